@@ -1,0 +1,92 @@
+//! What every command shares: the common options, stdout, warnings and the progress line.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use crate::input::Progress;
+use crate::portable::text::printable;
+
+/// Work that ends sooner than this shows no progress line.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub struct Front {
+    pub format: Format,
+    pub out: BufWriter<Pipe>,
+}
+
+impl Front {
+    pub fn new(format: Format) -> Front {
+        Front { format, out: BufWriter::with_capacity(64 << 10, Pipe { reader_left: false }) }
+    }
+
+    /// Lets a long listing stop once `| head` has seen enough.
+    pub fn reader_left(&self) -> bool {
+        self.out.get_ref().reader_left
+    }
+}
+
+/// Stdout, where a closed pipe is no fault and does not change the exit status: `triage | head` is still red.
+pub struct Pipe {
+    reader_left: bool,
+}
+
+impl Pipe {
+    fn unless_closed<T>(&mut self, written: io::Result<T>, otherwise: T) -> io::Result<T> {
+        self.reader_left |= written.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
+        if self.reader_left { Ok(otherwise) } else { written }
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_closed(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_closed(io::stdout().flush(), ())
+    }
+}
+
+pub fn warn(message: impl Display) {
+    complain(format_args!("warning: {message}"));
+}
+
+/// Messages quote users' files, so they are made inert like any other output.
+pub fn complain(message: impl Display) {
+    let text = message.to_string();
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    // With stderr closed there is nowhere left to report to.
+    writeln!(io::stderr(), "dvlens: {}", lines.join("\n  ")).ok();
+}
+
+/// Runs `work`, showing how far it is on stderr if that is a terminal.
+pub fn with_progress<T>(doing: &str, work: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
+    if !io::stderr().is_terminal() {
+        return work(progress);
+    }
+    let (working, ended) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut shown = false;
+            while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                let percent = progress.percent().map(|percent| format!(" {percent}%")).unwrap_or_default();
+                shown = write!(io::stderr(), "{CLEAR_LINE}{doing}{percent}").is_ok();
+            }
+            if shown {
+                write!(io::stderr(), "{CLEAR_LINE}").ok();
+            }
+        });
+        let _working = working;
+        work(progress)
+    })
+}

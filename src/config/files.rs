@@ -1,0 +1,48 @@
+//! Finds and reads files in the config folder.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use crate::input::{InputError, Progress, Source};
+
+const SIZE_LIMIT_MIB: u64 = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error("{}:{line}: {problem}", path.display())]
+    Invalid { path: PathBuf, line: usize, problem: String },
+}
+
+impl ConfigError {
+    /// A problem at byte `offset` of the file's `text`.
+    pub fn at(path: &Path, text: &str, offset: usize, problem: impl Into<String>) -> ConfigError {
+        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        ConfigError::Invalid { path: path.to_owned(), line, problem: problem.into() }
+    }
+}
+
+/// `~/.config/dvlens` on Linux; `None` for a user with no home.
+pub fn folder() -> Option<PathBuf> {
+    directories::ProjectDirs::from("", "", "dvlens").map(|folders| folders.config_dir().to_owned())
+}
+
+/// The text of a file that a person wrote.
+pub fn read(path: &Path) -> Result<String, ConfigError> {
+    let source = Source::open(path, &Progress::default())?;
+    if source.len() > SIZE_LIMIT_MIB << 20 {
+        return Err(ConfigError::at(path, "", 0, format!("larger than the limit of {SIZE_LIMIT_MIB} MiB")));
+    }
+    Ok(String::from_utf8_lossy(source.slice(0, usize::MAX, &mut Vec::new())?).into_owned())
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
+    path.exists().then(|| read(path)).transpose()
+}
+
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {
+    toml::from_str(text)
+        .map_err(|error| ConfigError::at(path, text, error.span().map_or(0, |span| span.start), error.message()))
+}

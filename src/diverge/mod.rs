@@ -1,0 +1,1 @@
+//! Where a good and a bad waveform part.

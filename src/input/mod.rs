@@ -1,0 +1,8 @@
+//! Bytes from users' files, which are only ever read.
+
+mod decode;
+mod progress;
+mod source;
+
+pub use progress::{Cancelled, Progress};
+pub use source::{InputError, Source};

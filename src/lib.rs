@@ -1,0 +1,19 @@
+//! dvlens, a terminal debugger for chip verification.
+//!
+//! Imports point one way, and a layer may skip those below it:
+//!
+//! `cli` → `tui` → `report` → `workbench` → `triage` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
+//! `portable`
+
+pub mod cli;
+pub mod config;
+pub mod diverge;
+pub mod input;
+pub mod log;
+pub mod metrics;
+pub mod portable;
+pub mod report;
+pub mod triage;
+pub mod tui;
+pub mod wave;
+pub mod workbench;

@@ -1,0 +1,1 @@
+//! Simulator logs and sidecars.

@@ -1,0 +1,1 @@
+//! Curves from sidecars.

@@ -1,0 +1,51 @@
+//! Keeps text from users' files inert on a terminal.
+
+use std::borrow::Cow;
+
+const ESCAPE: u8 = 0x1b;
+const BELL: u8 = 0x07;
+
+/// Appends `line` to `out` without its terminal escape sequences.
+pub fn strip_escapes(line: &[u8], out: &mut Vec<u8>) {
+    let mut rest = line;
+    while let Some(at) = rest.iter().position(|&byte| byte == ESCAPE) {
+        out.extend_from_slice(&rest[..at]);
+        rest = &rest[at + 1..];
+        rest = &rest[sequence_length(rest)..];
+    }
+    out.extend_from_slice(rest);
+}
+
+/// How much of `after_escape` belongs to the sequence, by the grammar of ECMA-48.
+fn sequence_length(after_escape: &[u8]) -> usize {
+    let through_final = |start: usize, inner: std::ops::RangeInclusive<u8>| {
+        let end = start + after_escape[start..].iter().take_while(|byte| inner.contains(byte)).count();
+        end + usize::from(after_escape.get(end).is_some_and(u8::is_ascii_graphic))
+    };
+    match after_escape.first() {
+        Some(b'[') => through_final(1, 0x20..=0x3f),
+        // A string that never ends keeps its text, so that it cannot hide an error.
+        Some(b']' | b'P' | b'X' | b'^' | b'_') => match after_escape.iter().position(|&b| b == BELL || b == ESCAPE) {
+            Some(end) => end + usize::from(after_escape[end] == BELL),
+            None => 1,
+        },
+        _ => through_final(0, 0x20..=0x2f),
+    }
+}
+
+/// `text` on one line, with each character that could steer a terminal written out as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        match c {
+            '\t' => safe.push_str("    "),
+            c if steers(c) => safe.extend(c.escape_default()),
+            c => safe.push(c),
+        }
+    }
+    Cow::Owned(safe)
+}

@@ -1,0 +1,1 @@
+//! What `dvlens wave` prints.

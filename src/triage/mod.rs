@@ -1,0 +1,1 @@
+//! From a regression tree to buckets of failures.

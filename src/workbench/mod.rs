@@ -1,0 +1,1 @@
+//! Operations that the screen and the commands share.

@@ -1,0 +1,5 @@
+//! Every test that goes through the public interface, in one binary so that it links once.
+
+mod input;
+mod support;
+mod time;

@@ -1,0 +1,56 @@
+//! Runs the real binary in a scratch folder that is also its home.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_dvlens");
+
+pub struct Scratch(TempDir);
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        let mut command = Command::new(BINARY);
+        command.args(args).current_dir(self.path()).stdin(Stdio::null());
+        let output = command.env("HOME", self.path()).env_remove("XDG_CONFIG_HOME").output().unwrap();
+        Outcome {
+            status: output.status.code().expect("dvlens was killed by a signal"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    pub fn json(&self, args: &[&str]) -> serde_json::Value {
+        let outcome = self.run(&[args, &["--json"]].concat());
+        assert!(outcome.status < 2, "exit {}: {}", outcome.status, outcome.stderr);
+        serde_json::from_str(&outcome.stdout).unwrap()
+    }
+}
+
+/// Property tests draw the same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
