@@ -10,14 +10,14 @@ module metrics (
   // This interval's latencies, shortest first.
   time latencies[256];
   int count;
-  time last_completion = 0;
+  time idle_since = 0;
 
   task automatic completed(input time since);
     int at;
     for (at = count; at > 0 && latencies[at-1] > $time - since; at--) latencies[at] = latencies[at-1];
     latencies[at] = $time - since;
     count++;
-    last_completion = $time;
+    idle_since = $time;
   endtask
 
   function automatic string histogram();
@@ -37,8 +37,8 @@ module metrics (
     sample("queue_depth", "gauge", $sformatf("%0d", queue_depth));
     sample("credits", "gauge", $sformatf("%0d", credits));
     count = 0;
-    if ($time - last_completion > PATIENCE) begin
-      `FATAL(0, "WATCHDOG", $sformatf("timeout with %0d jobs pending, idle since %0d ns", queue_depth, last_completion));
+    if ($time - idle_since > PATIENCE) begin
+      `FATAL(0, "WATCHDOG", $sformatf("timeout with %0d jobs pending, idle since %0d ns", queue_depth, idle_since));
     end
   end
 endmodule
