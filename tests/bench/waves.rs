@@ -1,0 +1,212 @@
+//! Pairs of VCDs whose first differences are known, and the race to find them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use fastrand::Rng;
+use serde_json::Value;
+
+use crate::race::{Race, Runner};
+use crate::{Lab, words};
+
+pub const PAIR: [&str; 2] = ["good.vcd", "bad.vcd"];
+const PERIOD_PS: u64 = 10_000;
+const NETS_IN_A_UNIT: usize = 40;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Size {
+    pub name: &'static str,
+    bytes: u64,
+    nets: usize,
+}
+
+impl Size {
+    pub const SMALL: Size = Size { name: "8mb", bytes: 8_000_000, nets: 1_500 };
+    pub const LARGE: Size = Size { name: "1gb", bytes: 1_000_000_000, nets: 50_000 };
+}
+
+/// How the bad run differs from the good one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Twelve nets, in the last twentieth.
+    Late,
+    /// Three nets in ten, each from somewhere in the first half.
+    Widespread,
+    /// As `Late`, and every net has another id, so the two files share no long run of bytes.
+    Recoded,
+}
+
+/// The time at which each name first differs.
+type FirstDifferences = BTreeMap<String, u64>;
+
+#[derive(Clone)]
+struct Net {
+    code: Vec<u8>,
+    width: u32,
+    /// The most that one change can add: 1 for a counter, all ones for data.
+    step_mask: u64,
+    /// How far through the run the lowest bit starts to come out inverted.
+    wrong_from: f64,
+    value: u64,
+    shown: Option<u64>,
+    first_wrong: Option<u64>,
+}
+
+fn code(mut index: usize) -> Vec<u8> {
+    let mut code = Vec::new();
+    loop {
+        code.push(b'!' + (index % 94) as u8);
+        index /= 94;
+        if index == 0 {
+            return code;
+        }
+    }
+}
+
+fn scope(index: usize) -> String {
+    format!("u_unit{}", index / NETS_IN_A_UNIT)
+}
+
+/// Every other net is also seen through a port.
+fn names(index: usize) -> impl Iterator<Item = String> {
+    [format!("state{index}_q"), format!("port{index}_o")].into_iter().take(1 + index % 2)
+}
+
+impl Net {
+    fn new(index: usize, rng: &mut Rng) -> Net {
+        let width = [1, 1, 1, 1, 1, 1, 2, 3, 4, 8, 12, 16, 32, 32, 32, 64][rng.usize(..16)];
+        let step_mask = if rng.bool() { 1 } else { u64::MAX };
+        // Code 0 is the clock's.
+        Net { code: code(index + 1), width, step_mask, wrong_from: f64::MAX, value: 0, shown: None, first_wrong: None }
+    }
+
+    fn change(&mut self, rng: &mut Rng) {
+        let mask = u64::MAX >> (64 - self.width);
+        self.value = self.value.wrapping_add((rng.u64(..) & self.step_mask & mask).max(1)) & mask;
+    }
+
+    fn show(&mut self, value: u64, text: &mut Vec<u8>) {
+        if self.shown.replace(value) == Some(value) {
+            return;
+        }
+        text.extend((self.width > 1).then_some(b'b'));
+        text.extend((0..significant_bits(value)).rev().map(|bit| b'0' + (value >> bit & 1) as u8));
+        text.extend((self.width > 1).then_some(b' '));
+        text.extend(&self.code);
+        text.push(b'\n');
+    }
+}
+
+fn significant_bits(value: u64) -> u32 {
+    (value | 1).ilog2() + 1
+}
+
+fn write_header(out: &mut impl Write, nets: &[Net]) -> io::Result<()> {
+    writeln!(out, "$timescale 1ps $end\n$scope module tb $end\n$var wire 1 ! clk $end")?;
+    for (unit, members) in nets.chunks(NETS_IN_A_UNIT).enumerate() {
+        let first = unit * NETS_IN_A_UNIT;
+        writeln!(out, "$scope module {} $end", scope(first))?;
+        for (index, net) in (first..).zip(members) {
+            let range = if net.width > 1 { format!(" [{}:0]", net.width - 1) } else { String::new() };
+            for name in names(index) {
+                writeln!(out, "$var wire {} {} {name}{range} $end", net.width, String::from_utf8_lossy(&net.code))?;
+            }
+        }
+        writeln!(out, "$upscope $end")?;
+    }
+    writeln!(out, "$upscope $end\n$enddefinitions $end\n#0\n$dumpvars\n0!")?;
+    for net in nets {
+        out.write_all(&[if net.width > 1 { &b"bx "[..] } else { b"x" }, &net.code, b"\n"].concat())?;
+    }
+    writeln!(out, "$end")
+}
+
+/// Runs the design for about `bytes` of text. The draws and the length depend on neither ids nor faults.
+fn simulate(out: &mut impl Write, nets: &mut [Net], bytes: u64, mut rng: Rng) -> io::Result<()> {
+    write_header(out, nets)?;
+    // A busy net is listed many times, and so is hit more often by the random strides below.
+    let lottery: Vec<usize> =
+        (0..nets.len()).flat_map(|index| std::iter::repeat_n(index, [1, 1, 1, 2, 15][rng.usize(..5)])).collect();
+    let (mut written, mut time, mut text) = (0, 0, Vec::new());
+    while written < bytes {
+        time += PERIOD_PS;
+        let progress = written as f64 / bytes as f64;
+        write!(text, "#{time}\n1!\n")?;
+        let mut at = rng.usize(..200);
+        while let Some(net) = lottery.get(at).map(|&index| &mut nets[index]) {
+            net.change(&mut rng);
+            let wrong = progress >= net.wrong_from;
+            if wrong {
+                net.first_wrong.get_or_insert(time);
+            }
+            net.show(net.value ^ u64::from(wrong), &mut text);
+            written += u64::from(significant_bits(net.value)) + 5;
+            // At least a busy net's entries, so that none changes twice at one time.
+            at += rng.usize(15..400);
+        }
+        write!(text, "#{}\n0!\n", time + PERIOD_PS / 2)?;
+        written += 28;
+        out.write_all(&text)?;
+        text.clear();
+    }
+    Ok(())
+}
+
+pub fn generate_pair(lab: &Lab, size: Size, shape: Shape) -> Result<FirstDifferences> {
+    let mut rng = lab.rng();
+    let mut good: Vec<Net> = (0..size.nets).map(|index| Net::new(index, &mut rng)).collect();
+    let mut bad = good.clone();
+
+    let mut order: Vec<usize> = (0..size.nets).collect();
+    rng.shuffle(&mut order);
+    let (victims, earliest, spread) =
+        if shape == Shape::Widespread { (size.nets * 3 / 10, 0.02, 0.48) } else { (12, 0.95, 0.03) };
+    for &index in &order[..victims] {
+        bad[index].wrong_from = earliest + spread * rng.f64();
+    }
+    if shape == Shape::Recoded {
+        bad.iter_mut().zip(order).for_each(|(net, other)| net.code = good[other].code.clone());
+    }
+
+    let write = |name, nets| lab.generate(name, |out| simulate(out, nets, lab.scaled(size.bytes), rng.clone()));
+    let (wrote_good, wrote_bad) = rayon::join(|| write(PAIR[0], &mut good), || write(PAIR[1], &mut bad));
+    wrote_good.and(wrote_bad)?;
+
+    let wrong = bad.iter().enumerate().filter_map(|(index, net)| Some((index, net.first_wrong?)));
+    let named = |(index, time)| names(index).map(move |name| (format!("tb.{}.{name}", scope(index)), time));
+    Ok(wrong.flat_map(named).collect())
+}
+
+fn read_ours(printed: &str) -> Option<FirstDifferences> {
+    let report: Value = serde_json::from_str(printed).ok()?;
+    let mut found = FirstDifferences::new();
+    for difference in report["differences"].as_array()? {
+        for name in difference["aliases"].as_array()?.iter().chain([&difference["signal"]]) {
+            found.insert(name.as_str()?.to_owned(), difference["first"].as_u64()?);
+        }
+    }
+    Some(found)
+}
+
+fn read_peers(printed: &str) -> Option<FirstDifferences> {
+    let row = |line: &str| line.split_once(' ').and_then(|(name, time)| Some((name.to_owned(), time.parse().ok()?)));
+    printed.lines().map(row).collect()
+}
+
+pub fn race(lab: &Lab, size: Size, shape: Shape) -> Result<Vec<String>> {
+    let [good, bad] = PAIR;
+    let peer = words(&[&std::env::current_exe()?.to_string_lossy(), "--wellen", good, bad]);
+    Race {
+        ours: Runner { name: "dvlens", command: lab.dvlens(&["diff", good, bad, "--json"])?, read_answer: read_ours },
+        peer: Runner { name: "wellen", command: peer, read_answer: read_peers },
+        answer: generate_pair(lab, size, shape)?,
+        target_ratio: match (size, shape) {
+            (Size::SMALL, _) => 3.0,
+            (_, Shape::Late) => 20.0,
+            _ => 6.0,
+        },
+        target_mib: Some(256),
+    }
+    .run(lab)
+}

@@ -1,0 +1,32 @@
+# shellcheck shell=sh
+# Installs programs from conda-forge into the build folder. Sourced from the top of the repository.
+
+tools=$(realpath -m "${CARGO_TARGET_DIR:-target}/tools")
+
+# use_tools NAME PACKAGE...: puts the packages first on PATH, installing them on first use.
+use_tools() {
+    prefix=$tools/$1
+    shift
+    # An installation cannot be moved, so its place is part of what must match.
+    if [ "$(cat "$prefix/installed" 2>/dev/null)" != "$prefix $*" ]; then
+        if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+            echo "Cannot install $*: micromamba, mamba or conda must be on PATH." >&2
+            return 1
+        fi
+        echo "Installing $* into $prefix" >&2
+        rm -rf "$prefix"
+        CONDA_PKGS_DIRS=$tools/packages \
+            "$installer" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@" >&2 || return 1
+        echo "$prefix $*" >"$prefix/installed"
+    fi
+    PATH=$prefix/bin:$PATH
+}
+
+# Each of these succeeds when the simulator can be run, installed here or else already on PATH.
+use_icarus() {
+    use_tools icarus iverilog=13_0 || iverilog -V 2>/dev/null | grep -q 'version 13\.0'
+}
+
+use_verilator() {
+    use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
+}
