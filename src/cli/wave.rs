@@ -1,10 +1,106 @@
 //! `dvlens wave`.
 
-use super::{Finding, Front};
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, bail};
+use regex::Regex;
+
+use super::Finding;
+use super::front::{self, Format, Front};
+use crate::portable::time::{Stamp, Timescale};
+use crate::report::wave::{Answer, Report, cut_notice, time_text};
+use crate::wave::{SignalId, Wave};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A VCD file, which may be compressed
+    file: PathBuf,
+    /// Print the changes of these signals, such as tb.dut.count
+    #[arg(value_name = "SIGNAL")]
+    signals: Vec<String>,
+    /// Print only the values at this time, such as 30us; of all signals if none is named
+    #[arg(long, value_name = "T", conflicts_with_all = ["from", "to"])]
+    at: Option<Stamp>,
+    /// Print changes from this time on
+    #[arg(long, value_name = "T", requires = "signals")]
+    from: Option<Stamp>,
+    /// Print changes up to this time
+    #[arg(long, value_name = "T", requires = "signals")]
+    to: Option<Stamp>,
+    /// List the signals' names and widths: all, or those that a regular expression finds
+    #[arg(long, value_name = "RE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["signals", "at"])]
+    list: Option<Regex>,
+}
 
-pub fn run(_args: &Args, _front: &mut Front) -> anyhow::Result<Finding> {
-    anyhow::bail!("not built yet")
+impl Args {
+    pub fn new(file: PathBuf) -> Args {
+        Args { file, signals: Vec::new(), at: None, from: None, to: None, list: None }
+    }
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let wave = front::with_progress("opening", |progress| Wave::open(&args.file, progress))?;
+    warn_if_cut(&wave);
+    let report = Report { wave: &wave, answer: answer(args, &wave)? };
+    match front.format {
+        Format::Text => report.write_text(&mut front.out)?,
+        Format::Json => report.write_json(&mut front.out)?,
+    }
+    Ok(Finding::NothingWrong)
+}
+
+fn answer(args: &Args, wave: &Wave) -> anyhow::Result<Answer> {
+    if let Some(pattern) = &args.list {
+        return Ok(Answer::Names(wave.signals().filter(|&signal| pattern.is_match(&wave.name(signal))).collect()));
+    }
+    let mut signals = args.signals.iter().map(|name| signal(wave, name)).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut named = std::collections::HashSet::new();
+    signals.retain(|&signal| named.insert(signal));
+    let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| tick(stamp, wave.timescale())).transpose();
+    if let Some(at) = tick_of(args.at)? {
+        if at > wave.end_time() {
+            let end = time_text(wave.timescale(), wave.end_time());
+            front::warn(format_args!("{} ends at {end}; these are its last values", wave.path().display()));
+        }
+        if signals.is_empty() {
+            signals.extend(wave.signals());
+        }
+        let values = front::with_progress("reading", |progress| wave.values_at(&signals, at, progress))?;
+        return Ok(Answer::Values { at: at.min(wave.end_time()), values: signals.into_iter().zip(values).collect() });
+    }
+    if signals.is_empty() {
+        front::with_progress("checking", |progress| wave.verify(progress))?;
+        return Ok(Answer::Summary);
+    }
+    let window = tick_of(args.from)?.unwrap_or(0)..=tick_of(args.to)?.unwrap_or(u64::MAX);
+    if window.is_empty() {
+        bail!("--from is later than --to");
+    }
+    let traces = front::with_progress("reading", |progress| wave.traces(&signals, progress))?;
+    Ok(Answer::Changes { window, traces: signals.into_iter().zip(traces).collect() })
+}
+
+pub(super) fn warn_if_cut(wave: &Wave) {
+    if let Some(notice) = cut_notice(wave) {
+        front::warn(notice);
+    }
+}
+
+pub(super) fn signal(wave: &Wave, name: &str) -> anyhow::Result<SignalId> {
+    wave.find(name).ok_or_else(|| {
+        let path = wave.path().display();
+        match wave.close_names(name).as_slice() {
+            [] => anyhow!("{path} has no signal {name}; `dvlens wave FILE --list` shows the names"),
+            close => anyhow!("{path} has no signal {name}. Close names:\n{}", close.join("\n")),
+        }
+    })
+}
+
+/// The last tick at or before a typed time.
+pub(super) fn tick(stamp: Stamp, timescale: Option<Timescale>) -> anyhow::Result<u64> {
+    let unit = match stamp {
+        Stamp::Bare(_) => Timescale::NANOSECOND,
+        Stamp::Absolute(_) => timescale.context("the waveform has no $timescale, so give the time without a unit")?,
+    };
+    Ok(unit.ticks(stamp.resolve(unit)))
 }

@@ -1,1 +1,330 @@
 //! What `dvlens diff` prints.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use super::wave::{JsonValue, List, Object, time_text, value_text};
+use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Track};
+use crate::portable::text::printable;
+use crate::portable::time::grouped;
+use crate::wave::Value;
+
+/// Two values that are longer than this together go on a line each.
+const VALUES_ON_ONE_LINE: usize = 40;
+
+pub struct Report<'a> {
+    pub pair: &'a Pair,
+    pub comparison: &'a Comparison,
+    /// The time at which the differences were probed.
+    pub at: Option<u64>,
+    /// The signals whose intervals were asked for.
+    pub tracks: &'a [(MatchId, Track)],
+}
+
+#[derive(Serialize)]
+struct Json<'a, Differences, Intervals> {
+    equal: bool,
+    timescale: Option<String>,
+    compared_until: u64,
+    compared_signals: usize,
+    skipped_signals: usize,
+    end_time: Sides<u64>,
+    truncated: Sides<bool>,
+    top_scopes: Option<Sides<&'a str>>,
+    only_in_good: &'a [String],
+    only_in_bad: &'a [String],
+    resized: Vec<Named<Sides<u32>>>,
+    unrecorded: Vec<Named<First>>,
+    notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<u64>,
+    differences: Differences,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intervals: Option<Intervals>,
+}
+
+#[derive(Serialize)]
+struct Sides<T> {
+    good: T,
+    bad: T,
+}
+
+impl<T> From<[T; 2]> for Sides<T> {
+    fn from([good, bad]: [T; 2]) -> Sides<T> {
+        Sides { good, bad }
+    }
+}
+
+#[derive(Serialize)]
+struct Named<T> {
+    signal: String,
+    #[serde(flatten)]
+    details: T,
+}
+
+#[derive(Serialize)]
+struct First {
+    first: u64,
+}
+
+#[derive(Serialize)]
+struct JsonDifference<'a> {
+    signal: &'a str,
+    aliases: &'a [String],
+    first: u64,
+    good: JsonValue<&'a Value>,
+    bad: JsonValue<&'a Value>,
+    healed: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_cycle: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    healed_cycle: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<JsonMoment<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonMoment<'a> {
+    good: JsonValue<&'a Value>,
+    bad: JsonValue<&'a Value>,
+    state: &'static str,
+}
+
+#[derive(Serialize)]
+struct JsonInterval {
+    first: u64,
+    good: JsonValue<Value>,
+    bad: JsonValue<Value>,
+    healed: Option<u64>,
+}
+
+impl<'a> From<&'a Difference> for JsonDifference<'a> {
+    fn from(difference: &'a Difference) -> JsonDifference<'a> {
+        JsonDifference {
+            signal: &difference.signal,
+            aliases: &difference.aliases,
+            first: difference.first,
+            good: JsonValue(&difference.good),
+            bad: JsonValue(&difference.bad),
+            healed: difference.healed,
+            first_cycle: difference.first_cycle,
+            healed_cycle: difference.healed_cycle,
+            at: difference.at.as_ref().map(|moment| JsonMoment {
+                good: JsonValue(&moment.good),
+                bad: JsonValue(&moment.bad),
+                state: standing_word(moment.standing),
+            }),
+        }
+    }
+}
+
+fn standing_word(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Later => "later",
+        Standing::Open => "open",
+        Standing::Healed => "healed",
+    }
+}
+
+/// Sentences on what, besides differing values, the reader must know about a comparison.
+pub fn notes(pair: &Pair) -> Vec<String> {
+    let time = |tick| time_text(pair.timescale(), tick);
+    let mut notes = Vec::new();
+    if let Some(tops) = pair.tops() {
+        let [good, bad] = tops.each_ref().map(|top| if top.is_empty() { "the top level" } else { top });
+        notes.push(format!("Matched {good} in the good run with {bad} in the bad run."));
+    }
+    if let Some((wave, timescale)) = pair.assumed_timescale().zip(pair.timescale()) {
+        notes.push(format!("{} has no timescale, and is read as {timescale} like its twin.", wave.path().display()));
+    }
+    let [good_end, bad_end] = pair.end_times();
+    if good_end != bad_end {
+        notes.push(format!("The good run ends at {} and the bad run at {}.", time(good_end), time(bad_end)));
+    }
+    for (run, wave) in [("good", pair.good()), ("bad", pair.bad())] {
+        if wave.truncation().is_some() {
+            notes.push(format!("The {run} run's file is cut short, so its last time step is left out."));
+        }
+    }
+    if pair.skipped() > 0 {
+        notes.push(format!("Skipped {}.", counted(pair.skipped(), "signal")));
+    }
+    notes
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(&count), if count == 1 { "" } else { "s" })
+}
+
+impl Report<'_> {
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        let Report { pair, comparison, at, tracks } = *self;
+        let intervals = tracks.iter().map(|(id, track)| {
+            let interval = |span: &Range<u64>| JsonInterval {
+                first: span.start,
+                good: JsonValue(track.good.value_at(span.start)),
+                bad: JsonValue(track.bad.value_at(span.start)),
+                healed: self.healed(span),
+            };
+            (pair.name(*id), List(track.intervals.iter().map(interval)))
+        });
+        let resized = pair.resized().iter().map(|signal| (signal.id, [signal.good, signal.bad].into()));
+        let unrecorded = comparison.unrecorded.iter().map(|signal| (signal.id, First { first: signal.first }));
+        let json = Json {
+            equal: comparison.equal,
+            timescale: pair.timescale().map(|timescale| timescale.to_string()),
+            compared_until: comparison.compared_until,
+            compared_signals: pair.signal_count(),
+            skipped_signals: pair.skipped(),
+            end_time: pair.end_times().into(),
+            truncated: [pair.good(), pair.bad()].map(|wave| wave.truncation().is_some()).into(),
+            top_scopes: pair.tops().map(|tops| tops.each_ref().map(String::as_str).into()),
+            only_in_good: pair.only_in_good(),
+            only_in_bad: pair.only_in_bad(),
+            resized: resized.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
+            unrecorded: unrecorded.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
+            notes: notes(pair),
+            at,
+            differences: List(comparison.differences.iter().map(JsonDifference::from)),
+            intervals: (!tracks.is_empty()).then_some(Object(intervals)),
+        };
+        super::write_json(out, &json)
+    }
+
+    /// Lists stop after `top` rows, but for the intervals that were asked for by name.
+    pub fn write_text(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
+        let Report { pair, comparison, .. } = *self;
+        writeln!(out, "{}", self.headline())?;
+        for note in notes(pair) {
+            writeln!(out, "{}", printable(&note))?;
+        }
+        self.write_differences(out, top)?;
+        write_list(out, "Only in the good run", pair.only_in_good(), top, String::clone)?;
+        write_list(out, "Only in the bad run", pair.only_in_bad(), top, String::clone)?;
+        write_list(out, "Of another width", pair.resized(), top, |signal| {
+            format!("{}  good {}, bad {}", pair.name(signal.id), signal.good, signal.bad)
+        })?;
+        write_list(out, "For a while recorded in one run only", &comparison.unrecorded, top, |signal| {
+            format!("{}  from {}", pair.name(signal.id), self.time(signal.first))
+        })?;
+        self.tracks.iter().try_for_each(|(id, track)| self.write_intervals(out, *id, track))
+    }
+
+    fn headline(&self) -> String {
+        let compared = counted(self.pair.signal_count(), "signal");
+        let until = self.time(self.comparison.compared_until);
+        match self.comparison.differences.as_slice() {
+            [] if self.comparison.equal => format!("Equal: {compared} up to {until}."),
+            [] if self.pair.signal_count() == 0 => "Not equal: there is no signal to compare.".to_owned(),
+            [] => format!("Not equal, but no value differs in {compared} up to {until}."),
+            all @ [first, ..] => {
+                let (count, first) = (counted(all.len(), "difference"), self.time(first.first));
+                format!("{count}, the first at {first}. Compared {compared} up to {until}.")
+            }
+        }
+    }
+
+    fn write_differences(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
+        let all = &self.comparison.differences;
+        let shown = &all[..all.len().min(top)];
+        let times: Vec<_> = shown.iter().map(|row| self.time_and_cycle(row.first, row.first_cycle)).collect();
+        let column = times.iter().map(|time| time.width()).max().unwrap_or(0);
+        if !all.is_empty() {
+            writeln!(out)?;
+        }
+        for (difference, time) in shown.iter().zip(&times) {
+            let aliases = match difference.aliases.len() {
+                0 => String::new(),
+                count => format!(" (+{})", counted(count, "name")),
+            };
+            writeln!(out, "{time:>column$}  {}{aliases}", printable(&difference.signal))?;
+            let fate = match difference.healed {
+                Some(time) => format!("healed at {}", self.time_and_cycle(time, difference.healed_cycle)),
+                None => "never heals".to_owned(),
+            };
+            write_values(out, column + 4, [&difference.good, &difference.bad], &fate)?;
+            if let Some((moment, at)) = difference.at.as_ref().zip(self.at) {
+                let standing = match moment.standing {
+                    Standing::Later => "not yet different",
+                    Standing::Open => "OPEN",
+                    Standing::Healed => "agrees",
+                };
+                write_values(
+                    out,
+                    column + 4,
+                    [&moment.good, &moment.bad],
+                    &format!("{standing} at {}", self.time(at)),
+                )?;
+            }
+        }
+        write_rest(out, all.len(), top)
+    }
+
+    fn write_intervals(&self, out: &mut impl Write, id: MatchId, track: &Track) -> io::Result<()> {
+        let count = counted(track.intervals.len(), "interval");
+        writeln!(out, "\n{} differs in {count}", printable(&self.pair.name(id)))?;
+        for span in &track.intervals {
+            let end = self.healed(span).map_or("the end".to_owned(), |end| self.time(end));
+            let [good, bad] = side_by_side([&track.good.value_at(span.start), &track.bad.value_at(span.start)]);
+            writeln!(out, "{:>16} to {end:<14}  good {good}  bad {bad}", self.time(span.start))?;
+        }
+        Ok(())
+    }
+
+    fn healed(&self, interval: &Range<u64>) -> Option<u64> {
+        Some(interval.end).filter(|&end| end <= self.comparison.compared_until)
+    }
+
+    fn time(&self, tick: u64) -> String {
+        time_text(self.pair.timescale(), tick)
+    }
+
+    fn time_and_cycle(&self, tick: u64, cycle: Option<u64>) -> String {
+        cycle.map_or_else(|| self.time(tick), |cycle| format!("{}, cycle {}", self.time(tick), grouped(&cycle)))
+    }
+}
+
+/// In hex, unless that would hide how they differ.
+fn side_by_side(values: [&Value; 2]) -> [String; 2] {
+    let texts = values.map(value_text);
+    match values {
+        [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {
+            [good, bad].map(|digits| format!("'b{digits}"))
+        }
+        _ => texts,
+    }
+}
+
+fn write_values(out: &mut impl Write, indent: usize, values: [&Value; 2], remark: &str) -> io::Result<()> {
+    let [good, bad] = side_by_side(values);
+    if good.len() + bad.len() <= VALUES_ON_ONE_LINE {
+        return writeln!(out, "{:indent$}good {good}  bad {bad}  {remark}", "");
+    }
+    writeln!(out, "{0:indent$}good {good}\n{0:indent$}bad  {bad}\n{0:indent$}{remark}", "")
+}
+
+fn write_list<T>(
+    out: &mut impl Write,
+    title: &str,
+    rows: &[T],
+    top: usize,
+    text: impl Fn(&T) -> String,
+) -> io::Result<()> {
+    if !rows.is_empty() {
+        writeln!(out, "\n{title}: {}", grouped(&rows.len()))?;
+    }
+    for row in rows.iter().take(top) {
+        writeln!(out, "  {}", printable(&text(row)))?;
+    }
+    write_rest(out, rows.len(), top)
+}
+
+fn write_rest(out: &mut impl Write, count: usize, top: usize) -> io::Result<()> {
+    if count > top {
+        writeln!(out, "  ... {} more (--top {count} shows all)", grouped(&(count - top)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Two waveforms laid side by side: which names match, and on what common clock.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::names::{Matching, match_names};
+use super::{BAD, GOOD};
+use crate::input::Progress;
+use crate::portable::time::Timescale;
+use crate::wave::{SignalId, Wave, WaveError};
+
+/// A name that both runs have. Dense from 0, in the bad run's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MatchId(pub u32);
+
+/// A signal whose width is not the same in both runs. Its values are compared as if extended to the wider.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resized {
+    pub id: MatchId,
+    pub good: u32,
+    pub bad: u32,
+}
+
+pub struct Pair {
+    pub(super) waves: [Wave; 2],
+    pub(super) matches: Vec<[SignalId; 2]>,
+    /// Common ticks per tick of each file.
+    pub(super) scales: [u64; 2],
+    timescale: Option<Timescale>,
+    tops: Option<[String; 2]>,
+    unmatched: [Vec<String>; 2],
+    resized: Vec<Resized>,
+    skipped: usize,
+}
+
+impl Pair {
+    /// Opens both files at once.
+    pub fn open(good: &Path, bad: &Path, skip: Option<&Regex>, progress: &Progress) -> Result<Pair, WaveError> {
+        let (good, bad) = rayon::join(|| Wave::open(good, progress), || Wave::open(bad, progress));
+        Pair::new(good?, bad?, skip)
+    }
+
+    /// Leaves out each signal whose name, in either run, `skip` finds a match in.
+    pub fn new(good: Wave, bad: Wave, skip: Option<&Regex>) -> Result<Pair, WaveError> {
+        let mut waves = [good, bad];
+        let (timescale, scales) = common_clock(&waves)?;
+        let Matching { signals: mut matches, tops } = match_names(waves.each_ref().map(Wave::hierarchy));
+        let tops = tops.map(|tops| [GOOD, BAD].map(|side| waves[side].hierarchy().scope_path(tops[side])));
+        let [good, bad] = waves.each_mut().map(Wave::hierarchy_mut);
+        for &[good_signal, bad_signal] in &matches {
+            bad.order_bits_like(bad_signal, good, good_signal);
+            good.order_bits_like(good_signal, bad, bad_signal);
+        }
+
+        let mut skipped = 0;
+        let unmatched = [GOOD, BAD].map(|side| {
+            let mut is_matched = vec![false; waves[side].signal_count()];
+            matches.iter().for_each(|signals| is_matched[signals[side].0 as usize] = true);
+            let alone = waves[side].signals().filter(|signal| !is_matched[signal.0 as usize]);
+            let (left_out, kept): (Vec<_>, _) =
+                alone.map(|signal| waves[side].name(signal)).partition(|name| skip.is_some_and(|re| re.is_match(name)));
+            skipped += left_out.len();
+            kept
+        });
+        if let Some(skip) = skip {
+            let sides = if tops.is_some() { &[GOOD, BAD][..] } else { &[BAD] };
+            let is_kept = |signals: &[SignalId; 2]| !sides.iter().any(|&s| skip.is_match(&waves[s].name(signals[s])));
+            skipped += matches.len();
+            matches = matches.into_par_iter().filter(is_kept).collect();
+            skipped -= matches.len();
+        }
+        let widths = matches.iter().map(|signals| [GOOD, BAD].map(|side| waves[side].width(signals[side])));
+        let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad);
+        let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
+        Ok(Pair { waves, matches, scales, timescale, tops, unmatched, resized, skipped })
+    }
+
+    pub fn good(&self) -> &Wave {
+        &self.waves[GOOD]
+    }
+
+    pub fn bad(&self) -> &Wave {
+        &self.waves[BAD]
+    }
+
+    /// The tick that all times of the pair count. If only one file declares one, the other is taken to share it.
+    pub fn timescale(&self) -> Option<Timescale> {
+        self.timescale
+    }
+
+    /// The file that has no timescale, when its twin has one.
+    pub fn assumed_timescale(&self) -> Option<&Wave> {
+        self.timescale.and(self.waves.iter().find(|wave| wave.timescale().is_none()))
+    }
+
+    /// When the good and the bad run end.
+    pub fn end_times(&self) -> [u64; 2] {
+        [GOOD, BAD].map(|side| self.waves[side].end_time() * self.scales[side])
+    }
+
+    /// The last time that both files cover in full.
+    pub fn compared_until(&self) -> u64 {
+        self.horizon().saturating_sub(1)
+    }
+
+    /// The first time that is not compared. A cut file may lack some changes of its last step.
+    pub(super) fn horizon(&self) -> u64 {
+        let after = |side: usize| self.end_times()[side] + u64::from(self.waves[side].truncation().is_none());
+        after(GOOD).min(after(BAD))
+    }
+
+    /// The paths of the good and the bad run's top scopes, if they differ. The root's path is empty.
+    pub fn tops(&self) -> Option<&[String; 2]> {
+        self.tops.as_ref()
+    }
+
+    pub fn only_in_good(&self) -> &[String] {
+        &self.unmatched[GOOD]
+    }
+
+    pub fn only_in_bad(&self) -> &[String] {
+        &self.unmatched[BAD]
+    }
+
+    pub fn resized(&self) -> &[Resized] {
+        &self.resized
+    }
+
+    /// How many names `skip` left out.
+    pub fn skipped(&self) -> usize {
+        self.skipped
+    }
+
+    pub fn signal_count(&self) -> usize {
+        self.matches.len()
+    }
+
+    /// The signal in the good and in the bad run.
+    pub fn signals(&self, id: MatchId) -> [SignalId; 2] {
+        self.matches[id.0 as usize]
+    }
+
+    /// As the bad run has it, since that is the run being debugged.
+    pub fn name(&self, id: MatchId) -> String {
+        self.bad().name(self.signals(id)[BAD])
+    }
+
+    /// Takes the name from either run.
+    pub fn find(&self, name: &str) -> Option<MatchId> {
+        [BAD, GOOD].into_iter().find_map(|side| {
+            let signal = self.waves[side].find(name)?;
+            self.matches.iter().position(|signals| signals[side] == signal).map(|id| MatchId(id as u32))
+        })
+    }
+}
+
+fn common_clock(waves: &[Wave; 2]) -> Result<(Option<Timescale>, [u64; 2]), WaveError> {
+    let unusable = |side: usize, cause: &str| {
+        let cause = format!("cannot be compared with {}: {cause}", waves[1 - side].path().display());
+        WaveError::Unusable { path: waves[side].path().to_owned(), cause }
+    };
+    let common = waves.iter().filter_map(Wave::timescale).reduce(Timescale::common);
+    let scales = waves.each_ref().map(|wave| wave.timescale().zip(common).map_or(1, |(own, to)| to.ticks(own.time(1))));
+    let scaled = |side: usize, ticks: u64| u128::from(ticks) * u128::from(scales[side]);
+    if scaled(GOOD, waves[GOOD].lead_in()) != scaled(BAD, waves[BAD].lead_in()) {
+        return Err(unusable(BAD, "their $timezero differs, and is negative"));
+    }
+    match [GOOD, BAD].into_iter().find(|&side| scaled(side, waves[side].end_time()) >= u128::from(u64::MAX)) {
+        Some(side) => Err(unusable(side, "in their common timescale, its times do not fit 64 bits")),
+        None => Ok((common, scales)),
+    }
+}

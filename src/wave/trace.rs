@@ -1,0 +1,114 @@
+//! The whole history of one signal, held in memory.
+
+use std::ops::ControlFlow;
+
+use super::packed::Cell;
+use super::{Assembly, Kind, Packed, Playhead, SignalId, Value, Wave, WaveError, play};
+use crate::input::Progress;
+
+/// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
+const LOW_BITS: u64 = u64::MAX >> 8;
+
+/// Settled changes: at most one per time, and each to another value than the one before.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    width: u32,
+    times: Vec<u64>,
+    /// Each cell's kind and the top byte of its word.
+    heads: Vec<(Kind, u8)>,
+    /// The rest of each word. It ends with the last that is not zero, so narrow signals need none.
+    tails: Vec<u64>,
+    spill: Vec<u8>,
+}
+
+impl Trace {
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn times(&self) -> &[u64] {
+        &self.times
+    }
+
+    /// The value from `times()[index]` on.
+    pub fn value(&self, index: usize) -> Value {
+        self.packed(Some(index)).to_value(self.width)
+    }
+
+    pub fn value_at(&self, tick: u64) -> Value {
+        self.packed(self.index_at(tick)).to_value(self.width)
+    }
+
+    /// The last change at or before `tick`.
+    pub fn index_at(&self, tick: u64) -> Option<usize> {
+        self.times.partition_point(|&time| time <= tick).checked_sub(1)
+    }
+
+    /// The value of a change, or with `None` the one before the first.
+    #[inline]
+    pub(crate) fn packed(&self, index: Option<usize>) -> Packed<'_> {
+        let cell = index.map_or(Cell::of(Kind::Unrecorded), |index| {
+            let (kind, top) = self.heads[index];
+            Cell { kind, word: u64::from(top) << 56 | self.tails.get(index).copied().unwrap_or(0) }
+        });
+        cell.view(&self.spill)
+    }
+
+    #[inline]
+    fn note(&mut self, time: u64, value: Packed) {
+        if value == self.packed(self.times.len().checked_sub(1)) {
+            return;
+        }
+        let Cell { kind, word } = value.store(&mut self.spill);
+        if word & LOW_BITS != 0 {
+            self.tails.resize(self.times.len(), 0);
+            self.tails.push(word & LOW_BITS);
+        }
+        self.heads.push((kind, (word >> 56) as u8));
+        self.times.push(time);
+    }
+}
+
+impl Wave {
+    /// Like [`Wave::traces`], with times multiplied by `scale`.
+    pub(crate) fn scaled_traces(
+        &self,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Trace>, WaveError> {
+        if signals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let hierarchy = self.hierarchy();
+        let wanted = hierarchy.nets_of(signals.iter().copied());
+        let mut users = vec![Vec::new(); hierarchy.net_count()];
+        for (index, &signal) in signals.iter().enumerate() {
+            hierarchy.parts(signal).iter().for_each(|&net| users[net as usize].push(index));
+        }
+        let mut traces: Vec<_> =
+            signals.iter().map(|&signal| Trace { width: self.width(signal), ..Trace::default() }).collect();
+        let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
+
+        let mut head = Playhead::new(hierarchy, scale, Kind::Unrecorded);
+        // Events have a value before anything is written to them.
+        head.touched.extend(signals.iter().flat_map(|&signal| hierarchy.parts(signal)));
+        play([self.feed(&wanted, progress)], &mut [head], |[head]| {
+            while head.now() <= self.end_time() * scale {
+                let time = head.now();
+                if !head.step()? {
+                    return Ok(ControlFlow::Continue(()));
+                }
+                for net in head.touched.drain(..) {
+                    for &index in &users[net as usize] {
+                        if std::mem::replace(&mut noted_at[index], time) != time {
+                            traces[index].note(time, head.state.signal(hierarchy, signals[index], &mut room));
+                        }
+                    }
+                }
+            }
+            Ok(ControlFlow::Break(()))
+        })?;
+        Ok(traces)
+    }
+}

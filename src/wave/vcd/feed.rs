@@ -1,0 +1,134 @@
+//! The blocks of a VCD in order, parsed in parallel and then checked against one another.
+
+use rayon::prelude::*;
+
+use super::parse::{Summary, backwards};
+use super::tokens::Mode;
+use super::{Fault, Vcd};
+use crate::input::Progress;
+use crate::wave::playback::Block;
+use crate::wave::{Kind, WaveError};
+
+/// Reads on from some block, whatever the end of the file is thought to be.
+pub(super) struct Scan<'a> {
+    vcd: &'a Vcd,
+    /// For each net, whether to keep its changes; `None` keeps all.
+    wanted: Option<&'a [bool]>,
+    progress: &'a Progress,
+    next: u64,
+    /// Of all blocks so far, taken together.
+    pub summary: Summary,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(vcd: &'a Vcd, next: u64, mode: Mode, wanted: &'a [bool], progress: &'a Progress) -> Scan<'a> {
+        progress.expect((vcd.block_count() - next) * vcd.block_bytes);
+        let wanted = wanted.contains(&false).then_some(wanted);
+        Scan { vcd, wanted, progress, next, summary: Summary { end_mode: mode, ..Summary::default() } }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.next == self.vcd.block_count()
+    }
+
+    /// Fills as many of `blocks` as the file has left, and passes them on in order with the time reached.
+    pub fn fill(&mut self, mut blocks: Vec<Block>, mut deliver: impl FnMut(Block, u64)) -> Result<(), Fault> {
+        blocks.truncate((self.vcd.block_count() - self.next) as usize);
+        // A long comment or `$dumpoff` most likely goes on as it was.
+        let (first, guess) = (self.next, self.summary.end_mode);
+        let parse = |(index, block)| self.parse(first + index as u64, guess, block);
+        let guessed: Vec<_> = blocks.par_iter_mut().with_max_len(1).enumerate().map(parse).collect();
+        for (mut block, parsed) in blocks.into_iter().zip(guessed) {
+            self.progress.advance(self.vcd.block_bytes)?;
+            let mode = self.summary.end_mode;
+            let summary = if mode == guess { parsed? } else { self.parse(self.next, mode, &mut block)? };
+            self.summary.extend(summary)?;
+            self.next += 1;
+            deliver(block, self.summary.last_time.unwrap_or(0));
+        }
+        Ok(())
+    }
+
+    fn parse(&self, index: u64, mode: Mode, block: &mut Block) -> Result<Summary, Fault> {
+        let summary = self.vcd.parse(self.vcd.block_range(index)?, mode, block)?;
+        if let Some(wanted) = self.wanted {
+            block.changes.retain(|change| change.kind == Kind::Time || wanted[change.net as usize]);
+            // Of several times in a row, only the last has changes.
+            block.changes.dedup_by(|later, kept| {
+                let both_are_times = later.kind == Kind::Time && kept.kind == Kind::Time;
+                if both_are_times {
+                    *kept = *later;
+                }
+                both_are_times
+            });
+        }
+        Ok(summary)
+    }
+}
+
+impl Summary {
+    /// Adds the text that comes next.
+    pub(super) fn extend(&mut self, next: Summary) -> Result<(), Fault> {
+        if let (Some(last), Some((first, offset))) = (self.last_time, next.first_time)
+            && first < last
+        {
+            return Err(backwards(offset, last, first));
+        }
+        *self = Summary {
+            first_time: self.first_time.or(next.first_time),
+            last_time: next.last_time.or(self.last_time),
+            end_mode: next.end_mode,
+            dangling: self.dangling.or(next.dangling),
+            opens_with_end: self.opens_with_end.or(next.opens_with_end),
+        };
+        Ok(())
+    }
+}
+
+/// The changes of a VCD up to its end time. No time that it delivers lies past that.
+pub struct Feed<'a> {
+    scan: Scan<'a>,
+    has_failed: bool,
+}
+
+impl<'a> Feed<'a> {
+    pub(in crate::wave) fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
+        Feed::from_scan(Scan::new(vcd, 0, Mode::Values, wanted, progress))
+    }
+
+    pub(super) fn from_scan(scan: Scan<'a>) -> Feed<'a> {
+        Feed { scan, has_failed: false }
+    }
+
+    pub(in crate::wave) fn is_finished(&self) -> bool {
+        self.has_failed || self.scan.is_finished()
+    }
+
+    /// The next blocks, in the memory of `blocks`. A fault comes last.
+    pub(in crate::wave) fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+        let mut filled = Vec::new();
+        if self.is_finished() {
+            return filled;
+        }
+        let vcd = self.scan.vcd;
+        // A time past the last means that time goes backwards further on. Holding blocks back gets the reader there.
+        let outcome =
+            self.scan.fill(blocks, |block, time| filled.extend((time <= vcd.ending.time).then_some(Ok(block))));
+        if let Err(fault) = outcome.and_then(|()| self.check_ending()) {
+            self.has_failed = true;
+            filled.push(Err(fault.locate(&vcd.source)));
+        }
+        filled
+    }
+
+    /// The look at the tail could not see a command that opened long before it.
+    fn check_ending(&self) -> Result<(), Fault> {
+        let Scan { vcd, summary, .. } = &self.scan;
+        let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && summary.end_mode == vcd.ending.mode;
+        if agrees || !self.scan.is_finished() {
+            return Ok(());
+        }
+        let since = summary.last_time.unwrap_or(0);
+        Err(Fault::At(vcd.body.end, format!("a $comment or other command has no $end; the last sure time is {since}")))
+    }
+}

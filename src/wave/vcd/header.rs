@@ -1,0 +1,179 @@
+//! The declarations at the top of a VCD.
+
+use std::borrow::Cow;
+
+use super::ids::Ids;
+use super::tokens::{Tokens, quoted};
+use super::{Fault, MAX_TOKEN_BYTES, read_range};
+use crate::input::{Progress, Source};
+use crate::portable::time::Timescale;
+use crate::wave::declare::{Builder, MAX_WIDTH, Select, Variable};
+use crate::wave::hierarchy::{Hierarchy, Net};
+
+const CHUNK_BYTES: usize = 128 << 10;
+
+#[derive(Default)]
+pub struct Header {
+    pub hierarchy: Hierarchy,
+    pub ids: Ids,
+    pub timescale: Option<Timescale>,
+    pub time_zero: i64,
+    pub writer: Option<String>,
+    pub declarations: usize,
+}
+
+/// Returns the header and the offset of the changes.
+pub fn read(source: &Source, mut offset: u64, progress: &Progress) -> Result<(Header, u64), Fault> {
+    let mut reader = Reader { header: Header::default(), builder: Builder::new() };
+    let (mut text, mut reach) = (Vec::new(), CHUNK_BYTES);
+    loop {
+        progress.check()?;
+        let end = source.len().min(offset + reach as u64);
+        read_range(source, offset..end, &mut text)?;
+        if end == source.len() {
+            text.push(b'\n');
+        }
+        match reader.commands(&text).map_err(|(at, cause)| Fault::At(offset + at as u64, cause))? {
+            Stop::Body(at) => return Ok((reader.finish(), offset + at as u64)),
+            Stop::Unfinished(at) if end == source.len() => {
+                let why = source.damage().unwrap_or("the simulation stopped before it wrote any value");
+                return Err(Fault::At(offset + at as u64, format!("the file ends inside its header: {why}")));
+            }
+            Stop::Unfinished(0) if reach == MAX_TOKEN_BYTES => return Err(Fault::too_long(offset)),
+            Stop::Unfinished(0) => reach = MAX_TOKEN_BYTES,
+            Stop::Unfinished(at) => offset += at as u64,
+        }
+    }
+}
+
+/// Where a chunk of the header stopped being read.
+enum Stop {
+    Body(usize),
+    Unfinished(usize),
+}
+
+struct Reader {
+    header: Header,
+    builder: Builder,
+}
+
+impl Reader {
+    fn commands(&mut self, text: &[u8]) -> Result<Stop, (usize, String)> {
+        // The last token may go on in the next chunk.
+        let whole = text.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0);
+        let mut tokens = Tokens::new(&text[..whole], 0);
+        let mut words = Vec::new();
+        while let Some(command) = tokens.next() {
+            let start = tokens.position - command.len();
+            match command {
+                // Migen writes no `$enddefinitions`.
+                [b'#', ..] | b"$dumpvars" => return Ok(Stop::Body(start)),
+                [b'$', ..] => {}
+                _ => return Err((start, format!("expected a command such as $var, found {}", quoted(command)))),
+            }
+            words.clear();
+            let mut word = command;
+            while word != b"$end" {
+                let Some(next) = tokens.next() else { return Ok(Stop::Unfinished(start)) };
+                word = next;
+                words.push(word);
+            }
+            words.pop();
+            self.command(command, &words).map_err(|cause| (start, cause))?;
+            if command == b"$enddefinitions" {
+                return Ok(Stop::Body(tokens.position));
+            }
+        }
+        Ok(Stop::Unfinished(whole))
+    }
+
+    fn command(&mut self, command: &[u8], words: &[&[u8]]) -> Result<(), String> {
+        // Without this, a lost `$end` would silently swallow the next declaration or the first changes.
+        let runs_on = match command {
+            b"$upscope" | b"$enddefinitions" => !words.is_empty(),
+            b"$comment" => false,
+            _ => words.iter().any(|word| matches!(*word, b"$var" | b"$scope" | b"$upscope" | b"$timescale")),
+        };
+        if runs_on {
+            return Err(format!("{} has no $end", quoted(command)));
+        }
+        match command {
+            b"$var" => self.variable(words)?,
+            b"$scope" => self.builder.enter(&joined(words.get(1..).unwrap_or_default()))?,
+            b"$upscope" => self.builder.leave(),
+            b"$version" => self.header.writer = Some(joined(words).into_owned()).filter(|text| !text.is_empty()),
+            b"$timescale" => {
+                self.header.timescale = Some(joined(words).parse().map_err(|bad| format!("the timescale {bad}"))?);
+            }
+            b"$timezero" => {
+                self.header.time_zero = joined(words).parse().map_err(|_| "$timezero takes a whole number")?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn variable(&mut self, words: &[&[u8]]) -> Result<(), String> {
+        let &[kind, width, id, _, ..] = words else {
+            return Err("$var needs a type, a width, an id and a name".to_owned());
+        };
+        if kind == b"port" {
+            return Err("this is extended VCD (from $dumpports), and dvlens reads only VCD from $dumpvars".to_owned());
+        }
+        let width: u64 = number(width).ok_or_else(|| format!("{} is not a width", quoted(width)))?;
+        let width = u32::try_from(width)
+            .ok()
+            .filter(|&width| width <= MAX_WIDTH)
+            .ok_or_else(|| format!("a width of {width} is past the limit of {MAX_WIDTH} bits"))?;
+        let declared = match kind {
+            b"event" => Net::Event,
+            b"real" | b"realtime" | b"shortreal" | b"real_parameter" | b"string" => Net::Unsized,
+            _ if width == 0 => Net::Unsized,
+            _ => Net::Bits(width),
+        };
+        let net = self.header.ids.intern(id, || self.builder.add_net(declared));
+        self.builder.redeclare_net(net, declared);
+        let (name, select) = reference(&words[3..], width);
+        self.builder.declare(Variable { name: &name, select, net, is_variable: kind != b"wire" })
+    }
+
+    fn finish(self) -> Header {
+        let Reader { mut header, builder } = self;
+        header.declarations = builder.declaration_count();
+        header.hierarchy = builder.finish();
+        header.ids.index(&header.hierarchy.nets);
+        header
+    }
+}
+
+/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index that is glued on, or that stands for
+/// more than one bit, picks an element of an array and stays in the name.
+fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Select>) {
+    let split = |last: &'a [u8]| {
+        let open = memchr::memrchr(b'[', last).filter(|&open| open > 0 || words.len() > 1)?;
+        let inner = last[open + 1..].strip_suffix(b"]")?;
+        let (left, right) = match memchr::memchr(b':', inner) {
+            Some(colon) => (&inner[..colon], &inner[colon + 1..]),
+            None if open == 0 && width == 1 => (inner, inner),
+            None => return None,
+        };
+        Some((&last[..open], Select { left: number(left)?, right: number(right)? }))
+    };
+    let (last, before) = (words[words.len() - 1], &words[..words.len() - 1]);
+    match split(last) {
+        Some((b"", select)) => (joined(before), Some(select)),
+        Some((stem, select)) => (joined(&[before, &[stem]].concat()), Some(select)),
+        None => (joined(words), None),
+    }
+}
+
+/// With a space between words, but none before an index.
+fn joined<'a>(words: &[&'a [u8]]) -> Cow<'a, str> {
+    let mut words = words.iter().map(|word| String::from_utf8_lossy(word));
+    let first = words.next().unwrap_or_default();
+    words.fold(first, |text, word| if word.starts_with('[') { text + word } else { text + " " + word })
+}
+
+fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
+    str::from_utf8(digits).ok()?.parse().ok()
+}

@@ -1,0 +1,148 @@
+//! From the id codes of a VCD to net numbers.
+
+use rustc_hash::FxHashMap;
+
+use super::tokens::is_command;
+use crate::wave::NetId;
+use crate::wave::hierarchy::Net;
+
+/// The longest id that the direct table holds. Simulators count in base 94, which gives 78 million of them.
+pub const SHORT_ID_BYTES: usize = 4;
+/// No id holds a line feed, so in a key, where bytes are XORed with it, zero can stand for "no byte".
+const LINE_FEEDS: u64 = 0x0a0a_0a0a_0a0a_0a0a;
+
+#[derive(Default)]
+pub struct Ids {
+    by_key: FxHashMap<u64, NetId>,
+    /// Ids too long for a key.
+    by_text: FxHashMap<Box<[u8]>, NetId>,
+    direct: Direct,
+    mimics_command: bool,
+}
+
+/// A grid with a column for each first half of a short id that occurs, and a row for each second half. Row and
+/// column 0 are empty. It is dense whichever end of the id a simulator counts from, and needs no probing.
+pub struct Direct {
+    columns: Box<[u16; 1 << 16]>,
+    row_starts: Box<[u32; 1 << 16]>,
+    entries: Vec<Entry>,
+}
+
+/// A net above the low byte. The low byte is one more than the number of bits it can take without a closer look.
+#[derive(Clone, Copy, Default)]
+pub struct Entry(u32);
+
+impl Entry {
+    #[inline]
+    pub fn net(self) -> NetId {
+        self.0 >> 8
+    }
+
+    /// False for an id that is not in the table.
+    #[inline]
+    pub fn holds(self, significant_bits: u32) -> bool {
+        significant_bits < self.0 & 0xff
+    }
+}
+
+impl Default for Direct {
+    fn default() -> Direct {
+        fn zeros<T: Copy + Default>() -> Box<[T; 1 << 16]> {
+            vec![T::default(); 1 << 16].try_into().unwrap_or_else(|_| unreachable!("the lengths are the same"))
+        }
+        Direct { columns: zeros(), row_starts: zeros(), entries: vec![Entry::default()] }
+    }
+}
+
+impl Direct {
+    /// The id is the first `length` of `bytes`, from 1 to [`SHORT_ID_BYTES`].
+    #[inline]
+    pub fn get(&self, bytes: [u8; SHORT_ID_BYTES], length: usize) -> Entry {
+        let mask = 1u64.wrapping_shl(length.wrapping_mul(8) as u32).wrapping_sub(1);
+        let key = (u32::from_le_bytes(bytes) ^ LINE_FEEDS as u32) & mask as u32;
+        self.entries[self.slot(key)]
+    }
+
+    #[inline]
+    fn slot(&self, key: u32) -> usize {
+        self.row_starts[key as usize >> 16] as usize + usize::from(self.columns[key as usize & 0xffff])
+    }
+}
+
+#[inline]
+fn key(id: &[u8]) -> Option<u64> {
+    (id.len() <= 8).then(|| id.iter().rev().fold(0, |key, byte| key << 8 | u64::from(byte ^ LINE_FEEDS as u8)))
+}
+
+impl Ids {
+    pub fn intern(&mut self, id: &[u8], new_net: impl FnOnce() -> NetId) -> NetId {
+        self.mimics_command |= is_command(id);
+        match key(id) {
+            Some(key) => *self.by_key.entry(key).or_insert_with(new_net),
+            None => *self.by_text.entry(id.into()).or_insert_with(new_net),
+        }
+    }
+
+    /// Builds the direct table, unless the ids are so scattered that it would be huge.
+    pub fn index(&mut self, nets: &[Net]) {
+        let short = || self.by_key.iter().filter_map(|(&key, &net)| Some((u32::try_from(key).ok()?, net)));
+        let mut direct = Direct::default();
+        let (mut columns, mut rows) = (1, 1);
+        // Numbered in order of their bytes, so that nets declared together are neighbours.
+        for (key, _) in short() {
+            direct.columns[key as usize & 0xffff] = 1;
+            direct.row_starts[key as usize >> 16] = 1;
+        }
+        for column in direct.columns.iter_mut().filter(|column| **column != 0) {
+            *column = columns as u16;
+            columns += 1;
+        }
+        for start in direct.row_starts.iter_mut().filter(|start| **start != 0) {
+            *start = (rows * columns) as u32;
+            rows += 1;
+        }
+        if rows * columns > (1 << 20) + 8 * nets.len() {
+            return;
+        }
+        direct.entries = vec![Entry::default(); rows * columns];
+        for (key, net) in short() {
+            let bits = match nets[net as usize] {
+                Net::Event => continue,
+                Net::Unsized => 64,
+                sized => sized.width().min(64),
+            };
+            let slot = direct.slot(key);
+            direct.entries[slot] = Entry(net << 8 | (bits + 1));
+        }
+        self.direct = direct;
+    }
+
+    pub fn direct(&self) -> &Direct {
+        &self.direct
+    }
+
+    #[inline]
+    pub fn get(&self, id: &[u8]) -> Option<NetId> {
+        match key(id) {
+            Some(key) => self.by_key.get(&key).copied(),
+            None => self.by_text.get(id).copied(),
+        }
+    }
+
+    /// Whether `id` could be a longer id that was cut short.
+    pub fn is_start_of_another(&self, id: &[u8]) -> bool {
+        let starts_key =
+            |start: u64| self.by_key.keys().any(|&key| key != start && key % (1 << (8 * id.len())) == start);
+        (id.len() < 8 && key(id).is_some_and(starts_key))
+            || self.by_text.keys().any(|other| other.len() > id.len() && other.starts_with(id))
+    }
+
+    /// Whether some id looks like a command, so that only a parser can tell them apart.
+    pub fn mimics_command(&self) -> bool {
+        self.mimics_command
+    }
+
+    pub fn same_as(&self, other: &Ids) -> bool {
+        self.by_key == other.by_key && self.by_text == other.by_text
+    }
+}

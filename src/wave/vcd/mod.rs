@@ -1,0 +1,134 @@
+//! Value Change Dump, the text format of IEEE 1364.
+//!
+//! The changes are cut into blocks that threads parse on their own. A cut always falls between two changes, but may
+//! fall inside a `$comment` or `$dumpoff`; whoever puts blocks in order checks for that.
+
+mod feed;
+mod header;
+mod ids;
+mod masks;
+mod parse;
+mod shared;
+mod tail;
+mod tokens;
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+pub use feed::Feed;
+pub use shared::SharedStart;
+
+use super::WaveError;
+use super::playback::Block;
+use crate::input::{Progress, Source};
+use parse::Summary;
+use tokens::{Mode, Tokens};
+
+/// The longest token, and the longest command in the header.
+const MAX_TOKEN_BYTES: usize = 4 << 20;
+
+pub struct Vcd {
+    pub source: Source,
+    pub header: header::Header,
+    pub ending: tail::Ending,
+    /// Where the changes are, without any that is cut short.
+    body: Range<u64>,
+    block_bytes: u64,
+}
+
+/// What went wrong and where. Finding the line means reading the file again, so it waits until the fault is certain.
+enum Fault {
+    At(u64, String),
+    Other(WaveError),
+}
+
+impl<E: Into<WaveError>> From<E> for Fault {
+    fn from(error: E) -> Fault {
+        Fault::Other(error.into())
+    }
+}
+
+impl Fault {
+    fn too_long(offset: u64) -> Fault {
+        Fault::At(offset, format!("a token or command is longer than the limit of {} MiB", MAX_TOKEN_BYTES >> 20))
+    }
+
+    fn locate(self, source: &Source) -> WaveError {
+        match self {
+            Fault::Other(error) => error,
+            Fault::At(offset, cause) => match line_at(source, offset) {
+                Ok(line) => WaveError::Broken { path: source.path().to_owned(), line, cause },
+                Err(error) => error,
+            },
+        }
+    }
+}
+
+fn line_at(source: &Source, offset: u64) -> Result<u64, WaveError> {
+    let mut chunk = vec![0; 256 << 10];
+    (0..offset).step_by(chunk.len()).try_fold(1, |line, start| {
+        let count = source.read_at(start, &mut chunk)?.min((offset - start) as usize);
+        Ok(line + memchr::memchr_iter(b'\n', &chunk[..count]).count() as u64)
+    })
+}
+
+/// Replaces `out` with the bytes of `range`.
+fn read_range(source: &Source, range: Range<u64>, out: &mut Vec<u8>) -> Result<(), Fault> {
+    out.resize((range.end - range.start) as usize, 0);
+    let count = source.read_at(range.start, out)?;
+    out.truncate(count);
+    Ok(())
+}
+
+thread_local! {
+    /// Kept per thread and not per block, so that it stays in that core's cache.
+    static WORKSPACE: RefCell<parse::Workspace> = RefCell::default();
+}
+
+impl Vcd {
+    pub fn open(source: Source, start: u64, block_bytes: u64, progress: &Progress) -> Result<Vcd, WaveError> {
+        let (header, body_start) = header::read(&source, start, progress).map_err(|fault| fault.locate(&source))?;
+        let body = body_start..source.len();
+        let mut vcd = Vcd { source, header, ending: tail::Ending::default(), body, block_bytes };
+        tail::read(&mut vcd, progress).map_err(|fault| fault.locate(&vcd.source))?;
+        Ok(vcd)
+    }
+
+    fn block_count(&self) -> u64 {
+        (self.body.end - self.body.start).div_ceil(self.block_bytes)
+    }
+
+    /// A block starts after the first whole token in its share of the file that cannot be a value awaiting its id.
+    /// Whatever that token is, even an id that looks like a time, no change goes on past it.
+    fn block_start(&self, index: u64) -> Result<u64, Fault> {
+        let share = self.body.start + index * self.block_bytes;
+        if index == 0 || share >= self.body.end {
+            return Ok(share.min(self.body.end));
+        }
+        let mut text = Vec::new();
+        for reach in [256, 16 << 10, MAX_TOKEN_BYTES as u64] {
+            let end = self.body.end.min(share + reach);
+            read_range(&self.source, share..end, &mut text)?;
+            let mut tokens = Tokens::new(&text, tokens::token_end(&text, 0));
+            if tokens.any(|token| !tokens::takes_id(token)) && tokens.position < text.len() {
+                return Ok(share + tokens.position as u64);
+            }
+            if end == self.body.end {
+                return Ok(end);
+            }
+        }
+        Err(Fault::too_long(share))
+    }
+
+    fn block_range(&self, index: u64) -> Result<Range<u64>, Fault> {
+        Ok(self.block_start(index)?..self.block_start(index + 1)?)
+    }
+
+    /// Parses `range`, which starts in `mode`, into `block`.
+    fn parse(&self, range: Range<u64>, mode: Mode, block: &mut Block) -> Result<Summary, Fault> {
+        WORKSPACE.with_borrow_mut(|workspace| {
+            read_range(&self.source, range.clone(), &mut workspace.text)?;
+            parse::parse(&self.header, workspace, range.start, mode, block)
+        })
+    }
+}

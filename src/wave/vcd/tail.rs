@@ -1,0 +1,91 @@
+//! Finds from the last blocks of a VCD when it ends, and whether it was cut short.
+
+use super::feed::Scan;
+use super::parse::Summary;
+use super::tokens::Mode;
+use super::{Fault, MAX_TOKEN_BYTES, Vcd, read_range};
+use crate::input::Progress;
+use crate::wave::Truncation;
+use crate::wave::playback::Block;
+
+#[derive(Default)]
+pub struct Ending {
+    pub time: u64,
+    pub truncation: Option<Truncation>,
+    pub(super) mode: Mode,
+}
+
+/// Sets the ending, and leaves out of the body a last change that is not whole.
+pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), Fault> {
+    let file_end = vcd.body.end;
+    let last_token = unterminated_token(vcd)?;
+    vcd.body.end -= last_token.len() as u64;
+    let mut summary = scan_last_blocks(vcd, progress)?;
+
+    vcd.body.end = summary.dangling.unwrap_or(vcd.body.end);
+    if let Some(rest) = whole_without_line_feed(vcd, &summary, &last_token, file_end) {
+        summary.extend(rest)?;
+        vcd.body.end = file_end;
+    }
+    let cause = match vcd.source.damage() {
+        Some(damage) => Some(damage),
+        None if summary.end_mode != Mode::Values => Some("it ends inside a command"),
+        None if vcd.body.end < file_end => Some("it ends in the middle of a line"),
+        None => None,
+    };
+    let time = summary.last_time.unwrap_or(0);
+    let truncation = cause.map(|cause| Truncation { time, offset: vcd.body.end, cause: cause.to_owned() });
+    vcd.ending = Ending { time, truncation, mode: summary.end_mode };
+    Ok(())
+}
+
+/// What follows the last white space.
+fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, Fault> {
+    let mut text = Vec::new();
+    for reach in [256, MAX_TOKEN_BYTES as u64] {
+        let start = vcd.body.end.saturating_sub(reach).max(vcd.body.start);
+        read_range(&vcd.source, start..vcd.body.end, &mut text)?;
+        match text.iter().rposition(u8::is_ascii_whitespace) {
+            Some(space) => return Ok(text.split_off(space + 1)),
+            None if start == vcd.body.start => return Ok(text),
+            None => {}
+        }
+    }
+    Err(Fault::too_long(vcd.body.end))
+}
+
+/// Starts further and further back, until there is a time and no sign of having started inside a command.
+fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
+    let wanted = vec![true; vcd.header.hierarchy.net_count()];
+    let mut count = 2;
+    loop {
+        let first = vcd.block_count().saturating_sub(count);
+        let mut scan = Scan::new(vcd, first, Mode::Values, &wanted, progress);
+        let (mut outcome, mut blocks) = (Ok(()), Vec::new());
+        while outcome.is_ok() && !scan.is_finished() {
+            blocks.resize_with(16, Block::default);
+            outcome = scan.fill(std::mem::take(&mut blocks), |block, _| blocks.push(block));
+        }
+        let is_sure = scan.summary.last_time.is_some() && scan.summary.opens_with_end != Some(true);
+        match outcome {
+            Ok(()) if is_sure || first == 0 => return Ok(scan.summary),
+            Err(fault) if first == 0 || matches!(fault, Fault::Other(_)) => return Err(fault),
+            _ => count *= 8,
+        }
+    }
+}
+
+/// An editor may drop the last line feed. What follows the body is then kept, if it cannot be the start of
+/// something longer.
+fn whole_without_line_feed(vcd: &Vcd, before: &Summary, last_token: &[u8], file_end: u64) -> Option<Summary> {
+    let rest = vcd.parse(vcd.body.end..file_end, before.end_mode, &mut Block::default()).ok()?;
+    let is_whole = match last_token {
+        [] => false,
+        id if before.dangling.is_some() => !vcd.header.ids.is_start_of_another(id),
+        _ if rest.dangling.is_some() => false,
+        [b'#', ..] => rest.last_time > before.last_time,
+        [b'$', ..] => last_token == b"$end",
+        [_, id @ ..] => !vcd.header.ids.is_start_of_another(id),
+    };
+    is_whole.then_some(rest)
+}
