@@ -1,5 +1,7 @@
 //! The user's own files: settings, keymaps and themes.
 
 mod files;
+mod settings;
 
 pub use files::{ConfigError, folder, parse_toml, read, read_if_present};
+pub use settings::{Settings, line_pattern};

@@ -17,7 +17,7 @@ pub fn strip_escapes(line: &[u8], out: &mut Vec<u8>) {
 }
 
 /// How much of `after_escape` belongs to the sequence, by the grammar of ECMA-48.
-fn sequence_length(after_escape: &[u8]) -> usize {
+pub fn sequence_length(after_escape: &[u8]) -> usize {
     let through_final = |start: usize, inner: std::ops::RangeInclusive<u8>| {
         let end = start + after_escape[start..].iter().take_while(|byte| inner.contains(byte)).count();
         end + usize::from(after_escape.get(end).is_some_and(u8::is_ascii_graphic))

@@ -1,1 +1,120 @@
-//! What `dvlens log` prints.
+//! The hits of a log query as text and as JSON Lines.
+//!
+//! Hits are rendered on many threads before their line numbers are known, so a JSON record is written in two parts.
+
+use std::io::{self, Write};
+
+use crate::log::line::{lines, without_return};
+use crate::log::sidecar::Record;
+use crate::log::{Entry, Hit};
+use crate::portable::text::printable;
+use crate::portable::time::{Stamp, Timescale};
+
+/// Whether every byte is printable ASCII, other than `except`. It has no early exit, so that it vectorises.
+#[inline]
+fn is_plain(text: &[u8], except: [u8; 2]) -> bool {
+    text.iter()
+        .fold(true, |plain, &byte| plain & (b' '..=b'~').contains(&byte) & (byte != except[0]) & (byte != except[1]))
+}
+
+fn push_printable(out: &mut Vec<u8>, text: &[u8]) {
+    if is_plain(text, [0; 2]) {
+        out.extend_from_slice(text);
+    } else {
+        out.extend_from_slice(printable(&String::from_utf8_lossy(text)).as_bytes());
+    }
+}
+
+/// A text log's lines as they are, or a record on one line.
+pub fn render_text(hit: &Hit, out: &mut Vec<u8>) {
+    match hit {
+        Hit::Text(entry) if entry.line_count == 1 => push_printable(out, without_return(entry.raw)),
+        Hit::Text(entry) => {
+            for (at, line) in lines(entry.raw) {
+                out.extend((at > 0).then_some(b'\n'));
+                push_printable(out, without_return(line));
+            }
+        }
+        Hit::Record(record) => render_record(record, out),
+    }
+    out.push(b'\n');
+}
+
+/// `ERROR @ 410 ns: env.sb [CRC] text addr=0x10`
+fn render_record(record: &Record, out: &mut Vec<u8>) {
+    const LAYOUT: [(&str, &str, &str); 5] =
+        [("", "sev", " "), ("@ ", "ts", " ns: "), ("", "comp", " "), ("[", "id", "] "), ("", "msg", "")];
+    for (before, key, after) in LAYOUT {
+        if let Some(value) = record.get(key) {
+            out.extend_from_slice(before.as_bytes());
+            push_printable(out, &value.bytes());
+            out.extend_from_slice(after.as_bytes());
+        }
+    }
+    let is_shown = |key: &[u8]| key == b"run" || LAYOUT.iter().any(|part| part.1.as_bytes() == key);
+    for (key, value) in record.fields().iter().filter(|field| !is_shown(field.0)) {
+        out.extend_from_slice(b"  ");
+        push_printable(out, key);
+        out.push(b'=');
+        push_printable(out, &value.bytes());
+    }
+}
+
+/// A sidecar's record as it is, or the part of a text log's record that follows its line number.
+pub fn render_json(hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>) {
+    match hit {
+        Hit::Record(record) if is_plain(record.raw, [0; 2]) => out.extend_from_slice(record.raw),
+        Hit::Record(record) => {
+            // A simulator's `$fwrite` does not escape what it is given.
+            for c in String::from_utf8_lossy(record.raw).chars() {
+                match c {
+                    '\t' => out.push(b' '),
+                    c if c.is_control() => out.extend(format!("\\u{:04x}", u32::from(c)).bytes()),
+                    c => out.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+                }
+            }
+        }
+        Hit::Text(entry) => render_fields(entry, unit, out),
+    }
+    out.push(b'\n');
+}
+
+pub fn write_json_record(out: &mut impl Write, line: u64, rendered: &[u8]) -> io::Result<()> {
+    if rendered.starts_with(b",") {
+        out.write_all(b"{\"line\":")?;
+        out.write_all(itoa::Buffer::new().format(line).as_bytes())?;
+    }
+    out.write_all(rendered)
+}
+
+fn render_fields(entry: &Entry, unit: Option<Timescale>, out: &mut Vec<u8>) {
+    out.extend_from_slice(b",\"ts\":");
+    match (entry.stamp(), unit) {
+        (Some(Stamp::Bare(1..)), None) | (None, _) => out.extend_from_slice(b"null"),
+        (Some(stamp), _) => out.extend(stamp.resolve(unit.unwrap_or(Timescale::NANOSECOND)).ns_decimal().bytes()),
+    }
+    let fields = entry.message.as_ref().map(|message| (message.sev.name().as_bytes(), message.id, message.comp));
+    let (sev, id, comp) = fields.unwrap_or_default();
+    for (key, value) in [(",\"time\":", entry.time()), (",\"sev\":", sev), (",\"id\":", id), (",\"comp\":", comp)] {
+        out.extend_from_slice(key.as_bytes());
+        if value.is_empty() { out.extend_from_slice(b"null") } else { push_string(out, value) }
+    }
+    out.extend_from_slice(b",\"msg\":");
+    if entry.line_count == 1 {
+        push_string(out, entry.headline());
+    } else {
+        let headline = Some(entry.headline()).filter(|text| !text.is_empty());
+        push_string(out, &headline.into_iter().chain(entry.body()).collect::<Vec<_>>().join(&b'\n'));
+    }
+    out.push(b'}');
+}
+
+fn push_string(out: &mut Vec<u8>, text: &[u8]) {
+    if is_plain(text, *b"\"\\") {
+        out.push(b'"');
+        out.extend_from_slice(text);
+        out.push(b'"');
+    } else {
+        out.extend(serde_json::Value::from(String::from_utf8_lossy(text)).to_string().bytes());
+    }
+}

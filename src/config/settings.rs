@@ -1,0 +1,62 @@
+//! `settings.toml`: the user's standing choices.
+
+use std::path::Path;
+
+use regex::bytes::Regex;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{ConfigError, folder, parse_toml, read_if_present};
+use crate::portable::time::Timescale;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub theme: Option<String>,
+    pub keymap: Option<String>,
+    pub time_unit: Option<Timescale>,
+    pub pass: Vec<Regex>,
+    pub fail: Vec<Regex>,
+    pub ignore: Vec<Regex>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    theme: Option<String>,
+    keymap: Option<String>,
+    time_unit: Option<Spanned<String>>,
+    pass: Vec<Spanned<String>>,
+    fail: Vec<Spanned<String>>,
+    ignore: Vec<Spanned<String>>,
+}
+
+impl Settings {
+    /// The settings in the config folder, or the defaults if there are none.
+    pub fn load() -> Result<Settings, ConfigError> {
+        let Some(path) = folder().map(|folder| folder.join("settings.toml")) else { return Ok(Settings::default()) };
+        Settings::parse(&path, &read_if_present(&path)?.unwrap_or_default())
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
+        let written: Written = parse_toml(path, text)?;
+        let invalid = |value: &Spanned<String>, problem| ConfigError::at(path, text, value.span().start, problem);
+        let patterns = |list: &[Spanned<String>]| -> Result<Vec<Regex>, ConfigError> {
+            list.iter().map(|each| line_pattern(each.get_ref()).map_err(|problem| invalid(each, problem))).collect()
+        };
+        let unit = |unit: Spanned<String>| unit.get_ref().parse().map_err(|bad| invalid(&unit, format!("{bad}")));
+        Ok(Settings {
+            time_unit: written.time_unit.map(unit).transpose()?,
+            pass: patterns(&written.pass)?,
+            fail: patterns(&written.fail)?,
+            ignore: patterns(&written.ignore)?,
+            theme: written.theme,
+            keymap: written.keymap,
+        })
+    }
+}
+
+/// A pass, fail or ignore pattern. One that matches anything would decide every run, so it is refused.
+pub fn line_pattern(text: &str) -> Result<Regex, String> {
+    let pattern = Regex::new(text).map_err(|error| error.to_string())?;
+    if pattern.is_match(b"") { Err(format!("{text:?} matches even an empty line")) } else { Ok(pattern) }
+}

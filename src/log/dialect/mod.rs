@@ -1,0 +1,110 @@
+//! The tools' ways of speaking, a file each. They are told apart line by line, because they nest: cocotb runs inside
+//! Questa, and UVM inside everything.
+
+mod bench;
+pub(super) mod body;
+mod cocotb;
+mod dsim;
+mod ghdl;
+mod icarus;
+mod nvc;
+mod osvvm;
+mod questa;
+mod riviera;
+mod scheduler;
+mod shell;
+mod tagged;
+mod uvm;
+mod uvvm;
+mod vcs;
+mod verilator;
+mod vunit;
+mod xcelium;
+mod xsim;
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use regex::bytes::{Regex, RegexBuilder};
+
+pub use bench::{leading_time, verdict_in};
+pub use riviera::without_subsystem;
+pub use uvm::is_routine;
+
+use super::message::Line;
+
+/// A dialect is asked about a line only if the line has one of its `initials` or holds one of its `clues`.
+struct Dialect {
+    /// What the lines that it knows by their start can start with.
+    initials: &'static str,
+    /// Text in the lines that it knows by something further in.
+    clues: &'static [&'static str],
+    read: for<'a> fn(&'a [u8]) -> Option<Line<'a>>,
+}
+
+/// The first to know a line has it, so the loosest come last.
+const DIALECTS: &[Dialect] = &[
+    uvm::DIALECT,
+    cocotb::DIALECT,
+    osvvm::DIALECT,
+    uvvm::DIALECT,
+    vunit::DIALECT,
+    nvc::DIALECT,
+    questa::DIALECT,
+    vcs::DIALECT,
+    xcelium::DIALECT,
+    riviera::DIALECT,
+    xsim::DIALECT,
+    dsim::DIALECT,
+    verilator::DIALECT,
+    tagged::DIALECT,
+    scheduler::DIALECT,
+    ghdl::DIALECT,
+    icarus::DIALECT,
+    shell::DIALECT,
+    bench::DIALECT,
+];
+
+/// For each first byte, a bit for each dialect to ask.
+static BY_INITIAL: [u32; 256] = {
+    let (mut table, mut dialect) = ([0; 256], 0);
+    while dialect < DIALECTS.len() {
+        let mut initials = DIALECTS[dialect].initials.as_bytes();
+        while let [initial, rest @ ..] = initials {
+            table[*initial as usize] |= 1 << dialect;
+            initials = rest;
+        }
+        dialect += 1;
+    }
+    table
+};
+
+static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let clues = DIALECTS.iter().flat_map(|dialect| dialect.clues);
+    // Leftmost matching is the kind that has a vectorised search.
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(clues).expect("a few short literals")
+});
+
+/// What a line is, given its [`content`](super::line::content).
+#[inline]
+pub fn recognise(line: &[u8]) -> Option<Line<'_>> {
+    if line.starts_with(b"UVM_") { uvm::read(line) } else { ask_dialects(line) }
+}
+
+fn ask_dialects(line: &[u8]) -> Option<Line<'_>> {
+    let mut by_initial = BY_INITIAL[usize::from(*line.first()?)];
+    while by_initial != 0 {
+        if let found @ Some(_) = (DIALECTS[by_initial.trailing_zeros() as usize].read)(line) {
+            return found;
+        }
+        by_initial &= by_initial - 1;
+    }
+    CLUES.find(line)?;
+    DIALECTS.iter().filter(|dialect| !dialect.clues.is_empty()).find_map(|dialect| (dialect.read)(line))
+}
+
+/// One of our own patterns, over bytes.
+pub fn pattern(text: &str) -> Regex {
+    RegexBuilder::new(text).unicode(false).build().expect("a pattern in the source")
+}

@@ -1,0 +1,27 @@
+//! `Error: text` and its kin: the severity tasks of Icarus, xsim and Riviera, and what benches print to look like them.
+
+use super::{Dialect, bench, body};
+use crate::log::bytes::Bytes;
+use crate::log::message::{Line, Message, Role, Severity};
+
+pub const DIALECT: Dialect = Dialect { initials: "EWIFN", clues: &[], read };
+
+/// The severity that a line starts with, before a colon, and the rest.
+pub fn split(line: &[u8]) -> Option<(Severity, &[u8])> {
+    let (word, rest) = line.split_at(line.iter().take(8).take_while(|byte| byte.is_ascii_alphabetic()).count());
+    let rest = rest.trim_ascii_start().after(":")?;
+    Some((Severity::named(word)?, rest.trim_ascii()))
+}
+
+fn read(line: &[u8]) -> Option<Line<'_>> {
+    let (sev, rest) = split(line)?;
+    let (place, text) = body::split_place(rest);
+    // A bench that prints `Error: 0.002` is measuring.
+    if place.is_empty() && bench::is_figure(text) {
+        return None;
+    }
+    let role = if place.is_empty() { Role::Prose } else { Role::Report };
+    let time = text.cut_last(" at ").and_then(|(_, when)| when.after("time ").unwrap_or(when).time());
+    let time = time.filter(|(time, _)| time.ends_with(b"s")).unwrap_or_default().0;
+    Message { place, time, body: body::until_time, ..Message::new(sev, role, text) }.into()
+}

@@ -1,0 +1,207 @@
+//! What a line of a log can be: the start of a message, or a mark of how far the run has come.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::dialect::body;
+use crate::portable::time::Stamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+    Fatal,
+}
+
+impl Severity {
+    /// Reads the word for a severity in any tool's spelling.
+    #[inline]
+    pub fn named(word: &[u8]) -> Option<Severity> {
+        let word = word.strip_prefix(b"UVM_").unwrap_or(word);
+        let is = |name: &str| word.eq_ignore_ascii_case(name.as_bytes());
+        match word.first()?.to_ascii_lowercase() {
+            b'i' | b'n' | b'd' if is("info") || is("note") || is("debug") => Some(Severity::Info),
+            b'w' if is("warning") || is("warn") => Some(Severity::Warning),
+            b'e' if is("error") => Some(Severity::Error),
+            b'f' | b'c' if is("fatal") || is("failure") || is("critical") => Some(Severity::Fatal),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Info => "INFO",
+            Severity::Warning => "WARNING",
+            Severity::Error => "ERROR",
+            Severity::Fatal => "FATAL",
+        }
+    }
+}
+
+impl FromStr for Severity {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Severity, String> {
+        Severity::named(text.trim().to_ascii_uppercase().as_bytes())
+            .ok_or_else(|| format!("{text:?} is not info, warning, error or fatal"))
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// What an error means for the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A check or a tool found something wrong.
+    Report,
+    Assertion,
+    /// What an assertion's action block prints. It is part of an assertion that comes just before it.
+    Action,
+    Build,
+    Licence,
+    Crash,
+    /// Counted by a framework that lets a test expect it; see [`Mark::Reconciled`].
+    Alert,
+    /// A bench's own words, which only look like an error.
+    Prose,
+    /// Follows a failure and never explains it.
+    Trailer,
+    /// Trouble with a wave file or a script, which the simulation survives.
+    Noise,
+}
+
+/// How surely a bench's "pass" speaks of the whole run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Whole,
+    /// It is the verdict only if it is the one such line, at the end.
+    Perhaps,
+    OneCheck,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark<'a> {
+    /// A compiler is at work.
+    Building,
+    /// A simulator starts.
+    Launched,
+    /// A framework starts the named test, and now owes a conclusion.
+    Opened(&'a [u8]),
+    /// As `Opened`, for one of several tests that share a conclusion.
+    InSuite(&'a [u8]),
+    /// The title of UVM's summary.
+    Summary,
+    /// A row that counts errors; the last row of UVM's summary counts fatal ones.
+    Counted(Severity, u64),
+    /// Questa's count for one step, which may be left over from the session before.
+    StepErrors(u64),
+    /// The framework reached its own end.
+    Concluded,
+    /// The framework passed the test, having expected any alerts that it printed.
+    Reconciled,
+    /// The simulator stopped in good order.
+    Finished,
+    Passed(Claim),
+    /// A verdict that gives no cause.
+    Failed,
+    /// A bench's own words for a failed check.
+    CheckFailed,
+    Killed {
+        by: &'static str,
+        why: &'a [u8],
+    },
+    Seed(&'a [u8]),
+    /// The unit of times printed without one.
+    Precision(&'a [u8]),
+}
+
+/// Whether a line belongs to the message above it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Belongs,
+    /// It does, unless it is a [`Mark`].
+    Probably,
+    /// It does if a line soon after it does.
+    Maybe,
+    Last,
+    Outside,
+}
+
+/// Offers a message the next line, from which it may take fields.
+pub type Body = for<'a> fn(&mut Message<'a>, &'a [u8]) -> Step;
+
+/// Fields are as printed, and empty where the tool prints none.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    pub sev: Severity,
+    pub role: Role,
+    pub time: &'a [u8],
+    pub id: &'a [u8],
+    pub comp: &'a [u8],
+    /// The one line that says most, which is not always the first.
+    pub text: &'a [u8],
+    /// Starts with the file and line that printed the message.
+    pub place: &'a [u8],
+    pub mark: Option<Mark<'a>>,
+    pub(super) body: Body,
+}
+
+/// A source file and a line number, in any tool's punctuation.
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    super::dialect::pattern(r#"^\s*"?(.+?\.\w+)"?(?: ?\(|:|, ?(?:line =? ?)?|,? +[Ll]ine:? | +)(\d+)"#)
+});
+
+impl<'a> Message<'a> {
+    /// A message of one line.
+    #[inline]
+    pub(super) fn new(sev: Severity, role: Role, text: &'a [u8]) -> Message<'a> {
+        Message { sev, role, time: b"", id: b"", comp: b"", text, place: b"", mark: None, body: body::none }
+    }
+
+    #[inline]
+    pub fn stamp(&self) -> Option<Stamp> {
+        Stamp::parse_prefix(self.time).map(|parsed| parsed.0)
+    }
+
+    pub fn source(&self) -> Option<(String, u32)> {
+        let found = PLACE.captures(self.place)?;
+        Some((super::text(&found[1]), super::text(&found[2]).parse().ok()?))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Line<'a> {
+    Message(Message<'a>),
+    Mark(Mark<'a>),
+}
+
+impl<'a> Line<'a> {
+    pub fn mark(&self) -> Option<Mark<'a>> {
+        match self {
+            Line::Message(message) => message.mark,
+            Line::Mark(mark) => Some(*mark),
+        }
+    }
+}
+
+impl<'a> From<Message<'a>> for Option<Line<'a>> {
+    #[inline]
+    fn from(message: Message<'a>) -> Self {
+        Some(Line::Message(message))
+    }
+}
+
+impl<'a> From<Mark<'a>> for Option<Line<'a>> {
+    fn from(mark: Mark<'a>) -> Self {
+        Some(Line::Mark(mark))
+    }
+}

@@ -1,0 +1,150 @@
+//! Streams the messages that a filter admits, in memory that does not grow with the file.
+
+use std::ops::{ControlFlow, Range};
+
+use memchr::memmem::Finder;
+
+use super::entry::{Entry, each_entry};
+use super::filter::Filter;
+use super::json::Fields;
+use super::line::lines;
+use super::sidecar::Record;
+use super::spans::{Span, scan};
+use super::survey::Layout;
+use crate::input::{InputError, Progress, Source};
+use crate::portable::time::{Stamp, Time, Timescale};
+
+pub struct Query<'a> {
+    pub source: &'a Source,
+    pub layout: Layout,
+    pub filter: &'a Filter,
+    /// What a bare number counts.
+    pub unit: Timescale,
+}
+
+pub enum Hit<'a> {
+    Text(&'a Entry<'a>),
+    Record(&'a Record<'a>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// Hits that have a severity.
+    pub messages: u64,
+    pub torn: u64,
+    /// Whether a time bound was compared with a number that has no unit.
+    pub met_bare_times: bool,
+}
+
+/// What one span holds. Its lines count from 0.
+#[derive(Default)]
+struct Part {
+    hits: Vec<Found>,
+    rendered: Vec<u8>,
+    lines: u32,
+    last_time: Option<Time>,
+    tally: Tally,
+}
+
+struct Found {
+    lines: Range<u32>,
+    rendered_end: usize,
+    has_severity: bool,
+    /// It comes before the span's first time, so it has the last time of the spans before.
+    inherits_time: bool,
+}
+
+impl Part {
+    fn keep(&mut self, hit: Hit, render: impl Fn(&Hit, &mut Vec<u8>)) {
+        render(&hit, &mut self.rendered);
+        let (count, has_severity) = match hit {
+            Hit::Text(entry) => (entry.line_count, entry.message.is_some()),
+            Hit::Record(record) => (1, record.severity().is_some()),
+        };
+        let (lines, rendered_end) = (self.lines..self.lines + count, self.rendered.len());
+        self.hits.push(Found { lines, rendered_end, has_severity, inherits_time: self.last_time.is_none() });
+    }
+}
+
+impl Query<'_> {
+    /// `render` writes a hit out, on any thread. `emit` then gets its line numbers and that text, in file order.
+    pub fn run(
+        &self,
+        progress: &Progress,
+        render: impl Fn(&Hit, &mut Vec<u8>) + Sync,
+        mut emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
+    ) -> Result<Tally, InputError> {
+        let (mut tally, mut first_line, mut time) = (Tally::default(), 1, Time::ZERO);
+        let work = |span: Span| {
+            // Threads that share a regex queue for its scratch space.
+            let filter = &self.filter.clone();
+            match self.layout {
+                Layout::Text => self.in_text(filter, span.uncoloured(), &render),
+                Layout::Sidecar => in_sidecar(filter, &span, &render),
+            }
+        };
+        scan(self.source, self.layout, progress, work, |part| {
+            let mut start = 0;
+            for hit in &part.hits {
+                let rendered = &part.rendered[std::mem::replace(&mut start, hit.rendered_end)..hit.rendered_end];
+                if !hit.inherits_time || self.filter.admits_time(time) {
+                    tally.messages += u64::from(hit.has_severity);
+                    emit(first_line + u64::from(hit.lines.start)..first_line + u64::from(hit.lines.end), rendered)?;
+                }
+            }
+            first_line += u64::from(part.lines);
+            time = part.last_time.unwrap_or(time);
+            tally.torn += part.tally.torn;
+            tally.met_bare_times |= part.tally.met_bare_times;
+            ControlFlow::Continue(())
+        })?;
+        Ok(tally)
+    }
+
+    fn in_text(&self, filter: &Filter, text: &[u8], render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
+        let mut part = Part::default();
+        if lacks_txn(filter, text) {
+            part.lines = memchr::memchr_iter(b'\n', text).count() as u32;
+            return part;
+        }
+        each_entry(text, |entry| {
+            if let Some(stamp) = filter.bounds_time().then(|| entry.stamp()).flatten() {
+                part.tally.met_bare_times |= matches!(stamp, Stamp::Bare(1..));
+                part.last_time = Some(stamp.resolve(self.unit));
+            }
+            if part.last_time.is_none_or(|time| filter.admits_time(time)) && filter.admits_entry(entry) {
+                part.keep(Hit::Text(entry), render);
+            }
+            part.lines += entry.line_count;
+            true
+        });
+        part
+    }
+}
+
+/// Whether nothing in `text` can be wanted, and its times are not needed either. An id with punctuation may be
+/// escaped in JSON, so it proves nothing by its absence.
+fn lacks_txn(filter: &Filter, text: &[u8]) -> bool {
+    let is_plain = |id: &str| id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let absent = |id: &str| is_plain(id) && Finder::new(id).find(text).is_none();
+    !filter.bounds_time() && filter.txn.as_ref().is_some_and(|txn| absent(txn.id()))
+}
+
+fn in_sidecar(filter: &Filter, span: &Span, render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
+    let (mut part, mut record) = (Part::default(), Record::default());
+    let hopeless = lacks_txn(filter, span.raw);
+    for (at, line) in lines(span.raw) {
+        let mut fields = Fields::of(line);
+        let unwanted = hopeless
+            || filter.rules_out(&mut fields, &mut part.last_time)
+            || part.last_time.is_some_and(|time| !filter.admits_time(time))
+            || filter.grep.as_ref().is_some_and(|grep| !grep.is_match(line.trim_ascii()));
+        if fields.is_torn() || (!unwanted && !record.read(line, span.offset + at as u64)) {
+            part.tally.torn += u64::from(!line.trim_ascii().is_empty());
+        } else if !unwanted && filter.admits_record(&record) {
+            part.keep(Hit::Record(&record), render);
+        }
+        part.lines += 1;
+    }
+    part
+}

@@ -1,0 +1,115 @@
+//! The records of a JSON Lines sidecar.
+
+use std::ops::ControlFlow;
+
+pub use super::json::{Fields, Value};
+use super::line::lines;
+use super::message::Severity;
+use super::spans::scan;
+use super::survey::Layout;
+use crate::input::{InputError, Progress, Source};
+use crate::portable::time::Time;
+
+/// One whole line of a sidecar.
+#[derive(Default)]
+pub struct Record<'a> {
+    pub raw: &'a [u8],
+    /// Where the line starts in the file.
+    pub offset: u64,
+    fields: Vec<(&'a [u8], Value<'a>)>,
+}
+
+impl<'a> Record<'a> {
+    /// Becomes the record on `line`, keeping its allocation; false if the line is torn.
+    #[inline]
+    pub fn read(&mut self, line: &'a [u8], offset: u64) -> bool {
+        (self.raw, self.offset) = (line.trim_ascii(), offset);
+        let mut fields = Fields::of(line);
+        self.fields.clear();
+        for field in &mut fields {
+            self.fields.push(field);
+        }
+        !fields.is_torn()
+    }
+
+    pub fn fields(&self) -> &[(&'a [u8], Value<'a>)] {
+        &self.fields
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: &str) -> Option<Value<'a>> {
+        self.fields.iter().find(|field| field.0 == key.as_bytes()).map(|field| field.1)
+    }
+
+    /// A field as text, which is empty if the field is missing.
+    pub fn text(&self, key: &str) -> String {
+        self.get(key).map(Value::text).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn time(&self) -> Option<Time> {
+        self.get("ts")?.time()
+    }
+
+    #[inline]
+    pub fn severity(&self) -> Option<Severity> {
+        Severity::named(&self.get("sev")?.bytes())
+    }
+
+    /// Whether it is a log record, as against a metric or a run's header or end.
+    #[inline]
+    pub fn is_log(&self) -> bool {
+        self.get("kind").is_none_or(|kind| self.get("sev").is_some() && !is_other_kind(kind))
+    }
+
+    /// The file and line that printed it.
+    pub fn source(&self) -> Option<(String, u32)> {
+        Some((self.get("file")?.text(), self.get("line")?.text().parse().ok()?))
+    }
+}
+
+/// A log record may have a `kind` of the user's own, such as a transaction's.
+#[inline]
+pub(super) fn is_other_kind(kind: Value) -> bool {
+    matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")
+}
+
+pub struct Folded<State> {
+    /// One state for each stretch of the file, in file order.
+    pub parts: Vec<State>,
+    /// Lines that were skipped because they are not a whole JSON object.
+    pub torn: u64,
+}
+
+/// Visits every record, in parallel stretches that each start from `init()`.
+pub fn fold<State: Send>(
+    source: &Source,
+    progress: &Progress,
+    init: impl Fn() -> State + Sync,
+    visit: impl Fn(&mut State, &Record) + Sync,
+) -> Result<Folded<State>, InputError> {
+    let mut folded = Folded { parts: Vec::new(), torn: 0 };
+    let work = |span: super::spans::Span| {
+        let (mut state, mut record, mut torn) = (init(), Record::default(), 0);
+        for (at, line) in lines(span.raw) {
+            if record.read(line, span.offset + at as u64) {
+                visit(&mut state, &record);
+            } else {
+                torn += u64::from(!record.raw.is_empty());
+            }
+        }
+        (state, torn)
+    };
+    scan(source, Layout::Sidecar, progress, work, |(state, torn)| {
+        folded.parts.push(state);
+        folded.torn += torn;
+        ControlFlow::Continue(())
+    })?;
+    Ok(folded)
+}
+
+/// The words for a count of torn lines.
+pub fn torn_warning(source: &Source, torn: u64) -> Option<String> {
+    let lines = if torn == 1 { "line that is" } else { "lines that are" };
+    (torn > 0).then(|| format!("{}: skipped {torn} {lines} not whole JSON", source.path().display()))
+}

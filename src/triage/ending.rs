@@ -1,0 +1,100 @@
+//! Follows a log's marks to decide whether its run reached its end.
+
+use super::evidence::End;
+use crate::log::{Claim, Mark, Severity};
+use crate::portable::time::Stamp;
+
+/// A line such as `PASS dma` is the verdict only if no more than this many follow it.
+const LINES_AFTER_VERDICT: u64 = 8;
+/// After a real end, time stands still. This many further times show that the simulation went on.
+const TIMES_AFTER_END: u32 = 3;
+
+#[derive(Default)]
+pub struct Ending {
+    end: End,
+    in_summary: bool,
+    /// An earlier test in the same log never concluded.
+    abandoned: bool,
+    /// The last claim of a pass, and its line.
+    claim: Option<(Claim, u64)>,
+    doubtful_claims: u32,
+    last_time: Option<Stamp>,
+    later_times: u32,
+}
+
+impl Ending {
+    pub fn mark(&mut self, mark: Mark, line: u64) {
+        match (mark, self.end) {
+            (Mark::Launched, End::Owed) => {}
+            (Mark::Launched, _) => self.restart(End::Missing),
+            (Mark::Opened(_), _) => {
+                self.abandoned |= self.end == End::Owed && !self.claims_whole();
+                self.restart(End::Owed);
+            }
+            (Mark::InSuite(_), End::Premature) => self.end = End::Owed,
+            (Mark::InSuite(_), _) => self.restart(End::Owed),
+            (Mark::Summary, _) => self.in_summary = true,
+            (Mark::Counted(Severity::Fatal, _) | Mark::Finished, _) if self.in_summary => self.reach(),
+            (Mark::Finished, End::Owed | End::Premature) => self.end = End::Premature,
+            (Mark::Concluded | Mark::Reconciled | Mark::Finished | Mark::Failed, _) => self.reach(),
+            (Mark::Passed(claim), _) => {
+                self.doubtful_claims += u32::from(claim == Claim::Perhaps);
+                (self.claim, self.later_times) = (Some((claim, line)), 0);
+            }
+            _ => {}
+        }
+    }
+
+    /// The user's own pass pattern matched.
+    pub fn reach(&mut self) {
+        (self.end, self.in_summary, self.later_times) = (End::Reached, false, 0);
+    }
+
+    fn restart(&mut self, end: End) {
+        *self = Ending { end, abandoned: self.abandoned || self.end == End::Premature, ..Ending::default() };
+    }
+
+    /// A UVM test is running, though its start was not printed.
+    pub fn test_spoke(&mut self) {
+        if matches!(self.end, End::Unknown | End::Missing) {
+            self.end = End::Owed;
+        }
+    }
+
+    fn claims_whole(&self) -> bool {
+        matches!(self.claim, Some((Claim::Whole, _)))
+    }
+
+    /// Whether the run seems over, so that any further time matters.
+    #[inline]
+    pub fn seems_over(&self) -> bool {
+        self.end == End::Reached || matches!(self.claim, Some((Claim::Whole | Claim::Perhaps, _)))
+    }
+
+    pub fn has_claim(&self) -> bool {
+        self.claim.is_some()
+    }
+
+    pub fn time(&mut self, time: Stamp) {
+        self.later_times += u32::from(self.last_time.replace(time) != Some(time));
+        if self.later_times >= TIMES_AFTER_END {
+            self.claim = None;
+            if self.end == End::Reached {
+                self.end = End::Missing;
+            }
+        }
+    }
+
+    pub fn conclude(&self, last_line: u64) -> End {
+        match (self.end, self.claim) {
+            _ if self.abandoned => End::Owed,
+            (End::Unknown | End::Missing | End::Owed, Some((Claim::Whole, _))) => End::Reached,
+            (End::Unknown | End::Missing, Some((Claim::Perhaps, line)))
+                if self.doubtful_claims == 1 && last_line - line <= LINES_AFTER_VERDICT =>
+            {
+                End::Reached
+            }
+            (end, _) => end,
+        }
+    }
+}

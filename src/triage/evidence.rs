@@ -1,0 +1,161 @@
+//! What one file says about its run.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::identity::Identity;
+use super::names::Kind;
+use super::{Patterns, records, text};
+use crate::input::{Cancelled, InputError, Progress, Source};
+use crate::log::{self, Layout, Message, Role, Severity};
+use crate::portable::time::{Stamp, Timescale};
+
+/// A log that was last written longer ago than this is not watched for growth.
+const RECENT: Duration = Duration::from_secs(20);
+
+/// Where a run first went wrong. Fields are as printed.
+#[derive(Clone, Debug)]
+pub struct FirstError {
+    pub file: PathBuf,
+    /// From 1.
+    pub line: u64,
+    /// `None` for a line that has no severity, such as a bench's `TEST FAILED`.
+    pub sev: Option<Severity>,
+    pub id: Option<String>,
+    pub comp: Option<String>,
+    pub msg: String,
+    pub time: Option<String>,
+    pub stamp: Option<Stamp>,
+    pub role: Role,
+    /// The file and line that printed it.
+    pub source: Option<(String, u32)>,
+}
+
+impl FirstError {
+    pub(super) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
+        let (time, text) = log::leading_time(content).unwrap_or((b"", content));
+        FirstError {
+            file: file.to_owned(),
+            line,
+            sev: None,
+            id: None,
+            comp: None,
+            msg: log::text(text.trim_ascii()),
+            time: filled(time),
+            stamp: Stamp::parse_prefix(time).map(|parsed| parsed.0),
+            role,
+            source: None,
+        }
+    }
+
+    pub(super) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
+        FirstError {
+            sev: Some(message.sev),
+            id: filled(message.id),
+            comp: filled(message.comp),
+            msg: log::text(message.text),
+            time: filled(message.time),
+            stamp: message.stamp(),
+            source: message.source(),
+            ..FirstError::of_line(file, line, message.role, b"")
+        }
+    }
+
+    /// How well it explains a failure; the best comes first, whatever the order in the log.
+    pub(super) fn rank(&self) -> Rank {
+        match self.role {
+            Role::Prose => Rank::Prose,
+            Role::Trailer | Role::Noise => Rank::Trailer,
+            _ => Rank::Cause,
+        }
+    }
+}
+
+pub fn filled(field: &[u8]) -> Option<String> {
+    (!field.is_empty()).then(|| log::text(field))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Cause,
+    Prose,
+    Trailer,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    /// Nothing shows a simulation starting or ending.
+    #[default]
+    Unknown,
+    /// A simulator started, and nothing shows it ending.
+    Missing,
+    /// A framework started a test and never concluded it.
+    Owed,
+    /// The simulator stopped in good order while the framework was still at work.
+    Premature,
+    Reached,
+}
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub failure: Option<Box<FirstError>>,
+    /// The line on which a scheduler or a signal ended the job. Its `comp` says who.
+    pub kill: Option<Box<FirstError>>,
+    pub end: End,
+    /// A simulator or a framework, and not just a script, marked a start or an end.
+    pub simulated: bool,
+    /// It holds messages from a running simulation, or the records of a sidecar.
+    pub has_messages: bool,
+    pub built: bool,
+    pub identity: Identity,
+    pub precision: Option<Timescale>,
+    /// Why part of the file, which may hold an error, could not be read.
+    pub unread: Option<String>,
+    /// A flaw that hides no error.
+    pub flaw: Option<String>,
+    /// Its size before it was read, if it had just been written.
+    pub fresh_size: Option<u64>,
+}
+
+impl Evidence {
+    /// A file that has not been read.
+    pub fn of_name(path: PathBuf, kind: Kind) -> Evidence {
+        Evidence { path, kind, ..Evidence::default() }
+    }
+
+    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
+        if self.kind == Kind::Wave {
+            return Ok(());
+        }
+        let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
+        let fresh = self.path.metadata().ok().filter(|file| file.is_file() && file.modified().is_ok_and(is_recent));
+        self.fresh_size = fresh.map(|file| file.len());
+        match self.scan(patterns, progress) {
+            Err(InputError::Cancelled(cancelled)) => return Err(cancelled),
+            Err(error) => self.unread = Some(error.to_string()),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), InputError> {
+        let source = Source::open(&self.path, progress)?;
+        self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
+        if self.kind == Kind::Sidecar || text::read(&source, patterns, progress, self)? == Layout::Sidecar {
+            self.kind = Kind::Sidecar;
+            records::read(&source, patterns, progress, self)?;
+        }
+        Ok(())
+    }
+
+    /// Whether it holds a simulation of its own, as against the messages of one agent.
+    pub fn is_whole(&self) -> bool {
+        self.kind != Kind::Sidecar && (self.simulated || self.end != End::Unknown)
+    }
+
+    pub fn is_bad(&self) -> bool {
+        self.failure.is_some() || self.kill.is_some() || self.unread.is_some()
+    }
+}

@@ -1,0 +1,30 @@
+//! Tells jobs that are still running from those that died.
+
+use std::time::{Duration, Instant};
+
+use super::evidence::{End, Evidence};
+use super::layout::Group;
+use crate::input::{Cancelled, Progress};
+
+/// How long unfinished logs that were just written are watched, all at once.
+const WATCH: Duration = Duration::from_millis(600);
+const GLANCE: Duration = Duration::from_millis(25);
+
+/// The runs whose files are seen to grow, and the others.
+pub fn split(groups: Vec<Group>, progress: &Progress) -> Result<(Vec<Group>, Vec<Group>), Cancelled> {
+    let is_suspect = |group: &Group| {
+        let is_over = |file: &Evidence| matches!(file.end, End::Reached | End::Premature) || file.kill.is_some();
+        group.files.iter().any(|file| file.fresh_size.is_some()) && !group.files.iter().any(is_over)
+    };
+    let has_grown =
+        |file: &Evidence| file.fresh_size.is_some_and(|size| file.path.metadata().is_ok_and(|now| now.len() > size));
+    let is_running = |group: &Group| is_suspect(group) && group.files.iter().any(has_grown);
+    let mut watched: Vec<&Group> = groups.iter().filter(|group| is_suspect(group)).collect();
+    let start = Instant::now();
+    while !watched.is_empty() && start.elapsed() < WATCH {
+        progress.check()?;
+        std::thread::sleep(GLANCE);
+        watched.retain(|group| !is_running(group));
+    }
+    Ok(groups.into_iter().partition(is_running))
+}

@@ -1,0 +1,98 @@
+//! Reduces a sidecar to its evidence.
+
+use std::ops::ControlFlow;
+
+use super::evidence::{End, Evidence, FirstError, filled};
+use super::identity::Origin;
+use crate::input::{InputError, Progress, Source};
+use crate::log::bytes::Bytes;
+use crate::log::line::lines;
+use crate::log::sidecar::{Fields, Record, torn_warning};
+use crate::log::{self, Layout, Role, Severity, Span};
+use crate::portable::time::{Stamp, Timescale};
+
+/// The lines of one span that matter, numbered from 1 within it.
+#[derive(Default)]
+struct Notable {
+    lines: Vec<(u64, Vec<u8>)>,
+    line_count: u64,
+}
+
+pub fn read(
+    source: &Source,
+    patterns: &super::Patterns,
+    progress: &Progress,
+    evidence: &mut Evidence,
+) -> Result<(), InputError> {
+    let (mut lines_before, mut torn) = (0, 0);
+    log::scan(source, Layout::Sidecar, progress, notable, |part| {
+        for (line, raw) in &part.lines {
+            let mut record = Record::default();
+            if !record.read(raw, 0) {
+                torn += 1;
+                if raw.has_any(&["\"ERROR\"", "\"FATAL\""]) {
+                    let place = format!("{}:{}", source.path().display(), lines_before + line);
+                    evidence.unread.get_or_insert(format!("{place}: an error record is torn"));
+                }
+            } else if !patterns.ignore.iter().any(|pattern| pattern.is_match(record.raw)) {
+                take(&record, lines_before + line, evidence);
+            }
+        }
+        lines_before += part.line_count;
+        ControlFlow::Continue(())
+    })?;
+    evidence.flaw = torn_warning(source, torn);
+    Ok(())
+}
+
+/// Keeps a span's first record, which names the run, and all but its metrics and lesser messages.
+fn notable(span: Span) -> Notable {
+    let mut part = Notable::default();
+    for (_, line) in lines(span.raw) {
+        part.line_count += 1;
+        let is_routine = Fields::of(line).find_map(|(key, value)| match key {
+            b"sev" => Some(Severity::named(&value.bytes()) < Some(Severity::Error)),
+            b"kind" if value.0 == b"\"metric\"" => Some(true),
+            _ => None,
+        });
+        if (part.lines.is_empty() || is_routine != Some(true)) && !line.trim_ascii().is_empty() {
+            part.lines.push((part.line_count, line.to_owned()));
+        }
+    }
+    part
+}
+
+fn take(record: &Record, line: u64, evidence: &mut Evidence) {
+    let field = |key| filled(&record.get(key)?.bytes());
+    let (kind, sev) = (record.text("kind"), record.severity());
+    // Other programs write JSON Lines too.
+    evidence.has_messages |= sev.is_some() || matches!(&*kind, "metric" | "run" | "end");
+    let is_error = sev >= Some(Severity::Error) && record.is_log();
+    let identity = &mut evidence.identity;
+    identity.run = identity.run.take().or_else(|| field("run"));
+    if is_error || kind == "run" || kind == "end" {
+        identity.test = identity.test.take().or_else(|| Some((Origin::Tool, field("test")?)));
+        identity.seed = identity.seed.take().or_else(|| Some((Origin::Tool, field("seed")?)));
+    }
+    let verdict = if kind == "end" { record.text("verdict").to_ascii_lowercase() } else { String::new() };
+    match &*kind {
+        "run" => evidence.end = End::Missing,
+        "end" if matches!(&*verdict, "pass" | "passed" | "fail" | "failed") => evidence.end = End::Reached,
+        "end" => evidence.end = End::Owed,
+        _ => {}
+    }
+    if !is_error && !verdict.starts_with("fail") {
+        return;
+    }
+    let role = if is_error { Role::Report } else { Role::Trailer };
+    let mut error = FirstError::of_line(&evidence.path, line, role, b"the run ended with verdict fail");
+    error.stamp = record.time().map(Stamp::Absolute);
+    let order = |error: &FirstError| {
+        (error.rank(), error.stamp.is_none(), error.stamp.map(|at| at.resolve(Timescale::NANOSECOND)))
+    };
+    if evidence.failure.as_ref().is_none_or(|known| order(&error) < order(known)) {
+        (error.sev, error.id, error.comp, error.time) = (sev, field("id"), field("comp"), field("ts"));
+        (error.msg, error.source) = (if is_error { record.text("msg") } else { error.msg }, record.source());
+        evidence.failure = Some(Box::new(error));
+    }
+}

@@ -1,0 +1,166 @@
+//! One run, and its verdict from the evidence of all its files.
+
+use std::path::PathBuf;
+
+use super::evidence::{End, Evidence, FirstError, Rank};
+use super::identity::{self, Identity, Origin};
+use super::layout::Group;
+use super::names::Kind;
+use super::{Options, bucket, label};
+use crate::log::Role;
+use crate::portable::time::{Stamp, Time, Timescale};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    #[default]
+    Incomplete,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Its folder if it has one to itself, and else its main file.
+    pub path: PathBuf,
+    /// The main log first.
+    pub logs: Vec<PathBuf>,
+    pub sidecars: Vec<PathBuf>,
+    pub waves: Vec<PathBuf>,
+    pub verdict: Verdict,
+    /// Of several in one log, the one that failed, or else the last.
+    pub test: Option<String>,
+    /// Every test that a framework says it started.
+    pub tests: Vec<String>,
+    pub seed: Option<String>,
+    /// `id|comp|template`; `None` for a pass.
+    pub label: Option<String>,
+    /// Its bucket's id; `None` for a pass.
+    pub bucket: Option<String>,
+    /// For a killed run, the line that says so.
+    pub first_error: Option<FirstError>,
+    pub twin: Option<Twin>,
+    /// The precision that its log states.
+    pub time_unit: Option<Timescale>,
+}
+
+/// The baseline's passing run of the same test and seed.
+#[derive(Clone, Debug)]
+pub struct Twin {
+    pub path: PathBuf,
+    pub logs: Vec<PathBuf>,
+    pub sidecars: Vec<PathBuf>,
+    pub waves: Vec<PathBuf>,
+}
+
+impl Run {
+    pub(super) fn unjudged(group: &Group) -> Run {
+        let mut run = Run { path: group.path.clone(), ..Run::default() };
+        for file in &group.files {
+            let list = match file.kind {
+                Kind::Sidecar => &mut run.sidecars,
+                Kind::Wave => &mut run.waves,
+                _ => &mut run.logs,
+            };
+            list.push(file.path.clone());
+        }
+        run
+    }
+
+    pub(super) fn judge(group: Group, options: &Options) -> Run {
+        let mut run = Run::unjudged(&group);
+        run.identify(&group);
+        let files = &group.files;
+        run.time_unit = files.iter().find_map(|file| file.precision);
+        let unit = options.time_unit.or(run.time_unit);
+        let failures = files.iter().filter_map(|file| file.failure.as_deref());
+        let failure = failures.reduce(|known, other| if precedes(other, known, unit) { other } else { known });
+        let kills = files.iter().filter_map(|file| file.kill.as_deref());
+        let kill = kills.min_by_key(|kill| kill.comp.as_deref() == Some("signal"));
+        // What make or the scheduler says about the exit status is only an effect of a kill.
+        let failure = failure.filter(|failure| kill.is_none() || failure.rank() < Rank::Trailer);
+        run.first_error = failure.or(kill).cloned();
+        run.label = run.first_error.as_ref().map(label::of_error).or_else(|| shortfall(files).map(label::of_shortfall));
+        run.verdict = match (failure, &run.label) {
+            (Some(_), _) => Verdict::Fail,
+            (None, Some(_)) => Verdict::Incomplete,
+            (None, None) => Verdict::Pass,
+        };
+        run.bucket = run.fingerprint().map(bucket::id_of);
+        run
+    }
+
+    /// What its bucket is made from. It depends on this run alone.
+    pub fn fingerprint(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// The tests that it ran, or tried to.
+    pub(super) fn test_names(&self) -> impl Iterator<Item = Option<&str>> {
+        std::iter::once(self.test.as_deref()).chain(self.tests.iter().map(|test| Some(test.as_str())))
+    }
+
+    fn identify(&mut self, group: &Group) {
+        let identities = || group.files.iter().map(|file| &file.identity);
+        let best = |field: fn(&Identity) -> Option<&(Origin, String)>| {
+            identities().filter_map(field).min_by_key(|named| named.0).map(|named| named.1.clone())
+        };
+        (self.test, self.seed) = (best(|known| known.test.as_ref()), best(|known| known.seed.as_ref()));
+        self.tests = group.files.first().map(|file| file.identity.tests.clone()).unwrap_or_default();
+        if self.test.is_some() && self.seed.is_some() {
+            return;
+        }
+        let named = identities().find_map(|known| identity::split_seed(known.run.as_deref()?));
+        let (test, seed) = match named.filter(|(test, _)| !test.is_empty() && *test != "run") {
+            Some((test, seed)) => (Some(test.to_owned()), Some(seed.to_owned())),
+            None => identity::from_path(group.main()),
+        };
+        // A number that ends the test's own name is no seed.
+        let is_in_name = |seed: &String| {
+            self.test.as_ref().is_some_and(|test| {
+                test.ends_with(seed.as_str())
+                    && test.len() > seed.len()
+                    && group.main().to_string_lossy().matches(seed.as_str()).count() == 1
+            })
+        };
+        self.seed = self.seed.take().or(seed.filter(|seed| !is_in_name(seed)));
+        self.test = self.test.take().or(test);
+    }
+}
+
+/// Whether `other`, from a later file of the run, explains its failure better than `known`.
+fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> bool {
+    // Nothing simulates before its build or its licence.
+    let stage =
+        |error: &FirstError| (error.rank(), !matches!(error.role, Role::Build | Role::Licence), error.stamp.is_none());
+    if stage(other) != stage(known) {
+        return stage(other) < stage(known);
+    }
+    let times = match (other.stamp, known.stamp, unit) {
+        (Some(Stamp::Bare(other)), Some(Stamp::Bare(known)), _) => (Time(other), Time(known)),
+        (Some(Stamp::Absolute(other)), Some(Stamp::Absolute(known)), _) => (other, known),
+        (Some(other), Some(known), Some(unit)) => (other.resolve(unit), known.resolve(unit)),
+        // Without a unit the two cannot be compared, and the main log stands.
+        _ => return false,
+    };
+    (times.0, other.role != Role::Assertion) < (times.1, known.role != Role::Assertion)
+}
+
+/// Why a run with no failure is not a pass.
+fn shortfall(files: &[Evidence]) -> Option<&'static str> {
+    let ends = || files.iter().map(|file| file.end);
+    let main = ends().next().unwrap_or_default();
+    let sidecar_ended = files.iter().any(|file| file.kind == Kind::Sidecar && file.end == End::Reached);
+    if files.iter().any(|file| file.unread.is_some()) {
+        Some("a file could not be read to its end")
+    } else if main == End::Reached || (main != End::Owed && main != End::Premature && sidecar_ended) {
+        None
+    } else if main == End::Premature {
+        Some("the simulator stopped before the test concluded")
+    } else if main == End::Unknown && files.iter().any(|file| file.built) && !files.iter().any(|file| file.has_messages)
+    {
+        Some("built but never simulated")
+    } else {
+        Some("the log stops before the run ends")
+    }
+}

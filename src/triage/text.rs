@@ -1,0 +1,308 @@
+//! Reduces a text log to its evidence. It reads no further than the first error that names a cause.
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use memchr::{memchr_iter, memrchr};
+use regex::bytes::Regex;
+
+use super::Patterns;
+use super::ending::Ending;
+use super::evidence::{End, Evidence, FirstError, Rank};
+use super::identity::Listener;
+use crate::input::{InputError, Progress, Source};
+use crate::log::bytes::Bytes;
+use crate::log::line::{content, recognise, uncoloured};
+use crate::log::{self, Entry, Layout, Line, Mark, Message, Role, Severity};
+use crate::portable::time::Stamp;
+
+/// Large enough to make few system calls, and small enough to waste little past an early error.
+const BLOCK: usize = 64 << 10;
+/// A longer line is read as several.
+const LONGEST_LINE: usize = 16 << 20;
+/// After an error, this much of the end may still give the seed, or show that the job is over.
+const TAIL: u64 = 8 << 10;
+
+/// The one word that makes an info message matter.
+static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
+/// How an old VHDL bench stops the simulator when all is well: with an assertion of severity failure.
+static FINALE: LazyLock<Regex> = LazyLock::new(|| {
+    let subject = "(?:simulation|sim|test|tests|testbench)";
+    let over = "(?:finished|completed?|ended|done|passed|successful)(?: (?:successfully|ok|normally))?";
+    log::pattern(&format!(
+        r"(?i)^\W*(?:none\W+)?(?:(?:all )?{subject} {over}|end of (?:the )?{subject})\W*(?:not an? (?:error|failure)\W*)?$"
+    ))
+});
+
+thread_local! {
+    static BUFFER: Cell<Vec<u8>> = Cell::default();
+}
+
+/// Fills in `evidence`, unless the file turns out to be a sidecar.
+pub fn read(
+    source: &Source,
+    patterns: &Patterns,
+    progress: &Progress,
+    evidence: &mut Evidence,
+) -> Result<Layout, InputError> {
+    let mut buffer = BUFFER.take();
+    let mut reader = Reader { source, patterns, evidence, state: State::default() };
+    let layout = reader.read(&mut buffer, progress);
+    reader.finish();
+    BUFFER.set(buffer);
+    layout
+}
+
+#[derive(Default)]
+struct State {
+    line: u64,
+    ending: Ending,
+    listener: Listener,
+    /// The cause is known, and later lines can only add to the run's identity.
+    settled: bool,
+    /// The first alert that its framework has yet to rule on.
+    alert: Option<FirstError>,
+    noise: Option<FirstError>,
+    /// Errors that a summary will count, but which do not fail the run.
+    excused: u64,
+    /// A VHDL bench stopped itself with a failure, so what the simulator says of that is no news.
+    had_finale: bool,
+    /// A count of errors that came before any start, and so may be the last session's.
+    stale_count: Option<FirstError>,
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    patterns: &'a Patterns,
+    evidence: &'a mut Evidence,
+    state: State,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, buffer: &mut Vec<u8>, progress: &Progress) -> Result<Layout, InputError> {
+        let (mut offset, mut size, length) = (0, BLOCK, self.source.len());
+        progress.expect(length);
+        while offset < length {
+            buffer.resize(buffer.len().max(size), 0);
+            let count = self.source.read_at(offset, &mut buffer[..size])?;
+            let block = &buffer[..count];
+            if offset == 0 && Layout::of_head(block) == Layout::Sidecar {
+                return Ok(Layout::Sidecar);
+            }
+            let whole = match memrchr(b'\n', block) {
+                _ if offset + count as u64 == length => block,
+                Some(last) => &block[..=last],
+                None if size >= LONGEST_LINE => block,
+                None => {
+                    size *= 4;
+                    continue;
+                }
+            };
+            let mut next = offset + self.block(whole, offset)? as u64;
+            if self.state.settled {
+                let wants_tail = !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some();
+                next = if wants_tail { next.max(length.saturating_sub(TAIL)) } else { length };
+            }
+            progress.advance(next - offset)?;
+            (offset, size) = (next, BLOCK);
+        }
+        Ok(Layout::Text)
+    }
+
+    /// Returns how much of the block it took, which is less than all if it found the cause.
+    fn block(&mut self, block: &[u8], offset: u64) -> Result<usize, InputError> {
+        let has_patterns = !self.patterns.pass.is_empty() || !self.patterns.fail.is_empty();
+        let was_settled = self.state.settled;
+        let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);
+        let (mut start, mut failed_at, mut scratch) = (0, failed_from(0), Vec::new());
+        let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
+        for end in memchr_iter(b'\n', block).chain(unterminated) {
+            let line = &block[start..end];
+            self.state.line += 1;
+            let is_watchful = has_patterns || self.state.listener.is_listening() || self.state.ending.seems_over();
+            if is_watchful || failed_at < end || !log::is_routine(line) {
+                let content = content(log::line::split_first(uncoloured(line, &mut scratch)).0);
+                // A last line that is cut short could have gone on to say that it was only one check.
+                let is_cut_claim =
+                    end == block.len() && self.state.ending.has_claim() && log::text(content).contains("PASS");
+                if !is_cut_claim || content.has("ALL ") {
+                    self.line(content, offset + start as u64)?;
+                }
+                if self.state.settled != was_settled {
+                    return Ok(block.len().min(end + 1));
+                }
+                if failed_at < end {
+                    failed_at = failed_from(end);
+                }
+            }
+            start = end + 1;
+        }
+        Ok(block.len())
+    }
+
+    fn line(&mut self, content: &[u8], offset: u64) -> Result<(), InputError> {
+        let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(content));
+        let found = recognise(content);
+        let message = match &found {
+            Some(Line::Message(message)) => Some(message),
+            _ => None,
+        };
+        let mut mark = found.as_ref().and_then(Line::mark);
+        let is_error = message.is_some_and(|message| message.sev >= Severity::Error);
+        if let Some(message) = message {
+            self.evidence.has_messages |= !message.time.is_empty();
+            if message.comp.starts("uvm_test_top") {
+                self.state.ending.test_spoke();
+            }
+            mark = mark.or_else(|| (!is_error).then(|| log::verdict_in(message.text)).flatten());
+        }
+        self.state.listener.hear(content, mark);
+        if mark.is_none() && self.state.ending.seems_over() {
+            let time = message.map(|message| message.time).or_else(|| Some(log::leading_time(content)?.0));
+            if let Some((time, _)) = time.and_then(Stamp::parse_prefix) {
+                self.state.ending.time(time);
+            }
+            if content.to_ascii_lowercase().starts_any(&["running test", "starting test"]) {
+                self.state.ending.mark(Mark::Launched, self.state.line);
+            }
+        }
+        let user_fails = matches(&self.patterns.fail);
+        if !self.state.settled && (is_error || user_fails) {
+            let source = self.source;
+            log::with_entry_at(source, offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
+        }
+        if let Some(mark) = mark.filter(|_| !matches(&self.patterns.ignore)) {
+            self.mark(mark, content, message);
+        }
+        if matches(&self.patterns.pass) {
+            self.state.ending.reach();
+        }
+        Ok(())
+    }
+
+    fn error(&mut self, entry: &Entry, role: Option<Role>) {
+        let lines = || log::line::lines(entry.raw).map(|(_, line)| content(line));
+        let first = lines().next().unwrap_or_default();
+        if lines().any(|line| self.patterns.ignore.iter().any(|pattern| pattern.is_match(line))) {
+            self.state.excused += u64::from(entry.message.is_some_and(|message| message.sev >= Severity::Error));
+            return;
+        }
+        let mut error = self.describe(first, entry.message.as_ref(), Role::Report);
+        error.role = role.unwrap_or(error.role);
+        let text = error.msg.as_bytes();
+        let by_signal = ["SIGTERM", "SIGKILL", "SIGXCPU", "SIGHUP"].into_iter().find(|signal| text.has(signal));
+        match error.role {
+            _ if role.is_some() => self.fail(error),
+            _ if let Some(signal) = by_signal.filter(|_| !first.starts("UVM_")) => {
+                self.kill("signal", signal.as_bytes())
+            }
+            _ if first.has_any(&["failure)", "** Failure", "FAILURE:"]) && FINALE.is_match(text) => {
+                self.state.ending.mark(Mark::Finished, self.state.line);
+                (self.state.had_finale, self.evidence.simulated) = (true, true);
+                self.state.excused += 1;
+            }
+            Role::Trailer if self.state.had_finale || self.state.excused > 0 && text.has("$stop") => {}
+            Role::Noise => {
+                self.state.excused += 1;
+                self.state.noise.get_or_insert(error);
+            }
+            Role::Alert => _ = self.state.alert.get_or_insert(error),
+            // An error that only announces the verdict gives way to the bench's words before it.
+            _ if self.has(Rank::Prose) && log::verdict_in(text).is_some() => self.settle(),
+            _ => self.fail(error),
+        }
+    }
+
+    fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
+        let before_any_start = !self.evidence.simulated && !self.evidence.built;
+        self.state.ending.mark(mark, self.state.line);
+        match mark {
+            Mark::Building => (self.evidence.built, self.state.stale_count) = (true, None),
+            Mark::Launched => {
+                (self.evidence.simulated, self.state.stale_count, self.state.had_finale) = (true, None, false)
+            }
+            Mark::Opened(_) | Mark::InSuite(_) | Mark::Summary | Mark::Concluded => self.evidence.simulated = true,
+            Mark::Reconciled => (self.evidence.simulated, self.state.alert) = (true, None),
+            Mark::Finished => {
+                self.evidence.simulated = true;
+                self.uphold_alert();
+            }
+            Mark::StepErrors(1..) if before_any_start && self.state.excused == 0 => {
+                self.state.stale_count = Some(self.describe(content, None, Role::Trailer));
+            }
+            Mark::Counted(Severity::Error | Severity::Fatal, count) | Mark::StepErrors(count)
+                if count > self.state.excused =>
+            {
+                self.fail(self.describe(content, None, Role::Trailer));
+            }
+            Mark::Failed => {
+                self.uphold_alert();
+                self.fail(self.describe(content, message, Role::Trailer));
+            }
+            Mark::CheckFailed => self.fail(self.describe(content, message, Role::Prose)),
+            Mark::Killed { by, why } => self.kill(by, why),
+            Mark::Precision(unit) => self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision),
+            Mark::Counted(..) | Mark::StepErrors(_) | Mark::Passed(_) | Mark::Seed(_) => {}
+        }
+    }
+
+    /// An error keeps its own role, and any other line takes `role`.
+    fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
+        let (file, line) = (self.source.path(), self.state.line);
+        match message {
+            Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
+            Some(message) => FirstError { role, ..FirstError::of_message(file, line, message) },
+            None => FirstError::of_line(file, line, role, content),
+        }
+    }
+
+    fn has(&self, rank: Rank) -> bool {
+        self.evidence.failure.as_ref().is_some_and(|failure| failure.rank() == rank)
+    }
+
+    fn fail(&mut self, error: FirstError) {
+        if self.state.settled {
+            return;
+        }
+        let error = if error.rank() == Rank::Cause { self.state.alert.take().unwrap_or(error) } else { error };
+        if self.evidence.failure.as_ref().is_none_or(|known| error.rank() < known.rank()) {
+            self.evidence.failure = Some(Box::new(error));
+            self.state.listener.freeze();
+        }
+        if self.has(Rank::Cause) {
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        self.state.settled = true;
+    }
+
+    fn uphold_alert(&mut self) {
+        if let Some(alert) = self.state.alert.take() {
+            self.fail(alert);
+        }
+    }
+
+    fn kill(&mut self, by: &str, why: &[u8]) {
+        // A scheduler says why, where the shell only names the signal.
+        if !self.state.settled
+            && self.evidence.kill.as_ref().is_none_or(|known| known.comp.as_deref() == Some("signal"))
+        {
+            let kill = self.describe(why, None, Role::Trailer);
+            self.evidence.kill =
+                Some(Box::new(FirstError { id: Some("KILLED".into()), comp: Some(by.into()), ..kill }));
+        }
+    }
+
+    fn finish(mut self) {
+        self.uphold_alert();
+        self.evidence.end = self.state.ending.conclude(self.state.line);
+        let never_ran = matches!(self.evidence.end, End::Unknown | End::Missing) && !self.evidence.has_messages;
+        if let Some(error) = self.state.stale_count.take().or(self.state.noise.take().filter(|_| never_ran)) {
+            self.fail(error);
+        }
+        self.evidence.identity = self.state.listener.identity;
+    }
+}
