@@ -17,7 +17,8 @@ package report_pkg;
   int unsigned seed;
 
   string identity, kind_1, kind_2, kind_3;
-  int sidecar, transactions, infos, warnings, errors, fatals;
+  int transactions = 1000;
+  int sidecar, infos, warnings, errors, fatals;
   bit ended;
 
   task automatic write_record(input string fields);

@@ -33,9 +33,9 @@ module scoreboard;
     if (data === want) begin
       `INFO(txn, "READ_OK", $sformatf("0x%h holds %h", 12'(addr), data));
     end else if (addr >= RAM) begin
-      `ERROR(txn, "RAM_DATA", $sformatf("read of 0x%0h returned %h, expected %h", addr, data, want));
+      `ERROR(txn, "RAM_DATA", $sformatf("read of 'h%h returned 'h%h, expected 'h%h", 16'(addr), data, want));
     end else begin
-      `ERROR(txn, "REG_MIRROR", $sformatf("register %s: mirror=0x%0h dut=0x%0h", register_name(addr), want, data));
+      `ERROR(txn, "REG_MIRROR", $sformatf("register %s: mirror=0x%h dut=0x%h", register_name(addr), want, data));
     end
     tb.metrics.completed(since);
   endtask
@@ -44,7 +44,7 @@ module scoreboard;
   task automatic check_reply(input int txn, input time since, input logic [11:0] want, input logic [11:0] reply,
                              input logic spoiled, input logic refused);
     if (reply[11:8] !== want[11:8]) begin
-      `ERROR(txn, "REPLY_ORDER", $sformatf("tag %0d came back while tag %0d is the oldest", reply[11:8], want[11:8]));
+      `ERROR(txn, "REPLY_ORDER", $sformatf("tag=%0d came back, but the oldest has tag=%0d", reply[11:8], want[11:8]));
     end else if (refused !== spoiled) begin
       `ERROR(txn, "REPLY_PARITY", $sformatf("refused=%b for a job with spoiled=%b", refused, spoiled));
     end else if (reply !== want) begin

@@ -164,7 +164,7 @@ module tests (
     start_run();
     // Spreads small seeds over the word, and keeps clear of zero, where xorshift would stay.
     state = (seed * 32'h9e37_79b9) | 32'h8000_0000;
-    `INFO(0, "RNTST", $sformatf("Running test %s...", test));
+    report("INFO", NONE, `__FILE__, `__LINE__, "reporter", 0, "RNTST", $sformatf("Running test %s...", test));
     `INFO(0, "SEED", $sformatf("test=%s seed=%0d", test, seed));
     phase = "reset";
     repeat (4) @(negedge clk);
