@@ -1,5 +1,6 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
 mod input;
+mod simulators;
 mod support;
 mod time;
