@@ -82,7 +82,7 @@ impl Pair {
             self.waves[side].hierarchy().nets_of(compared.chain(probes.cycle.filter(|_| side == BAD)))
         });
         let mut walk = Walk::run(self, &lanes, probes, &wanted, progress)?;
-        let differences = self.differences(&lanes, &mut walk, probes)?;
+        let differences = self.differences(&lanes, &mut walk)?;
         // Bytes that are the same in both files may still be garbage, and that is no ground for "no difference".
         if differences.is_empty() && walk.skipped_start() {
             self.good().verify(progress)?;
@@ -106,9 +106,9 @@ impl Pair {
             && self.waves.iter().all(|wave| wave.truncation().is_none())
     }
 
-    fn differences(&self, lanes: &Lanes, walk: &mut Walk, probes: Probes) -> Result<Vec<Difference>, WaveError> {
+    fn differences(&self, lanes: &Lanes, walk: &mut Walk) -> Result<Vec<Difference>, WaveError> {
         let differing =
-            (0..).map(MatchId).zip(&lanes.of_match).filter(|(_, lane)| walk.histories[**lane as usize].is_some());
+            (0..).map(MatchId).zip(&lanes.of_match).filter(|(_, lane)| walk.onsets[**lane as usize].is_some());
         let differing: Vec<_> = differing.collect();
         // A net goes by the name of the variable that drives it, or else by its shortest.
         let mut names: Vec<_> = differing
@@ -123,7 +123,7 @@ impl Pair {
         let mut snapshot = walk.snapshot.take();
         let mut differences: Vec<Difference> = Vec::new();
         for (lane, _, _, name, id) in names {
-            let Some(history) = walk.histories[lane].take() else {
+            let Some(onset) = walk.onsets[lane].take() else {
                 if let Some(difference) = differences.last_mut() {
                     difference.aliases.push(name);
                 }
@@ -133,23 +133,19 @@ impl Pair {
             if let Some(snapshot) = &mut snapshot {
                 let [good, bad] =
                     [GOOD, BAD].map(|side| walk.value(&mut snapshot.states[side], side, self.signals(id)[side]));
-                let standing = match snapshot.is_open[lane] {
-                    true => Standing::Open,
-                    false if Some(history.first.time) > probes.at => Standing::Later,
-                    false => Standing::Healed,
-                };
-                at = Some(Moment { good: good?, bad: bad?, standing });
+                at = Some(Moment { good: good?, bad: bad?, standing: snapshot.standings[lane] });
             }
-            let ([good, bad], healed) = (history.values, history.healed.filter(|_| !walk.is_open[lane]));
+            let ([good, bad], healed) =
+                (onset.values, (walk.standings[lane] == Standing::Healed).then_some(walk.turns[lane]));
             differences.push(Difference {
                 id,
                 signal: name,
                 aliases: Vec::new(),
-                first: history.first.time,
+                first: onset.mark.time,
                 good,
                 bad,
                 healed: healed.map(|mark| mark.time),
-                first_cycle: history.first.cycle,
+                first_cycle: onset.mark.cycle,
                 healed_cycle: healed.and_then(|mark| mark.cycle),
                 at,
             });

@@ -3,29 +3,27 @@
 use std::ops::ControlFlow;
 
 use super::lanes::{LaneId, Lanes, Link};
-use super::{BAD, GOOD, Pair, Probes, Verdict};
+use super::{BAD, GOOD, Pair, Probes, Standing, Verdict};
 use crate::input::Progress;
-use crate::wave::{Assembly, Kind, NetId, Playhead, SharedStart, SignalId, State, Value, WaveError, play};
+use crate::wave::{Assembly, Cell, Kind, NetId, Playhead, SharedStart, SignalId, State, Value, WaveError, play};
 
 /// A time, and what the cycle counter read then.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Mark {
     pub time: u64,
     pub cycle: Option<u64>,
 }
 
-/// What is kept of a lane that has differed. Its size does not depend on how often.
-pub struct History {
-    pub first: Mark,
+/// How a lane first differed.
+pub struct Onset {
+    pub mark: Mark,
     pub values: [Value; 2],
-    /// When a difference last ended.
-    pub healed: Option<Mark>,
 }
 
 /// Both runs at the probed time.
 pub struct Snapshot {
     pub states: [State; 2],
-    pub is_open: Vec<bool>,
+    pub standings: Vec<Standing>,
 }
 
 pub struct Walk<'a> {
@@ -37,10 +35,12 @@ pub struct Walk<'a> {
     /// When each lane that is reached indirectly was last judged, as many of its nets may change at once.
     judged_at: Vec<u64>,
     latest_mark: Option<Mark>,
-    /// Whether each lane differs now.
-    pub is_open: Vec<bool>,
-    pub histories: Vec<Option<Box<History>>>,
-    /// When each lane was first recorded in one run alone.
+    /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
+    pub standings: Vec<Standing>,
+    pub onsets: Vec<Option<Box<Onset>>>,
+    /// When the standing last changed, which for a healed lane is when it healed.
+    pub turns: Vec<Mark>,
+    /// When it was first recorded in one run alone.
     pub one_sided: Vec<Option<u64>>,
     pub snapshot: Option<Snapshot>,
 }
@@ -80,8 +80,9 @@ impl<'a> Walk<'a> {
             rooms: Default::default(),
             judged_at: vec![u64::MAX; count],
             latest_mark: None,
-            is_open: vec![false; count],
-            histories: (0..count).map(|_| None).collect(),
+            standings: vec![Standing::Later; count],
+            onsets: (0..count).map(|_| None).collect(),
+            turns: vec![Mark::default(); count],
             one_sided: vec![None; count],
             snapshot: None,
         };
@@ -101,7 +102,7 @@ impl<'a> Walk<'a> {
             let time = heads[GOOD].now().min(heads[BAD].now());
             if (time > probed || time >= horizon) && self.probes.at.is_some() && self.snapshot.is_none() {
                 let states = heads.each_ref().map(|head| head.state.clone());
-                self.snapshot = Some(Snapshot { states, is_open: self.is_open.clone() });
+                self.snapshot = Some(Snapshot { states, standings: self.standings.clone() });
             }
             if time >= horizon {
                 return Ok(ControlFlow::Break(()));
@@ -122,22 +123,20 @@ impl<'a> Walk<'a> {
         let (lanes, mut next) = (self.lanes, 0);
         let links = &lanes.links[side];
         loop {
-            let (head, other, is_open) = (&heads[side], &heads[1 - side].state, &self.is_open);
-            // Nearly always a lane is two short numbers, and as equal or unequal as it was.
-            let is_as_before = |net: NetId| {
-                let Link { twin, lane } = links[net as usize];
-                twin != Link::INDIRECT && {
-                    let (ours, theirs) = (head.state.cell(net), other.cell(twin));
-                    (ours.kind == Kind::Binary)
-                        & (theirs.kind == Kind::Binary)
-                        & ((ours.word != theirs.word) == is_open[lane as usize])
-                }
-            };
-            let Some(skipped) = head.touched[next..].iter().position(|&net| !is_as_before(net)) else { break };
-            let link = links[head.touched[next + skipped] as usize];
-            next += skipped + 1;
+            let (ours, theirs) = (heads[side].state.cells(), heads[1 - side].state.cells());
+            next += count_unremarkable(&heads[side].touched[next..], links, ours, theirs, &self.standings);
+            let Some(&net) = heads[side].touched.get(next) else { break };
+            next += 1;
+            let link = links[net as usize];
             if link.twin != Link::INDIRECT {
-                self.judge(heads, link.lane, time)?;
+                let lane = link.lane as usize;
+                let are_short = ours[net as usize].is_short_value() && theirs[link.twin as usize].is_short_value();
+                match self.standings[lane] {
+                    // The count stopped, so the lane has turned. A flag in a storm of differences does so all the time.
+                    Standing::Open if are_short => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
+                    Standing::Healed if are_short => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
+                    _ => self.judge(heads, link.lane, time)?,
+                }
                 continue;
             }
             for &lane in &lanes.indirect[link.lane as usize] {
@@ -154,10 +153,10 @@ impl<'a> Walk<'a> {
         let (pair, lane) = (self.pair, lane as usize);
         let signals = self.lanes.signals[lane];
         let hierarchy = |side: usize| pair.waves[side].hierarchy();
-        if self.shared.is_some() {
+        if self.shared.is_some() && self.standings[lane] == Standing::Later {
             // A net that neither run has written yet is the same in both, whatever it holds.
             let is_same = |&net: &NetId| heads[GOOD].state.net(net) == heads[BAD].state.net(net);
-            if !self.is_open[lane] && hierarchy(BAD).parts(signals[BAD]).iter().all(is_same) {
+            if hierarchy(BAD).parts(signals[BAD]).iter().all(is_same) {
                 return Ok(());
             }
             self.recall(&mut heads[GOOD].state, GOOD, signals[GOOD])?;
@@ -166,37 +165,32 @@ impl<'a> Walk<'a> {
         let [good_room, bad_room] = &mut self.rooms;
         let good = heads[GOOD].state.signal(hierarchy(GOOD), signals[GOOD], good_room);
         let bad = heads[BAD].state.signal(hierarchy(BAD), signals[BAD], bad_room);
-        match Verdict::of(good, bad) {
-            Verdict::Differs => {
-                self.is_open[lane] = true;
-                if self.histories[lane].is_none() {
-                    let values = [GOOD, BAD].map(|side| heads[side].state.value(hierarchy(side), signals[side]));
-                    let first = self.mark(&mut heads[BAD].state, time)?;
-                    self.histories[lane] = Some(Box::new(History { first, values, healed: None }));
-                }
+        match (Verdict::of(good, bad), self.standings[lane]) {
+            (Verdict::Differs, Standing::Later) => {
+                let values = [GOOD, BAD].map(|side| heads[side].state.value(hierarchy(side), signals[side]));
+                self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?;
+                self.onsets[lane] = Some(Box::new(Onset { mark: self.turns[lane], values }));
             }
-            Verdict::Same if self.is_open[lane] => {
-                self.is_open[lane] = false;
-                let mark = self.mark(&mut heads[BAD].state, time)?;
-                if let Some(history) = &mut self.histories[lane] {
-                    history.healed = Some(mark);
-                }
-            }
-            Verdict::OneSided => _ = self.one_sided[lane].get_or_insert(time),
-            Verdict::Same | Verdict::Unrecorded => {}
+            (Verdict::Differs, Standing::Healed) => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
+            (Verdict::Same, Standing::Open) => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
+            (Verdict::OneSided, _) => _ = self.one_sided[lane].get_or_insert(time),
+            _ => {}
         }
         Ok(())
     }
 
-    fn mark(&mut self, bad: &mut State, time: u64) -> Result<Mark, WaveError> {
-        match (self.probes.cycle, self.latest_mark) {
-            (None, _) => Ok(Mark { time, cycle: None }),
-            (_, Some(mark)) if mark.time == time => Ok(mark),
+    #[inline]
+    fn turn(&mut self, bad: &mut State, lane: usize, standing: Standing, time: u64) -> Result<(), WaveError> {
+        let mark = match (self.probes.cycle, self.latest_mark) {
+            (None, _) => Mark { time, cycle: None },
+            (_, Some(mark)) if mark.time == time => mark,
             (Some(counter), _) => {
                 let cycle = self.value(bad, BAD, counter)?.to_u64();
-                Ok(*self.latest_mark.insert(Mark { time, cycle }))
+                *self.latest_mark.insert(Mark { time, cycle })
             }
-        }
+        };
+        (self.standings[lane], self.turns[lane]) = (standing, mark);
+        Ok(())
     }
 
     /// The value of a signal in a state of one run.
@@ -215,4 +209,18 @@ impl<'a> Walk<'a> {
         }
         Ok(())
     }
+}
+
+/// How many of `nets` in a row need no closer look. Nearly always a lane is two short values, and as equal or unequal
+/// as it was. On its own, this loop keeps everything in registers.
+#[inline(never)]
+fn count_unremarkable(nets: &[NetId], links: &[Link], ours: &[Cell], theirs: &[Cell], standings: &[Standing]) -> usize {
+    let ours = &ours[..links.len()];
+    let is_remarkable = |&net: &NetId| {
+        let (Link { twin, lane }, ours) = (links[net as usize], ours[net as usize]);
+        let Some(theirs) = theirs.get(twin as usize) else { return true };
+        let differs = (ours.word != theirs.word) | (ours.kind != theirs.kind);
+        !(ours.is_short_value() && theirs.is_short_value()) || differs != (standings[lane as usize] == Standing::Open)
+    };
+    nets.iter().position(is_remarkable).unwrap_or(nets.len())
 }

@@ -22,7 +22,7 @@ pub use error::WaveError;
 pub use format::is_waveform;
 pub use hierarchy::SignalId;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
-pub(crate) use packed::{Kind, Packed};
+pub(crate) use packed::{Cell, Kind, Packed};
 pub(crate) use playback::{Playhead, play};
 pub(crate) use state::{Assembly, State};
 pub use trace::Trace;

@@ -50,11 +50,20 @@ pub struct Cell {
 }
 
 /// A cell together with its spilled bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Packed<'a> {
     pub kind: Kind,
     word: u64,
     bytes: &'a [u8],
+}
+
+impl PartialEq for Packed<'_> {
+    /// The derived form calls `memcmp` on empty slices, whose dangling address stalls some processors.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.word, self.bytes.len()) == (other.kind, other.word, other.bytes.len())
+            && (self.bytes.is_empty() || self.bytes == other.bytes)
+    }
 }
 
 impl Cell {
@@ -63,6 +72,12 @@ impl Cell {
 
     pub const fn of(kind: Kind) -> Cell {
         Cell { kind, word: 0 }
+    }
+
+    /// Whether the cell holds the whole of a recorded value.
+    #[inline]
+    pub fn is_short_value(self) -> bool {
+        matches!(self.kind, Kind::Binary | Kind::AllX | Kind::AllZ | Kind::Real)
     }
 
     pub fn real(number: f64) -> Cell {
@@ -77,7 +92,9 @@ impl Cell {
     /// Packs one or more digits, and says how many of them matter.
     pub fn digits(digits: &[u8], spill: &mut Vec<u8>) -> (Cell, usize) {
         let start = spill.len();
-        if let Some(packed) = Cell::binary(digits, spill) {
+        if let [b'0' | b'1', ..] = digits
+            && let Some(packed) = Cell::binary(digits, spill)
+        {
             return packed;
         }
         spill.truncate(start);

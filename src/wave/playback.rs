@@ -83,26 +83,27 @@ impl Playhead {
             self.touched.push(event);
         }
         loop {
-            if let Some(Ok(block)) = self.queue.front() {
-                for (index, change) in block.changes[self.position..].iter().enumerate() {
-                    if change.kind.is_inline() {
-                        self.state.cells[change.net as usize] = change.cell();
-                    } else if change.kind == Kind::Time {
-                        let time = change.word * self.scale;
-                        if time <= self.now {
-                            continue;
-                        }
-                        self.position += index;
-                        self.move_on(time);
+            while let Some(Ok(block)) = self.queue.front() {
+                self.position +=
+                    apply_inline(&block.changes[self.position..], &mut self.state.cells, &mut self.touched);
+                let Some(&change) = block.changes.get(self.position) else { break };
+                match change.kind {
+                    Kind::Time if change.word * self.scale > self.now => {
+                        self.move_on(change.word * self.scale);
                         return Ok(true);
-                    } else if change.kind == Kind::Fired {
+                    }
+                    Kind::Time => {}
+                    Kind::Fired => {
                         self.state.cells[change.net as usize] = Cell::ONE;
                         self.fired.push(change.net);
-                    } else {
-                        self.state.set(change.net, change.cell().view(&block.spill));
+                        self.touched.push(change.net);
                     }
-                    self.touched.push(change.net);
+                    _ => {
+                        self.state.set(change.net, change.cell().view(&block.spill));
+                        self.touched.push(change.net);
+                    }
                 }
+                self.position += 1;
             }
             let Some(block) = self.queue.pop_front() else {
                 if self.is_fed_to_end {
@@ -131,6 +132,18 @@ impl Playhead {
             std::mem::swap(&mut self.fired, &mut self.lapsing);
         }
     }
+}
+
+/// Applies the first changes that fit a cell, and says how many there were.
+#[inline]
+fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
+    let mut count = 0;
+    for change in changes.iter().take_while(|change| change.kind.is_inline()) {
+        cells[change.net as usize] = change.cell();
+        count += 1;
+    }
+    touched.extend(changes[..count].iter().map(|change| change.net));
+    count
 }
 
 /// Calls `consume` until it breaks, and refills each playhead from its feed meanwhile. `consume` continues when a

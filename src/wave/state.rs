@@ -24,6 +24,11 @@ impl State {
     }
 
     #[inline]
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    #[inline]
     pub fn cell(&self, net: NetId) -> Cell {
         self.cells[net as usize]
     }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::tokens::is_command;
 use crate::wave::NetId;
 use crate::wave::hierarchy::Net;
+use crate::wave::playback::Change;
 
 /// The longest id that the direct table holds. Simulators count in base 94, which gives 78 million of them.
 pub const SHORT_ID_BYTES: usize = 4;
@@ -28,22 +29,9 @@ pub struct Direct {
     entries: Vec<Entry>,
 }
 
-/// A net above the low byte. The low byte is one more than the number of bits it can take without a closer look.
-#[derive(Clone, Copy, Default)]
-pub struct Entry(u32);
-
-impl Entry {
-    #[inline]
-    pub fn net(self) -> NetId {
-        self.0 >> 8
-    }
-
-    /// False for an id that is not in the table.
-    #[inline]
-    pub fn holds(self, significant_bits: u32) -> bool {
-        significant_bits < self.0 & 0xff
-    }
-}
+/// A net above the low byte. The low byte is one more than the number of bits that the net can take without a closer
+/// look, and so 0 for an id that is not in the table.
+type Entry = u32;
 
 impl Default for Direct {
     fn default() -> Direct {
@@ -55,12 +43,22 @@ impl Default for Direct {
 }
 
 impl Direct {
-    /// The id is the first `length` of `bytes`, from 1 to [`SHORT_ID_BYTES`].
+    /// The key of the id in the first `length` of `bytes`, which is from 1 to [`SHORT_ID_BYTES`].
     #[inline]
-    pub fn get(&self, bytes: [u8; SHORT_ID_BYTES], length: usize) -> Entry {
-        let mask = 1u64.wrapping_shl(length.wrapping_mul(8) as u32).wrapping_sub(1);
-        let key = (u32::from_le_bytes(bytes) ^ LINE_FEEDS as u32) & mask as u32;
-        self.entries[self.slot(key)]
+    pub fn key(bytes: [u8; SHORT_ID_BYTES], length: usize) -> u32 {
+        (u32::from_le_bytes(bytes) ^ LINE_FEEDS as u32) & ((1u64 << (8 * length)) - 1) as u32
+    }
+
+    /// Turns the keys of binary changes into nets, up to the first that is unknown or has too many bits. Says how many
+    /// it turned.
+    #[inline(always)]
+    pub fn resolve(&self, changes: &mut [Change]) -> usize {
+        let is_refused = |change: &mut Change| {
+            let entry = self.entries[self.slot(change.net)];
+            change.net = entry >> 8;
+            64 - change.word.trailing_zeros() >= entry & 0xff
+        };
+        changes.iter_mut().position(is_refused).unwrap_or(changes.len())
     }
 
     #[inline]
@@ -112,7 +110,7 @@ impl Ids {
                 sized => sized.width().min(64),
             };
             let slot = direct.slot(key);
-            direct.entries[slot] = Entry(net << 8 | (bits + 1));
+            direct.entries[slot] = net << 8 | (bits + 1);
         }
         self.direct = direct;
     }

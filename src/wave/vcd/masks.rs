@@ -1,49 +1,87 @@
-//! One bit for each byte of a text, so that a line of digits is read with a few shifts.
+//! Looks at many bytes of a line at once: with AVX2 where the processor has it, and else eight to a word.
 
 pub const GROUP_BYTES: usize = 64;
+pub type Group = [u8; GROUP_BYTES];
 
-/// Bit `i` of each field describes byte `i` of a group.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Masks {
-    pub line_feeds: u64,
+const EACH: u64 = 0x0101_0101_0101_0101;
+
+/// The run of `0` and `1` that a group starts with.
+#[derive(Clone, Copy)]
+pub struct Digits {
+    pub count: u32,
+    /// Bit `i` is digit `i`. Bits from `count` on mean nothing.
     pub ones: u64,
-    /// `0` or `1`.
-    pub binary: u64,
+}
+
+/// Bit `i` of the result is the low bit of byte `i`.
+#[inline]
+fn gather(low_bits: u64) -> u64 {
+    (low_bits & EACH).wrapping_mul(0x0102_0408_1020_4080) >> 56
+}
+
+/// Bit `i` says whether byte `i` is a line feed.
+#[inline]
+pub fn line_feeds(group: &Group) -> u64 {
+    group.as_chunks::<8>().0.iter().rev().fold(0, |mask, octet| {
+        let other = u64::from_le_bytes(*octet) ^ (EACH * u64::from(b'\n'));
+        let is_other = ((other & (EACH * 0x7f)) + EACH * 0x7f) | other;
+        mask << 8 | gather(!is_other >> 7)
+    })
+}
+
+#[inline]
+pub fn digits(group: &Group) -> Digits {
+    let mut digits = Digits { count: 0, ones: 0 };
+    for octet in group.as_chunks::<8>().0 {
+        let bits = u64::from_le_bytes(*octet) ^ (EACH * u64::from(b'0'));
+        digits.ones |= gather(bits) << digits.count;
+        digits.count += (bits & !EACH).trailing_zeros() / 8;
+        if bits & !EACH != 0 {
+            break;
+        }
+    }
+    digits
 }
 
 #[cfg(target_arch = "x86_64")]
-#[inline]
-pub fn classify(group: &[u8; GROUP_BYTES]) -> Masks {
+pub mod avx2 {
     use std::arch::x86_64::*;
 
-    let mut masks = Masks::default();
-    for (index, lane) in group.as_chunks::<16>().0.iter().enumerate() {
-        #[allow(unsafe_code)]
-        // SAFETY: every x86-64 processor has SSE2, and the load reads the 16 bytes of `lane` with no need of alignment.
-        unsafe {
-            let bytes = _mm_loadu_si128(lane.as_ptr().cast());
-            let equal = |bytes, byte: u8| {
-                u64::from(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8))) as u16) << (16 * index)
-            };
-            masks.line_feeds |= equal(bytes, b'\n');
-            masks.ones |= equal(bytes, b'1');
-            masks.binary |= equal(_mm_or_si128(bytes, _mm_set1_epi8(1)), b'1');
-        }
+    use super::{Digits, Group};
+
+    /// Whether functions marked with AVX2, BMI and POPCNT may be called.
+    pub fn is_available() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt")
     }
-    masks
-}
 
-#[cfg(not(target_arch = "x86_64"))]
-pub use classify_portably as classify;
+    /// Bit `i` says whether byte `i`, with the bits of `ignored` set, is `byte`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn equal(group: &Group, ignored: u8, byte: u8) -> u64 {
+        let half = |bytes: &[u8; 32]| {
+            #[allow(unsafe_code)]
+            // SAFETY: the load reads exactly the 32 bytes of `bytes`, and needs no alignment.
+            let bytes = unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) };
+            let bytes = _mm256_or_si256(bytes, _mm256_set1_epi8(ignored as i8));
+            u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8))) as u32)
+        };
+        let halves = group.as_chunks().0;
+        half(&halves[0]) | half(&halves[1]) << 32
+    }
 
-#[cfg(any(test, not(target_arch = "x86_64")))]
-#[inline]
-pub fn classify_portably(group: &[u8; GROUP_BYTES]) -> Masks {
-    let mask = |test: fn(u8) -> bool| group.iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(test(byte)));
-    Masks {
-        line_feeds: mask(|byte| byte == b'\n'),
-        ones: mask(|byte| byte == b'1'),
-        binary: mask(|byte| byte | 1 == b'1'),
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn line_feeds(group: &Group) -> u64 {
+        equal(group, 0, b'\n')
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1")]
+    pub fn digits(group: &Group) -> Digits {
+        Digits { count: equal(group, 1, b'1').trailing_ones(), ones: equal(group, 0, b'1') }
     }
 }
 
@@ -51,11 +89,29 @@ pub fn classify_portably(group: &[u8; GROUP_BYTES]) -> Masks {
 mod tests {
     use super::*;
 
-    #[test]
-    fn vector_and_portable_code_agree_on_every_byte_in_every_place() {
-        for first in 0..=u8::MAX {
-            let group = std::array::from_fn(|index| first.wrapping_add(index as u8));
-            assert_eq!(classify(&group), classify_portably(&group));
+    /// Every byte in every place, after a run of digits.
+    fn agree_with_a_byte_loop(line_feeds: impl Fn(&Group) -> u64, digits: impl Fn(&Group) -> Digits) {
+        for (byte, place) in (0..=u8::MAX).flat_map(|byte| (0..GROUP_BYTES).map(move |place| (byte, place))) {
+            let mut group = std::array::from_fn(|index| b"0110100"[(index + usize::from(byte)) % 7]);
+            group[place] = byte;
+            assert_eq!(line_feeds(&group), u64::from(byte == b'\n') << place);
+            let Digits { count, ones } = digits(&group);
+            assert_eq!(count as usize, group.iter().take_while(|byte| b"01".contains(byte)).count());
+            assert!((0..count as usize).all(|index| (ones >> index & 1 == 1) == (group[index] == b'1')));
         }
+    }
+
+    #[test]
+    fn portable_code_finds_line_feeds_and_digits() {
+        agree_with_a_byte_loop(line_feeds, digits);
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    fn vector_code_finds_line_feeds_and_digits() {
+        assert!(avx2::is_available(), "this test needs a processor with AVX2");
+        // SAFETY: the processor has these instructions, as just checked.
+        unsafe { agree_with_a_byte_loop(|group| avx2::line_feeds(group), |group| avx2::digits(group)) }
     }
 }

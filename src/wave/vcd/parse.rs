@@ -4,12 +4,11 @@
 //! content. Any other line goes token by token, which accepts the whole format and finds every fault.
 
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use super::Fault;
 use super::header::Header;
 use super::ids::{Direct, SHORT_ID_BYTES};
-use super::masks::{self, GROUP_BYTES};
+use super::masks::{self, Digits, GROUP_BYTES, Group};
 use super::tokens::{self, Mode, Tokens, quoted};
 use crate::wave::hierarchy::Net;
 use crate::wave::packed::{Cell, Kind};
@@ -22,9 +21,6 @@ const LINE_REACH: usize = 128;
 pub struct Workspace {
     pub text: Vec<u8>,
     line_ends: Vec<u32>,
-    /// For each group of the text, a bit per byte.
-    ones: Vec<[u8; 8]>,
-    binary: Vec<[u8; 8]>,
 }
 
 /// What is needed to check a block against its neighbours.
@@ -54,97 +50,86 @@ pub fn parse(
 ) -> Result<Summary, Fault> {
     workspace.text.push(b'\n');
     let length = workspace.text.len();
-    workspace.text.resize(length + 2 * LINE_REACH, b' ');
-    let lines = workspace.classify();
+    workspace.text.resize(length + LINE_REACH, b' ');
     block.changes.clear();
     block.spill.clear();
+    let Workspace { text: padded, line_ends } = workspace;
     let summary = Summary { end_mode: mode, ..Summary::default() };
-    let mut parser = Parser { header, text: &workspace.text[..length], offset, block, summary };
-    let (mut start, mut line) = (0, 0);
-    while line < lines {
-        if parser.summary.end_mode == Mode::Values {
-            let taken = workspace.take_plain_lines(header.ids.direct(), start, line..lines, &mut parser.block.changes);
-            if taken > 0 {
-                line += taken;
-                start = workspace.line_ends[line - 1] as usize + 1;
-            }
-        }
-        if line < lines {
-            start = parser.tokens(start, workspace.line_ends[line] as usize)? + 1;
-            // A change may have gone on into later lines.
-            while line < lines && (workspace.line_ends[line] as usize) < start {
-                line += 1;
-            }
-        }
+    let mut parser = Parser { header, text: &padded[..length], offset, block, summary };
+    #[cfg(target_arch = "x86_64")]
+    if masks::avx2::is_available() {
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the instructions, as just checked.
+        return unsafe { parser.lines_with_avx2(padded, line_ends) }.map(|()| parser.summary);
     }
-    Ok(parser.summary)
+    parser.lines(padded, line_ends, masks::line_feeds, masks::digits).map(|()| parser.summary)
 }
 
-impl Workspace {
-    /// Fills the bitmaps and the line ends, and returns the number of lines.
-    fn classify(&mut self) -> usize {
-        let groups = self.text.as_chunks::<GROUP_BYTES>().0;
-        self.ones.resize(groups.len(), [0; 8]);
-        self.binary.resize(groups.len(), [0; 8]);
-        let mut lines = 0;
-        for (index, (group, (ones, binary))) in
-            groups.iter().zip(self.ones.iter_mut().zip(&mut self.binary)).enumerate()
-        {
-            let masks = masks::classify(group);
-            (*ones, *binary) = (masks.ones.to_le_bytes(), masks.binary.to_le_bytes());
-            if self.line_ends.len() < lines + GROUP_BYTES {
-                self.line_ends.resize(2 * lines + GROUP_BYTES, 0);
-            }
-            // Writing a dozen ends whether or not there are so many avoids a branch that cannot be predicted.
-            let mut line_feeds = masks.line_feeds;
-            let mut write = |ends: &mut [u32]| {
-                for end in ends {
-                    *end = (index * GROUP_BYTES) as u32 + line_feeds.trailing_zeros();
-                    line_feeds &= line_feeds.wrapping_sub(1);
-                }
-            };
-            let count = masks.line_feeds.count_ones() as usize;
-            write(&mut self.line_ends[lines..][..12]);
-            if count > 12 {
-                write(&mut self.line_ends[lines..][12..count]);
-            }
-            lines += count;
+/// The positions of the line feeds in `text`, written into `room`.
+#[inline(always)]
+fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
+    let mut lines = 0;
+    for (index, group) in text.as_chunks().0.iter().enumerate() {
+        if room.len() < lines + GROUP_BYTES {
+            room.resize(2 * lines + GROUP_BYTES, 0);
         }
-        lines
-    }
-
-    /// Takes lines such as `1!` and `b101 "#`, the first of which is at `start`, until one is of another form.
-    /// Returns how many it took.
-    fn take_plain_lines(&self, ids: &Direct, mut start: usize, lines: Range<usize>, out: &mut Vec<Change>) -> usize {
-        let (ones, binary) = (self.ones.as_flattened(), self.binary.as_flattened());
-        let bits_from = |bitmap: &[u8], at: usize| {
-            bitmap[at / 8..].first_chunk().map_or(0, |bytes| (u128::from_le_bytes(*bytes) >> (at % 8)) as u64)
+        let mut mask = line_feeds(group);
+        let count = mask.count_ones() as usize;
+        let mut write = |ends: &mut [u32]| {
+            for end in ends {
+                *end = (index * GROUP_BYTES) as u32 + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            }
         };
-        let before = out.len();
-        for &end in &self.line_ends[lines] {
-            let Some(line) = self.text[start..].first_chunk::<LINE_REACH>() else { break };
-            let is_vector = line[0] == b'b';
-            let first = usize::from(is_vector);
-            let run = bits_from(binary, start + first).trailing_ones() as usize;
-            let digits = select_unpredictable(is_vector, run, 1);
-            let word = bits_from(ones, start + first).wrapping_shl(64 - digits as u32);
-
-            let id_start = 2 * first + digits;
-            let length = end as usize - start;
-            let has_return = line[length.wrapping_sub(1) % LINE_REACH] == b'\r';
-            let id_length = length.wrapping_sub(id_start + usize::from(has_return));
-            let entry = ids.get(std::array::from_fn(|index| line[id_start + index]), id_length);
-
-            let is_separated = !is_vector | (line[id_start - 1] == b' ');
-            let is_short = id_length.wrapping_sub(1) < SHORT_ID_BYTES;
-            if !((run > 0) & is_separated & is_short & entry.holds(64 - word.trailing_zeros())) {
-                break;
-            }
-            out.push(Change { net: entry.net(), kind: Kind::Binary, word });
-            start = end as usize + 1;
+        // Writing a dozen ends whether or not there are so many avoids a branch that cannot be predicted.
+        write(&mut room[lines..][..12]);
+        if count > 12 {
+            write(&mut room[lines..][12..count]);
         }
-        out.len() - before
+        lines += count;
     }
+    &room[..lines]
+}
+
+/// Reads a line such as `1!` or `b101 "#` from the first `length` bytes of `line`. The change has the key of its id in
+/// place of a net.
+#[inline(always)]
+fn plain_line(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Digits) -> Option<Change> {
+    let is_vector = line[0] == b'b';
+    let first = usize::from(is_vector);
+    let run = digits(line[first..].first_chunk()?);
+    let count = select_unpredictable(is_vector, run.count.min(64), 1);
+
+    let id_start = 2 * first + count as usize;
+    let has_return = line[length.wrapping_sub(1) % LINE_REACH] == b'\r';
+    let id_length = length.wrapping_sub(id_start + usize::from(has_return));
+    let is_separated = !is_vector | (line[first + count as usize] == b' ');
+    if !((run.count > 0) & is_separated & (id_length.wrapping_sub(1) < SHORT_ID_BYTES)) {
+        return None;
+    }
+    let key = Direct::key(*line[id_start..].first_chunk()?, id_length);
+    Some(Change { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
+}
+
+/// Takes plain lines from `start` on, until one is not, and says how many it took. Reading the lines and looking up
+/// their ids are separate loops: one long chain of dependent steps per line leaves the processor waiting.
+#[inline(always)]
+fn plain_lines(
+    padded: &[u8],
+    mut start: usize,
+    ends: &[u32],
+    ids: &Direct,
+    digits: impl Fn(&Group) -> Digits + Copy,
+    out: &mut [Change],
+) -> usize {
+    let mut count = 0;
+    for (&end, slot) in ends.iter().zip(&mut *out) {
+        let line = padded[start..].first_chunk();
+        let Some(change) = line.and_then(|line| plain_line(line, end as usize - start, digits)) else { break };
+        (*slot, start) = (change, end as usize + 1);
+        count += 1;
+    }
+    ids.resolve(&mut out[..count])
 }
 
 struct Parser<'a> {
@@ -156,7 +141,54 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn lines_with_avx2(&mut self, padded: &[u8], room: &mut Vec<u32>) -> Result<(), Fault> {
+        self.lines(padded, room, |group| masks::avx2::line_feeds(group), |group| masks::avx2::digits(group))
+    }
+
+    /// `padded` is the text and enough spaces that no look at a line passes its end. Being inlined, this is compiled
+    /// once for each set of instructions.
+    #[inline(always)]
+    fn lines(
+        &mut self,
+        padded: &[u8],
+        room: &mut Vec<u32>,
+        line_feeds: impl Fn(&Group) -> u64,
+        digits: impl Fn(&Group) -> Digits + Copy,
+    ) -> Result<(), Fault> {
+        let ids = self.header.ids.direct();
+        let mut ends = line_ends(padded, room, line_feeds);
+        let mut run = [Change::new(0, Cell::ZERO); 128];
+        // A run is cut short by an id that the direct table lacks. Short runs waste little if that is common.
+        let (mut start, mut reach) = (0, run.len());
+        while !ends.is_empty() {
+            if self.summary.end_mode == Mode::Values && padded[start] != b'#' {
+                let taken = plain_lines(padded, start, ends, ids, digits, &mut run[..reach]);
+                let is_full = taken == reach;
+                reach = if taken == 0 { 4 } else { (reach * 4).min(run.len()) };
+                if taken > 0 {
+                    self.block.changes.extend_from_slice(&run[..taken]);
+                    (start, ends) = (ends[taken - 1] as usize + 1, &ends[taken..]);
+                }
+                if is_full {
+                    continue;
+                }
+            }
+            // A change may go on into later lines.
+            while let Some(&end) = ends.split_off_first() {
+                start = self.tokens(start, end as usize)?;
+                if start == end as usize {
+                    start += 1;
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Takes everything that starts from `start` up to `end`, and returns the position of the white space after it.
+    #[inline(never)]
     fn tokens(&mut self, start: usize, end: usize) -> Result<usize, Fault> {
         let mut tokens = Tokens::new(self.text, start);
         while let Some(token) = tokens.next_before(end) {
@@ -215,7 +247,7 @@ impl Parser<'_> {
                     digit => digit,
                 };
                 let (cell, bits) = Cell::digits(digits, spill);
-                if cell.kind == Kind::Digits && !digits.iter().all(|digit| b"01xzXZuwlhUWLH-".contains(digit)) {
+                if cell.kind == Kind::Digits && !digits.iter().all(|digit| is_digit(*digit)) {
                     return Err(malformed());
                 }
                 (cell, Some(bits))
@@ -238,6 +270,11 @@ impl Parser<'_> {
         self.block.changes.push(Change::new(net, cell));
         Ok(())
     }
+}
+
+#[inline]
+fn is_digit(byte: u8) -> bool {
+    matches!(byte.to_ascii_lowercase(), b'0' | b'1' | b'x' | b'z' | b'u' | b'w' | b'l' | b'h' | b'-')
 }
 
 /// Takes `30`, and Migen's `30.0`.

@@ -170,7 +170,11 @@ fn compare_chunk(vcd: &Vcd, twin: &Vcd, start: u64, length: u64) -> Result<Optio
 /// [`tokens::is_command`] at every byte, in a form that compiles to vector instructions. Ids are full of `$`, so a
 /// search for that alone would stop all the time.
 fn may_hold_command(text: &[u8]) -> bool {
-    let from = |start: usize| text.get(start..).unwrap_or_default().iter();
-    let fours = from(0).zip(from(1)).zip(from(2)).zip(from(3));
-    fours.fold(0, |most: u8, (((&sign, &a), &b), &c)| most.max(if sign == b'$' { a.min(b).min(c) } else { 0 })) >= b'a'
+    let Some(count) = text.len().checked_sub(3) else { return false };
+    let [signs, a, b, c] = [0, 1, 2, 3].map(|start| &text[start..][..count]);
+    let mut most = 0;
+    for at in 0..count {
+        most = u8::from(signs[at] == b'$').wrapping_neg().min(a[at]).min(b[at]).min(c[at]).max(most);
+    }
+    most >= b'a'
 }

@@ -44,10 +44,11 @@ pub fn token_end(text: &[u8], mut at: usize) -> usize {
         let octet = u64::from_le_bytes(*octet);
         // The lowest bit of this marks the first byte that is a space or below.
         let low = octet.wrapping_sub(EACH * 0x21) & !octet & (EACH * 0x80);
-        at += low.trailing_zeros() as usize / 8;
         if low != 0 {
+            at += low.trailing_zeros() as usize / 8;
             break;
         }
+        at += 8;
     }
     at + text[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count()
 }
