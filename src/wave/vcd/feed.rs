@@ -79,7 +79,10 @@ impl Summary {
             last_time: next.last_time.or(self.last_time),
             end_mode: next.end_mode,
             dangling: self.dangling.or(next.dangling),
-            opens_with_end: self.opens_with_end.or(next.opens_with_end),
+            has_end: self.has_end || next.has_end,
+            has_time_after_end: self.has_time_after_end
+                || next.has_time_after_end
+                || (self.has_end && next.last_time.is_some()),
         };
         Ok(())
     }

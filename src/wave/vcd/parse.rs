@@ -32,8 +32,9 @@ pub struct Summary {
     pub end_mode: Mode,
     /// The offset of a last value that has no id.
     pub dangling: Option<u64>,
-    /// Whether the first command is `$end`; `None` if there is no command.
-    pub opens_with_end: Option<bool>,
+    /// An `$end` may close a comment that opened before the text, so only the times that follow one are sure.
+    pub has_end: bool,
+    pub has_time_after_end: bool,
 }
 
 pub fn backwards(offset: u64, from: u64, to: u64) -> Fault {
@@ -194,7 +195,7 @@ impl Parser<'_> {
         while let Some(token) = tokens.next_before(end) {
             let at = self.offset + (tokens.position - token.len()) as u64;
             if tokens::is_command(token) {
-                self.summary.opens_with_end.get_or_insert(token == b"$end");
+                self.summary.has_end |= token == b"$end";
                 self.summary.end_mode = self.summary.end_mode.after(token);
             } else if self.summary.end_mode == Mode::Skipping {
                 continue;
@@ -224,6 +225,7 @@ impl Parser<'_> {
             Some(_) => {}
             None => self.summary.first_time = Some((time, at)),
         }
+        self.summary.has_time_after_end |= self.summary.has_end;
         self.block.changes.push(Change { net: 0, kind: Kind::Time, word: time });
         Ok(())
     }

@@ -54,7 +54,7 @@ fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, Fault> {
     Err(Fault::too_long(vcd.body.end))
 }
 
-/// Starts further and further back, until there is a time and no sign of having started inside a command.
+/// Starts further and further back, until there is a time that cannot be the text of a comment.
 fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
     let wanted = vec![true; vcd.header.hierarchy.net_count()];
     let mut count = 2;
@@ -66,7 +66,8 @@ fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
             blocks.resize_with(16, Block::default);
             outcome = scan.fill(std::mem::take(&mut blocks), |block, _| blocks.push(block));
         }
-        let is_sure = scan.summary.last_time.is_some() && scan.summary.opens_with_end != Some(true);
+        let is_sure =
+            if scan.summary.has_end { scan.summary.has_time_after_end } else { scan.summary.last_time.is_some() };
         match outcome {
             Ok(()) if is_sure || first == 0 => return Ok(scan.summary),
             Err(fault) if first == 0 || matches!(fault, Fault::Other(_)) => return Err(fault),
