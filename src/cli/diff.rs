@@ -12,6 +12,7 @@ use crate::diverge::{MatchId, Pair, Probes};
 use crate::portable::time::Stamp;
 use crate::report::diff::Report;
 use crate::report::wave::time_text;
+use crate::workbench::WaveOptions;
 
 const DEFAULT_TOP: usize = 12;
 
@@ -39,8 +40,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn new(good: PathBuf, bad: PathBuf) -> Args {
-        Args { good, bad, at: None, cycle: None, skip: None, top: DEFAULT_TOP, intervals: Vec::new() }
+    pub fn new(good: PathBuf, bad: PathBuf, options: &WaveOptions) -> Args {
+        let WaveOptions { skip, cycle } = options.clone();
+        Args { good, bad, at: None, cycle, skip, top: DEFAULT_TOP, intervals: Vec::new() }
     }
 }
 

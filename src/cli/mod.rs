@@ -1,9 +1,11 @@
 //! The command line, with a file for each subcommand.
 
+mod demo;
 mod diff;
 pub mod front;
 mod log;
 mod metrics;
+mod screen;
 mod triage;
 mod wave;
 
@@ -11,22 +13,29 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use front::{Format, Front};
 
 /// What a command that did its job found.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     NothingWrong,
     FailuresOrDifferences,
 }
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, subcommand_negates_reqs = true, arg_required_else_help = true)]
+#[command(override_usage = "dvlens [OPTIONS] <PATH>...   open the screen\n       dvlens <COMMAND> ...")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    screen: screen::Args,
+    #[command(flatten)]
+    looks: screen::Looks,
     /// Print JSON instead of text
     #[arg(long, global = true)]
     json: bool,
@@ -37,6 +46,8 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Open the screen on the built-in samples
+    Demo(demo::Args),
     /// Judge each run and group the failures into buckets
     Triage(triage::Args),
     /// Filter or count the messages of a log or sidecar
@@ -50,7 +61,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    match run(&Cli::parse()) {
+    match run(&parse()) {
         Ok(Finding::NothingWrong) => ExitCode::SUCCESS,
         Ok(Finding::FailuresOrDifferences) => ExitCode::from(1),
         Err(error) => {
@@ -60,17 +71,33 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// The screen's options are refused before a command's name, where they would be ignored.
+fn parse() -> Cli {
+    let mut grammar = Cli::command();
+    let matches = grammar.get_matches_mut();
+    let is_given = |arg: &&clap::Arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
+    let own = grammar.get_arguments().filter(|arg| !arg.is_global_set() && arg.get_action().takes_values());
+    let stray = own.into_iter().find(is_given).map(ToString::to_string);
+    if let (Some(command), Some(stray)) = (matches.subcommand_name(), stray) {
+        let problem = format!("{stray} cannot come before `{command}`");
+        grammar.error(ErrorKind::ArgumentConflict, problem).exit();
+    }
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
 fn run(cli: &Cli) -> anyhow::Result<Finding> {
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
     let front = &mut Front::new(if cli.json { Format::Json } else { Format::Text });
     let finding = match &cli.command {
-        Command::Triage(args) => triage::run(args, front),
-        Command::Log(args) => log::run(args, front),
-        Command::Metrics(args) => metrics::run(args, front),
-        Command::Wave(args) => wave::run(args, front),
-        Command::Diff(args) => diff::run(args, front),
+        None => screen::run(&cli.screen, &cli.looks, front),
+        Some(Command::Demo(args)) => demo::run(args, front),
+        Some(Command::Triage(args)) => triage::run(args, front),
+        Some(Command::Log(args)) => log::run(args, front),
+        Some(Command::Metrics(args)) => metrics::run(args, front),
+        Some(Command::Wave(args)) => wave::run(args, front),
+        Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;
     Ok(finding)

@@ -5,4 +5,4 @@ mod progress;
 mod source;
 
 pub use progress::{Cancelled, Progress};
-pub use source::{InputError, Source};
+pub use source::{InputError, Source, head};

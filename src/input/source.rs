@@ -4,7 +4,7 @@
 //! mapping kills the process.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -163,6 +163,20 @@ impl Source {
     fn available(&self, offset: u64, wanted: usize) -> usize {
         self.len.saturating_sub(offset).min(wanted as u64) as usize
     }
+}
+
+/// Up to `limit` bytes from the start of a file's text, without unpacking the rest.
+pub fn head(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
+    let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
+    let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+    let text = match Wrapper::of(file.fill_buf().map_err(unreadable)?) {
+        Some(wrapper) => wrapper.unwrap(file),
+        None => Box::new(file),
+    };
+    let mut head = Vec::new();
+    // Damage is for whoever reads the whole file to report.
+    text.take(limit).read_to_end(&mut head).ok();
+    Ok(head)
 }
 
 /// Reports the packed bytes as they are consumed, because the unpacked size is not known in advance.

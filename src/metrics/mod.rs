@@ -1,1 +1,7 @@
-//! Curves from sidecars.
+//! Curves from the metric records of sidecars.
+
+mod read;
+mod series;
+
+pub use read::Metrics;
+pub use series::{Series, short_number};

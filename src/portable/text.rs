@@ -1,6 +1,8 @@
-//! Keeps text from users' files inert on a terminal.
+//! Text for people: counts in words, and what comes from users' files made inert.
 
 use std::borrow::Cow;
+
+use super::time::grouped;
 
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
@@ -31,6 +33,11 @@ pub fn sequence_length(after_escape: &[u8]) -> usize {
         },
         _ => through_final(0, 0x20..=0x2f),
     }
+}
+
+/// Such as `1 run` or `2,400 runs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(&count), if count == 1 { "" } else { "s" })
 }
 
 /// `text` on one line, with each character that could steer a terminal written out as an escape.

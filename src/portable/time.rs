@@ -145,6 +145,13 @@ impl Stamp {
         })
     }
 
+    pub fn absolute(self) -> Option<Time> {
+        match self {
+            Stamp::Absolute(time) => Some(time),
+            Stamp::Bare(_) => None,
+        }
+    }
+
     /// The time this stands for when bare numbers count `unit`.
     #[inline]
     pub fn resolve(self, unit: Timescale) -> Time {

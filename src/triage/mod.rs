@@ -26,6 +26,7 @@ use regex::bytes::Regex;
 pub use bucket::{Bucket, Status};
 pub use evidence::FirstError;
 pub use label::template;
+pub use names::is_wave_name;
 pub use run::{Run, Twin, Verdict};
 pub use walk::run_of;
 

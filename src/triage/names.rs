@@ -167,6 +167,10 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     }
 }
 
+pub fn is_wave_name(path: &std::path::Path) -> bool {
+    path.file_name().and_then(|name| kind_of(&name.to_string_lossy())) == Some(Kind::Wave)
+}
+
 /// A folder that a tool keeps for itself.
 pub fn is_tool_folder(name: &str) -> bool {
     name.starts_with('.') || TOOL_FOLDERS.contains(&name) || TOOL_FOLDER_ENDS.iter().any(|end| name.ends_with(end))

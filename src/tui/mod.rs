@@ -1,1 +1,25 @@
-//! The screen.
+//! The screen. [`App`] holds the state and draws frames; [`run`] connects it to a terminal.
+
+mod action;
+mod app;
+mod charset;
+mod editor;
+mod event_loop;
+mod jobs;
+mod key;
+mod keymap;
+mod layout;
+mod panes;
+mod presets;
+mod terminal;
+mod theme;
+mod timeline;
+mod widgets;
+
+pub use action::specs;
+pub use app::{App, Effect, Preferences};
+pub use charset::Charset;
+pub use event_loop::run;
+pub use key::Key;
+pub use keymap::Keymap;
+pub use theme::Theme;

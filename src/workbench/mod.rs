@@ -1,1 +1,15 @@
 //! Operations that the screen and the commands share.
+
+mod clock;
+mod demo;
+mod logs;
+mod picker;
+mod request;
+mod waves;
+
+pub use clock::{BareUnit, UnitClues};
+pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
+pub use logs::{OpenLog, RunLogs};
+pub use picker::Picked;
+pub use request::{Opened, Request, RequestError, Subject, single_run};
+pub use waves::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};

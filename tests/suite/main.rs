@@ -2,8 +2,12 @@
 
 mod diff;
 mod input;
+mod layers;
+mod metrics;
+mod screens;
 mod simulators;
 mod support;
+mod terminal;
 mod time;
 mod wave_model;
 mod waves;

@@ -1,0 +1,41 @@
+//! `dvlens demo`: the screen on the built-in samples.
+
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use super::screen::{self, Looks};
+use super::triage::Judging;
+use super::{Finding, Front};
+use crate::portable::text::printable;
+use crate::workbench::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write the samples into this folder, to try the commands on
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+    #[command(flatten)]
+    looks: Looks,
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    if let Some(folder) = &args.export {
+        write_samples(folder).with_context(|| format!("cannot write the samples into {}", folder.display()))?;
+        let name = folder.to_string_lossy();
+        writeln!(front.out, "In {}, try: dvlens {DEMO_NIGHT} --baseline {DEMO_BASELINE}", printable(&name))?;
+        return Ok(Finding::NothingWrong);
+    }
+    // Real files, so that the demo takes the same path as a user's own regression and the editor can open them.
+    let private = Permissions::from_mode(0o700);
+    let folder = tempfile::Builder::new().prefix("dvlens-demo-").permissions(private).tempdir();
+    let folder = folder.and_then(|folder| write_samples(folder.path()).map(|()| folder));
+    let folder = folder.context("cannot unpack the samples; point TMPDIR at a folder with room")?;
+    std::env::set_current_dir(folder.path())?;
+    let judging = Judging { baseline: Some(DEMO_BASELINE.into()), ..Judging::default() };
+    let night = screen::Args { paths: vec![DEMO_NIGHT.into()], judging, cycle: None, skip: None };
+    screen::run(&night, &args.looks, front)
+}

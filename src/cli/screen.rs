@@ -1,0 +1,77 @@
+//! `dvlens PATH…`: the screen, or the text report where there is no terminal.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use regex::Regex;
+
+use super::front::{Format, Front};
+use super::triage::Judging;
+use super::{Finding, diff, triage, wave};
+use crate::config::{self, Settings};
+use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
+use crate::workbench::{Request, Subject, WaveFiles, WaveOptions};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Regression trees, run folders, logs or sidecars; one waveform, or a good and a bad one
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// A counter in the waveform, whose value is shown beside the cursor
+    #[arg(long, value_name = "NAME")]
+    pub cycle: Option<String>,
+    /// Leave out of the comparison the signals whose name this regular expression finds a match in
+    #[arg(long, value_name = "RE")]
+    pub skip: Option<Regex>,
+}
+
+#[derive(clap::Args)]
+pub struct Looks {
+    /// dark, light, mono, colour-blind, or one in the config folder
+    #[arg(long, value_name = "NAME")]
+    theme: Option<String>,
+    /// default, vim, emacs, or one in the config folder
+    #[arg(long, value_name = "NAME")]
+    keymap: Option<String>,
+}
+
+pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
+    let settings = Settings::load()?;
+    let waves = WaveOptions { skip: args.skip.clone(), cycle: args.cycle.clone() };
+    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings), waves };
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    if front.format == Format::Json || is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return report(&request, &args.judging, front);
+    }
+    tui::run(App::new(request, preferences(looks, &settings)?))?;
+    Ok(Finding::NothingWrong)
+}
+
+fn report(request: &Request, judging: &Judging, front: &mut Front) -> anyhow::Result<Finding> {
+    let Subject { runs, waves } = request.subject()?;
+    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, judging, front)? };
+    let of_waves = match waves {
+        None => Finding::NothingWrong,
+        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
+        Some(WaveFiles::Pair { good, bad }) => diff::run(&diff::Args::new(good, bad, &request.waves), front)?,
+    };
+    Ok(of_runs.max(of_waves))
+}
+
+fn preferences(looks: &Looks, settings: &Settings) -> anyhow::Result<Preferences> {
+    let shuns_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let theme = looks
+        .theme
+        .as_ref()
+        .or(settings.theme.as_ref())
+        .map_or(if shuns_colour { "mono" } else { "dark" }, String::as_str);
+    let keymap = looks.keymap.as_ref().or(settings.keymap.as_ref()).map_or("default", String::as_str);
+    let folder = config::folder();
+    Ok(Preferences {
+        keymap: Keymap::load(keymap, folder.as_deref())?,
+        theme: Theme::load(theme, folder.as_deref())?,
+        charset: Charset::of_locale(),
+    })
+}

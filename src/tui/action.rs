@@ -1,0 +1,152 @@
+//! Everything a user can ask for. Keymaps, help, the hint bar and the command palette all read this table.
+
+use super::panes::PaneId::{self, Buckets, Divergence, Log, Metrics};
+use super::timeline::Direction::{self, Back, Forward};
+use super::widgets::list::Motion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Quit,
+    Help,
+    Command,
+    CyclePane(Direction),
+    Focus(PaneId),
+    Maximise,
+    Move(Motion),
+    Open,
+    Leave,
+    Details,
+    Search,
+    Match(Direction),
+    Step(Direction),
+    Leap(Direction),
+    Edge(Direction),
+    Difference(Direction),
+    SignalToPart(Direction),
+    Error(Direction),
+    GoToFailure,
+    ZoomIn,
+    ZoomOut,
+    ZoomToFit,
+    Pan(Direction),
+    Mark,
+    ClearMark,
+    Filter,
+    Severity,
+    ScrollSideways(Direction),
+    RawLines,
+    NextFile,
+    AddSignal,
+    RemoveSignal,
+    Copy,
+    CopyCommand,
+    EditSource,
+    EditLog,
+    ToggleMouse,
+    Reload,
+    StopLoading,
+    Redraw,
+    Suspend,
+}
+
+pub struct Spec {
+    pub action: Action,
+    /// What keymaps and the palette call it.
+    pub name: &'static str,
+    pub help: &'static str,
+    /// Its word in the hint bar, and the panes that show it there.
+    pub hint: (&'static str, &'static [PaneId]),
+}
+
+const fn spec(action: Action, name: &'static str, help: &'static str) -> Spec {
+    Spec { action, name, help, hint: ("", &[]) }
+}
+
+impl Spec {
+    const fn hint(self, word: &'static str, panes: &'static [PaneId]) -> Spec {
+        Spec { hint: (word, panes), ..self }
+    }
+}
+
+/// Hints appear in this order, as many as fit.
+#[rustfmt::skip]
+pub const GROUPS: &[(&str, &[Spec])] = &[
+    ("General", &[
+        spec(Action::Help, "help", "List the keys").hint("help", &PaneId::ALL),
+        spec(Action::Quit, "quit", "Quit").hint("quit", &PaneId::ALL),
+        spec(Action::Command, "command", "Run a command, go to a time, or mark FROM..TO"),
+        spec(Action::CyclePane(Forward), "next-pane", "Focus the next pane").hint("pane", &PaneId::ALL),
+        spec(Action::CyclePane(Back), "previous-pane", "Focus the previous pane"),
+        spec(Action::Focus(Buckets), "focus-buckets", "Focus Buckets"),
+        spec(Action::Focus(Metrics), "focus-metrics", "Focus Metrics"),
+        spec(Action::Focus(Divergence), "focus-divergence", "Focus Divergence"),
+        spec(Action::Focus(Log), "focus-log", "Focus Log"),
+        spec(Action::Maximise, "maximise", "Give the pane the whole screen, or undo that"),
+    ]),
+    ("Rows", &[
+        spec(Action::Move(Motion::Up), "up", "Select the row above"),
+        spec(Action::Move(Motion::Down), "down", "Select the row below"),
+        spec(Action::Move(Motion::PageUp), "page-up", "Go up a page"),
+        spec(Action::Move(Motion::PageDown), "page-down", "Go down a page"),
+        spec(Action::Move(Motion::Top), "top", "Select the first row"),
+        spec(Action::Move(Motion::Bottom), "bottom", "Select the last row"),
+        spec(Action::Open, "open", "Open the bucket, run, waveforms or message").hint("open", &[Buckets, Divergence]),
+        spec(Action::Leave, "back", "Go back, or clear the search, filter and mark").hint("back", &[Buckets]),
+        spec(Action::Details, "details", "Show all that is known of the row").hint("details", &[Buckets]),
+        spec(Action::Search, "search", "Search the pane by regex").hint("search", &[Buckets, Log]),
+        spec(Action::Match(Forward), "next-match", "Go to the next match"),
+        spec(Action::Match(Back), "previous-match", "Go to the previous match"),
+    ]),
+    ("Cursor", &[
+        spec(Action::Step(Back), "step-back", "Move back one column"),
+        spec(Action::Step(Forward), "step-forward", "Move forward one column").hint("step", &[Metrics]),
+        spec(Action::Leap(Back), "leap-back", "Move back ten columns"),
+        spec(Action::Leap(Forward), "leap-forward", "Move forward ten columns"),
+        spec(Action::Difference(Forward), "next-difference", "Go to where this signal next differs")
+            .hint("difference", &[Divergence]),
+        spec(Action::Difference(Back), "previous-difference", "Go to where this signal last began to differ"),
+        spec(Action::Edge(Back), "previous-edge", "Go to the row's previous change or sample"),
+        spec(Action::Edge(Forward), "next-edge", "Go to the row's next change or sample")
+            .hint("edge", &[Metrics, Divergence]),
+        spec(Action::SignalToPart(Forward), "next-signal-to-part", "Go to the next signal's first difference"),
+        spec(Action::SignalToPart(Back), "previous-signal-to-part", "Go to the previous signal's first difference"),
+        spec(Action::Error(Forward), "next-error", "Go to the next error").hint("error", &[Log]),
+        spec(Action::Error(Back), "previous-error", "Go to the previous error"),
+        spec(Action::GoToFailure, "go-to-failure", "Go to the run's first error"),
+    ]),
+    ("Timeline", &[
+        spec(Action::ZoomIn, "zoom-in", "Zoom in on the cursor").hint("zoom", &[Metrics, Divergence]),
+        spec(Action::ZoomOut, "zoom-out", "Zoom out"),
+        spec(Action::ZoomToFit, "zoom-to-fit", "Fit the marked window, or the whole run"),
+        spec(Action::Pan(Back), "pan-back", "Show earlier times"),
+        spec(Action::Pan(Forward), "pan-forward", "Show later times"),
+        spec(Action::AddSignal, "add-signal", "Add any signal, by fuzzy name").hint("add", &[Divergence]),
+        spec(Action::RemoveSignal, "remove-signal", "Take the signal off the list"),
+        spec(Action::Mark, "mark", "Start or end the window that the log is cut to")
+            .hint("mark", &[Metrics, Divergence, Log]),
+        spec(Action::ClearMark, "clear-mark", "Clear the marked window"),
+    ]),
+    ("Log", &[
+        spec(Action::Filter, "filter", "Filter by sev: id: comp: txn: and a regex").hint("filter", &[Log]),
+        spec(Action::Severity, "severity", "Show warnings and worse, errors, or all").hint("severity", &[Log]),
+        spec(Action::ScrollSideways(Back), "scroll-left", "Scroll the messages left"),
+        spec(Action::ScrollSideways(Forward), "scroll-right", "Scroll the messages right"),
+        spec(Action::RawLines, "raw-lines", "Show lines as written, or in columns"),
+        spec(Action::NextFile, "next-file", "Show the run's next log or sidecar"),
+    ]),
+    ("Outside dvlens", &[
+        spec(Action::EditSource, "edit-source", "Open the line that printed this in $EDITOR").hint("source", &[Log]),
+        spec(Action::EditLog, "edit-log", "Open the log at this line in $EDITOR"),
+        spec(Action::Copy, "copy", "Copy the row").hint("copy", &PaneId::ALL),
+        spec(Action::CopyCommand, "copy-command", "Copy the command that prints this pane"),
+        spec(Action::ToggleMouse, "toggle-mouse", "Leave the mouse to the terminal, or take it back"),
+        spec(Action::Reload, "reload", "Read everything again"),
+        spec(Action::StopLoading, "stop-loading", "Cancel whatever is loading"),
+        spec(Action::Redraw, "redraw", "Draw the screen again"),
+        spec(Action::Suspend, "suspend", "Go to the shell; fg comes back"),
+    ]),
+];
+
+pub fn specs() -> impl Iterator<Item = &'static Spec> {
+    GROUPS.iter().flat_map(|(_, specs)| specs.iter())
+}

@@ -1,0 +1,158 @@
+//! Starts the reading of a subject or a run, and takes in the results.
+
+use super::App;
+use crate::portable::time::{Time, Timescale};
+use crate::tui::jobs::{Finished, Loaded, Slot};
+use crate::tui::panes::PaneId;
+use crate::tui::panes::buckets::Buckets;
+use crate::tui::panes::divergence::Divergence;
+use crate::tui::panes::metrics::Metrics;
+use crate::tui::timeline::{Direction, Timeline};
+use crate::workbench::{Opened, RunLogs, WaveFiles};
+
+impl App {
+    pub(super) fn read_subject(&mut self) {
+        let request = self.request.clone();
+        self.jobs.start(Slot::Subject, move |progress| Ok(Loaded::Subject(request.open(progress)?)));
+    }
+
+    /// Fails when there is nothing at all to show, which ends the program.
+    pub fn finish(&mut self, finished: Finished) -> anyhow::Result<()> {
+        match self.jobs.accept(finished) {
+            None => {}
+            Some((_, Ok(loaded))) => self.take_in(loaded),
+            Some((Slot::Subject, Err(error))) if self.buckets.is_waiting() => return Err(error),
+            Some((slot, Err(error))) => self.give_up(slot, format!("{error:#}")),
+        }
+        self.settle();
+        Ok(())
+    }
+
+    pub(super) fn stop_loading(&mut self) {
+        for slot in self.jobs.slots() {
+            self.jobs.cancel(slot);
+            self.give_up(slot, "cancelled; reload reads it again".to_owned());
+        }
+    }
+
+    fn give_up(&mut self, slot: Slot, why: String) {
+        match slot {
+            Slot::Subject if self.buckets.is_waiting() => self.buckets = Buckets::missing(why),
+            Slot::Log => self.log.unreadable(why),
+            Slot::Metrics => self.metrics = Metrics::missing(why),
+            Slot::Waves => self.divergence = Divergence::missing(why),
+            Slot::LogFilter => {
+                self.timeline.clear_mark();
+                self.log.clear_filter(&mut self.jobs);
+                self.tell(why);
+            }
+            _ => self.tell(why),
+        }
+    }
+
+    fn take_in(&mut self, loaded: Loaded) {
+        match loaded {
+            Loaded::Subject(opened) => self.show_subject(opened),
+            Loaded::Log(log) => {
+                self.log.loaded(log, &mut self.jobs);
+                self.align_log();
+            }
+            Loaded::LogFilter(rows) => self.log.filtered(Some(rows)),
+            Loaded::LogSearch(rows) => {
+                self.log.searched(rows);
+                if self.focus == PaneId::Log
+                    && let Err(message) = self.go_to_match(Direction::Forward)
+                {
+                    self.tell(message);
+                }
+            }
+            Loaded::LogPage(rows) => self.log.page_loaded(rows),
+            Loaded::Metrics(curves) => {
+                if let Some(end) = curves.end() {
+                    self.cover(end, Some(Timescale::NANOSECOND));
+                }
+                self.metrics.loaded(curves);
+            }
+            Loaded::Waves(open) => {
+                self.cover(open.end(), open.waves.timescale());
+                self.divergence.loaded(open);
+                if self.log.is_missing() {
+                    self.timeline.suggest(self.divergence.first_difference().unwrap_or_default());
+                }
+            }
+            Loaded::Lanes(lanes) => self.divergence.lanes_loaded(lanes),
+            Loaded::Picker(choices) => self.offer(choices),
+        }
+    }
+
+    fn cover(&mut self, end: Time, unit: Option<Timescale>) {
+        if unit.is_some() && !self.timeline.has_unit() {
+            // Whatever was there counted bare numbers, on another clock.
+            self.timeline = Timeline::default();
+        }
+        if unit.is_some() || !self.timeline.has_unit() {
+            self.timeline.cover(end, unit);
+        }
+    }
+
+    /// A run opens at its failure, unless the user has already gone elsewhere.
+    fn align_log(&mut self) {
+        let Some((end, unit)) = self.log.clock() else { return };
+        self.cover(end, unit);
+        if !self.log_shares_clock() {
+            return;
+        }
+        self.timeline.failure = self.log.failure_time().or(self.timeline.failure);
+        if self.timeline.moved() {
+            self.log.follow(self.timeline.cursor());
+        } else {
+            self.timeline.suggest(self.timeline.failure.or(self.log.selected_time()).unwrap_or_default());
+        }
+    }
+
+    fn show_subject(&mut self, opened: Opened) {
+        let first_time = self.buckets.is_waiting();
+        self.named_waves = opened.waves;
+        match opened.triage {
+            Some(triage) => {
+                if first_time && triage.runs.len() == 1 {
+                    self.focus = PaneId::Log;
+                }
+                self.buckets = Buckets::new(triage, opened.triage_command, &self.buckets);
+                self.show_selected_run();
+            }
+            None => {
+                self.focus = PaneId::Divergence;
+                self.buckets = Buckets::missing("no run: name a log or a regression folder too");
+                self.show_run();
+            }
+        }
+    }
+
+    pub(super) fn show_selected_run(&mut self) {
+        if self.buckets.take_change() {
+            self.show_run();
+        }
+    }
+
+    fn show_run(&mut self) {
+        for slot in self.jobs.slots().into_iter().filter(|&slot| slot != Slot::Subject) {
+            self.jobs.cancel(slot);
+        }
+        self.timeline = Timeline::default();
+        let (run, jobs) = (self.buckets.selected_run(), &mut self.jobs);
+        self.metrics = match run {
+            Some(run) => Metrics::open(run.path.clone(), run.sidecars.clone(), jobs),
+            None => Metrics::missing("no run"),
+        };
+        let (files, advice) = match (&self.named_waves, run) {
+            (None, Some(run)) => WaveFiles::of_run(run, &self.request),
+            (named, _) => (named.clone(), None),
+        };
+        self.log.show(run.map(|run| RunLogs::of(run, self.request.triage.time_unit, files.as_ref())), jobs);
+        self.divergence = match files {
+            Some(files) => Divergence::open(files, &self.request.waves, advice, jobs),
+            None => Divergence::missing(advice.unwrap_or_else(|| "no run".to_owned())),
+        };
+    }
+}

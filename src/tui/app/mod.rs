@@ -1,0 +1,204 @@
+//! The screen's state. Events change it and may ask for an effect; nothing in here does I/O.
+
+mod actions;
+mod loading;
+mod mouse;
+mod popup;
+mod prompt;
+mod view;
+
+use crossterm::event::{Event, KeyEventKind};
+use ratatui::layout::{Rect, Size};
+
+use super::charset::Charset;
+use super::editor::Place;
+use super::jobs::{Job, Jobs};
+use super::key::Key;
+use super::keymap::{Keymap, Lookup};
+use super::layout::{Columns, Layout};
+use super::panes::buckets::Buckets;
+use super::panes::divergence::Divergence;
+use super::panes::log::Log;
+use super::panes::metrics::Metrics;
+use super::panes::{Pane, PaneId};
+use super::theme::Theme;
+use super::timeline::Timeline;
+use super::widgets::plot;
+use crate::workbench::{Request, WaveFiles};
+use mouse::Drag;
+use popup::Popup;
+use prompt::Prompt;
+
+/// What only the outside world can do.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    Quit,
+    Copy(String),
+    Edit(Place),
+    Suspend,
+    Redraw,
+    ToggleMouse,
+}
+
+pub struct Preferences {
+    pub keymap: Keymap,
+    pub theme: Theme,
+    pub charset: Charset,
+}
+
+enum Overlay {
+    Popup(Popup),
+    Prompt(Box<Prompt>),
+}
+
+pub struct App {
+    request: Request,
+    preferences: Preferences,
+    /// Waveforms named on the command line, which stand in for any run's own.
+    named_waves: Option<WaveFiles>,
+    jobs: Jobs,
+    timeline: Timeline,
+    buckets: Buckets,
+    metrics: Metrics,
+    divergence: Divergence,
+    log: Log,
+    focus: PaneId,
+    maximised: bool,
+    size: Size,
+    layout: Layout,
+    overlay: Option<Overlay>,
+    /// The last pattern searched for.
+    search: Option<regex::bytes::Regex>,
+    /// The start of a key sequence.
+    pressed: Vec<Key>,
+    drag: Option<Drag>,
+    /// Replaces the hints until the next key.
+    message: Option<String>,
+}
+
+impl App {
+    pub fn new(request: Request, preferences: Preferences) -> App {
+        let mut app = App {
+            request,
+            preferences,
+            named_waves: None,
+            jobs: Jobs::default(),
+            timeline: Timeline::default(),
+            buckets: Buckets::default(),
+            metrics: Metrics::default(),
+            divergence: Divergence::default(),
+            log: Log::default(),
+            focus: PaneId::Buckets,
+            maximised: false,
+            size: Size::ZERO,
+            layout: Layout::default(),
+            overlay: None,
+            search: None,
+            pressed: Vec::new(),
+            drag: None,
+            message: None,
+        };
+        app.read_subject();
+        app
+    }
+
+    pub fn handle(&mut self, event: Event) -> Option<Effect> {
+        let mut effect = None;
+        match event {
+            Event::Resize(width, height) => self.size = Size::new(width, height),
+            Event::Key(key) if key.kind != KeyEventKind::Release => effect = self.press(key.into()),
+            Event::Mouse(mouse) => self.point(mouse),
+            // Pasted text is never taken for keys.
+            Event::Paste(text) => self.paste(&text),
+            _ => {}
+        }
+        self.settle();
+        effect
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.handle(Event::Resize(size.width, size.height));
+    }
+
+    pub fn take_jobs(&mut self) -> Vec<Job> {
+        self.jobs.take_queued()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.jobs.slots().is_empty()
+    }
+
+    pub fn tell(&mut self, message: impl Into<String>) {
+        self.message = Some(message.into());
+    }
+
+    fn press(&mut self, key: Key) -> Option<Effect> {
+        self.message = None;
+        if let Some(Overlay::Prompt(_)) = self.overlay {
+            return self.type_in_prompt(key);
+        }
+        self.pressed.push(key);
+        let action = match self.preferences.keymap.lookup(self.focus, &self.pressed) {
+            Lookup::NeedsMoreKeys => return None,
+            Lookup::Unbound => None,
+            Lookup::Action(action) => Some(action),
+        };
+        self.pressed.clear();
+        match &mut self.overlay {
+            Some(Overlay::Popup(_)) => self.act_in_popup(action),
+            _ => self.act(action?),
+        }
+    }
+
+    fn pane(&self, id: PaneId) -> &dyn Pane {
+        match id {
+            PaneId::Buckets => &self.buckets,
+            PaneId::Metrics => &self.metrics,
+            PaneId::Divergence => &self.divergence,
+            PaneId::Log => &self.log,
+        }
+    }
+
+    fn pane_mut(&mut self, id: PaneId) -> &mut dyn Pane {
+        match id {
+            PaneId::Buckets => &mut self.buckets,
+            PaneId::Metrics => &mut self.metrics,
+            PaneId::Divergence => &mut self.divergence,
+            PaneId::Log => &mut self.log,
+        }
+    }
+
+    fn columns(&self) -> Columns {
+        Columns::new(self.size.width)
+    }
+
+    /// A pane's ruler, which may be empty, and its rows.
+    fn areas(&self, id: PaneId) -> (Rect, Rect) {
+        let body = self.layout.body(id);
+        if id.has_plot() && self.pane(id).list().len() > 0 { plot::split_ruler(body) } else { (Rect::ZERO, body) }
+    }
+
+    /// Brings all that is derived up to date, and asks for what has come into view.
+    fn settle(&mut self) {
+        if !self.timeline.is_marking() {
+            self.log.cut_to(self.timeline.window(), &mut self.jobs);
+        }
+        let wanted = PaneId::ALL.map(|id| match self.pane(id).list().len() {
+            // A pane keeps its room while it reloads, so that the others do not jump about.
+            0 if self.jobs.activity(id).is_some() => self.layout.body(id).height.into(),
+            0 => 0,
+            rows if id.has_plot() => plot::with_ruler(rows),
+            rows => rows,
+        });
+        self.layout = Layout::new(self.size, wanted, self.focus, self.maximised.then_some(self.focus));
+        for id in PaneId::ALL {
+            let height = self.areas(id).1.height;
+            self.pane_mut(id).list_mut().fit(height.into());
+        }
+        self.log.request_visible(&mut self.jobs);
+        self.divergence.request_visible(&mut self.jobs);
+        if let Some(Overlay::Popup(popup)) = &mut self.overlay {
+            popup.fit(self.size);
+        }
+    }
+}

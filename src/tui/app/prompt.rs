@@ -1,0 +1,281 @@
+//! The line that the user types in: the command palette, a search, a filter or a signal's name.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::widgets::Widget;
+use tui_textarea::TextArea;
+
+use super::popup::draw_box;
+use super::{App, Effect, Overlay};
+use crate::portable::text::printable;
+use crate::portable::time::{Stamp, grouped};
+use crate::tui::action::{Action, Spec, specs};
+use crate::tui::jobs::{Loaded, Slot};
+use crate::tui::key::Key;
+use crate::tui::panes::PaneId;
+use crate::tui::panes::log::smart_regex;
+use crate::tui::theme::Role;
+use crate::tui::widgets::list::{List, Motion};
+use crate::tui::widgets::pen::{Pen, clip_start, columns};
+use crate::workbench::{Picked, Waves};
+
+const CHOICES_SHOWN: u16 = 12;
+
+pub enum Purpose {
+    Command,
+    Search,
+    Filter,
+    Signal(Arc<Waves>),
+}
+
+pub struct Prompt {
+    purpose: Purpose,
+    text: TextArea<'static>,
+    commands: Vec<&'static Spec>,
+    signals: Option<Arc<Picked>>,
+    list: List,
+    /// Enter came while the signals were still being matched.
+    accepted: bool,
+}
+
+impl Prompt {
+    fn typed(&self) -> &str {
+        self.text.lines().first().map_or("", |line| line.trim())
+    }
+
+    fn set_choices(&mut self, count: usize) {
+        self.list = List::new(count);
+        self.list.fit(CHOICES_SHOWN.into());
+    }
+
+    /// The label before the text, and what to type.
+    fn words(&self) -> (&'static str, &'static str) {
+        match self.purpose {
+            Purpose::Command => (":", "a command, a time such as 4.8us, or a window such as 4us..5us"),
+            Purpose::Search => ("/", "a regex; empty repeats the last"),
+            Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 and a regex, all optional"),
+            Purpose::Signal(_) => ("signal: ", "any letters of its name, in order"),
+        }
+    }
+}
+
+impl App {
+    pub(super) fn open_prompt(&mut self, purpose: Purpose) {
+        let mut prompt = Prompt {
+            purpose,
+            text: TextArea::default(),
+            commands: Vec::new(),
+            signals: None,
+            list: List::default(),
+            accepted: false,
+        };
+        prompt.text.set_cursor_line_style(Style::new());
+        prompt.text.set_placeholder_text(prompt.words().1);
+        prompt.text.set_placeholder_style(self.preferences.theme[Role::Faint]);
+        if let Purpose::Filter = prompt.purpose {
+            prompt.text.insert_str(self.log.filter_text());
+        }
+        self.overlay = Some(Overlay::Prompt(Box::new(prompt)));
+        self.find_choices();
+    }
+
+    pub(super) fn close_overlay(&mut self) {
+        self.overlay = None;
+        self.jobs.cancel(Slot::Picker);
+    }
+
+    pub(super) fn paste(&mut self, text: &str) {
+        if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
+            prompt.text.insert_str(printable(&text.trim().replace(['\r', '\n'], " ")));
+            self.find_choices();
+        }
+    }
+
+    pub(super) fn type_in_prompt(&mut self, key: Key) -> Option<Effect> {
+        let Some(Overlay::Prompt(prompt)) = &mut self.overlay else { return None };
+        let key = KeyEvent::from(key);
+        let control = key.modifiers == KeyModifiers::CONTROL;
+        let motion = match key.code {
+            KeyCode::Up => Some(Motion::Up),
+            KeyCode::Down | KeyCode::Tab => Some(Motion::Down),
+            KeyCode::Char('p') if control => Some(Motion::Up),
+            KeyCode::Char('n') if control => Some(Motion::Down),
+            KeyCode::PageUp => Some(Motion::PageUp),
+            KeyCode::PageDown => Some(Motion::PageDown),
+            _ => None,
+        };
+        if let Some(motion) = motion {
+            prompt.list.apply(motion);
+            prompt.list.fit(CHOICES_SHOWN.into());
+            return None;
+        }
+        match key.code {
+            KeyCode::Enter => return self.accept_prompt(),
+            KeyCode::Char('j' | 'm') if control => return self.accept_prompt(),
+            KeyCode::Char('z') if control => return Some(Effect::Suspend),
+            KeyCode::Esc => self.close_overlay(),
+            KeyCode::Char('c' | 'g') if control => self.close_overlay(),
+            _ => {
+                // The text area takes Ctrl-U for undo, where a shell user expects it to clear the line.
+                let clears = control && key.code == KeyCode::Char('u');
+                if if clears { prompt.text.delete_line_by_head() } else { prompt.text.input(key) } {
+                    self.find_choices();
+                }
+            }
+        }
+        None
+    }
+
+    fn find_choices(&mut self) {
+        let Some(Overlay::Prompt(prompt)) = &mut self.overlay else { return };
+        let typed = prompt.typed().to_owned();
+        prompt.accepted = false;
+        match &prompt.purpose {
+            Purpose::Command => {
+                prompt.commands = if is_time(&typed) { Vec::new() } else { matching_commands(&typed) };
+                prompt.set_choices(prompt.commands.len());
+            }
+            Purpose::Signal(waves) => {
+                let (waves, earlier) = (waves.clone(), prompt.signals.clone());
+                self.jobs.start(Slot::Picker, move |progress| {
+                    Ok(Loaded::Picker(Picked::find(&waves, typed, earlier.as_deref(), progress)?))
+                });
+            }
+            Purpose::Search | Purpose::Filter => {}
+        }
+    }
+
+    pub(super) fn offer(&mut self, picked: Picked) {
+        let Some(Overlay::Prompt(prompt)) = &mut self.overlay else { return };
+        prompt.set_choices(picked.signals.len());
+        prompt.signals = Some(Arc::new(picked));
+        if prompt.accepted {
+            self.accept_prompt();
+        }
+    }
+
+    /// A mistake leaves the prompt open, to be corrected.
+    fn accept_prompt(&mut self) -> Option<Effect> {
+        let Some(Overlay::Prompt(mut prompt)) = self.overlay.take() else { return None };
+        if self.jobs.slots().contains(&Slot::Picker) {
+            prompt.accepted = true;
+        } else {
+            match self.carry_out(&prompt) {
+                Ok(action) => return self.act(action?),
+                Err(mistake) => self.tell(mistake),
+            }
+        }
+        self.overlay = Some(Overlay::Prompt(prompt));
+        None
+    }
+
+    /// Returns the action that is left to take.
+    fn carry_out(&mut self, prompt: &Prompt) -> Result<Option<Action>, String> {
+        let typed = prompt.typed();
+        let chosen = prompt.list.selected();
+        match prompt.purpose {
+            Purpose::Command if is_time(typed) => self.go_to_typed(typed)?,
+            Purpose::Command => return Ok(Some(prompt.commands[chosen.ok_or("no command matches")?].action)),
+            Purpose::Search => {
+                if !typed.is_empty() {
+                    self.search = Some(smart_regex(typed)?);
+                    self.log.clear_search(&mut self.jobs);
+                }
+                return Ok(Some(Action::Match(crate::tui::timeline::Direction::Forward)));
+            }
+            Purpose::Filter => {
+                self.log.set_filter(typed, &mut self.jobs)?;
+                self.focus = PaneId::Log;
+            }
+            Purpose::Signal(_) => {
+                let (picked, row) = prompt.signals.as_ref().zip(chosen).ok_or("no signal matches")?;
+                self.divergence.add(picked.signals[row]);
+                self.focus = PaneId::Divergence;
+            }
+        }
+        Ok(None)
+    }
+
+    fn go_to_typed(&mut self, typed: &str) -> Result<(), String> {
+        let time = |text: &str| self.timeline.resolve(text.parse::<Stamp>().map_err(|bad| bad.to_string())?);
+        let (from, to) = match typed.split_once("..") {
+            Some((from, to)) => (time(from)?, Some(time(to)?)),
+            None => (time(typed)?, None),
+        };
+        self.go_to(from);
+        if let Some(to) = to {
+            self.timeline.set_window(from, to);
+        }
+        if self.timeline.cursor() < from {
+            self.tell(format!("the run ends at {}", self.timeline.show(self.timeline.cursor())));
+        }
+        Ok(())
+    }
+
+    pub(super) fn draw_prompt(&self, prompt: &Prompt, frame: &mut Buffer) {
+        let (theme, footer) = (&self.preferences.theme, self.layout.footer);
+        let label = prompt.words().0;
+        Pen::new(frame, theme, footer).put(label, Role::Key);
+        prompt.text.render(Rect { x: columns(label), width: footer.width - columns(label), ..footer }, frame);
+        let mut bottom = footer.y;
+        if let Some(mistake) = &self.message {
+            bottom -= 1;
+            let line = Rect { y: bottom, ..footer };
+            ratatui::widgets::Clear.render(line, frame);
+            Pen::new(frame, theme, line).put(mistake, Role::Error);
+        }
+        let title = match &prompt.purpose {
+            Purpose::Command if !is_time(prompt.typed()) => "Commands".to_owned(),
+            Purpose::Signal(_) if prompt.signals.is_none() => "Signals".to_owned(),
+            Purpose::Signal(waves) => {
+                format!("{} of {} signals", grouped(&prompt.list.len()), grouped(&waves.signal_count()))
+            }
+            _ => return,
+        };
+        let rows = prompt.list.visible();
+        let height = (rows.len() as u16 + 2).min(bottom);
+        let area = Rect::new(0, bottom - height, footer.width.min(110), height);
+        draw_box(frame, theme, area, &title);
+        // On a very short screen the first rows give way, so that the selected one stays in sight.
+        let hidden = (prompt.list.selected().unwrap_or(0) + 3).saturating_sub(rows.start + usize::from(height));
+        for (row, line) in rows.skip(hidden).zip(area.inner(Margin::new(1, 1)).rows()) {
+            let mut pen = Pen::new(frame, theme, line);
+            pen.mark_selection((prompt.list.selected() == Some(row)).then_some(Role::Selected));
+            match (&prompt.purpose, &prompt.signals) {
+                (Purpose::Signal(waves), Some(picked)) => {
+                    pen.put(&clip_start(&waves.name(picked.signals[row]), pen.room()), Role::Text);
+                }
+                _ => {
+                    let spec = prompt.commands[row];
+                    let keys = self.preferences.keymap.keys(self.focus, spec.action);
+                    pen.left(spec.name, 24, Role::Text).left(keys.first().map_or("", String::as_str), 10, Role::Key);
+                    pen.put(spec.help, Role::Faint);
+                }
+            }
+        }
+    }
+}
+
+fn is_time(typed: &str) -> bool {
+    typed.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// A match in a command's name beats any match in its help.
+fn matching_commands(typed: &str) -> Vec<&'static Spec> {
+    let matcher = SkimMatcherV2::default().ignore_case();
+    let score = |spec: &Spec| {
+        let in_name = matcher.fuzzy_match(spec.name, &typed.replace(' ', "-"));
+        let in_help = spec.help.to_lowercase().contains(&typed.to_lowercase());
+        (in_name.is_some() || in_help).then_some((spec.name == typed, in_name))
+    };
+    let mut scored: Vec<_> = specs().filter_map(|spec| Some((score(spec)?, spec))).collect();
+    scored.sort_by_key(|&(score, _)| Reverse(score));
+    scored.into_iter().map(|(_, spec)| spec).collect()
+}

@@ -1,0 +1,31 @@
+//! Views draw in Unicode; a finished frame is translated for terminals that cannot show it.
+
+use ratatui::buffer::Buffer;
+
+/// Each glyph that the views use, above its stand-in.
+const GLYPHS: &str = "─━│┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗";
+const PLAIN: &str = r"-=|++++|.~>+-_.:-=+*#+-/\|=%!>v!";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Charset {
+    Unicode,
+    Ascii,
+}
+
+impl Charset {
+    pub fn of_locale() -> Charset {
+        let settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+        let locale = settings.into_iter().find(|value| !value.is_empty()).unwrap_or_default();
+        if locale.to_lowercase().replace('-', "").contains("utf8") { Charset::Unicode } else { Charset::Ascii }
+    }
+
+    pub fn apply(self, frame: &mut Buffer) {
+        if self == Charset::Unicode {
+            return;
+        }
+        for cell in frame.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
+            let stand_in = GLYPHS.chars().zip(PLAIN.chars()).find(|(glyph, _)| cell.symbol().starts_with(*glyph));
+            cell.set_char(stand_in.map_or('?', |(_, plain)| plain));
+        }
+    }
+}

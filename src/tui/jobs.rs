@@ -1,0 +1,113 @@
+//! Slow work as values. The app queues jobs and never runs them, so it never waits on a file.
+
+use std::sync::Arc;
+
+use super::panes::PaneId;
+use crate::input::Progress;
+use crate::log::Row;
+use crate::metrics::Metrics;
+use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked};
+
+/// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Subject,
+    Log,
+    LogFilter,
+    LogSearch,
+    LogPage,
+    Metrics,
+    Waves,
+    Lanes,
+    Picker,
+}
+
+impl Slot {
+    /// The pane whose title reports this work, and the word it uses.
+    fn report(self) -> Option<(PaneId, &'static str)> {
+        match self {
+            Slot::Subject => Some((PaneId::Buckets, "reading")),
+            Slot::Log => Some((PaneId::Log, "reading")),
+            Slot::LogFilter => Some((PaneId::Log, "filtering")),
+            Slot::LogSearch => Some((PaneId::Log, "searching")),
+            Slot::Metrics => Some((PaneId::Metrics, "reading")),
+            Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
+            Slot::LogPage | Slot::Picker => None,
+        }
+    }
+}
+
+pub enum Loaded {
+    Subject(Opened),
+    Log(Arc<OpenLog>),
+    LogFilter(Vec<u32>),
+    LogSearch(Vec<u32>),
+    LogPage(Vec<(u32, Row)>),
+    Metrics(Metrics),
+    Waves(OpenWaves),
+    Lanes(Vec<(u32, Lanes)>),
+    Picker(Picked),
+}
+
+type Work = Box<dyn FnOnce(&Progress) -> anyhow::Result<Loaded> + Send>;
+
+pub struct Job {
+    work: Work,
+    progress: Arc<Progress>,
+}
+
+pub struct Finished {
+    /// Identifies the job.
+    progress: Arc<Progress>,
+    result: anyhow::Result<Loaded>,
+}
+
+impl Job {
+    pub fn run(self) -> Finished {
+        let result = self.progress.check().map_err(Into::into).and_then(|()| (self.work)(&self.progress));
+        Finished { progress: self.progress, result }
+    }
+}
+
+#[derive(Default)]
+pub struct Jobs {
+    queued: Vec<Job>,
+    awaited: Vec<(Slot, Arc<Progress>)>,
+}
+
+impl Jobs {
+    pub fn start(&mut self, slot: Slot, work: impl FnOnce(&Progress) -> anyhow::Result<Loaded> + Send + 'static) {
+        self.cancel(slot);
+        let progress = Arc::new(Progress::default());
+        self.awaited.push((slot, progress.clone()));
+        self.queued.push(Job { work: Box::new(work), progress });
+    }
+
+    pub fn cancel(&mut self, slot: Slot) {
+        for (_, progress) in self.awaited.extract_if(.., |(awaited, _)| *awaited == slot) {
+            progress.cancel();
+        }
+    }
+
+    pub fn slots(&self) -> Vec<Slot> {
+        self.awaited.iter().map(|(slot, _)| *slot).collect()
+    }
+
+    pub fn take_queued(&mut self) -> Vec<Job> {
+        std::mem::take(&mut self.queued)
+    }
+
+    /// `None` if the job was replaced or cancelled.
+    pub fn accept(&mut self, finished: Finished) -> Option<(Slot, anyhow::Result<Loaded>)> {
+        let at = self.awaited.iter().position(|(_, progress)| Arc::ptr_eq(progress, &finished.progress))?;
+        Some((self.awaited.remove(at).0, finished.result))
+    }
+
+    /// Such as `filtering 40%`.
+    pub fn activity(&self, pane: PaneId) -> Option<String> {
+        self.awaited.iter().find_map(|(slot, progress)| {
+            let (_, word) = slot.report().filter(|(reporter, _)| *reporter == pane)?;
+            Some(progress.percent().map_or_else(|| format!("{word}…"), |percent| format!("{word} {percent}%")))
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Groups of runs, which of them is entered, and which run the other panes show.
+
+use std::ffi::OsString;
+
+use crate::portable::text::counted;
+use crate::portable::time::grouped;
+use crate::triage::{Bucket, Run, Status, Triage, Verdict};
+use crate::tui::panes::Load;
+use crate::tui::theme::Role;
+use crate::tui::widgets::list::List;
+
+/// A bucket, or runs that are in none.
+pub(super) struct Group {
+    pub badge: (&'static str, Role),
+    pub id: String,
+    pub title: String,
+    pub fingerprint: String,
+    /// Positions among the ended runs and, after those, the running ones. The clearest come first.
+    pub runs: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Buckets {
+    pub(super) triage: Load<Triage>,
+    /// Worked out once, since it visits every run.
+    pub(super) summary: Vec<String>,
+    pub(super) command: Vec<OsString>,
+    pub(super) groups: Vec<Group>,
+    pub(super) group_list: List,
+    pub(super) run_list: List,
+    pub(super) entered: bool,
+    /// The selection when the other panes were last told of it.
+    shown: Option<Option<usize>>,
+}
+
+fn run_at(triage: &Triage, at: usize) -> &Run {
+    triage.runs.get(at).unwrap_or_else(|| &triage.running[at - triage.runs.len()])
+}
+
+fn groups(triage: &Triage) -> Vec<Group> {
+    let bucket = |bucket: &Bucket, badge| Group {
+        badge,
+        id: bucket.id.clone(),
+        title: bucket.title.clone(),
+        fingerprint: bucket.fingerprint.clone(),
+        runs: bucket.runs.clone(),
+    };
+    let others = |title: &str, badge, runs: Vec<usize>| {
+        (!runs.is_empty()).then(|| Group {
+            badge,
+            id: String::new(),
+            title: title.to_owned(),
+            fingerprint: String::new(),
+            runs,
+        })
+    };
+    let status = |status| if status == Some(Status::New) { ("NEW", Role::New) } else { ("", Role::Text) };
+    let mut groups: Vec<Group> = triage.buckets.iter().map(|each| bucket(each, status(each.status))).collect();
+    let ended = triage.runs.len();
+    groups.extend(others("still running", ("", Role::Warning), (ended..ended + triage.running.len()).collect()));
+    groups.extend(others(
+        "passed",
+        ("", Role::Pass),
+        (0..ended).filter(|&at| triage.runs[at].verdict == Verdict::Pass).collect(),
+    ));
+    groups.extend(triage.fixed.iter().map(|each| bucket(each, ("fixed", Role::Pass))));
+    for group in &mut groups {
+        group.runs.sort_by_key(|&at| {
+            let run = run_at(triage, at);
+            (run.waves.is_empty(), run.twin.as_ref().is_none_or(|twin| twin.waves.is_empty()), run.sidecars.is_empty())
+        });
+    }
+    groups
+}
+
+/// Short enough for a title at 80 columns.
+fn summary(triage: &Triage) -> Vec<String> {
+    let some = |count: usize, what: &str| (count > 0).then(|| format!("{} {what}", grouped(&count)));
+    let new = triage.buckets.iter().filter(|bucket| bucket.status == Some(Status::New)).count();
+    let parts = [
+        Some(format!("{} of {} failed", grouped(&triage.count(Verdict::Fail)), grouped(&triage.runs.len()))),
+        some(triage.count(Verdict::Incomplete), "incomplete"),
+        Some(counted(triage.buckets.len(), "bucket")),
+        some(new, "new"),
+        (!triage.warnings.is_empty()).then(|| counted(triage.warnings.len(), "warning")),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+impl Buckets {
+    pub fn missing(why: impl Into<String>) -> Buckets {
+        Buckets { triage: Load::Missing(why.into()), ..Buckets::default() }
+    }
+
+    /// Keeps the place that the user had `before`, if its run is still there.
+    pub fn new(triage: Triage, command: Vec<OsString>, before: &Buckets) -> Buckets {
+        let groups = groups(&triage);
+        let is_same = |&at: &usize| before.selected_run().is_some_and(|old| old.path == run_at(&triage, at).path);
+        let place =
+            groups.iter().enumerate().find_map(|(row, group)| Some((row, group.runs.iter().position(is_same)?)));
+        let mut buckets = Buckets {
+            summary: summary(&triage),
+            triage: Load::Ready(triage),
+            command,
+            group_list: List::new(groups.len()),
+            groups,
+            ..Buckets::default()
+        };
+        let (group, run) = place.unwrap_or_default();
+        buckets.group_list.select(group);
+        buckets.run_list = List::new(buckets.groups.get(group).map_or(0, |group| group.runs.len()));
+        buckets.run_list.select(run);
+        buckets.entered = before.entered && place.is_some();
+        buckets
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.triage, Load::Waiting)
+    }
+
+    pub(super) fn group(&self) -> Option<&Group> {
+        self.groups.get(self.group_list.selected()?)
+    }
+
+    pub(super) fn run(&self, at: usize) -> Option<&Run> {
+        self.triage.ready().map(|triage| run_at(triage, at))
+    }
+
+    fn selected_position(&self) -> Option<usize> {
+        self.group()?.runs.get(self.run_list.selected()?).copied()
+    }
+
+    pub fn selected_run(&self) -> Option<&Run> {
+        self.run(self.selected_position()?)
+    }
+
+    /// Whether the selected run is another than at the last call. A newly selected group starts at its clearest run.
+    pub fn take_change(&mut self) -> bool {
+        let runs = self.group().map_or(&[][..], |group| &group.runs);
+        if self.shown.is_some_and(|shown| shown.is_none_or(|at| !runs.contains(&at))) {
+            self.run_list = List::new(runs.len());
+        }
+        let selected = self.selected_position();
+        self.shown.replace(selected) != Some(selected)
+    }
+
+    /// Lists the selected group's runs. False if they are listed already, or there are none.
+    pub fn enter(&mut self) -> bool {
+        self.selected_run().is_some() && !std::mem::replace(&mut self.entered, true)
+    }
+
+    pub fn leave(&mut self) {
+        self.entered = false;
+    }
+}

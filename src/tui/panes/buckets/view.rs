@@ -1,0 +1,135 @@
+//! Draws the buckets, or the runs of one.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::state::{Buckets, Group};
+use crate::portable::text::counted;
+use crate::portable::time::grouped;
+use crate::triage::{Run, Verdict};
+use crate::tui::panes::{Look, Pane};
+use crate::tui::theme::Role;
+use crate::tui::timeline::Timeline;
+use crate::tui::widgets::list::List;
+use crate::tui::widgets::pen::{Pen, clip_start, columns};
+
+impl Pane for Buckets {
+    fn list(&self) -> &List {
+        if self.entered { &self.run_list } else { &self.group_list }
+    }
+
+    fn list_mut(&mut self) -> &mut List {
+        if self.entered { &mut self.run_list } else { &mut self.group_list }
+    }
+
+    fn summary(&self, _: &Timeline) -> Vec<String> {
+        self.triage.summary(|_| match self.group().filter(|_| self.entered) {
+            Some(group) => vec![group.id.clone(), counted(group.runs.len(), "run"), group.title.clone()],
+            None => self.summary.clone(),
+        })
+    }
+
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
+        let mut pen = look.row_pen(frame, line);
+        match self.listed_run(row) {
+            Some(run) => draw_run(run, &mut pen, line.width),
+            None => self.draw_group(&self.groups[row], &mut pen),
+        }
+    }
+
+    fn text(&self, row: usize) -> String {
+        match self.listed_run(row) {
+            Some(run) => format!("{}  {}", run.path.display(), run_name(run)),
+            None => format!("{}  {}", self.groups[row].id, self.groups[row].title).trim_start().to_owned(),
+        }
+    }
+
+    fn details(&self, _: usize, _: &Timeline) -> Vec<(&'static str, String)> {
+        let (Some(group), Some(triage)) = (self.group(), self.triage.ready()) else { return Vec::new() };
+        let mut facts = vec![
+            ("bucket", group.id.clone()),
+            ("title", group.title.clone()),
+            ("fingerprint", group.fingerprint.clone()),
+        ];
+        if let Some(run) = self.selected_run() {
+            let paths =
+                |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n");
+            facts.extend([
+                ("runs", grouped(&group.runs.len())),
+                ("this run", run.path.display().to_string()),
+                ("test", run.test.clone().unwrap_or_default()),
+                ("seed", run.seed.clone().unwrap_or_default()),
+            ]);
+            if let Some(error) = &run.first_error {
+                facts.push(("first error", format!("{}:{}\n{}", error.file.display(), error.line, error.msg)));
+            }
+            facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves].concat())));
+            facts.extend(run.twin.iter().map(|twin| ("good twin", twin.path.display().to_string())));
+        }
+        facts.push(("warnings", triage.warnings.join("\n")));
+        facts
+    }
+
+    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
+        self.triage.ready().map(|_| self.command.clone())
+    }
+}
+
+impl Buckets {
+    fn listed_run(&self, row: usize) -> Option<&Run> {
+        self.run(self.group().filter(|_| self.entered)?.runs[row])
+    }
+
+    fn draw_group(&self, group: &Group, pen: &mut Pen) {
+        let Some(triage) = self.triage.ready() else { return };
+        let (badge, role) = group.badge;
+        if !triage.fixed.is_empty() || triage.buckets.first().is_some_and(|bucket| bucket.status.is_some()) {
+            pen.left(badge, 6, role);
+        }
+        let hits = if group.runs.is_empty() { String::new() } else { grouped(&group.runs.len()) };
+        let widest = columns(&grouped(&(triage.runs.len() + triage.running.len())));
+        pen.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(2);
+        match group {
+            _ if group.id.is_empty() => pen.put(&group.title, role),
+            _ if group.runs.is_empty() => pen.put(&group.title, Role::Faint),
+            _ => pen.put(&group.title, Role::Text),
+        };
+    }
+}
+
+fn draw_run(run: &Run, pen: &mut Pen, width: u16) {
+    match run.verdict {
+        Verdict::Pass => pen.left("pass", 5, Role::Pass),
+        Verdict::Fail => pen.left("FAIL", 5, Role::Error),
+        Verdict::Incomplete => pen.left("cut", 5, Role::Warning),
+    };
+    let evidence = match &run.twin {
+        _ if run.waves.is_empty() => "",
+        Some(twin) if !twin.waves.is_empty() => "twin",
+        _ => "wave",
+    };
+    let name_width = (width / 3).min(40);
+    pen.left(&clip_start(&run_name(run), name_width - 1), name_width, Role::Text).left(evidence, 5, Role::Pass);
+    match &run.first_error {
+        Some(error) => {
+            let message = error.msg.lines().next().unwrap_or_default();
+            pen.right(error.time.as_deref().unwrap_or_default(), 11, Role::Faint).skip(1).put(message, Role::Text)
+        }
+        None => pen.skip(12).put(&run.path.display().to_string(), Role::Faint),
+    };
+}
+
+/// The test and the seed, of which a long one shows its start.
+pub fn run_name(run: &Run) -> String {
+    let test = run.test.clone().unwrap_or_else(|| run.path.file_name().unwrap_or_default().display().to_string());
+    match run.seed.as_deref() {
+        Some(seed) if seed.chars().count() > 20 => {
+            format!("{test} seed {}…", seed.chars().take(12).collect::<String>())
+        }
+        Some(seed) => format!("{test} seed {seed}"),
+        None => test,
+    }
+}

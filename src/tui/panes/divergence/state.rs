@@ -1,0 +1,199 @@
+//! The listed signals, and the waveforms of those near the view.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::diverge::Difference;
+use crate::portable::time::Time;
+use crate::tui::jobs::{Jobs, Loaded, Slot};
+use crate::tui::panes::Load;
+use crate::tui::timeline::Direction;
+use crate::tui::widgets::list::List;
+use crate::workbench::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};
+
+/// A lone waveform opens with this many of its signals listed.
+const FIRST_SIGNALS: usize = 200;
+/// Waveforms are read for this many lines beyond the view, since a pass over the files costs the same for few or many.
+const READ_AHEAD: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Line {
+    pub signal: u32,
+    /// Its place among the differences, if it is one.
+    pub difference: Option<u32>,
+    /// `None` for the signal's own line; the lines that it opens into have a side.
+    pub side: Option<Side>,
+}
+
+#[derive(Default)]
+pub struct Divergence {
+    pub(super) waves: Load<OpenWaves>,
+    pub(super) options: WaveOptions,
+    /// Why a run's waveform is shown alone.
+    pub(super) advice: Option<String>,
+    pub(super) lines: Vec<Line>,
+    pub(super) list: List,
+    pub(super) lanes: HashMap<u32, Lanes>,
+    /// Not asked for twice, so that a failed or cancelled read does not repeat.
+    requested: Vec<u32>,
+}
+
+impl Divergence {
+    pub fn missing(why: impl Into<String>) -> Divergence {
+        Divergence { waves: Load::Missing(why.into()), ..Divergence::default() }
+    }
+
+    pub fn open(files: WaveFiles, options: &WaveOptions, advice: Option<String>, jobs: &mut Jobs) -> Divergence {
+        let for_job = options.clone();
+        jobs.start(Slot::Waves, move |progress| Ok(Loaded::Waves(OpenWaves::new(&files, &for_job, progress)?)));
+        Divergence { options: options.clone(), advice, ..Divergence::default() }
+    }
+
+    pub fn loaded(&mut self, open: OpenWaves) {
+        let listed = |signal, difference| Line { signal, difference, side: None };
+        self.lines = match &open.comparison {
+            Some(found) => found.differences.iter().zip(0..).map(|(each, at)| listed(each.id.0, Some(at))).collect(),
+            None => (0..open.waves.signal_count().min(FIRST_SIGNALS) as u32).map(|id| listed(id, None)).collect(),
+        };
+        self.list = List::new(self.lines.len());
+        self.waves = Load::Ready(open);
+    }
+
+    pub fn waves(&self) -> Option<&Arc<Waves>> {
+        self.waves.ready().map(|open| &open.waves)
+    }
+
+    pub fn request_visible(&mut self, jobs: &mut Jobs) {
+        let Some(open) = self.waves.ready() else { return };
+        let signals =
+            |lines: std::ops::Range<usize>| self.lines[lines].iter().map(|line| line.signal).chain(open.cycle);
+        if signals(self.list.around(1)).all(|id| self.lanes.contains_key(&id) || self.requested.contains(&id)) {
+            return;
+        }
+        let keep: Vec<u32> = signals(self.list.around(4 * READ_AHEAD)).collect();
+        self.lanes.retain(|id, _| keep.contains(id));
+        let mut wanted: Vec<u32> =
+            signals(self.list.around(READ_AHEAD)).filter(|id| !self.lanes.contains_key(id)).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        self.requested.clone_from(&wanted);
+        let waves = open.waves.clone();
+        jobs.start(Slot::Lanes, move |progress| {
+            let lanes = waves.lanes(&wanted, progress)?;
+            Ok(Loaded::Lanes(wanted.into_iter().zip(lanes).collect()))
+        });
+    }
+
+    pub fn lanes_loaded(&mut self, lanes: Vec<(u32, Lanes)>) {
+        self.lanes.extend(lanes);
+        self.requested.clear();
+    }
+
+    pub(super) fn differences(&self) -> &[Difference] {
+        self.waves.ready().and_then(|open| open.comparison.as_ref()).map_or(&[], |found| &found.differences)
+    }
+
+    pub(super) fn difference(&self, line: Line) -> Option<&Difference> {
+        self.differences().get(line.difference? as usize)
+    }
+
+    pub(super) fn time(&self, tick: u64) -> Time {
+        self.waves().map_or(Time::ZERO, |waves| waves.scale().time(tick))
+    }
+
+    pub fn first_difference(&self) -> Option<Time> {
+        self.differences().first().map(|difference| self.time(difference.first))
+    }
+
+    /// The value of the `--cycle` signal.
+    pub fn cycle_at(&self, time: Time) -> Option<u64> {
+        let open = self.waves.ready()?;
+        self.lanes.get(&open.cycle?)?.trace(Side::Bad).value_at(open.waves.scale().ticks(time)).to_u64()
+    }
+
+    /// The lines of the selected signal: its own, and those that it is opened into.
+    fn selected_lines(&self) -> Option<std::ops::Range<usize>> {
+        let start = self.lines[..=self.list.selected()?].iter().rposition(|line| line.side.is_none())?;
+        Some(start..start + 1 + self.lines[start + 1..].iter().take_while(|line| line.side.is_some()).count())
+    }
+
+    pub(super) fn is_open(&self, row: usize) -> bool {
+        self.lines.get(row + 1).is_some_and(|line| line.side.is_some())
+    }
+
+    /// Opens the selected signal into its two waveforms, or closes it. False where there are not two.
+    pub fn toggle_open(&mut self) -> bool {
+        let is_pair = self.waves.ready().is_some_and(|open| open.comparison.is_some());
+        let Some(lines) = self.selected_lines().filter(|_| is_pair) else { return false };
+        let sides: &[Side] = if self.is_open(lines.start) { &[] } else { &[Side::Good, Side::Bad] };
+        let own = self.lines[lines.start];
+        self.lines.splice(lines.start + 1..lines.end, sides.iter().map(|&side| Line { side: Some(side), ..own }));
+        self.list.set_len(self.lines.len());
+        self.list.select(lines.start);
+        self.list.reveal_below(sides.len());
+        true
+    }
+
+    /// Lists `signal` below the selected one, or goes to where it is listed, and shows its waveforms.
+    pub fn add(&mut self, signal: u32) {
+        let row = self.lines.iter().position(|line| line.signal == signal).unwrap_or_else(|| {
+            let row = self.selected_lines().map_or(0, |lines| lines.end);
+            let difference = self.differences().iter().position(|each| each.id.0 == signal).map(|at| at as u32);
+            self.lines.insert(row, Line { signal, difference, side: None });
+            row
+        });
+        self.list.set_len(self.lines.len());
+        self.list.jump_to(row);
+        if !self.is_open(row) {
+            self.toggle_open();
+        }
+    }
+
+    pub fn remove_selected(&mut self) {
+        if let Some(lines) = self.selected_lines() {
+            self.list.select(lines.start);
+            self.lines.drain(lines);
+            self.list.set_len(self.lines.len());
+        }
+    }
+
+    fn selected_lanes(&self) -> Result<(Line, &Lanes), String> {
+        let line = self.lines[self.list.selected().ok_or("no signal is listed")?];
+        Ok((line, self.lanes.get(&line.signal).ok_or("this signal is still loading")?))
+    }
+
+    /// On a signal's own line, a change on either side counts.
+    pub fn edge(&self, from: Time, direction: Direction) -> Result<Time, String> {
+        let (line, lanes) = self.selected_lanes()?;
+        let sides = [Side::Good, Side::Bad].into_iter().filter(|&side| line.side.is_none_or(|only| only == side));
+        let edges =
+            sides.filter_map(|side| direction.nearest(lanes.trace(side).times(), from, |&tick| self.time(tick)));
+        let nearest = edges.map(|&tick| self.time(tick)).min_by_key(|time| time.0.abs_diff(from.0));
+        nearest.ok_or_else(|| format!("no {} change of this signal", direction.word()))
+    }
+
+    pub fn interval_start(&self, from: Time, direction: Direction) -> Result<Time, String> {
+        let intervals = self.selected_lanes()?.1.intervals();
+        // At the failure every difference lies behind, so the search goes round.
+        let wrapped = if direction == Direction::Forward { intervals.first() } else { intervals.last() };
+        let found = direction.nearest(intervals, from, |interval| self.time(interval.start)).or(wrapped);
+        found.map(|interval| self.time(interval.start)).ok_or_else(|| "this signal never differs".to_owned())
+    }
+
+    /// Selects the signal that parts next in time, counting those that part together one by one.
+    pub fn signal_to_part(&mut self, from: Time, direction: Direction) -> Result<Time, String> {
+        let parting = |row: usize| {
+            let line = Some(self.lines[row]).filter(|line| line.side.is_none())?;
+            Some((self.time(self.difference(line)?.first), row))
+        };
+        let here = (from, self.selected_lines().map_or(0, |lines| lines.start));
+        let partings = (0..self.lines.len()).filter_map(parting);
+        let found = match direction {
+            Direction::Forward => partings.filter(|&parting| parting > here).min(),
+            Direction::Back => partings.filter(|&parting| parting < here).max(),
+        };
+        let (time, row) = found.ok_or_else(|| format!("no signal parts {}", direction.word()))?;
+        self.list.jump_to(row);
+        Ok(time)
+    }
+}

@@ -1,0 +1,264 @@
+//! The one clock that all panes share: the cursor, the marked window and the stretch on view.
+
+use std::ops::{Range, RangeInclusive};
+
+use crate::portable::time::{Stamp, Time, Timescale, grouped};
+
+/// Far past any simulation, and small enough to multiply by a column number.
+const LATEST: Time = Time(10u128.pow(33));
+const FEWEST_TICKS_ON_VIEW: u128 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Back,
+    Forward,
+}
+
+impl Direction {
+    /// The nearest item of `sorted` that lies strictly on this side of `from`.
+    pub fn nearest<T, K: Ord>(self, sorted: &[T], from: K, key: impl Fn(&T) -> K) -> Option<&T> {
+        match self {
+            Direction::Forward => sorted.get(sorted.partition_point(|item| key(item) <= from)),
+            Direction::Back => sorted[..sorted.partition_point(|item| key(item) < from)].last(),
+        }
+    }
+
+    pub fn shift(self, from: u128, by: u128) -> u128 {
+        match self {
+            Direction::Forward => from.saturating_add(by),
+            Direction::Back => from.saturating_sub(by),
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Direction::Forward => "later",
+            Direction::Back => "earlier",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Mark {
+    #[default]
+    None,
+    /// The other end follows the cursor.
+    Started(Time),
+    Ended(Time, Time),
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    cursor: Time,
+    /// Once the user has moved the cursor, evidence that loads late leaves it alone.
+    moved: bool,
+    pub failure: Option<Time>,
+    mark: Mark,
+    end: Time,
+    /// `None` shows the whole run, however much more of it loads.
+    zoom: Option<Range<u128>>,
+    /// What a bare number counts, and the smallest step. `None` while no evidence has a unit.
+    tick: Option<Timescale>,
+}
+
+impl Timeline {
+    /// Makes room for evidence that lasts until `end`, whose times have a unit or are bare numbers.
+    pub fn cover(&mut self, end: Time, unit: Option<Timescale>) {
+        self.end = self.end.max(end.min(LATEST));
+        self.tick = self.tick.into_iter().chain(unit).min();
+    }
+
+    pub fn has_unit(&self) -> bool {
+        self.tick.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.end == Time::ZERO
+    }
+
+    fn tick(&self) -> Timescale {
+        self.tick.unwrap_or(Timescale::NANOSECOND)
+    }
+
+    pub fn show(&self, time: Time) -> String {
+        time_text(time, self.tick)
+    }
+
+    /// `time` as a command-line argument.
+    pub fn argument(&self, time: Time) -> String {
+        self.show(time).replace([',', ' '], "")
+    }
+
+    pub fn resolve(&self, typed: Stamp) -> Result<Time, String> {
+        match typed {
+            Stamp::Absolute(_) if !self.has_unit() => {
+                Err("these times have no unit: type a bare number, or start with --time-unit".to_owned())
+            }
+            _ => Ok(typed.resolve(self.tick())),
+        }
+    }
+
+    pub fn cursor(&self) -> Time {
+        self.cursor
+    }
+
+    pub fn moved(&self) -> bool {
+        self.moved
+    }
+
+    /// Places the cursor where a run is best opened, unless the user has placed it.
+    pub fn suggest(&mut self, time: Time) {
+        if !self.moved {
+            self.cursor = time.min(self.end);
+        }
+    }
+
+    pub fn move_to(&mut self, time: Time) {
+        (self.cursor, self.moved) = (time.min(self.end), true);
+        let view = self.view();
+        if !view.contains(&self.cursor.0) {
+            let span = view.end - view.start;
+            self.set_view(self.cursor.0.saturating_sub(span / 2), span);
+        }
+    }
+
+    /// Moves by about `count` of the plot's columns, and lands on a round time.
+    pub fn step(&mut self, direction: Direction, count: u128, columns: u16) {
+        let step = self.axis(columns).round_step(1);
+        let from = match direction {
+            Direction::Forward => self.cursor.0 / step,
+            Direction::Back => self.cursor.0.div_ceil(step),
+        };
+        self.move_to(Time(direction.shift(from, count) * step));
+    }
+
+    /// The last instant takes up one tick, so that it has a column.
+    fn whole(&self) -> u128 {
+        self.end.0 + self.tick().time(1).0
+    }
+
+    fn view(&self) -> Range<u128> {
+        self.zoom.clone().unwrap_or(0..self.whole())
+    }
+
+    fn set_view(&mut self, start: u128, span: u128) {
+        let span = span.max(FEWEST_TICKS_ON_VIEW * self.tick().time(1).0);
+        self.zoom = self.whole().checked_sub(span).filter(|&room| room > 0).map(|room| {
+            let start = start.min(room);
+            start..start + span
+        });
+    }
+
+    pub fn zoom_in(&mut self) {
+        let view = self.view();
+        let span = (view.end - view.start) / 2;
+        self.set_view(self.cursor.0.saturating_sub(span / 2), span);
+    }
+
+    pub fn zoom_out(&mut self) {
+        let view = self.view();
+        let span = (view.end - view.start) * 2;
+        self.set_view(self.cursor.0.saturating_sub(span / 2), span);
+    }
+
+    /// Fits the marked window; with none, or with that already fitted, the whole run.
+    pub fn zoom_to_fit(&mut self) {
+        let before = self.zoom.take();
+        if let Some(window) = self.window() {
+            self.set_view(window.start().0, window.end().0 - window.start().0 + self.tick().time(1).0);
+            self.zoom.take_if(|fitted| before.as_ref() == Some(fitted));
+            self.keep_cursor_on_view();
+        }
+    }
+
+    pub fn pan(&mut self, direction: Direction) {
+        let view = self.view();
+        let span = view.end - view.start;
+        self.set_view(direction.shift(view.start, span / 4), span);
+        self.keep_cursor_on_view();
+    }
+
+    fn keep_cursor_on_view(&mut self) {
+        let (view, tick) = (self.view(), self.tick().time(1).0);
+        if !view.contains(&self.cursor.0) {
+            self.move_to(Time(self.cursor.0.min((view.end - 1) / tick * tick).max(view.start.next_multiple_of(tick))));
+        }
+    }
+
+    /// Starts a window at the cursor, or ends the one that was started.
+    pub fn mark(&mut self) {
+        match self.mark {
+            Mark::Started(anchor) => self.set_window(anchor, self.cursor),
+            _ => self.mark = Mark::Started(self.cursor),
+        }
+    }
+
+    pub fn set_window(&mut self, one_end: Time, other_end: Time) {
+        self.mark = Mark::Ended(one_end.min(other_end).min(LATEST), one_end.max(other_end).min(LATEST));
+    }
+
+    /// False if there was none.
+    pub fn clear_mark(&mut self) -> bool {
+        std::mem::take(&mut self.mark) != Mark::None
+    }
+
+    pub fn is_marking(&self) -> bool {
+        matches!(self.mark, Mark::Started(_))
+    }
+
+    /// The marked window, even while it is being stretched.
+    pub fn window(&self) -> Option<RangeInclusive<Time>> {
+        match self.mark {
+            Mark::None => None,
+            Mark::Started(anchor) => Some(anchor.min(self.cursor)..=anchor.max(self.cursor)),
+            Mark::Ended(from, to) => Some(from..=to),
+        }
+    }
+
+    pub fn axis(&self, columns: u16) -> Axis {
+        let view = self.view();
+        Axis { start: view.start, span: view.end - view.start, columns: columns.max(1), tick: self.tick().time(1).0 }
+    }
+}
+
+/// With no `tick` there is no unit, and the time shows as the bare number that it was read from.
+pub fn time_text(time: Time, tick: Option<Timescale>) -> String {
+    if tick.is_some() { time.to_string() } else { grouped(&time.ns_decimal()) }
+}
+
+/// The stretch on view, laid across a plot's columns.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    start: u128,
+    span: u128,
+    pub columns: u16,
+    tick: u128,
+}
+
+impl Axis {
+    pub fn times(&self, column: u16) -> Range<Time> {
+        let edge = |column: u128| Time(self.start + (column * self.span).div_ceil(self.columns.into()));
+        edge(column.into())..edge(u128::from(column) + 1)
+    }
+
+    pub fn column(&self, time: Time) -> Option<u16> {
+        let offset = time.0.checked_sub(self.start).filter(|&offset| offset < self.span)?;
+        Some((offset * u128::from(self.columns) / self.span) as u16)
+    }
+
+    /// The roundest time that a click on `column` can mean.
+    pub fn time_at(&self, column: u16) -> Time {
+        let times = self.times(column.min(self.columns - 1));
+        let steps = std::iter::successors(Some(self.tick), |step| Some(step * 10).filter(|&step| step <= self.span));
+        let round = steps.map(|step| Time(times.start.0.next_multiple_of(step))).filter(|time| times.contains(time));
+        round.last().unwrap_or(Time(times.start.0 / self.tick * self.tick))
+    }
+
+    /// The shortest span of 1, 2 or 5 ticks times a power of ten that is at least `columns` wide.
+    pub fn round_step(&self, columns: u16) -> u128 {
+        let ticks = (self.span * u128::from(columns)).div_ceil(u128::from(self.columns) * self.tick).max(1);
+        let power = 10u128.pow(ticks.ilog10());
+        let factor = [1, 2, 5].into_iter().find(|factor| factor * power >= ticks).unwrap_or(10);
+        factor * power * self.tick
+    }
+}

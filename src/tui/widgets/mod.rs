@@ -1,0 +1,6 @@
+//! Pieces that several panes draw with.
+
+pub mod list;
+pub mod pen;
+pub mod plot;
+pub mod waveform;

@@ -1,0 +1,37 @@
+//! The samples that the binary carries.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use include_dir::{Dir, include_dir};
+
+pub const DEMO_NIGHT: &str = "nights/tonight";
+pub const DEMO_BASELINE: &str = "nights/yesterday";
+
+/// The sources come along, so that a message's `file:line` opens.
+static FOLDERS: [(&str, Dir<'static>); 3] = [
+    ("nights", include_dir!("$CARGO_MANIFEST_DIR/samples/nights")),
+    ("rtl", include_dir!("$CARGO_MANIFEST_DIR/samples/rtl")),
+    ("tb", include_dir!("$CARGO_MANIFEST_DIR/samples/tb")),
+];
+
+/// Fails rather than write into an `rtl` or `tb` folder that is already there.
+pub fn write_samples(into: &Path) -> io::Result<()> {
+    if let Some((name, _)) = FOLDERS.iter().find(|(name, _)| into.join(name).exists()) {
+        return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("it already holds {name}")));
+    }
+    FOLDERS.iter().try_for_each(|(name, files)| write_folder(files, &into.join(name)))
+}
+
+fn write_folder(folder: &Dir, root: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(root.join(folder.path()))?;
+    for file in folder.files() {
+        let mut written = File::create(root.join(file.path()))?;
+        written.write_all(file.contents())?;
+        // Triage would wait to see whether a fresh log that stops short is still growing.
+        written.set_modified(SystemTime::now() - Duration::from_hours(1))?;
+    }
+    folder.dirs().try_for_each(|inner| write_folder(inner, root))
+}

@@ -1,0 +1,99 @@
+//! What the user pointed dvlens at, sorted into runs and waveforms.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::{WaveFiles, WaveOptions};
+use crate::input::{self, InputError, Progress};
+use crate::triage::{self, Run, Triage, TriageError};
+use crate::wave;
+
+const SNIFFED_BYTES: u64 = 4096;
+
+#[derive(Clone, Default)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    pub triage: triage::Options,
+    pub waves: WaveOptions,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RequestError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Triage(#[from] TriageError),
+    #[error("{0} waveforms were named; name one, or a good and a bad one")]
+    TooManyWaves(usize),
+    #[error("{}: a pipe can be read only once; save it to a file, or give it to `dvlens triage`, `log` or `diff`", .0.display())]
+    Pipe(PathBuf),
+    #[error("{}: holds {count} runs; name one of them", path.display())]
+    SeveralRuns { path: PathBuf, count: usize },
+}
+
+pub struct Subject {
+    /// The paths that are no waveforms.
+    pub runs: Vec<PathBuf>,
+    pub waves: Option<WaveFiles>,
+}
+
+pub struct Opened {
+    /// `None` if only waveforms were named.
+    pub triage: Option<Triage>,
+    /// The arguments that print the same triage.
+    pub triage_command: Vec<OsString>,
+    pub waves: Option<WaveFiles>,
+}
+
+impl Request {
+    pub fn subject(&self) -> Result<Subject, RequestError> {
+        let (mut runs, mut waves) = (Vec::new(), Vec::new());
+        for path in &self.paths {
+            if is_waveform(path)? { &mut waves } else { &mut runs }.push(path.clone());
+        }
+        let waves = match waves.as_slice() {
+            [] => None,
+            [lone] => Some(WaveFiles::Lone(lone.clone())),
+            [good, bad] => Some(WaveFiles::Pair { good: good.clone(), bad: bad.clone() }),
+            more => return Err(RequestError::TooManyWaves(more.len())),
+        };
+        Ok(Subject { runs, waves })
+    }
+
+    pub fn open(&self, progress: &Progress) -> Result<Opened, RequestError> {
+        let Subject { runs, waves } = self.subject()?;
+        let triage = (!runs.is_empty()).then(|| triage::triage(&runs, &self.triage, progress)).transpose()?;
+        Ok(Opened { triage, triage_command: self.triage_command(runs), waves })
+    }
+
+    fn triage_command(&self, paths: Vec<PathBuf>) -> Vec<OsString> {
+        let triage::Options { baseline, patterns, time_unit, .. } = &self.triage;
+        let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.into_iter().map(Into::into)).collect();
+        words.extend(baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]));
+        words.extend(time_unit.map(|unit| format!("--time-unit={unit}").into()));
+        for (option, list) in [("pass", &patterns.pass), ("fail", &patterns.fail), ("ignore", &patterns.ignore)] {
+            words.extend(list.iter().map(|pattern| format!("--{option}={pattern}").into()));
+        }
+        words
+    }
+}
+
+/// A file named like a waveform counts as one whatever it holds, so that its fault is reported as a waveform's.
+fn is_waveform(path: &Path) -> Result<bool, RequestError> {
+    let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
+    match found {
+        _ if found.is_dir() => Ok(false),
+        _ if found.is_file() => Ok(triage::is_wave_name(path) || wave::is_waveform(&input::head(path, SNIFFED_BYTES)?)),
+        _ => Err(RequestError::Pipe(path.to_owned())),
+    }
+}
+
+/// The files of the one run at `path`, which is its folder, its log or a sidecar.
+pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError> {
+    if path.is_file() {
+        return Ok(triage::run_of(path));
+    }
+    let Triage { runs, running, .. } = triage::triage(&[path.to_owned()], &triage::Options::default(), progress)?;
+    let found = <[Run; 1]>::try_from([runs, running].concat());
+    found.map(|[run]| run).map_err(|runs| RequestError::SeveralRuns { path: path.to_owned(), count: runs.len() })
+}

@@ -1,0 +1,405 @@
+//! The screen as state and frames, on the samples, with jobs run in step.
+
+use std::path::{Path, PathBuf};
+
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use dvlens::tui::{App, Charset, Effect, Key, Keymap, Preferences, Theme, specs};
+use dvlens::workbench::Request;
+use insta::assert_snapshot;
+use proptest::prelude::*;
+use ratatui::layout::Size;
+
+use crate::support::{Scratch, seeded};
+
+const SMALL: Size = Size::new(80, 24);
+const WIDE: Size = Size::new(160, 48);
+const GOOD: &str = "samples/nights/yesterday/dma_frames/101/dump.vcd.gz";
+const BAD: &str = "samples/nights/tonight/dma_frames/101/dump.vcd.gz";
+
+struct Screen {
+    app: App,
+    effects: Vec<Effect>,
+}
+
+fn preferences(keymap: &str, config: Option<&Path>) -> Preferences {
+    Preferences {
+        keymap: Keymap::load(keymap, config).unwrap(),
+        theme: Theme::load("dark", config).unwrap(),
+        charset: Charset::Unicode,
+    }
+}
+
+fn request(paths: &[impl AsRef<Path>]) -> Request {
+    Request { paths: paths.iter().map(|path| path.as_ref().to_owned()).collect(), ..Request::default() }
+}
+
+fn nightly() -> Request {
+    let mut request = request(&["samples/nights/tonight"]);
+    request.triage.baseline = Some(PathBuf::from("samples/nights/yesterday"));
+    request
+}
+
+impl Screen {
+    fn unloaded(request: Request, preferences: Preferences, size: Size) -> Screen {
+        let mut app = App::new(request, preferences);
+        app.resize(size);
+        Screen { app, effects: Vec::new() }
+    }
+
+    fn with(request: Request, preferences: Preferences, size: Size) -> Screen {
+        let mut screen = Screen::unloaded(request, preferences, size);
+        screen.finish_jobs();
+        screen
+    }
+
+    fn open(request: Request, size: Size) -> Screen {
+        Screen::with(request, preferences("default", None), size)
+    }
+
+    fn finish_jobs(&mut self) {
+        while self.app.is_busy() {
+            let jobs = self.app.take_jobs();
+            assert!(!jobs.is_empty(), "waits for a job that was never queued");
+            for job in jobs {
+                self.app.finish(job.run()).unwrap();
+            }
+        }
+    }
+
+    fn send(&mut self, event: Event) -> &mut Screen {
+        self.effects.extend(self.app.handle(event));
+        self.finish_jobs();
+        self
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Screen {
+        for key in keys.split(' ') {
+            self.send(Event::Key(key.parse::<Key>().unwrap().into()));
+        }
+        self
+    }
+
+    /// Opens a prompt with `key`, and enters `text`.
+    fn enter(&mut self, key: &str, text: &str) -> &mut Screen {
+        self.press(key).send(Event::Paste(text.to_owned())).press("enter")
+    }
+
+    fn mouse(&mut self, kind: MouseEventKind, column: u16, row: u16) -> &mut Screen {
+        self.send(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }))
+    }
+
+    fn text(&self) -> String {
+        let frame = self.app.frame();
+        let rows = frame.content.chunks(frame.area.width.max(1).into());
+        let lines = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned());
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    fn line(&self, part: &str) -> String {
+        let text = self.text();
+        text.lines().find(|line| line.contains(part)).unwrap_or_else(|| panic!("no {part:?} in\n{text}")).to_owned()
+    }
+
+    /// The selected row of a pane.
+    fn selected(&self, pane: &str) -> String {
+        let text = self.text();
+        text.lines()
+            .skip_while(|line| !line.contains(&format!(" {pane} ·")))
+            .find(|line| line.starts_with('▶'))
+            .unwrap()
+            .to_owned()
+    }
+
+    fn cursor(&self) -> String {
+        self.line("dvlens").split_once("▼ ").unwrap().1.to_owned()
+    }
+
+    fn copied(&mut self) -> String {
+        let Some(Effect::Copy(text)) = self.effects.pop() else { panic!("nothing was copied:\n{}", self.text()) };
+        text
+    }
+}
+
+#[test]
+fn the_first_frame_needs_no_file() {
+    assert_snapshot!(Screen::unloaded(request(&["nowhere"]), preferences("default", None), SMALL).text());
+}
+
+#[test]
+fn a_nightly_opens_on_its_largest_failure_with_every_pane_filled() {
+    assert_snapshot!("nightly_wide", Screen::open(nightly(), WIDE).text());
+    assert_snapshot!("nightly_small", Screen::open(nightly(), SMALL).text());
+}
+
+#[test]
+fn the_focused_pane_takes_most_of_a_small_screen() {
+    let mut screen = Screen::open(nightly(), SMALL);
+    assert_snapshot!("runs_small", screen.press("enter").text());
+    assert_snapshot!("metrics_small", screen.press("esc down tab").text());
+    assert_snapshot!("divergence_small", screen.press("1 up 3 enter").text());
+    assert_snapshot!("log_small", screen.press("tab").text());
+    assert_snapshot!("log_alone_small", screen.press("z").text());
+}
+
+#[test]
+fn help_palette_picker_and_details_float_over_the_panes() {
+    let mut screen = Screen::open(nightly(), SMALL);
+    assert_snapshot!("help", screen.press("?").text());
+    assert_snapshot!("palette", screen.press("esc : z o o m").text());
+    assert_snapshot!("picker", screen.press("esc a c r e d").text());
+    assert_snapshot!("details", screen.press("esc i").text());
+}
+
+#[test]
+fn a_lone_waveform_and_a_pair_open_without_a_run() {
+    assert_snapshot!("lone", Screen::open(request(&[BAD]), Size::new(120, 20)).press("+ + + + + + + +").text());
+    assert_snapshot!("pair", Screen::open(request(&[GOOD, BAD]), Size::new(120, 20)).press("enter").text());
+}
+
+#[test]
+fn ascii_frames_still_show_x_and_differences() {
+    let ascii = Preferences { charset: Charset::Ascii, ..preferences("default", None) };
+    let text = Screen::with(nightly(), ascii, SMALL).press("3 enter").text();
+    assert!(text.is_ascii() && text.matches('?').count() == 1, "a glyph has no stand-in:\n{text}");
+    assert_snapshot!(text);
+}
+
+/// Triage waits to see whether a fresh log with no end is still growing.
+fn write_aged(scratch: &Scratch, name: &str, text: impl AsRef<[u8]>) {
+    std::fs::File::open(scratch.write(name, text)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+}
+
+const PAIR_HEADER: &str = "$timescale 1ns $end $scope module tb $end $var wire 1 ! clk $end $var wire 8 \" data $end \
+    $var wire 1 # valid $end $upscope $end $enddefinitions $end\n";
+
+/// Two runs whose `data` differs over 200..300 ns and 600..700 ns, and whose `valid` differs from 800 ns on.
+fn small_nights(scratch: &Scratch) -> Request {
+    let dump = |first: &str, second: &str, valid: &str| {
+        format!(
+            "{PAIR_HEADER}#0\n0!\nb0 \"\n0#\n#100\n1!\n#200\nb{first} \"\n#300\nb11 \"\n#600\nb{second} \"\n#700\nb0 \"\n#800\n{valid}#\n#1000\n0!\n"
+        )
+    };
+    let start = "UVM_INFO @ 0: reporter [RNTST] Running test small...\nUVM_INFO @ 0: reporter [CFG] seed=7\n";
+    let traffic: String =
+        (1..9).map(|n| format!("UVM_INFO tb/mon.sv(4{n}) @ {n}00: uvm_test_top.mon [MON] beat {n}\n")).collect();
+    let errors = "UVM_WARNING @ 850: uvm_test_top.sb [SLOW] late\nUVM_ERROR tb/sb.sv(9) @ 900: uvm_test_top.sb [SB] wrong\n  second line\nUVM_ERROR @ 950: uvm_test_top.sb [SB] again\n";
+    let end = "--- UVM Report Summary ---\nTEST PASSED\n";
+    scratch.write("good/small/7/sim.log", format!("{start}{traffic}{end}"));
+    scratch.write("good/small/7/dump.vcd", dump("1", "1", "1"));
+    write_aged(scratch, "bad/small/7/sim.log", format!("{start}{traffic}{errors}"));
+    scratch.write("bad/small/7/dump.vcd", dump("x", "10", "z"));
+    let mut request = request(&[scratch.path().join("bad")]);
+    request.triage.baseline = Some(scratch.path().join("good"));
+    request
+}
+
+#[test]
+fn one_cursor_scrubs_every_pane() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    assert_eq!(screen.cursor(), "900 ns");
+    assert!(screen.line(" Log ·").contains("1ns, from the waveform"));
+
+    assert_eq!(screen.press("3 n").cursor(), "200 ns");
+    assert!(screen.selected("Divergence").contains("01 ≠ xx"));
+    assert!(screen.selected("Log").contains("beat 2"));
+    assert_eq!(screen.press(".").cursor(), "300 ns");
+    assert!(screen.selected("Divergence").contains("03 = 03"));
+    assert_eq!(screen.press("n").cursor(), "600 ns");
+    assert_eq!(screen.press("d").cursor(), "800 ns");
+    assert!(screen.selected("Divergence").contains("1 ≠ z"));
+    assert_eq!(screen.press("left").cursor(), "780 ns");
+    assert_eq!(screen.enter(":", "0.45us").cursor(), "450 ns");
+    assert!(screen.selected("Log").contains("beat 4"));
+    assert_eq!(screen.press("4 down").cursor(), "500 ns");
+    assert_eq!(screen.press("e e").cursor(), "950 ns");
+    assert_eq!(screen.press("!").cursor(), "900 ns");
+}
+
+#[test]
+fn the_mouse_scrubs_and_marks() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    let text = screen.text();
+    let (row, ruler) = text.lines().enumerate().find(|(_, line)| line.contains("│200 ns")).unwrap();
+    let column = |label: &str| ruler[..ruler.find(label).unwrap()].chars().count() as u16;
+    let (row, from, to) = (row as u16, column("│200 ns"), column("│400 ns"));
+    assert_eq!(screen.mouse(MouseEventKind::Down(MouseButton::Left), from, row + 1).cursor(), "200 ns");
+    assert_eq!(screen.mouse(MouseEventKind::Drag(MouseButton::Left), to, row + 1).cursor(), "400 ns");
+    screen.mouse(MouseEventKind::Down(MouseButton::Right), to, row);
+    screen.mouse(MouseEventKind::Drag(MouseButton::Right), from, row).mouse(
+        MouseEventKind::Up(MouseButton::Right),
+        from,
+        row,
+    );
+    assert!(screen.line(" Log ·").contains("200 ns → 400 ns · 3 of 14 lines"));
+}
+
+#[test]
+fn the_log_is_cut_filtered_and_searched() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    assert!(screen.press("s").line(" Log ·").contains("sev:warning · 4 of 14 lines"));
+    assert!(screen.press("s").line(" Log ·").contains("sev:error · 3 of 14 lines"));
+    assert!(screen.press("s").enter("f", "id:MON BEAT|beat [2-6]").line(" Log ·").contains("5 of 14 lines"));
+    assert!(screen.enter("/", "beat [1358]").selected("Log").contains("beat 3"), "hidden matches are passed over");
+    assert!(screen.press("n").selected("Log").contains("beat 5"));
+    assert!(screen.press("v up up v").line(" Log ·").contains("300 ns → 500 ns"));
+    assert!(screen.line(" Log ·").contains("3 of 14 lines"));
+    assert!(screen.press("esc esc esc").line(" Log ·").contains("sim.log · 14 lines"));
+    assert!(screen.enter("/", "beat (").text().contains("not a regex: unclosed group"));
+}
+
+#[test]
+fn a_copied_command_prints_what_the_pane_shows() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    let output = |screen: &mut Screen, pane: &str| {
+        let words = shlex::split(&screen.press(pane).press("Y").copied()).unwrap();
+        scratch.run(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()).stdout
+    };
+    let lines = output(screen.enter(":", "300..600").enter("f", "BEAT|beat [4-9]"), "4");
+    assert_eq!(lines.lines().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>(), ["4", "5", "6"]);
+    assert!(output(&mut screen, "3").contains("data"));
+    assert!(output(&mut screen, "1").contains("wrong"));
+}
+
+#[test]
+fn any_signal_can_be_added_and_removed() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    assert!(screen.enter("a", "clk").selected("Divergence").contains("clk"));
+    assert!(screen.line("├ good").contains("▁╱▔"));
+    assert!(!screen.press("x").text().contains("clk"));
+    assert!(screen.enter("a", "nothing like it").text().contains("no signal matches"));
+}
+
+#[test]
+fn a_message_is_copied_whole_and_its_source_is_offered_to_the_editor() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    assert!(screen.press("down y").copied().ends_with("[SB] wrong\n  second line"));
+    let Some(Effect::Edit(place)) = screen.press("o").effects.pop() else { panic!("no editor") };
+    assert_eq!((place.file.to_str(), place.line), (Some("tb/sb.sv"), 9));
+}
+
+#[test]
+fn bare_times_with_no_unit_are_shown_bare() {
+    let scratch = Scratch::new();
+    let log = scratch.write("sim.log", "UVM_INFO @ 10: t [A] up\nUVM_ERROR @ 4100: t [B] down\n");
+    let mut screen = Screen::open(request(&[log]), WIDE);
+    assert_eq!(screen.cursor(), "4,100");
+    assert!(screen.line(" Log ·").contains("--time-unit"));
+    assert!(screen.enter(":", "2ns").text().contains("these times have no unit"));
+}
+
+#[test]
+fn evidence_that_cannot_be_read_is_named_in_its_pane() {
+    let scratch = Scratch::new();
+    let request = small_nights(&scratch);
+    scratch.write("bad/small/7/dump.vcd", format!("{PAIR_HEADER}#0\n0!\n#5\nbogus\n#6\n1!\n"));
+    let screen = Screen::open(request, Size::new(200, 40));
+    assert!(screen.line(" Divergence ·").contains("dump.vcd:"));
+    assert!(screen.selected("Log").contains("wrong"));
+}
+
+#[test]
+fn a_result_for_a_run_that_was_left_is_dropped() {
+    let mut screen = Screen::open(nightly(), WIDE);
+    let first = screen.text();
+    screen.app.handle(Event::Key("down".parse::<Key>().unwrap().into()));
+    let stale: Vec<_> = screen.app.take_jobs().into_iter().map(|job| job.run()).collect();
+    screen.press("up");
+    for finished in stale {
+        screen.app.finish(finished).unwrap();
+    }
+    assert_eq!(screen.text(), first);
+}
+
+#[test]
+fn built_in_keymaps_and_themes_load() {
+    let at_bottom = Screen::open(nightly(), SMALL).press("end").text();
+    assert_eq!(Screen::with(nightly(), preferences("vim", None), SMALL).press("G g g G").text(), at_bottom);
+    assert_eq!(
+        Screen::with(nightly(), preferences("emacs", None), SMALL).press("alt-> ctrl-x ctrl-c").effects,
+        [Effect::Quit]
+    );
+    for theme in ["dark", "light", "mono", "colour-blind"] {
+        Theme::load(theme, None).unwrap();
+    }
+}
+
+#[test]
+fn files_in_the_config_folder_patch_the_built_in_ones() {
+    let config = Scratch::new();
+    config.write(
+        "keymaps/default.toml",
+        "\u{feff}[global]\r\n\r\nq = \"none\"\r\n\"Ctrl+Q\" = \"Quit\"\r\nctrl-c = \"none\"\r\n",
+    );
+    config.write("keymaps/mine.toml", "inherits = \"vim\"\n[log]\n\"g e\" = \"next_error\"\n");
+    config.write("themes/dark.toml", "[styles]\nheader = \"Black on #ffcc00, bold\"\n");
+    let mut screen = Screen::with(nightly(), preferences("mine", Some(config.path())), SMALL);
+    assert!(screen.line("help").contains("ctrl-q quit"));
+    assert_eq!(screen.press("q ctrl-q Z Z").effects, [Effect::Quit, Effect::Quit]);
+    assert_eq!(screen.app.frame()[(0, 0)].bg, ratatui::style::Color::Rgb(0xff, 0xcc, 0));
+}
+
+#[test]
+fn a_mistake_in_a_keymap_or_theme_names_its_line() {
+    let config = Scratch::new();
+    let keymap = |text: &str| {
+        config.write("keymaps/mine.toml", text);
+        Keymap::load("mine", Some(config.path())).err().unwrap().to_string()
+    };
+    assert!(keymap("[global]\nq = \"quit\"\nw = \"qiut\"").contains("mine.toml:3: \"qiut\" is not an action"));
+    assert!(keymap("[global]\n\"cntl-x\" = \"quit\"").contains("mine.toml:2: \"cntl-x\" is not a key"));
+    assert!(keymap("\n[globl]\n").contains("mine.toml:2: unknown field `globl`"));
+    assert!(keymap("inherits = \"nano\"").contains("built in are default, emacs, vim"));
+    config.write("keymaps/other.toml", "inherits = \"mine\"");
+    assert!(keymap("inherits = \"other\"").contains("circle"));
+    config.write("themes/dark.toml", "[styles]\n\nerror = \"rde\"");
+    assert!(Theme::load("dark", Some(config.path())).err().unwrap().to_string().contains("dark.toml:3: \"rde\""));
+}
+
+#[test]
+fn the_manual_lists_every_action() {
+    let manual = include_str!("../../docs/screen.md");
+    let missing: Vec<_> = specs().map(|spec| spec.name).filter(|name| !manual.contains(&format!("`{name}`"))).collect();
+    assert_eq!(missing, [""; 0]);
+}
+
+fn any_event() -> impl Strategy<Value = Event> {
+    let keys = "up down left right pageup pagedown home end enter enter esc tab tab 1 2 3 4 z i / : ? a x f s v V n N d D e E ! \
+        + + - 0 [ ] , . < > { } w F y Y o O ctrl-r ctrl-g 界";
+    let keys: Vec<Event> = keys.split_whitespace().map(|key| Event::Key(key.parse::<Key>().unwrap().into())).collect();
+    let kinds = [MouseButton::Left, MouseButton::Right]
+        .map(|b| [MouseEventKind::Down(b), MouseEventKind::Drag(b), MouseEventKind::Up(b)]);
+    let kinds = [kinds.concat(), vec![MouseEventKind::ScrollUp, MouseEventKind::ScrollDown]].concat();
+    prop_oneof![
+        12 => prop::sample::select(keys),
+        3 => (prop::sample::select(kinds), 0u16..170, 0u16..50)
+            .prop_map(|(kind, column, row)| Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })),
+        1 => (0u16..170, 0u16..50).prop_map(|(width, height)| Event::Resize(width, height)),
+        1 => "[0-9]{1,22}(s|fs|\\.\\.9)?|\\PC{0,4}|\x1b\\[2J".prop_map(Event::Paste),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn no_input_breaks_the_screen(events in prop::collection::vec((any_event(), any::<bool>()), 120)) {
+        let scratch = Scratch::new();
+        let request = small_nights(&scratch);
+        write_aged(&scratch, "bad/small/7/run.jsonl", r#"{"ts":5,"kind":"metric","name":"界\u001b[2J","mtype":"gauge","value":-1}"#);
+        write_aged(&scratch, "bad/other/8/sim.log", "\x1b]0;t\x07UVM_FATAL @ 3 fs: 界.界 [\x07] \u{9b}2J\u{202e}\tz\n");
+        let mut screen = Screen::unloaded(request, preferences("default", None), SMALL);
+        for (event, jobs_end) in events {
+            screen.app.handle(event);
+            if jobs_end {
+                screen.finish_jobs();
+            }
+            prop_assert!(!screen.text().contains(|c: char| c != '\n' && c.is_control()));
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! The real binary in a real pseudo-terminal.
+
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+
+use crate::support::{BINARY, Scratch};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+struct Session {
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    shell: Box<dyn Child + Send + Sync>,
+    output: Receiver<Vec<u8>>,
+    received: Vec<u8>,
+    screen: vt100::Parser,
+    home: Scratch,
+}
+
+fn cells(count: u16) -> std::num::NonZeroU16 {
+    count.try_into().unwrap()
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, ..PtySize::default() }
+}
+
+fn shell_command(home: &Scratch, script: &str) -> CommandBuilder {
+    let mut command = CommandBuilder::new("sh");
+    command.args(["-c", script]);
+    command.env_clear();
+    command.cwd(home.path());
+    for (name, value) in
+        [("TERM", "xterm-256color"), ("LANG", "C.UTF-8"), ("DVLENS", BINARY), ("PATH", "/usr/bin:/bin")]
+    {
+        command.env(name, value);
+    }
+    command.env("HOME", home.path());
+    command.env("TMPDIR", home.write("tmp/.keep", "").parent().unwrap());
+    command
+}
+
+impl Session {
+    /// Runs `script` in `sh`, where `$DVLENS` is the binary.
+    fn start(home: Scratch, script: &str) -> Session {
+        let pty = portable_pty::native_pty_system().openpty(size(120, 40)).unwrap();
+        let shell = pty.slave.spawn_command(shell_command(&home, script)).unwrap();
+        let (sender, output) = mpsc::channel();
+        let mut reader = pty.master.try_clone_reader().unwrap();
+        std::thread::spawn(move || {
+            let mut chunk = [0; 4096];
+            while let Ok(count @ 1..) = reader.read(&mut chunk)
+                && sender.send(chunk[..count].to_vec()).is_ok()
+            {}
+        });
+        let keyboard = pty.master.take_writer().unwrap();
+        Session {
+            master: pty.master,
+            keyboard,
+            shell,
+            output,
+            received: Vec::new(),
+            screen: vt100::Parser::new(cells(40), cells(120), 0),
+            home,
+        }
+    }
+
+    /// The demo, loaded, in a shell that then reports how it ended and what state it left the terminal in.
+    fn demo(before: &str) -> Session {
+        let script = format!("stty -g >before; {before} sh -c 'echo $$ >pid; exec $DVLENS demo'; {REPORT}");
+        let mut session = Session::start(Scratch::new(), &script);
+        session.wait_until_loaded();
+        session
+    }
+
+    fn wait_until_loaded(&mut self) {
+        self.wait("the demo", |text| {
+            ["ERROR", " differ", "q quit"].iter().all(|part| text.contains(part)) && !text.contains("reading")
+        });
+    }
+
+    fn wait(&mut self, what: &str, holds: impl Fn(&str) -> bool) {
+        let deadline = Instant::now() + PATIENCE;
+        while !holds(&self.text()) {
+            let chunk = self.output.recv_timeout(deadline - Instant::now());
+            let chunk = chunk.unwrap_or_else(|_| panic!("{what} never showed:\n{}", self.text()));
+            self.screen.process(&chunk);
+            self.received.extend(chunk);
+        }
+    }
+
+    fn expect(&mut self, part: &str) -> &mut Session {
+        self.wait(part, |text| text.contains(part));
+        self
+    }
+
+    fn text(&self) -> String {
+        self.screen.screen().contents()
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Session {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    fn has_sent(&self, bytes: &[u8]) -> bool {
+        self.received.windows(bytes.len()).any(|window| window == bytes)
+    }
+
+    fn pid(&self) -> String {
+        std::fs::read_to_string(self.home.path().join("pid")).unwrap().trim().to_owned()
+    }
+
+    fn assert_terminal_is_restored(&mut self) {
+        let screen = self.expect("modes restored").screen.screen();
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    }
+}
+
+const REPORT: &str = r#"echo "status $?."; stty -g | cmp -s - before && echo "modes restored"; read -r line"#;
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.shell.kill().ok();
+        self.shell.wait().ok();
+    }
+}
+
+/// The fields of `/proc/PID/stat` from the state on; none once the process has ended.
+fn process_fields(pid: &str) -> Vec<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    let fields = stat.rsplit(')').next().unwrap().split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    if fields.first().is_some_and(|state| state == "Z") { Vec::new() } else { fields }
+}
+
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "{what} never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn quitting_restores_the_terminal_and_leaves_no_file() {
+    let mut session = Session::demo("");
+    assert!(session.screen.screen().alternate_screen());
+    session.press("q").expect("status 0.").assert_terminal_is_restored();
+    assert_eq!(std::fs::read_dir(session.home.path().join("tmp")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_signal_restores_the_terminal() {
+    for signal in ["-TERM", "-INT", "-QUIT", "-HUP"] {
+        let mut session = Session::demo("");
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill {signal} {}", session.pid())]).status().unwrap().success()
+        );
+        session.assert_terminal_is_restored();
+    }
+}
+
+#[test]
+fn finding_nothing_to_show_is_an_error_on_a_restored_terminal() {
+    let mut session = Session::start(Scratch::new(), &format!("stty -g >before; $DVLENS nowhere; {REPORT}"));
+    session.expect("status 2.").assert_terminal_is_restored();
+    assert!(session.text().contains("dvlens: nowhere"), "{}", session.text());
+}
+
+#[test]
+fn it_ends_when_the_connection_drops_even_if_no_signal_reaches_it() {
+    let home = Scratch::new();
+    let pty = portable_pty::native_pty_system().openpty(size(80, 24)).unwrap();
+    let script = "trap '' HUP; sh -c 'echo $$ >pid; exec $DVLENS demo'; true";
+    let mut shell = pty.slave.spawn_command(shell_command(&home, script)).unwrap();
+    pty.master.try_clone_reader().unwrap().read_exact(&mut [0; 500]).unwrap();
+    let pid = std::fs::read_to_string(home.path().join("pid")).unwrap();
+    assert!(!process_fields(pid.trim()).is_empty());
+    drop(pty);
+    eventually("the exit", || process_fields(pid.trim()).is_empty());
+    shell.wait().unwrap();
+}
+
+#[test]
+fn it_sleeps_and_sends_nothing_while_nothing_changes() {
+    let mut session = Session::demo("");
+    while session.output.recv_timeout(Duration::from_millis(300)).is_ok() {}
+    // Each wake-up counts as a switch, however little processor time it takes.
+    let pid = session.pid();
+    let switches =
+        || std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap().split("ctxt").skip(1).collect::<String>();
+    let before = switches();
+    assert!(session.output.recv_timeout(Duration::from_millis(500)).is_err());
+    assert_eq!(switches(), before);
+    assert!(
+        session.press("\x1b[A").output.recv_timeout(Duration::from_millis(300)).is_err(),
+        "a key that changed nothing"
+    );
+}
+
+#[test]
+fn it_follows_a_resize() {
+    let mut session = Session::demo("");
+    for (cols, rows, shown) in [(30, 5, "dvlens needs 40x10"), (80, 24, "q quit")] {
+        session.screen.screen_mut().set_size(cells(rows), cells(cols));
+        session.master.resize(size(cols, rows)).unwrap();
+        session.expect(shown);
+    }
+    assert_eq!(session.text().lines().count(), 24);
+}
+
+#[test]
+fn ctrl_z_goes_to_the_shell_and_fg_comes_back() {
+    let script = format!("set -m; stty -g >before; $DVLENS demo; {REPORT}; fg; echo ended $?.; read -r line");
+    let mut session = Session::start(Scratch::new(), &script);
+    session.wait_until_loaded();
+    session.press("\x1a").assert_terminal_is_restored();
+    session.press("\n").wait_until_loaded();
+    session.press("?").expect("List the keys").press("qq").expect("ended 0.");
+}
+
+#[test]
+fn the_editor_gets_the_line_the_terminal_and_every_key() {
+    let home = Scratch::new();
+    let editor = home.write("my editor", "#!/bin/sh\necho \"editing $*\"; read -r line; echo \"$line\" >typed\n");
+    std::fs::set_permissions(&editor, std::fs::Permissions::from_mode(0o755)).unwrap();
+    home.write("tb/$(touch hacked).sv", "");
+    home.write("run/sim.log", "UVM_ERROR tb/$(touch hacked).sv(12) @ 5 ns: env [SB] wrong\n");
+    let mut session = Session::start(home, r#"EDITOR="sh './my editor' -R" exec $DVLENS run"#);
+    session.expect("1 line").wait("the message", |text| text.contains("ERROR env"));
+    session.press("o").expect("editing -R +12 /").expect("/tb/$(touch hacked).sv");
+    session.press("qqq\n").expect("1 line");
+    assert_eq!(std::fs::read_to_string(session.home.path().join("typed")).unwrap(), "qqq\n");
+    assert!(!session.home.path().join("hacked").exists());
+}
+
+#[test]
+fn a_row_is_copied_by_osc_52() {
+    let home = Scratch::new();
+    home.write("sim.log", "TEST FAILED\n");
+    let mut session = Session::start(home, "exec $DVLENS sim.log");
+    session.wait("the line", |text| text.split("1 line").nth(1).is_some_and(|pane| pane.contains("TEST FAILED")));
+    assert!(session.press("y").expect("copied").has_sent(b"\x1b]52;c;VEVTVCBGQUlMRUQ="));
+}
+
+#[test]
+fn escape_codes_in_a_log_or_its_name_never_reach_the_terminal() {
+    let home = Scratch::new();
+    home.write(
+        "a\x1b]0;owned\x07/sim.log",
+        "UVM_ERROR @ 5 ns: e\x1b[5mnv [SB] \x1b]52;c;owned\x07 \u{9b}5m \x1bP owned \x0e end\n",
+    );
+    let mut session = Session::start(home, "exec $DVLENS a*");
+    session.expect("ERROR env").press("wi").expect("Details").press("q1i").expect("fingerprint");
+    for steering in [&b"\x1b]"[..], b"\x07", b"\x1b[5m", b"\x1bP", b"\x0e", "\u{9b}".as_bytes()] {
+        assert!(!session.has_sent(steering), "{steering:?}");
+    }
+}
+
+#[test]
+fn no_color_and_a_plain_locale_are_honoured() {
+    let mut session = Session::start(Scratch::new(), "NO_COLOR=1 LC_ALL=C exec $DVLENS demo");
+    session.wait_until_loaded();
+    assert!(session.received.is_ascii() && !session.has_sent(b"38;5;") && !session.has_sent(b"48;5;"));
+    assert!(session.screen.screen().cell(2, 1).unwrap().inverse(), "the selected row is not marked");
+    assert!(Session::demo("").has_sent(b"38;5;"));
+}
+
+#[test]
+fn with_no_terminal_it_prints_the_report() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&["demo", "--export", "."]).status, 0);
+    assert!(scratch.run(&["demo", "--export", "."]).stderr.contains("already holds"));
+    let (good, bad) = ("nights/yesterday/dma_frames/101/dump.vcd.gz", "nights/tonight/dma_frames/101/dump.vcd.gz");
+    let triage = ["triage", "nights/tonight", "--baseline", "nights/yesterday"];
+    let cases: [(&[&str], &[&str]); 4] =
+        [(&["demo"], &triage), (&triage[1..], &triage), (&[good, bad], &["diff", good, bad]), (&[bad], &["wave", bad])];
+    for (screen, command) in cases {
+        let (screen, command) = (scratch.run(screen), scratch.run(command));
+        assert!(command.status < 2 && !command.stdout.is_empty());
+        assert_eq!((screen.status, screen.stdout), (command.status, command.stdout));
+    }
+}
