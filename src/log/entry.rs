@@ -8,8 +8,8 @@ use crate::portable::time::Stamp;
 
 /// How many lines may wait for a later one to tie them to a message.
 const PATIENCE: u32 = 24;
-/// How much is read to complete one message.
-const MESSAGE_WINDOW: usize = 16 << 10;
+/// How much is read to complete one message: first enough for nearly all, then for a long traceback.
+const WINDOWS: [usize; 2] = [4 << 10, 256 << 10];
 
 pub struct Entry<'a> {
     /// All its lines, uncoloured, without the last newline.
@@ -115,11 +115,17 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
 /// Reads the entry that starts at `offset`; `None` at the end of the file.
 pub fn with_entry_at<T>(source: &Source, offset: u64, read: impl FnOnce(&Entry) -> T) -> Result<Option<T>, InputError> {
     let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
-    let text = uncoloured(source.slice(offset, MESSAGE_WINDOW, &mut bytes)?, &mut scratch);
     let (mut read, mut result) = (Some(read), None);
-    each_entry(text, |entry| {
-        result = read.take().map(|read| read(entry));
-        false
-    });
+    for window in WINDOWS {
+        each_entry(uncoloured(source.slice(offset, window, &mut bytes)?, &mut scratch), |entry| {
+            if entry.raw.len() < window / 2 || window == WINDOWS[1] {
+                result = read.take().map(|read| read(entry));
+            }
+            false
+        });
+        if result.is_some() {
+            break;
+        }
+    }
     Ok(result)
 }

@@ -73,6 +73,8 @@ pub enum Role {
     Alert,
     /// A bench's own words, which only look like an error.
     Prose,
+    /// A line such as `Error: 0.02`, which is a bench measuring unless a simulator's `Time:` line follows.
+    Figure,
     /// Follows a failure and never explains it.
     Trailer,
     /// Trouble with a wave file or a script, which the simulation survives.
@@ -110,6 +112,10 @@ pub enum Mark<'a> {
     Reconciled,
     /// The simulator stopped in good order.
     Finished,
+    /// The script runs the simulation for as long as it has anything to do.
+    Unbounded,
+    /// The script leaves the simulator, which a killed job never gets to do.
+    Quit,
     Passed(Claim),
     /// A verdict that gives no cause.
     Failed,

@@ -1,6 +1,7 @@
 //! Streams the messages that a filter admits, in memory that does not grow with the file.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::{Mutex, PoisonError};
 
 use memchr::memmem::Finder;
 
@@ -75,15 +76,19 @@ impl Query<'_> {
         mut emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
     ) -> Result<Tally, InputError> {
         let (mut tally, mut first_line, mut time) = (Tally::default(), 1, Time::ZERO);
+        // Fresh pages for each span's output cost more than rendering it.
+        let spare = Mutex::new(Vec::new());
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |span: Span| {
+            let part = Part { rendered: spare().pop().unwrap_or_default(), ..Part::default() };
             // Threads that share a regex queue for its scratch space.
             let filter = &self.filter.clone();
             match self.layout {
-                Layout::Text => self.in_text(filter, span.uncoloured(), &render),
-                Layout::Sidecar => in_sidecar(filter, &span, &render),
+                Layout::Text => self.in_text(part, filter, span.uncoloured(), &render),
+                Layout::Sidecar => in_sidecar(part, filter, &span, &render),
             }
         };
-        scan(self.source, self.layout, progress, work, |part| {
+        scan(self.source, self.layout, progress, work, |mut part| {
             let mut start = 0;
             for hit in &part.hits {
                 let rendered = &part.rendered[std::mem::replace(&mut start, hit.rendered_end)..hit.rendered_end];
@@ -96,13 +101,14 @@ impl Query<'_> {
             time = part.last_time.unwrap_or(time);
             tally.torn += part.tally.torn;
             tally.met_bare_times |= part.tally.met_bare_times;
+            part.rendered.clear();
+            spare().push(part.rendered);
             ControlFlow::Continue(())
         })?;
         Ok(tally)
     }
 
-    fn in_text(&self, filter: &Filter, text: &[u8], render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
-        let mut part = Part::default();
+    fn in_text(&self, mut part: Part, filter: &Filter, text: &[u8], render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
         if lacks_txn(filter, text) {
             part.lines = memchr::memchr_iter(b'\n', text).count() as u32;
             return part;
@@ -130,8 +136,8 @@ fn lacks_txn(filter: &Filter, text: &[u8]) -> bool {
     !filter.bounds_time() && filter.txn.as_ref().is_some_and(|txn| absent(txn.id()))
 }
 
-fn in_sidecar(filter: &Filter, span: &Span, render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
-    let (mut part, mut record) = (Part::default(), Record::default());
+fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
+    let mut record = Record::default();
     let hopeless = lacks_txn(filter, span.raw);
     for (at, line) in lines(span.raw) {
         let mut fields = Fields::of(line);

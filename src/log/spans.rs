@@ -20,7 +20,7 @@ const FORCED_EVERY: u64 = 16;
 const LONG_REACH: usize = 1 << 20;
 /// Spans in flight, which bounds memory whatever the size of the file.
 const SPANS_PER_THREAD: usize = 16;
-const MOST_SPANS: usize = 96;
+const MOST_SPANS: usize = 64;
 
 thread_local! {
     static BUFFERS: Cell<(Vec<u8>, Vec<u8>)> = Cell::default();

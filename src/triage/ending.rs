@@ -13,6 +13,7 @@ const TIMES_AFTER_END: u32 = 3;
 pub struct Ending {
     end: End,
     in_summary: bool,
+    is_unbounded: bool,
     /// An earlier test in the same log never concluded.
     abandoned: bool,
     /// The last claim of a pass, and its line.
@@ -28,11 +29,14 @@ impl Ending {
             (Mark::Launched, End::Owed) => {}
             (Mark::Launched, _) => self.restart(End::Missing),
             (Mark::Opened(_), _) => {
-                self.abandoned |= self.end == End::Owed && !self.claims_whole();
+                self.abandoned |= self.end == End::Owed;
                 self.restart(End::Owed);
             }
             (Mark::InSuite(_), End::Premature) => self.end = End::Owed,
             (Mark::InSuite(_), _) => self.restart(End::Owed),
+            (Mark::Unbounded, _) => self.is_unbounded = true,
+            // The simulation ran out of things to do.
+            (Mark::Quit, End::Missing) if self.is_unbounded => self.reach(),
             (Mark::Summary, _) => self.in_summary = true,
             (Mark::Counted(Severity::Fatal, _) | Mark::Finished, _) if self.in_summary => self.reach(),
             (Mark::Finished, End::Owed | End::Premature) => self.end = End::Premature,
@@ -61,18 +65,18 @@ impl Ending {
         }
     }
 
-    fn claims_whole(&self) -> bool {
-        matches!(self.claim, Some((Claim::Whole, _)))
-    }
-
     /// Whether the run seems over, so that any further time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
         self.end == End::Reached || matches!(self.claim, Some((Claim::Whole | Claim::Perhaps, _)))
     }
 
-    pub fn has_claim(&self) -> bool {
-        self.claim.is_some()
+    /// A claim on a last line that is cut short could have gone on to say that it was only one check.
+    pub fn mark_cut(&mut self, mark: Mark, line: u64) {
+        match mark {
+            Mark::Passed(claim) if claim != Claim::Whole || self.claim.is_some() => {}
+            mark => self.mark(mark, line),
+        }
     }
 
     pub fn time(&mut self, time: Stamp) {
@@ -88,7 +92,7 @@ impl Ending {
     pub fn conclude(&self, last_line: u64) -> End {
         match (self.end, self.claim) {
             _ if self.abandoned => End::Owed,
-            (End::Unknown | End::Missing | End::Owed, Some((Claim::Whole, _))) => End::Reached,
+            (End::Unknown | End::Missing, Some((Claim::Whole, _))) => End::Reached,
             (End::Unknown | End::Missing, Some((Claim::Perhaps, line)))
                 if self.doubtful_claims == 1 && last_line - line <= LINES_AFTER_VERDICT =>
             {

@@ -109,6 +109,7 @@ pub struct Evidence {
     /// It holds messages from a running simulation, or the records of a sidecar.
     pub has_messages: bool,
     pub built: bool,
+    pub is_empty: bool,
     pub identity: Identity,
     pub precision: Option<Timescale>,
     /// Why part of the file, which may hold an error, could not be read.
@@ -142,6 +143,7 @@ impl Evidence {
 
     fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), InputError> {
         let source = Source::open(&self.path, progress)?;
+        self.is_empty = source.is_empty();
         self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
         if self.kind == Kind::Sidecar || text::read(&source, patterns, progress, self)? == Layout::Sidecar {
             self.kind = Kind::Sidecar;

@@ -1,6 +1,6 @@
 //! A run's test and seed: from the tool's own lines, else from an early message, else from the path.
 
-use std::path::Path;
+use std::path::{Component, Path};
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -141,7 +141,8 @@ fn worded_test(line: &[u8]) -> Option<String> {
 /// The test and seed that a path spells, as in `dma/17/sim.log`, `dma.17.log`, `dma_seed17/` or `0.dma.17/latest/`.
 pub fn from_path(path: &Path) -> (Option<String>, Option<String>) {
     // The answer must not depend on where dvlens was started.
-    let path = std::fs::canonicalize(path).ok().filter(|_| path.is_relative()).unwrap_or_else(|| path.to_owned());
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    let path = if climbs { path.canonicalize() } else { std::path::absolute(path) }.unwrap_or_else(|_| path.to_owned());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let own = Some(names::stem(&name)).filter(|stem| !names::is_generic(stem));
     let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());

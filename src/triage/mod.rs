@@ -5,6 +5,7 @@
 
 mod baseline;
 mod bucket;
+mod companions;
 mod ending;
 mod evidence;
 mod growing;
@@ -14,6 +15,7 @@ mod layout;
 mod names;
 mod records;
 mod run;
+mod siblings;
 mod text;
 mod walk;
 

@@ -16,21 +16,14 @@ pub enum Kind {
 }
 
 const PACKED: &[&str] = &["gz", "zst", "bz2", "xz"];
-const VIEWER_LOGS: &[&str] = &[
-    "novas",
-    "verdi",
-    "nwave",
-    "dve",
-    "simvision",
-    "indago",
-    "verisium",
-    "visualizer",
-    "gtkwave",
-    "fsdb",
-    "webtalk",
+const VIEWERS: &[&str] =
+    &["novas", "verdi", "nwave", "dve", "simvision", "indago", "verisium", "visualizer", "gtkwave", "fsdb", "webtalk"];
+const TOOL_LOGS: &[&str] = &[
     "urg",
     "imc",
+    "mdv",
     "vcover",
+    "vcp_cmd",
     "xsimkernel",
     "xsimcrash",
     "tr_db",
@@ -38,7 +31,6 @@ const VIEWER_LOGS: &[&str] = &[
     "ucli",
     "turbo",
     "sysprogressp",
-    "pes",
 ];
 const BUILD_WORDS: &[&str] = &[
     "comp",
@@ -81,6 +73,9 @@ const TRANSCRIPTS: &[&str] = &[
     "nohup",
     "make",
 ];
+/// What launches a regression repeats the verdicts of its runs.
+const LAUNCHER_WORDS: &[&str] =
+    &["regress", "regression", "nightly", "summary", "result", "results", "report", "status", "all"];
 const JOB_WORDS: &[&str] = &["slurm", "lsf", "bsub", "sge", "qsub", "pbs", "job"];
 const TOOL_FOLDERS: &[&str] = &[
     "csrc",
@@ -152,13 +147,14 @@ pub fn kind_of(name: &str) -> Option<Kind> {
         "jsonl" | "ndjson" => Some(Kind::Sidecar),
         _ if is_job_number => Some(Kind::JobOutput),
         "txt" => Some(Kind::Text),
-        "" if TRANSCRIPTS[..1].contains(&stem) || stem == "stdout" || stem == "stderr" => Some(Kind::Transcript),
+        "" if ["transcript", "stdout", "stderr"].contains(&stem) => Some(Kind::Transcript),
         "log" | "out" | "err" | "stdout" | "stderr" | "lsf" | "transcript" => Some(match extension {
-            _ if VIEWER_LOGS.contains(&stem) || VIEWER_LOGS[..8].contains(&first) && !stem.contains("test") => {
+            _ if TOOL_LOGS.contains(&stem) || VIEWERS.contains(&first) && !stem.contains("test") => {
                 return None;
             }
-            _ if JOB_WORDS.contains(&first) && is_only(JOB_WORDS) || JOB_WORDS[..6].contains(&last) => Kind::JobOutput,
+            _ if JOB_WORDS.contains(&last) => Kind::JobOutput,
             _ if BUILD_WORDS.contains(&last) => Kind::BuildLog,
+            _ if LAUNCHER_WORDS.contains(&first) && is_only(LAUNCHER_WORDS) => Kind::Text,
             "log" | "transcript" if !is_only(TRANSCRIPTS) || first.is_empty() => Kind::Log,
             "log" | "transcript" | "stdout" => Kind::Transcript,
             _ => Kind::JobOutput,

@@ -117,11 +117,8 @@ impl Run {
         };
         // A number that ends the test's own name is no seed.
         let is_in_name = |seed: &String| {
-            self.test.as_ref().is_some_and(|test| {
-                test.ends_with(seed.as_str())
-                    && test.len() > seed.len()
-                    && group.main().to_string_lossy().matches(seed.as_str()).count() == 1
-            })
+            let (stated, spelt) = (self.test.as_deref().and_then(identity::split_seed), test.as_deref());
+            stated.is_some_and(|(name, number)| Some(name) == spelt && number == seed)
         };
         self.seed = self.seed.take().or(seed.filter(|seed| !is_in_name(seed)));
         self.test = self.test.take().or(test);

@@ -11,6 +11,7 @@ use super::Patterns;
 use super::ending::Ending;
 use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::Listener;
+use super::names::Kind;
 use crate::input::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise, uncoloured};
@@ -18,11 +19,14 @@ use crate::log::{self, Entry, Layout, Line, Mark, Message, Role, Severity};
 use crate::portable::time::Stamp;
 
 /// Large enough to make few system calls, and small enough to waste little past an early error.
-const BLOCK: usize = 64 << 10;
+const BLOCK: usize = 32 << 10;
 /// A longer line is read as several.
 const LONGEST_LINE: usize = 16 << 20;
 /// After an error, this much of the end may still give the seed, or show that the job is over.
 const TAIL: u64 = 8 << 10;
+
+/// A `.txt` with no sign of a simulator this far in is taken for test vectors, and read no further.
+const TEXT_HEAD: u64 = 1 << 20;
 
 /// The one word that makes an info message matter.
 static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
@@ -57,6 +61,8 @@ pub fn read(
 #[derive(Default)]
 struct State {
     line: u64,
+    /// The line has no newline.
+    is_cut: bool,
     ending: Ending,
     listener: Listener,
     /// The cause is known, and later lines can only add to the run's identity.
@@ -66,6 +72,7 @@ struct State {
     noise: Option<FirstError>,
     /// Errors that a summary will count, but which do not fail the run.
     excused: u64,
+    excused_uvm: u64,
     /// A VHDL bench stopped itself with a failure, so what the simulator says of that is no news.
     had_finale: bool,
     /// A count of errors that came before any start, and so may be the last session's.
@@ -90,6 +97,10 @@ impl Reader<'_> {
             if offset == 0 && Layout::of_head(block) == Layout::Sidecar {
                 return Ok(Layout::Sidecar);
             }
+            // A compiled simulation is often called `sim.out`, and holds every message that it could print.
+            if offset == 0 && block.starts_any(&["\x7fELF", "#! /"]) {
+                break;
+            }
             let whole = match memrchr(b'\n', block) {
                 _ if offset + count as u64 == length => block,
                 Some(last) => &block[..=last],
@@ -103,6 +114,13 @@ impl Reader<'_> {
             if self.state.settled {
                 let wants_tail = !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some();
                 next = if wants_tail { next.max(length.saturating_sub(TAIL)) } else { length };
+            }
+            if self.evidence.kind == Kind::Text
+                && next > TEXT_HEAD
+                && !self.evidence.simulated
+                && !self.evidence.has_messages
+            {
+                next = length;
             }
             progress.advance(next - offset)?;
             (offset, size) = (next, BLOCK);
@@ -123,12 +141,8 @@ impl Reader<'_> {
             let is_watchful = has_patterns || self.state.listener.is_listening() || self.state.ending.seems_over();
             if is_watchful || failed_at < end || !log::is_routine(line) {
                 let content = content(log::line::split_first(uncoloured(line, &mut scratch)).0);
-                // A last line that is cut short could have gone on to say that it was only one check.
-                let is_cut_claim =
-                    end == block.len() && self.state.ending.has_claim() && log::text(content).contains("PASS");
-                if !is_cut_claim || content.has("ALL ") {
-                    self.line(content, offset + start as u64)?;
-                }
+                self.state.is_cut = end == block.len();
+                self.line(content, offset + start as u64)?;
                 if self.state.settled != was_settled {
                     return Ok(block.len().min(end + 1));
                 }
@@ -155,7 +169,9 @@ impl Reader<'_> {
             if message.comp.starts("uvm_test_top") {
                 self.state.ending.test_spoke();
             }
-            mark = mark.or_else(|| (!is_error).then(|| log::verdict_in(message.text)).flatten());
+            // Routine lines are mostly skipped, and must say the same when they are not.
+            let is_mute = is_error || message.role == Role::Alert || log::is_routine(content) && !content.has("FAILED");
+            mark = mark.or_else(|| (!is_mute).then(|| log::verdict_in(message.text)).flatten());
         }
         self.state.listener.hear(content, mark);
         if mark.is_none() && self.state.ending.seems_over() {
@@ -168,7 +184,8 @@ impl Reader<'_> {
             }
         }
         let user_fails = matches(&self.patterns.fail);
-        if !self.state.settled && (is_error || user_fails) {
+        let is_doubtful = message.is_some_and(|message| message.role == Role::Figure);
+        if !self.state.settled && (is_error || is_doubtful || user_fails) {
             let source = self.source;
             log::with_entry_at(source, offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
         }
@@ -185,15 +202,19 @@ impl Reader<'_> {
         let lines = || log::line::lines(entry.raw).map(|(_, line)| content(line));
         let first = lines().next().unwrap_or_default();
         if lines().any(|line| self.patterns.ignore.iter().any(|pattern| pattern.is_match(line))) {
-            self.state.excused += u64::from(entry.message.is_some_and(|message| message.sev >= Severity::Error));
+            let count = if first.starts("UVM_") { &mut self.state.excused_uvm } else { &mut self.state.excused };
+            *count += u64::from(entry.message.is_some_and(|message| message.sev >= Severity::Error));
             return;
         }
-        let mut error = self.describe(first, entry.message.as_ref(), Role::Report);
-        error.role = role.unwrap_or(error.role);
+        let mut error = self.describe(first, entry.message.as_ref(), Role::Figure);
+        if error.role == Role::Build && self.evidence.has_messages {
+            error.role = Role::Report;
+        }
         let text = error.msg.as_bytes();
         let by_signal = ["SIGTERM", "SIGKILL", "SIGXCPU", "SIGHUP"].into_iter().find(|signal| text.has(signal));
         match error.role {
-            _ if role.is_some() => self.fail(error),
+            _ if let Some(role) = role => self.fail(FirstError { role, ..error }),
+            Role::Figure => {}
             _ if let Some(signal) = by_signal.filter(|_| !first.starts("UVM_")) => {
                 self.kill("signal", signal.as_bytes())
             }
@@ -216,7 +237,11 @@ impl Reader<'_> {
 
     fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
         let before_any_start = !self.evidence.simulated && !self.evidence.built;
-        self.state.ending.mark(mark, self.state.line);
+        if self.state.is_cut {
+            self.state.ending.mark_cut(mark, self.state.line);
+        } else {
+            self.state.ending.mark(mark, self.state.line);
+        }
         match mark {
             Mark::Building => (self.evidence.built, self.state.stale_count) = (true, None),
             Mark::Launched => {
@@ -231,9 +256,10 @@ impl Reader<'_> {
             Mark::StepErrors(1..) if before_any_start && self.state.excused == 0 => {
                 self.state.stale_count = Some(self.describe(content, None, Role::Trailer));
             }
-            Mark::Counted(Severity::Error | Severity::Fatal, count) | Mark::StepErrors(count)
-                if count > self.state.excused =>
-            {
+            Mark::Counted(Severity::Error | Severity::Fatal, count) if count > self.state.excused_uvm => {
+                self.fail(self.describe(content, None, Role::Trailer));
+            }
+            Mark::StepErrors(count) if count > self.state.excused => {
                 self.fail(self.describe(content, None, Role::Trailer));
             }
             Mark::Failed => {
@@ -243,7 +269,12 @@ impl Reader<'_> {
             Mark::CheckFailed => self.fail(self.describe(content, message, Role::Prose)),
             Mark::Killed { by, why } => self.kill(by, why),
             Mark::Precision(unit) => self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision),
-            Mark::Counted(..) | Mark::StepErrors(_) | Mark::Passed(_) | Mark::Seed(_) => {}
+            Mark::Counted(..)
+            | Mark::StepErrors(_)
+            | Mark::Passed(_)
+            | Mark::Seed(_)
+            | Mark::Unbounded
+            | Mark::Quit => {}
         }
     }
 

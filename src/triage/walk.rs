@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::companions::Companions;
 use super::evidence::Evidence;
-use super::layout::{self, Companions, Folder, Group};
+use super::layout::{self, Folder, Group};
 use super::names::{self, Kind};
 use super::{Options, Run, TriageError};
 use crate::input::{Cancelled, Progress};
@@ -19,6 +20,9 @@ pub fn find(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result
     let mut jobs = Vec::new();
     for path in paths {
         let found = path.metadata().map_err(|cause| TriageError::Missing { path: path.clone(), cause })?;
+        if !found.is_dir() && names::kind_of(&layout::name_of(path)) == Some(Kind::Wave) {
+            continue;
+        }
         let home = home_of(path);
         jobs.push((
             path,

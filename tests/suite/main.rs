@@ -3,11 +3,14 @@
 mod diff;
 mod input;
 mod layers;
+mod log;
 mod metrics;
 mod screens;
 mod simulators;
 mod support;
 mod terminal;
 mod time;
+mod triage;
+mod verdicts;
 mod wave_model;
 mod waves;

@@ -59,10 +59,13 @@ pub fn leading_time(line: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Whether the text after `Error:` is a measurement or a count of none.
 pub fn is_figure(text: &[u8]) -> bool {
     let (number, rest) = text.word();
-    let is_number = !number.is_empty() && number.iter().all(|byte| byte.is_ascii_digit() || b".,-+e%".contains(byte));
-    let is_alone = rest.word().1.is_empty() && (rest.len() <= 3 || number.has("."));
-    (is_number && number.iter().any(u8::is_ascii_digit) && (is_alone || number.until(",") == b"0"))
-        || text.eq_ignore_ascii_case(b"none")
+    let is_number = number.iter().any(u8::is_ascii_digit)
+        && number.iter().all(|byte| byte.is_ascii_digit() || b".,-+e%".contains(byte));
+    let has_unit =
+        number.has(".") && rest.word().1.is_empty() && text.time().is_none_or(|(time, _)| !time.ends_with(b"s"));
+    let counts_none = number == b"0,"
+        || number == b"0" && rest.to_ascii_lowercase().starts_any(&["err", "warn", "out of", "of ", "/", "("]);
+    (is_number && (rest.is_empty() || has_unit)) || counts_none || text.eq_ignore_ascii_case(b"none")
 }
 
 /// Without the stars, rules and symbols around it.
@@ -75,30 +78,41 @@ fn undecorated(text: &[u8]) -> &[u8] {
 /// The verdict in a sentence such as `** TEST PASSED **`, whether a bench displays it or a message holds it.
 pub fn verdict_in(text: &[u8]) -> Option<Mark<'static>> {
     let text = undecorated(text);
-    let holds = |words: [&str; 3]| text.has_any(&words);
-    if holds(["FAIL", "fail", "Fail"])
-        && let Some(found) = FAILED.find(text)
-    {
-        let rest = &text[found.end()..];
-        let none = text.starts_any(&["0 ", "No ", "no ", "NO "]) || count_in(rest) == Some(0);
-        if !none && !rest.to_ascii_lowercase().has("as expected") {
-            let says_why = rest.starts_any(&[":", " -"]) && count_in(rest).is_none();
-            return Some(if says_why { Mark::CheckFailed } else { Mark::Failed });
-        }
+    let failed = || text.has_any(&["FAIL", "fail", "Fail"]).then(|| sentence(&FAILED, text))?;
+    let passed = || text.has_any(&["PASS", "pass", "Pass", "SUCCESS"]).then(|| sentence(&PASSED, text))?;
+    if let Some((_, rest)) = failed() {
+        return match count_in(rest) {
+            Some(0) => None,
+            None if rest.to_ascii_lowercase().has("as expected") => None,
+            None if rest.starts_any(&[":", " -"]) => Some(Mark::CheckFailed),
+            _ => Some(Mark::Failed),
+        };
     }
-    let found = (holds(["PASS", "pass", "Pass"]) || text.has("SUCCESS")).then(|| PASSED.find(text))??;
-    let (subject, rest) = (&text[..found.end()].to_ascii_lowercase(), &text[found.end()..]);
-    let is_numbered = subject.iter().any(u8::is_ascii_digit) && !subject.has("_");
-    if subject.starts_any(&["0 ", "no ", "not ", "some "]) || subject.has(" not ") || count_in(rest).is_some() {
-        None
-    } else if subject.starts("all ") {
-        Some(Mark::Passed(Claim::Whole))
-    } else if is_numbered || rest.starts(":") {
-        Some(Mark::Passed(Claim::OneCheck))
-    } else {
-        let is_bare = subject.word().1.word().1.is_empty() && (rest.is_empty() || rest.ends_with(b"CHECKS"));
-        Some(Mark::Passed(if is_bare { Claim::Whole } else { Claim::Perhaps }))
-    }
+    let (subject, rest) = passed().filter(|(subject, rest)| !subject.starts("some ") && count_in(rest).is_none())?;
+    let is_named = subject.has("_") && !subject.starts("test_passed");
+    let is_bare = subject.word().1.word().1.is_empty() && (rest.is_empty() || rest.ends_with(b"CHECKS"));
+    Some(Mark::Passed(match () {
+        () if subject.starts("all ") => Claim::Whole,
+        () if rest.starts(":") || !is_named && subject.iter().any(u8::is_ascii_digit) => Claim::OneCheck,
+        () if is_bare && !is_named => Claim::Whole,
+        () => Claim::Perhaps,
+    }))
+}
+
+/// What `pattern` matches, in lower case, and the rest; `None` if it is denied or is part of another phrase.
+fn sentence<'a>(pattern: &Regex, text: &'a [u8]) -> Option<(Vec<u8>, &'a [u8])> {
+    let (matched, rest) = text.split_at(pattern.find(text)?.end());
+    let subject = matched.to_ascii_lowercase();
+    let denies =
+        |word: &[u8]| matches!(word, b"no" | b"not") || word == b"0" && !subject.has_any(&["test 0", "case 0"]);
+    // As in "Test 4: failed login" or "test pass through".
+    let links = ["with", "at", "after", "due", "because", "on", "in", "for", "as", "successfully", "seed", "test"];
+    let next = rest.word().0.until("=").to_ascii_lowercase();
+    let qualifies_a_noun = !matched.ends_with(b"ED")
+        && rest.starts(" ")
+        && next.first().is_some_and(u8::is_ascii_alphabetic)
+        && !links.iter().any(|link| next == link.as_bytes());
+    (!qualifies_a_noun && !subject.split(u8::is_ascii_whitespace).any(denies)).then_some((subject, rest))
 }
 
 fn count_in(rest: &[u8]) -> Option<u64> {
@@ -107,6 +121,9 @@ fn count_in(rest: &[u8]) -> Option<u64> {
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     let (time, rest) = leading_time(line).unwrap_or((b"", line));
+    // `$display($time, ...)` pads a bare number, and a gap sets it off.
+    let bare = rest.time().filter(|(_, rest)| time.is_empty() && rest.starts_any(&["\t", "  ", ":", " *"]));
+    let (time, rest) = bare.map_or((time, rest), |(time, rest)| (time, rest.after(":").unwrap_or(rest)));
     let text = undecorated(rest);
     // A tag such as `[TB]` or `tb:` may come first.
     let tagged =
@@ -127,7 +144,7 @@ fn statement<'a>(time: &'a [u8], text: &'a [u8]) -> Option<Line<'a>> {
         b"MISMATCH" if announces && !is_figure(detail) => Mark::CheckFailed.into(),
         b"FAIL" | b"FAILED" => match count_in(rest) {
             Some(0) => None,
-            None if detail.starts("PASS") => None,
+            None if detail.starts_any(&["PASS", "SAFE"]) => None,
             None if !detail.is_empty() => Mark::CheckFailed.into(),
             _ => Mark::Failed.into(),
         },

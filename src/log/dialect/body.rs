@@ -1,7 +1,7 @@
 //! The ways a message runs on over later lines that several tools share.
 
 use crate::log::bytes::Bytes;
-use crate::log::message::{Message, Role, Step};
+use crate::log::message::{Message, Role, Severity, Step};
 
 pub fn none<'a>(_: &mut Message<'a>, _: &'a [u8]) -> Step {
     Step::Outside
@@ -36,8 +36,10 @@ pub fn until_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
         }
         return Step::Maybe;
     }
-    if message.role == Role::Prose {
-        message.role = Role::Report;
+    match message.role {
+        Role::Prose => message.role = Role::Report,
+        Role::Figure => (message.sev, message.role) = (Severity::Error, Role::Report),
+        _ => {}
     }
     Step::Last
 }

@@ -4,7 +4,8 @@ use super::{Dialect, body};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "", clues: &[":@", "rror", "ed @", ".vhd"], read };
+pub const DIALECT: Dialect =
+    Dialect { initials: "", clues: &[":(report", ":(assert", ":(psl", "rror", "ed @", ".vhd"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["simulation finished @", "simulation stopped @"]) {

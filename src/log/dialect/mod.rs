@@ -14,6 +14,7 @@ mod riviera;
 mod scheduler;
 mod shell;
 mod tagged;
+mod tcl;
 mod uvm;
 mod uvvm;
 mod vcs;
@@ -22,6 +23,7 @@ mod vunit;
 mod xcelium;
 mod xsim;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -37,7 +39,7 @@ use super::message::Line;
 struct Dialect {
     /// What the lines that it knows by their start can start with.
     initials: &'static str,
-    /// Text in the lines that it knows by something further in.
+    /// Text in the lines that it knows by something further in. One shorter than four bytes slows every search.
     clues: &'static [&'static str],
     read: for<'a> fn(&'a [u8]) -> Option<Line<'a>>,
 }
@@ -58,6 +60,7 @@ const DIALECTS: &[Dialect] = &[
     dsim::DIALECT,
     verilator::DIALECT,
     tagged::DIALECT,
+    tcl::DIALECT,
     scheduler::DIALECT,
     ghdl::DIALECT,
     icarus::DIALECT,
@@ -80,7 +83,7 @@ static BY_INITIAL: [u32; 256] = {
 };
 
 static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let clues = DIALECTS.iter().flat_map(|dialect| dialect.clues);
+    let clues: BTreeSet<_> = DIALECTS.iter().flat_map(|dialect| dialect.clues).collect();
     // Leftmost matching is the kind that has a vectorised search.
     let mut builder = AhoCorasick::builder();
     builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(clues).expect("a few short literals")

@@ -4,7 +4,7 @@ use super::{Dialect, body, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "*vESQMU ", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "*vESQMUB ", clues: &[], read };
 
 const NOISE: &[&str] = &["Unable to lock WLF", "Cannot lock WLF", "No objects found"];
 
@@ -21,6 +21,8 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         Message::new(Severity::Fatal, Role::Licence, line).into()
     } else if line.starts_any(&["QuestaSim", "Questa ", "Model Technology"]) && line.has(" Compiler ") {
         Mark::Building.into()
+    } else if line.starts_any(&["Break key hit", "Simulation stop requested"]) {
+        Mark::Killed { by: "signal", why: b"Interrupted" }.into()
     } else if line.starts("         $stop ") {
         Mark::Finished.into()
     } else {
@@ -36,7 +38,7 @@ fn report(rest: &[u8]) -> Option<Line<'_>> {
     let mut message = Message { body: details, ..Message::new(sev, Role::Report, b"") };
     take_text(&mut message, text.trim_ascii());
     let text = message.text;
-    if text.starts_any(&["$finish", "$stop"]) {
+    if text.starts_any(&["$finish", "$stop", "implicit $finish"]) {
         message.mark = Some(uvm::finish_at(text));
     } else if sev >= Severity::Error {
         if text.starts_any(NOISE) || message.id.starts("vsim-WLF") {

@@ -63,6 +63,8 @@ fn is_from_shell(line: &[u8]) -> bool {
 pub fn signal_in(line: &[u8], signals: &[&'static str]) -> Option<&'static str> {
     let report = if is_from_make(line) {
         line.past("] ")
+    } else if line.starts("srun: error: ") {
+        line.cut_last(": ")?.1
     } else if is_from_shell(line) {
         let (process, report) = line.past(": ").past(": ").word();
         process.count().map_or(&b""[..], |_| report)

@@ -16,11 +16,11 @@ pub fn split(line: &[u8]) -> Option<(Severity, &[u8])> {
 fn read(line: &[u8]) -> Option<Line<'_>> {
     let (sev, rest) = split(line)?;
     let (place, text) = body::split_place(rest);
-    // A bench that prints `Error: 0.002` is measuring.
-    if place.is_empty() && bench::is_figure(text) {
-        return None;
-    }
-    let role = if place.is_empty() { Role::Prose } else { Role::Report };
+    let (sev, role) = match place {
+        [] if sev >= Severity::Error && bench::is_figure(text) => (Severity::Info, Role::Figure),
+        [] => (sev, Role::Prose),
+        _ => (sev, Role::Report),
+    };
     let time = text.cut_last(" at ").and_then(|(_, when)| when.after("time ").unwrap_or(when).time());
     let time = time.filter(|(time, _)| time.ends_with(b"s")).unwrap_or_default().0;
     Message { place, time, body: body::until_time, ..Message::new(sev, role, text) }.into()

@@ -35,6 +35,7 @@ fn coded(line: &[u8]) -> Option<Line<'_>> {
         _ if id.starts_any(&["VRFC", "XSIM"]) => Role::Build,
         _ => Role::Report,
     };
-    let mark = id.starts("VRFC").then_some(Mark::Building);
+    let interrupted = (id == b"Common 17-41").then_some(Mark::Killed { by: "signal", why: b"Interrupted" });
+    let mark = id.starts("VRFC").then_some(Mark::Building).or(interrupted);
     Message { id, place, mark, ..Message::new(sev, role, text) }.into()
 }

@@ -1,0 +1,49 @@
+//! The files that go with a log or sidecar that is named by itself, going by names alone.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::evidence::Evidence;
+use super::layout::{Group, name_of, owner, stem_of};
+use super::names::{self, Kind};
+
+/// The files around one that is named by itself, none of them read yet.
+pub struct Companions {
+    files: Vec<Evidence>,
+    /// For each stem of a log, or of a sidecar where there are no logs, the files that go with it.
+    by_stem: FxHashMap<String, Vec<usize>>,
+}
+
+impl Companions {
+    pub fn new(files: Vec<Evidence>) -> Companions {
+        let kinds = [Kind::Log, Kind::Transcript, Kind::JobOutput, Kind::Sidecar];
+        let main = kinds.into_iter().find(|&kind| files.iter().any(|file| file.kind == kind));
+        let mains = files.iter().filter(|file| Some(file.kind) == main);
+        let stems: FxHashMap<String, String> = mains.map(|file| (stem_of(file), stem_of(file))).collect();
+        let only = stems.keys().next().filter(|_| stems.len() == 1);
+        let mut by_stem = FxHashMap::<String, Vec<usize>>::default();
+        for (at, file) in files.iter().enumerate() {
+            let belongs = matches!(file.kind, Kind::Sidecar | Kind::Wave) || Some(file.kind) == main;
+            if let Some(stem) = owner(&stems, file).or(only).filter(|_| belongs) {
+                by_stem.entry(stem.clone()).or_default().push(at);
+            }
+        }
+        Companions { files, by_stem }
+    }
+
+    /// A log comes with its sidecars and waves, and a sidecar with its log and waves.
+    pub fn group_of(&self, path: &Path) -> Group {
+        let kind = names::kind_of(&name_of(path)).filter(|&kind| kind == Kind::Sidecar).unwrap_or_default();
+        let named = Evidence::of_name(path.to_owned(), kind);
+        let only = self.by_stem.values().next().filter(|_| self.by_stem.len() == 1);
+        let is_listed = |list: &&Vec<usize>| list.iter().any(|&at| self.files[at].path.file_name() == path.file_name());
+        let list = owner(&self.by_stem, &named).or(only).filter(is_listed);
+        let others = list.into_iter().flatten().map(|&at| &self.files[at]);
+        let others = others.filter(|file| file.path.file_name() != path.file_name() && file.kind != kind);
+        let mut group = Group::of(named);
+        group.files.extend(others.map(|file| Evidence::of_name(file.path.clone(), file.kind)));
+        group.files.sort_by_key(|file| file.kind);
+        group
+    }
+}
