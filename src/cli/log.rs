@@ -15,6 +15,8 @@ use crate::log::sidecar::torn_warning;
 use crate::log::{Filter, Glob, Hit, Layout, Query, Severity, Survey, Tally, Txn};
 use crate::portable::time::{Stamp, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record};
+use crate::triage::{Run, run_of};
+use crate::workbench::{BareUnit, UnitClues};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -105,16 +107,16 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
 
 /// The unit of the log's bare times, if anything gives it. One that was not typed just now is announced.
 fn bare_unit(args: &Args, survey: &Survey) -> anyhow::Result<Option<Timescale>> {
-    if args.time_unit.is_some() {
-        return Ok(args.time_unit);
+    let given = args.time_unit.or(Settings::load()?.time_unit);
+    if args.time_unit.is_some() || !survey.has_bare_times {
+        return Ok(given.or(survey.precision));
     }
-    let found =
-        [(Settings::load()?.time_unit, "settings.toml"), (survey.precision, "the precision that the log states")];
-    let found = found.into_iter().find_map(|(unit, origin)| Some((unit?, origin)));
-    if let Some((unit, origin)) = found.filter(|_| survey.has_bare_times) {
-        front::complain(format_args!("bare times count {unit}, from {origin}"));
-    }
-    Ok(found.map(|(unit, _)| unit))
+    let Run { sidecars, waves, .. } = run_of(&args.file);
+    let clues = UnitClues { given, sidecars, waves };
+    let find = |progress: &Progress| BareUnit::find(&args.file, survey.precision, &clues, progress);
+    Ok(front::with_progress("finding the time unit", find)
+        .inspect(|found| front::complain(found))
+        .map(|found| found.unit))
 }
 
 fn list(query: &Query, unit: Option<Timescale>, front: &mut Front) -> anyhow::Result<Tally> {

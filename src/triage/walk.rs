@@ -20,7 +20,7 @@ pub fn find(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result
     let mut jobs = Vec::new();
     for path in paths {
         let found = path.metadata().map_err(|cause| TriageError::Missing { path: path.clone(), cause })?;
-        if !found.is_dir() && names::kind_of(&layout::name_of(path)) == Some(Kind::Wave) {
+        if !found.is_dir() && names::is_wave_name(path) {
             continue;
         }
         let home = home_of(path);

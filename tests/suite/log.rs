@@ -108,6 +108,15 @@ fn the_unit_of_bare_times_is_never_guessed() {
 }
 
 #[test]
+fn the_waveform_beside_a_log_gives_the_unit_of_its_bare_times() {
+    let scratch = Scratch::new();
+    scratch.write("sim.log", "UVM_INFO @ 1000: a [A] one\nUVM_INFO @ 3000: a [A] two\n");
+    scratch.write("waves/dump.vcd", "$timescale 1ps $end\n$var wire 1 ! a $end\n$enddefinitions $end\n#0\n1!\n");
+    let outcome = scratch.run(&["log", "sim.log", "--from", "2ns", "--count"]);
+    assert!(outcome.stdout == "1\n" && outcome.stderr.contains("1ps, from the waveform"), "{}", outcome.stderr);
+}
+
+#[test]
 fn rows_inherit_from_their_message() {
     let index = index(LOG);
     let rows = index.read(&[0, 3, 4, 5, 7]).unwrap();

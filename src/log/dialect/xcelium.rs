@@ -11,9 +11,9 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         && let found @ Some(_) = coded(line)
     {
         found
-    } else if line.starts_any(&["Simulation complete via $finish", "Simulation stopped via $stop"]) {
-        Mark::Finished.into()
-    } else if line.starts("Simulation complete via implicit call to $finish") {
+    } else if line.starts_any(&["Simulation complete via ", "Simulation stopped via "])
+        && line.has_any(&["$finish", "$stop"])
+    {
         Mark::Finished.into()
     } else if line.starts("SVSEED ") {
         Mark::Seed(line.past(": ").word().0).into()
