@@ -38,7 +38,9 @@ impl Ending {
             // The simulation ran out of things to do.
             (Mark::Quit, End::Missing) if self.is_unbounded => self.reach(),
             (Mark::Summary, _) => self.in_summary = true,
-            (Mark::Counted(Severity::Fatal, _) | Mark::Finished, _) if self.in_summary => self.reach(),
+            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Passed(Claim::Whole), _) if self.in_summary => {
+                self.reach()
+            }
             (Mark::Finished, End::Owed | End::Premature) => self.end = End::Premature,
             (Mark::Concluded | Mark::Reconciled | Mark::Finished | Mark::Failed, _) => self.reach(),
             (Mark::Passed(claim), _) => {
