@@ -1,8 +1,9 @@
 //! Walks both runs in step, and notes when each lane starts and stops differing.
 
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use super::lanes::{LaneId, Lanes, Link};
+use super::lanes::{Lanes, Link};
 use super::{BAD, GOOD, Pair, Probes, Standing, Verdict};
 use crate::input::Progress;
 use crate::wave::{Assembly, Cell, Kind, NetId, Playhead, SharedStart, SignalId, State, Value, WaveError, play};
@@ -32,7 +33,7 @@ pub struct Walk<'a> {
     probes: Probes,
     shared: Option<SharedStart<'a>>,
     rooms: [Assembly; 2],
-    /// When each lane that is reached indirectly was last judged, as many of its nets may change at once.
+    /// When each lane was last judged, as several of its nets may change at once.
     judged_at: Vec<u64>,
     latest_mark: Option<Mark>,
     /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
@@ -120,38 +121,40 @@ impl<'a> Walk<'a> {
     /// Judges the lanes that one run has touched.
     #[inline]
     fn settle(&mut self, heads: &mut [Playhead; 2], side: usize, time: u64) -> Result<(), WaveError> {
-        let (lanes, mut next) = (self.lanes, 0);
-        let links = &lanes.links[side];
-        loop {
-            let (ours, theirs) = (heads[side].state.cells(), heads[1 - side].state.cells());
-            next += count_unremarkable(&heads[side].touched[next..], links, ours, theirs, &self.standings);
-            let Some(&net) = heads[side].touched.get(next) else { break };
-            next += 1;
-            let link = links[net as usize];
-            if link.twin != Link::INDIRECT {
-                let lane = link.lane as usize;
-                let are_short = ours[net as usize].is_short_value() && theirs[link.twin as usize].is_short_value();
-                match self.standings[lane] {
-                    // The count stopped, so the lane has turned. A flag in a storm of differences does so all the time.
-                    Standing::Open if are_short => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
-                    Standing::Healed if are_short => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
-                    _ => self.judge(heads, link.lane, time)?,
-                }
+        let (lanes, links) = (self.lanes, &self.lanes.links[side]);
+        let [good, bad] = &mut *heads;
+        let (head, other) = if side == GOOD { (good, bad) } else { (bad, good) };
+        let count = sift(&mut head.touched, links, head.state.cells(), other.state.cells(), &self.standings);
+        for index in 0..count {
+            let net = heads[side].touched[index];
+            let Link { twin, lane } = links[net as usize];
+            let lane = lane as usize;
+            if twin == Link::INDIRECT {
+                lanes.indirect[lane].iter().try_for_each(|&lane| self.judge(heads, lane as usize, time))?;
                 continue;
             }
-            for &lane in &lanes.indirect[link.lane as usize] {
-                if std::mem::replace(&mut self.judged_at[lane as usize], time) != time {
-                    self.judge(heads, lane, time)?;
-                }
+            let (ours, theirs) = (heads[side].state.cell(net), heads[1 - side].state.cell(twin));
+            // In a storm of differences, flags open and heal all the time.
+            if ours.is_short_value()
+                && theirs.is_short_value()
+                && lanes.is_whole[lane]
+                && self.standings[lane] != Standing::Later
+            {
+                let standing = select_unpredictable(ours.differs_from(theirs), Standing::Open, Standing::Healed);
+                self.turn(&mut heads[BAD].state, lane, standing, time)?;
+            } else {
+                self.judge(heads, lane, time)?;
             }
         }
         heads[side].touched.clear();
         Ok(())
     }
 
-    fn judge(&mut self, heads: &mut [Playhead; 2], lane: LaneId, time: u64) -> Result<(), WaveError> {
-        let (pair, lane) = (self.pair, lane as usize);
-        let signals = self.lanes.signals[lane];
+    fn judge(&mut self, heads: &mut [Playhead; 2], lane: usize, time: u64) -> Result<(), WaveError> {
+        if std::mem::replace(&mut self.judged_at[lane], time) == time {
+            return Ok(());
+        }
+        let (pair, signals) = (self.pair, self.lanes.signals[lane]);
         let hierarchy = |side: usize| pair.waves[side].hierarchy();
         if self.shared.is_some() && self.standings[lane] == Standing::Later {
             // A net that neither run has written yet is the same in both, whatever it holds.
@@ -179,7 +182,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn turn(&mut self, bad: &mut State, lane: usize, standing: Standing, time: u64) -> Result<(), WaveError> {
         let mark = match (self.probes.cycle, self.latest_mark) {
             (None, _) => Mark { time, cycle: None },
@@ -211,16 +214,20 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// How many of `nets` in a row need no closer look. Nearly always a lane is two short values, and as equal or unequal
-/// as it was. On its own, this loop keeps everything in registers.
+/// Moves the nets that need a closer look to the front, and counts them. Nearly always a net and its twin are two short
+/// values, and as equal or unequal as their lane was. Having no branch on that lets the loads of many nets overlap.
 #[inline(never)]
-fn count_unremarkable(nets: &[NetId], links: &[Link], ours: &[Cell], theirs: &[Cell], standings: &[Standing]) -> usize {
-    let ours = &ours[..links.len()];
-    let is_remarkable = |&net: &NetId| {
+fn sift(nets: &mut [NetId], links: &[Link], ours: &[Cell], theirs: &[Cell], standings: &[Standing]) -> usize {
+    let (ours, mut count) = (&ours[..links.len()], 0);
+    for index in 0..nets.len() {
+        let net = nets[index];
         let (Link { twin, lane }, ours) = (links[net as usize], ours[net as usize]);
-        let Some(theirs) = theirs.get(twin as usize) else { return true };
-        let differs = (ours.word != theirs.word) | (ours.kind != theirs.kind);
-        !(ours.is_short_value() && theirs.is_short_value()) || differs != (standings[lane as usize] == Standing::Open)
-    };
-    nets.iter().position(is_remarkable).unwrap_or(nets.len())
+        let is_as_before = theirs.get(twin as usize).is_some_and(|&theirs| {
+            let was_open = standings[lane as usize] == Standing::Open;
+            ours.is_short_value() & theirs.is_short_value() & (ours.differs_from(theirs) == was_open)
+        });
+        nets[count] = net;
+        count += usize::from(!is_as_before);
+    }
+    count
 }

@@ -243,7 +243,7 @@ impl Report<'_> {
             writeln!(out, "{time:>column$}  {}{aliases}", printable(&difference.signal))?;
             let fate = match difference.healed {
                 Some(time) => format!("healed at {}", self.time_and_cycle(time, difference.healed_cycle)),
-                None => "never heals".to_owned(),
+                None => "open at the end".to_owned(),
             };
             write_values(out, column + 4, [&difference.good, &difference.bad], &fate)?;
             if let Some((moment, at)) = difference.at.as_ref().zip(self.at) {

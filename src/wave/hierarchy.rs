@@ -105,8 +105,13 @@ impl Hierarchy {
         }
     }
 
+    #[inline]
+    pub fn net_width(&self, net: NetId) -> u32 {
+        self.nets[net as usize].width()
+    }
+
     pub fn width(&self, signal: SignalId) -> u32 {
-        self.parts(signal).iter().map(|&net| self.nets[net as usize].width()).sum()
+        self.parts(signal).iter().map(|&net| self.net_width(net)).sum()
     }
 
     /// For each net, whether one of `signals` uses it.

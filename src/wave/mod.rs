@@ -33,7 +33,7 @@ use crate::input::{Progress, Source};
 use crate::portable::time::Timescale;
 
 /// Small enough that a block and its changes stay in a core's own cache.
-const BLOCK_BYTES: u64 = 256 << 10;
+const BLOCK_BYTES: u64 = 96 << 10;
 
 /// An open waveform. It holds the names; values are read from the file when asked for.
 pub struct Wave {

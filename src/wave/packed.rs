@@ -80,6 +80,12 @@ impl Cell {
         matches!(self.kind, Kind::Binary | Kind::AllX | Kind::AllZ | Kind::Real)
     }
 
+    /// For short values, without a branch.
+    #[inline]
+    pub fn differs_from(self, other: Cell) -> bool {
+        (self.word != other.word) | (self.kind != other.kind)
+    }
+
     pub fn real(number: f64) -> Cell {
         // Adding zero turns -0 into 0.
         Cell { kind: Kind::Real, word: if number.is_nan() { f64::NAN } else { number + 0.0 }.to_bits() }

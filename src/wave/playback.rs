@@ -135,15 +135,14 @@ impl Playhead {
 }
 
 /// Applies the first changes that fit a cell, and says how many there were.
-#[inline]
+#[inline(always)]
 fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
-    let mut count = 0;
+    let before = touched.len();
     for change in changes.iter().take_while(|change| change.kind.is_inline()) {
         cells[change.net as usize] = change.cell();
-        count += 1;
+        touched.push(change.net);
     }
-    touched.extend(changes[..count].iter().map(|change| change.net));
-    count
+    touched.len() - before
 }
 
 /// Calls `consume` until it breaks, and refills each playhead from its feed meanwhile. `consume` continues when a

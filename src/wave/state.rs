@@ -59,7 +59,7 @@ impl State {
         room.digits.clear();
         room.spill.clear();
         for &net in parts {
-            match (hierarchy.nets[net as usize].width(), self.cell(net)) {
+            match (hierarchy.net_width(net), self.cell(net)) {
                 (1, Cell { kind: Kind::Binary, word }) => room.digits.push(b'0' + (word >> 63) as u8),
                 (width, _) => self.net(net).write_digits(width, &mut room.digits),
             }

@@ -150,7 +150,7 @@ fn the_report_tells_the_differences_in_order() {
 3 differences, the first at 0 ns. Compared 4 signals up to 40 ns.
 
 0 ns, cycle 0  tb.fill
-                 good 00  bad xx  never heals
+                 good 00  bad xx  open at the end
                  good 00  bad xx  OPEN at 25 ns
 0 ns, cycle 0  tb.mode
                  good 'b0x  bad 'b1x  healed at 20 ns, cycle 2

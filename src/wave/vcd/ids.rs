@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::tokens::is_command;
 use crate::wave::NetId;
 use crate::wave::hierarchy::Net;
-use crate::wave::playback::Change;
 
 /// The longest id that the direct table holds. Simulators count in base 94, which gives 78 million of them.
 pub const SHORT_ID_BYTES: usize = 4;
@@ -49,16 +48,11 @@ impl Direct {
         (u32::from_le_bytes(bytes) ^ LINE_FEEDS as u32) & ((1u64 << (8 * length)) - 1) as u32
     }
 
-    /// Turns the keys of binary changes into nets, up to the first that is unknown or has too many bits. Says how many
-    /// it turned.
-    #[inline(always)]
-    pub fn resolve(&self, changes: &mut [Change]) -> usize {
-        let is_refused = |change: &mut Change| {
-            let entry = self.entries[self.slot(change.net)];
-            change.net = entry >> 8;
-            64 - change.word.trailing_zeros() >= entry & 0xff
-        };
-        changes.iter_mut().position(is_refused).unwrap_or(changes.len())
+    /// The net with this key, if it is in the table and can take so many bits.
+    #[inline]
+    pub fn net(&self, key: u32, bits: u32) -> Option<NetId> {
+        let entry = self.entries[self.slot(key)];
+        (bits < entry & 0xff).then_some(entry >> 8)
     }
 
     #[inline]

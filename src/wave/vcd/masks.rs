@@ -3,7 +3,8 @@
 pub const GROUP_BYTES: usize = 64;
 pub type Group = [u8; GROUP_BYTES];
 
-const EACH: u64 = 0x0101_0101_0101_0101;
+/// A one in each byte of a word.
+pub const EACH: u64 = 0x0101_0101_0101_0101;
 
 /// The run of `0` and `1` that a group starts with.
 #[derive(Clone, Copy)]

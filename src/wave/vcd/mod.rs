@@ -8,6 +8,7 @@ mod header;
 mod ids;
 mod masks;
 mod parse;
+mod plain;
 mod shared;
 mod tail;
 mod tokens;

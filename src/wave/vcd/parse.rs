@@ -1,21 +1,16 @@
 //! Turns one block of VCD text into changes.
 //!
-//! Nearly every line is one change of known bits to a short id, and those are taken without a branch on their
-//! content. Any other line goes token by token, which accepts the whole format and finds every fault.
-
-use std::hint::select_unpredictable;
+//! Runs of plain lines take a short cut (see `plain`). Any other line goes token by token, which accepts the whole
+//! format and finds every fault.
 
 use super::Fault;
 use super::header::Header;
-use super::ids::{Direct, SHORT_ID_BYTES};
-use super::masks::{self, Digits, GROUP_BYTES, Group};
+use super::masks::{self, Digits, Group};
+use super::plain::{self, LINE_REACH};
 use super::tokens::{self, Mode, Tokens, quoted};
 use crate::wave::hierarchy::Net;
 use crate::wave::packed::{Cell, Kind};
 use crate::wave::playback::{Block, Change};
-
-/// How much a look at one line may read: `b`, 64 digits, a space and an id, rounded up.
-const LINE_REACH: usize = 128;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -66,73 +61,6 @@ pub fn parse(
     parser.lines(padded, line_ends, masks::line_feeds, masks::digits).map(|()| parser.summary)
 }
 
-/// The positions of the line feeds in `text`, written into `room`.
-#[inline(always)]
-fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
-    let mut lines = 0;
-    for (index, group) in text.as_chunks().0.iter().enumerate() {
-        if room.len() < lines + GROUP_BYTES {
-            room.resize(2 * lines + GROUP_BYTES, 0);
-        }
-        let mut mask = line_feeds(group);
-        let count = mask.count_ones() as usize;
-        let mut write = |ends: &mut [u32]| {
-            for end in ends {
-                *end = (index * GROUP_BYTES) as u32 + mask.trailing_zeros();
-                mask &= mask.wrapping_sub(1);
-            }
-        };
-        // Writing a dozen ends whether or not there are so many avoids a branch that cannot be predicted.
-        write(&mut room[lines..][..12]);
-        if count > 12 {
-            write(&mut room[lines..][12..count]);
-        }
-        lines += count;
-    }
-    &room[..lines]
-}
-
-/// Reads a line such as `1!` or `b101 "#` from the first `length` bytes of `line`. The change has the key of its id in
-/// place of a net.
-#[inline(always)]
-fn plain_line(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Digits) -> Option<Change> {
-    let is_vector = line[0] == b'b';
-    let first = usize::from(is_vector);
-    let run = digits(line[first..].first_chunk()?);
-    let count = select_unpredictable(is_vector, run.count.min(64), 1);
-
-    let id_start = 2 * first + count as usize;
-    let has_return = line[length.wrapping_sub(1) % LINE_REACH] == b'\r';
-    let id_length = length.wrapping_sub(id_start + usize::from(has_return));
-    let is_separated = !is_vector | (line[first + count as usize] == b' ');
-    if !((run.count > 0) & is_separated & (id_length.wrapping_sub(1) < SHORT_ID_BYTES)) {
-        return None;
-    }
-    let key = Direct::key(*line[id_start..].first_chunk()?, id_length);
-    Some(Change { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
-}
-
-/// Takes plain lines from `start` on, until one is not, and says how many it took. Reading the lines and looking up
-/// their ids are separate loops: one long chain of dependent steps per line leaves the processor waiting.
-#[inline(always)]
-fn plain_lines(
-    padded: &[u8],
-    mut start: usize,
-    ends: &[u32],
-    ids: &Direct,
-    digits: impl Fn(&Group) -> Digits + Copy,
-    out: &mut [Change],
-) -> usize {
-    let mut count = 0;
-    for (&end, slot) in ends.iter().zip(&mut *out) {
-        let line = padded[start..].first_chunk();
-        let Some(change) = line.and_then(|line| plain_line(line, end as usize - start, digits)) else { break };
-        (*slot, start) = (change, end as usize + 1);
-        count += 1;
-    }
-    ids.resolve(&mut out[..count])
-}
-
 struct Parser<'a> {
     header: &'a Header,
     text: &'a [u8],
@@ -158,14 +86,15 @@ impl Parser<'_> {
         line_feeds: impl Fn(&Group) -> u64,
         digits: impl Fn(&Group) -> Digits + Copy,
     ) -> Result<(), Fault> {
-        let ids = self.header.ids.direct();
-        let mut ends = line_ends(padded, room, line_feeds);
+        let mut ends = plain::line_ends(padded, room, line_feeds);
+        self.block.changes.reserve(ends.len());
         let mut run = [Change::new(0, Cell::ZERO); 128];
         // A run is cut short by an id that the direct table lacks. Short runs waste little if that is common.
         let (mut start, mut reach) = (0, run.len());
         while !ends.is_empty() {
-            if self.summary.end_mode == Mode::Values && padded[start] != b'#' {
-                let taken = plain_lines(padded, start, ends, ids, digits, &mut run[..reach]);
+            if self.summary.end_mode == Mode::Values {
+                let count = plain::read(padded, start, ends, digits, &mut run[..reach]);
+                let taken = self.resolve(&mut run[..count]);
                 let is_full = taken == reach;
                 reach = if taken == 0 { 4 } else { (reach * 4).min(run.len()) };
                 if taken > 0 {
@@ -186,6 +115,15 @@ impl Parser<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn resolve(&mut self, run: &mut [Change]) -> usize {
+        // A time that has more to it than moving on is made to look like one that goes backwards.
+        let is_routine = self.header.time_zero <= 0 && self.summary.has_end == self.summary.has_time_after_end;
+        let mut never = u64::MAX;
+        let now = self.summary.last_time.as_mut().filter(|_| is_routine).unwrap_or(&mut never);
+        plain::resolve(run, self.header.ids.direct(), now)
     }
 
     /// Takes everything that starts from `start` up to `end`, and returns the position of the white space after it.

@@ -118,7 +118,7 @@ impl<'a> SharedStart<'a> {
 /// How many bytes of the changes are the same in both files, and where the mode changes within them.
 fn common_length(vcd: &Vcd, twin: &Vcd, progress: &Progress) -> Result<(u64, Vec<(u64, Mode)>), Fault> {
     let limit = (vcd.body.end - vcd.body.start).min(twin.body.end - twin.body.start);
-    let chunk_bytes = vcd.block_bytes.div_ceil(2);
+    let chunk_bytes = vcd.block_bytes;
     progress.expect(limit);
     let (mut modes, mut mode) = (Vec::new(), Mode::Values);
     let (mut length, mut batch) = (0, 2);

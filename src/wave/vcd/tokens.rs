@@ -1,5 +1,7 @@
 //! Splits VCD text at white space, and knows which tokens change how the following ones are read.
 
+use super::masks::EACH;
+
 pub struct Tokens<'a> {
     text: &'a [u8],
     /// Just past the last token.
@@ -39,7 +41,6 @@ impl<'a> Iterator for Tokens<'a> {
 /// of zeros in a file is lost data, not a blank.
 #[inline]
 pub fn token_end(text: &[u8], mut at: usize) -> usize {
-    const EACH: u64 = 0x0101_0101_0101_0101;
     while let Some(octet) = text[at..].first_chunk() {
         let octet = u64::from_le_bytes(*octet);
         // The lowest bit of this marks the first byte that is a space or below.
