@@ -58,6 +58,12 @@ pub fn read(
     layout
 }
 
+/// A compiled simulation is often called `sim.out`, and holds every message that it could print. A real log can have
+/// NUL bytes too, where NFS lost a write, so they count only against a doubtful name.
+fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
+    head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
+}
+
 #[derive(Default)]
 struct State {
     line: u64,
@@ -97,8 +103,7 @@ impl Reader<'_> {
             if offset == 0 && Layout::of_head(block) == Layout::Sidecar {
                 return Ok(Layout::Sidecar);
             }
-            // A compiled simulation is often called `sim.out`, and holds every message that it could print.
-            if offset == 0 && block.starts_any(&["\x7fELF", "#! /"]) {
+            if offset == 0 && is_program_or_data(block, self.evidence.kind) {
                 break;
             }
             let whole = match memrchr(b'\n', block) {

@@ -47,6 +47,7 @@ fn clutter_makes_no_extra_runs() {
         ("n/a/1/compile.log", "Parsing design file 'a.sv'\n"),
         ("n/a/1/trace_core_0.log", "00000080 addi\n"),
         ("n/a/1/sim.out", "#! /usr/bin/vvp\nTEST FAILED\n"),
+        ("n/a/1/memory.out", "\0\x01\nERROR: in the image\n"),
         ("n/a/1/novas_dump.log", "Error: no licence\n"),
         ("n/a/1/verdiLog/compiler.log", "Error: no licence\n"),
         ("n/a/1/simv.daidir/x.log", "Error: stale\n"),
