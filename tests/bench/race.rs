@@ -12,7 +12,7 @@ use crate::{HOME_VARIABLES, Lab, words};
 pub const COLUMNS: &[&str] = &["dvlens", "Peak", "Peer", "Its time", "Its peak", "Ratio", "Target", "Met"];
 
 const ROUNDS: usize = 7;
-/// A program that has had this many seconds sits out the remaining rounds.
+/// A program that has had two laps and this many seconds sits out the remaining rounds.
 const ENOUGH: f64 = 15.0;
 
 pub struct Runner<T> {
@@ -48,7 +48,7 @@ impl Laps {
 
 impl<T: PartialEq + Debug> Runner<T> {
     fn lap(&self, lab: &Lab, answer: &T, laps: &mut Laps) -> Result<()> {
-        if laps.seconds.iter().sum::<f64>() > ENOUGH {
+        if laps.seconds.len() >= 2 && laps.seconds.iter().sum::<f64>() > ENOUGH {
             return Ok(());
         }
         let home = tempfile::tempdir_in(lab.folder)?;

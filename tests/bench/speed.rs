@@ -134,6 +134,8 @@ fn print_setting(options: &Options) -> Result<()> {
     let processor = proc_field("/proc/cpuinfo", "model name").unwrap_or_else(|_| std::env::consts::ARCH.into());
     let (cores, memory) = (std::thread::available_parallelism()?, proc_mib("/proc/meminfo", "MemTotal")? / 1024);
     println!("{processor}, {cores} cores, {memory} GiB, warm cache. Scale {}, seed {}.", options.scale, options.seed);
+    let load = fs::read_to_string("/proc/loadavg")?;
+    println!("Load average at the start: {}.", load.split(' ').next().unwrap_or_default());
     Ok(())
 }
 
