@@ -2,17 +2,19 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `triage` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
+//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
 //! `portable`
 
 pub mod cli;
 pub mod config;
 pub mod diverge;
+pub mod fingerprint;
 pub mod input;
 pub mod log;
 pub mod metrics;
 pub mod portable;
 pub mod report;
+pub mod rules;
 pub mod triage;
 pub mod tui;
 pub mod wave;

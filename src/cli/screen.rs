@@ -40,7 +40,7 @@ pub struct Looks {
 pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
     let settings = Settings::load()?;
     let waves = WaveOptions { skip: args.skip.clone(), cycle: args.cycle.clone() };
-    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings), waves };
+    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings)?, waves };
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
     if front.format == Format::Json || is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return report(&request, &args.judging, front);

@@ -6,9 +6,10 @@ use regex::bytes::Regex;
 
 use super::front::{self, Format};
 use super::{Finding, Front};
-use crate::config::{Settings, line_pattern};
+use crate::config::{ConfigError, Settings, line_pattern};
 use crate::portable::time::Timescale;
 use crate::report;
+use crate::rules::Rules;
 use crate::triage::{self, Options, Patterns, Verdict};
 
 #[derive(clap::Args)]
@@ -26,6 +27,9 @@ pub struct Judging {
     /// An earlier regression: marks buckets as new, known or fixed, and finds each failing run's good twin
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
+    /// A rules.yaml with your own fingerprints, titles, merges and owners
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
     /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     pub time_unit: Option<Timescale>,
@@ -42,13 +46,19 @@ pub struct Judging {
 
 impl Judging {
     /// Patterns add to those in the settings, and a unit replaces theirs.
-    pub fn options(&self, settings: &Settings) -> Options {
+    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
+        let rules = self.rules.as_deref().map(Rules::load).transpose()?.unwrap_or_default().into();
         let patterns = Patterns {
             pass: [&settings.pass[..], &self.pass].concat(),
             fail: [&settings.fail[..], &self.fail].concat(),
             ignore: [&settings.ignore[..], &self.ignore].concat(),
         };
-        Options { baseline: self.baseline.clone(), patterns, time_unit: self.time_unit.or(settings.time_unit) }
+        Ok(Options {
+            baseline: self.baseline.clone(),
+            patterns,
+            rules,
+            time_unit: self.time_unit.or(settings.time_unit),
+        })
     }
 }
 
@@ -57,9 +67,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
 }
 
 pub fn report(paths: &[PathBuf], judging: &Judging, front: &mut Front) -> anyhow::Result<Finding> {
-    let options = judging.options(&Settings::load()?);
+    let options = judging.options(&Settings::load()?)?;
     let triage = front::with_progress("reading runs", |progress| triage::triage(paths, &options, progress))?;
-    triage.warnings.iter().for_each(front::warn);
+    triage.all_warnings().for_each(front::warn);
     match front.format {
         Format::Text => report::triage::write_text(&mut front.out, &triage),
         Format::Json => report::triage::write_json(&mut front.out, &triage),

@@ -1,5 +1,8 @@
-//! Finds and reads files in the config folder.
+//! Finds, reads and replaces the files that people write.
 
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -40,6 +43,23 @@ pub fn read(path: &Path) -> Result<String, ConfigError> {
 
 pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
     path.exists().then(|| read(path)).transpose()
+}
+
+/// Writes by rename, so that readers and a crash see the old file or the new one. A link and the old file's permissions
+/// are kept.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder
+        .prefix(".dvlens-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {

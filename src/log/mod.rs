@@ -15,7 +15,7 @@ mod survey;
 mod timeline;
 
 pub(crate) use dialect::{is_routine, leading_time, pattern, verdict_in};
-pub use entry::{Entry, with_entry_at};
+pub use entry::{Entry, each_entry, with_entry_at};
 pub use filter::{Filter, Glob, Txn};
 pub use index::{LogIndex, Row};
 pub use message::{Claim, Line, Mark, Message, Role, Severity};

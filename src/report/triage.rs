@@ -113,7 +113,7 @@ pub fn write_json(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         not_rerun: triage.not_rerun.iter().map(GoneJson::of).collect(),
         running: triage.running.iter().map(|run| RunJson { bucket: None, ..RunJson::of(run) }).collect(),
         warnings: &triage.warnings,
-        rules_version: None,
+        rules_version: triage.rules.version,
     };
     super::write_json(out, &report)
 }
@@ -152,8 +152,8 @@ impl RunJson<'_> {
             verdict: run.verdict,
             test: run.test.as_deref(),
             seed: run.seed.as_deref(),
-            label: run.label.as_deref(),
-            bucket: run.bucket.as_deref(),
+            label: run.place.as_ref().map(|place| place.label.as_str()),
+            bucket: run.bucket(),
             first_error: run.first_error.as_ref().map(ErrorJson::of),
             good_run: run.twin.as_ref().map(|twin| lossy(&twin.path)),
             logs: &run.logs,
@@ -202,9 +202,9 @@ struct BucketJson<'a> {
 
 impl<'a> BucketJson<'a> {
     fn of(bucket: &'a Bucket, runs: &'a [Run]) -> BucketJson<'a> {
-        let Bucket { id, title, fingerprint, status, runs: members } = bucket;
+        let Bucket { id, title, fingerprint, status, owner, runs: members, .. } = bucket;
         let seeds = members.iter().filter_map(|&at| runs[at].seed.as_deref()).take(EXAMPLES).collect();
-        BucketJson { id, title, fingerprint, hits: members.len(), status: *status, seeds, owner: None }
+        BucketJson { id, title, fingerprint, hits: members.len(), status: *status, seeds, owner: owner.as_deref() }
     }
 }
 

@@ -4,11 +4,12 @@ use std::ffi::OsStr;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Bucket, Run, Status, Triage, Twin, Verdict, bucket};
+use super::{Bucket, Run, Status, Triage, Twin, Verdict};
 use crate::log::Role;
 
-pub fn compare(triage: &mut Triage, baseline: &[Run]) {
-    let earlier = bucket::group(baseline);
+/// `earlier` are the baseline's buckets under today's rules.
+pub fn compare(triage: &mut Triage, earlier: &[Bucket]) {
+    let baseline = triage.baseline.as_deref().unwrap_or_default();
     let known: FxHashSet<&str> = earlier.iter().map(|bucket| bucket.id.as_str()).collect();
     for bucket in &mut triage.buckets {
         bucket.status = Some(if known.contains(bucket.id.as_str()) { Status::Known } else { Status::New });
@@ -27,7 +28,6 @@ pub fn compare(triage: &mut Triage, baseline: &[Run]) {
         };
         list.push(Bucket { runs: Vec::new(), ..gone.clone() });
     }
-    find_twins(triage, baseline);
 }
 
 fn never_started(run: &Run) -> bool {
@@ -43,7 +43,7 @@ fn stimulus(run: &Run) -> Result<&str, Option<&OsStr>> {
     run.seed.as_deref().ok_or(run.path.file_name())
 }
 
-fn find_twins(triage: &mut Triage, baseline: &[Run]) {
+pub fn find_twins(triage: &mut Triage, baseline: &[Run]) {
     let mut passes = FxHashMap::<_, &Run>::default();
     for run in baseline.iter().filter(|run| run.verdict == Verdict::Pass) {
         for test in run.test_names().flatten() {
@@ -53,8 +53,12 @@ fn find_twins(triage: &mut Triage, baseline: &[Run]) {
             }
         }
     }
+    let failed = baseline.iter().filter(|run| run.verdict == Verdict::Fail);
+    let failures: FxHashSet<_> = failed.filter_map(|run| Some((run.test.as_deref()?, stimulus(run)))).collect();
     for run in triage.runs.iter_mut().chain(&mut triage.running).filter(|run| run.verdict != Verdict::Pass) {
         let good = run.test.as_deref().and_then(|test| passes.get(&(test, stimulus(run))).copied()).cloned();
+        let failed_too = run.test.as_deref().is_some_and(|test| failures.contains(&(test, stimulus(run))));
+        run.passed_in_baseline = (good.is_some() || failed_too).then_some(good.is_some());
         run.twin = good.map(|Run { path, logs, sidecars, waves, .. }| Twin { path, logs, sidecars, waves });
     }
 }

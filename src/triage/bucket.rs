@@ -1,10 +1,16 @@
-//! Groups the runs that did not pass by their fingerprints.
+//! Groups the runs that did not pass by their fingerprints, and names each group.
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Run, label};
+use super::{Place, Run};
+use crate::fingerprint::{self, Kind};
+use crate::rules::{DefaultFingerprint, Rules};
+
+/// How many of a bucket's messages its title is distilled from.
+const TITLE_SAMPLE: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,35 +21,123 @@ pub enum Status {
 
 #[derive(Clone, Debug)]
 pub struct Bucket {
-    /// The first eight hex digits of the fingerprint's SHA-1.
+    /// The first eight hex digits of the fingerprint's SHA-1, or the id that it is merged into.
     pub id: String,
     pub title: String,
     pub fingerprint: String,
-    /// `None` with no baseline.
+    pub kind: Kind,
+    pub owner: Option<String>,
+    /// The ids of other fingerprints that merges brought here.
+    pub merged: Vec<String>,
+    /// `None` with nothing to compare.
     pub status: Option<Status>,
-    /// Positions in [`Triage::runs`](super::Triage::runs).
+    /// Positions in [`Triage::runs`](super::Triage::runs). The run that fails soonest is the quickest to repeat, and
+    /// comes first.
     pub runs: Vec<usize>,
 }
 
-pub fn id_of(fingerprint: &str) -> String {
-    sha1_smol::Sha1::from(fingerprint).digest().to_string()[..8].to_owned()
-}
-
-/// Largest first.
-pub fn group(runs: &[Run]) -> Vec<Bucket> {
-    let mut buckets = FxHashMap::default();
+/// Places each run under `rules`, and returns the buckets, largest first.
+pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
+    // A few runs are not worth waking threads for.
+    runs.par_iter_mut().with_min_len(64).for_each(|run| run.place = run.place_under(rules));
+    let mut members = FxHashMap::<&str, Vec<usize>>::default();
     for (at, run) in runs.iter().enumerate() {
-        let (Some(id), Some(fingerprint), Some(label)) = (&run.bucket, run.fingerprint(), &run.label) else { continue };
-        let new = || Bucket {
-            id: id.clone(),
-            title: label::title(label),
-            fingerprint: fingerprint.to_owned(),
-            status: None,
-            runs: Vec::new(),
-        };
-        buckets.entry(id).or_insert_with(new).runs.push(at);
+        if let Some(id) = run.bucket() {
+            members.entry(id).or_default().push(at);
+        }
     }
-    let mut buckets: Vec<Bucket> = buckets.into_values().collect();
+    let mut buckets: Vec<Bucket> =
+        members.into_iter().filter_map(|(id, members)| Bucket::of(id, members, runs, rules)).collect();
     buckets.sort_by(|a, b| (Reverse(a.runs.len()), &a.id).cmp(&(Reverse(b.runs.len()), &b.id)));
     buckets
+}
+
+impl Bucket {
+    fn of(id: &str, mut members: Vec<usize>, runs: &[Run], rules: &Rules) -> Option<Bucket> {
+        members.sort_by_cached_key(|&at| runs[at].failure_time().map_or(u128::MAX, |time| time.0));
+        let placed = || members.iter().filter_map(|&at| Some((&runs[at], runs[at].place.as_deref()?)));
+        // Where the id that others are merged into has no run tonight, the lowest of them speaks for it.
+        let (_, lead) = placed().min_by_key(|(_, place)| (place.own_id != id, &place.own_id))?;
+        let own: Vec<_> = placed().filter(|(_, place)| place.own_id == lead.own_id).collect();
+        let mut merged: Vec<&String> = placed().map(|(_, place)| &place.own_id).filter(|own| *own != id).collect();
+        merged.sort_unstable();
+        merged.dedup();
+        let merge_title = rules.merges.iter().filter(|merge| merge.into == id).find_map(|merge| merge.title.clone());
+        let by_rule =
+            own.iter().chain(&placed().collect::<Vec<_>>()).find_map(|(_, place)| place.ruling.owner.as_deref());
+        Some(Bucket {
+            id: id.to_owned(),
+            title: merge_title.or_else(|| lead.ruling.title.clone()).unwrap_or_else(|| title(&own, rules)),
+            fingerprint: lead.fingerprint.clone(),
+            kind: lead.evidence.kind,
+            owner: rules.owner(id, &lead.fingerprint, by_rule).map(str::to_owned),
+            merged: merged.into_iter().cloned().collect(),
+            status: None,
+            runs: members,
+        })
+    }
+}
+
+/// What runs of one fingerprint have in common, in plain words.
+fn title(members: &[(&Run, &Place)], rules: &Rules) -> String {
+    let (run, place) = members[0];
+    let found = &place.evidence;
+    if let Some(fingerprint) = &place.ruling.fingerprint {
+        // A rule that refines the default keeps its title, and one that replaces it is its own best title.
+        let default = if rules.default == DefaultFingerprint::Label { &place.label } else { &found.text };
+        return match fingerprint.strip_prefix(default.as_str()) {
+            Some("") => default_title(members, rules),
+            Some(added) => format!("{} [{}]", default_title(members, rules), added.trim_start_matches(['|', ' '])),
+            None if fingerprint.is_empty() => run.cause().0.to_owned(),
+            None => fingerprint.clone(),
+        };
+    }
+    default_title(members, rules)
+}
+
+fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
+    let (run, place) = members[0];
+    let found = &place.evidence;
+    let checker = |(run, place): &(&Run, &Place)| match run.cause().0 {
+        "" => place.comp.rsplit('.').next().unwrap_or_default().to_owned(),
+        id => id.to_owned(),
+    };
+    let sample = members.iter().step_by(members.len().div_ceil(TITLE_SAMPLE));
+    let messages: Vec<_> = sample.map(|(run, _)| (fingerprint::headline(run.cause().2), run.test.as_deref())).collect();
+    let (name, words) = (checker(&members[0]), fingerprint::common_wording(&messages));
+    let message =
+        if name.is_empty() || words.is_empty() { format!("{name}{words}") } else { format!("{name}: {words}") };
+    // With one environment its name says nothing, and then it is nearly always one of these.
+    let block = fingerprint::environment(&place.comp).map(|path| path.rsplit('.').next().unwrap_or(path));
+    let block = block
+        .filter(|name| !["env", "m_env", "tb", "top", "uvm_test_top"].contains(name))
+        .map(|name| format!(" in {name}"));
+    match (found.kind, found.shape, &found.blocked) {
+        (Kind::Incomplete, ..) => format!("Incomplete: {words}"),
+        (Kind::Killed, ..) => format!("Killed by {}: {words}", run.cause().1),
+        _ if rules.default == DefaultFingerprint::Label => message,
+        (Kind::Compile, ..) => format!("Compile: {message}"),
+        (Kind::Licence, ..) => format!("Licence: {words}"),
+        (Kind::Crash, ..) => format!("Crash: {message}"),
+        (Kind::Hang, _, Some(blocked))
+            if fingerprint::is_sequence_name(blocked)
+                || blocked.starts_with("state ")
+                || run.field("seq[0]").is_some() =>
+        {
+            format!("Hang in {blocked}")
+        }
+        (Kind::Hang, _, Some(blocked)) if !words.contains(blocked.split(' ').next().unwrap_or_default()) => {
+            format!("Hang after {blocked}")
+        }
+        (Kind::Hang, ..) => format!("Hang: {words}"),
+        (_, Some(shape), _) if found.is_by_shape_alone() => {
+            let mut checkers: Vec<_> = members.iter().map(|member| (member.0.cause().0, &member.1.comp)).collect();
+            checkers.sort_unstable();
+            checkers.dedup();
+            let seen_by = if checkers.len() == 1 { name } else { format!("{} checkers", checkers.len()) };
+            format!("{shape}{}, {seen_by}", block.unwrap_or_default())
+        }
+        (_, Some(shape), _) => format!("{message} ({shape})"),
+        _ => message,
+    }
 }

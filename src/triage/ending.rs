@@ -14,6 +14,8 @@ pub struct Ending {
     end: End,
     in_summary: bool,
     is_unbounded: bool,
+    /// No start was printed, and a test is taken to be running only because it spoke. Its constructor does that too.
+    is_inferred: bool,
     /// An earlier test in the same log never concluded.
     abandoned: bool,
     /// The last claim of a pass, and its line.
@@ -26,10 +28,10 @@ pub struct Ending {
 impl Ending {
     pub fn mark(&mut self, mark: Mark, line: u64) {
         match (mark, self.end) {
-            (Mark::Launched, End::Owed) => {}
+            (Mark::Launched, End::Owed) => self.is_inferred = false,
             (Mark::Launched, _) => self.restart(End::Missing),
             (Mark::Opened(_), _) => {
-                self.abandoned |= self.end == End::Owed;
+                self.abandoned |= self.end == End::Owed && !self.is_inferred;
                 self.restart(End::Owed);
             }
             (Mark::InSuite(_), End::Premature) => self.end = End::Owed,
@@ -63,7 +65,7 @@ impl Ending {
     /// A UVM test is running, though its start was not printed.
     pub fn test_spoke(&mut self) {
         if matches!(self.end, End::Unknown | End::Missing) {
-            self.end = End::Owed;
+            (self.end, self.is_inferred) = (End::Owed, true);
         }
     }
 

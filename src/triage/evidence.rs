@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::clues::Clues;
 use super::identity::Identity;
 use super::names::Kind;
 use super::{Patterns, records, text};
@@ -19,6 +20,8 @@ pub struct FirstError {
     pub file: PathBuf,
     /// From 1.
     pub line: u64,
+    /// Where that line starts in the file's text.
+    pub offset: u64,
     /// `None` for a line that has no severity, such as a bench's `TEST FAILED`.
     pub sev: Option<Severity>,
     pub id: Option<String>,
@@ -37,6 +40,7 @@ impl FirstError {
         FirstError {
             file: file.to_owned(),
             line,
+            offset: 0,
             sev: None,
             id: None,
             comp: None,
@@ -103,6 +107,8 @@ pub struct Evidence {
     pub failure: Option<Box<FirstError>>,
     /// The line on which a scheduler or a signal ended the job. Its `comp` says who.
     pub kill: Option<Box<FirstError>>,
+    /// What stands around `failure`, or else around `kill`.
+    pub clues: Option<Box<Clues>>,
     pub end: End,
     /// A simulator or a framework, and not just a script, marked a start or an end.
     pub simulated: bool,
@@ -148,6 +154,10 @@ impl Evidence {
         if self.kind == Kind::Sidecar || text::read(&source, patterns, progress, self)? == Layout::Sidecar {
             self.kind = Kind::Sidecar;
             records::read(&source, patterns, progress, self)?;
+        }
+        if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()) {
+            let layout = if self.kind == Kind::Sidecar { Layout::Sidecar } else { Layout::Text };
+            self.clues = Some(Box::new(Clues::around(error, &source, layout)?));
         }
         Ok(())
     }

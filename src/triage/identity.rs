@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
+use super::clues::Fields;
 use super::evidence::filled;
 use super::names;
 use crate::log::bytes::Bytes;
@@ -63,6 +64,8 @@ pub struct Identity {
     pub tests: Vec<String>,
     /// A sidecar's `run`.
     pub run: Option<String>,
+    /// The rest of a sidecar's run record, and `plusargs` from an echoed command line.
+    pub settings: Fields,
 }
 
 /// Gathers an [`Identity`] line by line.
@@ -107,6 +110,9 @@ impl Listener {
                 *slot = Some((Origin::Tool, log::text(stated)));
             }
         }
+        if !self.frozen && (self.is_listening() || matches!(mark, Some(Mark::Launched))) && line.has(" +") {
+            self.identity.settings.extend(plusargs(line).map(|all| ("plusargs".to_owned(), all)));
+        }
         let is_verdict = matches!(mark, Some(Mark::Passed(_) | Mark::Failed | Mark::CheckFailed));
         if self.is_listening() || is_verdict {
             if self.identity.seed.is_none() {
@@ -118,6 +124,20 @@ impl Listener {
         }
         self.heard = self.heard.saturating_add(1);
     }
+}
+
+/// `+NAME=VALUE` and `+NAME`, apart from those that name the test or the seed, or that only a compiler reads.
+fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
+    let line = log::text(line);
+    let arguments = line.split_whitespace().filter_map(|word| word.trim_matches('"').strip_prefix('+'));
+    let is_setting = |(name, _): &(&str, &str)| {
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_name && *name != "UVM_TESTNAME" && !name.to_ascii_lowercase().contains("seed")
+    };
+    let settings = arguments.map(|word| word.split_once('=').unwrap_or((word, "true"))).filter(is_setting);
+    let settings: serde_json::Map<_, _> = settings.map(|(name, value)| (name.to_owned(), value.into())).collect();
+    (!settings.is_empty()).then(|| settings.into())
 }
 
 fn argument_seed(line: &[u8]) -> &[u8] {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::evidence::FirstError;
+use crate::fingerprint::{LibraryRoots, cut_at_library, headline};
 use crate::log;
 
 const INDEX: (&str, &str) = (r"\[\d+\]", "[*]");
@@ -41,27 +41,8 @@ pub fn template(message: &str) -> String {
     masked(message, &*COMPILED).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-pub fn of_error(error: &FirstError) -> String {
+pub fn of(id: &str, comp: &str, message: &str, library_roots: &LibraryRoots) -> String {
     static INDICES: LazyLock<[Mask; 1]> = LazyLock::new(|| [compile(INDEX)]);
-    let comp = masked(error.comp.as_deref().unwrap_or_default(), &*INDICES);
     // A text log gives one line of a long message, so a sidecar's is cut to match.
-    let headline = error.msg.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or(&error.msg);
-    format!("{}|{comp}|{}", error.id.as_deref().unwrap_or_default().trim(), template(headline))
-}
-
-pub fn of_shortfall(reason: &str) -> String {
-    format!("INCOMPLETE||{reason}")
-}
-
-/// A label as a phrase.
-pub fn title(label: &str) -> String {
-    let mut parts = label.splitn(3, '|');
-    let [id, comp, template] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    let name = if id.is_empty() { comp.rsplit(['.', '/']).next().unwrap_or_default() } else { id };
-    match id {
-        "KILLED" => format!("Killed by {comp}: {template}"),
-        "INCOMPLETE" => format!("Incomplete: {template}"),
-        _ if name.is_empty() || template.is_empty() => format!("{name}{template}"),
-        _ => format!("{name}: {template}"),
-    }
+    format!("{id}|{}|{}", masked(cut_at_library(comp, library_roots), &*INDICES), template(headline(message)))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::clues::{names_assertion, own_fields};
 use super::evidence::{End, Evidence, FirstError, filled};
 use super::identity::Origin;
 use crate::input::{InputError, Progress, Source};
@@ -11,10 +12,10 @@ use crate::log::sidecar::{Fields, Record, torn_warning};
 use crate::log::{self, Layout, Role, Severity, Span};
 use crate::portable::time::{Stamp, Timescale};
 
-/// The lines of one span that matter, numbered from 1 within it.
+/// The lines of one span that matter, numbered from 1 within it, with their offsets in the file.
 #[derive(Default)]
 struct Notable {
-    lines: Vec<(u64, Vec<u8>)>,
+    lines: Vec<(u64, u64, Vec<u8>)>,
     line_count: u64,
 }
 
@@ -26,9 +27,9 @@ pub fn read(
 ) -> Result<(), InputError> {
     let (mut lines_before, mut torn) = (0, 0);
     log::scan(source, Layout::Sidecar, progress, notable, |part| {
-        for (line, raw) in &part.lines {
+        for (line, offset, raw) in &part.lines {
             let mut record = Record::default();
-            if !record.read(raw, 0) {
+            if !record.read(raw, *offset) {
                 torn += 1;
                 if raw.has_any(&["\"ERROR\"", "\"FATAL\""]) {
                     let place = format!("{}:{}", source.path().display(), lines_before + line);
@@ -48,7 +49,7 @@ pub fn read(
 /// Keeps a span's first record, which names the run, and all but its metrics and lesser messages.
 fn notable(span: Span) -> Notable {
     let mut part = Notable::default();
-    for (_, line) in lines(span.raw) {
+    for (at, line) in lines(span.raw) {
         part.line_count += 1;
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
             b"sev" => Some(Severity::named(&value.bytes()) < Some(Severity::Error)),
@@ -56,7 +57,7 @@ fn notable(span: Span) -> Notable {
             _ => None,
         });
         if (part.lines.is_empty() || is_routine != Some(true)) && !line.trim_ascii().is_empty() {
-            part.lines.push((part.line_count, line.to_owned()));
+            part.lines.push((part.line_count, span.offset + at as u64, line.to_owned()));
         }
     }
     part
@@ -74,6 +75,9 @@ fn take(record: &Record, line: u64, evidence: &mut Evidence) {
         identity.test = identity.test.take().or_else(|| Some((Origin::Tool, field("test")?)));
         identity.seed = identity.seed.take().or_else(|| Some((Origin::Tool, field("seed")?)));
     }
+    if kind == "run" {
+        identity.settings.extend(own_fields(record));
+    }
     let verdict = if kind == "end" { record.text("verdict").to_ascii_lowercase() } else { String::new() };
     match &*kind {
         "run" => evidence.end = End::Missing,
@@ -84,9 +88,13 @@ fn take(record: &Record, line: u64, evidence: &mut Evidence) {
     if !is_error && !verdict.starts_with("fail") {
         return;
     }
-    let role = if is_error { Role::Report } else { Role::Trailer };
+    let role = match is_error {
+        true if names_assertion(&record.text("id")) => Role::Assertion,
+        true => Role::Report,
+        false => Role::Trailer,
+    };
     let mut error = FirstError::of_line(&evidence.path, line, role, b"the run ended with verdict fail");
-    error.stamp = record.time().map(Stamp::Absolute);
+    (error.stamp, error.offset) = (record.time().map(Stamp::Absolute), record.offset);
     let order = |error: &FirstError| {
         (error.rank(), error.stamp.is_none(), error.stamp.map(|at| at.resolve(Timescale::NANOSECOND)))
     };

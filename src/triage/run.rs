@@ -6,7 +6,7 @@ use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::{self, Identity, Origin};
 use super::layout::Group;
 use super::names::Kind;
-use super::{Options, bucket, label};
+use super::{Clues, Options, Place};
 use crate::log::Role;
 use crate::portable::time::{Stamp, Time, Timescale};
 
@@ -33,14 +33,17 @@ pub struct Run {
     /// Every test that a framework says it started.
     pub tests: Vec<String>,
     pub seed: Option<String>,
-    /// `id|comp|template`; `None` for a pass.
-    pub label: Option<String>,
-    /// Its bucket's id; `None` for a pass.
-    pub bucket: Option<String>,
     /// For a killed run, the line that says so.
     pub first_error: Option<FirstError>,
+    /// Why a run with no first error is no pass.
+    pub shortfall: Option<String>,
+    pub clues: Clues,
+    /// What the rules make of it; `None` for a pass.
+    pub place: Option<Box<Place>>,
     pub twin: Option<Twin>,
-    /// The precision that its log states.
+    /// `None` if the baseline did not run this test and seed to a verdict.
+    pub passed_in_baseline: Option<bool>,
+    /// The unit of its bare times, where the user or its log gives one.
     pub time_unit: Option<Timescale>,
 }
 
@@ -71,8 +74,7 @@ impl Run {
         let mut run = Run::unjudged(&group);
         run.identify(&group);
         let files = &group.files;
-        run.time_unit = files.iter().find_map(|file| file.precision);
-        let unit = options.time_unit.or(run.time_unit);
+        let unit = options.time_unit.or(files.iter().find_map(|file| file.precision));
         let failures = files.iter().filter_map(|file| file.failure.as_deref());
         let failure = failures.reduce(|known, other| if precedes(other, known, unit) { other } else { known });
         let kills = files.iter().filter_map(|file| file.kill.as_deref());
@@ -80,19 +82,34 @@ impl Run {
         // What make or the scheduler says about the exit status is only an effect of a kill.
         let failure = failure.filter(|failure| kill.is_none() || failure.rank() < Rank::Trailer);
         run.first_error = failure.or(kill).cloned();
-        run.label = run.first_error.as_ref().map(label::of_error).or_else(|| shortfall(files).map(label::of_shortfall));
-        run.verdict = match (failure, &run.label) {
-            (Some(_), _) => Verdict::Fail,
-            (None, Some(_)) => Verdict::Incomplete,
-            (None, None) => Verdict::Pass,
+        run.shortfall = shortfall(files).filter(|_| run.first_error.is_none()).map(str::to_owned);
+        run.verdict = match (failure, kill, &run.shortfall) {
+            (Some(_), ..) => Verdict::Fail,
+            (None, None, None) => Verdict::Pass,
+            _ => Verdict::Incomplete,
         };
-        run.bucket = run.fingerprint().map(bucket::id_of);
+        run.time_unit = unit;
+        run.gather_clues(group.files);
         run
     }
 
-    /// What its bucket is made from. It depends on this run alone.
-    pub fn fingerprint(&self) -> Option<&str> {
-        self.label.as_deref()
+    /// A sidecar knows more about the same error than the log does, so its fields win.
+    fn gather_clues(&mut self, mut files: Vec<Evidence>) {
+        let Some(error) = &self.first_error else { return };
+        let own = files.iter_mut().find(|file| file.path == error.file).and_then(|file| file.clues.take());
+        self.clues = own.map(|clues| *clues).unwrap_or_default();
+        for file in files {
+            let is_same_error = file.kind == Kind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);
+            self.clues.fields.extend(file.clues.filter(|_| is_same_error).into_iter().flat_map(|clues| clues.fields));
+            for (name, value) in file.identity.settings {
+                self.clues.fields.entry(name).or_insert(value);
+            }
+        }
+    }
+
+    /// When it failed. Bare times with no known unit count as nanoseconds, which keeps one bench's runs in order.
+    pub fn failure_time(&self) -> Option<Time> {
+        Some(self.first_error.as_ref()?.stamp?.resolve(self.time_unit.unwrap_or(Timescale::NANOSECOND)))
     }
 
     /// The tests that it ran, or tried to.

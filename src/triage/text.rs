@@ -67,6 +67,7 @@ fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
 #[derive(Default)]
 struct State {
     line: u64,
+    offset: u64,
     /// The line has no newline.
     is_cut: bool,
     ending: Ending,
@@ -161,6 +162,7 @@ impl Reader<'_> {
     }
 
     fn line(&mut self, content: &[u8], offset: u64) -> Result<(), InputError> {
+        self.state.offset = offset;
         let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(content));
         let found = recognise(content);
         let message = match &found {
@@ -286,11 +288,12 @@ impl Reader<'_> {
     /// An error keeps its own role, and any other line takes `role`.
     fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
         let (file, line) = (self.source.path(), self.state.line);
-        match message {
+        let error = match message {
             Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
             Some(message) => FirstError { role, ..FirstError::of_message(file, line, message) },
             None => FirstError::of_line(file, line, role, content),
-        }
+        };
+        FirstError { offset: self.state.offset, ..error }
     }
 
     fn has(&self, rank: Rank) -> bool {

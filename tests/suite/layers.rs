@@ -9,6 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["report"],
     &["workbench"],
     &["triage"],
+    &["rules", "fingerprint"],
     &["diverge", "metrics"],
     &["wave", "log"],
     &["config"],

@@ -209,7 +209,7 @@ fn each_tools_first_error_is_found_however_the_log_was_saved() {
             assert_eq!(run.verdict, Verdict::Fail, "{log}");
             let error = run.first_error.unwrap();
             assert_eq!(
-                (error.line, run.label.unwrap(), error.time.unwrap_or_default()),
+                (error.line, run.place.map(|place| place.label).unwrap(), error.time.unwrap_or_default()),
                 (line, label.to_owned(), time.to_owned())
             );
         }
@@ -238,7 +238,7 @@ fn lines_that_only_look_like_errors_do_not_fail_a_run() {
         Test 4: failed login\ntest failed as expected\nTIMEOUT = 1000\nBus error\nmake: *** [clean] Error 1 (ignored)\n\
         \t$display(\"TEST FAILED\");\ntb.vhd:1:2:@0ms:(assertion warning): metavalue detected\ntb.v:3: warning: implicit wire";
     for trap in traps.lines() {
-        assert_eq!(judge(format!("{trap}\n{FINISH}")).label, None, "{trap}");
+        assert_eq!(judge(format!("{trap}\n{FINISH}")).place.map(|place| place.label), None, "{trap}");
     }
 }
 
@@ -259,7 +259,7 @@ fn a_pass_needs_an_end() {
         &format!("{UVM_START}Simulation complete via $finish(1) at time 9 NS + 4\n/u/uvm_root.svh:457     $finish;\n"),
     ];
     for log in passes {
-        assert_eq!(judge(log).label, None, "{log}");
+        assert_eq!(judge(log).place.map(|place| place.label), None, "{log}");
     }
     let goes_on = "[10] a\n[20] b\n[30] c\n";
     let unfinished = [
@@ -321,7 +321,10 @@ fn a_kill_is_incomplete_under_its_own_label() {
     ];
     for (lines, label) in kills {
         let run = judge(format!("{UVM_START}{lines}\n"));
-        assert_eq!((run.verdict, run.label.unwrap()), (Verdict::Incomplete, format!("KILLED|{label}")));
+        assert_eq!(
+            (run.verdict, run.place.map(|place| place.label).unwrap()),
+            (Verdict::Incomplete, format!("KILLED|{label}"))
+        );
     }
 }
 

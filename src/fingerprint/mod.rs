@@ -1,0 +1,174 @@
+//! The default fingerprint: what stays the same when one bug fails on another seed, judged from one run alone.
+
+mod hang;
+mod number;
+mod operands;
+mod shape;
+mod stack;
+mod tokens;
+mod wording;
+
+pub use hang::is_sequence_name;
+pub use shape::Shape;
+pub use stack::{LibraryRoots, component, cut_at_library, environment};
+pub use wording::{common_wording, masked_words};
+
+use operands::Operands;
+use tokens::tokens;
+
+/// Raised whenever a change here gives some failure another fingerprint, and so another bucket id.
+pub const VERSION: u32 = 1;
+
+/// What ended a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Check,
+    Assertion,
+    Hang,
+    Compile,
+    Crash,
+    Licence,
+    Killed,
+    /// A missing program, a full disk or the like.
+    Host,
+    Incomplete,
+}
+
+impl Kind {
+    /// Whether the fault lies with the farm, and not with the design or its testbench.
+    pub fn is_infrastructure(self) -> bool {
+        matches!(self, Kind::Licence | Kind::Killed | Kind::Host)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Check => "check",
+            Kind::Assertion => "assertion",
+            Kind::Hang => "hang",
+            Kind::Compile => "compile",
+            Kind::Crash => "crash",
+            Kind::Licence => "licence",
+            Kind::Killed => "killed",
+            Kind::Host => "host",
+            Kind::Incomplete => "incomplete",
+        }
+    }
+}
+
+/// A failure as its run reported it.
+#[derive(Clone, Copy, Default)]
+pub struct Symptom<'a> {
+    /// As far as the log's grammar tells it. Hangs and faults of the host are found here, from the words.
+    pub kind: Kind,
+    pub id: &'a str,
+    /// From [`component`].
+    pub comp: &'a str,
+    /// Its headline, and any further lines.
+    pub text: &'a str,
+    /// The next few errors' headlines.
+    pub echoes: &'a [String],
+    /// The source file that it names.
+    pub file: &'a str,
+    /// The innermost sequence, if the failure itself names one.
+    pub sequence: Option<&'a str>,
+    /// The last sequence that the log mentions before it.
+    pub last_sequence: Option<&'a str>,
+    pub test: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fingerprint {
+    pub text: String,
+    pub kind: Kind,
+    /// How a value is wrong, where that counts toward `text`.
+    pub shape: Option<Shape>,
+    /// For a hang, what was blocked.
+    pub blocked: Option<String>,
+    /// The address that the message names, as written.
+    pub address: Option<String>,
+}
+
+const BY_SHAPE: &str = "value|";
+const HOST_FAULTS: [&str; 9] = [
+    "command not found",
+    "no space left",
+    "disk quota exceeded",
+    "stale file handle",
+    "stale nfs",
+    "out of memory",
+    "cannot allocate memory",
+    "error while loading shared libraries",
+    "too many open files",
+];
+
+/// The first line that says anything.
+pub fn headline(text: &str) -> &str {
+    text.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or(text).trim()
+}
+
+impl Fingerprint {
+    /// Whether the checker and its words are left out, so that several checkers can share it.
+    pub fn is_by_shape_alone(&self) -> bool {
+        self.shape.is_some() && self.text.starts_with(BY_SHAPE)
+    }
+
+    pub fn of(symptom: &Symptom) -> Fingerprint {
+        let Symptom { comp, text, .. } = *symptom;
+        let operands = Operands::of(&tokens(text));
+        let mut found = Fingerprint {
+            kind: kind_of(symptom, &operands),
+            address: operands.address.map(str::to_owned),
+            ..Fingerprint::default()
+        };
+        let (kind, place) = (found.kind.name(), environment(comp));
+        let words = masked_words(headline(text), symptom.test);
+        // An id is a code, whose digits count, unless it only repeats the name of the instance.
+        let id = component(symptom.id, &[]);
+        let id = if comp.ends_with(&*wording::without_numbers(&id)) {
+            wording::without_numbers(&id)
+        } else {
+            id.as_str().into()
+        };
+        found.text = match found.kind {
+            Kind::Check | Kind::Assertion => {
+                // A value that is merely wrong may show how at the next checker that it reaches.
+                let mut echoes = symptom.echoes.iter().filter(|_| operands.pair.is_some());
+                let echoed = || {
+                    echoes
+                        .find_map(|echo| Shape::of(&Operands::of(&tokens(echo))).filter(|shape| shape.is_distinctive()))
+                };
+                found.shape = Shape::of(&operands).or_else(echoed);
+                match (&found.shape, place) {
+                    (Some(shape), Some(place)) if shape.is_distinctive() => format!("{BY_SHAPE}{place}|{shape}"),
+                    (Some(shape), _) => format!("{id}|{comp}|{words}|{shape}"),
+                    (None, _) => format!("{id}|{comp}|{words}"),
+                }
+            }
+            Kind::Hang => {
+                found.blocked = hang::blocked(symptom);
+                format!("{kind}|{}|{}", place.unwrap_or_default(), found.blocked.as_deref().unwrap_or_default())
+            }
+            // The same complaint about two files is two mistakes. Line numbers move with every edit.
+            Kind::Compile => {
+                format!("{kind}|{id}|{}|{words}", symptom.file.rsplit(['/', '\\']).next().unwrap_or_default())
+            }
+            // One outage words itself differently for each feature and server.
+            Kind::Licence => kind.to_owned(),
+            Kind::Crash | Kind::Killed | Kind::Host | Kind::Incomplete => format!("{kind}|{comp}|{words}"),
+        };
+        found
+    }
+}
+
+fn kind_of(symptom: &Symptom, operands: &Operands) -> Kind {
+    let line = headline(symptom.text).to_ascii_lowercase();
+    // A testbench's own components may well report that a modelled memory is full.
+    let is_from_host = environment(symptom.comp).is_none() && HOST_FAULTS.iter().any(|fault| line.contains(fault));
+    match symptom.kind {
+        Kind::Check | Kind::Compile | Kind::Crash if is_from_host => Kind::Host,
+        Kind::Check | Kind::Assertion if hang::is_hang(symptom, &line, operands) => Kind::Hang,
+        kind => kind,
+    }
+}

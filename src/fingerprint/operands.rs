@@ -1,0 +1,227 @@
+//! Finds the two values that a message compares, in any wording and order, among whatever else it prints.
+
+use super::tokens::{Class, Token};
+
+const EXPECTED: &[&str] = &[
+    "exp",
+    "expect",
+    "expects",
+    "expected",
+    "expecting",
+    "want",
+    "wants",
+    "wanted",
+    "should",
+    "ref",
+    "reference",
+    "model",
+    "pred",
+    "predict",
+    "predicts",
+    "predicted",
+    "gold",
+    "golden",
+    "mirror",
+    "mirrored",
+    "required",
+    "instead",
+    "correct",
+    "desired",
+    "need",
+    "needed",
+    "shadow",
+];
+const ACTUAL: &[&str] = &[
+    "act", "actual", "got", "get", "obs", "observed", "returned", "received", "recv", "rcvd", "saw", "seen", "found",
+    "dut", "rtl", "but", "was", "have", "real", "hw",
+];
+/// These name the actual value only when no word of `ACTUAL` does.
+const READ: &[&str] = &["read", "rdata", "rd", "is", "has", "holds", "out", "output", "result", "rx"];
+const ADDRESSES: &[&str] = &[
+    "addr", "address", "adr", "pc", "offset", "awaddr", "araddr", "paddr", "haddr", "waddr", "raddr", "ptr", "target",
+];
+/// A value after one of these says where or when, and is not compared.
+const CIRCUMSTANCES: &[&str] = &[
+    "at", "@", "#", "[", "id", "tag", "txn", "time", "t", "cycle", "cyc", "seed", "idx", "index", "beat", "port",
+    "lane", "byte", "word", "line", "set", "way", "after", "of", "from", "to", "pkt", "packet", "frame", "sample",
+    "item", "seq", "ch", "channel",
+];
+/// Numbers that are counted or allotted, in which a bit means nothing.
+const QUANTITIES: &[&str] = &[
+    "count", "cnt", "cycles", "length", "len", "size", "latency", "depth", "level", "credits", "tag", "id", "bytes",
+    "beats", "items",
+];
+const COMPARATORS: &[&str] = &["!=", "!==", "/=", "==", "===", "vs", "vs.", "<>", "not", ",not", "versus", "s/b"];
+/// How many words may stand between a keyword and its value.
+const REACH: usize = 4;
+
+#[derive(Default)]
+pub struct Operands<'a> {
+    /// Expected and actual, or in either order where the message does not say.
+    pub pair: Option<[String; 2]>,
+    /// The pair are addresses or counts.
+    pub is_quantity: bool,
+    pub values: Vec<&'a str>,
+    pub address: Option<&'a str>,
+}
+
+/// A value, or a list of them, and the tokens around it that may describe it.
+struct Operand<'a, 't> {
+    items: Vec<&'a str>,
+    before: &'t [Token<'a>],
+    after: &'t [Token<'a>],
+}
+
+impl<'a> Operand<'a, '_> {
+    fn label(&self) -> Option<&Token<'a>> {
+        self.before.iter().rev().find(|token| !token.is_any(&["=", ":", "(", "{", "'", "\"", "<"]))
+    }
+
+    fn is_address(&self) -> bool {
+        self.label().is_some_and(|label| {
+            label.has_part(ADDRESSES) || label.is_any(&["at", "@"]) && self.items[0].len() > 2 && !self.is_time()
+        })
+    }
+
+    fn is_time(&self) -> bool {
+        self.items[0].ends_with('s')
+            || self.after.first().is_some_and(|unit| unit.is_any(&["ns", "ps", "us", "fs", "ms"]))
+    }
+
+    fn is_circumstance(&self) -> bool {
+        let is_list = self.items.len() > 1;
+        self.is_time()
+            || self.is_address()
+            || !is_list && self.label().is_some_and(|label| label.is_any(CIRCUMSTANCES) || label.has_part(&["id"]))
+    }
+
+    /// How many words back one of `keywords` stands. In `0067 (predicted)` it follows, and counts as furthest.
+    fn distance_to(&self, keywords: &[&str]) -> Option<usize> {
+        let words = self.before.iter().rev().filter(|token| token.class == Class::Word);
+        let nearest = words
+            .take(REACH)
+            .enumerate()
+            .find(|(_, word)| word.has_part(EXPECTED) || word.has_part(ACTUAL) || word.has_part(keywords));
+        let mut trailing = self.after.iter().skip_while(|token| token.text == "(");
+        let follows = trailing.next().is_some_and(|word| word.has_part(keywords))
+            && trailing.next().is_none_or(|mark| mark.is_any(&[")", ",", ".", ";"]));
+        nearest.filter(|(_, word)| word.has_part(keywords)).map(|(distance, _)| distance).or(follows.then_some(REACH))
+    }
+
+    /// How unlike two values are printed.
+    fn unlikeness(&self, other: &Operand) -> usize {
+        let prefix = |text: &'_ str| text.starts_with("0x") || text.contains(['\'', '"']);
+        let (own, theirs) = (self.items[0], other.items[0]);
+        let lists = (self.items.len() > 1) != (other.items.len() > 1);
+        usize::from(prefix(own) != prefix(theirs)) * 2 + usize::from(own.len() != theirs.len()) + usize::from(lists) * 2
+    }
+}
+
+fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
+    let (mut found, mut start) = (Vec::<Operand>::new(), 0);
+    for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.class == Class::Value) {
+        let (before, rest) = (&tokens[start..at], &tokens[at + 1..]);
+        let after = &rest[..rest.iter().position(|token| token.class == Class::Value).unwrap_or(rest.len())];
+        let last = found.last_mut().filter(|last| last.before.last().is_none_or(|mark| mark.text != "#"));
+        match (last, before) {
+            (Some(list), [] | [Token { text: "," | ":" | "/", .. }])
+                if !list.is_circumstance() || before.is_empty() && list.items[0].len() == token.text.len() =>
+            {
+                list.items.push(token.text);
+                list.after = after;
+            }
+            // `9 [0x9]` is one value written twice.
+            (Some(same), [Token { text: "[" | "(", .. }])
+                if after.first().is_some_and(|mark| mark.is_any(&["]", ")"])) =>
+            {
+                (same.items, same.after) = (vec![token.text], &after[1..]);
+            }
+            _ => found.push(Operand { items: vec![token.text], before, after }),
+        }
+        start = at + 1;
+    }
+    found
+}
+
+impl<'a> Operands<'a> {
+    pub fn of(tokens: &[Token<'a>]) -> Operands<'a> {
+        let all = operands(tokens);
+        let compared = compared(&all);
+        let is_compared = |at: usize| compared.is_some_and(|pair| pair.contains(&at));
+        let address = all.iter().enumerate().find(|(at, operand)| operand.is_address() && !is_compared(*at));
+        let mut found = Operands {
+            values: all.iter().flat_map(|operand| operand.items.iter().copied()).collect(),
+            address: address.map(|(_, operand)| operand.items[0]),
+            ..Operands::default()
+        };
+        if let Some([expected, actual]) = compared.map(|pair| pair.map(|at| &all[at])) {
+            found.pair = first_difference(&expected.items, &actual.items);
+            // What is compared is named between the last circumstance and the values, or by a unit after them.
+            let named = |operand: &Operand<'a, '_>| {
+                let unit = operand
+                    .after
+                    .first()
+                    .filter(|_| operand.after.get(1).is_none_or(|next| next.is_any(&[",", ".", ")"])));
+                let mut words = operand
+                    .before
+                    .iter()
+                    .chain(unit.filter(|unit| unit.is_any(&["cycles", "bytes", "beats", "items"])));
+                words.any(|word| word.has_part(ADDRESSES) || word.has_part(QUANTITIES))
+            };
+            found.is_quantity = named(expected) || named(actual);
+        }
+        found
+    }
+}
+
+/// Bytes are put back into the 32-bit word that they came from, low byte first, so that a list shows the same shape as a
+/// checker of words does. If every lane has a wrong byte, the bus is more likely one byte wide.
+fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
+    let differing = || (0..expected.len().min(actual.len())).filter(|&at| expected[at] != actual[at]);
+    let first = differing().next()?;
+    let lanes = differing().fold(0u8, |lanes, at| lanes | 1 << (at % 4));
+    let word = |items: &[&str]| {
+        let bytes = items[first - first % 4..]
+            .iter()
+            .take(4)
+            .map(|item| item.rsplit(['x', 'h']).next().filter(|digits| digits.len() == 2));
+        let bytes: Vec<&str> = bytes.rev().collect::<Option<_>>()?;
+        Some(format!("0x{}", bytes.concat()))
+    };
+    let is_bytes = expected.len() == actual.len() && expected.len() >= 4 && lanes != 0b1111;
+    let words = is_bytes.then(|| Some([word(expected)?, word(actual)?])).flatten();
+    Some(words.unwrap_or_else(|| [expected[first].to_owned(), actual[first].to_owned()]))
+}
+
+/// The places of the expected and the actual value.
+fn compared(all: &[Operand]) -> Option<[usize; 2]> {
+    let nearest = |keywords: &[&str], beside: Option<usize>| {
+        let marked = all.iter().enumerate().filter(|(at, _)| Some(*at) != beside).filter_map(|(at, operand)| {
+            let distance = operand.distance_to(keywords)?;
+            let unlikeness = beside.map_or(0, |other| operand.unlikeness(&all[other]));
+            Some((distance > 0 && operand.is_circumstance(), unlikeness, distance, at))
+        });
+        marked.min().map(|(.., at)| at)
+    };
+    let plain = || (0..all.len()).filter(|&at| !all[at].is_circumstance());
+    let likest = |other: usize| {
+        let candidates = plain().filter(|&at| at != other && all[at].unlikeness(&all[other]) < 2);
+        candidates.min_by_key(|&at| {
+            (all[at].unlikeness(&all[other]), all[at].distance_to(READ).is_none(), at.abs_diff(other))
+        })
+    };
+    if let Some(expected) = nearest(EXPECTED, None) {
+        return Some([expected, nearest(ACTUAL, Some(expected)).or_else(|| likest(expected))?]);
+    }
+    let is_comparison = |operand: &Operand| {
+        let between: String = operand.before.iter().map(|token| token.text).collect();
+        COMPARATORS.iter().any(|comparator| between.eq_ignore_ascii_case(comparator))
+    };
+    if let Some(second) = all.iter().skip(1).position(is_comparison) {
+        return Some([second, second + 1]);
+    }
+    // With no keyword at all, only two wide values of one format can be a pair.
+    let is_wide = |&at: &usize| all[at].items[0].len() >= 4 || all[at].items.len() > 1;
+    let actual = nearest(ACTUAL, None).or_else(|| plain().rfind(is_wide))?;
+    likest(actual).filter(|&other| all[other].unlikeness(&all[actual]) == 0).map(|other| [other, actual])
+}

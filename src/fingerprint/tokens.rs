@@ -1,0 +1,153 @@
+//! Splits a message into words, values and punctuation. A value is whatever another seed would print differently.
+
+use super::number::Number;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Word,
+    Value,
+    Mark,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub class: Class,
+    pub text: &'a str,
+    /// Where it starts in the message.
+    pub at: usize,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.at + self.text.len()
+    }
+
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| word.eq_ignore_ascii_case(self.text))
+    }
+
+    pub fn has_part(&self, words: &[&str]) -> bool {
+        self.class == Class::Word && has_part(self.text, words)
+    }
+}
+
+/// Whether one of the parts of a name such as `exp_data` or `expData` is among `words`.
+pub fn has_part(name: &str, words: &[&str]) -> bool {
+    parts(name).any(|part| words.iter().any(|word| word.eq_ignore_ascii_case(part)))
+}
+
+fn parts(name: &str) -> impl Iterator<Item = &str> {
+    let bytes = name.as_bytes();
+    let splits = move |&at: &usize| {
+        at == bytes.len()
+            || !bytes[at].is_ascii_alphabetic() && bytes[at].is_ascii()
+            || bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase()
+    };
+    let mut start = 0;
+    let pieces = (1..=bytes.len()).filter(splits).map(move |end| &name[std::mem::replace(&mut start, end)..end]);
+    pieces.map(|piece| piece.trim_start_matches(|c: char| !c.is_alphabetic())).filter(|piece| !piece.is_empty())
+}
+
+/// Words and acronyms that happen to be spelt in hex digits.
+const HEX_WORDS: [&str; 14] =
+    ["add", "bad", "be", "dead", "ace", "ecc", "fec", "adc", "dac", "dec", "cdc", "feed", "face", "dfe"];
+/// What follows these is a name or a code, and tells bugs apart.
+pub const CODE_NOUNS: [&str; 7] = ["lane", "state", "code", "cause", "resp", "response", "type"];
+const BEFORE_VALUES: [&str; 14] =
+    ["got", "exp", "expected", "actual", "act", "want", "wanted", "saw", "addr", "address", "data", "vs", "tag", "id"];
+/// No message needs more to be told from others, and a dump of a memory is far longer.
+const MOST_TOKENS: usize = 2048;
+
+pub fn tokens(text: &str) -> Vec<Token<'_>> {
+    let mut tokens: Vec<Token> = Vec::with_capacity(32);
+    let mut at = 0;
+    while let Some(first) = text[at..].chars().next().filter(|_| tokens.len() < MOST_TOKENS) {
+        let rest = &text[at..];
+        if first.is_whitespace() {
+            at += first.len_utf8();
+            continue;
+        }
+        let follows_word = tokens.last().is_some_and(|last| last.end() == at && last.class != Class::Mark);
+        let (class, length) = match literal_length(rest, follows_word) {
+            Some(length) => (Class::Value, length),
+            None if rest.starts_with("s/b ") => (Class::Word, 3),
+            None if first.is_alphanumeric() || first == '_' => {
+                let length = word_length(rest);
+                (if is_value(&rest[..length], &tokens) { Class::Value } else { Class::Word }, length)
+            }
+            None => (Class::Mark, first.len_utf8()),
+        };
+        tokens.push(Token { class, text: &rest[..length], at });
+        at += length;
+    }
+    // A list that starts with `FF` shows what it is only at its next item.
+    for at in (1..tokens.len()).rev() {
+        let (word, next) = (tokens[at - 1], tokens[at]);
+        if next.class == Class::Value && word.text.len() == next.text.len() && word.text.len() == 2 && is_hex(word.text)
+        {
+            tokens[at - 1].class = Class::Value;
+        }
+    }
+    tokens
+}
+
+fn word_length(text: &str) -> usize {
+    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+}
+
+/// The length of a value that has punctuation inside: `32'h1f`, `x"A5"`, `-12`, `1.5e3`.
+fn literal_length(text: &str, follows_word: bool) -> Option<usize> {
+    let digits = |from: usize| text[from..].bytes().take_while(u8::is_ascii_digit).count();
+    let bytes = text.as_bytes();
+    let sign = usize::from(bytes[0] == b'-' && !follows_word);
+    let whole = sign + digits(sign);
+    let length = match (bytes.get(whole), bytes) {
+        (Some(b'\''), _) if !follows_word => whole + 1 + word_length(&text[whole + 1..]),
+        (_, [b'x' | b'X' | b'b' | b'B', b'"', ..]) => 3 + word_length(&text[2..]),
+        (Some(b'.'), _) if whole > sign && digits(whole + 1) > 0 => {
+            return Some(whole + 1 + word_length(&text[whole + 1..]));
+        }
+        _ if sign == 1 && whole > 1 => return Some(1 + word_length(&text[1..])),
+        _ => return None,
+    };
+    text.get(..length).filter(|literal| Number::has_radix(literal)).map(str::len)
+}
+
+fn is_hex(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_value(word: &str, before: &[Token]) -> bool {
+    let is_digit = |byte: u8| byte.is_ascii_hexdigit() || b"xXzZU_".contains(&byte);
+    let (first, has_digit) = (word.as_bytes()[0], word.bytes().any(|byte| byte.is_ascii_digit()));
+    if first.is_ascii_digit() {
+        return true;
+    }
+    if first == b'_' || !word.bytes().all(is_digit) {
+        // Some benches print a hex value as `h1f`.
+        return word.strip_prefix('h').is_some_and(|digits| has_digit && is_hex(digits));
+    }
+    let expects_value = match before {
+        [.., key, mark] if mark.is_any(&["=", ":"]) => {
+            !key.has_part(&CODE_NOUNS) && (mark.text == "=" || key.has_part(&BEFORE_VALUES))
+        }
+        [.., value, mark] if mark.is_any(&[",", "/"]) => {
+            value.class == Class::Value && (value.text.len() == word.len() || word == "x")
+        }
+        [.., last] => {
+            last.is_any(&BEFORE_VALUES) && word.len() != 3
+                || last.class == Class::Value && last.text.len() == word.len()
+        }
+        [] => false,
+    };
+    let is_all_unknown = word.bytes().all(|byte| b"xXzZU".contains(&byte));
+    match word.len() {
+        _ if expects_value => true,
+        // `x12` names a register, and a lone `X` is a word.
+        ..=3 if !is_hex(word) => is_all_unknown && word.len() > 1,
+        5.. => !word.contains('_') || has_digit || is_all_unknown,
+        _ if has_digit || is_all_unknown => word.len() > 2 || first.is_ascii_lowercase(),
+        // Verilog prints hex in lower case, so a short word in capitals is a name.
+        _ => is_hex(word) && !word.bytes().any(|byte| byte.is_ascii_uppercase()) && !HEX_WORDS.contains(&word),
+    }
+}

@@ -1,0 +1,159 @@
+//! Changes a rules file and keeps its comments and layout.
+
+use std::io;
+use std::path::PathBuf;
+
+use yaml_edit::{Document, Mapping, Sequence, YamlFile};
+
+use super::{Owned, Rules};
+use crate::config::{self, ConfigError};
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Goes last, so it is for failures that no other rule gives a fingerprint.
+    AddRule {
+        conditions: Vec<(String, String)>,
+        fingerprint: String,
+    },
+    Merge {
+        into: String,
+        from: String,
+        reason: String,
+    },
+    /// Takes apart whatever is merged directly into this bucket.
+    Unmerge(String),
+    /// An empty owner takes the assignment back.
+    Assign {
+        id: String,
+        owner: String,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error(transparent)]
+    Invalid(#[from] ConfigError),
+    #[error("{}: cannot make this change without disturbing the file; edit it by hand", .0.display())]
+    Awkward(PathBuf),
+    #[error("{}: changed on disk since it was read; reload first", .0.display())]
+    Stale(PathBuf),
+    #[error("{}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
+}
+
+/// Rules that are ready to replace `base` on disk.
+pub struct Draft {
+    pub rules: Rules,
+    base: String,
+}
+
+/// A JSON string is also a YAML one, whatever it holds.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+impl Rules {
+    /// The text of the file after `change`.
+    pub fn text_with(&self, change: &Change) -> Result<String, EditError> {
+        let awkward = || EditError::Awkward(self.path.clone());
+        let text = edited(&self.text, |top| self.make(change, top)).ok_or_else(awkward)?;
+        // What is saved has been read back by the same parser that will read it tomorrow.
+        let after = Rules::parse(&self.path, text)?;
+        let counts = |rules: &Rules| (rules.rules.len(), rules.merges.len());
+        let (rules, merges) = counts(self);
+        let took_effect = match change {
+            Change::AddRule { .. } => counts(&after) == (rules + 1, merges),
+            Change::Merge { into, from, .. } => {
+                counts(&after) == (rules, merges + 1) && after.bucket_of(from) == after.bucket_of(into)
+            }
+            Change::Unmerge(id) => {
+                counts(&after) == (rules, self.merges.iter().filter(|merge| merge.into != *id).count())
+            }
+            Change::Assign { id, owner } => {
+                counts(&after) == (rules, merges) && after.assigned(id).map_or("", |(_, owner)| owner) == owner
+            }
+        };
+        took_effect.then_some(after.text).ok_or_else(awkward)
+    }
+
+    fn assigned(&self, id: &str) -> Option<(usize, &str)> {
+        let at = self.owners.iter().position(|(owned, _)| matches!(owned, Owned::Id(own) if own == id))?;
+        Some((at, &self.owners[at].1))
+    }
+
+    fn make(&self, change: &Change, top: &Mapping) -> Option<()> {
+        match change {
+            Change::AddRule { conditions, fingerprint } => {
+                let conditions: Vec<_> =
+                    conditions.iter().map(|(name, glob)| format!("{name}: {}", quoted(glob))).collect();
+                let rule = format!("match: {{ {} }}\nfingerprint: {}", conditions.join(", "), quoted(fingerprint));
+                append(top, "rules", &rule)
+            }
+            Change::Merge { into, from, reason } => {
+                let merge = format!("into: {}\nfrom: [{}]\nreason: {}", quoted(into), quoted(from), quoted(reason));
+                append(top, "merges", &merge)
+            }
+            Change::Unmerge(id) => {
+                let mut places = (0..self.merges.len()).rev().filter(|&at| self.merges[at].into == *id);
+                places.try_for_each(|at| top.get_sequence("merges")?.remove(at).map(drop))
+            }
+            Change::Assign { id, owner } => match self.assigned(id) {
+                Some((at, _)) if owner.is_empty() => top.get_sequence("owners")?.remove(at).map(drop),
+                Some((at, _)) => {
+                    top.get_sequence("owners")?.get(at)?.as_mapping().map(|entry| entry.set("owner", owner.as_str()))
+                }
+                None if owner.is_empty() => Some(()),
+                None => append(top, "owners", &format!("id: {}\nowner: {}", quoted(id), quoted(owner))),
+            },
+        }
+    }
+
+    /// `text` as the next version of these rules. Even an undo raises the version, so that no number has two meanings.
+    pub fn draft(&self, text: &str) -> Result<Draft, EditError> {
+        let typed = Rules::parse(&self.path, text.to_owned())?.version;
+        let version = typed.unwrap_or(0).max(self.version.unwrap_or(0).saturating_add(1));
+        let text = edited(text, |top| {
+            match top.contains_key("version") {
+                true => top.set("version", version),
+                false => top.insert_at_index(0, "version", version),
+            }
+            Some(())
+        });
+        let rules =
+            text.map(|text| Rules::parse(&self.path, text)).transpose()?.filter(|rules| rules.version == Some(version));
+        Ok(Draft { rules: rules.ok_or_else(|| EditError::Awkward(self.path.clone()))?, base: self.text.clone() })
+    }
+}
+
+impl Draft {
+    /// Refuses to overwrite what someone else has saved meanwhile.
+    pub fn save(self) -> Result<Rules, EditError> {
+        let path = &self.rules.path;
+        if config::read_if_present(path)?.unwrap_or_default() != self.base {
+            return Err(EditError::Stale(path.clone()));
+        }
+        config::replace(path, self.rules.text.as_bytes())
+            .map_err(|cause| EditError::Unwritable { path: path.clone(), cause })?;
+        Ok(self.rules)
+    }
+}
+
+/// Keeps the file's kind of line ending.
+fn edited(text: &str, edit: impl FnOnce(&Mapping) -> Option<()>) -> Option<String> {
+    let mut plain = text.replace("\r\n", "\n");
+    plain.extend((!plain.is_empty() && !plain.ends_with('\n')).then_some('\n'));
+    if plain.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#') || line.trim() == "---") {
+        plain.push_str("version: 0\n");
+    }
+    let file: YamlFile = plain.parse().ok()?;
+    edit(&file.documents().next()?.as_mapping()?)?;
+    Some(if text.contains("\r\n") { file.to_string().replace('\n', "\r\n") } else { file.to_string() })
+}
+
+fn append(top: &Mapping, key: &str, entry: &str) -> Option<()> {
+    let entry = entry.parse::<Document>().ok()?.as_mapping()?;
+    if top.get_sequence(key).is_none_or(|list| list.is_empty()) {
+        top.set(key, Sequence::new_pending_block());
+    }
+    top.get_sequence(key).map(|list| list.push(entry))
+}

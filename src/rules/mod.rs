@@ -1,0 +1,130 @@
+//! `rules.yaml`: the user's own fingerprints, titles, merges and owners.
+
+mod edit;
+mod file;
+mod template;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+pub use edit::{Change, Draft, EditError};
+pub use template::Template;
+
+use crate::log::Glob;
+
+/// What is known of one failure, by name. Any new kind of evidence is one more name.
+pub trait Columns {
+    fn get(&self, name: &str) -> Option<Cow<'_, str>>;
+
+    /// Another spelling of a column that a pattern may match instead, such as a component's path as it was printed.
+    fn as_printed(&self, name: &str) -> Option<&str>;
+}
+
+/// What `{{ default }}` stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DefaultFingerprint {
+    #[default]
+    Evidence,
+    Label,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub line: usize,
+    conditions: Vec<(String, Glob)>,
+    fingerprint: Option<Template>,
+    title: Option<Template>,
+    owner: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Merge {
+    pub line: usize,
+    pub into: String,
+    pub from: Vec<String>,
+    pub reason: String,
+    pub title: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+enum Owned {
+    Id(String),
+    Prefix(String),
+}
+
+/// The default is no rules at all.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    pub path: PathBuf,
+    /// The file as it was read.
+    pub text: String,
+    pub version: Option<u64>,
+    pub default: DefaultFingerprint,
+    pub library_roots: Vec<Glob>,
+    pub rerun: Option<Template>,
+    pub merges: Vec<Merge>,
+    rules: Vec<Rule>,
+    owners: Vec<(Owned, String)>,
+    /// Where each merged id ends up, at the end of any chain of merges.
+    merged_into: FxHashMap<String, String>,
+    /// Every column that is named, with its line.
+    pub columns: Vec<(String, usize)>,
+}
+
+/// What the rules make of one failure.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ruling {
+    /// `None` leaves the default.
+    pub fingerprint: Option<String>,
+    pub title: Option<String>,
+    pub owner: Option<String>,
+    /// The line of the rule that gave the fingerprint.
+    pub line: Option<usize>,
+}
+
+impl Rule {
+    fn matches(&self, columns: &impl Columns) -> bool {
+        self.conditions.iter().all(|(name, glob)| {
+            glob.matches(columns.get(name).unwrap_or_default().as_bytes())
+                || columns.as_printed(name).is_some_and(|printed| glob.matches(printed.as_bytes()))
+        })
+    }
+}
+
+impl Rules {
+    /// The first matching rule that has a fingerprint wins. Rules with none only add a title or an owner, wherever they
+    /// stand, so adding one never changes an id.
+    pub fn apply(&self, columns: &impl Columns) -> Ruling {
+        let mut ruling = Ruling::default();
+        for rule in &self.rules {
+            if (rule.fingerprint.is_some() && ruling.fingerprint.is_some()) || !rule.matches(columns) {
+                continue;
+            }
+            if let Some(fingerprint) = &rule.fingerprint {
+                (ruling.fingerprint, ruling.line) = (Some(fingerprint.render(columns)), Some(rule.line));
+            }
+            ruling.title = ruling.title.or_else(|| Some(rule.title.as_ref()?.render(columns)));
+            ruling.owner = ruling.owner.or_else(|| rule.owner.clone());
+        }
+        ruling
+    }
+
+    /// The bucket that `id` is merged into, or itself.
+    pub fn bucket_of<'a>(&'a self, id: &'a str) -> &'a str {
+        self.merged_into.get(id).map_or(id, String::as_str)
+    }
+
+    /// An owner named for this very bucket wins, then the one `by_rule`, then the one with the longest prefix.
+    pub fn owner<'a>(&'a self, id: &str, fingerprint: &str, by_rule: Option<&'a str>) -> Option<&'a str> {
+        let of_id = self.owners.iter().find(|(owned, _)| matches!(owned, Owned::Id(own) if own == id));
+        let of_prefixes = self.owners.iter().rev().filter_map(|(owned, owner)| match owned {
+            Owned::Prefix(prefix) if fingerprint.starts_with(prefix) => Some((prefix.len(), owner.as_str())),
+            _ => None,
+        });
+        let of_prefix = || of_prefixes.max_by_key(|&(length, _)| length).map(|(_, owner)| owner);
+        of_id.map(|(_, owner)| owner.as_str()).or(by_rule).or_else(of_prefix)
+    }
+}

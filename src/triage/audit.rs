@@ -1,0 +1,46 @@
+//! Finds what a rules file gets wrong about tonight's failures.
+
+use rustc_hash::FxHashSet;
+
+use super::place::COLUMNS;
+use super::{Run, Triage};
+use crate::config::ConfigError;
+
+impl Triage {
+    /// Any name may be a user's field, so one that no failure has is only a warning, unless it is one slip away from a
+    /// built-in column.
+    pub(super) fn audit_rules(&self) -> Result<Vec<String>, ConfigError> {
+        let (rules, mut notes) = (&self.rules, Vec::new());
+        let failures = || self.every_run().filter(|run| run.place.is_some());
+        for (name, line) in &rules.columns {
+            let root = name.strip_prefix("fields.").unwrap_or(name).split(['.', '[']).next().unwrap_or_default();
+            if COLUMNS.contains(&root)
+                || failures().any(|run: &Run| run.field(root).is_some() || run.field(name).is_some())
+            {
+                continue;
+            }
+            let is_slip = |known: &&str| {
+                known.eq_ignore_ascii_case(root) || known.len() > 3 && strsim::osa_distance(known, root) == 1
+            };
+            if let Some(meant) = COLUMNS.into_iter().find(is_slip).filter(|_| !name.starts_with("fields.")) {
+                let problem =
+                    format!("no failure has a field `{root}`; write `{meant}`, or `fields.{name}` for one of your own");
+                return Err(ConfigError::Invalid { path: rules.path.clone(), line: *line, problem });
+            }
+            if failures().next().is_some() {
+                notes.push(format!("{}:{line}: no failure has a field `{root}`", rules.path.display()));
+            }
+        }
+        if rules.merges.is_empty() {
+            return Ok(notes);
+        }
+        let seen: FxHashSet<&str> = failures().filter_map(|run| Some(run.place.as_ref()?.own_id.as_str())).collect();
+        let is_in_use = |id: &String| seen.contains(id.as_str()) || rules.merges.iter().any(|merge| merge.into == *id);
+        for merge in rules.merges.iter().filter(|merge| !merge.from.iter().any(is_in_use)) {
+            let (file, version) = (rules.path.display(), crate::fingerprint::VERSION);
+            let ids = merge.from.join(", ");
+            notes.push(format!("{file}:{}: this merge matches nothing: no failure has id {ids} (default fingerprint version {version})", merge.line));
+        }
+        Ok(notes)
+    }
+}

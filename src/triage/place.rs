@@ -1,0 +1,206 @@
+//! Gives one failing run its fingerprint under the rules, from that run alone.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::{Run, label};
+use crate::fingerprint::{self, Fingerprint, Kind, Symptom};
+use crate::log::Role;
+use crate::rules::{Columns, DefaultFingerprint, Rules, Ruling};
+
+/// The columns that every failure has, though some may be empty.
+pub const COLUMNS: [&str; 25] = [
+    "id",
+    "comp",
+    "sev",
+    "msg",
+    "template",
+    "words",
+    "label",
+    "default",
+    "default_id",
+    "kind",
+    "env",
+    "shape",
+    "blocked",
+    "address",
+    "test",
+    "seed",
+    "path",
+    "file",
+    "passed_in_baseline",
+    "phase",
+    "seq",
+    "last_seq",
+    "last_kinds",
+    "recent_reset",
+    "recent_power",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// `id|comp|template`.
+    pub label: String,
+    /// With indices masked, cut at the library roots.
+    pub comp: String,
+    pub evidence: Fingerprint,
+    pub ruling: Ruling,
+    pub fingerprint: String,
+    /// Of `fingerprint`.
+    pub own_id: String,
+    /// After merges.
+    pub bucket: String,
+}
+
+pub fn id_of(fingerprint: &str) -> String {
+    sha1_smol::Sha1::from(fingerprint).digest().to_string()[..8].to_owned()
+}
+
+impl Run {
+    /// The id, component and message that the fingerprint is made from.
+    pub fn cause(&self) -> (&str, &str, &str) {
+        match (&self.clues.assertion, &self.first_error) {
+            (Some(assertion), _) => (&assertion.id, &assertion.comp, &assertion.msg),
+            (None, Some(error)) => {
+                (error.id.as_deref().unwrap_or_default().trim(), error.comp.as_deref().unwrap_or_default(), &error.msg)
+            }
+            (None, None) => ("INCOMPLETE", "", self.shortfall.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn kind_by_grammar(&self) -> Kind {
+        match self.first_error.as_ref().map(|error| error.role) {
+            None => Kind::Incomplete,
+            Some(_) if self.verdict == super::Verdict::Incomplete => Kind::Killed,
+            Some(Role::Build) => Kind::Compile,
+            Some(Role::Licence) => Kind::Licence,
+            Some(Role::Crash) => Kind::Crash,
+            Some(Role::Assertion) => Kind::Assertion,
+            Some(_) if self.clues.assertion.is_some() || super::clues::names_assertion(self.cause().0) => {
+                Kind::Assertion
+            }
+            Some(_) => Kind::Check,
+        }
+    }
+
+    fn source_file(&self) -> &str {
+        self.first_error.as_ref().and_then(|error| error.source.as_ref()).map_or("", |(file, _)| file)
+    }
+
+    /// A field of the run's, or a part of one such as `seq[0]` or `dut.state`.
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.clues.fields.get(name).or_else(|| {
+            let mut steps = name.split(['.', '[', ']']).filter(|step| !step.is_empty());
+            let root = self.clues.fields.get(steps.next()?)?;
+            steps.try_fold(root, |value, step| match (value, step.parse::<isize>()) {
+                (Value::Array(items), Ok(at @ ..0)) => items.get(items.len().checked_add_signed(at)?),
+                (Value::Array(items), Ok(at)) => items.get(at as usize),
+                _ => value.get(step),
+            })
+        })
+    }
+
+    /// `None` for a pass.
+    pub(super) fn place_under(&self, rules: &Rules) -> Option<Box<Place>> {
+        if self.verdict == super::Verdict::Pass {
+            return None;
+        }
+        let (id, printed_comp, msg) = self.cause();
+        let comp = fingerprint::component(printed_comp, &rules.library_roots);
+        let has_body = !self.clues.body.is_empty() && self.clues.assertion.is_none();
+        let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.clues.body)) } else { msg.into() };
+        let evidence = Fingerprint::of(&Symptom {
+            kind: self.kind_by_grammar(),
+            id,
+            comp: &comp,
+            text: &text,
+            echoes: &self.clues.echoes,
+            file: self.source_file(),
+            sequence: self.field("seq[0]").and_then(Value::as_str),
+            last_sequence: self.field("last_seq").and_then(Value::as_str),
+            test: self.test.as_deref(),
+        });
+        let label = label::of(id, printed_comp, msg, &rules.library_roots);
+        let mut place = Box::new(Place { label, comp, evidence, ..Place::default() });
+        let columns = Failure { run: self, place: &place, default: rules.default };
+        let ruling = rules.apply(&columns);
+        place.fingerprint = ruling.fingerprint.clone().unwrap_or_else(|| columns.default_fingerprint().to_owned());
+        place.own_id = id_of(&place.fingerprint);
+        (place.bucket, place.ruling) = (rules.bucket_of(&place.own_id).to_owned(), ruling);
+        Some(place)
+    }
+
+    /// What rules can ask about it; `None` for a pass.
+    pub fn columns(&self, rules: &Rules) -> Option<Failure<'_>> {
+        Some(Failure { run: self, place: self.place.as_deref()?, default: rules.default })
+    }
+
+    pub fn bucket(&self) -> Option<&str> {
+        self.place.as_ref().map(|place| place.bucket.as_str())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Failure<'a> {
+    pub run: &'a Run,
+    pub place: &'a Place,
+    default: DefaultFingerprint,
+}
+
+/// A list is its items with commas between, so that a glob can look for one.
+pub fn field_text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::Null => "".into(),
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.iter().map(field_text).collect::<Vec<_>>().join(",").into(),
+        other => other.to_string().into(),
+    }
+}
+
+impl<'a> Failure<'a> {
+    fn default_fingerprint(&self) -> &'a str {
+        match self.default {
+            DefaultFingerprint::Evidence => &self.place.evidence.text,
+            DefaultFingerprint::Label => &self.place.label,
+        }
+    }
+
+    pub fn column(&self, name: &str) -> Option<Cow<'a, str>> {
+        let Failure { run, place, .. } = *self;
+        let (id, _, msg) = run.cause();
+        Some(match name {
+            "id" => id.into(),
+            "comp" => place.comp.as_str().into(),
+            "sev" => run.first_error.as_ref()?.sev?.to_string().into(),
+            "msg" => msg.into(),
+            "template" => label::template(fingerprint::headline(msg)).into(),
+            "words" => fingerprint::masked_words(fingerprint::headline(msg), run.test.as_deref()).into(),
+            "label" => place.label.as_str().into(),
+            "default" => self.default_fingerprint().into(),
+            "default_id" => id_of(self.default_fingerprint()).into(),
+            "kind" => place.evidence.kind.name().into(),
+            "env" => fingerprint::environment(&place.comp)?.into(),
+            "shape" => place.evidence.shape?.to_string().into(),
+            "blocked" => place.evidence.blocked.as_deref()?.into(),
+            "address" => place.evidence.address.as_deref()?.into(),
+            "test" => run.test.as_deref()?.into(),
+            "seed" => run.seed.as_deref()?.into(),
+            "path" => run.path.to_string_lossy(),
+            "file" => run.source_file().into(),
+            "passed_in_baseline" => run.passed_in_baseline?.to_string().into(),
+            "recent_reset" | "recent_power" => run.field(name).map_or("false".into(), field_text),
+            _ => field_text(run.field(name.strip_prefix("fields.").unwrap_or(name))?),
+        })
+    }
+}
+
+impl Columns for Failure<'_> {
+    fn get(&self, name: &str) -> Option<Cow<'_, str>> {
+        self.column(name)
+    }
+
+    fn as_printed(&self, name: &str) -> Option<&str> {
+        (name == "comp").then(|| self.run.cause().1)
+    }
+}

@@ -1,0 +1,75 @@
+//! Mines templates, as Drain does, from messages that the masks leave scattered: names and other prose that vary.
+
+use std::collections::BTreeMap;
+
+use super::{Effect, Proposal};
+use crate::fingerprint::Kind;
+use crate::rules::Change;
+use crate::triage::{Bucket, Triage};
+
+/// The share of a message's words that must agree with a template's.
+const SIMILARITY: f64 = 0.6;
+/// Two wordings are likelier two bugs than one variable.
+const FEWEST_BUCKETS: usize = 3;
+/// Each value of a variable comes up rarely. Wordings with more hits than this, on average, are bugs of their own.
+const MOST_MEAN_HITS: usize = 5;
+/// A checker with more templates than this has none worth finding, and comparing them all would be slow.
+const MOST_TEMPLATES: usize = 100;
+
+struct Cluster<'a> {
+    /// `None` where the words differ.
+    template: Vec<Option<String>>,
+    buckets: Vec<&'a Bucket>,
+}
+
+pub fn proposals(triage: &Triage) -> Vec<Proposal> {
+    // Drain's tree sorts by length and first words. The checker is a surer first step than those words.
+    let mut leaves: BTreeMap<_, Vec<Cluster>> = BTreeMap::new();
+    for bucket in triage.buckets.iter().filter(|bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion)) {
+        let Some(failure) = triage.runs[bucket.runs[0]].columns(&triage.rules) else { continue };
+        if failure.place.ruling.fingerprint.is_some() || failure.place.evidence.is_by_shape_alone() {
+            continue;
+        }
+        let words: Vec<String> = failure.column("words").unwrap_or_default().split(' ').map(str::to_owned).collect();
+        let clusters = leaves.entry((failure.run.cause().0, &failure.place.comp, words.len())).or_default();
+        let agreeing = |cluster: &Cluster| {
+            cluster.template.iter().zip(&words).filter(|(known, word)| known.as_ref() == Some(word)).count()
+        };
+        let has_room = clusters.len() < MOST_TEMPLATES;
+        match clusters.iter_mut().max_by_key(|cluster| agreeing(cluster)) {
+            Some(cluster) if agreeing(cluster) as f64 >= SIMILARITY * words.len() as f64 => {
+                for (known, word) in cluster.template.iter_mut().zip(&words) {
+                    known.take_if(|known| known != word);
+                }
+                cluster.buckets.push(bucket);
+            }
+            _ if has_room => {
+                clusters.push(Cluster { template: words.into_iter().map(Some).collect(), buckets: vec![bucket] })
+            }
+            _ => {}
+        }
+    }
+    let clusters =
+        leaves.iter().flat_map(|((id, comp, _), clusters)| clusters.iter().map(move |cluster| (id, comp, cluster)));
+    clusters.filter_map(|(id, comp, cluster)| proposal(id, comp, cluster)).collect()
+}
+
+/// A rule and not a merge of ids, because tomorrow brings other values of the variable.
+fn proposal(id: &str, comp: &str, Cluster { template, buckets }: &Cluster) -> Option<Proposal> {
+    let hits: usize = buckets.iter().map(|bucket| bucket.runs.len()).sum();
+    if buckets.len() < FEWEST_BUCKETS || hits > MOST_MEAN_HITS * buckets.len() || template.iter().all(Option::is_some) {
+        return None;
+    }
+    let template = template.iter().map(|word| word.as_deref().unwrap_or("*")).collect::<Vec<_>>().join(" ");
+    let conditions =
+        [("id", id), ("comp", comp), ("words", &template)].map(|(name, glob)| (name.to_owned(), glob.to_owned()));
+    Some(Proposal {
+        effect: Effect::Merge,
+        buckets: buckets.iter().map(|bucket| bucket.id.clone()).collect(),
+        why: format!("{} small buckets share one template: {template}", buckets.len()),
+        change: Some(Change::AddRule {
+            conditions: conditions.into(),
+            fingerprint: format!("{id}|{comp}|{template}").replace('{', "(").replace('}', ")"),
+        }),
+    })
+}

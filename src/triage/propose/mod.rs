@@ -1,0 +1,39 @@
+//! Merges and splits that look right across tonight's runs. They change nothing until a person accepts them.
+
+mod drain;
+mod similar;
+mod skew;
+
+use super::Triage;
+use crate::rules::Change;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Merge,
+    Split,
+    /// Worth knowing, with nothing to change.
+    Note,
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub effect: Effect,
+    /// The ids of the buckets that it is about.
+    pub buckets: Vec<String>,
+    pub why: String,
+    /// What accepting it does to the rules file.
+    pub change: Option<Change>,
+}
+
+impl Triage {
+    /// Splits and notes by bucket, largest first, and then merges.
+    pub fn proposals(&self) -> Vec<Proposal> {
+        let (mut proposals, mined) = rayon::join(|| skew::proposals(self), || drain::proposals(self));
+        let is_mined = |id: &String| mined.iter().any(|proposal| proposal.buckets.contains(id));
+        let similar: Vec<_> =
+            similar::proposals(self).into_iter().filter(|pair| !pair.buckets.iter().all(is_mined)).collect();
+        proposals.extend(mined.into_iter().chain(similar));
+        proposals
+    }
+}

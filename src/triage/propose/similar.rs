@@ -1,0 +1,92 @@
+//! Pairs buckets whose failure stacks are alike, counting the top frames most.
+
+use std::borrow::Cow;
+
+use super::{Effect, Proposal};
+use crate::fingerprint::Kind;
+use crate::rules::Change;
+use crate::triage::{Bucket, Failure, Triage};
+
+/// From the top of the stack down, each with its weight and what splits it into parts.
+const FRAMES: [(&str, f64, &[char]); 8] = [
+    ("id", 1.0, &[]),
+    ("words", 0.8, &[' ']),
+    ("comp", 0.6, &['.']),
+    ("phase", 0.35, &[]),
+    ("seq[0]", 0.3, &[]),
+    ("seq[1]", 0.15, &[]),
+    ("seq[2]", 0.08, &[]),
+    ("test", 0.05, &[]),
+];
+const THRESHOLD: f64 = 0.85;
+/// Any two buckets of one checker have similar stacks, so only a stray this small is paired across a difference in
+/// wording or in how the value is wrong.
+const STRAY_HITS: usize = 2;
+const STACKS_PER_BUCKET: usize = 8;
+/// Only this many of the largest buckets take others in, which keeps the work in step with the number of buckets.
+const TARGETS: usize = 50;
+const MOST_PROPOSALS: usize = 20;
+
+type Stack<'a> = [Option<Cow<'a, str>>; FRAMES.len()];
+
+struct Sampled<'a> {
+    bucket: &'a Bucket,
+    lead: Failure<'a>,
+    stacks: Vec<Stack<'a>>,
+}
+
+fn sampled<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Option<Sampled<'a>> {
+    let sample = bucket.runs.iter().step_by(bucket.runs.len().div_ceil(STACKS_PER_BUCKET));
+    let failures: Vec<_> = sample.filter_map(|&at| triage.runs[at].columns(&triage.rules)).collect();
+    let stacks = failures
+        .iter()
+        .map(|failure| FRAMES.map(|(name, ..)| failure.column(name).filter(|text| !text.is_empty())))
+        .collect();
+    Some(Sampled { bucket, lead: *failures.first()?, stacks })
+}
+
+/// From 0 to 1. A frame that neither stack has is left out.
+fn similarity(a: &Stack, b: &Stack) -> f64 {
+    let (mut score, mut total) = (0.0, 0.0);
+    for ((a, b), (_, weight, separators)) in
+        a.iter().zip(b).zip(FRAMES).filter(|((a, b), _)| a.is_some() || b.is_some())
+    {
+        total += weight;
+        if let (Some(a), Some(b)) = (a, b) {
+            let shared = a.split(separators).filter(|part| b.split(separators).any(|other| other == *part)).count();
+            score += weight * shared as f64 / a.split(separators).count().max(b.split(separators).count()) as f64;
+        }
+    }
+    if total > 0.0 { score / total } else { 0.0 }
+}
+
+pub fn proposals(triage: &Triage) -> Vec<Proposal> {
+    let is_comparable = |bucket: &&Bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion | Kind::Hang);
+    let all: Vec<_> =
+        triage.buckets.iter().filter(is_comparable).filter_map(|bucket| sampled(triage, bucket)).collect();
+    let nearest = |(at, small): (usize, &Sampled)| {
+        let is_stray = small.bucket.runs.len() <= STRAY_HITS;
+        let may_join = |large: &&Sampled| match small.lead.place.evidence.shape.or(large.lead.place.evidence.shape) {
+            _ if small.bucket.kind != large.bucket.kind || small.lead.place.ruling.fingerprint.is_some() => false,
+            _ if is_stray && large.bucket.runs.len() > 2 * STRAY_HITS => true,
+            None => {
+                small.stacks[0][1] == large.stacks[0][1]
+                    && small.lead.place.evidence.blocked == large.lead.place.evidence.blocked
+            }
+            Some(_) => false,
+        };
+        let closest =
+            |large: &Sampled| large.stacks.iter().map(|stack| similarity(&small.stacks[0], stack)).fold(0.0, f64::max);
+        let scored = all[..at.min(TARGETS)].iter().rev().filter(may_join).map(|large| (closest(large), large.bucket));
+        let (score, large) = scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score >= THRESHOLD)?;
+        let (into, from) = (large.id.clone(), small.bucket.id.clone());
+        let reason = format!("their failure stacks are {:.0}% alike", score * 100.0);
+        Some(Proposal {
+            effect: Effect::Merge,
+            buckets: vec![into.clone(), from.clone()],
+            why: format!("{from} may belong in {into}: {reason}"),
+            change: Some(Change::Merge { into, from, reason }),
+        })
+    };
+    all.iter().enumerate().filter_map(nearest).take(MOST_PROPOSALS).collect()
+}

@@ -1,0 +1,97 @@
+//! Finds an address, a test or a setting that is far commoner in one bucket than elsewhere.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::{Effect, Proposal};
+use crate::rules::Change;
+use crate::triage::place::field_text;
+use crate::triage::{Bucket, Run, Triage};
+
+const FEWEST_HITS: usize = 4;
+const SMALLEST_SHARE: f64 = 0.2;
+/// Above this share the value describes the bucket, and splitting would only peel off a few runs.
+const DEFINING_SHARE: f64 = 0.85;
+/// The odds against chance, as a natural logarithm: about 20,000 to one, since many values are tried.
+const SURPRISE: f64 = 10.0;
+/// What the failure itself makes likely, or what differs in every run.
+const NO_SETTINGS: [&str; 6] = ["last_seq", "phase", "txn_id", "verbosity", "seq", "last_kinds"];
+
+type Trait<'a> = (Cow<'a, str>, Cow<'a, str>);
+
+fn traits(run: &Run) -> impl Iterator<Item = Trait<'_>> {
+    let address = run.place.as_ref().and_then(|place| place.evidence.address.as_deref());
+    let known = [("address", address), ("test", run.test.as_deref())]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.into(), value?.into())));
+    let fields = run.clues.fields.iter().filter(|(name, _)| !NO_SETTINGS.contains(&name.as_str()));
+    known.chain(fields.flat_map(|(name, value)| match value {
+        Value::Object(parts) => {
+            parts.iter().map(|(part, value)| (format!("{name}.{part}").into(), field_text(value))).collect()
+        }
+        _ => vec![(name.as_str().into(), field_text(value))],
+    }))
+}
+
+fn tally<'a>(runs: impl Iterator<Item = &'a Run>) -> FxHashMap<Trait<'a>, usize> {
+    let mut counts = FxHashMap::default();
+    runs.flat_map(traits).for_each(|each| *counts.entry(each).or_default() += 1);
+    counts
+}
+
+/// Chernoff's bound on drawing `hits` of `draws` at `rate`, as a negative logarithm.
+fn surprise(hits: usize, draws: usize, rate: f64) -> f64 {
+    let share = hits as f64 / draws as f64;
+    let term = |share: f64, rate: f64| if share > 0.0 { share * (share / rate).ln() } else { 0.0 };
+    if share > rate { draws as f64 * (term(share, rate) + term(1.0 - share, 1.0 - rate)) } else { 0.0 }
+}
+
+pub fn proposals(triage: &Triage) -> Vec<Proposal> {
+    let everywhere = tally(triage.runs.iter());
+    // A pass has a test, but no address or state at a failure.
+    let (all, failing) = (triage.runs.len(), triage.buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>());
+    let mut holders = FxHashMap::<&str, usize>::default();
+    everywhere.iter().for_each(|((name, _), count)| *holders.entry(name).or_default() += count);
+    let of_bucket = |bucket: &Bucket| {
+        let (hits, counts) = (bucket.runs.len(), tally(bucket.runs.iter().map(|&at| &triage.runs[at])));
+        // Sorted, so that a tie goes the same way every time.
+        let common: BTreeMap<_, _> = counts
+            .iter()
+            .filter(|(_, count)| **count >= FEWEST_HITS && **count as f64 >= SMALLEST_SHARE * hits as f64)
+            .collect();
+        let scored = common.into_iter().map(|(each, &count)| {
+            let others = match &*each.0 {
+                "test" => all - hits,
+                "address" => holders["address"] - count,
+                _ => failing - hits,
+            };
+            let rate = (everywhere[each] - count + 1) as f64 / (others + 2) as f64;
+            (surprise(count, hits, rate), each, count, rate)
+        });
+        let best = scored.filter(|found| found.0 >= SURPRISE && found.3 < 0.5).max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, each, count, rate)| proposal(triage, bucket, each, count, rate))
+    };
+    triage.buckets.iter().filter(|bucket| bucket.runs.len() >= FEWEST_HITS).filter_map(of_bucket).collect()
+}
+
+fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Trait, count: usize, rate: f64) -> Proposal {
+    let hits = bucket.runs.len();
+    let why = format!("{count} of {hits} have {name} {value}, against {:.0}% elsewhere", rate * 100.0);
+    let failure = triage.runs[bucket.runs[0]].columns(&triage.rules);
+    let is_default =
+        bucket.merged.is_empty() && failure.is_some_and(|failure| failure.place.ruling.fingerprint.is_none());
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    let change = (is_default && is_plain && (count as f64) < DEFINING_SHARE * hits as f64).then(|| Change::AddRule {
+        conditions: vec![("default_id".to_owned(), bucket.id.clone()), (name.to_string(), value.to_string())],
+        fingerprint: format!("{{{{ default }}}}|{name}={{{{ {name} }}}}"),
+    });
+    Proposal {
+        effect: if change.is_some() { Effect::Split } else { Effect::Note },
+        buckets: vec![bucket.id.clone()],
+        why,
+        change,
+    }
+}

@@ -1,0 +1,44 @@
+//! Says why a bucket's runs are together.
+
+use super::{Bucket, Place, Triage};
+use crate::fingerprint::{Kind, environment};
+use crate::rules::DefaultFingerprint;
+
+impl Triage {
+    /// A sentence for the bucket's own fingerprint, and one for each merge.
+    pub fn why(&self, bucket: &Bucket) -> Vec<String> {
+        let file = self.rules.path.display();
+        let mut places = bucket.runs.iter().filter_map(|&at| self.runs[at].place.as_deref());
+        let own = places.find(|place| place.fingerprint == bucket.fingerprint).map(|place| match place.ruling.line {
+            Some(line) => format!("The rule at {file}:{line} gives them the same fingerprint."),
+            None if self.rules.default == DefaultFingerprint::Label => "They have the same label.".to_owned(),
+            None => by_evidence(place),
+        });
+        let merges = self.rules.merges.iter().filter(|merge| self.rules.bucket_of(&merge.into) == bucket.id);
+        let merges = merges.map(|merge| {
+            format!("{} merged into {} at {file}:{}: {}", merge.from.join(", "), merge.into, merge.line, merge.reason)
+        });
+        own.into_iter().chain(merges).collect()
+    }
+}
+
+fn by_evidence(place: &Place) -> String {
+    let found = &place.evidence;
+    let within = environment(&place.comp).map(|name| format!(" in {name}")).unwrap_or_default();
+    match (found.kind, found.shape, &found.blocked) {
+        (Kind::Hang, _, Some(blocked)) => format!("They hang{within} on the same thing: {blocked}."),
+        (Kind::Hang, ..) => format!("They hang{within}, and nothing says what was blocked."),
+        (Kind::Licence, ..) => "None of them got a licence.".to_owned(),
+        (Kind::Compile, ..) => "They fail to compile with the same message about the same file.".to_owned(),
+        (Kind::Killed | Kind::Incomplete | Kind::Crash | Kind::Host, ..) => "They stop in the same way.".to_owned(),
+        (_, Some(shape), _) if found.is_by_shape_alone() => {
+            format!(
+                "In their first errors a value is wrong in the same way{within}, whichever checker saw it: {shape}."
+            )
+        }
+        (_, Some(shape), _) => {
+            format!("One checker says the same words, and a value is wrong in the same way: {shape}.")
+        }
+        _ => "One checker says the same words, once values are masked.".to_owned(),
+    }
+}
