@@ -164,9 +164,9 @@ fn a_baseline_gives_new_known_fixed_and_twins() {
     let report = scratch.json(&["triage", "new", "--baseline", "old"]);
     let buckets = table(&report["buckets"], &["title", "hits", "status", "seeds"]);
     assert_eq!(buckets, [r#"STAYS: got * 2 known ["5","6"]"#, r#"FRESH: got 102 1 new ["2"]"#]);
-    assert_eq!(report["buckets"][0]["id"], sha1_smol::Sha1::from("STAYS|env.sb|got <N>").digest().to_string()[..8]);
-    assert_eq!(table(&report["fixed"], &["title"]), ["MENDED: got <N>"]);
-    assert_eq!(table(&report["not_rerun"], &["title"]), ["SKIPPED: got <N>"]);
+    assert_eq!(report["buckets"][0]["id"], sha1_smol::Sha1::from("STAYS|env.sb|got *").digest().to_string()[..8]);
+    assert_eq!(table(&report["fixed"], &["title"]), ["MENDED: got 103"]);
+    assert_eq!(table(&report["not_rerun"], &["title"]), ["SKIPPED: got 104"]);
     assert_eq!(table(&report["runs"], &["good_run"]), ["old/a/2", "null", "null", "null"]);
     let text = scratch.run(&["triage", "new", "--baseline", "old"]);
     assert_eq!(
