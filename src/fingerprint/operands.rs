@@ -135,6 +135,8 @@ fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
                 if after.first().is_some_and(|mark| mark.is_any(&["]", ")"])) =>
             {
                 (same.items, same.after) = (vec![token.text], &after[1..]);
+                start = at + 2;
+                continue;
             }
             _ => found.push(Operand { items: vec![token.text], before, after }),
         }
@@ -217,8 +219,10 @@ fn compared(all: &[Operand]) -> Option<[usize; 2]> {
         let between: String = operand.before.iter().map(|token| token.text).collect();
         COMPARATORS.iter().any(|comparator| between.eq_ignore_ascii_case(comparator))
     };
-    if let Some(second) = all.iter().skip(1).position(is_comparison) {
-        return Some([second, second + 1]);
+    // In `a == b (9 vs 11)` the names of the operands look like values too.
+    let comparisons = (1..all.len()).filter(|&at| is_comparison(&all[at]));
+    if let Some(second) = comparisons.max_by_key(|&at| all[at].items[0].len()) {
+        return Some([second - 1, second]);
     }
     // With no keyword at all, only two wide values of one format can be a pair.
     let is_wide = |&at: &usize| all[at].items[0].len() >= 4 || all[at].items.len() > 1;

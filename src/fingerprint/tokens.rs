@@ -53,8 +53,10 @@ const HEX_WORDS: [&str; 14] =
     ["add", "bad", "be", "dead", "ace", "ecc", "fec", "adc", "dac", "dec", "cdc", "feed", "face", "dfe"];
 /// What follows these is a name or a code, and tells bugs apart.
 pub const CODE_NOUNS: [&str; 7] = ["lane", "state", "code", "cause", "resp", "response", "type"];
-const BEFORE_VALUES: [&str; 14] =
-    ["got", "exp", "expected", "actual", "act", "want", "wanted", "saw", "addr", "address", "data", "vs", "tag", "id"];
+const BEFORE_VALUES: [&str; 15] = [
+    "at", "got", "exp", "expected", "actual", "act", "want", "wanted", "saw", "addr", "address", "data", "vs", "tag",
+    "id",
+];
 /// No message needs more to be told from others, and a dump of a memory is far longer.
 const MOST_TOKENS: usize = 2048;
 

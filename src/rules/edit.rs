@@ -37,6 +37,8 @@ pub enum EditError {
     Awkward(PathBuf),
     #[error("{}: changed on disk since it was read; reload first", .0.display())]
     Stale(PathBuf),
+    #[error("{0} already exists; start dvlens with --rules {0} to change it")]
+    Unopened(String),
     #[error("{}: {cause}", path.display())]
     Unwritable { path: PathBuf, cause: io::Error },
 }
@@ -130,7 +132,8 @@ impl Draft {
     pub fn save(self) -> Result<Rules, EditError> {
         let path = &self.rules.path;
         if config::read_if_present(path)?.unwrap_or_default() != self.base {
-            return Err(EditError::Stale(path.clone()));
+            let unopened = || EditError::Unopened(path.display().to_string());
+            return Err(if self.base.is_empty() { unopened() } else { EditError::Stale(path.clone()) });
         }
         config::replace(path, self.rules.text.as_bytes())
             .map_err(|cause| EditError::Unwritable { path: path.clone(), cause })?;

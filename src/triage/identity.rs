@@ -110,7 +110,8 @@ impl Listener {
                 *slot = Some((Origin::Tool, log::text(stated)));
             }
         }
-        if !self.frozen && (self.is_listening() || matches!(mark, Some(Mark::Launched))) && line.has(" +") {
+        let may_be_command = !test.is_empty() || !seed.is_empty() || matches!(mark, Some(Mark::Launched));
+        if may_be_command && !self.frozen && line.has(" +") {
             self.identity.settings.extend(plusargs(line).map(|all| ("plusargs".to_owned(), all)));
         }
         let is_verdict = matches!(mark, Some(Mark::Passed(_) | Mark::Failed | Mark::CheckFailed));

@@ -3,8 +3,8 @@
 use ratatui::buffer::Buffer;
 
 /// Each glyph that the views use, above its stand-in.
-const GLYPHS: &str = "─━│┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗";
-const PLAIN: &str = r"-=|++++|.~>+-_.:-=+*#+-/\|=%!>v!";
+const GLYPHS: &str = "─━│┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇▌▔╱╲╳═▒≠→▼✗";
+const PLAIN: &str = r"-=|++++|.~>+-_.:-=+#+-/\|=%!>v!";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Charset {
@@ -20,10 +20,9 @@ impl Charset {
     }
 
     pub fn apply(self, frame: &mut Buffer) {
-        if self == Charset::Unicode {
-            return;
-        }
-        for cell in frame.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
+        // The rule editor draws its own text, so control characters are caught here as well as in the pen.
+        let is_unfit = |symbol: &str| symbol.contains(char::is_control) || self == Charset::Ascii && !symbol.is_ascii();
+        for cell in frame.content.iter_mut().filter(|cell| is_unfit(cell.symbol())) {
             let stand_in = GLYPHS.chars().zip(PLAIN.chars()).find(|(glyph, _)| cell.symbol().starts_with(*glyph));
             cell.set_char(stand_in.map_or('?', |(_, plain)| plain));
         }

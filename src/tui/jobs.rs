@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::app::Turn;
 use super::panes::PaneId;
 use crate::input::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
-use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked};
+use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved};
 
 /// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub enum Slot {
     Waves,
     Lanes,
     Picker,
+    Preview,
+    Save,
 }
 
 impl Slot {
@@ -32,7 +35,8 @@ impl Slot {
             Slot::LogSearch => Some((PaneId::Log, "searching")),
             Slot::Metrics => Some((PaneId::Metrics, "reading")),
             Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
-            Slot::LogPage | Slot::Picker => None,
+            Slot::Save => Some((PaneId::Buckets, "saving")),
+            Slot::LogPage | Slot::Picker | Slot::Preview => None,
         }
     }
 }
@@ -47,6 +51,8 @@ pub enum Loaded {
     Waves(OpenWaves),
     Lanes(Vec<(u32, Lanes)>),
     Picker(Picked),
+    Preview(Result<Vec<String>, String>),
+    Saved(Box<Saved>, Turn),
 }
 
 type Work = Box<dyn FnOnce(&Progress) -> anyhow::Result<Loaded> + Send>;

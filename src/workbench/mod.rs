@@ -5,6 +5,7 @@ mod demo;
 mod logs;
 mod picker;
 mod request;
+pub mod tuning;
 mod waves;
 
 pub use clock::{BareUnit, UnitClues};
@@ -12,4 +13,5 @@ pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 pub use logs::{OpenLog, RunLogs};
 pub use picker::Picked;
 pub use request::{Opened, Request, RequestError, Subject, single_run};
+pub use tuning::{Revision, Saved, Sorted};
 pub use waves::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};

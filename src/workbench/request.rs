@@ -3,11 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{WaveFiles, WaveOptions};
+use super::{Sorted, WaveFiles, WaveOptions};
+use crate::config::ConfigError;
 use crate::input::{self, InputError, Progress};
+use crate::rules::Rules;
 use crate::triage::{self, Run, Triage, TriageError};
 use crate::wave;
 
+/// Where the screen saves rules when no file was named.
+const NEW_RULES: &str = "rules.yaml";
 const SNIFFED_BYTES: u64 = 4096;
 
 #[derive(Clone, Default)]
@@ -23,6 +27,8 @@ pub enum RequestError {
     Input(#[from] InputError),
     #[error(transparent)]
     Triage(#[from] TriageError),
+    #[error(transparent)]
+    Rules(#[from] ConfigError),
     #[error("{0} waveforms were named; name one, or a good and a bad one")]
     TooManyWaves(usize),
     #[error("{}: a pipe can be read only once; save it to a file, or give it to `dvlens triage`, `log` or `diff`", .0.display())]
@@ -39,9 +45,8 @@ pub struct Subject {
 
 pub struct Opened {
     /// `None` if only waveforms were named.
-    pub triage: Option<Triage>,
-    /// The arguments that print the same triage.
-    pub triage_command: Vec<OsString>,
+    pub sorted: Option<Sorted>,
+    pub run_paths: Vec<PathBuf>,
     pub waves: Option<WaveFiles>,
 }
 
@@ -60,15 +65,29 @@ impl Request {
         Ok(Subject { runs, waves })
     }
 
+    /// Reads the rules file again too, since it may have been edited by hand.
     pub fn open(&self, progress: &Progress) -> Result<Opened, RequestError> {
         let Subject { runs, waves } = self.subject()?;
-        let triage = (!runs.is_empty()).then(|| triage::triage(&runs, &self.triage, progress)).transpose()?;
-        Ok(Opened { triage, triage_command: self.triage_command(runs), waves })
+        let rules = match self.rules_file() {
+            Some(path) => Rules::load(path)?,
+            None => Rules::parse(NEW_RULES.as_ref(), String::new())?,
+        };
+        let options = triage::Options { rules: rules.into(), ..self.triage.clone() };
+        let triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
+        Ok(Opened { sorted: triage.map(Sorted::from), run_paths: runs, waves })
     }
 
-    fn triage_command(&self, paths: Vec<PathBuf>) -> Vec<OsString> {
+    fn rules_file(&self) -> Option<&Path> {
+        let Rules { path, text, .. } = &*self.triage.rules;
+        let is_unsaved = path.as_os_str().is_empty() || path == Path::new(NEW_RULES) && text.is_empty();
+        (!is_unsaved).then_some(path)
+    }
+
+    /// The arguments that print the same triage of `paths`.
+    pub fn triage_command(&self, paths: &[PathBuf]) -> Vec<OsString> {
         let triage::Options { baseline, patterns, time_unit, .. } = &self.triage;
-        let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.into_iter().map(Into::into)).collect();
+        let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.iter().map(Into::into)).collect();
+        words.extend(self.rules_file().into_iter().flat_map(|path| ["--rules".into(), path.into()]));
         words.extend(baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]));
         words.extend(time_unit.map(|unit| format!("--time-unit={unit}").into()));
         for (option, list) in [("pass", &patterns.pass), ("fail", &patterns.fail), ("ignore", &patterns.ignore)] {

@@ -1,10 +1,13 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
 mod diff;
+mod fingerprint;
 mod input;
 mod layers;
 mod log;
 mod metrics;
+mod picture;
+mod rules;
 mod screens;
 mod simulators;
 mod support;

@@ -164,11 +164,6 @@ fn ascii_frames_still_show_x_and_differences() {
     assert_snapshot!(text);
 }
 
-/// Triage waits to see whether a fresh log with no end is still growing.
-fn write_aged(scratch: &Scratch, name: &str, text: impl AsRef<[u8]>) {
-    std::fs::File::open(scratch.write(name, text)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-}
-
 const PAIR_HEADER: &str = "$timescale 1ns $end $scope module tb $end $var wire 1 ! clk $end $var wire 8 \" data $end \
     $var wire 1 # valid $end $upscope $end $enddefinitions $end\n";
 
@@ -186,7 +181,7 @@ fn small_nights(scratch: &Scratch) -> Request {
     let end = "--- UVM Report Summary ---\nTEST PASSED\n";
     scratch.write("good/small/7/sim.log", format!("{start}{traffic}{end}"));
     scratch.write("good/small/7/dump.vcd", dump("1", "1", "1"));
-    write_aged(scratch, "bad/small/7/sim.log", format!("{start}{traffic}{errors}"));
+    scratch.write_aged("bad/small/7/sim.log", format!("{start}{traffic}{errors}"));
     scratch.write("bad/small/7/dump.vcd", dump("x", "10", "z"));
     let mut request = request(&[scratch.path().join("bad")]);
     request.triage.baseline = Some(scratch.path().join("good"));
@@ -391,8 +386,8 @@ proptest! {
     fn no_input_breaks_the_screen(events in prop::collection::vec((any_event(), any::<bool>()), 120)) {
         let scratch = Scratch::new();
         let request = small_nights(&scratch);
-        write_aged(&scratch, "bad/small/7/run.jsonl", r#"{"ts":5,"kind":"metric","name":"界\u001b[2J","mtype":"gauge","value":-1}"#);
-        write_aged(&scratch, "bad/other/8/sim.log", "\x1b]0;t\x07UVM_FATAL @ 3 fs: 界.界 [\x07] \u{9b}2J\u{202e}\tz\n");
+        scratch.write_aged("bad/small/7/run.jsonl", r#"{"ts":5,"kind":"metric","name":"界\u001b[2J","mtype":"gauge","value":-1}"#);
+        scratch.write_aged("bad/other/8/sim.log", "\x1b]0;t\x07UVM_FATAL @ 3 fs: 界.界 [\x07] \u{9b}2J\u{202e}\tz\n");
         let mut screen = Screen::unloaded(request, preferences("default", None), SMALL);
         for (event, jobs_end) in events {
             screen.app.handle(event);
@@ -402,4 +397,49 @@ proptest! {
             prop_assert!(!screen.text().contains(|c: char| c != '\n' && c.is_control()));
         }
     }
+}
+
+fn with_rules(scratch: &Scratch, size: Size) -> Screen {
+    let mut request = nightly();
+    let path = scratch.write("rules.yaml", "# ours\nversion: 3\nrerun: ./run {{ test }} {{ seed }}\n");
+    request.triage.rules = dvlens::rules::Rules::load(&path).unwrap().into();
+    Screen::open(request, size)
+}
+
+#[test]
+fn a_rule_is_edited_with_a_live_preview_and_undone() {
+    let scratch = Scratch::new();
+    let mut screen = with_rules(&scratch, Size::new(100, 30));
+    let on_disk = || std::fs::read_to_string(scratch.path().join("rules.yaml")).unwrap();
+    assert!(screen.press("down down R").text().contains("no bucket changes"));
+    assert!(screen.press("left").send(Event::Paste("|{{ test".into())).text().contains("rules.yaml:6: a {{ has no }}"));
+    assert!(screen.press("ctrl-s").text().contains("Preview") && !on_disk().contains("rules:"));
+    screen.press("up down end left").send(Event::Paste(" }}".into())).press("ctrl-s");
+    assert!(screen.line("saved").contains("rename"), "{}", screen.text());
+    assert!(
+        screen
+            .press("u up R left")
+            .send(Event::Paste("|{{ test }}".into()))
+            .line("│ split")
+            .contains("in 2: whole bytes wrong")
+    );
+    assert!(screen.press("esc").text().contains("this is not saved"));
+    assert!(screen.press("ctrl-s").line("saved").ends_with("as version 6"));
+    assert!(screen.text().contains("[dma_copy]") && screen.line(" Buckets ·").contains("7 buckets"));
+    assert!(screen.press("u").line(" Buckets ·").contains("6 buckets"));
+    assert_eq!(on_disk(), "# ours\nversion: 7\nrerun: ./run {{ test }} {{ seed }}\n");
+    assert!(screen.press("u").text().contains("nothing to undo"));
+}
+
+#[test]
+fn buckets_are_merged_unmerged_and_given_owners() {
+    let scratch = Scratch::new();
+    let mut screen = with_rules(&scratch, WIDE);
+    assert_eq!(screen.press("c").copied(), "./run dma_frames 101");
+    assert!(screen.enter("@", "dma team").selected("Buckets").ends_with("@dma team"));
+    assert!(screen.press("down").enter("m", "unknown bits").press("enter").text().contains("a merge needs a reason"));
+    let merged = screen.send(Event::Paste("one bug".into())).press("enter").selected("Buckets");
+    assert!(merged.contains(" 12 ") && merged.ends_with("@dma team merged"), "{merged}");
+    assert!(screen.press("i").line("merged into").ends_with('│') && screen.text().contains("one bug"));
+    assert!(screen.press("esc U").selected("Buckets").contains("whole bytes wrong"));
 }

@@ -32,6 +32,11 @@ impl Scratch {
         path
     }
 
+    /// Triage waits to see whether a fresh log with no end is still growing.
+    pub fn write_aged(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::File::open(self.write(name, content)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+
     pub fn run(&self, args: &[&str]) -> Outcome {
         let mut command = Command::new(BINARY);
         command.args(args).current_dir(self.path()).stdin(Stdio::null());

@@ -273,6 +273,25 @@ fn no_color_and_a_plain_locale_are_honoured() {
 }
 
 #[test]
+fn the_readme_shows_the_real_screen() {
+    let mut session = Session::demo("");
+    session
+        .press("/Hang\r")
+        .expect("job_parity")
+        .wait("the run", |text| text.contains("FATAL") && !text.contains("reading"));
+    session.press("3acredits_q\r").expect("└ bad").press(":22us\r").expect("▼ 22,000 ns");
+    session.wait("the last page", |text| !text.contains("reading"));
+    while let Ok(chunk) = session.output.recv_timeout(Duration::from_millis(300)) {
+        session.screen.process(&chunk);
+    }
+    let (picture, path) = (crate::picture::svg(session.screen.screen()), "docs/screen.svg");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, &picture).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == picture, "{path} is out of date; INSTA_UPDATE=always redraws it");
+}
+
+#[test]
 fn with_no_terminal_it_prints_the_report() {
     let scratch = Scratch::new();
     assert_eq!(scratch.run(&["demo", "--export", "."]).status, 0);

@@ -34,9 +34,19 @@ impl App {
             Action::Copy => return Ok(Some(self.copy(self.pane(self.focus).text(self.selected_row()?)))),
             Action::CopyCommand => return Ok(Some(self.copy(self.command_line()?))),
 
+            Action::CopyRerun => return Ok(Some(self.copy(self.buckets.rerun_command()?))),
+            Action::EditRules => self.edit_rules()?,
+            Action::Proposals => self.choose_proposal()?,
+            Action::Merge => self.choose_merge()?,
+            Action::Unmerge => self.unmerge()?,
+            Action::Assign => self.ask_owner()?,
+            Action::Undo => self.undo()?,
+
             Action::Help => self.overlay = Some(Overlay::Popup(Popup::help(&self.preferences.keymap, self.focus))),
             Action::Details => self.show_details()?,
-            Action::Command => self.open_prompt(Purpose::Command),
+            Action::Command => {
+                self.open_prompt(Purpose::Command(super::choices::commands(&self.preferences.keymap, self.focus)))
+            }
             Action::Search => self.open_prompt(Purpose::Search),
             Action::Filter => self.open_prompt(Purpose::Filter),
             Action::AddSignal => {

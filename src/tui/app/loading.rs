@@ -8,7 +8,7 @@ use crate::tui::panes::buckets::Buckets;
 use crate::tui::panes::divergence::Divergence;
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::{Opened, RunLogs, WaveFiles};
+use crate::workbench::{Opened, RunLogs, Sorted, WaveFiles};
 
 impl App {
     pub(super) fn read_subject(&mut self) {
@@ -29,7 +29,8 @@ impl App {
     }
 
     pub(super) fn stop_loading(&mut self) {
-        for slot in self.jobs.slots() {
+        // A save may already be on disk, so its result is still needed.
+        for slot in self.jobs.slots().into_iter().filter(|&slot| slot != Slot::Save) {
             self.jobs.cancel(slot);
             self.give_up(slot, "cancelled; reload reads it again".to_owned());
         }
@@ -82,6 +83,8 @@ impl App {
             }
             Loaded::Lanes(lanes) => self.divergence.lanes_loaded(lanes),
             Loaded::Picker(choices) => self.offer(choices),
+            Loaded::Preview(preview) => self.show_preview(preview),
+            Loaded::Saved(saved, turn) => self.saved(*saved, turn),
         }
     }
 
@@ -113,13 +116,15 @@ impl App {
     fn show_subject(&mut self, opened: Opened) {
         let first_time = self.buckets.is_waiting();
         self.named_waves = opened.waves;
-        match opened.triage {
-            Some(triage) => {
-                if first_time && triage.runs.len() == 1 {
+        self.run_paths = opened.run_paths;
+        match opened.sorted {
+            Some(sorted) => {
+                if first_time && sorted.triage.runs.len() == 1 {
                     self.focus = PaneId::Log;
                 }
-                self.buckets = Buckets::new(triage, opened.triage_command, &self.buckets);
-                self.show_selected_run();
+                self.request.triage.rules = sorted.triage.rules.clone();
+                self.buckets.forget_shown();
+                self.show_buckets(sorted);
             }
             None => {
                 self.focus = PaneId::Divergence;
@@ -129,6 +134,11 @@ impl App {
         }
     }
 
+    pub(super) fn show_buckets(&mut self, sorted: Sorted) {
+        self.buckets = Buckets::new(sorted, self.request.triage_command(&self.run_paths), &self.buckets);
+        self.show_selected_run();
+    }
+
     pub(super) fn show_selected_run(&mut self) {
         if self.buckets.take_change() {
             self.show_run();
@@ -136,7 +146,9 @@ impl App {
     }
 
     fn show_run(&mut self) {
-        for slot in self.jobs.slots().into_iter().filter(|&slot| slot != Slot::Subject) {
+        for slot in
+            self.jobs.slots().into_iter().filter(|slot| !matches!(slot, Slot::Subject | Slot::Save | Slot::Preview))
+        {
             self.jobs.cancel(slot);
         }
         self.timeline = Timeline::default();

@@ -1,11 +1,15 @@
 //! The screen's state. Events change it and may ask for an effect; nothing in here does I/O.
 
 mod actions;
+mod choices;
 mod loading;
 mod mouse;
 mod popup;
 mod prompt;
+mod tuning;
 mod view;
+
+use std::path::PathBuf;
 
 use crossterm::event::{Event, KeyEventKind};
 use ratatui::layout::{Rect, Size};
@@ -28,6 +32,8 @@ use crate::workbench::{Request, WaveFiles};
 use mouse::Drag;
 use popup::Popup;
 use prompt::Prompt;
+use tuning::RuleEditor;
+pub use tuning::Turn;
 
 /// What only the outside world can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -49,6 +55,7 @@ pub struct Preferences {
 enum Overlay {
     Popup(Popup),
     Prompt(Box<Prompt>),
+    Rules(Box<RuleEditor>),
 }
 
 pub struct App {
@@ -56,6 +63,8 @@ pub struct App {
     preferences: Preferences,
     /// Waveforms named on the command line, which stand in for any run's own.
     named_waves: Option<WaveFiles>,
+    /// The other paths named there.
+    run_paths: Vec<PathBuf>,
     jobs: Jobs,
     timeline: Timeline,
     buckets: Buckets,
@@ -67,6 +76,8 @@ pub struct App {
     size: Size,
     layout: Layout,
     overlay: Option<Overlay>,
+    /// The rules file before each change that can be undone.
+    undo_texts: Vec<String>,
     /// The last pattern searched for.
     search: Option<regex::bytes::Regex>,
     /// The start of a key sequence.
@@ -82,6 +93,7 @@ impl App {
             request,
             preferences,
             named_waves: None,
+            run_paths: Vec::new(),
             jobs: Jobs::default(),
             timeline: Timeline::default(),
             buckets: Buckets::default(),
@@ -93,6 +105,7 @@ impl App {
             size: Size::ZERO,
             layout: Layout::default(),
             overlay: None,
+            undo_texts: Vec::new(),
             search: None,
             pressed: Vec::new(),
             drag: None,
@@ -134,8 +147,10 @@ impl App {
 
     fn press(&mut self, key: Key) -> Option<Effect> {
         self.message = None;
-        if let Some(Overlay::Prompt(_)) = self.overlay {
-            return self.type_in_prompt(key);
+        match self.overlay {
+            Some(Overlay::Prompt(_)) => return self.type_in_prompt(key),
+            Some(Overlay::Rules(_)) => return self.type_in_editor(key),
+            _ => {}
         }
         self.pressed.push(key);
         let action = match self.preferences.keymap.lookup(self.focus, &self.pressed) {

@@ -25,6 +25,7 @@ impl App {
             _ => 0,
         };
         match (&mut self.overlay, event.kind, self.layout.pane_at(at)) {
+            (Some(Overlay::Rules(_)), ..) => {}
             (Some(_), MouseEventKind::Down(_), _) => self.close_overlay(),
             (Some(Overlay::Popup(popup)), ..) => popup.scroll(wheel),
             (Some(_), ..) => {}

@@ -118,7 +118,7 @@ pub fn draw_box(frame: &mut Buffer, theme: &Theme, area: Rect, title: &str) {
 }
 
 /// Breaks after a space where there is one. Always gives at least one line.
-fn wrap(mut text: &str, width: u16) -> Vec<String> {
+pub fn wrap(mut text: &str, width: u16) -> Vec<String> {
     let mut lines = Vec::new();
     loop {
         let fits = fitting(text.chars(), width.max(2));

@@ -1,35 +1,43 @@
-//! The line that the user types in: the command palette, a search, a filter or a signal's name.
+//! The line that the user types in, and the choices above it.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use fuzzy_matcher::FuzzyMatcher;
-use fuzzy_matcher::skim::SkimMatcherV2;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use tui_textarea::TextArea;
 
+use super::choices::{self, Choice, Outcome};
 use super::popup::draw_box;
+use super::tuning::Turn;
 use super::{App, Effect, Overlay};
 use crate::portable::text::printable;
 use crate::portable::time::{Stamp, grouped};
-use crate::tui::action::{Action, Spec, specs};
+use crate::rules::Change;
+use crate::tui::action::Action;
 use crate::tui::jobs::{Loaded, Slot};
 use crate::tui::key::Key;
 use crate::tui::panes::PaneId;
 use crate::tui::panes::log::smart_regex;
 use crate::tui::theme::Role;
+use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
-use crate::workbench::{Picked, Waves};
+use crate::workbench::{Picked, Revision, Waves};
 
 const CHOICES_SHOWN: u16 = 12;
 
 pub enum Purpose {
-    Command,
+    Command(Vec<Choice>),
+    /// A title, and what to choose from.
+    Choose(String, Vec<Choice>),
+    MergeReason {
+        into: String,
+        from: String,
+    },
+    Owner(String),
     Search,
     Filter,
     Signal(Arc<Waves>),
@@ -38,7 +46,8 @@ pub enum Purpose {
 pub struct Prompt {
     purpose: Purpose,
     text: TextArea<'static>,
-    commands: Vec<&'static Spec>,
+    /// The places of the choices that match.
+    matching: Vec<usize>,
     signals: Option<Arc<Picked>>,
     list: List,
     /// Enter came while the signals were still being matched.
@@ -58,7 +67,10 @@ impl Prompt {
     /// The label before the text, and what to type.
     fn words(&self) -> (&'static str, &'static str) {
         match self.purpose {
-            Purpose::Command => (":", "a command, a time such as 4.8us, or a window such as 4us..5us"),
+            Purpose::Choose(..) => ("> ", "type to narrow the list; enter chooses"),
+            Purpose::MergeReason { .. } => ("reason: ", "why these are one bug"),
+            Purpose::Owner(_) => ("owner: ", "a person or a team; empty takes the assignment back"),
+            Purpose::Command(_) => (":", "a command, a time such as 4.8us, or a window such as 4us..5us"),
             Purpose::Search => ("/", "a regex; empty repeats the last"),
             Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 and a regex, all optional"),
             Purpose::Signal(_) => ("signal: ", "any letters of its name, in order"),
@@ -71,7 +83,7 @@ impl App {
         let mut prompt = Prompt {
             purpose,
             text: TextArea::default(),
-            commands: Vec::new(),
+            matching: Vec::new(),
             signals: None,
             list: List::default(),
             accepted: false,
@@ -89,12 +101,17 @@ impl App {
     pub(super) fn close_overlay(&mut self) {
         self.overlay = None;
         self.jobs.cancel(Slot::Picker);
+        self.jobs.cancel(Slot::Preview);
     }
 
     pub(super) fn paste(&mut self, text: &str) {
         if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
             prompt.text.insert_str(printable(&text.trim().replace(['\r', '\n'], " ")));
             self.find_choices();
+        } else {
+            let lines: Vec<_> =
+                text.replace("\r\n", "\n").split(['\r', '\n']).map(|line| printable(line).into_owned()).collect();
+            self.change_in_editor(|editor| editor.insert_str(lines.join("\n")));
         }
     }
 
@@ -138,9 +155,10 @@ impl App {
         let typed = prompt.typed().to_owned();
         prompt.accepted = false;
         match &prompt.purpose {
-            Purpose::Command => {
-                prompt.commands = if is_time(&typed) { Vec::new() } else { matching_commands(&typed) };
-                prompt.set_choices(prompt.commands.len());
+            Purpose::Command(_) if is_time(&typed) => prompt.set_choices(0),
+            Purpose::Command(all) | Purpose::Choose(_, all) => {
+                prompt.matching = choices::matching(all, &typed);
+                prompt.set_choices(prompt.matching.len());
             }
             Purpose::Signal(waves) => {
                 let (waves, earlier) = (waves.clone(), prompt.signals.clone());
@@ -148,7 +166,7 @@ impl App {
                     Ok(Loaded::Picker(Picked::find(&waves, typed, earlier.as_deref(), progress)?))
                 });
             }
-            Purpose::Search | Purpose::Filter => {}
+            Purpose::Search | Purpose::Filter | Purpose::MergeReason { .. } | Purpose::Owner(_) => {}
         }
     }
 
@@ -180,15 +198,28 @@ impl App {
     fn carry_out(&mut self, prompt: &Prompt) -> Result<Option<Action>, String> {
         let typed = prompt.typed();
         let chosen = prompt.list.selected();
-        match prompt.purpose {
-            Purpose::Command if is_time(typed) => self.go_to_typed(typed)?,
-            Purpose::Command => return Ok(Some(prompt.commands[chosen.ok_or("no command matches")?].action)),
+        match &prompt.purpose {
+            Purpose::Command(_) if is_time(typed) => self.go_to_typed(typed)?,
+            Purpose::Command(all) | Purpose::Choose(_, all) => {
+                match all[prompt.matching[chosen.ok_or("nothing matches")?]].outcome.clone() {
+                    Outcome::Act(action) => return Ok(Some(action)),
+                    Outcome::AskReason { into, from } => self.open_prompt(Purpose::MergeReason { into, from }),
+                    Outcome::Revise(change) => self.revise(Revision::Change(change), Turn::Forward)?,
+                }
+            }
+            Purpose::MergeReason { .. } if typed.is_empty() => return Err("a merge needs a reason".to_owned()),
+            Purpose::MergeReason { into, from } => {
+                let merge = Change::Merge { into: into.clone(), from: from.clone(), reason: typed.to_owned() };
+                self.revise(Revision::Change(merge), Turn::Forward)?;
+            }
+            Purpose::Owner(id) => self
+                .revise(Revision::Change(Change::Assign { id: id.clone(), owner: typed.to_owned() }), Turn::Forward)?,
             Purpose::Search => {
                 if !typed.is_empty() {
                     self.search = Some(smart_regex(typed)?);
                     self.log.clear_search(&mut self.jobs);
                 }
-                return Ok(Some(Action::Match(crate::tui::timeline::Direction::Forward)));
+                return Ok(Some(Action::Match(Direction::Forward)));
             }
             Purpose::Filter => {
                 self.log.set_filter(typed, &mut self.jobs)?;
@@ -232,7 +263,8 @@ impl App {
             Pen::new(frame, theme, line).put(mistake, Role::Error);
         }
         let title = match &prompt.purpose {
-            Purpose::Command if !is_time(prompt.typed()) => "Commands".to_owned(),
+            Purpose::Command(_) if !is_time(prompt.typed()) => "Commands".to_owned(),
+            Purpose::Choose(title, _) => title.clone(),
             Purpose::Signal(_) if prompt.signals.is_none() => "Signals".to_owned(),
             Purpose::Signal(waves) => {
                 format!("{} of {} signals", grouped(&prompt.list.len()), grouped(&waves.signal_count()))
@@ -252,12 +284,12 @@ impl App {
                 (Purpose::Signal(waves), Some(picked)) => {
                     pen.put(&clip_start(&waves.name(picked.signals[row]), pen.room()), Role::Text);
                 }
-                _ => {
-                    let spec = prompt.commands[row];
-                    let keys = self.preferences.keymap.keys(self.focus, spec.action);
-                    pen.left(spec.name, 24, Role::Text).left(keys.first().map_or("", String::as_str), 10, Role::Key);
-                    pen.put(spec.help, Role::Faint);
+                (Purpose::Command(all) | Purpose::Choose(_, all), _) => {
+                    let [name, remark, description] = &all[prompt.matching[row]].columns;
+                    let name_width = if let Purpose::Command(_) = prompt.purpose { 24 } else { 10 };
+                    pen.left(name, name_width, Role::Text).left(remark, 10, Role::Key).put(description, Role::Text);
                 }
+                _ => {}
             }
         }
     }
@@ -265,17 +297,4 @@ impl App {
 
 fn is_time(typed: &str) -> bool {
     typed.starts_with(|c: char| c.is_ascii_digit())
-}
-
-/// A match in a command's name beats any match in its help.
-fn matching_commands(typed: &str) -> Vec<&'static Spec> {
-    let matcher = SkimMatcherV2::default().ignore_case();
-    let score = |spec: &Spec| {
-        let in_name = matcher.fuzzy_match(spec.name, &typed.replace(' ', "-"));
-        let in_help = spec.help.to_lowercase().contains(&typed.to_lowercase());
-        (in_name.is_some() || in_help).then_some((spec.name == typed, in_name))
-    };
-    let mut scored: Vec<_> = specs().filter_map(|spec| Some((score(spec)?, spec))).collect();
-    scored.sort_by_key(|&(score, _)| Reverse(score));
-    scored.into_iter().map(|(_, spec)| spec).collect()
 }

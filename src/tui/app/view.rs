@@ -30,6 +30,10 @@ impl App {
                     popup.draw(&mut frame, theme);
                     self.draw_footer(&mut frame);
                 }
+                Some(Overlay::Rules(editor)) => {
+                    self.draw_editor(editor, &mut frame);
+                    self.draw_footer(&mut frame);
+                }
                 None => self.draw_footer(&mut frame),
             }
         }
@@ -92,6 +96,7 @@ impl App {
         let mut pen = Pen::new(frame, &self.preferences.theme, self.layout.footer);
         pen.skip(1);
         let standing = match self.timeline.window() {
+            _ if matches!(self.overlay, Some(Overlay::Rules(_))) => Some("ctrl-s saves; esc leaves".to_owned()),
             _ if self.overlay.is_some() => Some("arrows scroll; any other key closes".to_owned()),
             Some(window) if self.timeline.is_marking() => {
                 let (from, to) = (self.timeline.show(*window.start()), self.timeline.show(*window.end()));

@@ -55,8 +55,8 @@ impl<'a> Plot<'a> {
                     // Reversed, a level would read as its opposite.
                     _ if glyph == ' ' || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
                     '▼' => {}
-                    // Reversed, a full block would vanish.
-                    '█' => (glyph, style) = ('│', style.add_modifier(Modifier::REVERSED)),
+                    // Reversed, a bar would vanish.
+                    '▇' => (glyph, style) = ('│', style.add_modifier(Modifier::REVERSED)),
                     _ => style = style.add_modifier(Modifier::REVERSED),
                 }
             }

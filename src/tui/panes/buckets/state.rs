@@ -1,27 +1,31 @@
 //! Groups of runs, which of them is entered, and which run the other panes show.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Bucket, Run, Status, Triage, Verdict};
+use crate::triage::{Bucket, Proposal, Run, Status, Triage, Verdict};
 use crate::tui::panes::Load;
 use crate::tui::theme::Role;
 use crate::tui::widgets::list::List;
+use crate::workbench::Sorted;
 
 /// A bucket, or runs that are in none.
 pub(super) struct Group {
     pub badge: (&'static str, Role),
     pub id: String,
     pub title: String,
-    pub fingerprint: String,
+    /// Its place among tonight's buckets, if it is one.
+    pub bucket: Option<usize>,
     /// Positions among the ended runs and, after those, the running ones. The clearest come first.
     pub runs: Vec<usize>,
 }
 
 #[derive(Default)]
 pub struct Buckets {
-    pub(super) triage: Load<Triage>,
+    pub(super) triage: Load<Arc<Triage>>,
+    pub(super) proposals: Vec<Proposal>,
     /// Worked out once, since it visits every run.
     pub(super) summary: Vec<String>,
     pub(super) command: Vec<OsString>,
@@ -38,24 +42,19 @@ fn run_at(triage: &Triage, at: usize) -> &Run {
 }
 
 fn groups(triage: &Triage) -> Vec<Group> {
-    let bucket = |bucket: &Bucket, badge| Group {
+    let bucket = |bucket: &Bucket, at, badge| Group {
         badge,
         id: bucket.id.clone(),
         title: bucket.title.clone(),
-        fingerprint: bucket.fingerprint.clone(),
+        bucket: at,
         runs: bucket.runs.clone(),
     };
     let others = |title: &str, badge, runs: Vec<usize>| {
-        (!runs.is_empty()).then(|| Group {
-            badge,
-            id: String::new(),
-            title: title.to_owned(),
-            fingerprint: String::new(),
-            runs,
-        })
+        (!runs.is_empty()).then(|| Group { badge, id: String::new(), title: title.to_owned(), bucket: None, runs })
     };
     let status = |status| if status == Some(Status::New) { ("NEW", Role::New) } else { ("", Role::Text) };
-    let mut groups: Vec<Group> = triage.buckets.iter().map(|each| bucket(each, status(each.status))).collect();
+    let mut groups: Vec<Group> =
+        triage.buckets.iter().enumerate().map(|(at, each)| bucket(each, Some(at), status(each.status))).collect();
     let ended = triage.runs.len();
     groups.extend(others("still running", ("", Role::Warning), (ended..ended + triage.running.len()).collect()));
     groups.extend(others(
@@ -63,7 +62,7 @@ fn groups(triage: &Triage) -> Vec<Group> {
         ("", Role::Pass),
         (0..ended).filter(|&at| triage.runs[at].verdict == Verdict::Pass).collect(),
     ));
-    groups.extend(triage.fixed.iter().map(|each| bucket(each, ("fixed", Role::Pass))));
+    groups.extend(triage.fixed.iter().map(|each| bucket(each, None, ("fixed", Role::Pass))));
     for group in &mut groups {
         group.runs.sort_by_key(|&at| {
             let run = run_at(triage, at);
@@ -82,7 +81,7 @@ fn summary(triage: &Triage) -> Vec<String> {
         some(triage.count(Verdict::Incomplete), "incomplete"),
         Some(counted(triage.buckets.len(), "bucket")),
         some(new, "new"),
-        (!triage.warnings.is_empty()).then(|| counted(triage.warnings.len(), "warning")),
+        Some(triage.all_warnings().count()).filter(|&count| count > 0).map(|count| counted(count, "warning")),
     ];
     parts.into_iter().flatten().collect()
 }
@@ -93,7 +92,7 @@ impl Buckets {
     }
 
     /// Keeps the place that the user had `before`, if its run is still there.
-    pub fn new(triage: Triage, command: Vec<OsString>, before: &Buckets) -> Buckets {
+    pub fn new(Sorted { triage, proposals }: Sorted, command: Vec<OsString>, before: &Buckets) -> Buckets {
         let groups = groups(&triage);
         let is_same = |&at: &usize| before.selected_run().is_some_and(|old| old.path == run_at(&triage, at).path);
         let place =
@@ -101,6 +100,7 @@ impl Buckets {
         let mut buckets = Buckets {
             summary: summary(&triage),
             triage: Load::Ready(triage),
+            proposals,
             command,
             group_list: List::new(groups.len()),
             groups,
@@ -111,7 +111,34 @@ impl Buckets {
         buckets.run_list = List::new(buckets.groups.get(group).map_or(0, |group| group.runs.len()));
         buckets.run_list.select(run);
         buckets.entered = before.entered && place.is_some();
+        // Other rules move a run to another bucket, but the other panes already show it.
+        buckets.shown = before.shown.filter(|_| place.is_some());
         buckets
+    }
+
+    /// The runs have been read again, so the other panes must read theirs again too.
+    pub fn forget_shown(&mut self) {
+        self.shown = None;
+    }
+
+    pub fn triage(&self) -> Option<&Arc<Triage>> {
+        self.triage.ready()
+    }
+
+    pub fn proposals(&self) -> &[Proposal] {
+        &self.proposals
+    }
+
+    pub fn selected_bucket(&self) -> Option<&Bucket> {
+        self.triage()?.buckets.get(self.group()?.bucket?)
+    }
+
+    pub fn rerun_command(&self) -> Result<String, String> {
+        let (triage, run) = self.triage().zip(self.selected_run()).ok_or("no run is selected")?;
+        triage.rerun_command(run).ok_or_else(|| match triage.rules.rerun {
+            Some(_) => "this run lacks a value for the rerun template, or has one that a shell would act on".to_owned(),
+            None => r#"add a template to the rules, such as rerun: "make TEST={{ test }} SEED={{ seed }}""#.to_owned(),
+        })
     }
 
     pub fn is_waiting(&self) -> bool {

@@ -9,12 +9,15 @@ use ratatui::layout::Rect;
 use super::state::{Buckets, Group};
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Run, Verdict};
+use crate::triage::{Run, Verdict, field_text};
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
+
+/// How many of a bucket's first errors its details quote.
+const RAW_LINES: usize = 8;
 
 impl Pane for Buckets {
     fn list(&self) -> &List {
@@ -49,11 +52,22 @@ impl Pane for Buckets {
 
     fn details(&self, _: usize, _: &Timeline) -> Vec<(&'static str, String)> {
         let (Some(group), Some(triage)) = (self.group(), self.triage.ready()) else { return Vec::new() };
-        let mut facts = vec![
-            ("bucket", group.id.clone()),
-            ("title", group.title.clone()),
-            ("fingerprint", group.fingerprint.clone()),
-        ];
+        let mut facts = vec![("bucket", group.id.clone()), ("title", group.title.clone())];
+        if let Some(bucket) = self.selected_bucket() {
+            let proposed = self.proposals.iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
+            let raw = bucket
+                .runs
+                .iter()
+                .take(RAW_LINES)
+                .map(|&at| triage.runs[at].clues.raw.lines().next().unwrap_or_default());
+            facts.extend([
+                ("why", triage.why(bucket).join("\n")),
+                ("fingerprint", bucket.fingerprint.clone()),
+                ("owner", bucket.owner.clone().unwrap_or_default()),
+                ("stands out", proposed.map(|proposal| proposal.why.as_str()).collect::<Vec<_>>().join("\n")),
+                ("raw lines", raw.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")),
+            ]);
+        }
         if let Some(run) = self.selected_run() {
             let paths =
                 |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n");
@@ -67,9 +81,12 @@ impl Pane for Buckets {
                 facts.push(("first error", format!("{}:{}\n{}", error.file.display(), error.line, error.msg)));
             }
             facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves].concat())));
+            facts.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
+            let fields = run.clues.fields.iter().map(|(name, value)| format!("{name}: {}", field_text(value)));
+            facts.push(("fields", fields.collect::<Vec<_>>().join("\n")));
             facts.extend(run.twin.iter().map(|twin| ("good twin", twin.path.display().to_string())));
         }
-        facts.push(("warnings", triage.warnings.join("\n")));
+        facts.push(("warnings", triage.all_warnings().cloned().collect::<Vec<_>>().join("\n")));
         facts
     }
 
@@ -92,10 +109,26 @@ impl Buckets {
         let hits = if group.runs.is_empty() { String::new() } else { grouped(&group.runs.len()) };
         let widest = columns(&grouped(&(triage.runs.len() + triage.running.len())));
         pen.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(2);
+        if let Some(bucket) = group.bucket.map(|at| &triage.buckets[at]) {
+            let is_proposed = self
+                .proposals
+                .iter()
+                .any(|proposal| proposal.change.is_some() && proposal.buckets.contains(&bucket.id));
+            let tags = [
+                bucket.owner.as_ref().map(|owner| format!("@{owner}")),
+                bucket.kind.is_infrastructure().then(|| "infra".to_owned()),
+                (!bucket.merged.is_empty()).then(|| "merged".to_owned()),
+                is_proposed.then(|| "proposal".to_owned()),
+            ];
+            let tags = tags.into_iter().flatten().collect::<Vec<_>>().join(" ");
+            let tags_width = if tags.is_empty() { 0 } else { (columns(&tags) + 2).min(pen.room() / 2) };
+            let title_width = columns(&group.title).min(pen.room() - tags_width);
+            pen.left(&group.title, title_width, Role::Text).skip(2).put(&tags, Role::Id);
+            return;
+        }
         match group {
             _ if group.id.is_empty() => pen.put(&group.title, role),
-            _ if group.runs.is_empty() => pen.put(&group.title, Role::Faint),
-            _ => pen.put(&group.title, Role::Text),
+            _ => pen.put(&group.title, Role::Faint),
         };
     }
 }

@@ -132,6 +132,7 @@ impl Pane for Divergence {
         facts.extend(open.waves.sides().map(|(_, side)| ("file", open.waves.wave(side).path().display().to_string())));
         facts.extend(open.warnings.iter().map(|warning| ("warning", warning.clone())));
         if let Waves::Pair(pair) = &*open.waves {
+            facts.push(("note", crate::report::diff::notes(pair).join("\n")));
             facts.push(("only in good", listed(pair.only_in_good().iter().cloned())));
             facts.push(("only in bad", listed(pair.only_in_bad().iter().cloned())));
         }
@@ -190,7 +191,7 @@ impl Divergence {
             let strip = bar(outline.as_slice(), until, scale, axis);
             return strip
                 .into_iter()
-                .map(|(glyph, _)| if glyph == '█' { ('▒', Role::Faint) } else { (glyph, Role::Faint) })
+                .map(|(glyph, _)| if glyph == '▇' { ('▒', Role::Faint) } else { (glyph, Role::Faint) })
                 .collect();
         };
         let differs = bar(lanes.intervals(), until, scale, axis);
@@ -206,13 +207,13 @@ impl Divergence {
     }
 }
 
-/// A full block where the whole column differs and a half block where part of it does, however brief.
+/// A bar where the whole column differs and half of one where part of it does, however brief.
 fn bar(intervals: &[Range<u64>], compared_until: u64, scale: Timescale, axis: Axis) -> Strip {
     let cell = |column| {
         let times = axis.times(column);
         let next = intervals.get(intervals.partition_point(|interval| scale.time(interval.end) <= times.start));
         match next.map(|interval| scale.time(interval.start)..scale.time(interval.end)) {
-            Some(span) if span.start <= times.start && span.end >= times.end => ('█', Role::Differs),
+            Some(span) if span.start <= times.start && span.end >= times.end => ('▇', Role::Differs),
             Some(span) if span.start < times.end => ('▌', Role::Differs),
             _ if scale.ticks(times.start) <= compared_until => ('·', Role::Rule),
             _ => BLANK,

@@ -1,0 +1,77 @@
+//! Draws a terminal's screen as SVG, for the README.
+
+use std::fmt::Write;
+
+use vt100::{Cell, Color, Screen};
+
+const CELL: (usize, usize) = (9, 18);
+const INK: &str = "#d8d8d8";
+const PAPER: &str = "#161616";
+const LEVELS: &str = "▁▂▃▄▅▆▇";
+
+fn colour(colour: Color, default: &str) -> String {
+    let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
+    let [red, green, blue] = match colour {
+        Color::Idx(grey @ 232..) => [8 + 10 * (grey - 232); 3],
+        Color::Idx(cube @ 16..) => [(cube - 16) / 36, (cube - 16) / 6 % 6, (cube - 16) % 6].map(level),
+        Color::Rgb(red, green, blue) => [red, green, blue],
+        _ => return default.to_owned(),
+    };
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+/// Ink, paper and weight.
+fn look(cell: &Cell) -> (String, String, bool) {
+    let (ink, paper) = (colour(cell.fgcolor(), INK), colour(cell.bgcolor(), PAPER));
+    if cell.inverse() { (paper, ink, cell.bold()) } else { (ink, paper, cell.bold()) }
+}
+
+/// Blocks and rules are drawn as shapes, since browsers' fonts leave gaps between them. Gives top, width and height.
+fn block(glyph: &str) -> Option<(usize, usize, usize)> {
+    let (width, height) = CELL;
+    let level = LEVELS.chars().position(|level| glyph.starts_with(level)).map(|level| (level + 1) * height / 8);
+    match glyph {
+        "▌" => Some((height / 8 + 1, width / 2, height * 7 / 8)),
+        "─" => Some((height / 2, width, 1)),
+        "━" => Some((height / 2 - 1, width, 2)),
+        _ => level.map(|filled| (height - filled, width, filled)),
+    }
+}
+
+pub fn svg(screen: &Screen) -> String {
+    let ((rows, columns), (width, height)) = (screen.size(), CELL);
+    let (rows, columns) = (u16::from(rows), u16::from(columns));
+    let size = format!(r#"width="{}" height="{}""#, usize::from(columns) * width, usize::from(rows) * height);
+    let font = r#"font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="15""#;
+    let mut svg =
+        format!("<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {font}>\n<rect {size} fill=\"{PAPER}\"/>\n");
+    for row in 0..rows {
+        let cells: Vec<&Cell> = (0..columns).map(|column| screen.cell(row, column).unwrap()).collect();
+        let (mut x, y) = (0, usize::from(row) * height);
+        for run in cells
+            .chunk_by(|a, b| look(a) == look(b) && block(a.contents()) == block(b.contents()) && b.contents() != "▌")
+        {
+            let ((ink, paper, is_bold), across) = (look(run[0]), run.len() * width);
+            let mut fill = |top: usize, across: usize, down: usize, colour: &str| {
+                write!(svg, r#"<rect x="{x}" y="{}" width="{across}" height="{down}" fill="{colour}"/>"#, y + top)
+                    .unwrap();
+            };
+            if paper != PAPER {
+                fill(0, across, height, &paper);
+            }
+            let inked = || run.iter().enumerate().filter(|(_, cell)| !cell.contents().trim().is_empty());
+            if let Some((top, last, down)) = block(run[0].contents()) {
+                fill(top, across - width + last, down, &ink);
+            } else if inked().next().is_some() {
+                let places: Vec<_> = inked().map(|(at, _)| (x + at * width).to_string()).collect();
+                let text = inked().map(|(_, cell)| cell.contents().replace('&', "&amp;").replace('<', "&lt;"));
+                let (weight, text) = (if is_bold { r#" font-weight="bold""# } else { "" }, text.collect::<String>());
+                write!(svg, r#"<text x="{}" y="{}" fill="{ink}"{weight}>{text}</text>"#, places.join(" "), y + 14)
+                    .unwrap();
+            }
+            x += across;
+        }
+        svg.push('\n');
+    }
+    svg + "</svg>\n"
+}
