@@ -59,15 +59,21 @@ pub fn svg(screen: &Screen) -> String {
             if paper != PAPER {
                 fill(0, across, height, &paper);
             }
-            let inked = || run.iter().enumerate().filter(|(_, cell)| !cell.contents().trim().is_empty());
             if let Some((top, last, down)) = block(run[0].contents()) {
                 fill(top, across - width + last, down, &ink);
-            } else if inked().next().is_some() {
-                let places: Vec<_> = inked().map(|(at, _)| (x + at * width).to_string()).collect();
-                let text = inked().map(|(_, cell)| cell.contents().replace('&', "&amp;").replace('<', "&lt;"));
-                let (weight, text) = (if is_bold { r#" font-weight="bold""# } else { "" }, text.collect::<String>());
-                write!(svg, r#"<text x="{}" y="{}" fill="{ink}"{weight}>{text}</text>"#, places.join(" "), y + 14)
-                    .unwrap();
+            } else {
+                let weight = if is_bold { r#" font-weight="bold""# } else { "" };
+                let mut left = x;
+                // Each word is placed by itself, so that a font of another width cannot shift the columns.
+                for word in run.split(|cell| cell.contents().trim().is_empty()) {
+                    let text: String = word.iter().map(|cell| cell.contents()).collect();
+                    let (text, length) = (text.replace('&', "&amp;").replace('<', "&lt;"), word.len() * width);
+                    if length > 0 {
+                        let place = format!(r#"x="{left}" y="{}" textLength="{length}""#, y + 14);
+                        write!(svg, r#"<text {place} fill="{ink}"{weight}>{text}</text>"#).unwrap();
+                    }
+                    left += length + width;
+                }
             }
             x += across;
         }

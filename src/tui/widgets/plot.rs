@@ -55,8 +55,7 @@ impl<'a> Plot<'a> {
                     // Reversed, a level would read as its opposite.
                     _ if glyph == ' ' || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
                     '▼' => {}
-                    // Reversed, a bar would vanish.
-                    '▇' => (glyph, style) = ('│', style.add_modifier(Modifier::REVERSED)),
+                    '▇' | '▌' => glyph = '┃',
                     _ => style = style.add_modifier(Modifier::REVERSED),
                 }
             }
