@@ -1,6 +1,7 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
 mod diff;
+mod driver;
 mod fingerprint;
 mod input;
 mod layers;

@@ -1,124 +1,17 @@
 //! The screen as state and frames, on the samples, with jobs run in step.
 
-use std::path::{Path, PathBuf};
-
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use dvlens::tui::{App, Charset, Effect, Key, Keymap, Preferences, Theme, specs};
+use dvlens::tui::{Charset, Effect, Key, Keymap, Preferences, Theme, specs};
 use dvlens::workbench::Request;
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use ratatui::layout::Size;
 
+use crate::driver::{SMALL, Screen, WIDE, nightly, preferences, request};
 use crate::support::{Scratch, seeded};
 
-const SMALL: Size = Size::new(80, 24);
-const WIDE: Size = Size::new(160, 48);
 const GOOD: &str = "samples/nights/yesterday/dma_frames/101/dump.vcd.gz";
 const BAD: &str = "samples/nights/tonight/dma_frames/101/dump.vcd.gz";
-
-struct Screen {
-    app: App,
-    effects: Vec<Effect>,
-}
-
-fn preferences(keymap: &str, config: Option<&Path>) -> Preferences {
-    Preferences {
-        keymap: Keymap::load(keymap, config).unwrap(),
-        theme: Theme::load("dark", config).unwrap(),
-        charset: Charset::Unicode,
-    }
-}
-
-fn request(paths: &[impl AsRef<Path>]) -> Request {
-    Request { paths: paths.iter().map(|path| path.as_ref().to_owned()).collect(), ..Request::default() }
-}
-
-fn nightly() -> Request {
-    let mut request = request(&["samples/nights/tonight"]);
-    request.triage.baseline = Some(PathBuf::from("samples/nights/yesterday"));
-    request
-}
-
-impl Screen {
-    fn unloaded(request: Request, preferences: Preferences, size: Size) -> Screen {
-        let mut app = App::new(request, preferences);
-        app.resize(size);
-        Screen { app, effects: Vec::new() }
-    }
-
-    fn with(request: Request, preferences: Preferences, size: Size) -> Screen {
-        let mut screen = Screen::unloaded(request, preferences, size);
-        screen.finish_jobs();
-        screen
-    }
-
-    fn open(request: Request, size: Size) -> Screen {
-        Screen::with(request, preferences("default", None), size)
-    }
-
-    fn finish_jobs(&mut self) {
-        while self.app.is_busy() {
-            let jobs = self.app.take_jobs();
-            assert!(!jobs.is_empty(), "waits for a job that was never queued");
-            for job in jobs {
-                self.app.finish(job.run()).unwrap();
-            }
-        }
-    }
-
-    fn send(&mut self, event: Event) -> &mut Screen {
-        self.effects.extend(self.app.handle(event));
-        self.finish_jobs();
-        self
-    }
-
-    fn press(&mut self, keys: &str) -> &mut Screen {
-        for key in keys.split(' ') {
-            self.send(Event::Key(key.parse::<Key>().unwrap().into()));
-        }
-        self
-    }
-
-    /// Opens a prompt with `key`, and enters `text`.
-    fn enter(&mut self, key: &str, text: &str) -> &mut Screen {
-        self.press(key).send(Event::Paste(text.to_owned())).press("enter")
-    }
-
-    fn mouse(&mut self, kind: MouseEventKind, column: u16, row: u16) -> &mut Screen {
-        self.send(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }))
-    }
-
-    fn text(&self) -> String {
-        let frame = self.app.frame();
-        let rows = frame.content.chunks(frame.area.width.max(1).into());
-        let lines = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned());
-        lines.collect::<Vec<_>>().join("\n")
-    }
-
-    fn line(&self, part: &str) -> String {
-        let text = self.text();
-        text.lines().find(|line| line.contains(part)).unwrap_or_else(|| panic!("no {part:?} in\n{text}")).to_owned()
-    }
-
-    /// The selected row of a pane.
-    fn selected(&self, pane: &str) -> String {
-        let text = self.text();
-        text.lines()
-            .skip_while(|line| !line.contains(&format!(" {pane} ·")))
-            .find(|line| line.starts_with('▶'))
-            .unwrap()
-            .to_owned()
-    }
-
-    fn cursor(&self) -> String {
-        self.line("dvlens").split_once("▼ ").unwrap().1.to_owned()
-    }
-
-    fn copied(&mut self) -> String {
-        let Some(Effect::Copy(text)) = self.effects.pop() else { panic!("nothing was copied:\n{}", self.text()) };
-        text
-    }
-}
 
 #[test]
 fn the_first_frame_needs_no_file() {
