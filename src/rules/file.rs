@@ -18,7 +18,7 @@ type List<T> = Option<Vec<Spanned<T>>>;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct WrittenFile {
-    version: Option<u64>,
+    version: Option<Text>,
     default: DefaultFingerprint,
     library_roots: List<String>,
     rerun: Option<Text>,
@@ -92,15 +92,17 @@ impl Rules {
             let line = error.location().map_or(1, |location| location.line() as usize);
             let problem = error.without_snippet().to_string();
             let cause = problem.rsplit_once(" at line ").map_or(problem.as_str(), |(cause, _)| cause);
-            let is_unquoted = self
-                .text
-                .lines()
-                .nth(line.saturating_sub(1))
-                .is_some_and(|text| text.contains(": {{") || text.contains(": *"));
-            (line, format!("{cause}{}", if is_unquoted { "; text that starts with {{ or * needs quotes" } else { "" }))
+            let hint = match self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default() {
+                text if text.contains(": {{") || text.contains(": *") => "; text that starts with {{ or * needs quotes",
+                text if text.contains('\u{a0}') => "; this line has a no-break space where YAML needs a plain one",
+                _ => "",
+            };
+            (line, format!("{cause}{hint}"))
         })?;
         let WrittenFile { version, default, library_roots, rerun, rules, merges, owners } = written.unwrap_or_default();
-        (self.version, self.default) = (version, default);
+        let whole_number =
+            |text: Text| parsed(&text).map_err(|(line, _)| (line, "the version must be a whole number".to_owned()));
+        (self.version, self.default) = (version.map(whole_number).transpose()?, default);
         self.library_roots = library_roots.iter().flatten().map(parsed).collect::<Result<_, _>>()?;
         self.rerun = self.template(rerun)?;
         for rule in rules.into_iter().flatten() {

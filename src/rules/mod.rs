@@ -112,6 +112,22 @@ impl Rules {
         ruling
     }
 
+    /// The lines of rules that match none of `failures`, but would if letter case did not count.
+    pub fn missing_by_case<C: Columns>(&self, failures: impl Iterator<Item = C> + Clone) -> Vec<usize> {
+        let misses = |rule: &&Rule| {
+            let lower =
+                |(name, glob): &(String, Glob)| Some((name.clone(), glob.to_string().to_lowercase().parse().ok()?));
+            let relaxed: Vec<(String, Glob)> = rule.conditions.iter().filter_map(lower).collect();
+            let fits = |columns: C| {
+                relaxed
+                    .iter()
+                    .all(|(name, glob)| glob.matches(columns.get(name).unwrap_or_default().to_lowercase().as_bytes()))
+            };
+            !failures.clone().any(|columns| rule.matches(&columns)) && failures.clone().any(fits)
+        };
+        self.rules.iter().filter(misses).map(|rule| rule.line).collect()
+    }
+
     /// The bucket that `id` is merged into, or itself.
     pub fn bucket_of<'a>(&'a self, id: &'a str) -> &'a str {
         self.merged_into.get(id).map_or(id, String::as_str)

@@ -31,6 +31,13 @@ impl Triage {
                 notes.push(format!("{}:{line}: no failure has a field `{root}`", rules.path.display()));
             }
         }
+        let leads = self.buckets.iter().filter_map(|bucket| self.runs[*bucket.runs.first()?].columns(rules));
+        for line in rules.missing_by_case(leads) {
+            notes.push(format!(
+                "{}:{line}: this rule would match if its letter case were the same",
+                rules.path.display()
+            ));
+        }
         if rules.merges.is_empty() {
             return Ok(notes);
         }

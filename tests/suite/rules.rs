@@ -147,6 +147,10 @@ fn a_mistake_is_an_error_with_its_line() {
     }
     let triage = under(&scratch, "rules:\n  - match: { colour: red }\n    title: t").unwrap();
     assert!(triage.rule_warnings[0].ends_with("rules.yaml:2: no failure has a field `colour`"));
+    let triage = under(&scratch, "version: '2'\nrules:\n  - match: { id: link* }\n    title: t").unwrap();
+    assert!(
+        triage.rules.version == Some(2) && triage.rule_warnings[0].contains("rules.yaml:3: this rule would match if")
+    );
 }
 
 #[test]
