@@ -5,6 +5,8 @@ mod diff;
 pub mod front;
 mod log;
 mod metrics;
+mod reduce;
+mod score;
 mod screen;
 mod triage;
 mod wave;
@@ -24,6 +26,8 @@ use front::{Format, Front};
 pub enum Finding {
     NothingWrong,
     FailuresOrDifferences,
+    /// For `git bisect run`: this commit cannot be judged.
+    Untestable,
 }
 
 #[derive(Parser)]
@@ -50,6 +54,10 @@ enum Command {
     Demo(demo::Args),
     /// Judge each run and group the failures into buckets
     Triage(triage::Args),
+    /// Score the buckets against runs whose bugs are known
+    Score(score::Args),
+    /// Reduce runs to small records, which triage takes in place of their logs
+    Reduce(reduce::Args),
     /// Filter or count the messages of a log or sidecar
     Log(log::Args),
     /// List the curves in a run's sidecars
@@ -64,25 +72,37 @@ pub fn main() -> ExitCode {
     match run(&parse()) {
         Ok(Finding::NothingWrong) => ExitCode::SUCCESS,
         Ok(Finding::FailuresOrDifferences) => ExitCode::from(1),
+        Ok(Finding::Untestable) => ExitCode::from(125),
         Err(error) => {
             front::complain(format_args!("{error:#}"));
-            ExitCode::from(2)
+            ExitCode::from(could_not_run())
         }
     }
+}
+
+/// `git bisect run` takes 2 for a bad commit, and stops only above 127.
+fn could_not_run() -> u8 {
+    let is_bisecting = std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--bisect"));
+    if is_bisecting { 128 } else { 2 }
+}
+
+fn refuse(error: clap::Error) -> ! {
+    error.print().ok();
+    std::process::exit(if error.use_stderr() { could_not_run().into() } else { 0 })
 }
 
 /// The screen's options are refused before a command's name, where they would be ignored.
 fn parse() -> Cli {
     let mut grammar = Cli::command();
-    let matches = grammar.get_matches_mut();
+    let matches = grammar.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| refuse(error));
     let is_given = |arg: &&clap::Arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
     let own = grammar.get_arguments().filter(|arg| !arg.is_global_set() && arg.get_action().takes_values());
     let stray = own.into_iter().find(is_given).map(ToString::to_string);
     if let (Some(command), Some(stray)) = (matches.subcommand_name(), stray) {
         let problem = format!("{stray} cannot come before `{command}`");
-        grammar.error(ErrorKind::ArgumentConflict, problem).exit();
+        refuse(grammar.error(ErrorKind::ArgumentConflict, problem));
     }
-    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(error))
 }
 
 fn run(cli: &Cli) -> anyhow::Result<Finding> {
@@ -94,6 +114,8 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         None => screen::run(&cli.screen, &cli.looks, front),
         Some(Command::Demo(args)) => demo::run(args, front),
         Some(Command::Triage(args)) => triage::run(args, front),
+        Some(Command::Score(args)) => score::run(args, front),
+        Some(Command::Reduce(args)) => reduce::run(args, front),
         Some(Command::Log(args)) => log::run(args, front),
         Some(Command::Metrics(args)) => metrics::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),

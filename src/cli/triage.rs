@@ -1,35 +1,71 @@
 //! `dvlens triage`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, ensure};
 use regex::bytes::Regex;
 
 use super::front::{self, Format};
 use super::{Finding, Front};
-use crate::config::{ConfigError, Settings, line_pattern};
+use crate::config::{self, ConfigError, Settings, line_pattern};
+use crate::portable::text::printable;
 use crate::portable::time::Timescale;
-use crate::report;
+use crate::report::{self, triage as forms};
 use crate::rules::Rules;
-use crate::triage::{self, Options, Patterns, Verdict};
+use crate::triage::{
+    self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, bucket_id, night_name,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Regression trees, run folders, logs or sidecars
+    /// Regression trees, run folders, logs, sidecars or records
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     judging: Judging,
+    /// Add tonight's runs to the history
+    #[arg(long, requires = "history")]
+    record: bool,
+    /// Show this bucket in full: why its runs are together, its proposals and its raw lines
+    #[arg(long, value_name = "ID", value_parser = bucket_id)]
+    bucket: Option<String>,
+    /// Exit for `git bisect run`: 1 if this bucket is present, 0 if it is absent, 125 if the runs cannot tell
+    #[arg(long, value_name = "ID", value_parser = bucket_id, conflicts_with_all = ["bucket", "record"])]
+    bisect: Option<String>,
+    /// Also write the report as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Also write each run as a JUnit test case
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write the report as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 /// The options that the screen shares.
 #[derive(Clone, Default, clap::Args)]
 pub struct Judging {
-    /// An earlier regression: marks buckets as new, known or fixed, and finds each failing run's good twin
+    /// An earlier regression, or its records: marks buckets as new, known or fixed, and finds each failing run's good twin
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
+    /// A folder of recorded nights: adds trends, and marks buckets as new, known or fixed if there is no baseline
+    #[arg(long, value_name = "DIR")]
+    pub history: Option<PathBuf>,
+    /// Tonight's name in the history [default: today's date]
+    #[arg(long, value_name = "NAME", value_parser = night_name, requires = "history")]
+    pub night: Option<String>,
     /// A rules.yaml with your own fingerprints, titles, merges and owners
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+/// The options that decide a run's verdict.
+#[derive(Clone, Default, clap::Args)]
+pub struct Reading {
     /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     pub time_unit: Option<Timescale>,
@@ -44,37 +80,120 @@ pub struct Judging {
     pub ignore: Vec<Regex>,
 }
 
-impl Judging {
+impl Reading {
     /// Patterns add to those in the settings, and a unit replaces theirs.
-    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
-        let rules = self.rules.as_deref().map(Rules::load).transpose()?.unwrap_or_default().into();
+    pub fn options(&self, settings: &Settings) -> Options {
         let patterns = Patterns {
             pass: [&settings.pass[..], &self.pass].concat(),
             fail: [&settings.fail[..], &self.fail].concat(),
             ignore: [&settings.ignore[..], &self.ignore].concat(),
         };
+        Options { patterns, time_unit: self.time_unit.or(settings.time_unit), ..Options::default() }
+    }
+}
+
+impl Judging {
+    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
         Ok(Options {
             baseline: self.baseline.clone(),
-            patterns,
-            rules,
-            time_unit: self.time_unit.or(settings.time_unit),
+            history: self.history.clone(),
+            tonight: Tonight { name: self.night.clone(), will_record: false },
+            rules: self.rules.as_deref().map(Rules::load).transpose()?.unwrap_or_default().into(),
+            ..self.reading.options(settings)
         })
     }
 }
 
+/// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
+pub fn read(paths: &[PathBuf], options: &Options) -> Result<&'static Triage, TriageError> {
+    let triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
+    triage.all_warnings().for_each(front::warn);
+    Ok(Box::leak(Box::new(triage)))
+}
+
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    report(&args.paths, &args.judging, front)
+    let mut options = args.judging.options(&Settings::load()?)?;
+    options.tonight.will_record = args.record;
+    let triage = match (read(&args.paths, &options), &args.bisect) {
+        (Err(error), Some(id)) if nothing_ran(&error, args) => {
+            return bisect(id, (Presence::Untestable, error.to_string()), front);
+        }
+        (triage, _) => triage?,
+    };
+    if let Some(history) = triage.history.as_ref().filter(|_| args.record && !triage.runs.is_empty()) {
+        history.record(&triage.runs, &options)?;
+    }
+    save(args.markdown.as_deref(), triage, || Ok(forms::markdown::render(triage)))?;
+    save(args.junit.as_deref(), triage, || Ok(forms::junit::render(triage)?))?;
+    save(args.html.as_deref(), triage, || Ok(forms::html::render(triage)))?;
+    match (&args.bisect, &args.bucket) {
+        (Some(id), _) => bisect(id, triage.presence(id), front),
+        (_, Some(id)) => show_bucket(id, triage, front),
+        _ => show(triage, front),
+    }
 }
 
 pub fn report(paths: &[PathBuf], judging: &Judging, front: &mut Front) -> anyhow::Result<Finding> {
-    let options = judging.options(&Settings::load()?)?;
-    let triage = front::with_progress("reading runs", |progress| triage::triage(paths, &options, progress))?;
-    triage.all_warnings().for_each(front::warn);
+    show(read(paths, &judging.options(&Settings::load()?)?)?, front)
+}
+
+fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
     match front.format {
-        Format::Text => report::triage::write_text(&mut front.out, &triage),
-        Format::Json => report::triage::write_json(&mut front.out, &triage),
+        Format::Text => forms::text::write(&mut front.out, triage),
+        Format::Json => forms::json::write(&mut front.out, triage),
     }?;
     let is_red = !triage.buckets.is_empty() || triage.running.iter().any(|run| run.verdict == Verdict::Fail);
-    anyhow::ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
+    ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
     Ok(if is_red { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
+}
+
+fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
+    let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
+    let bucket = bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))?;
+    match front.format {
+        Format::Text => forms::text::write_bucket(&mut front.out, triage, bucket),
+        Format::Json => forms::json::write_bucket(&mut front.out, triage, bucket),
+    }?;
+    Ok(if bucket.runs.is_empty() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+}
+
+/// Whether the commit left no runs behind, as when its build fails. A missing baseline is the user's mistake instead.
+fn nothing_ran(error: &TriageError, args: &Args) -> bool {
+    match error {
+        TriageError::Missing { path, .. } => args.paths.contains(path),
+        TriageError::NoRuns(paths) => *paths == args.paths,
+        _ => false,
+    }
+}
+
+fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> anyhow::Result<Finding> {
+    let (word, finding) = match presence {
+        Presence::Present => ("present", Finding::FailuresOrDifferences),
+        Presence::Absent => ("absent", Finding::NothingWrong),
+        Presence::Untestable => ("untestable", Finding::Untestable),
+        Presence::Unknown => anyhow::bail!("cannot tell whether {id} is absent: {why}"),
+    };
+    match front.format {
+        Format::Text => writeln!(front.out, "{id} is {word}: {}", printable(&why)),
+        Format::Json => {
+            report::write_json(&mut front.out, &serde_json::json!({"id": id, "presence": word, "why": why}))
+        }
+    }?;
+    Ok(finding)
+}
+
+fn save(path: Option<&Path>, triage: &Triage, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    ensure_no_input(path, &triage.runs)?;
+    config::replace(path, render()?.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Inputs are only ever read.
+pub fn ensure_no_input(out: &Path, runs: &[Run]) -> anyhow::Result<()> {
+    let Ok(target) = out.canonicalize() else { return Ok(()) };
+    let mut files = runs.iter().flat_map(|run| run.logs.iter().chain(&run.sidecars).chain(&run.waves));
+    let is_target =
+        |file: &PathBuf| file.file_name() == target.file_name() && file.canonicalize().is_ok_and(|file| file == target);
+    ensure!(!files.any(is_target), "{} is one of the runs' own files; write somewhere else", out.display());
+    Ok(())
 }

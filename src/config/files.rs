@@ -48,6 +48,10 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
 /// Writes by rename, so that readers and a crash see the old file or the new one. A link and the old file's permissions
 /// are kept.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    // A rename would put a plain file in the place of `/dev/null` or a pipe.
+    if path.metadata().is_ok_and(|old| !old.is_file()) {
+        return std::fs::write(path, content);
+    }
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let mut builder = tempfile::Builder::new();
     let mut file = builder

@@ -1,8 +1,9 @@
-//! Results as text and as JSON.
+//! Results as text and as JSON, and a triage in the forms that CI takes.
 
 pub mod diff;
 pub mod log;
 pub mod metrics;
+pub mod score;
 pub mod triage;
 pub mod wave;
 

@@ -41,7 +41,12 @@ impl Triage {
         if rules.merges.is_empty() {
             return Ok(notes);
         }
-        let seen: FxHashSet<&str> = failures().filter_map(|run| Some(run.place.as_ref()?.own_id.as_str())).collect();
+        let mut seen: FxHashSet<&str> =
+            failures().filter_map(|run| Some(run.place.as_ref()?.own_id.as_str())).collect();
+        let nights = self.history.iter().flat_map(|history| &history.nights);
+        seen.extend(
+            nights.flat_map(|night| night.sightings.iter()).flat_map(|each| &each.bucket.merged).map(String::as_str),
+        );
         let is_in_use = |id: &String| seen.contains(id.as_str()) || rules.merges.iter().any(|merge| merge.into == *id);
         for merge in rules.merges.iter().filter(|merge| !merge.from.iter().any(is_in_use)) {
             let (file, version) = (rules.path.display(), crate::fingerprint::VERSION);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Place, Run};
+use super::{Past, Place, Run};
 use crate::fingerprint::{self, Kind};
 use crate::rules::{DefaultFingerprint, Rules};
 
@@ -31,6 +31,12 @@ pub struct Bucket {
     pub merged: Vec<String>,
     /// `None` with nothing to compare.
     pub status: Option<Status>,
+    /// Its part of the runs that did not pass, from 0 to 1.
+    pub share: f64,
+    /// With that of all the buckets before it.
+    pub cumulative_share: f64,
+    /// `None` without a history.
+    pub past: Option<Past>,
     /// Positions in [`Triage::runs`](super::Triage::runs). The run that fails soonest is the quickest to repeat, and
     /// comes first.
     pub runs: Vec<usize>,
@@ -49,6 +55,11 @@ pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
     let mut buckets: Vec<Bucket> =
         members.into_iter().filter_map(|(id, members)| Bucket::of(id, members, runs, rules)).collect();
     buckets.sort_by(|a, b| (Reverse(a.runs.len()), &a.id).cmp(&(Reverse(b.runs.len()), &b.id)));
+    let (failures, mut so_far) = (buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>() as f64, 0);
+    for bucket in &mut buckets {
+        so_far += bucket.runs.len();
+        (bucket.share, bucket.cumulative_share) = (bucket.runs.len() as f64 / failures, so_far as f64 / failures);
+    }
     buckets
 }
 
@@ -73,6 +84,9 @@ impl Bucket {
             owner: rules.owner(id, &lead.fingerprint, by_rule).map(str::to_owned),
             merged: merged.into_iter().cloned().collect(),
             status: None,
+            share: 0.0,
+            cumulative_share: 0.0,
+            past: None,
             runs: members,
         })
     }

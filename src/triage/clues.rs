@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use memchr::{memchr, memmem};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::evidence::FirstError;
@@ -29,25 +28,20 @@ const ELSEWHERE: [&str; 12] =
 /// Columns for rules, by name. Any new kind of evidence is one more entry.
 pub type Fields = BTreeMap<String, Value>;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Clues {
     /// The error's lines as they stand in the file.
     pub raw: String,
     /// Its further lines, without any prefix of the tool's.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub body: String,
     /// The headlines of the next errors.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub echoes: Vec<String>,
     /// An assertion that failed at the same time but was printed later. The first error is then its echo.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub assertion: Option<Report>,
-    #[serde(skip_serializing_if = "Fields::is_empty")]
     pub fields: Fields,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     pub id: String,
     pub comp: String,

@@ -1,18 +1,24 @@
 //! What one file says about its run.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::clues::Clues;
 use super::identity::Identity;
 use super::names::Kind;
-use super::{Patterns, records, text};
-use crate::input::{Cancelled, InputError, Progress, Source};
+use super::store::{self, RecordFile};
+use super::{Patterns, TriageError, records, text};
+use crate::config::ConfigError;
+use crate::input::{InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::portable::time::{Stamp, Timescale};
 
 /// A log that was last written longer ago than this is not watched for growth.
 const RECENT: Duration = Duration::from_secs(20);
+/// Enough to tell a record file under another name from a sidecar.
+const RECORD_HEAD: usize = 64;
 
 /// Where a run first went wrong. Fields are as printed.
 #[derive(Clone, Debug)]
@@ -124,6 +130,14 @@ pub struct Evidence {
     pub flaw: Option<String>,
     /// Its size before it was read, if it had just been written.
     pub fresh_size: Option<u64>,
+    pub revision: Option<u32>,
+    /// What a file of [`Kind::Record`] holds.
+    pub recorded: Option<Box<RecordFile>>,
+}
+
+/// A number that changes whenever the file is written. Records store it, so it must be worked out this way for good.
+pub fn revision_of(file: &Metadata) -> u32 {
+    (file.mtime().wrapping_mul(1_000_000_007).wrapping_add(file.mtime_nsec()) as u64).wrapping_add(file.len()) as u32
 }
 
 impl Evidence {
@@ -132,26 +146,36 @@ impl Evidence {
         Evidence { path, kind, ..Evidence::default() }
     }
 
-    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
+    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), TriageError> {
         if self.kind == Kind::Wave {
             return Ok(());
         }
-        let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
-        let fresh = self.path.metadata().ok().filter(|file| file.is_file() && file.modified().is_ok_and(is_recent));
-        self.fresh_size = fresh.map(|file| file.len());
+        if let Some(file) = self.path.metadata().ok().filter(Metadata::is_file) {
+            let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
+            self.fresh_size = file.modified().is_ok_and(is_recent).then_some(file.len());
+            self.revision = Some(revision_of(&file));
+        }
         match self.scan(patterns, progress) {
-            Err(InputError::Cancelled(cancelled)) => return Err(cancelled),
-            Err(error) => self.unread = Some(error.to_string()),
+            Err(ConfigError::Input(InputError::Cancelled(cancelled))) => return Err(cancelled.into()),
+            Err(ConfigError::Input(error)) => self.unread = Some(error.to_string()),
+            Err(too_new) => return Err(too_new.into()),
             Ok(()) => {}
         }
         Ok(())
     }
 
-    fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), InputError> {
+    fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), ConfigError> {
         let source = Source::open(&self.path, progress)?;
         self.is_empty = source.is_empty();
         self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
-        if self.kind == Kind::Sidecar || text::read(&source, patterns, progress, self)? == Layout::Sidecar {
+        if matches!(self.kind, Kind::Sidecar | Kind::Record)
+            || text::read(&source, patterns, progress, self)? == Layout::Sidecar
+        {
+            if self.kind == Kind::Record || store::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
+                self.kind = Kind::Record;
+                self.recorded = Some(Box::new(RecordFile::read(&source, progress)?));
+                return Ok(());
+            }
             self.kind = Kind::Sidecar;
             records::read(&source, patterns, progress, self)?;
         }

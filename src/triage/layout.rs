@@ -14,6 +14,8 @@ pub struct Folder {
     pub path: PathBuf,
     pub files: Vec<Evidence>,
     pub children: Vec<Folder>,
+    /// Records were found in it or further down.
+    pub has_records: bool,
 }
 
 /// The files of one run, with the main one first.
@@ -96,6 +98,7 @@ impl Folder {
 }
 
 pub fn runs_in(mut folder: Folder) -> Vec<Group> {
+    let is_above_records = folder.children.iter().any(|child| child.has_records && !child.is_part());
     let below: Vec<Group> = folder.absorb().into_iter().flat_map(runs_in).collect();
     let mut files = folder.files;
     let needs_a_log =
@@ -105,18 +108,18 @@ pub fn runs_in(mut folder: Folder) -> Vec<Group> {
         Kind::Sidecar => file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty,
         _ => true,
     });
-    if !below.is_empty() {
+    if !below.is_empty() || is_above_records {
         // Above other runs lie the logs of whatever launched them, which repeat their verdicts.
         let has_cause = |file: &Evidence| file.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Cause);
         files.retain(|file| match file.kind {
             Kind::Log => file.is_whole() || file.has_messages || file.is_bad(),
             Kind::Transcript | Kind::JobOutput => has_cause(file) && !file.has_messages && !file.simulated,
             Kind::BuildLog => file.is_bad(),
-            Kind::Text | Kind::Sidecar | Kind::Wave => true,
+            Kind::Text | Kind::Sidecar | Kind::Wave | Kind::Record => true,
         });
     }
     let mut runs = siblings::runs_among(files, &folder.path);
-    if let ([only], []) = (&mut runs[..], &below[..]) {
+    if let ([only], [], false) = (&mut runs[..], &below[..], is_above_records) {
         only.path = folder.path;
     }
     runs.extend(below);

@@ -2,24 +2,32 @@
 //!
 //! `walk` lists files, `text` and `records` reduce each to its `evidence`, `layout` decides which files make a run,
 //! `run` judges it, `place` fingerprints it under the rules, and `bucket` groups the runs that did not pass.
+//! `store` keeps runs as records, `recorded` lets those stand in for logs, `history` keeps them by night, and `past`
+//! compares the nights.
 
 mod audit;
 mod baseline;
+mod bisect;
 mod bucket;
 mod clues;
 mod companions;
 mod ending;
 mod evidence;
 mod growing;
+mod history;
 mod identity;
 mod label;
 mod layout;
 mod names;
+mod past;
 mod place;
 mod propose;
+mod recorded;
 mod records;
 mod run;
+pub mod score;
 mod siblings;
+pub mod store;
 mod text;
 mod walk;
 mod why;
@@ -31,16 +39,20 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
+pub use bisect::{Presence, bucket_id};
 pub use bucket::{Bucket, Status};
 pub use clues::{Clues, Report};
 pub use evidence::FirstError;
+pub use history::{History, Tonight, night_name};
 pub use label::template;
 pub use names::is_wave_name;
+pub use past::{Night, Past, Relapse};
 pub use place::{COLUMNS, Failure, Place, field_text, id_of};
 pub use propose::{Effect, Proposal};
 pub use run::{Run, Twin, Verdict};
 pub use walk::run_of;
 
+use self::walk::{Found, Records};
 use crate::config::ConfigError;
 use crate::input::{Cancelled, Progress};
 use crate::portable::time::Timescale;
@@ -50,6 +62,9 @@ use crate::rules::Rules;
 pub struct Options {
     /// An earlier regression to compare with.
     pub baseline: Option<PathBuf>,
+    /// A folder of earlier nights.
+    pub history: Option<PathBuf>,
+    pub tonight: Tonight,
     pub patterns: Patterns,
     pub rules: Arc<Rules>,
     /// The unit of bare times, which wins over what a log states.
@@ -64,16 +79,26 @@ pub struct Patterns {
     pub ignore: Vec<Regex>,
 }
 
+impl Patterns {
+    /// Each as it is written on the command line.
+    pub fn as_options(&self) -> impl Iterator<Item = String> {
+        let lists = [("pass", &self.pass), ("fail", &self.fail), ("ignore", &self.ignore)];
+        lists.into_iter().flat_map(|(option, list)| list.iter().map(move |pattern| format!("--{option}={pattern}")))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Triage {
-    /// In the order of the paths given, and by name under each.
+    /// In the order of the paths given, and by name under each. Those from records come last.
     pub runs: Vec<Run>,
     /// Largest first.
     pub buckets: Vec<Bucket>,
-    /// The baseline's buckets that are gone although their tests ran. Their `runs` are empty.
+    /// Buckets that went tonight, although their tests ran. Their `runs` are empty.
     pub fixed: Vec<Bucket>,
-    /// The baseline's buckets that are gone, but some of whose tests did not run.
+    /// Buckets of the night before that are gone, but some of whose tests did not run.
     pub not_rerun: Vec<Bucket>,
+    /// The history's other buckets, the latest first.
+    pub dormant: Vec<Bucket>,
     /// Jobs whose logs are still growing, judged so far. They are in no bucket.
     pub running: Vec<Run>,
     /// What could not be read.
@@ -83,20 +108,29 @@ pub struct Triage {
     pub rule_warnings: Vec<String>,
     /// The earlier regression's runs.
     pub baseline: Option<Vec<Run>>,
+    pub history: Option<History>,
 }
 
 impl Triage {
-    /// Buckets tonight's runs and all earlier ones under `rules`, without reading any file again.
+    /// Buckets tonight's runs and all earlier ones under `rules`. No log is read again, but a history's records are.
     pub fn regroup(&mut self, rules: Arc<Rules>) -> Result<(), ConfigError> {
-        self.buckets = bucket::sort_out(&mut self.runs, &rules);
-        bucket::sort_out(&mut self.running, &rules);
-        (self.fixed, self.not_rerun) = Default::default();
-        if let Some(earlier) = self.baseline.as_mut().map(|runs| bucket::sort_out(runs, &rules)) {
-            baseline::compare(self, &earlier);
-        }
+        self.history.iter_mut().try_for_each(|history| history.regroup(&rules))?;
         self.rules = rules;
+        self.group()
+    }
+
+    fn group(&mut self) -> Result<(), ConfigError> {
+        self.buckets = bucket::sort_out(&mut self.runs, &self.rules);
+        bucket::sort_out(&mut self.running, &self.rules);
+        let baseline = self.baseline.as_mut().map(|runs| Night::of(runs, &self.rules));
+        past::compare(self, baseline.as_ref());
         self.rule_warnings = self.audit_rules()?;
         Ok(())
+    }
+
+    /// Tonight's buckets, and then those that are gone.
+    pub fn every_bucket(&self) -> impl Iterator<Item = &Bucket> {
+        [&self.buckets, &self.fixed, &self.not_rerun, &self.dormant].into_iter().flatten()
     }
 
     fn every_run(&self) -> impl Iterator<Item = &Run> {
@@ -121,30 +155,64 @@ impl Triage {
 pub enum TriageError {
     #[error("{}: {cause}", path.display())]
     Missing { path: PathBuf, cause: io::Error },
-    #[error("found no simulation log or sidecar in {0}; a log with an unusual name can be given by itself")]
-    NoRuns(String),
+    #[error("found no simulation log or sidecar in {}; a log with an unusual name can be given by itself", listed(.0))]
+    NoRuns(Vec<PathBuf>),
+    #[error("{}: is a record already; join records with `cat`", .0.display())]
+    AlreadyReduced(PathBuf),
+    #[error("{}: cannot record tonight: {cause}", path.display())]
+    NotRecorded { path: PathBuf, cause: io::Error },
     #[error(transparent)]
-    Rules(#[from] ConfigError),
+    Invalid(#[from] ConfigError),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
 
-/// Each path may be a tree, a run's folder, a log or a sidecar.
+fn listed(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
 pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Triage, TriageError> {
-    let mut triage = Triage::default();
-    let groups = walk::find(paths, options, progress)?;
-    let (running, ended) = growing::split(groups, progress)?;
-    triage.warnings.extend(ended.iter().flat_map(layout::Group::warnings));
-    (triage.runs, triage.running) = (judge(ended, options), judge(running, options));
+    let mut triage = Triage { rules: options.rules.clone(), ..Triage::default() };
+    let Found { groups, records } = walk::find(paths, Records::Read, options, progress)?;
+    let (running, groups) = growing::split(groups, progress)?;
+    triage.running = judge(running, options);
+    triage.runs = runs_of(Found { groups, records }, &triage.running, options, &mut triage.warnings);
     if let Some(path) = &options.baseline {
-        let groups = walk::find(std::slice::from_ref(path), options, progress)?;
-        triage.warnings.extend(groups.iter().flat_map(layout::Group::warnings));
-        let earlier = judge(groups, options);
+        let found = walk::find(std::slice::from_ref(path), Records::Read, options, progress)?;
+        let earlier = runs_of(found, &[], options, &mut triage.warnings);
         baseline::find_twins(&mut triage, &earlier);
         triage.baseline = Some(earlier);
     }
-    triage.regroup(options.rules.clone())?;
+    if let Some(folder) = &options.history {
+        let (history, damage) = History::open(folder, &triage.runs, options, progress)?;
+        triage.history = Some(history);
+        triage.warnings.extend(damage);
+    }
+    triage.group()?;
     Ok(triage)
+}
+
+/// The runs under `paths` as their logs stand, whatever records lie beside them, and what could not be read.
+pub fn reduce(
+    paths: &[PathBuf],
+    options: &Options,
+    progress: &Progress,
+) -> Result<(Vec<Run>, Vec<String>), TriageError> {
+    let (found, mut warnings) = (walk::find(paths, Records::Skip, options, progress)?, Vec::new());
+    match found.records.first() {
+        Some(record) => Err(TriageError::AlreadyReduced(record.path.clone())),
+        None => Ok((runs_of(found, &[], options, &mut warnings), warnings)),
+    }
+}
+
+fn runs_of(found: Found, running: &[Run], options: &Options, warnings: &mut Vec<String>) -> Vec<Run> {
+    warnings.extend(found.groups.iter().flat_map(layout::Group::warnings));
+    let mut runs = judge(found.groups, options);
+    if !found.records.is_empty() {
+        warnings.extend(recorded::add(found.records, &mut runs, running, options));
+    }
+    runs
 }
 
 fn judge(groups: Vec<layout::Group>, options: &Options) -> Vec<Run> {

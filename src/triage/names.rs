@@ -13,8 +13,11 @@ pub enum Kind {
     BuildLog,
     Sidecar,
     Wave,
+    /// What `dvlens reduce` wrote.
+    Record,
 }
 
+const RECORD_SUFFIX: &str = ".dvlens.jsonl";
 const PACKED: &[&str] = &["gz", "zst", "bz2", "xz"];
 const VIEWERS: &[&str] =
     &["novas", "verdi", "nwave", "dve", "simvision", "indago", "verisium", "visualizer", "gtkwave", "fsdb", "webtalk"];
@@ -124,7 +127,7 @@ fn unpacked(name: &str) -> &str {
 /// The name without its extension, and without that of its compression.
 pub fn stem(name: &str) -> &str {
     let name = unpacked(name);
-    name.rsplit_once('.').map_or(name, |parts| parts.0)
+    name.strip_suffix(RECORD_SUFFIX).or(name.rsplit_once('.').map(|parts| parts.0)).unwrap_or(name)
 }
 
 /// `None` for clutter, and for files that are nothing to do with a run.
@@ -144,6 +147,7 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     match extension {
         _ if is_backup || name.starts_with('.') => None,
         "vcd" | "evcd" | "fst" | "ghw" => Some(Kind::Wave),
+        _ if unpacked(&name).ends_with(RECORD_SUFFIX) => Some(Kind::Record),
         "jsonl" | "ndjson" => Some(Kind::Sidecar),
         _ if is_job_number => Some(Kind::JobOutput),
         "txt" => Some(Kind::Text),

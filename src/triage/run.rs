@@ -1,6 +1,6 @@
 //! One run, and its verdict from the evidence of all its files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::{self, Identity, Origin};
@@ -40,11 +40,15 @@ pub struct Run {
     pub clues: Clues,
     /// What the rules make of it; `None` for a pass.
     pub place: Option<Box<Place>>,
-    pub twin: Option<Twin>,
+    pub twin: Option<Box<Twin>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
     /// The unit of its bare times, where the user or its log gives one.
     pub time_unit: Option<Timescale>,
+    /// Changes whenever its main file is written.
+    pub(super) revision: Option<u32>,
+    /// For a run of an earlier night, its path as it was typed then.
+    pub(super) typed_path: Option<String>,
 }
 
 /// The baseline's passing run of the same test and seed.
@@ -88,7 +92,7 @@ impl Run {
             (None, None, None) => Verdict::Pass,
             _ => Verdict::Incomplete,
         };
-        run.time_unit = unit;
+        (run.time_unit, run.revision) = (unit, files.first().and_then(|file| file.revision));
         run.gather_clues(group.files);
         run
     }
@@ -110,6 +114,20 @@ impl Run {
     /// When it failed. Bare times with no known unit count as nanoseconds, which keeps one bench's runs in order.
     pub fn failure_time(&self) -> Option<Time> {
         Some(self.first_error.as_ref()?.stamp?.resolve(self.time_unit.unwrap_or(Timescale::NANOSECOND)))
+    }
+
+    pub(super) fn main_file(&self) -> Option<&Path> {
+        self.logs.first().or(self.sidecars.first()).map(PathBuf::as_path)
+    }
+
+    /// Gives each of its paths the new spelling, if there is one.
+    pub(super) fn move_files(&mut self, moved: impl Fn(&Path) -> Option<PathBuf>) {
+        let files = [&mut self.logs, &mut self.sidecars, &mut self.waves].into_iter().flatten();
+        for path in files.chain([&mut self.path]).chain(self.first_error.as_mut().map(|error| &mut error.file)) {
+            if let Some(moved) = moved(path) {
+                *path = moved;
+            }
+        }
     }
 
     /// The tests that it ran, or tried to.

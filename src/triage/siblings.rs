@@ -153,7 +153,7 @@ fn without_simulation(files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
         }
         Kind::BuildLog | Kind::JobOutput => is_for_a_seed,
         Kind::Sidecar => true,
-        Kind::Text | Kind::Wave => false,
+        Kind::Text | Kind::Wave | Kind::Record => false,
     };
     if files.iter().any(makes_a_run) { vec![Group { path: files[0].path.clone(), files }] } else { Vec::new() }
 }

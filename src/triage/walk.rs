@@ -11,45 +11,74 @@ use super::companions::Companions;
 use super::evidence::Evidence;
 use super::layout::{self, Folder, Group};
 use super::names::{self, Kind};
-use super::{Options, Run, TriageError};
-use crate::input::{Cancelled, Progress};
+use super::recorded::{self, Record};
+use super::{Options, Run, TriageError, history};
+use crate::input::Progress;
 
-/// The runs under `paths`, each once.
-pub fn find(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Vec<Group>, TriageError> {
+#[derive(Default)]
+pub struct Found {
+    pub groups: Vec<Group>,
+    pub records: Vec<Record>,
+}
+
+/// What to do about the record files in a tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Records {
+    Read,
+    Skip,
+}
+
+/// The runs under `paths`, each once, and the records.
+pub fn find(paths: &[PathBuf], records: Records, options: &Options, progress: &Progress) -> Result<Found, TriageError> {
     let mut beside = FxHashMap::default();
     let mut jobs = Vec::new();
     for path in paths {
         let found = path.metadata().map_err(|cause| TriageError::Missing { path: path.clone(), cause })?;
-        if !found.is_dir() && names::is_wave_name(path) {
-            continue;
-        }
         let home = home_of(path);
-        jobs.push((
-            path,
-            (!found.is_dir()).then(|| beside.entry(home).or_insert_with(|| companions(home)).group_of(path)),
-        ));
+        let named = match names::kind_of(&layout::name_of(path)) {
+            _ if found.is_dir() => None,
+            Some(Kind::Wave) => continue,
+            Some(Kind::Record) => Some(Group::of(Evidence::of_name(path.clone(), Kind::Record))),
+            _ => Some(beside.entry(home).or_insert_with(|| companions(home)).group_of(path)),
+        };
+        jobs.push((path, named));
     }
     let search = |(path, named): (&PathBuf, Option<Group>)| match named {
         Some(mut group) => {
             group.files.iter_mut().try_for_each(|file| file.read(&options.patterns, progress))?;
-            Ok(vec![group])
+            let is_record = group.files.iter().any(|file| file.kind == Kind::Record && file.path == *path);
+            let records = Record::among(&mut group.files);
+            Ok(if is_record {
+                Found { groups: Vec::new(), records }
+            } else {
+                Found { groups: vec![group], records: Vec::new() }
+            })
         }
-        None => Ok(layout::runs_in(Walk::from(path, options, progress).folder(path.clone(), &[])?)),
+        None => {
+            let root = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+            let (tree, records) = Walk { top: path, root, records, options, progress }.folder(path.clone(), &[])?;
+            Ok(Found { groups: layout::runs_in(tree), records })
+        }
     };
-    let found: Vec<Vec<Group>> = match <[_; 1]>::try_from(jobs) {
+    let each: Vec<Found> = match <[_; 1]>::try_from(jobs) {
         Ok([only]) => vec![search(only)?],
-        Err(jobs) => jobs.into_par_iter().map(search).collect::<Result<_, Cancelled>>()?,
+        Err(jobs) => jobs.into_par_iter().map(search).collect::<Result<_, TriageError>>()?,
     };
-    let mut groups: Vec<Group> = found.into_iter().flatten().collect();
+    let mut all = Found::default();
+    for found in each {
+        all.groups.extend(found.groups);
+        all.records.extend(found.records);
+    }
     if paths.len() > 1 {
         let mut seen = FxHashSet::default();
-        groups.retain(|group| seen.insert(fs::canonicalize(group.main()).unwrap_or_else(|_| group.main().to_owned())));
+        let mut is_first = |file: &Path| seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.to_owned()));
+        all.groups.retain(|group| is_first(group.main()));
+        all.records.retain(|record| is_first(&record.path));
     }
-    if groups.is_empty() {
-        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        return Err(TriageError::NoRuns(names.join(", ")));
+    if all.groups.is_empty() && all.records.is_empty() {
+        return Err(TriageError::NoRuns(paths.to_vec()));
     }
-    Ok(groups)
+    Ok(all)
 }
 
 /// The run that a log or sidecar belongs to, going by names alone. Nothing is read, so only its files are filled in.
@@ -120,18 +149,17 @@ fn list(folder: &Path) -> io::Result<Listing> {
 }
 
 struct Walk<'a> {
+    top: &'a Path,
+    /// `top`, with no links in it.
     root: PathBuf,
+    records: Records,
     options: &'a Options,
     progress: &'a Progress,
 }
 
-impl<'a> Walk<'a> {
-    fn from(root: &Path, options: &'a Options, progress: &'a Progress) -> Walk<'a> {
-        Walk { root: fs::canonicalize(root).unwrap_or_else(|_| root.to_owned()), options, progress }
-    }
-
+impl Walk<'_> {
     /// `entered` holds where the links on the way here lead.
-    fn folder(&self, path: PathBuf, entered: &[PathBuf]) -> Result<Folder, Cancelled> {
+    fn folder(&self, path: PathBuf, entered: &[PathBuf]) -> Result<(Folder, Vec<Record>), TriageError> {
         self.progress.check()?;
         let Listing { mut files, folders } = list(&path).unwrap_or_else(|cause| {
             let unread = Some(format!("{}: {cause}", path.display()));
@@ -140,11 +168,7 @@ impl<'a> Walk<'a> {
                 folders: Vec::new(),
             }
         });
-        let read = |file: &mut Evidence| match file.unread {
-            None => file.read(&self.options.patterns, self.progress),
-            Some(_) => Ok(()),
-        };
-        files.par_iter_mut().try_for_each(read)?;
+        let mut records = self.read(&path, &mut files)?;
         let children = folders.into_par_iter().filter_map(|(child, reached)| {
             if reached == Reached::Directly {
                 return Some(self.folder(child, entered));
@@ -155,6 +179,27 @@ impl<'a> Walk<'a> {
             let is_new = !overlaps(&self.root) && !entered.iter().any(overlaps);
             is_new.then(|| self.folder(child, &[entered, std::slice::from_ref(&target)].concat()))
         });
-        Ok(Folder { children: children.collect::<Result<_, _>>()?, path, files })
+        let (children, below): (Vec<_>, Vec<_>) = children.collect::<Result<_, _>>()?;
+        records.extend(below.into_iter().flatten());
+        Ok((Folder { children, path, files, has_records: !records.is_empty() }, records))
+    }
+
+    /// Reads the records among a folder's files and takes them out, and then reads whatever they leave unsaid.
+    fn read(&self, folder: &Path, files: &mut Vec<Evidence>) -> Result<Vec<Record>, TriageError> {
+        let read_all = |files: &mut Vec<Evidence>| {
+            let unread = files.par_iter_mut().filter(|file| file.unread.is_none());
+            unread.try_for_each(|file| file.read(&self.options.patterns, self.progress)).map(|()| Record::among(files))
+        };
+        let mut named: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
+        // A history may well lie in the tree, and its nights are not tonight's runs.
+        named.retain(|file| {
+            self.records == Records::Read && (folder == self.top || !history::is_night_file(&file.path))
+        });
+        let mut records = if named.is_empty() { Vec::new() } else { read_all(&mut named)? };
+        if recorded::cover(&records, files, &self.options.patterns) {
+            files.clear();
+        }
+        records.extend(read_all(files)?.into_iter().filter(|_| self.records == Records::Read));
+        Ok(records)
     }
 }

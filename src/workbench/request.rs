@@ -85,14 +85,14 @@ impl Request {
 
     /// The arguments that print the same triage of `paths`.
     pub fn triage_command(&self, paths: &[PathBuf]) -> Vec<OsString> {
-        let triage::Options { baseline, patterns, time_unit, .. } = &self.triage;
+        let triage::Options { baseline, history, tonight, patterns, time_unit, .. } = &self.triage;
         let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.iter().map(Into::into)).collect();
         words.extend(self.rules_file().into_iter().flat_map(|path| ["--rules".into(), path.into()]));
         words.extend(baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]));
+        words.extend(history.iter().flat_map(|history| ["--history".into(), history.into()]));
+        words.extend(tonight.name.iter().map(|name| format!("--night={name}").into()));
         words.extend(time_unit.map(|unit| format!("--time-unit={unit}").into()));
-        for (option, list) in [("pass", &patterns.pass), ("fail", &patterns.fail), ("ignore", &patterns.ignore)] {
-            words.extend(list.iter().map(|pattern| format!("--{option}={pattern}").into()));
-        }
+        words.extend(patterns.as_options().map(Into::into));
         words
     }
 }

@@ -32,15 +32,15 @@ pub struct Saved {
     pub effects: Vec<String>,
 }
 
-fn regrouped(triage: &Triage, rules: Rules) -> Result<Triage, EditError> {
-    let mut after = triage.clone();
-    after.regroup(Arc::new(rules))?;
-    Ok(after)
+fn regrouped(mut triage: Triage, rules: Rules) -> Result<Triage, EditError> {
+    triage.regroup(Arc::new(rules))?;
+    Ok(triage)
 }
 
 /// What rules with this `text` would do, a line each.
 pub fn preview(triage: &Triage, text: String) -> Result<Vec<String>, EditError> {
-    let after = regrouped(triage, Rules::parse(&triage.rules.path, text)?)?;
+    // Bucketing every old night again is too slow for each keystroke.
+    let after = regrouped(Triage { history: None, ..triage.clone() }, Rules::parse(&triage.rules.path, text)?)?;
     Ok(effects(triage, &after).into_iter().chain(after.rule_warnings).collect())
 }
 
@@ -51,7 +51,7 @@ pub fn save(triage: &Triage, revision: Revision) -> Result<Saved, EditError> {
         Revision::Change(change) => triage.rules.text_with(&change)?,
     };
     let draft = triage.rules.draft(&text)?;
-    let after = regrouped(triage, draft.rules.clone())?;
+    let after = regrouped(triage.clone(), draft.rules.clone())?;
     draft.save()?;
     Ok(Saved { effects: effects(triage, &after), before: triage.rules.text.clone(), sorted: after.into() })
 }

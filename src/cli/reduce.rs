@@ -1,0 +1,43 @@
+//! `dvlens reduce`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::triage::{Reading, ensure_no_input};
+use super::{Finding, Front, front};
+use crate::config::Settings;
+use crate::triage::store::{self, Purpose};
+use crate::triage::{self, Verdict};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run folders, logs or sidecars, or whole trees
+    #[arg(required = true, value_name = "RUN")]
+    paths: Vec<PathBuf>,
+    /// Write here and not to stdout. Name it NAME.dvlens.jsonl to have it found in a tree
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let options = args.reading.options(&Settings::load()?);
+    let (runs, warnings) =
+        front::with_progress("reading runs", |progress| triage::reduce(&args.paths, &options, progress))?;
+    warnings.iter().for_each(front::warn);
+    let out = args.out.as_deref().filter(|&out| out != "-");
+    let records =
+        store::encode(&runs, &options, Purpose::Farm { folder: out.and_then(Path::parent).unwrap_or(Path::new(".")) })?;
+    match out {
+        Some(out) => {
+            ensure_no_input(out, &runs)?;
+            store::save(out, &records).with_context(|| format!("cannot write {}", out.display()))?
+        }
+        None => front.out.write_all(&records)?,
+    }
+    let has_passed = runs.iter().all(|run| run.verdict == Verdict::Pass);
+    Ok(if has_passed { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+}

@@ -1,0 +1,46 @@
+//! `dvlens score`.
+
+use std::path::PathBuf;
+
+use super::front::{self, Format};
+use super::triage::Judging;
+use super::{Finding, Front};
+use crate::config::Settings;
+use crate::portable::text::counted;
+use crate::report;
+use crate::triage::score::{Score, read_labels};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A regression tree or a record file
+    path: PathBuf,
+    /// A table with the columns `run` and `label`, which names each run's bug
+    #[arg(long, value_name = "CSV")]
+    labels: PathBuf,
+    /// Exit with 1 if F is below this, such as 0.85
+    #[arg(long, value_name = "F", value_parser = fraction)]
+    min: Option<f64>,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (0.0..=1.0).contains(number)).ok_or("F is a number from 0 to 1, such as 0.85")
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let labels = read_labels(&args.labels)?;
+    let triage = super::triage::read(std::slice::from_ref(&args.path), &args.judging.options(&Settings::load()?)?)?;
+    let score = Score::of(triage, &args.path, &labels, &args.labels)?;
+    match front.format {
+        Format::Text => report::score::write_text(&mut front.out, &score, triage),
+        Format::Json => report::write_json(&mut front.out, &score),
+    }?;
+    if let [first, ..] = &score.unmatched_labels[..] {
+        front::warn(format_args!("found no run for {}, from {first}", counted(score.unmatched_labels.len(), "label")));
+    }
+    // A score of exactly 0.8 may be worked out as a hair less.
+    let missed = args.min.filter(|min| score.f_measure < min - 1e-9);
+    missed.inspect(|min| front::complain(format_args!("F is {:.4}, below the minimum of {min}", score.f_measure)));
+    Ok(if missed.is_some() { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
+}

@@ -1,0 +1,138 @@
+//! A triage in each of its forms, and the wording that they share.
+
+pub mod html;
+pub mod json;
+pub mod junit;
+pub mod markdown;
+pub mod text;
+
+use crate::portable::text::counted;
+use crate::portable::time::grouped;
+use crate::triage::{Bucket, Effect, FirstError, Past, Proposal, Relapse, Run, Status, Triage, Verdict};
+
+/// How many runs are shown to stand for a bucket.
+const EXAMPLES: usize = 3;
+/// How many nights a trend shows, with tonight.
+const TREND_NIGHTS: usize = 14;
+/// How many of the history's old one-hit wonders are listed.
+const OLD_ONE_HITS: usize = 10;
+
+/// Such as `2,400 runs: 2,210 passed, 188 failed, 2 incomplete; 9 buckets; 3 new`.
+pub fn summary(triage: &Triage) -> String {
+    let some = |(number, what): (usize, &str)| (number > 0).then(|| format!("{} {what}", grouped(&number)));
+    let passed = format!("{}: {} passed", counted(triage.runs.len(), "run"), grouped(&triage.count(Verdict::Pass)));
+    let others = [(triage.count(Verdict::Fail), "failed"), (triage.count(Verdict::Incomplete), "incomplete")];
+    let mut parts =
+        vec![[passed].into_iter().chain(others.into_iter().filter_map(some)).collect::<Vec<_>>().join(", ")];
+    parts.extend((!triage.buckets.is_empty()).then(|| counted(triage.buckets.len(), "bucket")));
+    let marked = |mark| triage.buckets.iter().filter(|bucket| badge(bucket) == mark).count();
+    let changes = [
+        (marked("NEW"), "new"),
+        (marked("BACK"), "returned"),
+        (triage.fixed.len(), "fixed"),
+        (triage.running.len(), "still running"),
+    ];
+    parts.extend(changes.into_iter().filter_map(some));
+    parts.join("; ")
+}
+
+fn badge(bucket: &Bucket) -> &'static str {
+    match (bucket.status, bucket.past.as_ref().and_then(|past| past.relapse)) {
+        (_, Some(Relapse::Returned)) => "BACK",
+        (Some(Status::New), _) => "NEW",
+        (Some(Status::Known), _) => "known",
+        (None, _) => "",
+    }
+}
+
+fn percent(share: f64) -> String {
+    if share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
+}
+
+fn recent(past: &Past) -> &[usize] {
+    &past.hits[past.hits.len().saturating_sub(TREND_NIGHTS)..]
+}
+
+/// The last nights' hits, with a dot for a night that had none.
+fn sparkline(past: &Past) -> String {
+    const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = recent(past).iter().copied().max().unwrap_or_default().max(1);
+    recent(past).iter().map(|hits| BARS[(hits * (BARS.len() - 1)).div_ceil(most)]).collect()
+}
+
+/// What there is to say about a bucket beyond its size, as short phrases.
+pub fn remarks(bucket: &Bucket) -> Vec<String> {
+    let mut remarks = Vec::new();
+    remarks.extend(bucket.kind.is_infrastructure().then(|| "infrastructure".to_owned()));
+    if let Some(past) = &bucket.past {
+        if bucket.runs.is_empty() || past.first_seen != past.last_seen {
+            remarks.push(format!("first seen {}", past.first_seen));
+        }
+        remarks.extend(bucket.runs.is_empty().then(|| format!("last seen {}", past.last_seen)));
+        remarks.extend(past.relapse.zip(past.fixed_on.as_ref()).map(|(relapse, night)| match relapse {
+            Relapse::Returned => format!("returned after a fix on {night}"),
+            Relapse::Growing => format!("growing after a fix on {night}"),
+        }));
+    }
+    remarks.extend(bucket.needs_rerun().then(|| "new with one hit: rerun it".to_owned()));
+    remarks
+}
+
+fn members<'a>(triage: &'a Triage, bucket: &'a Bucket) -> impl Iterator<Item = &'a Run> {
+    bucket.runs.iter().map(|&at| &triage.runs[at])
+}
+
+/// The seeds that fail soonest.
+fn seeds<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Vec<&'a str> {
+    members(triage, bucket).filter_map(|run| run.seed.as_deref()).take(EXAMPLES).collect()
+}
+
+/// The command that repeats the shortest failure.
+fn rerun(triage: &Triage, bucket: &Bucket) -> Option<String> {
+    members(triage, bucket).take(EXAMPLES).find_map(|run| triage.rerun_command(run))
+}
+
+/// The lists of buckets that have no run tonight, with their headings.
+fn gone(triage: &Triage) -> impl Iterator<Item = (&'static str, Vec<&Bucket>)> {
+    let one_hits = triage.dormant.iter().filter(|bucket| bucket.is_one_hit()).take(OLD_ONE_HITS);
+    let lists: [(_, Vec<_>); 3] = [
+        ("Fixed", triage.fixed.iter().collect()),
+        ("Gone, but not all their tests ran again", triage.not_rerun.iter().collect()),
+        ("The latest one-hit wonders that never came back", one_hits.collect()),
+    ];
+    lists.into_iter().filter(|(_, buckets)| !buckets.is_empty())
+}
+
+fn quote(error: &FirstError) -> String {
+    let time = error.time.as_ref().map(|time| format!("@ {time}"));
+    let parts = [error.sev.map(|sev| sev.to_string()), time, error.comp.clone()];
+    let headline = error.msg.lines().next().unwrap_or_default();
+    format!("{}: {headline}", parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
+}
+
+/// Its first error as `file:line`, or else its log.
+fn location(run: &Run) -> String {
+    match &run.first_error {
+        Some(error) => format!("{}:{}", error.file.display(), error.line),
+        None => run.logs.first().unwrap_or(&run.path).display().to_string(),
+    }
+}
+
+fn whereabouts(run: &Run) -> String {
+    let seed = run.seed.as_ref().map(|seed| format!("seed {seed}"));
+    let twin = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
+    [Some(location(run)), run.test.clone(), seed, twin].into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+/// The lines that put a run in its bucket, as they stand in its file.
+fn raw_lines(run: &Run) -> std::str::Lines<'_> {
+    if run.clues.raw.is_empty() { run.cause().2.lines() } else { run.clues.raw.lines() }
+}
+
+fn effect(proposal: &Proposal) -> &'static str {
+    match proposal.effect {
+        Effect::Merge => "merge",
+        Effect::Split => "split",
+        Effect::Note => "note",
+    }
+}

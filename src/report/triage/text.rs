@@ -1,0 +1,75 @@
+//! The morning's report for a terminal, and one bucket in full.
+
+use std::io::{self, Write};
+
+use super::{
+    EXAMPLES, badge, gone, members, percent, quote, raw_lines, remarks, rerun, sparkline, summary, whereabouts,
+};
+use crate::portable::text::{counted, printable};
+use crate::portable::time::grouped;
+use crate::triage::{Bucket, Triage};
+
+fn line(out: &mut impl Write, text: impl AsRef<str>) -> io::Result<()> {
+    writeln!(out, "{}", printable(text.as_ref()))
+}
+
+fn section(out: &mut impl Write, heading: &str, rows: impl IntoIterator<Item = String>) -> io::Result<()> {
+    for (at, row) in rows.into_iter().enumerate() {
+        if at == 0 {
+            writeln!(out, "\n{heading}:")?;
+        }
+        line(out, format!("    {row}"))?;
+    }
+    Ok(())
+}
+
+fn write_heading(out: &mut impl Write, bucket: &Bucket) -> io::Result<()> {
+    let badge = if badge(bucket).is_empty() { String::new() } else { format!("{:7}", badge(bucket)) };
+    let size = match bucket.runs.len() {
+        0 => "gone".to_owned(),
+        hits => format!("{} ({})", counted(hits, "run"), percent(bucket.share)),
+    };
+    line(out, format!("{badge}{}  {size}  {}", bucket.id, bucket.title))?;
+    let trend = bucket.past.iter().filter(|past| past.hits.len() > 1).map(sparkline);
+    let facts: Vec<_> =
+        trend.chain(bucket.owner.iter().map(|owner| format!("owner {owner}"))).chain(remarks(bucket)).collect();
+    if facts.is_empty() { Ok(()) } else { line(out, format!("    {}", facts.join("  "))) }
+}
+
+pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
+    line(out, summary(triage))?;
+    for bucket in &triage.buckets {
+        writeln!(out)?;
+        write_heading(out, bucket)?;
+        let error = members(triage, bucket).next().and_then(|run| run.first_error.as_ref());
+        let mut rows: Vec<_> = error.filter(|error| error.sev.is_some()).map(quote).into_iter().collect();
+        rows.extend(members(triage, bucket).take(EXAMPLES).map(whereabouts));
+        rows.extend(
+            (bucket.runs.len() > EXAMPLES).then(|| format!("and {} more", grouped(&(bucket.runs.len() - EXAMPLES)))),
+        );
+        rows.extend(rerun(triage, bucket).map(|command| format!("rerun: {command}")));
+        rows.iter().try_for_each(|row| line(out, format!("    {row}")))?;
+    }
+    for (heading, buckets) in gone(triage) {
+        let row =
+            |bucket: &Bucket| [vec![bucket.id.clone(), bucket.title.clone()], remarks(bucket)].concat().join("  ");
+        section(out, heading, buckets.into_iter().map(row))?;
+    }
+    section(out, "Still running", triage.running.iter().map(whereabouts))
+}
+
+pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> io::Result<()> {
+    write_heading(out, bucket)?;
+    line(out, format!("    fingerprint: {}", bucket.fingerprint))?;
+    section(out, "Why its runs are together", triage.why(bucket))?;
+    let proposals = triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
+    section(out, "Proposals", proposals.map(|proposal| format!("{}: {}", super::effect(&proposal), proposal.why)))?;
+    if let Some((history, past)) = triage.history.as_ref().zip(bucket.past.as_ref()) {
+        let names = history.nights.iter().map(|night| &night.name).chain([&history.tonight]);
+        let seen = names.zip(&past.hits).filter(|(_, hits)| **hits > 0);
+        section(out, "Nights", seen.map(|(name, &hits)| format!("{name}  {}", counted(hits, "run"))))?;
+    }
+    section(out, "Rerun", members(triage, bucket).take(EXAMPLES).filter_map(|run| triage.rerun_command(run)))?;
+    let with_lines = |run| [whereabouts(run)].into_iter().chain(raw_lines(run).map(|raw| format!("  | {raw}")));
+    section(out, "Runs, shortest failure first", members(triage, bucket).flat_map(with_lines))
+}

@@ -1,0 +1,185 @@
+//! The history folder: a folder for each night, with a record file for each time that it was recorded.
+//!
+//! Files appear by rename under names of their own and never change, so writers need no lock and a killed one leaves
+//! only a hidden temporary file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use chrono::{Local, NaiveDate, Utc};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::layout::name_of;
+use super::past::Night;
+use super::store::{self, Purpose, RecordFile};
+use super::{Options, Run, TriageError, id_of};
+use crate::config::ConfigError;
+use crate::input::{Progress, Source};
+use crate::rules::Rules;
+
+const FILE_ENDING: &str = ".night.dvlens.jsonl.gz";
+
+/// What the user says of tonight.
+#[derive(Clone, Debug, Default)]
+pub struct Tonight {
+    pub name: Option<String>,
+    pub will_record: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct History {
+    pub folder: PathBuf,
+    /// The name that tonight's runs have, or would be recorded under.
+    pub tonight: String,
+    date: String,
+    /// Those before tonight, oldest first.
+    pub nights: Vec<Night>,
+    /// Each of those nights' files.
+    files: Vec<Vec<PathBuf>>,
+}
+
+/// A night as its folder holds it.
+struct Stored {
+    night: Night,
+    /// Oldest first.
+    files: Vec<PathBuf>,
+    /// How many of tonight's runs it holds.
+    shared: usize,
+    damage: Vec<String>,
+}
+
+pub fn is_night_file(path: &Path) -> bool {
+    name_of(path).ends_with(FILE_ENDING)
+}
+
+/// A night's name is also its folder's.
+pub fn night_name(text: &str) -> Result<String, String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "._-+=@:, ".contains(c);
+    match text.starts_with(char::is_alphanumeric) && text.chars().all(is_plain) && text.len() <= 100 {
+        true => Ok(text.to_owned()),
+        false => {
+            Err("a night's name is up to 100 letters, digits and marks from . _ - + = @ : and starts with no mark"
+                .into())
+        }
+    }
+}
+
+/// The date in a name such as `2027-01-31` or `nightly_20270131`.
+fn date_in(name: &str) -> Option<String> {
+    let follows_no_digit = |at: &usize| !name[..*at].ends_with(|c: char| c.is_ascii_digit());
+    let mut starts = name.match_indices("20").map(|found| found.0).filter(follows_no_digit);
+    let date_at = |at: usize, (length, form)| NaiveDate::parse_from_str(name.get(at..at + length)?, form).ok();
+    let forms = [(10, "%Y-%m-%d"), (10, "%Y_%m_%d"), (10, "%Y.%m.%d"), (8, "%Y%m%d")];
+    starts.find_map(|at| forms.into_iter().find_map(|form| date_at(at, form))).map(|date| date.to_string())
+}
+
+/// What shows a run to be one that was recorded before, wherever it has been moved.
+type Mark<'a> = (Option<&'a str>, Option<&'a str>, u32);
+
+fn mark(run: &Run) -> Option<Mark<'_>> {
+    Some((run.test.as_deref(), run.seed.as_deref(), run.revision?))
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>, TriageError> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.map_err(|cause| TriageError::Missing { path: folder.to_owned(), cause })?;
+    paths.retain(|path| !name_of(path).starts_with('.'));
+    paths.sort_unstable();
+    Ok(paths)
+}
+
+impl Stored {
+    fn read(
+        files: Vec<PathBuf>,
+        rules: &Rules,
+        tonight: &FxHashSet<Mark>,
+        progress: &Progress,
+    ) -> Result<Stored, ConfigError> {
+        let (mut batches, mut damage) = (Vec::new(), Vec::new());
+        for file in &files {
+            let content = RecordFile::read(&Source::open(file, progress)?, progress)?;
+            batches.extend(content.batches);
+            damage.extend(content.damage);
+        }
+        store::drop_repeats(batches.iter_mut());
+        let name = files.first().and_then(|file| file.parent()).map(name_of).unwrap_or_default().into_owned();
+        let headers = || batches.iter().filter_map(|batch| batch.header.night.as_ref());
+        let date = headers().map(|night| night.date.clone()).min().unwrap_or_default();
+        let rules_version = headers().next_back().and_then(|night| night.rules_version);
+        let mut runs = batches.pop().unwrap_or_default().runs;
+        runs.extend(batches.into_iter().flat_map(|batch| batch.runs));
+        let shared = runs.iter().filter_map(mark).filter(|mark| tonight.contains(mark)).count();
+        for run in &mut runs {
+            if let Some(typed) = run.typed_path.take() {
+                run.path = typed.into();
+            }
+        }
+        let night = Night { name, date, rules_version, ..Night::of(&mut runs, rules) };
+        Ok(Stored { night, files, shared, damage })
+    }
+}
+
+impl History {
+    /// Reads the nights before the one that `runs` are from, and says what could not be read.
+    pub(super) fn open(
+        folder: &Path,
+        runs: &[Run],
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<(History, Vec<String>), TriageError> {
+        let Tonight { name, will_record } = &options.tonight;
+        let mut nights = Vec::new();
+        if !will_record || folder.exists() {
+            for night in entries(folder)?.iter().filter(|night| night.is_dir() && !night.ends_with("lost+found")) {
+                let files: Vec<_> = entries(night)?.into_iter().filter(|file| is_night_file(file)).collect();
+                nights.extend((!files.is_empty()).then_some(files));
+            }
+        }
+        let marks = runs.iter().filter(|_| name.is_none()).filter_map(mark).collect();
+        let read = |files| Stored::read(files, &options.rules, &marks, progress);
+        let mut nights: Vec<Stored> = nights.into_par_iter().map(read).collect::<Result<_, _>>()?;
+        let damage = nights.iter().flat_map(|stored| stored.damage.clone()).collect();
+        nights.retain(|stored| stored.night.runs > 0);
+        nights.sort_by_cached_key(|stored| (stored.night.date.clone(), name_of(&stored.files[0]).into_owned()));
+
+        // Runs that are recorded already are no earlier night to compare them with, even if more have ended since.
+        let holds_them = |stored: &&Stored| {
+            stored.shared > 0 && (stored.shared >= runs.len() || !will_record && stored.shared >= stored.night.runs)
+        };
+        let today = Local::now().date_naive().to_string();
+        let own = name.clone().or_else(|| Some(nights.iter().rfind(holds_them)?.night.name.clone()));
+        let is_recorded_as =
+            |stored: &Stored| Some(&stored.night.name) == own.as_ref().or(will_record.then_some(&today));
+        let (date, earlier) = match nights.iter().position(is_recorded_as) {
+            Some(at) => (nights[at].night.date.clone(), at),
+            None => match own.as_deref().and_then(date_in) {
+                Some(date) => (date.clone(), nights.partition_point(|stored| stored.night.date <= date)),
+                None => (today.clone(), nights.len()),
+            },
+        };
+        let (nights, files) = nights.into_iter().take(earlier).map(|stored| (stored.night, stored.files)).unzip();
+        Ok((History { folder: folder.to_owned(), tonight: own.unwrap_or(today), date, nights, files }, damage))
+    }
+
+    /// Buckets every night again. Their runs are too many to hold, so their files are read again.
+    pub(super) fn regroup(&mut self, rules: &Rules) -> Result<(), ConfigError> {
+        let read =
+            |files: &Vec<PathBuf>| Stored::read(files.clone(), rules, &FxHashSet::default(), &Progress::default());
+        self.nights = self.files.par_iter().map(|files| Ok(read(files)?.night)).collect::<Result<_, ConfigError>>()?;
+        Ok(())
+    }
+
+    /// Adds `runs` to tonight. Any that it holds already are replaced.
+    pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), TriageError> {
+        let folder = self.folder.join(&self.tonight);
+        let write = || {
+            let records = store::encode(runs, options, Purpose::Night { name: &self.tonight, date: &self.date })?;
+            // The time puts the files in order, and the digest keeps apart two writers with the same time.
+            let (time, digest) = (Utc::now().format("%Y%m%dT%H%M%S%6fZ"), id_of(&String::from_utf8_lossy(&records)));
+            fs::create_dir_all(&folder)?;
+            store::save(&folder.join(format!("{time}-{digest}{FILE_ENDING}")), &records)
+        };
+        write().map_err(|cause| TriageError::NotRecorded { path: folder.clone(), cause })
+    }
+}

@@ -1,0 +1,170 @@
+//! Lets records stand in for logs, and counts a run once where both are found.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::evidence::{Evidence, revision_of};
+use super::layout::name_of;
+use super::names::{self, Kind};
+use super::store::{self, RecordFile, anchored};
+use super::{Options, Patterns, Run, Verdict, identity};
+
+const DAMAGED: &str = "its record is torn or empty";
+
+/// A record file that was named or found.
+pub struct Record {
+    pub path: PathBuf,
+    /// Its folder, anchored.
+    folder: PathBuf,
+    content: RecordFile,
+}
+
+impl Record {
+    /// Takes the records out of `files`, which have been read.
+    pub fn among(files: &mut Vec<Evidence>) -> Vec<Record> {
+        files.extract_if(.., |file| file.kind == Kind::Record).map(Record::of).collect()
+    }
+
+    fn of(Evidence { path, recorded, unread, .. }: Evidence) -> Record {
+        let mut content = recorded.map_or(RecordFile { batches: Vec::new(), damage: unread }, |content| *content);
+        let folder = anchored(path.parent().unwrap_or(&path));
+        for batch in &mut content.batches {
+            let Some(written_in) = batch.header.folder.as_deref().filter(|&written_in| written_in != folder) else {
+                continue;
+            };
+            // Its runs may have moved with it, or it may have been collected without them.
+            let shared = written_in.iter().rev().zip(folder.iter().rev()).take_while(|(a, b)| a == b).count();
+            let Some((from, to)) = written_in.ancestors().nth(shared).zip(folder.ancestors().nth(shared)) else {
+                continue;
+            };
+            let moved = |file: &Path| rebased(file, from, to);
+            if batch.runs.iter().filter_map(|run| moved(run.main_file()?)).any(|file| file.exists()) {
+                batch.runs.iter_mut().for_each(|run| run.move_files(moved));
+            }
+        }
+        Record { path, folder, content }
+    }
+
+    /// Each run, and whether it was judged with all of `patterns`.
+    fn runs<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = (&'a Run, bool)> {
+        self.content.batches.iter().flat_map(|batch| {
+            let is_judged_alike = patterns.as_options().all(|option| batch.header.patterns.contains(&option));
+            batch.runs.iter().map(move |run| (run, is_judged_alike))
+        })
+    }
+
+    /// The run that a damaged record stands for, which nothing shows to have passed.
+    fn lost_run(&self) -> Run {
+        let (test, seed) = identity::from_path(&self.path);
+        let revision = self.path.metadata().ok().map(|file| revision_of(&file));
+        let is_for_its_folder = names::is_generic(names::stem(&name_of(&self.path)));
+        let path =
+            self.path.parent().filter(|folder| is_for_its_folder && *folder != "").unwrap_or(&self.path).to_owned();
+        Run { path, test, seed, revision, shortfall: Some(DAMAGED.to_owned()), ..Run::default() }
+    }
+}
+
+fn rebased(file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(store::joined(to, file.strip_prefix(from).ok()?))
+}
+
+fn files_of(run: &Run) -> impl Iterator<Item = &PathBuf> {
+    run.logs.iter().chain(&run.sidecars)
+}
+
+/// Whether the log that `run` was reduced from is still as it was then.
+fn is_current(run: &Run) -> bool {
+    run.main_file().and_then(|file| file.metadata().ok()).is_some_and(|file| Some(revision_of(&file)) == run.revision)
+}
+
+/// Whether the `records` in a folder say all that the `files` beside them could, so that those need not be read.
+pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> bool {
+    let Some(folder) = records.first().map(|record| &record.folder).filter(|_| !files.is_empty()) else { return false };
+    let runs = records.iter().flat_map(|record| record.runs(patterns));
+    let here =
+        runs.filter(|(run, is_judged_alike)| *is_judged_alike && run.path.starts_with(folder) && is_current(run));
+    let listed: FxHashSet<&PathBuf> = here.flat_map(|(run, _)| files_of(run)).collect();
+    !listed.is_empty()
+        && files.iter().all(|file| file.kind == Kind::Wave || listed.contains(&folder.join(&*name_of(&file.path))))
+}
+
+/// Adds the recorded runs to those that were `read` from logs and have ended. `running` are the others.
+pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
+    store::drop_repeats(records.iter_mut().flat_map(|record| &mut record.content.batches));
+    let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
+    let homes: FxHashSet<PathBuf> = read.iter().chain(running).map(|run| home(&run.path)).collect();
+    let is_lost = |record: &&Record| {
+        let has_logs = homes.contains(&home(&record.path)) || record.path.parent().is_some_and(|at| homes.contains(at));
+        let is_for_one =
+            record.content.batches.iter().map(|batch| batch.header.runs).fold(0, usize::saturating_add) <= 1;
+        record.content.damage.is_some() && !(has_logs && is_for_one)
+    };
+    let lost: Vec<Run> = records.iter().filter(is_lost).map(Record::lost_run).collect();
+    if !read.is_empty() || !running.is_empty() {
+        drop_doubles(&mut records, read, running, &options.patterns);
+    }
+    if let Some(record) = records.iter().find(|record| record.runs(&options.patterns).any(|(_, is_alike)| !is_alike)) {
+        let name = record.path.display();
+        warnings
+            .push(format!("{name}: --pass, --fail and --ignore cannot change a record; give them to `dvlens reduce`"));
+    }
+    records.par_iter_mut().for_each(|Record { path, folder, content }| {
+        let typed = path.parent().filter(|typed| typed.as_os_str() != "").unwrap_or(Path::new("."));
+        for run in content.batches.iter_mut().flat_map(|batch| &mut batch.runs) {
+            run.time_unit = options.time_unit.or(run.time_unit);
+            if run.path.starts_with(&folder) {
+                run.move_files(|file| rebased(file, folder, typed));
+            }
+        }
+    });
+    let batches = || records.iter().flat_map(|record| &record.content.batches);
+    read.reserve(batches().map(|batch| batch.runs.len()).sum::<usize>() + lost.len());
+    records.into_iter().flat_map(|record| record.content.batches).for_each(|batch| read.extend(batch.runs));
+    read.extend(lost);
+    warnings
+}
+
+/// What a run's path and its record's have in common: the folder, or the name without its endings.
+fn home(path: &Path) -> PathBuf {
+    let name = name_of(path);
+    if names::kind_of(&name).is_some() { path.with_file_name(names::stem(&name)) } else { path.to_owned() }
+}
+
+/// Where a run has both a record and logs, keeps the record unless the logs have something new to say.
+fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], patterns: &Patterns) {
+    let recorded: Vec<(&Run, bool)> = records.iter().flat_map(|record| record.runs(patterns)).collect();
+    let mut by_place = FxHashMap::<&Path, Vec<usize>>::default();
+    for (at, (run, _)) in recorded.iter().enumerate() {
+        files_of(run).chain([&run.path]).for_each(|place| by_place.entry(place).or_default().push(at));
+    }
+    let mut is_outdated = vec![false; recorded.len()];
+    let mut is_news = |found: &Run| {
+        let files: Vec<PathBuf> = files_of(found).map(|file| anchored(file)).collect();
+        let (path, error_file) = (anchored(&found.path), found.first_error.as_ref().map(|error| anchored(&error.file)));
+        let mut stands = false;
+        for &at in files.iter().chain([&path]).filter_map(|place| by_place.get(&**place)).flatten() {
+            let (run, is_judged_alike) = recorded[at];
+            let is_listed = |file: &PathBuf| files_of(run).any(|listed| listed == file);
+            let is_other_log = |file: &PathBuf| !is_listed(file) && names::kind_of(&name_of(file)) == Some(Kind::Log);
+            // Otherwise these are only what the job left once its log was deleted.
+            let has_log = run.main_file().is_some_and(|main| files.iter().any(|file| file == main))
+                || files.first().is_some_and(is_other_log);
+            let fails_since = run.verdict == Verdict::Pass && error_file.as_ref().is_some_and(|file| !is_listed(file));
+            let is_same = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
+            if !fails_since && (!has_log || is_judged_alike && is_current(run) && !files.iter().any(is_other_log)) {
+                stands = true;
+            } else if !has_log || is_same(&run.test, &found.test) && is_same(&run.seed, &found.seed) {
+                is_outdated[at] = true;
+            }
+        }
+        !stands
+    };
+    read.retain(&mut is_news);
+    running.iter().for_each(|run| _ = is_news(run));
+    let mut is_outdated = is_outdated.into_iter();
+    for batch in records.iter_mut().flat_map(|record| &mut record.content.batches) {
+        batch.runs.retain(|_| is_outdated.next() == Some(false));
+    }
+}

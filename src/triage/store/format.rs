@@ -1,0 +1,247 @@
+//! The lines of a record file. Every later release must read these, so nothing here is renamed or removed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::log::{Role, Severity};
+use crate::portable::time::{Stamp, Time, Timescale};
+use crate::triage::{Clues, FirstError, Report, Run, Verdict};
+
+/// Raised only when an older release would misread the lines.
+pub const FORMAT: u32 = 1;
+
+/// The first line of a batch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Header {
+    pub dvlens_records: u32,
+    /// The release that wrote it.
+    pub dvlens: String,
+    /// How many runs follow, which shows a file that is cut between two lines.
+    pub runs: usize,
+    /// Where it was written, which shows that it has moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<PathBuf>,
+    /// The `--pass`, `--fail` and `--ignore` that the runs were judged with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub patterns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub night: Option<NightHeader>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NightHeader {
+    pub name: String,
+    /// As `2027-01-31`.
+    pub date: String,
+    pub rules_version: Option<u64>,
+    pub fingerprint_version: u32,
+}
+
+/// Passes of one test whose paths differ only in the seed, which stands between `before` and `after`.
+#[derive(Serialize, Deserialize)]
+pub struct Passes {
+    /// Each one's seed and revision.
+    pub passes: Vec<(String, Option<u32>)>,
+    pub test: Option<String>,
+    pub before: String,
+    pub after: String,
+}
+
+impl Passes {
+    pub fn into_runs(self) -> impl Iterator<Item = Run> {
+        self.passes.into_iter().map(move |(seed, revision)| Run {
+            path: [&self.before[..], &seed, &self.after].concat().into(),
+            verdict: Verdict::Pass,
+            test: self.test.clone(),
+            seed: Some(seed),
+            revision,
+            ..Run::default()
+        })
+    }
+}
+
+/// Declares a stored enum with the variants of a working one, so that a change to that one cannot change the format.
+macro_rules! stored_enum {
+    ($stored:ident for $working:ident: $($variant:ident),+) => {
+        #[derive(Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        enum $stored { $($variant),+ }
+
+        impl From<$working> for $stored {
+            fn from(value: $working) -> $stored {
+                match value { $($working::$variant => $stored::$variant),+ }
+            }
+        }
+
+        impl From<$stored> for $working {
+            fn from(value: $stored) -> $working {
+                match value { $($stored::$variant => $working::$variant),+ }
+            }
+        }
+    };
+}
+
+stored_enum!(StoredVerdict for Verdict: Pass, Fail, Incomplete);
+stored_enum!(StoredSeverity for Severity: Info, Warning, Error, Fatal);
+stored_enum!(StoredRole for Role: Report, Assertion, Action, Build, Licence, Crash, Alert, Prose, Figure, Trailer, Noise);
+
+/// The names of its files are relative to `path` where they lie under it.
+#[derive(Serialize, Deserialize)]
+pub struct StoredRun {
+    path: String,
+    /// The path as it was typed, which rules may match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed_path: Option<String>,
+    verdict: StoredVerdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tests: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    logs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sidecars: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    waves: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit_fs: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passed_in_baseline: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shortfall: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<StoredError>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredError {
+    file: String,
+    line: u64,
+    offset: u64,
+    role: StoredRole,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sev: Option<StoredSeverity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comp: Option<String>,
+    msg: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_fs: Option<u128>,
+    /// For a time with no unit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_millionths: Option<u128>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<(String, u32)>,
+    raw: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    body: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    echoes: Vec<String>,
+    /// Its id, component and message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assertion: Option<(String, String, String)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    fields: BTreeMap<String, serde_json::Value>,
+}
+
+/// `path` itself is the file with no name.
+pub fn joined(path: &Path, name: impl AsRef<Path>) -> PathBuf {
+    if name.as_ref().as_os_str().is_empty() { path.to_owned() } else { path.join(name) }
+}
+
+impl From<Run> for StoredRun {
+    fn from(run: Run) -> StoredRun {
+        let name = |file: &PathBuf| file.strip_prefix(&run.path).unwrap_or(file).to_string_lossy().into_owned();
+        let Clues { raw, body, echoes, assertion, fields } = run.clues;
+        let error = run.first_error.map(|error| {
+            let FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source } = error;
+            let (time_fs, time_millionths) = match stamp {
+                Some(Stamp::Absolute(time)) => (Some(time.0), None),
+                Some(Stamp::Bare(millionths)) => (None, Some(millionths)),
+                None => (None, None),
+            };
+            let (file, role, sev) = (name(&file), role.into(), sev.map(Into::into));
+            let assertion = assertion.map(|Report { id, comp, msg }| (id, comp, msg));
+            StoredError {
+                file,
+                line,
+                offset,
+                role,
+                sev,
+                id,
+                comp,
+                msg,
+                time,
+                time_fs,
+                time_millionths,
+                source,
+                raw,
+                body,
+                echoes,
+                assertion,
+                fields,
+            }
+        });
+        StoredRun {
+            path: run.path.to_string_lossy().into_owned(),
+            typed_path: None,
+            verdict: run.verdict.into(),
+            tests: if run.tests == run.test.as_slice() { Vec::new() } else { run.tests },
+            test: run.test,
+            seed: run.seed,
+            revision: run.revision,
+            logs: run.logs.iter().map(name).collect(),
+            sidecars: run.sidecars.iter().map(name).collect(),
+            waves: run.waves.iter().map(name).collect(),
+            unit_fs: run.time_unit.map(|unit| unit.time(1).0),
+            passed_in_baseline: run.passed_in_baseline,
+            shortfall: run.shortfall,
+            error,
+        }
+    }
+}
+
+impl From<StoredRun> for Run {
+    fn from(stored: StoredRun) -> Run {
+        let path = PathBuf::from(stored.path);
+        let files = |names: Vec<String>| names.into_iter().map(|name| joined(&path, name)).collect();
+        let failure = stored.error.map(|error| {
+            let StoredError { line, offset, id, comp, msg, time, source, raw, body, echoes, fields, .. } = error;
+            let stamp = error.time_fs.map(|fs| Stamp::Absolute(Time(fs))).or(error.time_millionths.map(Stamp::Bare));
+            let (file, role, sev) = (joined(&path, error.file), error.role.into(), error.sev.map(Into::into));
+            let assertion = error.assertion.map(|(id, comp, msg)| Report { id, comp, msg });
+            (
+                FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source },
+                Clues { raw, body, echoes, assertion, fields },
+            )
+        });
+        let (first_error, clues) = failure.unzip();
+        Run {
+            logs: files(stored.logs),
+            sidecars: files(stored.sidecars),
+            waves: files(stored.waves),
+            path,
+            typed_path: stored.typed_path,
+            verdict: stored.verdict.into(),
+            test: stored.test,
+            tests: stored.tests,
+            seed: stored.seed,
+            revision: stored.revision,
+            first_error,
+            shortfall: stored.shortfall,
+            clues: clues.unwrap_or_default(),
+            passed_in_baseline: stored.passed_in_baseline,
+            time_unit: stored.unit_fs.and_then(|fs| Timescale::new(Time(fs))),
+            ..Run::default()
+        }
+    }
+}

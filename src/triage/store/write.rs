@@ -1,0 +1,84 @@
+//! Writes runs as one batch of records.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::anchored;
+use super::format::{FORMAT, Header, NightHeader, Passes, StoredRun, joined};
+use crate::triage::{Options, Run, Verdict};
+use crate::{config, fingerprint};
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// To stand in for the runs' logs, from this folder.
+    Farm { folder: &'a Path },
+    /// To be compared with. Of a pass this keeps only which run it was.
+    Night { name: &'a str, date: &'a str },
+}
+
+pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<Vec<u8>> {
+    let mut header = Header {
+        dvlens_records: FORMAT,
+        dvlens: env!("CARGO_PKG_VERSION").to_owned(),
+        runs: runs.len(),
+        patterns: options.patterns.as_options().collect(),
+        ..Header::default()
+    };
+    match purpose {
+        Purpose::Farm { folder } => header.folder = Some(anchored(folder)),
+        Purpose::Night { name, date } => {
+            header.night = Some(NightHeader {
+                name: name.to_owned(),
+                date: date.to_owned(),
+                rules_version: options.rules.version,
+                fingerprint_version: fingerprint::VERSION,
+            })
+        }
+    }
+    let (mut out, mut passes) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    write_line(&mut out, &header)?;
+    let paths: Vec<_> = runs.par_iter().with_min_len(64).map(|run| anchored(&run.path)).collect();
+    for (run, path) in runs.iter().zip(&paths) {
+        let is_plain_pass = run.verdict == Verdict::Pass && run.test_names().all(|test| test == run.test.as_deref());
+        let around_seed = run.seed.as_ref().and_then(|seed| Some((seed, path.to_str()?.rsplit_once(seed.as_str())?)));
+        if let Some((seed, around)) = around_seed.filter(|_| is_plain_pass && header.night.is_some()) {
+            passes.entry((&run.test, around)).or_default().push((seed.clone(), run.revision));
+            continue;
+        }
+        let mut copy = Run { place: None, ..run.clone() };
+        copy.move_files(|file| match file.strip_prefix(&run.path) {
+            Ok(name) => Some(joined(path, name)),
+            Err(_) => Some(anchored(file)),
+        });
+        let mut stored = StoredRun::from(copy);
+        if header.night.is_some() && run.path != *path {
+            stored.typed_path = Some(run.path.to_string_lossy().into_owned());
+        }
+        write_line(&mut out, &stored)?;
+    }
+    for ((test, (before, after)), passes) in passes {
+        write_line(&mut out, &Passes { passes, test: test.clone(), before: before.into(), after: after.into() })?;
+    }
+    Ok(out)
+}
+
+fn write_line(out: &mut Vec<u8>, line: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    writeln!(out)
+}
+
+/// Writes by rename, and compresses if the name ends in `.gz`.
+pub fn save(path: &Path, records: &[u8]) -> io::Result<()> {
+    if path.extension().is_none_or(|extension| extension != "gz") {
+        return config::replace(path, records);
+    }
+    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+    packed.write_all(records)?;
+    config::replace(path, &packed.finish()?)
+}
