@@ -30,3 +30,26 @@ use_icarus() {
 use_verilator() {
     use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
 }
+
+# Slurm's daemons need root, and come from Debian. The test starts its own, with a private configuration.
+use_slurm() {
+    [ "$(id -u)" -eq 0 ] || return 1
+    PATH=$PATH:/usr/sbin
+    has_programs slurmctld slurmd sbatch munged || install_debian slurmctld slurmd slurm-client munge
+}
+
+use_chromium() {
+    has_programs chromium || install_debian chromium
+}
+
+has_programs() {
+    for program; do
+        command -v "$program" >/dev/null || return 1
+    done
+}
+
+install_debian() {
+    [ "$(id -u)" -eq 0 ] && has_programs apt-get || return 1
+    echo "Installing $* with apt-get" >&2
+    apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}

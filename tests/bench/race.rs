@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::{HOME_VARIABLES, Lab, words};
 
 pub const COLUMNS: &[&str] = &["dvlens", "Peak", "Peer", "Its time", "Its peak", "Ratio", "Target", "Met"];
+pub const CLOCK_COLUMNS: &[&str] = &["dvlens", "Peak", "Target", "Met"];
 
 const ROUNDS: usize = 7;
 /// A program that has had two laps and this many seconds sits out the remaining rounds.
@@ -47,6 +48,14 @@ impl Laps {
 }
 
 impl<T: PartialEq + Debug> Runner<T> {
+    /// For a job that no peer does.
+    pub fn against_the_clock(&self, lab: &Lab, answer: &T, target_seconds: f64) -> Result<Vec<String>> {
+        let mut laps = Laps::default();
+        (0..ROUNDS).try_for_each(|_| self.lap(lab, answer, &mut laps))?;
+        let met = if laps.best() <= target_seconds { "yes" } else { "NO" };
+        Ok([laps.cells(), [format!("{target_seconds} s"), met.into()]].concat())
+    }
+
     fn lap(&self, lab: &Lab, answer: &T, laps: &mut Laps) -> Result<()> {
         if laps.seconds.len() >= 2 && laps.seconds.iter().sum::<f64>() > ENOUGH {
             return Ok(());

@@ -19,7 +19,7 @@ const TREE: &str = "runs";
 /// The line of the first error in each failing run's log.
 type FirstErrors = BTreeMap<String, u64>;
 
-fn complaint(rng: &mut Rng) -> String {
+pub fn complaint(rng: &mut Rng) -> String {
     let (addr, data) = (rng.u32(..), rng.u32(..));
     // The least of two draws makes some causes much more common than others.
     match rng.u8(..6).min(rng.u8(..6)) {

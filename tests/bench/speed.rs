@@ -2,6 +2,7 @@
 
 mod logs;
 mod race;
+mod records;
 mod regression;
 mod screen;
 mod waves;
@@ -95,7 +96,7 @@ struct Table {
     rows: Vec<(String, Measure)>,
 }
 
-fn tables() -> [Table; 2] {
+fn tables() -> [Table; 3] {
     let mut races: Vec<(String, Measure)> = Vec::new();
     for size in [Size::SMALL, Size::LARGE] {
         for (name, shape) in [("late", Shape::Late), ("widespread", Shape::Widespread), ("recoded", Shape::Recoded)] {
@@ -110,13 +111,21 @@ fn tables() -> [Table; 2] {
         races.push((format!("sidecar-{name}"), Box::new(move |lab| logs::race_on_sidecar(lab, query))));
     }
     races.push(("triage".into(), Box::new(regression::race)));
+    let at_scale: Vec<(String, Measure)> = vec![
+        ("records-million".into(), Box::new(records::a_million)),
+        ("records-year".into(), Box::new(records::a_year)),
+    ];
 
     let screens: Vec<(String, Measure)> = vec![
         ("screen-demo".into(), Box::new(screen::on_demo)),
         ("screen-pair".into(), Box::new(screen::on_pair)),
         ("screen-log".into(), Box::new(screen::on_log)),
     ];
-    [Table { columns: race::COLUMNS, rows: races }, Table { columns: screen::COLUMNS, rows: screens }]
+    [
+        Table { columns: race::COLUMNS, rows: races },
+        Table { columns: race::CLOCK_COLUMNS, rows: at_scale },
+        Table { columns: screen::COLUMNS, rows: screens },
+    ]
 }
 
 /// The value of `key` in a file of `key: value` lines under /proc.

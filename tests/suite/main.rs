@@ -2,13 +2,18 @@
 
 mod diff;
 mod driver;
+mod farm;
 mod fingerprint;
+mod history;
 mod input;
 mod layers;
 mod log;
 mod metrics;
 mod picture;
+mod records;
+mod reports;
 mod rules;
+mod score;
 mod screens;
 mod simulators;
 mod support;

@@ -37,10 +37,17 @@ impl Scratch {
         std::fs::File::open(self.write(name, content)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     }
 
+    /// Any program, which finds this build of dvlens first on its PATH.
+    pub fn command(&self, program: &str) -> Command {
+        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new(program);
+        command.current_dir(self.path()).stdin(Stdio::null());
+        command.env("PATH", path).env("HOME", self.path()).env_remove("XDG_CONFIG_HOME");
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Outcome {
-        let mut command = Command::new(BINARY);
-        command.args(args).current_dir(self.path()).stdin(Stdio::null());
-        let output = command.env("HOME", self.path()).env_remove("XDG_CONFIG_HOME").output().unwrap();
+        let output = self.command(BINARY).args(args).output().unwrap();
         Outcome {
             status: output.status.code().expect("dvlens was killed by a signal"),
             stdout: String::from_utf8(output.stdout).unwrap(),

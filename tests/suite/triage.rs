@@ -9,19 +9,19 @@ use serde_json::{Value, json};
 use crate::support::Scratch;
 use crate::verdicts::{UVM_CLEAN_END, write_old};
 
-fn started(test: &str, seed: u32) -> String {
+pub fn started(test: &str, seed: u32) -> String {
     format!("Command: simv +ntb_random_seed={seed}\nUVM_INFO @ 0: reporter [RNTST] Running test {test}...\n")
 }
 
-fn passing(test: &str, seed: u32) -> String {
+pub fn passing(test: &str, seed: u32) -> String {
     started(test, seed) + UVM_CLEAN_END
 }
 
-fn failing(test: &str, seed: u32, id: &str) -> String {
+pub fn failing(test: &str, seed: u32, id: &str) -> String {
     format!("{}UVM_ERROR sb.sv(7) @ 900 ns: env.sb [{id}] got {}\n", started(test, seed), 100 + seed)
 }
 
-fn tree(files: &[(&str, &str)]) -> Scratch {
+pub fn tree(files: &[(&str, &str)]) -> Scratch {
     let scratch = Scratch::new();
     for (name, content) in files {
         write_old(&scratch, name, content);
@@ -30,7 +30,7 @@ fn tree(files: &[(&str, &str)]) -> Scratch {
 }
 
 /// The given fields of each item, on a line.
-fn table(items: &Value, fields: &[&str]) -> Vec<String> {
+pub fn table(items: &Value, fields: &[&str]) -> Vec<String> {
     let cell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let row = |item: &Value| fields.iter().map(|field| cell(&item[field])).collect::<Vec<_>>().join(" ");
     items.as_array().unwrap().iter().map(row).collect()
