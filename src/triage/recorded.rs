@@ -40,7 +40,8 @@ impl Record {
                 continue;
             };
             let moved = |file: &Path| rebased(file, from, to);
-            if batch.runs.iter().filter_map(|run| moved(run.main_file()?)).any(|file| file.exists()) {
+            let is_there = |file: &Path| moved(file).is_some_and(|file| file.exists());
+            if batch.runs.iter().any(|run| run.main_file().is_some_and(is_there) || shared > 0 && is_there(&run.path)) {
                 batch.runs.iter_mut().for_each(|run| run.move_files(moved));
             }
         }
