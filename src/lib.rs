@@ -2,7 +2,7 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
+//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `txn` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
 //! `portable`
 
 pub mod cli;
@@ -17,5 +17,6 @@ pub mod report;
 pub mod rules;
 pub mod triage;
 pub mod tui;
+pub mod txn;
 pub mod wave;
 pub mod workbench;

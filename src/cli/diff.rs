@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use regex::Regex;
 
 use super::Finding;
+use super::comparing::Comparing;
 use super::front::{self, Format, Front};
-use super::wave::{signal, tick, warn_if_cut};
+use super::wave::{signal, warn_if_cut};
 use crate::diverge::{MatchId, Pair, Probes};
 use crate::portable::time::Stamp;
 use crate::report::diff::Report;
 use crate::report::wave::time_text;
-use crate::workbench::WaveOptions;
 
 const DEFAULT_TOP: usize = 12;
 
@@ -28,32 +27,31 @@ pub struct Args {
     /// A counter in the bad run, whose value is shown beside each time
     #[arg(long, value_name = "NAME")]
     cycle: Option<String>,
-    /// Leave out the signals whose name this regular expression finds a match in
-    #[arg(long, value_name = "RE")]
-    skip: Option<Regex>,
     /// Show this many rows of each list in the text report; JSON has them all
     #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
     top: usize,
     /// Also list the intervals in which this signal differs (repeatable)
     #[arg(long, value_name = "SIGNAL")]
     intervals: Vec<String>,
+    #[command(flatten)]
+    comparing: Comparing,
 }
 
 impl Args {
-    pub fn new(good: PathBuf, bad: PathBuf, options: &WaveOptions) -> Args {
-        let WaveOptions { skip, cycle } = options.clone();
-        Args { good, bad, at: None, cycle, skip, top: DEFAULT_TOP, intervals: Vec::new() }
+    pub fn new(good: PathBuf, bad: PathBuf, screen: &super::screen::Args) -> Args {
+        let (cycle, comparing) = (screen.cycle.clone(), screen.comparing.clone());
+        Args { good, bad, at: None, cycle, comparing, top: DEFAULT_TOP, intervals: Vec::new() }
     }
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let open = |progress: &_| Pair::open(&args.good, &args.bad, args.skip.as_ref(), progress);
+    let open = |progress: &_| Pair::open(&args.good, &args.bad, &args.comparing.policy(), progress);
     let pair = front::with_progress("opening", open)?;
     warn_if_cut(pair.good());
     warn_if_cut(pair.bad());
 
     let probes = Probes {
-        at: args.at.map(|at| tick(at, pair.timescale())).transpose()?,
+        at: args.at.map(|at| pair.ticks(at)).transpose()?,
         cycle: args.cycle.as_deref().map(|name| signal(pair.bad(), name)).transpose()?,
     };
     if probes.at > Some(pair.compared_until()) {

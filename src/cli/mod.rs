@@ -1,5 +1,6 @@
 //! The command line, with a file for each subcommand.
 
+mod comparing;
 mod demo;
 mod diff;
 pub mod front;

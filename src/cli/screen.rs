@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use regex::Regex;
-
+use super::comparing::Comparing;
 use super::front::{Format, Front};
 use super::triage::Judging;
 use super::{Finding, diff, triage, wave};
@@ -22,9 +21,8 @@ pub struct Args {
     /// A counter in the waveform, whose value is shown beside the cursor
     #[arg(long, value_name = "NAME")]
     pub cycle: Option<String>,
-    /// Leave out of the comparison the signals whose name this regular expression finds a match in
-    #[arg(long, value_name = "RE")]
-    pub skip: Option<Regex>,
+    #[command(flatten)]
+    pub comparing: Comparing,
 }
 
 #[derive(clap::Args)]
@@ -39,23 +37,23 @@ pub struct Looks {
 
 pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
     let settings = Settings::load()?;
-    let waves = WaveOptions { skip: args.skip.clone(), cycle: args.cycle.clone() };
+    let waves = WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone() };
     let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings)?, waves };
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
     if front.format == Format::Json || is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return report(&request, &args.judging, front);
+        return report(&request, args, front);
     }
     tui::run(App::new(request, preferences(looks, &settings)?))?;
     Ok(Finding::NothingWrong)
 }
 
-fn report(request: &Request, judging: &Judging, front: &mut Front) -> anyhow::Result<Finding> {
+fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let Subject { runs, waves } = request.subject()?;
-    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, judging, front)? };
+    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, &args.judging, front)? };
     let of_waves = match waves {
         None => Finding::NothingWrong,
         Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
-        Some(WaveFiles::Pair { good, bad }) => diff::run(&diff::Args::new(good, bad, &request.waves), front)?,
+        Some(WaveFiles::Pair { good, bad }) => diff::run(&diff::Args::new(good, bad, args), front)?,
     };
     Ok(of_runs.max(of_waves))
 }

@@ -76,6 +76,9 @@ impl Pair {
     }
 
     pub fn compare_with(&self, probes: Probes, progress: &Progress) -> Result<Comparison, WaveError> {
+        if self.terms.is_lenient() {
+            return self.compare_leniently(probes, progress);
+        }
         let lanes = Lanes::new(self);
         let wanted = [GOOD, BAD].map(|side| {
             let compared = lanes.signals.iter().map(|signals| signals[side]);
@@ -93,17 +96,6 @@ impl Pair {
         unrecorded.sort_by_key(|signal| signal.first);
         let equal = differences.is_empty() && unrecorded.is_empty() && self.could_be_equal();
         Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded })
-    }
-
-    /// All that "equal" asks besides the values.
-    fn could_be_equal(&self) -> bool {
-        self.signal_count() > 0
-            && self.only_in_good().is_empty()
-            && self.only_in_bad().is_empty()
-            && self.resized().is_empty()
-            && self.assumed_timescale().is_none()
-            && self.end_times()[GOOD] == self.end_times()[BAD]
-            && self.waves.iter().all(|wave| wave.truncation().is_none())
     }
 
     fn differences(&self, lanes: &Lanes, walk: &mut Walk) -> Result<Vec<Difference>, WaveError> {

@@ -4,13 +4,19 @@
 
 mod compare;
 mod lanes;
+mod lenient;
 mod names;
 mod pair;
+mod policy;
+mod terms;
 mod track;
 mod walk;
+mod watch;
 
 pub use compare::{Comparison, Difference, Moment, Probes, Standing, Unrecorded};
 pub use pair::{MatchId, Pair, Resized};
+pub use policy::{Edge, Mapping, Offset, Policy, Unknowns, Until};
+pub use terms::Terms;
 pub use track::Track;
 
 use crate::wave::{Kind, Packed};

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BAD, GOOD};
-use crate::wave::{Hierarchy, ScopeId, SignalId};
+use super::{BAD, GOOD, Mapping};
+use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
 
 /// How far down a top scope is looked for.
 const MAX_TOP_DEPTH: usize = 6;
@@ -15,7 +15,71 @@ pub struct Matching {
     pub tops: Option<[ScopeId; 2]>,
 }
 
-pub fn match_names(hierarchies: [&Hierarchy; 2]) -> Matching {
+/// What `maps` name is matched as they say and in no other way, the innermost first. The rest is matched by itself.
+pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, WaveError> {
+    let hierarchies = waves.map(Wave::hierarchy);
+    let unaided = match_unaided(hierarchies);
+    if maps.is_empty() {
+        return Ok(unaided);
+    }
+    let (index, mut taken, mut matched) = (Index::new(hierarchies[GOOD]), Taken::new(hierarchies), Vec::new());
+    let mut maps: Vec<_> = maps.iter().collect();
+    maps.sort_by_key(|map| std::cmp::Reverse(map.bad.len()));
+    for map in maps {
+        let paths = [&map.good, &map.bad];
+        if let [Some(good), Some(bad)] = [GOOD, BAD].map(|side| waves[side].find(paths[side])) {
+            matched.extend(Some([good, bad]).filter(|pair| taken.take(pair)));
+            continue;
+        }
+        let scopes = [scope_at(waves[GOOD], paths[GOOD])?, scope_at(waves[BAD], paths[BAD])?];
+        matched.extend(index.partners(hierarchies[BAD], scopes).filter(|pair| taken.take(pair)));
+        [GOOD, BAD].into_iter().for_each(|side| taken.close(side, hierarchies[side], scopes[side]));
+    }
+    let mapped = matched.len();
+    matched.extend(unaided.signals.into_iter().filter(|pair| taken.take(pair)));
+    let tops = unaided.tops.filter(|_| matched.len() > mapped);
+    matched.sort_unstable_by_key(|pair| pair[BAD]);
+    Ok(Matching { signals: matched, tops })
+}
+
+fn scope_at(wave: &Wave, path: &str) -> Result<ScopeId, WaveError> {
+    let hierarchy = wave.hierarchy();
+    let mut scopes = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| path.ends_with(&*scope.name));
+    scopes.find(|&(id, _)| hierarchy.scope_path(id) == path).map(|(id, _)| id).ok_or_else(|| WaveError::Unusable {
+        path: wave.path().to_owned(),
+        cause: format!("has no scope {path}; --map takes GOOD=BAD, as two scopes or as two signals"),
+    })
+}
+
+/// The signals of each run that can be matched no more.
+struct Taken([Vec<bool>; 2]);
+
+impl Taken {
+    fn new(hierarchies: [&Hierarchy; 2]) -> Taken {
+        Taken(hierarchies.map(|hierarchy| vec![false; hierarchy.signal_count()]))
+    }
+
+    fn take(&mut self, pair: &[SignalId; 2]) -> bool {
+        let is_free = [GOOD, BAD].iter().all(|&side| !self.0[side][pair[side].0 as usize]);
+        if is_free {
+            [GOOD, BAD].iter().for_each(|&side| self.0[side][pair[side].0 as usize] = true);
+        }
+        is_free
+    }
+
+    /// Takes everything below `top`.
+    fn close(&mut self, side: usize, hierarchy: &Hierarchy, top: ScopeId) {
+        let mut is_below = vec![false; hierarchy.scopes().len()];
+        for (id, scope) in hierarchy.scopes().iter().enumerate() {
+            is_below[id] = id == top as usize || is_below[scope.parent as usize];
+        }
+        for (signal, taken) in signals(hierarchy).zip(&mut self.0[side]) {
+            *taken |= is_below[hierarchy.scope_of(signal) as usize];
+        }
+    }
+}
+
+fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
     let [good, bad] = hierarchies;
     if good == bad {
         return Matching { signals: signals(bad).map(|signal| [signal; 2]).collect(), tops: None };
@@ -42,15 +106,8 @@ pub fn match_names(hierarchies: [&Hierarchy; 2]) -> Matching {
     let Some(scopes) = tops else { return Matching { signals: by_path, tops } };
 
     // What lies outside the tops, such as a testbench around a renamed instance, still matches by its path.
-    let mut taken = hierarchies.map(|hierarchy| vec![false; hierarchy.signal_count()]);
-    let mut take = |pair: &[SignalId; 2]| {
-        let is_free = [GOOD, BAD].iter().all(|&side| !taken[side][pair[side].0 as usize]);
-        if is_free {
-            [GOOD, BAD].iter().for_each(|&side| taken[side][pair[side].0 as usize] = true);
-        }
-        is_free
-    };
-    let mut signals: Vec<_> = index.partners(bad, scopes).chain(by_path).filter(&mut take).collect();
+    let mut taken = Taken::new(hierarchies);
+    let mut signals: Vec<_> = index.partners(bad, scopes).chain(by_path).filter(|pair| taken.take(pair)).collect();
     signals.sort_unstable_by_key(|pair| pair[BAD]);
     Matching { signals, tops }
 }

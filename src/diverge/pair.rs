@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::names::{Matching, match_names};
-use super::{BAD, GOOD};
+use super::{BAD, GOOD, Mapping, Policy, Terms};
 use crate::input::Progress;
 use crate::portable::time::Timescale;
 use crate::wave::{SignalId, Wave, WaveError};
@@ -28,6 +28,8 @@ pub struct Pair {
     pub(super) matches: Vec<[SignalId; 2]>,
     /// Common ticks per tick of each file.
     pub(super) scales: [u64; 2],
+    pub(super) terms: Terms,
+    maps: Vec<Mapping>,
     timescale: Option<Timescale>,
     tops: Option<[String; 2]>,
     unmatched: [Vec<String>; 2],
@@ -37,16 +39,26 @@ pub struct Pair {
 
 impl Pair {
     /// Opens both files at once.
-    pub fn open(good: &Path, bad: &Path, skip: Option<&Regex>, progress: &Progress) -> Result<Pair, WaveError> {
+    pub fn open(good: &Path, bad: &Path, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
         let (good, bad) = rayon::join(|| Wave::open(good, progress), || Wave::open(bad, progress));
-        Pair::new(good?, bad?, skip)
+        Pair::under(good?, bad?, policy, progress)
     }
 
-    /// Leaves out each signal whose name, in either run, `skip` finds a match in.
+    /// A pair whose comparisons and tracks all obey `policy`.
+    pub fn under(good: Wave, bad: Wave, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
+        let mut pair = Pair::matched([good, bad], policy.skip.as_ref(), &policy.maps)?;
+        pair.settle_terms(policy, progress)?;
+        Ok(pair)
+    }
+
+    /// Compares exactly, and leaves out each signal whose name, in either run, `skip` finds a match in.
     pub fn new(good: Wave, bad: Wave, skip: Option<&Regex>) -> Result<Pair, WaveError> {
-        let mut waves = [good, bad];
+        Pair::matched([good, bad], skip, &[])
+    }
+
+    fn matched(mut waves: [Wave; 2], skip: Option<&Regex>, maps: &[Mapping]) -> Result<Pair, WaveError> {
         let (timescale, scales) = common_clock(&waves)?;
-        let Matching { signals: mut matches, tops } = match_names(waves.each_ref().map(Wave::hierarchy));
+        let Matching { signals: mut matches, tops } = match_names(waves.each_ref(), maps)?;
         let tops = tops.map(|tops| [GOOD, BAD].map(|side| waves[side].hierarchy().scope_path(tops[side])));
         let [good, bad] = waves.each_mut().map(Wave::hierarchy_mut);
         for &[good_signal, bad_signal] in &matches {
@@ -65,7 +77,7 @@ impl Pair {
             kept
         });
         if let Some(skip) = skip {
-            let sides = if tops.is_some() { &[GOOD, BAD][..] } else { &[BAD] };
+            let sides = if tops.is_some() || !maps.is_empty() { &[GOOD, BAD][..] } else { &[BAD] };
             let is_kept = |signals: &[SignalId; 2]| !sides.iter().any(|&s| skip.is_match(&waves[s].name(signals[s])));
             skipped += matches.len();
             matches = matches.into_par_iter().filter(is_kept).collect();
@@ -74,7 +86,8 @@ impl Pair {
         let widths = matches.iter().map(|signals| [GOOD, BAD].map(|side| waves[side].width(signals[side])));
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
-        Ok(Pair { waves, matches, scales, timescale, tops, unmatched, resized, skipped })
+        let (terms, maps) = (Terms::default(), maps.to_vec());
+        Ok(Pair { waves, matches, scales, terms, maps, timescale, tops, unmatched, resized, skipped })
     }
 
     pub fn good(&self) -> &Wave {
@@ -95,9 +108,34 @@ impl Pair {
         self.timescale.and(self.waves.iter().find(|wave| wave.timescale().is_none()))
     }
 
-    /// When the good and the bad run end.
+    /// When the good and the bad run end, with the good one moved by any offset.
     pub fn end_times(&self) -> [u64; 2] {
-        [GOOD, BAD].map(|side| self.waves[side].end_time() * self.scales[side])
+        let [good, bad] = [GOOD, BAD].map(|side| self.waves[side].end_time() * self.scales[side]);
+        [self.terms.shifted(good), bad]
+    }
+
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    pub fn maps(&self) -> &[Mapping] {
+        &self.maps
+    }
+
+    /// Whether the window closes while both files are still whole, so that how they end does not matter.
+    pub fn covers_window(&self) -> bool {
+        self.terms.to.is_some_and(|to| to < self.horizon())
+    }
+
+    /// All that "equal" asks besides the values.
+    pub(super) fn could_be_equal(&self) -> bool {
+        let have_same_signals = self.unmatched.iter().all(Vec::is_empty) && self.resized.is_empty();
+        let end_together = self.end_times()[GOOD] == self.end_times()[BAD]
+            && self.waves.iter().all(|wave| wave.truncation().is_none());
+        self.signal_count() > 0
+            && (have_same_signals || self.terms.common_only)
+            && (end_together || self.covers_window())
+            && self.assumed_timescale().is_none()
     }
 
     /// The last time that both files cover in full.
@@ -108,7 +146,7 @@ impl Pair {
     /// The first time that is not compared. A cut file may lack some changes of its last step.
     pub(super) fn horizon(&self) -> u64 {
         let after = |side: usize| self.end_times()[side] + u64::from(self.waves[side].truncation().is_none());
-        after(GOOD).min(after(BAD))
+        after(GOOD).min(after(BAD)).min(self.terms.to.map_or(u64::MAX, |to| to.saturating_add(1)))
     }
 
     /// The paths of the good and the bad run's top scopes, if they differ. The root's path is empty.

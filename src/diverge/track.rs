@@ -4,50 +4,56 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{BAD, GOOD, MatchId, Pair, Verdict};
+use super::watch::{Instant, Watch};
+use super::{BAD, GOOD, MatchId, Pair};
 use crate::input::Progress;
 use crate::wave::{Trace, WaveError};
 
-/// Times are in the pair's common ticks. Each trace runs to the end of its own file.
+/// Times are in the pair's common ticks, with the good run moved by any offset. Each trace runs to the end of its own
+/// file.
 #[derive(Clone, Debug)]
 pub struct Track {
     pub good: Trace,
     pub bad: Trace,
-    /// One that is still open at the end runs to `compared_until + 1`.
+    /// Those that count under the pair's terms. One that is still open at the end runs to `compared_until + 1`.
     pub intervals: Vec<Range<u64>>,
 }
 
 impl Pair {
     /// The tracks of `ids`, from one pass over each file.
     pub fn tracks(&self, ids: &[MatchId], progress: &Progress) -> Result<Vec<Track>, WaveError> {
+        let sampling = self.terms.sampling.filter(|_| !ids.is_empty());
         let traces = |side: usize| {
-            let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).collect();
+            let clock = sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
+            let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).chain(clock).collect();
             self.waves[side].scaled_traces(&signals, self.scales[side], progress)
         };
         let (good, bad) = rayon::join(|| traces(GOOD), || traces(BAD));
-        let track = |(good, bad)| Track { intervals: intervals([&good, &bad], self.horizon()), good, bad };
-        Ok(good?.into_par_iter().zip(bad?).map(track).collect())
+        let (good, mut bad) = (good?, bad?);
+        let edges = sampling.and_then(|(_, edge)| Some(edge.times_in(&bad.pop()?))).unwrap_or_default();
+        let track = |(good, bad): (Trace, Trace)| {
+            let good = if self.terms.offset == 0 { good } else { good.retimed(|time| self.terms.shifted(time)) };
+            Track { intervals: self.intervals([&good, &bad], &edges), good, bad }
+        };
+        Ok(good.into_par_iter().zip(bad).map(track).collect())
     }
-}
 
-fn intervals(traces: [&Trace; 2], horizon: u64) -> Vec<Range<u64>> {
-    let (mut intervals, mut open_since) = (Vec::new(), None);
-    let mut passed = [0, 0];
-    loop {
-        let next = [GOOD, BAD].map(|side| traces[side].times().get(passed[side]).copied().unwrap_or(u64::MAX));
-        let time = next[GOOD].min(next[BAD]);
-        if time >= horizon {
-            intervals.extend(open_since.map(|start| start..horizon));
-            return intervals;
+    fn intervals(&self, traces: [&Trace; 2], edges: &[u64]) -> Vec<Range<u64>> {
+        let (terms, horizon) = (&self.terms, self.horizon());
+        let instant = |time, latest| {
+            let edge = edges[..edges.partition_point(|&edge| edge <= latest)].last();
+            Instant { time, edge: edge.copied().unwrap_or(0), cycle: None }
+        };
+        let (mut intervals, mut watch, mut time) = (Vec::new(), Watch::default(), terms.from);
+        let mut passed = traces.map(|trace| trace.times().partition_point(|&change| change <= time));
+        while time < horizon {
+            let values = [GOOD, BAD].map(|side| traces[side].packed(passed[side].checked_sub(1)));
+            intervals.extend(watch.note(terms, instant(time, time), terms.verdict(values, time), values));
+            let next = [GOOD, BAD].map(|side| traces[side].times().get(passed[side]).copied().unwrap_or(u64::MAX));
+            time = next[GOOD].min(next[BAD]).min(terms.next_review(time));
+            passed = [GOOD, BAD].map(|side| passed[side] + usize::from(next[side] == time));
         }
-        let [good, bad] = [GOOD, BAD].map(|side| {
-            passed[side] += usize::from(next[side] == time);
-            traces[side].packed(passed[side].checked_sub(1))
-        });
-        match Verdict::of(good, bad) {
-            Verdict::Differs => _ = open_since.get_or_insert(time),
-            Verdict::Same => intervals.extend(open_since.take().map(|start| start..time)),
-            Verdict::Unrecorded | Verdict::OneSided => {}
-        }
+        intervals.extend(watch.finish(instant(horizon, self.compared_until())));
+        intervals
     }
 }

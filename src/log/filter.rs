@@ -40,7 +40,7 @@ impl Filter {
     }
 
     #[inline]
-    pub(super) fn admits_time(&self, time: Time) -> bool {
+    pub(crate) fn admits_time(&self, time: Time) -> bool {
         self.from.is_none_or(|from| from <= time) && self.to.is_none_or(|to| time <= to)
     }
 
@@ -62,7 +62,7 @@ impl Filter {
 
     /// Every condition but the time, which an entry may inherit.
     #[inline]
-    pub(super) fn admits_entry(&self, entry: &Entry) -> bool {
+    pub(crate) fn admits_entry(&self, entry: &Entry) -> bool {
         let fields_fit = match &entry.message {
             Some(message) => {
                 Some(message.sev) >= self.sev && self.admits_id(message.id) && self.admits_comp(message.comp)
@@ -73,7 +73,7 @@ impl Filter {
     }
 
     /// Every condition but the time, which a record may inherit.
-    pub(super) fn admits_record(&self, record: &Record) -> bool {
+    pub(crate) fn admits_record(&self, record: &Record) -> bool {
         let field = |key| record.get(key).map(|value| value.bytes()).unwrap_or_default();
         record.is_log()
             && record.severity() >= self.sev

@@ -6,8 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use super::policy::{self, JsonPolicy};
 use super::wave::{JsonValue, List, Object, time_text, value_text};
-use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Track};
+use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Terms, Track};
 use crate::portable::text::printable;
 use crate::portable::time::grouped;
 use crate::wave::Value;
@@ -39,6 +40,7 @@ struct Json<'a, Differences, Intervals> {
     resized: Vec<Named<Sides<u32>>>,
     unrecorded: Vec<Named<First>>,
     notes: Vec<String>,
+    policy: JsonPolicy<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<u64>,
     differences: Differences,
@@ -132,7 +134,7 @@ fn standing_word(standing: Standing) -> &'static str {
 /// Sentences on what, besides differing values, the reader must know about a comparison.
 pub fn notes(pair: &Pair) -> Vec<String> {
     let time = |tick| time_text(pair.timescale(), tick);
-    let mut notes = Vec::new();
+    let mut notes = policy::sentences(pair);
     if let Some(tops) = pair.tops() {
         let [good, bad] = tops.each_ref().map(|top| if top.is_empty() { "the top level" } else { top });
         notes.push(format!("Matched {good} in the good run with {bad} in the bad run."));
@@ -141,7 +143,7 @@ pub fn notes(pair: &Pair) -> Vec<String> {
         notes.push(format!("{} has no timescale, and is read as {timescale} like its twin.", wave.path().display()));
     }
     let [good_end, bad_end] = pair.end_times();
-    if good_end != bad_end {
+    if good_end != bad_end && !pair.covers_window() {
         notes.push(format!("The good run ends at {} and the bad run at {}.", time(good_end), time(bad_end)));
     }
     for (run, wave) in [("good", pair.good()), ("bad", pair.bad())] {
@@ -186,7 +188,8 @@ impl Report<'_> {
             only_in_bad: pair.only_in_bad(),
             resized: resized.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
             unrecorded: unrecorded.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
-            notes: notes(pair),
+            notes: self.remarks(),
+            policy: JsonPolicy::of(pair),
             at,
             differences: List(comparison.differences.iter().map(JsonDifference::from)),
             intervals: (!tracks.is_empty()).then_some(Object(intervals)),
@@ -198,7 +201,7 @@ impl Report<'_> {
     pub fn write_text(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
         let Report { pair, comparison, .. } = *self;
         writeln!(out, "{}", self.headline())?;
-        for note in notes(pair) {
+        for note in self.remarks() {
             writeln!(out, "{}", printable(&note))?;
         }
         self.write_differences(out, top)?;
@@ -213,10 +216,17 @@ impl Report<'_> {
         self.tracks.iter().try_for_each(|(id, track)| self.write_intervals(out, *id, track))
     }
 
+    fn remarks(&self) -> Vec<String> {
+        notes(self.pair).into_iter().chain(policy::advice(self.pair, self.comparison)).collect()
+    }
+
     fn headline(&self) -> String {
         let compared = counted(self.pair.signal_count(), "signal");
         let until = self.time(self.comparison.compared_until);
         match self.comparison.differences.as_slice() {
+            [] if self.comparison.equal && *self.pair.terms() != Terms::default() => {
+                format!("Equal under the policy below: {compared} up to {until}.")
+            }
             [] if self.comparison.equal => format!("Equal: {compared} up to {until}."),
             [] if self.pair.signal_count() == 0 => "Not equal: there is no signal to compare.".to_owned(),
             [] => format!("Not equal, but no value differs in {compared} up to {until}."),

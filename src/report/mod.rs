@@ -3,6 +3,7 @@
 pub mod diff;
 pub mod log;
 pub mod metrics;
+pub mod policy;
 pub mod score;
 pub mod triage;
 pub mod wave;

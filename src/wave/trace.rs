@@ -54,6 +54,17 @@ impl Trace {
         cell.view(&self.spill)
     }
 
+    /// With each change moved to `moved(time)`, which must keep their order. Of changes that meet, the last stays.
+    pub(crate) fn retimed(&self, moved: impl Fn(u64) -> u64) -> Trace {
+        let mut trace = Trace { width: self.width, ..Trace::default() };
+        for (index, &time) in self.times.iter().enumerate() {
+            if self.times.get(index + 1).is_none_or(|&next| moved(next) != moved(time)) {
+                trace.note(moved(time), self.packed(Some(index)));
+            }
+        }
+        trace
+    }
+
     #[inline]
     fn note(&mut self, time: u64, value: Packed) {
         if value == self.packed(self.times.len().checked_sub(1)) {

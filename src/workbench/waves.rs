@@ -4,10 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use regex::Regex;
-
 use super::Request;
-use crate::diverge::{Comparison, MatchId, Pair, Track};
+use crate::diverge::{Comparison, MatchId, Pair, Policy, Track};
 use crate::input::Progress;
 use crate::portable::time::{Time, Timescale};
 use crate::triage::{Run, Verdict};
@@ -53,7 +51,7 @@ impl WaveFiles {
 
 #[derive(Clone, Default)]
 pub struct WaveOptions {
-    pub skip: Option<Regex>,
+    pub policy: Policy,
     /// The name of a signal that counts cycles.
     pub cycle: Option<String>,
 }
@@ -175,7 +173,7 @@ impl OpenWaves {
         let (waves, comparison) = match files {
             WaveFiles::Lone(path) => (Waves::Lone(Box::new(Wave::open(path, progress)?)), None),
             WaveFiles::Pair { good, bad } => {
-                let pair = Pair::open(good, bad, options.skip.as_ref(), progress)?;
+                let pair = Pair::open(good, bad, &options.policy, progress)?;
                 let comparison = pair.compare(progress)?;
                 (Waves::Pair(Box::new(pair)), Some(comparison))
             }

@@ -10,6 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["workbench"],
     &["triage"],
     &["rules", "fingerprint"],
+    &["txn"],
     &["diverge", "metrics"],
     &["wave", "log"],
     &["config"],

@@ -144,13 +144,12 @@ impl Pane for Divergence {
         let name = self.list.selected().map(|row| self.text(row));
         let mut words: Vec<OsString> = vec![if let Waves::Pair(_) = **waves { "diff" } else { "wave" }.into()];
         words.extend(waves.sides().map(|(_, side)| waves.wave(side).path().into()));
+        if let Waves::Pair(_) = **waves {
+            words.extend(self.options.policy.options().into_iter().map(Into::into));
+        }
         let options = match **waves {
             Waves::Lone(_) => vec![("", name)],
-            Waves::Pair(_) => vec![
-                ("--skip=", self.options.skip.as_ref().map(ToString::to_string)),
-                ("--cycle=", self.options.cycle.clone()),
-                ("--intervals=", name),
-            ],
+            Waves::Pair(_) => vec![("--cycle=", self.options.cycle.clone()), ("--intervals=", name)],
         };
         words.extend(options.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value?).into())));
         words.push(format!("--at={}", timeline.argument(timeline.cursor())).into());

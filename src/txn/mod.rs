@@ -1,0 +1,16 @@
+//! Transaction logs: where a good and a bad one part, and how a waveform's handshakes give one.
+//!
+//! `read` reduces each message to an `Item` of hashes, without its `noise`. `align` lines the items up, stream by
+//! stream, `hunks` keeps the earliest stretches that differ, and `diff` fetches their text. Arrays of two hold the good
+//! run's item first and the bad run's second.
+
+mod align;
+mod diff;
+mod hunks;
+mod noise;
+mod read;
+
+pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
+
+const GOOD: usize = 0;
+const BAD: usize = 1;

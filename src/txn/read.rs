@@ -1,0 +1,274 @@
+//! Reduces a log or sidecar to one small item for each transaction, and finds the text of an item again.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::ControlFlow;
+
+use rustc_hash::{FxBuildHasher, FxHasher};
+
+use super::noise::{Masks, is_left_out, is_noisy_field};
+use super::{Log, Options, Side};
+use crate::input::{InputError, Progress};
+use crate::log::bytes::Bytes;
+use crate::log::line::{content, lines, recognise, uncoloured};
+use crate::log::sidecar::Record;
+use crate::log::{self, Entry, Filter, Layout, Mark, Severity, Span, each_entry, leading_time, scan, with_entry_at};
+use crate::portable::time::{Stamp, Time, Timescale};
+
+/// How far from its end a log is searched for the sign that its test concluded.
+const TAIL_BYTES: u64 = 256 << 10;
+/// Text past this is compared, but not shown.
+const SHOWN_BYTES: usize = 2000;
+
+#[derive(Clone, Copy)]
+pub struct Item {
+    /// Its own, or else the last one before it.
+    pub time: Time,
+    pub stream: u64,
+    /// All that is compared.
+    pub key: u64,
+    pub line: u64,
+    pub offset: u64,
+}
+
+/// What a file or a span holds besides its items.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    pub items: u64,
+    pub last_time: Option<Time>,
+    pub has_bare_times: bool,
+    pub has_units: bool,
+    torn: u64,
+    /// A test started, and so owes a conclusion.
+    opened: bool,
+    ended: bool,
+}
+
+#[derive(Default)]
+struct Part {
+    /// Their lines count from 0.
+    items: Vec<Item>,
+    /// How many come before the span's first time.
+    untimed: usize,
+    lines: u64,
+    facts: Facts,
+}
+
+impl Part {
+    #[inline]
+    fn push(&mut self, stream: u64, key: u64, offset: u64) {
+        self.untimed += usize::from(self.facts.last_time.is_none());
+        self.items.push(Item { time: self.facts.last_time.unwrap_or_default(), stream, key, line: self.lines, offset });
+    }
+}
+
+pub struct Reader<'a> {
+    pub log: &'a Log,
+    pub layout: Layout,
+    pub options: &'a Options,
+}
+
+impl Reader<'_> {
+    /// Hands the items to `send` in file order, until it breaks.
+    pub fn read(
+        &self,
+        progress: &Progress,
+        mut send: impl FnMut(Vec<Item>) -> ControlFlow<()>,
+    ) -> Result<Facts, InputError> {
+        let (mut facts, mut first_line) = (Facts::default(), 1);
+        let work = |span: Span| {
+            let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options));
+            match self.layout {
+                Layout::Text => self.in_text(span, &filter, &masks),
+                Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
+            }
+        };
+        scan(&self.log.source, self.layout, progress, work, |Part { mut items, untimed, lines, facts: found }| {
+            items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
+            items.iter_mut().for_each(|item| item.line += first_line);
+            if self.options.filter.bounds_time() {
+                items.retain(|item| self.options.filter.admits_time(item.time));
+            }
+            first_line += lines;
+            facts = Facts {
+                items: facts.items + items.len() as u64,
+                last_time: found.last_time.or(facts.last_time),
+                has_bare_times: facts.has_bare_times | found.has_bare_times,
+                has_units: facts.has_units | found.has_units,
+                torn: facts.torn + found.torn,
+                opened: facts.opened | found.opened,
+                ended: facts.ended | found.ended,
+            };
+            send(items)
+        })?;
+        Ok(facts)
+    }
+
+    fn in_text(&self, span: Span, filter: &Filter, masks: &Masks) -> Part {
+        let (mut part, base, raw) = (Part::default(), span.offset, span.raw);
+        let text = span.uncoloured();
+        // Without its colours the text has as many lines, but they start elsewhere.
+        let starts: Option<Vec<usize>> =
+            (text.as_ptr() != raw.as_ptr()).then(|| lines(raw).map(|(at, _)| at).collect());
+        each_entry(text, |entry| {
+            let (time, headline) = timed_headline(entry);
+            let time = Stamp::parse_prefix(time).map(|(stamp, _)| {
+                part.facts.has_bare_times |= matches!(stamp, Stamp::Bare(1..));
+                part.facts.has_units |= matches!(stamp, Stamp::Absolute(Time(1..)));
+                stamp.resolve(self.log.unit.unwrap_or(Timescale::NANOSECOND))
+            });
+            part.facts.last_time = time.or(part.facts.last_time);
+            part.facts.opened |=
+                entry.message.as_ref().is_some_and(|message| matches!(message.mark, Some(Mark::Opened(_))));
+            let is_untimed_info = entry.message.as_ref().is_none_or(|message| message.sev == Severity::Info);
+            let is_chatter = is_untimed_info && time.is_none() && masks.is_chatter(content(entry.raw).trim_ascii());
+            if !is_chatter && filter.admits_entry(entry) {
+                let mut key = self.hasher(time);
+                key.write_u8(entry.message.as_ref().map_or(u8::MAX, |message| message.sev as u8));
+                masks.apply(headline).hash(&mut key);
+                if entry.line_count > 1 {
+                    let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !masks.is_chatter(line));
+                    body.for_each(|line| masks.apply(line).hash(&mut key));
+                }
+                let at = match &starts {
+                    Some(starts) => starts.get(part.lines as usize).copied().unwrap_or(raw.len()),
+                    None => entry.raw.as_ptr().addr() - raw.as_ptr().addr(),
+                };
+                part.push(FxBuildHasher.hash_one(stream_of(entry)), key.finish(), base + at as u64);
+            }
+            part.lines += u64::from(entry.line_count);
+            true
+        });
+        part
+    }
+
+    fn in_sidecar(&self, span: &Span, filter: &Filter, masks: &Masks) -> Part {
+        let (mut part, mut record) = (Part::default(), Record::default());
+        for (at, line) in lines(span.raw) {
+            if !record.read(line, span.offset + at as u64) {
+                let is_title = record.offset == 0 && !record.raw.contains(&b'"');
+                part.facts.torn += u64::from(!record.raw.is_empty() && !is_title);
+            } else if record.is_log() {
+                let time = record.time();
+                part.facts.last_time = time.or(part.facts.last_time);
+                if filter.is_empty() || filter.admits_record(&record) {
+                    let mut key = self.hasher(time);
+                    // A sum does not depend on the order of the fields.
+                    let hashes = self
+                        .compared_fields(&record)
+                        .map(|(name, value)| FxBuildHasher.hash_one((name, masks.apply(&value.bytes()))));
+                    key.write_u64(hashes.fold(0, u64::wrapping_add));
+                    let stream =
+                        ["comp", "id"].map(|name| record.get(name).map(|value| value.bytes()).unwrap_or_default());
+                    part.push(FxBuildHasher.hash_one(stream), key.finish(), record.offset);
+                }
+            } else {
+                part.facts.opened |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"run");
+                part.facts.ended |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"end");
+            }
+            part.lines += 1;
+        }
+        part
+    }
+
+    #[inline]
+    fn compared_fields<'r>(&self, record: &Record<'r>) -> impl Iterator<Item = (&'r [u8], log::sidecar::Value<'r>)> {
+        let is_noise = |name: &[u8]| is_noisy_field(name) || (name == b"line" && record.get("file").is_some());
+        let fields = record.fields().iter().copied();
+        fields.filter(move |(name, _)| !is_left_out(name) && (self.options.keep_noise || !is_noise(name)))
+    }
+
+    #[inline]
+    fn hasher(&self, time: Option<Time>) -> FxHasher {
+        let mut hasher = FxHasher::default();
+        time.filter(|_| !self.options.ignore_time).hash(&mut hasher);
+        hasher
+    }
+
+    /// Why the file is not known to be whole.
+    pub fn fault(&self, facts: &Facts) -> Result<Option<String>, InputError> {
+        let source = &self.log.source;
+        if let Some(damage) = source.damage() {
+            return Ok(Some(damage.to_owned()));
+        }
+        let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
+        let tail =
+            uncoloured(source.slice(source.len().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize, bytes)?, scratch);
+        let concludes = |(_, line)| {
+            let mark = recognise(content(line)).and_then(|line| line.mark());
+            matches!(
+                mark,
+                Some(
+                    Mark::Counted(Severity::Fatal, _)
+                        | Mark::Concluded
+                        | Mark::Finished
+                        | Mark::Passed(_)
+                        | Mark::Failed
+                )
+            )
+        };
+        let fault = match self.layout {
+            Layout::Sidecar if facts.torn > 0 => Some("some lines are not whole JSON"),
+            Layout::Sidecar => (facts.opened && !facts.ended).then_some("it stops before its end record"),
+            Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
+            Layout::Text if lines(tail).any(concludes) => None,
+            Layout::Text if facts.opened => Some("it stops before its test concludes"),
+            Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line has no end"),
+        };
+        Ok(fault.map(str::to_owned))
+    }
+
+    /// An item as people read it, and the name of its stream.
+    pub fn fetch(&self, item: &Item, facts: &Facts) -> Result<(Side, String), InputError> {
+        let describe = |entry: &Entry| match self.layout {
+            Layout::Text => {
+                let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+                let lines: Vec<_> = [timed_headline(entry).1].into_iter().chain(body).collect();
+                let [comp, id] = stream_of(entry).map(log::text);
+                (entry.message.as_ref().map(|message| message.sev), lines.join(&b' '), comp, id)
+            }
+            Layout::Sidecar => {
+                let mut record = Record::default();
+                record.read(log::line::split_first(entry.raw).0, item.offset);
+                (record.severity(), self.record_text(&record), record.text("comp"), record.text("id"))
+            }
+        };
+        let (sev, text, comp, id) = with_entry_at(&self.log.source, item.offset, describe)?.unwrap_or_default();
+        let sev = sev.filter(|&sev| sev > Severity::Info).map(|sev| format!("{sev} ")).unwrap_or_default();
+        let more = if text.len() > SHOWN_BYTES { "..." } else { "" };
+        let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
+        let stream = if id.is_empty() { comp } else { format!("{comp} [{id}]").trim_start().to_owned() };
+        Ok((Side { line: item.line, time: facts.last_time.map(|_| item.time), text }, stream))
+    }
+
+    /// The message, and each other compared field that the message does not spell out.
+    fn record_text(&self, record: &Record) -> Vec<u8> {
+        let message = record.text("msg");
+        let mut text = message.clone();
+        for (name, value) in self.compared_fields(record).filter(|(name, _)| !matches!(*name, b"msg" | b"sev")) {
+            let field = format!("{}={}", log::text(name), value.text());
+            if !message.split(' ').any(|word| word == field) {
+                text = format!("{text} {field}");
+            }
+        }
+        text.into_bytes()
+    }
+}
+
+#[inline]
+fn stream_of<'a>(entry: &Entry<'a>) -> [&'a [u8]; 2] {
+    entry.message.as_ref().map_or([b"", b""], |message| [message.comp, message.id])
+}
+
+/// An entry's own time as printed, and what its first line says besides.
+#[inline]
+fn timed_headline<'a>(entry: &Entry<'a>) -> (&'a [u8], &'a [u8]) {
+    if let Some(message) = &entry.message {
+        return (message.time, entry.headline());
+    }
+    let line = content(entry.raw).trim_ascii();
+    // A probe's first column is its time or cycle. A number padded with zeros is an address.
+    let is_column =
+        |(time, rest): &(&[u8], &[u8])| rest.starts_any(&[" ", "\t", ": "]) && !matches!(time, [b'0', b'0'..=b'9', ..]);
+    let column = || line.time().filter(is_column).map(|(time, rest)| (time, rest[1..].trim_ascii_start()));
+    leading_time(line).or_else(column).unwrap_or((b"", line))
+}
