@@ -336,3 +336,17 @@ fn buckets_are_merged_unmerged_and_given_owners() {
     assert!(screen.press("i").line("merged into").ends_with('│') && screen.text().contains("one bug"));
     assert!(screen.press("esc U").selected("Buckets").contains("whole bytes wrong"));
 }
+
+#[test]
+fn a_history_adds_each_buckets_trend() {
+    let scratch = Scratch::new();
+    let yesterday = std::path::absolute("samples/nights/yesterday").unwrap();
+    let recorded =
+        scratch.run(&["triage", yesterday.to_str().unwrap(), "--history", ".", "--record", "--night", "eve"]);
+    assert_eq!(recorded.status, 1, "{}", recorded.stderr);
+    let mut request = request(&["samples/nights/tonight"]);
+    request.triage.history = Some(scratch.path().to_owned());
+    let mut screen = Screen::open(request, WIDE);
+    assert!(screen.selected("Buckets").starts_with("▶NEW   397febba  7  33% ·█  unknown bits"), "{}", screen.text());
+    assert!(screen.press("down down down i").text().contains("first seen eve"));
+}

@@ -36,7 +36,7 @@ pub fn summary(triage: &Triage) -> String {
     parts.join("; ")
 }
 
-fn badge(bucket: &Bucket) -> &'static str {
+pub fn badge(bucket: &Bucket) -> &'static str {
     match (bucket.status, bucket.past.as_ref().and_then(|past| past.relapse)) {
         (_, Some(Relapse::Returned)) => "BACK",
         (Some(Status::New), _) => "NEW",
@@ -45,7 +45,7 @@ fn badge(bucket: &Bucket) -> &'static str {
     }
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     if share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
 }
 
@@ -54,7 +54,7 @@ fn recent(past: &Past) -> &[usize] {
 }
 
 /// The last nights' hits, with a dot for a night that had none.
-fn sparkline(past: &Past) -> String {
+pub fn sparkline(past: &Past) -> String {
     const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let most = recent(past).iter().copied().max().unwrap_or_default().max(1);
     recent(past).iter().map(|hits| BARS[(hits * (BARS.len() - 1)).div_ceil(most)]).collect()
@@ -83,7 +83,7 @@ fn members<'a>(triage: &'a Triage, bucket: &'a Bucket) -> impl Iterator<Item = &
 }
 
 /// The seeds that fail soonest.
-fn seeds<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Vec<&'a str> {
+pub fn seeds<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Vec<&'a str> {
     members(triage, bucket).filter_map(|run| run.seed.as_deref()).take(EXAMPLES).collect()
 }
 

@@ -52,9 +52,12 @@ fn groups(triage: &Triage) -> Vec<Group> {
     let others = |title: &str, badge, runs: Vec<usize>| {
         (!runs.is_empty()).then(|| Group { badge, id: String::new(), title: title.to_owned(), bucket: None, runs })
     };
-    let status = |status| if status == Some(Status::New) { ("NEW", Role::New) } else { ("", Role::Text) };
+    // Most buckets are known, so only the others are marked.
+    let status = |bucket| {
+        (Some(crate::report::triage::badge(bucket)).filter(|&word| word != "known").unwrap_or_default(), Role::New)
+    };
     let mut groups: Vec<Group> =
-        triage.buckets.iter().enumerate().map(|(at, each)| bucket(each, Some(at), status(each.status))).collect();
+        triage.buckets.iter().enumerate().map(|(at, each)| bucket(each, Some(at), status(each))).collect();
     let ended = triage.runs.len();
     groups.extend(others("still running", ("", Role::Warning), (ended..ended + triage.running.len()).collect()));
     groups.extend(others(

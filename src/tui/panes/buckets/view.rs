@@ -9,7 +9,8 @@ use ratatui::layout::Rect;
 use super::state::{Buckets, Group};
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Run, Verdict, field_text};
+use crate::report::triage::{percent, remarks, seeds, sparkline};
+use crate::triage::{Relapse, Run, Verdict, field_text};
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Timeline;
@@ -18,6 +19,8 @@ use crate::tui::widgets::pen::{Pen, clip_start, columns};
 
 /// How many of a bucket's first errors its details quote.
 const RAW_LINES: usize = 8;
+/// With less room than this, the title needs all of it.
+const SHARE_FROM_WIDTH: u16 = 70;
 
 impl Pane for Buckets {
     fn list(&self) -> &List {
@@ -64,6 +67,16 @@ impl Pane for Buckets {
                 ("why", triage.why(bucket).join("\n")),
                 ("fingerprint", bucket.fingerprint.clone()),
                 ("owner", bucket.owner.clone().unwrap_or_default()),
+                (
+                    "share",
+                    format!(
+                        "{} of the failures; {} with those above",
+                        percent(bucket.share),
+                        percent(bucket.cumulative_share)
+                    ),
+                ),
+                ("history", remarks(bucket).join("\n")),
+                ("quickest seeds", seeds(triage, bucket).join(", ")),
                 ("stands out", proposed.map(|proposal| proposal.why.as_str()).collect::<Vec<_>>().join("\n")),
                 ("raw lines", raw.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")),
             ]);
@@ -108,8 +121,19 @@ impl Buckets {
         }
         let hits = if group.runs.is_empty() { String::new() } else { grouped(&group.runs.len()) };
         let widest = columns(&grouped(&(triage.runs.len() + triage.running.len())));
-        pen.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(2);
-        if let Some(bucket) = group.bucket.map(|at| &triage.buckets[at]) {
+        pen.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(1);
+        let bucket = group.bucket.map(|at| &triage.buckets[at]);
+        if triage.buckets.len() > 1 && pen.room() > SHARE_FROM_WIDTH {
+            pen.right(&bucket.map(|bucket| percent(bucket.share)).unwrap_or_default(), 4, Role::Faint).skip(1);
+        }
+        if let Some(first) = triage.buckets.first().and_then(|bucket| bucket.past.as_ref()) {
+            let width = (first.hits.len() as u16).min(pen.room() / 8);
+            let trend = bucket.and_then(|bucket| bucket.past.as_ref()).map(sparkline).unwrap_or_default();
+            let recent: String = trend.chars().skip(trend.chars().count().saturating_sub(width.into())).collect();
+            pen.left(&recent, width, Role::Curve).skip(1);
+        }
+        pen.skip(1);
+        if let Some(bucket) = bucket {
             let is_proposed = self
                 .proposals
                 .iter()
@@ -118,6 +142,12 @@ impl Buckets {
                 bucket.owner.as_ref().map(|owner| format!("@{owner}")),
                 bucket.kind.is_infrastructure().then(|| "infra".to_owned()),
                 (!bucket.merged.is_empty()).then(|| "merged".to_owned()),
+                bucket.needs_rerun().then(|| "rerun".to_owned()),
+                bucket
+                    .past
+                    .as_ref()
+                    .filter(|past| past.relapse == Some(Relapse::Growing))
+                    .map(|_| "growing".to_owned()),
                 is_proposed.then(|| "proposal".to_owned()),
             ];
             let tags = tags.into_iter().flatten().collect::<Vec<_>>().join(" ");
