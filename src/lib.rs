@@ -2,11 +2,12 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `txn` → `diverge`, `metrics` → `wave`, `log` → `config` → `input` →
-//! `portable`
+//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
+//! `metrics` → `wave`, `log`, `design` → `config` → `input` → `portable`
 
 pub mod cli;
 pub mod config;
+pub mod design;
 pub mod diverge;
 pub mod fingerprint;
 pub mod input;
@@ -15,6 +16,7 @@ pub mod metrics;
 pub mod portable;
 pub mod report;
 pub mod rules;
+pub mod suspect;
 pub mod triage;
 pub mod tui;
 pub mod txn;

@@ -2,10 +2,12 @@
 
 mod comparing;
 mod demo;
+mod design;
 mod diff;
 pub mod front;
 mod log;
 mod metrics;
+mod ranking;
 mod reduce;
 mod score;
 mod screen;

@@ -2,7 +2,11 @@
 //!
 //! Arrays of two hold the good run's item first and the bad run's second.
 
+mod aliases;
+mod clock;
 mod compare;
+mod drift;
+mod excerpt;
 mod lanes;
 mod lenient;
 mod names;
@@ -13,7 +17,10 @@ mod track;
 mod walk;
 mod watch;
 
+pub use clock::Clock;
 pub use compare::{Comparison, Difference, Moment, Probes, Standing, Unrecorded};
+pub use drift::{Alignment, Drift};
+pub use excerpt::{Excerpt, Reach};
 pub use pair::{MatchId, Pair, Resized};
 pub use policy::{Edge, Mapping, Offset, Policy, Unknowns, Until};
 pub use terms::Terms;

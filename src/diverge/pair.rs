@@ -29,6 +29,8 @@ pub struct Pair {
     /// Common ticks per tick of each file.
     pub(super) scales: [u64; 2],
     pub(super) terms: Terms,
+    /// The signal of the bad run that the user named as its clock.
+    pub(super) named_clock: Option<SignalId>,
     maps: Vec<Mapping>,
     timescale: Option<Timescale>,
     tops: Option<[String; 2]>,
@@ -87,7 +89,19 @@ impl Pair {
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
         let (terms, maps) = (Terms::default(), maps.to_vec());
-        Ok(Pair { waves, matches, scales, terms, maps, timescale, tops, unmatched, resized, skipped })
+        Ok(Pair {
+            waves,
+            matches,
+            scales,
+            terms,
+            named_clock: None,
+            maps,
+            timescale,
+            tops,
+            unmatched,
+            resized,
+            skipped,
+        })
     }
 
     pub fn good(&self) -> &Wave {

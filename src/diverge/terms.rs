@@ -97,6 +97,7 @@ impl Pair {
             None => None,
         };
         let clock = || self.one_bit(policy.clock.as_deref(), is_clock_name, "--clock");
+        let named_clock = policy.clock.as_ref().map(|_| clock()).transpose()?;
         let unstated = if unknowns_until.is_some() { Unknowns::Zero } else { Unknowns::Differs };
         self.terms = Terms {
             common_only: policy.common_only,
@@ -110,6 +111,7 @@ impl Pair {
             unknowns: policy.unknowns.unwrap_or(unstated),
             unknowns_until,
         };
+        self.named_clock = named_clock;
         let starts_before_zero = self.end_times()[super::GOOD] == 0 && offset < 0;
         if self.terms.is_lenient() && (self.terms.from >= self.horizon() || starts_before_zero) {
             return Err(self.unusable("--from, --to and --offset leave no time that both runs cover".to_owned()));

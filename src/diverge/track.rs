@@ -33,13 +33,13 @@ impl Pair {
         let edges = sampling.and_then(|(_, edge)| Some(edge.times_in(&bad.pop()?))).unwrap_or_default();
         let track = |(good, bad): (Trace, Trace)| {
             let good = if self.terms.offset == 0 { good } else { good.retimed(|time| self.terms.shifted(time)) };
-            Track { intervals: self.intervals([&good, &bad], &edges), good, bad }
+            Track { intervals: self.intervals([&good, &bad], &edges, self.horizon()), good, bad }
         };
         Ok(good.into_par_iter().zip(bad).map(track).collect())
     }
 
-    fn intervals(&self, traces: [&Trace; 2], edges: &[u64]) -> Vec<Range<u64>> {
-        let (terms, horizon) = (&self.terms, self.horizon());
+    pub(super) fn intervals(&self, traces: [&Trace; 2], edges: &[u64], horizon: u64) -> Vec<Range<u64>> {
+        let terms = &self.terms;
         let instant = |time, latest| {
             let edge = edges[..edges.partition_point(|&edge| edge <= latest)].last();
             Instant { time, edge: edge.copied().unwrap_or(0), cycle: None }
@@ -53,7 +53,7 @@ impl Pair {
             time = next[GOOD].min(next[BAD]).min(terms.next_review(time));
             passed = [GOOD, BAD].map(|side| passed[side] + usize::from(next[side] == time));
         }
-        intervals.extend(watch.finish(instant(horizon, self.compared_until())));
+        intervals.extend(watch.finish(instant(horizon, horizon.saturating_sub(1))));
         intervals
     }
 }

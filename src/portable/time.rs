@@ -233,3 +233,8 @@ fn decimal(amount: u128, unit: u128) -> String {
     let places = unit.ilog10() as usize;
     format!("{whole}.{rest:0places$}").trim_end_matches('0').to_owned()
 }
+
+/// With a unit, or as a bare count if there is no timescale. Either can be typed back.
+pub fn time_text(timescale: Option<Timescale>, tick: u64) -> String {
+    timescale.map_or_else(|| grouped(&tick), |timescale| timescale.time(tick).to_string())
+}

@@ -7,10 +7,12 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::policy::{self, JsonPolicy};
+use super::suspects;
 use super::wave::{JsonValue, List, Object, time_text, value_text};
 use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Terms, Track};
 use crate::portable::text::printable;
 use crate::portable::time::grouped;
+use crate::suspect::Ranking;
 use crate::wave::Value;
 
 /// Two values that are longer than this together go on a line each.
@@ -23,6 +25,7 @@ pub struct Report<'a> {
     pub at: Option<u64>,
     /// The signals whose intervals were asked for.
     pub tracks: &'a [(MatchId, Track)],
+    pub ranking: &'a Ranking,
 }
 
 #[derive(Serialize)]
@@ -43,6 +46,8 @@ struct Json<'a, Differences, Intervals> {
     policy: JsonPolicy<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<u64>,
+    #[serde(flatten)]
+    ranking: serde_json::Value,
     differences: Differences,
     #[serde(skip_serializing_if = "Option::is_none")]
     intervals: Option<Intervals>,
@@ -162,8 +167,8 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 impl Report<'_> {
-    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        let Report { pair, comparison, at, tracks } = *self;
+    pub fn write_json(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
+        let Report { pair, comparison, at, tracks, ranking } = *self;
         let intervals = tracks.iter().map(|(id, track)| {
             let interval = |span: &Range<u64>| JsonInterval {
                 first: span.start,
@@ -188,9 +193,10 @@ impl Report<'_> {
             only_in_bad: pair.only_in_bad(),
             resized: resized.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
             unrecorded: unrecorded.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
-            notes: self.remarks(),
+            notes: [self.remarks(), ranking.notes.clone()].concat(),
             policy: JsonPolicy::of(pair),
             at,
+            ranking: suspects::json(pair, ranking, top),
             differences: List(comparison.differences.iter().map(JsonDifference::from)),
             intervals: (!tracks.is_empty()).then_some(Object(intervals)),
         };
@@ -201,9 +207,10 @@ impl Report<'_> {
     pub fn write_text(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
         let Report { pair, comparison, .. } = *self;
         writeln!(out, "{}", self.headline())?;
-        for note in self.remarks() {
-            writeln!(out, "{}", printable(&note))?;
+        for note in self.remarks().iter().chain(&self.ranking.notes) {
+            writeln!(out, "{}", printable(note))?;
         }
+        suspects::write_text(out, pair, self.ranking, top)?;
         self.write_differences(out, top)?;
         write_list(out, "Only in the good run", pair.only_in_good(), top, String::clone)?;
         write_list(out, "Only in the bad run", pair.only_in_bad(), top, String::clone)?;
@@ -243,7 +250,7 @@ impl Report<'_> {
         let times: Vec<_> = shown.iter().map(|row| self.time_and_cycle(row.first, row.first_cycle)).collect();
         let column = times.iter().map(|time| time.width()).max().unwrap_or(0);
         if !all.is_empty() {
-            writeln!(out)?;
+            writeln!(out, "\nDifferences")?;
         }
         for (difference, time) in shown.iter().zip(&times) {
             let aliases = match difference.aliases.len() {
@@ -298,7 +305,7 @@ impl Report<'_> {
 }
 
 /// In hex, unless that would hide how they differ.
-fn side_by_side(values: [&Value; 2]) -> [String; 2] {
+pub(super) fn side_by_side(values: [&Value; 2]) -> [String; 2] {
     let texts = values.map(value_text);
     match values {
         [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {
@@ -332,7 +339,7 @@ fn write_list<T>(
     write_rest(out, rows.len(), top)
 }
 
-fn write_rest(out: &mut impl Write, count: usize, top: usize) -> io::Result<()> {
+pub(super) fn write_rest(out: &mut impl Write, count: usize, top: usize) -> io::Result<()> {
     if count > top {
         writeln!(out, "  ... {} more (--top {count} shows all)", grouped(&(count - top)))?;
     }

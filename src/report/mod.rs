@@ -5,6 +5,7 @@ pub mod log;
 pub mod metrics;
 pub mod policy;
 pub mod score;
+pub mod suspects;
 pub mod triage;
 pub mod wave;
 

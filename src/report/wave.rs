@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
 
 use crate::portable::text::printable;
-use crate::portable::time::{Timescale, grouped};
+use crate::portable::time::grouped;
+pub use crate::portable::time::time_text;
 use crate::wave::{SignalId, Trace, Value, Wave};
 
 pub struct Report<'a> {
@@ -20,11 +21,6 @@ pub enum Answer {
     Names(Vec<SignalId>),
     Values { at: u64, values: Vec<(SignalId, Value)> },
     Changes { window: RangeInclusive<u64>, traces: Vec<(SignalId, Trace)> },
-}
-
-/// With a unit, or as a bare count if there is no timescale. Either can be typed back.
-pub fn time_text(timescale: Option<Timescale>, tick: u64) -> String {
-    timescale.map_or_else(|| grouped(&tick), |timescale| timescale.time(tick).to_string())
 }
 
 /// A sentence on where and why the file stops, if it is cut.

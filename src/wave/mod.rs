@@ -73,6 +73,11 @@ impl Wave {
         self.vcd.source.path()
     }
 
+    /// In bytes, once unpacked.
+    pub fn size(&self) -> u64 {
+        self.vcd.source.len()
+    }
+
     pub fn format(&self) -> &'static str {
         "vcd"
     }

@@ -7,7 +7,7 @@ use super::Value;
 /// A cell's word keeps the length of spilled bytes in this many low bits, and their offset above them.
 const LENGTH_BITS: u32 = 24;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Unrecorded,
     /// Up to 64 known bits, mirrored: the least significant is the word's top bit. That is the order in which
@@ -63,6 +63,13 @@ impl PartialEq for Packed<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.kind, self.word, self.bytes.len()) == (other.kind, other.word, other.bytes.len())
             && (self.bytes.is_empty() || self.bytes == other.bytes)
+    }
+}
+
+impl std::hash::Hash for Packed<'_> {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.kind, self.word, self.bytes).hash(state);
     }
 }
 

@@ -22,6 +22,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub(crate) fn new(width: u32) -> Trace {
+        Trace { width, ..Trace::default() }
+    }
+
     pub fn width(&self) -> u32 {
         self.width
     }
@@ -66,7 +70,7 @@ impl Trace {
     }
 
     #[inline]
-    fn note(&mut self, time: u64, value: Packed) {
+    pub(crate) fn note(&mut self, time: u64, value: Packed) {
         if value == self.packed(self.times.len().checked_sub(1)) {
             return;
         }
@@ -88,8 +92,25 @@ impl Wave {
         scale: u64,
         progress: &Progress,
     ) -> Result<Vec<Trace>, WaveError> {
+        let mut traces: Vec<_> = signals.iter().map(|&signal| Trace::new(self.width(signal))).collect();
+        self.watch(signals, scale, progress, |index, time, value| {
+            traces[index].note(time, value);
+            ControlFlow::Continue(())
+        })?;
+        Ok(traces)
+    }
+
+    /// Hands each settled value that is written to one of `signals` to `see`, with its place in `signals` and its
+    /// scaled time, in time order and until `see` breaks.
+    pub(crate) fn watch(
+        &self,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
+    ) -> Result<(), WaveError> {
         if signals.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let hierarchy = self.hierarchy();
         let wanted = hierarchy.nets_of(signals.iter().copied());
@@ -97,8 +118,6 @@ impl Wave {
         for (index, &signal) in signals.iter().enumerate() {
             hierarchy.parts(signal).iter().for_each(|&net| users[net as usize].push(index));
         }
-        let mut traces: Vec<_> =
-            signals.iter().map(|&signal| Trace { width: self.width(signal), ..Trace::default() }).collect();
         let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
 
         let mut head = Playhead::new(hierarchy, scale, Kind::Unrecorded);
@@ -112,14 +131,15 @@ impl Wave {
                 }
                 for net in head.touched.drain(..) {
                     for &index in &users[net as usize] {
-                        if std::mem::replace(&mut noted_at[index], time) != time {
-                            traces[index].note(time, head.state.signal(hierarchy, signals[index], &mut room));
+                        if std::mem::replace(&mut noted_at[index], time) != time
+                            && see(index, time, head.state.signal(hierarchy, signals[index], &mut room)).is_break()
+                        {
+                            return Ok(ControlFlow::Break(()));
                         }
                     }
                 }
             }
             Ok(ControlFlow::Break(()))
-        })?;
-        Ok(traces)
+        })
     }
 }

@@ -37,8 +37,16 @@ impl BareUnit {
             .or_else(|| from("the sidecar", clues.sidecars.iter().find_map(|sidecar| measured(log, sidecar, progress))))
             .or_else(|| from("the log's stated precision", stated))
             .or_else(|| {
-                from("the waveform", clues.waves.iter().find_map(|wave| Wave::open(wave, progress).ok()?.timescale()))
+                clues
+                    .waves
+                    .iter()
+                    .find_map(|wave| Wave::open(wave, progress).ok()?.timescale())
+                    .map(BareUnit::of_waveform)
             })
+    }
+
+    pub fn of_waveform(unit: Timescale) -> BareUnit {
+        BareUnit { unit, origin: "the waveform" }
     }
 }
 

@@ -174,7 +174,8 @@ impl OpenWaves {
             WaveFiles::Lone(path) => (Waves::Lone(Box::new(Wave::open(path, progress)?)), None),
             WaveFiles::Pair { good, bad } => {
                 let pair = Pair::open(good, bad, &options.policy, progress)?;
-                let comparison = pair.compare(progress)?;
+                let mut comparison = pair.compare(progress)?;
+                pair.fold_aliases(&mut comparison, progress)?;
                 (Waves::Pair(Box::new(pair)), Some(comparison))
             }
         };

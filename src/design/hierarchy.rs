@@ -1,0 +1,158 @@
+//! Gives every instance its own variables, and finds what a name refers to.
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::statements::Process;
+use super::tree::{Node, Tree};
+use super::{Design, DesignError, Direction, Var, VarId};
+
+const MAX_VARS: usize = 4_000_000;
+
+pub struct Instance<'a> {
+    /// By the address of their declarations.
+    vars: FxHashMap<&'a str, VarId>,
+    module: &'a str,
+    is_top: bool,
+}
+
+/// A process, or an instantiation with the instance that it makes.
+struct Item<'a> {
+    node: Node<'a>,
+    instance: usize,
+    scope: String,
+    child: Option<usize>,
+}
+
+pub struct Builder<'a> {
+    pub tree: &'a Tree<'a>,
+    pub design: Design,
+    instances: Vec<Instance<'a>>,
+    by_path: FxHashMap<String, VarId>,
+    /// From the path of each interface, and of each port that takes one, to the interface's.
+    interfaces: FxHashMap<String, String>,
+    items: Vec<Item<'a>>,
+}
+
+pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> {
+    let design = Design { files, ..Design::default() };
+    let (by_path, interfaces) = Default::default();
+    let mut builder = Builder { tree, design, instances: Vec::new(), by_path, interfaces, items: Vec::new() };
+    let used: FxHashSet<_> = tree.root.family().into_iter().map(|node| node.text("modp")).collect();
+    for top in tree.root.list("modulesp").filter(|node| node.kind() == "MODULE" && !used.contains(node.text("addr"))) {
+        builder.design.tops.push(top.text("name").to_owned());
+        builder.instantiate(top, top.text("name"))?;
+    }
+    for Item { node, instance, scope, child } in std::mem::take(&mut builder.items) {
+        let mut process = Process::new(&mut builder, instance, &scope);
+        match child {
+            Some(child) => process.connect(node, child),
+            None => process.run(node),
+        }
+    }
+    Ok(builder.design)
+}
+
+impl<'a> Builder<'a> {
+    fn instantiate(&mut self, module: Node<'a>, path: &str) -> Result<usize, DesignError> {
+        let (instance, is_top) = (self.instances.len(), !path.contains('.'));
+        self.instances.push(Instance { vars: FxHashMap::default(), module: module.text("origName"), is_top });
+        self.declare_within(module, instance, path)?;
+        Ok(instance)
+    }
+
+    fn declare_within(&mut self, block: Node<'a>, instance: usize, scope: &str) -> Result<(), DesignError> {
+        for node in block.children() {
+            let inner = || match node.text("name") {
+                "" => scope.to_owned(),
+                name => format!("{scope}.{}", readable(name)),
+            };
+            match node.kind() {
+                "VAR" if node.flag("isParam") || matches!(node.text("varType"), "IFACEREF" | "GENVAR") => {}
+                "VAR" => self.declare(node, instance, inner())?,
+                "FUNC" | "TASK" | "CLASS" => {}
+                "GENBLOCK" | "BEGIN" => self.declare_within(node, instance, &inner())?,
+                "CELL" => {
+                    let Some(module) = self.tree.target(node, "modp") else { continue };
+                    if module.kind() == "IFACE" {
+                        self.interfaces.insert(inner(), inner());
+                    }
+                    self.link_interfaces(node, scope, &inner());
+                    let child = Some(self.instantiate(module, &inner())?);
+                    self.items.push(Item { node, instance, scope: scope.to_owned(), child });
+                }
+                kind => {
+                    if matches!(kind, "ALWAYS" | "ASSIGNW") && block.kind() != "ALWAYS" {
+                        self.items.push(Item { node, instance, scope: scope.to_owned(), child: None });
+                    }
+                    self.declare_within(node, instance, scope)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, node: Node<'a>, instance: usize, path: String) -> Result<(), DesignError> {
+        if self.design.vars.len() == MAX_VARS {
+            return Err(DesignError::Unusable(format!("more variables than the limit of {MAX_VARS}; name a --module")));
+        }
+        let (id, owner) = (self.design.vars.len() as VarId, &mut self.instances[instance]);
+        owner.vars.insert(node.text("addr"), id);
+        self.by_path.insert(path.clone(), id);
+        self.design.vars.push(Var {
+            path,
+            module: owner.module.to_owned(),
+            port: direction(node).filter(|_| owner.is_top),
+            first_element: self.tree.first_element(node),
+            declared: self.tree.place(node),
+            assignments: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn link_interfaces(&mut self, cell: Node<'a>, scope: &str, path: &str) {
+        for pin in cell.list("pinsp") {
+            let port = self.tree.target(pin, "modVarp").filter(|port| port.text("varType") == "IFACEREF");
+            let (Some(port), Some(given)) = (port, pin.child("exprp")) else { continue };
+            let name = readable(given.text("name").trim_end_matches("__Viftop"));
+            let known = outwards(scope).find_map(|scope| self.interfaces.get(&format!("{scope}.{name}")));
+            let interface = known.cloned().unwrap_or_else(|| format!("{scope}.{name}"));
+            self.interfaces.insert(format!("{path}.{}", port.text("name")), interface);
+        }
+    }
+
+    /// The variable that was declared at `address` in an instance.
+    pub fn declared(&self, instance: usize, address: &str) -> Option<VarId> {
+        self.instances[instance].vars.get(address).copied()
+    }
+
+    /// `None` for what has no place in a waveform, such as a function's argument.
+    pub fn resolve(&self, reference: Node, instance: usize, scope: &str) -> Option<VarId> {
+        if reference.kind() == "VARREF" {
+            return self.declared(instance, reference.text("varp"));
+        }
+        let (dotted, name) = (readable(reference.text("dotted")), reference.text("name"));
+        outwards(scope).map(|scope| format!("{scope}.{dotted}")).chain([dotted.clone()]).find_map(|owner| {
+            self.by_path.get(&format!("{}.{name}", self.interfaces.get(&owner).unwrap_or(&owner))).copied()
+        })
+    }
+}
+
+pub fn direction(port: Node) -> Option<Direction> {
+    match port.text("direction") {
+        "INPUT" => Some(Direction::Input),
+        "OUTPUT" => Some(Direction::Output),
+        "INOUT" => Some(Direction::Inout),
+        _ => None,
+    }
+}
+
+/// `scope` and each scope around it.
+fn outwards(scope: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0))
+}
+
+fn readable(name: &str) -> String {
+    name.replace("__BRA__", "[").replace("__KET__", "]").replace("__DOT__", ".")
+}

@@ -1,0 +1,150 @@
+//! A design with its hierarchy flattened: every variable of every instance, and what assigns it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bits, Op};
+
+pub type VarId = u32;
+pub type ExprId = u32;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Design {
+    /// The modules that nothing instantiates.
+    pub tops: Vec<String>,
+    pub vars: Vec<Var>,
+    pub exprs: Vec<Expr>,
+    /// Every file that Verilator read.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Var {
+    /// Dotted, and led by the name of its top module.
+    pub path: String,
+    pub module: String,
+    /// Only a top module's ports have one.
+    pub port: Option<Direction>,
+    /// The number of an array's first element.
+    pub first_element: i64,
+    pub declared: Option<Place>,
+    /// Within a process, in the order in which they run. Initial values are left out.
+    pub assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Direction {
+    Input,
+    Output,
+    Inout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// In [`Design::files`].
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Assignment {
+    /// The conditions around it, as one.
+    pub guard: Option<ExprId>,
+    pub value: ExprId,
+    /// Which element of an array it writes, counted from 0.
+    pub element: Option<ExprId>,
+    /// Whether it certainly replaces all of the variable or element, so that earlier assignments do not count.
+    pub is_whole: bool,
+    pub timing: Timing,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timing {
+    /// Follows its operands at once.
+    Immediate,
+    /// Takes its value at a clock edge, and holds it.
+    Clocked,
+}
+
+/// Which of a variable's values is read at a time step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum When {
+    /// The one it settles to.
+    Now,
+    /// The one that a clock edge finds.
+    Before,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Read {
+    pub var: VarId,
+    pub when: When,
+    pub element: Option<ExprId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Expr {
+    Constant(Bits),
+    Read(Read),
+    Apply { op: Op, width: u32, operands: Vec<ExprId> },
+}
+
+impl Design {
+    pub fn var(&self, id: VarId) -> &Var {
+        &self.vars[id as usize]
+    }
+
+    pub fn expr(&self, id: ExprId) -> &Expr {
+        &self.exprs[id as usize]
+    }
+
+    /// Everything that `roots` read, in the order written.
+    pub fn reads(&self, roots: impl DoubleEndedIterator<Item = ExprId>) -> Vec<Read> {
+        let (mut pending, mut reads): (Vec<_>, _) = (roots.rev().collect(), Vec::new());
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            match self.expr(id) {
+                _ if !seen.insert(id) => {}
+                Expr::Constant(_) => {}
+                Expr::Read(read) => {
+                    reads.push(*read);
+                    pending.extend(read.element);
+                }
+                Expr::Apply { operands, .. } => pending.extend(operands.iter().rev()),
+            }
+        }
+        reads
+    }
+
+    /// Everything that any assignment of `var` reads.
+    pub fn drivers(&self, var: VarId) -> Vec<Read> {
+        self.reads(self.var(var).assignments.iter().flat_map(Assignment::operands))
+    }
+
+    /// The variable that `var` is only another name for, through a port or a plain `assign`.
+    pub fn copied_from(&self, var: VarId) -> Option<VarId> {
+        match self.var(var).assignments.as_slice() {
+            &[Assignment { guard: None, element: None, is_whole: true, timing: Timing::Immediate, value, .. }] => {
+                match self.expr(value) {
+                    &Expr::Read(Read { var, element: None, .. }) => Some(var),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Var {
+    pub fn is_clocked(&self) -> bool {
+        self.assignments.iter().any(|assignment| assignment.timing == Timing::Clocked)
+    }
+}
+
+impl Assignment {
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = ExprId> + use<> {
+        [Some(self.value), self.element, self.guard].into_iter().flatten()
+    }
+}

@@ -1,0 +1,130 @@
+//! Verilator's syntax tree, as it writes it in JSON.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::Place;
+
+#[derive(Clone, Copy)]
+pub struct Node<'a>(pub &'a Value);
+
+impl<'a> Node<'a> {
+    pub fn kind(self) -> &'a str {
+        self.text("type")
+    }
+
+    /// Empty if there is no such field.
+    pub fn text(self, field: &str) -> &'a str {
+        self.0[field].as_str().unwrap_or_default()
+    }
+
+    pub fn flag(self, field: &str) -> bool {
+        self.0[field] == true
+    }
+
+    pub fn list(self, field: &str) -> impl DoubleEndedIterator<Item = Node<'a>> + use<'a> {
+        self.0[field].as_array().into_iter().flatten().map(Node)
+    }
+
+    pub fn child(self, field: &str) -> Option<Node<'a>> {
+        self.list(field).next()
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+        self.0
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values())
+            .filter_map(Value::as_array)
+            .flatten()
+            .map(Node)
+    }
+
+    /// This node and all below it.
+    pub fn family(self) -> Vec<Node<'a>> {
+        let (mut family, mut next) = (vec![self], 0);
+        while let Some(&node) = family.get(next) {
+            family.extend(node.children());
+            next += 1;
+        }
+        family
+    }
+
+    pub fn is_reference(self) -> bool {
+        matches!(self.kind(), "VARREF" | "VARXREF")
+    }
+
+    pub fn is_written(self) -> bool {
+        self.is_reference() && self.text("access") != "RD"
+    }
+
+    /// The two ends of a range such as `[7:0]` in `field`, lowest first.
+    fn range(self, field: &str) -> Option<(i64, i64)> {
+        let (left, right) = self.text(field).trim_matches(['[', ']']).split_once(':')?;
+        let (left, right): (i64, i64) = (left.parse().ok()?, right.parse().ok()?);
+        Some((left.min(right), left.max(right)))
+    }
+}
+
+/// Follows the pointers between nodes.
+pub struct Tree<'a> {
+    pub root: Node<'a>,
+    targets: FxHashMap<&'a str, Node<'a>>,
+    /// The place in [`super::Design::files`] of each of Verilator's letters for a file.
+    files: FxHashMap<&'a str, u32>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(root: &'a Value, files: FxHashMap<&'a str, u32>) -> Tree<'a> {
+        let is_target = |node: &Node| {
+            matches!(node.kind(), "MODULE" | "IFACE" | "VAR" | "FUNC" | "TASK") || node.kind().ends_with("DTYPE")
+        };
+        let targets = Node(root).family().into_iter().filter(is_target).map(|node| (node.text("addr"), node)).collect();
+        Tree { root: Node(root), targets, files }
+    }
+
+    pub fn target(&self, node: Node, pointer: &str) -> Option<Node<'a>> {
+        self.targets.get(node.text(pointer)).copied()
+    }
+
+    pub fn place(&self, node: Node) -> Option<Place> {
+        let (file, rest) = node.text("loc").split_once(',')?;
+        Some(Place { file: *self.files.get(file)?, line: rest.split(':').next()?.parse().ok()? })
+    }
+
+    /// In bits, or 0 for what is no vector.
+    pub fn width(&self, node: Node) -> u32 {
+        self.target(node, "dtypep").and_then(|kind| self.type_width(kind)).unwrap_or(0)
+    }
+
+    fn type_width(&self, kind: Node) -> Option<u32> {
+        let count = |field| kind.range(field).and_then(|(low, high)| u32::try_from(high - low + 1).ok());
+        let inner = || self.type_width(self.target(kind, "refDTypep")?);
+        match kind.kind() {
+            "BASICDTYPE" => count("range").or(matches!(kind.text("keyword"), "logic" | "bit").then_some(1)),
+            "PACKARRAYDTYPE" => count("declRange")?.checked_mul(inner()?),
+            "STRUCTDTYPE" => kind.list("membersp").map(|member| self.type_width(member)).sum(),
+            "REFDTYPE" | "ENUMDTYPE" | "MEMBERDTYPE" => inner(),
+            _ => None,
+        }
+    }
+
+    pub fn first_element(&self, var: Node) -> i64 {
+        let array = self.target(var, "dtypep").filter(|kind| kind.kind() == "UNPACKARRAYDTYPE");
+        array.and_then(|array| array.range("declRange")).map_or(0, |(low, _)| low)
+    }
+
+    /// All that `node` reads and writes, with what the functions and tasks that it calls do.
+    pub fn references(&self, node: Node<'a>) -> Vec<Node<'a>> {
+        let (mut family, mut called, mut next) = (node.family(), Vec::new(), 0);
+        while let Some(&member) = family.get(next) {
+            if let Some(callee) = self.target(member, "taskp").filter(|_| !called.contains(&member.text("taskp"))) {
+                called.push(member.text("taskp"));
+                family.extend(callee.family());
+            }
+            next += 1;
+        }
+        family.retain(|member| member.is_reference());
+        family
+    }
+}

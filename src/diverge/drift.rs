@@ -1,0 +1,261 @@
+//! Finds where the bad run slips against the good one by whole cycles, and lays the good run over it again.
+//!
+//! Two stretches are alike if the same signals change to the same values at the same moments. Where they stop being
+//! alike, the bad run's changes vote for the delay at which the good run has them.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::excerpt::copy_stretch;
+use super::{BAD, Excerpt, GOOD, Pair, Track};
+use crate::input::{Cancelled, Progress};
+use crate::portable::text::counted;
+use crate::wave::Trace;
+
+/// A stretch is judged on this many moments at which something changes; at the end of the run, on a third as many.
+const MOMENTS: usize = 24;
+const ALIKE: f32 = 0.72;
+/// How much better a new delay must fit than the old one.
+const GAIN: f32 = 0.25;
+const VOTERS: usize = 96;
+/// How many changes of its signal a voter looks through in each direction.
+const VOTER_REACH: usize = 192;
+const DELAYS_TRIED: usize = 6;
+/// A slip starts after the last lull of this many cycles in the mismatches.
+const LULL_CYCLES: u64 = 8;
+/// The most stretches that are stepped over at once while no delay fits.
+const LONGEST_STRIDE: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Drift {
+    /// Where the runs fall out of step. Like `rejoined`, in the bad run's time.
+    pub time: u64,
+    /// Positive when the bad run is late.
+    pub cycles: i64,
+    /// With all earlier drifts.
+    pub total_cycles: i64,
+    /// From here the runs are in step again, at the new distance.
+    pub rejoined: u64,
+    /// That distance in ticks.
+    delay: i64,
+}
+
+impl Drift {
+    /// Such as `3 cycles late`, or for a later drift `1 cycle early (2 late in all)`.
+    pub fn words(&self) -> String {
+        let way = |cycles: i64| if cycles < 0 { "early" } else { "late" };
+        let own = format!("{} {}", counted(self.cycles.unsigned_abs() as usize, "cycle"), way(self.cycles));
+        match self.total_cycles {
+            total if total == self.cycles => own,
+            0 => format!("{own} (back in step)"),
+            total => format!("{own} ({} {} in all)", total.unsigned_abs(), way(total)),
+        }
+    }
+}
+
+/// The drifts of a pair, in time order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Alignment(pub Vec<Drift>);
+
+impl Alignment {
+    /// The time at which the good run is where the bad one is at `bad_time`.
+    pub fn good_time(&self, bad_time: u64) -> u64 {
+        let passed = &self.0[..self.0.partition_point(|drift| drift.rejoined <= bad_time)];
+        bad_time.saturating_add_signed(-passed.last().map_or(0, |drift| drift.delay))
+    }
+
+    /// The drift whose runs are still out of step at `time`.
+    pub fn slipping_at(&self, time: u64) -> Option<&Drift> {
+        self.0.get(self.0.partition_point(|drift| drift.rejoined <= time)).filter(|drift| drift.time <= time)
+    }
+
+    /// Each stretch of the bad run with its delay.
+    fn stretches(&self) -> impl Iterator<Item = (Range<u64>, i64)> {
+        let starts = [(0, 0)].into_iter().chain(self.0.iter().map(|drift| (drift.rejoined, drift.delay)));
+        let ends = self.0.iter().map(|drift| drift.rejoined).chain([u64::MAX]);
+        starts.zip(ends).map(|((start, delay), end)| (start..end, delay))
+    }
+}
+
+impl Pair {
+    /// Finds the drifts that start by `until`, and moves each good trace into the bad run's time.
+    pub fn realign(
+        &self,
+        excerpt: &mut Excerpt,
+        period: u64,
+        until: u64,
+        progress: &Progress,
+    ) -> Result<Alignment, Cancelled> {
+        let alignment = Search::new(excerpt, period).drifts(until, progress)?;
+        let Some(last) = alignment.0.last() else { return Ok(alignment) };
+        let unaligned_end = excerpt.span().end;
+        excerpt.spans[GOOD].end = excerpt.spans[GOOD].end.saturating_add_signed(last.delay);
+        let tracks = std::mem::take(&mut excerpt.tracks).into_par_iter().map(|track| {
+            let mut good = Trace::new(track.good.width());
+            for (stretch, delay) in alignment.stretches() {
+                // A timer, say, does not slip with the rest, and agrees as it is.
+                let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
+                match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
+                    true => copy_stretch(&track.good, stretch, delay, &mut good),
+                    false => copy_stretch(&track.bad, stretch, 0, &mut good),
+                }
+            }
+            self.track_in(excerpt, good, track.bad)
+        });
+        excerpt.tracks = tracks.collect();
+        Ok(alignment)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Change {
+    time: u64,
+    track: u32,
+    index: u32,
+}
+
+struct Search<'a> {
+    tracks: &'a [Track],
+    /// Each run's, in time order.
+    changes: [Vec<Change>; 2],
+    good_end: u64,
+    period: u64,
+}
+
+impl<'a> Search<'a> {
+    fn new(excerpt: &'a Excerpt, period: u64) -> Search<'a> {
+        // A clock looks the same at any delay.
+        let is_clock = |track: &Track| {
+            let quick = track.bad.times().windows(2).filter(|pair| pair[1] - pair[0] < period).count();
+            track.bad.width() == 1 && quick * 4 > track.bad.times().len() * 3
+        };
+        let telling: Vec<_> = (0..).zip(&excerpt.tracks).filter(|(_, track)| !is_clock(track)).collect();
+        let changes = [GOOD, BAD].map(|side| {
+            let of_track = |&(number, track): &(u32, &'a Track)| {
+                let times = (0..).zip([&track.good, &track.bad][side].times()).skip(1);
+                times.map(move |(index, &time)| Change { time, track: number, index })
+            };
+            let mut changes: Vec<_> = telling.iter().flat_map(of_track).collect();
+            changes.par_sort_unstable();
+            changes
+        });
+        Search { tracks: &excerpt.tracks, changes, good_end: excerpt.spans[GOOD].end, period }
+    }
+
+    fn drifts(&self, until: u64, progress: &Progress) -> Result<Alignment, Cancelled> {
+        let moments: Vec<_> = self.changes[BAD].chunk_by(|a, b| a.time == b.time).map(|all| all[0].time).collect();
+        let (mut drifts, mut next, mut stride) = (Vec::<Drift>::new(), 0, 1);
+        loop {
+            progress.check()?;
+            let (floor, delay) = drifts.last().map_or((0, 0), |last| (last.rejoined, last.delay));
+            let ahead = &moments[next.min(moments.len())..(next + MOMENTS).min(moments.len())];
+            if ahead.len() < MOMENTS / 3 || ahead[0] > until {
+                return Ok(Alignment(drifts));
+            }
+            let stretch = ahead[0]..ahead[ahead.len() - 1] + 1;
+            let fit = self.likeness(&stretch, delay);
+            let better = (fit < 1.0 - GAIN).then(|| self.better_delay(&stretch, delay, fit)).flatten();
+            let middle = ahead[ahead.len() / 2];
+            match better.and_then(|better| self.slip(floor, middle..stretch.end, [delay, better])) {
+                Some(drift) => {
+                    next = moments.partition_point(|&time| time < drift.rejoined).max(next + 1);
+                    drifts.extend((drift.time <= until).then_some(drift));
+                    stride = 1;
+                }
+                None => {
+                    // Runs that have long been unlike are unlikely to meet again.
+                    stride = if fit < ALIKE { (stride + 1).min(LONGEST_STRIDE * MOMENTS * 16) } else { 1 };
+                    next += (stride / 16).max(MOMENTS / 6);
+                }
+            }
+        }
+    }
+
+    /// A run's changes within a stretch of the bad run's time.
+    fn within(&self, side: usize, stretch: &Range<u64>, delay: i64) -> &[Change] {
+        let own = |time: u64| if side == GOOD { time.saturating_add_signed(-delay) } else { time };
+        let at = |time| self.changes[side].partition_point(|change| change.time < own(time));
+        &self.changes[side][at(stretch.start)..at(stretch.end.max(stretch.start))]
+    }
+
+    fn has_twin(&self, side: usize, change: Change, delay: i64) -> bool {
+        let Track { good, bad, .. } = &self.tracks[change.track as usize];
+        let (own, other, delay) = if side == GOOD { (good, bad, delay) } else { (bad, good, -delay) };
+        let twin = change.time.checked_add_signed(delay).and_then(|time| other.times().binary_search(&time).ok());
+        twin.is_some() && other.packed(twin) == own.packed(Some(change.index as usize))
+    }
+
+    /// The share of both runs' changes that the other has too.
+    fn likeness(&self, stretch: &Range<u64>, delay: i64) -> f32 {
+        let stretch = &(stretch.start..stretch.end.min(self.good_end.saturating_add_signed(delay)));
+        let [good, bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay));
+        let shared = bad.iter().filter(|&&change| self.has_twin(BAD, change, delay)).count();
+        2.0 * shared as f32 / (good.len() + bad.len()).max(MOMENTS) as f32
+    }
+
+    fn better_delay(&self, stretch: &Range<u64>, delay: i64, fit: f32) -> Option<i64> {
+        let (changes, mut votes) = (self.within(BAD, stretch, 0), FxHashMap::<i64, f32>::default());
+        for change in changes.iter().step_by(changes.len().div_ceil(VOTERS)) {
+            let Track { good, bad, .. } = &self.tracks[change.track as usize];
+            let near = good.index_at(change.time.saturating_add_signed(-delay)).unwrap_or(0);
+            let around = near.saturating_sub(VOTER_REACH)..good.times().len().min(near + VOTER_REACH);
+            let same = around.filter(|&index| good.packed(Some(index)) == bad.packed(Some(change.index as usize)));
+            let delays: Vec<_> =
+                same.filter_map(|index| change.time.checked_signed_diff(good.times()[index])).collect();
+            for &other in delays.iter().filter(|&&other| other != delay && other.unsigned_abs() % self.period == 0) {
+                *votes.entry(other).or_default() += 1.0 / delays.len() as f32;
+            }
+        }
+        // A loop fits at many delays, of which the nearest is meant.
+        let best_first = |a: &(i64, f32), b: &(i64, f32)| {
+            b.1.total_cmp(&a.1).then_with(|| (a.0.abs_diff(delay), -a.0).cmp(&(b.0.abs_diff(delay), -b.0)))
+        };
+        let mut votes: Vec<_> = votes.into_iter().collect();
+        votes.sort_unstable_by(best_first);
+        let nearest = votes.iter().min_by_key(|(other, _)| (other.abs_diff(delay), -other));
+        let tried =
+            votes.iter().take(DELAYS_TRIED).chain(nearest).map(|&(other, _)| (other, self.likeness(stretch, other)));
+        tried.min_by(best_first).filter(|&(_, better)| better >= ALIKE.max(fit + GAIN)).map(|(other, _)| other)
+    }
+
+    /// The changes within `stretch` that the other run lacks: their track, and their time as the bad run counts.
+    fn mismatches(&self, stretch: &Range<u64>, delay: i64) -> impl Iterator<Item = (u32, u64)> + use<'_, 'a> {
+        let sides = [GOOD, BAD].map(|side| (side, self.within(side, stretch, delay)));
+        sides.into_iter().flat_map(move |(side, changes)| {
+            let lone = changes.iter().filter(move |&&change| !self.has_twin(side, change, delay));
+            lone.map(move |change| {
+                (change.track, change.time.saturating_add_signed(if side == GOOD { delay } else { 0 }))
+            })
+        })
+    }
+
+    /// Where, after `floor`, the signals that need the new delay within `settled` left the old one and took it up.
+    fn slip(&self, floor: u64, settled: Range<u64>, [old, new]: [i64; 2]) -> Option<Drift> {
+        let unfit: FxHashSet<_> = self.mismatches(&settled, new).map(|(track, _)| track).collect();
+        let moved = self.mismatches(&settled, old).map(|(track, _)| track).filter(|track| !unfit.contains(track));
+        let moved: FxHashSet<_> = moved.collect();
+        // One signal that lags is a wrong value, such as a counter that missed a step.
+        if moved.len() < 2 {
+            return None;
+        }
+        let times = |stretch: Range<u64>, delay| {
+            let of_moved = self.mismatches(&stretch, delay).filter(|(track, _)| moved.contains(track));
+            of_moved.map(|(_, time)| time)
+        };
+        let lull = LULL_CYCLES.saturating_mul(self.period);
+        let back = |time: u64| time.saturating_sub(lull).max(floor);
+        let mut steps = std::iter::successors(Some(settled.start), |&time| (time > floor).then(|| back(time)));
+        let last_unfit = steps.find_map(|time| times(back(time)..time, new).max()).unwrap_or(floor);
+        // The runs may be in step up to the last change that the new delay does not fit.
+        let mut time = times(last_unfit..settled.end, old).min()?;
+        while let Some(earlier) = times(back(time)..time, old).min() {
+            time = earlier;
+        }
+        let waited = time.saturating_add_signed((new - old).max(0));
+        let rejoined = waited.max(last_unfit.saturating_add(self.period).min(settled.start)).max(time + 1);
+        let period = i64::try_from(self.period).ok()?;
+        Some(Drift { time, cycles: (new - old) / period, total_cycles: new / period, rejoined, delay: new })
+    }
+}

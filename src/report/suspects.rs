@@ -1,0 +1,114 @@
+//! The suspects, the drifts and the chain to the failure, as `dvlens diff` prints them.
+
+use std::io::{self, Write};
+
+use serde_json::{Value as Json, json};
+
+use super::diff::{side_by_side, write_rest};
+use super::wave::{JsonValue, time_text};
+use crate::diverge::Pair;
+use crate::portable::text::printable;
+use crate::suspect::{Ranking, Source, Step, Suspect};
+use crate::wave::Value;
+
+/// The fields that a ranking adds to the JSON of `diff`.
+pub fn json(pair: &Pair, ranking: &Ranking, top: usize) -> Json {
+    let source = |source: &Option<Source>| {
+        let Source { file, line, drivers } = source.as_ref()?;
+        let drivers = drivers
+            .iter()
+            .map(|each| json!({"signal": each.signal, "good": JsonValue(&each.good), "bad": JsonValue(&each.bad)}));
+        Some(json!({"file": file.to_string_lossy(), "line": line, "drivers": drivers.collect::<Json>()}))
+    };
+    let step = |step: &Step| {
+        json!({
+            "signal": step.signal, "time": step.time, "good": JsonValue(&step.good), "bad": JsonValue(&step.bad),
+            "note": step.note, "source": source(&step.source),
+        })
+    };
+    let suspects = ranking.suspects.iter().take(top).map(|each| {
+        json!({
+            "signal": each.signal, "aliases": each.aliases, "rank": each.rank, "standing": each.standing,
+            "time": each.time, "good": JsonValue(&each.good), "bad": JsonValue(&each.bad), "why": each.why,
+            "module": each.module, "source": source(&each.source), "chain": each.chain.iter().map(step).collect::<Json>(),
+        })
+    });
+    let drifts = ranking.drifts.0.iter().map(|each| {
+        json!({"time": each.time, "cycles": each.cycles, "total_cycles": each.total_cycles, "rejoined": each.rejoined})
+    });
+    json!({
+        "ranked_by": ranking.basis,
+        "failure_time": ranking.failure,
+        "clock": ranking.clock.map(|clock| json!({"signal": pair.bad().name(clock.signal), "period": clock.period})),
+        "suspects": suspects.collect::<Json>(),
+        "drifts": drifts.collect::<Json>(),
+    })
+}
+
+pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, top: usize) -> io::Result<()> {
+    let time = |tick| time_text(pair.timescale(), tick);
+    let Ranking { suspects, drifts, failure, .. } = ranking;
+    let Some(first) = suspects.first().filter(|_| top > 0) else { return Ok(()) };
+    if !drifts.0.is_empty() {
+        writeln!(out, "\nDrift")?;
+        for drift in drifts.0.iter().take(top) {
+            writeln!(out, "  From {} the bad run is {}.", time(drift.time), drift.words())?;
+        }
+        write_rest(out, drifts.0.len(), top)?;
+    }
+
+    writeln!(out, "\nSuspects{}", failure.map(|at| format!(" for the failure at {}", time(at))).unwrap_or_default())?;
+    let shown = &suspects[..ranking.accused.clamp(1, top)];
+    for (place, suspect) in shown.iter().enumerate() {
+        let is_tied = suspect.rank <= place || suspects.get(place + 1).is_some_and(|next| next.rank == suspect.rank);
+        let rank = format!("{}{}", if is_tied { "=" } else { "" }, suspect.rank);
+        let values = values(&suspect.good, &suspect.bad);
+        writeln!(out, "{rank:>4}  {}  at {}  {values}", printable(&suspect.signal), time(suspect.time))?;
+        writeln!(out, "      {}", printable(&suspect.why))?;
+        suspect.source.iter().try_for_each(|source| write_source(out, source))?;
+    }
+    write_tally(out, &suspects[shown.len()..])?;
+
+    if first.chain.len() > 1 {
+        writeln!(out, "\nFrom {} onwards", printable(&first.signal))?;
+        let column = first.chain.iter().map(|step| time(step.time).chars().count()).max().unwrap_or(0);
+        for Step { signal, time: at, good, bad, note, .. } in &first.chain {
+            writeln!(
+                out,
+                "  {:>column$}  {}  {}  {}",
+                time(*at),
+                printable(signal),
+                values(good, bad),
+                printable(note)
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn values(good: &Value, bad: &Value) -> String {
+    match side_by_side([good, bad]) {
+        [same, _] if good == bad => format!("both {same}"),
+        [good, bad] => format!("good {good}  bad {bad}"),
+    }
+}
+
+fn write_source(out: &mut impl Write, source: &Source) -> io::Result<()> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let file = source.file.strip_prefix(here).unwrap_or(&source.file).to_string_lossy();
+    writeln!(out, "      {}:{}", printable(&file), source.line)?;
+    for driver in &source.drivers {
+        writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad))?;
+    }
+    Ok(())
+}
+
+fn write_tally(out: &mut impl Write, rest: &[Suspect]) -> io::Result<()> {
+    let mut standings: Vec<_> = rest.iter().map(|suspect| suspect.standing).collect();
+    standings.sort_unstable();
+    let counts = standings.chunk_by(PartialEq::eq).map(|same| format!("{} ({})", same[0].words(), same.len()));
+    match counts.collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => Ok(()),
+        counts => writeln!(out, "  Ranked lower: {counts}"),
+    }
+}

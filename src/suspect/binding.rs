@@ -1,0 +1,181 @@
+//! Finds the design in the waveform, and which signal each of its variables is.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::design::{Design, Direction, VarId, When};
+use crate::diverge::{Comparison, Difference, MatchId, Pair};
+use crate::input::Progress;
+use crate::wave::WaveError;
+
+/// This many variables vote on where the design is.
+const VOTERS: usize = 4000;
+
+/// A variable, or one element of an array that is dumped element by element, counted from 0.
+pub type Part = (VarId, Option<u128>);
+
+pub struct Binding<'a> {
+    pub design: &'a Design,
+    signals: FxHashMap<Part, MatchId>,
+    parts: FxHashMap<String, Part>,
+    /// Says where the design was found, unless the user did.
+    pub note: Option<String>,
+}
+
+impl<'a> Binding<'a> {
+    /// The error says why the design is not in the waveform.
+    pub fn new(design: &'a Design, pair: &Pair, comparison: &Comparison, dut: Option<&str>) -> Result<Self, String> {
+        let names: Vec<_> = (0..pair.signal_count() as u32).map(|id| pair.name(MatchId(id))).collect();
+        let comparable_names: Vec<_> = names.iter().map(|name| comparable(name)).collect();
+        let (top, scope) = locate(design, &comparable_names, comparison, dut).ok_or_else(|| match dut {
+            Some(dut) => format!("no signal under {dut} is in the design; check --dut and --module"),
+            None => "no scope of the waveform has the design's signals; give --module and --dut".to_owned(),
+        })?;
+        let of_top = (0..)
+            .zip(&design.vars)
+            .filter_map(|(id, var)| Some((comparable(var.path.strip_prefix(top)?.strip_prefix('.')?), id)));
+        let vars: FxHashMap<String, VarId> = of_top.collect();
+        let (mut signals, mut parts) = (FxHashMap::default(), FxHashMap::default());
+        for ((id, name), comparable) in (0..).map(MatchId).zip(names).zip(&comparable_names) {
+            let Some(path) = comparable.strip_prefix(&scope) else { continue };
+            let element = || {
+                let (array, index) = path.strip_suffix(']')?.rsplit_once('[')?;
+                let var = *vars.get(array)?;
+                let index = index.parse::<i64>().ok()?.checked_sub(design.var(var).first_element)?;
+                Some((var, Some(index.try_into().ok()?)))
+            };
+            if let Some(part) = vars.get(path).map(|&var| (var, None)).or_else(element) {
+                signals.insert(part, id);
+                parts.insert(name, part);
+            }
+        }
+        let place = scope.strip_suffix('.').unwrap_or("the top level");
+        let note = dut.is_none().then(|| format!("Found module {top} at {place}."));
+        Ok(Binding { design, signals, parts, note })
+    }
+
+    pub fn signal(&self, part: Part) -> Option<MatchId> {
+        self.signals.get(&part).copied()
+    }
+
+    pub fn parts(&self, difference: &Difference) -> Vec<Part> {
+        difference.names().filter_map(|name| self.parts.get(name).copied()).collect()
+    }
+
+    /// Of a net's names, the one that is assigned and does not just pass on another's value.
+    pub fn source(&self, difference: &Difference) -> Option<Part> {
+        let parts = self.parts(difference);
+        let is_own = |var| parts.contains(&(var, None));
+        let passes_on = |&(var, _): &Part| {
+            let reads_own = || {
+                self.design
+                    .drivers(var)
+                    .iter()
+                    .any(|read| read.when == When::Now && read.var != var && is_own(read.var))
+            };
+            (self.originals(var).any(is_own), reads_own())
+        };
+        parts.iter().copied().min_by_key(passes_on)
+    }
+
+    /// Whether the bench drives it, through an input of the top module.
+    pub fn is_input(&self, difference: &Difference) -> bool {
+        self.parts(difference).iter().any(|&(var, _)| self.design.var(var).port == Some(Direction::Input))
+    }
+
+    /// What `var` is a copy of, what that is a copy of, and so on.
+    fn originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
+        const LONGEST: usize = 256;
+        std::iter::successors(Some(var), |&var| self.design.copied_from(var)).skip(1).take(LONGEST)
+    }
+
+    /// The comparison with the names that the RTL connects folded, each net under the name of its source.
+    pub fn refold(&self, pair: &Pair, comparison: &Comparison, progress: &Progress) -> Result<Comparison, WaveError> {
+        let rows = comparison.differences.iter().enumerate();
+        let parts = rows.flat_map(|(row, difference)| self.parts(difference).into_iter().map(move |part| (part, row)));
+        let rows: FxHashMap<Part, usize> = parts.collect();
+        let link = |(&(var, _), &row)| Some([row, *self.originals(var).find_map(|var| rows.get(&(var, None)))?]);
+        let mut refolded = comparison.clone();
+        pair.fold_connected(&mut refolded, rows.iter().filter_map(link).collect(), progress)?;
+        for difference in refolded.differences.iter_mut().filter(|difference| !difference.aliases.is_empty()) {
+            let source = self.source(difference).filter(|_| !self.is_input(difference));
+            let Some(id) = source.and_then(|part| self.signal(part)) else { continue };
+            let name = pair.name(id);
+            if let Some(alias) = difference.aliases.iter_mut().find(|alias| **alias == name) {
+                std::mem::swap(alias, &mut difference.signal);
+                difference.id = id;
+            }
+        }
+        refolded.differences.sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
+        Ok(refolded)
+    }
+
+    /// The dumped signals that `differences` are made from, directly or through what is not dumped.
+    pub fn fan_in(&self, differences: &[Difference]) -> Vec<MatchId> {
+        let sources = differences.iter().filter_map(|difference| self.source(difference));
+        let (dumped, _) = self.upstream(sources.map(|(var, _)| var).collect());
+        dumped
+    }
+
+    /// The dumped signals that `vars` are made from, and the variables on the way that are not dumped.
+    pub fn upstream(&self, mut vars: Vec<VarId>) -> (Vec<MatchId>, Vec<VarId>) {
+        let (mut seen, mut dumped, mut hidden) = (FxHashSet::default(), Vec::new(), Vec::new());
+        let mut next = 0;
+        while let Some(&var) = vars.get(next) {
+            for read in self.design.drivers(var).into_iter().filter(|read| seen.insert(read.var)) {
+                if let Some(id) = self.signal((read.var, None)) {
+                    dumped.push(id);
+                } else {
+                    dumped.extend((0..).map_while(|element| self.signal((read.var, Some(element)))));
+                    hidden.push(read.var);
+                    vars.push(read.var);
+                }
+            }
+            next += 1;
+        }
+        (dumped, hidden)
+    }
+}
+
+/// The top module, and the start of its signals' names: of the instances that fit about best, the first to differ.
+fn locate<'a>(
+    design: &'a Design,
+    names: &[String],
+    comparison: &Comparison,
+    dut: Option<&str>,
+) -> Option<(&'a str, String)> {
+    let leaf = |name: &'_ str| name.rfind('.').map_or(0, |dot| dot + 1);
+    let wanted = dut.map(|dut| comparable(dut) + ".");
+    let mut by_leaf = FxHashMap::<&str, Vec<&str>>::default();
+    for name in names.iter().filter(|name| wanted.as_ref().is_none_or(|scope| name.starts_with(scope))) {
+        by_leaf.entry(&name[leaf(name)..]).or_default().push(name);
+    }
+    let mut votes = FxHashMap::<(&str, &str), usize>::default();
+    for var in design.vars.iter().step_by(design.vars.len().div_ceil(VOTERS).max(1)) {
+        let Some((top, path)) = var.path.split_once('.') else { continue };
+        let path = comparable(path);
+        for scope in by_leaf.get(&path[leaf(&path)..]).into_iter().flatten().filter_map(|name| name.strip_suffix(&path))
+        {
+            if wanted.as_ref().map_or(scope.is_empty() || scope.ends_with('.'), |wanted| scope == wanted) {
+                *votes.entry((top, scope)).or_default() += 1;
+            }
+        }
+    }
+    let most = *votes.values().max()?;
+    let first_difference = |scope: &str| {
+        let is_within = |difference: &&Difference| difference.names().any(|name| comparable(name).starts_with(scope));
+        comparison.differences.iter().find(is_within).map_or(u64::MAX, |difference| difference.first)
+    };
+    let best = votes.into_iter().filter(|&(_, count)| count * 20 >= most * 19);
+    let ((top, scope), _) =
+        best.min_by_key(|&((top, scope), count)| (first_difference(scope), Reverse(count), scope, top))?;
+    Some((top, scope.to_owned()))
+}
+
+/// Without the scopes of unnamed generate blocks, which simulators number differently or leave out.
+fn comparable(name: &str) -> String {
+    let is_unnamed =
+        |scope: &&str| scope.strip_prefix("genblk").is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit()));
+    name.split('.').filter(|scope| !is_unnamed(scope)).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,210 @@
+//! Gives weight to the events that look like harm, and passes it back along causes to the events that have none.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Excuse;
+use super::case::{Case, EventId, Nature};
+use super::drivers::Drivers;
+use super::guess::Guesser;
+use crate::design::VarId;
+use crate::input::{Cancelled, Progress};
+use crate::wave::Value;
+
+/// Weights of harm, where a net that starts to differ has 1.
+const DRIFT: f32 = 4.0;
+const OPEN_AT_FAILURE: f32 = 1.5;
+const BAD_VALUE_QUOTED: f32 = 3.0;
+const BOTH_VALUES_QUOTED: f32 = 8.0;
+const HARMLESS: f32 = 0.01;
+/// A checker reports what it sampled this many cycles before, at most.
+const CHECKER_CYCLES: u64 = 2;
+/// Less than this is not passed on.
+const NEGLIGIBLE: f32 = 1e-3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    /// The RTL assigns from it.
+    Drives,
+    /// The same, through a register or memory that is not dumped.
+    Stored(VarId),
+    /// It is the same net, a moment earlier.
+    Held,
+    SameValues,
+    Precedes,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cause {
+    pub event: EventId,
+    pub link: Link,
+    pub share: f32,
+}
+
+#[derive(Default)]
+pub struct Account {
+    /// Its own weight as harm, and the part of that which ties it to the failure.
+    pub harm: f32,
+    pub at_failure: f32,
+    /// The weight that no cause took off it.
+    pub kept: f32,
+    pub causes: Vec<Cause>,
+    /// With each effect's share in this event.
+    pub effects: Vec<Cause>,
+    /// The effect that leads on to the most telling end, and how telling that is.
+    pub onward: Option<Cause>,
+    pub goal: f32,
+    pending: f32,
+    is_traced: bool,
+}
+
+pub struct Credit(pub FxHashMap<EventId, Account>);
+
+impl Credit {
+    pub fn trace(
+        case: &Case,
+        drivers: Option<&Drivers>,
+        message: &str,
+        progress: &Progress,
+    ) -> Result<Credit, Cancelled> {
+        let (mut credit, guesser) = (Credit::of_harm(case, message), Guesser::new(case));
+        let place = |id: EventId| (case.events[id].start, id);
+        let mut queue: BTreeSet<_> = credit.0.keys().copied().map(place).collect();
+        while let Some((start, id)) = queue.pop_last() {
+            progress.check()?;
+            if !credit.0[&id].is_traced {
+                let known = drivers.and_then(|drivers| drivers.causes(id));
+                let is_known = known.is_some();
+                let mut causes = known.unwrap_or_else(|| guesser.causes(id));
+                causes.retain(|cause| !credit.depends_on(case, cause.event, id));
+                if is_known {
+                    share_out(case, &mut causes, start);
+                }
+                causes.iter().for_each(|cause| credit.account(cause.event).effects.push(Cause { event: id, ..*cause }));
+                let account = credit.account(id);
+                (account.causes, account.is_traced) = (causes, true);
+                // Among ends that say as much about the failure, the later is the better.
+                let own_goal = account.at_failure + HARMLESS * start as f32 / case.span.end as f32;
+                if own_goal > account.goal {
+                    (account.goal, account.onward) = (own_goal, None);
+                }
+            }
+            let account = credit.account(id);
+            let (weight, goal, causes) = (std::mem::take(&mut account.pending), account.goal, account.causes.clone());
+            account.kept += weight * (1.0 - causes.iter().map(|cause| cause.share).sum::<f32>()).max(0.0);
+            for cause in causes {
+                let earlier = credit.account(cause.event);
+                earlier.pending += weight * cause.share;
+                // A faint guess makes a poor story.
+                let goal = if cause.link == Link::Precedes { goal * (cause.share * 5.0).min(1.0) } else { goal };
+                let is_better = (goal, cause.share) > (earlier.goal, earlier.onward.map_or(0.0, |onward| onward.share));
+                if is_better {
+                    (earlier.goal, earlier.onward) = (goal, Some(Cause { event: id, ..cause }));
+                }
+                if earlier.pending >= NEGLIGIBLE || is_better && cause.link != Link::Precedes {
+                    queue.insert(place(cause.event));
+                }
+            }
+        }
+        Ok(credit)
+    }
+
+    fn account(&mut self, id: EventId) -> &mut Account {
+        self.0.entry(id).or_default()
+    }
+
+    fn of_harm(case: &Case, message: &str) -> Credit {
+        let (mut credit, quoted) = (Credit(FxHashMap::default()), Quoted::in_message(message));
+        let mut slipping = FxHashMap::<u64, Vec<EventId>>::default();
+        for net in &case.nets {
+            let trust = match net.excuse {
+                None => 1.0,
+                Some(Excuse::DiffersWhenPassing) => 0.2,
+                Some(Excuse::Dismissed) => continue,
+            };
+            let first = net.events.clone().next();
+            if let Some((id, harm)) = net.onset.map(|id| (id, trust)).or(first.map(|id| (id, HARMLESS))) {
+                credit.account(id).harm += harm;
+            }
+            for id in net.events.clone().filter(|&id| case.events[id].nature != Nature::GoodUnknown) {
+                let start = case.events[id].start;
+                if case.alignment.slipping_at(start).is_some_and(|drift| drift.time == start) {
+                    slipping.entry(start).or_default().push(id);
+                }
+            }
+            let sampled = case.last().saturating_sub(CHECKER_CYCLES.saturating_mul(case.period));
+            let last = net.events.clone().rev().take_while(|&id| case.events[id].end > sampled);
+            let weights = last.filter(|&id| case.events[id].nature != Nature::GoodUnknown).map(|id| {
+                (trust * OPEN_AT_FAILURE * case.surprise(id, case.last()) + quoted.weight(&case.values(id)), id)
+            });
+            if let Some((weight, id)) = weights.max_by(|a, b| a.0.total_cmp(&b.0)) {
+                let account = credit.account(id);
+                account.harm += weight;
+                account.at_failure = weight;
+            }
+        }
+        for events in slipping.into_values() {
+            events.iter().for_each(|&id| credit.account(id).harm += DRIFT / events.len() as f32);
+        }
+        credit.0.values_mut().for_each(|account| account.pending = account.harm);
+        credit
+    }
+
+    /// Whether `effect` is already known to come from `cause`, within one time step. Logic can seem to loop there.
+    fn depends_on(&self, case: &Case, effect: EventId, cause: EventId) -> bool {
+        let (mut pending, mut seen) = (vec![effect], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            if id == cause {
+                return true;
+            }
+            if case.events[id].start == case.events[cause].start && seen.insert(id) {
+                pending
+                    .extend(self.0.get(&id).into_iter().flat_map(|account| &account.causes).map(|cause| cause.event));
+            }
+        }
+        false
+    }
+}
+
+/// Of several drivers that differ, one that always does is the least likely to be what matters.
+fn share_out(case: &Case, causes: &mut [Cause], time: u64) {
+    causes.iter_mut().for_each(|cause| cause.share = 0.1 + case.surprise(cause.event, time));
+    let total: f32 = causes.iter().map(|cause| cause.share).sum();
+    causes.iter_mut().for_each(|cause| cause.share /= total);
+}
+
+/// The numbers in the failure's message, as lower-case digits without prefix or leading zeros.
+struct Quoted(FxHashSet<String>);
+
+impl Quoted {
+    fn in_message(message: &str) -> Quoted {
+        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:'s?[hdb]|\b0[xb]|\b)([0-9a-fxz][0-9a-fxz_]*)\b").expect("a valid pattern")
+        });
+        let message = message.to_lowercase();
+        Quoted(NUMBER.captures_iter(&message).map(|number| significant(&number[1].replace('_', ""))).collect())
+    }
+
+    fn holds(&self, value: &Value) -> bool {
+        let spellings =
+            [Some(value.to_string()), value.bit_string().map(str::to_owned), value.to_u64().map(|n| n.to_string())];
+        spellings.into_iter().flatten().any(|spelling| self.0.contains(&significant(&spelling)))
+    }
+
+    /// A flag's values, and a small number alone, are in most messages by chance.
+    fn weight(&self, [good, bad]: &[Value; 2]) -> f32 {
+        match bad.bit_string() {
+            Some(digits) if digits.len() < 3 || !self.holds(bad) => 0.0,
+            Some(_) if self.holds(good) => BOTH_VALUES_QUOTED,
+            Some(digits) if significant(digits).len() > 7 => BAD_VALUE_QUOTED,
+            _ => 0.0,
+        }
+    }
+}
+
+fn significant(digits: &str) -> String {
+    digits.trim_start_matches('0').to_owned()
+}

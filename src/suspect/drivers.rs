@@ -1,0 +1,278 @@
+//! An event's causes according to the RTL: the differences that its assignments read, on the branches that were taken.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::binding::{Binding, Part};
+use super::case::{self, Case, EventId, Nature};
+use super::credit::{Cause, Link};
+use super::{Driver, Source};
+use crate::design::{Assignment, Bits, Design, Expr, ExprId, Op, Read, Timing, VarId, When};
+use crate::diverge::MatchId;
+
+/// Deeper expressions are not evaluated, and count as depending on all that they read.
+const MAX_DEPTH: usize = 200;
+/// The clock edges at which a write to something undumped is looked for: within one event, and in all.
+const EDGES_PER_EVENT: usize = 64;
+const EDGES_PER_STORE: usize = 20_000;
+const DRIVERS_SHOWN: usize = 8;
+
+/// A time at which the runs wrote differently to a register or memory that is not dumped.
+struct WrongWrite {
+    time: u64,
+    /// In either run; `None` if that is not known, or it is no array.
+    elements: Vec<Option<u128>>,
+    causes: Vec<EventId>,
+}
+
+pub struct Drivers<'a> {
+    binding: &'a Binding<'a>,
+    design: &'a Design,
+    case: &'a Case<'a>,
+    /// For each net, unless it lies outside the design or the bench drives it.
+    sources: Vec<Option<Part>>,
+    wrong_writes: RefCell<FxHashMap<VarId, Rc<[WrongWrite]>>>,
+}
+
+impl<'a> Drivers<'a> {
+    pub fn new(binding: &'a Binding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
+        let differences = case.nets.iter().map(|net| net.difference);
+        let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
+        Drivers { binding, design: binding.design, case, sources, wrong_writes: RefCell::default() }
+    }
+
+    pub fn knows(&self, net: usize) -> bool {
+        self.sources[net].is_some()
+    }
+
+    pub fn module(&self, net: usize) -> Option<&str> {
+        Some(&self.design.var(self.sources[net]?.0).module)
+    }
+
+    /// The name of an undumped variable within its module.
+    pub fn leaf(&self, var: VarId) -> &str {
+        self.design.var(var).path.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// `None` if the RTL does not drive the net; empty if nothing that drives it differs.
+    pub fn causes(&self, id: EventId) -> Option<Vec<Cause>> {
+        let event = &self.case.events[id];
+        let (var, element) = self.sources[event.net]?;
+        let mut step = TimeStep::new(self, event.start);
+        if !step.blame_part((var, element), 0) && self.design.var(var).is_clocked() {
+            step.found.extend(self.case.continued(id).map(|earlier| (earlier, Link::Held)));
+        }
+        // What the good run knows cannot have come from where it has an X.
+        let could_cause = |&(cause, _): &(EventId, Link)| {
+            cause != id
+                && (self.case.events[cause].nature != Nature::GoodUnknown || event.nature == Nature::GoodUnknown)
+        };
+        step.found.retain(could_cause);
+        let is_unknown = |&(cause, _): &(EventId, Link)| self.case.events[cause].nature == Nature::BadUnknown;
+        if event.nature == Nature::BadUnknown && step.found.iter().any(is_unknown) {
+            step.found.retain(is_unknown);
+        }
+        step.found.sort_unstable_by_key(|&(cause, _)| cause);
+        step.found.dedup_by_key(|&mut (cause, _)| cause);
+        Some(step.found.into_iter().map(|(event, link)| Cause { event, link, share: 1.0 }).collect())
+    }
+
+    /// The assignment that ran in the bad run; or else the one that ran in the good run, or may have run.
+    pub fn source(&self, id: EventId) -> Option<Source> {
+        let event = &self.case.events[id];
+        let (var, _) = self.sources[event.net]?;
+        let mut step = TimeStep::new(self, event.start);
+        let likelihood = |assignment: &&Assignment| {
+            let [good, bad] = step.runs(assignment, 0);
+            (bad != Some(false), good != Some(false))
+        };
+        let assignment = self.design.var(var).assignments.iter().max_by_key(likelihood);
+        let place = assignment.map_or(self.design.var(var).declared, |assignment| assignment.place)?;
+        let mut seen = FxHashSet::default();
+        let reads = self.design.reads(assignment.into_iter().flat_map(Assignment::operands));
+        let drivers = reads.into_iter().filter_map(|read| {
+            let id = step.signal(read, 1, 0).filter(|&id| seen.insert(id))?;
+            let [good, bad] = case::values(&self.case.tracks[*self.case.track_of.get(&id)?], step.time_of(read)?);
+            Some(Driver { id, signal: self.case.pair.name(id), good, bad })
+        });
+        let drivers = drivers.take(DRIVERS_SHOWN).collect();
+        Some(Source { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
+    }
+
+    /// In time order.
+    fn wrong_writes(&self, var: VarId, depth: usize) -> Rc<[WrongWrite]> {
+        if let Some(known) = self.wrong_writes.borrow().get(&var) {
+            return known.clone();
+        }
+        // A store that feeds itself finds this.
+        self.wrong_writes.borrow_mut().insert(var, Rc::new([]));
+        let (case, (dumped, hidden)) = (self.case, self.binding.upstream(vec![var]));
+        let nets = dumped.iter().filter_map(|id| case.nets.get(*case.track_of.get(id)?));
+        let events = nets.flat_map(|net| &case.events[net.events.clone()]);
+        let edges = events.filter(|event| event.nature != Nature::GoodUnknown).flat_map(|event| {
+            (event.start..event.end).step_by(case.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
+        });
+        let mut times: Vec<_> = edges.collect();
+        for inner in hidden.into_iter().filter(|&inner| depth < MAX_DEPTH && self.design.var(inner).is_clocked()) {
+            times
+                .extend(self.wrong_writes(inner, depth + 8).iter().map(|write| write.time.saturating_add(case.period)));
+        }
+        times.sort_unstable();
+        times.dedup();
+        let write = |time| {
+            let mut step = TimeStep::new(self, time);
+            step.blame_part((var, None), depth);
+            let causes: Vec<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
+            (!causes.is_empty()).then_some(WrongWrite { time, elements: step.written, causes })
+        };
+        let writes: Rc<[_]> = times.into_iter().take(EDGES_PER_STORE).filter_map(write).collect();
+        self.wrong_writes.borrow_mut().insert(var, writes.clone());
+        writes
+    }
+}
+
+/// The design at one time, in both runs.
+struct TimeStep<'a> {
+    drivers: &'a Drivers<'a>,
+    time: u64,
+    values: FxHashMap<ExprId, [Bits; 2]>,
+    blamed: FxHashSet<ExprId>,
+    found: Vec<(EventId, Link)>,
+    /// The elements that clocked assignments wrote.
+    written: Vec<Option<u128>>,
+}
+
+impl<'a> TimeStep<'a> {
+    fn new(drivers: &'a Drivers<'a>, time: u64) -> TimeStep<'a> {
+        let (values, blamed) = Default::default();
+        TimeStep { drivers, time, values, blamed, found: Vec::new(), written: Vec::new() }
+    }
+
+    fn time_of(&self, read: Read) -> Option<u64> {
+        self.time.checked_sub(u64::from(read.when == When::Before))
+    }
+
+    fn elements(&mut self, element: Option<ExprId>, depth: usize) -> [Option<u128>; 2] {
+        element.map_or([None; 2], |index| self.value(index, depth + 1).map(Bits::number))
+    }
+
+    /// The dumped signal that one run reads.
+    fn signal(&mut self, read: Read, side: usize, depth: usize) -> Option<MatchId> {
+        match read.element {
+            None => self.drivers.binding.signal((read.var, None)),
+            Some(_) => self.drivers.binding.signal((read.var, Some(self.elements(read.element, depth)[side]?))),
+        }
+    }
+
+    fn value(&mut self, id: ExprId, depth: usize) -> [Bits; 2] {
+        if let Some(&known) = self.values.get(&id) {
+            return known;
+        }
+        let case = self.drivers.case;
+        let value = match self.drivers.design.expr(id) {
+            _ if depth > MAX_DEPTH => return [Bits::UNKNOWN; 2],
+            &Expr::Constant(bits) => [bits; 2],
+            &Expr::Read(read) => [0, 1].map(|side| {
+                let track = self.signal(read, side, depth).and_then(|id| case.track_of.get(&id));
+                let Some((&track, time)) = track.zip(self.time_of(read)) else { return Bits::UNKNOWN };
+                // Where a net has no event the comparison takes it as equal, whatever it holds.
+                let is_good = side == 0 && case.open_at(track, time).is_some();
+                let trace = if is_good { &case.tracks[track].good } else { &case.tracks[track].bad };
+                trace.value_at(time).bit_string().map_or(Bits::UNKNOWN, Bits::of_digits)
+            }),
+            Expr::Apply { op: Op::Opaque, width, .. } => [Op::Opaque.apply(*width, &[]); 2],
+            Expr::Apply { op, width, operands } => {
+                let operands: Vec<_> = operands.iter().map(|&operand| self.value(operand, depth + 1)).collect();
+                [0, 1].map(|side| op.apply(*width, &operands.iter().map(|both| both[side]).collect::<Vec<_>>()))
+            }
+        };
+        self.values.insert(id, value);
+        value
+    }
+
+    /// Whether each run executes it.
+    fn runs(&mut self, assignment: &Assignment, depth: usize) -> [Option<bool>; 2] {
+        assignment.guard.map_or([Some(true); 2], |guard| self.value(guard, depth + 1).map(Bits::truth))
+    }
+
+    /// Collects what makes the assignments to `part` differ, and says whether both runs surely replace its value.
+    fn blame_part(&mut self, (var, element): Part, depth: usize) -> bool {
+        let mut is_settled = [false; 2];
+        for assignment in self.drivers.design.var(var).assignments.iter().rev() {
+            let (runs, elements) = (self.runs(assignment, depth), self.elements(assignment.element, depth));
+            let misses = |side: usize| element.zip(elements[side]).is_some_and(|(wanted, written)| wanted != written);
+            let active: Vec<_> =
+                (0..2).filter(|&side| runs[side] != Some(false) && !is_settled[side] && !misses(side)).collect();
+            if active.is_empty() {
+                continue;
+            }
+            assignment.operands().for_each(|operand| self.blame(operand, depth + 1));
+            for side in active {
+                self.written.extend((assignment.timing == Timing::Clocked).then_some(elements[side]));
+                let hits = assignment.element.is_none() || element.is_some() && element == elements[side];
+                is_settled[side] = assignment.is_whole && hits && runs[side] == Some(true);
+            }
+        }
+        is_settled == [true; 2]
+    }
+
+    /// Collects what makes an expression differ.
+    fn blame(&mut self, id: ExprId, depth: usize) {
+        let [good, bad] = self.value(id, depth);
+        if good == bad && good.number().is_some() || !self.blamed.insert(id) {
+            return;
+        }
+        let design = self.drivers.design;
+        match design.expr(id) {
+            Expr::Constant(_) => {}
+            _ if depth > MAX_DEPTH => {
+                design.reads([id].into_iter()).into_iter().for_each(|read| self.blame_read(read, depth))
+            }
+            &Expr::Read(read) => {
+                read.element.into_iter().for_each(|index| self.blame(index, depth + 1));
+                self.blame_read(read, depth);
+            }
+            Expr::Apply { op: Op::Choose, operands, .. } if let &[condition, yes, no] = &operands[..] => {
+                let taken = self.value(condition, depth + 1).map(Bits::truth);
+                self.blame(condition, depth + 1);
+                for (branch, other) in [(yes, Some(false)), (no, Some(true))] {
+                    if taken != [other; 2] {
+                        self.blame(branch, depth + 1);
+                    }
+                }
+            }
+            Expr::Apply { operands, .. } => operands.iter().for_each(|&operand| self.blame(operand, depth + 1)),
+        }
+    }
+
+    fn blame_read(&mut self, read: Read, depth: usize) {
+        let (drivers, Some(time)) = (self.drivers, self.time_of(read)) else { return };
+        let elements = self.elements(read.element, depth);
+        let element = elements[0].filter(|_| elements[0] == elements[1]);
+        if let Some(id) = self.signal(read, 1, depth) {
+            let event = drivers.case.track_of.get(&id).and_then(|&net| drivers.case.open_at(net, time));
+            self.found.extend(event.map(|event| (event, Link::Drives)));
+            return;
+        }
+        if depth > MAX_DEPTH {
+            return;
+        }
+        if drivers.design.var(read.var).is_clocked() {
+            let writes = drivers.wrong_writes(read.var, depth + 8);
+            let earlier = writes[..writes.partition_point(|write| write.time <= time)].iter();
+            let hits =
+                |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
+            let latest = earlier.rev().find(|write| write.elements.iter().any(hits));
+            self.found
+                .extend(latest.iter().flat_map(|write| &write.causes).map(|&cause| (cause, Link::Stored(read.var))));
+        } else if time == self.time {
+            self.blame_part((read.var, element), depth + 1);
+        } else {
+            let mut before = TimeStep::new(drivers, time);
+            before.blame_part((read.var, element), depth + 1);
+            self.found.append(&mut before.found);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! An event's likely causes without the RTL: the same wrong value seen earlier, or what was new just before it.
+
+use rustc_hash::FxHashMap;
+
+use super::Excuse;
+use super::case::{Case, Event, EventId, Nature};
+use super::credit::{Cause, Link};
+
+/// An event that started within this many cycles before another may have set it off.
+const RECENT_CYCLES: u64 = 3;
+const RECENT_EVENTS: usize = 48;
+/// The first nets to differ may act at any later time, through a register or a memory.
+const OLDEST_NETS: usize = 48;
+const CAUSES_KEPT: usize = 4;
+
+/// Weights, where a net nearby that has just differed for the first time has 1.
+const HELD: f32 = 1.0;
+const STILL_OPEN: f32 = 0.04;
+const HEALED_SINCE: f32 = 0.01;
+const NO_CAUSE: f32 = 0.06;
+const NO_CAUSE_AGAIN: f32 = 0.15;
+
+pub struct Guesser<'a> {
+    case: &'a Case<'a>,
+    /// These hold no event that is harmless or dismissed, and are in time order.
+    by_start: Vec<EventId>,
+    by_values: FxHashMap<u64, Vec<EventId>>,
+    oldest: Vec<usize>,
+    scopes: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Guesser<'a> {
+    pub fn new(case: &'a Case<'a>) -> Guesser<'a> {
+        let mut by_start: Vec<_> = (0..case.events.len()).filter(|&id| may_cause(case, &case.events[id])).collect();
+        by_start.sort_by_key(|&id| (case.events[id].start, case.since(case.events[id].net)));
+        let mut by_values = FxHashMap::<_, Vec<_>>::default();
+        for &id in by_start.iter().filter(|&&id| case.events[id].counts()) {
+            case.events[id].values.into_iter().for_each(|values| by_values.entry(values).or_default().push(id));
+        }
+        let onsets = by_start.iter().filter(|&&id| case.nets[case.events[id].net].onset == Some(id));
+        let oldest = onsets.map(|&id| case.events[id].net).take(OLDEST_NETS).collect();
+        let scopes = case.nets.iter().map(|net| net.difference.signal.rsplit('.').skip(1).collect::<Vec<_>>());
+        let scopes = scopes.map(|inner_first| inner_first.into_iter().rev().collect()).collect();
+        Guesser { case, by_start, by_values, oldest, scopes }
+    }
+
+    /// The shares add up to less than 1 by the chance that the event has no cause among the differences.
+    pub fn causes(&self, id: EventId) -> Vec<Cause> {
+        let (case, event) = (self.case, &self.case.events[id]);
+        let same_values = event.values.and_then(|values| self.by_values.get(&values)).map_or(&[][..], Vec::as_slice);
+        if let Some(source) = self.before(same_values, event).find(|&other| case.events[other].net != event.net) {
+            return vec![Cause { event: source, link: Link::SameValues, share: 1.0 }];
+        }
+        let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
+        let recent = self.before(&self.by_start, event).take_while(|&other| case.events[other].start >= lately);
+        let older = self.oldest.iter().filter_map(|&net| case.latest(net, event.start.checked_sub(1)?));
+        let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
+        others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
+        // Each net is heard once, by its latest event.
+        others.sort_unstable_by(|a, b| b.cmp(a));
+        others.dedup_by_key(|other| case.events[*other].net);
+
+        let mut causes: Vec<_> = others.into_iter().map(|other| self.weigh(other, event)).collect();
+        let held = case.continued(id).filter(|&earlier| may_cause(case, &case.events[earlier]));
+        causes.extend(held.map(|earlier| Cause { event: earlier, link: Link::Held, share: HELD }));
+        let is_unknown = |cause: &Cause| case.events[cause.event].nature == Nature::BadUnknown;
+        let spreads_unknown = event.nature == Nature::BadUnknown && causes.iter().any(is_unknown);
+        if spreads_unknown {
+            causes.retain(is_unknown);
+        }
+        causes.sort_by(|a, b| b.share.total_cmp(&a.share));
+        causes.truncate(CAUSES_KEPT);
+        let no_cause = match held {
+            _ if spreads_unknown => NO_CAUSE / 16.0,
+            Some(_) => 0.0,
+            None if case.since(event.net) < event.start => NO_CAUSE_AGAIN,
+            None => NO_CAUSE,
+        };
+        let total = no_cause + causes.iter().map(|cause| cause.share).sum::<f32>();
+        causes.iter_mut().for_each(|cause| cause.share /= total);
+        causes
+    }
+
+    /// Those of `events` that come before `event`, latest first. Within a time, nets that have differed for longer do.
+    fn before(&self, events: &'a [EventId], event: &Event) -> impl Iterator<Item = EventId> + use<'a> {
+        let order = |event: &Event| (event.start, self.case.since(event.net).min(event.start));
+        events[..events.partition_point(|&id| order(&self.case.events[id]) < order(event))].iter().rev().copied()
+    }
+
+    fn weigh(&self, id: EventId, effect: &Event) -> Cause {
+        let (case, cause) = (self.case, &self.case.events[id]);
+        let cycles_since = |time: u64| effect.start.saturating_sub(time) as f32 / case.period as f32;
+        let dormant = if cause.end >= effect.start { STILL_OPEN } else { HEALED_SINCE };
+        let fresh = 0.5f32.powf(cycles_since(cause.end)) / cycles_since(cause.start).max(1.0).sqrt();
+        let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
+        let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+        let trust = if case.nets[cause.net].excuse.is_some() { 0.1 } else { 1.0 };
+        let share = trust * (fresh * case.surprise(id, effect.start) + dormant) / (1.0 + 0.5 * distance as f32);
+        Cause { event: id, link: Link::Precedes, share }
+    }
+}
+
+fn may_cause(case: &Case, event: &Event) -> bool {
+    event.nature != Nature::GoodUnknown && case.nets[event.net].excuse != Some(Excuse::Dismissed)
+}
