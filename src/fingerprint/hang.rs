@@ -7,8 +7,16 @@ use super::{Kind, Symptom, headline};
 
 const WATCHDOG_NAMES: &[&str] =
     &["watchdog", "wdog", "timeout", "hang", "hung", "deadlock", "livelock", "heartbeat", "hbfail", "tmo"];
-const WATCHDOG_PHRASES: &[&str] =
-    &["timed out", "time out", "time-out", "no progress", "no forward progress", "no activity", "ran too long"];
+const WATCHDOG_PHRASES: &[&str] = &[
+    "timed out",
+    "gave up",
+    "time out",
+    "time-out",
+    "no progress",
+    "no forward progress",
+    "no activity",
+    "ran too long",
+];
 /// What follows `waiting for`, `blocked in` and the like is what was blocked.
 const WAITS: &[&str] = &["waiting", "waits", "wait", "awaiting", "blocked", "stuck", "stalled", "hung", "hang"];
 /// The words that watchdogs say of themselves, whatever they guard.
@@ -40,7 +48,9 @@ const BOILERPLATE: &[&str] = &[
     "for",
     "forward",
     "fs",
+    "gave",
     "global",
+    "up",
     "has",
     "hit",
     "in",

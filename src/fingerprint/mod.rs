@@ -125,12 +125,8 @@ impl Fingerprint {
         let (kind, place) = (found.kind.name(), environment(comp));
         let words = masked_words(headline(text), symptom.test);
         // An id is a code, whose digits count, unless it only repeats the name of the instance.
-        let id = component(symptom.id, &[]);
-        let id = if comp.ends_with(&*wording::without_numbers(&id)) {
-            wording::without_numbers(&id)
-        } else {
-            id.as_str().into()
-        };
+        let as_instance = component(symptom.id, &[]);
+        let id = if comp.ends_with(&as_instance) { &as_instance } else { symptom.id };
         found.text = match found.kind {
             Kind::Check | Kind::Assertion => {
                 // A value that is merely wrong may show how at the next checker that it reaches.

@@ -68,6 +68,7 @@ pub struct Operands<'a> {
 /// A value, or a list of them, and the tokens around it that may describe it.
 struct Operand<'a, 't> {
     items: Vec<&'a str>,
+    line: usize,
     before: &'t [Token<'a>],
     after: &'t [Token<'a>],
 }
@@ -95,6 +96,13 @@ impl<'a> Operand<'a, '_> {
             || !is_list && self.label().is_some_and(|label| label.is_any(CIRCUMSTANCES) || label.has_part(&["id"]))
     }
 
+    /// Whether the words before it on its line, or a unit after it, make it an address or a count.
+    fn is_quantity(&self) -> bool {
+        let on_its_line = self.before.iter().rev().take_while(|token| token.line == self.line);
+        let unit = self.after.first().filter(|unit| unit.is_any(&["cycles", "bytes", "beats", "items"]));
+        on_its_line.chain(unit.filter(|_| self.after.get(1).is_none_or(|next| next.text != "="))).any(names_quantity)
+    }
+
     /// How many words back one of `keywords` stands. In `0067 (predicted)` it follows, and counts as furthest.
     fn distance_to(&self, keywords: &[&str]) -> Option<usize> {
         let words = self.before.iter().rev().filter(|token| token.class == Class::Word);
@@ -115,6 +123,10 @@ impl<'a> Operand<'a, '_> {
         let lists = (self.items.len() > 1) != (other.items.len() > 1);
         usize::from(prefix(own) != prefix(theirs)) * 2 + usize::from(own.len() != theirs.len()) + usize::from(lists) * 2
     }
+}
+
+fn names_quantity(word: &Token) -> bool {
+    word.has_part(ADDRESSES) || word.has_part(QUANTITIES) || word.text.ends_with("cnt")
 }
 
 fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
@@ -138,7 +150,7 @@ fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
                 start = at + 2;
                 continue;
             }
-            _ => found.push(Operand { items: vec![token.text], before, after }),
+            _ => found.push(Operand { items: vec![token.text], line: token.line, before, after }),
         }
         start = at + 1;
     }
@@ -158,19 +170,12 @@ impl<'a> Operands<'a> {
         };
         if let Some([expected, actual]) = compared.map(|pair| pair.map(|at| &all[at])) {
             found.pair = first_difference(&expected.items, &actual.items);
-            // What is compared is named between the last circumstance and the values, or by a unit after them.
-            let named = |operand: &Operand<'a, '_>| {
-                let unit = operand
-                    .after
-                    .first()
-                    .filter(|_| operand.after.get(1).is_none_or(|next| next.is_any(&[",", ".", ")"])));
-                let mut words = operand
-                    .before
-                    .iter()
-                    .chain(unit.filter(|unit| unit.is_any(&["cycles", "bytes", "beats", "items"])));
-                words.any(|word| word.has_part(ADDRESSES) || word.has_part(QUANTITIES))
-            };
-            found.is_quantity = named(expected) || named(actual);
+            // A message may also open with what it compares, as in `PC diverged after 9 steps`.
+            let is_label =
+                |word: &Token| all.iter().any(|operand| operand.label().is_some_and(|label| label.at == word.at));
+            let mut subject =
+                tokens.iter().filter(|token| token.class == Class::Word).take(2).filter(|word| !is_label(word));
+            found.is_quantity = expected.is_quantity() || actual.is_quantity() || subject.any(names_quantity);
         }
         found
     }

@@ -61,18 +61,22 @@ pub fn component(printed: &str, library_roots: &LibraryRoots) -> String {
     names.join(".")
 }
 
-/// The block that a component checks: its path less the checker itself and the agents around it. `None` where the
-/// report has no place in a hierarchy.
+/// The block that a component checks: the nearest one above it that is named an environment or that has a scoreboard,
+/// or failing that its path less the checker and the agents around it. `None` where the report has no place in a
+/// hierarchy.
 pub fn environment(component: &str) -> Option<&str> {
     if ["", "reporter"].contains(&component) {
         return None;
     }
+    let is_named_so = |path: &str| has_part(path.rsplit('.').next().unwrap_or(path), &["env", "environment"]);
     let mut path = component;
     while let Some((parent, name)) = path.rsplit_once('.')
-        && !has_part(name, &["env", "environment"])
+        && !is_named_so(path)
         && (path.len() == component.len() || has_part(name, OBSERVERS))
     {
         path = parent;
     }
-    Some(path)
+    let has_scoreboard = has_part(&component[path.len()..], &["sb", "scb", "scbd", "scoreboard"]);
+    let mut above = std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0));
+    Some(above.find(|path| !has_scoreboard && is_named_so(path)).unwrap_or(path))
 }

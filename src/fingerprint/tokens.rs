@@ -15,6 +15,7 @@ pub struct Token<'a> {
     pub text: &'a str,
     /// Where it starts in the message.
     pub at: usize,
+    pub line: usize,
 }
 
 impl Token<'_> {
@@ -62,11 +63,11 @@ const MOST_TOKENS: usize = 2048;
 
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens: Vec<Token> = Vec::with_capacity(32);
-    let mut at = 0;
+    let (mut at, mut line) = (0, 0);
     while let Some(first) = text[at..].chars().next().filter(|_| tokens.len() < MOST_TOKENS) {
         let rest = &text[at..];
         if first.is_whitespace() {
-            at += first.len_utf8();
+            (at, line) = (at + first.len_utf8(), line + usize::from(first == '\n'));
             continue;
         }
         let follows_word = tokens.last().is_some_and(|last| last.end() == at && last.class != Class::Mark);
@@ -79,14 +80,14 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
             }
             None => (Class::Mark, first.len_utf8()),
         };
-        tokens.push(Token { class, text: &rest[..length], at });
+        tokens.push(Token { class, text: &rest[..length], at, line });
         at += length;
     }
-    // A list that starts with `FF` shows what it is only at its next item.
+    // A list that starts with `FF` shows what it is only at its next item, and `be vs a5` at its `vs`.
     for at in (1..tokens.len()).rev() {
         let (word, next) = (tokens[at - 1], tokens[at]);
-        if next.class == Class::Value && word.text.len() == next.text.len() && word.text.len() == 2 && is_hex(word.text)
-        {
+        let starts_list = next.class == Class::Value && next.text.len() == 2;
+        if word.text.len() == 2 && is_hex(word.text) && (starts_list || next.is_any(&["vs", "!"])) {
             tokens[at - 1].class = Class::Value;
         }
     }

@@ -77,6 +77,7 @@ fn a_different_word_does() {
     for [one, other] in different {
         assert_ne!(of(one), of(other));
     }
+    assert_ne!(seen_by("R3.1", "env.sb", "bad").text, seen_by("R4.1", "env.sb", "bad").text);
     assert_ne!(seen_by("ERR_41", "env.sb", "bad").text, seen_by("ERR_42", "env.sb", "bad").text);
     assert_ne!(seen_by("", "tb.dut.assert_1", "failed").text, seen_by("", "tb.dut.assert_2", "failed").text);
 }
@@ -101,6 +102,7 @@ fn each_shape_is_named_plainly() {
     }
     for shapeless in [
         "address mismatch: expected 0x1140 actual 0x1040",
+        "PC diverged after 7 steps, dut 0x8000001c iss 0x80000024",
         "took 1280 cycles, model predicts 1024",
         "exp XXXXXX01 got XXXXXX17",
     ] {
@@ -114,6 +116,7 @@ fn checkers_merge_only_within_one_environment() {
     assert_eq!(reads_x("SB", "uvm_test_top.dma_env.sb"), reads_x("XCHK", "uvm_test_top.dma_env.axi_agent[1].mon"));
     assert_ne!(reads_x("SB", "uvm_test_top.dma_env.sb"), reads_x("SB", "uvm_test_top.usb_env.sb"));
     assert_ne!(reads_x("SB", "env.dma.sb"), reads_x("SB", "env.usb.sb"));
+    assert_eq!(reads_x("SB", "env.sb"), reads_x("XCHK", "env.sink.mon"));
     assert_ne!(reads_x("DMA", "reporter"), reads_x("USB", "reporter"));
     assert_ne!(seen_by("A", "env.a", "exp 2d got 2c").text, seen_by("B", "env.b", "exp 2d got 2c").text);
 }
