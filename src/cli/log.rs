@@ -1,8 +1,8 @@
 //! `dvlens log`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::{ControlFlow, Range};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use regex::bytes::{Regex, RegexBuilder};
@@ -12,16 +12,20 @@ use super::{Finding, Front};
 use crate::config::Settings;
 use crate::input::{Progress, Source};
 use crate::log::sidecar::torn_warning;
-use crate::log::{Filter, Glob, Hit, Layout, Query, Severity, Survey, Tally, Txn};
+use crate::log::{
+    Change, Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown,
+    Survey, Tail, Tally, Txn, Verbosity, Writer, finished_end,
+};
 use crate::portable::time::{Stamp, Timescale};
-use crate::report::log::{render_json, render_text, write_json_record};
+use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::triage::{Run, run_of};
-use crate::workbench::{BareUnit, UnitClues};
+use crate::workbench::{BareUnit, FOLLOW_INTERVAL, UnitClues, YOUNG_LOG, single_run};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A log or a sidecar, which may be compressed
-    file: PathBuf,
+    /// A run's folder, or its logs and sidecars, which are merged by time
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// From this time on, such as 30us; a bare number is in the file's own unit
     #[arg(long, value_name = "T")]
     from: Option<Stamp>,
@@ -31,6 +35,9 @@ pub struct Args {
     /// This severity and worse: info, warning, error or fatal
     #[arg(long, value_name = "S")]
     sev: Option<Severity>,
+    /// Leave out info messages that state a higher verbosity: none, low, medium, high, full, debug or a number
+    #[arg(long, value_name = "LEVEL")]
+    verbosity: Option<Verbosity>,
     /// Messages with this id; * and ? are wildcards
     #[arg(long, value_name = "GLOB")]
     id: Option<Glob>,
@@ -40,9 +47,27 @@ pub struct Args {
     /// Messages about this transaction
     #[arg(long, value_name = "ID")]
     txn: Option<Txn>,
+    /// Messages with this field, or with NAME=value in their text (repeatable)
+    #[arg(long, value_name = "NAME=GLOB")]
+    field: Vec<Field>,
     /// Messages with a line that matches
     #[arg(long, value_name = "RE", value_parser = over_lines)]
     grep: Option<Regex>,
+    /// Also print N messages before and after each match
+    #[arg(long, short = 'C', value_name = "N", value_parser = context_size())]
+    context: Option<usize>,
+    /// Also print N messages before each match
+    #[arg(long, short = 'B', value_name = "N", value_parser = context_size())]
+    before_context: Option<usize>,
+    /// Also print N messages after each match
+    #[arg(long, short = 'A', value_name = "N", value_parser = context_size())]
+    after_context: Option<usize>,
+    /// Print only the first of a series of messages that differ only in their numbers, and count the rest
+    #[arg(long)]
+    fold: bool,
+    /// Keep printing as the files grow, and start again when a rerun writes them anew
+    #[arg(long, short, conflicts_with = "count")]
+    follow: bool,
     /// Print only how many messages match
     #[arg(long)]
     count: bool,
@@ -55,86 +80,270 @@ fn over_lines(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).multi_line(true).crlf(true).build()
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let source = front::with_progress("unpacking", |progress| Source::open(&args.file, progress))?;
-    let layout = Layout::of(&source)?;
-    let is_bounded = args.from.is_some() || args.to.is_some();
-    let uses_times = is_bounded || (front.format == Format::Json && !args.count);
-    let survey = if uses_times && layout == Layout::Text { Survey::of(&source)? } else { Survey::default() };
-    let unit = bare_unit(args, &survey)?;
-    let nominal = unit.unwrap_or(Timescale::NANOSECOND);
-    let own_unit = match layout {
-        Layout::Text if survey.has_bare_times => nominal,
-        Layout::Text => survey.printed_unit.unwrap_or(nominal),
-        Layout::Sidecar => Timescale::NANOSECOND,
-    };
-    let filter = Filter {
-        from: args.from.map(|from| from.resolve(own_unit)),
-        to: args.to.map(|to| to.resolve(own_unit)),
-        sev: args.sev,
-        id: args.id.clone(),
-        comp: args.comp.clone(),
-        txn: args.txn.clone(),
-        grep: args.grep.clone(),
-    };
-    ensure!(filter.from.zip(filter.to).is_none_or(|(from, to)| from <= to), "--from is later than --to");
-    // Bare bounds can be compared with bare times whatever both count, but with nothing else.
-    let has_unit = |bound| matches!(bound, Some(Stamp::Absolute(_)));
-    let mixes_units = has_unit(args.from) || has_unit(args.to) || (is_bounded && survey.printed_unit.is_some());
-    let refuse_a_guess = |has_bare_times: bool| {
-        let file = args.file.display();
-        ensure!(
-            !(has_bare_times && mixes_units && unit.is_none()),
-            "{file} prints times without a unit; give it with --time-unit, such as --time-unit 1ps"
-        );
-        Ok(())
-    };
-    refuse_a_guess(survey.has_bare_times)?;
-    let query = Query { source: &source, layout, filter: &filter, unit: nominal };
-    let tally = if args.count {
-        front::with_progress("counting", |progress| query.run(progress, |_, _| {}, |_, _| ControlFlow::Continue(())))?
-    } else {
-        list(&query, unit, front)?
-    };
-    refuse_a_guess(tally.met_bare_times)?;
-    if args.count {
-        writeln!(front.out, "{}", tally.messages)?;
+fn context_size() -> clap::builder::RangedU64ValueParser<usize> {
+    (0..=Shaping::MOST_CONTEXT as u64).into()
+}
+
+impl Args {
+    fn shaping(&self) -> Shaping {
+        let size = |one_side: Option<usize>| one_side.or(self.context).unwrap_or(0);
+        let repeats = if self.fold { Repeats::Folded } else { Repeats::Shown };
+        let shaping = Shaping { before: size(self.before_context), after: size(self.after_context), repeats };
+        if self.count { Shaping::default() } else { shaping }
     }
-    let damage = source.damage().map(|damage| format!("{}: {damage}", args.file.display()));
-    damage.into_iter().chain(torn_warning(&source, tally.torn)).for_each(front::warn);
+
+    fn is_bounded(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
+
+    /// Each once, with a folder standing for its run's logs and sidecars.
+    fn files(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            let run = path.is_dir().then(|| front::with_progress("reading", |progress| single_run(path, progress)));
+            for file in run.transpose()?.map_or_else(|| vec![path.clone()], |run| [run.logs, run.sidecars].concat()) {
+                let is_pipe = file.exists() && !file.is_file();
+                ensure!(!(self.follow && is_pipe), "{}: only a file can be followed, not a pipe", file.display());
+                files.extend((!files.contains(&file)).then_some(file));
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// One file, and how to read its times.
+struct Input {
+    source: Source,
+    layout: Layout,
+    survey: Survey,
+    unit: Option<Timescale>,
+}
+
+impl Input {
+    fn query<'a>(&'a self, filter: &'a Filter) -> Query<'a> {
+        Query { source: &self.source, layout: self.layout, filter, unit: self.unit.unwrap_or(Timescale::NANOSECOND) }
+    }
+
+    /// What a bare bound counts.
+    fn own_unit(&self) -> Timescale {
+        let printed = self.survey.printed_unit.filter(|_| !self.survey.has_bare_times);
+        printed.or(self.unit).filter(|_| self.layout == Layout::Text).unwrap_or(Timescale::NANOSECOND)
+    }
+
+    fn warn(&self, tally: Tally) {
+        let damage = self.source.damage().map(|damage| format!("{}: {damage}", self.source.path().display()));
+        damage.into_iter().chain(torn_warning(&self.source, tally.torn)).for_each(front::warn);
+    }
+}
+
+struct Listing<'a> {
+    args: &'a Args,
+    format: Format,
+    files: Vec<PathBuf>,
+    inputs: Vec<Input>,
+    positions: Vec<Position>,
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let files = args.files()?;
+    let positions = vec![Position::default(); files.len()];
+    let mut listing = Listing { args, format: front.format, files, inputs: Vec::new(), positions };
+    let mut tails = Vec::new();
+    for file in &listing.files {
+        let (tail, source) = front::with_progress("unpacking", |progress| Tail::open(file, progress))?;
+        tails.push(tail);
+        listing.inputs.push(listing.study(source, None)?);
+    }
+    if args.follow { listing.follow(&mut tails, front) } else { listing.print_once(front) }?;
     Ok(Finding::NothingWrong)
 }
 
-/// The unit of the log's bare times, if anything gives it. One that was not typed just now is announced.
-fn bare_unit(args: &Args, survey: &Survey) -> anyhow::Result<Option<Timescale>> {
-    let given = args.time_unit.or(Settings::load()?.time_unit);
-    if args.time_unit.is_some() || !survey.has_bare_times {
-        return Ok(given.or(survey.precision));
+impl Listing<'_> {
+    /// `known` is the unit that was found for this file before.
+    fn study(&self, source: Source, known: Option<Timescale>) -> anyhow::Result<Input> {
+        let layout = Layout::of(&source)?;
+        let prints_times = self.format == Format::Json && !self.args.count;
+        let uses_times = self.args.is_bounded() || prints_times || self.files.len() > 1;
+        let survey = if uses_times && layout == Layout::Text { Survey::of(&source)? } else { Survey::default() };
+        let unit = if known.is_some() { known } else { self.bare_unit(source.path(), &survey)? };
+        Ok(Input { source, layout, survey, unit })
     }
-    let Run { sidecars, waves, .. } = run_of(&args.file);
-    let clues = UnitClues { given, sidecars, waves };
-    let find = |progress: &Progress| BareUnit::find(&args.file, survey.precision, &clues, progress);
-    Ok(front::with_progress("finding the time unit", find)
-        .inspect(|found| front::complain(found))
-        .map(|found| found.unit))
+
+    /// The unit of a log's bare times, if anything gives it. One that was not typed just now is announced.
+    fn bare_unit(&self, log: &Path, survey: &Survey) -> anyhow::Result<Option<Timescale>> {
+        let given = self.args.time_unit.or(Settings::load()?.time_unit);
+        if self.args.time_unit.is_some() || !survey.has_bare_times {
+            return Ok(given.or(survey.precision));
+        }
+        let Run { mut sidecars, waves, .. } = run_of(log);
+        sidecars.extend(self.files.iter().flat_map(|file| run_of(file).sidecars.into_iter().find(|own| own == file)));
+        let clues = UnitClues { given, sidecars, waves };
+        let find = |progress: &Progress| BareUnit::find(log, survey.precision, &clues, progress);
+        Ok(front::with_progress("finding the time unit", find)
+            .inspect(|found| front::complain(found))
+            .map(|found| found.unit))
+    }
+
+    fn filter(&self) -> anyhow::Result<Filter> {
+        let args = self.args;
+        let main = self.inputs.iter().find(|input| input.survey.has_bare_times || input.survey.printed_unit.is_some());
+        let resolve = |bound: Stamp| bound.resolve(main.unwrap_or(&self.inputs[0]).own_unit());
+        let (from, to) = (args.from.map(resolve), args.to.map(resolve));
+        ensure!(from.zip(to).is_none_or(|(from, to)| from <= to), "--from is later than --to");
+        self.inputs
+            .iter()
+            .filter(|input| input.survey.has_bare_times)
+            .try_for_each(|input| self.refuse_a_guess(input))?;
+        Ok(Filter {
+            from,
+            to,
+            sev: args.sev,
+            verbosity: args.verbosity,
+            id: args.id.clone(),
+            comp: args.comp.clone(),
+            txn: args.txn.clone(),
+            fields: args.field.clone(),
+            grep: args.grep.clone(),
+        })
+    }
+
+    /// Bare times can be compared with bare times and bounds whatever they count, but with nothing else.
+    fn refuse_a_guess(&self, bare: &Input) -> anyhow::Result<()> {
+        let has_units = |input: &Input| input.layout == Layout::Sidecar || input.survey.printed_unit.is_some();
+        let compares = self.args.is_bounded() || self.inputs.len() > 1;
+        let mixes_units = [self.args.from, self.args.to].iter().any(|bound| matches!(bound, Some(Stamp::Absolute(_))))
+            || compares && self.inputs.iter().any(has_units);
+        let file = bare.source.path().display();
+        ensure!(
+            bare.unit.is_some() || !mixes_units,
+            "{file} prints times without a unit; give it with --time-unit, such as --time-unit 1ps"
+        );
+        Ok(())
+    }
+
+    fn print_once(&mut self, front: &mut Front) -> anyhow::Result<()> {
+        let (args, filter) = (self.args, self.filter()?);
+        let mut read = |progress: &Progress| match &self.inputs[..] {
+            // Each message stands alone, so the unwanted ones need hardly be read.
+            [_] if args.shaping() == Shaping::default() && args.verbosity.is_none() => {
+                self.print_hits(&filter, progress, front)
+            }
+            inputs => {
+                let ends: Vec<u64> = inputs.iter().map(|input| input.source.len()).collect();
+                self.print_round(&mut Excerpt::once(args.shaping()), &filter, &ends, progress, front)
+            }
+        };
+        // A listing shows its own progress.
+        let tallies = if args.count { front::with_progress("counting", read) } else { read(&Progress::default()) }?;
+        self.review(&tallies)?;
+        if args.verbosity.is_some() && !tallies.iter().any(|tally| tally.met_verbosity) {
+            front::warn("--verbosity left nothing out, because no message states its verbosity; a sidecar's do");
+        }
+        if args.count {
+            writeln!(front.out, "{}", tallies.iter().map(|tally| tally.messages).sum::<u64>())?;
+        }
+        Ok(())
+    }
+
+    fn review(&self, tallies: &[Tally]) -> anyhow::Result<()> {
+        for (input, &tally) in self.inputs.iter().zip(tallies) {
+            if tally.met_bare_times {
+                self.refuse_a_guess(input)?;
+            }
+            input.warn(tally);
+        }
+        Ok(())
+    }
+
+    fn render(&self, file: usize, hit: &Hit, out: &mut Vec<u8>) {
+        match self.format {
+            _ if self.args.count => {}
+            Format::Text => render_text(hit, out),
+            Format::Json => render_json(hit, self.inputs[file].unit, out),
+        }
+    }
+
+    fn print_hits(&self, filter: &Filter, progress: &Progress, front: &mut Front) -> anyhow::Result<Vec<Tally>> {
+        let mut written = Ok(());
+        let emit = |lines: Range<u64>, rendered: &[u8]| {
+            written = match self.format {
+                Format::Text => front.out.write_all(rendered),
+                Format::Json => write_json_record(&mut front.out, lines.start, rendered),
+            };
+            flow_after(&written, front)
+        };
+        let tally = self.inputs[0].query(filter).run(progress, |hit, out| self.render(0, hit, out), emit)?;
+        written?;
+        Ok(vec![tally])
+    }
+
+    /// Prints from each file's position up to its entry in `ends`.
+    fn print_round(
+        &mut self,
+        excerpt: &mut Excerpt,
+        filter: &Filter,
+        ends: &[u64],
+        progress: &Progress,
+        front: &mut Front,
+    ) -> anyhow::Result<Vec<Tally>> {
+        let (mut positions, mut written) = (self.positions.clone(), Ok(()));
+        let emit = |shown: Shown<Copies>| {
+            let file = (self.files.len() > 1).then(|| &*self.files[shown.message.record.file]);
+            written = match self.format {
+                _ if self.args.count => Ok(()),
+                Format::Text => write_shown_text(&mut front.out, &shown),
+                Format::Json => write_shown_json(&mut front.out, &shown, file),
+            };
+            flow_after(&written, front)
+        };
+        let files = self.inputs.iter().zip(&mut positions).zip(ends);
+        let files = files.map(|((input, position), &end)| (input.query(filter), position, end)).collect();
+        let tallies = excerpt.read(files, progress, |file, hit, out| self.render(file, hit, out), emit);
+        self.positions = positions;
+        written?;
+        Ok(tallies?)
+    }
+
+    fn follow(&mut self, tails: &mut [Tail], front: &mut Front) -> anyhow::Result<()> {
+        let (mut excerpt, progress) = (Excerpt::in_rounds(self.args.shaping()), Progress::default());
+        let mut writers = vec![Writer::Busy; tails.len()];
+        while !front.reader_left() {
+            let filter = self.filter()?;
+            let ends = self.inputs.iter().zip(&writers).map(|(input, &writer)| finished_end(&input.source, writer));
+            let round = ends.collect::<Result<Vec<_>, _>>().map_err(Into::into).and_then(|ends| {
+                let has_news = ends.iter().zip(&self.positions).any(|(&end, position)| end > position.offset);
+                if has_news { self.print_round(&mut excerpt, &filter, &ends, &progress, front) } else { Ok(Vec::new()) }
+            });
+            front.out.flush()?;
+            let mut failure = round.and_then(|tallies| self.review(&tallies)).err();
+            std::thread::sleep(FOLLOW_INTERVAL);
+            for (file, tail) in tails.iter_mut().enumerate() {
+                let change = tail.look(&progress);
+                writers[file] = if change.is_some() { Writer::Busy } else { Writer::Paused };
+                match change {
+                    Some(Change::Restarted(source)) => {
+                        front::complain(format_args!(
+                            "{} was written anew; reading it from its start",
+                            source.path().display()
+                        ));
+                        excerpt.forget(file);
+                        // A read that failed was overtaken by the rerun.
+                        (self.inputs[file], self.positions[file], failure) =
+                            (self.study(source, None)?, Position::default(), None);
+                    }
+                    Some(Change::Grown(source)) if self.inputs[file].source.len() < YOUNG_LOG => {
+                        self.inputs[file] = self.study(source, self.inputs[file].unit)?;
+                    }
+                    Some(Change::Grown(source)) => self.inputs[file].source = source,
+                    None => {}
+                }
+            }
+            failure.map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
 }
 
-fn list(query: &Query, unit: Option<Timescale>, front: &mut Front) -> anyhow::Result<Tally> {
-    let format = front.format;
-    let render = |hit: &Hit, out: &mut Vec<u8>| match format {
-        Format::Text => render_text(hit, out),
-        Format::Json => render_json(hit, unit, out),
-    };
-    let mut written = Ok(());
-    let emit = |lines: Range<u64>, rendered: &[u8]| {
-        written = match format {
-            Format::Text => front.out.write_all(rendered),
-            Format::Json => write_json_record(&mut front.out, lines.start, rendered),
-        };
-        if written.is_err() || front.reader_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    // The listing itself shows progress.
-    let tally = query.run(&Progress::default(), render, emit)?;
-    written?;
-    Ok(tally)
+fn flow_after(written: &io::Result<()>, front: &Front) -> ControlFlow<()> {
+    if written.is_err() || front.reader_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }

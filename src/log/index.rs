@@ -3,21 +3,22 @@
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 
 use regex::bytes::Regex;
 
-use super::entry::{each_entry, with_entry_at};
+use super::columns::{Columns, Company, Resume, Shape};
+use super::entry::with_entry_at;
 use super::filter::Filter;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::message::Severity;
 use super::query::Query;
 use super::sidecar::{Record, torn_warning};
-use super::spans::{Span, scan};
+use super::spans::{Span, Stretch};
 use super::survey::{Layout, Survey};
 use super::text;
-use super::timeline::Timeline;
 use crate::input::{InputError, Progress, Source};
-use crate::portable::time::{Stamp, Time, Timescale};
+use crate::portable::time::{Time, Timescale};
 
 /// The most of one line that [`LogIndex::read`] returns.
 const LONGEST_ROW: u64 = 256 << 10;
@@ -39,88 +40,17 @@ pub struct Row {
     pub raw: String,
     /// The file and line that printed it.
     pub source: Option<(String, u32)>,
+    /// What a sidecar's record holds besides the fields above.
+    pub fields: Vec<(String, String)>,
 }
 
-#[derive(Clone, Copy)]
-enum Shape {
-    Plain,
-    Starts(Severity),
-    Continues(Severity),
-}
-
-/// The columns of a span, and then of the whole file.
-#[derive(Default)]
-struct Columns {
-    offsets: Vec<u64>,
-    shapes: Vec<Shape>,
-    /// Each row's line, from 0. Empty for a text log, whose rows are its lines.
-    lines: Vec<u32>,
-    line_count: u64,
-    timeline: Timeline,
-    errors: Vec<u32>,
-    has_bare_times: bool,
-    torn: u64,
-}
-
-impl Columns {
-    #[inline]
-    fn push(&mut self, sev: Option<Severity>, time: Option<Time>) {
-        let row = self.shapes.len() as u32;
-        self.shapes.push(sev.map_or(Shape::Plain, Shape::Starts));
-        if sev >= Some(Severity::Error) {
-            self.errors.push(row);
-        }
-        if let Some(time) = time {
-            self.timeline.push(row, time);
-        }
-    }
-
-    fn of_text(span: Span, unit: Timescale) -> Columns {
-        let mut part = Columns::default();
-        part.offsets.extend(lines(span.raw).map(|(at, _)| span.offset + at as u64));
-        part.line_count = part.offsets.len() as u64;
-        each_entry(span.uncoloured(), |entry| {
-            let (sev, stamp) = (entry.message.as_ref().map(|message| message.sev), entry.stamp());
-            part.has_bare_times |= matches!(stamp, Some(Stamp::Bare(1..)));
-            part.push(sev, stamp.map(|stamp| stamp.resolve(unit)));
-            part.shapes.extend((1..entry.line_count).filter_map(|_| sev.map(Shape::Continues)));
-            true
-        });
-        part
-    }
-
-    fn of_sidecar(span: &Span) -> Columns {
-        let (mut part, mut record) = (Columns::default(), Record::default());
-        for (at, line) in lines(span.raw) {
-            if !record.read(line, span.offset + at as u64) {
-                part.torn += u64::from(!record.raw.is_empty());
-            } else if record.is_log() {
-                part.offsets.push(record.offset);
-                part.lines.push(part.line_count as u32);
-                part.push(record.severity(), record.time());
-            }
-            part.line_count += 1;
-        }
-        part
-    }
-
-    fn append(&mut self, part: &Columns) {
-        let (first_row, first_line) = (self.shapes.len() as u32, self.line_count as u32);
-        self.offsets.extend_from_slice(&part.offsets);
-        self.shapes.extend_from_slice(&part.shapes);
-        self.lines.extend(part.lines.iter().map(|line| first_line + line));
-        self.errors.extend(part.errors.iter().map(|row| first_row + row));
-        self.timeline.append(&part.timeline, first_row);
-        self.has_bare_times |= part.has_bare_times;
-        self.torn += part.torn;
-    }
-}
-
+#[derive(Clone)]
 pub struct LogIndex {
-    source: Source,
-    layout: Layout,
+    pub(super) source: Arc<Source>,
+    pub(super) layout: Layout,
     unit: Option<Timescale>,
-    columns: Columns,
+    company: Company,
+    pub(super) columns: Columns,
 }
 
 impl LogIndex {
@@ -130,28 +60,63 @@ impl LogIndex {
     }
 
     pub fn of(source: Source, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
+        let end = source.len();
+        LogIndex::among(Company::Alone, source.into(), end, unit, progress)
+    }
+
+    /// Indexes the first `end` bytes.
+    pub fn among(
+        company: Company,
+        source: Arc<Source>,
+        end: u64,
+        unit: Option<Timescale>,
+        progress: &Progress,
+    ) -> Result<LogIndex, InputError> {
         let layout = Layout::of(&source)?;
         let unit = if unit.is_none() && layout == Layout::Text { Survey::of(&source)?.precision } else { unit };
-        let mut columns = Columns::default();
-        let work = |span: Span| match layout {
-            Layout::Text => Columns::of_text(span, unit.unwrap_or(Timescale::NANOSECOND)),
-            Layout::Sidecar => Columns::of_sidecar(&span),
-        };
-        let too_many = |lines: u64| u32::try_from(lines).is_err();
-        scan(&source, layout, progress, work, |part| {
-            let line_count = columns.line_count + part.line_count;
-            if !too_many(line_count) {
-                columns.append(&part);
-            }
-            columns.line_count = line_count;
-            if too_many(line_count) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if too_many(columns.line_count) {
-            let cause = io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
-            return Err(InputError::Unreadable { path: source.path().to_owned(), cause });
+        let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: Columns::default() };
+        index.grow(source, end, progress)?;
+        Ok(index)
+    }
+
+    /// Takes in what `source`, a later state of the same file, adds up to `end`. Returns the first row that changed.
+    pub fn grow(&mut self, source: Arc<Source>, end: u64, progress: &Progress) -> Result<u32, InputError> {
+        self.source = source;
+        if end <= self.columns.end {
+            return Ok(self.len() as u32);
         }
-        columns.timeline.finish();
-        Ok(LogIndex { source, layout, unit, columns })
+        let (layout, company, unit) = (self.layout, self.company, self.nominal_unit());
+        let undone = self.columns.rewind();
+        let work = |span: Span| match layout {
+            Layout::Text => Columns::of_text(span, unit, company),
+            Layout::Sidecar => Columns::of_sidecar(&span, company),
+        };
+        for part in (Stretch { source: &self.source, layout, range: self.columns.end..end }).map(1, progress, work)? {
+            if !self.columns.append(&part?) {
+                let cause =
+                    io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
+                return Err(InputError::Unreadable { path: self.path().to_owned(), cause });
+            }
+        }
+        self.columns.timeline.finish();
+        Ok(self.columns.first_change(&undone))
+    }
+
+    pub fn company(&self) -> Company {
+        self.company
+    }
+
+    /// The offset up to which the file is indexed.
+    pub fn end(&self) -> u64 {
+        self.columns.end
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub(super) fn nominal_unit(&self) -> Timescale {
+        self.unit.unwrap_or(Timescale::NANOSECOND)
     }
 
     pub fn path(&self) -> &Path {
@@ -206,7 +171,8 @@ impl LogIndex {
         rows_through.saturating_sub(1)
     }
 
-    fn line_of_row(&self, row: usize) -> u64 {
+    /// From 1.
+    pub fn line_of_row(&self, row: usize) -> u64 {
         self.columns.lines.get(row).map_or(row as u64, |&line| line.into()) + 1
     }
 
@@ -217,7 +183,7 @@ impl LogIndex {
 
     /// All rows of the messages that `filter` admits.
     pub fn select(&self, filter: &Filter, progress: &Progress) -> Result<Vec<u32>, InputError> {
-        let unit = self.unit.unwrap_or(Timescale::NANOSECOND);
+        let unit = self.nominal_unit();
         let mut rows = Vec::new();
         let keep = |lines: std::ops::Range<u64>, _: &[u8]| {
             rows.extend(lines.map(|line| self.row_of_line(line) as u32));
@@ -229,6 +195,15 @@ impl LogIndex {
 
     /// The rows in whose whole line `pattern` is found.
     pub fn search(&self, pattern: &Regex, progress: &Progress) -> Result<Vec<u32>, InputError> {
+        self.search_from(Resume::default(), pattern, progress)
+    }
+
+    pub(super) fn search_from(
+        &self,
+        from: Resume,
+        pattern: &Regex,
+        progress: &Progress,
+    ) -> Result<Vec<u32>, InputError> {
         let work = |span: Span| {
             let (pattern, mut found, mut count) = (pattern.clone(), Vec::new(), 0);
             for (_, line) in lines(span.uncoloured()) {
@@ -239,14 +214,15 @@ impl LogIndex {
             }
             (found, count)
         };
-        let (mut rows, mut lines_before) = (Vec::new(), 0);
-        scan(&self.source, Layout::Sidecar, progress, work, |(found, count): (Vec<u64>, u64)| {
+        let (mut rows, mut lines_before) = (Vec::new(), from.line);
+        let stretch = Stretch { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end };
+        for part in stretch.map(1, progress, work)? {
+            let (found, count): (Vec<u64>, u64) = part?;
             let row_on =
                 |line| Some(self.row_of_line(line)).filter(|&row| row < self.len() && self.line_of_row(row) == line);
             rows.extend(found.iter().filter_map(|line| row_on(lines_before + line)).map(|row| row as u32));
             lines_before += count;
-            ControlFlow::Continue(())
-        })?;
+        }
         Ok(rows)
     }
 
@@ -255,7 +231,7 @@ impl LogIndex {
         rows.iter().map(|&row| row as usize).filter(|&row| row < self.len()).map(|row| self.read_row(row)).collect()
     }
 
-    fn read_row(&self, at: usize) -> Result<Row, InputError> {
+    pub(super) fn read_row(&self, at: usize) -> Result<Row, InputError> {
         let Columns { offsets, shapes, .. } = &self.columns;
         let length = (offsets.get(at + 1).unwrap_or(&self.source.len()) - offsets[at]).min(LONGEST_ROW);
         let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
@@ -272,6 +248,7 @@ impl LogIndex {
         if self.layout == Layout::Sidecar && record.read(line, offsets[at]) {
             (row.id, row.comp, row.text) = (record.text("id"), record.text("comp"), record.text("msg"));
             row.source = record.source();
+            row.fields = record.own_fields().map(|(key, value)| (text(key), value.text())).collect();
         } else if let Shape::Starts(_) = shapes[at] {
             with_entry_at(&self.source, offsets[at], |entry| {
                 if let Some(message) = &entry.message {

@@ -1,27 +1,45 @@
 //! Simulator logs and JSON Lines sidecars: what each line says, queries over them, and an index for the screen.
 
 pub(crate) mod bytes;
+mod columns;
 mod dialect;
 mod entry;
+mod excerpt;
 mod filter;
+mod follow;
 mod index;
 mod json;
+mod likeness;
 pub mod line;
+mod merge;
+mod merged;
 mod message;
+mod notes;
 mod query;
+mod selection;
 pub mod sidecar;
+mod sieve;
 mod spans;
 mod survey;
+mod terms;
 mod timeline;
 
+pub use columns::Company;
 pub(crate) use dialect::{is_routine, leading_time, pattern, verdict_in};
 pub use entry::{Entry, each_entry, with_entry_at};
-pub use filter::{Filter, Glob, Txn};
+pub use excerpt::{Copies, Excerpt, Noted};
+pub use filter::Filter;
+pub use follow::{Change, Tail, Writer, finished_end};
 pub use index::{LogIndex, Row};
+pub use merged::{MergedIndex, Spot};
 pub use message::{Claim, Line, Mark, Message, Role, Severity};
+pub use notes::Position;
 pub use query::{Hit, Query, Tally};
+pub use selection::{Fold, Grades, Matches, Selection};
+pub use sieve::{Kept, Repeats, Shaping, Shown};
 pub(crate) use spans::{Span, scan};
 pub use survey::{Layout, Survey};
+pub use terms::{Field, Glob, Txn, Verbosity};
 
 /// Bytes from a log as text; logs are not always UTF-8.
 pub fn text(bytes: &[u8]) -> String {

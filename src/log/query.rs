@@ -15,6 +15,7 @@ use super::survey::Layout;
 use crate::input::{InputError, Progress, Source};
 use crate::portable::time::{Stamp, Time, Timescale};
 
+#[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub source: &'a Source,
     pub layout: Layout,
@@ -35,6 +36,17 @@ pub struct Tally {
     pub torn: u64,
     /// Whether a time bound was compared with a number that has no unit.
     pub met_bare_times: bool,
+    /// Whether a message states its verbosity. Only an [`Excerpt`](super::Excerpt) notes it.
+    pub met_verbosity: bool,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Tally) {
+        self.messages += other.messages;
+        self.torn += other.torn;
+        self.met_bare_times |= other.met_bare_times;
+        self.met_verbosity |= other.met_verbosity;
+    }
 }
 
 /// What one span holds. Its lines count from 0.
@@ -99,8 +111,7 @@ impl Query<'_> {
             }
             first_line += u64::from(part.lines);
             time = part.last_time.unwrap_or(time);
-            tally.torn += part.tally.torn;
-            tally.met_bare_times |= part.tally.met_bare_times;
+            tally.add(part.tally);
             part.rendered.clear();
             spare().push(part.rendered);
             ControlFlow::Continue(())
@@ -144,8 +155,10 @@ fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: &impl Fn(&Hi
         let unwanted = hopeless
             || filter.rules_out(&mut fields, &mut part.last_time)
             || part.last_time.is_some_and(|time| !filter.admits_time(time))
-            || filter.grep.as_ref().is_some_and(|grep| !grep.is_match(line.trim_ascii()));
-        if fields.is_torn() || (!unwanted && !record.read(line, span.offset + at as u64)) {
+            || !filter.admits_text(line.trim_ascii());
+        // A record that was cut short may have the next one written straight after it, which must not vanish uncounted.
+        let is_suspect = || memchr::memchr(b'{', line.get(1..).unwrap_or_default()).is_some();
+        if fields.is_torn() || ((!unwanted || is_suspect()) && !record.read(line, span.offset + at as u64)) {
             part.tally.torn += u64::from(!line.trim_ascii().is_empty());
         } else if !unwanted && filter.admits_record(&record) {
             part.keep(Hit::Record(&record), render);

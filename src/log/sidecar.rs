@@ -1,5 +1,6 @@
 //! The records of a JSON Lines sidecar.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 pub use super::json::{Fields, Value};
@@ -36,9 +37,21 @@ impl<'a> Record<'a> {
         &self.fields
     }
 
+    /// The fields that not every message has.
+    pub fn own_fields(&self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
+        let is_common = |key: &[u8]| matches!(key, b"run" | b"ts" | b"sev" | b"id" | b"comp" | b"msg");
+        self.fields.iter().copied().filter(move |field| !is_common(field.0))
+    }
+
     #[inline(always)]
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
         self.fields.iter().find(|field| field.0 == key.as_bytes()).map(|field| field.1)
+    }
+
+    /// A field's characters, which are none if the field is missing.
+    #[inline]
+    pub fn bytes(&self, key: &str) -> Cow<'a, [u8]> {
+        self.get(key).map(Value::bytes).unwrap_or_default()
     }
 
     /// A field as text, which is empty if the field is missing.

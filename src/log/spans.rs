@@ -46,44 +46,73 @@ pub fn scan<T: Send>(
     work: impl Fn(Span) -> T + Sync,
     mut collect: impl FnMut(T) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
-    progress.expect(source.len());
-    let read = |range: &Range<u64>| {
-        let length = (range.end - range.start) as usize;
-        let (mut bytes, mut scratch) = BUFFERS.take();
-        bytes.resize(bytes.len().max(length), 0);
-        source.read_at(range.start, &mut bytes[..length])?;
-        let result = work(Span { offset: range.start, raw: &bytes[..length], scratch: &mut scratch });
-        BUFFERS.set((bytes, scratch));
-        progress.advance(length as u64)?;
-        Ok(result)
-    };
-    let spans = spans(source, layout, progress)?;
-    // A small file is not worth starting threads for.
-    if let [only] = &spans[..] {
-        return read(only).map(|result| _ = collect(result));
-    }
-    for wave in spans.chunks((SPANS_PER_THREAD * rayon::current_num_threads()).min(MOST_SPANS)) {
-        let results: Result<Vec<T>, InputError> = wave.par_iter().with_max_len(1).map(read).collect();
-        if results?.into_iter().try_for_each(&mut collect).is_break() {
+    for result in (Stretch { source, layout, range: 0..source.len() }).map(1, progress, work)? {
+        if collect(result?).is_break() {
             break;
         }
     }
     Ok(())
 }
 
-fn spans(source: &Source, layout: Layout, progress: &Progress) -> Result<Vec<Range<u64>>, InputError> {
-    let mut cuts = vec![0];
-    if source.len() > SPAN {
-        let found = (1..source.len().div_ceil(SPAN)).into_par_iter().map(|nth| {
-            progress.check()?;
-            cut(source, layout, nth)
-        });
-        cuts.extend(found.collect::<Result<Vec<_>, InputError>>()?.into_iter().flatten());
+/// Part of a file, which starts where an entry does.
+pub struct Stretch<'a> {
+    pub source: &'a Source,
+    pub layout: Layout,
+    pub range: Range<u64>,
+}
+
+impl<'a> Stretch<'a> {
+    /// What `work` makes of each span, in file order. `readers` is how many files share the memory for reading ahead.
+    pub fn map<T: Send, Work: Fn(Span) -> T + Sync>(
+        self,
+        readers: usize,
+        progress: &'a Progress,
+        work: Work,
+    ) -> Result<impl Iterator<Item = Result<T, InputError>>, InputError> {
+        progress.expect(self.range.end - self.range.start);
+        let (source, mut spans) = (self.source, self.spans(progress)?.into_iter());
+        let read = move |range: &Range<u64>| {
+            let length = (range.end - range.start) as usize;
+            let (mut bytes, mut scratch) = BUFFERS.take();
+            bytes.resize(bytes.len().max(length), 0);
+            source.read_at(range.start, &mut bytes[..length])?;
+            let result = work(Span { offset: range.start, raw: &bytes[..length], scratch: &mut scratch });
+            BUFFERS.set((bytes, scratch));
+            progress.advance(length as u64)?;
+            Ok(result)
+        };
+        let next_wave = move || match spans.len() {
+            0 => None,
+            // A small file is not worth starting threads for.
+            1 => spans.next().map(|only| vec![read(&only)]),
+            _ => {
+                let width = (SPANS_PER_THREAD * rayon::current_num_threads()).min(MOST_SPANS).div_ceil(readers);
+                let wave: Vec<_> = spans.by_ref().take(width).collect();
+                Some(wave.par_iter().with_max_len(1).map(&read).collect())
+            }
+        };
+        Ok(std::iter::from_fn(next_wave).flatten())
     }
-    cuts.push(source.len());
-    cuts.sort_unstable();
-    cuts.dedup();
-    Ok(cuts.windows(2).map(|pair| pair[0]..pair[1]).collect())
+
+    fn spans(&self, progress: &Progress) -> Result<Vec<Range<u64>>, InputError> {
+        let Range { start, end } = self.range;
+        let mut cuts = vec![start, end];
+        if end - start > SPAN {
+            let found = (start / SPAN + 1..end.div_ceil(SPAN)).into_par_iter().map(|nth| {
+                progress.check()?;
+                Ok(cut(self.source, self.layout, nth)?.filter(|&at| at < end))
+            });
+            cuts.extend(found.collect::<Result<Vec<_>, InputError>>()?.into_iter().flatten());
+        }
+        cuts.sort_unstable();
+        cuts.dedup();
+        Ok(cuts.windows(2).map(|pair| pair[0]..pair[1]).collect())
+    }
+}
+
+/// Whether an entry starts on `line` whatever came before it.
+pub fn starts_entry(line: &[u8], scratch: &mut Vec<u8>) -> bool {
+    matches!(recognise(content(uncoloured(line, scratch))), Some(Line::Message(message)) if message.role != Role::Action)
 }
 
 /// The start of an entry near the `nth` multiple of [`SPAN`].
@@ -96,12 +125,9 @@ fn cut(source: &Source, layout: Layout, nth: u64) -> Result<Option<u64>, InputEr
         let base = nth * SPAN + (window.len() - whole.len()) as u64;
         let whole = &whole[..memchr::memrchr(b'\n', whole).map_or(0, |end| end + 1)];
         first_line = (!whole.is_empty()).then_some(base);
-        let mut starts_entry = |line: &[u8]| {
-            layout == Layout::Sidecar
-                || matches!(recognise(content(uncoloured(line, &mut scratch))),
-                    Some(Line::Message(message)) if message.role != Role::Action)
-        };
-        if let Some((at, _)) = lines(whole).find(|(_, line)| starts_entry(line)) {
+        if let Some((at, _)) =
+            lines(whole).find(|(_, line)| layout == Layout::Sidecar || starts_entry(line, &mut scratch))
+        {
             return Ok(Some(base + at as u64));
         }
     }

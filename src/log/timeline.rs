@@ -2,7 +2,7 @@
 
 use crate::portable::time::Time;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     /// The first row of each stretch that shares a time.
     starts: Vec<u32>,
@@ -11,6 +11,8 @@ pub struct Timeline {
     /// stray stamp, or a second short run in the file, from capturing the cursor.
     rising: Option<Vec<u32>>,
     span: Option<(Time, Time)>,
+    /// How many stretches at the start are known to be in order.
+    sorted: usize,
 }
 
 impl Timeline {
@@ -29,9 +31,18 @@ impl Timeline {
         self.times.extend_from_slice(&later.times[repeats..]);
     }
 
+    /// Forgets the rows from `row` on.
+    pub fn truncate(&mut self, row: u32) {
+        let kept = self.starts.partition_point(|&start| start < row);
+        self.starts.truncate(kept);
+        self.times.truncate(kept);
+        self.sorted = self.sorted.min(kept);
+    }
+
     /// Prepares the look-ups, once every row is in.
     pub fn finish(&mut self) {
-        if self.times.is_sorted() {
+        if self.times[self.sorted.saturating_sub(1)..].is_sorted() {
+            (self.sorted, self.rising) = (self.times.len(), None);
             self.span = self.times.first().copied().zip(self.times.last().copied());
         } else {
             self.span = self.times.iter().min().copied().zip(self.times.iter().max().copied());
@@ -46,6 +57,15 @@ impl Timeline {
     pub fn time(&self, row: usize) -> Option<Time> {
         let stretch = self.starts.partition_point(|&start| start as usize <= row).checked_sub(1)?;
         Some(self.times[stretch])
+    }
+
+    /// The time of each row from `first` on, without end.
+    pub fn times_from(&self, first: u32) -> impl Iterator<Item = Option<Time>> {
+        let mut started = self.starts.partition_point(|&start| start < first);
+        (first..).map(move |row| {
+            started += usize::from(self.starts.get(started) == Some(&row));
+            self.times[..started].last().copied()
+        })
     }
 
     /// The row after the last one at or before `time`; `None` if that is the last row of all.

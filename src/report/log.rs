@@ -3,11 +3,12 @@
 //! Hits are rendered on many threads before their line numbers are known, so a JSON record is written in two parts.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use crate::log::line::{lines, without_return};
 use crate::log::sidecar::Record;
-use crate::log::{Entry, Hit};
-use crate::portable::text::printable;
+use crate::log::{Copies, Entry, Hit, Kept, Shown};
+use crate::portable::text::{counted, printable};
 use crate::portable::time::{Stamp, Timescale};
 
 /// Whether every byte is printable ASCII, other than `except`. It has no early exit, so that it vectorises.
@@ -51,8 +52,7 @@ fn render_record(record: &Record, out: &mut Vec<u8>) {
             out.extend_from_slice(after.as_bytes());
         }
     }
-    let is_shown = |key: &[u8]| key == b"run" || LAYOUT.iter().any(|part| part.1.as_bytes() == key);
-    for (key, value) in record.fields().iter().filter(|field| !is_shown(field.0)) {
+    for (key, value) in record.own_fields() {
         out.extend_from_slice(b"  ");
         push_printable(out, key);
         out.push(b'=');
@@ -85,6 +85,35 @@ pub fn write_json_record(out: &mut impl Write, line: u64, rendered: &[u8]) -> io
         out.write_all(itoa::Buffer::new().format(line).as_bytes())?;
     }
     out.write_all(rendered)
+}
+
+/// A message as its log has it, after `--` if it follows a gap and before a count of its repeats.
+pub fn write_shown_text(out: &mut impl Write, shown: &Shown<Copies>) -> io::Result<()> {
+    if shown.follows_gap {
+        out.write_all(b"--\n")?;
+    }
+    out.write_all(shown.message.text.rendered())?;
+    match &shown.repeats {
+        Some((count, _)) => writeln!(out, "    ... {}", counted(*count as usize, "repeat")),
+        None => Ok(()),
+    }
+}
+
+/// A message as its record, with fields for what else there is to say. `file` is given where there are several.
+pub fn write_shown_json(out: &mut impl Write, shown: &Shown<Copies>, file: Option<&Path>) -> io::Result<()> {
+    let record = &shown.message.record;
+    let open = record.rendered().strip_suffix(b"}\n").unwrap_or_default().trim_ascii_end();
+    write_json_record(out, record.line(), open)?;
+    let added = [
+        ("log_file", file.map(|file| file.to_string_lossy().into())),
+        ("is_context", (shown.kept == Kept::AsContext).then_some(serde_json::Value::Bool(true))),
+        ("repeats", shown.repeats.as_ref().map(|(count, _)| (*count).into())),
+    ];
+    let mut comma = if open == b"{" { "" } else { "," };
+    for (key, value) in added.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+        write!(out, "{}\"{key}\":{value}", std::mem::replace(&mut comma, ","))?;
+    }
+    out.write_all(b"}\n")
 }
 
 fn render_fields(entry: &Entry, unit: Option<Timescale>, out: &mut Vec<u8>) {

@@ -15,6 +15,7 @@ use super::app::{App, Effect};
 use super::editor::{self, Place};
 use super::jobs::Finished;
 use super::terminal::Terminal;
+use crate::workbench::FOLLOW_INTERVAL;
 
 /// How long a frame is held back for a job that may end at once, so that "loading" does not flicker.
 const GRACE: Duration = Duration::from_millis(4);
@@ -57,6 +58,7 @@ pub fn run(app: App) -> anyhow::Result<()> {
 impl EventLoop {
     fn run(mut self) -> anyhow::Result<()> {
         self.app.resize(self.terminal.size()?);
+        let mut next_look = Instant::now();
         loop {
             let draw_by = Instant::now() + GRACE;
             loop {
@@ -74,8 +76,13 @@ impl EventLoop {
             self.terminal.show(self.app.frame())?;
             let message = match self.app.is_busy() {
                 true => self.inbox.recv_timeout(PROGRESS_INTERVAL).ok(),
+                false if self.app.is_following() => self.inbox.recv_timeout(next_look - Instant::now()).ok(),
                 false => self.inbox.recv().ok(),
             };
+            if Instant::now() >= next_look {
+                self.app.look_for_growth();
+                next_look = Instant::now() + FOLLOW_INTERVAL;
+            }
             if let Some(Flow::Quit) = message.map(|message| self.handle(message)).transpose()? {
                 return Ok(());
             }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::app::Turn;
 use super::panes::PaneId;
+use super::panes::log::{Found, Sifted, Update};
 use crate::input::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
@@ -17,6 +18,7 @@ pub enum Slot {
     LogFilter,
     LogSearch,
     LogPage,
+    LogFollow,
     Metrics,
     Waves,
     Lanes,
@@ -36,7 +38,7 @@ impl Slot {
             Slot::Metrics => Some((PaneId::Metrics, "reading")),
             Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
             Slot::Save => Some((PaneId::Buckets, "saving")),
-            Slot::LogPage | Slot::Picker | Slot::Preview => None,
+            Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
         }
     }
 }
@@ -44,8 +46,9 @@ impl Slot {
 pub enum Loaded {
     Subject(Opened),
     Log(Arc<OpenLog>),
-    LogFilter(Vec<u32>),
-    LogSearch(Vec<u32>),
+    LogFilter(Sifted),
+    LogSearch(Found),
+    LogFollow(Box<Update>),
     LogPage(Vec<(u32, Row)>),
     Metrics(Metrics),
     Waves(OpenWaves),

@@ -11,7 +11,7 @@ mod waves;
 
 pub use clock::{BareUnit, UnitClues};
 pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
-pub use logs::{OpenLog, RunLogs};
+pub use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs, YOUNG_LOG};
 pub use picker::Picked;
 pub use ranking::{RankError, RankOptions, failure_of, rank};
 pub use request::{Opened, Request, RequestError, Subject, single_run};

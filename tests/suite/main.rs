@@ -8,6 +8,8 @@ mod history;
 mod input;
 mod layers;
 mod log;
+mod log_pane;
+mod merging;
 mod metrics;
 mod picture;
 mod records;

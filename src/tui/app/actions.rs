@@ -2,6 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use super::choices::{Choice, Outcome};
 use super::popup::Popup;
 use super::prompt::Purpose;
 use super::{App, Effect, Overlay};
@@ -94,6 +95,27 @@ impl App {
             Action::ScrollSideways(direction) => self.log.scroll_sideways(direction),
             Action::RawLines => self.log.toggle_raw(),
             Action::NextFile => self.log.next_file(&mut self.jobs)?,
+            Action::FoldRepeats => self.log.toggle_folding(&mut self.jobs),
+            Action::ShowFields => self.log.toggle_fields(),
+            Action::Transaction => {
+                let id = self.log.selected_transaction().ok_or("this message names no transaction")?;
+                self.log.show_transaction(&id, &mut self.jobs);
+            }
+            Action::FollowGrowth if self.log.is_live() => self.log.stop_live(&mut self.jobs),
+            Action::FollowGrowth => {
+                self.log.go_live();
+                self.selection_moved(PaneId::Log);
+            }
+            Action::Bookmark => self.log.toggle_bookmark()?,
+            Action::ListBookmarks => self.list_bookmarks()?,
+            Action::NextBookmark(direction) => {
+                self.log.go_to_bookmark(direction)?;
+                self.selection_moved(PaneId::Log);
+            }
+            Action::GoToBookmark(nth) => {
+                self.log.go_to_listed_bookmark(nth)?;
+                self.selection_moved(PaneId::Log);
+            }
             Action::RemoveSignal => self.divergence.remove_selected(),
             Action::Reload => self.read_subject(),
             Action::StopLoading => self.stop_loading(),
@@ -169,6 +191,17 @@ impl App {
         {
             self.focus = PaneId::Buckets;
         }
+    }
+
+    fn list_bookmarks(&mut self) -> Result<(), String> {
+        let choice = |(nth, (line, text)): (usize, (u64, String))| Choice {
+            columns: [line.to_string(), String::new(), text],
+            outcome: Outcome::Act(Action::GoToBookmark(nth)),
+        };
+        let choices: Vec<_> = self.log.bookmark_list().into_iter().enumerate().map(choice).collect();
+        choices.first().ok_or("no line is bookmarked")?;
+        self.open_prompt(Purpose::Choose("Bookmarks".to_owned(), choices));
+        Ok(())
     }
 
     fn show_details(&mut self) -> Result<(), String> {

@@ -6,6 +6,7 @@ use crate::tui::jobs::{Finished, Loaded, Slot};
 use crate::tui::panes::PaneId;
 use crate::tui::panes::buckets::Buckets;
 use crate::tui::panes::divergence::Divergence;
+use crate::tui::panes::log::{News, Update};
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
 use crate::workbench::{Opened, RunLogs, Sorted, WaveFiles};
@@ -28,6 +29,31 @@ impl App {
         Ok(())
     }
 
+    /// Whether [`App::look_for_growth`] should be called now and then.
+    pub fn is_following(&self) -> bool {
+        self.log.is_live()
+    }
+
+    pub fn look_for_growth(&mut self) {
+        self.log.look_for_growth(&mut self.jobs);
+    }
+
+    fn take_in_growth(&mut self, update: Update) {
+        let news = self.log.updated(update, &mut self.jobs);
+        if news == News::Rerun {
+            self.timeline = Timeline::default();
+            self.tell("the run has started again; reload reads the other panes");
+        } else if let Some((end, unit)) = self.log.clock() {
+            self.cover(end, unit);
+        }
+        // While the cursor is being placed from another pane, growth leaves it alone.
+        match self.log.selected_time().filter(|_| news == News::GrownInView && self.log_shares_clock()) {
+            Some(time) if self.focus == PaneId::Log && self.timeline.moved() => self.timeline.move_to(time),
+            Some(time) => self.timeline.suggest(time),
+            None => {}
+        }
+    }
+
     pub(super) fn stop_loading(&mut self) {
         // A save may already be on disk, so its result is still needed.
         for slot in self.jobs.slots().into_iter().filter(|&slot| slot != Slot::Save) {
@@ -40,6 +66,10 @@ impl App {
         match slot {
             Slot::Subject if self.buckets.is_waiting() => self.buckets = Buckets::missing(why),
             Slot::Log => self.log.unreadable(why),
+            Slot::LogFollow => {
+                self.log.stop_live(&mut self.jobs);
+                self.tell(format!("stopped following: {why}"));
+            }
             Slot::Metrics => self.metrics = Metrics::missing(why),
             Slot::Waves => self.divergence = Divergence::missing(why),
             Slot::LogFilter => {
@@ -67,6 +97,7 @@ impl App {
                     self.tell(message);
                 }
             }
+            Loaded::LogFollow(update) => self.take_in_growth(*update),
             Loaded::LogPage(rows) => self.log.page_loaded(rows),
             Loaded::Metrics(curves) => {
                 if let Some(end) = curves.end() {
@@ -162,6 +193,10 @@ impl App {
             (named, _) => (named.clone(), None),
         };
         self.log.show(run.map(|run| RunLogs::of(run, self.request.triage.time_unit, files.as_ref())), jobs);
+        let mut running = self.buckets.triage().into_iter().flat_map(|triage| &triage.running);
+        if run.is_some_and(|run| running.any(|job| job.path == run.path)) {
+            self.log.go_live();
+        }
         self.divergence = match files {
             Some(files) => Divergence::open(files, &self.request.waves, advice, jobs),
             None => Divergence::missing(advice.unwrap_or_else(|| "no run".to_owned())),

@@ -2,70 +2,92 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::log::{Filter, Severity};
+use crate::log::{Filter, Repeats, Severity, Shaping};
 
-const FIELDS: [&str; 4] = ["sev", "id", "comp", "txn"];
+/// The terms that are options of the command. Any other name is a field.
+const OPTIONS: [&str; 6] = ["sev", "verbosity", "id", "comp", "txn", "context"];
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Query {
-    /// The value typed for each of `FIELDS`.
-    fields: [Option<String>; 4],
+    /// The value typed for each of `OPTIONS`.
+    options: [Option<String>; 6],
+    fields: Vec<(String, String)>,
     regex: Option<String>,
 }
 
 impl Query {
-    /// Words such as `id:SCB*` name a field, and the other words together are a regex.
+    /// Words such as `id:SCB*` are terms, and the other words together are a regex.
     pub fn parse(typed: &str) -> Query {
         let (mut query, mut words) = (Query::default(), Vec::new());
         for word in typed.split(' ') {
-            let field = word.split_once(':').filter(|(_, value)| !value.is_empty()).and_then(|(name, value)| {
-                Some((FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name))?, value))
-            });
-            match field {
-                Some((at, value)) => query.fields[at] = Some(value.to_owned()),
-                None => words.push(word),
+            let Some((name, value)) = word.split_once(':').filter(|&(name, value)| is_term(name, value)) else {
+                words.push(word);
+                continue;
+            };
+            match OPTIONS.iter().position(|option| option.eq_ignore_ascii_case(name)) {
+                Some(at) => query.options[at] = Some(value.to_owned()),
+                None => query.fields.push((name.to_owned(), value.to_owned())),
             }
         }
         query.regex = Some(words.join(" ").trim().to_owned()).filter(|regex| !regex.is_empty());
         query
     }
 
-    fn terms(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        FIELDS.into_iter().zip(&self.fields).filter_map(|(name, value)| Some((name, value.as_ref()?)))
+    pub fn of_transaction(id: &str) -> Query {
+        Query { options: OPTIONS.map(|name| (name == "txn").then(|| id.to_owned())), ..Query::default() }
+    }
+
+    fn options(&self) -> impl Iterator<Item = (&str, &String)> {
+        OPTIONS.into_iter().zip(&self.options).filter_map(|(name, value)| Some((name, value.as_ref()?)))
     }
 
     pub fn text(&self) -> String {
-        self.terms()
-            .map(|(name, value)| format!("{name}:{value}"))
-            .chain(self.regex.clone())
-            .collect::<Vec<_>>()
-            .join(" ")
+        let terms = self.options().chain(self.fields.iter().map(|(name, value)| (name.as_str(), value)));
+        terms.map(|(name, value)| format!("{name}:{value}")).chain(self.regex.clone()).collect::<Vec<_>>().join(" ")
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = String> {
+        let fields = self.fields.iter().map(|(name, value)| format!("--field={name}={value}"));
         let grep = self.regex.iter().map(|regex| format!("--grep={}", with_smart_case(regex)));
-        self.terms().map(|(name, value)| format!("--{name}={value}")).chain(grep)
+        self.options().map(|(name, value)| format!("--{name}={value}")).chain(fields).chain(grep)
     }
 
-    pub fn filter(&self) -> Result<Filter, String> {
-        let [sev, id, comp, txn] = &self.fields;
-        Ok(Filter {
+    pub fn compile(&self, repeats: Repeats) -> Result<(Filter, Shaping), String> {
+        let [sev, verbosity, id, comp, txn, context] = &self.options;
+        let filter = Filter {
             sev: parsed(sev)?,
+            verbosity: parsed(verbosity)?,
             id: parsed(id)?,
             comp: parsed(comp)?,
             txn: parsed(txn)?,
+            fields: self
+                .fields
+                .iter()
+                .map(|(name, value)| format!("{name}={value}").parse())
+                .collect::<Result<_, _>>()?,
             grep: self.regex.as_deref().map(smart_regex).transpose()?,
             ..Filter::default()
-        })
+        };
+        let context = parsed(context).ok().map(Option::unwrap_or_default).filter(|&size| size <= Shaping::MOST_CONTEXT);
+        let size = context.ok_or(format!("context: takes a number of messages, up to {}", Shaping::MOST_CONTEXT))?;
+        Ok((filter, Shaping { before: size, after: size, repeats }))
     }
 
     pub fn cycle_severity(&mut self) {
-        self.fields[0] = match parsed(&self.fields[0]) {
+        self.options[0] = match parsed(&self.options[0]) {
             Ok(None | Some(Severity::Info)) => Some("warning".to_owned()),
             Ok(Some(Severity::Warning)) => Some("error".to_owned()),
             _ => None,
         };
     }
+}
+
+/// `pkg::name`, `12:30` and `(?i:x)` are no terms.
+fn is_term(name: &str, value: &str) -> bool {
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c))
+        && !value.is_empty()
+        && !value.starts_with(':')
 }
 
 fn parsed<T: std::str::FromStr<Err: ToString>>(typed: &Option<String>) -> Result<Option<T>, String> {
@@ -81,5 +103,5 @@ pub fn smart_regex(pattern: &str) -> Result<Regex, String> {
     // The last line of the library's message names the fault; the lines above only draw the pattern.
     let fault =
         |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error:", "not a regex:");
-    RegexBuilder::new(&with_smart_case(pattern)).build().map_err(fault)
+    RegexBuilder::new(&with_smart_case(pattern)).multi_line(true).crlf(true).build().map_err(fault)
 }

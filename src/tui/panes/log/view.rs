@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::Log;
-use crate::log::Severity;
+use crate::log::{LogIndex, MergedIndex, Repeats, Row, Severity};
 use crate::portable::text::counted;
 use crate::portable::time::{Time, grouped};
 use crate::tui::panes::{Look, Pane};
@@ -20,104 +20,113 @@ const WIDE: u16 = 110;
 
 impl Pane for Log {
     fn list(&self) -> &List {
-        &self.list
+        &self.rows.list
     }
 
     fn list_mut(&mut self) -> &mut List {
-        &mut self.list
+        &mut self.rows.list
     }
 
     fn summary(&self, timeline: &Timeline) -> Vec<String> {
         self.open.summary(|open| {
-            let name = self.path().and_then(|path| path.file_name()).unwrap_or_default();
-            let mut parts = vec![name.display().to_string()];
-            parts.extend(
-                self.window.iter().map(|w| format!("{} → {}", timeline.show(*w.start()), timeline.show(*w.end()))),
-            );
+            let files = open.index.files();
+            let name = |file: &LogIndex| file.path().file_name().unwrap_or_default().display().to_string();
+            let mut parts = vec![match files {
+                [first, _, _, ..] => format!("{} + {} more", name(first), files.len() - 1),
+                _ => files.iter().map(name).collect::<Vec<_>>().join(" + "),
+            }];
+            let following = if self.rows.is_at_end() { "following" } else { "following, not at the end" };
+            parts.extend(self.is_live().then(|| following.to_owned()));
+            parts.extend(self.cut().map(|w| format!("{} → {}", timeline.show(*w.start()), timeline.show(*w.end()))));
             parts.push(self.filter_text());
+            parts.extend((self.habits.repeats == Repeats::Folded).then(|| "folded".to_owned()));
             let lines = counted(open.index.len(), "line");
-            parts.push(
-                self.passing.as_ref().map_or(lines.clone(), |rows| format!("{} of {lines}", grouped(&rows.len()))),
-            );
-            parts.extend(self.matches.iter().map(|matches| format!("{} matching", grouped(&matches.len()))));
-            parts.extend(
-                Some(open.index.errors().len()).filter(|&count| count > 0).map(|count| counted(count, "error")),
-            );
-            parts.extend(open.notes.iter().cloned());
+            parts.push(self.rows.passing().map_or(lines.clone(), |count| format!("{} of {lines}", grouped(&count))));
+            parts.extend(self.found.iter().map(|found| format!("{} matching", grouped(&found.rows.len()))));
+            let counts = [(open.index.errors().len(), "error"), (self.bookmarked_rows().len(), "bookmark")];
+            parts.extend(counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)));
+            parts.extend(open.notes());
             parts
         })
     }
 
     fn draw_row(&self, position: usize, frame: &mut Buffer, line: Rect, look: &Look) {
-        let mut pen = look.row_pen(frame, line);
-        let (Some(open), Some(row)) = (self.open.ready(), self.page.get(&self.row(position))) else { return };
-        let (word, role) = severity_look(row.sev);
-        let text_role = if row.sev > Some(Severity::Info) { role } else { Role::Text };
-        if self.habits.raw || line.width >= WIDE {
-            pen.right(&row.line.to_string(), columns(&open.index.len().to_string()), Role::Faint).skip(1);
+        if self.rows.is_strip(position) {
+            return self.draw_strip(frame, line, look);
         }
+        let (at, mut pen) = (self.rows.at(position), look.row_pen(frame, line));
+        let (Some(open), Some(row)) = (self.open.ready(), self.page.get(&at)) else { return };
+        let is_context = self.rows.is_context(at);
+        if !self.habits.bookmarks.is_empty() || self.rows.has_context() {
+            match is_context {
+                _ if self.is_bookmarked(at) => pen.put("*", Role::Key),
+                true => pen.put("·", Role::Faint),
+                false => pen.skip(1),
+            };
+        }
+        let (word, role) = severity_look(row.sev);
+        let dimmed = |role| if is_context { Role::Faint } else { role };
+        let text_role = if row.sev > Some(Severity::Info) { role } else { dimmed(Role::Text) };
+        if self.habits.raw || line.width >= WIDE {
+            self.draw_line_number(&mut pen, &open.index, at, row);
+        }
+        let repeats = self.rows.fold(at).map(|fold| format!("+{} ", grouped(&fold.repeats))).unwrap_or_default();
         if self.habits.raw {
-            return self.draw_text(&mut pen, &[(&row.raw, text_role)]);
+            return self.draw_text(pen.put(&repeats, Role::Key), &[(&row.raw, text_role)]);
         }
         let starts_message = row.sev.is_some() && !row.continues;
-        if let Some((end, _)) = self.clock() {
+        if self.time_width > 0 {
             let time = row.time.filter(|_| starts_message).map(|time| self.time_text(time)).unwrap_or_default();
-            pen.right(&time, columns(&self.time_text(end)).max(columns(&time)), Role::Faint).skip(1);
+            pen.right(&time, self.time_width, Role::Faint).skip(1);
         }
         match line.width {
             _ if row.continues => pen.right("│", if line.width >= WIDE { 5 } else { 1 }, role),
             WIDE.. => pen.left(word, 5, role),
             _ => pen.left(&word[..1], 1, role),
         };
-        pen.skip(1);
-        if !starts_message {
-            return self.draw_text(&mut pen, &[(&row.text, text_role)]);
-        }
+        pen.skip(1).put(&repeats, Role::Key);
         let comp = row.comp.strip_prefix("uvm_test_top.").unwrap_or(&row.comp);
         let comp = if line.width >= WIDE { clip_start(comp, line.width / 5) } else { clip_start(last_name(comp), 14) };
-        let spaced = |text: &str| if text.is_empty() { String::new() } else { format!("{text} ") };
-        let id = if row.id.is_empty() { String::new() } else { format!("[{}] ", row.id) };
-        self.draw_text(&mut pen, &[(&spaced(&comp), Role::Component), (&id, Role::Id), (&row.text, text_role)]);
+        let comp = if comp.is_empty() { String::new() } else { format!("{comp} ") };
+        let fields = row.fields.iter().filter(|_| self.habits.expanded);
+        let fields: String = fields.map(|(name, value)| format!("  {name}={value}")).collect();
+        let pieces = [
+            (&*comp, dimmed(Role::Component)),
+            (&id_label(row), dimmed(Role::Id)),
+            (&row.text, text_role),
+            (&fields, Role::Faint),
+        ];
+        self.draw_text(&mut pen, &pieces);
     }
 
     fn text(&self, position: usize) -> String {
-        self.message(position).iter().map(|row| row.raw.as_str()).collect::<Vec<_>>().join("\n")
+        self.message(self.rows.at(position)).iter().map(|row| row.raw.as_str()).collect::<Vec<_>>().join("\n")
     }
 
     fn details(&self, position: usize, _: &Timeline) -> Vec<(&'static str, String)> {
-        let rows = self.message(position);
-        let (Some(first), Some(path), Some(open)) = (rows.first(), self.path(), self.open.ready()) else {
-            return Vec::new();
-        };
-        let source = rows.iter().find_map(|row| row.source.as_ref()).map(|(file, line)| format!("{file}:{line}"));
-        vec![
-            ("at", format!("{}:{}", path.display(), first.line)),
-            ("time", first.time.map(|time| self.time_text(time)).unwrap_or_default()),
-            ("severity", first.sev.map(|sev| sev.to_string()).unwrap_or_default()),
-            ("component", first.comp.clone()),
-            ("id", first.id.clone()),
-            ("source", source.unwrap_or_default()),
-            ("message", rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n")),
-            ("as written", if first.raw == first.text { String::new() } else { first.raw.clone() }),
-            ("note", open.notes.join("\n")),
-        ]
+        self.facts(self.rows.at(position))
     }
 
     fn command(&self, timeline: &Timeline) -> Option<Vec<OsString>> {
-        let open = self.open.ready()?;
-        let mut options: Vec<String> = self.habits.query.arguments().collect();
-        if let Some(window) = &self.window {
-            options.push(format!("--from={}", timeline.argument(*window.start())));
-            options.push(format!("--to={}", timeline.argument(*window.end())));
-            options.extend(open.bare_unit.map(|unit| format!("--time-unit={unit}")));
-        }
-        Some(["log".into(), self.path()?.into()].into_iter().chain(options.into_iter().map(Into::into)).collect())
+        self.arguments(timeline)
     }
 }
 
 impl Log {
-    fn time_text(&self, time: Time) -> String {
-        time_text(time, self.open.ready().and_then(|open| open.tick))
+    pub(super) fn time_text(&self, time: Time) -> String {
+        time_text(time, self.open.ready().and_then(|open| open.tick()))
+    }
+
+    /// Among several files, a letter says which one the line is in: the first has none, the second `b`, and so on.
+    fn draw_line_number(&self, pen: &mut Pen, index: &MergedIndex, at: u32, row: &Row) {
+        let last_line = |file: &LogIndex| file.line_of_row(file.len().saturating_sub(1));
+        let width = columns(&index.files().iter().map(last_line).max().unwrap_or_default().to_string());
+        pen.right(&row.line.to_string(), width, Role::Faint);
+        if index.files().len() > 1 {
+            let letter = ('b'..='z').nth((index.spot(at).file as usize).wrapping_sub(1));
+            pen.put(&letter.unwrap_or(' ').to_string(), Role::Faint);
+        }
+        pen.skip(1);
     }
 
     /// Draws `pieces` as one text, scrolled sideways, with the search's matches marked.
@@ -140,11 +149,15 @@ impl Log {
     }
 }
 
+pub(super) fn id_label(row: &Row) -> String {
+    if row.id.is_empty() { String::new() } else { format!("[{}] ", row.id) }
+}
+
 fn last_name(path: &str) -> &str {
     path.rsplit('.').next().unwrap_or(path)
 }
 
-fn severity_look(severity: Option<Severity>) -> (&'static str, Role) {
+pub(super) fn severity_look(severity: Option<Severity>) -> (&'static str, Role) {
     match severity {
         None => (" ", Role::Faint),
         Some(Severity::Info) => ("info", Role::Faint),

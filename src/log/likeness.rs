@@ -1,0 +1,80 @@
+//! Hashes that tell when two messages are copies of one, and when one repeats another.
+
+use std::hash::Hasher;
+use std::num::NonZeroU32;
+
+use rustc_hash::FxHasher;
+
+use super::bytes::Bytes;
+use super::entry::Entry;
+use super::line::{lines, split_first};
+use super::message::Severity;
+use super::sidecar::Record;
+
+/// The same for a message's line in a log and for its record in a sidecar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(NonZeroU32);
+
+impl Key {
+    #[inline]
+    pub fn of_entry(entry: &Entry) -> Option<Key> {
+        let message = entry.message.as_ref()?;
+        Some(Key::of(message.sev, message.id, message.comp, message.text))
+    }
+
+    #[inline]
+    pub fn of_record(record: &Record) -> Option<Key> {
+        // As in a log, a message that starts on its second line is known by the first line that has words.
+        let msg = record.bytes("msg");
+        let (first, rest) = split_first(&msg);
+        let later = || lines(rest).map(|(_, line)| line).find(|line| line.iter().any(u8::is_ascii_alphanumeric));
+        let text = if first.trim_ascii().is_empty() { later().unwrap_or_default() } else { first };
+        Some(Key::of(record.severity()?, &record.bytes("id"), &record.bytes("comp"), text))
+    }
+
+    #[inline]
+    fn of(sev: Severity, id: &[u8], comp: &[u8], text: &[u8]) -> Key {
+        let mut hasher = origin(Some(sev), id, comp.until("@@"));
+        hasher.write(text.trim_ascii());
+        Key(NonZeroU32::new(narrow(&hasher)).unwrap_or(NonZeroU32::MIN))
+    }
+}
+
+/// The same for messages that differ only in their numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wording(u32);
+
+impl Wording {
+    pub fn of_entry(entry: &Entry) -> Wording {
+        let Some(message) = &entry.message else { return Wording::of(FxHasher::default(), [entry.raw]) };
+        let texts = [entry.headline()].into_iter().chain(entry.body());
+        Wording::of(origin(Some(message.sev), message.id, message.comp), texts)
+    }
+
+    pub fn of_record(record: &Record) -> Wording {
+        Wording::of(origin(record.severity(), &record.bytes("id"), &record.bytes("comp")), [&*record.bytes("msg")])
+    }
+
+    fn of<'a>(mut hasher: FxHasher, texts: impl IntoIterator<Item = &'a [u8]>) -> Wording {
+        let words =
+            texts.into_iter().flat_map(|text| text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()));
+        words
+            .filter(|word| !word.is_empty() && !word.iter().any(u8::is_ascii_digit))
+            .for_each(|word| hasher.write(word));
+        Wording(narrow(&hasher))
+    }
+}
+
+#[inline]
+fn origin(sev: Option<Severity>, id: &[u8], comp: &[u8]) -> FxHasher {
+    let mut hasher = FxHasher::default();
+    hasher.write_u8(sev.map_or(0, |sev| sev as u8 + 1));
+    hasher.write(id.trim_ascii());
+    hasher.write(comp);
+    hasher
+}
+
+#[inline]
+fn narrow(hasher: &FxHasher) -> u32 {
+    (hasher.finish() ^ hasher.finish() >> 32) as u32
+}
