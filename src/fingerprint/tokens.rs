@@ -37,16 +37,17 @@ pub fn has_part(name: &str, words: &[&str]) -> bool {
     parts(name).any(|part| words.iter().any(|word| word.eq_ignore_ascii_case(part)))
 }
 
-fn parts(name: &str) -> impl Iterator<Item = &str> {
-    let bytes = name.as_bytes();
-    let splits = move |&at: &usize| {
-        at == bytes.len()
-            || !bytes[at].is_ascii_alphabetic() && bytes[at].is_ascii()
-            || bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase()
+fn parts(mut name: &str) -> impl Iterator<Item = &str> {
+    let splits = |pair: &[u8]| {
+        !pair[1].is_ascii_alphabetic() && pair[1].is_ascii()
+            || pair[1].is_ascii_uppercase() && pair[0].is_ascii_lowercase()
     };
-    let mut start = 0;
-    let pieces = (1..=bytes.len()).filter(splits).map(move |end| &name[std::mem::replace(&mut start, end)..end]);
-    pieces.map(|piece| piece.trim_start_matches(|c: char| !c.is_alphabetic())).filter(|piece| !piece.is_empty())
+    std::iter::from_fn(move || {
+        let rest = name.trim_start_matches(|c: char| !c.is_alphabetic());
+        let (part, after) = rest.split_at(rest.as_bytes().windows(2).position(splits).map_or(rest.len(), |at| at + 1));
+        name = after;
+        (!part.is_empty()).then_some(part)
+    })
 }
 
 /// Words and acronyms that happen to be spelt in hex digits.

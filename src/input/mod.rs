@@ -1,6 +1,7 @@
 //! Bytes from users' files, which are only ever read.
 
 mod decode;
+pub(crate) mod masks;
 mod progress;
 mod source;
 

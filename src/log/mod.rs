@@ -43,5 +43,10 @@ pub use terms::{Field, Glob, Txn, Verbosity};
 
 /// Bytes from a log as text; logs are not always UTF-8.
 pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    borrowed_text(bytes).into_owned()
+}
+
+pub fn borrowed_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    // The strict check is several times as fast, and nearly always passes.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
 }

@@ -173,11 +173,13 @@ impl Clues {
         let (mut kinds, mut sequence, mut record) = (Vec::new(), None, Record::default());
         for line in before.rsplit(|&byte| byte == b'\n') {
             let (comp, text) = match (layout, content(line)) {
-                (Layout::Sidecar, _) if record.read(line, 0) => (record.text("comp"), record.text("msg")),
+                (Layout::Sidecar, _) if record.read(line, 0) => (record.text("comp").into(), record.text("msg").into()),
                 (Layout::Sidecar, _) => continue,
                 (Layout::Text, line) => match recognise(line) {
-                    Some(Line::Message(message)) => (log::text(message.comp), log::text(message.text)),
-                    _ => (String::new(), log::text(line)),
+                    Some(Line::Message(message)) => {
+                        (log::borrowed_text(message.comp), log::borrowed_text(message.text))
+                    }
+                    _ => ("".into(), log::borrowed_text(line)),
                 },
             };
             let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr_iter, memrchr};
+use memchr::memrchr;
 use regex::bytes::Regex;
 
 use super::Patterns;
@@ -12,7 +12,7 @@ use super::ending::Ending;
 use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::Listener;
 use super::names::Kind;
-use crate::input::{InputError, Progress, Source};
+use crate::input::{InputError, Progress, Source, masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise, uncoloured};
 use crate::log::{self, Entry, Layout, Line, Mark, Message, Role, Severity};
@@ -40,7 +40,8 @@ static FINALE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 thread_local! {
-    static BUFFER: Cell<Vec<u8>> = Cell::default();
+    /// A block, and where its lines end.
+    static BUFFERS: Cell<(Vec<u8>, Vec<u32>)> = Cell::default();
 }
 
 /// Fills in `evidence`, unless the file turns out to be a sidecar.
@@ -50,11 +51,11 @@ pub fn read(
     progress: &Progress,
     evidence: &mut Evidence,
 ) -> Result<Layout, InputError> {
-    let mut buffer = BUFFER.take();
+    let mut buffers = BUFFERS.take();
     let mut reader = Reader { source, patterns, evidence, state: State::default() };
-    let layout = reader.read(&mut buffer, progress);
+    let layout = reader.read(&mut buffers, progress);
     reader.finish();
-    BUFFER.set(buffer);
+    BUFFERS.set(buffers);
     layout
 }
 
@@ -94,7 +95,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, buffer: &mut Vec<u8>, progress: &Progress) -> Result<Layout, InputError> {
+    fn read(&mut self, (buffer, ends): &mut (Vec<u8>, Vec<u32>), progress: &Progress) -> Result<Layout, InputError> {
         let (mut offset, mut size, length) = (0, BLOCK, self.source.len());
         progress.expect(length);
         while offset < length {
@@ -116,7 +117,7 @@ impl Reader<'_> {
                     continue;
                 }
             };
-            let mut next = offset + self.block(whole, offset)? as u64;
+            let mut next = offset + self.block(whole, masks::line_ends(whole, ends), offset)? as u64;
             if self.state.settled {
                 let wants_tail = !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some();
                 next = if wants_tail { next.max(length.saturating_sub(TAIL)) } else { length };
@@ -135,23 +136,25 @@ impl Reader<'_> {
     }
 
     /// Returns how much of the block it took, which is less than all if it found the cause.
-    fn block(&mut self, block: &[u8], offset: u64) -> Result<usize, InputError> {
+    fn block(&mut self, block: &[u8], ends: &[u32], offset: u64) -> Result<usize, InputError> {
         let has_patterns = !self.patterns.pass.is_empty() || !self.patterns.fail.is_empty();
         let was_settled = self.state.settled;
         let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);
         let (mut start, mut failed_at, mut scratch) = (0, failed_from(0), Vec::new());
+        let is_watchful = |state: &State| has_patterns || state.listener.is_listening() || state.ending.seems_over();
+        let mut reads_all = is_watchful(&self.state);
         let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
-        for end in memchr_iter(b'\n', block).chain(unterminated) {
+        for end in ends.iter().map(|&end| end as usize).chain(unterminated) {
             let line = &block[start..end];
             self.state.line += 1;
-            let is_watchful = has_patterns || self.state.listener.is_listening() || self.state.ending.seems_over();
-            if is_watchful || failed_at < end || !log::is_routine(line) {
+            if reads_all || failed_at < end || !log::is_routine(line) {
                 let content = content(log::line::split_first(uncoloured(line, &mut scratch)).0);
                 self.state.is_cut = end == block.len();
                 self.line(content, offset + start as u64)?;
                 if self.state.settled != was_settled {
                     return Ok(block.len().min(end + 1));
                 }
+                reads_all = is_watchful(&self.state);
                 if failed_at < end {
                     failed_at = failed_from(end);
                 }

@@ -14,7 +14,7 @@ fn summary(line: &[u8]) -> Option<Line<'_>> {
 /// Whether a raw line is an info message that cannot start a test. Most lines are, and a verdict need not read them.
 #[inline]
 pub fn is_routine(line: &[u8]) -> bool {
-    match content(line).after("UVM_INFO ") {
+    match line.after("UVM_INFO ").or_else(|| content(line).after("UVM_INFO ")) {
         Some(rest @ [b'@', ..]) => !rest.has("[RNTST]"),
         rest => rest.is_some(),
     }

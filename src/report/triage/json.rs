@@ -4,13 +4,19 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
+use serde_json::value::to_raw_value;
 
 use super::{members, rerun, seeds};
 use crate::fingerprint::{self, Kind};
 use crate::log::Severity;
 use crate::report::write_json;
 use crate::triage::{Bucket, Effect, FirstError, History, Proposal, Relapse, Run, Status, Triage, Verdict};
+
+/// How many runs are turned into text in parallel before any is written.
+const RUNS_AT_ONCE: usize = 8192;
 
 pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     #[derive(Serialize)]
@@ -70,12 +76,18 @@ pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> i
 }
 
 fn all_runs<S: Serializer>(runs: &[Run], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(runs.iter().map(RunJson::of))
+    let mut list = out.serialize_seq(Some(runs.len()))?;
+    for chunk in runs.chunks(RUNS_AT_ONCE) {
+        let texts: Result<Vec<_>, _> =
+            chunk.par_iter().with_min_len(256).map(|run| to_raw_value(&RunJson::of(run))).collect();
+        texts.map_err(S::Error::custom)?.iter().try_for_each(|text| list.serialize_element(text))?;
+    }
+    list.end()
 }
 
 /// JSON cannot hold a name that is not UTF-8, and one such name must not lose the report.
 fn lossy(path: &Path) -> Cow<'_, str> {
-    path.to_string_lossy()
+    path.to_str().map_or_else(|| path.to_string_lossy(), Cow::Borrowed)
 }
 
 fn all_lossy<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -19,6 +20,7 @@ const DEFINING_SHARE: f64 = 0.85;
 const SURPRISE: f64 = 10.0;
 /// What the failure itself makes likely, or what differs in every run.
 const NO_SETTINGS: [&str; 6] = ["last_seq", "phase", "txn_id", "verbosity", "seq", "last_kinds"];
+const RUNS_AT_ONCE: usize = 4096;
 
 type Trait<'a> = (Cow<'a, str>, Cow<'a, str>);
 
@@ -50,7 +52,11 @@ fn surprise(hits: usize, draws: usize, rate: f64) -> f64 {
 }
 
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
-    let everywhere = tally(triage.runs.iter());
+    let chunks = triage.runs.par_chunks(RUNS_AT_ONCE).map(|runs| tally(runs.iter()));
+    let everywhere = chunks.reduce(FxHashMap::default, |mut all, more| {
+        more.into_iter().for_each(|(each, count)| *all.entry(each).or_default() += count);
+        all
+    });
     // A pass has a test, but no address or state at a failure.
     let (all, failing) = (triage.runs.len(), triage.buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>());
     let mut holders = FxHashMap::<&str, usize>::default();
@@ -74,7 +80,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
         let best = scored.filter(|found| found.0 >= SURPRISE && found.3 < 0.5).max_by(|a, b| a.0.total_cmp(&b.0));
         best.map(|(_, each, count, rate)| proposal(triage, bucket, each, count, rate))
     };
-    triage.buckets.iter().filter(|bucket| bucket.runs.len() >= FEWEST_HITS).filter_map(of_bucket).collect()
+    triage.buckets.par_iter().filter(|bucket| bucket.runs.len() >= FEWEST_HITS).filter_map(of_bucket).collect()
 }
 
 fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Trait, count: usize, rate: f64) -> Proposal {

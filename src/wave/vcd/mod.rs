@@ -6,7 +6,6 @@
 mod feed;
 mod header;
 mod ids;
-mod masks;
 mod parse;
 mod plain;
 mod shared;

@@ -5,9 +5,9 @@
 
 use super::Fault;
 use super::header::Header;
-use super::masks::{self, Digits, Group};
 use super::plain::{self, LINE_REACH};
 use super::tokens::{self, Mode, Tokens, quoted};
+use crate::input::masks::{self, Digits, Group};
 use crate::wave::hierarchy::Net;
 use crate::wave::packed::{Cell, Kind};
 use crate::wave::playback::{Block, Change};

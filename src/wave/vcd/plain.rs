@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::ids::{Direct, SHORT_ID_BYTES};
-use super::masks::{Digits, EACH, GROUP_BYTES, Group};
+use crate::input::masks::{Digits, EACH, GROUP_BYTES, Group};
 use crate::wave::Kind;
 use crate::wave::playback::Change;
 

@@ -1,6 +1,6 @@
 //! Splits VCD text at white space, and knows which tokens change how the following ones are read.
 
-use super::masks::EACH;
+use crate::input::masks::EACH;
 
 pub struct Tokens<'a> {
     text: &'a [u8],

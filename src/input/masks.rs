@@ -44,6 +44,40 @@ pub fn digits(group: &Group) -> Digits {
     digits
 }
 
+/// Where each line feed in `text` is. `room` is scratch space, and `text` is shorter than 4 GiB.
+pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
+    #[cfg(target_arch = "x86_64")]
+    if avx2::is_available() {
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has these instructions, as just checked.
+        return unsafe { avx2::line_ends(text, room) };
+    }
+    list_line_ends(text, room, line_feeds)
+}
+
+#[inline(always)]
+fn list_line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
+    let (groups, rest) = text.as_chunks();
+    let (mut last, mut count) = ([0; GROUP_BYTES], 0);
+    last[..rest.len()].copy_from_slice(rest);
+    room.resize(room.len().max(text.len() + 1), 0);
+    let mut list = |nth: usize, group: &Group| {
+        let mut mask = line_feeds(group);
+        // Whether a group has a line feed cannot be predicted, so one is written down either way.
+        loop {
+            room[count] = (nth * GROUP_BYTES) as u32 + mask.trailing_zeros();
+            count += usize::from(mask != 0);
+            mask &= mask.wrapping_sub(1);
+            if mask == 0 {
+                break;
+            }
+        }
+    };
+    groups.iter().enumerate().for_each(|(nth, group)| list(nth, group));
+    list(groups.len(), &last);
+    &room[..count]
+}
+
 #[cfg(target_arch = "x86_64")]
 pub mod avx2 {
     use std::arch::x86_64::*;
@@ -79,6 +113,11 @@ pub mod avx2 {
         equal(group, 0, b'\n')
     }
 
+    #[target_feature(enable = "avx2,bmi1")]
+    pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
+        super::list_line_ends(text, room, |group| line_feeds(group))
+    }
+
     #[inline]
     #[target_feature(enable = "avx2,bmi1")]
     pub fn digits(group: &Group) -> Digits {
@@ -99,6 +138,15 @@ mod tests {
             let Digits { count, ones } = digits(&group);
             assert_eq!(count as usize, group.iter().take_while(|byte| b"01".contains(byte)).count());
             assert!((0..count as usize).all(|index| (ones >> index & 1 == 1) == (group[index] == b'1')));
+        }
+    }
+
+    #[test]
+    fn line_ends_are_listed_for_text_of_any_length() {
+        let (text, mut room) = ([&b"\n\n"[..], &[b'a'; 140], &[b'\n'; 70], b"b\nc"].concat(), Vec::new());
+        for length in 0..=text.len() {
+            let wanted: Vec<_> = (0..length as u32).filter(|&at| text[at as usize] == b'\n').collect();
+            assert_eq!(line_ends(&text[..length], &mut room), wanted);
         }
     }
 
