@@ -12,10 +12,8 @@ use crate::config::{self, ConfigError, Settings, line_pattern};
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
-use crate::rules::Rules;
-use crate::triage::{
-    self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, bucket_id, night_name,
-};
+use crate::rules::{Rules, parse_id};
+use crate::triage::{self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, night_name};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +26,10 @@ pub struct Args {
     #[arg(long, requires = "history")]
     record: bool,
     /// Show this bucket in full: why its runs are together, its proposals and its raw lines
-    #[arg(long, value_name = "ID", value_parser = bucket_id)]
+    #[arg(long, value_name = "ID", value_parser = parse_id)]
     bucket: Option<String>,
     /// Exit for `git bisect run`: 1 if this bucket is present, 0 if it is absent, 125 if the runs cannot tell
-    #[arg(long, value_name = "ID", value_parser = bucket_id, conflicts_with_all = ["bucket", "record"])]
+    #[arg(long, value_name = "ID", value_parser = parse_id, conflicts_with_all = ["bucket", "record"])]
     bisect: Option<String>,
     /// Also write the report as Markdown
     #[arg(long, value_name = "FILE")]
@@ -106,9 +104,24 @@ impl Judging {
 
 /// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
 pub fn read(paths: &[PathBuf], options: &Options) -> Result<&'static Triage, TriageError> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    grow_heap_in_large_steps();
     let triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
     triage.all_warnings().for_each(front::warn);
     Ok(Box::leak(Box::new(triage)))
+}
+
+/// glibc otherwise grows each thread's heap a page at a time, with a system call that stalls the other threads.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn grow_heap_in_large_steps() {
+    use std::ffi::c_int;
+    const M_TOP_PAD: c_int = -2;
+    #[allow(unsafe_code)]
+    // SAFETY: this is its signature in malloc.h, and it takes no pointer.
+    unsafe extern "C" {
+        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+    }
+    mallopt(M_TOP_PAD, 64 << 20);
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {

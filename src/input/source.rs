@@ -3,7 +3,7 @@
 //! Users' files are read with `pread` and never mapped: a rerun truncates `sim.log`, and touching a truncated
 //! mapping kills the process.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -46,6 +46,7 @@ pub struct Source {
     start: u64,
     len: u64,
     damage: Option<String>,
+    metadata: Option<Metadata>,
 }
 
 impl Source {
@@ -57,14 +58,16 @@ impl Source {
         (&file).take(MAGIC_LENGTH as u64).read_to_end(&mut head).map_err(unreadable)?;
         let wrapper = Wrapper::of(&head);
         if wrapper.is_none() && metadata.is_file() {
-            return Ok(Source::new(path, Store::File(file), metadata.len(), &head, None));
+            let source = Source::new(path, Store::File(file), metadata.len(), &head, None);
+            return Ok(Source { metadata: Some(metadata), ..source });
         }
         progress.expect(metadata.len());
         let packed = BufReader::with_capacity(CHUNK, head.as_slice().chain(Counted { file, progress }));
-        match wrapper {
+        let source = match wrapper {
             Some(wrapper) => Source::unpack(path, wrapper.unwrap(packed), progress),
             None => Source::unpack(path, packed, progress),
-        }
+        }?;
+        Ok(Source { metadata: Some(metadata).filter(Metadata::is_file), ..source })
     }
 
     /// Text that is already in memory, under a name for messages.
@@ -76,7 +79,7 @@ impl Source {
 
     fn new(path: &Path, store: Store, len: u64, head: &[u8], damage: Option<String>) -> Source {
         let start = if head.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u64 } else { 0 };
-        Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage }
+        Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage, metadata: None }
     }
 
     fn unpack(path: &Path, mut text: impl Read, progress: &Progress) -> Result<Source, InputError> {
@@ -120,6 +123,11 @@ impl Source {
 
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Of the file as it was when opened; `None` for a pipe.
+    pub fn metadata(&self) -> Option<&Metadata> {
+        self.metadata.as_ref()
     }
 
     /// Why the text stops early, for a compressed file that could not be read to its end.

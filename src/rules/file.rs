@@ -64,14 +64,15 @@ fn parsed<T: std::str::FromStr<Err: ToString>>(text: &Text) -> Result<T, Mistake
     text.value.parse().map_err(|problem: T::Err| (line_of(text), problem.to_string()))
 }
 
-fn bucket_id(text: &Text) -> Result<String, Mistake> {
-    let id = text.value.trim().to_ascii_lowercase();
+/// Reads an id as people paste it.
+pub fn parse_id(text: &str) -> Result<String, String> {
+    let id = text.trim().to_ascii_lowercase();
     let is_id = id.len() == 8 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-    if is_id {
-        Ok(id)
-    } else {
-        Err((line_of(text), format!("{:?} is not a bucket id of eight hex digits", text.value)))
-    }
+    if is_id { Ok(id) } else { Err(format!("{text:?} is not a bucket id of eight hex digits")) }
+}
+
+fn bucket_id(text: &Text) -> Result<String, Mistake> {
+    parse_id(&text.value).map_err(|problem| (line_of(text), problem))
 }
 
 impl Rules {

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 pub use edit::{Change, Draft, EditError};
+pub use file::parse_id;
 pub use template::Template;
 
 use crate::log::Glob;

@@ -1,6 +1,6 @@
 //! Whether one bucket is present at a commit, for `git bisect run`.
 
-use super::{Run, Triage, Verdict, id_of};
+use super::{Run, Triage, Verdict};
 use crate::fingerprint::Kind;
 use crate::portable::text::counted;
 
@@ -12,13 +12,6 @@ pub enum Presence {
     Untestable,
     /// The id may mean nothing under these rules, so its absence proves nothing.
     Unknown,
-}
-
-/// Reads an id as people paste it.
-pub fn bucket_id(text: &str) -> Result<String, String> {
-    let id = text.trim().to_ascii_lowercase();
-    let is_id = id.len() == id_of("").len() && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-    if is_id { Ok(id) } else { Err("a bucket's id is eight hex digits".to_owned()) }
 }
 
 impl Triage {

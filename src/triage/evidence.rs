@@ -150,11 +150,6 @@ impl Evidence {
         if self.kind == Kind::Wave {
             return Ok(());
         }
-        if let Some(file) = self.path.metadata().ok().filter(Metadata::is_file) {
-            let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
-            self.fresh_size = file.modified().is_ok_and(is_recent).then_some(file.len());
-            self.revision = Some(revision_of(&file));
-        }
         match self.scan(patterns, progress) {
             Err(ConfigError::Input(InputError::Cancelled(cancelled))) => return Err(cancelled.into()),
             Err(ConfigError::Input(error)) => self.unread = Some(error.to_string()),
@@ -166,6 +161,11 @@ impl Evidence {
 
     fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), ConfigError> {
         let source = Source::open(&self.path, progress)?;
+        if let Some(file) = source.metadata() {
+            let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
+            self.fresh_size = file.modified().is_ok_and(is_recent).then_some(file.len());
+            self.revision = Some(revision_of(file));
+        }
         self.is_empty = source.is_empty();
         self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
         if matches!(self.kind, Kind::Sidecar | Kind::Record)

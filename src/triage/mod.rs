@@ -39,7 +39,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-pub use bisect::{Presence, bucket_id};
+pub use bisect::Presence;
 pub use bucket::{Bucket, Status};
 pub use clues::{Clues, Report};
 pub use evidence::FirstError;

@@ -145,7 +145,10 @@ fn past(course: &Course, nights: &[&Night]) -> Past {
     course.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
     let fixed_on = (0..course.len()).rev().find_map(|nth| fix_after(course, nth, nights));
     let relapse = match (&course[..], fixed_on) {
-        ([.., (before, _), (now, _)], Some(fixed_on)) if now + 1 == nights.len() => {
+        // The farm's faults come and go with no fix.
+        ([.., (before, _), (now, seen)], Some(fixed_on))
+            if now + 1 == nights.len() && !seen.bucket.kind.is_infrastructure() =>
+        {
             let takes_more =
                 hits[*now] > hits[*before] && hits[*now] * nights[*before].runs > hits[*before] * nights[*now].runs;
             if fixed_on > *before { Some(Relapse::Returned) } else { takes_more.then_some(Relapse::Growing) }

@@ -148,7 +148,11 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
         for &at in files.iter().chain([&path]).filter_map(|place| by_place.get(&**place)).flatten() {
             let (run, is_judged_alike) = recorded[at];
             let is_listed = |file: &PathBuf| files_of(run).any(|listed| listed == file);
-            let is_other_log = |file: &PathBuf| !is_listed(file) && names::kind_of(&name_of(file)) == Some(Kind::Log);
+            let is_other_log = |file: &PathBuf| {
+                let is_packed = run.main_file() == Some(&file.with_extension(""));
+                let is_log = matches!(names::kind_of(&name_of(file)), Some(Kind::Log | Kind::Transcript));
+                !is_listed(file) && (is_packed || is_log && found.shortfall.is_none())
+            };
             // Otherwise these are only what the job left once its log was deleted.
             let has_log = run.main_file().is_some_and(|main| files.iter().any(|file| file == main))
                 || files.first().is_some_and(is_other_log);

@@ -78,7 +78,7 @@ fn what_a_job_leaves_after_deleting_its_log_is_no_second_run() {
     let scratch = night();
     reduce_in_place(&scratch, "n/a/1");
     scratch.write_aged("n/run.log", "submitted 2 jobs\n");
-    shell(&scratch, "rm -r n/a/1/sim.log n/a/2; echo 'Successfully completed.' >n/a/1/job.o77");
+    shell(&scratch, "rm -r n/a/1/sim.log n/a/2; echo 'Successfully completed.' | tee n/a/1/job.o77 >n/a/1/cleanup.log");
     assert_eq!(verdicts(&scratch, &["n"]), ["n/a/1 pass"]);
 }
 

@@ -36,7 +36,6 @@ pub fn render(triage: &Triage) -> String {
                         span class=(class) style={ "flex-grow:" (triage.count(verdict)) } {}
                     }
                 }
-                (list("Warnings", triage.all_warnings().cloned().collect()))
                 @if !triage.buckets.is_empty() { h2 { "Buckets" } }
                 @for bucket in triage.buckets.iter().take(MOST_BUCKETS) {
                     details id=(bucket.id) {
@@ -51,6 +50,7 @@ pub fn render(triage: &Triage) -> String {
                     (more(buckets.len(), MOST_BUCKETS))
                 }
                 (list("Still running", triage.running.iter().map(whereabouts).collect()))
+                (list("Warnings", triage.all_warnings().cloned().collect()))
                 footer {
                     "dvlens " (env!("CARGO_PKG_VERSION")) ", default fingerprint version " (fingerprint::VERSION)
                     @if let Some(version) = triage.rules.version { ", rules version " (version) }

@@ -65,7 +65,7 @@ pub fn remarks(bucket: &Bucket) -> Vec<String> {
     let mut remarks = Vec::new();
     remarks.extend(bucket.kind.is_infrastructure().then(|| "infrastructure".to_owned()));
     if let Some(past) = &bucket.past {
-        if bucket.runs.is_empty() || past.first_seen != past.last_seen {
+        if past.hits.iter().sum::<usize>() > bucket.runs.len() {
             remarks.push(format!("first seen {}", past.first_seen));
         }
         remarks.extend(bucket.runs.is_empty().then(|| format!("last seen {}", past.last_seen)));

@@ -57,7 +57,8 @@ fn rows(text: &str, separator: u8) -> Vec<Row> {
         line += text[std::mem::replace(&mut counted_to, start)..start].matches('\n').count();
         (line, record.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect())
     };
-    let says_something = |(_, cells): &Row| cells.iter().any(|cell| !cell.is_empty()) && !cells[0].starts_with('#');
+    let says_something =
+        |(_, cells): &Row| cells.iter().any(|cell| !cell.is_empty()) && !cells[0].starts_with(['#', '`']);
     reader.into_records().flatten().map(row).filter(says_something).collect()
 }
 

@@ -91,7 +91,7 @@ impl Score {
         let invalid = |line, problem| ConfigError::Invalid { path: file.to_owned(), line, problem };
         let (above_tree, here) = (anchored(tree), Path::new("."));
         let bases = [tree, file.parent().unwrap_or(here), above_tree.parent().unwrap_or(here), here];
-        // A bug is one bug in any letter case, and goes by its first spelling.
+        // A bug is one bug in any letter case and with or without a full stop, and goes by its first spelling.
         let (mut spellings, mut unmatched_labels) = (FxHashMap::<String, &str>::default(), Vec::new());
         let mut known: Vec<Option<(usize, Option<&str>)>> = vec![None; triage.runs.len()];
         for (label, found) in labels.iter().zip(named_runs(labels, &triage.runs, &bases)) {
@@ -99,7 +99,10 @@ impl Score {
                 RunName::Path(path) => path.clone(),
                 RunName::TestAndSeed(test, seed) => format!("{test} seed {seed}"),
             };
-            let bug = label.bug.as_deref().map(|bug| *spellings.entry(bug.to_lowercase()).or_insert(bug));
+            let bug = label
+                .bug
+                .as_deref()
+                .map(|bug| *spellings.entry(bug.trim_end_matches(['.', '\0']).to_lowercase()).or_insert(bug));
             match found[..] {
                 [] => unmatched_labels.push(format!("{}:{}: {name}", file.display(), label.line)),
                 [at] => match known[at].replace((label.line, bug)) {
