@@ -1,36 +1,46 @@
 //! `dvlens diff`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
+use anyhow::{Context as _, anyhow, bail, ensure};
 
 use super::Finding;
 use super::comparing::Comparing;
 use super::front::{self, Format, Front};
 use super::ranking::{self, RankingArgs};
+use super::transactions::{Job, Transacting};
+use super::triage::{Judging, Reading};
 use super::wave::{signal, warn_if_cut};
+use crate::config::Settings;
 use crate::diverge::{MatchId, Pair, Probes};
-use crate::portable::time::{Stamp, Timescale};
+use crate::portable::time::Stamp;
 use crate::report::diff::Report;
+use crate::report::pairing::Context;
 use crate::report::wave::time_text;
+use crate::triage::{self, Verdict};
+use crate::workbench::{Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 
 const DEFAULT_TOP: usize = 12;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
-    /// The waveform of the run that passed
+    /// The waveform, log or folder of the run that passed; given alone, the run that failed
     good: PathBuf,
-    /// The waveform of the run that failed
-    bad: PathBuf,
+    /// The same of the run that failed
+    bad: Option<PathBuf>,
+    /// An earlier regression in which to find the failing run's good twin
+    #[arg(long, value_name = "DIR", conflicts_with = "bad")]
+    baseline: Option<PathBuf>,
+    /// A rules.yaml whose rerun templates give the commands that would make a twin
+    #[arg(long, value_name = "FILE", conflicts_with = "bad")]
+    rules: Option<PathBuf>,
     /// The time of the failure: show each difference's values then, and whether it is open or healed
     #[arg(long, value_name = "T")]
     at: Option<Stamp>,
     /// The bad run's log, whose first error gives the time of the failure and the values that were wrong
     #[arg(long, value_name = "BAD_LOG")]
     log: Option<PathBuf>,
-    /// The unit of times that the log prints as bare numbers, such as 1ps
-    #[arg(long, value_name = "UNIT")]
-    time_unit: Option<Timescale>,
     /// A counter in the bad run, whose value is shown beside each time
     #[arg(long, value_name = "NAME")]
     cycle: Option<String>,
@@ -42,6 +52,10 @@ pub struct Args {
     intervals: Vec<String>,
     #[command(flatten)]
     comparing: Comparing,
+    #[command(flatten, next_help_heading = "Runs")]
+    reading: Reading,
+    #[command(flatten, next_help_heading = "Transactions")]
+    transacting: Transacting,
     #[command(flatten)]
     ranking: RankingArgs,
 }
@@ -49,19 +63,99 @@ pub struct Args {
 impl Args {
     pub fn new(good: PathBuf, bad: PathBuf, screen: &super::screen::Args) -> Args {
         let (cycle, comparing) = (screen.cycle.clone(), screen.comparing.clone());
-        let (at, log, time_unit, ranking) = Default::default();
-        Args { good, bad, at, log, time_unit, ranking, cycle, comparing, top: DEFAULT_TOP, intervals: Vec::new() }
+        Args { good, bad: Some(bad), cycle, comparing, top: DEFAULT_TOP, ..Args::default() }
+    }
+
+    fn triage_options(&self) -> anyhow::Result<triage::Options> {
+        let (baseline, rules, reading) = (self.baseline.clone(), self.rules.clone(), self.reading.clone());
+        Ok(Judging { baseline, rules, reading, ..Judging::default() }.options(&Settings::load()?)?)
     }
 }
 
+enum Files {
+    Waves([PathBuf; 2]),
+    Logs([PathBuf; 2]),
+}
+
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let open = |progress: &_| Pair::open(&args.good, &args.bad, &args.comparing.policy(), progress);
-    let pair = front::with_progress("opening", open)?;
+    let Some(bad) = &args.bad else { return with_its_twin(args, front) };
+    let paths = [args.good.clone(), bad.clone()];
+    // A pipe cannot be looked into without using it up.
+    let holds_wave = |path: &PathBuf| match is_waveform(path) {
+        Err(RequestError::Pipe(_)) => Ok(None),
+        found => found.map(Some),
+    };
+    let files = match [holds_wave(&paths[0])?, holds_wave(&paths[1])?] {
+        [None, None] if args.transacting.transactions => Files::Logs(paths),
+        [None, None] | [Some(true), _] | [_, Some(true)] => Files::Waves(paths),
+        _ if paths.iter().any(|path| path.is_dir()) => {
+            let options = args.triage_options()?;
+            let runs =
+                front::with_progress("reading runs", |progress| RunPair::open(&args.good, bad, &options, progress))?;
+            return on_runs(args, &runs, None, front);
+        }
+        _ => Files::Logs(paths),
+    };
+    on_files(args, &files, Context::default(), front)
+}
+
+fn with_its_twin(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let (path, options) = (&args.good, args.triage_options()?);
+    ensure!(!is_waveform(path)?, "name a second waveform, or give the failing run's folder with --baseline");
+    let (run, Pairing { pair, reruns }) =
+        front::with_progress("reading runs", |progress| Pairing::open(path, &options, progress))?;
+    ensure!(run.verdict != Verdict::Pass, "{} passed; name a failing run, or a good and a bad one", path.display());
+    if let Some(runs) = &pair {
+        return on_runs(args, runs, reruns.as_ref(), front);
+    }
+    let context = Context { runs: None, reruns: reruns.as_ref() };
+    match front.format {
+        Format::Text => context.write_reruns(&mut front.out)?,
+        Format::Json => context.write_json(&mut front.out)?,
+    }
+    front.out.flush()?;
+    let stimulus = stimulus(&run);
+    match (&args.baseline, run.passed_in_baseline) {
+        (None, _) => bail!("{stimulus} has no run to be compared with; name one, or a --baseline that holds it"),
+        (_, Some(false)) => bail!("{stimulus} failed in the baseline too"),
+        _ => bail!("the baseline has no pass of {stimulus}, and another seed would differ everywhere"),
+    }
+}
+
+fn on_runs(args: &Args, runs: &RunPair, reruns: Option<&Reruns>, front: &mut Front) -> anyhow::Result<Finding> {
+    let waves = runs.waves().filter(|_| !args.transacting.transactions).map(Files::Waves);
+    let files = waves.or_else(|| runs.logs().map(Files::Logs));
+    let files = files.context("the two runs have no waveform, sidecar or log in common")?;
+    on_files(args, &files, Context { runs: Some(runs), reruns }, front)
+}
+
+fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> anyhow::Result<Finding> {
+    let policy = &args.comparing.policy();
+    let job = Job { args: &args.transacting, policy, context, top: args.top };
+    let compares_signals = matches!(files, Files::Waves(_)) && !args.transacting.handshakes;
+    ensure!(
+        compares_signals || (args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.intervals.is_empty()),
+        "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
+    );
+    let [good, bad] = match files {
+        Files::Waves(paths) => paths,
+        Files::Logs(_) if args.transacting.handshakes => bail!("--handshakes needs a waveform of each run"),
+        Files::Logs(paths) => return job.on_logs(paths, args.reading.time_unit.or(Settings::load()?.time_unit), front),
+    };
+    let pair = front::with_progress("opening", |progress| Pair::open(good, bad, policy, progress))?;
     warn_if_cut(pair.good());
     warn_if_cut(pair.bad());
+    if compares_signals { on_signals(args, pair, context, front) } else { job.on_handshakes(&pair, front) }
+}
 
-    let in_log = args.log.as_ref().map(|log| ranking::failure_in(log, args.time_unit, &pair));
-    let (mut failure, mut note_on_time) = in_log.transpose()?.unwrap_or_default();
+fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> anyhow::Result<Finding> {
+    args.transacting.refuse_on_signals()?;
+    let in_log = match (&args.log, context.runs) {
+        (Some(log), _) => Some(ranking::failure_in(log, &args.reading, &pair)?),
+        (None, Some(runs)) => Some(ranking::failure_of(&runs.bad, &args.reading, &pair)?),
+        (None, None) => None,
+    };
+    let (mut failure, mut note_on_time) = in_log.unwrap_or_default();
     if let Some(at) = args.at {
         (failure.time, note_on_time) = (Some(pair.ticks(at)?), None);
     }
@@ -79,7 +173,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
 
     let tracks: Vec<_> = ids.into_iter().zip(tracks).collect();
     let at = probes.at.map(|at| at.min(pair.compared_until()));
-    let report = Report { pair: &pair, comparison: &comparison, at, tracks: &tracks, ranking: &ranking };
+    let report = Report { pair: &pair, comparison: &comparison, at, tracks: &tracks, ranking: &ranking, context };
     match front.format {
         Format::Text => report.write_text(&mut front.out, args.top)?,
         Format::Json => report.write_json(&mut front.out, args.top)?,

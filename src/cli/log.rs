@@ -16,7 +16,7 @@ use crate::log::{
     Change, Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown,
     Survey, Tail, Tally, Txn, Verbosity, Writer, finished_end,
 };
-use crate::portable::time::{Stamp, Timescale};
+use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::triage::{Run, run_of};
 use crate::workbench::{BareUnit, FOLLOW_INTERVAL, UnitClues, YOUNG_LOG, single_run};
@@ -32,27 +32,8 @@ pub struct Args {
     /// Up to and including this time
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
-    /// This severity and worse: info, warning, error or fatal
-    #[arg(long, value_name = "S")]
-    sev: Option<Severity>,
-    /// Leave out info messages that state a higher verbosity: none, low, medium, high, full, debug or a number
-    #[arg(long, value_name = "LEVEL")]
-    verbosity: Option<Verbosity>,
-    /// Messages with this id; * and ? are wildcards
-    #[arg(long, value_name = "GLOB")]
-    id: Option<Glob>,
-    /// Messages from this component; * and ? are wildcards, and brackets are literal
-    #[arg(long, value_name = "GLOB")]
-    comp: Option<Glob>,
-    /// Messages about this transaction
-    #[arg(long, value_name = "ID")]
-    txn: Option<Txn>,
-    /// Messages with this field, or with NAME=value in their text (repeatable)
-    #[arg(long, value_name = "NAME=GLOB")]
-    field: Vec<Field>,
-    /// Messages with a line that matches
-    #[arg(long, value_name = "RE", value_parser = over_lines)]
-    grep: Option<Regex>,
+    #[command(flatten)]
+    selecting: Selecting,
     /// Also print N messages before and after each match
     #[arg(long, short = 'C', value_name = "N", value_parser = context_size())]
     context: Option<usize>,
@@ -74,6 +55,39 @@ pub struct Args {
     /// The unit of times that the log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     time_unit: Option<Timescale>,
+}
+
+/// The filters that `diff` shares.
+#[derive(Clone, Default, clap::Args)]
+pub struct Selecting {
+    /// This severity and worse: info, warning, error or fatal
+    #[arg(long, value_name = "S")]
+    sev: Option<Severity>,
+    /// Leave out info messages that state a higher verbosity: none, low, medium, high, full, debug or a number
+    #[arg(long, value_name = "LEVEL")]
+    verbosity: Option<Verbosity>,
+    /// Messages with this id; * and ? are wildcards
+    #[arg(long, value_name = "GLOB")]
+    id: Option<Glob>,
+    /// Messages from this component; * and ? are wildcards, and brackets are literal
+    #[arg(long, value_name = "GLOB")]
+    comp: Option<Glob>,
+    /// Messages about this transaction
+    #[arg(long, value_name = "ID")]
+    txn: Option<Txn>,
+    /// Messages with this field, or with NAME=value in their text (repeatable)
+    #[arg(long, value_name = "NAME=GLOB")]
+    field: Vec<Field>,
+    /// Messages with a line that matches
+    #[arg(long, value_name = "RE", value_parser = over_lines)]
+    grep: Option<Regex>,
+}
+
+impl Selecting {
+    pub fn filter(&self, from: Option<Time>, to: Option<Time>) -> Filter {
+        let Selecting { sev, verbosity, id, comp, txn, field, grep } = self.clone();
+        Filter { from, to, sev, verbosity, id, comp, txn, fields: field, grep }
+    }
 }
 
 fn over_lines(pattern: &str) -> Result<Regex, regex::Error> {
@@ -194,17 +208,7 @@ impl Listing<'_> {
             .iter()
             .filter(|input| input.survey.has_bare_times)
             .try_for_each(|input| self.refuse_a_guess(input))?;
-        Ok(Filter {
-            from,
-            to,
-            sev: args.sev,
-            verbosity: args.verbosity,
-            id: args.id.clone(),
-            comp: args.comp.clone(),
-            txn: args.txn.clone(),
-            fields: args.field.clone(),
-            grep: args.grep.clone(),
-        })
+        Ok(args.selecting.filter(from, to))
     }
 
     /// Bare times can be compared with bare times and bounds whatever they count, but with nothing else.
@@ -225,7 +229,7 @@ impl Listing<'_> {
         let (args, filter) = (self.args, self.filter()?);
         let mut read = |progress: &Progress| match &self.inputs[..] {
             // Each message stands alone, so the unwanted ones need hardly be read.
-            [_] if args.shaping() == Shaping::default() && args.verbosity.is_none() => {
+            [_] if args.shaping() == Shaping::default() && args.selecting.verbosity.is_none() => {
                 self.print_hits(&filter, progress, front)
             }
             inputs => {
@@ -236,7 +240,7 @@ impl Listing<'_> {
         // A listing shows its own progress.
         let tallies = if args.count { front::with_progress("counting", read) } else { read(&Progress::default()) }?;
         self.review(&tallies)?;
-        if args.verbosity.is_some() && !tallies.iter().any(|tally| tally.met_verbosity) {
+        if args.selecting.verbosity.is_some() && !tallies.iter().any(|tally| tally.met_verbosity) {
             front::warn("--verbosity left nothing out, because no message states its verbosity; a sidecar's do");
         }
         if args.count {

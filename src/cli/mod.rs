@@ -5,12 +5,14 @@ mod demo;
 mod design;
 mod diff;
 pub mod front;
+mod handshakes;
 mod log;
 mod metrics;
 mod ranking;
 mod reduce;
 mod score;
 mod screen;
+mod transactions;
 mod triage;
 mod wave;
 
@@ -67,8 +69,10 @@ enum Command {
     Metrics(metrics::Args),
     /// Describe a waveform, or print signals' values
     Wave(wave::Args),
-    /// Show where two waveforms part
-    Diff(diff::Args),
+    /// Show where two waveforms, logs or runs part
+    Diff(Box<diff::Args>),
+    /// List the valid/ready interfaces of a waveform, and which stopped first
+    Handshakes(handshakes::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -122,6 +126,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Log(args)) => log::run(args, front),
         Some(Command::Metrics(args)) => metrics::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),
+        Some(Command::Handshakes(args)) => handshakes::run(args, front),
         Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;

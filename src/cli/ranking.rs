@@ -9,9 +9,8 @@ use super::front;
 use super::triage::Reading;
 use crate::config::Settings;
 use crate::diverge::{Comparison, Pair};
-use crate::portable::time::Timescale;
 use crate::suspect::{Failure, Ranking};
-use crate::triage;
+use crate::triage::{self, Run};
 use crate::workbench::{self, RankOptions};
 
 /// Flatten it last, since it opens headings in the help.
@@ -36,13 +35,15 @@ impl RankingArgs {
 }
 
 /// The first error of `log`, with a sentence on its time if that needs one.
-pub fn failure_in(log: &Path, unit: Option<Timescale>, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
-    let options = Reading { time_unit: unit, ..Reading::default() }.options(&Settings::load()?);
-    front::with_progress("reading the log", |progress| {
-        let found = triage::triage(&[log.to_owned()], &options, progress)?;
-        let run = found.runs.first().or(found.running.first()).context("the log holds no run")?;
-        Ok(workbench::failure_of(run, pair, options.time_unit, progress))
-    })
+pub fn failure_in(log: &Path, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
+    let options = reading.options(&Settings::load()?);
+    let found = front::with_progress("reading the log", |progress| triage::triage(&[log.to_owned()], &options, progress))?;
+    failure_of(found.runs.first().or(found.running.first()).context("the log holds no run")?, reading, pair)
+}
+
+pub fn failure_of(run: &Run, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
+    let unit = reading.options(&Settings::load()?).time_unit;
+    Ok(front::with_progress("reading the log", |progress| workbench::failure_of(run, pair, unit, progress)))
 }
 
 /// Also folds the aliases in `comparison`, as far as the RTL shows them.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use super::pairing::{self, Context};
 use super::policy::{self, JsonPolicy};
 use super::suspects;
 use super::wave::{JsonValue, List, Object, time_text, value_text};
@@ -26,11 +27,14 @@ pub struct Report<'a> {
     /// The signals whose intervals were asked for.
     pub tracks: &'a [(MatchId, Track)],
     pub ranking: &'a Ranking,
+    pub context: Context<'a>,
 }
 
 #[derive(Serialize)]
 struct Json<'a, Differences, Intervals> {
     equal: bool,
+    #[serde(flatten)]
+    context: pairing::Json<'a>,
     timescale: Option<String>,
     compared_until: u64,
     compared_signals: usize,
@@ -54,7 +58,7 @@ struct Json<'a, Differences, Intervals> {
 }
 
 #[derive(Serialize)]
-struct Sides<T> {
+pub(super) struct Sides<T> {
     good: T,
     bad: T,
 }
@@ -168,7 +172,7 @@ fn counted(count: usize, noun: &str) -> String {
 
 impl Report<'_> {
     pub fn write_json(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
-        let Report { pair, comparison, at, tracks, ranking } = *self;
+        let Report { pair, comparison, at, tracks, ranking, context } = *self;
         let intervals = tracks.iter().map(|(id, track)| {
             let interval = |span: &Range<u64>| JsonInterval {
                 first: span.start,
@@ -182,6 +186,7 @@ impl Report<'_> {
         let unrecorded = comparison.unrecorded.iter().map(|signal| (signal.id, First { first: signal.first }));
         let json = Json {
             equal: comparison.equal,
+            context: context.json(),
             timescale: pair.timescale().map(|timescale| timescale.to_string()),
             compared_until: comparison.compared_until,
             compared_signals: pair.signal_count(),
@@ -206,6 +211,7 @@ impl Report<'_> {
     /// Lists stop after `top` rows, but for the intervals that were asked for by name.
     pub fn write_text(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
         let Report { pair, comparison, .. } = *self;
+        self.context.write_runs(out)?;
         writeln!(out, "{}", self.headline())?;
         for note in self.remarks().iter().chain(&self.ranking.notes) {
             writeln!(out, "{}", printable(note))?;

@@ -1,12 +1,15 @@
 //! Results as text and as JSON, and a triage in the forms that CI takes.
 
 pub mod diff;
+pub mod handshakes;
 pub mod log;
 pub mod metrics;
+pub mod pairing;
 pub mod policy;
 pub mod score;
 pub mod suspects;
 pub mod triage;
+pub mod txn;
 pub mod wave;
 
 use std::io::{self, Write};

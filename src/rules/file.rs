@@ -22,6 +22,8 @@ struct WrittenFile {
     default: DefaultFingerprint,
     library_roots: List<String>,
     rerun: Option<Text>,
+    rerun_with_waves: Option<Text>,
+    rerun_good_with_waves: Option<Text>,
     rules: List<WrittenRule>,
     merges: List<WrittenMerge>,
     owners: List<WrittenOwner>,
@@ -100,12 +102,24 @@ impl Rules {
             };
             (line, format!("{cause}{hint}"))
         })?;
-        let WrittenFile { version, default, library_roots, rerun, rules, merges, owners } = written.unwrap_or_default();
+        let WrittenFile {
+            version,
+            default,
+            library_roots,
+            rerun,
+            rerun_with_waves,
+            rerun_good_with_waves,
+            rules,
+            merges,
+            owners,
+        } = written.unwrap_or_default();
         let whole_number =
             |text: Text| parsed(&text).map_err(|(line, _)| (line, "the version must be a whole number".to_owned()));
         (self.version, self.default) = (version.map(whole_number).transpose()?, default);
         self.library_roots = library_roots.iter().flatten().map(parsed).collect::<Result<_, _>>()?;
         self.rerun = self.template(rerun)?;
+        self.rerun_with_waves = self.template(rerun_with_waves)?;
+        self.rerun_good_with_waves = self.template(rerun_good_with_waves)?;
         for rule in rules.into_iter().flatten() {
             self.add_rule(line_of(&rule), rule.value)?;
         }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 pub use edit::{Change, Draft, EditError};
 pub use file::parse_id;
-pub use template::Template;
+pub use template::{Template, is_inert};
 
 use crate::log::Glob;
 
@@ -66,6 +66,9 @@ pub struct Rules {
     pub default: DefaultFingerprint,
     pub library_roots: Vec<Glob>,
     pub rerun: Option<Template>,
+    /// The same with dumping on, and that again for the last build that passed.
+    pub rerun_with_waves: Option<Template>,
+    pub rerun_good_with_waves: Option<Template>,
     pub merges: Vec<Merge>,
     rules: Vec<Rule>,
     owners: Vec<(Owned, String)>,

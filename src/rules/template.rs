@@ -47,11 +47,6 @@ impl Template {
     /// A shell command. Values come from logs, and no quoting is safe inside whatever quotes the template has, so there
     /// is no command if a value is missing or holds anything that a shell would act on.
     pub fn render_command(&self, columns: &impl Columns) -> Option<String> {
-        let is_inert = |value: &str| {
-            !value.is_empty()
-                && !value.starts_with('-')
-                && value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+.,:/=@%".contains(c))
-        };
         self.fill(|name| columns.get(name).filter(|value| is_inert(value)).map(Into::into))
     }
 
@@ -59,4 +54,11 @@ impl Template {
         let pieces = self.fields.iter().map(|(before, name)| Some(format!("{before}{}", value(name)?)));
         Some(pieces.collect::<Option<String>>()? + &self.tail)
     }
+}
+
+/// Whether a value is one plain word to a shell, and no option to a program.
+pub fn is_inert(value: &str) -> bool {
+    !value.is_empty()
+        && !value.starts_with('-')
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+.,:/=@%".contains(c))
 }

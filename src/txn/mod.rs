@@ -6,11 +6,15 @@
 
 mod align;
 mod diff;
+mod handshakes;
 mod hunks;
+mod interfaces;
 mod noise;
 mod read;
 
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
+pub use handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};
+pub use interfaces::Interface;
 
 const GOOD: usize = 0;
 const BAD: usize = 1;

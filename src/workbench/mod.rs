@@ -3,17 +3,21 @@
 mod clock;
 mod demo;
 mod logs;
+mod pairing;
 mod picker;
 mod ranking;
 mod request;
+mod rerun;
 pub mod tuning;
 mod waves;
 
 pub use clock::{BareUnit, UnitClues};
 pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 pub use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs, YOUNG_LOG};
+pub use pairing::{Pairing, RunPair, open_logs, stimulus};
 pub use picker::Picked;
 pub use ranking::{RankError, RankOptions, failure_of, rank};
-pub use request::{Opened, Request, RequestError, Subject, single_run};
+pub use request::{Opened, Request, RequestError, Subject, is_waveform, single_run};
+pub use rerun::Reruns;
 pub use tuning::{Revision, Saved, Sorted};
 pub use waves::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};

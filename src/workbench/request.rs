@@ -98,7 +98,7 @@ impl Request {
 }
 
 /// A file named like a waveform counts as one whatever it holds, so that its fault is reported as a waveform's.
-fn is_waveform(path: &Path) -> Result<bool, RequestError> {
+pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
         _ if found.is_dir() => Ok(false),
@@ -112,7 +112,10 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError>
     if path.is_file() {
         return Ok(triage::run_of(path));
     }
-    let Triage { runs, running, .. } = triage::triage(&[path.to_owned()], &triage::Options::default(), progress)?;
-    let found = <[Run; 1]>::try_from([runs, running].concat());
+    only_run(path, &triage::triage(&[path.to_owned()], &triage::Options::default(), progress)?)
+}
+
+pub(super) fn only_run(path: &Path, triage: &Triage) -> Result<Run, RequestError> {
+    let found = <[Run; 1]>::try_from([&triage.runs[..], &triage.running].concat());
     found.map(|[run]| run).map_err(|runs| RequestError::SeveralRuns { path: path.to_owned(), count: runs.len() })
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Request;
+use super::pairing::namesakes;
 use crate::diverge::{Comparison, MatchId, Pair, Policy, Track};
 use crate::input::Progress;
 use crate::portable::time::{Time, Timescale};
@@ -30,8 +31,8 @@ impl WaveFiles {
             return (None, Some("no waveform: rerun this seed with dumping on".to_owned()));
         };
         let twin_waves = run.twin.as_ref().map_or(&[][..], |twin| &twin.waves);
-        if let Some(good) = twin_waves.iter().find(|good| good.file_name() == bad.file_name()).or(twin_waves.first()) {
-            return (Some(WaveFiles::Pair { good: good.clone(), bad }), None);
+        if let Some([good, bad]) = namesakes(twin_waves, &run.waves) {
+            return (Some(WaveFiles::Pair { good, bad }), None);
         }
         let advice = match (&run.twin, &request.triage.baseline) {
             _ if run.verdict == Verdict::Pass => None,

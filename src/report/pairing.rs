@@ -1,0 +1,85 @@
+//! What is said of two runs before their differences, and of how to get a pair.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::diff::Sides;
+use crate::portable::text::printable;
+use crate::triage::{Run, Verdict};
+use crate::workbench::{Reruns, RunPair, stimulus};
+
+/// Both are `None` when files were named rather than runs.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    pub runs: Option<&'a RunPair>,
+    pub reruns: Option<&'a Reruns>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Json<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runs: Option<JsonRuns<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rerun: Option<&'a Reruns>,
+}
+
+#[derive(Serialize)]
+struct JsonRuns<'a> {
+    #[serde(flatten)]
+    sides: Sides<JsonRun<'a>>,
+    same_stimulus: Option<bool>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct JsonRun<'a> {
+    path: String,
+    verdict: Verdict,
+    test: Option<&'a str>,
+    seed: Option<&'a str>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn json(self) -> Json<'a> {
+        let run = |run: &'a Run| JsonRun {
+            path: run.path.display().to_string(),
+            verdict: run.verdict,
+            test: run.test.as_deref(),
+            seed: run.seed.as_deref(),
+        };
+        let runs = self.runs.map(|runs| JsonRuns {
+            sides: [&runs.good, &runs.bad].map(run).into(),
+            same_stimulus: runs.has_same_stimulus(),
+            warnings: runs.warnings(),
+        });
+        Json { runs, rerun: self.reruns }
+    }
+
+    /// All there is to say of a run that has no twin.
+    pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        super::write_json(out, &self.json())
+    }
+
+    pub fn write_runs(self, out: &mut impl Write) -> io::Result<()> {
+        let Some(runs) = self.runs else { return Ok(()) };
+        for (word, run) in [("good", &runs.good), ("bad ", &runs.bad)] {
+            let error = run.first_error.as_ref().map(|error| {
+                let time = error.time.as_ref().map(|time| format!(" at {time}")).unwrap_or_default();
+                format!(", fails{time}: {}", error.msg.lines().next().unwrap_or_default())
+            });
+            let line = format!("{word}  {}  {}{}", run.path.display(), stimulus(run), error.unwrap_or_default());
+            writeln!(out, "{}", printable(&line))?;
+        }
+        runs.warnings().iter().try_for_each(|warning| writeln!(out, "{}", printable(warning)))?;
+        writeln!(out)
+    }
+
+    pub fn write_reruns(self, out: &mut impl Write) -> io::Result<()> {
+        let Some(Reruns { good, bad, notes }) = self.reruns else { return Ok(()) };
+        let gap = if self.runs.is_some() { "\n" } else { "" };
+        writeln!(out, "{gap}To get two waveforms to compare, repeat the run with dumping on:")?;
+        writeln!(out, "  last good build:  {}\n  failing build:    {}", printable(good), printable(bad))?;
+        notes.iter().try_for_each(|note| writeln!(out, "{note}"))
+    }
+}

@@ -1,0 +1,140 @@
+//! A failing run and the run to compare it with: whether they are a fair pair, and which of their files to compare.
+
+use std::path::{Path, PathBuf};
+
+use super::request::only_run;
+use super::rerun::Reruns;
+use super::{BareUnit, RequestError, UnitClues};
+use crate::input::{InputError, Progress, Source};
+use crate::log::{Layout, Survey};
+use crate::portable::time::Timescale;
+use crate::triage::{self, Run, Triage, Verdict, run_of};
+use crate::txn::Log;
+
+#[derive(Clone, Debug)]
+pub struct RunPair {
+    pub good: Run,
+    pub bad: Run,
+}
+
+/// What a failing run can be compared with.
+#[derive(Clone, Debug)]
+pub struct Pairing {
+    /// The baseline's pass of the same test and seed.
+    pub pair: Option<RunPair>,
+    /// How to get a pair with waveforms, unless that is one.
+    pub reruns: Option<Reruns>,
+}
+
+impl Pairing {
+    /// `run` is one of `triage`'s. This may read the start of its log.
+    pub fn of(run: &Run, triage: &Triage) -> Pairing {
+        let twin =
+            run.twin.as_ref().and_then(|twin| triage.baseline.iter().flatten().find(|good| good.path == twin.path));
+        let pair = twin.map(|good| RunPair { good: good.clone(), bad: run.clone() });
+        let has_waves = pair.as_ref().is_some_and(|pair| pair.waves().is_some());
+        Pairing { pair, reruns: (!has_waves).then(|| Reruns::of(run, &triage.rules)) }
+    }
+
+    /// The one run at `path`, and its twin in the baseline that `options` name.
+    pub fn open(path: &Path, options: &triage::Options, progress: &Progress) -> Result<(Run, Pairing), RequestError> {
+        let triage = triage::triage(&[path.to_owned()], options, progress)?;
+        let run = with_companions(only_run(path, &triage)?);
+        Ok((run.clone(), Pairing::of(&run, &triage)))
+    }
+}
+
+/// A log that is named by itself still has its run's waveform beside it.
+fn with_companions(mut run: Run) -> Run {
+    if run.path.is_file() && run.waves.is_empty() {
+        run.waves = run_of(&run.path).waves;
+    }
+    run
+}
+
+impl RunPair {
+    /// Each path is a run's folder or its log.
+    pub fn open(
+        good: &Path,
+        bad: &Path,
+        options: &triage::Options,
+        progress: &Progress,
+    ) -> Result<RunPair, RequestError> {
+        let options = &triage::Options { baseline: None, ..options.clone() };
+        let run =
+            |path: &Path| only_run(path, &triage::triage(&[path.to_owned()], options, progress)?).map(with_companions);
+        Ok(RunPair { good: run(good)?, bad: run(bad)? })
+    }
+
+    /// Whether test and seed are the same; `None` if what is known agrees, but the seeds are not known.
+    pub fn has_same_stimulus(&self) -> Option<bool> {
+        let same = |field: fn(&Run) -> Option<&String>| Some(field(&self.good)? == field(&self.bad)?);
+        let same_test = same(|run| run.test.as_ref())
+            .map(|same| same || self.good.tests.iter().any(|test| Some(test) == self.bad.test.as_ref()));
+        if same_test == Some(false) { same_test } else { same(|run| run.seed.as_ref()) }
+    }
+
+    /// What makes the pair less telling than it looks.
+    pub fn warnings(&self) -> Vec<String> {
+        let (good, bad) = (stimulus(&self.good), stimulus(&self.bad));
+        let what = if self.good.test == self.bad.test { "seeds" } else { "tests" };
+        let pairing = match self.has_same_stimulus() {
+            Some(true) => None,
+            Some(false) => Some(format!(
+                "THE {} DIFFER: the good run is {good}, the bad run {bad}. Other stimulus differs everywhere, so this diff means little.",
+                what.to_uppercase()
+            )),
+            None => Some("A run does not state its seed. The diff means little unless both had the same.".to_owned()),
+        };
+        let verdicts = match (self.good.verdict, self.bad.verdict) {
+            (Verdict::Pass, _) => None,
+            (_, Verdict::Pass) => Some("The good run did not pass and the bad run did. The good one comes first."),
+            _ => Some("The good run did not pass either."),
+        };
+        pairing.into_iter().chain(verdicts.map(str::to_owned)).collect()
+    }
+
+    pub fn waves(&self) -> Option<[PathBuf; 2]> {
+        namesakes(&self.good.waves, &self.bad.waves)
+    }
+
+    /// Sidecars if both runs have one, since they hold what the log's verbosity leaves out.
+    pub fn logs(&self) -> Option<[PathBuf; 2]> {
+        let telling = |run: &Run| run.sidecars.iter().filter(|path| has_messages(path)).cloned().collect::<Vec<_>>();
+        namesakes(&telling(&self.good), &telling(&self.bad)).or_else(|| namesakes(&self.good.logs, &self.bad.logs))
+    }
+}
+
+/// Such as `dma_copy seed 17`.
+pub fn stimulus(run: &Run) -> String {
+    let test = run.test.as_deref().unwrap_or("an unnamed test");
+    run.seed.as_ref().map_or_else(|| test.to_owned(), |seed| format!("{test} seed {seed}"))
+}
+
+/// Two files of one name, or else the first of each.
+pub(super) fn namesakes(good: &[PathBuf], bad: &[PathBuf]) -> Option<[PathBuf; 2]> {
+    let bad = bad.first()?;
+    let good = good.iter().find(|good| good.file_name() == bad.file_name()).or(good.first())?;
+    Some([good.clone(), bad.clone()])
+}
+
+/// Whether a sidecar starts with routine messages, as against only metrics or a failure.
+fn has_messages(sidecar: &Path) -> bool {
+    crate::input::head(sidecar, 64 << 10).is_ok_and(|head| memchr::memmem::find(&head, b"\"INFO\"").is_some())
+}
+
+/// Opens two logs or sidecars for `txn::compare`, each with the unit of its bare times where its run tells that.
+pub fn open_logs(paths: &[PathBuf; 2], given: Option<Timescale>, progress: &Progress) -> Result<[Log; 2], InputError> {
+    let open = |path: &Path| -> Result<Log, InputError> {
+        let source = Source::open(path, progress)?;
+        let survey = if Layout::of(&source)? == Layout::Text { Survey::of(&source)? } else { Survey::default() };
+        if !survey.has_bare_times || !path.is_file() {
+            return Ok(Log { source, unit: given.or(survey.precision) });
+        }
+        let Run { sidecars, waves, .. } = run_of(path);
+        let found = BareUnit::find(path, survey.precision, &UnitClues { given, sidecars, waves }, progress);
+        Ok(Log { source, unit: found.map(|found| found.unit) })
+    };
+    let (good, bad) = rayon::join(|| open(&paths[0]), || open(&paths[1]));
+    Ok([good?, bad?])
+}
