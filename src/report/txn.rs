@@ -30,6 +30,7 @@ struct Json<'a> {
     #[serde(flatten)]
     counts: Counts,
     first_wrong: Option<JsonRow<'a>>,
+    shared_lines: u64,
     hunk_count: u64,
     hunks: Vec<JsonHunk<'a>>,
     #[serde(flatten)]
@@ -153,6 +154,7 @@ impl Report<'_> {
             files: files.into(),
             counts: diff.counts,
             first_wrong: diff.first_wrong.map(row),
+            shared_lines: diff.shared_lines,
             hunk_count: diff.hunk_count,
             hunks: diff.hunks.iter().map(hunk).collect(),
             handshakes: self.handshakes.as_ref().map(Table::json),
@@ -185,8 +187,12 @@ impl Report<'_> {
             };
         };
         let time = first.time().map(|time| format!(" at {}", time_text(&diff.logs[1], time))).unwrap_or_default();
-        let (all, good, bad) = (tally(diff.counts), grouped(&good), grouped(&bad));
-        format!("The first wrong transaction is {}{time}. In all {all}, of {good} good and {bad} bad.", kind(first))
+        let among = if diff.shared_lines == 0 {
+            format!(", of {} good and {} bad", grouped(&good), grouped(&bad))
+        } else {
+            String::new()
+        };
+        format!("The first wrong transaction is {}{time}. In all {}{among}.", kind(first), tally(diff.counts))
     }
 
     fn write_hunk(&self, out: &mut impl Write, hunk: &Hunk) -> io::Result<()> {

@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::align::{Aligner, WAITING_LIMIT};
 use super::hunks::{Hunks, order};
 use super::read::{Facts, Reader};
+use super::start::{Start, shared_start};
 use super::{BAD, GOOD};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Filter, Layout};
@@ -131,6 +132,8 @@ pub struct LogDiff {
     /// This and `counts` take in what was not kept.
     pub hunk_count: u64,
     pub counts: Counts,
+    /// Lines at the start that are the same in both logs, and whose transactions were not counted.
+    pub shared_lines: u64,
     /// The good log, then the bad.
     pub logs: [Summary; 2],
 }
@@ -144,15 +147,17 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         return Err(unusable(&logs[BAD], "a log cannot be compared with a sidecar; name two of one kind"));
     }
     let readers = [GOOD, BAD].map(|side| Reader { log: &logs[side], layout: layouts[side], options });
-    let (mut found, facts) = align(&readers, options.waiting_limit.unwrap_or(WAITING_LIMIT), progress)?;
+    let limit = options.waiting_limit.unwrap_or(WAITING_LIMIT);
+    let mut start = shared_start(logs.each_ref().map(|log| &log.source), progress)?;
+    let (mut found, mut facts) = align(&readers, start, limit, progress)?;
+    // Bytes that are the same in both may still be torn, and that is no ground for "equal".
+    if found.total == 0 && std::mem::take(&mut start) != Start::default() {
+        (found, facts) = align(&readers, start, limit, progress)?;
+    }
     let summary = |side: usize| -> Result<Summary, TxnError> {
-        let is_unitless = facts[side].has_bare_times && logs[side].unit.is_none();
-        let other = &facts[1 - side];
-        if is_unitless
-            && !options.ignore_time
-            && (other.has_units || logs[1 - side].unit.is_some())
-            && !(other.has_bare_times && logs[1 - side].unit.is_none())
-        {
+        let lacks_unit = |side: usize| facts[side].has_bare_times && logs[side].unit.is_none();
+        let (is_unitless, twin) = (lacks_unit(side), &facts[1 - side]);
+        if is_unitless && !options.ignore_time && !lacks_unit(1 - side) && (twin.has_units || twin.has_bare_times) {
             return Err(unusable(
                 &logs[side],
                 "its times have no unit, and its twin's do; give --time-unit or --ignore-time",
@@ -181,15 +186,20 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         rows.push(Row { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
     }
     let first_wrong = drafts.first().map(|draft| hunks[0].rows[draft.lead]);
-    Ok(LogDiff { equal, rows, first_wrong, hunks, hunk_count, counts, logs })
+    Ok(LogDiff { equal, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines_before, logs })
 }
 
-fn align(readers: &[Reader; 2], limit: usize, progress: &Progress) -> Result<(Hunks, [Facts; 2]), InputError> {
+fn align(
+    readers: &[Reader; 2],
+    start: Start,
+    limit: usize,
+    progress: &Progress,
+) -> Result<(Hunks, [Facts; 2]), InputError> {
     std::thread::scope(|scope| {
         let [(good, good_items), (bad, bad_items)] = readers.each_ref().map(|reader| {
             let (sender, batches) = mpsc::sync_channel(READ_AHEAD);
             let send = move |items| sender.send(items).map_or(ControlFlow::Break(()), ControlFlow::Continue);
-            (scope.spawn(move || reader.read(progress, send)), batches.into_iter().flatten())
+            (scope.spawn(move || reader.read(start, progress, send)), batches.into_iter().flatten())
         });
         let (mut aligner, mut items) = (Aligner::new(limit), [good_items, bad_items]);
         let mut side = GOOD;

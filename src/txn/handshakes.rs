@@ -203,7 +203,14 @@ pub fn transfers(
 fn describe(wave: &Wave, interface: &Interface, state: &State, text: &mut String) {
     use std::fmt::Write;
     text.clear();
-    for (name, signal) in &interface.payload {
+    // Write data means nothing in a read, nor read data in a write, and either often holds leftovers.
+    let direction = interface.payload.iter().find(|(name, _)| ["write", "we", "wen", "wstrb"].contains(&name.as_str()));
+    let idle_data = match direction.and_then(|&(_, signal)| state.value(wave.hierarchy(), signal).to_u64()) {
+        Some(0) => "wdata",
+        Some(_) => "rdata",
+        None => "",
+    };
+    for (name, signal) in interface.payload.iter().filter(|(name, _)| name != idle_data) {
         let (value, gap) = (state.value(wave.hierarchy(), *signal), if text.is_empty() { "" } else { " " });
         // Hex would hide the known bits of a nibble that has an unknown one.
         let hides_bits = |digits: &&str| {

@@ -83,6 +83,7 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
             let own = format!("{}{ending}", stem.trim_end_matches('_'));
             let parts = [hierarchy.scope_path(scope), own].into_iter().filter(|part| !part.is_empty());
             let name = parts.collect::<Vec<_>>().join(".");
+            let name = if ready.is_some() && !name.is_empty() { name } else { wave.name(valid) };
             let clock = clock.or_else(|| nearest_clock(wave, &members, scope, stem));
             let rank = (clock.is_none(), payload.is_empty(), hierarchy.ancestry(scope).count());
             candidates.push((

@@ -11,6 +11,7 @@ mod hunks;
 mod interfaces;
 mod noise;
 mod read;
+mod start;
 
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
 pub use handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};

@@ -16,10 +16,12 @@ const CLOCK: &str = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d+)?";
 static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
     let starts = [
         r"(?:VCD|FST|LXT2?) (?:info|warning):",
+        r"(?:- )?\S+:\d+: (?:Verilog \$finish|\$finish called at)",
         r"- (?:Verilator:|V e r i l a t i o n|S i m u l a t i o n)",
-        r"(?:CPU [Tt]ime|Start time|End time|Elapsed time|Command(?: line)?|Host(?:name)?|HOST(?:NAME)?) *: *\S+(?: *$| .*[-+,;]|.*seconds)",
-        r"(?:Elapsed time was|Chronologic VCS|Contains Synopsys|Compiler version|Runtime version|TOOL:|=[NWF]:\[UsageMeter)",
-        r"(?:Version \w-20\d\d|vsim +-|Loading [\w/.]+\.[\w(]|// |(?:SW|IP|SharedData) Build )",
+        r"(?:CPU [Tt]ime: .*seconds|(?:Start|End) time: \d+:\d\d:|Elapsed time was [\d.]+ seconds)",
+        r"(?:Command(?: line)? *: *(?:\S*/)?(?:simv|vcs |xsim)|vsim +-|Loading [\w/.]+\.\w+(?:\(\w+\))?$)",
+        r"(?:Chronologic VCS|Contains Synopsys|Compiler version|Version \w-20\d\d|TOOL:|=[NWF]:\[UsageMeter)",
+        r"(?:// +(?:Questa|ModelSim|Version|Copyright)|(?:SW|IP|SharedData) Build )",
         r"(?:Running On|Host memory|Swap memory|Process ID|Start of session at|Current directory|Log file|Journal file) *:",
         r"(?:INFO: \[Common 17-206\]|run: Time \(s\)|(?:real|user|sys)\s+\d+m\d)",
     ];
@@ -39,7 +41,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:[\w.+~-]*/)+([\w.-]*\w\.[a-z]\w*)\b".to_owned(),
         r"\B/(?:home|tmp|proj|projects?|scratch|work|nfs|net|mnt|users?|var|opt|tools)(?:/[\w.+~-]+)+".to_owned(),
         r"(?i:(?:cpu|wall|real)[ _-]?(?:clock)?[ _]?time[ :=]+[\d.]+ ?(?:s|sec|seconds)\b)".to_owned(),
-        r"\b(?:on host:? |hostname[ :=]+)[a-zA-Z][\w.-]*".to_owned(),
+        r"\b(?:on host:? |[Hh]ostname[ :=]+)[a-zA-Z][\w.-]*".to_owned(),
     ];
     pattern(&kinds.join("|"))
 });
@@ -87,7 +89,7 @@ impl<'a> Masks<'a> {
 
 #[inline]
 fn may_hold_noise(text: &[u8]) -> bool {
-    // Without an early exit this is vectorised. The four bytes `-./:` lie close together.
+    // Without an early exit this is vectorised. The bytes `-./` are neighbours.
     let has_mark = text.iter().fold(false, |found, &byte| found | (byte.wrapping_sub(b'-') < 3) | (byte == b':'));
     has_mark || text.has("host")
 }

@@ -6,16 +6,19 @@ use std::ops::ControlFlow;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::noise::{Masks, is_left_out, is_noisy_field};
+use super::start::Start;
 use super::{Log, Options, Side};
 use crate::input::{InputError, Progress};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
-use crate::log::sidecar::Record;
-use crate::log::{self, Entry, Filter, Layout, Mark, Severity, Span, each_entry, leading_time, scan, with_entry_at};
+use crate::log::sidecar::{Fields, Record, Value};
+use crate::log::{
+    self, Entry, Filter, Layout, Mark, Severity, Span, each_entry, leading_time, scan_from, with_entry_at,
+};
 use crate::portable::time::{Stamp, Time, Timescale};
 
-/// How far from its end a log is searched for the sign that its test concluded.
-const TAIL_BYTES: u64 = 256 << 10;
+/// How far from either end a log is searched for the signs that its test started and concluded.
+const END_BYTES: u64 = 256 << 10;
 /// Text past this is compared, but not shown.
 const SHOWN_BYTES: usize = 2000;
 
@@ -38,8 +41,6 @@ pub struct Facts {
     pub has_bare_times: bool,
     pub has_units: bool,
     torn: u64,
-    /// A test started, and so owes a conclusion.
-    opened: bool,
     ended: bool,
 }
 
@@ -71,10 +72,11 @@ impl Reader<'_> {
     /// Hands the items to `send` in file order, until it breaks.
     pub fn read(
         &self,
+        start: Start,
         progress: &Progress,
         mut send: impl FnMut(Vec<Item>) -> ControlFlow<()>,
     ) -> Result<Facts, InputError> {
-        let (mut facts, mut first_line) = (Facts::default(), 1);
+        let (mut facts, mut first_line) = (Facts::default(), start.lines_before + 1);
         let work = |span: Span| {
             let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options));
             match self.layout {
@@ -82,24 +84,30 @@ impl Reader<'_> {
                 Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
             }
         };
-        scan(&self.log.source, self.layout, progress, work, |Part { mut items, untimed, lines, facts: found }| {
-            items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
-            items.iter_mut().for_each(|item| item.line += first_line);
-            if self.options.filter.bounds_time() {
-                items.retain(|item| self.options.filter.admits_time(item.time));
-            }
-            first_line += lines;
-            facts = Facts {
-                items: facts.items + items.len() as u64,
-                last_time: found.last_time.or(facts.last_time),
-                has_bare_times: facts.has_bare_times | found.has_bare_times,
-                has_units: facts.has_units | found.has_units,
-                torn: facts.torn + found.torn,
-                opened: facts.opened | found.opened,
-                ended: facts.ended | found.ended,
-            };
-            send(items)
-        })?;
+        scan_from(
+            &self.log.source,
+            self.layout,
+            start.offset,
+            progress,
+            work,
+            |Part { mut items, untimed, lines, facts: found }| {
+                items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
+                items.iter_mut().for_each(|item| item.line += first_line);
+                if self.options.filter.bounds_time() {
+                    items.retain(|item| self.options.filter.admits_time(item.time));
+                }
+                first_line += lines;
+                facts = Facts {
+                    items: facts.items + items.len() as u64,
+                    last_time: found.last_time.or(facts.last_time),
+                    has_bare_times: facts.has_bare_times | found.has_bare_times,
+                    has_units: facts.has_units | found.has_units,
+                    torn: facts.torn + found.torn,
+                    ended: facts.ended | found.ended,
+                };
+                send(items)
+            },
+        )?;
         Ok(facts)
     }
 
@@ -117,8 +125,6 @@ impl Reader<'_> {
                 stamp.resolve(self.log.unit.unwrap_or(Timescale::NANOSECOND))
             });
             part.facts.last_time = time.or(part.facts.last_time);
-            part.facts.opened |=
-                entry.message.as_ref().is_some_and(|message| matches!(message.mark, Some(Mark::Opened(_))));
             let is_untimed_info = entry.message.as_ref().is_none_or(|message| message.sev == Severity::Info);
             let is_chatter = is_untimed_info && time.is_none() && masks.is_chatter(content(entry.raw).trim_ascii());
             if !is_chatter && filter.admits_entry(entry) {
@@ -162,7 +168,6 @@ impl Reader<'_> {
                     part.push(FxBuildHasher.hash_one(stream), key.finish(), record.offset);
                 }
             } else {
-                part.facts.opened |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"run");
                 part.facts.ended |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"end");
             }
             part.lines += 1;
@@ -171,7 +176,7 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn compared_fields<'r>(&self, record: &Record<'r>) -> impl Iterator<Item = (&'r [u8], log::sidecar::Value<'r>)> {
+    fn compared_fields<'r>(&self, record: &Record<'r>) -> impl Iterator<Item = (&'r [u8], Value<'r>)> {
         let is_noise = |name: &[u8]| is_noisy_field(name) || (name == b"line" && record.get("file").is_some());
         let fields = record.fields().iter().copied();
         fields.filter(move |(name, _)| !is_left_out(name) && (self.options.keep_noise || !is_noise(name)))
@@ -192,7 +197,7 @@ impl Reader<'_> {
         }
         let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
         let tail =
-            uncoloured(source.slice(source.len().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize, bytes)?, scratch);
+            uncoloured(source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?, scratch);
         let concludes = |(_, line)| {
             let mark = recognise(content(line)).and_then(|line| line.mark());
             matches!(
@@ -206,12 +211,21 @@ impl Reader<'_> {
                 )
             )
         };
+        // A test that starts owes a conclusion.
+        let opens = || {
+            let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
+            let is_opening = |(_, line): (usize, &[u8])| match self.layout {
+                Layout::Text => matches!(recognise(content(line)).and_then(|line| line.mark()), Some(Mark::Opened(_))),
+                Layout::Sidecar => Fields::of(line).any(|(name, value)| name == b"kind" && *value.bytes() == *b"run"),
+            };
+            Ok::<_, InputError>(lines(uncoloured(source.slice(0, END_BYTES as usize, bytes)?, scratch)).any(is_opening))
+        };
         let fault = match self.layout {
             Layout::Sidecar if facts.torn > 0 => Some("some lines are not whole JSON"),
-            Layout::Sidecar => (facts.opened && !facts.ended).then_some("it stops before its end record"),
+            Layout::Sidecar => (!facts.ended && opens()?).then_some("it stops before its end record"),
             Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
             Layout::Text if lines(tail).any(concludes) => None,
-            Layout::Text if facts.opened => Some("it stops before its test concludes"),
+            Layout::Text if opens()? => Some("it stops before its test concludes"),
             Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line has no end"),
         };
         Ok(fault.map(str::to_owned))

@@ -217,3 +217,25 @@ fn diff_finds_the_planted_registers_between_icarus_and_verilator() {
     diff_finds_the_planted_registers([Icarus, Verilator]);
     diff_finds_the_planted_registers([Verilator, Icarus]);
 }
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_sound_design_is_equal_on_icarus_and_verilator_under_the_right_policy() {
+    let scratch = Scratch::new();
+    simulate(&scratch, "icarus", program(Icarus, Sound), "job_parity", "207");
+    simulate(&scratch, "verilator", program(Verilator, Sound), "job_parity", "207");
+    simulate(&scratch, "leaking", program(Verilator, Buggy), "job_parity", "207");
+    let diff = |bad: &str, options: &[&str]| scratch.json(&[&["diff", "icarus", bad], options].concat());
+
+    let exact = diff("verilator", &[]);
+    assert!(exact["equal"] == false && exact["notes"].to_string().contains("--x-until reset"), "{}", exact["notes"]);
+    for options in [
+        &["--x", "any", "--common"][..],
+        &["--x", "zero", "--from", "40ns", "--common"],
+        &["--handshakes"],
+        &["--transactions"],
+    ] {
+        assert_eq!(diff("verilator", options)["equal"], true, "{options:?}");
+        assert_eq!(diff("leaking", options)["equal"], false, "{options:?}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dvlens::diverge::{MatchId, Pair, Probes, Standing};
+use dvlens::diverge::{Edge, MatchId, Pair, Policy, Probes, Standing, Unknowns};
 use dvlens::input::{Progress, Source};
 use dvlens::wave::{Value, Wave};
 use proptest::prelude::*;
@@ -234,6 +234,114 @@ fn check_pair(runs: &[Run; 2], texts: &[String; 2], block_bytes: u64, at: Option
     assert_eq!(comparison.equal, equal);
 }
 
+#[derive(Debug)]
+struct Lenience {
+    edge: Option<Edge>,
+    tolerance: u64,
+    offset: i64,
+    from: u64,
+    to: u64,
+    epsilon: f64,
+    unknowns: Unknowns,
+    unknowns_until: u64,
+}
+
+impl Lenience {
+    fn drawn(dice: &mut Dice) -> Lenience {
+        Lenience {
+            edge: dice.pick(&[None, None, Some(Edge::Rising), Some(Edge::Falling), Some(Edge::Both)]),
+            tolerance: dice.pick(&[0, 0, 2, 4]),
+            offset: dice.pick(&[0, 0, 1, 3, -1, -4]),
+            from: dice.pick(&[0, 0, 5]),
+            to: dice.pick(&[99, 99, 17]),
+            epsilon: dice.pick(&[0.0, 1e-6]),
+            unknowns: dice.pick(&[Unknowns::Differs, Unknowns::Zero, Unknowns::Any]),
+            unknowns_until: dice.pick(&[99, 12]),
+        }
+    }
+
+    fn policy(&self) -> Policy {
+        let stamp = |ticks: u64| ticks.to_string().parse().ok();
+        Policy {
+            clock: Some("tb.s0".to_owned()),
+            edge: self.edge,
+            tolerance: stamp(self.tolerance),
+            offset: self.offset.to_string().parse().ok(),
+            from: stamp(self.from),
+            to: stamp(self.to),
+            epsilon: Some(self.epsilon),
+            unknowns: Some(self.unknowns),
+            unknowns_until: self.unknowns_until.to_string().parse().ok(),
+            ..Policy::default()
+        }
+    }
+
+    fn agree(&self, values: &[Value; 2], tick: u64) -> bool {
+        let unknown = |digit: char| "xzu".contains(digit) && tick < self.unknowns_until;
+        let bits_agree = |(a, b): (char, char)| match self.unknowns {
+            Unknowns::Differs => a == b,
+            Unknowns::Zero => [a, b].iter().all(|&digit| digit == '0' || unknown(digit)) || a == b,
+            Unknowns::Any => a == b || unknown(a) || unknown(b),
+        };
+        match values {
+            [Value::Bits(a), Value::Bits(b)] => a.chars().zip(b.chars()).all(bits_agree),
+            [Value::Real(a), Value::Real(b)] => (a - b).abs() <= self.epsilon,
+            [a, b] => a == b,
+        }
+    }
+}
+
+/// Works tick by tick: finds each stretch that differs, and then asks whether it counts.
+fn check_policy(runs: &[Run; 2], texts: &[String; 2], terms: &Lenience, block_bytes: u64, at: u64) {
+    let progress = &Progress::default();
+    let [good, bad] = texts.each_ref().map(|text| {
+        Wave::with_block_size(Source::from_bytes("run.vcd", text.as_str()), block_bytes, progress).unwrap()
+    });
+    let pair = Pair::under(good, bad, &terms.policy(), progress).unwrap();
+    let good_end = runs[0].end().saturating_add_signed(terms.offset);
+    let (from, until) = (terms.from.max(terms.offset.max(0) as u64), good_end.min(runs[1].end()).min(terms.to));
+    let is_edge = |tick: u64| match [tick - 1, tick].map(|tick| runs[1].value(0, tick).to_u64()) {
+        [Some(0), Some(1)] => terms.edge != Some(Edge::Falling),
+        [Some(1), Some(0)] => terms.edge != Some(Edge::Rising),
+        _ => false,
+    };
+    let comparison = pair.compare_with(Probes { at: Some(at), cycle: pair.bad().find("tb.s0") }, progress);
+    if terms.edge.is_some() && !(from + 1..=until).any(is_edge) {
+        return assert!(comparison.is_err(), "no edge, so nothing was compared");
+    }
+    let (comparison, at) = (comparison.unwrap(), at.min(until));
+    let ids: Vec<_> = (0..runs[0].shapes.len() as u32).map(MatchId).collect();
+    let mut equal = good_end == runs[1].end() || terms.to == until;
+    for (signal, track) in pair.tracks(&ids, progress).unwrap().iter().enumerate() {
+        let values =
+            |tick: u64| [runs[0].value(signal, tick.saturating_add_signed(-terms.offset)), runs[1].value(signal, tick)];
+        let missing = |tick| values(tick).iter().filter(|value| **value == Value::NotRecorded).count();
+        let differs = |tick| missing(tick) == 0 && !terms.agree(&values(tick), tick);
+        let is_seen = |tick| differs(tick) && (terms.edge.is_none() || (tick < until && is_edge(tick + 1)));
+        let (mut expected, mut next) = (Vec::new(), from);
+        while let Some(seen) = (next..=until).find(|&tick| is_seen(tick)) {
+            let start =
+                (next..=seen).rev().take_while(|&tick| differs(tick) && values(tick) == values(seen)).last().unwrap();
+            next = (seen..=until).find(|&tick| missing(tick) == 0 && !differs(tick)).unwrap_or(until + 1);
+            expected.extend((next > until || next - start >= terms.tolerance).then_some(start..next));
+        }
+        assert_eq!(track.intervals, expected, "s{signal} under {terms:?}");
+        assert!((from..=until).all(|tick| [track.good.value_at(tick), track.bad.value_at(tick)] == values(tick)));
+        equal &= expected.is_empty() && !(from..=until).any(|tick| missing(tick) == 1);
+
+        let found = comparison.differences.iter().find(|difference| difference.id == ids[signal]);
+        assert_eq!(found.map(|found| found.first), expected.first().map(|first| first.start), "{terms:?}");
+        let Some(found) = found else { continue };
+        assert_eq!([found.good.clone(), found.bad.clone()], values(found.first));
+        assert_eq!(found.healed, expected.last().map(|last| last.end).filter(|&end| end <= until));
+        assert_eq!(found.first_cycle, runs[1].value(0, found.first).to_u64());
+        let moment = found.at.clone().unwrap();
+        assert_eq!(moment.standing == Standing::Open, expected.iter().any(|span| span.contains(&at)));
+        assert!(at < from || [moment.good, moment.bad] == values(at));
+    }
+    assert_eq!((comparison.equal, comparison.compared_until), (equal, until), "{terms:?}");
+}
+
 fn dice() -> impl Strategy<Value = TestRng> {
     Just(()).prop_perturb(|(), rng| rng)
 }
@@ -255,6 +363,26 @@ proptest! {
         let texts = [text(0), text(1)];
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| check_pair(&runs, &texts, block_bytes, at));
+    }
+
+    #[test]
+    fn a_policy_gives_the_comparison_and_the_tracks_that_the_model_says(
+        content in dice(),
+        block_bytes in prop::sample::select(vec![1, 33, 1 << 20]),
+        at in 0u64..50,
+    ) {
+        let mut dice = Dice(content);
+        let mut runs = dice.runs();
+        // The first signal becomes a clock.
+        for run in &mut runs {
+            run.shapes[0] = Shape::Bits(1);
+            for (time, actions) in &mut run.steps {
+                actions.retain(|action| !matches!(action, Action::Write(0, _)));
+                actions.push(Action::Write(0, Value::Bits((*time / 3 % 2).to_string())));
+            }
+        }
+        let texts = runs.each_ref().map(|run| run.text(&mut dice));
+        check_policy(&runs, &texts, &Lenience::drawn(&mut dice), block_bytes, at);
     }
 
     /// A damaged file may be refused or read, but in the same way however it is cut into blocks.
