@@ -134,7 +134,8 @@ fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> 
     let job = Job { args: &args.transacting, policy, context, top: args.top };
     let compares_signals = matches!(files, Files::Waves(_)) && !args.transacting.handshakes;
     ensure!(
-        compares_signals || (args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.intervals.is_empty()),
+        compares_signals
+            || (args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.intervals.is_empty()),
         "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
     );
     let [good, bad] = match files {

@@ -147,7 +147,7 @@ impl Stream {
         // Between sure runs, single items may still agree.
         let mut within = Stream { trail: std::mem::take(&mut self.trail), ..Stream::default() };
         within.waiting = [GOOD, BAD].map(|side| self.waiting[side].drain(..counts[side]).collect());
-        while run > 1 && counts[GOOD] != counts[BAD] && within.realign(1, outlet) {}
+        while run > 1 && within.realign(1, outlet) {}
         within.release_differing(within.waiting.each_ref().map(VecDeque::len), outlet);
         self.trail = within.trail;
         self.release_agreeing(outlet);
