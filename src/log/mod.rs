@@ -37,7 +37,7 @@ pub use notes::Position;
 pub use query::{Hit, Query, Tally};
 pub use selection::{Fold, Grades, Matches, Selection};
 pub use sieve::{Kept, Repeats, Shaping, Shown};
-pub(crate) use spans::{Span, scan};
+pub(crate) use spans::{Span, Stretch, scan};
 pub use survey::{Layout, Survey};
 pub use terms::{Field, Glob, Txn, Verbosity};
 

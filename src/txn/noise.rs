@@ -37,7 +37,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
             r"\b(?:[MTWFS][a-z]{{2}},? +)?{MONTH} +\d\d?(?:, ?20\d\d)?(?: at)? +{CLOCK}(?: [A-Z]{{3,4}})?(?: 20\d\d)?"
         ),
         format!(r"\b20\d\d[-/][01]\d[-/][0-3]\d(?:[T _]{CLOCK}Z?)?|\b{CLOCK}(?: on {MONTH} +\d\d?, ?20\d\d)?"),
-        r"(?:[\w.+~-]*/)*([\w-]+\.(?:svh?|vh?|vhdl?|py|c|cc|cpp))\b(?::\d+|\(\d+\)|.?, (?:line )?\d+)?".to_owned(),
+        r#"(?:[\w.+~-]*/)*([\w-]+\.(?:svh?|vh?|vhdl?|py|cc|cpp))\b(?::\d+|\(\d+\)|", \d+|"?, line \d+)?"#.to_owned(),
         r"(?:[\w.+~-]*/)+([\w.-]*\w\.[a-z]\w*)\b".to_owned(),
         r"\B/(?:home|tmp|proj|projects?|scratch|work|nfs|net|mnt|users?|var|opt|tools)(?:/[\w.+~-]+)+".to_owned(),
         r"(?i:(?:cpu|wall|real)[ _-]?(?:clock)?[ _]?time[ :=]+[\d.]+ ?(?:s|sec|seconds)\b)".to_owned(),

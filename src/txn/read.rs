@@ -12,9 +12,7 @@ use crate::input::{InputError, Progress};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::{Fields, Record, Value};
-use crate::log::{
-    self, Entry, Filter, Layout, Mark, Severity, Span, each_entry, leading_time, scan_from, with_entry_at,
-};
+use crate::log::{self, Entry, Filter, Layout, Mark, Severity, Span, Stretch, each_entry, leading_time, with_entry_at};
 use crate::portable::time::{Stamp, Time, Timescale};
 
 /// How far from either end a log is searched for the signs that its test started and concluded.
@@ -84,30 +82,27 @@ impl Reader<'_> {
                 Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
             }
         };
-        scan_from(
-            &self.log.source,
-            self.layout,
-            start.offset,
-            progress,
-            work,
-            |Part { mut items, untimed, lines, facts: found }| {
-                items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
-                items.iter_mut().for_each(|item| item.line += first_line);
-                if self.options.filter.bounds_time() {
-                    items.retain(|item| self.options.filter.admits_time(item.time));
-                }
-                first_line += lines;
-                facts = Facts {
-                    items: facts.items + items.len() as u64,
-                    last_time: found.last_time.or(facts.last_time),
-                    has_bare_times: facts.has_bare_times | found.has_bare_times,
-                    has_units: facts.has_units | found.has_units,
-                    torn: facts.torn + found.torn,
-                    ended: facts.ended | found.ended,
-                };
-                send(items)
-            },
-        )?;
+        let (source, layout) = (&self.log.source, self.layout);
+        for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work)? {
+            let Part { mut items, untimed, lines, facts: found } = part?;
+            items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
+            items.iter_mut().for_each(|item| item.line += first_line);
+            if self.options.filter.bounds_time() {
+                items.retain(|item| self.options.filter.admits_time(item.time));
+            }
+            first_line += lines;
+            facts = Facts {
+                items: facts.items + items.len() as u64,
+                last_time: found.last_time.or(facts.last_time),
+                has_bare_times: facts.has_bare_times | found.has_bare_times,
+                has_units: facts.has_units | found.has_units,
+                torn: facts.torn + found.torn,
+                ended: facts.ended | found.ended,
+            };
+            if send(items).is_break() {
+                break;
+            }
+        }
         Ok(facts)
     }
 
