@@ -8,10 +8,12 @@ pub mod front;
 mod handshakes;
 mod log;
 mod metrics;
+mod plots;
 mod ranking;
 mod reduce;
 mod score;
 mod screen;
+mod trace;
 mod transactions;
 mod triage;
 mod wave;
@@ -65,8 +67,10 @@ enum Command {
     Reduce(reduce::Args),
     /// Filter or count the messages of a log or sidecar
     Log(log::Args),
-    /// List the curves in a run's sidecars
+    /// Show a run's curves, where they bend, and whether it hung
     Metrics(metrics::Args),
+    /// List a run's stalled transactions and slowest hops, or follow one
+    Trace(trace::Args),
     /// Describe a waveform, or print signals' values
     Wave(wave::Args),
     /// Show where two waveforms, logs or runs part
@@ -125,6 +129,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Reduce(args)) => reduce::run(args, front),
         Some(Command::Log(args)) => log::run(args, front),
         Some(Command::Metrics(args)) => metrics::run(args, front),
+        Some(Command::Trace(args)) => trace::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
         Some(Command::Diff(args)) => diff::run(args, front),

@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use regex::bytes::Regex;
 
 use super::front::{self, Format};
-use super::{Finding, Front};
+use super::{Finding, Front, plots};
 use crate::config::{self, ConfigError, Settings, line_pattern};
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
@@ -40,6 +40,9 @@ pub struct Args {
     /// Also write the report as one HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also draw each failing run's curves to a PNG in this folder
+    #[arg(long, value_name = "DIR")]
+    plots: Option<PathBuf>,
 }
 
 /// The options that the screen shares.
@@ -138,7 +141,10 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     }
     save(args.markdown.as_deref(), triage, || Ok(forms::markdown::render(triage)))?;
     save(args.junit.as_deref(), triage, || Ok(forms::junit::render(triage)?))?;
-    save(args.html.as_deref(), triage, || Ok(forms::html::render(triage)))?;
+    save(args.html.as_deref(), triage, || Ok(plots::html_report(triage, options.time_unit)))?;
+    if let Some(folder) = &args.plots {
+        plots::write_files(folder, triage, options.time_unit)?;
+    }
     match (&args.bisect, &args.bucket) {
         (Some(id), _) => bisect(id, triage.presence(id), front),
         (_, Some(id)) => show_bucket(id, triage, front),

@@ -1,6 +1,6 @@
 //! Finds, reads and replaces the files that people write.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -48,9 +48,18 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
 /// Writes by rename, so that readers and a crash see the old file or the new one. A link and the old file's permissions
 /// are kept.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace_with(path, |file| file.write_all(content))
+}
+
+/// As [`replace`], for content too large to hold in memory.
+pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let fill = |file: &mut File| {
+        let mut buffered = io::BufWriter::new(file);
+        write(&mut buffered).and_then(|()| buffered.flush())
+    };
     // A rename would put a plain file in the place of `/dev/null` or a pipe.
     if path.metadata().is_ok_and(|old| !old.is_file()) {
-        return std::fs::write(path, content);
+        return fill(&mut File::create(path)?);
     }
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let mut builder = tempfile::Builder::new();
@@ -61,7 +70,7 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     if let Ok(old) = path.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.write_all(content)?;
+    fill(file.as_file_mut())?;
     file.as_file().sync_all()?;
     file.persist(&path).map(drop).map_err(|failure| failure.error)
 }

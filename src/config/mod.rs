@@ -3,5 +3,5 @@
 mod files;
 mod settings;
 
-pub use files::{ConfigError, folder, parse_toml, read, read_if_present, replace};
+pub use files::{ConfigError, folder, parse_toml, read, read_if_present, replace, replace_with};
 pub use settings::{Settings, line_pattern};

@@ -39,7 +39,7 @@ pub use selection::{Fold, Grades, Matches, Selection};
 pub use sieve::{Kept, Repeats, Shaping, Shown};
 pub(crate) use spans::{Span, Stretch, scan};
 pub use survey::{Layout, Survey};
-pub use terms::{Field, Glob, Txn, Verbosity};
+pub use terms::{Field, Glob, TXN_LABEL, Txn, Verbosity};
 
 /// Bytes from a log as text; logs are not always UTF-8.
 pub fn text(bytes: &[u8]) -> String {

@@ -50,7 +50,7 @@ impl fmt::Display for Glob {
     }
 }
 
-const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx)[_ ]?(?:id)?[ =:#"]+)"#;
+pub const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx)[_ ]?(?:id)?[ =:#"]+)"#;
 
 /// A transaction's id: a record's `txn_id`, or in text a mention such as `txn=17` or `transaction #17`.
 #[derive(Clone, Debug)]

@@ -1,7 +1,19 @@
-//! Curves from the metric records of sidecars.
+//! A run's curves, where they bend, and what that says about the run.
+//!
+//! `read` and `rates` make each `series`, `passing` lays earlier runs beside it, `cusum` finds where it leaves them or
+//! its own past, `hang` and `slowdown` diagnose, and `judge` puts that together.
 
+mod cusum;
+mod files;
+mod hang;
+mod judge;
+mod levels;
+mod passing;
+mod rates;
 mod read;
 mod series;
+mod slowdown;
 
-pub use read::Metrics;
-pub use series::{Series, short_number};
+pub use files::RunFiles;
+pub use judge::{Diagnosis, Metrics, Origin};
+pub use series::{Bend, Series, Slope, short_number};

@@ -1,91 +1,107 @@
-//! Gathers the samples of a run's sidecars into curves.
+//! Gathers the metric records of a run's sidecars into curves.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use memchr::memmem::Finder;
+use memchr::{memchr, memrchr};
 use rustc_hash::FxHashMap;
 
 use super::Series;
 use crate::input::{InputError, Progress, Source};
-use crate::log::sidecar::{self, Record, Value};
+use crate::log::sidecar::{Record, Value, torn_warning};
+use crate::log::{self, Layout, Span};
 use crate::portable::time::Time;
 
 const PERCENTILES: [&str; 3] = ["p50", "p95", "p99"];
 
+#[derive(Default)]
+struct Curve {
+    mtype: String,
+    times: Vec<Time>,
+    values: Vec<f64>,
+}
+
 /// Curves in the order of their first samples.
 #[derive(Default)]
-pub struct Metrics {
-    pub series: Vec<Series>,
-    /// What could not be read.
-    pub warnings: Vec<String>,
-}
-
-struct Curve {
-    name: String,
-    mtype: String,
-    samples: Vec<(Time, Option<f64>)>,
-}
-
-#[derive(Default)]
 struct Gathered {
-    curves: Vec<Curve>,
-    places: FxHashMap<String, usize>,
+    curves: Vec<(Vec<u8>, Curve)>,
+    places: FxHashMap<Vec<u8>, usize>,
     unusable: u64,
+    torn: u64,
 }
 
 impl Gathered {
-    fn samples(&mut self, name: &str, mtype: &str) -> &mut Vec<(Time, Option<f64>)> {
+    fn curve(&mut self, name: &[u8], mtype: impl FnOnce() -> String) -> &mut Curve {
         let place = self.places.get(name).copied().unwrap_or_else(|| {
             self.places.insert(name.to_owned(), self.curves.len());
-            self.curves.push(Curve { name: name.to_owned(), mtype: mtype.to_owned(), samples: Vec::new() });
+            self.curves.push((name.to_owned(), Curve { mtype: mtype(), ..Curve::default() }));
             self.curves.len() - 1
         });
-        &mut self.curves[place].samples
+        &mut self.curves[place].1
     }
 
-    fn visit(&mut self, record: &Record) {
-        if record.get("kind").is_none_or(|kind| *kind.bytes() != *b"metric") {
-            return;
+    /// Reads only the lines that could be metrics, and a last one that was cut short.
+    fn of(span: Span) -> Gathered {
+        let (mut gathered, mut record, mut name) = (Gathered::default(), Record::default(), Vec::new());
+        let (finder, mut rest) = (Finder::new(b"metric\""), span.raw);
+        let cut_short = |rest: &[u8]| rest.last().is_some_and(|&last| last != b'\n').then(|| rest.len() - 1);
+        while let Some(at) = finder.find(rest).or_else(|| cut_short(rest)) {
+            let start = memrchr(b'\n', &rest[..at]).map_or(0, |end| end + 1);
+            let line;
+            (line, rest) =
+                rest[start..].split_at(memchr(b'\n', &rest[at..]).map_or(rest.len(), |end| at + end) - start);
+            if !record.read(line, 0) {
+                gathered.torn += u64::from(!record.raw.is_empty());
+            } else if record.get("kind").is_some_and(|kind| kind.0 == b"\"metric\"") {
+                gathered.take(&record, &mut name);
+            }
         }
+        gathered
+    }
+
+    fn take(&mut self, record: &Record, scratch: &mut Vec<u8>) {
         let (Some(time), Some(name), Some(value)) = (record.time(), record.get("name"), record.get("value")) else {
             self.unusable += 1;
             return;
         };
-        let (name, mtype) = (name.text(), record.text("mtype"));
-        let number = |value: Value| value.number().filter(|number| number.is_finite());
+        let mut push = |name: &[u8], value: Option<Value>| {
+            let curve = self.curve(name, || record.text("mtype"));
+            curve.times.push(time);
+            curve.values.push(value.and_then(Value::number).filter(|number| number.is_finite()).unwrap_or(f64::NAN));
+        };
         if !value.0.starts_with(b"{") {
-            return self.samples(&name, &mtype).push((time, number(value)));
+            return push(&name.bytes(), Some(value));
         }
-        for percentile in PERCENTILES {
-            let field = value.fields().find(|(key, _)| *key == percentile.as_bytes());
-            self.samples(&format!("{name}.{percentile}"), &mtype)
-                .push((time, field.and_then(|(_, value)| number(value))));
+        for percentile in PERCENTILES.map(str::as_bytes) {
+            scratch.clear();
+            [&name.bytes(), &b"."[..], percentile].iter().for_each(|part| scratch.extend_from_slice(part));
+            push(scratch, value.fields().find(|(key, _)| *key == percentile).map(|(_, value)| value));
         }
     }
 }
 
-impl Metrics {
-    pub fn read(sidecars: &[PathBuf], progress: &Progress) -> Result<Metrics, InputError> {
-        let (mut all, mut warnings) = (Gathered::default(), Vec::new());
-        for path in sidecars {
-            let source = Source::open(path, progress)?;
-            let folded = sidecar::fold(&source, progress, Gathered::default, Gathered::visit)?;
-            let unusable: u64 = folded.parts.iter().map(|part| part.unusable).sum();
-            for curve in folded.parts.into_iter().flat_map(|part| part.curves) {
-                all.samples(&curve.name, &curve.mtype).extend(curve.samples);
+pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progress) -> Result<Vec<Series>, InputError> {
+    let mut all = Gathered::default();
+    for path in sidecars {
+        let source = Source::open(path, progress)?;
+        let (mut unusable, mut torn) = (0, 0);
+        log::scan(&source, Layout::Sidecar, progress, Gathered::of, |part| {
+            (unusable, torn) = (unusable + part.unusable, torn + part.torn);
+            for (name, more) in part.curves {
+                let curve = all.curve(&name, || more.mtype);
+                curve.times.extend(more.times);
+                curve.values.extend(more.values);
             }
-            warnings.extend(source.damage().map(|damage| format!("{}: {damage}", path.display())));
-            warnings.extend(sidecar::torn_warning(&source, folded.torn));
-            warnings.extend(
-                (unusable > 0)
-                    .then(|| format!("{}: metric records with no ts, name or value: {unusable}", path.display())),
-            );
-        }
-        let series = all.curves.into_iter().map(|curve| Series::new(curve.name, curve.mtype, curve.samples)).collect();
-        Ok(Metrics { series, warnings })
+            ControlFlow::Continue(())
+        })?;
+        let path = path.display();
+        warnings.extend(source.damage().map(|damage| format!("{path}: {damage}")));
+        warnings.extend(torn_warning(&source, torn));
+        warnings
+            .extend((unusable > 0).then(|| format!("{path}: metric records with no ts, name or value: {unusable}")));
     }
-
-    /// When the last sample was taken.
-    pub fn end(&self) -> Option<Time> {
-        self.series.iter().filter_map(|series| series.times().last().copied()).max()
-    }
+    let series =
+        |(name, curve): (Vec<u8>, Curve)| Series::of_columns(log::text(&name), curve.mtype, curve.times, curve.values);
+    Ok(all.curves.into_iter().map(series).collect())
 }

@@ -2,38 +2,121 @@
 
 use std::ops::Range;
 
+use super::levels::{Levels, median, present};
 use crate::portable::time::Time;
 
-/// Samples per stored peak, so that a sparkline's cost hardly grows with the run's length.
-const BLOCK: usize = 128;
+/// The one name that means something: simulated time per unit of wall time.
+const SIM_RATE: &str = "sim_rate";
+/// Each is a thousand times the one before.
+const RATE_UNITS: [&str; 4] = ["/ns", "/us", "/ms", "/s"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Slope {
+    Up,
+    Down,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bend {
+    /// The first sample that shows it.
+    pub time: Time,
+    pub slope: Slope,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Counter,
+    Gauge,
+    Percentile,
+    SimRate,
+}
 
 pub struct Series {
     pub name: String,
     /// `counter`, `gauge` or `histogram`, as the sidecar says.
     pub mtype: String,
+    /// Such as `/us` for a counter, whose values are rates; otherwise empty.
+    pub unit: &'static str,
+    /// Where it leaves the passing runs or, with none to go by, where it leaves its own past for good.
+    pub bend: Option<Bend>,
+    pub(super) kind: Kind,
     times: Vec<Time>,
-    /// NaN for a sample with no value, which `f64::max` passes over.
-    values: Vec<f64>,
-    block_peaks: Vec<f64>,
-    lowest: f64,
-}
-
-fn highest(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::NAN, f64::max)
-}
-
-fn present(value: f64) -> Option<f64> {
-    Some(value).filter(|value| !value.is_nan())
+    /// The usual time between samples.
+    pub(super) step: Time,
+    levels: Levels,
+    /// A counter's samples as written.
+    counts: Option<Vec<f64>>,
+    /// The time that `unit` names.
+    per: f64,
+    /// The lowest and highest passing run at each of `times`.
+    pub(super) band: Option<[Levels; 2]>,
 }
 
 impl Series {
-    pub fn new(name: String, mtype: String, mut samples: Vec<(Time, Option<f64>)>) -> Series {
-        samples.sort_by_key(|&(time, _)| time);
-        let (times, values): (_, Vec<f64>) =
-            samples.into_iter().map(|(time, value)| (time, value.unwrap_or(f64::NAN))).unzip();
-        let block_peaks = values.chunks(BLOCK).map(highest).collect();
-        let lowest = values.iter().copied().fold(f64::NAN, f64::min);
-        Series { name, mtype, times, values, block_peaks, lowest }
+    pub fn new(name: String, mtype: String, samples: Vec<(Time, Option<f64>)>) -> Series {
+        let (times, values) = samples.into_iter().map(|(time, value)| (time, value.unwrap_or(f64::NAN))).unzip();
+        Series::of_columns(name, mtype, times, values)
+    }
+
+    pub(super) fn of_columns(name: String, mtype: String, mut times: Vec<Time>, mut values: Vec<f64>) -> Series {
+        if !times.is_sorted() {
+            let mut samples: Vec<_> = times.into_iter().zip(values).collect();
+            samples.sort_by_key(|&(time, _)| time);
+            (times, values) = samples.into_iter().unzip();
+        }
+        let kind = match &*mtype.to_ascii_lowercase() {
+            _ if name == SIM_RATE => Kind::SimRate,
+            "counter" => Kind::Counter,
+            "histogram" => Kind::Percentile,
+            _ => Kind::Gauge,
+        };
+        let gaps = times.windows(2).step_by(times.len() / 1000 + 1).map(|pair| (pair[1].0 - pair[0].0) as f64);
+        let step = median(gaps.filter(|&gap| gap > 0.0)).map(|gap| Time(gap as u128));
+        let step = step.or(times.first().copied().filter(|&only| only > Time::ZERO)).unwrap_or(Time::from_ns(1));
+        let (unit, per, levels) = ("", 1.0, Levels::new(Vec::new()));
+        let mut series =
+            Series { name, mtype, unit, bend: None, kind, times, step, levels, counts: None, per, band: None };
+        if kind == Kind::Counter {
+            let nanosecond = Time::from_ns(1).0 as f64;
+            let power = ((step.0 as f64 / nanosecond).log10() / 3.0).round().clamp(0.0, 3.0);
+            (series.unit, series.per) = (RATE_UNITS[power as usize], nanosecond * 1000f64.powf(power));
+            let rates = values.iter().enumerate().map(|(at, &count)| series.rate(at, count)).collect();
+            series.counts = Some(std::mem::replace(&mut values, rates));
+        }
+        series.levels = Levels::new(values);
+        series
+    }
+
+    /// The stretch that sample `at` sums up.
+    pub(super) fn interval(&self, at: usize) -> Range<Time> {
+        let end = self.times[at];
+        let before = at.checked_sub(1).map(|before| self.times[before]).filter(|&before| before < end);
+        before.unwrap_or(end.saturating_sub(self.step))..end
+    }
+
+    /// What `count` in the interval of sample `at` comes to in `unit`.
+    pub(super) fn rate(&self, at: usize, count: f64) -> f64 {
+        let Range { start, end } = self.interval(at);
+        count * self.per / (if start < end { end.0 - start.0 } else { self.step.0 }) as f64
+    }
+
+    /// What turns a value back into a count in the usual interval.
+    pub(super) fn count_per_value(&self) -> f64 {
+        if self.kind == Kind::Counter { self.step.0 as f64 / self.per } else { 1.0 }
+    }
+
+    pub(super) fn bend_at(&self, (at, slope): (usize, Slope)) -> Bend {
+        Bend { time: self.times[at], slope }
+    }
+
+    /// With NaN for gaps.
+    pub(super) fn values(&self) -> &[f64] {
+        &self.levels.values
+    }
+
+    pub(super) fn recorded_values(&self) -> &[f64] {
+        self.counts.as_deref().unwrap_or(self.values())
     }
 
     pub fn times(&self) -> &[Time] {
@@ -41,32 +124,84 @@ impl Series {
     }
 
     pub fn samples(&self) -> impl Iterator<Item = (Time, Option<f64>)> {
-        self.times.iter().zip(&self.values).map(|(&time, &value)| (time, present(value)))
+        self.times.iter().zip(self.values()).map(|(&time, &value)| (time, present(value)))
+    }
+
+    /// As the sidecar has them, so with a counter's counts in place of its rates.
+    pub fn recorded(&self) -> impl Iterator<Item = (Time, Option<f64>)> {
+        self.times.iter().zip(self.recorded_values()).map(|(&time, &value)| (time, present(value)))
+    }
+
+    /// Whether `name` is its own, or that of the histogram that it is a percentile of.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.kind == Kind::Percentile && self.name.rsplit_once('.').is_some_and(|of| of.0 == name)
+    }
+
+    pub fn has_band(&self) -> bool {
+        self.band.is_some()
+    }
+
+    /// When it leaves the passing runs.
+    pub fn departure(&self) -> Option<Time> {
+        self.bend.filter(|_| self.has_band()).map(|bend| bend.time)
     }
 
     /// The lowest and the highest value.
     pub fn extent(&self) -> Option<(f64, f64)> {
-        present(self.lowest).zip(present(highest(&self.block_peaks)))
+        self.levels.extent(0..self.times.len())
+    }
+
+    /// The lowest and the highest value of the curve and its band together.
+    pub fn extent_with_band(&self) -> Option<(f64, f64)> {
+        let all = [self.extent(), self.band_over(0..self.times.len())];
+        all.into_iter().flatten().reduce(|own, band| (own.0.min(band.0), own.1.max(band.1)))
+    }
+
+    /// Which of a sparkline's `levels` shows `value`. The lowest is kept for the floor itself, so that a curve which has
+    /// stopped differs from one that is low.
+    pub fn level(&self, value: f64, levels: usize) -> usize {
+        let (low, high) = self.extent().unwrap_or_default();
+        let (floor, top) = (low.min(0.0), levels - 1);
+        if value <= floor {
+            0
+        } else {
+            (((value - floor) / (high - floor) * top as f64).round() as usize).clamp(1, top)
+        }
     }
 
     /// The last sample at or before `time`.
     pub fn value_at(&self, time: Time) -> Option<f64> {
-        present(self.values[self.times.partition_point(|&sampled| sampled <= time).checked_sub(1)?])
+        present(self.values()[self.times.partition_point(|&sampled| sampled <= time).checked_sub(1)?])
     }
 
     /// The highest sample within `times`; between two samples, the earlier one.
     pub fn peak(&self, times: Range<Time>) -> Option<f64> {
+        self.range(times).map(|(_, high)| high)
+    }
+
+    /// As [`Series::peak`], with the lowest sample first.
+    pub fn range(&self, times: Range<Time>) -> Option<(f64, f64)> {
+        self.levels.extent(self.places(times))
+    }
+
+    /// As [`Series::range`], over the passing runs.
+    pub fn band(&self, times: Range<Time>) -> Option<(f64, f64)> {
+        self.band_over(self.places(times))
+    }
+
+    /// The lowest and highest passing run at the `nth` sample.
+    pub fn band_at(&self, nth: usize) -> Option<(f64, f64)> {
+        self.band_over(nth..nth + 1)
+    }
+
+    fn band_over(&self, places: Range<usize>) -> Option<(f64, f64)> {
+        let [low, high] = self.band.as_ref()?;
+        Some((low.extent(places.clone())?.0, high.extent(places)?.1))
+    }
+
+    fn places(&self, times: Range<Time>) -> Range<usize> {
         let [start, end] = [times.start, times.end].map(|time| self.times.partition_point(|&sampled| sampled < time));
-        if start == end {
-            return self.value_at(times.start).filter(|_| end < self.times.len());
-        }
-        let blocks = start.div_ceil(BLOCK)..end / BLOCK;
-        present(match blocks.is_empty() {
-            true => highest(&self.values[start..end]),
-            false => highest(&self.values[start..blocks.start * BLOCK])
-                .max(highest(&self.values[blocks.end * BLOCK..end]))
-                .max(highest(&self.block_peaks[blocks])),
-        })
+        if start >= end && end < self.times.len() { end.saturating_sub(1)..end } else { start.min(end)..end }
     }
 }
 

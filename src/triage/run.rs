@@ -30,6 +30,8 @@ pub struct Run {
     pub verdict: Verdict,
     /// Of several in one log, the one that failed, or else the last.
     pub test: Option<String>,
+    /// Whether its files name the test, as against a guess from its path.
+    pub states_test: bool,
     /// Every test that a framework says it started.
     pub tests: Vec<String>,
     pub seed: Option<String>,
@@ -141,6 +143,7 @@ impl Run {
             identities().filter_map(field).min_by_key(|named| named.0).map(|named| named.1.clone())
         };
         (self.test, self.seed) = (best(|known| known.test.as_ref()), best(|known| known.seed.as_ref()));
+        self.states_test = self.test.is_some();
         self.tests = group.files.first().map(|file| file.identity.tests.clone()).unwrap_or_default();
         if self.test.is_some() && self.seed.is_some() {
             return;

@@ -1,6 +1,7 @@
 //! Operations that the screen and the commands share.
 
 mod clock;
+mod curves;
 mod demo;
 mod logs;
 mod pairing;
@@ -12,6 +13,7 @@ pub mod tuning;
 mod waves;
 
 pub use clock::{BareUnit, UnitClues};
+pub use curves::{RunRecords, each_with_curves};
 pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 pub use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs, YOUNG_LOG};
 pub use pairing::{Pairing, RunPair, open_logs, stimulus};

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["triage"],
     &["rules", "fingerprint"],
     &["txn", "suspect"],
-    &["diverge", "metrics"],
+    &["diverge", "metrics", "trace"],
     &["wave", "log", "design"],
     &["config"],
     &["input"],

@@ -20,20 +20,21 @@ fn sidecars_merge_into_curves_with_gaps() {
     scratch.write("run/b.jsonl", "\u{feff}{\"value\": -1, \"mtype\": \"gauge\", \"name\": \"depth\", \"kind\": \"metric\", \"ts\": 1000}\r\n\r\n");
     let series = &scratch.json(&["metrics", "run"])["series"];
     assert_eq!(series.as_array().unwrap().len(), 4);
-    assert_eq!(series[0], json!({"name": "depth", "mtype": "gauge", "points": [[1000, -1.0], [2000.5, 3.0]]}));
-    assert_eq!(series[3], json!({"name": "lat.p99", "mtype": "histogram", "points": [[1000, 4.5], [2000, null]]}));
+    let recorded = |nth: usize| json!(["name", "mtype", "points"].map(|key| &series[nth][key]));
+    assert_eq!(recorded(0), json!(["depth", "gauge", [[1000, -1.0], [2000.5, 3.0]]]));
+    assert_eq!(recorded(3), json!(["lat.p99", "histogram", [[1000, 4.5], [2000, null]]]));
     let outcome = scratch.run(&["metrics", "run"]);
     assert!(outcome.stderr.contains("skipped 1 line") && outcome.stderr.contains("no ts, name or value: 1"));
-    let row: Vec<_> = outcome.stdout.lines().nth(1).unwrap().split_whitespace().collect();
-    assert_eq!(row, ["depth", "gauge", "2", "-1", "3", "3", "2,000.5", "ns"]);
+    let row: Vec<_> = outcome.stdout.lines().nth(3).unwrap().split_whitespace().collect();
+    assert_eq!([row[0], row[2], row[3], row[4]], ["depth", "-1", "3", "3"]);
 }
 
 #[test]
-fn metrics_needs_one_run_with_a_sidecar() {
+fn metrics_needs_one_run_with_something_to_draw() {
     let scratch = Scratch::new();
     scratch.write("night/a/sim.log", "TEST PASSED\n");
     scratch.write("night/b/sim.log", "TEST PASSED\n");
-    for (path, cause) in [("night/a", "no sidecar"), ("night", "2 runs")] {
+    for (path, cause) in [("night/a", "no metric records"), ("night", "2 runs")] {
         let outcome = scratch.run(&["metrics", path]);
         assert!(outcome.status == 2 && outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
@@ -46,13 +47,16 @@ fn numbers_are_short_and_keep_their_size() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(40))]
 
     #[test]
-    fn a_stretch_keeps_its_highest_sample(values in prop::collection::vec(any::<Option<i16>>(), 700), start in 0..700usize, count in 1..700usize) {
+    fn a_stretch_keeps_its_lowest_and_highest_sample(seed: u64, start in 0..40_000usize, count in prop_oneof![1..400usize, 1..40_000usize]) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let values: Vec<Option<i32>> = (0..40_000).map(|_| rng.bool().then(|| rng.i32(..))).collect();
         let samples = values.iter().zip(0..).map(|(value, at)| (Time(at), value.map(f64::from))).collect();
         let series = Series::new(String::new(), String::new(), samples);
-        let expected = values.iter().skip(start).take(count).flatten().max().map(|&value| f64::from(value));
-        prop_assert_eq!(series.peak(Time(start as u128)..Time((start + count) as u128)), expected);
+        let within = || values.iter().skip(start).take(count).flatten().map(|&value| f64::from(value));
+        let expected = within().reduce(f64::min).zip(within().reduce(f64::max));
+        prop_assert_eq!(series.range(Time(start as u128)..Time((start + count) as u128)), expected);
     }
 }

@@ -1,21 +1,41 @@
 //! The morning's report as one HTML file, with no script and nothing to fetch.
 
+use std::path::PathBuf;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rustc_hash::FxHashMap;
 
 use super::{
     EXAMPLES, badge, effect, gone, location, members, percent, raw_lines, recent, remarks, summary, whereabouts,
 };
 use crate::fingerprint;
+use crate::metrics::Metrics;
 use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
+use crate::report::plot::Plot;
 use crate::triage::{Bucket, History, Past, Proposal, Run, Triage, Verdict};
 
 /// These keep the page quick to open whatever the size of the regression.
 const MOST_BUCKETS: usize = 1000;
 const MOST_ROWS: usize = 50;
+const MOST_PLOTS: usize = 60;
+const MOST_PANELS: usize = 4;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub fn render(triage: &Triage) -> String {
+/// By the run's path.
+type Plots = FxHashMap<PathBuf, Markup>;
+
+/// Each bucket's first example comes before any bucket's second.
+pub fn plotted_runs(triage: &Triage) -> Vec<&Run> {
+    let nth_of_each = |nth| triage.buckets.iter().filter_map(move |bucket| members(triage, bucket).nth(nth));
+    (0..EXAMPLES).flat_map(nth_of_each).take(MOST_PLOTS).collect()
+}
+
+pub fn plot(run: &Run, metrics: &Metrics) -> Markup {
+    Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.svg()
+}
+
+pub fn render(triage: &Triage, plots: &Plots) -> String {
     let (proposals, history) = (triage.proposals(), triage.history.as_ref());
     let title = history.map_or("Regression".to_owned(), |history| format!("Regression {}", history.tonight));
     let page = html! {
@@ -40,7 +60,7 @@ pub fn render(triage: &Triage) -> String {
                 @for bucket in triage.buckets.iter().take(MOST_BUCKETS) {
                     details id=(bucket.id) {
                         summary.row { (row(bucket, history)) }
-                        div.inside { (inside(triage, bucket, &proposals)) }
+                        div.inside { (inside(triage, bucket, &proposals, plots)) }
                     }
                 }
                 (more(triage.buckets.len(), MOST_BUCKETS))
@@ -104,7 +124,7 @@ fn trend(past: &Past, history: &History) -> Markup {
     }
 }
 
-fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal]) -> Markup {
+fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal], plots: &Plots) -> Markup {
     let others = || members(triage, bucket).skip(EXAMPLES).take(MOST_ROWS);
     html! {
         @for sentence in triage.why(bucket) { p { (printable(&sentence)) } }
@@ -117,6 +137,7 @@ fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal]) -> Markup {
             p { (run_line(run)) }
             pre { @for line in raw_lines(run) { (printable(line)) "\n" } }
             @if let Some(command) = triage.rerun_command(run) { pre.command { (printable(&command)) } }
+            @if let Some(plot) = plots.get(&run.path) { (plot) }
         }
         @if others().next().is_some() {
             h3 { "Other runs" }

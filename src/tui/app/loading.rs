@@ -9,7 +9,7 @@ use crate::tui::panes::divergence::Divergence;
 use crate::tui::panes::log::{News, Update};
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::{Opened, RunLogs, Sorted, WaveFiles};
+use crate::workbench::{Opened, RunLogs, RunRecords, Sorted, WaveFiles};
 
 impl App {
     pub(super) fn read_subject(&mut self) {
@@ -184,8 +184,8 @@ impl App {
         }
         self.timeline = Timeline::default();
         let (run, jobs) = (self.buckets.selected_run(), &mut self.jobs);
-        self.metrics = match run {
-            Some(run) => Metrics::open(run.path.clone(), run.sidecars.clone(), jobs),
+        self.metrics = match run.zip(self.buckets.triage()) {
+            Some((run, triage)) => Metrics::open(RunRecords::of(run, triage, self.request.triage.time_unit), jobs),
             None => Metrics::missing("no run"),
         };
         let (files, advice) = match (&self.named_waves, run) {

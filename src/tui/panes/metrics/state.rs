@@ -8,6 +8,7 @@ use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
+use crate::workbench::RunRecords;
 
 #[derive(Default)]
 pub struct Metrics {
@@ -21,11 +22,12 @@ impl Metrics {
         Metrics { curves: Load::Missing(why.into()), ..Metrics::default() }
     }
 
-    pub fn open(run: PathBuf, sidecars: Vec<PathBuf>, jobs: &mut Jobs) -> Metrics {
-        if sidecars.is_empty() {
+    pub fn open(records: RunRecords, jobs: &mut Jobs) -> Metrics {
+        if records.run().sidecars.is_empty() {
             return Metrics::missing("none: put a JSONL sidecar with metric records beside the log");
         }
-        jobs.start(Slot::Metrics, move |progress| Ok(Loaded::Metrics(metrics::Metrics::read(&sidecars, progress)?)));
+        let run = records.run().path.clone();
+        jobs.start(Slot::Metrics, move |progress| Ok(Loaded::Metrics(records.curves(progress)?)));
         Metrics { run, ..Metrics::default() }
     }
 

@@ -1,0 +1,76 @@
+//! Whether completions stopped with work pending. Curves are known by how they behave, not by their names.
+
+use super::Series;
+use super::levels::{extremes, median, present};
+use super::passing::Passing;
+use super::series::Kind;
+use crate::portable::time::Time;
+
+/// A silence is no chance gap once this many completions were due in it, at the run's own rate.
+const MISSED: f64 = 6.0;
+/// Passing runs still complete if they have this many to go, which is more than a run's last stragglers.
+const STILL_TO_COME: f64 = 10.0;
+/// With no passing runs, a silence this large a share of the run is more than the drain at its end.
+const LONG_SILENCE: f64 = 0.2;
+
+pub struct Stop {
+    pub counter: usize,
+    /// The counter's last sample with a completion.
+    pub time: Time,
+    /// The gauge that shows work pending, which makes the stop a hang.
+    pub queue: Option<usize>,
+}
+
+pub fn last_completion(counter: &Series) -> Option<usize> {
+    counter.values().iter().rposition(|&rate| rate > 0.0)
+}
+
+/// Of the counters that fall silent too soon, one with a stuck queue, and the busiest. `passing` goes with `series`.
+pub fn find(series: &[Series], passing: &[Vec<Passing>]) -> Option<Stop> {
+    let of_kind = |kind| (0..series.len()).filter(move |&at| series[at].kind == kind);
+    let stops = of_kind(Kind::Counter).filter_map(|counter| {
+        let (time, total) = early_stop(&series[counter], &passing[counter])?;
+        let queues = of_kind(Kind::Gauge).filter_map(|at| Some((at, backlog(&series[at], time, &passing[at])?)));
+        let queue = queues.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at);
+        // With nothing pending and nothing to compare, a counter that stops has simply finished.
+        (queue.is_some() || !passing[counter].is_empty()).then_some((Stop { counter, time, queue }, total))
+    });
+    stops.max_by_key(|(stop, total)| (stop.queue.is_some(), *total as u64)).map(|(stop, _)| stop)
+}
+
+/// When the counter stopped, and what it had counted.
+fn early_stop(counter: &Series, runs: &[Passing]) -> Option<(Time, f64)> {
+    let counts = counter.recorded_values();
+    let last = last_completion(counter).unwrap_or(0);
+    let total: f64 = counts.iter().copied().filter_map(present).sum();
+    let silent = counts[last + 1..].iter().filter(|&&count| count == 0.0).count() as f64;
+    let usual = median(runs.iter().map(|run| run.values[last..].iter().copied().filter_map(present).sum()));
+    let missed = match usual {
+        // A counter that never counted has no rate of its own.
+        Some(rates) if total == 0.0 => rates * counter.count_per_value(),
+        _ => total / (last + 1) as f64 * silent,
+    };
+    let others_go_on = median(runs.iter().map(|run| run.count_after_stop)).is_none_or(|more| more >= STILL_TO_COME);
+    (missed >= MISSED && others_go_on).then(|| (counter.times()[last], total))
+}
+
+/// How far above its idle level a gauge ends, if it is a queue that has not drained since `stop`.
+fn backlog(gauge: &Series, stop: Time, runs: &[Passing]) -> Option<f64> {
+    let (before, after) = gauge.values().split_at(gauge.times().partition_point(|&time| time <= stop));
+    let falls = |values: &[f64]| values.windows(2).any(|pair| pair[1] < pair[0]);
+    let (&first, &last) = (after.first()?, after.last()?);
+    // Coverage and memory use never fall either.
+    let drains = falls(before)
+        || median(before.iter().copied()).is_none_or(|usual| usual == 0.0)
+        || runs.iter().any(|run| falls(&run.values));
+    if falls(after) || !drains {
+        return None;
+    }
+    // A passing run ends idle, which tells a full queue from a full pool of credits.
+    let idle = median(runs.iter().map(|run| run.last_value)).or_else(|| {
+        let is_long = after.len() as f64 >= LONG_SILENCE * gauge.times().len() as f64;
+        let early = extremes(&before[..before.len().div_ceil(2)]).1;
+        (last > first || is_long).then_some(early)
+    })?;
+    (last > idle).then_some(last - idle)
+}

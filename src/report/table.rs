@@ -1,0 +1,33 @@
+//! Rows of users' text in aligned columns.
+
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::portable::text::printable;
+
+/// A heading that starts with `>` aligns its column to the right. A column with nothing in it is left out.
+pub fn write_table<const N: usize>(
+    out: &mut impl Write,
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let mut table = vec![headings.map(|heading| heading.trim_start_matches('>').to_owned())];
+    table.extend(rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())));
+    let filled = (0..N).filter(|&column| table[1..].iter().any(|row| !row[column].is_empty()));
+    let widths: Vec<_> =
+        filled.map(|column| (column, table.iter().map(|row| row[column].width()).fold(0, usize::max))).collect();
+    for row in &table {
+        let mut line = String::new();
+        for &(column, width) in &widths {
+            let (cell, padding) = (&*row[column], " ".repeat(width - row[column].width()));
+            line.extend(if headings[column].starts_with('>') {
+                [&padding, cell, "  "]
+            } else {
+                [cell, &padding, "  "]
+            });
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Finds the hops in a log or sidecar.
+
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::names::Names;
+use crate::input::{InputError, Progress, Source};
+use crate::log::line::lines;
+use crate::log::sidecar::{Fields, Value};
+use crate::log::{self, Layout, Span, TXN_LABEL, each_entry};
+use crate::portable::time::{Time, Timescale};
+
+/// Parts a stage's name: the component comes before it, and the message's id after.
+pub const STAGE_SEPARATOR: u8 = 0;
+
+/// An id has a digit, which `transaction started` does not.
+static MENTION: LazyLock<Regex> = LazyLock::new(|| log::pattern(&format!(r"{TXN_LABEL}(?-u:[\w-]*\d(?:[.-]?\w)*)")));
+
+/// Where a sidecar's records give their transaction. A text log can only mention it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Carrier {
+    Field,
+    Mention,
+}
+
+/// One hop, without its words. There may be millions, so it is packed.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub struct Mark {
+    pub time: Time,
+    /// Counted through all the files, one after another.
+    pub offset: u64,
+    pub line: u32,
+    pub txn: u32,
+    pub stage: u32,
+}
+
+#[derive(Default)]
+pub struct Marks {
+    pub marks: Vec<Mark>,
+    pub txns: Names,
+    pub stages: Names,
+    /// The latest time of any message.
+    pub end: Time,
+}
+
+/// One span's hops, numbered by its own names and lines.
+#[derive(Default)]
+struct Part {
+    found: Marks,
+    /// How many of them come before the span's first time, and so have the last time of the spans before.
+    untimed: usize,
+    time: Option<Time>,
+    lines: u32,
+    torn: u64,
+    stage: Vec<u8>,
+}
+
+impl Part {
+    #[inline]
+    fn reach(&mut self, time: Option<Time>) {
+        self.time = time.or(self.time);
+        self.found.end = self.found.end.max(time.unwrap_or_default());
+    }
+
+    #[inline]
+    fn push(&mut self, offset: u64, txn: &[u8], comp: &[u8], id: &[u8]) {
+        self.stage.clear();
+        self.stage.extend_from_slice(comp);
+        self.stage.push(STAGE_SEPARATOR);
+        self.stage.extend_from_slice(id);
+        self.untimed += usize::from(self.time.is_none());
+        let (txn, stage) = (self.found.txns.number(txn), self.found.stages.number(&self.stage));
+        self.found.marks.push(Mark { time: self.time.unwrap_or_default(), offset, line: self.lines, txn, stage });
+    }
+
+    fn of_text(span: Span, unit: Timescale) -> Part {
+        let (mut part, mention, base) = (Part::default(), MENTION.clone(), span.offset);
+        // Offsets are those of the file, which may have colours.
+        let (mut raw_lines, mut passed) = (lines(span.raw), 0);
+        each_entry(span.uncoloured(), |entry| {
+            part.reach(entry.stamp().map(|stamp| stamp.resolve(unit)));
+            if let Some(txn) = mentioned(&mention, entry.raw) {
+                let at = raw_lines.nth((part.lines - passed) as usize).map_or(0, |(at, _)| at);
+                passed = part.lines + 1;
+                let (comp, id) = entry.message.as_ref().map(|message| (message.comp, message.id)).unwrap_or_default();
+                part.push(base + at as u64, txn, comp, id.trim_ascii());
+            }
+            part.lines += entry.line_count;
+            true
+        });
+        part
+    }
+
+    fn of_sidecar(span: &Span, carrier: Carrier) -> Part {
+        let (mut part, mention) = (Part::default(), (carrier == Carrier::Mention).then(|| MENTION.clone()));
+        for (at, line) in lines(span.raw) {
+            let [mut ts, mut comp, mut id, mut txn] = [Value(b""); 4];
+            let mut fields = Fields::of(line);
+            for (key, value) in &mut fields {
+                match key {
+                    b"ts" => ts = value,
+                    b"comp" => comp = value,
+                    b"id" => id = value,
+                    b"txn_id" if mention.is_none() => txn = value,
+                    b"msg" if mention.is_some() => txn = value,
+                    _ => {}
+                }
+            }
+            if fields.is_torn() {
+                part.torn += u64::from(!line.trim_ascii().is_empty());
+            } else {
+                part.reach(ts.time());
+                let text = txn.bytes();
+                let txn = mention.as_ref().map_or(Some(&*text), |mention| mentioned(mention, &text));
+                if let Some(txn) = txn.filter(|txn| !txn.is_empty()) {
+                    part.push(span.offset + at as u64, txn, &comp.bytes(), &id.bytes());
+                }
+            }
+            part.lines += 1;
+        }
+        part
+    }
+}
+
+fn mentioned<'a>(mention: &Regex, text: &'a [u8]) -> Option<&'a [u8]> {
+    mention.find(text)?.as_bytes().rsplit(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()
+}
+
+impl Marks {
+    /// Adds the hops of a file whose offsets start at `base`, and returns how many of its lines are torn.
+    pub fn scan(
+        &mut self,
+        source: &Source,
+        layout: Layout,
+        base: u64,
+        carrier: Carrier,
+        unit: Timescale,
+        progress: &Progress,
+    ) -> Result<u64, InputError> {
+        let work = |span: Span| match layout {
+            Layout::Text => Part::of_text(span, unit),
+            Layout::Sidecar => Part::of_sidecar(&span, carrier),
+        };
+        let (mut first_line, mut time, mut torn) = (1u32, Time::ZERO, 0);
+        log::scan(
+            source,
+            layout,
+            progress,
+            work,
+            |Part { mut found, untimed, time: last, lines, torn: more, .. }| {
+                let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
+                let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(name)).collect();
+                found.marks[..untimed].iter_mut().for_each(|mark| mark.time = time);
+                self.marks.extend(found.marks.iter().map(|mark| Mark {
+                    time: mark.time,
+                    offset: base + mark.offset,
+                    line: first_line.saturating_add(mark.line),
+                    txn: txns[mark.txn as usize],
+                    stage: stages[mark.stage as usize],
+                }));
+                self.end = self.end.max(found.end);
+                (first_line, time, torn) = (first_line.saturating_add(lines), last.unwrap_or(time), torn + more);
+                ControlFlow::Continue(())
+            },
+        )?;
+        Ok(torn)
+    }
+}
