@@ -31,6 +31,10 @@ use_verilator() {
     use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
 }
 
+use_jq() {
+    use_tools jq jq=1.8 || has_programs jq
+}
+
 # Slurm's daemons need root, and come from Debian. The test starts its own, with a private configuration.
 use_slurm() {
     [ "$(id -u)" -eq 0 ] || return 1

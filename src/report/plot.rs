@@ -60,14 +60,19 @@ pub struct Plot<'a> {
 
 impl Plot<'_> {
     pub fn render(&self, format: Format) -> io::Result<Vec<u8>> {
-        let svg = self.svg().into_string();
+        let svg = self.svg(Some("http://www.w3.org/2000/svg")).into_string();
         match format {
             Format::Svg => Ok(svg.into_bytes()),
             Format::Png => png(&svg),
         }
     }
 
-    pub fn svg(&self) -> Markup {
+    /// For an HTML page, where SVG needs no namespace.
+    pub fn inline(&self) -> Markup {
+        self.svg(None)
+    }
+
+    fn svg(&self, namespace: Option<&str>) -> Markup {
         let Metrics { series, summary, passing_runs, .. } = self.metrics;
         let (shown, end) = (&series[..series.len().min(self.most_panels)], self.metrics.end().unwrap_or_default());
         let mut words = wrapped(&inert(summary));
@@ -82,7 +87,7 @@ impl Plot<'_> {
         let height = bottom + LINE + MARGIN;
         let axis = TimeAxis::to(end);
         html! {
-            svg xmlns="http://www.w3.org/2000/svg" role="img" width=(WIDTH) height=(height) viewBox={ "0 0 " (WIDTH) " " (height) }
+            svg xmlns=[namespace] role="img" width=(WIDTH) height=(height) viewBox={ "0 0 " (WIDTH) " " (height) }
                 font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="12" fill=(INK) {
                 rect width=(WIDTH) height=(height) fill="#fff" {}
                 text x=(MARGIN) y=(MARGIN + 10.0) font-size="15" { (ending(&inert(self.title), TEXT_COLUMNS * 12 / 15)) }

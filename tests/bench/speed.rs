@@ -5,6 +5,7 @@ mod race;
 mod records;
 mod regression;
 mod screen;
+mod signals;
 mod waves;
 mod wellen_peer;
 
@@ -110,6 +111,8 @@ fn tables() -> [Table; 3] {
     for (name, query) in queries {
         races.push((format!("sidecar-{name}"), Box::new(move |lab| logs::race_on_sidecar(lab, query))));
     }
+    races.push(("metrics".into(), Box::new(signals::race_on_metrics)));
+    races.push(("trace".into(), Box::new(signals::race_on_trace)));
     races.push(("triage".into(), Box::new(regression::race)));
     let at_scale: Vec<(String, Measure)> = vec![
         ("records-million".into(), Box::new(records::a_million)),

@@ -1,7 +1,9 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
+mod bends;
 mod diff;
 mod driver;
+mod exports;
 mod farm;
 mod fingerprint;
 mod handshakes;
@@ -24,6 +26,7 @@ mod simulators;
 mod support;
 mod terminal;
 mod time;
+mod traces;
 mod transactions;
 mod triage;
 mod verdicts;

@@ -32,7 +32,7 @@ pub fn plotted_runs(triage: &Triage) -> Vec<&Run> {
 }
 
 pub fn plot(run: &Run, metrics: &Metrics) -> Markup {
-    Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.svg()
+    Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.inline()
 }
 
 pub fn render(triage: &Triage, plots: &Plots) -> String {
