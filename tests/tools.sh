@@ -35,9 +35,11 @@ use_jq() {
     use_tools jq jq=1.8 || has_programs jq
 }
 
-# Slurm's daemons need root, and come from Debian. The test starts its own, with a private configuration.
+# Slurm's daemons need root, and come from Debian. The test starts its own, with a private configuration. They
+# listen on the address of the host's name, which must therefore be a loopback one.
 use_slurm() {
     [ "$(id -u)" -eq 0 ] || return 1
+    getent ahostsv4 "$(uname -n)" | head -n 1 | grep -q '^127\.' || return 1
     PATH=$PATH:/usr/sbin
     has_programs slurmctld slurmd sbatch munged || install_debian slurmctld slurmd slurm-client munge
 }

@@ -1,7 +1,7 @@
 //! The array recipe on a real one-node Slurm, which the test starts on loopback with its own ports, key and files.
 
 use std::fs::{self, Permissions};
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -23,13 +23,16 @@ struct Slurm<'a> {
 impl<'a> Slurm<'a> {
     fn start(scratch: &'a Scratch) -> Slurm<'a> {
         let home = scratch.path().display();
-        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [controller_port, node_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+        // The daemons listen on the address of the host's name, and have no setting for another.
+        let address = (host.trim(), 0).to_socket_addrs().unwrap().find(SocketAddr::is_ipv4).unwrap().ip();
+        assert!(address.is_loopback(), "this host's name must stand for a loopback address in /etc/hosts");
         let host = host.trim().split('.').next().unwrap();
+        let listeners = [(); 2].map(|()| TcpListener::bind((address, 0)).unwrap());
+        let [controller_port, node_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let settings = format!(
             "ClusterName=test
-            SlurmctldHost={host}(127.0.0.1)
+            SlurmctldHost={host}({address})
             SlurmctldPort={controller_port}
             SlurmdPort={node_port}
             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -48,7 +51,7 @@ impl<'a> Slurm<'a> {
             SelectType=select/cons_tres
             SchedulerParameters=batch_sched_delay=0
             SlurmdParameters=config_overrides
-            NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=8
+            NodeName=node NodeHostname={host} NodeAddr={address} CPUs=8
             PartitionName=all Nodes=node Default=YES\n"
         );
         scratch.write("slurm.conf", settings);
