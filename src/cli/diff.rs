@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", conflicts_with = "bad")]
     baseline: Option<PathBuf>,
     /// A rules.yaml whose rerun templates give the commands that would make a twin
-    #[arg(long, value_name = "FILE", conflicts_with = "bad")]
+    #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
     /// The time of the failure: show each difference's values then, and whether it is open or healed
     #[arg(long, value_name = "T")]
@@ -92,7 +92,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
             let options = args.triage_options()?;
             let runs =
                 front::with_progress("reading runs", |progress| RunPair::open(&args.good, bad, &options, progress))?;
-            return on_runs(args, &runs, None, front);
+            return on_runs(args, &runs, runs.reruns(&options.rules).as_ref(), front);
         }
         _ => Files::Logs(paths),
     };

@@ -48,6 +48,7 @@ pub struct Job<'a> {
 impl Transacting {
     /// An option that would be ignored must not seem to have been obeyed.
     pub fn refuse_on_signals(&self) -> anyhow::Result<()> {
+        ensure!(!self.transactions, "--transactions needs logs or runs; two waveforms give theirs with --handshakes");
         let is_plain = !self.ignore_time && self.mask.is_empty() && !self.keep_noise;
         ensure!(
             is_plain && self.selecting.filter(None, None).is_empty(),

@@ -226,7 +226,8 @@ impl Report<'_> {
         write_list(out, "For a while recorded in one run only", &comparison.unrecorded, top, |signal| {
             format!("{}  from {}", pair.name(signal.id), self.time(signal.first))
         })?;
-        self.tracks.iter().try_for_each(|(id, track)| self.write_intervals(out, *id, track))
+        self.tracks.iter().try_for_each(|(id, track)| self.write_intervals(out, *id, track))?;
+        self.context.write_reruns(out)
     }
 
     fn remarks(&self) -> Vec<String> {

@@ -107,7 +107,9 @@ impl<'a, const N: usize> Table<'a, N> {
             .unclocked
             .iter()
             .map(|&valid| format!("Left out {}, which has no clock; --clock names one.", name(valid)));
-        stop.into_iter().chain(unclocked).collect()
+        let extent =
+            (N > 1).then(|| "Only transfers are compared, and only by the signals that both runs have.".to_owned());
+        stop.into_iter().chain(unclocked).chain(extent).collect()
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {

@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
     pub fn write_reruns(self, out: &mut impl Write) -> io::Result<()> {
         let Some(Reruns { good, bad, notes }) = self.reruns else { return Ok(()) };
         let gap = if self.runs.is_some() { "\n" } else { "" };
-        writeln!(out, "{gap}To get two waveforms to compare, repeat the run with dumping on:")?;
+        writeln!(out, "{gap}To get a fair pair of waveforms, repeat the failing run with dumping on:")?;
         writeln!(out, "  last good build:  {}\n  failing build:    {}", printable(good), printable(bad))?;
         notes.iter().try_for_each(|note| writeln!(out, "{note}"))
     }

@@ -20,6 +20,10 @@ const FIRST_LOOK: usize = 32;
 /// One item that agrees may be chance, since transactions repeat.
 const SURE_RUN: usize = 3;
 
+/// While items still arrive, the longer queue is searched only this many times as far as the shorter reaches. A log that
+/// is far ahead in one stream would else be searched through for every small hunk.
+const LOPSIDED: usize = 8;
+
 #[derive(Default)]
 struct Stream {
     waiting: [VecDeque<Item>; 2],
@@ -65,7 +69,7 @@ impl Aligner {
         stream.waiting[side].push_back(item);
         stream.release_agreeing(&mut self.outlet);
         while stream.shorter() >= FIRST_LOOK.max(2 * stream.searched) {
-            if !stream.realign(SURE_RUN, &mut self.outlet) {
+            if !stream.realign(SURE_RUN, LOPSIDED * stream.shorter(), &mut self.outlet) {
                 stream.searched = stream.shorter();
             }
         }
@@ -94,8 +98,8 @@ impl Aligner {
                 [GOOD, BAD].map(|side| stream.waiting[side].partition_point(|item| item.line < middles[side]))
             };
             while old(stream) != [0, 0]
-                && stream.shorter() > stream.searched
-                && stream.realign(SURE_RUN, &mut self.outlet)
+                && stream.shorter() > 0
+                && stream.realign(SURE_RUN, usize::MAX, &mut self.outlet)
             {}
             let most = old(stream).into_iter().max().unwrap_or(0);
             stream.release_differing(stream.waiting.each_ref().map(|queue| queue.len().min(most)), &mut self.outlet);
@@ -113,7 +117,7 @@ impl Aligner {
         for stream in self.streams.values_mut() {
             for run in [SURE_RUN, 1] {
                 // The last few items cannot make a long run, so what comes before them is searched again.
-                while stream.realign(run, &mut self.outlet) {}
+                while stream.realign(run, usize::MAX, &mut self.outlet) {}
             }
             stream.release_differing(stream.waiting.each_ref().map(VecDeque::len), &mut self.outlet);
             stream.trail.close(&mut self.outlet.hunks);
@@ -141,20 +145,20 @@ impl Stream {
         }
     }
 
-    /// Releases all before the nearest place where `run` items agree, if there is one.
-    fn realign(&mut self, run: usize, outlet: &mut Outlet) -> bool {
-        let Some(counts) = self.nearest_agreement(run, &mut outlet.seen) else { return false };
+    /// Releases all before the nearest place where `run` items agree, if there is one within `reach`.
+    fn realign(&mut self, run: usize, reach: usize, outlet: &mut Outlet) -> bool {
+        let Some(counts) = self.nearest_agreement(run, reach, &mut outlet.seen) else { return false };
         // Between sure runs, single items may still agree.
         let mut within = Stream { trail: std::mem::take(&mut self.trail), ..Stream::default() };
         within.waiting = [GOOD, BAD].map(|side| self.waiting[side].drain(..counts[side]).collect());
-        while run > 1 && within.realign(1, outlet) {}
+        while run > 1 && within.realign(1, usize::MAX, outlet) {}
         within.release_differing(within.waiting.each_ref().map(VecDeque::len), outlet);
         self.trail = within.trail;
         self.release_agreeing(outlet);
         true
     }
 
-    fn nearest_agreement(&self, run: usize, seen: &mut [FxHashMap<u64, usize>; 2]) -> Option<[usize; 2]> {
+    fn nearest_agreement(&self, run: usize, reach: usize, seen: &mut [FxHashMap<u64, usize>; 2]) -> Option<[usize; 2]> {
         let digest = |side: usize, at: usize| {
             let mut hasher = FxHasher::default();
             let queue = Some(&self.waiting[side]).filter(|queue| at + run <= queue.len())?;
@@ -165,8 +169,8 @@ impl Stream {
         for seen in seen.iter_mut() {
             if seen.capacity() > 4 * FIRST_LOOK { *seen = FxHashMap::default() } else { seen.clear() }
         }
-        let reach = if self.shorter() < run { 0 } else { self.waiting[GOOD].len().max(self.waiting[BAD].len()) };
-        for at in 0..reach {
+        let longer = if self.shorter() < run { 0 } else { self.waiting[GOOD].len().max(self.waiting[BAD].len()) };
+        for at in 0..reach.min(longer) {
             let [good, bad] = [GOOD, BAD].map(|side| digest(side, at));
             if good.is_some() && good == bad {
                 return Some([at, at]);

@@ -8,6 +8,7 @@ use super::{BareUnit, RequestError, UnitClues};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Layout, Survey};
 use crate::portable::time::Timescale;
+use crate::rules::Rules;
 use crate::triage::{self, Run, Triage, Verdict, run_of};
 use crate::txn::Log;
 
@@ -32,8 +33,9 @@ impl Pairing {
         let twin =
             run.twin.as_ref().and_then(|twin| triage.baseline.iter().flatten().find(|good| good.path == twin.path));
         let pair = twin.map(|good| RunPair { good: good.clone(), bad: run.clone() });
-        let has_waves = pair.as_ref().is_some_and(|pair| pair.waves().is_some());
-        Pairing { pair, reruns: (!has_waves).then(|| Reruns::of(run, &triage.rules)) }
+        let reruns =
+            pair.as_ref().map_or_else(|| Some(Reruns::of(run, &triage.rules)), |pair| pair.reruns(&triage.rules));
+        Pairing { pair, reruns }
     }
 
     /// The one run at `path`, and its twin in the baseline that `options` name.
@@ -92,6 +94,11 @@ impl RunPair {
             _ => Some("The good run did not pass either."),
         };
         pairing.into_iter().chain(verdicts.map(str::to_owned)).collect()
+    }
+
+    /// How to get a fair pair with waveforms, unless this is one.
+    pub fn reruns(&self, rules: &Rules) -> Option<Reruns> {
+        (self.waves().is_none() || self.has_same_stimulus() == Some(false)).then(|| Reruns::of(&self.bad, rules))
     }
 
     pub fn waves(&self) -> Option<[PathBuf; 2]> {

@@ -53,6 +53,7 @@ fn an_unfair_pair_is_called_so() {
     ] {
         assert!(scratch.run(&["diff", good, bad]).stdout.contains(warning), "{warning}");
     }
+    assert!(scratch.json(&["diff", "old/b", "new/a"])["rerun"]["good"].as_str().unwrap().contains("seed=17"));
     assert!(scratch.run(&["diff", "new/a", "--baseline", "old/b"]).stderr.contains("no pass of dma seed 17"));
 }
 

@@ -149,6 +149,16 @@ fn a_stream_that_only_one_run_has_does_not_upset_the_others_when_room_runs_out()
     assert!(diff.rows.len() < 1000);
 }
 
+#[test]
+fn a_stream_is_found_again_after_a_long_gap() {
+    let log = |gap: std::ops::Range<usize>| -> String {
+        (0..4000).filter(|nth| !gap.contains(nth)).map(|nth| message(nth, 0, &nth.to_string())).collect()
+    };
+    let (whole, gapped) = (log(0..0), log(100..2100));
+    assert_eq!(compared(&whole, &gapped, &untimed()).counts, Counts { missing: 2000, ..Counts::default() });
+    assert_eq!(compared(&gapped, &whole, &untimed()).counts, Counts { extra: 2000, ..Counts::default() });
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 
