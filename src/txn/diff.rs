@@ -202,8 +202,8 @@ fn align(
             (scope.spawn(move || reader.read(start, progress, send)), batches.into_iter().flatten())
         });
         let (mut aligner, mut items) = (Aligner::new(limit), [good_items, bad_items]);
-        let mut side = GOOD;
-        while let Some(item) = items[side].next() {
+        let (mut side, mut next) = (GOOD, |side: usize| items[side].next());
+        while let Some(item) = next(side) {
             aligner.push(side, item);
             side = aligner.hungry_side();
         }
