@@ -2,8 +2,8 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
-//! `metrics`, `trace` → `wave`, `log`, `design` → `config` → `input` → `portable`
+//! `cli` → `tui` → `report` → `workbench` → `noise` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
+//! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `config` → `input` → `portable`
 
 pub mod cli;
 pub mod config;
@@ -13,6 +13,7 @@ pub mod fingerprint;
 pub mod input;
 pub mod log;
 pub mod metrics;
+pub mod noise;
 pub mod portable;
 pub mod report;
 pub mod rules;
@@ -21,5 +22,6 @@ pub mod trace;
 pub mod triage;
 pub mod tui;
 pub mod txn;
+pub mod waiver;
 pub mod wave;
 pub mod workbench;

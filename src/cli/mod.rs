@@ -8,6 +8,7 @@ pub mod front;
 mod handshakes;
 mod log;
 mod metrics;
+mod noise;
 mod plots;
 mod ranking;
 mod reduce;
@@ -67,6 +68,8 @@ enum Command {
     Reduce(reduce::Args),
     /// Filter or count the messages of a log or sidecar
     Log(log::Args),
+    /// Rank ids and components by how much they print, and say what would quiet them
+    Noise(noise::Args),
     /// Show a run's curves, where they bend, and whether it hung
     Metrics(metrics::Args),
     /// List a run's stalled transactions and slowest hops, or follow one
@@ -128,6 +131,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Score(args)) => score::run(args, front),
         Some(Command::Reduce(args)) => reduce::run(args, front),
         Some(Command::Log(args)) => log::run(args, front),
+        Some(Command::Noise(args)) => noise::run(args, front),
         Some(Command::Metrics(args)) => metrics::run(args, front),
         Some(Command::Trace(args)) => trace::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),

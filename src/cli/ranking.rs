@@ -36,14 +36,14 @@ impl RankingArgs {
 
 /// The first error of `log`, with a sentence on its time if that needs one.
 pub fn failure_in(log: &Path, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
-    let options = reading.options(&Settings::load()?);
+    let options = reading.options(&Settings::load()?)?;
     let found =
         front::with_progress("reading the log", |progress| triage::triage(&[log.to_owned()], &options, progress))?;
     failure_of(found.runs.first().or(found.running.first()).context("the log holds no run")?, reading, pair)
 }
 
 pub fn failure_of(run: &Run, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
-    let unit = reading.options(&Settings::load()?).time_unit;
+    let unit = reading.options(&Settings::load()?)?.time_unit;
     Ok(front::with_progress("reading the log", |progress| workbench::failure_of(run, pair, unit, progress)))
 }
 

@@ -24,7 +24,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let options = args.reading.options(&Settings::load()?);
+    let options = args.reading.options(&Settings::load()?)?;
+    options.patterns.waivers.warnings().for_each(front::warn);
     let (runs, warnings) =
         front::with_progress("reading runs", |progress| triage::reduce(&args.paths, &options, progress))?;
     warnings.iter().for_each(front::warn);

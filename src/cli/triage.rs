@@ -13,7 +13,8 @@ use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
 use crate::rules::{Rules, parse_id};
-use crate::triage::{self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, night_name};
+use crate::triage::{self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, Warnings, night_name};
+use crate::waiver::Waivers;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,17 +80,25 @@ pub struct Reading {
     /// A message that matches does not fail the run (repeatable)
     #[arg(long, value_name = "RE", value_parser = line_pattern)]
     pub ignore: Vec<Regex>,
+    /// A file of waivers, which drop, demote, promote or rewrite messages
+    #[arg(long, value_name = "FILE")]
+    pub waivers: Option<PathBuf>,
+    /// A warning from the running simulation fails the run
+    #[arg(long)]
+    pub warnings_fail: bool,
 }
 
 impl Reading {
     /// Patterns add to those in the settings, and a unit replaces theirs.
-    pub fn options(&self, settings: &Settings) -> Options {
+    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
         let patterns = Patterns {
             pass: [&settings.pass[..], &self.pass].concat(),
             fail: [&settings.fail[..], &self.fail].concat(),
             ignore: [&settings.ignore[..], &self.ignore].concat(),
+            waivers: self.waivers.as_deref().map(Waivers::load).transpose()?.unwrap_or_default().into(),
+            warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
         };
-        Options { patterns, time_unit: self.time_unit.or(settings.time_unit), ..Options::default() }
+        Ok(Options { patterns, time_unit: self.time_unit.or(settings.time_unit), ..Options::default() })
     }
 }
 
@@ -100,7 +109,7 @@ impl Judging {
             history: self.history.clone(),
             tonight: Tonight { name: self.night.clone(), will_record: false },
             rules: self.rules.as_deref().map(Rules::load).transpose()?.unwrap_or_default().into(),
-            ..self.reading.options(settings)
+            ..self.reading.options(settings)?
         })
     }
 }

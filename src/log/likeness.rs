@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 
 use super::bytes::Bytes;
 use super::entry::Entry;
-use super::line::{lines, split_first};
+use super::gist::Gist;
 use super::message::Severity;
 use super::sidecar::Record;
 
@@ -18,24 +18,18 @@ pub struct Key(NonZeroU32);
 impl Key {
     #[inline]
     pub fn of_entry(entry: &Entry) -> Option<Key> {
-        let message = entry.message.as_ref()?;
-        Some(Key::of(message.sev, message.id, message.comp, message.text))
+        entry.message.as_ref().map(Gist::of).map(Key::of)
     }
 
     #[inline]
     pub fn of_record(record: &Record) -> Option<Key> {
-        // As in a log, a message that starts on its second line is known by the first line that has words.
-        let msg = record.bytes("msg");
-        let (first, rest) = split_first(&msg);
-        let later = || lines(rest).map(|(_, line)| line).find(|line| line.iter().any(u8::is_ascii_alphanumeric));
-        let text = if first.trim_ascii().is_empty() { later().unwrap_or_default() } else { first };
-        Some(Key::of(record.severity()?, &record.bytes("id"), &record.bytes("comp"), text))
+        record.with_gist(|gist| gist.map(Key::of))
     }
 
     #[inline]
-    fn of(sev: Severity, id: &[u8], comp: &[u8], text: &[u8]) -> Key {
-        let mut hasher = origin(Some(sev), id, comp.until("@@"));
-        hasher.write(text.trim_ascii());
+    fn of(gist: Gist) -> Key {
+        let mut hasher = origin(Some(gist.sev), gist.id, gist.comp.until("@@"));
+        hasher.write(gist.text);
         Key(NonZeroU32::new(narrow(&hasher)).unwrap_or(NonZeroU32::MIN))
     }
 }
@@ -69,7 +63,7 @@ impl Wording {
 fn origin(sev: Option<Severity>, id: &[u8], comp: &[u8]) -> FxHasher {
     let mut hasher = FxHasher::default();
     hasher.write_u8(sev.map_or(0, |sev| sev as u8 + 1));
-    hasher.write(id.trim_ascii());
+    hasher.write(id);
     hasher.write(comp);
     hasher
 }

@@ -21,19 +21,22 @@ pub enum Layout {
 
 impl Layout {
     pub fn of(source: &Source) -> Result<Layout, InputError> {
-        Layout::of_start(source, source.slice(0, LAYOUT_WINDOW, &mut Vec::new())?)
+        let mut bytes = Vec::new();
+        let head = source.slice(0, LAYOUT_WINDOW, &mut bytes)?;
+        Layout::refuse_bare_returns(source, head)?;
+        Ok(Layout::of_head(head))
     }
 
-    /// A file whose lines end in carriage returns alone would read as one line, so it is refused. A progress bar
-    /// also writes those, which is why one newline anywhere near the start clears the file.
-    pub fn of_start(source: &Source, head: &[u8]) -> Result<Layout, InputError> {
+    /// A file whose lines end in carriage returns alone would read as one line. A progress bar also writes those,
+    /// which is why one newline anywhere near the start clears the file.
+    pub fn refuse_bare_returns(source: &Source, head: &[u8]) -> Result<(), InputError> {
         let has_bare_returns =
             |text: &[u8]| memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', text.trim_ascii()).is_some();
         if has_bare_returns(head) && has_bare_returns(source.slice(0, HEAD, &mut Vec::new())?) {
             let cause = std::io::Error::other(r"its lines end in CR alone; convert it with tr '\r' '\n'");
             return Err(InputError::Unreadable { path: source.path().to_owned(), cause });
         }
-        Ok(Layout::of_head(head))
+        Ok(())
     }
 
     /// A sidecar starts with JSON objects, though its first line may be torn or be a title.

@@ -4,6 +4,7 @@ pub mod diff;
 pub mod handshakes;
 pub mod log;
 pub mod metrics;
+pub mod noise;
 pub mod pairing;
 pub mod perfetto;
 pub mod plot;

@@ -1,5 +1,6 @@
 //! What one file says about its run.
 
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -115,6 +116,8 @@ pub struct Evidence {
     pub kill: Option<Box<FirstError>>,
     /// What stands around `failure`, or else around `kill`.
     pub clues: Option<Box<Clues>>,
+    /// How many messages each waiver kept from failing the run.
+    pub waived: BTreeMap<String, u64>,
     pub end: End,
     /// A simulator or a framework, and not just a script, marked a start or an end.
     pub simulated: bool,

@@ -24,6 +24,7 @@ mod place;
 mod propose;
 mod recorded;
 mod records;
+mod ruling;
 mod run;
 pub mod score;
 mod siblings;
@@ -32,6 +33,7 @@ mod text;
 mod walk;
 mod why;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -49,6 +51,7 @@ pub use names::is_wave_name;
 pub use past::{Night, Past, Relapse};
 pub use place::{COLUMNS, Failure, Place, field_text, id_of};
 pub use propose::{Effect, Proposal};
+pub use ruling::Warnings;
 pub use run::{Run, Twin, Verdict};
 pub use walk::run_of;
 
@@ -57,6 +60,7 @@ use crate::config::ConfigError;
 use crate::input::{Cancelled, Progress};
 use crate::portable::time::Timescale;
 use crate::rules::Rules;
+use crate::waiver::Waivers;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -77,13 +81,18 @@ pub struct Patterns {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
+    pub waivers: Arc<Waivers>,
+    pub warnings: Warnings,
 }
 
 impl Patterns {
     /// Each as it is written on the command line.
     pub fn as_options(&self) -> impl Iterator<Item = String> {
         let lists = [("pass", &self.pass), ("fail", &self.fail), ("ignore", &self.ignore)];
-        lists.into_iter().flat_map(|(option, list)| list.iter().map(move |pattern| format!("--{option}={pattern}")))
+        let patterns = lists
+            .into_iter()
+            .flat_map(|(option, list)| list.iter().map(move |pattern| format!("--{option}={pattern}")));
+        patterns.chain((self.warnings == Warnings::Fail).then(|| "--warnings-fail".to_owned()))
     }
 }
 
@@ -146,6 +155,16 @@ impl Triage {
         self.rules.rerun.as_ref()?.render_command(&run.columns(&self.rules)?)
     }
 
+    /// How many messages each waiver kept from failing a run, and in how many runs.
+    pub fn waived(&self) -> BTreeMap<&str, (u64, usize)> {
+        let mut all = BTreeMap::<&str, (u64, usize)>::new();
+        for (label, count) in self.runs.iter().flat_map(|run| &run.waived) {
+            let (messages, runs) = all.entry(label).or_default();
+            (*messages, *runs) = (*messages + count, *runs + 1);
+        }
+        all
+    }
+
     pub fn count(&self, verdict: Verdict) -> usize {
         self.runs.iter().filter(|run| run.verdict == verdict).count()
     }
@@ -189,6 +208,7 @@ pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Resu
         triage.history = Some(history);
         triage.warnings.extend(damage);
     }
+    triage.warnings.extend(options.patterns.waivers.warnings());
     triage.group()?;
     Ok(triage)
 }

@@ -51,7 +51,8 @@ impl Record {
     /// Each run, and whether it was judged with all of `patterns`.
     fn runs<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = (&'a Run, bool)> {
         self.content.batches.iter().flat_map(|batch| {
-            let is_judged_alike = patterns.as_options().all(|option| batch.header.patterns.contains(&option));
+            let is_judged_alike = patterns.as_options().all(|option| batch.header.patterns.contains(&option))
+                && patterns.waives_as(&batch.header.patterns);
             batch.runs.iter().map(move |run| (run, is_judged_alike))
         })
     }
@@ -109,7 +110,7 @@ pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], optio
     if let Some(record) = records.iter().find(|record| record.runs(&options.patterns).any(|(_, is_alike)| !is_alike)) {
         let name = record.path.display();
         warnings
-            .push(format!("{name}: --pass, --fail and --ignore cannot change a record; give them to `dvlens reduce`"));
+            .push(format!("{name}: --pass, --fail, --ignore, --waivers and --warnings-fail cannot change a record; give them to `dvlens reduce`"));
     }
     records.par_iter_mut().for_each(|Record { path, folder, content }| {
         let typed = path.parent().filter(|typed| typed.as_os_str() != "").unwrap_or(Path::new("."));

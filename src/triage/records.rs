@@ -25,34 +25,41 @@ pub fn read(
     progress: &Progress,
     evidence: &mut Evidence,
 ) -> Result<(), InputError> {
+    Layout::refuse_bare_returns(source, source.slice(0, 1 << 10, &mut Vec::new())?)?;
     let (mut lines_before, mut torn) = (0, 0);
-    log::scan(source, Layout::Sidecar, progress, notable, |part| {
-        for (line, offset, raw) in &part.lines {
-            let mut record = Record::default();
-            if !record.read(raw, *offset) {
-                torn += 1;
-                if raw.has_any(&["\"ERROR\"", "\"FATAL\""]) {
-                    let place = format!("{}:{}", source.path().display(), lines_before + line);
-                    evidence.unread.get_or_insert(format!("{place}: an error record is torn"));
+    log::scan(
+        source,
+        Layout::Sidecar,
+        progress,
+        |span| notable(span, patterns.reads_from()),
+        |part| {
+            for (line, offset, raw) in &part.lines {
+                let mut record = Record::default();
+                if !record.read(raw, *offset) {
+                    torn += 1;
+                    if raw.has_any(&["\"ERROR\"", "\"FATAL\""]) {
+                        let place = format!("{}:{}", source.path().display(), lines_before + line);
+                        evidence.unread.get_or_insert(format!("{place}: an error record is torn"));
+                    }
+                } else if !patterns.ignore.iter().any(|pattern| pattern.is_match(record.raw)) {
+                    take(&record, lines_before + line, patterns, evidence);
                 }
-            } else if !patterns.ignore.iter().any(|pattern| pattern.is_match(record.raw)) {
-                take(&record, lines_before + line, evidence);
             }
-        }
-        lines_before += part.line_count;
-        ControlFlow::Continue(())
-    })?;
+            lines_before += part.line_count;
+            ControlFlow::Continue(())
+        },
+    )?;
     evidence.flaw = torn_warning(source, torn);
     Ok(())
 }
 
 /// Keeps a span's first record, which names the run, and all but its metrics and lesser messages.
-fn notable(span: Span) -> Notable {
+fn notable(span: Span, least: Severity) -> Notable {
     let mut part = Notable::default();
     for (at, line) in lines(span.raw) {
         part.line_count += 1;
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
-            b"sev" => Some(Severity::named(&value.bytes()) < Some(Severity::Error)),
+            b"sev" => Some(Severity::named(&value.bytes()) < Some(least)),
             b"kind" if value.0 == b"\"metric\"" => Some(true),
             _ => None,
         });
@@ -63,12 +70,13 @@ fn notable(span: Span) -> Notable {
     part
 }
 
-fn take(record: &Record, line: u64, evidence: &mut Evidence) {
+fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut Evidence) {
     let field = |key| filled(&record.get(key)?.bytes());
     let (kind, sev) = (record.text("kind"), record.severity());
     // Other programs write JSON Lines too.
     evidence.has_messages |= sev.is_some() || matches!(&*kind, "metric" | "run" | "end");
-    let is_error = sev >= Some(Severity::Error) && record.is_log();
+    let ruling = record.with_gist(|gist| gist.map(|gist| patterns.rule_on(&gist, evidence)));
+    let is_error = ruling.as_ref().is_some_and(|ruling| ruling.fails);
     let identity = &mut evidence.identity;
     identity.run = identity.run.take().or_else(|| field("run"));
     if is_error || kind == "run" || kind == "end" {
@@ -79,6 +87,10 @@ fn take(record: &Record, line: u64, evidence: &mut Evidence) {
         identity.settings.extend(own_fields(record));
     }
     let verdict = if kind == "end" { record.text("verdict").to_ascii_lowercase() } else { String::new() };
+    if verdict.starts_with("fail") && !evidence.waived.is_empty() {
+        // The waived errors explain the verdict, but may have stopped the run early. Only its log can tell.
+        return;
+    }
     match &*kind {
         "run" => evidence.end = End::Missing,
         "end" if matches!(&*verdict, "pass" | "passed" | "fail" | "failed") => evidence.end = End::Reached,
@@ -101,6 +113,7 @@ fn take(record: &Record, line: u64, evidence: &mut Evidence) {
     if evidence.failure.as_ref().is_none_or(|known| order(&error) < order(known)) {
         (error.sev, error.id, error.comp, error.time) = (sev, field("id"), field("comp"), field("ts"));
         (error.msg, error.source) = (if is_error { record.text("msg") } else { error.msg }, record.source());
+        ruling.iter().for_each(|ruling| ruling.amend(&mut error));
         evidence.failure = Some(Box::new(error));
     }
 }

@@ -1,5 +1,6 @@
 //! One run, and its verdict from the evidence of all its files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::evidence::{End, Evidence, FirstError, Rank};
@@ -40,6 +41,8 @@ pub struct Run {
     /// Why a run with no first error is no pass.
     pub shortfall: Option<String>,
     pub clues: Clues,
+    /// How many messages each waiver, by its label, kept from failing the run. Reading stops at a first error.
+    pub waived: BTreeMap<String, u64>,
     /// What the rules make of it; `None` for a pass.
     pub place: Option<Box<Place>>,
     pub twin: Option<Box<Twin>>,
@@ -95,6 +98,10 @@ impl Run {
             _ => Verdict::Incomplete,
         };
         (run.time_unit, run.revision) = (unit, files.first().and_then(|file| file.revision));
+        for (label, &count) in files.iter().flat_map(|file| &file.waived) {
+            // A log and its sidecar hold the same messages.
+            run.waived.entry(label.clone()).and_modify(|most| *most = count.max(*most)).or_insert(count);
+        }
         run.gather_clues(group.files);
         run
     }

@@ -7,15 +7,15 @@ use memchr::memmem::Finder;
 use memchr::memrchr;
 use regex::bytes::Regex;
 
-use super::Patterns;
 use super::ending::Ending;
 use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::Listener;
 use super::names::Kind;
+use super::{Patterns, Warnings};
 use crate::input::{InputError, Progress, Source, masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise, uncoloured};
-use crate::log::{self, Entry, Layout, Line, Mark, Message, Role, Severity};
+use crate::log::{self, Entry, Gist, Layout, Line, Mark, Message, Role, Severity};
 use crate::portable::time::Stamp;
 
 /// Large enough to make few system calls, and small enough to waste little past an early error.
@@ -81,6 +81,9 @@ struct State {
     /// Errors that a summary will count, but which do not fail the run.
     excused: u64,
     excused_uvm: u64,
+    excused_uvm_warnings: u64,
+    /// A waiver excused a UVM error, which explains a bare `TEST FAILED` after it.
+    has_waived_uvm: bool,
     /// A VHDL bench stopped itself with a failure, so what the simulator says of that is no news.
     had_finale: bool,
     /// A count of errors that came before any start, and so may be the last session's.
@@ -107,6 +110,9 @@ impl Reader<'_> {
             }
             if offset == 0 && is_program_or_data(block, self.evidence.kind) {
                 break;
+            }
+            if offset == 0 {
+                Layout::refuse_bare_returns(self.source, block)?;
             }
             let whole = match memrchr(b'\n', block) {
                 _ if offset + count as u64 == length => block,
@@ -137,7 +143,9 @@ impl Reader<'_> {
 
     /// Returns how much of the block it took, which is less than all if it found the cause.
     fn block(&mut self, block: &[u8], ends: &[u32], offset: u64) -> Result<usize, InputError> {
-        let has_patterns = !self.patterns.pass.is_empty() || !self.patterns.fail.is_empty();
+        let has_patterns = !self.patterns.pass.is_empty()
+            || !self.patterns.fail.is_empty()
+            || self.patterns.reads_from() == Severity::Info;
         let was_settled = self.state.settled;
         let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);
         let (mut start, mut failed_at, mut scratch) = (0, failed_from(0), Vec::new());
@@ -194,13 +202,17 @@ impl Reader<'_> {
             }
         }
         let user_fails = matches(&self.patterns.fail);
-        let is_doubtful = message.is_some_and(|message| message.role == Role::Figure);
+        let is_doubtful =
+            message.is_some_and(|message| message.role == Role::Figure || self.patterns.may_fail(message));
         if !self.state.settled && (is_error || is_doubtful || user_fails) {
             let source = self.source;
             log::with_entry_at(source, offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
         }
         if let Some(mark) = mark.filter(|_| !matches(&self.patterns.ignore)) {
             self.mark(mark, content, message);
+        }
+        if self.state.has_waived_uvm && content.starts("Quit count reached") {
+            self.fail(self.describe(content, None, Role::Trailer));
         }
         if matches(&self.patterns.pass) {
             self.state.ending.reach();
@@ -212,11 +224,20 @@ impl Reader<'_> {
         let lines = || log::line::lines(entry.raw).map(|(_, line)| content(line));
         let first = lines().next().unwrap_or_default();
         if lines().any(|line| self.patterns.ignore.iter().any(|pattern| pattern.is_match(line))) {
-            let count = if first.starts("UVM_") { &mut self.state.excused_uvm } else { &mut self.state.excused };
-            *count += u64::from(entry.message.is_some_and(|message| message.sev >= Severity::Error));
-            return;
+            return self.excuse(entry, first);
         }
         let mut error = self.describe(first, entry.message.as_ref(), Role::Figure);
+        let is_open =
+            |message: &&Message| role.is_none() && (message.sev >= Severity::Error || self.patterns.may_fail(message));
+        if let Some(message) = entry.message.as_ref().filter(is_open) {
+            let ruling = self.patterns.rule_on(&Gist::of(message), self.evidence);
+            if !ruling.fails {
+                self.state.has_waived_uvm |= first.starts("UVM_ERROR");
+                return self.excuse(entry, first);
+            }
+            error.role = if message.sev < Severity::Error { Role::Report } else { error.role };
+            ruling.amend(&mut error);
+        }
         if error.role == Role::Build && self.evidence.has_messages {
             error.role = Role::Report;
         }
@@ -245,6 +266,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Notes a message that a summary will count, but which does not fail the run.
+    fn excuse(&mut self, entry: &Entry, first: &[u8]) {
+        match entry.message.map(|message| message.sev) {
+            Some(Severity::Error | Severity::Fatal) if first.starts("UVM_") => self.state.excused_uvm += 1,
+            Some(Severity::Error | Severity::Fatal) => self.state.excused += 1,
+            Some(Severity::Warning) if first.starts("UVM_") => self.state.excused_uvm_warnings += 1,
+            _ => {}
+        }
+    }
+
     fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
         let before_any_start = !self.evidence.simulated && !self.evidence.built;
         if self.state.is_cut {
@@ -269,6 +300,14 @@ impl Reader<'_> {
             Mark::Counted(Severity::Error | Severity::Fatal, count) if count > self.state.excused_uvm => {
                 self.fail(self.describe(content, None, Role::Trailer));
             }
+            Mark::Counted(Severity::Warning, count)
+                if self.patterns.warnings == Warnings::Fail && count > self.state.excused_uvm_warnings =>
+            {
+                self.fail(self.describe(content, None, Role::Trailer));
+            }
+            Mark::Failed
+                if self.state.has_waived_uvm
+                    && !message.map_or(content, |message| message.text).iter().any(u8::is_ascii_digit) => {}
             Mark::StepErrors(count) if count > self.state.excused => {
                 self.fail(self.describe(content, None, Role::Trailer));
             }

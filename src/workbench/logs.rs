@@ -8,7 +8,8 @@ use super::{BareUnit, UnitClues, WaveFiles};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Change, Company, Layout, LogIndex, MergedIndex, Survey, Tail, Writer, finished_end};
 use crate::portable::time::{Time, Timescale};
-use crate::triage::{FirstError, Run};
+use crate::triage::{FirstError, Options, Run};
+use crate::waiver::Waivers;
 
 /// How often followed files are looked at.
 pub const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
@@ -19,6 +20,7 @@ pub const YOUNG_LOG: u64 = 256 << 10;
 pub struct RunLogs {
     /// Logs, then sidecars.
     pub files: Vec<PathBuf>,
+    pub waivers: Arc<Waivers>,
     first_error: Option<FirstError>,
     clues: UnitClues,
 }
@@ -52,12 +54,13 @@ pub enum Growth {
 
 impl RunLogs {
     /// `waves` are those being shown, which need not be the run's own.
-    pub fn of(run: &Run, time_unit: Option<Timescale>, waves: Option<&WaveFiles>) -> RunLogs {
+    pub fn of(run: &Run, options: &Options, waves: Option<&WaveFiles>) -> RunLogs {
         let waves = waves.iter().map(|waves| waves.bad().clone()).collect();
         RunLogs {
             files: [&run.logs[..], &run.sidecars].concat(),
+            waivers: options.patterns.waivers.clone(),
             first_error: run.first_error.clone(),
-            clues: UnitClues { given: time_unit, sidecars: run.sidecars.clone(), waves },
+            clues: UnitClues { given: options.time_unit, sidecars: run.sidecars.clone(), waves },
         }
     }
 

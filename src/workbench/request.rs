@@ -93,6 +93,7 @@ impl Request {
         words.extend(tonight.name.iter().map(|name| format!("--night={name}").into()));
         words.extend(time_unit.map(|unit| format!("--time-unit={unit}").into()));
         words.extend(patterns.as_options().map(Into::into));
+        words.extend(patterns.waivers.file().into_iter().flat_map(|path| ["--waivers".into(), path.into()]));
         words
     }
 }

@@ -1,6 +1,7 @@
 //! A triage as JSON.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -104,6 +105,8 @@ struct RunJson<'a> {
     bucket: Option<&'a str>,
     first_error: Option<ErrorJson<'a>>,
     good_run: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    waived: &'a BTreeMap<String, u64>,
     #[serde(serialize_with = "all_lossy")]
     logs: &'a [PathBuf],
     #[serde(serialize_with = "all_lossy")]
@@ -117,6 +120,7 @@ impl RunJson<'_> {
         RunJson {
             path: lossy(&run.path),
             verdict: run.verdict,
+            waived: &run.waived,
             test: run.test.as_deref(),
             seed: run.seed.as_deref(),
             label: run.place.as_ref().map(|place| place.label.as_str()),

@@ -31,6 +31,10 @@ pub fn summary(triage: &Triage) -> String {
         (marked("BACK"), "returned"),
         (triage.fixed.len(), "fixed"),
         (triage.running.len(), "still running"),
+        (
+            triage.runs.iter().filter(|run| run.verdict == Verdict::Pass && !run.waived.is_empty()).count(),
+            "passed by waiver",
+        ),
     ];
     parts.extend(changes.into_iter().filter_map(some));
     parts.join("; ")

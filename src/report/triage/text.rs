@@ -55,6 +55,10 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
             |bucket: &Bucket| [vec![bucket.id.clone(), bucket.title.clone()], remarks(bucket)].concat().join("  ");
         section(out, heading, buckets.into_iter().map(row))?;
     }
+    let waived = |(label, (messages, runs)): (&str, (u64, usize))| {
+        format!("{} in {}  {label}", counted(messages as usize, "message"), counted(runs, "run"))
+    };
+    section(out, "Waived", triage.waived().into_iter().map(waived))?;
     section(out, "Still running", triage.running.iter().map(whereabouts))
 }
 

@@ -117,6 +117,8 @@ pub struct StoredRun {
     shortfall: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<StoredError>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    waived: BTreeMap<String, u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -205,6 +207,7 @@ impl From<Run> for StoredRun {
             unit_fs: run.time_unit.map(|unit| unit.time(1).0),
             passed_in_baseline: run.passed_in_baseline,
             shortfall: run.shortfall,
+            waived: run.waived,
             error,
         }
     }
@@ -226,6 +229,7 @@ impl From<StoredRun> for Run {
         });
         let (first_error, clues) = failure.unzip();
         Run {
+            waived: stored.waived,
             logs: files(stored.logs),
             sidecars: files(stored.sidecars),
             waves: files(stored.waves),

@@ -27,7 +27,7 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
         dvlens_records: FORMAT,
         dvlens: env!("CARGO_PKG_VERSION").to_owned(),
         runs: runs.len(),
-        patterns: options.patterns.as_options().collect(),
+        patterns: options.patterns.as_recorded().collect(),
         ..Header::default()
     };
     match purpose {

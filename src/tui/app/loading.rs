@@ -192,7 +192,7 @@ impl App {
             (None, Some(run)) => WaveFiles::of_run(run, &self.request),
             (named, _) => (named.clone(), None),
         };
-        self.log.show(run.map(|run| RunLogs::of(run, self.request.triage.time_unit, files.as_ref())), jobs);
+        self.log.show(run.map(|run| RunLogs::of(run, &self.request.triage, files.as_ref())), jobs);
         let mut running = self.buckets.triage().into_iter().flat_map(|triage| &triage.running);
         if run.is_some_and(|run| running.any(|job| job.path == run.path)) {
             self.log.go_live();

@@ -3,11 +3,22 @@
 use std::ffi::OsString;
 
 use super::state::Log;
-use crate::log::Repeats;
+use crate::log::{Gist, Repeats, Row};
 use crate::portable::time::grouped;
 use crate::tui::timeline::Timeline;
+use crate::waiver::Waiver;
 
 impl Log {
+    /// The waiver that applies to the message which starts on `row`.
+    pub(super) fn waiver(&self, row: &Row) -> Option<&Waiver> {
+        let (id, comp, text) = (
+            row.id.trim().as_bytes(),
+            row.comp.as_bytes(),
+            row.text.lines().next().unwrap_or_default().trim().as_bytes(),
+        );
+        self.logs.as_ref()?.waivers.find(&Gist { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
+    }
+
     pub(super) fn facts(&self, row: u32) -> Vec<(&'static str, String)> {
         let (rows, first_row) = (self.message(row), self.first_row(row));
         let (Some(first), Some(path), Some(open)) = (rows.first(), self.path(row), self.open.ready()) else {
@@ -29,6 +40,7 @@ impl Log {
             ("source", source.unwrap_or_default()),
             ("message", rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n")),
             ("fields", fields.join("\n")),
+            ("waiver", self.waiver(first).map(Waiver::label).unwrap_or_default()),
             ("repeats", repeats.unwrap_or_default()),
             ("as written", if first.raw == first.text { String::new() } else { first.raw.clone() }),
             ("note", open.notes().join("\n")),

@@ -85,6 +85,9 @@ impl Pane for Log {
             _ => pen.left(&word[..1], 1, role),
         };
         pen.skip(1).put(&repeats, Role::Key);
+        if let Some(waiver) = self.waiver(row) {
+            pen.put(&format!("({}) ", waiver.action.name()), Role::Key);
+        }
         let comp = row.comp.strip_prefix("uvm_test_top.").unwrap_or(&row.comp);
         let comp = if line.width >= WIDE { clip_start(comp, line.width / 5) } else { clip_start(last_name(comp), 14) };
         let comp = if comp.is_empty() { String::new() } else { format!("{comp} ") };

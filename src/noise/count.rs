@@ -1,0 +1,139 @@
+//! Adds up messages by severity, id and component.
+
+use std::collections::BTreeMap;
+use std::ops::{AddAssign, ControlFlow};
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use crate::input::{InputError, Progress, Source};
+use crate::log::bytes::Bytes;
+use crate::log::line::{content, lines};
+use crate::log::sidecar::{Record, torn_warning};
+use crate::log::{self, Gist, Layout, Severity, Span};
+use crate::waiver::{Action, Waivers};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Volume {
+    pub messages: u64,
+    pub lines: u64,
+    pub bytes: u64,
+}
+
+impl AddAssign for Volume {
+    #[inline]
+    fn add_assign(&mut self, more: Volume) {
+        self.messages += more.messages;
+        self.lines += more.lines;
+        self.bytes += more.bytes;
+    }
+}
+
+/// The messages that share a severity, an id and a component.
+#[derive(Clone, Debug)]
+pub struct Voice {
+    pub sev: Severity,
+    pub id: String,
+    pub comp: String,
+    /// UVM printed them, so its plusargs reach them.
+    pub is_uvm: bool,
+    pub volume: Volume,
+}
+
+#[derive(Default)]
+pub struct Counts {
+    pub total: Volume,
+    pub plain: Volume,
+    /// By the waiver's line.
+    pub waived: BTreeMap<usize, Volume>,
+    pub warnings: Vec<String>,
+    /// The key is the three names in a row, which can be looked up without allocating.
+    voices: FxHashMap<Vec<u8>, Voice>,
+    key: Vec<u8>,
+    torn: u64,
+}
+
+impl Counts {
+    pub fn unreadable(failure: &InputError) -> Counts {
+        Counts { warnings: vec![failure.to_string()], ..Counts::default() }
+    }
+
+    pub fn of_file(path: &Path, waivers: &Waivers, progress: &Progress) -> Result<Counts, InputError> {
+        let source = Source::open(path, progress)?;
+        let (layout, mut counts) = (Layout::of(&source)?, Counts::default());
+        let work = |span: Span| match layout {
+            Layout::Text => Counts::of_text(span.uncoloured(), waivers),
+            Layout::Sidecar => Counts::of_sidecar(span.raw, waivers),
+        };
+        log::scan(&source, layout, progress, work, |part| {
+            counts = std::mem::take(&mut counts).and(part);
+            ControlFlow::Continue(())
+        })?;
+        counts.warnings.extend(torn_warning(&source, counts.torn));
+        Ok(counts)
+    }
+
+    fn of_text(text: &[u8], waivers: &Waivers) -> Counts {
+        let mut counts = Counts::default();
+        log::each_entry(text, |entry| {
+            let (gist, is_uvm) = (entry.message.as_ref().map(Gist::of), || content(entry.raw).starts("UVM_"));
+            counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
+            true
+        });
+        counts
+    }
+
+    fn of_sidecar(text: &[u8], waivers: &Waivers) -> Counts {
+        let (mut counts, mut record) = (Counts::default(), Record::default());
+        for (_, line) in lines(text) {
+            let is_whole = record.read(line, 0);
+            counts.torn += u64::from(!is_whole && !record.raw.is_empty());
+            record.with_gist(|gist| {
+                let is_uvm = || gist.is_some_and(|gist| super::advice::is_uvm_name(gist.comp));
+                counts.add(gist.filter(|_| is_whole), 1, line, is_uvm, waivers);
+            });
+        }
+        counts
+    }
+
+    #[inline]
+    fn add(&mut self, gist: Option<Gist>, lines: u32, raw: &[u8], is_uvm: impl FnOnce() -> bool, waivers: &Waivers) {
+        let volume = Volume { messages: gist.is_some().into(), lines: lines.into(), bytes: raw.len() as u64 + 1 };
+        self.total += volume;
+        let Some(gist) = gist else { return self.plain += volume };
+        if let Some(waiver) = waivers.find(&gist) {
+            *self.waived.entry(waiver.line).or_default() += volume;
+            if let Action::Drop = waiver.action {
+                return;
+            }
+        }
+        // A sequence's messages are controlled through its sequencer.
+        let comp = gist.comp.until("@@");
+        self.key.clear();
+        [&[gist.sev as u8], gist.id, b"\n", comp].into_iter().for_each(|part| self.key.extend_from_slice(part));
+        match self.voices.get_mut(&self.key) {
+            Some(voice) => voice.volume += volume,
+            None => {
+                let voice =
+                    Voice { sev: gist.sev, id: log::text(gist.id), comp: log::text(comp), is_uvm: is_uvm(), volume };
+                self.voices.insert(self.key.clone(), voice);
+            }
+        }
+    }
+
+    pub fn and(mut self, more: Counts) -> Counts {
+        self.total += more.total;
+        self.plain += more.plain;
+        self.torn += more.torn;
+        self.warnings.extend(more.warnings);
+        more.waived.into_iter().for_each(|(line, volume)| *self.waived.entry(line).or_default() += volume);
+        for (key, voice) in more.voices {
+            self.voices.entry(key).and_modify(|known| known.volume += voice.volume).or_insert(voice);
+        }
+        self
+    }
+
+    pub fn voices(&self) -> impl Iterator<Item = &Voice> {
+        self.voices.values()
+    }
+}

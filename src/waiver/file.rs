@@ -1,0 +1,108 @@
+//! Reads a waiver file, and refuses any line that it does not wholly understand.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use chrono::{Local, NaiveDate};
+
+use super::{Action, Waiver, Waivers, words};
+use crate::config::{self, ConfigError};
+use crate::log::{Glob, Severity};
+
+/// Each message is tried against every waiver.
+const MOST_WAIVERS: usize = 10_000;
+
+impl Waivers {
+    pub fn load(path: &Path) -> Result<Waivers, ConfigError> {
+        Waivers::parse(path, &config::read(path)?, Local::now().date_naive())
+    }
+
+    pub fn parse(path: &Path, text: &str, today: NaiveDate) -> Result<Waivers, ConfigError> {
+        let mut waivers = Waivers { path: path.to_owned(), ..Waivers::default() };
+        for (line, written) in (1..).zip(text.lines()) {
+            let invalid = |problem| ConfigError::Invalid { path: path.to_owned(), line, problem };
+            let written = written.trim_end_matches('\r');
+            if written.contains('\r') {
+                return Err(invalid(r"its lines end in CR alone; convert it with tr '\r' '\n'".to_owned()));
+            }
+            let words = words::split(written).map_err(invalid)?;
+            let Some((action, pairs)) = words.split_first() else { continue };
+            if waivers.in_force.len() + waivers.expired.len() == MOST_WAIVERS {
+                return Err(invalid(format!("more than the limit of {MOST_WAIVERS} waivers")));
+            }
+            let waiver = waiver(line, &action.to_ascii_lowercase(), pairs).map_err(invalid)?;
+            let is_over = waiver.expires.is_some_and(|last_day| last_day < today);
+            if is_over { &mut waivers.expired } else { &mut waivers.in_force }.push(waiver);
+        }
+        Ok(waivers)
+    }
+}
+
+/// Whether an id's glob says next to nothing about the ids that it matches.
+pub fn is_catch_all(id: &str) -> bool {
+    id.contains(['*', '?']) && id.chars().filter(|c| c.is_alphanumeric()).count() < 2
+}
+
+/// The `key=value` words of a line that have not been used yet.
+struct Pairs<'a>(Vec<(String, &'a str)>);
+
+impl<'a> Pairs<'a> {
+    fn of(words: &'a [String]) -> Result<Pairs<'a>, String> {
+        let mut pairs = Vec::new();
+        for word in words {
+            let pair = word.split_once('=').map(|(key, value)| (key.to_ascii_lowercase(), value));
+            let (key, value) = pair.ok_or_else(|| {
+                format!("{word:?} is not key=value; put no blank around =, and \" around a value that has blanks")
+            })?;
+            if pairs.iter().any(|(known, _)| *known == key) {
+                return Err(format!("{key}= is given twice"));
+            }
+            if value.trim().is_empty() {
+                return Err(format!("{key}= is empty"));
+            }
+            pairs.push((key, value));
+        }
+        Ok(Pairs(pairs))
+    }
+
+    fn take<T: FromStr<Err: ToString>>(&mut self, key: &str) -> Result<Option<T>, String> {
+        let value = self.0.extract_if(.., |pair| pair.0 == key).next();
+        value.map(|(_, value)| value.parse().map_err(|bad: T::Err| format!("{key}: {}", bad.to_string()))).transpose()
+    }
+}
+
+fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String> {
+    if !["drop", "demote", "promote", "rewrite"].contains(&action) {
+        return Err(format!("{action:?} is not drop, demote, promote or rewrite; a comment starts with #"));
+    }
+    let mut pairs = Pairs::of(words)?;
+    let action = match action {
+        "demote" => Action::Demote(pairs.take("to")?.unwrap_or(Severity::Info)),
+        "promote" => Action::Promote(pairs.take("to")?.unwrap_or(Severity::Error)),
+        "rewrite" => Action::Rewrite { id: pairs.take("new_id")?, text: pairs.take("new_text")? },
+        _ => Action::Drop,
+    };
+    let (id, reason) = (pairs.take::<Glob>("id")?, pairs.take("reason")?);
+    let (comp, sev, text) = (pairs.take("comp")?, pairs.take("sev")?, pairs.take("text")?);
+    let expires = pairs.take::<String>("expires")?.map(|day| date(&day)).transpose()?;
+    if let Some((key, _)) = pairs.0.first() {
+        return Err(format!("{} takes no {key}=", action.name()));
+    }
+    let id = id.ok_or("a waiver needs id=, the id of the messages")?;
+    if is_catch_all(&id.to_string()) {
+        return Err(format!("id={id} is a catch-all; name at least two letters of the id"));
+    }
+    let reason = reason.ok_or("a waiver needs reason=")?;
+    match action {
+        Action::Demote(to) if to >= sev.unwrap_or(Severity::Error) => Err(format!("to={to} demotes nothing")),
+        Action::Promote(to) if to <= sev.unwrap_or(Severity::Info) => Err(format!("to={to} promotes nothing")),
+        Action::Rewrite { id: None, text: None } => Err("rewrite needs new_id= or new_text=".to_owned()),
+        _ => Ok(Waiver { line, action, id, comp, sev, text, reason, expires }),
+    }
+}
+
+/// Only the full form, which a simulator can compare as text.
+fn date(text: &str) -> Result<NaiveDate, String> {
+    let day = text.parse::<NaiveDate>().ok().filter(|day| day.to_string() == text);
+    day.ok_or_else(|| format!("expires: {text:?} is not a date written as YYYY-MM-DD"))
+}
