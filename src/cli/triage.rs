@@ -13,7 +13,9 @@ use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
 use crate::rules::{Rules, parse_id};
-use crate::triage::{self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, Warnings, night_name};
+use crate::triage::{
+    self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, Warnings, night_name,
+};
 use crate::waiver::Waivers;
 
 #[derive(clap::Args)]

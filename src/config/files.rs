@@ -76,6 +76,15 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
 }
 
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {
-    toml::from_str(text)
-        .map_err(|error| ConfigError::at(path, text, error.span().map_or(0, |span| span.start), error.message()))
+    toml::from_str(text).map_err(|error| {
+        let at = error.span().map_or(0, |span| span.start);
+        let line = text.split('\n').nth(text.bytes().take(at).filter(|&byte| byte == b'\n').count());
+        // Both come with text pasted from a web page, and the parser names neither.
+        let cause = match line.unwrap_or_default() {
+            line if line.contains('\u{a0}') => "; this line has a no-break space where TOML needs a plain one",
+            line if line.starts_with("```") => "; remove the Markdown fence",
+            _ => "",
+        };
+        ConfigError::at(path, text, at, format!("{}{cause}", error.message()))
+    })
 }

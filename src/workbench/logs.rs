@@ -42,6 +42,8 @@ pub struct OpenLog {
     clocks: Vec<Clock>,
     /// Why some of the files that were asked for are not shown.
     left_out: Vec<String>,
+    /// Those that a rerun has removed and not yet written again.
+    missing: Vec<PathBuf>,
 }
 
 pub enum Growth {
@@ -73,6 +75,7 @@ impl RunLogs {
     pub fn open(self: &Arc<Self>, only: Option<usize>, progress: &Progress) -> Result<OpenLog, InputError> {
         let paths = only.map_or(&self.files[..], |file| &self.files[file..=file]);
         let company = if paths.len() > 1 { Company::Others } else { Company::Alone };
+        let missing = paths.iter().filter(|path| !path.exists()).cloned().collect();
         let (mut opened, mut failures) = (Vec::new(), Vec::new());
         for path in paths {
             let indexed = Tail::open(path, progress).and_then(|(tail, source)| {
@@ -99,7 +102,7 @@ impl RunLogs {
             left_out.push(format!("{name} is not merged in: that needs --time-unit"));
         }
         let (tails, (files, clocks)): (_, (Vec<_>, _)) = opened.into_iter().unzip();
-        Ok(OpenLog { index: MergedIndex::new(files), logs: self.clone(), tails, clocks, left_out })
+        Ok(OpenLog { index: MergedIndex::new(files), logs: self.clone(), tails, clocks, left_out, missing })
     }
 
     fn index(
@@ -166,6 +169,9 @@ impl OpenLog {
     /// Looks for growth. The screen keeps drawing from `self` meanwhile, so the new state is made from `spare`, an
     /// earlier one: catching that up costs only what was appended, where a copy would cost the whole index.
     pub fn grown(&self, spare: Option<Arc<OpenLog>>, progress: &Progress) -> Result<Growth, InputError> {
+        if self.missing.iter().any(|path| path.exists()) {
+            return Ok(Growth::Restarted);
+        }
         let (mut tails, mut sources, mut has_grown) = (self.tails.clone(), Vec::new(), false);
         for (tail, file) in tails.iter_mut().zip(self.index.files()) {
             let change = tail.look(progress);

@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Sorted, WaveFiles, WaveOptions};
 use crate::config::ConfigError;
 use crate::input::{self, InputError, Progress};
 use crate::rules::Rules;
 use crate::triage::{self, Run, Triage, TriageError};
+use crate::waiver::Waivers;
 use crate::wave;
 
 /// Where the screen saves rules when no file was named.
@@ -47,6 +49,7 @@ pub struct Opened {
     /// `None` if only waveforms were named.
     pub sorted: Option<Sorted>,
     pub run_paths: Vec<PathBuf>,
+    pub waivers: Arc<Waivers>,
     pub waves: Option<WaveFiles>,
 }
 
@@ -65,16 +68,19 @@ impl Request {
         Ok(Subject { runs, waves })
     }
 
-    /// Reads the rules file again too, since it may have been edited by hand.
+    /// Reads the rules and the waivers again too, since they may have been edited by hand.
     pub fn open(&self, progress: &Progress) -> Result<Opened, RequestError> {
         let Subject { runs, waves } = self.subject()?;
         let rules = match self.rules_file() {
             Some(path) => Rules::load(path)?,
             None => Rules::parse(NEW_RULES.as_ref(), String::new())?,
         };
-        let options = triage::Options { rules: rules.into(), ..self.triage.clone() };
+        let mut options = triage::Options { rules: rules.into(), ..self.triage.clone() };
+        if let Some(path) = self.triage.patterns.waivers.file() {
+            options.patterns.waivers = Waivers::load(path)?.into();
+        }
         let triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
-        Ok(Opened { sorted: triage.map(Sorted::from), run_paths: runs, waves })
+        Ok(Opened { sorted: triage.map(Sorted::from), run_paths: runs, waves, waivers: options.patterns.waivers })
     }
 
     fn rules_file(&self) -> Option<&Path> {

@@ -77,3 +77,14 @@ proptest! {
         prop_assert!(!plain.contains(&0x1b));
     }
 }
+
+#[test]
+fn settings_pasted_from_a_web_page_are_refused_with_the_cause() {
+    let scratch = crate::support::Scratch::new();
+    scratch.write("sim.log", "");
+    for (text, cause) in [("\ntheme =\u{a0}\"dark\"", "no-break space"), ("\n```toml\n", "Markdown fence")] {
+        scratch.write(".config/dvlens/settings.toml", text);
+        let refusal = scratch.run(&["log", "sim.log"]).stderr;
+        assert!(refusal.contains("settings.toml:2: ") && refusal.contains(cause), "{refusal}");
+    }
+}

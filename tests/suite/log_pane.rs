@@ -149,8 +149,11 @@ fn a_rerun_starts_the_pane_again() {
     let mut screen = open(&scratch, WIDE);
     screen.press("b T");
     scratch.write("run/sim.log", "");
-    scratch.write("run/run.jsonl", "");
+    std::fs::remove_file(scratch.path().join("run/run.jsonl")).unwrap();
     assert!(title(look_for_growth(&mut screen)).contains("following · 0 lines"));
+    look_for_growth(&mut screen);
+    scratch.write("run/run.jsonl", "");
+    look_for_growth(&mut screen);
     append(&scratch.path().join("run/run.jsonl"), crate::merging::SIDECAR);
     append(&scratch.path().join("run/sim.log"), LOG);
     assert_eq!(ids(&look_for_growth(&mut screen).text()), "RNTST GEN DRV POLL POLL POLL SLOW HOP CRC");

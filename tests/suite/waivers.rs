@@ -172,6 +172,9 @@ fn what_was_waived_is_shown_and_a_record_does_not_outlive_its_waiver() {
     let mut screen = Screen::open(asked, WIDE);
     assert!(screen.press("e").selected("Log").contains("(demote)") && screen.press("i").text().contains("bug 418"));
     assert!(screen.press("esc 1 Y").copied().contains("--waivers"));
+    scratch.write("waivers", "");
+    assert!(!screen.press("ctrl-r").text().contains("(demote)") && screen.text().contains("1 of 1 failed"));
+    scratch.write("waivers", "demote id=SB reason=\"bug 418\"\n");
 
     assert_eq!(scratch.run(&["reduce", "run", "--waivers", "waivers", "-o", "run/run.dvlens.jsonl"]).status, 0);
     let report = scratch.run(&["triage", "run", "--waivers", "waivers"]);

@@ -148,9 +148,10 @@ impl App {
         let first_time = self.buckets.is_waiting();
         self.named_waves = opened.waves;
         self.run_paths = opened.run_paths;
+        self.request.triage.patterns.waivers = opened.waivers;
         match opened.sorted {
             Some(sorted) => {
-                if first_time && sorted.triage.runs.len() == 1 {
+                if first_time && sorted.triage.runs.len() + sorted.triage.running.len() == 1 {
                     self.focus = PaneId::Log;
                 }
                 self.request.triage.rules = sorted.triage.rules.clone();

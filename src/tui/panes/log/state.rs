@@ -111,10 +111,10 @@ impl Log {
         matches!(self.open, Load::Missing(_))
     }
 
-    /// Selects the first error, or the end of a log that has none.
+    /// Selects the first error, or the end of a log that has none or is followed.
     pub fn loaded(&mut self, open: Arc<OpenLog>, jobs: &mut Jobs) {
         self.rows.replace(None, open.index.len());
-        self.rows.select(open.failure_row().unwrap_or(u32::MAX));
+        self.rows.select(open.failure_row().filter(|_| !self.is_live()).unwrap_or(u32::MAX));
         self.open = Load::Ready(open);
         self.refilter(jobs);
     }

@@ -120,16 +120,16 @@ impl Log {
         time_text(time, self.open.ready().and_then(|open| open.tick()))
     }
 
-    /// Among several files, a letter says which one the line is in: the first has none, the second `b`, and so on.
+    /// A letter says which file the line is in: the first has none, the second `b`, and so on.
     fn draw_line_number(&self, pen: &mut Pen, index: &MergedIndex, at: u32, row: &Row) {
-        let last_line = |file: &LogIndex| file.line_of_row(file.len().saturating_sub(1));
-        let width = columns(&index.files().iter().map(last_line).max().unwrap_or_default().to_string());
-        pen.right(&row.line.to_string(), width, Role::Faint);
-        if index.files().len() > 1 {
-            let letter = ('b'..='z').nth((index.spot(at).file as usize).wrapping_sub(1));
-            pen.put(&letter.unwrap_or(' ').to_string(), Role::Faint);
-        }
-        pen.skip(1);
+        let label = |file: usize, line: u64| match ('a'..='z').nth(file).filter(|_| file > 0) {
+            Some(letter) => format!("{letter}:{line}"),
+            None => line.to_string(),
+        };
+        let last =
+            |(file, own): (usize, &LogIndex)| columns(&label(file, own.line_of_row(own.len().saturating_sub(1))));
+        let width = index.files().iter().enumerate().map(last).max().unwrap_or_default();
+        pen.right(&label(index.spot(at).file as usize, row.line), width, Role::Faint).skip(1);
     }
 
     /// Draws `pieces` as one text, scrolled sideways, with the search's matches marked.
