@@ -103,6 +103,25 @@ impl<'a> Fields<'a> {
         self.at = key_end + 1;
         (self.peek()? == b':').then_some(())?;
         self.at += 1;
+        Some((key, self.value()?))
+    }
+
+    /// The next field's value, if the field starts with exactly `opening`, such as `"ts":`. Where the order of the keys
+    /// can be foreseen, that is much quicker than reading them.
+    #[inline(always)]
+    pub fn next_if<const N: usize>(&mut self, opening: &[u8; N]) -> Option<Value<'a>> {
+        (self.state == State::Reading && self.text.get(self.at..)?.first_chunk() == Some(opening)).then_some(())?;
+        self.at += N;
+        let value = self.value();
+        if value.is_none() {
+            self.state = State::Torn;
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn value(&mut self) -> Option<Value<'a>> {
+        let text = self.text;
         let first = self.peek()?;
         let start = self.at;
         self.at = match first {
@@ -118,7 +137,7 @@ impl<'a> Fields<'a> {
             _ => return None,
         };
         self.at += 1;
-        Some((key, Value(value)))
+        Some(Value(value))
     }
 }
 

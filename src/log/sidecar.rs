@@ -1,15 +1,10 @@
 //! The records of a JSON Lines sidecar.
 
-use std::borrow::Cow;
-use std::ops::ControlFlow;
-
 pub use super::json::{Fields, Value};
-use super::line::lines;
 use super::message::Severity;
-use super::spans::scan;
-use super::survey::Layout;
-use crate::input::{InputError, Progress, Source};
+use crate::input::Source;
 use crate::portable::time::Time;
+use std::borrow::Cow;
 
 /// One whole line of a sidecar.
 #[derive(Default)]
@@ -85,40 +80,6 @@ impl<'a> Record<'a> {
 #[inline]
 pub(super) fn is_other_kind(kind: Value) -> bool {
     matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")
-}
-
-pub struct Folded<State> {
-    /// One state for each stretch of the file, in file order.
-    pub parts: Vec<State>,
-    /// Lines that were skipped because they are not a whole JSON object.
-    pub torn: u64,
-}
-
-/// Visits every record, in parallel stretches that each start from `init()`.
-pub fn fold<State: Send>(
-    source: &Source,
-    progress: &Progress,
-    init: impl Fn() -> State + Sync,
-    visit: impl Fn(&mut State, &Record) + Sync,
-) -> Result<Folded<State>, InputError> {
-    let mut folded = Folded { parts: Vec::new(), torn: 0 };
-    let work = |span: super::spans::Span| {
-        let (mut state, mut record, mut torn) = (init(), Record::default(), 0);
-        for (at, line) in lines(span.raw) {
-            if record.read(line, span.offset + at as u64) {
-                visit(&mut state, &record);
-            } else {
-                torn += u64::from(!record.raw.is_empty());
-            }
-        }
-        (state, torn)
-    };
-    scan(source, Layout::Sidecar, progress, work, |(state, torn)| {
-        folded.parts.push(state);
-        folded.torn += torn;
-        ControlFlow::Continue(())
-    })?;
-    Ok(folded)
 }
 
 /// The words for a count of torn lines.

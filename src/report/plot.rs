@@ -202,6 +202,8 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
     let strokes = axis.strokes(series, |times| series.range(times)).into_iter();
     let curve =
         path(&mut strokes.map(|stroke| stroke.into_iter().flat_map(|(x, low, high)| [(x, low), (x, high)]).collect()));
+    // A dense curve fills its whole range, and the band must show through.
+    let opacity = if series.times().len() as f64 > (RIGHT - LEFT) / 2.0 { 0.6 } else { 1.0 };
     html! {
         text x=(LEFT) y="-10" { (ending(&inert(&series.name), 72)) " " tspan fill=(FAINT) { (series.unit.replace('u', "µ")) } }
         @for (x, _) in &axis.ticks { line x1=(x) x2=(x) y2=(CURVE) stroke=(RULE) {} }
@@ -210,7 +212,7 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
             text x=(LEFT - 8.0) y=(y(value) + 4.0) text-anchor="end" fill=(FAINT) { (short_number(value)) }
         }
         @if !band.is_empty() { path.band d=(band) fill=(BAND) stroke=(BAND) stroke-width="3" stroke-linejoin="round" {} }
-        path.curve d=(curve) fill="none" stroke=(RUN) stroke-width="1.6" stroke-linejoin="round" stroke-linecap="round" {}
+        path.curve d=(curve) fill="none" stroke=(RUN) stroke-opacity=(opacity) stroke-width="1.6" stroke-linejoin="round" stroke-linecap="round" {}
         @if let Some(bend) = series.bend {
             line.bend x1=(axis.x(bend.time)) x2=(axis.x(bend.time)) y1="-4" y2=(CURVE) stroke=(BEND) stroke-width="1.5" stroke-dasharray="4 3" {}
             text x=(RIGHT) y="-10" text-anchor="end" fill=(BEND) { (bend_in_words(series)) }

@@ -97,18 +97,8 @@ impl Part {
     fn of_sidecar(span: &Span, carrier: Carrier) -> Part {
         let (mut part, mention) = (Part::default(), (carrier == Carrier::Mention).then(|| MENTION.clone()));
         for (at, line) in lines(span.raw) {
-            let [mut ts, mut comp, mut id, mut txn] = [Value(b""); 4];
             let mut fields = Fields::of(line);
-            for (key, value) in &mut fields {
-                match key {
-                    b"ts" => ts = value,
-                    b"comp" => comp = value,
-                    b"id" => id = value,
-                    b"txn_id" if mention.is_none() => txn = value,
-                    b"msg" if mention.is_some() => txn = value,
-                    _ => {}
-                }
-            }
+            let [ts, id, comp, txn] = wanted(&mut fields, carrier).map(|value| value.unwrap_or(Value(b"")));
             if fields.is_torn() {
                 part.torn += u64::from(!line.trim_ascii().is_empty());
             } else {
@@ -116,13 +106,43 @@ impl Part {
                 let text = txn.bytes();
                 let txn = mention.as_ref().map_or(Some(&*text), |mention| mentioned(mention, &text));
                 if let Some(txn) = txn.filter(|txn| !txn.is_empty()) {
-                    part.push(span.offset + at as u64, txn, &comp.bytes(), &id.bytes());
+                    part.push(span.offset + at as u64, txn, comp.0, id.0);
                 }
             }
             part.lines += 1;
         }
         part
     }
+}
+
+/// A record's time, id and component, and the field that carries its transaction. It reads no further than it must.
+#[inline(always)]
+fn wanted<'a>(fields: &mut Fields<'a>, carrier: Carrier) -> [Option<Value<'a>>; 4] {
+    fields.next_if(b"\"run\":");
+    let mut ts = fields.next_if(b"\"ts\":");
+    fields.next_if(b"\"sev\":");
+    let (mut id, mut comp) = (fields.next_if(b"\"id\":"), fields.next_if(b"\"comp\":"));
+    let msg = fields.next_if(b"\"msg\":");
+    let mut txn = if carrier == Carrier::Mention { msg } else { fields.next_if(b"\"txn_id\":") };
+    while [ts, id, comp, txn].iter().any(Option::is_none)
+        && let Some((key, value)) = fields.next()
+    {
+        match (key, carrier) {
+            (b"ts", _) => ts = Some(value),
+            (b"id", _) => id = Some(value),
+            (b"comp", _) => comp = Some(value),
+            (b"txn_id", Carrier::Field) | (b"msg", Carrier::Mention) => txn = Some(value),
+            _ => {}
+        }
+    }
+    [ts, id, comp, txn]
+}
+
+/// A span keeps a sidecar's stages as JSON, since decoding each once is cheaper than decoding every hop's.
+fn decoded(stage: &[u8], layout: Layout) -> Vec<u8> {
+    let parts = stage.split(|&byte| byte == STAGE_SEPARATOR);
+    let parts = parts.map(|part| if layout == Layout::Sidecar { Value(part).bytes() } else { part.into() });
+    parts.collect::<Vec<_>>().join(&STAGE_SEPARATOR)
 }
 
 fn mentioned<'a>(mention: &Regex, text: &'a [u8]) -> Option<&'a [u8]> {
@@ -152,7 +172,8 @@ impl Marks {
             work,
             |Part { mut found, untimed, time: last, lines, torn: more, .. }| {
                 let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
-                let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(name)).collect();
+                let stages: Vec<u32> =
+                    found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();
                 found.marks[..untimed].iter_mut().for_each(|mark| mark.time = time);
                 self.marks.extend(found.marks.iter().map(|mark| Mark {
                     time: mark.time,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::request::only_run;
 use super::{BareUnit, RequestError, UnitClues, single_run};
 use crate::input::{InputError, Progress, Source};
 use crate::log::Survey;
@@ -44,10 +45,7 @@ impl RunRecords {
             return Ok(RunRecords::of(&single_run(path, progress)?, &Triage::default(), options.time_unit));
         }
         let triage = triage::triage(&[path.to_owned()], options, progress)?;
-        match triage.runs.iter().chain(&triage.running).collect::<Vec<_>>()[..] {
-            [run] => Ok(RunRecords::of(run, &triage, options.time_unit)),
-            ref runs => Err(RequestError::SeveralRuns { path: path.to_owned(), count: runs.len() }),
-        }
+        Ok(RunRecords::of(&only_run(path, &triage)?, &triage, options.time_unit))
     }
 
     pub fn run(&self) -> &Run {

@@ -119,7 +119,21 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError>
     if path.is_file() {
         return Ok(triage::run_of(path));
     }
+    if let Some(run) = plain_folder(path) {
+        return Ok(run);
+    }
     only_run(path, &triage::triage(&[path.to_owned()], &triage::Options::default(), progress)?)
+}
+
+/// A folder with nothing but one sidecar, its log and its waves is a run, which spares reading them to find that out.
+fn plain_folder(folder: &Path) -> Option<Run> {
+    let files: Vec<PathBuf> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+    let mut run = triage::run_of(
+        files.iter().find(|file| file.extension().is_some_and(|kind| kind == "jsonl") && file.is_file())?,
+    );
+    run.path = folder.to_owned();
+    let is_its_own = |file: &PathBuf| [&run.logs, &run.sidecars, &run.waves].iter().any(|own| own.contains(file));
+    (run.logs.len() <= 1 && files.iter().all(is_its_own)).then_some(run)
 }
 
 pub(super) fn only_run(path: &Path, triage: &Triage) -> Result<Run, RequestError> {

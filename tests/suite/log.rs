@@ -1,7 +1,7 @@
 //! Queries and the index, over text logs and sidecars.
 
 use dvlens::input::{Progress, Source};
-use dvlens::log::sidecar::{Record, fold};
+use dvlens::log::sidecar::Record;
 use dvlens::log::{Filter, LogIndex, Severity};
 use dvlens::portable::time::Time;
 use proptest::prelude::*;
@@ -85,9 +85,6 @@ fn a_torn_record_costs_its_own_line_and_is_counted() {
     let listing = ask(SIDECAR, "--id CRC");
     assert_eq!(listing.stdout, "ERROR @ 5 ns: env.sb [CRC] two\\nlines  txn_id=7\n");
     assert!(listing.stderr.contains("skipped 2 lines"), "{}", listing.stderr);
-    let times = |seen: &mut Vec<_>, record: &Record| seen.push(record.time().unwrap().ns_decimal());
-    let folded = fold(&Source::from_bytes("s", SIDECAR), &Progress::default(), Vec::new, times).unwrap();
-    assert_eq!((folded.parts.concat().join(" "), folded.torn), ("0 1.5 2 5".to_owned(), 2));
 }
 
 #[test]

@@ -81,6 +81,21 @@ fn hops_are_put_in_time_order_across_files_and_spans() {
 }
 
 #[test]
+fn the_order_spacing_and_escapes_of_a_records_fields_do_not_matter() {
+    let content = r#"{"run":"r","ts":1,"sev":"INFO","id":"NEW","comp":"a/b","msg":"\"txn_id\":9","txn_id":1}
+{"run":"r","ts":2,"sev":"INFO","id":"OK","comp":"sb","msg":"","extra":{"txn_id":8},"txn_id":"1"}
+{"txn_id": 2, "msg": "last", "comp": "a\/b", "id": "NEW", "ts": 3}
+{"run":"r","ts":4,"sev":"INFO","id":"NEW","comp":"a/b","msg":"cut{"run":"r","ts":5,"txn_id":3}
+{"run":"r","ts":6,"sev":"INFO","id":"NOTE","comp":"a/b","msg":"","txn_id":null}
+"#;
+    let report = ask("run.jsonl", content, &[]);
+    assert_eq!(
+        json!([report["transactions"], ids(&report["stalled"]), report["stalled"][0]["last_comp"]]),
+        json!([2, [2], "a/b"])
+    );
+}
+
+#[test]
 fn a_text_log_gives_the_same_transactions_by_their_mentions() {
     let labels = ["txn=", "transaction #", "TXN_ID: "];
     let line = |(nth, (ts, txn, comp, id)): (usize, _)| {
