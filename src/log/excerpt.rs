@@ -64,13 +64,20 @@ pub struct Copies {
     pub record: Noted,
 }
 
+/// When and where some equal messages came without their copies.
+struct Alone {
+    round: u64,
+    file: usize,
+    count: u32,
+}
+
 /// Reads files in rounds: one for files that are finished, and one after another for files that grow.
 pub struct Excerpt {
     shaping: Shaping,
     sieve: Sieve<Copies>,
-    /// Files are flushed at different moments, so copies can come in different rounds. This holds the round, the
-    /// file and the number of those that came alone. `None` if no round will follow.
-    awaited: Option<BTreeMap<(Option<u128>, Key), (u64, usize, u32)>>,
+    /// Files are flushed at different moments, so copies can come in different rounds. This holds the messages that
+    /// came alone, by instant and key. `None` if no round will follow.
+    awaited: Option<BTreeMap<(Option<u128>, Key), Alone>>,
     round: u64,
 }
 
@@ -85,7 +92,7 @@ impl Excerpt {
 
     /// Forgets what `file` held, when a rerun writes it anew.
     pub fn forget(&mut self, file: usize) {
-        self.awaited.iter_mut().for_each(|awaited| awaited.retain(|_, &mut (_, from, _)| from != file));
+        self.awaited.iter_mut().for_each(|awaited| awaited.retain(|_, alone| alone.file != file));
     }
 
     /// Reads each file from its position up to the offset given with it, and returns a tally for each. All queries
@@ -137,12 +144,12 @@ impl Excerpt {
         let (Some(awaited), Some(key)) = (&mut self.awaited, copy.key()) else { return false };
         let name = (instant(copy.time()), key);
         match awaited.get_mut(&name) {
-            Some((round, file, count @ 1..)) if *round < self.round && *file != copy.file => {
+            Some(Alone { round, file, count: count @ 1.. }) if *round < self.round && *file != copy.file => {
                 *count -= 1;
                 return true;
             }
-            Some((_, file, count)) if *file == copy.file => *count += u32::from(is_settled),
-            _ if is_settled => _ = awaited.insert(name, (self.round, copy.file, 1)),
+            Some(Alone { file, count, .. }) if *file == copy.file => *count += u32::from(is_settled),
+            _ if is_settled => _ = awaited.insert(name, Alone { round: self.round, file: copy.file, count: 1 }),
             _ => {}
         }
         if awaited.len() > MOST_AWAITED {

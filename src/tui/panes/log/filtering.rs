@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regex::bytes::Regex;
 
 use super::query::Query;
-use super::state::{FileLine, Log};
+use super::state::{FileLine, Log, discard};
 use crate::log::{Filter, Grades, Matches, Repeats, Selection, Shaping, Txn};
 use crate::portable::time::Time;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
@@ -119,7 +119,7 @@ impl Log {
         let end = Some(u32::MAX).filter(|_| self.live.is_some() && self.rows.is_at_end());
         let place = self.goal.take().or(end).or(self.rows.selected()).unwrap_or_default();
         let (selection, grades) = sifted.map(|sifted| (sifted.selection, sifted.grades)).unzip();
-        (self.rows, self.grades) = (Default::default(), grades.unwrap_or_default());
+        discard((std::mem::take(&mut self.rows), std::mem::replace(&mut self.grades, grades.unwrap_or_default())));
         self.rows.replace(selection, open.index.len());
         self.rows.select(place);
         // With nothing to select, the place is kept for the next filter.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::filtering::Found;
-use super::state::Log;
+use super::state::{Log, discard};
 use crate::log::{Grades, Matches, Selection};
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
@@ -37,7 +37,7 @@ impl Log {
     }
 
     pub fn stop_live(&mut self, jobs: &mut Jobs) {
-        self.live = None;
+        discard(self.live.take());
         jobs.cancel(Slot::LogFollow);
     }
 

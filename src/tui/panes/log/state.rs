@@ -62,12 +62,18 @@ pub struct Log {
     pub(super) sideways: usize,
 }
 
+/// Frees `large` on another thread, since freeing a large index takes longer than a key may.
+pub(super) fn discard(large: impl Send + 'static) {
+    rayon::spawn(move || drop(large));
+}
+
 impl Log {
     pub fn show(&mut self, logs: Option<RunLogs>, jobs: &mut Jobs) {
         if let Some(detour) = self.detour.take() {
             self.habits.query = detour.query;
         }
-        (self.logs, self.window, self.live) = (logs.map(Arc::new), None, None);
+        (self.logs, self.window) = (logs.map(Arc::new), None);
+        self.stop_live(jobs);
         self.read_files(None, jobs);
     }
 
@@ -81,18 +87,14 @@ impl Log {
             live: self.live.as_ref().map(|_| Live::default()),
             ..Log::default()
         };
-        let before = std::mem::replace(self, kept);
+        discard(std::mem::replace(self, kept));
         for slot in [Slot::LogFilter, Slot::LogSearch, Slot::LogPage, Slot::LogFollow] {
             jobs.cancel(slot);
         }
         let Some(logs) = self.logs.clone().filter(|logs| !logs.files.is_empty()) else {
             return self.unreadable("no run".to_owned());
         };
-        jobs.start(Slot::Log, move |progress| {
-            // Freeing a large index takes longer than a key may.
-            drop(before);
-            Ok(Loaded::Log(logs.open(only, progress)?.into()))
-        });
+        jobs.start(Slot::Log, move |progress| Ok(Loaded::Log(logs.open(only, progress)?.into())));
     }
 
     /// Goes through the files one at a time, and then back to all of them.
