@@ -28,6 +28,11 @@ use_icarus() {
 }
 
 use_verilator() {
+    # Its FST writer is compiled against these.
+    if use_tools packers lz4-c zlib; then
+        export CPATH="$prefix/include${CPATH:+:$CPATH}" LIBRARY_PATH="$prefix/lib${LIBRARY_PATH:+:$LIBRARY_PATH}"
+        export LD_RUN_PATH="$prefix/lib"
+    fi
     use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
 }
 
@@ -58,4 +63,13 @@ install_debian() {
     [ "$(id -u)" -eq 0 ] && has_programs apt-get || return 1
     echo "Installing $* with apt-get" >&2
     apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# This also brings vcd2fst.
+use_gtkwave() {
+    use_tools gtkwave gtkwave=3.3.121 || has_programs gtkwave vcd2fst
+}
+
+use_xvfb() {
+    has_programs gtkwave && { has_programs xvfb-run xauth || install_debian xvfb xauth; }
 }

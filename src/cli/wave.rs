@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use regex::Regex;
 
 use super::Finding;
 use super::front::{self, Format, Front};
 use crate::portable::time::{Stamp, Timescale};
+use crate::report::viewer::{View, Viewer};
 use crate::report::wave::{Answer, Report, cut_notice, time_text};
-use crate::wave::{SignalId, Wave};
+use crate::wave::{Portion, Radix, SignalId, Wave};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
-    /// A VCD file, which may be compressed
+    /// A VCD, EVCD, FST or GHW file; or FSDB, VPD, WLF or SHM, given a converter in the settings
     file: PathBuf,
     /// Print the changes of these signals, such as tb.dut.count
     #[arg(value_name = "SIGNAL")]
@@ -30,18 +31,41 @@ pub struct Args {
     /// List the signals' names and widths: all, or those that a regular expression finds
     #[arg(long, value_name = "RE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["signals", "at"])]
     list: Option<Regex>,
+    /// Where no signal is named, take only those in this scope, such as tb.dut; a converter is asked for no more
+    #[arg(long, value_name = "PATH")]
+    scope: Option<String>,
+    /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
+    #[arg(long, value_name = "RADIX", default_value_t)]
+    radix: Radix,
+    /// Write a GTKWave save file that shows the signals, with the cursor at --at or --from
+    #[arg(long, value_name = "FILE")]
+    gtkwave: Option<PathBuf>,
+    /// Likewise, a Surfer command file
+    #[arg(long, value_name = "FILE")]
+    surfer: Option<PathBuf>,
 }
 
 impl Args {
     pub fn new(file: PathBuf) -> Args {
-        Args { file, signals: Vec::new(), at: None, from: None, to: None, list: None }
+        Args { file, ..Args::default() }
     }
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let wave = front::with_progress("opening", |progress| Wave::open(&args.file, progress))?;
+    let [from, to] = [args.from, args.to].map(|stamp| stamp.and_then(Stamp::absolute));
+    let portion = Portion { scope: args.scope.clone(), from, to };
+    let wave = front::with_progress("opening", |progress| Wave::open_portion(&args.file, &portion, progress))?;
     warn_if_cut(&wave);
-    let report = Report { wave: &wave, answer: answer(args, &wave)? };
+    let report = Report { wave: &wave, answer: answer(args, &wave)?, radix: args.radix };
+    for (viewer, path) in [(Viewer::GtkWave, &args.gtkwave), (Viewer::Surfer, &args.surfer)] {
+        let Some(path) = path else { continue };
+        let cursor = args.at.or(args.from).map(|stamp| tick(stamp, wave.timescale())).transpose()?;
+        let view = View { wave: &wave, signals: chosen(args, &wave)?, cursor };
+        let export = viewer.export(&view, path).with_context(|| format!("cannot write {}", path.display()))?;
+        for name in export.left_out {
+            front::warn(format_args!("{name} is left out of {}, which cannot hold such a name", path.display()));
+        }
+    }
     match front.format {
         Format::Text => report.write_text(&mut front.out)?,
         Format::Json => report.write_json(&mut front.out)?,
@@ -49,26 +73,38 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     Ok(Finding::NothingWrong)
 }
 
-fn answer(args: &Args, wave: &Wave) -> anyhow::Result<Answer> {
-    if let Some(pattern) = &args.list {
-        return Ok(Answer::Names(wave.signals().filter(|&signal| pattern.is_match(&wave.name(signal))).collect()));
-    }
+/// The signals that were named, each once, or else all that `--scope` and `--list` leave.
+fn chosen(args: &Args, wave: &Wave) -> anyhow::Result<Vec<SignalId>> {
     let mut signals = args.signals.iter().map(|name| signal(wave, name)).collect::<anyhow::Result<Vec<_>>>()?;
     let mut named = std::collections::HashSet::new();
     signals.retain(|&signal| named.insert(signal));
+    if signals.is_empty() {
+        signals.extend(wave.signals());
+        if let Some(scope) = &args.scope {
+            let start = format!("{}.", scope.trim_end_matches('.'));
+            signals.retain(|&signal| wave.name(signal).starts_with(&start));
+            ensure!(!signals.is_empty(), "{} has no signal in {scope}", wave.path().display());
+        }
+        signals.retain(|&signal| args.list.as_ref().is_none_or(|pattern| pattern.is_match(&wave.name(signal))));
+    }
+    Ok(signals)
+}
+
+fn answer(args: &Args, wave: &Wave) -> anyhow::Result<Answer> {
+    let signals = chosen(args, wave)?;
+    if args.list.is_some() {
+        return Ok(Answer::Names(signals));
+    }
     let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| tick(stamp, wave.timescale())).transpose();
     if let Some(at) = tick_of(args.at)? {
         if at > wave.end_time() {
             let end = time_text(wave.timescale(), wave.end_time());
             front::warn(format_args!("{} ends at {end}; these are its last values", wave.path().display()));
         }
-        if signals.is_empty() {
-            signals.extend(wave.signals());
-        }
         let values = front::with_progress("reading", |progress| wave.values_at(&signals, at, progress))?;
         return Ok(Answer::Values { at: at.min(wave.end_time()), values: signals.into_iter().zip(values).collect() });
     }
-    if signals.is_empty() {
+    if args.signals.is_empty() {
         front::with_progress("checking", |progress| wave.verify(progress))?;
         return Ok(Answer::Summary);
     }

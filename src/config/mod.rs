@@ -1,7 +1,9 @@
 //! The user's own files: settings, keymaps and themes.
 
+mod converter;
 mod files;
 mod settings;
 
+pub use converter::{Conversion, Placeholder, Template, Vendor};
 pub use files::{ConfigError, folder, parse_toml, read, read_if_present, replace, replace_with};
 pub use settings::{Settings, line_pattern};

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{ConfigError, folder, parse_toml, read_if_present};
+use super::{ConfigError, Conversion, folder, parse_toml, read_if_present};
 use crate::portable::time::Timescale;
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,7 @@ pub struct Settings {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
+    pub convert: Conversion,
 }
 
 #[derive(Default, Deserialize)]
@@ -28,6 +29,7 @@ struct Written {
     pass: Vec<Spanned<String>>,
     fail: Vec<Spanned<String>>,
     ignore: Vec<Spanned<String>>,
+    convert: Conversion,
 }
 
 impl Settings {
@@ -51,6 +53,7 @@ impl Settings {
             ignore: patterns(&written.ignore)?,
             theme: written.theme,
             keymap: written.keymap,
+            convert: written.convert,
         })
     }
 }

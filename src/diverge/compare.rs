@@ -1,12 +1,12 @@
 //! Every signal that differs between two runs, and whether they are equal.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::lanes::Lanes;
-use super::walk::Walk;
-use super::{BAD, GOOD, MatchId, Pair};
+use super::lanes::{Lanes, Named};
+use super::{BAD, GOOD, MatchId, Pair, netwise, walk};
 use crate::input::Progress;
-use crate::wave::{SignalId, Value, WaveError};
+use crate::wave::{SignalId, Value, Wave, WaveError};
 
 /// What else to read on the way.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,6 +70,33 @@ pub struct Unrecorded {
     pub first: u64,
 }
 
+/// A time, and what the cycle counter read then.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    pub time: u64,
+    pub cycle: Option<u64>,
+}
+
+/// How one lane differs.
+pub(super) struct Finding {
+    pub lane: usize,
+    pub first: Mark,
+    /// At `first`.
+    pub values: [Value; 2],
+    pub healed: Option<Mark>,
+    pub at: Option<Moment>,
+}
+
+/// What either way of comparing lanes gives.
+pub(super) struct Findings {
+    /// In the order of the lanes.
+    pub differing: Vec<Finding>,
+    /// Lanes, with the first time at which only one run recorded them.
+    pub one_sided: Vec<(usize, u64)>,
+    /// Whether part of the files was taken to be the same without being read.
+    pub has_skipped: bool,
+}
+
 impl Pair {
     pub fn compare(&self, progress: &Progress) -> Result<Comparison, WaveError> {
         self.compare_with(Probes::default(), progress)
@@ -79,70 +106,52 @@ impl Pair {
         if self.terms.is_lenient() {
             return self.compare_leniently(probes, progress);
         }
-        let lanes = Lanes::new(self);
-        let wanted = [GOOD, BAD].map(|side| {
-            let compared = lanes.signals.iter().map(|signals| signals[side]);
-            self.waves[side].hierarchy().nets_of(compared.chain(probes.cycle.filter(|_| side == BAD)))
-        });
-        let mut walk = Walk::run(self, &lanes, probes, &wanted, progress)?;
-        let differences = self.differences(&lanes, &mut walk)?;
+        let files = self.waves.each_ref().map(Wave::fst);
+        let files = files[GOOD].zip(files[BAD]).map(<[_; 2]>::from);
+        let stands_alone = |id: MatchId, side: usize| self.waves[side].hierarchy().stands_alone(self.signals(id)[side]);
+        let (apart, in_step): (Vec<_>, Vec<_>) = (0..self.signal_count() as u32)
+            .map(MatchId)
+            .partition(|&id| files.is_some() && stands_alone(id, GOOD) && stands_alone(id, BAD));
+
+        let (mut differences, mut unrecorded, mut has_skipped) = (Vec::new(), Vec::new(), false);
+        for (ids, files) in [(apart, files), (in_step, None)].into_iter().filter(|(ids, _)| !ids.is_empty()) {
+            let lanes = Lanes::among(self, &ids);
+            let findings = match files {
+                Some(files) => netwise::compare(self, files, &lanes, probes, progress)?,
+                None => walk::compare(self, &lanes, probes, progress)?,
+            };
+            let one_sided = FxHashMap::from_iter(findings.one_sided);
+            unrecorded.extend(lanes.unrecorded(|lane| one_sided.get(&lane).copied()));
+            differences.extend(self.differences(&lanes, findings.differing));
+            has_skipped |= findings.has_skipped;
+        }
         // Bytes that are the same in both files may still be garbage, and that is no ground for "no difference".
-        if differences.is_empty() && walk.skipped_start() {
+        if differences.is_empty() && has_skipped {
             self.good().verify(progress)?;
         }
-
-        let one_sided = |(id, &lane)| Some(Unrecorded { id: MatchId(id), first: walk.one_sided[lane as usize]? });
-        let mut unrecorded: Vec<_> = (0..).zip(&lanes.of_match).filter_map(one_sided).collect();
-        unrecorded.sort_by_key(|signal| signal.first);
+        differences.par_sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
+        unrecorded.sort_by_key(|signal| (signal.first, signal.id));
         let equal = differences.is_empty() && unrecorded.is_empty() && self.could_be_equal();
         Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded })
     }
 
-    fn differences(&self, lanes: &Lanes, walk: &mut Walk) -> Result<Vec<Difference>, WaveError> {
-        let differing =
-            (0..).map(MatchId).zip(&lanes.of_match).filter(|(_, lane)| walk.onsets[**lane as usize].is_some());
-        let differing: Vec<_> = differing.collect();
-        // A net goes by the name of the variable that drives it, or else by its shortest.
-        let mut names: Vec<_> = differing
-            .into_par_iter()
-            .map(|(id, &lane)| {
-                let name = self.name(id);
-                (lane as usize, !self.bad().hierarchy().is_variable(self.signals(id)[BAD]), name.len(), name, id)
-            })
-            .collect();
-        names.par_sort_unstable();
-
-        let mut snapshot = walk.snapshot.take();
-        let mut differences: Vec<Difference> = Vec::new();
-        for (lane, _, _, name, id) in names {
-            let Some(onset) = walk.onsets[lane].take() else {
-                if let Some(difference) = differences.last_mut() {
-                    difference.aliases.push(name);
-                }
-                continue;
-            };
-            let mut at = None;
-            if let Some(snapshot) = &mut snapshot {
-                let [good, bad] =
-                    [GOOD, BAD].map(|side| walk.value(&mut snapshot.states[side], side, self.signals(id)[side]));
-                at = Some(Moment { good: good?, bad: bad?, standing: snapshot.standings[lane] });
-            }
-            let ([good, bad], healed) =
-                (onset.values, (walk.standings[lane] == Standing::Healed).then_some(walk.turns[lane]));
-            differences.push(Difference {
+    fn differences(&self, lanes: &Lanes, findings: Vec<Finding>) -> Vec<Difference> {
+        let named = self.name_lanes(lanes, |lane| findings.binary_search_by_key(&lane, |finding| finding.lane).is_ok());
+        let difference = |(finding, Named { id, signal, aliases, .. })| {
+            let Finding { first, values: [good, bad], healed, at, .. } = finding;
+            Difference {
                 id,
-                signal: name,
-                aliases: Vec::new(),
-                first: onset.mark.time,
+                signal,
+                aliases,
+                first: first.time,
                 good,
                 bad,
                 healed: healed.map(|mark| mark.time),
-                first_cycle: onset.mark.cycle,
+                first_cycle: first.cycle,
                 healed_cycle: healed.and_then(|mark| mark.cycle),
                 at,
-            });
-        }
-        differences.par_sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
-        Ok(differences)
+            }
+        };
+        findings.into_iter().zip(named).map(difference).collect()
     }
 }

@@ -1,8 +1,9 @@
 //! Groups matched names that stand for the same nets in both runs, so that each group is compared once.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{BAD, GOOD, Pair};
+use super::{BAD, GOOD, MatchId, Pair, Unrecorded};
 use crate::wave::{Hierarchy, NetId, SignalId};
 
 pub type LaneId = u32;
@@ -26,8 +27,8 @@ pub struct Lanes {
     pub signals: Vec<[SignalId; 2]>,
     /// Whether each lane is one net in both runs.
     pub is_whole: Vec<bool>,
-    /// The lane of each match.
-    pub of_match: Vec<LaneId>,
+    /// Each match, with its lane.
+    members: Vec<(MatchId, LaneId)>,
     /// For each net of each run.
     pub links: [Vec<Link>; 2],
     /// The lanes of nets that are in several, or in a vector that the runs split differently. The first list is empty.
@@ -36,21 +37,32 @@ pub struct Lanes {
 
 impl Lanes {
     pub fn new(pair: &Pair) -> Lanes {
+        Lanes::among(pair, &(0..pair.signal_count() as u32).map(MatchId).collect::<Vec<_>>())
+    }
+
+    pub fn among(pair: &Pair, ids: &[MatchId]) -> Lanes {
         let hierarchies = pair.waves.each_ref().map(|wave| wave.hierarchy());
         let mut lanes = Lanes {
             signals: Vec::new(),
             is_whole: Vec::new(),
-            of_match: Vec::with_capacity(pair.matches.len()),
+            members: Vec::with_capacity(ids.len()),
             links: hierarchies.map(|hierarchy| vec![Link::UNUSED; hierarchy.net_count()]),
             indirect: vec![Vec::new()],
         };
-        let mut known = FxHashMap::with_capacity_and_hasher(hierarchies[BAD].net_count(), Default::default());
-        for &signals in &pair.matches {
+        let mut known =
+            FxHashMap::with_capacity_and_hasher(hierarchies[BAD].net_count().min(ids.len()), Default::default());
+        for &id in ids {
+            let signals = pair.signals(id);
             let parts = [GOOD, BAD].map(|side| hierarchies[side].parts(signals[side]));
             let lane = *known.entry(parts).or_insert_with(|| lanes.add(signals, parts, hierarchies));
-            lanes.of_match.push(lane);
+            lanes.members.push((id, lane));
         }
         lanes
+    }
+
+    /// The matches of the lanes that have a `first` time at which only one run recorded them.
+    pub fn unrecorded(&self, first: impl Fn(usize) -> Option<u64>) -> Vec<Unrecorded> {
+        self.members.iter().filter_map(|&(id, lane)| Some(Unrecorded { id, first: first(lane as usize)? })).collect()
     }
 
     fn add(&mut self, signals: [SignalId; 2], parts: [&[NetId]; 2], hierarchies: [&Hierarchy; 2]) -> LaneId {
@@ -76,5 +88,33 @@ impl Lanes {
             }
         }
         lane
+    }
+}
+
+pub struct Named {
+    pub lane: usize,
+    pub id: MatchId,
+    pub signal: String,
+    pub aliases: Vec<String>,
+}
+
+impl Pair {
+    /// In the order of the lanes. A net goes by the name of the variable that drives it, or else by its shortest.
+    pub(super) fn name_lanes(&self, lanes: &Lanes, is_wanted: impl Fn(usize) -> bool) -> Vec<Named> {
+        let wanted: Vec<_> = lanes.members.iter().filter(|(_, lane)| is_wanted(*lane as usize)).collect();
+        let rank = |&(id, lane)| {
+            let name = self.name(id);
+            (lane as usize, !self.bad().hierarchy().is_variable(self.signals(id)[BAD]), name.len(), name, id)
+        };
+        let mut names: Vec<_> = wanted.into_par_iter().map(rank).collect();
+        names.par_sort_unstable();
+        let mut named: Vec<Named> = Vec::new();
+        for (lane, _, _, signal, id) in names {
+            match named.last_mut() {
+                Some(last) if last.lane == lane => last.aliases.push(signal),
+                _ => named.push(Named { lane, id, signal, aliases: Vec::new() }),
+            }
+        }
+        named
     }
 }

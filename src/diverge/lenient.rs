@@ -2,9 +2,9 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::lanes::{Lanes, Link};
+use super::lanes::{Lanes, Link, Named};
 use super::watch::{Instant, Watch};
-use super::{BAD, Comparison, Difference, GOOD, MatchId, Moment, Pair, Probes, Standing, Unrecorded, Verdict};
+use super::{BAD, Comparison, Difference, GOOD, Moment, Pair, Probes, Standing, Verdict};
 use crate::input::Progress;
 use crate::wave::{Assembly, Kind, Playhead, State, Value, WaveError, play};
 
@@ -201,37 +201,9 @@ impl Pass<'_> {
             });
         }
         differences.sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
-        let one_sided = |(id, &lane)| Some(Unrecorded { id: MatchId(id), first: self.one_sided[lane as usize]? });
-        let mut unrecorded: Vec<_> = (0..).zip(&self.lanes.of_match).filter_map(one_sided).collect();
+        let mut unrecorded = self.lanes.unrecorded(|lane| self.one_sided[lane]);
         unrecorded.sort_by_key(|signal| signal.first);
         let equal = differences.is_empty() && unrecorded.is_empty() && pair.could_be_equal();
         Comparison { equal, compared_until: pair.compared_until(), differences, unrecorded }
-    }
-}
-
-struct Named {
-    lane: usize,
-    id: MatchId,
-    signal: String,
-    aliases: Vec<String>,
-}
-
-impl Pair {
-    fn name_lanes(&self, lanes: &Lanes, is_wanted: impl Fn(usize) -> bool) -> Vec<Named> {
-        let wanted = (0..).map(MatchId).zip(&lanes.of_match).filter(|(_, lane)| is_wanted(**lane as usize));
-        let rank = |(id, &lane)| {
-            let name = self.name(id);
-            (lane as usize, !self.bad().hierarchy().is_variable(self.signals(id)[BAD]), name.len(), name, id)
-        };
-        let mut names: Vec<_> = wanted.map(rank).collect();
-        names.sort_unstable();
-        let mut named: Vec<Named> = Vec::new();
-        for (lane, _, _, signal, id) in names {
-            match named.last_mut() {
-                Some(last) if last.lane == lane => last.aliases.push(signal),
-                _ => named.push(Named { lane, id, signal, aliases: Vec::new() }),
-            }
-        }
-        named
     }
 }

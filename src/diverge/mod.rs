@@ -10,6 +10,7 @@ mod excerpt;
 mod lanes;
 mod lenient;
 mod names;
+mod netwise;
 mod pair;
 mod policy;
 mod terms;

@@ -3,52 +3,54 @@
 use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
+use super::compare::{Finding, Findings, Mark};
 use super::lanes::{Lanes, Link};
-use super::{BAD, GOOD, Pair, Probes, Standing, Verdict};
+use super::{BAD, GOOD, Moment, Pair, Probes, Standing, Verdict};
 use crate::input::Progress;
-use crate::wave::{Assembly, Cell, Kind, NetId, Playhead, SharedStart, SignalId, State, Value, WaveError, play};
-
-/// A time, and what the cycle counter read then.
-#[derive(Clone, Copy, Default)]
-pub struct Mark {
-    pub time: u64,
-    pub cycle: Option<u64>,
-}
+use crate::wave::{Assembly, Cell, Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
 
 /// How a lane first differed.
-pub struct Onset {
-    pub mark: Mark,
-    pub values: [Value; 2],
+struct Onset {
+    mark: Mark,
+    values: [Value; 2],
 }
 
 /// Both runs at the probed time.
-pub struct Snapshot {
-    pub states: [State; 2],
-    pub standings: Vec<Standing>,
+struct Snapshot {
+    states: [State; 2],
+    standings: Vec<Standing>,
 }
 
-pub struct Walk<'a> {
+struct Walk<'a> {
     pair: &'a Pair,
     lanes: &'a Lanes,
     probes: Probes,
-    shared: Option<SharedStart<'a>>,
+    shared: Option<SkippedStart<'a>>,
     rooms: [Assembly; 2],
     /// When each lane was last judged, as several of its nets may change at once.
     judged_at: Vec<u64>,
     latest_mark: Option<Mark>,
     /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
-    pub standings: Vec<Standing>,
-    pub onsets: Vec<Option<Box<Onset>>>,
+    standings: Vec<Standing>,
+    onsets: Vec<Option<Box<Onset>>>,
     /// When the standing last changed, which for a healed lane is when it healed.
-    pub turns: Vec<Mark>,
+    turns: Vec<Mark>,
     /// When it was first recorded in one run alone.
-    pub one_sided: Vec<Option<u64>>,
-    pub snapshot: Option<Snapshot>,
+    one_sided: Vec<Option<u64>>,
+    snapshot: Option<Snapshot>,
+}
+
+pub fn compare(pair: &Pair, lanes: &Lanes, probes: Probes, progress: &Progress) -> Result<Findings, WaveError> {
+    let wanted = [GOOD, BAD].map(|side| {
+        let compared = lanes.signals.iter().map(|signals| signals[side]);
+        pair.waves[side].hierarchy().nets_of(compared.chain(probes.cycle.filter(|_| side == BAD)))
+    });
+    Walk::run(pair, lanes, probes, &wanted, progress)?.findings()
 }
 
 impl<'a> Walk<'a> {
     /// `wanted` says for each run which nets to read.
-    pub fn run(
+    fn run(
         pair: &'a Pair,
         lanes: &'a Lanes,
         probes: Probes,
@@ -57,13 +59,17 @@ impl<'a> Walk<'a> {
     ) -> Result<Walk<'a>, WaveError> {
         // The same bytes mean the same only if every name is compared with the same nets.
         let nets = |side: usize, signals: &[SignalId; 2]| pair.waves[side].hierarchy().parts(signals[side]);
-        let shared = match lanes.signals.iter().all(|signals| nets(GOOD, signals) == nets(BAD, signals)) {
-            true => SharedStart::find(pair.waves.each_ref(), probes.at.unwrap_or(u64::MAX), progress)?,
-            false => None,
+        let shared = match pair.waves.each_ref().map(Wave::vcd) {
+            [Some(good), Some(bad)]
+                if lanes.signals.iter().all(|signals| nets(GOOD, signals) == nets(BAD, signals)) =>
+            {
+                SkippedStart::shared_by([good, bad], probes.at.unwrap_or(u64::MAX), progress)?
+            }
+            _ => None,
         };
-        let feeds = [GOOD, BAD].map(|side| match &shared {
-            Some(shared) => shared.feed(&pair.waves[side], &wanted[side]),
-            None => pair.waves[side].feed(&wanted[side], progress),
+        let feeds = [GOOD, BAD].map(|side| match (&shared, pair.waves[side].vcd()) {
+            (Some(shared), Some(vcd)) => shared.feed(vcd, &wanted[side]),
+            _ => pair.waves[side].feed(&wanted[side], progress),
         });
         let initial = if shared.is_some() { Kind::Inherited } else { Kind::Unrecorded };
         let mut heads = [GOOD, BAD].map(|side| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], initial));
@@ -91,9 +97,21 @@ impl<'a> Walk<'a> {
         Ok(walk)
     }
 
-    /// Whether part of the files was taken to be the same without being parsed.
-    pub fn skipped_start(&self) -> bool {
-        self.shared.is_some()
+    fn findings(mut self) -> Result<Findings, WaveError> {
+        let (mut differing, mut snapshot) = (Vec::new(), self.snapshot.take());
+        for (lane, onset) in std::mem::take(&mut self.onsets).into_iter().enumerate() {
+            let Some(onset) = onset else { continue };
+            let mut at = None;
+            if let Some(Snapshot { states, standings }) = &mut snapshot {
+                let [good, bad] =
+                    [GOOD, BAD].map(|side| self.value(&mut states[side], side, self.lanes.signals[lane][side]));
+                at = Some(Moment { good: good?, bad: bad?, standing: standings[lane] });
+            }
+            let healed = (self.standings[lane] == Standing::Healed).then_some(self.turns[lane]);
+            differing.push(Finding { lane, first: onset.mark, values: onset.values, healed, at });
+        }
+        let one_sided = self.one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
+        Ok(Findings { differing, one_sided, has_skipped: self.shared.is_some() })
     }
 
     fn advance(&mut self, heads: &mut [Playhead; 2]) -> Result<ControlFlow<()>, WaveError> {
@@ -197,20 +215,15 @@ impl<'a> Walk<'a> {
     }
 
     /// The value of a signal in a state of one run.
-    pub fn value(&mut self, state: &mut State, side: usize, signal: SignalId) -> Result<Value, WaveError> {
+    fn value(&mut self, state: &mut State, side: usize, signal: SignalId) -> Result<Value, WaveError> {
         self.recall(state, side, signal)?;
         Ok(state.value(self.pair.waves[side].hierarchy(), signal))
     }
 
     /// Fills in the nets of `signal` that were last written in the skipped start.
     fn recall(&mut self, state: &mut State, side: usize, signal: SignalId) -> Result<(), WaveError> {
-        let Some(shared) = &mut self.shared else { return Ok(()) };
-        for &net in self.pair.waves[side].hierarchy().parts(signal) {
-            if state.cell(net).kind == Kind::Inherited {
-                state.set(net, shared.value(net)?);
-            }
-        }
-        Ok(())
+        let nets = self.pair.waves[side].hierarchy().parts(signal);
+        self.shared.as_mut().map_or(Ok(()), |shared| shared.recall(state, nets))
     }
 }
 

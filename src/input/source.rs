@@ -82,7 +82,8 @@ impl Source {
         Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage, metadata: None }
     }
 
-    fn unpack(path: &Path, mut text: impl Read, progress: &Progress) -> Result<Source, InputError> {
+    /// All that `text` gives, under a name for messages. Where it fails, that is the [`Source::damage`].
+    pub fn unpack(path: &Path, mut text: impl Read, progress: &Progress) -> Result<Source, InputError> {
         let no_room = |cause| InputError::NoRoom { path: path.to_owned(), cause };
         let mut spool = tempfile::spooled_tempfile(IN_MEMORY_LIMIT);
         let (mut chunk, mut head, mut len) = (vec![0; CHUNK], Vec::new(), 0);
@@ -168,6 +169,11 @@ impl Source {
         }
     }
 
+    /// The bytes from `offset` on.
+    pub fn reader(&self, offset: u64) -> impl Read {
+        Rest { source: self, offset }
+    }
+
     fn available(&self, offset: u64, wanted: usize) -> usize {
         self.len.saturating_sub(offset).min(wanted as u64) as usize
     }
@@ -185,6 +191,19 @@ pub fn head(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
     // Damage is for whoever reads the whole file to report.
     text.take(limit).read_to_end(&mut head).ok();
     Ok(head)
+}
+
+struct Rest<'a> {
+    source: &'a Source,
+    offset: u64,
+}
+
+impl Read for Rest<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read_at(self.offset, out).map_err(io::Error::other)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
 }
 
 /// Reports the packed bytes as they are consumed, because the unpacked size is not known in advance.

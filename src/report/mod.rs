@@ -15,6 +15,7 @@ mod table;
 pub mod trace;
 pub mod triage;
 pub mod txn;
+pub mod viewer;
 pub mod wave;
 
 use std::io::{self, Write};

@@ -9,11 +9,13 @@ use unicode_width::UnicodeWidthStr;
 use crate::portable::text::printable;
 use crate::portable::time::grouped;
 pub use crate::portable::time::time_text;
-use crate::wave::{SignalId, Trace, Value, Wave};
+use crate::wave::{Radix, SignalId, Trace, Value, Wave};
 
 pub struct Report<'a> {
     pub wave: &'a Wave,
     pub answer: Answer,
+    /// Of the text report. JSON always has bits.
+    pub radix: Radix,
 }
 
 pub enum Answer {
@@ -138,12 +140,14 @@ impl Report<'_> {
                 let names: Vec<_> = values.iter().map(|(id, _)| name(*id)).collect();
                 let column = names.iter().map(|name| name.width()).max().unwrap_or(0).min(64);
                 let mut rows = names.iter().zip(values);
-                rows.try_for_each(|(name, (_, value))| writeln!(out, "{name:column$}  {}", value_text(value)))
+                rows.try_for_each(|(name, (_, value))| {
+                    writeln!(out, "{name:column$}  {}", value_text_in(value, self.radix))
+                })
             }
             Answer::Changes { window, traces } => traces.iter().try_for_each(|(id, trace)| {
                 writeln!(out, "{}", name(*id))?;
                 changes_within(trace, window).try_for_each(|(time, value)| {
-                    writeln!(out, "{:>18}  {}", time_text(wave.timescale(), time), value_text(&value))
+                    writeln!(out, "{:>18}  {}", time_text(wave.timescale(), time), value_text_in(&value, self.radix))
                 })
             }),
         }
@@ -170,9 +174,13 @@ impl Report<'_> {
 }
 
 pub(super) fn value_text(value: &Value) -> String {
+    value_text_in(value, Radix::Hex)
+}
+
+pub(super) fn value_text_in(value: &Value, radix: Radix) -> String {
     match value {
         Value::NotRecorded => "not recorded".to_owned(),
-        value => printable(&value.to_string()).into_owned(),
+        value => printable(&value.show(radix)).into_owned(),
     }
 }
 

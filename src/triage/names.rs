@@ -146,7 +146,7 @@ pub fn kind_of(name: &str) -> Option<Kind> {
         stem.starts_with(['.', '#']) || stem.contains('.') && ["backup", "bak", "old", "prev"].contains(&last);
     match extension {
         _ if is_backup || name.starts_with('.') => None,
-        "vcd" | "evcd" | "fst" | "ghw" => Some(Kind::Wave),
+        "vcd" | "evcd" | "fst" | "ghw" | "fsdb" | "vpd" | "wlf" | "shm" => Some(Kind::Wave),
         _ if unpacked(&name).ends_with(RECORD_SUFFIX) => Some(Kind::Record),
         "jsonl" | "ndjson" => Some(Kind::Sidecar),
         _ if is_job_number => Some(Kind::JobOutput),
@@ -169,6 +169,11 @@ pub fn kind_of(name: &str) -> Option<Kind> {
 
 pub fn is_wave_name(path: &std::path::Path) -> bool {
     path.file_name().and_then(|name| kind_of(&name.to_string_lossy())) == Some(Kind::Wave)
+}
+
+/// Cadence's waveform database is a folder.
+pub fn is_wave_folder(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shm")) && is_wave_name(path)
 }
 
 /// A folder that a tool keeps for itself.

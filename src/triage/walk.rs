@@ -124,7 +124,9 @@ fn list(folder: &Path) -> io::Result<Listing> {
         let target =
             if own_type.is_symlink() { path.metadata().ok().map(|file| file.file_type()) } else { Some(own_type) };
         if target.is_some_and(|target| target.is_dir()) {
-            if !names::is_tool_folder(&name) {
+            if names::is_wave_folder(&path) {
+                listing.files.push(Evidence::of_name(path, Kind::Wave));
+            } else if !names::is_tool_folder(&name) {
                 listing.folders.push((path, if own_type.is_symlink() { Reached::ByLink } else { Reached::Directly }));
             }
         } else if let Some(kind) = names::kind_of(&name)

@@ -1,23 +1,37 @@
 //! Builds a [`Hierarchy`] from declarations: joins split vectors, and keeps repeated names apart.
 
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Signal};
+use super::Direction;
+use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal};
+use crate::portable::time::Timescale;
 
-pub const MAX_WIDTH: u32 = 1 << 20;
+const MAX_WIDTH: u32 = 1 << 20;
 const MAX_DEPTH: usize = 256;
 /// Net numbers must fit 24 bits.
 const MAX_DECLARATIONS: usize = 16_000_000;
 const MAX_NAME_BYTES: usize = 1 << 30;
 
-/// The bits that a declaration covers, as in `[7:4]`; `[3]` is from 3 to 3.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Select {
-    pub left: i32,
-    pub right: i32,
+/// What a file says before its first change.
+#[derive(Default)]
+pub struct Declared {
+    pub hierarchy: Hierarchy,
+    pub timescale: Option<Timescale>,
+    pub time_zero: i64,
+    pub writer: Option<String>,
+    /// Aliases and the bits of a split vector each count.
+    pub count: usize,
+}
+
+impl Declared {
+    /// What is added to each time in the file. Times have no sign, so nothing is subtracted.
+    pub fn time_shift(&self) -> u64 {
+        self.time_zero.max(0).unsigned_abs()
+    }
 }
 
 pub struct Variable<'a> {
@@ -25,6 +39,7 @@ pub struct Variable<'a> {
     pub select: Option<Select>,
     pub net: NetId,
     pub is_variable: bool,
+    pub direction: Option<Direction>,
 }
 
 struct Declaration {
@@ -33,6 +48,7 @@ struct Declaration {
     select: Option<Select>,
     net: NetId,
     is_variable: bool,
+    direction: Option<Direction>,
 }
 
 /// Errors are causes, to which the caller adds the place.
@@ -47,10 +63,6 @@ impl Builder {
     pub fn new() -> Builder {
         let hierarchy = Hierarchy { scopes: vec![Scope { parent: 0, name: "".into() }], ..Hierarchy::default() };
         Builder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), declarations: Vec::new() }
-    }
-
-    pub fn declaration_count(&self) -> usize {
-        self.declarations.len()
     }
 
     fn current_scope(&self) -> ScopeId {
@@ -100,9 +112,9 @@ impl Builder {
         if self.hierarchy.leaves.len() > MAX_NAME_BYTES {
             return Err("the names take more than the limit of 1 GiB".to_owned());
         }
-        let Variable { name, select, net, is_variable } = variable;
+        let Variable { name, select, net, is_variable, direction } = variable;
         let leaf = self.add_leaf(name);
-        self.declarations.push(Declaration { scope: self.current_scope(), leaf, select, net, is_variable });
+        self.declarations.push(Declaration { scope: self.current_scope(), leaf, select, net, is_variable, direction });
         Ok(())
     }
 
@@ -112,7 +124,8 @@ impl Builder {
         start..self.hierarchy.leaves.len() as u32
     }
 
-    pub fn finish(mut self) -> Hierarchy {
+    pub fn finish(mut self, declared: &mut Declared) {
+        declared.count = self.declarations.len();
         let declarations = std::mem::take(&mut self.declarations);
         let written = self.hierarchy.leaves.clone();
         let name = |declaration: &Declaration| &written[declaration.leaf.start as usize..declaration.leaf.end as usize];
@@ -154,7 +167,7 @@ impl Builder {
                 self.add_signal(leaf, &[declaration]);
             }
         }
-        self.hierarchy
+        declared.hierarchy = self.hierarchy;
     }
 
     /// Whether the declarations of one name make one signal. If so, puts the most significant first.
@@ -196,9 +209,46 @@ impl Builder {
         }
         let start = parts.len() as u32;
         parts.extend(pieces.iter().map(|piece| piece.net));
-        let Declaration { scope, is_variable, select, .. } = *pieces[0];
-        let counts_up =
-            select.zip(pieces[pieces.len() - 1].select).is_some_and(|(first, last)| first.left < last.right);
-        signals.push(Signal { scope, leaf, parts: start..parts.len() as u32, is_variable, counts_up });
+        let Declaration { scope, is_variable, select, direction, .. } = *pieces[0];
+        let ends = select.zip(pieces[pieces.len() - 1].select);
+        let select = ends.map(|(first, last)| Select { left: first.left, right: last.right });
+        signals.push(Signal { scope, leaf, parts: start..parts.len() as u32, is_variable, direction, select });
     }
+}
+
+pub fn checked_width(width: u64) -> Result<u32, String> {
+    let checked = u32::try_from(width).ok().filter(|&width| width <= MAX_WIDTH);
+    checked.ok_or_else(|| format!("a width of {width} is past the limit of {MAX_WIDTH} bits"))
+}
+
+/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index that is glued on, or that stands for
+/// more than one bit, picks an element of an array and stays in the name.
+pub fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Select>) {
+    let split = |last: &'a [u8]| {
+        let open = memchr::memrchr(b'[', last).filter(|&open| open > 0 || words.len() > 1)?;
+        let inner = last[open + 1..].strip_suffix(b"]")?;
+        let (left, right) = match memchr::memchr(b':', inner) {
+            Some(colon) => (&inner[..colon], &inner[colon + 1..]),
+            None if open == 0 && width == 1 => (inner, inner),
+            None => return None,
+        };
+        Some((&last[..open], Select { left: number(left)?, right: number(right)? }))
+    };
+    let Some((&last, before)) = words.split_last() else { return Default::default() };
+    match split(last) {
+        Some((b"", select)) => (joined(before), Some(select)),
+        Some((stem, select)) => (joined(&[before, &[stem]].concat()), Some(select)),
+        None => (joined(words), None),
+    }
+}
+
+/// With a space between words, but none before an index.
+pub fn joined<'a>(words: &[&'a [u8]]) -> Cow<'a, str> {
+    let mut words = words.iter().map(|word| String::from_utf8_lossy(word));
+    let first = words.next().unwrap_or_default();
+    words.fold(first, |text, word| if word.starts_with('[') { text + word } else { text + " " + word })
+}
+
+pub fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
+    str::from_utf8(digits).ok()?.parse().ok()
 }

@@ -1,7 +1,8 @@
 //! Why a waveform could not be read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::config::ConfigError;
 use crate::input::{Cancelled, InputError};
 
 #[derive(Debug, thiserror::Error)]
@@ -13,8 +14,17 @@ pub enum WaveError {
     /// The file as a whole is of no use: it is in another format, or cannot be laid beside its twin.
     #[error("{}: {cause}", path.display())]
     Unusable { path: PathBuf, cause: String },
+    /// The settings were needed to find a converter.
+    #[error(transparent)]
+    Settings(#[from] ConfigError),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+}
+
+impl WaveError {
+    pub(crate) fn unusable(path: &Path, cause: impl Into<String>) -> WaveError {
+        WaveError::Unusable { path: path.to_owned(), cause: cause.into() }
+    }
 }
 
 impl From<InputError> for WaveError {

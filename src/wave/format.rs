@@ -1,50 +1,78 @@
-//! Tells waveform formats apart by their first bytes.
+//! Tells waveform formats apart, by their first bytes wherever those are known.
+
+use std::path::Path;
 
 use memchr::memmem;
 
 use super::WaveError;
-use crate::input::Source;
+use crate::config::Vendor;
+use crate::input::{Progress, Source};
 
 const HEAD_BYTES: usize = 4096;
 const VCD_OPENERS: [&str; 8] =
     ["$date", "$version", "$timescale", "$comment", "$scope", "$var", "$timezero", "$attrbegin"];
 
-enum Format {
+/// The formats that need no converter.
+pub enum Format {
     Vcd { start: usize },
-    Other { name: &'static str, advice: &'static str },
+    Fst,
+    Ghw,
 }
 
-/// Whether a file that starts with `head` is a waveform, even of a format that [`super::Wave`] cannot open.
-/// A few hundred bytes are enough.
+/// What a path holds.
+pub enum Content {
+    Open(Source),
+    Closed(Vendor),
+}
+
+/// Whether a file that starts with `head` is a waveform. A few hundred bytes are enough.
 pub fn is_waveform(head: &[u8]) -> bool {
-    recognise(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head)).is_some()
+    Format::recognise(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head)).is_some() || vendor_by_mark(head).is_some()
 }
 
-/// Where the VCD text starts.
-pub fn require_vcd(source: &Source) -> Result<u64, WaveError> {
-    let scratch = &mut Vec::new();
-    let head = source.slice(0, HEAD_BYTES, scratch)?;
-    let cause = match (recognise(head), source.damage()) {
-        (Some(Format::Vcd { start }), _) => return Ok(start as u64),
-        (Some(Format::Other { name, advice }), _) => format!("this is {name}, and dvlens reads only VCD; {advice}"),
-        (None, Some(damage)) => damage.to_owned(),
-        (None, None) if head.is_empty() => "the file is empty".to_owned(),
-        (None, None) => "not a waveform: a VCD starts with a command such as $date or $timescale".to_owned(),
-    };
-    Err(WaveError::Unusable { path: source.path().to_owned(), cause })
-}
-
-fn recognise(head: &[u8]) -> Option<Format> {
-    let other = |name, advice| Some(Format::Other { name, advice });
-    let near_start = |mark: &[u8]| memmem::find(&head[..head.len().min(64)], mark).is_some() && head.contains(&0);
-    match head {
-        // A header block of 329 bytes, or the block that wraps a whole gzipped file.
-        [0, 0, 0, 0, 0, 0, 0, 0x01, 0x49, ..] | [0xfe, 0, 0, 0, ..] => other("FST", "convert it with fst2vcd"),
-        _ if head.starts_with(b"GHDLwave\n") => other("GHW", "run GHDL again with --vcd=FILE"),
-        _ if near_start(b"FSDB") || near_start(b"\x04\x03\x02\x01") => other("FSDB", "convert it with fsdb2vcd"),
-        _ if near_start(b"VCD+") => other("VPD", "convert it with vpd2vcd"),
-        _ => vcd_start(head).map(|start| Format::Vcd { start }),
+impl Content {
+    pub fn of(path: &Path, progress: &Progress) -> Result<Content, WaveError> {
+        let by_name = path.extension().and_then(|extension| Vendor::named(&extension.to_string_lossy()));
+        if path.is_dir() && by_name == Some(Vendor::Shm) {
+            return Ok(Content::Closed(Vendor::Shm));
+        }
+        let source = Source::open(path, progress)?;
+        let scratch = &mut Vec::new();
+        let head = source.slice(0, HEAD_BYTES, scratch)?;
+        let vendor = vendor_by_mark(head).or(by_name).filter(|_| !head.is_empty() && Format::recognise(head).is_none());
+        Ok(vendor.map_or(Content::Open(source), Content::Closed))
     }
+}
+
+impl Format {
+    pub fn of(source: &Source) -> Result<Format, WaveError> {
+        let scratch = &mut Vec::new();
+        let head = source.slice(0, HEAD_BYTES, scratch)?;
+        let cause = match (Format::recognise(head), source.damage()) {
+            (Some(format), _) => return Ok(format),
+            (None, Some(damage)) => damage,
+            (None, None) if head.is_empty() => "the file is empty",
+            (None, None) => "not a waveform: it is no FST or GHW, and a VCD starts with a command such as $date",
+        };
+        Err(WaveError::unusable(source.path(), cause))
+    }
+
+    fn recognise(head: &[u8]) -> Option<Format> {
+        match head {
+            // A header block of 329 bytes, or the block that wraps a whole gzipped file.
+            [0, 0, 0, 0, 0, 0, 0, 0x01, 0x49, ..] | [0xfe, 0, 0, 0, ..] => Some(Format::Fst),
+            _ if head.starts_with(b"GHDLwave\n") => Some(Format::Ghw),
+            _ => vcd_start(head).map(|start| Format::Vcd { start }),
+        }
+    }
+}
+
+fn vendor_by_mark(head: &[u8]) -> Option<Vendor> {
+    let near_start = |mark: &[u8]| memmem::find(&head[..head.len().min(64)], mark).is_some() && head.contains(&0);
+    if near_start(b"FSDB") || near_start(b"\x04\x03\x02\x01") {
+        return Some(Vendor::Fsdb);
+    }
+    near_start(b"VCD+").then_some(Vendor::Vpd)
 }
 
 fn vcd_start(head: &[u8]) -> Option<usize> {

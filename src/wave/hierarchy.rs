@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use super::Direction;
+
 /// Dense from 0, in order of declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SignalId(pub u32);
@@ -33,6 +35,13 @@ impl Net {
     }
 }
 
+/// The bits that a declaration covers, as in `[7:4]`; `[3]` is from 3 to 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Select {
+    pub left: i32,
+    pub right: i32,
+}
+
 #[derive(PartialEq, Eq)]
 pub struct Scope {
     pub parent: ScopeId,
@@ -45,8 +54,16 @@ pub(super) struct Signal {
     pub leaf: Range<u32>,
     pub parts: Range<u32>,
     pub is_variable: bool,
+    pub direction: Option<Direction>,
+    /// Of all parts together.
+    pub select: Option<Select>,
+}
+
+impl Signal {
     /// Whether bit numbers rise from the left, as in `[0:7]`.
-    pub counts_up: bool,
+    fn counts_up(&self) -> bool {
+        self.select.is_some_and(|select| select.left < select.right)
+    }
 }
 
 #[derive(Default, PartialEq, Eq)]
@@ -93,15 +110,20 @@ impl Hierarchy {
         &self.parts[parts.start as usize..parts.end as usize]
     }
 
+    /// Whether the signal is one net that holds its value, and so can be followed with no other in view.
+    pub fn stands_alone(&self, signal: SignalId) -> bool {
+        matches!(self.parts(signal), &[net] if self.nets[net as usize] != Net::Event)
+    }
+
     /// Bits dumped from 0 upwards may be a `[0:7]` from the left or a `[7:0]` from the right. If `signal` is split,
     /// this lines its bits up with those of `model`, the same signal in another file.
     pub fn order_bits_like(&mut self, signal: SignalId, other: &Hierarchy, model: SignalId) {
         let own = &mut self.signals[signal.0 as usize];
         let parts = &mut self.parts[own.parts.start as usize..own.parts.end as usize];
         let is_bitwise = parts.len() > 1 && parts.iter().all(|&net| self.nets[net as usize].width() == 1);
-        if is_bitwise && own.counts_up != other.signals[model.0 as usize].counts_up {
+        if is_bitwise && own.counts_up() != other.signals[model.0 as usize].counts_up() {
             parts.reverse();
-            own.counts_up = !own.counts_up;
+            own.select = own.select.map(|Select { left, right }| Select { left: right, right: left });
         }
     }
 

@@ -1,14 +1,22 @@
 //! Waveform files.
 //!
 //! A format's reader supplies a [`Hierarchy`] of names over numbered nets, and a feed of those nets' changes in time
-//! order. Everything else, from one value to a whole comparison, is a consumer of that feed (see `playback`).
+//! order (see `playback`). There are two readers, for VCD and for FST; every other format is turned into one of these.
+//! FST keeps each net apart, so work that needs no time order goes to it directly.
 
+mod cache;
+mod convert;
 mod declare;
 mod error;
 mod format;
+pub(crate) mod fst;
+mod ghw;
 mod hierarchy;
+mod moment;
 mod packed;
 mod playback;
+mod ports;
+mod radix;
 mod roles;
 mod state;
 mod steps;
@@ -17,30 +25,45 @@ mod trace;
 mod value;
 mod vcd;
 
-use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use convert::Portion;
 pub use error::WaveError;
 pub use format::is_waveform;
-pub use hierarchy::SignalId;
+pub use ghw::is_panic_caught;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
+pub use hierarchy::{Select, SignalId};
 pub(crate) use packed::{Cell, Kind, Packed};
-pub(crate) use playback::{Playhead, play};
+pub(crate) use playback::{Feed, Playhead, play};
+pub use ports::Direction;
+pub use radix::Radix;
 pub(crate) use roles::{is_clock_name, is_reset_name};
 pub(crate) use state::{Assembly, State};
 pub use trace::Trace;
 pub use value::Value;
-pub(crate) use vcd::{Feed, SharedStart};
+pub(crate) use vcd::SkippedStart;
 
 use crate::input::{Progress, Source};
 use crate::portable::time::Timescale;
+use declare::Declared;
+use format::{Content, Format};
 
 /// Small enough that a block and its changes stay in a core's own cache.
 const BLOCK_BYTES: u64 = 96 << 10;
+const VCD_BYTES_PER_FST_BYTE: u64 = 8;
 
 /// An open waveform. It holds the names; values are read from the file when asked for.
 pub struct Wave {
-    vcd: vcd::Vcd,
+    path: PathBuf,
+    /// What a converter made of the file.
+    converted: Option<PathBuf>,
+    format: &'static str,
+    reader: Reader,
+}
+
+enum Reader {
+    Vcd(Box<vcd::Vcd>),
+    Fst(Box<fst::Fst>),
 }
 
 /// Where and why a file stops early.
@@ -48,60 +71,93 @@ pub struct Wave {
 pub struct Truncation {
     /// The last time in the file. Some of the changes at this time may be missing.
     pub time: u64,
-    /// How many bytes of the text could be used.
+    /// How many bytes of the file could be used.
     pub offset: u64,
     pub cause: String,
 }
 
 impl Wave {
-    /// Reads the declarations and the last few changes.
+    /// Reads the declarations and finds the end. A vendor's format goes through the converter in the user's settings.
     pub fn open(path: &Path, progress: &Progress) -> Result<Wave, WaveError> {
-        Wave::from_source(Source::open(path, progress)?, progress)
+        Wave::open_portion(path, &Portion::default(), progress)
     }
 
+    /// Like [`Wave::open`], but a converter may leave out what lies outside `portion`.
+    pub fn open_portion(path: &Path, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
+        match Content::of(path, progress)? {
+            Content::Open(source) => Wave::from_source(source, progress),
+            Content::Closed(vendor) => convert::open(path, vendor, portion, progress),
+        }
+    }
+
+    /// Opens only what needs no converter.
     pub fn from_source(source: Source, progress: &Progress) -> Result<Wave, WaveError> {
         Wave::with_block_size(source, BLOCK_BYTES, progress)
     }
 
     /// The size of the pieces that threads share out changes no result, which tests show by making it tiny.
     pub fn with_block_size(source: Source, block_bytes: u64, progress: &Progress) -> Result<Wave, WaveError> {
-        let start = format::require_vcd(&source)?;
-        Ok(Wave { vcd: vcd::Vcd::open(source, start, block_bytes.max(1), progress)? })
+        let path = source.path().to_owned();
+        let text = |source, start| vcd::Vcd::open(source, start, block_bytes.max(1), progress).map(Box::new);
+        let (format, reader) = match Format::of(&source)? {
+            Format::Vcd { start } => {
+                let vcd = text(source, start as u64)?;
+                (if vcd.header.is_extended { "evcd" } else { "vcd" }, Reader::Vcd(vcd))
+            }
+            Format::Fst => ("fst", Reader::Fst(Box::new(fst::Fst::open(source, progress)?))),
+            Format::Ghw => ("ghw", Reader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
+        };
+        Ok(Wave { path, converted: None, format, reader })
     }
 
     pub fn path(&self) -> &Path {
-        self.vcd.source.path()
+        &self.path
     }
 
-    /// In bytes, once unpacked.
+    /// In bytes of VCD text, which for an FST is an estimate.
     pub fn size(&self) -> u64 {
-        self.vcd.source.len()
+        match &self.reader {
+            Reader::Vcd(vcd) => vcd.source.len(),
+            Reader::Fst(fst) => fst.source.len() * VCD_BYTES_PER_FST_BYTE,
+        }
     }
 
+    /// The file that an open-source viewer can read: this one, or what the converter made of it.
+    pub fn viewable_path(&self) -> &Path {
+        self.converted.as_deref().unwrap_or(&self.path)
+    }
+
+    /// In lower case, such as `vcd` or `fsdb`.
     pub fn format(&self) -> &'static str {
-        "vcd"
+        self.format
     }
 
     /// The program that wrote the file, in its own words.
     pub fn writer(&self) -> Option<&str> {
-        self.vcd.header.writer.as_deref()
+        self.declared().writer.as_deref()
     }
 
     pub fn timescale(&self) -> Option<Timescale> {
-        self.vcd.header.timescale
+        self.declared().timescale
     }
 
     pub fn end_time(&self) -> u64 {
-        self.vcd.ending.time
+        match &self.reader {
+            Reader::Vcd(vcd) => vcd.ending.time,
+            Reader::Fst(fst) => fst.end_time,
+        }
     }
 
     pub fn truncation(&self) -> Option<&Truncation> {
-        self.vcd.ending.truncation.as_ref()
+        match &self.reader {
+            Reader::Vcd(vcd) => vcd.ending.truncation.as_ref(),
+            Reader::Fst(fst) => fst.truncation.as_ref(),
+        }
     }
 
     /// Declarations as written: aliases and the bits of a split vector each count.
     pub fn declaration_count(&self) -> usize {
-        self.vcd.header.declarations
+        self.declared().count
     }
 
     pub fn signal_count(&self) -> usize {
@@ -131,43 +187,64 @@ impl Wave {
         self.scaled_traces(signals, 1, progress)
     }
 
-    /// The values that `signals` have settled to at `tick`. The file is read only that far.
-    pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
-        let hierarchy = self.hierarchy();
-        let wanted = hierarchy.nets_of(signals.iter().copied());
-        let mut heads = [Playhead::new(hierarchy, 1, Kind::Unrecorded)];
-        play([self.feed(&wanted, progress)], &mut heads, |[head]| {
-            while head.now() <= tick.min(self.end_time()) {
-                if !head.step()? {
-                    return Ok(ControlFlow::Continue(()));
-                }
-                head.touched.clear();
-            }
-            Ok(ControlFlow::Break(()))
-        })?;
-        Ok(signals.iter().map(|&signal| heads[0].state.value(hierarchy, signal)).collect())
+    /// The declared range of a vector.
+    pub fn select(&self, signal: SignalId) -> Option<Select> {
+        self.hierarchy().signals[signal.0 as usize].select
     }
 
-    /// Reads the whole file, and fails at its first fault.
-    pub fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
-        self.values_at(&[], u64::MAX, progress).map(drop)
+    /// For each signal, its direction if it is known to be a port. An FST declares that. An extended VCD shows it in
+    /// who drives the values, so it is read to its end.
+    pub fn directions(&self, progress: &Progress) -> Result<Vec<Option<Direction>>, WaveError> {
+        let hierarchy = self.hierarchy();
+        let Some(vcd) = self.vcd().filter(|vcd| vcd.header.is_extended) else {
+            return Ok(hierarchy.signals.iter().map(|signal| signal.direction).collect());
+        };
+        let drivers = vcd.drivers(progress)?;
+        let add = |so_far, &net: &NetId| so_far | drivers[net as usize];
+        Ok(self.signals().map(|signal| Direction::of(hierarchy.parts(signal).iter().fold(0, add))).collect())
+    }
+
+    pub(crate) fn vcd(&self) -> Option<&vcd::Vcd> {
+        if let Reader::Vcd(vcd) = &self.reader { Some(vcd) } else { None }
+    }
+
+    pub(crate) fn fst(&self) -> Option<&fst::Fst> {
+        if let Reader::Fst(fst) = &self.reader { Some(fst) } else { None }
+    }
+
+    fn declared(&self) -> &Declared {
+        match &self.reader {
+            Reader::Vcd(vcd) => &vcd.header.declared,
+            Reader::Fst(fst) => &fst.declared,
+        }
     }
 
     pub(crate) fn hierarchy(&self) -> &Hierarchy {
-        &self.vcd.header.hierarchy
+        &self.declared().hierarchy
     }
 
     pub(crate) fn hierarchy_mut(&mut self) -> &mut Hierarchy {
-        &mut self.vcd.header.hierarchy
+        match &mut self.reader {
+            Reader::Vcd(vcd) => &mut vcd.header.declared.hierarchy,
+            Reader::Fst(fst) => &mut fst.declared.hierarchy,
+        }
+    }
+
+    /// A time as the file has it, before its `$timezero` was added.
+    pub fn written_time(&self, tick: u64) -> u64 {
+        tick.saturating_sub(self.declared().time_shift())
     }
 
     /// How many ticks of the file lie before its time zero. They cannot be subtracted, as times have no sign.
     pub(crate) fn lead_in(&self) -> u64 {
-        self.vcd.header.time_zero.min(0).unsigned_abs()
+        self.declared().time_zero.min(0).unsigned_abs()
     }
 
     /// The changes of the `wanted` nets, from the start.
     pub(crate) fn feed<'a>(&'a self, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
-        Feed::new(&self.vcd, wanted, progress)
+        match &self.reader {
+            Reader::Vcd(vcd) => Feed::Vcd(vcd::Feed::new(vcd, wanted, progress)),
+            Reader::Fst(fst) => Feed::Fst(Box::new(fst::Feed::new(fst, wanted, progress))),
+        }
     }
 }

@@ -73,6 +73,13 @@ impl std::hash::Hash for Packed<'_> {
     }
 }
 
+#[inline]
+pub fn is_digit(byte: u8) -> bool {
+    let letter = byte | 0x20;
+    // With no branch, so that a search can use vector instructions.
+    b"xzuwlh".iter().fold((byte | 1 == b'1') | (byte == b'-'), |is_digit, &digit| is_digit | (letter == digit))
+}
+
 impl Cell {
     pub const ZERO: Cell = Cell::of(Kind::Binary);
     pub const ONE: Cell = Cell { kind: Kind::Binary, word: 1 << 63 };
@@ -91,6 +98,19 @@ impl Cell {
     #[inline]
     pub fn differs_from(self, other: Cell) -> bool {
         (self.word != other.word) | (self.kind != other.kind)
+    }
+
+    #[inline]
+    pub fn number(number: u64) -> Cell {
+        Cell { kind: Kind::Binary, word: number.reverse_bits() }
+    }
+
+    /// From `width` known bits, eight to a byte from the most significant.
+    pub fn packed_bits(bytes: &[u8], width: u32, spill: &mut Vec<u8>) -> Cell {
+        let (start, unused) = (spill.len(), bytes.len() as u32 * 8 - width);
+        let shifted = |at: usize| u16::from_be_bytes([if at > 0 { bytes[at - 1] } else { 0 }, bytes[at]]) >> unused;
+        spill.extend((0..bytes.len()).rev().map(|at| shifted(at) as u8));
+        Cell::trimmed(start, spill).0
     }
 
     pub fn real(number: f64) -> Cell {
@@ -138,17 +158,19 @@ impl Cell {
             // The product gathers the low bit of each byte in its top byte, first digit highest.
             (bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8
         }));
-        if stray != 0 {
-            return None;
-        }
+        (stray == 0).then(|| Cell::trimmed(start, spill))
+    }
+
+    /// From the known bits that `spill` ends with, least significant first. Says how many of them matter.
+    fn trimmed(start: usize, spill: &mut Vec<u8>) -> (Cell, usize) {
         let length = spill[start..].iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         spill.truncate(start + length);
         if length > 8 {
             let significant = length * 8 - spill[start + length - 1].leading_zeros() as usize;
-            return Some((Cell::spilled(Kind::Wide, start, spill), significant));
+            return (Cell::spilled(Kind::Wide, start, spill), significant);
         }
         let number = spill.drain(start..).rev().fold(0u64, |number, byte| number << 8 | u64::from(byte));
-        Some((Cell { kind: Kind::Binary, word: number.reverse_bits() }, 64 - number.leading_zeros() as usize))
+        (Cell::number(number), 64 - number.leading_zeros() as usize)
     }
 
     fn spilled(kind: Kind, start: usize, spill: &[u8]) -> Cell {

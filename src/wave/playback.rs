@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use rayon::prelude::*;
 
 use super::packed::Cell;
-use super::{Feed, Hierarchy, Kind, NetId, State, WaveError};
+use super::ports::Drivers;
+use super::{Hierarchy, Kind, NetId, State, WaveError, fst, vcd};
 
 /// A net takes a value, or with [`Kind::Time`], time moves on.
 #[derive(Clone, Copy)]
@@ -33,6 +34,31 @@ impl Change {
 pub struct Block {
     pub changes: Vec<Change>,
     pub spill: Vec<u8>,
+    /// Who drove the ports of an extended VCD.
+    pub drivers: Vec<(NetId, Drivers)>,
+}
+
+/// The changes of a file in time order.
+pub enum Feed<'a> {
+    Vcd(vcd::Feed<'a>),
+    Fst(Box<fst::Feed<'a>>),
+}
+
+impl Feed<'_> {
+    /// The next blocks, in the memory of `blocks`. A fault comes last.
+    fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+        match self {
+            Feed::Vcd(feed) => feed.fill(blocks),
+            Feed::Fst(feed) => feed.fill(blocks),
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        match self {
+            Feed::Vcd(feed) => feed.is_finished(),
+            Feed::Fst(feed) => feed.is_finished(),
+        }
+    }
 }
 
 /// A position in one waveform, and the values there.

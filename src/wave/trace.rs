@@ -2,6 +2,9 @@
 
 use std::ops::ControlFlow;
 
+use rayon::prelude::*;
+
+use super::fst::{Fst, Section};
 use super::packed::Cell;
 use super::{Assembly, Kind, Packed, Playhead, SignalId, Value, Wave, WaveError, play};
 use crate::input::Progress;
@@ -92,6 +95,50 @@ impl Wave {
         scale: u64,
         progress: &Progress,
     ) -> Result<Vec<Trace>, WaveError> {
+        let Some(fst) = self.fst() else { return self.played_traces(signals, scale, progress) };
+        let stands_alone = |signal: &SignalId| self.hierarchy().stands_alone(*signal);
+        let (alone, others): (Vec<_>, Vec<_>) = signals.iter().copied().partition(stands_alone);
+        let mut alone = self.netwise_traces(fst, &alone, scale, progress)?.into_iter();
+        let mut others = self.played_traces(&others, scale, progress)?.into_iter();
+        Ok(signals
+            .iter()
+            .filter_map(|signal| if stands_alone(signal) { alone.next() } else { others.next() })
+            .collect())
+    }
+
+    fn netwise_traces(
+        &self,
+        fst: &Fst,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Trace>, WaveError> {
+        if signals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let start = |&signal: &SignalId| {
+            let net = self.hierarchy().parts(signal)[0];
+            (net, fst.cursor(net), 0, Trace::new(self.width(signal)))
+        };
+        let mut readers: Vec<_> = signals.iter().map(start).collect();
+        fst.each_section(Section::new(fst, scale, signals.len()), progress, |section| {
+            readers.par_iter_mut().try_for_each(|(net, cursor, now, trace)| {
+                section.rewind(*net, cursor)?;
+                while !cursor.is_done() {
+                    let time = section.next_time(cursor);
+                    if time > *now {
+                        trace.note(std::mem::replace(now, time), cursor.value());
+                    }
+                    section.advance(cursor)?;
+                }
+                Ok(())
+            })
+        })?;
+        readers.iter_mut().for_each(|(_, cursor, now, trace)| trace.note(*now, cursor.value()));
+        Ok(readers.into_iter().map(|(.., trace)| trace).collect())
+    }
+
+    fn played_traces(&self, signals: &[SignalId], scale: u64, progress: &Progress) -> Result<Vec<Trace>, WaveError> {
         let mut traces: Vec<_> = signals.iter().map(|&signal| Trace::new(self.width(signal))).collect();
         self.watch(signals, scale, progress, |index, time, value| {
             traces[index].note(time, value);

@@ -1,6 +1,8 @@
 //! One value of one signal, in the form that is shown to people.
 
-use std::fmt::{self, Write};
+use std::fmt;
+
+use super::Radix;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -35,31 +37,13 @@ impl Value {
     }
 }
 
-fn is_unknown(digit: u8) -> bool {
+pub(super) fn is_unknown(digit: u8) -> bool {
     !b"01lhz".contains(&digit)
-}
-
-fn hex_digit(bits: &[u8]) -> char {
-    if bits.iter().copied().any(is_unknown) {
-        return 'x';
-    }
-    if bits.contains(&b'z') {
-        return 'z';
-    }
-    let number = bits.iter().fold(0, |number, bit| number * 2 + usize::from(matches!(bit, b'1' | b'h')));
-    char::from(b"0123456789abcdef"[number])
 }
 
 /// One bit as its digit and a vector as hex, where a nibble with any unknown bit is `x`. Not recorded is `-`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        match self {
-            Value::Bits(digits) if digits.len() > 1 => text.extend(digits.as_bytes().rchunks(4).rev().map(hex_digit)),
-            Value::Bits(plain) | Value::Text(plain) => text.push_str(plain),
-            Value::Real(number) => write!(text, "{number:?}")?,
-            Value::NotRecorded => text.push('-'),
-        }
-        f.pad(&text)
+        f.pad(&self.show(Radix::Hex))
     }
 }

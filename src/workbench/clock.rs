@@ -33,16 +33,13 @@ impl BareUnit {
     /// their own readers report them.
     pub fn find(log: &Path, stated: Option<Timescale>, clues: &UnitClues, progress: &Progress) -> Option<BareUnit> {
         let from = |origin, unit: Option<Timescale>| unit.map(|unit| BareUnit { unit, origin });
+        // A timescale is not worth running a converter for.
+        let timescale =
+            |wave: &PathBuf| Wave::from_source(Source::open(wave, progress).ok()?, progress).ok()?.timescale();
         from("your setting", clues.given)
             .or_else(|| from("the sidecar", clues.sidecars.iter().find_map(|sidecar| measured(log, sidecar, progress))))
             .or_else(|| from("the log's stated precision", stated))
-            .or_else(|| {
-                clues
-                    .waves
-                    .iter()
-                    .find_map(|wave| Wave::open(wave, progress).ok()?.timescale())
-                    .map(BareUnit::of_waveform)
-            })
+            .or_else(|| clues.waves.iter().find_map(timescale).map(BareUnit::of_waveform))
     }
 
     pub fn of_waveform(unit: Timescale) -> BareUnit {

@@ -108,7 +108,7 @@ impl Request {
 pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
-        _ if found.is_dir() => Ok(false),
+        _ if found.is_dir() => Ok(triage::is_wave_folder(path)),
         _ if found.is_file() => Ok(triage::is_wave_name(path) || wave::is_waveform(&input::head(path, SNIFFED_BYTES)?)),
         _ => Err(RequestError::Pipe(path.to_owned())),
     }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use logs::Query;
-use waves::{Shape, Size};
+use waves::{Format, Shape, Size, Sought};
 
 /// Times dvlens beside its peers, on generated inputs with known answers.
 #[derive(Parser)]
@@ -99,9 +99,22 @@ struct Table {
 
 fn tables() -> [Table; 3] {
     let mut races: Vec<(String, Measure)> = Vec::new();
-    for size in [Size::SMALL, Size::LARGE] {
+    for (size, format, infix) in
+        [(Size::SMALL, Format::Vcd, ""), (Size::LARGE, Format::Vcd, ""), (Size::LARGE, Format::Fst, "fst-")]
+    {
         for (name, shape) in [("late", Shape::Late), ("widespread", Shape::Widespread), ("recoded", Shape::Recoded)] {
-            races.push((format!("diff-{}-{name}", size.name), Box::new(move |lab| waves::race(lab, size, shape))));
+            races.push((
+                format!("diff-{infix}{}-{name}", size.name),
+                Box::new(move |lab| waves::race(lab, size, shape, format)),
+            ));
+        }
+    }
+    for (infix, format) in [("vcd", Format::Vcd), ("fst", Format::Fst)] {
+        for (name, sought) in [("busy", Sought::Busy), ("quiet", Sought::Quiet)] {
+            races.push((
+                format!("value-{infix}-{name}"),
+                Box::new(move |lab| waves::race_for_a_value(lab, sought, format)),
+            ));
         }
     }
     let queries = [("severity", Query::Severity), ("id", Query::Id), ("window", Query::Window)];

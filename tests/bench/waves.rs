@@ -1,9 +1,10 @@
-//! Pairs of VCDs whose first differences are known, and the race to find them.
+//! Pairs of dumps whose first differences are known, and the races to find them and to read one value.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -37,6 +38,24 @@ pub enum Shape {
     Recoded,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Vcd,
+    Fst,
+}
+
+impl Format {
+    /// The name of `vcd` in this format, converting it if need be.
+    fn file(self, lab: &Lab, vcd: &str) -> Result<String> {
+        if self == Format::Vcd {
+            return Ok(vcd.to_owned());
+        }
+        let fst = vcd.replace(".vcd", ".fst");
+        ensure!(Command::new("vcd2fst").args([vcd, &fst]).current_dir(lab.folder).output()?.status.success());
+        Ok(fst)
+    }
+}
+
 /// The time at which each name first differs.
 type FirstDifferences = BTreeMap<String, u64>;
 
@@ -48,6 +67,8 @@ struct Net {
     step_mask: u64,
     /// How far through the run the lowest bit starts to come out inverted.
     wrong_from: f64,
+    /// Keeps the first value that it takes.
+    is_constant: bool,
     value: u64,
     shown: Option<u64>,
     first_wrong: Option<u64>,
@@ -78,10 +99,22 @@ impl Net {
         let width = [1, 1, 1, 1, 1, 1, 2, 3, 4, 8, 12, 16, 32, 32, 32, 64][rng.usize(..16)];
         let step_mask = if rng.bool() { 1 } else { u64::MAX };
         // Code 0 is the clock's.
-        Net { code: code(index + 1), width, step_mask, wrong_from: f64::MAX, value: 0, shown: None, first_wrong: None }
+        Net {
+            code: code(index + 1),
+            width,
+            step_mask,
+            wrong_from: f64::MAX,
+            is_constant: false,
+            value: 0,
+            shown: None,
+            first_wrong: None,
+        }
     }
 
     fn change(&mut self, rng: &mut Rng) {
+        if self.is_constant && self.shown.is_some() {
+            return;
+        }
         let mask = u64::MAX >> (64 - self.width);
         self.value = self.value.wrapping_add((rng.u64(..) & self.step_mask & mask).max(1)) & mask;
     }
@@ -122,8 +155,9 @@ fn write_header(out: &mut impl Write, nets: &[Net]) -> io::Result<()> {
     writeln!(out, "$end")
 }
 
-/// Runs the design for about `bytes` of text. The draws and the length depend on neither ids nor faults.
-fn simulate(out: &mut impl Write, nets: &mut [Net], bytes: u64, mut rng: Rng) -> io::Result<()> {
+/// Runs the design for about `bytes` of text, and returns its last cycle's time.
+/// The draws and the length depend on neither ids nor faults.
+fn simulate(out: &mut impl Write, nets: &mut [Net], bytes: u64, mut rng: Rng) -> io::Result<u64> {
     write_header(out, nets)?;
     // A busy net is listed many times, and so is hit more often by the random strides below.
     let lottery: Vec<usize> =
@@ -150,7 +184,7 @@ fn simulate(out: &mut impl Write, nets: &mut [Net], bytes: u64, mut rng: Rng) ->
         out.write_all(&text)?;
         text.clear();
     }
-    Ok(())
+    Ok(time)
 }
 
 pub fn generate_pair(lab: &Lab, size: Size, shape: Shape) -> Result<FirstDifferences> {
@@ -194,18 +228,48 @@ fn read_peers(printed: &str) -> Option<FirstDifferences> {
     printed.lines().map(row).collect()
 }
 
-pub fn race(lab: &Lab, size: Size, shape: Shape) -> Result<Vec<String>> {
-    let [good, bad] = PAIR;
+pub fn race(lab: &Lab, size: Size, shape: Shape, format: Format) -> Result<Vec<String>> {
+    let answer = generate_pair(lab, size, shape)?;
+    let (good, bad) = (&format.file(lab, PAIR[0])?, &format.file(lab, PAIR[1])?);
     let peer = words(&[&std::env::current_exe()?.to_string_lossy(), "--wellen", good, bad]);
     Race {
         ours: Runner { name: "dvlens", command: lab.dvlens(&["diff", good, bad, "--json"])?, read_answer: read_ours },
         peer: Runner { name: "wellen", command: peer, read_answer: read_peers },
-        answer: generate_pair(lab, size, shape)?,
-        target_ratio: match (size, shape) {
-            (Size::SMALL, _) => 3.0,
-            (_, Shape::Late) => 20.0,
+        answer,
+        target_ratio: match (size, shape, format) {
+            (Size::SMALL, ..) => 3.0,
+            (_, Shape::Late, _) | (_, Shape::Recoded, Format::Fst) => 20.0,
             _ => 6.0,
         },
+        target_mib: Some(256),
+    }
+    .run(lab)
+}
+
+/// Which net to read at the end of the run.
+#[derive(Clone, Copy)]
+pub enum Sought {
+    Busy,
+    /// It changes once, at the start.
+    Quiet,
+}
+
+pub fn race_for_a_value(lab: &Lab, sought: Sought, format: Format) -> Result<Vec<String>> {
+    let mut rng = lab.rng();
+    let mut nets: Vec<Net> = (0..Size::LARGE.nets).map(|index| Net::new(index, &mut rng)).collect();
+    let index = nets.iter().position(|net| net.width == 32).unwrap_or(0);
+    nets[index].is_constant = matches!(sought, Sought::Quiet);
+    let end = lab.generate(PAIR[0], |out| simulate(out, &mut nets, lab.scaled(Size::LARGE.bytes), rng))?;
+    let (file, at) = (&format.file(lab, PAIR[0])?, &format!("{end}ps"));
+    let name = &format!("tb.{}.state{index}_q", scope(index));
+    // Both end their output with the value in hex, wavepeek after `32'h`.
+    let read_answer = |printed: &str| u64::from_str_radix(printed.trim_end().rsplit([' ', 'h']).next()?, 16).ok();
+    let peer = words(&["wavepeek", "value", "--waves", file, "--at", at, "--signals", name]);
+    Race {
+        ours: Runner { name: "dvlens", command: lab.dvlens(&["wave", file, name, "--at", at])?, read_answer },
+        peer: Runner { name: "wavepeek", command: peer, read_answer },
+        answer: nets[index].value,
+        target_ratio: if format == Format::Vcd { 10.0 } else { 2.0 },
         target_mib: Some(256),
     }
     .run(lab)

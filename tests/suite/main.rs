@@ -1,11 +1,13 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
 mod bends;
+mod converters;
 mod diff;
 mod driver;
 mod exports;
 mod farm;
 mod fingerprint;
+mod fst_writer;
 mod handshakes;
 mod history;
 mod input;
@@ -31,6 +33,8 @@ mod traces;
 mod transactions;
 mod triage;
 mod verdicts;
+mod viewers;
 mod waivers;
+mod wave_formats;
 mod wave_model;
 mod waves;

@@ -8,6 +8,7 @@ use dvlens::wave::{Value, Wave};
 use proptest::prelude::*;
 use proptest::test_runner::TestRng;
 
+use crate::fst_writer::{self, Packing, Step, Variable};
 use crate::support::seeded;
 
 /// Ids that look like times, values and commands, and of every length that is looked up in its own way.
@@ -111,6 +112,59 @@ impl Run {
         value
     }
 
+    /// An FST marks the end of dumping with x alone. So it cannot do that for a text, nor hold a true x at that time.
+    fn fit_for_fst(&mut self) {
+        let (has_text, steps) = (self.shapes.contains(&Shape::Text), self.steps.clone());
+        let is_stop = |action: &Action| matches!(action, Action::DumpOff);
+        for (time, actions) in &mut self.steps {
+            let stops = steps.iter().any(|step| step.0 == *time && step.1.iter().any(is_stop));
+            actions.retain(|action| match action {
+                Action::DumpOff => !has_text,
+                Action::Write(_, value) => !(stops && value.has_x()),
+            });
+        }
+    }
+
+    /// The same dice give the same sections.
+    fn fst(&self, dice: &mut Dice) -> Vec<u8> {
+        let (mut variables, mut nets) = (Vec::new(), Vec::new());
+        for (signal, shape) in self.shapes.iter().enumerate() {
+            let pieces = match *shape {
+                Shape::Bits(2) if dice.below(2) == 0 => {
+                    vec![(fst_writer::REG, 1, " [1]"), (fst_writer::REG, 1, " [0]")]
+                }
+                Shape::Bits(width) => vec![(fst_writer::REG, width, "")],
+                Shape::Real => vec![(fst_writer::REAL, 0, "")],
+                Shape::Text => vec![(fst_writer::STRING, 0, "")],
+                Shape::Event => vec![(fst_writer::EVENT, 1, "")],
+            };
+            nets.push(variables.len()..variables.len() + pieces.len());
+            let variable = |(kind, width, select)| Variable { kind, width, name: format!("s{signal}{select}") };
+            variables.extend(pieces.into_iter().map(variable));
+        }
+        let (packing, section_length) = (dice.pick(&[Packing::Zlib, Packing::Lz4]), dice.pick(&[2, 5, 5, 40]));
+        let step = |(time, actions): &(u64, Vec<Action>)| {
+            let mut step = Step { time: *time, starts_section: dice.below(section_length) == 0, ..Step::default() };
+            for action in actions {
+                match action {
+                    Action::Write(signal, Value::Bits(digits)) if nets[*signal].len() > 1 => {
+                        step.changes
+                            .extend(nets[*signal].clone().zip(digits.chars().map(|digit| Value::Bits(digit.into()))));
+                    }
+                    Action::Write(signal, value) => step.changes.push((nets[*signal].start, value.clone())),
+                    Action::DumpOff => {
+                        let unknown =
+                            |width| if width == 0 { Value::Real(f64::NAN) } else { Value::Bits("x".repeat(width)) };
+                        step.changes.extend(variables.iter().map(|variable| unknown(variable.width)).enumerate());
+                        step.stops_dumping = true;
+                    }
+                }
+            }
+            step
+        };
+        fst_writer::write(&variables, &self.steps.iter().map(step).collect::<Vec<_>>(), packing).concat()
+    }
+
     /// The same dice give the same text for as long as the runs are the same.
     fn text(&self, dice: &mut Dice) -> String {
         let (line_end, first_id) = (dice.pick(&["\n", "\n", "\r\n", " "]), dice.below(IDS.len()));
@@ -192,11 +246,11 @@ fn expected_intervals([good, bad]: &[Run; 2], signal: usize, until: u64) -> (Vec
     (intervals, is_one_sided)
 }
 
-fn check_pair(runs: &[Run; 2], texts: &[String; 2], block_bytes: u64, at: Option<u64>) {
+fn check_pair(runs: &[Run; 2], files: &[Vec<u8>; 2], block_bytes: u64, at: Option<u64>) {
     let progress = &Progress::default();
-    let [good, bad] = texts.each_ref().map(|text| {
-        Wave::with_block_size(Source::from_bytes("run.vcd", text.as_str()), block_bytes, progress).unwrap()
-    });
+    let [good, bad] = files
+        .each_ref()
+        .map(|file| Wave::with_block_size(Source::from_bytes("run", file.as_slice()), block_bytes, progress).unwrap());
     assert_eq!([good.end_time(), bad.end_time()], runs.each_ref().map(Run::end));
     let pair = Pair::new(good, bad, None).unwrap();
     let cycle = pair.bad().find("tb.s0");
@@ -210,6 +264,14 @@ fn check_pair(runs: &[Run; 2], texts: &[String; 2], block_bytes: u64, at: Option
         let values = |tick| runs.each_ref().map(|run| run.value(signal, tick));
         for tick in 0..=until {
             assert_eq!([track.good.value_at(tick), track.bad.value_at(tick)], values(tick), "s{signal} at {tick}");
+        }
+        let [_, alone] = pair.signals(ids[signal]);
+        for tick in at.into_iter().chain([until]).map(|tick| tick.min(until)) {
+            assert_eq!(
+                pair.bad().values_at(&[alone], tick, progress).unwrap(),
+                values(tick)[1..],
+                "s{signal} at {tick}"
+            );
         }
         assert!((1..track.bad.times().len()).all(|index| track.bad.value(index) != track.bad.value(index - 1)));
         let (intervals, is_one_sided) = expected_intervals(runs, signal, until);
@@ -342,6 +404,39 @@ fn check_policy(runs: &[Run; 2], texts: &[String; 2], terms: &Lenience, block_by
     assert_eq!((comparison.equal, comparison.compared_until), (equal, until), "{terms:?}");
 }
 
+/// Shows that the test's writer and dvlens do not share a misreading of the format.
+fn check_against_wellen(fst: &[u8]) {
+    let progress = &Progress::default();
+    let ours = Wave::from_source(Source::from_bytes("run.fst", fst), progress).unwrap();
+    let mut theirs = wellen::simple::read_from_reader(std::io::Cursor::new(fst.to_vec())).unwrap();
+    for signal in ours.signals() {
+        let hierarchy = theirs.hierarchy();
+        let var = &hierarchy[hierarchy.lookup_var(&["tb"], &ours.name(signal)[3..]).unwrap()];
+        let (reference, is_event) = (var.signal_ref(), var.var_type() == wellen::VarType::Event);
+        // wellen joins the bits of a split vector by rules of its own.
+        if is_event || hierarchy.is_derived_signal(reference) {
+            continue;
+        }
+        theirs.load_signals(&[reference]);
+        let changes = theirs.get_signal(reference).unwrap().iter_changes();
+        let settled: std::collections::BTreeMap<_, _> =
+            changes.map(|(step, value)| (theirs.time_table()[step as usize], value)).collect();
+        let trace = ours.traces(&[signal], progress).unwrap().remove(0);
+        for tick in 0..=ours.end_time() {
+            let expected = settled.range(..=tick).next_back().map(|(_, value)| match value {
+                wellen::SignalValueRef::Real(number) => Value::Real(*number),
+                wellen::SignalValueRef::String(text) => Value::Text((*text).to_owned()),
+                bits => Value::Bits(bits.to_bit_string().unwrap()),
+            });
+            // wellen has no notion of a value that is not recorded.
+            match trace.value_at(tick) {
+                Value::NotRecorded => assert!(expected.is_none_or(|value| value.to_string().contains(['x', 'N']))),
+                value => assert_eq!(Some(value), expected, "{} at {tick}", ours.name(signal)),
+            }
+        }
+    }
+}
+
 fn dice() -> impl Strategy<Value = TestRng> {
     Just(()).prop_perturb(|(), rng| rng)
 }
@@ -360,7 +455,7 @@ proptest! {
     ) {
         let runs = Dice(content).runs();
         let text = |side: usize| runs[side].text(&mut Dice(layouts[if is_laid_out_alike { 0 } else { side }].clone()));
-        let texts = [text(0), text(1)];
+        let texts = [text(0), text(1)].map(String::into_bytes);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| check_pair(&runs, &texts, block_bytes, at));
     }
@@ -383,6 +478,31 @@ proptest! {
         }
         let texts = runs.each_ref().map(|run| run.text(&mut dice));
         check_policy(&runs, &texts, &Lenience::drawn(&mut dice), block_bytes, at);
+    }
+
+    #[test]
+    fn fsts_compare_as_the_model_says_with_each_other_and_with_vcd_however_they_are_cut_into_sections(
+        content in dice(),
+        layouts in [dice(), dice()],
+        is_laid_out_alike in prop::bool::weighted(0.5),
+        side_in_vcd in prop::option::weighted(0.25, 0usize..2),
+        at in prop::option::of(0u64..50),
+    ) {
+        let mut runs = Dice(content).runs();
+        runs.iter_mut().for_each(Run::fit_for_fst);
+        let files = [0, 1].map(|side| {
+            let dice = &mut Dice(layouts[if is_laid_out_alike { 0 } else { side }].clone());
+            if side_in_vcd == Some(side) { runs[side].text(dice).into_bytes() } else { runs[side].fst(dice) }
+        });
+        check_pair(&runs, &files, 33, at);
+    }
+
+    #[test]
+    fn an_fst_reads_as_wellen_reads_it(content in dice()) {
+        let mut dice = Dice(content);
+        let [mut run, _] = dice.runs();
+        run.fit_for_fst();
+        check_against_wellen(&run.fst(&mut dice));
     }
 
     /// A damaged file may be refused or read, but in the same way however it is cut into blocks.

@@ -111,7 +111,6 @@ fn a_broken_file_gives_its_line_and_cause() {
         ("1ns", "1 parsec", "run.vcd:2: the timescale"),
         ("clk $end", "clk", "run.vcd:4: `$var` has no $end"),
         ("reg 8", "reg 9999999", "run.vcd:5: a width of 9999999 is past the limit"),
-        ("$var reg 1", "$var port 1", "run.vcd:4: this is extended VCD"),
     ] {
         let complaint = complaint(&COUNTER.replacen(from, to, 1));
         assert!(complaint.starts_with(message), "{complaint}");
@@ -149,15 +148,10 @@ fn a_file_cut_at_any_byte_keeps_its_earlier_values_and_says_if_it_stops_within_a
 }
 
 #[test]
-fn other_formats_are_recognised_and_named() {
+fn waveforms_are_recognised_by_their_first_bytes() {
     let fst = b"\0\0\0\0\0\0\0\x01\x49\0\0";
     assert!([&fst[..], b"GHDLwave\n\x10", b"\n  $date\n"].into_iter().all(is_waveform));
     assert!(![&b""[..], b"$ make sim", b"FSDB Dumper for VCS", b"$dated"].into_iter().any(is_waveform));
-    let scratch = Scratch::new();
-    scratch.write("run.vcd", fst);
-    let outcome = scratch.run(&["wave", "run.vcd"]);
-    assert_eq!(outcome.status, 2);
-    assert!(outcome.stderr.contains("run.vcd: this is FST") && outcome.stderr.contains("fst2vcd"));
 }
 
 #[test]

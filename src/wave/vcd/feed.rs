@@ -7,6 +7,7 @@ use super::tokens::Mode;
 use super::{Fault, Vcd};
 use crate::input::Progress;
 use crate::wave::playback::Block;
+use crate::wave::ports::Drivers;
 use crate::wave::{Kind, WaveError};
 
 /// Reads on from some block, whatever the end of the file is thought to be.
@@ -66,6 +67,19 @@ impl<'a> Scan<'a> {
     }
 }
 
+impl Vcd {
+    /// For each net, who drives it at any time.
+    pub fn drivers(&self, progress: &Progress) -> Result<Vec<Drivers>, WaveError> {
+        let wanted = vec![false; self.header.declared.hierarchy.net_count()];
+        let (mut scan, mut drivers) = (Scan::new(self, 0, Mode::Values, &wanted, progress), vec![0; wanted.len()]);
+        while !scan.is_finished() {
+            let note = |block: Block, _| block.drivers.iter().for_each(|&(net, more)| drivers[net as usize] |= more);
+            scan.fill((0..16).map(|_| Block::default()).collect(), note).map_err(|fault| fault.locate(&self.source))?;
+        }
+        Ok(drivers)
+    }
+}
+
 impl Summary {
     /// Adds the text that comes next.
     pub(super) fn extend(&mut self, next: Summary) -> Result<(), Fault> {
@@ -95,7 +109,7 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(in crate::wave) fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
+    pub fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
         Feed::from_scan(Scan::new(vcd, 0, Mode::Values, wanted, progress))
     }
 
@@ -103,12 +117,12 @@ impl<'a> Feed<'a> {
         Feed { scan, has_failed: false }
     }
 
-    pub(in crate::wave) fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.has_failed || self.scan.is_finished()
     }
 
     /// The next blocks, in the memory of `blocks`. A fault comes last.
-    pub(in crate::wave) fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+    pub fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
         let mut filled = Vec::new();
         if self.is_finished() {
             return filled;

@@ -1,25 +1,20 @@
 //! The declarations at the top of a VCD.
 
-use std::borrow::Cow;
-
 use super::ids::Ids;
 use super::tokens::{Tokens, quoted};
 use super::{Fault, MAX_TOKEN_BYTES, read_range};
 use crate::input::{Progress, Source};
-use crate::portable::time::Timescale;
-use crate::wave::declare::{Builder, MAX_WIDTH, Select, Variable};
-use crate::wave::hierarchy::{Hierarchy, Net};
+use crate::wave::declare::{Builder, Declared, Variable, checked_width, joined, number, reference};
+use crate::wave::hierarchy::Net;
 
 const CHUNK_BYTES: usize = 128 << 10;
 
 #[derive(Default)]
 pub struct Header {
-    pub hierarchy: Hierarchy,
+    pub declared: Declared,
     pub ids: Ids,
-    pub timescale: Option<Timescale>,
-    pub time_zero: i64,
-    pub writer: Option<String>,
-    pub declarations: usize,
+    /// Whether it declares ports, whose changes have four tokens.
+    pub is_extended: bool,
 }
 
 /// Returns the header and the offset of the changes.
@@ -101,12 +96,15 @@ impl Reader {
             b"$var" => self.variable(words)?,
             b"$scope" => self.builder.enter(&joined(words.get(1..).unwrap_or_default()))?,
             b"$upscope" => self.builder.leave(),
-            b"$version" => self.header.writer = Some(joined(words).into_owned()).filter(|text| !text.is_empty()),
+            b"$version" => {
+                self.header.declared.writer = Some(joined(words).into_owned()).filter(|text| !text.is_empty())
+            }
             b"$timescale" => {
-                self.header.timescale = Some(joined(words).parse().map_err(|bad| format!("the timescale {bad}"))?);
+                self.header.declared.timescale =
+                    Some(joined(words).parse().map_err(|bad| format!("the timescale {bad}"))?);
             }
             b"$timezero" => {
-                self.header.time_zero = joined(words).parse().map_err(|_| "$timezero takes a whole number")?;
+                self.header.declared.time_zero = joined(words).parse().map_err(|_| "$timezero takes a whole number")?;
             }
             _ => {}
         }
@@ -117,14 +115,11 @@ impl Reader {
         let &[kind, width, id, _, ..] = words else {
             return Err("$var needs a type, a width, an id and a name".to_owned());
         };
-        if kind == b"port" {
-            return Err("this is extended VCD (from $dumpports), and dvlens reads only VCD from $dumpvars".to_owned());
-        }
-        let width: u64 = number(width).ok_or_else(|| format!("{} is not a width", quoted(width)))?;
-        let width = u32::try_from(width)
-            .ok()
-            .filter(|&width| width <= MAX_WIDTH)
-            .ok_or_else(|| format!("a width of {width} is past the limit of {MAX_WIDTH} bits"))?;
+        self.header.is_extended |= kind == b"port";
+        // A port may have its range where the width would be.
+        let (_, range) = if width.starts_with(b"[") { reference(&[b"port", width], 1) } else { Default::default() };
+        let span = range.map(|range| u64::from(range.left.abs_diff(range.right)) + 1);
+        let width = checked_width(span.or(number(width)).ok_or_else(|| format!("{} is not a width", quoted(width)))?)?;
         let declared = match kind {
             b"event" => Net::Event,
             b"real" | b"realtime" | b"shortreal" | b"real_parameter" | b"string" => Net::Unsized,
@@ -134,46 +129,14 @@ impl Reader {
         let net = self.header.ids.intern(id, || self.builder.add_net(declared));
         self.builder.redeclare_net(net, declared);
         let (name, select) = reference(&words[3..], width);
-        self.builder.declare(Variable { name: &name, select, net, is_variable: kind != b"wire" })
+        let (select, is_variable) = (select.or(range), kind != b"wire");
+        self.builder.declare(Variable { name: &name, select, net, is_variable, direction: None })
     }
 
     fn finish(self) -> Header {
         let Reader { mut header, builder } = self;
-        header.declarations = builder.declaration_count();
-        header.hierarchy = builder.finish();
-        header.ids.index(&header.hierarchy.nets);
+        builder.finish(&mut header.declared);
+        header.ids.index(&header.declared.hierarchy.nets);
         header
     }
-}
-
-/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index that is glued on, or that stands for
-/// more than one bit, picks an element of an array and stays in the name.
-fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Select>) {
-    let split = |last: &'a [u8]| {
-        let open = memchr::memrchr(b'[', last).filter(|&open| open > 0 || words.len() > 1)?;
-        let inner = last[open + 1..].strip_suffix(b"]")?;
-        let (left, right) = match memchr::memchr(b':', inner) {
-            Some(colon) => (&inner[..colon], &inner[colon + 1..]),
-            None if open == 0 && width == 1 => (inner, inner),
-            None => return None,
-        };
-        Some((&last[..open], Select { left: number(left)?, right: number(right)? }))
-    };
-    let (last, before) = (words[words.len() - 1], &words[..words.len() - 1]);
-    match split(last) {
-        Some((b"", select)) => (joined(before), Some(select)),
-        Some((stem, select)) => (joined(&[before, &[stem]].concat()), Some(select)),
-        None => (joined(words), None),
-    }
-}
-
-/// With a space between words, but none before an index.
-fn joined<'a>(words: &[&'a [u8]]) -> Cow<'a, str> {
-    let mut words = words.iter().map(|word| String::from_utf8_lossy(word));
-    let first = words.next().unwrap_or_default();
-    words.fold(first, |text, word| if word.starts_with('[') { text + word } else { text + " " + word })
-}
-
-fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
-    str::from_utf8(digits).ok()?.parse().ok()
 }

@@ -121,6 +121,16 @@ impl Ids {
         }
     }
 
+    /// Looks through all ids, so it is for a few nets only.
+    pub fn code_of(&self, net: NetId) -> Vec<u8> {
+        let spell =
+            |key: u64| key.to_le_bytes().into_iter().take_while(|&byte| byte != 0).map(|byte| byte ^ b'\n').collect();
+        let short = self.by_key.iter().find(|entry| *entry.1 == net).map(|entry| spell(*entry.0));
+        short
+            .or_else(|| self.by_text.iter().find(|entry| *entry.1 == net).map(|entry| entry.0.to_vec()))
+            .unwrap_or_default()
+    }
+
     /// Whether `id` could be a longer id that was cut short.
     pub fn is_start_of_another(&self, id: &[u8]) -> bool {
         let starts_key =

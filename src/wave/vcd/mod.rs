@@ -1,4 +1,4 @@
-//! Value Change Dump, the text format of IEEE 1364.
+//! Value Change Dump, the text format of IEEE 1364, and its extended form for ports.
 //!
 //! The changes are cut into blocks that threads parse on their own. A cut always falls between two changes, but may
 //! fall inside a `$comment` or `$dumpoff`; whoever puts blocks in order checks for that.
@@ -8,7 +8,8 @@ mod header;
 mod ids;
 mod parse;
 mod plain;
-mod shared;
+mod skim;
+mod skipped;
 mod tail;
 mod tokens;
 
@@ -16,7 +17,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 pub use feed::Feed;
-pub use shared::SharedStart;
+pub use skipped::SkippedStart;
 
 use super::WaveError;
 use super::playback::Block;
@@ -110,7 +111,8 @@ impl Vcd {
             let end = self.body.end.min(share + reach);
             read_range(&self.source, share..end, &mut text)?;
             let mut tokens = Tokens::new(&text, tokens::token_end(&text, 0));
-            if tokens.any(|token| !tokens::takes_id(token)) && tokens.position < text.len() {
+            let goes_on = |token| tokens::takes_id(token) || self.header.is_extended && tokens::is_part_of_port(token);
+            if tokens.any(|token| !goes_on(token)) && tokens.position < text.len() {
                 return Ok(share + tokens.position as u64);
             }
             if end == self.body.end {

@@ -9,8 +9,9 @@ use super::plain::{self, LINE_REACH};
 use super::tokens::{self, Mode, Tokens, quoted};
 use crate::input::masks::{self, Digits, Group};
 use crate::wave::hierarchy::Net;
-use crate::wave::packed::{Cell, Kind};
+use crate::wave::packed::{Cell, Kind, is_digit};
 use crate::wave::playback::{Block, Change};
+use crate::wave::ports;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -49,6 +50,7 @@ pub fn parse(
     workspace.text.resize(length + LINE_REACH, b' ');
     block.changes.clear();
     block.spill.clear();
+    block.drivers.clear();
     let Workspace { text: padded, line_ends } = workspace;
     let summary = Summary { end_mode: mode, ..Summary::default() };
     let mut parser = Parser { header, text: &padded[..length], offset, block, summary };
@@ -120,7 +122,8 @@ impl Parser<'_> {
     #[inline(always)]
     fn resolve(&mut self, run: &mut [Change]) -> usize {
         // A time that has more to it than moving on is made to look like one that goes backwards.
-        let is_routine = self.header.time_zero <= 0 && self.summary.has_end == self.summary.has_time_after_end;
+        let is_routine =
+            self.header.declared.time_shift() == 0 && self.summary.has_end == self.summary.has_time_after_end;
         let mut never = u64::MAX;
         let now = self.summary.last_time.as_mut().filter(|_| is_routine).unwrap_or(&mut never);
         plain::resolve(run, self.header.ids.direct(), now)
@@ -139,6 +142,18 @@ impl Parser<'_> {
                 continue;
             } else if token[0] == b'#' {
                 self.time(token, at)?;
+            } else if self.summary.end_mode == Mode::Closing {
+                continue;
+            } else if token[0] == b'p' && self.header.is_extended {
+                match [tokens.next(), tokens.next(), tokens.next()] {
+                    [Some(zeros), Some(ones), Some(id)]
+                        if tokens::is_strengths(zeros) && tokens::is_strengths(ones) =>
+                    {
+                        self.change(token, token, id).map_err(|cause| Fault::At(at, cause))?;
+                    }
+                    [.., None] => self.summary.dangling = Some(at),
+                    _ => return Err(Fault::At(at, format!("{} lacks its two lists of strengths", quoted(token)))),
+                }
             } else if !tokens::takes_id(token) {
                 self.change(token, &token[..1], &token[1..]).map_err(|cause| Fault::At(at, cause))?;
             } else if let Some(id) = tokens.next() {
@@ -152,7 +167,7 @@ impl Parser<'_> {
 
     fn time(&mut self, token: &[u8], at: u64) -> Result<(), Fault> {
         let time = whole_number(&token[1..])
-            .and_then(|time| time.checked_add_signed(self.header.time_zero.max(0)))
+            .and_then(|time| time.checked_add(self.header.declared.time_shift()))
             // The largest number stands for "after the end".
             .filter(|&time| time < u64::MAX)
             .ok_or_else(|| {
@@ -177,6 +192,13 @@ impl Parser<'_> {
                 let number = str::from_utf8(number).ok().and_then(|number| number.parse().ok());
                 (Cell::real(number.ok_or_else(malformed)?), None)
             }
+            [b'p', states @ ..] => {
+                let (cell, bits, drivers) = ports::read(states, spill).ok_or_else(malformed)?;
+                let net = self.header.ids.get(id).filter(|_| self.summary.end_mode == Mode::Values);
+                self.block.drivers.extend(net.map(|net| (net, drivers)));
+                (cell, Some(bits))
+            }
+            [b's' | b'S', text @ ..] if text.contains(&b'\\') => (Cell::text(&tokens::unescaped(text), spill), None),
             [b's' | b'S', text @ ..] => (Cell::text(text, spill), None),
             [b'b' | b'B'] => return Err(malformed()),
             _ => {
@@ -197,7 +219,7 @@ impl Parser<'_> {
             [] => format!("the value {} has no id", quoted(token)),
             _ => format!("the id {} was not declared by a $var", quoted(id)),
         })?;
-        let cell = match (self.header.hierarchy.nets[net as usize], bits) {
+        let cell = match (self.header.declared.hierarchy.nets[net as usize], bits) {
             (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == Mode::Values => Cell::of(Kind::Fired),
             (Net::Event, _) => return Ok(()),
             _ if self.summary.end_mode == Mode::Off => Cell::of(Kind::Unrecorded),
@@ -210,11 +232,6 @@ impl Parser<'_> {
         self.block.changes.push(Change::new(net, cell));
         Ok(())
     }
-}
-
-#[inline]
-fn is_digit(byte: u8) -> bool {
-    matches!(byte.to_ascii_lowercase(), b'0' | b'1' | b'x' | b'z' | b'u' | b'w' | b'l' | b'h' | b'-')
 }
 
 /// Takes `30`, and Migen's `30.0`.

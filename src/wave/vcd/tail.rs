@@ -56,7 +56,7 @@ fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, Fault> {
 
 /// Starts further and further back, until there is a time that cannot be the text of a comment.
 fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
-    let wanted = vec![true; vcd.header.hierarchy.net_count()];
+    let wanted = vec![true; vcd.header.declared.hierarchy.net_count()];
     let mut count = 2;
     loop {
         let first = vcd.block_count().saturating_sub(count);

@@ -59,6 +59,33 @@ pub fn takes_id(token: &[u8]) -> bool {
     matches!(token, [b'b' | b'B' | b'r' | b'R' | b's' | b'S', ..])
 }
 
+/// Whether `token` may be the states of a port or one of their two lists of strengths, which an id follows.
+pub fn is_part_of_port(token: &[u8]) -> bool {
+    token[0] == b'p' || is_strengths(token)
+}
+
+pub fn is_strengths(token: &[u8]) -> bool {
+    token.iter().all(|digit| matches!(digit, b'0'..=b'7'))
+}
+
+/// Undoes the escapes of C, with which a text can hold white space.
+pub fn unescaped(mut text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len());
+    let number = |digits: &[u8], radix| u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    while let Some(&first) = text.first() {
+        let (byte, length) = match text {
+            [b'\\', b'x', high, low, ..] if let Some(byte) = number(&[*high, *low], 16) => (byte, 4),
+            [b'\\', a, b, c, ..] if let Some(byte) = number(&[*a, *b, *c], 8) => (byte, 4),
+            [b'\\', letter, ..] if let Some(index) = memchr::memchr(*letter, b"abtnvfr") => (7 + index as u8, 2),
+            [b'\\', sign @ (b'\\' | b'\'' | b'"' | b'?'), ..] => (*sign, 2),
+            _ => (first, 1),
+        };
+        plain.push(byte);
+        text = &text[length..];
+    }
+    plain
+}
+
 /// Whether `text` starts like a command among the changes.
 #[inline]
 pub fn is_command(text: &[u8]) -> bool {
@@ -79,6 +106,8 @@ pub enum Mode {
     Off,
     /// In a `$comment` or an unknown command.
     Skipping,
+    /// In a `$vcdclose`, which may give the last time.
+    Closing,
 }
 
 impl Mode {
@@ -86,8 +115,11 @@ impl Mode {
         match command {
             b"$end" => Mode::Values,
             _ if self == Mode::Skipping => Mode::Skipping,
-            b"$dumpvars" | b"$dumpall" | b"$dumpon" => Mode::Values,
-            b"$dumpoff" => Mode::Off,
+            b"$dumpvars" | b"$dumpall" | b"$dumpon" | b"$dumpports" | b"$dumpportsall" | b"$dumpportson" => {
+                Mode::Values
+            }
+            b"$dumpoff" | b"$dumpportsoff" => Mode::Off,
+            b"$vcdclose" => Mode::Closing,
             _ => Mode::Skipping,
         }
     }

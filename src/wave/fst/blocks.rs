@@ -1,0 +1,189 @@
+//! Opens an FST: walks its blocks, and reads all but those with changes.
+
+use std::io::BufReader;
+use std::ops::Range;
+
+use super::bytes::{Bytes, Damage};
+use super::cursor::ByteOrder;
+use super::packing::Packing;
+use super::{Extent, Fault, Fst, Layout, names};
+use crate::input::{Progress, Source};
+use crate::portable::time::{Time, Timescale};
+use crate::wave::declare::{Builder, Declared};
+use crate::wave::{Truncation, WaveError};
+
+const HEADER_BYTES: u64 = 330;
+const CHANGES: [u8; 2] = [1, 5];
+const CHANGES_WITH_SIGNED_ALIASES: u8 = 8;
+const BLACKOUTS: u8 = 2;
+const GEOMETRY: u8 = 3;
+const GZIP_HIERARCHY: u8 = 4;
+const LZ4_HIERARCHY: u8 = 6;
+const TWICE_LZ4_HIERARCHY: u8 = 7;
+const WRAPPER: u8 = 254;
+/// Marks a block while it is being written.
+const UNFINISHED: u8 = 255;
+/// The tag, the block's length and the unpacked length.
+const WRAPPER_HEAD_BYTES: u64 = 17;
+
+/// What the blocks after the header hold.
+#[derive(Default)]
+struct Contents {
+    hierarchy: Option<Vec<u8>>,
+    net_count: Option<u64>,
+    /// Where the last whole block ends.
+    end: u64,
+}
+
+impl Fst {
+    pub(in crate::wave) fn open(mut source: Source, progress: &Progress) -> Result<Fst, WaveError> {
+        if source.slice(0, 1, &mut Vec::new())? == [WRAPPER] {
+            let packed = BufReader::new(source.reader(WRAPPER_HEAD_BYTES));
+            source = Source::unpack(source.path(), flate2::bufread::GzDecoder::new(packed), progress)?;
+        }
+        let mut fst = Fst {
+            source,
+            declared: Declared::default(),
+            end_time: 0,
+            truncation: None,
+            order: ByteOrder::Little,
+            shapes: Vec::new(),
+            extents: Vec::new(),
+            stops: Vec::new(),
+        };
+        match fst.read_all_but_changes(progress) {
+            Ok(()) => Ok(fst),
+            Err(fault) => Err(fst.explain(fault)),
+        }
+    }
+
+    fn read_all_but_changes(&mut self, progress: &Progress) -> Result<(), Fault> {
+        if let Some(damage) = self.source.damage() {
+            return Err(Fault::Unusable(damage.to_owned()));
+        }
+        if self.source.len() < HEADER_BYTES {
+            return Err(Fault::Unusable("the FST ends inside its header".to_owned()));
+        }
+        let stated_end = self.read_header()?;
+        let contents = self.read_blocks()?;
+        let last_time = self.extents.last().map_or(0, |last| last.end);
+        // The geometry is the first thing that is written when the file is closed.
+        let is_whole = contents.net_count.is_some() && contents.end == self.source.len();
+        self.end_time = if is_whole { stated_end.max(last_time) } else { last_time };
+        if !is_whole {
+            let cause = "it was never closed, and lacks the changes that were still in memory".to_owned();
+            self.truncation = Some(Truncation { time: last_time, offset: contents.end, cause });
+        }
+        let hierarchy = contents.hierarchy.map_or_else(|| self.hierarchy_beside(progress), Ok)?;
+        let mut builder = Builder::new();
+        self.shapes = names::read(&hierarchy, &mut builder).map_err(Fault::Unusable)?;
+        if contents.net_count.is_some_and(|count| count != self.shapes.len() as u64) {
+            return Err(Damage("its hierarchy and its geometry disagree").into());
+        }
+        builder.finish(&mut self.declared);
+        Ok(())
+    }
+
+    /// Returns the end time that it states.
+    fn read_header(&mut self) -> Result<u64, Fault> {
+        let header = self.read(0..HEADER_BYTES)?;
+        let mut header = Bytes(&header);
+        let (_tag_and_length, _start, end, euler) = (header.take(9)?, header.word()?, header.word()?, header.array()?);
+        let is_order = |order: &ByteOrder| order.real(euler) == std::f64::consts::E;
+        self.order =
+            [ByteOrder::Little, ByteOrder::Big].into_iter().find(is_order).ok_or(Damage("its header is garbled"))?;
+        let (_counts, exponent, writer) = (header.take(40)?, header.byte()? as i8, header.take(128)?);
+        let (_date_and_language, time_zero) = (header.take(120)?, header.word()? as i64);
+
+        let femtoseconds = u32::try_from(i32::from(exponent) + 15).ok().and_then(|power| 10u128.checked_pow(power));
+        let timescale = femtoseconds.and_then(|length| Timescale::new(Time(length)));
+        let out_of_range = || Fault::Unusable(format!("a timescale of 1e{exponent} s is out of range"));
+        let writer = String::from_utf8_lossy(writer.split(|&byte| byte == 0).next().unwrap_or_default());
+        self.declared.timescale = Some(timescale.ok_or_else(out_of_range)?);
+        self.declared.writer = Some(writer.trim().to_owned()).filter(|writer| !writer.is_empty());
+        self.declared.time_zero = time_zero;
+        Ok(self.shifted(end)?)
+    }
+
+    fn shifted(&self, time: u64) -> Result<u64, Damage> {
+        let time = time.saturating_add(self.declared.time_shift());
+        if time < u64::MAX { Ok(time) } else { Err(Damage("a time does not fit 64 bits")) }
+    }
+
+    fn read_blocks(&mut self) -> Result<Contents, Fault> {
+        let mut contents = Contents { end: HEADER_BYTES, ..Contents::default() };
+        while contents.end + 9 <= self.source.len() {
+            let head = self.read(contents.end..contents.end + 9)?;
+            let (tag, length) = (head[0], Bytes(&head[1..]).word()?);
+            let block = contents.end + 9..(contents.end + 1).saturating_add(length);
+            if tag == UNFINISHED || length < 8 || block.end > self.source.len() {
+                break;
+            }
+            contents.end = block.end;
+            match tag {
+                _ if CHANGES.contains(&tag) => self.add_section(block, Layout::Plain)?,
+                CHANGES_WITH_SIGNED_ALIASES => self.add_section(block, Layout::SignedAliases)?,
+                BLACKOUTS => self.stops = self.read_stops(Bytes(&self.read(block)?))?,
+                GEOMETRY => contents.net_count = Some(Bytes(&self.read(block.start + 8..block.end)?).word()?),
+                GZIP_HIERARCHY | LZ4_HIERARCHY | TWICE_LZ4_HIERARCHY => {
+                    contents.hierarchy = Some(unpack_hierarchy(tag, Bytes(&self.read(block)?))?);
+                }
+                _ => return Err(Damage("it holds an unknown kind of block").into()),
+            }
+        }
+        Ok(contents)
+    }
+
+    fn add_section(&mut self, block: Range<u64>, layout: Layout) -> Result<(), Fault> {
+        // The two times, and how much memory the changes take.
+        let bytes = block.start + 24..block.end;
+        let head = self.read(block.start..bytes.start.min(block.end))?;
+        let mut head = Bytes(&head);
+        let (start, end, _memory) = (self.shifted(head.word()?)?, self.shifted(head.word()?)?, head.word()?);
+        if self.extents.is_empty() {
+            self.extents.push(Extent { bytes: bytes.clone(), start, end: start, layout: Layout::StartingValues });
+        }
+        if end < start || self.extents.last().is_some_and(|last| start < last.end) {
+            return Err(Damage("time goes backwards").into());
+        }
+        self.extents.push(Extent { bytes, start, end, layout });
+        Ok(())
+    }
+
+    fn read_stops(&self, mut block: Bytes) -> Result<Vec<u64>, Damage> {
+        let (mut stops, mut time) = (Vec::new(), self.declared.time_shift());
+        for _ in 0..block.varint()? {
+            let is_dumping = block.byte()? != 0;
+            time = time.saturating_add(block.varint()?);
+            // Only the last word at one time counts.
+            stops.pop_if(|last| *last == time);
+            stops.extend((!is_dumping).then_some(time));
+        }
+        Ok(stops)
+    }
+
+    /// Most writers keep the names in a file of their own until they close the dump.
+    fn hierarchy_beside(&self, progress: &Progress) -> Result<Vec<u8>, Fault> {
+        let path = self.source.path().with_added_extension("hier");
+        if !path.is_file() {
+            return Err(Fault::Unusable(format!(
+                "the FST has no signal names, which are written last: the run was killed or is still going, or the \
+                 file is cut short. It can be read only with its {} beside it",
+                path.file_name().unwrap_or_default().display()
+            )));
+        }
+        Ok(Source::open(&path, progress)?.slice(0, usize::MAX, &mut Vec::new())?.to_vec())
+    }
+}
+
+fn unpack_hierarchy(tag: u8, mut block: Bytes) -> Result<Vec<u8>, Damage> {
+    let length = block.word()?;
+    match tag {
+        GZIP_HIERARCHY => Packing::Gzip.unpacked(block.0, length),
+        LZ4_HIERARCHY => Packing::Lz4.unpacked(block.0, length),
+        _ => {
+            let halfway = block.varint()?;
+            Packing::Lz4.unpacked(&Packing::Lz4.unpacked(block.0, halfway)?, length)
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The numbers and strings that an FST is made of.
+
+/// What is wrong with the file, worded to follow "the FST is damaged:".
+#[derive(Clone, Copy, Debug)]
+pub struct Damage(pub &'static str);
+
+pub const SHORT: Damage = Damage("a record runs past the end of its block");
+
+/// Reads from the front.
+#[derive(Clone, Copy)]
+pub struct Bytes<'a>(pub &'a [u8]);
+
+impl<'a> Bytes<'a> {
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8, Damage> {
+        self.0.split_off_first().copied().ok_or(SHORT)
+    }
+
+    #[inline]
+    pub fn take(&mut self, count: u64) -> Result<&'a [u8], Damage> {
+        self.0.split_off(..count as usize).ok_or(SHORT)
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Damage> {
+        self.take(N as u64)?.try_into().map_err(|_| SHORT)
+    }
+
+    pub fn word(&mut self) -> Result<u64, Damage> {
+        self.array().map(u64::from_be_bytes)
+    }
+
+    /// Seven bits to a byte, the lowest first.
+    #[inline]
+    pub fn varint(&mut self) -> Result<u64, Damage> {
+        let mut number = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Err(Damage("a number is longer than 64 bits"))
+    }
+
+    pub fn signed_varint(&mut self) -> Result<i64, Damage> {
+        let before = self.0.len();
+        let number = self.varint()? as i64;
+        let unused = 64usize.saturating_sub(7 * (before - self.0.len()));
+        Ok(number << unused >> unused)
+    }
+
+    /// Up to a zero byte, which is dropped.
+    pub fn text(&mut self) -> Result<&'a [u8], Damage> {
+        let text = self.take(memchr::memchr(0, self.0).ok_or(SHORT)? as u64)?;
+        self.byte().map(|_| text)
+    }
+}

@@ -1,0 +1,201 @@
+//! Steps through the changes that one net has in one section.
+
+use super::bytes::{Bytes, Damage};
+use super::packing::Packing;
+use crate::wave::hierarchy::Net;
+use crate::wave::packed::is_digit;
+use crate::wave::{Cell, Kind, Packed, ports};
+
+/// The values of a single bit other than 0 and 1, in the order of their codes.
+const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
+const MAX_TEXT_BYTES: u64 = 4 << 20;
+const NO_STEP: usize = usize::MAX;
+const STRAY_DIGIT: Damage = Damage("a value holds something that is no digit");
+
+/// How a net's values are stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Bit,
+    Event,
+    Vector(u32),
+    /// The states and the two lists of strengths of an extended VCD, with a space between them.
+    Port(u32),
+    Real,
+    Text,
+}
+
+impl Shape {
+    pub(super) fn net(self) -> Net {
+        match self {
+            Shape::Bit => Net::Bits(1),
+            Shape::Event => Net::Event,
+            Shape::Vector(width) | Shape::Port(width) => Net::Bits(width),
+            Shape::Real | Shape::Text => Net::Unsized,
+        }
+    }
+
+    /// The length of a value that is written out in full.
+    pub(super) fn stored_length(self) -> u64 {
+        match self {
+            Shape::Bit | Shape::Event => 1,
+            Shape::Vector(width) => width.into(),
+            Shape::Port(width) => 3 * u64::from(width) + 2,
+            Shape::Real => 8,
+            Shape::Text => 0,
+        }
+    }
+
+    /// Appends the chunk that sets `value`, written out in full, at the first step.
+    pub(super) fn write_chunk(self, value: &[u8], out: &mut Vec<u8>) {
+        out.push(0);
+        match (self, value) {
+            (Shape::Bit | Shape::Event, &[digit @ (b'0' | b'1')]) => out.push((digit & 1) << 1),
+            (Shape::Bit | Shape::Event, [digit]) => {
+                let code = ODD_DIGITS.iter().position(|odd| odd.eq_ignore_ascii_case(digit)).unwrap_or(7);
+                out.push((code as u8) << 1 | 1);
+            }
+            _ => out.extend([1].iter().chain(value)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+/// Keeps its value from one chunk to the next.
+pub struct Cursor {
+    shape: Shape,
+    order: ByteOrder,
+    changes: Vec<u8>,
+    /// Just past `head`, the number that opens the next change.
+    position: usize,
+    head: u64,
+    /// The next change's place in the section's times.
+    step: usize,
+    step_count: usize,
+    cell: Cell,
+    spill: Vec<u8>,
+}
+
+impl Cursor {
+    pub(super) fn new(shape: Shape, order: ByteOrder) -> Cursor {
+        let (changes, spill, cell) = (Vec::new(), Vec::new(), Cell::of(Kind::Unrecorded));
+        Cursor { shape, order, changes, position: 0, head: 0, step: NO_STEP, step_count: 0, cell, spill }
+    }
+
+    #[inline]
+    pub fn cell(&self) -> Cell {
+        self.cell
+    }
+
+    #[inline]
+    pub fn value(&self) -> Packed<'_> {
+        self.cell.view(&self.spill)
+    }
+
+    /// Past any step once the chunk is used up.
+    #[inline]
+    pub(super) fn step(&self) -> usize {
+        self.step
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.step == NO_STEP
+    }
+
+    pub(super) fn unpacked_length(&self) -> usize {
+        self.changes.len()
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.cell = Cell::of(Kind::Unrecorded);
+    }
+
+    /// Moves to the start of `chunk`, which is empty if the net does not change in the section.
+    pub(super) fn load(&mut self, chunk: &[u8], packing: Packing, step_count: usize) -> Result<(), Damage> {
+        let mut chunk = Bytes(chunk);
+        match if chunk.0.is_empty() { 0 } else { chunk.varint()? } {
+            0 => chunk.0.clone_into(&mut self.changes),
+            length => packing.unpack(chunk.0, length, &mut self.changes)?,
+        }
+        (self.step, self.step_count) = (0, step_count);
+        self.read_head(0)
+    }
+
+    #[inline(always)]
+    fn read_head(&mut self, position: usize) -> Result<(), Damage> {
+        let mut rest = Bytes(&self.changes[position..]);
+        if rest.0.is_empty() {
+            self.step = NO_STEP;
+            return Ok(());
+        }
+        self.head = rest.varint()?;
+        self.position = self.changes.len() - rest.0.len();
+        // A single bit keeps its value in the low bits of the head.
+        let value_bits = if matches!(self.shape, Shape::Bit | Shape::Event) { 2 << (self.head & 1) } else { 1 };
+        self.step += (self.head >> value_bits) as usize;
+        if self.step < self.step_count { Ok(()) } else { Err(Damage("a change lies past the last time of its block")) }
+    }
+
+    /// Takes on the next value. There must be one.
+    #[inline(always)]
+    pub(super) fn advance(&mut self) -> Result<(), Damage> {
+        let is_binary = self.head & 1 == 0;
+        let length = match (self.shape, self.changes[self.position..].first_chunk()) {
+            (Shape::Bit | Shape::Event, _) if is_binary => {
+                self.cell = Cell { kind: Kind::Binary, word: self.head >> 1 << 63 };
+                0
+            }
+            (Shape::Vector(width @ ..=64), Some(&octet)) if is_binary => {
+                self.cell = Cell::number(u64::from_be_bytes(octet) >> (64 - width));
+                width.div_ceil(8) as usize
+            }
+            _ => self.read_any_value()?,
+        };
+        self.read_head(self.position + length)
+    }
+
+    /// Says how many bytes the value took.
+    #[inline(never)]
+    fn read_any_value(&mut self) -> Result<usize, Damage> {
+        let (mut rest, spill) = (Bytes(&self.changes[self.position..]), &mut self.spill);
+        let (is_binary, length) = (self.head & 1 == 0, self.shape.stored_length());
+        spill.clear();
+        self.cell = match self.shape {
+            Shape::Bit | Shape::Event => Cell::digits(&[ODD_DIGITS[(self.head >> 1) as usize % 8]], spill).0,
+            Shape::Vector(width) if is_binary => Cell::packed_bits(rest.take(length.div_ceil(8))?, width, spill),
+            Shape::Vector(_) => {
+                let digits = rest.take(length)?;
+                let (cell, _) = Cell::digits(digits, spill);
+                if cell.kind == Kind::Digits && !digits.iter().all(|&digit| is_digit(digit)) {
+                    return Err(STRAY_DIGIT);
+                }
+                cell
+            }
+            Shape::Port(width) => ports::read(&rest.take(length)?[..width as usize], spill).ok_or(STRAY_DIGIT)?.0,
+            Shape::Real => {
+                // The writer packs even a real whose eight bytes happen to be the letters 0 and 1.
+                let bits = if is_binary { Some(rest.byte()?) } else { None };
+                let unpacked = bits.map(|bits| std::array::from_fn(|index| b'0' | (bits >> (7 - index)) & 1));
+                Cell::real(self.order.real(unpacked.map_or_else(|| rest.array(), Ok)?))
+            }
+            Shape::Text => match rest.varint()? {
+                length @ ..=MAX_TEXT_BYTES => Cell::text(rest.take(length)?, spill),
+                _ => return Err(Damage("a text is longer than the limit of 4 MiB")),
+            },
+        };
+        Ok(self.changes.len() - self.position - rest.0.len())
+    }
+}
+
+impl ByteOrder {
+    pub(super) fn real(self, bytes: [u8; 8]) -> f64 {
+        match self {
+            ByteOrder::Little => f64::from_le_bytes(bytes),
+            ByteOrder::Big => f64::from_be_bytes(bytes),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Merges the changes of an FST's nets into time order, a slice of a section at a time.
+
+use rayon::prelude::*;
+
+use super::cursor::Shape;
+use super::{Cursor, Fst, Section};
+use crate::input::Progress;
+use crate::wave::playback::{Block, Change};
+use crate::wave::{Cell, Kind, NetId, WaveError};
+
+/// About as many changes as this make a block, unless there are more nets to go through for each.
+const BLOCK_CHANGES: usize = 48 << 10;
+const TYPICAL_CHANGE_BYTES: usize = 3;
+
+pub struct Feed<'a> {
+    fst: &'a Fst,
+    progress: &'a Progress,
+    wanted: Vec<NetId>,
+    section: Section<'a>,
+    next_section: usize,
+    /// Of the nets that have changes left in the section.
+    cursors: Vec<(NetId, Cursor)>,
+    /// The first step that has not been delivered.
+    step: usize,
+    /// The changes of each step of a slice.
+    steps: Vec<Vec<Change>>,
+    has_failed: bool,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new(fst: &'a Fst, wanted: &[bool], progress: &'a Progress) -> Feed<'a> {
+        progress.expect(fst.source.len());
+        let wanted: Vec<_> = (0..wanted.len() as NetId).filter(|&net| wanted[net as usize]).collect();
+        let (section, cursors, steps) = (Section::new(fst, 1, wanted.len()), Vec::new(), Vec::new());
+        Feed { fst, progress, wanted, section, next_section: 0, cursors, step: 0, steps, has_failed: false }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.has_failed || self.cursors.is_empty() && self.next_section == self.fst.section_count()
+    }
+
+    /// The next block, in the memory of one of `blocks`.
+    pub fn fill(&mut self, mut blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+        let Some(mut block) = blocks.pop().filter(|_| !self.is_finished()) else { return Vec::new() };
+        let filled = self.merge_slice(&mut block);
+        self.has_failed = filled.is_err();
+        vec![filled.map(|()| block)]
+    }
+
+    fn enter_section(&mut self) -> Result<(), WaveError> {
+        let Feed { fst, section, .. } = self;
+        section.load(self.next_section)?;
+        let open = |&net: &NetId| {
+            let mut cursor = fst.cursor(net);
+            section.rewind(net, &mut cursor).map(|()| (net, cursor))
+        };
+        self.cursors =
+            self.wanted.par_iter().filter(|&&net| section.has_changes(net)).map(open).collect::<Result<_, _>>()?;
+        let bytes = &fst.extents[self.next_section].bytes;
+        self.progress.advance(if self.next_section == 0 { 0 } else { bytes.end - bytes.start })?;
+        (self.next_section, self.step) = (self.next_section + 1, 0);
+
+        let changes =
+            self.cursors.iter().map(|(_, cursor)| cursor.unpacked_length()).sum::<usize>() / TYPICAL_CHANGE_BYTES;
+        let slices = changes.div_ceil(BLOCK_CHANGES.max(2 * self.cursors.len())).max(1);
+        self.steps.resize(section.times().len().div_ceil(slices).clamp(1, BLOCK_CHANGES), Vec::new());
+        Ok(())
+    }
+
+    fn merge_slice(&mut self, block: &mut Block) -> Result<(), WaveError> {
+        self.progress.check()?;
+        if self.cursors.is_empty() {
+            self.enter_section()?;
+        }
+        block.changes.clear();
+        block.spill.clear();
+        for (net, cursor) in &mut self.cursors {
+            let is_event = self.fst.shapes[*net as usize] == Shape::Event;
+            while let Some(changes) = self.steps.get_mut(cursor.step() - self.step) {
+                self.section.advance(cursor)?;
+                if !is_event {
+                    changes.push(Change::new(*net, cursor.value().store(&mut block.spill)));
+                } else if cursor.cell() == Cell::ONE {
+                    changes.push(Change::new(*net, Cell::of(Kind::Fired)));
+                }
+            }
+        }
+        self.cursors.retain(|(_, cursor)| !cursor.is_done());
+        for (changes, &time) in self.steps.iter_mut().zip(&self.section.times()[self.step..]) {
+            if !changes.is_empty() {
+                block.changes.push(Change { net: 0, kind: Kind::Time, word: time });
+                block.changes.append(changes);
+            }
+        }
+        self.step += self.steps.len();
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! Fast Signal Trace, GTKWave's binary format.
+//!
+//! The file is a row of blocks. Those with changes, called sections here, each cover a stretch of time and keep every
+//! net's changes apart. So one net is cheap to read, and all nets in time order are not. The hierarchy comes last.
+
+mod blocks;
+mod bytes;
+mod cursor;
+mod feed;
+mod names;
+mod packing;
+mod section;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+pub use cursor::Cursor;
+pub use feed::Feed;
+pub use section::{Bookmark, Section};
+
+use super::declare::Declared;
+use super::{Cell, Kind, NetId, State, Truncation, WaveError};
+use crate::input::{InputError, Progress, Source};
+use bytes::{Damage, SHORT};
+use cursor::{ByteOrder, Shape};
+
+pub struct Fst {
+    pub(super) source: Source,
+    pub(super) declared: Declared,
+    pub(super) end_time: u64,
+    pub(super) truncation: Option<Truncation>,
+    order: ByteOrder,
+    shapes: Vec<Shape>,
+    /// The first stands for the values that the second starts with.
+    extents: Vec<Extent>,
+    /// The times at which dumping stops, in order.
+    stops: Vec<u64>,
+}
+
+/// Where a section is in the file and in time.
+struct Extent {
+    bytes: Range<u64>,
+    start: u64,
+    end: u64,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    StartingValues,
+    Plain,
+    SignedAliases,
+}
+
+enum Fault {
+    Unusable(String),
+    Other(WaveError),
+}
+
+impl From<Damage> for Fault {
+    fn from(damage: Damage) -> Fault {
+        Fault::Unusable(damage.into())
+    }
+}
+
+impl From<InputError> for Fault {
+    fn from(error: InputError) -> Fault {
+        Fault::Other(error.into())
+    }
+}
+
+impl Fst {
+    #[cold]
+    fn explain(&self, fault: impl Into<Fault>) -> WaveError {
+        match fault.into() {
+            Fault::Unusable(cause) => WaveError::unusable(self.source.path(), cause),
+            Fault::Other(error) => error,
+        }
+    }
+
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {
+        if range.end > self.source.len() || range.start > range.end {
+            return Err(SHORT.into());
+        }
+        let mut bytes = vec![0; (range.end - range.start) as usize];
+        self.source.read_at(range.start, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn section_count(&self) -> usize {
+        self.extents.len()
+    }
+
+    pub fn cursor(&self, net: NetId) -> Cursor {
+        Cursor::new(self.shapes[net as usize], self.order)
+    }
+
+    /// Calls `visit` with each section in turn.
+    pub(super) fn each_section(
+        &self,
+        mut section: Section,
+        progress: &Progress,
+        mut visit: impl FnMut(&Section) -> Result<(), WaveError>,
+    ) -> Result<(), WaveError> {
+        progress.expect(self.section_count() as u64);
+        (0..self.section_count()).try_for_each(|index| {
+            section.load(index)?;
+            visit(&section)?;
+            Ok(progress.advance(1)?)
+        })
+    }
+
+    pub(super) fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
+        self.each_section(Section::new(self, 1, self.shapes.len()), progress, |section| {
+            (0..self.shapes.len() as NetId).into_par_iter().try_for_each(|net| {
+                let cursor = &mut self.cursor(net);
+                section.rewind(net, cursor)?;
+                while !cursor.is_done() {
+                    section.advance(cursor)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// The values of the `missing` nets at `tick`. Sections are read backwards from there, until each net has one.
+    pub(super) fn state_at(&self, mut missing: Vec<NetId>, tick: u64, progress: &Progress) -> Result<State, WaveError> {
+        let mut state = State::new(&self.declared.hierarchy, Kind::Unrecorded);
+        let mut section = Section::new(self, 1, missing.len());
+        let is_event = |net: NetId| self.shapes[net as usize] == Shape::Event;
+        for (index, extent) in self.extents.iter().enumerate().rev().filter(|(_, extent)| extent.start <= tick) {
+            missing.retain(|&net| !is_event(net) || extent.end >= tick);
+            if missing.is_empty() {
+                break;
+            }
+            progress.check()?;
+            section.load(index)?;
+            let look_up = |&net: &NetId| -> Result<_, WaveError> {
+                let (mut cursor, mut spill, mut is_found) = (self.cursor(net), Vec::new(), false);
+                section.rewind(net, &mut cursor)?;
+                while let time = section.next_time(&cursor)
+                    && time <= tick
+                {
+                    section.advance(&mut cursor)?;
+                    is_found |= !is_event(net) || (time, cursor.cell()) == (tick, Cell::ONE);
+                }
+                let cell = if is_event(net) { Cell::ONE } else { cursor.value().store(&mut spill) };
+                Ok(is_found.then_some((cell, spill)))
+            };
+            let found: Vec<_> = missing.par_iter().with_min_len(64).map(look_up).collect::<Result<_, _>>()?;
+            for (net, value) in std::mem::take(&mut missing).into_iter().zip(found) {
+                match value {
+                    Some((cell, spill)) => state.set(net, cell.view(&spill)),
+                    None => missing.push(net),
+                }
+            }
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,79 @@
+//! The hierarchy block of an FST: its scopes and variables.
+
+use super::bytes::{Bytes, Damage};
+use super::cursor::Shape;
+use crate::wave::declare::{Builder, Variable, checked_width, joined, reference};
+use crate::wave::{Direction, NetId};
+
+const EVENT: u8 = 0;
+const REALS: [u8; 4] = [3, 4, 20, 29];
+const WIRE: u8 = 16;
+const PORT: u8 = 18;
+const LAST_VARIABLE_TYPE: u8 = 29;
+const ATTRIBUTE: u8 = 252;
+const ATTRIBUTE_END: u8 = 253;
+const SCOPE: u8 = 254;
+const SCOPE_END: u8 = 255;
+
+impl From<Damage> for String {
+    fn from(damage: Damage) -> String {
+        format!("the FST is damaged: {}", damage.0)
+    }
+}
+
+/// Declares everything in `block`, and returns how each net is stored. Nets are numbered as the file's handles are.
+pub fn read(block: &[u8], builder: &mut Builder) -> Result<Vec<Shape>, String> {
+    let (mut bytes, mut shapes, mut words) = (Bytes(block), Vec::new(), Vec::new());
+    while let Ok(tag) = bytes.byte() {
+        match tag {
+            SCOPE => {
+                let (_kind, name, _module) = (bytes.byte()?, bytes.text()?, bytes.text()?);
+                split(name, &mut words);
+                builder.enter(&joined(&words))?;
+            }
+            SCOPE_END => builder.leave(),
+            ATTRIBUTE => _ = (bytes.take(2)?, bytes.text()?, bytes.varint()?),
+            ATTRIBUTE_END => {}
+            0..=LAST_VARIABLE_TYPE => {
+                let (direction, name, length, alias) = (bytes.byte()?, bytes.text()?, bytes.varint()?, bytes.varint()?);
+                let net = match alias.checked_sub(1) {
+                    Some(known) if known < shapes.len() as u64 => known as NetId,
+                    Some(_) => return Err(Damage("a variable is an alias of one that does not exist").into()),
+                    None => {
+                        let shape = shape(tag, length)?;
+                        shapes.push(shape);
+                        builder.add_net(shape.net())
+                    }
+                };
+                split(name, &mut words);
+                let (name, select) = reference(&words, shapes[net as usize].net().width());
+                let direction = match direction {
+                    1 => Some(Direction::Input),
+                    2 | 4 => Some(Direction::Output),
+                    3 => Some(Direction::Inout),
+                    _ => None,
+                };
+                builder.declare(Variable { name: &name, select, net, is_variable: tag != WIRE, direction })?;
+            }
+            _ => return Err(Damage("the hierarchy holds an unknown kind of entry").into()),
+        }
+    }
+    Ok(shapes)
+}
+
+/// Into the words that a VCD would have, so that both give the same name.
+fn split<'a>(name: &'a [u8], words: &mut Vec<&'a [u8]>) {
+    words.clear();
+    words.extend(name.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
+}
+
+fn shape(tag: u8, length: u64) -> Result<Shape, String> {
+    Ok(match (tag, length) {
+        _ if REALS.contains(&tag) => Shape::Real,
+        (_, 0) => Shape::Text,
+        (EVENT, 1) => Shape::Event,
+        (PORT, 5..) if length % 3 == 2 => Shape::Port(checked_width(length / 3)?),
+        (_, 1) => Shape::Bit,
+        _ => Shape::Vector(checked_width(length)?),
+    })
+}

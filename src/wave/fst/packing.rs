@@ -1,0 +1,94 @@
+//! The ways in which the parts of an FST are compressed.
+
+use std::cell::RefCell;
+use std::io::Read;
+
+use flate2::{Decompress, FlushDecompress, Status};
+
+use super::bytes::{Bytes, Damage};
+
+/// None of the methods shrinks data further, so a larger claim is no reason to allocate.
+const BEST_RATIO: u64 = 1100;
+const GARBLED: Damage = Damage("compressed data does not unpack");
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Packing {
+    #[default]
+    Zlib,
+    Gzip,
+    Lz4,
+    FastLz,
+}
+
+thread_local! {
+    /// Setting one up costs more than unpacking a small chunk.
+    static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true));
+}
+
+impl Packing {
+    /// Replaces `out` with exactly `length` bytes.
+    pub fn unpack(self, packed: &[u8], length: u64, out: &mut Vec<u8>) -> Result<(), Damage> {
+        if length > packed.len() as u64 * BEST_RATIO {
+            return Err(GARBLED);
+        }
+        out.resize(length as usize, 0);
+        let is_sound = match self {
+            Packing::Lz4 => lz4_flex::block::decompress_into(packed, out).is_ok_and(|count| count == out.len()),
+            Packing::Zlib => INFLATER.with_borrow_mut(|inflater| {
+                inflater.reset(true);
+                let status = inflater.decompress(packed, out, FlushDecompress::Finish);
+                matches!(status, Ok(Status::StreamEnd)) && inflater.total_out() == length
+            }),
+            Packing::Gzip => {
+                let mut text = flate2::bufread::GzDecoder::new(packed);
+                // The checksum is looked at only when the end is reached.
+                text.read_exact(out).is_ok() && matches!(text.read(&mut [0]), Ok(0))
+            }
+            Packing::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
+        };
+        if is_sound { Ok(()) } else { Err(GARBLED) }
+    }
+
+    pub fn unpacked(self, packed: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
+        let mut out = Vec::new();
+        self.unpack(packed, length, &mut out).map(|()| out)
+    }
+}
+
+/// A table is stored as it is where zlib would not shrink it.
+pub fn table(stored: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
+    if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Packing::Zlib.unpacked(stored, length) }
+}
+
+/// Each instruction has a length in its top three bits: none for literal bytes, and else that of an earlier run to
+/// repeat. The first is always literal, and uses those bits to say whether lengths and distances can be extended.
+fn fast_lz(mut packed: Bytes, length: usize, out: &mut Vec<u8>) -> Result<(), Damage> {
+    const FAR: usize = 0x1fff;
+    out.clear();
+    let first = packed.byte()?;
+    let (is_extended, mut instruction) = (first >> 5 == 1, first & 0x1f);
+    loop {
+        let (mut count, low) = (usize::from(instruction >> 5), instruction & 0x1f);
+        if count == 0 {
+            out.extend_from_slice(packed.take(u64::from(low) + 1)?);
+        } else {
+            let mut goes_on = count == 7;
+            while goes_on {
+                let more = packed.byte()?;
+                count += usize::from(more);
+                goes_on = is_extended && more == u8::MAX;
+            }
+            let mut distance = usize::from(u16::from_be_bytes([low, packed.byte()?]));
+            if is_extended && distance == FAR {
+                distance += usize::from(u16::from_be_bytes(packed.array()?));
+            }
+            let start = out.len().checked_sub(distance + 1).ok_or(GARBLED)?;
+            (start..start + count + 2).for_each(|at| out.push(out[at]));
+        }
+        match packed.byte() {
+            Ok(next) if out.len() < length => instruction = next,
+            Err(_) if out.len() == length => return Ok(()),
+            _ => return Err(GARBLED),
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! One stretch of time in an FST: a table of its times, and a compressed chunk of changes for each net.
+
+use std::ops::Range;
+
+use super::bytes::{Bytes, Damage, SHORT};
+use super::cursor::{Cursor, Shape};
+use super::packing::{Packing, table};
+use super::{Extent, Fault, Fst, Layout};
+use crate::wave::{Cell, Kind, NetId, WaveError};
+
+/// Reading this much more costs about as much as one more read.
+const BYTES_PER_READ: u64 = 4096;
+/// Three varints.
+const FRAME_HEAD_BYTES: u64 = 30;
+const BAD_INDEX: Damage = Damage("the index of a block does not fit its nets");
+
+/// Where a chunk is in the file, so that it can be read after its section has been left.
+#[derive(Clone, Copy)]
+pub struct Bookmark {
+    offset: u64,
+    length: u32,
+    packing: Packing,
+}
+
+/// Holds one section at a time, and none at first.
+pub struct Section<'a> {
+    fst: &'a Fst,
+    /// Consumer's ticks per tick of the file.
+    scale: u64,
+    wanted_count: u64,
+    times: Vec<u64>,
+    /// The times at which dumping stops.
+    stops: Vec<u64>,
+    packing: Packing,
+    /// Each net's chunk, counted from `offset`. Nets with the same changes share one.
+    chunks: Vec<Range<u32>>,
+    /// `None` for the starting values, whose chunks are made here.
+    offset: Option<u64>,
+    /// All chunks, or nothing if so few are wanted that each is read on its own.
+    body: Vec<u8>,
+}
+
+impl<'a> Section<'a> {
+    pub fn new(fst: &'a Fst, scale: u64, wanted_count: usize) -> Section<'a> {
+        Section {
+            fst,
+            scale,
+            wanted_count: wanted_count as u64,
+            times: Vec::new(),
+            stops: Vec::new(),
+            packing: Packing::default(),
+            chunks: Vec::new(),
+            offset: None,
+            body: Vec::new(),
+        }
+    }
+
+    /// Past the last section, there are no times and no changes.
+    pub fn load(&mut self, index: usize) -> Result<(), WaveError> {
+        self.times.clear();
+        self.chunks.clear();
+        let Some(extent) = self.fst.extents.get(index) else { return Ok(()) };
+        self.read(extent).map_err(|fault| self.fst.explain(fault))?;
+        let stops = &self.fst.stops[self.fst.stops.partition_point(|&time| time < extent.start)..];
+        self.stops = stops.iter().take_while(|&&time| time <= extent.end).map(|time| time * self.scale).collect();
+        self.times.iter_mut().for_each(|time| *time *= self.scale);
+        Ok(())
+    }
+
+    /// In order; a time may repeat, here or as the first of the next section.
+    pub fn times(&self) -> &[u64] {
+        &self.times
+    }
+
+    fn read(&mut self, extent: &Extent) -> Result<(), Fault> {
+        let Range { start, end } = extent.bytes;
+        let fst = self.fst;
+        let before = |end: u64, length: u64| match end.checked_sub(length) {
+            Some(from) if from >= start => fst.read(from..end),
+            _ => Err(SHORT.into()),
+        };
+        let trailer = before(end, 24)?;
+        let mut trailer = Bytes(&trailer);
+        let (length, stored, count) = (trailer.word()?, trailer.word()?, trailer.word()?);
+        self.read_times(&table(&before(end - 24, stored)?, length)?, count, extent)?;
+
+        let head = fst.read(start..end.min(start + FRAME_HEAD_BYTES))?;
+        let mut rest = Bytes(&head);
+        let (frame_length, frame_stored, _nets) = (rest.varint()?, rest.varint()?, rest.varint()?);
+        let frame_start = start + (head.len() - rest.0.len()) as u64;
+        let frame_end = frame_start.checked_add(frame_stored).filter(|&frame_end| frame_end < end).ok_or(SHORT)?;
+        if extent.layout == Layout::StartingValues {
+            return Ok(self.read_frame(&table(&fst.read(frame_start..frame_end)?, frame_length)?, extent.start)?);
+        }
+
+        let head = fst.read(frame_end..end.min(frame_end + FRAME_HEAD_BYTES))?;
+        let mut rest = Bytes(&head);
+        rest.varint()?;
+        let offset = frame_end + (head.len() - rest.0.len()) as u64;
+        self.packing = match rest.byte()? {
+            b'4' => Packing::Lz4,
+            b'F' => Packing::FastLz,
+            _ => Packing::Zlib,
+        };
+        let index_end = (end - 24 - stored).saturating_sub(8);
+        let index = before(index_end, Bytes(&before(index_end + 8, 8)?).word()?)?;
+        let body_length = (index_end - index.len() as u64).checked_sub(offset).ok_or(SHORT)?;
+        self.read_index(Bytes(&index), extent.layout, body_length.try_into().map_err(|_| BAD_INDEX)?)?;
+        self.offset = Some(offset);
+        let reads_all = self.wanted_count * BYTES_PER_READ >= body_length;
+        self.body.resize(if reads_all { body_length as usize } else { 0 }, 0);
+        fst.source.read_at(offset, &mut self.body)?;
+        Ok(())
+    }
+
+    fn read_times(&mut self, table: &[u8], count: u64, extent: &Extent) -> Result<(), Damage> {
+        let (mut table, mut time) = (Bytes(table), self.fst.declared.time_shift());
+        for _ in 0..count {
+            time = time.saturating_add(table.varint()?);
+            self.times.push(time);
+        }
+        let is_in_order = self.times.first().is_none_or(|&first| first >= extent.start);
+        if is_in_order && (time <= extent.end || extent.layout == Layout::StartingValues) {
+            return Ok(());
+        }
+        Err(Damage("time goes backwards"))
+    }
+
+    /// The frame holds what was written before the first time, and x for every other net. Where changes follow at
+    /// once, such an x only says that there is no value yet.
+    fn read_frame(&mut self, frame: &[u8], start: u64) -> Result<(), Damage> {
+        let is_followed_at_once = self.times.first() == Some(&start);
+        (self.times, self.offset) = (vec![start], None);
+        self.body.clear();
+        let mut frame = Bytes(frame);
+        for &shape in &self.fst.shapes {
+            // Nets may be added after the first section has begun.
+            let value = if frame.0.is_empty() { &[] } else { frame.take(shape.stored_length())? };
+            let is_blank = match (shape, value.try_into()) {
+                (Shape::Real, Ok(bytes)) => self.fst.order.real(bytes).is_nan(),
+                _ => value.iter().all(|&digit| digit == b'x'),
+            };
+            let from = self.body.len();
+            if !(value.is_empty() || is_blank && is_followed_at_once) {
+                shape.write_chunk(value, &mut self.body);
+            }
+            self.chunks.push(from as u32..self.body.len().try_into().map_err(|_| BAD_INDEX)?);
+        }
+        Ok(())
+    }
+
+    /// An entry is a run of nets without changes, the distance from the last chunk, or a net whose chunk is shared.
+    fn read_index(&mut self, mut index: Bytes, layout: Layout, body_length: u32) -> Result<(), Damage> {
+        let net_count = self.fst.shapes.len();
+        let (mut sharers, mut shared, mut last, mut position) = (Vec::new(), 0, None, 0u32);
+        while let Some(&first) = index.0.first() {
+            let net = self.chunks.len();
+            let entry = match layout {
+                Layout::SignedAliases if first & 1 == 1 => index.signed_varint()? >> 1,
+                Layout::Plain if first == 0 => {
+                    index.byte().and_then(|_| index.varint()).map(|net| net as i64)?.wrapping_neg()
+                }
+                _ if first & 1 == 1 => (index.varint()? >> 1) as i64,
+                _ => {
+                    let count = (index.varint()? >> 1) as usize;
+                    self.chunks.resize(Some(net + count).filter(|&end| end <= net_count).ok_or(BAD_INDEX)?, 0..0);
+                    continue;
+                }
+            };
+            if entry > 0 {
+                position = u32::try_from(entry).ok().and_then(|step| position.checked_add(step)).ok_or(BAD_INDEX)?;
+                if let Some(last) = last.replace(net) {
+                    self.chunks[last].end = position;
+                }
+                self.chunks.push(position..body_length);
+            } else {
+                // Zero repeats the last one.
+                shared = if entry < 0 { entry.unsigned_abs() as usize } else { shared };
+                sharers.push((net, shared.wrapping_sub(1)));
+                self.chunks.push(0..0);
+            }
+        }
+        if position > body_length || self.chunks.len() > net_count {
+            return Err(BAD_INDEX);
+        }
+        for (net, owner) in sharers {
+            self.chunks[net] = self.chunks.get(owner).ok_or(BAD_INDEX)?.clone();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn range(&self, net: NetId) -> Range<usize> {
+        self.chunks.get(net as usize).map_or(0..0, |chunk| chunk.start as usize..chunk.end as usize)
+    }
+
+    #[inline]
+    pub fn has_changes(&self, net: NetId) -> bool {
+        !self.range(net).is_empty()
+    }
+
+    fn chunk<'b>(&'b self, net: NetId, scratch: &'b mut Vec<u8>) -> Result<&'b [u8], WaveError> {
+        let range = self.range(net);
+        match (self.body.get(range.clone()), self.offset) {
+            (None, Some(offset)) => Ok(self.fst.source.slice(offset + range.start as u64, range.len(), scratch)?),
+            (held, _) => Ok(held.unwrap_or_default()),
+        }
+    }
+
+    /// Puts `cursor` before the first change that `net` has here.
+    pub fn rewind(&self, net: NetId, cursor: &mut Cursor) -> Result<(), WaveError> {
+        let loaded = cursor.load(self.chunk(net, &mut Vec::new())?, self.packing, self.times.len());
+        loaded.map_err(|damage| self.fst.explain(damage))
+    }
+
+    /// `u64::MAX` if the cursor has no more changes here.
+    #[inline(always)]
+    pub fn next_time(&self, cursor: &Cursor) -> u64 {
+        self.times.get(cursor.step()).copied().unwrap_or(u64::MAX)
+    }
+
+    /// Applies the change at [`Section::next_time`].
+    #[inline(always)]
+    pub fn advance(&self, cursor: &mut Cursor) -> Result<(), WaveError> {
+        let step = cursor.step();
+        cursor.advance().map_err(|damage| self.fst.explain(damage))?;
+        // As in a VCD, the x that is written when dumping stops is no value.
+        if !self.stops.is_empty()
+            && (cursor.cell().kind == Kind::AllX || cursor.cell() == Cell::real(f64::NAN))
+            && self.stops.binary_search(&self.times[step]).is_ok()
+        {
+            cursor.forget();
+        }
+        Ok(())
+    }
+
+    /// Whether the same bytes mean the same changes in both, and mean them with no look at the times.
+    pub fn reads_like(&self, other: &Section) -> bool {
+        (self.packing, self.fst.order, &self.times) == (other.packing, other.fst.order, &other.times)
+            && self.stops.is_empty()
+            && other.stops.is_empty()
+    }
+
+    /// Where the chunk of `net` is, if `twin` has the same one in `other`, which [`Section::reads_like`] this.
+    pub fn shared_chunk(&self, net: NetId, other: &Section, twin: NetId) -> Result<Option<Bookmark>, WaveError> {
+        let (range, Some(offset)) = (self.range(net), self.offset) else { return Ok(None) };
+        let is_shared = range.len() == other.range(twin).len()
+            && self.fst.shapes[net as usize] == other.fst.shapes[twin as usize]
+            && self.chunk(net, &mut Vec::new())? == other.chunk(twin, &mut Vec::new())?;
+        let bookmark =
+            Bookmark { offset: offset + range.start as u64, length: range.len() as u32, packing: self.packing };
+        Ok(is_shared.then_some(bookmark))
+    }
+
+    /// Gives each cursor the value that a shared chunk of this file ends with.
+    pub fn recall(&self, bookmark: Bookmark, cursors: &mut [Cursor]) -> Result<(), WaveError> {
+        let scratch = &mut Vec::new();
+        let chunk = self.fst.source.slice(bookmark.offset, bookmark.length as usize, scratch)?;
+        let run_through = |cursor: &mut Cursor| -> Result<(), Damage> {
+            cursor.load(chunk, bookmark.packing, u32::MAX as usize)?;
+            while !cursor.is_done() {
+                cursor.advance()?;
+            }
+            Ok(())
+        };
+        cursors.iter_mut().try_for_each(run_through).map_err(|damage| self.fst.explain(damage))
+    }
+}

@@ -1,0 +1,50 @@
+//! The values of signals at one time.
+
+use std::ops::ControlFlow;
+
+use super::{Feed, Kind, NetId, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
+use crate::input::Progress;
+
+impl Wave {
+    /// The values that `signals` have settled to at `tick`. Only as much of the file is parsed as that needs.
+    pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
+        let (hierarchy, tick) = (self.hierarchy(), tick.min(self.end_time()));
+        let wanted = hierarchy.nets_of(signals.iter().copied());
+        let nets: Vec<_> = (0..wanted.len() as NetId).filter(|&net| wanted[net as usize]).collect();
+        let state = match &self.reader {
+            Reader::Fst(fst) => fst.state_at(nets, tick, progress)?,
+            Reader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
+                None => self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, tick)?,
+                Some(mut skipped) => {
+                    let mut state = self.play_to(skipped.feed(vcd, &wanted), Kind::Inherited, tick)?;
+                    skipped.recall(&mut state, &nets).map(|()| state)?
+                }
+            },
+        };
+        Ok(signals.iter().map(|&signal| state.value(hierarchy, signal)).collect())
+    }
+
+    /// Reads the whole file, and fails at its first fault.
+    pub fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
+        if let Some(fst) = self.fst() {
+            return fst.verify(progress);
+        }
+        let wanted = vec![false; self.hierarchy().net_count()];
+        self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, self.end_time()).map(drop)
+    }
+
+    fn play_to(&self, feed: Feed, initial: Kind, tick: u64) -> Result<State, WaveError> {
+        let mut heads = [Playhead::new(self.hierarchy(), 1, initial)];
+        play([feed], &mut heads, |[head]| {
+            while head.now() <= tick {
+                if !head.step()? {
+                    return Ok(ControlFlow::Continue(()));
+                }
+                head.touched.clear();
+            }
+            Ok(ControlFlow::Break(()))
+        })?;
+        let [head] = heads;
+        Ok(head.state)
+    }
+}

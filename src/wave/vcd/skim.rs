@@ -1,0 +1,136 @@
+//! Looks through the text of a VCD without parsing it: for commands, for an id, or for where a twin parts from it.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::tokens::{self, Mode};
+use super::{Fault, Vcd, read_range};
+use crate::input::Progress;
+use crate::wave::packed::is_digit;
+
+/// Longer than any command that has a meaning of its own.
+const COMMAND_REACH: u64 = 16;
+
+thread_local! {
+    static TEXTS: RefCell<[Vec<u8>; 2]> = RefCell::default();
+}
+
+/// What is known of the start of the changes.
+#[derive(Default)]
+pub struct Skim {
+    pub length: u64,
+    /// Each offset at which the mode changes, with the mode from there on.
+    modes: Vec<(u64, Mode)>,
+}
+
+impl Skim {
+    /// Goes on for as long as `twin`, if there is one, has the same bytes, and `is_far_enough` says no.
+    pub fn new(
+        vcd: &Vcd,
+        twin: Option<&Vcd>,
+        progress: &Progress,
+        is_far_enough: impl Fn(&Skim) -> Result<bool, Fault>,
+    ) -> Result<Skim, Fault> {
+        let limit = twin.into_iter().chain([vcd]).map(|vcd| vcd.body.end - vcd.body.start).min().unwrap_or(0);
+        let chunk_bytes = vcd.block_bytes;
+        progress.expect(limit);
+        let (mut skim, mut mode, mut batch) = (Skim::default(), Mode::Values, 2);
+        'files: while skim.length < limit && !is_far_enough(&skim)? {
+            let starts: Vec<_> = (skim.length..limit).step_by(chunk_bytes as usize).take(batch).collect();
+            let look = |start: u64| commands_in_chunk(vcd, twin, start, chunk_bytes.min(limit - start));
+            for chunk in starts.into_par_iter().map(look).collect::<Vec<_>>() {
+                let Some(commands) = chunk? else { break 'files };
+                for (offset, command) in commands {
+                    if mode.after(&command) != mode {
+                        mode = mode.after(&command);
+                        skim.modes.push((offset, mode));
+                    }
+                }
+                progress.advance(chunk_bytes.min(limit - skim.length))?;
+                skim.length = limit.min(skim.length + chunk_bytes);
+            }
+            // Stopping early wastes little, and long runs need few rounds.
+            batch = (batch * 2).min(256);
+        }
+        progress.advance(limit - skim.length)?;
+        Ok(skim)
+    }
+
+    pub fn mode_at(&self, offset: u64) -> Mode {
+        self.modes[..self.modes.partition_point(|change| change.0 < offset)].last().map_or(Mode::Values, |last| last.1)
+    }
+
+    /// How many blocks lie wholly within the skimmed text.
+    pub fn block_count(&self, vcd: &Vcd) -> Result<u64, Fault> {
+        let mut count = self.length / vcd.block_bytes;
+        while count > 0 && vcd.block_start(count)? >= vcd.body.start + self.length {
+            count -= 1;
+        }
+        Ok(count)
+    }
+}
+
+type Commands = Vec<(u64, Vec<u8>)>;
+
+/// The commands that start within a chunk, or `None` if it differs between the files.
+fn commands_in_chunk(vcd: &Vcd, twin: Option<&Vcd>, start: u64, length: u64) -> Result<Option<Commands>, Fault> {
+    TEXTS.with_borrow_mut(|[ours, theirs]| {
+        // One byte before shows whether a `$` starts its token; the header ensures that there is one.
+        let offset = vcd.body.start + start;
+        read_range(&vcd.source, offset - 1..offset + length + COMMAND_REACH, ours)?;
+        if let Some(twin) = twin {
+            read_range(&twin.source, twin.body.start + start..twin.body.start + start + length, theirs)?;
+            if ours[1..][..length as usize] != theirs[..] {
+                return Ok(None);
+            }
+        }
+        let mut commands = Vec::new();
+        if may_hold_command(ours) {
+            for at in memchr::memchr_iter(b'$', &ours[1..][..length as usize]) {
+                if ours[at].is_ascii_whitespace() && tokens::is_command(&ours[at + 1..]) {
+                    commands.push((offset + at as u64, ours[at + 1..tokens::token_end(ours, at + 1)].to_vec()));
+                }
+            }
+        }
+        Ok(Some(commands))
+    })
+}
+
+/// [`tokens::is_command`] at every byte, in a form that compiles to vector instructions. Ids are full of `$`, so a
+/// search for that alone would stop all the time.
+fn may_hold_command(text: &[u8]) -> bool {
+    let Some(count) = text.len().checked_sub(3) else { return false };
+    let [signs, a, b, c] = [0, 1, 2, 3].map(|start| &text[start..][..count]);
+    let mut most = 0;
+    for at in 0..count {
+        most = u8::from(signs[at] == b'$').wrapping_neg().min(a[at]).min(b[at]).min(c[at]).max(most);
+    }
+    most >= b'a'
+}
+
+/// False only if the block at `range` has no change to any of `ids`.
+pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool, Fault> {
+    TEXTS.with_borrow_mut(|[text, _]| {
+        read_range(&vcd.source, range.start - 2..range.end, text)?;
+        text.push(b'\n');
+        Ok(ids.iter().any(|id| may_hold_id(text, id)))
+    })
+}
+
+/// Whether a token ends in something like `id`, with at most a digit before it. Compiles to vector instructions.
+fn may_hold_id(text: &[u8], id: &[u8]) -> bool {
+    let Some(count) = text.len().checked_sub(id.len() + 2) else { return false };
+    let (middle, last) = (id.len() / 2, id.len() - 1);
+    let [far, near, firsts, middles, lasts, after] =
+        [0, 1, 2, 2 + middle, 2 + last, 3 + last].map(|start| &text[start..][..count]);
+    let (first, middle, last) = (id[0], id[middle], id[last]);
+    let mut is_found = false;
+    for at in 0..count {
+        let starts = (near[at] <= b' ') | (far[at] <= b' ') & is_digit(near[at]);
+        is_found |=
+            starts & (firsts[at] == first) & (middles[at] == middle) & (lasts[at] == last) & (after[at] <= b' ');
+    }
+    is_found
+}

@@ -1,0 +1,274 @@
+//! FST, extended VCD and GHW: files of real writers, and files that are cut or damaged.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use dvlens::diverge::Pair;
+use dvlens::input::{Progress, Source};
+use dvlens::wave::{Direction, Radix, Value, Wave, WaveError};
+use serde_json::json;
+
+use crate::fst_writer::{self, Packing, REG, Step, Variable};
+use crate::support::Scratch;
+use crate::waves::{dump, open};
+
+const GHDL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/ghdl");
+
+const PORTS: &str = "\
+$timescale 1ns $end
+$scope module tb $end
+$var port 1 <0 en $end
+$var port [3:0] <1 q $end
+$var port 2 p pad $end
+$var port 1 <3 spare $end
+$upscope $end
+$enddefinitions $end
+#0
+$dumpports
+pD 6 0 <0
+pXXXX 6666 6666 <1
+pDU 60 06 p
+pF 0 0 <3
+$end
+#10
+pU\t0\t6\t<0
+pLHLT 6060 0600 <1
+pHA 06 66
+p
+#20
+$dumpportsoff pX 6 6 <0 $end
+$vcdclose #30 $end
+";
+
+fn bits(digits: &str) -> Value {
+    Value::Bits(digits.to_owned())
+}
+
+/// Runs a shell command in the scratch folder.
+pub fn shell(scratch: &Scratch, command: &str) -> String {
+    let output = Command::new("sh").args(["-ec", command]).current_dir(scratch.path()).output().unwrap();
+    assert!(output.status.success(), "{command} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+fn compares_equal(good: &[u8], bad: &[u8]) -> Result<bool, WaveError> {
+    let progress = &Progress::default();
+    let open = |bytes| Wave::from_source(Source::from_bytes("run", bytes), progress);
+    Ok(Pair::new(open(good)?, open(bad)?, None)?.compare(progress)?.equal)
+}
+
+#[test]
+fn extended_vcd_gives_levels_and_directions_for_any_block_size() {
+    let progress = &Progress::default();
+    for block_bytes in 1..40 {
+        let wave = Wave::with_block_size(Source::from_bytes("run.vcd", PORTS), block_bytes, progress).unwrap();
+        assert_eq!((wave.format(), wave.end_time(), wave.truncation()), ("evcd", 30, None));
+        let values = |tick| wave.values_at(&wave.signals().collect::<Vec<_>>(), tick, progress).unwrap();
+        assert_eq!(values(9), ["0", "xxxx", "01", "z"].map(bits));
+        assert_eq!(values(10), ["1", "010z", "1x", "z"].map(bits));
+        assert_eq!(values(20)[0], Value::NotRecorded);
+        let expected = [Some(Direction::Input), Some(Direction::Output), Some(Direction::Inout), None];
+        assert_eq!(wave.directions(progress).unwrap(), expected);
+    }
+    let broken = open(&PORTS.replace("pLHLT 6060 0600", "pLHLT 6060")).err().unwrap().to_string();
+    assert!(broken.starts_with("run.vcd:18: `pLHLT` lacks its two lists of strengths"), "{broken}");
+}
+
+#[test]
+fn ghw_has_every_vhdl_type_and_agrees_with_ghdls_other_dumps() {
+    let scratch = Scratch::new();
+    let [ghw, vcd, fst] = ["ghw", "vcd", "fst"].map(|extension| format!("{GHDL}/kinds.{extension}"));
+    let report = scratch.json(&["wave", &ghw, "--at", "20ns"]);
+    let expected = json!({
+        "kinds.clk": "0", "kinds.count": "00000010", "kinds.weak": "hlz1", "kinds.number": format!("{:b}", -3i32),
+        "kinds.ready": "1", "kinds.level": -2.25, "kinds.state": "done", "kinds.memory[0]": "0001",
+        "kinds.memory[1]": "1100", "kinds.link.valid": "1", "kinds.link.data": "1001",
+    });
+    assert_eq!([&report["format"], &report["values"]], [&json!("ghw"), &expected]);
+    // GHDL 2.0 writes one bit of an integer to an FST, and nothing of a real.
+    for (other, skipped, compared) in [(&vcd, "^$", 6), (&fst, "number|level", 5)] {
+        let report = scratch.json(&["diff", other, &ghw, "--skip", skipped]);
+        assert_eq!([&report["differences"], &report["compared_signals"]], [&json!([]), &json!(compared)], "{other}");
+    }
+}
+
+#[test]
+fn no_cut_file_equals_the_whole_and_no_damage_panics() {
+    let stored = ["ghw", "fst"].map(|extension| fs::read(format!("{GHDL}/kinds.{extension}")).unwrap());
+    for whole in stored.into_iter().chain([counter_fst(Packing::Lz4).concat(), PORTS.trim_end().into()]) {
+        assert!(compares_equal(&whole, &whole).unwrap());
+        for length in 0..whole.len() {
+            let cut = &whole[..length];
+            assert!(!compares_equal(&whole, cut).unwrap_or(false), "{length}");
+            assert!(whole.starts_with(b"$") || !compares_equal(cut, cut).unwrap_or(false), "{length}");
+            // Damage to the types of a GHW can leave a thread spinning, so that is tried in a process of its own.
+            let is_ghw_header = whole.starts_with(b"GHDL") && !cut.windows(4).any(|mark| mark == b"HIE\0");
+            if !is_ghw_header {
+                let mut damaged = whole.clone();
+                damaged[length] ^= 1 << (length % 8);
+                // A byte that nothing checks may be no part of any value, so either answer can be right.
+                compares_equal(&whole, &damaged).ok();
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ghw_that_its_library_panics_or_hangs_on_gets_one_plain_message() {
+    let whole = fs::read(format!("{GHDL}/kinds.ghw")).unwrap();
+    // The first value becomes one that std_logic does not have; an array's elements become arrays of its own kind.
+    let first_value = whole.windows(4).position(|mark| mark == b"SNP\0").unwrap() + 16;
+    for (offset, byte) in [(first_value, 99), (368, 0x0f)] {
+        let scratch = Scratch::new();
+        scratch.write("run.ghw", [&whole[..offset], &[byte], &whole[offset + 1..]].concat());
+        let outcome = scratch.run(&["wave", "run.ghw"]);
+        assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.lines().count()), (2, "", 1));
+        assert!(outcome.stderr.contains("run.ghw: cannot read the GHW: it is damaged"), "{}", outcome.stderr);
+    }
+}
+
+fn counter() -> [Variable; 1] {
+    [Variable { kind: REG, name: "count [7:0]".to_owned(), width: 8 }]
+}
+
+fn counter_fst(packing: Packing) -> [Vec<u8>; 2] {
+    let step = |time| {
+        let changes = vec![(0, bits(&format!("{time:08b}")))];
+        Step { time, starts_section: time % 10 == 0, changes, ..Step::default() }
+    };
+    fst_writer::write(&counter(), &(0..20).map(step).collect::<Vec<_>>(), packing)
+}
+
+#[test]
+fn fsts_that_are_damaged_alike_are_not_equal() {
+    let mut fst = counter_fst(Packing::Zlib).concat();
+    let chunk = fst.windows(3).rposition(|start| start == b"Z\x14\x78").unwrap();
+    fst[chunk + 8] ^= 0x10;
+    assert_eq!(
+        compares_equal(&fst, &fst).unwrap_err().to_string(),
+        "run: the FST is damaged: compressed data does not unpack"
+    );
+}
+
+#[test]
+fn the_fst_of_a_killed_run_opens_only_with_its_names_beside_it() {
+    let scratch = Scratch::new();
+    let [unclosed, _] = counter_fst(Packing::Lz4);
+    scratch.write("run.fst", [&unclosed[..], &[0xff], &[0; 40]].concat());
+    let refused = scratch.run(&["wave", "run.fst"]);
+    assert_eq!(refused.status, 2);
+    assert!(
+        refused.stderr.contains("the run was killed") && refused.stderr.contains("run.fst.hier"),
+        "{}",
+        refused.stderr
+    );
+
+    scratch.write("run.fst.hier", fst_writer::hierarchy(&counter()));
+    let report = scratch.json(&["wave", "run.fst", "--at", "18"]);
+    assert_eq!([&report["truncated"], &report["values"]["tb.count"]], [&json!(true), &json!("00010010")]);
+    assert_eq!(scratch.json(&["diff", "run.fst", "run.fst"])["equal"], false);
+}
+
+#[test]
+#[ignore = "needs GTKWave"]
+fn what_gtkwaves_converter_makes_equals_its_source_in_every_packing() {
+    let scratch = Scratch::new();
+    let vars =
+        "$var reg 70 a wide [69:0] $end $var wire 1 b bit $end $var wire 1 b alias $end $var real 64 c level $end
+        $var string 0 d text $end $var event 1 e tick $end $var wire 1 f split [1] $end $var wire 1 g split [0] $end"
+            .replace("$end ", "$end\n");
+    // Long enough for FastLZ's second level, and with a period that needs its long distances.
+    let step = |time: u64| {
+        let (wide, bit) =
+            ((time % 1500 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15), ["0", "1", "x", "z"][time as usize % 4]);
+        format!("#{time}\nb1{wide:b} a\n{bit}b\nr{}.5 c\nsstate\\040{} d\n1e\n{bit}f\n0g\n", time % 7, time % 3)
+    };
+    let gap = "#9000\n$dumpoff\nbx a\nxb\n$end\n#9005\n$dumpon\nbx1 a\n0b\n$end\n#9010";
+    scratch.write("run.vcd", dump(&vars, &((0..9000).map(step).collect::<String>() + gap)));
+    scratch.write("ports.vcd", PORTS.replace('\t', " ").replace("\np\n", " p\n").split("#20").next().unwrap());
+    for (source, option) in [("run", "-4"), ("run", "-F"), ("run", "-Z"), ("run", "-c"), ("ports", "-4")] {
+        shell(&scratch, &format!("vcd2fst {option} {source}.vcd made.fst"));
+        let report = scratch.json(&["diff", &format!("{source}.vcd"), "made.fst"]);
+        assert_eq!(report["equal"], true, "{source} {option}: {report}");
+    }
+}
+
+const BENCH: &str = r#"
+`timescale 1ns/1ps
+module tb;
+  logic clk = 0;
+  logic [7:0] count;
+  logic [99:0] wide = 1;
+  real level = 0.25;
+  always #5 clk = ~clk;
+  always @(posedge clk) begin
+    count <= $time < 20 ? 8'd0 : count + 8'd1 + 8'($test$plusargs("bug") && count == 7);
+    wide <= {wide[98:0], ~wide[99]};
+    level <= level * 1.5;
+  end
+  initial begin
+    $dumpfile("dump");
+    $dumpvars(0, tb);
+    #203 $dumpoff;
+    #50 $dumpon;
+    #1000 $finish;
+  end
+endmodule
+"#;
+
+/// `build` makes a program `vcd` and a program `fst`, each of which dumps in that format.
+fn both_dumps_agree(build: &str) {
+    let scratch = Scratch::new();
+    scratch.write("tb.sv", BENCH);
+    shell(&scratch, build);
+    shell(&scratch, "for f in vcd fst; do ./$f; mv dump* good.$f; ./$f +bug; mv dump* bad.$f; done");
+    assert_eq!(scratch.json(&["wave", "good.fst"])["format"], "fst");
+    let differences =
+        |good, bad| scratch.json(&["diff", good, bad, "--at", "500ns", "--skip", "level"])["differences"].take();
+    let expected = differences("good.vcd", "bad.vcd");
+    assert_eq!([&expected[0]["first"], &expected[0]["bad"]], [&json!(95_000), &json!("00001001")]);
+    for (good, bad) in [("good.fst", "bad.fst"), ("good.vcd", "bad.fst"), ("good.fst", "bad.vcd")] {
+        assert_eq!(differences(good, bad), expected, "{good} {bad}");
+    }
+    // A VCD rounds a real to 16 digits, which this early one does not need.
+    let level = |file| scratch.run(&["wave", file, "--at", "30ns"]).stdout.contains(" 0.84375\n");
+    assert!(level("good.vcd") && level("good.fst"));
+    assert_eq!(scratch.json(&["diff", "good.vcd", "good.fst", "--skip", "level"])["equal"], true);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn fst_and_vcd_of_icarus_agree() {
+    both_dumps_agree(
+        r#"iverilog -g2012 -o tb.vvp tb.sv; for f in vcd fst; do echo "vvp tb.vvp -$f \"\$@\"" >$f; chmod +x $f; done"#,
+    );
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn fst_and_vcd_of_verilator_agree() {
+    let quick = "-MAKEFLAGS 'OPT_FAST=-O0 OPT_GLOBAL=-O0'";
+    both_dumps_agree(&format!(
+        "for f in vcd fst; do verilator --binary --trace-$f -Wno-fatal {quick} -Mdir obj_$f -o ../$f tb.sv; done"
+    ));
+}
+
+#[test]
+fn every_radix_shows_any_width() {
+    let shown = |digits: &str| Radix::ALL.map(|radix| bits(digits).show(radix));
+    assert_eq!(shown("000000000100111101001011"), ["004f4b", "000000000100111101001011", "20299", "20299", r#""OK""#]);
+    assert_eq!(shown("10000"), ["10", "10000", "-16", "16", r#""\x10""#]);
+    assert_eq!(shown("01000001zzzz0x00"), ["41zx", "01000001zzzz0x00", "x", "x", r#""A\xxx""#]);
+    assert_eq!(shown("1"), ["1"; 5]);
+    for number in [i128::MIN, -1, 0, 10i128.pow(32), 1 - 10i128.pow(16), i128::MAX] {
+        let [_, _, signed, unsigned, _] = shown(&format!("{number:0128b}"));
+        assert_eq!([signed, unsigned], [number.to_string(), (number as u128).to_string()]);
+    }
+    assert!(Radix::ALL.iter().all(|radix| radix.to_string().to_uppercase().parse() == Ok(*radix)));
+
+    let ghw = Path::new(GHDL).join("kinds.ghw");
+    let outcome =
+        Scratch::new().run(&["wave", ghw.to_str().unwrap(), "kinds.number", "--at", "20ns", "--radix", "signed"]);
+    assert_eq!(outcome.stdout, "kinds.number  -3\n");
+}
