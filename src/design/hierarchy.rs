@@ -14,7 +14,6 @@ pub struct Instance<'a> {
     /// By the address of their declarations.
     vars: FxHashMap<&'a str, VarId>,
     module: &'a str,
-    is_top: bool,
 }
 
 /// A process, or an instantiation with the instance that it makes.
@@ -41,7 +40,6 @@ pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> 
     let mut builder = Builder { tree, design, instances: Vec::new(), by_path, interfaces, items: Vec::new() };
     let used: FxHashSet<_> = tree.root.family().into_iter().map(|node| node.text("modp")).collect();
     for top in tree.root.list("modulesp").filter(|node| node.kind() == "MODULE" && !used.contains(node.text("addr"))) {
-        builder.design.tops.push(top.text("name").to_owned());
         builder.instantiate(top, top.text("name"))?;
     }
     for Item { node, instance, scope, child } in std::mem::take(&mut builder.items) {
@@ -56,8 +54,8 @@ pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> 
 
 impl<'a> Builder<'a> {
     fn instantiate(&mut self, module: Node<'a>, path: &str) -> Result<usize, DesignError> {
-        let (instance, is_top) = (self.instances.len(), !path.contains('.'));
-        self.instances.push(Instance { vars: FxHashMap::default(), module: module.text("origName"), is_top });
+        let instance = self.instances.len();
+        self.instances.push(Instance { vars: FxHashMap::default(), module: module.text("origName") });
         self.declare_within(module, instance, path)?;
         Ok(instance)
     }
@@ -103,7 +101,7 @@ impl<'a> Builder<'a> {
         self.design.vars.push(Var {
             path,
             module: owner.module.to_owned(),
-            port: direction(node).filter(|_| owner.is_top),
+            port: direction(node),
             first_element: self.tree.first_element(node),
             declared: self.tree.place(node),
             assignments: Vec::new(),

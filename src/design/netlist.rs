@@ -11,8 +11,6 @@ pub type ExprId = u32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Design {
-    /// The modules that nothing instantiates.
-    pub tops: Vec<String>,
     pub vars: Vec<Var>,
     pub exprs: Vec<Expr>,
     /// Every file that Verilator read.
@@ -24,7 +22,6 @@ pub struct Var {
     /// Dotted, and led by the name of its top module.
     pub path: String,
     pub module: String,
-    /// Only a top module's ports have one.
     pub port: Option<Direction>,
     /// The number of an array's first element.
     pub first_element: i64,

@@ -23,8 +23,10 @@ const VOTERS: usize = 96;
 /// How many changes of its signal a voter looks through in each direction.
 const VOTER_REACH: usize = 192;
 const DELAYS_TRIED: usize = 6;
-/// A slip starts after the last lull of this many cycles in the mismatches.
-const LULL_CYCLES: u64 = 8;
+/// Looking back from where the new delay fits, a slip starts where mismatches stop being this many to one match, and
+/// the search ends when matches are well ahead.
+const MATCHES_PER_MISMATCH: i64 = 3;
+const CLEAR_LEAD: i64 = 400;
 /// The most stretches that are stepped over at once while no delay fits.
 const LONGEST_STRIDE: usize = 8;
 
@@ -220,41 +222,48 @@ impl<'a> Search<'a> {
         tried.min_by(best_first).filter(|&(_, better)| better >= ALIKE.max(fit + GAIN)).map(|(other, _)| other)
     }
 
-    /// The changes within `stretch` that the other run lacks: their track, and their time as the bad run counts.
-    fn mismatches(&self, stretch: &Range<u64>, delay: i64) -> impl Iterator<Item = (u32, u64)> + use<'_, 'a> {
-        let sides = [GOOD, BAD].map(|side| (side, self.within(side, stretch, delay)));
-        sides.into_iter().flat_map(move |(side, changes)| {
-            let lone = changes.iter().filter(move |&&change| !self.has_twin(side, change, delay));
-            lone.map(move |change| {
-                (change.track, change.time.saturating_add_signed(if side == GOOD { delay } else { 0 }))
-            })
+    /// Both runs' changes within `stretch`, latest first and in the bad run's time, and whether the other has them too.
+    fn backwards(&self, stretch: &Range<u64>, delay: i64) -> impl Iterator<Item = (Change, bool)> {
+        let [mut good, mut bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay).iter().rev().peekable());
+        std::iter::from_fn(move || {
+            let good_time = good.peek().map(|change| change.time.saturating_add_signed(delay));
+            match good_time.filter(|_| good_time > bad.peek().map(|change| change.time)) {
+                Some(time) => {
+                    good.next().map(|&change| (Change { time, ..change }, self.has_twin(GOOD, change, delay)))
+                }
+                None => bad.next().map(|&change| (change, self.has_twin(BAD, change, delay))),
+            }
         })
     }
 
     /// Where, after `floor`, the signals that need the new delay within `settled` left the old one and took it up.
     fn slip(&self, floor: u64, settled: Range<u64>, [old, new]: [i64; 2]) -> Option<Drift> {
-        let unfit: FxHashSet<_> = self.mismatches(&settled, new).map(|(track, _)| track).collect();
-        let moved = self.mismatches(&settled, old).map(|(track, _)| track).filter(|track| !unfit.contains(track));
-        let moved: FxHashSet<_> = moved.collect();
+        let unfit = |delay| -> FxHashSet<_> {
+            self.backwards(&settled, delay).filter(|(_, has_twin)| !has_twin).map(|(change, _)| change.track).collect()
+        };
+        let moved = &unfit(old) - &unfit(new);
         // One signal that lags is a wrong value, such as a counter that missed a step.
         if moved.len() < 2 {
             return None;
         }
-        let times = |stretch: Range<u64>, delay| {
-            let of_moved = self.mismatches(&stretch, delay).filter(|(track, _)| moved.contains(track));
-            of_moved.map(|(_, time)| time)
+        // The earliest time from which the moved signals mostly have, or mostly lack, their twins.
+        let since = |delay, [twinned, lone]: [i64; 2]| {
+            let end = settled.end;
+            let (mut sum, mut best) = (0, (0, end));
+            for (change, has_twin) in
+                self.backwards(&(floor..end), delay).filter(|(each, _)| moved.contains(&each.track))
+            {
+                sum += if has_twin { twinned } else { lone };
+                best = if sum > best.0 { (sum, change.time) } else { best };
+                if sum < best.0 - CLEAR_LEAD {
+                    break;
+                }
+            }
+            best.1
         };
-        let lull = LULL_CYCLES.saturating_mul(self.period);
-        let back = |time: u64| time.saturating_sub(lull).max(floor);
-        let mut steps = std::iter::successors(Some(settled.start), |&time| (time > floor).then(|| back(time)));
-        let last_unfit = steps.find_map(|time| times(back(time)..time, new).max()).unwrap_or(floor);
-        // The runs may be in step up to the last change that the new delay does not fit.
-        let mut time = times(last_unfit..settled.end, old).min()?;
-        while let Some(earlier) = times(back(time)..time, old).min() {
-            time = earlier;
-        }
+        let time = since(old, [-1, MATCHES_PER_MISMATCH]);
         let waited = time.saturating_add_signed((new - old).max(0));
-        let rejoined = waited.max(last_unfit.saturating_add(self.period).min(settled.start)).max(time + 1);
+        let rejoined = since(new, [1, -MATCHES_PER_MISMATCH]).max(waited).max(time + 1);
         let period = i64::try_from(self.period).ok()?;
         Some(Drift { time, cycles: (new - old) / period, total_cycles: new / period, rejoined, delay: new })
     }

@@ -11,6 +11,10 @@ use crate::wave::WaveError;
 
 /// This many variables vote on where the design is.
 const VOTERS: usize = 4000;
+/// Each for at most this many signals of its name.
+const NAMESAKES: usize = 1000;
+/// Any two designs share a clock and a reset.
+const FEWEST_VOTES: usize = 3;
 
 /// A variable, or one element of an array that is dumped element by element, counted from 0.
 pub type Part = (VarId, Option<u128>);
@@ -19,6 +23,7 @@ pub struct Binding<'a> {
     pub design: &'a Design,
     signals: FxHashMap<Part, MatchId>,
     parts: FxHashMap<String, Part>,
+    inputs: FxHashSet<VarId>,
     /// Says where the design was found, unless the user did.
     pub note: Option<String>,
 }
@@ -28,17 +33,19 @@ impl<'a> Binding<'a> {
     pub fn new(design: &'a Design, pair: &Pair, comparison: &Comparison, dut: Option<&str>) -> Result<Self, String> {
         let names: Vec<_> = (0..pair.signal_count() as u32).map(|id| pair.name(MatchId(id))).collect();
         let comparable_names: Vec<_> = names.iter().map(|name| comparable(name)).collect();
-        let (top, scope) = locate(design, &comparable_names, comparison, dut).ok_or_else(|| match dut {
+        let paths: Vec<_> = design.vars.iter().map(|var| comparable(&var.path)).collect();
+        let (root, scope) = locate(&paths, &comparable_names, comparison, dut).ok_or_else(|| match dut {
             Some(dut) => format!("no signal under {dut} is in the design; check --dut and --module"),
             None => "no scope of the waveform has the design's signals; give --module and --dut".to_owned(),
         })?;
-        let of_top = (0..)
-            .zip(&design.vars)
-            .filter_map(|(id, var)| Some((comparable(var.path.strip_prefix(top)?.strip_prefix('.')?), id)));
-        let vars: FxHashMap<String, VarId> = of_top.collect();
+        let vars: FxHashMap<_, VarId> =
+            paths.iter().zip(0..).filter_map(|(path, id)| Some((path.strip_prefix(root)?, id))).collect();
+        let outermost = || vars.iter().filter(|(path, _)| !path.contains('.')).map(|(_, &id)| id);
+        let inputs = outermost().filter(|&id| design.var(id).port == Some(Direction::Input)).collect();
+        let module = outermost().next().map_or(root.trim_end_matches('.'), |id| &design.var(id).module);
         let (mut signals, mut parts) = (FxHashMap::default(), FxHashMap::default());
         for ((id, name), comparable) in (0..).map(MatchId).zip(names).zip(&comparable_names) {
-            let Some(path) = comparable.strip_prefix(&scope) else { continue };
+            let Some(path) = comparable.strip_prefix(scope) else { continue };
             let element = || {
                 let (array, index) = path.strip_suffix(']')?.rsplit_once('[')?;
                 let var = *vars.get(array)?;
@@ -51,8 +58,8 @@ impl<'a> Binding<'a> {
             }
         }
         let place = scope.strip_suffix('.').unwrap_or("the top level");
-        let note = dut.is_none().then(|| format!("Found module {top} at {place}."));
-        Ok(Binding { design, signals, parts, note })
+        let note = dut.is_none().then(|| format!("Found module {module} at {place}."));
+        Ok(Binding { design, signals, parts, inputs, note })
     }
 
     pub fn signal(&self, part: Part) -> Option<MatchId> {
@@ -81,7 +88,7 @@ impl<'a> Binding<'a> {
 
     /// Whether the bench drives it, through an input of the top module.
     pub fn is_input(&self, difference: &Difference) -> bool {
-        self.parts(difference).iter().any(|&(var, _)| self.design.var(var).port == Some(Direction::Input))
+        self.parts(difference).iter().any(|(var, _)| self.inputs.contains(var))
     }
 
     /// What `var` is a copy of, what that is a copy of, and so on.
@@ -138,27 +145,29 @@ impl<'a> Binding<'a> {
     }
 }
 
-/// The top module, and the start of its signals' names: of the instances that fit about best, the first to differ.
+/// How the design's `paths` and the waveform's `names` start where they stand for the same instance. Of the instances
+/// that fit about best, it is the first to differ.
 fn locate<'a>(
-    design: &'a Design,
-    names: &[String],
+    paths: &'a [String],
+    names: &'a [String],
     comparison: &Comparison,
     dut: Option<&str>,
-) -> Option<(&'a str, String)> {
-    let leaf = |name: &'_ str| name.rfind('.').map_or(0, |dot| dot + 1);
+) -> Option<(&'a str, &'a str)> {
+    let leaf = |name: &'a str| name.rsplit('.').next().unwrap_or(name);
     let wanted = dut.map(|dut| comparable(dut) + ".");
     let mut by_leaf = FxHashMap::<&str, Vec<&str>>::default();
     for name in names.iter().filter(|name| wanted.as_ref().is_none_or(|scope| name.starts_with(scope))) {
-        by_leaf.entry(&name[leaf(name)..]).or_default().push(name);
+        by_leaf.entry(leaf(name)).or_default().push(name);
     }
     let mut votes = FxHashMap::<(&str, &str), usize>::default();
-    for var in design.vars.iter().step_by(design.vars.len().div_ceil(VOTERS).max(1)) {
-        let Some((top, path)) = var.path.split_once('.') else { continue };
-        let path = comparable(path);
-        for scope in by_leaf.get(&path[leaf(&path)..]).into_iter().flatten().filter_map(|name| name.strip_suffix(&path))
-        {
-            if wanted.as_ref().map_or(scope.is_empty() || scope.ends_with('.'), |wanted| scope == wanted) {
-                *votes.entry((top, scope)).or_default() += 1;
+    for path in paths.iter().step_by(paths.len().div_ceil(VOTERS).max(1)) {
+        let below_top = path.split_once('.').map_or("", |(_, rest)| rest);
+        for name in by_leaf.get(leaf(path)).into_iter().flatten().take(NAMESAKES) {
+            let below_dut = &name[wanted.as_ref().map_or(0, String::len)..];
+            let shared = below_top.rsplit('.').zip(below_dut.rsplit('.')).take_while(|(ours, theirs)| ours == theirs);
+            let length = shared.map(|(part, _)| part.len() + 1).sum::<usize>().saturating_sub(1);
+            if wanted.is_none() || length == below_dut.len() {
+                *votes.entry((&path[..path.len() - length], &name[..name.len() - length])).or_default() += 1;
             }
         }
     }
@@ -167,10 +176,11 @@ fn locate<'a>(
         let is_within = |difference: &&Difference| difference.names().any(|name| comparable(name).starts_with(scope));
         comparison.differences.iter().find(is_within).map_or(u64::MAX, |difference| difference.first)
     };
-    let best = votes.into_iter().filter(|&(_, count)| count * 20 >= most * 19);
-    let ((top, scope), _) =
-        best.min_by_key(|&((top, scope), count)| (first_difference(scope), Reverse(count), scope, top))?;
-    Some((top, scope.to_owned()))
+    let best =
+        votes.into_iter().filter(|&(_, count)| count * 20 >= most * 19 && count >= FEWEST_VOTES.min(paths.len()));
+    let order =
+        |&((root, scope), count): &((&'a str, &'a str), usize)| (first_difference(scope), Reverse(count), scope, root);
+    best.min_by_key(order).map(|(starts, _)| starts)
 }
 
 /// Without the scopes of unnamed generate blocks, which simulators number differently or leave out.

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::binding::Binding;
 use super::{Clues, Excuse};
-use crate::diverge::{Alignment, Clock, Comparison, Difference, MatchId, Pair, Reach, Track};
+use crate::diverge::{Alignment, Clock, Comparison, Difference, Drift, MatchId, Pair, Reach, Track};
 use crate::input::Progress;
 use crate::portable::time::time_text;
 use crate::wave::{Value, WaveError};
@@ -180,6 +180,14 @@ impl<'a> Case<'a> {
     /// The event of the same net that this one follows without a break.
     pub fn continued(&self, id: EventId) -> Option<EventId> {
         self.open_at(self.events[id].net, self.events[id].start.checked_sub(1)?)
+    }
+
+    /// The events with which the runs fall out of step.
+    pub fn openers(&self, drift: &Drift) -> Vec<EventId> {
+        let heard = (0..self.nets.len()).filter(|&net| self.nets[net].excuse != Some(Excuse::Dismissed));
+        let opens =
+            |&id: &EventId| self.events[id].start == drift.time && self.events[id].nature != Nature::GoodUnknown;
+        heard.filter_map(|net| self.latest(net, drift.time)).filter(opens).collect()
     }
 
     /// When `net` starts to differ in a way that counts.

@@ -44,6 +44,13 @@ pub struct Cause {
     pub share: f32,
 }
 
+impl Cause {
+    /// A faint guess carries weight, but makes no story.
+    pub fn is_likely(&self) -> bool {
+        self.link != Link::Precedes || self.share >= 0.25
+    }
+}
+
 #[derive(Default)]
 pub struct Account {
     /// Its own weight as harm, and the part of that which ties it to the failure.
@@ -76,13 +83,9 @@ impl Credit {
         while let Some((start, id)) = queue.pop_last() {
             progress.check()?;
             if !credit.0[&id].is_traced {
-                let known = drivers.and_then(|drivers| drivers.causes(id));
-                let is_known = known.is_some();
+                let known = drivers.and_then(|drivers| drivers.causes(id, &guesser));
                 let mut causes = known.unwrap_or_else(|| guesser.causes(id));
                 causes.retain(|cause| !credit.depends_on(case, cause.event, id));
-                if is_known {
-                    share_out(case, &mut causes, start);
-                }
                 causes.iter().for_each(|cause| credit.account(cause.event).effects.push(Cause { event: id, ..*cause }));
                 let account = credit.account(id);
                 (account.causes, account.is_traced) = (causes, true);
@@ -98,13 +101,13 @@ impl Credit {
             for cause in causes {
                 let earlier = credit.account(cause.event);
                 earlier.pending += weight * cause.share;
-                // A faint guess makes a poor story.
-                let goal = if cause.link == Link::Precedes { goal * (cause.share * 5.0).min(1.0) } else { goal };
-                let is_better = (goal, cause.share) > (earlier.goal, earlier.onward.map_or(0.0, |onward| onward.share));
+                let goal = if cause.is_likely() { goal } else { 0.0 };
+                let is_better = goal > 0.0
+                    && (goal, cause.share) > (earlier.goal, earlier.onward.map_or(0.0, |onward| onward.share));
                 if is_better {
                     (earlier.goal, earlier.onward) = (goal, Some(Cause { event: id, ..cause }));
                 }
-                if earlier.pending >= NEGLIGIBLE || is_better && cause.link != Link::Precedes {
+                if earlier.pending >= NEGLIGIBLE || is_better {
                     queue.insert(place(cause.event));
                 }
             }
@@ -118,7 +121,6 @@ impl Credit {
 
     fn of_harm(case: &Case, message: &str) -> Credit {
         let (mut credit, quoted) = (Credit(FxHashMap::default()), Quoted::in_message(message));
-        let mut slipping = FxHashMap::<u64, Vec<EventId>>::default();
         for net in &case.nets {
             let trust = match net.excuse {
                 None => 1.0,
@@ -128,12 +130,6 @@ impl Credit {
             let first = net.events.clone().next();
             if let Some((id, harm)) = net.onset.map(|id| (id, trust)).or(first.map(|id| (id, HARMLESS))) {
                 credit.account(id).harm += harm;
-            }
-            for id in net.events.clone().filter(|&id| case.events[id].nature != Nature::GoodUnknown) {
-                let start = case.events[id].start;
-                if case.alignment.slipping_at(start).is_some_and(|drift| drift.time == start) {
-                    slipping.entry(start).or_default().push(id);
-                }
             }
             let sampled = case.last().saturating_sub(CHECKER_CYCLES.saturating_mul(case.period));
             let last = net.events.clone().rev().take_while(|&id| case.events[id].end > sampled);
@@ -146,7 +142,7 @@ impl Credit {
                 account.at_failure = weight;
             }
         }
-        for events in slipping.into_values() {
+        for events in case.alignment.0.iter().map(|drift| case.openers(drift)) {
             events.iter().for_each(|&id| credit.account(id).harm += DRIFT / events.len() as f32);
         }
         credit.0.values_mut().for_each(|account| account.pending = account.harm);
@@ -167,13 +163,6 @@ impl Credit {
         }
         false
     }
-}
-
-/// Of several drivers that differ, one that always does is the least likely to be what matters.
-fn share_out(case: &Case, causes: &mut [Cause], time: u64) {
-    causes.iter_mut().for_each(|cause| cause.share = 0.1 + case.surprise(cause.event, time));
-    let total: f32 = causes.iter().map(|cause| cause.share).sum();
-    causes.iter_mut().for_each(|cause| cause.share /= total);
 }
 
 /// The numbers in the failure's message, as lower-case digits without prefix or leading zeros.

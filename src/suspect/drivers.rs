@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::binding::{Binding, Part};
 use super::case::{self, Case, EventId, Nature};
 use super::credit::{Cause, Link};
+use super::guess::Guesser;
 use super::{Driver, Source};
 use crate::design::{Assignment, Bits, Design, Expr, ExprId, Op, Read, Timing, VarId, When};
 use crate::diverge::MatchId;
@@ -17,6 +18,8 @@ const MAX_DEPTH: usize = 200;
 /// The clock edges at which a write to something undumped is looked for: within one event, and in all.
 const EDGES_PER_EVENT: usize = 64;
 const EDGES_PER_STORE: usize = 20_000;
+/// How likely it is that a drift explains what the drivers do not, where it can.
+const DRIFT_SHARE: f32 = 0.7;
 const DRIVERS_SHOWN: usize = 8;
 
 /// A time at which the runs wrote differently to a register or memory that is not dumped.
@@ -57,7 +60,7 @@ impl<'a> Drivers<'a> {
     }
 
     /// `None` if the RTL does not drive the net; empty if nothing that drives it differs.
-    pub fn causes(&self, id: EventId) -> Option<Vec<Cause>> {
+    pub fn causes(&self, id: EventId, guesser: &Guesser) -> Option<Vec<Cause>> {
         let event = &self.case.events[id];
         let (var, element) = self.sources[event.net]?;
         let mut step = TimeStep::new(self, event.start);
@@ -76,7 +79,25 @@ impl<'a> Drivers<'a> {
         }
         step.found.sort_unstable_by_key(|&(cause, _)| cause);
         step.found.dedup_by_key(|&mut (cause, _)| cause);
-        Some(step.found.into_iter().map(|(event, link)| Cause { event, link, share: 1.0 }).collect())
+        if !step.found.is_empty() {
+            return Some(self.shared_out(step.found, event.start, 1.0));
+        }
+        // Realigning leaves out part of one run, and with it what that part wrote.
+        let drift = self.case.alignment.0.iter().rev().find(|drift| drift.rejoined <= event.start);
+        let drift = drift.filter(|drift| step.reads_store || event.start - drift.rejoined <= self.case.period);
+        let openers = drift.iter().flat_map(|drift| self.case.openers(drift)).map(|opener| (opener, Link::Precedes));
+        // A word that went wrong with no wrong write may have shown elsewhere before.
+        Some(match guesser.same_values(id).filter(|_| step.reads_store) {
+            Some(sighting) => vec![sighting],
+            None => self.shared_out(openers.collect(), event.start, DRIFT_SHARE),
+        })
+    }
+
+    /// Of several drivers that differ, one that always does is the least likely to be what matters.
+    fn shared_out(&self, found: Vec<(EventId, Link)>, time: u64, whole: f32) -> Vec<Cause> {
+        let weight = |event| 0.1 + self.case.surprise(event, time);
+        let total: f32 = found.iter().map(|&(event, _)| weight(event)).sum();
+        found.into_iter().map(|(event, link)| Cause { event, link, share: whole * weight(event) / total }).collect()
     }
 
     /// The assignment that ran in the bad run; or else the one that ran in the good run, or may have run.
@@ -142,12 +163,14 @@ struct TimeStep<'a> {
     found: Vec<(EventId, Link)>,
     /// The elements that clocked assignments wrote.
     written: Vec<Option<u128>>,
+    /// Whether a register or memory that is not dumped was read.
+    reads_store: bool,
 }
 
 impl<'a> TimeStep<'a> {
     fn new(drivers: &'a Drivers<'a>, time: u64) -> TimeStep<'a> {
         let (values, blamed) = Default::default();
-        TimeStep { drivers, time, values, blamed, found: Vec::new(), written: Vec::new() }
+        TimeStep { drivers, time, values, blamed, found: Vec::new(), written: Vec::new(), reads_store: false }
     }
 
     fn time_of(&self, read: Read) -> Option<u64> {
@@ -260,6 +283,7 @@ impl<'a> TimeStep<'a> {
             return;
         }
         if drivers.design.var(read.var).is_clocked() {
+            self.reads_store = true;
             let writes = drivers.wrong_writes(read.var, depth + 8);
             let earlier = writes[..writes.partition_point(|write| write.time <= time)].iter();
             let hits =
@@ -273,6 +297,7 @@ impl<'a> TimeStep<'a> {
             let mut before = TimeStep::new(drivers, time);
             before.blame_part((read.var, element), depth + 1);
             self.found.append(&mut before.found);
+            self.reads_store |= before.reads_store;
         }
     }
 }

@@ -42,5 +42,5 @@ pub fn suspect(pair: &Pair, difference: &Difference, clues: &Clues) -> Judged {
         source: None,
         module: scope_of(signal),
     };
-    Judged { tier: Tier::of(standing), score: 0.0, suspect }
+    Judged { tier: Tier::of(standing), score: 0.0, since: *first, suspect }
 }

@@ -17,8 +17,7 @@ const CAUSES_KEPT: usize = 4;
 const HELD: f32 = 1.0;
 const STILL_OPEN: f32 = 0.04;
 const HEALED_SINCE: f32 = 0.01;
-const NO_CAUSE: f32 = 0.06;
-const NO_CAUSE_AGAIN: f32 = 0.15;
+const NO_CAUSE: f32 = 0.15;
 
 pub struct Guesser<'a> {
     case: &'a Case<'a>,
@@ -47,15 +46,16 @@ impl<'a> Guesser<'a> {
     /// The shares add up to less than 1 by the chance that the event has no cause among the differences.
     pub fn causes(&self, id: EventId) -> Vec<Cause> {
         let (case, event) = (self.case, &self.case.events[id]);
-        let same_values = event.values.and_then(|values| self.by_values.get(&values)).map_or(&[][..], Vec::as_slice);
-        if let Some(source) = self.before(same_values, event).find(|&other| case.events[other].net != event.net) {
-            return vec![Cause { event: source, link: Link::SameValues, share: 1.0 }];
+        if let Some(source) = self.same_values(id) {
+            return vec![source];
         }
         let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
         let recent = self.before(&self.by_start, event).take_while(|&other| case.events[other].start >= lately);
         let older = self.oldest.iter().filter_map(|&net| case.latest(net, event.start.checked_sub(1)?));
         let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
         others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
+        // Had an X that healed long ago been used, it would have shown somewhere since.
+        others.retain(|&other| case.events[other].nature != Nature::BadUnknown || case.events[other].end >= lately);
         // Each net is heard once, by its latest event.
         others.sort_unstable_by(|a, b| b.cmp(a));
         others.dedup_by_key(|other| case.events[*other].net);
@@ -73,12 +73,19 @@ impl<'a> Guesser<'a> {
         let no_cause = match held {
             _ if spreads_unknown => NO_CAUSE / 16.0,
             Some(_) => 0.0,
-            None if case.since(event.net) < event.start => NO_CAUSE_AGAIN,
             None => NO_CAUSE,
         };
         let total = no_cause + causes.iter().map(|cause| cause.share).sum::<f32>();
         causes.iter_mut().for_each(|cause| cause.share /= total);
         causes
+    }
+
+    /// The latest earlier event of another net that has the same two values.
+    pub fn same_values(&self, id: EventId) -> Option<Cause> {
+        let event = &self.case.events[id];
+        let mut earlier = self.before(self.by_values.get(&event.values?)?, event).take(RECENT_EVENTS);
+        let source = earlier.find(|&other| self.case.events[other].net != event.net)?;
+        Some(Cause { event: source, link: Link::SameValues, share: 1.0 })
     }
 
     /// Those of `events` that come before `event`, latest first. Within a time, nets that have differed for longer do.

@@ -9,8 +9,6 @@ use super::drivers::Drivers;
 
 /// A longer chain loses its middle.
 const MAX_STEPS: usize = 16;
-/// An effect that is less likely than this is not counted as one.
-const LIKELY: f32 = 0.2;
 
 pub struct Story<'a> {
     case: &'a Case<'a>,
@@ -39,7 +37,7 @@ impl<'a> Story<'a> {
         let (mut pending, mut seen) = (vec![id], FxHashSet::from_iter([id]));
         while let Some(id) = pending.pop() {
             let effects = self.credit.0.get(&id).into_iter().flat_map(|account| &account.effects);
-            let likely = effects.filter(|effect| effect.link != Link::Precedes || effect.share >= LIKELY);
+            let likely = effects.filter(|effect| effect.is_likely());
             pending.extend(likely.map(|effect| effect.event).filter(|&effect| seen.insert(effect)));
         }
         seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1

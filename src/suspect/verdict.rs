@@ -38,6 +38,8 @@ impl Tier {
 pub struct Judged {
     pub tier: Tier,
     pub score: f32,
+    /// What orders equal scores.
+    pub since: u64,
     pub suspect: Suspect,
 }
 
@@ -65,7 +67,7 @@ pub fn scope_of(signal: &str) -> String {
 
 /// Sorts and ranks. A stable sort keeps the order that the caller gave to a tie.
 pub fn in_order(mut judged: Vec<Judged>) -> Vec<Suspect> {
-    let key = |each: &Judged| (each.tier, Reverse(each.score.to_bits()), each.suspect.time);
+    let key = |each: &Judged| (each.tier, Reverse(each.score.to_bits()), each.since);
     judged.sort_by_cached_key(key);
     let mut rank = 1;
     for tie in judged.chunk_by_mut(|a, b| key(a) == key(b)) {
@@ -96,13 +98,9 @@ pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<
 
     nets.sort_by_key(|&net| {
         let (charge, difference) = (charges[net], case.nets[net].difference);
-        let rank = |number: f32| Reverse(number.to_bits());
-        (
-            !is_leading(net),
-            rank(charge.score),
-            !case.pair.is_variable(difference.id),
-            rank(own_weight(case, credit, net)),
-        )
+        // Of two nets in a tie, the one that drives the other is a register, or differs more often.
+        let hints = (case.pair.is_variable(difference.id), case.nets[net].events.len());
+        Reverse((is_leading(net), charge.score.to_bits(), hints))
     });
     let judge = |(place, net): (usize, usize)| {
         let Ruling { standing, event, why } = rulings[net].take()?;
@@ -126,8 +124,13 @@ pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<
             module: module.map_or_else(|| scope_of(&difference.signal), str::to_owned),
         };
         Some(match is_leading(net) {
-            true => Judged { tier: Tier::Leading, score: charges[net].score, suspect },
-            false => Judged { tier: Tier::of(standing), score: 0.0, suspect },
+            true => Judged {
+                tier: Tier::Leading,
+                score: charges[net].score,
+                since: if standing == Standing::Drift { time } else { case.since(net) },
+                suspect,
+            },
+            false => Judged { tier: Tier::of(standing), score: 0.0, since: time, suspect },
         })
     };
     nets.into_iter().enumerate().filter_map(judge).collect()
@@ -172,8 +175,11 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
         tie.into_iter().for_each(|net| charges[net] = Charge { kept, peers, ..charges[net] });
     }
     for (net, charge) in charges.iter_mut().enumerate() {
-        let is_plain =
-            charge.event.is_some_and(|id| case.events[id].counts() && case.events[id].nature == Nature::Values);
+        // An X that is never overwritten is steady too, but no noise.
+        let is_plain = charge.event.is_some_and(|id| {
+            let event = &case.events[id];
+            event.counts() && (event.nature == Nature::Values || case.nets[net].onset != Some(id))
+        });
         let discounts = [
             (is_plain && !is_known(net) && case.is_steady(net), STEADY),
             (drivers.is_some() && !is_known(net), OUTSIDE_DESIGN),
