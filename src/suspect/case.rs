@@ -211,6 +211,10 @@ impl<'a> Case<'a> {
         self.latest(net, self.last()).is_some_and(|id| self.surprise(id, self.last()) < 0.2)
     }
 
+    pub fn heals_at_start_up(&self, net: usize) -> bool {
+        self.latest(net, self.last()).is_some_and(|id| is_start_up(self.pair, self.events[id].end))
+    }
+
     pub fn values(&self, id: EventId) -> [Value; 2] {
         values(&self.tracks[self.events[id].net], self.events[id].start)
     }
@@ -218,6 +222,11 @@ impl<'a> Case<'a> {
     pub fn time_text(&self, tick: u64) -> String {
         time_text(self.pair.timescale(), tick)
     }
+}
+
+/// Whether `time` lies in the first fiftieth of the runs.
+pub fn is_start_up(pair: &Pair, time: u64) -> bool {
+    time <= pair.compared_until() / 50
 }
 
 pub fn values(track: &Track, time: u64) -> [Value; 2] {

@@ -16,6 +16,7 @@ use crate::wave::Value;
 
 /// Weights of harm, where a net that starts to differ has 1.
 const DRIFT: f32 = 4.0;
+const FIRST_OF_NOTE: f32 = 2.0;
 const OPEN_AT_FAILURE: f32 = 1.5;
 const BAD_VALUE_QUOTED: f32 = 3.0;
 const BOTH_VALUES_QUOTED: f32 = 8.0;
@@ -141,6 +142,14 @@ impl Credit {
                 account.harm += weight;
                 account.at_failure = weight;
             }
+        }
+        // A cause comes before its effects, however well it hides the way to them.
+        let is_of_note =
+            |&net: &usize| case.nets[net].excuse.is_none() && !case.is_steady(net) && !case.heals_at_start_up(net);
+        let onsets = (0..case.nets.len()).filter(is_of_note).filter_map(|net| case.nets[net].onset);
+        let onsets = onsets.filter(|&id| case.events[id].nature == Nature::Values);
+        if let Some(first) = onsets.min_by_key(|&id| case.events[id].start) {
+            credit.account(first).harm += FIRST_OF_NOTE;
         }
         for events in case.alignment.0.iter().map(|drift| case.openers(drift)) {
             events.iter().for_each(|&id| credit.account(id).harm += DRIFT / events.len() as f32);

@@ -1,17 +1,13 @@
 //! Judges a difference by what the comparison alone knows: how it starts, and whether it heals.
 
-use super::case::Nature;
+use super::case::{Nature, is_start_up};
 use super::verdict::{Judged, Tier, excused, scope_of};
 use super::{Clues, Standing, Suspect};
 use crate::diverge::{Difference, Pair};
 use crate::portable::time::time_text;
 
-/// The first of this many parts of a run is its start-up.
-const START_UP_SHARE: u64 = 50;
-
 pub fn suspect(pair: &Pair, difference: &Difference, clues: &Clues) -> Judged {
     let Difference { id, signal, aliases, first, good, bad, healed, .. } = difference;
-    let start_up = pair.compared_until() / START_UP_SHARE;
     let (standing, why) = match (clues.excuse(difference), Nature::of(good, bad), healed) {
         (Some(excuse), ..) => excused(excuse),
         _ if clues.failure.time.is_some_and(|failure| *first > failure) => {
@@ -20,11 +16,11 @@ pub fn suspect(pair: &Pair, difference: &Difference, clues: &Clues) -> Judged {
         (_, Nature::GoodUnknown, _) => {
             (Standing::Noise, "starts as X in the good run, which passed like that".to_owned())
         }
-        (_, _, Some(end)) if *end <= start_up => {
+        (_, _, Some(end)) if is_start_up(pair, *end) => {
             (Standing::Healed, format!("healed during start-up, at {}", time_text(pair.timescale(), *end)))
         }
         (_, Nature::BadUnknown, _) => (Standing::Unknown, "X in the bad run only".to_owned()),
-        (_, _, None) if *first <= start_up => (Standing::Noise, "differs from start-up to the end".to_owned()),
+        (_, _, None) if is_start_up(pair, *first) => (Standing::Noise, "differs from start-up to the end".to_owned()),
         (_, _, None) => (Standing::Open, "still differs at the end".to_owned()),
         (_, _, Some(_)) => (Standing::Open, "differs for a while after start-up".to_owned()),
     };

@@ -49,6 +49,13 @@ impl<'a> Guesser<'a> {
         if let Some(source) = self.same_values(id) {
             return vec![source];
         }
+        // An X that has been there from the start came from nowhere.
+        if event.nature == Nature::BadUnknown
+            && case.continued(id).is_none()
+            && case.tracks[event.net].bad.index_at(event.start) == Some(0)
+        {
+            return Vec::new();
+        }
         let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
         let recent = self.before(&self.by_start, event).take_while(|&other| case.events[other].start >= lately);
         let older = self.oldest.iter().filter_map(|&net| case.latest(net, event.start.checked_sub(1)?));

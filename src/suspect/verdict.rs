@@ -1,6 +1,7 @@
 //! Gives each net its standing, its reason and its place.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,9 @@ const LEADING_HARM: f32 = 1.3;
 const STEADY: f32 = 0.5;
 const OUTSIDE_DESIGN: f32 = 0.3;
 const DIFFERS_WHEN_PASSING: f32 = 0.1;
+/// And for each time at which another suspect parts before it, up to this many.
+const AFTER_RIVAL: f32 = 0.4;
+const MOST_RIVALS: usize = 3;
 /// Where more nets than this fall out of step at once, one of them stands for the drift.
 const DRIFT_TIE: usize = 3;
 /// The most suspects that get a chain and a source.
@@ -98,8 +102,7 @@ pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<
 
     nets.sort_by_key(|&net| {
         let (charge, difference) = (charges[net], case.nets[net].difference);
-        // Of two nets in a tie, the one that drives the other is a register, or differs more often.
-        let hints = (case.pair.is_variable(difference.id), case.nets[net].events.len());
+        let hints = (case.pair.is_variable(difference.id), own_weight(case, credit, net).to_bits());
         Reverse((is_leading(net), charge.score.to_bits(), hints))
     });
     let judge = |(place, net): (usize, usize)| {
@@ -187,6 +190,16 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
         ];
         charge.score =
             discounts.iter().filter(|(applies, _)| *applies).fold(charge.kept, |score, (_, left)| score * left);
+    }
+    // The nets that part later may be effects of an earlier suspect, by a way that was missed.
+    let is_rival = |&net: &usize| {
+        let is_plain = charges[net].event.is_some_and(|id| case.events[id].counts());
+        is_plain && charges[net].score >= LEADING_HARM && !case.is_steady(net)
+    };
+    let rivals: BTreeSet<_> = (0..charges.len()).filter(is_rival).map(|net| case.since(net)).collect();
+    for (net, charge) in charges.iter_mut().enumerate() {
+        let start = charge.event.map_or(0, |id| case.events[id].start).min(case.since(net));
+        charge.score *= AFTER_RIVAL.powi(rivals.range(..start).take(MOST_RIVALS).count() as i32);
     }
     charges
 }
