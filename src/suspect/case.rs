@@ -60,8 +60,9 @@ pub struct Event {
     pub is_slipping: bool,
     /// Stands for both values, if they are too long to recur by chance.
     pub values: Option<u64>,
-    /// How long the net had differed before, in events that count.
+    /// How long the net had differed before, in events that count, and in how many intervals.
     differed: u64,
+    intervals: u32,
 }
 
 impl Event {
@@ -198,11 +199,14 @@ impl<'a> Case<'a> {
     /// From 1 down to 0: how much it says that a net differs at `time`, in this event, given how much it has so far.
     pub fn surprise(&self, id: EventId, time: u64) -> f32 {
         const CALM_CYCLES: f32 = 8.0;
+        const AFTERGLOW_CYCLES: f32 = 3.0;
         let event = &self.events[id];
         let cycles = |ticks: u64| ticks as f32 / self.period as f32;
         let differed =
             event.differed + if event.counts() { time.min(event.end).saturating_sub(event.start) } else { 0 };
-        let share = (cycles(differed) + 1.0) / (cycles(time.saturating_sub(self.since(event.net))) + 1.0 + CALM_CYCLES);
+        // A net that flickers has always just differed, however briefly.
+        let busy = cycles(differed) + AFTERGLOW_CYCLES * event.intervals as f32;
+        let share = (busy + 1.0) / (cycles(time.saturating_sub(self.since(event.net))) + 1.0 + CALM_CYCLES);
         (-share.ln() / (1.0 + CALM_CYCLES).ln()).clamp(0.0, 1.0)
     }
 
@@ -258,7 +262,7 @@ fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: u
         spans[most / 2].0.end = end;
         spans[most / 2].1 += length;
     }
-    let mut differed = 0;
+    let (mut differed, mut intervals, mut last_end) = (0, 0, None);
     let event = |(span, length): (Range<u64>, u64)| {
         let [good, bad] = values(track, span.start);
         let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
@@ -267,8 +271,11 @@ fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: u
         let values =
             compared.iter().any(|digits| digits.len() >= TELLING_BITS).then(|| FxBuildHasher.hash_one(compared));
         let is_slipping = alignment.slipping_at(span.start).is_some();
-        let event = Event { net, start: span.start, end: span.end, nature, is_slipping, values, differed };
-        differed += if event.counts() { length } else { 0 };
+        let event = Event { net, start: span.start, end: span.end, nature, is_slipping, values, differed, intervals };
+        if event.counts() {
+            differed += length;
+            intervals += u32::from(last_end.replace(span.end) != Some(span.start));
+        }
         event
     };
     spans.into_iter().map(event).collect()

@@ -122,14 +122,17 @@ impl Credit {
 
     fn of_harm(case: &Case, message: &str) -> Credit {
         let (mut credit, quoted) = (Credit(FxHashMap::default()), Quoted::in_message(message));
-        for net in &case.nets {
+        for (number, net) in case.nets.iter().enumerate() {
             let trust = match net.excuse {
                 None => 1.0,
                 Some(Excuse::DiffersWhenPassing) => 0.2,
                 Some(Excuse::Dismissed) => continue,
             };
+            // The longer a net has differed all along, the longer that has done no harm.
+            let lateness = case.since(number) as f32 / case.span.end as f32;
+            let novelty = if case.is_steady(number) { (2.0 * lateness).clamp(0.1, 1.0) } else { 1.0 };
             let first = net.events.clone().next();
-            if let Some((id, harm)) = net.onset.map(|id| (id, trust)).or(first.map(|id| (id, HARMLESS))) {
+            if let Some((id, harm)) = net.onset.map(|id| (id, trust * novelty)).or(first.map(|id| (id, HARMLESS))) {
                 credit.account(id).harm += harm;
             }
             let sampled = case.last().saturating_sub(CHECKER_CYCLES.saturating_mul(case.period));

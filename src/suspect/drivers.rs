@@ -288,7 +288,10 @@ impl<'a> TimeStep<'a> {
             let earlier = writes[..writes.partition_point(|write| write.time <= time)].iter();
             let hits =
                 |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
-            let latest = earlier.rev().find(|write| write.elements.iter().any(hits));
+            // In a shift register, what was written to one element moves on to the others.
+            let shifts = || drivers.design.drivers(read.var).iter().any(|own| own.var == read.var);
+            let latest = earlier.clone().rev().find(|write| write.elements.iter().any(hits));
+            let latest = latest.or_else(|| earlier.clone().next_back().filter(|_| shifts()));
             self.found
                 .extend(latest.iter().flat_map(|write| &write.causes).map(|&cause| (cause, Link::Stored(read.var))));
         } else if time == self.time {
