@@ -20,7 +20,7 @@ const MAX_FAN_IN: usize = 20_000;
 const WITNESSES: usize = 64;
 const MAX_CHANGES: usize = 2_000_000;
 const MAX_EVENTS: usize = 400_000;
-/// Two values are worth recognising elsewhere if one has this many bits after its leading zeros.
+/// Two values are worth recognising elsewhere if they have this many bits after their leading zeros.
 const TELLING_BITS: usize = 7;
 
 pub type EventId = usize;
@@ -210,9 +210,14 @@ impl<'a> Case<'a> {
         (-share.ln() / (1.0 + CALM_CYCLES).ln()).clamp(0.0, 1.0)
     }
 
-    /// Whether `net` has differed most of the time, and for long, when the failure comes.
+    /// Whether the net had differed most of the time, and for most of the run, by `time` in this event.
+    pub fn is_habit(&self, id: EventId, time: u64) -> bool {
+        self.surprise(id, time) < 0.2 && self.since(self.events[id].net) < time / 2
+    }
+
+    /// Whether it is a habit of `net` to differ when the failure comes.
     pub fn is_steady(&self, net: usize) -> bool {
-        self.latest(net, self.last()).is_some_and(|id| self.surprise(id, self.last()) < 0.2)
+        self.latest(net, self.last()).is_some_and(|id| self.is_habit(id, self.last()))
     }
 
     pub fn heals_at_start_up(&self, net: usize) -> bool {
@@ -268,8 +273,8 @@ fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: u
         let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
         let nature = Nature::of(&good, &bad);
         let compared = if nature == Nature::BadUnknown { &digits[..1] } else { &digits };
-        let values =
-            compared.iter().any(|digits| digits.len() >= TELLING_BITS).then(|| FxBuildHasher.hash_one(compared));
+        let values = (compared.iter().map(|digits| digits.len()).sum::<usize>() >= TELLING_BITS)
+            .then(|| FxBuildHasher.hash_one(compared));
         let is_slipping = alignment.slipping_at(span.start).is_some();
         let event = Event { net, start: span.start, end: span.end, nature, is_slipping, values, differed, intervals };
         if event.counts() {

@@ -1,6 +1,9 @@
 //! An event's causes according to the RTL: the differences that its assignments read, on the branches that were taken.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +21,11 @@ const MAX_DEPTH: usize = 200;
 /// The clock edges at which a write to something undumped is looked for: within one event, and in all.
 const EDGES_PER_EVENT: usize = 64;
 const EDGES_PER_STORE: usize = 20_000;
+/// And just before it is read, if it takes its value from something else that is not dumped.
+const EDGES_LOOKED_BACK: u64 = 16;
+const CAUSES_PER_WRITE: usize = 8;
+/// What going through such a store adds to the depth.
+const STORE_DEPTH: usize = 16;
 /// How likely it is that a drift explains what the drivers do not, where it can.
 const DRIFT_SHARE: f32 = 0.7;
 const DRIVERS_SHOWN: usize = 8;
@@ -30,20 +38,36 @@ struct WrongWrite {
     causes: Vec<EventId>,
 }
 
+/// A register or memory that is not dumped.
+struct Store {
+    /// Those that a dumped difference causes directly, in time order.
+    writes: Vec<Rc<WrongWrite>>,
+    /// If so, it can also go wrong at a time when nothing that is dumped differs.
+    is_fed_by_stores: bool,
+}
+
 pub struct Drivers<'a> {
     binding: &'a Binding<'a>,
     design: &'a Design,
     case: &'a Case<'a>,
     /// For each net, unless it lies outside the design or the bench drives it.
     sources: Vec<Option<Part>>,
-    wrong_writes: RefCell<FxHashMap<VarId, Rc<[WrongWrite]>>>,
+    stores: RefCell<FxHashMap<VarId, Rc<Store>>>,
+    writes: RefCell<FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>>,
 }
 
 impl<'a> Drivers<'a> {
     pub fn new(binding: &'a Binding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
         let differences = case.nets.iter().map(|net| net.difference);
         let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
-        Drivers { binding, design: binding.design, case, sources, wrong_writes: RefCell::default() }
+        Drivers {
+            binding,
+            design: binding.design,
+            case,
+            sources,
+            stores: RefCell::default(),
+            writes: RefCell::default(),
+        }
     }
 
     pub fn knows(&self, net: usize) -> bool {
@@ -122,35 +146,62 @@ impl<'a> Drivers<'a> {
         Some(Source { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
     }
 
-    /// In time order.
-    fn wrong_writes(&self, var: VarId, depth: usize) -> Rc<[WrongWrite]> {
-        if let Some(known) = self.wrong_writes.borrow().get(&var) {
+    /// The latest wrong write by `time` that a read of one of `elements` can see.
+    fn wrong_write(
+        &self,
+        var: VarId,
+        elements: [Option<u128>; 2],
+        step: u64,
+        time: u64,
+        depth: usize,
+    ) -> Option<Rc<WrongWrite>> {
+        let hits = |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
+        let store = self.store(var, depth);
+        let edges = (0..EDGES_LOOKED_BACK).map_while(|back| step.checked_sub(back * self.case.period));
+        let recent = edges
+            .filter(|&edge| edge <= time && store.is_fed_by_stores)
+            .filter_map(|edge| self.write_at(var, edge, depth));
+        let earlier = store.writes[..store.writes.partition_point(|write| write.time <= time)].iter().rev().cloned();
+        recent.chain(earlier).find(|write| write.elements.iter().any(hits))
+    }
+
+    fn store(&self, var: VarId, depth: usize) -> Rc<Store> {
+        if let Some(known) = self.stores.borrow().get(&var) {
             return known.clone();
         }
-        // A store that feeds itself finds this.
-        self.wrong_writes.borrow_mut().insert(var, Rc::new([]));
         let (case, (dumped, hidden)) = (self.case, self.binding.upstream(vec![var]));
+        let is_fed_by_stores = hidden.into_iter().any(|inner| self.design.var(inner).is_clocked());
+        // A store that feeds itself finds this.
+        self.stores.borrow_mut().insert(var, Rc::new(Store { writes: Vec::new(), is_fed_by_stores }));
         let nets = dumped.iter().filter_map(|id| case.nets.get(*case.track_of.get(id)?));
         let events = nets.flat_map(|net| &case.events[net.events.clone()]);
         let edges = events.filter(|event| event.nature != Nature::GoodUnknown).flat_map(|event| {
             (event.start..event.end).step_by(case.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
         });
-        let mut times: Vec<_> = edges.collect();
-        for inner in hidden.into_iter().filter(|&inner| depth < MAX_DEPTH && self.design.var(inner).is_clocked()) {
-            times
-                .extend(self.wrong_writes(inner, depth + 8).iter().map(|write| write.time.saturating_add(case.period)));
-        }
-        times.sort_unstable();
-        times.dedup();
-        let write = |time| {
-            let mut step = TimeStep::new(self, time);
-            step.blame_part((var, None), depth);
-            let causes: Vec<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
-            (!causes.is_empty()).then_some(WrongWrite { time, elements: step.written, causes })
+        let times = edges.collect::<BTreeSet<_>>().into_iter().take(EDGES_PER_STORE);
+        let store = Rc::new(Store {
+            writes: times.filter_map(|time| self.write_at(var, time, depth)).collect(),
+            is_fed_by_stores,
+        });
+        self.stores.borrow_mut().insert(var, store.clone());
+        store
+    }
+
+    fn write_at(&self, var: VarId, time: u64, depth: usize) -> Option<Rc<WrongWrite>> {
+        match self.writes.borrow_mut().entry((var, time)) {
+            Entry::Occupied(known) => return known.get().clone(),
+            Entry::Vacant(new) => new.insert(None),
         };
-        let writes: Rc<[_]> = times.into_iter().take(EDGES_PER_STORE).filter_map(write).collect();
-        self.wrong_writes.borrow_mut().insert(var, writes.clone());
-        writes
+        let mut step = TimeStep::new(self, time);
+        step.blame_part((var, None), depth);
+        let causes: BTreeSet<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
+        // What a store keeps handing on to itself adds up; the latest events stand for the rest.
+        let mut causes: Vec<_> = causes.into_iter().collect();
+        causes.sort_by_key(|&cause| Reverse(self.case.events[cause].start));
+        causes.truncate(CAUSES_PER_WRITE);
+        let write = (!causes.is_empty()).then(|| Rc::new(WrongWrite { time, elements: step.written, causes }));
+        self.writes.borrow_mut().insert((var, time), write.clone());
+        write
     }
 }
 
@@ -284,14 +335,7 @@ impl<'a> TimeStep<'a> {
         }
         if drivers.design.var(read.var).is_clocked() {
             self.reads_store = true;
-            let writes = drivers.wrong_writes(read.var, depth + 8);
-            let earlier = writes[..writes.partition_point(|write| write.time <= time)].iter();
-            let hits =
-                |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
-            // In a shift register, what was written to one element moves on to the others.
-            let shifts = || drivers.design.drivers(read.var).iter().any(|own| own.var == read.var);
-            let latest = earlier.clone().rev().find(|write| write.elements.iter().any(hits));
-            let latest = latest.or_else(|| earlier.clone().next_back().filter(|_| shifts()));
+            let latest = drivers.wrong_write(read.var, elements, self.time, time, depth + STORE_DEPTH);
             self.found
                 .extend(latest.iter().flat_map(|write| &write.causes).map(|&cause| (cause, Link::Stored(read.var))));
         } else if time == self.time {

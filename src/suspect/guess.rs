@@ -12,15 +12,19 @@ const RECENT_EVENTS: usize = 48;
 /// The first nets to differ may act at any later time, through a register or a memory.
 const OLDEST_NETS: usize = 48;
 const CAUSES_KEPT: usize = 4;
+const WIDE_BITS: u32 = 16;
 
 /// Weights, where a net nearby that has just differed for the first time has 1.
 const HELD: f32 = 1.0;
+const HELD_BY_HABIT: f32 = 0.2;
 const STILL_OPEN: f32 = 0.04;
 const HEALED_SINCE: f32 = 0.01;
 const NO_CAUSE: f32 = 0.15;
 
 pub struct Guesser<'a> {
     case: &'a Case<'a>,
+    /// Of each event. Within a time, nets that have differed for longer come first, unless they always do.
+    order: Vec<(u64, u64)>,
     /// These hold no event that is harmless or dismissed, and are in time order.
     by_start: Vec<EventId>,
     by_values: FxHashMap<u64, Vec<EventId>>,
@@ -31,16 +35,26 @@ pub struct Guesser<'a> {
 impl<'a> Guesser<'a> {
     pub fn new(case: &'a Case<'a>) -> Guesser<'a> {
         let mut by_start: Vec<_> = (0..case.events.len()).filter(|&id| may_cause(case, &case.events[id])).collect();
-        by_start.sort_by_key(|&id| (case.events[id].start, case.since(case.events[id].net)));
+        let order = |(id, event): (EventId, &Event)| {
+            (
+                event.start,
+                if case.is_habit(id, event.start) { u64::MAX } else { case.since(event.net).min(event.start) },
+            )
+        };
+        let order: Vec<_> = case.events.iter().enumerate().map(order).collect();
+        by_start.sort_by_key(|&id| order[id]);
         let mut by_values = FxHashMap::<_, Vec<_>>::default();
-        for &id in by_start.iter().filter(|&&id| case.events[id].counts()) {
+        // A narrow net that always differs runs through most pairs of values.
+        let is_chance =
+            |id: EventId| order[id].1 == u64::MAX && case.tracks[case.events[id].net].bad.width() < WIDE_BITS;
+        for &id in by_start.iter().filter(|&&id| case.events[id].counts() && !is_chance(id)) {
             case.events[id].values.into_iter().for_each(|values| by_values.entry(values).or_default().push(id));
         }
         let onsets = by_start.iter().filter(|&&id| case.nets[case.events[id].net].onset == Some(id));
         let oldest = onsets.map(|&id| case.events[id].net).take(OLDEST_NETS).collect();
         let scopes = case.nets.iter().map(|net| net.difference.signal.rsplit('.').skip(1).collect::<Vec<_>>());
         let scopes = scopes.map(|inner_first| inner_first.into_iter().rev().collect()).collect();
-        Guesser { case, by_start, by_values, oldest, scopes }
+        Guesser { case, order, by_start, by_values, oldest, scopes }
     }
 
     /// The shares add up to less than 1 by the chance that the event has no cause among the differences.
@@ -57,7 +71,7 @@ impl<'a> Guesser<'a> {
             return Vec::new();
         }
         let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
-        let recent = self.before(&self.by_start, event).take_while(|&other| case.events[other].start >= lately);
+        let recent = self.before(&self.by_start, id).take_while(|&other| case.events[other].start >= lately);
         let older = self.oldest.iter().filter_map(|&net| case.latest(net, event.start.checked_sub(1)?));
         let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
         others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
@@ -69,7 +83,8 @@ impl<'a> Guesser<'a> {
 
         let mut causes: Vec<_> = others.into_iter().map(|other| self.weigh(other, event)).collect();
         let held = case.continued(id).filter(|&earlier| may_cause(case, &case.events[earlier]));
-        causes.extend(held.map(|earlier| Cause { event: earlier, link: Link::Held, share: HELD }));
+        let share = if case.is_habit(id, event.start) { HELD_BY_HABIT } else { HELD };
+        causes.extend(held.map(|earlier| Cause { event: earlier, link: Link::Held, share }));
         let is_unknown = |cause: &Cause| case.events[cause.event].nature == Nature::BadUnknown;
         let spreads_unknown = event.nature == Nature::BadUnknown && causes.iter().any(is_unknown);
         if spreads_unknown {
@@ -90,21 +105,22 @@ impl<'a> Guesser<'a> {
     /// The latest earlier event of another net that has the same two values.
     pub fn same_values(&self, id: EventId) -> Option<Cause> {
         let event = &self.case.events[id];
-        let mut earlier = self.before(self.by_values.get(&event.values?)?, event).take(RECENT_EVENTS);
+        let mut earlier = self.before(self.by_values.get(&event.values?)?, id).take(RECENT_EVENTS);
         let source = earlier.find(|&other| self.case.events[other].net != event.net)?;
         Some(Cause { event: source, link: Link::SameValues, share: 1.0 })
     }
 
-    /// Those of `events` that come before `event`, latest first. Within a time, nets that have differed for longer do.
-    fn before(&self, events: &'a [EventId], event: &Event) -> impl Iterator<Item = EventId> + use<'a> {
-        let order = |event: &Event| (event.start, self.case.since(event.net).min(event.start));
-        events[..events.partition_point(|&id| order(&self.case.events[id]) < order(event))].iter().rev().copied()
+    /// Those of `events` that come before `id`, latest first.
+    fn before(&self, events: &'a [EventId], id: EventId) -> impl Iterator<Item = EventId> + use<'a> {
+        events[..events.partition_point(|&other| self.order[other] < self.order[id])].iter().rev().copied()
     }
 
     fn weigh(&self, id: EventId, effect: &Event) -> Cause {
         let (case, cause) = (self.case, &self.case.events[id]);
         let cycles_since = |time: u64| effect.start.saturating_sub(time) as f32 / case.period as f32;
-        let dormant = if cause.end >= effect.start { STILL_OPEN } else { HEALED_SINCE };
+        // The later a net began to differ, the less time it has had to prove harmless.
+        let lateness = case.since(cause.net).min(cause.start) as f32 / effect.start.max(1) as f32;
+        let dormant = (0.5 + 4.0 * lateness) * if cause.end >= effect.start { STILL_OPEN } else { HEALED_SINCE };
         let fresh = 0.5f32.powf(cycles_since(cause.end)) / cycles_since(cause.start).max(1.0).sqrt();
         let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
         let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
