@@ -42,19 +42,25 @@ struct Cached {
 }
 
 impl Design {
+    /// Runs Verilator.
+    pub fn elaborate(sources: &Sources, progress: &Progress) -> Result<Design, DesignError> {
+        let folder = tempfile::tempdir().map_err(unusable)?;
+        run(sources, folder.path(), progress)?;
+        std::thread::scope(|scope| {
+            let reader =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(folder.path()));
+            reader.map_err(unusable)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// Like [`Design::elaborate`], through the cache.
     pub fn load(sources: &Sources, progress: &Progress) -> Result<Design, DesignError> {
         let entry = cache_entry(sources);
         if let Some(design) = entry.as_deref().and_then(recall) {
             return Ok(design);
         }
         let started = SystemTime::now();
-        let folder = tempfile::tempdir().map_err(unusable)?;
-        run(sources, folder.path(), progress)?;
-        let design = std::thread::scope(|scope| {
-            let reader =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(folder.path()));
-            reader.map_err(unusable)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })?;
+        let design = Design::elaborate(sources, progress)?;
         let Some((entry, digest)) = entry.zip(digest(&design.files)) else { return Ok(design) };
         let cached = Cached { digest, design };
         // A file saved meanwhile may not be the one that Verilator saw. A cache that cannot be written only costs time.

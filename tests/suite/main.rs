@@ -2,6 +2,7 @@
 
 mod bends;
 mod converters;
+mod design;
 mod diff;
 mod driver;
 mod exports;
@@ -27,6 +28,7 @@ mod score;
 mod screens;
 mod simulators;
 mod support;
+mod suspects;
 mod terminal;
 mod time;
 mod traces;

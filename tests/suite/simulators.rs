@@ -239,3 +239,56 @@ fn a_sound_design_is_equal_on_icarus_and_verilator_under_the_right_policy() {
         assert_eq!(diff("leaking", options)["equal"], false, "{options:?}");
     }
 }
+
+/// The signal that each of `ALL_BUGS` assigns wrongly, and its assignment's file.
+const CAUSES: [(&str, &str); 6] = [
+    ("u_dma.pad_q", "soc_dma.sv"),
+    ("u_responder.give_back", "soc_responder.sv"),
+    ("u_ram.stored", "soc_ram.sv"),
+    ("u_bus.host_ready", "soc_bus.sv"),
+    ("u_responder.reply_tag", "soc_responder.sv"),
+    ("u_regs.len_q", "soc_regs.sv"),
+];
+
+/// Plants each bug alone, checks that its signal is the first suspect, and returns those suspects.
+fn first_suspects(options: impl Fn(&str) -> Vec<String>) -> Vec<Value> {
+    let first = |((bug, (test, seed, ..)), (cause, _)): ((&str, (&str, &str, _, _)), (&str, _))| {
+        let scratch = Scratch::new();
+        let buggy = scratch.path().join("buggy");
+        succeed(Command::new(format!("{SAMPLES}/build")).arg("icarus").arg(&buggy).arg(bug));
+        simulate(&scratch, "good", program(Icarus, Sound), test, seed);
+        simulate(&scratch, "bad", &buggy, test, seed);
+        let options = options(bug);
+        let command = ["diff", "good/dump.vcd", "bad/dump.vcd", "--log", "bad/sim.log"].into_iter();
+        let suspect =
+            scratch.json(&command.chain(options.iter().map(String::as_str)).collect::<Vec<_>>())["suspects"][0].take();
+        let name = json!(format!("tb.dut.{cause}"));
+        assert!(
+            suspect["signal"] == name || suspect["aliases"].as_array().unwrap().contains(&name),
+            "{bug}: {suspect}"
+        );
+        suspect
+    };
+    ALL_BUGS.into_iter().zip(FAILURES).zip(CAUSES).map(first).collect()
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn each_planted_bug_is_the_first_suspect_on_icarus() {
+    assert_eq!(first_suspects(|_| Vec::new())[0]["standing"], "unknown");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn each_planted_bug_is_found_in_the_rtl_with_icarus_and_verilator() {
+    let rtl =
+        |bug: &str| vec![format!("--rtl={SAMPLES}/rtl/soc.sv"), format!("--include={SAMPLES}/rtl"), format!("-D{bug}")];
+    for (suspect, (cause, file)) in first_suspects(rtl).into_iter().zip(CAUSES) {
+        assert_eq!(suspect["signal"], format!("tb.dut.{cause}"));
+        let source = &suspect["source"];
+        assert_eq!(source["file"], format!("{SAMPLES}/rtl/{file}"));
+        let text = fs::read_to_string(source["file"].as_str().unwrap()).unwrap();
+        let line = text.lines().nth(source["line"].as_u64().unwrap() as usize - 1).unwrap();
+        assert!(line.contains(&format!("{} ", cause.split_once('.').unwrap().1)) && line.contains("= "), "{line}");
+    }
+}

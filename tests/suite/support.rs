@@ -42,7 +42,7 @@ impl Scratch {
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program);
         command.current_dir(self.path()).stdin(Stdio::null());
-        command.env("PATH", path).env("HOME", self.path()).env_remove("XDG_CONFIG_HOME");
+        command.env("PATH", path).env("HOME", self.path()).env_remove("XDG_CONFIG_HOME").env_remove("XDG_CACHE_HOME");
         command
     }
 
