@@ -64,10 +64,7 @@ impl<'a, 'b> Process<'a, 'b> {
     fn statement(&mut self, node: Node<'a>, guard: Option<ExprId>) {
         match (node.kind(), node.child("lhsp"), node.child("rhsp")) {
             ("VAR" | "SENTREE" | "INITIALSTATICSTMT" | "INITIALAUTOMATICSTMT", ..) => {}
-            ("ASSIGN" | "ASSIGNW" | "ASSIGNDLY", Some(target), Some(value)) => {
-                let value = self.expr(value);
-                self.assign(target, self.assignment(node, guard, value));
-            }
+            ("ASSIGN" | "ASSIGNW" | "ASSIGNDLY", Some(target), Some(value)) => self.store(target, value, node, guard),
             ("IF", ..) => {
                 let condition = self.any(node.list("condp"), |process, condition| process.truth(condition));
                 let (taken, passed) = self.branch(guard, condition);
@@ -89,6 +86,27 @@ impl<'a, 'b> Process<'a, 'b> {
                 let Some(value) = (!written.is_empty()).then(|| self.opaque(node)) else { return };
                 let assignment = Assignment { is_whole: false, ..self.assignment(node, guard, value) };
                 written.into_iter().for_each(|var| self.record(var, assignment.clone()));
+            }
+        }
+    }
+
+    /// Verilator makes one `?:` of an `if` and an `else` that assign the same thing, and only the operands keep their
+    /// lines. So a choice that spans lines is taken apart again.
+    fn store(&mut self, target: Node<'a>, value: Node<'a>, at: Node<'a>, guard: Option<ExprId>) {
+        let place = |node| self.builder.tree.place(node);
+        let file = |node| place(node).map(|place| place.file);
+        match ["condp", "thenp", "elsep"].map(|field| value.child(field)) {
+            [Some(condition), Some(yes), Some(no)]
+                if place(yes) != place(no) && [file(yes), file(no)] == [file(at); 2] =>
+            {
+                let condition = self.truth(condition);
+                let (taken, passed) = self.branch(guard, condition);
+                self.store(target, yes, yes, taken);
+                self.store(target, no, no, passed);
+            }
+            _ => {
+                let value = self.expr(value);
+                self.assign(target, self.assignment(at, guard, value));
             }
         }
     }

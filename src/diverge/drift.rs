@@ -246,17 +246,16 @@ impl<'a> Search<'a> {
         if moved.len() < 2 {
             return None;
         }
+        let searched = floor..settled.end;
         // The earliest time from which the moved signals mostly have, or mostly lack, their twins.
         let since = |delay, [twinned, lone]: [i64; 2]| {
-            let end = settled.end;
-            let (mut sum, mut best) = (0, (0, end));
-            for (change, has_twin) in
-                self.backwards(&(floor..end), delay).filter(|(each, _)| moved.contains(&each.track))
-            {
+            let (mut sum, mut best) = (0, (0, settled.end));
+            let all = self.backwards(&searched, delay);
+            let mut changes = all.filter(|(change, _)| moved.contains(&change.track)).peekable();
+            while let Some((change, has_twin)) = changes.next().filter(|_| sum >= best.0 - CLEAR_LEAD) {
                 sum += if has_twin { twinned } else { lone };
-                best = if sum > best.0 { (sum, change.time) } else { best };
-                if sum < best.0 - CLEAR_LEAD {
-                    break;
+                if sum > best.0 && changes.peek().is_none_or(|(earlier, _)| earlier.time < change.time) {
+                    best = (sum, change.time);
                 }
             }
             best.1

@@ -77,6 +77,11 @@ impl<'a> Guesser<'a> {
         others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
         // Had an X that healed long ago been used, it would have shown somewhere since.
         others.retain(|&other| case.events[other].nature != Nature::BadUnknown || case.events[other].end >= lately);
+        // And one that start-up clears away explains another X at most.
+        others.retain(|&other| {
+            let other = &case.events[other];
+            other.nature != Nature::BadUnknown || event.nature == other.nature || !case.heals_at_start_up(other.net)
+        });
         // Each net is heard once, by its latest event.
         others.sort_unstable_by(|a, b| b.cmp(a));
         others.dedup_by_key(|other| case.events[*other].net);

@@ -37,7 +37,10 @@ impl<'a> Story<'a> {
         let (mut pending, mut seen) = (vec![id], FxHashSet::from_iter([id]));
         while let Some(id) = pending.pop() {
             let effects = self.credit.0.get(&id).into_iter().flat_map(|account| &account.effects);
-            let likely = effects.filter(|effect| effect.is_likely());
+            let is_chance = |effect: &Cause| {
+                effect.link == Link::Precedes && self.case.is_habit(effect.event, self.case.events[effect.event].start)
+            };
+            let likely = effects.filter(|effect| effect.is_likely() && !is_chance(effect));
             pending.extend(likely.map(|effect| effect.event).filter(|&effect| seen.insert(effect)));
         }
         seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1

@@ -14,6 +14,7 @@ use crate::portable::text::counted;
 
 /// A net leads the list if it has this share of the best score, and has done more harm than to differ.
 const LEADING_SHARE: f32 = 0.08;
+const LEADING_SHARE_IF_STEADY: f32 = 0.2;
 const LEADING_HARM: f32 = 1.3;
 /// What is left of the score of a net that differs all the time, that the bench drives, or that differs when passing.
 const STEADY: f32 = 0.5;
@@ -85,7 +86,10 @@ pub fn in_order(mut judged: Vec<Judged>) -> Vec<Suspect> {
 pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Judged> {
     let charges = charges(case, credit, drivers);
     let best = charges.iter().map(|charge| charge.score).fold(0.0, f32::max);
-    let is_leading = |net: usize| charges[net].kept >= LEADING_HARM && charges[net].score >= best * LEADING_SHARE;
+    let is_leading = |net: usize| {
+        let share = if case.is_steady(net) && drivers.is_none() { LEADING_SHARE_IF_STEADY } else { LEADING_SHARE };
+        charges[net].kept >= LEADING_HARM && charges[net].score >= best * share
+    };
     let bench = Bench { case, credit, drivers, story: Story::new(case, credit, drivers) };
 
     // A cause is judged before its effects, which may share its standing.

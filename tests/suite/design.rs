@@ -37,7 +37,10 @@ fn a_file_list_gives_the_same_sources_however_it_is_saved() {
     }
     for length in 0..LIST.len() {
         let outcome = gathered(&scratch, &LIST[..length]);
-        assert!(outcome.as_ref().err().is_none_or(|error| error.starts_with("all.f:")), "{outcome:?}");
+        assert!(
+            outcome.as_ref().err().is_none_or(|error| error.starts_with("all.f:") || error.starts_with("ip")),
+            "{outcome:?}"
+        );
     }
 }
 

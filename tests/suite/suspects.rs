@@ -170,7 +170,9 @@ fn a_dismissed_name_matches_itself_alone() {
 #[test]
 fn a_passing_pair_teaches_what_is_noise() {
     let vars = [("reg", 8, "spare"), ("reg", 8, "copy"), ("reg", 8, "cause")];
-    let run = |wrong: [u64; 3]| dump(&vars, 100, |at| wrong.map(|cycle| 100 + u64::from(at == cycle)).into());
+    let run = |wrong: [u64; 3]| {
+        dump(&vars, 100, |at| (1..).zip(wrong).map(|(net, cycle)| 50 * net + u64::from(at == cycle)).collect())
+    };
     let scratch = pair(&run([X; 3]), &run([20, 21, 60]));
     scratch.write("pass.vcd", run([70, 71, X]));
     assert_eq!(diff(&scratch, &[])["suspects"][0]["signal"], "tb.spare");
@@ -289,7 +291,7 @@ fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
 fn large_files_are_read_again_only_when_the_failure_is_known() {
     let scratch = story();
     let bad = std::fs::read_to_string(scratch.path().join("bad.vcd")).unwrap();
-    scratch.write("bad.vcd", bad + &"\n".repeat(5 << 20) + "#1995\n");
+    scratch.write("bad.vcd", bad + &"0c\n".repeat(3 << 19) + "#1995\n");
     let report = diff(&scratch, &[]);
     assert_eq!([&report["ranked_by"], &report["suspects"][0]["signal"]], ["first-differences", "tb.dut.sum"]);
     assert_eq!(report["suspects"].as_array().unwrap().len(), 7);
