@@ -18,8 +18,8 @@ const MAX_NETS: usize = 20_000;
 /// run from a few counters that lag.
 const MAX_FAN_IN: usize = 20_000;
 const WITNESSES: usize = 64;
-const MAX_CHANGES: usize = 2_000_000;
-const MAX_EVENTS: usize = 400_000;
+const MAX_CHANGES: usize = 1_000_000;
+const MAX_EVENTS: usize = 200_000;
 /// Two values are worth recognising elsewhere if they have this many bits after their leading zeros.
 const TELLING_BITS: usize = 7;
 

@@ -1,14 +1,19 @@
 //! What followed from an event: the chain of differences towards the failure, and how far it spread.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
 use super::case::{Case, EventId};
 use super::credit::{Cause, Credit, Link};
 use super::drivers::Drivers;
+use crate::portable::text::counted;
 
 /// A longer chain loses its middle.
 const MAX_STEPS: usize = 16;
+/// Effects are counted only this far.
+const MAX_EFFECTS: usize = 5_000;
 
 pub struct Story<'a> {
     case: &'a Case<'a>,
@@ -32,10 +37,12 @@ impl<'a> Story<'a> {
         self.credit.0.get(&end).is_some_and(|account| account.at_failure > 0.0) && !self.case.is_partial
     }
 
-    /// How many other nets differ as a result.
-    pub fn nets_reached(&self, id: EventId) -> usize {
-        let (mut pending, mut seen) = (vec![id], FxHashSet::from_iter([id]));
-        while let Some(id) = pending.pop() {
+    /// How many other nets differ as a result, in words, if any do.
+    pub fn spread(&self, id: EventId) -> Option<String> {
+        let (mut pending, mut seen) = (VecDeque::from([id]), FxHashSet::from_iter([id]));
+        while seen.len() < MAX_EFFECTS
+            && let Some(id) = pending.pop_front()
+        {
             let effects = self.credit.0.get(&id).into_iter().flat_map(|account| &account.effects);
             let is_chance = |effect: &Cause| {
                 effect.link == Link::Precedes && self.case.is_habit(effect.event, self.case.events[effect.event].start)
@@ -43,7 +50,9 @@ impl<'a> Story<'a> {
             let likely = effects.filter(|effect| effect.is_likely() && !is_chance(effect));
             pending.extend(likely.map(|effect| effect.event).filter(|&effect| seen.insert(effect)));
         }
-        seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1
+        let others = seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1;
+        let bound = if pending.is_empty() { "" } else { "at least " };
+        (others > 0).then(|| format!("{bound}{}", counted(others, "other difference")))
     }
 
     /// A net that the path comes back to is told once, and the round in between is left out.

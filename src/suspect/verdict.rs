@@ -238,9 +238,8 @@ impl Bench<'_> {
             _ => (Standing::Open, "no earlier difference is likely to explain it".into()),
         };
         let mut clauses = vec![opening];
-        let others = self.story.nets_reached(id);
         let verb = if is_known { "explains" } else { "is followed by" };
-        clauses.extend((others > 0).then(|| format!("it {verb} {}", counted(others, "other difference"))));
+        clauses.extend(self.story.spread(id).map(|others| format!("it {verb} {others}")));
         clauses
             .extend((case.has_failure && self.story.reaches_failure(id)).then(|| "it leads to the failure".to_owned()));
         clauses.extend((peers > 1).then(|| format!("{} part at the same time", counted(peers, "net"))));
