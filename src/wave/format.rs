@@ -21,7 +21,7 @@ pub enum Format {
 
 /// What a path holds.
 pub enum Content {
-    Open(Source),
+    Open(Box<Source>),
     Closed(Vendor),
 }
 
@@ -40,7 +40,7 @@ impl Content {
         let scratch = &mut Vec::new();
         let head = source.slice(0, HEAD_BYTES, scratch)?;
         let vendor = vendor_by_mark(head).or(by_name).filter(|_| !head.is_empty() && Format::recognise(head).is_none());
-        Ok(vendor.map_or(Content::Open(source), Content::Closed))
+        Ok(vendor.map_or(Content::Open(Box::new(source)), Content::Closed))
     }
 }
 

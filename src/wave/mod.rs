@@ -85,7 +85,7 @@ impl Wave {
     /// Like [`Wave::open`], but a converter may leave out what lies outside `portion`.
     pub fn open_portion(path: &Path, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
         match Content::of(path, progress)? {
-            Content::Open(source) => Wave::from_source(source, progress),
+            Content::Open(source) => Wave::from_source(*source, progress),
             Content::Closed(vendor) => convert::open(path, vendor, portion, progress),
         }
     }
