@@ -46,6 +46,9 @@ struct Store {
     is_fed_by_stores: bool,
 }
 
+/// `None` where both runs wrote the same.
+type WritesByTime = FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>;
+
 pub struct Drivers<'a> {
     binding: &'a Binding<'a>,
     design: &'a Design,
@@ -53,7 +56,7 @@ pub struct Drivers<'a> {
     /// For each net, unless it lies outside the design or the bench drives it.
     sources: Vec<Option<Part>>,
     stores: RefCell<FxHashMap<VarId, Rc<Store>>>,
-    writes: RefCell<FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>>,
+    writes: RefCell<WritesByTime>,
 }
 
 impl<'a> Drivers<'a> {
