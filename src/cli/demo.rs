@@ -36,6 +36,12 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let folder = folder.context("cannot unpack the samples; point TMPDIR at a folder with room")?;
     std::env::set_current_dir(folder.path())?;
     let judging = Judging { baseline: Some(DEMO_BASELINE.into()), ..Judging::default() };
-    let night = screen::Args { paths: vec![DEMO_NIGHT.into()], judging, cycle: None, comparing: Default::default() };
+    let night = screen::Args {
+        paths: vec![DEMO_NIGHT.into()],
+        judging,
+        cycle: None,
+        comparing: Default::default(),
+        ranking: Default::default(),
+    };
     screen::run(&night, &args.looks, front)
 }

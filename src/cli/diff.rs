@@ -11,6 +11,7 @@ use super::front::{self, Format, Front};
 use super::ranking::{self, RankingArgs};
 use super::transactions::{Job, Transacting};
 use super::triage::{Judging, Reading};
+use super::viewers::ViewerArgs;
 use super::wave::{signal, warn_if_cut};
 use crate::config::Settings;
 use crate::diverge::{MatchId, Pair, Probes};
@@ -19,6 +20,7 @@ use crate::report::diff::Report;
 use crate::report::pairing::Context;
 use crate::report::wave::time_text;
 use crate::triage::{self, Verdict};
+use crate::wave::Radix;
 use crate::workbench::{Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 
 const DEFAULT_TOP: usize = 12;
@@ -50,6 +52,11 @@ pub struct Args {
     /// Also list the intervals in which this signal differs (repeatable)
     #[arg(long, value_name = "SIGNAL")]
     intervals: Vec<String>,
+    /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
+    #[arg(long, value_name = "RADIX", default_value_t)]
+    radix: Radix,
+    #[command(flatten)]
+    viewers: ViewerArgs,
     #[command(flatten)]
     comparing: Comparing,
     #[command(flatten, next_help_heading = "Runs")]
@@ -63,7 +70,15 @@ pub struct Args {
 impl Args {
     pub fn new(good: PathBuf, bad: PathBuf, screen: &super::screen::Args) -> Args {
         let (cycle, comparing) = (screen.cycle.clone(), screen.comparing.clone());
-        Args { good, bad: Some(bad), cycle, comparing, top: DEFAULT_TOP, ..Args::default() }
+        Args {
+            good,
+            bad: Some(bad),
+            cycle,
+            comparing,
+            ranking: screen.ranking.clone(),
+            top: DEFAULT_TOP,
+            ..Args::default()
+        }
     }
 
     fn triage_options(&self) -> anyhow::Result<triage::Options> {
@@ -138,6 +153,7 @@ fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> 
             || (args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.intervals.is_empty()),
         "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
     );
+    ensure!(compares_signals || !args.viewers.are_given(), "a viewer's file needs two waveforms' signals");
     let [good, bad] = match files {
         Files::Waves(paths) => paths,
         Files::Logs(_) if args.transacting.handshakes => bail!("--handshakes needs a waveform of each run"),
@@ -172,9 +188,21 @@ fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> a
     ranking.notes.splice(0..0, note_on_time);
     let tracks = front::with_progress("reading", |progress| pair.tracks(&ids, progress))?;
 
+    let suspects: Vec<_> = ranking.suspects.iter().take(args.top).map(|suspect| suspect.id).collect();
+    let cursor = ranking.suspects.first().map(|suspect| suspect.time);
+    args.viewers.write(|viewer, path| Ok(viewer.export_pair(&pair, &suspects, cursor, path)?.into()))?;
+
     let tracks: Vec<_> = ids.into_iter().zip(tracks).collect();
     let at = probes.at.map(|at| at.min(pair.compared_until()));
-    let report = Report { pair: &pair, comparison: &comparison, at, tracks: &tracks, ranking: &ranking, context };
+    let report = Report {
+        pair: &pair,
+        comparison: &comparison,
+        at,
+        tracks: &tracks,
+        ranking: &ranking,
+        context,
+        radix: args.radix,
+    };
     match front.format {
         Format::Text => report.write_text(&mut front.out, args.top)?,
         Format::Json => report.write_json(&mut front.out, args.top)?,

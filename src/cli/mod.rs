@@ -17,6 +17,7 @@ mod screen;
 mod trace;
 mod transactions;
 mod triage;
+mod viewers;
 mod wave;
 
 use std::io::Write;

@@ -9,6 +9,7 @@ use crate::config::Settings;
 use crate::portable::text::counted;
 use crate::report;
 use crate::triage::score::{Score, read_labels};
+use crate::workbench::Effort;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +31,9 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let labels = read_labels(&args.labels)?;
-    let triage = super::triage::read(std::slice::from_ref(&args.path), &args.judging.options(&Settings::load()?)?)?;
+    let options = args.judging.options(&Settings::load()?)?;
+    let triage =
+        super::triage::read(std::slice::from_ref(&args.path), &options, &Default::default(), Effort::OnlyForRules)?;
     let score = Score::of(triage, &args.path, &labels, &args.labels)?;
     match front.format {
         Format::Text => report::score::write_text(&mut front.out, &score, triage),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::comparing::Comparing;
 use super::front::{Format, Front};
+use super::ranking::RankingArgs;
 use super::triage::Judging;
 use super::{Finding, diff, triage, wave};
 use crate::config::{self, Settings};
@@ -23,6 +24,8 @@ pub struct Args {
     pub cycle: Option<String>,
     #[command(flatten)]
     pub comparing: Comparing,
+    #[command(flatten)]
+    pub ranking: RankingArgs,
 }
 
 #[derive(clap::Args)]
@@ -37,7 +40,8 @@ pub struct Looks {
 
 pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
     let settings = Settings::load()?;
-    let waves = WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone() };
+    let waves =
+        WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone(), ranking: args.ranking.options() };
     let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings)?, waves };
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
     if front.format == Format::Json || is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
@@ -49,7 +53,7 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
 
 fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let Subject { runs, waves } = request.subject()?;
-    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, &args.judging, front)? };
+    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, request, front)? };
     let of_waves = match waves {
         None => Finding::NothingWrong,
         Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,

@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 use regex::bytes::Regex;
 
 use super::front::{self, Format};
+use super::ranking::RankingArgs;
 use super::{Finding, Front, plots};
 use crate::config::{self, ConfigError, Settings, line_pattern};
 use crate::portable::text::printable;
@@ -17,6 +18,7 @@ use crate::triage::{
     self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, Warnings, night_name,
 };
 use crate::waiver::Waivers;
+use crate::workbench::{Effort, Request, WaveOptions, add_suspects};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,6 +48,11 @@ pub struct Args {
     /// Also draw each failing run's curves to a PNG in this folder
     #[arg(long, value_name = "DIR")]
     plots: Option<PathBuf>,
+    /// Compare every failing run's waveform with its twin's, however many, to find buckets that hide two causes
+    #[arg(long, requires = "baseline")]
+    suspects: bool,
+    #[command(flatten)]
+    ranking: RankingArgs,
 }
 
 /// The options that the screen shares.
@@ -117,10 +124,16 @@ impl Judging {
 }
 
 /// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
-pub fn read(paths: &[PathBuf], options: &Options) -> Result<&'static Triage, TriageError> {
+pub fn read(
+    paths: &[PathBuf],
+    options: &Options,
+    waves: &WaveOptions,
+    effort: Effort,
+) -> anyhow::Result<&'static Triage> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     grow_heap_in_large_steps();
-    let triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
+    let mut triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
+    front::with_progress("comparing waveforms", |progress| add_suspects(&mut triage, waves, effort, progress))?;
     triage.all_warnings().for_each(front::warn);
     Ok(Box::leak(Box::new(triage)))
 }
@@ -141,8 +154,10 @@ fn grow_heap_in_large_steps() {
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let mut options = args.judging.options(&Settings::load()?)?;
     options.tonight.will_record = args.record;
-    let triage = match (read(&args.paths, &options), &args.bisect) {
-        (Err(error), Some(id)) if nothing_ran(&error, args) => {
+    let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
+    let effort = if args.suspects { Effort::AllPairs } else { Effort::Usual };
+    let triage = match (read(&args.paths, &options, &waves, effort), &args.bisect) {
+        (Err(error), Some(id)) if error.downcast_ref().is_some_and(|error| nothing_ran(error, args)) => {
             return bisect(id, (Presence::Untestable, error.to_string()), front);
         }
         (triage, _) => triage?,
@@ -163,8 +178,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     }
 }
 
-pub fn report(paths: &[PathBuf], judging: &Judging, front: &mut Front) -> anyhow::Result<Finding> {
-    show(read(paths, &judging.options(&Settings::load()?)?)?, front)
+pub fn report(paths: &[PathBuf], request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
+    show(read(paths, &request.triage, &request.waves, Effort::Usual)?, front)
 }
 
 fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {

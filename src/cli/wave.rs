@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::Finding;
 use super::front::{self, Format, Front};
+use super::viewers::ViewerArgs;
 use crate::portable::time::{Stamp, Timescale};
-use crate::report::viewer::{View, Viewer};
+use crate::report::viewer::View;
 use crate::report::wave::{Answer, Report, cut_notice, time_text};
 use crate::wave::{Portion, Radix, SignalId, Wave};
 
@@ -37,12 +38,8 @@ pub struct Args {
     /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
     #[arg(long, value_name = "RADIX", default_value_t)]
     radix: Radix,
-    /// Write a GTKWave save file that shows the signals, with the cursor at --at or --from
-    #[arg(long, value_name = "FILE")]
-    gtkwave: Option<PathBuf>,
-    /// Likewise, a Surfer command file
-    #[arg(long, value_name = "FILE")]
-    surfer: Option<PathBuf>,
+    #[command(flatten)]
+    viewers: ViewerArgs,
 }
 
 impl Args {
@@ -57,14 +54,10 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let wave = front::with_progress("opening", |progress| Wave::open_portion(&args.file, &portion, progress))?;
     warn_if_cut(&wave);
     let report = Report { wave: &wave, answer: answer(args, &wave)?, radix: args.radix };
-    for (viewer, path) in [(Viewer::GtkWave, &args.gtkwave), (Viewer::Surfer, &args.surfer)] {
-        let Some(path) = path else { continue };
+    if args.viewers.are_given() {
         let cursor = args.at.or(args.from).map(|stamp| tick(stamp, wave.timescale())).transpose()?;
         let view = View { wave: &wave, signals: chosen(args, &wave)?, cursor };
-        let export = viewer.export(&view, path).with_context(|| format!("cannot write {}", path.display()))?;
-        for name in export.left_out {
-            front::warn(format_args!("{name} is left out of {}, which cannot hold such a name", path.display()));
-        }
+        args.viewers.write(|viewer, path| Ok(vec![viewer.export(&view, path)?]))?;
     }
     match front.format {
         Format::Text => report.write_text(&mut front.out)?,

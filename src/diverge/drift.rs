@@ -79,6 +79,25 @@ impl Alignment {
         let ends = self.0.iter().map(|drift| drift.rejoined).chain([u64::MAX]);
         starts.zip(ends).map(|((start, delay), end)| (start..end, delay))
     }
+
+    /// The good trace in the bad run's time. `track` was compared as it is until `unaligned_end`.
+    pub(super) fn moved(&self, track: &Track, unaligned_end: u64) -> Trace {
+        let mut good = Trace::new(track.good.width());
+        for (stretch, delay) in self.stretches() {
+            // A timer, say, does not slip with the rest, and agrees as it is.
+            let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
+            match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
+                true => copy_stretch(&track.good, stretch, delay, &mut good),
+                false => copy_stretch(&track.bad, stretch, 0, &mut good),
+            }
+        }
+        good
+    }
+
+    /// A time of the good run after the last drift, in the bad run's time.
+    pub fn bad_time_at_end(&self, good_time: u64) -> u64 {
+        good_time.saturating_add_signed(self.0.last().map_or(0, |drift| drift.delay))
+    }
 }
 
 impl Pair {
@@ -94,18 +113,9 @@ impl Pair {
         let Some(last) = alignment.0.last() else { return Ok(alignment) };
         let unaligned_end = excerpt.span().end;
         excerpt.spans[GOOD].end = excerpt.spans[GOOD].end.saturating_add_signed(last.delay);
-        let tracks = std::mem::take(&mut excerpt.tracks).into_par_iter().map(|track| {
-            let mut good = Trace::new(track.good.width());
-            for (stretch, delay) in alignment.stretches() {
-                // A timer, say, does not slip with the rest, and agrees as it is.
-                let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
-                match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
-                    true => copy_stretch(&track.good, stretch, delay, &mut good),
-                    false => copy_stretch(&track.bad, stretch, 0, &mut good),
-                }
-            }
-            self.track_in(excerpt, good, track.bad)
-        });
+        let tracks = std::mem::take(&mut excerpt.tracks)
+            .into_par_iter()
+            .map(|track| self.track_in(excerpt, alignment.moved(&track, unaligned_end), track.bad));
         excerpt.tracks = tracks.collect();
         Ok(alignment)
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::watch::{Instant, Watch};
-use super::{BAD, GOOD, MatchId, Pair};
+use super::{Alignment, BAD, GOOD, MatchId, Pair};
 use crate::input::Progress;
 use crate::wave::{Trace, WaveError};
 
@@ -22,6 +22,16 @@ pub struct Track {
 impl Pair {
     /// The tracks of `ids`, from one pass over each file.
     pub fn tracks(&self, ids: &[MatchId], progress: &Progress) -> Result<Vec<Track>, WaveError> {
+        self.tracks_along(ids, &Alignment::default(), progress)
+    }
+
+    /// The same, with the good run laid over the bad one again after each drift.
+    pub fn tracks_along(
+        &self,
+        ids: &[MatchId],
+        drifts: &Alignment,
+        progress: &Progress,
+    ) -> Result<Vec<Track>, WaveError> {
         let sampling = self.terms.sampling.filter(|_| !ids.is_empty());
         let traces = |side: usize| {
             let clock = sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
@@ -33,7 +43,13 @@ impl Pair {
         let edges = sampling.and_then(|(_, edge)| Some(edge.times_in(&bad.pop()?))).unwrap_or_default();
         let track = |(good, bad): (Trace, Trace)| {
             let good = if self.terms.offset == 0 { good } else { good.retimed(|time| self.terms.shifted(time)) };
-            Track { intervals: self.intervals([&good, &bad], &edges, self.horizon()), good, bad }
+            let track = Track { intervals: self.intervals([&good, &bad], &edges, self.horizon()), good, bad };
+            if drifts.0.is_empty() {
+                return track;
+            }
+            let (good, bad) = (drifts.moved(&track, self.horizon()), track.bad);
+            let horizon = self.horizon().min(drifts.bad_time_at_end(self.end_times()[GOOD]).saturating_add(1));
+            Track { intervals: self.intervals([&good, &bad], &edges, horizon), good, bad }
         };
         Ok(good.into_par_iter().zip(bad).map(track).collect())
     }

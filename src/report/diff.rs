@@ -11,10 +11,10 @@ use super::policy::{self, JsonPolicy};
 use super::suspects;
 use super::wave::{JsonValue, List, Object, time_text, value_text};
 use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Terms, Track};
-use crate::portable::text::printable;
+use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
 use crate::suspect::Ranking;
-use crate::wave::Value;
+use crate::wave::{Radix, Value};
 
 /// Two values that are longer than this together go on a line each.
 const VALUES_ON_ONE_LINE: usize = 40;
@@ -28,6 +28,7 @@ pub struct Report<'a> {
     pub tracks: &'a [(MatchId, Track)],
     pub ranking: &'a Ranking,
     pub context: Context<'a>,
+    pub radix: Radix,
 }
 
 #[derive(Serialize)]
@@ -166,13 +167,9 @@ pub fn notes(pair: &Pair) -> Vec<String> {
     notes
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(&count), if count == 1 { "" } else { "s" })
-}
-
 impl Report<'_> {
     pub fn write_json(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
-        let Report { pair, comparison, at, tracks, ranking, context } = *self;
+        let Report { pair, comparison, at, tracks, ranking, context, .. } = *self;
         let intervals = tracks.iter().map(|(id, track)| {
             let interval = |span: &Range<u64>| JsonInterval {
                 first: span.start,
@@ -216,7 +213,7 @@ impl Report<'_> {
         for note in self.remarks().iter().chain(&self.ranking.notes) {
             writeln!(out, "{}", printable(note))?;
         }
-        suspects::write_text(out, pair, self.ranking, top)?;
+        suspects::write_text(out, pair, self.ranking, self.radix, top)?;
         self.write_differences(out, top)?;
         write_list(out, "Only in the good run", pair.only_in_good(), top, String::clone)?;
         write_list(out, "Only in the bad run", pair.only_in_bad(), top, String::clone)?;
@@ -269,7 +266,7 @@ impl Report<'_> {
                 Some(time) => format!("healed at {}", self.time_and_cycle(time, difference.healed_cycle)),
                 None => "open at the end".to_owned(),
             };
-            write_values(out, column + 4, [&difference.good, &difference.bad], &fate)?;
+            write_values(out, self.radix, column + 4, [&difference.good, &difference.bad], &fate)?;
             if let Some((moment, at)) = difference.at.as_ref().zip(self.at) {
                 let standing = match moment.standing {
                     Standing::Later => "not yet different",
@@ -278,6 +275,7 @@ impl Report<'_> {
                 };
                 write_values(
                     out,
+                    self.radix,
                     column + 4,
                     [&moment.good, &moment.bad],
                     &format!("{standing} at {}", self.time(at)),
@@ -292,7 +290,8 @@ impl Report<'_> {
         writeln!(out, "\n{} differs in {count}", printable(&self.pair.name(id)))?;
         for span in &track.intervals {
             let end = self.healed(span).map_or("the end".to_owned(), |end| self.time(end));
-            let [good, bad] = side_by_side([&track.good.value_at(span.start), &track.bad.value_at(span.start)]);
+            let [good, bad] =
+                side_by_side([&track.good.value_at(span.start), &track.bad.value_at(span.start)], self.radix);
             writeln!(out, "{:>16} to {end:<14}  good {good}  bad {bad}", self.time(span.start))?;
         }
         Ok(())
@@ -311,9 +310,9 @@ impl Report<'_> {
     }
 }
 
-/// In hex, unless that would hide how they differ.
-pub(super) fn side_by_side(values: [&Value; 2]) -> [String; 2] {
-    let texts = values.map(value_text);
+/// In `radix`, unless that would hide how they differ.
+pub(super) fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
+    let texts = values.map(|value| value_text(value, radix));
     match values {
         [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {
             [good, bad].map(|digits| format!("'b{digits}"))
@@ -322,8 +321,14 @@ pub(super) fn side_by_side(values: [&Value; 2]) -> [String; 2] {
     }
 }
 
-fn write_values(out: &mut impl Write, indent: usize, values: [&Value; 2], remark: &str) -> io::Result<()> {
-    let [good, bad] = side_by_side(values);
+fn write_values(
+    out: &mut impl Write,
+    radix: Radix,
+    indent: usize,
+    values: [&Value; 2],
+    remark: &str,
+) -> io::Result<()> {
+    let [good, bad] = side_by_side(values, radix);
     if good.len() + bad.len() <= VALUES_ON_ONE_LINE {
         return writeln!(out, "{:indent$}good {good}  bad {bad}  {remark}", "");
     }

@@ -9,7 +9,7 @@ use super::wave::{JsonValue, time_text};
 use crate::diverge::Pair;
 use crate::portable::text::printable;
 use crate::suspect::{Ranking, Source, Step, Suspect};
-use crate::wave::Value;
+use crate::wave::{Radix, Value};
 
 /// The fields that a ranking adds to the JSON of `diff`.
 pub fn json(pair: &Pair, ranking: &Ranking, top: usize) -> Json {
@@ -45,7 +45,7 @@ pub fn json(pair: &Pair, ranking: &Ranking, top: usize) -> Json {
     })
 }
 
-pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, top: usize) -> io::Result<()> {
+pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: Radix, top: usize) -> io::Result<()> {
     let time = |tick| time_text(pair.timescale(), tick);
     let Ranking { suspects, drifts, failure, .. } = ranking;
     let Some(first) = suspects.first().filter(|_| top > 0) else { return Ok(()) };
@@ -62,10 +62,10 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, top: usi
     for (place, suspect) in shown.iter().enumerate() {
         let is_tied = suspect.rank <= place || suspects.get(place + 1).is_some_and(|next| next.rank == suspect.rank);
         let rank = format!("{}{}", if is_tied { "=" } else { "" }, suspect.rank);
-        let values = values(&suspect.good, &suspect.bad);
+        let values = values(&suspect.good, &suspect.bad, radix);
         writeln!(out, "{rank:>4}  {}  at {}  {values}", printable(&suspect.signal), time(suspect.time))?;
         writeln!(out, "      {}", printable(&suspect.why))?;
-        suspect.source.iter().try_for_each(|source| write_source(out, source))?;
+        suspect.source.iter().try_for_each(|source| write_source(out, source, radix))?;
     }
     write_tally(out, &suspects[shown.len()..])?;
 
@@ -78,7 +78,7 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, top: usi
                 "  {:>column$}  {}  {}  {}",
                 time(*at),
                 printable(signal),
-                values(good, bad),
+                values(good, bad, radix),
                 printable(note)
             )?;
         }
@@ -86,19 +86,19 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, top: usi
     Ok(())
 }
 
-fn values(good: &Value, bad: &Value) -> String {
-    match side_by_side([good, bad]) {
+fn values(good: &Value, bad: &Value, radix: Radix) -> String {
+    match side_by_side([good, bad], radix) {
         [same, _] if good == bad => format!("both {same}"),
         [good, bad] => format!("good {good}  bad {bad}"),
     }
 }
 
-fn write_source(out: &mut impl Write, source: &Source) -> io::Result<()> {
+fn write_source(out: &mut impl Write, source: &Source, radix: Radix) -> io::Result<()> {
     let here = std::env::current_dir().unwrap_or_default();
     let file = source.file.strip_prefix(here).unwrap_or(&source.file).to_string_lossy();
     writeln!(out, "      {}:{}", printable(&file), source.line)?;
     for driver in &source.drivers {
-        writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad))?;
+        writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad, radix))?;
     }
     Ok(())
 }

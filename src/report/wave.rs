@@ -141,13 +141,13 @@ impl Report<'_> {
                 let column = names.iter().map(|name| name.width()).max().unwrap_or(0).min(64);
                 let mut rows = names.iter().zip(values);
                 rows.try_for_each(|(name, (_, value))| {
-                    writeln!(out, "{name:column$}  {}", value_text_in(value, self.radix))
+                    writeln!(out, "{name:column$}  {}", value_text(value, self.radix))
                 })
             }
             Answer::Changes { window, traces } => traces.iter().try_for_each(|(id, trace)| {
                 writeln!(out, "{}", name(*id))?;
                 changes_within(trace, window).try_for_each(|(time, value)| {
-                    writeln!(out, "{:>18}  {}", time_text(wave.timescale(), time), value_text_in(&value, self.radix))
+                    writeln!(out, "{:>18}  {}", time_text(wave.timescale(), time), value_text(&value, self.radix))
                 })
             }),
         }
@@ -173,11 +173,7 @@ impl Report<'_> {
     }
 }
 
-pub(super) fn value_text(value: &Value) -> String {
-    value_text_in(value, Radix::Hex)
-}
-
-pub(super) fn value_text_in(value: &Value, radix: Radix) -> String {
+pub(super) fn value_text(value: &Value, radix: Radix) -> String {
     match value {
         Value::NotRecorded => "not recorded".to_owned(),
         value => printable(&value.show(radix)).into_owned(),

@@ -27,6 +27,22 @@ pub fn find_twins(triage: &mut Triage, baseline: &[Run]) {
         let good = run.test.as_deref().and_then(|test| passes.get(&(test, stimulus(run))).copied()).cloned();
         let failed_too = run.test.as_deref().is_some_and(|test| failures.contains(&(test, stimulus(run))));
         run.passed_in_baseline = (good.is_some() || failed_too).then_some(good.is_some());
-        run.twin = good.map(|Run { path, logs, sidecars, waves, .. }| Box::new(Twin { path, logs, sidecars, waves }));
+        run.twin = good.map(twin_of);
+    }
+}
+
+fn twin_of(Run { path, logs, sidecars, waves, .. }: Run) -> Box<Twin> {
+    Box::new(Twin { path, logs, sidecars, waves })
+}
+
+impl Triage {
+    /// Of just two runs, one that passed is the other's twin, whatever their seeds.
+    pub fn pair_named_runs(&mut self) {
+        if let [one, other] = &mut self.runs[..] {
+            let (good, bad) = if one.verdict == Verdict::Pass { (one, other) } else { (other, one) };
+            if good.verdict == Verdict::Pass && bad.verdict != Verdict::Pass {
+                bad.twin = Some(twin_of(good.clone()));
+            }
+        }
     }
 }

@@ -49,7 +49,7 @@ pub use history::{History, Tonight, night_name};
 pub use label::template;
 pub use names::{is_wave_folder, is_wave_name};
 pub use past::{Night, Past, Relapse};
-pub use place::{COLUMNS, Failure, Place, field_text, id_of};
+pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, field_text, id_of};
 pub use propose::{Effect, Proposal};
 pub use ruling::Warnings;
 pub use run::{Run, Twin, Verdict};

@@ -10,7 +10,7 @@ use crate::log::Role;
 use crate::rules::{Columns, DefaultFingerprint, Rules, Ruling};
 
 /// The columns that every failure has, though some may be empty.
-pub const COLUMNS: [&str; 25] = [
+pub const COLUMNS: [&str; 27] = [
     "id",
     "comp",
     "sev",
@@ -36,7 +36,12 @@ pub const COLUMNS: [&str; 25] = [
     "last_kinds",
     "recent_reset",
     "recent_power",
+    SUSPECT_COLUMNS[0],
+    SUSPECT_COLUMNS[1],
 ];
+
+/// The signal that the waveforms blame, and its module. They are kept among the run's fields.
+pub const SUSPECT_COLUMNS: [&str; 2] = ["suspect", "suspect_module"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Place {

@@ -3,6 +3,7 @@
 use super::panes::PaneId::{self, Buckets, Divergence, Log, Metrics};
 use super::timeline::Direction::{self, Back, Forward};
 use super::widgets::list::Motion;
+use crate::report::viewer::Viewer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -52,6 +53,15 @@ pub enum Action {
     NextBookmark(Direction),
     /// Chosen from the list.
     GoToBookmark(usize),
+    Pivot,
+    TurnFace,
+    Story(Direction),
+    ToggleOrder,
+    Dismiss,
+    Radix,
+    IgnoreTime,
+    Export(Viewer),
+    CopyTwinReruns,
     AddSignal,
     RemoveSignal,
     Copy,
@@ -106,12 +116,24 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Move(Motion::PageDown), "page-down", "Go down a page"),
         spec(Action::Move(Motion::Top), "top", "Select the first row"),
         spec(Action::Move(Motion::Bottom), "bottom", "Select the last row"),
-        spec(Action::Open, "open", "Open the bucket, run, waveforms or message").hint("open", &[Buckets, Divergence]),
+        spec(Action::Open, "open", "Open the bucket, run, chart, waveforms or message").hint("open", &[Buckets, Metrics, Divergence]),
         spec(Action::Leave, "back", "Go back, or clear the search, filter and mark").hint("back", &[Buckets]),
         spec(Action::Details, "details", "Show all that is known of the row").hint("why", &[Buckets]),
         spec(Action::Search, "search", "Search the pane by regex").hint("search", &[Log]),
         spec(Action::Match(Forward), "next-match", "Go to the next match"),
         spec(Action::Match(Back), "previous-match", "Go to the previous match"),
+    ]),
+    ("Cause", &[
+        spec(Action::Pivot, "pivot", "Go on: bend, window, transaction, log lines, waveform").hint("pivot", &[Metrics]),
+        spec(Action::TurnFace, "transactions", "Show transactions in place of curves or signals")
+            .hint("transactions", &[Metrics]),
+        spec(Action::Story(Forward), "next-step", "Walk the suspect's story towards the failure")
+            .hint("story", &[Divergence]),
+        spec(Action::Story(Back), "previous-step", "Walk the story back towards its cause"),
+        spec(Action::ToggleOrder, "toggle-order", "List signals by rank and realigned, or as they part"),
+        spec(Action::Dismiss, "dismiss", "Dismiss the signal as noise, into the ignore file"),
+        spec(Action::IgnoreTime, "ignore-time", "Compare transactions without their times, or with"),
+        spec(Action::CopyTwinReruns, "copy-twin-reruns", "Copy the commands that dump a good and a bad run"),
     ]),
     ("Cursor", &[
         spec(Action::Step(Back), "step-back", "Move back one column"),
@@ -137,6 +159,7 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Pan(Back), "pan-back", "Show earlier times"),
         spec(Action::Pan(Forward), "pan-forward", "Show later times"),
         spec(Action::AddSignal, "add-signal", "Add any signal, by fuzzy name").hint("add", &[Divergence]),
+        spec(Action::Radix, "radix", "Show the signal in hex, binary, decimal or ASCII"),
         spec(Action::RemoveSignal, "remove-signal", "Take the signal off the list"),
         spec(Action::Mark, "mark", "Start or end the window that the log is cut to")
             .hint("mark", &[Metrics, Divergence, Log]),
@@ -168,10 +191,12 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::NextBookmark(Back), "previous-bookmark", "Go to the previous bookmark"),
     ]),
     ("Outside dvlens", &[
-        spec(Action::EditSource, "edit-source", "Open the line that printed this in $EDITOR").hint("source", &[Log]),
+        spec(Action::EditSource, "edit-source", "Open the line that printed or assigned this in $EDITOR").hint("source", &[Log]),
         spec(Action::EditLog, "edit-log", "Open the log at this line in $EDITOR"),
         spec(Action::Copy, "copy", "Copy the row").hint("copy", &PaneId::ALL),
         spec(Action::CopyCommand, "copy-command", "Copy the command that prints this pane"),
+        spec(Action::Export(Viewer::GtkWave), "export-gtkwave", "Write the listed signals and the cursor for GTKWave"),
+        spec(Action::Export(Viewer::Surfer), "export-surfer", "Write them for Surfer"),
         spec(Action::ToggleMouse, "toggle-mouse", "Leave the mouse to the terminal, or take it back"),
         spec(Action::Reload, "reload", "Read everything again"),
         spec(Action::StopLoading, "stop-loading", "Cancel whatever is loading"),

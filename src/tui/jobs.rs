@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use super::app::Turn;
 use super::panes::PaneId;
+use super::panes::divergence::Ranked;
 use super::panes::log::{Found, Sifted, Update};
+use super::panes::traces::Listing;
+use super::panes::transactions::Compared;
 use crate::input::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
-use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved};
+use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved, Sorted};
 
 /// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +25,11 @@ pub enum Slot {
     Metrics,
     Waves,
     Lanes,
+    Ranking,
+    Export,
+    Transactions,
+    Traces,
+    Evidence,
     Picker,
     Preview,
     Save,
@@ -35,8 +43,12 @@ impl Slot {
             Slot::Log => Some((PaneId::Log, "reading")),
             Slot::LogFilter => Some((PaneId::Log, "filtering")),
             Slot::LogSearch => Some((PaneId::Log, "searching")),
-            Slot::Metrics => Some((PaneId::Metrics, "reading")),
+            Slot::Metrics | Slot::Traces => Some((PaneId::Metrics, "reading")),
             Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
+            Slot::Ranking => Some((PaneId::Divergence, "ranking")),
+            Slot::Export => Some((PaneId::Divergence, "writing")),
+            Slot::Transactions => Some((PaneId::Divergence, "comparing")),
+            Slot::Evidence => Some((PaneId::Buckets, "ranking waveforms")),
             Slot::Save => Some((PaneId::Buckets, "saving")),
             Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
         }
@@ -53,6 +65,12 @@ pub enum Loaded {
     Metrics(Metrics),
     Waves(OpenWaves),
     Lanes(Vec<(u32, Lanes)>),
+    Ranking(Box<Ranked>),
+    Transactions(Box<Compared>),
+    Traces(Box<Listing>),
+    /// The same runs, with their suspects.
+    Evidence(Sorted),
+    Message(String),
     Picker(Picked),
     Preview(Result<Vec<String>, String>),
     Saved(Box<Saved>, Turn),

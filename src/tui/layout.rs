@@ -50,6 +50,8 @@ impl Layout {
 fn weights(size: Size, focus: PaneId) -> [u32; 4] {
     PaneId::ALL.map(|pane| match pane {
         _ if size.height < ROOMY_HEIGHT => 1 + 5 * u32::from(pane == focus),
+        // A chart or a waterfall is of little use in part.
+        PaneId::Metrics if pane == focus => 10,
         PaneId::Buckets | PaneId::Metrics => 3,
         PaneId::Divergence => 5,
         PaneId::Log => 4,

@@ -47,7 +47,7 @@ enum Mark {
     Ended(Time, Time),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     cursor: Time,
     /// Once the user has moved the cursor, evidence that loads late leaves it alone.
@@ -120,6 +120,11 @@ impl Timeline {
             let span = view.end - view.start;
             self.set_view(self.cursor.0.saturating_sub(span / 2), span);
         }
+    }
+
+    /// Takes back the cursor, the window and the view of an earlier moment.
+    pub fn return_to(&mut self, earlier: &Timeline) {
+        (self.cursor, self.mark, self.zoom) = (earlier.cursor, earlier.mark, earlier.zoom.clone());
     }
 
     /// Moves by about `count` of the plot's columns, and lands on a round time.

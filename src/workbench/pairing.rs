@@ -30,9 +30,7 @@ pub struct Pairing {
 impl Pairing {
     /// `run` is one of `triage`'s. This may read the start of its log.
     pub fn of(run: &Run, triage: &Triage) -> Pairing {
-        let twin =
-            run.twin.as_ref().and_then(|twin| triage.baseline.iter().flatten().find(|good| good.path == twin.path));
-        let pair = twin.map(|good| RunPair { good: good.clone(), bad: run.clone() });
+        let pair = RunPair::with_twin(run, triage);
         let reruns =
             pair.as_ref().map_or_else(|| Some(Reruns::of(run, &triage.rules)), |pair| pair.reruns(&triage.rules));
         Pairing { pair, reruns }
@@ -55,6 +53,13 @@ fn with_companions(mut run: Run) -> Run {
 }
 
 impl RunPair {
+    /// `run` is one of `triage`'s, and so is its twin, or else that is in the baseline.
+    pub fn with_twin(run: &Run, triage: &Triage) -> Option<RunPair> {
+        let twin = run.twin.as_ref()?;
+        let good = triage.baseline.iter().flatten().chain(&triage.runs).find(|good| good.path == twin.path)?;
+        Some(RunPair { good: good.clone(), bad: run.clone() })
+    }
+
     /// Each path is a run's folder or its log.
     pub fn open(
         good: &Path,

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Sorted, WaveFiles, WaveOptions};
+use super::{Effort, EvidenceError, Sorted, WaveFiles, WaveOptions, add_suspects};
 use crate::config::ConfigError;
 use crate::input::{self, InputError, Progress};
 use crate::rules::Rules;
@@ -31,6 +31,8 @@ pub enum RequestError {
     Triage(#[from] TriageError),
     #[error(transparent)]
     Rules(#[from] ConfigError),
+    #[error(transparent)]
+    Evidence(#[from] EvidenceError),
     #[error("{0} waveforms were named; name one, or a good and a bad one")]
     TooManyWaves(usize),
     #[error("{}: a pipe can be read only once; save it to a file, or give it to `dvlens triage`, `log` or `diff`", .0.display())]
@@ -79,7 +81,13 @@ impl Request {
         if let Some(path) = self.triage.patterns.waivers.file() {
             options.patterns.waivers = Waivers::load(path)?.into();
         }
-        let triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
+        let mut triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
+        if let Some(triage) = &mut triage {
+            if runs.len() == 2 {
+                triage.pair_named_runs();
+            }
+            add_suspects(triage, &self.waves, Effort::OnlyForRules, progress)?;
+        }
         Ok(Opened { sorted: triage.map(Sorted::from), run_paths: runs, waves, waivers: options.patterns.waivers })
     }
 
@@ -87,6 +95,12 @@ impl Request {
         let Rules { path, text, .. } = &*self.triage.rules;
         let is_unsaved = path.as_os_str().is_empty() || path == Path::new(NEW_RULES) && text.is_empty();
         (!is_unsaved).then_some(path)
+    }
+
+    /// What `dvlens metrics` needs besides the run.
+    pub fn metrics_options(&self) -> Vec<OsString> {
+        let baseline = self.triage.baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]);
+        baseline.chain(self.triage.time_unit.map(|unit| format!("--time-unit={unit}").into())).collect()
     }
 
     /// The arguments that print the same triage of `paths`.

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Request;
 use super::pairing::namesakes;
-use crate::diverge::{Comparison, MatchId, Pair, Policy, Track};
+use super::{RankOptions, Request};
+use crate::diverge::{Alignment, Comparison, MatchId, Pair, Policy, Track};
 use crate::input::Progress;
 use crate::portable::time::{Time, Timescale};
 use crate::triage::{Run, Verdict};
@@ -30,9 +30,8 @@ impl WaveFiles {
         let Some(bad) = run.waves.first().cloned() else {
             return (None, Some("no waveform: rerun this seed with dumping on".to_owned()));
         };
-        let twin_waves = run.twin.as_ref().map_or(&[][..], |twin| &twin.waves);
-        if let Some([good, bad]) = namesakes(twin_waves, &run.waves) {
-            return (Some(WaveFiles::Pair { good, bad }), None);
+        if let Some(pair) = WaveFiles::with_twin(run) {
+            return (Some(pair), None);
         }
         let advice = match (&run.twin, &request.triage.baseline) {
             _ if run.verdict == Verdict::Pass => None,
@@ -41,6 +40,10 @@ impl WaveFiles {
             (None, None) => Some("--baseline finds a good run to compare"),
         };
         (Some(WaveFiles::Lone(bad)), advice.map(str::to_owned))
+    }
+
+    pub fn with_twin(run: &Run) -> Option<WaveFiles> {
+        namesakes(&run.twin.as_ref()?.waves, &run.waves).map(|[good, bad]| WaveFiles::Pair { good, bad })
     }
 
     /// The file of the run being debugged.
@@ -55,6 +58,7 @@ pub struct WaveOptions {
     pub policy: Policy,
     /// The name of a signal that counts cycles.
     pub cycle: Option<String>,
+    pub ranking: RankOptions,
 }
 
 /// Signals are numbered from 0. A lone waveform answers for both sides.
@@ -144,7 +148,7 @@ impl Waves {
         }
     }
 
-    pub fn lanes(&self, signals: &[u32], progress: &Progress) -> Result<Vec<Lanes>, WaveError> {
+    pub fn lanes(&self, signals: &[u32], drifts: &Alignment, progress: &Progress) -> Result<Vec<Lanes>, WaveError> {
         let signals = signals.iter().copied();
         Ok(match self {
             Waves::Lone(wave) => wave
@@ -152,9 +156,11 @@ impl Waves {
                 .into_iter()
                 .map(Lanes::Lone)
                 .collect(),
-            Waves::Pair(pair) => {
-                pair.tracks(&signals.map(MatchId).collect::<Vec<_>>(), progress)?.into_iter().map(Lanes::Pair).collect()
-            }
+            Waves::Pair(pair) => pair
+                .tracks_along(&signals.map(MatchId).collect::<Vec<_>>(), drifts, progress)?
+                .into_iter()
+                .map(Lanes::Pair)
+                .collect(),
         })
     }
 }
@@ -162,7 +168,7 @@ impl Waves {
 pub struct OpenWaves {
     pub waves: Arc<Waves>,
     /// `None` for a lone waveform.
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<Arc<Comparison>>,
     pub cycle: Option<u32>,
     /// The scopes that all differences share, or all of a lone waveform's signals, with the dot that follows them.
     pub scope: String,
@@ -177,7 +183,7 @@ impl OpenWaves {
                 let pair = Pair::open(good, bad, &options.policy, progress)?;
                 let mut comparison = pair.compare(progress)?;
                 pair.fold_aliases(&mut comparison, progress)?;
-                (Waves::Pair(Box::new(pair)), Some(comparison))
+                (Waves::Pair(Box::new(pair)), Some(Arc::new(comparison)))
             }
         };
         let scope = match &comparison {

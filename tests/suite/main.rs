@@ -1,6 +1,7 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
 mod bends;
+mod causes_on_screen;
 mod converters;
 mod design;
 mod diff;

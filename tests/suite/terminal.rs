@@ -80,7 +80,8 @@ impl Session {
 
     fn wait_until_loaded(&mut self) {
         self.wait("the demo", |text| {
-            ["ERROR", " differ", "q quit"].iter().all(|part| text.contains(part)) && !text.contains("reading")
+            let is_busy = ["reading", "ranking"].iter().any(|word| text.contains(word));
+            ["ERROR", " differ", "q quit"].iter().all(|part| text.contains(part)) && !is_busy
         });
     }
 

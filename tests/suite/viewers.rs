@@ -97,3 +97,17 @@ fn a_pair_gives_a_file_for_each_dump_in_its_own_names_and_ticks() {
     assert_eq!(text(&scratch, "view.good.sucl"), "load_file HERE/good.vcd\ncursor_set 3\nvariable_add top.count\n");
     assert_eq!(text(&scratch, "view.bad.sucl"), "load_file HERE/bad.vcd\ncursor_set 3000\nvariable_add tb.count\n");
 }
+
+#[test]
+fn diff_shows_its_suspects_in_a_radix_and_in_each_run() {
+    let scratch = Scratch::new();
+    for (name, late) in [("good.vcd", "b11111110"), ("bad.vcd", "b11111101")] {
+        scratch.write(name, dump("$var reg 8 b count [7:0] $end", &format!("#0\nb0 b\n#50\n{late} b\n#90")));
+    }
+    let printed = scratch.run(&["diff", "good.vcd", "bad.vcd", "--radix", "signed", "--gtkwave", "view.gtkw"]).stdout;
+    assert!(printed.contains("good -2  bad -3"), "{printed}");
+    for run in ["good", "bad"] {
+        let saved = text(&scratch, &format!("view.{run}.gtkw"));
+        assert!([&format!("{run}.vcd"), "tb.count[7:0]", " 50\n"].iter().all(|part| saved.contains(part)), "{saved}");
+    }
+}

@@ -3,6 +3,7 @@
 mod drain;
 mod similar;
 mod skew;
+mod suspects;
 
 use super::Triage;
 use crate::rules::Change;
@@ -30,6 +31,7 @@ impl Triage {
     /// Splits and notes by bucket, largest first, and then merges.
     pub fn proposals(&self) -> Vec<Proposal> {
         let (mut proposals, mined) = rayon::join(|| skew::proposals(self), || drain::proposals(self));
+        proposals.extend(self.buckets.iter().filter_map(|bucket| suspects::proposal(self, bucket)));
         let is_mined = |id: &String| mined.iter().any(|proposal| proposal.buckets.contains(id));
         let similar: Vec<_> =
             similar::proposals(self).into_iter().filter(|pair| !pair.buckets.iter().all(is_mined)).collect();

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Effect, Proposal};
 use crate::rules::Change;
 use crate::triage::place::field_text;
-use crate::triage::{Bucket, Run, Triage};
+use crate::triage::{Bucket, Run, SUSPECT_COLUMNS, Triage};
 
 const FEWEST_HITS: usize = 4;
 const SMALLEST_SHARE: f64 = 0.2;
@@ -29,7 +29,11 @@ fn traits(run: &Run) -> impl Iterator<Item = Trait<'_>> {
     let known = [("address", address), ("test", run.test.as_deref())]
         .into_iter()
         .filter_map(|(name, value)| Some((name.into(), value?.into())));
-    let fields = run.clues.fields.iter().filter(|(name, _)| !NO_SETTINGS.contains(&name.as_str()));
+    let fields = run
+        .clues
+        .fields
+        .iter()
+        .filter(|(name, _)| !NO_SETTINGS.iter().chain(&SUSPECT_COLUMNS).any(|known| known == name));
     known.chain(fields.flat_map(|(name, value)| match value {
         Value::Object(parts) => {
             parts.iter().map(|(part, value)| (format!("{name}.{part}").into(), field_text(value))).collect()

@@ -10,6 +10,8 @@ use crate::portable::text::printable;
 use crate::portable::time::Time;
 use crate::tui::action::Action;
 use crate::tui::panes::PaneId;
+use crate::tui::panes::traces::Traces;
+use crate::tui::panes::transactions::Transactions;
 use crate::tui::timeline::{Direction, Timeline};
 
 const LEAP_COLUMNS: u128 = 10;
@@ -30,6 +32,9 @@ impl App {
             Action::Suspend => return Ok(Some(Effect::Suspend)),
             Action::Redraw => return Ok(Some(Effect::Redraw)),
             Action::ToggleMouse => return Ok(Some(Effect::ToggleMouse)),
+            Action::EditSource if self.focus == PaneId::Divergence && self.transactions.is_none() => {
+                return Ok(Some(Effect::Edit(self.divergence.source_place()?)));
+            }
             Action::EditSource => return Ok(Some(Effect::Edit(self.log.source_place()?))),
             Action::EditLog => return Ok(Some(Effect::Edit(self.log.own_place()?))),
             Action::Copy => return Ok(Some(self.copy(self.pane(self.focus).text(self.selected_row()?)))),
@@ -65,12 +70,47 @@ impl App {
             Action::Leave => self.leave(),
             Action::Match(direction) => self.go_to_match(direction)?,
 
+            Action::Pivot => self.pivot()?,
+            Action::TurnFace => self.turn_face()?,
+            Action::Story(_) | Action::ToggleOrder | Action::Dismiss | Action::Radix | Action::RemoveSignal
+                if self.transactions.is_some() =>
+            {
+                return Err("this acts on signals; back returns to them".to_owned());
+            }
+            Action::Story(direction) => {
+                self.divergence.walk_story(direction)?;
+                self.focus = PaneId::Divergence;
+                self.selection_moved(PaneId::Divergence);
+            }
+            Action::ToggleOrder => {
+                let order = self.divergence.toggle_order(&mut self.jobs)?;
+                self.tell(order);
+            }
+            Action::Dismiss => {
+                let file = self.divergence.dismiss(&mut self.jobs)?;
+                self.tell(format!("dismissed into {}; --ignore-file reads it next time", file.display()));
+                self.request.waves.ranking.ignore_file = Some(file);
+            }
+            Action::Radix => {
+                let radix = self.divergence.cycle_radix()?;
+                self.tell(radix.to_string());
+            }
+            Action::IgnoreTime => {
+                self.transactions.as_mut().ok_or("no transactions are compared")?.toggle_time(&mut self.jobs)
+            }
+            Action::Export(viewer) => self.divergence.export(viewer, cursor, &mut self.jobs)?,
+            Action::CopyTwinReruns => return Ok(Some(self.copy_reruns()?)),
+
             Action::Step(direction) => self.scrub(|timeline| timeline.step(direction, 1, columns)),
             Action::Leap(direction) => self.scrub(|timeline| timeline.step(direction, LEAP_COLUMNS, columns)),
-            Action::Edge(direction) if self.focus == PaneId::Metrics => {
+            Action::Edge(direction) if self.focus == PaneId::Metrics && self.traces.is_none() => {
                 self.go_to(self.metrics.sample(cursor, direction)?)
             }
             Action::Edge(direction) => self.go_to(self.divergence.edge(cursor, direction)?),
+            Action::Difference(direction) if self.transactions.is_some() => {
+                self.transactions.iter_mut().try_for_each(|face| face.go_to_wrong(direction))?;
+                self.selection_moved(PaneId::Divergence);
+            }
             Action::Difference(direction) => self.go_to(self.divergence.interval_start(cursor, direction)?),
             Action::SignalToPart(direction) => {
                 let time = self.divergence.signal_to_part(cursor, direction)?;
@@ -127,9 +167,11 @@ impl App {
     pub(super) fn scrub(&mut self, movement: impl FnOnce(&mut Timeline)) {
         let before = self.timeline.cursor();
         movement(&mut self.timeline);
-        if self.timeline.cursor() != before && self.log_shares_clock() {
-            self.log.follow(self.timeline.cursor());
+        let cursor = self.timeline.cursor();
+        if cursor != before && self.log_shares_clock() {
+            self.log.follow(cursor);
         }
+        self.transactions.iter_mut().filter(|_| cursor != before).for_each(|face| face.follow(cursor));
     }
 
     pub(super) fn go_to(&mut self, time: Time) {
@@ -149,7 +191,17 @@ impl App {
                     self.timeline.move_to(time);
                 }
             }
-            PaneId::Metrics | PaneId::Divergence => {}
+            PaneId::Metrics => {
+                self.traces.as_ref().and_then(Traces::selected_time).into_iter().for_each(|time| self.go_to(time))
+            }
+            PaneId::Divergence => {
+                let time =
+                    self.transactions.as_ref().map_or_else(|| self.divergence.step_time(), Transactions::selected_time);
+                // Set aside, since following the cursor would move its selection.
+                let face = self.transactions.take();
+                time.into_iter().for_each(|time| self.go_to(time));
+                self.transactions = face;
+            }
         }
     }
 
@@ -170,7 +222,9 @@ impl App {
         match self.focus {
             PaneId::Buckets if self.buckets.enter() => self.show_selected_run(),
             PaneId::Buckets if self.buckets.selected_run().is_some() => self.focus = PaneId::Log,
-            PaneId::Divergence if self.divergence.toggle_open() => {}
+            PaneId::Metrics
+                if self.traces.as_mut().map_or_else(|| self.metrics.toggle_chart(), Traces::toggle_open) => {}
+            PaneId::Divergence if self.transactions.is_none() && self.divergence.toggle_open() => {}
             _ => self.show_details()?,
         }
         Ok(())
@@ -186,7 +240,11 @@ impl App {
             self.maximised = false;
         } else if self.focus == PaneId::Buckets {
             self.buckets.leave();
-        } else if !(self.log.clear_filter(&mut self.jobs) || self.timeline.clear_mark())
+        } else if !(self.divergence.leave_story()
+            || self.retrace()
+            || self.leave_face()
+            || self.log.clear_filter(&mut self.jobs)
+            || self.timeline.clear_mark())
             && self.buckets.selected_run().is_some()
         {
             self.focus = PaneId::Buckets;

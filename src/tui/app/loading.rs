@@ -1,7 +1,9 @@
 //! Starts the reading of a subject or a run, and takes in the results.
 
 use super::App;
+use crate::metrics::Origin;
 use crate::portable::time::{Time, Timescale};
+use crate::triage::Triage;
 use crate::tui::jobs::{Finished, Loaded, Slot};
 use crate::tui::panes::PaneId;
 use crate::tui::panes::buckets::Buckets;
@@ -9,7 +11,7 @@ use crate::tui::panes::divergence::Divergence;
 use crate::tui::panes::log::{News, Update};
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::{Opened, RunLogs, RunRecords, Sorted, WaveFiles};
+use crate::workbench::{self, Effort, Opened, RunLogs, RunPair, RunRecords, Sorted, WaveFiles};
 
 impl App {
     pub(super) fn read_subject(&mut self) {
@@ -72,6 +74,8 @@ impl App {
             }
             Slot::Metrics => self.metrics = Metrics::missing(why),
             Slot::Waves => self.divergence = Divergence::missing(why),
+            Slot::Traces => self.traces.iter_mut().for_each(|face| face.unreadable(why.clone())),
+            Slot::Transactions => self.transactions.iter_mut().for_each(|face| face.unreadable(why.clone())),
             Slot::LogFilter => {
                 self.timeline.clear_mark();
                 self.log.clear_filter(&mut self.jobs);
@@ -100,19 +104,35 @@ impl App {
             Loaded::LogFollow(update) => self.take_in_growth(*update),
             Loaded::LogPage(rows) => self.log.page_loaded(rows),
             Loaded::Metrics(curves) => {
-                if let Some(end) = curves.end() {
+                // Message rates lie within the log, which knows whether their times have a unit.
+                if let Some(end) = curves.end().filter(|_| curves.origin == Origin::MetricRecords) {
                     self.cover(end, Some(Timescale::NANOSECOND));
                 }
                 self.metrics.loaded(curves);
             }
             Loaded::Waves(open) => {
                 self.cover(open.end(), open.waves.timescale());
-                self.divergence.loaded(open);
+                self.divergence.loaded(open, &mut self.jobs);
                 if self.log.is_missing() {
                     self.timeline.suggest(self.divergence.first_difference().unwrap_or_default());
                 }
             }
             Loaded::Lanes(lanes) => self.divergence.lanes_loaded(lanes),
+            Loaded::Ranking(ranked) => self.divergence.ranked(*ranked, &mut self.jobs),
+            Loaded::Transactions(compared) => {
+                if let Some(face) = &mut self.transactions {
+                    face.loaded(*compared);
+                    self.selection_moved(PaneId::Divergence);
+                }
+            }
+            Loaded::Traces(listing) => {
+                if let Some(face) = &mut self.traces {
+                    face.loaded(*listing);
+                    self.selection_moved(PaneId::Metrics);
+                }
+            }
+            Loaded::Evidence(sorted) => self.list_buckets(sorted),
+            Loaded::Message(message) => self.tell(message),
             Loaded::Picker(choices) => self.offer(choices),
             Loaded::Preview(preview) => self.show_preview(preview),
             Loaded::Saved(saved, turn) => self.saved(*saved, turn),
@@ -166,7 +186,21 @@ impl App {
         }
     }
 
+    /// The waveforms' suspects follow when they are known.
     pub(super) fn show_buckets(&mut self, sorted: Sorted) {
+        self.jobs.cancel(Slot::Evidence);
+        if workbench::has_pairs_to_rank(&sorted.triage) {
+            let (triage, options) = (sorted.triage.clone(), self.request.waves.clone());
+            self.jobs.start(Slot::Evidence, move |progress| {
+                let mut triage = Triage::clone(&triage);
+                workbench::add_suspects(&mut triage, &options, Effort::Usual, progress)?;
+                Ok(Loaded::Evidence(triage.into()))
+            });
+        }
+        self.list_buckets(sorted);
+    }
+
+    fn list_buckets(&mut self, sorted: Sorted) {
         self.buckets = Buckets::new(sorted, self.request.triage_command(&self.run_paths), &self.buckets);
         self.show_selected_run();
     }
@@ -178,15 +212,22 @@ impl App {
     }
 
     fn show_run(&mut self) {
-        for slot in
-            self.jobs.slots().into_iter().filter(|slot| !matches!(slot, Slot::Subject | Slot::Save | Slot::Preview))
+        for slot in self
+            .jobs
+            .slots()
+            .into_iter()
+            .filter(|slot| !matches!(slot, Slot::Subject | Slot::Save | Slot::Preview | Slot::Evidence))
         {
             self.jobs.cancel(slot);
         }
         self.timeline = Timeline::default();
+        (self.traces, self.transactions) = (None, None);
+        self.trail.clear();
         let (run, jobs) = (self.buckets.selected_run(), &mut self.jobs);
-        self.metrics = match run.zip(self.buckets.triage()) {
-            Some((run, triage)) => Metrics::open(RunRecords::of(run, triage, self.request.triage.time_unit), jobs),
+        let in_triage = run.zip(self.buckets.triage());
+        self.records = in_triage.map(|(run, triage)| RunRecords::of(run, triage, self.request.triage.time_unit));
+        self.metrics = match self.records.clone() {
+            Some(records) => Metrics::open(records, self.request.metrics_options(), jobs),
             None => Metrics::missing("no run"),
         };
         let (files, advice) = match (&self.named_waves, run) {
@@ -199,7 +240,14 @@ impl App {
             self.log.go_live();
         }
         self.divergence = match files {
-            Some(files) => Divergence::open(files, &self.request.waves, advice, jobs),
+            Some(files) => {
+                let pair = in_triage
+                    .filter(|_| self.named_waves.is_none())
+                    .and_then(|(run, triage)| RunPair::with_twin(run, triage));
+                let advice =
+                    advice.map_or_else(|| pair.map(|pair| pair.warnings()).unwrap_or_default(), |advice| vec![advice]);
+                Divergence::open(files, &self.request.waves, run, advice, jobs)
+            }
             None => Divergence::missing(advice.unwrap_or_else(|| "no run".to_owned())),
         };
     }

@@ -2,8 +2,10 @@
 
 mod actions;
 mod choices;
+mod faces;
 mod loading;
 mod mouse;
+mod pivot;
 mod popup;
 mod prompt;
 mod tuning;
@@ -24,16 +26,21 @@ use super::panes::buckets::Buckets;
 use super::panes::divergence::Divergence;
 use super::panes::log::Log;
 use super::panes::metrics::Metrics;
+use super::panes::traces::Traces;
+use super::panes::transactions::Transactions;
 use super::panes::{Pane, PaneId};
 use super::theme::Theme;
 use super::timeline::Timeline;
 use super::widgets::plot;
-use crate::workbench::{Request, WaveFiles};
+use crate::workbench::{Request, RunRecords, WaveFiles};
 use mouse::Drag;
+use pivot::Trail;
 use popup::Popup;
 use prompt::Prompt;
 use tuning::RuleEditor;
 pub use tuning::Turn;
+
+const ROWS_BEFORE_CAPTION: u16 = 4;
 
 /// What only the outside world can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -71,6 +78,12 @@ pub struct App {
     metrics: Metrics,
     divergence: Divergence,
     log: Log,
+    /// Shown in place of the curves.
+    traces: Option<Traces>,
+    /// Shown in place of the signals.
+    transactions: Option<Transactions>,
+    records: Option<RunRecords>,
+    trail: Vec<Trail>,
     focus: PaneId,
     maximised: bool,
     size: Size,
@@ -100,6 +113,10 @@ impl App {
             metrics: Metrics::default(),
             divergence: Divergence::default(),
             log: Log::default(),
+            traces: None,
+            transactions: None,
+            records: None,
+            trail: Vec::new(),
             focus: PaneId::Buckets,
             maximised: false,
             size: Size::ZERO,
@@ -168,8 +185,8 @@ impl App {
     fn pane(&self, id: PaneId) -> &dyn Pane {
         match id {
             PaneId::Buckets => &self.buckets,
-            PaneId::Metrics => &self.metrics,
-            PaneId::Divergence => &self.divergence,
+            PaneId::Metrics => self.traces.as_ref().map_or(&self.metrics, |face| face as &dyn Pane),
+            PaneId::Divergence => self.transactions.as_ref().map_or(&self.divergence, |face| face as &dyn Pane),
             PaneId::Log => &self.log,
         }
     }
@@ -177,8 +194,8 @@ impl App {
     fn pane_mut(&mut self, id: PaneId) -> &mut dyn Pane {
         match id {
             PaneId::Buckets => &mut self.buckets,
-            PaneId::Metrics => &mut self.metrics,
-            PaneId::Divergence => &mut self.divergence,
+            PaneId::Metrics => self.traces.as_mut().map_or(&mut self.metrics, |face| face as &mut dyn Pane),
+            PaneId::Divergence => self.transactions.as_mut().map_or(&mut self.divergence, |face| face as &mut dyn Pane),
             PaneId::Log => &mut self.log,
         }
     }
@@ -189,8 +206,21 @@ impl App {
 
     /// A pane's ruler, which may be empty, and its rows.
     fn areas(&self, id: PaneId) -> (Rect, Rect) {
+        let (pane, mut body) = (self.pane(id), self.layout.body(id));
+        body.height -= self.caption_area(id).height;
+        if pane.has_plot() && pane.list().len() > 0 { plot::split_ruler(body) } else { (Rect::ZERO, body) }
+    }
+
+    /// The lines that a pane's caption may take. Only the focused pane spares two.
+    fn caption_lines(&self, id: PaneId) -> u16 {
+        self.pane(id).caption(&self.timeline).map_or(0, |_| if id == self.focus { 2 } else { 1 })
+    }
+
+    /// Empty where the rows need the room more.
+    fn caption_area(&self, id: PaneId) -> Rect {
         let body = self.layout.body(id);
-        if id.has_plot() && self.pane(id).list().len() > 0 { plot::split_ruler(body) } else { (Rect::ZERO, body) }
+        let height = self.caption_lines(id).min(body.height.saturating_sub(ROWS_BEFORE_CAPTION));
+        Rect { y: body.bottom() - height, height, ..body }
     }
 
     /// Brings all that is derived up to date, and asks for what has come into view.
@@ -202,8 +232,8 @@ impl App {
             // A pane keeps its room while it reloads, so that the others do not jump about.
             0 if self.jobs.activity(id).is_some() => self.layout.body(id).height.into(),
             0 => 0,
-            rows if id.has_plot() => plot::with_ruler(rows),
-            rows => rows,
+            rows if self.pane(id).has_plot() => plot::with_ruler(rows) + usize::from(self.caption_lines(id)),
+            rows => rows + usize::from(self.caption_lines(id)),
         });
         self.layout = Layout::new(self.size, wanted, self.focus, self.maximised.then_some(self.focus));
         for id in PaneId::ALL {

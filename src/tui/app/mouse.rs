@@ -67,7 +67,7 @@ impl App {
         let row = rows.contains(at).then(|| list.visible().nth(usize::from(at.y - rows.y))).flatten();
         let on_plot = (columns.plot_start()..columns.plot_start() + columns.plot).contains(&at.x);
         let again = std::mem::replace(&mut self.focus, pane) == pane && row.is_some() && row == list.selected();
-        if pane.has_plot() && on_plot && self.layout.body(pane).contains(at) {
+        if self.pane(pane).has_plot() && on_plot && self.layout.body(pane).contains(at) {
             self.go_to(self.time_under(at));
             self.drag = Some(Drag::Cursor);
             if button == MouseButton::Right {

@@ -72,7 +72,7 @@ impl Prompt {
             Purpose::Owner(_) => ("owner: ", "a person or a team; empty takes the assignment back"),
             Purpose::Command(_) => (":", "a command, a time such as 4.8us, or a window such as 4us..5us"),
             Purpose::Search => ("/", "a regex; empty repeats the last"),
-            Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 and a regex, all optional"),
+            Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 FIELD:glob context:2 and a regex"),
             Purpose::Signal(_) => ("signal: ", "any letters of its name, in order"),
         }
     }

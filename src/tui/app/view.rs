@@ -83,12 +83,25 @@ impl App {
                 &mut Pen::new(frame, theme, Rect { width: look.columns.plot_start(), ..ruler }),
                 look.columns,
             );
-            look.plot().draw_ruler(frame, ruler.y);
+            look.plot().draw_ruler(frame, ruler.y, &pane.marks());
         }
         let highlight = if id == self.focus { Role::Selected } else { Role::SelectedElsewhere };
         for (row, line) in pane.list().visible().zip(rows.rows()) {
             look.selection = (pane.list().selected() == Some(row)).then_some(highlight);
             pane.draw_row(row, frame, line, &look);
+        }
+        let (caption, area) = (pane.caption(&self.timeline).unwrap_or_default(), self.caption_area(id));
+        let mut words = caption.split_inclusive(' ').peekable();
+        for line in area.rows() {
+            let mut pen = Pen::new(frame, theme, line);
+            pen.skip(2);
+            let is_last = line.bottom() == area.bottom();
+            while let Some(word) = words.next_if(|word| !is_last && columns(word) <= pen.room()) {
+                pen.put(word, Role::Component);
+            }
+            if is_last {
+                pen.left(&words.by_ref().collect::<String>(), pen.room(), Role::Component);
+            }
         }
     }
 

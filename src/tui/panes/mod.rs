@@ -4,6 +4,8 @@ pub mod buckets;
 pub mod divergence;
 pub mod log;
 pub mod metrics;
+pub mod traces;
+pub mod transactions;
 
 use std::ffi::OsString;
 
@@ -16,6 +18,7 @@ use super::timeline::Timeline;
 use super::widgets::list::List;
 use super::widgets::pen::Pen;
 use super::widgets::plot::Plot;
+use crate::portable::time::Time;
 
 /// From the top of the screen down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,16 +31,27 @@ pub enum PaneId {
 
 impl PaneId {
     pub const ALL: [PaneId; 4] = [PaneId::Buckets, PaneId::Metrics, PaneId::Divergence, PaneId::Log];
-
-    pub fn has_plot(self) -> bool {
-        matches!(self, PaneId::Metrics | PaneId::Divergence)
-    }
 }
 
 pub trait Pane {
     fn list(&self) -> &List;
 
     fn list_mut(&mut self) -> &mut List;
+
+    /// Whether its rows run along the timeline.
+    fn has_plot(&self) -> bool {
+        false
+    }
+
+    /// Times that its ruler marks.
+    fn marks(&self) -> Vec<Time> {
+        Vec::new()
+    }
+
+    /// A sentence below the rows.
+    fn caption(&self, _timeline: &Timeline) -> Option<String> {
+        None
+    }
 
     /// What follows the pane's name in its title; for an empty pane, how to get its evidence.
     fn summary(&self, timeline: &Timeline) -> Vec<String>;

@@ -65,7 +65,7 @@ impl<'a> Plot<'a> {
         }
     }
 
-    pub fn draw_ruler(&self, frame: &mut Buffer, y: u16) {
+    pub fn draw_ruler(&self, frame: &mut Buffer, y: u16, drifts: &[Time]) {
         let axis = self.axis;
         let mut strip = vec![BLANK; axis.columns.into()];
         let (first, last) = (axis.times(0).start, axis.times(axis.columns - 1).end);
@@ -87,7 +87,7 @@ impl<'a> Plot<'a> {
             (self.timeline.failure, ('✗', Role::Error)),
             (Some(self.timeline.cursor()), ('▼', Role::Cursor)),
         ];
-        for (time, mark) in marks {
+        for (time, mark) in drifts.iter().map(|&time| (Some(time), ('»', Role::Warning))).chain(marks) {
             if let Some(column) = time.and_then(|time| axis.column(time)) {
                 clear_label_at(&mut strip, column.into());
                 strip[usize::from(column)] = mark;

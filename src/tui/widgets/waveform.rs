@@ -5,10 +5,10 @@ use crate::portable::text::printable;
 use crate::portable::time::{Time, Timescale};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Axis;
-use crate::wave::{Trace, Value};
+use crate::wave::{Radix, Trace, Value};
 
 /// Costs one binary search a column, however many changes are on view. `end` is the dump's last tick.
-pub fn strip(trace: &Trace, end: u64, scale: Timescale, axis: Axis, role: Role) -> Strip {
+pub fn strip(trace: &Trace, end: u64, scale: Timescale, axis: Axis, role: Role, radix: Radix) -> Strip {
     let changes_before = |time: Time| trace.times().partition_point(|&tick| scale.time(tick) < time);
     let edges: Vec<usize> = (0..=axis.columns).map(|column| changes_before(axis.times(column).start)).collect();
     let dumped = (0..axis.columns).take_while(|&column| axis.times(column).start <= scale.time(end)).count();
@@ -24,7 +24,7 @@ pub fn strip(trace: &Trace, end: u64, scale: Timescale, axis: Axis, role: Role) 
         match after - before.max(1) {
             0 => {
                 let steady = edges[strip.len() + 1..=dumped].iter().take_while(|&&edge| edge == after).count();
-                strip.extend(level(&value, steady).map(|glyph| (glyph, role)));
+                strip.extend(level(&value, steady, radix).map(|glyph| (glyph, role)));
             }
             1 => strip.push((edge(&value), role)),
             _ => strip.push(('▒', role)),
@@ -58,14 +58,14 @@ fn edge(to: &Value) -> char {
 }
 
 /// A value held for `width` columns. A bus shows its value where that fits, and x and z are always spelt out.
-fn level(value: &Value, width: usize) -> impl Iterator<Item = char> {
+fn level(value: &Value, width: usize, radix: Radix) -> impl Iterator<Item = char> {
     let (text, fill) = match single_bit(value) {
         _ if *value == Value::NotRecorded => (String::new(), ' '),
         Some('1') => (String::new(), '▔'),
         Some('0') => (String::new(), '▁'),
         Some(other) => (String::new(), other),
         None => {
-            let full = printable(&value.to_string()).replace(|c: char| !c.is_ascii(), "?");
+            let full = printable(&value.show(radix)).replace(|c: char| !c.is_ascii(), "?");
             let zeros = value.bit_string().map_or(0, |_| full.len() - full.trim_start_matches(['0', '_']).len());
             let short = &full[zeros.min(full.len().saturating_sub(1))..];
             let text = [full.as_str(), short].into_iter().find(|text| text.len() <= width).unwrap_or_default();

@@ -1,14 +1,18 @@
 //! The listed signals, and the waveforms of those near the view.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::diverge::Difference;
+use super::suspects::Story;
+use crate::diverge::{Alignment, Difference};
 use crate::portable::time::Time;
+use crate::suspect::Ranking;
+use crate::triage::Run;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
+use crate::wave::Radix;
 use crate::workbench::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};
 
 /// A lone waveform opens with this many of its signals listed.
@@ -23,14 +27,39 @@ pub(super) struct Line {
     pub difference: Option<u32>,
     /// `None` for the signal's own line; the lines that it opens into have a side.
     pub side: Option<Side>,
+    /// Its place in the ranking.
+    pub suspect: Option<u32>,
+    /// Its place in the story being told.
+    pub step: Option<u32>,
+}
+
+impl Line {
+    pub fn of(signal: u32) -> Line {
+        Line { signal, difference: None, side: None, suspect: None, step: None }
+    }
+
+    /// Itself, and if it is open its two waveforms.
+    pub fn with_sides(self, is_open: bool) -> impl Iterator<Item = Line> {
+        let sides = [None, Some(Side::Good), Some(Side::Bad)].into_iter().take(if is_open { 3 } else { 1 });
+        sides.map(move |side| Line { side, ..self })
+    }
 }
 
 #[derive(Default)]
 pub struct Divergence {
     pub(super) waves: Load<OpenWaves>,
     pub(super) options: WaveOptions,
-    /// Why a run's waveform is shown alone.
-    pub(super) advice: Option<String>,
+    /// The run whose first error the ranking explains.
+    pub(super) run: Option<Run>,
+    /// Why a run's waveform is shown alone, or what is amiss with the pair.
+    pub(super) advice: Vec<String>,
+    pub(super) ranking: Ranking,
+    pub(super) story: Option<Story>,
+    /// Lists the differences as they part, and leaves drift as it is.
+    pub(super) by_time: bool,
+    pub(super) added: Vec<u32>,
+    pub(super) removed: HashSet<u32>,
+    pub(super) radixes: HashMap<u32, Radix>,
     pub(super) lines: Vec<Line>,
     pub(super) list: List,
     pub(super) lanes: HashMap<u32, Lanes>,
@@ -43,20 +72,27 @@ impl Divergence {
         Divergence { waves: Load::Missing(why.into()), ..Divergence::default() }
     }
 
-    pub fn open(files: WaveFiles, options: &WaveOptions, advice: Option<String>, jobs: &mut Jobs) -> Divergence {
+    pub fn open(
+        files: WaveFiles,
+        options: &WaveOptions,
+        run: Option<&Run>,
+        advice: Vec<String>,
+        jobs: &mut Jobs,
+    ) -> Divergence {
         let for_job = options.clone();
         jobs.start(Slot::Waves, move |progress| Ok(Loaded::Waves(OpenWaves::new(&files, &for_job, progress)?)));
-        Divergence { options: options.clone(), advice, ..Divergence::default() }
+        Divergence { options: options.clone(), run: run.cloned(), advice, ..Divergence::default() }
     }
 
-    pub fn loaded(&mut self, open: OpenWaves) {
-        let listed = |signal, difference| Line { signal, difference, side: None };
+    pub fn loaded(&mut self, open: OpenWaves, jobs: &mut Jobs) {
+        let listed = |signal, difference| Line { difference, ..Line::of(signal) };
         self.lines = match &open.comparison {
             Some(found) => found.differences.iter().zip(0..).map(|(each, at)| listed(each.id.0, Some(at))).collect(),
             None => (0..open.waves.signal_count().min(FIRST_SIGNALS) as u32).map(|id| listed(id, None)).collect(),
         };
         self.list = List::new(self.lines.len());
         self.waves = Load::Ready(open);
+        self.start_ranking(None, jobs);
     }
 
     pub fn waves(&self) -> Option<&Arc<Waves>> {
@@ -77,9 +113,9 @@ impl Divergence {
         wanted.sort_unstable();
         wanted.dedup();
         self.requested.clone_from(&wanted);
-        let waves = open.waves.clone();
+        let (waves, drifts) = (open.waves.clone(), self.drifts().clone());
         jobs.start(Slot::Lanes, move |progress| {
-            let lanes = waves.lanes(&wanted, progress)?;
+            let lanes = waves.lanes(&wanted, &drifts, progress)?;
             Ok(Loaded::Lanes(wanted.into_iter().zip(lanes).collect()))
         });
     }
@@ -87,6 +123,34 @@ impl Divergence {
     pub fn lanes_loaded(&mut self, lanes: Vec<(u32, Lanes)>) {
         self.lanes.extend(lanes);
         self.requested.clear();
+    }
+
+    /// Those that are being read may be aligned the old way too.
+    pub(super) fn forget_lanes(&mut self, jobs: &mut Jobs) {
+        jobs.cancel(Slot::Lanes);
+        self.lanes.clear();
+        self.requested.clear();
+    }
+
+    /// What the good waveforms on view are moved by.
+    pub(super) fn drifts(&self) -> &Alignment {
+        static NONE: Alignment = Alignment(Vec::new());
+        if self.by_time { &NONE } else { &self.ranking.drifts }
+    }
+
+    pub(super) fn radix(&self, line: Line) -> Radix {
+        self.radixes.get(&line.signal).copied().unwrap_or_default()
+    }
+
+    pub fn cycle_radix(&mut self) -> Result<Radix, String> {
+        let line = self.selected_line()?;
+        let next = Radix::ALL[(self.radix(line) as usize + 1) % Radix::ALL.len()];
+        self.radixes.insert(line.signal, next);
+        Ok(next)
+    }
+
+    pub(super) fn selected_line(&self) -> Result<Line, String> {
+        Ok(self.lines[self.list.selected().ok_or("no signal is listed")?])
     }
 
     pub(super) fn differences(&self) -> &[Difference] {
@@ -112,7 +176,7 @@ impl Divergence {
     }
 
     /// The lines of the selected signal: its own, and those that it is opened into.
-    fn selected_lines(&self) -> Option<std::ops::Range<usize>> {
+    pub(super) fn selected_lines(&self) -> Option<std::ops::Range<usize>> {
         let start = self.lines[..=self.list.selected()?].iter().rposition(|line| line.side.is_none())?;
         Some(start..start + 1 + self.lines[start + 1..].iter().take_while(|line| line.side.is_some()).count())
     }
@@ -125,12 +189,11 @@ impl Divergence {
     pub fn toggle_open(&mut self) -> bool {
         let is_pair = self.waves.ready().is_some_and(|open| open.comparison.is_some());
         let Some(lines) = self.selected_lines().filter(|_| is_pair) else { return false };
-        let sides: &[Side] = if self.is_open(lines.start) { &[] } else { &[Side::Good, Side::Bad] };
-        let own = self.lines[lines.start];
-        self.lines.splice(lines.start + 1..lines.end, sides.iter().map(|&side| Line { side: Some(side), ..own }));
+        let opens = !self.is_open(lines.start);
+        self.lines.splice(lines.clone(), self.lines[lines.start].with_sides(opens));
         self.list.set_len(self.lines.len());
         self.list.select(lines.start);
-        self.list.reveal_below(sides.len());
+        self.list.reveal_below(2 * usize::from(opens));
         true
     }
 
@@ -139,7 +202,9 @@ impl Divergence {
         let row = self.lines.iter().position(|line| line.signal == signal).unwrap_or_else(|| {
             let row = self.selected_lines().map_or(0, |lines| lines.end);
             let difference = self.differences().iter().position(|each| each.id.0 == signal).map(|at| at as u32);
-            self.lines.insert(row, Line { signal, difference, side: None });
+            self.lines.insert(row, Line { difference, ..Line::of(signal) });
+            self.added.push(signal);
+            self.removed.remove(&signal);
             row
         });
         self.list.set_len(self.lines.len());
@@ -152,13 +217,16 @@ impl Divergence {
     pub fn remove_selected(&mut self) {
         if let Some(lines) = self.selected_lines() {
             self.list.select(lines.start);
+            let signal = self.lines[lines.start].signal;
+            self.added.retain(|&added| added != signal);
+            self.removed.extend(self.story.is_none().then_some(signal));
             self.lines.drain(lines);
             self.list.set_len(self.lines.len());
         }
     }
 
     fn selected_lanes(&self) -> Result<(Line, &Lanes), String> {
-        let line = self.lines[self.list.selected().ok_or("no signal is listed")?];
+        let line = self.selected_line()?;
         Ok((line, self.lanes.get(&line.signal).ok_or("this signal is still loading")?))
     }
 

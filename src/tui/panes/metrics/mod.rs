@@ -1,5 +1,6 @@
-//! Metrics: a sparkline for each curve in the run's sidecars.
+//! Metrics: a sparkline for each of the run's curves, any of which opens into a chart.
 
+mod chart;
 mod state;
 mod view;
 

@@ -1,23 +1,20 @@
-//! Draws the sparklines.
+//! Draws the curves' rows.
 
 use std::ffi::OsString;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::state::Metrics;
-use crate::metrics::{Series, short_number};
+use super::chart;
+use super::state::{CHART_LINES, Metrics};
+use crate::metrics::{Diagnosis, Origin, Series, Slope, short_number};
 use crate::portable::text::counted;
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
-use crate::tui::timeline::{Axis, Timeline};
+use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::{Pen, clip_start};
-use crate::tui::widgets::plot::{BLANK, Strip};
-
-/// No full block, which would touch the curve above.
-const LEVELS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
 impl Pane for Metrics {
     fn list(&self) -> &List {
@@ -28,32 +25,65 @@ impl Pane for Metrics {
         &mut self.list
     }
 
-    fn summary(&self, _: &Timeline) -> Vec<String> {
+    fn has_plot(&self) -> bool {
+        true
+    }
+
+    fn summary(&self, timeline: &Timeline) -> Vec<String> {
         self.curves.summary(|curves| {
-            let count = match curves.series.len() {
-                0 => r#"none: the sidecar has no records with "kind":"metric""#.to_owned(),
-                count => counted(count, "curve"),
-            };
-            [count].into_iter().chain(curves.warnings.iter().cloned()).collect()
+            if curves.series.is_empty() {
+                return vec!["none: put a JSONL sidecar with metric records beside the log".to_owned()];
+            }
+            let noun = if curves.origin == Origin::MetricRecords { "curve" } else { "message rate" };
+            let parts = [
+                (curves.diagnosis == Diagnosis::Hang).then(|| "HANG".to_owned()),
+                (curves.diagnosis == Diagnosis::SimulatorSlowdown).then(|| "SLOW SIMULATOR".to_owned()),
+                Some(counted(curves.series.len(), noun)),
+                (curves.passing_runs > 0).then(|| match curves.departure {
+                    Some(time) => {
+                        format!("leaves {} at {}", counted(curves.passing_runs, "passing run"), timeline.show(time))
+                    }
+                    None => format!("like {}", counted(curves.passing_runs, "passing run")),
+                }),
+                (!curves.warnings.is_empty()).then(|| counted(curves.warnings.len(), "note")),
+            ];
+            parts.into_iter().flatten().collect()
         })
+    }
+
+    fn caption(&self, _: &Timeline) -> Option<String> {
+        let curves = self.curves.ready()?;
+        (curves.diagnosis != Diagnosis::None || curves.departure.is_some()).then(|| curves.summary.clone())
     }
 
     fn draw_headings(&self, pen: &mut Pen, columns: Columns) {
         pen.skip(2).left("metric", columns.name - 1, Role::Faint).right("value", columns.values(), Role::Faint);
     }
 
-    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
+    fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, look: &Look) {
         let Some(series) = self.series(row) else { return };
-        let widths = look.columns;
+        let (widths, plot) = (look.columns, look.plot());
         // One value needs less room than two, so the name takes the rest.
-        let name_width = widths.name + widths.values() - 1 - widths.value;
-        let value = series.value_at(look.timeline.cursor()).map_or("-".to_owned(), short_number);
-        let mut pen = look.label_pen(frame, line);
-        pen.skip(1).left(&clip_start(&series.name, name_width - 1), name_width, Role::Text);
-        pen.right(&value, widths.value, Role::Text);
-        let plot = look.plot();
-        plot.draw(frame, line.y, sparkline(series, plot.axis));
-        look.note(frame, line, &extent(series));
+        let value_width = widths.value + series.unit.len() as u16;
+        let name_width = widths.name + widths.values() - 1 - value_width;
+        let mut pen = look.label_pen(frame, area);
+        let (curve, chart_line) = self.locate(row);
+        if let Some(line) = chart_line {
+            let (floor, ceiling) = chart::scale(series);
+            let key = if line == 1 && series.has_band() { "░ passing runs" } else { "" };
+            let label = [(0, ceiling), (CHART_LINES - 1, floor)].into_iter().find(|(at, _)| *at == line);
+            let label = label.map_or("│".to_owned(), |(_, value)| format!("{} ┤", short_number(value)));
+            pen.skip(2).left(key, name_width.saturating_sub(3), Role::Faint);
+            pen.right(&label, pen.room(), Role::Faint);
+            return plot.draw(frame, area.y, chart::line(series, plot.axis, line));
+        }
+        let value = series.value_at(look.timeline.cursor());
+        let value = value.map_or("-".to_owned(), |value| format!("{}{}", short_number(value), series.unit));
+        pen.put(if self.charted == Some(curve) { "▾" } else { "▸" }, Role::Faint);
+        pen.left(&clip_start(&series.name, name_width.saturating_sub(1)), name_width, Role::Text);
+        pen.right(&value, value_width, Role::Text);
+        plot.draw(frame, area.y, chart::sparkline(series, plot.axis));
+        look.note(frame, area, &bend(series, look.timeline).unwrap_or_else(|| extent(series)));
     }
 
     fn text(&self, row: usize) -> String {
@@ -61,38 +91,46 @@ impl Pane for Metrics {
     }
 
     fn details(&self, row: usize, timeline: &Timeline) -> Vec<(&'static str, String)> {
-        let Some(series) = self.series(row) else { return Vec::new() };
+        let (Some(series), Some(curves)) = (self.series(row), self.curves.ready()) else { return Vec::new() };
+        let cursor = timeline.cursor();
+        let sample = series.times().partition_point(|&time| time <= cursor).checked_sub(1);
+        let band = sample.and_then(|nth| series.band_at(nth));
         vec![
             ("metric", series.name.clone()),
             ("type", series.mtype.clone()),
-            ("at", timeline.show(timeline.cursor())),
-            ("value", series.value_at(timeline.cursor()).map_or("no sample".to_owned(), |value| value.to_string())),
+            ("at", timeline.show(cursor)),
+            (
+                "value",
+                series.value_at(cursor).map_or("no sample".to_owned(), |value| format!("{value}{}", series.unit)),
+            ),
+            ("passing runs", band.map(span).unwrap_or_default()),
+            ("bend", bend(series, timeline).unwrap_or_default()),
             ("range", extent(series)),
             ("samples", series.times().len().to_string()),
+            ("finding", curves.summary.clone()),
+            ("note", curves.warnings.join("\n")),
         ]
     }
 
     fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
-        self.curves.ready().map(|_| vec!["metrics".into(), self.run.clone().into()])
+        self.curves.ready().filter(|curves| !curves.series.is_empty()).map(|_| self.command.clone())
     }
 }
 
-fn extent(series: &Series) -> String {
-    series.extent().map(|(low, high)| format!("{} to {}", short_number(low), short_number(high))).unwrap_or_default()
+fn span((low, high): (f64, f64)) -> String {
+    format!("{} to {}", short_number(low), short_number(high))
 }
 
-/// Each column shows its highest sample, so spikes survive. The lowest level is kept for the floor itself, so that a
-/// curve which has stopped differs from one that is low.
-fn sparkline(series: &Series, axis: Axis) -> Strip {
-    let (low, high) = series.extent().unwrap_or_default();
-    let floor = low.min(0.0);
-    let cell = |column| match series.peak(axis.times(column)) {
-        None => BLANK,
-        Some(value) if value <= floor => (LEVELS[0], Role::Rule),
-        Some(value) => {
-            let level = ((value - floor) / (high - floor) * 6.0).round().clamp(1.0, 6.0);
-            (LEVELS[level as usize], Role::Curve)
-        }
+fn extent(series: &Series) -> String {
+    series.extent().map(span).unwrap_or_default()
+}
+
+fn bend(series: &Series, timeline: &Timeline) -> Option<String> {
+    let words = match (series.has_band(), series.bend?.slope) {
+        (true, Slope::Up) => "above band",
+        (true, Slope::Down) => "below band",
+        (false, Slope::Up) => "rises",
+        (false, Slope::Down) => "falls",
     };
-    (0..axis.columns).map(cell).collect()
+    Some(format!("{words} at {}", timeline.show(series.bend?.time)))
 }

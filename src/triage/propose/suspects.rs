@@ -1,0 +1,34 @@
+//! Proposes to split a bucket whose runs' waveforms blame different signals.
+
+use std::collections::BTreeMap;
+
+use super::{Effect, Proposal};
+use crate::rules::Change;
+use crate::triage::{Bucket, SUSPECT_COLUMNS, Triage};
+
+pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for run in bucket.runs.iter().map(|&at| &triage.runs[at]) {
+        if let Some(signal) =
+            run.field(SUSPECT_COLUMNS[0]).and_then(|value| value.as_str()).filter(|name| !name.is_empty())
+        {
+            let is_default =
+                run.place.as_ref().is_some_and(|place| place.ruling.fingerprint.is_none() && place.own_id == bucket.id);
+            *counts.entry(signal).or_default() += usize::from(is_default);
+        }
+    }
+    counts.retain(|_, count| *count > 0);
+    let blamed: Vec<_> = counts.iter().map(|(signal, count)| format!("{signal} in {count}")).collect();
+    (counts.len() > 1).then(|| Proposal {
+        effect: Effect::Split,
+        buckets: vec![bucket.id.clone()],
+        why: format!("the waveforms blame different signals: {}", blamed.join(", ")),
+        change: Some(Change::AddRule {
+            conditions: vec![
+                ("default_id".to_owned(), bucket.id.clone()),
+                (SUSPECT_COLUMNS[0].to_owned(), "?*".to_owned()),
+            ],
+            fingerprint: format!("{{{{ default }}}}|{{{{ {} }}}}", SUSPECT_COLUMNS[0]),
+        }),
+    })
+}

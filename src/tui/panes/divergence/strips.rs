@@ -1,0 +1,58 @@
+//! A bar of intervals for each signal, and waveforms for those that are open.
+
+use std::ops::Range;
+
+use super::state::{Divergence, Line};
+use crate::portable::time::Timescale;
+use crate::tui::theme::Role;
+use crate::tui::timeline::Axis;
+use crate::tui::widgets::plot::{BLANK, Strip};
+use crate::tui::widgets::waveform;
+use crate::workbench::{OpenWaves, Side, Waves};
+
+impl Divergence {
+    /// A side's last tick, on the bad run's clock.
+    pub(super) fn end(&self, waves: &Waves, side: Side) -> u64 {
+        if side == Side::Good { self.drifts().bad_time_at_end(waves.end(side)) } else { waves.end(side) }
+    }
+
+    pub(super) fn strip(&self, line: Line, side: Option<Side>, open: &OpenWaves, axis: Axis) -> Strip {
+        let (scale, until) = (open.waves.scale(), open.compared_until().min(self.end(&open.waves, Side::Good)));
+        let Some(lanes) = self.lanes.get(&line.signal) else {
+            // All that is known yet is where the differences begin and end.
+            let outline =
+                self.difference(line).map(|known| known.first..known.healed.unwrap_or(until.saturating_add(1)));
+            let strip = bar(outline.as_slice(), until, scale, axis);
+            return strip
+                .into_iter()
+                .map(|(glyph, _)| if glyph == '▇' { ('▒', Role::Faint) } else { (glyph, Role::Faint) })
+                .collect();
+        };
+        let differs = bar(lanes.intervals(), until, scale, axis);
+        let Some(side) = side else { return differs };
+        let role = if side == Side::Good || open.comparison.is_none() { Role::Good } else { Role::Bad };
+        let mut strip =
+            waveform::strip(lanes.trace(side), self.end(&open.waves, side), scale, axis, role, self.radix(line));
+        for ((_, role), (_, verdict)) in strip.iter_mut().zip(differs) {
+            if *role == Role::Bad && verdict == Role::Differs {
+                *role = Role::Differs;
+            }
+        }
+        strip
+    }
+}
+
+/// A bar where the whole column differs and half of one where part of it does, however brief.
+fn bar(intervals: &[Range<u64>], compared_until: u64, scale: Timescale, axis: Axis) -> Strip {
+    let cell = |column| {
+        let times = axis.times(column);
+        let next = intervals.get(intervals.partition_point(|interval| scale.time(interval.end) <= times.start));
+        match next.map(|interval| scale.time(interval.start)..scale.time(interval.end)) {
+            Some(span) if span.start <= times.start && span.end >= times.end => ('▇', Role::Differs),
+            Some(span) if span.start < times.end => ('▌', Role::Differs),
+            _ if scale.ticks(times.start) <= compared_until => ('·', Role::Rule),
+            _ => BLANK,
+        }
+    };
+    (0..axis.columns).map(cell).collect()
+}

@@ -1,0 +1,146 @@
+//! Draws each transaction's good side at the left and its bad side at the right.
+
+use std::ffi::OsString;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::state::{Origin, Transactions};
+use crate::portable::text::counted;
+use crate::portable::time::grouped;
+use crate::tui::panes::{Look, Pane};
+use crate::tui::theme::Role;
+use crate::tui::timeline::{Timeline, time_text};
+use crate::tui::widgets::list::List;
+use crate::tui::widgets::pen::{Pen, clip_start, columns};
+use crate::txn::{Row, Side};
+
+/// Narrower than this, a log's row leaves out its stream, which the caption names.
+const STREAM_FROM_WIDTH: u16 = 130;
+/// How much of what agrees stays in sight before the first word that does not.
+const LEAD: usize = 12;
+
+impl Pane for Transactions {
+    fn list(&self) -> &List {
+        &self.list
+    }
+
+    fn list_mut(&mut self) -> &mut List {
+        &mut self.list
+    }
+
+    fn summary(&self, _: &Timeline) -> Vec<String> {
+        let origin = if let Origin::Logs(_) = self.origin { "logs" } else { "handshakes" };
+        let found = self.compared.summary(|compared| {
+            let (diff, counts) = (&compared.diff, compared.diff.counts);
+            let counts = [(counts.changed, "changed"), (counts.missing, "missing"), (counts.extra, "extra")];
+            let mut parts: Vec<_> = counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, word)| format!("{} {word}", grouped(count)))
+                .collect();
+            if parts.is_empty() {
+                let transactions = counted(diff.logs[1].transactions as usize, "transaction");
+                parts.push(if diff.equal {
+                    format!("equal in {transactions}")
+                } else {
+                    "none differs where both could be read".to_owned()
+                });
+            }
+            parts.extend(self.ignores_time.then(|| "ignoring time".to_owned()));
+            parts.extend(compared.findings.first().filter(|_| diff.rows.is_empty()).cloned());
+            parts
+        });
+        [format!("{origin}, good │ bad")].into_iter().chain(found).collect()
+    }
+
+    fn caption(&self, _: &Timeline) -> Option<String> {
+        let (compared, row) = (self.compared.ready()?, self.list.selected()?);
+        let stuck = compared.findings.first().filter(|_| matches!(self.origin, Origin::Handshakes(_)));
+        Some(stuck.unwrap_or(&self.rows()[row].stream).clone())
+    }
+
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
+        let (row, mut pen) = (&self.rows()[row], look.row_pen(frame, line));
+        if line.width >= STREAM_FROM_WIDTH || matches!(self.origin, Origin::Handshakes(_)) {
+            pen.left(&clip_start(&row.stream, line.width / 6 - 1), line.width / 6, Role::Component);
+        }
+        let half = pen.room().saturating_sub(3) / 2;
+        let sign = match (&row.good, &row.bad) {
+            (Some(_), None) => " - ",
+            (None, Some(_)) => " + ",
+            _ if row.changed => " ≠ ",
+            _ => " │ ",
+        };
+        self.draw_side(row, row.good.as_ref(), row.bad.as_ref(), &mut pen, half);
+        pen.put(sign, if row.is_wrong() { Role::Differs } else { Role::Rule });
+        self.draw_side(row, row.bad.as_ref(), row.good.as_ref(), &mut pen, half);
+    }
+
+    fn text(&self, row: usize) -> String {
+        let row = &self.rows()[row];
+        let sides = [("good", &row.good), ("bad", &row.bad)].into_iter();
+        let lines: Vec<_> =
+            sides.filter_map(|(word, side)| Some(format!("{word}: {} {}", row.stream, side.as_ref()?.text))).collect();
+        lines.join("\n")
+    }
+
+    fn details(&self, row: usize, _: &Timeline) -> Vec<(&'static str, String)> {
+        let (Some(compared), row) = (self.compared.ready(), &self.rows()[row]) else { return Vec::new() };
+        let told = |side: &Option<Side>, file: &std::path::Path| match side {
+            Some(side) if matches!(self.origin, Origin::Logs(_)) => {
+                format!("{}  {}:{}\n{}", self.when(side), file.display(), side.line, side.text)
+            }
+            Some(side) => format!("{}\n{}", self.when(side), side.text),
+            None => "has no such transaction".to_owned(),
+        };
+        vec![
+            ("stream", row.stream.clone()),
+            ("good", told(&row.good, &compared.files[0])),
+            ("bad", told(&row.bad, &compared.files[1])),
+            ("note", compared.findings.join("\n")),
+        ]
+    }
+
+    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
+        self.arguments()
+    }
+}
+
+impl Transactions {
+    fn when(&self, side: &Side) -> String {
+        side.time.map(|time| time_text(time, self.tick())).unwrap_or_default()
+    }
+
+    /// Marks the words that `other` lacks, and starts near the first of them if the text does not fit.
+    fn draw_side(&self, row: &Row, own: Option<&Side>, other: Option<&Side>, pen: &mut Pen, width: u16) {
+        let after = pen.room() - width;
+        let Some(own) = own else {
+            pen.skip(width);
+            return;
+        };
+        let plain = if row.is_wrong() { Role::Text } else { Role::Faint };
+        let widest =
+            self.compared.ready().and_then(|compared| compared.diff.logs[1].end).map(|end| time_text(end, self.tick()));
+        let is_moved = row.changed && !self.ignores_time && other.is_some_and(|other| other.time != own.time);
+        let time_width = widest.map_or(0, |widest| columns(&widest).max(columns(&self.when(own)))).min(width / 2);
+        pen.right(&self.when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);
+        let mut theirs = other.filter(|_| row.changed).map(|other| other.text.split_inclusive(' '));
+        let mut differs = |word: &str| {
+            theirs.as_mut().is_some_and(|theirs| theirs.next().map(str::trim_end) != Some(word.trim_end()))
+        };
+        let words: Vec<(&str, bool)> = own.text.split_inclusive(' ').map(|word| (word, differs(word))).collect();
+        let room = usize::from(pen.room().saturating_sub(after));
+        let first_wrong = words.iter().position(|(_, differs)| *differs);
+        let length = |words: &[(&str, bool)]| words.iter().map(|(word, _)| word.len()).sum::<usize>();
+        let hidden = first_wrong.filter(|&at| length(&words[..=at]) > room).map_or(0, |at| {
+            (0..at).find(|&start| length(&words[start..at]) <= LEAD && length(&words[start..=at]) < room).unwrap_or(at)
+        });
+        let pieces = (hidden > 0).then_some(("…", false)).into_iter().chain(words[hidden..].iter().copied());
+        for (word, differs) in pieces {
+            let room = pen.room().saturating_sub(after);
+            pen.left(word, columns(word).min(room), if differs { Role::Differs } else { plain });
+        }
+        pen.skip(pen.room().saturating_sub(after));
+    }
+}
