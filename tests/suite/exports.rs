@@ -12,7 +12,10 @@ fn read(scratch: &Scratch, name: &str) -> String {
     std::fs::read_to_string(scratch.path().join(name)).unwrap()
 }
 
-fn with_curves(curves: &[(&str, &str, &[(u64, f64)])]) -> Scratch {
+/// A name, a type, and each time with its value.
+type Curve<'a> = (&'a str, &'a str, &'a [(u64, f64)]);
+
+fn with_curves(curves: &[Curve]) -> Scratch {
     let records = curves.iter().flat_map(|(name, mtype, samples)| {
         samples.iter().map(move |(ts, value)| {
             format!("{}\n", json!({"ts": ts, "kind": "metric", "name": name, "mtype": mtype, "value": value}))
