@@ -10,6 +10,9 @@ pub struct Comparing {
     /// Leave out the signals whose name this regular expression finds a match in
     #[arg(long, value_name = "RE")]
     skip: Option<Regex>,
+    /// Compare only this scope of the bad run, such as tb.dut; a converter is asked for no more
+    #[arg(long, value_name = "PATH")]
+    scope: Option<String>,
     /// Take two scopes, or two signals, to be the same (repeatable)
     #[arg(long, value_name = "GOOD=BAD")]
     map: Vec<Mapping>,
@@ -52,10 +55,11 @@ fn distance(text: &str) -> Result<f64, &'static str> {
 
 impl Comparing {
     pub fn policy(&self) -> Policy {
-        let Comparing { skip, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
+        let Comparing { skip, scope, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
             self.clone();
         Policy {
             skip,
+            scope,
             maps: map,
             common_only: common,
             clock,

@@ -154,6 +154,9 @@ fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> 
         "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
     );
     ensure!(compares_signals || !args.viewers.are_given(), "a viewer's file needs two waveforms' signals");
+    if !compares_signals && !args.ranking.options().arguments().is_empty() {
+        front::warn("transactions are compared, so the options for suspects and the design are not used");
+    }
     let [good, bad] = match files {
         Files::Waves(paths) => paths,
         Files::Logs(_) if args.transacting.handshakes => bail!("--handshakes needs a waveform of each run"),
@@ -213,6 +216,6 @@ fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> a
 fn matched(pair: &Pair, name: &str) -> anyhow::Result<MatchId> {
     pair.find(name).ok_or_else(|| match signal(pair.bad(), name) {
         Err(unknown) if pair.good().find(name).is_none() => unknown,
-        _ => anyhow!("{name} is not compared: only one file has it, or --skip leaves it out"),
+        _ => anyhow!("{name} is not compared: only one file has it, or --skip or --scope leaves it out"),
     })
 }

@@ -77,7 +77,7 @@ impl Job<'_> {
     }
 
     pub fn on_handshakes(&self, pair: &Pair, front: &mut Front) -> anyhow::Result<Finding> {
-        self.refuse_all_but(&["--skip", "--map", "--clock", "--edge"], "handshakes")?;
+        self.refuse_all_but(&["--skip", "--scope", "--map", "--clock", "--edge"], "handshakes")?;
         let unit = pair.timescale().unwrap_or(Timescale::NANOSECOND);
         let options = Options { keep_noise: true, ..self.options(|stamp| Ok(unit.time(pair.ticks(stamp)?)))? };
         let clock = self.policy.clock.as_deref().map(|name| super::wave::signal(pair.bad(), name)).transpose()?;

@@ -42,23 +42,26 @@ pub struct Pair {
 impl Pair {
     /// Opens both files at once.
     pub fn open(good: &Path, bad: &Path, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
-        let (good, bad) = rayon::join(|| Wave::open(good, progress), || Wave::open(bad, progress));
+        let portions = policy.portions();
+        let open = |path, side: usize| Wave::open_portion(path, &portions[side], progress);
+        let (good, bad) = rayon::join(|| open(good, GOOD), || open(bad, BAD));
         Pair::under(good?, bad?, policy, progress)
     }
 
     /// A pair whose comparisons and tracks all obey `policy`.
     pub fn under(good: Wave, bad: Wave, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
-        let mut pair = Pair::matched([good, bad], policy.skip.as_ref(), &policy.maps)?;
+        let mut pair = Pair::matched([good, bad], policy)?;
         pair.settle_terms(policy, progress)?;
         Ok(pair)
     }
 
     /// Compares exactly, and leaves out each signal whose name, in either run, `skip` finds a match in.
     pub fn new(good: Wave, bad: Wave, skip: Option<&Regex>) -> Result<Pair, WaveError> {
-        Pair::matched([good, bad], skip, &[])
+        Pair::matched([good, bad], &Policy { skip: skip.cloned(), ..Policy::default() })
     }
 
-    fn matched(mut waves: [Wave; 2], skip: Option<&Regex>, maps: &[Mapping]) -> Result<Pair, WaveError> {
+    fn matched(mut waves: [Wave; 2], policy: &Policy) -> Result<Pair, WaveError> {
+        let (skip, maps) = (policy.skip.as_ref(), &policy.maps);
         let (timescale, scales) = common_clock(&waves)?;
         let Matching { signals: mut matches, tops } = match_names(waves.each_ref(), maps)?;
         let tops = tops.map(|tops| [GOOD, BAD].map(|side| waves[side].hierarchy().scope_path(tops[side])));
@@ -68,22 +71,31 @@ impl Pair {
             good.order_bits_like(good_signal, bad, bad_signal);
         }
 
+        let is_renamed = tops.is_some() || !maps.is_empty();
+        let start = policy.scope.as_ref().map(|scope| format!("{}.", scope.trim_end_matches('.')));
+        let is_left_out = |side: usize, name: &str| {
+            let is_outside = start.as_ref().is_some_and(|start| !name.starts_with(start));
+            is_outside && (side == BAD || !is_renamed) || skip.is_some_and(|skip| skip.is_match(name))
+        };
         let mut skipped = 0;
         let unmatched = [GOOD, BAD].map(|side| {
             let mut is_matched = vec![false; waves[side].signal_count()];
             matches.iter().for_each(|signals| is_matched[signals[side].0 as usize] = true);
             let alone = waves[side].signals().filter(|signal| !is_matched[signal.0 as usize]);
             let (left_out, kept): (Vec<_>, _) =
-                alone.map(|signal| waves[side].name(signal)).partition(|name| skip.is_some_and(|re| re.is_match(name)));
+                alone.map(|signal| waves[side].name(signal)).partition(|name| is_left_out(side, name));
             skipped += left_out.len();
             kept
         });
-        if let Some(skip) = skip {
-            let sides = if tops.is_some() || !maps.is_empty() { &[GOOD, BAD][..] } else { &[BAD] };
-            let is_kept = |signals: &[SignalId; 2]| !sides.iter().any(|&s| skip.is_match(&waves[s].name(signals[s])));
+        if skip.is_some() || start.is_some() {
+            let sides = if is_renamed { &[GOOD, BAD][..] } else { &[BAD] };
+            let is_kept = |signals: &[SignalId; 2]| !sides.iter().any(|&s| is_left_out(s, &waves[s].name(signals[s])));
             skipped += matches.len();
             matches = matches.into_par_iter().filter(is_kept).collect();
             skipped -= matches.len();
+        }
+        if let Some(scope) = policy.scope.as_ref().filter(|_| matches.is_empty()) {
+            return Err(WaveError::unusable(waves[BAD].path(), format!("no signal in {scope} is left to compare")));
         }
         let widths = matches.iter().map(|signals| [GOOD, BAD].map(|side| waves[side].width(signals[side])));
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad);
@@ -180,7 +192,7 @@ impl Pair {
         &self.resized
     }
 
-    /// How many names `skip` left out.
+    /// How many names the policy left out.
     pub fn skipped(&self) -> usize {
         self.skipped
     }

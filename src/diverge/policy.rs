@@ -6,13 +6,15 @@ use std::str::FromStr;
 use regex::Regex;
 
 use crate::portable::time::{BadTime, Stamp, Time};
-use crate::wave::Trace;
+use crate::wave::{Portion, Trace};
 
 /// The default compares every name at every time, exactly.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     /// Leaves out each signal whose name, in either run, this finds a match in.
     pub skip: Option<Regex>,
+    /// Leaves out each signal that the bad run has outside this dotted path.
+    pub scope: Option<String>,
     pub maps: Vec<Mapping>,
     /// Names that one file lacks, and widths that differ, do not stand in the way of "equal".
     pub common_only: bool,
@@ -33,6 +35,19 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// What a converter is asked for, of the good run and of the bad one.
+    pub(super) fn portions(&self) -> [Portion; 2] {
+        // The end of a reset may lie before the window.
+        let from = self.from.filter(|_| self.unknowns_until.is_none());
+        let [from, to] = [from, self.to].map(|stamp| stamp.and_then(Stamp::absolute));
+        let good = Portion {
+            scope: self.scope.clone().filter(|_| self.maps.is_empty()),
+            from: from.filter(|_| self.offset.is_none()),
+            to: to.filter(|_| self.offset.is_none()),
+        };
+        [good, Portion { scope: self.scope.clone(), from, to }]
+    }
+
     /// The options that state it on a command line, each as `--name=value` or `--name`.
     pub fn options(&self) -> Vec<String> {
         let typed = |stamp: Stamp| match stamp {
@@ -49,6 +64,7 @@ impl Policy {
         };
         let values = [
             ("skip", self.skip.as_ref().map(Regex::to_string)),
+            ("scope", self.scope.clone()),
             ("clock", self.clock.clone()),
             ("edge", self.edge.map(|edge| EDGES[edge as usize].0.to_owned())),
             ("tolerance", self.tolerance.map(typed)),

@@ -101,6 +101,17 @@ fn scope_and_window_are_passed_only_when_given() {
 }
 
 #[test]
+fn diff_passes_its_scope_and_window_and_compares_no_more() {
+    let scratch = bench(r#"wlf = [RUN, "{input}", ["-s", "{scope}"], "+end={to}"]"#);
+    let vars = "$var reg 1 a outer $end $scope module dut $end $var reg 1 b inner $end $upscope $end";
+    scratch.write("good.vcd", crate::waves::dump(vars, "#0\n0a\n0b\n#50"));
+    scratch.write("bad.wlf", closed(&crate::waves::dump(vars, "#0\n1a\n0b\n#50")).replace(['\0', '\x04'], ""));
+    let diff = |scope| scratch.run(&["diff", "good.vcd", "bad.wlf", "--scope", scope, "--to", "40ns"]).status;
+    assert_eq!(["tb.dut", "tb", "tb.du"].map(diff), [0, 1, 2]);
+    assert_eq!(calls(&scratch)[0], "/bad.wlf|-s|tb.dut|+end=40ns|");
+}
+
+#[test]
 fn a_failure_is_quoted_and_not_kept() {
     let scratch = bench(r#"fsdb = [RUN, "{input}"]"#);
     for (content, message) in [("broken", "failed (exit status: 3)\n  no licence"), ("text", "gave no waveform")] {
