@@ -24,7 +24,8 @@ pub struct Record {
 impl Record {
     /// Takes the records out of `files`, which have been read.
     pub fn among(files: &mut Vec<Evidence>) -> Vec<Record> {
-        files.extract_if(.., |file| file.kind == Kind::Record).map(Record::of).collect()
+        let records: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
+        records.into_par_iter().map(Record::of).collect()
     }
 
     fn of(Evidence { path, recorded, unread, .. }: Evidence) -> Record {
@@ -46,6 +47,10 @@ impl Record {
             }
         }
         Record { path, folder, content }
+    }
+
+    fn run_count(&self) -> usize {
+        self.content.batches.iter().map(|batch| batch.runs.len()).sum()
     }
 
     /// Each run, and whether it was judged with all of `patterns`.
@@ -121,11 +126,22 @@ pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], optio
             }
         }
     });
-    let batches = || records.iter().flat_map(|record| &record.content.batches);
-    read.reserve(batches().map(|batch| batch.runs.len()).sum::<usize>() + lost.len());
-    records.into_iter().flat_map(|record| record.content.batches).for_each(|batch| read.extend(batch.runs));
+    read.reserve(records.iter().map(Record::run_count).sum::<usize>() + lost.len());
+    append_runs(records, read);
     read.extend(lost);
     warnings
+}
+
+/// In parallel, since for a million runs touching the new memory alone takes a second.
+fn append_runs(records: Vec<Record>, runs: &mut Vec<Run>) {
+    let (start, count) = (runs.len(), records.iter().map(Record::run_count).sum());
+    runs.par_extend(rayon::iter::repeat_n((), count).map(|()| Run::default()));
+    let mut rest = &mut runs[start..];
+    let places: Vec<_> = records.iter().filter_map(|record| rest.split_off_mut(..record.run_count())).collect();
+    records.into_par_iter().zip(places).for_each(|(record, places)| {
+        let own = record.content.batches.into_iter().flat_map(|batch| batch.runs);
+        places.iter_mut().zip(own).for_each(|(place, run)| *place = run);
+    });
 }
 
 /// What a run's path and its record's have in common: the folder, or the name without its endings.

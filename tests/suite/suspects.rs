@@ -5,6 +5,7 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::driver::{Screen, WIDE, request};
 use crate::support::{Scratch, seeded};
 
 /// A kind, a width and a path below `tb`.
@@ -244,6 +245,17 @@ proptest! {
         prop_assert!(leading.iter().any(|row| row[1] == "drift"), "{}", suspects);
         prop_assert!(leading.iter().any(|row| row[0] == "tb.c"), "{}", suspects);
     }
+}
+
+#[test]
+fn the_screen_lays_the_good_run_over_a_late_one_until_asked_not_to() {
+    let scratch = pair(&stalling(&[], X), &stalling(&[(50, 3)], 300));
+    let mut screen = Screen::open(request(&["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name))), WIDE);
+    let signs = |screen: &Screen| screen.text().matches('≠').count();
+    screen.line("3 cycles late from 500 ns, realigned");
+    assert_eq!(signs(screen.enter(":", "2000ns")), 0);
+    assert_eq!(signs(screen.enter(":", "3030ns")), 1);
+    assert_eq!(signs(screen.press("S")), 4);
 }
 
 #[test]

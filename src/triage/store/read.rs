@@ -79,7 +79,11 @@ fn add_runs(line: &[u8], runs: &mut Vec<Run>) -> Option<()> {
     let text = str::from_utf8(line).ok()?;
     match has_first_key(line, "\"passes\"") {
         true => runs.extend(serde_json::from_str::<Passes>(text).ok()?.into_runs()),
-        false => runs.push(serde_json::from_str::<StoredRun>(text).ok()?.into()),
+        false => {
+            // A job's batch has one run, and room for four would leave a hole in the heap for each.
+            runs.reserve_exact(usize::from(runs.is_empty()));
+            runs.push(serde_json::from_str::<StoredRun>(text).ok()?.into());
+        }
     }
     Some(())
 }

@@ -118,7 +118,12 @@ impl App {
                 }
             }
             Loaded::Lanes(lanes) => self.divergence.lanes_loaded(lanes),
-            Loaded::Ranking(ranked) => self.divergence.ranked(*ranked, &mut self.jobs),
+            Loaded::Ranking(ranked) => {
+                self.divergence.ranked(*ranked, &mut self.jobs);
+                if let Some(time) = self.divergence.top_suspect_time().filter(|_| self.log.is_missing()) {
+                    self.timeline.suggest(time);
+                }
+            }
             Loaded::Transactions(compared) => {
                 if let Some(face) = &mut self.transactions {
                     face.loaded(*compared);

@@ -112,6 +112,10 @@ impl Divergence {
         self.step(line).map_or_else(|| self.suspect(line)?.source.as_ref(), |step| step.source.as_ref())
     }
 
+    pub fn top_suspect_time(&self) -> Option<Time> {
+        self.ranking.suspects.first().map(|suspect| self.time(suspect.time))
+    }
+
     /// When the selected step of a story happens.
     pub fn step_time(&self) -> Option<Time> {
         Some(self.time(self.step(self.selected_line().ok()?)?.time))
