@@ -3,7 +3,7 @@
 //! Imports point one way, and a layer may skip those below it:
 //!
 //! `cli` → `tui` → `report` → `workbench` → `noise` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
-//! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `config` → `input` → `portable`
+//! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `sim` → `config` → `input` → `portable`
 
 pub mod cli;
 pub mod config;
@@ -17,6 +17,7 @@ pub mod noise;
 pub mod portable;
 pub mod report;
 pub mod rules;
+pub mod sim;
 pub mod suspect;
 pub mod trace;
 pub mod triage;

@@ -14,6 +14,7 @@ mod ranking;
 mod reduce;
 mod score;
 mod screen;
+mod sim;
 mod trace;
 mod transactions;
 mod triage;
@@ -81,6 +82,9 @@ enum Command {
     Diff(Box<diff::Args>),
     /// List the valid/ready interfaces of a waveform, and which stopped first
     Handshakes(handshakes::Args),
+    /// Add the SystemVerilog library and the plug-in to a simulation
+    #[command(subcommand)]
+    Sim(sim::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -137,6 +141,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Trace(args)) => trace::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
+        Some(Command::Sim(command)) => sim::run(command, front),
         Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;

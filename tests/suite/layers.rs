@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["txn", "suspect"],
     &["diverge", "metrics", "trace", "waiver"],
     &["wave", "log", "design"],
+    &["sim"],
     &["config"],
     &["input"],
     &["portable"],

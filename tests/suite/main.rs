@@ -21,6 +21,7 @@ mod metrics;
 mod noise;
 mod pairing;
 mod picture;
+mod plug_in;
 mod policy;
 mod records;
 mod reports;

@@ -1,0 +1,21 @@
+//! Compiles `dpi/lib.rs` into the shared library that the binary embeds, so that one `cargo install` delivers both.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+fn main() {
+    // `sv` is embedded by a macro, which cannot tell Cargo what it read.
+    for folder in ["dpi", "src/portable", "sv"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
+    let from_cargo = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo did not set {name}"));
+    let mut rustc = Command::new(from_cargo("RUSTC"));
+    rustc.args(["dpi/lib.rs", "--crate-name=dvlens", "--crate-type=cdylib", "--edition=2024"]);
+    rustc.args(["-Copt-level=3", "-Ccodegen-units=1", "-Cstrip=symbols", "--target", &from_cargo("TARGET")]);
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(from_cargo("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    // The guard at each entry point needs unwinding, whatever those flags say.
+    rustc.arg("-Cpanic=unwind").arg("-o").arg(Path::new(&from_cargo("OUT_DIR")).join("libdvlens.so"));
+    assert!(rustc.status().expect("cannot run rustc").success(), "the simulator plug-in did not compile");
+}

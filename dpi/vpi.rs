@@ -1,0 +1,250 @@
+//! The little of VPI (IEEE 1800, annex K) that system calls need, behind a safe interface.
+
+#![allow(unsafe_code, reason = "VPI is a C interface")]
+#![allow(dead_code, reason = "the player and the recorder are the users of a call's arguments")]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+
+use crate::exports::guard;
+
+/// 32 bits of a four-state vector as `[aval, bval]`, the layout of both VPI and DPI. The lowest word comes first.
+/// A bit is 0 for (0, 0), 1 for (1, 0), z for (0, 1) and x for (1, 1).
+pub type Word = [u32; 2];
+
+type Handle = *mut c_void;
+
+const SYS_TASK: i32 = 1;
+const SYS_FUNC: i32 = 2;
+const SIZED_SIGNED_FUNC: i32 = 5;
+const SIZE: i32 = 4;
+const SYS_TF_CALL: i32 = 85;
+const ARGUMENT: i32 = 89;
+const STRING_VAL: i32 = 8;
+const VECTOR_VAL: i32 = 9;
+const NO_DELAY: i32 = 1;
+
+/// `s_vpi_value`. Its union is as large as a `double`, and only pointers are used.
+#[repr(C, align(8))]
+struct Value {
+    format: i32,
+    pointer: *mut c_void,
+}
+
+type Routine = Option<extern "C" fn(*const SystemCall) -> i32>;
+
+/// `s_vpi_systf_data`.
+#[repr(C)]
+struct Registration {
+    kind: i32,
+    function_kind: i32,
+    name: *const c_char,
+    call: Routine,
+    compile: Routine,
+    size: Routine,
+    user_data: *const SystemCall,
+}
+
+/// `s_vpi_vlog_info`.
+#[repr(C)]
+struct Product {
+    argument_count: i32,
+    arguments: *const *const c_char,
+    name: *const c_char,
+    version: *const c_char,
+}
+
+unsafe extern "C" {
+    fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+}
+
+/// Declares the simulator's functions, and how to find them in the running program.
+macro_rules! simulator_functions {
+    ($($name:ident: $kind:ty,)*) => {
+        struct Simulator { $($name: $kind,)* }
+
+        fn simulator() -> Option<&'static Simulator> {
+            static FOUND: OnceLock<Option<Simulator>> = OnceLock::new();
+            let find = || Some(Simulator { $($name: {
+                let name = concat!(stringify!($name), "\0").as_ptr().cast();
+                // SAFETY: the name ends in NUL, a null library is RTLD_DEFAULT, and the type is the standard's.
+                unsafe { std::mem::transmute::<*mut c_void, Option<$kind>>(dlsym(null_mut(), name)) }?
+            },)* });
+            FOUND.get_or_init(find).as_ref()
+        }
+    };
+}
+
+simulator_functions! {
+    vpi_get_vlog_info: unsafe extern "C" fn(*mut Product) -> i32,
+    vpi_register_systf: unsafe extern "C" fn(*const Registration) -> Handle,
+    vpi_handle: unsafe extern "C" fn(i32, Handle) -> Handle,
+    vpi_iterate: unsafe extern "C" fn(i32, Handle) -> Handle,
+    vpi_scan: unsafe extern "C" fn(Handle) -> Handle,
+    vpi_get: unsafe extern "C" fn(i32, Handle) -> i32,
+    vpi_get_value: unsafe extern "C" fn(Handle, *mut Value),
+    vpi_put_value: unsafe extern "C" fn(Handle, *mut Value, *const c_void, i32) -> Handle,
+    vpi_get_userdata: unsafe extern "C" fn(Handle) -> *mut c_void,
+    vpi_put_userdata: unsafe extern "C" fn(Handle, *mut c_void) -> i32,
+}
+
+pub struct SystemCall {
+    name: &'static CStr,
+    body: Body,
+}
+
+enum Body {
+    Task(fn(&Call)),
+    Function(fn(&Call) -> i64),
+}
+
+impl SystemCall {
+    pub const fn task(name: &'static CStr, body: fn(&Call)) -> SystemCall {
+        SystemCall { name, body: Body::Task(body) }
+    }
+
+    /// A function that gives a `longint`, and -1 if it panics.
+    pub const fn function(name: &'static CStr, body: fn(&Call) -> i64) -> SystemCall {
+        SystemCall { name, body: Body::Function(body) }
+    }
+}
+
+pub fn register(calls: &'static [SystemCall]) {
+    // Verilator starts a library that is only linked for DPI, and stops at the first system call registered.
+    let Some(simulator) = simulator().filter(|simulator| !simulator.is_verilator()) else { return };
+    for call in calls {
+        let registration = Registration {
+            kind: if matches!(call.body, Body::Task(_)) { SYS_TASK } else { SYS_FUNC },
+            function_kind: SIZED_SIGNED_FUNC,
+            name: call.name.as_ptr(),
+            call: Some(dispatch),
+            compile: None,
+            size: Some(result_width),
+            user_data: call,
+        };
+        // SAFETY: the simulator copies the structure, and all that it points to is static.
+        unsafe { (simulator.vpi_register_systf)(&registration) };
+    }
+}
+
+extern "C" fn result_width(_: *const SystemCall) -> i32 {
+    64
+}
+
+extern "C" fn dispatch(registered: *const SystemCall) -> i32 {
+    // SAFETY: this is the static `user_data` that `register` gave.
+    let (Some(registered), Some(simulator)) = (unsafe { registered.as_ref() }, simulator()) else { return 0 };
+    // SAFETY: a system call is running, which is when this handle exists.
+    let handle = unsafe { (simulator.vpi_handle)(SYS_TF_CALL, null_mut()) };
+    let call = Call { simulator, arguments: simulator.arguments(handle) };
+    match registered.body {
+        Body::Task(body) => guard((), || body(&call)),
+        Body::Function(body) => simulator.put(handle, &words(guard(-1, || body(&call)))),
+    }
+    0
+}
+
+fn words(number: i64) -> [Word; 2] {
+    [[number as u32, 0], [(number >> 32) as u32, 0]]
+}
+
+struct Argument {
+    handle: Handle,
+    width: usize,
+}
+
+impl Simulator {
+    fn is_verilator(&self) -> bool {
+        let mut product = Product { argument_count: 0, arguments: null(), name: null(), version: null() };
+        // SAFETY: the structure is the standard's, and a name that is filled in ends in NUL.
+        unsafe {
+            (self.vpi_get_vlog_info)(&mut product);
+            !product.name.is_null() && CStr::from_ptr(product.name) == c"Verilator"
+        }
+    }
+
+    /// Listed on a call's first run, and kept with it for the rest of the simulation.
+    fn arguments(&self, call: Handle) -> &'static [Argument] {
+        // SAFETY: `call` is the running call, whose user data is only ever the list that is leaked here. An iterator
+        // frees itself at its end, and is not used after it.
+        unsafe {
+            if let Some(known) = (self.vpi_get_userdata)(call).cast::<Vec<Argument>>().as_ref() {
+                return known;
+            }
+            let iterator = (self.vpi_iterate)(ARGUMENT, call);
+            let next = || (!iterator.is_null()).then(|| (self.vpi_scan)(iterator)).filter(|found| !found.is_null());
+            let sized = |handle| Argument { handle, width: usize::try_from((self.vpi_get)(SIZE, handle)).unwrap_or(0) };
+            let listed: *mut Vec<Argument> = Box::into_raw(Box::new(std::iter::from_fn(next).map(sized).collect()));
+            (self.vpi_put_userdata)(call, listed.cast());
+            &*listed
+        }
+    }
+
+    /// What comes back lasts until the next read.
+    fn get(&self, argument: &Argument, format: i32) -> *mut c_void {
+        let mut value = Value { format, pointer: null_mut() };
+        // SAFETY: an argument's handle lasts as long as the simulation.
+        unsafe { (self.vpi_get_value)(argument.handle, &mut value) };
+        value.pointer
+    }
+
+    /// `words` must cover the object's width.
+    fn put(&self, handle: Handle, words: &[Word]) {
+        let mut value = Value { format: VECTOR_VAL, pointer: words.as_ptr().cast_mut().cast() };
+        // SAFETY: the simulator only reads the words, and both callers give enough of them.
+        unsafe { (self.vpi_put_value)(handle, &mut value, null(), NO_DELAY) };
+    }
+}
+
+/// A running system call. Arguments count from 0, and asking for one that was not given is a panic.
+pub struct Call {
+    simulator: &'static Simulator,
+    arguments: &'static [Argument],
+}
+
+impl Call {
+    pub fn string(&self, index: usize) -> String {
+        let text = self.simulator.get(&self.arguments[index], STRING_VAL);
+        assert!(!text.is_null(), "argument {index} is not a string");
+        // SAFETY: a value read as a string ends in NUL.
+        unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy().into_owned()
+    }
+
+    /// Fills as much of `into` as the argument has words.
+    pub fn vector(&self, index: usize, into: &mut [Word]) {
+        let argument = &self.arguments[index];
+        let words = self.simulator.get(argument, VECTOR_VAL);
+        assert!(!words.is_null(), "argument {index} is not a vector");
+        let count = into.len().min(argument.width.div_ceil(32));
+        // SAFETY: a value read as a vector has a word for every 32 bits of its width.
+        into[..count].copy_from_slice(unsafe { std::slice::from_raw_parts(words.cast(), count) });
+    }
+
+    /// The argument's lowest 64 bits. A narrower one is taken as unsigned.
+    pub fn integer(&self, index: usize) -> i64 {
+        let mut words = [[0; 2]; 2];
+        self.vector(index, &mut words);
+        let unused = 64 - self.arguments[index].width.clamp(1, 64);
+        ((u64::from(words[1][0]) << 32 | u64::from(words[0][0])) << unused >> unused) as i64
+    }
+
+    /// Sets a variable at once, as a blocking assignment does. `words` must cover its width.
+    pub fn set_vector(&self, index: usize, words: &[Word]) {
+        let argument = &self.arguments[index];
+        assert!(words.len() * 32 >= argument.width, "argument {index} is wider than its value");
+        self.simulator.put(argument.handle, words);
+    }
+
+    pub fn set_integer(&self, index: usize, number: i64) {
+        self.set_vector(index, &words(number));
+    }
+
+    /// Sets a `string` variable. Text after a NUL is left out.
+    pub fn set_string(&self, index: usize, text: &str) {
+        let terminated = format!("{text}\0");
+        let mut value = Value { format: STRING_VAL, pointer: terminated.as_ptr().cast_mut().cast() };
+        // SAFETY: the text ends in NUL, and the simulator only reads it.
+        unsafe { (self.simulator.vpi_put_value)(self.arguments[index].handle, &mut value, null(), NO_DELAY) };
+    }
+}

@@ -1,0 +1,90 @@
+//! The built-in `sv/` and plug-in, and their copies on disk.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::config;
+
+static SV: Dir = include_dir!("$CARGO_MANIFEST_DIR/sv");
+static PLUG_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libdvlens.so"));
+
+/// One library under two names, since Icarus loads only a `.vpi` and the others link only a `.so`.
+pub(super) const DPI_LIBRARY: &str = "libdvlens.so";
+pub(super) const VPI_MODULE: &str = "dvlens.vpi";
+
+#[derive(Debug, thiserror::Error)]
+pub enum KitError {
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("there is no home folder to keep the simulator's files in; use `dvlens sim export DIR` and `--from DIR`")]
+    NoHome,
+    #[error("{0} does not hold this dvlens's plug-in; run `dvlens sim export {0}`")]
+    NotExported(String),
+    #[error("a compile command cannot take the path {0:?}; export to a plainer one, and name it with `--from DIR`")]
+    AwkwardPath(PathBuf),
+    #[error("Icarus cannot compile UVM")]
+    UvmOnIcarus,
+}
+
+/// A folder that holds `sv/` and the plug-in.
+pub struct Kit {
+    pub(super) folder: PathBuf,
+}
+
+impl Kit {
+    /// Writes by rename, since a running simulation has the plug-in mapped. A file that is already right keeps its
+    /// date, so that nothing is rebuilt.
+    pub fn export(folder: &Path) -> Result<Kit, KitError> {
+        let failed = |path: &Path, cause| KitError::Write { path: path.to_owned(), cause };
+        let folder = std::path::absolute(folder).map_err(|cause| failed(folder, cause))?;
+        for (name, content) in files() {
+            let path = folder.join(name);
+            if !holds(&path, content) {
+                let made = std::fs::create_dir_all(path.parent().unwrap_or(&folder));
+                made.and_then(|()| config::replace(&path, content)).map_err(|cause| failed(&path, cause))?;
+            }
+        }
+        Ok(Kit { folder })
+    }
+
+    /// An export in the user's cache, in a folder named after its content, so that simulations built with another
+    /// version of dvlens keep their own plug-in.
+    pub fn cached() -> Result<Kit, KitError> {
+        let mut digest = sha1_smol::Sha1::new();
+        for (name, content) in files() {
+            digest.update(name.as_os_str().as_encoded_bytes());
+            digest.update(content);
+        }
+        let version = format!("{}-{:.8}", env!("CARGO_PKG_VERSION"), digest.digest().to_string());
+        let folders = directories::ProjectDirs::from("", "", "dvlens").ok_or(KitError::NoHome)?;
+        Kit::export(&folders.cache_dir().join("sim").join(version))
+    }
+
+    /// An earlier export. Its `sv/` may have been edited.
+    pub fn open(folder: &Path) -> Result<Kit, KitError> {
+        let found = std::path::absolute(folder).ok().filter(|folder| holds(&folder.join(DPI_LIBRARY), PLUG_IN));
+        found.map(|folder| Kit { folder }).ok_or_else(|| KitError::NotExported(folder.display().to_string()))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+}
+
+fn holds(path: &Path, content: &[u8]) -> bool {
+    std::fs::read(path).is_ok_and(|found| found == content)
+}
+
+fn files() -> Vec<(PathBuf, &'static [u8])> {
+    let mut files = vec![(DPI_LIBRARY.into(), PLUG_IN), (VPI_MODULE.into(), PLUG_IN)];
+    let mut entries: Vec<_> = SV.entries().iter().collect();
+    while let Some(entry) = entries.pop() {
+        match entry {
+            DirEntry::Dir(folder) => entries.extend(folder.entries()),
+            DirEntry::File(file) => files.push((Path::new("sv").join(file.path()), file.contents())),
+        }
+    }
+    files
+}
