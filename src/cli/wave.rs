@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use regex::Regex;
 
 use super::Finding;
 use super::front::{self, Format, Front};
 use super::viewers::ViewerArgs;
-use crate::portable::time::{Stamp, Timescale};
+use crate::portable::time::Stamp;
 use crate::report::viewer::View;
 use crate::report::wave::{Answer, Report, cut_notice, time_text};
 use crate::wave::{Portion, Radix, SignalId, Wave};
@@ -55,7 +55,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     warn_if_cut(&wave);
     let report = Report { wave: &wave, answer: answer(args, &wave)?, radix: args.radix };
     if args.viewers.are_given() {
-        let cursor = args.at.or(args.from).map(|stamp| tick(stamp, wave.timescale())).transpose()?;
+        let cursor = args.at.or(args.from).map(|stamp| wave.tick(stamp)).transpose()?;
         let view = View { wave: &wave, signals: chosen(args, &wave)?, cursor };
         args.viewers.write(|viewer, path| Ok(vec![viewer.export(&view, path)?]))?;
     }
@@ -88,7 +88,7 @@ fn answer(args: &Args, wave: &Wave) -> anyhow::Result<Answer> {
     if args.list.is_some() {
         return Ok(Answer::Names(signals));
     }
-    let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| tick(stamp, wave.timescale())).transpose();
+    let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| wave.tick(stamp)).transpose();
     if let Some(at) = tick_of(args.at)? {
         if at > wave.end_time() {
             let end = time_text(wave.timescale(), wave.end_time());
@@ -123,13 +123,4 @@ pub(super) fn signal(wave: &Wave, name: &str) -> anyhow::Result<SignalId> {
             close => anyhow!("{path} has no signal {name}. Close names:\n{}", close.join("\n")),
         }
     })
-}
-
-/// The last tick at or before a typed time.
-pub(super) fn tick(stamp: Stamp, timescale: Option<Timescale>) -> anyhow::Result<u64> {
-    let unit = match stamp {
-        Stamp::Bare(_) => Timescale::NANOSECOND,
-        Stamp::Absolute(_) => timescale.context("the waveform has no $timescale, so give the time without a unit")?,
-    };
-    Ok(unit.ticks(stamp.resolve(unit)))
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Lanes, Named};
-use super::{BAD, GOOD, MatchId, Pair, netwise, walk};
+use super::{BAD, GOOD, MatchId, Pair, lenient, netwise, walk};
 use crate::input::Progress;
 use crate::wave::{SignalId, Value, Wave, WaveError};
 
@@ -77,6 +77,12 @@ pub(super) struct Mark {
     pub cycle: Option<u64>,
 }
 
+/// How a lane first differed.
+pub(super) struct Onset {
+    pub mark: Mark,
+    pub values: [Value; 2],
+}
+
 /// How one lane differs.
 pub(super) struct Finding {
     pub lane: usize,
@@ -87,7 +93,7 @@ pub(super) struct Finding {
     pub at: Option<Moment>,
 }
 
-/// What either way of comparing lanes gives.
+/// What each way of comparing lanes gives.
 pub(super) struct Findings {
     /// In the order of the lanes.
     pub differing: Vec<Finding>,
@@ -97,17 +103,23 @@ pub(super) struct Findings {
     pub has_skipped: bool,
 }
 
+impl Findings {
+    /// From files that were read whole. `one_sided` has an item for each lane.
+    pub fn new(differing: Vec<Finding>, one_sided: &[Option<u64>]) -> Findings {
+        let one_sided = one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
+        Findings { differing, one_sided, has_skipped: false }
+    }
+}
+
 impl Pair {
     pub fn compare(&self, progress: &Progress) -> Result<Comparison, WaveError> {
         self.compare_with(Probes::default(), progress)
     }
 
     pub fn compare_with(&self, probes: Probes, progress: &Progress) -> Result<Comparison, WaveError> {
-        if self.terms.is_lenient() {
-            return self.compare_leniently(probes, progress);
-        }
+        let is_lenient = self.terms.is_lenient();
         let files = self.waves.each_ref().map(Wave::fst);
-        let files = files[GOOD].zip(files[BAD]).map(<[_; 2]>::from);
+        let files = files[GOOD].zip(files[BAD]).map(<[_; 2]>::from).filter(|_| !is_lenient);
         let stands_alone = |id: MatchId, side: usize| self.waves[side].hierarchy().stands_alone(self.signals(id)[side]);
         let (apart, in_step): (Vec<_>, Vec<_>) = (0..self.signal_count() as u32)
             .map(MatchId)
@@ -118,6 +130,7 @@ impl Pair {
             let lanes = Lanes::among(self, &ids);
             let findings = match files {
                 Some(files) => netwise::compare(self, files, &lanes, probes, progress)?,
+                None if is_lenient => lenient::compare(self, &lanes, probes, progress)?,
                 None => walk::compare(self, &lanes, probes, progress)?,
             };
             let one_sided = FxHashMap::from_iter(findings.one_sided);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{BAD, GOOD, MatchId, Pair, Unrecorded};
-use crate::wave::{Hierarchy, NetId, SignalId};
+use crate::wave::{Hierarchy, NetId, Playhead, SignalId};
 
 pub type LaneId = u32;
 
@@ -36,10 +36,6 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    pub fn new(pair: &Pair) -> Lanes {
-        Lanes::among(pair, &(0..pair.signal_count() as u32).map(MatchId).collect::<Vec<_>>())
-    }
-
     pub fn among(pair: &Pair, ids: &[MatchId]) -> Lanes {
         let hierarchies = pair.waves.each_ref().map(|wave| wave.hierarchy());
         let mut lanes = Lanes {
@@ -58,6 +54,35 @@ impl Lanes {
             lanes.members.push((id, lane));
         }
         lanes
+    }
+
+    /// For each run, the nets to read: those of the lanes, and of the `probed` signals of the bad run.
+    pub fn wanted(&self, pair: &Pair, probed: &[Option<SignalId>]) -> [Vec<bool>; 2] {
+        [GOOD, BAD].map(|side| {
+            let probed = probed.iter().flatten().copied().filter(|_| side == BAD);
+            pair.waves[side].hierarchy().nets_of(self.signals.iter().map(|signals| signals[side]).chain(probed))
+        })
+    }
+
+    /// Moves the nets that `side` has touched and that need a closer look to the front, and counts them. Nearly always
+    /// a net and its twin are two short values, and `is_as_before(lane, they_differ)`. Having no branch on that lets the
+    /// loads of many nets overlap.
+    #[inline(never)]
+    pub fn sift(&self, heads: &mut [Playhead; 2], side: usize, is_as_before: impl Fn(usize, bool) -> bool) -> usize {
+        let ([good, bad], links) = (heads, &self.links[side][..]);
+        let (head, other) = if side == GOOD { (good, bad) } else { (bad, good) };
+        let (ours, theirs) = (&head.state.cells()[..links.len()], other.state.cells());
+        let (nets, mut count) = (&mut head.touched[..], 0);
+        for index in 0..nets.len() {
+            let net = nets[index];
+            let (Link { twin, lane }, ours) = (links[net as usize], ours[net as usize]);
+            let is_passed = theirs.get(twin as usize).is_some_and(|&theirs| {
+                ours.is_short_value() & theirs.is_short_value() & is_as_before(lane as usize, ours.differs_from(theirs))
+            });
+            nets[count] = net;
+            count += usize::from(!is_passed);
+        }
+        count
     }
 
     /// The matches of the lanes that have a `first` time at which only one run recorded them.

@@ -1,20 +1,14 @@
 //! Compares two runs under terms other than the exact ones, in one pass and with a fixed state for each lane.
 
+use std::hint::select_unpredictable;
 use std::ops::{ControlFlow, Range};
 
-use super::lanes::{Lanes, Link, Named};
-use super::watch::{Instant, Watch};
-use super::{BAD, Comparison, Difference, GOOD, Moment, Pair, Probes, Standing, Verdict};
+use super::compare::{Finding, Findings, Mark, Onset};
+use super::lanes::{Lanes, Link};
+use super::watch::{Instant, Phase, Watch};
+use super::{BAD, GOOD, Moment, Pair, Probes, Standing, Unknowns, Verdict};
 use crate::input::Progress;
-use crate::wave::{Assembly, Kind, Playhead, State, Value, WaveError, play};
-
-/// The differences that counted on one lane.
-struct History {
-    first: Instant,
-    values: [Value; 2],
-    healed: Option<Instant>,
-    is_open_at_probe: bool,
-}
+use crate::wave::{Assembly, Kind, Packed, Playhead, State, WaveError, play};
 
 struct Pass<'a> {
     pair: &'a Pair,
@@ -31,45 +25,43 @@ struct Pass<'a> {
     /// This and the lists below have an item for each lane.
     watches: Vec<Watch>,
     /// A copy of what the watches know, dense enough to stay in the cache.
-    is_open: Vec<bool>,
+    phases: Vec<Phase>,
     judged_at: Vec<u64>,
-    histories: Vec<Option<Box<History>>>,
+    onsets: Vec<Option<Box<Onset>>>,
+    /// When the last difference that counted ended, unless it is open.
+    healed: Vec<Option<Mark>>,
+    is_open_at_probe: Vec<bool>,
     one_sided: Vec<Option<u64>>,
 }
 
-impl Pair {
-    pub(super) fn compare_leniently(&self, probes: Probes, progress: &Progress) -> Result<Comparison, WaveError> {
-        let lanes = Lanes::new(self);
-        let wanted = [GOOD, BAD].map(|side| {
-            let probed = probes.cycle.into_iter().chain(self.terms.sampling.map(|(clock, _)| clock));
-            let compared = lanes.signals.iter().map(|signals| signals[side]);
-            self.waves[side].hierarchy().nets_of(compared.chain(probed.filter(|_| side == BAD)))
-        });
-        let count = lanes.signals.len();
-        let mut pass = Pass {
-            pair: self,
-            lanes: &lanes,
-            probes: Probes { at: probes.at.map(|at| at.min(self.compared_until())), ..probes },
-            now: Instant::default(),
-            review: self.terms.from,
-            clock_level: None,
-            has_sampled: false,
-            rooms: Default::default(),
-            snapshot: None,
-            watches: vec![Watch::default(); count],
-            is_open: vec![false; count],
-            judged_at: vec![u64::MAX; count],
-            histories: (0..count).map(|_| None).collect(),
-            one_sided: vec![None; count],
-        };
-        let feeds = [GOOD, BAD].map(|side| self.waves[side].feed(&wanted[side], progress));
-        let head = |side: usize| Playhead::new(self.waves[side].hierarchy(), self.scales[side], Kind::Unrecorded);
-        play(feeds, &mut [GOOD, BAD].map(head), |heads| pass.advance(heads))?;
-        if let Some((clock, edge)) = self.terms.sampling.filter(|_| !pass.has_sampled) {
-            return Err(self.unusable(format!("{} has no {edge} in the time compared", self.bad().name(clock))));
-        }
-        Ok(pass.conclude())
+pub fn compare(pair: &Pair, lanes: &Lanes, probes: Probes, progress: &Progress) -> Result<Findings, WaveError> {
+    let wanted = lanes.wanted(pair, &[probes.cycle, pair.terms.sampling.map(|(clock, _)| clock)]);
+    let count = lanes.signals.len();
+    let mut pass = Pass {
+        pair,
+        lanes,
+        probes: Probes { at: probes.at.map(|at| at.min(pair.compared_until())), ..probes },
+        now: Instant::default(),
+        review: pair.terms.from,
+        clock_level: None,
+        has_sampled: false,
+        rooms: Default::default(),
+        snapshot: None,
+        watches: vec![Watch::default(); count],
+        phases: vec![Phase::Agrees; count],
+        judged_at: vec![u64::MAX; count],
+        onsets: (0..count).map(|_| None).collect(),
+        healed: vec![None; count],
+        is_open_at_probe: vec![false; count],
+        one_sided: vec![None; count],
+    };
+    let feeds = [GOOD, BAD].map(|side| pair.waves[side].feed(&wanted[side], progress));
+    let head = |side: usize| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], Kind::Unrecorded);
+    play(feeds, &mut [GOOD, BAD].map(head), |heads| pass.advance(heads))?;
+    if let Some((clock, edge)) = pair.terms.sampling.filter(|_| !pass.has_sampled) {
+        return Err(pair.unusable(format!("{} has no {edge} in the time compared", pair.bad().name(clock))));
     }
+    Ok(pass.conclude())
 }
 
 impl Pass<'_> {
@@ -96,8 +88,8 @@ impl Pass<'_> {
                 return Ok(ControlFlow::Continue(()));
             }
             self.read_clocks(&heads[BAD].state, time);
-            let states = [&heads[GOOD].state, &heads[BAD].state];
             if time == self.review {
+                let states = [&heads[GOOD].state, &heads[BAD].state];
                 self.review = terms.next_review(time);
                 (0..self.watches.len()).for_each(|lane| self.judge(states, lane));
             } else if time > terms.from {
@@ -121,89 +113,83 @@ impl Pass<'_> {
         }
     }
 
-    fn judge_touched(&mut self, heads: &[Playhead; 2], side: usize) {
-        let (lanes, states) = (self.lanes, [&heads[GOOD].state, &heads[BAD].state]);
-        for &net in &heads[side].touched {
+    fn judge_touched(&mut self, heads: &mut [Playhead; 2], side: usize) {
+        let (lanes, phases, terms) = (self.lanes, &self.phases[..], &self.pair.terms);
+        // Where unlike values can pass for the same, new ones may end a difference.
+        let open = (terms.unknowns == Unknowns::Differs && terms.epsilon == 0.0).then_some(Phase::Seen);
+        let count = lanes.sift(heads, side, |lane, differs| {
+            Some(phases[lane]) == select_unpredictable(differs, open, Some(Phase::Agrees))
+        });
+        let states = [&heads[GOOD].state, &heads[BAD].state];
+        for &net in &heads[side].touched[..count] {
             let Link { twin, lane } = lanes.links[side][net as usize];
+            let lane = lane as usize;
             if twin == Link::INDIRECT {
-                lanes.indirect[lane as usize].iter().for_each(|&lane| self.judge(states, lane as usize));
-                continue;
-            }
-            let (ours, theirs) = (states[side].cell(net), states[1 - side].cell(twin));
-            if self.is_open[lane as usize] | !ours.is_short_value() | ours.differs_from(theirs) {
-                self.judge(states, lane as usize);
+                lanes.indirect[lane].iter().for_each(|&lane| self.judge(states, lane as usize));
+            } else if lanes.is_whole[lane] {
+                let nets = if side == GOOD { [net, twin] } else { [twin, net] };
+                self.note(lane, [states[GOOD].net(nets[GOOD]), states[BAD].net(nets[BAD])]);
+            } else {
+                self.judge(states, lane);
             }
         }
     }
 
     fn judge(&mut self, states: [&State; 2], lane: usize) {
-        let (pair, signals, now) = (self.pair, self.lanes.signals[lane], self.now);
-        if std::mem::replace(&mut self.judged_at[lane], now.time) == now.time {
+        let (pair, signals) = (self.pair, self.lanes.signals[lane]);
+        if std::mem::replace(&mut self.judged_at[lane], self.now.time) == self.now.time {
             return;
         }
-        let [good_room, bad_room] = &mut self.rooms;
-        let values = [
-            states[GOOD].signal(pair.good().hierarchy(), signals[GOOD], good_room),
-            states[BAD].signal(pair.bad().hierarchy(), signals[BAD], bad_room),
-        ];
-        let verdict = pair.terms.verdict(values, now.time);
+        let [mut good_room, mut bad_room] = std::mem::take(&mut self.rooms);
+        let good = states[GOOD].signal(pair.good().hierarchy(), signals[GOOD], &mut good_room);
+        self.note(lane, [good, states[BAD].signal(pair.bad().hierarchy(), signals[BAD], &mut bad_room)]);
+        self.rooms = [good_room, bad_room];
+    }
+
+    #[inline(always)]
+    fn note(&mut self, lane: usize, values: [Packed; 2]) {
+        let (terms, now) = (&self.pair.terms, self.now);
+        let verdict = terms.verdict(values, now.time);
         if verdict == Verdict::OneSided {
             self.one_sided[lane].get_or_insert(now.time);
         }
-        let ended = self.watches[lane].note(&pair.terms, now, verdict, values);
-        self.is_open[lane] = self.watches[lane].is_open();
+        let ended = self.watches[lane].note(terms, now, verdict, values);
+        self.phases[lane] = self.watches[lane].phase();
         if let Some(span) = ended {
-            self.count(lane, span, Some(now));
+            self.count(lane, span, Some(now.mark()));
         }
     }
 
-    fn count(&mut self, lane: usize, span: Range<u64>, healed: Option<Instant>) {
-        let history = self.histories[lane].get_or_insert_with(|| {
+    #[inline]
+    fn count(&mut self, lane: usize, span: Range<u64>, healed: Option<Mark>) {
+        self.onsets[lane].get_or_insert_with(|| {
             let (watch, signals) = (&self.watches[lane], self.lanes.signals[lane]);
             let value = |side: usize| watch.start_values()[side].to_value(self.pair.waves[side].width(signals[side]));
-            Box::new(History { first: watch.start, values: [GOOD, BAD].map(value), healed, is_open_at_probe: false })
+            Box::new(Onset { mark: watch.start.mark(), values: [GOOD, BAD].map(value) })
         });
-        history.healed = healed;
-        history.is_open_at_probe |= self.probes.at.is_some_and(|at| span.contains(&at));
+        self.healed[lane] = healed;
+        self.is_open_at_probe[lane] |= self.probes.at.is_some_and(|at| span.contains(&at));
     }
 
-    fn conclude(mut self) -> Comparison {
+    fn conclude(mut self) -> Findings {
         let (pair, end) = (self.pair, Instant { time: self.pair.horizon(), ..self.now });
-        for lane in 0..self.watches.len() {
+        let mut differing = Vec::new();
+        for (lane, signals) in self.lanes.signals.iter().enumerate() {
             if let Some(span) = self.watches[lane].finish(end) {
                 self.count(lane, span, None);
             }
-        }
-        let mut differences = Vec::new();
-        for Named { lane, id, signal, aliases } in pair.name_lanes(self.lanes, |lane| self.histories[lane].is_some()) {
-            let Some(history) = self.histories[lane].take() else { continue };
-            let History { first, values: [good, bad], healed, is_open_at_probe } = *history;
+            let Some(onset) = self.onsets[lane].take() else { continue };
             let at = self.snapshot.as_ref().map(|states| {
-                let value = |side: usize| states[side].value(pair.waves[side].hierarchy(), pair.signals(id)[side]);
-                let standing = match is_open_at_probe {
+                let value = |side: usize| states[side].value(pair.waves[side].hierarchy(), signals[side]);
+                let standing = match self.is_open_at_probe[lane] {
                     true => Standing::Open,
-                    false if self.probes.at < Some(first.time) => Standing::Later,
+                    false if self.probes.at < Some(onset.mark.time) => Standing::Later,
                     false => Standing::Healed,
                 };
                 Moment { good: value(GOOD), bad: value(BAD), standing }
             });
-            differences.push(Difference {
-                id,
-                signal,
-                aliases,
-                first: first.time,
-                good,
-                bad,
-                healed: healed.map(|healed| healed.time),
-                first_cycle: first.cycle,
-                healed_cycle: healed.and_then(|healed| healed.cycle),
-                at,
-            });
+            differing.push(Finding { lane, first: onset.mark, values: onset.values, healed: self.healed[lane], at });
         }
-        differences.sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
-        let mut unrecorded = self.lanes.unrecorded(|lane| self.one_sided[lane]);
-        unrecorded.sort_by_key(|signal| signal.first);
-        let equal = differences.is_empty() && unrecorded.is_empty() && pair.could_be_equal();
-        Comparison { equal, compared_until: pair.compared_until(), differences, unrecorded }
+        Findings::new(differing, &self.one_sided)
     }
 }

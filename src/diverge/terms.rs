@@ -125,12 +125,7 @@ impl Pair {
 
     /// The last tick at or before a typed time.
     pub fn ticks(&self, stamp: Stamp) -> Result<u64, WaveError> {
-        let no_unit = || self.unusable("the waveform has no $timescale, so give the time without a unit".to_owned());
-        let unit = match stamp {
-            Stamp::Bare(_) => Timescale::NANOSECOND,
-            Stamp::Absolute(_) => self.timescale().ok_or_else(no_unit)?,
-        };
-        Ok(unit.ticks(stamp.resolve(unit)))
+        self.bad().tick_counting(self.timescale(), stamp)
     }
 
     fn whole_ticks(&self, amount: Stamp) -> Result<i64, WaveError> {

@@ -3,17 +3,11 @@
 use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use super::compare::{Finding, Findings, Mark};
+use super::compare::{Finding, Findings, Mark, Onset};
 use super::lanes::{Lanes, Link};
 use super::{BAD, GOOD, Moment, Pair, Probes, Standing, Verdict};
 use crate::input::Progress;
-use crate::wave::{Assembly, Cell, Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
-
-/// How a lane first differed.
-struct Onset {
-    mark: Mark,
-    values: [Value; 2],
-}
+use crate::wave::{Assembly, Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
 
 /// Both runs at the probed time.
 struct Snapshot {
@@ -41,10 +35,7 @@ struct Walk<'a> {
 }
 
 pub fn compare(pair: &Pair, lanes: &Lanes, probes: Probes, progress: &Progress) -> Result<Findings, WaveError> {
-    let wanted = [GOOD, BAD].map(|side| {
-        let compared = lanes.signals.iter().map(|signals| signals[side]);
-        pair.waves[side].hierarchy().nets_of(compared.chain(probes.cycle.filter(|_| side == BAD)))
-    });
+    let wanted = lanes.wanted(pair, &[probes.cycle]);
     Walk::run(pair, lanes, probes, &wanted, progress)?.findings()
 }
 
@@ -110,8 +101,7 @@ impl<'a> Walk<'a> {
             let healed = (self.standings[lane] == Standing::Healed).then_some(self.turns[lane]);
             differing.push(Finding { lane, first: onset.mark, values: onset.values, healed, at });
         }
-        let one_sided = self.one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
-        Ok(Findings { differing, one_sided, has_skipped: self.shared.is_some() })
+        Ok(Findings { has_skipped: self.shared.is_some(), ..Findings::new(differing, &self.one_sided) })
     }
 
     fn advance(&mut self, heads: &mut [Playhead; 2]) -> Result<ControlFlow<()>, WaveError> {
@@ -140,9 +130,8 @@ impl<'a> Walk<'a> {
     #[inline]
     fn settle(&mut self, heads: &mut [Playhead; 2], side: usize, time: u64) -> Result<(), WaveError> {
         let (lanes, links) = (self.lanes, &self.lanes.links[side]);
-        let [good, bad] = &mut *heads;
-        let (head, other) = if side == GOOD { (good, bad) } else { (bad, good) };
-        let count = sift(&mut head.touched, links, head.state.cells(), other.state.cells(), &self.standings);
+        let standings = &self.standings[..];
+        let count = lanes.sift(heads, side, |lane, differs| differs == (standings[lane] == Standing::Open));
         for index in 0..count {
             let net = heads[side].touched[index];
             let Link { twin, lane } = links[net as usize];
@@ -225,22 +214,4 @@ impl<'a> Walk<'a> {
         let nets = self.pair.waves[side].hierarchy().parts(signal);
         self.shared.as_mut().map_or(Ok(()), |shared| shared.recall(state, nets))
     }
-}
-
-/// Moves the nets that need a closer look to the front, and counts them. Nearly always a net and its twin are two short
-/// values, and as equal or unequal as their lane was. Having no branch on that lets the loads of many nets overlap.
-#[inline(never)]
-fn sift(nets: &mut [NetId], links: &[Link], ours: &[Cell], theirs: &[Cell], standings: &[Standing]) -> usize {
-    let (ours, mut count) = (&ours[..links.len()], 0);
-    for index in 0..nets.len() {
-        let net = nets[index];
-        let (Link { twin, lane }, ours) = (links[net as usize], ours[net as usize]);
-        let is_as_before = theirs.get(twin as usize).is_some_and(|&theirs| {
-            let was_open = standings[lane as usize] == Standing::Open;
-            ours.is_short_value() & theirs.is_short_value() & (ours.differs_from(theirs) == was_open)
-        });
-        nets[count] = net;
-        count += usize::from(!is_as_before);
-    }
-    count
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::compare::Mark;
 use super::{BAD, GOOD, Terms, Verdict};
 use crate::wave::{Cell, Kind, Packed};
 
@@ -14,6 +15,12 @@ pub struct Instant {
     pub cycle: Option<u64>,
 }
 
+impl Instant {
+    pub fn mark(self) -> Mark {
+        Mark { time: self.time, cycle: self.cycle }
+    }
+}
+
 #[derive(Clone)]
 pub struct Watch {
     phase: Phase,
@@ -24,7 +31,7 @@ pub struct Watch {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
+pub enum Phase {
     Agrees,
     /// No edge has seen it yet, so its start moves with its values: those reported are the ones that an edge saw.
     Unseen,
@@ -44,8 +51,8 @@ impl Default for Watch {
 
 impl Watch {
     #[inline]
-    pub fn is_open(&self) -> bool {
-        self.phase != Phase::Agrees
+    pub fn phase(&self) -> Phase {
+        self.phase
     }
 
     pub fn start_values(&self) -> [Packed<'_>; 2] {

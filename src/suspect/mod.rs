@@ -197,7 +197,8 @@ pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Prog
     ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), clues));
 
     let mut judged = Vec::new();
-    if pair.is_small() || binding.is_some() || clues.failure.time.is_some() || pair.named_clock().is_some() {
+    let has_failure = clues.failure.time.is_some() || !clues.failure.message.is_empty();
+    if pair.is_small() || binding.is_some() || has_failure || pair.named_clock().is_some() {
         ranking.clock = pair.main_clock(comparison, progress)?;
         if let (Some(named), None) = (pair.named_clock(), ranking.clock) {
             ranking

@@ -4,8 +4,25 @@ use std::ops::ControlFlow;
 
 use super::{Feed, Kind, NetId, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
 use crate::input::Progress;
+use crate::portable::time::{Stamp, Timescale};
 
 impl Wave {
+    /// The last tick at or before a typed time.
+    pub fn tick(&self, stamp: Stamp) -> Result<u64, WaveError> {
+        self.tick_counting(self.timescale(), stamp)
+    }
+
+    /// The same in another timescale, such as a pair's.
+    pub(crate) fn tick_counting(&self, timescale: Option<Timescale>, stamp: Stamp) -> Result<u64, WaveError> {
+        let no_unit =
+            || WaveError::unusable(self.path(), "the waveform has no $timescale, so give the time without a unit");
+        let unit = match stamp {
+            Stamp::Bare(_) => Timescale::NANOSECOND,
+            Stamp::Absolute(_) => timescale.ok_or_else(no_unit)?,
+        };
+        Ok(unit.ticks(stamp.resolve(unit)))
+    }
+
     /// The values that `signals` have settled to at `tick`. Only as much of the file is parsed as that needs.
     pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
         let (hierarchy, tick) = (self.hierarchy(), tick.min(self.end_time()));
