@@ -148,6 +148,17 @@ fn a_file_cut_at_any_byte_keeps_its_earlier_values_and_says_if_it_stops_within_a
 }
 
 #[test]
+fn a_quiet_net_is_found_far_back_among_ids_that_look_like_its_changes() {
+    let header = "$var reg 1 ! quiet $end $var reg 2 1! one $end $var reg 2 b1 other $end $enddefinitions $end";
+    let busy = "b10 1!\nb01 b1\n".repeat(200_000);
+    for (change, value) in [("b10 1!", "0"), ("1!", "1"), ("b1 !", "1"), ("b1 b1 1!", "1"), ("b1\nb1 1!", "1")] {
+        let wave = open(&format!("{header}\n#0\n0!\n{busy}{change}\n{busy}#1\n{busy}#2\n")).unwrap();
+        let values = wave.values_at(&[wave.find("quiet").unwrap()], 2, &Progress::default()).unwrap();
+        assert_eq!(values[0].to_string(), value, "{change}");
+    }
+}
+
+#[test]
 fn waveforms_are_recognised_by_their_first_bytes() {
     let fst = b"\0\0\0\0\0\0\0\x01\x49\0\0";
     assert!([&fst[..], b"GHDLwave\n\x10", b"\n  $date\n"].into_iter().all(is_waveform));

@@ -119,18 +119,37 @@ pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool,
     })
 }
 
-/// Whether a token ends in something like `id`, with at most a digit before it. Compiles to vector instructions.
+/// Whether a token is `id`, or a digit and `id`. The first look compiles to vector instructions.
 fn may_hold_id(text: &[u8], id: &[u8]) -> bool {
-    let Some(count) = text.len().checked_sub(id.len() + 2) else { return false };
-    let (middle, last) = (id.len() / 2, id.len() - 1);
-    let [far, near, firsts, middles, lasts, after] =
-        [0, 1, 2, 2 + middle, 2 + last, 3 + last].map(|start| &text[start..][..count]);
-    let (first, middle, last) = (id[0], id[middle], id[last]);
-    let mut is_found = false;
-    for at in 0..count {
-        let starts = (near[at] <= b' ') | (far[at] <= b' ') & is_digit(near[at]);
-        is_found |=
-            starts & (firsts[at] == first) & (middles[at] == middle) & (lasts[at] == last) & (after[at] <= b' ');
-    }
-    is_found
+    const WINDOW: usize = 512;
+    let (count, middle, last) = (text.len().saturating_sub(id.len() + 2), id.len() / 2, id.len() - 1);
+    (0..count).step_by(WINDOW).any(|start| {
+        let length = WINDOW.min(count - start);
+        let from = |offset: usize| &text[start + offset..][..length];
+        let (far, near, after) = (from(0), from(1), from(3 + last));
+        let (firsts, middles, lasts) = (from(2), from(2 + middle), from(2 + last));
+        let (first, middle, last) = (id[0], id[middle], id[last]);
+        let looks_alike = |at: usize| {
+            ((far[at] <= b' ') | (near[at] <= b' '))
+                & (firsts[at] == first)
+                & (middles[at] == middle)
+                & (lasts[at] == last)
+                & (after[at] <= b' ')
+        };
+        let is_change = |at: usize| near[at] <= b' ' || is_digit(near[at]) && !ends_in_value(&text[..start + at]);
+        let mut is_found = false;
+        for at in 0..length {
+            is_found |= looks_alike(at);
+        }
+        is_found && (0..length).any(|at| looks_alike(at) && is_change(at))
+    })
+}
+
+/// Whether `text` surely ends in a value that takes an id, as `b01` does before the id `0!`. An id may look like such a
+/// value too, so they are counted back to a token that is neither.
+fn ends_in_value(text: &[u8]) -> bool {
+    let mut earlier = text.rsplit(u8::is_ascii_whitespace).filter(|token| !token.is_empty()).enumerate();
+    let other = earlier.find(|(_, token)| !tokens::takes_id(token));
+    // The first token of the text may be the end of a longer one.
+    other.is_some_and(|(count, token)| count % 2 == 1 && !tokens::is_strengths(token)) && earlier.next().is_some()
 }
