@@ -28,7 +28,7 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^\s*(?:{})", starts.join("|")))
 });
 
-/// Each has one of the bytes that `may_hold_noise` looks for. What stands in a group is kept.
+/// Each has `host`, or a byte that `has_mark` looks for. What stands in a group is kept.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
         // An address such as 00:11:22:33:44:55 holds something like a time.
@@ -50,24 +50,29 @@ static TIMES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b\d+(?:\.\d+)? ?(?:[munpf]s|cycles?)\b|\b(?:(?:at )?time|cycle)[ :=]+\d+(?:\.\d+)?(?: ?[munpf]s)?\b")
 });
 
-/// Threads that share a regex queue for its scratch space, so each span takes its own copy of this.
+thread_local! {
+    /// Threads that share a regex queue for its scratch space, and a new copy has to learn its automaton again.
+    static OWN: [Regex; 2] = [CHATTER.clone(), NOISE.clone()];
+}
+
+/// For one span.
 pub struct Masks<'a> {
     options: &'a Options,
-    chatter: Regex,
-    noise: Regex,
     more: Vec<Regex>,
+    /// One search of the span spares one of each text in it.
+    may_name_host: bool,
 }
 
 impl<'a> Masks<'a> {
-    pub fn new(options: &'a Options) -> Masks<'a> {
+    pub fn new(options: &'a Options, span: &[u8]) -> Masks<'a> {
         let times = options.ignore_time.then(|| TIMES.clone());
         let more = options.masks.iter().cloned().chain(times).collect();
-        Masks { options, chatter: CHATTER.clone(), noise: NOISE.clone(), more }
+        Masks { options, more, may_name_host: memchr::memmem::find(span, b"host").is_some() }
     }
 
     /// Whether a line that is no message says nothing about the design.
     pub fn is_chatter(&self, line: &[u8]) -> bool {
-        line.is_empty() || (!self.options.keep_noise && self.chatter.is_match(line))
+        line.is_empty() || (!self.options.keep_noise && OWN.with(|[chatter, _]| chatter.is_match(line)))
     }
 
     #[inline]
@@ -78,20 +83,25 @@ impl<'a> Masks<'a> {
                 text = masked.into();
             }
         }
-        if self.options.keep_noise || !may_hold_noise(&text) || !self.noise.is_match(&text) {
+        if self.options.keep_noise || !(has_mark(&text) || self.may_name_host && text.has("host")) {
             return text;
         }
         let kept =
             |found: &Captures| found.iter().skip(1).flatten().next().map_or(vec![0], |kept| kept.as_bytes().to_vec());
-        self.noise.replace_all(&text, kept).into_owned().into()
+        let masked = OWN.with(|[_, noise]| noise.is_match(&text).then(|| noise.replace_all(&text, kept).into_owned()));
+        masked.map_or(text, Cow::Owned)
     }
 }
 
+/// Whether `text` has one of `-./:`.
 #[inline]
-fn may_hold_noise(text: &[u8]) -> bool {
-    // Without an early exit this is vectorised. The bytes `-./` are neighbours.
-    let has_mark = text.iter().fold(false, |found, &byte| found | (byte.wrapping_sub(b'-') < 3) | (byte == b':'));
-    has_mark || text.has("host")
+fn has_mark(text: &[u8]) -> bool {
+    let is_mark = |found, &byte: &u8| found | (byte.wrapping_sub(b'-') < 3) | (byte == b':');
+    // A whole group is one vector. The last overlaps the others, so that no odd bytes are left.
+    match text.last_chunk::<16>() {
+        Some(last) => text.as_chunks().0.iter().chain([last]).any(|group| group.iter().fold(false, is_mark)),
+        None => text.iter().fold(false, is_mark),
+    }
 }
 
 /// A sidecar's fields that describe the job, or that the comparison reads apart from the rest.

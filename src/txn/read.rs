@@ -76,7 +76,7 @@ impl Reader<'_> {
     ) -> Result<Facts, InputError> {
         let (mut facts, mut first_line) = (Facts::default(), start.lines_before + 1);
         let work = |span: Span| {
-            let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options));
+            let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
             match self.layout {
                 Layout::Text => self.in_text(span, &filter, &masks),
                 Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
@@ -154,13 +154,18 @@ impl Reader<'_> {
                 if filter.is_empty() || filter.admits_record(&record) {
                     let mut key = self.hasher(time);
                     // A sum does not depend on the order of the fields.
-                    let hashes = self
-                        .compared_fields(&record)
-                        .map(|(name, value)| FxBuildHasher.hash_one((name, masks.apply(&value.bytes()))));
-                    key.write_u64(hashes.fold(0, u64::wrapping_add));
-                    let stream =
-                        ["comp", "id"].map(|name| record.get(name).map(|value| value.bytes()).unwrap_or_default());
-                    part.push(FxBuildHasher.hash_one(stream), key.finish(), record.offset);
+                    let mut sum = 0u64;
+                    for (name, value) in self.compared_fields(&record) {
+                        let mut field = FxHasher::default();
+                        field.write(name);
+                        field.write(&masks.apply(&value.bytes()));
+                        sum = sum.wrapping_add(field.finish());
+                    }
+                    key.write_u64(sum);
+                    let mut stream = FxHasher::default();
+                    stream.write(&record.bytes("comp"));
+                    stream.write(&record.bytes("id"));
+                    part.push(stream.finish(), key.finish(), record.offset);
                 }
             } else {
                 part.facts.ended |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"end");
