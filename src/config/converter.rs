@@ -30,7 +30,7 @@ impl Vendor {
     pub fn usual_command(self) -> &'static str {
         match self {
             Vendor::Fsdb => r#"["fsdb2vcd", "{input}", "-o", "{output}"]"#,
-            Vendor::Vpd => r#"["vpd2vcd", "{input}", "{output}"]"#,
+            Vendor::Vpd => r#"["vpd2vcd", "+includemda", "{input}", "{output}"]"#,
             Vendor::Wlf => r#"["wlf2vcd", "-o", "{output}", "{input}"]"#,
             Vendor::Shm => r#"["simvisdbutil", "{input}", "-vcd", "-output", "{output}"]"#,
         }

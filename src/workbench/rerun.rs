@@ -28,6 +28,8 @@ struct Simulator {
     program: &'static str,
     /// What it needs when the log echoes nothing.
     design: &'static str,
+    /// Options of an echoed command, with a value after each, that would pick another seed, script or output.
+    replaced: &'static [&'static str],
     seed: &'static str,
     dump: &'static str,
     note: &'static str,
@@ -39,15 +41,17 @@ const SIMULATORS: [Simulator; 3] = [
         echo: Some("Command: "),
         program: "./simv",
         design: "",
+        replaced: &["-l", "-do", "-i", "-vcd"],
         seed: "+ntb_random_seed=",
         dump: "+vcs+dumpfile+FILE",
-        note: "Compile each build with +vcs+dumpvars.",
+        note: "Compile each build with +vcs+dumpvars. Any UCLI script of the original run is left out.",
     },
     Simulator {
         signs: &["# vsim ", "Questa Sim", "ModelSim"],
         echo: Some(""),
         program: "vsim",
         design: "-c TOP",
+        replaced: &["-l", "-logfile", "-do", "-sv_seed", "-wlf"],
         seed: "-sv_seed ",
         dump: "-voptargs=+acc -do 'vcd file FILE; vcd add -r /*; run -all; quit -f'",
         note: "Any -do script of the original run is left out.",
@@ -57,8 +61,10 @@ const SIMULATORS: [Simulator; 3] = [
         echo: None,
         program: "xrun",
         design: "-R",
+        replaced: &[],
         seed: "-svseed ",
-        dump: "-input '@database -open w -vcd -into FILE -default; probe -create -all -depth all; run; exit'",
+        dump: "-input '@database -open w -vcd -into FILE' -input '@probe -create -database w -all -depth all' \
+               -input @run -input @exit",
         note: "Elaborate each build with -access +r.",
     },
 ];
@@ -68,13 +74,15 @@ const OTHER: Simulator = Simulator {
     echo: None,
     program: "SIMULATION",
     design: "",
+    replaced: &[],
     seed: "+seed=",
     dump: "+dump=FILE",
     note: "Put in your own program and plusargs: here it is the bench that calls $dumpvars. Verilator needs --trace.",
 };
 
-/// Options of an echoed command, with a value after each, that would pick another seed, script or output.
-const REPLACED: [&str; 5] = ["-l", "-logfile", "-do", "-sv_seed", "-wlf"];
+/// How the echoed options start that are left out, and have no value after them. With its script gone, `-ucli` would
+/// wait at a prompt.
+const DROPPED: [&str; 4] = ["+ntb_random_seed", "+vcs+dumpfile", "-voptargs", "-ucli"];
 
 impl Reruns {
     pub fn of(run: &Run, rules: &Rules) -> Reruns {
@@ -128,9 +136,9 @@ impl Simulator {
         let mut words = lines(head).filter_map(command).last()?.into_iter().skip(1);
         let mut kept = Vec::new();
         while let Some(word) = words.next() {
-            if REPLACED.contains(&word.as_str()) {
+            if self.replaced.contains(&word.as_str()) {
                 words.next();
-            } else if !["+ntb_random_seed", "+vcs+dumpfile", "-voptargs"].iter().any(|start| word.starts_with(start)) {
+            } else if !DROPPED.iter().any(|start| word.starts_with(start)) {
                 kept.push(word);
             }
         }

@@ -79,7 +79,9 @@ fn an_echoed_command_is_repeated_with_its_seed_unless_a_shell_would_act_on_it() 
         reruns(&scratch, &[])["bad"].as_str().unwrap().to_owned()
     };
     assert_eq!(
-        rerun_after("Command: /farm/simv +UVM_TESTNAME=dma +beats=9 +ntb_random_seed_automatic -l sim.log"),
+        rerun_after(
+            "Command: /farm/simv +UVM_TESTNAME=dma +beats=9 +ntb_random_seed_automatic -ucli -i go.tcl -l sim.log"
+        ),
         "./simv +UVM_TESTNAME=dma +beats=9 +ntb_random_seed=17 +vcs+dumpfile+bad.vcd"
     );
     assert!(rerun_after("# vsim -c top -do \"run -all\" -sv_seed random").starts_with("vsim -c top -sv_seed 17 "));
