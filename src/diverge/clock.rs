@@ -8,7 +8,7 @@ use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
 
 const CANDIDATES: usize = 256;
 /// Only the start of the bad run is read.
-const REACH: Reach = Reach { anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
+const REACH: Reach = Reach { calm_until: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
 const FEWEST_CYCLES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,6 +19,8 @@ const MOMENTS: usize = 24;
 const ALIKE: f32 = 0.72;
 /// How much better a new delay must fit than the old one.
 const GAIN: f32 = 0.25;
+/// The search goes by this many tracks from the start, and as many of the rest. A drift moves most of them.
+const TRACKS: usize = 512;
 const VOTERS: usize = 96;
 /// How many changes of its signal a voter looks through in each direction.
 const VOTER_REACH: usize = 192;
@@ -143,7 +145,10 @@ impl<'a> Search<'a> {
             let quick = track.bad.times().windows(2).filter(|pair| pair[1] - pair[0] < period).count();
             track.bad.width() == 1 && quick * 4 > track.bad.times().len() * 3
         };
-        let telling: Vec<_> = (0..).zip(&excerpt.tracks).filter(|(_, track)| !is_clock(track)).collect();
+        let all = (0..).zip(&excerpt.tracks);
+        let rest =
+            all.clone().skip(TRACKS).step_by(excerpt.tracks.len().saturating_sub(TRACKS).div_ceil(TRACKS).max(1));
+        let telling: Vec<_> = all.take(TRACKS).chain(rest).filter(|(_, track)| !is_clock(track)).collect();
         let changes = [GOOD, BAD].map(|side| {
             let of_track = |&(number, track): &(u32, &'a Track)| {
                 let times = (0..).zip([&track.good, &track.bad][side].times()).skip(1);

@@ -15,6 +15,8 @@ const BITS_PER_CHANGE: u32 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Reach {
+    /// Nothing differs before this time, which is no later than `anchor`.
+    pub calm_until: u64,
     /// Up to half the budget goes to what lies just before this time.
     pub anchor: u64,
     /// Nothing from this time on is needed.
@@ -81,24 +83,30 @@ impl Pair {
         let mut span = 0..reach.end.min(self.end_times()[side] + u64::from(wave.truncation().is_none()));
         span.end = span.end.min(self.terms.to.map_or(u64::MAX, |to| to.saturating_add(1)));
         let (offset, mut spent) = (if side == GOOD { self.terms.offset } else { 0 }, 0);
-        wave.watch(signals, self.scales[side], progress, |index, own_time, value| {
+        wave.watch_with_leaps(signals, self.scales[side], progress, |index, own_time, value| {
             let time = own_time.saturating_add_signed(offset);
             if time >= span.end || spent > reach.changes {
                 span.end = span.end.min(time);
                 return ControlFlow::Break(());
             }
             while time < reach.anchor && spent > reach.changes / 2 && span.start < time {
-                span.start += (time - span.start).div_ceil(3);
+                // At this pace no longer a stretch would be left of what comes before the first difference.
+                let length = time - span.start;
+                span.start = (span.start + length.div_ceil(3)).max(reach.calm_until.saturating_sub(length));
+                let kept = span.start.min(time).saturating_add_signed(-offset)..u64::MAX;
                 for trace in &mut traces {
                     let whole = std::mem::replace(trace, Trace::new(trace.width()));
-                    copy_stretch(&whole, span.start.saturating_add_signed(-offset)..u64::MAX, 0, trace);
+                    copy_stretch(&whole, kept.clone(), 0, trace);
                 }
                 spent = traces.iter().map(cost).sum();
             }
             spent -= cost(&traces[index]);
+            if time <= span.start {
+                traces[index] = Trace::new(traces[index].width());
+            }
             traces[index].note(own_time, value);
             spent += cost(&traces[index]);
-            ControlFlow::Continue(())
+            ControlFlow::Continue(span.start.saturating_add_signed(-offset))
         })?;
         if offset != 0 {
             traces.iter_mut().for_each(|trace| *trace = trace.retimed(|time| self.terms.shifted(time)));

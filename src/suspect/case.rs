@@ -14,6 +14,9 @@ use crate::portable::time::time_text;
 use crate::wave::{Value, WaveError};
 
 const MAX_NETS: usize = 20_000;
+/// In a huge file the changes of so many nets would fill the budget in a few cycles. Fewer are followed for longer.
+const MAX_NETS_IF_HUGE: usize = 5_000;
+const HUGE_BYTES: u64 = 256 << 20;
 /// Signals that do not differ are read too: these many for the RTL's conditions, and these to tell a drift of the whole
 /// run from a few counters that lag.
 const MAX_FAN_IN: usize = 20_000;
@@ -109,7 +112,8 @@ impl<'a> Case<'a> {
     ) -> Result<Case<'a>, WaveError> {
         let failure = clues.failure.time.unwrap_or(u64::MAX);
         let early = &comparison.differences[..comparison.differences.partition_point(|each| each.first <= failure)];
-        let (differences, left_out) = early.split_at(early.len().min(MAX_NETS));
+        let most_nets = if pair.bad().size() > HUGE_BYTES { MAX_NETS_IF_HUGE } else { MAX_NETS };
+        let (differences, left_out) = early.split_at(early.len().min(most_nets));
         let mut ids: Vec<_> = differences.iter().map(|difference| difference.id).collect();
         let mut track_of: FxHashMap<_, _> = ids.iter().copied().zip(0..).collect();
         let mut fan_in = Vec::new();
@@ -131,8 +135,10 @@ impl<'a> Case<'a> {
 
         // Noise is a few nets and harm spreads to many, so the cause lies before most first differences. A run that is
         // early needs some of the good run's time after the failure.
-        let anchor = differences.get(differences.len() / 4).map_or(0, |difference| difference.first);
-        let reach = Reach { anchor, end: failure.saturating_mul(2).saturating_add(1), changes: MAX_CHANGES };
+        let [calm_until, anchor] =
+            [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
+        let reach =
+            Reach { calm_until, anchor, end: failure.saturating_mul(2).saturating_add(1), changes: MAX_CHANGES };
         let mut excerpt = pair.excerpt(&ids, reach, progress)?;
         let is_cut = |span: &Range<u64>| span.start > 0 || span.end <= failure.min(comparison.compared_until);
         let is_partial = !left_out.is_empty() || excerpt.spans.iter().any(is_cut);

@@ -1,5 +1,7 @@
 //! An event's likely causes without the RTL: the same wrong value seen earlier, or what was new just before it.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 
 use super::Excuse;
@@ -28,8 +30,10 @@ pub struct Guesser<'a> {
     /// These hold no event that is harmless or dismissed, and are in time order.
     by_start: Vec<EventId>,
     by_values: FxHashMap<u64, Vec<EventId>>,
-    oldest: Vec<usize>,
-    scopes: Vec<Vec<&'a str>>,
+    /// With the event of each that was last looked up. Effects are traced in time order, so it is mostly still right.
+    oldest: Vec<(usize, Cell<EventId>)>,
+    /// Each net's, from the outermost, with a number for each name.
+    scopes: Vec<Vec<usize>>,
 }
 
 impl<'a> Guesser<'a> {
@@ -51,9 +55,15 @@ impl<'a> Guesser<'a> {
             case.events[id].values.into_iter().for_each(|values| by_values.entry(values).or_default().push(id));
         }
         let onsets = by_start.iter().filter(|&&id| case.nets[case.events[id].net].onset == Some(id));
-        let oldest = onsets.map(|&id| case.events[id].net).take(OLDEST_NETS).collect();
-        let scopes = case.nets.iter().map(|net| net.difference.signal.rsplit('.').skip(1).collect::<Vec<_>>());
-        let scopes = scopes.map(|inner_first| inner_first.into_iter().rev().collect()).collect();
+        let oldest = onsets.map(|&id| (case.events[id].net, Cell::new(id))).take(OLDEST_NETS).collect();
+        let mut numbers = FxHashMap::default();
+        let mut number = |name: &'a str| {
+            let next = numbers.len();
+            *numbers.entry(name).or_insert(next)
+        };
+        let paths = case.nets.iter().map(|net| net.difference.signal.rsplit_once('.').map(|(path, _)| path));
+        let scopes =
+            paths.map(|path| path.into_iter().flat_map(|path| path.split('.')).map(&mut number).collect()).collect();
         Guesser { case, order, by_start, by_values, oldest, scopes }
     }
 
@@ -72,7 +82,7 @@ impl<'a> Guesser<'a> {
         }
         let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
         let recent = self.before(&self.by_start, id).take_while(|&other| case.events[other].start >= lately);
-        let older = self.oldest.iter().filter_map(|&net| case.latest(net, event.start.checked_sub(1)?));
+        let older = self.oldest.iter().filter_map(|(net, last)| self.latest(*net, event.start.checked_sub(1)?, last));
         let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
         others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
         // Had an X that healed long ago been used, it would have shown somewhere since.
@@ -95,8 +105,12 @@ impl<'a> Guesser<'a> {
         if spreads_unknown {
             causes.retain(is_unknown);
         }
-        causes.sort_by(|a, b| b.share.total_cmp(&a.share));
-        causes.truncate(CAUSES_KEPT);
+        let mut take_likeliest = || {
+            let (at, _) = causes.iter().enumerate().min_by(|(_, a), (_, b)| b.share.total_cmp(&a.share))?;
+            Some(causes.remove(at))
+        };
+        // A new list, since one is kept for every event.
+        let mut causes: Vec<_> = (0..CAUSES_KEPT).map_while(|_| take_likeliest()).collect();
         let no_cause = match held {
             _ if spreads_unknown => NO_CAUSE / 16.0,
             Some(_) => 0.0,
@@ -115,6 +129,15 @@ impl<'a> Guesser<'a> {
         Some(Cause { event: source, link: Link::SameValues, share: 1.0 })
     }
 
+    /// [`Case::latest`], trying the `last` answer first.
+    fn latest(&self, net: usize, time: u64, last: &Cell<EventId>) -> Option<EventId> {
+        let has_started = |id: EventId| id < self.case.nets[net].events.end && self.case.events[id].start <= time;
+        if !has_started(last.get()) || has_started(last.get() + 1) {
+            last.set(self.case.latest(net, time)?);
+        }
+        Some(last.get())
+    }
+
     /// Those of `events` that come before `id`, latest first.
     fn before(&self, events: &'a [EventId], id: EventId) -> impl Iterator<Item = EventId> + use<'a> {
         events[..events.partition_point(|&other| self.order[other] < self.order[id])].iter().rev().copied()
@@ -126,7 +149,7 @@ impl<'a> Guesser<'a> {
         // The later a net began to differ, the less time it has had to prove harmless.
         let lateness = case.since(cause.net).min(cause.start) as f32 / effect.start.max(1) as f32;
         let dormant = (0.5 + 4.0 * lateness) * if cause.end >= effect.start { STILL_OPEN } else { HEALED_SINCE };
-        let fresh = 0.5f32.powf(cycles_since(cause.end)) / cycles_since(cause.start).max(1.0).sqrt();
+        let fresh = (-cycles_since(cause.end)).exp2() / cycles_since(cause.start).max(1.0).sqrt();
         let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
         let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
         let trust = if case.nets[cause.net].excuse.is_some() { 0.1 } else { 1.0 };

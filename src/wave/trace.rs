@@ -156,6 +156,20 @@ impl Wave {
         progress: &Progress,
         mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
     ) -> Result<(), WaveError> {
+        self.watch_with_leaps(signals, scale, progress, |index, time, value| {
+            see(index, time, value).map_continue(|()| 0)
+        })
+    }
+
+    /// The same, where `see` may continue with a later time to leap to. It is then given every signal's value as of
+    /// the last step by that time.
+    pub(crate) fn watch_with_leaps(
+        &self,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<(), u64> + Send,
+    ) -> Result<(), WaveError> {
         if signals.is_empty() {
             return Ok(());
         }
@@ -167,21 +181,29 @@ impl Wave {
         }
         let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
 
-        let mut head = Playhead::new(hierarchy, scale, Kind::Unrecorded);
-        // Events have a value before anything is written to them.
-        head.touched.extend(signals.iter().flat_map(|&signal| hierarchy.parts(signal)));
+        let head = Playhead::new(hierarchy, scale, Kind::Unrecorded);
+        // Events have a value before anything is written to them, so the first step is a leap too.
+        let mut leap = Some(0);
         play([self.feed(&wanted, progress)], &mut [head], |[head]| {
             while head.now() <= self.end_time() * scale {
                 let time = head.now();
                 if !head.step()? {
                     return Ok(ControlFlow::Continue(()));
                 }
+                if leap.take_if(|target| head.now() > *target).is_some() {
+                    head.touched.extend(signals.iter().flat_map(|&signal| hierarchy.parts(signal)));
+                } else if leap.is_some() {
+                    head.touched.clear();
+                }
                 for net in head.touched.drain(..) {
                     for &index in &users[net as usize] {
-                        if std::mem::replace(&mut noted_at[index], time) != time
-                            && see(index, time, head.state.signal(hierarchy, signals[index], &mut room)).is_break()
-                        {
-                            return Ok(ControlFlow::Break(()));
+                        if std::mem::replace(&mut noted_at[index], time) == time {
+                            continue;
+                        }
+                        match see(index, time, head.state.signal(hierarchy, signals[index], &mut room)) {
+                            ControlFlow::Break(()) => return Ok(ControlFlow::Break(())),
+                            ControlFlow::Continue(target) if target > time => leap = Some(target),
+                            ControlFlow::Continue(_) => {}
                         }
                     }
                 }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use logs::Query;
-use waves::{Format, Shape, Size, Sought};
+use waves::{Failure, Format, Shape, Size, Sought};
 
 /// Times dvlens beside its peers, on generated inputs with known answers.
 #[derive(Parser)]
@@ -99,13 +99,16 @@ struct Table {
 
 fn tables() -> [Table; 3] {
     let mut races: Vec<(String, Measure)> = Vec::new();
-    for (size, format, infix) in
-        [(Size::SMALL, Format::Vcd, ""), (Size::LARGE, Format::Vcd, ""), (Size::LARGE, Format::Fst, "fst-")]
-    {
+    for (size, format, failure, infix) in [
+        (Size::SMALL, Format::Vcd, Failure::Unstated, ""),
+        (Size::LARGE, Format::Vcd, Failure::Unstated, ""),
+        (Size::LARGE, Format::Vcd, Failure::Timed, "ranked-"),
+        (Size::LARGE, Format::Fst, Failure::Unstated, "fst-"),
+    ] {
         for (name, shape) in [("late", Shape::Late), ("widespread", Shape::Widespread), ("recoded", Shape::Recoded)] {
             races.push((
                 format!("diff-{infix}{}-{name}", size.name),
-                Box::new(move |lab| waves::race(lab, size, shape, format)),
+                Box::new(move |lab| waves::race(lab, size, shape, format, failure)),
             ));
         }
     }

@@ -228,12 +228,22 @@ fn read_peers(printed: &str) -> Option<FirstDifferences> {
     printed.lines().map(row).collect()
 }
 
-pub fn race(lab: &Lab, size: Size, shape: Shape, format: Format) -> Result<Vec<String>> {
+/// What dvlens is told of the failure. The peer's job is the same either way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Failure {
+    Unstated,
+    /// It comes with the last difference, so intervals are judged and drift is looked for.
+    Timed,
+}
+
+pub fn race(lab: &Lab, size: Size, shape: Shape, format: Format, failure: Failure) -> Result<Vec<String>> {
     let answer = generate_pair(lab, size, shape)?;
     let (good, bad) = (&format.file(lab, PAIR[0])?, &format.file(lab, PAIR[1])?);
     let peer = words(&[&std::env::current_exe()?.to_string_lossy(), "--wellen", good, bad]);
+    let mut command = lab.dvlens(&["diff", good, bad, "--json"])?;
+    command.extend(answer.values().max().filter(|_| failure == Failure::Timed).map(|last| format!("--at={last}ps")));
     Race {
-        ours: Runner { name: "dvlens", command: lab.dvlens(&["diff", good, bad, "--json"])?, read_answer: read_ours },
+        ours: Runner { name: "dvlens", command, read_answer: read_ours },
         peer: Runner { name: "wellen", command: peer, read_answer: read_peers },
         answer,
         target_ratio: match (size, shape, format) {

@@ -290,13 +290,28 @@ fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
     let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
     let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();
     let ids = ["tb.a", "tb.c"].map(|name| pair.find(name).unwrap());
-    let excerpt = pair.excerpt(&ids, Reach { anchor: 2500, end: u64::MAX, changes: 100 }, &progress).unwrap();
-    let (span, whole) = (excerpt.span(), pair.tracks(&ids, &progress).unwrap());
-    assert!(span.start > 0 && span.start < 2400 && span.end > 2600 && span.end < 3900, "{span:?}");
-    for (part, whole) in excerpt.tracks.iter().zip(whole) {
-        assert!(part.bad.times().len() <= 53 && part.intervals == whole.intervals);
-        assert!(span.clone().all(|time| part.bad.value_at(time) == whole.bad.value_at(time)));
+    let whole = pair.tracks(&ids, &progress).unwrap();
+    for calm_until in [0, 2500] {
+        let reach = Reach { calm_until, anchor: 2500, end: u64::MAX, changes: 100 };
+        let excerpt = pair.excerpt(&ids, reach, &progress).unwrap();
+        let span = excerpt.span();
+        assert!(span.start > 0 && span.start < 2400 && span.end > 2600 && span.end < 3900, "{span:?}");
+        for (part, whole) in excerpt.tracks.iter().zip(&whole) {
+            assert!(part.bad.times().len() <= 53 && part.intervals == whole.intervals);
+            assert!(span.clone().all(|time| part.bad.value_at(time) == whole.bad.value_at(time)));
+        }
     }
+}
+
+#[test]
+fn a_drift_is_found_in_a_sample_of_many_signals() {
+    let names: Vec<_> = (0..1500).map(|net| format!("n{net}")).collect();
+    let vars: Vec<_> = names.iter().map(|name| ("reg", 16, name.as_str())).collect();
+    let run = |wait: u64| {
+        dump(&vars, 60, |cycle| (0..1500).map(|net| data(net, cycle - wait.min(cycle.saturating_sub(19)))).collect())
+    };
+    let report = diff(&pair(&run(0), &run(3)), &["--at", "590"]);
+    assert_eq!(rows(&report["drifts"], &["time", "cycles"]), json!([[200, 3]]));
 }
 
 #[test]
@@ -308,6 +323,8 @@ fn large_files_are_read_again_only_when_the_failure_is_known() {
     assert_eq!([&report["ranked_by"], &report["suspects"][0]["signal"]], ["first-differences", "tb.dut.sum"]);
     assert_eq!(report["suspects"].as_array().unwrap().len(), 7);
     assert_eq!(diff(&scratch, &["--at", "1810"])["ranked_by"], "intervals");
+    scratch.write("untimed.log", "ERROR: read bdef, expected beef\n");
+    assert_eq!(diff(&scratch, &["--log", "untimed.log"])["ranked_by"], "intervals");
 }
 
 #[test]
