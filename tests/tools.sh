@@ -36,6 +36,36 @@ use_verilator() {
     use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
 }
 
+# Exports UVM_HOME, unless it is set. The one package that has UVM is the source of Debian testing's Verilator, whose
+# tests hold UVM 2020 and 2017, each as one file. Verilator needs z3 to solve constraints.
+use_uvm() {
+    use_tools z3 libz3=5.1.0 || has_programs z3 || return 1
+    [ -z "${UVM_HOME:-}" ] || return 0
+    [ -d "$tools/uvm" ] || (unpack_uvm) >&2 || return 1
+    export UVM_HOME="$tools/uvm"
+}
+
+# apt works in a folder of its own here, so this needs no root and changes nothing on the machine.
+unpack_uvm() {
+    has_programs apt-get || return 1
+    echo "Installing UVM into $tools/uvm"
+    mkdir -p "$tools" && work=$(mktemp -d "$tools/uvm.XXXXXX") && cd "$work" || return 1
+    trap 'rm -rf "$work"' EXIT
+    # shellcheck disable=SC2016 # apt fills this in
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$') || return 1
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror testing main" >sources.list
+    mkdir -p lists/partial uvm
+    set -- -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=- \
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work"
+    apt-get "$@" update && apt-get "$@" source --download-only verilator &&
+        tar -xf verilator_*.orig.tar.* -C uvm --strip-components=4 --wildcards '*/test_regress/t/uvm/*' &&
+        mv -T uvm "$tools/uvm"
+}
+
+use_slang() {
+    use_tools slang pyslang=11.0
+}
+
 use_jq() {
     use_tools jq jq=1.8 || has_programs jq
 }
