@@ -112,6 +112,8 @@ pub enum Mark<'a> {
     Reconciled,
     /// The simulator stopped in good order.
     Finished,
+    /// The simulation had no events left, which is how a deadlock ends too.
+    Starved,
     /// The script runs the simulation for as long as it has anything to do.
     Unbounded,
     /// The script leaves the simulator, which a killed job never gets to do.

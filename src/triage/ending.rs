@@ -37,13 +37,15 @@ impl Ending {
             (Mark::InSuite(_), End::Premature) => self.end = End::Owed,
             (Mark::InSuite(_), _) => self.restart(End::Owed),
             (Mark::Unbounded, _) => self.is_unbounded = true,
-            // The simulation ran out of things to do.
-            (Mark::Quit, End::Missing) if self.is_unbounded => self.reach(),
+            (Mark::Quit, End::Missing) if self.is_unbounded => self.end = End::Starved,
+            (Mark::Starved, End::Unknown | End::Missing) => self.end = End::Starved,
             (Mark::Summary, _) => self.in_summary = true,
-            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Passed(Claim::Whole), _) if self.in_summary => {
+            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Starved | Mark::Passed(Claim::Whole), _)
+                if self.in_summary =>
+            {
                 self.reach()
             }
-            (Mark::Finished, End::Owed | End::Premature) => self.end = End::Premature,
+            (Mark::Finished | Mark::Starved, End::Owed | End::Premature) => self.end = End::Premature,
             (Mark::Concluded | Mark::Reconciled | Mark::Finished | Mark::Failed, _) => self.reach(),
             (Mark::Passed(claim), _) => {
                 self.doubtful_claims += u32::from(claim == Claim::Perhaps);
@@ -96,8 +98,8 @@ impl Ending {
     pub fn conclude(&self, last_line: u64) -> End {
         match (self.end, self.claim) {
             _ if self.abandoned => End::Owed,
-            (End::Unknown | End::Missing, Some((Claim::Whole, _))) => End::Reached,
-            (End::Unknown | End::Missing, Some((Claim::Perhaps, line)))
+            (End::Unknown | End::Missing | End::Starved, Some((Claim::Whole, _))) => End::Reached,
+            (End::Unknown | End::Missing | End::Starved, Some((Claim::Perhaps, line)))
                 if self.doubtful_claims == 1 && last_line - line <= LINES_AFTER_VERDICT =>
             {
                 End::Reached

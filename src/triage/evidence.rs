@@ -104,6 +104,8 @@ pub enum End {
     Owed,
     /// The simulator stopped in good order while the framework was still at work.
     Premature,
+    /// The simulation ran out of events with no `$finish` and no verdict.
+    Starved,
     Reached,
 }
 

@@ -13,7 +13,8 @@ const GLANCE: Duration = Duration::from_millis(25);
 /// The runs whose files are seen to grow, and the others.
 pub fn split(groups: Vec<Group>, progress: &Progress) -> Result<(Vec<Group>, Vec<Group>), Cancelled> {
     let is_suspect = |group: &Group| {
-        let is_over = |file: &Evidence| matches!(file.end, End::Reached | End::Premature) || file.kill.is_some();
+        let is_over =
+            |file: &Evidence| matches!(file.end, End::Reached | End::Premature | End::Starved) || file.kill.is_some();
         group.files.iter().any(|file| file.fresh_size.is_some()) && !group.files.iter().any(is_over)
     };
     let has_grown =

@@ -199,6 +199,8 @@ fn shortfall(files: &[Evidence]) -> Option<&'static str> {
         None
     } else if main == End::Premature {
         Some("the simulator stopped before the test concluded")
+    } else if main == End::Starved {
+        Some("the simulation ran out of events with no $finish and no verdict")
     } else if main == End::Unknown && files.iter().any(|file| file.built) && !files.iter().any(|file| file.has_messages)
     {
         Some("built but never simulated")

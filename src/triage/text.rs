@@ -290,7 +290,7 @@ impl Reader<'_> {
             }
             Mark::Opened(_) | Mark::InSuite(_) | Mark::Summary | Mark::Concluded => self.evidence.simulated = true,
             Mark::Reconciled => (self.evidence.simulated, self.state.alert) = (true, None),
-            Mark::Finished => {
+            Mark::Finished | Mark::Starved => {
                 self.evidence.simulated = true;
                 self.uphold_alert();
             }

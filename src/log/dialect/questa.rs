@@ -23,7 +23,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         Mark::Building.into()
     } else if line.starts_any(&["Break key hit", "Simulation stop requested"]) {
         Mark::Killed { by: "signal", why: b"Interrupted" }.into()
-    } else if line.starts("         $stop ") {
+    } else if line.starts_any(&["         $stop ", "Break in Process ", "Break in Subprogram "]) {
         Mark::Finished.into()
     } else {
         Mark::Seed(line.after("Sv_Seed = ")?.word().0).into()

@@ -37,7 +37,8 @@ pub fn without_subsystem(line: &[u8]) -> &[u8] {
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts("Simulation has finished") {
-        Mark::Finished.into()
+        // It says so after a `$finish` too, which has a line of its own.
+        line.has("no more test vectors").then_some(Line::Mark(Mark::Starved))
     } else if line.starts("Kernel process initialization done") {
         Mark::Launched.into()
     } else if let Some(unit) = line.after("Time resolution set to ") {
@@ -76,7 +77,7 @@ fn report(line: &[u8]) -> Option<Line<'_>> {
         (message.text, message.time) = (&text[..what.len() + " FAILED".len()], when.time().unwrap_or_default().0);
         message.place = if place.is_empty() { when.past(", ") } else { place };
         message.body = body::none;
-    } else if text.starts_any(&["$finish called", "$stop called"]) {
+    } else if text.starts_any(&["$finish called", "$stop called", "finish called", "stop called"]) {
         message.mark = Some(uvm::finish_at(place));
     } else if !is_code && !line.starts("Fatal Error") {
         return None;

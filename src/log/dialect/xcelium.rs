@@ -62,7 +62,7 @@ fn coded(line: &[u8]) -> Option<Line<'_>> {
     } else if id.ends_with(b"SEV") && message.text.is_empty() {
         message.body = scope_then_text;
     }
-    message.mark = (id == b"RNQUIE").then_some(Mark::Finished);
+    message.mark = (id == b"RNQUIE").then_some(Mark::Starved);
     message.into()
 }
 
