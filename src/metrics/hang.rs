@@ -70,7 +70,9 @@ fn backlog(gauge: &Series, stop: Time, runs: &[Passing]) -> Option<f64> {
     let idle = median(runs.iter().map(|run| run.last_value)).or_else(|| {
         let is_long = after.len() as f64 >= LONG_SILENCE * gauge.times().len() as f64;
         let early = extremes(&before[..before.len().div_ceil(2)]).1;
-        (last > first || is_long).then_some(early)
+        // A watchdog may leave time for only one sample, so the rise into that one counts if it goes on from another.
+        let piles_up = before.last().is_some_and(|&at_stop| at_stop > early && last - at_stop >= MISSED);
+        (last > first || piles_up || is_long).then_some(early)
     })?;
     (last > idle).then_some(last - idle)
 }

@@ -116,6 +116,22 @@ fn without_a_baseline_curves_bend_against_their_own_past() {
 }
 
 #[test]
+fn without_a_baseline_one_silent_sample_shows_a_hang_if_a_queue_piles_up() {
+    let diagnosis = |last_levels: [u64; 2]| {
+        let samples = (0..20).map(|nth| (40, 3 + nth % 4)).chain([(4, last_levels[0]), (0, last_levels[1])]);
+        let records = samples.zip(1..).map(|((done, held), us)| {
+            let record = |name, mtype, value| json!({"ts": us * 1000, "kind": "metric", "name": name, "mtype": mtype, "value": value});
+            format!("{}\n{}\n", record("done", "counter", done), record("held", "gauge", held))
+        });
+        let scratch = Scratch::new();
+        scratch.write_aged("run.jsonl", records.collect::<String>());
+        scratch.json(&["metrics", "run.jsonl"])["diagnosis"].clone()
+    };
+    assert_eq!(diagnosis([40, 80]), "hang");
+    assert_eq!(diagnosis([5, 16]), "none", "a pool that fills as the run drains");
+}
+
+#[test]
 fn a_hang_says_when_completions_stopped_and_which_queue_is_stuck() {
     let report = judge(&with_passing(4, 1), Fault::Deadlock, 100, BASELINE);
     assert_eq!((&report["stopped_ns"], &report["stuck_queue"]), (&json!(29_000), &json!("held")));
