@@ -12,7 +12,7 @@ use crate::config::{self, Settings};
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::perfetto;
 use crate::report::trace::{Overview, write_hops_json, write_waterfall};
-use crate::trace::{Traces, Txn};
+use crate::trace::{Detail, Traces, Txn};
 use crate::triage::Options;
 use crate::workbench::RunRecords;
 
@@ -45,7 +45,8 @@ pub struct Args {
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let options = Options { time_unit: args.time_unit.or(Settings::load()?.time_unit), ..Options::default() };
     let records = front::with_progress("finding the run", |progress| RunRecords::at(&args.run, &options, progress))?;
-    let traces = &front::with_progress("reading", |progress| records.traces(progress))?;
+    let detail = if args.txn.is_some() || args.perfetto.is_some() { Detail::EveryHop } else { Detail::LastHop };
+    let traces = &front::with_progress("reading", |progress| records.traces(detail, progress))?;
     traces.warnings.iter().for_each(front::warn);
     let [from, to] = [args.from, args.to].map(|bound| bound.map(|bound| bound.resolve(traces.unit())));
     let window = from.or(to).map(|_| from.unwrap_or_default()..=to.unwrap_or(Time(u128::MAX)));

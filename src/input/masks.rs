@@ -44,6 +44,23 @@ pub fn digits(group: &Group) -> Digits {
     digits
 }
 
+/// Bit `i` says whether byte `i` is a quote or a backslash.
+#[inline(always)]
+pub fn string_stops(group: &Group) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 processor has SSE2, and each load reads exactly one quarter of `group`.
+    unsafe {
+        use std::arch::x86_64::*;
+        group.as_chunks::<16>().0.iter().rev().fold(0, |mask, bytes| {
+            let equal = |byte: u8| _mm_cmpeq_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_set1_epi8(byte as i8));
+            mask << 16 | _mm_movemask_epi8(_mm_or_si128(equal(b'"'), equal(b'\\'))) as u64
+        })
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    group.iter().rev().fold(0, |mask, byte| mask << 1 | u64::from(matches!(byte, b'"' | b'\\')))
+}
+
 /// Where each line feed in `text` is. `room` is scratch space, and `text` is shorter than 4 GiB.
 pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
     #[cfg(target_arch = "x86_64")]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::input::masks::{GROUP_BYTES, string_stops};
 use crate::portable::time::{Stamp, Time, Timescale};
 
 /// One value, as written.
@@ -35,6 +36,12 @@ impl<'a> Value<'a> {
     /// A `ts`: nanoseconds, unless it is a string with a unit of its own.
     #[inline]
     pub fn time(self) -> Option<Time> {
+        let digit = |ns: u64, byte: &u8| byte.is_ascii_digit().then(|| ns * 10 + u64::from(byte - b'0'));
+        let whole = if matches!(self.0.len(), 1..20) { self.0.iter().try_fold(0, digit) } else { None };
+        whole.map(Time::from_ns).or_else(|| self.time_in_any_form())
+    }
+
+    fn time_in_any_form(self) -> Option<Time> {
         let written = match self.0 {
             [b'"', inner @ .., b'"'] => inner.trim_ascii(),
             number => number,
@@ -64,6 +71,10 @@ pub struct Fields<'a> {
     text: &'a [u8],
     at: usize,
     state: State,
+    /// The quotes and backslashes in the group of bytes before `group_end`. A group holds several strings, and is
+    /// looked at without waiting for where the last one ended.
+    stops: u64,
+    group_end: usize,
 }
 
 impl<'a> Fields<'a> {
@@ -75,7 +86,7 @@ impl<'a> Fields<'a> {
             [b'{', .., b'}'] => State::Reading,
             _ => State::Torn,
         };
-        Fields { text, at: 1, state }
+        Fields { text, at: 1, state, stops: 0, group_end: 0 }
     }
 
     /// Whether the part read so far shows that this is no JSON object.
@@ -98,7 +109,7 @@ impl<'a> Fields<'a> {
     fn field(&mut self) -> Option<(&'a [u8], Value<'a>)> {
         let text = self.text;
         (self.peek()? == b'"').then_some(())?;
-        let key_end = string_end(text, self.at + 1)?;
+        let key_end = self.string_end(self.at + 1)?;
         let key = &text[self.at + 1..key_end];
         self.at = key_end + 1;
         (self.peek()? == b':').then_some(())?;
@@ -121,12 +132,29 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn value(&mut self) -> Option<Value<'a>> {
-        let text = self.text;
+        let (text, start) = (self.text, self.at);
+        // Nearly all are strings or whole numbers, with a comma straight after them.
+        let end = match *text.get(start)? {
+            b'"' => self.string_end(start + 1)? + 1,
+            _ => start + text[start..].iter().position(|byte| !byte.is_ascii_digit())?,
+        };
+        if text.get(end) == Some(&b',') && end > start {
+            self.at = end + 1;
+            return Some(Value(&text[start..end]));
+        }
+        self.any_value(end)
+    }
+
+    /// `plain_end` is where it ends if it is a string.
+    #[inline(always)]
+    fn any_value(&mut self, plain_end: usize) -> Option<Value<'a>> {
+        let (text, before) = (self.text, self.at);
         let first = self.peek()?;
         let start = self.at;
         self.at = match first {
-            b'"' => string_end(text, start + 1)? + 1,
-            b'{' | b'[' => nested_end(text, start)?,
+            b'"' if start == before => plain_end,
+            b'"' => self.string_end(start + 1)? + 1,
+            b'{' | b'[' => self.nested_end(start)?,
             _ => start + text[start..].iter().position(|b| matches!(b, b',' | b'}' | b' ' | b'{' | b'"'))?,
         };
         let value = &text[start..self.at];
@@ -138,6 +166,42 @@ impl<'a> Fields<'a> {
         };
         self.at += 1;
         Some(Value(value))
+    }
+
+    /// Where the closing quote is.
+    #[inline(always)]
+    fn string_end(&mut self, mut at: usize) -> Option<usize> {
+        loop {
+            while at >= self.group_end {
+                self.stops = stops_from(self.text, self.group_end)?;
+                self.group_end += GROUP_BYTES;
+            }
+            let ahead = self.stops >> (at % GROUP_BYTES);
+            if ahead == 0 {
+                at = self.group_end;
+                continue;
+            }
+            at += ahead.trailing_zeros() as usize;
+            if *self.text.get(at)? == b'"' {
+                return Some(at);
+            }
+            at += 2;
+        }
+    }
+
+    #[inline(always)]
+    fn nested_end(&mut self, mut at: usize) -> Option<usize> {
+        let mut depth = 0usize;
+        loop {
+            match *self.text.get(at)? {
+                b'"' => at = self.string_end(at + 1)?,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth == 1 => return Some(at + 1),
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
     }
 }
 
@@ -157,42 +221,20 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-/// Where the closing quote is. Most strings are too short for `memchr` to pay, so this tests eight bytes at a time.
+/// Those of the group that starts at `start`; `None` past the end.
 #[inline(always)]
-fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let equal = |word: u64, byte: u8| {
-        let difference = word ^ (ONES * u64::from(byte));
-        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
-    };
-    loop {
-        if let Some(eight) = text.get(at..)?.first_chunk() {
-            let word = u64::from_le_bytes(*eight);
-            let found = equal(word, b'"') | equal(word, b'\\');
-            if found == 0 {
-                at += 8;
-                continue;
-            }
-            at += found.trailing_zeros() as usize / 8;
-        }
-        match *text.get(at)? {
-            b'"' => return Some(at),
-            b'\\' => at += 2,
-            _ => at += 1,
-        }
+fn stops_from(text: &[u8], start: usize) -> Option<u64> {
+    match text.get(start..)?.first_chunk() {
+        Some(group) => Some(string_stops(group)),
+        None => last_stops(text, start),
     }
 }
 
-fn nested_end(text: &[u8], mut at: usize) -> Option<usize> {
-    let mut depth = 0usize;
-    loop {
-        match *text.get(at)? {
-            b'"' => at = string_end(text, at + 1)?,
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth == 1 => return Some(at + 1),
-            b'}' | b']' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
+fn last_stops(text: &[u8], start: usize) -> Option<u64> {
+    if let Some(group) = text.last_chunk() {
+        return string_stops(group).checked_shr((start + GROUP_BYTES - text.len()) as u32);
     }
+    let mut group = [0; GROUP_BYTES];
+    group[..text.len()].copy_from_slice(text);
+    Some(string_stops(&group))
 }

@@ -38,7 +38,8 @@ impl<'a> Span<'a> {
     }
 }
 
-/// Runs `work` on every span, and hands the results to `collect` in file order until it breaks.
+/// Runs `work` on every span, and hands the results to `collect` in file order until it breaks. The next spans are
+/// worked on meanwhile.
 pub fn scan<T: Send>(
     source: &Source,
     layout: Layout,
@@ -46,9 +47,26 @@ pub fn scan<T: Send>(
     work: impl Fn(Span) -> T + Sync,
     mut collect: impl FnMut(T) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
-    for result in (Stretch { source, layout, range: 0..source.len() }).map(1, progress, work)? {
-        if collect(result?).is_break() {
-            break;
+    let mut waves = (Stretch { source, layout, range: 0..source.len() }).waves(1, progress, &work)?;
+    let mut next = waves.next();
+    while let Some(wave) = next.take() {
+        let drain = || {
+            let flow = wave.into_iter().try_for_each(|result| match result {
+                Ok(part) => collect(part).map_break(Ok),
+                Err(error) => ControlFlow::Break(Err(error)),
+            });
+            flow.break_value()
+        };
+        // A small file is not worth starting threads for.
+        let end = match source.len() {
+            ..=SPAN => drain(),
+            _ => rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = waves.next());
+                drain()
+            }),
+        };
+        if let Some(end) = end {
+            return end;
         }
     }
     Ok(())
@@ -69,6 +87,16 @@ impl<'a> Stretch<'a> {
         progress: &'a Progress,
         work: Work,
     ) -> Result<impl Iterator<Item = Result<T, InputError>>, InputError> {
+        Ok(self.waves(readers, progress, work)?.flatten())
+    }
+
+    /// The same, in the batches that are worked on together.
+    fn waves<T: Send, Work: Fn(Span) -> T + Sync>(
+        self,
+        readers: usize,
+        progress: &'a Progress,
+        work: Work,
+    ) -> Result<impl Iterator<Item = Vec<Result<T, InputError>>>, InputError> {
         progress.expect(self.range.end - self.range.start);
         let (source, mut spans) = (self.source, self.spans(progress)?.into_iter());
         let read = move |range: &Range<u64>| {
@@ -91,7 +119,7 @@ impl<'a> Stretch<'a> {
                 Some(wave.par_iter().with_max_len(1).map(&read).collect())
             }
         };
-        Ok(std::iter::from_fn(next_wave).flatten())
+        Ok(std::iter::from_fn(next_wave))
     }
 
     fn spans(&self, progress: &Progress) -> Result<Vec<Range<u64>>, InputError> {

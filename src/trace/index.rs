@@ -1,15 +1,14 @@
 //! A run's transactions: which stalled, which hops were slowest, and each one's hops.
 
 use std::cmp::Reverse;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::ends;
-use super::names::Names;
-use super::scan::{Carrier, Mark, Marks, STAGE_SEPARATOR};
+use super::link::{Journey, LegTally, Links};
+use super::names::{Names, SEPARATOR};
+use super::scan::{Carrier, Legend, Mark};
 use super::text::{File, Reader};
 use crate::input::{InputError, Progress, Source};
 use crate::log::sidecar::torn_warning;
@@ -62,24 +61,15 @@ pub struct Leg {
     pub start: Time,
 }
 
-#[derive(Default)]
-struct LegTally {
-    count: u64,
-    total: u128,
-    last_start: Time,
-    longest: Option<(Time, Txn, Time)>,
+/// How much is kept of each transaction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Enough for everything but [`Traces::hops`] and [`Traces::all_hops`], in a fraction of the memory.
+    LastHop,
+    EveryHop,
 }
 
-/// The places of a transaction's first and last marks.
-#[derive(Clone, Copy, Default)]
-struct Journey {
-    first: u32,
-    last: u32,
-    hops: u32,
-    ended: bool,
-}
-
-/// Holds a few numbers for each hop. Messages stay in the files, so the calls that give them read.
+/// Messages stay in the files, so the calls that give them read.
 #[derive(Default)]
 pub struct Traces {
     /// Those that never reach a component where the others end, oldest first.
@@ -94,11 +84,13 @@ pub struct Traces {
     pub warnings: Vec<String>,
     files: Vec<File>,
     text_unit: Option<Timescale>,
-    /// In time order.
+    /// In time order. Empty unless every hop is kept.
     marks: Vec<Mark>,
     ids: Names,
     stages: Vec<Stage>,
     journeys: Vec<Journey>,
+    /// Goes with `journeys`.
+    ended: Vec<bool>,
 }
 
 impl Traces {
@@ -108,34 +100,40 @@ impl Traces {
         logs: &[PathBuf],
         sidecars: &[PathBuf],
         unit: Timescale,
+        detail: Detail,
         progress: &Progress,
     ) -> Result<Traces, InputError> {
         let mut traces = Traces { text_unit: Some(unit), ..Traces::default() };
         for (paths, carrier) in [(sidecars, Carrier::Field), (logs, Carrier::Mention), (sidecars, Carrier::Mention)] {
-            let (mut found, mut base) = (Marks::default(), 0);
+            let (mut legend, mut links, mut base) = (Legend::default(), Links::default(), 0);
+            // Hops can be linked as they come only in order of time, which several files are not in.
+            let detail = if paths.len() > 1 { Detail::EveryHop } else { detail };
             traces.files.clear();
             for path in paths {
                 let source = Source::open(path, progress)?;
                 let layout = if paths == sidecars { Layout::Sidecar } else { Layout::of(&source)? };
                 let carrier = if layout == Layout::Text { Carrier::Mention } else { carrier };
-                let torn = found.scan(&source, layout, base, carrier, unit, progress)?;
-                let damage = source.damage().map(|damage| format!("{}: {damage}", path.display()));
-                let flaws: Vec<_> = damage
-                    .into_iter()
-                    .chain(torn_warning(&source, torn))
-                    .filter(|flaw| !traces.warnings.contains(flaw))
-                    .collect();
+                let file = File { path: path.as_path().into(), source, layout, base };
+                let mut order = Ok(());
+                let torn = legend.scan(&file, carrier, unit, progress, |mark| {
+                    match detail {
+                        Detail::LastHop => order = links.add(mark),
+                        Detail::EveryHop => traces.marks.push(mark),
+                    }
+                    if order.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                })?;
+                if order.is_err() {
+                    return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
+                }
+                let damage = file.source.damage().map(|damage| format!("{}: {damage}", path.display()));
+                let flaws = damage.into_iter().chain(torn_warning(&file.source, torn));
+                let flaws: Vec<_> = flaws.filter(|flaw| !traces.warnings.contains(flaw)).collect();
                 traces.warnings.extend(flaws);
-                let next = base + source.len() + 1;
-                traces.files.push(File {
-                    path: path.as_path().into(),
-                    source,
-                    layout,
-                    base: std::mem::replace(&mut base, next),
-                });
+                base += file.source.len() + 1;
+                traces.files.push(file);
             }
-            if !found.marks.is_empty() {
-                traces.link(found);
+            if legend.txns.len() > 0 {
+                traces.sum_up(legend, links);
                 break;
             }
         }
@@ -152,58 +150,35 @@ impl Traces {
         self.text_unit.filter(|_| self.is_from_text()).unwrap_or(Timescale::NANOSECOND)
     }
 
-    fn link(&mut self, Marks { mut marks, txns, stages, end }: Marks) {
-        if !marks.is_sorted_by_key(|mark| mark.time) {
-            marks.sort_unstable_by_key(|mark| (mark.time, mark.offset));
+    fn sum_up(&mut self, Legend { txns, stages, end }: Legend, mut links: Links) {
+        if !self.marks.is_sorted_by_key(|mark| mark.time) {
+            self.marks.sort_unstable_by_key(|mark| (mark.time, mark.offset));
         }
+        // Sorted marks are never out of order.
+        self.marks.iter().for_each(|&mark| _ = links.add(mark));
         let stage = |name: &[u8]| {
-            let mut parts = name.splitn(2, |&byte| byte == STAGE_SEPARATOR).map(|part| Arc::from(log::text(part)));
+            let mut parts = name.splitn(2, |&byte| byte == SEPARATOR).map(|part| Arc::from(log::text(part)));
             Stage { comp: parts.next().unwrap_or_default(), id: parts.next().unwrap_or_default() }
         };
         let stages: Vec<Stage> = stages.iter().map(stage).collect();
-        let (mut journeys, mut oldest_first) = (vec![Journey::default(); txns.len()], Vec::with_capacity(txns.len()));
-        let mut legs = FxHashMap::<(u32, u32), LegTally>::default();
-        for (mark, place) in marks.iter().zip(0..) {
-            let journey = &mut journeys[mark.txn as usize];
-            if journey.hops == 0 {
-                journey.first = place;
-                oldest_first.push(Txn(mark.txn));
-            } else {
-                let before = marks[journey.last as usize];
-                let (leg, took) =
-                    (legs.entry((before.stage, mark.stage)).or_default(), { mark.time }.saturating_sub(before.time));
-                (leg.count, leg.total, leg.last_start) =
-                    (leg.count + 1, leg.total.saturating_add(took.0), leg.last_start.max(before.time));
-                if leg.longest.is_none_or(|longest| took > longest.0) {
-                    leg.longest = Some((took, Txn(mark.txn), before.time));
-                }
-            }
-            (journey.last, journey.hops) = (place, journey.hops + 1);
-        }
-
-        let outline = |journey: &Journey| {
-            let last = marks[journey.last as usize];
-            (marks[journey.first as usize].stage, last.stage, last.time)
-        };
-        let moves = legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
-        let is_end = ends::find(&stages, moves, journeys.iter().map(outline));
-        marks.iter().for_each(|mark| journeys[mark.txn as usize].ended |= is_end[mark.stage as usize]);
-        oldest_first.retain(|txn| !journeys[txn.0 as usize].ended);
+        let outline = |journey: &Journey| (journey.first_stage, journey.last.stage, journey.last.time);
+        let moves = links.legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
+        let is_end = ends::find(&stages, moves, links.journeys.iter().map(outline));
+        self.ended = links.reached(&is_end);
+        self.stalled = (0..).zip(&self.ended).filter(|txn| !txn.1).map(|(number, _)| Txn(number)).collect();
+        self.stalled.sort_by_key(|txn| links.journeys[txn.0 as usize].start);
         self.ends_at = stages.iter().zip(is_end).filter(|end| end.1).map(|(stage, _)| stage.comp.clone()).collect();
         self.ends_at.sort();
         self.ends_at.dedup();
 
-        let mut legs: Vec<_> = legs.into_iter().filter_map(|(pair, leg)| Some((leg.longest?, pair, leg))).collect();
-        legs.sort_unstable_by_key(|&((longest, _, start), pair, _)| (Reverse(longest), start, pair));
-        let slowest = legs.into_iter().take(SLOWEST_KEPT).map(
-            |((longest, txn, start), (from, to), LegTally { count, total, .. })| {
-                let [from, to] = [from, to].map(|stage| stages[stage as usize].clone());
-                Leg { from, to, count, mean: rounded(total / u128::from(count)), longest, txn, start }
-            },
-        );
-        self.slowest = slowest.collect();
-        (self.stalled, self.end, self.marks, self.ids, self.stages, self.journeys) =
-            (oldest_first, end, marks, txns, stages, journeys);
+        let mut legs: Vec<_> = links.legs.into_iter().collect();
+        legs.sort_unstable_by_key(|(pair, leg)| (Reverse(leg.longest), leg.start, *pair));
+        let leg = |((from, to), LegTally { count, total, longest, txn, start, .. })| {
+            let [from, to] = [from, to].map(|stage: u32| stages[stage as usize].clone());
+            Leg { from, to, count, mean: rounded(total / u128::from(count)), longest, txn: Txn(txn), start }
+        };
+        self.slowest = legs.into_iter().take(SLOWEST_KEPT).map(leg).collect();
+        (self.end, self.ids, self.stages, self.journeys) = (end, txns, stages, links.journeys);
     }
 
     pub fn len(&self) -> usize {
@@ -227,14 +202,13 @@ impl Traces {
     }
 
     pub fn is_stalled(&self, txn: Txn) -> bool {
-        !self.journeys[txn.0 as usize].ended
+        !self.ended[txn.0 as usize]
     }
 
     /// From its first hop to its last, or to the end of the run if it stalled.
     pub fn lifetime(&self, txn: Txn) -> RangeInclusive<Time> {
         let journey = self.journeys[txn.0 as usize];
-        let last = if journey.ended { self.marks[journey.last as usize].time } else { self.end };
-        self.marks[journey.first as usize].time..=last
+        journey.start..=if self.is_stalled(txn) { self.end } else { journey.last.time }
     }
 
     /// Those under way at some time in `window`: the stalled ones, oldest first, and then the rest, longest first.
@@ -246,7 +220,7 @@ impl Traces {
         let mut txns: Vec<Txn> = (0..self.len() as u32).map(Txn).filter(overlaps).collect();
         txns.sort_by_cached_key(|&txn| {
             let (first, last) = self.lifetime(txn).into_inner();
-            (!self.is_stalled(txn), Reverse(last.saturating_sub(first)), self.journeys[txn.0 as usize].first)
+            (!self.is_stalled(txn), Reverse(last.saturating_sub(first)), first)
         });
         txns
     }
@@ -260,16 +234,16 @@ impl Traces {
         let mut reader = Reader::new(&self.files);
         txns.iter().map(move |&txn| {
             progress.check()?;
-            let Journey { first, last, hops, ended } = self.journeys[txn.0 as usize];
-            let (first, last) = (self.marks[first as usize].time, self.hop(self.marks[last as usize], &mut reader)?);
-            Ok(Transaction { txn, id: self.id(txn), first, last, hops, stalled: !ended })
+            let Journey { start, last, hops, .. } = self.journeys[txn.0 as usize];
+            let last = self.hop(last, &mut reader)?;
+            Ok(Transaction { txn, id: self.id(txn), first: start, last, hops, stalled: self.is_stalled(txn) })
         })
     }
 
     /// One transaction's hops in time order, read as they are asked for.
     pub fn hops<'a>(&'a self, txn: Txn, progress: &'a Progress) -> impl Iterator<Item = Result<Hop, InputError>> + 'a {
-        let Journey { first, last, .. } = self.journeys[txn.0 as usize];
-        let own = self.hops_among(first as usize..=last as usize, move |other| other == txn, progress);
+        let Journey { start, last, .. } = self.journeys[txn.0 as usize];
+        let own = self.hops_during(start..=last.time, move |other| other == txn, progress);
         own.map(|found| found.map(|(_, hop)| hop))
     }
 
@@ -279,17 +253,18 @@ impl Traces {
         wanted: impl Fn(Txn) -> bool + 'a,
         progress: &'a Progress,
     ) -> impl Iterator<Item = Result<(Txn, Hop), InputError>> + 'a {
-        self.hops_among(0..=usize::MAX, wanted, progress)
+        self.hops_during(Time::ZERO..=self.end, wanted, progress)
     }
 
-    fn hops_among<'a>(
+    fn hops_during<'a>(
         &'a self,
-        places: RangeInclusive<usize>,
+        times: RangeInclusive<Time>,
         wanted: impl Fn(Txn) -> bool + 'a,
         progress: &'a Progress,
     ) -> impl Iterator<Item = Result<(Txn, Hop), InputError>> + 'a {
         let mut reader = Reader::new(&self.files);
-        let marks = self.marks.iter().take(places.end().saturating_add(1)).skip(*places.start());
+        let marks = &self.marks[self.marks.partition_point(|mark| { mark.time } < *times.start())..];
+        let marks = marks.iter().take_while(move |mark| times.contains(&{ mark.time }));
         marks.filter(move |mark| wanted(Txn(mark.txn))).map(move |&mark| {
             progress.check()?;
             Ok((Txn(mark.txn), self.hop(mark, &mut reader)?))

@@ -3,8 +3,10 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
+
+/// Stands between the two parts of a name.
+pub const SEPARATOR: u8 = 0;
 
 #[derive(Default)]
 pub struct Names {
@@ -14,30 +16,59 @@ pub struct Names {
     table: HashTable<(u32, u32)>,
 }
 
+#[inline]
 fn slice<'a>(bytes: &'a [u8], ends: &[usize], number: u32) -> &'a [u8] {
     let start = number.checked_sub(1).map_or(0, |before| ends[before as usize]);
     &bytes[start..ends[number as usize]]
 }
 
 /// The table looks at both ends of a hash.
+#[inline]
 fn widened(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl Names {
-    #[inline]
-    pub fn number(&mut self, name: &[u8]) -> u32 {
-        let Names { bytes, ends, table } = self;
-        let hash = FxBuildHasher.hash_one(name) as u32;
-        let is_it = |known: &(u32, u32)| known.1 == hash && slice(bytes, ends, known.0) == name;
-        match table.entry(widened(hash), is_it, |known| widened(known.1)) {
-            Entry::Occupied(known) => known.get().0,
-            Entry::Vacant(place) => {
-                bytes.extend_from_slice(name);
-                ends.push(bytes.len());
-                place.insert((ends.len() as u32 - 1, hash)).get().0
-            }
+/// Names are too short for a call of `memcmp` to pay.
+#[inline(always)]
+fn same(one: &[u8], other: &[u8]) -> bool {
+    let words_agree = || one.as_chunks::<8>().0.iter().zip(other.as_chunks().0).all(|(one, other)| one == other);
+    one.len() == other.len()
+        && match one.last_chunk::<8>() {
+            Some(last) => Some(last) == other.last_chunk() && words_agree(),
+            None => one.iter().zip(other).all(|(one, other)| one == other),
         }
+}
+
+impl Names {
+    /// Growing from nothing costs more than filling it.
+    pub fn with_capacity(names: usize) -> Names {
+        let (bytes, ends) = (Vec::with_capacity(8 * names), Vec::with_capacity(names));
+        Names { bytes, ends, table: HashTable::with_capacity(names) }
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, name: &[u8]) -> u32 {
+        self.number_by(FxBuildHasher.hash_one(name), |known| same(known, name), |bytes| bytes.extend_from_slice(name))
+    }
+
+    /// For a name in two parts, which need not be joined to be found. Use either this or [`Names::number`] throughout.
+    #[inline(always)]
+    pub fn number_pair(&mut self, first: &[u8], second: &[u8]) -> u32 {
+        let is_it = |known: &[u8]| matches!(known.split_at_checked(first.len()), Some((start, [SEPARATOR, rest @ ..])) if same(start, first) && same(rest, second));
+        let write = |bytes: &mut Vec<u8>| bytes.extend([first, second].join(&SEPARATOR));
+        self.number_by(FxBuildHasher.hash_one((first, second)), is_it, write)
+    }
+
+    #[inline(always)]
+    fn number_by(&mut self, hash: u64, is_it: impl Fn(&[u8]) -> bool, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
+        let (Names { bytes, ends, table }, hash) = (self, hash as u32);
+        let is_it = |known: &(u32, u32)| known.1 == hash && is_it(slice(bytes, ends, known.0));
+        if let Some(known) = table.find(widened(hash), is_it) {
+            return known.0;
+        }
+        write(bytes);
+        ends.push(bytes.len());
+        table.insert_unique(widened(hash), (ends.len() as u32 - 1, hash), |known| widened(known.1)).get().0
     }
 
     pub fn get(&self, number: u32) -> &[u8] {

@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::names::Names;
-use crate::input::{InputError, Progress, Source};
+use super::names::{Names, SEPARATOR};
+use super::text::File;
+use crate::input::{InputError, Progress};
 use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Value};
 use crate::log::{self, Layout, Span, TXN_LABEL, each_entry};
 use crate::portable::time::{Time, Timescale};
 
-/// Parts a stage's name: the component comes before it, and the message's id after.
-pub const STAGE_SEPARATOR: u8 = 0;
+/// About the shortest line that holds a hop.
+const USUAL_LINE: usize = 150;
 
 /// An id has a digit, which `transaction started` does not.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| log::pattern(&format!(r"{TXN_LABEL}(?-u:[\w-]*\d(?:[.-]?\w)*)")));
@@ -37,10 +38,11 @@ pub struct Mark {
     pub stage: u32,
 }
 
+/// What the numbers in marks stand for.
 #[derive(Default)]
-pub struct Marks {
-    pub marks: Vec<Mark>,
+pub struct Legend {
     pub txns: Names,
+    /// Each is a component and a message's id.
     pub stages: Names,
     /// The latest time of any message.
     pub end: Time,
@@ -49,35 +51,37 @@ pub struct Marks {
 /// One span's hops, numbered by its own names and lines.
 #[derive(Default)]
 struct Part {
-    found: Marks,
-    /// How many of them come before the span's first time, and so have the last time of the spans before.
+    marks: Vec<Mark>,
+    found: Legend,
+    /// How many marks come before the span's first time, and so have the last time of the spans before.
     untimed: usize,
     time: Option<Time>,
     lines: u32,
     torn: u64,
-    stage: Vec<u8>,
 }
 
 impl Part {
+    fn for_span(span: &Span) -> Part {
+        let hops = span.raw.len() / USUAL_LINE;
+        let found = Legend { txns: Names::with_capacity(hops / 4), ..Legend::default() };
+        Part { marks: Vec::with_capacity(hops), found, ..Part::default() }
+    }
+
     #[inline]
     fn reach(&mut self, time: Option<Time>) {
         self.time = time.or(self.time);
         self.found.end = self.found.end.max(time.unwrap_or_default());
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, offset: u64, txn: &[u8], comp: &[u8], id: &[u8]) {
-        self.stage.clear();
-        self.stage.extend_from_slice(comp);
-        self.stage.push(STAGE_SEPARATOR);
-        self.stage.extend_from_slice(id);
         self.untimed += usize::from(self.time.is_none());
-        let (txn, stage) = (self.found.txns.number(txn), self.found.stages.number(&self.stage));
-        self.found.marks.push(Mark { time: self.time.unwrap_or_default(), offset, line: self.lines, txn, stage });
+        let (txn, stage) = (self.found.txns.number(txn), self.found.stages.number_pair(comp, id));
+        self.marks.push(Mark { time: self.time.unwrap_or_default(), offset, line: self.lines, txn, stage });
     }
 
     fn of_text(span: Span, unit: Timescale) -> Part {
-        let (mut part, mention, base) = (Part::default(), MENTION.clone(), span.offset);
+        let (mut part, mention, base) = (Part::for_span(&span), MENTION.clone(), span.offset);
         // Offsets are those of the file, which may have colours.
         let (mut raw_lines, mut passed) = (lines(span.raw), 0);
         each_entry(span.uncoloured(), |entry| {
@@ -95,7 +99,7 @@ impl Part {
     }
 
     fn of_sidecar(span: &Span, carrier: Carrier) -> Part {
-        let (mut part, mention) = (Part::default(), (carrier == Carrier::Mention).then(|| MENTION.clone()));
+        let (mut part, mention) = (Part::for_span(span), (carrier == Carrier::Mention).then(|| MENTION.clone()));
         for (at, line) in lines(span.raw) {
             let mut fields = Fields::of(line);
             let [ts, id, comp, txn] = wanted(&mut fields, carrier).map(|value| value.unwrap_or(Value(b"")));
@@ -140,25 +144,24 @@ fn wanted<'a>(fields: &mut Fields<'a>, carrier: Carrier) -> [Option<Value<'a>>; 
 
 /// A span keeps a sidecar's stages as JSON, since decoding each once is cheaper than decoding every hop's.
 fn decoded(stage: &[u8], layout: Layout) -> Vec<u8> {
-    let parts = stage.split(|&byte| byte == STAGE_SEPARATOR);
+    let parts = stage.split(|&byte| byte == SEPARATOR);
     let parts = parts.map(|part| if layout == Layout::Sidecar { Value(part).bytes() } else { part.into() });
-    parts.collect::<Vec<_>>().join(&STAGE_SEPARATOR)
+    parts.collect::<Vec<_>>().join(&SEPARATOR)
 }
 
 fn mentioned<'a>(mention: &Regex, text: &'a [u8]) -> Option<&'a [u8]> {
     mention.find(text)?.as_bytes().rsplit(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()
 }
 
-impl Marks {
-    /// Adds the hops of a file whose offsets start at `base`, and returns how many of its lines are torn.
+impl Legend {
+    /// Hands each hop of `file` to `take` until it breaks, and returns how many lines are torn.
     pub fn scan(
         &mut self,
-        source: &Source,
-        layout: Layout,
-        base: u64,
+        &File { ref source, layout, base, .. }: &File,
         carrier: Carrier,
         unit: Timescale,
         progress: &Progress,
+        mut take: impl FnMut(Mark) -> ControlFlow<()>,
     ) -> Result<u64, InputError> {
         let work = |span: Span| match layout {
             Layout::Text => Part::of_text(span, unit),
@@ -170,18 +173,20 @@ impl Marks {
             layout,
             progress,
             work,
-            |Part { mut found, untimed, time: last, lines, torn: more, .. }| {
+            |Part { mut marks, found, untimed, time: last, lines, torn: more, .. }| {
                 let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
                 let stages: Vec<u32> =
                     found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();
-                found.marks[..untimed].iter_mut().for_each(|mark| mark.time = time);
-                self.marks.extend(found.marks.iter().map(|mark| Mark {
-                    time: mark.time,
-                    offset: base + mark.offset,
-                    line: first_line.saturating_add(mark.line),
-                    txn: txns[mark.txn as usize],
-                    stage: stages[mark.stage as usize],
-                }));
+                marks[..untimed].iter_mut().for_each(|mark| mark.time = time);
+                for mark in &marks {
+                    take(Mark {
+                        time: mark.time,
+                        offset: base + mark.offset,
+                        line: first_line.saturating_add(mark.line),
+                        txn: txns[mark.txn as usize],
+                        stage: stages[mark.stage as usize],
+                    })?;
+                }
                 self.end = self.end.max(found.end);
                 (first_line, time, torn) = (first_line.saturating_add(lines), last.unwrap_or(time), torn + more);
                 ControlFlow::Continue(())

@@ -11,7 +11,7 @@ use crate::input::{InputError, Progress, Source};
 use crate::log::Survey;
 use crate::metrics::{Metrics, Origin, RunFiles};
 use crate::portable::time::Timescale;
-use crate::trace::Traces;
+use crate::trace::{Detail, Traces};
 use crate::triage::{self, Run, Triage, Verdict};
 
 /// More would cost time and memory, and no longer change the band.
@@ -60,9 +60,9 @@ impl RunRecords {
         Ok(metrics)
     }
 
-    pub fn traces(&self, progress: &Progress) -> Result<Traces, InputError> {
+    pub fn traces(&self, detail: Detail, progress: &Progress) -> Result<Traces, InputError> {
         let (unit, unit_note) = self.clock(progress)?;
-        let mut traces = Traces::read(&self.run.logs, &self.run.sidecars, unit, progress)?;
+        let mut traces = Traces::read(&self.run.logs, &self.run.sidecars, unit, detail, progress)?;
         traces.warnings.extend(unit_note.filter(|_| traces.is_from_text()));
         Ok(traces)
     }

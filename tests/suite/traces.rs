@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use dvlens::input::Progress;
 use dvlens::metrics::{Metrics, RunFiles};
 use dvlens::portable::time::Timescale;
-use dvlens::trace::Traces;
+use dvlens::trace::{Detail, Traces};
 use serde_json::{Value, json};
 
 use crate::support::Scratch;
@@ -51,6 +51,24 @@ fn a_transaction_stalls_if_it_never_gets_where_the_others_end() {
     let expected = "seq:NEW sb:EXPECT drv:SEND";
     assert_eq!(stalled(&[(9, &format!("{expected} sb:OK")), (1, expected)]), [9], "nor is an early visit");
     assert_eq!(stalled(&[(9, "tb:NEW tb:DONE"), (1, "tb:NEW")]), [9], "with one component for all");
+}
+
+#[test]
+fn an_end_counts_though_other_hops_follow_it_among_any_number_of_stages() {
+    for before in [0, 40] {
+        let detour: String = (0..before).map(|nth| format!("hub:H{nth} ")).collect();
+        let (whole, lost) = (format!("seq:NEW {detour}sb:OK"), format!("seq:NEW {detour}drv:SEND"));
+        assert_eq!(stalled(&[(30, &whole), (1, &format!("{whole} cov:SEEN")), (1, &lost), (9, &whole)]), [31]);
+    }
+}
+
+#[test]
+fn records_out_of_order_give_the_same_report() {
+    let forwards = sidecar(&[(5, WHOLE), (1, "seq:NEW drv:SEND"), (5, WHOLE), (1, "seq:NEW")]);
+    let backwards: String = forwards.split_inclusive('\n').rev().collect();
+    let [forwards, backwards] = [forwards, backwards].map(|text| ask("run.jsonl", &text, &[]));
+    let gist = |report: &Value| (ids(&report["stalled"]), report["slowest"].clone());
+    assert_eq!(gist(&forwards), gist(&backwards));
 }
 
 #[test]
@@ -176,7 +194,10 @@ fn a_sidecar_cut_anywhere_keeps_its_whole_lines() {
         let has = |word: &str| {
             cut.lines().filter(|line| line.contains(word) && serde_json::from_str::<Value>(line).is_ok()).count()
         };
-        assert_eq!(Traces::read(&[], &paths, Timescale::NANOSECOND, &progress).unwrap().len(), has("NEW"));
+        assert_eq!(
+            Traces::read(&[], &paths, Timescale::NANOSECOND, Detail::LastHop, &progress).unwrap().len(),
+            has("NEW")
+        );
         let metrics = Metrics::read(&RunFiles::new(&[], &paths), &[], Timescale::NANOSECOND, &progress).unwrap();
         let median = metrics.series.iter().find(|series| series.name == "wait.p50");
         assert_eq!(median.map_or(0, |series| series.times().len()), has("metric"));

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::portable::time::Time;
-use crate::trace::{Hop, Transaction};
+use crate::trace::{Detail, Hop, Transaction};
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::widgets::list::List;
@@ -43,7 +43,7 @@ impl Traces {
     pub fn open(records: RunRecords, window: Option<RangeInclusive<Time>>, jobs: &mut Jobs) -> Traces {
         let (run, wanted) = (records.run().path.clone(), window.clone());
         jobs.start(Slot::Traces, move |progress| {
-            let traces = records.traces(progress)?;
+            let traces = records.traces(Detail::EveryHop, progress)?;
             let slowest = &traces.slowest[..traces.slowest.len().min(SLOWEST_HOPS)];
             let mut txns = wanted.as_ref().map_or_else(|| traces.stalled.clone(), |window| traces.overlapping(window));
             txns.truncate(MOST_TRANSACTIONS);
