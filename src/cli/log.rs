@@ -19,7 +19,7 @@ use crate::log::{
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::triage::{Run, run_of};
-use crate::workbench::{BareUnit, FOLLOW_INTERVAL, UnitClues, YOUNG_LOG, single_run};
+use crate::workbench::{BareUnit, FOLLOW_INTERVAL, UnitClues, YOUNG_LOG, newcomers, single_run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -229,8 +229,12 @@ impl Listing<'_> {
         let (args, filter) = (self.args, self.filter()?);
         let mut read = |progress: &Progress| match &self.inputs[..] {
             // Each message stands alone, so the unwanted ones need hardly be read.
-            [_] if args.shaping() == Shaping::default() && args.selecting.verbosity.is_none() => {
-                self.print_hits(&filter, progress, front)
+            [only] if args.shaping() == Shaping::default() && args.selecting.verbosity.is_none() => {
+                if args.count {
+                    Ok(vec![only.query(&filter).count(progress)?])
+                } else {
+                    self.print_hits(&filter, progress, front)
+                }
             }
             inputs => {
                 let ends: Vec<u64> = inputs.iter().map(|input| input.source.len()).collect();
@@ -308,9 +312,10 @@ impl Listing<'_> {
         Ok(tallies?)
     }
 
-    fn follow(&mut self, tails: &mut [Tail], front: &mut Front) -> anyhow::Result<()> {
+    fn follow(&mut self, tails: &mut Vec<Tail>, front: &mut Front) -> anyhow::Result<()> {
         let (mut excerpt, progress) = (Excerpt::in_rounds(self.args.shaping()), Progress::default());
         let mut writers = vec![Writer::Busy; tails.len()];
+        let is_whole_run = matches!(&self.args.paths[..], [only] if only.is_dir());
         while !front.reader_left() {
             let filter = self.filter()?;
             let ends = self.inputs.iter().zip(&writers).map(|(input, &writer)| finished_end(&input.source, writer));
@@ -343,8 +348,38 @@ impl Listing<'_> {
                 }
             }
             failure.map_or(Ok(()), Err)?;
+            let Run { logs, sidecars, .. } = if is_whole_run { newcomers(&self.files) } else { Run::default() };
+            // One that cannot be merged yet may be once it says what the log's times count.
+            if let Some(file) = logs.into_iter().chain(sidecars).next()
+                && let Ok(tail) = self.admit(file, &mut excerpt)
+            {
+                tails.push(tail);
+                writers.push(Writer::Busy);
+            }
         }
         Ok(())
+    }
+
+    /// Takes in a file that the run has opened since, or changes nothing. What was printed is gone through again
+    /// unseen, so that `excerpt` knows its copies in the new file.
+    fn admit(&mut self, file: PathBuf, excerpt: &mut Excerpt) -> anyhow::Result<Tail> {
+        let progress = Progress::default();
+        let files = [&self.files[..], std::slice::from_ref(&file)].concat();
+        let mut wider =
+            Listing { positions: vec![Position::default(); files.len()], files, inputs: Vec::new(), ..*self };
+        let (tail, source) = Tail::open(&file, &progress)?;
+        for input in &self.inputs {
+            wider.inputs.push(wider.study(Source::open(input.source.path(), &progress)?, input.unit)?);
+        }
+        wider.inputs.push(wider.study(source, None)?);
+        let (filter, mut replayed) = (wider.filter()?, Excerpt::in_rounds(self.args.shaping()));
+        let ends = self.positions.iter().map(|position| position.offset).chain([0]);
+        let files = wider.inputs.iter().zip(&mut wider.positions).zip(ends);
+        let files = files.map(|((input, position), end)| (input.query(&filter), position, end)).collect();
+        replayed.read(files, &progress, |_, _, _| {}, |_| ControlFlow::Continue(()))?;
+        front::complain(format_args!("{} has appeared; following it too", file.display()));
+        (*self, *excerpt) = (wider, replayed);
+        Ok(tail)
     }
 }
 

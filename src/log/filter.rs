@@ -3,7 +3,7 @@
 use regex::bytes::Regex;
 
 use super::entry::Entry;
-use super::json::Fields;
+use super::json::{Fields, Value};
 use super::message::Severity;
 use super::sidecar::{Record, is_other_kind};
 use super::terms::{Field, Glob, Txn, Verbosity};
@@ -28,8 +28,11 @@ pub struct Filter {
 
 impl Filter {
     pub fn is_empty(&self) -> bool {
-        let asks_more = self.verbosity.is_some() || self.txn.is_some() || !self.fields.is_empty();
-        !self.bounds_time() && !self.needs_message() && !asks_more && self.grep.is_none()
+        !self.bounds_time() && !self.needs_message() && self.asks_only_of_head()
+    }
+
+    fn asks_only_of_head(&self) -> bool {
+        self.verbosity.is_none() && self.txn.is_none() && self.fields.is_empty() && self.grep.is_none()
     }
 
     pub fn bounds_time(&self) -> bool {
@@ -103,27 +106,90 @@ impl Filter {
             && self.fields.iter().all(|field| field.admits_record(record))
     }
 
-    /// Reads only as many fields as it takes to turn a record down, and notes its time on the way.
-    #[inline]
-    pub(super) fn rules_out(&self, fields: &mut Fields, time: &mut Option<Time>) -> bool {
-        let mut unchecked = [self.bounds_time(), self.sev.is_some(), self.id.is_some(), self.comp.is_some()];
-        let mut unwanted = false;
-        while unchecked[0] || (!unwanted && unchecked != [false; 4]) {
-            let Some((key, value)) = fields.next() else { break };
-            let (which, fits) = match key {
-                b"ts" if unchecked[0] => {
-                    *time = value.time().or(*time);
-                    (0, time.is_none_or(|time| self.admits_time(time)))
+    /// Reads only as many fields as it takes to try the conditions on a record's head, and notes its time on the way.
+    #[inline(always)]
+    pub(super) fn try_head(&self, fields: &mut Fields, time: &mut Option<Time>) -> Glance {
+        let unchecked = [self.bounds_time(), self.sev.is_some(), self.id.is_some(), self.comp.is_some()];
+        let mut trial = Trial { filter: self, time, unchecked, unwanted: false, sev: None };
+        fields.next_if(b"\"run\":");
+        let mut is_settled = trial.hear(Head::Time, fields.next_if(b"\"ts\":"))
+            || trial.hear(Head::Sev, fields.next_if(b"\"sev\":"))
+            || trial.hear(Head::Id, fields.next_if(b"\"id\":"))
+            || trial.hear(Head::Comp, fields.next_if(b"\"comp\":"));
+        while !is_settled && let Some((key, value)) = fields.next() {
+            let head = match key {
+                b"ts" => Head::Time,
+                b"sev" => Head::Sev,
+                b"id" => Head::Id,
+                b"comp" => Head::Comp,
+                b"kind" if is_other_kind(value) => {
+                    trial.unwanted = true;
+                    is_settled = trial.is_settled();
+                    continue;
                 }
-                b"sev" if unchecked[1] => (1, Severity::named(&value.bytes()) >= self.sev),
-                b"id" if unchecked[2] => (2, self.admits_id(&value.bytes())),
-                b"comp" if unchecked[3] => (3, self.admits_comp(&value.bytes())),
-                b"kind" if is_other_kind(value) => (1, false),
                 _ => continue,
             };
-            unchecked[which] = false;
-            unwanted |= !fits;
+            is_settled = trial.hear(head, Some(value));
         }
-        unwanted
+        match trial.sev {
+            _ if trial.unwanted => Glance::Unwanted,
+            Some(sev) if is_settled && self.asks_only_of_head() && Severity::named(&sev.bytes()).is_some() => {
+                Glance::Wanted
+            }
+            _ => Glance::Unsure,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Glance {
+    Unwanted,
+    /// It has a severity and meets every condition, if the rest of it is whole and gives no other `kind`.
+    Wanted,
+    Unsure,
+}
+
+/// The fields that a record usually starts with.
+#[derive(Clone, Copy)]
+enum Head {
+    Time,
+    Sev,
+    Id,
+    Comp,
+}
+
+/// What a filter makes of the fields of a record so far.
+struct Trial<'a, 'line> {
+    filter: &'a Filter,
+    time: &'a mut Option<Time>,
+    /// By [`Head`].
+    unchecked: [bool; 4],
+    unwanted: bool,
+    sev: Option<Value<'line>>,
+}
+
+impl<'line> Trial<'_, 'line> {
+    /// The time is wanted even of a record that is turned down, since the next may inherit it.
+    #[inline(always)]
+    fn is_settled(&self) -> bool {
+        !self.unchecked[Head::Time as usize] && (self.unwanted || self.unchecked == [false; 4])
+    }
+
+    /// Returns whether no more fields are needed.
+    #[inline(always)]
+    fn hear(&mut self, head: Head, value: Option<Value<'line>>) -> bool {
+        self.sev = self.sev.or(value.filter(|_| matches!(head, Head::Sev)));
+        if let Some(value) = value.filter(|_| std::mem::take(&mut self.unchecked[head as usize])) {
+            self.unwanted |= !match head {
+                Head::Time => {
+                    *self.time = value.time().or(*self.time);
+                    self.time.is_none_or(|time| self.filter.admits_time(time))
+                }
+                Head::Sev => Severity::named(&value.bytes()) >= self.filter.sev,
+                Head::Id => self.filter.admits_id(&value.bytes()),
+                Head::Comp => self.filter.admits_comp(&value.bytes()),
+            };
+        }
+        self.is_settled()
     }
 }

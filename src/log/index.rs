@@ -1,7 +1,6 @@
 //! Random access to the rows of a log or sidecar. The text stays on disk.
 
 use std::io;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,10 +8,8 @@ use regex::bytes::Regex;
 
 use super::columns::{Columns, Company, Resume, Shape};
 use super::entry::with_entry_at;
-use super::filter::Filter;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::message::Severity;
-use super::query::Query;
 use super::sidecar::{Record, torn_warning};
 use super::spans::{Span, Stretch};
 use super::survey::{Layout, Survey};
@@ -157,11 +154,6 @@ impl LogIndex {
         self.columns.timeline.span()
     }
 
-    /// The last row at or before `time`, leaving aside rows that are out of order; 0 if there is none.
-    pub fn row_at(&self, time: Time) -> usize {
-        self.columns.timeline.end_of(time).unwrap_or(self.len()).saturating_sub(1)
-    }
-
     /// The row on `line`, which counts from 1, or else the last row before it.
     pub fn row_of_line(&self, line: u64) -> usize {
         let rows_through = match self.layout {
@@ -181,23 +173,7 @@ impl LogIndex {
         &self.columns.errors
     }
 
-    /// All rows of the messages that `filter` admits.
-    pub fn select(&self, filter: &Filter, progress: &Progress) -> Result<Vec<u32>, InputError> {
-        let unit = self.nominal_unit();
-        let mut rows = Vec::new();
-        let keep = |lines: std::ops::Range<u64>, _: &[u8]| {
-            rows.extend(lines.map(|line| self.row_of_line(line) as u32));
-            ControlFlow::Continue(())
-        };
-        Query { source: &self.source, layout: self.layout, filter, unit }.run(progress, |_, _| {}, keep)?;
-        Ok(rows)
-    }
-
     /// The rows in whose whole line `pattern` is found.
-    pub fn search(&self, pattern: &Regex, progress: &Progress) -> Result<Vec<u32>, InputError> {
-        self.search_from(Resume::default(), pattern, progress)
-    }
-
     pub(super) fn search_from(
         &self,
         from: Resume,

@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use memchr::memmem::Finder;
 
 use super::entry::{Entry, each_entry};
-use super::filter::Filter;
+use super::filter::{Filter, Glance};
 use super::json::Fields;
 use super::line::lines;
-use super::sidecar::Record;
+use super::sidecar::{Record, is_other_kind};
 use super::spans::{Span, scan};
 use super::survey::Layout;
 use crate::input::{InputError, Progress, Source};
@@ -49,6 +49,9 @@ impl Tally {
     }
 }
 
+/// `None` if hits are only counted.
+type Render<'a> = Option<&'a (dyn Fn(&Hit, &mut Vec<u8>) + Sync)>;
+
 /// What one span holds. Its lines count from 0.
 #[derive(Default)]
 struct Part {
@@ -68,13 +71,17 @@ struct Found {
 }
 
 impl Part {
-    fn keep(&mut self, hit: Hit, render: impl Fn(&Hit, &mut Vec<u8>)) {
-        render(&hit, &mut self.rendered);
+    fn keep(&mut self, hit: Hit, render: Render) {
+        render.inspect(|render| render(&hit, &mut self.rendered));
         let (count, has_severity) = match hit {
             Hit::Text(entry) => (entry.line_count, entry.message.is_some()),
             Hit::Record(record) => (1, record.severity().is_some()),
         };
-        let (lines, rendered_end) = (self.lines..self.lines + count, self.rendered.len());
+        self.note(count, has_severity);
+    }
+
+    fn note(&mut self, line_count: u32, has_severity: bool) {
+        let (lines, rendered_end) = (self.lines..self.lines + line_count, self.rendered.len());
         self.hits.push(Found { lines, rendered_end, has_severity, inherits_time: self.last_time.is_none() });
     }
 }
@@ -85,6 +92,20 @@ impl Query<'_> {
         &self,
         progress: &Progress,
         render: impl Fn(&Hit, &mut Vec<u8>) + Sync,
+        emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
+    ) -> Result<Tally, InputError> {
+        self.sift(progress, Some(&render), emit)
+    }
+
+    /// The same tally, for less work.
+    pub fn count(&self, progress: &Progress) -> Result<Tally, InputError> {
+        self.sift(progress, None, |_, _| ControlFlow::Continue(()))
+    }
+
+    fn sift(
+        &self,
+        progress: &Progress,
+        render: Render,
         mut emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
     ) -> Result<Tally, InputError> {
         let (mut tally, mut first_line, mut time) = (Tally::default(), 1, Time::ZERO);
@@ -96,8 +117,8 @@ impl Query<'_> {
             // Threads that share a regex queue for its scratch space.
             let filter = &self.filter.clone();
             match self.layout {
-                Layout::Text => self.in_text(part, filter, span.uncoloured(), &render),
-                Layout::Sidecar => in_sidecar(part, filter, &span, &render),
+                Layout::Text => self.in_text(part, filter, span.uncoloured(), render),
+                Layout::Sidecar => in_sidecar(part, filter, &span, render),
             }
         };
         scan(self.source, self.layout, progress, work, |mut part| {
@@ -119,7 +140,7 @@ impl Query<'_> {
         Ok(tally)
     }
 
-    fn in_text(&self, mut part: Part, filter: &Filter, text: &[u8], render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
+    fn in_text(&self, mut part: Part, filter: &Filter, text: &[u8], render: Render) -> Part {
         if lacks_txn(filter, text) {
             part.lines = memchr::memchr_iter(b'\n', text).count() as u32;
             return part;
@@ -147,18 +168,20 @@ fn lacks_txn(filter: &Filter, text: &[u8]) -> bool {
     !filter.bounds_time() && filter.txn.as_ref().is_some_and(|txn| absent(txn.id()))
 }
 
-fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: &impl Fn(&Hit, &mut Vec<u8>)) -> Part {
+fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: Render) -> Part {
     let mut record = Record::default();
     let hopeless = lacks_txn(filter, span.raw);
     for (at, line) in lines(span.raw) {
         let mut fields = Fields::of(line);
-        let unwanted = hopeless
-            || filter.rules_out(&mut fields, &mut part.last_time)
+        let glance = if hopeless { Glance::Unwanted } else { filter.try_head(&mut fields, &mut part.last_time) };
+        let unwanted = glance == Glance::Unwanted
             || part.last_time.is_some_and(|time| !filter.admits_time(time))
             || !filter.admits_text(line.trim_ascii());
         // A record that was cut short may have the next one written straight after it, which must not vanish uncounted.
         let is_suspect = || memchr::memchr(b'{', line.get(1..).unwrap_or_default()).is_some();
-        if fields.is_torn() || ((!unwanted || is_suspect()) && !record.read(line, span.offset + at as u64)) {
+        if !unwanted && render.is_none() && glance == Glance::Wanted && is_plain_to_its_end(&mut fields) {
+            part.note(1, true);
+        } else if fields.is_torn() || ((!unwanted || is_suspect()) && !record.read(line, span.offset + at as u64)) {
             part.tally.torn += u64::from(!line.trim_ascii().is_empty());
         } else if !unwanted && filter.admits_record(&record) {
             part.keep(Hit::Record(&record), render);
@@ -166,4 +189,13 @@ fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: &impl Fn(&Hi
         part.lines += 1;
     }
     part
+}
+
+/// Whether the rest of a record is whole, and does not make it a metric or a run's header.
+#[inline(always)]
+fn is_plain_to_its_end(fields: &mut Fields) -> bool {
+    fields.next_if(b"\"id\":");
+    fields.next_if(b"\"comp\":");
+    fields.next_if(b"\"msg\":");
+    fields.all(|(key, value)| key != b"kind" || !is_other_kind(value)) && !fields.is_torn()
 }

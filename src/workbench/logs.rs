@@ -8,7 +8,7 @@ use super::{BareUnit, UnitClues, WaveFiles};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Change, Company, Layout, LogIndex, MergedIndex, Survey, Tail, Writer, finished_end};
 use crate::portable::time::{Time, Timescale};
-use crate::triage::{FirstError, Options, Run};
+use crate::triage::{FirstError, Options, Run, run_of};
 use crate::waiver::Waivers;
 
 /// How often followed files are looked at.
@@ -18,7 +18,7 @@ pub const YOUNG_LOG: u64 = 256 << 10;
 
 #[derive(Clone)]
 pub struct RunLogs {
-    /// Logs, then sidecars.
+    /// Logs, then sidecars, then those that came while it was followed.
     pub files: Vec<PathBuf>,
     pub waivers: Arc<Waivers>,
     first_error: Option<FirstError>,
@@ -52,6 +52,26 @@ pub enum Growth {
     Grown(Arc<OpenLog>),
     /// A rerun has written a file anew.
     Restarted,
+    /// The run has opened more files, which these include.
+    Joined(Arc<RunLogs>),
+}
+
+/// The logs and sidecars that go with `files` by name, are not among them, and have something in them.
+pub fn newcomers(files: &[PathBuf]) -> Run {
+    // One of each kind finds all of the other.
+    let mut runs = [files.first(), files.last()].into_iter().flatten().map(|file| run_of(file));
+    let mut found = runs.next().unwrap_or_default();
+    for other in runs {
+        found.logs.extend(other.logs);
+        found.sidecars.extend(other.sidecars);
+    }
+    for own in [&mut found.logs, &mut found.sidecars] {
+        let is_known = |file: &PathBuf| files.iter().any(|known| known.file_name() == file.file_name());
+        own.retain(|file| !is_known(file) && file.metadata().is_ok_and(|file| file.len() > 0));
+        own.sort();
+        own.dedup();
+    }
+    found
 }
 
 impl RunLogs {
@@ -171,6 +191,13 @@ impl OpenLog {
     pub fn grown(&self, spare: Option<Arc<OpenLog>>, progress: &Progress) -> Result<Growth, InputError> {
         if self.missing.iter().any(|path| path.exists()) {
             return Ok(Growth::Restarted);
+        }
+        let Run { logs, sidecars, .. } = newcomers(&self.logs.files);
+        if !logs.is_empty() || !sidecars.is_empty() {
+            let mut more = RunLogs::clone(&self.logs);
+            more.files.extend(logs.iter().chain(&sidecars).cloned());
+            more.clues.sidecars.extend(sidecars);
+            return Ok(Growth::Joined(more.into()));
         }
         let (mut tails, mut sources, mut has_grown) = (self.tails.clone(), Vec::new(), false);
         for (tail, file) in tails.iter_mut().zip(self.index.files()) {

@@ -17,7 +17,7 @@ pub use clock::{BareUnit, UnitClues};
 pub use curves::{RunRecords, each_with_curves};
 pub use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 pub use evidence::{Effort, EvidenceError, add_suspects, has_pairs_to_rank};
-pub use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs, YOUNG_LOG};
+pub use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs, YOUNG_LOG, newcomers};
 pub use pairing::{Pairing, RunPair, open_logs, stimulus};
 pub use picker::Picked;
 pub use ranking::{RankError, RankOptions, failure_of, rank};

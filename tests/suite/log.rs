@@ -1,8 +1,8 @@
 //! Queries and the index, over text logs and sidecars.
 
-use dvlens::input::{Progress, Source};
+use dvlens::input::{InputError, Progress, Source};
 use dvlens::log::sidecar::Record;
-use dvlens::log::{Filter, LogIndex, Severity};
+use dvlens::log::{Filter, Grades, LogIndex, Matches, MergedIndex, Severity, Shaping};
 use dvlens::portable::time::Time;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -113,6 +113,14 @@ fn the_waveform_beside_a_log_gives_the_unit_of_its_bare_times() {
     assert!(outcome.stdout == "1\n" && outcome.stderr.contains("1ps, from the waveform"), "{}", outcome.stderr);
 }
 
+fn alone(index: &LogIndex) -> MergedIndex {
+    MergedIndex::new(vec![index.clone()])
+}
+
+fn select(index: &LogIndex, filter: &Filter, progress: &Progress) -> Result<Vec<u32>, InputError> {
+    Ok(Grades::default().select(&alone(index), filter, Shaping::default(), progress)?.rows)
+}
+
 #[test]
 fn rows_inherit_from_their_message() {
     let index = index(LOG);
@@ -131,7 +139,10 @@ fn rows_inherit_from_their_message() {
     );
     assert_eq!((&*rows[1].text, &*rows[2].text, &*rows[3].comp), ("wrong \"word\"", "  want 5", "tb.a_gnt"));
     assert_eq!([&rows[1].source, &rows[3].source], [&Some(("sb.sv".into(), 70)), &Some(("tb.sv".into(), 25))]);
-    assert_eq!((index.errors(), index.row_at(Time::from_ns(39)), index.row_of_line(4)), (&[3, 5][..], 4, 3));
+    assert_eq!(
+        (index.errors(), alone(&index).rows_through(Time::from_ns(39)), index.row_of_line(4)),
+        (&[3, 5][..], 5, 3)
+    );
 }
 
 #[test]
@@ -139,13 +150,16 @@ fn a_sidecars_rows_are_its_log_records() {
     let index = index(SIDECAR);
     let rows = index.read(&[0, 1]).unwrap();
     assert_eq!((index.len(), rows[0].line, rows[1].line, &*rows[1].text), (2, 2, 5, "two\nlines"));
-    assert_eq!(index.search(&"depth|lines".parse().unwrap(), &Progress::default()).unwrap(), [1]);
+    assert_eq!(
+        Matches::default().search(&alone(&index), &"depth|lines".parse().unwrap(), &Progress::default()).unwrap(),
+        [1]
+    );
 }
 
 #[test]
 fn a_stray_time_does_not_capture_the_cursor() {
     let index = index([10, 9000, 20, 30, 40, 50, 0].map(|time| format!("[{time}] x\n")).concat());
-    assert_eq!([5, 25, 45].map(|ns| index.row_at(Time::from_ns(ns))), [0, 2, 4]);
+    assert_eq!([5, 25, 45].map(|ns| alone(&index).rows_through(Time::from_ns(ns))), [0, 3, 5]);
     assert_eq!(index.time_span(), Some((Time::ZERO, Time::from_ns(9000))));
 }
 
@@ -161,16 +175,16 @@ fn messages_stay_whole_and_times_carry_over_in_a_file_of_many_spans() {
         row += lines + 2;
     }
     let (index, progress) = (index(text.as_str()), Progress::default());
-    assert_eq!(index.select(&Filter { id: "M1".parse().ok(), ..Filter::default() }, &progress).unwrap(), wanted);
+    assert_eq!(select(&index, &Filter { id: "M1".parse().ok(), ..Filter::default() }, &progress).unwrap(), wanted);
     assert_eq!(count(&text, "--from 1000ns --to 7999ns"), 14000);
     progress.cancel();
-    assert!(index.select(&Filter::default(), &progress).is_err());
+    assert!(select(&index, &Filter::default(), &progress).is_err());
 }
 
 fn reads_every_line(text: &[u8]) {
     let index = index(text);
     let rows: Vec<u32> = (0..index.len() as u32).collect();
-    assert_eq!(index.select(&Filter::default(), &Progress::default()).unwrap(), rows);
+    assert_eq!(select(&index, &Filter::default(), &Progress::default()).unwrap(), rows);
     assert_eq!(index.read(&rows).unwrap().len(), rows.len());
 }
 
@@ -182,8 +196,24 @@ fn every_truncation_can_be_read() {
     }
 }
 
+#[test]
+fn a_count_agrees_with_the_listing_whatever_follows_a_records_head() {
+    let head = r#"{"run":"r","ts":5,"sev":"INFO","id":"A","comp":"c","msg":"m""#;
+    let tails = ["}", r#","kind":"metric"}"#, r#","kind":"read"}"#, r#","n":{"kind":"end"}}"#, ",}", r#"{"ts":6}"#];
+    let mut text: String = tails.iter().map(|tail| format!("{head}{tail}\n")).collect();
+    text += "{\"ts\":7,\"sev\":\"INFO\",\"comp\":\"c\"}\n{\"ts\":8,\"id\":\"A\",\"sev\":\"INFO\"}\n";
+    let scratch = Scratch::new();
+    scratch.write("run.jsonl", text);
+    for (filter, wanted) in [("--id=A", 4), ("--comp=c", 4), ("--sev=info", 5)] {
+        let [listed, counted] =
+            [&[][..], &["--count"]].map(|more| scratch.run(&[&["log", "run.jsonl", filter], more].concat()));
+        assert_eq!((listed.stdout.lines().count(), counted.stdout), (wanted, format!("{wanted}\n")), "{filter}");
+        assert!(counted.stderr == listed.stderr && counted.stderr.contains("skipped 2"), "{}", counted.stderr);
+    }
+}
+
 fn json_value() -> impl Strategy<Value = Value> {
-    let leaf = prop_oneof![any::<i32>().prop_map(Value::from), "[a\"\\\\{}\\[,:é\n ]{0,20}".prop_map(Value::from)];
+    let leaf = prop_oneof![any::<i32>().prop_map(Value::from), "[a\"\\\\{}\\[,:é\n ]{0,70}".prop_map(Value::from)];
     leaf.prop_recursive(2, 8, 3, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),

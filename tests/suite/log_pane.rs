@@ -1,5 +1,6 @@
 //! The Log pane: merged files, shaping, bookmarks, transactions, the strip and following.
 
+use crossterm::event::{MouseButton, MouseEventKind};
 use insta::assert_snapshot;
 use ratatui::layout::Size;
 
@@ -141,6 +142,27 @@ fn following_stays_at_the_end_until_the_user_moves_away() {
     assert_eq!(ids(&screen.text()), "SLOW CRC NEW HALF");
     assert!(title(&screen).contains("not at the end") && title(&screen).contains("1 matching · 3 errors"));
     assert!(!screen.press("T").app.is_following());
+}
+
+#[test]
+fn following_takes_in_a_sidecar_that_is_opened_later() {
+    let scratch = Scratch::new();
+    scratch.write_aged("run/sim.log", LOG);
+    let mut screen = open(&scratch, WIDE);
+    assert_eq!(ids(&look_for_growth(screen.press("T")).text()), "RNTST DRV POLL POLL POLL SLOW CRC");
+    scratch.write("run/run.jsonl", crate::merging::SIDECAR);
+    assert_eq!(ids(&look_for_growth(&mut screen).text()), "RNTST GEN DRV POLL POLL POLL SLOW HOP CRC");
+}
+
+#[test]
+fn a_click_in_the_strip_moves_the_cursor() {
+    let scratch = small_run();
+    let mut screen = open(&scratch, WIDE);
+    let text = screen.text();
+    let (row, strip) = text.lines().enumerate().find(|(_, line)| line.contains("severity")).unwrap();
+    let column = strip.chars().position(|cell| cell == 'W').unwrap() as u16;
+    screen.mouse(MouseEventKind::Down(MouseButton::Left), column + 1, row as u16);
+    assert!(screen.cursor().starts_with("40") && screen.selected("Log").contains("[SLOW]"), "{}", screen.text());
 }
 
 #[test]

@@ -238,6 +238,20 @@ fn following_shows_a_message_once_though_its_copies_are_flushed_apart() {
     follower.expect(&["three"]);
 }
 
+#[test]
+fn following_a_folder_takes_in_a_sidecar_that_is_opened_later() {
+    let scratch = Scratch::new();
+    let text = scratch.write("run/sim.log", "UVM_INFO @ 1000: env [M] one\n");
+    let follower = Follower::start(&scratch, "run");
+    follower.expect(&["one"]);
+    let record =
+        |ns: u32, msg: &str| format!("{}\n", json!({"ts": ns, "sev": "INFO", "id": "M", "comp": "env", "msg": msg}));
+    scratch.write("run/run.jsonl", record(1, "one") + &record(2, "quiet"));
+    follower.expect(&["quiet"]);
+    append(&text, "UVM_INFO @ 3000: env [M] three\n");
+    follower.expect(&["three"]);
+}
+
 fn whole_lines(name: &str, text: &str) -> (Arc<Source>, u64) {
     let source = Source::from_bytes(name, text);
     let end = finished_end(&source, Writer::Paused).unwrap();

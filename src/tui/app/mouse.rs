@@ -67,7 +67,10 @@ impl App {
         let row = rows.contains(at).then(|| list.visible().nth(usize::from(at.y - rows.y))).flatten();
         let on_plot = (columns.plot_start()..columns.plot_start() + columns.plot).contains(&at.x);
         let again = std::mem::replace(&mut self.focus, pane) == pane && row.is_some() && row == list.selected();
-        if self.pane(pane).has_plot() && on_plot && self.layout.body(pane).contains(at) {
+        let on_strip = pane == PaneId::Log && self.log_shares_clock() && row.is_some_and(|row| self.log.is_strip(row));
+        // The row that has scrolled under the strip was not what was clicked.
+        let row = row.filter(|_| !on_strip);
+        if (self.pane(pane).has_plot() || on_strip) && on_plot && self.layout.body(pane).contains(at) {
             self.go_to(self.time_under(at));
             self.drag = Some(Drag::Cursor);
             if button == MouseButton::Right {

@@ -78,6 +78,11 @@ impl Log {
                 self.read_files(self.only, jobs);
                 News::Rerun
             }
+            Growth::Joined(logs) => {
+                self.logs = Some(logs);
+                self.read_files(self.only, jobs);
+                News::None
+            }
             Growth::Grown(next) => {
                 let was_at_end = self.rows.is_at_end();
                 let place = self.rows.selected().filter(|_| !was_at_end).and_then(|row| self.file_line(row));

@@ -17,6 +17,10 @@ use crate::tui::widgets::plot::{BLANK, Strip};
 const LEVELS: [char; 4] = ['▁', '▂', '▃', '▄'];
 
 impl Log {
+    pub fn is_strip(&self, position: usize) -> bool {
+        self.rows.is_strip(position)
+    }
+
     pub(super) fn draw_strip(&self, frame: &mut Buffer, line: Rect, look: &Look) {
         let Some(open) = self.open.ready() else { return };
         let mut pen = look.pen(frame, line);
