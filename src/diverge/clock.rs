@@ -8,7 +8,7 @@ use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
 
 const CANDIDATES: usize = 256;
 /// Only the start of the bad run is read.
-const REACH: Reach = Reach { calm_until: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
+const REACH: Reach = Reach { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
 const FEWEST_CYCLES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Pair {
             Some(signal) => vec![signal],
             None => bits().filter(has_name).take(CANDIDATES / 2).chain(bits()).take(CANDIDATES).collect(),
         };
-        let (traces, _) = self.bounded_traces(BAD, &signals, REACH, progress)?;
+        let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
         let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
             let (rise, period) = rhythm(trace)?;
             let on_edge = comparison.differences.iter().filter(|each| each.first.abs_diff(rise) % period == 0).count();

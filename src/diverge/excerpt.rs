@@ -15,8 +15,10 @@ const BITS_PER_CHANGE: u32 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Reach {
-    /// Nothing differs before this time, which is no later than `anchor`.
-    pub calm_until: u64,
+    /// Nothing before this time is needed.
+    pub start: u64,
+    /// So many signals, from the last, are needed only from their first change after `start`.
+    pub witnesses: usize,
     /// Up to half the budget goes to what lies just before this time.
     pub anchor: u64,
     /// Nothing from this time on is needed.
@@ -51,7 +53,7 @@ impl Pair {
         let read = |side: usize| {
             let clock = self.terms.sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
             let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).chain(clock).collect();
-            self.bounded_traces(side, &signals, reach, progress)
+            self.bounded_traces(side, &signals, ids.len().saturating_sub(reach.witnesses)..ids.len(), reach, progress)
         };
         let (good, bad) = rayon::join(|| read(GOOD), || read(BAD));
         let ((good, good_span), (mut bad, bad_span)) = (good?, bad?);
@@ -73,6 +75,7 @@ impl Pair {
         &self,
         side: usize,
         signals: &[SignalId],
+        optional: Range<usize>,
         reach: Reach,
         progress: &Progress,
     ) -> Result<(Vec<Trace>, Range<u64>), WaveError> {
@@ -80,33 +83,28 @@ impl Pair {
         let mut traces: Vec<_> = signals.iter().map(|&signal| Trace::new(wave.width(signal))).collect();
         let cost =
             |trace: &Trace| trace.times().len().saturating_sub(1) * (1 + trace.width() / BITS_PER_CHANGE) as usize;
-        let mut span = 0..reach.end.min(self.end_times()[side] + u64::from(wave.truncation().is_none()));
+        let mut span = reach.start..reach.end.min(self.end_times()[side] + u64::from(wave.truncation().is_none()));
         span.end = span.end.min(self.terms.to.map_or(u64::MAX, |to| to.saturating_add(1)));
         let (offset, mut spent) = (if side == GOOD { self.terms.offset } else { 0 }, 0);
-        wave.watch_with_leaps(signals, self.scales[side], progress, |index, own_time, value| {
+        let start = reach.start.saturating_add_signed(-offset);
+        wave.watch_from(start, optional, signals, self.scales[side], progress, |index, own_time, value| {
             let time = own_time.saturating_add_signed(offset);
             if time >= span.end || spent > reach.changes {
                 span.end = span.end.min(time);
                 return ControlFlow::Break(());
             }
             while time < reach.anchor && spent > reach.changes / 2 && span.start < time {
-                // At this pace no longer a stretch would be left of what comes before the first difference.
-                let length = time - span.start;
-                span.start = (span.start + length.div_ceil(3)).max(reach.calm_until.saturating_sub(length));
-                let kept = span.start.min(time).saturating_add_signed(-offset)..u64::MAX;
+                span.start += (time - span.start).div_ceil(3);
                 for trace in &mut traces {
                     let whole = std::mem::replace(trace, Trace::new(trace.width()));
-                    copy_stretch(&whole, kept.clone(), 0, trace);
+                    copy_stretch(&whole, span.start.saturating_add_signed(-offset)..u64::MAX, 0, trace);
                 }
                 spent = traces.iter().map(cost).sum();
             }
             spent -= cost(&traces[index]);
-            if time <= span.start {
-                traces[index] = Trace::new(traces[index].width());
-            }
             traces[index].note(own_time, value);
             spent += cost(&traces[index]);
-            ControlFlow::Continue(span.start.saturating_add_signed(-offset))
+            ControlFlow::Continue(())
         })?;
         if offset != 0 {
             traces.iter_mut().for_each(|trace| *trace = trace.retimed(|time| self.terms.shifted(time)));

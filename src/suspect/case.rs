@@ -23,6 +23,10 @@ const MAX_FAN_IN: usize = 20_000;
 const WITNESSES: usize = 64;
 const MAX_CHANGES: usize = 1_000_000;
 const MAX_EVENTS: usize = 200_000;
+/// Where nets are left out, no story reaches the failure, and what counts is how each net starts to differ.
+const MAX_EVENTS_IN_A_STORM: usize = 50_000;
+/// Of a large file, one part in this many of the time before the first difference is read.
+const LEAD_IN_SHARE: u64 = 64;
 /// Two values are worth recognising elsewhere if they have this many bits after their leading zeros.
 const TELLING_BITS: usize = 7;
 
@@ -125,29 +129,33 @@ impl<'a> Case<'a> {
             }
             fan_in = binding.fan_in(differences);
         }
-        let witnesses = (0..pair.signal_count()).step_by(pair.signal_count().div_ceil(WITNESSES));
-        for id in fan_in.into_iter().take(MAX_FAN_IN).chain(witnesses.map(|id| MatchId(id as u32))) {
-            track_of.entry(id).or_insert_with(|| {
+        let mut add = |id: MatchId| {
+            *track_of.entry(id).or_insert_with(|| {
                 ids.push(id);
                 ids.len() - 1
-            });
+            })
+        };
+        let needed = fan_in.into_iter().take(MAX_FAN_IN).map(|id| add(id) + 1).fold(differences.len(), usize::max);
+        for id in (0..pair.signal_count()).step_by(pair.signal_count().div_ceil(WITNESSES)) {
+            add(MatchId(id as u32));
         }
 
         // Noise is a few nets and harm spreads to many, so the cause lies before most first differences. A run that is
         // early needs some of the good run's time after the failure.
-        let [calm_until, anchor] =
-            [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
-        let reach =
-            Reach { calm_until, anchor, end: failure.saturating_mul(2).saturating_add(1), changes: MAX_CHANGES };
+        let [first, anchor] = [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
+        let start = if pair.is_small() { 0 } else { first - first / LEAD_IN_SHARE };
+        let end = failure.saturating_mul(2).saturating_add(1);
+        let reach = Reach { start, witnesses: ids.len() - needed, anchor, end, changes: MAX_CHANGES };
         let mut excerpt = pair.excerpt(&ids, reach, progress)?;
-        let is_cut = |span: &Range<u64>| span.start > 0 || span.end <= failure.min(comparison.compared_until);
+        let is_cut = |span: &Range<u64>| span.start > first || span.end <= failure.min(comparison.compared_until);
         let is_partial = !left_out.is_empty() || excerpt.spans.iter().any(is_cut);
         let alignment = clock.map(|clock| pair.realign(&mut excerpt, clock.period, failure, progress));
         let alignment = alignment.transpose()?.unwrap_or_default();
         let mut span = excerpt.span();
         span.end = span.end.min(left_out.first().map_or(failure, |next| next.first).saturating_add(1));
 
-        let most = (MAX_EVENTS / differences.len().max(1)).max(8);
+        let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IN_A_STORM };
+        let most = (most_events / differences.len().max(1)).max(8);
         let tracks = excerpt.tracks[..differences.len()].par_iter().enumerate();
         let by_net: Vec<_> = tracks.map(|(net, track)| events_of(net, track, &alignment, span.end, most)).collect();
         let (mut nets, mut events) = (Vec::new(), Vec::new());

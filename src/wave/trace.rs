@@ -1,12 +1,12 @@
 //! The whole history of one signal, held in memory.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
 use super::fst::{Fst, Section};
 use super::packed::Cell;
-use super::{Assembly, Kind, Packed, Playhead, SignalId, Value, Wave, WaveError, play};
+use super::{Assembly, Kind, NetId, Packed, Playhead, SignalId, SkippedStart, Value, Wave, WaveError, play};
 use crate::input::Progress;
 
 /// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
@@ -154,21 +154,21 @@ impl Wave {
         signals: &[SignalId],
         scale: u64,
         progress: &Progress,
-        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
+        see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
     ) -> Result<(), WaveError> {
-        self.watch_with_leaps(signals, scale, progress, |index, time, value| {
-            see(index, time, value).map_continue(|()| 0)
-        })
+        self.watch_from(0, 0..0, signals, scale, progress, see)
     }
 
-    /// The same, where `see` may continue with a later time to leap to. It is then given every signal's value as of
-    /// the last step by that time.
-    pub(crate) fn watch_with_leaps(
+    /// The same from the last step by the scaled time `start`, at which every signal is handed over. Only those at the
+    /// `optional` places may be left until they next change, which spares a search of all that comes before.
+    pub(crate) fn watch_from(
         &self,
+        start: u64,
+        optional: Range<usize>,
         signals: &[SignalId],
         scale: u64,
         progress: &Progress,
-        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<(), u64> + Send,
+        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
     ) -> Result<(), WaveError> {
         if signals.is_empty() {
             return Ok(());
@@ -181,29 +181,37 @@ impl Wave {
         }
         let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
 
-        let head = Playhead::new(hierarchy, scale, Kind::Unrecorded);
-        // Events have a value before anything is written to them, so the first step is a leap too.
-        let mut leap = Some(0);
-        play([self.feed(&wanted, progress)], &mut [head], |[head]| {
+        let parts = signals.iter().map(|&signal| hierarchy.parts(signal));
+        let needed = parts.clone().enumerate().filter(|(index, nets)| !optional.contains(index) || nets.len() > 1);
+        let needed: Vec<_> = needed.flat_map(|(_, nets)| nets).copied().collect();
+        let (feed, head) = match self.vcd().filter(|_| start > 0) {
+            Some(vcd) if let Some(mut skipped) = SkippedStart::before(vcd, start / scale, &needed, progress)? => {
+                let mut head = Playhead::new(hierarchy, scale, Kind::Inherited);
+                skipped.recall(&mut head.state, &needed)?;
+                (skipped.feed(vcd, &wanted), head)
+            }
+            _ => (self.feed(&wanted, progress), Playhead::new(hierarchy, scale, Kind::Unrecorded)),
+        };
+        let mut has_started = false;
+        play([feed], &mut [head], |[head]| {
             while head.now() <= self.end_time() * scale {
                 let time = head.now();
                 if !head.step()? {
                     return Ok(ControlFlow::Continue(()));
                 }
-                if leap.take_if(|target| head.now() > *target).is_some() {
-                    head.touched.extend(signals.iter().flat_map(|&signal| hierarchy.parts(signal)));
-                } else if leap.is_some() {
+                if !has_started {
+                    has_started = head.now() > start;
                     head.touched.clear();
+                    let is_known = |&&net: &&NetId| head.state.cell(net).kind != Kind::Inherited;
+                    head.touched
+                        .extend(has_started.then(|| parts.clone().flatten().filter(is_known)).into_iter().flatten());
                 }
                 for net in head.touched.drain(..) {
                     for &index in &users[net as usize] {
-                        if std::mem::replace(&mut noted_at[index], time) == time {
-                            continue;
-                        }
-                        match see(index, time, head.state.signal(hierarchy, signals[index], &mut room)) {
-                            ControlFlow::Break(()) => return Ok(ControlFlow::Break(())),
-                            ControlFlow::Continue(target) if target > time => leap = Some(target),
-                            ControlFlow::Continue(_) => {}
+                        if std::mem::replace(&mut noted_at[index], time) != time
+                            && see(index, time, head.state.signal(hierarchy, signals[index], &mut room)).is_break()
+                        {
+                            return Ok(ControlFlow::Break(()));
                         }
                     }
                 }

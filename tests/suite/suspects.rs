@@ -291,8 +291,8 @@ fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
     let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();
     let ids = ["tb.a", "tb.c"].map(|name| pair.find(name).unwrap());
     let whole = pair.tracks(&ids, &progress).unwrap();
-    for calm_until in [0, 2500] {
-        let reach = Reach { calm_until, anchor: 2500, end: u64::MAX, changes: 100 };
+    for start in [0, 2305] {
+        let reach = Reach { start, witnesses: 0, anchor: 2500, end: u64::MAX, changes: 100 };
         let excerpt = pair.excerpt(&ids, reach, &progress).unwrap();
         let span = excerpt.span();
         assert!(span.start > 0 && span.start < 2400 && span.end > 2600 && span.end < 3900, "{span:?}");
@@ -301,6 +301,26 @@ fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
             assert!(span.clone().all(|time| part.bad.value_at(time) == whole.bad.value_at(time)));
         }
     }
+}
+
+#[test]
+fn a_cause_that_had_long_been_still_is_judged_though_the_start_of_a_large_file_is_skipped() {
+    let run = |is_bad: bool| {
+        let text = dump(&[("reg", 16, "still"), ("reg", 16, "copy"), ("reg", 16, "tied")], 4000, |cycle| {
+            let still = |cycle| if cycle >= 3900 && is_bad { 0xbdef } else { 0xbeef };
+            vec![still(cycle), still(cycle.saturating_sub(2)), 7]
+        });
+        // Only changes are kept, and rewrites of the clock make the file large.
+        let mut seen = std::collections::HashSet::new();
+        let lines = text.lines().filter(|line| !line.starts_with('b') || seen.insert(*line));
+        lines.map(|line| format!("{line}\n").repeat(if line == "0c" { 400 } else { 1 })).collect::<String>()
+    };
+    let report = diff(&pair(&run(false), &run(true)), &["--at", "39500"]);
+    assert_eq!(
+        rows(&report["suspects"][0]["chain"], &["signal", "time"]),
+        json!([["tb.still", 39000], ["tb.copy", 39020]])
+    );
+    assert!(report["suspects"][0]["why"].as_str().unwrap().contains("it leads to the failure"));
 }
 
 #[test]
