@@ -4,6 +4,7 @@
 //! simulator, because Icarus refuses a library with one that it lacks, and carries on without it.
 
 mod exports;
+mod player;
 #[allow(dead_code, reason = "the binary uses the rest")]
 #[path = "../src/portable/mod.rs"]
 mod portable;

@@ -8,10 +8,7 @@ use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
 use crate::exports::guard;
-
-/// 32 bits of a four-state vector as `[aval, bval]`, the layout of both VPI and DPI. The lowest word comes first.
-/// A bit is 0 for (0, 0), 1 for (1, 0), z for (0, 1) and x for (1, 1).
-pub type Word = [u32; 2];
+pub use crate::portable::vector::Word;
 
 type Handle = *mut c_void;
 

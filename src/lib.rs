@@ -2,7 +2,7 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `noise` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
+//! `cli` → `tui` → `report` → `workbench` → `noise`, `replay` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
 //! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `sim` → `config` → `input` → `portable`
 
 pub mod cli;
@@ -15,6 +15,7 @@ pub mod log;
 pub mod metrics;
 pub mod noise;
 pub mod portable;
+pub mod replay;
 pub mod report;
 pub mod rules;
 pub mod sim;

@@ -12,6 +12,7 @@ mod noise;
 mod plots;
 mod ranking;
 mod reduce;
+mod replay;
 mod score;
 mod screen;
 mod sim;
@@ -82,6 +83,9 @@ enum Command {
     Diff(Box<diff::Args>),
     /// List the valid/ready interfaces of a waveform, and which stopped first
     Handshakes(handshakes::Args),
+    /// Play a waveform's inputs into a design, and judge its outputs
+    #[command(subcommand)]
+    Replay(Box<replay::Command>),
     /// Add the SystemVerilog library and the plug-in to a simulation
     #[command(subcommand)]
     Sim(sim::Command),
@@ -142,6 +146,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Wave(args)) => wave::run(args, front),
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
         Some(Command::Sim(command)) => sim::run(command, front),
+        Some(Command::Replay(command)) => replay::run(command, front),
         Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;

@@ -67,6 +67,10 @@ impl<'a> Builder<'a> {
                 name => format!("{scope}.{}", readable(name)),
             };
             match node.kind() {
+                "VAR" if node.flag("isGParam") => {
+                    let literal = node.child("valuep").filter(|value| value.kind() == "CONST");
+                    self.design.parameters.extend(literal.map(|value| (inner(), as_written(value.text("name")))));
+                }
                 "VAR" if node.flag("isParam") || matches!(node.text("varType"), "IFACEREF" | "GENVAR") => {}
                 "VAR" => self.declare(node, instance, inner())?,
                 "FUNC" | "TASK" | "CLASS" => {}
@@ -102,6 +106,7 @@ impl<'a> Builder<'a> {
             path,
             module: owner.module.to_owned(),
             port: direction(node),
+            shape: self.tree.shape(node),
             first_element: self.tree.first_element(node),
             declared: self.tree.place(node),
             assignments: Vec::new(),
@@ -149,6 +154,12 @@ pub fn direction(port: Node) -> Option<Direction> {
 /// `scope` and each scope around it.
 fn outwards(scope: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0))
+}
+
+/// Verilator puts a backslash before each quote of a string, the outer two as well.
+fn as_written(literal: &str) -> String {
+    let text = literal.strip_prefix("\\\"").and_then(|rest| rest.strip_suffix("\\\""));
+    text.map_or_else(|| literal.to_owned(), |text| format!("\"{text}\""))
 }
 
 fn readable(name: &str) -> String {

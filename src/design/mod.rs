@@ -5,6 +5,7 @@
 
 mod expressions;
 mod hierarchy;
+mod influence;
 mod logic;
 mod netlist;
 mod sources;
@@ -14,21 +15,29 @@ mod verilator;
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 pub use logic::{Bits, Op};
-pub use netlist::{Assignment, Design, Direction, Expr, ExprId, Place, Read, Timing, Var, VarId, When};
+pub use netlist::{Assignment, Design, Direction, Expr, ExprId, Place, Read, Shape, Timing, Var, VarId, When};
 pub use sources::Sources;
 
 use crate::input::Cancelled;
 
 /// The RTL as the user named it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct DesignOptions {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rtl: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub file_lists: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub include_folders: Vec<PathBuf>,
     /// `NAME` or `NAME=VALUE`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub defines: Vec<String>,
     /// `NAME=VALUE`, for the top module.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub params: Vec<String>,
     pub module: Option<String>,
     /// The top module's instance in the waveform.
@@ -36,6 +45,22 @@ pub struct DesignOptions {
 }
 
 impl DesignOptions {
+    /// Takes over what `given` has. Its sources replace all of these, and its defines likewise.
+    pub fn amend(&mut self, given: &DesignOptions) {
+        let DesignOptions { rtl, file_lists, include_folders, defines, params, module, .. } = given.clone();
+        if given.names_rtl() {
+            (self.rtl, self.file_lists) = (rtl, file_lists);
+        }
+        if !defines.is_empty() {
+            self.defines = defines;
+        }
+        let name = |param: &str| param.split('=').next().map(str::to_owned);
+        self.params.retain(|own| params.iter().all(|other| name(other) != name(own)));
+        self.params.extend(params);
+        self.include_folders.splice(..0, include_folders);
+        self.module = module.or(self.module.take());
+    }
+
     pub fn names_rtl(&self) -> bool {
         !self.rtl.is_empty() || !self.file_lists.is_empty()
     }

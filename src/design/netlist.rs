@@ -15,6 +15,10 @@ pub struct Design {
     pub exprs: Vec<Expr>,
     /// Every file that Verilator read.
     pub files: Vec<PathBuf>,
+    /// The clock of each clocked process.
+    pub clocks: Vec<VarId>,
+    /// The dotted path of each parameter that an instantiation can set, and its value as a literal.
+    pub parameters: Vec<(String, String)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -23,11 +27,26 @@ pub struct Var {
     pub path: String,
     pub module: String,
     pub port: Option<Direction>,
+    pub shape: Shape,
     /// The number of an array's first element.
     pub first_element: i64,
     pub declared: Option<Place>,
     /// Within a process, in the order in which they run. Initial values are left out.
     pub assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// Anything packed, by its width.
+    Bits(u32),
+    Real,
+    /// An unpacked array of packed elements, with its range as declared.
+    Array {
+        width: u32,
+        left: i64,
+        right: i64,
+    },
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

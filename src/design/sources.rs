@@ -58,6 +58,19 @@ impl Sources {
         Ok(sources)
     }
 
+    /// The arguments as Icarus takes them. They must hold no top module and no parameter.
+    pub fn for_icarus(&self) -> Vec<OsString> {
+        let mut arguments = vec!["-Y.sv".into()];
+        for argument in &self.arguments {
+            match argument.to_str().and_then(|text| text.strip_prefix("+libext+")) {
+                Some(endings) => arguments.extend(endings.split_terminator('+').map(|end| format!("-Y{end}").into())),
+                None => arguments.push(if argument == "-v" { "-l".into() } else { argument.clone() }),
+            }
+        }
+        arguments.extend(self.folders.iter().flat_map(|folder| ["-I".into(), folder.into()]));
+        arguments
+    }
+
     fn search(&mut self, folder: PathBuf) {
         self.arguments.extend(["-y".into(), folder.clone().into()]);
         self.folders.push(folder);

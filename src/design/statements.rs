@@ -53,6 +53,11 @@ impl<'a, 'b> Process<'a, 'b> {
                 self.temporaries.extend(self.vars(node, Node::is_written));
             }
         }
+        // An asynchronous reset is an edge too, but the process reads it.
+        let body = process.children().filter(|node| node.kind() != "SENTREE").flat_map(Node::family);
+        let read: FxHashSet<_> = body.filter_map(|node| self.resolve(node)).collect();
+        let clocks = self.triggers.iter().filter(|trigger| self.triggers.len() == 1 || !read.contains(trigger));
+        self.builder.design.clocks.extend(clocks);
         self.statement(process, None);
     }
 

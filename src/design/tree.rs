@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::Place;
+use super::{Place, Shape};
 
 #[derive(Clone, Copy)]
 pub struct Node<'a>(pub &'a Value);
@@ -58,11 +58,15 @@ impl<'a> Node<'a> {
         self.is_reference() && self.text("access") != "RD"
     }
 
-    /// The two ends of a range such as `[7:0]` in `field`, lowest first.
-    fn range(self, field: &str) -> Option<(i64, i64)> {
+    /// The two ends of a range such as `[7:0]` in `field`.
+    fn ends(self, field: &str) -> Option<(i64, i64)> {
         let (left, right) = self.text(field).trim_matches(['[', ']']).split_once(':')?;
-        let (left, right): (i64, i64) = (left.parse().ok()?, right.parse().ok()?);
-        Some((left.min(right), left.max(right)))
+        Some((left.parse().ok()?, right.parse().ok()?))
+    }
+
+    /// The same, lowest first.
+    fn range(self, field: &str) -> Option<(i64, i64)> {
+        self.ends(field).map(|(left, right)| (left.min(right), left.max(right)))
     }
 }
 
@@ -104,8 +108,21 @@ impl<'a> Tree<'a> {
             "BASICDTYPE" => count("range").or(matches!(kind.text("keyword"), "logic" | "bit").then_some(1)),
             "PACKARRAYDTYPE" => count("declRange")?.checked_mul(inner()?),
             "STRUCTDTYPE" => kind.list("membersp").map(|member| self.type_width(member)).sum(),
+            "UNIONDTYPE" => kind.list("membersp").map(|member| self.type_width(member)).max()?,
             "REFDTYPE" | "ENUMDTYPE" | "MEMBERDTYPE" => inner(),
             _ => None,
+        }
+    }
+
+    pub fn shape(&self, var: Node) -> Shape {
+        let Some(kind) = self.target(var, "dtypep") else { return Shape::Other };
+        let array = || {
+            let (left, right) = kind.ends("declRange")?;
+            Some(Shape::Array { width: self.type_width(self.target(kind, "refDTypep")?)?, left, right })
+        };
+        match kind.text("keyword") {
+            "real" => Shape::Real,
+            _ => self.type_width(kind).map(Shape::Bits).or_else(array).unwrap_or(Shape::Other),
         }
     }
 

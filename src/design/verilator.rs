@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -17,12 +17,11 @@ use super::{Design, DesignError, Sources, hierarchy};
 use crate::input::Progress;
 
 /// Raised when the stored form, or what goes into it, changes.
-const CACHE_FORMAT: &str = "3";
+const CACHE_FORMAT: &str = "4";
 const CACHED_DESIGNS: usize = 16;
 const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.
 const STACK_BYTES: usize = 512 << 20;
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const OPTIONS: [&str; 8] = [
     "--json-only",
     "--timing",
@@ -85,13 +84,7 @@ fn run(sources: &Sources, folder: &Path, progress: &Progress) -> Result<(), Desi
     command.args(OPTIONS).args(["--prefix", "V", "--Mdir"]).arg(folder).args(&sources.arguments);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&messages).map_err(unusable)?);
     let mut child = command.spawn().map_err(DesignError::NoVerilator)?;
-    let status = loop {
-        if let Some(status) = child.try_wait().map_err(unusable)? {
-            break status;
-        }
-        progress.check().inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
-        std::thread::sleep(POLL_INTERVAL);
-    };
+    let status = progress.wait_for(&mut child, || ())?.map_err(unusable)?;
     if status.success() {
         return Ok(());
     }

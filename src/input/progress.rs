@@ -1,6 +1,11 @@
 //! How far slow work has come, and the request to drop it.
 
+use std::io;
+use std::process::{Child, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Shared between a piece of work and whoever waits for it. Amounts are usually bytes.
 #[derive(Debug, Default)]
@@ -28,6 +33,22 @@ impl Progress {
 
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Waits for a program, and kills it if the work is dropped.
+    pub fn wait_for(
+        &self,
+        child: &mut Child,
+        mut meanwhile: impl FnMut(),
+    ) -> Result<io::Result<ExitStatus>, Cancelled> {
+        loop {
+            if let Some(ended) = child.try_wait().transpose() {
+                return Ok(ended);
+            }
+            self.check().inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+            meanwhile();
+            std::thread::sleep(POLL_INTERVAL);
+        }
     }
 
     pub fn cancel(&self) {

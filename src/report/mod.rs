@@ -9,6 +9,7 @@ pub mod pairing;
 pub mod perfetto;
 pub mod plot;
 pub mod policy;
+pub mod replay;
 pub mod score;
 pub mod suspects;
 mod table;

@@ -204,6 +204,14 @@ impl Wave {
         Ok(self.signals().map(|signal| Direction::of(hierarchy.parts(signal).iter().fold(0, add))).collect())
     }
 
+    /// From now on, a bit of an extended VCD that only the design drives reads as `l`, `h` or `w`. Says whether the
+    /// file is one.
+    pub(crate) fn tell_sides_apart(&mut self) -> bool {
+        let Reader::Vcd(vcd) = &mut self.reader else { return false };
+        vcd.header.telling = ports::Telling::LevelAndSide;
+        vcd.header.is_extended
+    }
+
     pub(crate) fn vcd(&self) -> Option<&vcd::Vcd> {
         if let Reader::Vcd(vcd) = &self.reader { Some(vcd) } else { None }
     }

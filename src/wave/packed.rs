@@ -198,6 +198,16 @@ impl Packed<'_> {
         Cell::spilled(self.kind, start, spill)
     }
 
+    /// Up to 64 known bits, or those of a real.
+    #[inline]
+    pub fn short_bits(self) -> Option<u64> {
+        match self.kind {
+            Kind::Binary => Some(self.word.reverse_bits()),
+            Kind::Real => Some(self.word),
+            _ => None,
+        }
+    }
+
     /// Appends the value as at least `width` digits, and at least one.
     pub fn write_digits(self, width: u32, out: &mut Vec<u8>) {
         let width = width.max(1) as usize;

@@ -1,8 +1,11 @@
 //! The states of ports in an extended VCD, which give a level and say who drives it.
 
+use serde::{Deserialize, Serialize};
+
 use super::Cell;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Direction {
     Input,
     Output,
@@ -45,10 +48,28 @@ fn meaning(state: u8) -> Option<(u8, Drivers)> {
     })
 }
 
+/// What a digit tells of a port.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Telling {
+    #[default]
+    Level,
+    /// A bit that only the design drives is `l`, `h` or `w` in place of `0`, `1` or `x`.
+    LevelAndSide,
+}
+
 /// Packs the levels of `states`, and says how many of them matter and who drives them. `None` if one is no state.
-pub(super) fn read(states: &[u8], spill: &mut Vec<u8>) -> Option<(Cell, usize, Drivers)> {
+pub(super) fn read(states: &[u8], telling: Telling, spill: &mut Vec<u8>) -> Option<(Cell, usize, Drivers)> {
     let mut drivers = 0;
-    let level = |&state: &u8| meaning(state).inspect(|meaning| drivers |= meaning.1).map(|meaning| meaning.0);
+    let level = |&state: &u8| {
+        let (digit, side) = meaning(state)?;
+        drivers |= side;
+        Some(match (telling, side, digit) {
+            (Telling::LevelAndSide, INSIDE, b'0') => b'l',
+            (Telling::LevelAndSide, INSIDE, b'1') => b'h',
+            (Telling::LevelAndSide, INSIDE, b'x') => b'w',
+            _ => digit,
+        })
+    };
     let digits = states.iter().map(level).collect::<Option<Vec<u8>>>().filter(|digits| !digits.is_empty())?;
     let (cell, bits) = Cell::digits(&digits, spill);
     Some((cell, bits, drivers))

@@ -2,13 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use super::{Kind, Playhead, SignalId, State, Wave, WaveError, play};
+use super::{Kind, NetId, Playhead, SignalId, State, Wave, WaveError, play};
 use crate::input::Progress;
 
 pub struct Step<'a> {
     pub time: u64,
     pub before: &'a State,
     pub after: &'a State,
+    /// The nets written, some of them more than once.
+    pub touched: &'a [NetId],
 }
 
 impl Wave {
@@ -28,7 +30,8 @@ impl Wave {
                 if !head.step()? {
                     return Ok(ControlFlow::Continue(()));
                 }
-                if !head.touched.is_empty() && visit(Step { time, before: &before, after: &head.state }).is_break() {
+                let step = Step { time, before: &before, after: &head.state, touched: &head.touched };
+                if !head.touched.is_empty() && visit(step).is_break() {
                     break;
                 }
                 head.touched.drain(..).for_each(|net| before.set(net, head.state.net(net)));

@@ -8,6 +8,7 @@ mod logs;
 mod pairing;
 mod picker;
 mod ranking;
+pub mod replaying;
 mod request;
 mod rerun;
 pub mod tuning;

@@ -8,7 +8,7 @@ const LAYERS: &[&[&str]] = &[
     &["tui"],
     &["report"],
     &["workbench"],
-    &["noise"],
+    &["noise", "replay"],
     &["triage"],
     &["rules", "fingerprint"],
     &["txn", "suspect"],

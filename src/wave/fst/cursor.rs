@@ -175,7 +175,9 @@ impl Cursor {
                 }
                 cell
             }
-            Shape::Port(width) => ports::read(&rest.take(length)?[..width as usize], spill).ok_or(STRAY_DIGIT)?.0,
+            Shape::Port(width) => {
+                ports::read(&rest.take(length)?[..width as usize], ports::Telling::Level, spill).ok_or(STRAY_DIGIT)?.0
+            }
             Shape::Real => {
                 // The writer packs even a real whose eight bytes happen to be the letters 0 and 1.
                 let bits = if is_binary { Some(rest.byte()?) } else { None };

@@ -6,6 +6,7 @@ use super::{Fault, MAX_TOKEN_BYTES, read_range};
 use crate::input::{Progress, Source};
 use crate::wave::declare::{Builder, Declared, Variable, checked_width, joined, number, reference};
 use crate::wave::hierarchy::Net;
+use crate::wave::ports::Telling;
 
 const CHUNK_BYTES: usize = 128 << 10;
 
@@ -15,6 +16,7 @@ pub struct Header {
     pub ids: Ids,
     /// Whether it declares ports, whose changes have four tokens.
     pub is_extended: bool,
+    pub telling: Telling,
 }
 
 /// Returns the header and the offset of the changes.

@@ -193,7 +193,7 @@ impl Parser<'_> {
                 (Cell::real(number.ok_or_else(malformed)?), None)
             }
             [b'p', states @ ..] => {
-                let (cell, bits, drivers) = ports::read(states, spill).ok_or_else(malformed)?;
+                let (cell, bits, drivers) = ports::read(states, self.header.telling, spill).ok_or_else(malformed)?;
                 let net = self.header.ids.get(id).filter(|_| self.summary.end_mode == Mode::Values);
                 self.block.drivers.extend(net.map(|net| (net, drivers)));
                 (cell, Some(bits))

@@ -1,0 +1,157 @@
+//! `dvlens replay`.
+
+mod source;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use serde_json::json;
+
+use super::Finding;
+use super::front::{self, Format, Front};
+use crate::portable::text::printable;
+use crate::replay::{self, Checking, Outcome, Script};
+use crate::report::replay::{Report, write_plan};
+use crate::report::write_json;
+use crate::sim::Simulator;
+use crate::wave::Wave;
+use crate::workbench::replaying::Draft;
+use source::SourceArgs;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find the design's ports, clocks and reset in a recording, and show or save them as a plan
+    Plan {
+        /// Save the plan in this file
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+    /// Build the design alone, play the recorded inputs into it, and judge its outputs
+    Run {
+        #[arg(long, ignore_case = true, default_value = "icarus")]
+        sim: OpenSimulator,
+        /// The folder for replay.vcd, replay.log, the plan and the build
+        #[arg(long, short, value_name = "DIR", default_value = "replay")]
+        out: PathBuf,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+    /// Judge the waveform of a replay against its recording
+    Check {
+        #[command(flatten)]
+        source: SourceArgs,
+        /// The waveform of the replay
+        replayed: PathBuf,
+        /// The design's instance in it [default: found by its ports]
+        #[arg(long, value_name = "PATH")]
+        replayed_dut: Option<String>,
+    },
+    /// Write a SystemVerilog testbench that replays and checks by itself, with no plug-in
+    Export {
+        #[arg(long, short, value_name = "FILE", default_value = "replay.sv")]
+        out: PathBuf,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum OpenSimulator {
+    Icarus,
+    Verilator,
+}
+
+impl From<OpenSimulator> for Simulator {
+    fn from(name: OpenSimulator) -> Simulator {
+        match name {
+            OpenSimulator::Icarus => Simulator::Icarus,
+            OpenSimulator::Verilator => Simulator::Verilator,
+        }
+    }
+}
+
+pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
+    match command {
+        Command::Plan { source, out } => plan(source, out.as_deref(), front),
+        Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
+        Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
+        Command::Export { source, out } => export(source, out, front),
+    }
+}
+
+/// A plan with faults is still saved, so that it can be put right.
+fn plan(source: &SourceArgs, out: Option<&Path>, front: &mut Front) -> anyhow::Result<Finding> {
+    let Draft { plan, wave, .. } = source.draft()?;
+    out.map(|out| refuse_to_replace(&plan.recording, out).and_then(|()| Ok(plan.save(out)?))).transpose()?;
+    match front.format {
+        Format::Text => write_plan(&mut front.out, &plan)?,
+        Format::Json => write_json(&mut front.out, &plan)?,
+    }
+    front.out.flush()?;
+    Ok(plan.validate(&wave).map(|()| Finding::NothingWrong)?)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+fn refuse_to_replace(input: &Path, out: &Path) -> anyhow::Result<()> {
+    ensure!(!is_same_file(input, out), "--out would overwrite {}", input.display());
+    Ok(())
+}
+
+fn play(source: &SourceArgs, simulator: Simulator, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
+    let Draft { plan, reel, .. } = source.valid_draft()?;
+    let replayed = front::with_progress("replaying", |progress| replay::run(&plan, &reel, simulator, out, progress))?;
+    let saved = out.join("replay.toml");
+    if !is_same_file(&source.path, &saved) {
+        replayed.plan.save(&saved)?;
+    }
+    let retimed = replayed.retimed.iter().map(|&port| &replayed.plan.ports[port]).collect();
+    conclude(&Report { verdict: &replayed.verdict, retimed, wave: &replayed.wave, log: Some(&replayed.log) }, front)
+}
+
+fn check(source: &SourceArgs, replayed: &Path, dut: Option<&str>, front: &mut Front) -> anyhow::Result<Finding> {
+    let Draft { plan, reel, .. } = source.valid_draft()?;
+    let verdict = front::with_progress("checking", |progress| {
+        replay::check(&Script::new(&plan, &reel, progress)?, &mut Wave::open(replayed, progress)?, dut, progress)
+    })?;
+    conclude(&Report { verdict: &verdict, retimed: Vec::new(), wave: replayed, log: None }, front)
+}
+
+fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
+    match front.format {
+        Format::Text => report.write_text(&mut front.out)?,
+        Format::Json => write_json(&mut front.out, &report.json())?,
+    }
+    Ok(if report.verdict.outcome() == Outcome::Equivalent {
+        Finding::NothingWrong
+    } else {
+        Finding::FailuresOrDifferences
+    })
+}
+
+fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
+    let Draft { plan, reel, .. } = source.valid_draft()?;
+    plan.design
+        .rtl
+        .iter()
+        .chain([&plan.recording, &source.path])
+        .try_for_each(|input| refuse_to_replace(input, out))?;
+    let data = front::with_progress("exporting", |progress| {
+        let script = Script::new(&plan, &reel, progress)?;
+        replay::export(&script, if script.is_fragment() { Checking::Nothing } else { Checking::Outputs }, out)
+    })?;
+    if plan.design.module.is_none() {
+        front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");
+    }
+    let files: Vec<_> = [out].into_iter().chain(data.as_deref()).map(Path::to_string_lossy).collect();
+    match front.format {
+        Format::Text => writeln!(front.out, "Wrote {}.", printable(&files.join(" and ")))?,
+        Format::Json => write_json(&mut front.out, &json!({ "files": files }))?,
+    }
+    Ok(Finding::NothingWrong)
+}

@@ -1,0 +1,77 @@
+//! The options that say what to replay, which every `replay` command takes.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use globset::Glob;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+use crate::cli::design::DesignArgs;
+use crate::cli::front;
+use crate::portable::time::Stamp;
+use crate::replay::{Plan, Port, Role, Timing};
+use crate::workbench::replaying::Draft;
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A waveform, or a plan
+    #[arg(value_name = "RECORDING|PLAN")]
+    pub path: PathBuf,
+    /// Play a fragment: the reset, and then the recording from this time on
+    #[arg(long, value_name = "T")]
+    from: Option<Stamp>,
+    /// Play up to this time
+    #[arg(long, value_name = "T")]
+    to: Option<Stamp>,
+    /// Make the inputs that a glob finds a clock, reset-low, reset-high or data (repeatable)
+    #[arg(long, value_name = "PORT=ROLE", value_parser = setting::<Role>)]
+    role: Vec<(Glob, Role)>,
+    /// Fix when they change against a clock edge at the same time: before, edge, after, late-edge or last (repeatable)
+    #[arg(long, value_name = "PORT=WHEN", value_parser = setting::<Timing>)]
+    timing: Vec<(Glob, Timing)>,
+    /// Drive them with a constant, such as 0 or 'h1f (repeatable)
+    #[arg(long, value_name = "PORT=VALUE", value_parser = setting::<String>)]
+    hold: Vec<(Glob, String)>,
+    #[command(flatten)]
+    pub design: DesignArgs,
+}
+
+fn setting<T: DeserializeOwned>(text: &str) -> anyhow::Result<(Glob, T)> {
+    let (ports, value) = text.split_once('=').context("it has no `=`")?;
+    let word = value.trim().to_ascii_lowercase();
+    let value: Result<T, serde::de::value::Error> = T::deserialize(word.into_deserializer());
+    // Brackets belong to the names of an array's elements.
+    Ok((Glob::new(&ports.trim().replace('[', "\\[").replace(']', "\\]"))?, value?))
+}
+
+impl SourceArgs {
+    /// The plan may have faults.
+    pub fn draft(&self) -> anyhow::Result<Draft> {
+        let design = self.design.options();
+        let mut draft = front::with_progress("reading", |progress| Draft::open(&self.path, &design, progress))?;
+        draft.notes.iter().for_each(front::warn);
+        let plan = &mut draft.plan;
+        apply(plan, &self.role, |port, &role| (port.role, port.evidence) = (role, None))?;
+        apply(plan, &self.timing, |port, &timing| port.timing = Some(timing))?;
+        apply(plan, &self.hold, |port, value| port.hold = Some(value.clone()))?;
+        if self.from.or(self.to).is_some() {
+            plan.chain = plan.fragment(&draft.reel, self.from, self.to)?;
+        }
+        Ok(draft)
+    }
+
+    pub fn valid_draft(&self) -> anyhow::Result<Draft> {
+        let draft = self.draft()?;
+        draft.plan.validate(&draft.wave).with_context(|| self.path.display().to_string())?;
+        Ok(draft)
+    }
+}
+
+fn apply<T>(plan: &mut Plan, settings: &[(Glob, T)], set: impl Fn(&mut Port, &T)) -> anyhow::Result<()> {
+    for (glob, value) in settings {
+        let matcher = glob.compile_matcher();
+        let found = plan.ports.iter_mut().filter(|port| port.drive && matcher.is_match(&port.name));
+        ensure!(found.map(|port| set(port, value)).count() > 0, "no input is named {glob}");
+    }
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! A testbench that plays a script and checks the outputs by itself, with no plug-in.
+
+use std::fmt::Write as _;
+use std::io::{self, BufReader, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use super::harness::{self, Tie};
+use super::verilog::{self, identifier, literal};
+use super::{Port, ReplayError, Script, States, Target};
+use crate::config;
+use crate::portable::tape::Reader;
+use crate::portable::time::Timescale;
+use crate::portable::vector::Vector;
+use crate::wave::Direction;
+
+/// Verilator takes minutes to compile many more statements than this.
+const MOST_INLINE_ORDERS: usize = 5000;
+
+/// Whether the exported testbench compares the outputs with the script's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checking {
+    Nothing,
+    Outputs,
+}
+
+/// One thing that the testbench does.
+#[derive(Clone, Copy)]
+enum Order<'a> {
+    /// Gives a variable its first value.
+    Start(usize, &'a Vector),
+    /// Checks the outputs, and lets ticks pass. With none, lets the assignments so far take effect.
+    Wait(u64),
+    Set(usize, &'a Vector),
+}
+
+/// Each port has three variables, numbered in this order: what drives it, what it should be, and which bits count.
+const PREFIXES: [&str; 3] = ["tb_drive_", "tb_want_", "tb_care_"];
+
+struct Bench<'a> {
+    script: &'a Script<'a>,
+    ports: &'a [Port],
+    checking: Checking,
+    tick: Timescale,
+}
+
+/// Writes the testbench. One that is long reads its values from a second file, whose path is returned.
+pub fn export(script: &Script, checking: Checking, path: &Path) -> Result<Option<PathBuf>, ReplayError> {
+    let bench = Bench { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
+    let (mut declarations, mut statements, mut count) = (String::new(), String::from("\n   "), 0);
+    bench.each_order(|order| {
+        count += 1;
+        _ = match order {
+            Order::Start(variable, value) => {
+                let (range, name) = (verilog::range(value.width()), bench.variable(variable));
+                writeln!(declarations, "  logic {range}{name} = {};", literal(value))
+            }
+            _ if count > MOST_INLINE_ORDERS => Ok(()),
+            Order::Wait(0) => write!(statements, " tb_settle;"),
+            Order::Wait(ticks) => {
+                write!(statements, "\n    tb_wait({}{ticks});", if ticks >> 31 > 0 { "64'd" } else { "" })
+            }
+            Order::Set(variable, value) => write!(statements, " {} <= {};", bench.variable(variable), literal(value)),
+        };
+        Ok(())
+    })?;
+    let data = (count > MOST_INLINE_ORDERS).then(|| path.with_added_extension("data"));
+    if let Some(data) = &data {
+        let write = |file: &mut dyn Write| {
+            bench.each_order(|order| match order {
+                Order::Start(..) => Ok(()),
+                Order::Wait(ticks) => writeln!(file, "-1 {ticks:b}"),
+                Order::Set(variable, value) => writeln!(file, "{variable} {}", value.digits()),
+            })
+        };
+        config::replace_with(data, write).map_err(ReplayError::at(data))?;
+        statements = bench.data_reader(data);
+    }
+    config::replace(path, bench.text(&declarations, &statements)?.as_bytes()).map_err(ReplayError::at(path))?;
+    Ok(data)
+}
+
+impl Bench<'_> {
+    fn checked(&self) -> impl Iterator<Item = usize> {
+        let is_checked = |port: &Port| port.direction != Direction::Input && port.recorded.is_some();
+        (0..self.ports.len()).filter(move |&port| self.checking == Checking::Outputs && is_checked(&self.ports[port]))
+    }
+
+    /// A port's own name, unless that needs escaping or could be one of the testbench's.
+    fn net(&self, port: usize) -> String {
+        let name = &self.ports[port].name;
+        let is_free = name != "dut" && !name.starts_with("tb_") && identifier(name) == *name;
+        if is_free { name.clone() } else { format!("tb_port_{port}") }
+    }
+
+    fn variable(&self, number: usize) -> String {
+        let (port, prefix) = (number / PREFIXES.len(), PREFIXES[number % PREFIXES.len()]);
+        format!("{}{}", if self.ports[port].direction == Direction::Input { "" } else { prefix }, self.net(port))
+    }
+
+    fn ticks(&self, own: u64) -> u64 {
+        self.tick.ticks(self.script.tick().time(own))
+    }
+
+    /// The tape's steps, with the outputs' changes between them.
+    fn each_order(&self, mut obey: impl FnMut(Order) -> io::Result<()>) -> io::Result<()> {
+        let mut spool = io::BufWriter::new(tempfile::tempfile()?);
+        self.script.write_tape(Target { states: States::Four, tick: self.tick }, &mut spool)?;
+        spool.rewind()?;
+        let (_, mut tape) = Reader::open(BufReader::new(spool.into_inner()?))?;
+        let drivers: Vec<_> = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len()).collect();
+        tape.advance()?;
+        drivers.iter().zip(&tape.values).try_for_each(|(&driver, value)| obey(Order::Start(driver, value)))?;
+        let mut outputs = self.script.reel().before(0)?;
+        let mut expected: Vec<_> = self.checked().map(|port| (port, split(&outputs.values[port], false))).collect();
+        for (port, parts) in &expected {
+            parts
+                .iter()
+                .zip(port * PREFIXES.len() + 1..)
+                .try_for_each(|(part, variable)| obey(Order::Start(variable, part)))?;
+        }
+        let mut now = 0;
+        while let Some(next) = tape.next_time() {
+            let time =
+                outputs.next_time().filter(|_| !expected.is_empty()).map_or(next, |other| next.min(self.ticks(other)));
+            obey(Order::Wait(time - std::mem::replace(&mut now, time)))?;
+            if next == time && tape.advance()? {
+                tape.changed.iter().try_for_each(|&place| obey(Order::Set(drivers[place], &tape.values[place])))?;
+            }
+            if outputs.next_time().is_some_and(|other| self.ticks(other) == time) && outputs.advance()? {
+                let is_recorded = self.script.recorded_time(outputs.time).is_some();
+                for (port, old) in &mut expected {
+                    let new = split(&outputs.values[*port], is_recorded);
+                    let changed =
+                        new.iter().zip(&*old).zip(*port * PREFIXES.len() + 1..).filter(|((new, old), _)| new != old);
+                    changed.into_iter().try_for_each(|((new, _), variable)| obey(Order::Set(variable, new)))?;
+                    *old = new;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Statements that obey the rows of `data`. A row has a variable's number, or -1 for a wait, and a value.
+    fn data_reader(&self, data: &Path) -> String {
+        let driven = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len());
+        let variables = driven.chain(self.checked().flat_map(|port| [1, 2].map(|part| port * PREFIXES.len() + part)));
+        let case = |number: usize| {
+            let top = self.ports[number / PREFIXES.len()].width - 1;
+            format!("        {number}: {} <= tb_value[{top}:0];\n", self.variable(number))
+        };
+        let cases: String = variables.map(case).collect();
+        let top = self.ports.iter().map(|port| port.width).fold(u64::BITS, u32::max) - 1;
+        let (name, end) =
+            (verilog::string(&data.file_name().unwrap_or_default().to_string_lossy()), self.ticks(self.script.end));
+        format!(
+            r#"
+    string tb_path;
+    int tb_file, tb_variable;
+    logic [{top}:0] tb_value;
+    if (!$value$plusargs("data=%s", tb_path)) tb_path = {name};
+    tb_file = $fopen(tb_path, "r");
+    if (tb_file == 0) $fatal(1, "cannot read %s; name it with +data=FILE", tb_path);
+    while ($fscanf(tb_file, "%d %b", tb_variable, tb_value) == 2)
+      case (tb_variable)
+{cases}        default: if (tb_value == 0) tb_settle; else tb_wait(tb_value[63:0]);
+      endcase
+    if ($time != 64'd{end}) $fatal(1, "%s is damaged or cut short", tb_path);"#
+        )
+    }
+
+    fn checker(&self, port: usize, powered_up: u64) -> String {
+        let (net, [want, care]) = (self.net(port), [1, 2].map(|part| self.variable(port * PREFIXES.len() + part)));
+        let (name, range) = (verilog::string(&self.ports[port].name), verilog::range(self.ports[port].width));
+        let complaint = format!(r#"$fatal(1, "%s is %h at %0t, and should be %h", {name}, {net}, $time, {want});"#);
+        if self.script.reel().source.states == States::Four {
+            return format!("  always @(tb_check) if ((({net} ^ {want}) & {care}) !== 0)\n    {complaint}\n");
+        }
+        format!(
+            "  // It was recorded without x, so a bit that nothing has set yet may stand for a 0.
+  bit {range}tb_set_{net};
+  always @(tb_check) begin
+    tb_set_{net} = tb_set_{net} | ~({net} ^ {net}) | ($time > 64'd{powered_up} ? {want} : 0);
+    if ((({net} ^ {want}) & {care} & tb_set_{net}) !== 0)\n      {complaint}\n  end\n"
+        )
+    }
+
+    fn text(&self, declarations: &str, statements: &str) -> io::Result<String> {
+        let (plan, tick) = (self.script.plan, self.tick);
+        let instance = harness::instance(plan, "`REPLAY_MODULE", self.script.reel(), |port| match &self.ports[port] {
+            row if row.drive && row.direction == Direction::Input => Tie::Variable(self.net(port)),
+            row => Tie::Net(self.net(port), row.drive.then(|| self.variable(port * PREFIXES.len()))),
+        });
+        let instance_name = plan.design.dut.as_deref().and_then(|dut| dut.rsplit('.').next());
+        let module = plan.design.module.as_deref().or(instance_name.filter(|name| verilog::can_name(name)));
+        let (module, timescale) = (identifier(module.unwrap_or("design")), harness::default_timescale(tick));
+        let powered_up = self.ticks(self.script.powered_up()?);
+        let checkers: String = self.checked().map(|port| self.checker(port, powered_up)).collect();
+        let recording = verilog::comment(&plan.recording.file_name().unwrap_or_default().to_string_lossy());
+        let defines: String =
+            plan.design.defines.iter().map(|define| format!(" -D{}", verilog::comment(define))).collect();
+        let ending = match self.checked().count() {
+            0 => "The replay is over. No output was checked.".to_owned(),
+            count => format!("TEST PASSED: {} as expected", crate::portable::text::counted(count, "output")),
+        };
+        Ok(format!(
+            r#"// Replays {recording}, and needs only the RTL. Written by dvlens. +dump=FILE gives a waveform.
+//
+//   $ iverilog -g2012 -s replay{defines} THIS_FILE RTL... && vvp a.out
+//   $ verilator --binary --assert -Wno-fatal --top-module replay{defines} THIS_FILE RTL... && obj_dir/Vreplay
+{timescale}
+`ifndef REPLAY_MODULE
+`define REPLAY_MODULE {module}
+`endif
+
+module replay;
+  timeunit {tick};
+  timeprecision {tick};
+
+{declarations}{instance}
+  event tb_check;
+{checkers}
+  // The outputs are checked just before the next change.
+  task automatic tb_wait(longint ticks);
+    #(ticks > 1 ? ticks - 1 : 1) -> tb_check;
+    if (ticks > 1) #1;
+  endtask
+
+  // What is assigned after this arrives together with the registers that a clock before it has triggered.
+  bit tb_round;
+  task automatic tb_settle;
+    tb_round <= !tb_round;
+    @(tb_round);
+  endtask
+
+  initial begin
+    string tb_dump;
+    if ($value$plusargs("dump=%s", tb_dump)) begin
+      $dumpfile(tb_dump);
+      $dumpvars(0, replay);
+    end
+  end
+
+  always begin{statements}
+    #1 $display("{ending}");
+    $finish;
+    #1;
+  end
+endmodule
+"#
+        ))
+    }
+}
+
+/// The known bits of `value` with 0 for the others, and which bits count.
+fn split(value: &Vector, counts: bool) -> [Vector; 2] {
+    let [mut want, mut care] = [value.clone(), value.clone()];
+    want.fill_with(|word| [value.words()[word][0] & !value.words()[word][1], 0]);
+    care.fill_with(|word| [if counts { !value.words()[word][1] } else { 0 }, 0]);
+    [want, care]
+}

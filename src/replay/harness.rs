@@ -1,0 +1,122 @@
+//! The design's instance with a net on each port, and the harness that plays a tape into it.
+
+use std::fmt::Write;
+
+use super::verilog::{self, identifier};
+use super::{Plan, Port, Reel, player};
+use crate::portable::tape::Channel;
+use crate::portable::time::Timescale;
+use crate::wave::Direction;
+
+pub const TOP: &str = "dvlens_replay";
+
+/// For RTL that has no timescale of its own, and took its testbench's.
+pub fn default_timescale(tick: Timescale) -> String {
+    format!("`timescale {} / {tick}\n", tick.max(Timescale::NANOSECOND))
+}
+
+/// It takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
+pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
+    let tick = verilog::unit_for(reel.tick());
+    let channels: Vec<_> =
+        plan.driven().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
+    let place = |index| plan.driven().position(|(driven, _)| driven == index);
+    let instance = instance(plan, &identifier(module), reel, |index| match place(index) {
+        Some(channel) if plan.ports[index].direction == Direction::Input => Tie::Variable(player::value(channel)),
+        channel => Tie::Net(format!("net_{index}"), channel.map(player::value)),
+    });
+    format!(
+        r#"{}module {TOP};
+{}
+{instance}
+  function automatic string plusarg(string format);
+    string found;
+    if ($value$plusargs(format, found)) return found;
+    return "";
+  endfunction
+
+  bit loaded = load(plusarg("dvlens_tape=%s"));
+
+  initial begin
+    string dump;
+    dump = plusarg("dvlens_dump=%s");
+    if (dump != "") begin
+      $dumpfile(dump);
+      $dumpvars(0, dut, done);
+    end
+    wait (done);
+    #1 $finish;
+  end
+endmodule
+"#,
+        default_timescale(tick),
+        player::items(&channels, tick),
+    )
+}
+
+/// What a port is connected to.
+pub enum Tie {
+    /// One that is declared already.
+    Variable(String),
+    /// One to declare, and the variable that drives it from outside, if any does.
+    Net(String, Option<String>),
+}
+
+/// The instance `dut`, after its nets. Other names that it declares start with `tb_`.
+pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) -> Tie) -> String {
+    let (mut nets, mut pins) = (String::new(), Vec::new());
+    // Unless the recording says who drove an inout, the design must win.
+    let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
+    for (index, port) in plan.ports.iter().enumerate() {
+        let name = match connect(index) {
+            Tie::Variable(name) => name,
+            Tie::Net(name, driver) => {
+                _ = writeln!(nets, "  wire {}{name};", verilog::range(port.width));
+                driver.iter().for_each(|driver| _ = writeln!(nets, "  assign {strength}{name} = {driver};"));
+                name
+            }
+        };
+        let is_input = port.direction == Direction::Input;
+        let pin = match verilog::element(&port.name) {
+            Some((array, element)) => {
+                let holder = format!("tb_array_{}", first_of_array(plan, index));
+                if first_of_array(plan, index) == index {
+                    let elements = plan.ports.iter().filter_map(|other| verilog::element(&other.name));
+                    let last = elements.rev().find(|(other, _)| *other == array).map_or(element, |(_, last)| last);
+                    _ = writeln!(nets, "  wire {}{holder}[{element}:{last}];", verilog::range(port.width));
+                    pins.push(format!(".{}({holder})", identifier(array)));
+                }
+                let own = format!("{holder}[{element}]");
+                let (to, from) = if is_input { (&own, &name) } else { (&name, &own) };
+                _ = writeln!(nets, "  assign {to} = {from};");
+                continue;
+            }
+            None if port.real && is_input => format!("$bitstoreal({name})"),
+            None if port.real => {
+                _ = writeln!(nets, "  real tb_real_{index};\n  assign {name} = $realtobits(tb_real_{index});");
+                format!("tb_real_{index}")
+            }
+            None => name,
+        };
+        pins.push(format!(".{}({pin})", identifier(&port.name)));
+    }
+    let parameters: Vec<_> = plan.design.params.iter().filter_map(|param| parameter(param)).collect();
+    let parameters = if parameters.is_empty() { String::new() } else { format!("#({}) ", parameters.join(", ")) };
+    format!("{nets}\n  {module} {parameters}dut (\n      {}\n  );\n", pins.join(",\n      "))
+}
+
+fn first_of_array(plan: &Plan, index: usize) -> usize {
+    fn array(port: &Port) -> Option<&str> {
+        verilog::element(&port.name).map(|(array, _)| array)
+    }
+    plan.ports.iter().position(|other| array(other) == array(&plan.ports[index])).unwrap_or(index)
+}
+
+/// A value that is no number or name is a string.
+fn parameter(given: &str) -> Option<String> {
+    let (name, value) = given.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_'.:+-".contains(&byte));
+    let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
+    let value = if is_plain { value.to_owned() } else { verilog::string(unquoted) };
+    Some(format!(".{}({value})", identifier(name)))
+}

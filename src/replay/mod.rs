@@ -1,0 +1,67 @@
+//! Plays the inputs of a recorded waveform into a design, and judges what comes out.
+//!
+//! A [`Plan`] says which signals are the design's ports, and which stretches to play. The ports are copied once from
+//! the waveform to a [`Reel`]. A [`Script`] is that reel cut and joined as the plan says. From the script come the tape
+//! that the plug-in plays, the exported testbench, and the values that [`check`] expects.
+
+mod activity;
+mod chain;
+mod check;
+mod export;
+mod harness;
+mod locate;
+mod plan;
+pub mod player;
+mod ports;
+mod reel;
+mod roles;
+mod run;
+mod script;
+mod simulation;
+mod timing;
+pub mod verilog;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use chain::Link;
+pub use check::{Departure, Outcome, Tally, Verdict, check};
+pub use export::{Checking, export};
+pub use plan::{Fault, Matched, Plan, Port, Role, Timing};
+pub use ports::Rtl;
+pub use reel::Reel;
+pub use run::{Replayed, calibrate, run};
+pub use script::{Script, States, Stretch, Target};
+pub use simulation::{Dump, Simulation};
+
+use crate::config::ConfigError;
+use crate::input::Cancelled;
+use crate::sim::KitError;
+use crate::wave::WaveError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    #[error(transparent)]
+    Wave(#[from] WaveError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Kit(#[from] KitError),
+    /// What the plan asks for cannot be done with this recording.
+    #[error("{0}")]
+    Plan(String),
+    #[error("{0}")]
+    Simulator(String),
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("cannot use a temporary file: {0}; set TMPDIR to a folder with room")]
+    Spool(#[from] io::Error),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl ReplayError {
+    fn at(path: &Path) -> impl Fn(io::Error) -> ReplayError {
+        move |cause| ReplayError::File { path: path.to_owned(), cause }
+    }
+}

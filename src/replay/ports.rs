@@ -1,0 +1,228 @@
+//! Finds the design's instance in a recording and lists its ports: from the RTL, or else from the waveform alone.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::locate::{self, Pattern};
+use super::{Matched, Plan, Port, ReplayError};
+use crate::design::{self, Design, DesignOptions, Shape, VarId};
+use crate::input::Progress;
+use crate::wave::{Direction, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
+
+/// An array of more elements is a memory, which simulators do not dump.
+const MAX_ELEMENTS: u64 = 4096;
+const MOST_WRAPPERS: usize = 3;
+
+/// The elaborated design, and the variable of each of a plan's ports.
+pub struct Rtl<'a> {
+    pub design: &'a Design,
+    pub vars: Vec<VarId>,
+}
+
+impl Plan {
+    /// The instance that fits `wave` best, with the parameters that the RTL gives it.
+    pub fn from_rtl<'a>(
+        wave: &Wave,
+        options: &DesignOptions,
+        design: &'a Design,
+    ) -> Result<(Plan, Rtl<'a>), ReplayError> {
+        let within = options.dut.as_deref().map(|dut| locate::scope(wave, dut)).transpose()?;
+        let instances = instances(design);
+        let own_name = |var: VarId| own_name(design, var);
+        let Some((best, scope)) = fit(wave, design, &instances, within, options)? else {
+            let place = options.dut.as_deref().unwrap_or("any scope of the recording");
+            return Err(ReplayError::Plan(format!("no port of the design is in {place}; check --module and --dut")));
+        };
+        let ((path, own_vars), members) = (&instances[best], locate::members(wave, scope));
+        let (mut ports, mut vars) = (Vec::new(), Vec::new());
+        for &var in own_vars {
+            for mut port in declared(own_name(var), design.var(var))? {
+                port.recorded = members.get(port.name.as_str()).map(|&signal| wave.name(signal));
+                ports.push(port);
+                vars.push(var);
+            }
+        }
+        let mut options = options.clone();
+        options.module = Some(design.var(own_vars[0]).module.clone());
+        options.dut = Some(wave.hierarchy().scope_path(scope));
+        if path.contains('.') {
+            let own = design.parameters.iter().filter_map(|(name, value)| Some((name.rsplit_once('.')?, value)));
+            let own = own.filter(|((owner, _), _)| owner == path);
+            options.params = own.map(|((_, name), value)| format!("{name}={value}")).collect();
+        }
+        Ok((Plan::new(wave.path().to_owned(), options, ports), Rtl { design, vars }))
+    }
+
+    /// The ports that the waveform declares, or else those that names and shared nets suggest.
+    pub fn from_waveform(wave: &Wave, options: &DesignOptions, progress: &Progress) -> Result<Plan, ReplayError> {
+        let (hierarchy, directions) = (wave.hierarchy(), wave.directions(progress)?);
+        let scope = match &options.dut {
+            Some(dut) => locate::scope(wave, dut)?,
+            None => likeliest_scope(wave, &directions),
+        };
+        let own: Vec<_> = wave.signals().filter(|&signal| hierarchy.scope_of(signal) == scope).collect();
+        let told =
+            |&signal: &SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
+        let mut ports: Vec<_> = own.iter().filter_map(told).collect();
+        if ports.is_empty() {
+            ports = guessed(wave, scope, &own);
+        }
+        let options = DesignOptions { dut: Some(hierarchy.scope_path(scope)), ..options.clone() };
+        Ok(Plan::new(wave.path().to_owned(), options, ports))
+    }
+}
+
+fn own_name(design: &Design, var: VarId) -> &str {
+    design.var(var).path.rsplit('.').next().unwrap_or_default()
+}
+
+/// Its path, and the variables that it declares.
+type Instance<'a> = (&'a str, Vec<VarId>);
+
+/// The outermost instance whose inputs the recording has, since RTL often comes with wrappers that were not used.
+/// With a scope and no module named, any instance can be the one.
+fn fit(
+    wave: &Wave,
+    design: &Design,
+    instances: &[Instance],
+    within: Option<ScopeId>,
+    options: &DesignOptions,
+) -> Result<Option<(usize, ScopeId)>, ReplayError> {
+    let mut tiers = BTreeMap::<usize, Vec<usize>>::new();
+    for (index, (path, _)) in instances.iter().enumerate() {
+        let is_any = within.is_some() && options.module.is_none();
+        tiers.entry(if is_any { 0 } else { path.matches('.').count() }).or_default().push(index);
+    }
+    let mut first = None;
+    for tier in tiers.values().take(if options.module.is_some() { 1 } else { MOST_WRAPPERS }) {
+        let names = |index: usize| instances[index].1.iter().map(|&var| own_name(design, var)).collect();
+        let patterns: Vec<_> =
+            tier.iter().map(|&index| Pattern { path: instances[index].0, names: names(index) }).collect();
+        let Some((best, scope)) = locate::best_fit(wave, &patterns, within)? else { continue };
+        let members = locate::members(wave, scope);
+        let is_plain_input =
+            |var: &design::Var| var.port == Some(design::Direction::Input) && matches!(var.shape, Shape::Bits(_));
+        let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
+        // A block inside the design also fits, but is no answer to a recording that lacks one of the design's inputs.
+        let is_instead = |(_, outer)| outer == scope;
+        if first.is_none_or(is_instead) && inputs.all(|&var| members.contains_key(own_name(design, var))) {
+            return Ok(Some((tier[best], scope)));
+        }
+        first = first.or(Some((tier[best], scope)));
+    }
+    Ok(first)
+}
+
+/// Those that have ports.
+fn instances(design: &Design) -> Vec<Instance<'_>> {
+    let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
+    for (var, id) in design.vars.iter().zip(0..) {
+        owners.entry(var.path.rsplit_once('.').map_or("", |(owner, _)| owner)).or_default().push(id);
+    }
+    owners.into_iter().filter(|(_, vars)| vars.iter().any(|&var| design.var(var).port.is_some())).collect()
+}
+
+/// A row for a port, one for each element of an array, and none for any other variable.
+fn declared(name: &str, var: &design::Var) -> Result<Vec<Port>, ReplayError> {
+    let direction = match var.port {
+        Some(design::Direction::Input) => Direction::Input,
+        Some(design::Direction::Output) => Direction::Output,
+        Some(design::Direction::Inout) => Direction::Inout,
+        None => return Ok(Vec::new()),
+    };
+    let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
+    Ok(match var.shape {
+        Shape::Bits(width) => vec![port(name.to_owned(), width)],
+        Shape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
+        Shape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
+            let indices = (0..=left.abs_diff(right) as i64).map(|step| left + step * (right - left).signum());
+            indices.map(|index| port(format!("{name}[{index}]"), width)).collect()
+        }
+        Shape::Array { .. } | Shape::Other => {
+            return Err(ReplayError::Plan(format!(
+                "port {name} cannot be replayed: only vectors, reals and arrays of up to {MAX_ELEMENTS} vectors can"
+            )));
+        }
+    })
+}
+
+/// The outermost scope that declares ports or is named like a design, or else the largest inside a top scope.
+fn likeliest_scope(wave: &Wave, directions: &[Option<Direction>]) -> ScopeId {
+    let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());
+    let (mut own, mut has_ports) = (vec![0usize; scopes.len()], vec![false; scopes.len()]);
+    for signal in wave.signals() {
+        own[hierarchy.scope_of(signal) as usize] += 1;
+        has_ports[hierarchy.scope_of(signal) as usize] |= directions[signal.0 as usize].is_some();
+    }
+    let mut sizes = own.clone();
+    (1..scopes.len()).rev().for_each(|scope| sizes[scopes[scope].parent as usize] += sizes[scope]);
+    let merit = |&scope: &usize| {
+        let (is_named, is_inner) = (locate::is_dut_name(&scopes[scope].name), own[scopes[scope].parent as usize] > 0);
+        (is_named, has_ports[scope], is_inner, sizes[scope], Reverse(scope))
+    };
+    (0..scopes.len()).filter(|&scope| own[scope] > 0).max_by_key(merit).unwrap_or(0) as ScopeId
+}
+
+/// What the other names of a net say about it.
+#[derive(Default)]
+struct Sightings {
+    is_outside: bool,
+    is_assigned_outside: bool,
+    is_assigned_inside: bool,
+}
+
+fn guessed(wave: &Wave, scope: ScopeId, own: &[SignalId]) -> Vec<Port> {
+    let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());
+    let mut is_inside = vec![false; scopes.len()];
+    (0..scopes.len())
+        .for_each(|each| is_inside[each] = each == scope as usize || is_inside[scopes[each].parent as usize]);
+    let net = |signal: SignalId| hierarchy.parts(signal).first().copied().unwrap_or(NetId::MAX);
+    let mut nets: FxHashMap<_, _> = own.iter().map(|&signal| (net(signal), Sightings::default())).collect();
+    let (mut has_outside, mut has_variables) = (false, false);
+    for signal in wave.signals() {
+        let (is_inside, is_variable) = (is_inside[hierarchy.scope_of(signal) as usize], hierarchy.is_variable(signal));
+        (has_outside, has_variables) = (has_outside || !is_inside, has_variables || is_variable);
+        if let Some(seen) = nets.get_mut(&net(signal)) {
+            seen.is_outside |= !is_inside;
+            seen.is_assigned_outside |= is_variable && !is_inside;
+            seen.is_assigned_inside |= is_variable && is_inside;
+        }
+    }
+    let around = locate::members(wave, scopes[scope as usize].parent);
+    let shares_nets = nets.values().any(|seen| seen.is_outside);
+    let guess = |&signal: &SignalId| {
+        let (leaf, seen) = (hierarchy.leaf(signal), &nets[&net(signal)]);
+        let namesake = around.get(locate::plain(leaf)).filter(|_| scope != 0);
+        let by_name = direction_by_name(leaf);
+        // A port that is tied to an expression shares no net.
+        let is_port = seen.is_outside || by_name.is_some() || !has_outside || !shares_nets && namesake.is_some();
+        if !is_port {
+            return None;
+        }
+        let by_name = by_name.or((is_clock_name(leaf) || is_reset_name(leaf)).then_some(Direction::Input));
+        let is_set_outside = seen.is_assigned_outside || namesake.is_some_and(|&other| hierarchy.is_variable(other));
+        let direction = match by_name {
+            _ if seen.is_assigned_inside => Direction::Output,
+            Some(direction) => direction,
+            None if is_set_outside && has_variables => Direction::Input,
+            // Driving an output could hide a fault, and leaving an input out cannot.
+            None => Direction::Output,
+        };
+        Some(Port::of_signal(wave, signal, direction, Matched::Guess))
+    };
+    own.iter().filter_map(guess).collect()
+}
+
+fn direction_by_name(leaf: &str) -> Option<Direction> {
+    let lower = leaf.to_ascii_lowercase();
+    let (first, last) = (lower.split('_').next()?, lower.rsplit('_').next()?);
+    let meaning = |word| match word {
+        "i" | "ni" | "in" => Some(Direction::Input),
+        "o" | "no" | "out" => Some(Direction::Output),
+        "io" => Some(Direction::Inout),
+        _ => None,
+    };
+    meaning(last).or(meaning(first).filter(|_| first.len() == 1))
+}

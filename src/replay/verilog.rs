@@ -1,0 +1,94 @@
+//! Names, strings and values as SystemVerilog text, such that users' text cannot become code.
+
+use std::fmt::Write;
+
+use crate::portable::time::{Time, Timescale};
+use crate::portable::vector::Vector;
+
+/// Whether it can be written as an escaped identifier, which ends at white space. A backtick could start a macro.
+pub fn can_name(name: &str) -> bool {
+    !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_graphic() && !b"`\"".contains(&byte))
+        && !name.contains("//")
+        && !name.contains("/*")
+}
+
+/// Escaped unless it is plain. The name must pass [`can_name`].
+pub fn identifier(name: &str) -> String {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
+    if is_plain { name.to_owned() } else { format!("\\{name} ") }
+}
+
+pub fn string(text: &str) -> String {
+    let mut literal = String::from('"');
+    for byte in text.bytes() {
+        match byte {
+            b' '..=b'~' if !b"\"\\`".contains(&byte) => literal.push(char::from(byte)),
+            _ => _ = write!(literal, "\\{byte:03o}"),
+        }
+    }
+    literal + "\""
+}
+
+/// Text for a `//` comment. A simulator takes one that starts with its own name for an order.
+pub fn comment(text: &str) -> String {
+    text.chars().map(|c| if c.is_ascii_graphic() && !"\\`".contains(c) { c } else { ' ' }).collect()
+}
+
+/// Such as `[7:0] `, or nothing for one bit.
+pub fn range(width: u32) -> String {
+    if width > 1 { format!("[{}:0] ", width - 1) } else { String::new() }
+}
+
+/// Hex, or binary where it has unknown bits.
+pub fn literal(value: &Vector) -> String {
+    let width = value.width();
+    if !value.is_known() {
+        return format!("{width}'b{}", value.digits());
+    }
+    let hex: String = value.words().iter().rev().map(|word| format!("{:08x}", word[0])).collect();
+    format!("{width}'h{}", &hex[hex.len() - width.div_ceil(4) as usize..])
+}
+
+/// Reads `12`, `0x1f`, `'h1f`, `4'b10xz`, `x` or `z`. `None` if it is none of these, or does not fit.
+pub fn parse_literal(text: &str, width: u32) -> Option<Vector> {
+    let text = text.trim().to_ascii_lowercase().replace('_', "");
+    let (radix, digits) = match text.split_once('\'') {
+        Some((size, rest)) if size.bytes().all(|byte| byte.is_ascii_digit()) => rest.split_at_checked(1)?,
+        _ if text.starts_with("0x") => ("h", &text[2..]),
+        _ if text.starts_with("0b") => ("b", &text[2..]),
+        _ => (if text == "x" || text == "z" { "b" } else { "d" }, text.as_str()),
+    };
+    let spread = |bits: usize| {
+        let one = |digit: char| match digit {
+            'x' | 'z' => Some(digit.to_string().repeat(bits)),
+            _ => digit.to_digit(1 << bits).map(|number| format!("{number:0bits$b}")),
+        };
+        digits.chars().map(one).collect::<Option<String>>()
+    };
+    let bits = match radix {
+        "b" => spread(1)?,
+        "o" => spread(3)?,
+        "h" => spread(4)?,
+        "d" => format!("{:b}", digits.parse::<u128>().ok()?),
+        _ => return None,
+    };
+    let padding = bits.chars().next().map(|first| if first == '1' { '0' } else { first })?;
+    let (spare, kept) = bits.split_at(bits.len().saturating_sub(width as usize));
+    let mut value = Vector::unknown(width);
+    value.set_digits((padding.to_string().repeat(width as usize - kept.len()) + kept).as_bytes());
+    spare.chars().all(|digit| digit == padding).then_some(value)
+}
+
+/// The longest time unit of Verilog's that counts `tick` exactly.
+pub fn unit_for(tick: Timescale) -> Timescale {
+    let unit = (0..=17).rev().map(|power| 10u128.pow(power)).find(|unit| tick.time(1).0.is_multiple_of(*unit));
+    unit.and_then(|unit| Timescale::new(Time(unit))).unwrap_or(tick)
+}
+
+/// Splits `data[3]` into its array and index.
+pub fn element(name: &str) -> Option<(&str, i64)> {
+    let (array, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((array, index.parse().ok()?))
+}

@@ -1,0 +1,65 @@
+//! Opens what a replay starts from: a plan, or a recording and the design, from which one is inferred.
+
+use std::path::Path;
+
+use super::is_waveform;
+use crate::design::{Design, DesignError, DesignOptions, Sources};
+use crate::input::Progress;
+use crate::replay::{Plan, Reel, ReplayError};
+use crate::wave::Wave;
+
+/// A plan with its recording. It may have faults; see [`Plan::validate`].
+pub struct Draft {
+    pub plan: Plan,
+    pub wave: Wave,
+    pub reel: Reel,
+    /// How the plan came about, where that could surprise.
+    pub notes: Vec<String>,
+}
+
+impl Draft {
+    /// For a plan, each part of `design` that is given replaces the plan's.
+    pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
+        if !Draft::is_plan(path) {
+            return Draft::infer(Wave::open(path, progress)?, design, progress);
+        }
+        let mut plan = Plan::load(path)?;
+        plan.design.amend(design);
+        Draft::of_plan(plan, progress)
+    }
+
+    pub fn is_plan(path: &Path) -> bool {
+        path.is_file() && is_waveform(path).is_ok_and(|is_waveform| !is_waveform)
+    }
+
+    pub fn of_plan(plan: Plan, progress: &Progress) -> Result<Draft, ReplayError> {
+        let mut wave = Wave::open(&plan.recording, progress)?;
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        Ok(Draft { plan, wave, reel, notes: Vec::new() })
+    }
+
+    pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
+        let mut notes = Vec::new();
+        let design = match options.names_rtl().then(|| Sources::gather(options)).transpose()? {
+            None => None,
+            Some(sources) => match Design::load(&sources, progress) {
+                Ok(design) => Some(design),
+                Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+                Err(cause) => {
+                    notes.push(format!("{cause}. The ports are taken from the waveform instead."));
+                    None
+                }
+            },
+        };
+        let (mut plan, rtl) = match &design {
+            Some(design) => Plan::from_rtl(&wave, options, design).map(|(plan, rtl)| (plan, Some(rtl)))?,
+            None => (Plan::from_waveform(&wave, options, progress)?, None),
+        };
+        if plan.ports.iter().any(|port| port.matched == crate::replay::Matched::Guess) {
+            notes.push("The waveform does not say which signals are inputs, so that is a guess. Check it.".into());
+        }
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        plan.find_roles(&reel, &wave, rtl.as_ref())?;
+        Ok(Draft { plan, wave, reel, notes })
+    }
+}
