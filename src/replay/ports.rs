@@ -191,13 +191,14 @@ fn guessed(wave: &Wave, scope: ScopeId, own: &[SignalId]) -> Vec<Port> {
         }
     }
     let around = locate::members(wave, scopes[scope as usize].parent);
-    let shares_nets = nets.values().any(|seen| seen.is_outside);
     let guess = |&signal: &SignalId| {
         let (leaf, seen) = (hierarchy.leaf(signal), &nets[&net(signal)]);
         let namesake = around.get(locate::plain(leaf)).filter(|_| scope != 0);
         let by_name = direction_by_name(leaf);
-        // A port that is tied to an expression shares no net.
-        let is_port = seen.is_outside || by_name.is_some() || !has_outside || !shares_nets && namesake.is_some();
+        // Not every port shares its net. Of two that are connected, only one holds the value; both do for a parameter.
+        let is_connected =
+            namesake.is_some_and(|&other| !(hierarchy.is_variable(other) && hierarchy.is_variable(signal)));
+        let is_port = seen.is_outside || is_connected || by_name.is_some() || !has_outside;
         if !is_port {
             return None;
         }

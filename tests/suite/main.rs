@@ -24,6 +24,8 @@ mod picture;
 mod plug_in;
 mod policy;
 mod records;
+mod replay;
+mod replay_on_icarus_and_verilator;
 mod reports;
 mod rules;
 mod score;

@@ -1,0 +1,218 @@
+//! Recordings replayed into the bare design, and exported testbenches, on real simulators.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/replay");
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+const QUICK_BUILD: &str = "VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0";
+const SHAPES: [&str; 4] = ["--rtl", "shapes.sv", "--param", "WIDE=100"];
+
+/// A folder with the fixtures in it.
+fn bench() -> Scratch {
+    let scratch = Scratch::new();
+    for entry in fs::read_dir(FIXTURES).unwrap().map(Result::unwrap) {
+        fs::copy(entry.path(), scratch.path().join(entry.file_name())).unwrap();
+    }
+    scratch
+}
+
+/// Compiles and runs, and gives whether that ended well and what it printed.
+fn simulate(scratch: &Scratch, simulator: &str, sources: &[&str]) -> (bool, String) {
+    let mut build = scratch.command(if simulator == "icarus" { "iverilog" } else { "verilator" });
+    match simulator {
+        "icarus" => build.args(["-g2012", "-o", "sim"]),
+        _ => build.args(["--binary", "--trace-vcd", "-Wno-fatal", "-o", "../sim", "-MAKEFLAGS", QUICK_BUILD]),
+    };
+    let built = build.args(sources).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let ran = scratch.command(scratch.path().join("sim").to_str().unwrap()).output().unwrap();
+    (ran.status.success(), String::from_utf8_lossy(&ran.stdout).into_owned())
+}
+
+fn record(scratch: &Scratch, simulator: &str, design: &str) -> String {
+    assert!(simulate(scratch, simulator, &[&format!("{design}_tb.sv"), &format!("{design}.sv")]).0);
+    let name = format!("{simulator}.vcd");
+    fs::rename(scratch.path().join("recording.vcd"), scratch.path().join(&name)).unwrap();
+    name
+}
+
+fn replay(scratch: &Scratch, recording: &str, options: &[&[&str]]) -> Value {
+    scratch.json(&[&["replay", "run", recording], &options.concat()[..]].concat())
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn every_shape_of_clock_moves_between_icarus_and_verilator() {
+    let scratch = bench();
+    for recording in ["icarus", "verilator"].map(|simulator| record(&scratch, simulator, "shapes")) {
+        for simulator in ["icarus", "verilator"] {
+            let report = replay(&scratch, &recording, &[&SHAPES, &["--sim", simulator, "--out", simulator]]);
+            assert_eq!(report["outcome"], "equivalent", "{recording} on {simulator}: {report}");
+            assert!(report["outputs"]["bits"].as_u64() > Some(40_000));
+            let retimed = report["retimed"].as_array().unwrap().iter().map(|port| [&port["port"], &port["timing"]]);
+            assert_eq!(json!(retimed.collect::<Vec<_>>()), json!([["early", "before"], ["half_clk", "late-edge"]]));
+        }
+    }
+    assert_eq!(scratch.run(&["replay", "check", "icarus/replay.toml", "icarus/replay.vcd"]).status, 0);
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn the_rtl_gives_roles_and_parameters() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "shapes");
+    let plan = scratch.json(&["replay", "plan", &recording, "--rtl", "shapes.sv", "--rtl", "shapes_tb.sv"]);
+    assert_eq!((&plan["design"]["dut"], &plan["design"]["params"]), (&json!("tb.u_shapes"), &json!(["WIDE=32'sh64"])));
+    let roles = plan["port"].as_array().unwrap().iter().filter_map(|port| Some([&port["name"], port.get("role")?]));
+    let expected =
+        [["clk", "clock"], ["init_b", "reset-low"], ["beat", "clock"], ["burst_clk", "clock"], ["half_clk", "clock"]];
+    assert_eq!(json!(roles.collect::<Vec<_>>()), json!(expected));
+    let narrow = scratch.run(&["replay", "run", &recording, "--rtl", "shapes.sv"]);
+    assert!(narrow.status == 2 && narrow.stderr.contains("port wide: its width is 8"), "{}", narrow.stderr);
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn no_timing_hides_a_bug_and_a_given_one_is_kept() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "shapes");
+    let known = ["--timing", "early=before", "--timing", "half_clk=late-edge"];
+    let buggy = replay(&scratch, &recording, &[&SHAPES, &known, &["-D", "BUG"]]);
+    assert_eq!((&buggy["outcome"], &buggy["departures"][0]["port"]), (&json!("non-equivalent"), &json!("plain")));
+    assert_eq!(replay(&scratch, &recording, &[&SHAPES, &["-D", "BUG"]])["outcome"], "non-equivalent");
+    let forced = replay(&scratch, &recording, &[&SHAPES, &known[2..], &["--timing", "early=after"]]);
+    assert_eq!((&forced["outcome"], &forced["departures"][0]["port"]), (&json!("non-equivalent"), &json!("early_sum")));
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn inouts_x_z_and_reals_replay_on_icarus() {
+    let scratch = bench();
+    let (recording, design) = (record(&scratch, "icarus", "pads"), ["--rtl", "pads.sv"]);
+    assert_eq!(replay(&scratch, &recording, &[&design])["outcome"], "equivalent");
+    let wrong = replay(&scratch, &recording, &[&design, &["-D", "WRONG"]]);
+    assert_eq!((&wrong["outcome"], &wrong["departures"][0]["port"]), (&json!("non-equivalent"), &json!("bus")));
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn an_evcd_says_who_drives_an_inout_on_icarus() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "pad.sv",
+        "module pad(input send, inout line, output heard);
+          `ifndef SILENT assign line = send ? 1'b1 : 1'bz; `endif
+          assign heard = send ? 1'b0 : line;
+        endmodule",
+    );
+    scratch.write(
+        "pad.evcd",
+        "$timescale 1ns $end $scope module pad $end $var port 1 <0 send $end $var port 1 <1 line $end
+$var port 1 <2 heard $end $upscope $end $enddefinitions $end
+#0\npD 6 0 <0\npD 6 0 <1\npL 6 0 <2\n#10\npU 0 6 <1\npH 0 6 <2\n#20\npU 0 6 <0\npH 0 6 <1\npL 6 0 <2\n#30\n",
+    );
+    let design = ["--rtl", "pad.sv", "--module", "pad"];
+    assert_eq!(replay(&scratch, "pad.evcd", &[&design])["outcome"], "equivalent");
+    let silent = &replay(&scratch, "pad.evcd", &[&design, &["-D", "SILENT"]])["departures"][0];
+    assert_eq!((&silent["port"], &silent["time_ns"], &silent["replayed"]), (&json!("line"), &json!(20), &json!("z")));
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn an_exported_testbench_checks_by_itself_on_icarus_and_verilator() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "shapes");
+    assert_eq!(replay(&scratch, &recording, &[&SHAPES])["outcome"], "equivalent");
+    let long = scratch.json(&["replay", "export", "replay/replay.toml", "--out", "long.sv"]);
+    let short = scratch.json(&["replay", "export", "replay/replay.toml", "--to", "600ns", "--out", "short.sv"]);
+    assert_eq!((&long["files"], &short["files"]), (&json!(["long.sv", "long.sv.data"]), &json!(["short.sv"])));
+    for (simulator, testbench) in
+        ["icarus", "verilator"].into_iter().flat_map(|each| [(each, "long.sv"), (each, "short.sv")])
+    {
+        let (passed, log) = simulate(&scratch, simulator, &[testbench, "shapes.sv"]);
+        assert!(passed && log.contains("TEST PASSED: 10 outputs"), "{testbench} on {simulator}: {log}");
+    }
+    for testbench in ["long.sv", "short.sv"] {
+        let (passed, log) = simulate(&scratch, "icarus", &["-DBUG", testbench, "shapes.sv"]);
+        assert!(!passed && log.contains("and should be"), "{testbench}: {log}");
+    }
+    let data = fs::read(scratch.path().join("long.sv.data")).unwrap();
+    scratch.write("long.sv.data", &data[..data.len() / 2]);
+    assert!(!simulate(&scratch, "icarus", &["long.sv", "shapes.sv"]).0);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn without_the_rtl_a_testbench_for_icarus_is_exported_from_the_waveform() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "shapes");
+    let timing = ["--timing", "early=before", "--timing", "half_clk=late-edge"];
+    scratch
+        .json(&[&["replay", "export", &recording, "--module", "shapes", "--param", "WIDE=100"], &timing[..]].concat());
+    let (passed, log) = simulate(&scratch, "icarus", &["replay.sv", "shapes.sv"]);
+    assert!(passed && log.contains("TEST PASSED: 10 outputs"), "{log}");
+}
+
+fn soc(scratch: &Scratch) -> [String; 3] {
+    let files =
+        fs::read_dir(format!("{SAMPLES}/rtl")).unwrap().map(|file| format!("{}\n", file.unwrap().path().display()));
+    scratch.write("soc.f", files.collect::<String>());
+    [format!("{SAMPLES}/nights/yesterday/dma_frames/101/dump.vcd.gz"), "-f".into(), "soc.f".into()]
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn one_block_of_the_soc_replays_alone_on_icarus_and_verilator() {
+    let scratch = Scratch::new();
+    let [recording, option, list] = soc(&scratch);
+    for simulator in ["icarus", "verilator"] {
+        let report = replay(&scratch, &recording, &[&[&option, &list, "--dut", "u_dma", "--sim", simulator]]);
+        assert_eq!(
+            (&report["outcome"], &report["retimed"]),
+            (&json!("equivalent"), &json!([])),
+            "{simulator}: {report}"
+        );
+    }
+    let plan = scratch.json(&["replay", "plan", "replay/replay.toml"]);
+    assert_eq!((&plan["design"]["module"], &plan["design"]["dut"]), (&json!("soc_dma"), &json!("tb.dut.u_dma")));
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_fragment_is_judged_by_its_inputs() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "shapes");
+    let report = replay(&scratch, &recording, &[&SHAPES, &["--from", "2us", "--to", "2.2us"]]);
+    assert_eq!((&report["outcome"], &report["fragment"]), (&json!("equivalent"), &json!(true)));
+    assert_eq!(report["retimed"].as_array().unwrap().len(), 2);
+    assert!(
+        report["end_ns"].as_f64() < Some(300.0) && report["not_judged"][0]["recorded_time_ns"].as_f64() > Some(1990.0)
+    );
+
+    let plan = fs::read_to_string(scratch.path().join("replay/replay.toml")).unwrap();
+    let more = "[[chain]]\nkind = \"idle\"\ncycles = 20\n[[chain]]\nkind = \"random\"\ncycles = 50\nseed = 3\n";
+    scratch.write("replay/chained.toml", plan + more);
+    let chained = replay(&scratch, "replay/chained.toml", &[&["--out", "chained"]]);
+    assert_eq!(chained["outcome"], "equivalent");
+    assert!(chained["end_ns"].as_f64() > report["end_ns"].as_f64().map(|end| end + 500.0));
+    assert_eq!(scratch.run(&["replay", "check", "replay/chained.toml", "replay/replay.vcd"]).status, 1);
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_damaged_tape_is_refused_before_time_advances() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "pads");
+    replay(&scratch, &recording, &[&["--rtl", "pads.sv"]]);
+    scratch.write("bad.tape", "dvltape1 and then nothing of use");
+    let ran = scratch.command("vvp").args(["replay/build/simulation.vvp", "+dvlens_tape=bad.tape"]).output().unwrap();
+    let (out, errors) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
+    assert!(
+        !ran.status.success() && errors.contains("bad.tape: it is damaged") && out.contains("Time: 0 "),
+        "{out}{errors}"
+    );
+}
