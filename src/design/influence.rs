@@ -24,15 +24,15 @@ impl Design {
         is_source
     }
 
-    /// How many registers come to a known value while `input` stays at `level`, whatever the other inputs do.
-    pub fn settled_by(&self, input: VarId, level: bool) -> usize {
+    /// How many registers come to a known value while one input, or none, stays at a level, whatever the others do.
+    pub fn settled_by(&self, held: Option<(VarId, bool)>) -> usize {
         let mut values = vec![Bits::UNKNOWN; self.vars.len()];
-        values[input as usize] = Bits::of_digits(if level { "1" } else { "0" });
+        held.iter().for_each(|&(input, level)| values[input as usize] = Bits::of_digits(if level { "1" } else { "0" }));
         let mut results = Vec::with_capacity(self.exprs.len());
         for _ in 0..MOST_PASSES {
             self.evaluate(&values, &mut results);
             let mut has_moved = false;
-            for var in (0..self.vars.len() as VarId).filter(|&var| var != input) {
+            for var in (0..self.vars.len() as VarId).filter(|&var| held.is_none_or(|(input, _)| var != input)) {
                 let value = self.assigned(var, &results);
                 has_moved |= std::mem::replace(&mut values[var as usize], value) != value;
             }

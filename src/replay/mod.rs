@@ -10,6 +10,7 @@ mod check;
 mod export;
 mod harness;
 mod locate;
+mod parameters;
 mod plan;
 pub mod player;
 mod ports;

@@ -18,7 +18,17 @@ const MOST_WRAPPERS: usize = 3;
 /// The elaborated design, and the variable of each of a plan's ports.
 pub struct Rtl<'a> {
     pub design: &'a Design,
+    /// Of the instance.
+    path: &'a str,
     pub vars: Vec<VarId>,
+}
+
+impl Rtl<'_> {
+    /// The name and value of each of the instance's parameters.
+    pub(super) fn parameters(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.design.parameters.iter().filter_map(|(path, value)| Some((path.rsplit_once('.')?, value)));
+        all.filter(|((owner, _), _)| *owner == self.path).map(|((_, name), value)| (name, value.as_str()))
+    }
 }
 
 impl Plan {
@@ -47,12 +57,11 @@ impl Plan {
         let mut options = options.clone();
         options.module = Some(design.var(own_vars[0]).module.clone());
         options.dut = Some(wave.hierarchy().scope_path(scope));
+        let rtl = Rtl { design, path, vars };
         if path.contains('.') {
-            let own = design.parameters.iter().filter_map(|(name, value)| Some((name.rsplit_once('.')?, value)));
-            let own = own.filter(|((owner, _), _)| owner == path);
-            options.params = own.map(|((_, name), value)| format!("{name}={value}")).collect();
+            options.params = rtl.parameters().map(|(name, value)| format!("{name}={value}")).collect();
         }
-        Ok((Plan::new(wave.path().to_owned(), options, ports), Rtl { design, vars }))
+        Ok((Plan::new(wave.path().to_owned(), options, ports), rtl))
     }
 
     /// The ports that the waveform declares, or else those that names and shared nets suggest.

@@ -103,8 +103,11 @@ fn resets<'a>(
     candidates.retain(|each| each.activity.first.is_some() && each.activity.rises <= 3.max(cycles / 50));
     candidates.sort_by_key(|each| (!is_reset_name(each.name), each.activity.turns[0].unwrap_or(u64::MAX)));
     candidates.truncate(MOST_RESET_CANDIDATES);
+    let constant = rtl.map_or(0, |rtl| rtl.design.settled_by(None));
     let weigh = |&candidate: &Candidate<'a>| {
-        let settles = |level| rtl.map(|rtl| rtl.design.settled_by(rtl.vars[candidate.port], level));
+        let settles = |level| {
+            rtl.map(|rtl| rtl.design.settled_by(Some((rtl.vars[candidate.port], level))).saturating_sub(constant))
+        };
         let options = [false, true].map(|level| Reset { candidate, level, settles: settles(level) });
         let rests_high = candidate.activity.time_at[1] >= candidate.activity.time_at[0];
         let by_name = named_level(candidate.port).filter(|_| is_reset_name(candidate.name));

@@ -84,8 +84,10 @@ impl Simulation {
         Ok(Simulation { simulator, program, target, _scratch: scratch })
     }
 
-    /// Writes the script's tape into `folder`, and gives the command that plays it there.
+    /// Writes the script's tape into `folder`, and gives the command that plays it. That runs in the working folder,
+    /// where the design may look for its memory images.
     pub fn prepare(&self, script: &Script, folder: &Path, dump: Dump) -> Result<Command, ReplayError> {
+        let folder = &std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         script.save_tape(self.target, &folder.join(Self::TAPE))?;
         // An old waveform must not be taken for that of a simulation which never started.
         let wave = folder.join(Self::WAVE);
@@ -96,8 +98,8 @@ impl Simulation {
             Simulator::Icarus => command.arg("-n").arg(&self.program),
             _ => command.arg(ERROR_LIMIT),
         };
-        command.arg(format!("+dvlens_tape={}", Self::TAPE)).current_dir(folder);
-        command.args((dump == Dump::On).then(|| format!("+dvlens_dump={}", Self::WAVE)));
+        command.arg(format!("+dvlens_tape={}", folder.join(Self::TAPE).display()));
+        command.args((dump == Dump::On).then(|| format!("+dvlens_dump={}", wave.display())));
         Ok(command)
     }
 

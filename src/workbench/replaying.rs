@@ -55,6 +55,18 @@ impl Draft {
             Some(design) => Plan::from_rtl(&wave, options, design).map(|(plan, rtl)| (plan, Some(rtl)))?,
             None => (Plan::from_waveform(&wave, options, progress)?, None),
         };
+        let other =
+            rtl.as_ref().map(|rtl| plan.other_parameters(&wave, rtl, progress)).transpose()?.unwrap_or_default();
+        let listed = other.join(", ");
+        // A changed parameter can be the bug, or its fix. So the recorded ones are taken only where nothing else fits.
+        if !other.is_empty() && plan.faults(&wave).iter().any(|fault| plan.ports[fault.port].recorded.is_some()) {
+            let options = DesignOptions { params: [options.params.clone(), other].concat(), ..plan.design };
+            let mut draft = Draft::infer(wave, &options, progress)?;
+            draft.notes.push(format!("The ports fit only with the recording's parameters, so it has {listed}."));
+            return Ok(draft);
+        } else if !other.is_empty() {
+            notes.push(format!("The recording has other parameters than the RTL: {listed}. --param sets them."));
+        }
         if plan.ports.iter().any(|port| port.matched == crate::replay::Matched::Guess) {
             notes.push("The waveform does not say which signals are inputs, so that is a guess. Check it.".into());
         }

@@ -71,7 +71,11 @@ fn the_rtl_gives_roles_and_parameters() {
     let expected =
         [["clk", "clock"], ["init_b", "reset-low"], ["beat", "clock"], ["burst_clk", "clock"], ["half_clk", "clock"]];
     assert_eq!(json!(roles.collect::<Vec<_>>()), json!(expected));
-    let narrow = scratch.run(&["replay", "run", &recording, "--rtl", "shapes.sv"]);
+    assert_eq!(
+        scratch.json(&["replay", "plan", &recording, "--rtl", "shapes.sv"])["design"]["params"],
+        json!(["WIDE=100"])
+    );
+    let narrow = scratch.run(&["replay", "run", &recording, "--rtl", "shapes.sv", "--param", "WIDE=8"]);
     assert!(narrow.status == 2 && narrow.stderr.contains("port wide: its width is 8"), "{}", narrow.stderr);
 }
 
@@ -155,6 +159,39 @@ fn without_the_rtl_a_testbench_for_icarus_is_exported_from_the_waveform() {
         .json(&[&["replay", "export", &recording, "--module", "shapes", "--param", "WIDE=100"], &timing[..]].concat());
     let (passed, log) = simulate(&scratch, "icarus", &["replay.sv", "shapes.sv"]);
     assert!(passed && log.contains("TEST PASSED: 10 outputs"), "{log}");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_design_finds_its_memory_image_and_a_changed_parameter_is_no_match() {
+    let scratch = Scratch::new();
+    let rom = |step: u8| {
+        format!(
+            r#"module rom #(STEP = {step}) (input [1:0] address, output [7:0] word, input [3:0] lanes [1:0]);
+              reg [7:0] words [0:3];
+              initial $readmemh("rom.hex", words);
+              assign word = words[address] + STEP + lanes[0] - lanes[1];
+            endmodule"#
+        )
+    };
+    scratch.write("rom.hex", "11 22 33 44");
+    scratch.write("rom.sv", rom(1));
+    scratch.write("changed.sv", rom(2));
+    scratch.write(
+        "rom_tb.sv",
+        r#"module tb; reg [1:0] address = 0; logic [3:0] lanes [1:0] = '{3, 5}; rom dut(.address, .lanes, .word());
+          initial begin $dumpfile("recording.vcd"); $dumpvars; repeat (8) #1 {address, lanes[1]} += 19; #1 $finish; end
+        endmodule"#,
+    );
+    let recording = record(&scratch, "verilator", "rom");
+    let options = ["--sim", "verilator", "--out", "my replay"];
+    assert_eq!(replay(&scratch, &recording, &[&["--rtl", "rom.sv"], &options])["outcome"], "equivalent");
+    let changed = scratch.run(&["replay", "run", &recording, "--rtl", "changed.sv"]);
+    assert!(
+        changed.status == 1 && changed.stderr.contains("other parameters than the RTL: STEP=1"),
+        "{}",
+        changed.stderr
+    );
 }
 
 fn soc(scratch: &Scratch) -> [String; 3] {
