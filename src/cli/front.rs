@@ -71,22 +71,27 @@ pub fn complain(message: impl Display) {
 /// Runs `work`, showing how far it is on stderr if that is a terminal.
 pub fn with_progress<T>(doing: &str, work: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
+    let percent = || progress.percent().map(|percent| format!(" {percent}%")).unwrap_or_default();
+    with_status(|| format!("{doing}{}", percent()), || work(progress))
+}
+
+/// Runs `work`, with the line that `status` gives on stderr if that is a terminal.
+pub fn with_status<T>(status: impl Fn() -> String + Send, work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
-        return work(progress);
+        return work();
     }
     let (working, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
             let mut shown = false;
             while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                let percent = progress.percent().map(|percent| format!(" {percent}%")).unwrap_or_default();
-                shown = write!(io::stderr(), "{CLEAR_LINE}{doing}{percent}").is_ok();
+                shown = write!(io::stderr(), "{CLEAR_LINE}{}", status()).is_ok();
             }
             if shown {
                 write!(io::stderr(), "{CLEAR_LINE}").ok();
             }
         });
         let _working = working;
-        work(progress)
+        work()
     })
 }

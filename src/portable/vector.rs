@@ -5,7 +5,7 @@
 pub type Word = [u32; 2];
 
 /// The lowest word comes first, and bits above the width are zero.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Vector {
     width: u32,
     words: Vec<Word>,

@@ -4,6 +4,7 @@
 //! so each edge finds a set of inputs that the recording had at some edge.
 
 use std::io;
+use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -36,6 +37,17 @@ pub enum Link {
     Idle { cycles: u64 },
     /// Each input that is no clock, reset or inout takes a new value after each edge.
     Random { cycles: u64, seed: u64 },
+}
+
+/// A constant that an input has in place of what was recorded from `from` until just before `to`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Patch {
+    #[serde(serialize_with = "write_stamp", deserialize_with = "read_stamp")]
+    pub from: Stamp,
+    #[serde(serialize_with = "write_stamp", deserialize_with = "read_stamp")]
+    pub to: Stamp,
+    pub value: String,
 }
 
 fn write_stamp<S: Serializer>(stamp: &Stamp, to: S) -> Result<S::Ok, S::Error> {
@@ -85,6 +97,8 @@ pub(super) struct Joiner<'a> {
     held: Vec<Option<Vector>>,
     clock: Option<usize>,
     now: u64,
+    /// Whether the last stretch ran to the recording's end.
+    is_at_end: bool,
     stretches: Vec<Stretch>,
 }
 
@@ -95,16 +109,16 @@ impl<'a> Joiner<'a> {
         recording: &'a Reel,
         progress: &'a Progress,
     ) -> Result<(Reel, Vec<Stretch>), ReplayError> {
-        let mut held = vec![None; recording.header.channels.len()];
-        for (index, port) in plan.driven() {
-            (held[index], held[driving_channel(&plan.ports, index)]) = (port.held(), port.held());
-        }
+        let held = vec![None; recording.header.channels.len()];
         let (winder, clock) = (Winder::new(recording.header.clone())?, plan.main_clock(recording)?);
-        let mut joiner = Joiner { plan, recording, progress, winder, held, clock, now: 0, stretches: Vec::new() };
+        let mut joiner =
+            Joiner { plan, recording, progress, winder, held, clock, now: 0, is_at_end: false, stretches: Vec::new() };
+        joiner.hold(None);
         if plan.chain.is_empty() {
             joiner.copy(0, recording.end())?;
         }
         for link in &plan.chain {
+            joiner.complete_cycle()?;
             match *link {
                 Link::Reset {} => joiner.reset()?,
                 Link::Window { from, to } => joiner.window(from, to)?,
@@ -114,6 +128,38 @@ impl<'a> Joiner<'a> {
         }
         let source = Provenance { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
         Ok((joiner.winder.finish(source)?, joiner.stretches))
+    }
+
+    fn span(&self, patch: &Patch) -> Range<u64> {
+        let tick = self.recording.tick();
+        tick.ticks(patch.from.resolve(tick))..tick.ticks(patch.to.resolve(tick))
+    }
+
+    /// Takes up the constants for a time of the recording, or for none. Says whether a patch is among them.
+    fn hold(&mut self, time: Option<u64>) -> bool {
+        let (plan, mut is_patched) = (self.plan, false);
+        for (index, port) in plan.driven() {
+            let patch = port.patches.iter().rfind(|patch| time.is_some_and(|time| self.span(patch).contains(&time)));
+            let value = patch.map_or_else(|| port.held(), |patch| port.value_of(&patch.value));
+            (self.held[index], self.held[driving_channel(&plan.ports, index)]) = (value.clone(), value);
+            is_patched |= patch.is_some();
+        }
+        is_patched
+    }
+
+    /// A recording can stop within a cycle, and what follows it must still begin with an edge.
+    fn complete_cycle(&mut self) -> io::Result<()> {
+        let (reel, was_at_end) = (self.recording, std::mem::take(&mut self.is_at_end));
+        let Some((clock, (period, high))) = self.clock.zip(self.beat(self.clock)?).filter(|_| was_at_end) else {
+            return Ok(());
+        };
+        let elapsed = reel.rise_by(clock, reel.end())?.map_or(0, |rise| reel.end() - rise);
+        if elapsed > 0 {
+            self.set(clock, &Vector::number(1, 0));
+            self.winder.step(self.now + high.saturating_sub(elapsed))?;
+            self.now += period.saturating_sub(elapsed);
+        }
+        Ok(())
     }
 
     fn set(&mut self, channel: usize, value: &Vector) {
@@ -156,6 +202,25 @@ impl<'a> Joiner<'a> {
 
     fn copy(&mut self, start: u64, end: u64) -> Result<(), ReplayError> {
         self.recording.refuse_gaps(start..end)?;
+        let spans = self.plan.driven().flat_map(|(_, port)| &port.patches).map(|patch| self.span(patch));
+        let mut cuts: Vec<_> = spans.flat_map(|span| [span.start, span.end]).collect();
+        cuts.retain(|&cut| start < cut && cut < end);
+        cuts.sort_unstable();
+        cuts.dedup();
+        let mut from = start;
+        for to in cuts.into_iter().chain([end]) {
+            let is_patched = self.hold(Some(from));
+            let stretch = self.copy_values(from, to)?;
+            // The recorded outputs say nothing of a stretch with other inputs.
+            self.stretches.extend((!is_patched).then_some(stretch));
+            from = to;
+        }
+        self.hold(None);
+        self.is_at_end = end == self.recording.end();
+        Ok(())
+    }
+
+    fn copy_values(&mut self, start: u64, end: u64) -> Result<Stretch, ReplayError> {
         let mut cursor = self.recording.before(start)?;
         if start > self.recording.source.start {
             self.lead_in(&cursor.values)?;
@@ -174,9 +239,8 @@ impl<'a> Joiner<'a> {
             self.progress.check()?;
         }
         let length = end.saturating_sub(start);
-        self.stretches.push(Stretch { start: self.now, length, recorded: start });
         self.now += length;
-        Ok(())
+        Ok(Stretch { start: self.now - length, length, recorded: start })
     }
 
     fn reset(&mut self) -> Result<(), ReplayError> {

@@ -125,7 +125,7 @@ pub fn check(
     Ok(verdict)
 }
 
-fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
+pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
     let pattern = Pattern { path: "dut", names: ports.iter().map(|port| port.name.as_str()).collect() };
     let scope = match dut {
         Some(dut) => Some(locate::scope(wave, dut)?),
@@ -147,7 +147,8 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], until: Tim
     let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
     let (powered_up, until) = (script.powered_up()?, tick.ticks(until));
-    let states = (script.reel().source.states, replayed.source.states);
+    let source = &script.reel().source;
+    let states = (source.states, if source.leaves_unknowns_open { States::Two } else { replayed.source.states });
     let (mut changed, mut offset) = (Vec::new(), None);
     while let Some(now) =
         wanted.next_time().map(in_replay).into_iter().chain(got.next_time()).min().filter(|&now| now < until)

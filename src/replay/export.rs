@@ -45,6 +45,15 @@ struct Bench<'a> {
 
 /// Writes the testbench. One that is long reads its values from a second file, whose path is returned.
 pub fn export(script: &Script, checking: Checking, path: &Path) -> Result<Option<PathBuf>, ReplayError> {
+    export_inline_up_to(MOST_INLINE_ORDERS, script, checking, path)
+}
+
+pub(super) fn export_inline_up_to(
+    most_orders: usize,
+    script: &Script,
+    checking: Checking,
+    path: &Path,
+) -> Result<Option<PathBuf>, ReplayError> {
     let bench = Bench { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
     let (mut declarations, mut statements, mut count) = (String::new(), String::from("\n   "), 0);
     bench.each_order(|order| {
@@ -54,7 +63,7 @@ pub fn export(script: &Script, checking: Checking, path: &Path) -> Result<Option
                 let (range, name) = (verilog::range(value.width()), bench.variable(variable));
                 writeln!(declarations, "  logic {range}{name} = {};", literal(value))
             }
-            _ if count > MOST_INLINE_ORDERS => Ok(()),
+            _ if count > most_orders => Ok(()),
             Order::Wait(0) => write!(statements, " tb_settle;"),
             Order::Wait(ticks) => {
                 write!(statements, "\n    tb_wait({}{ticks});", if ticks >> 31 > 0 { "64'd" } else { "" })
@@ -63,7 +72,7 @@ pub fn export(script: &Script, checking: Checking, path: &Path) -> Result<Option
         };
         Ok(())
     })?;
-    let data = (count > MOST_INLINE_ORDERS).then(|| path.with_added_extension("data"));
+    let data = (count > most_orders).then(|| path.with_added_extension("data"));
     if let Some(data) = &data {
         let write = |file: &mut dyn Write| {
             bench.each_order(|order| match order {

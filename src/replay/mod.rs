@@ -18,6 +18,7 @@ mod reel;
 mod roles;
 mod run;
 mod script;
+pub mod shrink;
 mod simulation;
 mod timing;
 pub mod verilog;
@@ -25,7 +26,7 @@ pub mod verilog;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use chain::Link;
+pub use chain::{Link, Patch};
 pub use check::{Departure, Outcome, Tally, Verdict, check};
 pub use export::{Checking, export};
 pub use plan::{Fault, Matched, Plan, Port, Role, Timing};

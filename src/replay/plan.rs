@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Link, Reel, ReplayError, States, locate, verilog};
+use super::{Link, Patch, Reel, ReplayError, States, locate, verilog};
 use crate::config::{self, ConfigError};
 use crate::design::DesignOptions;
 use crate::portable::tape::MAX_WIDTH;
@@ -58,6 +58,9 @@ pub struct Port {
     pub first_edge: Option<bool>,
     /// Why it has its role, for whoever confirms that.
     pub evidence: Option<String>,
+    /// Where two overlap, the later one holds.
+    #[serde(default, rename = "patch", skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
 }
 
 /// How a port and its recorded signal were paired.
@@ -145,6 +148,7 @@ impl Port {
             timing,
             first_edge,
             evidence,
+            patches: Vec::new(),
         }
     }
 
@@ -166,7 +170,10 @@ impl Port {
 
     /// The value of `hold`, unless that is missing or is no number of this width.
     pub fn held(&self) -> Option<Vector> {
-        let text = self.hold.as_deref()?;
+        self.value_of(self.hold.as_deref()?)
+    }
+
+    pub(super) fn value_of(&self, text: &str) -> Option<Vector> {
         match self.real {
             true => text.trim().parse().ok().map(|number: f64| Vector::number(u64::BITS, number.to_bits())),
             false => verilog::parse_literal(text, self.width),
@@ -184,6 +191,9 @@ impl Port {
             _ if self.role != Role::Data && self.width != 1 => "a clock or reset must be one bit wide".to_owned(),
             _ if self.hold.is_some() && self.held().is_none() => {
                 format!("`hold` must be a number that fits {} bits, such as 0 or 'h1f", self.width)
+            }
+            _ if self.patches.iter().any(|patch| self.value_of(&patch.value).is_none()) => {
+                format!("a patch's `value` must be a number that fits {} bits", self.width)
             }
             Some(signal) if wave.width(signal) != width => format!(
                 "its width is {}, but that of {recorded} is {}; check the parameters and defines",

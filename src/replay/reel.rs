@@ -16,7 +16,8 @@ use crate::portable::time::Timescale;
 use crate::portable::vector::Vector;
 use crate::wave::{Assembly, Direction, Kind, NetId, SignalId, State, Wave};
 
-const BYTES_BETWEEN_MARKS: u64 = 64 << 10;
+/// Each mark repeats every value, so a reel of wide ports has them further apart.
+const BYTES_BETWEEN_MARKS: u64 = 8 << 10;
 
 /// It has a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
 pub struct Reel {
@@ -39,6 +40,8 @@ pub(super) struct Provenance {
     pub is_cut_short: bool,
     /// Whether it says which side drives an inout.
     pub tells_sides: bool,
+    /// Whether any value will do where it has x or z, as in a reference design's outputs.
+    pub leaves_unknowns_open: bool,
 }
 
 pub(super) type Cursor<'a> = Reader<BufReader<Place<'a>>>;
@@ -56,19 +59,21 @@ pub(super) struct Winder {
     header: Header,
     pub writer: Writer<BufWriter<File>>,
     marks: Vec<Mark>,
+    spacing: u64,
 }
 
 impl Winder {
     pub fn new(header: Header) -> io::Result<Winder> {
         let writer = Writer::new(BufWriter::new(tempfile::tempfile()?), &header)?;
-        Ok(Winder { header, marks: vec![Mark { offset: writer.offset(), time: 0 }], writer })
+        let spacing = BYTES_BETWEEN_MARKS + header.channels.iter().map(|each| u64::from(each.width) + 32).sum::<u64>();
+        Ok(Winder { header, marks: vec![Mark { offset: writer.offset(), time: 0 }], writer, spacing })
     }
 
     /// Writes what was set, if anything.
     pub fn step(&mut self, time: u64) -> io::Result<()> {
         if self.writer.has_changes() {
             self.writer.step(time)?;
-            if self.marks.last().is_some_and(|mark| self.writer.offset() > mark.offset + BYTES_BETWEEN_MARKS) {
+            if self.marks.last().is_some_and(|mark| self.writer.offset() > mark.offset + self.spacing) {
                 self.marks.push(self.writer.mark()?);
             }
         }
@@ -116,6 +121,7 @@ impl Reel {
             gaps: Vec::new(),
             is_cut_short: wave.truncation().is_some(),
             tells_sides: wave.tell_sides_apart(),
+            leaves_unknowns_open: false,
         };
         let mut copier = Copier::new(ports, signals, wave, Winder::new(header)?);
         let (wanted, mut fault): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));

@@ -54,7 +54,7 @@ pub(super) fn nearest(time: Time, unit: Timescale) -> u64 {
 impl<'a> Script<'a> {
     /// The plan must be valid, and `recording` its reel.
     pub fn new(plan: &'a Plan, recording: &'a Reel, progress: &Progress) -> Result<Script<'a>, ReplayError> {
-        if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none()) {
+        if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
             let end = recording.end();
             recording.refuse_gaps(0..end)?;
             let stretches = vec![Stretch { start: 0, length: end, recorded: 0 }];

@@ -23,7 +23,14 @@ pub struct Simulation {
     simulator: Simulator,
     program: PathBuf,
     pub target: Target,
-    _scratch: Option<TempDir>,
+}
+
+/// Builds a testbench around some sources.
+pub(super) struct Compiler<'a> {
+    pub simulator: Simulator,
+    pub sources: Sources,
+    /// Runs a command, with its output in a log.
+    pub run: &'a (dyn Fn(Command, &Path) -> Result<ExitStatus, ReplayError> + Sync),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,43 +52,18 @@ impl Simulation {
         folder: &Path,
         progress: &Progress,
     ) -> Result<Simulation, ReplayError> {
-        let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
-        let Some(module) = module else {
-            return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
+        let run = &|command, log: &Path| run_logged(command, log, progress, || ());
+        Compiler { simulator, sources: Compiler::sources(&plan.design)?, run }.harness(plan, reel, folder)
+    }
+
+    pub(super) fn command(&self) -> Command {
+        let mut command =
+            Command::new(if self.simulator == Simulator::Icarus { Path::new("vvp") } else { &self.program });
+        match self.simulator {
+            Simulator::Icarus => command.arg("-n").arg(&self.program),
+            _ => command.arg(ERROR_LIMIT),
         };
-        let mut folder = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
-        // Make cannot work in any other.
-        let is_plain =
-            folder.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)));
-        let scratch = (!is_plain).then(tempfile::tempdir).transpose()?;
-        folder = scratch.as_ref().map_or(folder, |scratch| scratch.path().to_owned());
-        fs::create_dir_all(&folder).map_err(ReplayError::at(&folder))?;
-        let (source, text) = (folder.join("harness.sv"), harness::harness(plan, module, reel));
-        if !fs::read(&source).is_ok_and(|old| old == text.as_bytes()) {
-            config::replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;
-        }
-        let sources = Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..plan.design.clone() })?;
-        let (mut command, program, states, arguments) = match simulator {
-            Simulator::Icarus => {
-                let (mut command, program) = (Command::new("iverilog"), folder.join("simulation.vvp"));
-                command.args(["-g2012", "-grelative-include", "-s", harness::TOP, "-o"]).arg(&program);
-                (command, program, States::Four, sources.for_icarus())
-            }
-            Simulator::Verilator => {
-                let mut command = Command::new("verilator");
-                command.args(VERILATOR_OPTIONS.split_whitespace()).args(["--top-module", harness::TOP]);
-                command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(&folder);
-                (command, folder.join("simulation"), States::Two, sources.arguments)
-            }
-            _ => return Err(ReplayError::Plan("dvlens builds with Icarus or Verilator; use `replay export`".into())),
-        };
-        command.args(Kit::cached()?.plug_in_flags(simulator)?).arg(&source).args(arguments);
-        let log = folder.join("build.log");
-        if !run_logged(command, &log, progress, || ())?.success() {
-            return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", gist(&log))));
-        }
-        let target = Target { states, tick: verilog::unit_for(reel.tick()) };
-        Ok(Simulation { simulator, program, target, _scratch: scratch })
+        command
     }
 
     /// Writes the script's tape into `folder`, and gives the command that plays it. That runs in the working folder,
@@ -92,12 +74,7 @@ impl Simulation {
         // An old waveform must not be taken for that of a simulation which never started.
         let wave = folder.join(Self::WAVE);
         wave.exists().then(|| fs::remove_file(&wave)).transpose().map_err(ReplayError::at(&wave))?;
-        let mut command =
-            Command::new(if self.simulator == Simulator::Icarus { Path::new("vvp") } else { &self.program });
-        match self.simulator {
-            Simulator::Icarus => command.arg("-n").arg(&self.program),
-            _ => command.arg(ERROR_LIMIT),
-        };
+        let mut command = self.command();
         command.arg(format!("+dvlens_tape={}", folder.join(Self::TAPE).display()));
         command.args((dump == Dump::On).then(|| format!("+dvlens_dump={}", wave.display())));
         Ok(command)
@@ -120,6 +97,60 @@ impl Simulation {
             return Ok(());
         }
         Err(ReplayError::Simulator(format!("the simulation did not start ({status}):\n{}", gist(&log))))
+    }
+}
+
+impl Compiler<'_> {
+    pub fn sources(design: &DesignOptions) -> Result<Sources, ReplayError> {
+        Ok(Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..design.clone() })?)
+    }
+
+    pub fn harness(&self, plan: &Plan, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+        let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
+        let Some(module) = module else {
+            return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
+        };
+        self.bench(harness::TOP, &harness::harness(plan, module, reel), reel, folder)
+    }
+
+    /// `text` declares the module `top`.
+    pub fn bench(&self, top: &str, text: &str, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+        let Compiler { simulator, ref sources, run } = *self;
+        let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
+        fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
+        // Make cannot work in any other.
+        let is_plain =
+            home.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)));
+        let scratch = (!is_plain).then(tempfile::tempdir).transpose()?;
+        let folder = scratch.as_ref().map_or(home.as_path(), TempDir::path);
+        let source = folder.join("harness.sv");
+        if !fs::read(&source).is_ok_and(|old| old == text.as_bytes()) {
+            config::replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;
+        }
+        let (mut command, program, states, arguments) = match simulator {
+            Simulator::Icarus => {
+                let (mut command, program) = (Command::new("iverilog"), folder.join("simulation.vvp"));
+                command.args(["-g2012", "-grelative-include", "-s", top, "-o"]).arg(&program);
+                (command, program, States::Four, sources.for_icarus())
+            }
+            Simulator::Verilator => {
+                let mut command = Command::new("verilator");
+                command.args(VERILATOR_OPTIONS.split_whitespace()).args(["--top-module", top]);
+                command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(folder);
+                (command, folder.join("simulation"), States::Two, sources.arguments.clone())
+            }
+            _ => return Err(ReplayError::Plan("dvlens builds with Icarus or Verilator; use `replay export`".into())),
+        };
+        command.args(Kit::cached()?.plug_in_flags(simulator)?).arg(&source).args(arguments);
+        let log = folder.join("build.log");
+        if !run(command, &log)?.success() {
+            return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", gist(&log))));
+        }
+        let target = Target { states, tick: verilog::unit_for(reel.tick()) };
+        // A farm's nodes do not see this machine's temporary folder.
+        let kept = home.join(program.file_name().unwrap_or_default());
+        scratch.iter().try_for_each(|_| fs::copy(&program, &kept).map(drop)).map_err(ReplayError::at(&kept))?;
+        Ok(Simulation { simulator, program: kept, target })
     }
 }
 
@@ -147,7 +178,7 @@ fn run_logged(
 }
 
 /// The first errors of a log, or else its first lines.
-fn gist(log: &Path) -> String {
+pub(super) fn gist(log: &Path) -> String {
     let text = String::from_utf8_lossy(&crate::input::head(log, 1 << 20).unwrap_or_default()).into_owned();
     let first_error = text.lines().position(|line| line.to_ascii_lowercase().contains("error"));
     text.lines().skip(first_error.unwrap_or(0)).take(SHOWN_LINES).collect::<Vec<_>>().join("\n")

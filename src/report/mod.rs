@@ -11,6 +11,7 @@ pub mod plot;
 pub mod policy;
 pub mod replay;
 pub mod score;
+pub mod shrink;
 pub mod suspects;
 mod table;
 pub mod trace;

@@ -35,7 +35,7 @@ mod why;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -224,6 +224,13 @@ pub fn reduce(
         Some(record) => Err(TriageError::AlreadyReduced(record.path.clone())),
         None => Ok((runs_of(found, &[], options, &mut warnings), warnings)),
     }
+}
+
+/// The runs under `path`, each with its place, read at once since whatever wrote them has ended.
+pub fn ended_runs(path: &Path, options: &Options, progress: &Progress) -> Result<Vec<Run>, TriageError> {
+    let (mut runs, _) = reduce(&[path.to_owned()], options, progress)?;
+    bucket::sort_out(&mut runs, &options.rules);
+    Ok(runs)
 }
 
 fn runs_of(found: Found, running: &[Run], options: &Options, warnings: &mut Vec<String>) -> Vec<Run> {

@@ -1,5 +1,6 @@
 //! `dvlens replay`.
 
+mod shrink;
 mod source;
 
 use std::io::Write;
@@ -56,6 +57,8 @@ pub enum Command {
         #[command(flatten)]
         source: SourceArgs,
     },
+    /// Cut a long failure down to a few cycles, and write a testbench that shows it with only the RTL
+    Shrink(Box<shrink::Args>),
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -79,6 +82,7 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
         Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
         Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
         Command::Export { source, out } => export(source, out, front),
+        Command::Shrink(args) => shrink::run(args, front),
     }
 }
 

@@ -1,0 +1,152 @@
+//! `dvlens replay shrink`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::OpenSimulator;
+use super::source::SourceArgs;
+use crate::cli::Finding;
+use crate::cli::front::{self, Format, Front};
+use crate::cli::triage::{Judging, Reading};
+use crate::config::Settings;
+use crate::input::Progress;
+use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
+use crate::report::shrink::{json, obstacle_text, status_line, write_text};
+use crate::report::write_json;
+use crate::rules::parse_id;
+use crate::workbench::replaying::Draft;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, ignore_case = true, default_value = "icarus")]
+    sim: OpenSimulator,
+    /// The folder for repro.sv, its plan and waveform, and the builds
+    #[arg(long, short, value_name = "DIR", default_value = "repro")]
+    out: PathBuf,
+    /// The bucket that the failure must be in [default: that of the replay's first error]
+    #[arg(long, value_name = "ID", value_parser = parse_id)]
+    bucket: Option<String>,
+    /// Replay inside your testbench: this is run for each trial, with +W2S_REPLAY and +W2S_OUT added
+    #[arg(long, value_name = "WORDS", value_parser = words)]
+    command: Option<Words>,
+    /// Put this before each simulation, such as "srun -p short". --jobs says how many run at once
+    #[arg(long, value_name = "WORDS", value_parser = words)]
+    launcher: Option<Words>,
+    /// The time limit of each simulation [default: 5 times that of the whole recording]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Stop after this many trials
+    #[arg(long, value_name = "N", default_value_t = MOST_TRIALS)]
+    trials: usize,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    good: GoodArgs,
+    /// A rules.yaml with your own fingerprints
+    #[arg(long, value_name = "FILE", help_heading = "Judging a log")]
+    rules: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Judging a log")]
+    reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The good build, where it differs")]
+struct GoodArgs {
+    /// A source file, in place of those that declare the same modules (repeatable)
+    #[arg(long, value_name = "FILE")]
+    good_rtl: Vec<PathBuf>,
+    /// A list of source files, in place of every --rtl and -f (repeatable)
+    #[arg(long, visible_alias = "good-f", value_name = "FILELIST")]
+    good_file_list: Vec<PathBuf>,
+    /// A folder with include files or modules, which is searched first (repeatable)
+    #[arg(long, value_name = "DIR")]
+    good_include: Vec<PathBuf>,
+    /// A macro that it has as well, or with another value (repeatable)
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    good_define: Vec<String>,
+    /// A macro that it does not have (repeatable)
+    #[arg(long, value_name = "NAME")]
+    good_undefine: Vec<String>,
+    /// A parameter of the top module (repeatable)
+    #[arg(long, value_name = "NAME=VALUE")]
+    good_param: Vec<String>,
+    /// Your testbench around it, as for --command
+    #[arg(long, value_name = "WORDS", value_parser = words, requires = "command")]
+    #[arg(conflicts_with_all = ["good_rtl", "good_file_list", "good_include", "good_define", "good_undefine", "good_param"])]
+    good_command: Option<Words>,
+}
+
+#[derive(Clone, Default)]
+struct Words(Vec<String>);
+
+fn words(text: &str) -> anyhow::Result<Words> {
+    let words = shlex::split(text).context("a quote is not closed")?;
+    ensure!(!words.is_empty(), "it names no program");
+    Ok(Words(words))
+}
+
+fn seconds(text: &str) -> anyhow::Result<Duration> {
+    let limit = Duration::try_from_secs_f64(text.trim().trim_end_matches('s').trim().parse()?)?;
+    ensure!(!limit.is_zero(), "it must be above 0");
+    Ok(limit)
+}
+
+impl Args {
+    fn options(&self) -> anyhow::Result<Options> {
+        let (good, listed) = (&self.good, |words: &Option<Words>| words.clone().unwrap_or_default().0);
+        let judging = Judging { rules: self.rules.clone(), reading: self.reading.clone(), ..Judging::default() };
+        Ok(Options {
+            good: GoodBuild {
+                rtl: good.good_rtl.clone(),
+                file_lists: good.good_file_list.clone(),
+                include_folders: good.good_include.clone(),
+                defines: good.good_define.clone(),
+                undefines: good.good_undefine.clone(),
+                params: good.good_param.clone(),
+            },
+            command: listed(&self.command),
+            good_command: listed(&good.good_command),
+            launcher: listed(&self.launcher),
+            timeout: self.timeout,
+            most_trials: self.trials,
+            bucket: self.bucket.clone(),
+            judging: judging.options(&Settings::load()?)?,
+            ..Options::new(self.sim.into(), self.out.clone())
+        })
+    }
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let options = args.options()?;
+    let Draft { plan, reel, .. } = args.source.valid_draft()?;
+    let (progress, line) = (&Progress::default(), Mutex::new(String::new()));
+    let line = || line.lock().unwrap_or_else(PoisonError::into_inner);
+    let work = || shrink::shrink(&plan, &reel, &options, progress, &mut |status| *line() = status_line(status));
+    let shrinking = until_signalled(progress, || front::with_status(|| line().clone(), work))??;
+    match front.format {
+        Format::Text => write_text(&mut front.out, &shrinking)?,
+        Format::Json => write_json(&mut front.out, &json(&shrinking))?,
+    }
+    front.out.flush()?;
+    let Err(obstacle) = &shrinking.repro else { return Ok(Finding::NothingWrong) };
+    ensure!(!shrinking.verdict.departures.is_empty(), "{}", obstacle_text(obstacle, &shrinking.verdict));
+    Ok(Finding::FailuresOrDifferences)
+}
+
+/// The simulations have process groups of their own, which no signal from the terminal reaches.
+fn until_signalled<T>(progress: &Progress, work: impl FnOnce() -> T) -> std::io::Result<T> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+    let handle = signals.handle();
+    Ok(std::thread::scope(|scope| {
+        scope.spawn(|| signals.forever().for_each(|_| progress.cancel()));
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        handle.close();
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }))
+}

@@ -1,0 +1,127 @@
+//! The failing build and the good one, and the trial of a candidate on both.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::candidate::Candidate;
+use super::cycles::Cycles;
+use super::failure::{Checker, Ending, Failure, Reference};
+use super::runner::{self, Place, Runner};
+use super::{Best, Options, PLAN};
+use crate::input::Progress;
+use crate::portable::time::Timescale;
+use crate::replay::{Dump, Plan, ReplayError, Script};
+
+pub struct Bench<'a> {
+    /// With the timings that were found.
+    pub plan: Plan,
+    pub cycles: &'a Cycles<'a>,
+    pub options: &'a Options,
+    pub bad: Runner,
+    pub good: Option<Runner>,
+    /// Holds the trials' folders. It is below the user's, which a farm's nodes can see.
+    pub folder: TempDir,
+    pub limit: Duration,
+    /// Of a time that a log prints as a bare number.
+    pub unit: Timescale,
+}
+
+/// A candidate that has the failure.
+pub struct Trial {
+    pub candidate: Candidate,
+    pub failure: Failure,
+    /// Of the recording, if the failure's time tells.
+    pub failing_cycle: Option<usize>,
+    pub edges: u64,
+    pub folders: Folders,
+}
+
+pub struct Folders(TempDir);
+
+impl Folders {
+    pub fn bad(&self) -> PathBuf {
+        self.0.path().join("bad")
+    }
+
+    pub fn good(&self) -> PathBuf {
+        self.0.path().join("good")
+    }
+}
+
+impl Bench<'_> {
+    pub fn folders(&self) -> Result<Folders, ReplayError> {
+        let parent = self.folder.path();
+        tempfile::Builder::new().prefix("trial-").tempdir_in(parent).map(Folders).map_err(ReplayError::at(parent))
+    }
+
+    pub fn place<'a>(&'a self, folder: &'a Path, progress: &'a Progress) -> Place<'a> {
+        Place { folder, options: self.options, limit: self.limit, progress }
+    }
+
+    pub fn plan_of(&self, candidate: &Candidate) -> Plan {
+        candidate.plan(&self.plan, self.cycles)
+    }
+
+    pub fn attempt(&self, it: &Candidate, wanted: &Failure, progress: &Progress) -> Result<Option<Trial>, ReplayError> {
+        let dump = if wanted.checker == Checker::Outputs { Dump::On } else { Dump::Off };
+        self.attempt_with(it, wanted, dump, progress)
+    }
+
+    /// `None` unless the failure comes back, before any other, and the good build passes.
+    pub fn attempt_with(
+        &self,
+        candidate: &Candidate,
+        wanted: &Failure,
+        dump: Dump,
+        progress: &Progress,
+    ) -> Result<Option<Trial>, ReplayError> {
+        let (plan, folders) = (self.plan_of(candidate), self.folders()?);
+        let script = Script::new(&plan, self.cycles.reel, progress)?;
+        let logged = match (self.bad.play(&script, dump, self.place(&folders.bad(), progress))?, wanted.checker) {
+            (Ending::Failed(failure), _) if failure.is_like(wanted) => Some(failure),
+            (Ending::Passed, Checker::Outputs) => None,
+            _ => return Ok(None),
+        };
+        if let Some(good) = &self.good
+            && !matches!(good.play(&script, dump, self.place(&folders.good(), progress))?, Ending::Passed)
+        {
+            return Ok(None);
+        }
+        let failure = if logged.is_some() { logged } else { self.difference(&plan, &folders, progress)? };
+        failure.filter(|it| it.is_like(wanted)).map(|it| self.trial(candidate, &script, it, folders)).transpose()
+    }
+
+    pub fn reference(&self, plan: &Plan, folders: &Folders, progress: &Progress) -> Result<Reference, ReplayError> {
+        Reference::read(plan, self.cycles.reel, &runner::wave(&folders.good()), progress)
+    }
+
+    pub fn difference(&self, plan: &Plan, of: &Folders, progress: &Progress) -> Result<Option<Failure>, ReplayError> {
+        self.reference(plan, of, progress)?.difference(&runner::wave(&of.bad()), progress)
+    }
+
+    /// In the recording's ticks, from the start of the trial.
+    pub fn tick_of(&self, failure: &Failure) -> Option<u64> {
+        Some(self.cycles.reel.tick().ticks(failure.stamp?.resolve(self.unit)))
+    }
+
+    pub fn trial(
+        &self,
+        candidate: &Candidate,
+        script: &Script,
+        failure: Failure,
+        folders: Folders,
+    ) -> Result<Trial, ReplayError> {
+        let failing_cycle = self.tick_of(&failure).and_then(|time| candidate.cycle_at(time, self.cycles));
+        let edges = script.cycles()?.unwrap_or(candidate.length() as u64 + 1);
+        Ok(Trial { candidate: candidate.clone(), failure, failing_cycle, edges, folders })
+    }
+
+    /// Saves its plan at once, so that even a killed search leaves its best.
+    pub fn keep(&self, trial: &Trial) -> Result<Best, ReplayError> {
+        let plan = self.plan_of(&trial.candidate);
+        plan.save(&self.options.out.join(PLAN))?;
+        Ok(Best { plan, cycles: trial.edges })
+    }
+}

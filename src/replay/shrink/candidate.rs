@@ -1,0 +1,160 @@
+//! A shorter or plainer stimulus, and the ordinary plan that plays it.
+
+use std::io;
+use std::ops::Range;
+
+use super::cycles::{Cycles, merged};
+use crate::portable::time::Stamp;
+use crate::portable::vector::Vector;
+use crate::replay::{Link, Patch, Plan, ReplayError, Stretch, verilog};
+
+/// Cycles have the numbers that they have in the recording, so that a change means the same after any other.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    /// Apart from the preamble.
+    kept: Vec<Range<usize>>,
+    /// Where two overlap, the later one holds.
+    holds: Vec<Hold>,
+    /// Idle cycles at the end.
+    pub closing: u64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Hold {
+    pub port: usize,
+    /// `None` for the whole run.
+    pub cycles: Option<Range<usize>>,
+    pub value: Vector,
+}
+
+pub enum Change {
+    Drop(Range<usize>),
+    KeepOnly(Vec<Range<usize>>),
+    Hold(Hold),
+}
+
+/// Kept cycles, one after the other, in which an input has one value.
+pub struct Spell {
+    pub cycles: Range<usize>,
+    pub value: Vector,
+}
+
+fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
+    one.start.max(other.start)..one.end.min(other.end)
+}
+
+impl Candidate {
+    /// The stretches are those of `plan`, whose chain may only go forwards through the recording and then idle.
+    pub fn of(plan: &Plan, stretches: &[Stretch], cycles: &Cycles) -> Result<Candidate, ReplayError> {
+        let (closing, recorded) = match plan.chain.split_last() {
+            Some((&Link::Idle { cycles }, before)) => (cycles, before),
+            _ => (0, &plan.chain[..]),
+        };
+        let is_made_up = |link: &Link| matches!(link, Link::Idle { .. } | Link::Random { .. });
+        if recorded.iter().any(is_made_up) || !stretches.is_sorted_by_key(|stretch| stretch.recorded) {
+            return Err(ReplayError::Plan(
+                "this chain makes stretches up or reorders them; play it with `replay run`, and shrink replay.vcd"
+                    .into(),
+            ));
+        }
+        let span = |it: &Stretch| cycles.at(it.recorded)..cycles.at(it.recorded + it.length.saturating_sub(1)) + 1;
+        let mut whole = Candidate { kept: merged(stretches.iter().map(span)), holds: Vec::new(), closing };
+        cycles.preamble.iter().for_each(|span| whole.drop_cycles(span));
+        Ok(whole)
+    }
+
+    pub fn kept(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.kept.iter().cloned().flatten()
+    }
+
+    pub fn length(&self) -> usize {
+        self.kept.iter().map(Range::len).sum()
+    }
+
+    pub fn spans(&self) -> &[Range<usize>] {
+        &self.kept
+    }
+
+    pub fn is_steady(&self, port: usize) -> bool {
+        self.holds.iter().any(|hold| hold.port == port && hold.cycles.is_none())
+    }
+
+    fn drop_cycles(&mut self, cut: &Range<usize>) {
+        self.keep_only(&[0..cut.start, cut.end..usize::MAX]);
+    }
+
+    fn keep_only(&mut self, spans: &[Range<usize>]) {
+        self.kept = merged(self.kept.iter().flat_map(|own| spans.iter().map(|span| overlap(own, span))));
+        let is_played = |held: &Range<usize>| self.kept.iter().any(|own| !overlap(own, held).is_empty());
+        self.holds.retain(|hold| hold.cycles.as_ref().is_none_or(is_played));
+    }
+
+    pub fn with(&self, change: &Change) -> Candidate {
+        let mut changed = self.clone();
+        match change {
+            Change::Drop(cut) => changed.drop_cycles(cut),
+            Change::KeepOnly(spans) => changed.keep_only(spans),
+            Change::Hold(new) => {
+                let is_covered = |old: &Range<usize>| new.cycles.as_ref().is_none_or(|new| overlap(old, new) == *old);
+                changed.holds.retain(|old| old.port != new.port || !old.cycles.as_ref().is_some_and(is_covered));
+                changed.holds.push(new.clone());
+            }
+        }
+        changed
+    }
+
+    fn played(&self, cycles: &Cycles) -> Vec<Range<usize>> {
+        merged(self.kept.iter().chain(&cycles.preamble).cloned())
+    }
+
+    /// The recording's cycle that is played at a tick.
+    pub fn cycle_at(&self, mut time: u64, cycles: &Cycles) -> Option<usize> {
+        let mut spans = self.played(cycles).into_iter().map(|span| cycles.ticks(&span)).peekable();
+        while let Some(span) = spans.next() {
+            let length = span.end - span.start;
+            if time < length || time == length && spans.peek().is_none() {
+                return Some(cycles.at(span.start + time));
+            }
+            time -= length;
+        }
+        None
+    }
+
+    /// For each of [`Cycles::inputs`], where it is not at rest.
+    pub fn spells(&self, cycles: &Cycles) -> io::Result<Vec<Vec<Spell>>> {
+        let (mut all, mut last) = (Vec::from_iter(cycles.inputs.iter().map(|_| Vec::<Spell>::new())), None);
+        for span in &self.kept {
+            cycles.each_value(span.clone(), |cycle, values| {
+                for ((port, rest), spells) in cycles.inputs.iter().zip(&mut all) {
+                    let is_held = |hold: &&Hold| hold.cycles.as_ref().is_none_or(|held| held.contains(&cycle));
+                    let hold = self.holds.iter().filter(|hold| hold.port == *port).rfind(is_held);
+                    let value = hold.map_or(&values[*port], |hold| &hold.value);
+                    match spells.last_mut() {
+                        Some(spell) if Some(spell.cycles.end) == last && spell.value == *value => {
+                            spell.cycles.end = cycle + 1
+                        }
+                        _ if value == rest => {}
+                        _ => spells.push(Spell { cycles: cycle..cycle + 1, value: value.clone() }),
+                    }
+                }
+                last = Some(cycle + 1);
+            })?;
+        }
+        Ok(all)
+    }
+
+    pub fn plan(&self, given: &Plan, cycles: &Cycles) -> Plan {
+        let (mut plan, at) = (given.clone(), |ticks| Stamp::Absolute(cycles.reel.tick().time(ticks)));
+        let windows = self.played(cycles).into_iter().map(|span| cycles.ticks(&span));
+        plan.chain = windows.map(|span| Link::Window { from: at(span.start), to: at(span.end - 1) }).collect();
+        plan.chain.extend((self.closing > 0).then_some(Link::Idle { cycles: self.closing }));
+        for hold in &self.holds {
+            let (port, value) = (&mut plan.ports[hold.port], verilog::literal(&hold.value));
+            match hold.cycles.as_ref().map(|held| cycles.ticks(held)) {
+                Some(span) => port.patches.push(Patch { from: at(span.start), to: at(span.end), value }),
+                None => (port.hold, port.patches) = (Some(value), Vec::new()),
+            }
+        }
+        plan
+    }
+}

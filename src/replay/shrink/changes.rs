@@ -1,0 +1,118 @@
+//! The changes that are worth a trial, likeliest first.
+
+use std::ops::Range;
+
+use super::candidate::{Candidate, Change, Hold, Spell};
+use super::cycles::Cycles;
+
+/// What stays around a rare event: the cycle that sets it up, and those that let it finish.
+const BEFORE_EVENT: usize = 1;
+const AFTER_EVENT: usize = 2;
+const CYCLES_FOR_EACH_EVENT: usize = 4;
+const SHORTEST_TAIL: usize = 16;
+/// How much longer than asked a cut may get, to end as it began.
+const MOST_SLACK: usize = 32;
+/// A value is cleared in up to so many fields.
+pub const MOST_FIELDS: u32 = 8;
+
+/// The tail alone, with the rare events, and with the head too, at growing lengths. A trial costs its length, so all
+/// of these together cost about as much as one of the whole.
+pub fn guesses(best: &Candidate, end: usize, cycles: &Cycles) -> Vec<Change> {
+    let (start, mut guesses) = (best.kept().next().unwrap_or(0), Vec::new());
+    let lengths = std::iter::successors(Some(SHORTEST_TAIL), |length| Some(length * 4));
+    for length in lengths.take_while(|length| length * 4 < best.length()) {
+        let mut spans = Vec::from_iter([end.saturating_sub(length)..end]);
+        guesses.push(Change::KeepOnly(spans.clone()));
+        let events = cycles.events.iter().filter(|event| event.start < end).take(length / CYCLES_FOR_EACH_EVENT);
+        spans.extend(events.map(|event| event.start.saturating_sub(BEFORE_EVENT)..end.min(event.end + AFTER_EVENT)));
+        guesses.push(Change::KeepOnly(spans.clone()));
+        spans.push(start..end.min(start + length));
+        guesses.push(Change::KeepOnly(spans));
+    }
+    guesses
+}
+
+/// Powers of two, since a cut of such a length leaves the low bits of the design's counters as they were.
+pub fn sizes(length: usize) -> impl Iterator<Item = usize> {
+    (0..=(length / 2).max(1).ilog2()).rev().map(|power| 1 << power)
+}
+
+pub fn whole_spans(best: &Candidate) -> Vec<Change> {
+    best.spans().iter().rev().cloned().map(Change::Drop).collect()
+}
+
+/// From the end backwards, so that a use goes before what it needed. Each cut is also tried stretched, until the
+/// handshakes before it are as at its end.
+pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Change> {
+    let (kept, mut cuts): (Vec<_>, _) = (best.kept().collect(), Vec::new());
+    for end in (1..=kept.len()).rev().step_by(size) {
+        let (start, last) = (end.saturating_sub(size), kept[end - 1]);
+        let is_alike = |&start: &usize| {
+            let before = start.checked_sub(1).map_or(kept[0].saturating_sub(1), |place| kept[place]);
+            cycles.handshakes[before] == cycles.handshakes[last]
+        };
+        let stretched = (start.saturating_sub(MOST_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);
+        cuts.extend(stretched.into_iter().chain([start]).map(|start| Change::Drop(kept[start]..last + 1)));
+    }
+    cuts
+}
+
+/// The spells of the inputs that are not yet held for the whole run.
+pub struct Spells<'a> {
+    pub best: &'a Candidate,
+    pub cycles: &'a Cycles<'a>,
+    pub spells: Vec<Vec<Spell>>,
+}
+
+impl Spells<'_> {
+    fn each(&self) -> impl Iterator<Item = (Hold, &[Spell])> {
+        let inputs = self.cycles.inputs.iter().zip(&self.spells).filter(|((port, _), _)| !self.best.is_steady(*port));
+        inputs.map(|((port, rest), spells)| (Hold { port: *port, cycles: None, value: rest.clone() }, &spells[..]))
+    }
+
+    pub fn most(&self) -> usize {
+        self.each().map(|(_, spells)| spells.len()).max().unwrap_or(0)
+    }
+
+    pub fn always_at_rest(&self) -> Vec<Change> {
+        self.each().filter(|(_, spells)| !spells.is_empty()).map(|(hold, _)| Change::Hold(hold)).collect()
+    }
+
+    /// A busy input stays as it is at the failure, as a `ready` can.
+    pub fn always_as_last(&self) -> Vec<Change> {
+        let steady = |(hold, spells): (Hold, &[Spell])| match spells {
+            [_, _, .., last] => Some(Change::Hold(Hold { value: last.value.clone(), ..hold })),
+            _ => None,
+        };
+        self.each().filter_map(steady).collect()
+    }
+
+    pub fn at_rest(&self, size: usize) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (hold, spells) in self.each().filter(|(_, spells)| spells.len() > size) {
+            let span = |spells: &[Spell]| Some(spells.first()?.cycles.start..spells.last()?.cycles.end);
+            changes.extend(spells.rchunks(size).map(|some| Change::Hold(Hold { cycles: span(some), ..hold.clone() })));
+        }
+        changes
+    }
+
+    /// Clears one of `fields` equal parts of each value.
+    pub fn cleared(&self, field: u32, fields: u32) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (hold, spells) in self.each().filter(|(hold, _)| hold.value.width() >= fields) {
+            let width = hold.value.width();
+            let bits: Range<u32> = width * field / fields..width * (field + 1) / fields;
+            let mask = |word: usize| {
+                (0..32).filter(|bit| !bits.contains(&(word as u32 * 32 + bit))).map(|bit| 1 << bit).sum::<u32>()
+            };
+            for Spell { cycles, value: old } in spells {
+                let mut value = old.clone();
+                value.fill_with(|word| old.words()[word].map(|plane| plane & mask(word)));
+                if value != *old {
+                    changes.push(Change::Hold(Hold { port: hold.port, cycles: Some(cycles.clone()), value }));
+                }
+            }
+        }
+        changes
+    }
+}

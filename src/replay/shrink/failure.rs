@@ -1,0 +1,119 @@
+//! What went wrong in a trial: the first error of its log, or the first output to differ from the good build's.
+
+use std::path::Path;
+
+use crate::fingerprint::{Fingerprint, Kind, Symptom, headline};
+use crate::input::Progress;
+use crate::portable::time::{Stamp, Time};
+use crate::replay::check::{self, check};
+use crate::replay::{Plan, Reel, ReplayError, Script};
+use crate::triage::{self, TriageError, Verdict};
+use crate::wave::{Direction, Wave};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Checker {
+    /// An error in the log, from the design or from the user's testbench.
+    Log,
+    /// The good build's outputs.
+    Outputs,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub checker: Checker,
+    pub bucket: String,
+    pub fingerprint: String,
+    pub message: String,
+    /// The file and line that reported it.
+    pub source: Option<(String, u32)>,
+    pub(super) stamp: Option<Stamp>,
+}
+
+/// How a simulation ended.
+pub enum Ending {
+    Passed,
+    Failed(Failure),
+    /// It shows nothing about the design, for this reason.
+    Broken(String),
+}
+
+impl Failure {
+    /// Two assertions without a message can share a fingerprint, but not a line.
+    pub(super) fn is_like(&self, other: &Failure) -> bool {
+        (self.checker, &self.fingerprint, &self.source) == (other.checker, &other.fingerprint, &other.source)
+    }
+}
+
+/// Triage's verdict on the logs in `folder`.
+pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) -> Result<Ending, ReplayError> {
+    let runs = match triage::ended_runs(folder, options, progress) {
+        Ok(runs) => runs,
+        Err(TriageError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        Err(TriageError::NoRuns(_)) => Vec::new(),
+        Err(other) => return Ok(Ending::Broken(other.to_string())),
+    };
+    let worst = runs.iter().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));
+    let Some(run) = worst else { return Ok(Ending::Broken("it left no log".into())) };
+    let Some(place) = &run.place else { return Ok(Ending::Passed) };
+    let message = headline(run.cause().2).to_owned();
+    let is_of_design = matches!(place.evidence.kind, Kind::Check | Kind::Assertion | Kind::Hang);
+    let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else { return Ok(Ending::Broken(message)) };
+    Ok(Ending::Failed(Failure {
+        checker: Checker::Log,
+        bucket: place.bucket.clone(),
+        fingerprint: place.fingerprint.clone(),
+        message,
+        source: error.source.clone(),
+        stamp: error.stamp.map(|stamp| run.time_unit.map_or(stamp, |unit| Stamp::Absolute(stamp.resolve(unit)))),
+    }))
+}
+
+/// The waveform of a trial on the good build, as a recording that others are held against.
+pub struct Reference {
+    plan: Plan,
+    reel: Reel,
+}
+
+impl Reference {
+    /// `played` is the plan that made `wave`, from the reel `recording`.
+    pub fn read(played: &Plan, recording: &Reel, wave: &Path, progress: &Progress) -> Result<Reference, ReplayError> {
+        let (mut plan, mut wave) = (played.clone(), Wave::open(wave, progress)?);
+        let signals = check::find(&plan.ports, &wave, None)?;
+        let mut reel = Reel::copy(&plan.ports, &signals, &mut wave, progress)?;
+        reel.source.leaves_unknowns_open = true;
+        plan.chain.clear();
+        for (port, signal) in plan.ports.iter_mut().zip(signals) {
+            port.first_edge = Some(port.starts_with_edge(recording));
+            port.recorded = signal.map(|signal| wave.name(signal));
+            port.hold.take_if(|_| signal.is_some());
+            port.patches.clear();
+        }
+        Ok(Reference { plan, reel })
+    }
+
+    pub fn script(&self, progress: &Progress) -> Result<Script<'_>, ReplayError> {
+        Script::new(&self.plan, &self.reel, progress)
+    }
+
+    pub fn difference(&self, wave: &Path, progress: &Progress) -> Result<Option<Failure>, ReplayError> {
+        let verdict = check(&self.script(progress)?, &mut Wave::open(wave, progress)?, None, progress)?;
+        let first = verdict.departures.into_iter().find(|each| each.direction != Direction::Input);
+        Ok(first.map(|first| of_output(&first.port, &first.got.to_string(), &first.expected.to_string(), first.time)))
+    }
+}
+
+/// The fingerprint has the output and how its value is wrong, so that one bug is not traded for another.
+fn of_output(port: &str, got: &str, expected: &str, time: Time) -> Failure {
+    let text = &format!("is {got}, expected {expected}");
+    let shape = Fingerprint::of(&Symptom { text, ..Symptom::default() }).shape;
+    let fingerprint = format!("output|{port}|{}", shape.map(|shape| shape.to_string()).unwrap_or_default());
+    Failure {
+        checker: Checker::Outputs,
+        bucket: triage::id_of(&fingerprint),
+        fingerprint,
+        message: format!("{port} is {got}, and {expected} on the good build"),
+        source: None,
+        stamp: Some(Stamp::Absolute(time)),
+    }
+}

@@ -1,0 +1,78 @@
+//! The good build, as what sets it apart from the failing one.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::design::{DesignOptions, Sources};
+use crate::replay::ReplayError;
+use crate::replay::simulation::Compiler;
+
+static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?m-u)^(?:\xEF\xBB\xBF)?\s*(?:module|package|interface)\s+(?:(?:automatic|static)\s+)?(\w+)";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GoodBuild {
+    /// Each stands in for the files that declare the same modules.
+    pub rtl: Vec<PathBuf>,
+    /// These replace all of the failing build's files and lists.
+    pub file_lists: Vec<PathBuf>,
+    /// Searched first.
+    pub include_folders: Vec<PathBuf>,
+    pub defines: Vec<String>,
+    pub undefines: Vec<String>,
+    pub params: Vec<String>,
+}
+
+fn name(define: &str) -> &str {
+    define.split('=').next().unwrap_or(define)
+}
+
+fn declared(file: &Path) -> Vec<Vec<u8>> {
+    let text = std::fs::read(file).unwrap_or_default();
+    DECLARATION.captures_iter(&text).map(|found| found[1].to_vec()).collect()
+}
+
+impl GoodBuild {
+    pub fn is_given(&self) -> bool {
+        *self != GoodBuild::default()
+    }
+
+    pub(super) fn design(&self, failing: &DesignOptions) -> DesignOptions {
+        let GoodBuild { file_lists, include_folders, params, .. } = self.clone();
+        let mut design = failing.clone();
+        design.amend(&DesignOptions { file_lists, include_folders, params, ..DesignOptions::default() });
+        design
+    }
+
+    pub(super) fn sources(&self, failing: &DesignOptions) -> Result<Sources, ReplayError> {
+        let mut sources = Compiler::sources(&self.design(failing))?;
+        let arguments = &mut sources.arguments;
+        let defines = |argument: &OsString, wanted: &str| {
+            argument.to_str().and_then(|text| text.strip_prefix("-D")).is_some_and(|own| name(own) == name(wanted))
+        };
+        if let Some(unknown) = self.undefines.iter().find(|name| !arguments.iter().any(|it| defines(it, name))) {
+            return Err(ReplayError::Plan(format!("--good-undefine: the failing build does not define {unknown}")));
+        }
+        arguments.retain(|argument| !self.defines.iter().chain(&self.undefines).any(|name| defines(argument, name)));
+        arguments.extend(self.defines.iter().map(|define| format!("-D{define}").into()));
+        for file in Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?.arguments {
+            let modules = declared(file.as_ref());
+            let is_twin = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
+            let twins: Vec<_> = (0..arguments.len()).filter(|&place| is_twin(&arguments[place])).collect();
+            match twins.split_first() {
+                // In the same place, since the order of packages matters.
+                Some((&first, others)) => {
+                    arguments[first] = file;
+                    others.iter().rev().for_each(|&place| _ = arguments.remove(place));
+                }
+                None => arguments.push(file),
+            }
+        }
+        Ok(sources)
+    }
+}

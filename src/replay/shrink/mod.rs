@@ -1,0 +1,243 @@
+//! Makes a long failure short, by replaying candidates and keeping those that fail in the same way.
+//!
+//! `cycles` numbers the recording's cycles, and a `candidate` keeps some of them. `confirm` finds the failure, `search`
+//! tries `changes` on the `bench`, whose `runner`s play them, and `repro` writes the result.
+
+mod bench;
+mod candidate;
+mod changes;
+mod confirm;
+mod cycles;
+mod failure;
+mod good;
+mod process;
+mod race;
+mod rarity;
+mod repro;
+mod runner;
+mod search;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use confirm::Obstacle;
+pub use failure::{Checker, Failure};
+pub use good::GoodBuild;
+pub use repro::Proof;
+
+use super::simulation::Compiler;
+use super::{Dump, Plan, Reel, ReplayError, Script, Verdict};
+use crate::input::{Cancelled, Progress};
+use crate::sim::Simulator;
+use crate::triage;
+use crate::wave::WaveError;
+use bench::Bench;
+use candidate::Candidate;
+use cycles::Cycles;
+use runner::Runner;
+use search::Search;
+
+/// The files that are written.
+pub const TESTBENCH: &str = "repro.sv";
+pub const PLAN: &str = "repro.toml";
+pub const WAVE: &str = "repro.vcd";
+pub const LOG: &str = "repro.log";
+pub const MOST_TRIALS: usize = 1000;
+/// Of a build, and of the first trial, by which the others are measured.
+const FIRST_LIMIT: Duration = Duration::from_secs(6 * 3600);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub simulator: Simulator,
+    pub out: PathBuf,
+    pub good: GoodBuild,
+    /// The words that run the user's testbench. Empty for the bare harness.
+    pub command: Vec<String>,
+    /// Likewise for the good build.
+    pub good_command: Vec<String>,
+    /// The words that go before each simulation's, such as `srun`.
+    pub launcher: Vec<String>,
+    pub jobs: usize,
+    /// Of each simulation. `None` takes it from the time that the whole recording needs.
+    pub timeout: Option<Duration>,
+    pub most_trials: usize,
+    /// The one that the failure must be in.
+    pub bucket: Option<String>,
+    /// How logs are judged.
+    pub judging: triage::Options,
+}
+
+impl Options {
+    pub fn new(simulator: Simulator, out: PathBuf) -> Options {
+        let (good, command, good_command, launcher, timeout, bucket, judging) = Default::default();
+        let (jobs, most_trials) = (rayon::current_num_threads(), MOST_TRIALS);
+        Options { simulator, out, good, command, good_command, launcher, jobs, timeout, most_trials, bucket, judging }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Building,
+    Confirming,
+    Guessing,
+    Dropping,
+    Holding,
+    Simplifying,
+    Writing,
+}
+
+/// How far a search has come.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub stage: Stage,
+    /// Without those that ran ahead in parallel and were not needed.
+    pub trials: usize,
+    /// 0 until the failure is confirmed.
+    pub cycles_before: u64,
+    pub best: Option<Best>,
+}
+
+/// The shortest stimulus so far that has the failure.
+#[derive(Clone, Debug)]
+pub struct Best {
+    pub plan: Plan,
+    pub cycles: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum End {
+    /// No change that is worth a trial was left.
+    Finished,
+    OutOfTrials,
+    Stopped,
+}
+
+pub struct Shrinking {
+    /// Of the whole replay against the recording.
+    pub verdict: Verdict,
+    pub cycles_before: u64,
+    pub trials: usize,
+    pub repro: Result<Repro, Obstacle>,
+}
+
+pub struct Repro {
+    pub best: Best,
+    pub failure: Failure,
+    /// The cycle of the recording in which that fails, if its log tells.
+    pub failing_cycle: Option<usize>,
+    /// Whether a good build passes it.
+    pub is_confirmed: bool,
+    pub proof: Proof,
+    pub end: End,
+    pub files: Vec<PathBuf>,
+}
+
+/// The plan must be valid, and `reel` its own. `tell` is called on this thread after each trial.
+///
+/// Once the failure is confirmed, cancelling `progress` is no error: the best so far is written and returned.
+pub fn shrink(
+    plan: &Plan,
+    reel: &Reel,
+    options: &Options,
+    progress: &Progress,
+    tell: &mut dyn FnMut(&Status),
+) -> Result<Shrinking, ReplayError> {
+    let mut status = Status::default();
+    tell(&status);
+    refuse_to_overwrite(plan, &options.out)?;
+    let cycles = &Cycles::read(plan, reel, progress)?;
+    let whole = Candidate::of(plan, &unpatched_stretches(plan, reel, progress)?, cycles)?;
+    let run = &|command, log: &Path| {
+        let overdue = || ReplayError::Simulator(format!("the build did not end; see {}", log.display()));
+        process::run(command, log, FIRST_LIMIT, progress)?.ok_or_else(overdue)
+    };
+    let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, run };
+    let mut bench = set_up(plan, cycles, options, compiler)?;
+    status.stage = Stage::Confirming;
+    tell(&status);
+    let confirm::Confirmation { verdict, cycles: cycles_before, trials, whole } =
+        confirm::confirm(&mut bench, whole, progress)?;
+    // An earlier search's files must not be taken for this one's.
+    [TESTBENCH, WAVE, LOG].iter().for_each(|name| _ = fs::remove_file(options.out.join(name)));
+    let whole = match whole {
+        Ok(whole) => whole,
+        Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
+    };
+    let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
+    status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };
+    let mut search = Search::new(&bench, wanted, whole, status, progress, tell);
+    let last = unless_cancelled(search.run().and_then(|()| {
+        search.begin(Stage::Writing);
+        bench.attempt_with(&search.best.candidate, wanted, Dump::On, progress)
+    }))?;
+    let (trials, has_ended) = (search.status.trials, last.is_some());
+    let best = last.flatten().unwrap_or(search.best);
+    let (files, checking) = repro::write(&bench, &best)?;
+    let can_prove = has_ended && plan.design.names_rtl();
+    let proof = can_prove.then(|| unless_cancelled(repro::prove(&bench, &best, checking, compiler, progress)));
+    let repro = Repro {
+        best: Best { plan: bench.plan_of(&best.candidate), cycles: best.edges },
+        failure: best.failure,
+        failing_cycle,
+        is_confirmed: bench.good.is_some(),
+        proof: proof.transpose()?.flatten().unwrap_or(Proof::NotTried),
+        end: match has_ended {
+            false => End::Stopped,
+            true if trials >= options.most_trials => End::OutOfTrials,
+            true => End::Finished,
+        },
+        files,
+    };
+    Ok(Shrinking { verdict, cycles_before, trials, repro: Ok(repro) })
+}
+
+fn unless_cancelled<T>(result: Result<T, ReplayError>) -> Result<Option<T>, ReplayError> {
+    match result {
+        Err(ReplayError::Cancelled(Cancelled) | ReplayError::Wave(WaveError::Cancelled(Cancelled))) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn refuse_to_overwrite(plan: &Plan, out: &Path) -> Result<(), ReplayError> {
+    let inputs: Vec<_> = plan.design.rtl.iter().chain([&plan.recording]).flat_map(|it| it.canonicalize()).collect();
+    let is_input = |path: &PathBuf| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+    match [TESTBENCH, WAVE].map(|name| out.join(name)).into_iter().find(is_input) {
+        Some(path) => Err(ReplayError::Plan(format!("this would overwrite {}; choose another folder", path.display()))),
+        None => Ok(()),
+    }
+}
+
+fn unpatched_stretches(plan: &Plan, reel: &Reel, progress: &Progress) -> Result<Vec<super::Stretch>, ReplayError> {
+    let mut plan = plan.clone();
+    plan.ports.iter_mut().for_each(|port| port.patches.clear());
+    Ok(Script::new(&plan, reel, progress)?.stretches)
+}
+
+fn set_up<'a>(
+    plan: &Plan,
+    cycles: &'a Cycles<'a>,
+    options: &'a Options,
+    compiler: &Compiler,
+) -> Result<Bench<'a>, ReplayError> {
+    let (reel, out) = (cycles.reel, std::path::absolute(&options.out).map_err(ReplayError::at(&options.out))?);
+    let testbench = |words: &[String]| (!words.is_empty()).then(|| Ok(Runner::Testbench(runner::anchored(words))));
+    let good_sources = options.good.is_given().then(|| options.good.sources(&plan.design)).transpose()?;
+    let bare = || compiler.harness(plan, reel, &out.join("build/bad")).map(Runner::Bare);
+    let bare_good = |sources| {
+        let mut plan = plan.clone();
+        plan.design = options.good.design(&plan.design);
+        let built = Compiler { sources, ..*compiler }.harness(&plan, reel, &out.join("build/good"));
+        built.map(Runner::Bare).map_err(|cause| match cause {
+            ReplayError::Simulator(why) => ReplayError::Simulator(format!("the good build: {why}")),
+            other => other,
+        })
+    };
+    let bad = testbench(&options.command).unwrap_or_else(bare)?;
+    let good = testbench(&options.good_command).or_else(|| good_sources.map(bare_good)).transpose()?;
+    let folder = fs::create_dir_all(&out).and_then(|()| tempfile::Builder::new().prefix("trials-").tempdir_in(&out));
+    let (folder, limit) = (folder.map_err(ReplayError::at(&out))?, options.timeout.unwrap_or(FIRST_LIMIT));
+    Ok(Bench { plan: plan.clone(), cycles, options, bad, good, folder, limit, unit: reel.tick() })
+}

@@ -1,0 +1,77 @@
+//! Writes the best candidate's waveform, log and testbench, and tries that testbench with only the RTL.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::bench::{Bench, Trial};
+use super::failure::{Checker, Ending};
+use super::runner::{self, Runner};
+use super::{LOG, PLAN, TESTBENCH, WAVE};
+use crate::input::Progress;
+use crate::replay::export::export_inline_up_to;
+use crate::replay::simulation::Compiler;
+use crate::replay::{Checking, ReplayError, Script};
+
+/// Some 20,000 cycles. A longer testbench reads its values from a second file.
+const MOST_INLINE_ORDERS: usize = 200_000;
+const TOP: &str = "replay";
+
+/// What `repro.sv` did when it was built with the failing RTL alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Fails,
+    /// With what it did instead.
+    DoesNotFail(String),
+    /// The search was stopped, or no RTL was named.
+    NotTried,
+}
+
+/// Gives the files, and what the testbench checks.
+pub fn write(bench: &Bench, best: &Trial) -> Result<(Vec<PathBuf>, Checking), ReplayError> {
+    // This is the work that a stop must not lose.
+    let (progress, out) = (&Progress::default(), &bench.options.out);
+    let (plan, testbench) = (bench.keep(best)?.plan, out.join(TESTBENCH));
+    let has_own_check = best.failure.checker == Checker::Log && matches!(bench.bad, Runner::Bare(_));
+    let has_reference = !has_own_check && runner::wave(&best.folders.good()).is_file();
+    let reference = has_reference.then(|| bench.reference(&plan, &best.folders, progress)).transpose()?;
+    let (script, checking) = match &reference {
+        Some(reference) => (reference.script(progress)?, Checking::Outputs),
+        None => (Script::new(&plan, bench.cycles.reel, progress)?, Checking::Nothing),
+    };
+    let data = export_inline_up_to(MOST_INLINE_ORDERS, &script, checking, &testbench)?;
+    let mut files: Vec<_> = [testbench].into_iter().chain(data).chain([out.join(PLAN)]).collect();
+    let folder = best.folders.bad();
+    for (from, to) in [(runner::wave(&folder), out.join(WAVE)), (folder.join(runner::LOG), out.join(LOG))] {
+        if from.is_file() {
+            fs::rename(from, &to).map_err(ReplayError::at(&to))?;
+            files.push(to);
+        }
+    }
+    Ok((files, checking))
+}
+
+pub fn prove(
+    bench: &Bench,
+    best: &Trial,
+    checking: Checking,
+    compiler: &Compiler,
+    progress: &Progress,
+) -> Result<Proof, ReplayError> {
+    let (out, folder) = (&bench.options.out, best.folders.bad().with_file_name("repro"));
+    let testbench = std::path::absolute(out.join(TESTBENCH)).map_err(ReplayError::at(out))?;
+    let text = fs::read_to_string(&testbench).map_err(ReplayError::at(&testbench))?;
+    let mut command = match compiler.bench(TOP, &text, bench.cycles.reel, &out.join("build/repro")) {
+        Err(ReplayError::Simulator(why)) => return Ok(Proof::DoesNotFail(why)),
+        built => built?.command(),
+    };
+    command.arg(format!("+data={}.data", testbench.display()));
+    fs::create_dir_all(&folder).map_err(ReplayError::at(&folder))?;
+    Ok(match bench.place(&folder, progress).run(command, TOP, &bench.plan)? {
+        Ending::Failed(failure) if checking == Checking::Outputs || failure.fingerprint == best.failure.fingerprint => {
+            Proof::Fails
+        }
+        Ending::Failed(other) => Proof::DoesNotFail(format!("its first error is another: {}", other.message)),
+        Ending::Passed => Proof::DoesNotFail("it passes".into()),
+        Ending::Broken(why) => Proof::DoesNotFail(why),
+    })
+}

@@ -1,0 +1,122 @@
+//! Plays one plan in one folder, under the bare harness or in the user's testbench, here or through a launcher.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use memchr::memmem;
+
+use super::failure::{self, Ending};
+use super::{Options, process};
+use crate::input::Progress;
+use crate::replay::simulation::gist;
+use crate::replay::{Dump, Plan, ReplayError, Script, Simulation, harness};
+
+pub const LOG: &str = "sim.log";
+const PLAN: &str = "candidate.toml";
+/// Triage does not take this for a log.
+const RAW_LOG: &str = ".output";
+/// How a shell or a launcher says that a signal ended its program.
+const SIGNAL_CODES: std::ops::Range<i32> = 129..160;
+
+pub enum Runner {
+    Bare(Simulation),
+    Testbench(Vec<OsString>),
+}
+
+/// Where and for how long a simulation runs.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub folder: &'a Path,
+    pub options: &'a Options,
+    pub limit: Duration,
+    pub progress: &'a Progress,
+}
+
+/// A testbench runs in a folder of its own, so the words that name files here are made absolute.
+pub fn anchored(words: &[String]) -> Vec<OsString> {
+    let anchor = |(place, word): (usize, &String)| {
+        let is_file = Path::new(word).is_file() && (place > 0 || word.contains('/'));
+        std::path::absolute(word).ok().filter(|_| is_file).map_or_else(|| word.into(), PathBuf::into_os_string)
+    };
+    words.iter().enumerate().map(anchor).collect()
+}
+
+pub fn wave(folder: &Path) -> PathBuf {
+    folder.join(Simulation::WAVE)
+}
+
+impl Runner {
+    pub fn play(&self, script: &Script, dump: Dump, place: Place) -> Result<Ending, ReplayError> {
+        let folder = place.folder;
+        fs::create_dir_all(folder).map_err(ReplayError::at(folder))?;
+        let (command, dump) = match self {
+            Runner::Bare(simulation) => (simulation.prepare(script, folder, dump)?, dump),
+            Runner::Testbench(words) => (testbench_command(words, script.plan, folder)?, Dump::On),
+        };
+        Ok(match place.run(command, harness::TOP, script.plan)? {
+            // A testbench that ignored the plan ran its own test, which fails whatever the candidate.
+            Ending::Passed | Ending::Failed(_) if dump == Dump::On && !wave(folder).is_file() => {
+                Ending::Broken(format!("nothing was replayed:\n{}", gist(&folder.join(LOG))))
+            }
+            ending => ending,
+        })
+    }
+}
+
+fn testbench_command(words: &[OsString], plan: &Plan, folder: &Path) -> Result<Command, ReplayError> {
+    let (saved, mut words) = (folder.join(PLAN), words.iter());
+    plan.save(&saved)?;
+    let plusarg = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
+    let mut command = Command::new(words.next().ok_or_else(|| ReplayError::Plan("the command is empty".into()))?);
+    command.args(words).args([plusarg("+W2S_REPLAY=", &saved), plusarg("+W2S_OUT=", folder)]);
+    // A testbench writes files by fixed names, and one of them may well be the recording's.
+    command.current_dir(folder);
+    command.env("DVLENS_PLAN", &saved).env("DVLENS_OUT", folder).env("DVLENS_ORIGIN", std::env::current_dir()?);
+    Ok(command)
+}
+
+impl Place<'_> {
+    /// `top` is the module that holds the design as `dut`.
+    pub fn run(&self, inner: Command, top: &str, plan: &Plan) -> Result<Ending, ReplayError> {
+        let mut words = anchored(&self.options.launcher);
+        words.extend([inner.get_program()].into_iter().chain(inner.get_args()).map(OsString::from));
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
+        inner.get_current_dir().iter().for_each(|folder| _ = command.current_dir(folder).env("PWD", folder));
+        command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let (raw, log) = (self.folder.join(RAW_LOG), self.folder.join(LOG));
+        let Some(status) = process::run(command, &raw, self.limit, self.progress)? else {
+            return Ok(Ending::Broken(format!("it ran past its time limit of {:.0?}; see --timeout", self.limit)));
+        };
+        rename_instance(&raw, &log, top, plan).map_err(ReplayError::at(&log))?;
+        if status.signal().is_some() || status.code().is_some_and(|code| SIGNAL_CODES.contains(&code)) {
+            return Ok(Ending::Broken(format!("it crashed ({status}):\n{}", gist(&log))));
+        }
+        Ok(match failure::of_logs(self.folder, &self.options.judging, self.progress)? {
+            Ending::Passed if !status.success() => Ending::Broken(format!("it ended with {status}")),
+            ending => ending,
+        })
+    }
+}
+
+/// Gives the design the path that it had in the recording, so that its assertion falls into the regression's bucket.
+fn rename_instance(raw: &Path, log: &Path, top: &str, plan: &Plan) -> std::io::Result<()> {
+    let own = format!("{top}.dut");
+    let recorded = plan.design.dut.as_deref().map_or(own.as_str(), |dut| dut.trim_start_matches("TOP."));
+    let (finder, mut out) = (memmem::Finder::new(&own), std::io::BufWriter::new(File::create(log)?));
+    for line in BufReader::new(File::open(raw)?).split(b'\n') {
+        let mut line = line?;
+        for start in finder.find_iter(&line).collect::<Vec<_>>().into_iter().rev() {
+            line.splice(start..start + own.len(), recorded.bytes());
+        }
+        line.push(b'\n');
+        std::io::Write::write_all(&mut out, &line)?;
+    }
+    out.into_inner()?;
+    fs::remove_file(raw)
+}

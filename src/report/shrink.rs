@@ -1,0 +1,135 @@
+//! How far a failure has been shrunk.
+
+use std::io::{self, Write};
+
+use serde_json::{Value as Json, json};
+
+use super::Ns;
+use super::replay::link_text;
+use crate::portable::text::{counted, printable};
+use crate::portable::time::grouped;
+use crate::replay::shrink::{End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
+use crate::replay::{Plan, Verdict};
+
+const SHOWN_LINKS: usize = 8;
+
+pub fn status_line(status: &Status) -> String {
+    let doing = match status.stage {
+        Stage::Building => "building",
+        Stage::Confirming => "replaying the whole recording",
+        Stage::Guessing => "cutting the head",
+        Stage::Dropping => "dropping cycles",
+        Stage::Holding => "holding inputs",
+        Stage::Simplifying => "simplifying values",
+        Stage::Writing => "writing the repro",
+    };
+    let Some(best) = &status.best else { return doing.to_owned() };
+    let (best, before) = (grouped(&best.cycles), grouped(&status.cycles_before));
+    format!("{doing}: best {best} of {before} cycles, {}", counted(status.trials, "trial"))
+}
+
+fn departure(verdict: &Verdict) -> Option<String> {
+    let first = verdict.departures.first()?;
+    let (port, time, got, expected) = (&first.port, first.time, &first.got, &first.expected);
+    Some(format!("The replay departs from the recording at {time}, where {port} is {got} and not {expected}."))
+}
+
+pub fn obstacle_text(obstacle: &Obstacle, verdict: &Verdict) -> String {
+    match obstacle {
+        Obstacle::NoError if verdict.departures.is_empty() => "the design reports no error by itself; give the good \
+            build (--good-rtl, --good-define, --good-undefine), or your testbench (--command)"
+            .to_owned(),
+        Obstacle::NoError => "the replay has no error; check the RTL, the defines and the parameters".to_owned(),
+        Obstacle::NoDifference => "the replay has no error, and the good build has the same outputs".to_owned(),
+        Obstacle::FailsAfterDeparting(failure) => format!(
+            "the replay fails only after it has left the recording ({}); --bucket {} shrinks that all the same",
+            failure.message, failure.bucket
+        ),
+        Obstacle::OtherBucket(failure) => {
+            format!("the replay's first failure is in bucket {}: {}", failure.bucket, failure.message)
+        }
+        Obstacle::GoodBuildFails(why) => format!("the good build does not pass this recording either: {why}"),
+    }
+}
+
+pub fn headline(shrinking: &Shrinking) -> String {
+    let repro = match &shrinking.repro {
+        Ok(repro) => repro,
+        Err(obstacle) => return format!("not reproduced: {}", obstacle_text(obstacle, &shrinking.verdict)),
+    };
+    let (before, after) = (grouped(&shrinking.cycles_before), counted(repro.best.cycles as usize, "cycle"));
+    let standing = if repro.is_confirmed { "confirmed" } else { "unconfirmed" };
+    format!("{standing}: {before} cycles shrunk to {after} in {}", counted(shrinking.trials, "trial"))
+}
+
+fn stimulus(plan: &Plan) -> Vec<String> {
+    let mut links: Vec<_> = plan.chain.iter().take(SHOWN_LINKS).map(link_text).collect();
+    links.extend((plan.chain.len() > SHOWN_LINKS).then(|| format!("and {} more", plan.chain.len() - SHOWN_LINKS)));
+    let held: Vec<_> = plan.driven().filter(|(_, port)| port.hold.is_some()).map(|(_, port)| &*port.name).collect();
+    let held = (!held.is_empty()).then(|| format!("Held still: {}.", held.join(", ")));
+    [format!("Kept of the recording: {}.", links.join("; "))].into_iter().chain(held).collect()
+}
+
+fn standing(repro: &Repro) -> Vec<String> {
+    let end = match repro.end {
+        End::Finished => None,
+        End::OutOfTrials => Some("The search ran out of trials; shrink the plan again, or raise --trials."),
+        End::Stopped => Some("The search was stopped, and this is the best so far; shrink the plan to go on."),
+    };
+    let good = match repro.is_confirmed {
+        true => "The good build passes it.",
+        false => "No good build was given, so the failure could be due to inputs that the design need not accept.",
+    };
+    let proof = match &repro.proof {
+        Proof::Fails => format!("{TESTBENCH} was built with the RTL alone, and fails."),
+        Proof::DoesNotFail(why) => format!("{TESTBENCH} does not show the failure with the RTL alone: {why}"),
+        Proof::NotTried => format!("{TESTBENCH} has not been run."),
+    };
+    end.into_iter().chain([good]).map(str::to_owned).chain([proof]).collect()
+}
+
+/// All that follows the headline.
+pub fn remarks(shrinking: &Shrinking) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Ok(repro) = &shrinking.repro {
+        let failure = &repro.failure;
+        let source = failure.source.as_ref().map(|(file, line)| format!(" ({file}:{line})")).unwrap_or_default();
+        lines.push(format!("Bucket {}: {}{source}", failure.bucket, failure.message));
+        lines.extend(repro.failing_cycle.map(|cycle| format!("The recording fails in cycle {}.", grouped(&cycle))));
+        lines.extend(stimulus(&repro.best.plan).into_iter().chain(standing(repro)));
+    }
+    lines.extend(departure(&shrinking.verdict));
+    lines
+}
+
+pub fn write_text(out: &mut impl Write, shrinking: &Shrinking) -> io::Result<()> {
+    let files = shrinking.repro.as_ref().ok().map(|repro| {
+        let files: Vec<_> = repro.files.iter().map(|file| file.to_string_lossy()).collect();
+        format!("Wrote {}.", files.join(", "))
+    });
+    let lines = [headline(shrinking)].into_iter().chain(remarks(shrinking)).chain(files);
+    lines.collect::<Vec<_>>().iter().flat_map(|it| it.lines()).try_for_each(|it| writeln!(out, "{}", printable(it)))
+}
+
+pub fn json(shrinking: &Shrinking) -> Json {
+    let (repro, verdict) = (shrinking.repro.as_ref().ok(), &shrinking.verdict);
+    let fails = |repro: &Repro| (repro.proof != Proof::NotTried).then_some(repro.proof == Proof::Fails);
+    let files: Vec<_> = repro.iter().flat_map(|repro| &repro.files).map(|file| file.to_string_lossy()).collect();
+    json!({
+        "outcome": verdict.outcome(),
+        "reproduced": repro.is_some(),
+        "reason": shrinking.repro.as_ref().err().map(|obstacle| obstacle_text(obstacle, verdict)),
+        "departure": verdict.departures.first().map(|first| json!({ "port": first.port, "time_ns": Ns(first.time) })),
+        "cycles_before": shrinking.cycles_before,
+        "cycles_after": repro.map(|repro| repro.best.cycles),
+        "failing_cycle": repro.and_then(|repro| repro.failing_cycle),
+        "bucket": repro.map(|repro| &repro.failure.bucket),
+        "message": repro.map(|repro| &repro.failure.message),
+        "checker": repro.map(|repro| repro.failure.checker),
+        "trials": shrinking.trials,
+        "confirmed": repro.is_some_and(|repro| repro.is_confirmed),
+        "repro_fails": repro.and_then(fails),
+        "end": repro.map(|repro| repro.end),
+        "files": files,
+    })
+}
