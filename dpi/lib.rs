@@ -9,3 +9,4 @@ mod player;
 #[path = "../src/portable/mod.rs"]
 mod portable;
 mod vpi;
+mod waivers;

@@ -11,44 +11,7 @@ use super::entry::Entry;
 use super::json::Value;
 use super::line::content;
 use super::sidecar::Record;
-
-/// A name in which `*` stands for any text and `?` for one character. Brackets are literal: components have indices.
-#[derive(Clone, Debug)]
-pub struct Glob {
-    text: String,
-    wild: Option<Regex>,
-}
-
-impl Glob {
-    #[inline]
-    pub fn matches(&self, name: &[u8]) -> bool {
-        self.wild.as_ref().map_or_else(|| name == self.text.as_bytes(), |wild| wild.is_match(name))
-    }
-
-    /// A sequencer's name also stands for the sequences that run on it.
-    #[inline]
-    pub fn matches_comp(&self, comp: &[u8]) -> bool {
-        self.matches(comp) || comp.cut("@@").is_some_and(|on| self.matches(on.0))
-    }
-}
-
-impl FromStr for Glob {
-    type Err = regex::Error;
-
-    fn from_str(text: &str) -> Result<Glob, regex::Error> {
-        let wild = text.contains(['*', '?']).then(|| {
-            let pattern = regex::escape(text).replace(r"\*", "(?s-u:.*)").replace(r"\?", ".");
-            Regex::new(&format!("^{pattern}$"))
-        });
-        Ok(Glob { text: text.to_owned(), wild: wild.transpose()? })
-    }
-}
-
-impl fmt::Display for Glob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
-    }
-}
+pub use crate::portable::glob::Glob;
 
 pub const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx)[_ ]?(?:id)?[ =:#"]+)"#;
 
@@ -174,7 +137,7 @@ impl FromStr for Field {
         let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
         let (name, value) = parts.ok_or_else(|| format!("{text:?} is not NAME=GLOB, such as phase=main"))?;
         let mention = Regex::new(&format!(r#"(?-u:\b){} ?[=:] ?"?"#, regex::escape(name)));
-        let field = mention.and_then(|mention| Ok(Field { name: name.to_owned(), value: value.parse()?, mention }));
+        let field = mention.map(|mention| Field { name: name.to_owned(), value: Glob::new(value), mention });
         field.map_err(|error| error.to_string())
     }
 }

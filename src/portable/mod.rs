@@ -1,6 +1,10 @@
 //! Code that uses only `std`, so that a simulator plug-in can share it.
 
+pub mod gist;
+pub mod glob;
+pub mod severity;
 pub mod tape;
 pub mod text;
 pub mod time;
 pub mod vector;
+pub mod waiver;

@@ -1,26 +1,32 @@
 //! Reads a waiver file, and refuses any line that it does not wholly understand.
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use chrono::{Local, NaiveDate};
-
-use super::{Action, Waiver, Waivers, words};
-use crate::config::{self, ConfigError};
-use crate::log::{Glob, Severity};
+use super::{Action, Day, Glob, Severity, Waiver, Waivers, words};
 
 /// Each message is tried against every waiver.
 const MOST_WAIVERS: usize = 10_000;
 
-impl Waivers {
-    pub fn load(path: &Path) -> Result<Waivers, ConfigError> {
-        Waivers::parse(path, &config::read(path)?, Local::now().date_naive())
-    }
+#[derive(Debug)]
+pub struct Refusal {
+    pub path: PathBuf,
+    pub line: usize,
+    pub problem: String,
+}
 
-    pub fn parse(path: &Path, text: &str, today: NaiveDate) -> Result<Waivers, ConfigError> {
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.path.display(), self.line, self.problem)
+    }
+}
+
+impl Waivers {
+    pub fn parse(path: &Path, text: &str, today: Day) -> Result<Waivers, Refusal> {
         let mut waivers = Waivers { path: path.to_owned(), ..Waivers::default() };
         for (line, written) in (1..).zip(text.lines()) {
-            let invalid = |problem| ConfigError::Invalid { path: path.to_owned(), line, problem };
+            let invalid = |problem| Refusal { path: path.to_owned(), line, problem };
             let written = written.trim_end_matches('\r');
             if written.contains('\r') {
                 return Err(invalid(r"its lines end in CR alone; convert it with tr '\r' '\n'".to_owned()));
@@ -84,7 +90,7 @@ fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String>
     };
     let (id, reason) = (pairs.take::<Glob>("id")?, pairs.take("reason")?);
     let (comp, sev, text) = (pairs.take("comp")?, pairs.take("sev")?, pairs.take("text")?);
-    let expires = pairs.take::<String>("expires")?.map(|day| date(&day)).transpose()?;
+    let expires = pairs.take("expires")?;
     if let Some((key, _)) = pairs.0.first() {
         return Err(format!("{} takes no {key}=", action.name()));
     }
@@ -99,10 +105,4 @@ fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String>
         Action::Rewrite { id: None, text: None } => Err("rewrite needs new_id= or new_text=".to_owned()),
         _ => Ok(Waiver { line, action, id, comp, sev, text, reason, expires }),
     }
-}
-
-/// Only the full form, which a simulator can compare as text.
-fn date(text: &str) -> Result<NaiveDate, String> {
-    let day = text.parse::<NaiveDate>().ok().filter(|day| day.to_string() == text);
-    day.ok_or_else(|| format!("expires: {text:?} is not a date written as YYYY-MM-DD"))
 }

@@ -1,4 +1,4 @@
-//! The words of one line of a waiver file. The grammar needs no look-ahead, so that SystemVerilog can read it too.
+//! The words of one line of a waiver file.
 
 use std::borrow::Cow;
 

@@ -1,0 +1,44 @@
+//! What a message says, whether a log, a sidecar or a running simulator holds it.
+
+use std::ops::Range;
+
+use super::severity::Severity;
+
+#[derive(Clone, Copy)]
+pub struct Gist<'a> {
+    pub sev: Severity,
+    pub id: &'a [u8],
+    pub comp: &'a [u8],
+    /// One line: the first, or if that is blank the first that has words.
+    pub text: &'a [u8],
+}
+
+impl<'a> Gist<'a> {
+    /// `msg` may have several lines.
+    #[inline]
+    pub fn of_parts(sev: Severity, id: &'a [u8], comp: &'a [u8], msg: &'a [u8]) -> Gist<'a> {
+        Gist { sev, id: id.trim_ascii(), comp, text: &msg[text_range(msg)] }
+    }
+}
+
+/// Where a gist's text lies in its message.
+#[inline]
+pub fn text_range(msg: &[u8]) -> Range<usize> {
+    if !msg.contains(&b'\n') {
+        return trimmed(0, msg);
+    }
+    let mut start = 0;
+    for line in msg.split(|&byte| byte == b'\n') {
+        if if start == 0 { !line.trim_ascii().is_empty() } else { line.iter().any(u8::is_ascii_alphanumeric) } {
+            return trimmed(start, line);
+        }
+        start += line.len() + 1;
+    }
+    0..0
+}
+
+#[inline]
+fn trimmed(start: usize, line: &[u8]) -> Range<usize> {
+    let start = start + line.len() - line.trim_ascii_start().len();
+    start..start + line.trim_ascii().len()
+}
