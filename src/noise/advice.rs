@@ -8,12 +8,12 @@ use super::count::{Voice, Volume};
 use crate::log::Severity;
 use crate::log::bytes::Bytes;
 use crate::triage::Run;
-use crate::waiver::{is_catch_all, quoted};
+use crate::waiver::{HITS_ID, is_catch_all, quoted};
 
 /// What UVM prints for its root component, whose full name is empty.
 const ROOT: &str = "reporter";
-/// A verdict rests on the messages that start the test and hold its summary.
-const NEEDED: [&str; 2] = ["RNTST", "UVM/REPORT/SERVER"];
+/// A verdict rests on the messages that start the test and hold its summary. No argument reaches the rest.
+const NEEDED: [&str; 5] = ["RNTST", "UVM/REPORT/SERVER", HITS_ID, "DVLENS/EXPIRED", "DVLENS/SUMMARY"];
 
 pub fn is_uvm_name(comp: &[u8]) -> bool {
     comp.starts("uvm_test_top") || comp.until("@@") == ROOT.as_bytes()

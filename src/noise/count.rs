@@ -11,7 +11,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines};
 use crate::log::sidecar::{Record, torn_warning};
 use crate::log::{self, Gist, Layout, Severity, Span};
-use crate::waiver::{Action, Waivers};
+use crate::waiver::{Action, Hits, Waivers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Volume {
@@ -51,6 +51,8 @@ pub struct Counts {
     voices: FxHashMap<Vec<u8>, Voice>,
     key: Vec<u8>,
     torn: u64,
+    /// The highest count that the simulator gave for each waiver, by its line, in the file that is being read.
+    simulated: BTreeMap<usize, u64>,
 }
 
 impl Counts {
@@ -69,6 +71,9 @@ impl Counts {
             counts = std::mem::take(&mut counts).and(part);
             ControlFlow::Continue(())
         })?;
+        for (line, messages) in std::mem::take(&mut counts.simulated) {
+            counts.waived.entry(line).or_default().messages += messages;
+        }
         counts.warnings.extend(torn_warning(&source, counts.torn));
         Ok(counts)
     }
@@ -77,6 +82,7 @@ impl Counts {
         let mut counts = Counts::default();
         log::each_entry(text, |entry| {
             let (gist, is_uvm) = (entry.message.as_ref().map(Gist::of), || content(entry.raw).starts("UVM_"));
+            counts.note(gist.as_ref().and_then(Hits::in_message), waivers);
             counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
             true
         });
@@ -90,10 +96,26 @@ impl Counts {
             counts.torn += u64::from(!is_whole && !record.raw.is_empty());
             record.with_gist(|gist| {
                 let is_uvm = || gist.is_some_and(|gist| super::advice::is_uvm_name(gist.comp));
+                counts.note((is_whole && gist.is_none()).then(|| Hits::in_record(&record)).flatten(), waivers);
                 counts.add(gist.filter(|_| is_whole), 1, line, is_uvm, waivers);
             });
         }
         counts
+    }
+
+    /// The file may have been edited since the run, so a waiver is known by what it does.
+    #[inline]
+    fn note(&mut self, hits: Option<Hits>, waivers: &Waivers) {
+        if let Some(hits) = hits
+            && let Some(waiver) = waivers.in_force.iter().find(|waiver| waiver.acts_as(&hits.waiver))
+        {
+            self.raise(waiver.line, hits.messages);
+        }
+    }
+
+    fn raise(&mut self, line: usize, messages: u64) {
+        let most = self.simulated.entry(line).or_default();
+        *most = messages.max(*most);
     }
 
     #[inline]
@@ -127,6 +149,7 @@ impl Counts {
         self.torn += more.torn;
         self.warnings.extend(more.warnings);
         more.waived.into_iter().for_each(|(line, volume)| *self.waived.entry(line).or_default() += volume);
+        more.simulated.into_iter().for_each(|(line, messages)| self.raise(line, messages));
         for (key, voice) in more.voices {
             self.voices.entry(key).and_modify(|known| known.volume += voice.volume).or_insert(voice);
         }

@@ -125,7 +125,13 @@ pub fn write_text(out: &mut impl Write, noise: &Noise, waivers: &Waivers, top: u
     let waived = waiver_rows(noise, waivers);
     rows.extend(heading("waiver").into_iter().filter(|_| !waived.is_empty()));
     for (waiver, volume, status) in waived {
-        let status = if volume.messages == 0 { format!(" ({status})") } else { String::new() };
+        let status = match volume {
+            Volume { messages: 0, .. } => format!(" ({status})"),
+            Volume { messages, lines, .. } if messages > lines => {
+                format!(" ({})", counted(messages as usize, "message"))
+            }
+            _ => String::new(),
+        };
         rows.push(format!("{}  line {}{status}: {}", figures(volume), waiver.line, waiver.label()));
     }
     // Seeds of one test that fail in one component need the same arguments.

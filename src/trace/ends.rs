@@ -8,6 +8,8 @@ use crate::portable::time::Time;
 
 /// A component that under one in this many of a source's transactions end at only reports on them, as a watchdog does.
 const RARE: u64 = 20;
+/// The id with which `dvlens_trace::finish` says outright that a transaction is over.
+const LAST_HOP: &str = "FINISH";
 
 /// The transactions that came to one stage or component.
 #[derive(Clone, Copy, Default)]
@@ -70,7 +72,7 @@ pub fn find(
     let is_end = |stage: usize| {
         let comp = &at_comp[comp_of[stage]];
         let is_usual = comp.keeps_most() || ended_in_flow[stage] * 2 >= comp.left;
-        is_common[comp_of[stage]] && at_stage[stage].keeps_most() && is_usual
+        &*stages[stage].id == LAST_HOP || is_common[comp_of[stage]] && at_stage[stage].keeps_most() && is_usual
     };
     let ends: Vec<bool> = (0..stages.len()).map(is_end).collect();
     if ends.contains(&true) {

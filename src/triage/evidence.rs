@@ -127,6 +127,8 @@ pub struct Evidence {
     pub has_messages: bool,
     pub built: bool,
     pub is_empty: bool,
+    /// It only repeats some of a log's messages.
+    pub is_excerpt: bool,
     pub identity: Identity,
     pub precision: Option<Timescale>,
     /// Why part of the file, which may hold an error, could not be read.
@@ -193,7 +195,7 @@ impl Evidence {
 
     /// Whether it holds a simulation of its own, as against the messages of one agent.
     pub fn is_whole(&self) -> bool {
-        self.kind != Kind::Sidecar && (self.simulated || self.end != End::Unknown)
+        self.kind != Kind::Sidecar && !self.is_excerpt && (self.simulated || self.end != End::Unknown)
     }
 
     pub fn is_bad(&self) -> bool {

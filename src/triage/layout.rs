@@ -103,7 +103,9 @@ pub fn runs_in(mut folder: Folder) -> Vec<Group> {
     let mut files = folder.files;
     let needs_a_log =
         is_for_a_seed(&folder.path) && files.iter().all(|file| file.kind == Kind::Text || !file.is_whole());
+    let has_whole_log = files.iter().any(Evidence::is_whole);
     files.retain(|file| match file.kind {
+        _ if file.is_excerpt && has_whole_log => false,
         Kind::Text => file.simulated || needs_a_log && below.is_empty() && file.is_whole(),
         Kind::Sidecar => file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty,
         _ => true,

@@ -112,7 +112,10 @@ impl Run {
             return None;
         }
         let (id, printed_comp, msg) = self.cause();
-        let comp = fingerprint::component(printed_comp, &rules.library_roots);
+        let recorded = self.field("library_roots").and_then(Value::as_array).into_iter().flatten();
+        let recorded = recorded.filter_map(Value::as_str).map(crate::log::Glob::new);
+        let roots: Vec<_> = rules.library_roots.iter().cloned().chain(recorded).collect();
+        let comp = fingerprint::component(printed_comp, &roots);
         let has_body = !self.clues.body.is_empty() && self.clues.assertion.is_none();
         let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.clues.body)) } else { msg.into() };
         let evidence = Fingerprint::of(&Symptom {
@@ -126,7 +129,7 @@ impl Run {
             last_sequence: self.field("last_seq").and_then(Value::as_str),
             test: self.test.as_deref(),
         });
-        let label = label::of(id, printed_comp, msg, &rules.library_roots);
+        let label = label::of(id, printed_comp, msg, &roots);
         let mut place = Box::new(Place { label, comp, evidence, ..Place::default() });
         let columns = Failure { run: self, place: &place, default: rules.default };
         let ruling = rules.apply(&columns);

@@ -11,6 +11,7 @@ use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Record, torn_warning};
 use crate::log::{self, Layout, Role, Severity, Span};
 use crate::portable::time::{Stamp, Timescale};
+use crate::waiver::Hits;
 
 /// The lines of one span that matter, numbered from 1 within it, with their offsets in the file.
 #[derive(Default)]
@@ -86,6 +87,7 @@ fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut E
     if kind == "run" {
         identity.settings.extend(own_fields(record));
     }
+    Hits::in_record(record).iter().for_each(|hits| evidence.note_excused(hits));
     let verdict = if kind == "end" { record.text("verdict").to_ascii_lowercase() } else { String::new() };
     if verdict.starts_with("fail") && !evidence.waived.is_empty() {
         // The waived errors explain the verdict, but may have stopped the run early. Only its log can tell.

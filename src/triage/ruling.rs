@@ -3,7 +3,7 @@
 use super::Patterns;
 use super::evidence::{Evidence, FirstError};
 use crate::log::{Gist, Message, Severity};
-use crate::waiver::{Action, Waiver};
+use crate::waiver::{Action, Hits, Waiver, unmarked};
 
 const RECORDED_WAIVERS: &str = "waivers ";
 
@@ -60,8 +60,18 @@ impl Patterns {
     }
 }
 
+impl Evidence {
+    /// Counts the errors that the simulator excused, which it did not print as errors.
+    pub(super) fn note_excused(&mut self, hits: &Hits) {
+        if hits.excused > 0 {
+            let most = self.waived.entry(hits.waiver.label()).or_default();
+            *most = hits.excused.max(*most);
+        }
+    }
+}
+
 impl Ruling<'_> {
-    /// Makes `error` what a simulator that reads the same waivers would have printed.
+    /// Makes `error` the same whether the waivers are applied here or were in the simulator.
     pub fn amend(&self, error: &mut FirstError) {
         match self.waiver.map(|waiver| &waiver.action) {
             Some(&Action::Promote(to)) => error.sev = Some(to),
@@ -69,7 +79,7 @@ impl Ruling<'_> {
                 error.id = id.clone().or(error.id.take());
                 error.msg = text.clone().unwrap_or_else(|| std::mem::take(&mut error.msg));
             }
-            _ => {}
+            _ => error.msg = unmarked(&error.msg).unwrap_or_else(|| std::mem::take(&mut error.msg)),
         }
     }
 }

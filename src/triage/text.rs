@@ -17,6 +17,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise, uncoloured};
 use crate::log::{self, Entry, Gist, Layout, Line, Mark, Message, Role, Severity};
 use crate::portable::time::Stamp;
+use crate::waiver::Hits;
 
 /// Large enough to make few system calls, and small enough to waste little past an early error.
 const BLOCK: usize = 32 << 10;
@@ -27,6 +28,9 @@ const TAIL: u64 = 8 << 10;
 
 /// A `.txt` with no sign of a simulator this far in is taken for test vectors, and read no further.
 const TEXT_HEAD: u64 = 1 << 20;
+
+/// The first line of the files that `dvlens_uvm_pkg` writes by severity or id.
+const EXCERPT: &str = "dvlens: an excerpt of";
 
 /// The one word that makes an info message matter.
 static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
@@ -112,6 +116,7 @@ impl Reader<'_> {
                 break;
             }
             if offset == 0 {
+                self.evidence.is_excerpt = block.starts(EXCERPT);
                 Layout::refuse_bare_returns(self.source, block)?;
             }
             let whole = match memrchr(b'\n', block) {
@@ -180,6 +185,11 @@ impl Reader<'_> {
             Some(Line::Message(message)) => Some(message),
             _ => None,
         };
+        if let Some(hits) = message.and_then(|message| Hits::in_message(&Gist::of(message))) {
+            // Its reason is the user's prose, and no verdict.
+            self.evidence.note_excused(&hits);
+            return Ok(());
+        }
         let mut mark = found.as_ref().and_then(Line::mark);
         let is_error = message.is_some_and(|message| message.sev >= Severity::Error);
         if let Some(message) = message {

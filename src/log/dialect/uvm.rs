@@ -11,11 +11,12 @@ fn summary(line: &[u8]) -> Option<Line<'_>> {
     line.starts("--- UVM Report Summary").then_some(Line::Mark(Mark::Summary))
 }
 
-/// Whether a raw line is an info message that cannot start a test. Most lines are, and a verdict need not read them.
+/// Whether a raw line is an info message that neither starts a test nor counts a waiver's hits.
+/// Most lines are, and a verdict need not read them.
 #[inline]
 pub fn is_routine(line: &[u8]) -> bool {
     match line.after("UVM_INFO ").or_else(|| content(line).after("UVM_INFO ")) {
-        Some(rest @ [b'@', ..]) => !rest.has("[RNTST]"),
+        Some(rest @ [b'@', ..]) => !rest.has("[RNTST]") && !rest.has("[DVLENS/WAIVER]"),
         rest => rest.is_some(),
     }
 }

@@ -1,0 +1,121 @@
+// Gives items an id that follows them from sequence to scoreboard, and writes a record at each hop. Items need no
+// field for it. `from` is the component or sequence that calls, and an empty `text` stands for convert2string().
+class dvlens_trace;
+  typedef string ids_t[$];
+
+  static bit is_on;
+
+  // By the object's number, so that no item is kept alive.
+  local static string ids[int];
+  local static int children[int];
+  // The ids on their way across the design's pins, oldest first.
+  local static ids_t crossing[string];
+  local static longint started;
+  local static uvm_object last_from;
+  local static string last_id;
+  local static realtime last_time;
+
+  // Starts a transaction. It is a child of `parent`, or else of the nearest sequence above it that has an id.
+  static function void start(uvm_object from, uvm_object item, string kind = "", uvm_object parent = null);
+    string id, fields = "";
+    if (is_on) begin
+      uvm_sequence_item sent;
+      if (parent == null) parent = traced_ancestor(from, item);
+      if (id_of(parent) == "") begin
+        started++;
+        id = $sformatf("%0d", started);
+      end else begin
+        children[parent.get_inst_id()] += 1;
+        id = $sformatf("%s.%0d", id_of(parent), children[parent.get_inst_id()]);
+        fields = dvlens_known_field("parent_txn_id", id_of(parent));
+      end
+      ids[item.get_inst_id()] = id;
+      children[item.get_inst_id()] = 0;
+    end
+    if (kind != "") dvlens_activity::name_kind(item, kind);
+    write(from, item, "START", "", fields);
+  endfunction
+
+  static function void hop(uvm_object from, uvm_object item, string id, string text = "");
+    write(from, item, id, text, "");
+  endfunction
+
+  // A driver's hop. The id waits under `key`, such as a port's name or a tag, for the monitor that sees the item.
+  static function void send(uvm_object from, uvm_object item, string key, string text = "");
+    write(from, item, "DRIVE", text, "");
+    if (!is_on) return;
+    crossing[key].push_back(id_of(item));
+    forget(item);
+  endfunction
+
+  // A monitor's hop. `item` takes the oldest id that was sent under `key`, or a new one if there is none.
+  static function void receive(uvm_object from, uvm_object item, string key, string text = "");
+    if (is_on && crossing.exists(key)) begin
+      ids[item.get_inst_id()] = crossing[key].pop_front();
+      if (crossing[key].size() == 0) crossing.delete(key);
+    end
+    write(from, item, "OBSERVE", text, "");
+  endfunction
+
+  // Hands the id on to a clone, a response or a translation.
+  static function void pass_on(uvm_object item, uvm_object successor);
+    if (id_of(item) != "") ids[successor.get_inst_id()] = id_of(item);
+  endfunction
+
+  // The last hop.
+  static function void finish(uvm_object from, uvm_object item, string text = "");
+    write(from, item, "FINISH", text, "");
+    forget(item);
+  endfunction
+
+  // Empty if it has none.
+  static function string id_of(uvm_object item);
+    if (item == null || !ids.exists(item.get_inst_id())) return "";
+    return ids[item.get_inst_id()];
+  endfunction
+
+  // The transaction that `reporter` has just written a hop for, and so is presumably judging.
+  static function string in_hand(uvm_object reporter);
+    if (reporter != last_from || last_time != $realtime) return "";
+    return last_id;
+  endfunction
+
+  local static function void forget(uvm_object item);
+    if (!is_on) return;
+    ids.delete(item.get_inst_id());
+    children.delete(item.get_inst_id());
+  endfunction
+
+  local static function uvm_object traced_ancestor(uvm_object from, uvm_object item);
+    uvm_sequence_base seq;
+    if (!$cast(seq, from)) return null;
+    while (seq != null && (seq == item || id_of(seq) == "")) seq = seq.get_parent_sequence();
+    return seq;
+  endfunction
+
+  // As UVM prints it.
+  local static function string comp_of(uvm_object from);
+    uvm_sequence_item seq;
+    uvm_sequencer_base sequencer;
+    if (!$cast(seq, from)) return from.get_full_name();
+    sequencer = seq.get_sequencer();
+    if (sequencer == null) return {"reporter@@", seq.get_sequence_path()};
+    return {sequencer.get_full_name(), "@@", seq.get_sequence_path()};
+  endfunction
+
+  local static function void write(uvm_object from, uvm_object item, string id, string text, string fields);
+    dvlens_activity::progress();
+    if (!is_on) return;
+    dvlens_random_guard::hold();
+    if (id_of(item) == "") begin
+      started++;
+      ids[item.get_inst_id()] = $sformatf("%0d", started);
+    end
+    if (text == "") text = item.convert2string();
+    last_from = from;
+    last_id   = id_of(item);
+    last_time = $realtime;
+    dvlens_hop(last_id, comp_of(from), id, text, fields);
+    dvlens_random_guard::restore();
+  endfunction
+endclass
