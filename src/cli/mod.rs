@@ -15,6 +15,7 @@ mod reduce;
 mod replay;
 mod score;
 mod screen;
+mod shell;
 mod sim;
 mod trace;
 mod transactions;
@@ -24,6 +25,7 @@ mod wave;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -89,6 +91,13 @@ enum Command {
     /// Add the SystemVerilog library and the plug-in to a simulation
     #[command(subcommand)]
     Sim(sim::Command),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command into a folder
+    Man {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -147,6 +156,8 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
         Some(Command::Sim(command)) => sim::run(command, front),
         Some(Command::Replay(command)) => replay::run(command, front),
+        Some(Command::Completions { shell }) => shell::completions(*shell, front),
+        Some(Command::Man { folder }) => shell::man(folder),
         Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;
