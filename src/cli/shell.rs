@@ -13,7 +13,9 @@ pub fn completions(shell: Shell, front: &mut Front) -> anyhow::Result<Finding> {
     // The generator panics when it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "dvlens", &mut script);
-    front.out.write_all(&script)?;
+    // Fish takes this for a second option named x, and then completes nothing at all.
+    let script = String::from_utf8(script)?.replace(" x-until= ", " ");
+    front.out.write_all(script.as_bytes())?;
     Ok(Finding::NothingWrong)
 }
 

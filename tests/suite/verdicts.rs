@@ -227,6 +227,19 @@ fn a_bench_can_fail_in_its_own_words() {
 }
 
 #[test]
+fn a_time_after_the_severity_is_the_errors_time() {
+    let lines = [
+        ("ERROR @ 55685 ns: no ack", Some("55685 ns")),
+        ("[ERROR] at time 120 no ack", Some("120")),
+        ("FATAL at 3us: no ack", Some("3us")),
+        ("ERROR at 4096: wrong word", None),
+    ];
+    for (line, time) in lines {
+        assert_eq!(judge(format!("{line}\n{FINISH}")).first_error.unwrap().time.as_deref(), time, "{line}");
+    }
+}
+
+#[test]
 fn lines_that_only_look_like_errors_do_not_fail_a_run() {
     let traps = "UVM_ERROR = DISPLAY COUNT\nUVM_ERROR =   0\nUVM_ERROR :    0\nNumber of caught UVM_FATAL reports : 2\n\
         UVM_WARNING a.sv(1) @ 5: reporter [W] Assertion failed\n0 error(s), 0 warning(s)\n\terrors: 0, warnings: 0\n\

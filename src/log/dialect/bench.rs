@@ -131,6 +131,15 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     statement(time, text).or_else(|| statement(time, undecorated(tagged?.1)))
 }
 
+/// The time in what follows a severity: `@ 120 ns: text` or `at time 120 text`. A bare number after a plain `at` is as
+/// likely an address.
+fn announced_time(rest: &[u8]) -> Option<&[u8]> {
+    let rest = rest.after("]").unwrap_or(rest).trim_ascii_start();
+    let named = rest.after("@").or_else(|| rest.after("at time "));
+    let (time, after) = named.or_else(|| rest.after("at "))?.trim_ascii_start().time()?;
+    (after.starts_any(&[":", " "]) && (named.is_some() || time.ends_with(b"s"))).then_some(time)
+}
+
 fn statement<'a>(time: &'a [u8], text: &'a [u8]) -> Option<Line<'a>> {
     let bare = text.after("[").unwrap_or(text);
     let (word, rest) =
@@ -139,6 +148,7 @@ fn statement<'a>(time: &'a [u8], text: &'a [u8]) -> Option<Line<'a>> {
     let announces = rest.starts_any(&[":", "]", " :", " @", "@", " at ", " - "]);
     match word {
         b"ERROR" | b"FATAL" if announces && !is_figure(detail) => {
+            let time = if time.is_empty() { announced_time(rest).unwrap_or_default() } else { time };
             Message { time, ..Message::new(Severity::named(word)?, Role::Prose, detail) }.into()
         }
         b"MISMATCH" if announces && !is_figure(detail) => Mark::CheckFailed.into(),
