@@ -4,6 +4,7 @@ mod comparing;
 mod demo;
 mod design;
 mod diff;
+mod explain;
 pub mod front;
 mod handshakes;
 mod log;
@@ -67,6 +68,8 @@ enum Command {
     Demo(demo::Args),
     /// Judge each run and group the failures into buckets
     Triage(triage::Args),
+    /// Tell all that the evidence shows of one failure, on one screen
+    Explain(Box<explain::Args>),
     /// Score the buckets against runs whose bugs are known
     Score(score::Args),
     /// Reduce runs to small records, which triage takes in place of their logs
@@ -146,6 +149,7 @@ fn run(cli: &Cli) -> anyhow::Result<Finding> {
         None => screen::run(&cli.screen, &cli.looks, front),
         Some(Command::Demo(args)) => demo::run(args, front),
         Some(Command::Triage(args)) => triage::run(args, front),
+        Some(Command::Explain(args)) => explain::run(args, front),
         Some(Command::Score(args)) => score::run(args, front),
         Some(Command::Reduce(args)) => reduce::run(args, front),
         Some(Command::Log(args)) => log::run(args, front),

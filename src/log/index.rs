@@ -13,6 +13,7 @@ use super::message::Severity;
 use super::sidecar::{Record, torn_warning};
 use super::spans::{Span, Stretch};
 use super::survey::{Layout, Survey};
+use super::terms::Txn;
 use super::text;
 use crate::input::{InputError, Progress, Source};
 use crate::portable::time::{Time, Timescale};
@@ -39,6 +40,14 @@ pub struct Row {
     pub source: Option<(String, u32)>,
     /// What a sidecar's record holds besides the fields above.
     pub fields: Vec<(String, String)>,
+}
+
+impl Row {
+    /// The transaction that it is about.
+    pub fn transaction(&self) -> Option<String> {
+        let field = self.fields.iter().find(|(name, _)| name == "txn_id").map(|(_, id)| id.clone());
+        field.or_else(|| Txn::first_in(&self.text))
+    }
 }
 
 #[derive(Clone)]

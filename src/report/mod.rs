@@ -1,6 +1,8 @@
 //! Results as text and as JSON, and a triage in the forms that CI takes.
 
 pub mod diff;
+pub mod explain;
+pub mod fit;
 pub mod handshakes;
 pub mod log;
 pub mod metrics;

@@ -93,10 +93,14 @@ fn values(good: &Value, bad: &Value, radix: Radix) -> String {
     }
 }
 
-fn write_source(out: &mut impl Write, source: &Source, radix: Radix) -> io::Result<()> {
+/// As `file:line`, from the working folder if it is below that.
+pub(super) fn place_of(source: &Source) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let file = source.file.strip_prefix(here).unwrap_or(&source.file).to_string_lossy();
-    writeln!(out, "      {}:{}", printable(&file), source.line)?;
+    format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
+}
+
+fn write_source(out: &mut impl Write, source: &Source, radix: Radix) -> io::Result<()> {
+    writeln!(out, "      {}", printable(&place_of(source)))?;
     for driver in &source.drivers {
         writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad, radix))?;
     }

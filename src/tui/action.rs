@@ -53,6 +53,7 @@ pub enum Action {
     NextBookmark(Direction),
     /// Chosen from the list.
     GoToBookmark(usize),
+    Explain,
     Pivot,
     TurnFace,
     Story(Direction),
@@ -124,6 +125,7 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Match(Back), "previous-match", "Go to the previous match"),
     ]),
     ("Cause", &[
+        spec(Action::Explain, "explain", "Explain the run; each line leads to its pane").hint("explain", &[Buckets]),
         spec(Action::Pivot, "pivot", "Go on: bend, window, transaction, log lines, waveform").hint("pivot", &[Metrics]),
         spec(Action::TurnFace, "transactions", "Show transactions in place of curves or signals")
             .hint("transactions", &[Metrics]),

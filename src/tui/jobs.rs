@@ -11,6 +11,7 @@ use super::panes::transactions::Compared;
 use crate::input::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
+use crate::workbench::explain::Explanation;
 use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved, Sorted};
 
 /// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
@@ -30,6 +31,7 @@ pub enum Slot {
     Transactions,
     Traces,
     Evidence,
+    Explanation,
     Picker,
     Preview,
     Save,
@@ -50,7 +52,7 @@ impl Slot {
             Slot::Transactions => Some((PaneId::Divergence, "comparing")),
             Slot::Evidence => Some((PaneId::Buckets, "ranking waveforms")),
             Slot::Save => Some((PaneId::Buckets, "saving")),
-            Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
+            Slot::Explanation | Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
         }
     }
 }
@@ -70,6 +72,7 @@ pub enum Loaded {
     Traces(Box<Listing>),
     /// The same runs, with their suspects.
     Evidence(Sorted),
+    Explanation(Box<Explanation>),
     Message(String),
     Picker(Picked),
     Preview(Result<Vec<String>, String>),

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use super::{BareUnit, UnitClues, WaveFiles};
 use crate::input::{InputError, Progress, Source};
-use crate::log::{Change, Company, Layout, LogIndex, MergedIndex, Survey, Tail, Writer, finished_end};
+use crate::log::{Change, Company, Gist, Layout, LogIndex, MergedIndex, Row, Survey, Tail, Writer, finished_end};
 use crate::portable::time::{Time, Timescale};
 use crate::triage::{FirstError, Options, Run, run_of};
-use crate::waiver::Waivers;
+use crate::waiver::{Waiver, Waivers};
 
 /// How often followed files are looked at.
 pub const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
@@ -84,6 +84,12 @@ impl RunLogs {
             first_error: run.first_error.clone(),
             clues: UnitClues { given: options.time_unit, sidecars: run.sidecars.clone(), waves },
         }
+    }
+
+    pub fn waiver(&self, row: &Row) -> Option<&Waiver> {
+        let (id, comp) = (row.id.trim().as_bytes(), row.comp.as_bytes());
+        let text = row.text.lines().next().unwrap_or_default().trim().as_bytes();
+        self.waivers.find(&Gist { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
     }
 
     /// The same files after a rerun, of which the old verdict says nothing.
@@ -183,7 +189,12 @@ impl OpenLog {
             Some(_) => self.bare_unit().map(|found| found.to_string()),
             None => Some("times have no unit: give --time-unit".to_owned()),
         };
-        self.index.files().iter().flat_map(LogIndex::warnings).chain(self.left_out.clone()).chain(unit).collect()
+        self.flaws().chain(unit).collect()
+    }
+
+    /// What could not be read, or not be merged.
+    pub fn flaws(&self) -> impl Iterator<Item = String> {
+        self.index.files().iter().flat_map(LogIndex::warnings).chain(self.left_out.clone())
     }
 
     /// Looks for growth. The screen keeps drawing from `self` meanwhile, so the new state is made from `spare`, an

@@ -4,6 +4,7 @@ mod clock;
 mod curves;
 mod demo;
 mod evidence;
+pub mod explain;
 mod logs;
 mod pairing;
 mod picker;

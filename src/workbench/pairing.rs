@@ -45,7 +45,7 @@ impl Pairing {
 }
 
 /// A log that is named by itself still has its run's waveform beside it.
-fn with_companions(mut run: Run) -> Run {
+pub(super) fn with_companions(mut run: Run) -> Run {
     if run.path.is_file() && run.waves.is_empty() {
         run.waves = run_of(&run.path).waves;
     }

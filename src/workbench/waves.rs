@@ -46,6 +46,14 @@ impl WaveFiles {
         namesakes(&run.twin.as_ref()?.waves, &run.waves).map(|[good, bad]| WaveFiles::Pair { good, bad })
     }
 
+    /// The good one first.
+    pub fn paths(&self) -> Vec<&PathBuf> {
+        match self {
+            WaveFiles::Lone(only) => vec![only],
+            WaveFiles::Pair { good, bad } => vec![good, bad],
+        }
+    }
+
     /// The file of the run being debugged.
     pub fn bad(&self) -> &PathBuf {
         let (WaveFiles::Lone(bad) | WaveFiles::Pair { bad, .. }) = self;
@@ -141,7 +149,7 @@ impl Waves {
         }
     }
 
-    fn find(&self, name: &str) -> Option<u32> {
+    pub fn find(&self, name: &str) -> Option<u32> {
         match self {
             Waves::Lone(wave) => wave.find(name).map(|signal| signal.0),
             Waves::Pair(pair) => pair.find(name).map(|signal| signal.0),

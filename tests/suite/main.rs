@@ -6,6 +6,7 @@ mod converters;
 mod design;
 mod diff;
 mod driver;
+mod explain;
 mod exports;
 mod farm;
 mod fingerprint;

@@ -257,7 +257,7 @@ fn the_manual_lists_every_action() {
 }
 
 fn any_event() -> impl Strategy<Value = Event> {
-    let keys = "up down left right pageup pagedown home end enter enter esc tab tab 1 2 3 4 z i / : ? a x f s v V n N d D e E ! \
+    let keys = "up down left right pageup pagedown home end enter enter esc tab tab 1 2 3 4 z i / : ? a x f s v V n N d D e E ! W \
         + + - 0 [ ] , . < > { } w F y Y o O ctrl-r ctrl-g 界";
     let keys: Vec<Event> = keys.split_whitespace().map(|key| Event::Key(key.parse::<Key>().unwrap().into())).collect();
     let kinds = [MouseButton::Left, MouseButton::Right]

@@ -44,7 +44,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         fixed,
         not_rerun,
         dormant,
-        running: triage.running.iter().map(|run| RunJson { bucket: None, ..RunJson::of(run) }).collect(),
+        running: triage.running.iter().map(|run| RunJson::of(run).without_bucket()).collect(),
         proposals: triage.proposals().into_iter().map(ProposalJson::of).collect(),
         history: triage.history.as_ref().map(HistoryJson::of),
         warnings: &triage.warnings,
@@ -96,7 +96,7 @@ fn all_lossy<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error
 }
 
 #[derive(Serialize)]
-struct RunJson<'a> {
+pub(crate) struct RunJson<'a> {
     path: Cow<'a, str>,
     verdict: Verdict,
     test: Option<&'a str>,
@@ -115,8 +115,13 @@ struct RunJson<'a> {
     waves: &'a [PathBuf],
 }
 
-impl RunJson<'_> {
-    fn of(run: &Run) -> RunJson<'_> {
+impl<'a> RunJson<'a> {
+    /// A job that is still running is in none yet.
+    pub fn without_bucket(self) -> RunJson<'a> {
+        RunJson { bucket: None, ..self }
+    }
+
+    pub fn of(run: &Run) -> RunJson<'_> {
         RunJson {
             path: lossy(&run.path),
             verdict: run.verdict,
@@ -161,7 +166,7 @@ impl ErrorJson<'_> {
 }
 
 #[derive(Serialize)]
-struct BucketJson<'a> {
+pub(crate) struct BucketJson<'a> {
     id: &'a str,
     title: &'a str,
     fingerprint: &'a str,
@@ -186,7 +191,7 @@ struct BucketJson<'a> {
 }
 
 impl<'a> BucketJson<'a> {
-    fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketJson<'a> {
+    pub fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketJson<'a> {
         let past = bucket.past.as_ref();
         BucketJson {
             id: &bucket.id,

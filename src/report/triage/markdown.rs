@@ -6,14 +6,14 @@ use crate::portable::time::grouped;
 use crate::triage::{Bucket, Triage};
 
 /// Users' text goes in a code span, where nothing is a link, a mention or a tag.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
     if text.trim().is_empty() { String::new() } else { format!("{fence}{pad}{}{pad}{fence}", printable(text)) }
 }
 
 /// Columns that are empty in every row are left out.
-fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> String {
+pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>) -> String {
     let used: Vec<usize> = (0..N).filter(|&at| rows.iter().any(|row| !row[at].is_empty())).collect();
     let line =
         |cell: &dyn Fn(usize) -> String| used.iter().map(|&at| format!("| {} ", cell(at))).collect::<String>() + "|\n";

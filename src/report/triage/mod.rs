@@ -129,7 +129,7 @@ fn whereabouts(run: &Run) -> String {
 }
 
 /// The lines that put a run in its bucket, as they stand in its file.
-fn raw_lines(run: &Run) -> std::str::Lines<'_> {
+pub(super) fn raw_lines(run: &Run) -> std::str::Lines<'_> {
     if run.clues.raw.is_empty() { run.cause().2.lines() } else { run.clues.raw.lines() }
 }
 

@@ -1,5 +1,6 @@
 //! What each action does.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use super::choices::{Choice, Outcome};
@@ -70,6 +71,7 @@ impl App {
             Action::Leave => self.leave(),
             Action::Match(direction) => self.go_to_match(direction)?,
 
+            Action::Explain => self.explain()?,
             Action::Pivot => self.pivot()?,
             Action::TurnFace => self.turn_face()?,
             Action::Story(_) | Action::ToggleOrder | Action::Dismiss | Action::Radix | Action::RemoveSignal
@@ -90,6 +92,7 @@ impl App {
                 let file = self.divergence.dismiss(&mut self.jobs)?;
                 self.tell(format!("dismissed into {}; --ignore-file reads it next time", file.display()));
                 self.request.waves.ranking.ignore_file = Some(file);
+                self.forget_explanation();
             }
             Action::Radix => {
                 let radix = self.divergence.cycle_radix()?;
@@ -293,9 +296,11 @@ impl App {
     }
 
     fn command_line(&self) -> Result<String, String> {
-        let words = self.pane(self.focus).command(&self.timeline).ok_or("this pane is empty")?;
-        let quoted =
-            shlex::bytes::try_join(words.iter().map(|word| word.as_bytes())).map_err(|error| error.to_string())?;
-        Ok(format!("dvlens {}", String::from_utf8_lossy(&quoted)))
+        command_text(&self.pane(self.focus).command(&self.timeline).ok_or("this pane is empty")?)
     }
+}
+
+pub(super) fn command_text(words: &[OsString]) -> Result<String, String> {
+    let quoted = shlex::bytes::try_join(words.iter().map(|word| word.as_bytes())).map_err(|error| error.to_string())?;
+    Ok(format!("dvlens {}", String::from_utf8_lossy(&quoted)))
 }

@@ -41,7 +41,7 @@ impl App {
         Ok(effect)
     }
 
-    fn run_pair(&self) -> Option<RunPair> {
+    pub(super) fn run_pair(&self) -> Option<RunPair> {
         RunPair::with_twin(self.buckets.selected_run()?, self.buckets.triage()?)
     }
 

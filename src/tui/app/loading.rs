@@ -76,6 +76,10 @@ impl App {
             Slot::Waves => self.divergence = Divergence::missing(why),
             Slot::Traces => self.traces.iter_mut().for_each(|face| face.unreadable(why.clone())),
             Slot::Transactions => self.transactions.iter_mut().for_each(|face| face.unreadable(why.clone())),
+            Slot::Explanation => {
+                self.close_overlay();
+                self.tell(why);
+            }
             Slot::LogFilter => {
                 self.timeline.clear_mark();
                 self.log.clear_filter(&mut self.jobs);
@@ -137,6 +141,7 @@ impl App {
                 }
             }
             Loaded::Evidence(sorted) => self.list_buckets(sorted),
+            Loaded::Explanation(told) => self.explained(told),
             Loaded::Message(message) => self.tell(message),
             Loaded::Picker(choices) => self.offer(choices),
             Loaded::Preview(preview) => self.show_preview(preview),
@@ -203,6 +208,7 @@ impl App {
             });
         }
         self.list_buckets(sorted);
+        self.forget_explanation();
     }
 
     fn list_buckets(&mut self, sorted: Sorted) {
@@ -228,6 +234,7 @@ impl App {
         self.timeline = Timeline::default();
         (self.traces, self.transactions) = (None, None);
         self.trail.clear();
+        self.forget_explanation();
         let (run, jobs) = (self.buckets.selected_run(), &mut self.jobs);
         let in_triage = run.zip(self.buckets.triage());
         self.records = in_triage.map(|(run, triage)| RunRecords::of(run, triage, self.request.triage.time_unit));

@@ -2,6 +2,7 @@
 
 mod actions;
 mod choices;
+mod explaining;
 mod faces;
 mod loading;
 mod mouse;
@@ -33,6 +34,7 @@ use super::theme::Theme;
 use super::timeline::Timeline;
 use super::widgets::plot;
 use crate::workbench::{Request, RunRecords, WaveFiles};
+use explaining::Explained;
 use mouse::Drag;
 use pivot::Trail;
 use popup::Popup;
@@ -60,6 +62,7 @@ pub struct Preferences {
 }
 
 enum Overlay {
+    Explanation,
     Popup(Popup),
     Prompt(Box<Prompt>),
     Rules(Box<RuleEditor>),
@@ -83,6 +86,7 @@ pub struct App {
     /// Shown in place of the signals.
     transactions: Option<Transactions>,
     records: Option<RunRecords>,
+    explained: Explained,
     trail: Vec<Trail>,
     focus: PaneId,
     maximised: bool,
@@ -116,6 +120,7 @@ impl App {
             traces: None,
             transactions: None,
             records: None,
+            explained: Explained::default(),
             trail: Vec::new(),
             focus: PaneId::Buckets,
             maximised: false,
@@ -178,6 +183,10 @@ impl App {
         self.pressed.clear();
         match &mut self.overlay {
             Some(Overlay::Popup(_)) => self.act_in_popup(action),
+            Some(Overlay::Explanation) => self.act_in_explanation(action?).unwrap_or_else(|message| {
+                self.tell(message);
+                None
+            }),
             _ => self.act(action?),
         }
     }
@@ -245,5 +254,6 @@ impl App {
         if let Some(Overlay::Popup(popup)) = &mut self.overlay {
             popup.fit(self.size);
         }
+        self.explained.fit(self.size);
     }
 }

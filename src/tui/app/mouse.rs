@@ -26,6 +26,7 @@ impl App {
         };
         match (&mut self.overlay, event.kind, self.layout.pane_at(at)) {
             (Some(Overlay::Rules(_)), ..) => {}
+            (Some(Overlay::Explanation), ..) => self.point_in_explanation(event),
             (Some(_), MouseEventKind::Down(_), _) => self.close_overlay(),
             (Some(Overlay::Popup(popup)), ..) => popup.scroll(wheel),
             (Some(_), ..) => {}

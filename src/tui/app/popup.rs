@@ -6,12 +6,13 @@ use ratatui::widgets::{Block, Clear, Widget};
 
 use super::{App, Effect, Overlay};
 use crate::portable::text::printable;
+use crate::report::fit::wrap;
 use crate::tui::action::{Action, GROUPS};
 use crate::tui::keymap::Keymap;
 use crate::tui::panes::PaneId;
 use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::Motion;
-use crate::tui::widgets::pen::{Pen, columns, fitting};
+use crate::tui::widgets::pen::{Pen, columns};
 
 const WIDEST: u16 = 120;
 const WIDEST_LABEL: u16 = 22;
@@ -115,21 +116,6 @@ pub fn draw_box(frame: &mut Buffer, theme: &Theme, area: Rect, title: &str) {
     Clear.render(area, frame);
     Block::bordered().border_style(theme[Role::Focus]).render(area, frame);
     Pen::new(frame, theme, area.inner(Margin::new(1, 0))).put(&format!(" {title} "), Role::Focus);
-}
-
-/// Breaks after a space where there is one. Always gives at least one line.
-pub fn wrap(mut text: &str, width: u16) -> Vec<String> {
-    let mut lines = Vec::new();
-    loop {
-        let fits = fitting(text.chars(), width.max(2));
-        if fits == text.len() {
-            lines.push(text.to_owned());
-            return lines;
-        }
-        let end = text[..fits].rfind(' ').filter(|&at| at > fits / 2).map_or(fits, |at| at + 1);
-        lines.push(text[..end].to_owned());
-        text = &text[end..];
-    }
 }
 
 impl App {

@@ -100,6 +100,7 @@ impl App {
 
     pub(super) fn close_overlay(&mut self) {
         self.overlay = None;
+        self.jobs.cancel(Slot::Explanation);
         self.jobs.cancel(Slot::Picker);
         self.jobs.cancel(Slot::Preview);
     }

@@ -10,10 +10,11 @@ use ratatui::widgets::Widget;
 use tui_textarea::{CursorMove, TextArea};
 
 use super::choices::{Choice, Outcome};
-use super::popup::{draw_box, wrap};
+use super::popup::draw_box;
 use super::prompt::Purpose;
 use super::{App, Effect, Overlay};
 use crate::portable::text::{counted, printable};
+use crate::report::fit::wrap;
 use crate::rules::Change;
 use crate::triage::{Bucket, Triage};
 use crate::tui::jobs::{Loaded, Slot};

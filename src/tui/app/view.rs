@@ -30,6 +30,10 @@ impl App {
                     popup.draw(&mut frame, theme);
                     self.draw_footer(&mut frame);
                 }
+                Some(Overlay::Explanation) => {
+                    self.explained.draw(&mut frame, theme);
+                    self.draw_footer(&mut frame);
+                }
                 Some(Overlay::Rules(editor)) => {
                     self.draw_editor(editor, &mut frame);
                     self.draw_footer(&mut frame);
@@ -108,7 +112,9 @@ impl App {
     fn draw_footer(&self, frame: &mut Buffer) {
         let mut pen = Pen::new(frame, &self.preferences.theme, self.layout.footer);
         pen.skip(1);
+        let is_explaining = matches!(self.overlay, Some(Overlay::Explanation));
         let standing = match self.timeline.window() {
+            _ if is_explaining => None,
             _ if matches!(self.overlay, Some(Overlay::Rules(_))) => Some("ctrl-s saves; esc leaves".to_owned()),
             _ if self.overlay.is_some() => Some("arrows scroll; any other key closes".to_owned()),
             Some(window) if self.timeline.is_marking() => {
@@ -121,11 +127,12 @@ impl App {
             pen.put(message, Role::Warning);
             return;
         }
-        for spec in specs().filter(|spec| spec.hint.1.contains(&self.focus)) {
-            let keys = self.preferences.keymap.keys(self.focus, spec.action);
+        let own = specs().filter(|spec| spec.hint.1.contains(&self.focus)).map(|spec| (spec.action, spec.hint.0));
+        for (action, word) in if is_explaining { self.explained.hints() } else { own.collect() } {
+            let keys = self.preferences.keymap.keys(self.focus, action);
             let Some(key) = keys.first() else { continue };
-            if columns(key) + 1 + columns(spec.hint.0) <= pen.room() {
-                pen.put(key, Role::Key).skip(1).put(spec.hint.0, Role::Faint).skip(2);
+            if columns(key) + 1 + columns(word) <= pen.room() {
+                pen.put(key, Role::Key).skip(1).put(word, Role::Faint).skip(2);
             }
         }
     }

@@ -1,13 +1,12 @@
 //! Writes one line of the frame from left to right. All text reaches the screen through here, made inert.
 
-use std::borrow::Cow;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::portable::text::printable;
+use crate::report::fit::clip_end;
+pub use crate::report::fit::{clip_start, columns};
 use crate::tui::theme::{Role, Theme};
 
 pub struct Pen<'a> {
@@ -84,36 +83,5 @@ impl<'a> Pen<'a> {
 
     pub fn fill(&mut self, glyph: &str, width: u16, role: Role) -> &mut Self {
         self.put(&glyph.repeat(width.min(self.room.width).into()), role)
-    }
-}
-
-pub fn columns(text: &str) -> u16 {
-    text.width().min(u16::MAX.into()) as u16
-}
-
-/// How many of `chars`' bytes fit in `width` columns.
-pub fn fitting(chars: impl Iterator<Item = char>, width: u16) -> usize {
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= usize::from(width)
-    };
-    chars.take_while(fits).map(char::len_utf8).sum()
-}
-
-fn clip_end(text: &str, width: u16) -> Cow<'_, str> {
-    match width {
-        _ if fitting(text.chars(), width) == text.len() => text.into(),
-        0 => "".into(),
-        _ => format!("{}…", &text[..fitting(text.chars(), width - 1)]).into(),
-    }
-}
-
-/// Drops the start of a name that does not fit, since paths differ at their ends.
-pub fn clip_start(text: &str, width: u16) -> Cow<'_, str> {
-    match width {
-        _ if fitting(text.chars().rev(), width) == text.len() => text.into(),
-        0 => "".into(),
-        _ => format!("…{}", &text[text.len() - fitting(text.chars().rev(), width - 1)..]).into(),
     }
 }

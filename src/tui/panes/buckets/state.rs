@@ -10,6 +10,7 @@ use crate::tui::panes::Load;
 use crate::tui::theme::Role;
 use crate::tui::widgets::list::List;
 use crate::workbench::Sorted;
+use crate::workbench::explain::obscurity;
 
 /// A bucket, or runs that are in none.
 pub(super) struct Group {
@@ -67,10 +68,7 @@ fn groups(triage: &Triage) -> Vec<Group> {
     ));
     groups.extend(triage.fixed.iter().map(|each| bucket(each, None, ("fixed", Role::Pass))));
     for group in &mut groups {
-        group.runs.sort_by_key(|&at| {
-            let run = run_at(triage, at);
-            (run.waves.is_empty(), run.twin.as_ref().is_none_or(|twin| twin.waves.is_empty()), run.sidecars.is_empty())
-        });
+        group.runs.sort_by_key(|&at| obscurity(run_at(triage, at)));
     }
     groups
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::state::Log;
-use crate::log::{Gist, Repeats, Row};
+use crate::log::{Repeats, Row};
 use crate::portable::time::grouped;
 use crate::tui::timeline::Timeline;
 use crate::waiver::Waiver;
@@ -11,12 +11,7 @@ use crate::waiver::Waiver;
 impl Log {
     /// The waiver that applies to the message which starts on `row`.
     pub(super) fn waiver(&self, row: &Row) -> Option<&Waiver> {
-        let (id, comp, text) = (
-            row.id.trim().as_bytes(),
-            row.comp.as_bytes(),
-            row.text.lines().next().unwrap_or_default().trim().as_bytes(),
-        );
-        self.logs.as_ref()?.waivers.find(&Gist { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
+        self.logs.as_ref()?.waiver(row)
     }
 
     pub(super) fn facts(&self, row: u32) -> Vec<(&'static str, String)> {

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 
 use super::query::Query;
 use super::state::{FileLine, Log, discard};
-use crate::log::{Filter, Grades, Matches, Repeats, Selection, Shaping, Txn};
+use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};
 use crate::portable::time::Time;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::timeline::Direction;
@@ -47,6 +47,15 @@ impl Log {
         self.leave_transaction(jobs) || !self.filter_text().is_empty() && self.set_filter("", jobs).is_ok()
     }
 
+    /// Drops whatever could hide the line.
+    pub fn go_to_line(&mut self, line: &FileLine, jobs: &mut Jobs) -> Result<(), String> {
+        let row = self.row_of(line).ok_or("that file is not on view in Log")?;
+        self.cut_to(None, jobs);
+        while self.clear_filter(jobs) {}
+        self.select_row(row);
+        Ok(())
+    }
+
     pub fn cycle_severity(&mut self, jobs: &mut Jobs) {
         self.habits.query.cycle_severity();
         self.refilter(jobs);
@@ -66,9 +75,7 @@ impl Log {
 
     /// The transaction that the selected message is about.
     pub fn selected_transaction(&self) -> Option<String> {
-        let rows = self.message(self.rows.selected()?);
-        let field = rows.first()?.fields.iter().find(|(name, _)| name == "txn_id").map(|(_, id)| id.clone());
-        field.or_else(|| rows.iter().find_map(|row| Txn::first_in(&row.text)))
+        self.message(self.rows.selected()?).into_iter().find_map(Row::transaction)
     }
 
     /// Shows all the messages of one transaction, whatever the window, until [`Log::leave_transaction`].

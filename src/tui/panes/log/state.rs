@@ -35,7 +35,7 @@ pub(super) struct Habits {
 }
 
 /// A line, named so that it is found again whichever files are shown.
-pub(super) type FileLine = (PathBuf, u64);
+pub type FileLine = (PathBuf, u64);
 
 #[derive(Default)]
 pub struct Log {

@@ -71,6 +71,15 @@ impl Metrics {
         true
     }
 
+    pub fn chart(&mut self, name: &str) -> Result<(), String> {
+        let curve = self.curves.ready().and_then(|curves| curves.series.iter().position(|series| series.name == name));
+        let curve = curve.ok_or("the curves are not read yet")?;
+        self.charted = None;
+        self.list.jump_to(curve);
+        self.toggle_chart();
+        Ok(())
+    }
+
     pub fn sample(&self, from: Time, direction: Direction) -> Result<Time, String> {
         let next = direction.nearest(self.selected()?.times(), from, |&time| time);
         next.copied().ok_or(format!("no {} sample", direction.word()))

@@ -1,0 +1,96 @@
+//! `dvlens explain`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use terminal_size::{Height, Width};
+
+use super::Finding;
+use super::comparing::Comparing;
+use super::front::{self, Format, Front};
+use super::ranking::RankingArgs;
+use super::triage::Judging;
+use crate::config::Settings;
+use crate::report::explain::page::{Page, Room};
+use crate::report::explain::{json, markdown};
+use crate::rules::parse_id;
+use crate::triage::{Run, Triage, Verdict};
+use crate::tui::Charset;
+use crate::workbench::explain::{Explanation, clearest_run};
+use crate::workbench::{Request, WaveOptions};
+
+/// The text fits this, or the terminal if that is larger.
+const SCREEN: (u16, u16) = (80, 24);
+/// A line for what was left out, and one for the shell's next prompt.
+const KEPT_FREE: usize = 2;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's folder or log; or a regression, of whose bucket the clearest run is explained
+    #[arg(required = true, value_name = "RUN")]
+    paths: Vec<PathBuf>,
+    /// The bucket to explain [default: the largest]
+    #[arg(long, value_name = "ID", value_parser = parse_id)]
+    bucket: Option<String>,
+    /// Print Markdown for a bug tracker, with a waveform and the rerun commands
+    #[arg(long, conflicts_with_all = ["json", "full"])]
+    markdown: bool,
+    /// Print everything, in place of what fits one screen
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten, next_help_heading = "Waveforms")]
+    comparing: Comparing,
+    #[command(flatten)]
+    ranking: RankingArgs,
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    let waves = WaveOptions { policy: args.comparing.policy(), cycle: None, ranking: args.ranking.options() };
+    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&Settings::load()?)?, waves };
+    let opened = front::with_progress("reading runs", |progress| request.open(progress))?;
+    let triage = opened.sorted.context("name a run's folder or log; `dvlens diff` compares two waveforms")?.triage;
+    let run = choose(&triage, args.bucket.as_deref())?;
+    let explain = |progress: &_| Explanation::of(triage.clone(), run, &request, opened.waves.clone(), progress);
+    let told = &front::with_progress("explaining", explain)?;
+    // What is amiss with this run's own files is part of its explanation.
+    let is_told = |warning: &&String| told.missing.iter().any(|lack| lack.1 == **warning);
+    triage.all_warnings().filter(|warning| !is_told(warning)).for_each(front::warn);
+    match front.format {
+        Format::Json => json::write(&mut front.out, told)?,
+        Format::Text if args.markdown => front.out.write_all(markdown::render(told).as_bytes())?,
+        Format::Text => {
+            let (Width(width), Height(height)) =
+                terminal_size::terminal_size_of(std::io::stdout()).unwrap_or((Width(0), Height(0)));
+            let height = (!args.full).then(|| usize::from(height.max(SCREEN.1)) - KEPT_FREE);
+            let page = Page::of(told, Room { width: width.max(SCREEN.0), height });
+            page.write(&mut front.out, told, if Charset::of_locale() == Charset::Ascii { "~" } else { "…" })?;
+            if page.is_abridged {
+                writeln!(front.out, "--full shows the rest.")?;
+            }
+        }
+    }
+    Ok(if run.verdict == Verdict::Pass { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+}
+
+fn choose<'a>(triage: &'a Triage, id: Option<&str>) -> anyhow::Result<&'a Run> {
+    let bucket = match id {
+        Some(id) => {
+            let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
+            Some(bucket.with_context(|| format!("no bucket has the id {id}; `dvlens triage` lists them"))?)
+        }
+        None => triage.buckets.first(),
+    };
+    if let Some(bucket) = bucket {
+        if id.is_none() && triage.buckets.len() > 1 {
+            front::complain(format_args!("the largest of {} buckets; --bucket ID picks another", triage.buckets.len()));
+        }
+        return clearest_run(triage, bucket).with_context(|| format!("no run is in bucket {} now", bucket.id));
+    }
+    let count = triage.runs.len() + triage.running.len();
+    let failing = triage.running.iter().find(|job| job.verdict == Verdict::Fail);
+    ensure!(count == 1 || failing.is_some(), "none of the {count} runs has failed, so there is nothing to explain");
+    failing.or(triage.runs.first()).or(triage.running.first()).context("no run was found")
+}

@@ -1,0 +1,7 @@
+//! An explanation in each of its forms. `words` says each thing once, and `page` fits them to a screen.
+
+pub mod json;
+pub mod markdown;
+pub mod page;
+mod sketch;
+pub mod words;
