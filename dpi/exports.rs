@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code, reason = "symbols are exported by name, and C passes pointers")]
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, Once};
+use std::sync::{LazyLock, Mutex, Once};
 use std::time::Instant;
 
-use crate::player;
 use crate::vpi::{self, SystemCall, Word};
+use crate::{player, session};
 
 const SYSTEM_CALLS: &[SystemCall] = &[
     SystemCall::function(c"$dvlens_wall_ns", |_| dvlens_wall_ns()),
@@ -19,7 +19,20 @@ const SYSTEM_CALLS: &[SystemCall] = &[
     SystemCall::function(c"$dvlens_play_next", |call| {
         player::next_each(|shadow, value| call.set_vector(shadow, value.words()))
     }),
+    SystemCall::function(c"$dvlens_w2s_start", |call| session::start(&call.string(0), &call.string(1))),
+    SystemCall::task(c"$dvlens_w2s_sample", |call| {
+        session::sample(|recorder| recorder.sample(call.integer(0) as u64).map(|words| call.vector(1, words)));
+    }),
+    SystemCall::function(c"$dvlens_w2s_finish", |_| session::finish()),
+    SystemCall::task(c"$dvlens_w2s_texts", |call| {
+        session::texts().iter().enumerate().for_each(|(index, text)| call.set_string(index, text));
+    }),
 ];
+
+unsafe extern "C" {
+    safe fn atexit(handler: extern "C" fn()) -> i32;
+    fn fflush(stream: *mut c_void) -> i32;
+}
 
 /// Runs `work`. A panic, which has printed its message by then, gives `failed` in place of unwinding into C.
 pub fn guard<T>(failed: T, work: impl FnOnce() -> T) -> T {
@@ -34,6 +47,26 @@ extern "C" fn start_up() {
     // A library that is both linked and loaded is started twice.
     static STARTED: Once = Once::new();
     guard((), || STARTED.call_once(|| vpi::register(SYSTEM_CALLS)));
+    watch_the_exit();
+}
+
+fn watch_the_exit() {
+    static WATCHED: Once = Once::new();
+    WATCHED.call_once(|| _ = atexit(at_exit));
+}
+
+/// Simulators exit with 0 after most failures, and a replay that went wrong must not. The C library lets a handler
+/// call `exit` again, and still runs the other handlers.
+extern "C" fn at_exit() {
+    let (is_well, unsaid) = guard((false, None), session::at_exit);
+    if let Some(unsaid) = unsaid {
+        // SAFETY: a null stream stands for all. This keeps the simulator's log in order.
+        unsafe { fflush(std::ptr::null_mut()) };
+        guard((), || println!("{}W2S: {unsaid}", if is_well { "" } else { "ERROR: " }));
+    }
+    if !is_well {
+        std::process::exit(1);
+    }
 }
 
 /// Nanoseconds of wall time since the first call. It never goes back.
@@ -68,4 +101,42 @@ unsafe extern "C" fn dvlens_play_open(
 unsafe extern "C" fn dvlens_play_next(shadows: *mut Word) -> i64 {
     // SAFETY: as the caller promises.
     guard(player::FAILED, || player::next_packed(|words| unsafe { shadows.copy_from(words.as_ptr(), words.len()) }))
+}
+
+/// # Safety
+/// Both strings end in NUL.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dvlens_w2s_start(bench: *const c_char, program: *const c_char) -> i64 {
+    guard(session::FAILED, || {
+        watch_the_exit();
+        // SAFETY: as the caller promises.
+        let [bench, program] = [bench, program].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
+        session::start(&bench, &program)
+    })
+}
+
+/// # Safety
+/// `values` is as wide as all ports of the bench that the session was started with.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dvlens_w2s_sample(time: i64, values: *const Word) {
+    // SAFETY: as the caller promises.
+    let fill = |words: &mut [Word]| unsafe { values.copy_to(words.as_mut_ptr(), words.len()) };
+    guard((), || session::sample(|recorder| recorder.sample(time as u64).map(fill)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dvlens_w2s_finish() -> i64 {
+    guard(session::FAILED, session::finish)
+}
+
+/// What it gives lasts until the next call.
+#[unsafe(no_mangle)]
+extern "C" fn dvlens_w2s_texts(message: &mut *const c_char, tape: &mut *const c_char) {
+    static KEPT: Mutex<Vec<CString>> = Mutex::new(Vec::new());
+    (*message, *tape) = (c"".as_ptr(), c"".as_ptr());
+    guard((), || {
+        let Ok(mut kept) = KEPT.lock() else { return };
+        *kept = session::texts().map(|text| CString::new(text).unwrap_or_default()).into();
+        (*message, *tape) = (kept[0].as_ptr(), kept[1].as_ptr());
+    });
 }

@@ -8,5 +8,6 @@ mod player;
 #[allow(dead_code, reason = "the binary uses the rest")]
 #[path = "../src/portable/mod.rs"]
 mod portable;
+mod session;
 mod vpi;
 mod waivers;

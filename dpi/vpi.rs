@@ -1,7 +1,6 @@
 //! The little of VPI (IEEE 1800, annex K) that system calls need, behind a safe interface.
 
 #![allow(unsafe_code, reason = "VPI is a C interface")]
-#![allow(dead_code, reason = "the player and the recorder are the users of a call's arguments")]
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
@@ -231,10 +230,6 @@ impl Call {
         let argument = &self.arguments[index];
         assert!(words.len() * 32 >= argument.width, "argument {index} is wider than its value");
         self.simulator.put(argument.handle, words);
-    }
-
-    pub fn set_integer(&self, index: usize, number: i64) {
-        self.set_vector(index, &words(number));
     }
 
     /// Sets a `string` variable. Text after a NUL is left out.

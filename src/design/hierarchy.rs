@@ -13,35 +13,32 @@ const MAX_VARS: usize = 4_000_000;
 pub struct Instance<'a> {
     /// By the address of their declarations.
     vars: FxHashMap<&'a str, VarId>,
-    module: &'a str,
+    pub module: Node<'a>,
+    pub path: String,
 }
 
 /// A process, or an instantiation with the instance that it makes.
-struct Item<'a> {
-    node: Node<'a>,
-    instance: usize,
-    scope: String,
-    child: Option<usize>,
+pub struct Item<'a> {
+    pub node: Node<'a>,
+    pub instance: usize,
+    pub scope: String,
+    pub child: Option<usize>,
 }
 
 pub struct Builder<'a> {
     pub tree: &'a Tree<'a>,
     pub design: Design,
-    instances: Vec<Instance<'a>>,
-    by_path: FxHashMap<String, VarId>,
+    /// Of each variable.
+    pub declarations: Vec<Node<'a>>,
+    pub instances: Vec<Instance<'a>>,
+    pub by_path: FxHashMap<String, VarId>,
     /// From the path of each interface, and of each port that takes one, to the interface's.
-    interfaces: FxHashMap<String, String>,
-    items: Vec<Item<'a>>,
+    pub interfaces: FxHashMap<String, String>,
+    pub items: Vec<Item<'a>>,
 }
 
 pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> {
-    let design = Design { files, ..Design::default() };
-    let (by_path, interfaces) = Default::default();
-    let mut builder = Builder { tree, design, instances: Vec::new(), by_path, interfaces, items: Vec::new() };
-    let used: FxHashSet<_> = tree.root.family().into_iter().map(|node| node.text("modp")).collect();
-    for top in tree.root.list("modulesp").filter(|node| node.kind() == "MODULE" && !used.contains(node.text("addr"))) {
-        builder.instantiate(top, top.text("name"))?;
-    }
+    let mut builder = Builder::declare_all(tree, files)?;
     for Item { node, instance, scope, child } in std::mem::take(&mut builder.items) {
         let mut process = Process::new(&mut builder, instance, &scope);
         match child {
@@ -53,9 +50,23 @@ pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> 
 }
 
 impl<'a> Builder<'a> {
+    /// Lists the instances and their variables, and leaves the processes in `items`.
+    pub fn declare_all(tree: &'a Tree<'a>, files: Vec<PathBuf>) -> Result<Builder<'a>, DesignError> {
+        let design = Design { files, ..Design::default() };
+        let (declarations, instances, by_path, interfaces, items) = Default::default();
+        let mut builder = Builder { tree, design, declarations, instances, by_path, interfaces, items };
+        let used: FxHashSet<_> = tree.root.family().into_iter().map(|node| node.text("modp")).collect();
+        for top in
+            tree.root.list("modulesp").filter(|node| node.kind() == "MODULE" && !used.contains(node.text("addr")))
+        {
+            builder.instantiate(top, top.text("name"))?;
+        }
+        Ok(builder)
+    }
+
     fn instantiate(&mut self, module: Node<'a>, path: &str) -> Result<usize, DesignError> {
         let instance = self.instances.len();
-        self.instances.push(Instance { vars: FxHashMap::default(), module: module.text("origName") });
+        self.instances.push(Instance { vars: FxHashMap::default(), module, path: path.to_owned() });
         self.declare_within(module, instance, path)?;
         Ok(instance)
     }
@@ -77,12 +88,17 @@ impl<'a> Builder<'a> {
                 "GENBLOCK" | "BEGIN" => self.declare_within(node, instance, &inner())?,
                 "CELL" => {
                     let Some(module) = self.tree.target(node, "modp") else { continue };
-                    if module.kind() == "IFACE" {
-                        self.interfaces.insert(inner(), inner());
+                    let is_interface = module.kind() == "IFACE";
+                    let end = |side| node.child("rangep").filter(|_| is_interface)?.child(side)?.number();
+                    let range = end("leftp").zip(end("rightp")).map(|(left, right)| (left as i64, right as i64));
+                    for path in element_names(&inner(), range) {
+                        if is_interface {
+                            self.interfaces.insert(path.clone(), path.clone());
+                        }
+                        self.link_interfaces(node, scope, &path);
+                        let child = Some(self.instantiate(module, &path)?);
+                        self.items.push(Item { node, instance, scope: scope.to_owned(), child });
                     }
-                    self.link_interfaces(node, scope, &inner());
-                    let child = Some(self.instantiate(module, &inner())?);
-                    self.items.push(Item { node, instance, scope: scope.to_owned(), child });
                 }
                 kind => {
                     if matches!(kind, "ALWAYS" | "ASSIGNW") && block.kind() != "ALWAYS" {
@@ -101,10 +117,11 @@ impl<'a> Builder<'a> {
         }
         let (id, owner) = (self.design.vars.len() as VarId, &mut self.instances[instance]);
         owner.vars.insert(node.text("addr"), id);
+        self.declarations.push(node);
         self.by_path.insert(path.clone(), id);
         self.design.vars.push(Var {
             path,
-            module: owner.module.to_owned(),
+            module: owner.module.text("origName").to_owned(),
             port: direction(node),
             shape: self.tree.shape(node),
             first_element: self.tree.first_element(node),
@@ -118,10 +135,20 @@ impl<'a> Builder<'a> {
         for pin in cell.list("pinsp") {
             let port = self.tree.target(pin, "modVarp").filter(|port| port.text("varType") == "IFACEREF");
             let (Some(port), Some(given)) = (port, pin.child("exprp")) else { continue };
-            let name = readable(given.text("name").trim_end_matches("__Viftop"));
-            let known = outwards(scope).find_map(|scope| self.interfaces.get(&format!("{scope}.{name}")));
-            let interface = known.cloned().unwrap_or_else(|| format!("{scope}.{name}"));
-            self.interfaces.insert(format!("{path}.{}", port.text("name")), interface);
+            let whole = given.child("fromp").unwrap_or(given);
+            let name = readable(&[whole.text("dotted"), whole.text("name").trim_end_matches("__Viftop")].join("."));
+            let mut names = element_names(name.trim_start_matches('.'), self.tree.array_range(whole));
+            if let Some(offset) = given.child("bitp").and_then(Node::number) {
+                names = names.into_iter().skip(offset).take(1).collect();
+            } else if self.tree.run_opposite(whole, port) {
+                names.reverse();
+            }
+            for (inner, name) in element_names(port.text("name"), self.tree.array_range(port)).iter().zip(names) {
+                let places = outwards(scope).map(|scope| format!("{scope}.{name}")).chain([name.clone()]);
+                let known = places.into_iter().find_map(|place| self.interfaces.get(&place));
+                let interface = known.cloned().unwrap_or_else(|| format!("{scope}.{name}"));
+                self.interfaces.insert(format!("{path}.{inner}"), interface);
+            }
         }
     }
 
@@ -148,6 +175,16 @@ pub fn direction(port: Node) -> Option<Direction> {
         "OUTPUT" => Some(Direction::Output),
         "INOUT" => Some(Direction::Inout),
         _ => None,
+    }
+}
+
+/// The name of each element of an array with this `range`, by rising index; or else `name` alone.
+pub fn element_names(name: &str, range: Option<(i64, i64)>) -> Vec<String> {
+    match range {
+        Some((left, right)) => {
+            (left.min(right)..=left.max(right)).take(MAX_VARS).map(|index| format!("{name}[{index}]")).collect()
+        }
+        None => vec![name.to_owned()],
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the RTL says about drivers and ports, as Verilator elaborates it.
 //!
 //! `sources` gathers the files, `verilator` has them parsed and caches the outcome, and `hierarchy`, `statements` and
-//! `expressions` flatten its tree into a `netlist`.
+//! `expressions` flatten its tree into a `netlist`. `wiring` follows the inputs of one instance out into its testbench.
 
 mod expressions;
 mod hierarchy;
@@ -12,6 +12,7 @@ mod sources;
 mod statements;
 mod tree;
 mod verilator;
+mod wiring;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use logic::{Bits, Op};
 pub use netlist::{Assignment, Design, Direction, Expr, ExprId, Place, Read, Shape, Timing, Var, VarId, When};
 pub use sources::Sources;
+pub use wiring::{Piece, Wanted, WiredPort, Wiring, spelled_path};
 
 use crate::input::Cancelled;
 
@@ -74,6 +76,8 @@ pub enum DesignError {
     Rejected(String),
     #[error("Verilator's output cannot be used: {0}")]
     Unusable(String),
+    #[error("{0}")]
+    NoInstance(String),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }

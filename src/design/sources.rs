@@ -12,8 +12,8 @@ use crate::input::InputError;
 
 const MAX_NESTING: usize = 32;
 /// Options of simulators that take the next word, which must not be mistaken for a file.
-const TAKE_A_WORD: [&str; 10] =
-    ["-timescale", "-work", "-top", "--top", "--top-module", "-l", "-o", "-L", "-makelib", "--timescale"];
+const TAKE_A_WORD: &str = "-timescale --timescale -work -top --top --top-module -s -l -o -L -m -j -makelib -Mdir --Mdir \
+                           -CFLAGS -LDFLAGS -MAKEFLAGS --output-groups --prefix --threads -sv_lib";
 
 /// A comment, or a word whose quotes may hold blanks.
 static TOKEN: LazyLock<Regex> =
@@ -71,17 +71,41 @@ impl Sources {
         arguments
     }
 
+    /// The arguments of a testbench's compile command, which are read like a file list. Of several tops, the
+    /// first is taken.
+    pub fn of_command(words: &[String]) -> Result<Sources, ConfigError> {
+        let mut sources = Sources::default();
+        let quoted = |word: &String| if word.contains(' ') { format!("\"{word}\"") } else { word.clone() };
+        let text = words.iter().map(quoted).collect::<Vec<_>>().join("\n");
+        sources.read_words(&text, Path::new("compile argument"), RelativeTo::WorkingFolder, 0)?;
+        let kept = [("--top-module", "-s -top --top --top-module"), ("--timescale", "-timescale --timescale")];
+        for (option, spellings) in kept {
+            let given = words.windows(2).find(|pair| spellings.split(' ').any(|spelling| spelling == pair[0]));
+            sources.arguments.extend(given.into_iter().flat_map(|pair| [option.into(), pair[1].as_str().into()]));
+        }
+        sources.arguments.extend(words.iter().filter(|word| word.starts_with("-G")).map(Into::into));
+        Ok(sources)
+    }
+
     fn search(&mut self, folder: PathBuf) {
         self.arguments.extend(["-y".into(), folder.clone().into()]);
         self.folders.push(folder);
     }
 
     fn read_list(&mut self, list: &Path, relative_to: RelativeTo, depth: usize) -> Result<(), ConfigError> {
-        let text = config::read(list)?;
-        let mut words =
-            TOKEN.captures_iter(&text).filter_map(|token| token.get(1)).filter(|word| word.as_str() != "\\");
+        self.read_words(&config::read(list)?, list, relative_to, depth)
+    }
+
+    fn read_words(
+        &mut self,
+        text: &str,
+        list: &Path,
+        relative_to: RelativeTo,
+        depth: usize,
+    ) -> Result<(), ConfigError> {
+        let mut words = TOKEN.captures_iter(text).filter_map(|token| token.get(1)).filter(|word| word.as_str() != "\\");
         while let Some(word) = words.next() {
-            let fault = |problem: String| ConfigError::at(list, &text, word.start(), problem);
+            let fault = |problem: String| ConfigError::at(list, text, word.start(), problem);
             let find = |written: &str| locate(written, list, relative_to).map_err(fault);
             let mut next = || match words.next() {
                 Some(next) => Ok(next.as_str()),
@@ -101,7 +125,7 @@ impl Sources {
                 // Simulators pass over a folder that is not there.
                 "-y" | "-incdir" => find(next()?).into_iter().for_each(|folder| self.search(folder)),
                 "-define" => self.arguments.push(format!("-D{}", next()?).into()),
-                option if TAKE_A_WORD.contains(&option) => _ = next()?,
+                option if TAKE_A_WORD.split(' ').any(|known| known == option) => _ = next()?,
                 _ if let Some(folders) = values("+incdir+") => {
                     folders.flat_map(find).for_each(|each| self.search(each))
                 }

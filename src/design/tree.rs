@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::{Place, Shape};
+use super::{Bits, Place, Shape};
 
 #[derive(Clone, Copy)]
 pub struct Node<'a>(pub &'a Value);
@@ -48,6 +48,11 @@ impl<'a> Node<'a> {
             next += 1;
         }
         family
+    }
+
+    /// The value of a constant.
+    pub fn number(self) -> Option<usize> {
+        Bits::of_literal(self.text("name")).filter(|_| self.kind() == "CONST")?.number()?.try_into().ok()
     }
 
     pub fn is_reference(self) -> bool {
@@ -126,9 +131,24 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// The left and right index of an unpacked array.
+    pub fn array_range(&self, node: Node) -> Option<(i64, i64)> {
+        self.target(node, "dtypep").filter(|kind| kind.kind() == "UNPACKARRAYDTYPE")?.ends("declRange")
+    }
+
+    /// The left and right index of a plain vector.
+    pub fn vector_range(&self, node: Node) -> Option<(i64, i64)> {
+        self.target(node, "dtypep").filter(|kind| kind.kind() == "BASICDTYPE")?.ends("range")
+    }
+
+    /// Whether one array's indices rise and the other's fall. Whole arrays pair up from the left all the same.
+    pub fn run_opposite(&self, one: Node, other: Node) -> bool {
+        let rises = |node| self.array_range(node).map(|(left, right)| left < right);
+        rises(one).zip(rises(other)).is_some_and(|(one, other)| one != other)
+    }
+
     pub fn first_element(&self, var: Node) -> i64 {
-        let array = self.target(var, "dtypep").filter(|kind| kind.kind() == "UNPACKARRAYDTYPE");
-        array.and_then(|array| array.range("declRange")).map_or(0, |(low, _)| low)
+        self.array_range(var).map_or(0, |(left, right)| left.min(right))
     }
 
     /// All that `node` reads and writes, with what the functions and tasks that it calls do.

@@ -17,7 +17,7 @@ use super::{Design, DesignError, Sources, hierarchy};
 use crate::input::Progress;
 
 /// Raised when the stored form, or what goes into it, changes.
-const CACHE_FORMAT: &str = "4";
+const CACHE_FORMAT: &str = "5";
 const CACHED_DESIGNS: usize = 16;
 const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.
@@ -43,13 +43,7 @@ struct Cached {
 impl Design {
     /// Runs Verilator.
     pub fn elaborate(sources: &Sources, progress: &Progress) -> Result<Design, DesignError> {
-        let folder = tempfile::tempdir().map_err(unusable)?;
-        run(sources, folder.path(), progress)?;
-        std::thread::scope(|scope| {
-            let reader =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(folder.path()));
-            reader.map_err(unusable)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        with_tree(sources, progress, hierarchy::flatten)
     }
 
     /// Like [`Design::elaborate`], through the cache.
@@ -68,6 +62,21 @@ impl Design {
         }
         Ok(cached.design)
     }
+}
+
+/// Runs Verilator, and gives `work` its tree and the files that it read.
+pub(super) fn with_tree<T: Send>(
+    sources: &Sources,
+    progress: &Progress,
+    work: impl FnOnce(&Tree, Vec<PathBuf>) -> Result<T, DesignError> + Send,
+) -> Result<T, DesignError> {
+    let folder = tempfile::tempdir().map_err(unusable)?;
+    run(sources, folder.path(), progress)?;
+    std::thread::scope(|scope| {
+        let reader =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || read(folder.path(), work));
+        reader.map_err(unusable)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn unusable(cause: impl ToString) -> DesignError {
@@ -93,7 +102,7 @@ fn run(sources: &Sources, folder: &Path, progress: &Progress) -> Result<(), Desi
     Err(DesignError::Rejected(first.map_or_else(|| status.to_string(), str::to_owned)))
 }
 
-fn read(folder: &Path) -> Result<Design, DesignError> {
+fn read<T>(folder: &Path, work: impl FnOnce(&Tree, Vec<PathBuf>) -> Result<T, DesignError>) -> Result<T, DesignError> {
     let parse = |name: &str| {
         let file = File::open(folder.join(name)).map_err(unusable)?;
         if file.metadata().map_err(unusable)?.len() > MAX_TREE_MIB << 20 {
@@ -115,7 +124,7 @@ fn read(folder: &Path) -> Result<Design, DesignError> {
             files.push(path);
         }
     }
-    hierarchy::flatten(&Tree::new(&root, letters), files)
+    work(&Tree::new(&root, letters), files)
 }
 
 /// The name stands for all but the files' text: the arguments, which Verilator runs, and which files could be found.

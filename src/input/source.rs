@@ -114,6 +114,11 @@ impl Source {
         Ok(Source::new(path, store, len, &head, damage))
     }
 
+    /// For text that was made from all of `origin`, and so stops early if that does.
+    pub fn with_damage_of(self, origin: &Source) -> Source {
+        Source { damage: origin.damage.clone(), ..self }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

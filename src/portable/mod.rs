@@ -1,7 +1,10 @@
 //! Code that uses only `std`, so that a simulator plug-in can share it.
 
+pub mod bench;
+pub mod clock;
 pub mod gist;
 pub mod glob;
+pub mod recorder;
 pub mod severity;
 pub mod tape;
 pub mod text;

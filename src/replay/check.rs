@@ -126,20 +126,21 @@ pub fn check(
 }
 
 pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
-    let pattern = Pattern { path: "dut", names: ports.iter().map(|port| port.name.as_str()).collect() };
+    let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
+    let pattern = Pattern { path: "dut", names: names.clone() };
     let scope = match dut {
         Some(dut) => Some(locate::scope(wave, dut)?),
         None => locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope),
     };
-    let members = scope.map(|scope| locate::members(wave, scope)).unwrap_or_default();
-    let signal = |port: &Port| match members.get(port.name.as_str()).copied() {
+    let found = scope.map_or(vec![None; ports.len()], |scope| locate::ports(wave, scope, &names));
+    let signal = |(port, found): (&Port, Option<SignalId>)| match found {
         Some(signal) if wave.width(signal) != if port.real { 0 } else { port.width } => {
             let (name, path, width) = (&port.name, wave.path().display(), wave.width(signal));
             Err(ReplayError::Plan(format!("port {name}: its width is {}, but in {path} it is {width}", port.width)))
         }
         signal => Ok(signal),
     };
-    ports.iter().map(signal).collect()
+    ports.iter().zip(found).map(signal).collect()
 }
 
 /// Compares the values that the two settle to at each time before `until`. The last step of a run can be incomplete.

@@ -50,7 +50,7 @@ pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
 endmodule
 "#,
         default_timescale(tick),
-        player::items(&channels, tick),
+        player::items(&channels, Some(tick)),
     )
 }
 

@@ -36,6 +36,14 @@ pub fn members(wave: &Wave, scope: ScopeId) -> FxHashMap<&str, SignalId> {
     own.map(|signal| (plain(wave.hierarchy().leaf(signal)), signal)).collect()
 }
 
+/// The signal of each port of the instance at `scope`. The members of an interface are in a scope inside it.
+pub fn ports(wave: &Wave, scope: ScopeId, names: &[&str]) -> Vec<Option<SignalId>> {
+    let (own, path) = (members(wave, scope), wave.hierarchy().scope_path(scope));
+    let paths: Vec<_> = names.iter().map(|name| name.contains('.').then(|| format!("{path}.{name}"))).collect();
+    let inner = signals(wave, &paths.iter().map(Option::as_deref).collect::<Vec<_>>());
+    names.iter().zip(inner).map(|(name, inner)| own.get(name).copied().or(inner)).collect()
+}
+
 /// The scope that a typed path names. It may leave out the top scopes, such as Verilator's `TOP`, and use slashes.
 pub fn scope(wave: &Wave, typed: &str) -> Result<ScopeId, ReplayError> {
     let (hierarchy, typed) = (wave.hierarchy(), typed.replace('/', "."));

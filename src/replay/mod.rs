@@ -20,6 +20,7 @@ mod run;
 mod script;
 pub mod shrink;
 mod simulation;
+pub mod testbench;
 mod timing;
 pub mod verilog;
 

@@ -14,12 +14,13 @@ pub fn value(channel: usize) -> String {
     format!("value_{channel}")
 }
 
-/// Items for the start of a module, which they give the time unit `tick`. There must be at least one channel.
+/// Items for the start of a module, which they give the time unit `tick`, if there is one. There must be at least one
+/// channel.
 ///
 /// `load(TAPE)` sets the first values and starts to play. Called from an initialiser, it makes no edges. Each
 /// [`value`] then follows the tape's channel of that name, `enabled` has a bit set for each channel that the tape
 /// holds, and `done` rises at its end. A tape that does not fit is fatal.
-pub fn items(channels: &[Channel], tick: Timescale) -> String {
+pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
     let (mut values, mut shadows, mut copies) = (String::new(), String::new(), String::new());
     for (index, Channel { name, width }) in channels.iter().enumerate() {
         let (range, value) = (verilog::range(*width), value(index));
@@ -33,11 +34,9 @@ pub fn items(channels: &[Channel], tick: Timescale) -> String {
     let layout = channels.iter().map(|channel| format!("{} {}", channel.name, channel.width)).collect::<Vec<_>>();
     let layout = verilog::string(&layout.join(" "));
     let (last, top) = (channels.len() - 1, channels.iter().map(|channel| channel.width).sum::<u32>() - 1);
-    let femtoseconds = tick.time(1).0;
+    let unit = tick.map(|tick| format!("  timeunit {tick};\n  timeprecision {tick};\n\n")).unwrap_or_default();
     format!(
-        r#"  timeunit {tick};
-  timeprecision {tick};
-
+        r#"{unit}  localparam longint FEMTOSECONDS = longint'(1.0e15 / 1s);
   bit done;
   /* verilator tracing_off */
 {values}  logic [{last}:0] enabled;
@@ -48,7 +47,7 @@ pub fn items(channels: &[Channel], tick: Timescale) -> String {
 `ifdef __ICARUS__
 {shadows}
   function automatic longint open_tape(string tape);
-    return $dvlens_play_open(tape, {layout}, 64'd{femtoseconds}, enabled);
+    return $dvlens_play_open(tape, {layout}, FEMTOSECONDS, enabled);
   endfunction
 
   function automatic longint next_step();
@@ -64,7 +63,7 @@ pub fn items(channels: &[Channel], tick: Timescale) -> String {
   logic [{top}:0] shadow;
 
   function automatic longint open_tape(string tape);
-    return dvlens_play_open(tape, {layout}, 64'd{femtoseconds}, enabled);
+    return dvlens_play_open(tape, {layout}, FEMTOSECONDS, enabled);
   endfunction
 
   function automatic longint next_step();

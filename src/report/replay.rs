@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::{Ns, write_table};
+use crate::portable::bench;
 use crate::portable::text::{counted, printable};
 use crate::portable::time::{Stamp, Time, grouped};
 use crate::replay::{Departure, Link, Plan, Port, Role, Tally, Verdict};
@@ -54,6 +55,14 @@ pub fn write_plan(out: &mut impl Write, plan: &Plan) -> io::Result<()> {
         .iter()
         .enumerate()
         .try_for_each(|(row, line)| writeln!(out, "{}{}", if row == 0 { "\n" } else { "" }, printable(line)))
+}
+
+/// The ports of a design in a testbench, and where a replay drives each.
+pub fn write_ports(out: &mut impl Write, ports: &[bench::Port]) -> io::Result<()> {
+    let row = |port: &bench::Port| {
+        [&port.name, &port.direction, &port.width.to_string(), &port.connection].map(String::clone)
+    };
+    write_table(out, ["port", "direction", ">width", "target"], ports.iter().map(row))
 }
 
 /// What a check found, and where the replay's files are.

@@ -192,7 +192,7 @@ impl Wave {
         self.hierarchy().signals[signal.0 as usize].select
     }
 
-    /// For each signal, its direction if it is known to be a port. An FST declares that. An extended VCD shows it in
+    /// For each signal, its direction if it is known to be a port. An FST and a recording declare that. An extended VCD shows it in
     /// who drives the values, so it is read to its end.
     pub fn directions(&self, progress: &Progress) -> Result<Vec<Option<Direction>>, WaveError> {
         let hierarchy = self.hierarchy();

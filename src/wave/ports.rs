@@ -19,6 +19,15 @@ const INSIDE: Drivers = 2;
 const BOTH: Drivers = OUTSIDE | INSIDE;
 
 impl Direction {
+    pub fn named(keyword: &[u8]) -> Option<Direction> {
+        match keyword {
+            b"input" => Some(Direction::Input),
+            b"output" => Some(Direction::Output),
+            b"inout" => Some(Direction::Inout),
+            _ => None,
+        }
+    }
+
     pub(super) fn of(drivers: Drivers) -> Option<Direction> {
         match drivers {
             OUTSIDE => Some(Direction::Input),

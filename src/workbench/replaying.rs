@@ -5,7 +5,8 @@ use std::path::Path;
 use super::is_waveform;
 use crate::design::{Design, DesignError, DesignOptions, Sources};
 use crate::input::Progress;
-use crate::replay::{Plan, Reel, ReplayError};
+use crate::portable::bench;
+use crate::replay::{Plan, Reel, ReplayError, testbench};
 use crate::wave::Wave;
 
 /// A plan with its recording. It may have faults; see [`Plan::validate`].
@@ -26,6 +27,33 @@ impl Draft {
         let mut plan = Plan::load(path)?;
         plan.design.amend(design);
         Draft::of_plan(plan, progress)
+    }
+
+    /// As [`Draft::open`], for the `ports` that the design has at `instance` of a testbench.
+    pub fn fit(
+        path: &Path,
+        design: &DesignOptions,
+        instance: &str,
+        ports: &[bench::Port],
+        progress: &Progress,
+    ) -> Result<Draft, ReplayError> {
+        let has_roles = Draft::is_plan(path) || design.names_rtl();
+        let (mut plan, mut wave, mut notes) = if Draft::is_plan(path) {
+            let plan = Plan::load(path)?;
+            let wave = Wave::open(&plan.recording, progress)?;
+            (plan, wave, Vec::new())
+        } else if design.names_rtl() {
+            Draft::open(path, design, progress).map(|draft| (draft.plan, draft.wave, draft.notes))?
+        } else {
+            let wave = Wave::open(path, progress)?;
+            (testbench::plan_for(&wave, instance, ports, design.dut.as_deref(), progress)?, wave, Vec::new())
+        };
+        notes.extend(testbench::fit(&mut plan, &wave, ports));
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        if !has_roles {
+            plan.find_roles(&reel, &wave, None)?;
+        }
+        Ok(Draft { plan, wave, reel, notes })
     }
 
     pub fn is_plan(path: &Path) -> bool {

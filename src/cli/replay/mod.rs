@@ -2,6 +2,7 @@
 
 mod shrink;
 mod source;
+mod testbench;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use crate::sim::Simulator;
 use crate::wave::Wave;
 use crate::workbench::replaying::Draft;
 use source::SourceArgs;
+use testbench::{SessionArgs, TestbenchArgs};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,7 +31,20 @@ pub enum Command {
         out: Option<PathBuf>,
         #[command(flatten)]
         source: SourceArgs,
+        #[command(flatten)]
+        testbench: TestbenchArgs,
     },
+    /// Write the one file that lets your own testbench record and replay
+    Inject {
+        /// The design's module
+        #[arg(long, value_name = "NAME")]
+        module: Option<String>,
+        #[command(flatten)]
+        testbench: TestbenchArgs,
+    },
+    /// What the plug-in runs at time zero
+    #[command(hide = true)]
+    Session(SessionArgs),
     /// Build the design alone, play the recorded inputs into it, and judge its outputs
     Run {
         #[arg(long, ignore_case = true, default_value = "icarus")]
@@ -78,7 +93,9 @@ impl From<OpenSimulator> for Simulator {
 
 pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
     match command {
-        Command::Plan { source, out } => plan(source, out.as_deref(), front),
+        Command::Plan { source, out, testbench } => plan(source, testbench, out.as_deref(), front),
+        Command::Inject { module, testbench } => testbench::inject(testbench, module.as_deref(), front),
+        Command::Session(args) => testbench::session(args, front),
         Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
         Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
         Command::Export { source, out } => export(source, out, front),
@@ -87,11 +104,19 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
 }
 
 /// A plan with faults is still saved, so that it can be put right.
-fn plan(source: &SourceArgs, out: Option<&Path>, front: &mut Front) -> anyhow::Result<Finding> {
-    let Draft { plan, wave, .. } = source.draft()?;
+fn plan(
+    source: &SourceArgs,
+    testbench: &TestbenchArgs,
+    out: Option<&Path>,
+    front: &mut Front,
+) -> anyhow::Result<Finding> {
+    let (Draft { plan, wave, .. }, injector) = testbench.draft(source)?;
     out.map(|out| refuse_to_replace(&plan.recording, out).and_then(|()| Ok(plan.save(out)?))).transpose()?;
     match front.format {
-        Format::Text => write_plan(&mut front.out, &plan)?,
+        Format::Text => {
+            write_plan(&mut front.out, &plan)?;
+            injector.map(|file| testbench::announce(file, front)).transpose()?;
+        }
         Format::Json => write_json(&mut front.out, &plan)?,
     }
     front.out.flush()?;

@@ -40,15 +40,23 @@ fn setting<T: DeserializeOwned>(text: &str) -> anyhow::Result<(Glob, T)> {
     let (ports, value) = text.split_once('=').context("it has no `=`")?;
     let word = value.trim().to_ascii_lowercase();
     let value: Result<T, serde::de::value::Error> = T::deserialize(word.into_deserializer());
-    // Brackets belong to the names of an array's elements.
-    Ok((Glob::new(&ports.trim().replace('[', "\\[").replace(']', "\\]"))?, value?))
+    Ok((port_glob(ports)?, value?))
+}
+
+/// Brackets belong to the names of an array's elements.
+pub fn port_glob(text: &str) -> Result<Glob, globset::Error> {
+    Glob::new(&text.trim().replace('[', "\\[").replace(']', "\\]"))
 }
 
 impl SourceArgs {
     /// The plan may have faults.
     pub fn draft(&self) -> anyhow::Result<Draft> {
         let design = self.design.options();
-        let mut draft = front::with_progress("reading", |progress| Draft::open(&self.path, &design, progress))?;
+        self.amend(front::with_progress("reading", |progress| Draft::open(&self.path, &design, progress))?)
+    }
+
+    /// Applies the options.
+    pub fn amend(&self, mut draft: Draft) -> anyhow::Result<Draft> {
         draft.notes.iter().for_each(front::warn);
         let plan = &mut draft.plan;
         apply(plan, &self.role, |port, &role| (port.role, port.evidence) = (role, None))?;
@@ -67,7 +75,7 @@ impl SourceArgs {
     }
 }
 
-fn apply<T>(plan: &mut Plan, settings: &[(Glob, T)], set: impl Fn(&mut Port, &T)) -> anyhow::Result<()> {
+pub fn apply<T>(plan: &mut Plan, settings: &[(Glob, T)], set: impl Fn(&mut Port, &T)) -> anyhow::Result<()> {
     for (glob, value) in settings {
         let matcher = glob.compile_matcher();
         let found = plan.ports.iter_mut().filter(|port| port.drive && matcher.is_match(&port.name));

@@ -4,6 +4,7 @@ use super::ids::Ids;
 use super::tokens::{Tokens, quoted};
 use super::{Fault, MAX_TOKEN_BYTES, read_range};
 use crate::input::{Progress, Source};
+use crate::wave::Direction;
 use crate::wave::declare::{Builder, Declared, Variable, checked_width, joined, number, reference};
 use crate::wave::hierarchy::Net;
 use crate::wave::ports::Telling;
@@ -21,7 +22,7 @@ pub struct Header {
 
 /// Returns the header and the offset of the changes.
 pub fn read(source: &Source, mut offset: u64, progress: &Progress) -> Result<(Header, u64), Fault> {
-    let mut reader = Reader { header: Header::default(), builder: Builder::new() };
+    let mut reader = Reader { header: Header::default(), builder: Builder::new(), direction: None };
     let (mut text, mut reach) = (Vec::new(), CHUNK_BYTES);
     loop {
         progress.check()?;
@@ -52,6 +53,8 @@ enum Stop {
 struct Reader {
     header: Header,
     builder: Builder,
+    /// Of the next variable, from the comment that the recorder puts before it.
+    direction: Option<Direction>,
 }
 
 impl Reader {
@@ -97,6 +100,7 @@ impl Reader {
         match command {
             b"$var" => self.variable(words)?,
             b"$scope" => self.builder.enter(&joined(words.get(1..).unwrap_or_default()))?,
+            b"$comment" if let [b"dvlens", b"port", way, ..] = words => self.direction = Direction::named(way),
             b"$upscope" => self.builder.leave(),
             b"$version" => {
                 self.header.declared.writer = Some(joined(words).into_owned()).filter(|text| !text.is_empty())
@@ -132,11 +136,11 @@ impl Reader {
         self.builder.redeclare_net(net, declared);
         let (name, select) = reference(&words[3..], width);
         let (select, is_variable) = (select.or(range), kind != b"wire");
-        self.builder.declare(Variable { name: &name, select, net, is_variable, direction: None })
+        self.builder.declare(Variable { name: &name, select, net, is_variable, direction: self.direction.take() })
     }
 
     fn finish(self) -> Header {
-        let Reader { mut header, builder } = self;
+        let Reader { mut header, builder, .. } = self;
         builder.finish(&mut header.declared);
         header.ids.index(&header.declared.hierarchy.nets);
         header

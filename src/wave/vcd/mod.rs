@@ -8,6 +8,7 @@ mod header;
 mod ids;
 mod parse;
 mod plain;
+mod restore;
 mod skim;
 mod skipped;
 mod tail;
@@ -88,6 +89,7 @@ thread_local! {
 
 impl Vcd {
     pub fn open(source: Source, start: u64, block_bytes: u64, progress: &Progress) -> Result<Vcd, WaveError> {
+        let source = restore::with_clock_edges(source, progress)?;
         let (header, body_start) = header::read(&source, start, progress).map_err(|fault| fault.locate(&source))?;
         let body = body_start..source.len();
         let mut vcd = Vcd { source, header, ending: tail::Ending::default(), body, block_bytes };

@@ -1,0 +1,160 @@
+//! A recording or a replay inside a user's testbench, from its plusargs to its check. `dvlens` does all the thinking.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, MutexGuard};
+
+use crate::portable::bench::Bench;
+use crate::portable::recorder::{Clocks, Recorder};
+
+pub const FAILED: i64 = -1;
+
+static SESSION: Mutex<Option<Session>> = Mutex::new(None);
+
+#[derive(Default)]
+struct Session {
+    /// Where `dvlens` was when the testbench's file was made, for a host that does not have it on PATH.
+    program: String,
+    instance: String,
+    /// Each empty where there is none.
+    recording: String,
+    tape: String,
+    plan: String,
+    /// Until the session is finished, or a write fails.
+    recorder: Option<Recorder<File>>,
+    is_finished: bool,
+    has_failed: bool,
+    message: String,
+}
+
+fn session() -> MutexGuard<'static, Option<Session>> {
+    SESSION.lock().unwrap_or_else(|poisoned| {
+        let mut guard = poisoned.into_inner();
+        guard.iter_mut().for_each(|session| session.abandon("the plug-in met an error of its own".to_owned()));
+        guard
+    })
+}
+
+fn plusargs() -> Vec<OsString> {
+    std::env::args_os().filter(|word| word.as_encoded_bytes().starts_with(b"+W2S_")).collect()
+}
+
+/// Gives 1 if there is something to record, and 0 if the test is just to run.
+pub fn start(bench: &str, program: &str) -> i64 {
+    let mut started = Session { program: program.to_owned(), ..Session::default() };
+    started.attempt(|session| session.start(bench));
+    started.is_finished = started.recorder.is_none();
+    let status = if started.has_failed { FAILED } else { i64::from(!started.is_finished) };
+    *session() = Some(started);
+    status
+}
+
+/// `take` gives the recorder a sample.
+pub fn sample(take: impl FnOnce(&mut Recorder<File>) -> io::Result<()>) {
+    let mut session = session();
+    let Some(session) = session.as_mut() else { return };
+    if let Some(Err(cause)) = session.recorder.as_mut().map(take) {
+        session.abandon(session.unwritable(cause));
+    }
+}
+
+/// Gives 0 if the recording is whole, and a replay is equivalent.
+pub fn finish() -> i64 {
+    let mut session = session();
+    let Some(session) = session.as_mut() else { return FAILED };
+    if !std::mem::replace(&mut session.is_finished, true) && !session.has_failed {
+        session.attempt(Session::finish);
+    }
+    if session.has_failed { FAILED } else { 0 }
+}
+
+/// What there is to say about the last step, and the tape's path.
+pub fn texts() -> [String; 2] {
+    session().as_ref().map(|session| [session.message.trim_end().to_owned(), session.tape.clone()]).unwrap_or_default()
+}
+
+/// Runs as the process ends, which after `$fatal` is the only thing that does. Says whether all went well, and what
+/// has not been said yet.
+pub fn at_exit() -> (bool, Option<String>) {
+    let was_finished = session().as_ref().map(|session| session.is_finished);
+    let Some(was_finished) = was_finished else {
+        let unheard = "a +W2S_ plusarg was given, but the module w2s_inject is not in this simulation. Compile the \
+                       file from `dvlens replay inject`, and where you name the top with -s, add -s w2s_inject";
+        return if plusargs().is_empty() { (true, None) } else { (false, Some(unheard.to_owned())) };
+    };
+    let is_well = finish() == 0;
+    let [message, _] = texts();
+    (is_well, (!was_finished).then_some(message))
+}
+
+impl Session {
+    fn abandon(&mut self, problem: String) {
+        (self.recorder, self.has_failed, self.message) = (None, true, problem);
+    }
+
+    fn attempt(&mut self, step: impl FnOnce(&mut Session) -> Result<String, String>) {
+        match step(self) {
+            Ok(message) => self.message = message,
+            Err(problem) => self.abandon(problem),
+        }
+    }
+
+    fn start(&mut self, description: &str) -> Result<String, String> {
+        let bench = Bench::parse(description).ok_or("the generated file is damaged, or is of another dvlens")?;
+        let mut arguments: Vec<OsString> = vec!["replay".into(), "session".into()];
+        arguments.extend((io::stdin().is_terminal() && io::stdout().is_terminal()).then(|| "--at-terminal".into()));
+        if plusargs().is_empty() {
+            return Err("give the +W2S_ plusargs on the simulator's own command line, not in a file".to_owned());
+        }
+        arguments.extend(plusargs());
+        let (answer, notes) = self.dvlens(&arguments, description)?;
+        let field = |name: &str| answer.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
+        [self.recording, self.tape, self.plan] =
+            ["record ", "tape ", "plan "].map(|name| field(name).unwrap_or_default());
+        if !self.recording.is_empty() {
+            let clocks = if field("clock-edges").is_some() { Clocks::AsEdges } else { Clocks::AsComments };
+            let recorder = File::create(&self.recording).and_then(|file| Recorder::new(file, &bench, clocks));
+            self.recorder = Some(recorder.map_err(|cause| self.unwritable(cause))?);
+        }
+        self.instance = bench.instance;
+        Ok(notes)
+    }
+
+    fn finish(&mut self) -> Result<String, String> {
+        self.recorder.take().map_or(Ok(()), Recorder::close).map_err(|cause| self.unwritable(cause))?;
+        if self.plan.is_empty() {
+            return Ok(format!("recorded {} in {}", self.instance, self.recording));
+        }
+        std::fs::remove_file(&self.tape).ok();
+        let arguments = ["replay", "check", "--replayed-dut", &self.instance, "--", &self.plan, &self.recording];
+        let with_files =
+            |report: String| format!("{report}The plan is {}, and the replay {}.", self.plan, self.recording);
+        self.dvlens(&arguments.map(OsString::from), "").map(|(report, _)| with_files(report)).map_err(with_files)
+    }
+
+    fn unwritable(&self, cause: io::Error) -> String {
+        format!("cannot write {}: {cause}", self.recording)
+    }
+
+    /// Gives its output and its notes, or both as one if it fails.
+    fn dvlens(&self, arguments: &[OsString], input: &str) -> Result<(String, String), String> {
+        let spawn = |program: &str| {
+            let mut command = Command::new(program);
+            command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+        };
+        let unstartable = |cause| format!("cannot run dvlens ({cause}); put it on PATH");
+        let mut child = spawn("dvlens").or_else(|_| spawn(&self.program)).map_err(unstartable)?;
+        // If it leaves before reading, its status tells.
+        child.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
+        let output = child.wait_with_output().map_err(unstartable)?;
+        let [answer, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+        let notes: String = notes.split_inclusive('\n').map(|line| line.trim_start_matches("dvlens: ")).collect();
+        match output.status.code() {
+            Some(0) => Ok((answer, notes)),
+            Some(_) => Err(answer + &notes),
+            None => Err(format!("dvlens ended with {}\n", output.status)),
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Replay inside a user's testbench: the file to compile with it, and what the plug-in asks at time zero.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::json;
+
+use super::is_same_file;
+use super::source::{self, SourceArgs};
+use crate::cli::Finding;
+use crate::cli::front::{self, Format, Front};
+use crate::config;
+use crate::design::{Sources, Wanted, WiredPort, Wiring};
+use crate::input::Progress;
+use crate::portable::bench::{self, Bench};
+use crate::portable::recorder::Clocks;
+use crate::portable::text::printable;
+use crate::portable::time::Timescale;
+use crate::replay::testbench::{self, Fallback, Homes, Settings};
+use crate::replay::{Link, Script, States, Target, verilog};
+use crate::report::{replay::write_ports, write_json};
+use crate::workbench::replaying::Draft;
+
+const DEFAULT_FILE: &str = "w2s_inject.sv";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Testbench")]
+pub struct TestbenchArgs {
+    /// The design's instance in the testbench [default: found by its module or its name]
+    #[arg(long, value_name = "PATH")]
+    instance: Option<String>,
+    /// The file to write, which is then compiled with the testbench [default: w2s_inject.sv]
+    #[arg(long, value_name = "FILE")]
+    inject: Option<PathBuf>,
+    /// The finest time precision in the simulation [default: as the compile arguments give it; without them, 1ps]
+    #[arg(long, value_name = "UNIT")]
+    precision: Option<Timescale>,
+    /// The arguments that the testbench is compiled with: its files, lists, folders, macros, top and timescale
+    #[arg(last = true, value_name = "COMPILE_ARGUMENTS")]
+    compile: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct SessionArgs {
+    /// What is missing may be asked for on the screen
+    #[arg(long)]
+    at_terminal: bool,
+    plusargs: Vec<String>,
+}
+
+impl TestbenchArgs {
+    fn trace(&self, module: Option<&str>) -> anyhow::Result<Wiring> {
+        let mut sources = Sources::of_command(&self.compile)?;
+        // The command may hold an earlier version of the file, which this leaves empty.
+        sources.arguments.push("-DW2S_PLANNING".into());
+        let wanted = Wanted { instance: self.instance.as_deref(), module };
+        let wiring =
+            front::with_progress("reading the testbench", |progress| Wiring::trace(&sources, wanted, progress))?;
+        Ok(Wiring { precision: self.precision.map(verilog::unit_for).or(wiring.precision), ..wiring })
+    }
+
+    fn write(&self, wiring: &Wiring) -> anyhow::Result<&Path> {
+        let file = self.inject.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
+        let is_ours = |old: Vec<u8>| old.is_empty() || old.starts_with(testbench::HEADING.as_bytes());
+        let may_replace = !file.is_file() || std::fs::read(file).is_ok_and(is_ours);
+        ensure!(
+            may_replace,
+            "{} was not made by dvlens, and is left alone; name another with --inject",
+            file.display()
+        );
+        let text = testbench::injector(wiring, &std::env::current_exe()?);
+        let text = text.with_context(|| format!("{} has no input that could be driven", wiring.instance))?;
+        // A file that is already right keeps its date, so that nothing is rebuilt.
+        if !std::fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
+            config::replace(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        if !wiring.left_out.is_empty() {
+            front::warn(format_args!(
+                "neither recorded nor replayed, being no vectors: {}",
+                wiring.left_out.join(", ")
+            ));
+        }
+        Ok(file)
+    }
+
+    /// The plan for `source`. If a testbench is named, it has that one's targets and the file is written.
+    pub fn draft(&self, source: &SourceArgs) -> anyhow::Result<(Draft, Option<&Path>)> {
+        if self.compile.is_empty() {
+            let draft = source.draft()?;
+            if self.instance.is_none() && self.inject.is_none() {
+                return Ok((draft, None));
+            }
+            let instance = self.instance.as_deref().context("give --instance, or the compile arguments after `--`")?;
+            let precision = self.precision.map_or_else(|| "1ps".parse(), Ok)?;
+            let file = self.write(&testbench::wiring_of_plan(&draft.plan, instance, precision))?;
+            return Ok((draft, Some(file)));
+        }
+        let design = source.design.options();
+        let wiring = self.trace(design.module.as_deref())?;
+        let mut draft = front::with_progress("reading", |progress| {
+            Draft::fit(&source.path, &design, &wiring.instance, &ports(&wiring), progress)
+        })?;
+        draft.plan.design.module = Some(wiring.module.clone());
+        Ok((source.amend(draft)?, Some(self.write(&wiring)?)))
+    }
+}
+
+fn ports(wiring: &Wiring) -> Vec<bench::Port> {
+    wiring.ports.iter().map(WiredPort::described).collect()
+}
+
+pub fn inject(args: &TestbenchArgs, module: Option<&str>, front: &mut Front) -> anyhow::Result<Finding> {
+    ensure!(!args.compile.is_empty(), "give the arguments that the testbench is compiled with, after `--`");
+    let wiring = args.trace(module)?;
+    let (file, ports) = (args.write(&wiring)?, ports(&wiring));
+    match front.format {
+        Format::Text => {
+            writeln!(front.out, "{}\n", printable(&format!("{} at {}", wiring.module, wiring.instance)))?;
+            write_ports(&mut front.out, &ports)?;
+            announce(file, front)?;
+        }
+        Format::Json => {
+            let row = |port: &bench::Port| {
+                let target = Some(&port.connection).filter(|target| !target.is_empty());
+                json!({ "name": port.name, "direction": port.direction, "width": port.width, "target": target })
+            };
+            let ports: Vec<_> = ports.iter().map(row).collect();
+            let (file, Wiring { instance, module, .. }) = (file.to_string_lossy(), &wiring);
+            write_json(
+                &mut front.out,
+                &json!({ "file": file, "instance": instance, "module": module, "ports": ports }),
+            )?;
+        }
+    }
+    Ok(Finding::NothingWrong)
+}
+
+pub fn announce(file: &Path, front: &mut Front) -> io::Result<()> {
+    writeln!(front.out, "\nWrote {}. Compile it after the testbench.", printable(&file.to_string_lossy()))
+}
+
+/// Reads a [`Bench`] from stdin, and answers with a line for each file that the plug-in is to use.
+pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding> {
+    let mut bench = Bench::parse(&io::read_to_string(io::stdin())?).context("only the plug-in runs this command")?;
+    let settings = Settings::read(&args.plusargs, &Homes::from_environment())?;
+    let states = if bench.simulator == "Verilator" { States::Two } else { States::Four };
+    if states == States::Two {
+        // Its nets have no strengths across modules.
+        bench.ports.iter_mut().filter(|port| port.direction == "inout").for_each(|port| port.connection.clear());
+    }
+    let mut files: Vec<_> = settings.record.iter().map(|file| ("record", file.clone())).collect();
+    if let Some(source) = &settings.replay {
+        let replay = Replay { settings: &settings, source, bench: &bench, states, args };
+        let draft = replay.open();
+        let inputs = || [source].into_iter().chain(draft.iter().map(|draft| &draft.plan.recording));
+        let outputs = settings.out.iter().flat_map(|out| Replay::FILES.map(|name| out.join(name)));
+        for output in outputs.chain(settings.record.clone()) {
+            ensure!(
+                !inputs().any(|input| is_same_file(input, &output)),
+                "the replay would overwrite {}",
+                output.display()
+            );
+        }
+        match (draft.and_then(|draft| replay.prepare(draft)), settings.fallback) {
+            (Ok(prepared), _) => files = prepared,
+            (Err(cause), Fallback::Stop) => return Err(cause),
+            (Err(cause), Fallback::OriginalTest) => {
+                front::warn(format_args!("nothing is replayed, and the original test runs: {cause:#}"));
+                // What could not be read may be a plan of this very recording.
+                files.retain(|(_, file)| !file.exists());
+            }
+        }
+    } else {
+        ensure!(settings.fragment.is_none() && settings.skip.is_empty(), "FRAGMENT and SKIP need a REPLAY");
+    }
+    for (purpose, file) in files {
+        let name = file.to_str().filter(|name| !name.contains(['\n', '\r']));
+        writeln!(front.out, "{purpose} {}", name.with_context(|| format!("cannot use the name {file:?}"))?)?;
+    }
+    if settings.clocks == Clocks::AsEdges {
+        writeln!(front.out, "clock-edges")?;
+    }
+    Ok(Finding::NothingWrong)
+}
+
+struct Replay<'a> {
+    settings: &'a Settings,
+    source: &'a Path,
+    bench: &'a Bench,
+    states: States,
+    args: &'a SessionArgs,
+}
+
+impl Replay<'_> {
+    const FILES: [&'static str; 3] = ["replay.toml", "replay.tape", "replay.vcd"];
+
+    fn fit(&self, source: &Path) -> anyhow::Result<Draft> {
+        let design = crate::design::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
+        let draft = Draft::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
+        draft.notes.iter().for_each(front::warn);
+        Ok(draft)
+    }
+
+    fn open(&self) -> anyhow::Result<Draft> {
+        let mut draft = self.fit(self.source)?;
+        let plan = &mut draft.plan;
+        let skipped = self.settings.skip.iter().map(|glob| Ok((source::port_glob(glob)?, ())));
+        source::apply(plan, &skipped.collect::<anyhow::Result<Vec<_>>>()?, |port, ()| port.drive = false)?;
+        if let Some(text) = self.settings.fragment.as_deref().filter(|text| !text.is_empty()) {
+            let mut chain = testbench::chain(text)?;
+            match chain[0] {
+                Link::Window { from, to } => _ = chain.splice(..1, plan.fragment(&draft.reel, Some(from), Some(to))?),
+                Link::Idle { .. } | Link::Random { .. } if plan.resets().next().is_some() => {
+                    chain.insert(0, Link::Reset {})
+                }
+                _ => {}
+            }
+            plan.chain = chain;
+        }
+        Ok(draft)
+    }
+
+    fn require_all(&self, draft: &Draft) -> anyhow::Result<()> {
+        draft.plan.validate(&draft.wave)?;
+        let is_unmarked = self.settings.fragment.is_some() && draft.plan.chain.is_empty();
+        ensure!(!is_unmarked, "the fragment has no window; give one such as +W2S_FRAGMENT=2us..5us");
+        Ok(())
+    }
+
+    fn prepare(&self, mut draft: Draft) -> anyhow::Result<Vec<(&'static str, PathBuf)>> {
+        // Without a name, simulations that share a working folder must not share this one.
+        let folder = match &self.settings.out {
+            Some(out) => std::fs::create_dir_all(out).map(|()| out.clone()),
+            None => tempfile::Builder::new().prefix("w2s_replay_").tempdir_in("").map(tempfile::TempDir::keep),
+        };
+        let folder = folder.context("cannot make the folder for the replay; name another with +W2S_OUT")?;
+        let [plan, tape, wave] = Replay::FILES.map(|name| folder.join(name));
+        draft.plan.design.module = Some(self.bench.module.clone()).filter(|module| !module.is_empty());
+        draft.plan.save(&plan)?;
+        if let Err(missing) = self.require_all(&draft) {
+            if !self.args.at_terminal || !edit(&plan)? {
+                bail!(
+                    "{missing:#}\nThe plan so far is {0}. Complete it with `dvlens replay edit {0}`.",
+                    plan.display()
+                );
+            }
+            draft = self.fit(&plan)?;
+            self.require_all(&draft)?;
+            draft.plan.save(&plan)?;
+        }
+        let script = Script::new(&draft.plan, &draft.reel, &Progress::default())?;
+        script.save_tape(Target { states: self.states, tick: self.bench.tick }, &tape)?.iter().for_each(front::warn);
+        Ok(vec![("plan", plan), ("tape", tape), ("record", self.settings.record.clone().unwrap_or(wave))])
+    }
+}
+
+/// Opens the Replay screen, and says whether the plan was completed. This process's own streams are the plug-in's.
+fn edit(plan: &Path) -> anyhow::Result<bool> {
+    let terminal = || File::options().read(true).write(true).open("/dev/tty");
+    let mut screen = Command::new(std::env::current_exe()?);
+    screen.args(["replay", "edit", "--"]).arg(plan).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
+    Ok(screen.status()?.success())
+}

@@ -1,0 +1,12 @@
+//! Recording and replay inside a user's own testbench.
+//!
+//! `injector` writes the one file that is added to the compile command. At time zero the plug-in has dvlens read the
+//! `settings`, and fit a plan to the ports of the running testbench (`mapping`).
+
+mod injector;
+mod mapping;
+mod settings;
+
+pub use injector::{HEADING, injector, wiring_of_plan};
+pub use mapping::{fit, plan_for};
+pub use settings::{Fallback, Homes, Settings, SettingsError, chain};
