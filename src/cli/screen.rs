@@ -43,12 +43,16 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
     let waves =
         WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone(), ranking: args.ranking.options() };
     let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings)?, waves };
-    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    if front.format == Format::Json || is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    if !can_open(front) {
         return report(&request, args, front);
     }
     tui::run(App::new(request, preferences(looks, &settings)?))?;
     Ok(Finding::NothingWrong)
+}
+
+pub fn can_open(front: &Front) -> bool {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    front.format == Format::Text && !is_dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
 fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
@@ -62,7 +66,7 @@ fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<F
     Ok(of_runs.max(of_waves))
 }
 
-fn preferences(looks: &Looks, settings: &Settings) -> anyhow::Result<Preferences> {
+pub fn preferences(looks: &Looks, settings: &Settings) -> anyhow::Result<Preferences> {
     let shuns_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let theme = looks
         .theme

@@ -14,6 +14,7 @@ mod tree;
 mod verilator;
 mod wiring;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -61,6 +62,21 @@ impl DesignOptions {
         self.params.extend(params);
         self.include_folders.splice(..0, include_folders);
         self.module = module.or(self.module.take());
+    }
+
+    /// The arguments that give a command these options.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let DesignOptions { rtl, file_lists, include_folders, defines, params, module, dut } = self;
+        let mut words = Vec::new();
+        let mut add = |option: &str, value: OsString| words.extend([option.into(), value]);
+        for (option, paths) in [("--rtl", rtl), ("-f", file_lists), ("--include", include_folders)] {
+            paths.iter().for_each(|path| add(option, path.into()));
+        }
+        let names = [("--module", module), ("--dut", dut)].map(|(option, name)| (option, name.as_slice()));
+        for (option, texts) in [("--define", &defines[..]), ("--param", params)].into_iter().chain(names) {
+            texts.iter().for_each(|text| add(option, text.into()));
+        }
+        words
     }
 
     pub fn names_rtl(&self) -> bool {

@@ -1,9 +1,12 @@
 //! How far slow work has come, and the request to drop it.
 
 use std::io;
-use std::process::{Child, ExitStatus};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -13,6 +16,7 @@ pub struct Progress {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
+    has_groups: bool,
 }
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -20,6 +24,17 @@ pub struct Progress {
 pub struct Cancelled;
 
 impl Progress {
+    /// Programs get process groups of their own, so that all that they start can be ended. No signal from the
+    /// terminal reaches those, so the caller must cancel the work on one.
+    pub fn with_groups() -> Progress {
+        Progress { has_groups: true, ..Progress::default() }
+    }
+
+    /// Starts a program for [`Progress::wait_for`].
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        if self.has_groups { command.process_group(0) } else { command }.spawn()
+    }
+
     /// Announces more work.
     pub fn expect(&self, amount: u64) {
         self.total.fetch_add(amount, Relaxed);
@@ -45,7 +60,10 @@ impl Progress {
             if let Some(ended) = child.try_wait().transpose() {
                 return Ok(ended);
             }
-            self.check().inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
+            self.check().inspect_err(|_| {
+                kill_process_group(Pid::from_child(child), Signal::KILL).ok();
+                child.kill().and_then(|()| child.wait()).ok();
+            })?;
             meanwhile();
             std::thread::sleep(POLL_INTERVAL);
         }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::reel::{Provenance, Winder, driving_channel};
-use super::{Plan, Reel, ReplayError, Role, Stretch};
+use super::{Plan, Reel, ReplayError, Role, Span, Stretch};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::portable::vector::Vector;
@@ -99,35 +99,51 @@ pub(super) struct Joiner<'a> {
     now: u64,
     /// Whether the last stretch ran to the recording's end.
     is_at_end: bool,
+    /// The last part that was copied, with its patched stretches.
+    copied: Option<Span>,
     stretches: Vec<Stretch>,
 }
 
 impl<'a> Joiner<'a> {
-    /// The reel of the plan's chain, and which of its stretches were recorded.
+    /// The reel of the plan's chain, which of its stretches were recorded, and where each link lies.
     pub fn join(
         plan: &'a Plan,
         recording: &'a Reel,
         progress: &'a Progress,
-    ) -> Result<(Reel, Vec<Stretch>), ReplayError> {
+    ) -> Result<(Reel, Vec<Stretch>, Vec<Span>), ReplayError> {
         let held = vec![None; recording.header.channels.len()];
         let (winder, clock) = (Winder::new(recording.header.clone())?, plan.main_clock(recording)?);
-        let mut joiner =
-            Joiner { plan, recording, progress, winder, held, clock, now: 0, is_at_end: false, stretches: Vec::new() };
+        let mut joiner = Joiner {
+            plan,
+            recording,
+            progress,
+            winder,
+            held,
+            clock,
+            now: 0,
+            is_at_end: false,
+            copied: None,
+            stretches: Vec::new(),
+        };
         joiner.hold(None);
         if plan.chain.is_empty() {
             joiner.copy(0, recording.end())?;
         }
+        let mut spans = Vec::new();
         for link in &plan.chain {
             joiner.complete_cycle()?;
+            let start = joiner.now;
             match *link {
                 Link::Reset {} => joiner.reset()?,
                 Link::Window { from, to } => joiner.window(from, to)?,
                 Link::Idle { cycles } => joiner.make_up(cycles, &joiner.idle_values()?, None)?,
                 Link::Random { cycles, seed } => joiner.make_up(cycles, &joiner.idle_values()?, Some(seed))?,
             }
+            let made_up = Span { start, length: joiner.now - start, recorded: None };
+            spans.push(joiner.copied.take().unwrap_or(made_up));
         }
         let source = Provenance { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
-        Ok((joiner.winder.finish(source)?, joiner.stretches))
+        Ok((joiner.winder.finish(source)?, joiner.stretches, spans))
     }
 
     fn span(&self, patch: &Patch) -> Range<u64> {
@@ -217,6 +233,8 @@ impl<'a> Joiner<'a> {
         }
         self.hold(None);
         self.is_at_end = end == self.recording.end();
+        let length = end.saturating_sub(start);
+        self.copied = Some(Span { start: self.now - length, length, recorded: Some(start) });
         Ok(())
     }
 

@@ -34,7 +34,7 @@ pub use plan::{Fault, Matched, Plan, Port, Role, Timing};
 pub use ports::Rtl;
 pub use reel::Reel;
 pub use run::{Replayed, calibrate, run};
-pub use script::{Script, States, Stretch, Target};
+pub use script::{Script, Span, States, Stretch, Target};
 pub use simulation::{Dump, Simulation};
 
 use crate::config::ConfigError;

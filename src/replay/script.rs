@@ -36,12 +36,23 @@ pub struct Stretch {
     pub recorded: u64,
 }
 
+/// Where a link lies in a replay, in the recording's ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: u64,
+    pub length: u64,
+    /// Where it starts in the recording, unless it is made up.
+    pub recorded: Option<u64>,
+}
+
 pub struct Script<'a> {
     pub plan: &'a Plan,
     recording: &'a Reel,
     /// `None` if the recording is played as it is.
     joined: Option<Reel>,
     pub stretches: Vec<Stretch>,
+    /// One for each link of the chain.
+    pub spans: Vec<Span>,
     /// In the recording's ticks.
     pub end: u64,
 }
@@ -58,10 +69,10 @@ impl<'a> Script<'a> {
             let end = recording.end();
             recording.refuse_gaps(0..end)?;
             let stretches = vec![Stretch { start: 0, length: end, recorded: 0 }];
-            return Ok(Script { plan, recording, joined: None, stretches, end });
+            return Ok(Script { plan, recording, joined: None, stretches, spans: Vec::new(), end });
         }
-        let (joined, stretches) = Joiner::join(plan, recording, progress)?;
-        Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), stretches })
+        let (joined, stretches, spans) = Joiner::join(plan, recording, progress)?;
+        Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), stretches, spans })
     }
 
     pub(super) fn reel(&self) -> &Reel {

@@ -174,7 +174,7 @@ fn run_logged(
     command.stdin(Stdio::null()).stderr(file.try_clone().map_err(ReplayError::at(log))?).stdout(file);
     let program = command.get_program().to_string_lossy().into_owned();
     let failed = |cause| ReplayError::Simulator(format!("{program} could not be run ({cause}); put it on PATH"));
-    progress.wait_for(&mut command.spawn().map_err(failed)?, meanwhile)?.map_err(failed)
+    progress.wait_for(&mut progress.spawn(&mut command).map_err(failed)?, meanwhile)?.map_err(failed)
 }
 
 /// The first errors of a log, or else its first lines.

@@ -1,6 +1,7 @@
 //! Everything a user can ask for. Keymaps, help, the hint bar and the command palette all read this table.
 
 use super::panes::PaneId::{self, Buckets, Divergence, Log, Metrics};
+use super::replay::{self, Edit};
 use super::timeline::Direction::{self, Back, Forward};
 use super::widgets::list::Motion;
 use crate::report::viewer::Viewer;
@@ -63,6 +64,8 @@ pub enum Action {
     IgnoreTime,
     Export(Viewer),
     CopyTwinReruns,
+    Replay,
+    Plan(Edit),
     AddSignal,
     RemoveSignal,
     Copy,
@@ -85,12 +88,12 @@ pub struct Spec {
     pub hint: (&'static str, &'static [PaneId]),
 }
 
-const fn spec(action: Action, name: &'static str, help: &'static str) -> Spec {
+pub(super) const fn spec(action: Action, name: &'static str, help: &'static str) -> Spec {
     Spec { action, name, help, hint: ("", &[]) }
 }
 
 impl Spec {
-    const fn hint(self, word: &'static str, panes: &'static [PaneId]) -> Spec {
+    pub(super) const fn hint(self, word: &'static str, panes: &'static [PaneId]) -> Spec {
         Spec { hint: (word, panes), ..self }
     }
 }
@@ -99,10 +102,10 @@ impl Spec {
 #[rustfmt::skip]
 pub const GROUPS: &[(&str, &[Spec])] = &[
     ("General", &[
-        spec(Action::Help, "help", "List the keys").hint("help", &PaneId::ALL),
-        spec(Action::Quit, "quit", "Quit").hint("quit", &PaneId::ALL),
+        spec(Action::Help, "help", "List the keys").hint("help", &PaneId::EVERY),
+        spec(Action::Quit, "quit", "Quit").hint("quit", &PaneId::EVERY),
         spec(Action::Command, "command", "Run a command, go to a time, or mark FROM..TO"),
-        spec(Action::CyclePane(Forward), "next-pane", "Focus the next pane").hint("pane", &PaneId::ALL),
+        spec(Action::CyclePane(Forward), "next-pane", "Focus the next pane").hint("pane", &PaneId::EVERY),
         spec(Action::CyclePane(Back), "previous-pane", "Focus the previous pane"),
         spec(Action::Focus(Buckets), "focus-buckets", "Focus Buckets"),
         spec(Action::Focus(Metrics), "focus-metrics", "Focus Metrics"),
@@ -166,6 +169,7 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Mark, "mark", "Start or end the window that the log is cut to")
             .hint("mark", &[Metrics, Divergence, Log]),
         spec(Action::ClearMark, "clear-mark", "Clear the marked window"),
+        spec(Action::Replay, "replay", "Replay the run's waveform, or its marked window").hint("replay", &[Divergence, Log]),
     ]),
     ("Buckets and rules", &[
         spec(Action::EditRules, "edit-rules", "Edit the bucket's rule, with a live preview").hint("rule", &[Buckets]),
@@ -208,5 +212,5 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
 ];
 
 pub fn specs() -> impl Iterator<Item = &'static Spec> {
-    GROUPS.iter().flat_map(|(_, specs)| specs.iter())
+    GROUPS.iter().chain(replay::GROUPS).flat_map(|(_, specs)| specs.iter())
 }

@@ -3,8 +3,8 @@
 use ratatui::buffer::Buffer;
 
 /// Each glyph that the views use, above its stand-in.
-const GLYPHS: &str = "─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»";
-const PLAIN: &str = r"-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>";
+const GLYPHS: &str = "─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓";
+const PLAIN: &str = r"-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>*";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Charset {

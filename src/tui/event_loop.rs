@@ -20,6 +20,7 @@ use crate::workbench::FOLLOW_INTERVAL;
 /// How long a frame is held back for a job that may end at once, so that "loading" does not flicker.
 const GRACE: Duration = Duration::from_millis(4);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const WIND_DOWN: Duration = Duration::from_secs(5);
 
 enum Message {
     Input(Vec<Event>),
@@ -46,17 +47,21 @@ enum Flow {
     Quit,
 }
 
-pub fn run(app: App) -> anyhow::Result<()> {
+/// Gives the app back as it ended.
+pub fn run(app: App) -> anyhow::Result<App> {
     let (sender, inbox) = mpsc::channel();
     watch_signals(sender.clone())?;
     let terminal = Terminal::open().context("cannot use this terminal")?;
     watch_hang_up(sender.clone());
     let read_on = read_input(sender.clone());
-    EventLoop { app, terminal, sender, inbox, read_on, last_lent: Instant::now() }.run()
+    let mut event_loop = EventLoop { app, terminal, sender, inbox, read_on, last_lent: Instant::now() };
+    let ended = event_loop.run();
+    event_loop.wind_down();
+    ended.map(|()| event_loop.app)
 }
 
 impl EventLoop {
-    fn run(mut self) -> anyhow::Result<()> {
+    fn run(&mut self) -> anyhow::Result<()> {
         self.app.resize(self.terminal.size()?);
         let mut next_look = Instant::now();
         loop {
@@ -89,6 +94,20 @@ impl EventLoop {
         }
     }
 
+    /// Leaves no simulator running.
+    fn wind_down(&mut self) {
+        let deadline = Instant::now() + WIND_DOWN;
+        loop {
+            self.app.shut_down();
+            self.start_jobs();
+            match self.app.is_busy().then(|| self.inbox.recv_timeout(deadline - Instant::now())) {
+                Some(Ok(Message::Finished(finished))) => _ = self.app.finish(*finished),
+                Some(Ok(_)) => {}
+                None | Some(Err(_)) => return,
+            }
+        }
+    }
+
     fn start_jobs(&mut self) {
         for job in self.app.take_jobs() {
             let sender = self.sender.clone();
@@ -114,7 +133,11 @@ impl EventLoop {
                 }
                 self.read_on.send(()).ok();
             }
-            Message::Finished(finished) => self.app.finish(*finished)?,
+            Message::Finished(finished) => {
+                if let Some(effect) = self.app.finish(*finished)? {
+                    return Ok(self.carry_out(effect)?);
+                }
+            }
             Message::Continued => {
                 self.terminal.claim()?;
                 self.app.resize(self.terminal.size()?);

@@ -8,6 +8,7 @@ use super::panes::divergence::Ranked;
 use super::panes::log::{Found, Sifted, Update};
 use super::panes::traces::Listing;
 use super::panes::transactions::Compared;
+use super::replay::News;
 use crate::input::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
@@ -35,6 +36,9 @@ pub enum Slot {
     Picker,
     Preview,
     Save,
+    Inference,
+    Review,
+    Simulation,
 }
 
 impl Slot {
@@ -52,6 +56,9 @@ impl Slot {
             Slot::Transactions => Some((PaneId::Divergence, "comparing")),
             Slot::Evidence => Some((PaneId::Buckets, "ranking waveforms")),
             Slot::Save => Some((PaneId::Buckets, "saving")),
+            Slot::Inference => Some((PaneId::Signals, "reading")),
+            Slot::Review => Some((PaneId::Mapping, "checking")),
+            Slot::Simulation => Some((PaneId::Outcome, "running")),
             Slot::Explanation | Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
         }
     }
@@ -77,6 +84,7 @@ pub enum Loaded {
     Picker(Picked),
     Preview(Result<Vec<String>, String>),
     Saved(Box<Saved>, Turn),
+    Replay(Box<News>),
 }
 
 type Work = Box<dyn FnOnce(&Progress) -> anyhow::Result<Loaded> + Send>;
@@ -108,7 +116,7 @@ pub struct Jobs {
 impl Jobs {
     pub fn start(&mut self, slot: Slot, work: impl FnOnce(&Progress) -> anyhow::Result<Loaded> + Send + 'static) {
         self.cancel(slot);
-        let progress = Arc::new(Progress::default());
+        let progress = Arc::new(Progress::with_groups());
         self.awaited.push((slot, progress.clone()));
         self.queued.push(Job { work: Box::new(work), progress });
     }
@@ -117,6 +125,15 @@ impl Jobs {
         for (_, progress) in self.awaited.extract_if(.., |(awaited, _)| *awaited == slot) {
             progress.cancel();
         }
+    }
+
+    /// Asks the job to stop, and still takes what it brings back.
+    pub fn interrupt(&self, slot: Slot) {
+        self.awaited.iter().filter(|(awaited, _)| *awaited == slot).for_each(|(_, progress)| progress.cancel());
+    }
+
+    pub fn awaits(&self, finished: &Finished) -> bool {
+        self.awaited.iter().any(|(_, progress)| Arc::ptr_eq(progress, &finished.progress))
     }
 
     pub fn slots(&self) -> Vec<Slot> {

@@ -29,6 +29,13 @@ struct File {
     metrics: Section,
     divergence: Section,
     log: Section,
+    /// For every pane of the Replay screen.
+    replay: Section,
+    signals: Section,
+    roles: Section,
+    mapping: Section,
+    chain: Section,
+    outcome: Section,
 }
 
 struct Binding {
@@ -51,9 +58,14 @@ impl Keymap {
     pub fn load(name: &str, config_folder: Option<&Path>) -> anyhow::Result<Keymap> {
         let mut keymap = Keymap(Vec::new());
         for layer in KEYMAPS.layers(name, config_folder)? {
-            let File { global, buckets, metrics, divergence, log, .. } = layer.parse()?;
-            keymap.bind(&layer, None, global)?;
-            for (pane, section) in PaneId::ALL.into_iter().zip([buckets, metrics, divergence, log]) {
+            let file: File = layer.parse()?;
+            let File { buckets, metrics, divergence, log, signals, roles, mapping, chain, outcome, .. } = file;
+            keymap.bind(&layer, None, file.global)?;
+            for pane in PaneId::REPLAY {
+                keymap.bind(&layer, Some(pane), file.replay.clone())?;
+            }
+            let sections = [buckets, metrics, divergence, log, signals, roles, mapping, chain, outcome];
+            for (pane, section) in PaneId::EVERY.into_iter().zip(sections) {
                 keymap.bind(&layer, Some(pane), section)?;
             }
         }
@@ -88,7 +100,8 @@ impl Keymap {
     /// The keys that ask for `action` while `pane` has the focus.
     pub fn keys(&self, pane: PaneId, action: Action) -> Vec<String> {
         let works = |keys: &[Key]| matches!(self.lookup(pane, keys), Lookup::Action(found) if found == action);
-        let bindings = self.0.iter().filter(|bound| bound.action == Some(action) && works(&bound.keys));
+        let in_force = self.0.iter().filter(|bound| bound.pane.is_none_or(|own| own == pane));
+        let bindings = in_force.filter(|bound| bound.action == Some(action) && works(&bound.keys));
         bindings.map(|bound| bound.keys.iter().map(Key::to_string).collect::<Vec<_>>().join(" ")).collect()
     }
 }

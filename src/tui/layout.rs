@@ -13,22 +13,20 @@ pub struct Layout {
     pub header: Rect,
     pub footer: Rect,
     /// Each starts with its title line. Empty for a pane that is hidden.
-    panes: [Rect; 4],
+    panes: [Rect; PaneId::EVERY.len()],
 }
 
 impl Layout {
-    /// `wanted` is the number of rows that each pane could fill.
-    pub fn new(size: Size, wanted: [usize; 4], focus: PaneId, maximised: Option<PaneId>) -> Layout {
+    /// `wanted` has the screen's panes, each with the number of rows that it could fill.
+    pub fn new(size: Size, wanted: &[(PaneId, usize)], focus: PaneId, maximised: Option<PaneId>) -> Layout {
         let body = size.height.saturating_sub(2);
-        let heights = match maximised {
-            Some(alone) => PaneId::ALL.map(|pane| if pane == alone { body } else { 0 }),
-            None => share(body.saturating_sub(4), wanted, weights(size, focus)).map(|rows| rows + 1),
-        };
-        let mut y = 1;
-        let panes = heights.map(|height| {
+        let rows = share(body.saturating_sub(wanted.len() as u16), wanted, |pane| weight(pane, size, focus));
+        let (mut y, mut panes) = (1, [Rect::ZERO; PaneId::EVERY.len()]);
+        for (&(pane, _), rows) in wanted.iter().zip(rows) {
+            let height = maximised.map_or(rows + 1, |alone| if pane == alone { body } else { 0 });
+            panes[pane as usize] = Rect::new(0, y, size.width, height);
             y += height;
-            Rect::new(0, y - height, size.width, height)
-        });
+        }
         Layout { header: Rect::new(0, 0, size.width, 1), footer: Rect::new(0, body + 1, size.width, 1), panes }
     }
 
@@ -43,28 +41,30 @@ impl Layout {
     }
 
     pub fn pane_at(&self, position: Position) -> Option<PaneId> {
-        PaneId::ALL.into_iter().find(|&pane| self.pane(pane).contains(position))
+        PaneId::EVERY.into_iter().find(|&pane| self.pane(pane).contains(position))
     }
 }
 
-fn weights(size: Size, focus: PaneId) -> [u32; 4] {
-    PaneId::ALL.map(|pane| match pane {
+fn weight(pane: PaneId, size: Size, focus: PaneId) -> u32 {
+    match pane {
         _ if size.height < ROOMY_HEIGHT => 1 + 5 * u32::from(pane == focus),
+        _ if pane.is_on_replay() => 2 + 2 * u32::from(pane == focus),
         // A chart or a waterfall is of little use in part.
         PaneId::Metrics if pane == focus => 10,
-        PaneId::Buckets | PaneId::Metrics => 3,
         PaneId::Divergence => 5,
         PaneId::Log => 4,
-    })
+        _ => 3,
+    }
 }
 
 /// Deals rows out by weight among the panes that can still use one; the last pane with content keeps the rest.
-fn share(rows: u16, wanted: [usize; 4], weights: [u32; 4]) -> [u16; 4] {
-    let mut given = [0u16; 4];
-    let last = wanted.iter().rposition(|&rows| rows > 0).unwrap_or(3);
+fn share(rows: u16, wanted: &[(PaneId, usize)], weight: impl Fn(PaneId) -> u32) -> Vec<u16> {
+    let mut given = vec![0u16; wanted.len()];
+    let last = wanted.iter().rposition(|&(_, rows)| rows > 0).unwrap_or(wanted.len() - 1);
     for _ in 0..rows {
-        let hungry = (0..4).filter(|&pane| usize::from(given[pane]) < wanted[pane]);
-        given[hungry.min_by_key(|&pane| u32::from(given[pane]) * 60 / weights[pane]).unwrap_or(last)] += 1;
+        let hungry = (0..wanted.len()).filter(|&at| usize::from(given[at]) < wanted[at].1);
+        let next = hungry.min_by_key(|&at| u32::from(given[at]) * 60 / weight(wanted[at].0));
+        given[next.unwrap_or(last)] += 1;
     }
     given
 }
@@ -87,6 +87,13 @@ impl Columns {
         };
         let mut columns = Columns { name, value, plot: 0 };
         columns.plot = width.saturating_sub(columns.plot_start() + note + 1);
+        columns
+    }
+
+    /// The Replay screen shows one value, and gives the rest to the plot.
+    pub fn for_replay(width: u16) -> Columns {
+        let mut columns = Columns { name: (width / 4).min(32), value: (width / 20).min(5), plot: 0 };
+        columns.plot = width.saturating_sub(columns.plot_start() + 1);
         columns
     }
 

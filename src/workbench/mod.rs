@@ -8,6 +8,7 @@ pub mod explain;
 mod logs;
 mod pairing;
 mod picker;
+pub mod planning;
 mod ranking;
 pub mod replaying;
 mod request;

@@ -35,17 +35,8 @@ pub enum RankError {
 impl RankOptions {
     /// The arguments that give `dvlens diff` these options.
     pub fn arguments(&self) -> Vec<OsString> {
-        let DesignOptions { rtl, file_lists, include_folders, defines, params, module, dut } = &self.design;
-        let mut words = Vec::new();
-        let mut add = |option: &str, value: OsString| words.extend([option.into(), value]);
-        let files = [("--rtl", &rtl[..]), ("-f", file_lists), ("--include", include_folders)];
-        for (option, paths) in files.into_iter().chain([("--ignore-file", self.ignore_file.as_slice())]) {
-            paths.iter().for_each(|path| add(option, path.into()));
-        }
-        let names = [("--module", module), ("--dut", dut)].map(|(o, name)| (o, name.as_slice()));
-        for (option, texts) in [("--define", &defines[..]), ("--param", params)].into_iter().chain(names) {
-            texts.iter().for_each(|text| add(option, text.into()));
-        }
+        let mut words = self.design.arguments();
+        words.extend(self.ignore_file.iter().flat_map(|path| ["--ignore-file".into(), path.into()]));
         words.extend(self.noise.iter().flat_map(|[good, bad]| ["--noise".into(), good.into(), bad.into()]));
         words
     }

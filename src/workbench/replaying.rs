@@ -96,7 +96,7 @@ impl Draft {
             notes.push(format!("The recording has other parameters than the RTL: {listed}. --param sets them."));
         }
         if plan.ports.iter().any(|port| port.matched == crate::replay::Matched::Guess) {
-            notes.push("The waveform does not say which signals are inputs, so that is a guess. Check it.".into());
+            notes.push("The waveform does not say which signals are inputs, so check the guess.".into());
         }
         let reel = Reel::record(&plan, &mut wave, progress)?;
         plan.find_roles(&reel, &wave, rtl.as_ref())?;

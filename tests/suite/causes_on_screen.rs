@@ -78,7 +78,7 @@ fn a_signal_is_shown_in_the_chosen_radix() {
     let mut screen = Screen::open(request(&[scratch.write("a.vcd", vcd)]), WIDE);
     for shown in ["c1", "1100", "-63", "193"] {
         assert!(screen.selected("Divergence").contains(shown), "{}", screen.text());
-        screen.press("r");
+        screen.press("#");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crossterm::event::{Event, KeyModifiers, MouseEvent, MouseEventKind};
-use dvlens::tui::{App, Charset, Effect, Key, Keymap, Preferences, Theme};
+use dvlens::tui::{App, Charset, Effect, Key, Keymap, Opening, Preferences, Theme};
 use dvlens::workbench::Request;
 use ratatui::layout::Size;
 
@@ -50,12 +50,20 @@ impl Screen {
         Screen::with(request, preferences("default", None), size)
     }
 
+    /// The Replay screen alone.
+    pub fn replay(opening: Opening, size: Size) -> Screen {
+        let mut screen = Screen { app: App::replay(opening, preferences("default", None)), effects: Vec::new() };
+        screen.app.resize(size);
+        screen.finish_jobs();
+        screen
+    }
+
     pub fn finish_jobs(&mut self) {
         while self.app.is_busy() {
             let jobs = self.app.take_jobs();
             assert!(!jobs.is_empty(), "waits for a job that was never queued");
             for job in jobs {
-                self.app.finish(job.run()).unwrap();
+                self.effects.extend(self.app.finish(job.run()).unwrap());
             }
         }
     }

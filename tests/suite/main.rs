@@ -28,6 +28,7 @@ mod recorder;
 mod records;
 mod replay;
 mod replay_on_icarus_and_verilator;
+mod replay_screen;
 mod reports;
 mod rules;
 mod score;

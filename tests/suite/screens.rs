@@ -251,7 +251,7 @@ fn a_mistake_in_a_keymap_or_theme_names_its_line() {
 
 #[test]
 fn the_manual_lists_every_action() {
-    let manual = include_str!("../../docs/screen.md");
+    let manual = [include_str!("../../docs/screen.md"), include_str!("../../docs/replay-screen.md")].concat();
     let missing: Vec<_> = specs().map(|spec| spec.name).filter(|name| !manual.contains(&format!("`{name}`"))).collect();
     assert_eq!(missing, [""; 0]);
 }

@@ -307,3 +307,52 @@ fn with_no_terminal_it_prints_the_report() {
         assert_eq!((screen.status, screen.stdout), (command.status, command.stdout));
     }
 }
+
+/// `replay edit` on a sample, with the simulators of this test's own PATH.
+fn replay_session(arguments: &str) -> Session {
+    let (path, samples) = (std::env::var("PATH").unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/samples"));
+    let edit = format!("$DVLENS replay edit nights/tonight/dma_copy/305/dump.vcd.gz {arguments}");
+    let script = format!("ln -s '{samples}/nights' '{samples}/rtl' .; stty -g >before; PATH='{path}' {edit}; {REPORT}");
+    let mut session = Session::start(Scratch::new(), &script);
+    session.expect("the whole recording");
+    session
+}
+
+#[test]
+fn replay_edit_exits_0_only_with_a_saved_plan_that_has_no_faults() {
+    replay_session("--out plan.toml").press("q").expect("not saved").press("discard\r").expect("status 1.");
+    replay_session("--out plan.toml").press("3p0\r").expect("1 fault").press("q\r").expect("status 1.");
+    let mut session = replay_session("--out plan.toml");
+    session.press("q\r").expect("status 0.").assert_terminal_is_restored();
+    assert!(session.home.path().join("plan.toml").is_file());
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_fragment_is_made_and_run_on_icarus_from_rtl_that_verilator_reads() {
+    let mut session = replay_session("");
+    session.press("Drtl/*.sv -D BUG_BYTE_LANE\r").expect("inferred 11 inputs");
+    session.press(">v>v").expect("a fragment").press("arandom 20\rr").expect("equivalent: the fragment's inputs");
+    session.press("s\r").expect("saved replay.toml").press("q").expect("status 0.");
+    assert_eq!(session.home.json(&["replay", "run", "replay.toml"])["outcome"], "equivalent");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn stopping_or_quitting_ends_icarus_on_rtl_that_verilator_reads() {
+    let mut session = replay_session("");
+    let tape = session.home.path().canonicalize().unwrap().join("replay/replay.tape");
+    let is_running = || {
+        let mut processes = std::fs::read_dir("/proc").unwrap().flatten();
+        let command_of = |process: std::fs::DirEntry| std::fs::read_to_string(process.path().join("cmdline"));
+        processes.any(|process| command_of(process).is_ok_and(|words| words.contains(tape.to_str().unwrap())))
+    };
+    session.press("Drtl/*.sv\r").expect("inferred").press("aidle 300000\rr");
+    eventually("the replay", is_running);
+    session.press("\x07").expect("cancelled");
+    assert!(!is_running());
+    session.press("r");
+    eventually("the second replay", is_running);
+    session.press("qdiscard\r").expect("status 1.");
+    assert!(!is_running());
+}

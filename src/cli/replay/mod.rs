@@ -1,5 +1,6 @@
 //! `dvlens replay`.
 
+mod edit;
 mod shrink;
 mod source;
 mod testbench;
@@ -45,6 +46,8 @@ pub enum Command {
     /// What the plug-in runs at time zero
     #[command(hide = true)]
     Session(SessionArgs),
+    /// Open the Replay screen, to pick signals, mark fragments and save a plan
+    Edit(edit::Args),
     /// Build the design alone, play the recorded inputs into it, and judge its outputs
     Run {
         #[arg(long, ignore_case = true, default_value = "icarus")]
@@ -96,6 +99,8 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
         Command::Plan { source, out, testbench } => plan(source, testbench, out.as_deref(), front),
         Command::Inject { module, testbench } => testbench::inject(testbench, module.as_deref(), front),
         Command::Session(args) => testbench::session(args, front),
+        Command::Plan { source, out } => plan(source, out.as_deref(), front),
+        Command::Edit(args) => edit::run(args, front),
         Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
         Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
         Command::Export { source, out } => export(source, out, front),

@@ -19,14 +19,15 @@ const LEAP_COLUMNS: u128 = 10;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
-        self.try_action(action).unwrap_or_else(|message| {
+        let tried = if self.focus.is_on_replay() { self.try_on_replay(action) } else { self.try_action(action) };
+        tried.unwrap_or_else(|message| {
             self.tell(message);
             None
         })
     }
 
     /// The error is a message for the user.
-    fn try_action(&mut self, action: Action) -> Result<Option<Effect>, String> {
+    pub(super) fn try_action(&mut self, action: Action) -> Result<Option<Effect>, String> {
         let (cursor, columns) = (self.timeline.cursor(), self.columns().plot);
         match action {
             Action::Quit => return Ok(Some(Effect::Quit)),
@@ -61,7 +62,8 @@ impl App {
             }
 
             Action::CyclePane(direction) => self.cycle_pane(direction),
-            Action::Focus(pane) => self.focus = pane,
+            Action::Focus(pane) if self.panes().contains(&pane) => self.focus = pane,
+            Action::Focus(pane) => return Err(format!("{pane:?} is not on this screen")),
             Action::Maximise => self.maximised = !self.maximised,
             Action::Move(motion) => {
                 self.pane_mut(self.focus).list_mut().apply(motion);
@@ -103,6 +105,8 @@ impl App {
             }
             Action::Export(viewer) => self.divergence.export(viewer, cursor, &mut self.jobs)?,
             Action::CopyTwinReruns => return Ok(Some(self.copy_reruns()?)),
+            Action::Replay => self.open_replay()?,
+            Action::Plan(_) => return Err("that acts on the Replay screen".to_owned()),
 
             Action::Step(direction) => self.scrub(|timeline| timeline.step(direction, 1, columns)),
             Action::Leap(direction) => self.scrub(|timeline| timeline.step(direction, LEAP_COLUMNS, columns)),
@@ -131,7 +135,12 @@ impl App {
             Action::ZoomOut => self.timeline.zoom_out(),
             Action::ZoomToFit => self.scrub(|timeline| timeline.zoom_to_fit()),
             Action::Pan(direction) => self.scrub(|timeline| timeline.pan(direction)),
-            Action::Mark => self.timeline.mark(),
+            Action::Mark => {
+                self.timeline.mark();
+                if !self.timeline.is_marking() && self.divergence.waves().is_some() && self.landing.is_none() {
+                    self.tell(format!("{} replays this window", self.key_for(Action::Replay)));
+                }
+            }
             Action::ClearMark => drop(self.timeline.clear_mark()),
 
             Action::Severity => self.log.cycle_severity(&mut self.jobs),
@@ -205,6 +214,7 @@ impl App {
                 time.into_iter().for_each(|time| self.go_to(time));
                 self.transactions = face;
             }
+            _ => {}
         }
     }
 
@@ -214,10 +224,14 @@ impl App {
 
     /// Passes over panes that have nothing to show.
     fn cycle_pane(&mut self, direction: Direction) {
-        let step = if direction == Direction::Forward { 1 } else { PaneId::ALL.len() - 1 };
-        let mut others =
-            (1..PaneId::ALL.len()).map(|turn| PaneId::ALL[(self.focus as usize + turn * step) % PaneId::ALL.len()]);
-        let in_use = |&id: &PaneId| self.pane(id).command(&self.timeline).is_some() || self.jobs.activity(id).is_some();
+        let panes = self.panes();
+        let step = if direction == Direction::Forward { 1 } else { panes.len() - 1 };
+        let here = panes.iter().position(|&id| id == self.focus).unwrap_or(0);
+        let mut others = (1..panes.len()).map(|turn| panes[(here + turn * step) % panes.len()]);
+        let in_use = |&id: &PaneId| match self.pane(id) {
+            pane if id.is_on_replay() => pane.list().len() > 0,
+            pane => pane.command(&self.timeline).is_some() || self.jobs.activity(id).is_some(),
+        };
         self.focus = others.find(in_use).unwrap_or(self.focus);
     }
 
@@ -247,7 +261,8 @@ impl App {
             || self.retrace()
             || self.leave_face()
             || self.log.clear_filter(&mut self.jobs)
-            || self.timeline.clear_mark())
+            || self.timeline.clear_mark()
+            || self.go_back())
             && self.buckets.selected_run().is_some()
         {
             self.focus = PaneId::Buckets;
@@ -296,7 +311,10 @@ impl App {
     }
 
     fn command_line(&self) -> Result<String, String> {
-        command_text(&self.pane(self.focus).command(&self.timeline).ok_or("this pane is empty")?)
+        match self.pane(self.focus).command(&self.timeline) {
+            Some(words) => command_text(&words),
+            None => command_text(&self.editor.as_ref().ok_or("this pane is empty")?.command()?),
+        }
     }
 }
 

@@ -26,6 +26,7 @@ pub enum Outcome {
 pub fn commands(keymap: &Keymap, focus: PaneId) -> Vec<Choice> {
     let key = |action| keymap.keys(focus, action).into_iter().next().unwrap_or_default();
     specs()
+        .filter(|spec| spec.action.suits(focus))
         .map(|spec| Choice {
             columns: [spec.name.to_owned(), key(spec.action), spec.help.to_owned()],
             outcome: Outcome::Act(spec.action),

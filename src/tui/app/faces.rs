@@ -50,7 +50,7 @@ impl App {
         match self.focus {
             PaneId::Metrics => self.traces.take().is_some(),
             PaneId::Divergence => self.transactions.take().is_some(),
-            PaneId::Buckets | PaneId::Log => false,
+            _ => false,
         }
     }
 }

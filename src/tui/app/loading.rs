@@ -1,6 +1,6 @@
 //! Starts the reading of a subject or a run, and takes in the results.
 
-use super::App;
+use super::{App, Effect};
 use crate::metrics::Origin;
 use crate::portable::time::{Time, Timescale};
 use crate::triage::Triage;
@@ -20,15 +20,21 @@ impl App {
     }
 
     /// Fails when there is nothing at all to show, which ends the program.
-    pub fn finish(&mut self, finished: Finished) -> anyhow::Result<()> {
+    pub fn finish(&mut self, finished: Finished) -> anyhow::Result<Option<Effect>> {
+        if !self.jobs.awaits(&finished) {
+            let effect = self.finish_above(finished);
+            return Ok(self.conclude(effect));
+        }
         match self.jobs.accept(finished) {
             None => {}
             Some((_, Ok(loaded))) => self.take_in(loaded),
             Some((Slot::Subject, Err(error))) if self.buckets.is_waiting() => return Err(error),
+            Some((Slot::Inference, Err(error))) if self.editor.is_none() => return Err(error),
+            Some((slot, Err(error))) if self.editor.is_some() => self.give_up_on_replay(slot, format!("{error:#}")),
             Some((slot, Err(error))) => self.give_up(slot, format!("{error:#}")),
         }
-        self.settle();
-        Ok(())
+        let is_done = self.editor.as_mut().is_some_and(|editor| editor.take_wish_to_quit());
+        Ok(self.conclude(is_done.then_some(Effect::Quit)))
     }
 
     /// Whether [`App::look_for_growth`] should be called now and then.
@@ -120,13 +126,17 @@ impl App {
                 if self.log.is_missing() {
                     self.timeline.suggest(self.divergence.first_difference().unwrap_or_default());
                 }
+                self.land();
             }
-            Loaded::Lanes(lanes) => self.divergence.lanes_loaded(lanes),
+            Loaded::Lanes(lanes) => {
+                self.editor.as_mut().map_or(&mut self.divergence.lanes, |editor| &mut editor.chain.lanes).loaded(lanes)
+            }
             Loaded::Ranking(ranked) => {
                 self.divergence.ranked(*ranked, &mut self.jobs);
                 if let Some(time) = self.divergence.top_suspect_time().filter(|_| self.log.is_missing()) {
                     self.timeline.suggest(time);
                 }
+                self.land();
             }
             Loaded::Transactions(compared) => {
                 if let Some(face) = &mut self.transactions {
@@ -146,10 +156,11 @@ impl App {
             Loaded::Picker(choices) => self.offer(choices),
             Loaded::Preview(preview) => self.show_preview(preview),
             Loaded::Saved(saved, turn) => self.saved(*saved, turn),
+            Loaded::Replay(news) => self.take_in_news(*news),
         }
     }
 
-    fn cover(&mut self, end: Time, unit: Option<Timescale>) {
+    pub(super) fn cover(&mut self, end: Time, unit: Option<Timescale>) {
         if unit.is_some() && !self.timeline.has_unit() {
             // Whatever was there counted bare numbers, on another clock.
             self.timeline = Timeline::default();

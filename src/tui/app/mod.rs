@@ -1,6 +1,7 @@
 //! The screen's state. Events change it and may ask for an effect; nothing in here does I/O.
 
 mod actions;
+mod asking;
 mod choices;
 mod explaining;
 mod faces;
@@ -9,10 +10,13 @@ mod mouse;
 mod pivot;
 mod popup;
 mod prompt;
+mod replaying;
+mod screens;
 mod tuning;
 mod view;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use crossterm::event::{Event, KeyEventKind};
 use ratatui::layout::{Rect, Size};
@@ -30,6 +34,7 @@ use super::panes::metrics::Metrics;
 use super::panes::traces::Traces;
 use super::panes::transactions::Transactions;
 use super::panes::{Pane, PaneId};
+use super::replay::Editor;
 use super::theme::Theme;
 use super::timeline::Timeline;
 use super::widgets::plot;
@@ -39,6 +44,7 @@ use mouse::Drag;
 use pivot::Trail;
 use popup::Popup;
 use prompt::Prompt;
+use screens::{Landing, Standing};
 use tuning::RuleEditor;
 pub use tuning::Turn;
 
@@ -70,7 +76,14 @@ enum Overlay {
 
 pub struct App {
     request: Request,
-    preferences: Preferences,
+    preferences: Rc<Preferences>,
+    standing: Standing,
+    /// The screens that were opened from this one. At most one is shown.
+    above: Vec<App>,
+    /// On the Replay screen, once its plan has loaded.
+    editor: Option<Box<Editor>>,
+    /// On a replay's comparison.
+    landing: Option<Landing>,
     /// Waveforms named on the command line, which stand in for any run's own.
     named_waves: Option<WaveFiles>,
     /// The other paths named there.
@@ -106,9 +119,19 @@ pub struct App {
 
 impl App {
     pub fn new(request: Request, preferences: Preferences) -> App {
-        let mut app = App {
+        let mut app = App::empty(request, Rc::new(preferences));
+        app.read_subject();
+        app
+    }
+
+    fn empty(request: Request, preferences: Rc<Preferences>) -> App {
+        App {
             request,
             preferences,
+            standing: Standing::First,
+            above: Vec::new(),
+            editor: None,
+            landing: None,
             named_waves: None,
             run_paths: Vec::new(),
             jobs: Jobs::default(),
@@ -132,23 +155,24 @@ impl App {
             pressed: Vec::new(),
             drag: None,
             message: None,
-        };
-        app.read_subject();
-        app
+        }
     }
 
     pub fn handle(&mut self, event: Event) -> Option<Effect> {
         let mut effect = None;
         match event {
-            Event::Resize(width, height) => self.size = Size::new(width, height),
+            Event::Resize(width, height) => {
+                self.size = Size::new(width, height);
+                self.hand_up(event);
+            }
+            _ if self.cover_screen().is_some() => effect = self.hand_up(event),
             Event::Key(key) if key.kind != KeyEventKind::Release => effect = self.press(key.into()),
             Event::Mouse(mouse) => self.point(mouse),
             // Pasted text is never taken for keys.
             Event::Paste(text) => self.paste(&text),
             _ => {}
         }
-        self.settle();
-        effect
+        self.conclude(effect)
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -156,15 +180,18 @@ impl App {
     }
 
     pub fn take_jobs(&mut self) -> Vec<Job> {
-        self.jobs.take_queued()
+        self.jobs.take_queued().into_iter().chain(self.above.iter_mut().flat_map(App::take_jobs)).collect()
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.jobs.slots().is_empty()
+        !self.jobs.slots().is_empty() || self.above.iter().any(App::is_busy)
     }
 
     pub fn tell(&mut self, message: impl Into<String>) {
-        self.message = Some(message.into());
+        match self.cover_screen_mut() {
+            Some(screen) => screen.tell(message.into()),
+            None => self.message = Some(message.into()),
+        }
     }
 
     fn press(&mut self, key: Key) -> Option<Effect> {
@@ -197,6 +224,8 @@ impl App {
             PaneId::Metrics => self.traces.as_ref().map_or(&self.metrics, |face| face as &dyn Pane),
             PaneId::Divergence => self.transactions.as_ref().map_or(&self.divergence, |face| face as &dyn Pane),
             PaneId::Log => &self.log,
+            // Until the plan has loaded, a pane that stays empty stands for each.
+            _ => self.editor.as_ref().map_or(&self.buckets, |editor| editor.pane(id)),
         }
     }
 
@@ -206,18 +235,19 @@ impl App {
             PaneId::Metrics => self.traces.as_mut().map_or(&mut self.metrics, |face| face as &mut dyn Pane),
             PaneId::Divergence => self.transactions.as_mut().map_or(&mut self.divergence, |face| face as &mut dyn Pane),
             PaneId::Log => &mut self.log,
+            _ => self.editor.as_mut().map_or(&mut self.buckets, |editor| editor.pane_mut(id)),
         }
     }
 
     fn columns(&self) -> Columns {
-        Columns::new(self.size.width)
+        if self.focus.is_on_replay() { Columns::for_replay(self.size.width) } else { Columns::new(self.size.width) }
     }
 
     /// A pane's ruler, which may be empty, and its rows.
     fn areas(&self, id: PaneId) -> (Rect, Rect) {
         let (pane, mut body) = (self.pane(id), self.layout.body(id));
         body.height -= self.caption_area(id).height;
-        if pane.has_plot() && pane.list().len() > 0 { plot::split_ruler(body) } else { (Rect::ZERO, body) }
+        if pane.has_headings() && pane.list().len() > 0 { plot::split_ruler(body) } else { (Rect::ZERO, body) }
     }
 
     /// The lines that a pane's caption may take. Only the focused pane spares two.
@@ -237,20 +267,29 @@ impl App {
         if !self.timeline.is_marking() {
             self.log.cut_to(self.timeline.window(), &mut self.jobs);
         }
-        let wanted = PaneId::ALL.map(|id| match self.pane(id).list().len() {
+        self.settle_editor();
+        if !self.panes().contains(&self.focus) {
+            self.focus = self.panes()[0];
+        }
+        let wanted = |id| match self.pane(id).list().len() {
             // A pane keeps its room while it reloads, so that the others do not jump about.
             0 if self.jobs.activity(id).is_some() => self.layout.body(id).height.into(),
             0 => 0,
-            rows if self.pane(id).has_plot() => plot::with_ruler(rows) + usize::from(self.caption_lines(id)),
+            _ if id == PaneId::Roles && id != self.focus => {
+                self.editor.as_ref().map_or(0, |editor| editor.roles.leading_rows())
+            }
+            rows if self.pane(id).has_headings() => plot::with_ruler(rows) + usize::from(self.caption_lines(id)),
             rows => rows + usize::from(self.caption_lines(id)),
-        });
-        self.layout = Layout::new(self.size, wanted, self.focus, self.maximised.then_some(self.focus));
-        for id in PaneId::ALL {
+        };
+        let wanted: Vec<_> = self.panes().iter().map(|&id| (id, wanted(id))).collect();
+        self.layout = Layout::new(self.size, &wanted, self.focus, self.maximised.then_some(self.focus));
+        for &id in self.panes() {
             let height = self.areas(id).1.height;
             self.pane_mut(id).list_mut().fit(height.into());
         }
         self.log.request_visible(&mut self.jobs);
         self.divergence.request_visible(&mut self.jobs);
+        self.editor.iter_mut().for_each(|editor| editor.chain.request_visible(&mut self.jobs));
         if let Some(Overlay::Popup(popup)) = &mut self.overlay {
             popup.fit(self.size);
         }

@@ -10,6 +10,7 @@ use crate::report::fit::wrap;
 use crate::tui::action::{Action, GROUPS};
 use crate::tui::keymap::Keymap;
 use crate::tui::panes::PaneId;
+use crate::tui::replay;
 use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::Motion;
 use crate::tui::widgets::pen::{Pen, columns};
@@ -41,10 +42,13 @@ impl Popup {
     /// An action with no key in this pane shows the key that it has in another, or its name in the palette.
     pub fn help(keymap: &Keymap, focus: PaneId) -> Popup {
         let mut entries = Vec::new();
-        for (heading, specs) in GROUPS {
-            entries.push(((*heading).to_owned(), String::new()));
-            for spec in *specs {
-                let mut panes = [focus].into_iter().chain(PaneId::ALL.into_iter().rev());
+        let (own, others) =
+            if focus.is_on_replay() { (replay::GROUPS, &PaneId::REPLAY[..]) } else { (&[][..], &PaneId::ALL[..]) };
+        for (heading, specs) in own.iter().chain(GROUPS) {
+            let mut specs = specs.iter().filter(|spec| spec.action.suits(focus)).peekable();
+            entries.extend(specs.peek().map(|_| ((*heading).to_owned(), String::new())));
+            for spec in specs {
+                let mut panes = [focus].into_iter().chain(others.iter().rev().copied());
                 let bound = panes
                     .find_map(|pane| Some((pane, keymap.keys(pane, spec.action))).filter(|(_, keys)| !keys.is_empty()));
                 entries.push(match bound {

@@ -9,6 +9,7 @@ use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use tui_textarea::TextArea;
 
+use super::asking::Question;
 use super::choices::{self, Choice, Outcome};
 use super::popup::draw_box;
 use super::tuning::Turn;
@@ -21,10 +22,12 @@ use crate::tui::jobs::{Loaded, Slot};
 use crate::tui::key::Key;
 use crate::tui::panes::PaneId;
 use crate::tui::panes::log::smart_regex;
+use crate::tui::replay::Edit;
 use crate::tui::theme::Role;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
+use crate::wave::SignalId;
 use crate::workbench::{Picked, Revision, Waves};
 
 const CHOICES_SHOWN: u16 = 12;
@@ -41,6 +44,7 @@ pub enum Purpose {
     Search,
     Filter,
     Signal(Arc<Waves>),
+    Plan(Question),
 }
 
 pub struct Prompt {
@@ -74,12 +78,26 @@ impl Prompt {
             Purpose::Search => ("/", "a regex; empty repeats the last"),
             Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 FIELD:glob context:2 and a regex"),
             Purpose::Signal(_) => ("signal: ", "any letters of its name, in order"),
+            Purpose::Plan(question) => question.words(),
         }
     }
 }
 
 impl App {
     pub(super) fn open_prompt(&mut self, purpose: Purpose) {
+        let standing = if let Purpose::Filter = purpose { self.log.filter_text().to_owned() } else { String::new() };
+        self.open_prompt_with(purpose, &standing);
+    }
+
+    /// Lets the next letter take the place of the text in the prompt.
+    pub(super) fn select_typed(&mut self) {
+        if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
+            prompt.text.set_selection_style(self.preferences.theme[Role::Selected]);
+            prompt.text.select_all();
+        }
+    }
+
+    pub(super) fn open_prompt_with(&mut self, purpose: Purpose, text: &str) {
         let mut prompt = Prompt {
             purpose,
             text: TextArea::default(),
@@ -91,9 +109,7 @@ impl App {
         prompt.text.set_cursor_line_style(Style::new());
         prompt.text.set_placeholder_text(prompt.words().1);
         prompt.text.set_placeholder_style(self.preferences.theme[Role::Faint]);
-        if let Purpose::Filter = prompt.purpose {
-            prompt.text.insert_str(self.log.filter_text());
-        }
+        prompt.text.insert_str(printable(text));
         self.overlay = Some(Overlay::Prompt(Box::new(prompt)));
         self.find_choices();
     }
@@ -129,7 +145,9 @@ impl App {
             KeyCode::PageDown => Some(Motion::PageDown),
             _ => None,
         };
-        if let Some(motion) = motion {
+        if let (Some(motion), Purpose::Plan(Question::Signals)) = (motion, &prompt.purpose) {
+            return self.act(if key.code == KeyCode::Tab { Action::Plan(Edit::Tick) } else { Action::Move(motion) });
+        } else if let Some(motion) = motion {
             prompt.list.apply(motion);
             prompt.list.fit(CHOICES_SHOWN.into());
             return None;
@@ -161,20 +179,24 @@ impl App {
                 prompt.matching = choices::matching(all, &typed);
                 prompt.set_choices(prompt.matching.len());
             }
-            Purpose::Signal(waves) => {
-                let (waves, earlier) = (waves.clone(), prompt.signals.clone());
+            Purpose::Signal(_) | Purpose::Plan(Question::Signals) => {
+                let waves = self.editor.as_ref().map(|editor| &editor.sheet.waves).or(self.divergence.waves());
+                let (Some(waves), earlier) = (waves.cloned(), prompt.signals.clone()) else { return };
                 self.jobs.start(Slot::Picker, move |progress| {
                     Ok(Loaded::Picker(Picked::find(&waves, typed, earlier.as_deref(), progress)?))
                 });
             }
-            Purpose::Search | Purpose::Filter | Purpose::MergeReason { .. } | Purpose::Owner(_) => {}
+            Purpose::Search | Purpose::Filter | Purpose::MergeReason { .. } | Purpose::Owner(_) | Purpose::Plan(_) => {}
         }
     }
 
     pub(super) fn offer(&mut self, picked: Picked) {
         let Some(Overlay::Prompt(prompt)) = &mut self.overlay else { return };
         prompt.set_choices(picked.signals.len());
-        prompt.signals = Some(Arc::new(picked));
+        let picked = prompt.signals.insert(Arc::new(picked));
+        if let (Some(editor), Purpose::Plan(_)) = (&mut self.editor, &prompt.purpose) {
+            editor.signals.list_found(picked.clone());
+        }
         if prompt.accepted {
             self.accept_prompt();
         }
@@ -228,9 +250,14 @@ impl App {
             }
             Purpose::Signal(_) => {
                 let (picked, row) = prompt.signals.as_ref().zip(chosen).ok_or("no signal matches")?;
-                self.divergence.add(picked.signals[row]);
-                self.focus = PaneId::Divergence;
+                if self.editor.is_some() {
+                    self.map_signal(SignalId(picked.signals[row]))?;
+                } else {
+                    self.divergence.add(picked.signals[row]);
+                    self.focus = PaneId::Divergence;
+                }
             }
+            Purpose::Plan(question) => self.answer(*question, typed)?,
         }
         Ok(None)
     }

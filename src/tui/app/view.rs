@@ -13,6 +13,9 @@ use crate::tui::widgets::pen::{Pen, clip_start, columns};
 
 impl App {
     pub fn frame(&self) -> Buffer {
+        if let Some(screen) = self.cover_screen() {
+            return screen.frame();
+        }
         let mut frame = Buffer::empty(self.size.into());
         let theme = &self.preferences.theme;
         if self.size.width < SMALLEST.width || self.size.height < SMALLEST.height {
@@ -20,7 +23,7 @@ impl App {
             Pen::new(&mut frame, theme, self.size.into()).put(&needed, Role::Text);
         } else {
             self.draw_header(&mut frame);
-            for id in PaneId::ALL.into_iter().filter(|&id| !self.layout.pane(id).is_empty()) {
+            for id in self.panes().iter().copied().filter(|&id| !self.layout.pane(id).is_empty()) {
                 self.draw_title(id, &mut frame);
                 self.draw_body(id, &mut frame);
             }
@@ -53,10 +56,12 @@ impl App {
             true => String::new(),
             false => format!("▼ {}{} ", timeline.show(timeline.cursor()), cycle.unwrap_or_default()),
         };
-        let run = self.buckets.selected_run().map(crate::tui::panes::buckets::run_name).unwrap_or_default();
+        let run = self.buckets.selected_run().map(crate::tui::panes::buckets::run_name);
+        let legend = self.landing.as_ref().map(|landing| landing.legend.clone());
+        let run = run.or(legend).or(self.editor.as_ref().map(|editor| editor.heading())).unwrap_or_default();
         let paths: Vec<_> = self.request.paths.iter().map(|path| path.display().to_string()).collect();
         let mut pen = Pen::new(frame, &self.preferences.theme, area);
-        pen.highlight(Role::Header).put(" dvlens  ", Role::Text);
+        pen.highlight(Role::Header).put(if self.focus.is_on_replay() { " Replay  " } else { " dvlens  " }, Role::Text);
         let left = pen.room().saturating_sub(columns(&cursor).max(18) + 1);
         let path_room = left.saturating_sub(columns(&run) + 2).max(left / 4);
         pen.left(&format!("{}  {run}", clip_start(&paths.join(" "), path_room)), left, Role::Text);
@@ -82,7 +87,9 @@ impl App {
         let (pane, (ruler, rows)) = (self.pane(id), self.areas(id));
         let theme = &self.preferences.theme;
         let mut look = Look { theme, timeline: &self.timeline, columns: self.columns(), selection: None };
-        if !ruler.is_empty() {
+        if !ruler.is_empty() && !pane.has_plot() {
+            pane.draw_headings(&mut Pen::new(frame, theme, ruler), look.columns);
+        } else if !ruler.is_empty() {
             pane.draw_headings(
                 &mut Pen::new(frame, theme, Rect { width: look.columns.plot_start(), ..ruler }),
                 look.columns,

@@ -1,7 +1,8 @@
-//! The four panes. They share the timeline and the selected run through the app, and never call each other.
+//! The main screen's panes. They share the timeline and the selected run through the app, and never call each other.
 
 pub mod buckets;
 pub mod divergence;
+pub mod lanes;
 pub mod log;
 pub mod metrics;
 pub mod traces;
@@ -20,17 +21,31 @@ use super::widgets::pen::Pen;
 use super::widgets::plot::Plot;
 use crate::portable::time::Time;
 
-/// From the top of the screen down.
+/// From the top of the main screen down, and then of the Replay screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PaneId {
     Buckets,
     Metrics,
     Divergence,
     Log,
+    Signals,
+    Roles,
+    Mapping,
+    Chain,
+    Outcome,
 }
 
 impl PaneId {
     pub const ALL: [PaneId; 4] = [PaneId::Buckets, PaneId::Metrics, PaneId::Divergence, PaneId::Log];
+    pub const REPLAY: [PaneId; 5] = [PaneId::Signals, PaneId::Roles, PaneId::Mapping, PaneId::Chain, PaneId::Outcome];
+    pub const EVERY: [PaneId; 9] = {
+        let ([a, b, c, d], [e, f, g, h, i]) = (PaneId::ALL, PaneId::REPLAY);
+        [a, b, c, d, e, f, g, h, i]
+    };
+
+    pub fn is_on_replay(self) -> bool {
+        PaneId::REPLAY.contains(&self)
+    }
 }
 
 pub trait Pane {
@@ -41,6 +56,11 @@ pub trait Pane {
     /// Whether its rows run along the timeline.
     fn has_plot(&self) -> bool {
         false
+    }
+
+    /// Whether a line of labels, or the ruler, stands above its rows.
+    fn has_headings(&self) -> bool {
+        self.has_plot()
     }
 
     /// Times that its ruler marks.
@@ -68,7 +88,9 @@ pub trait Pane {
     fn details(&self, row: usize, timeline: &Timeline) -> Vec<(&'static str, String)>;
 
     /// The arguments of the dvlens command that prints what the pane shows.
-    fn command(&self, timeline: &Timeline) -> Option<Vec<OsString>>;
+    fn command(&self, _timeline: &Timeline) -> Option<Vec<OsString>> {
+        None
+    }
 }
 
 /// What a row needs to draw itself.

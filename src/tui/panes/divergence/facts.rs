@@ -104,7 +104,7 @@ impl Divergence {
             let bits = value.bit_string().filter(|bits| bits.len() > 1).map(|bits| format!("  ({bits})"));
             facts.push((label, format!("{}{}", value.show(self.radix(line)), bits.unwrap_or_default())));
         }
-        if let Some(lanes) = self.lanes.get(&line.signal) {
+        if let Some(lanes) = self.lanes.get(line.signal) {
             let end = |tick: u64| if tick > open.compared_until() { "end".to_owned() } else { show(tick) };
             let spans = lanes.intervals().iter().map(|span| format!("{} → {}", show(span.start), end(span.end)));
             facts.push(("differs", listed(spans)));

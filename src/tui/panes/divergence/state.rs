@@ -1,6 +1,7 @@
 //! The listed signals, and the waveforms of those near the view.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::suspects::Story;
@@ -10,6 +11,7 @@ use crate::suspect::Ranking;
 use crate::triage::Run;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
+use crate::tui::panes::lanes::LaneCache;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
 use crate::wave::Radix;
@@ -17,8 +19,6 @@ use crate::workbench::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};
 
 /// A lone waveform opens with this many of its signals listed.
 const FIRST_SIGNALS: usize = 200;
-/// Waveforms are read for this many lines beyond the view, since a pass over the files costs the same for few or many.
-const READ_AHEAD: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Line {
@@ -62,9 +62,7 @@ pub struct Divergence {
     pub(super) radixes: HashMap<u32, Radix>,
     pub(super) lines: Vec<Line>,
     pub(super) list: List,
-    pub(super) lanes: HashMap<u32, Lanes>,
-    /// Not asked for twice, so that a failed or cancelled read does not repeat.
-    requested: Vec<u32>,
+    pub lanes: LaneCache,
 }
 
 impl Divergence {
@@ -101,35 +99,9 @@ impl Divergence {
 
     pub fn request_visible(&mut self, jobs: &mut Jobs) {
         let Some(open) = self.waves.ready() else { return };
-        let signals =
-            |lines: std::ops::Range<usize>| self.lines[lines].iter().map(|line| line.signal).chain(open.cycle);
-        if signals(self.list.around(1)).all(|id| self.lanes.contains_key(&id) || self.requested.contains(&id)) {
-            return;
-        }
-        let keep: Vec<u32> = signals(self.list.around(4 * READ_AHEAD)).collect();
-        self.lanes.retain(|id, _| keep.contains(id));
-        let mut wanted: Vec<u32> =
-            signals(self.list.around(READ_AHEAD)).filter(|id| !self.lanes.contains_key(id)).collect();
-        wanted.sort_unstable();
-        wanted.dedup();
-        self.requested.clone_from(&wanted);
-        let (waves, drifts) = (open.waves.clone(), self.drifts().clone());
-        jobs.start(Slot::Lanes, move |progress| {
-            let lanes = waves.lanes(&wanted, &drifts, progress)?;
-            Ok(Loaded::Lanes(wanted.into_iter().zip(lanes).collect()))
-        });
-    }
-
-    pub fn lanes_loaded(&mut self, lanes: Vec<(u32, Lanes)>) {
-        self.lanes.extend(lanes);
-        self.requested.clear();
-    }
-
-    /// Those that are being read may be aligned the old way too.
-    pub(super) fn forget_lanes(&mut self, jobs: &mut Jobs) {
-        jobs.cancel(Slot::Lanes);
-        self.lanes.clear();
-        self.requested.clear();
+        let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).chain(open.cycle).collect();
+        let drifts = self.drifts().clone();
+        self.lanes.request(&self.list, signals, &open.waves, &drifts, jobs);
     }
 
     /// What the good waveforms on view are moved by.
@@ -172,11 +144,11 @@ impl Divergence {
     /// The value of the `--cycle` signal.
     pub fn cycle_at(&self, time: Time) -> Option<u64> {
         let open = self.waves.ready()?;
-        self.lanes.get(&open.cycle?)?.trace(Side::Bad).value_at(open.waves.scale().ticks(time)).to_u64()
+        self.lanes.get(open.cycle?)?.trace(Side::Bad).value_at(open.waves.scale().ticks(time)).to_u64()
     }
 
     /// The lines of the selected signal: its own, and those that it is opened into.
-    pub(super) fn selected_lines(&self) -> Option<std::ops::Range<usize>> {
+    pub(super) fn selected_lines(&self) -> Option<Range<usize>> {
         let start = self.lines[..=self.list.selected()?].iter().rposition(|line| line.side.is_none())?;
         Some(start..start + 1 + self.lines[start + 1..].iter().take_while(|line| line.side.is_some()).count())
     }
@@ -227,7 +199,7 @@ impl Divergence {
 
     fn selected_lanes(&self) -> Result<(Line, &Lanes), String> {
         let line = self.selected_line()?;
-        Ok((line, self.lanes.get(&line.signal).ok_or("this signal is still loading")?))
+        Ok((line, self.lanes.get(line.signal).ok_or("this signal is still loading")?))
     }
 
     /// On a signal's own line, a change on either side counts.

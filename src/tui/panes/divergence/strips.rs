@@ -18,7 +18,7 @@ impl Divergence {
 
     pub(super) fn strip(&self, line: Line, side: Option<Side>, open: &OpenWaves, axis: Axis) -> Strip {
         let (scale, until) = (open.waves.scale(), open.compared_until().min(self.end(&open.waves, Side::Good)));
-        let Some(lanes) = self.lanes.get(&line.signal) else {
+        let Some(lanes) = self.lanes.get(line.signal) else {
             // All that is known yet is where the differences begin and end.
             let outline =
                 self.difference(line).map(|known| known.first..known.healed.unwrap_or(until.saturating_add(1)));

@@ -53,7 +53,7 @@ impl Divergence {
             open.comparison = Some(Arc::new(refolded));
         }
         if ranking.drifts != self.ranking.drifts {
-            self.forget_lanes(jobs);
+            self.lanes.forget(jobs);
         }
         self.ranking = ranking;
         self.relist();
@@ -90,7 +90,7 @@ impl Divergence {
         self.leave_story();
         self.by_time = !self.by_time;
         if !self.ranking.drifts.0.is_empty() {
-            self.forget_lanes(jobs);
+            self.lanes.forget(jobs);
         }
         self.relist();
         Ok(if self.by_time { "in the order that they part" } else { "likeliest cause first" })

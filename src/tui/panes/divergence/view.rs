@@ -132,7 +132,7 @@ impl Divergence {
     /// `None` while the signal is loading. Past the end of its dump a side has no value.
     pub(super) fn value(&self, line: Line, side: Side, timeline: &Timeline) -> Option<Value> {
         let waves = self.waves()?;
-        let trace = self.lanes.get(&line.signal)?.trace(side);
+        let trace = self.lanes.get(line.signal)?.trace(side);
         let dumped = timeline.cursor() <= self.time(self.end(waves, side));
         Some(if dumped { trace.value_at(waves.scale().ticks(timeline.cursor())) } else { Value::NotRecorded })
     }

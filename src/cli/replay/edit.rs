@@ -1,0 +1,42 @@
+//! `dvlens replay edit`: the Replay screen alone.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use crate::cli::Finding;
+use crate::cli::design::DesignArgs;
+use crate::cli::front::{self, Front};
+use crate::cli::screen::{self, Looks};
+use crate::config::Settings;
+use crate::tui::{self, App, Opening};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A waveform, or a plan
+    #[arg(value_name = "RECORDING|PLAN")]
+    path: PathBuf,
+    /// Save the plan in this file [default: the plan that was opened, or else the screen asks]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    looks: Looks,
+    #[command(flatten)]
+    design: DesignArgs,
+}
+
+/// Whoever waits for the plan learns from the exit status whether there is one to go on with.
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    ensure!(
+        screen::can_open(front),
+        "the Replay screen needs a terminal; `replay plan --out FILE` saves a plan without"
+    );
+    let opening = Opening { path: args.path.clone(), design: args.design.options(), out: args.out.clone() };
+    let app = tui::run(App::replay(opening, screen::preferences(&args.looks, &Settings::load()?)?))?;
+    match app.saved_whole_plan() {
+        Some(true) => return Ok(Finding::NothingWrong),
+        Some(false) => front::complain("the plan was saved, but it has faults"),
+        None => front::complain("the plan was not saved"),
+    }
+    Ok(Finding::FailuresOrDifferences)
+}
