@@ -306,7 +306,7 @@ fn stopping_a_search_on_icarus_keeps_the_best_so_far_of_a_plan_from_verilator() 
     screen.press("m").send(Event::Paste("-U BUG_BYTE_LANE".into())).app.handle(key("enter"));
     let job = screen.app.take_jobs().pop().unwrap();
     let search = std::thread::spawn(|| job.run());
-    while !screen.text().contains("reset; ") {
+    while !screen.text().contains(" ns; ") {
         assert!(!search.is_finished(), "no best so far was shown");
         std::thread::sleep(std::time::Duration::from_millis(2));
     }

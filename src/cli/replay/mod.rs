@@ -99,7 +99,6 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
         Command::Plan { source, out, testbench } => plan(source, testbench, out.as_deref(), front),
         Command::Inject { module, testbench } => testbench::inject(testbench, module.as_deref(), front),
         Command::Session(args) => testbench::session(args, front),
-        Command::Plan { source, out } => plan(source, out.as_deref(), front),
         Command::Edit(args) => edit::run(args, front),
         Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
         Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
