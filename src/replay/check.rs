@@ -46,6 +46,8 @@ pub struct Verdict {
     pub missing: Vec<String>,
     pub is_fragment: bool,
     pub recording_is_cut: bool,
+    /// When dumping began, if that was after time zero. The design then starts in another state than it had.
+    pub recording_starts: Option<Time>,
     /// Inouts whose recording does not say who drove them. A design that fails to drive one goes unnoticed.
     pub weakly_driven: Vec<String>,
     pub compared_until: Time,
@@ -101,6 +103,7 @@ pub fn check(
     let mut verdict = Verdict {
         is_fragment: script.is_fragment(),
         recording_is_cut: source.is_cut_short && script.plan.chain.is_empty(),
+        recording_starts: (source.start > 0).then(|| script.tick().time(source.start)),
         compared_until: end.min(reel.tick().time(reel.end())),
         end,
         ..Verdict::default()

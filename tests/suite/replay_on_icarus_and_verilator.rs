@@ -58,6 +58,10 @@ fn every_shape_of_clock_moves_between_icarus_and_verilator() {
         }
     }
     assert_eq!(scratch.run(&["replay", "check", "icarus/replay.toml", "icarus/replay.vcd"]).status, 0);
+    // That plan is of Verilator's recording, which has 0 where Icarus starts with x.
+    scratch.json(&["replay", "export", "icarus/replay.toml"]);
+    let passes = |define| simulate(&scratch, "icarus", &[define, "replay.sv", "shapes.sv"]).0;
+    assert_eq!([passes("-DSOUND"), passes("-DBUG")], [true, false]);
 }
 
 #[test]
