@@ -46,6 +46,7 @@ pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> 
             None => process.run(node),
         }
     }
+    builder.design.interfaces.extend(builder.interfaces);
     Ok(builder.design)
 }
 
@@ -123,6 +124,7 @@ impl<'a> Builder<'a> {
             path,
             module: owner.module.text("origName").to_owned(),
             port: direction(node),
+            is_set_by_owner: false,
             shape: self.tree.shape(node),
             first_element: self.tree.first_element(node),
             declared: self.tree.place(node),

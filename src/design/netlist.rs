@@ -19,6 +19,8 @@ pub struct Design {
     pub clocks: Vec<VarId>,
     /// The dotted path of each parameter that an instantiation can set, and its value as a literal.
     pub parameters: Vec<(String, String)>,
+    /// From the path of each interface, and of each port that takes one, to the interface's.
+    pub interfaces: Vec<(String, String)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub struct Var {
     pub module: String,
     pub port: Option<Direction>,
     pub shape: Shape,
+    /// Whether a process of the instance that declares it assigns it. An interface's users assign its other members.
+    pub is_set_by_owner: bool,
     /// The number of an array's first element.
     pub first_element: i64,
     pub declared: Option<Place>,
@@ -114,6 +118,12 @@ impl Design {
 
     pub fn expr(&self, id: ExprId) -> &Expr {
         &self.exprs[id as usize]
+    }
+
+    /// The name and value of each parameter of an instance.
+    pub fn parameters_of(&self, instance: &str) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.parameters.iter().filter_map(|(path, value)| Some((path.rsplit_once('.')?, value)));
+        all.filter(move |((owner, _), _)| *owner == instance).map(|((_, name), value)| (name, value.as_str()))
     }
 
     /// Everything that `roots` read, in the order written.

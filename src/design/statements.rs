@@ -167,6 +167,10 @@ impl<'a, 'b> Process<'a, 'b> {
     }
 
     fn record(&mut self, var: VarId, assignment: Assignment) {
-        self.builder.design.vars[var as usize].assignments.push(assignment);
+        let is_own =
+            self.builder.declared(self.instance, self.builder.declarations[var as usize].text("addr")) == Some(var);
+        let var = &mut self.builder.design.vars[var as usize];
+        var.is_set_by_owner |= is_own;
+        var.assignments.push(assignment);
     }
 }

@@ -17,7 +17,7 @@ use super::{Design, DesignError, Sources, hierarchy};
 use crate::input::Progress;
 
 /// Raised when the stored form, or what goes into it, changes.
-const CACHE_FORMAT: &str = "5";
+const CACHE_FORMAT: &str = "6";
 const CACHED_DESIGNS: usize = 16;
 const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.

@@ -133,7 +133,7 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
     let pattern = Pattern { path: "dut", names: names.clone() };
     let scope = match dut {
         Some(dut) => Some(locate::scope(wave, dut)?),
-        None => locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope),
+        None => locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope).or(locate::scope(wave, "dut").ok()),
     };
     let found = scope.map_or(vec![None; ports.len()], |scope| locate::ports(wave, scope, &names));
     let signal = |(port, found): (&Port, Option<SignalId>)| match found {

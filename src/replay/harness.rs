@@ -65,6 +65,7 @@ pub enum Tie {
 /// The instance `dut`, after its nets. Other names that it declares start with `tb_`.
 pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) -> Tie) -> String {
     let (mut nets, mut pins) = (String::new(), Vec::new());
+    let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
     // Unless the recording says who drove an inout, the design must win.
     let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
     for (index, port) in plan.ports.iter().enumerate() {
@@ -77,6 +78,19 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
             }
         };
         let is_input = port.direction == Direction::Input;
+        if let Some((number, member)) = member_of(plan, port) {
+            let (base, element) =
+                verilog::element(member).map_or((member, String::new()), |(base, at)| (base, format!("[{at}]")));
+            let own = format!("tb_interface_{number}.{}{element}", identifier(base));
+            match plan.interfaces[number].pins.iter().any(|pin| pin == member) {
+                true => interface_pins[number].push(format!(".{}({name})", identifier(member))),
+                false if port.drive => {
+                    _ = writeln!(nets, "  assign {}{own} = {name};", if is_input { "" } else { strength })
+                }
+                false => _ = writeln!(nets, "  assign {name} = {own};"),
+            }
+            continue;
+        }
         let pin = match verilog::element(&port.name) {
             Some((array, element)) => {
                 let holder = format!("tb_array_{}", first_of_array(plan, index));
@@ -100,9 +114,24 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
         };
         pins.push(format!(".{}({pin})", identifier(&port.name)));
     }
-    let parameters: Vec<_> = plan.design.params.iter().filter_map(|param| parameter(param)).collect();
+    for (number, (interface, own_pins)) in plan.interfaces.iter().zip(interface_pins).enumerate() {
+        let name = format!("tb_interface_{number}");
+        nets += &instantiation(&identifier(&interface.kind), &interface.params, &name, &own_pins);
+        pins.push(format!(".{}({name})", identifier(&interface.port)));
+    }
+    nets + &instantiation(module, &plan.design.params, "dut", &pins)
+}
+
+fn instantiation(kind: &str, params: &[String], name: &str, pins: &[String]) -> String {
+    let parameters: Vec<_> = params.iter().filter_map(|param| parameter(param)).collect();
     let parameters = if parameters.is_empty() { String::new() } else { format!("#({}) ", parameters.join(", ")) };
-    format!("{nets}\n  {module} {parameters}dut (\n      {}\n  );\n", pins.join(",\n      "))
+    format!("\n  {kind} {parameters}{name} (\n      {}\n  );\n", pins.join(",\n      "))
+}
+
+/// The number of a port's interface, and its name in there.
+fn member_of<'a>(plan: &Plan, port: &'a Port) -> Option<(usize, &'a str)> {
+    let (outer, member) = port.name.split_once('.')?;
+    Some((plan.interfaces.iter().position(|interface| interface.port == outer)?, member))
 }
 
 fn first_of_array(plan: &Plan, index: usize) -> usize {

@@ -10,7 +10,7 @@ impl Plan {
         let Some(dut) = &self.design.dut else { return Ok(Vec::new()) };
         let members = locate::members(wave, locate::scope(wave, dut)?);
         let is_set = |name: &str| self.design.params.iter().any(|param| param.split('=').next() == Some(name));
-        let open = rtl.parameters().filter(|(name, _)| !is_set(name));
+        let open = rtl.design.parameters_of(rtl.path).filter(|(name, _)| !is_set(name));
         let (declared, signals): (Vec<_>, Vec<_>) = open.filter_map(|own| Some((own, *members.get(own.0)?))).unzip();
         let recorded = wave.values_at(&signals, 0, progress)?;
         let other = declared.into_iter().zip(recorded).filter_map(|((name, literal), recorded)| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Link, Patch, Reel, ReplayError, States, locate, verilog};
+use super::{Interface, Link, Patch, Reel, ReplayError, States, locate, verilog};
 use crate::config::{self, ConfigError};
 use crate::design::DesignOptions;
 use crate::portable::tape::MAX_WIDTH;
@@ -26,6 +26,8 @@ pub struct Plan {
     /// Empty to play the whole recording.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chain: Vec<Link>,
+    #[serde(default, rename = "interface", skip_serializing_if = "Vec::is_empty")]
+    pub interfaces: Vec<Interface>,
     #[serde(default, rename = "port")]
     pub ports: Vec<Port>,
 }
@@ -215,7 +217,7 @@ impl Port {
 
 impl Plan {
     pub fn new(recording: PathBuf, design: DesignOptions, ports: Vec<Port>) -> Plan {
-        Plan { version: VERSION, recording, design, chain: Vec::new(), ports }
+        Plan { version: VERSION, recording, design, chain: Vec::new(), interfaces: Vec::new(), ports }
     }
 
     pub fn load(path: &Path) -> Result<Plan, ConfigError> {
@@ -278,9 +280,12 @@ impl Plan {
         if !self.ports.iter().any(|port| port.drive) {
             lines.push("no input is picked to be driven; give the RTL, or pick them with `dvlens replay edit`".into());
         }
-        let names = self.design.params.iter().map(|param| param.split_once('=').map_or("", |(name, _)| name.trim()));
-        if !names.chain(self.design.module.as_deref()).all(verilog::can_name) {
-            lines.push("the module needs a name of Verilog's, and each parameter the form NAME=VALUE".into());
+        let params = self.interfaces.iter().flat_map(|interface| &interface.params).chain(&self.design.params);
+        let kinds = self.interfaces.iter().flat_map(|interface| [interface.kind.as_str(), &interface.port]);
+        let names = params.map(|param| param.split_once('=').map_or("", |(name, _)| name.trim()));
+        if !names.chain(kinds).chain(self.design.module.as_deref()).all(verilog::can_name) {
+            lines
+                .push("a module or interface needs a name of Verilog's, and each parameter the form NAME=VALUE".into());
         }
         if lines.is_empty() { Ok(()) } else { Err(ReplayError::Plan(lines.join("\n"))) }
     }

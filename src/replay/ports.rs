@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locate::{self, Pattern};
 use super::{Matched, Plan, Port, ReplayError};
@@ -19,16 +19,8 @@ const MOST_WRAPPERS: usize = 3;
 pub struct Rtl<'a> {
     pub design: &'a Design,
     /// Of the instance.
-    path: &'a str,
+    pub(super) path: &'a str,
     pub vars: Vec<VarId>,
-}
-
-impl Rtl<'_> {
-    /// The name and value of each of the instance's parameters.
-    pub(super) fn parameters(&self) -> impl Iterator<Item = (&str, &str)> {
-        let all = self.design.parameters.iter().filter_map(|(path, value)| Some((path.rsplit_once('.')?, value)));
-        all.filter(|((owner, _), _)| *owner == self.path).map(|((_, name), value)| (name, value.as_str()))
-    }
 }
 
 impl Plan {
@@ -48,7 +40,8 @@ impl Plan {
         let ((path, own_vars), members) = (&instances[best], locate::members(wave, scope));
         let (mut ports, mut vars) = (Vec::new(), Vec::new());
         for &var in own_vars {
-            for mut port in declared(own_name(var), design.var(var))? {
+            let Some(direction) = design.var(var).port else { continue };
+            for mut port in rows(own_name(var), direction, design.var(var).shape)? {
                 port.recorded = members.get(port.name.as_str()).map(|&signal| wave.name(signal));
                 ports.push(port);
                 vars.push(var);
@@ -59,7 +52,7 @@ impl Plan {
         options.dut = Some(wave.hierarchy().scope_path(scope));
         let rtl = Rtl { design, path, vars };
         if path.contains('.') {
-            options.params = rtl.parameters().map(|(name, value)| format!("{name}={value}")).collect();
+            options.params = design.parameters_of(path).map(|(name, value)| format!("{name}={value}")).collect();
         }
         Ok((Plan::new(wave.path().to_owned(), options, ports), rtl))
     }
@@ -91,7 +84,7 @@ fn own_name(design: &Design, var: VarId) -> &str {
 type Instance<'a> = (&'a str, Vec<VarId>);
 
 /// The outermost instance whose inputs the recording has, since RTL often comes with wrappers that were not used.
-/// With a scope and no module named, any instance can be the one.
+/// With a scope named, any instance can be the one.
 fn fit(
     wave: &Wave,
     design: &Design,
@@ -100,12 +93,13 @@ fn fit(
     options: &DesignOptions,
 ) -> Result<Option<(usize, ScopeId)>, ReplayError> {
     let mut tiers = BTreeMap::<usize, Vec<usize>>::new();
-    for (index, (path, _)) in instances.iter().enumerate() {
-        let is_any = within.is_some() && options.module.is_none();
-        tiers.entry(if is_any { 0 } else { path.matches('.').count() }).or_default().push(index);
+    for (index, (path, vars)) in instances.iter().enumerate() {
+        if options.module.as_ref().is_none_or(|module| *module == design.var(vars[0]).module) {
+            tiers.entry(if within.is_some() { 0 } else { path.matches('.').count() }).or_default().push(index);
+        }
     }
     let mut first = None;
-    for tier in tiers.values().take(if options.module.is_some() { 1 } else { MOST_WRAPPERS }) {
+    for tier in tiers.values().take(MOST_WRAPPERS) {
         let names = |index: usize| instances[index].1.iter().map(|&var| own_name(design, var)).collect();
         let patterns: Vec<_> =
             tier.iter().map(|&index| Pattern { path: instances[index].0, names: names(index) }).collect();
@@ -124,25 +118,29 @@ fn fit(
     Ok(first)
 }
 
-/// Those that have ports.
+/// Those of modules with ports.
 fn instances(design: &Design) -> Vec<Instance<'_>> {
     let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
     for (var, id) in design.vars.iter().zip(0..) {
         owners.entry(var.path.rsplit_once('.').map_or("", |(owner, _)| owner)).or_default().push(id);
     }
-    owners.into_iter().filter(|(_, vars)| vars.iter().any(|&var| design.var(var).port.is_some())).collect()
+    let (own, ports): (Vec<_>, Vec<_>) = design.interfaces.iter().partition(|(path, connected)| path == connected);
+    own.iter().for_each(|(interface, _)| _ = owners.remove(interface.as_str()));
+    let users: FxHashSet<_> = ports.iter().filter_map(|(port, _)| Some(port.rsplit_once('.')?.0)).collect();
+    let has_ports =
+        |(path, vars): &Instance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
+    owners.into_iter().filter(has_ports).collect()
 }
 
-/// A row for a port, one for each element of an array, and none for any other variable.
-fn declared(name: &str, var: &design::Var) -> Result<Vec<Port>, ReplayError> {
-    let direction = match var.port {
-        Some(design::Direction::Input) => Direction::Input,
-        Some(design::Direction::Output) => Direction::Output,
-        Some(design::Direction::Inout) => Direction::Inout,
-        None => return Ok(Vec::new()),
+/// A row for a port, or one for each element of an array.
+pub(super) fn rows(name: &str, direction: design::Direction, shape: Shape) -> Result<Vec<Port>, ReplayError> {
+    let direction = match direction {
+        design::Direction::Input => Direction::Input,
+        design::Direction::Output => Direction::Output,
+        design::Direction::Inout => Direction::Inout,
     };
     let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
-    Ok(match var.shape {
+    Ok(match shape {
         Shape::Bits(width) => vec![port(name.to_owned(), width)],
         Shape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
         Shape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {

@@ -102,7 +102,10 @@ impl Report<'_> {
         add(!verdict.missing.is_empty(), format!("Not in both waveforms: {}.", verdict.missing.join(", ")));
         add(verdict.recording_is_cut, "The recording is cut short, so its end was not replayed.".into());
         if let Some(start) = verdict.recording_starts {
-            add(true, format!("The recording starts at {start}, so what the design went through before is not replayed."));
+            add(
+                true,
+                format!("The recording starts at {start}, so what the design went through before is not replayed."),
+            );
         }
         let stops = !verdict.is_finished() && !verdict.departures.is_empty();
         add(stops, format!("The replay stops at {} of {}.", verdict.compared_until, verdict.end));

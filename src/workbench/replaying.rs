@@ -68,19 +68,13 @@ impl Draft {
 
     pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
         let mut notes = Vec::new();
-        let design = match options.names_rtl().then(|| Sources::gather(options)).transpose()? {
-            None => None,
-            Some(sources) => match Design::load(&sources, progress) {
-                Ok(design) => Some(design),
-                Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
-                Err(cause) => {
-                    notes.push(format!("{cause}. The ports are taken from the waveform instead."));
-                    None
-                }
-            },
-        };
+        let design = options.names_rtl().then(|| elaborate(options, &mut notes, progress)).transpose()?.flatten();
         let (mut plan, rtl) = match &design {
-            Some(design) => Plan::from_rtl(&wave, options, design).map(|(plan, rtl)| (plan, Some(rtl)))?,
+            Some((design, sources)) => {
+                let (mut plan, mut rtl) = Plan::from_rtl(&wave, options, design)?;
+                plan.add_interfaces(&wave, &mut rtl, sources, progress)?;
+                (plan, Some(rtl))
+            }
             None => (Plan::from_waveform(&wave, options, progress)?, None),
         };
         let other =
@@ -102,4 +96,30 @@ impl Draft {
         plan.find_roles(&reel, &wave, rtl.as_ref())?;
         Ok(Draft { plan, wave, reel, notes })
     }
+}
+
+/// `None`, with a note, if Verilator is missing or rejects the design.
+fn elaborate(
+    options: &DesignOptions,
+    notes: &mut Vec<String>,
+    progress: &Progress,
+) -> Result<Option<(Design, Sources)>, ReplayError> {
+    let sources = Sources::gather(options)?;
+    match Design::load(&sources, progress) {
+        Ok(design) => return Ok(Some((design, sources))),
+        Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        // Only an instance of such a module can be elaborated.
+        Err(DesignError::Rejected(why)) if why.contains("as parent's interface not connected") => {
+            if options.module.is_some() {
+                return elaborate(
+                    &DesignOptions { module: None, params: Vec::new(), ..options.clone() },
+                    notes,
+                    progress,
+                );
+            }
+            notes.push("The design has an interface port, so add the file that instantiates it to the RTL.".into());
+        }
+        Err(cause) => notes.push(format!("{cause}. The ports are taken from the waveform instead.")),
+    }
+    Ok(None)
 }

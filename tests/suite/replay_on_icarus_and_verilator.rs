@@ -198,6 +198,25 @@ fn a_design_finds_its_memory_image_and_a_changed_parameter_is_no_match() {
     );
 }
 
+#[test]
+#[ignore = "needs Verilator"]
+fn a_port_that_is_an_interface_is_played_member_by_member() {
+    let scratch = bench();
+    let recording = record(&scratch, "verilator", "sink");
+    let alone = scratch.run(&["replay", "plan", &recording, "--rtl", "sink.sv"]);
+    assert!(alone.stderr.contains("add the file that instantiates it"), "{}", alone.stderr);
+    let design = ["--rtl", "sink.sv", "--rtl", "sink_tb.sv", "--module", "sink", "--sim", "verilator"];
+    let report = replay(&scratch, &recording, &[&design]);
+    assert_eq!(report["outcome"], "equivalent", "{report}");
+    let plan = scratch.json(&["replay", "plan", "replay/replay.toml"]);
+    let driven = plan["port"].as_array().unwrap().iter().filter(|port| port["drive"] == true);
+    let driven: Vec<_> = driven.map(|port| [&port["name"], &port["role"]]).collect();
+    assert_eq!(
+        json!(driven),
+        json!([["rst", "reset-high"], ["bus.clk", "clock"], ["bus.valid", null], ["bus.data", null]])
+    );
+}
+
 fn soc(scratch: &Scratch) -> [String; 3] {
     let files =
         fs::read_dir(format!("{SAMPLES}/rtl")).unwrap().map(|file| format!("{}\n", file.unwrap().path().display()));
