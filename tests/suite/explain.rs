@@ -177,6 +177,20 @@ fn a_waveform_that_cannot_be_read_costs_only_the_suspect() {
 }
 
 #[test]
+fn transactions_that_show_no_end_all_along_are_no_stall() {
+    let stalled = |is_lost: fn(u32) -> bool| {
+        let hop = |txn: u32, nth: u32, comp| format!("UVM_INFO @ {} ns: {comp} [HOP] txn={txn}\n", 10 * txn + nth);
+        let hops = |txn| hop(txn, 0, "drv") + &if is_lost(txn) { String::new() } else { hop(txn, 2, "sb") };
+        let scratch = Scratch::new();
+        scratch.write_aged("sim.log", (1..=200).map(hops).collect::<String>() + &log(&["9000 ERROR SB left over"]));
+        step(&report(&scratch, "sim.log"), "stalled").map(|stall| stall["txn"].clone())
+    };
+    assert_eq!(stalled(|txn| txn % 4 == 0), None);
+    assert_eq!(stalled(|txn| txn % 4 == 0 && txn >= 100), Some(json!("100")));
+    assert_eq!(stalled(|txn| txn == 2), Some(json!("2")));
+}
+
+#[test]
 fn a_struggling_simulator_is_not_called_a_hang() {
     let sample = |us: u64| {
         let speed = if us < 30 { 900 + us % 7 } else { 20 };

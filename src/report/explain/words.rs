@@ -128,8 +128,7 @@ fn event(told: &Explanation, nth: usize) -> Option<Entry> {
             let ((name, track), tick) = (causes?.tracks.first()?, causes?.onset()?);
             // Without it, what comes between would seem to come before its cause.
             let is_needed = told.events.get(nth + 1).is_some_and(|next| !matches!(next.finding, Finding::Suspect));
-            let text =
-                format!("{name} {}, for the first time", is_not(&track.bad.value_at(tick), &track.good.value_at(tick)));
+            let text = format!("{name} {}", is_not(&track.bad.value_at(tick), &track.good.value_at(tick)));
             Entry::new(topic, "onset", if is_needed { Weight::High } else { Weight::Aside }, text)
         }
         Finding::Step(nth) => {

@@ -6,9 +6,13 @@ use super::{Finding, Findings, Lack, When};
 use crate::input::Progress;
 use crate::metrics::{Diagnosis, Metrics, Origin};
 use crate::portable::text::counted;
+use crate::portable::time::{Time, grouped};
 use crate::trace::{Detail, Transaction};
 use crate::txn::{self, Row, TxnError};
 use crate::workbench::{RunPair, RunRecords, open_logs};
+
+/// More than one in this many transactions is many, if they are at least this many.
+const MANY: usize = 10;
 
 /// The oldest transaction that never ends, which has been silent for longer than any hop took.
 pub struct Stall {
@@ -75,6 +79,12 @@ pub(super) fn look_for_stalls(records: &RunRecords, failure: Option<When>, found
     };
     let Some(oldest) = found.readable(oldest) else { return };
     let (when, count) = (When { is_bare, time: oldest.last.time }, traces.stalled.len());
+    // If many never end from the very start while the rest go on, the log only leaves out their last hops.
+    let (all, before) = (traces.len(), traces.overlapping(&(Time::ZERO..=oldest.first)).len());
+    if count >= MANY && (all / MANY..all - all / MANY).contains(&count) && before <= all / MANY {
+        let share = format!("{} of {}", grouped(&count), grouped(&all));
+        return found.assumed.push(format!("{share} transactions show no end, all along, so none is called stalled"));
+    }
     // Any run that is stopped leaves some under way.
     if traces.end.saturating_sub(when.time) > longest && !when.is_after(failure) {
         found.add(when, Finding::Stall(Box::new(Stall { oldest, count })));
