@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use crate::portable::time::{BadTime, Stamp, Time};
+use crate::portable::time::{BadTime, Stamp};
 use crate::wave::{Portion, Trace};
 
 /// The default compares every name at every time, exactly.
@@ -50,10 +50,7 @@ impl Policy {
 
     /// The options that state it on a command line, each as `--name=value` or `--name`.
     pub fn options(&self) -> Vec<String> {
-        let typed = |stamp: Stamp| match stamp {
-            Stamp::Absolute(time) => format!("{}ns", time.ns_decimal()),
-            Stamp::Bare(millionths) => Time(millionths).ns_decimal(),
-        };
+        let typed = Stamp::argument;
         let offset = |offset| match offset {
             Offset::Late(amount) => typed(amount),
             Offset::Early(amount) => format!("-{}", typed(amount)),

@@ -145,6 +145,14 @@ impl Stamp {
         })
     }
 
+    /// As one word of a command line.
+    pub fn argument(self) -> String {
+        match self {
+            Stamp::Absolute(time) => format!("{}ns", time.ns_decimal()),
+            Stamp::Bare(millionths) => Time(millionths).ns_decimal(),
+        }
+    }
+
     pub fn absolute(self) -> Option<Time> {
         match self {
             Stamp::Absolute(time) => Some(time),

@@ -39,6 +39,7 @@ pub enum Slot {
     Inference,
     Review,
     Simulation,
+    Shrinking,
 }
 
 impl Slot {
@@ -59,7 +60,9 @@ impl Slot {
             Slot::Inference => Some((PaneId::Signals, "reading")),
             Slot::Review => Some((PaneId::Mapping, "checking")),
             Slot::Simulation => Some((PaneId::Outcome, "running")),
-            Slot::Explanation | Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => None,
+            Slot::Shrinking | Slot::Explanation | Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => {
+                None
+            }
         }
     }
 }

@@ -149,6 +149,14 @@ impl Waves {
         }
     }
 
+    /// In the bad run.
+    pub fn signal_id(&self, signal: u32) -> SignalId {
+        match self {
+            Waves::Lone(_) => SignalId(signal),
+            Waves::Pair(pair) => pair.signals(MatchId(signal))[Side::Bad as usize],
+        }
+    }
+
     pub fn find(&self, name: &str) -> Option<u32> {
         match self {
             Waves::Lone(wave) => wave.find(name).map(|signal| signal.0),

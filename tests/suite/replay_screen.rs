@@ -123,6 +123,21 @@ fn signals_are_ticked_by_name_glob_and_scope_and_export_needs_no_rtl() {
 }
 
 #[test]
+fn the_best_match_comes_first_among_more_than_are_scored_closely() {
+    let lane = |at| format!("$scope module u_Ready_{at} $end $var wire 1 ! data_{at} $end $upscope $end\n");
+    let deep = "$scope module u_far_away_and_late $end $var wire 1 ! READY $end $upscope $end";
+    let lanes: String = (0..9000).map(lane).collect();
+    let scratch = Scratch::new();
+    let text = format!("$scope module tb $end {lanes} {deep} $upscope $end $enddefinitions $end\n#0\n0!\n#10\n");
+    let mut screen = opened(scratch.write("wide.vcd", text), None, SMALL);
+    assert!(screen.press("1 / r e a d y").selected("Signals").contains("late.READY"));
+    assert!(screen.line("Signals ·").contains("9,001 of 9,001"));
+    assert!(screen.press("space f a r").line("Signals ·").contains(" 1 of 9,001"));
+    assert!(screen.press("backspace backspace backspace").line("Signals ·").contains("9,001 of 9,001"));
+    assert!(screen.press("esc").line("Signals ·").contains("in tb"));
+}
+
+#[test]
 fn another_instance_is_inferred_anew_and_keeps_the_chain() {
     let scratch = Scratch::new();
     let out = scratch.path().join("out.toml");

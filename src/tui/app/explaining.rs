@@ -203,6 +203,10 @@ impl App {
             Action::EditSource => {
                 return Ok(Some(Effect::Edit(self.explained.source().ok_or("no source line is known for this")?)));
             }
+            Action::Replay => {
+                self.close_overlay();
+                self.open_replay()?;
+            }
             Action::Suspend | Action::Redraw => return Ok(self.act(action)),
             _ => self.close_overlay(),
         }

@@ -156,7 +156,12 @@ impl App {
             KeyCode::Enter => return self.accept_prompt(),
             KeyCode::Char('j' | 'm') if control => return self.accept_prompt(),
             KeyCode::Char('z') if control => return Some(Effect::Suspend),
-            KeyCode::Esc => self.close_overlay(),
+            KeyCode::Esc => {
+                if let (Some(editor), Purpose::Plan(Question::Signals)) = (&mut self.editor, &prompt.purpose) {
+                    editor.signals.clear_search();
+                }
+                self.close_overlay();
+            }
             KeyCode::Char('c' | 'g') if control => self.close_overlay(),
             _ => {
                 // The text area takes Ctrl-U for undo, where a shell user expects it to clear the line.

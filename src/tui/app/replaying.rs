@@ -17,6 +17,7 @@ use crate::wave::SignalId;
 use crate::workbench::Side;
 use crate::workbench::planning::{self, Ticked};
 
+const SIMULATING: [Slot; 2] = [Slot::Simulation, Slot::Shrinking];
 const STILL_READING: &str = "the recording is still being read";
 
 impl App {
@@ -35,6 +36,7 @@ impl App {
         match action {
             Action::Plan(edit) => return self.try_edit(edit),
             Action::Open => return self.try_edit(Edit::opening(self.focus)),
+            Action::Mark => return self.try_edit(Edit::Mark),
             Action::Search if self.focus == PaneId::Signals => return self.try_edit(Edit::Find),
             Action::Leave => self.leave_on_replay()?,
             Action::StopLoading => self.stop_on_replay(),
@@ -58,7 +60,7 @@ impl App {
     fn try_edit(&mut self, edit: Edit) -> Result<Option<Effect>, String> {
         let (editor, jobs) = self.editing()?;
         match edit {
-            Edit::Run(_) | Edit::Shrink if jobs.slots().contains(&Slot::Simulation) => {
+            Edit::Run(_) | Edit::Shrink if jobs.slots().iter().any(|slot| SIMULATING.contains(slot)) => {
                 return Err(format!("a replay is running; {} stops it", self.key_for(Action::StopLoading)));
             }
             Edit::Run(_) | Edit::Shrink if !editor.sheet.plan.design.names_rtl() => {
@@ -94,6 +96,7 @@ impl App {
                 self.focus = PaneId::Signals;
                 self.ask(Question::Signals)?;
             }
+            Edit::Tick if jobs.slots().contains(&Slot::Picker) => return Err("the list is still changing".to_owned()),
             Edit::Tick => {
                 let signals = editor.signals.selected_signals()?;
                 editor.signals.list_mut().apply(Motion::Down);
@@ -239,7 +242,7 @@ impl App {
     /// A simulation is waited for, so that the next does not start in the same folder while it ends.
     fn stop_on_replay(&mut self) {
         self.jobs.cancel(Slot::Picker);
-        [Slot::Inference, Slot::Export, Slot::Simulation].into_iter().for_each(|slot| self.jobs.interrupt(slot));
+        [Slot::Inference, Slot::Export].into_iter().chain(SIMULATING).for_each(|slot| self.jobs.interrupt(slot));
     }
 
     /// The window that was marked on the main screen becomes the fragment.
@@ -307,7 +310,7 @@ impl App {
     pub(super) fn give_up_on_replay(&mut self, slot: Slot, why: String) {
         self.editor.iter_mut().for_each(|editor| editor.quits_when_saved &= slot != Slot::Save);
         match (slot, &mut self.editor) {
-            (Slot::Simulation, Some(editor)) => editor.failed("no verdict", &why),
+            (Slot::Simulation | Slot::Shrinking, Some(editor)) => editor.failed("no verdict", &why),
             (Slot::Inference, Some(editor)) => {
                 editor.failed("the design is unchanged", &why);
                 self.focus = PaneId::Outcome;

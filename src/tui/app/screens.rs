@@ -181,7 +181,7 @@ impl App {
         for slot in self.jobs.slots() {
             match slot {
                 Slot::Save => {}
-                Slot::Simulation | Slot::Inference => self.jobs.interrupt(slot),
+                Slot::Simulation | Slot::Shrinking | Slot::Inference => self.jobs.interrupt(slot),
                 _ => self.jobs.cancel(slot),
             }
         }

@@ -137,8 +137,9 @@ impl Chain {
     /// The links side by side in the replay's own time, each as long as its share.
     fn draw_played(&self, pen: &mut Pen, outline: &Outline) {
         let spare = pen.room().saturating_sub(NARROWEST_PART.saturating_mul(outline.parts.len() as u16) + 1);
+        let column = |time: u128| (time * u128::from(spare) / outline.length.0.max(1)) as u16;
         for (link, part) in outline.parts.iter().enumerate() {
-            let width = NARROWEST_PART + (part.length.0 * u128::from(spare) / outline.length.0.max(1)) as u16;
+            let width = NARROWEST_PART + column(part.start.0 + part.length.0) - column(part.start.0);
             let (number, (glyph, role)) = (format!("{}", link + 1), self.looks(link));
             pen.put(&number, Role::Text)
                 .fill(&glyph.to_string(), width.saturating_sub(columns(&number) + 1), role)
@@ -198,7 +199,7 @@ impl Pane for Chain {
             }
             Row::Port(port) => {
                 let (port, waves) = (&self.sheet.plan.ports[port], &self.sheet.waves);
-                let (text, curve) = if port.drive { (Role::Text, Role::Good) } else { (Role::Faint, Role::Curve) };
+                let (text, curve) = if port.drive { (Role::Text, Role::Curve) } else { (Role::Faint, Role::Faint) };
                 let mut pen = look.label_pen(frame, line);
                 pen.skip(2).left(&clip_start(&port.name, widths.name - 2), widths.name - 2, text);
                 let Some(trace) = self.trace(port) else { return };

@@ -2,6 +2,7 @@
 
 mod action;
 mod chain;
+mod command;
 mod editor;
 mod mapping;
 mod outcome;

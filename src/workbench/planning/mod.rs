@@ -1,13 +1,11 @@
 //! A replay's plan while someone works on it: opening it, changing it, and trying it out.
 
-mod command;
 mod design_words;
 mod edits;
 mod review;
 mod sheet;
 mod trial;
 
-pub use command::good_arguments;
 pub use design_words::{design_text, parse_design, parse_good_build};
 pub use edits::{Ticked, is_confirmed, parse_link, set_role, tick, toggle_drive};
 pub use review::{Outline, Part, Review};
