@@ -59,6 +59,9 @@ class w2s_test extends `W2S_TEST;
   // The clocks stop with the tape, so nobody who still objects would ever be content.
   local task w2s_end_with_the_replay(uvm_pkg::uvm_objection objection);
     wait (w2s_pkg::has_ended);
+    // An objector may still drop its own, as a default sequence does when it is killed.
+    objection.set_report_severity_id_override(uvm_pkg::UVM_FATAL, "OBJTN_ZERO", uvm_pkg::UVM_INFO);
+    objection.set_report_id_action("OBJTN_ZERO", uvm_pkg::UVM_NO_ACTION);
     forever begin
       uvm_pkg::uvm_object objectors[$];
       uvm_pkg::uvm_wait_for_nba_region();

@@ -40,6 +40,7 @@ mod sv_package;
 mod terminal;
 mod testbench;
 mod testbench_settings;
+mod testbench_uvm;
 mod time;
 mod traces;
 mod transactions;

@@ -141,3 +141,20 @@ impl Run {
 pub fn pick(record: &Value, names: &str) -> Value {
     names.split(' ').map(|name| record[name].clone()).collect()
 }
+
+/// The library and the sample, with `more` arguments, draw no error and no warning about `sv/`.
+pub fn assert_slang_elaborates(more: &str) {
+    const DRIVER: &str = "import sys, pyslang; d = pyslang.driver.Driver(); d.addStandardArgs(); \
+        sys.exit(not (d.parseCommandLine(' '.join(sys.argv)) and d.processOptions() and d.parseAllSources() \
+        and d.runFullCompilation()))";
+    let compile = r#"
+        uvm="+incdir+$UVM_HOME/src $UVM_HOME/src/uvm_pkg.sv"
+        [ -d "$UVM_HOME/src" ] || uvm=$(echo "$UVM_HOME"/uvm_pkg_all_v"${UVM_YEAR:-2020}"_*_dpi.svh)
+        flags=$(dvlens sim flags vcs --uvm)
+        cd "$2/samples"
+        python -c "$1" --single-unit --timescale 1ns/1ps --top tb $uvm ${flags% *} +incdir+uvm tb/map_pkg.sv \
+            uvm/*_if.sv uvm/soc_tb_pkg.sv uvm/tb.sv rtl/*.sv $3"#;
+    let output = Scratch::new().command("sh").args(["-ec", compile, "sh", DRIVER, ROOT, more]).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !said.contains("/sv/"), "{said}");
+}

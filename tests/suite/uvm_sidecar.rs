@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::support::Scratch;
-use crate::uvm_bench::{ROOT, Run, SIDECAR, command, pick, program, steps};
+use crate::uvm_bench::{Run, SIDECAR, assert_slang_elaborates, command, pick, program, steps};
 
 /// Seeds of `soc_mixed_test` that miss the planted bugs, and that hit the RAM's.
 const LUCKY: u32 = 3;
@@ -288,17 +288,5 @@ fn verilator_says_plainly_that_uvm_1_1_is_too_old() {
 #[test]
 #[ignore = "needs UVM and slang"]
 fn slang_elaborates_the_library_and_the_sample() {
-    const DRIVER: &str = "import sys, pyslang; d = pyslang.driver.Driver(); d.addStandardArgs(); \
-        sys.exit(not (d.parseCommandLine(' '.join(sys.argv)) and d.processOptions() and d.parseAllSources() \
-        and d.runFullCompilation()))";
-    let compile = r#"
-        uvm="+incdir+$UVM_HOME/src $UVM_HOME/src/uvm_pkg.sv"
-        [ -d "$UVM_HOME/src" ] || uvm=$(echo "$UVM_HOME"/uvm_pkg_all_v"${UVM_YEAR:-2020}"_*_dpi.svh)
-        flags=$(dvlens sim flags vcs --uvm)
-        cd "$2/samples"
-        python -c "$1" --single-unit --timescale 1ns/1ps --top tb $uvm ${flags% *} +incdir+uvm tb/map_pkg.sv \
-            uvm/*_if.sv uvm/soc_tb_pkg.sv uvm/tb.sv rtl/*.sv ../tests/uvm/scenarios.sv"#;
-    let output = Scratch::new().command("sh").args(["-ec", compile, "sh", DRIVER, ROOT]).output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && !said.contains("/sv/"), "{said}");
+    assert_slang_elaborates("../tests/uvm/scenarios.sv");
 }
