@@ -39,6 +39,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let night = screen::Args {
         paths: vec![DEMO_NIGHT.into()],
         judging,
+        fresh: true,
         cycle: None,
         comparing: Default::default(),
         ranking: Default::default(),

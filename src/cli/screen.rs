@@ -10,7 +10,7 @@ use super::triage::Judging;
 use super::{Finding, diff, triage, wave};
 use crate::config::{self, Settings};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
-use crate::workbench::{Request, Subject, WaveFiles, WaveOptions};
+use crate::workbench::{Places, Request, Subject, WaveFiles, WaveOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +22,9 @@ pub struct Args {
     /// A counter in the waveform, whose value is shown beside the cursor
     #[arg(long, value_name = "NAME")]
     pub cycle: Option<String>,
+    /// Open each run at its failure, and not where you left it
+    #[arg(long)]
+    pub fresh: bool,
     #[command(flatten)]
     pub comparing: Comparing,
     #[command(flatten)]
@@ -46,7 +49,13 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
     if !can_open(front) {
         return report(&request, args, front);
     }
-    tui::run(App::new(request, preferences(looks, &settings)?))?;
+    let mut app = App::new(request, preferences(looks, &settings)?);
+    match Places::folder().filter(|_| !args.fresh).map(|folder| Places::open(&folder)) {
+        Some(Ok(places)) => app.remember(places),
+        Some(Err(cause)) => app.tell(format!("your place is not kept: {cause}")),
+        None => {}
+    }
+    tui::run(app)?;
     Ok(Finding::NothingWrong)
 }
 

@@ -1,8 +1,8 @@
 //! Finds, reads and replaces the files that people write.
 
-use std::fs::{File, Permissions};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -49,6 +49,16 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
 /// are kept.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     replace_with(path, |file| file.write_all(content))
+}
+
+/// Writes by rename a file that only its owner can read, and makes its folder likewise.
+pub fn replace_privately(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.with_file_name("");
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop)?)
 }
 
 /// As [`replace`], for content too large to hold in memory.

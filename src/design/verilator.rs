@@ -1,8 +1,7 @@
 //! Runs `verilator --json-only`, and keeps the outcome for as long as no file that it read changes.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, BufReader, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -14,6 +13,7 @@ use sha1_smol::Sha1;
 
 use super::tree::Tree;
 use super::{Design, DesignError, Sources, hierarchy};
+use crate::config;
 use crate::input::Progress;
 
 /// Raised when the stored form, or what goes into it, changes.
@@ -161,12 +161,8 @@ fn recall(entry: &Path) -> Option<Design> {
 
 /// RTL is confidential, so only its owner can read the folder and the file.
 fn store(entry: &Path, cached: &Cached) -> io::Result<()> {
-    let folder = entry.with_file_name("");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-    file.write_all(&serde_json::to_vec(cached)?)?;
-    file.persist(entry)?;
-    let mut entries: Vec<_> = fs::read_dir(&folder)?.flatten().map(|entry| entry.path()).collect();
+    config::replace_privately(entry, &serde_json::to_vec(cached)?)?;
+    let mut entries: Vec<_> = fs::read_dir(entry.with_file_name(""))?.flatten().map(|entry| entry.path()).collect();
     entries.sort_by_cached_key(|entry| std::cmp::Reverse(modified(entry)));
     entries.iter().skip(CACHED_DESIGNS).try_for_each(fs::remove_file)
 }

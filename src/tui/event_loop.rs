@@ -15,11 +15,13 @@ use super::app::{App, Effect};
 use super::editor::{self, Place};
 use super::jobs::Finished;
 use super::terminal::Terminal;
-use crate::workbench::FOLLOW_INTERVAL;
+use crate::workbench::{FOLLOW_INTERVAL, Places, Unsaved};
 
 /// How long a frame is held back for a job that may end at once, so that "loading" does not flicker.
 const GRACE: Duration = Duration::from_millis(4);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// A dropped connection may send no hang-up for hours, so the user's place is saved when they pause for this long.
+const SAVE_DELAY: Duration = Duration::from_secs(1);
 const WIND_DOWN: Duration = Duration::from_secs(5);
 
 enum Message {
@@ -56,6 +58,7 @@ pub fn run(app: App) -> anyhow::Result<App> {
     let read_on = read_input(sender.clone());
     let mut event_loop = EventLoop { app, terminal, sender, inbox, read_on, last_lent: Instant::now() };
     let ended = event_loop.run();
+    event_loop.save_places();
     event_loop.wind_down();
     ended.map(|()| event_loop.app)
 }
@@ -63,7 +66,7 @@ pub fn run(app: App) -> anyhow::Result<App> {
 impl EventLoop {
     fn run(&mut self) -> anyhow::Result<()> {
         self.app.resize(self.terminal.size()?);
-        let mut next_look = Instant::now();
+        let (mut next_look, mut next_save) = (Instant::now(), Instant::now() + SAVE_DELAY);
         loop {
             let draw_by = Instant::now() + GRACE;
             loop {
@@ -82,8 +85,17 @@ impl EventLoop {
             let message = match self.app.is_busy() {
                 true => self.inbox.recv_timeout(PROGRESS_INTERVAL).ok(),
                 false if self.app.is_following() => self.inbox.recv_timeout(next_look - Instant::now()).ok(),
+                false if self.app.has_unsaved_places() => self.inbox.recv_timeout(next_save - Instant::now()).ok(),
                 false => self.inbox.recv().ok(),
             };
+            match message {
+                Some(Message::Input(_)) => next_save = Instant::now() + SAVE_DELAY,
+                None if Instant::now() >= next_save => {
+                    self.save_places();
+                    next_save = Instant::now() + SAVE_DELAY;
+                }
+                _ => {}
+            }
             if Instant::now() >= next_look {
                 self.app.look_for_growth();
                 next_look = Instant::now() + FOLLOW_INTERVAL;
@@ -91,6 +103,13 @@ impl EventLoop {
             if let Some(Flow::Quit) = message.map(|message| self.handle(message)).transpose()? {
                 return Ok(());
             }
+        }
+    }
+
+    fn save_places(&mut self) {
+        if let Some(Err(cause)) = self.app.take_unsaved_places().map(Unsaved::save) {
+            self.app.remember(Places::default());
+            self.app.tell(format!("your place is not kept: {cause}"));
         }
     }
 

@@ -22,6 +22,7 @@ mod metrics;
 mod noise;
 mod pairing;
 mod picture;
+mod places;
 mod plug_in;
 mod policy;
 mod recorder;

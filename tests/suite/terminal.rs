@@ -189,6 +189,23 @@ fn it_ends_when_the_connection_drops_even_if_no_signal_reaches_it() {
 }
 
 #[test]
+fn the_cursor_comes_back_after_a_kill() {
+    let run = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/nights/tonight/job_parity/207");
+    let script =
+        format!("sh -c 'echo $$ >pid; exec $DVLENS {run}'; stty sane; clear; echo killed; read line; $DVLENS {run}");
+    let mut session = Session::start(Scratch::new(), &script);
+    session.expect("▼ 35,000 ns").press(":12345ns\r").expect("▼ 12,345 ns");
+    let file = session.home.path().join(".local/state/dvlens/places-1.json");
+    eventually("the place to be saved", || {
+        std::fs::read_to_string(&file).is_ok_and(|text| text.contains("12345000000"))
+    });
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert!(Command::new("kill").args(["-KILL", &session.pid()]).status().unwrap().success());
+    session.wait("the shell", |text| text.contains("killed") && !text.contains('▼'));
+    session.press("\r").expect("▼ 12,345 ns");
+}
+
+#[test]
 fn it_sleeps_and_sends_nothing_while_nothing_changes() {
     let mut session = Session::demo("");
     while session.output.recv_timeout(Duration::from_millis(300)).is_ok() {}

@@ -224,6 +224,7 @@ impl App {
 
     fn list_buckets(&mut self, sorted: Sorted) {
         self.buckets = Buckets::new(sorted, self.request.triage_command(&self.run_paths), &self.buckets);
+        self.select_latest_run();
         self.show_selected_run();
     }
 
@@ -273,5 +274,6 @@ impl App {
             }
             None => Divergence::missing(advice.unwrap_or_else(|| "no run".to_owned())),
         };
+        self.arrive();
     }
 }

@@ -8,6 +8,7 @@ mod faces;
 mod loading;
 mod mouse;
 mod pivot;
+mod places;
 mod popup;
 mod prompt;
 mod replaying;
@@ -42,6 +43,7 @@ use crate::workbench::{Request, RunRecords, WaveFiles};
 use explaining::Explained;
 use mouse::Drag;
 use pivot::Trail;
+use places::Memory;
 use popup::Popup;
 use prompt::Prompt;
 use screens::{Landing, Standing};
@@ -101,6 +103,7 @@ pub struct App {
     records: Option<RunRecords>,
     explained: Explained,
     trail: Vec<Trail>,
+    memory: Memory,
     focus: PaneId,
     maximised: bool,
     size: Size,
@@ -145,6 +148,7 @@ impl App {
             records: None,
             explained: Explained::default(),
             trail: Vec::new(),
+            memory: Memory::default(),
             focus: PaneId::Buckets,
             maximised: false,
             size: Size::ZERO,
@@ -264,6 +268,7 @@ impl App {
 
     /// Brings all that is derived up to date, and asks for what has come into view.
     fn settle(&mut self) {
+        self.keep_place();
         if !self.timeline.is_marking() {
             self.log.cut_to(self.timeline.window(), &mut self.jobs);
         }

@@ -1,6 +1,7 @@
 //! Groups of runs, which of them is entered, and which run the other panes show.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::portable::text::counted;
@@ -95,26 +96,34 @@ impl Buckets {
     /// Keeps the place that the user had `before`, if its run is still there.
     pub fn new(Sorted { triage, proposals }: Sorted, command: Vec<OsString>, before: &Buckets) -> Buckets {
         let groups = groups(&triage);
-        let is_same = |&at: &usize| before.selected_run().is_some_and(|old| old.path == run_at(&triage, at).path);
-        let place =
-            groups.iter().enumerate().find_map(|(row, group)| Some((row, group.runs.iter().position(is_same)?)));
         let mut buckets = Buckets {
             summary: summary(&triage),
             triage: Load::Ready(triage),
             proposals,
             command,
             group_list: List::new(groups.len()),
+            run_list: List::new(groups.first().map_or(0, |group| group.runs.len())),
             groups,
             ..Buckets::default()
         };
-        let (group, run) = place.unwrap_or_default();
-        buckets.group_list.select(group);
-        buckets.run_list = List::new(buckets.groups.get(group).map_or(0, |group| group.runs.len()));
-        buckets.run_list.select(run);
-        buckets.entered = before.entered && place.is_some();
+        let is_found = before.selected_run().is_some_and(|run| buckets.select(&run.path));
+        buckets.entered = before.entered && is_found;
         // Other rules move a run to another bucket, but the other panes already show it.
-        buckets.shown = before.shown.filter(|_| place.is_some());
+        buckets.shown = before.shown.filter(|_| is_found);
         buckets
+    }
+
+    /// False if no run has this path.
+    pub fn select(&mut self, path: &Path) -> bool {
+        let is_same = |&at: &usize| self.run(at).is_some_and(|run| run.path == path);
+        let mut groups = self.groups.iter().enumerate();
+        let Some((row, run)) = groups.find_map(|(row, group)| Some((row, group.runs.iter().position(is_same)?))) else {
+            return false;
+        };
+        self.group_list.select(row);
+        self.run_list = List::new(self.groups[row].runs.len());
+        self.run_list.select(run);
+        true
     }
 
     /// The runs have been read again, so the other panes must read theirs again too.

@@ -186,6 +186,16 @@ impl Divergence {
         }
     }
 
+    /// `None` with no waveform.
+    pub fn added_names(&self) -> Option<Vec<String>> {
+        self.waves().map(|waves| self.added.iter().map(|&signal| waves.name(signal)).collect())
+    }
+
+    pub fn add_again(&mut self, names: &[String]) {
+        let Some(waves) = self.waves().cloned() else { return };
+        names.iter().filter_map(|name| waves.find(name)).for_each(|signal| self.add(signal));
+    }
+
     pub fn remove_selected(&mut self) {
         if let Some(lines) = self.selected_lines() {
             self.list.select(lines.start);

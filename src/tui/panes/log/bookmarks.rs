@@ -1,7 +1,10 @@
-//! Lines that the user has marked, which last until dvlens ends.
+//! Lines that the user has marked.
+
+use std::path::{Path, PathBuf};
 
 use super::state::{FileLine, Log};
 use crate::tui::timeline::Direction;
+use crate::workbench;
 
 #[derive(Clone)]
 pub(super) struct Bookmark {
@@ -17,6 +20,25 @@ impl Log {
             self.habits.bookmarks.iter().filter_map(|mark| Some((self.row_of(&mark.at)?, mark))).collect();
         here.sort_by_key(|(row, _)| *row);
         here
+    }
+
+    /// As they are stored: each file by its `absolute` path.
+    pub fn own_bookmarks(&self, absolute: impl Fn(&Path) -> PathBuf) -> Vec<workbench::Bookmark> {
+        let stored = |Bookmark { at: (file, line), label }: &Bookmark| workbench::Bookmark {
+            file: absolute(file),
+            line: *line,
+            label: label.clone(),
+        };
+        self.habits.bookmarks.iter().map(stored).collect()
+    }
+
+    pub fn set_bookmarks(&mut self, stored: &[workbench::Bookmark], absolute: impl Fn(&Path) -> PathBuf) {
+        let files = self.logs.as_ref().map_or(&[][..], |logs| &logs.files);
+        let own = |mark: &workbench::Bookmark| {
+            let file = files.iter().find(|file| absolute(file) == mark.file)?;
+            Some(Bookmark { at: (file.clone(), mark.line), label: mark.label.clone() })
+        };
+        self.habits.bookmarks = stored.iter().filter_map(own).collect();
     }
 
     pub(super) fn is_bookmarked(&self, row: u32) -> bool {
