@@ -35,6 +35,7 @@ package dvlens_uvm_pkg;
   `include "uvm/dvlens_sequencer_events.svh"
 `endif
   `include "uvm/dvlens_activity.svh"
+  `include "uvm/dvlens_trace_ids.svh"
   `include "uvm/dvlens_trace.svh"
   `include "uvm/dvlens_timer.svh"
   `include "uvm/dvlens_watchdog.svh"

@@ -28,8 +28,8 @@ function automatic string dvlens_json_escape(input byte unsigned code);
   endcase
 endfunction
 
-// A byte that is not UTF-8 is taken as Latin-1.
-function automatic string dvlens_json_text(input string text);
+// `text` as it stands between quotes. A byte that is not UTF-8 is taken as Latin-1.
+function automatic string dvlens_escaped(input string text);
   string escaped;
   byte unsigned code;
   int length, copied, width;
@@ -49,9 +49,13 @@ function automatic string dvlens_json_text(input string text);
       end
     end
   end
-  if (copied == 0) return {"\"", text, "\""};
+  if (copied == 0) return text;
   if (copied < length) escaped = {escaped, text.substr(copied, length - 1)};
-  return {"\"", escaped, "\""};
+  return escaped;
+endfunction
+
+function automatic string dvlens_json_text(input string text);
+  return {"\"", dvlens_escaped(text), "\""};
 endfunction
 
 // Fifteen digits hide the rounding of a conversion between time units. JSON has no NaN or infinity.
@@ -69,7 +73,7 @@ endfunction
 // A field of the library's own, left out if `text` is empty.
 function automatic string dvlens_known_field(input string name, input string text);
   if (text == "") return "";
-  return {",\"", name, "\":", dvlens_json_text(text)};
+  return $sformatf(",\"%s\":\"%s\"", name, dvlens_escaped(text));
 endfunction
 
 // A field of the user's. One whose name would change what the record means gets `user_` before it.

@@ -62,24 +62,20 @@ endfunction
 function automatic void dvlens_log(input dvlens_severity_e severity, input string id, input string comp,
                                    input string msg, input string txn_id = "", input int verbosity = DVLENS_MEDIUM,
                                    input string fields = "");
-  string record;
+  string more;
   bit is_error;
   is_error = severity >= DVLENS_ERROR;
   if (dvlens_is_on() && (is_error || dvlens_verdict == "")) begin
-    record = {
-      ",\"sev\":\"", dvlens_severity_name(severity),
-      "\",\"id\":", dvlens_json_text(id),
-      ",\"comp\":", dvlens_json_text(comp),
-      ",\"msg\":", dvlens_json_text(msg),
-      dvlens_known_field("txn_id", txn_id)
-    };
-    if (severity == DVLENS_INFO) record = {record, $sformatf(",\"verbosity\":%0d", verbosity)};
+    more = "";
+    if (severity == DVLENS_INFO) more = $sformatf(",\"verbosity\":%0d", verbosity);
     if (is_error) begin
       dvlens_ensure_started();
-      if (dvlens_errors == 0) record = {record, dvlens_failure_stack()};
+      if (dvlens_errors == 0) more = dvlens_failure_stack();
       dvlens_errors++;
     end
-    dvlens_write({record, fields});
+    dvlens_write($sformatf(",\"sev\":\"%s\",\"id\":\"%s\",\"comp\":\"%s\",\"msg\":\"%s\"%s%s%s",
+                           dvlens_severity_name(severity), dvlens_escaped(id), dvlens_escaped(comp),
+                           dvlens_escaped(msg), dvlens_known_field("txn_id", txn_id), more, fields));
     if (severity != DVLENS_INFO) dvlens_flush();
     if (dvlens_verdict != "" && dvlens_verdict != "fail") dvlens_write_end("fail", "");
   end

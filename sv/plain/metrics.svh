@@ -7,8 +7,8 @@ real dvlens_rated_ns, dvlens_rated_ms;
 
 function automatic void dvlens_metric(input string name, input string mtype, input string json);
   if (dvlens_is_on() && dvlens_verdict == "" && json != "") begin
-    dvlens_write({",\"kind\":\"metric\",\"name\":", dvlens_json_text(name), dvlens_known_field("mtype", mtype),
-                  ",\"value\":", json});
+    dvlens_write($sformatf(",\"kind\":\"metric\",\"name\":\"%s\",\"mtype\":\"%s\",\"value\":%s",
+                           dvlens_escaped(name), dvlens_escaped(mtype), json));
     dvlens_flush();
   end
 endfunction

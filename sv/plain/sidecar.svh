@@ -1,8 +1,8 @@
 // The file, and the records that open and close a run. No variable here has an initialiser, since another package may
 // call in while it is being initialised.
 
-// The least that a C library buffers.
-localparam int DVLENS_BUFFER_BYTES = 4096;
+// The least that a C library buffers, and the most that a record's time and its end take.
+localparam int DVLENS_BUFFER_BYTES = 4096, DVLENS_STAMP_BYTES = 32;
 
 int dvlens_file, dvlens_buffered_bytes;
 bit dvlens_has_read_plusarg, dvlens_has_started;
@@ -50,17 +50,13 @@ function automatic void dvlens_flush();
 endfunction
 
 // The buffer is emptied between lines, so that a killed job leaves none torn.
-function automatic void dvlens_put(input string stamped_fields);
+function automatic void dvlens_put(input real ns, input string fields);
   int bytes;
-  bytes = dvlens_prefix.len() + stamped_fields.len() + 2;
+  bytes = dvlens_prefix.len() + DVLENS_STAMP_BYTES + fields.len();
   if (dvlens_buffered_bytes + bytes >= DVLENS_BUFFER_BYTES) dvlens_flush();
-  $fdisplay(dvlens_file, "%s%s}", dvlens_prefix, stamped_fields);
+  $fdisplay(dvlens_file, "%s,\"ts\":%.15g%s}", dvlens_prefix, ns, fields);
   dvlens_buffered_bytes += bytes;
   if (bytes >= DVLENS_BUFFER_BYTES) dvlens_flush();
-endfunction
-
-function automatic string dvlens_stamped(input string fields);
-  return {",\"ts\":", dvlens_json_number(dvlens_now_ns()), fields};
 endfunction
 
 // Writes the header. Either name may be empty; +DVLENS_SEED and +DVLENS_TOOL_VERSION take precedence.
@@ -80,8 +76,8 @@ function automatic void dvlens_start(input string test, input string seed, input
       dvlens_known_field("tool_version", tool_version)
     };
     dvlens_has_started = 1;
-    dvlens_put(dvlens_stamped({",\"kind\":\"run\"", dvlens_identity, dvlens_run_fields}));
-    for (int i = 0; i < dvlens_early_records.size(); i++) dvlens_put(dvlens_early_records[i]);
+    dvlens_put(dvlens_now_ns(), {",\"kind\":\"run\"", dvlens_identity, dvlens_run_fields});
+    for (int i = 0; i < dvlens_early_records.size(); i++) dvlens_put(0, dvlens_early_records[i]);
     dvlens_early_records.delete();
     dvlens_flush();
   end
@@ -96,8 +92,8 @@ endfunction
 function automatic void dvlens_write(input string fields);
   if (dvlens_is_on()) begin
     if (!dvlens_has_started && dvlens_now_ns() > 0) dvlens_ensure_started();
-    if (dvlens_has_started) dvlens_put(dvlens_stamped(fields));
-    else dvlens_early_records.push_back(dvlens_stamped(fields));
+    if (dvlens_has_started) dvlens_put(dvlens_now_ns(), fields);
+    else dvlens_early_records.push_back(fields);
   end
 endfunction
 

@@ -46,7 +46,8 @@ class dvlens_phases extends uvm_phase_cb;
       objection.get_objectors(objectors);
       foreach (objectors[k]) begin
         int count = objection.get_objection_count(objectors[k]);
-        if (count > 0) found.push_back($sformatf("%s: %s (%0d)", open[i].get_name(), objectors[k].get_full_name(), count));
+        if (count == 0) continue;
+        found.push_back($sformatf("%s: %s (%0d)", open[i].get_name(), objectors[k].get_full_name(), count));
       end
     end
     found.sort();

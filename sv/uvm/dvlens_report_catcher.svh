@@ -36,9 +36,10 @@ class dvlens_report_catcher extends dvlens_catcher;
     end
     if (!dvlens_is_on()) return;
     if (get_severity() != UVM_INFO) txn_id = dvlens_trace::in_hand(get_client());
-    if (get_fname() != "") fields = $sformatf(",\"file\":%s,\"line\":%0d", dvlens_json_text(get_fname()), get_line());
+    if (get_fname() != "") fields = $sformatf(",\"file\":\"%s\",\"line\":%0d", dvlens_escaped(get_fname()), get_line());
     add_elements(txn_id, fields);
-    dvlens_log(dvlens_severity_e'(int'(get_severity())), get_id(), comp(), get_message(), txn_id, get_verbosity(), fields);
+    dvlens_log(dvlens_severity_e'(int'(get_severity())), get_id(), comp(), get_message(), txn_id, get_verbosity(),
+               fields);
   endfunction
 
   // What `uvm_message_add_int and its kin have attached becomes the record's own fields.

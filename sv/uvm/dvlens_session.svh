@@ -122,7 +122,8 @@ class dvlens_session;
     dvlens_phases::close_all();
     if (waivers != null) waivers.summarise();
     if (waivers != null || $test$plusargs("DVLENS_SUMMARY") || $test$plusargs("DVLENS_MAX_REPEATS"))
-      dvlens_catcher::announce("DVLENS/SUMMARY", {"UVM reports by id", reports.tally.rows(), "\n  | verdict: ", verdict});
+      dvlens_catcher::announce("DVLENS/SUMMARY",
+                               {"UVM reports by id", reports.tally.rows(), "\n  | verdict: ", verdict});
     dvlens_write_end(verdict, reports.tally.fields());
   endfunction
 endclass

@@ -5,32 +5,19 @@ class dvlens_trace;
 
   static bit is_on;
 
-  // By the object's number, so that no item is kept alive.
-  local static string ids[int];
-  local static int children[int];
   // The ids on their way across the design's pins, oldest first.
   local static ids_t crossing[string];
-  local static longint started;
   local static uvm_object last_from;
   local static string last_id;
   local static realtime last_time;
 
   // Starts a transaction. It is a child of `parent`, or else of the nearest sequence above it that has an id.
   static function void start(uvm_object from, uvm_object item, string kind = "", uvm_object parent = null);
-    string id, fields = "";
+    string fields = "";
     if (is_on) begin
-      uvm_sequence_item sent;
       if (parent == null) parent = traced_ancestor(from, item);
-      if (id_of(parent) == "") begin
-        started++;
-        id = $sformatf("%0d", started);
-      end else begin
-        children[parent.get_inst_id()] += 1;
-        id = $sformatf("%s.%0d", id_of(parent), children[parent.get_inst_id()]);
-        fields = dvlens_known_field("parent_txn_id", id_of(parent));
-      end
-      ids[item.get_inst_id()] = id;
-      children[item.get_inst_id()] = 0;
+      fields = dvlens_known_field("parent_txn_id", id_of(parent));
+      dvlens_trace_ids::set(item, dvlens_trace_ids::make(parent));
     end
     if (kind != "") dvlens_activity::name_kind(item, kind);
     write(from, item, "START", "", fields);
@@ -43,47 +30,46 @@ class dvlens_trace;
   // A driver's hop. The id waits under `key`, such as a port's name or a tag, for the monitor that sees the item.
   static function void send(uvm_object from, uvm_object item, string key, string text = "");
     write(from, item, "DRIVE", text, "");
-    if (!is_on) return;
-    crossing[key].push_back(id_of(item));
-    forget(item);
+    if (is_on) crossing[key].push_back(last_id);
   endfunction
 
   // A monitor's hop. `item` takes the oldest id that was sent under `key`, or a new one if there is none.
   static function void receive(uvm_object from, uvm_object item, string key, string text = "");
-    if (is_on && crossing.exists(key)) begin
-      ids[item.get_inst_id()] = crossing[key].pop_front();
-      if (crossing[key].size() == 0) crossing.delete(key);
+    if (is_on) begin
+      string id = "";
+      if (crossing.exists(key)) begin
+        id = crossing[key].pop_front();
+        if (crossing[key].size() == 0) crossing.delete(key);
+      end
+      dvlens_trace_ids::set(item, id);
     end
     write(from, item, "OBSERVE", text, "");
   endfunction
 
+  // Gives up on the ids that wait under `key`, as after a reset.
+  static function void flush(string key);
+    crossing.delete(key);
+  endfunction
+
   // Hands the id on to a clone, a response or a translation.
   static function void pass_on(uvm_object item, uvm_object successor);
-    if (id_of(item) != "") ids[successor.get_inst_id()] = id_of(item);
+    if (is_on) dvlens_trace_ids::set(successor, id_of(item));
   endfunction
 
   // The last hop.
   static function void finish(uvm_object from, uvm_object item, string text = "");
     write(from, item, "FINISH", text, "");
-    forget(item);
   endfunction
 
   // Empty if it has none.
   static function string id_of(uvm_object item);
-    if (item == null || !ids.exists(item.get_inst_id())) return "";
-    return ids[item.get_inst_id()];
+    return dvlens_trace_ids::of(item);
   endfunction
 
   // The transaction that `reporter` has just written a hop for, and so is presumably judging.
   static function string in_hand(uvm_object reporter);
     if (reporter != last_from || last_time != $realtime) return "";
     return last_id;
-  endfunction
-
-  local static function void forget(uvm_object item);
-    if (!is_on) return;
-    ids.delete(item.get_inst_id());
-    children.delete(item.get_inst_id());
   endfunction
 
   local static function uvm_object traced_ancestor(uvm_object from, uvm_object item);
@@ -107,13 +93,13 @@ class dvlens_trace;
     dvlens_activity::progress();
     if (!is_on) return;
     dvlens_random_guard::hold();
-    if (id_of(item) == "") begin
-      started++;
-      ids[item.get_inst_id()] = $sformatf("%0d", started);
+    last_id = id_of(item);
+    if (last_id == "") begin
+      last_id = dvlens_trace_ids::make();
+      dvlens_trace_ids::set(item, last_id);
     end
     if (text == "") text = item.convert2string();
     last_from = from;
-    last_id   = id_of(item);
     last_time = $realtime;
     dvlens_hop(last_id, comp_of(from), id, text, fields);
     dvlens_random_guard::restore();

@@ -4,7 +4,8 @@ import "DPI-C" function string dvlens_waivers_load(input string path);
 import "DPI-C" function int dvlens_waivers_in_force();
 import "DPI-C" function string dvlens_waivers_expired();
 import "DPI-C" function string dvlens_waiver_text(input int index);
-import "DPI-C" function int dvlens_waiver_find(input int severity, input string id, input string comp, input string msg);
+import "DPI-C" function int dvlens_waiver_find(input int severity, input string id, input string comp,
+                                               input string msg);
 import "DPI-C" function int dvlens_waiver_severity(input int index, input int severity);
 import "DPI-C" function string dvlens_waiver_id(input int index, input string id);
 import "DPI-C" function string dvlens_waiver_message(input int index, input string msg);
@@ -54,7 +55,7 @@ class dvlens_waiver_catcher extends dvlens_catcher;
   local function void report_hits(int index);
     string waiver = dvlens_waiver_text(index);
     announce(ID, $sformatf("hits=%0d excused=%0d %s", hits[index], excused[index], waiver));
-    dvlens_write($sformatf(",\"kind\":\"waiver\",\"hits\":%0d,\"excused\":%0d,\"waiver\":%s", hits[index], excused[index],
-                           dvlens_json_text(waiver)));
+    dvlens_write($sformatf(",\"kind\":\"waiver\",\"hits\":%0d,\"excused\":%0d,\"waiver\":%s", hits[index],
+                           excused[index], dvlens_json_text(waiver)));
   endfunction
 endclass

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dvlens::log::{Gist, Severity};
+use dvlens::log::{Gist, Glob, Severity};
 use dvlens::waiver::{Waivers, quoted};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -55,6 +55,8 @@ fn a_mistake_is_refused_with_its_line_and_cause() {
         ("drop id=A id=B reason=x", "twice"),
         ("drop id=A component=B reason=x", "takes no component="),
         ("drop id=A reason=x expires=06/07/2027", "YYYY-MM-DD"),
+        ("drop id=A reason=x expires=2100-02-29", "YYYY-MM-DD"),
+        ("drop id=A reason=x expires=2027-6-1", "YYYY-MM-DD"),
         ("demote id=A sev=warning to=error reason=x", "demotes nothing"),
         ("rewrite id=A reason=x", "needs new_id="),
         ("ignore id=A reason=x", "is not drop"),
@@ -74,6 +76,16 @@ proptest! {
         let waivers = parse(&format!("drop id=A text={0} reason={0}", quoted(&text))).unwrap();
         let gist = Gist { sev: Severity::Info, id: b"A", comp: b"", text: text.as_bytes() };
         prop_assert_eq!(&waivers.find(&gist).unwrap().reason, &text);
+        let written = waivers.in_force[0].to_string();
+        prop_assert_eq!(parse(&written).unwrap().digest(), waivers.digest());
+    }
+
+    #[test]
+    fn a_glob_agrees_with_its_regex(glob in "[aé.*?]{0,6}", names in prop::collection::vec("[aé.]{0,6}", 20)) {
+        let regex = regex::Regex::new(&format!("^{}$", glob.replace('.', r"\.").replace('*', ".*").replace('?', "."))).unwrap();
+        for name in names {
+            prop_assert_eq!(Glob::new(&glob).matches(name.as_bytes()), regex.is_match(&name), "{}", name);
+        }
     }
 }
 

@@ -112,6 +112,7 @@ package scenarios_pkg;
         "flood": for (int i = words[1].atoi(); i > 0; i--) `uvm_info("FLOOD", $sformatf("write of 0x%h to 0x%h, with %0d to go", i, ~i, i), UVM_LOW)
         "levels": say_every_level();
         "fields": attach_fields();
+        "relay": relay(words[1].atoi());
         "describe": dvlens_describe_run(dvlens_text_field(words[1], words[2]));
         "level": level = words[1].atoi();
         "progress": dvlens_watchdog::progress();
@@ -144,6 +145,25 @@ package scenarios_pkg;
           speakers[i].uvm_report_info("OTHER", $sformatf("at %0d", level), level);
         end
       end
+    endfunction
+
+    // Splits an item in two, loses one half in a reset, and answers the other after a crowd of strangers has passed.
+    function void relay(int crowd);
+      host_item whole = new, lost = new, half = new, seen = new, answer = new;
+      dvlens_trace::start(this, whole);
+      dvlens_trace::start(this, lost, "HALF", whole);
+      dvlens_trace::start(this, half, "HALF", whole);
+      dvlens_trace::send(vip, lost, "port");
+      dvlens_trace::flush("port");
+      dvlens_trace::send(vip, half, "port");
+      dvlens_trace::receive(inner, seen, "port");
+      repeat (crowd) begin
+        host_item stranger = new;
+        dvlens_trace::pass_on(seen, stranger);
+      end
+      dvlens_trace::pass_on(seen, answer);
+      dvlens_trace::receive(inner, seen, "port", "sent by no one");
+      dvlens_trace::hop(inner, answer, "ANSWER", {"the whole is '", dvlens_trace::id_of(whole), "'"});
     endfunction
 
     function void attach_fields();
