@@ -4,8 +4,8 @@ module tests (
     input  logic clk,
     output logic rst_n = 0
 );
-  import report_pkg::*;
-  import map_pkg::*;
+  import dvlens_pkg::*;
+  import report_pkg::*, map_pkg::*;
   localparam COMP = "uvm_test_top";
 
   logic [31:0] state;
@@ -29,7 +29,7 @@ module tests (
   endtask
 
   task automatic enter(input string name);
-    sequence_name = name;
+    switch_sequence(name);
     `INFO(0, "SEQUENCE", $sformatf("starting %s", name));
   endtask
 
@@ -164,15 +164,15 @@ module tests (
     start_run();
     // Spreads small seeds over the word, and keeps clear of zero, where xorshift would stay.
     state = (seed * 32'h9e37_79b9) | 32'h8000_0000;
-    report("INFO", NONE, `__FILE__, `__LINE__, "reporter", 0, "RNTST", $sformatf("Running test %s...", test));
+    report(DVLENS_INFO, NONE, `__FILE__, `__LINE__, "reporter", 0, "RNTST", $sformatf("Running test %s...", test));
     `INFO(0, "SEED", $sformatf("test=%s seed=%0d", test, seed));
-    phase = "reset";
+    dvlens_set_phase("reset");
     repeat (4) @(negedge clk);
     rst_n = 1;
     `INFO(0, "RESET", "reset released");
     repeat (2) @(negedge clk);
 
-    phase = "main";
+    dvlens_set_phase("main");
     if (test == "reg_access") reg_access();
     else if (test == "ram_random") ram_random();
     else if (test == "dma_copy") dma_copy();
@@ -182,7 +182,7 @@ module tests (
     else if (test == "contention") contention();
     else `FATAL(0, "NO_TEST", "no test has that name");
 
-    phase = "shutdown";
+    dvlens_set_phase("shutdown");
     tb.jobs.drain();
     if (!ended) end_run();
   end

@@ -53,10 +53,10 @@ class soc_scoreboard extends uvm_scoreboard implements dvlens_dut_state;
       expected[addr] = access.data & register_bits(addr);
       if (addr == START) model_transfer();
     end else if (expected.exists(addr) && access.data !== expected[addr]) begin
+      logic [31:0] got = access.data, want = expected[addr];
       if (addr >= RAM)
-        `uvm_error("RAM_DATA", $sformatf("read of 'h%h returned 'h%h, expected 'h%h", 16'(addr), access.data, expected[addr]))
-      else
-        `uvm_error("REG_MIRROR", $sformatf("register %s: mirror=0x%h dut=0x%h", register_name(addr), expected[addr], access.data))
+        `uvm_error("RAM_DATA", $sformatf("read of 'h%h returned 'h%h, expected 'h%h", 16'(addr), got, want))
+      else `uvm_error("REG_MIRROR", $sformatf("register %s: mirror=0x%h dut=0x%h", register_name(addr), want, got))
     end
   endfunction
 

@@ -11,13 +11,14 @@ pub const DEMO_NIGHT: &str = "nights/tonight";
 pub const DEMO_BASELINE: &str = "nights/yesterday";
 
 /// The sources come along, so that a message's `file:line` opens.
-static FOLDERS: [(&str, Dir<'static>); 3] = [
+static FOLDERS: [(&str, Dir<'static>); 4] = [
     ("nights", include_dir!("$CARGO_MANIFEST_DIR/samples/nights")),
     ("rtl", include_dir!("$CARGO_MANIFEST_DIR/samples/rtl")),
     ("tb", include_dir!("$CARGO_MANIFEST_DIR/samples/tb")),
+    ("uvm", include_dir!("$CARGO_MANIFEST_DIR/samples/uvm")),
 ];
 
-/// Fails rather than write into an `rtl` or `tb` folder that is already there.
+/// Fails rather than write into a folder such as `rtl` that is already there.
 pub fn write_samples(into: &Path) -> io::Result<()> {
     if let Some((name, _)) = FOLDERS.iter().find(|(name, _)| into.join(name).exists()) {
         return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("it already holds {name}")));

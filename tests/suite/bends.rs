@@ -204,7 +204,7 @@ fn of_the_samples_only_the_credit_leak_hangs_and_no_passing_run_departs() {
     for run in triage["runs"].as_array().unwrap() {
         let report =
             scratch.json(&["metrics", run["path"].as_str().unwrap(), "--baseline", &format!("{samples}/yesterday")]);
-        let hangs = run["first_error"]["id"] == "WATCHDOG";
+        let hangs = run["first_error"]["id"].to_string().contains("WATCHDOG");
         assert_eq!(report["diagnosis"], if hangs { "hang" } else { "none" }, "{}", run["path"]);
         assert!(run["verdict"] != "pass" || report["departure_ns"].is_null(), "{}", run["path"]);
     }

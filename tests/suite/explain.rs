@@ -83,7 +83,11 @@ fn every_sample_fits_a_screen_in_order_of_time_and_agrees_with_triage() {
             "{text}"
         );
         // Other runs are stopped with transactions under way too, which is no stall.
-        assert_eq!(step(&told, "stalled").is_some(), run["first_error"]["id"] == "WATCHDOG", "{text}");
+        assert_eq!(
+            step(&told, "stalled").is_some(),
+            run["first_error"]["id"].to_string().contains("WATCHDOG"),
+            "{text}"
+        );
     }
 }
 
@@ -99,9 +103,9 @@ fn a_bucket_is_explained_by_its_clearest_run_with_its_owner_and_rerun() {
     let told = report(&scratch, &words);
     assert_eq!(
         json!([told["seed"], told["rerun"], told["bucket_details"]["hits"]]),
-        json!(["305", "make SEED=305", 5])
+        json!(["903", "make SEED=903", 6])
     );
-    assert!(explain(&scratch, &words).stdout.contains("(new; 5 runs; owner ram)"));
+    assert!(explain(&scratch, &words).stdout.contains("(new; 6 runs; owner ram)"));
     let largest = explain(&scratch, "nights/tonight");
     assert!(
         largest.stdout.contains("dma_frames seed 101") && largest.stderr.contains("--bucket"),

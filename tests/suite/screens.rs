@@ -314,12 +314,12 @@ fn a_rule_is_edited_with_a_live_preview_and_undone() {
             .press("u up R left")
             .send(Event::Paste("|{{ test }}".into()))
             .line("│ split")
-            .contains("in 2: whole bytes wrong")
+            .contains("in 3: whole bytes wrong")
     );
     assert!(screen.press("esc").text().contains("this is not saved"));
     assert!(screen.press("ctrl-s").line("saved").ends_with("as version 6"));
-    assert!(screen.text().contains("[dma_copy]") && screen.line(" Buckets ·").contains("7 buckets"));
-    assert!(screen.press("u").line(" Buckets ·").contains("6 buckets"));
+    assert!(screen.text().contains("[dma_copy]") && screen.line(" Buckets ·").contains("9 buckets"));
+    assert!(screen.press("u").line(" Buckets ·").contains("7 buckets"));
     assert_eq!(on_disk(), "# ours\nversion: 7\nrerun: ./run {{ test }} {{ seed }}\n");
     assert!(screen.press("u").text().contains("nothing to undo"));
 }
@@ -332,7 +332,7 @@ fn buckets_are_merged_unmerged_and_given_owners() {
     assert!(screen.enter("@", "dma team").selected("Buckets").ends_with("@dma team"));
     assert!(screen.press("down").enter("m", "unknown bits").press("enter").text().contains("a merge needs a reason"));
     let merged = screen.send(Event::Paste("one bug".into())).press("enter").selected("Buckets");
-    assert!(merged.contains(" 12 ") && merged.ends_with("@dma team merged"), "{merged}");
+    assert!(merged.contains(" 13 ") && merged.ends_with("@dma team merged"), "{merged}");
     assert!(screen.press("i").line("merged into").ends_with('│') && screen.text().contains("one bug"));
     assert!(screen.press("esc U").selected("Buckets").contains("whole bytes wrong"));
 }
@@ -347,6 +347,6 @@ fn a_history_adds_each_buckets_trend() {
     let mut request = request(&["samples/nights/tonight"]);
     request.triage.history = Some(scratch.path().to_owned());
     let mut screen = Screen::open(request, WIDE);
-    assert!(screen.selected("Buckets").starts_with("▶NEW   397febba  7  33% ·█  unknown bits"), "{}", screen.text());
-    assert!(screen.press("down down down i").text().contains("first seen eve"));
+    assert!(screen.selected("Buckets").starts_with("▶NEW   397febba  7  28% ·█  unknown bits"), "{}", screen.text());
+    assert!(screen.press("down down down down i").text().contains("first seen eve"));
 }

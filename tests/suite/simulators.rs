@@ -84,6 +84,7 @@ fn stored_nights_are_what_icarus_gives() {
 
     let [stored, fresh] = [Path::new(SAMPLES), scratch.path()].map(|root| {
         let mut files = texts(root, &root.join("nights"));
+        files.retain(|path, _| !path.to_string_lossy().contains("/soc_"));
         files.insert("labels.csv".into(), fs::read_to_string(root.join("labels.csv")).unwrap());
         files
     });

@@ -194,6 +194,33 @@ fn a_trace_follows_each_item_from_its_layered_sequence_to_the_scoreboard() {
 
 #[test]
 #[ignore = "needs UVM"]
+fn ids_cross_layers_and_resets_and_only_those_long_unused_are_forgotten() {
+    for (crowd, whole) in [(20_000, "the whole is '1'"), (45_000, "the whole is ''")] {
+        let run = Run::script(&format!("relay,{crowd}"), &[SIDECAR]);
+        let hops = run.having("verbosity", 300);
+        let ids: Vec<_> = hops.iter().map(|hop| &hop["txn_id"]).collect();
+        assert_eq!(ids, ["1", "1.1", "1.2", "1.1", "1.2", "1.2", "2", "1.2"]);
+        assert_eq!(hops[7]["msg"], whole);
+    }
+}
+
+#[test]
+#[ignore = "needs UVM"]
+fn the_stored_runs_of_tonight_are_what_the_uvm_testbench_gives() {
+    let labels = std::fs::read_to_string(format!("{ROOT}/samples/labels.csv")).unwrap();
+    let names = labels.lines().filter_map(|line| line.strip_prefix("tonight/")?.split(',').next()?.split_once('/'));
+    let names: Vec<_> = names.filter(|(test, _)| test.starts_with("soc_")).collect();
+    assert!(!names.is_empty());
+    let reports = |log: &str| log.lines().filter(|line| line.contains(": uvm_test_top")).collect::<String>();
+    for (test, seed) in names {
+        let stored = std::fs::read_to_string(format!("{ROOT}/samples/nights/tonight/{test}/{seed}/sim.log")).unwrap();
+        let run = Run::test(test, seed.parse().unwrap(), &["+UVM_NO_RELNOTES", "+DVLENS_WATCHDOG_NS=10000"]);
+        assert!(reports(&stored) == reports(&run.log), "run samples/uvm/regenerate; {test}/{seed} differs");
+    }
+}
+
+#[test]
+#[ignore = "needs UVM"]
 fn a_hang_is_named_by_what_was_blocked() {
     let run = Run::test("soc_job_test", 1, &[SIDECAR, "+DVLENS_WATCHDOG_NS=10000"]);
     let failure = run.failure();
