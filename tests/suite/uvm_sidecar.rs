@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::support::Scratch;
-use crate::uvm_bench::{Run, SIDECAR, assert_slang_elaborates, command, pick, program, steps};
+use crate::uvm_bench::{ROOT, Run, SIDECAR, assert_slang_elaborates, command, pick, program, steps};
 
 /// Seeds of `soc_mixed_test` that miss the planted bugs, and that hit the RAM's.
 const LUCKY: u32 = 3;
