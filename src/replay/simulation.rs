@@ -75,8 +75,16 @@ impl Simulation {
         let wave = folder.join(Self::WAVE);
         wave.exists().then(|| fs::remove_file(&wave)).transpose().map_err(ReplayError::at(&wave))?;
         let mut command = self.command();
-        command.arg(format!("+dvlens_tape={}", folder.join(Self::TAPE).display()));
-        command.args((dump == Dump::On).then(|| format!("+dvlens_dump={}", wave.display())));
+        // Icarus takes only printable ASCII for a file's name, and would write over any dump.vcd in place of another.
+        let is_plain =
+            |path: &&Path| path.as_os_str().as_encoded_bytes().iter().all(|byte| (b' '..=b'~').contains(byte));
+        let below_here = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok());
+        let named = [folder.as_path()].into_iter().chain(below_here).find(is_plain).unwrap_or_else(|| {
+            command.current_dir(folder);
+            Path::new("")
+        });
+        command.arg(format!("+dvlens_tape={}", named.join(Self::TAPE).display()));
+        command.args((dump == Dump::On).then(|| format!("+dvlens_dump={}", named.join(Self::WAVE).display())));
         Ok(command)
     }
 

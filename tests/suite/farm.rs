@@ -14,14 +14,14 @@ use crate::triage::table;
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
 const PATIENCE: Duration = Duration::from_secs(120);
 
-struct Slurm<'a> {
+pub struct Slurm<'a> {
     scratch: &'a Scratch,
     /// In the order that they started.
     processes: Vec<Child>,
 }
 
 impl<'a> Slurm<'a> {
-    fn start(scratch: &'a Scratch) -> Slurm<'a> {
+    pub fn start(scratch: &'a Scratch) -> Slurm<'a> {
         let home = scratch.path().display();
         let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
         // The daemons listen on the address of the host's name, and have no setting for another.
@@ -69,7 +69,7 @@ impl<'a> Slurm<'a> {
     }
 
     /// Nothing of the user's own cluster may reach these.
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = self.scratch.command(program);
         let is_slurms = |name: &String| {
             ["SLURM", "SBATCH", "SCANCEL", "SINFO", "SQUEUE"].iter().any(|start| name.starts_with(start))
@@ -86,11 +86,11 @@ impl<'a> Slurm<'a> {
         self.processes.push(command.stdout(Stdio::null()).stderr(said).spawn().unwrap());
     }
 
-    fn output(&self, program: &str, args: &[&str]) -> String {
+    pub fn output(&self, program: &str, args: &[&str]) -> String {
         String::from_utf8(self.command(program).args(args).output().unwrap().stdout).unwrap()
     }
 
-    fn wait_for(&self, what: &str, mut is_ready: impl FnMut() -> bool) {
+    pub fn wait_for(&self, what: &str, mut is_ready: impl FnMut() -> bool) {
         let start = Instant::now();
         while !is_ready() {
             let said = || fs::read_to_string(self.scratch.path().join("said")).unwrap();

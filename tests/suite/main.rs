@@ -34,6 +34,7 @@ mod reports;
 mod rules;
 mod score;
 mod screens;
+mod shrink_on_icarus_and_verilator;
 mod simulators;
 mod support;
 mod suspects;

@@ -21,7 +21,7 @@ fn bench() -> Scratch {
 }
 
 /// Compiles and runs, and gives whether that ended well and what it printed.
-fn simulate(scratch: &Scratch, simulator: &str, sources: &[&str]) -> (bool, String) {
+pub fn simulate(scratch: &Scratch, simulator: &str, sources: &[&str]) -> (bool, String) {
     let mut build = scratch.command(if simulator == "icarus" { "iverilog" } else { "verilator" });
     match simulator {
         "icarus" => build.args(["-g2012", "-o", "sim"]),

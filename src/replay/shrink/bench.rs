@@ -9,10 +9,14 @@ use super::candidate::Candidate;
 use super::cycles::Cycles;
 use super::failure::{Checker, Ending, Failure, Reference};
 use super::runner::{self, Place, Runner};
+use super::unknowns::Known;
 use super::{Best, Options, PLAN};
 use crate::input::Progress;
 use crate::portable::time::Timescale;
-use crate::replay::{Dump, Plan, ReplayError, Script};
+use crate::replay::{Dump, Plan, ReplayError, Script, States, harness};
+
+/// A waveform slows a longer trial more than a second run of the few that fail does.
+const MOST_DUMPED_CYCLES: usize = 1000;
 
 pub struct Bench<'a> {
     /// With the timings that were found.
@@ -26,6 +30,7 @@ pub struct Bench<'a> {
     pub limit: Duration,
     /// Of a time that a log prints as a bare number.
     pub unit: Timescale,
+    pub known: Known,
 }
 
 /// A candidate that has the failure.
@@ -38,15 +43,16 @@ pub struct Trial {
     pub folders: Folders,
 }
 
+/// Triage takes a test's name from its folder and masks it in messages, so these are no plain words.
 pub struct Folders(TempDir);
 
 impl Folders {
     pub fn bad(&self) -> PathBuf {
-        self.0.path().join("bad")
+        self.0.path().join("dvlens_failing")
     }
 
     pub fn good(&self) -> PathBuf {
-        self.0.path().join("good")
+        self.0.path().join("dvlens_good")
     }
 }
 
@@ -65,8 +71,24 @@ impl Bench<'_> {
     }
 
     pub fn attempt(&self, it: &Candidate, wanted: &Failure, progress: &Progress) -> Result<Option<Trial>, ReplayError> {
-        let dump = if wanted.checker == Checker::Outputs { Dump::On } else { Dump::Off };
-        self.attempt_with(it, wanted, dump, progress)
+        if wanted.checker == Checker::Log && (self.known.is_empty() || it.length() > MOST_DUMPED_CYCLES) {
+            let trial = self.attempt_with(it, wanted, Dump::Off, progress)?;
+            if trial.is_none() || self.known.is_empty() {
+                return Ok(trial);
+            }
+        }
+        self.attempt_with(it, wanted, Dump::On, progress)
+    }
+
+    /// A good build would fail on x as well, and so needs no such help.
+    pub fn learn_what_is_known(&mut self, whole: &Trial, progress: &Progress) -> Result<(), ReplayError> {
+        let has_x = matches!(&self.bad, Runner::Bare(simulation) if simulation.target.states == States::Four);
+        let inner = whole.failure.scope.strip_prefix(runner::recorded_instance(&self.plan));
+        if let Some(inner) = inner.filter(|_| has_x && self.good.is_none()) {
+            let (scope, wave) = (format!("{}.dut{inner}", harness::TOP), runner::wave(&whole.folders.bad()));
+            self.known = Known::at(&whole.failure, &scope, &wave, progress)?;
+        }
+        Ok(())
     }
 
     /// `None` unless the failure comes back, before any other, and the good build passes.
@@ -84,6 +106,11 @@ impl Bench<'_> {
             (Ending::Passed, Checker::Outputs) => None,
             _ => return Ok(None),
         };
+        if let Some(failure) = logged.as_ref().filter(|_| dump == Dump::On && !self.known.is_empty())
+            && !self.known.holds_in(&runner::wave(&folders.bad()), failure, progress)?
+        {
+            return Ok(None);
+        }
         if let Some(good) = &self.good
             && !matches!(good.play(&script, dump, self.place(&folders.good(), progress))?, Ending::Passed)
         {

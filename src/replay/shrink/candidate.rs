@@ -96,7 +96,8 @@ impl Candidate {
             Change::KeepOnly(spans) => changed.keep_only(spans),
             Change::Hold(new) => {
                 let is_covered = |old: &Range<usize>| new.cycles.as_ref().is_none_or(|new| overlap(old, new) == *old);
-                changed.holds.retain(|old| old.port != new.port || !old.cycles.as_ref().is_some_and(is_covered));
+                let is_replaced = |old: &Hold| old.cycles.as_ref().map_or(new.cycles.is_none(), is_covered);
+                changed.holds.retain(|old| old.port != new.port || !is_replaced(old));
                 changed.holds.push(new.clone());
             }
         }

@@ -57,7 +57,6 @@ pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Change> {
     cuts
 }
 
-/// The spells of the inputs that are not yet held for the whole run.
 pub struct Spells<'a> {
     pub best: &'a Candidate,
     pub cycles: &'a Cycles<'a>,
@@ -65,6 +64,7 @@ pub struct Spells<'a> {
 }
 
 impl Spells<'_> {
+    /// The inputs that are not yet held for the whole run.
     fn each(&self) -> impl Iterator<Item = (Hold, &[Spell])> {
         let inputs = self.cycles.inputs.iter().zip(&self.spells).filter(|((port, _), _)| !self.best.is_steady(*port));
         inputs.map(|((port, rest), spells)| (Hold { port: *port, cycles: None, value: rest.clone() }, &spells[..]))
@@ -99,8 +99,8 @@ impl Spells<'_> {
     /// Clears one of `fields` equal parts of each value.
     pub fn cleared(&self, field: u32, fields: u32) -> Vec<Change> {
         let mut changes = Vec::new();
-        for (hold, spells) in self.each().filter(|(hold, _)| hold.value.width() >= fields) {
-            let width = hold.value.width();
+        let inputs = self.cycles.inputs.iter().map(|(port, rest)| (*port, rest.width())).zip(&self.spells);
+        for ((port, width), spells) in inputs.filter(|((_, width), _)| *width >= fields) {
             let bits: Range<u32> = width * field / fields..width * (field + 1) / fields;
             let mask = |word: usize| {
                 (0..32).filter(|bit| !bits.contains(&(word as u32 * 32 + bit))).map(|bit| 1 << bit).sum::<u32>()
@@ -109,7 +109,8 @@ impl Spells<'_> {
                 let mut value = old.clone();
                 value.fill_with(|word| old.words()[word].map(|plane| plane & mask(word)));
                 if value != *old {
-                    changes.push(Change::Hold(Hold { port: hold.port, cycles: Some(cycles.clone()), value }));
+                    let cycles = (!self.best.is_steady(port)).then(|| cycles.clone());
+                    changes.push(Change::Hold(Hold { port, cycles, value }));
                 }
             }
         }

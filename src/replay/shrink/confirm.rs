@@ -116,8 +116,12 @@ impl Confirmer<'_, '_> {
         let clock = self.bench.plan.main_clock(cycles.reel)?;
         if replay.failure.is_none() && reaches_end && clock.is_some_and(|_| cycles.count() > 2) {
             whole.closing = CLOSING_CYCLES;
-            let closed = self.replay(&whole)?;
-            if closed.failure.is_some() { replay = closed } else { whole.closing = 0 }
+            match self.replay(&whole) {
+                Ok(closed) if closed.failure.is_some() => replay = closed,
+                // A testbench may end by itself where the recording does.
+                Ok(_) | Err(ReplayError::Simulator(_)) => whole.closing = 0,
+                Err(other) => return Err(other),
+            }
         }
         let (bench, Replay { failure, folders, .. }) = (&*self.bench, replay);
         let plan = bench.plan_of(&whole);

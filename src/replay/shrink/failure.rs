@@ -27,6 +27,7 @@ pub struct Failure {
     pub message: String,
     /// The file and line that reported it.
     pub source: Option<(String, u32)>,
+    pub(super) scope: String,
     pub(super) stamp: Option<Stamp>,
 }
 
@@ -57,7 +58,8 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
     let Some(run) = worst else { return Ok(Ending::Broken("it left no log".into())) };
     let Some(place) = &run.place else { return Ok(Ending::Passed) };
     let message = headline(run.cause().2).to_owned();
-    let is_of_design = matches!(place.evidence.kind, Kind::Check | Kind::Assertion | Kind::Hang);
+    let is_of_replay = run.cause().0 == "W2S" || ["W2S: ", "dvlens: "].iter().any(|start| message.starts_with(start));
+    let is_of_design = matches!(place.evidence.kind, Kind::Check | Kind::Assertion | Kind::Hang) && !is_of_replay;
     let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else { return Ok(Ending::Broken(message)) };
     Ok(Ending::Failed(Failure {
         checker: Checker::Log,
@@ -65,6 +67,7 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
         fingerprint: place.fingerprint.clone(),
         message,
         source: error.source.clone(),
+        scope: run.cause().1.to_owned(),
         stamp: error.stamp.map(|stamp| run.time_unit.map_or(stamp, |unit| Stamp::Absolute(stamp.resolve(unit)))),
     }))
 }
@@ -107,13 +110,16 @@ impl Reference {
 fn of_output(port: &str, got: &str, expected: &str, time: Time) -> Failure {
     let text = &format!("is {got}, expected {expected}");
     let shape = Fingerprint::of(&Symptom { text, ..Symptom::default() }).shape;
-    let fingerprint = format!("output|{port}|{}", shape.map(|shape| shape.to_string()).unwrap_or_default());
+    let shape = shape.map(|shape| shape.to_string()).unwrap_or_default();
+    let unknown: String = got.chars().map(|digit| if "xz".contains(digit) { digit } else { '.' }).collect();
+    let fingerprint = format!("output|{port}|{shape}|{unknown}");
     Failure {
         checker: Checker::Outputs,
         bucket: triage::id_of(&fingerprint),
         fingerprint,
         message: format!("{port} is {got}, and {expected} on the good build"),
         source: None,
+        scope: String::new(),
         stamp: Some(Stamp::Absolute(time)),
     }
 }

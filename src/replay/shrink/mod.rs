@@ -16,6 +16,7 @@ mod rarity;
 mod repro;
 mod runner;
 mod search;
+mod unknowns;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -166,6 +167,7 @@ pub fn shrink(
         Ok(whole) => whole,
         Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
     };
+    bench.learn_what_is_known(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
     status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };
     let mut search = Search::new(&bench, wanted, whole, status, progress, tell);
@@ -239,5 +241,15 @@ fn set_up<'a>(
     let good = testbench(&options.good_command).or_else(|| good_sources.map(bare_good)).transpose()?;
     let folder = fs::create_dir_all(&out).and_then(|()| tempfile::Builder::new().prefix("trials-").tempdir_in(&out));
     let (folder, limit) = (folder.map_err(ReplayError::at(&out))?, options.timeout.unwrap_or(FIRST_LIMIT));
-    Ok(Bench { plan: plan.clone(), cycles, options, bad, good, folder, limit, unit: reel.tick() })
+    Ok(Bench {
+        plan: plan.clone(),
+        cycles,
+        options,
+        bad,
+        good,
+        folder,
+        limit,
+        unit: reel.tick(),
+        known: Default::default(),
+    })
 }

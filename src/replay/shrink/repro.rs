@@ -57,7 +57,7 @@ pub fn prove(
     compiler: &Compiler,
     progress: &Progress,
 ) -> Result<Proof, ReplayError> {
-    let (out, folder) = (&bench.options.out, best.folders.bad().with_file_name("repro"));
+    let (out, folder) = (&bench.options.out, best.folders.bad().with_file_name("dvlens_repro"));
     let testbench = std::path::absolute(out.join(TESTBENCH)).map_err(ReplayError::at(out))?;
     let text = fs::read_to_string(&testbench).map_err(ReplayError::at(&testbench))?;
     let mut command = match compiler.bench(TOP, &text, bench.cycles.reel, &out.join("build/repro")) {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,8 +13,9 @@ use memchr::memmem;
 use super::failure::{self, Ending};
 use super::{Options, process};
 use crate::input::Progress;
+use crate::portable::time::Stamp;
 use crate::replay::simulation::gist;
-use crate::replay::{Dump, Plan, ReplayError, Script, Simulation, harness};
+use crate::replay::{Dump, Patch, Plan, ReplayError, Script, Simulation, harness, verilog};
 
 pub const LOG: &str = "sim.log";
 const PLAN: &str = "candidate.toml";
@@ -56,7 +57,7 @@ impl Runner {
         fs::create_dir_all(folder).map_err(ReplayError::at(folder))?;
         let (command, dump) = match self {
             Runner::Bare(simulation) => (simulation.prepare(script, folder, dump)?, dump),
-            Runner::Testbench(words) => (testbench_command(words, script.plan, folder)?, Dump::On),
+            Runner::Testbench(words) => (testbench_command(words, &as_fragment(script)?, folder)?, Dump::On),
         };
         Ok(match place.run(command, harness::TOP, script.plan)? {
             // A testbench that ignored the plan ran its own test, which fails whatever the candidate.
@@ -66,6 +67,18 @@ impl Runner {
             ending => ending,
         })
     }
+}
+
+/// A testbench fails a whole replay whose outputs depart from the recording, as a good build's must. A fragment's are
+/// not judged, and a patch that changes nothing makes it one.
+fn as_fragment(script: &Script) -> io::Result<Plan> {
+    let (mut plan, values) = (script.plan.clone(), script.reel().before(1)?.values);
+    let first = plan.ports.iter_mut().zip(values).find(|(port, _)| port.drive && !port.real);
+    if let Some((port, value)) = first.filter(|_| !script.is_fragment()) {
+        let [from, to] = [0, 1].map(|ticks| Stamp::Absolute(script.tick().time(ticks)));
+        port.patches.push(Patch { from, to, value: verilog::literal(&value) });
+    }
+    Ok(plan)
 }
 
 fn testbench_command(words: &[OsString], plan: &Plan, folder: &Path) -> Result<Command, ReplayError> {
@@ -104,18 +117,22 @@ impl Place<'_> {
     }
 }
 
+pub fn recorded_instance(plan: &Plan) -> &str {
+    plan.design.dut.as_deref().map_or("dut", |dut| dut.trim_start_matches("TOP."))
+}
+
 /// Gives the design the path that it had in the recording, so that its assertion falls into the regression's bucket.
-fn rename_instance(raw: &Path, log: &Path, top: &str, plan: &Plan) -> std::io::Result<()> {
+fn rename_instance(raw: &Path, log: &Path, top: &str, plan: &Plan) -> io::Result<()> {
     let own = format!("{top}.dut");
-    let recorded = plan.design.dut.as_deref().map_or(own.as_str(), |dut| dut.trim_start_matches("TOP."));
-    let (finder, mut out) = (memmem::Finder::new(&own), std::io::BufWriter::new(File::create(log)?));
+    let recorded = recorded_instance(plan);
+    let (finder, mut out) = (memmem::Finder::new(&own), BufWriter::new(File::create(log)?));
     for line in BufReader::new(File::open(raw)?).split(b'\n') {
         let mut line = line?;
         for start in finder.find_iter(&line).collect::<Vec<_>>().into_iter().rev() {
             line.splice(start..start + own.len(), recorded.bytes());
         }
         line.push(b'\n');
-        std::io::Write::write_all(&mut out, &line)?;
+        out.write_all(&line)?;
     }
     out.into_inner()?;
     fs::remove_file(raw)
