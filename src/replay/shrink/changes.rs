@@ -8,26 +8,31 @@ use super::cycles::Cycles;
 /// What stays around a rare event: the cycle that sets it up, and those that let it finish.
 const BEFORE_EVENT: usize = 1;
 const AFTER_EVENT: usize = 2;
-const CYCLES_FOR_EACH_EVENT: usize = 4;
+const FEW_EVENTS: usize = 4;
 const SHORTEST_TAIL: usize = 16;
+/// More than these are quicker to drop by halves than one by one.
+const MOST_SPANS: usize = 16;
 /// How much longer than asked a cut may get, to end as it began.
 const MOST_SLACK: usize = 32;
 /// A value is cleared in up to so many fields.
 pub const MOST_FIELDS: u32 = 8;
 
-/// The tail alone, with the rare events, and with the head too, at growing lengths. A trial costs its length, so all
-/// of these together cost about as much as one of the whole.
-pub fn guesses(best: &Candidate, end: usize, cycles: &Cycles) -> Vec<Change> {
+/// The cycles around `failing`, alone and with what may have set the design up, at growing lengths. A trial costs its
+/// length, so all of these together cost about as much as one of the whole.
+pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Change> {
     let (start, mut guesses) = (best.kept().next().unwrap_or(0), Vec::new());
+    let events = |count: usize, after: usize| -> Vec<_> {
+        let rarest = cycles.events.iter().filter(|event| event.start <= failing).take(count);
+        rarest.map(|event| event.start.saturating_sub(BEFORE_EVENT)..event.end + after).collect()
+    };
     let lengths = std::iter::successors(Some(SHORTEST_TAIL), |length| Some(length * 4));
-    for length in lengths.take_while(|length| length * 4 < best.length()) {
-        let mut spans = Vec::from_iter([end.saturating_sub(length)..end]);
-        guesses.push(Change::KeepOnly(spans.clone()));
-        let events = cycles.events.iter().filter(|event| event.start < end).take(length / CYCLES_FOR_EACH_EVENT);
-        spans.extend(events.map(|event| event.start.saturating_sub(BEFORE_EVENT)..end.min(event.end + AFTER_EVENT)));
-        guesses.push(Change::KeepOnly(spans.clone()));
-        spans.push(start..end.min(start + length));
-        guesses.push(Change::KeepOnly(spans));
+    for length in lengths.take_while(|length| length * 8 < best.length()) {
+        // With another history the failure may come a little later.
+        let (head, tail) = (start..start + length, failing.saturating_sub(length)..failing + 1 + length / 4);
+        let (few, many) = (events(FEW_EVENTS, length / FEW_EVENTS), events(length / 4, AFTER_EVENT));
+        for set_up in [&[][..], &few, std::slice::from_ref(&head), &many] {
+            guesses.push(Change::KeepOnly(set_up.iter().chain([&tail]).cloned().collect()));
+        }
     }
     guesses
 }
@@ -38,7 +43,8 @@ pub fn sizes(length: usize) -> impl Iterator<Item = usize> {
 }
 
 pub fn whole_spans(best: &Candidate) -> Vec<Change> {
-    best.spans().iter().rev().cloned().map(Change::Drop).collect()
+    let spans = Some(best.spans()).filter(|spans| spans.len() <= MOST_SPANS).unwrap_or_default();
+    spans.iter().rev().cloned().map(Change::Drop).collect()
 }
 
 /// From the end backwards, so that a use goes before what it needed. Each cut is also tried stretched, until the

@@ -64,7 +64,7 @@ impl<'a> Search<'a> {
     fn guess(&mut self) -> Result<(), ReplayError> {
         self.begin(Stage::Guessing);
         let ends = self.best.failing_cycle.into_iter().chain(self.best.candidate.kept().next_back());
-        let guesses = ends.flat_map(|last| changes::guesses(&self.best.candidate, last + 1, self.bench.cycles));
+        let guesses = ends.flat_map(|last| changes::guesses(&self.best.candidate, last, self.bench.cycles));
         self.first(&guesses.collect::<Vec<_>>())?;
         self.cut_tail()
     }
