@@ -124,7 +124,7 @@ fn the_good_builds_outputs_check_a_design_that_asserts_nothing() {
     }
     let same = scratch.run(&[&SHRINK[..], &CLIP, &["--good-define", "OTHER"]].concat());
     assert!(same.status == 2 && same.stderr.contains("the same outputs"), "{}", same.stderr);
-    assert!(!scratch.path().join("repro/repro.sv").exists());
+    assert!(scratch.path().join("repro/repro.sv").exists());
 }
 
 #[test]

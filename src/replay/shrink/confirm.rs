@@ -29,9 +29,9 @@ pub enum Obstacle {
     /// No error is logged, and the good build has the same outputs.
     NoDifference,
     /// The replay fails, but has left the recording by then.
-    FailsAfterDeparting(Failure),
+    FailsAfterDeparting(Box<Failure>),
     /// It is not in the bucket that was asked for.
-    OtherBucket(Failure),
+    OtherBucket(Box<Failure>),
     /// The good build does not pass, for this reason.
     GoodBuildFails(String),
 }
@@ -158,9 +158,9 @@ impl Confirmer<'_, '_> {
         let ended_recording = trial.failing_cycle.is_some_and(|cycle| cycle + CYCLES_TO_STOP >= last);
         match &options.bucket {
             Some(bucket) if options.judging.rules.bucket_of(bucket) == trial.failure.bucket => Ok(trial),
-            Some(_) => Err(Obstacle::OtherBucket(trial.failure)),
+            Some(_) => Err(Obstacle::OtherBucket(trial.failure.into())),
             None if departure.is_none_or(|cycle| cycle > failing) || ended_recording => Ok(trial),
-            None => Err(Obstacle::FailsAfterDeparting(trial.failure)),
+            None => Err(Obstacle::FailsAfterDeparting(trial.failure.into())),
         }
     }
 }

@@ -161,12 +161,12 @@ pub fn shrink(
     tell(&status);
     let confirm::Confirmation { verdict, cycles: cycles_before, trials, whole } =
         confirm::confirm(&mut bench, whole, progress)?;
-    // An earlier search's files must not be taken for this one's.
-    [TESTBENCH, WAVE, LOG].iter().for_each(|name| _ = fs::remove_file(options.out.join(name)));
     let whole = match whole {
         Ok(whole) => whole,
         Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
     };
+    // An earlier search's files must not be taken for this one's.
+    [TESTBENCH, WAVE, LOG].iter().for_each(|name| _ = fs::remove_file(options.out.join(name)));
     bench.learn_what_is_known(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
     status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };

@@ -61,7 +61,7 @@ impl Runner {
         };
         Ok(match place.run(command, harness::TOP, script.plan)? {
             // A testbench that ignored the plan ran its own test, which fails whatever the candidate.
-            Ending::Passed | Ending::Failed(_) if dump == Dump::On && !wave(folder).is_file() => {
+            _ if dump == Dump::On && folder.join(LOG).is_file() && !wave(folder).is_file() => {
                 Ending::Broken(format!("nothing was replayed:\n{}", gist(&folder.join(LOG))))
             }
             ending => ending,
