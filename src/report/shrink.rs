@@ -36,8 +36,8 @@ fn departure(verdict: &Verdict) -> Option<String> {
 
 pub fn obstacle_text(obstacle: &Obstacle, verdict: &Verdict) -> String {
     match obstacle {
-        Obstacle::NoError if verdict.departures.is_empty() => "the design reports no error by itself; give the good \
-            build (--good-rtl, --good-define, --good-undefine), your testbench (--command), or the words that show the failure (--fail)"
+        Obstacle::NoError if verdict.departures.is_empty() => "the replay logs no error; give the good \
+            build (--good-rtl, --good-define, --good-undefine), a testbench that checks (--command), or the words that show the failure (--fail)"
             .to_owned(),
         Obstacle::NoError => "the replay has no error; check the RTL, the defines and the parameters".to_owned(),
         Obstacle::NoDifference => "the replay has no error, and the good build has the same outputs".to_owned(),

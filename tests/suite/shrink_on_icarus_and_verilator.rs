@@ -209,8 +209,11 @@ fn a_testbenchs_scoreboard_judges_the_trials_through_the_users_command() {
     assert!(simulate(&scratch, "icarus", &[&format!("{out}/repro.sv"), "spooler.sv"]).1.contains("TEST PASSED"));
     assert!(read(&scratch, "dump.vcd") == recording && !scratch.path().join("pwned").exists());
 
-    let alone = scratch.json(&[&SHRINK[..], &["--command", "vvp 'bad sim'", "--trials=12"]].concat());
-    assert_eq!([&alone["bucket"], &alone["confirmed"]], [&report["bucket"], &json!(false)]);
+    // With no RTL, and an output that was not recorded.
+    scratch.write("part.vcd", recording.replace(" reg_rdata ", " other "));
+    let alone = scratch.json(&[&["replay", "shrink", "part.vcd"], &commands[..4], &["--trials=16"]].concat());
+    assert_eq!([&alone["bucket"], &alone["repro_fails"]], [&report["bucket"], &Value::Null], "{alone}");
+    assert!(alone["cycles_after"].as_u64() < Some(600), "{alone}");
     let mended = scratch.run(&[&SHRINK[..], &CLIP, &["--command", "vvp good"]].concat());
     assert!(mended.status == 1 && mended.stdout.contains("where out_data is"), "{}{}", mended.stdout, mended.stderr);
     let deaf = scratch.run(&[&SHRINK[..], &CLIP, &["--command", "sh -c 'vvp ~/bad?sim'"]].concat());

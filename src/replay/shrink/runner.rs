@@ -6,9 +6,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::failure::{self, Ending};
 use super::{Options, process};
@@ -23,6 +25,10 @@ const PLAN: &str = "candidate.toml";
 const RAW_LOG: &str = ".output";
 /// How a shell or a launcher says that a signal ended its program.
 const SIGNAL_CODES: std::ops::Range<i32> = 129..160;
+
+/// A replay in a testbench fails its run if some output was never recorded, which says nothing about the design.
+static LACKS_SIGNALS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(^|[^-])equivalent-missing-signals: ").expect("a valid pattern"));
 
 pub enum Runner {
     Bare(Simulation),
@@ -112,6 +118,11 @@ impl Place<'_> {
         }
         Ok(match failure::of_logs(self.folder, &self.options.judging, self.progress)? {
             Ending::Passed if !status.success() => Ending::Broken(format!("it ended with {status}")),
+            Ending::Broken(why) if LACKS_SIGNALS.is_match(why.as_bytes()) => {
+                let mut judging = self.options.judging.clone();
+                judging.patterns.ignore.push(LACKS_SIGNALS.clone());
+                failure::of_logs(self.folder, &judging, self.progress)?
+            }
             ending => ending,
         })
     }
