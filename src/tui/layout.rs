@@ -7,6 +7,8 @@ use super::panes::PaneId;
 pub const SMALLEST: Size = Size::new(40, 10);
 /// Below this height there is not enough room to share, so the focused pane takes most of it.
 const ROOMY_HEIGHT: u16 = 36;
+/// Below this height the Replay screen shows one pane at a time.
+const FIVE_PANES_HEIGHT: u16 = 18;
 
 #[derive(Clone, Copy, Default)]
 pub struct Layout {
@@ -20,6 +22,7 @@ impl Layout {
     /// `wanted` has the screen's panes, each with the number of rows that it could fill.
     pub fn new(size: Size, wanted: &[(PaneId, usize)], focus: PaneId, maximised: Option<PaneId>) -> Layout {
         let body = size.height.saturating_sub(2);
+        let maximised = maximised.or((focus.is_on_replay() && size.height < FIVE_PANES_HEIGHT).then_some(focus));
         let rows = share(body.saturating_sub(wanted.len() as u16), wanted, |pane| weight(pane, size, focus));
         let (mut y, mut panes) = (1, [Rect::ZERO; PaneId::EVERY.len()]);
         for (&(pane, _), rows) in wanted.iter().zip(rows) {

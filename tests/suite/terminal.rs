@@ -373,3 +373,19 @@ fn stopping_or_quitting_ends_icarus_on_rtl_that_verilator_reads() {
     session.press("qdiscard\r").expect("status 1.");
     assert!(!is_running());
 }
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_simulation_on_icarus_that_verilator_wired_waits_at_time_zero_for_its_fragment() {
+    let (path, fixtures) =
+        (std::env::var("PATH").unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/testbench"));
+    let script = format!(
+        "PATH='{path}'; cp '{fixtures}/system_tb.sv' '{fixtures}/mixer.sv' .
+         args=\"$($DVLENS sim flags icarus) system_tb.sv mixer.sv\"
+         $DVLENS replay inject --module mixer -- $args && iverilog -o sim $args w2s_inject.sv && vvp sim +W2S_RECORD=rec.vcd
+         stty -g >before; PATH=\"${{DVLENS%/*}}:$PATH\" vvp sim +W2S_REPLAY=rec.vcd +W2S_FRAGMENT; {REPORT}"
+    );
+    let mut session = Session::start(Scratch::new(), &script);
+    session.expect("the whole recording").press(":1us..2us\r").expect("a fragment").press("q\r");
+    session.expect("inputs arrived as planned, over 1,035 ns").expect("status 0.").assert_terminal_is_restored();
+}

@@ -60,7 +60,9 @@ impl App {
     fn try_edit(&mut self, edit: Edit) -> Result<Option<Effect>, String> {
         let (editor, jobs) = self.editing()?;
         match edit {
-            Edit::Run(_) | Edit::Shrink if jobs.slots().iter().any(|slot| SIMULATING.contains(slot)) => {
+            Edit::Run(_) | Edit::Shrink | Edit::NameDesign | Edit::ChooseInstance
+                if jobs.slots().iter().any(|slot| SIMULATING.contains(slot)) =>
+            {
                 return Err(format!("a replay is running; {} stops it", self.key_for(Action::StopLoading)));
             }
             Edit::Run(_) | Edit::Shrink if !editor.sheet.plan.design.names_rtl() => {
@@ -296,13 +298,13 @@ impl App {
     fn show_editor(&mut self, editor: Box<Editor>) {
         let plan = &editor.sheet.plan;
         let is_unsure = plan.driven().next().is_none() || plan.ports.iter().any(|port| port.matched == Matched::Guess);
-        let (has_faults, has_rtl) = (editor.sheet.review.fault_count() > 0, plan.design.names_rtl());
+        let (has_faults, lacks_rtl) = (editor.sheet.review.fault_count() > 0, editor.lacks_rtl());
         self.editor.insert(editor).is_awaited = self.standing == Standing::First;
         self.focus = if is_unsure { PaneId::Signals } else { PaneId::Chain };
         self.take_over_window();
         if has_faults {
             self.focus = PaneId::Mapping;
-        } else if !has_rtl {
+        } else if lacks_rtl {
             self.message = Some(format!("no RTL is named; {} names it", self.key_for(Action::Plan(Edit::NameDesign))));
         }
     }

@@ -45,6 +45,7 @@ impl Chain {
         let (rows, lanes, list) = Default::default();
         let mut chain = Chain { sheet: sheet.clone(), rows, lanes, list };
         chain.show(sheet);
+        chain.list.select(sheet.plan.chain.len().saturating_sub(1));
         chain
     }
 
@@ -109,7 +110,7 @@ impl Chain {
     /// How a link is filled in, with or without colour.
     fn looks(&self, link: usize) -> (char, Role) {
         match self.sheet.plan.chain.get(link) {
-            Some(Link::Reset {}) => ('▄', Role::Id),
+            Some(Link::Reset {}) => ('▌', Role::Id),
             Some(Link::Idle { .. }) => ('▁', Role::Component),
             Some(Link::Random { .. }) => ('▒', Role::Bad),
             Some(Link::Window { .. }) | None => ('▇', Role::Good),

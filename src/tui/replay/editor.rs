@@ -149,9 +149,15 @@ impl Editor {
     pub fn heading(&self) -> String {
         let design = &self.sheet.plan.design;
         let module = design.module.as_deref().unwrap_or("design");
-        let rtl = if design.names_rtl() { "" } else { ", no RTL" };
+        let rtl = if self.lacks_rtl() { ", no RTL" } else { "" };
         let state = if self.has_unsaved_edits() { " · unsaved" } else { "" };
         format!("{module} at {}{rtl}{state}", design.dut.as_deref().unwrap_or("no scope"))
+    }
+
+    /// A plan with targets is for a testbench, which brings its own.
+    pub fn lacks_rtl(&self) -> bool {
+        let plan = &self.sheet.plan;
+        !plan.design.names_rtl() && plan.ports.iter().all(|port| port.target.is_none())
     }
 
     pub fn has_unsaved_edits(&self) -> bool {

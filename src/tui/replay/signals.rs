@@ -177,7 +177,7 @@ impl Pane for Signals {
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
         let (row, path) = (self.row(row), self.text(row));
-        let width = line.width.saturating_sub(36).clamp(16, WIDEST_NAME);
+        let width = line.width.saturating_sub(if self.found.is_some() { 26 } else { 36 }).clamp(16, WIDEST_NAME);
         let mut pen = look.row_pen(frame, line);
         match row {
             Row::Signal(signal) => {
