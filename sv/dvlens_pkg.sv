@@ -1,7 +1,9 @@
 // Writes the sidecar from any SystemVerilog testbench. It keeps to what Icarus compiles: no classes, no DPI there.
 //
 // It sets no time unit, because that could change the precision of the simulation or the unit of the files after it.
+// Its variables stay out of waveforms, where they would differ between any two runs.
 /* verilator lint_off TIMESCALEMOD */
+/* verilator tracing_off */
 package dvlens_pkg;
   `include "plain/json.svh"
   `include "plain/clocks.svh"
@@ -9,4 +11,5 @@ package dvlens_pkg;
   `include "plain/messages.svh"
   `include "plain/metrics.svh"
 endpackage
+/* verilator tracing_on */
 /* verilator lint_on TIMESCALEMOD */

@@ -19,6 +19,7 @@
 `else
 
 /* verilator lint_off TIMESCALEMOD */
+/* verilator tracing_off */
 package dvlens_uvm_pkg;
   import uvm_pkg::*;
   import dvlens_pkg::*;
@@ -63,6 +64,7 @@ package dvlens_uvm_pkg;
   `include "uvm/dvlens_abort_hook.svh"
   `include "uvm/dvlens_session.svh"
 endpackage
+/* verilator tracing_on */
 /* verilator lint_on TIMESCALEMOD */
 
 `endif

@@ -67,7 +67,7 @@ fn any_text_and_the_users_fields_arrive_intact() {
 
 #[test]
 #[ignore = "needs UVM"]
-fn the_library_changes_neither_stimulus_nor_console() {
+fn the_library_changes_neither_stimulus_console_nor_waves() {
     let on = [SIDECAR, "+dice", "+metrics_interval_ns=35", "+DVLENS_WATCHDOG_NS=700", "+DVLENS_SEV_FILE=info,all.log"];
     let mut consoles = BTreeSet::new();
     for (test, seed) in [("soc_mixed_test", LUCKY), ("soc_mixed_test", UNLUCKY), ("loose_test", 1), ("loose_test", 2)] {
@@ -78,6 +78,9 @@ fn the_library_changes_neither_stimulus_nor_console() {
         consoles.insert(without.console().concat());
     }
     assert_eq!(consoles.len(), 4);
+
+    let [without, with] = ["", SIDECAR].map(|plusarg| Run::test("loose_test", 1, &["+dump=dump.vcd", plusarg]));
+    assert!(without.read("dump.vcd") == with.read("dump.vcd") && !with.read("dump.vcd").contains("dvlens"));
 }
 
 #[test]
