@@ -107,6 +107,16 @@ fn a_fatal_assertion_that_ended_the_recording_shrinks_on_either_simulator() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
+fn a_recording_that_stops_just_before_its_failing_edge_is_given_that_edge() {
+    let scratch = recorded("icarus", &["-DSTOPS", "-DBUG_LIMIT", "tb.sv", "spooler.sv"]);
+    scratch.write("dump.vcd", format!("{}\n", read(&scratch, "dump.vcd").rsplit_once("\n#").unwrap().0));
+    let report = shrink(&scratch, &[&LIMIT, &["--trials=30"]]);
+    assert!(report["repro_fails"] == true && report["cycles_after"].as_u64() < Some(200), "{report}");
+    assert!(read(&scratch, "repro/repro.toml").contains("idle"));
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
 fn the_good_builds_outputs_check_a_design_that_asserts_nothing() {
     let scratch = spooler("BUG_CLIP");
     let alone = scratch.run(&[&SHRINK[..], &CLIP].concat());
