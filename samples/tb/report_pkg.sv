@@ -68,7 +68,8 @@ package report_pkg;
     // Other processes may still run in the time step of $finish.
     if (!ended) dvlens_log(severity, id, comp, message, txn_id, verbosity);
     if (verbosity <= MEDIUM && !ended) begin
-      $display("UVM_%s %s(%0d) @ %0d ns: %s [%s] %s", dvlens_severity_name(severity), file, line, $time, comp, id, message);
+      $display("UVM_%s %s(%0d) @ %0d ns: %s [%s] %s", dvlens_severity_name(severity), file, line, $time, comp, id,
+               message);
       if (severity == DVLENS_INFO) infos++;
       if (severity == DVLENS_WARNING) warnings++;
       if (severity == DVLENS_ERROR) errors++;

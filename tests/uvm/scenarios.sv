@@ -109,7 +109,9 @@ package scenarios_pkg;
         "warning": inner.uvm_report_warning(words[1], words[2]);
         "error": inner.uvm_report_error(words[1], words[2]);
         "fatal": inner.uvm_report_fatal(words[1], words[2]);
-        "flood": for (int i = words[1].atoi(); i > 0; i--) `uvm_info("FLOOD", $sformatf("write of 0x%h to 0x%h, with %0d to go", i, ~i, i), UVM_LOW)
+        "flood":
+        for (int i = words[1].atoi(); i > 0; i--)
+          `uvm_info("FLOOD", $sformatf("write of 0x%h to 0x%h, with %0d to go", i, ~i, i), UVM_LOW)
         "levels": say_every_level();
         "fields": attach_fields();
         "relay": relay(words[1].atoi());
