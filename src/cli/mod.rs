@@ -67,7 +67,7 @@ enum Command {
     /// Open the screen on the built-in samples
     Demo(demo::Args),
     /// Judge each run and group the failures into buckets
-    Triage(triage::Args),
+    Triage(Box<triage::Args>),
     /// Tell all that the evidence shows of one failure, on one screen
     Explain(Box<explain::Args>),
     /// Score the buckets against runs whose bugs are known
