@@ -316,14 +316,20 @@ fn trials_run_through_slurm_on_a_node_that_has_no_sight_of_tmpdir() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
-fn the_manuals_sample_goes_from_its_bucket_to_a_short_repro() {
+fn the_readmes_sample_goes_from_its_bucket_to_a_short_repro() {
     let scratch = Scratch::new();
     std::os::unix::fs::symlink(Path::new(ROOT).join("samples"), scratch.path().join("samples")).unwrap();
-    let page = fs::read_to_string(format!("{ROOT}/docs/shrink.md")).unwrap();
-    let commands = page.split("## A sample").nth(1).unwrap().split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
+    let commands =
+        page.split("## From a bucket").nth(1).unwrap().split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
     let output = scratch.command("sh").args(["-c", commands]).output().unwrap();
     let said = String::from_utf8(output.stdout).unwrap();
-    for words in ["dma_frames/101/sim.log", "\nconfirmed: 4,528 cycles shrunk to ", "host_rdata is xxxxxxxx at "] {
+    for words in [
+        "dma_frames/101/sim.log",
+        "suspect tb.dut.u_dma.pad_q",
+        "\nconfirmed: 4,528 cycles shrunk to ",
+        "host_rdata is xxxxxxxx at ",
+    ] {
         assert!(said.contains(words), "{said}{}", String::from_utf8_lossy(&output.stderr));
     }
     assert!(scratch.json(&["wave", "repro/repro.vcd"])["end_time"].as_u64() < Some(450), "{said}");
