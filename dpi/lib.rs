@@ -5,7 +5,7 @@
 
 mod exports;
 mod player;
-#[allow(dead_code, reason = "the binary uses the rest")]
+#[allow(dead_code, unused_imports, reason = "the binary uses the rest")]
 #[path = "../src/portable/mod.rs"]
 mod portable;
 mod session;

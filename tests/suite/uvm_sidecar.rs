@@ -192,7 +192,7 @@ fn a_trace_follows_each_item_from_its_layered_sequence_to_the_scoreboard() {
     assert!(hops.iter().all(|hop| hop["msg"] == hops[0]["msg"]));
     assert_eq!(run.having("txn_id", "1.2")[0]["parent_txn_id"], "1");
     assert_eq!(run.having("txn_id", "1").iter().map(|hop| &hop["id"]).collect::<Vec<_>>(), ["START", "FINISH"]);
-    assert_eq!(Run::test("loose_test", 1, &[SIDECAR, "+DVLENS_NO_TRACE"]).having("id", "DRIVE"), [json!(0); 0]);
+    assert!(Run::test("loose_test", 1, &[SIDECAR, "+DVLENS_NO_TRACE"]).having("id", "DRIVE").is_empty());
 }
 
 #[test]
