@@ -12,6 +12,8 @@ class w2s_test extends `W2S_TEST;
   // UVM seeds a component from its type name, so that stays the user's: `uvm_component_utils would replace it.
   typedef uvm_pkg::uvm_component_registry#(w2s_test, "w2s_test") type_id;
   local static uvm_pkg::uvm_object_wrapper w2s_registered = type_id::get();
+  // Of the phases that take time and have started.
+  local uvm_pkg::uvm_objection w2s_objections[$];
 
   function new(string name = "w2s_test", uvm_pkg::uvm_component parent = null);
     super.new(name, parent);
@@ -34,12 +36,17 @@ class w2s_test extends `W2S_TEST;
   local function void w2s_take_over(uvm_pkg::uvm_phase phase);
     uvm_pkg::uvm_task_phase takes_time;
     if (!$cast(takes_time, phase.get_imp())) return;
-    if (phase.get_name() == "run") begin
-      phase.raise_objection(this, "replay");
-      w2s_hold_sequencers(uvm_pkg::uvm_root::get());
-    end
+    if (w2s_pkg::has_ended) w2s_overrule(phase.get_objection());
+    else w2s_objections.push_back(phase.get_objection());
+    if (phase.get_name() != "run") return;
+    phase.raise_objection(this, "replay");
+    w2s_hold_sequencers(uvm_pkg::uvm_root::get());
+    // One process waits for all phases, since Verilator polls each that does.
     fork
-      w2s_end_with_the_replay(phase.get_objection());
+      begin
+        wait (w2s_pkg::has_ended);
+        foreach (w2s_objections[i]) w2s_overrule(w2s_objections[i]);
+      end
     join_none
   endfunction
 
@@ -57,11 +64,16 @@ class w2s_test extends `W2S_TEST;
   endfunction
 
   // The clocks stop with the tape, so nobody who still objects would ever be content.
-  local task w2s_end_with_the_replay(uvm_pkg::uvm_objection objection);
-    wait (w2s_pkg::has_ended);
+  local function void w2s_overrule(uvm_pkg::uvm_objection objection);
     // An objector may still drop its own, as a default sequence does when it is killed.
     objection.set_report_severity_id_override(uvm_pkg::UVM_FATAL, "OBJTN_ZERO", uvm_pkg::UVM_INFO);
     objection.set_report_id_action("OBJTN_ZERO", uvm_pkg::UVM_NO_ACTION);
+    fork
+      w2s_keep_dropping(objection);
+    join_none
+  endfunction
+
+  local task w2s_keep_dropping(uvm_pkg::uvm_objection objection);
     forever begin
       uvm_pkg::uvm_object objectors[$];
       uvm_pkg::uvm_wait_for_nba_region();

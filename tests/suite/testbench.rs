@@ -12,10 +12,10 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/test
 
 /// A simulator, and the arguments that its testbench is compiled with, from the fixtures' folder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Bench(&'static str, &'static str);
+pub struct Bench(&'static str, &'static str);
 
 const SYSTEM: &str = "system_tb.sv mixer.sv";
-const SYSTEM_ON_ICARUS: Bench = Bench("icarus", SYSTEM);
+pub const SYSTEM_ON_ICARUS: Bench = Bench("icarus", SYSTEM);
 const SYSTEM_ON_VERILATOR: Bench = Bench("verilator", SYSTEM);
 const BLOCK_ON_ICARUS: Bench = Bench("icarus", "-s block_tb -s w2s_inject block_tb.sv mixer.sv");
 const BUGGY_BLOCK_ON_ICARUS: Bench = Bench("icarus", "-s block_tb -s w2s_inject -DBUG block_tb.sv mixer.sv");
@@ -59,7 +59,7 @@ pub fn builds() -> PathBuf {
 
 impl Bench {
     /// The command that runs it. Each is built once, before any recording exists, with Verilator's warnings fatal.
-    fn command(self) -> &'static str {
+    pub fn command(self) -> &'static str {
         static BUILT: Mutex<BTreeMap<Bench, &'static OnceLock<String>>> = Mutex::new(BTreeMap::new());
         let cell = *BUILT.lock().unwrap().entry(self).or_insert_with(|| Box::leak(Box::default()));
         cell.get_or_init(|| {
@@ -86,7 +86,7 @@ impl Bench {
     }
 
     /// A scratch folder with `rec.vcd`, and what the run printed.
-    fn record(self, plusargs: &str) -> (Scratch, Ran) {
+    pub fn record(self, plusargs: &str) -> (Scratch, Ran) {
         let scratch = Scratch::new();
         let ran = self.run(&scratch, &format!("+W2S_RECORD=rec.vcd {plusargs}"));
         ran.line("W2S: recorded");
@@ -164,6 +164,16 @@ fn a_recording_holds_the_edge_of_a_fatal_error_on_icarus_and_verilator() {
         again.assert(1, "planted failure");
         again.line(EQUIVALENT);
     }
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_recording_that_is_killed_still_replays_on_icarus_and_verilator() {
+    let scratch = Scratch::new();
+    let until_written = "until [ $(cat rec.vcd | wc -c) -gt 70000 ]; do kill -0 $!; sleep 0.01; done";
+    let endless = format!("{} +cycles=-1 +W2S_RECORD=rec.vcd", SYSTEM_ON_ICARUS.command());
+    shell(&scratch, &format!("{endless} & {until_written}; kill -9 $!; wait")).assert(0, "");
+    BLOCK_ON_VERILATOR.run(&scratch, "+W2S_REPLAY=rec.vcd").line("W2S: equivalent");
 }
 
 #[test]

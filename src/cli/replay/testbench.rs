@@ -169,8 +169,7 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
             (Err(cause), Fallback::Stop) => return Err(cause),
             (Err(cause), Fallback::OriginalTest) => {
                 front::warn(format_args!("nothing is replayed, and the original test runs: {cause:#}"));
-                // What could not be read may be a plan of this very recording.
-                files.retain(|(_, file)| !file.exists());
+                files.clear();
             }
         }
     } else {
