@@ -20,8 +20,9 @@ const SYSTEM_CALLS: &[SystemCall] = &[
         player::next_each(|shadow, value| call.set_vector(shadow, value.words()))
     }),
     SystemCall::function(c"$dvlens_w2s_start", |call| session::start(&call.string(0), &call.string(1))),
-    SystemCall::task(c"$dvlens_w2s_sample", |call| {
-        session::sample(|recorder| recorder.sample(call.integer(0) as u64).map(|words| call.vector(1, words)));
+    SystemCall::task(c"$dvlens_w2s_watch", session::watch),
+    SystemCall::task(c"$dvlens_w2s_reach", |call| {
+        session::sample(|recorder| recorder.sample(call.integer(0) as u64).map(drop));
     }),
     SystemCall::function(c"$dvlens_w2s_finish", |_| session::finish()),
     SystemCall::task(c"$dvlens_w2s_texts", |call| {

@@ -8,6 +8,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use crate::portable::bench::Bench;
 use crate::portable::recorder::{Clocks, Recorder};
+use crate::portable::vector::{Vector, Word};
+use crate::vpi::Call;
 
 pub const FAILED: i64 = -1;
 
@@ -57,6 +59,23 @@ pub fn sample(take: impl FnOnce(&mut Recorder<File>) -> io::Result<()>) {
     let Some(session) = session.as_mut() else { return };
     if let Some(Err(cause)) = session.recorder.as_mut().map(take) {
         session.abandon(session.unwritable(cause));
+    }
+}
+
+/// Records the arguments of `call`, which are the ports in their order, from time zero on. On Icarus this costs a
+/// fraction of what a process that samples them does.
+pub fn watch(call: &Call) {
+    let mut offset = 0;
+    for (index, width) in call.widths().enumerate() {
+        let (mut value, mut first) = (Vector::unknown(width as u32), vec![[0; 2]; width.div_ceil(32)]);
+        let mut notice = move |time, words: &[Word]| {
+            value.fill_with(|word| words[word]);
+            sample(|recorder| recorder.sample(time).map(|all| value.write_into(all, offset)));
+        };
+        call.vector(index, &mut first);
+        notice(0, &first);
+        call.watch(index, Box::new(notice));
+        offset += width as u32;
     }
 }
 

@@ -20,6 +20,8 @@ const ARGUMENT: i32 = 89;
 const STRING_VAL: i32 = 8;
 const VECTOR_VAL: i32 = 9;
 const NO_DELAY: i32 = 1;
+const VALUE_CHANGE: i32 = 1;
+const SIM_TIME: i32 = 2;
 
 /// `s_vpi_value`. Its union is as large as a `double`, and only pointers are used.
 #[repr(C, align(8))]
@@ -40,6 +42,45 @@ struct Registration {
     compile: Routine,
     size: Routine,
     user_data: *const SystemCall,
+}
+
+/// `s_vpi_time`.
+#[repr(C)]
+struct Instant {
+    kind: i32,
+    high: u32,
+    low: u32,
+    real: f64,
+}
+
+/// `s_cb_data`.
+#[repr(C)]
+struct Callback {
+    reason: i32,
+    routine: extern "C" fn(&Callback) -> i32,
+    object: Handle,
+    time: *const Instant,
+    value: *const Value,
+    index: i32,
+    watcher: *mut Watcher,
+}
+
+struct Watcher {
+    words: usize,
+    notice: Box<Notice>,
+}
+
+/// Takes a time, in the simulation's precision, and a value.
+pub type Notice = dyn FnMut(u64, &[Word]);
+
+extern "C" fn changed(callback: &Callback) -> i32 {
+    // SAFETY: the watcher was leaked by `watch`, and a simulator makes one callback at a time, with the time and the
+    // value in the formats that were asked for.
+    let (watcher, time, value) = unsafe { (&mut *callback.watcher, &*callback.time, &*callback.value) };
+    // SAFETY: a value read as a vector has a word for every 32 bits of its width.
+    let words = unsafe { std::slice::from_raw_parts(value.pointer.cast(), watcher.words) };
+    guard((), || (watcher.notice)(u64::from(time.high) << 32 | u64::from(time.low), words));
+    0
 }
 
 /// `s_vpi_vlog_info`.
@@ -75,6 +116,7 @@ macro_rules! simulator_functions {
 simulator_functions! {
     vpi_get_vlog_info: unsafe extern "C" fn(*mut Product) -> i32,
     vpi_register_systf: unsafe extern "C" fn(*const Registration) -> Handle,
+    vpi_register_cb: unsafe extern "C" fn(*const Callback) -> Handle,
     vpi_handle: unsafe extern "C" fn(i32, Handle) -> Handle,
     vpi_iterate: unsafe extern "C" fn(i32, Handle) -> Handle,
     vpi_scan: unsafe extern "C" fn(Handle) -> Handle,
@@ -230,6 +272,22 @@ impl Call {
         let argument = &self.arguments[index];
         assert!(words.len() * 32 >= argument.width, "argument {index} is wider than its value");
         self.simulator.put(argument.handle, words);
+    }
+
+    pub fn widths(&self) -> impl Iterator<Item = usize> {
+        self.arguments.iter().map(|argument| argument.width)
+    }
+
+    /// Gives `notice` each later value of a signal.
+    pub fn watch(&self, index: usize, notice: Box<Notice>) {
+        let Argument { handle: object, width } = self.arguments[index];
+        let watcher = Box::into_raw(Box::new(Watcher { words: width.div_ceil(32), notice }));
+        let time = &Instant { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
+        let value = &Value { format: VECTOR_VAL, pointer: null_mut() };
+        let callback = Callback { reason: VALUE_CHANGE, routine: changed, object, time, value, index: 0, watcher };
+        // SAFETY: the simulator copies all but the watcher, which is never freed.
+        let registered = unsafe { (self.simulator.vpi_register_cb)(&callback) };
+        assert!(!registered.is_null(), "argument {index} cannot be watched");
     }
 
     /// Sets a `string` variable. Text after a NUL is left out.

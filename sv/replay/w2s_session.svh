@@ -1,4 +1,4 @@
-// The end of the generated module, which has declared the player, BENCH, PROGRAM, `ports` and WIDTH.
+// The end of the generated module, which has declared the player, BENCH, PROGRAM and the ports.
 
   import w2s_pkg::*;
 
@@ -32,35 +32,50 @@
 `else
       if (0)
 `endif
-        $fatal(1, "W2S: this simulation is finer in time than the one that %m was made for; make it again with --precision");
+        $fatal(1, "W2S: the time precision is finer than %m was made for; make it again with --precision");
     end
 
+`ifdef __ICARUS__
   longint now;
+
+  initial if (is_recording) watch_ports();
+
+  function automatic void record_now();
+    now = $time;
+    $dvlens_w2s_reach(now);
+  endfunction
+`else
+  function automatic void record_now();
+    dvlens_w2s_sample($time, ports);
+  endfunction
 
   // A process that waits runs before the design's `always` blocks, so an edge at which one of them stops the
   // simulation is still recorded.
   initial
     while (is_recording) begin
-      now = $time;
-      `W2S_PLUG_IN(sample)(now, ports);
-      @(ports or done);
+      record_now();
+      @(ports);
     end
+`endif
 
   initial
     if (replaying) begin
       wait (done);
+      record_now();
       has_ended = 1;
       // The delay lets a testbench that stops at this same time do so itself.
       if (!has_test) #1 $finish;
     end
 
+  bit is_well;
+
   // After a failure the plug-in sets the exit status. $fatal would keep other `final` blocks from running.
   final
     if (is_recording) begin
-      now = $time;
-      `W2S_PLUG_IN(sample)(now, ports);
-      if (replaying && !done) $display("W2S: the testbench has ended the simulation before the end of the replay");
-      if (conclude()) $display("W2S: %s", message);
+      record_now();
+      is_well = conclude();
+      if (!is_well && replaying && !done) $display("W2S: the testbench ended the simulation before the replay's end");
+      if (is_well) $display("W2S: %s", message);
 `ifdef VERILATOR
       else $display("%%Error: W2S: %s", message);
 `else

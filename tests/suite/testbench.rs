@@ -12,10 +12,10 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/test
 
 /// A simulator, and the arguments that its testbench is compiled with, from the fixtures' folder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Bench(&'static str, &'static str);
+struct Bench(&'static str, &'static str);
 
 const SYSTEM: &str = "system_tb.sv mixer.sv";
-pub const SYSTEM_ON_ICARUS: Bench = Bench("icarus", SYSTEM);
+const SYSTEM_ON_ICARUS: Bench = Bench("icarus", SYSTEM);
 const SYSTEM_ON_VERILATOR: Bench = Bench("verilator", SYSTEM);
 const BLOCK_ON_ICARUS: Bench = Bench("icarus", "-s block_tb -s w2s_inject block_tb.sv mixer.sv");
 const BUGGY_BLOCK_ON_ICARUS: Bench = Bench("icarus", "-s block_tb -s w2s_inject -DBUG block_tb.sv mixer.sv");
@@ -59,7 +59,7 @@ pub fn builds() -> PathBuf {
 
 impl Bench {
     /// The command that runs it. Each is built once, before any recording exists, with Verilator's warnings fatal.
-    pub fn command(self) -> &'static str {
+    fn command(self) -> &'static str {
         static BUILT: Mutex<BTreeMap<Bench, &'static OnceLock<String>>> = Mutex::new(BTreeMap::new());
         let cell = *BUILT.lock().unwrap().entry(self).or_insert_with(|| Box::leak(Box::default()));
         cell.get_or_init(|| {
@@ -69,7 +69,10 @@ impl Bench {
             let module = if sources.contains("mixer") { "--module mixer" } else { "" };
             let compile = match simulator {
                 "icarus" => "iverilog".to_owned(),
-                _ => format!("verilator --binary --Mdir {program}.obj -MAKEFLAGS 'VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0'"),
+                _ => format!(
+                    "verilator --binary --Mdir {program}.obj \
+                     -MAKEFLAGS 'VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0'"
+                ),
             };
             let script = format!(
                 "dvlens sim export $KIT; cd $FIXTURES; flags=$(dvlens sim flags {simulator} --from $KIT)
@@ -86,7 +89,7 @@ impl Bench {
     }
 
     /// A scratch folder with `rec.vcd`, and what the run printed.
-    pub fn record(self, plusargs: &str) -> (Scratch, Ran) {
+    fn record(self, plusargs: &str) -> (Scratch, Ran) {
         let scratch = Scratch::new();
         let ran = self.run(&scratch, &format!("+W2S_RECORD=rec.vcd {plusargs}"));
         ran.line("W2S: recorded");

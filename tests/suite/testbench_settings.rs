@@ -56,6 +56,8 @@ fn a_wrong_setting_is_refused_with_its_place() {
         let error = read("+W2S_CONFIG=run.cfg", &homes).unwrap_err();
         assert!(error.contains("run.cfg:2: ") && error.contains(cause), "{error}");
     }
+    scratch.write("project/run.cfg", "# REPLAY=a.vcd\n");
+    assert!(read("+W2S_CONFIG=run.cfg", &homes).unwrap_err().ends_with("it holds no setting"));
     assert!(read("+W2S_REPLAY", &homes).unwrap_err().starts_with("+W2S_REPLAY: "));
     assert_eq!(chain("reset, 1us..2us,IDLE:3,random:4:5").unwrap().len(), 4);
     assert!(["2us", "1,5us..2us", "idle", "random:-1", "1us..2us,"].iter().all(|text| chain(text).is_err()));

@@ -179,7 +179,10 @@ pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
     let parts =
         [instance.clone(), module.clone()].into_iter().chain(ports.iter().map(|port| port.described().to_string()));
     let bench = verilog::string(&parts.collect::<Vec<_>>().join(bench::SEPARATOR));
-    let sampled = ports.iter().rev().map(|port| port.own.signal.as_str()).collect::<Vec<_>>().join(",\n    ");
+    let mut signals: Vec<_> = ports.iter().map(|port| port.own.signal.as_str()).collect();
+    let watched = signals.join(",\n      ");
+    signals.reverse();
+    let sampled = signals.join(",\n    ");
     let width: u32 = ports.iter().map(|port| port.own.width).sum();
     let program = verilog::string(&dvlens.to_string_lossy());
     let lints: String = LINTS.split(' ').map(|lint| format!("/* verilator lint_off {lint} */\n")).collect();
@@ -196,10 +199,17 @@ module {MODULE};
   /* verilator tracing_off */
   localparam string PROGRAM = {program};
   localparam string BENCH = {bench};
+`ifdef __ICARUS__
+  task watch_ports();
+    $dvlens_w2s_watch(
+      {watched});
+  endtask
+`else
   localparam int WIDTH = {width};
   wire [WIDTH-1:0] ports = {{
     {sampled}
   }};
+`endif
 
   `include "replay/w2s_session.svh"
 

@@ -89,15 +89,19 @@ impl Settings {
     }
 
     fn read_file(&mut self, path: &Path, homes: &Homes) -> Result<(), ConfigError> {
+        let mut is_empty = true;
         for (line, text) in (1..).zip(config::read(path)?.replace("\r\n", "\n").split(['\n', '\r'])) {
             let invalid = |problem| ConfigError::Invalid { path: path.to_owned(), line, problem };
             let text = format!(" {}", text.replace(char::is_whitespace, " "));
             let text = [" #", " //"].iter().fold(text.as_str(), |text, mark| text.split(mark).next().unwrap_or(text));
             // A line may be a whole pasted command line's worth of plusargs.
-            let mut settings = text.split(" +").filter(|setting| !setting.trim().is_empty());
-            settings.try_for_each(|setting| self.set(setting, homes)).map_err(invalid)?;
+            for setting in text.split(" +").filter(|setting| !setting.trim().is_empty()) {
+                self.set(setting, homes).map_err(invalid)?;
+                is_empty = false;
+            }
         }
-        Ok(())
+        // The original test would run, and could pass for the replay that was meant.
+        if is_empty { Err(ConfigError::at(path, "", 0, "it holds no setting")) } else { Ok(()) }
     }
 
     fn set(&mut self, setting: &str, homes: &Homes) -> Result<(), String> {
