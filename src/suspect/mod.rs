@@ -169,9 +169,15 @@ enum Excuse {
     DiffersWhenPassing,
 }
 
+/// Verilator dumps the static variables of packages, and those of a class as `PACKAGE::CLASS`.
+fn is_in_library(name: &str) -> bool {
+    let outermost = name.strip_prefix("TOP.").unwrap_or(name).split(['.', ':']).next();
+    matches!(outermost, Some("uvm_pkg" | "dvlens_pkg" | "dvlens_uvm_pkg" | "w2s_pkg"))
+}
+
 impl Clues<'_> {
     fn excuse(&self, difference: &Difference) -> Option<Excuse> {
-        if difference.names().any(|name| self.dismissed.matches(name)) {
+        if difference.names().any(|name| self.dismissed.matches(name)) || difference.names().all(is_in_library) {
             return Some(Excuse::Dismissed);
         }
         difference.names().any(|name| self.noise.contains(name)).then_some(Excuse::DiffersWhenPassing)

@@ -61,7 +61,7 @@ struct Charge {
 
 pub fn excused(excuse: Excuse) -> (Standing, String) {
     match excuse {
-        Excuse::Dismissed => (Standing::Dismissed, "is in the ignore file".to_owned()),
+        Excuse::Dismissed => (Standing::Dismissed, "is in the ignore file, or belongs to a library".to_owned()),
         Excuse::DiffersWhenPassing => (Standing::Noise, "also differs in the pair that passed".to_owned()),
     }
 }

@@ -96,6 +96,7 @@ fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut E
     match &*kind {
         "run" => evidence.end = End::Missing,
         "end" if matches!(&*verdict, "pass" | "passed" | "fail" | "failed") => evidence.end = End::Reached,
+        "end" if verdict == "incomplete" => evidence.end = End::Premature,
         "end" => evidence.end = End::Owed,
         _ => {}
     }

@@ -192,13 +192,13 @@ fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> 
 fn shortfall(files: &[Evidence]) -> Option<&'static str> {
     let ends = || files.iter().map(|file| file.end);
     let main = ends().next().unwrap_or_default();
-    let sidecar_ended = files.iter().any(|file| file.kind == Kind::Sidecar && file.end == End::Reached);
+    let sidecar_is = |end| files.iter().any(|file| file.kind == Kind::Sidecar && file.end == end);
     if files.iter().any(|file| file.unread.is_some()) {
         Some("a file could not be read to its end")
-    } else if main == End::Reached || (main != End::Owed && main != End::Premature && sidecar_ended) {
-        None
-    } else if main == End::Premature {
+    } else if main == End::Premature || sidecar_is(End::Premature) {
         Some("the simulator stopped before the test concluded")
+    } else if main == End::Reached || (main != End::Owed && sidecar_is(End::Reached)) {
+        None
     } else if main == End::Starved {
         Some("the simulation ran out of events with no $finish and no verdict")
     } else if main == End::Unknown && files.iter().any(|file| file.built) && !files.iter().any(|file| file.has_messages)

@@ -80,6 +80,9 @@ const OTHER: Simulator = Simulator {
     note: "Put in your own program and plusargs: here it is the bench that calls $dumpvars. Verilator needs --trace.",
 };
 
+/// Under UVM the seed is the simulator's own.
+const VERILATOR_WITH_UVM: Simulator = Simulator { signs: &["Verilator 5"], seed: "+verilator+seed+", ..OTHER };
+
 /// How the echoed options start that are left out, and have no value after them. With its script gone, `-ucli` would
 /// wait at a prompt.
 const DROPPED: [&str; 4] = ["+ntb_random_seed", "+vcs+dumpfile", "-voptargs", "-ucli"];
@@ -107,7 +110,11 @@ impl Reruns {
 
     fn from_log(run: &Run) -> Reruns {
         let head = run.logs.first().and_then(|log| input::head(log, HEAD_BYTES).ok()).unwrap_or_default();
-        let simulator = SIMULATORS.iter().find(|simulator| head.has_any(simulator.signs)).unwrap_or(&OTHER);
+        // Verilator names itself only at the end of a log, but a sidecar's header does.
+        let header = || run.sidecars.first().and_then(|file| input::head(file, 4096).ok()).unwrap_or_default();
+        let is_verilator = || [&head, &header()].iter().any(|text| text.has_any(VERILATOR_WITH_UVM.signs));
+        let unnamed = || if !run.tests.is_empty() && is_verilator() { &VERILATOR_WITH_UVM } else { &OTHER };
+        let simulator = SIMULATORS.iter().find(|simulator| head.has_any(simulator.signs)).unwrap_or_else(unnamed);
         let value = |value: &Option<String>, blank: &str| {
             value.clone().filter(|value| is_inert(value)).unwrap_or(blank.to_owned())
         };

@@ -328,3 +328,16 @@ fn the_explanation_is_that_of_the_selected_run_at_any_size() {
     let mut lone = Screen::open(request(&["samples/nights/tonight/dma_frames/101/dump.vcd.gz"]), SMALL);
     lone.press("W").line("no run is selected");
 }
+
+#[test]
+fn a_uvm_run_on_verilator_gets_its_seed_option_and_no_variable_of_a_library() {
+    let nights = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/nights");
+    for run in ["soc_job_test/811", "soc_ram_test/903"] {
+        let (run, baseline) = (format!("{nights}/tonight/{run}"), format!("{nights}/yesterday"));
+        let said = Scratch::new().run(&["explain", &run, "--baseline", &baseline]).stdout;
+        assert!(
+            said.contains(" suspect tb.") && said.contains(" +verilator+seed+") && !said.contains("_pkg."),
+            "{said}"
+        );
+    }
+}

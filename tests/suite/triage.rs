@@ -126,6 +126,19 @@ fn the_earliest_error_across_a_runs_files_wins() {
 }
 
 #[test]
+fn a_sidecar_that_ends_incomplete_overrules_a_clean_log() {
+    for verdict in ["pass", "incomplete"] {
+        let scratch = Scratch::new();
+        scratch.write_aged("run/sim.log", "TEST PASSED\n");
+        scratch.write_aged(
+            "run/run.jsonl",
+            format!("{}\n", json!({"run": "a", "ts": 9, "kind": "end", "verdict": verdict})),
+        );
+        assert_eq!(scratch.json(&["triage", "run"])["runs"][0]["verdict"], verdict);
+    }
+}
+
+#[test]
 fn sidecars_alone_need_an_end_record_and_are_told_apart_by_their_run() {
     let end =
         |run: &str, verdict: &str| json!({"run": run, "ts": 9, "kind": "end", "verdict": verdict}).to_string() + "\n";
