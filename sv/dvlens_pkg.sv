@@ -2,7 +2,11 @@
 //
 // It sets no time unit, because that could change the precision of the simulation or the unit of the files after it.
 // Its variables stay out of waveforms, where they would differ between any two runs.
+//
+// Unless told not to, Verilator copies a function into each call, which here makes megabytes of C++ for every message.
+// It objects to the package's variables in a function that is not copied, but no logic depends on those.
 /* verilator lint_off TIMESCALEMOD */
+/* verilator lint_off IMPURE */
 /* verilator tracing_off */
 package dvlens_pkg;
   `include "plain/json.svh"
@@ -12,4 +16,5 @@ package dvlens_pkg;
   `include "plain/metrics.svh"
 endpackage
 /* verilator tracing_on */
+/* verilator lint_on IMPURE */
 /* verilator lint_on TIMESCALEMOD */

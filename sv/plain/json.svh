@@ -30,6 +30,7 @@ endfunction
 
 // `text` as it stands between quotes. A byte that is not UTF-8 is taken as Latin-1.
 function automatic string dvlens_escaped(input string text);
+  /* verilator no_inline_task */
   string escaped;
   byte unsigned code;
   int length, copied, width;
@@ -60,6 +61,7 @@ endfunction
 
 // Fifteen digits hide the rounding of a conversion between time units. JSON has no NaN or infinity.
 function automatic string dvlens_json_number(input real value);
+  /* verilator no_inline_task */
   if (value > -1.0e308 && value < 1.0e308) return $sformatf("%.15g", value);
   return "null";
 endfunction
@@ -72,12 +74,14 @@ endfunction
 
 // A field of the library's own, left out if `text` is empty.
 function automatic string dvlens_known_field(input string name, input string text);
+  /* verilator no_inline_task */
   if (text == "") return "";
   return $sformatf(",\"%s\":\"%s\"", name, dvlens_escaped(text));
 endfunction
 
 // A field of the user's. One whose name would change what the record means gets `user_` before it.
 function automatic string dvlens_json_field(input string name, input string json);
+  /* verilator no_inline_task */
   if (name == "run" || name == "ts" || name == "kind" || name == "sev" || name == "id" || name == "comp" ||
       name == "msg" || name == "verbosity" || name == "file" || name == "line" || name == "first_error" ||
       name == "phase" || name == "seq" || name == "last_kinds" || name == "test" || name == "seed")

@@ -43,6 +43,7 @@ function automatic void dvlens_note_kind(input string kind, input int kept = 5);
 endfunction
 
 function automatic string dvlens_failure_stack();
+  /* verilator no_inline_task */
   string sequences, kinds;
   sequences = "";
   kinds = "";
@@ -62,6 +63,7 @@ endfunction
 function automatic void dvlens_log(input dvlens_severity_e severity, input string id, input string comp,
                                    input string msg, input string txn_id = "", input int verbosity = DVLENS_MEDIUM,
                                    input string fields = "");
+  /* verilator no_inline_task */
   string more;
   bit is_error;
   is_error = severity >= DVLENS_ERROR;

@@ -6,6 +6,7 @@ real dvlens_observed[$], dvlens_window[$];
 real dvlens_rated_ns, dvlens_rated_ms;
 
 function automatic void dvlens_metric(input string name, input string mtype, input string json);
+  /* verilator no_inline_task */
   if (dvlens_is_on() && dvlens_verdict == "" && json != "") begin
     dvlens_write($sformatf(",\"kind\":\"metric\",\"name\":\"%s\",\"mtype\":\"%s\",\"value\":%s",
                            dvlens_escaped(name), dvlens_escaped(mtype), json));
@@ -63,6 +64,7 @@ endfunction
 
 // The value of a histogram's sample, after which it starts afresh.
 function automatic string dvlens_take_percentiles(input string name);
+  /* verilator no_inline_task */
   dvlens_take_window(name);
   if (dvlens_window.size() == 0) return "{\"n\":0}";
   dvlens_sort_window();
@@ -82,6 +84,7 @@ endfunction
 
 // Samples `sim_rate`, in simulated nanoseconds for each millisecond of wall time, unless either clock stood still.
 function automatic void dvlens_sim_rate();
+  /* verilator no_inline_task */
   real simulated, wall;
   simulated = dvlens_now_ns() - dvlens_rated_ns;
   wall = dvlens_wall_ms() - dvlens_rated_ms;

@@ -37,6 +37,7 @@ function automatic string dvlens_plusarg(input string name);
 endfunction
 
 function automatic bit dvlens_is_on();
+  /* verilator no_inline_task */
   if (!dvlens_has_read_plusarg) begin
     dvlens_has_read_plusarg = 1;
     if ($test$plusargs("DVLENS_SIDECAR")) dvlens_open(dvlens_plusarg("DVLENS_SIDECAR"));
@@ -51,6 +52,7 @@ endfunction
 
 // The buffer is emptied between lines, so that a killed job leaves none torn.
 function automatic void dvlens_put(input real ns, input string fields);
+  /* verilator no_inline_task */
   int bytes;
   bytes = dvlens_prefix.len() + DVLENS_STAMP_BYTES + fields.len();
   if (dvlens_buffered_bytes + bytes >= DVLENS_BUFFER_BYTES) dvlens_flush();
@@ -61,6 +63,7 @@ endfunction
 
 // Writes the header. Either name may be empty; +DVLENS_SEED and +DVLENS_TOOL_VERSION take precedence.
 function automatic void dvlens_start(input string test, input string seed, input string tool_version = "");
+  /* verilator no_inline_task */
   string run;
   if (dvlens_is_on()) begin
     if (dvlens_plusarg("DVLENS_SEED") != "") seed = dvlens_plusarg("DVLENS_SEED");
@@ -90,6 +93,7 @@ endfunction
 
 // Writes any record, given all but `run` and `ts`.
 function automatic void dvlens_write(input string fields);
+  /* verilator no_inline_task */
   if (dvlens_is_on()) begin
     if (!dvlens_has_started && dvlens_now_ns() > 0) dvlens_ensure_started();
     if (dvlens_has_started) dvlens_put(dvlens_now_ns(), fields);
@@ -104,6 +108,7 @@ function automatic void dvlens_describe_run(input string fields);
 endfunction
 
 function automatic void dvlens_write_end(input string verdict, input string fields);
+  /* verilator no_inline_task */
   dvlens_ensure_started();
   dvlens_verdict = verdict;
   dvlens_write({",\"kind\":\"end\",\"verdict\":\"", verdict, "\"", fields, dvlens_wall_field(dvlens_opened_ms)});
