@@ -73,5 +73,7 @@ fn first_times(path: &Path, progress: &Progress) -> Option<FxHashMap<(String, St
     let index = LogIndex::of(head, Some(Timescale::NANOSECOND), progress).ok()?;
     let rows = index.read(&(0..index.len() as u32).rev().collect::<Vec<_>>()).ok()?;
     let messages = rows.into_iter().filter(|row| row.sev.is_some() && !row.continues);
-    Some(messages.filter_map(|row| Some(((row.id, row.text), row.time?))).collect())
+    // A log has a row for each line of a message, and a sidecar one for all.
+    let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
+    Some(messages.filter_map(|row| Some(((row.id, first_line(&row.text)), row.time?))).collect())
 }

@@ -341,3 +341,13 @@ fn a_uvm_run_on_verilator_gets_its_seed_option_and_no_variable_of_a_library() {
         );
     }
 }
+
+#[test]
+fn a_message_of_several_lines_is_enough_to_tell_the_logs_unit() {
+    let scratch = Scratch::new();
+    scratch.write_aged("run/sim.log", "UVM_ERROR tb.sv(10) @ 301500: uvm_test_top.d [BAD] first\nsecond\n");
+    let record = r#"{"run":"t","ts":301.5,"sev":"ERROR","id":"BAD","comp":"uvm_test_top.d","msg":"first\nsecond"}"#;
+    scratch.write_aged("run/run.jsonl", format!("{record}\n"));
+    let said = scratch.run(&["explain", "run"]).stdout;
+    assert!(said.contains("301.5 ns ERROR") && !said.contains("--time-unit"), "{said}");
+}
