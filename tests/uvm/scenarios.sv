@@ -49,12 +49,12 @@ package scenarios_pkg;
       return "level";
     endfunction
 
-    virtual function string mtype();
-      return "gauge";
-    endfunction
-
     virtual function string sample_json();
       return $sformatf("%0d", level);
+    endfunction
+
+    virtual function string mtype();
+      return "gauge";
     endfunction
 
     virtual function void build_phase(uvm_phase phase);
