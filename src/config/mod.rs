@@ -5,5 +5,7 @@ mod files;
 mod settings;
 
 pub use converter::{Conversion, Placeholder, Template, Vendor};
-pub use files::{ConfigError, folder, parse_toml, read, read_if_present, replace, replace_privately, replace_with};
+pub use files::{
+    ConfigError, folder, is_same_file, parse_toml, read, read_if_present, replace, replace_privately, replace_with,
+};
 pub use settings::{Settings, line_pattern};

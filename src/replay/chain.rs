@@ -69,6 +69,12 @@ impl Plan {
         Ok(self.clocks().filter(|&clock| activity[clock].rises > 0).min_by_key(|&clock| !activity[clock].rises))
     }
 
+    /// The usual one of the fastest clock, in ticks.
+    pub(super) fn period(&self, reel: &Reel) -> io::Result<Option<u64>> {
+        let activity = reel.activity()?;
+        Ok(self.main_clock(reel)?.and_then(|clock| activity[clock].beat()).map(|(period, _)| period))
+    }
+
     /// When the last of the resets is first released, if the recording shows one.
     pub fn release(&self, reel: &Reel) -> io::Result<Option<u64>> {
         let activity = reel.activity()?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::timing::{Search, agreement};
 use super::{Plan, Reel, ReplayError, Script, Simulation, Verdict, check};
+use crate::config::is_same_file;
 use crate::input::Progress;
 use crate::sim::Simulator;
 use crate::wave::Wave;
@@ -31,7 +32,7 @@ pub fn run(
     progress: &Progress,
 ) -> Result<Replayed, ReplayError> {
     let (wave, log) = (out.join(Simulation::WAVE), out.join(Simulation::LOG));
-    if wave.canonicalize().is_ok_and(|wave| plan.recording.canonicalize().is_ok_and(|recording| recording == wave)) {
+    if is_same_file(&wave, &plan.recording) {
         return Err(ReplayError::Plan(format!("the replay would overwrite {}; choose another folder", wave.display())));
     }
     let script = Script::new(plan, reel, progress)?;
@@ -65,9 +66,7 @@ pub fn calibrate(
     simulation: &Simulation,
     progress: &Progress,
 ) -> Result<Option<Plan>, ReplayError> {
-    let Some((period, _)) = plan.main_clock(reel)?.and_then(|clock| reel.activity().ok()?[clock].beat()) else {
-        return Ok(None);
-    };
+    let Some(period) = plan.period(reel)? else { return Ok(None) };
     if !reel.source.gaps.is_empty() || reel.source.start > 0 {
         return Ok(None);
     }

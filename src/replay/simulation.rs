@@ -1,6 +1,7 @@
 //! Builds the harness around a design once, and plays tapes into it.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -172,16 +173,24 @@ fn last_time(wave: &Path) -> Option<u64> {
     lines.find_map(|line| str::from_utf8(line.strip_prefix(b"#")?).ok()?.parse().ok())
 }
 
+/// Sends all that `command` prints to `log`. Gives what makes the error for a failure to run it.
+pub(super) fn redirect(
+    command: &mut Command,
+    log: &Path,
+) -> Result<impl Fn(io::Error) -> ReplayError + use<>, ReplayError> {
+    let file = File::create(log).map_err(ReplayError::at(log))?;
+    command.stdin(Stdio::null()).stderr(file.try_clone().map_err(ReplayError::at(log))?).stdout(file);
+    let program = command.get_program().to_string_lossy().into_owned();
+    Ok(move |cause| ReplayError::Simulator(format!("{program} could not be run ({cause}); put it on PATH")))
+}
+
 fn run_logged(
     mut command: Command,
     log: &Path,
     progress: &Progress,
     meanwhile: impl FnMut(),
 ) -> Result<ExitStatus, ReplayError> {
-    let file = File::create(log).map_err(ReplayError::at(log))?;
-    command.stdin(Stdio::null()).stderr(file.try_clone().map_err(ReplayError::at(log))?).stdout(file);
-    let program = command.get_program().to_string_lossy().into_owned();
-    let failed = |cause| ReplayError::Simulator(format!("{program} could not be run ({cause}); put it on PATH"));
+    let failed = &redirect(&mut command, log)?;
     progress.wait_for(&mut progress.spawn(&mut command).map_err(failed)?, meanwhile)?.map_err(failed)
 }
 

@@ -31,8 +31,7 @@ impl Search<'_> {
     /// `given` with timings under which all outputs agree, if there are such. `departs` is when its own first do not.
     /// Those that it names are kept.
     pub fn repair(&self, given: &Plan, mut departs: u64) -> Result<Option<Plan>, ReplayError> {
-        let activity = self.reel.activity()?;
-        let period = given.main_clock(self.reel)?.and_then(|clock| activity[clock].beat()).map_or(1, |beat| beat.0);
+        let period = given.period(self.reel)?.unwrap_or(1);
         let mut ticks_left = period.saturating_mul(CYCLES).max(self.end.saturating_mul(RECORDINGS));
         let (mut plan, mut trials_left) = (given.clone(), MOST_TRIALS);
         loop {

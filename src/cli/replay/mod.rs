@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::Finding;
 use super::front::{self, Format, Front};
+use crate::config::is_same_file;
 use crate::portable::text::printable;
 use crate::replay::{self, Checking, Outcome, Script};
 use crate::report::replay::{Report, write_plan};
@@ -125,10 +126,6 @@ fn plan(
     }
     front.out.flush()?;
     Ok(plan.validate(&wave).map(|()| Finding::NothingWrong)?)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 fn refuse_to_replace(input: &Path, out: &Path) -> anyhow::Result<()> {

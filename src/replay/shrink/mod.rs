@@ -29,6 +29,7 @@ pub use repro::Proof;
 
 use super::simulation::Compiler;
 use super::{Dump, Plan, Reel, ReplayError, Script, Verdict};
+use crate::config::is_same_file;
 use crate::input::{Cancelled, Progress};
 use crate::sim::Simulator;
 use crate::triage;
@@ -204,8 +205,8 @@ fn unless_cancelled<T>(result: Result<T, ReplayError>) -> Result<Option<T>, Repl
 }
 
 fn refuse_to_overwrite(plan: &Plan, out: &Path) -> Result<(), ReplayError> {
-    let inputs: Vec<_> = plan.design.rtl.iter().chain([&plan.recording]).flat_map(|it| it.canonicalize()).collect();
-    let is_input = |path: &PathBuf| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+    let is_input =
+        |path: &PathBuf| plan.design.rtl.iter().chain([&plan.recording]).any(|input| is_same_file(path, input));
     match [TESTBENCH, WAVE].map(|name| out.join(name)).into_iter().find(is_input) {
         Some(path) => Err(ReplayError::Plan(format!("this would overwrite {}; choose another folder", path.display()))),
         None => Ok(()),

@@ -1,15 +1,15 @@
 //! Runs a program in a process group of its own, so that nothing that it starts outlives it.
 
-use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use crate::input::Progress;
 use crate::replay::ReplayError;
+use crate::replay::simulation::redirect;
 
 /// A launcher needs a moment to take its job off the farm.
 const GRACE: Duration = Duration::from_secs(3);
@@ -25,10 +25,7 @@ pub fn run(
     limit: Duration,
     progress: &Progress,
 ) -> Result<Option<ExitStatus>, ReplayError> {
-    let file = File::create(log).map_err(ReplayError::at(log))?;
-    command.stdin(Stdio::null()).stderr(file.try_clone().map_err(ReplayError::at(log))?).stdout(file);
-    let program = command.get_program().to_string_lossy().into_owned();
-    let failed = |cause| ReplayError::Simulator(format!("{program} could not be run ({cause}); put it on PATH"));
+    let failed = &redirect(&mut command, log)?;
     let (mut group, start) = (Group(command.process_group(0).spawn().map_err(failed)?), Instant::now());
     while start.elapsed() < limit {
         if let Some(status) = group.0.try_wait().map_err(failed)? {

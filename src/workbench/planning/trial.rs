@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Part, Review, Sheet};
+use crate::config::is_same_file;
 use crate::design::DesignOptions;
 use crate::diverge::{Mapping, Offset, Policy, Unknowns};
 use crate::input::Progress;
@@ -28,9 +29,9 @@ pub struct Trial {
 
 impl Sheet {
     fn refuse_to_replace(&self, out: &Path) -> Result<(), ReplayError> {
-        let (DesignOptions { rtl, file_lists, .. }, out) = (&self.plan.design, out.canonicalize().ok());
+        let DesignOptions { rtl, file_lists, .. } = &self.plan.design;
         let mut inputs = rtl.iter().chain(file_lists).chain([&self.plan.recording]);
-        match inputs.find(|input| out.is_some() && input.canonicalize().ok() == out) {
+        match inputs.find(|input| is_same_file(out, input)) {
             Some(input) => Err(ReplayError::Plan(format!("that would overwrite {}", input.display()))),
             None => Ok(()),
         }
