@@ -236,8 +236,12 @@ impl Plan {
         Ok(plan)
     }
 
-    /// A path below the plan's folder is kept relative, so that the folder can be moved.
     pub fn save(&self, path: &Path) -> Result<(), ReplayError> {
+        config::replace(path, self.text_at(path)?.as_bytes()).map_err(ReplayError::at(path))
+    }
+
+    /// The text of a file at `path`. A path below its folder is kept relative, so that the folder can be moved.
+    pub fn text_at(&self, path: &Path) -> Result<String, ReplayError> {
         let folder = std::path::absolute(path).map_err(ReplayError::at(path))?.with_file_name("");
         let mut plan = self.clone();
         for each in plan.paths() {
@@ -245,7 +249,7 @@ impl Plan {
             *each = whole.strip_prefix(&folder).unwrap_or(&whole).to_owned();
         }
         let text = toml::to_string(&plan).map_err(|cause| ReplayError::Plan(cause.to_string()))?;
-        config::replace(path, format!("{HEADING}{text}").as_bytes()).map_err(ReplayError::at(path))
+        Ok(format!("{HEADING}{text}"))
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
