@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 
 use crate::portable::bench::Bench;
+use crate::portable::lock;
 use crate::portable::recorder::{Clocks, Recorder};
 use crate::portable::vector::{Vector, Word};
 use crate::vpi::Call;
@@ -26,6 +28,8 @@ struct Session {
     plan: String,
     /// Until the session is finished, or a write fails.
     recorder: Option<Recorder<File>>,
+    /// Keeps other replays out of this one's folder.
+    lock: Option<File>,
     is_finished: bool,
     has_failed: bool,
     message: String,
@@ -132,9 +136,16 @@ impl Session {
         let field = |name: &str| answer.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
         [self.recording, self.tape, self.plan] =
             ["record ", "tape ", "plan "].map(|name| field(name).unwrap_or_default());
+        if let Some((path, token)) = field("lock ").zip(field("token ")) {
+            self.lock = Some(lock::hold(Path::new(&path)).map_err(|cause| format!("{path}: {cause}"))?);
+            if !std::fs::read_to_string(&path).is_ok_and(|found| found == token) {
+                return Err(format!("another replay has replaced {}; give each its own +W2S_OUT", self.plan));
+            }
+        }
         if !self.recording.is_empty() {
             let clocks = if field("clock-edges").is_some() { Clocks::AsEdges } else { Clocks::AsComments };
-            let recorder = File::create(&self.recording).and_then(|file| Recorder::new(file, &bench, clocks));
+            let recorder =
+                lock::create(Path::new(&self.recording)).and_then(|file| Recorder::new(file, &bench, clocks));
             self.recorder = Some(recorder.map_err(|cause| self.unwritable(cause))?);
         }
         self.instance = bench.instance;

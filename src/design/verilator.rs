@@ -92,7 +92,7 @@ fn run(sources: &Sources, folder: &Path, progress: &Progress) -> Result<(), Desi
     let mut command = Command::new("verilator");
     command.args(OPTIONS).args(["--prefix", "V", "--Mdir"]).arg(folder).args(&sources.arguments);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&messages).map_err(unusable)?);
-    let mut child = command.spawn().map_err(DesignError::NoVerilator)?;
+    let mut child = progress.spawn(&mut command).map_err(DesignError::NoVerilator)?;
     let status = progress.wait_for(&mut child, || ())?.map_err(unusable)?;
     if status.success() {
         return Ok(());

@@ -330,7 +330,5 @@ pub fn spelled_path(path: &str) -> String {
 }
 
 fn spelled(name: &str) -> String {
-    let is_simple = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
-    if is_simple { name.to_owned() } else { format!("\\{} ", name.replace(|c: char| !c.is_ascii_graphic(), "_")) }
+    crate::portable::identifier::identifier(&name.replace(|c: char| !c.is_ascii_graphic(), "_"))
 }

@@ -4,11 +4,14 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// A launcher needs a moment to take its job off the farm.
+const GRACE: Duration = Duration::from_secs(3);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 /// Shared between a piece of work and whoever waits for it. Amounts are usually bytes.
 #[derive(Debug, Default)]
@@ -50,23 +53,26 @@ impl Progress {
         if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
     }
 
-    /// Waits for a program, and kills it if the work is dropped.
-    pub fn wait_for(
+    /// Waits for a program, and ends it if the work is dropped. If it leads a process group, none of that is left.
+    pub fn wait_for(&self, child: &mut Child, meanwhile: impl FnMut()) -> Result<io::Result<ExitStatus>, Cancelled> {
+        self.wait_within(child, Duration::MAX, meanwhile)?.ok_or(Cancelled)
+    }
+
+    /// As [`Progress::wait_for`], and `None` if it had to be ended at `limit`.
+    pub fn wait_within(
         &self,
         child: &mut Child,
+        limit: Duration,
         mut meanwhile: impl FnMut(),
-    ) -> Result<io::Result<ExitStatus>, Cancelled> {
-        loop {
-            if let Some(ended) = child.try_wait().transpose() {
-                return Ok(ended);
-            }
-            self.check().inspect_err(|_| {
-                kill_process_group(Pid::from_child(child), Signal::KILL).ok();
-                child.kill().and_then(|()| child.wait()).ok();
-            })?;
+    ) -> Result<Option<io::Result<ExitStatus>>, Cancelled> {
+        let (start, mut ended) = (Instant::now(), None);
+        while ended.is_none() && start.elapsed() < limit && self.check().is_ok() {
             meanwhile();
-            std::thread::sleep(POLL_INTERVAL);
+            pause(start);
+            ended = child.try_wait().transpose();
         }
+        end(child);
+        self.check().map(|()| ended)
     }
 
     pub fn cancel(&self) {
@@ -77,4 +83,22 @@ impl Progress {
     pub fn percent(&self) -> Option<u64> {
         (self.done.load(Relaxed) * 100).checked_div(self.total.load(Relaxed)).map(|percent| percent.min(100))
     }
+}
+
+/// Most programs take milliseconds, and a few take minutes.
+fn pause(start: Instant) {
+    std::thread::sleep((start.elapsed() / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+}
+
+fn end(child: &mut Child) {
+    let (group, start) = (Pid::from_child(child), Instant::now());
+    kill_process_group(group, Signal::TERM).ok();
+    while child.try_wait().is_ok() && test_kill_process_group(group).is_ok() {
+        if start.elapsed() > GRACE {
+            kill_process_group(group, Signal::KILL).ok();
+            break;
+        }
+        pause(start);
+    }
+    child.kill().and_then(|()| child.wait()).ok();
 }

@@ -4,6 +4,8 @@ pub mod bench;
 pub mod clock;
 pub mod gist;
 pub mod glob;
+pub mod identifier;
+pub mod lock;
 pub mod recorder;
 pub mod severity;
 pub mod tape;

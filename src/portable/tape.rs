@@ -9,9 +9,11 @@ use super::time::{Time, Timescale};
 use super::vector::Vector;
 
 const MAGIC: &[u8; 8] = b"dvltape1";
-const MAX_CHANNELS: u64 = 1 << 20;
 const MAX_NAME_BYTES: u64 = 1 << 16;
+/// Of one channel, in bits.
 pub const MAX_WIDTH: u32 = 1 << 20;
+/// Of all channels together.
+pub const MAX_TOTAL_WIDTH: u64 = 1 << 24;
 /// Of FNV-1a.
 const CHECKSUM_START: u64 = 0xcbf2_9ce4_8422_2325;
 
@@ -142,9 +144,11 @@ impl<R: BufRead> Reader<R> {
             return Err(damage("it is no tape of this version of dvlens"));
         }
         let tick = Timescale::new(Time(take(&mut input, u64::MAX)?.into())).ok_or_else(|| damage("it has no unit"))?;
-        let count = take(&mut input, MAX_CHANNELS)?;
+        let (count, mut bits_left) = (take(&mut input, MAX_TOTAL_WIDTH)?, MAX_TOTAL_WIDTH);
         let channel = |_| {
-            let (width, length) = (take(&mut input, MAX_WIDTH.into())? as u32, take(&mut input, MAX_NAME_BYTES)?);
+            let width = take(&mut input, bits_left.min(MAX_WIDTH.into()))? as u32;
+            let length = take(&mut input, MAX_NAME_BYTES)?;
+            bits_left -= u64::from(width);
             Ok(Channel { name: io::read_to_string(input.by_ref().take(length))?, width })
         };
         let header = Header { tick, channels: (0..count).map(channel).collect::<io::Result<_>>()? };

@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::reel::{Provenance, Winder, driving_channel};
-use super::{Plan, Reel, ReplayError, Role, Span, Stretch};
+use super::{Plan, Reel, ReplayError, Role, Span, Stretch, limits};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::portable::vector::Vector;
@@ -19,7 +19,6 @@ use crate::wave::Direction;
 const CYCLES_AFTER_RESET: u64 = 64;
 /// Of a reset that the recording does not hold, and of the quiet after it.
 const MADE_UP_RESET_CYCLES: u64 = 16;
-const MAX_CYCLES: u64 = 100_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
@@ -48,6 +47,13 @@ pub struct Patch {
     #[serde(serialize_with = "write_stamp", deserialize_with = "read_stamp")]
     pub to: Stamp,
     pub value: String,
+}
+
+impl Patch {
+    fn span(&self, recording: &Reel) -> Range<u64> {
+        let tick = recording.tick();
+        tick.ticks(self.from.resolve(tick))..tick.ticks(self.to.resolve(tick))
+    }
 }
 
 fn write_stamp<S: Serializer>(stamp: &Stamp, to: S) -> Result<S::Ok, S::Error> {
@@ -101,6 +107,8 @@ pub(super) struct Joiner<'a> {
     winder: Winder,
     /// For each channel, the constant that replaces it.
     held: Vec<Option<Vector>>,
+    /// Where patches begin and end in the recording, in order.
+    cuts: Vec<u64>,
     clock: Option<usize>,
     now: u64,
     /// Whether the last stretch ran to the recording's end.
@@ -118,6 +126,11 @@ impl<'a> Joiner<'a> {
         progress: &'a Progress,
     ) -> Result<(Reel, Vec<Stretch>, Vec<Span>), ReplayError> {
         let held = vec![None; recording.header.channels.len()];
+        let spans = plan.driven().flat_map(|(_, port)| &port.patches).map(|patch| patch.span(recording));
+        let mut cuts: Vec<_> = spans.flat_map(|span| [span.start, span.end]).collect();
+        cuts.sort_unstable();
+        cuts.dedup();
+        limits::refuse_long(plan, recording, &cuts)?;
         let (winder, clock) = (Winder::new(recording.header.clone())?, plan.main_clock(recording)?);
         let mut joiner = Joiner {
             plan,
@@ -125,6 +138,7 @@ impl<'a> Joiner<'a> {
             progress,
             winder,
             held,
+            cuts,
             clock,
             now: 0,
             is_at_end: false,
@@ -152,16 +166,12 @@ impl<'a> Joiner<'a> {
         Ok((joiner.winder.finish(source)?, joiner.stretches, spans))
     }
 
-    fn span(&self, patch: &Patch) -> Range<u64> {
-        let tick = self.recording.tick();
-        tick.ticks(patch.from.resolve(tick))..tick.ticks(patch.to.resolve(tick))
-    }
-
     /// Takes up the constants for a time of the recording, or for none. Says whether a patch is among them.
     fn hold(&mut self, time: Option<u64>) -> bool {
         let (plan, mut is_patched) = (self.plan, false);
         for (index, port) in plan.driven() {
-            let patch = port.patches.iter().rfind(|patch| time.is_some_and(|time| self.span(patch).contains(&time)));
+            let patch =
+                port.patches.iter().rfind(|patch| time.is_some_and(|time| patch.span(self.recording).contains(&time)));
             let value = patch.map_or_else(|| port.held(), |patch| port.value_of(&patch.value));
             (self.held[index], self.held[driving_channel(&plan.ports, index)]) = (value.clone(), value);
             is_patched |= patch.is_some();
@@ -224,11 +234,8 @@ impl<'a> Joiner<'a> {
 
     fn copy(&mut self, start: u64, end: u64) -> Result<(), ReplayError> {
         self.recording.refuse_gaps(start..end)?;
-        let spans = self.plan.driven().flat_map(|(_, port)| &port.patches).map(|patch| self.span(patch));
-        let mut cuts: Vec<_> = spans.flat_map(|span| [span.start, span.end]).collect();
-        cuts.retain(|&cut| start < cut && cut < end);
-        cuts.sort_unstable();
-        cuts.dedup();
+        let later = &self.cuts[self.cuts.partition_point(|&cut| cut <= start)..];
+        let cuts = later[..later.partition_point(|&cut| cut < end)].to_vec();
         let mut from = start;
         for to in cuts.into_iter().chain([end]) {
             let is_patched = self.hold(Some(from));
@@ -310,26 +317,26 @@ impl<'a> Joiner<'a> {
             ));
         };
         self.lead_in(values)?;
-        let end = period.checked_mul(cycles).and_then(|length| length.checked_add(self.now));
-        let Some(end) = end.filter(|_| cycles <= MAX_CYCLES) else {
-            return Err(ReplayError::Plan(format!("a stretch is longer than the limit of {MAX_CYCLES} cycles")));
-        };
+        let end = self.now + period * cycles;
         let beats = self.plan.clocks().map(|clock| Ok(self.beat(Some(clock))?.map(|beat| (clock, beat))));
         let beats: Vec<_> = beats.filter_map(Result::transpose).collect::<io::Result<_>>()?;
         let is_free = |port: &super::Port| port.role == Role::Data && port.direction == Direction::Input && !port.real;
         let free: Vec<_> = self.plan.driven().filter(|(_, port)| is_free(port)).map(|(index, _)| index).collect();
         let (start, mut values) = (self.now, values.to_vec());
+        let mut changed: Vec<_> = (0..values.len()).collect();
         while self.now < end {
             let (elapsed, mut wait) = (self.now - start, u64::MAX);
             for &(clock, (period, high)) in &beats {
                 let phase = elapsed % period;
                 values[clock].set_number((phase < high).into());
+                changed.push(clock);
                 wait = wait.min(if phase < high { high } else { period } - phase);
             }
             if let Some(seed) = seed.as_mut().filter(|_| elapsed % period == 0) {
                 free.iter().for_each(|&port| values[port].fill_with(|_| [split_mix(seed) as u32, 0]));
+                changed.extend(&free);
             }
-            self.set_all(&values);
+            changed.drain(..).for_each(|channel| self.set(channel, &values[channel]));
             self.winder.step(self.now)?;
             self.now = end.min(self.now.saturating_add(wait));
             self.progress.check()?;

@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 
 use super::harness::{self, Tie};
 use super::verilog::{self, identifier, literal};
-use super::{Port, ReplayError, Script, States, Target};
+use super::{Guard, Output, Port, ReplayError, Script, States, Target};
 use crate::config;
 use crate::portable::tape::Reader;
 use crate::portable::time::Timescale;
 use crate::portable::vector::Vector;
 use crate::wave::Direction;
 
+/// How the testbench starts.
+pub(super) const HEADING: &str = "// Replays ";
+/// How a row of its second file starts, if it is a wait. The first is one.
+pub(super) const WAIT_ROW: &str = "-1 ";
 /// Verilator takes minutes to compile many more statements than this.
 const MOST_INLINE_ORDERS: usize = 5000;
 
@@ -54,6 +58,8 @@ pub(super) fn export_inline_up_to(
     checking: Checking,
     path: &Path,
 ) -> Result<Option<PathBuf>, ReplayError> {
+    let guard = Guard::of(script.plan);
+    guard.allow(path, Output::Testbench)?;
     let bench = Bench { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
     let (mut declarations, mut statements, mut count) = (String::new(), String::from("\n   "), 0);
     bench.each_order(|order| {
@@ -74,10 +80,11 @@ pub(super) fn export_inline_up_to(
     })?;
     let data = (count > most_orders).then(|| path.with_added_extension("data"));
     if let Some(data) = &data {
+        guard.allow(data, Output::Values)?;
         let write = |file: &mut dyn Write| {
             bench.each_order(|order| match order {
                 Order::Start(..) => Ok(()),
-                Order::Wait(ticks) => writeln!(file, "-1 {ticks:b}"),
+                Order::Wait(ticks) => writeln!(file, "{WAIT_ROW}{ticks:b}"),
                 Order::Set(variable, value) => writeln!(file, "{variable} {}", value.digits()),
             })
         };
@@ -212,7 +219,7 @@ impl Bench<'_> {
             count => format!("TEST PASSED: {} as expected", crate::portable::text::counted(count, "output")),
         };
         Ok(format!(
-            r#"// Replays {recording}, and needs only the RTL. Written by dvlens. +dump=FILE gives a waveform.
+            r#"{HEADING}{recording}, and needs only the RTL. Written by dvlens. +dump=FILE gives a waveform.
 //
 //   $ iverilog -g2012 -s replay{defines} THIS_FILE RTL... && vvp a.out
 //   $ verilator --binary --assert -Wno-fatal --top-module replay{defines} THIS_FILE RTL... && obj_dir/Vreplay
@@ -241,13 +248,15 @@ module replay;
     @(tb_round);
   endtask
 
-  initial begin
-    string tb_dump;
-    if ($value$plusargs("dump=%s", tb_dump)) begin
-      $dumpfile(tb_dump);
-      $dumpvars(0, replay);
-    end
-  end
+  // An initialiser runs before any `initial` block of the design can open a dump of its own.
+  function automatic bit tb_dump();
+    string tb_file;
+    if (!$value$plusargs("dump=%s", tb_file)) return 0;
+    $dumpfile(tb_file);
+    $dumpvars(0, replay);
+    return 1;
+  endfunction
+  bit tb_dumping = tb_dump();
 
   always begin{statements}
     #1 $display("{ending}");

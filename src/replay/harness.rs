@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashMap;
+
 use super::verilog::{self, identifier};
 use super::{Plan, Port, Reel, player};
 use crate::portable::tape::Channel;
@@ -20,8 +22,8 @@ pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
     let tick = verilog::unit_for(reel.tick());
     let channels: Vec<_> =
         plan.driven().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
-    let place = |index| plan.driven().position(|(driven, _)| driven == index);
-    let instance = instance(plan, &identifier(module), reel, |index| match place(index) {
+    let places: FxHashMap<_, _> = plan.driven().enumerate().map(|(place, (index, _))| (index, place)).collect();
+    let instance = instance(plan, &identifier(module), reel, |index| match places.get(&index).copied() {
         Some(channel) if plan.ports[index].direction == Direction::Input => Tie::Variable(player::value(channel)),
         channel => Tie::Net(format!("net_{index}"), channel.map(player::value)),
     });
@@ -35,15 +37,18 @@ pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
     return "";
   endfunction
 
+  function automatic bit dump_into(string file);
+    if (file == "") return 0;
+    $dumpfile(file);
+    $dumpvars(0, dut, done);
+    return 1;
+  endfunction
+
   bit loaded = load(plusarg("dvlens_tape=%s"));
+  // An initialiser runs before any `initial` block of the design can open a dump of its own.
+  bit dumping = dump_into(plusarg("dvlens_dump=%s"));
 
   initial begin
-    string dump;
-    dump = plusarg("dvlens_dump=%s");
-    if (dump != "") begin
-      $dumpfile(dump);
-      $dumpvars(0, dut, done);
-    end
     wait (done);
     #1 $finish;
   end
@@ -68,6 +73,12 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
     let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
     // Unless the recording says who drove an inout, the design must win.
     let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
+    // The number of each array's first port, and the index of its last element.
+    let mut arrays = FxHashMap::default();
+    for (index, (array, element)) in plan.ports.iter().enumerate().filter_map(|(at, port)| Some((at, port.element()?)))
+    {
+        arrays.entry(array).or_insert((index, element)).1 = element;
+    }
     for (index, port) in plan.ports.iter().enumerate() {
         let name = match connect(index) {
             Tie::Variable(name) => name,
@@ -91,12 +102,11 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
             }
             continue;
         }
-        let pin = match verilog::element(&port.name) {
+        let pin = match port.element() {
             Some((array, element)) => {
-                let holder = format!("tb_array_{}", first_of_array(plan, index));
-                if first_of_array(plan, index) == index {
-                    let elements = plan.ports.iter().filter_map(|other| verilog::element(&other.name));
-                    let last = elements.rev().find(|(other, _)| *other == array).map_or(element, |(_, last)| last);
+                let (first, last) = arrays[array];
+                let holder = format!("tb_array_{first}");
+                if first == index {
                     _ = writeln!(nets, "  wire {}{holder}[{element}:{last}];", verilog::range(port.width));
                     pins.push(format!(".{}({holder})", identifier(array)));
                 }
@@ -132,13 +142,6 @@ fn instantiation(kind: &str, params: &[String], name: &str, pins: &[String]) -> 
 fn member_of<'a>(plan: &Plan, port: &'a Port) -> Option<(usize, &'a str)> {
     let (outer, member) = port.name.split_once('.')?;
     Some((plan.interfaces.iter().position(|interface| interface.port == outer)?, member))
-}
-
-fn first_of_array(plan: &Plan, index: usize) -> usize {
-    fn array(port: &Port) -> Option<&str> {
-        verilog::element(&port.name).map(|(array, _)| array)
-    }
-    plan.ports.iter().position(|other| array(other) == array(&plan.ports[index])).unwrap_or(index)
 }
 
 /// A value that is no number or name is a string.

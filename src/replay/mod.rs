@@ -8,13 +8,16 @@ mod activity;
 mod chain;
 mod check;
 mod export;
+mod guard;
 mod harness;
 mod interfaces;
+pub mod limits;
 mod locate;
 mod parameters;
 mod plan;
 pub mod player;
 mod ports;
+mod process;
 mod reel;
 mod roles;
 mod run;
@@ -25,17 +28,20 @@ pub mod testbench;
 mod timing;
 pub mod verilog;
 
+use std::fs::Permissions;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use chain::{Link, Patch};
 pub use check::{Departure, Outcome, Tally, Verdict, check};
 pub use export::{Checking, export};
+pub use guard::{Claim, Guard, Output, remove_stale};
 pub use interfaces::Interface;
 pub use plan::{Fault, Matched, Plan, Port, Role, Timing};
 pub use ports::Rtl;
 pub use reel::Reel;
-pub use run::{Replayed, calibrate, run};
+pub use run::{Replayed, run};
 pub use script::{Script, Span, States, Stretch, Target};
 pub use simulation::{Dump, Simulation};
 
@@ -57,6 +63,10 @@ pub enum ReplayError {
     Plan(String),
     #[error("{0}")]
     Simulator(String),
+    #[error("that would overwrite {}, which is an input; choose another place", .0.display())]
+    IsInput(PathBuf),
+    #[error("{} is not such a file as dvlens writes there, and is left alone; choose another place", .0.display())]
+    NotOurs(PathBuf),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("cannot use a temporary file: {0}; set TMPDIR to a folder with room")]
@@ -69,4 +79,9 @@ impl ReplayError {
     fn at(path: &Path) -> impl Fn(io::Error) -> ReplayError {
         move |cause| ReplayError::File { path: path.to_owned(), cause }
     }
+}
+
+/// Builds and waveforms give the design away, so only its owner can read it.
+fn private_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("dvlens-").permissions(Permissions::from_mode(0o700)).tempdir()
 }

@@ -13,7 +13,8 @@ use crate::portable::vector::Vector;
 use crate::wave::{Direction, SignalId, Wave};
 
 const VERSION: u32 = 1;
-const HEADING: &str = "# A plan for `dvlens replay`. Paths count from this file's folder.\n";
+const MOST_NAMED_FAULTS: usize = 20;
+pub(super) const HEADING: &str = "# A plan for `dvlens replay`. Paths count from this file's folder.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +38,9 @@ pub struct Plan {
 pub struct Port {
     /// In the RTL. An unpacked array has a port for each element, such as `data[0]`, from left to right.
     pub name: String,
+    /// Whether a name such as `data[0]` is one escaped identifier, as in a netlist, and no element of an array.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub escaped: bool,
     pub direction: Direction,
     pub width: u32,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -134,10 +138,11 @@ impl Timing {
 impl Port {
     /// Driven unless it is an output, and with no recorded signal yet.
     pub fn new(name: String, direction: Direction, width: u32, matched: Matched) -> Port {
-        let (recorded, target, hold, evidence, real, role, timing, first_edge) = Default::default();
+        let (recorded, target, hold, evidence, escaped, real, role, timing, first_edge) = Default::default();
         let drive = direction != Direction::Output;
         Port {
             name,
+            escaped,
             direction,
             width,
             real,
@@ -159,6 +164,11 @@ impl Port {
         let (name, width) = (locate::plain(wave.hierarchy().leaf(signal)).to_owned(), wave.width(signal));
         let port = Port::new(name, direction, if width == 0 { u64::BITS } else { width }, matched);
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
+    }
+
+    /// Its array and index, if it is an element of one.
+    pub(super) fn element(&self) -> Option<(&str, i64)> {
+        verilog::element(&self.name).filter(|_| !self.escaped)
     }
 
     pub fn timing(&self) -> Timing {
@@ -202,10 +212,7 @@ impl Port {
                 self.width,
                 wave.width(signal)
             ),
-            None if self.recorded.is_some() => match wave.close_names(recorded).first() {
-                Some(close) => format!("the recording has no signal {recorded}; {close} is close"),
-                None => format!("the recording has no signal {recorded}"),
-            },
+            None if self.recorded.is_some() => format!("the recording has no signal {recorded}"),
             None if self.drive && self.hold.is_none() => {
                 "this input was not recorded; in a plan, give it `recorded`, a constant `hold` or `drive = false`"
                     .into()
@@ -249,7 +256,7 @@ impl Plan {
             *each = whole.strip_prefix(&folder).unwrap_or(&whole).to_owned();
         }
         let text = toml::to_string(&plan).map_err(|cause| ReplayError::Plan(cause.to_string()))?;
-        Ok(format!("{HEADING}{text}"))
+        Ok(format!("{HEADING}\n{text}"))
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
@@ -269,17 +276,22 @@ impl Plan {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
             Some(Fault { port: index, problem: twice.or_else(|| port.problem(wave, signal))? })
         });
-        problems.collect()
+        let mut faults: Vec<_> = problems.collect();
+        // Each search reads the whole hierarchy.
+        for Fault { port, problem } in faults.iter_mut().take(MOST_NAMED_FAULTS) {
+            let absent = self.ports[*port].recorded.as_deref().filter(|name| problem.ends_with(name));
+            problem.extend(absent.and_then(|name| Some(format!("; {} is close", wave.close_names(name).first()?))));
+        }
+        faults
     }
 
     /// Fails with all that is missing or wrong, a line for each.
     pub fn validate(&self, wave: &Wave) -> Result<(), ReplayError> {
-        const MOST_LINES: usize = 20;
         let faults = self.faults(wave);
         let line = |fault: &Fault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);
-        let mut lines: Vec<_> = faults.iter().take(MOST_LINES).map(line).collect();
-        if faults.len() > MOST_LINES {
-            lines.push(format!("and {} more", faults.len() - MOST_LINES));
+        let mut lines: Vec<_> = faults.iter().take(MOST_NAMED_FAULTS).map(line).collect();
+        if faults.len() > MOST_NAMED_FAULTS {
+            lines.push(format!("and {} more", faults.len() - MOST_NAMED_FAULTS));
         }
         if !self.ports.iter().any(|port| port.drive) {
             lines.push("no input is picked to be driven; give the RTL, or pick them with `dvlens replay edit`".into());

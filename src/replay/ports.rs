@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::limits::MAX_ELEMENTS;
 use super::locate::{self, Pattern};
-use super::{Matched, Plan, Port, ReplayError};
+use super::{Matched, Plan, Port, ReplayError, verilog};
 use crate::design::{self, Design, DesignOptions, Shape, VarId};
 use crate::input::Progress;
 use crate::wave::{Direction, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
 
-/// An array of more elements is a memory, which simulators do not dump.
-const MAX_ELEMENTS: u64 = 4096;
 const MOST_WRAPPERS: usize = 3;
 
 /// The elaborated design, and the variable of each of a plan's ports.
@@ -32,7 +31,6 @@ impl Plan {
     ) -> Result<(Plan, Rtl<'a>), ReplayError> {
         let within = options.dut.as_deref().map(|dut| locate::scope(wave, dut)).transpose()?;
         let instances = instances(design);
-        let own_name = |var: VarId| own_name(design, var);
         let Some((best, scope)) = fit(wave, design, &instances, within, options)? else {
             let place = options.dut.as_deref().unwrap_or("any scope of the recording");
             return Err(ReplayError::Plan(format!("no port of the design is in {place}; check --module and --dut")));
@@ -41,7 +39,7 @@ impl Plan {
         let (mut ports, mut vars) = (Vec::new(), Vec::new());
         for &var in own_vars {
             let Some(direction) = design.var(var).port else { continue };
-            for mut port in rows(own_name(var), direction, design.var(var).shape)? {
+            for mut port in rows(own_name(design, path, var), direction, design.var(var).shape)? {
                 port.recorded = members.get(port.name.as_str()).map(|&signal| wave.name(signal));
                 ports.push(port);
                 vars.push(var);
@@ -76,8 +74,9 @@ impl Plan {
     }
 }
 
-fn own_name(design: &Design, var: VarId) -> &str {
-    design.var(var).path.rsplit('.').next().unwrap_or_default()
+/// `instance` is the path of the one that declares it.
+fn own_name<'a>(design: &'a Design, instance: &str, var: VarId) -> &'a str {
+    design.var(var).path.get(instance.len() + 1..).unwrap_or_default()
 }
 
 /// Its path, and the variables that it declares.
@@ -100,7 +99,8 @@ fn fit(
     }
     let mut first = None;
     for tier in tiers.values().take(MOST_WRAPPERS) {
-        let names = |index: usize| instances[index].1.iter().map(|&var| own_name(design, var)).collect();
+        let name = |index: usize, var: VarId| own_name(design, instances[index].0, var);
+        let names = |index: usize| instances[index].1.iter().map(|&var| name(index, var)).collect();
         let patterns: Vec<_> =
             tier.iter().map(|&index| Pattern { path: instances[index].0, names: names(index) }).collect();
         let Some((best, scope)) = locate::best_fit(wave, &patterns, within)? else { continue };
@@ -110,7 +110,7 @@ fn fit(
         let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
         // A block inside the design also fits, but is no answer to a recording that lacks one of the design's inputs.
         let is_instead = |(_, outer)| outer == scope;
-        if first.is_none_or(is_instead) && inputs.all(|&var| members.contains_key(own_name(design, var))) {
+        if first.is_none_or(is_instead) && inputs.all(|&var| members.contains_key(name(tier[best], var))) {
             return Ok(Some((tier[best], scope)));
         }
         first = first.or(Some((tier[best], scope)));
@@ -124,12 +124,34 @@ fn instances(design: &Design) -> Vec<Instance<'_>> {
     for (var, id) in design.vars.iter().zip(0..) {
         owners.entry(var.path.rsplit_once('.').map_or("", |(owner, _)| owner)).or_default().push(id);
     }
+    adopt_dotted_ports(design, &mut owners);
     let (own, ports): (Vec<_>, Vec<_>) = design.interfaces.iter().partition(|(path, connected)| path == connected);
     own.iter().for_each(|(interface, _)| _ = owners.remove(interface.as_str()));
     let users: FxHashSet<_> = ports.iter().filter_map(|(port, _)| Some(port.rsplit_once('.')?.0)).collect();
     let has_ports =
         |(path, vars): &Instance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
     owners.into_iter().filter(has_ports).collect()
+}
+
+/// By its path, a port with the escaped name `\bus.valid ` is of an instance `bus`. That would be of the same module as
+/// its owner, and a module that does instantiate itself has the same ports there.
+fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec<VarId>>) {
+    let ports =
+        |vars: &[VarId]| Vec::from_iter(vars.iter().map(|&var| design.var(var)).filter(|var| var.port.is_some()));
+    let leaves = |ports: &[&'a design::Var]| Vec::from_iter(ports.iter().map(|var| var.path.rsplit('.').next()));
+    let owner = |(&path, vars): (&&'a str, &Vec<VarId>)| {
+        let own = ports(vars);
+        let module = &own.first()?.module;
+        let outwards = std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0)).skip(1);
+        let mut with_ports = outwards.filter_map(|outer| Some((outer, ports(owners.get(outer)?))));
+        let (outer, theirs) = with_ports.find(|(_, theirs)| !theirs.is_empty())?;
+        (theirs[0].module == *module && leaves(&theirs) != leaves(&own)).then_some((path, outer))
+    };
+    // The innermost first, so that each ends up with the real instance.
+    for (path, outer) in Vec::from_iter(owners.iter().filter_map(owner)).into_iter().rev() {
+        let vars = owners.remove(path).unwrap_or_default();
+        owners.entry(outer).or_default().extend(vars);
+    }
 }
 
 /// A row for a port, or one for each element of an array.
@@ -141,7 +163,7 @@ pub(super) fn rows(name: &str, direction: design::Direction, shape: Shape) -> Re
     };
     let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
     Ok(match shape {
-        Shape::Bits(width) => vec![port(name.to_owned(), width)],
+        Shape::Bits(width) => vec![Port { escaped: verilog::element(name).is_some(), ..port(name.to_owned(), width) }],
         Shape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
         Shape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
             let indices = (0..=left.abs_diff(right) as i64).map(|step| left + step * (right - left).signum());

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
-use super::{Plan, Port, ReplayError, States};
+use super::{Plan, Port, ReplayError, States, limits};
 use crate::input::Progress;
 use crate::portable::tape::{Channel, Header, MAX_WIDTH, Mark, Reader, Writer};
 use crate::portable::time::Timescale;
@@ -95,6 +95,7 @@ pub(super) fn driving_channel(ports: &[Port], index: usize) -> usize {
 impl Reel {
     /// Copies the plan's ports. A later change to a role, a timing, a `hold` or the chain needs no new reel.
     pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<Reel, ReplayError> {
+        limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
         plan.faults(wave).iter().for_each(|fault| signals[fault.port] = None);
         Reel::copy(&plan.ports, &signals, wave, progress)
@@ -108,7 +109,7 @@ impl Reel {
         progress: &Progress,
     ) -> Result<Reel, ReplayError> {
         let inouts = ports.iter().filter(|port| port.direction == Direction::Inout);
-        let channel = |port: &Port| Channel { name: port.name.clone(), width: port.width.min(MAX_WIDTH) };
+        let channel = |port: &Port| Channel { name: port.name.clone(), width: port.width.clamp(1, MAX_WIDTH) };
         let header = Header {
             tick: wave.timescale().unwrap_or(Timescale::NANOSECOND),
             channels: ports.iter().chain(inouts).map(channel).collect(),
@@ -165,6 +166,11 @@ impl Reel {
             cursor.advance()?;
         }
         Ok(cursor)
+    }
+
+    /// Roughly, how much room the values before `time` take.
+    pub(super) fn bytes_before(&self, time: u64) -> u64 {
+        self.marks[self.mark_before(time)].offset
     }
 
     fn mark_before(&self, time: u64) -> usize {

@@ -1,11 +1,10 @@
 //! A whole replay into the bare design: build, play, check, and try other timings if the outputs depart.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::simulation::Compiler;
 use super::timing::{Search, agreement};
-use super::{Plan, Reel, ReplayError, Script, Simulation, Verdict, check};
-use crate::config::is_same_file;
+use super::{Claim, Guard, Plan, Reel, ReplayError, Script, Simulation, Verdict, check, remove_stale};
 use crate::input::Progress;
 use crate::sim::Simulator;
 use crate::wave::Wave;
@@ -23,40 +22,40 @@ pub struct Replayed {
     pub log: PathBuf,
 }
 
-/// The plan must be valid, and `reel` its own.
+/// The plan must be valid, and `reel` its own. No other replay writes into `out` until the claim is dropped.
 pub fn run(
     plan: &Plan,
     reel: &Reel,
     simulator: Simulator,
     out: &Path,
     progress: &Progress,
-) -> Result<Replayed, ReplayError> {
-    let (wave, log) = (out.join(Simulation::WAVE), out.join(Simulation::LOG));
-    if is_same_file(&wave, &plan.recording) {
-        return Err(ReplayError::Plan(format!("the replay would overwrite {}; choose another folder", wave.display())));
-    }
-    let script = Script::new(plan, reel, progress)?;
-    fs::create_dir_all(out).map_err(ReplayError::at(out))?;
-    let simulation = &Simulation::build(plan, reel, simulator, &out.join("build"), progress)?;
+) -> Result<(Replayed, Claim), ReplayError> {
+    let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
+    let (script, build) = (Script::new(plan, reel, progress)?, out.join("build"));
+    let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
+    let files = [&[wave.clone(), log.clone(), tape][..], &Simulation::built_files(&build)].concat();
+    let claim = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
+    [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
+    let simulation = &compiler.harness(plan, reel, &build)?;
     let judge = |script: &Script| {
         simulation.play(script, out, progress)?;
         check(script, &mut Wave::open(&wave, progress)?, None, progress)
     };
-    let mut verdict = judge(&script)?;
-    let found = if script.is_fragment() {
-        calibrate(plan, reel, simulation, progress)?
-    } else if verdict.departures.is_empty() {
-        None
-    } else {
-        Search { reel, simulation, end: script.end, progress }.repair(plan, agreement(&verdict, reel))?
+    let with_timings = |found: Option<Plan>| match found {
+        Some(found) => Ok((judge(&Script::new(&found, reel, progress)?)?, found)),
+        None => judge(&script).map(|verdict| (verdict, plan.clone())),
     };
-    if let Some(found) = &found {
-        verdict = judge(&Script::new(found, reel, progress)?)?;
+    let calibrated = script.is_fragment().then(|| calibrate(plan, reel, simulation, progress)).transpose()?;
+    let (mut verdict, mut found) = with_timings(calibrated.flatten())?;
+    if !script.is_fragment() && !verdict.departures.is_empty() {
+        let search = Search { reel, simulation, end: script.end, progress };
+        if let Some(better) = search.repair(plan, agreement(&verdict, reel))? {
+            (verdict, found) = with_timings(Some(better))?;
+        }
     }
-    let found = found.unwrap_or_else(|| plan.clone());
     let manner = |plan: &Plan, port: usize| (plan.ports[port].timing(), plan.ports[port].starts_with_edge(reel));
     let retimed = (0..plan.ports.len()).filter(|&port| manner(plan, port) != manner(&found, port)).collect();
-    Ok(Replayed { plan: found, verdict, retimed, wave, log })
+    Ok((Replayed { plan: found, verdict, retimed, wave, log }, claim))
 }
 
 /// The plan with the timings that the start of its recording needs, unless it has them already or none do.

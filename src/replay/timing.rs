@@ -66,7 +66,7 @@ impl Search<'_> {
     /// The tick until which a replay agrees with the recording, which is `horizon` at most.
     pub fn reach(&self, plan: &Plan, horizon: u64) -> Result<u64, ReplayError> {
         self.progress.check()?;
-        let (folder, unseen) = (tempfile::tempdir()?, &Progress::default());
+        let (folder, unseen) = (super::private_folder()?, &Progress::default());
         let mut script = Script::new(plan, self.reel, self.progress)?;
         script.end = horizon;
         self.simulation.play(&script, folder.path(), self.progress)?;

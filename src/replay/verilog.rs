@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+pub use crate::portable::identifier::identifier;
 use crate::portable::time::{Time, Timescale};
 use crate::portable::vector::Vector;
 
@@ -11,13 +12,6 @@ pub fn can_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_graphic() && !b"`\"".contains(&byte))
         && !name.contains("//")
         && !name.contains("/*")
-}
-
-/// Escaped unless it is plain. The name must pass [`can_name`].
-pub fn identifier(name: &str) -> String {
-    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
-    if is_plain { name.to_owned() } else { format!("\\{name} ") }
 }
 
 pub fn string(text: &str) -> String {

@@ -28,6 +28,7 @@ mod policy;
 mod recorder;
 mod records;
 mod replay;
+mod replay_files;
 mod replay_on_icarus_and_verilator;
 mod replay_screen;
 mod reports;

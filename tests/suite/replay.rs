@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use dvlens::input::Progress;
+use dvlens::input::{Progress, Source};
 use dvlens::portable::tape::{self, Channel, Header, Reader, Writer};
 use dvlens::portable::time::{Stamp, Time, Timescale};
 use dvlens::portable::vector::Vector;
-use dvlens::replay::{Link, Plan, Script, States, Target, verilog};
+use dvlens::replay::{Link, Outcome, Plan, ReplayError, Script, States, Target, check, verilog};
+use dvlens::wave::Wave;
 use dvlens::workbench::replaying::Draft;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ use crate::support::{Scratch, seeded};
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/replay");
 
 /// A block with a clock of 10 ns and a reset of three cycles. `values` gives its input and output in each cycle.
-fn dump(writer: &str, cycles: usize, values: impl Fn(usize) -> [String; 2]) -> String {
+pub fn dump(writer: &str, cycles: usize, values: impl Fn(usize) -> [String; 2]) -> String {
     let mut text = format!(
         "$version {writer} $end $timescale 1ns $end $scope module dut $end $var wire 1 c tick_i $end
 $var wire 1 r run_i $end $var wire 8 a a_i [7:0] $end $var wire 8 q q_o [7:0] $end $upscope $end $enddefinitions $end\n"
@@ -28,7 +29,7 @@ $var wire 1 r run_i $end $var wire 8 a a_i [7:0] $end $var wire 8 q q_o [7:0] $e
     text + &format!("#{}\n", cycles * 10)
 }
 
-fn counting(cycle: usize) -> [String; 2] {
+pub fn counting(cycle: usize) -> [String; 2] {
     [cycle.saturating_sub(5), cycle.saturating_sub(6)].map(|number| format!("{:b}", number % 256))
 }
 
@@ -72,9 +73,59 @@ fn a_replay_that_stops_early_or_compares_nothing_is_never_equivalent() {
     assert_eq!(outcome(&unknown, &unknown).1, "non-equivalent");
     assert_eq!(outcome(&unknown, &dump("Verilator", 40, counting)).1, "non-equivalent");
     assert_eq!(outcome(&good, &good.replace("q_o", "other")).1, "non-equivalent-missing-signals");
-    for length in (0..good.len() - 1).step_by(37) {
-        assert_ne!(judged(&good, &good[..length]).0, 0, "cut at {length}");
+}
+
+#[test]
+fn no_cut_of_a_replay_or_its_recording_hides_a_wrong_value() {
+    let progress = &Progress::default();
+    let open = |text: &str| Wave::from_source(Source::from_bytes("cut.vcd", text.as_bytes()), progress);
+    let is_equivalent = |recording: &str, replayed: &str| {
+        let Draft { plan, wave, reel, .. } = Draft::infer(open(recording)?, &Default::default(), progress)?;
+        plan.validate(&wave)?;
+        let verdict = check(&Script::new(&plan, &reel, progress)?, &mut open(replayed)?, None, progress)?;
+        Ok::<_, ReplayError>((verdict.outcome() == Outcome::Equivalent).then_some(verdict.end))
+    };
+    let (good, bad) = (dump("Icarus", 12, counting), dump("Icarus", 12, with_output(|cycle| cycle == 9, "1010")));
+    assert_eq!(is_equivalent(&good, &good).unwrap(), Some(Time::from_ns(120)));
+    for length in 0..good.len() - 1 {
+        assert!(!matches!(is_equivalent(&good, &good[..length]), Ok(Some(_))), "replay cut at {length}");
+        // A cut between words leaves a whole recording of a shorter run.
+        if let Ok(Some(end)) = is_equivalent(&good[..length], &bad) {
+            assert!(end <= Time::from_ns(90), "recording cut at {length}");
+        }
     }
+}
+
+#[test]
+fn a_small_plan_that_asks_for_too_much_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("recording.vcd", dump("Icarus", 8000, counting));
+    assert_eq!(scratch.run(&["replay", "plan", "recording.vcd", "--out", "plan.toml"]).status, 0);
+    let plan = std::fs::read_to_string(scratch.path().join("plan.toml")).unwrap();
+    let link = |kind: &str, fields: &str| format!("[[chain]]\nkind = '{kind}'\n{fields}\n");
+    let wide = |n| format!("[[port]]\nname = 'w{n}'\ndirection = 'input'\nwidth = 1048576\ndrive = true\nhold = '0'\n");
+    let patch = |n| format!("[[port.patch]]\nfrom = {n}\nto = {n}\nvalue = '0'\n");
+    let patches = |count| wide(0).replace("1048576", "1") + &(0..count).map(patch).collect::<String>();
+    for (more, limit) in [
+        (link("idle", "cycles = 60000000").repeat(2), "100,000,000 idle and random cycles"),
+        (link("idle", &format!("cycles = {}", i64::MAX)), "100,000,000 idle and random cycles"),
+        (wide(0) + &link("random", "cycles = 30000\nseed = 1"), "4 GiB of values"),
+        (patches(3000) + &link("window", "from = 0\nto = 80000").repeat(1000), "4 GiB of values"),
+        (link("reset", "").repeat(10_001), "10,000 stretches"),
+        (patches(10_001), "10,000 patches"),
+        ((0..16).map(wide).collect(), "16,777,216 bits"),
+    ] {
+        scratch.write("large.toml", format!("{plan}\n{more}"));
+        let refused = scratch.run(&["replay", "export", "large.toml"]);
+        assert!(refused.status == 2 && refused.stderr.contains(&format!("limit of {limit}")), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn a_tape_that_declares_too_many_bits_is_refused() {
+    // Channels of 2^20 bits, with no names and no steps.
+    let tape = |count: u8| [&b"dvltape1\x01"[..], &[count], &b"\x80\x80\x40\x00".repeat(count.into()), &[0]].concat();
+    assert_eq!([16, 17].map(|count| Reader::open(&tape(count)[..]).is_ok()), [true, false]);
 }
 
 #[test]

@@ -264,6 +264,26 @@ fn a_fragment_is_judged_by_its_inputs() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
+fn odd_names_and_paths_stay_text_on_icarus_and_verilator() {
+    let scratch = bench();
+    let recording = record(&scratch, "icarus", "names");
+    let (rtl, out) = ("--rtl=-a b;`touch made`#%.sv", "--out=-c $(touch made)");
+    fs::rename(scratch.path().join("names.sv"), scratch.path().join(&rtl[6..])).unwrap();
+    let design = [rtl, "--define=TEXT=$(touch made) `touch made`;"];
+    let report = replay(&scratch, &recording, &[&design, &[out]]);
+    assert_eq!([&report["outcome"], &report["outputs"]["ports"]], [&json!("equivalent"), &json!(3)], "{report}");
+    let plan = format!("./{}/replay.toml", &out[6..]);
+    scratch.json(&["replay", "export", &plan]);
+    for simulator in ["icarus", "verilator"] {
+        let (passed, log) = simulate(&scratch, simulator, &["replay.sv", &format!("./{}", &rtl[6..])]);
+        assert!(passed && log.contains("TEST PASSED: 3 outputs"), "{log}");
+    }
+    assert_eq!(replay(&scratch, &plan, &[&["--sim", "verilator", "--param=P%s=1"]])["outcome"], "equivalent");
+    assert!(!scratch.path().join("made").exists());
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
 fn a_damaged_tape_is_refused_before_time_advances() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "pads");

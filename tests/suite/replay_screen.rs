@@ -187,12 +187,12 @@ fn faults_are_flagged_and_put_right_in_the_mapping() {
 #[test]
 fn quitting_asks_about_unsaved_edits_and_no_other_file_is_replaced_unasked() {
     let scratch = Scratch::new();
-    let other = scratch.write("notes.txt", "mine");
+    let other = scratch.write("other.toml", "recording = 'mine'");
     let mut screen = opened(RECORDING, None, SMALL);
     assert!(screen.enter("a", "idle 5").press("q").text().contains("The plan is not saved"));
     assert!(screen.press("esc").effects.is_empty());
     screen.press("q enter").send(Event::Paste(other.display().to_string())).press("enter");
-    assert_eq!((std::fs::read_to_string(&other).unwrap().as_str(), screen.effects.len()), ("mine", 0));
+    assert_eq!((std::fs::read_to_string(&other).unwrap().as_str(), screen.effects.len()), ("recording = 'mine'", 0));
     assert_eq!(screen.press("enter").effects, [Effect::Quit]);
     assert_eq!(Plan::load(&other).unwrap().chain.len(), 2);
 

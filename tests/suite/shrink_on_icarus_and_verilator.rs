@@ -48,11 +48,11 @@ fn repro(scratch: &Scratch, simulator: &str, rtl: &[&str]) -> String {
     simulate(scratch, simulator, &[&["repro/repro.sv"], rtl].concat()).1
 }
 
-fn read(scratch: &Scratch, name: &str) -> String {
+pub fn read(scratch: &Scratch, name: &str) -> String {
     fs::read_to_string(scratch.path().join(name)).unwrap_or_default()
 }
 
-fn script(scratch: &Scratch, name: &str, text: &str) {
+pub fn script(scratch: &Scratch, name: &str, text: &str) {
     fs::set_permissions(scratch.write(name, format!("#!/bin/sh\n{text}\n")), Permissions::from_mode(0o700)).unwrap();
 }
 
@@ -60,7 +60,7 @@ fn bucket_of_log(scratch: &Scratch) -> Value {
     scratch.json(&["triage", "sim.log"])["runs"][0]["bucket"].clone()
 }
 
-fn wait_until(is_so: impl Fn() -> bool) {
+pub fn wait_until(is_so: impl Fn() -> bool) {
     let start = Instant::now();
     while !is_so() {
         assert!(start.elapsed() < Duration::from_secs(120));
@@ -68,7 +68,7 @@ fn wait_until(is_so: impl Fn() -> bool) {
     }
 }
 
-fn is_running(pid: &str) -> bool {
+pub fn is_running(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
@@ -102,6 +102,20 @@ fn a_fatal_assertion_that_ended_the_recording_shrinks_on_either_simulator() {
         assert_eq!(json!([report["outcome"], report["repro_fails"]]), json!(["equivalent", true]), "{report}");
         assert!(report["cycles_after"].as_u64() < Some(100), "{report}");
         assert!(repro(&scratch, "icarus", &design).contains(OVERFLOW));
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_design_that_dumps_by_itself_leaves_its_recording_alone() {
+    let scratch = spooler("BUG_LIMIT");
+    let dumper = "initial begin $dumpfile(\"dump.vcd\"); $dumpvars; end\nendmodule";
+    scratch.write("spooler.sv", read(&scratch, "spooler.sv").replacen("endmodule", dumper, 1));
+    let recording = read(&scratch, "dump.vcd");
+    for simulator in ["icarus", "verilator"] {
+        let report = shrink(&scratch, &[&LIMIT, &["--sim", simulator, "--trials", "6"]]);
+        assert_eq!(report["repro_fails"], true, "{report}");
+        assert!(!recording.is_empty() && read(&scratch, "dump.vcd") == recording, "on {simulator}");
     }
 }
 

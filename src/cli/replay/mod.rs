@@ -2,20 +2,20 @@
 
 mod edit;
 mod shrink;
+mod signals;
 mod source;
 mod testbench;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
 use serde_json::json;
 
 use super::Finding;
 use super::front::{self, Format, Front};
 use crate::config::is_same_file;
 use crate::portable::text::printable;
-use crate::replay::{self, Checking, Outcome, Script};
+use crate::replay::{self, Checking, Guard, Outcome, Output, Script, Simulation};
 use crate::report::replay::{Report, write_plan};
 use crate::report::write_json;
 use crate::sim::Simulator;
@@ -116,7 +116,10 @@ fn plan(
     front: &mut Front,
 ) -> anyhow::Result<Finding> {
     let (Draft { plan, wave, .. }, injector) = testbench.draft(source)?;
-    out.map(|out| refuse_to_replace(&plan.recording, out).and_then(|()| Ok(plan.save(out)?))).transpose()?;
+    if let Some(out) = out {
+        Guard::of(&plan).allow(out, Output::Plan)?;
+        plan.save(out)?;
+    }
     match front.format {
         Format::Text => {
             write_plan(&mut front.out, &plan)?;
@@ -128,18 +131,14 @@ fn plan(
     Ok(plan.validate(&wave).map(|()| Finding::NothingWrong)?)
 }
 
-fn refuse_to_replace(input: &Path, out: &Path) -> anyhow::Result<()> {
-    ensure!(!is_same_file(input, out), "--out would overwrite {}", input.display());
-    Ok(())
-}
-
 fn play(source: &SourceArgs, simulator: Simulator, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
     let Draft { plan, reel, .. } = source.valid_draft()?;
-    let replayed = front::with_progress("replaying", |progress| replay::run(&plan, &reel, simulator, out, progress))?;
-    let saved = out.join("replay.toml");
-    if !is_same_file(&source.path, &saved) {
-        replayed.plan.save(&saved)?;
-    }
+    let saved = Some(out.join(Simulation::PLAN)).filter(|saved| !is_same_file(&source.path, saved));
+    saved.iter().try_for_each(|saved| Guard::of(&plan).allow(saved, Output::ResultingPlan))?;
+    let (replayed, _claim) = front::with_progress("replaying", |progress| {
+        signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, progress))
+    })??;
+    saved.iter().try_for_each(|saved| replayed.plan.save(saved))?;
     let retimed = replayed.retimed.iter().map(|&port| &replayed.plan.ports[port]).collect();
     conclude(&Report { verdict: &replayed.verdict, retimed, wave: &replayed.wave, log: Some(&replayed.log) }, front)
 }
@@ -166,11 +165,6 @@ fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
     let Draft { plan, reel, .. } = source.valid_draft()?;
-    plan.design
-        .rtl
-        .iter()
-        .chain([&plan.recording, &source.path])
-        .try_for_each(|input| refuse_to_replace(input, out))?;
     let data = front::with_progress("exporting", |progress| {
         let script = Script::new(&plan, &reel, progress)?;
         replay::export(&script, if script.is_fragment() { Checking::Nothing } else { Checking::Outputs }, out)

@@ -6,10 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use super::OpenSimulator;
+use super::signals::until_signalled;
 use super::source::SourceArgs;
 use crate::cli::Finding;
 use crate::cli::front::{self, Format, Front};
@@ -137,16 +136,4 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let Err(obstacle) = &shrinking.repro else { return Ok(Finding::NothingWrong) };
     ensure!(!shrinking.verdict.departures.is_empty(), "{}", obstacle_text(obstacle, &shrinking.verdict));
     Ok(Finding::FailuresOrDifferences)
-}
-
-/// The simulations have process groups of their own, which no signal from the terminal reaches.
-fn until_signalled<T>(progress: &Progress, work: impl FnOnce() -> T) -> std::io::Result<T> {
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
-    let handle = signals.handle();
-    Ok(std::thread::scope(|scope| {
-        scope.spawn(|| signals.forever().for_each(|_| progress.cancel()));
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        handle.close();
-        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    }))
 }

@@ -1,6 +1,7 @@
 //! Replay inside a user's testbench: the file to compile with it, and what the plug-in asks at time zero.
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +9,6 @@ use std::process::Command;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
-use super::is_same_file;
 use super::source::{self, SourceArgs};
 use crate::cli::Finding;
 use crate::cli::front::{self, Format, Front};
@@ -20,7 +20,7 @@ use crate::portable::recorder::Clocks;
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::replay::testbench::{self, Fallback, Homes, Settings};
-use crate::replay::{Link, Script, States, Target, verilog};
+use crate::replay::{Guard, Link, Output, Script, Simulation, States, Target, remove_stale, verilog};
 use crate::report::{replay::write_ports, write_json};
 use crate::workbench::replaying::Draft;
 
@@ -64,13 +64,7 @@ impl TestbenchArgs {
 
     fn write(&self, wiring: &Wiring) -> anyhow::Result<&Path> {
         let file = self.inject.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
-        let is_ours = |old: Vec<u8>| old.is_empty() || old.starts_with(testbench::HEADING.as_bytes());
-        let may_replace = !file.is_file() || std::fs::read(file).is_ok_and(is_ours);
-        ensure!(
-            may_replace,
-            "{} was not made by dvlens, and is left alone; name another with --inject",
-            file.display()
-        );
+        Guard::default().allow(file, Output::Injector)?;
         let text = testbench::injector(wiring, &std::env::current_exe()?);
         let text = text.with_context(|| format!("{} has no input that could be driven", wiring.instance))?;
         // A file that is already right keeps its date, so that nothing is rebuilt.
@@ -155,16 +149,9 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
     if let Some(source) = &settings.replay {
         let replay = Replay { settings: &settings, source, bench: &bench, states, args };
         let draft = replay.open();
-        let inputs = || [source].into_iter().chain(draft.iter().map(|draft| &draft.plan.recording));
-        let outputs = settings.out.iter().flat_map(|out| Replay::FILES.map(|name| out.join(name)));
-        for output in outputs.chain(settings.record.clone()) {
-            ensure!(
-                !inputs().any(|input| is_same_file(input, &output)),
-                "the replay would overwrite {}",
-                output.display()
-            );
-        }
-        match (draft.and_then(|draft| replay.prepare(draft)), settings.fallback) {
+        let guard = draft.as_ref().map(|draft| Guard::of(&draft.plan)).unwrap_or_default().with(source);
+        settings.record.iter().try_for_each(|file| guard.allow(file, Output::Recording))?;
+        match (draft.and_then(|draft| replay.prepare(draft, &guard)), settings.fallback) {
             (Ok(prepared), _) => files = prepared,
             (Err(cause), Fallback::Stop) => return Err(cause),
             (Err(cause), Fallback::OriginalTest) => {
@@ -194,8 +181,6 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    const FILES: [&'static str; 3] = ["replay.toml", "replay.tape", "replay.vcd"];
-
     fn fit(&self, source: &Path) -> anyhow::Result<Draft> {
         let design = crate::design::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
         let draft = Draft::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
@@ -229,14 +214,15 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn prepare(&self, mut draft: Draft) -> anyhow::Result<Vec<(&'static str, PathBuf)>> {
+    fn prepare(&self, mut draft: Draft, guard: &Guard) -> anyhow::Result<Vec<(&'static str, PathBuf)>> {
         // Without a name, simulations that share a working folder must not share this one.
-        let folder = match &self.settings.out {
-            Some(out) => std::fs::create_dir_all(out).map(|()| out.clone()),
-            None => tempfile::Builder::new().prefix("w2s_replay_").tempdir_in("").map(tempfile::TempDir::keep),
-        };
+        let fresh = || tempfile::Builder::new().prefix("w2s_replay_").tempdir_in("").map(tempfile::TempDir::keep);
+        let folder = self.settings.out.clone().map_or_else(fresh, Ok);
         let folder = folder.context("cannot make the folder for the replay; name another with +W2S_OUT")?;
-        let [plan, tape, wave] = Replay::FILES.map(|name| folder.join(name));
+        let [plan, tape, wave] = [Simulation::PLAN, Simulation::TAPE, Simulation::WAVE].map(|name| folder.join(name));
+        guard.allow(&plan, Output::ResultingPlan)?;
+        let claim = guard.claim(&folder, Simulation::JOB, &[tape.clone(), wave.clone()])?;
+        remove_stale(&wave)?;
         draft.plan.design.module = Some(self.bench.module.clone()).filter(|module| !module.is_empty());
         draft.plan.save(&plan)?;
         if let Err(missing) = self.require_all(&draft) {
@@ -252,7 +238,11 @@ impl Replay<'_> {
         }
         let script = Script::new(&draft.plan, &draft.reel, &Progress::default())?;
         script.save_tape(Target { states: self.states, tick: self.bench.tick }, &tape)?.iter().for_each(front::warn);
-        Ok(vec![("plan", plan), ("tape", tape), ("record", self.settings.record.clone().unwrap_or(wave))])
+        // The lock ends with this process. The plug-in takes it anew, and sees by this that no other replay had it since.
+        let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
+        (&claim.file).write_all(token.as_bytes())?;
+        let record = self.settings.record.clone().unwrap_or(wave);
+        Ok(vec![("plan", plan), ("tape", tape), ("record", record), ("lock", claim.path), ("token", token.into())])
     }
 }
 

@@ -7,8 +7,9 @@ use super::candidate::{Candidate, Change};
 use super::failure::{Ending, Failure};
 use super::runner::{self, Runner};
 use crate::input::Progress;
+use crate::replay::run::calibrate;
 use crate::replay::timing::{Search, agreement};
-use crate::replay::{Dump, Plan, ReplayError, Script, Verdict, calibrate, check};
+use crate::replay::{Dump, Plan, ReplayError, Script, Verdict, check};
 use crate::wave::Wave;
 
 /// A simulation that stops at its failure may not have dumped the edge that caused it.

@@ -10,7 +10,6 @@ mod confirm;
 mod cycles;
 mod failure;
 mod good;
-mod process;
 mod race;
 mod rarity;
 mod repro;
@@ -18,8 +17,7 @@ mod runner;
 mod search;
 mod unknowns;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use confirm::Obstacle;
@@ -28,8 +26,7 @@ pub use good::GoodBuild;
 pub use repro::Proof;
 
 use super::simulation::Compiler;
-use super::{Dump, Plan, Reel, ReplayError, Script, Verdict};
-use crate::config::is_same_file;
+use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
 use crate::input::{Cancelled, Progress};
 use crate::sim::Simulator;
 use crate::triage;
@@ -42,11 +39,15 @@ use search::Search;
 
 /// The files that are written.
 pub const TESTBENCH: &str = "repro.sv";
+const VALUES: &str = "repro.sv.data";
 pub const PLAN: &str = "repro.toml";
 pub const WAVE: &str = "repro.vcd";
 pub const LOG: &str = "repro.log";
+const BAD_BUILD: &str = "build/bad";
+const GOOD_BUILD: &str = "build/good";
+const REPRO_BUILD: &str = "build/repro";
 pub const MOST_TRIALS: usize = 1000;
-/// Of a build, and of the first trial, by which the others are measured.
+/// Of the first trial, by which the others are measured.
 const FIRST_LIMIT: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(Clone, Debug)]
@@ -149,14 +150,10 @@ pub fn shrink(
 ) -> Result<Shrinking, ReplayError> {
     let mut status = Status::default();
     tell(&status);
-    refuse_to_overwrite(plan, &options.out)?;
     let cycles = &Cycles::read(plan, reel, progress)?;
     let whole = Candidate::of(plan, &unpatched_stretches(plan, reel, progress)?, cycles)?;
-    let run = &|command, log: &Path| {
-        let overdue = || ReplayError::Simulator(format!("the build did not end; see {}", log.display()));
-        process::run(command, log, FIRST_LIMIT, progress)?.ok_or_else(overdue)
-    };
-    let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, run };
+    let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, progress };
+    let _claim = claim(plan, options)?;
     let mut bench = set_up(plan, cycles, options, compiler)?;
     status.stage = Stage::Confirming;
     tell(&status);
@@ -166,8 +163,7 @@ pub fn shrink(
         Ok(whole) => whole,
         Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
     };
-    // An earlier search's files must not be taken for this one's.
-    [TESTBENCH, WAVE, LOG].iter().for_each(|name| _ = fs::remove_file(options.out.join(name)));
+    [TESTBENCH, VALUES, WAVE, LOG].iter().try_for_each(|name| remove_stale(&options.out.join(name)))?;
     bench.learn_what_is_known(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
     status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };
@@ -204,13 +200,13 @@ fn unless_cancelled<T>(result: Result<T, ReplayError>) -> Result<Option<T>, Repl
     }
 }
 
-fn refuse_to_overwrite(plan: &Plan, out: &Path) -> Result<(), ReplayError> {
-    let is_input =
-        |path: &PathBuf| plan.design.rtl.iter().chain([&plan.recording]).any(|input| is_same_file(path, input));
-    match [TESTBENCH, WAVE].map(|name| out.join(name)).into_iter().find(is_input) {
-        Some(path) => Err(ReplayError::Plan(format!("this would overwrite {}; choose another folder", path.display()))),
-        None => Ok(()),
+fn claim(plan: &Plan, Options { out, good, .. }: &Options) -> Result<Claim, ReplayError> {
+    let guard = good.rtl.iter().chain(&good.file_lists).fold(Guard::of(plan), |guard, input| guard.with(input));
+    for (name, output) in [(TESTBENCH, Output::Testbench), (VALUES, Output::Values), (PLAN, Output::ResultingPlan)] {
+        guard.allow(&out.join(name), output)?;
     }
+    let builds = [BAD_BUILD, GOOD_BUILD, REPRO_BUILD].map(|name| Simulation::built_files(&out.join(name)));
+    guard.claim(out, "repro", &[builds.as_flattened(), &[out.join(WAVE), out.join(LOG)]].concat())
 }
 
 fn unpatched_stretches(plan: &Plan, reel: &Reel, progress: &Progress) -> Result<Vec<super::Stretch>, ReplayError> {
@@ -228,11 +224,11 @@ fn set_up<'a>(
     let (reel, out) = (cycles.reel, std::path::absolute(&options.out).map_err(ReplayError::at(&options.out))?);
     let testbench = |words: &[String]| (!words.is_empty()).then(|| Ok(Runner::Testbench(runner::anchored(words))));
     let good_sources = options.good.is_given().then(|| options.good.sources(&plan.design)).transpose()?;
-    let bare = || compiler.harness(plan, reel, &out.join("build/bad")).map(Runner::Bare);
+    let bare = || compiler.harness(plan, reel, &out.join(BAD_BUILD)).map(Runner::Bare);
     let bare_good = |sources| {
         let mut plan = plan.clone();
         plan.design = options.good.design(&plan.design);
-        let built = Compiler { sources, ..*compiler }.harness(&plan, reel, &out.join("build/good"));
+        let built = Compiler { sources, ..*compiler }.harness(&plan, reel, &out.join(GOOD_BUILD));
         built.map(Runner::Bare).map_err(|cause| match cause {
             ReplayError::Simulator(why) => ReplayError::Simulator(format!("the good build: {why}")),
             other => other,
@@ -240,7 +236,7 @@ fn set_up<'a>(
     };
     let bad = testbench(&options.command).unwrap_or_else(bare)?;
     let good = testbench(&options.good_command).or_else(|| good_sources.map(bare_good)).transpose()?;
-    let folder = fs::create_dir_all(&out).and_then(|()| tempfile::Builder::new().prefix("trials-").tempdir_in(&out));
+    let folder = tempfile::Builder::new().prefix("trials-").tempdir_in(&out);
     let (folder, limit) = (folder.map_err(ReplayError::at(&out))?, options.timeout.unwrap_or(FIRST_LIMIT));
     Ok(Bench {
         plan: plan.clone(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::bench::{Bench, Trial};
 use super::failure::{Checker, Ending};
 use super::runner::{self, Runner};
-use super::{LOG, PLAN, TESTBENCH, WAVE};
+use super::{LOG, PLAN, REPRO_BUILD, TESTBENCH, WAVE};
 use crate::input::Progress;
 use crate::replay::export::export_inline_up_to;
 use crate::replay::simulation::Compiler;
@@ -60,9 +60,9 @@ pub fn prove(
     let (out, folder) = (&bench.options.out, best.folders.bad().with_file_name("dvlens_repro"));
     let testbench = std::path::absolute(out.join(TESTBENCH)).map_err(ReplayError::at(out))?;
     let text = fs::read_to_string(&testbench).map_err(ReplayError::at(&testbench))?;
-    let mut command = match compiler.bench(TOP, &text, bench.cycles.reel, &out.join("build/repro")) {
+    let mut command = match compiler.bench(TOP, &text, bench.cycles.reel, &out.join(REPRO_BUILD)) {
         Err(ReplayError::Simulator(why)) => return Ok(Proof::DoesNotFail(why)),
-        built => built?.command(),
+        built => built?.command("dump", None),
     };
     command.arg(format!("+data={}.data", testbench.display()));
     fs::create_dir_all(&folder).map_err(ReplayError::at(&folder))?;

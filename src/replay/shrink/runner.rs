@@ -12,11 +12,11 @@ use std::time::Duration;
 use memchr::memmem;
 use regex::bytes::Regex;
 
+use super::Options;
 use super::failure::{self, Ending};
-use super::{Options, process};
 use crate::input::Progress;
 use crate::portable::time::Stamp;
-use crate::replay::simulation::gist;
+use crate::replay::process::{self, gist};
 use crate::replay::{Dump, Patch, Plan, ReplayError, Script, Simulation, harness, verilog};
 
 pub const LOG: &str = "sim.log";
@@ -109,7 +109,7 @@ impl Place<'_> {
         inner.get_current_dir().iter().for_each(|folder| _ = command.current_dir(folder).env("PWD", folder));
         command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let (raw, log) = (self.folder.join(RAW_LOG), self.folder.join(LOG));
-        let Some(status) = process::run(command, &raw, self.limit, self.progress)? else {
+        let Some(status) = process::run(command, &raw, self.limit, self.progress, || ())? else {
             return Ok(Ending::Broken(format!("it ran past its time limit of {:.0?}; see --timeout", self.limit)));
         };
         rename_instance(&raw, &log, top, plan).map_err(ReplayError::at(&log))?;

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::design::{self, Piece, WiredPort, Wiring, spelled_path};
 use crate::portable::bench;
-use crate::portable::tape::Channel;
+use crate::portable::tape::{Channel, MAX_WIDTH};
 use crate::portable::time::Timescale;
 use crate::replay::{Plan, player, verilog};
 use crate::wave::Direction;
@@ -62,7 +62,9 @@ fn part(piece: &Piece) -> String {
 /// For a testbench that Verilator cannot read. A port is driven at its `target`, if that is one whole signal, and
 /// otherwise at the port itself.
 pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiring {
-    let (vectors, reals): (Vec<_>, Vec<_>) = plan.ports.iter().partition(|port| !port.real);
+    // The others are among the plan's faults.
+    let sound = plan.ports.iter().filter(|port| verilog::can_name(&port.name) && (1..=MAX_WIDTH).contains(&port.width));
+    let (vectors, reals): (Vec<_>, Vec<_>) = sound.partition(|port| !port.real);
     let wired = |port: &crate::replay::Port| {
         let whole = |path: &str, is_in_interface| Piece {
             signal: spelled_path(path),
@@ -75,7 +77,8 @@ pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiri
             is_in_interface,
         };
         let own = whole(&format!("{instance}.{}", port.name), false);
-        let target = port.target.as_deref().map(str::trim).filter(|target| !target.contains(['{', ':', '\\']));
+        let target = port.target.as_deref().map(str::trim);
+        let target = target.filter(|target| verilog::can_name(target) && !target.contains(['{', ':', '\\']));
         let origin = target.map_or(own.clone(), |target| whole(target, true));
         let (direction, origins) = match port.direction {
             Direction::Input => (design::Direction::Input, vec![origin]),

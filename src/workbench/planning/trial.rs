@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Part, Review, Sheet};
-use crate::config::is_same_file;
 use crate::design::DesignOptions;
 use crate::diverge::{Mapping, Offset, Policy, Unknowns};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::shrink::{self, Shrinking, Status};
-use crate::replay::{self, Checking, Departure, Port, ReplayError, Replayed, Script};
+use crate::replay::{self, Checking, Departure, Guard, Output, Port, ReplayError, Replayed, Script};
 use crate::sim::Simulator;
 use crate::triage::{self, FirstError};
 use crate::wave::Wave;
@@ -28,18 +27,9 @@ pub struct Trial {
 }
 
 impl Sheet {
-    fn refuse_to_replace(&self, out: &Path) -> Result<(), ReplayError> {
-        let DesignOptions { rtl, file_lists, .. } = &self.plan.design;
-        let mut inputs = rtl.iter().chain(file_lists).chain([&self.plan.recording]);
-        match inputs.find(|input| is_same_file(out, input)) {
-            Some(input) => Err(ReplayError::Plan(format!("that would overwrite {}", input.display()))),
-            None => Ok(()),
-        }
-    }
-
     /// A plan with faults is saved too, so that it can be put right later. Gives the faults.
     pub fn save(&self, path: &Path) -> Result<Option<String>, ReplayError> {
-        self.refuse_to_replace(path)?;
+        Guard::of(&self.plan).allow(path, Output::Plan)?;
         self.plan.save(path)?;
         Ok(self.plan.validate(self.wave()).err().map(|faults| faults.to_string()))
     }
@@ -52,7 +42,6 @@ impl Sheet {
 
     /// Gives the files that were written.
     pub fn export(&self, path: &Path, progress: &Progress) -> Result<Vec<PathBuf>, ReplayError> {
-        self.refuse_to_replace(path)?;
         let review = self.playable(progress)?;
         let script = Script::new(&self.plan, &review.reel, progress)?;
         let checking = if script.is_fragment() { Checking::Nothing } else { Checking::Outputs };
@@ -61,7 +50,7 @@ impl Sheet {
 
     pub fn run(&self, simulator: Simulator, out: &Path, progress: &Progress) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
-        let replayed = replay::run(&self.plan, &review.reel, simulator, out, progress)?;
+        let (replayed, _claim) = replay::run(&self.plan, &review.reel, simulator, out, progress)?;
         let wave = Wave::open(&replayed.wave, progress)?;
         let dut = (0..).zip(wave.hierarchy().scopes()).find(|(_, scope)| &*scope.name == "dut");
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();

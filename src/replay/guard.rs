@@ -1,0 +1,109 @@
+//! Keeps what a replay writes from replacing an input, a file of the user's own, or the files of a running replay.
+//!
+//! The inputs cannot all be listed, since only a compiler knows what the RTL includes. So a file is replaced only by
+//! one of its own kind.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Plan, ReplayError, export, plan, testbench};
+use crate::config::{self, is_same_file};
+use crate::design::DesignOptions;
+use crate::input;
+use crate::portable::lock;
+
+/// What is about to be written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// Under a name that the user gave, so it replaces any plan.
+    Plan,
+    /// Under a fixed name, so it spares a plan that was written by hand.
+    ResultingPlan,
+    Testbench,
+    /// The second file of a long testbench.
+    Values,
+    Injector,
+    /// Like a simulator's own dump, it replaces anything but an input.
+    Recording,
+}
+
+#[derive(Default)]
+pub struct Guard {
+    inputs: Vec<PathBuf>,
+}
+
+/// Has a folder to itself until it is dropped.
+pub struct Claim {
+    pub path: PathBuf,
+    pub file: File,
+}
+
+impl Output {
+    fn may_replace(self, old: &Path) -> bool {
+        let starts = |mark: &str| {
+            let head = input::head(old, 256).unwrap_or_default();
+            String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').starts_with(mark)
+        };
+        let table = || config::read(old).ok()?.parse::<toml::Table>().ok();
+        match self {
+            _ if !has_content(old) => true,
+            Output::Plan => starts(plan::HEADING) || table().is_some_and(|table| table.contains_key("recording")),
+            Output::ResultingPlan => starts(plan::HEADING),
+            Output::Testbench => starts(export::HEADING),
+            Output::Values => starts(export::WAIT_ROW),
+            Output::Injector => starts(testbench::HEADING),
+            Output::Recording => true,
+        }
+    }
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
+}
+
+fn not_ours(path: &Path) -> ReplayError {
+    ReplayError::NotOurs(path.to_owned())
+}
+
+impl Guard {
+    pub fn of(plan: &Plan) -> Guard {
+        let DesignOptions { rtl, file_lists, .. } = &plan.design;
+        Guard { inputs: rtl.iter().chain(file_lists).chain([&plan.recording]).cloned().collect() }
+    }
+
+    pub fn with(mut self, input: &Path) -> Guard {
+        self.inputs.push(input.to_owned());
+        self
+    }
+
+    pub fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
+        match self.inputs.iter().find(|input| is_same_file(input, path)) {
+            Some(input) => Err(ReplayError::IsInput(input.clone())),
+            None => output.may_replace(path).then_some(()).ok_or_else(|| not_ours(path)),
+        }
+    }
+
+    /// Takes `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
+    /// they are replaced only where that job has run before.
+    pub fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<Claim, ReplayError> {
+        let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
+        let has_run_here = path.exists() || has_content(&plan) && Output::ResultingPlan.may_replace(&plan);
+        for file in files {
+            self.allow(file, Output::Recording)?;
+            if !has_run_here && has_content(file) {
+                return Err(not_ours(file));
+            }
+        }
+        let file = fs::create_dir_all(folder).and_then(|()| lock::create(&path)).map_err(ReplayError::at(folder))?;
+        Ok(Claim { path, file })
+    }
+}
+
+/// So that what an earlier run left is not taken for this one's, and a link in its place is not written through.
+pub fn remove_stale(path: &Path) -> Result<(), ReplayError> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(ReplayError::at(path)(cause)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,74 @@
+//! Refuses a plan that asks for more than any real replay does, before that work begins.
+
+use super::{Link, Plan, Port, Reel, ReplayError};
+use crate::portable::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
+use crate::portable::time::{Stamp, grouped};
+
+pub const MAX_LINKS: usize = 10_000;
+/// Of all ports together.
+pub const MAX_PATCHES: usize = 10_000;
+/// Of all idle and random stretches together.
+pub const MAX_MADE_UP_CYCLES: u64 = 100_000_000;
+/// Of the values that a chain plays beyond one pass of its recording.
+pub const MAX_CHAIN_GIB: u64 = 4;
+/// Of an unpacked array. One with more is a memory, which simulators do not dump.
+pub const MAX_ELEMENTS: u64 = 4096;
+
+/// What a tape takes for a cycle of a clock, and for a word of random bits.
+const CYCLE_BYTES: u128 = 8;
+const WORD_BYTES: u128 = 6;
+
+fn within(amount: u128, limit: u64, what: &str) -> Result<(), ReplayError> {
+    let excess = || ReplayError::Plan(format!("the plan has more than the limit of {} {what}", grouped(&limit)));
+    if amount <= limit.into() { Ok(()) } else { Err(excess()) }
+}
+
+/// For a plan that someone wrote. The candidates of a search are bounded by their recording.
+pub(super) fn refuse_large(plan: &Plan) -> Result<(), ReplayError> {
+    // A port that is too wide by itself is named among the plan's faults.
+    let widths = plan.ports.iter().map(|port| u128::from(port.width.min(MAX_WIDTH)));
+    within(widths.sum(), MAX_TOTAL_WIDTH, "bits in its ports")?;
+    within(plan.chain.len() as u128, MAX_LINKS as u64, "stretches in its chain")?;
+    within(plan.ports.iter().map(|port| port.patches.len() as u128).sum(), MAX_PATCHES as u64, "patches")
+}
+
+/// `cuts` are the ticks at which patches begin and end, in order.
+pub(super) fn refuse_long(plan: &Plan, reel: &Reel, cuts: &[u64]) -> Result<(), ReplayError> {
+    let (activity, tick) = (reel.activity()?, reel.tick());
+    let period = u128::from(plan.period(reel)?.unwrap_or(1));
+    let edges_in = |ticks: u128| -> u128 {
+        plan.clocks().filter_map(|clock| activity[clock].beat()).map(|(own, _)| ticks / u128::from(own)).sum()
+    };
+    let bytes_of = |port: &Port| u128::from(port.width.div_ceil(32)) * WORD_BYTES;
+    let inputs: u128 = plan.driven().map(|(_, port)| bytes_of(port)).sum();
+    // At each joint every port is set anew, and every patch is looked at.
+    let joint = plan.ports.iter().map(bytes_of).sum::<u128>() + cuts.len() as u128;
+    let in_ticks = |stamp: Stamp| tick.ticks(stamp.resolve(tick)).min(reel.end());
+    let (mut made_up, mut ticks, mut bytes) = (0, 0, 0);
+    let whole = plan.chain.is_empty().then(|| 0..reel.end());
+    let mut copied: Vec<_> = whole.into_iter().collect();
+    for link in &plan.chain {
+        match *link {
+            Link::Reset {} => copied.push(0..plan.release(reel)?.unwrap_or(0)),
+            Link::Window { from, to } => copied.push(in_ticks(from)..in_ticks(to)),
+            Link::Idle { cycles } | Link::Random { cycles, .. } => {
+                made_up += u128::from(cycles);
+                within(made_up, MAX_MADE_UP_CYCLES, "idle and random cycles")?;
+                let (cycles, is_random) = (u128::from(cycles), matches!(link, Link::Random { .. }));
+                ticks += cycles * period;
+                bytes += joint + edges_in(cycles * period) * CYCLE_BYTES + if is_random { cycles * inputs } else { 0 };
+            }
+        }
+    }
+    for span in copied {
+        let cuts_before = |time| cuts.partition_point(|&cut| cut < time);
+        ticks += u128::from(span.end.saturating_sub(span.start));
+        bytes += u128::from(reel.bytes_before(span.end).saturating_sub(reel.bytes_before(span.start)));
+        bytes += joint * (1 + cuts_before(span.end).saturating_sub(cuts_before(span.start))) as u128;
+    }
+    // A window grows to whole cycles, and a reset by its quiet ones.
+    let slack = 128 * period * plan.chain.len() as u128;
+    within(ticks + slack, i64::MAX as u64, "time steps")?;
+    let repeated = bytes.saturating_sub(reel.bytes_before(reel.end()).into());
+    within(repeated.div_ceil(1 << 30), MAX_CHAIN_GIB, "GiB of values to play beyond those of its recording")
+}
