@@ -8,7 +8,8 @@ use super::statements::Process;
 use super::tree::{Node, Tree};
 use super::{Design, DesignError, Direction, Var, VarId};
 
-const MAX_VARS: usize = 4_000_000;
+/// The variables of all instances.
+pub const MAX_VARS: usize = 4_000_000;
 
 pub struct Instance<'a> {
     /// By the address of their declarations.
@@ -122,7 +123,7 @@ impl<'a> Builder<'a> {
         self.by_path.insert(path.clone(), id);
         self.design.vars.push(Var {
             path,
-            module: owner.module.text("origName").to_owned(),
+            module: owner.module.module_name(),
             port: direction(node),
             is_set_by_owner: false,
             shape: self.tree.shape(node),

@@ -8,9 +8,7 @@ const MOST_PASSES: usize = 24;
 impl Design {
     /// How many clocked processes have `input` as their clock, with only ports and plain copies between.
     pub fn clocked_by(&self, input: VarId) -> usize {
-        const LONGEST: usize = 256;
-        let originals = |clock| std::iter::successors(Some(clock), |&var| self.copied_from(var)).take(LONGEST);
-        self.clocks.iter().filter(|&&clock| originals(clock).any(|var| var == input)).count()
+        self.clocks.iter().filter(|&&clock| self.with_originals(clock).any(|var| var == input)).count()
     }
 
     /// The variables that clocks are made from without a register between, as by a gate or a multiplexer.

@@ -19,9 +19,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
 pub use netlist::{Assignment, Design, Direction, Expr, ExprId, Place, Read, Shape, Timing, Var, VarId, When};
-pub use sources::Sources;
+pub use sources::{MAX_NESTING, Sources};
+pub use verilator::MAX_TREE_MIB;
 pub use wiring::{Piece, Wanted, WiredPort, Wiring, spelled_path};
 
 use crate::input::Cancelled;

@@ -149,6 +149,13 @@ impl Design {
         self.reads(self.var(var).assignments.iter().flat_map(Assignment::operands))
     }
 
+    /// `var`, what it is a copy of, what that is a copy of, and so on.
+    pub fn with_originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
+        // Copies can form a ring.
+        const LONGEST: usize = 256;
+        std::iter::successors(Some(var), |&var| self.copied_from(var)).take(LONGEST)
+    }
+
     /// The variable that `var` is only another name for, through a port or a plain `assign`.
     pub fn copied_from(&self, var: VarId) -> Option<VarId> {
         match self.var(var).assignments.as_slice() {

@@ -10,7 +10,8 @@ use super::DesignOptions;
 use crate::config::{self, ConfigError};
 use crate::input::InputError;
 
-const MAX_NESTING: usize = 32;
+/// File lists that name one another.
+pub const MAX_NESTING: usize = 32;
 /// Options of simulators that take the next word, which must not be mistaken for a file.
 const TAKE_A_WORD: &str = "-timescale --timescale -work -top --top --top-module -s -l -o -L -m -j -makelib -Mdir --Mdir \
                            -CFLAGS -LDFLAGS -MAKEFLAGS --output-groups --prefix --threads -sv_lib";

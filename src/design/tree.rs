@@ -1,5 +1,8 @@
 //! Verilator's syntax tree, as it writes it in JSON.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -16,6 +19,13 @@ impl<'a> Node<'a> {
     /// Empty if there is no such field.
     pub fn text(self, field: &str) -> &'a str {
         self.0[field].as_str().unwrap_or_default()
+    }
+
+    /// A module's name in the source. Verilator writes an odd character, and a second underscore, as `__0` and its code.
+    pub fn module_name(self) -> String {
+        static CODE: LazyLock<Regex> = LazyLock::new(|| Regex::new("__0([0-9a-fA-F]{2})").expect("a valid pattern"));
+        let decoded = |code: &Captures| u8::from_str_radix(&code[1], 16).map_or('_', char::from).to_string();
+        CODE.replace_all(self.text("origName"), decoded).into_owned()
     }
 
     pub fn flag(self, field: &str) -> bool {

@@ -13,13 +13,14 @@ use sha1_smol::Sha1;
 
 use super::tree::Tree;
 use super::{Design, DesignError, Sources, hierarchy};
-use crate::config;
+use crate::config::{self, Workspace};
 use crate::input::Progress;
 
 /// Raised when the stored form, or what goes into it, changes.
 const CACHE_FORMAT: &str = "6";
 const CACHED_DESIGNS: usize = 16;
-const MAX_TREE_MIB: u64 = 512;
+/// Verilator's syntax tree of a design, as JSON.
+pub const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.
 const STACK_BYTES: usize = 512 << 20;
 const OPTIONS: [&str; 8] = [
@@ -70,7 +71,7 @@ pub(super) fn with_tree<T: Send>(
     progress: &Progress,
     work: impl FnOnce(&Tree, Vec<PathBuf>) -> Result<T, DesignError> + Send,
 ) -> Result<T, DesignError> {
-    let folder = tempfile::tempdir().map_err(unusable)?;
+    let folder = Workspace::within(&std::env::temp_dir()).map_err(unusable)?;
     run(sources, folder.path(), progress)?;
     std::thread::scope(|scope| {
         let reader =

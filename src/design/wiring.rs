@@ -82,7 +82,7 @@ fn choose(builder: &Builder, wanted: Wanted) -> Result<usize, String> {
     let outermost = among(&|at| path(at).matches('.').count() == 1);
     let found = match (wanted.instance, wanted.module) {
         (Some(name), _) => among(&|at| path(at) == name || path(at).ends_with(&format!(".{name}"))),
-        (None, Some(name)) => among(&|at| module(at).text("origName") == name),
+        (None, Some(name)) => among(&|at| module(at).module_name() == name),
         (None, None) if outermost.len() == 1 => outermost.clone(),
         (None, None) => among(&|at| {
             let leaf = path(at).rsplit('.').next().unwrap_or_default().to_lowercase();
@@ -227,7 +227,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
             }
         }
         let precision = root.text("timeprecision").parse().ok().filter(|_| root.flag("timescaleSpecified"));
-        let module = instance.module.text("origName").to_owned();
+        let module = instance.module.module_name();
         Wiring { instance: instance.path.clone(), module, precision, ports, left_out }
     }
 

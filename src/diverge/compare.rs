@@ -1,12 +1,14 @@
 //! Every signal that differs between two runs, and whether they are equal.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Lanes, Named};
 use super::{BAD, GOOD, MatchId, Pair, lenient, netwise, walk};
 use crate::input::Progress;
-use crate::wave::{SignalId, Value, Wave, WaveError};
+use crate::wave::{Fate, SignalId, Value, Wave, WaveError};
 
 /// What else to read on the way.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,6 +47,13 @@ pub struct Difference {
     pub healed_cycle: Option<u64>,
     /// At [`Probes::at`].
     pub at: Option<Moment>,
+}
+
+impl Difference {
+    /// The order of [`Comparison::differences`].
+    pub fn by_onset(&self, other: &Difference) -> Ordering {
+        (self.first, &self.signal).cmp(&(other.first, &other.signal))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,9 +151,16 @@ impl Pair {
         if differences.is_empty() && has_skipped {
             self.good().verify(progress)?;
         }
-        differences.par_sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
+        differences.par_sort_by(Difference::by_onset);
         unrecorded.sort_by_key(|signal| (signal.first, signal.id));
         let equal = differences.is_empty() && unrecorded.is_empty() && self.could_be_equal();
+        // Differences that were read still stand, unless the bytes that hold them may have changed meanwhile.
+        if let Some(wave) =
+            self.waves.iter().find(|wave| wave.fate().is_some_and(|fate| equal || fate == Fate::Rewritten))
+        {
+            let cause = "it was written to or removed while it was being compared; try again when its run has ended";
+            return Err(WaveError::unusable(wave.path(), cause));
+        }
         Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded })
     }
 

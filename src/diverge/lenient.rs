@@ -103,7 +103,8 @@ impl Pass<'_> {
     fn read_clocks(&mut self, bad: &State, time: u64) {
         let wave = self.pair.bad();
         self.now.time = time;
-        self.now.cycle = self.probes.cycle.and_then(|counter| bad.value(wave.hierarchy(), counter).to_u64());
+        self.now.cycle =
+            self.probes.cycle.and_then(|counter| bad.signal(wave.hierarchy(), counter, &mut self.rooms[BAD]).number());
         if let Some((clock, edge)) = self.pair.terms.sampling {
             let level = wave.level(bad, clock);
             if edge.is_between(std::mem::replace(&mut self.clock_level, level), level) {

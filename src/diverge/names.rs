@@ -45,9 +45,11 @@ pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, Wave
 fn scope_at(wave: &Wave, path: &str) -> Result<ScopeId, WaveError> {
     let hierarchy = wave.hierarchy();
     let mut scopes = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| path.ends_with(&*scope.name));
-    scopes.find(|&(id, _)| hierarchy.scope_path(id) == path).map(|(id, _)| id).ok_or_else(|| WaveError::Unusable {
-        path: wave.path().to_owned(),
-        cause: format!("has no scope {path}; --map takes GOOD=BAD, as two scopes or as two signals"),
+    scopes.find(|&(id, _)| hierarchy.scope_path(id) == path).map(|(id, _)| id).ok_or_else(|| {
+        WaveError::unusable(
+            wave.path(),
+            format!("has no scope {path}; --map takes GOOD=BAD, as two scopes or as two signals"),
+        )
     })
 }
 

@@ -3,6 +3,9 @@
 //! Both files are gone through a section at a time. Where two sections have the same times and a net's chunk is the
 //! same in both, it is not even unpacked.
 
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+
 use rayon::prelude::*;
 
 use super::compare::{Finding, Findings, Mark};
@@ -116,11 +119,18 @@ fn read_probes(
         let moments = findings.iter_mut().filter_map(|finding| finding.at.as_mut());
         moments.zip(good?.into_iter().zip(bad?)).for_each(|(moment, values)| (moment.good, moment.bad) = values);
     }
-    for counter in pair.bad().scaled_traces(probes.cycle.as_slice(), pair.scales[BAD], progress)? {
-        for mark in findings.iter_mut().flat_map(|finding| finding.healed.iter_mut().chain([&mut finding.first])) {
-            mark.cycle = counter.value_at(mark.time).to_u64();
+    let Some(counter) = probes.cycle else { return Ok(()) };
+    let marks = findings.iter_mut().flat_map(|finding| finding.healed.iter_mut().chain([&mut finding.first]));
+    let (mut marks, mut cycle): (Vec<_>, _) = (marks.collect(), None);
+    marks.sort_unstable_by_key(|mark| Reverse(mark.time));
+    pair.bad().watch(&[counter], pair.scales[BAD], progress, |_, time, value| {
+        while let Some(mark) = marks.pop_if(|mark| mark.time < time) {
+            mark.cycle = cycle;
         }
-    }
+        cycle = value.number();
+        if marks.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    marks.into_iter().for_each(|mark| mark.cycle = cycle);
     Ok(())
 }
 

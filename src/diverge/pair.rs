@@ -223,7 +223,7 @@ impl Pair {
 fn common_clock(waves: &[Wave; 2]) -> Result<(Option<Timescale>, [u64; 2]), WaveError> {
     let unusable = |side: usize, cause: &str| {
         let cause = format!("cannot be compared with {}: {cause}", waves[1 - side].path().display());
-        WaveError::Unusable { path: waves[side].path().to_owned(), cause }
+        WaveError::unusable(waves[side].path(), cause)
     };
     let common = waves.iter().filter_map(Wave::timescale).reduce(Timescale::common);
     let scales = waves.each_ref().map(|wave| wave.timescale().zip(common).map_or(1, |(own, to)| to.ticks(own.time(1))));

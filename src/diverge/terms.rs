@@ -120,7 +120,7 @@ impl Pair {
     }
 
     pub(super) fn unusable(&self, cause: String) -> WaveError {
-        WaveError::Unusable { path: self.bad().path().to_owned(), cause }
+        WaveError::unusable(self.bad().path(), cause)
     }
 
     /// The last tick at or before a typed time.
@@ -132,7 +132,7 @@ impl Pair {
         let ticks = self.ticks(amount)?;
         let unit = amount.absolute().and(self.timescale()).unwrap_or(Timescale::NANOSECOND);
         let fits =
-            unit.time(ticks) == amount.resolve(unit) && self.end_times()[super::GOOD].checked_add(ticks + 1).is_some();
+            unit.time(ticks) == amount.resolve(unit) && self.end_times()[super::GOOD].saturating_add(ticks) < u64::MAX;
         let refusal =
             || self.unusable("--offset is not a whole number of the files' ticks, or is too large".to_owned());
         i64::try_from(ticks).ok().filter(|_| fits).ok_or_else(refusal)

@@ -65,6 +65,7 @@ impl Viewer {
         let [good, bad] = [(0, "good", pair.good()), (1, "bad", pair.bad())].map(|(side, word, wave)| {
             let own =
                 |tick| pair.timescale().zip(wave.timescale()).map_or(tick, |(from, to)| to.ticks(from.time(tick)));
+            let cursor = cursor.map(|tick| tick.saturating_add_signed([-pair.terms().offset, 0][side]));
             let signals = ids.iter().map(|&id| pair.signals(id)[side]).collect();
             let path = path.with_extension(word).with_added_extension(path.extension().unwrap_or_default());
             self.export(&View { wave, signals, cursor: cursor.map(own) }, &path)
@@ -75,7 +76,9 @@ impl Viewer {
     /// The lines that name the dump, if its path can be written, and set the cursor.
     fn opening(self, view: &View) -> io::Result<Vec<String>> {
         let dump = std::path::absolute(view.wave.viewable_path())?;
-        let dump = dump.to_str().filter(|dump| self.can_hold(dump));
+        let dump = dump
+            .to_str()
+            .filter(|dump| self.can_hold(dump) && !(self == Viewer::GtkWave && would_run_as_command(dump)));
         let cursor = view.cursor.map(|tick| view.wave.written_time(tick));
         let lines = match self {
             Viewer::GtkWave => {
@@ -105,6 +108,14 @@ impl Viewer {
         let special = if self == Viewer::Surfer { [';', '#'] } else { ['"', '*'] };
         !text.contains(special) && !text.contains(char::is_control)
     }
+}
+
+/// Older GTKWaves give the path of a dump that they take for compressed to a shell, unquoted.
+fn would_run_as_command(dump: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-+=,:@".contains(c);
+    // Whether a GHW is compressed is told by its content.
+    let may_be_compressed = [".gz", ".zip", ".bz2", ".ghw"].iter().any(|end| dump.to_lowercase().ends_with(end));
+    may_be_compressed && !dump.chars().all(is_plain)
 }
 
 /// The index that dvlens drops from a single bit, such as that of `flag [0]`.

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::design::{Design, Direction, VarId, When};
 use crate::diverge::{Comparison, Difference, MatchId, Pair};
 use crate::input::Progress;
+use crate::portable::text::counted;
 use crate::wave::WaveError;
 
 /// This many variables vote on where the design is.
@@ -24,6 +25,8 @@ pub struct Binding<'a> {
     signals: FxHashMap<Part, MatchId>,
     parts: FxHashMap<String, Part>,
     inputs: FxHashSet<VarId>,
+    /// How the comparable names of the design's signals start.
+    scope: String,
     /// Says where the design was found, unless the user did.
     pub note: Option<String>,
 }
@@ -59,7 +62,7 @@ impl<'a> Binding<'a> {
         }
         let place = scope.strip_suffix('.').unwrap_or("the top level");
         let note = dut.is_none().then(|| format!("Found module {module} at {place}."));
-        Ok(Binding { design, signals, parts, inputs, note })
+        Ok(Binding { design, signals, parts, inputs, scope: scope.to_owned(), note })
     }
 
     pub fn signal(&self, part: Part) -> Option<MatchId> {
@@ -68,6 +71,18 @@ impl<'a> Binding<'a> {
 
     pub fn parts(&self, difference: &Difference) -> Vec<Part> {
         difference.names().filter_map(|name| self.parts.get(name).copied()).collect()
+    }
+
+    /// Whether the net lies within the design, and yet the RTL does not declare it.
+    pub fn lacks(&self, difference: &Difference) -> bool {
+        self.parts(difference).is_empty() && difference.names().all(|name| comparable(name).starts_with(&self.scope))
+    }
+
+    /// A sentence on the differences that the RTL lacks, if there are any.
+    pub fn warning(&self, comparison: &Comparison) -> Option<String> {
+        let mut lacking = comparison.differences.iter().filter(|difference| self.lacks(difference));
+        let (first, count) = (&lacking.next()?.signal, counted(1 + lacking.count(), "differing signal"));
+        Some(format!("The RTL lacks {count}, such as {first}; check that it has the build's --define and --param."))
     }
 
     /// Of a net's names, the one that is assigned and does not just pass on another's value.
@@ -93,8 +108,7 @@ impl<'a> Binding<'a> {
 
     /// What `var` is a copy of, what that is a copy of, and so on.
     fn originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
-        const LONGEST: usize = 256;
-        std::iter::successors(Some(var), |&var| self.design.copied_from(var)).skip(1).take(LONGEST)
+        self.design.with_originals(var).skip(1)
     }
 
     /// The comparison with the names that the RTL connects folded, each net under the name of its source.
@@ -114,7 +128,7 @@ impl<'a> Binding<'a> {
                 difference.id = id;
             }
         }
-        refolded.differences.sort_by(|a, b| (a.first, &a.signal).cmp(&(b.first, &b.signal)));
+        refolded.differences.sort_by(Difference::by_onset);
         Ok(refolded)
     }
 
@@ -172,10 +186,19 @@ fn locate<'a>(
         }
     }
     let most = *votes.values().max()?;
-    let first_difference = |scope: &str| {
-        let is_within = |difference: &&Difference| difference.names().any(|name| comparable(name).starts_with(scope));
-        comparison.differences.iter().find(is_within).map_or(u64::MAX, |difference| difference.first)
-    };
+    // Differences are in time order, so each scope keeps its first.
+    let mut firsts = FxHashMap::default();
+    let differing: Vec<_> = comparison
+        .differences
+        .iter()
+        .flat_map(|each| each.names().map(|name| (comparable(name), each.first)))
+        .collect();
+    for (name, first) in &differing {
+        for end in [0].into_iter().chain(name.match_indices('.').map(|(dot, _)| dot + 1)) {
+            firsts.entry(&name[..end]).or_insert(*first);
+        }
+    }
+    let first_difference = |scope: &str| firsts.get(scope).copied().unwrap_or(u64::MAX);
     let best =
         votes.into_iter().filter(|&(_, count)| count * 20 >= most * 19 && count >= FEWEST_VOTES.min(paths.len()));
     let order =

@@ -85,6 +85,7 @@ pub struct Net<'a> {
     pub events: Range<EventId>,
     /// Its first event that counts.
     pub onset: Option<EventId>,
+    since: u64,
 }
 
 pub struct Case<'a> {
@@ -157,15 +158,23 @@ impl<'a> Case<'a> {
         let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IN_A_STORM };
         let most = (most_events / differences.len().max(1)).max(8);
         let tracks = excerpt.tracks[..differences.len()].par_iter().enumerate();
-        let by_net: Vec<_> = tracks.map(|(net, track)| events_of(net, track, &alignment, span.end, most)).collect();
+        // What is open where the span starts is not new, but taken to have been so since it first differed.
+        let age = |net: usize| match excerpt.tracks[net].intervals.first() {
+            Some(first) if first.start == span.start => span.start.saturating_sub(differences[net].first),
+            _ => 0,
+        };
+        let by_net: Vec<_> =
+            tracks.map(|(net, track)| events_of(net, track, age(net), &alignment, span.end, most)).collect();
         let (mut nets, mut events) = (Vec::new(), Vec::new());
         for (difference, own) in differences.iter().zip(by_net) {
-            let onset = own.iter().position(Event::counts).map(|index| events.len() + index);
+            let onset = own.iter().position(Event::counts);
+            let since = onset.map_or(u64::MAX, |index| own[index].start - own[index].differed);
             nets.push(Net {
                 difference,
                 excuse: clues.excuse(difference),
                 events: events.len()..events.len() + own.len(),
-                onset,
+                onset: onset.map(|index| events.len() + index),
+                since,
             });
             events.extend(own);
         }
@@ -207,7 +216,7 @@ impl<'a> Case<'a> {
 
     /// When `net` starts to differ in a way that counts.
     pub fn since(&self, net: usize) -> u64 {
-        self.nets[net].onset.map_or(u64::MAX, |id| self.events[id].start)
+        self.nets[net].since
     }
 
     /// From 1 down to 0: how much it says that a net differs at `time`, in this event, given how much it has so far.
@@ -256,8 +265,8 @@ pub fn values(track: &Track, time: u64) -> [Value; 2] {
     [&track.good, &track.bad].map(|trace| trace.value_at(time))
 }
 
-/// Of more than `most`, those in the middle are taken as one.
-fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: usize) -> Vec<Event> {
+/// `age` is how long the net had differed before its first. Of more than `most`, those in the middle are taken as one.
+fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u64, most: usize) -> Vec<Event> {
     let borders: Vec<_> = alignment.0.iter().map(|drift| drift.rejoined).collect();
     let mut spans = Vec::new();
     for interval in track.intervals.iter().take_while(|interval| interval.start < end) {
@@ -281,7 +290,7 @@ fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: u
         spans[most / 2].0.end = end;
         spans[most / 2].1 += length;
     }
-    let (mut differed, mut intervals, mut last_end) = (0, 0, None);
+    let (mut differed, mut intervals, mut last_end) = (age, 0, None);
     let event = |(span, length): (Range<u64>, u64)| {
         let [good, bad] = values(track, span.start);
         let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
@@ -294,6 +303,8 @@ fn events_of(net: usize, track: &Track, alignment: &Alignment, end: u64, most: u
         if event.counts() {
             differed += length;
             intervals += u32::from(last_end.replace(span.end) != Some(span.start));
+        } else if intervals == 0 {
+            differed = 0;
         }
         event
     };

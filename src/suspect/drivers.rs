@@ -77,6 +77,11 @@ impl<'a> Drivers<'a> {
         self.sources[net].is_some()
     }
 
+    /// Whether the net belongs to the bench, or is driven by it.
+    pub fn is_outside(&self, net: usize) -> bool {
+        !self.knows(net) && !self.binding.lacks(self.case.nets[net].difference)
+    }
+
     pub fn module(&self, net: usize) -> Option<&str> {
         Some(&self.design.var(self.sources[net]?.0).module)
     }
@@ -160,7 +165,7 @@ impl<'a> Drivers<'a> {
     ) -> Option<Rc<WrongWrite>> {
         let hits = |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
         let store = self.store(var, depth);
-        let edges = (0..EDGES_LOOKED_BACK).map_while(|back| step.checked_sub(back * self.case.period));
+        let edges = (0..EDGES_LOOKED_BACK).map_while(|back| step.checked_sub(back.checked_mul(self.case.period)?));
         let recent = edges
             .filter(|&edge| edge <= time && store.is_fed_by_stores)
             .filter_map(|edge| self.write_at(var, edge, depth));

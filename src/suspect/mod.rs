@@ -200,6 +200,7 @@ pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Prog
         None => {}
     }
     let comparison = ranking.refolded.as_ref().unwrap_or(comparison);
+    ranking.notes.extend(binding.as_ref().and_then(|binding| binding.warning(comparison)));
     ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), clues));
 
     let mut judged = Vec::new();

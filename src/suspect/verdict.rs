@@ -189,7 +189,7 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
         });
         let discounts = [
             (is_plain && !is_known(net) && case.is_steady(net), STEADY),
-            (drivers.is_some() && !is_known(net), OUTSIDE_DESIGN),
+            (drivers.is_some_and(|drivers| drivers.is_outside(net)), OUTSIDE_DESIGN),
             (case.nets[net].excuse.is_some(), DIFFERS_WHEN_PASSING),
         ];
         charge.score =
@@ -234,7 +234,9 @@ impl Bench<'_> {
                 (Standing::Unknown, "X in the bad run only, with no earlier X to explain it".into())
             }
             _ if is_known => (Standing::Open, "differs while none of its drivers does".into()),
-            _ if self.drivers.is_some() => (Standing::Open, "differs outside the design".into()),
+            _ if self.drivers.is_some_and(|drivers| drivers.is_outside(event.net)) => {
+                (Standing::Open, "differs outside the design".into())
+            }
             _ => (Standing::Open, "no earlier difference is likely to explain it".into()),
         };
         let mut clauses = vec![opening];
@@ -289,7 +291,9 @@ impl Bench<'_> {
         }
         let end = case.events[case.nets[net].events.end - 1].end;
         match case.events[onset].nature {
-            _ if end < case.span.end && !case.is_steady(net) || end + 2 * case.period < case.span.end => {
+            _ if end < case.span.end && !case.is_steady(net)
+                || end.saturating_add(case.period.saturating_mul(2)) < case.span.end =>
+            {
                 (Standing::Healed, format!("healed at {}, with little or no effect", case.time_text(end)))
             }
             _ if case.is_steady(net) => {

@@ -27,10 +27,8 @@ impl Terminal {
     pub fn open() -> io::Result<Terminal> {
         let report_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            if !crate::wave::is_panic_caught() {
-                restore();
-                report_panic(panic);
-            }
+            restore();
+            report_panic(panic);
         }));
         let out = BufWriter::with_capacity(64 << 10, io::stdout());
         let mut terminal = Terminal { out, shown: Buffer::default(), mouse: true };

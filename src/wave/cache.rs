@@ -1,17 +1,13 @@
 //! Keeps what converters made, in a folder that only the user can read, and drops what was used longest ago.
 
+use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use tempfile::TempDir;
-
-use crate::config::Conversion;
-
-/// A working folder that is older was left by a process that was killed.
-const LONGEST_CONVERSION: Duration = Duration::from_secs(24 * 3600);
+use crate::config::{Conversion, Workspace};
 
 pub struct Cache {
     folder: PathBuf,
@@ -49,8 +45,8 @@ impl Cache {
         File::open(entry).and_then(|file| file.set_modified(SystemTime::now())).is_ok()
     }
 
-    pub fn workspace(&self) -> io::Result<TempDir> {
-        TempDir::with_prefix_in("work-", &self.folder)
+    pub fn workspace(&self) -> io::Result<Workspace> {
+        Workspace::within(&self.folder)
     }
 
     /// Moves `file` from a workspace to `entry`, unless it alone is past the limit. Files that are open stay readable.
@@ -58,14 +54,13 @@ impl Cache {
         let Some(mut room) = self.limit.checked_sub(file.metadata()?.len()) else { return Ok(()) };
         let described = |found: io::Result<fs::DirEntry>| {
             let (found, metadata) = found.and_then(|found| Ok((found.path(), found.metadata()?))).ok()?;
-            Some((metadata.modified().ok()?.elapsed().unwrap_or_default(), found, metadata))
+            metadata.is_file().then_some((Reverse(metadata.modified().ok()?), found, metadata.len()))
         };
         let mut others: Vec<_> = fs::read_dir(&self.folder)?.filter_map(described).collect();
-        others.sort_by_key(|other| other.0);
+        others.sort();
         // Another process may be clearing up too, so a removal that fails is no fault.
-        for (age, path, metadata) in others {
-            match room.checked_sub(metadata.len()) {
-                _ if metadata.is_dir() => _ = (age > LONGEST_CONVERSION).then(|| fs::remove_dir_all(path)),
+        for (_, path, length) in others {
+            match room.checked_sub(length) {
                 Some(left) => room = left,
                 None => _ = fs::remove_file(path),
             }

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use super::cache::Cache;
 use super::{Wave, WaveError};
@@ -18,7 +17,6 @@ use crate::portable::time::Time;
 const OUTPUT: &str = "converted.vcd";
 const MESSAGES: &str = "messages.txt";
 const QUOTED_BYTES: u64 = 600;
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The part of a waveform that is needed.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +33,7 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
     let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
     // A whole path cannot be taken for an option.
     let input = fs::canonicalize(path).map_err(unreadable)?;
-    let mut identity = Vec::new();
+    let (opened, mut identity) = (input.metadata().map_err(unreadable)?, Vec::new());
     identify(&input, &mut identity).map_err(unreadable)?;
     let job = |portion| Job { template, input: &input, portion };
 
@@ -44,9 +42,10 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
         |job: Job| cache.entry(&format!("{identity:?} {:?} {:?}", template.program, job.arguments(Path::new(""))));
     let open = |file: &Path| Wave::from_source(Source::open(file, progress)?, progress);
     let whole = Portion::default();
-    let known = [portion, &whole].into_iter().map(|portion| entry(job(portion))).find(|entry| cache.touch(entry));
-    let (wave, entry) = match known {
-        Some(entry) => (open(&entry)?, entry),
+    // Another process may drop an entry at any moment.
+    let reopen = |entry: PathBuf| Some((cache.touch(&entry).then(|| open(&entry))?.ok()?, entry));
+    let (wave, entry) = match [portion, &whole].into_iter().find_map(|portion| reopen(entry(job(portion)))) {
+        Some(known) => known,
         None => {
             let failed = |cause| WaveError::unusable(path, format!("the converter {} {cause}", template.program));
             let folder = cache.workspace().map_err(|cause| failed(format!("has no folder to work in: {cause}")))?;
@@ -69,6 +68,7 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
     };
     Ok(Wave {
         path: path.to_owned(),
+        opened: Some(opened),
         converted: Some(entry).filter(|entry| entry.exists()),
         format: vendor.name(),
         ..wave
@@ -128,17 +128,13 @@ impl Job<'_> {
             let stdout = if names_output { messages.try_clone()? } else { File::create(folder.join(OUTPUT))? };
             let mut command = Command::new(&self.template.program);
             command.args(self.arguments(folder)).current_dir(folder);
-            command.stdin(Stdio::null()).stdout(stdout).stderr(messages).spawn()
+            progress.spawn(command.stdin(Stdio::null()).stdout(stdout).stderr(messages))
         };
         let mut child = start().map_err(|cause| format!("cannot be started: {cause}"))?;
-        loop {
-            match child.try_wait().map_err(|cause| format!("was lost: {cause}"))? {
-                Some(status) if status.success() => return Ok(()),
-                Some(status) => return Err(format!("failed ({status}){}", last_words(folder))),
-                None if progress.check().is_err() => _ = child.kill(),
-                None => {}
-            }
-            std::thread::sleep(POLL_INTERVAL);
+        let ended = progress.wait_for(&mut child, || ()).map_err(|cancelled| cancelled.to_string())?;
+        match ended.map_err(|cause| format!("was lost: {cause}"))? {
+            status if status.success() => Ok(()),
+            status => Err(format!("failed ({status}){}", last_words(folder))),
         }
     }
 }

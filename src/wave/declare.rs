@@ -1,20 +1,14 @@
 //! Builds a [`Hierarchy`] from declarations: joins split vectors, and keeps repeated names apart.
 
-use std::borrow::Cow;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Direction;
-use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal};
+use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId};
+use super::limits::{MAX_DECLARATIONS, MAX_DEPTH, MAX_NAME_BYTES, MAX_TOTAL_BITS, MAX_TOTAL_NAME_BYTES, MAX_WIDTH};
 use crate::portable::time::Timescale;
-
-const MAX_WIDTH: u32 = 1 << 20;
-const MAX_DEPTH: usize = 256;
-/// Net numbers must fit 24 bits.
-const MAX_DECLARATIONS: usize = 16_000_000;
-const MAX_NAME_BYTES: usize = 1 << 30;
 
 /// What a file says before its first change.
 #[derive(Default)]
@@ -42,31 +36,30 @@ pub struct Variable<'a> {
     pub direction: Option<Direction>,
 }
 
-struct Declaration {
-    scope: ScopeId,
-    leaf: Range<u32>,
-    select: Option<Select>,
-    net: NetId,
-    is_variable: bool,
-    direction: Option<Direction>,
-}
-
-/// Errors are causes, to which the caller adds the place.
+/// Each declaration is a signal of one part until the end. Errors are causes, to which the caller adds the place.
 pub struct Builder {
     hierarchy: Hierarchy,
     scope_ids: FxHashMap<(ScopeId, Box<str>), ScopeId>,
-    open_scopes: Vec<ScopeId>,
-    declarations: Vec<Declaration>,
+    /// Each with the length of its path.
+    open_scopes: Vec<(ScopeId, usize)>,
+    bits: u64,
 }
 
 impl Builder {
     pub fn new() -> Builder {
         let hierarchy = Hierarchy { scopes: vec![Scope { parent: 0, name: "".into() }], ..Hierarchy::default() };
-        Builder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), declarations: Vec::new() }
+        Builder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
     }
 
     fn current_scope(&self) -> ScopeId {
-        self.open_scopes.last().copied().unwrap_or(0)
+        self.open_scopes.last().map_or(0, |open| open.0)
+    }
+
+    /// Of `name` in the current scope.
+    fn path_length(&self, name: &str) -> Result<usize, String> {
+        let length = Some(self.open_scopes.last().map_or(0, |open| open.1 + 1) + name.len());
+        let too_long = || format!("a name with its scopes is longer than the limit of {} KiB", MAX_NAME_BYTES >> 10);
+        length.filter(|&length| length <= MAX_NAME_BYTES).ok_or_else(too_long)
     }
 
     /// A scope that is opened again is the same scope, and one without a name adds no level.
@@ -74,17 +67,18 @@ impl Builder {
         if self.open_scopes.len() == MAX_DEPTH {
             return Err(format!("scopes nest deeper than the limit of {MAX_DEPTH}"));
         }
-        let (parent, scopes) = (self.current_scope(), &mut self.hierarchy.scopes);
+        let (parent, length, scopes) = (self.current_scope(), self.path_length(name)?, &mut self.hierarchy.scopes);
         if scopes.len() > MAX_DECLARATIONS {
             return Err(format!("more scopes than the limit of {MAX_DECLARATIONS}"));
         }
-        self.open_scopes.push(match name {
+        let scope = match name {
             "" => parent,
             _ => *self.scope_ids.entry((parent, name.into())).or_insert_with(|| {
                 scopes.push(Scope { parent, name: name.into() });
                 scopes.len() as ScopeId - 1
             }),
-        });
+        };
+        self.open_scopes.push((scope, length));
         Ok(())
     }
 
@@ -106,15 +100,22 @@ impl Builder {
     }
 
     pub fn declare(&mut self, variable: Variable) -> Result<(), String> {
-        if self.declarations.len() == MAX_DECLARATIONS {
+        if self.hierarchy.signals.len() == MAX_DECLARATIONS {
             return Err(format!("more variables than the limit of {MAX_DECLARATIONS}"));
         }
-        if self.hierarchy.leaves.len() > MAX_NAME_BYTES {
-            return Err("the names take more than the limit of 1 GiB".to_owned());
+        if self.hierarchy.leaves.len() > MAX_TOTAL_NAME_BYTES {
+            return Err(format!("the names take more than the limit of {} GiB", MAX_TOTAL_NAME_BYTES >> 30));
         }
         let Variable { name, select, net, is_variable, direction } = variable;
+        self.path_length(name)?;
+        self.bits += u64::from(self.hierarchy.net_width(net));
+        if self.bits > MAX_TOTAL_BITS {
+            return Err(format!("the variables have more bits in all than the limit of {MAX_TOTAL_BITS}"));
+        }
         let leaf = self.add_leaf(name);
-        self.declarations.push(Declaration { scope: self.current_scope(), leaf, select, net, is_variable, direction });
+        let (scope, place) = (self.current_scope(), self.hierarchy.parts.len() as u32);
+        self.hierarchy.parts.push(net);
+        self.hierarchy.signals.push(Signal { scope, leaf, parts: place..place + 1, is_variable, direction, select });
         Ok(())
     }
 
@@ -125,130 +126,124 @@ impl Builder {
     }
 
     pub fn finish(mut self, declared: &mut Declared) {
-        declared.count = self.declarations.len();
-        let declarations = std::mem::take(&mut self.declarations);
-        let written = self.hierarchy.leaves.clone();
-        let name = |declaration: &Declaration| &written[declaration.leaf.start as usize..declaration.leaf.end as usize];
-
-        // Each declaration points to the next with the same name.
-        let mut latest = FxHashMap::with_capacity_and_hasher(declarations.len(), Default::default());
-        let (mut firsts, mut next) = (Vec::new(), vec![None; declarations.len()]);
-        for (index, declaration) in (0u32..).zip(&declarations) {
-            match latest.entry((declaration.scope, name(declaration))) {
-                Entry::Occupied(mut entry) => next[entry.insert(index) as usize] = Some(index),
-                Entry::Vacant(entry) => firsts.push(*entry.insert(index)),
-            }
-        }
-
-        let mut group = Vec::new();
-        let mut made_up = FxHashMap::default();
-        for first in firsts {
-            group.clear();
-            let chain = std::iter::successors(Some(first), |&index| next[index as usize]);
-            group.extend(chain.map(|index| &declarations[index as usize]));
-            if group.len() > 1 {
-                let mut seen = FxHashSet::default();
-                group.retain(|declaration| seen.insert((declaration.select, declaration.net)));
-            }
-            if self.arrange_as_vector(&mut group) {
-                self.add_signal(group[0].leaf.clone(), &group);
-                continue;
-            }
-            for &declaration in &group {
-                let mut leaf = name(declaration).to_owned();
-                if let Some(Select { left, .. }) = declaration.select.filter(|select| select.left == select.right) {
-                    leaf = format!("{leaf}[{left}]");
+        declared.count = self.hierarchy.signals.len();
+        let (mut is_dropped, mut apart) = (vec![false; declared.count], Vec::new());
+        for mut group in self.unsettled_groups() {
+            let (Hierarchy { signals, parts, .. }, mut seen) = (&self.hierarchy, FxHashSet::default());
+            group.retain(|&place| {
+                is_dropped[place] = !seen.insert((signals[place].select, parts[place]));
+                !is_dropped[place]
+            });
+            match self.as_vector(&group) {
+                Some(pieces) => {
+                    group[1..].iter().for_each(|&place| is_dropped[place] = true);
+                    self.join(group[0], &pieces);
                 }
-                // A name that another group has is taken, as is one that was given out before.
-                let taken = leaf != name(declaration) && latest.contains_key(&(declaration.scope, leaf.as_str()));
-                let uses = made_up.entry((declaration.scope, leaf.clone())).or_insert(u32::from(taken));
-                *uses += 1;
-                let leaf = self.add_leaf(&if *uses > 1 { format!("{leaf}#{uses}") } else { leaf });
-                self.add_signal(leaf, &[declaration]);
+                None => apart.extend(group),
             }
         }
+        self.name_apart(&apart);
+        let mut is_dropped = is_dropped.into_iter();
+        self.hierarchy.signals.retain(|_| is_dropped.next() == Some(false));
         declared.hierarchy = self.hierarchy;
     }
 
-    /// Whether the declarations of one name make one signal. If so, puts the most significant first.
-    fn arrange_as_vector(&self, group: &mut [&Declaration]) -> bool {
-        if let [only] = group {
-            // A lone `d [3]` is not all of `d`.
-            return only.select.is_none_or(|select| select.left != select.right || select.left == 0);
-        }
-        let bits = |declaration: &Declaration| {
-            let Select { left, right } = declaration.select?;
-            let width = left.abs_diff(right).checked_add(1)?;
-            let net = self.hierarchy.nets[declaration.net as usize];
-            (net == Net::Bits(width) || net == Net::Piece(width))
-                .then_some((i64::from(left.min(right)), i64::from(left.max(right))))
-        };
-        let Some(mut pieces) = group.iter().map(|&piece| Some((bits(piece)?, piece))).collect::<Option<Vec<_>>>()
-        else {
-            return false;
-        };
-        // Simulators write the pieces from the left, so a run that counts up is a vector such as `[0:7]`.
-        let counts_up = pieces.is_sorted_by_key(|piece| piece.0);
-        pieces.sort_by_key(|piece| piece.0);
-        let width = pieces[pieces.len() - 1].0.1 - pieces[0].0.0 + 1;
-        if width > i64::from(MAX_WIDTH) || pieces.windows(2).any(|two| two[0].0.1 + 1 != two[1].0.0) {
-            return false;
-        }
-        if !counts_up {
-            group.iter_mut().zip(pieces.iter().rev()).for_each(|(slot, piece)| *slot = piece.1);
-        }
-        true
+    fn key(&self, place: usize) -> (ScopeId, &str) {
+        (self.hierarchy.signals[place].scope, self.hierarchy.leaf(SignalId(place as u32)))
     }
 
-    fn add_signal(&mut self, leaf: Range<u32>, pieces: &[&Declaration]) {
-        let Hierarchy { nets, signals, parts, .. } = &mut self.hierarchy;
-        if pieces.len() > 1 {
-            for piece in pieces {
-                nets[piece.net as usize] = Net::Piece(nets[piece.net as usize].width());
+    /// The declarations of each name that has several, or that is one bit of something larger, in order.
+    fn unsettled_groups(&self) -> Vec<Vec<usize>> {
+        let signals = &self.hierarchy.signals;
+        // A scope at a time, so that the table of names stays in the cache.
+        let mut runs = Vec::new();
+        for run in signals.chunk_by(|a, b| a.scope == b.scope) {
+            runs.push((run[0].scope, run[0].parts.start as usize, run.len()));
+        }
+        runs.sort_unstable();
+        let mut groups = BTreeMap::new();
+        for runs in runs.chunk_by(|a, b| a.0 == b.0) {
+            let count = runs.iter().map(|run| run.2).sum();
+            let mut firsts = FxHashMap::with_capacity_and_hasher(count, Default::default());
+            for place in runs.iter().flat_map(|&(_, start, count)| start..start + count) {
+                let first = *firsts.entry(self.key(place).1).or_insert(place);
+                if first != place {
+                    groups.entry(first).or_insert_with(|| vec![first]).push(place);
+                } else if is_lone_bit(&signals[place]) {
+                    groups.insert(first, vec![first]);
+                }
             }
         }
-        let start = parts.len() as u32;
-        parts.extend(pieces.iter().map(|piece| piece.net));
-        let Declaration { scope, is_variable, select, direction, .. } = *pieces[0];
-        let ends = select.zip(pieces[pieces.len() - 1].select);
-        let select = ends.map(|(first, last)| Select { left: first.left, right: last.right });
-        signals.push(Signal { scope, leaf, parts: start..parts.len() as u32, is_variable, direction, select });
+        groups.into_values().collect()
     }
+
+    /// The declarations of one name from the most significant, if they make one signal.
+    fn as_vector(&self, group: &[usize]) -> Option<Vec<usize>> {
+        let Hierarchy { nets, signals, parts, .. } = &self.hierarchy;
+        if let &[only] = group {
+            return (!is_lone_bit(&signals[only])).then(|| vec![only]);
+        }
+        let bits = |&place: &usize| {
+            let Select { left, right } = signals[place].select?;
+            let (width, net) = (left.abs_diff(right).checked_add(1)?, nets[parts[place] as usize]);
+            let ends = (i64::from(left.min(right)), i64::from(left.max(right)));
+            (net == Net::Bits(width) || net == Net::Piece(width)).then_some((ends, place))
+        };
+        let mut pieces = group.iter().map(bits).collect::<Option<Vec<_>>>()?;
+        // Simulators write the pieces from the left, so a run that counts up is a vector such as `[0:7]`.
+        let counts_up = pieces.is_sorted();
+        pieces.sort_unstable();
+        let width = pieces[pieces.len() - 1].0.1 - pieces[0].0.0 + 1;
+        if width > i64::from(MAX_WIDTH) || pieces.windows(2).any(|two| two[0].0.1 + 1 != two[1].0.0) {
+            return None;
+        }
+        Some(if counts_up { group.to_vec() } else { pieces.iter().rev().map(|piece| piece.1).collect() })
+    }
+
+    /// Puts the vector of `pieces` at `place`.
+    fn join(&mut self, place: usize, pieces: &[usize]) {
+        let Hierarchy { nets, signals, parts, .. } = &mut self.hierarchy;
+        let &[first, .., last] = pieces else { return };
+        let start = parts.len() as u32;
+        for &piece in pieces {
+            let net = parts[piece];
+            nets[net as usize] = Net::Piece(nets[net as usize].width());
+            parts.push(net);
+        }
+        let ends = signals[first].select.zip(signals[last].select);
+        let select = ends.map(|(first, last)| Select { left: first.left, right: last.right });
+        signals[place] = Signal { parts: start..parts.len() as u32, select, ..signals[first].clone() };
+    }
+
+    /// Gives each of `places` its bit's index, and a number if its name is still not its own.
+    fn name_apart(&mut self, places: &[usize]) {
+        if places.is_empty() {
+            return;
+        }
+        let all = (0..self.hierarchy.signals.len()).map(|place| self.key(place));
+        let indexed: FxHashSet<_> = all.filter(|(_, name)| name.ends_with(']')).collect();
+        let mut uses = FxHashMap::default();
+        let rename = |&place: &usize| {
+            let (scope, name) = self.key(place);
+            let bit = self.hierarchy.signals[place].select.filter(|select| select.left == select.right);
+            let name = bit.map_or_else(|| name.to_owned(), |bit| format!("{name}[{}]", bit.left));
+            let is_taken = bit.is_some() && indexed.contains(&(scope, name.as_str()));
+            let uses = uses.entry((scope, name.clone())).or_insert(u32::from(is_taken));
+            *uses += 1;
+            (place, if *uses > 1 { format!("{name}#{uses}") } else { name })
+        };
+        for (place, name) in places.iter().map(rename).collect::<Vec<_>>() {
+            self.hierarchy.signals[place].leaf = self.add_leaf(&name);
+        }
+    }
+}
+
+/// `d [3]` is not all of `d`.
+fn is_lone_bit(signal: &Signal) -> bool {
+    signal.select.is_some_and(|select| select.left == select.right && select.left != 0)
 }
 
 pub fn checked_width(width: u64) -> Result<u32, String> {
     let checked = u32::try_from(width).ok().filter(|&width| width <= MAX_WIDTH);
     checked.ok_or_else(|| format!("a width of {width} is past the limit of {MAX_WIDTH} bits"))
-}
-
-/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index that is glued on, or that stands for
-/// more than one bit, picks an element of an array and stays in the name.
-pub fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Select>) {
-    let split = |last: &'a [u8]| {
-        let open = memchr::memrchr(b'[', last).filter(|&open| open > 0 || words.len() > 1)?;
-        let inner = last[open + 1..].strip_suffix(b"]")?;
-        let (left, right) = match memchr::memchr(b':', inner) {
-            Some(colon) => (&inner[..colon], &inner[colon + 1..]),
-            None if open == 0 && width == 1 => (inner, inner),
-            None => return None,
-        };
-        Some((&last[..open], Select { left: number(left)?, right: number(right)? }))
-    };
-    let Some((&last, before)) = words.split_last() else { return Default::default() };
-    match split(last) {
-        Some((b"", select)) => (joined(before), Some(select)),
-        Some((stem, select)) => (joined(&[before, &[stem]].concat()), Some(select)),
-        None => (joined(words), None),
-    }
-}
-
-/// With a space between words, but none before an index.
-pub fn joined<'a>(words: &[&'a [u8]]) -> Cow<'a, str> {
-    let mut words = words.iter().map(|word| String::from_utf8_lossy(word));
-    let first = words.next().unwrap_or_default();
-    words.fold(first, |text, word| if word.starts_with('[') { text + word } else { text + " " + word })
-}
-
-pub fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
-    str::from_utf8(digits).ok()?.parse().ok()
 }

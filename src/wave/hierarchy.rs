@@ -48,7 +48,7 @@ pub struct Scope {
     pub name: Box<str>,
 }
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Signal {
     pub scope: ScopeId,
     pub leaf: Range<u32>,

@@ -4,6 +4,7 @@
 //! order (see `playback`). There are two readers, for VCD and for FST; every other format is turned into one of these.
 //! FST keeps each net apart, so work that needs no time order goes to it directly.
 
+mod bytes;
 mod cache;
 mod convert;
 mod declare;
@@ -12,11 +13,13 @@ mod format;
 pub(crate) mod fst;
 mod ghw;
 mod hierarchy;
+pub mod limits;
 mod moment;
 mod packed;
 mod playback;
 mod ports;
 mod radix;
+mod reference;
 mod roles;
 mod state;
 mod steps;
@@ -25,12 +28,13 @@ mod trace;
 mod value;
 mod vcd;
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub use convert::Portion;
 pub use error::WaveError;
 pub use format::is_waveform;
-pub use ghw::is_panic_caught;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
 pub use hierarchy::{Select, SignalId};
 pub(crate) use packed::{Cell, Kind, Packed};
@@ -55,6 +59,8 @@ const VCD_BYTES_PER_FST_BYTE: u64 = 8;
 /// An open waveform. It holds the names; values are read from the file when asked for.
 pub struct Wave {
     path: PathBuf,
+    /// The file as it was opened; `None` for a pipe.
+    opened: Option<Metadata>,
     /// What a converter made of the file.
     converted: Option<PathBuf>,
     format: &'static str,
@@ -74,6 +80,14 @@ pub struct Truncation {
     /// How many bytes of the file could be used.
     pub offset: u64,
     pub cause: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Grown,
+    /// Removed or replaced. What is open can still be read.
+    Gone,
+    Rewritten,
 }
 
 impl Wave {
@@ -97,7 +111,7 @@ impl Wave {
 
     /// The size of the pieces that threads share out changes no result, which tests show by making it tiny.
     pub fn with_block_size(source: Source, block_bytes: u64, progress: &Progress) -> Result<Wave, WaveError> {
-        let path = source.path().to_owned();
+        let (path, opened) = (source.path().to_owned(), source.metadata().cloned());
         let text = |source, start| vcd::Vcd::open(source, start, block_bytes.max(1), progress).map(Box::new);
         let (format, reader) = match Format::of(&source)? {
             Format::Vcd { start } => {
@@ -107,11 +121,23 @@ impl Wave {
             Format::Fst => ("fst", Reader::Fst(Box::new(fst::Fst::open(source, progress)?))),
             Format::Ghw => ("ghw", Reader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
         };
-        Ok(Wave { path, converted: None, format, reader })
+        Ok(Wave { path, opened, converted: None, format, reader })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What has become of the file since it was opened.
+    pub(crate) fn fate(&self) -> Option<Fate> {
+        let then = self.opened.as_ref()?;
+        let same_file = |now: &Metadata| (now.dev(), now.ino()) == (then.dev(), then.ino());
+        match self.path.metadata().ok().filter(same_file) {
+            None => Some(Fate::Gone),
+            Some(now) if now.len() > then.len() => Some(Fate::Grown),
+            Some(now) if now.len() < then.len() || now.modified().ok() != then.modified().ok() => Some(Fate::Rewritten),
+            Some(_) => None,
+        }
     }
 
     /// In bytes of VCD text, which for an FST is an estimate.

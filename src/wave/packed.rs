@@ -198,7 +198,13 @@ impl Packed<'_> {
         Cell::spilled(self.kind, start, spill)
     }
 
-    /// Up to 64 known bits, or those of a real.
+    /// Up to 64 known bits.
+    #[inline]
+    pub fn number(self) -> Option<u64> {
+        self.short_bits().filter(|_| self.kind == Kind::Binary)
+    }
+
+    /// The same, or the bits of a real.
     #[inline]
     pub fn short_bits(self) -> Option<u64> {
         match self.kind {

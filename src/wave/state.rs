@@ -7,6 +7,7 @@ use super::{Hierarchy, Kind, NetId, Packed, SignalId, Value};
 #[derive(Clone)]
 pub struct State {
     pub(super) cells: Vec<Cell>,
+    /// Up to the last net that has needed one.
     spills: Vec<Vec<u8>>,
 }
 
@@ -20,7 +21,7 @@ pub struct Assembly {
 impl State {
     pub fn new(hierarchy: &Hierarchy, initial: Kind) -> State {
         let cell = |net: &Net| if *net == Net::Event { Cell::ZERO } else { Cell::of(initial) };
-        State { cells: hierarchy.nets.iter().map(cell).collect(), spills: vec![Vec::new(); hierarchy.net_count()] }
+        State { cells: hierarchy.nets.iter().map(cell).collect(), spills: Vec::new() }
     }
 
     #[inline]
@@ -35,10 +36,15 @@ impl State {
 
     #[inline]
     pub fn net(&self, net: NetId) -> Packed<'_> {
-        self.cell(net).view(&self.spills[net as usize])
+        self.cell(net).view(self.spills.get(net as usize).map_or(&[], Vec::as_slice))
     }
 
     pub fn set(&mut self, net: NetId, value: Packed) {
+        if value.kind.is_inline() {
+            self.cells[net as usize] = value.store(&mut Vec::new());
+            return;
+        }
+        self.spills.resize(self.spills.len().max(net as usize + 1), Vec::new());
         let spill = &mut self.spills[net as usize];
         spill.clear();
         self.cells[net as usize] = value.store(spill);

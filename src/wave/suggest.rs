@@ -30,14 +30,6 @@ impl Wave {
 }
 
 fn edit_distance(a: &str, b: &str) -> usize {
-    let [a, b] = [a, b].map(|text| &text.as_bytes()[text.len().saturating_sub(WEIGHED_BYTES)..]);
-    let mut row: Vec<_> = (0..=b.len()).collect();
-    for (index, letter) in a.iter().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], index + 1);
-        for (column, other) in b.iter().enumerate() {
-            let best = (diagonal + usize::from(letter != other)).min(row[column].min(row[column + 1]) + 1);
-            diagonal = std::mem::replace(&mut row[column + 1], best);
-        }
-    }
-    row[b.len()]
+    let [a, b] = [a, b].map(|text| &text[text.ceil_char_boundary(text.len().saturating_sub(WEIGHED_BYTES))..]);
+    strsim::levenshtein(a, b)
 }

@@ -164,3 +164,17 @@ fn triage_finds_the_files_and_converts_none() {
     assert_eq!((json!(waves), calls(&scratch).len()), (json!(expected), 0));
     assert_eq!(scratch.json(&["wave", "night/d/waves.shm"])["format"], "shm");
 }
+
+#[test]
+fn what_a_killed_conversion_leaves_is_removed_but_not_the_work_of_a_live_one() {
+    // While it runs, the first converter has a second conversion done. Then it kills the dvlens that started it.
+    let scratch = bench("fsdb = [RUN, \"{input}\"]\nvpd = [\"sh\", \"-c\", \". $HOME/killer\", \"{input}\"]");
+    scratch.write("killer", "dvlens wave $HOME/a.fsdb && touch still-here && kill -9 $PPID");
+    scratch.write("run.vpd", "VCD+ Writer\0");
+    ["a.fsdb", "b.fsdb"].iter().for_each(|name| _ = scratch.write(name, closed(COUNTER)));
+    assert_eq!(scratch.command("dvlens").args(["wave", "run.vpd"]).status().unwrap().code(), None);
+    let folders = || entries(cache(&scratch)).into_iter().filter(|entry| entry.is_dir()).collect::<Vec<_>>();
+    assert_eq!(folders()[0].metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    scratch.json(&["wave", "b.fsdb"]);
+    assert_eq!(folders().len(), 0);
+}

@@ -179,3 +179,27 @@ fn skipped_signals_are_counted_and_skipping_all_is_not_equal() {
     assert_eq!([&report["equal"], &report["skipped_signals"]], [&json!(true), &json!(3)]);
     assert_eq!(diff(&good, &good, &["--skip", "."])["equal"], false);
 }
+
+#[test]
+fn a_file_that_changes_after_it_was_opened_is_never_equal() {
+    let (whole, progress) = (crate::waves::COUNTER, &Progress::default());
+    let grown = format!("{whole}#130\n1!\n");
+    for content in [Some(&whole[..whole.len() - 10]), Some(&grown), Some(whole), None] {
+        let scratch = Scratch::new();
+        ["good.vcd", "bad.vcd"].iter().for_each(|name| scratch.write_aged(name, whole));
+        let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
+        let pair = Pair::open(&good, &bad, &Default::default(), progress).unwrap();
+        content.map_or_else(|| std::fs::remove_file(&bad), |content| std::fs::write(&bad, content)).unwrap();
+        let message = pair.compare(progress).unwrap_err().to_string();
+        assert!(message.contains("bad.vcd: it") && message.contains("while it was being"), "{message}");
+    }
+}
+
+#[test]
+fn pipes_compare_like_files() {
+    let scratch = Scratch::new();
+    scratch.write("good.vcd", crate::waves::COUNTER);
+    let status = |command| scratch.command("bash").args(["-c", command]).output().unwrap().status.code();
+    assert_eq!(status("dvlens diff <(cat good.vcd) <(gzip <good.vcd)"), Some(0));
+    assert_eq!(status("mkfifo bad; sed s/b11111/b1/ good.vcd >bad & dvlens diff good.vcd bad --at 10"), Some(1));
+}

@@ -356,3 +356,12 @@ fn without_verilator_the_ranking_says_so_and_goes_on() {
     let stdout = String::from_utf8(output.stdout).unwrap();
     assert!(stdout.contains("Verilator could not be started") && stdout.contains("   1  tb.dut.sum "), "{stdout}");
 }
+
+#[test]
+fn the_report_is_the_same_on_any_number_of_threads() {
+    let night = |name| format!("{}/samples/nights/{name}/dma_frames/101", env!("CARGO_MANIFEST_DIR"));
+    let [one, two, seven] =
+        ["1", "2", "7"].map(|jobs| Scratch::new().json(&["diff", &night("yesterday"), &night("tonight"), "-j", jobs]));
+    assert!(one["suspects"][0]["chain"][0].is_object());
+    assert_eq!([&two, &seven], [&one; 2]);
+}

@@ -80,6 +80,16 @@ fn a_name_or_path_that_would_be_a_command_is_left_out() {
 }
 
 #[test]
+fn gtkwave_is_not_given_a_path_that_it_would_pass_to_a_shell() {
+    let scratch = Scratch::new();
+    for (name, is_named) in [("a $(b).vcd", true), ("a.vcd.gz", true), ("a$(b).vcd.gz", false)] {
+        scratch.write(name, COUNTER);
+        scratch.json(&["wave", name, "--gtkwave", "view.gtkw"]);
+        assert_eq!(text(&scratch, "view.gtkw").contains("[dumpfile]"), is_named, "{name}");
+    }
+}
+
+#[test]
 fn a_waveform_is_never_overwritten() {
     let scratch = scratch();
     let outcome = scratch.run(&["wave", "run.vcd", "--gtkwave", "run.vcd"]);

@@ -1,17 +1,20 @@
 //! FST, extended VCD and GHW: files of real writers, and files that are cut or damaged.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use dvlens::diverge::Pair;
+use dvlens::diverge::{Pair, Policy};
 use dvlens::input::{Progress, Source};
-use dvlens::wave::{Direction, Radix, Value, Wave, WaveError};
+use dvlens::wave::{Direction, Radix, Value, Wave, WaveError, limits};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::json;
 
 use crate::fst_writer::{self, Packing, REG, Step, Variable};
 use crate::support::Scratch;
-use crate::waves::{dump, open};
+use crate::waves::{COUNTER, dump, open};
 
 const GHDL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/ghdl");
 
@@ -94,38 +97,93 @@ fn ghw_has_every_vhdl_type_and_agrees_with_ghdls_other_dumps() {
 }
 
 #[test]
+fn slices_in_a_ghw_agree_with_ghdls_vcd_and_arrays_of_any_shape_are_read() {
+    let (scratch, [ghw, vcd]) = (Scratch::new(), ["ghw", "vcd"].map(|extension| format!("{GHDL}/shapes.{extension}")));
+    let report = scratch.json(&["diff", &vcd, &ghw, "--common"]);
+    assert_eq!([&report["equal"], &report["compared_signals"]], [&json!(true), &json!(7)]);
+    let values = &scratch.json(&["wave", &ghw, "--at", "10ns"])["values"];
+    let names = ["board[0]", "board[1]", "lines[1]", "packet.body_bits", "cells(1).u.two"];
+    assert_eq!(names.map(|name| &values[format!("shapes.{name}")]), ["100", "01z", "110", "10", "1z"]);
+}
+
+#[test]
+fn a_ghw_is_read_on_past_any_window() {
+    let whole = fs::read(format!("{GHDL}/kinds.ghw")).unwrap();
+    let (start, end) = whole.split_at(whole.windows(5).position(|mark| mark == b"\x7fECY\0").unwrap());
+    // Each cycle comes a tick later, and sets the first scalar, `clk`, to the third or fourth literal of std_logic.
+    let cycles = [1, 1, 3, 0, 1, 1, 2, 0].repeat(40_000);
+    let long = Source::from_bytes("run.ghw", [start, &cycles, end].concat());
+    let (progress, wave) = (&Progress::default(), Wave::from_source(long, &Progress::default()).unwrap());
+    let clock = wave.traces(&[wave.find("kinds.clk").unwrap()], progress).unwrap().remove(0);
+    assert_eq!((wave.end_time(), clock.times().len()), (20_080_000, 80_005));
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+fn samples() -> Vec<Vec<u8>> {
+    let stored = ["kinds.ghw", "shapes.ghw", "kinds.fst"].map(|name| fs::read(format!("{GHDL}/{name}")).unwrap());
+    let fst = counter_fst(Packing::Lz4).concat();
+    let wrapped = [&[0xfe][..], &[0; 16], &gzip(&fst)].concat();
+    stored.into_iter().chain([fst, wrapped, PORTS.trim_end().into()]).collect()
+}
+
+#[test]
 fn no_cut_file_equals_the_whole_and_no_damage_panics() {
-    let stored = ["ghw", "fst"].map(|extension| fs::read(format!("{GHDL}/kinds.{extension}")).unwrap());
-    for whole in stored.into_iter().chain([counter_fst(Packing::Lz4).concat(), PORTS.trim_end().into()]) {
+    for whole in samples() {
         assert!(compares_equal(&whole, &whole).unwrap());
         for length in 0..whole.len() {
             let cut = &whole[..length];
             assert!(!compares_equal(&whole, cut).unwrap_or(false), "{length}");
             assert!(whole.starts_with(b"$") || !compares_equal(cut, cut).unwrap_or(false), "{length}");
-            // Damage to the types of a GHW can leave a thread spinning, so that is tried in a process of its own.
-            let is_ghw_header = whole.starts_with(b"GHDL") && !cut.windows(4).any(|mark| mark == b"HIE\0");
-            if !is_ghw_header {
-                let mut damaged = whole.clone();
-                damaged[length] ^= 1 << (length % 8);
-                // A byte that nothing checks may be no part of any value, so either answer can be right.
-                compares_equal(&whole, &damaged).ok();
-            }
+            let mut damaged = whole.clone();
+            damaged[length] ^= 1 << (length % 8);
+            // A byte that nothing checks may be no part of any value, so either answer can be right.
+            compares_equal(&damaged, &damaged).ok();
         }
     }
 }
 
 #[test]
-fn a_ghw_that_its_library_panics_or_hangs_on_gets_one_plain_message() {
+fn no_compressed_file_that_is_cut_equals_even_itself() {
+    let (scratch, progress) = (Scratch::new(), &Progress::default());
+    for whole in samples().iter().map(|sample| gzip(sample)).chain([gzip(COUNTER.as_bytes())]) {
+        for length in 0..=whole.len() {
+            let cut = scratch.write("cut", &whole[..length]);
+            let comparison =
+                Pair::open(&cut, &cut, &Policy::default(), progress).and_then(|pair| pair.compare(progress));
+            assert_eq!(comparison.is_ok_and(|comparison| comparison.equal), length == whole.len(), "{length}");
+        }
+    }
+}
+
+fn refusal(bytes: Vec<u8>) -> String {
+    compares_equal(&bytes, &bytes).unwrap_err().to_string()
+}
+
+#[test]
+fn a_damaged_ghw_gets_one_plain_message() {
     let whole = fs::read(format!("{GHDL}/kinds.ghw")).unwrap();
     // The first value becomes one that std_logic does not have; an array's elements become arrays of its own kind.
     let first_value = whole.windows(4).position(|mark| mark == b"SNP\0").unwrap() + 16;
     for (offset, byte) in [(first_value, 99), (368, 0x0f)] {
-        let scratch = Scratch::new();
-        scratch.write("run.ghw", [&whole[..offset], &[byte], &whole[offset + 1..]].concat());
-        let outcome = scratch.run(&["wave", "run.ghw"]);
-        assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.lines().count()), (2, "", 1));
-        assert!(outcome.stderr.contains("run.ghw: cannot read the GHW: it is damaged"), "{}", outcome.stderr);
+        let message = refusal([&whole[..offset], &[byte], &whole[offset + 1..]].concat());
+        assert!(message.starts_with("run: cannot read the GHW: it is damaged"), "{message}");
     }
+}
+
+#[test]
+fn an_fst_that_claims_huge_sizes_is_refused() {
+    let whole = counter_fst(Packing::Lz4).concat();
+    let with_word = |at: usize, word: u64| [&whole[..at], &word.to_be_bytes(), &whole[at + 8..]].concat();
+    let names = whole.windows(3).rposition(|mark| mark == b"\x1f\x8b\x08").unwrap() - 8;
+    assert!(refusal(with_word(names, limits::MAX_FST_BLOCK_BYTES + 1)).ends_with("the limit of 2 GiB"));
+    assert!(refusal(with_word(names, limits::MAX_FST_BLOCK_BYTES)).ends_with("does not unpack"));
+    let times = counter_fst(Packing::Lz4)[0].len() - 8;
+    assert!(refusal(with_word(times, limits::MAX_FST_BLOCK_TIMES + 1)).ends_with("the limit of 134,217,728"));
 }
 
 fn counter() -> [Variable; 1] {

@@ -450,7 +450,7 @@ proptest! {
         layouts in [dice(), dice()],
         is_laid_out_alike in prop::bool::weighted(0.6),
         block_bytes in prop::sample::select(vec![1, 7, 33, 200, 1 << 20]),
-        threads in 1usize..4,
+        threads in prop::sample::select(vec![1, 2, 7]),
         at in prop::option::of(0u64..50),
     ) {
         let runs = Dice(content).runs();

@@ -120,6 +120,11 @@ fn a_broken_file_gives_its_line_and_cause() {
 #[test]
 fn input_past_a_limit_is_refused() {
     assert!(complaint(&"$scope module a $end\n".repeat(300)).starts_with("run.vcd:257: scopes nest deeper"));
+    let wide = "$var wire 1048576 ! w $end\n".repeat(1025);
+    assert!(complaint(&wide).starts_with("run.vcd:1025: the variables have more bits in all than the limit"));
+    let scopes = format!("$scope module {} $end\n", "a".repeat(6000)).repeat(3);
+    assert!(complaint(&scopes).starts_with("run.vcd:3: a name with its scopes is longer than the limit of 16 KiB"));
+    assert!(complaint(&format!("$comment dvlens recording 2 $end\n{COUNTER}")).contains("a later version"));
     let long = "1".repeat(5 << 20);
     assert!(complaint(&format!("$comment {long} $end")).contains("longer than the limit of 4 MiB"));
     assert!(complaint(&format!("{COUNTER}b{long} !!\n")).contains("longer than the limit of 4 MiB"));

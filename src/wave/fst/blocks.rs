@@ -3,12 +3,11 @@
 use std::io::BufReader;
 use std::ops::Range;
 
-use super::bytes::{Bytes, Damage};
-use super::cursor::ByteOrder;
-use super::packing::Packing;
+use super::packing::{Packing, checked_length};
 use super::{Extent, Fault, Fst, Layout, names};
 use crate::input::{Progress, Source};
 use crate::portable::time::{Time, Timescale};
+use crate::wave::bytes::{ByteOrder, Bytes, Damage};
 use crate::wave::declare::{Builder, Declared};
 use crate::wave::{Truncation, WaveError};
 
@@ -37,7 +36,7 @@ struct Contents {
 
 impl Fst {
     pub(in crate::wave) fn open(mut source: Source, progress: &Progress) -> Result<Fst, WaveError> {
-        if source.slice(0, 1, &mut Vec::new())? == [WRAPPER] {
+        if source.damage().is_none() && source.slice(0, 1, &mut Vec::new())? == [WRAPPER] {
             let packed = BufReader::new(source.reader(WRAPPER_HEAD_BYTES));
             source = Source::unpack(source.path(), flate2::bufread::GzDecoder::new(packed), progress)?;
         }
@@ -172,18 +171,19 @@ impl Fst {
                 path.file_name().unwrap_or_default().display()
             )));
         }
-        Ok(Source::open(&path, progress)?.slice(0, usize::MAX, &mut Vec::new())?.to_vec())
+        let names = Source::open(&path, progress)?;
+        Ok(names.slice(0, checked_length(names.len())?, &mut Vec::new())?.to_vec())
     }
 }
 
 fn unpack_hierarchy(tag: u8, mut block: Bytes) -> Result<Vec<u8>, Damage> {
     let length = block.word()?;
     match tag {
-        GZIP_HIERARCHY => Packing::Gzip.unpacked(block.0, length),
-        LZ4_HIERARCHY => Packing::Lz4.unpacked(block.0, length),
+        GZIP_HIERARCHY => Packing::Gzip.unpack(block.0, length),
+        LZ4_HIERARCHY => Packing::Lz4.unpack(block.0, length),
         _ => {
             let halfway = block.varint()?;
-            Packing::Lz4.unpacked(&Packing::Lz4.unpacked(block.0, halfway)?, length)
+            Packing::Lz4.unpack(&Packing::Lz4.unpack(block.0, halfway)?, length)
         }
     }
 }

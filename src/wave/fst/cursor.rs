@@ -1,14 +1,14 @@
 //! Steps through the changes that one net has in one section.
 
-use super::bytes::{Bytes, Damage};
 use super::packing::Packing;
+use crate::wave::bytes::{ByteOrder, Bytes, Damage};
 use crate::wave::hierarchy::Net;
+use crate::wave::limits::MAX_TOKEN_BYTES;
 use crate::wave::packed::is_digit;
 use crate::wave::{Cell, Kind, Packed, ports};
 
 /// The values of a single bit other than 0 and 1, in the order of their codes.
 const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
-const MAX_TEXT_BYTES: u64 = 4 << 20;
 const NO_STEP: usize = usize::MAX;
 const STRAY_DIGIT: Damage = Damage("a value holds something that is no digit");
 
@@ -57,12 +57,6 @@ impl Shape {
             _ => out.extend([1].iter().chain(value)),
         }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ByteOrder {
-    Little,
-    Big,
 }
 
 /// Keeps its value from one chunk to the next.
@@ -117,10 +111,10 @@ impl Cursor {
     /// Moves to the start of `chunk`, which is empty if the net does not change in the section.
     pub(super) fn load(&mut self, chunk: &[u8], packing: Packing, step_count: usize) -> Result<(), Damage> {
         let mut chunk = Bytes(chunk);
-        match if chunk.0.is_empty() { 0 } else { chunk.varint()? } {
-            0 => chunk.0.clone_into(&mut self.changes),
-            length => packing.unpack(chunk.0, length, &mut self.changes)?,
-        }
+        self.changes = match if chunk.0.is_empty() { 0 } else { chunk.varint()? } {
+            0 => chunk.0.to_vec(),
+            length => packing.unpack(chunk.0, length)?,
+        };
         (self.step, self.step_count) = (0, step_count);
         self.read_head(0)
     }
@@ -129,7 +123,8 @@ impl Cursor {
     fn read_head(&mut self, position: usize) -> Result<(), Damage> {
         let mut rest = Bytes(&self.changes[position..]);
         if rest.0.is_empty() {
-            self.step = NO_STEP;
+            // Else each net would keep the room of its busiest section.
+            (self.step, self.changes) = (NO_STEP, Vec::new());
             return Ok(());
         }
         self.head = rest.varint()?;
@@ -185,19 +180,10 @@ impl Cursor {
                 Cell::real(self.order.real(unpacked.map_or_else(|| rest.array(), Ok)?))
             }
             Shape::Text => match rest.varint()? {
-                length @ ..=MAX_TEXT_BYTES => Cell::text(rest.take(length)?, spill),
+                length if length <= MAX_TOKEN_BYTES as u64 => Cell::text(rest.take(length)?, spill),
                 _ => return Err(Damage("a text is longer than the limit of 4 MiB")),
             },
         };
         Ok(self.changes.len() - self.position - rest.0.len())
-    }
-}
-
-impl ByteOrder {
-    pub(super) fn real(self, bytes: [u8; 8]) -> f64 {
-        match self {
-            ByteOrder::Little => f64::from_le_bytes(bytes),
-            ByteOrder::Big => f64::from_be_bytes(bytes),
-        }
     }
 }

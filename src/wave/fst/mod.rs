@@ -4,7 +4,6 @@
 //! net's changes apart. So one net is cheap to read, and all nets in time order are not. The hierarchy comes last.
 
 mod blocks;
-mod bytes;
 mod cursor;
 mod feed;
 mod names;
@@ -19,11 +18,11 @@ pub use cursor::Cursor;
 pub use feed::Feed;
 pub use section::{Bookmark, Section};
 
+use super::bytes::{ByteOrder, Damage, SHORT};
 use super::declare::Declared;
 use super::{Cell, Kind, NetId, State, Truncation, WaveError};
 use crate::input::{InputError, Progress, Source};
-use bytes::{Damage, SHORT};
-use cursor::{ByteOrder, Shape};
+use cursor::Shape;
 
 pub struct Fst {
     pub(super) source: Source,
@@ -83,7 +82,7 @@ impl Fst {
         if range.end > self.source.len() || range.start > range.end {
             return Err(SHORT.into());
         }
-        let mut bytes = vec![0; (range.end - range.start) as usize];
+        let mut bytes = vec![0; packing::checked_length(range.end - range.start)?];
         self.source.read_at(range.start, &mut bytes)?;
         Ok(bytes)
     }

@@ -1,8 +1,9 @@
 //! The hierarchy block of an FST: its scopes and variables.
 
-use super::bytes::{Bytes, Damage};
 use super::cursor::Shape;
-use crate::wave::declare::{Builder, Variable, checked_width, joined, reference};
+use crate::wave::bytes::{Bytes, Damage};
+use crate::wave::declare::{Builder, Variable, checked_width};
+use crate::wave::reference::{joined, reference};
 use crate::wave::{Direction, NetId};
 
 const EVENT: u8 = 0;

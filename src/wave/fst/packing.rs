@@ -5,10 +5,9 @@ use std::io::Read;
 
 use flate2::{Decompress, FlushDecompress, Status};
 
-use super::bytes::{Bytes, Damage};
+use crate::wave::bytes::{Bytes, Damage};
+use crate::wave::limits::MAX_FST_BLOCK_BYTES;
 
-/// None of the methods shrinks data further, so a larger claim is no reason to allocate.
-const BEST_RATIO: u64 = 1100;
 const GARBLED: Damage = Damage("compressed data does not unpack");
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,12 +25,16 @@ thread_local! {
 }
 
 impl Packing {
-    /// Replaces `out` with exactly `length` bytes.
-    pub fn unpack(self, packed: &[u8], length: u64, out: &mut Vec<u8>) -> Result<(), Damage> {
-        if length > packed.len() as u64 * BEST_RATIO {
+    /// Exactly `length` bytes.
+    pub fn unpack(self, packed: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
+        // No data shrinks further, so a larger claim is no reason to allocate.
+        let best_ratio = if matches!(self, Packing::Zlib | Packing::Gzip) { 1032 } else { 256 };
+        if checked_length(length)? > packed.len() * best_ratio {
             return Err(GARBLED);
         }
-        out.resize(length as usize, 0);
+        // Fresh zeros take no memory until they are written to, so a false claim costs none.
+        let mut unpacked = vec![0; length as usize];
+        let out = &mut unpacked;
         let is_sound = match self {
             Packing::Lz4 => lz4_flex::block::decompress_into(packed, out).is_ok_and(|count| count == out.len()),
             Packing::Zlib => INFLATER.with_borrow_mut(|inflater| {
@@ -46,18 +49,18 @@ impl Packing {
             }
             Packing::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
         };
-        if is_sound { Ok(()) } else { Err(GARBLED) }
+        if is_sound { Ok(unpacked) } else { Err(GARBLED) }
     }
+}
 
-    pub fn unpacked(self, packed: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
-        let mut out = Vec::new();
-        self.unpack(packed, length, &mut out).map(|()| out)
-    }
+pub fn checked_length(length: u64) -> Result<usize, Damage> {
+    let too_large = Damage("a block unpacks to more than the limit of 2 GiB");
+    if length <= MAX_FST_BLOCK_BYTES { Ok(length as usize) } else { Err(too_large) }
 }
 
 /// A table is stored as it is where zlib would not shrink it.
 pub fn table(stored: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
-    if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Packing::Zlib.unpacked(stored, length) }
+    if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Packing::Zlib.unpack(stored, length) }
 }
 
 /// Each instruction has a length in its top three bits: none for literal bytes, and else that of an earlier run to
@@ -83,6 +86,9 @@ fn fast_lz(mut packed: Bytes, length: usize, out: &mut Vec<u8>) -> Result<(), Da
                 distance += usize::from(u16::from_be_bytes(packed.array()?));
             }
             let start = out.len().checked_sub(distance + 1).ok_or(GARBLED)?;
+            if out.len() + count > length {
+                return Err(GARBLED);
+            }
             (start..start + count + 2).for_each(|at| out.push(out[at]));
         }
         match packed.byte() {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::bytes::{Bytes, Damage, SHORT};
 use super::cursor::{Cursor, Shape};
-use super::packing::{Packing, table};
+use super::packing::{Packing, checked_length, table};
 use super::{Extent, Fault, Fst, Layout};
+use crate::wave::bytes::{Bytes, Damage, SHORT};
+use crate::wave::limits::MAX_FST_BLOCK_TIMES;
 use crate::wave::{Cell, Kind, NetId, WaveError};
 
 /// Reading this much more costs about as much as one more read.
@@ -82,6 +83,10 @@ impl<'a> Section<'a> {
         let trailer = before(end, 24)?;
         let mut trailer = Bytes(&trailer);
         let (length, stored, count) = (trailer.word()?, trailer.word()?, trailer.word()?);
+        // Each time is one varint.
+        if count > MAX_FST_BLOCK_TIMES || length > 10 * count {
+            return Err(Damage("a block has more times than it says, or than the limit of 134,217,728").into());
+        }
         self.read_times(&table(&before(end - 24, stored)?, length)?, count, extent)?;
 
         let head = fst.read(start..end.min(start + FRAME_HEAD_BYTES))?;
@@ -90,6 +95,9 @@ impl<'a> Section<'a> {
         let frame_start = start + (head.len() - rest.0.len()) as u64;
         let frame_end = frame_start.checked_add(frame_stored).filter(|&frame_end| frame_end < end).ok_or(SHORT)?;
         if extent.layout == Layout::StartingValues {
+            if frame_length > fst.shapes.iter().map(|shape| shape.stored_length()).sum() {
+                return Err(Damage("it starts with more values than it has nets").into());
+            }
             return Ok(self.read_frame(&table(&fst.read(frame_start..frame_end)?, frame_length)?, extent.start)?);
         }
 
@@ -110,6 +118,9 @@ impl<'a> Section<'a> {
         let reads_all = self.wanted_count * BYTES_PER_READ >= body_length;
         self.body.resize(if reads_all { body_length as usize } else { 0 }, 0);
         fst.source.read_at(offset, &mut self.body)?;
+        // A chunk is unpacked once for each net that shares it.
+        let stated = |net| Bytes(self.body.get(self.range(net))?).varint().ok();
+        checked_length((0..self.chunks.len() as NetId).filter_map(stated).fold(0, u64::saturating_add))?;
         Ok(())
     }
 

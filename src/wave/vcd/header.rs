@@ -5,9 +5,10 @@ use super::tokens::{Tokens, quoted};
 use super::{Fault, MAX_TOKEN_BYTES, read_range};
 use crate::input::{Progress, Source};
 use crate::wave::Direction;
-use crate::wave::declare::{Builder, Declared, Variable, checked_width, joined, number, reference};
+use crate::wave::declare::{Builder, Declared, Variable, checked_width};
 use crate::wave::hierarchy::Net;
 use crate::wave::ports::Telling;
+use crate::wave::reference::{joined, number, reference};
 
 const CHUNK_BYTES: usize = 128 << 10;
 

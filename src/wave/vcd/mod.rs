@@ -6,6 +6,7 @@
 mod feed;
 mod header;
 mod ids;
+mod made;
 mod parse;
 mod plain;
 mod restore;
@@ -18,16 +19,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 pub use feed::Feed;
+pub use made::made_from;
 pub use skipped::SkippedStart;
 
 use super::WaveError;
+use super::limits::MAX_TOKEN_BYTES;
 use super::playback::Block;
 use crate::input::{Progress, Source};
 use parse::Summary;
 use tokens::{Mode, Tokens};
-
-/// The longest token, and the longest command in the header.
-const MAX_TOKEN_BYTES: usize = 4 << 20;
 
 pub struct Vcd {
     pub source: Source,

@@ -45,15 +45,7 @@ pub fn parse(
     mode: Mode,
     block: &mut Block,
 ) -> Result<Summary, Fault> {
-    workspace.text.push(b'\n');
-    let length = workspace.text.len();
-    workspace.text.resize(length + LINE_REACH, b' ');
-    block.changes.clear();
-    block.spill.clear();
-    block.drivers.clear();
-    let Workspace { text: padded, line_ends } = workspace;
-    let summary = Summary { end_mode: mode, ..Summary::default() };
-    let mut parser = Parser { header, text: &padded[..length], offset, block, summary };
+    let (mut parser, padded, line_ends) = Parser::new(header, workspace, offset, mode, block);
     #[cfg(target_arch = "x86_64")]
     if masks::avx2::is_available() {
         #[allow(unsafe_code)]
@@ -71,7 +63,26 @@ struct Parser<'a> {
     summary: Summary,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    /// With the arguments for [`Parser::lines`].
+    fn new(
+        header: &'a Header,
+        workspace: &'a mut Workspace,
+        offset: u64,
+        mode: Mode,
+        block: &'a mut Block,
+    ) -> (Parser<'a>, &'a [u8], &'a mut Vec<u32>) {
+        let Workspace { text: padded, line_ends } = workspace;
+        padded.push(b'\n');
+        let length = padded.len();
+        padded.resize(length + LINE_REACH, b' ');
+        block.changes.clear();
+        block.spill.clear();
+        block.drivers.clear();
+        let summary = Summary { end_mode: mode, ..Summary::default() };
+        (Parser { header, text: &padded[..length], offset, block, summary }, padded, line_ends)
+    }
+
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn lines_with_avx2(&mut self, padded: &[u8], room: &mut Vec<u32>) -> Result<(), Fault> {
@@ -245,4 +256,47 @@ fn whole_number(text: &[u8]) -> Option<u64> {
     };
     let add = |sum: u64, digit: &u8| sum.checked_mul(10)?.checked_add(u64::from(digit - b'0'));
     if is_whole && digits > 0 { text[..digits].iter().try_fold(0, add) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::{Progress, Source};
+
+    /// Changes of every length, of which some have a stray byte.
+    fn lines(random: &mut fastrand::Rng) -> Vec<u8> {
+        let mut text = Vec::new();
+        for time in 0..40 {
+            let digits: String = (0..random.usize(1..=70)).map(|_| ['0', '1'][random.usize(..2)]).collect();
+            text.extend(format!("#{time}\nb{digits} w\n{}!\r\n", time % 2).bytes());
+        }
+        let place = random.usize(..2 * text.len());
+        text.get_mut(place).into_iter().for_each(|byte| *byte = random.u8(..));
+        text
+    }
+
+    #[test]
+    fn the_processors_vector_code_plain_code_and_single_tokens_read_the_same() {
+        let source = Source::from_bytes("run.vcd", "$var reg 70 w wide $end $var reg 1 ! bit $end #0\n");
+        let (header, _) = super::super::header::read(&source, 0, &Progress::default()).ok().unwrap();
+        for seed in 0..300 {
+            let text = lines(&mut fastrand::Rng::with_seed(seed));
+            let [chosen, plain, tokenwise] = [0, 1, 2].map(|way| {
+                let (workspace, block) =
+                    (&mut Workspace { text: text.clone(), line_ends: vec![] }, &mut Block::default());
+                let outcome = if way == 0 {
+                    parse(&header, workspace, 0, Mode::Values, block).map(drop)
+                } else {
+                    let (mut parser, padded, room) = Parser::new(&header, workspace, 0, Mode::Values, block);
+                    match way {
+                        1 => parser.lines(padded, room, masks::line_feeds, masks::digits),
+                        _ => parser.tokens(0, text.len()).map(drop),
+                    }
+                };
+                let changes: Vec<_> = block.changes.iter().map(|change| (change.net, change.cell())).collect();
+                (changes, block.spill.clone(), outcome.map_err(|fault| fault.locate(&source).to_string()))
+            });
+            assert_eq!([&chosen, &plain], [&tokenwise; 2], "{seed}");
+        }
+    }
 }

@@ -1,28 +1,37 @@
 //! Puts back the clock edges that the recorder left out (see `portable::clock`), so that every reader sees a plain VCD.
 
-use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use super::MAX_TOKEN_BYTES;
+use super::{MAX_TOKEN_BYTES, made_from};
 use crate::input::{Progress, Source};
 use crate::portable::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
 use crate::wave::WaveError;
-use crate::wave::declare::number;
-
-const BATCH_BYTES: usize = 64 << 10;
+use crate::wave::reference::number;
 
 /// Anything but a recording comes back as it is.
 pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<Source, WaveError> {
-    if source.slice(0, RECORDING_MARK.len(), &mut Vec::new())? != RECORDING_MARK.as_bytes() {
-        return Ok(source);
+    let scratch = &mut Vec::new();
+    let head = source.slice(0, RECORDING_MARK.len(), scratch)?;
+    if head != RECORDING_MARK.as_bytes() {
+        let before_version = RECORDING_MARK.split(char::is_numeric).next().unwrap_or(RECORDING_MARK);
+        let (has_whole_mark, cause) = (head.len() == RECORDING_MARK.len(), "a later version of dvlens recorded it");
+        let is_later = has_whole_mark && head.starts_with(before_version.as_bytes());
+        return if is_later { Err(WaveError::unusable(source.path(), cause)) } else { Ok(source) };
     }
-    let lines = BufReader::with_capacity(BATCH_BYTES, source.reader(0));
-    let mut restorer = Restorer { lines, line: 0, time: 0, clocks: Vec::new(), text: VecDeque::new(), fault: None };
-    let restored = Source::unpack(source.path(), &mut restorer, progress)?;
-    match restorer.fault {
-        Some(cause) => Err(WaveError::Broken { path: source.path().to_owned(), line: restorer.line, cause }),
-        None => Ok(restored.with_damage_of(&source)),
-    }
+    let mut lines = BufReader::with_capacity(64 << 10, source.reader(0));
+    let (mut restorer, mut line, mut number) = (Restorer::default(), Vec::new(), 0);
+    made_from(&source, progress, |text| {
+        line.clear();
+        number += 1;
+        let read = lines.by_ref().take(MAX_TOKEN_BYTES as u64).read_until(b'\n', &mut line);
+        let broken = |cause: io::Error| WaveError::Broken {
+            path: source.path().to_owned(),
+            line: number,
+            cause: cause.to_string(),
+        };
+        read.and_then(|_| restorer.restore(&line, text)).map_err(broken)?;
+        Ok(!line.is_empty())
+    })
 }
 
 struct Clock {
@@ -31,46 +40,25 @@ struct Clock {
     until: u64,
 }
 
-struct Restorer<R> {
-    lines: R,
-    line: u64,
+#[derive(Default)]
+struct Restorer {
     time: u64,
     clocks: Vec<Clock>,
-    text: VecDeque<u8>,
-    fault: Option<String>,
 }
 
-impl<R: BufRead> Read for Restorer<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.text.is_empty() && self.fault.is_none() {
-            self.fault = self.fill().err().map(|cause| cause.to_string());
+impl Restorer {
+    fn restore(&mut self, line: &[u8], text: &mut Vec<u8>) -> io::Result<()> {
+        // A last line that is cut short is for the reader to judge, unless it is a time that could be whole.
+        let (words, is_whole) = (line.trim_ascii(), line.ends_with(b"\n"));
+        if let Some(time) = words.strip_prefix(b"#").and_then(number).filter(|&time| is_whole || time > self.time) {
+            self.edges_up_to(time, text)?;
+            self.time = time;
+        } else if let Some(comment) = words.strip_prefix(CLOCK_COMMENT.as_bytes()).filter(|_| is_whole) {
+            let understood = self.note(&String::from_utf8_lossy(comment));
+            understood.ok_or_else(|| io::Error::other("this comment on a clock is damaged"))?;
+        } else {
+            text.extend(line);
         }
-        self.text.read(out)
-    }
-}
-
-impl<R: BufRead> Restorer<R> {
-    fn fill(&mut self) -> io::Result<()> {
-        let (mut line, mut text) = (Vec::new(), Vec::from(std::mem::take(&mut self.text)));
-        while text.len() < BATCH_BYTES {
-            line.clear();
-            if self.lines.by_ref().take(MAX_TOKEN_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
-                break;
-            }
-            self.line += 1;
-            // A last line that is cut short is for the reader to judge, unless it is a time that could be whole.
-            let (words, is_whole) = (line.trim_ascii(), line.ends_with(b"\n"));
-            if let Some(time) = words.strip_prefix(b"#").and_then(number).filter(|&time| is_whole || time > self.time) {
-                self.edges_up_to(time, &mut text)?;
-                self.time = time;
-            } else if let Some(comment) = words.strip_prefix(CLOCK_COMMENT.as_bytes()).filter(|_| is_whole) {
-                let understood = self.note(&String::from_utf8_lossy(comment));
-                understood.ok_or_else(|| io::Error::other("this comment on a clock is damaged"))?;
-            } else {
-                text.extend(&line);
-            }
-        }
-        self.text = text.into();
         Ok(())
     }
 

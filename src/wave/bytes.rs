@@ -1,10 +1,30 @@
-//! The numbers and strings that an FST is made of.
+//! The numbers and strings that binary formats are made of.
 
-/// What is wrong with the file, worded to follow "the FST is damaged:".
-#[derive(Clone, Copy, Debug)]
+/// What is wrong with the file, as a clause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Damage(pub &'static str);
 
 pub const SHORT: Damage = Damage("a record runs past the end of its block");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+impl ByteOrder {
+    pub fn count(self, bytes: [u8; 4]) -> u32 {
+        if self == ByteOrder::Little { u32::from_le_bytes(bytes) } else { u32::from_be_bytes(bytes) }
+    }
+
+    pub fn word(self, bytes: [u8; 8]) -> u64 {
+        if self == ByteOrder::Little { u64::from_le_bytes(bytes) } else { u64::from_be_bytes(bytes) }
+    }
+
+    pub fn real(self, bytes: [u8; 8]) -> f64 {
+        f64::from_bits(self.word(bytes))
+    }
+}
 
 /// Reads from the front.
 #[derive(Clone, Copy)]

@@ -1,0 +1,52 @@
+//! A private folder for another program to work in.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+const PREFIX: &str = "dvlens-work-";
+const LOCK: &str = ".lock";
+/// Where there are no locks, a folder that is older than this is taken to be left behind.
+const LONGEST_USE: Duration = Duration::from_secs(24 * 3600);
+
+/// Removed when dropped or, if the process is killed, when the next one is made beside it.
+pub struct Workspace {
+    /// Closed first, as NFS does not let a folder go while a file in it is open.
+    _lock: File,
+    folder: TempDir,
+}
+
+impl Workspace {
+    pub fn within(parent: &Path) -> io::Result<Workspace> {
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent)?;
+        // It gets its name once it is held, so that no other process finds it free.
+        let unnamed = folder.path().join(".locking");
+        let lock = File::create(&unnamed)?;
+        if lock.try_lock().is_ok() {
+            fs::rename(unnamed, folder.path().join(LOCK))?;
+        }
+        let others = fs::read_dir(parent).into_iter().flatten().flatten();
+        // Another process may be clearing up too, so a removal that fails is no fault.
+        others.filter(is_left_behind).for_each(|other| _ = fs::remove_dir_all(other.path()));
+        Ok(Workspace { _lock: lock, folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+fn is_left_behind(entry: &fs::DirEntry) -> bool {
+    let is_own = |found: &fs::Metadata| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    let is_unused = |found: fs::Metadata| match File::options().write(true).open(entry.path().join(LOCK)) {
+        Ok(lock) => lock.try_lock().is_ok(),
+        Err(_) => found.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_USE)),
+    };
+    entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+        && entry.metadata().ok().filter(is_own).is_some_and(is_unused)
+}

@@ -1,0 +1,122 @@
+//! The hierarchy of a GHW as the declarations of a VCD. A record is a scope, and an array of bits a vector.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Write;
+
+use rustc_hash::FxHashMap;
+
+use super::GARBLED;
+use super::types::{Form, Range, Scalar, Tables, Type};
+use crate::wave::bytes::{Bytes, Damage};
+
+const END: u8 = 0;
+const FOR_GENERATE: u8 = 5;
+const OTHER_SCOPES: [u8; 5] = [3, 4, 6, 7, 14];
+const PROCESS: u8 = 13;
+const SCOPE_END: u8 = 15;
+const SIGNAL: u8 = 16;
+const LAST_PORT: u8 = 21;
+
+#[derive(Default)]
+pub struct Signals {
+    pub declarations: Vec<u8>,
+    /// By their numbers in the file.
+    pub scalars: BTreeMap<u64, Scalar>,
+    /// From the scalars of each net, leftmost first, to its number.
+    pub nets: FxHashMap<Vec<u64>, usize>,
+}
+
+impl Signals {
+    pub fn read(bytes: &mut Bytes, tables: &Tables) -> Result<Signals, Damage> {
+        let (_counts, mut reader) = (bytes.take(16)?, Reader { signals: Signals::default(), tables });
+        reader.write(format_args!("$version GHDL $end\n$timescale 1fs $end"))?;
+        loop {
+            match bytes.byte()? {
+                END => return reader.write(format_args!("$enddefinitions $end")).map(|()| reader.signals),
+                SCOPE_END => reader.leave()?,
+                PROCESS => _ = bytes.varint()?,
+                SIGNAL..=LAST_PORT => reader.declare(&tables.name(bytes)?, &*tables.known_type(bytes)?, bytes)?,
+                FOR_GENERATE => {
+                    let (name, index) = (tables.name(bytes)?, tables.known_type(bytes)?);
+                    let Form::Scalar(index) = &index.form else { return Err(GARBLED) };
+                    reader.enter(&format!("{name}({})", index.read(bytes, tables.order)?))?;
+                }
+                kind if OTHER_SCOPES.contains(&kind) => reader.enter(&tables.name(bytes)?)?,
+                _ => return Err(GARBLED),
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    signals: Signals,
+    tables: &'a Tables,
+}
+
+impl Reader<'_> {
+    fn write(&mut self, line: fmt::Arguments) -> Result<(), Damage> {
+        let before = self.signals.declarations.len();
+        _ = writeln!(self.signals.declarations, "{line}");
+        self.tables.spend(self.signals.declarations.len() - before)
+    }
+
+    fn enter(&mut self, name: &str) -> Result<(), Damage> {
+        self.write(format_args!("$scope module {} $end", plain(name)))
+    }
+
+    fn leave(&mut self) -> Result<(), Damage> {
+        self.write(format_args!("$upscope $end"))
+    }
+
+    fn declare(&mut self, name: &str, kind: &Type, bytes: &mut Bytes) -> Result<(), Damage> {
+        self.tables.spend(name.len())?;
+        match &kind.form {
+            _ if kind.scalars.ok_or(GARBLED)? == 0 => Ok(()),
+            Form::Scalar(scalar) => self.variable(name, scalar, None, bytes),
+            Form::Array { element, range } => match (&element.form, range.ok_or(GARBLED)?) {
+                (Form::Scalar(bit @ Scalar::Bit(_)), range) => self.variable(name, bit, Some(range), bytes),
+                (_, range) => (0..range.length()).try_for_each(|place| {
+                    self.declare(&format!("{name}[{}]", range.left + place as i64 * range.step), element, bytes)
+                }),
+            },
+            Form::Record(fields) => {
+                self.enter(name)?;
+                fields.iter().try_for_each(|(name, field)| self.declare(name, field, bytes))?;
+                self.leave()
+            }
+        }
+    }
+
+    fn variable(&mut self, name: &str, scalar: &Scalar, range: Option<Range>, bytes: &mut Bytes) -> Result<(), Damage> {
+        let Signals { scalars, nets, .. } = &mut self.signals;
+        let numbers = (0..range.map_or(1, Range::length)).map(|_| {
+            let number = bytes.varint()?;
+            let known = scalars.entry(number).or_insert_with(|| scalar.clone());
+            let is_alike = std::mem::discriminant(known) == std::mem::discriminant(scalar);
+            if is_alike { self.tables.spend(0).map(|()| number) } else { Err(GARBLED) }
+        });
+        let numbers: Vec<_> = numbers.collect::<Result<_, _>>()?;
+        let (kind, width) = match scalar {
+            Scalar::Bit(_) | Scalar::Boolean => ("reg", numbers.len()),
+            Scalar::Named(_) => ("reg", 0),
+            Scalar::Integer(width) => ("reg", *width as usize),
+            Scalar::Real => ("real", 0),
+        };
+        let next = nets.len();
+        let code = code(*nets.entry(numbers).or_insert(next));
+        let range = range.map(|Range { left, right, .. }| format!(" [{left}:{right}]")).unwrap_or_default();
+        self.write(format_args!("$var {kind} {width} {code} {}{range} $end", plain(name)))
+    }
+}
+
+/// An extended identifier could hold `$end`.
+fn plain(name: &str) -> String {
+    name.replace('$', "_")
+}
+
+/// In base 64, from `0` up, which leaves out `$`.
+pub fn code(net: usize) -> String {
+    let rests = std::iter::successors(Some(net), |rest| Some(rest / 64).filter(|&rest| rest > 0));
+    rests.map(|rest| char::from(b'0' + (rest % 64) as u8)).collect()
+}

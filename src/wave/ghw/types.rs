@@ -1,0 +1,251 @@
+//! The strings and the VHDL types that a GHW starts with.
+
+use std::cell::Cell;
+use std::io::Write;
+use std::rc::Rc;
+
+use super::{GARBLED, TOO_LARGE, expect};
+use crate::wave::bytes::{ByteOrder, Bytes, Damage};
+use crate::wave::limits::{MAX_DEPTH, MAX_GHW_HEADER_BYTES};
+use crate::wave::packed::is_digit;
+
+const TWO_VALUES: u8 = 22;
+const ENUMERATION: u8 = 23;
+const INTEGER_32: u8 = 25;
+const INTEGER_64: u8 = 26;
+const REAL: u8 = 27;
+const PHYSICAL_32: u8 = 28;
+const PHYSICAL_64: u8 = 29;
+const ARRAY: u8 = 31;
+const RECORD: u8 = 32;
+const SCALAR_SUBTYPE: u8 = 34;
+const ARRAY_SUBTYPE: u8 = 35;
+const OPEN_ARRAY_SUBTYPE: u8 = 37;
+const RECORD_SUBTYPE: u8 = 38;
+const OPEN_RECORD_SUBTYPE: u8 = 39;
+/// Set in the kind of a range.
+const DOWNTO: u8 = 0x80;
+
+#[derive(Clone)]
+pub enum Scalar {
+    /// The digit of each value.
+    Bit(Rc<[u8]>),
+    /// One bit, as in GHDL's own VCD, but an array of them is no vector.
+    Boolean,
+    /// The name of each value, as a word of a VCD.
+    Named(Rc<[Vec<u8>]>),
+    Integer(u32),
+    Real,
+}
+
+impl Scalar {
+    /// The place of a literal, a number, or the bits of a real.
+    pub fn read(&self, bytes: &mut Bytes, order: ByteOrder) -> Result<i64, Damage> {
+        let literals = match self {
+            Scalar::Bit(digits) => digits.len(),
+            Scalar::Boolean => 2,
+            Scalar::Named(words) => words.len(),
+            Scalar::Integer(_) => return bytes.signed_varint(),
+            Scalar::Real => return Ok(order.word(bytes.array()?) as i64),
+        };
+        let place = Some(bytes.byte()?).filter(|&place| usize::from(place) < literals);
+        place.map(i64::from).ok_or(Damage("it is damaged: a value is not of its signal's type"))
+    }
+}
+
+pub enum Form {
+    Scalar(Scalar),
+    /// One dimension, which has a range once it is bounded. Those after the first are its elements.
+    Array {
+        element: Rc<Type>,
+        range: Option<Range>,
+    },
+    Record(Vec<(Rc<str>, Rc<Type>)>),
+}
+
+pub struct Type {
+    pub form: Form,
+    /// `None` while it lacks a bound.
+    pub scalars: Option<u64>,
+    depth: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub left: i64,
+    pub right: i64,
+    /// 1 or -1.
+    pub step: i64,
+}
+
+impl Range {
+    pub fn length(self) -> u64 {
+        let span = (i128::from(self.right) - i128::from(self.left)) * i128::from(self.step);
+        (span + 1).clamp(0, u64::MAX.into()) as u64
+    }
+}
+
+pub struct Tables {
+    pub order: ByteOrder,
+    version: u8,
+    strings: Vec<Rc<str>>,
+    /// Each can refer only to earlier ones, so none holds itself.
+    types: Vec<Rc<Type>>,
+    /// Strings share their starts and types their parts, so a few bytes can stand for much more.
+    allowance: Cell<usize>,
+}
+
+impl Tables {
+    pub fn new(order: ByteOrder, version: u8) -> Tables {
+        Tables { order, version, strings: Vec::new(), types: Vec::new(), allowance: MAX_GHW_HEADER_BYTES.into() }
+    }
+
+    pub fn spend(&self, bytes: usize) -> Result<(), Damage> {
+        self.allowance.set(self.allowance.get().checked_sub(bytes + size_of::<Type>()).ok_or(TOO_LARGE)?);
+        Ok(())
+    }
+
+    pub fn name(&self, bytes: &mut Bytes) -> Result<Rc<str>, Damage> {
+        self.strings.get(bytes.varint()? as usize).cloned().ok_or(GARBLED)
+    }
+
+    pub fn known_type(&self, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
+        self.types.get((bytes.varint()? as usize).wrapping_sub(1)).cloned().ok_or(GARBLED)
+    }
+
+    /// Each string ends with how much of it the next one starts with, in bytes that no name holds.
+    pub fn read_strings(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
+        let (_zeros, count, _size) = (bytes.take(4)?, self.order.count(bytes.array()?), bytes.take(4)?);
+        let mut text = Vec::new();
+        self.strings = vec!["<anon>".into()];
+        for _ in 0..count {
+            let mut byte = bytes.byte()?;
+            while byte & 0x60 != 0 {
+                text.push(byte);
+                byte = bytes.byte()?;
+            }
+            self.spend(text.len())?;
+            self.strings.push(String::from_utf8_lossy(&text).into());
+            let (mut shared, mut shift) = (usize::from(byte & 0x1f), 0u32);
+            while byte >= 0x80 {
+                (byte, shift) = (bytes.byte()?, shift.saturating_add(5));
+                shared |= usize::from(byte & 0x1f).unbounded_shl(shift);
+            }
+            text.truncate(shared);
+        }
+        expect(bytes, b"EOS\0")
+    }
+
+    pub fn read_types(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
+        let (_zeros, count) = (bytes.take(4)?, self.order.count(bytes.array()?));
+        for _ in 0..count {
+            let read = self.read_type(bytes)?;
+            self.spend(0)?;
+            self.types.push(read);
+        }
+        expect(bytes, &[0])
+    }
+
+    fn read_type(&self, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
+        let (kind, name) = (bytes.byte()?, self.name(bytes)?);
+        if matches!(kind, PHYSICAL_32 | PHYSICAL_64) && self.version > 0 {
+            for _unit in 0..bytes.varint()? {
+                _ = (bytes.varint()?, bytes.varint()?);
+            }
+        }
+        match kind {
+            TWO_VALUES | ENUMERATION => self.make(Form::Scalar(self.enumeration(&name, bytes)?)),
+            INTEGER_32 | PHYSICAL_32 => self.make(Form::Scalar(Scalar::Integer(32))),
+            INTEGER_64 | PHYSICAL_64 => self.make(Form::Scalar(Scalar::Integer(64))),
+            REAL => self.make(Form::Scalar(Scalar::Real)),
+            ARRAY => {
+                let mut element = self.known_type(bytes)?;
+                for _ in 0..bytes.varint()? {
+                    let _index = self.known_type(bytes)?;
+                    element = self.make(Form::Array { element, range: None })?;
+                }
+                Ok(element)
+            }
+            RECORD => {
+                let fields = (0..bytes.varint()?).map(|_| Ok((self.name(bytes)?, self.known_type(bytes)?)));
+                self.make(Form::Record(fields.collect::<Result<_, _>>()?))
+            }
+            SCALAR_SUBTYPE => self.known_type(bytes).and_then(|base| read_range(bytes).map(|_| base)),
+            ARRAY_SUBTYPE | RECORD_SUBTYPE => self.bounded(&self.known_type(bytes)?, bytes),
+            OPEN_ARRAY_SUBTYPE | OPEN_RECORD_SUBTYPE => self.known_type(bytes),
+            _ => Err(Damage("it is damaged, or uses an unknown kind of type")),
+        }
+    }
+
+    fn enumeration(&self, name: &str, bytes: &mut Bytes) -> Result<Scalar, Damage> {
+        let count = bytes.varint()?;
+        let literal = |_| self.name(bytes).and_then(|literal| self.spend(4 * literal.len()).map(|()| literal));
+        let literals = (0..count).map(literal).collect::<Result<Vec<_>, _>>()?;
+        let digit = |literal: &Rc<str>| match *literal.as_bytes() {
+            [b'\'', digit, b'\''] if is_digit(digit) => Some(digit),
+            _ => None,
+        };
+        Ok(match literals.iter().map(digit).collect() {
+            _ if name == "boolean" => Scalar::Boolean,
+            Some(digits) => Scalar::Bit(digits),
+            None => Scalar::Named(literals.iter().map(|literal| as_word(literal)).collect()),
+        })
+    }
+
+    /// `base` with the bounds that follow, from the outside in.
+    fn bounded(&self, base: &Rc<Type>, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
+        let if_open = |part: &Rc<Type>, bytes: &mut Bytes| match part.scalars {
+            Some(_) => Ok(part.clone()),
+            None => self.bounded(part, bytes),
+        };
+        match &base.form {
+            Form::Scalar(_) => Err(GARBLED),
+            Form::Array { element, .. } => {
+                let range = Some(read_range(bytes)?);
+                self.make(Form::Array { element: if_open(element, bytes)?, range })
+            }
+            Form::Record(fields) => {
+                let fields = fields.iter().map(|(name, field)| Ok((name.clone(), if_open(field, bytes)?)));
+                self.make(Form::Record(fields.collect::<Result<_, _>>()?))
+            }
+        }
+    }
+
+    fn make(&self, form: Form) -> Result<Rc<Type>, Damage> {
+        let (parts, copies): (Vec<_>, _) = match &form {
+            Form::Scalar(_) => return Ok(Rc::new(Type { form, scalars: Some(1), depth: 0 })),
+            Form::Array { element, range, .. } => (vec![element], range.map(Range::length)),
+            Form::Record(fields) => (fields.iter().map(|(_, field)| field).collect(), Some(1)),
+        };
+        self.spend(parts.len() * size_of::<(Rc<str>, Rc<Type>)>())?;
+        let each = parts.iter().try_fold(0u64, |sum, part| Some(sum.saturating_add(part.scalars?)));
+        let scalars = each.zip(copies).map(|(each, copies)| each.saturating_mul(copies));
+        match parts.iter().map(|part| part.depth + 1).max().unwrap_or(0) {
+            depth @ ..=MAX_DEPTH => Ok(Rc::new(Type { form, scalars, depth })),
+            _ => Err(Damage("its types nest deeper than the limit for scopes")),
+        }
+    }
+}
+
+fn read_range(bytes: &mut Bytes) -> Result<Range, Damage> {
+    let kind = bytes.byte()?;
+    let mut end = || match kind & !DOWNTO {
+        TWO_VALUES | ENUMERATION => bytes.byte().map(i64::from),
+        INTEGER_32 | INTEGER_64 | PHYSICAL_32 | PHYSICAL_64 => bytes.signed_varint(),
+        // No array has a real index.
+        REAL => bytes.take(8).map(|_| 0),
+        _ => Err(GARBLED),
+    };
+    Ok(Range { left: end()?, right: end()?, step: if kind & DOWNTO == 0 { 1 } else { -1 } })
+}
+
+fn as_word(text: &str) -> Vec<u8> {
+    let mut word = Vec::new();
+    for byte in text.bytes() {
+        match byte {
+            b'!'..=b'~' if byte != b'\\' => word.push(byte),
+            _ => _ = write!(word, "\\{byte:03o}"),
+        }
+    }
+    word
+}
