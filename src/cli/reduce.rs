@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::triage::{Reading, ensure_no_input};
+use super::triage::{Reading, ensure_not_among};
 use super::{Finding, Front, front};
 use crate::config::Settings;
 use crate::triage::store::{self, Purpose};
-use crate::triage::{self, Verdict};
+use crate::triage::{self, Run, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         store::encode(&runs, &options, Purpose::Farm { folder: out.and_then(Path::parent).unwrap_or(Path::new(".")) })?;
     match out {
         Some(out) => {
-            ensure_no_input(out, &runs)?;
+            ensure_not_among(out, runs.iter().flat_map(Run::files).chain(&args.reading.files()))?;
             store::save(out, &records).with_context(|| format!("cannot write {}", out.display()))?
         }
         None => front.out.write_all(&records)?,

@@ -1,6 +1,8 @@
 //! `dvlens triage`.
 
+use std::fs::Metadata;
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -98,6 +100,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Those that the options and the settings come from.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.waivers.clone().into_iter().chain(Settings::path()).collect()
+    }
+
     /// Patterns add to those in the settings, and a unit replaces theirs.
     pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
         let patterns = Patterns {
@@ -148,7 +155,7 @@ fn grow_heap_in_large_steps() {
     unsafe extern "C" {
         safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
     }
-    mallopt(M_TOP_PAD, 64 << 20);
+    mallopt(M_TOP_PAD, 1 << 20);
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
@@ -162,12 +169,13 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         }
         (triage, _) => triage?,
     };
+    ensure_outputs_are_free(args, triage)?;
     if let Some(history) = triage.history.as_ref().filter(|_| args.record && !triage.runs.is_empty()) {
         history.record(&triage.runs, &options)?;
     }
-    save(args.markdown.as_deref(), triage, || Ok(forms::markdown::render(triage)))?;
-    save(args.junit.as_deref(), triage, || Ok(forms::junit::render(triage)?))?;
-    save(args.html.as_deref(), triage, || Ok(plots::html_report(triage, options.time_unit)))?;
+    save(args.markdown.as_deref(), || Ok(forms::markdown::render(triage)))?;
+    save(args.junit.as_deref(), || Ok(forms::junit::render(triage)?))?;
+    save(args.html.as_deref(), || Ok(plots::html_report(triage, options.time_unit)))?;
     if let Some(folder) = &args.plots {
         plots::write_files(folder, triage, options.time_unit)?;
     }
@@ -206,7 +214,7 @@ fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<F
 fn nothing_ran(error: &TriageError, args: &Args) -> bool {
     match error {
         TriageError::Missing { path, .. } => args.paths.contains(path),
-        TriageError::NoRuns(paths) => *paths == args.paths,
+        TriageError::NoRuns { paths, .. } => *paths == args.paths,
         _ => false,
     }
 }
@@ -227,18 +235,35 @@ fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> a
     Ok(finding)
 }
 
-fn save(path: Option<&Path>, triage: &Triage, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
+fn save(path: Option<&Path>, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
-    ensure_no_input(path, &triage.runs)?;
     config::replace(path, render()?.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Inputs are only ever read.
+/// Before anything is written.
+fn ensure_outputs_are_free(args: &Args, triage: &Triage) -> anyhow::Result<()> {
+    let (Judging { rules, reading, .. }, mut taken) = (&args.judging, Vec::new());
+    for out in [&args.markdown, &args.junit, &args.html].into_iter().flatten() {
+        let file = config::destination(out);
+        // Looking at a million files over NFS would take minutes.
+        let alike = triage.inputs().filter(|input| [out.extension(), file.extension()].contains(&input.extension()));
+        ensure_not_among(out, alike.chain(rules).chain(&reading.files()))?;
+        let file = Some(file).filter(|_| out.is_file() || !out.exists());
+        ensure!(file.is_none() || !taken.contains(&file), "two reports would be written to {}", out.display());
+        taken.push(file);
+    }
+    Ok(())
+}
+
 pub fn ensure_no_input(out: &Path, runs: &[Run]) -> anyhow::Result<()> {
-    let Ok(target) = out.canonicalize() else { return Ok(()) };
-    let mut files = runs.iter().flat_map(|run| run.logs.iter().chain(&run.sidecars).chain(&run.waves));
-    let is_target =
-        |file: &PathBuf| file.file_name() == target.file_name() && file.canonicalize().is_ok_and(|file| file == target);
-    ensure!(!files.any(is_target), "{} is one of the runs' own files; write somewhere else", out.display());
+    ensure_not_among(out, runs.iter().flat_map(Run::files))
+}
+
+/// Inputs are only ever read.
+pub fn ensure_not_among<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
+    let inode = |path: &Path| path.metadata().ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    let target = inode(out);
+    let is_input = target.is_some() && inputs.any(|input| inode(input) == target);
+    ensure!(!is_input, "{} is one of the files that dvlens reads here; write somewhere else", out.display());
     Ok(())
 }

@@ -1,15 +1,29 @@
-//! Finds, reads and replaces the files that people write.
+//! Finds and reads the files that people write.
 
-use std::fs::{DirBuilder, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use crate::input::{InputError, Progress, Source};
 
-const SIZE_LIMIT_MIB: u64 = 4;
+/// Of rules, labels, settings and the like. Labels for 100,000 runs take a third of it.
+pub const LARGEST_FILE_MIB: u64 = 32;
+const FORMAT: u32 = 1;
+
+/// The `format` key of a file that a person writes, which may be left out. Only one that this release reads is accepted.
+#[derive(Default, serde::Deserialize)]
+#[serde(try_from = "u32")]
+pub struct Format;
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(format: u32) -> Result<Format, String> {
+        let problem =
+            || format!("this file is in format {format}, and this release reads format {FORMAT}; use a newer dvlens");
+        (format <= FORMAT).then_some(Format).ok_or_else(problem)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -35,8 +49,11 @@ pub fn folder() -> Option<PathBuf> {
 /// The text of a file that a person wrote.
 pub fn read(path: &Path) -> Result<String, ConfigError> {
     let source = Source::open(path, &Progress::default())?;
-    if source.len() > SIZE_LIMIT_MIB << 20 {
-        return Err(ConfigError::at(path, "", 0, format!("larger than the limit of {SIZE_LIMIT_MIB} MiB")));
+    if source.len() > LARGEST_FILE_MIB << 20 {
+        return Err(ConfigError::at(path, "", 0, format!("larger than the limit of {LARGEST_FILE_MIB} MiB")));
+    }
+    if let Some(damage) = source.damage() {
+        return Err(ConfigError::at(path, "", 0, damage));
     }
     Ok(String::from_utf8_lossy(source.slice(0, usize::MAX, &mut Vec::new())?).into_owned())
 }
@@ -46,48 +63,9 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
+/// A broken link is present, so that it is reported.
 pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
-    path.exists().then(|| read(path)).transpose()
-}
-
-/// Writes by rename, so that readers and a crash see the old file or the new one. A link and the old file's permissions
-/// are kept.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    replace_with(path, |file| file.write_all(content))
-}
-
-/// Writes by rename a file that only its owner can read, and makes its folder likewise.
-pub fn replace_privately(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.with_file_name("");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop)?)
-}
-
-/// As [`replace`], for content too large to hold in memory.
-pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let fill = |file: &mut File| {
-        let mut buffered = io::BufWriter::new(file);
-        write(&mut buffered).and_then(|()| buffered.flush())
-    };
-    // A rename would put a plain file in the place of `/dev/null` or a pipe.
-    if path.metadata().is_ok_and(|old| !old.is_file()) {
-        return fill(&mut File::create(path)?);
-    }
-    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut builder = tempfile::Builder::new();
-    let mut file = builder
-        .prefix(".dvlens-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    fill(file.as_file_mut())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+    path.symlink_metadata().is_ok().then(|| read(path)).transpose()
 }
 
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {

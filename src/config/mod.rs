@@ -1,13 +1,13 @@
-//! The user's own files: settings, keymaps and themes.
+//! The user's own files: where they are, and how they are read and replaced.
 
 mod converter;
 mod files;
 mod settings;
 mod workspace;
+mod writing;
 
 pub use converter::{Conversion, Placeholder, Template, Vendor};
-pub use files::{
-    ConfigError, folder, is_same_file, parse_toml, read, read_if_present, replace, replace_privately, replace_with,
-};
+pub use files::{ConfigError, Format, LARGEST_FILE_MIB, folder, is_same_file, parse_toml, read, read_if_present};
 pub use settings::{Settings, line_pattern};
 pub use workspace::Workspace;
+pub use writing::{destination, remove_leftovers, replace, replace_privately, replace_with};

@@ -1,12 +1,12 @@
 //! `settings.toml`: the user's standing choices.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::bytes::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{ConfigError, Conversion, folder, parse_toml, read_if_present};
+use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present};
 use crate::portable::time::Timescale;
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,8 @@ pub struct Settings {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Written {
+    #[serde(rename = "format")]
+    _format: Format,
     theme: Option<String>,
     keymap: Option<String>,
     time_unit: Option<Spanned<String>>,
@@ -33,9 +35,13 @@ struct Written {
 }
 
 impl Settings {
+    pub fn path() -> Option<PathBuf> {
+        Some(folder()?.join("settings.toml"))
+    }
+
     /// The settings in the config folder, or the defaults if there are none.
     pub fn load() -> Result<Settings, ConfigError> {
-        let Some(path) = folder().map(|folder| folder.join("settings.toml")) else { return Ok(Settings::default()) };
+        let Some(path) = Settings::path() else { return Ok(Settings::default()) };
         Settings::parse(&path, &read_if_present(&path)?.unwrap_or_default())
     }
 

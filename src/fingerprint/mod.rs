@@ -20,7 +20,7 @@ use tokens::tokens;
 pub const VERSION: u32 = 1;
 
 /// What ended a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     #[default]
@@ -78,7 +78,7 @@ pub struct Symptom<'a> {
     pub test: Option<&'a str>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
     pub text: String,
     pub kind: Kind,

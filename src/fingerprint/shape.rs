@@ -8,7 +8,7 @@ use std::fmt;
 use super::number::{Bit, Number, Radix};
 use super::operands::Operands;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Unknown,
     Floating,

@@ -1,5 +1,6 @@
 //! Changes a rules file and keeps its comments and layout.
 
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
@@ -37,6 +38,8 @@ pub enum EditError {
     Awkward(PathBuf),
     #[error("{}: changed on disk since it was read; reload first", .0.display())]
     Stale(PathBuf),
+    #[error("{}: is not UTF-8, so saving would lose some of its characters; convert it first", .0.display())]
+    NotUtf8(PathBuf),
     #[error("{0} already exists; start dvlens with --rules {0} to change it")]
     Unopened(String),
     #[error("{}: {cause}", path.display())]
@@ -131,6 +134,14 @@ impl Draft {
     /// Refuses to overwrite what someone else has saved meanwhile.
     pub fn save(self) -> Result<Rules, EditError> {
         let path = &self.rules.path;
+        // The file itself is about to be replaced, so its folder is locked. NFS may refuse, which leaves the check below.
+        let _lock =
+            File::open(config::destination(path).with_file_name(".")).and_then(|folder| folder.lock().map(|()| folder));
+        if self.base.contains(char::REPLACEMENT_CHARACTER)
+            && std::fs::read(path).is_ok_and(|old| str::from_utf8(&old).is_err())
+        {
+            return Err(EditError::NotUtf8(path.clone()));
+        }
         if config::read_if_present(path)?.unwrap_or_default() != self.base {
             let unopened = || EditError::Unopened(path.display().to_string());
             return Err(if self.base.is_empty() { unopened() } else { EditError::Stale(path.clone()) });

@@ -18,6 +18,8 @@ type List<T> = Option<Vec<Spanned<T>>>;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct WrittenFile {
+    #[serde(rename = "format")]
+    _format: config::Format,
     version: Option<Text>,
     default: DefaultFingerprint,
     library_roots: List<String>,
@@ -112,6 +114,7 @@ impl Rules {
             rules,
             merges,
             owners,
+            ..
         } = written.unwrap_or_default();
         let whole_number =
             |text: Text| parsed(&text).map_err(|(line, _)| (line, "the version must be a whole number".to_owned()));

@@ -33,8 +33,8 @@ pub enum DefaultFingerprint {
 }
 
 #[derive(Clone, Debug)]
-pub struct Rule {
-    pub line: usize,
+struct Rule {
+    line: usize,
     conditions: Vec<(String, Glob)>,
     fingerprint: Option<Template>,
     title: Option<Template>,
@@ -79,7 +79,7 @@ pub struct Rules {
 }
 
 /// What the rules make of one failure.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Ruling {
     /// `None` leaves the default.
     pub fingerprint: Option<String>,

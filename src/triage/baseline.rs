@@ -24,15 +24,15 @@ pub fn find_twins(triage: &mut Triage, baseline: &[Run]) {
     let failed = baseline.iter().filter(|run| run.verdict == Verdict::Fail);
     let failures: FxHashSet<_> = failed.filter_map(|run| Some((run.test.as_deref()?, stimulus(run)))).collect();
     for run in triage.runs.iter_mut().chain(&mut triage.running).filter(|run| run.verdict != Verdict::Pass) {
-        let good = run.test.as_deref().and_then(|test| passes.get(&(test, stimulus(run))).copied()).cloned();
+        let good = run.test.as_deref().and_then(|test| passes.get(&(test, stimulus(run))).copied());
         let failed_too = run.test.as_deref().is_some_and(|test| failures.contains(&(test, stimulus(run))));
         run.passed_in_baseline = (good.is_some() || failed_too).then_some(good.is_some());
         run.twin = good.map(twin_of);
     }
 }
 
-fn twin_of(Run { path, logs, sidecars, waves, .. }: Run) -> Box<Twin> {
-    Box::new(Twin { path, logs, sidecars, waves })
+fn twin_of(Run { path, logs, sidecars, waves, .. }: &Run) -> Box<Twin> {
+    Box::new(Twin { path: path.clone(), logs: logs.clone(), sidecars: sidecars.clone(), waves: waves.clone() })
 }
 
 impl Triage {
@@ -41,7 +41,7 @@ impl Triage {
         if let [one, other] = &mut self.runs[..] {
             let (good, bad) = if one.verdict == Verdict::Pass { (one, other) } else { (other, one) };
             if good.verdict == Verdict::Pass && bad.verdict != Verdict::Pass {
-                bad.twin = Some(twin_of(good.clone()));
+                bad.twin = Some(twin_of(good));
             }
         }
     }

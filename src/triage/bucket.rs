@@ -11,6 +11,8 @@ use crate::rules::{DefaultFingerprint, Rules};
 
 /// How many of a bucket's messages its title is distilled from.
 const TITLE_SAMPLE: usize = 40;
+/// In characters.
+const LONGEST_TITLE: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,15 +47,15 @@ pub struct Bucket {
 /// Places each run under `rules`, and returns the buckets, largest first.
 pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
     // A few runs are not worth waking threads for.
-    runs.par_iter_mut().with_min_len(64).for_each(|run| run.place = run.place_under(rules));
+    runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.place_under(rules, known));
     let mut members = FxHashMap::<&str, Vec<usize>>::default();
     for (at, run) in runs.iter().enumerate() {
         if let Some(id) = run.bucket() {
             members.entry(id).or_default().push(at);
         }
     }
-    let mut buckets: Vec<Bucket> =
-        members.into_iter().filter_map(|(id, members)| Bucket::of(id, members, runs, rules)).collect();
+    let members = Vec::from_iter(members).into_par_iter().with_min_len(4);
+    let mut buckets: Vec<Bucket> = members.filter_map(|(id, members)| Bucket::of(id, members, runs, rules)).collect();
     buckets.sort_by(|a, b| (Reverse(a.runs.len()), &a.id).cmp(&(Reverse(b.runs.len()), &b.id)));
     let (failures, mut so_far) = (buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>() as f64, 0);
     for bucket in &mut buckets {
@@ -74,11 +76,10 @@ impl Bucket {
         merged.sort_unstable();
         merged.dedup();
         let merge_title = rules.merges.iter().filter(|merge| merge.into == id).find_map(|merge| merge.title.clone());
-        let by_rule =
-            own.iter().chain(&placed().collect::<Vec<_>>()).find_map(|(_, place)| place.ruling.owner.as_deref());
+        let by_rule = own.iter().copied().chain(placed()).find_map(|(_, place)| place.ruling.owner.as_deref());
         Some(Bucket {
             id: id.to_owned(),
-            title: merge_title.or_else(|| lead.ruling.title.clone()).unwrap_or_else(|| title(&own, rules)),
+            title: merge_title.or_else(|| lead.ruling.title.clone()).unwrap_or_else(|| shortened(&title(&own, rules))),
             fingerprint: lead.fingerprint.clone(),
             kind: lead.evidence.kind,
             owner: rules.owner(id, &lead.fingerprint, by_rule).map(str::to_owned),
@@ -90,6 +91,11 @@ impl Bucket {
             runs: members,
         })
     }
+}
+
+/// A message may hold a whole dump of a memory, which is no use in a list.
+pub fn shortened(line: &str) -> String {
+    line.char_indices().nth(LONGEST_TITLE).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 /// What runs of one fingerprint have in common, in plain words.

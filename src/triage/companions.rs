@@ -4,9 +4,22 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::Run;
 use super::evidence::Evidence;
 use super::layout::{Group, name_of, owner, stem_of};
+use super::listing::{Listing, list};
 use super::names::{self, Kind};
+
+/// The run that a log or sidecar belongs to, going by names alone. Nothing is read, so only its files are filled in.
+pub fn run_of(file: &Path) -> Run {
+    Run::unjudged(&Companions::in_folder(home_of(file)).group_of(file))
+}
+
+/// The folder of the run that `file` is in.
+pub fn home_of(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    folder.parent().filter(|_| names::is_part(&name_of(folder))).unwrap_or(folder)
+}
 
 /// The files around one that is named by itself, none of them read yet.
 pub struct Companions {
@@ -16,7 +29,13 @@ pub struct Companions {
 }
 
 impl Companions {
-    pub fn new(files: Vec<Evidence>) -> Companions {
+    pub fn in_folder(home: &Path) -> Companions {
+        let Listing { mut files, folders } = list(home).unwrap_or_default();
+        for (folder, _) in folders.iter().filter(|(folder, _)| names::is_part(&name_of(folder))) {
+            files.extend(list(folder).unwrap_or_default().files);
+        }
+        // Pipes and devices are read only when they are named.
+        files.retain(|file| file.flaw.is_none());
         let kinds = [Kind::Log, Kind::Transcript, Kind::JobOutput, Kind::Sidecar];
         let main = kinds.into_iter().find(|&kind| files.iter().any(|file| file.kind == kind));
         let mains = files.iter().filter(|file| Some(file.kind) == main);

@@ -2,7 +2,7 @@
 
 use super::evidence::End;
 use crate::log::{Claim, Mark, Severity};
-use crate::portable::time::Stamp;
+use crate::portable::time::{Stamp, Time};
 
 /// A line such as `PASS dma` is the verdict only if no more than this many follow it.
 const LINES_AFTER_VERDICT: u64 = 8;
@@ -16,7 +16,10 @@ pub struct Ending {
     is_unbounded: bool,
     /// No start was printed, and a test is taken to be running only because it spoke. Its constructor does that too.
     is_inferred: bool,
-    /// An earlier test in the same log never concluded.
+    was_launched: bool,
+    /// A time past zero was printed, so that another launch is another simulation.
+    has_advanced: bool,
+    /// An earlier test or simulation in the same log never concluded.
     abandoned: bool,
     /// The last claim of a pass, and its line.
     claim: Option<(Claim, u64)>,
@@ -28,8 +31,7 @@ pub struct Ending {
 impl Ending {
     pub fn mark(&mut self, mark: Mark, line: u64) {
         match (mark, self.end) {
-            (Mark::Launched, End::Owed) => self.is_inferred = false,
-            (Mark::Launched, _) => self.restart(End::Missing),
+            (Mark::Launched, _) => self.launch(line),
             (Mark::Opened(_), _) => {
                 self.abandoned |= self.end == End::Owed && !self.is_inferred;
                 self.restart(End::Owed);
@@ -55,13 +57,30 @@ impl Ending {
         }
     }
 
+    fn launch(&mut self, line: u64) {
+        // One simulator may print several lines as it starts, and Icarus prints its own whenever dumping does.
+        let is_another = self.was_launched && self.has_advanced || self.end == End::Starved;
+        self.abandoned |= is_another && self.conclude(line) != End::Reached;
+        match self.end {
+            End::Owed => self.is_inferred = false,
+            _ => self.go_on(),
+        }
+        (self.was_launched, self.has_advanced) = (true, false);
+    }
+
+    /// Whatever ended before, something is running now.
+    pub fn go_on(&mut self) {
+        self.restart(End::Missing);
+    }
+
     /// The user's own pass pattern matched.
     pub fn reach(&mut self) {
         (self.end, self.in_summary, self.later_times) = (End::Reached, false, 0);
     }
 
     fn restart(&mut self, end: End) {
-        *self = Ending { end, abandoned: self.abandoned || self.end == End::Premature, ..Ending::default() };
+        let abandoned = self.abandoned || self.end == End::Premature;
+        *self = Ending { end, abandoned, was_launched: self.was_launched, ..Ending::default() };
     }
 
     /// A UVM test is running, though its start was not printed.
@@ -85,7 +104,15 @@ impl Ending {
         }
     }
 
+    pub fn minds_time(&self) -> bool {
+        self.was_launched && !self.has_advanced || self.seems_over()
+    }
+
     pub fn time(&mut self, time: Stamp) {
+        self.has_advanced |= !matches!(time, Stamp::Bare(0) | Stamp::Absolute(Time(0)));
+        if !self.seems_over() {
+            return;
+        }
         self.later_times += u32::from(self.last_time.replace(time) != Some(time));
         if self.later_times >= TIMES_AFTER_END {
             self.claim = None;

@@ -1,6 +1,7 @@
 //! What one file says about its run.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,14 +11,16 @@ use super::clues::Clues;
 use super::identity::Identity;
 use super::names::Kind;
 use super::store::{self, RecordFile};
-use super::{Patterns, TriageError, records, text};
+use super::{Patterns, TriageError, sidecar, text};
 use crate::config::ConfigError;
-use crate::input::{InputError, Progress, Source};
+use crate::input::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::portable::time::{Stamp, Timescale};
 
 /// A log that was last written longer ago than this is not watched for growth.
 const RECENT: Duration = Duration::from_secs(20);
+/// Only this much of an error's text is kept.
+const LONGEST_MESSAGE: usize = 256 << 10;
 /// Enough to tell a record file under another name from a sidecar.
 const RECORD_HEAD: usize = 64;
 
@@ -51,7 +54,7 @@ impl FirstError {
             sev: None,
             id: None,
             comp: None,
-            msg: log::text(text.trim_ascii()),
+            msg: message_text(text.trim_ascii()),
             time: filled(time),
             stamp: Stamp::parse_prefix(time).map(|parsed| parsed.0),
             role,
@@ -64,7 +67,7 @@ impl FirstError {
             sev: Some(message.sev),
             id: filled(message.id),
             comp: filled(message.comp),
-            msg: log::text(message.text),
+            msg: message_text(message.text),
             time: filled(message.time),
             stamp: message.stamp(),
             source: message.source(),
@@ -80,6 +83,10 @@ impl FirstError {
             _ => Rank::Cause,
         }
     }
+}
+
+pub fn message_text(text: &[u8]) -> String {
+    log::text(&text[..text.len().min(LONGEST_MESSAGE)])
 }
 
 pub fn filled(field: &[u8]) -> Option<String> {
@@ -127,6 +134,7 @@ pub struct Evidence {
     pub has_messages: bool,
     pub built: bool,
     pub is_empty: bool,
+    pub is_link: bool,
     /// It only repeats some of a log's messages.
     pub is_excerpt: bool,
     pub identity: Identity,
@@ -153,8 +161,28 @@ impl Evidence {
         Evidence { path, kind, ..Evidence::default() }
     }
 
-    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), TriageError> {
-        if self.kind == Kind::Wave {
+    pub fn unreadable(path: PathBuf, cause: impl Display) -> Evidence {
+        Evidence { unread: Some(format!("{}: {cause}", path.display())), ..Evidence::of_name(path, Kind::Log) }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.unread.iter().chain(&self.flaw).cloned()
+    }
+
+    /// Whatever is wrong with the file ends up in `unread`, so that it stops no triage.
+    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
+        match self.read_named(patterns, progress) {
+            Err(TriageError::Cancelled(cancelled)) => return Err(cancelled),
+            Err(too_new) => self.unread = Some(too_new.to_string()),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// The same, except that a record of a newer format is refused.
+    pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), TriageError> {
+        // Listing its folder may have shown already that it cannot be read.
+        if self.kind == Kind::Wave || self.warnings().next().is_some() {
             return Ok(());
         }
         match self.scan(patterns, progress) {
@@ -184,11 +212,15 @@ impl Evidence {
                 return Ok(());
             }
             self.kind = Kind::Sidecar;
-            records::read(&source, patterns, progress, self)?;
+            sidecar::read(&source, patterns, progress, self)?;
+            self.gather_clues(&source, Layout::Sidecar, (0, &[]))?;
         }
+        Ok(())
+    }
+
+    pub fn gather_clues(&mut self, source: &Source, layout: Layout, at_hand: (u64, &[u8])) -> Result<(), InputError> {
         if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()) {
-            let layout = if self.kind == Kind::Sidecar { Layout::Sidecar } else { Layout::Text };
-            self.clues = Some(Box::new(Clues::around(error, &source, layout)?));
+            self.clues = Some(Box::new(Clues::around(error, source, layout, at_hand)?));
         }
         Ok(())
     }
@@ -196,6 +228,10 @@ impl Evidence {
     /// Whether it holds a simulation of its own, as against the messages of one agent.
     pub fn is_whole(&self) -> bool {
         self.kind != Kind::Sidecar && !self.is_excerpt && (self.simulated || self.end != End::Unknown)
+    }
+
+    pub fn has_cause(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Cause)
     }
 
     pub fn is_bad(&self) -> bool {

@@ -10,8 +10,8 @@ use crate::input::{Cancelled, Progress};
 const WATCH: Duration = Duration::from_millis(600);
 const GLANCE: Duration = Duration::from_millis(25);
 
-/// The runs whose files are seen to grow, and the others.
-pub fn split(groups: Vec<Group>, progress: &Progress) -> Result<(Vec<Group>, Vec<Group>), Cancelled> {
+/// Takes out the runs whose files are seen to grow.
+pub fn take_running(groups: &mut Vec<Group>, progress: &Progress) -> Result<Vec<Group>, Cancelled> {
     let is_suspect = |group: &Group| {
         let is_over =
             |file: &Evidence| matches!(file.end, End::Reached | End::Premature | End::Starved) || file.kill.is_some();
@@ -27,5 +27,5 @@ pub fn split(groups: Vec<Group>, progress: &Progress) -> Result<(Vec<Group>, Vec
         std::thread::sleep(GLANCE);
         watched.retain(|group| !is_running(group));
     }
-    Ok(groups.into_iter().partition(is_running))
+    Ok(groups.extract_if(.., |group| is_running(group)).collect())
 }

@@ -1,7 +1,7 @@
 //! The history folder: a folder for each night, with a record file for each time that it was recorded.
 //!
 //! Files appear by rename under names of their own and never change, so writers need no lock and a killed one leaves
-//! only a hidden temporary file.
+//! only a hidden temporary file, which a later one removes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,8 +14,8 @@ use super::layout::name_of;
 use super::past::Night;
 use super::store::{self, Purpose, RecordFile};
 use super::{Options, Run, TriageError, id_of};
-use crate::config::ConfigError;
-use crate::input::{Progress, Source};
+use crate::config::{self, ConfigError};
+use crate::input::{InputError, Progress, Source};
 use crate::rules::Rules;
 
 const FILE_ENDING: &str = ".night.dvlens.jsonl.gz";
@@ -96,23 +96,26 @@ impl Stored {
         tonight: &FxHashSet<Mark>,
         progress: &Progress,
     ) -> Result<Stored, ConfigError> {
-        let (mut batches, mut damage) = (Vec::new(), Vec::new());
-        for file in &files {
-            let content = RecordFile::read(&Source::open(file, progress)?, progress)?;
-            batches.extend(content.batches);
-            damage.extend(content.damage);
-        }
-        store::drop_repeats(batches.iter_mut());
+        let open = |file: &PathBuf| RecordFile::read(&Source::open(file, progress)?, progress);
+        let read = |file| match open(file) {
+            Err(ConfigError::Input(error)) if !matches!(error, InputError::Cancelled(_)) => {
+                Ok(RecordFile { damage: Some(error.to_string()), ..RecordFile::default() })
+            }
+            content => content,
+        };
+        let mut contents: Vec<RecordFile> = files.iter().map(read).collect::<Result<_, _>>()?;
+        let damage = contents.iter().filter_map(|content| content.damage.clone()).collect();
+        store::drop_repeats(&mut contents.iter_mut().collect::<Vec<_>>());
         let name = files.first().and_then(|file| file.parent()).map(name_of).unwrap_or_default().into_owned();
-        let headers = || batches.iter().filter_map(|batch| batch.header.night.as_ref());
+        let headers = || contents.iter().flat_map(|content| &content.batches).filter_map(|batch| batch.night.as_ref());
         let date = headers().map(|night| night.date.clone()).min().unwrap_or_default();
         let rules_version = headers().next_back().and_then(|night| night.rules_version);
-        let mut runs = batches.pop().unwrap_or_default().runs;
-        runs.extend(batches.into_iter().flat_map(|batch| batch.runs));
+        let mut runs = Vec::new();
+        contents.into_iter().rev().for_each(|content| store::append(&mut runs, content.runs));
         let shared = runs.iter().filter_map(mark).filter(|mark| tonight.contains(mark)).count();
         for run in &mut runs {
             if let Some(typed) = run.typed_path.take() {
-                run.path = typed.into();
+                run.path = String::from(typed).into();
             }
         }
         let night = Night { name, date, rules_version, ..Night::of(&mut runs, rules) };
@@ -129,17 +132,19 @@ impl History {
         progress: &Progress,
     ) -> Result<(History, Vec<String>), TriageError> {
         let Tonight { name, will_record } = &options.tonight;
-        let mut nights = Vec::new();
+        let (mut nights, mut damage) = (Vec::new(), Vec::new());
         if !will_record || folder.exists() {
             for night in entries(folder)?.iter().filter(|night| night.is_dir() && !night.ends_with("lost+found")) {
-                let files: Vec<_> = entries(night)?.into_iter().filter(|file| is_night_file(file)).collect();
+                let mut files = entries(night).map_err(|error| damage.push(error.to_string())).unwrap_or_default();
+                // Reading a pipe would never end.
+                files.retain(|file| is_night_file(file) && file.metadata().map_or(true, |file| file.is_file()));
                 nights.extend((!files.is_empty()).then_some(files));
             }
         }
         let marks = runs.iter().filter(|_| name.is_none()).filter_map(mark).collect();
         let read = |files| Stored::read(files, &options.rules, &marks, progress);
         let mut nights: Vec<Stored> = nights.into_par_iter().map(read).collect::<Result<_, _>>()?;
-        let damage = nights.iter().flat_map(|stored| stored.damage.clone()).collect();
+        damage.extend(nights.iter().flat_map(|stored| stored.damage.clone()));
         nights.retain(|stored| stored.night.runs > 0);
         nights.sort_by_cached_key(|stored| (stored.night.date.clone(), name_of(&stored.files[0]).into_owned()));
 
@@ -170,16 +175,22 @@ impl History {
         Ok(())
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().flatten()
+    }
+
     /// Adds `runs` to tonight. Any that it holds already are replaced.
     pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), TriageError> {
         let folder = self.folder.join(&self.tonight);
         let write = || {
             let records = store::encode(runs, options, Purpose::Night { name: &self.tonight, date: &self.date })?;
             // The time puts the files in order, and the digest keeps apart two writers with the same time.
-            let (time, digest) = (Utc::now().format("%Y%m%dT%H%M%S%6fZ"), id_of(&String::from_utf8_lossy(&records)));
+            let (time, digest) = (Utc::now().format("%Y%m%dT%H%M%S%6fZ"), id_of(&records));
             fs::create_dir_all(&folder)?;
             store::save(&folder.join(format!("{time}-{digest}{FILE_ENDING}")), &records)
         };
-        write().map_err(|cause| TriageError::NotRecorded { path: folder.clone(), cause })
+        write().map_err(|cause| TriageError::NotRecorded { path: folder.clone(), cause })?;
+        entries(&self.folder).iter().flatten().for_each(|night| config::remove_leftovers(night));
+        Ok(())
     }
 }

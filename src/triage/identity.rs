@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
-use super::clues::Fields;
+use super::Fields;
 use super::evidence::filled;
 use super::names;
 use crate::log::bytes::Bytes;
@@ -111,8 +111,11 @@ impl Listener {
             }
         }
         let may_be_command = !test.is_empty() || !seed.is_empty() || matches!(mark, Some(Mark::Launched));
-        if may_be_command && !self.frozen && line.has(" +") {
-            self.identity.settings.extend(plusargs(line).map(|all| ("plusargs".to_owned(), all)));
+        if may_be_command
+            && !self.frozen
+            && let Some(all) = line.has(" +").then(|| plusargs(line)).flatten()
+        {
+            self.identity.settings.set("plusargs", all);
         }
         let is_verdict = matches!(mark, Some(Mark::Passed(_) | Mark::Failed | Mark::CheckFailed));
         if self.is_listening() || is_verdict {
@@ -129,7 +132,7 @@ impl Listener {
 
 /// `+NAME=VALUE` and `+NAME`, apart from those that name the test or the seed, or that only a compiler reads.
 fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
-    let line = log::text(line);
+    let line = log::borrowed_text(line);
     let arguments = line.split_whitespace().filter_map(|word| word.trim_matches('"').strip_prefix('+'));
     let is_setting = |(name, _): &(&str, &str)| {
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -137,8 +140,8 @@ fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
         is_name && *name != "UVM_TESTNAME" && !name.to_ascii_lowercase().contains("seed")
     };
     let settings = arguments.map(|word| word.split_once('=').unwrap_or((word, "true"))).filter(is_setting);
-    let settings: serde_json::Map<_, _> = settings.map(|(name, value)| (name.to_owned(), value.into())).collect();
-    (!settings.is_empty()).then(|| settings.into())
+    let mut settings = settings.peekable();
+    settings.peek().is_some().then(|| settings.collect())
 }
 
 fn argument_seed(line: &[u8]) -> &[u8] {
@@ -164,6 +167,8 @@ pub fn from_path(path: &Path) -> (Option<String>, Option<String>) {
     // The answer must not depend on where dvlens was started.
     let climbs = path.components().any(|part| part == Component::ParentDir);
     let path = if climbs { path.canonicalize() } else { std::path::absolute(path) }.unwrap_or_else(|_| path.to_owned());
+    let path = path.to_string_lossy();
+    let path = Path::new(&*path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let own = Some(names::stem(&name)).filter(|stem| !names::is_generic(stem));
     let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());

@@ -3,17 +3,22 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::evidence::{Evidence, Rank};
+use super::evidence::Evidence;
 use super::identity::split_seed;
 use super::names::{self, Kind};
+use super::recorded::Record;
 use super::siblings;
 
+#[derive(Default)]
 pub struct Folder {
     pub path: PathBuf,
     pub files: Vec<Evidence>,
     pub children: Vec<Folder>,
+    pub records: Vec<Record>,
+    pub is_unfollowed_link: bool,
     /// Records were found in it or further down.
     pub has_records: bool,
 }
@@ -32,10 +37,6 @@ impl Group {
 
     pub fn main(&self) -> &Path {
         self.files.first().map_or(&self.path, |file| &file.path)
-    }
-
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.files.iter().flat_map(|file| file.unread.iter().chain(&file.flaw)).cloned()
     }
 }
 
@@ -99,23 +100,29 @@ impl Folder {
 
 pub fn runs_in(mut folder: Folder) -> Vec<Group> {
     let is_above_records = folder.children.iter().any(|child| child.has_records && !child.is_part());
-    let below: Vec<Group> = folder.absorb().into_iter().flat_map(runs_in).collect();
+    let below: Vec<Group> = match folder.absorb() {
+        few if few.len() < 16 => few.into_iter().flat_map(runs_in).collect(),
+        many => many.into_par_iter().flat_map_iter(runs_in).collect(),
+    };
     let mut files = folder.files;
     let needs_a_log =
         is_for_a_seed(&folder.path) && files.iter().all(|file| file.kind == Kind::Text || !file.is_whole());
     let has_whole_log = files.iter().any(Evidence::is_whole);
     files.retain(|file| match file.kind {
         _ if file.is_excerpt && has_whole_log => false,
-        Kind::Text => file.simulated || needs_a_log && below.is_empty() && file.is_whole(),
+        Kind::Text if needs_a_log && below.is_empty() => file.is_whole() || file.has_messages || file.unread.is_some(),
+        Kind::Text => file.simulated,
         Kind::Sidecar => file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty,
         _ => true,
     });
     if !below.is_empty() || is_above_records {
         // Above other runs lie the logs of whatever launched them, which repeat their verdicts.
-        let has_cause = |file: &Evidence| file.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Cause);
+        let is_all_clean = !is_above_records && !below.iter().flat_map(|run| &run.files).any(Evidence::is_bad);
         files.retain(|file| match file.kind {
             Kind::Log => file.is_whole() || file.has_messages || file.is_bad(),
-            Kind::Transcript | Kind::JobOutput => has_cause(file) && !file.has_messages && !file.simulated,
+            Kind::Transcript | Kind::JobOutput => {
+                file.has_cause() && (is_all_clean || !file.has_messages && !file.simulated)
+            }
             Kind::BuildLog => file.is_bad(),
             Kind::Text | Kind::Sidecar | Kind::Wave | Kind::Record => true,
         });

@@ -1,9 +1,9 @@
 //! Finds the runs under some paths, judges each, and groups the failures into buckets.
 //!
-//! `walk` lists files, `text` and `records` reduce each to its `evidence`, `layout` decides which files make a run,
-//! `run` judges it, `place` fingerprints it under the rules, and `bucket` groups the runs that did not pass.
-//! `store` keeps runs as records, `recorded` lets those stand in for logs, `history` keeps them by night, and `past`
-//! compares the nights.
+//! `find` has `walk` go through each tree, `text` and `sidecar` reduce each file to its `evidence`, `layout` decides which
+//! files make a run, `run` judges it, `place` fingerprints it under the rules, and `bucket` groups the runs that did not
+//! pass. `store` keeps runs as records, `recorded` lets those stand in for logs, `history` keeps them by night, and
+//! `past` compares the nights.
 
 mod audit;
 mod baseline;
@@ -13,21 +13,24 @@ mod clues;
 mod companions;
 mod ending;
 mod evidence;
+mod fields;
+mod find;
 mod growing;
 mod history;
 mod identity;
 mod label;
 mod layout;
+mod listing;
 mod names;
 mod past;
 mod place;
 mod propose;
 mod recorded;
-mod records;
 mod ruling;
 mod run;
 pub mod score;
 mod siblings;
+mod sidecar;
 pub mod store;
 mod text;
 mod walk;
@@ -42,20 +45,23 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 pub use bisect::Presence;
-pub use bucket::{Bucket, Status};
+pub use bucket::{Bucket, Status, shortened};
 pub use clues::{Clues, Report};
+pub use companions::run_of;
 pub use evidence::FirstError;
+pub use fields::{Fields, field_text};
 pub use history::{History, Tonight, night_name};
 pub use label::template;
 pub use names::{is_wave_folder, is_wave_name};
 pub use past::{Night, Past, Relapse};
-pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, field_text, id_of};
+pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of};
 pub use propose::{Effect, Proposal};
 pub use ruling::Warnings;
 pub use run::{Run, Twin, Verdict};
-pub use walk::run_of;
+pub use walk::DEEPEST_FOLDER;
 
-use self::walk::{Found, Records};
+use self::find::{Found, find};
+use self::walk::Records;
 use crate::config::ConfigError;
 use crate::input::{Cancelled, Progress};
 use crate::portable::time::Timescale;
@@ -118,6 +124,8 @@ pub struct Triage {
     /// The earlier regression's runs.
     pub baseline: Option<Vec<Run>>,
     pub history: Option<History>,
+    /// The files that recorded runs were read from.
+    pub record_files: Vec<PathBuf>,
 }
 
 impl Triage {
@@ -144,6 +152,12 @@ impl Triage {
 
     fn every_run(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().chain(&self.running).chain(self.baseline.iter().flatten())
+    }
+
+    /// Every file that its runs, the baseline's or the history's come from.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let nights = self.history.iter().flat_map(History::files);
+        self.every_run().flat_map(Run::files).chain(&self.record_files).chain(nights)
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
@@ -174,8 +188,12 @@ impl Triage {
 pub enum TriageError {
     #[error("{}: {cause}", path.display())]
     Missing { path: PathBuf, cause: io::Error },
-    #[error("found no simulation log or sidecar in {}; a log with an unusual name can be given by itself", listed(.0))]
-    NoRuns(Vec<PathBuf>),
+    #[error(
+        "found no simulation log or sidecar in {}; {}",
+        listed(paths),
+        unread.as_deref().unwrap_or("a log with an unusual name can be given by itself")
+    )]
+    NoRuns { paths: Vec<PathBuf>, unread: Option<String> },
     #[error("{}: is a record already; join records with `cat`", .0.display())]
     AlreadyReduced(PathBuf),
     #[error("{}: cannot record tonight: {cause}", path.display())]
@@ -193,12 +211,13 @@ fn listed(paths: &[PathBuf]) -> String {
 /// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
 pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Triage, TriageError> {
     let mut triage = Triage { rules: options.rules.clone(), ..Triage::default() };
-    let Found { groups, records } = walk::find(paths, Records::Read, options, progress)?;
-    let (running, groups) = growing::split(groups, progress)?;
-    triage.running = judge(running, options);
-    triage.runs = runs_of(Found { groups, records }, &triage.running, options, &mut triage.warnings);
+    let mut found = find(paths, Records::Read, options, progress)?;
+    triage.running = judge(growing::take_running(&mut found.groups, progress)?, options);
+    triage.record_files.extend(found.records.iter().map(|record| record.path.clone()));
+    triage.runs = runs_of(found, &triage.running, options, &mut triage.warnings);
     if let Some(path) = &options.baseline {
-        let found = walk::find(std::slice::from_ref(path), Records::Read, options, progress)?;
+        let found = find(std::slice::from_ref(path), Records::Read, options, progress)?;
+        triage.record_files.extend(found.records.iter().map(|record| record.path.clone()));
         let earlier = runs_of(found, &[], options, &mut triage.warnings);
         baseline::find_twins(&mut triage, &earlier);
         triage.baseline = Some(earlier);
@@ -219,7 +238,7 @@ pub fn reduce(
     options: &Options,
     progress: &Progress,
 ) -> Result<(Vec<Run>, Vec<String>), TriageError> {
-    let (found, mut warnings) = (walk::find(paths, Records::Skip, options, progress)?, Vec::new());
+    let (found, mut warnings) = (find(paths, Records::Skip, options, progress)?, Vec::new());
     match found.records.first() {
         Some(record) => Err(TriageError::AlreadyReduced(record.path.clone())),
         None => Ok((runs_of(found, &[], options, &mut warnings), warnings)),
@@ -234,7 +253,7 @@ pub fn ended_runs(path: &Path, options: &Options, progress: &Progress) -> Result
 }
 
 fn runs_of(found: Found, running: &[Run], options: &Options, warnings: &mut Vec<String>) -> Vec<Run> {
-    warnings.extend(found.groups.iter().flat_map(layout::Group::warnings));
+    warnings.extend(found.warnings);
     let mut runs = judge(found.groups, options);
     if !found.records.is_empty() {
         warnings.extend(recorded::add(found.records, &mut runs, running, options));

@@ -1,5 +1,7 @@
 //! What the name of a file or folder says about it.
 
+use std::path::Path;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     #[default]
@@ -97,6 +99,7 @@ const TOOL_FOLDERS: &[&str] = &[
     "urgReport",
     "__pycache__",
     "node_modules",
+    "lost+found",
 ];
 const TOOL_FOLDER_ENDS: &[&str] = &[".daidir", ".vdb", ".shm", ".lib++", ".bak", ".old", "exeLog"];
 const PART_FOLDERS: &[&str] = &[
@@ -167,12 +170,12 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     }
 }
 
-pub fn is_wave_name(path: &std::path::Path) -> bool {
+pub fn is_wave_name(path: &Path) -> bool {
     path.file_name().and_then(|name| kind_of(&name.to_string_lossy())) == Some(Kind::Wave)
 }
 
 /// Cadence's waveform database is a folder.
-pub fn is_wave_folder(path: &std::path::Path) -> bool {
+pub fn is_wave_folder(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shm")) && is_wave_name(path)
 }
 

@@ -1,10 +1,12 @@
 //! Gives one failing run its fingerprint under the rules, from that run alone.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{Run, label};
+use super::{Run, Verdict, field_text, label};
 use crate::fingerprint::{self, Fingerprint, Kind, Symptom};
 use crate::log::Role;
 use crate::rules::{Columns, DefaultFingerprint, Rules, Ruling};
@@ -43,7 +45,7 @@ pub const COLUMNS: [&str; 27] = [
 /// The signal that the waveforms blame, and its module. They are kept among the run's fields.
 pub const SUSPECT_COLUMNS: [&str; 2] = ["suspect", "suspect_module"];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     /// `id|comp|template`.
     pub label: String,
@@ -58,14 +60,15 @@ pub struct Place {
     pub bucket: String,
 }
 
-pub fn id_of(fingerprint: &str) -> String {
-    sha1_smol::Sha1::from(fingerprint).digest().to_string()[..8].to_owned()
+pub fn id_of(fingerprint: impl AsRef<[u8]>) -> String {
+    let [a, b, c, d, ..] = sha1_smol::Sha1::from(fingerprint).digest().bytes();
+    format!("{:08x}", u32::from_be_bytes([a, b, c, d]))
 }
 
 impl Run {
     /// The id, component and message that the fingerprint is made from.
     pub fn cause(&self) -> (&str, &str, &str) {
-        match (&self.clues.assertion, &self.first_error) {
+        match (&self.clues().assertion, &self.first_error) {
             (Some(assertion), _) => (&assertion.id, &assertion.comp, &assertion.msg),
             (None, Some(error)) => {
                 (error.id.as_deref().unwrap_or_default().trim(), error.comp.as_deref().unwrap_or_default(), &error.msg)
@@ -77,12 +80,12 @@ impl Run {
     fn kind_by_grammar(&self) -> Kind {
         match self.first_error.as_ref().map(|error| error.role) {
             None => Kind::Incomplete,
-            Some(_) if self.verdict == super::Verdict::Incomplete => Kind::Killed,
+            Some(_) if self.verdict == Verdict::Incomplete => Kind::Killed,
             Some(Role::Build) => Kind::Compile,
             Some(Role::Licence) => Kind::Licence,
             Some(Role::Crash) => Kind::Crash,
             Some(Role::Assertion) => Kind::Assertion,
-            Some(_) if self.clues.assertion.is_some() || super::clues::names_assertion(self.cause().0) => {
+            Some(_) if self.clues().assertion.is_some() || super::clues::names_assertion(self.cause().0) => {
                 Kind::Assertion
             }
             Some(_) => Kind::Check,
@@ -93,50 +96,47 @@ impl Run {
         self.first_error.as_ref().and_then(|error| error.source.as_ref()).map_or("", |(file, _)| file)
     }
 
-    /// A field of the run's, or a part of one such as `seq[0]` or `dut.state`.
-    pub fn field(&self, name: &str) -> Option<&Value> {
-        self.clues.fields.get(name).or_else(|| {
-            let mut steps = name.split(['.', '[', ']']).filter(|step| !step.is_empty());
-            let root = self.clues.fields.get(steps.next()?)?;
-            steps.try_fold(root, |value, step| match (value, step.parse::<isize>()) {
-                (Value::Array(items), Ok(at @ ..0)) => items.get(items.len().checked_add_signed(at)?),
-                (Value::Array(items), Ok(at)) => items.get(at as usize),
-                _ => value.get(step),
-            })
-        })
-    }
-
-    /// `None` for a pass.
-    pub(super) fn place_under(&self, rules: &Rules) -> Option<Box<Place>> {
-        if self.verdict == super::Verdict::Pass {
-            return None;
+    /// `known` holds the places of the runs before it, one of which it mostly shares.
+    pub(super) fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Place>>) {
+        if self.verdict == Verdict::Pass {
+            return;
         }
-        let (id, printed_comp, msg) = self.cause();
-        let recorded = self.field("library_roots").and_then(Value::as_array).into_iter().flatten();
-        let recorded = recorded.filter_map(Value::as_str).map(crate::log::Glob::new);
-        let roots: Vec<_> = rules.library_roots.iter().cloned().chain(recorded).collect();
-        let comp = fingerprint::component(printed_comp, &roots);
-        let has_body = !self.clues.body.is_empty() && self.clues.assertion.is_none();
-        let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.clues.body)) } else { msg.into() };
-        let evidence = Fingerprint::of(&Symptom {
-            kind: self.kind_by_grammar(),
-            id,
-            comp: &comp,
-            text: &text,
-            echoes: &self.clues.echoes,
-            file: self.source_file(),
-            sequence: self.field("seq[0]").and_then(Value::as_str),
-            last_sequence: self.field("last_seq").and_then(Value::as_str),
-            test: self.test.as_deref(),
-        });
-        let label = label::of(id, printed_comp, msg, &roots);
-        let mut place = Box::new(Place { label, comp, evidence, ..Place::default() });
+        let mut place = self.unruled_place(rules);
+        self.address = place.evidence.address.take().map(Into::into);
         let columns = Failure { run: self, place: &place, default: rules.default };
         let ruling = rules.apply(&columns);
         place.fingerprint = ruling.fingerprint.clone().unwrap_or_else(|| columns.default_fingerprint().to_owned());
         place.own_id = id_of(&place.fingerprint);
         (place.bucket, place.ruling) = (rules.bucket_of(&place.own_id).to_owned(), ruling);
-        Some(place)
+        self.place = known.get(&place).cloned().or_else(|| {
+            let place = Arc::new(place);
+            known.insert(place.clone());
+            Some(place)
+        });
+    }
+
+    fn unruled_place(&self, rules: &Rules) -> Place {
+        let (id, printed_comp, msg) = self.cause();
+        let [recorded, sequence, last_sequence] = ["library_roots", "seq[0]", "last_seq"].map(|name| self.field(name));
+        let recorded = recorded.iter().filter_map(Value::as_array).flatten();
+        let recorded = recorded.filter_map(Value::as_str).map(crate::log::Glob::new);
+        let roots: Vec<_> = rules.library_roots.iter().cloned().chain(recorded).collect();
+        let comp = fingerprint::component(printed_comp, &roots);
+        let has_body = !self.clues().body.is_empty() && self.clues().assertion.is_none();
+        let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.clues().body)) } else { msg.into() };
+        let evidence = Fingerprint::of(&Symptom {
+            kind: self.kind_by_grammar(),
+            id,
+            comp: &comp,
+            text: &text,
+            echoes: &self.clues().echoes,
+            file: self.source_file(),
+            sequence: sequence.as_ref().and_then(Value::as_str),
+            last_sequence: last_sequence.as_ref().and_then(Value::as_str),
+            test: self.test.as_deref(),
+        });
+        let label = label::of(id, printed_comp, msg, &roots);
+        Place { label, comp, evidence, ..Place::default() }
     }
 
     /// What rules can ask about it; `None` for a pass.
@@ -154,16 +154,6 @@ pub struct Failure<'a> {
     pub run: &'a Run,
     pub place: &'a Place,
     default: DefaultFingerprint,
-}
-
-/// A list is its items with commas between, so that a glob can look for one.
-pub fn field_text(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::Null => "".into(),
-        Value::String(text) => text.into(),
-        Value::Array(items) => items.iter().map(field_text).collect::<Vec<_>>().join(",").into(),
-        other => other.to_string().into(),
-    }
 }
 
 impl<'a> Failure<'a> {
@@ -191,7 +181,7 @@ impl<'a> Failure<'a> {
             "env" => fingerprint::environment(&place.comp)?.into(),
             "shape" => place.evidence.shape?.to_string().into(),
             "blocked" => place.evidence.blocked.as_deref()?.into(),
-            "address" => place.evidence.address.as_deref()?.into(),
+            "address" => run.address.as_deref()?.into(),
             "test" => run.test.as_deref()?.into(),
             "seed" => run.seed.as_deref()?.into(),
             "path" => run.path.to_string_lossy(),

@@ -25,16 +25,16 @@ impl Record {
     /// Takes the records out of `files`, which have been read.
     pub fn among(files: &mut Vec<Evidence>) -> Vec<Record> {
         let records: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
-        records.into_par_iter().map(Record::of).collect()
+        if records.is_empty() { Vec::new() } else { records.into_par_iter().map(Record::of).collect() }
     }
 
-    fn of(Evidence { path, recorded, unread, .. }: Evidence) -> Record {
-        let mut content = recorded.map_or(RecordFile { batches: Vec::new(), damage: unread }, |content| *content);
+    fn of(Evidence { path, recorded, unread, flaw, .. }: Evidence) -> Record {
+        let mut content =
+            recorded.map_or(RecordFile { damage: unread.or(flaw), ..RecordFile::default() }, |read| *read);
         let folder = anchored(path.parent().unwrap_or(&path));
         for batch in &mut content.batches {
-            let Some(written_in) = batch.header.folder.as_deref().filter(|&written_in| written_in != folder) else {
-                continue;
-            };
+            let Some(written_in) = batch.folder.take().filter(|written_in| *written_in != folder) else { continue };
+            let runs = &mut content.runs[batch.runs.clone()];
             // Its runs may have moved with it, or it may have been collected without them.
             let shared = written_in.iter().rev().zip(folder.iter().rev()).take_while(|(a, b)| a == b).count();
             let Some((from, to)) = written_in.ancestors().nth(shared).zip(folder.ancestors().nth(shared)) else {
@@ -42,23 +42,19 @@ impl Record {
             };
             let moved = |file: &Path| rebased(file, from, to);
             let is_there = |file: &Path| moved(file).is_some_and(|file| file.exists());
-            if batch.runs.iter().any(|run| run.main_file().is_some_and(is_there) || shared > 0 && is_there(&run.path)) {
-                batch.runs.iter_mut().for_each(|run| run.move_files(moved));
+            if runs.iter().any(|run| run.main_file().is_some_and(is_there) || shared > 0 && is_there(&run.path)) {
+                runs.iter_mut().for_each(|run| run.move_files(moved));
             }
         }
         Record { path, folder, content }
     }
 
-    fn run_count(&self) -> usize {
-        self.content.batches.iter().map(|batch| batch.runs.len()).sum()
-    }
-
     /// Each run, and whether it was judged with all of `patterns`.
     fn runs<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = (&'a Run, bool)> {
-        self.content.batches.iter().flat_map(|batch| {
-            let is_judged_alike = patterns.as_options().all(|option| batch.header.patterns.contains(&option))
-                && patterns.waives_as(&batch.header.patterns);
-            batch.runs.iter().map(move |run| (run, is_judged_alike))
+        self.content.by_batch().flat_map(|(batch, runs)| {
+            let is_judged_alike = patterns.as_options().all(|option| batch.patterns.contains(&option))
+                && patterns.waives_as(&batch.patterns);
+            runs.iter().map(move |run| (run, is_judged_alike))
         })
     }
 
@@ -99,14 +95,13 @@ pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> boo
 
 /// Adds the recorded runs to those that were `read` from logs and have ended. `running` are the others.
 pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
-    store::drop_repeats(records.iter_mut().flat_map(|record| &mut record.content.batches));
+    store::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
     let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
     let homes: FxHashSet<PathBuf> = read.iter().chain(running).map(|run| home(&run.path)).collect();
     let is_lost = |record: &&Record| {
-        let has_logs = homes.contains(&home(&record.path)) || record.path.parent().is_some_and(|at| homes.contains(at));
-        let is_for_one =
-            record.content.batches.iter().map(|batch| batch.header.runs).fold(0, usize::saturating_add) <= 1;
-        record.content.damage.is_some() && !(has_logs && is_for_one)
+        let has_logs =
+            || homes.contains(&home(&record.path)) || record.path.parent().is_some_and(|at| homes.contains(at));
+        record.content.damage.is_some() && !(record.content.promised <= 1 && has_logs())
     };
     let lost: Vec<Run> = records.iter().filter(is_lost).map(Record::lost_run).collect();
     if !read.is_empty() || !running.is_empty() {
@@ -119,29 +114,16 @@ pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], optio
     }
     records.par_iter_mut().for_each(|Record { path, folder, content }| {
         let typed = path.parent().filter(|typed| typed.as_os_str() != "").unwrap_or(Path::new("."));
-        for run in content.batches.iter_mut().flat_map(|batch| &mut batch.runs) {
+        for run in &mut content.runs {
             run.time_unit = options.time_unit.or(run.time_unit);
             if run.path.starts_with(&folder) {
                 run.move_files(|file| rebased(file, folder, typed));
             }
         }
     });
-    read.reserve(records.iter().map(Record::run_count).sum::<usize>() + lost.len());
-    append_runs(records, read);
+    records.into_iter().for_each(|record| store::append(read, record.content.runs));
     read.extend(lost);
     warnings
-}
-
-/// In parallel, since for a million runs touching the new memory alone takes a second.
-fn append_runs(records: Vec<Record>, runs: &mut Vec<Run>) {
-    let (start, count) = (runs.len(), records.iter().map(Record::run_count).sum());
-    runs.par_extend(rayon::iter::repeat_n((), count).map(|()| Run::default()));
-    let mut rest = &mut runs[start..];
-    let places: Vec<_> = records.iter().filter_map(|record| rest.split_off_mut(..record.run_count())).collect();
-    records.into_par_iter().zip(places).for_each(|(record, places)| {
-        let own = record.content.batches.into_iter().flat_map(|batch| batch.runs);
-        places.iter_mut().zip(own).for_each(|(place, run)| *place = run);
-    });
 }
 
 /// What a run's path and its record's have in common: the folder, or the name without its endings.
@@ -185,8 +167,6 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
     };
     read.retain(&mut is_news);
     running.iter().for_each(|run| _ = is_news(run));
-    let mut is_outdated = is_outdated.into_iter();
-    for batch in records.iter_mut().flat_map(|record| &mut record.content.batches) {
-        batch.runs.retain(|_| is_outdated.next() == Some(false));
-    }
+    let mut keeps = is_outdated.into_iter().map(|is_outdated| !is_outdated);
+    records.iter_mut().for_each(|record| record.content.retain(&mut keeps));
 }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::evidence::{End, Evidence, FirstError, Rank};
 use super::identity::{self, Identity, Origin};
@@ -20,6 +23,7 @@ pub enum Verdict {
     Incomplete,
 }
 
+/// A triage may hold a million, so what only a failure has is boxed.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
     /// Its folder if it has one to itself, and else its main file.
@@ -37,14 +41,16 @@ pub struct Run {
     pub tests: Vec<String>,
     pub seed: Option<String>,
     /// For a killed run, the line that says so.
-    pub first_error: Option<FirstError>,
+    pub first_error: Option<Box<FirstError>>,
     /// Why a run with no first error is no pass.
     pub shortfall: Option<String>,
-    pub clues: Clues,
+    pub(super) clues: Option<Box<Clues>>,
     /// How many messages each waiver, by its label, kept from failing the run. Reading stops at a first error.
     pub waived: BTreeMap<String, u64>,
-    /// What the rules make of it; `None` for a pass.
-    pub place: Option<Box<Place>>,
+    /// What the rules make of it, shared with the runs that fail alike; `None` for a pass.
+    pub place: Option<Arc<Place>>,
+    /// The address that its error names, as written. It is found when the run is placed.
+    pub(super) address: Option<Box<str>>,
     pub twin: Option<Box<Twin>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
@@ -53,7 +59,7 @@ pub struct Run {
     /// Changes whenever its main file is written.
     pub(super) revision: Option<u32>,
     /// For a run of an earlier night, its path as it was typed then.
-    pub(super) typed_path: Option<String>,
+    pub(super) typed_path: Option<Box<str>>,
 }
 
 /// The baseline's passing run of the same test and seed.
@@ -74,6 +80,7 @@ impl Run {
                 Kind::Wave => &mut run.waves,
                 _ => &mut run.logs,
             };
+            list.reserve_exact(usize::from(list.is_empty()));
             list.push(file.path.clone());
         }
         run
@@ -82,42 +89,65 @@ impl Run {
     pub(super) fn judge(group: Group, options: &Options) -> Run {
         let mut run = Run::unjudged(&group);
         run.identify(&group);
-        let files = &group.files;
+        let mut files = group.files;
         let unit = options.time_unit.or(files.iter().find_map(|file| file.precision));
-        let failures = files.iter().filter_map(|file| file.failure.as_deref());
-        let failure = failures.reduce(|known, other| if precedes(other, known, unit) { other } else { known });
-        let kills = files.iter().filter_map(|file| file.kill.as_deref());
-        let kill = kills.min_by_key(|kill| kill.comp.as_deref() == Some("signal"));
-        // What make or the scheduler says about the exit status is only an effect of a kill.
-        let failure = failure.filter(|failure| kill.is_none() || failure.rank() < Rank::Trailer);
-        run.first_error = failure.or(kill).cloned();
-        run.shortfall = shortfall(files).filter(|_| run.first_error.is_none()).map(str::to_owned);
-        run.verdict = match (failure, kill, &run.shortfall) {
-            (Some(_), ..) => Verdict::Fail,
-            (None, None, None) => Verdict::Pass,
-            _ => Verdict::Incomplete,
-        };
         (run.time_unit, run.revision) = (unit, files.first().and_then(|file| file.revision));
         for (label, &count) in files.iter().flat_map(|file| &file.waived) {
             // A log and its sidecar hold the same messages.
             run.waived.entry(label.clone()).and_modify(|most| *most = count.max(*most)).or_insert(count);
         }
-        run.gather_clues(group.files);
+        let failures = files.iter().enumerate().filter_map(|(at, file)| Some((at, file.failure.as_deref()?)));
+        let failure = failures.reduce(|known, other| if precedes(other.1, known.1, unit) { other } else { known });
+        let kills = files.iter().enumerate().filter_map(|(at, file)| Some((at, file.kill.as_deref()?)));
+        let kill = kills.min_by_key(|(_, kill)| kill.comp.as_deref() == Some("signal"));
+        // What make or the scheduler says about the exit status is only an effect of a kill.
+        let failure = failure.filter(|(_, failure)| kill.is_none() || failure.rank() < Rank::Trailer);
+        match (failure, kill) {
+            (Some((at, _)), _) => {
+                (run.verdict, run.first_error, run.clues) =
+                    (Verdict::Fail, files[at].failure.take(), files[at].clues.take());
+            }
+            (None, Some((at, _))) => (run.first_error, run.clues) = (files[at].kill.take(), files[at].clues.take()),
+            (None, None) => match shortfall(&files) {
+                Some(why) => run.shortfall = Some(why.to_owned()),
+                None => run.verdict = Verdict::Pass,
+            },
+        }
+        run.gather_fields(files);
         run
     }
 
     /// A sidecar knows more about the same error than the log does, so its fields win.
-    fn gather_clues(&mut self, mut files: Vec<Evidence>) {
+    fn gather_fields(&mut self, files: Vec<Evidence>) {
         let Some(error) = &self.first_error else { return };
-        let own = files.iter_mut().find(|file| file.path == error.file).and_then(|file| file.clues.take());
-        self.clues = own.map(|clues| *clues).unwrap_or_default();
+        let fields = &mut self.clues.get_or_insert_default().fields;
         for file in files {
             let is_same_error = file.kind == Kind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);
-            self.clues.fields.extend(file.clues.filter(|_| is_same_error).into_iter().flat_map(|clues| clues.fields));
-            for (name, value) in file.identity.settings {
-                self.clues.fields.entry(name).or_insert(value);
+            if let Some(better) = file.clues.filter(|_| is_same_error) {
+                let known = std::mem::replace(fields, better.fields);
+                fields.fill_from(known);
             }
+            fields.fill_from(file.identity.settings);
         }
+    }
+
+    pub fn clues(&self) -> &Clues {
+        static NONE: Clues = Clues::NONE;
+        self.clues.as_deref().unwrap_or(&NONE)
+    }
+
+    /// A field of the run's, or a part of one such as `seq[0]` or `dut.state`.
+    pub fn field(&self, name: &str) -> Option<Value> {
+        self.clues().fields.at(name)
+    }
+
+    pub fn set_field(&mut self, name: &str, value: &str) {
+        self.clues.get_or_insert_default().fields.set(name, value);
+    }
+
+    /// Its logs, sidecars and waves.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.logs.iter().chain(&self.sidecars).chain(&self.waves)
     }
 
     /// When it failed. Bare times with no known unit count as nanoseconds, which keeps one bench's runs in order.

@@ -5,11 +5,13 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evidence::{End, Evidence};
-
 use super::layout::{Group, is_for_a_seed, name_of, owner, stem_of};
 use super::names::{self, Kind};
 
 pub fn runs_among(mut files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
+    if matches!(&files[..], [only] if only.is_whole()) {
+        return vec![Group { path: files[0].path.clone(), files }];
+    }
     // The likeliest main log comes first, and every whole one before any that might join it.
     files.sort_by_key(|file| (!file.is_whole(), file.kind, !file.has_messages));
     let (mut found, mut rest) = (Found::default(), Vec::new());

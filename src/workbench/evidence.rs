@@ -66,7 +66,7 @@ pub fn add_suspects(
         match found {
             Ok(found) => {
                 let fields = SUSPECT_COLUMNS.iter().zip(found.unwrap_or_default());
-                triage.runs[*at].clues.fields.extend(fields.map(|(name, value)| ((*name).to_owned(), value.into())));
+                fields.for_each(|(name, value)| triage.runs[*at].set_field(name, &value));
             }
             Err(problem) => {
                 let warning = format!("no suspect for {}: {problem}", triage.runs[*at].path.display());

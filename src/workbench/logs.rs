@@ -81,7 +81,7 @@ impl RunLogs {
         RunLogs {
             files: [&run.logs[..], &run.sidecars].concat(),
             waivers: options.patterns.waivers.clone(),
-            first_error: run.first_error.clone(),
+            first_error: run.first_error.as_deref().cloned(),
             clues: UnitClues { given: options.time_unit, sidecars: run.sidecars.clone(), waves },
         }
     }

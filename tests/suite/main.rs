@@ -1,5 +1,6 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
+mod bad_trees;
 mod bends;
 mod causes_on_screen;
 mod converters;
@@ -33,6 +34,7 @@ mod replay_on_icarus_and_verilator;
 mod replay_screen;
 mod reports;
 mod rules;
+mod saving;
 mod score;
 mod screens;
 mod shrink_on_icarus_and_verilator;

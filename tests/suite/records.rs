@@ -6,7 +6,7 @@ use dvlens::input::Progress;
 use dvlens::triage::{Options, Verdict, triage};
 use serde_json::{Value, json};
 
-use crate::support::Scratch;
+use crate::support::{Outcome, Scratch};
 use crate::triage::{failing, passing, started, table, tree};
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/records");
@@ -142,13 +142,12 @@ fn an_empty_record_stands_for_a_job_that_never_ran_unless_a_log_explains_it() {
 #[test]
 fn a_newer_format_is_refused_by_name() {
     let scratch = tree(&[("n/run.dvlens.jsonl", "{\"dvlens_records\":2,\"dvlens\":\"9.1.0\",\"runs\":{}}\n")]);
-    let outcome = scratch.run(&["triage", "n"]);
-    assert_eq!(outcome.status, 2);
-    assert!(
-        outcome.stderr.contains("n/run.dvlens.jsonl:1: dvlens 9.1.0 wrote this in record format 2"),
-        "{}",
-        outcome.stderr
-    );
+    // Found in a tree, it is one more run that could not be read.
+    for (path, status) in [("n/run.dvlens.jsonl", 2), ("n", 1)] {
+        let Outcome { stderr, status: found, .. } = scratch.run(&["triage", path]);
+        assert!(stderr.contains("n/run.dvlens.jsonl:1: dvlens 9.1.0 wrote this in record format 2"), "{stderr}");
+        assert_eq!(found, status);
+    }
 }
 
 #[test]

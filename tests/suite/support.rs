@@ -46,6 +46,16 @@ impl Scratch {
         command
     }
 
+    /// dvlens as a user whom permissions hold back, even if the tests run as root.
+    pub fn unprivileged(&self) -> Command {
+        if !rustix::process::geteuid().is_root() {
+            return self.command(BINARY);
+        }
+        let mut command = self.command("setpriv");
+        command.args(["--bounding-set=-dac_override,-dac_read_search", BINARY]);
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Outcome {
         let output = self.command(BINARY).args(args).output().unwrap();
         Outcome {

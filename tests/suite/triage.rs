@@ -83,7 +83,7 @@ fn clutter_makes_no_extra_runs() {
     ];
     assert_eq!(table(&report["runs"], &["path", "verdict", "test", "seed", "label"]), wanted);
     assert_eq!(report["runs"][1]["waves"], json!(["n/a/2/waves/dump.vcd"]));
-    assert!(report["warnings"][0].as_str().unwrap().starts_with("n/b/6/sim.log: "));
+    assert!(report["warnings"][1].as_str().unwrap().starts_with("n/b/6/sim.log: "));
 }
 
 #[test]

@@ -209,7 +209,7 @@ fn each_tools_first_error_is_found_however_the_log_was_saved() {
             assert_eq!(run.verdict, Verdict::Fail, "{log}");
             let error = run.first_error.unwrap();
             assert_eq!(
-                (error.line, run.place.map(|place| place.label).unwrap(), error.time.unwrap_or_default()),
+                (error.line, run.place.unwrap().label.clone(), error.time.unwrap_or_default()),
                 (line, label.to_owned(), time.to_owned())
             );
         }
@@ -251,7 +251,7 @@ fn lines_that_only_look_like_errors_do_not_fail_a_run() {
         Test 4: failed login\ntest failed as expected\nTIMEOUT = 1000\nBus error\nmake: *** [clean] Error 1 (ignored)\n\
         \t$display(\"TEST FAILED\");\ntb.vhd:1:2:@0ms:(assertion warning): metavalue detected\ntb.v:3: warning: implicit wire";
     for trap in traps.lines() {
-        assert_eq!(judge(format!("{trap}\n{FINISH}")).place.map(|place| place.label), None, "{trap}");
+        assert_eq!(judge(format!("{trap}\n{FINISH}")).place.map(|place| place.label.clone()), None, "{trap}");
     }
 }
 
@@ -275,7 +275,7 @@ fn a_pass_needs_an_end() {
         &format!("{UVM_START}Simulation complete via $finish(1) at time 9 NS + 4\n/u/uvm_root.svh:457     $finish;\n"),
     ];
     for log in passes {
-        assert_eq!(judge(log).place.map(|place| place.label), None, "{log}");
+        assert_eq!(judge(log).place.map(|place| place.label.clone()), None, "{log}");
     }
     let goes_on = "[10] a\n[20] b\n[30] c\n";
     let unfinished = [
@@ -313,6 +313,88 @@ fn no_truncation_of_a_run_passes_before_its_end() {
     }
 }
 
+/// Each tool's clean run: up to where it first shows its end, and the rest.
+const PASSES: &[(&str, &str)] = &[
+    ("Compiler version V; Runtime version V\n[10] PASS: reg 1\n$finish called from file", " \"tb.sv\", line 9.\n"),
+    ("xcelium> source /x/xmsimrc\nxcelium> run\n[10] ok\nSimulation complete via $finish", "(1) at time 90 NS + 0\n"),
+    ("# vsim top\n# run -all\n# Test 1 passed\n# ** Note: $finish", "    : tb.sv(5)\n# Errors: 0, Warnings: 0\n"),
+    ("# KERNEL: Kernel process initialization done.\n# RUNTIME: Info: RUNTIME_0068", " tb.sv (9): $finish called.\n"),
+    ("## xsim {top}\nTime resolution is 1 ps\n$finish called at time", " : 90 ns : File \"tb.sv\" Line 9\n"),
+    ("=N:Starting event scheduler...\n=T:Simulation terminated by $finish", " at time 20 (tb.sv:8);\n"),
+    ("[10] check 1 passed\n- tb.sv:9: Verilog $finish", "\n"),
+    ("VCD info: dumpfile a.vcd opened for output.\nPASS: reg 1\ntb.sv:9: $finish called", " at 90 (1ps)\n"),
+    ("tb.vhd:6:3:@20ns:(report note): all sent\nsimulation finished @", "40ns\n"),
+    ("** Note: 5ns+0: sent\n** Note: 10ns+0: FINISH called", "\n"),
+    ("%%  5 ns  Log  PASSED  in rx, one\n%% DONE  PASSED", "  Tb\n"),
+    ("Starting lib.tb_x.a\npass (P=1 S=0 F=0 T=1) lib.tb_x.a\n==== Summary ====\npass 1 of 1\nAll passed", "!\n"),
+    ("PASS: reg 1\nTEST PASSED: reg 2\nTest 3 passed\nAll 3 tests passed\n", ""),
+    (
+        "{\"ts\":0,\"kind\":\"run\"}\n{\"ts\":5,\"sev\":\"INFO\",\"msg\":\"TEST PASSED\"}\n{\"ts\":9,\"kind\":\"end\",\"verdict\":\"pass\"}",
+        "\n",
+    ),
+];
+
+#[test]
+fn no_tools_clean_run_passes_when_cut_before_its_end() {
+    for (to_end, rest) in PASSES {
+        assert_eq!(judge(format!("{to_end}{rest}")).verdict, Verdict::Pass, "{to_end}");
+        for length in 0..to_end.len() {
+            assert_ne!(judge(&to_end[..length]).verdict, Verdict::Pass, "{:?}", &to_end[..length]);
+        }
+    }
+}
+
+#[test]
+fn no_tools_failure_passes_wherever_it_is_cut() {
+    let scratch = Scratch::new();
+    // Cut after a `$finish` and before its only error, a log is that of a clean run.
+    let logs = FAILURES.iter().filter(|(log, ..)| !log.contains("$finish"));
+    let cuts = logs.flat_map(|(log, ..)| (0..log.len()).map(|length| &log[..length]));
+    let files: Vec<_> = cuts.enumerate().map(|(at, cut)| write_old(&scratch, &format!("{at}.log"), cut)).collect();
+    let runs = triage(&files, &Options::default(), &Progress::default()).unwrap().runs;
+    let passes =
+        runs.iter().filter(|run| run.verdict == Verdict::Pass).map(|run| std::fs::read_to_string(&run.path).unwrap());
+    assert_eq!((runs.len(), passes.collect::<Vec<_>>()), (files.len(), Vec::new()));
+}
+
+#[test]
+fn a_file_with_several_simulations_passes_only_if_each_ended() {
+    let record = |kind: &str, rest: &str| format!("{{\"ts\":0,\"kind\":\"{kind}\",{rest}}}\n");
+    let [first, second] = [1, 2].map(|seed| record("run", &format!("\"seed\":{seed}")));
+    let [pass, incomplete] = ["pass", "incomplete"].map(|verdict| record("end", &format!("\"verdict\":\"{verdict}\"")));
+    let (vsim, dump) = ("# vsim top\n", "VCD info: dumpfile a.vcd opened for output.\n");
+    let quiet_uvm = format!("{vsim}UVM_INFO a.sv(1) @ 5: uvm_test_top [A] at work\n");
+    for (parts, wanted) in [
+        (&[vsim, "[10] a\n", FINISH, vsim, "[10] a\n", FINISH][..], Verdict::Pass),
+        (&[vsim, vsim, "[10] a\n", FINISH], Verdict::Pass),
+        (&["[10] a\n", dump, "[20] b\n", FINISH], Verdict::Pass),
+        (&[&first, &first, &pass, &second, &pass], Verdict::Pass),
+        (&[vsim, "[10] a\n", vsim, "[10] a\n", FINISH], Verdict::Incomplete),
+        (&[dump, "[10] a\n", dump, FINISH], Verdict::Incomplete),
+        (&[vsim, "# run -all\n# quit\n", vsim, FINISH], Verdict::Incomplete),
+        (&[&quiet_uvm, &quiet_uvm, UVM_CLEAN_END], Verdict::Incomplete),
+        (&[&first, &second, &pass], Verdict::Incomplete),
+        (&[&first, &incomplete, &first, &pass], Verdict::Incomplete),
+        (&[&first, &pass, &second[..20]], Verdict::Incomplete),
+        (&[&first, "{\"ts\":1,\"sev\":\"INFO\",\"m{\"ts\":2,\"sev\":\"ERROR\"}\n", &pass], Verdict::Incomplete),
+    ] {
+        assert_eq!(judge(parts.concat()).verdict, wanted, "{parts:?}");
+    }
+}
+
+#[test]
+fn a_summarys_row_for_an_id_is_no_verdict() {
+    let log = format!("{UVM_START}{UVM_CLEAN_END}** Report counts by id\n[FAIL]     1\n[TEST FAILED]    12\n");
+    assert_eq!(judge(&log).verdict, Verdict::Pass);
+    assert_eq!(judge(format!("{log}\n[FAIL]     1\n")).verdict, Verdict::Fail);
+}
+
+#[test]
+fn a_log_that_lost_a_block_is_no_pass() {
+    let with_nuls = |count| judge(format!("[10] a\n{}[90] z\n{FINISH}", "\0".repeat(count))).verdict;
+    assert_eq!([with_nuls(100), with_nuls(4096)], [Verdict::Pass, Verdict::Incomplete]);
+}
+
 #[test]
 fn damaged_compression_is_never_a_pass() {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -340,10 +422,7 @@ fn a_kill_is_incomplete_under_its_own_label() {
     ];
     for (lines, label) in kills {
         let run = judge(format!("{UVM_START}{lines}\n"));
-        assert_eq!(
-            (run.verdict, run.place.map(|place| place.label).unwrap()),
-            (Verdict::Incomplete, format!("KILLED|{label}"))
-        );
+        assert_eq!((run.verdict, run.place.unwrap().label.clone()), (Verdict::Incomplete, format!("KILLED|{label}")));
     }
 }
 

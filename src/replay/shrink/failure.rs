@@ -51,7 +51,7 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
     let runs = match triage::ended_runs(folder, options, progress) {
         Ok(runs) => runs,
         Err(TriageError::Cancelled(cancelled)) => return Err(cancelled.into()),
-        Err(TriageError::NoRuns(_)) => Vec::new(),
+        Err(TriageError::NoRuns { .. }) => Vec::new(),
         Err(other) => return Ok(Ending::Broken(other.to_string())),
     };
     let worst = runs.iter().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));

@@ -6,9 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
-use serde_json::value::to_raw_value;
 
 use super::{members, rerun, seeds};
 use crate::fingerprint::{self, Kind};
@@ -17,13 +15,15 @@ use crate::report::write_json;
 use crate::triage::{Bucket, Effect, FirstError, History, Proposal, Relapse, Run, Status, Triage, Verdict};
 
 /// How many runs are turned into text in parallel before any is written.
-const RUNS_AT_ONCE: usize = 8192;
+const RUNS_AT_ONCE: usize = 2048;
+const RUNS_A_PIECE: usize = 128;
+const USUAL_RUN_BYTES: usize = 768;
 
 pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     #[derive(Serialize)]
     struct Report<'a> {
-        #[serde(serialize_with = "all_runs")]
-        runs: &'a [Run],
+        /// They are nearly all of the text, and are written into this list afterwards.
+        runs: [(); 0],
         buckets: Vec<BucketJson<'a>>,
         fixed: Vec<BucketJson<'a>>,
         not_rerun: Vec<BucketJson<'a>>,
@@ -39,7 +39,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     let [buckets, fixed, not_rerun, dormant] = [&triage.buckets, &triage.fixed, &triage.not_rerun, &triage.dormant]
         .map(|buckets| buckets.iter().map(|bucket| BucketJson::of(bucket, triage)).collect());
     let report = Report {
-        runs: &triage.runs,
+        runs: [],
         buckets,
         fixed,
         not_rerun,
@@ -52,7 +52,12 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         rules_version: triage.rules.version,
         fingerprint_version: fingerprint::VERSION,
     };
-    write_json(out, &report)
+    let mut text = Vec::new();
+    write_json(&mut text, &report)?;
+    let (head, tail) = text.split_at(text.iter().position(|&byte| byte == b']').unwrap_or_default());
+    out.write_all(head)?;
+    write_runs(out, &triage.runs)?;
+    out.write_all(tail)
 }
 
 pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> io::Result<()> {
@@ -70,20 +75,29 @@ pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> i
         proposals: Vec<ProposalJson>,
         runs: Vec<Member<'a>>,
     }
-    let member = |run| Member { run: RunJson::of(run), raw: &run.clues.raw, rerun: triage.rerun_command(run) };
+    let member = |run| Member { run: RunJson::of(run), raw: &run.clues().raw, rerun: triage.rerun_command(run) };
     let own = triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
     let (proposals, runs) = (own.map(ProposalJson::of).collect(), members(triage, bucket).map(member).collect());
     write_json(out, &Report { bucket: BucketJson::of(bucket, triage), proposals, runs })
 }
 
-fn all_runs<S: Serializer>(runs: &[Run], out: S) -> Result<S::Ok, S::Error> {
-    let mut list = out.serialize_seq(Some(runs.len()))?;
-    for chunk in runs.chunks(RUNS_AT_ONCE) {
-        let texts: Result<Vec<_>, _> =
-            chunk.par_iter().with_min_len(256).map(|run| to_raw_value(&RunJson::of(run))).collect();
-        texts.map_err(S::Error::custom)?.iter().try_for_each(|text| list.serialize_element(text))?;
+/// The items of a list. Each piece is turned into text on a thread of its own.
+fn write_runs(out: &mut impl Write, runs: &[Run]) -> io::Result<()> {
+    let piece = |runs: &[Run]| {
+        let mut text = Vec::with_capacity(runs.len() * USUAL_RUN_BYTES);
+        for run in runs {
+            text.push(b',');
+            serde_json::to_writer(&mut text, &RunJson::of(run))?;
+        }
+        Ok(text)
+    };
+    let mut first_comma = 1;
+    for runs in runs.chunks(RUNS_AT_ONCE) {
+        for text in runs.par_chunks(RUNS_A_PIECE).map(piece).collect::<io::Result<Vec<_>>>()? {
+            out.write_all(&text[std::mem::take(&mut first_comma)..])?;
+        }
     }
-    list.end()
+    Ok(())
 }
 
 /// JSON cannot hold a name that is not UTF-8, and one such name must not lose the report.
@@ -130,7 +144,7 @@ impl<'a> RunJson<'a> {
             seed: run.seed.as_deref(),
             label: run.place.as_ref().map(|place| place.label.as_str()),
             bucket: run.bucket(),
-            first_error: run.first_error.as_ref().map(ErrorJson::of),
+            first_error: run.first_error.as_deref().map(ErrorJson::of),
             good_run: run.twin.as_ref().map(|twin| lossy(&twin.path)),
             logs: &run.logs,
             sidecars: &run.sidecars,

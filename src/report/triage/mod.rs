@@ -8,7 +8,7 @@ pub mod text;
 
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Bucket, Effect, FirstError, Past, Proposal, Relapse, Run, Status, Triage, Verdict};
+use crate::triage::{Bucket, Effect, FirstError, Past, Proposal, Relapse, Run, Status, Triage, Verdict, shortened};
 
 /// How many runs are shown to stand for a bucket.
 const EXAMPLES: usize = 3;
@@ -110,7 +110,7 @@ fn gone(triage: &Triage) -> impl Iterator<Item = (&'static str, Vec<&Bucket>)> {
 fn quote(error: &FirstError) -> String {
     let time = error.time.as_ref().map(|time| format!("@ {time}"));
     let parts = [error.sev.map(|sev| sev.to_string()), time, error.comp.clone()];
-    let headline = error.msg.lines().next().unwrap_or_default();
+    let headline = shortened(error.msg.lines().next().unwrap_or_default());
     format!("{}: {headline}", parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
 
@@ -130,7 +130,7 @@ fn whereabouts(run: &Run) -> String {
 
 /// The lines that put a run in its bucket, as they stand in its file.
 pub(super) fn raw_lines(run: &Run) -> std::str::Lines<'_> {
-    if run.clues.raw.is_empty() { run.cause().2.lines() } else { run.clues.raw.lines() }
+    if run.clues().raw.is_empty() { run.cause().2.lines() } else { run.clues().raw.lines() }
 }
 
 fn effect(proposal: &Proposal) -> &'static str {

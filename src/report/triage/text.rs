@@ -41,7 +41,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     for bucket in &triage.buckets {
         writeln!(out)?;
         write_heading(out, bucket)?;
-        let error = members(triage, bucket).next().and_then(|run| run.first_error.as_ref());
+        let error = members(triage, bucket).next().and_then(|run| run.first_error.as_deref());
         let mut rows: Vec<_> = error.filter(|error| error.sev.is_some()).map(quote).into_iter().collect();
         rows.extend(members(triage, bucket).take(EXAMPLES).map(whereabouts));
         rows.extend(

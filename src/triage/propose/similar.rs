@@ -23,8 +23,10 @@ const THRESHOLD: f64 = 0.85;
 /// wording or in how the value is wrong.
 const STRAY_HITS: usize = 2;
 const STACKS_PER_BUCKET: usize = 8;
-/// Only this many of the largest buckets take others in, which keeps the work in step with the number of buckets.
+/// Only this many of the largest buckets are compared, and fewer take others in, so that the work has a bound.
+const COMPARED: usize = 1000;
 const TARGETS: usize = 50;
+const MOST_PARTS: usize = 64;
 const MOST_PROPOSALS: usize = 20;
 
 type Stack<'a> = [Option<Cow<'a, str>>; FRAMES.len()];
@@ -47,14 +49,18 @@ fn sampled<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Option<Sampled<'a>> {
 
 /// From 0 to 1. A frame that neither stack has is left out.
 fn similarity(a: &Stack, b: &Stack) -> f64 {
+    // The top frame weighs too much for stacks that differ in it to reach the threshold.
+    if a[0] != b[0] {
+        return 0.0;
+    }
     let (mut score, mut total) = (0.0, 0.0);
     for ((a, b), (_, weight, separators)) in
         a.iter().zip(b).zip(FRAMES).filter(|((a, b), _)| a.is_some() || b.is_some())
     {
         total += weight;
         if let (Some(a), Some(b)) = (a, b) {
-            let shared = a.split(separators).filter(|part| b.split(separators).any(|other| other == *part)).count();
-            score += weight * shared as f64 / a.split(separators).count().max(b.split(separators).count()) as f64;
+            let [a, b] = [a, b].map(|frame| frame.split(separators).take(MOST_PARTS).collect::<Vec<_>>());
+            score += weight * a.iter().filter(|part| b.contains(part)).count() as f64 / a.len().max(b.len()) as f64;
         }
     }
     if total > 0.0 { score / total } else { 0.0 }
@@ -62,8 +68,13 @@ fn similarity(a: &Stack, b: &Stack) -> f64 {
 
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     let is_comparable = |bucket: &&Bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion | Kind::Hang);
-    let all: Vec<_> =
-        triage.buckets.iter().filter(is_comparable).filter_map(|bucket| sampled(triage, bucket)).collect();
+    let all: Vec<_> = triage
+        .buckets
+        .iter()
+        .filter(is_comparable)
+        .take(COMPARED)
+        .filter_map(|bucket| sampled(triage, bucket))
+        .collect();
     let nearest = |(at, small): (usize, &Sampled)| {
         let is_stray = small.bucket.runs.len() <= STRAY_HITS;
         let may_join = |large: &&Sampled| match small.lead.place.evidence.shape.or(large.lead.place.evidence.shape) {

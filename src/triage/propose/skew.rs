@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::{Effect, Proposal};
 use crate::rules::Change;
-use crate::triage::place::field_text;
-use crate::triage::{Bucket, Run, SUSPECT_COLUMNS, Triage};
+use crate::triage::{Bucket, Run, SUSPECT_COLUMNS, Triage, field_text};
 
 const FEWEST_HITS: usize = 4;
 const SMALLEST_SHARE: f64 = 0.2;
@@ -25,26 +24,22 @@ const RUNS_AT_ONCE: usize = 4096;
 type Trait<'a> = (Cow<'a, str>, Cow<'a, str>);
 
 fn traits(run: &Run) -> impl Iterator<Item = Trait<'_>> {
-    let address = run.place.as_ref().and_then(|place| place.evidence.address.as_deref());
-    let known = [("address", address), ("test", run.test.as_deref())]
+    let known = [("address", run.address.as_deref()), ("test", run.test.as_deref())]
         .into_iter()
         .filter_map(|(name, value)| Some((name.into(), value?.into())));
-    let fields = run
-        .clues
-        .fields
-        .iter()
-        .filter(|(name, _)| !NO_SETTINGS.iter().chain(&SUSPECT_COLUMNS).any(|known| known == name));
-    known.chain(fields.flat_map(|(name, value)| match value {
+    let fields = &run.clues().fields;
+    let settings = fields.names().filter(|name| !NO_SETTINGS.contains(name) && !SUSPECT_COLUMNS.contains(name));
+    known.chain(settings.flat_map(|name| match fields.get(name).unwrap_or_default() {
         Value::Object(parts) => {
-            parts.iter().map(|(part, value)| (format!("{name}.{part}").into(), field_text(value))).collect()
+            parts.into_iter().map(|(part, value)| (format!("{name}.{part}").into(), field_text(value))).collect()
         }
-        _ => vec![(name.as_str().into(), field_text(value))],
+        value => vec![(name.into(), field_text(value))],
     }))
 }
 
-fn tally<'a>(runs: impl Iterator<Item = &'a Run>) -> FxHashMap<Trait<'a>, usize> {
+fn tally<'a>(traits: impl Iterator<Item = Trait<'a>>) -> FxHashMap<Trait<'a>, usize> {
     let mut counts = FxHashMap::default();
-    runs.flat_map(traits).for_each(|each| *counts.entry(each).or_default() += 1);
+    traits.for_each(|each| *counts.entry(each).or_default() += 1);
     counts
 }
 
@@ -56,26 +51,36 @@ fn surprise(hits: usize, draws: usize, rate: f64) -> f64 {
 }
 
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
-    let chunks = triage.runs.par_chunks(RUNS_AT_ONCE).map(|runs| tally(runs.iter()));
+    // Nearly all addresses come up once, so only what is common in some bucket is counted elsewhere.
+    let common_in = |bucket: &Bucket| {
+        let is_common =
+            |count: usize| count >= FEWEST_HITS && count as f64 >= SMALLEST_SHARE * bucket.runs.len() as f64;
+        let counts = tally(bucket.runs.iter().flat_map(|&at| traits(&triage.runs[at])));
+        // Sorted, so that a tie goes the same way every time.
+        counts.into_iter().filter(|(_, count)| is_common(*count)).collect::<BTreeMap<_, _>>()
+    };
+    let large = &triage.buckets[..triage.buckets.partition_point(|bucket| bucket.runs.len() >= FEWEST_HITS)];
+    let common: Vec<_> = large.par_iter().map(common_in).collect();
+    let wanted: FxHashSet<&Trait> = common.iter().flat_map(BTreeMap::keys).collect();
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let chunks = triage.runs.par_chunks(RUNS_AT_ONCE);
+    let chunks = chunks.map(|runs| tally(runs.iter().flat_map(traits).filter(|each| wanted.contains(each))));
     let everywhere = chunks.reduce(FxHashMap::default, |mut all, more| {
         more.into_iter().for_each(|(each, count)| *all.entry(each).or_default() += count);
         all
     });
     // A pass has a test, but no address or state at a failure.
     let (all, failing) = (triage.runs.len(), triage.buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>());
-    let mut holders = FxHashMap::<&str, usize>::default();
-    everywhere.iter().for_each(|((name, _), count)| *holders.entry(name).or_default() += count);
-    let of_bucket = |bucket: &Bucket| {
-        let (hits, counts) = (bucket.runs.len(), tally(bucket.runs.iter().map(|&at| &triage.runs[at])));
-        // Sorted, so that a tie goes the same way every time.
-        let common: BTreeMap<_, _> = counts
-            .iter()
-            .filter(|(_, count)| **count >= FEWEST_HITS && **count as f64 >= SMALLEST_SHARE * hits as f64)
-            .collect();
-        let scored = common.into_iter().map(|(each, &count)| {
+    let has_address = |run: &&Run| run.address.is_some() || run.clues().fields.names().any(|name| name == "address");
+    let with_address = triage.runs.iter().filter(has_address).count();
+    let of_bucket = |(bucket, common): (&Bucket, &BTreeMap<Trait, usize>)| {
+        let hits = bucket.runs.len();
+        let scored = common.iter().map(|(each, &count)| {
             let others = match &*each.0 {
                 "test" => all - hits,
-                "address" => holders["address"] - count,
+                "address" => with_address.saturating_sub(count),
                 _ => failing - hits,
             };
             let rate = (everywhere[each] - count + 1) as f64 / (others + 2) as f64;
@@ -84,7 +89,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
         let best = scored.filter(|found| found.0 >= SURPRISE && found.3 < 0.5).max_by(|a, b| a.0.total_cmp(&b.0));
         best.map(|(_, each, count, rate)| proposal(triage, bucket, each, count, rate))
     };
-    triage.buckets.par_iter().filter(|bucket| bucket.runs.len() >= FEWEST_HITS).filter_map(of_bucket).collect()
+    large.iter().zip(&common).filter_map(of_bucket).collect()
 }
 
 fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Trait, count: usize, rate: f64) -> Proposal {

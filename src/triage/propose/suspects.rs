@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::{Effect, Proposal};
 use crate::rules::Change;
 use crate::triage::{Bucket, SUSPECT_COLUMNS, Triage};
 
 pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
-    let mut counts = BTreeMap::<&str, usize>::new();
+    let mut counts = BTreeMap::<String, usize>::new();
     for run in bucket.runs.iter().map(|&at| &triage.runs[at]) {
-        if let Some(signal) =
-            run.field(SUSPECT_COLUMNS[0]).and_then(|value| value.as_str()).filter(|name| !name.is_empty())
-        {
+        if let Some(Value::String(signal)) = run.field(SUSPECT_COLUMNS[0]).filter(|name| name != "") {
             let is_default =
                 run.place.as_ref().is_some_and(|place| place.ruling.fingerprint.is_none() && place.own_id == bucket.id);
             *counts.entry(signal).or_default() += usize::from(is_default);

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::log::{Role, Severity};
 use crate::portable::time::{Stamp, Time, Timescale};
-use crate::triage::{Clues, FirstError, Report, Run, Verdict};
+use crate::triage::{Clues, Fields, FirstError, Report, Run, Verdict};
 
 /// Raised only when an older release would misread the lines.
 pub const FORMAT: u32 = 1;
 
 /// The first line of a batch.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Header {
     pub dvlens_records: u32,
     /// The release that wrote it.
@@ -27,10 +27,10 @@ pub struct Header {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patterns: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub night: Option<NightHeader>,
+    pub night: Option<Box<NightHeader>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct NightHeader {
     pub name: String,
     /// As `2027-01-31`.
@@ -93,7 +93,7 @@ pub struct StoredRun {
     path: String,
     /// The path as it was typed, which rules may match.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub typed_path: Option<String>,
+    pub typed_path: Option<Box<str>>,
     verdict: StoredVerdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     test: Option<String>,
@@ -151,28 +151,35 @@ struct StoredError {
     /// Its id, component and message.
     #[serde(skip_serializing_if = "Option::is_none")]
     assertion: Option<(String, String, String)>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    fields: BTreeMap<String, serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    fields: Fields,
 }
 
 /// `path` itself is the file with no name.
 pub fn joined(path: &Path, name: impl AsRef<Path>) -> PathBuf {
-    if name.as_ref().as_os_str().is_empty() { path.to_owned() } else { path.join(name) }
+    let name = name.as_ref();
+    if name.as_os_str().is_empty() {
+        return path.to_owned();
+    }
+    // `join` would leave as much room again unused.
+    let mut joined = PathBuf::with_capacity(path.as_os_str().len() + 1 + name.as_os_str().len());
+    joined.extend([path, name]);
+    joined
 }
 
 impl From<Run> for StoredRun {
     fn from(run: Run) -> StoredRun {
         let name = |file: &PathBuf| file.strip_prefix(&run.path).unwrap_or(file).to_string_lossy().into_owned();
-        let Clues { raw, body, echoes, assertion, fields } = run.clues;
+        let Clues { raw, body, echoes, assertion, fields } = *run.clues.unwrap_or_default();
         let error = run.first_error.map(|error| {
-            let FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source } = error;
+            let FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source } = *error;
             let (time_fs, time_millionths) = match stamp {
                 Some(Stamp::Absolute(time)) => (Some(time.0), None),
                 Some(Stamp::Bare(millionths)) => (None, Some(millionths)),
                 None => (None, None),
             };
             let (file, role, sev) = (name(&file), role.into(), sev.map(Into::into));
-            let assertion = assertion.map(|Report { id, comp, msg }| (id, comp, msg));
+            let assertion = assertion.map(|report| (report.id, report.comp, report.msg));
             StoredError {
                 file,
                 line,
@@ -216,15 +223,15 @@ impl From<Run> for StoredRun {
 impl From<StoredRun> for Run {
     fn from(stored: StoredRun) -> Run {
         let path = PathBuf::from(stored.path);
-        let files = |names: Vec<String>| names.into_iter().map(|name| joined(&path, name)).collect();
+        let files = |names: Vec<String>| names.iter().map(|name| joined(&path, name)).collect();
         let failure = stored.error.map(|error| {
             let StoredError { line, offset, id, comp, msg, time, source, raw, body, echoes, fields, .. } = error;
             let stamp = error.time_fs.map(|fs| Stamp::Absolute(Time(fs))).or(error.time_millionths.map(Stamp::Bare));
             let (file, role, sev) = (joined(&path, error.file), error.role.into(), error.sev.map(Into::into));
-            let assertion = error.assertion.map(|(id, comp, msg)| Report { id, comp, msg });
+            let assertion = error.assertion.map(|(id, comp, msg)| Box::new(Report { id, comp, msg }));
             (
-                FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source },
-                Clues { raw, body, echoes, assertion, fields },
+                Box::new(FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source }),
+                Box::new(Clues { raw, body, echoes: echoes.into_boxed_slice().into(), assertion, fields }),
             )
         });
         let (first_error, clues) = failure.unzip();
@@ -242,7 +249,7 @@ impl From<StoredRun> for Run {
             revision: stored.revision,
             first_error,
             shortfall: stored.shortfall,
-            clues: clues.unwrap_or_default(),
+            clues,
             passed_in_baseline: stored.passed_in_baseline,
             time_unit: stored.unit_fs.and_then(|fs| Timescale::new(Time(fs))),
             ..Run::default()

@@ -5,24 +5,64 @@
 
 mod format;
 mod read;
+mod repeats;
 mod write;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-pub use format::{Header, joined};
-pub use read::{RecordFile, is_record};
+pub use format::joined;
+pub use read::is_record;
+pub use repeats::drop_repeats;
 pub use write::{Purpose, encode, save};
 
-use super::{Run, Verdict};
+use self::format::NightHeader;
+use super::Run;
 
-/// The runs that one call of dvlens wrote. A file holds several batches if it was joined from several.
 #[derive(Debug, Default)]
-pub struct Batch {
-    pub header: Header,
+pub struct RecordFile {
     /// Their paths are absolute.
     pub runs: Vec<Run>,
+    /// Several if the file was joined from several.
+    pub batches: Vec<Batch>,
+    /// How many runs its headers count.
+    pub promised: usize,
+    /// The first sign that runs are missing from it.
+    pub damage: Option<String>,
+}
+
+/// What one call of dvlens wrote.
+#[derive(Debug)]
+pub struct Batch {
+    /// Positions in the file's runs.
+    pub runs: Range<usize>,
+    /// Where it was written.
+    pub folder: Option<PathBuf>,
+    /// What its runs were judged with.
+    pub patterns: Box<[String]>,
+    pub night: Option<Box<NightHeader>>,
+}
+
+impl RecordFile {
+    pub fn by_batch(&self) -> impl DoubleEndedIterator<Item = (&Batch, &[Run])> {
+        self.batches.iter().map(|batch| (batch, &self.runs[batch.runs.clone()]))
+    }
+
+    /// Takes from `keeps` whether each run stays.
+    pub fn retain(&mut self, keeps: &mut impl Iterator<Item = bool>) {
+        let (keeps, mut end) = (keeps.take(self.runs.len()).collect::<Vec<_>>(), 0);
+        for batch in &mut self.batches {
+            batch.runs = end..end + keeps[batch.runs.clone()].iter().filter(|&&stays| stays).count();
+            end = batch.runs.end;
+        }
+        let mut keeps = keeps.into_iter();
+        self.runs.retain(|_| keeps.next() == Some(true));
+    }
+}
+
+/// Moves `more` to the end of `runs`, with no copy if there are none yet.
+pub fn append(runs: &mut Vec<Run>, more: Vec<Run>) {
+    if runs.is_empty() { *runs = more } else { runs.extend(more) }
 }
 
 /// One spelling for a file or folder, whichever way it was reached. A link to a file is not followed, since it is the
@@ -37,30 +77,4 @@ pub fn anchored(path: &Path) -> PathBuf {
     let resolved = resolved.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
     // As it will read once it has been through JSON.
     resolved.to_string_lossy().into_owned().into()
-}
-
-/// Drops each run that a later batch holds too. On the farm two jobs may use one scratch folder in turn, so there the
-/// log must also be the same. In a night, a run that was repeated in place replaces its first attempt.
-pub fn drop_repeats<'a>(batches: impl Iterator<Item = &'a mut Batch>) {
-    let mut batches: Vec<&mut Batch> = batches.collect();
-    if batches.len() < 2 {
-        return;
-    }
-    let mut last_holder = FxHashMap::default();
-    last_holder.reserve(batches.iter().map(|batch| batch.runs.len()).sum());
-    let (mut is_last, mut later_places) = (Vec::new(), FxHashSet::default());
-    for (at, batch) in batches.iter().enumerate().rev() {
-        for run in batch.runs.iter().rev() {
-            let (place, revision) = (run.path.as_os_str(), run.revision.filter(|_| batch.header.night.is_none()));
-            // While a job's record is still empty, only its folder is known.
-            let is_filled_in =
-                run.verdict == Verdict::Incomplete && run.main_file().is_none() && later_places.contains(place);
-            is_last
-                .push(*last_holder.entry((place, &run.test, &run.seed, revision)).or_insert(at) == at && !is_filled_in);
-        }
-        later_places.extend(batch.runs.iter().filter(|_| batch.header.night.is_some()).map(|run| run.path.as_os_str()));
-    }
-    for batch in &mut batches {
-        batch.runs.retain(|_| is_last.pop() == Some(true));
-    }
 }

@@ -4,21 +4,14 @@ use std::ops::ControlFlow;
 
 use serde::Deserialize;
 
-use super::Batch;
 use super::format::{FORMAT, Header, Passes, StoredRun};
+use super::{Batch, RecordFile, append};
 use crate::config::ConfigError;
 use crate::input::{Progress, Source};
 use crate::log::line::lines;
 use crate::log::{self, Layout, Span};
 use crate::portable::text::counted;
 use crate::triage::Run;
-
-#[derive(Debug, Default)]
-pub struct RecordFile {
-    pub batches: Vec<Batch>,
-    /// The first sign that runs are missing from it.
-    pub damage: Option<String>,
-}
 
 /// What every format's header starts with.
 #[derive(Deserialize)]
@@ -28,11 +21,20 @@ struct Versions {
     dvlens: String,
 }
 
+/// A line that is no run.
 enum Item {
     Header(Header),
     TooNew(Versions),
-    Runs(Vec<Run>),
     Torn,
+}
+
+/// One span of the file.
+#[derive(Default)]
+struct Part {
+    runs: Vec<Run>,
+    /// Each with its line in the span, and the number of runs before it.
+    items: Vec<(usize, usize, Item)>,
+    lines: usize,
 }
 
 fn has_first_key(line: &[u8], key: &str) -> bool {
@@ -44,90 +46,96 @@ pub fn is_record(head: &[u8]) -> bool {
     has_first_key(head, "\"dvlens_records\"")
 }
 
-fn header(line: &[u8]) -> serde_json::Result<Item> {
-    match serde_json::from_slice::<Versions>(line)? {
-        versions if versions.dvlens_records > FORMAT => Ok(Item::TooNew(versions)),
-        _ => serde_json::from_slice(line).map(Item::Header),
+fn header(line: &str) -> Item {
+    match serde_json::from_str::<Header>(line) {
+        Ok(header) if header.dvlens_records <= FORMAT => Item::Header(header),
+        _ => match serde_json::from_str::<Versions>(line) {
+            Ok(versions) if versions.dvlens_records > FORMAT => Item::TooNew(versions),
+            _ => Item::Torn,
+        },
     }
 }
 
-/// Each item with its first line within the span, and the number of lines.
-fn items(span: Span) -> (Vec<(u64, Item)>, u64) {
-    let (mut items, mut number) = (Vec::new(), 0);
-    for (_, line) in lines(span.raw) {
-        number += 1;
-        if line.trim_ascii().is_empty() {
-            continue;
+impl Part {
+    fn of(span: Span) -> Part {
+        let mut part = Part::default();
+        for (_, line) in lines(span.raw) {
+            part.lines += 1;
+            let item = match str::from_utf8(line) {
+                _ if line.trim_ascii().is_empty() => continue,
+                Ok(text) if is_record(line) => header(text),
+                Ok(text) if part.add_runs(text).is_ok() => continue,
+                _ => Item::Torn,
+            };
+            part.items.push((part.lines, part.runs.len(), item));
         }
-        if is_record(line) {
-            items.push((number, header(line).unwrap_or(Item::Torn)));
-            continue;
-        }
-        if !matches!(items.last(), Some((_, Item::Runs(_)))) {
-            items.push((number, Item::Runs(Vec::new())));
-        }
-        if let Some((_, Item::Runs(runs))) = items.last_mut()
-            && add_runs(line, runs).is_none()
-        {
-            items.push((number, Item::Torn));
-        }
+        part
     }
-    (items, number)
-}
 
-fn add_runs(line: &[u8], runs: &mut Vec<Run>) -> Option<()> {
-    let text = str::from_utf8(line).ok()?;
-    match has_first_key(line, "\"passes\"") {
-        true => runs.extend(serde_json::from_str::<Passes>(text).ok()?.into_runs()),
-        false => {
-            // A job's batch has one run, and room for four would leave a hole in the heap for each.
-            runs.reserve_exact(usize::from(runs.is_empty()));
-            runs.push(serde_json::from_str::<StoredRun>(text).ok()?.into());
+    fn add_runs(&mut self, line: &str) -> serde_json::Result<()> {
+        if has_first_key(line.as_bytes(), "\"passes\"") {
+            self.runs.extend(serde_json::from_str::<Passes>(line)?.into_runs());
+        } else {
+            self.runs.push(serde_json::from_str::<StoredRun>(line)?.into());
         }
+        Ok(())
     }
-    Some(())
 }
 
 impl RecordFile {
     /// A newer format is an error, and any other fault is damage.
     pub fn read(source: &Source, progress: &Progress) -> Result<RecordFile, ConfigError> {
-        let path = source.path();
-        let (mut batches, mut lines_before, mut torn, mut too_new) = (Vec::<Batch>::new(), 0, None, None);
-        log::scan(source, Layout::Sidecar, progress, items, |(items, line_count)| {
-            for (line, item) in items {
-                let line = lines_before + line;
-                match (item, batches.last_mut()) {
-                    (Item::TooNew(Versions { dvlens_records, dvlens }), _) => {
+        let (path, mut file) = (source.path(), RecordFile::default());
+        let (mut lines_before, mut torn, mut too_new) = (0, None, None);
+        log::scan(source, Layout::Sidecar, progress, Part::of, |part| {
+            for (line, runs_before, item) in part.items {
+                let (line, start) = (lines_before + line, file.runs.len() + runs_before);
+                match item {
+                    Item::Header(Header { runs, folder, patterns, night, .. }) => {
+                        let runs = start..start.saturating_add(runs);
+                        file.batches.push(Batch { runs, folder, patterns: patterns.into(), night });
+                    }
+                    Item::Torn => _ = torn.get_or_insert(line),
+                    Item::TooNew(Versions { dvlens_records, dvlens }) => {
                         let problem = format!(
                             "dvlens {dvlens} wrote this in record format {dvlens_records}, and this release reads up to \
                              format {FORMAT}; use a newer dvlens"
                         );
-                        too_new = Some(ConfigError::Invalid { path: path.to_owned(), line: line as usize, problem });
+                        too_new = Some(ConfigError::Invalid { path: path.to_owned(), line, problem });
                         return ControlFlow::Break(());
                     }
-                    (Item::Header(header), _) => batches.push(Batch { header, runs: Vec::new() }),
-                    (Item::Runs(mut runs), Some(batch)) if batch.runs.is_empty() => {
-                        runs.shrink_to_fit();
-                        batch.runs = runs;
-                    }
-                    (Item::Runs(runs), Some(batch)) => batch.runs.extend(runs),
-                    (Item::Runs(_) | Item::Torn, _) => _ = torn.get_or_insert(line),
                 }
             }
-            lines_before += line_count;
+            append(&mut file.runs, part.runs);
+            lines_before += part.lines;
             ControlFlow::Continue(())
         })?;
         too_new.map_or(Ok(()), Err)?;
-        let name = path.display();
-        let short = batches.iter().find(|batch| batch.runs.len() != batch.header.runs);
-        let damage = match (source.damage(), torn, short) {
+        let (name, miscount) = (path.display(), file.close_batches());
+        file.damage = match (source.damage(), torn, miscount) {
             (Some(damage), ..) => Some(format!("{name}: {damage}")),
             (_, Some(line), _) => Some(format!("{name}:{line}: this line is torn, or is no record")),
-            (.., Some(Batch { header, runs })) => {
-                Some(format!("{name}: holds {} where its header says {}", counted(runs.len(), "run"), header.runs))
+            (.., Some((held, promised))) => {
+                Some(format!("{name}: holds {} where its header says {promised}", counted(held, "run")))
             }
-            _ => batches.iter().all(|batch| batch.runs.is_empty()).then(|| format!("{name}: the record is empty")),
+            _ => file.runs.is_empty().then(|| format!("{name}: the record is empty")),
         };
-        Ok(RecordFile { batches, damage })
+        file.runs.shrink_to_fit();
+        file.batches.shrink_to_fit();
+        Ok(file)
+    }
+
+    /// Ends each batch where the next starts, and not where its header says. Returns both counts if they ever differ.
+    fn close_batches(&mut self) -> Option<(usize, usize)> {
+        if self.batches.first().map_or(self.runs.len(), |first| first.runs.start) > 0 {
+            self.batches.insert(0, Batch { runs: 0..0, folder: None, patterns: Box::default(), night: None });
+        }
+        let (mut end, mut miscount) = (self.runs.len(), None);
+        for Batch { runs, .. } in self.batches.iter_mut().rev() {
+            self.promised = self.promised.saturating_add(runs.len());
+            miscount = (runs.end != end).then_some((end - runs.start, runs.len())).or(miscount);
+            runs.end = std::mem::replace(&mut end, runs.start);
+        }
+        miscount
     }
 }

@@ -33,12 +33,12 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
     match purpose {
         Purpose::Farm { folder } => header.folder = Some(anchored(folder)),
         Purpose::Night { name, date } => {
-            header.night = Some(NightHeader {
+            header.night = Some(Box::new(NightHeader {
                 name: name.to_owned(),
                 date: date.to_owned(),
                 rules_version: options.rules.version,
                 fingerprint_version: fingerprint::VERSION,
-            })
+            }))
         }
     }
     let (mut out, mut passes) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
@@ -51,14 +51,14 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
             passes.entry((&run.test, around)).or_default().push((seed.clone(), run.revision));
             continue;
         }
-        let mut copy = Run { place: None, ..run.clone() };
+        let mut copy = run.clone();
         copy.move_files(|file| match file.strip_prefix(&run.path) {
             Ok(name) => Some(joined(path, name)),
             Err(_) => Some(anchored(file)),
         });
         let mut stored = StoredRun::from(copy);
         if header.night.is_some() && run.path != *path {
-            stored.typed_path = Some(run.path.to_string_lossy().into_owned());
+            stored.typed_path = Some(run.path.to_string_lossy().into());
         }
         write_line(&mut out, &stored)?;
     }

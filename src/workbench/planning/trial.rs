@@ -56,7 +56,7 @@ impl Sheet {
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();
         // A log with nothing of a run in it is an error to triage.
         let runs = triage::ended_runs(&replayed.log, &triage::Options::default(), progress).unwrap_or_default();
-        let first_error = runs.into_iter().find_map(|run| run.first_error);
+        let first_error = runs.into_iter().find_map(|run| run.first_error.map(|error| *error));
         Ok(Trial { review, replayed, first_error, dut })
     }
 

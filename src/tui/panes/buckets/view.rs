@@ -62,7 +62,7 @@ impl Pane for Buckets {
                 .runs
                 .iter()
                 .take(RAW_LINES)
-                .map(|&at| triage.runs[at].clues.raw.lines().next().unwrap_or_default());
+                .map(|&at| triage.runs[at].clues().raw.lines().next().unwrap_or_default());
             facts.extend([
                 ("why", triage.why(bucket).join("\n")),
                 ("fingerprint", bucket.fingerprint.clone()),
@@ -95,7 +95,8 @@ impl Pane for Buckets {
             }
             facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves].concat())));
             facts.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
-            let fields = run.clues.fields.iter().map(|(name, value)| format!("{name}: {}", field_text(value)));
+            let fields =
+                run.clues().fields.names().filter_map(|name| Some(format!("{name}: {}", field_text(run.field(name)?))));
             facts.push(("fields", fields.collect::<Vec<_>>().join("\n")));
             facts.extend(run.twin.iter().map(|twin| ("good twin", twin.path.display().to_string())));
         }

@@ -1,9 +1,12 @@
 //! Reduces a sidecar to its evidence.
 
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 
-use super::clues::{names_assertion, own_fields};
-use super::evidence::{End, Evidence, FirstError, filled};
+use regex::bytes::Regex;
+
+use super::clues::names_assertion;
+use super::evidence::{End, Evidence, FirstError, filled, message_text};
 use super::identity::Origin;
 use crate::input::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
@@ -13,11 +16,33 @@ use crate::log::{self, Layout, Role, Severity, Span};
 use crate::portable::time::{Stamp, Timescale};
 use crate::waiver::Hits;
 
+static GRAVE: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
+
 /// The lines of one span that matter, numbered from 1 within it, with their offsets in the file.
 #[derive(Default)]
 struct Notable {
     lines: Vec<(u64, u64, Vec<u8>)>,
     line_count: u64,
+}
+
+/// The simulations that wrote to one file in turn.
+#[derive(Default)]
+struct Simulations {
+    /// The `run`, `test` and `seed` of the last header.
+    names: [Option<String>; 3],
+    is_one_abandoned: bool,
+}
+
+impl Simulations {
+    /// `end` is how the file stands before `record`. One simulation may write a second header, to add to its first.
+    fn follow(&mut self, record: &Record, end: End) {
+        if &*record.bytes("kind") == b"run" {
+            let names = ["run", "test", "seed"].map(|key| filled(&record.bytes(key)));
+            let is_another = names.iter().zip(&self.names).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+            self.is_one_abandoned |= matches!(end, End::Premature | End::Owed) || end == End::Missing && is_another;
+            self.names = names;
+        }
+    }
 }
 
 pub fn read(
@@ -27,7 +52,7 @@ pub fn read(
     evidence: &mut Evidence,
 ) -> Result<(), InputError> {
     Layout::refuse_bare_returns(source, source.slice(0, 1 << 10, &mut Vec::new())?)?;
-    let (mut lines_before, mut torn) = (0, 0);
+    let (mut lines_before, mut torn, mut simulations) = (0, 0, Simulations::default());
     log::scan(
         source,
         Layout::Sidecar,
@@ -38,11 +63,15 @@ pub fn read(
                 let mut record = Record::default();
                 if !record.read(raw, *offset) {
                     torn += 1;
-                    if raw.has_any(&["\"ERROR\"", "\"FATAL\""]) {
+                    if evidence.end == End::Reached && raw.starts("{") {
+                        evidence.end = End::Missing;
+                    }
+                    if GRAVE.is_match(raw) {
                         let place = format!("{}:{}", source.path().display(), lines_before + line);
                         evidence.unread.get_or_insert(format!("{place}: an error record is torn"));
                     }
                 } else if !patterns.ignore.iter().any(|pattern| pattern.is_match(record.raw)) {
+                    simulations.follow(&record, evidence.end);
                     take(&record, lines_before + line, patterns, evidence);
                 }
             }
@@ -50,6 +79,9 @@ pub fn read(
             ControlFlow::Continue(())
         },
     )?;
+    if simulations.is_one_abandoned {
+        evidence.end = End::Premature;
+    }
     evidence.flaw = torn_warning(source, torn);
     Ok(())
 }
@@ -57,6 +89,8 @@ pub fn read(
 /// Keeps a span's first record, which names the run, and all but its metrics and lesser messages.
 fn notable(span: Span, least: Severity) -> Notable {
     let mut part = Notable::default();
+    // An error's record may have been written onto the end of a torn one.
+    let may_hide_error = GRAVE.is_match(span.raw);
     for (at, line) in lines(span.raw) {
         part.line_count += 1;
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
@@ -64,7 +98,8 @@ fn notable(span: Span, least: Severity) -> Notable {
             b"kind" if value.0 == b"\"metric\"" => Some(true),
             _ => None,
         });
-        if (part.lines.is_empty() || is_routine != Some(true)) && !line.trim_ascii().is_empty() {
+        let matters = part.lines.is_empty() || is_routine != Some(true) || may_hide_error && GRAVE.is_match(line);
+        if matters && !line.trim_ascii().is_empty() {
             part.lines.push((part.line_count, span.offset + at as u64, line.to_owned()));
         }
     }
@@ -85,7 +120,7 @@ fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut E
         identity.seed = identity.seed.take().or_else(|| Some((Origin::Tool, field("seed")?)));
     }
     if kind == "run" {
-        identity.settings.extend(own_fields(record));
+        identity.settings.set_own(record);
     }
     Hits::in_record(record).iter().for_each(|hits| evidence.note_excused(hits));
     let verdict = if kind == "end" { record.text("verdict").to_ascii_lowercase() } else { String::new() };
@@ -115,7 +150,8 @@ fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut E
     };
     if evidence.failure.as_ref().is_none_or(|known| order(&error) < order(known)) {
         (error.sev, error.id, error.comp, error.time) = (sev, field("id"), field("comp"), field("ts"));
-        (error.msg, error.source) = (if is_error { record.text("msg") } else { error.msg }, record.source());
+        (error.msg, error.source) =
+            (if is_error { message_text(&record.bytes("msg")) } else { error.msg }, record.source());
         ruling.iter().for_each(|ruling| ruling.amend(&mut error));
         evidence.failure = Some(Box::new(error));
     }

@@ -1,39 +1,20 @@
-//! Reduces a text log to its evidence. It reads no further than the first error that names a cause.
+//! What each line of a text log means for its run.
 
-use std::cell::Cell;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
-use memchr::memrchr;
 use regex::bytes::Regex;
 
-use super::ending::Ending;
-use super::evidence::{End, Evidence, FirstError, Rank};
-use super::identity::Listener;
-use super::names::Kind;
-use super::{Patterns, Warnings};
-use crate::input::{InputError, Progress, Source, masks};
+use crate::input::{InputError, Source};
 use crate::log::bytes::Bytes;
-use crate::log::line::{content, recognise, uncoloured};
-use crate::log::{self, Entry, Gist, Layout, Line, Mark, Message, Role, Severity};
+use crate::log::line::{content, recognise};
+use crate::log::{self, Entry, Gist, Line, Mark, Message, Role, Severity};
 use crate::portable::time::Stamp;
+use crate::triage::ending::Ending;
+use crate::triage::evidence::{End, Evidence, FirstError, Rank};
+use crate::triage::identity::Listener;
+use crate::triage::{Patterns, Warnings};
 use crate::waiver::Hits;
 
-/// Large enough to make few system calls, and small enough to waste little past an early error.
-const BLOCK: usize = 32 << 10;
-/// A longer line is read as several.
-const LONGEST_LINE: usize = 16 << 20;
-/// After an error, this much of the end may still give the seed, or show that the job is over.
-const TAIL: u64 = 8 << 10;
-
-/// A `.txt` with no sign of a simulator this far in is taken for test vectors, and read no further.
-const TEXT_HEAD: u64 = 1 << 20;
-
-/// The first line of the files that `dvlens_uvm_pkg` writes by severity or id.
-const EXCERPT: &str = "dvlens: an excerpt of";
-
-/// The one word that makes an info message matter.
-static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
 /// How an old VHDL bench stops the simulator when all is well: with an assertion of severity failure.
 static FINALE: LazyLock<Regex> = LazyLock::new(|| {
     let subject = "(?:simulation|sim|test|tests|testbench)";
@@ -43,40 +24,22 @@ static FINALE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-thread_local! {
-    /// A block, and where its lines end.
-    static BUFFERS: Cell<(Vec<u8>, Vec<u32>)> = Cell::default();
-}
-
-/// Fills in `evidence`, unless the file turns out to be a sidecar.
-pub fn read(
-    source: &Source,
-    patterns: &Patterns,
-    progress: &Progress,
-    evidence: &mut Evidence,
-) -> Result<Layout, InputError> {
-    let mut buffers = BUFFERS.take();
-    let mut reader = Reader { source, patterns, evidence, state: State::default() };
-    let layout = reader.read(&mut buffers, progress);
-    reader.finish();
-    BUFFERS.set(buffers);
-    layout
-}
-
-/// A compiled simulation is often called `sim.out`, and holds every message that it could print. A real log can have
-/// NUL bytes too, where NFS lost a write, so they count only against a doubtful name.
-fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
-    head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
+/// Where a line stands in its file.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    /// From 1.
+    pub line: u64,
+    pub offset: u64,
+    /// The line has no newline.
+    pub is_cut: bool,
 }
 
 #[derive(Default)]
 struct State {
-    line: u64,
-    offset: u64,
-    /// The line has no newline.
-    is_cut: bool,
+    at: Position,
     ending: Ending,
     listener: Listener,
+    is_in_counts_by_id: bool,
     /// The cause is known, and later lines can only add to the run's identity.
     settled: bool,
     /// The first alert that its framework has yet to rule on.
@@ -94,91 +57,49 @@ struct State {
     stale_count: Option<FirstError>,
 }
 
-struct Reader<'a> {
+fn is_count_row(line: &[u8]) -> bool {
+    let count = line.after("[").and_then(|row| row.cut_last("]")).map(|(_, count)| count.trim_ascii());
+    count.is_some_and(|count| !count.is_empty() && count.iter().all(u8::is_ascii_digit))
+}
+
+pub struct Reader<'a> {
     source: &'a Source,
     patterns: &'a Patterns,
-    evidence: &'a mut Evidence,
+    pub evidence: &'a mut Evidence,
     state: State,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, (buffer, ends): &mut (Vec<u8>, Vec<u32>), progress: &Progress) -> Result<Layout, InputError> {
-        let (mut offset, mut size, length) = (0, BLOCK, self.source.len());
-        progress.expect(length);
-        while offset < length {
-            buffer.resize(buffer.len().max(size), 0);
-            let count = self.source.read_at(offset, &mut buffer[..size])?;
-            let block = &buffer[..count];
-            if offset == 0 && Layout::of_head(block) == Layout::Sidecar {
-                return Ok(Layout::Sidecar);
-            }
-            if offset == 0 && is_program_or_data(block, self.evidence.kind) {
-                break;
-            }
-            if offset == 0 {
-                self.evidence.is_excerpt = block.starts(EXCERPT);
-                Layout::refuse_bare_returns(self.source, block)?;
-            }
-            let whole = match memrchr(b'\n', block) {
-                _ if offset + count as u64 == length => block,
-                Some(last) => &block[..=last],
-                None if size >= LONGEST_LINE => block,
-                None => {
-                    size *= 4;
-                    continue;
-                }
-            };
-            let mut next = offset + self.block(whole, masks::line_ends(whole, ends), offset)? as u64;
-            if self.state.settled {
-                let wants_tail = !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some();
-                next = if wants_tail { next.max(length.saturating_sub(TAIL)) } else { length };
-            }
-            if self.evidence.kind == Kind::Text
-                && next > TEXT_HEAD
-                && !self.evidence.simulated
-                && !self.evidence.has_messages
-            {
-                next = length;
-            }
-            progress.advance(next - offset)?;
-            (offset, size) = (next, BLOCK);
-        }
-        Ok(Layout::Text)
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a Source, patterns: &'a Patterns, evidence: &'a mut Evidence) -> Reader<'a> {
+        Reader { source, patterns, evidence, state: State::default() }
     }
 
-    /// Returns how much of the block it took, which is less than all if it found the cause.
-    fn block(&mut self, block: &[u8], ends: &[u32], offset: u64) -> Result<usize, InputError> {
-        let has_patterns = !self.patterns.pass.is_empty()
-            || !self.patterns.fail.is_empty()
-            || self.patterns.reads_from() == Severity::Info;
-        let was_settled = self.state.settled;
-        let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);
-        let (mut start, mut failed_at, mut scratch) = (0, failed_from(0), Vec::new());
-        let is_watchful = |state: &State| has_patterns || state.listener.is_listening() || state.ending.seems_over();
-        let mut reads_all = is_watchful(&self.state);
-        let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
-        for end in ends.iter().map(|&end| end as usize).chain(unterminated) {
-            let line = &block[start..end];
-            self.state.line += 1;
-            if reads_all || failed_at < end || !log::is_routine(line) {
-                let content = content(log::line::split_first(uncoloured(line, &mut scratch)).0);
-                self.state.is_cut = end == block.len();
-                self.line(content, offset + start as u64)?;
-                if self.state.settled != was_settled {
-                    return Ok(block.len().min(end + 1));
-                }
-                reads_all = is_watchful(&self.state);
-                if failed_at < end {
-                    failed_at = failed_from(end);
-                }
-            }
-            start = end + 1;
-        }
-        Ok(block.len())
+    pub fn is_settled(&self) -> bool {
+        self.state.settled
     }
 
-    fn line(&mut self, content: &[u8], offset: u64) -> Result<(), InputError> {
-        self.state.offset = offset;
+    /// Whether even routine lines matter just now.
+    pub fn wants_every_line(&self) -> bool {
+        let Patterns { pass, fail, .. } = self.patterns;
+        self.state.listener.is_listening()
+            || self.state.ending.seems_over()
+            || !pass.is_empty()
+            || !fail.is_empty()
+            || self.patterns.reads_from() == Severity::Info
+    }
+
+    /// Whether the end of the log may still give the seed, or show that the job is over.
+    pub fn wants_tail(&self) -> bool {
+        !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some()
+    }
+
+    pub fn line(&mut self, content: &[u8], at: Position) -> Result<(), InputError> {
+        self.state.at = at;
+        // The row for an id such as `FAIL` reads like a bench's verdict.
+        if self.state.is_in_counts_by_id && is_count_row(content) {
+            return Ok(());
+        }
+        self.state.is_in_counts_by_id = content.starts("** Report counts by id");
         let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(content));
         let found = recognise(content);
         let message = match &found {
@@ -202,13 +123,15 @@ impl Reader<'_> {
             mark = mark.or_else(|| (!is_mute).then(|| log::verdict_in(message.text)).flatten());
         }
         self.state.listener.hear(content, mark);
-        if mark.is_none() && self.state.ending.seems_over() {
+        if mark.is_none() && self.state.ending.minds_time() {
             let time = message.map(|message| message.time).or_else(|| Some(log::leading_time(content)?.0));
             if let Some((time, _)) = time.and_then(Stamp::parse_prefix) {
                 self.state.ending.time(time);
             }
-            if content.to_ascii_lowercase().starts_any(&["running test", "starting test"]) {
-                self.state.ending.mark(Mark::Launched, self.state.line);
+            let starts_with =
+                |start: &str| content.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
+            if self.state.ending.seems_over() && ["running test", "starting test"].into_iter().any(starts_with) {
+                self.state.ending.go_on();
             }
         }
         let user_fails = matches(&self.patterns.fail);
@@ -216,7 +139,7 @@ impl Reader<'_> {
             message.is_some_and(|message| message.role == Role::Figure || self.patterns.may_fail(message));
         if !self.state.settled && (is_error || is_doubtful || user_fails) {
             let source = self.source;
-            log::with_entry_at(source, offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
+            log::with_entry_at(source, at.offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
         }
         if let Some(mark) = mark.filter(|_| !matches(&self.patterns.ignore)) {
             self.mark(mark, content, message);
@@ -260,7 +183,7 @@ impl Reader<'_> {
                 self.kill("signal", signal.as_bytes())
             }
             _ if first.has_any(&["failure)", "** Failure", "FAILURE:"]) && FINALE.is_match(text) => {
-                self.state.ending.mark(Mark::Finished, self.state.line);
+                self.state.ending.mark(Mark::Finished, self.state.at.line);
                 (self.state.had_finale, self.evidence.simulated) = (true, true);
                 self.state.excused += 1;
             }
@@ -271,7 +194,7 @@ impl Reader<'_> {
             }
             Role::Alert => _ = self.state.alert.get_or_insert(error),
             // An error that only announces the verdict gives way to the bench's words before it.
-            _ if self.has(Rank::Prose) && log::verdict_in(text).is_some() => self.settle(),
+            _ if self.has(Rank::Prose) && log::verdict_in(text).is_some() => self.state.settled = true,
             _ => self.fail(error),
         }
     }
@@ -288,10 +211,10 @@ impl Reader<'_> {
 
     fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
         let before_any_start = !self.evidence.simulated && !self.evidence.built;
-        if self.state.is_cut {
-            self.state.ending.mark_cut(mark, self.state.line);
+        if self.state.at.is_cut {
+            self.state.ending.mark_cut(mark, self.state.at.line);
         } else {
-            self.state.ending.mark(mark, self.state.line);
+            self.state.ending.mark(mark, self.state.at.line);
         }
         match mark {
             Mark::Building => (self.evidence.built, self.state.stale_count) = (true, None),
@@ -339,13 +262,13 @@ impl Reader<'_> {
 
     /// An error keeps its own role, and any other line takes `role`.
     fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
-        let (file, line) = (self.source.path(), self.state.line);
+        let (file, line) = (self.source.path(), self.state.at.line);
         let error = match message {
             Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
             Some(message) => FirstError { role, ..FirstError::of_message(file, line, message) },
             None => FirstError::of_line(file, line, role, content),
         };
-        FirstError { offset: self.state.offset, ..error }
+        FirstError { offset: self.state.at.offset, ..error }
     }
 
     fn has(&self, rank: Rank) -> bool {
@@ -361,13 +284,7 @@ impl Reader<'_> {
             self.evidence.failure = Some(Box::new(error));
             self.state.listener.freeze();
         }
-        if self.has(Rank::Cause) {
-            self.settle();
-        }
-    }
-
-    fn settle(&mut self) {
-        self.state.settled = true;
+        self.state.settled = self.has(Rank::Cause);
     }
 
     fn uphold_alert(&mut self) {
@@ -387,9 +304,9 @@ impl Reader<'_> {
         }
     }
 
-    fn finish(mut self) {
+    pub fn finish(mut self, last_line: u64) {
         self.uphold_alert();
-        self.evidence.end = self.state.ending.conclude(self.state.line);
+        self.evidence.end = self.state.ending.conclude(last_line);
         let never_ran = matches!(self.evidence.end, End::Unknown | End::Missing) && !self.evidence.has_messages;
         if let Some(error) = self.state.stale_count.take().or(self.state.noise.take().filter(|_| never_ran)) {
             self.fail(error);

@@ -1,0 +1,90 @@
+//! Lists what in one folder may belong to a run, going by names and types alone.
+
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::evidence::Evidence;
+use super::identity::split_seed;
+use super::layout::{is_for_a_seed, name_of};
+use super::names::{self, Kind};
+use super::store::joined;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reached {
+    Directly,
+    ByLink,
+}
+
+/// Sorted by name. No file has been read.
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<Evidence>,
+    pub folders: Vec<(PathBuf, Reached)>,
+}
+
+pub fn list(folder: &Path) -> io::Result<Listing> {
+    // Most folders have one log, and the usual room for four adds up over a large tree.
+    let (mut listing, mut broken) = (Listing { files: Vec::with_capacity(1), folders: Vec::new() }, Vec::new());
+    for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
+        let entry = entry?;
+        let (name, own_type) = (entry.file_name(), entry.file_type()?);
+        let (path, name, is_link) = (joined(folder, &name), name.to_string_lossy(), own_type.is_symlink());
+        let target = if is_link { path.metadata().map(|file| file.file_type()) } else { Ok(own_type) };
+        if target.as_ref().is_ok_and(FileType::is_dir) {
+            if names::is_wave_folder(&path) {
+                listing.files.push(Evidence::of_name(path, Kind::Wave));
+            } else if !names::is_tool_folder(&name) {
+                listing.folders.push((path, if is_link { Reached::ByLink } else { Reached::Directly }));
+            }
+            continue;
+        }
+        match (names::kind_of(&name), target) {
+            (Some(_), _) if is_link && leads_to_sibling(&path, folder) => {}
+            (Some(kind), Ok(target)) if target.is_file() => {
+                listing.files.push(Evidence { is_link, ..Evidence::of_name(path, kind) });
+            }
+            (Some(Kind::Wave), _) => {}
+            // Reading a pipe or a device may never end, and neither keeps any text.
+            (Some(kind), Ok(_)) => {
+                let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()));
+                listing.files.push(Evidence { flaw, is_empty: true, ..Evidence::of_name(path, kind) });
+            }
+            (Some(kind), Err(cause)) => listing.files.push(Evidence { kind, ..Evidence::unreadable(path, cause) }),
+            (None, Err(cause)) if !names::is_tool_folder(&name) && !names::is_part(&name) => broken.push((path, cause)),
+            (None, _) => {}
+        }
+    }
+    listing.add_broken_links(broken);
+    listing.files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    listing.folders.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Ok(listing)
+}
+
+/// A link such as `latest.log` to a file beside it is no second file.
+fn leads_to_sibling(link: &Path, folder: &Path) -> bool {
+    fs::canonicalize(link).is_ok_and(|target| {
+        target.parent() == Path::new(".").join(folder).canonicalize().ok().as_deref()
+            && names::kind_of(&name_of(&target)).is_some()
+    })
+}
+
+impl Listing {
+    /// Beside a log, a broken link is to some program or library. Elsewhere it may have led to runs: one that is named
+    /// as a run is becomes a folder that cannot be read, and any other is worth a warning.
+    fn add_broken_links(&mut self, broken: Vec<(PathBuf, io::Error)>) {
+        if broken.is_empty() || self.files.iter().any(|file| matches!(file.kind, Kind::Log | Kind::Sidecar)) {
+            return;
+        }
+        let has_seed = |path: &Path| split_seed(&name_of(path)).is_some();
+        let is_among_runs = self.folders.iter().any(|(folder, _)| has_seed(folder));
+        for (link, cause) in broken {
+            if is_for_a_seed(&link) || is_among_runs && has_seed(&link) {
+                self.folders.push((link, Reached::Directly));
+            } else {
+                let flaw = Some(format!("{}: cannot follow this link: {cause}", link.display()));
+                self.files.push(Evidence { flaw, ..Evidence::of_name(link, Kind::Text) });
+            }
+        }
+    }
+}

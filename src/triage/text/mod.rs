@@ -1,0 +1,157 @@
+//! Goes through a text log by blocks, and hands the lines that matter to its `reader`. It reads no further than the first
+//! error that names a cause.
+
+mod reader;
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
+use memchr::memrchr;
+
+use self::reader::{Position, Reader};
+use super::Patterns;
+use super::evidence::Evidence;
+use super::names::Kind;
+use crate::input::{InputError, Progress, Source, masks};
+use crate::log::bytes::Bytes;
+use crate::log::line::{content, split_first, uncoloured};
+use crate::log::{self, Layout};
+
+/// Large enough to make few system calls, and small enough to waste little past an early error.
+const BLOCK: usize = 32 << 10;
+/// A longer line is read in pieces.
+const LONGEST_LINE: usize = 2 << 20;
+/// After an error, this much of the end may still be read.
+const TAIL: u64 = 8 << 10;
+/// A `.txt` with no sign of a simulator this far in is taken for test vectors, and read no further.
+const TEXT_HEAD: u64 = 1 << 20;
+/// What a write that NFS lost leaves behind. A string that a bench pads with NULs is shorter.
+const HOLE: [u8; 1024] = [0; _];
+/// The first line of the files that `dvlens_uvm_pkg` writes by severity or id.
+const EXCERPT: &str = "dvlens: an excerpt of";
+
+/// The one word that makes an info message matter.
+static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
+
+thread_local! {
+    /// A block, and where its lines end.
+    static BUFFERS: Cell<(Vec<u8>, Vec<u32>)> = Cell::default();
+}
+
+/// Fills in `evidence`, unless the file turns out to be a sidecar.
+pub fn read(
+    source: &Source,
+    patterns: &Patterns,
+    progress: &Progress,
+    evidence: &mut Evidence,
+) -> Result<Layout, InputError> {
+    let (mut buffer, mut ends) = BUFFERS.take();
+    let mut scan = Scan { source, reader: Reader::new(source, patterns, evidence), lines: 0, held: (0, 0) };
+    let layout = scan.blocks(&mut buffer, &mut ends, progress);
+    scan.reader.finish(scan.lines);
+    let (offset, count) = scan.held;
+    let gathered = evidence.gather_clues(source, Layout::Text, (offset, &buffer[..count]));
+    BUFFERS.set((buffer, ends));
+    gathered.and(layout)
+}
+
+/// A compiled simulation is often called `sim.out`, and holds every message that it could print. A real log can have
+/// NUL bytes too, so they count only against a doubtful name.
+fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
+    head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
+}
+
+struct Scan<'a> {
+    source: &'a Source,
+    reader: Reader<'a>,
+    lines: u64,
+    /// The offset and length of what the buffer holds.
+    held: (u64, usize),
+}
+
+impl Scan<'_> {
+    fn blocks(&mut self, buffer: &mut Vec<u8>, ends: &mut Vec<u32>, progress: &Progress) -> Result<Layout, InputError> {
+        let (mut offset, mut size, length) = (0, BLOCK, self.source.len());
+        progress.expect(length);
+        while offset < length {
+            buffer.resize(buffer.len().max(size), 0);
+            self.held = (offset, 0);
+            self.held.1 = self.source.read_at(offset, &mut buffer[..size])?;
+            let block = &buffer[..self.held.1];
+            if offset == 0 {
+                if Layout::of_head(block) == Layout::Sidecar {
+                    return Ok(Layout::Sidecar);
+                }
+                if is_program_or_data(block, self.reader.evidence.kind) {
+                    break;
+                }
+                self.reader.evidence.is_excerpt = block.starts(EXCERPT);
+                Layout::refuse_bare_returns(self.source, block)?;
+            }
+            let whole = match memrchr(b'\n', block) {
+                _ if offset + block.len() as u64 == length => block,
+                Some(last) => &block[..=last],
+                None if size >= LONGEST_LINE => block,
+                None => {
+                    size *= 4;
+                    continue;
+                }
+            };
+            let mut next = offset + self.block(whole, masks::line_ends(whole, ends), offset)? as u64;
+            let Evidence { kind, simulated, has_messages, .. } = *self.reader.evidence;
+            if kind == Kind::Text && next > TEXT_HEAD && !simulated && !has_messages {
+                next = length;
+            } else if self.reader.is_settled() {
+                next = if self.reader.wants_tail() { next.max(length.saturating_sub(TAIL)) } else { length };
+            }
+            // The rest of a long line has the same number.
+            self.lines -= u64::from(!whole.ends_with(b"\n") && next < length);
+            progress.advance(next - offset)?;
+            (offset, size) = (next, BLOCK);
+        }
+        Ok(Layout::Text)
+    }
+
+    /// Returns how much of the block it took, which is less than all if it found the cause.
+    fn block(&mut self, block: &[u8], ends: &[u32], offset: u64) -> Result<usize, InputError> {
+        let was_settled = self.reader.is_settled();
+        let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);
+        let (mut start, mut failed_at, mut scratch) = (0, failed_from(0), Vec::new());
+        let (mut reads_all, mut number) = (self.reader.wants_every_line(), self.lines);
+        let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
+        for end in ends.iter().map(|&end| end as usize).chain(unterminated) {
+            let line = &block[start..end];
+            number += 1;
+            if line.len() >= HOLE.len() && !was_settled {
+                self.look_for_hole(line, number);
+            }
+            if reads_all || failed_at < end || !log::is_routine(line) {
+                let at = Position { line: number, offset: offset + start as u64, is_cut: end == block.len() };
+                self.reader.line(content(split_first(uncoloured(line, &mut scratch)).0), at)?;
+                if self.reader.is_settled() != was_settled {
+                    self.lines = number;
+                    return Ok(block.len().min(end + 1));
+                }
+                reads_all = self.reader.wants_every_line();
+                if failed_at < end {
+                    failed_at = failed_from(end);
+                }
+            }
+            start = end + 1;
+        }
+        self.lines = number;
+        Ok(block.len())
+    }
+
+    #[cold]
+    fn look_for_hole(&mut self, line: &[u8], number: u64) {
+        if line.contains(&0) && memmem::find(line, &HOLE).is_some() {
+            let place = format!("{}:{number}", self.source.path().display());
+            self.reader
+                .evidence
+                .unread
+                .get_or_insert(format!("{place}: text was lost here, and NUL bytes stand for it"));
+        }
+    }
+}
