@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::input::Progress;
 use crate::portable::text::printable;
@@ -32,6 +35,13 @@ impl Front {
     pub fn reader_left(&self) -> bool {
         self.out.get_ref().reader_left
     }
+
+    /// Sleeps, but notices if the reader leaves meanwhile, which otherwise only a write would show.
+    pub fn pause(&mut self, interval: Duration) {
+        let stdout = io::stdout();
+        let watched = &mut [PollFd::new(&stdout, PollFlags::empty())];
+        self.out.get_mut().reader_left |= poll(watched, Timespec::try_from(interval).ok().as_ref()) == Ok(1);
+    }
 }
 
 /// Stdout, where a closed pipe is no fault and does not change the exit status: `triage | head` is still red.
@@ -42,7 +52,8 @@ pub struct Pipe {
 impl Pipe {
     fn unless_closed<T>(&mut self, written: io::Result<T>, otherwise: T) -> io::Result<T> {
         self.reader_left |= written.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
-        if self.reader_left { Ok(otherwise) } else { written }
+        let explained = |cause: io::Error| io::Error::new(cause.kind(), format!("cannot write the output: {cause}"));
+        if self.reader_left { Ok(otherwise) } else { written.map_err(explained) }
     }
 }
 
@@ -94,4 +105,11 @@ pub fn with_status<T>(status: impl Fn() -> String + Send, work: impl FnOnce() ->
         let _working = working;
         work()
     })
+}
+
+/// For the commands that read a file more than once.
+pub fn refuse_pipe(path: &Path) -> anyhow::Result<()> {
+    let is_pipe = path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+    anyhow::ensure!(!is_pipe, "{}: a pipe can be read only once; save it to a file", path.display());
+    Ok(())
 }

@@ -11,7 +11,7 @@ use super::front::{self, Format};
 use super::{Finding, Front};
 use crate::config::Settings;
 use crate::input::{Progress, Source};
-use crate::log::sidecar::torn_warning;
+use crate::log::sidecar::flaws;
 use crate::log::{
     Change, Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown,
     Survey, Tail, Tally, Txn, Verbosity, Writer, finished_end,
@@ -143,11 +143,6 @@ impl Input {
         let printed = self.survey.printed_unit.filter(|_| !self.survey.has_bare_times);
         printed.or(self.unit).filter(|_| self.layout == Layout::Text).unwrap_or(Timescale::NANOSECOND)
     }
-
-    fn warn(&self, tally: Tally) {
-        let damage = self.source.damage().map(|damage| format!("{}: {damage}", self.source.path().display()));
-        damage.into_iter().chain(torn_warning(&self.source, tally.torn)).for_each(front::warn);
-    }
 }
 
 struct Listing<'a> {
@@ -258,7 +253,7 @@ impl Listing<'_> {
             if tally.met_bare_times {
                 self.refuse_a_guess(input)?;
             }
-            input.warn(tally);
+            flaws(&input.source, tally.torn).for_each(front::warn);
         }
         Ok(())
     }
@@ -325,7 +320,7 @@ impl Listing<'_> {
             });
             front.out.flush()?;
             let mut failure = round.and_then(|tallies| self.review(&tallies)).err();
-            std::thread::sleep(FOLLOW_INTERVAL);
+            front.pause(FOLLOW_INTERVAL);
             for (file, tail) in tails.iter_mut().enumerate() {
                 let change = tail.look(&progress);
                 writers[file] = if change.is_some() { Writer::Busy } else { Writer::Paused };

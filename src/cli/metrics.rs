@@ -51,6 +51,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         plot::Format::of(path).with_context(|| format!("{}: a plot's name must end in .svg or .png", path.display()))
     };
     let picture = args.plot.as_deref().map(|path| anyhow::Ok((path, format(path)?))).transpose()?;
+    front::refuse_pipe(&args.run)?;
     let options = Options { baseline: args.baseline.clone(), ..args.reading.options(&Settings::load()?)? };
     let records = front::with_progress("finding the run", |progress| RunRecords::at(&args.run, &options, progress))?;
     let mut metrics = front::with_progress("reading", |progress| records.curves(progress))?;

@@ -29,10 +29,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
+use crate::portable::text::printable;
 use front::{Format, Front};
 
 /// What a command that did its job found.
@@ -121,9 +122,16 @@ fn could_not_run() -> u8 {
     if is_bisecting { 128 } else { 2 }
 }
 
-fn refuse(error: clap::Error) -> ! {
-    error.print().ok();
-    std::process::exit(if error.use_stderr() { could_not_run().into() } else { 0 })
+fn refuse(mut error: clap::Error) -> ! {
+    // A shell's wildcard puts the names of any files among the words that are quoted back.
+    let quoted = error.context().filter_map(|(kind, value)| match value {
+        ContextValue::String(text) => Some((kind, ContextValue::String(printable(text).into()))),
+        _ => None,
+    });
+    quoted.collect::<Vec<_>>().into_iter().for_each(|(kind, inert)| _ = error.insert(kind, inert));
+    let failure = error.print().err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
+    failure.iter().for_each(|cause| front::complain(format_args!("cannot write the output: {cause}")));
+    std::process::exit(if error.use_stderr() || failure.is_some() { could_not_run().into() } else { 0 })
 }
 
 /// The screen's options are refused before a command's name, where they would be ignored.

@@ -33,9 +33,7 @@ enum By {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    if let Some(pipe) = args.paths.iter().find(|path| path.exists() && !path.is_file() && !path.is_dir()) {
-        anyhow::bail!("{}: a pipe can be read only once; save it to a file", pipe.display());
-    }
+    args.paths.iter().try_for_each(|path| front::refuse_pipe(path))?;
     let options = args.reading.options(&Settings::load()?)?;
     let by = match args.by {
         By::Lines => Measure::Lines,

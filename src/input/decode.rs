@@ -30,8 +30,9 @@ impl Wrapper {
     }
 
     /// Reads every member of `packed`, since appending to a compressed log adds one.
-    pub fn unwrap<'a>(self, packed: impl BufRead + 'a) -> Box<dyn Read + 'a> {
-        match self {
+    pub fn unwrapped<'a>(wrapper: Option<Wrapper>, packed: impl BufRead + 'a) -> Box<dyn Read + 'a> {
+        let Some(wrapper) = wrapper else { return Box::new(packed) };
+        match wrapper {
             Wrapper::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
             Wrapper::Zstd => Box::new(ZstdFrames { packed, frame: FrameDecoder::new(), failure: None }),
             Wrapper::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),

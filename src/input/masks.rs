@@ -164,6 +164,15 @@ mod tests {
         for length in 0..=text.len() {
             let wanted: Vec<_> = (0..length as u32).filter(|&at| text[at as usize] == b'\n').collect();
             assert_eq!(line_ends(&text[..length], &mut room), wanted);
+            assert_eq!(list_line_ends(&text[..length], &mut room, line_feeds), wanted);
+        }
+    }
+
+    #[test]
+    fn string_stops_agree_with_a_byte_loop() {
+        for (byte, place) in (0..=u8::MAX).flat_map(|byte| (0..GROUP_BYTES).map(move |place| (byte, place))) {
+            let group = std::array::from_fn(|index| if index == place { byte } else { b'a' });
+            assert_eq!(string_stops(&group), u64::from(matches!(byte, b'"' | b'\\')) << place);
         }
     }
 

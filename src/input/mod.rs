@@ -4,6 +4,8 @@ mod decode;
 pub(crate) mod masks;
 mod progress;
 mod source;
+mod spool;
 
 pub use progress::{Cancelled, Progress};
-pub use source::{InputError, Source, head};
+pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
+pub use spool::Spool;

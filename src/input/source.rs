@@ -3,6 +3,7 @@
 //! Users' files are read with `pread` and never mapped: a rerun truncates `sim.log`, and touching a truncated
 //! mapping kills the process.
 
+use std::cell::Cell;
 use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
@@ -11,13 +12,17 @@ use std::path::{Path, PathBuf};
 use memmap2::Mmap;
 
 use super::decode::{MAGIC_LENGTH, Wrapper};
-use super::{Cancelled, Progress};
+use super::{Cancelled, Progress, Spool};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-/// Unpacked text past this size moves from memory to a temporary file.
-const IN_MEMORY_LIMIT: usize = 16 << 20;
-const UNPACKED_LIMIT_GIB: u64 = 256;
 const CHUNK: usize = 128 << 10;
+
+/// The most text that is taken from a compressed file or a pipe.
+pub const MOST_UNPACKED_GIB: u64 = 256;
+/// How many times its size a compressed file may unpack to. Logs and dumps come to tens.
+pub const MOST_EXPANSION: u64 = 1000;
+/// Text up to this size may expand by any factor.
+pub const ALWAYS_UNPACKED_MIB: u64 = 256;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
@@ -25,17 +30,31 @@ pub enum InputError {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}: cannot unpack it into the temporary folder ({cause}); point TMPDIR at one with room", path.display())]
     NoRoom { path: PathBuf, cause: io::Error },
-    #[error("{}: unpacks to more than the limit of {UNPACKED_LIMIT_GIB} GiB", path.display())]
+    #[error("{}: unpacks to more than the limit of {MOST_UNPACKED_GIB} GiB", path.display())]
     TooLarge { path: PathBuf },
+    #[error("{}: unpacks to more than the limit of {MOST_EXPANSION} times its size; unpack it first", path.display())]
+    TooDense { path: PathBuf },
+    #[error("{}:{line}: {problem}", path.display())]
+    Refused { path: PathBuf, line: u64, problem: String },
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
 
 #[derive(Debug)]
-enum Store {
+pub(super) enum Store {
     File(File),
     Memory(Vec<u8>),
     Spool(File, Mmap),
+}
+
+impl Store {
+    fn resident(&self) -> Option<&[u8]> {
+        match self {
+            Store::File(_) => None,
+            Store::Memory(bytes) => Some(bytes),
+            Store::Spool(_, map) => Some(map),
+        }
+    }
 }
 
 /// A file's text: decompressed, without a byte order mark, and as long as it was when opened.
@@ -58,35 +77,51 @@ impl Source {
         (&file).take(MAGIC_LENGTH as u64).read_to_end(&mut head).map_err(unreadable)?;
         let wrapper = Wrapper::of(&head);
         if wrapper.is_none() && metadata.is_file() {
-            let source = Source::new(path, Store::File(file), metadata.len(), &head, None);
+            let source = Source::new(path, Store::File(file), metadata.len(), &head);
             return Ok(Source { metadata: Some(metadata), ..source });
         }
         progress.expect(metadata.len());
-        let packed = BufReader::with_capacity(CHUNK, head.as_slice().chain(Counted { file, progress }));
-        let source = match wrapper {
-            Some(wrapper) => Source::unpack(path, wrapper.unwrap(packed), progress),
-            None => Source::unpack(path, packed, progress),
-        }?;
+        let taken = &Cell::new(head.len() as u64);
+        let packed = BufReader::with_capacity(CHUNK, head.as_slice().chain(Counted { file, taken, progress }));
+        let is_too_dense = |len| len > ALWAYS_UNPACKED_MIB << 20 && len / MOST_EXPANSION > taken.get();
+        let source = Source::drain(path, Wrapper::unwrapped(wrapper, packed), is_too_dense, progress)?;
         Ok(Source { metadata: Some(metadata).filter(Metadata::is_file), ..source })
     }
 
     /// Text that is already in memory, under a name for messages.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Source {
-        let bytes = bytes.into();
-        let (len, head) = (bytes.len() as u64, bytes[..bytes.len().min(MAGIC_LENGTH)].to_vec());
-        Source::new(path.as_ref(), Store::Memory(bytes), len, &head, None)
+        Source::held(path.as_ref(), Store::Memory(bytes.into()))
     }
 
-    fn new(path: &Path, store: Store, len: u64, head: &[u8], damage: Option<String>) -> Source {
+    /// What was written to `spool`, under a name for messages.
+    pub fn from_spool(path: &Path, spool: Spool) -> Result<Source, InputError> {
+        let store = spool.into_store().map_err(|cause| InputError::NoRoom { path: path.to_owned(), cause })?;
+        Ok(Source::held(path, store))
+    }
+
+    fn held(path: &Path, store: Store) -> Source {
+        let text = store.resident().unwrap_or_default();
+        let (len, head) = (text.len() as u64, text[..text.len().min(MAGIC_LENGTH)].to_vec());
+        Source::new(path, store, len, &head)
+    }
+
+    fn new(path: &Path, store: Store, len: u64, head: &[u8]) -> Source {
         let start = if head.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u64 } else { 0 };
-        Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage, metadata: None }
+        Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage: None, metadata: None }
     }
 
     /// All that `text` gives, under a name for messages. Where it fails, that is the [`Source::damage`].
-    pub fn unpack(path: &Path, mut text: impl Read, progress: &Progress) -> Result<Source, InputError> {
-        let no_room = |cause| InputError::NoRoom { path: path.to_owned(), cause };
-        let mut spool = tempfile::spooled_tempfile(IN_MEMORY_LIMIT);
-        let (mut chunk, mut head, mut len) = (vec![0; CHUNK], Vec::new(), 0);
+    pub fn unpack(path: &Path, text: impl Read, progress: &Progress) -> Result<Source, InputError> {
+        Source::drain(path, text, |_| false, progress)
+    }
+
+    fn drain(
+        path: &Path,
+        mut text: impl Read,
+        is_too_dense: impl Fn(u64) -> bool,
+        progress: &Progress,
+    ) -> Result<Source, InputError> {
+        let (mut spool, mut chunk) = (Spool::default(), vec![0; CHUNK]);
         let damage = loop {
             progress.check()?;
             let bytes = match text.read(&mut chunk) {
@@ -95,23 +130,15 @@ impl Source {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
                 Err(cause) => break Some(format!("the compressed data is cut short or damaged: {cause}")),
             };
-            head.extend(bytes.iter().take(MAGIC_LENGTH - head.len()));
-            spool.write_all(bytes).map_err(no_room)?;
-            len += bytes.len() as u64;
-            if len > UNPACKED_LIMIT_GIB << 30 {
+            spool.write_all(bytes).map_err(|cause| InputError::NoRoom { path: path.to_owned(), cause })?;
+            if spool.len() > MOST_UNPACKED_GIB << 30 {
                 return Err(InputError::TooLarge { path: path.to_owned() });
             }
-        };
-        let store = match spool.into_inner() {
-            tempfile::SpooledData::InMemory(bytes) => Store::Memory(bytes.into_inner()),
-            tempfile::SpooledData::OnDisk(file) => {
-                #[allow(unsafe_code)]
-                // SAFETY: the file has no name, so nothing else can change or truncate it.
-                let map = unsafe { Mmap::map(&file) }.map_err(no_room)?;
-                Store::Spool(file, map)
+            if is_too_dense(spool.len()) {
+                return Err(InputError::TooDense { path: path.to_owned() });
             }
         };
-        Ok(Source::new(path, store, len, &head, damage))
+        Ok(Source { damage, ..Source::from_spool(path, spool)? })
     }
 
     /// For text that was made from all of `origin`, and so stops early if that does.
@@ -163,15 +190,24 @@ impl Source {
     pub fn slice<'a>(&'a self, offset: u64, length: usize, scratch: &'a mut Vec<u8>) -> Result<&'a [u8], InputError> {
         let count = self.available(offset, length);
         let at = (self.start + offset.min(self.len)) as usize;
-        match &self.store {
-            Store::Memory(bytes) => Ok(&bytes[at..][..count]),
-            Store::Spool(_, map) => Ok(&map[at..][..count]),
-            Store::File(_) => {
-                scratch.resize(scratch.len().max(count), 0);
-                self.read_at(offset, &mut scratch[..count])?;
-                Ok(&scratch[..count])
+        if let Some(text) = self.store.resident() {
+            return Ok(&text[at..][..count]);
+        }
+        scratch.resize(scratch.len().max(count), 0);
+        self.read_at(offset, &mut scratch[..count])?;
+        Ok(&scratch[..count])
+    }
+
+    /// The error for a `problem` with the line that holds `offset`. It counts the lines before that one.
+    pub fn refusal(&self, offset: u64, problem: String) -> InputError {
+        let (mut chunk, mut line) = (vec![0; CHUNK], 1);
+        for start in (0..offset).step_by(CHUNK) {
+            match self.read_at(start, &mut chunk[..(offset - start).min(CHUNK as u64) as usize]) {
+                Ok(count) => line += memchr::memchr_iter(b'\n', &chunk[..count]).count() as u64,
+                Err(error) => return error,
             }
         }
+        InputError::Refused { path: self.path.clone(), line, problem }
     }
 
     /// The bytes from `offset` on.
@@ -188,10 +224,7 @@ impl Source {
 pub fn head(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
     let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
     let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-    let text = match Wrapper::of(file.fill_buf().map_err(unreadable)?) {
-        Some(wrapper) => wrapper.unwrap(file),
-        None => Box::new(file),
-    };
+    let text = Wrapper::unwrapped(Wrapper::of(file.fill_buf().map_err(unreadable)?), file);
     let mut head = Vec::new();
     // Damage is for whoever reads the whole file to report.
     text.take(limit).read_to_end(&mut head).ok();
@@ -214,12 +247,14 @@ impl Read for Rest<'_> {
 /// Reports the packed bytes as they are consumed, because the unpacked size is not known in advance.
 struct Counted<'a> {
     file: File,
+    taken: &'a Cell<u64>,
     progress: &'a Progress,
 }
 
 impl Read for Counted<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(out)?;
+        self.taken.update(|taken| taken + count as u64);
         // The loop that unpacks notices a cancellation itself.
         self.progress.advance(count as u64).ok();
         Ok(count)

@@ -112,7 +112,7 @@ impl Excerpt {
         let mut streams = Vec::new();
         for (file, (query, position, end)) in files.into_iter().enumerate() {
             let noting = Noting { repeats: self.shaping.repeats, files: count, render: &renders[file] };
-            let pages = query.pages(position, end, noting, progress)?;
+            let pages = query.pages(position, end, noting, progress);
             let pages = pages.map_while(|page| page.map_err(|error| failure.replace(Some(error))).ok().map(Rc::new));
             streams.push(pages.flat_map(move |page| {
                 tallies.borrow_mut()[file].add(page.tally);

@@ -5,13 +5,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::cuts::{line_start, starts_entry};
 use super::line::lines;
-use super::spans::starts_entry;
 use crate::input::{InputError, Progress, Source};
 
 /// This much of each end of the known text is kept, to notice a rerun that has already outgrown it.
 const SAMPLE: usize = 1 << 10;
-/// How much is read at a time when looking back from the end, and how long a message may be held back.
+/// How long a message may be held back.
 const LOOK_BACK: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,17 +84,13 @@ pub enum Writer {
 
 /// Where the text that the writer has finished ends: after the last whole line, or before the last message.
 pub fn finished_end(source: &Source, writer: Writer) -> Result<u64, InputError> {
-    let (mut end, mut bytes, mut scratch) = (source.len(), Vec::new(), Vec::new());
-    while end > 0 {
-        let start = end.saturating_sub(LOOK_BACK);
-        let window = source.slice(start, (end - start) as usize, &mut bytes)?;
-        if let Some(last) = memchr::memrchr(b'\n', window) {
-            // The window's first line may be only the end of one.
-            let whole = lines(&window[..last]).skip(usize::from(start > 0)).filter(|_| writer == Writer::Busy);
-            let message = whole.filter(|(_, line)| starts_entry(line, &mut scratch)).last();
-            return Ok(start + message.map_or(last + 1, |(at, _)| at) as u64);
-        }
-        end = start;
+    let end = line_start(source, source.len())?;
+    if writer == Writer::Paused {
+        return Ok(end);
     }
-    Ok(0)
+    let (start, mut bytes, mut scratch) = (end.saturating_sub(LOOK_BACK), Vec::new(), Vec::new());
+    // The window's first line may be only the end of one.
+    let whole = lines(source.slice(start, (end - start) as usize, &mut bytes)?).skip(usize::from(start > 0));
+    let message = whole.filter(|(_, line)| starts_entry(line, &mut scratch)).last();
+    Ok(message.map_or(end, |(at, _)| start + at as u64))
 }

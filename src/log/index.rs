@@ -10,7 +10,7 @@ use super::columns::{Columns, Company, Resume, Shape};
 use super::entry::with_entry_at;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::message::Severity;
-use super::sidecar::{Record, torn_warning};
+use super::sidecar::{Record, flaws};
 use super::spans::{Span, Stretch};
 use super::survey::{Layout, Survey};
 use super::terms::Txn;
@@ -61,10 +61,6 @@ pub struct LogIndex {
 
 impl LogIndex {
     /// Bare times count `unit`, else the precision that the log states, else nominal nanoseconds.
-    pub fn build(path: &Path, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
-        LogIndex::of(Source::open(path, progress)?, unit, progress)
-    }
-
     pub fn of(source: Source, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
         let end = source.len();
         LogIndex::among(Company::Alone, source.into(), end, unit, progress)
@@ -97,7 +93,7 @@ impl LogIndex {
             Layout::Text => Columns::of_text(span, unit, company),
             Layout::Sidecar => Columns::of_sidecar(&span, company),
         };
-        for part in (Stretch { source: &self.source, layout, range: self.columns.end..end }).map(1, progress, work)? {
+        for part in (Stretch { source: &self.source, layout, range: self.columns.end..end }).map(1, progress, work) {
             if !self.columns.append(&part?) {
                 let cause =
                     io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
@@ -139,8 +135,7 @@ impl LogIndex {
 
     /// What could not be read: damaged compression and torn lines.
     pub fn warnings(&self) -> Vec<String> {
-        let damage = self.source.damage().map(|damage| format!("{}: {damage}", self.path().display()));
-        damage.into_iter().chain(torn_warning(&self.source, self.columns.torn)).collect()
+        flaws(&self.source, self.columns.torn).collect()
     }
 
     /// A row with no time of its own has the last one before it.
@@ -201,7 +196,7 @@ impl LogIndex {
         };
         let (mut rows, mut lines_before) = (Vec::new(), from.line);
         let stretch = Stretch { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end };
-        for part in stretch.map(1, progress, work)? {
+        for part in stretch.map(1, progress, work) {
             let (found, count): (Vec<u64>, u64) = part?;
             let row_on =
                 |line| Some(self.row_of_line(line)).filter(|&row| row < self.len() && self.line_of_row(row) == line);

@@ -2,6 +2,7 @@
 
 pub(crate) mod bytes;
 mod columns;
+mod cuts;
 mod dialect;
 mod entry;
 mod excerpt;
@@ -26,6 +27,7 @@ mod terms;
 mod timeline;
 
 pub use columns::Company;
+pub use cuts::LONGEST_LINE_MIB;
 pub(crate) use dialect::{is_routine, leading_time, pattern, verdict_in};
 pub use entry::{Entry, each_entry, with_entry_at};
 pub use excerpt::{Copies, Excerpt, Noted};

@@ -121,11 +121,11 @@ impl<'a> Query<'a> {
         end: u64,
         noting: Noting<'a>,
         progress: &'a Progress,
-    ) -> Result<impl Iterator<Item = Result<Page, InputError>>, InputError> {
+    ) -> impl Iterator<Item = Result<Page, InputError>> {
         let stretch =
             Stretch { source: self.source, layout: self.layout, range: position.offset..end.max(position.offset) };
         let work = move |span: Span| (span.offset + span.raw.len() as u64, self.page(span, noting));
-        Ok(stretch.map(noting.files, progress, work)?.map(|read| {
+        stretch.map(noting.files, progress, work).map(|read| {
             let (offset, mut page) = read?;
             for note in &mut page.notes {
                 note.line += position.lines;
@@ -133,7 +133,7 @@ impl<'a> Query<'a> {
             }
             *position = Position { offset, lines: position.lines + page.lines, time: page.last_time.or(position.time) };
             Ok(page)
-        }))
+        })
     }
 
     fn page(&self, span: Span, noting: Noting) -> Page {

@@ -69,7 +69,7 @@ impl Grades {
             let query = Query { source: &file.source, layout: file.layout, filter, unit: file.nominal_unit() };
             derived.values.truncate(row as usize);
             for page in
-                query.pages(&mut Position { offset, lines: line, time: None }, file.columns.end, noting, progress)?
+                query.pages(&mut Position { offset, lines: line, time: None }, file.columns.end, noting, progress)
             {
                 for note in page?.notes {
                     derived.values.extend(std::iter::repeat_n(note.grade, note.text_lines.max(1) as usize));

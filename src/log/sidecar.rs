@@ -1,10 +1,11 @@
 //! The records of a JSON Lines sidecar.
 
+use std::borrow::Cow;
+
 pub use super::json::{Fields, Value};
 use super::message::Severity;
 use crate::input::Source;
 use crate::portable::time::Time;
-use std::borrow::Cow;
 
 /// One whole line of a sidecar.
 #[derive(Default)]
@@ -86,4 +87,10 @@ pub(super) fn is_other_kind(kind: Value) -> bool {
 pub fn torn_warning(source: &Source, torn: u64) -> Option<String> {
     let lines = if torn == 1 { "line that is" } else { "lines that are" };
     (torn > 0).then(|| format!("{}: skipped {torn} {lines} not whole JSON", source.path().display()))
+}
+
+/// What could not be read of a file: damaged compression, and `torn` lines.
+pub fn flaws(source: &Source, torn: u64) -> impl Iterator<Item = String> {
+    let damage = source.damage().map(|damage| format!("{}: {damage}", source.path().display()));
+    damage.into_iter().chain(torn_warning(source, torn))
 }

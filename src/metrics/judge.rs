@@ -82,6 +82,7 @@ impl Metrics {
         if metrics.passing_runs == 0 && !passing.is_empty() && !metrics.series.is_empty() {
             metrics.warnings.push("no passing run of the baseline has these curves".to_owned());
         }
+        metrics.warnings.sort();
         metrics.warnings.dedup();
         metrics.judge(&by_series);
         Ok(metrics)

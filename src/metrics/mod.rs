@@ -16,4 +16,5 @@ mod slowdown;
 
 pub use files::RunFiles;
 pub use judge::{Diagnosis, Metrics, Origin};
+pub use read::MOST_CURVES;
 pub use series::{Bend, Series, Slope, short_number};

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Series;
 use crate::input::{InputError, Progress, Source};
 use crate::log::line::lines;
-use crate::log::sidecar::Record;
+use crate::log::sidecar::{Record, flaws};
 use crate::log::{self, Layout, Severity, Span, each_entry};
 use crate::portable::time::{Time, Timescale};
 
@@ -28,6 +28,7 @@ const MESSAGES_PER_SAMPLE: usize = 4;
 struct Part {
     ids: FxHashMap<Vec<u8>, usize>,
     messages: Vec<(Time, Severity, usize)>,
+    torn: u64,
 }
 
 impl Part {
@@ -47,12 +48,10 @@ impl Part {
             Layout::Sidecar => {
                 let mut record = Record::default();
                 for (_, line) in lines(span.raw) {
-                    if record.read(line, 0) && record.is_log() {
-                        note(
-                            record.time(),
-                            record.severity(),
-                            &record.get("id").map(|id| id.bytes()).unwrap_or_default(),
-                        );
+                    if !record.read(line, 0) {
+                        part.torn += u64::from(!record.raw.is_empty());
+                    } else if record.is_log() {
+                        note(record.time(), record.severity(), &record.bytes("id"));
                     }
                 }
             }
@@ -85,17 +84,13 @@ impl Rates {
         for path in files {
             let source = Source::open(path, progress)?;
             let layout = Layout::of(&source)?;
-            log::scan(
-                &source,
-                layout,
-                progress,
-                |span| Part::of(span, layout, unit),
-                |part| {
-                    rates.add(part);
-                    ControlFlow::Continue(())
-                },
-            )?;
-            warnings.extend(source.damage().map(|damage| format!("{}: {damage}", path.display())));
+            let (work, mut torn) = (|span: Span| Part::of(span, layout, unit), 0);
+            log::scan(&source, layout, progress, work, |part| {
+                torn += part.torn;
+                rates.add(part);
+                ControlFlow::Continue(())
+            })?;
+            warnings.extend(flaws(&source, torn));
         }
         Ok(rates)
     }
@@ -160,7 +155,7 @@ impl Rates {
         bins.resize(self.bins[0].len(), 0);
         let counts = merged(&bins, factor);
         let times = (1..=counts.len()).map(|nth| Time(self.width.saturating_mul((nth * factor) as u128))).collect();
-        Series::of_columns(
+        Series::new(
             name.to_owned(),
             "counter".to_owned(),
             times,

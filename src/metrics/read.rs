@@ -9,15 +9,20 @@ use rustc_hash::FxHashMap;
 
 use super::Series;
 use crate::input::{InputError, Progress, Source};
-use crate::log::sidecar::{Record, Value, torn_warning};
+use crate::log::sidecar::{Record, Value, flaws};
 use crate::log::{self, Layout, Span};
 use crate::portable::time::Time;
+
+/// The most curves in one run. A histogram makes three.
+pub const MOST_CURVES: usize = 20_000;
 
 const PERCENTILES: [&str; 3] = ["p50", "p95", "p99"];
 
 #[derive(Default)]
 struct Curve {
     mtype: String,
+    /// Of its first sample in the file.
+    offset: u64,
     times: Vec<Time>,
     values: Vec<f64>,
 }
@@ -32,10 +37,10 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn curve(&mut self, name: &[u8], mtype: impl FnOnce() -> String) -> &mut Curve {
+    fn curve(&mut self, name: &[u8], offset: u64, mtype: impl FnOnce() -> String) -> &mut Curve {
         let place = self.places.get(name).copied().unwrap_or_else(|| {
             self.places.insert(name.to_owned(), self.curves.len());
-            self.curves.push((name.to_owned(), Curve { mtype: mtype(), ..Curve::default() }));
+            self.curves.push((name.to_owned(), Curve { mtype: mtype(), offset, ..Curve::default() }));
             self.curves.len() - 1
         });
         &mut self.curves[place].1
@@ -48,10 +53,11 @@ impl Gathered {
         let cut_short = |rest: &[u8]| rest.last().is_some_and(|&last| last != b'\n').then(|| rest.len() - 1);
         while let Some(at) = finder.find(rest).or_else(|| cut_short(rest)) {
             let start = memrchr(b'\n', &rest[..at]).map_or(0, |end| end + 1);
-            let line;
-            (line, rest) =
-                rest[start..].split_at(memchr(b'\n', &rest[at..]).map_or(rest.len(), |end| at + end) - start);
-            if !record.read(line, 0) {
+            let offset = span.offset + (span.raw.len() - rest.len() + start) as u64;
+            let end = memchr(b'\n', &rest[at..]).map_or(rest.len(), |end| at + end);
+            let line = &rest[start..end];
+            rest = &rest[end..];
+            if !record.read(line, offset) {
                 gathered.torn += u64::from(!record.raw.is_empty());
             } else if record.get("kind").is_some_and(|kind| kind.0 == b"\"metric\"") {
                 gathered.take(&record, &mut name);
@@ -66,7 +72,7 @@ impl Gathered {
             return;
         };
         let mut push = |name: &[u8], value: Option<Value>| {
-            let curve = self.curve(name, || record.text("mtype"));
+            let curve = self.curve(name, record.offset, || record.text("mtype"));
             curve.times.push(time);
             curve.values.push(value.and_then(Value::number).filter(|number| number.is_finite()).unwrap_or(f64::NAN));
         };
@@ -89,19 +95,22 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
         log::scan(&source, Layout::Sidecar, progress, Gathered::of, |part| {
             (unusable, torn) = (unusable + part.unusable, torn + part.torn);
             for (name, more) in part.curves {
-                let curve = all.curve(&name, || more.mtype);
+                let curve = all.curve(&name, more.offset, || more.mtype);
                 curve.times.extend(more.times);
                 curve.values.extend(more.values);
             }
-            ControlFlow::Continue(())
+            if all.curves.len() > MOST_CURVES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        if let Some((_, excess)) = all.curves.get(MOST_CURVES) {
+            let problem = format!("more than the limit of {MOST_CURVES} curves; keep numbers out of metrics' names");
+            return Err(source.refusal(excess.offset, problem));
+        }
         let path = path.display();
-        warnings.extend(source.damage().map(|damage| format!("{path}: {damage}")));
-        warnings.extend(torn_warning(&source, torn));
+        warnings.extend(flaws(&source, torn));
         warnings
             .extend((unusable > 0).then(|| format!("{path}: metric records with no ts, name or value: {unusable}")));
     }
     let series =
-        |(name, curve): (Vec<u8>, Curve)| Series::of_columns(log::text(&name), curve.mtype, curve.times, curve.values);
+        |(name, curve): (Vec<u8>, Curve)| Series::new(log::text(&name), curve.mtype, curve.times, curve.values);
     Ok(all.curves.into_iter().map(series).collect())
 }

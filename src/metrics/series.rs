@@ -54,12 +54,8 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn new(name: String, mtype: String, samples: Vec<(Time, Option<f64>)>) -> Series {
-        let (times, values) = samples.into_iter().map(|(time, value)| (time, value.unwrap_or(f64::NAN))).unzip();
-        Series::of_columns(name, mtype, times, values)
-    }
-
-    pub(super) fn of_columns(name: String, mtype: String, mut times: Vec<Time>, mut values: Vec<f64>) -> Series {
+    /// NaN stands for a gap.
+    pub fn new(name: String, mtype: String, mut times: Vec<Time>, mut values: Vec<f64>) -> Series {
         if !times.is_sorted() {
             let mut samples: Vec<_> = times.into_iter().zip(values).collect();
             samples.sort_by_key(|&(time, _)| time);

@@ -68,8 +68,9 @@ pub fn louder_rerun(run: &Run) -> Option<Vec<String>> {
 /// The one component, or a glob for all: what their names start with.
 fn covering(voices: &[&Voice]) -> String {
     let first = &voices[0].comp;
-    let is_shared = |&end: &usize| voices.iter().all(|voice| voice.comp.starts_with(&first[..end]));
-    let shared = (0..=first.len()).rev().filter(|&end| first.is_char_boundary(end)).find(is_shared).unwrap_or(0);
+    let shared =
+        |voice: &&Voice| first.bytes().zip(voice.comp.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+    let shared = first.floor_char_boundary(voices.iter().map(shared).min().unwrap_or(0));
     if voices.len() == 1 { first.clone() } else { format!("{}*", &first[..shared]) }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::input::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines};
-use crate::log::sidecar::{Record, torn_warning};
+use crate::log::sidecar::{Record, flaws};
 use crate::log::{self, Gist, Layout, Severity, Span};
 use crate::waiver::{Action, Hits, Waivers};
 
@@ -38,6 +38,8 @@ pub struct Voice {
     /// UVM printed them, so its plusargs reach them.
     pub is_uvm: bool,
     pub volume: Volume,
+    /// The places of the waivers that may match them, so that each message need not be tried against all.
+    waivers: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -74,7 +76,7 @@ impl Counts {
         for (line, messages) in std::mem::take(&mut counts.simulated) {
             counts.waived.entry(line).or_default().messages += messages;
         }
-        counts.warnings.extend(torn_warning(&source, counts.torn));
+        counts.warnings.extend(flaws(&source, counts.torn));
         Ok(counts)
     }
 
@@ -123,24 +125,30 @@ impl Counts {
         let volume = Volume { messages: gist.is_some().into(), lines: lines.into(), bytes: raw.len() as u64 + 1 };
         self.total += volume;
         let Some(gist) = gist else { return self.plain += volume };
-        if let Some(waiver) = waivers.find(&gist) {
+        // A sequence's messages are controlled through its sequencer.
+        let comp = gist.comp.until("@@");
+        self.key.clear();
+        [&[gist.sev as u8], gist.id, b"\n", comp].into_iter().for_each(|part| self.key.extend_from_slice(part));
+        let voice = match self.voices.get_mut(&self.key) {
+            Some(voice) => voice,
+            None => self.voices.entry(self.key.clone()).or_insert(Voice {
+                sev: gist.sev,
+                id: log::text(gist.id),
+                comp: log::text(comp),
+                is_uvm: is_uvm(),
+                volume: Volume::default(),
+                waivers: (0..waivers.in_force.len())
+                    .filter(|&at| waivers.in_force[at].concerns(gist.sev, gist.id))
+                    .collect(),
+            }),
+        };
+        if let Some(waiver) = Waivers::first_among(voice.waivers.iter().map(|&at| &waivers.in_force[at]), &gist) {
             *self.waived.entry(waiver.line).or_default() += volume;
             if let Action::Drop = waiver.action {
                 return;
             }
         }
-        // A sequence's messages are controlled through its sequencer.
-        let comp = gist.comp.until("@@");
-        self.key.clear();
-        [&[gist.sev as u8], gist.id, b"\n", comp].into_iter().for_each(|part| self.key.extend_from_slice(part));
-        match self.voices.get_mut(&self.key) {
-            Some(voice) => voice.volume += volume,
-            None => {
-                let voice =
-                    Voice { sev: gist.sev, id: log::text(gist.id), comp: log::text(comp), is_uvm: is_uvm(), volume };
-                self.voices.insert(self.key.clone(), voice);
-            }
-        }
+        voice.volume += volume;
     }
 
     pub fn and(mut self, more: Counts) -> Counts {
@@ -156,7 +164,8 @@ impl Counts {
         self
     }
 
+    /// Those that are not wholly dropped.
     pub fn voices(&self) -> impl Iterator<Item = &Voice> {
-        self.voices.values()
+        self.voices.values().filter(|voice| voice.volume.messages > 0)
     }
 }

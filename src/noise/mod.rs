@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use advice::louder_rerun;
 pub use count::Volume;
@@ -58,7 +59,8 @@ impl Noise {
             Err(InputError::Cancelled(cancelled)) => Err(cancelled),
             counted => Ok(counted.unwrap_or_else(|failure| Counts::unreadable(&failure))),
         };
-        let files = runs.par_iter().flat_map_iter(|run| counted_files(run, paths));
+        let named = paths.iter().collect();
+        let files = runs.par_iter().flat_map_iter(|run| counted_files(run, &named));
         let counts = files.map(count).try_reduce(Counts::default, |all, more| Ok(all.and(more)))?;
         warnings.extend(counts.warnings.iter().cloned());
         warnings.sort();
@@ -82,7 +84,7 @@ impl Noise {
 }
 
 /// The files that were named; else the run's logs, since a sidecar says the same again; else its sidecars.
-fn counted_files<'a>(run: &'a Run, named: &[PathBuf]) -> Vec<&'a PathBuf> {
+fn counted_files<'a>(run: &'a Run, named: &FxHashSet<&PathBuf>) -> Vec<&'a PathBuf> {
     let own: Vec<_> = run.logs.iter().chain(&run.sidecars).filter(|file| named.contains(file)).collect();
     if own.is_empty() { if run.logs.is_empty() { &run.sidecars } else { &run.logs }.iter().collect() } else { own }
 }

@@ -7,17 +7,6 @@ use super::time::grouped;
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 
-/// Appends `line` to `out` without its terminal escape sequences.
-pub fn strip_escapes(line: &[u8], out: &mut Vec<u8>) {
-    let mut rest = line;
-    while let Some(at) = rest.iter().position(|&byte| byte == ESCAPE) {
-        out.extend_from_slice(&rest[..at]);
-        rest = &rest[at + 1..];
-        rest = &rest[sequence_length(rest)..];
-    }
-    out.extend_from_slice(rest);
-}
-
 /// How much of `after_escape` belongs to the sequence, by the grammar of ECMA-48.
 pub fn sequence_length(after_escape: &[u8]) -> usize {
     let through_final = |start: usize, inner: std::ops::RangeInclusive<u8>| {
@@ -40,9 +29,14 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(&count), if count == 1 { "" } else { "s" })
 }
 
+/// Controls, line separators, and the marks that change the direction of text.
+fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` on one line, with each character that could steer a terminal written out as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }

@@ -11,7 +11,7 @@ use super::names::{Names, SEPARATOR};
 use super::scan::{Carrier, Legend, Mark};
 use super::text::{File, Reader};
 use crate::input::{InputError, Progress, Source};
-use crate::log::sidecar::torn_warning;
+use crate::log::sidecar::flaws;
 use crate::log::{self, Layout};
 use crate::portable::time::{Time, Timescale};
 
@@ -125,10 +125,9 @@ impl Traces {
                 if order.is_err() {
                     return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
                 }
-                let damage = file.source.damage().map(|damage| format!("{}: {damage}", path.display()));
-                let flaws = damage.into_iter().chain(torn_warning(&file.source, torn));
-                let flaws: Vec<_> = flaws.filter(|flaw| !traces.warnings.contains(flaw)).collect();
-                traces.warnings.extend(flaws);
+                let unheard: Vec<_> =
+                    flaws(&file.source, torn).filter(|flaw| !traces.warnings.contains(flaw)).collect();
+                traces.warnings.extend(unheard);
                 base += file.source.len() + 1;
                 traces.files.push(file);
             }

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use super::interfaces::{self, Found, Interface};
 use super::{BAD, GOOD, Log, LogDiff, Options, TxnError, compare};
 use crate::diverge::{Edge, MatchId, Pair};
-use crate::input::{InputError, Progress, Source};
+use crate::input::{InputError, Progress, Source, Spool};
 use crate::portable::time::Timescale;
 use crate::wave::{SignalId, State, Wave, WaveError};
 
@@ -255,7 +255,6 @@ pub fn compare_handshakes(
 
     let mut diff = compare(&[good?, bad?], &Options { keep_noise: true, ..options.clone() }, progress)?;
     for (log, wave) in diff.logs.iter_mut().zip(waves) {
-        log.path = wave.path().to_owned();
         log.is_unitless = pair.timescale().is_none();
         log.fault = wave.truncation().map(|cut| cut.cause.clone());
         diff.equal &= log.fault.is_none();
@@ -271,12 +270,11 @@ fn spool(
     progress: &Progress,
 ) -> Result<Log, TxnError> {
     let no_room = |cause| InputError::NoRoom { path: wave.path().to_owned(), cause };
-    let file = tempfile::NamedTempFile::new().map_err(no_room)?;
-    let (mut out, mut written) = (BufWriter::new(file.as_file()), Ok(()));
+    let (mut out, mut written) = (BufWriter::new(Spool::default()), Ok(()));
     transfers(wave, interfaces, edge, progress, |transfer| {
         written = transfer.write_record(wave.timescale().or(shared), &mut out);
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
-    written.and_then(|()| out.flush()).map_err(no_room)?;
-    Ok(Log { source: Source::open(file.path(), progress)?, unit: None })
+    let spool = written.and_then(|()| Ok(out.into_inner()?)).map_err(no_room)?;
+    Ok(Log { source: Source::from_spool(wave.path(), spool)?, unit: None })
 }

@@ -83,7 +83,7 @@ impl Reader<'_> {
             }
         };
         let (source, layout) = (&self.log.source, self.layout);
-        for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work)? {
+        for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
             let Part { mut items, untimed, lines, facts: found } = part?;
             items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
             items.iter_mut().for_each(|item| item.line += first_line);
@@ -153,13 +153,10 @@ impl Reader<'_> {
                 part.facts.last_time = time.or(part.facts.last_time);
                 if filter.is_empty() || filter.admits_record(&record) {
                     let mut key = self.hasher(time);
-                    // A sum does not depend on the order of the fields.
+                    // A sum does not depend on the order of the fields. Products tie each value to its name.
                     let mut sum = 0u64;
                     for (name, value) in self.compared_fields(&record) {
-                        let mut field = FxHasher::default();
-                        field.write(name);
-                        field.write(&masks.apply(&value.bytes()));
-                        sum = sum.wrapping_add(field.finish());
+                        sum = sum.wrapping_add((digest(name) | 1).wrapping_mul(digest(&masks.apply(&value.bytes()))));
                     }
                     key.write_u64(sum);
                     let mut stream = FxHasher::default();
@@ -266,6 +263,13 @@ impl Reader<'_> {
         }
         text.into_bytes()
     }
+}
+
+#[inline]
+fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
 }
 
 #[inline]

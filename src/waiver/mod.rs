@@ -10,7 +10,7 @@ pub use hits::{HITS_ID, Hits};
 
 use crate::config::{self, ConfigError};
 use crate::log::Glob;
-pub use crate::portable::waiver::{Action, Waiver, Waivers, is_catch_all, quoted, unmarked};
+pub use crate::portable::waiver::{Action, MOST_WAIVERS, Waiver, Waivers, is_catch_all, quoted, unmarked};
 use crate::portable::waiver::{Day, Refusal};
 
 impl Waivers {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{Effort, EvidenceError, Sorted, WaveFiles, WaveOptions, add_suspects};
 use crate::config::ConfigError;
 use crate::input::{self, InputError, Progress};
+use crate::log::Layout;
 use crate::rules::Rules;
 use crate::triage::{self, Run, Triage, TriageError};
 use crate::waiver::Waivers;
@@ -131,7 +132,12 @@ pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
 /// The files of the one run at `path`, which is its folder, its log or a sidecar.
 pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError> {
     if path.is_file() {
-        return Ok(triage::run_of(path));
+        let mut run = triage::run_of(path);
+        let is_taken_for_log = run.logs.iter().any(|log| log == path);
+        if is_taken_for_log && Layout::of_head(&input::head(path, SNIFFED_BYTES)?) == Layout::Sidecar {
+            (run.logs, run.sidecars) = (Vec::new(), vec![path.to_owned()]);
+        }
+        return Ok(run);
     }
     if let Some(run) = plain_folder(path) {
         return Ok(run);

@@ -1,7 +1,8 @@
 use std::io::Write;
 
 use dvlens::input::{Progress, Source};
-use dvlens::portable::text::{printable, strip_escapes};
+use dvlens::log::line::uncoloured;
+use dvlens::portable::text::printable;
 use proptest::prelude::*;
 
 use crate::support::{Scratch, seeded};
@@ -40,6 +41,18 @@ fn a_cut_compressed_file_gives_its_start_and_says_so() {
 }
 
 #[test]
+fn a_compressed_file_cut_at_any_byte_never_seems_whole() {
+    let text: String = (0..20).map(|line| format!("UVM_INFO @ {line} ns: env [M] line {}\n", line * line)).collect();
+    for (name, packed) in packings(text.as_bytes()) {
+        // Anything shorter is too short to be recognised.
+        for length in 6..packed.len() {
+            let (start, damaged) = opened(&packed[..length]);
+            assert!(damaged && text.as_bytes().starts_with(&start), "{name} cut at {length}");
+        }
+    }
+}
+
+#[test]
 fn large_compressed_text_is_spooled_whole() {
     let member = &packings(&[b'x'; 1 << 20])[0].1;
     assert_eq!(opened(&member.repeat(17)), (vec![b'x'; 17 << 20], false));
@@ -61,9 +74,8 @@ fn a_file_that_shrinks_is_an_error_and_not_an_end() {
 
 #[test]
 fn escapes_go_and_their_text_stays() {
-    let mut plain = Vec::new();
-    strip_escapes(b"\x1b[1;31mUVM_\x1b(BERROR\x1b[m \x1b]0;title\x07x\x1b]8;;\x1b\\y\x1b]open", &mut plain);
-    assert_eq!(plain, b"UVM_ERROR xyopen");
+    let coloured = b"\x1b[1;31mUVM_\x1b(BERROR\x1b[m \x1b]0;title\x07x\x1b]8;;\x1b\\y\x1b]open";
+    assert_eq!(uncoloured(coloured, &mut Vec::new()), b"UVM_ERROR xyopen");
 }
 
 proptest! {
@@ -72,9 +84,7 @@ proptest! {
     #[test]
     fn nothing_that_steers_a_terminal_is_printed(text in "(\\PC|[\x00-\x1f\u{80}-\u{9f}\\[\\];m])*") {
         prop_assert!(!printable(&text).contains(char::is_control));
-        let mut plain = Vec::new();
-        strip_escapes(text.as_bytes(), &mut plain);
-        prop_assert!(!plain.contains(&0x1b));
+        prop_assert!(!uncoloured(text.as_bytes(), &mut Vec::new()).contains(&0x1b));
     }
 }
 

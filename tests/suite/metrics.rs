@@ -53,8 +53,8 @@ proptest! {
     fn a_stretch_keeps_its_lowest_and_highest_sample(seed: u64, start in 0..40_000usize, count in prop_oneof![1..400usize, 1..40_000usize]) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let values: Vec<Option<i32>> = (0..40_000).map(|_| rng.bool().then(|| rng.i32(..))).collect();
-        let samples = values.iter().zip(0..).map(|(value, at)| (Time(at), value.map(f64::from))).collect();
-        let series = Series::new(String::new(), String::new(), samples);
+        let levels = values.iter().map(|value| value.map_or(f64::NAN, f64::from)).collect();
+        let series = Series::new(String::new(), String::new(), (0..40_000).map(Time).collect(), levels);
         let within = || values.iter().skip(start).take(count).flatten().map(|&value| f64::from(value));
         let expected = within().reduce(f64::min).zip(within().reduce(f64::max));
         prop_assert_eq!(series.range(Time(start as u128)..Time((start + count) as u128)), expected);

@@ -112,6 +112,12 @@ fn a_sidecar_is_compared_by_its_fields_in_any_order_and_without_its_metrics() {
 }
 
 #[test]
+fn values_that_change_places_between_fields_are_a_difference() {
+    let record = |addr: u32, data: u32| format!("{}\n", json!({"ts": 1, "sev": "INFO", "addr": addr, "data": data}));
+    assert!((1..30).all(|value| !is_equal(&record(value, 77), &record(77, value))));
+}
+
+#[test]
 fn a_log_cut_at_any_byte_is_not_equal_even_to_itself() {
     let log = format!("{OPENING}{}{CLOSING}", message(10, 0, "a"));
     let sidecar =

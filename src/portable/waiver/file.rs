@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use super::{Action, Day, Glob, Severity, Waiver, Waivers, words};
 
-/// Each message is tried against every waiver.
-const MOST_WAIVERS: usize = 10_000;
+/// The most waivers in one file. Each message is tried against them in turn.
+pub const MOST_WAIVERS: usize = 10_000;
 
 #[derive(Debug)]
 pub struct Refusal {

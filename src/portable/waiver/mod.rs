@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use day::Day;
-pub use file::{Refusal, is_catch_all};
+pub use file::{MOST_WAIVERS, Refusal, is_catch_all};
 pub use words::quoted;
 
 use super::gist::{Gist, text_range};
@@ -80,10 +80,15 @@ impl Waiver {
         }
     }
 
+    /// Whether it may match a message that has this severity and id.
+    #[inline]
+    pub fn concerns(&self, sev: Severity, id: &[u8]) -> bool {
+        self.covers(sev) && self.id.matches(id)
+    }
+
     #[inline]
     pub fn matches(&self, gist: &Gist) -> bool {
-        self.covers(gist.sev)
-            && self.id.matches(gist.id)
+        self.concerns(gist.sev, gist.id)
             && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(gist.comp))
             && self.text.as_ref().is_none_or(|text| text.matches(gist.text))
     }
@@ -116,7 +121,13 @@ impl Waivers {
     /// The first waiver in force that matches, which is the only one that applies.
     #[inline]
     pub fn find(&self, gist: &Gist) -> Option<&Waiver> {
-        self.in_force.iter().find(|waiver| waiver.matches(gist)).filter(|_| !gist.text.starts_with(MARK.as_bytes()))
+        Waivers::first_among(&self.in_force, gist)
+    }
+
+    /// As [`Waivers::find`], for a caller that has narrowed them down.
+    #[inline]
+    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &Gist) -> Option<&'a Waiver> {
+        some.into_iter().find(|waiver| waiver.matches(gist)).filter(|_| !gist.text.starts_with(MARK.as_bytes()))
     }
 
     /// Those that can make a lesser message matter to a verdict.
