@@ -61,6 +61,20 @@ pub fn string_stops(group: &Group) -> u64 {
     group.iter().rev().fold(0, |mask, byte| mask << 1 | u64::from(matches!(byte, b'"' | b'\\')))
 }
 
+/// Whether any byte of a short `text` is `wanted`, which must have no branch, so that a group is one vector.
+#[inline(always)]
+pub fn any_byte(text: &[u8], wanted: impl Fn(u8) -> bool) -> bool {
+    let any = |group: &[u8]| group.iter().fold(false, |found, &byte| found | wanted(byte));
+    // The last group overlaps the others, so that no odd bytes are left.
+    if let Some(last) = text.last_chunk::<16>() {
+        text.as_chunks::<16>().0.iter().fold(any(last), |found, group| found | any(group))
+    } else if let Some((first, last)) = text.first_chunk::<8>().zip(text.last_chunk::<8>()) {
+        any(first) | any(last)
+    } else {
+        any(text)
+    }
+}
+
 /// Where each line feed in `text` is. `room` is scratch space, and `text` is shorter than 4 GiB.
 pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
     #[cfg(target_arch = "x86_64")]

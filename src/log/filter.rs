@@ -133,9 +133,7 @@ impl Filter {
         }
         match trial.sev {
             _ if trial.unwanted => Glance::Unwanted,
-            Some(sev) if is_settled && self.asks_only_of_head() && Severity::named(&sev.bytes()).is_some() => {
-                Glance::Wanted
-            }
+            Some(sev) if is_settled && self.asks_only_of_head() && sev.severity().is_some() => Glance::Wanted,
             _ => Glance::Unsure,
         }
     }
@@ -185,7 +183,7 @@ impl<'line> Trial<'_, 'line> {
                     *self.time = value.time().or(*self.time);
                     self.time.is_none_or(|time| self.filter.admits_time(time))
                 }
-                Head::Sev => Severity::named(&value.bytes()) >= self.filter.sev,
+                Head::Sev => value.severity() >= self.filter.sev,
                 Head::Id => self.filter.admits_id(&value.bytes()),
                 Head::Comp => self.filter.admits_comp(&value.bytes()),
             };

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::input::masks::{GROUP_BYTES, string_stops};
+use super::message::Severity;
+use crate::input::masks::{GROUP_BYTES, any_byte, string_stops};
 use crate::portable::time::{Stamp, Time, Timescale};
 
 /// One value, as written.
@@ -11,17 +12,27 @@ pub struct Value<'a>(pub &'a [u8]);
 
 impl<'a> Value<'a> {
     /// A string's characters, or any other value as written.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(self) -> Cow<'a, [u8]> {
         match self.0 {
-            [b'"', inner @ .., b'"'] if inner.contains(&b'\\') => {
-                let decoded = serde_json::from_str::<String>(&String::from_utf8_lossy(self.0));
-                decoded.map_or(Cow::Borrowed(inner), |text| Cow::Owned(text.into_bytes()))
+            [b'"', inner @ .., b'"'] if any_byte(self.0, |byte| byte == b'\\') => {
+                self.decoded().unwrap_or(inner.into())
             }
             [b'"', inner @ .., b'"'] => Cow::Borrowed(inner),
             b"null" => Cow::Borrowed(b""),
             other => Cow::Borrowed(other),
         }
+    }
+
+    #[cold]
+    fn decoded(self) -> Option<Cow<'a, [u8]>> {
+        serde_json::from_str::<String>(&super::borrowed_text(self.0)).ok().map(|text| text.into_bytes().into())
+    }
+
+    /// A simulator's `%s` may have padded it.
+    #[inline]
+    pub fn severity(self) -> Option<Severity> {
+        Severity::named(self.bytes().trim_ascii())
     }
 
     pub fn text(self) -> String {
@@ -92,6 +103,23 @@ impl<'a> Fields<'a> {
     /// Whether the part read so far shows that this is no JSON object.
     pub fn is_torn(&self) -> bool {
         self.state == State::Torn
+    }
+
+    /// Gives `take` every field, quickest if they start in the usual order. False if the object is torn.
+    #[inline(always)]
+    pub fn visit(mut self, mut take: impl FnMut(&'a [u8], Value<'a>)) -> bool {
+        macro_rules! expect {
+            ($($opening:literal)*) => {$(
+                if let Some(value) = self.next_if($opening) {
+                    take(&$opening[1..$opening.len() - 2], value);
+                }
+            )*};
+        }
+        expect!(b"\"run\":" b"\"ts\":" b"\"sev\":" b"\"id\":" b"\"comp\":" b"\"msg\":");
+        for (key, value) in &mut self {
+            take(key, value);
+        }
+        !self.is_torn()
     }
 
     /// Steps over blanks, and returns the byte that it then stands on.

@@ -21,12 +21,8 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn read(&mut self, line: &'a [u8], offset: u64) -> bool {
         (self.raw, self.offset) = (line.trim_ascii(), offset);
-        let mut fields = Fields::of(line);
         self.fields.clear();
-        for field in &mut fields {
-            self.fields.push(field);
-        }
-        !fields.is_torn()
+        Fields::of(line).visit(|key, value| self.fields.push((key, value)))
     }
 
     pub fn fields(&self) -> &[(&'a [u8], Value<'a>)] {
@@ -62,13 +58,13 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub fn severity(&self) -> Option<Severity> {
-        Severity::named(&self.get("sev")?.bytes())
+        self.get("sev")?.severity()
     }
 
     /// Whether it is a log record, as against a metric or a run's header or end.
     #[inline]
     pub fn is_log(&self) -> bool {
-        self.get("kind").is_none_or(|kind| self.get("sev").is_some() && !is_other_kind(kind))
+        is_log(self.get("kind"), || self.get("sev").is_some())
     }
 
     /// The file and line that printed it.
@@ -78,6 +74,11 @@ impl<'a> Record<'a> {
 }
 
 /// A log record may have a `kind` of the user's own, such as a transaction's.
+#[inline]
+pub fn is_log(kind: Option<Value>, has_severity: impl FnOnce() -> bool) -> bool {
+    kind.is_none_or(|kind| has_severity() && !is_other_kind(kind))
+}
+
 #[inline]
 pub(super) fn is_other_kind(kind: Value) -> bool {
     matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")

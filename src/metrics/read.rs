@@ -91,6 +91,8 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
     let mut all = Gathered::default();
     for path in sidecars {
         let source = Source::open(path, progress)?;
+        // It refuses lines that end in CR alone.
+        Layout::of(&source)?;
         let (mut unusable, mut torn) = (0, 0);
         log::scan(&source, Layout::Sidecar, progress, Gathered::of, |part| {
             (unusable, torn) = (unusable + part.unusable, torn + part.torn);

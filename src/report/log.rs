@@ -5,8 +5,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use crate::log::line::{lines, without_return};
-use crate::log::sidecar::Record;
+use crate::log::sidecar::{Record, Value};
 use crate::log::{Copies, Entry, Hit, Kept, Shown};
 use crate::portable::text::{counted, printable};
 use crate::portable::time::{Stamp, Timescale};
@@ -63,20 +65,49 @@ fn render_record(record: &Record, out: &mut Vec<u8>) {
 /// A sidecar's record as it is, or the part of a text log's record that follows its line number.
 pub fn render_json(hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>) {
     match hit {
-        Hit::Record(record) if is_plain(record.raw, [0; 2]) => out.extend_from_slice(record.raw),
-        Hit::Record(record) => {
-            // A simulator's `$fwrite` does not escape what it is given.
-            for c in String::from_utf8_lossy(record.raw).chars() {
-                match c {
-                    '\t' => out.push(b' '),
-                    c if c.is_control() => out.extend(format!("\\u{:04x}", u32::from(c)).bytes()),
-                    c => out.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-                }
-            }
-        }
+        Hit::Record(record) if is_surely_json(record) => out.extend_from_slice(record.raw),
+        Hit::Record(record) => render_mended(record, out),
         Hit::Text(entry) => render_fields(entry, unit, out),
     }
     out.push(b'\n');
+}
+
+fn is_json(text: &[u8]) -> bool {
+    str::from_utf8(text).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok())
+}
+
+/// Spares nearly all records a second reading.
+#[inline]
+fn is_surely_json(record: &Record) -> bool {
+    let is_sound = |value: Value| match value.0 {
+        [b'"', ..] | b"0" => true,
+        [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => true,
+        other => is_json(other),
+    };
+    is_plain(record.raw, *b"\\\\") && record.fields().iter().all(|field| is_sound(field.1))
+}
+
+/// A simulator's `$fwrite` escapes nothing, and writes values such as `x` and `00ff` bare. Those become strings.
+fn render_mended(record: &Record, out: &mut Vec<u8>) {
+    let mut mended = Vec::new();
+    if !is_json(record.raw) {
+        mended.push(b'{');
+        for (key, value) in record.fields() {
+            mended.extend((mended.len() > 1).then_some(b','));
+            push_string(&mut mended, &Value(&[b"\"", *key, b"\""].concat()).bytes());
+            mended.push(b':');
+            if is_json(value.0) { mended.extend_from_slice(value.0) } else { push_string(&mut mended, &value.bytes()) }
+        }
+        mended.push(b'}');
+    }
+    // JSON allows some controls that a terminal would obey.
+    for c in String::from_utf8_lossy(if mended.is_empty() { record.raw } else { &mended }).chars() {
+        match c {
+            '\t' | '\r' => out.push(b' '),
+            c if c.is_control() => out.extend(format!("\\u{:04x}", u32::from(c)).bytes()),
+            c => out.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
 }
 
 pub fn write_json_record(out: &mut impl Write, line: u64, rendered: &[u8]) -> io::Result<()> {

@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde::ser::{Error, SerializeSeq};
-use serde::{Serialize, Serializer};
-use serde_json::json;
+use rayon::prelude::*;
+use serde::Serialize;
 
 use super::metrics::Glyphs;
 use super::{Ns, write_table};
 use crate::input::Progress;
+use crate::log::borrowed_text;
 use crate::portable::text::{counted, printable};
 use crate::portable::time::{Time, grouped};
 use crate::trace::{Hop, Leg, Stage, Traces, Transaction, Txn};
 
 const WATERFALL_COLUMNS: usize = 24;
+const ROWS_PER_TASK: usize = 200;
+const TASKS_PER_BATCH: usize = 32;
 
 /// What to show of a run's transactions.
 pub struct Overview<'a> {
@@ -29,42 +31,65 @@ fn first<T>(items: &[T], most: usize) -> &[T] {
     &items[..items.len().min(most)]
 }
 
-/// Reads each transaction's message only as it is written.
-struct Listed<'a>(&'a Traces, &'a [Txn]);
-
-impl Serialize for Listed<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            txn: &'a str,
-            stalled: bool,
-            hops: u32,
-            first_ns: Ns,
-            last_ns: Ns,
-            last_comp: &'a str,
-            last_id: &'a str,
-            last_msg: &'a str,
-            file: Cow<'a, str>,
-            line: u64,
+/// Writes `report` with each of `lists` as one more field. A list may have millions of rows, which all threads read
+/// and render, a batch at a time.
+fn write_json_with(
+    out: &mut impl Write,
+    report: &impl Serialize,
+    traces: &Traces,
+    lists: &[(&str, Option<&[Txn]>)],
+) -> io::Result<()> {
+    let mut head = Vec::new();
+    super::write_json(&mut head, report)?;
+    out.write_all(head.strip_suffix(b"}\n").unwrap_or_default())?;
+    for (name, txns) in lists {
+        write!(out, ",\"{name}\":{}", if txns.is_some() { "[" } else { "null" })?;
+        let Some(txns) = txns else { continue };
+        let mut leading_comma = 1;
+        for batch in txns.chunks(ROWS_PER_TASK * TASKS_PER_BATCH) {
+            for rows in batch.par_chunks(ROWS_PER_TASK).map(|txns| json_rows(traces, txns)).collect::<Vec<_>>() {
+                out.write_all(&rows?[std::mem::take(&mut leading_comma)..])?;
+            }
         }
-        let mut list = to.serialize_seq(None)?;
-        for found in self.0.describe(self.1, &Progress::default()) {
-            let Transaction { id, first, last, hops, stalled, .. } = &found.map_err(S::Error::custom)?;
-            list.serialize_element(&Row {
-                txn: id,
-                stalled: *stalled,
-                hops: *hops,
-                first_ns: Ns(*first),
-                last_ns: Ns(last.time),
-                last_comp: &last.stage.comp,
-                last_id: &last.stage.id,
-                last_msg: &last.msg,
-                file: last.file.to_string_lossy(),
-                line: last.line,
-            })?;
-        }
-        list.end()
+        out.write_all(b"]")?;
     }
+    out.write_all(b"}\n")
+}
+
+/// With a comma before each.
+fn json_rows(traces: &Traces, txns: &[Txn]) -> io::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        txn: &'a str,
+        stalled: bool,
+        hops: u32,
+        first_ns: Ns,
+        last_ns: Ns,
+        last_comp: &'a str,
+        last_id: &'a str,
+        last_msg: &'a str,
+        file: Cow<'a, str>,
+        line: u64,
+    }
+    let mut rows = Vec::new();
+    for found in traces.describe(txns, &Progress::default()) {
+        let Transaction { id, first, last, hops, stalled, .. } = &found.map_err(io::Error::other)?;
+        let row = Row {
+            txn: id,
+            stalled: *stalled,
+            hops: *hops,
+            first_ns: Ns(*first),
+            last_ns: Ns(last.time),
+            last_comp: &last.stage.comp,
+            last_id: &last.stage.id,
+            last_msg: &last.msg,
+            file: borrowed_text(last.file.as_os_str().as_encoded_bytes()),
+            line: last.line,
+        };
+        rows.push(b',');
+        serde_json::to_writer(&mut rows, &row)?;
+    }
+    Ok(rows)
 }
 
 impl Overview<'_> {
@@ -74,9 +99,7 @@ impl Overview<'_> {
             transactions: usize,
             ends_at: Vec<&'a str>,
             stalled_count: usize,
-            stalled: Listed<'a>,
             slowest: Vec<Slow<'a>>,
-            in_window: Option<Listed<'a>>,
         }
         #[derive(Serialize)]
         struct Slow<'a> {
@@ -106,11 +129,10 @@ impl Overview<'_> {
             transactions: traces.len(),
             ends_at: traces.ends_at.iter().map(|comp| &**comp).collect(),
             stalled_count: traces.stalled.len(),
-            stalled: Listed(traces, first(&traces.stalled, top)),
             slowest: slowest.collect(),
-            in_window: in_window.map(|txns| Listed(traces, first(txns, top))),
         };
-        super::write_json(out, &report)
+        let [stalled, in_window] = [Some(&*traces.stalled), in_window].map(|txns| txns.map(|txns| first(txns, top)));
+        write_json_with(out, &report, traces, &[("stalled", stalled), ("in_window", in_window)])
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
@@ -182,23 +204,29 @@ pub(super) fn stage_in_words(Stage { comp, id }: &Stage) -> String {
 
 pub fn write_hops_json(out: &mut impl Write, traces: &Traces, txn: Txn, hops: &[Hop]) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Report<'a, T> {
+    struct Report<'a> {
         txn: String,
-        stalled: Listed<'a>,
-        hops: Vec<Row<T>>,
+        hops: Vec<Row<'a>>,
     }
     #[derive(Serialize)]
-    struct Row<T> {
+    struct Row<'a> {
         ts: Ns,
-        #[serde(flatten)]
-        rest: T,
+        comp: &'a str,
+        id: &'a str,
+        msg: &'a str,
+        file: Cow<'a, str>,
+        line: u64,
     }
     let hops = hops.iter().map(|Hop { time, stage, msg, file, line }| Row {
         ts: Ns(*time),
-        rest: json!({"comp": *stage.comp, "id": *stage.id, "msg": msg, "file": file.to_string_lossy(), "line": line}),
+        comp: &stage.comp,
+        id: &stage.id,
+        msg,
+        file: file.to_string_lossy(),
+        line: *line,
     });
-    let stalled = Listed(traces, &[txn][..usize::from(traces.is_stalled(txn))]);
-    super::write_json(out, &Report { txn: traces.id(txn), stalled, hops: hops.collect() })
+    let stalled = &[txn][..usize::from(traces.is_stalled(txn))];
+    write_json_with(out, &Report { txn: traces.id(txn), hops: hops.collect() }, traces, &[("stalled", Some(stalled))])
 }
 
 /// Each hop's bar lasts until the next hop.

@@ -111,7 +111,7 @@ impl Traces {
             traces.files.clear();
             for path in paths {
                 let source = Source::open(path, progress)?;
-                let layout = if paths == sidecars { Layout::Sidecar } else { Layout::of(&source)? };
+                let layout = Layout::of(&source).map(|own| if paths == sidecars { Layout::Sidecar } else { own })?;
                 let carrier = if layout == Layout::Text { Carrier::Mention } else { carrier };
                 let file = File { path: path.as_path().into(), source, layout, base };
                 let mut order = Ok(());

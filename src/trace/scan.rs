@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::names::{Names, SEPARATOR};
 use super::text::File;
 use crate::input::{InputError, Progress};
+use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Value};
 use crate::log::{self, Layout, Span, TXN_LABEL, each_entry};
@@ -86,7 +87,9 @@ impl Part {
         let (mut raw_lines, mut passed) = (lines(span.raw), 0);
         each_entry(span.uncoloured(), |entry| {
             part.reach(entry.stamp().map(|stamp| stamp.resolve(unit)));
-            if let Some(txn) = mentioned(&mention, entry.raw) {
+            // The place and component that UVM prints first are half of a line, and name no transaction.
+            let said = entry.message.as_ref().filter(|message| !message.id.is_empty() && entry.raw.starts("UVM_"));
+            if let Some(txn) = mentioned(&mention, said.map_or(entry.raw, |_| entry.raw.past(" ["))) {
                 let at = raw_lines.nth((part.lines - passed) as usize).map_or(0, |(at, _)| at);
                 passed = part.lines + 1;
                 let (comp, id) = entry.message.as_ref().map(|message| (message.comp, message.id)).unwrap_or_default();

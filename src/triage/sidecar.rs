@@ -94,7 +94,7 @@ fn notable(span: Span, least: Severity) -> Notable {
     for (at, line) in lines(span.raw) {
         part.line_count += 1;
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
-            b"sev" => Some(Severity::named(&value.bytes()) < Some(least)),
+            b"sev" => Some(value.severity() < Some(least)),
             b"kind" if value.0 == b"\"metric\"" => Some(true),
             _ => None,
         });

@@ -11,6 +11,7 @@ mod hunks;
 mod interfaces;
 mod noise;
 mod read;
+mod record;
 mod start;
 
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 use super::Options;
+use crate::input::masks::any_byte;
 use crate::log::bytes::Bytes;
 use crate::log::pattern;
 
@@ -76,14 +77,28 @@ impl<'a> Masks<'a> {
     }
 
     #[inline]
+    pub fn keeps_noise(&self) -> bool {
+        self.options.keep_noise
+    }
+
+    #[inline(always)]
+    fn may_be_noisy(&self, text: &[u8]) -> bool {
+        !self.keeps_noise() && (has_mark(text) || self.may_name_host && text.has("host"))
+    }
+
+    #[inline(always)]
     pub fn apply<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        if self.more.is_empty() && !self.may_be_noisy(text) { text.into() } else { self.masked(text) }
+    }
+
+    fn masked<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         let mut text = Cow::Borrowed(text);
         for mask in &self.more {
             if let Cow::Owned(masked) = mask.replace_all(&text, &b"\0"[..]) {
                 text = masked.into();
             }
         }
-        if self.options.keep_noise || !(has_mark(&text) || self.may_name_host && text.has("host")) {
+        if !self.may_be_noisy(&text) {
             return text;
         }
         let kept =
@@ -94,14 +109,9 @@ impl<'a> Masks<'a> {
 }
 
 /// Whether `text` has one of `-./:`.
-#[inline]
+#[inline(always)]
 fn has_mark(text: &[u8]) -> bool {
-    let is_mark = |found, &byte: &u8| found | (byte.wrapping_sub(b'-') < 3) | (byte == b':');
-    // A whole group is one vector. The last overlaps the others, so that no odd bytes are left.
-    match text.last_chunk::<16>() {
-        Some(last) => text.as_chunks().0.iter().chain([last]).any(|group| group.iter().fold(false, is_mark)),
-        None => text.iter().fold(false, is_mark),
-    }
+    any_byte(text, |byte| (byte.wrapping_sub(b'-') < 3) | (byte == b':'))
 }
 
 /// A sidecar's fields that describe the job, or that the comparison reads apart from the rest.

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::noise::{Masks, is_left_out, is_noisy_field};
+use super::record::Digest;
 use super::start::Start;
 use super::{Log, Options, Side};
 use crate::input::{InputError, Progress};
@@ -143,36 +144,32 @@ impl Reader<'_> {
     }
 
     fn in_sidecar(&self, span: &Span, filter: &Filter, masks: &Masks) -> Part {
-        let (mut part, mut record) = (Part::default(), Record::default());
+        let (mut part, mut record, takes_all) = (Part::default(), Record::default(), filter.is_empty());
         for (at, line) in lines(span.raw) {
-            if !record.read(line, span.offset + at as u64) {
-                let is_title = record.offset == 0 && !record.raw.contains(&b'"');
-                part.facts.torn += u64::from(!record.raw.is_empty() && !is_title);
-            } else if record.is_log() {
-                let time = record.time();
-                part.facts.last_time = time.or(part.facts.last_time);
-                if filter.is_empty() || filter.admits_record(&record) {
-                    let mut key = self.hasher(time);
-                    // A sum does not depend on the order of the fields. Products tie each value to its name.
-                    let mut sum = 0u64;
-                    for (name, value) in self.compared_fields(&record) {
-                        sum = sum.wrapping_add((digest(name) | 1).wrapping_mul(digest(&masks.apply(&value.bytes()))));
-                    }
-                    key.write_u64(sum);
-                    let mut stream = FxHasher::default();
-                    stream.write(&record.bytes("comp"));
-                    stream.write(&record.bytes("id"));
-                    part.push(stream.finish(), key.finish(), record.offset);
+            let offset = span.offset + at as u64;
+            match Digest::of(line, masks) {
+                None => {
+                    let is_title = offset == 0 && !line.contains(&b'"');
+                    part.facts.torn += u64::from(!line.trim_ascii().is_empty() && !is_title);
                 }
-            } else {
-                part.facts.ended |= record.get("kind").is_some_and(|kind| *kind.bytes() == *b"end");
+                Some(digest) if digest.is_log() => {
+                    let time = digest.ts.and_then(Value::time);
+                    part.facts.last_time = time.or(part.facts.last_time);
+                    if takes_all || record.read(line, offset) && filter.admits_record(&record) {
+                        let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
+                        key.write_u64(digest.key);
+                        stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
+                        stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
+                        part.push(stream.finish(), key.finish(), offset);
+                    }
+                }
+                Some(digest) => part.facts.ended |= digest.kind.is_some_and(|kind| *kind.bytes() == *b"end"),
             }
             part.lines += 1;
         }
         part
     }
 
-    #[inline]
     fn compared_fields<'r>(&self, record: &Record<'r>) -> impl Iterator<Item = (&'r [u8], Value<'r>)> {
         let is_noise = |name: &[u8]| is_noisy_field(name) || (name == b"line" && record.get("file").is_some());
         let fields = record.fields().iter().copied();
@@ -263,13 +260,6 @@ impl Reader<'_> {
         }
         text.into_bytes()
     }
-}
-
-#[inline]
-fn digest(bytes: &[u8]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write(bytes);
-    hasher.finish()
 }
 
 #[inline]

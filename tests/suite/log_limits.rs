@@ -90,6 +90,16 @@ fn a_sidecar_is_known_by_its_content_whatever_its_name() {
 }
 
 #[test]
+fn what_fwrite_leaves_unquoted_or_padded_is_read_and_printed_as_json() {
+    let scratch = Scratch::new();
+    let line = r#"{"ts":1,"sev":"  ERROR","msg":"top.\wire[0] ","a\q":nan,"b":00ff,"c":[x],"d":-1.5,"e":"\n"}"#;
+    scratch.write_aged("run.jsonl", format!("{line}\n"));
+    let mended = json!({"ts": 1, "sev": "  ERROR", "msg": r"top.\wire[0] ", r"a\q": "nan", "b": "00ff", "c": "[x]", "d": -1.5, "e": "\n"});
+    assert_eq!(scratch.json(&["log", "run.jsonl", "--sev", "error"]), mended);
+    assert_eq!(scratch.json(&["triage", "run.jsonl"])["runs"][0]["verdict"], "fail");
+}
+
+#[test]
 fn results_are_the_same_on_any_number_of_threads() {
     let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
     let (mut log, mut sidecar, padding) = (String::new(), String::new(), "x".repeat(400));

@@ -157,6 +157,7 @@ fn lines_that_end_in_carriage_returns_alone_are_refused_by_name() {
     assert!(outcome.status == 2 && outcome.stderr.contains("CR alone"), "{}", outcome.stderr);
     scratch.write("run.jsonl", SIDECAR.replace('\n', "\r"));
     assert_eq!(scratch.run(&["triage", "."]).stderr.matches("CR alone").count(), 2);
+    assert!(["metrics", "trace"].iter().all(|command| scratch.run(&[command, "."]).status == 2));
     scratch.write("sim.log", format!("{}\n{LOG}", "compiling 50%\r".repeat(3000)));
     assert_eq!(log(&scratch, "sim.log --sev error --count").stdout, "1\n");
 }
