@@ -17,8 +17,8 @@ use crate::report::explain::{json, markdown};
 use crate::rules::parse_id;
 use crate::triage::{Run, Triage, Verdict};
 use crate::tui::Charset;
-use crate::workbench::explain::{Explanation, clearest_run};
-use crate::workbench::{Request, WaveOptions};
+use crate::workbench::explain::{AtHand, Explanation, clearest_run};
+use crate::workbench::{Request, WaveOptions, copy_pipes};
 
 /// The text fits this, or the terminal if that is larger.
 const SCREEN: (u16, u16) = (80, 24);
@@ -49,11 +49,13 @@ pub struct Args {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let waves = WaveOptions { policy: args.comparing.policy(), cycle: None, ranking: args.ranking.options() };
-    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&Settings::load()?)?, waves };
+    let mut request = Request::new(&args.paths, args.judging.options(&Settings::load()?)?, waves);
+    let _copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     let opened = front::with_progress("reading runs", |progress| request.open(progress))?;
     let triage = opened.sorted.context("name a run's folder or log; `dvlens diff` compares two waveforms")?.triage;
     let run = choose(&triage, args.bucket.as_deref())?;
-    let explain = |progress: &_| Explanation::of(triage.clone(), run, &request, opened.waves.clone(), progress);
+    let at_hand = AtHand { named_waves: opened.waves, ..AtHand::default() };
+    let explain = |progress: &_| Explanation::of(triage.clone(), run, &request, at_hand, progress);
     let told = &front::with_progress("explaining", explain)?;
     // What is amiss with this run's own files is part of its explanation.
     let is_told = |warning: &&String| told.missing.iter().any(|lack| lack.1 == **warning);

@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::comparing::Comparing;
-use super::front::{Format, Front};
+use super::front::{self, Format, Front};
 use super::ranking::RankingArgs;
 use super::triage::Judging;
 use super::{Finding, diff, triage, wave};
 use crate::config::{self, Settings};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
-use crate::workbench::{Places, Request, Subject, WaveFiles, WaveOptions};
+use crate::workbench::{Places, Request, Subject, WaveFiles, WaveOptions, copy_pipes};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,15 +45,20 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
     let settings = Settings::load()?;
     let waves =
         WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone(), ranking: args.ranking.options() };
-    let request = Request { paths: args.paths.clone(), triage: args.judging.options(&settings)?, waves };
+    let mut request = Request::new(&args.paths, args.judging.options(&settings)?, waves);
+    let copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     if !can_open(front) {
         return report(&request, args, front);
     }
     let mut app = App::new(request, preferences(looks, &settings)?);
-    match Places::folder().filter(|_| !args.fresh).map(|folder| Places::open(&folder)) {
-        Some(Ok(places)) => app.remember(places),
-        Some(Err(cause)) => app.tell(format!("your place is not kept: {cause}")),
-        None => {}
+    if let Some(folder) = Places::folder().filter(|_| !args.fresh) {
+        // The copy of a pipe is never opened again.
+        match copies.is_empty().then(|| Places::open(&folder)) {
+            Some(Ok(places)) => app.remember(places),
+            Some(Err(cause)) => app.tell(format!("your place is not kept until this file is deleted: {cause}")),
+            None => {}
+        }
+        app.keep_edits_in(folder);
     }
     tui::run(app)?;
     Ok(Finding::NothingWrong)

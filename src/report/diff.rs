@@ -311,7 +311,7 @@ impl Report<'_> {
 }
 
 /// In `radix`, unless that would hide how they differ.
-pub(super) fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
+pub fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
     let texts = values.map(|value| value_text(value, radix));
     match values {
         [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {

@@ -1,4 +1,4 @@
-//! Everything a user can ask for. Keymaps, help, the hint bar and the command palette all read this table.
+//! Everything a user can ask for. Keymaps, help, hints, the palette and `docs/keys.md` all come from this table.
 
 use super::panes::PaneId::{self, Buckets, Divergence, Log, Metrics};
 use super::replay::{self, Edit};
@@ -54,7 +54,10 @@ pub enum Action {
     NextBookmark(Direction),
     /// Chosen from the list.
     GoToBookmark(usize),
+    /// Chosen from a list too.
+    Recover(Recovery),
     Explain,
+    NameRtl,
     Pivot,
     TurnFace,
     Story(Direction),
@@ -77,6 +80,13 @@ pub enum Action {
     StopLoading,
     Redraw,
     Suspend,
+}
+
+/// What becomes of edits that an earlier dvlens left unsaved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recovery {
+    Restore,
+    Discard,
 }
 
 pub struct Spec {
@@ -128,7 +138,12 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Match(Back), "previous-match", "Go to the previous match"),
     ]),
     ("Cause", &[
-        spec(Action::Explain, "explain", "Explain the run; each line leads to its pane").hint("explain", &[Buckets]),
+        spec(Action::Explain, "explain", "Explain the run; each line leads to its pane")
+            .hint("explain", &[Buckets, Divergence]),
+        spec(Action::EditSource, "edit-source", "Open the line that printed or assigned this in $EDITOR")
+            .hint("source", &[Divergence, Log]),
+        spec(Action::NameRtl, "name-rtl", "Name the RTL and its defines, and rank the suspects by it"),
+        spec(Action::Replay, "replay", "Replay the run's waveform, or its marked window").hint("replay", &[Divergence]),
         spec(Action::Pivot, "pivot", "Go on: bend, window, transaction, log lines, waveform").hint("pivot", &[Metrics]),
         spec(Action::TurnFace, "transactions", "Show transactions in place of curves or signals")
             .hint("transactions", &[Metrics]),
@@ -169,7 +184,6 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Mark, "mark", "Start or end the window that the log is cut to")
             .hint("mark", &[Metrics, Divergence, Log]),
         spec(Action::ClearMark, "clear-mark", "Clear the marked window"),
-        spec(Action::Replay, "replay", "Replay the run's waveform, or its marked window").hint("replay", &[Divergence, Log]),
     ]),
     ("Buckets and rules", &[
         spec(Action::EditRules, "edit-rules", "Edit the bucket's rule, with a live preview").hint("rule", &[Buckets]),
@@ -197,12 +211,11 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::NextBookmark(Back), "previous-bookmark", "Go to the previous bookmark"),
     ]),
     ("Outside dvlens", &[
-        spec(Action::EditSource, "edit-source", "Open the line that printed or assigned this in $EDITOR").hint("source", &[Log]),
         spec(Action::EditLog, "edit-log", "Open the log at this line in $EDITOR"),
         spec(Action::Copy, "copy", "Copy the row").hint("copy", &PaneId::ALL),
         spec(Action::CopyCommand, "copy-command", "Copy the command that prints this pane"),
         spec(Action::Export(Viewer::GtkWave), "export-gtkwave", "Write the listed signals and the cursor for GTKWave"),
-        spec(Action::Export(Viewer::Surfer), "export-surfer", "Write them for Surfer"),
+        spec(Action::Export(Viewer::Surfer), "export-surfer", "Write the listed signals and the cursor for Surfer"),
         spec(Action::ToggleMouse, "toggle-mouse", "Leave the mouse to the terminal, or take it back"),
         spec(Action::Reload, "reload", "Read everything again"),
         spec(Action::StopLoading, "stop-loading", "Cancel whatever is loading"),

@@ -2,6 +2,8 @@
 
 use ratatui::buffer::Buffer;
 
+use crate::portable::text::printable;
+
 /// Each glyph that the views use, above its stand-in.
 const GLYPHS: &str = "─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓";
 const PLAIN: &str = r"-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>*";
@@ -20,8 +22,8 @@ impl Charset {
     }
 
     pub fn apply(self, frame: &mut Buffer) {
-        // The rule editor draws its own text, so control characters are caught here as well as in the pen.
-        let is_unfit = |symbol: &str| symbol.contains(char::is_control) || self == Charset::Ascii && !symbol.is_ascii();
+        // The rule editor draws its own text, so what could steer a terminal is caught here as well as in the pen.
+        let is_unfit = |symbol: &str| printable(symbol) != symbol || self == Charset::Ascii && !symbol.is_ascii();
         for cell in frame.content.iter_mut().filter(|cell| is_unfit(cell.symbol())) {
             let stand_in = GLYPHS.chars().zip(PLAIN.chars()).find(|(glyph, _)| cell.symbol().starts_with(*glyph));
             cell.set_char(stand_in.map_or('?', |(_, plain)| plain));

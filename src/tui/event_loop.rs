@@ -15,12 +15,12 @@ use super::app::{App, Effect};
 use super::editor::{self, Place};
 use super::jobs::Finished;
 use super::terminal::Terminal;
-use crate::workbench::{FOLLOW_INTERVAL, Places, Unsaved};
+use crate::workbench::FOLLOW_INTERVAL;
 
 /// How long a frame is held back for a job that may end at once, so that "loading" does not flicker.
 const GRACE: Duration = Duration::from_millis(4);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-/// A dropped connection may send no hang-up for hours, so the user's place is saved when they pause for this long.
+/// A dropped connection may send no hang-up for hours, so the user's work is kept when they pause for this long.
 const SAVE_DELAY: Duration = Duration::from_secs(1);
 const WIND_DOWN: Duration = Duration::from_secs(5);
 
@@ -58,7 +58,6 @@ pub fn run(app: App) -> anyhow::Result<App> {
     let read_on = read_input(sender.clone());
     let mut event_loop = EventLoop { app, terminal, sender, inbox, read_on, last_lent: Instant::now() };
     let ended = event_loop.run();
-    event_loop.save_places();
     event_loop.wind_down();
     ended.map(|()| event_loop.app)
 }
@@ -81,17 +80,17 @@ impl EventLoop {
                     break;
                 }
             }
-            self.terminal.show(self.app.frame())?;
+            self.terminal.show(&self.app.frame())?;
             let message = match self.app.is_busy() {
                 true => self.inbox.recv_timeout(PROGRESS_INTERVAL).ok(),
                 false if self.app.is_following() => self.inbox.recv_timeout(next_look - Instant::now()).ok(),
-                false if self.app.has_unsaved_places() => self.inbox.recv_timeout(next_save - Instant::now()).ok(),
+                false if self.app.has_work_to_keep() => self.inbox.recv_timeout(next_save - Instant::now()).ok(),
                 false => self.inbox.recv().ok(),
             };
             match message {
                 Some(Message::Input(_)) => next_save = Instant::now() + SAVE_DELAY,
                 None if Instant::now() >= next_save => {
-                    self.save_places();
+                    self.app.keep();
                     next_save = Instant::now() + SAVE_DELAY;
                 }
                 _ => {}
@@ -106,18 +105,12 @@ impl EventLoop {
         }
     }
 
-    fn save_places(&mut self) {
-        if let Some(Err(cause)) = self.app.take_unsaved_places().map(Unsaved::save) {
-            self.app.remember(Places::default());
-            self.app.tell(format!("your place is not kept: {cause}"));
-        }
-    }
-
-    /// Leaves no simulator running.
+    /// Leaves no simulator running, and nothing unwritten.
     fn wind_down(&mut self) {
         let deadline = Instant::now() + WIND_DOWN;
         loop {
             self.app.shut_down();
+            self.app.keep();
             self.start_jobs();
             match self.app.is_busy().then(|| self.inbox.recv_timeout(deadline - Instant::now())) {
                 Some(Ok(Message::Finished(finished))) => _ = self.app.finish(*finished),

@@ -28,6 +28,7 @@ pub enum Slot {
     Waves,
     Lanes,
     Ranking,
+    SignalSearch,
     Export,
     Transactions,
     Traces,
@@ -36,6 +37,7 @@ pub enum Slot {
     Picker,
     Preview,
     Save,
+    Keeping,
     Inference,
     Review,
     Simulation,
@@ -50,6 +52,7 @@ impl Slot {
             Slot::Log => Some((PaneId::Log, "reading")),
             Slot::LogFilter => Some((PaneId::Log, "filtering")),
             Slot::LogSearch => Some((PaneId::Log, "searching")),
+            Slot::SignalSearch => Some((PaneId::Divergence, "searching")),
             Slot::Metrics | Slot::Traces => Some((PaneId::Metrics, "reading")),
             Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
             Slot::Ranking => Some((PaneId::Divergence, "ranking")),
@@ -60,10 +63,14 @@ impl Slot {
             Slot::Inference => Some((PaneId::Signals, "reading")),
             Slot::Review => Some((PaneId::Mapping, "checking")),
             Slot::Simulation => Some((PaneId::Outcome, "running")),
-            Slot::Shrinking | Slot::Explanation | Slot::LogPage | Slot::LogFollow | Slot::Picker | Slot::Preview => {
-                None
-            }
+            Slot::Shrinking | Slot::Explanation | Slot::LogPage | Slot::LogFollow => None,
+            Slot::Picker | Slot::Preview | Slot::Keeping => None,
         }
+    }
+
+    /// It writes what the user made, and so is never cancelled.
+    pub fn is_saving(self) -> bool {
+        matches!(self, Slot::Save | Slot::Keeping)
     }
 }
 
@@ -78,6 +85,7 @@ pub enum Loaded {
     Waves(OpenWaves),
     Lanes(Vec<(u32, Lanes)>),
     Ranking(Box<Ranked>),
+    SignalFound(u32),
     Transactions(Box<Compared>),
     Traces(Box<Listing>),
     /// The same runs, with their suspects.
@@ -87,6 +95,7 @@ pub enum Loaded {
     Picker(Picked),
     Preview(Result<Vec<String>, String>),
     Saved(Box<Saved>, Turn),
+    Kept,
     Replay(Box<News>),
 }
 
@@ -108,6 +117,11 @@ impl Job {
         let result = self.progress.check().map_err(Into::into).and_then(|()| (self.work)(&self.progress));
         Finished { progress: self.progress, result }
     }
+}
+
+/// Frees `large` on another thread, since freeing a large index takes longer than a key may.
+pub fn discard(large: impl Send + 'static) {
+    rayon::spawn(move || drop(large));
 }
 
 #[derive(Default)]
@@ -137,6 +151,14 @@ impl Jobs {
 
     pub fn awaits(&self, finished: &Finished) -> bool {
         self.awaited.iter().any(|(_, progress)| Arc::ptr_eq(progress, &finished.progress))
+    }
+
+    pub fn is_running(&self, slot: Slot) -> bool {
+        self.awaited.iter().any(|(awaited, _)| *awaited == slot)
+    }
+
+    pub fn is_any_running(&self, slots: &[Slot]) -> bool {
+        slots.iter().any(|&slot| self.is_running(slot))
     }
 
     pub fn slots(&self) -> Vec<Slot> {

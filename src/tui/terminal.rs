@@ -1,15 +1,16 @@
-//! The terminal's modes, and frames sent as differences.
+//! The terminal's modes, and all that is sent to it.
 
 use std::io::{self, BufWriter, Stdout, Write};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::style::{Print, ResetColor};
-use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, queue};
-use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
+
+use super::painter::Painter;
 
 /// Presses and drags. crossterm's own command also asks for every bare motion, which floods a slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h";
@@ -18,8 +19,7 @@ const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1002l\x1b[?1000l";
 /// Restores the terminal when dropped.
 pub struct Terminal {
     out: BufWriter<Stdout>,
-    /// What the terminal shows; empty when that is not known.
-    shown: Buffer,
+    painter: Painter,
     mouse: bool,
 }
 
@@ -30,8 +30,10 @@ impl Terminal {
             restore();
             report_panic(panic);
         }));
+        // `NO_COLOR` has had its say in the choice of theme.
+        crossterm::style::force_color_output(true);
         let out = BufWriter::with_capacity(64 << 10, io::stdout());
-        let mut terminal = Terminal { out, shown: Buffer::default(), mouse: true };
+        let mut terminal = Terminal { out, painter: Painter::default(), mouse: true };
         terminal.claim()?;
         Ok(terminal)
     }
@@ -47,7 +49,7 @@ impl Terminal {
     }
 
     pub fn forget(&mut self) {
-        self.shown = Buffer::default();
+        self.painter = Painter::default();
     }
 
     /// Hands the terminal to someone else for the length of `borrower`.
@@ -63,16 +65,8 @@ impl Terminal {
     }
 
     /// Sends what differs from the last frame, in one write; nothing at all if nothing does.
-    pub fn show(&mut self, frame: Buffer) -> io::Result<()> {
-        if frame.area != self.shown.area {
-            queue!(self.out, Clear(ClearType::All))?;
-            self.shown = Buffer::empty(frame.area);
-        }
-        let changes = self.shown.diff(&frame);
-        if !changes.is_empty() {
-            CrosstermBackend::new(&mut self.out).draw(changes.into_iter())?;
-        }
-        self.shown = frame;
+    pub fn show(&mut self, frame: &Buffer) -> io::Result<()> {
+        self.out.write_all(self.painter.paint(frame).as_bytes())?;
         self.out.flush()
     }
 

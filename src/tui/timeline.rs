@@ -30,6 +30,11 @@ impl Direction {
         }
     }
 
+    /// All of `count` rows from the one after `from`, going round at the end.
+    pub fn round(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
+        (1..=count).map(move |turn| self.shift((from + count) as u128, turn as u128) as usize % count)
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Direction::Forward => "later",

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::request::only_run;
 use super::{BareUnit, RequestError, UnitClues, single_run};
+use crate::config::is_same_file;
 use crate::input::{InputError, Progress, Source};
 use crate::log::Survey;
 use crate::metrics::{Metrics, Origin, RunFiles};
@@ -17,7 +18,7 @@ use crate::triage::{self, Run, Triage, Verdict};
 /// More would cost time and memory, and no longer change the band.
 const MOST_PASSING_RUNS: usize = 100;
 
-/// Made without reading anything, so that the reading can move to another thread.
+/// Made without reading any file, so that the reading can move to another thread.
 #[derive(Clone)]
 pub struct RunRecords {
     run: Run,
@@ -31,12 +32,7 @@ impl RunRecords {
     /// With no `time_unit`, that of bare times is looked for in the run's own files.
     pub fn of(run: &Run, triage: &Triage, time_unit: Option<Timescale>) -> RunRecords {
         let (passing, note) = triage.baseline.as_deref().map(|earlier| passing_runs(run, earlier)).unwrap_or_default();
-        RunRecords {
-            run: run.clone(),
-            passing: passing.into_iter().take(MOST_PASSING_RUNS).map(files).collect(),
-            time_unit,
-            note,
-        }
+        RunRecords { run: run.clone(), passing: passing.into_iter().map(files).collect(), time_unit, note }
     }
 
     /// The one run at `path`, which is its folder, its log or a sidecar.
@@ -118,21 +114,25 @@ fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<Stri
     // A sidecar need not have an end record, so one that is alone and has no error is as good as a pass.
     let is_healthy =
         |other: &Run| other.verdict == Verdict::Pass || other.logs.is_empty() && other.first_error.is_none();
-    let own_path = run.path.canonicalize().ok();
-    let is_itself = |other: &Run| other.seed == run.seed && other.path.canonicalize().ok() == own_path;
-    let healthy: Vec<&Run> = earlier.iter().filter(|other| is_healthy(other) && !is_itself(other)).collect();
-    let same: Vec<&Run> = healthy.iter().copied().filter(|other| other.test == run.test).collect();
+    // The disk is asked last, and seldom: a run that did not pass cannot be among those that did.
+    let is_itself = |other: &Run| is_healthy(run) && other.seed == run.seed && is_same_file(&other.path, &run.path);
+    let healthy = |fits: &dyn Fn(&Run) -> bool| -> Vec<&Run> {
+        let all = earlier.iter().filter(|other| fits(other) && is_healthy(other) && !is_itself(other));
+        all.take(MOST_PASSING_RUNS).collect()
+    };
+    let same = healthy(&|other| other.test == run.test);
     if !same.is_empty() {
         return (same, None);
     }
     // A name that was only read off a path cannot show that two runs are of different tests.
     let may_be_same = |other: &Run| other.test == earlier[0].test && !(other.states_test && run.states_test);
     let name = |run: &Run| run.test.clone().unwrap_or_else(|| "no known name".to_owned());
+    let healthy = if earlier.iter().all(may_be_same) { healthy(&|_| true) } else { Vec::new() };
     match healthy.first() {
-        Some(first) if earlier.iter().all(may_be_same) => {
+        Some(first) => {
             let note = format!("the baseline's only test, {}, is taken to be this run's", name(first));
             (healthy, Some(note))
         }
-        _ => (Vec::new(), Some(format!("the baseline has no passing run of this test, {}", name(run)))),
+        None => (Vec::new(), Some(format!("the baseline has no passing run of this test, {}", name(run)))),
     }
 }

@@ -1,6 +1,6 @@
 //! Adds what the waveforms say to a triage: each failing run's top suspect, as fields for rules and proposals.
 
-use super::{OpenWaves, WaveFiles, WaveOptions, Waves, failure_of, rank};
+use super::{OpenWaves, WaveFiles, WaveOptions, Waves, rank_run};
 use crate::config::ConfigError;
 use crate::input::{Cancelled, Progress};
 use crate::triage::{Run, SUSPECT_COLUMNS, Triage};
@@ -89,7 +89,6 @@ fn top_suspect(
 ) -> Result<Option<[String; 2]>, super::RankError> {
     let open = OpenWaves::new(files, options, progress)?;
     let (Waves::Pair(pair), Some(comparison)) = (&*open.waves, &open.comparison) else { return Ok(None) };
-    let failure = failure_of(run, pair, run.time_unit, progress).0;
-    let ranking = rank(pair, comparison, &failure, &options.ranking, progress)?;
+    let ranking = rank_run(Some(run), pair, comparison, &options.ranking, progress)?;
     Ok(ranking.suspects.into_iter().take(ranking.accused).next().map(|suspect| [suspect.signal, suspect.module]))
 }

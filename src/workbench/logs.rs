@@ -1,6 +1,6 @@
 //! A run's logs and sidecars, opened for browsing on the run's clock, and kept up with as they grow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -197,6 +197,17 @@ impl OpenLog {
         self.index.files().iter().flat_map(LogIndex::warnings).chain(self.left_out.clone())
     }
 
+    /// Whether it has all the files of `logs`, and no others.
+    pub fn is_all_of(&self, logs: &RunLogs) -> bool {
+        self.index.files().iter().map(LogIndex::path).eq(&logs.files)
+    }
+
+    /// A file that has been written anew, so that the index no longer fits it.
+    pub fn rewritten(&self, progress: &Progress) -> Option<&Path> {
+        let is_rewritten = |tail: &Tail| matches!(tail.clone().look(progress), Some(Change::Restarted(_)));
+        Some(self.index.files()[self.tails.iter().position(is_rewritten)?].path())
+    }
+
     /// Looks for growth. The screen keeps drawing from `self` meanwhile, so the new state is made from `spare`, an
     /// earlier one: catching that up costs only what was appended, where a copy would cost the whole index.
     pub fn grown(&self, spare: Option<Arc<OpenLog>>, progress: &Progress) -> Result<Growth, InputError> {
@@ -236,9 +247,7 @@ impl OpenLog {
         match caught_up {
             Ok(()) => Ok(Growth::Grown(next.into())),
             // A rerun may have cut the file short meanwhile.
-            Err(_) if next.tails.iter_mut().any(|tail| matches!(tail.look(progress), Some(Change::Restarted(_)))) => {
-                Ok(Growth::Restarted)
-            }
+            Err(_) if next.rewritten(progress).is_some() => Ok(Growth::Restarted),
             Err(failure) => Err(failure),
         }
     }

@@ -1,6 +1,8 @@
 //! Where the user was in each run, kept from one start of dvlens to the next.
 
+use std::fs::{DirBuilder, File};
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -91,6 +93,11 @@ impl Places {
 impl Unsaved {
     /// Keeps what another dvlens has written meanwhile about other runs.
     pub fn save(self) -> io::Result<()> {
+        let folder = self.file.with_file_name("");
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let turn = File::open(folder)?;
+        // Where a file system has no locks, two that save in the same instant keep only the later one's places.
+        turn.lock().ok();
         let mut entries = read(&self.file)?;
         self.entries.into_iter().for_each(|entry| put(&mut entries, entry));
         config::replace_privately(&self.file, &serde_json::to_vec(&entries)?)

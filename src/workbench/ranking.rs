@@ -74,6 +74,18 @@ pub fn rank(
     Ok(ranking)
 }
 
+/// Against the first error of `run`, if there is one.
+pub fn rank_run(
+    run: Option<&Run>,
+    pair: &Pair,
+    comparison: &Comparison,
+    options: &RankOptions,
+    progress: &Progress,
+) -> Result<Ranking, RankError> {
+    let failure = run.map(|run| failure_of(run, pair, run.time_unit, progress).0);
+    rank(pair, comparison, &failure.unwrap_or_default(), options, progress)
+}
+
 fn differing_names([good, bad]: [&Path; 2], like: &Pair, progress: &Progress) -> Result<FxHashSet<String>, WaveError> {
     let policy = Policy { maps: like.maps().to_vec(), ..Policy::default() };
     let comparison = Pair::open(good, bad, &policy, progress)?.compare(progress)?;

@@ -36,7 +36,7 @@ pub enum RequestError {
     Evidence(#[from] EvidenceError),
     #[error("{0} waveforms were named; name one, or a good and a bad one")]
     TooManyWaves(usize),
-    #[error("{}: a pipe can be read only once; save it to a file, or give it to `dvlens triage`, `log` or `diff`", .0.display())]
+    #[error("{}: this needs a file or a folder; save what comes from a pipe or a device first", .0.display())]
     Pipe(PathBuf),
     #[error("{}: holds {count} runs; name one of them", path.display())]
     SeveralRuns { path: PathBuf, count: usize },
@@ -57,6 +57,15 @@ pub struct Opened {
 }
 
 impl Request {
+    /// A path that starts with a dash gets `./`, so that no command that is made from it takes it for an option.
+    pub fn new(paths: &[PathBuf], triage: triage::Options, waves: WaveOptions) -> Request {
+        let plain = |path: &PathBuf| match path.as_os_str().as_encoded_bytes() {
+            [b'-', ..] => Path::new(".").join(path),
+            _ => path.clone(),
+        };
+        Request { paths: paths.iter().map(plain).collect(), triage, waves }
+    }
+
     pub fn subject(&self) -> Result<Subject, RequestError> {
         let (mut runs, mut waves) = (Vec::new(), Vec::new());
         for path in &self.paths {

@@ -18,7 +18,7 @@ pub enum Side {
     Bad,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WaveFiles {
     Lone(PathBuf),
     Pair { good: PathBuf, bad: PathBuf },
@@ -181,7 +181,12 @@ impl Waves {
     }
 }
 
+#[derive(Clone)]
 pub struct OpenWaves {
+    /// Those that were asked for.
+    pub files: WaveFiles,
+    /// Why the bad run of a pair is shown alone.
+    pub uncompared: Option<String>,
     pub waves: Arc<Waves>,
     /// `None` for a lone waveform.
     pub comparison: Option<Arc<Comparison>>,
@@ -220,7 +225,18 @@ impl OpenWaves {
         }
         warnings
             .extend(options.cycle.iter().filter(|_| cycle.is_none()).map(|name| format!("no --cycle signal {name}")));
-        Ok(OpenWaves { waves: Arc::new(waves), comparison, cycle, scope, warnings })
+        let (files, waves) = (files.clone(), Arc::new(waves));
+        Ok(OpenWaves { files, uncompared: None, waves, comparison, cycle, scope, warnings })
+    }
+
+    /// Where a pair cannot be compared, the bad run's waveform is still worth a look.
+    pub fn pair_or_lone(files: &WaveFiles, options: &WaveOptions, progress: &Progress) -> Result<OpenWaves, WaveError> {
+        OpenWaves::new(files, options, progress).or_else(|problem| {
+            progress.check()?;
+            let WaveFiles::Pair { bad, .. } = files else { return Err(problem) };
+            let lone = OpenWaves::new(&WaveFiles::Lone(bad.clone()), options, progress)?;
+            Ok(OpenWaves { files: files.clone(), uncompared: Some(problem.to_string()), ..lone })
+        })
     }
 
     pub fn compared_until(&self) -> u64 {

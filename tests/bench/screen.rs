@@ -18,7 +18,9 @@ pub const COLUMNS: &[&str] = &[
     "Median key",
     "Worst key (16 ms)",
     "Keys that drew",
-    "Bytes a frame",
+    "Bytes a key: median",
+    "Most at 80x24 (4 kB)",
+    "Most at 160x48 (4 kB)",
     "Idle bytes (0)",
     "Idle ticks (0)",
     "Peak",
@@ -30,7 +32,9 @@ const KEY_TARGET: Duration = Duration::from_millis(16);
 const ROUNDS: usize = 5;
 const IDLE: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(300);
-const SIZE: PtySize = PtySize { rows: 48, cols: 160, pixel_width: 0, pixel_height: 0 };
+const BYTES_TARGET: usize = 4000;
+const SMALL: PtySize = PtySize { rows: 24, cols: 80, pixel_width: 0, pixel_height: 0 };
+const WIDE: PtySize = PtySize { rows: 48, cols: 160, ..SMALL };
 const PANE_TITLES: [&str; 4] = ["Buckets", "Log", "Metrics", "Divergence"];
 
 const KEYS: [(&str, &str); 8] = [
@@ -42,6 +46,18 @@ const KEYS: [(&str, &str); 8] = [
     ("-", "-"),
     ("End", "\x1b[F"),
     ("Home", "\x1b[H"),
+];
+
+/// Moving the cursor, zooming, panning, and scrolling by lines until the pane has to move.
+const SCRUBBING: [(&str, &str, usize); 8] = [
+    ("Left", "\x1b[D", 3),
+    ("Right", "\x1b[C", 3),
+    (">", ">", 2),
+    ("+", "+", 6),
+    ("]", "]", 2),
+    ("[", "[", 2),
+    ("-", "-", 6),
+    ("Down", "\x1b[B", 50),
 ];
 
 struct Session {
@@ -61,7 +77,7 @@ struct Burst {
 }
 
 impl Session {
-    fn start(lab: &Lab, args: &[&str]) -> Result<Session> {
+    fn start(lab: &Lab, args: &[&str], size: PtySize) -> Result<Session> {
         let home = tempfile::tempdir_in(lab.folder)?;
         let mut command = CommandBuilder::from_argv(lab.dvlens(args)?.into_iter().map(Into::into).collect());
         command.cwd(lab.folder);
@@ -70,7 +86,7 @@ impl Session {
         command.env("LC_ALL", "C.UTF-8");
         command.env_remove("NO_COLOR");
 
-        let pty = native_pty_system().openpty(SIZE)?;
+        let pty = native_pty_system().openpty(size)?;
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader()?, mpsc::channel());
         // Bytes are stamped on arrival, so that parsing them is not timed.
         std::thread::spawn(move || {
@@ -80,7 +96,7 @@ impl Session {
             {}
         });
         let keyboard = pty.master.take_writer()?;
-        let terminal = vt100::Parser::new(SIZE.rows.try_into()?, SIZE.cols.try_into()?, 0);
+        let terminal = vt100::Parser::new(size.rows.try_into()?, size.cols.try_into()?, 0);
         let started = Instant::now();
         Ok(Session { child: pty.slave.spawn_command(command)?, keyboard, output, terminal, started, _home: home })
     }
@@ -121,6 +137,11 @@ impl Session {
         }
     }
 
+    fn press(&mut self, code: &str) -> Result<Option<Burst>> {
+        self.keyboard.write_all(code.as_bytes())?;
+        self.settle(Duration::from_millis(150))
+    }
+
     fn proc_file(&self, name: &str) -> Result<String> {
         Ok(format!("/proc/{}/{name}", self.child.process_id().context("dvlens has no process id")?))
     }
@@ -151,11 +172,26 @@ fn milliseconds(time: Duration) -> String {
     format!("{:.1} ms", time.as_secs_f64() * 1e3)
 }
 
-fn measure(lab: &Lab, args: &[&str]) -> Result<Vec<String>> {
-    let starts: Result<Vec<_>> = (0..ROUNDS).map(|_| Session::start(lab, args)?.first_frame()).collect();
+/// The most that one key of scrubbing sends, and that key. `focus` is the key of the pane to do it in.
+fn most_bytes(lab: &Lab, args: &[&str], focus: &str, size: PtySize) -> Result<(usize, &'static str)> {
+    let mut session = Session::start(lab, args, size)?;
+    session.first_frame()?;
+    session.settle(Duration::from_secs(1))?;
+    session.press(focus)?;
+    let mut most = (0, "");
+    for (name, code, times) in SCRUBBING {
+        for _ in 0..times {
+            most = most.max((session.press(code)?.map_or(0, |burst| burst.bytes), name));
+        }
+    }
+    Ok(most)
+}
+
+fn measure(lab: &Lab, args: &[&str], focus: &str) -> Result<Vec<String>> {
+    let starts: Result<Vec<_>> = (0..ROUNDS).map(|_| Session::start(lab, args, WIDE)?.first_frame()).collect();
     let first_frame = median(starts?.into_iter());
 
-    let mut session = Session::start(lab, args)?;
+    let mut session = Session::start(lab, args, WIDE)?;
     let drawn = session.first_frame()?;
     let loaded = session.settle(Duration::from_secs(1))?.map_or(drawn, |burst| burst.last - session.started);
 
@@ -163,8 +199,7 @@ fn measure(lab: &Lab, args: &[&str]) -> Result<Vec<String>> {
     let mut answers = Vec::new();
     for (name, code) in KEYS.repeat(ROUNDS) {
         let pressed = Instant::now();
-        session.keyboard.write_all(code.as_bytes())?;
-        let burst = session.settle(Duration::from_millis(150))?;
+        let burst = session.press(code)?;
         answers.extend(burst.map(|burst| (burst.first - pressed, name, burst.bytes)));
     }
     let &(worst, worst_key, _) = answers.iter().max().context("no key drew anything")?;
@@ -174,7 +209,10 @@ fn measure(lab: &Lab, args: &[&str]) -> Result<Vec<String>> {
     let idle_ticks = session.ticks()? - ticks;
     let idle_bytes: usize = session.output.try_iter().map(|(_, bytes)| bytes.len()).sum();
 
-    let met = first_frame <= FIRST_FRAME_TARGET && worst <= KEY_TARGET && idle_bytes == 0 && idle_ticks == 0;
+    let (small, wide) = (most_bytes(lab, args, focus, SMALL)?, most_bytes(lab, args, focus, WIDE)?);
+
+    let is_quick = first_frame <= FIRST_FRAME_TARGET && worst <= KEY_TARGET;
+    let met = is_quick && small.0.max(wide.0) < BYTES_TARGET && idle_bytes == 0 && idle_ticks == 0;
     Ok(vec![
         milliseconds(first_frame),
         milliseconds(loaded),
@@ -182,6 +220,8 @@ fn measure(lab: &Lab, args: &[&str]) -> Result<Vec<String>> {
         format!("{} (`{worst_key}`)", milliseconds(worst)),
         format!("{} of {}", answers.len(), KEYS.len() * ROUNDS),
         median(answers.iter().map(|answer| answer.2)).to_string(),
+        format!("{} (`{}`)", small.0, small.1),
+        format!("{} (`{}`)", wide.0, wide.1),
         idle_bytes.to_string(),
         idle_ticks.to_string(),
         format!("{} MiB", proc_mib(&session.proc_file("status")?, "VmHWM")?),
@@ -190,16 +230,16 @@ fn measure(lab: &Lab, args: &[&str]) -> Result<Vec<String>> {
 }
 
 pub fn on_demo(lab: &Lab) -> Result<Vec<String>> {
-    measure(lab, &["demo"])
+    measure(lab, &["demo"], "3")
 }
 
 pub fn on_pair(lab: &Lab) -> Result<Vec<String>> {
     // The shape with the most to list and draw.
     waves::generate_pair(lab, Size::LARGE, Shape::Widespread)?;
-    measure(lab, &waves::PAIR)
+    measure(lab, &waves::PAIR, "3")
 }
 
 pub fn on_log(lab: &Lab) -> Result<Vec<String>> {
     logs::generate_text(lab, Query::Severity)?;
-    measure(lab, &[logs::LOG])
+    measure(lab, &[logs::LOG], "4")
 }

@@ -68,6 +68,13 @@ impl Screen {
         }
     }
 
+    /// As when the user pauses.
+    pub fn keep(&mut self) -> &mut Screen {
+        self.app.keep();
+        self.finish_jobs();
+        self
+    }
+
     pub fn send(&mut self, event: Event) -> &mut Screen {
         self.effects.extend(self.app.handle(event));
         self.finish_jobs();

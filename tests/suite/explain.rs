@@ -253,6 +253,16 @@ fn verilator_adds_the_line_that_assigns_the_suspect() {
     );
 }
 
+#[test]
+#[ignore = "needs Verilator"]
+fn asking_for_the_source_asks_for_the_rtl_that_verilator_then_reads() {
+    let mut screen = on_the_leak(SMALL);
+    assert!(screen.enter("o", "nowhere/*.sv").text().contains("no file is named"));
+    assert!(screen.enter("ctrl-u", "samples/rtl/*.sv -D BUG_CREDIT_LEAK").text().contains("assign give_back ="));
+    let Some(Effect::Edit(place)) = screen.press("o").effects.pop() else { panic!("{}", screen.text()) };
+    assert!(place.file.ends_with("soc_responder.sv"));
+}
+
 fn on_the_leak(size: Size) -> Screen {
     let mut screen = Screen::open(nightly(), size);
     screen.press("down down W");

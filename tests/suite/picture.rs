@@ -9,21 +9,30 @@ const INK: &str = "#d8d8d8";
 const PAPER: &str = "#161616";
 const LEVELS: &str = "▁▂▃▄▅▆▇";
 
-fn colour(colour: Color, default: &str) -> String {
+/// One of the 240 colours that every terminal has alike.
+pub fn rgb(index: u8) -> [u8; 3] {
     let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
-    let [red, green, blue] = match colour {
-        Color::Idx(grey @ 232..) => [8 + 10 * (grey - 232); 3],
-        Color::Idx(cube @ 16..) => [(cube - 16) / 36, (cube - 16) / 6 % 6, (cube - 16) % 6].map(level),
-        Color::Rgb(red, green, blue) => [red, green, blue],
-        _ => return default.to_owned(),
-    };
+    match index - 16 {
+        grey @ 216.. => [8 + 10 * (grey - 216); 3],
+        cube => [cube / 36, cube / 6 % 6, cube % 6].map(level),
+    }
+}
+
+fn colour(colour: Color, default: &str) -> String {
+    let Color::Idx(index) = colour else { return default.to_owned() };
+    let [red, green, blue] = rgb(index);
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
 /// Ink, paper and weight.
 fn look(cell: &Cell) -> (String, String, bool) {
     let (ink, paper) = (colour(cell.fgcolor(), INK), colour(cell.bgcolor(), PAPER));
-    if cell.inverse() { (paper, ink, cell.bold()) } else { (ink, paper, cell.bold()) }
+    match cell.contents().trim() {
+        _ if cell.inverse() => (paper, ink, cell.bold()),
+        // A space is written in whichever ink was at hand.
+        "" => (String::new(), paper, false),
+        _ => (ink, paper, cell.bold()),
+    }
 }
 
 /// Blocks and rules are drawn as shapes, since browsers' fonts leave gaps between them. Gives top, width and height.

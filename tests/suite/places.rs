@@ -1,5 +1,7 @@
 //! A run's place comes back when it is opened again.
 
+use crossterm::event::Event;
+use dvlens::tui::Key;
 use dvlens::workbench::{Places, Request};
 use ratatui::layout::Size;
 
@@ -13,10 +15,6 @@ fn open(request: Request, home: &Scratch) -> Screen {
     screen
 }
 
-fn leave(mut screen: Screen) {
-    screen.app.take_unsaved_places().unwrap().save().unwrap();
-}
-
 #[test]
 fn the_run_its_pane_cursor_window_signals_and_bookmarks_come_back() {
     let home = Scratch::new();
@@ -24,7 +22,7 @@ fn the_run_its_pane_cursor_window_signals_and_bookmarks_come_back() {
     screen.press("down down").enter(":", "20us").press("v").enter(":", "21us").press("v");
     screen.enter("a", "tb.dut.host_wdata").press("4 b z");
     let before = [screen.cursor(), screen.line(" seed 207")];
-    leave(screen);
+    screen.keep();
 
     let mut screen = open(nightly(), &home);
     assert_eq!([screen.cursor(), screen.line(" seed 207")], before);
@@ -40,7 +38,7 @@ fn two_screens_keep_each_others_places() {
     let screens = runs.each_ref().map(|run| open(request(&[run]), &home));
     for (mut screen, time) in screens.into_iter().zip(["1us", "2us"]) {
         screen.enter(":", time);
-        leave(screen);
+        screen.keep();
     }
     assert_eq!(runs.map(|run| open(request(&[run]), &home).cursor()), ["1,000 ns", "2,000 ns"]);
 }
@@ -48,9 +46,35 @@ fn two_screens_keep_each_others_places() {
 #[test]
 fn a_file_of_the_first_format_opens_whole_and_a_damaged_one_is_named() {
     let home = Scratch::new();
-    let place = r#"{"pane":"Log","maximised":true,"cursor":5,"window":[1,9],"signals":["a.b"],"bookmarks":[{"file":"/r/sim.log","line":3,"label":"x"}]}"#;
-    home.write("places-1.json", format!(r#"[["/r",{place}]]"#));
-    assert_eq!(serde_json::to_string(&Places::open(home.path()).unwrap().of("/r".as_ref())).unwrap(), place);
+    let places = Places::open("tests/fixtures/places".as_ref()).unwrap();
+    let entries = ["/runs/smoke/7", "/runs/lone.vcd"].map(|run| (run, places.of(run.as_ref())));
+    assert_eq!(serde_json::to_string(&entries).unwrap(), include_str!("../fixtures/places/places-1.json").trim_end());
     home.write("places-1.json", "[[");
     assert!(Places::open(home.path()).err().unwrap().to_string().contains("places-1.json: EOF"));
+}
+
+#[test]
+fn many_that_save_at_once_lose_no_place() {
+    let home = Scratch::new();
+    let runs: Vec<_> = (0..16).map(|run| home.path().join(run.to_string())).collect();
+    std::thread::scope(|threads| {
+        for run in &runs {
+            let mut unsaved = None;
+            Places::open(home.path()).unwrap().note(run, Default::default(), &mut unsaved);
+            threads.spawn(|| unsaved.unwrap().save().unwrap());
+        }
+    });
+    let places = Places::open(home.path()).unwrap();
+    assert!(runs.iter().all(|run| places.of(run).is_some()));
+}
+
+#[test]
+fn cancelling_the_loading_does_not_forget_the_cursor() {
+    let (home, run) = (Scratch::new(), || request(&["samples/nights/tonight/job_parity/207"]));
+    open(run(), &home).enter(":", "1us").keep();
+    let mut screen = open(run(), &home);
+    screen.app.handle(Event::Key("ctrl-r".parse::<Key>().unwrap().into()));
+    screen.app.take_jobs().into_iter().for_each(|job| _ = screen.app.finish(job.run()));
+    screen.press("ctrl-g").keep();
+    assert_eq!(open(run(), &home).cursor(), "1,000 ns");
 }

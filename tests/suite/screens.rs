@@ -1,14 +1,13 @@
 //! The screen as state and frames, on the samples, with jobs run in step.
 
-use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use dvlens::tui::{Charset, Effect, Key, Keymap, Preferences, Theme, specs};
+use crossterm::event::{Event, MouseButton, MouseEventKind};
+use dvlens::tui::{Charset, Effect, Key, Keymap, Preferences, Theme};
 use dvlens::workbench::Request;
 use insta::assert_snapshot;
-use proptest::prelude::*;
 use ratatui::layout::Size;
 
 use crate::driver::{SMALL, Screen, WIDE, nightly, preferences, request};
-use crate::support::{Scratch, seeded};
+use crate::support::Scratch;
 
 const GOOD: &str = "samples/nights/yesterday/dma_frames/101/dump.vcd.gz";
 const BAD: &str = "samples/nights/tonight/dma_frames/101/dump.vcd.gz";
@@ -61,7 +60,7 @@ const PAIR_HEADER: &str = "$timescale 1ns $end $scope module tb $end $var wire 1
     $var wire 1 # valid $end $upscope $end $enddefinitions $end\n";
 
 /// Two runs whose `data` differs over 200..300 ns and 600..700 ns, and whose `valid` differs from 800 ns on.
-fn small_nights(scratch: &Scratch) -> Request {
+pub fn small_nights(scratch: &Scratch) -> Request {
     let dump = |first: &str, second: &str, valid: &str| {
         format!(
             "{PAIR_HEADER}#0\n0!\nb0 \"\n0#\n#100\n1!\n#200\nb{first} \"\n#300\nb11 \"\n#600\nb{second} \"\n#700\nb0 \"\n#800\n{valid}#\n#1000\n0!\n"
@@ -192,6 +191,52 @@ fn evidence_that_cannot_be_read_is_named_in_its_pane() {
 }
 
 #[test]
+fn a_twin_that_cannot_be_read_leaves_the_runs_own_waveform() {
+    let scratch = Scratch::new();
+    let request = small_nights(&scratch);
+    scratch.write("good/small/7/dump.vcd", "$scope module tb $end $var wire");
+    let mut screen = Screen::open(request, Size::new(200, 40));
+    let title = screen.line(" Divergence ·");
+    assert!(title.contains("one waveform, 3 signals · not compared: ") && title.contains("good/small/7"), "{title}");
+    assert!(screen.line("valid").contains("zzz") && screen.press("W").text().contains("unread"));
+}
+
+#[test]
+fn the_explanation_reads_no_waveform_that_the_panes_have_ranked() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), SMALL);
+    std::fs::remove_file(scratch.path().join("good/small/7/dump.vcd")).unwrap();
+    assert!(screen.press("W").line(" suspect ").contains("tb."), "{}", screen.text());
+}
+
+#[test]
+fn a_log_that_is_written_anew_is_not_shown_by_its_old_index() {
+    let scratch = Scratch::new();
+    let log = |word: &str| (0..999).map(|n| format!("UVM_INFO @ {n} ns: env [ID] {word}\n")).collect::<String>();
+    scratch.write_aged("sim.log", log("old"));
+    let mut screen = Screen::open(request(&[scratch.path().join("sim.log")]), SMALL);
+    scratch.write_aged("sim.log", log("newer"));
+    assert!(screen.press("home").text().contains("sim.log has been written anew") && !screen.text().contains("newer"));
+    assert!(screen.press("ctrl-r").text().contains("[ID] newer"));
+}
+
+#[test]
+fn no_name_turns_a_copied_command_into_another() {
+    let scratch = Scratch::new();
+    let dump = "$var wire 1 ! --json $end $enddefinitions $end\n#0\n1!\n#5\n0!\n";
+    let mut screen = Screen::open(request(&[scratch.write("it's $(here).vcd", dump)]), SMALL);
+    let printed = scratch.command("sh").args(["-c", &screen.press("Y").copied()]).output().unwrap();
+    assert!(printed.status.success() && printed.stdout.starts_with(b"--json"), "{printed:?}");
+
+    let mut screen = Screen::open(request(&[scratch.write("two\nlines.vcd", dump)]), Size::new(200, 24));
+    assert!(screen.press("Y").text().contains("cannot be pasted") && screen.effects.is_empty());
+    assert_eq!(
+        Request::new(&["-night".into()], Default::default(), Default::default()).paths[0].to_str(),
+        Some("./-night")
+    );
+}
+
+#[test]
 fn a_result_for_a_run_that_was_left_is_dropped() {
     let mut screen = Screen::open(nightly(), WIDE);
     let first = screen.text();
@@ -247,49 +292,6 @@ fn a_mistake_in_a_keymap_or_theme_names_its_line() {
     assert!(keymap("inherits = \"other\"").contains("circle"));
     config.write("themes/dark.toml", "[styles]\n\nerror = \"rde\"");
     assert!(Theme::load("dark", Some(config.path())).err().unwrap().to_string().contains("dark.toml:3: \"rde\""));
-}
-
-#[test]
-fn the_manual_lists_every_action() {
-    let manual = [include_str!("../../docs/screen.md"), include_str!("../../docs/replay-screen.md")].concat();
-    let missing: Vec<_> = specs().map(|spec| spec.name).filter(|name| !manual.contains(&format!("`{name}`"))).collect();
-    assert_eq!(missing, [""; 0]);
-}
-
-fn any_event() -> impl Strategy<Value = Event> {
-    let keys = "up down left right pageup pagedown home end enter enter esc tab tab 1 2 3 4 z i / : ? a x f s v V n N d D e E ! W \
-        + + - 0 [ ] , . < > { } w F y Y o O ctrl-r ctrl-g 界";
-    let keys: Vec<Event> = keys.split_whitespace().map(|key| Event::Key(key.parse::<Key>().unwrap().into())).collect();
-    let kinds = [MouseButton::Left, MouseButton::Right]
-        .map(|b| [MouseEventKind::Down(b), MouseEventKind::Drag(b), MouseEventKind::Up(b)]);
-    let kinds = [kinds.concat(), vec![MouseEventKind::ScrollUp, MouseEventKind::ScrollDown]].concat();
-    prop_oneof![
-        12 => prop::sample::select(keys),
-        3 => (prop::sample::select(kinds), 0u16..170, 0u16..50)
-            .prop_map(|(kind, column, row)| Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })),
-        1 => (0u16..170, 0u16..50).prop_map(|(width, height)| Event::Resize(width, height)),
-        1 => "[0-9]{1,22}(s|fs|\\.\\.9)?|\\PC{0,4}|\x1b\\[2J".prop_map(Event::Paste),
-    ]
-}
-
-proptest! {
-    #![proptest_config(seeded(40))]
-
-    #[test]
-    fn no_input_breaks_the_screen(events in prop::collection::vec((any_event(), any::<bool>()), 120)) {
-        let scratch = Scratch::new();
-        let request = small_nights(&scratch);
-        scratch.write_aged("bad/small/7/run.jsonl", r#"{"ts":5,"kind":"metric","name":"界\u001b[2J","mtype":"gauge","value":-1}"#);
-        scratch.write_aged("bad/other/8/sim.log", "\x1b]0;t\x07UVM_FATAL @ 3 fs: 界.界 [\x07] \u{9b}2J\u{202e}\tz\n");
-        let mut screen = Screen::unloaded(request, preferences("default", None), SMALL);
-        for (event, jobs_end) in events {
-            screen.app.handle(event);
-            if jobs_end {
-                screen.finish_jobs();
-            }
-            prop_assert!(!screen.text().contains(|c: char| c != '\n' && c.is_control()));
-        }
-    }
 }
 
 fn with_rules(scratch: &Scratch, size: Size) -> Screen {

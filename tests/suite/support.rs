@@ -76,3 +76,11 @@ impl Scratch {
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// For a file in the source tree that a test writes.
+pub fn assert_up_to_date(path: &str, content: &str) {
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, content).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == content, "{path} is out of date; INSTA_UPDATE=always writes it");
+}

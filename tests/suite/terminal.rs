@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use crate::support::{BINARY, Scratch};
+use crate::support::{BINARY, Scratch, assert_up_to_date};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -206,6 +206,25 @@ fn the_cursor_comes_back_after_a_kill() {
 }
 
 #[test]
+fn a_hang_up_in_the_middle_of_editing_a_plan_loses_nothing() {
+    let recording = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/nights/tonight/dma_copy/305/dump.vcd.gz");
+    let edit = format!("sh -c 'echo $$ >pid; exec $DVLENS replay edit {recording}'");
+    let mut session = Session::start(Scratch::new(), &format!("{edit}; {edit}"));
+    session.expect("the whole recording").press("aidle 77\r").expect("unsaved");
+    assert!(Command::new("kill").args(["-HUP", &session.pid()]).status().unwrap().success());
+    session.expect("never saved").press("\r4").expect("77");
+}
+
+#[test]
+fn a_log_and_a_waveform_can_come_through_pipes() {
+    let run = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/nights/tonight/job_parity/207");
+    let fill = format!("mkfifo one two; cat '{run}/sim.log' >one & cat '{run}/dump.vcd.gz' >two &");
+    let mut session = Session::start(Scratch::new(), &format!("{fill} $DVLENS one two; echo status $?.; read line"));
+    session.expect("FATAL").expect("one waveform").press("q").expect("status 0.");
+    assert_eq!(std::fs::read_dir(session.home.path().join("tmp")).unwrap().count(), 1);
+}
+
+#[test]
 fn it_sleeps_and_sends_nothing_while_nothing_changes() {
     let mut session = Session::demo("");
     while session.output.recv_timeout(Duration::from_millis(300)).is_ok() {}
@@ -225,7 +244,7 @@ fn it_sleeps_and_sends_nothing_while_nothing_changes() {
 #[test]
 fn it_follows_a_resize() {
     let mut session = Session::demo("");
-    for (cols, rows, shown) in [(30, 5, "dvlens needs 40x10"), (80, 24, "q quit")] {
+    for (cols, rows, shown) in [(1, 1, "…"), (30, 5, "dvlens needs 40x10"), (80, 24, "q quit")] {
         session.screen.screen_mut().set_size(cells(rows), cells(cols));
         session.master.resize(size(cols, rows)).unwrap();
         session.expect(shown);
@@ -288,6 +307,9 @@ fn no_color_and_a_plain_locale_are_honoured() {
     assert!(session.received.is_ascii() && !session.has_sent(b"38;5;") && !session.has_sent(b"48;5;"));
     assert!(session.screen.screen().cell(2, 1).unwrap().inverse(), "the selected row is not marked");
     assert!(Session::demo("").has_sent(b"38;5;"));
+    assert!(
+        Session::start(Scratch::new(), "NO_COLOR=1 exec $DVLENS demo --theme dark").expect("quit").has_sent(b"38;5;")
+    );
 }
 
 #[test]
@@ -302,11 +324,7 @@ fn the_readme_shows_the_real_screen() {
     while let Ok(chunk) = session.output.recv_timeout(Duration::from_millis(300)) {
         session.screen.process(&chunk);
     }
-    let (picture, path) = (crate::picture::svg(session.screen.screen()), "docs/screen.svg");
-    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(path, &picture).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == picture, "{path} is out of date; INSTA_UPDATE=always redraws it");
+    assert_up_to_date("docs/screen.svg", &crate::picture::svg(session.screen.screen()));
 }
 
 #[test]

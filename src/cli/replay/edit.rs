@@ -10,6 +10,7 @@ use crate::cli::front::{self, Front};
 use crate::cli::screen::{self, Looks};
 use crate::config::Settings;
 use crate::tui::{self, App, Opening};
+use crate::workbench::Places;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +33,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         "the Replay screen needs a terminal; `replay plan --out FILE` saves a plan without"
     );
     let opening = Opening { path: args.path.clone(), design: args.design.options(), out: args.out.clone() };
-    let app = tui::run(App::replay(opening, screen::preferences(&args.looks, &Settings::load()?)?))?;
+    let mut app = App::replay(opening, screen::preferences(&args.looks, &Settings::load()?)?);
+    Places::folder().into_iter().for_each(|folder| app.keep_edits_in(folder));
+    let app = tui::run(app)?;
     match app.saved_whole_plan() {
         Some(true) => return Ok(Finding::NothingWrong),
         Some(false) => front::complain("the plan was saved, but it has faults"),

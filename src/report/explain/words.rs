@@ -18,6 +18,8 @@ use crate::workbench::stimulus;
 /// With more words than this that differ, two messages are shown whole.
 const MOST_DIFFERING_WORDS: usize = 3;
 const OTHER_SUSPECTS: usize = 3;
+/// A run's name and path share a line if that fits 80 columns.
+const LONGEST_HEADLINE: usize = 66;
 
 /// What goes first when room is short is last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,8 +95,13 @@ fn run(told: &Explanation) -> Entry {
         Verdict::Fail => ("FAILED", None),
         Verdict::Incomplete => ("NO END", told.run.shortfall.clone()),
     };
-    let text = format!("{}, {}", stimulus(&told.run), told.run.path.display());
-    Entry::new(Topic::Run, label, Weight::Vital, text).and(Weight::Vital, state)
+    let (name, path) = (stimulus(&told.run), told.run.path.display().to_string());
+    // A path that is broken over two lines cannot be copied.
+    let entry = match name.len() + path.len() {
+        ..=LONGEST_HEADLINE => Entry::new(Topic::Run, label, Weight::Vital, format!("{name}, {path}")),
+        _ => Entry::new(Topic::Run, label, Weight::Vital, name).and(Weight::Vital, path),
+    };
+    entry.and(Weight::Vital, state)
 }
 
 fn bucket(told: &Explanation, bucket: &Bucket) -> Entry {

@@ -1,19 +1,16 @@
 //! What each action does.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
-
 use super::choices::{Choice, Outcome};
 use super::popup::Popup;
-use super::prompt::Purpose;
+use super::prompt::{Purpose, Return};
 use super::{App, Effect, Overlay};
-use crate::portable::text::printable;
 use crate::portable::time::Time;
 use crate::tui::action::Action;
 use crate::tui::panes::PaneId;
 use crate::tui::panes::traces::Traces;
 use crate::tui::panes::transactions::Transactions;
 use crate::tui::timeline::{Direction, Timeline};
+use crate::workbench::planning::{design_text, parse_design};
 
 const LEAP_COLUMNS: u128 = 10;
 
@@ -35,12 +32,16 @@ impl App {
             Action::Redraw => return Ok(Some(Effect::Redraw)),
             Action::ToggleMouse => return Ok(Some(Effect::ToggleMouse)),
             Action::EditSource if self.focus == PaneId::Divergence && self.transactions.is_none() => {
+                if self.divergence.lacks_rtl() {
+                    self.ask_for_rtl(Return::ToPanes);
+                    return Ok(None);
+                }
                 return Ok(Some(Effect::Edit(self.divergence.source_place()?)));
             }
             Action::EditSource => return Ok(Some(Effect::Edit(self.log.source_place()?))),
             Action::EditLog => return Ok(Some(Effect::Edit(self.log.own_place()?))),
             Action::Copy => return Ok(Some(self.copy(self.pane(self.focus).text(self.selected_row()?)))),
-            Action::CopyCommand => return Ok(Some(self.copy(self.command_line()?))),
+            Action::CopyCommand => return self.copy_pane_command().map(Some),
 
             Action::CopyRerun => return Ok(Some(self.copy(self.buckets.rerun_command()?))),
             Action::EditRules => self.edit_rules()?,
@@ -49,6 +50,7 @@ impl App {
             Action::Unmerge => self.unmerge()?,
             Action::Assign => self.ask_owner()?,
             Action::Undo => self.undo()?,
+            Action::Recover(recovery) => self.recover(recovery).map_err(|error| format!("{error:#}"))?,
 
             Action::Help => self.overlay = Some(Overlay::Popup(Popup::help(&self.preferences.keymap, self.focus))),
             Action::Details => self.show_details()?,
@@ -74,6 +76,7 @@ impl App {
             Action::Match(direction) => self.go_to_match(direction)?,
 
             Action::Explain => self.explain()?,
+            Action::NameRtl => self.ask_for_rtl(Return::ToPanes),
             Action::Pivot => self.pivot()?,
             Action::TurnFace => self.turn_face()?,
             Action::Story(_) | Action::ToggleOrder | Action::Dismiss | Action::Radix | Action::RemoveSignal
@@ -269,6 +272,21 @@ impl App {
         }
     }
 
+    pub(super) fn ask_for_rtl(&mut self, afterwards: Return) {
+        let standing = design_text(&self.request.waves.ranking.design);
+        self.open_prompt_with(Purpose::Rtl(afterwards), &standing);
+        self.message = standing.is_empty().then(|| "name the RTL, and each suspect gets its source line".to_owned());
+    }
+
+    /// It serves every run from here on.
+    pub(super) fn name_rtl(&mut self, typed: &str) -> Result<(), String> {
+        self.request.waves.ranking.design = parse_design(typed)?;
+        self.divergence.rank_by(self.request.waves.ranking.design.clone(), &mut self.jobs);
+        self.close_idle_screens();
+        self.forget_explanation();
+        Ok(())
+    }
+
     fn list_bookmarks(&mut self) -> Result<(), String> {
         let choice = |(nth, (line, text)): (usize, (u64, String))| Choice {
             columns: [line.to_string(), String::new(), text],
@@ -291,34 +309,14 @@ impl App {
         let pattern = self.search.clone().ok_or("nothing has been searched for")?;
         if self.focus == PaneId::Log {
             self.log.go_to_match(&pattern, direction, &mut self.jobs)?;
+        } else if self.focus == PaneId::Divergence && self.transactions.is_none() {
+            return self.divergence.search(pattern, direction, &mut self.jobs);
         } else {
             let (from, pane) = (self.selected_row()?, self.pane(self.focus));
-            let count = pane.list().len();
-            let mut rows =
-                (1..=count).map(|turn| direction.shift((from + count) as u128, turn as u128) as usize % count);
-            let row = rows.find(|&row| pattern.is_match(pane.text(row).as_bytes()));
+            let row = direction.round(from, pane.list().len()).find(|&row| pattern.is_match(pane.text(row).as_bytes()));
             self.pane_mut(self.focus).list_mut().jump_to(row.ok_or(format!("no row matches {pattern}"))?);
         }
         self.selection_moved(self.focus);
         Ok(())
     }
-
-    /// The clipboard usually ends up in a shell, so it gets no control characters either.
-    pub(super) fn copy(&mut self, text: String) -> Effect {
-        let lines: Vec<_> = text.lines().map(printable).collect();
-        self.tell(format!("copied: {}", lines.join(" ")));
-        Effect::Copy(lines.join("\n"))
-    }
-
-    fn command_line(&self) -> Result<String, String> {
-        match self.pane(self.focus).command(&self.timeline) {
-            Some(words) => command_text(&words),
-            None => command_text(&self.editor.as_ref().ok_or("this pane is empty")?.command()?),
-        }
-    }
-}
-
-pub(super) fn command_text(words: &[OsString]) -> Result<String, String> {
-    let quoted = shlex::bytes::try_join(words.iter().map(|word| word.as_bytes())).map_err(|error| error.to_string())?;
-    Ok(format!("dvlens {}", String::from_utf8_lossy(&quoted)))
 }

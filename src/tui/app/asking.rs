@@ -12,7 +12,7 @@ use crate::tui::action::Action;
 use crate::tui::jobs::Slot;
 use crate::tui::panes::PaneId;
 use crate::tui::replay::Edit;
-use crate::workbench::planning::{design_text, parse_design, parse_good_build, parse_link};
+use crate::workbench::planning::{IfChanged, design_text, parse_design, parse_good_build, parse_link};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Question {
@@ -105,7 +105,10 @@ impl App {
                 if !is_own && path.exists() && editor.replaceable.replace(path.clone()).as_ref() != Some(&path) {
                     return Err(format!("{typed} exists; enter again replaces it"));
                 }
-                if question == Question::PlanFile { editor.save(path, jobs) } else { editor.export(path, jobs) }
+                match question {
+                    Question::PlanFile => editor.save(path, IfChanged::Replace, jobs)?,
+                    _ => editor.export(path, jobs),
+                }
             }
             Question::Folder => editor.folder = text.map(PathBuf::from),
             Question::Hold => self.change_port(|port| {
@@ -199,7 +202,7 @@ impl App {
             return false;
         };
         let file = editor.file.as_ref().map_or("a file".into(), |file| file.display().to_string());
-        editor.quits_when_saved = self.jobs.slots().contains(&Slot::Save);
+        editor.quits_when_saved = self.jobs.is_running(Slot::Save);
         let choices = vec![
             choice("save", false, &format!("Save it to {file}, and quit"), Edit::SaveAndQuit),
             choice("discard", false, "Quit without saving", Edit::DiscardAndQuit),

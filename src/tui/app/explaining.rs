@@ -7,6 +7,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect, Size};
 
 use super::popup::draw_box;
+use super::prompt::Return;
 use super::{App, Effect, Overlay};
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Line, Page, Room};
@@ -19,7 +20,7 @@ use crate::tui::panes::transactions::{Origin, Transactions};
 use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::Pen;
-use crate::workbench::explain::{Explanation, Finding, Relevance};
+use crate::workbench::explain::{AtHand, Explanation, Finding, Relevance};
 
 const WIDEST: u16 = 120;
 
@@ -111,15 +112,24 @@ impl Explained {
         hints
     }
 
+    fn finding(&self) -> Option<&Finding> {
+        let Topic::Event(nth) = self.topic()? else { return None };
+        Some(&self.told.as_ref()?.events[nth].finding)
+    }
+
+    fn is_on_signal(&self) -> bool {
+        matches!(self.finding(), Some(Finding::Suspect | Finding::Step(_)))
+    }
+
     fn source(&self) -> Option<Place> {
-        let (told, Topic::Event(nth)) = (self.told.as_ref()?, self.topic()?) else { return None };
+        let told = self.told.as_ref()?;
         let suspect = told.causes.as_ref().and_then(|causes| causes.accused().first());
         let printed = |(file, line): &(String, u32), log: &std::path::PathBuf| Place {
             file: file.into(),
             line: (*line).into(),
             log: log.clone(),
         };
-        let assigned = match &told.events[nth].finding {
+        let assigned = match self.finding()? {
             Finding::Suspect => suspect?.source.as_ref()?,
             Finding::Step(nth) => suspect?.chain[*nth].source.as_ref()?,
             Finding::Message(_, quote) => return Some(printed(quote.row.source.as_ref()?, &quote.file)),
@@ -151,18 +161,30 @@ fn role(finding: &Finding) -> Role {
 
 impl App {
     pub(super) fn explain(&mut self) -> Result<(), String> {
-        let (run, triage) = self.buckets.selected_run().zip(self.buckets.triage()).ok_or("no run is selected")?;
+        self.buckets.selected_run().ok_or("no run is selected")?;
         // A running job has more to tell each time.
-        if self.explained.told.as_ref().is_none_or(|told| told.is_running()) {
-            let (run, triage, request, waves) =
-                (run.clone(), triage.clone(), self.request.clone(), self.named_waves.clone());
+        if self.explained.told.as_ref().is_some_and(|told| told.is_running()) {
             self.explained = Explained::default();
-            self.jobs.start(Slot::Explanation, move |progress| {
-                Ok(Loaded::Explanation(Box::new(Explanation::of(triage, &run, &request, waves, progress)?)))
-            });
         }
         self.overlay = Some(Overlay::Explanation);
         Ok(())
+    }
+
+    /// Waits for the panes to read the log and rank the waveforms, so that neither is done twice.
+    pub(super) fn request_explanation(&mut self) {
+        let is_wanted = matches!(self.overlay, Some(Overlay::Explanation)) && self.explained.told.is_none();
+        if !is_wanted || self.jobs.is_any_running(&[Slot::Explanation, Slot::Log, Slot::Waves, Slot::Ranking]) {
+            return;
+        }
+        let Some((run, triage)) = self.buckets.selected_run().zip(self.buckets.triage()) else {
+            return self.close_overlay();
+        };
+        let (run, triage, request) = (run.clone(), triage.clone(), self.request.clone());
+        let at_hand =
+            AtHand { named_waves: self.named_waves.clone(), waves: self.divergence.at_hand(), log: self.log.at_hand() };
+        self.jobs.start(Slot::Explanation, move |progress| {
+            Ok(Loaded::Explanation(Box::new(Explanation::of(triage, &run, &request, at_hand, progress)?)))
+        });
     }
 
     pub(super) fn explained(&mut self, told: Box<Explanation>) {
@@ -173,9 +195,6 @@ impl App {
     pub(super) fn forget_explanation(&mut self) {
         self.jobs.cancel(Slot::Explanation);
         self.explained = Explained::default();
-        if matches!(self.overlay, Some(Overlay::Explanation)) && self.explain().is_err() {
-            self.close_overlay();
-        }
     }
 
     pub(super) fn act_in_explanation(&mut self, action: Action) -> Result<Option<Effect>, String> {
@@ -198,7 +217,10 @@ impl App {
                 words.extend(self.named_waves.iter().flat_map(|waves| waves.paths()).map(OsString::from));
                 words.extend(self.request.waves.policy.options().into_iter().map(OsString::from));
                 words.extend(self.request.waves.ranking.arguments());
-                return Ok(Some(self.copy(super::actions::command_text(&words)?)));
+                return self.copy_command(&words).map(Some);
+            }
+            Action::EditSource if self.divergence.lacks_rtl() && self.explained.is_on_signal() => {
+                self.ask_for_rtl(Return::ToExplanation)
             }
             Action::EditSource => {
                 return Ok(Some(Effect::Edit(self.explained.source().ok_or("no source line is known for this")?)));
@@ -257,8 +279,7 @@ impl App {
         }
         self.focus = pane?;
         self.close_overlay();
-        let keys = self.preferences.keymap.keys(self.focus, Action::Explain);
-        keys.first().into_iter().for_each(|key| self.tell(format!("{key} returns to the explanation")));
+        self.tell(format!("{} returns to the explanation", self.key_for(Action::Explain)));
         Ok(None)
     }
 

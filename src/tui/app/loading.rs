@@ -4,14 +4,14 @@ use super::{App, Effect};
 use crate::metrics::Origin;
 use crate::portable::time::{Time, Timescale};
 use crate::triage::Triage;
-use crate::tui::jobs::{Finished, Loaded, Slot};
+use crate::tui::jobs::{Finished, Loaded, Slot, discard};
 use crate::tui::panes::PaneId;
 use crate::tui::panes::buckets::Buckets;
 use crate::tui::panes::divergence::Divergence;
 use crate::tui::panes::log::{News, Update};
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::{self, Effort, Opened, RunLogs, RunPair, RunRecords, Sorted, WaveFiles};
+use crate::workbench::{self, Effort, Opened, Places, RunLogs, RunPair, RunRecords, Sorted, WaveFiles};
 
 impl App {
     pub(super) fn read_subject(&mut self) {
@@ -30,6 +30,10 @@ impl App {
             Some((_, Ok(loaded))) => self.take_in(loaded),
             Some((Slot::Subject, Err(error))) if self.buckets.is_waiting() => return Err(error),
             Some((Slot::Inference, Err(error))) if self.editor.is_none() => return Err(error),
+            Some((Slot::Keeping, Err(error))) => {
+                self.remember(Places::default());
+                self.tell(format!("your place and unsaved edits are not kept: {error:#}"));
+            }
             Some((slot, Err(error))) if self.editor.is_some() => self.give_up_on_replay(slot, format!("{error:#}")),
             Some((slot, Err(error))) => self.give_up(slot, format!("{error:#}")),
         }
@@ -64,7 +68,7 @@ impl App {
 
     pub(super) fn stop_loading(&mut self) {
         // A save may already be on disk, so its result is still needed.
-        for slot in self.jobs.slots().into_iter().filter(|&slot| slot != Slot::Save) {
+        for slot in self.jobs.slots().into_iter().filter(|slot| !slot.is_saving()) {
             self.jobs.cancel(slot);
             self.give_up(slot, "cancelled; reload reads it again".to_owned());
         }
@@ -133,11 +137,17 @@ impl App {
             }
             Loaded::Ranking(ranked) => {
                 self.divergence.ranked(*ranked, &mut self.jobs);
+                self.divergence.trouble_with_rtl().into_iter().for_each(|trouble| self.tell(trouble));
                 if let Some(time) = self.divergence.top_suspect_time().filter(|_| self.log.is_missing()) {
                     self.timeline.suggest(time);
                 }
                 self.land();
             }
+            Loaded::SignalFound(signal) => {
+                self.divergence.select(signal);
+                self.selection_moved(PaneId::Divergence);
+            }
+            Loaded::Kept => {}
             Loaded::Transactions(compared) => {
                 if let Some(face) = &mut self.transactions {
                     face.loaded(*compared);
@@ -223,7 +233,8 @@ impl App {
     }
 
     fn list_buckets(&mut self, sorted: Sorted) {
-        self.buckets = Buckets::new(sorted, self.request.triage_command(&self.run_paths), &self.buckets);
+        let buckets = Buckets::new(sorted, self.request.triage_command(&self.run_paths), &self.buckets);
+        discard(std::mem::replace(&mut self.buckets, buckets));
         self.select_latest_run();
         self.show_selected_run();
     }
@@ -235,12 +246,8 @@ impl App {
     }
 
     fn show_run(&mut self) {
-        for slot in self
-            .jobs
-            .slots()
-            .into_iter()
-            .filter(|slot| !matches!(slot, Slot::Subject | Slot::Save | Slot::Preview | Slot::Evidence))
-        {
+        let is_of_all_runs = |slot: &Slot| matches!(slot, Slot::Subject | Slot::Preview | Slot::Evidence);
+        for slot in self.jobs.slots().into_iter().filter(|slot| !slot.is_saving() && !is_of_all_runs(slot)) {
             self.jobs.cancel(slot);
         }
         self.timeline = Timeline::default();
@@ -263,6 +270,7 @@ impl App {
         if run.is_some_and(|run| running.any(|job| job.path == run.path)) {
             self.log.go_live();
         }
+        discard(std::mem::take(&mut self.divergence));
         self.divergence = match files {
             Some(files) => {
                 let pair = in_triage

@@ -1,10 +1,12 @@
-//! The screen's state. Events change it and may ask for an effect; nothing in here does I/O.
+//! The screen's state. Events change it and may ask for an effect; whatever may take long is a job.
 
 mod actions;
 mod asking;
 mod choices;
+mod copying;
 mod explaining;
 mod faces;
+mod keeping;
 mod loading;
 mod mouse;
 mod pivot;
@@ -41,6 +43,7 @@ use super::timeline::Timeline;
 use super::widgets::plot;
 use crate::workbench::{Request, RunRecords, WaveFiles};
 use explaining::Explained;
+use keeping::Drafts;
 use mouse::Drag;
 use pivot::Trail;
 use places::Memory;
@@ -104,6 +107,7 @@ pub struct App {
     explained: Explained,
     trail: Vec<Trail>,
     memory: Memory,
+    drafts: Drafts,
     focus: PaneId,
     maximised: bool,
     size: Size,
@@ -149,6 +153,7 @@ impl App {
             explained: Explained::default(),
             trail: Vec::new(),
             memory: Memory::default(),
+            drafts: Drafts::default(),
             focus: PaneId::Buckets,
             maximised: false,
             size: Size::ZERO,
@@ -298,6 +303,7 @@ impl App {
         if let Some(Overlay::Popup(popup)) = &mut self.overlay {
             popup.fit(self.size);
         }
+        self.request_explanation();
         self.explained.fit(self.size);
     }
 }

@@ -11,9 +11,9 @@ use crate::workbench::{Places, Unsaved, Whereabouts};
 #[derive(Default)]
 pub(super) struct Memory {
     places: Places,
-    unsaved: Option<Unsaved>,
+    pub unsaved: Option<Unsaved>,
     /// The run on view.
-    run: Option<PathBuf>,
+    pub run: Option<PathBuf>,
     /// Its place as last noted. `None` until it has loaded, and the place that it had is restored.
     noted: Option<Whereabouts>,
 }
@@ -21,14 +21,6 @@ pub(super) struct Memory {
 impl App {
     pub fn remember(&mut self, places: Places) {
         self.memory.places = places;
-    }
-
-    pub fn has_unsaved_places(&self) -> bool {
-        self.memory.unsaved.is_some()
-    }
-
-    pub fn take_unsaved_places(&mut self) -> Option<Unsaved> {
-        self.memory.unsaved.take()
     }
 
     /// Before any run is shown.
@@ -53,20 +45,21 @@ impl App {
     }
 
     pub(super) fn keep_place(&mut self) {
-        let is_loading = |slot| matches!(slot, Slot::Log | Slot::Metrics | Slot::Waves | Slot::Ranking);
         let Some(run) = self.memory.run.clone().filter(|_| !self.focus.is_on_replay()) else { return };
         let mut place = self.memory.places.of(&run).cloned().unwrap_or_default();
         if self.memory.noted.is_none() {
-            if self.jobs.slots().into_iter().any(is_loading) {
+            if self.jobs.is_any_running(&[Slot::Log, Slot::Metrics, Slot::Waves, Slot::Ranking]) {
                 return;
             }
             self.restore(&place);
         }
         (place.pane, place.maximised) = (format!("{:?}", self.focus), self.maximised);
         place.bookmarks = self.log.own_bookmarks(|file| self.memory.places.absolute(file));
-        place.cursor = self.timeline.moved().then(|| self.timeline.cursor().0);
+        // Files that could not be read this time cost neither the cursor nor the signals.
+        if !self.timeline.is_empty() {
+            place.cursor = self.timeline.moved().then(|| self.timeline.cursor().0);
+        }
         place.window = self.timeline.window().map(|window| [window.start().0, window.end().0]);
-        // A waveform that could not be read this time costs no signals.
         place.signals = self.divergence.added_names().unwrap_or(place.signals);
         if self.memory.noted.as_ref() != Some(&place) {
             self.memory.places.note(&run, place.clone(), &mut self.memory.unsaved);

@@ -15,6 +15,7 @@ use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::Motion;
 use crate::tui::widgets::pen::{Pen, columns};
 
+const HELP_TITLE: &str = "Keys";
 const WIDEST: u16 = 120;
 const WIDEST_LABEL: u16 = 22;
 
@@ -58,7 +59,11 @@ impl Popup {
                 });
             }
         }
-        Popup::new("Keys", entries)
+        Popup::new(HELP_TITLE, entries)
+    }
+
+    pub fn is_help(&self) -> bool {
+        self.title == HELP_TITLE
     }
 
     fn label_width(&self) -> u16 {
@@ -140,6 +145,7 @@ impl App {
                 let text: String = popup.entries.iter().map(|(label, text)| format!("{label}: {text}\n")).collect();
                 return Some(self.copy(text));
             }
+            Some(Action::Search | Action::Command) if popup.is_help() => return self.act(Action::Command),
             Some(action @ (Action::Suspend | Action::Redraw)) => return self.act(action),
             _ => self.close_overlay(),
         }

@@ -44,7 +44,15 @@ pub enum Purpose {
     Search,
     Filter,
     Signal(Arc<Waves>),
+    Rtl(Return),
     Plan(Question),
+}
+
+/// Where the user was when they were asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Return {
+    ToPanes,
+    ToExplanation,
 }
 
 pub struct Prompt {
@@ -78,6 +86,7 @@ impl Prompt {
             Purpose::Search => ("/", "a regex; empty repeats the last"),
             Purpose::Filter => ("filter: ", "sev:error id:SCB* comp:*.mon txn:12 FIELD:glob context:2 and a regex"),
             Purpose::Signal(_) => ("signal: ", "any letters of its name, in order"),
+            Purpose::Rtl(_) => Question::Design.words(),
             Purpose::Plan(question) => question.words(),
         }
     }
@@ -191,7 +200,7 @@ impl App {
                     Ok(Loaded::Picker(Picked::find(&waves, typed, earlier.as_deref(), progress)?))
                 });
             }
-            Purpose::Search | Purpose::Filter | Purpose::MergeReason { .. } | Purpose::Owner(_) | Purpose::Plan(_) => {}
+            _ => {}
         }
     }
 
@@ -210,7 +219,7 @@ impl App {
     /// A mistake leaves the prompt open, to be corrected.
     fn accept_prompt(&mut self) -> Option<Effect> {
         let Some(Overlay::Prompt(mut prompt)) = self.overlay.take() else { return None };
-        if self.jobs.slots().contains(&Slot::Picker) {
+        if self.jobs.is_running(Slot::Picker) {
             prompt.accepted = true;
         } else {
             match self.carry_out(&prompt) {
@@ -261,6 +270,10 @@ impl App {
                     self.divergence.add(picked.signals[row]);
                     self.focus = PaneId::Divergence;
                 }
+            }
+            Purpose::Rtl(afterwards) => {
+                self.name_rtl(typed)?;
+                return Ok((*afterwards == Return::ToExplanation).then_some(Action::Explain));
             }
             Purpose::Plan(question) => self.answer(*question, typed)?,
         }

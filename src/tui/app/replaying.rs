@@ -15,7 +15,7 @@ use crate::tui::replay::{Edit, Editor, News, window};
 use crate::tui::widgets::list::Motion;
 use crate::wave::SignalId;
 use crate::workbench::Side;
-use crate::workbench::planning::{self, Ticked};
+use crate::workbench::planning::{self, IfChanged, Ticked};
 
 const SIMULATING: [Slot; 2] = [Slot::Simulation, Slot::Shrinking];
 const STILL_READING: &str = "the recording is still being read";
@@ -61,7 +61,7 @@ impl App {
         let (editor, jobs) = self.editing()?;
         match edit {
             Edit::Run(_) | Edit::Shrink | Edit::NameDesign | Edit::ChooseInstance
-                if jobs.slots().iter().any(|slot| SIMULATING.contains(slot)) =>
+                if jobs.is_any_running(&SIMULATING) =>
             {
                 return Err(format!("a replay is running; {} stops it", self.key_for(Action::StopLoading)));
             }
@@ -76,7 +76,7 @@ impl App {
             Edit::Shrink => self.ask(Question::GoodBuild)?,
             Edit::Save | Edit::SaveAndQuit => {
                 match editor.file.clone() {
-                    Some(file) => editor.save(file, jobs),
+                    Some(file) => editor.save(file, IfChanged::Refuse, jobs)?,
                     None => self.ask(Question::PlanFile)?,
                 }
                 self.editing()?.0.quits_when_saved = edit == Edit::SaveAndQuit;
@@ -98,7 +98,7 @@ impl App {
                 self.focus = PaneId::Signals;
                 self.ask(Question::Signals)?;
             }
-            Edit::Tick if jobs.slots().contains(&Slot::Picker) => return Err("the list is still changing".to_owned()),
+            Edit::Tick if jobs.is_running(Slot::Picker) => return Err("the list is still changing".to_owned()),
             Edit::Tick => {
                 let signals = editor.signals.selected_signals()?;
                 editor.signals.list_mut().apply(Motion::Down);
@@ -306,6 +306,9 @@ impl App {
             self.focus = PaneId::Mapping;
         } else if lacks_rtl {
             self.message = Some(format!("no RTL is named; {} names it", self.key_for(Action::Plan(Edit::NameDesign))));
+        }
+        if self.offer_lost_edits() {
+            self.message = None;
         }
     }
 

@@ -67,6 +67,7 @@ impl App {
 
     fn raise(&mut self, mut screen: App) {
         screen.standing = Standing::Shown;
+        screen.drafts.folder.clone_from(&self.drafts.folder);
         screen.resize(self.size);
         self.above.push(screen);
     }
@@ -90,14 +91,19 @@ impl App {
             let design = named.filter(|named| named.names_rtl()).unwrap_or(&self.request.waves.ranking.design).clone();
             App::on_plan(Opening { path, design, out: None }, self.preferences.clone())
         });
-        // Each holds a recording open, so only those with work in them are kept.
-        self.above.retain(|other| other.is_busy() || other.editor.as_ref().is_some_and(|editor| editor.is_worked_on()));
+        self.close_idle_screens();
         let triage = &mut screen.request.triage;
         (triage.rules, triage.patterns) = (self.request.triage.rules.clone(), self.request.triage.patterns.clone());
         screen.timeline = self.timeline.clone();
         screen.take_over_window();
         self.raise(screen);
         Ok(())
+    }
+
+    /// Each holds a recording open, so only those with work in them are kept.
+    pub(super) fn close_idle_screens(&mut self) {
+        let is_worked_on = |screen: &App| screen.editor.as_ref().is_some_and(|editor| editor.is_worked_on());
+        self.above.retain(|screen| screen.is_busy() || screen.has_work_to_keep() || is_worked_on(screen));
     }
 
     pub(super) fn open_comparison(&mut self, request: Request, landing: Landing) {
@@ -175,12 +181,14 @@ impl App {
         asks || asker.is_some()
     }
 
-    /// Cancels all work. The app stays busy until the programs that it started have been ended.
+    /// Cancels all work. The app stays busy until it has saved, and its programs have been ended.
     pub fn shut_down(&mut self) {
         self.above.iter_mut().for_each(App::shut_down);
+        // What is cancelled here says nothing of where the user was.
+        self.memory.run = None;
         for slot in self.jobs.slots() {
             match slot {
-                Slot::Save => {}
+                _ if slot.is_saving() => {}
                 Slot::Simulation | Slot::Shrinking | Slot::Inference => self.jobs.interrupt(slot),
                 _ => self.jobs.cancel(slot),
             }

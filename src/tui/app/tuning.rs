@@ -40,6 +40,10 @@ impl RuleEditor {
         let ending = if self.triage.rules.text.contains("\r\n") { "\r\n" } else { "\n" };
         self.text.lines().iter().flat_map(|line| [line, ending]).collect()
     }
+
+    pub fn unsaved_text(&self) -> Option<String> {
+        self.has_typed.then(|| self.typed())
+    }
 }
 
 /// Whether saving a revision adds to what can be undone, or takes from it.
@@ -59,14 +63,20 @@ impl App {
     }
 
     pub(super) fn edit_rules(&mut self) -> Result<(), String> {
+        self.triage()?;
+        if self.offer_lost_edits() { Ok(()) } else { self.open_rule_editor(None) }
+    }
+
+    pub(super) fn open_rule_editor(&mut self, restored: Option<String>) -> Result<(), String> {
         let triage = self.triage()?;
         let (text, line) = tuning::starting_point(&triage, self.buckets.selected_bucket());
-        let mut text = TextArea::from(text.lines());
+        let has_typed = restored.is_some();
+        let mut text = TextArea::from(restored.unwrap_or(text).lines());
         text.set_cursor_line_style(Style::new());
         text.set_line_number_style(self.preferences.theme[Role::Faint]);
         text.set_tab_length(2);
         text.move_cursor(CursorMove::Jump(u16::try_from(line - 1).unwrap_or(u16::MAX), u16::MAX));
-        let editor = RuleEditor { triage, text, preview: Ok(Vec::new()), has_typed: false, leaving: false };
+        let editor = RuleEditor { triage, text, preview: Ok(Vec::new()), has_typed, leaving: false };
         self.overlay = Some(Overlay::Rules(Box::new(editor)));
         self.start_preview();
         Ok(())
@@ -125,7 +135,7 @@ impl App {
     /// One at a time, since each starts from the last one's result.
     pub(super) fn revise(&mut self, revision: Revision, turn: Turn) -> Result<(), String> {
         let triage = self.triage()?;
-        if self.jobs.slots().iter().any(|slot| matches!(slot, Slot::Save | Slot::Subject)) {
+        if self.jobs.is_any_running(&[Slot::Save, Slot::Subject]) {
             return Err("the buckets are still changing; try again in a moment".to_owned());
         }
         self.jobs.start(Slot::Save, move |_| Ok(Loaded::Saved(Box::new(tuning::save(&triage, revision)?), turn)));

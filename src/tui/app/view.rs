@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 
 use super::{App, Overlay};
 use crate::portable::time::grouped;
-use crate::tui::action::specs;
+use crate::tui::action::{Action, specs};
 use crate::tui::layout::SMALLEST;
 use crate::tui::panes::{Look, PaneId};
 use crate::tui::theme::Role;
@@ -123,6 +123,9 @@ impl App {
         let standing = match self.timeline.window() {
             _ if is_explaining => None,
             _ if matches!(self.overlay, Some(Overlay::Rules(_))) => Some("ctrl-s saves; esc leaves".to_owned()),
+            _ if matches!(&self.overlay, Some(Overlay::Popup(popup)) if popup.is_help()) => {
+                Some(format!("arrows scroll; {} finds an action; any other key closes", self.key_for(Action::Command)))
+            }
             _ if self.overlay.is_some() => Some("arrows scroll; any other key closes".to_owned()),
             Some(window) if self.timeline.is_marking() => {
                 let (from, to) = (self.timeline.show(*window.start()), self.timeline.show(*window.end()));

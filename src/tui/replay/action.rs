@@ -65,7 +65,7 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
     ("Replay", &[
         spec(Plan(Edit::Run(Simulator::Icarus)), "run-icarus", "Build the design alone and replay, on Icarus")
             .hint("run", &PaneId::REPLAY),
-        spec(Plan(Edit::Run(Simulator::Verilator)), "run-verilator", "The same on Verilator"),
+        spec(Plan(Edit::Run(Simulator::Verilator)), "run-verilator", "Build the design alone and replay, on Verilator"),
         spec(Plan(Edit::Save), "save-plan", "Save the plan").hint("save", &PaneId::REPLAY),
         spec(Plan(Edit::Shrink), "shrink", "Shrink the failure to a few cycles").hint("shrink", &[Outcome]),
         spec(Plan(Edit::SaveAs), "save-plan-as", "Save the plan under another name"),
@@ -124,7 +124,7 @@ impl Action {
                 true
             }
             Step(_) | Leap(_) | Edge(_) | ZoomIn | ZoomOut | ZoomToFit | Pan(_) | GoToFailure | ClearMark => true,
-            Copy | CopyCommand | EditLog | ToggleMouse | StopLoading | Redraw | Suspend => true,
+            Copy | CopyCommand | EditLog | ToggleMouse | StopLoading | Redraw | Suspend | Recover(_) => true,
             _ => !pane.is_on_replay(),
         }
     }

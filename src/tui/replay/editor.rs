@@ -16,7 +16,7 @@ use crate::sim::Simulator;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::{Pane, PaneId};
 use crate::tui::theme::Role;
-use crate::workbench::planning::{Inferred, Review, Sheet, Trial};
+use crate::workbench::planning::{IfChanged, Inferred, PlanFile, Review, Sheet, Trial};
 use crate::workbench::replaying::Draft;
 
 /// What the Replay screen is opened on.
@@ -42,6 +42,7 @@ pub enum News {
 pub struct Saved {
     path: PathBuf,
     plan: Arc<Plan>,
+    written: Option<PlanFile>,
     faults: Option<String>,
 }
 
@@ -64,6 +65,8 @@ pub struct Editor {
     /// The plan that `file` holds, where that is known.
     pub(super) on_file: Option<Arc<Plan>>,
     pub file: Option<PathBuf>,
+    /// The file that the plan was read from or last saved in, for its comments.
+    origin: Option<Arc<PlanFile>>,
     /// Whether the plan that was last saved here has no faults. `None` until one is.
     pub saved_whole: Option<bool>,
     /// Whether whoever opened the screen waits for a plan, so that even an unchanged one is worth a question.
@@ -94,6 +97,7 @@ impl Editor {
         jobs.start(Slot::Inference, move |progress| {
             let Inferred { sheet, from, notes } = Inferred::open(&path, &design, progress)?;
             let own_file = Draft::is_plan(&path).then_some(path);
+            let origin = own_file.as_deref().and_then(PlanFile::read).map(Arc::new);
             news(News::Opened(Box::new(Editor {
                 signals: Signals::new(&sheet),
                 roles: Roles::new(&sheet),
@@ -104,11 +108,8 @@ impl Editor {
                 typed_design: None,
                 undo: Vec::new(),
                 kept: sheet.plan.clone(),
-                on_file: own_file
-                    .as_ref()
-                    .filter(|_| out.is_none())
-                    .and_then(|path| Plan::load(path).ok())
-                    .map(Arc::new),
+                on_file: origin.as_ref().filter(|_| out.is_none()).map(|origin| Arc::new(origin.plan.clone())),
+                origin,
                 design: if own_file.is_some() { sheet.plan.design.clone() } else { design },
                 file: out.or(own_file),
                 saved_whole: None,
@@ -192,6 +193,11 @@ impl Editor {
             self.undo.push((std::mem::replace(&mut self.sheet.plan, Arc::new(plan)), self.design.clone()));
             self.review(jobs);
         }
+    }
+
+    pub fn restore(&mut self, plan: Plan, jobs: &mut Jobs) {
+        self.set(jobs, |own| *own = plan);
+        self.design = self.sheet.plan.design.clone();
     }
 
     pub fn undo(&mut self, jobs: &mut Jobs) -> Result<(), String> {
@@ -286,18 +292,25 @@ impl Editor {
         self.show();
     }
 
-    pub fn save(&self, path: PathBuf, jobs: &mut Jobs) {
-        let sheet = self.sheet.clone();
+    /// One at a time, since each starts from what the last one wrote.
+    pub fn save(&self, path: PathBuf, if_changed: IfChanged, jobs: &mut Jobs) -> Result<(), String> {
+        if jobs.is_running(Slot::Save) {
+            return Err("the last save has not ended; try again in a moment".to_owned());
+        }
+        let (sheet, origin) = (self.sheet.clone(), self.origin.clone());
         jobs.start(Slot::Save, move |_| {
-            news(News::Saved(Saved { faults: sheet.save(&path)?, path, plan: sheet.plan }))
+            let faults = sheet.save(&path, origin.as_deref(), if_changed)?;
+            news(News::Saved(Saved { written: PlanFile::read(&path), faults, path, plan: sheet.plan }))
         });
+        Ok(())
     }
 
     /// Gives a message for the user.
-    pub fn saved(&mut self, Saved { path, plan, faults }: Saved) -> String {
+    pub fn saved(&mut self, Saved { path, plan, written, faults }: Saved) -> String {
         let remark = faults.as_ref().map(|faults| format!(", but {}", faults.replace('\n', "; ")));
         let message = format!("saved {}{}", path.display(), remark.unwrap_or_default());
         (self.file, self.on_file, self.kept) = (Some(path), Some(plan.clone()), plan);
+        self.origin = written.map(Arc::new);
         (self.saved_whole, self.is_awaited) = (Some(faults.is_none()), false);
         self.is_done = std::mem::take(&mut self.quits_when_saved);
         message

@@ -56,7 +56,7 @@ impl<'a> Plot<'a> {
                     _ if glyph == ' ' || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
                     '▼' => {}
                     '▇' | '▌' => glyph = '┃',
-                    _ => style = style.add_modifier(Modifier::REVERSED),
+                    _ => style = self.theme[Role::Cursor].add_modifier(Modifier::REVERSED),
                 }
             }
             if let Some(cell) = frame.cell_mut((self.start + column, y)) {

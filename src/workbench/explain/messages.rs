@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Finding, Findings, Lack, When, own_time};
 use crate::input::{InputError, Progress};
-use crate::log::{self, Filter, Grades, Row, Severity, Shaping, Spot};
+use crate::log::{self, Filter, Grades, Matches, Row, Severity, Shaping, Spot};
 use crate::triage::Run;
-use crate::workbench::{OpenLog, Request, RunLogs, RunPair, WaveFiles};
+use crate::workbench::{OpenLog, RunLogs};
 
 /// How many warnings or errors are read to find the kinds that there are.
 const MOST_READ: usize = 2000;
@@ -48,13 +48,13 @@ pub struct Quote {
 type Line = (u32, Row);
 
 struct Log<'a> {
-    open: OpenLog,
+    open: Arc<OpenLog>,
     progress: &'a Progress,
 }
 
 impl<'a> Log<'a> {
     fn open(logs: RunLogs, progress: &'a Progress) -> Result<Log<'a>, InputError> {
-        Ok(Log { open: Arc::new(logs).open(None, progress)?, progress })
+        Ok(Log { open: Arc::new(logs).open(None, progress)?.into(), progress })
     }
 
     fn select(&self, filter: Filter) -> Result<Vec<u32>, InputError> {
@@ -81,26 +81,52 @@ impl<'a> Log<'a> {
         Ok(found)
     }
 
+    /// The rows before `end` in which `pattern` is found, the last first. A search is far quicker than a filter, which
+    /// takes each message apart, and quickest if the pattern starts with something rare.
+    fn mentions(&self, pattern: &str, end: u32) -> Result<Vec<u32>, InputError> {
+        let rows = Matches::default().search(&self.open.index, &log::pattern(pattern), self.progress)?;
+        Ok(rows.into_iter().rev().filter(|&row| row < end).take(MOST_READ).collect())
+    }
+
+    /// The first line of the message that the row `at` is in.
+    fn message(&self, at: u32) -> Result<Option<Line>, InputError> {
+        Ok(self.read((0..=at).rev(), 1)?.pop())
+    }
+
     fn hops(&self, txn: &str, error: u32) -> Result<Vec<Line>, InputError> {
         let rows = self.select(Filter { txn: txn.parse().ok(), ..Filter::default() })?;
         self.read(rows.into_iter().rev().filter(|&row| row < error), HOPS)
+    }
+
+    /// The messages before `error` that quote the value with these `digits`, the last first. One more than
+    /// [`COMMON`] is as many as it gives.
+    fn quoting(&self, digits: &[u8], error: u32, shown: &[u32]) -> Result<Vec<Line>, InputError> {
+        let index = &self.open.index;
+        // What comes at the error's own time is mostly the same event, seen by another component.
+        let is_earlier = |&row: &u32| index.time(row).is_none_or(|time| Some(time) != index.time(error));
+        let mut found: Vec<Line> = Vec::new();
+        for at in self.mentions(&format!("(?i-u){}", log::text(digits)), error)?.into_iter().filter(is_earlier) {
+            let text = index.read(at)?.text;
+            if VALUE.captures_iter(text.as_bytes()).any(|value| value[1].eq_ignore_ascii_case(digits)) {
+                let is_new = |(at, _): &Line| !shown.contains(at) && found.iter().all(|known| known.0 != *at);
+                found.extend(self.message(at)?.filter(is_new));
+            }
+            if found.len() > COMMON {
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// Of the error's values, the one that the fewest earlier messages quote, and the last of those that is not `shown`.
     fn same_value(&self, text: &str, error: u32, shown: &[u32]) -> Result<Option<(String, Line)>, InputError> {
         let mut quoted = Vec::new();
         for value in VALUE.captures_iter(text.as_bytes()).take(VALUES) {
-            let grep = Some(log::pattern(&format!(r"(?i-u)(?:\b0x|'h)0*{}\b", log::text(&value[1]))));
-            let mut rows = self.select(Filter { grep, ..Filter::default() })?;
-            // What comes at the error's own time is mostly the same event, seen by another component.
-            let is_earlier = |row| {
-                row < error && self.open.index.time(row).is_none_or(|time| Some(time) != self.open.index.time(error))
-            };
-            rows.retain(|row| is_earlier(*row) && !shown.contains(row));
-            quoted.extend((1..=COMMON).contains(&rows.len()).then(|| (log::text(&value[0]), rows)));
+            let lines = self.quoting(&value[1], error, shown)?;
+            quoted.extend((1..=COMMON).contains(&lines.len()).then(|| (log::text(&value[0]), lines)));
         }
-        let Some((value, rows)) = quoted.into_iter().min_by_key(|(_, rows)| rows.len()) else { return Ok(None) };
-        Ok(self.read(rows.into_iter().rev(), 1)?.pop().map(|row| (value, row)))
+        let rarest = quoted.into_iter().min_by_key(|(_, lines)| lines.len());
+        Ok(rarest.map(|(value, mut lines)| (value, lines.swap_remove(0))))
     }
 
     /// Each with its row.
@@ -154,14 +180,14 @@ fn kind(row: &Row) -> (String, String) {
 /// Adds the first error too, and returns its time.
 pub(super) fn look(
     run: &Run,
-    pair: Option<&RunPair>,
-    request: &Request,
-    waves: Option<&WaveFiles>,
+    logs: RunLogs,
+    at_hand: Option<Arc<OpenLog>>,
+    good: Option<RunLogs>,
     found: &mut Findings,
     progress: &Progress,
 ) -> Option<When> {
-    let logs = RunLogs::of(run, &request.triage, waves);
-    let Some(log) = found.readable(Log::open(logs.clone(), progress)) else {
+    let at_hand = at_hand.filter(|open| open.is_all_of(&logs)).map(|open| Log { open, progress });
+    let Some(log) = at_hand.or_else(|| found.readable(Log::open(logs.clone(), progress))) else {
         run.first_error.iter().for_each(|_| found.add(own_time(run), Finding::Failure));
         return own_time(run);
     };
@@ -173,7 +199,6 @@ pub(super) fn look(
         found.lack(Lack::TimeUnit, "the unit of the log's bare times: give --time-unit");
     }
     let failure = log.open.failure_time().map(when).or_else(|| own_time(run));
-    let good = pair.map(|pair| RunLogs::of(&pair.good, &request.triage, None));
     let telling = found.readable(log.telling(good, &logs)).unwrap_or_default();
     let (later, earlier): (Vec<_>, _) =
         telling.into_iter().partition(|(why, _)| matches!(why, Relevance::LaterError(_)));

@@ -15,11 +15,12 @@ pub use messages::{Quote, Relevance};
 pub use signals::{Causes, Stuck};
 
 use super::pairing::with_companions;
-use super::{Request, Reruns, RunPair, RunRecords, WaveFiles};
+use super::{OpenLog, OpenWaves, Request, Reruns, RunLogs, RunPair, RunRecords, WaveFiles};
 use crate::fingerprint::Kind;
 use crate::input::{Cancelled, Progress};
 use crate::metrics::Metrics;
 use crate::portable::time::{Stamp, Time, grouped};
+use crate::suspect::Ranking;
 use crate::triage::{Bucket, Run, Triage, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,6 +115,16 @@ impl Findings {
     }
 }
 
+/// What the caller has of the run already, so that it is not read again.
+#[derive(Default)]
+pub struct AtHand {
+    /// They stand in for the run's own.
+    pub named_waves: Option<WaveFiles>,
+    /// With their ranking, if they have one.
+    pub waves: Option<(OpenWaves, Option<Arc<Ranking>>)>,
+    pub log: Option<Arc<OpenLog>>,
+}
+
 pub struct Explanation {
     /// What the run is one of.
     pub triage: Arc<Triage>,
@@ -145,13 +156,12 @@ pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> 
 }
 
 impl Explanation {
-    /// `run` is one of `triage`'s, and `named_waves` stand in for its own. This waits for the thread pool, so it must
-    /// not be called from inside it.
+    /// `run` is one of `triage`'s. This waits for the thread pool, so it must not be called from inside it.
     pub fn of(
         triage: Arc<Triage>,
         run: &Run,
         request: &Request,
-        named_waves: Option<WaveFiles>,
+        at_hand: AtHand,
         progress: &Progress,
     ) -> Result<Explanation, Cancelled> {
         let run = with_companions(run.clone());
@@ -165,12 +175,17 @@ impl Explanation {
                 Some([good, bad]) => Some(WaveFiles::Pair { good, bad }),
                 None => run.waves.first().cloned().map(WaveFiles::Lone),
             };
-            let waves = named_waves.or_else(own_waves);
+            let waves = at_hand.named_waves.or_else(own_waves);
+            let open = at_hand.waves.filter(|(open, _)| Some(&open.files) == waves.as_ref());
+            let logs = |run, waves| RunLogs::of(run, &request.triage, waves);
+            let (own_logs, good_logs) = (logs(&run, waves.as_ref()), pair.as_ref().map(|pair| logs(&pair.good, None)));
             let records = RunRecords::of(&run, &triage, request.triage.time_unit);
             let mut in_waves = Findings::default();
             std::thread::scope(|threads| {
-                threads.spawn(|| causes = signals::look(&run, waves.as_ref(), &request.waves, &mut in_waves, progress));
-                let failure = messages::look(&run, pair.as_ref(), request, waves.as_ref(), &mut found, progress);
+                threads.spawn(|| {
+                    causes = signals::look(&run, waves.as_ref(), open, &request.waves, &mut in_waves, progress)
+                });
+                let failure = messages::look(&run, own_logs, at_hand.log, good_logs, &mut found, progress);
                 curves = flow::look_at_curves(&records, failure, &mut found, progress);
                 flow::look_for_stalls(&records, failure, &mut found, progress);
                 match &pair {

@@ -12,7 +12,7 @@ use crate::suspect::{Ranking, Source, Suspect};
 use crate::triage::Run;
 use crate::txn::{Handshakes, Sampling};
 use crate::wave::Wave;
-use crate::workbench::{OpenWaves, RankError, Side, WaveFiles, WaveOptions, Waves, failure_of, rank};
+use crate::workbench::{OpenWaves, RankError, Side, WaveFiles, WaveOptions, Waves, rank_run};
 
 /// How many signals are kept to be drawn.
 const DRAWN: usize = 4;
@@ -21,7 +21,7 @@ const LONGEST_SOURCE: u64 = 16 << 20;
 
 pub struct Causes {
     waves: Arc<Waves>,
-    pub ranking: Ranking,
+    pub ranking: Arc<Ranking>,
     /// The text of the line that assigned the first suspect.
     pub assignment: Option<String>,
     /// The first suspect, then what it reads or else what follows it, with the good run realigned.
@@ -58,6 +58,7 @@ pub struct Stuck {
 pub(super) fn look(
     run: &Run,
     files: Option<&WaveFiles>,
+    at_hand: Option<(OpenWaves, Option<Arc<Ranking>>)>,
     options: &WaveOptions,
     found: &mut Findings,
     progress: &Progress,
@@ -71,12 +72,16 @@ pub(super) fn look(
     }
     let may_hang = matches!(kind_of(run), Some(Kind::Hang | Kind::Killed | Kind::Incomplete));
     let files = files.filter(|files| may_hang || matches!(files, WaveFiles::Pair { .. }))?;
-    let open = found.readable(OpenWaves::new(files, options, progress))?;
+    let (open, ranking) = match at_hand {
+        Some(both) => both,
+        None => (found.readable(OpenWaves::pair_or_lone(files, options, progress))?, None),
+    };
+    open.uncompared.iter().for_each(|problem| found.lack(Lack::Readable, problem));
     found.caveats.extend(open.warnings.iter().cloned());
     if may_hang {
         look_for_stuck(open.waves.wave(Side::Bad), found, progress);
     }
-    let causes = found.readable(causes(run, &open, options, progress))??;
+    let causes = found.readable(causes(run, &open, ranking, options, progress))??;
     // Where the design was found is no cause for doubt.
     let (assumed, caveats): (Vec<_>, Vec<_>) =
         causes.ranking.notes.iter().cloned().partition(|note| note.starts_with("Found "));
@@ -97,7 +102,7 @@ pub(super) fn look(
     for (nth, step) in suspect.chain.iter().enumerate().skip(1) {
         found.add(causes.when(step.time), Finding::Step(nth));
     }
-    let Ranking { drifts, failure, .. } = &causes.ranking;
+    let Ranking { drifts, failure, .. } = &*causes.ranking;
     if let Some(drift) = drifts.0.first().filter(|drift| failure.is_none_or(|at| drift.time <= at)) {
         found.add(causes.when(drift.time), Finding::Drift);
     }
@@ -124,12 +129,15 @@ fn look_for_stuck(wave: &Wave, found: &mut Findings, progress: &Progress) {
 fn causes(
     run: &Run,
     open: &OpenWaves,
+    ranking: Option<Arc<Ranking>>,
     options: &WaveOptions,
     progress: &Progress,
 ) -> Result<Option<Causes>, RankError> {
     let (Waves::Pair(pair), Some(comparison)) = (&*open.waves, &open.comparison) else { return Ok(None) };
-    let failure = failure_of(run, pair, run.time_unit, progress).0;
-    let ranking = rank(pair, comparison, &failure, &options.ranking, progress)?;
+    let ranking = match ranking {
+        Some(ranking) => ranking,
+        None => rank_run(Some(run), pair, comparison, &options.ranking, progress)?.into(),
+    };
     let suspect = ranking.suspects[..ranking.accused].first();
     let (ids, names): (Vec<_>, Vec<_>) = suspect.map(neighbours).unwrap_or_default().into_iter().unzip();
     let tracks = names.into_iter().zip(pair.tracks_along(&ids, &ranking.drifts, progress)?).collect();

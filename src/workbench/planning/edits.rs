@@ -7,7 +7,7 @@ use crate::replay::{Link, Matched, Plan, Port, Role};
 use crate::wave::{Direction, SignalId, Wave};
 
 /// Far more than the ports of any design, so a wider selection is a slip.
-const MOST_SIGNALS: usize = 50_000;
+pub const MOST_SIGNALS: usize = 50_000;
 /// How a port's evidence starts once a person has settled its role.
 const CONFIRMED: &str = "confirmed";
 const SET_BY_HAND: &str = "set by hand";

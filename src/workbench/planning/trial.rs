@@ -1,4 +1,4 @@
-//! Saves, exports, runs and shrinks a sheet's plan, and lays the replay beside its recording.
+//! Exports, runs and shrinks a sheet's plan, and lays the replay beside its recording.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use crate::diverge::{Mapping, Offset, Policy, Unknowns};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::shrink::{self, Shrinking, Status};
-use crate::replay::{self, Checking, Departure, Guard, Output, Port, ReplayError, Replayed, Script};
+use crate::replay::{self, Checking, Departure, Port, ReplayError, Replayed, Script};
 use crate::sim::Simulator;
 use crate::triage::{self, FirstError};
 use crate::wave::Wave;
@@ -27,13 +27,6 @@ pub struct Trial {
 }
 
 impl Sheet {
-    /// A plan with faults is saved too, so that it can be put right later. Gives the faults.
-    pub fn save(&self, path: &Path) -> Result<Option<String>, ReplayError> {
-        Guard::of(&self.plan).allow(path, Output::Plan)?;
-        self.plan.save(path)?;
-        Ok(self.plan.validate(self.wave()).err().map(|faults| faults.to_string()))
-    }
-
     fn playable(&self, progress: &Progress) -> Result<Arc<Review>, ReplayError> {
         let review = self.reviewed(progress)?;
         review.outline.as_ref().map_err(|why| ReplayError::Plan(why.clone()))?;

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use super::state::{Divergence, Line};
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
+use crate::report::diff::side_by_side;
 use crate::suspect::Driver;
 use crate::tui::panes::Pane;
 use crate::tui::timeline::Timeline;
@@ -19,6 +20,7 @@ impl Divergence {
         match (&*open.waves, self.told()) {
             (Waves::Lone(wave), _) => {
                 parts.push(format!("one waveform, {}", counted(wave.signal_count(), "signal")));
+                parts.extend(open.uncompared.iter().map(|problem| format!("not compared: {problem}")));
                 parts.extend(self.advice.clone());
             }
             (_, Some(suspect)) => {
@@ -37,12 +39,10 @@ impl Divergence {
                 parts.extend(
                     self.advice.iter().filter_map(|warning| warning.split(['.', ':']).next().map(str::to_owned)),
                 );
-                let differences = self.differences();
-                let healed = differences.iter().filter(|each| each.healed.is_some()).count();
-                parts.push(match differences.len() {
+                parts.push(match self.differences().len() {
                     _ if open.comparison.as_ref().is_some_and(|found| found.equal) => "equal".to_owned(),
                     0 => format!("no value differs until {}", show(open.compared_until())),
-                    count => format!("{} differ, {} heal", grouped(&count), grouped(&healed)),
+                    count => format!("{} differ, {} heal", grouped(&count), grouped(&self.healed)),
                 });
                 let is_ranked = !self.ranking.suspects.is_empty() && !self.by_time;
                 parts.extend(is_ranked.then(|| counted(self.ranking.accused, "suspect")));
@@ -62,11 +62,14 @@ impl Divergence {
 
     /// Why the line is ranked where it is, or how it follows from the step before; then its assignment.
     pub(super) fn reasoning(&self, line: Line, timeline: &Timeline) -> Option<String> {
+        let told = |tick, values, why: &str| {
+            let [good, bad] = side_by_side(values, self.radix(line));
+            format!("{} {good} ≠ {bad}: {why}", timeline.show(self.time(tick)))
+        };
         let why = match (self.step(line), self.suspect(line)) {
-            (Some(step), _) => {
-                format!("{} {} ≠ {}: {}", timeline.show(self.time(step.time)), step.good, step.bad, step.note)
-            }
-            (None, Some(suspect)) => suspect.why.clone(),
+            (Some(step), _) => told(step.time, [&step.good, &step.bad], &step.note),
+            // The row has the values at the cursor, where they may well agree.
+            (None, Some(suspect)) => told(suspect.time, [&suspect.good, &suspect.bad], &suspect.why),
             // The room is kept, so that the rows do not jump as the selection moves.
             (None, None) => return (!self.ranking.suspects.is_empty()).then(String::new),
         };
@@ -110,7 +113,13 @@ impl Divergence {
             facts.push(("differs", listed(spans)));
         }
         facts.extend(open.waves.sides().map(|(_, side)| ("file", open.waves.wave(side).path().display().to_string())));
-        facts.extend(self.advice.iter().chain(&open.warnings).map(|warning| ("warning", warning.clone())));
+        facts.extend(
+            open.uncompared
+                .iter()
+                .chain(&self.advice)
+                .chain(&open.warnings)
+                .map(|warning| ("warning", warning.clone())),
+        );
         if let Waves::Pair(pair) = &*open.waves {
             let drifts =
                 self.ranking.drifts.0.iter().map(|drift| format!("{} from {}", drift.words(), show(drift.time)));
@@ -132,12 +141,18 @@ impl Divergence {
             words.extend(self.options.ranking.arguments());
             words.extend(self.run.iter().flat_map(|run| ["--log".into(), run.path.clone().into()]));
         }
-        let options = match **waves {
-            Waves::Lone(_) => vec![("", name)],
-            Waves::Pair(_) => vec![("--cycle=", self.options.cycle.clone()), ("--intervals=", name)],
-        };
-        words.extend(options.into_iter().filter_map(|(option, value)| Some(format!("{option}{}", value?).into())));
         words.push(format!("--at={}", timeline.argument(timeline.cursor())).into());
+        match **waves {
+            // A dump can give a signal the name of an option.
+            Waves::Lone(_) => {
+                words.extend(name.as_ref().filter(|name| name.starts_with('-')).map(|_| "--".into()));
+                words.extend(name.map(Into::into));
+            }
+            Waves::Pair(_) => {
+                words.extend(self.options.cycle.iter().map(|name| format!("--cycle={name}").into()));
+                words.extend(name.map(|name| format!("--intervals={name}").into()));
+            }
+        }
         Some(words)
     }
 }

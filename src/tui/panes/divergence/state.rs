@@ -1,10 +1,13 @@
 //! The listed signals, and the waveforms of those near the view.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::suspects::Story;
+use regex::bytes::Regex;
+use rustc_hash::FxHashSet;
+
+use super::suspects::{Orders, Story};
 use crate::diverge::{Alignment, Difference};
 use crate::portable::time::Time;
 use crate::suspect::Ranking;
@@ -53,12 +56,15 @@ pub struct Divergence {
     pub(super) run: Option<Run>,
     /// Why a run's waveform is shown alone, or what is amiss with the pair.
     pub(super) advice: Vec<String>,
-    pub(super) ranking: Ranking,
+    pub(super) ranking: Arc<Ranking>,
+    pub(super) orders: Orders,
+    /// How many of the differences end.
+    pub(super) healed: usize,
     pub(super) story: Option<Story>,
     /// Lists the differences as they part, and leaves drift as it is.
     pub(super) by_time: bool,
     pub(super) added: Vec<u32>,
-    pub(super) removed: HashSet<u32>,
+    pub(super) removed: FxHashSet<u32>,
     pub(super) radixes: HashMap<u32, Radix>,
     pub(super) lines: Vec<Line>,
     pub(super) list: List,
@@ -78,7 +84,9 @@ impl Divergence {
         jobs: &mut Jobs,
     ) -> Divergence {
         let for_job = options.clone();
-        jobs.start(Slot::Waves, move |progress| Ok(Loaded::Waves(OpenWaves::new(&files, &for_job, progress)?)));
+        jobs.start(Slot::Waves, move |progress| {
+            Ok(Loaded::Waves(OpenWaves::pair_or_lone(&files, &for_job, progress)?))
+        });
         Divergence { options: options.clone(), run: run.cloned(), advice, ..Divergence::default() }
     }
 
@@ -90,11 +98,18 @@ impl Divergence {
         };
         self.list = List::new(self.lines.len());
         self.waves = Load::Ready(open);
+        self.healed = count_healed(self.differences());
         self.start_ranking(None, jobs);
     }
 
     pub fn waves(&self) -> Option<&Arc<Waves>> {
         self.waves.ready().map(|open| &open.waves)
+    }
+
+    /// What an explanation need not work out again.
+    pub fn at_hand(&self) -> Option<(OpenWaves, Option<Arc<Ranking>>)> {
+        let ranking = Some(self.ranking.clone()).filter(|ranking| !ranking.suspects.is_empty());
+        Some((self.waves.ready()?.clone(), ranking))
     }
 
     pub fn request_visible(&mut self, jobs: &mut Jobs) {
@@ -186,6 +201,22 @@ impl Divergence {
         }
     }
 
+    /// On a thread, since a million names take long to spell out.
+    pub fn search(&self, pattern: Regex, direction: Direction, jobs: &mut Jobs) -> Result<(), String> {
+        let (waves, from) = self.waves().cloned().zip(self.list.selected()).ok_or("this pane is empty")?;
+        let lines = direction.round(from, self.lines.len()).map(|row| self.lines[row]);
+        let signals: Vec<u32> = lines.filter(|line| line.side.is_none()).map(|line| line.signal).collect();
+        jobs.start(Slot::SignalSearch, move |_| {
+            let found = signals.into_iter().find(|&signal| pattern.is_match(waves.name(signal).as_bytes()));
+            found.map(Loaded::SignalFound).ok_or_else(|| anyhow::anyhow!("no row matches {pattern}"))
+        });
+        Ok(())
+    }
+
+    pub fn select(&mut self, signal: u32) {
+        self.lines.iter().position(|line| line.signal == signal).into_iter().for_each(|row| self.list.jump_to(row));
+    }
+
     /// `None` with no waveform.
     pub fn added_names(&self) -> Option<Vec<String>> {
         self.waves().map(|waves| self.added.iter().map(|&signal| waves.name(signal)).collect())
@@ -246,4 +277,8 @@ impl Divergence {
         self.list.jump_to(row);
         Ok(time)
     }
+}
+
+pub(super) fn count_healed(differences: &[Difference]) -> usize {
+    differences.iter().filter(|each| each.healed.is_some()).count()
 }

@@ -1,16 +1,18 @@
 //! The ranking of the listed differences, and the story that leads from one suspect to the failure.
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::state::{Divergence, Line};
-use crate::diverge::{Difference, MatchId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::state::{Divergence, Line, count_healed};
+use crate::design::DesignOptions;
+use crate::diverge::{Comparison, Difference, MatchId};
 use crate::portable::time::Time;
 use crate::report::viewer::{View, Viewer};
-use crate::suspect::{self, Ranking, Source, Step, Suspect};
+use crate::suspect::{self, Basis, Ranking, Source, Step, Suspect};
 use crate::tui::editor::Place;
-use crate::tui::jobs::{Jobs, Loaded, Slot};
+use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
@@ -22,7 +24,35 @@ const NEW_IGNORE_FILE: &str = "dvlens.ignore";
 /// A viewer gets this many of the listed signals.
 const EXPORTED_SIGNALS: usize = 40;
 
-pub struct Ranked(Ranking);
+/// With all that takes a pass over the differences, which is no work for the thread that draws.
+pub struct Ranked {
+    ranking: Arc<Ranking>,
+    comparison: Arc<Comparison>,
+    orders: Orders,
+    healed: usize,
+}
+
+/// A line for each difference.
+#[derive(Default)]
+pub(super) struct Orders {
+    by_rank: Vec<Line>,
+    as_they_part: Vec<Line>,
+}
+
+impl Orders {
+    fn of(comparison: &Comparison, ranking: &Ranking) -> Orders {
+        let places: FxHashMap<MatchId, u32> = ranking.suspects.iter().map(|suspect| suspect.id).zip(0..).collect();
+        let listed = |(difference, at): (&Difference, u32)| Line {
+            difference: Some(at),
+            suspect: places.get(&difference.id).copied(),
+            ..Line::of(difference.id.0)
+        };
+        let as_they_part: Vec<Line> = comparison.differences.iter().zip(0..).map(listed).collect();
+        let mut by_rank = as_they_part.clone();
+        by_rank.sort_by_key(|line| line.suspect);
+        Orders { by_rank, as_they_part }
+    }
+}
 
 /// The list that a story has taken the place of.
 pub(super) struct Story {
@@ -41,46 +71,59 @@ impl Divergence {
             if let Some((file, signal)) = options.ignore_file.as_ref().zip(dismissing) {
                 suspect::dismiss(file, &signal)?;
             }
-            let failure =
-                run.map(|run| workbench::failure_of(&run, pair, run.time_unit, progress).0).unwrap_or_default();
-            Ok(Loaded::Ranking(Box::new(Ranked(workbench::rank(pair, &comparison, &failure, &options, progress)?))))
+            let mut ranking = workbench::rank_run(run.as_ref(), pair, &comparison, &options, progress)?;
+            let comparison = ranking.refolded.take().map_or(comparison, Arc::new);
+            let (orders, healed) = (Orders::of(&comparison, &ranking), count_healed(&comparison.differences));
+            Ok(Loaded::Ranking(Box::new(Ranked { ranking: ranking.into(), comparison, orders, healed })))
         });
     }
 
-    pub fn ranked(&mut self, Ranked(mut ranking): Ranked, jobs: &mut Jobs) {
+    pub fn rank_by(&mut self, design: DesignOptions, jobs: &mut Jobs) {
+        self.options.ranking.design = design;
+        self.start_ranking(None, jobs);
+    }
+
+    /// Whether there are suspects, and naming the RTL would give their assignments.
+    pub fn lacks_rtl(&self) -> bool {
+        !self.ranking.suspects.is_empty() && !self.options.ranking.design.names_rtl()
+    }
+
+    /// Why the RTL that was named was of no use.
+    pub fn trouble_with_rtl(&self) -> Option<String> {
+        let is_unused = self.options.ranking.design.names_rtl() && self.ranking.basis != Basis::Rtl;
+        is_unused.then(|| self.ranking.notes.join(" ")).filter(|notes| !notes.is_empty())
+    }
+
+    pub fn ranked(&mut self, Ranked { ranking, comparison, orders, healed }: Ranked, jobs: &mut Jobs) {
         self.leave_story();
-        if let (Some(refolded), Load::Ready(open)) = (ranking.refolded.take(), &mut self.waves) {
-            open.comparison = Some(Arc::new(refolded));
+        if let Load::Ready(open) = &mut self.waves {
+            discard(open.comparison.replace(comparison));
         }
         if ranking.drifts != self.ranking.drifts {
             self.lanes.forget(jobs);
         }
-        self.ranking = ranking;
+        discard(std::mem::replace(&mut self.ranking, ranking));
+        (self.orders, self.healed) = (orders, healed);
         self.relist();
     }
 
     /// Lists the differences again, keeping what the user has added, opened, removed and selected.
     fn relist(&mut self) {
         let selected = self.list.selected().filter(|&row| row > 0).map(|row| self.lines[row].signal);
-        let opened: HashSet<u32> =
+        let opened: FxHashSet<u32> =
             self.lines.iter().filter(|line| line.side.is_some()).map(|line| line.signal).collect();
-        let places: HashMap<MatchId, u32> =
-            self.ranking.suspects.iter().zip(0..).map(|(suspect, at)| (suspect.id, at)).collect();
-        let listed = |(difference, at): (&Difference, u32)| Line {
-            difference: Some(at),
-            suspect: places.get(&difference.id).copied(),
-            ..Line::of(difference.id.0)
-        };
-        let mut own: Vec<Line> = self.differences().iter().zip(0..).map(listed).collect();
-        own.retain(|line| !self.removed.contains(&line.signal));
-        if !self.by_time {
-            own.sort_by_key(|line| line.suspect);
-        }
+        let own = if self.by_time { &self.orders.as_they_part } else { &self.orders.by_rank };
         let added = self.added.iter().filter(|&&signal| own.iter().all(|line| line.signal != signal));
-        let all: Vec<Line> = added.map(|&signal| Line::of(signal)).chain(own.iter().copied()).collect();
-        self.lines = all.into_iter().flat_map(|line| line.with_sides(opened.contains(&line.signal))).collect();
+        let kept = own.iter().copied().filter(|line| !self.removed.contains(&line.signal));
+        self.lines.clear();
+        for line in added.map(|&signal| Line::of(signal)).chain(kept) {
+            match opened.contains(&line.signal) {
+                true => self.lines.extend(line.with_sides(true)),
+                false => self.lines.push(line),
+            }
+        }
         self.list = List::new(self.lines.len());
-        self.list.jump_to(self.lines.iter().position(|line| Some(line.signal) == selected).unwrap_or(0));
+        selected.into_iter().for_each(|signal| self.select(signal));
     }
 
     pub fn toggle_order(&mut self, jobs: &mut Jobs) -> Result<&'static str, String> {
@@ -153,7 +196,7 @@ impl Divergence {
     /// Returns the file that the selected signal goes into.
     pub fn dismiss(&mut self, jobs: &mut Jobs) -> Result<PathBuf, String> {
         let signal = self.suspect(self.selected_line()?).ok_or("this signal is not ranked")?.signal.clone();
-        if jobs.slots().contains(&Slot::Ranking) {
+        if jobs.is_running(Slot::Ranking) {
             return Err("the ranking is still changing; try again in a moment".to_owned());
         }
         let file = self.options.ranking.ignore_file.get_or_insert_with(|| NEW_IGNORE_FILE.into()).clone();
@@ -163,8 +206,7 @@ impl Divergence {
     }
 
     pub fn source_place(&self) -> Result<Place, String> {
-        let source =
-            self.source(self.selected_line()?).ok_or("no assignment is known; --rtl or -f names the design")?;
+        let source = self.source(self.selected_line()?).ok_or("no assignment of this signal is known")?;
         Ok(Place { file: source.file.clone(), line: source.line.into(), log: PathBuf::from(".") })
     }
 

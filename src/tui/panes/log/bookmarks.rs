@@ -3,8 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::state::{FileLine, Log};
+use crate::report::fit::clip_end;
 use crate::tui::timeline::Direction;
 use crate::workbench;
+
+/// A label is stored, and a line can be megabytes long.
+const LONGEST_LABEL: u16 = 200;
 
 #[derive(Clone)]
 pub(super) struct Bookmark {
@@ -53,7 +57,10 @@ impl Log {
         let row = self.rows.selected().ok_or("no log line is selected")?;
         let mut marks = std::mem::take(&mut self.habits.bookmarks);
         if marks.extract_if(.., |mark| self.row_of(&mark.at) == Some(row)).count() == 0 {
-            let label = self.page.get(&row).map(|line| format!("{}{}", super::view::id_label(line), line.text));
+            let label = self
+                .page
+                .get(&row)
+                .map(|line| format!("{}{}", super::view::id_label(line), clip_end(&line.text, LONGEST_LABEL)));
             marks.extend(self.file_line(row).map(|at| Bookmark { at, label: label.unwrap_or_default() }));
         }
         self.habits.bookmarks = marks;

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use regex::bytes::Regex;
 
 use super::query::Query;
-use super::state::{FileLine, Log, discard};
+use super::state::{FileLine, Log};
 use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};
 use crate::portable::time::Time;
-use crate::tui::jobs::{Jobs, Loaded, Slot};
+use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::timeline::Direction;
 
 /// What a filter keeps, and what it needs to carry on when the files grow.
@@ -138,7 +138,7 @@ impl Log {
         let open = self.open.ready().ok_or("no log is open")?.clone();
         match &self.found {
             Some(found) => self.select_row(self.rows.step_through(&found.rows, direction).ok_or("no line matches")?),
-            None if jobs.slots().contains(&Slot::LogSearch) => {}
+            None if jobs.is_running(Slot::LogSearch) => {}
             None => {
                 let pattern = self.pattern.insert(pattern.clone()).clone();
                 jobs.cancel(Slot::LogFollow);

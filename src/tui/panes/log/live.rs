@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::filtering::Found;
-use super::state::{Log, discard};
+use super::state::Log;
 use crate::log::{Grades, Matches, Selection};
-use crate::tui::jobs::{Jobs, Loaded, Slot};
+use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
 use crate::workbench::{Growth, OpenLog};
 
@@ -43,8 +43,7 @@ impl Log {
 
     /// Looks for growth, unless the rows are being worked on.
     pub fn look_for_growth(&mut self, jobs: &mut Jobs) {
-        let is_busy =
-            jobs.slots().iter().any(|slot| matches!(slot, Slot::LogFollow | Slot::LogFilter | Slot::LogSearch));
+        let is_busy = jobs.is_any_running(&[Slot::LogFollow, Slot::LogFilter, Slot::LogSearch]);
         let narrowing = self.narrowing();
         let (Some(live), Some(open), false) = (&mut self.live, self.open.ready().cloned(), is_busy) else { return };
         let (spare, mut grades) = (live.spare.take(), std::mem::take(&mut self.grades));

@@ -15,7 +15,7 @@ use super::rows::Rows;
 use crate::log::{Grades, Repeats, Row, Spot};
 use crate::portable::time::{Time, Timescale};
 use crate::tui::editor::Place;
-use crate::tui::jobs::{Jobs, Loaded, Slot};
+use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::pen::columns;
@@ -62,11 +62,6 @@ pub struct Log {
     pub(super) sideways: usize,
 }
 
-/// Frees `large` on another thread, since freeing a large index takes longer than a key may.
-pub(super) fn discard(large: impl Send + 'static) {
-    rayon::spawn(move || drop(large));
-}
-
 impl Log {
     pub fn show(&mut self, logs: Option<RunLogs>, jobs: &mut Jobs) {
         if let Some(detour) = self.detour.take() {
@@ -107,6 +102,11 @@ impl Log {
 
     pub fn unreadable(&mut self, why: String) {
         (self.open, self.live) = (Load::Missing(why), None);
+    }
+
+    /// `None` while it may be out of date.
+    pub fn at_hand(&self) -> Option<Arc<OpenLog>> {
+        self.open.ready().filter(|_| !self.is_live()).cloned()
     }
 
     pub fn is_missing(&self) -> bool {
@@ -172,7 +172,13 @@ impl Log {
         let wanted: Vec<u32> = self.rows.around(READ_AHEAD).collect();
         self.requested.clone_from(&wanted);
         let is_live = self.live.is_some();
-        jobs.start(Slot::LogPage, move |_| {
+        jobs.start(Slot::LogPage, move |progress| {
+            if !is_live && let Some(file) = open.rewritten(progress) {
+                anyhow::bail!(
+                    "{} has been written anew; reload reads it",
+                    file.file_name().unwrap_or_default().display()
+                );
+            }
             match wanted.into_iter().map(|row| anyhow::Ok((row, open.index.read(row)?))).collect::<Result<_, _>>() {
                 // A rerun has cut the file short, which the next look at it will show.
                 Err(_) if is_live => Ok(Loaded::LogPage(Vec::new())),

@@ -1,0 +1,60 @@
+//! Saves a plan over the file that it came from, or beside it, and loses nothing that a person wrote there.
+
+use std::path::{Path, PathBuf};
+
+use super::Sheet;
+use super::rewrite::rewritten;
+use crate::config;
+use crate::replay::{Guard, Output, Plan, ReplayError};
+
+/// A plan's file as it was last read or written.
+pub struct PlanFile {
+    path: PathBuf,
+    text: String,
+    pub plan: Plan,
+}
+
+/// What to do if someone else has changed the plan's own file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfChanged {
+    Refuse,
+    Replace,
+}
+
+impl PlanFile {
+    /// `None` if there is no plan there.
+    pub fn read(path: &Path) -> Option<PlanFile> {
+        let text = path.is_file().then(|| config::read(path))?.ok()?;
+        Some(PlanFile { path: path.to_owned(), text, plan: Plan::load(path).ok()? })
+    }
+}
+
+impl Sheet {
+    /// A plan with faults is saved too, so that it can be put right later. Gives the faults.
+    ///
+    /// It takes over the comments of the plan that it replaces, or else those of its `origin`.
+    pub fn save(
+        &self,
+        path: &Path,
+        origin: Option<&PlanFile>,
+        if_changed: IfChanged,
+    ) -> Result<Option<String>, ReplayError> {
+        Guard::of(&self.plan).allow(path, Output::Plan)?;
+        let present = PlanFile::read(path);
+        let has_changed = |origin: &PlanFile| {
+            origin.path == path && path.exists() && present.as_ref().is_none_or(|now| now.plan != origin.plan)
+        };
+        if if_changed == IfChanged::Refuse && origin.is_some_and(has_changed) {
+            let name = path.file_name().unwrap_or_default().display();
+            let problem = format!("{name} has changed on disk; :save-plan-as can replace it, or take another name");
+            return Err(ReplayError::Plan(problem));
+        }
+        let mut text = self.plan.text_at(path)?;
+        if let Some(own) = present.as_ref().or(origin) {
+            let merged = rewritten(&own.text, &own.plan.text_at(&own.path)?, &text);
+            text = merged.map_err(|cause| ReplayError::Plan(cause.to_string()))?;
+        }
+        config::replace(path, text.as_bytes()).map_err(|cause| ReplayError::File { path: path.to_owned(), cause })?;
+        Ok(self.plan.validate(self.wave()).err().map(|faults| faults.to_string()))
+    }
+}
