@@ -64,6 +64,8 @@ pub struct Timeline {
     zoom: Option<Range<u128>>,
     /// What a bare number counts, and the smallest step. `None` while no evidence has a unit.
     tick: Option<Timescale>,
+    /// How many the plots have.
+    pub columns: u16,
 }
 
 impl Timeline {
@@ -122,9 +124,16 @@ impl Timeline {
         (self.cursor, self.moved) = (time.min(self.end), true);
         let view = self.view();
         if !view.contains(&self.cursor.0) {
-            let span = view.end - view.start;
-            self.set_view(self.cursor.0.saturating_sub(span / 2), span);
+            self.slide_to(self.cursor.0.saturating_sub((view.end - view.start) / 2));
         }
+    }
+
+    /// The view goes by whole columns, so that what stays in sight keeps its shape and need not be sent again.
+    fn slide_to(&mut self, start: u128) {
+        let (view, columns) = (self.view(), u128::from(self.columns.max(1)));
+        let span = view.end - view.start;
+        let by = (start.abs_diff(view.start) * columns).div_ceil(span) * span / columns;
+        self.set_view(if start < view.start { view.start.saturating_sub(by) } else { view.start + by }, span);
     }
 
     /// Takes back the cursor, the window and the view of an earlier moment.
@@ -133,8 +142,8 @@ impl Timeline {
     }
 
     /// Moves by about `count` of the plot's columns, and lands on a round time.
-    pub fn step(&mut self, direction: Direction, count: u128, columns: u16) {
-        let step = self.axis(columns).round_step(1);
+    pub fn step(&mut self, direction: Direction, count: u128) {
+        let step = self.axis().round_step(1);
         let from = match direction {
             Direction::Forward => self.cursor.0 / step,
             Direction::Back => self.cursor.0.div_ceil(step),
@@ -183,8 +192,7 @@ impl Timeline {
 
     pub fn pan(&mut self, direction: Direction) {
         let view = self.view();
-        let span = view.end - view.start;
-        self.set_view(direction.shift(view.start, span / 4), span);
+        self.slide_to(direction.shift(view.start, (view.end - view.start) / 4));
         self.keep_cursor_on_view();
     }
 
@@ -225,9 +233,14 @@ impl Timeline {
         }
     }
 
-    pub fn axis(&self, columns: u16) -> Axis {
+    pub fn axis(&self) -> Axis {
         let view = self.view();
-        Axis { start: view.start, span: view.end - view.start, columns: columns.max(1), tick: self.tick().time(1).0 }
+        Axis {
+            start: view.start,
+            span: view.end - view.start,
+            columns: self.columns.max(1),
+            tick: self.tick().time(1).0,
+        }
     }
 }
 

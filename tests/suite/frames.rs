@@ -71,12 +71,12 @@ fn scrubbing_sends_under_4_kb_a_frame() {
     for (size, pane) in [(SMALL, "2"), (SMALL, "3"), (SMALL, "z"), (SMALL, "4"), (WIDE, "z"), (WIDE, "3")] {
         screen.app.resize(size);
         let zooming = most_bytes(screen.press(pane).press("!"), "+ - + + +");
-        let moving = most_bytes(&mut screen, "left left < right > [ ] n . down");
-        let fitting = most_bytes(&mut screen, "pagedown pageup 0");
+        let moving = most_bytes(&mut screen, "left left < right > [ ] . down");
+        let jumping = most_bytes(&mut screen, "n pagedown pageup 0");
         // All the plots of a large screen come to more than 4 kB in their glyphs alone.
         let anew = if size == SMALL { MOST_BYTES } else { 3 * MOST_BYTES / 2 };
-        let is_within = (1..MOST_BYTES).contains(&moving) && zooming.max(fitting) < anew;
-        assert!(is_within, "{moving}, {zooming} and {fitting} bytes after {pane} at {size}");
+        let is_within = (1..MOST_BYTES).contains(&moving) && zooming.max(jumping) < anew;
+        assert!(is_within, "{moving}, {zooming} and {jumping} bytes after {pane} at {size}");
     }
 }
 

@@ -25,7 +25,7 @@ impl App {
 
     /// The error is a message for the user.
     pub(super) fn try_action(&mut self, action: Action) -> Result<Option<Effect>, String> {
-        let (cursor, columns) = (self.timeline.cursor(), self.columns().plot);
+        let cursor = self.timeline.cursor();
         match action {
             Action::Quit => return Ok(Some(Effect::Quit)),
             Action::Suspend => return Ok(Some(Effect::Suspend)),
@@ -111,8 +111,8 @@ impl App {
             Action::Replay => self.open_replay()?,
             Action::Plan(_) => return Err("that acts on the Replay screen".to_owned()),
 
-            Action::Step(direction) => self.scrub(|timeline| timeline.step(direction, 1, columns)),
-            Action::Leap(direction) => self.scrub(|timeline| timeline.step(direction, LEAP_COLUMNS, columns)),
+            Action::Step(direction) => self.scrub(|timeline| timeline.step(direction, 1)),
+            Action::Leap(direction) => self.scrub(|timeline| timeline.step(direction, LEAP_COLUMNS)),
             Action::Edge(direction) if self.focus == PaneId::Metrics && self.traces.is_none() => {
                 self.go_to(self.metrics.sample(cursor, direction)?)
             }

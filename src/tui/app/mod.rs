@@ -273,6 +273,7 @@ impl App {
 
     /// Brings all that is derived up to date, and asks for what has come into view.
     fn settle(&mut self) {
+        self.timeline.columns = self.columns().plot;
         self.keep_place();
         if !self.timeline.is_marking() {
             self.log.cut_to(self.timeline.window(), &mut self.jobs);

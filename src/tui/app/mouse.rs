@@ -57,8 +57,7 @@ impl App {
     }
 
     fn time_under(&self, at: Position) -> Time {
-        let columns = self.columns();
-        self.timeline.axis(columns.plot).time_at(at.x.saturating_sub(columns.plot_start()))
+        self.timeline.axis().time_at(at.x.saturating_sub(self.columns().plot_start()))
     }
 
     fn click(&mut self, pane: PaneId, at: Position, button: MouseButton) {

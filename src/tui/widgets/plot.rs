@@ -37,7 +37,7 @@ pub struct Plot<'a> {
 
 impl<'a> Plot<'a> {
     pub fn new(columns: Columns, theme: &'a Theme, timeline: &'a Timeline) -> Plot<'a> {
-        Plot { axis: timeline.axis(columns.plot), start: columns.plot_start(), theme, timeline }
+        Plot { axis: timeline.axis(), start: columns.plot_start(), theme, timeline }
     }
 
     /// Draws `strip` on line `y`, under the marked window and the cursor.

@@ -1,20 +1,24 @@
 //! Turns each frame into the few bytes that make it out of the one before.
 //!
-//! ratatui's own backend sends about three times as many, most of them colour codes between the cells of a plot. Here
-//! rows that have moved are scrolled, and each colour is set once for all of its cells. Only VT102's controls are used.
+//! ratatui's own backend writes each changed cell, with a colour code wherever the colour changes. Here the terminal
+//! moves what has scrolled or panned, and each colour is set once for all of its cells. A VT220 has all the controls.
+
+mod shift;
 
 use std::fmt::Write;
-use std::ops::Range;
+use std::hash::BuildHasher;
 
 use crossterm::style::Colored;
 use ratatui::backend::IntoCrossterm;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
+use rustc_hash::FxBuildHasher;
 
 use crate::report::fit::columns;
+use shift::{Piece, Shift};
 
-/// What a scroll and an erasure cost, in cells that could be written instead.
-const SCROLL_COST: isize = 40;
+/// In bytes.
+const SHIFT_COST: isize = 24;
 const ERASE_COST: usize = 4;
 /// The attributes that show on a space.
 const LINES: Modifier = Modifier::REVERSED.union(Modifier::UNDERLINED).union(Modifier::CROSSED_OUT);
@@ -48,9 +52,8 @@ impl Painter {
             brush.out.push_str("\x1b[m\x1b[2J");
             self.shown = rows.iter().map(|row| vec![Cell::EMPTY; row.len()]).collect();
         }
-        if let Some((region, by)) = best_scroll(&self.shown, &rows) {
-            brush.scroll(&mut self.shown, region, by);
-        }
+        brush.scroll(&mut self.shown, &rows);
+        (0..rows.len()).for_each(|y| brush.pan(y, &mut self.shown[y], &rows[y]));
         let mut due: Vec<_> = (0..rows.len()).map(|y| brush.plan_row(y, &self.shown[y], &rows[y])).collect();
         while let Some(&ink) = due.iter().flatten().flatten().next() {
             brush.dip(ink);
@@ -100,32 +103,20 @@ fn plain_row(cells: &[Cell]) -> Row {
     row
 }
 
-/// The rows to scroll, and how far up, if that saves anything.
-fn best_scroll(old: &[Row], new: &[Row]) -> Option<(Range<usize>, isize)> {
-    let changed = |(old, new): (&Row, &Row)| old.iter().zip(new).filter(|(old, new)| old != new).count() as isize;
-    let changed: Vec<_> = old.iter().zip(new).map(changed).collect();
-    let filled: Vec<_> = new.iter().map(|row| row.iter().filter(|&cell| *cell != Cell::EMPTY).count()).collect();
-    let (height, mut most, mut best) = (new.len() as isize, SCROLL_COST, None);
-    for by in (1..height).flat_map(|by| [by, -by]) {
-        // The stretch of rows that together gain most from taking what lies `by` below them.
-        let (mut first, mut gain) = (0, 0);
-        for y in (-by).max(0) as usize..height.min(height - by) as usize {
-            if gain <= 0 {
-                (first, gain) = (y, 0);
-            }
-            gain += changed[y] - if new[y] == old[y.wrapping_add_signed(by)] { 0 } else { filled[y] as isize };
-            if gain <= most {
-                continue;
-            }
-            let region = first.wrapping_add_signed(by.min(0))..y + 1 + by.max(0) as usize;
-            let emptied = region.clone().filter(|row| !(first..=y).contains(row));
-            let net = gain - emptied.map(|row| (filled[row] as isize - changed[row]).max(0)).sum::<isize>();
-            if net > most {
-                (most, best) = (net, Some((region, by)));
-            }
-        }
-    }
-    best
+fn cell_piece((old, new): (&Cell, &Cell)) -> Piece {
+    let over_blank = if *new == Cell::EMPTY { 0 } else { new.symbol().len() as isize };
+    let over_old = if old == new { 0 } else { over_blank.max(1) };
+    Piece { old: FxBuildHasher.hash_one(old), new: FxBuildHasher.hash_one(new), over_old, over_blank }
+}
+
+fn row_piece((old, new): (&Row, &Row)) -> Piece {
+    let add = |row: Piece, cell: Piece| Piece {
+        old: FxBuildHasher.hash_one((row.old, cell.old)),
+        new: FxBuildHasher.hash_one((row.new, cell.new)),
+        over_old: row.over_old + cell.over_old,
+        over_blank: row.over_blank + cell.over_blank,
+    };
+    old.iter().zip(new).map(cell_piece).fold(Piece::default(), add)
 }
 
 /// A frame starts and ends with the default ink.
@@ -142,6 +133,7 @@ impl Brush {
         _ = match self.at.replace((x, y)) {
             Some(at) if at == (x, y) => Ok(()),
             Some((column, row)) if row == y && column < x => write!(self.out, "\x1b[{}C", x - column),
+            Some((column, row)) if row == y => write!(self.out, "\x1b[{}D", column - x),
             Some((_, row)) if row + 1 == y && x < 3 => write!(self.out, "\r\n{}", ["", "\x1b[C", "\x1b[2C"][x]),
             _ => write!(self.out, "\x1b[{};{}H", y + 1, x + 1),
         };
@@ -158,15 +150,27 @@ impl Brush {
         _ = write!(self.out, "\x1b[0{}m", codes.flat_map(|code| [";", code]).collect::<String>());
     }
 
-    /// Deletes lines at one end of the region and inserts as many at the other.
-    fn scroll(&mut self, shown: &mut Vec<Row>, region: Range<usize>, by: isize) {
-        let count = by.unsigned_abs();
-        let (top, bottom) = (region.start, region.end - count);
-        let (deleted, inserted) = if by > 0 { (top, bottom) } else { (bottom, top) };
-        _ = write!(self.out, "\x1b[{}H\x1b[{count}M\x1b[{}H\x1b[{count}L", deleted + 1, inserted + 1);
-        let blank = vec![Cell::EMPTY; shown[0].len()];
-        shown.drain(deleted..deleted + count);
-        shown.splice(inserted..inserted, std::iter::repeat_n(blank, count));
+    fn scroll(&mut self, shown: &mut Vec<Row>, rows: &[Row]) {
+        let pieces: Vec<_> = shown.iter().zip(rows).map(row_piece).collect();
+        if let Some(shift @ Shift { deleted, inserted, count }) = Shift::best(&pieces, SHIFT_COST) {
+            _ = write!(self.out, "\x1b[{}H\x1b[{count}M\x1b[{}H\x1b[{count}L", deleted + 1, inserted + 1);
+            shift.apply(shown, vec![Cell::EMPTY; rows[0].len()]);
+        }
+    }
+
+    fn pan(&mut self, y: usize, shown: &mut Row, row: &Row) {
+        // Terminals disagree on what is left of a wide glyph that is cut in two.
+        if shown == row || shown.iter().any(|cell| cell.symbol().is_empty()) {
+            return;
+        }
+        let pieces: Vec<_> = shown.iter().zip(row).map(cell_piece).collect();
+        if let Some(shift @ Shift { deleted, inserted, count }) = Shift::best(&pieces, SHIFT_COST) {
+            for (x, control) in [(deleted, 'P'), (inserted, '@')] {
+                self.go_to(x, y);
+                _ = write!(self.out, "\x1b[{count}{control}");
+            }
+            shift.apply(shown, Cell::EMPTY);
+        }
     }
 
     /// Erases the row's end if that is cheaper, and gives the ink of each other cell that has changed.
