@@ -4,6 +4,7 @@
 //! `clock`).
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::bench::{Bench, Port};
 use super::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
@@ -14,6 +15,14 @@ const EDGES_IN_STEP: u32 = 16;
 /// A signal that is not periodic within its first edges is data, and keeps all of them.
 const EDGES_ON_TRIAL: u32 = 64;
 const BUFFER_BYTES: usize = 64 << 10;
+static DIGITS_OF_BYTE: [[u8; 8]; 256] = {
+    let (mut table, mut place) = ([[b'0'; 8]; 256], 0);
+    while place < 8 * 256 {
+        table[place / 8][7 - place % 8] += (place / 8) as u8 >> (place % 8) & 1;
+        place += 1;
+    }
+    table
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Clocks {
@@ -185,16 +194,14 @@ impl<W: Write> Recorder<W> {
 
     fn write_value(&mut self, lane: usize) {
         let Lane { id, low_bit, width, .. } = &self.lanes[lane];
-        let digits = (*low_bit..low_bit + width).rev().map(|bit| digit(&self.sampled, bit));
         if *width == 1 {
-            self.text.extend(digits);
+            self.text.push(digit(&self.sampled, *low_bit));
         } else {
             self.text.push(b'b');
-            self.text.extend(digits);
+            write_digits(&mut self.text, &self.sampled, *low_bit..low_bit + width);
             self.text.push(b' ');
         }
-        self.text.extend(id.as_bytes());
-        self.text.push(b'\n');
+        id.bytes().chain([b'\n']).for_each(|byte| self.text.push(byte));
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -207,6 +214,28 @@ impl<W: Write> Recorder<W> {
 fn digit(words: &[Word], bit: usize) -> u8 {
     let [value, unknown] = words[bit / 32].map(|half| half >> (bit % 32) & 1);
     b"01zx"[(unknown << 1 | value) as usize]
+}
+
+/// Appends the digits of `bits`, the highest first.
+#[inline]
+fn write_digits(text: &mut Vec<u8>, words: &[Word], bits: Range<usize>) {
+    let mut top = bits.end;
+    while top > bits.start {
+        let bottom = ((top - 1) & !31).max(bits.start);
+        let ([value, unknown], end) = (words[bottom / 32], text.len() + top - bottom);
+        if unknown == 0 {
+            // To copy whole bytes' worth and drop some is quicker than to copy an odd number.
+            let mut rest = value << (top.wrapping_neg() % 32);
+            while text.len() < end {
+                text.extend_from_slice(&DIGITS_OF_BYTE[(rest >> 24) as usize]);
+                rest <<= 8;
+            }
+            text.truncate(end);
+        } else {
+            text.extend((bottom..top).rev().map(|bit| digit(words, bit)));
+        }
+        top = bottom;
+    }
 }
 
 /// Letters only, so that none can be taken for a command or a time.

@@ -34,6 +34,10 @@ pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
     let layout = channels.iter().map(|channel| format!("{} {}", channel.name, channel.width)).collect::<Vec<_>>();
     let layout = verilog::string(&layout.join(" "));
     let (last, top) = (channels.len() - 1, channels.iter().map(|channel| channel.width).sum::<u32>() - 1);
+    // A function around it would cost Icarus a thread for each step.
+    let next_step = format!(
+        "`ifdef __ICARUS__\n    delay = $dvlens_play_next({shadow_list});\n`else\n    delay = dvlens_play_next(shadow);\n`endif\n"
+    );
     let unit = tick.map(|tick| format!("  timeunit {tick};\n  timeprecision {tick};\n\n")).unwrap_or_default();
     format!(
         r#"{unit}  localparam longint FEMTOSECONDS = longint'(1.0e15 / 1s);
@@ -50,10 +54,6 @@ pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
     return $dvlens_play_open(tape, {layout}, FEMTOSECONDS, enabled);
   endfunction
 
-  function automatic longint next_step();
-    return $dvlens_play_next({shadow_list});
-  endfunction
-
   function automatic void take_first();
 {copies}  endfunction
 `else
@@ -66,10 +66,6 @@ pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
     return dvlens_play_open(tape, {layout}, FEMTOSECONDS, enabled);
   endfunction
 
-  function automatic longint next_step();
-    return dvlens_play_next(shadow);
-  endfunction
-
   function automatic void take_first();
     {{{all}}} = shadow;
   endfunction
@@ -77,22 +73,21 @@ pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
 
   function automatic bit load(string tape);
     if (open_tape(tape) != 0) $fatal(1, "dvlens: the tape cannot be played");
-    delay = next_step();
-    take_first();
+{next_step}    take_first();
     playing = 1;
     return 1;
   endfunction
 
   always begin
     wait (playing);
-    while (delay >= 0) begin
-      if (delay > 0) #(delay);
+    // Icarus is slow to compare signed numbers.
+    while (!delay[63]) begin
+      if (delay != 0) #(delay);
       else begin
         round <= !round;
         @(round);
       end
-      delay = next_step();
-`ifndef __ICARUS__
+{next_step}`ifndef __ICARUS__
       {{{all}}} <= shadow;
 `endif
     end

@@ -49,13 +49,17 @@
     dvlens_w2s_sample($time, ports);
   endfunction
 
-  // A process that waits runs before the design's `always` blocks, so an edge at which one of them stops the
-  // simulation is still recorded.
+  // Either form runs before the design's `always` blocks, so an edge at which one of them stops the simulation is still
+  // recorded. To wake a process costs Verilator a whole round of evaluation.
+`ifdef VERILATOR
+  always_comb if (is_recording) dvlens_w2s_sample($time, ports);
+`else
   initial
     while (is_recording) begin
       record_now();
       @(ports);
     end
+`endif
 `endif
 
   initial
