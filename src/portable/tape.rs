@@ -1,7 +1,7 @@
 //! The tape: the values of named channels over time, which the binary writes and the plug-in plays.
 //!
 //! After a header come steps, each a delay and some changes, and last a checksum. Numbers are LEB128. A tape is made
-//! anew for each replay, so its layout need not last.
+//! anew for each replay, but a built simulation keeps its plug-in. So another layout needs another [`MAGIC`].
 
 use std::io::{self, BufRead, Read, Write};
 

@@ -79,7 +79,7 @@ function automatic void dvlens_start(input string test, input string seed, input
       dvlens_known_field("tool_version", tool_version)
     };
     dvlens_has_started = 1;
-    dvlens_put(dvlens_now_ns(), {",\"kind\":\"run\"", dvlens_identity, dvlens_run_fields});
+    dvlens_put(dvlens_now_ns(), {",\"kind\":\"run\",\"sidecar_version\":1", dvlens_identity, dvlens_run_fields});
     for (int i = 0; i < dvlens_early_records.size(); i++) dvlens_put(0, dvlens_early_records[i]);
     dvlens_early_records.delete();
     dvlens_flush();

@@ -44,6 +44,7 @@ mod score;
 mod screens;
 mod shrink_on_icarus_and_verilator;
 mod simulators;
+mod stored_formats;
 mod support;
 mod suspects;
 mod sv_package;

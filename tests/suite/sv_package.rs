@@ -64,7 +64,10 @@ fn simulate(built: &Scratch, plusargs: &[&str]) -> Run {
 fn writes_every_kind_of_record(built: &Scratch) {
     let run = simulate(built, &[SIDECAR]);
     let records = run.records();
-    assert_eq!(pick(&records[0], "kind run test seed lanes"), json!(["run", "smoke.17", "smoke", "17", 4]));
+    assert_eq!(
+        pick(&records[0], "kind sidecar_version run test seed lanes"),
+        json!(["run", 1, "smoke.17", "smoke", "17", 4])
+    );
     assert_eq!(pick(&records[1], "run ts id"), json!(["smoke.17", 0, "EARLY"]));
     assert_eq!(pick(records.last().unwrap(), "kind ts verdict"), json!(["end", 2001.25, "pass"]));
     let percentiles = json!({"p50": 100, "p95": 190, "p99": 198, "n": 200});
