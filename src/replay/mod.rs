@@ -28,9 +28,7 @@ pub mod testbench;
 mod timing;
 pub mod verilog;
 
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use chain::{Link, Patch};
@@ -79,9 +77,4 @@ impl ReplayError {
     fn at(path: &Path) -> impl Fn(io::Error) -> ReplayError {
         move |cause| ReplayError::File { path: path.to_owned(), cause }
     }
-}
-
-/// Builds and waveforms give the design away, so only its owner can read it.
-fn private_folder() -> io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("dvlens-").permissions(Permissions::from_mode(0o700)).tempdir()
 }

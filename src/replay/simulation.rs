@@ -8,11 +8,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use signal_hook::consts::SIGABRT;
-use tempfile::TempDir;
 
 use super::process::{self, gist};
-use super::{Plan, Reel, ReplayError, Script, States, Target, harness, private_folder, remove_stale, verilog};
-use crate::config;
+use super::{Plan, Reel, ReplayError, Script, States, Target, harness, remove_stale, verilog};
+use crate::config::{self, Workspace};
 use crate::design::{DesignOptions, Sources};
 use crate::input::Progress;
 use crate::sim::{Kit, Simulator};
@@ -143,8 +142,8 @@ impl Compiler<'_> {
         // Make cannot work in any other.
         let is_plain =
             home.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)));
-        let scratch = (!is_plain).then(private_folder).transpose()?;
-        let folder = scratch.as_ref().map_or(home.as_path(), TempDir::path);
+        let scratch = (!is_plain).then(|| Workspace::within(&std::env::temp_dir())).transpose()?;
+        let folder = scratch.as_ref().map_or(home.as_path(), Workspace::path);
         let source = folder.join(SOURCE);
         if !fs::read(&source).is_ok_and(|old| old == text.as_bytes()) {
             config::replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::{Plan, Reel, ReplayError, Role, Script, Simulation, Timing, Verdict, check};
+use crate::config::Workspace;
 use crate::input::Progress;
 use crate::wave::Wave;
 
@@ -66,7 +67,7 @@ impl Search<'_> {
     /// The tick until which a replay agrees with the recording, which is `horizon` at most.
     pub fn reach(&self, plan: &Plan, horizon: u64) -> Result<u64, ReplayError> {
         self.progress.check()?;
-        let (folder, unseen) = (super::private_folder()?, &Progress::default());
+        let (folder, unseen) = (Workspace::within(&std::env::temp_dir())?, &Progress::default());
         let mut script = Script::new(plan, self.reel, self.progress)?;
         script.end = horizon;
         self.simulation.play(&script, folder.path(), self.progress)?;

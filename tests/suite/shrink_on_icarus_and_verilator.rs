@@ -279,7 +279,7 @@ fn a_signal_keeps_the_best_so_far_and_leaves_no_process() {
         wait_until(|| !read(&scratch, "left").lines().any(is_running));
         assert!(repro(&scratch, "icarus", &["-DBUG_LIMIT", "spooler.sv"]).contains(OVERFLOW));
         let names = fs::read_dir(scratch.path().join("repro")).unwrap().map(|entry| entry.unwrap().file_name());
-        assert!(!names.into_iter().any(|name| name.to_string_lossy().starts_with("trial")));
+        assert!(!names.into_iter().any(|name| name.to_string_lossy().starts_with("dvlens-work")));
     }
 }
 

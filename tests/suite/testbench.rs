@@ -181,6 +181,22 @@ fn a_recording_that_is_killed_still_replays_on_icarus_and_verilator() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
+fn two_simulations_on_icarus_cannot_write_one_recording_or_folder_of_a_bench_that_verilator_traced() {
+    let (scratch, _) = SYSTEM_ON_ICARUS.record("");
+    let bench = BLOCK_ON_ICARUS.command();
+    let endless = "+W2S_REPLAY=rec.vcd +W2S_OUT=out +W2S_FRAGMENT=idle:300000";
+    for (first, written, second) in [
+        ("+W2S_RECORD=shared.vcd", "shared.vcd", "+W2S_RECORD=shared.vcd"),
+        (endless, "out/replay.vcd", "+W2S_REPLAY=rec.vcd +W2S_OUT=out"),
+    ] {
+        let stopped = format!("until [ -s {written} ]; do kill -0 $!; sleep 0.01; done; kill -STOP $!");
+        let script = format!("{bench} {first} & trap \"kill -9 $!\" EXIT; {stopped}; timeout 60 {bench} {second}");
+        shell(&scratch, &script).assert(1, "another simulation is writing there");
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
 fn fragments_and_selections_need_no_rebuild_on_icarus_or_verilator() {
     let (scratch, whole) = SYSTEM_ON_ICARUS.record("");
     for bench in [BLOCK_ON_ICARUS, BLOCK_ON_VERILATOR] {

@@ -11,6 +11,7 @@ use super::failure::{Checker, Ending, Failure, Reference};
 use super::runner::{self, Place, Runner};
 use super::unknowns::Known;
 use super::{Best, Options, PLAN};
+use crate::config::Workspace;
 use crate::input::Progress;
 use crate::portable::time::Timescale;
 use crate::replay::{Dump, Plan, ReplayError, Script, States, harness};
@@ -26,7 +27,7 @@ pub struct Bench<'a> {
     pub bad: Runner,
     pub good: Option<Runner>,
     /// Holds the trials' folders. It is below the user's, which a farm's nodes can see.
-    pub folder: TempDir,
+    pub folder: Workspace,
     pub limit: Duration,
     /// Of a time that a log prints as a bare number.
     pub unit: Timescale,

@@ -27,6 +27,7 @@ pub use repro::Proof;
 
 use super::simulation::Compiler;
 use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
+use crate::config::Workspace;
 use crate::input::{Cancelled, Progress};
 use crate::sim::Simulator;
 use crate::triage;
@@ -236,8 +237,7 @@ fn set_up<'a>(
     };
     let bad = testbench(&options.command).unwrap_or_else(bare)?;
     let good = testbench(&options.good_command).or_else(|| good_sources.map(bare_good)).transpose()?;
-    let folder = tempfile::Builder::new().prefix("trials-").tempdir_in(&out);
-    let (folder, limit) = (folder.map_err(ReplayError::at(&out))?, options.timeout.unwrap_or(FIRST_LIMIT));
+    let folder = Workspace::within(&out).map_err(ReplayError::at(&out))?;
     Ok(Bench {
         plan: plan.clone(),
         cycles,
@@ -245,7 +245,7 @@ fn set_up<'a>(
         bad,
         good,
         folder,
-        limit,
+        limit: options.timeout.unwrap_or(FIRST_LIMIT),
         unit: reel.tick(),
         known: Default::default(),
     })
