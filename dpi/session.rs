@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
+use std::time::SystemTime;
 
 use crate::portable::bench::Bench;
 use crate::portable::lock;
@@ -26,6 +27,9 @@ struct Session {
     recording: String,
     tape: String,
     plan: String,
+    /// The waveform that is replayed, and how it was at the start.
+    source: String,
+    source_stamp: Option<(u64, SystemTime)>,
     /// Until the session is finished, or a write fails.
     recorder: Option<Recorder<File>>,
     /// Keeps other replays out of this one's folder.
@@ -41,6 +45,11 @@ fn session() -> MutexGuard<'static, Option<Session>> {
         guard.iter_mut().for_each(|session| session.abandon("the plug-in met an error of its own".to_owned()));
         guard
     })
+}
+
+fn stamp(path: &str) -> Option<(u64, SystemTime)> {
+    let found = std::fs::metadata(path).ok()?;
+    Some((found.len(), found.modified().ok()?))
 }
 
 fn plusargs() -> Vec<OsString> {
@@ -134,8 +143,9 @@ impl Session {
         arguments.extend(plusargs());
         let (answer, notes) = self.dvlens(&arguments, description)?;
         let field = |name: &str| answer.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
-        [self.recording, self.tape, self.plan] =
-            ["record ", "tape ", "plan "].map(|name| field(name).unwrap_or_default());
+        [self.recording, self.tape, self.plan, self.source] =
+            ["record ", "tape ", "plan ", "source "].map(|name| field(name).unwrap_or_default());
+        self.source_stamp = stamp(&self.source);
         if let Some((path, token)) = field("lock ").zip(field("token ")) {
             self.lock = Some(lock::hold(Path::new(&path)).map_err(|cause| format!("{path}: {cause}"))?);
             if !std::fs::read_to_string(&path).is_ok_and(|found| found == token) {
@@ -158,6 +168,11 @@ impl Session {
             return Ok(format!("recorded {} in {}", self.instance, self.recording));
         }
         std::fs::remove_file(&self.tape).ok();
+        // The testbench's own dump of this very run would always be equivalent.
+        if stamp(&self.source) != self.source_stamp {
+            let advice = "if the testbench dumps into it, replay a copy under another name";
+            return Err(format!("{} changed during the replay, which cannot be judged; {advice}", self.source));
+        }
         let arguments = ["replay", "check", "--replayed-dut", &self.instance, "--", &self.plan, &self.recording];
         let with_files =
             |report: String| format!("{report}The plan is {}, and the replay {}.", self.plan, self.recording);

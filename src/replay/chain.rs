@@ -3,8 +3,8 @@
 //! Every joint lies on a rising edge of the fastest clock. That edge takes the values that the stretch before it left,
 //! so each edge finds a set of inputs that the recording had at some edge.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -49,13 +49,6 @@ pub struct Patch {
     pub value: String,
 }
 
-impl Patch {
-    fn span(&self, recording: &Reel) -> Range<u64> {
-        let tick = recording.tick();
-        tick.ticks(self.from.resolve(tick))..tick.ticks(self.to.resolve(tick))
-    }
-}
-
 fn write_stamp<S: Serializer>(stamp: &Stamp, to: S) -> Result<S::Ok, S::Error> {
     match *stamp {
         Stamp::Absolute(time) => to.collect_str(&time),
@@ -87,11 +80,32 @@ impl Plan {
         Ok(self.resets().filter_map(|(port, level)| activity[port].first_spell(level)?.1).max())
     }
 
+    /// Fails for a window outside the recording, or a chain past the limits.
+    pub fn check_chain(&self, reel: &Reel) -> Result<(), ReplayError> {
+        for link in &self.chain {
+            let Link::Window { from, to } = *link else { continue };
+            let [first, last] = [from, to].map(|stamp| reel.ticks(stamp));
+            if first > last || first >= reel.end() {
+                let [from, to, end] = [first, last, reel.end()].map(|ticks| reel.tick().time(ticks));
+                let problem = format!("there is no window from {from} to {to} in a recording of {end}");
+                return Err(ReplayError::Plan(problem));
+            }
+        }
+        limits::refuse_long(self, reel, &self.cuts(reel))
+    }
+
+    /// Where patches begin and end in the recording, in order.
+    fn cuts(&self, reel: &Reel) -> Vec<u64> {
+        let patches = self.driven().flat_map(|(_, port)| &port.patches);
+        let cuts = patches.flat_map(|patch| [patch.from, patch.to]).map(|stamp| reel.ticks(stamp));
+        Vec::from_iter(cuts.collect::<BTreeSet<_>>())
+    }
+
     /// The chain for one window: behind a reset, unless it holds that or there is none.
     pub fn fragment(&self, reel: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
         let at = |ticks| Stamp::Absolute(reel.tick().time(ticks));
         let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(reel.end())));
-        let start = reel.tick().ticks(from.resolve(reel.tick()));
+        let start = reel.ticks(from);
         Ok(match self.release(reel)? {
             Some(release) if start < release => vec![Link::Window { from: at(0), to }],
             _ if self.resets().next().is_none() => vec![Link::Window { from, to }],
@@ -107,7 +121,6 @@ pub(super) struct Joiner<'a> {
     winder: Winder,
     /// For each channel, the constant that replaces it.
     held: Vec<Option<Vector>>,
-    /// Where patches begin and end in the recording, in order.
     cuts: Vec<u64>,
     clock: Option<usize>,
     now: u64,
@@ -126,11 +139,7 @@ impl<'a> Joiner<'a> {
         progress: &'a Progress,
     ) -> Result<(Reel, Vec<Stretch>, Vec<Span>), ReplayError> {
         let held = vec![None; recording.header.channels.len()];
-        let spans = plan.driven().flat_map(|(_, port)| &port.patches).map(|patch| patch.span(recording));
-        let mut cuts: Vec<_> = spans.flat_map(|span| [span.start, span.end]).collect();
-        cuts.sort_unstable();
-        cuts.dedup();
-        limits::refuse_long(plan, recording, &cuts)?;
+        plan.check_chain(recording)?;
         let (winder, clock) = (Winder::new(recording.header.clone())?, plan.main_clock(recording)?);
         let mut joiner = Joiner {
             plan,
@@ -138,7 +147,7 @@ impl<'a> Joiner<'a> {
             progress,
             winder,
             held,
-            cuts,
+            cuts: plan.cuts(recording),
             clock,
             now: 0,
             is_at_end: false,
@@ -168,10 +177,11 @@ impl<'a> Joiner<'a> {
 
     /// Takes up the constants for a time of the recording, or for none. Says whether a patch is among them.
     fn hold(&mut self, time: Option<u64>) -> bool {
-        let (plan, mut is_patched) = (self.plan, false);
+        let (plan, reel, mut is_patched) = (self.plan, self.recording, false);
+        let covers =
+            |patch: &&Patch| time.is_some_and(|time| reel.ticks(patch.from) <= time && time < reel.ticks(patch.to));
         for (index, port) in plan.driven() {
-            let patch =
-                port.patches.iter().rfind(|patch| time.is_some_and(|time| patch.span(self.recording).contains(&time)));
+            let patch = port.patches.iter().rfind(covers);
             let value = patch.map_or_else(|| port.held(), |patch| port.value_of(&patch.value));
             (self.held[index], self.held[driving_channel(&plan.ports, index)]) = (value.clone(), value);
             is_patched |= patch.is_some();
@@ -219,12 +229,8 @@ impl<'a> Joiner<'a> {
     }
 
     fn window(&mut self, from: Stamp, to: Stamp) -> Result<(), ReplayError> {
-        let (reel, tick) = (self.recording, self.recording.tick());
-        let [from, to] = [from, to].map(|stamp| tick.ticks(stamp.resolve(tick)));
-        if from > to || from >= reel.end() {
-            let [from, to, end] = [from, to, reel.end()].map(|ticks| tick.time(ticks));
-            return Err(ReplayError::Plan(format!("there is no window from {from} to {to} in a recording of {end}")));
-        }
+        let reel = self.recording;
+        let [from, to] = [from, to].map(|stamp| reel.ticks(stamp));
         let (start, end) = match self.clock {
             Some(clock) => (reel.rise_by(clock, from)?.unwrap_or(0), reel.rise_after(clock, to)?.unwrap_or(u64::MAX)),
             None => (from, to.saturating_add(1)),

@@ -2,7 +2,7 @@
 
 use super::{Link, Plan, Port, Reel, ReplayError};
 use crate::portable::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
-use crate::portable::time::{Stamp, grouped};
+use crate::portable::time::grouped;
 
 pub const MAX_LINKS: usize = 10_000;
 /// Of all ports together.
@@ -34,16 +34,16 @@ pub(super) fn refuse_large(plan: &Plan) -> Result<(), ReplayError> {
 
 /// `cuts` are the ticks at which patches begin and end, in order.
 pub(super) fn refuse_long(plan: &Plan, reel: &Reel, cuts: &[u64]) -> Result<(), ReplayError> {
-    let (activity, tick) = (reel.activity()?, reel.tick());
+    let activity = reel.activity()?;
     let period = u128::from(plan.period(reel)?.unwrap_or(1));
-    let edges_in = |ticks: u128| -> u128 {
+    let cycles_in = |ticks: u128| -> u128 {
         plan.clocks().filter_map(|clock| activity[clock].beat()).map(|(own, _)| ticks / u128::from(own)).sum()
     };
     let bytes_of = |port: &Port| u128::from(port.width.div_ceil(32)) * WORD_BYTES;
     let inputs: u128 = plan.driven().map(|(_, port)| bytes_of(port)).sum();
     // At each joint every port is set anew, and every patch is looked at.
     let joint = plan.ports.iter().map(bytes_of).sum::<u128>() + cuts.len() as u128;
-    let in_ticks = |stamp: Stamp| tick.ticks(stamp.resolve(tick)).min(reel.end());
+    let in_ticks = |stamp| reel.ticks(stamp).min(reel.end());
     let (mut made_up, mut ticks, mut bytes) = (0, 0, 0);
     let whole = plan.chain.is_empty().then(|| 0..reel.end());
     let mut copied: Vec<_> = whole.into_iter().collect();
@@ -56,7 +56,7 @@ pub(super) fn refuse_long(plan: &Plan, reel: &Reel, cuts: &[u64]) -> Result<(), 
                 within(made_up, MAX_MADE_UP_CYCLES, "idle and random cycles")?;
                 let (cycles, is_random) = (u128::from(cycles), matches!(link, Link::Random { .. }));
                 ticks += cycles * period;
-                bytes += joint + edges_in(cycles * period) * CYCLE_BYTES + if is_random { cycles * inputs } else { 0 };
+                bytes += joint + cycles_in(cycles * period) * CYCLE_BYTES + if is_random { cycles * inputs } else { 0 };
             }
         }
     }

@@ -12,7 +12,7 @@ use super::activity::Activity;
 use super::{Plan, Port, ReplayError, States, limits};
 use crate::input::Progress;
 use crate::portable::tape::{Channel, Header, MAX_WIDTH, Mark, Reader, Writer};
-use crate::portable::time::Timescale;
+use crate::portable::time::{Stamp, Timescale};
 use crate::portable::vector::Vector;
 use crate::wave::{Assembly, Direction, Kind, NetId, SignalId, State, Wave};
 
@@ -144,6 +144,10 @@ impl Reel {
 
     pub fn tick(&self) -> Timescale {
         self.header.tick
+    }
+
+    pub(super) fn ticks(&self, stamp: Stamp) -> u64 {
+        self.tick().ticks(stamp.resolve(self.tick()))
     }
 
     /// In ticks.

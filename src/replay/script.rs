@@ -1,12 +1,12 @@
 //! What a replay is to drive and to expect, in its own time, and the tape that drives it.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::chain::Joiner;
 use super::reel::driving_channel;
-use super::{Plan, Reel, ReplayError, Timing};
-use crate::config;
+use super::{Plan, Reel, ReplayError, Timing, remove_stale};
 use crate::input::Progress;
 use crate::portable::tape::{Channel, Header, Writer};
 use crate::portable::time::{Time, Timescale};
@@ -112,9 +112,10 @@ impl<'a> Script<'a> {
 
     /// Writes the tape to a file. Gives a warning if the target's precision is too coarse.
     pub fn save_tape(&self, target: Target, path: &Path) -> Result<Option<String>, ReplayError> {
-        let mut moved = 0;
-        let written = config::replace_with(path, |file| self.write_tape(target, file).map(|count| moved = count));
-        written.map_err(ReplayError::at(path))?;
+        // Its checksum finds a torn one, so no trial waits for the disk as a write by rename would.
+        remove_stale(path)?;
+        let written = File::create(path).and_then(|file| self.write_tape(target, BufWriter::new(file)));
+        let moved = written.map_err(ReplayError::at(path))?;
         let times = crate::portable::text::counted(moved, "time");
         Ok((moved > 0).then(|| format!("{times} of the recording had to be rounded to a precision of {}", target.tick)))
     }

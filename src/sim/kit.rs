@@ -24,6 +24,8 @@ pub enum KitError {
     NotExported(String),
     #[error("a compile command cannot take the path {0:?}; export to a plainer one, and name it with `--from DIR`")]
     AwkwardPath(PathBuf),
+    #[error("{} was not written by dvlens, and is left alone; export to another folder", .0.display())]
+    NotOurs(PathBuf),
     #[error("Icarus cannot compile UVM")]
     UvmOnIcarus,
 }
@@ -39,12 +41,15 @@ impl Kit {
     pub fn export(folder: &Path) -> Result<Kit, KitError> {
         let failed = |path: &Path, cause| KitError::Write { path: path.to_owned(), cause };
         let folder = std::path::absolute(folder).map_err(|cause| failed(folder, cause))?;
-        for (name, content) in files() {
-            let path = folder.join(name);
-            if !holds(&path, content) {
-                let made = std::fs::create_dir_all(path.parent().unwrap_or(&folder));
-                made.and_then(|()| config::replace(&path, content)).map_err(|cause| failed(&path, cause))?;
-            }
+        let mut files: Vec<_> = files().into_iter().map(|(name, content)| (folder.join(name), content)).collect();
+        files.retain(|(path, content)| !holds(path, content));
+        // An export starts with the plug-in, so a folder without that has none yet.
+        if let Some((path, _)) = files.iter().find(|(path, _)| path.exists() && !folder.join(DPI_LIBRARY).exists()) {
+            return Err(KitError::NotOurs(path.clone()));
+        }
+        for (path, content) in files {
+            let made = std::fs::create_dir_all(path.parent().unwrap_or(&folder));
+            made.and_then(|()| config::replace(&path, content)).map_err(|cause| failed(&path, cause))?;
         }
         Ok(Kit { folder })
     }

@@ -82,3 +82,12 @@ fn an_export_replaces_a_stale_plug_in_by_rename_and_leaves_a_right_one_alone() {
     scratch.run(&["sim", "export", "kit"]);
     assert!(stale != fresh && fresh == inode());
 }
+
+#[test]
+fn an_export_leaves_a_projects_own_sv_folder_alone() {
+    let scratch = Scratch::new();
+    let own = scratch.write("sv/README.md", "mine");
+    let refused = scratch.run(&["sim", "export", "."]);
+    assert!(refused.status == 2 && refused.stderr.contains("README.md was not written by"), "{}", refused.stderr);
+    assert!(std::fs::read(own).unwrap() == b"mine" && !scratch.path().join("libdvlens.so").exists());
+}

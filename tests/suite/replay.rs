@@ -119,6 +119,8 @@ fn a_small_plan_that_asks_for_too_much_is_refused() {
         let refused = scratch.run(&["replay", "export", "large.toml"]);
         assert!(refused.status == 2 && refused.stderr.contains(&format!("limit of {limit}")), "{}", refused.stderr);
     }
+    let late = scratch.run(&["replay", "plan", "plan.toml", "--from", "1ms"]);
+    assert!(late.status == 2 && late.stderr.contains("there is no window from"), "{}", late.stderr);
 }
 
 #[test]

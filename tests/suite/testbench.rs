@@ -197,6 +197,21 @@ fn two_simulations_on_icarus_cannot_write_one_recording_or_folder_of_a_bench_tha
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
+fn a_bench_that_verilator_traced_is_not_judged_by_its_own_new_dump_on_icarus() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "dumper.sv",
+        "module dumper; initial begin $dumpfile(\"dump.vcd\"); $dumpvars; end final $dumpflush; endmodule",
+    );
+    let script = "files=\"$(dvlens sim flags icarus) $FIXTURES/system_tb.sv $FIXTURES/mixer.sv\"
+        dvlens replay inject --module mixer -- $files
+        iverilog -o good $files dumper.sv; vvp good
+        iverilog -o bad -DBUG $files dumper.sv w2s_inject.sv; vvp bad +W2S_REPLAY=dump.vcd";
+    shell(&scratch, script).assert(1, "dump.vcd changed during the replay");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
 fn fragments_and_selections_need_no_rebuild_on_icarus_or_verilator() {
     let (scratch, whole) = SYSTEM_ON_ICARUS.record("");
     for bench in [BLOCK_ON_ICARUS, BLOCK_ON_VERILATOR] {

@@ -115,7 +115,7 @@ fn plan(
     out: Option<&Path>,
     front: &mut Front,
 ) -> anyhow::Result<Finding> {
-    let (Draft { plan, wave, .. }, injector) = testbench.draft(source)?;
+    let (Draft { plan, wave, reel, .. }, injector) = testbench.draft(source)?;
     if let Some(out) = out {
         Guard::of(&plan).allow(out, Output::Plan)?;
         plan.save(out)?;
@@ -128,7 +128,9 @@ fn plan(
         Format::Json => write_json(&mut front.out, &plan)?,
     }
     front.out.flush()?;
-    Ok(plan.validate(&wave).map(|()| Finding::NothingWrong)?)
+    plan.validate(&wave)?;
+    plan.check_chain(&reel)?;
+    Ok(Finding::NothingWrong)
 }
 
 fn play(source: &SourceArgs, simulator: Simulator, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {

@@ -91,7 +91,8 @@ fn words(text: &str) -> anyhow::Result<Words> {
 }
 
 fn seconds(text: &str) -> anyhow::Result<Duration> {
-    let limit = Duration::try_from_secs_f64(text.trim().trim_end_matches('s').trim().parse()?)?;
+    let number = text.trim().trim_end_matches('s').trim().parse().context("give a number of seconds, such as 90")?;
+    let limit = Duration::try_from_secs_f64(number)?;
     ensure!(!limit.is_zero(), "it must be above 0");
     Ok(limit)
 }

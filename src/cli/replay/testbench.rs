@@ -242,7 +242,8 @@ impl Replay<'_> {
         let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
         (&claim.file).write_all(token.as_bytes())?;
         let record = self.settings.record.clone().unwrap_or(wave);
-        Ok(vec![("plan", plan), ("tape", tape), ("record", record), ("lock", claim.path), ("token", token.into())])
+        let files = [("plan", plan), ("source", draft.plan.recording), ("tape", tape), ("record", record)];
+        Ok(files.into_iter().chain([("lock", claim.path), ("token", token.into())]).collect())
     }
 }
 
