@@ -31,6 +31,8 @@ const MATCHES_PER_MISMATCH: i64 = 3;
 const CLEAR_LEAD: i64 = 400;
 /// The most stretches that are stepped over at once while no delay fits.
 const LONGEST_STRIDE: usize = 8;
+/// Each time that so many searches have failed, the stride grows by a moment.
+const MISSES_PER_MOMENT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Drift {
@@ -163,7 +165,8 @@ impl<'a> Search<'a> {
 
     fn drifts(&self, until: u64, progress: &Progress) -> Result<Alignment, Cancelled> {
         let moments: Vec<_> = self.changes[BAD].chunk_by(|a, b| a.time == b.time).map(|all| all[0].time).collect();
-        let (mut drifts, mut next, mut stride) = (Vec::<Drift>::new(), 0, 1);
+        let (mut drifts, mut next, mut misses) = (Vec::<Drift>::new(), 0, 0);
+        let last = moments.partition_point(|&time| time <= until);
         loop {
             progress.check()?;
             let (floor, delay) = drifts.last().map_or((0, 0), |last| (last.rejoined, last.delay));
@@ -179,12 +182,14 @@ impl<'a> Search<'a> {
                 Some(drift) => {
                     next = moments.partition_point(|&time| time < drift.rejoined).max(next + 1);
                     drifts.extend((drift.time <= until).then_some(drift));
-                    stride = 1;
+                    misses = 0;
                 }
                 None => {
-                    // Runs that have long been unlike are unlikely to meet again.
-                    stride = if fit < ALIKE { (stride + 1).min(LONGEST_STRIDE * MOMENTS * 16) } else { 1 };
-                    next += (stride / 16).max(MOMENTS / 6);
+                    // Runs that have often been unlike at every delay just differ. A slip that is seen late is still
+                    // traced back to its start, if it is seen before the end.
+                    misses += usize::from(fit < 1.0 - GAIN);
+                    let stride = (misses / MISSES_PER_MOMENT).min(LONGEST_STRIDE * MOMENTS);
+                    next += stride.min(last.saturating_sub(next) / 4).max(MOMENTS / 6);
                 }
             }
         }
@@ -276,9 +281,10 @@ impl<'a> Search<'a> {
             best.1
         };
         let time = since(old, [-1, MATCHES_PER_MISMATCH]);
-        let waited = time.saturating_add_signed((new - old).max(0));
+        let slipped = new.checked_sub(old)?;
+        let waited = time.saturating_add_signed(slipped.max(0));
         let rejoined = since(new, [1, -MATCHES_PER_MISMATCH]).max(waited).max(time + 1);
         let period = i64::try_from(self.period).ok()?;
-        Some(Drift { time, cycles: (new - old) / period, total_cycles: new / period, rejoined, delay: new })
+        Some(Drift { time, cycles: slipped / period, total_cycles: new / period, rejoined, delay: new })
     }
 }

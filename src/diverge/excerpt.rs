@@ -87,10 +87,19 @@ impl Pair {
         span.end = span.end.min(self.terms.to.map_or(u64::MAX, |to| to.saturating_add(1)));
         let (offset, mut spent) = (if side == GOOD { self.terms.offset } else { 0 }, 0);
         let start = reach.start.saturating_add_signed(-offset);
-        wave.watch_from(start, optional, signals, self.scales[side], progress, |index, own_time, value| {
+        let mut later_start = None;
+        wave.watch_from(start, optional.clone(), signals, self.scales[side], progress, |index, own_time, value| {
             let time = own_time.saturating_add_signed(offset);
             if time >= span.end || spent > reach.changes {
                 span.end = span.end.min(time);
+                return ControlFlow::Break(());
+            }
+            // Where half the budget lasts only a small part of the way to the anchor, most of that way is skipped.
+            if spent > reach.changes / 2
+                && span.start < time
+                && reach.anchor.saturating_sub(time) / 4 > time - span.start
+            {
+                later_start = Some(reach.anchor - (time - span.start) * 3 / 2);
                 return ControlFlow::Break(());
             }
             while time < reach.anchor && spent > reach.changes / 2 && span.start < time {
@@ -106,6 +115,10 @@ impl Pair {
             spent += cost(&traces[index]);
             ControlFlow::Continue(())
         })?;
+        if let Some(start) = later_start {
+            drop(traces);
+            return self.bounded_traces(side, signals, optional, Reach { start, ..reach }, progress);
+        }
         if offset != 0 {
             traces.iter_mut().for_each(|trace| *trace = trace.retimed(|time| self.terms.shifted(time)));
         }

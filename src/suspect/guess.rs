@@ -22,6 +22,9 @@ const HELD_BY_HABIT: f32 = 0.2;
 const STILL_OPEN: f32 = 0.04;
 const HEALED_SINCE: f32 = 0.01;
 const NO_CAUSE: f32 = 0.15;
+/// What is left of the weight of a net that is known noise; and of data that is X as the cause of a known value, since
+/// that mostly makes more X.
+const DOUBTED: f32 = 0.1;
 
 pub struct Guesser<'a> {
     case: &'a Case<'a>,
@@ -152,7 +155,9 @@ impl<'a> Guesser<'a> {
         let fresh = (-cycles_since(cause.end)).exp2() / cycles_since(cause.start).max(1.0).sqrt();
         let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
         let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
-        let trust = if case.nets[cause.net].excuse.is_some() { 0.1 } else { 1.0 };
+        let is_unknown_data = cause.nature == Nature::BadUnknown && case.tracks[cause.net].bad.width() > 1;
+        let doubts = [case.nets[cause.net].excuse.is_some(), is_unknown_data && effect.nature == Nature::Values];
+        let trust: f32 = doubts.into_iter().filter(|&applies| applies).map(|_| DOUBTED).product();
         let share = trust * (fresh * case.surprise(id, effect.start) + dormant) / (1.0 + 0.5 * distance as f32);
         Cause { event: id, link: Link::Precedes, share }
     }

@@ -169,6 +169,11 @@ impl Hierarchy {
     }
 }
 
+/// The nets for which `flags` is true.
+pub fn marked(flags: &[bool]) -> Vec<NetId> {
+    (0..flags.len() as NetId).filter(|&net| flags[net as usize]).collect()
+}
+
 fn dotted<'a>(innermost_first: impl Iterator<Item = &'a str>) -> String {
     let mut names = Vec::with_capacity(16);
     names.extend(innermost_first);

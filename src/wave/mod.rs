@@ -9,6 +9,7 @@ mod cache;
 mod convert;
 mod declare;
 mod error;
+mod follow;
 mod format;
 pub(crate) mod fst;
 mod ghw;
@@ -278,7 +279,7 @@ impl Wave {
     pub(crate) fn feed<'a>(&'a self, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
         match &self.reader {
             Reader::Vcd(vcd) => Feed::Vcd(vcd::Feed::new(vcd, wanted, progress)),
-            Reader::Fst(fst) => Feed::Fst(Box::new(fst::Feed::new(fst, wanted, progress))),
+            Reader::Fst(fst) => Feed::Fst(Box::new(fst::Feed::new(fst, 0, wanted, progress))),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use super::{Feed, Kind, NetId, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
+use super::hierarchy::marked;
+use super::{Feed, Kind, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Timescale};
 
@@ -27,7 +28,7 @@ impl Wave {
     pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
         let (hierarchy, tick) = (self.hierarchy(), tick.min(self.end_time()));
         let wanted = hierarchy.nets_of(signals.iter().copied());
-        let nets: Vec<_> = (0..wanted.len() as NetId).filter(|&net| wanted[net as usize]).collect();
+        let nets = marked(&wanted);
         let state = match &self.reader {
             Reader::Fst(fst) => fst.state_at(nets, tick, progress)?,
             Reader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {

@@ -164,6 +164,13 @@ fn verilator_traces_an_icarus_run_through_the_branch_taken_and_an_undumped_memor
     let notes = |options| with_rtl(&scratch, "other.vcd", options)["notes"].to_string();
     assert!(notes(&[]).contains("The inputs part before anything inside does: tb.a at 0 ns"));
     assert!(notes(&["--dut", "tb.cpu"]).contains("no signal under tb.cpu is in the design"));
+
+    scratch.write("core.sv", CORE.replace("spare_q", "other_q").replace("module core", "module the__core"));
+    let notes = with_rtl(&scratch, "bad.vcd", &[])["notes"].to_string();
+    assert!(
+        notes.contains("module the__core") && notes.contains("lacks 1 differing signal, such as tb.dut.spare_q"),
+        "{notes}"
+    );
 }
 
 #[test]

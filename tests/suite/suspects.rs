@@ -365,3 +365,16 @@ fn the_report_is_the_same_on_any_number_of_threads() {
     assert!(one["suspects"][0]["chain"][0].is_object());
     assert_eq!([&two, &seven], [&one; 2]);
 }
+
+#[test]
+fn data_that_is_x_now_and_then_does_not_clear_a_known_wrong_value() {
+    let run = |is_bad: bool| {
+        dump(&[("reg", 16, "dut.idle_q"), ("reg", 16, "dut.sum_q")], 200, |cycle| {
+            let idle = if is_bad && [100, 150].contains(&cycle) { X } else { 7 };
+            vec![idle, if is_bad && cycle > 150 { 0xbdef } else { 0xbeef }]
+        })
+    };
+    let report = diff(&pair(&run(false), &run(true)), &["--at", "1990"]);
+    let expected = json!([["tb.dut.idle_q", "unknown"], ["tb.dut.sum_q", "open"]]);
+    assert_eq!(rows(&report["suspects"], &["signal", "standing"]), expected);
+}

@@ -495,6 +495,7 @@ proptest! {
             if side_in_vcd == Some(side) { runs[side].text(dice).into_bytes() } else { runs[side].fst(dice) }
         });
         check_pair(&runs, &files, 33, at);
+        check_excerpt(&files, at.unwrap_or(0));
     }
 
     #[test]
@@ -522,5 +523,23 @@ proptest! {
             Pair::new(open()?, open()?, None)?.compare(progress).map(|comparison| comparison.equal)
         };
         prop_assert_eq!(outcome(block_bytes).unwrap_or(false), outcome(1 << 20).unwrap_or(false), "{}", text);
+    }
+}
+
+/// Reading that starts late gives the values that reading from the start does.
+fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
+    let progress = &Progress::default();
+    let [good, bad] = files.clone().map(|file| Wave::from_source(Source::from_bytes("run", file), progress).unwrap());
+    let pair = Pair::new(good, bad, None).unwrap();
+    let ids: Vec<_> = (0..pair.signal_count() as u32).map(dvlens::diverge::MatchId).collect();
+    let reach = dvlens::diverge::Reach { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
+    let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
+    for (part, whole) in excerpt.tracks.iter().zip(pair.tracks(&ids, progress).unwrap()) {
+        for time in excerpt.span().take(200) {
+            let values = |track: &dvlens::diverge::Track| {
+                format!("{:?}", [&track.good, &track.bad].map(|trace| trace.value_at(time)))
+            };
+            assert_eq!(values(part), values(&whole), "at {time}, from {start}");
+        }
     }
 }

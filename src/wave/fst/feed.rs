@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::cursor::Shape;
 use super::{Cursor, Fst, Section};
 use crate::input::Progress;
+use crate::wave::hierarchy::marked;
 use crate::wave::playback::{Block, Change};
 use crate::wave::{Cell, Kind, NetId, WaveError};
 
@@ -28,11 +29,11 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(fst: &'a Fst, wanted: &[bool], progress: &'a Progress) -> Feed<'a> {
-        progress.expect(fst.source.len());
-        let wanted: Vec<_> = (0..wanted.len() as NetId).filter(|&net| wanted[net as usize]).collect();
+    pub fn new(fst: &'a Fst, next_section: usize, wanted: &[bool], progress: &'a Progress) -> Feed<'a> {
+        progress.expect(fst.extents.get(next_section).map_or(0, |first| fst.source.len() - first.bytes.start));
+        let wanted = marked(wanted);
         let (section, cursors, steps) = (Section::new(fst, 1, wanted.len()), Vec::new(), Vec::new());
-        Feed { fst, progress, wanted, section, next_section: 0, cursors, step: 0, steps, has_failed: false }
+        Feed { fst, progress, wanted, section, next_section, cursors, step: 0, steps, has_failed: false }
     }
 
     pub fn is_finished(&self) -> bool {

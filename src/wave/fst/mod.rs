@@ -123,12 +123,28 @@ impl Fst {
         })
     }
 
-    /// The values of the `missing` nets at `tick`. Sections are read backwards from there, until each net has one.
-    pub(super) fn state_at(&self, mut missing: Vec<NetId>, tick: u64, progress: &Progress) -> Result<State, WaveError> {
+    /// The last section that starts before `tick`, and the values of `nets` before it.
+    pub(super) fn seek(&self, nets: Vec<NetId>, tick: u64, progress: &Progress) -> Result<(usize, State), WaveError> {
+        let section = self.extents.partition_point(|extent| extent.start < tick).saturating_sub(1);
+        Ok((section, self.state_within(&self.extents[..section], nets, tick, progress)?))
+    }
+
+    pub(super) fn state_at(&self, nets: Vec<NetId>, tick: u64, progress: &Progress) -> Result<State, WaveError> {
+        self.state_within(&self.extents, nets, tick, progress)
+    }
+
+    /// The first `extents` are read backwards from `tick`, until each of the `missing` nets has a value.
+    fn state_within(
+        &self,
+        extents: &[Extent],
+        mut missing: Vec<NetId>,
+        tick: u64,
+        progress: &Progress,
+    ) -> Result<State, WaveError> {
         let mut state = State::new(&self.declared.hierarchy, Kind::Unrecorded);
         let mut section = Section::new(self, 1, missing.len());
         let is_event = |net: NetId| self.shapes[net as usize] == Shape::Event;
-        for (index, extent) in self.extents.iter().enumerate().rev().filter(|(_, extent)| extent.start <= tick) {
+        for (index, extent) in extents.iter().enumerate().rev().filter(|(_, extent)| extent.start <= tick) {
             missing.retain(|&net| !is_event(net) || extent.end >= tick);
             if missing.is_empty() {
                 break;

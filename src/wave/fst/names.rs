@@ -4,6 +4,7 @@ use super::cursor::Shape;
 use crate::wave::bytes::{Bytes, Damage};
 use crate::wave::declare::{Builder, Variable, checked_width};
 use crate::wave::reference::{joined, reference};
+use crate::wave::vcd::Tokens;
 use crate::wave::{Direction, NetId};
 
 const EVENT: u8 = 0;
@@ -65,7 +66,7 @@ pub fn read(block: &[u8], builder: &mut Builder) -> Result<Vec<Shape>, String> {
 /// Into the words that a VCD would have, so that both give the same name.
 fn split<'a>(name: &'a [u8], words: &mut Vec<&'a [u8]>) {
     words.clear();
-    words.extend(name.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
+    words.extend(Tokens::new(name, 0));
 }
 
 fn shape(tag: u8, length: u64) -> Result<Shape, String> {

@@ -118,9 +118,11 @@ impl<'a> Section<'a> {
         let reads_all = self.wanted_count * BYTES_PER_READ >= body_length;
         self.body.resize(if reads_all { body_length as usize } else { 0 }, 0);
         fst.source.read_at(offset, &mut self.body)?;
-        // A chunk is unpacked once for each net that shares it.
-        let stated = |net| Bytes(self.body.get(self.range(net))?).varint().ok();
-        checked_length((0..self.chunks.len() as NetId).filter_map(stated).fold(0, u64::saturating_add))?;
+        if reads_all {
+            // A chunk is unpacked once for each net that shares it.
+            let stated = |net| Bytes(self.body.get(self.range(net))?).varint().ok();
+            checked_length((0..self.chunks.len() as NetId).filter_map(stated).fold(0, u64::saturating_add))?;
+        }
         Ok(())
     }
 

@@ -21,13 +21,14 @@ use std::ops::Range;
 pub use feed::Feed;
 pub use made::made_from;
 pub use skipped::SkippedStart;
+pub use tokens::Tokens;
 
 use super::WaveError;
 use super::limits::MAX_TOKEN_BYTES;
 use super::playback::Block;
 use crate::input::{Progress, Source};
 use parse::Summary;
-use tokens::{Mode, Tokens};
+use tokens::Mode;
 
 pub struct Vcd {
     pub source: Source,
