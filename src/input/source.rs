@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -144,6 +144,14 @@ impl Source {
     /// For text that was made from all of `origin`, and so stops early if that does.
     pub fn with_damage_of(self, origin: &Source) -> Source {
         Source { damage: origin.damage.clone(), ..self }
+    }
+
+    /// If `later` is another file under the same name, takes in what this one gained before that, and says so.
+    pub fn catch_up_if_replaced_by(&mut self, later: &Source) -> bool {
+        let Store::File(file) = &self.store else { return false };
+        let is_other = |own: &Metadata| later.metadata().is_some_and(|later| later.ino() != own.ino());
+        let len = file.metadata().ok().filter(is_other).map(|own| own.len().saturating_sub(self.start));
+        len.filter(|&len| len >= self.len).map(|len| self.len = len).is_some()
     }
 
     pub fn path(&self) -> &Path {

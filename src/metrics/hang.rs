@@ -1,5 +1,7 @@
 //! Whether completions stopped with work pending. Curves are known by how they behave, not by their names.
 
+use rustc_hash::FxHashMap;
+
 use super::Series;
 use super::levels::{extremes, median, present};
 use super::passing::Passing;
@@ -28,10 +30,14 @@ pub fn last_completion(counter: &Series) -> Option<usize> {
 /// Of the counters that fall silent too soon, one with a stuck queue, and the busiest. `passing` goes with `series`.
 pub fn find(series: &[Series], passing: &[Vec<Passing>]) -> Option<Stop> {
     let of_kind = |kind| (0..series.len()).filter(move |&at| series[at].kind == kind);
+    // In a hang thousands of counters stop together, and each would else go through every gauge.
+    let mut stuck_since = FxHashMap::default();
     let stops = of_kind(Kind::Counter).filter_map(|counter| {
         let (time, total) = early_stop(&series[counter], &passing[counter])?;
-        let queues = of_kind(Kind::Gauge).filter_map(|at| Some((at, backlog(&series[at], time, &passing[at])?)));
-        let queue = queues.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at);
+        let queue = *stuck_since.entry(time).or_insert_with(|| {
+            let queues = of_kind(Kind::Gauge).filter_map(|at| Some((at, backlog(&series[at], time, &passing[at])?)));
+            queues.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at)
+        });
         // With nothing pending and nothing to compare, a counter that stops has simply finished.
         (queue.is_some() || !passing[counter].is_empty()).then_some((Stop { counter, time, queue }, total))
     });

@@ -221,8 +221,9 @@ fn following_goes_through_growth_truncation_and_replacement() {
     scratch.write("sim.log", said(1, "a rerun that is already longer"));
     follower.expect(&["[M] a rerun that is already longer"]);
     let new = scratch.write("new", said(1, "a rerun that is already longer") + &said(2, "replaced"));
+    append(&path, &said(2, "last words"));
     std::fs::rename(new, &path).unwrap();
-    follower.expect(&["longer", "replaced"]);
+    follower.expect(&["last words", "longer", "replaced"]);
 }
 
 #[test]
@@ -251,6 +252,16 @@ fn following_a_folder_takes_in_a_sidecar_that_is_opened_later() {
     follower.expect(&["quiet"]);
     append(&text, "UVM_INFO @ 3000: env [M] three\n");
     follower.expect(&["three"]);
+}
+
+#[test]
+fn following_a_folder_takes_in_a_second_log() {
+    let scratch = Scratch::new();
+    scratch.write_aged("run/sim.log", said(1, "one"));
+    let follower = Follower::start(&scratch, "run");
+    follower.expect(&["one"]);
+    scratch.write_aged("run/bus.log", said(2, "two"));
+    follower.expect(&["two"]);
 }
 
 fn whole_lines(name: &str, text: &str) -> (Arc<Source>, u64) {

@@ -1,5 +1,7 @@
 //! `dvlens log`.
 
+mod follow;
+
 use std::io::{self, Write};
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
@@ -13,13 +15,13 @@ use crate::config::Settings;
 use crate::input::{Progress, Source};
 use crate::log::sidecar::flaws;
 use crate::log::{
-    Change, Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown,
-    Survey, Tail, Tally, Txn, Verbosity, Writer, finished_end,
+    Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown, Survey,
+    Tail, Tally, Txn, Verbosity,
 };
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::triage::{Run, run_of};
-use crate::workbench::{BareUnit, FOLLOW_INTERVAL, UnitClues, YOUNG_LOG, newcomers, single_run};
+use crate::workbench::{BareUnit, UnitClues, single_run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -305,76 +307,6 @@ impl Listing<'_> {
         self.positions = positions;
         written?;
         Ok(tallies?)
-    }
-
-    fn follow(&mut self, tails: &mut Vec<Tail>, front: &mut Front) -> anyhow::Result<()> {
-        let (mut excerpt, progress) = (Excerpt::in_rounds(self.args.shaping()), Progress::default());
-        let mut writers = vec![Writer::Busy; tails.len()];
-        let is_whole_run = matches!(&self.args.paths[..], [only] if only.is_dir());
-        while !front.reader_left() {
-            let filter = self.filter()?;
-            let ends = self.inputs.iter().zip(&writers).map(|(input, &writer)| finished_end(&input.source, writer));
-            let round = ends.collect::<Result<Vec<_>, _>>().map_err(Into::into).and_then(|ends| {
-                let has_news = ends.iter().zip(&self.positions).any(|(&end, position)| end > position.offset);
-                if has_news { self.print_round(&mut excerpt, &filter, &ends, &progress, front) } else { Ok(Vec::new()) }
-            });
-            front.out.flush()?;
-            let mut failure = round.and_then(|tallies| self.review(&tallies)).err();
-            front.pause(FOLLOW_INTERVAL);
-            for (file, tail) in tails.iter_mut().enumerate() {
-                let change = tail.look(&progress);
-                writers[file] = if change.is_some() { Writer::Busy } else { Writer::Paused };
-                match change {
-                    Some(Change::Restarted(source)) => {
-                        front::complain(format_args!(
-                            "{} was written anew; reading it from its start",
-                            source.path().display()
-                        ));
-                        excerpt.forget(file);
-                        // A read that failed was overtaken by the rerun.
-                        (self.inputs[file], self.positions[file], failure) =
-                            (self.study(source, None)?, Position::default(), None);
-                    }
-                    Some(Change::Grown(source)) if self.inputs[file].source.len() < YOUNG_LOG => {
-                        self.inputs[file] = self.study(source, self.inputs[file].unit)?;
-                    }
-                    Some(Change::Grown(source)) => self.inputs[file].source = source,
-                    None => {}
-                }
-            }
-            failure.map_or(Ok(()), Err)?;
-            let Run { logs, sidecars, .. } = if is_whole_run { newcomers(&self.files) } else { Run::default() };
-            // One that cannot be merged yet may be once it says what the log's times count.
-            if let Some(file) = logs.into_iter().chain(sidecars).next()
-                && let Ok(tail) = self.admit(file, &mut excerpt)
-            {
-                tails.push(tail);
-                writers.push(Writer::Busy);
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes in a file that the run has opened since, or changes nothing. What was printed is gone through again
-    /// unseen, so that `excerpt` knows its copies in the new file.
-    fn admit(&mut self, file: PathBuf, excerpt: &mut Excerpt) -> anyhow::Result<Tail> {
-        let progress = Progress::default();
-        let files = [&self.files[..], std::slice::from_ref(&file)].concat();
-        let mut wider =
-            Listing { positions: vec![Position::default(); files.len()], files, inputs: Vec::new(), ..*self };
-        let (tail, source) = Tail::open(&file, &progress)?;
-        for input in &self.inputs {
-            wider.inputs.push(wider.study(Source::open(input.source.path(), &progress)?, input.unit)?);
-        }
-        wider.inputs.push(wider.study(source, None)?);
-        let (filter, mut replayed) = (wider.filter()?, Excerpt::in_rounds(self.args.shaping()));
-        let ends = self.positions.iter().map(|position| position.offset).chain([0]);
-        let files = wider.inputs.iter().zip(&mut wider.positions).zip(ends);
-        let files = files.map(|((input, position), end)| (input.query(&filter), position, end)).collect();
-        replayed.read(files, &progress, |_, _, _| {}, |_| ControlFlow::Continue(()))?;
-        front::complain(format_args!("{} has appeared; following it too", file.display()));
-        (*self, *excerpt) = (wider, replayed);
-        Ok(tail)
     }
 }
 
