@@ -72,12 +72,15 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Con
     toml::from_str(text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         let line = text.split('\n').nth(text.bytes().take(at).filter(|&byte| byte == b'\n').count());
-        // Both come with text pasted from a web page, and the parser names neither.
-        let cause = match line.unwrap_or_default() {
-            line if line.contains('\u{a0}') => "; this line has a no-break space where TOML needs a plain one",
-            line if line.starts_with("```") => "; remove the Markdown fence",
-            _ => "",
-        };
-        ConfigError::at(path, text, at, format!("{}{cause}", error.message()))
+        ConfigError::at(path, text, at, format!("{}{}", error.message(), pasting_hint(line.unwrap_or_default())))
     })
+}
+
+/// What to add to a parser's complaint about `line`. Both come with text pasted from a web page, and no parser names them.
+pub fn pasting_hint(line: &str) -> &'static str {
+    match line {
+        _ if line.contains('\u{a0}') => "; this line has a no-break space where a plain one is needed",
+        _ if line.starts_with("```") => "; remove the Markdown fence",
+        _ => "",
+    }
 }

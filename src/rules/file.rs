@@ -99,8 +99,7 @@ impl Rules {
             let cause = problem.rsplit_once(" at line ").map_or(problem.as_str(), |(cause, _)| cause);
             let hint = match self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default() {
                 text if text.contains(": {{") || text.contains(": *") => "; text that starts with {{ or * needs quotes",
-                text if text.contains('\u{a0}') => "; this line has a no-break space where YAML needs a plain one",
-                _ => "",
+                text => config::pasting_hint(text),
             };
             (line, format!("{cause}{hint}"))
         })?;

@@ -90,10 +90,14 @@ impl Ending {
         }
     }
 
+    pub fn is_reached(&self) -> bool {
+        self.end == End::Reached
+    }
+
     /// Whether the run seems over, so that any further time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
-        self.end == End::Reached || matches!(self.claim, Some((Claim::Whole | Claim::Perhaps, _)))
+        self.is_reached() || matches!(self.claim, Some((Claim::Whole | Claim::Perhaps, _)))
     }
 
     /// A claim on a last line that is cut short could have gone on to say that it was only one check.
@@ -116,7 +120,7 @@ impl Ending {
         self.later_times += u32::from(self.last_time.replace(time) != Some(time));
         if self.later_times >= TIMES_AFTER_END {
             self.claim = None;
-            if self.end == End::Reached {
+            if self.is_reached() {
                 self.end = End::Missing;
             }
         }

@@ -108,7 +108,7 @@ impl Stored {
         store::drop_repeats(&mut contents.iter_mut().collect::<Vec<_>>());
         let name = files.first().and_then(|file| file.parent()).map(name_of).unwrap_or_default().into_owned();
         let headers = || contents.iter().flat_map(|content| &content.batches).filter_map(|batch| batch.night.as_ref());
-        let date = headers().map(|night| night.date.clone()).min().unwrap_or_default();
+        let date = headers().map(|night| night.date.clone()).min().or_else(|| date_in(&name)).unwrap_or_default();
         let rules_version = headers().next_back().and_then(|night| night.rules_version);
         let mut runs = Vec::new();
         contents.into_iter().rev().for_each(|content| store::append(&mut runs, content.runs));

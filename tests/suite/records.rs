@@ -151,6 +151,19 @@ fn a_newer_format_is_refused_by_name() {
 }
 
 #[test]
+fn a_record_with_its_keys_sorted_reads_the_same() {
+    let (scratch, frozen) = (Scratch::new(), format!("{FROZEN}/format-1.dvlens.jsonl"));
+    let sorted = |line: &str| {
+        let mut line: Value = serde_json::from_str(line).unwrap();
+        line.sort_all_objects();
+        line.to_string()
+    };
+    let lines: Vec<_> = std::fs::read_to_string(&frozen).unwrap().lines().map(sorted).collect();
+    scratch.write("sorted.dvlens.jsonl", lines.join("\r\n"));
+    assert_eq!(scratch.json(&["triage", "sorted.dvlens.jsonl"]), scratch.json(&["triage", &frozen]));
+}
+
+#[test]
 fn reduce_writes_over_no_log_and_takes_no_record() {
     let scratch = night();
     assert_eq!(scratch.run(&["reduce", "n/a/1", "--out", "n/a/1/sim.log"]).status, 2);

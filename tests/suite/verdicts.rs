@@ -267,6 +267,7 @@ fn a_pass_needs_an_end() {
         "# End time: 1\n# Errors: 4, Warnings: 0\n# vsim top\n# run -all\n# PASS dma\n# quit\n",
         "# vsim top\n# run -all\n# Break in Process main at tb.vhd line 40\n# quit -f\n",
         "# RUNTIME: Info: RUNTIME_0141 tb.vhd (40): stop called.\n",
+        "# vsim top\n# run -all\n# ** Note: $finish    : tb.sv(5)\n# Simulation stop requested.\n",
         "=T:Simulation terminated by $finish at time 20 (tb.sv:8);\n",
         "** Note: 10ns+0: FINISH called\n",
         "tb.vhd:9:3:@9ns:(assertion failure): Simulation Finished\nghdl:error: assertion failed\n",

@@ -13,8 +13,12 @@ fn summary(line: &[u8]) -> Option<Line<'_>> {
 
 /// Whether a raw line is an info message that neither starts a test nor counts a waiver's hits.
 /// Most lines are, and a verdict need not read them.
-#[inline]
+#[inline(always)]
 pub fn is_routine(line: &[u8]) -> bool {
+    matches!(line.after("UVM_INFO "), Some([first, ..]) if *first != b'@') || is_routine_in_any_form(line)
+}
+
+fn is_routine_in_any_form(line: &[u8]) -> bool {
     match line.after("UVM_INFO ").or_else(|| content(line).after("UVM_INFO ")) {
         Some(rest @ [b'@', ..]) => !rest.has("[RNTST]") && !rest.has("[DVLENS/WAIVER]"),
         rest => rest.is_some(),

@@ -8,6 +8,7 @@ use super::format::{FORMAT, Header, Passes, StoredRun};
 use super::{Batch, RecordFile, append};
 use crate::config::ConfigError;
 use crate::input::{Progress, Source};
+use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::{self, Layout, Span};
 use crate::portable::text::counted;
@@ -37,13 +38,9 @@ struct Part {
     lines: usize,
 }
 
-fn has_first_key(line: &[u8], key: &str) -> bool {
-    line.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(key.as_bytes()))
-}
-
 /// Whether a file that starts like this holds records.
 pub fn is_record(head: &[u8]) -> bool {
-    has_first_key(head, "\"dvlens_records\"")
+    head.trim_ascii_start().after("{").is_some_and(|rest| rest.trim_ascii_start().starts("\"dvlens_records\""))
 }
 
 fn header(line: &str) -> Item {
@@ -65,7 +62,9 @@ impl Part {
                 _ if line.trim_ascii().is_empty() => continue,
                 Ok(text) if is_record(line) => header(text),
                 Ok(text) if part.add_runs(text).is_ok() => continue,
-                _ => Item::Torn,
+                // `jq --sort-keys` puts another key first.
+                Ok(text) => header(text),
+                Err(_) => Item::Torn,
             };
             part.items.push((part.lines, part.runs.len(), item));
         }
@@ -73,10 +72,9 @@ impl Part {
     }
 
     fn add_runs(&mut self, line: &str) -> serde_json::Result<()> {
-        if has_first_key(line.as_bytes(), "\"passes\"") {
-            self.runs.extend(serde_json::from_str::<Passes>(line)?.into_runs());
-        } else {
-            self.runs.push(serde_json::from_str::<StoredRun>(line)?.into());
+        match serde_json::from_str::<StoredRun>(line) {
+            Ok(run) => self.runs.push(run.into()),
+            Err(_) => self.runs.extend(serde_json::from_str::<Passes>(line)?.into_runs()),
         }
         Ok(())
     }

@@ -62,6 +62,12 @@ fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
     head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
 }
 
+/// Nearly half the lines of a printed UVM object are rows of dashes.
+fn is_rule(line: &[u8]) -> bool {
+    let line = content(line);
+    line.starts("--------") && line[1..] == line[..line.len() - 1]
+}
+
 struct Scan<'a> {
     source: &'a Source,
     reader: Reader<'a>,
@@ -126,7 +132,7 @@ impl Scan<'_> {
             if line.len() >= HOLE.len() && !was_settled {
                 self.look_for_hole(line, number);
             }
-            if reads_all || failed_at < end || !log::is_routine(line) {
+            if reads_all || failed_at < end || !(log::is_routine(line) || is_rule(line)) {
                 let at = Position { line: number, offset: offset + start as u64, is_cut: end == block.len() };
                 self.reader.line(content(split_first(uncoloured(line, &mut scratch)).0), at)?;
                 if self.reader.is_settled() != was_settled {

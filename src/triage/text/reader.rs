@@ -249,6 +249,8 @@ impl<'a> Reader<'a> {
                 self.fail(self.describe(content, message, Role::Trailer));
             }
             Mark::CheckFailed => self.fail(self.describe(content, message, Role::Prose)),
+            // Questa also says this when a `$finish` hands control back to its script.
+            Mark::Killed { why: b"Interrupted", .. } if self.state.ending.is_reached() => {}
             Mark::Killed { by, why } => self.kill(by, why),
             Mark::Precision(unit) => self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision),
             Mark::Counted(..)
