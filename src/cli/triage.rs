@@ -138,7 +138,7 @@ pub fn read(
     effort: Effort,
 ) -> anyhow::Result<&'static Triage> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    grow_heap_in_large_steps();
+    grow_heap_in_steps(options);
     let mut triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
     front::with_progress("comparing waveforms", |progress| add_suspects(&mut triage, waves, effort, progress))?;
     triage.all_warnings().for_each(front::warn);
@@ -147,7 +147,7 @@ pub fn read(
 
 /// glibc otherwise grows each thread's heap a page at a time, with a system call that stalls the other threads.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn grow_heap_in_large_steps() {
+fn grow_heap_in_steps(options: &Options) {
     use std::ffi::c_int;
     const M_TOP_PAD: c_int = -2;
     #[allow(unsafe_code)]
@@ -155,7 +155,9 @@ fn grow_heap_in_large_steps() {
     unsafe extern "C" {
         safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
     }
-    mallopt(M_TOP_PAD, 1 << 20);
+    // A list that is larger than the step goes back to the system when it is freed. That saves a third of the memory
+    // for a million records, but each night of a history would have to ask for it again.
+    mallopt(M_TOP_PAD, if options.history.is_some() { 64 << 20 } else { 1 << 20 });
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
