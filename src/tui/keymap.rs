@@ -76,7 +76,9 @@ impl Keymap {
         let mut entries: Vec<_> = section.into_iter().collect();
         entries.sort_by_key(|(keys, _)| keys.span().start);
         for (typed, name) in entries {
-            let keys: Result<Vec<Key>, _> = typed.get_ref().trim().split(' ').map(str::parse).collect();
+            let keys: Result<Vec<Key>, _> = typed.get_ref().split_whitespace().map(str::parse).collect();
+            let keys =
+                keys.and_then(|keys| if keys.is_empty() { Err("name a key, such as space".into()) } else { Ok(keys) });
             let keys = keys.map_err(|problem| layer.error(&typed, problem))?;
             let action = specs().find(|spec| same_name(spec.name, &name)).map(|spec| spec.action);
             if action.is_none() && !same_name("none", &name) {

@@ -77,7 +77,8 @@ impl Index<Role> for Theme {
 
 fn style(text: &str) -> Result<Style, String> {
     let colour = |word: &str| word.parse::<Color>().map_err(|_| format!("{word:?} is not a colour or an attribute"));
-    let (mut style, mut words) = (Style::new(), text.split([' ', ',']).filter(|word| !word.is_empty()));
+    let (mut style, mut words) =
+        (Style::new(), text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()));
     while let Some(word) = words.next() {
         style = match Modifier::from_name(&word.to_uppercase()) {
             Some(modifier) => style.add_modifier(modifier),

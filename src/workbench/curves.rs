@@ -48,6 +48,10 @@ impl RunRecords {
         &self.run
     }
 
+    pub fn has_passing_runs(&self) -> bool {
+        !self.passing.is_empty()
+    }
+
     pub fn curves(&self, progress: &Progress) -> Result<Metrics, InputError> {
         let (unit, unit_note) = self.clock(progress)?;
         let mut metrics = Metrics::read(&files(&self.run), &self.passing, unit, progress)?;

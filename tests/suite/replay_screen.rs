@@ -6,7 +6,7 @@ use crossterm::event::{Event, MouseButton, MouseEventKind};
 use dvlens::design::DesignOptions;
 use dvlens::replay::{Link, Plan, Role, Timing};
 use dvlens::tui::{Effect, Key, Opening};
-use dvlens::workbench::planning::{design_text, parse_design, parse_link};
+use dvlens::workbench::planning::{Inferred, MOST_SIGNALS, design_text, parse_design, parse_link, tick};
 use proptest::prelude::*;
 use ratatui::layout::Size;
 
@@ -354,4 +354,12 @@ proptest! {
             prop_assert_eq!(screen.text().split('\n').count(), usize::from(height));
         }
     }
+}
+
+#[test]
+fn ticking_more_signals_than_the_limit_is_refused() {
+    let sheet = Inferred::open(RECORDING.as_ref(), &DesignOptions::default(), &Default::default()).unwrap().sheet;
+    let signals = vec![sheet.wave().signals().next().unwrap(); MOST_SIGNALS + 1];
+    let refusal = tick(&mut Plan::clone(&sheet.plan), sheet.wave(), &signals).unwrap_err();
+    assert!(refusal.contains("limit of 50,000 signals"), "{refusal}");
 }

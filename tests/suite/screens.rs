@@ -269,7 +269,7 @@ fn files_in_the_config_folder_patch_the_built_in_ones() {
         "keymaps/default.toml",
         "\u{feff}[global]\r\n\r\nq = \"none\"\r\n\"Ctrl+Q\" = \"Quit\"\r\nctrl-c = \"none\"\r\n",
     );
-    config.write("keymaps/mine.toml", "inherits = \"vim\"\n[log]\n\"g e\" = \"next_error\"\n");
+    config.write("keymaps/mine.toml", "inherits = \"vim\"\n[log]\n\"g  e\" = \"next_error\"\n");
     config.write("themes/dark.toml", "[styles]\nheader = \"Black on #ffcc00, bold\"\n");
     let mut screen = Screen::with(nightly(), preferences("mine", Some(config.path())), SMALL);
     assert!(screen.line("help").contains("ctrl-q quit"));
@@ -286,6 +286,7 @@ fn a_mistake_in_a_keymap_or_theme_names_its_line() {
     };
     assert!(keymap("[global]\nq = \"quit\"\nw = \"qiut\"").contains("mine.toml:3: \"qiut\" is not an action"));
     assert!(keymap("[global]\n\"cntl-x\" = \"quit\"").contains("mine.toml:2: \"cntl-x\" is not a key"));
+    assert!(keymap("[global]\n\" \" = \"quit\"").contains("mine.toml:2: name a key"));
     assert!(keymap("\n[globl]\n").contains("mine.toml:2: unknown field `globl`"));
     assert!(keymap("inherits = \"nano\"").contains("built in are default, emacs, vim"));
     config.write("keymaps/other.toml", "inherits = \"mine\"");

@@ -5,6 +5,7 @@
 
 mod shift;
 
+use std::cmp::Ordering;
 use std::fmt::Write;
 use std::hash::BuildHasher;
 
@@ -130,12 +131,17 @@ struct Brush {
 
 impl Brush {
     fn go_to(&mut self, x: usize, y: usize) {
-        _ = match self.at.replace((x, y)) {
-            Some(at) if at == (x, y) => Ok(()),
-            Some((column, row)) if row == y && column < x => write!(self.out, "\x1b[{}C", x - column),
-            Some((column, row)) if row == y => write!(self.out, "\x1b[{}D", column - x),
-            Some((_, row)) if row + 1 == y && x < 3 => write!(self.out, "\r\n{}", ["", "\x1b[C", "\x1b[2C"][x]),
-            _ => write!(self.out, "\x1b[{};{}H", y + 1, x + 1),
+        let along = |column: usize| match x.cmp(&column) {
+            Ordering::Equal => String::new(),
+            Ordering::Greater => format!("\x1b[{}C", x - column),
+            Ordering::Less => format!("\x1b[{}D", column - x),
+        };
+        // In raw mode a line feed keeps the column.
+        self.out += &match self.at.replace((x, y)) {
+            Some((column, row)) if row == y => along(column),
+            Some((_, row)) if row + 1 == y && x == 0 => "\r\n".to_owned(),
+            Some((column, row)) if row + 1 == y => format!("\n{}", along(column)),
+            _ => format!("\x1b[{};{}H", y + 1, x + 1),
         };
     }
 

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
+use ratatui::style::{Modifier, Style};
 
 use crate::portable::text::printable;
 use crate::report::fit::clip_end;
@@ -31,7 +31,8 @@ impl<'a> Pen<'a> {
 
     /// Highlights the rest of the line.
     pub fn highlight(&mut self, role: Role) -> &mut Self {
-        self.highlight = self.theme[role];
+        // Dim text on a highlight can hardly be read.
+        self.highlight = self.theme[role].remove_modifier(Modifier::DIM);
         self.frame.set_style(self.room, self.highlight);
         self
     }

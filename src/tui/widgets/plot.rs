@@ -54,6 +54,7 @@ impl<'a> Plot<'a> {
                 match glyph {
                     // Reversed, a level would read as its opposite.
                     _ if glyph == ' ' || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
+                    '▁'..='▄' if role == Role::Faint => glyph = '│',
                     '▼' => {}
                     '▇' | '▌' => glyph = '┃',
                     _ => style = self.theme[Role::Cursor].add_modifier(Modifier::REVERSED),

@@ -34,15 +34,14 @@ pub(super) fn look_at_curves(
     found: &mut Findings,
     progress: &Progress,
 ) -> Option<Metrics> {
-    let curves = found.readable(records.curves(progress))?;
-    let has_records = curves.origin == Origin::MetricRecords;
+    // Message rates change with each phase of a test, so only passing runs can tell that one is amiss.
+    let may_tell = !records.run().sidecars.is_empty() || records.has_passing_runs();
+    let curves = if may_tell { Some(found.readable(records.curves(progress))?) } else { None };
+    let has_records = curves.as_ref().is_some_and(|curves| curves.origin == Origin::MetricRecords);
     if !has_records {
         found.lack(Lack::Metrics, "metrics: write them to a sidecar, and a hang can be diagnosed");
     }
-    // Message rates change with each phase of a test, so only passing runs can tell that one is amiss.
-    if curves.series.is_empty() || !has_records && curves.passing_runs == 0 {
-        return None;
-    }
+    let curves = curves.filter(|curves| !curves.series.is_empty() && (has_records || curves.passing_runs > 0))?;
     let is_told =
         |warning: &String| found.missing.iter().any(|lack| lack.1 == *warning) || found.assumed.contains(warning);
     let untold: Vec<_> = curves.warnings.iter().filter(|warning| !is_told(warning)).cloned().collect();

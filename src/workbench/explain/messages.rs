@@ -14,6 +14,7 @@ use crate::workbench::{OpenLog, RunLogs};
 
 /// How many warnings or errors are read to find the kinds that there are.
 const MOST_READ: usize = 2000;
+const BLOCK_ROWS: usize = 64;
 const WARNINGS: usize = 3;
 const HOPS: usize = 3;
 const LAST: usize = 2;
@@ -57,10 +58,6 @@ impl<'a> Log<'a> {
         Ok(Log { open: Arc::new(logs).open(None, progress)?.into(), progress })
     }
 
-    fn select(&self, filter: Filter) -> Result<Vec<u32>, InputError> {
-        Ok(Grades::default().select(&self.open.index, &filter, Shaping::default(), self.progress)?.rows)
-    }
-
     /// The first lines of the messages among the first `most` of `rows`.
     fn read(&self, rows: impl Iterator<Item = u32>, most: usize) -> Result<Vec<Line>, InputError> {
         let rows = rows.take(MOST_READ).map(|at| Ok((at, self.open.index.read(at)?)));
@@ -70,8 +67,11 @@ impl<'a> Log<'a> {
 
     /// The first warning of each kind before the row `end`.
     fn warnings(&self, end: u32) -> Result<Vec<Line>, InputError> {
-        let rows = self.select(Filter { sev: Some(Severity::Warning), ..Filter::default() })?;
-        let rows = &rows[..rows.partition_point(|&row| row < end)];
+        // The index knows where they are, so the file need not be read again.
+        let (index, end) = (&self.open.index, end.min(self.open.index.len() as u32));
+        let blocks = (0..end).step_by(BLOCK_ROWS).map(|start| start..end.min(start.saturating_add(BLOCK_ROWS as u32)));
+        let rows = blocks.filter(|block| index.worst(block.clone()).is_some()).flatten();
+        let rows: Vec<u32> = rows.filter(|&row| index.worst(row..row + 1).is_some()).collect();
         let (first, rest) = rows.split_at(rows.len().min(MOST_READ));
         let last = &rest[rest.len().saturating_sub(MOST_READ)..];
         let mut found = self.read(first.iter().copied(), usize::MAX)?;
@@ -94,7 +94,8 @@ impl<'a> Log<'a> {
     }
 
     fn hops(&self, txn: &str, error: u32) -> Result<Vec<Line>, InputError> {
-        let rows = self.select(Filter { txn: txn.parse().ok(), ..Filter::default() })?;
+        let filter = Filter { txn: txn.parse().ok(), ..Filter::default() };
+        let rows = Grades::default().select(&self.open.index, &filter, Shaping::default(), self.progress)?.rows;
         self.read(rows.into_iter().rev().filter(|&row| row < error), HOPS)
     }
 

@@ -6,7 +6,7 @@ use crate::portable::time::{Stamp, grouped};
 use crate::replay::{Link, Matched, Plan, Port, Role};
 use crate::wave::{Direction, SignalId, Wave};
 
-/// Far more than the ports of any design, so a wider selection is a slip.
+/// Signals ticked at once. It is far more than the ports of any design, so a wider selection is a slip.
 pub const MOST_SIGNALS: usize = 50_000;
 /// How a port's evidence starts once a person has settled its role.
 const CONFIRMED: &str = "confirmed";
