@@ -20,7 +20,7 @@ use crate::tui::panes::transactions::{Origin, Transactions};
 use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::Pen;
-use crate::workbench::explain::{AtHand, Explanation, Finding, Relevance};
+use crate::workbench::explain::{AtHand, Event, Explanation, Finding, Relevance};
 
 const WIDEST: u16 = 120;
 
@@ -53,7 +53,9 @@ impl Explained {
             let (width, most) = (screen.width.min(WIDEST), screen.height.saturating_sub(2));
             let height = (!self.is_full).then(|| most.saturating_sub(2).into());
             let page = self.told.as_ref().map(|told| Page::of(told, Room { width: width.saturating_sub(3), height }));
-            let selected = self.topic().unwrap_or(Topic::Event(0));
+            let is_suspect = |event: &Event| matches!(event.finding, Finding::Suspect);
+            let suspect = self.told.as_ref().and_then(|told| told.events.iter().position(is_suspect));
+            let selected = self.topic().unwrap_or(Topic::Event(suspect.unwrap_or(0)));
             (self.lines, self.is_abridged) = page.map(|page| (page.lines, page.is_abridged)).unwrap_or_default();
             self.list = List::new(self.lines.len());
             let row =
@@ -118,7 +120,7 @@ impl Explained {
     }
 
     fn is_on_signal(&self) -> bool {
-        matches!(self.finding(), Some(Finding::Suspect | Finding::Step(_)))
+        matches!(self.finding(), Some(Finding::Suspect | Finding::Onset | Finding::Step(_)))
     }
 
     fn source(&self) -> Option<Place> {
@@ -130,7 +132,7 @@ impl Explained {
             log: log.clone(),
         };
         let assigned = match self.finding()? {
-            Finding::Suspect => suspect?.source.as_ref()?,
+            Finding::Suspect | Finding::Onset => suspect?.source.as_ref()?,
             Finding::Step(nth) => suspect?.chain[*nth].source.as_ref()?,
             Finding::Message(_, quote) => return Some(printed(quote.row.source.as_ref()?, &quote.file)),
             Finding::Failure => {
