@@ -251,7 +251,8 @@ proptest! {
 fn the_screen_lays_the_good_run_over_a_late_one_until_asked_not_to() {
     let scratch = pair(&stalling(&[], X), &stalling(&[(50, 3)], 300));
     let mut screen = Screen::open(request(&["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name))), WIDE);
-    let signs = |screen: &Screen| screen.text().matches('≠').count();
+    // The line that gives the selected row's reason has a sign too.
+    let signs = |screen: &Screen| screen.text().lines().filter(|row| row.contains('≠') && !row.contains(": ")).count();
     screen.line("3 cycles late from 500 ns, realigned");
     assert_eq!(signs(screen.enter(":", "2000ns")), 0);
     assert_eq!(signs(screen.enter(":", "3030ns")), 1);
