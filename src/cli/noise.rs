@@ -41,6 +41,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     };
     let noise = front::with_progress("counting", |progress| Noise::of(&args.paths, &options, by, progress))?;
     noise.warnings.iter().for_each(front::warn);
+    anyhow::ensure!(noise.total.lines > 0 || noise.warnings.is_empty(), "nothing could be counted");
     let waivers = &options.patterns.waivers;
     match front.format {
         Format::Text => report::noise::write_text(&mut front.out, &noise, waivers, args.top.unwrap_or(TOP_IN_TEXT)),

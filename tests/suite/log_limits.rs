@@ -33,7 +33,7 @@ fn a_line_past_the_limit_is_refused_by_its_number() {
     write_holed(&scratch, "run.jsonl", "{\"ts\":1,\"sev\":\"INFO\"}\n", limit);
     assert_eq!(run(&scratch, "log run.jsonl --count").stdout, "3\n");
     write_holed(&scratch, "run.jsonl", "{\"ts\":1,\"sev\":\"INFO\"}\n", limit + 1);
-    for command in ["log", "metrics", "trace"] {
+    for command in ["log", "noise", "metrics", "trace"] {
         assert_refused(&scratch, &format!("{command} run.jsonl"), "run.jsonl:3: this line is longer than the limit");
     }
     write_holed(&scratch, "big/sim.log", "UVM_INFO @ 1 ns: env [M] text\n", 2 << 30);
