@@ -48,7 +48,7 @@ pub enum Finding {
 #[derive(Parser)]
 #[command(version, about, subcommand_negates_reqs = true, arg_required_else_help = true)]
 #[command(override_usage = "dvlens [OPTIONS] <PATH>...   open the screen\n       dvlens <COMMAND> ...")]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -148,7 +148,7 @@ fn parse() -> Cli {
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(error))
 }
 
-fn run(cli: &Cli) -> anyhow::Result<Finding> {
+pub fn run(cli: &Cli) -> anyhow::Result<Finding> {
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
