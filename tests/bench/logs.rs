@@ -1,10 +1,12 @@
-//! A UVM log and a sidecar with known contents, and the races to count messages in them.
+//! A UVM log and a sidecar with known contents, and the jobs that read them.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use fastrand::Rng;
+use serde_json::Value;
 
 use crate::race::{Race, Runner};
 use crate::{Lab, words};
@@ -125,6 +127,10 @@ fn ours(lab: &Lab, file: &str, query: Query) -> Result<Runner<u64>> {
     Ok(Runner { name: "dvlens", command, read_answer: read_count })
 }
 
+fn lnav(select: &str) -> Vec<String> {
+    words(&["lnav", "-n", "-I", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/lnav"), "-c", select, LOG])
+}
+
 pub fn race_on_text(lab: &Lab, query: Query) -> Result<Vec<String>> {
     let (from, to) = window_ns(lab).into_inner();
     let condition = match query {
@@ -133,9 +139,7 @@ pub fn race_on_text(lab: &Lab, query: Query) -> Result<Vec<String>> {
         // lnav needs dates, so its format file reads our nanoseconds as milliseconds since 1970.
         Query::Window => format!("log_time_msecs between {from} and {to}"),
     };
-    let formats = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/lnav");
-    let select = format!(";select count(*) from uvm_log where {condition}");
-    let command = words(&["lnav", "-n", "-I", formats, "-c", &select, LOG]);
+    let command = lnav(&format!(";select count(*) from uvm_log where {condition}"));
     Race {
         ours: ours(lab, LOG, query)?,
         peer: Runner { name: "lnav", command, read_answer: read_count },
@@ -164,4 +168,59 @@ pub fn race_on_sidecar(lab: &Lab, query: Query) -> Result<Vec<String>> {
         target_mib: None,
     }
     .run(lab)
+}
+
+fn count_of_wanted(report: &Value) -> Option<u64> {
+    report["ids"].as_array()?.iter().filter(|id| id["name"] == WANTED_ID).map(|id| id["messages"].as_u64()).sum()
+}
+
+/// Both count the messages of each id. dvlens also counts lines and bytes, and by component.
+pub fn race_on_noise(lab: &Lab) -> Result<Vec<String>> {
+    let command = lnav(&format!(";select count(*) from uvm_log group by id order by id = '{WANTED_ID}'"));
+    let read_answer = |printed: &str| count_of_wanted(&serde_json::from_str(printed).ok()?);
+    Race {
+        ours: Runner { name: "dvlens", command: lab.dvlens(&["noise", LOG, "--json"])?, read_answer },
+        peer: Runner { name: "lnav", command, read_answer: read_count },
+        answer: generate_text(lab, Query::Id)?,
+        target_ratio: 2.0,
+        target_mib: None,
+    }
+    .run(lab)
+}
+
+/// Both find the messages that are changed, which lie all through the log.
+pub fn race_on_two_logs(lab: &Lab) -> Result<Vec<String>> {
+    let with_changes = |message: &Message, out: &mut Vec<u8>| {
+        let is_changed = message.severity == "ERROR";
+        let text = if is_changed { message.text.replacen(' ', "_", 1) } else { message.text.clone() };
+        Message { text, ..*message }.write_as_text(out)
+    };
+    let answer = generate_text(lab, Query::Severity)?;
+    generate(lab, "bad.log", with_changes, Query::Severity)?;
+    let from_json = |printed: &str| serde_json::from_str::<Value>(printed).ok()?["changed"].as_u64();
+    let from_diff = |printed: &str| Some(printed.lines().filter(|line| line.starts_with('>')).count() as u64);
+    Race {
+        ours: Runner {
+            name: "dvlens",
+            command: lab.dvlens(&["diff", LOG, "bad.log", "--json"])?,
+            read_answer: from_json,
+        },
+        peer: Runner { name: "GNU diff", command: words(&["diff", LOG, "bad.log"]), read_answer: from_diff },
+        answer,
+        target_ratio: 2.0,
+        target_mib: None,
+    }
+    .run(lab)
+}
+
+pub fn explain(lab: &Lab) -> Result<Vec<String>> {
+    generate_text(lab, Query::Severity)?;
+    let mut lines = BufReader::new(File::open(lab.folder.join(LOG))?).lines().map_while(Result::ok);
+    let first_error = lines.position(|line| line.starts_with("UVM_ERROR")).map_or(0, |index| index as u64 + 1);
+    let read_answer = |printed: &str| serde_json::from_str::<Value>(printed).ok()?["first_error"]["line"].as_u64();
+    Runner { name: "dvlens", command: lab.dvlens(&["explain", LOG, "--json"])?, read_answer }.alone(
+        lab,
+        &first_error,
+        Some(1.0),
+    )
 }

@@ -49,11 +49,11 @@ impl Laps {
 
 impl<T: PartialEq + Debug> Runner<T> {
     /// For a job that no peer does.
-    pub fn against_the_clock(&self, lab: &Lab, answer: &T, target_seconds: f64) -> Result<Vec<String>> {
+    pub fn alone(&self, lab: &Lab, answer: &T, target_seconds: Option<f64>) -> Result<Vec<String>> {
         let mut laps = Laps::default();
         (0..ROUNDS).try_for_each(|_| self.lap(lab, answer, &mut laps))?;
-        let met = if laps.best() <= target_seconds { "yes" } else { "NO" };
-        Ok([laps.cells(), [format!("{target_seconds} s"), met.into()]].concat())
+        let judged = |target| [format!("{target} s"), if laps.best() <= target { "yes" } else { "NO" }.into()];
+        Ok([laps.cells(), target_seconds.map_or_else(|| ["-"; 2].map(Into::into), judged)].concat())
     }
 
     fn lap(&self, lab: &Lab, answer: &T, laps: &mut Laps) -> Result<()> {

@@ -74,7 +74,7 @@ pub fn a_million(lab: &Lab) -> Result<Vec<String>> {
         failures += lab.generate(&name, |out| write_records(out, file * each..(file + 1) * each, 2, &mut rng))?;
     }
     let command = lab.dvlens(&["triage", "records", "--json"])?;
-    Runner { name: "dvlens", command, read_answer: read_hits }.against_the_clock(lab, &failures, 10.0)
+    Runner { name: "dvlens", command, read_answer: read_hits }.alone(lab, &failures, Some(10.0))
 }
 
 /// One run in ten fails.
@@ -92,5 +92,5 @@ pub fn a_year(lab: &Lab) -> Result<Vec<String>> {
         fs::rename(lab.folder.join("one").join(&name), lab.folder.join("history").join(&name))?;
     }
     let command = lab.dvlens(&["triage", "tonight.dvlens.jsonl", "--history", "history", "--json"])?;
-    Runner { name: "dvlens", command, read_answer: read_hits }.against_the_clock(lab, &failures, 10.0)
+    Runner { name: "dvlens", command, read_answer: read_hits }.alone(lab, &failures, Some(10.0))
 }

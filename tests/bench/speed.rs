@@ -4,6 +4,7 @@ mod logs;
 mod race;
 mod records;
 mod regression;
+mod replays;
 mod screen;
 mod signals;
 mod waves;
@@ -104,6 +105,7 @@ fn tables() -> [Table; 3] {
         (Size::LARGE, Format::Vcd, Failure::Unstated, ""),
         (Size::LARGE, Format::Vcd, Failure::Timed, "ranked-"),
         (Size::LARGE, Format::Fst, Failure::Unstated, "fst-"),
+        (Size::WIDE, Format::Vcd, Failure::Timed, "ranked-"),
     ] {
         for (name, shape) in [("late", Shape::Late), ("widespread", Shape::Widespread), ("recoded", Shape::Recoded)] {
             races.push((
@@ -127,12 +129,17 @@ fn tables() -> [Table; 3] {
     for (name, query) in queries {
         races.push((format!("sidecar-{name}"), Box::new(move |lab| logs::race_on_sidecar(lab, query))));
     }
+    races.push(("log-noise".into(), Box::new(logs::race_on_noise)));
+    races.push(("log-pair".into(), Box::new(logs::race_on_two_logs)));
     races.push(("metrics".into(), Box::new(signals::race_on_metrics)));
     races.push(("trace".into(), Box::new(signals::race_on_trace)));
     races.push(("triage".into(), Box::new(regression::race)));
-    let at_scale: Vec<(String, Measure)> = vec![
+    let alone: Vec<(String, Measure)> = vec![
         ("records-million".into(), Box::new(records::a_million)),
         ("records-year".into(), Box::new(records::a_year)),
+        ("explain".into(), Box::new(logs::explain)),
+        ("replay".into(), Box::new(replays::replay)),
+        ("shrink".into(), Box::new(replays::shrink)),
     ];
 
     let screens: Vec<(String, Measure)> = vec![
@@ -142,7 +149,7 @@ fn tables() -> [Table; 3] {
     ];
     [
         Table { columns: race::COLUMNS, rows: races },
-        Table { columns: race::CLOCK_COLUMNS, rows: at_scale },
+        Table { columns: race::CLOCK_COLUMNS, rows: alone },
         Table { columns: screen::COLUMNS, rows: screens },
     ]
 }

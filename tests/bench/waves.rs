@@ -25,6 +25,8 @@ pub struct Size {
 impl Size {
     pub const SMALL: Size = Size { name: "8mb", bytes: 8_000_000, nets: 1_500 };
     pub const LARGE: Size = Size { name: "1gb", bytes: 1_000_000_000, nets: 50_000 };
+    /// A net has one and a half names.
+    pub const WIDE: Size = Size { name: "million", bytes: 200_000_000, nets: 666_667 };
 }
 
 /// How the bad run differs from the good one.
@@ -248,10 +250,11 @@ pub fn race(lab: &Lab, size: Size, shape: Shape, format: Format, failure: Failur
         answer,
         target_ratio: match (size, shape, format) {
             (Size::SMALL, ..) => 3.0,
+            (Size::WIDE, ..) => 2.0,
             (_, Shape::Late, _) | (_, Shape::Recoded, Format::Fst) => 20.0,
             _ => 6.0,
         },
-        target_mib: Some(256),
+        target_mib: (size != Size::WIDE).then_some(256),
     }
     .run(lab)
 }
