@@ -58,9 +58,13 @@ impl Scratch {
 
     pub fn run(&self, args: &[&str]) -> Outcome {
         let output = self.command(BINARY).args(args).output().unwrap();
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        if stdout.starts_with(r#"{"json_version""#) {
+            crate::schema::assert_documented(args[0], &stdout);
+        }
         Outcome {
             status: output.status.code().expect("dvlens was killed by a signal"),
-            stdout: String::from_utf8(output.stdout).unwrap(),
+            stdout,
             stderr: String::from_utf8(output.stderr).unwrap(),
         }
     }
