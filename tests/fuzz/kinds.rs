@@ -15,11 +15,13 @@ use dvlens::wave::Wave;
 
 use crate::command::Command;
 
+type Reader = fn(&Path);
+
 pub struct Kind {
     file: &'static str,
     commands: Vec<Command>,
     /// For what no command reaches without a simulator or a terminal.
-    library: Option<fn(&Path)>,
+    library: Option<Reader>,
 }
 
 const ON_A_RUN: &[&str] = &[
@@ -48,7 +50,7 @@ const ON_A_WAVE: &[&str] = &[
 
 impl Kind {
     pub fn named(name: &str) -> Kind {
-        let (file, commands, library): (_, &[&str], Option<fn(&Path)>) = match name {
+        let (file, commands, library): (_, &[&str], Option<Reader>) = match name {
             "log" => ("run/sim.log", ON_A_RUN, Some(index_rows)),
             "sidecar" => ("run/run.jsonl", ON_A_RUN, Some(index_rows)),
             "vcd" | "evcd" | "fst" | "ghw" => ("dump", ON_A_WAVE, Some(read_in_small_blocks)),

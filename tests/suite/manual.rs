@@ -124,7 +124,9 @@ fn long_options(command: &clap::Command) -> Vec<String> {
 #[test]
 fn every_option_that_is_named_exists_and_every_example_parses() {
     const OF_THE_BENCHMARK: &[&str] = &["--seed", "--scale", "--no-peers"];
-    let (known, mut faults) = (long_options(&Cli::command()), Vec::new());
+    let mut grammar = Cli::command();
+    grammar.build();
+    let (known, mut faults) = (long_options(&grammar), Vec::new());
     for page in pages() {
         let ours = page.inline_code.iter().filter(|code| code.starts_with("--") || code.starts_with("dvlens "));
         let options =
