@@ -204,6 +204,8 @@ fn measure(lab: &Lab, args: &[&str], focus: &str) -> Result<Vec<String>> {
     }
     let &(worst, worst_key, _) = answers.iter().max().context("no key drew anything")?;
 
+    // The place is saved a second after the last key.
+    session.settle(Duration::from_millis(1500))?;
     let ticks = session.ticks()?;
     std::thread::sleep(IDLE);
     let idle_ticks = session.ticks()? - ticks;
