@@ -16,11 +16,11 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// An example with one of these words is only parsed. The tests of its feature run the like.
 const NOT_RUN: &[(&str, &str)] = &[
+    ("--bisect", "git runs it"),
     ("--follow", "it never ends"),
     ("/proj/", "it writes outside the scratch folder"),
     ("shrink dump.vcd", "each needs a bug of another kind"),
     ("$args", "it needs a build of UVM"),
-    ("--bisect", "git runs it"),
     ("--cycle tb.cycle", "the samples have no such counter"),
 ];
 
