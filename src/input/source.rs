@@ -32,12 +32,17 @@ pub enum InputError {
     NoRoom { path: PathBuf, cause: io::Error },
     #[error("{}: unpacks to more than the limit of {MOST_UNPACKED_GIB} GiB", path.display())]
     TooLarge { path: PathBuf },
-    #[error("{}: unpacks to more than the limit of {MOST_EXPANSION} times its size; unpack it first", path.display())]
-    TooDense { path: PathBuf },
+    /// With the text up to the limit, which is marked as damaged.
+    #[error("{}: {}", .0.path.display(), too_dense())]
+    TooDense(Box<Source>),
     #[error("{}:{line}: {problem}", path.display())]
     Refused { path: PathBuf, line: u64, problem: String },
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+}
+
+fn too_dense() -> String {
+    format!("unpacks to more than the limit of {MOST_EXPANSION} times its size; unpack it first")
 }
 
 #[derive(Debug)]
@@ -85,7 +90,8 @@ impl Source {
         let packed = BufReader::with_capacity(CHUNK, head.as_slice().chain(Counted { file, taken, progress }));
         let is_too_dense = |len| len > ALWAYS_UNPACKED_MIB << 20 && len / MOST_EXPANSION > taken.get();
         let source = Source::drain(path, Wrapper::unwrapped(wrapper, packed), is_too_dense, progress)?;
-        Ok(Source { metadata: Some(metadata).filter(Metadata::is_file), ..source })
+        let source = Source { metadata: Some(metadata).filter(Metadata::is_file), ..source };
+        if is_too_dense(source.len) { Err(InputError::TooDense(source.into())) } else { Ok(source) }
     }
 
     /// Text that is already in memory, under a name for messages.
@@ -135,7 +141,7 @@ impl Source {
                 return Err(InputError::TooLarge { path: path.to_owned() });
             }
             if is_too_dense(spool.len()) {
-                return Err(InputError::TooDense { path: path.to_owned() });
+                break Some(too_dense());
             }
         };
         Ok(Source { damage, ..Source::from_spool(path, spool)? })
@@ -206,16 +212,21 @@ impl Source {
         Ok(&scratch[..count])
     }
 
-    /// The error for a `problem` with the line that holds `offset`. It counts the lines before that one.
+    /// The error for a `problem` with the line that holds `offset`.
     pub fn refusal(&self, offset: u64, problem: String) -> InputError {
-        let (mut chunk, mut line) = (vec![0; CHUNK], 1);
-        for start in (0..offset).step_by(CHUNK) {
-            match self.read_at(start, &mut chunk[..(offset - start).min(CHUNK as u64) as usize]) {
-                Ok(count) => line += memchr::memchr_iter(b'\n', &chunk[..count]).count() as u64,
-                Err(error) => return error,
-            }
+        match self.line_at(offset) {
+            Ok(line) => InputError::Refused { path: self.path.clone(), line, problem },
+            Err(error) => error,
         }
-        InputError::Refused { path: self.path.clone(), line, problem }
+    }
+
+    /// The number of the line that holds `offset`. It reads all that comes before.
+    pub fn line_at(&self, offset: u64) -> Result<u64, InputError> {
+        let mut chunk = vec![0; CHUNK];
+        (0..offset).step_by(CHUNK).try_fold(1, |line, start| {
+            let count = self.read_at(start, &mut chunk[..(offset - start).min(CHUNK as u64) as usize])?;
+            Ok(line + memchr::memchr_iter(b'\n', &chunk[..count]).count() as u64)
+        })
     }
 
     /// The bytes from `offset` on.

@@ -195,7 +195,11 @@ impl Evidence {
     }
 
     fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), ConfigError> {
-        let source = Source::open(&self.path, progress)?;
+        let source = match Source::open(&self.path, progress) {
+            // A run that prints one line without end packs that densely, and its first error comes early.
+            Err(InputError::TooDense(start)) => *start,
+            opened => opened?,
+        };
         if let Some(file) = source.metadata() {
             let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
             self.fresh_size = file.modified().is_ok_and(is_recent).then_some(file.len());

@@ -42,13 +42,21 @@ fn a_line_past_the_limit_is_refused_by_its_number() {
     }
 }
 
+/// A zstd frame with `start`, and then blocks that each repeat one byte 128 Ki times, up to a terabyte.
+fn endless(start: &str) -> Vec<u8> {
+    let (size, blocks) = (start.len() as u32, [0x02, 0x00, 0x10, b'x'].repeat(4096 * 8 * ALWAYS_UNPACKED_MIB as usize));
+    [&[0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38], &(size << 3).to_le_bytes()[..3], start.as_bytes(), &blocks[..]].concat()
+}
+
 #[test]
-fn a_small_file_that_unpacks_without_end_is_refused() {
-    // A zstd frame whose blocks each repeat one byte 128 Ki times, up to a terabyte.
-    let blocks = [0x02, 0x00, 0x10, b'x'].repeat(4096 * 8 * ALWAYS_UNPACKED_MIB as usize);
+fn a_small_file_that_unpacks_without_end_is_refused_but_triage_finds_its_first_error() {
     let scratch = Scratch::new();
-    scratch.write("sim.log.zst", [&[0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38], &blocks[..]].concat());
-    assert_refused(&scratch, "log sim.log.zst", "sim.log.zst: unpacks to more than the limit of 1000 times its size");
+    scratch.write_aged("sim.log.zst", endless("UVM_ERROR @ 5 ns: env [CRC] bad\n"));
+    let cause = "sim.log.zst: unpacks to more than the limit of 1000 times its size";
+    assert_refused(&scratch, "log sim.log.zst", cause);
+    let report = scratch.json(&["triage", "sim.log.zst"]);
+    assert_eq!([&report["runs"][0]["verdict"], &report["runs"][0]["first_error"]["id"]], ["fail", "CRC"]);
+    assert!(report["warnings"][0].as_str().unwrap().contains(cause), "{report}");
 }
 
 #[test]

@@ -59,20 +59,12 @@ impl Fault {
     fn locate(self, source: &Source) -> WaveError {
         match self {
             Fault::Other(error) => error,
-            Fault::At(offset, cause) => match line_at(source, offset) {
+            Fault::At(offset, cause) => match source.line_at(offset) {
                 Ok(line) => WaveError::Broken { path: source.path().to_owned(), line, cause },
-                Err(error) => error,
+                Err(error) => error.into(),
             },
         }
     }
-}
-
-fn line_at(source: &Source, offset: u64) -> Result<u64, WaveError> {
-    let mut chunk = vec![0; 256 << 10];
-    (0..offset).step_by(chunk.len()).try_fold(1, |line, start| {
-        let count = source.read_at(start, &mut chunk)?.min((offset - start) as usize);
-        Ok(line + memchr::memchr_iter(b'\n', &chunk[..count]).count() as u64)
-    })
 }
 
 /// Replaces `out` with the bytes of `range`.
