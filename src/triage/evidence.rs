@@ -17,8 +17,9 @@ use crate::input::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::portable::time::{Stamp, Timescale};
 
-/// A log that was last written longer ago than this is not watched for growth.
-const RECENT: Duration = Duration::from_secs(20);
+/// A log that was last written longer ago than this is not watched for growth. One that pauses for so long would seldom
+/// be caught in a short watch, and every triage right after a regression would wait for nothing.
+const RECENT: Duration = Duration::from_secs(3);
 /// Only this much of an error's text is kept.
 const LONGEST_MESSAGE: usize = 256 << 10;
 /// Enough to tell a record file under another name from a sidecar.
