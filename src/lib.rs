@@ -2,7 +2,7 @@
 //!
 //! Imports point one way, and a layer may skip those below it:
 //!
-//! `cli` → `tui` → `report` → `workbench` → `noise`, `replay` → `triage` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
+//! `cli` → `tui` → `report` → `workbench` → `noise`, `replay` → `triage` → `run` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
 //! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `sim` → `config` → `input` → `portable`
 
 pub mod cli;
@@ -18,6 +18,7 @@ pub mod portable;
 pub mod replay;
 pub mod report;
 pub mod rules;
+pub mod run;
 pub mod sim;
 pub mod suspect;
 pub mod trace;

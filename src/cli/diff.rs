@@ -19,7 +19,8 @@ use crate::portable::time::Stamp;
 use crate::report::diff::Report;
 use crate::report::pairing::Context;
 use crate::report::wave::time_text;
-use crate::triage::{self, Verdict};
+use crate::run::Verdict;
+use crate::triage::{self};
 use crate::wave::Radix;
 use crate::workbench::{Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 

@@ -34,7 +34,7 @@ enum By {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     args.paths.iter().try_for_each(|path| front::refuse_pipe(path))?;
-    let options = args.reading.options(&Settings::load()?)?;
+    let options = args.reading.options(&Settings::load()?)?.reading;
     let by = match args.by {
         By::Lines => Measure::Lines,
         By::Bytes => Measure::Bytes,

@@ -11,7 +11,8 @@ use crate::metrics::Metrics;
 use crate::portable::time::Timescale;
 use crate::report::plot::{Format, MOST_PANELS, Plot};
 use crate::report::triage::html;
-use crate::triage::{Run, Triage};
+use crate::run::Run;
+use crate::triage::Triage;
 use crate::workbench::each_with_curves;
 
 /// A run that cannot be read costs its own plot, and a warning.

@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-
 use super::design::DesignArgs;
 use super::front;
 use super::triage::Reading;
 use crate::config::Settings;
 use crate::diverge::{Comparison, Pair};
+use crate::run::{self, Run};
 use crate::suspect::{Failure, Ranking};
-use crate::triage::{self, Run};
 use crate::workbench::{self, RankOptions};
 
 /// Flatten it last, since it opens headings in the help.
@@ -37,13 +35,12 @@ impl RankingArgs {
 /// The first error of `log`, with a sentence on its time if that needs one.
 pub fn failure_in(log: &Path, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
     let options = reading.options(&Settings::load()?)?;
-    let found =
-        front::with_progress("reading the log", |progress| triage::triage(&[log.to_owned()], &options, progress))?;
-    failure_of(found.runs.first().or(found.running.first()).context("the log holds no run")?, reading, pair)
+    let found = front::with_progress("reading the log", |progress| run::open(log, &options.reading, progress))?;
+    failure_of(&found, reading, pair)
 }
 
 pub fn failure_of(run: &Run, reading: &Reading, pair: &Pair) -> anyhow::Result<(Failure, Option<String>)> {
-    let unit = reading.options(&Settings::load()?)?.time_unit;
+    let unit = reading.options(&Settings::load()?)?.reading.time_unit;
     Ok(front::with_progress("reading the log", |progress| workbench::failure_of(run, pair, unit, progress)))
 }
 

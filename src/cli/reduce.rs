@@ -8,8 +8,8 @@ use anyhow::Context;
 use super::triage::{Reading, ensure_not_among};
 use super::{Finding, Front, front};
 use crate::config::Settings;
-use crate::triage::store::{self, Purpose};
-use crate::triage::{self, Run, Verdict};
+use crate::run::record::{self, Purpose};
+use crate::run::{self, Run, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,18 +24,21 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let options = args.reading.options(&Settings::load()?)?;
+    let options = args.reading.options(&Settings::load()?)?.reading;
     options.patterns.waivers.warnings().for_each(front::warn);
-    let (runs, warnings) =
-        front::with_progress("reading runs", |progress| triage::reduce(&args.paths, &options, progress))?;
+    let run::Runs { ended: runs, warnings, .. } =
+        front::with_progress("reading runs", |progress| run::read_logs(&args.paths, &options, progress))?;
     warnings.iter().for_each(front::warn);
     let out = args.out.as_deref().filter(|&out| out != "-");
-    let records =
-        store::encode(&runs, &options, Purpose::Farm { folder: out.and_then(Path::parent).unwrap_or(Path::new(".")) })?;
+    let records = record::encode(
+        &runs,
+        &options,
+        Purpose::Farm { folder: out.and_then(Path::parent).unwrap_or(Path::new(".")) },
+    )?;
     match out {
         Some(out) => {
             ensure_not_among(out, runs.iter().flat_map(Run::files).chain(&args.reading.files()))?;
-            store::save(out, &records).with_context(|| format!("cannot write {}", out.display()))?
+            record::save(out, &records).with_context(|| format!("cannot write {}", out.display()))?
         }
         None => front.out.write_all(&records)?,
     }

@@ -44,7 +44,8 @@ pub struct Args {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     front::refuse_pipe(&args.run)?;
-    let options = Options { time_unit: args.time_unit.or(Settings::load()?.time_unit), ..Options::default() };
+    let mut options = Options::default();
+    options.reading.time_unit = args.time_unit.or(Settings::load()?.time_unit);
     let records = front::with_progress("finding the run", |progress| RunRecords::at(&args.run, &options, progress))?;
     let detail = if args.txn.is_some() || args.perfetto.is_some() { Detail::EveryHop } else { Detail::LastHop };
     let traces = &front::with_progress("reading", |progress| records.traces(detail, progress))?;

@@ -16,9 +16,8 @@ use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
 use crate::rules::{Rules, parse_id};
-use crate::triage::{
-    self, Options, Patterns, Presence, Run, Tonight, Triage, TriageError, Verdict, Warnings, night_name,
-};
+use crate::run::{Patterns, Run, RunError, Verdict, Warnings};
+use crate::triage::{self, Options, Presence, Tonight, Triage, night_name};
 use crate::waiver::Waivers;
 use crate::workbench::{Effort, Request, WaveOptions, add_suspects};
 
@@ -114,7 +113,8 @@ impl Reading {
             waivers: self.waivers.as_deref().map(Waivers::load).transpose()?.unwrap_or_default().into(),
             warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
         };
-        Ok(Options { patterns, time_unit: self.time_unit.or(settings.time_unit), ..Options::default() })
+        let reading = crate::run::Options { patterns, time_unit: self.time_unit.or(settings.time_unit) };
+        Ok(Options { reading, ..Options::default() })
     }
 }
 
@@ -177,9 +177,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     }
     save(args.markdown.as_deref(), || Ok(forms::markdown::render(triage)))?;
     save(args.junit.as_deref(), || Ok(forms::junit::render(triage)?))?;
-    save(args.html.as_deref(), || Ok(plots::html_report(triage, options.time_unit)))?;
+    save(args.html.as_deref(), || Ok(plots::html_report(triage, options.reading.time_unit)))?;
     if let Some(folder) = &args.plots {
-        plots::write_files(folder, triage, options.time_unit)?;
+        plots::write_files(folder, triage, options.reading.time_unit)?;
     }
     match (&args.bisect, &args.bucket) {
         (Some(id), _) => bisect(id, triage.presence(id), front),
@@ -213,10 +213,10 @@ fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<F
 }
 
 /// Whether the commit left no runs behind, as when its build fails. A missing baseline is the user's mistake instead.
-fn nothing_ran(error: &TriageError, args: &Args) -> bool {
+fn nothing_ran(error: &RunError, args: &Args) -> bool {
     match error {
-        TriageError::Missing { path, .. } => args.paths.contains(path),
-        TriageError::NoRuns { paths, .. } => *paths == args.paths,
+        RunError::Missing { path, .. } => args.paths.contains(path),
+        RunError::NoRuns { paths, .. } => *paths == args.paths,
         _ => false,
     }
 }

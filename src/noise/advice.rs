@@ -7,7 +7,7 @@ use super::Speaker;
 use super::count::{Voice, Volume};
 use crate::log::Severity;
 use crate::log::bytes::Bytes;
-use crate::triage::Run;
+use crate::run::Run;
 use crate::waiver::{HITS_ID, is_catch_all, quoted};
 
 /// What UVM prints for its root component, whose full name is empty.

@@ -15,7 +15,7 @@ pub use count::Volume;
 use self::count::Counts;
 use crate::input::{InputError, Progress};
 use crate::log::Severity;
-use crate::triage::{self, Options, Run, TriageError};
+use crate::run::{self, Options, Run, RunError};
 use crate::waiver::Waiver;
 
 /// The messages of one id and severity, or of one component.
@@ -52,8 +52,8 @@ pub struct Noise {
 }
 
 impl Noise {
-    pub fn of(paths: &[PathBuf], options: &Options, by: Measure, progress: &Progress) -> Result<Noise, TriageError> {
-        let (runs, mut warnings) = triage::reduce(paths, options, progress)?;
+    pub fn of(paths: &[PathBuf], options: &Options, by: Measure, progress: &Progress) -> Result<Noise, RunError> {
+        let run::Runs { ended: runs, mut warnings, .. } = run::read_logs(paths, options, progress)?;
         let waivers = &options.patterns.waivers;
         let count = |file: &PathBuf| match Counts::of_file(file, waivers, progress) {
             Err(InputError::Cancelled(cancelled)) => Err(cancelled),

@@ -11,7 +11,7 @@ use crate::log::Severity;
 use crate::noise::{Noise, Speaker, Volume, louder_rerun};
 use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
-use crate::triage::{Run, Verdict};
+use crate::run::{Run, Verdict};
 use crate::waiver::{Waiver, Waivers};
 
 fn reruns(noise: &Noise) -> impl Iterator<Item = (&Run, Vec<String>)> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::diff::Sides;
 use crate::portable::text::printable;
-use crate::triage::{Run, Verdict};
+use crate::run::{Run, Verdict};
 use crate::workbench::{Reruns, RunPair, stimulus};
 
 /// Both are `None` when files were named rather than runs.

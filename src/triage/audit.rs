@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::place::COLUMNS;
-use super::{Run, Triage};
+use super::Triage;
 use crate::config::ConfigError;
+use crate::run::{COLUMNS, Run};
 
 impl Triage {
     /// Any name may be a user's field, so one that no failure has is only a warning, unless it is one slip away from a

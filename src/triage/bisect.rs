@@ -1,8 +1,9 @@
 //! Whether one bucket is present at a commit, for `git bisect run`.
 
-use super::{Run, Triage, Verdict};
+use super::Triage;
 use crate::fingerprint::Kind;
 use crate::portable::text::counted;
+use crate::run::{Run, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {

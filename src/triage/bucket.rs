@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Past, Place, Run};
+use super::Past;
 use crate::fingerprint::{self, Kind};
 use crate::rules::{DefaultFingerprint, Rules};
+use crate::run::{self, Place, Run};
 
 /// How many of a bucket's messages its title is distilled from.
 const TITLE_SAMPLE: usize = 40;
@@ -46,8 +47,7 @@ pub struct Bucket {
 
 /// Places each run under `rules`, and returns the buckets, largest first.
 pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
-    // A few runs are not worth waking threads for.
-    runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.place_under(rules, known));
+    run::place_all(runs, rules);
     let mut members = FxHashMap::<&str, Vec<usize>>::default();
     for (at, run) in runs.iter().enumerate() {
         if let Some(id) = run.bucket() {

@@ -10,15 +10,13 @@ use chrono::{Local, NaiveDate, Utc};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::layout::name_of;
+use super::Options;
 use super::past::Night;
-use super::store::{self, Purpose, RecordFile};
-use super::{Options, Run, TriageError, id_of};
 use crate::config::{self, ConfigError};
 use crate::input::{InputError, Progress, Source};
 use crate::rules::Rules;
-
-const FILE_ENDING: &str = ".night.dvlens.jsonl.gz";
+use crate::run::record::{self, NIGHT_SUFFIX, Purpose, RecordFile, is_night_file};
+use crate::run::{Run, RunError, id_of, name_of};
 
 /// What the user says of tonight.
 #[derive(Clone, Debug, Default)]
@@ -49,10 +47,6 @@ struct Stored {
     damage: Vec<String>,
 }
 
-pub fn is_night_file(path: &Path) -> bool {
-    name_of(path).ends_with(FILE_ENDING)
-}
-
 /// A night's name is also its folder's.
 pub fn night_name(text: &str) -> Result<String, String> {
     let is_plain = |c: char| c.is_alphanumeric() || "._-+=@:, ".contains(c);
@@ -81,9 +75,9 @@ fn mark(run: &Run) -> Option<Mark<'_>> {
     Some((run.test.as_deref(), run.seed.as_deref(), run.revision?))
 }
 
-fn entries(folder: &Path) -> Result<Vec<PathBuf>, TriageError> {
+fn entries(folder: &Path) -> Result<Vec<PathBuf>, RunError> {
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listed.map_err(|cause| TriageError::Missing { path: folder.to_owned(), cause })?;
+    let mut paths: Vec<PathBuf> = listed.map_err(|cause| RunError::Missing { path: folder.to_owned(), cause })?;
     paths.retain(|path| !name_of(path).starts_with('.'));
     paths.sort_unstable();
     Ok(paths)
@@ -105,13 +99,13 @@ impl Stored {
         };
         let mut contents: Vec<RecordFile> = files.iter().map(read).collect::<Result<_, _>>()?;
         let damage = contents.iter().filter_map(|content| content.damage.clone()).collect();
-        store::drop_repeats(&mut contents.iter_mut().collect::<Vec<_>>());
+        record::drop_repeats(&mut contents.iter_mut().collect::<Vec<_>>());
         let name = files.first().and_then(|file| file.parent()).map(name_of).unwrap_or_default().into_owned();
         let headers = || contents.iter().flat_map(|content| &content.batches).filter_map(|batch| batch.night.as_ref());
         let date = headers().map(|night| night.date.clone()).min().or_else(|| date_in(&name)).unwrap_or_default();
         let rules_version = headers().next_back().and_then(|night| night.rules_version);
         let mut runs = Vec::new();
-        contents.into_iter().rev().for_each(|content| store::append(&mut runs, content.runs));
+        contents.into_iter().rev().for_each(|content| record::append(&mut runs, content.runs));
         let shared = runs.iter().filter_map(mark).filter(|mark| tonight.contains(mark)).count();
         for run in &mut runs {
             if let Some(typed) = run.typed_path.take() {
@@ -130,7 +124,7 @@ impl History {
         runs: &[Run],
         options: &Options,
         progress: &Progress,
-    ) -> Result<(History, Vec<String>), TriageError> {
+    ) -> Result<(History, Vec<String>), RunError> {
         let Tonight { name, will_record } = &options.tonight;
         let (mut nights, mut damage) = (Vec::new(), Vec::new());
         if !will_record || folder.exists() {
@@ -180,16 +174,17 @@ impl History {
     }
 
     /// Adds `runs` to tonight. Any that it holds already are replaced.
-    pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), TriageError> {
+    pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), RunError> {
         let folder = self.folder.join(&self.tonight);
         let write = || {
-            let records = store::encode(runs, options, Purpose::Night { name: &self.tonight, date: &self.date })?;
+            let night = Purpose::Night { name: &self.tonight, date: &self.date, rules_version: options.rules.version };
+            let records = record::encode(runs, &options.reading, night)?;
             // The time puts the files in order, and the digest keeps apart two writers with the same time.
             let (time, digest) = (Utc::now().format("%Y%m%dT%H%M%S%6fZ"), id_of(&records));
             fs::create_dir_all(&folder)?;
-            store::save(&folder.join(format!("{time}-{digest}{FILE_ENDING}")), &records)
+            record::save(&folder.join(format!("{time}-{digest}{NIGHT_SUFFIX}")), &records)
         };
-        write().map_err(|cause| TriageError::NotRecorded { path: folder.clone(), cause })?;
+        write().map_err(|cause| RunError::NotRecorded { path: folder.clone(), cause })?;
         entries(&self.folder).iter().flatten().for_each(|night| config::remove_leftovers(night));
         Ok(())
     }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Bucket, Run, Status, Triage, Verdict, bucket};
+use super::{Bucket, Status, Triage, bucket};
 use crate::log::Role;
 use crate::rules::Rules;
+use crate::run::{Run, Verdict};
 
 /// What is kept of a regression once it is bucketed under today's rules.
 #[derive(Clone, Debug, Default)]

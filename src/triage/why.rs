@@ -1,8 +1,9 @@
 //! Says why a bucket's runs are together.
 
-use super::{Bucket, Place, Triage};
+use super::{Bucket, Triage};
 use crate::fingerprint::{Kind, environment};
 use crate::rules::DefaultFingerprint;
+use crate::run::Place;
 
 impl Triage {
     /// A sentence for the bucket's own fingerprint, and one for each merge.

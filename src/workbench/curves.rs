@@ -12,8 +12,9 @@ use crate::input::{InputError, Progress, Source};
 use crate::log::Survey;
 use crate::metrics::{Metrics, Origin, RunFiles};
 use crate::portable::time::Timescale;
+use crate::run::{Run, Verdict};
 use crate::trace::{Detail, Traces};
-use crate::triage::{self, Run, Triage, Verdict};
+use crate::triage::{self, Triage};
 
 /// More would cost time and memory, and no longer change the band.
 const MOST_PASSING_RUNS: usize = 100;
@@ -38,10 +39,10 @@ impl RunRecords {
     /// The one run at `path`, which is its folder, its log or a sidecar.
     pub fn at(path: &Path, options: &triage::Options, progress: &Progress) -> Result<RunRecords, RequestError> {
         if options.baseline.is_none() {
-            return Ok(RunRecords::of(&single_run(path, progress)?, &Triage::default(), options.time_unit));
+            return Ok(RunRecords::of(&single_run(path, progress)?, &Triage::default(), options.reading.time_unit));
         }
         let triage = triage::triage(&[path.to_owned()], options, progress)?;
-        Ok(RunRecords::of(&only_run(path, &triage)?, &triage, options.time_unit))
+        Ok(RunRecords::of(&only_run(path, &triage)?, &triage, options.reading.time_unit))
     }
 
     pub fn run(&self) -> &Run {

@@ -3,7 +3,8 @@
 use super::{OpenWaves, WaveFiles, WaveOptions, Waves, rank_run};
 use crate::config::ConfigError;
 use crate::input::{Cancelled, Progress};
-use crate::triage::{Run, SUSPECT_COLUMNS, Triage};
+use crate::run::{Run, SUSPECT_COLUMNS};
+use crate::triage::Triage;
 
 /// Unless the rules ask for suspects, triage compares no more than this, so that it stays quick.
 const UNASKED_BYTES: u64 = 256 << 20;

@@ -8,7 +8,8 @@ use super::{BareUnit, UnitClues, WaveFiles};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Change, Company, Gist, Layout, LogIndex, MergedIndex, Row, Survey, Tail, Writer, finished_end};
 use crate::portable::time::{Time, Timescale};
-use crate::triage::{FirstError, Options, Run, run_of};
+use crate::run::{FirstError, Run, run_of};
+use crate::triage::Options;
 use crate::waiver::{Waiver, Waivers};
 
 /// How often followed files are looked at.
@@ -80,9 +81,9 @@ impl RunLogs {
         let waves = waves.iter().map(|waves| waves.bad().clone()).collect();
         RunLogs {
             files: [&run.logs[..], &run.sidecars].concat(),
-            waivers: options.patterns.waivers.clone(),
+            waivers: options.reading.patterns.waivers.clone(),
             first_error: run.first_error.as_deref().cloned(),
-            clues: UnitClues { given: options.time_unit, sidecars: run.sidecars.clone(), waves },
+            clues: UnitClues { given: options.reading.time_unit, sidecars: run.sidecars.clone(), waves },
         }
     }
 

@@ -9,7 +9,8 @@ use crate::input::{InputError, Progress, Source};
 use crate::log::{Layout, Survey};
 use crate::portable::time::Timescale;
 use crate::rules::Rules;
-use crate::triage::{self, Run, Triage, Verdict, run_of};
+use crate::run::{Run, Verdict, run_of};
+use crate::triage::{self, Triage};
 use crate::txn::Log;
 
 #[derive(Clone, Debug)]
@@ -67,9 +68,7 @@ impl RunPair {
         options: &triage::Options,
         progress: &Progress,
     ) -> Result<RunPair, RequestError> {
-        let options = &triage::Options { baseline: None, ..options.clone() };
-        let run =
-            |path: &Path| only_run(path, &triage::triage(&[path.to_owned()], options, progress)?).map(with_companions);
+        let run = |path: &Path| crate::run::open(path, &options.reading, progress).map(with_companions);
         Ok(RunPair { good: run(good)?, bad: run(bad)? })
     }
 

@@ -11,8 +11,8 @@ use crate::design::{Design, DesignError, DesignOptions, Sources};
 use crate::diverge::{Comparison, Pair, Policy};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Timescale};
+use crate::run::Run;
 use crate::suspect::{self, Clues, Failure, IgnoreList, Ranking};
-use crate::triage::{self, Run};
 use crate::wave::WaveError;
 
 #[derive(Clone, Debug, Default)]
@@ -103,7 +103,7 @@ pub fn failure_of(run: &Run, pair: &Pair, given: Option<Timescale>, progress: &P
         (Some(Stamp::Absolute(time)), Some(tick)) => (Some(tick.ticks(time)), None),
         (Some(bare), None) => (Some(Timescale::NANOSECOND.ticks(bare.resolve(Timescale::NANOSECOND))), None),
         (Some(bare), Some(tick)) => {
-            let clues = UnitClues { given, sidecars: triage::run_of(&error.file).sidecars, waves: Vec::new() };
+            let clues = UnitClues { given, sidecars: crate::run::run_of(&error.file).sidecars, waves: Vec::new() };
             let found = BareUnit::find(&error.file, run.time_unit, &clues, progress);
             let found = found.unwrap_or(BareUnit::of_waveform(pair.bad().timescale().unwrap_or(tick)));
             (Some(tick.ticks(bare.resolve(found.unit))), Some(format!("In the log, {found}.")))

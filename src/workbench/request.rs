@@ -9,7 +9,8 @@ use crate::config::ConfigError;
 use crate::input::{self, InputError, Progress};
 use crate::log::Layout;
 use crate::rules::Rules;
-use crate::triage::{self, Run, Triage, TriageError};
+use crate::run::{self, Run, RunError};
+use crate::triage::{self, Triage};
 use crate::waiver::Waivers;
 use crate::wave;
 
@@ -29,7 +30,7 @@ pub enum RequestError {
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]
-    Triage(#[from] TriageError),
+    Triage(#[from] RunError),
     #[error(transparent)]
     Rules(#[from] ConfigError),
     #[error(transparent)]
@@ -38,8 +39,6 @@ pub enum RequestError {
     TooManyWaves(usize),
     #[error("{}: this needs a file or a folder; save what comes from a pipe or a device first", .0.display())]
     Pipe(PathBuf),
-    #[error("{}: holds {count} runs; name one of them", path.display())]
-    SeveralRuns { path: PathBuf, count: usize },
 }
 
 pub struct Subject {
@@ -88,17 +87,22 @@ impl Request {
             None => Rules::parse(NEW_RULES.as_ref(), String::new())?,
         };
         let mut options = triage::Options { rules: rules.into(), ..self.triage.clone() };
-        if let Some(path) = self.triage.patterns.waivers.file() {
-            options.patterns.waivers = Waivers::load(path)?.into();
+        if let Some(path) = self.triage.reading.patterns.waivers.file() {
+            options.reading.patterns.waivers = Waivers::load(path)?.into();
         }
         let mut triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
         if let Some(triage) = &mut triage {
             if runs.len() == 2 {
-                triage.pair_named_runs();
+                run::pair_two_runs(&mut triage.runs);
             }
             add_suspects(triage, &self.waves, Effort::OnlyForRules, progress)?;
         }
-        Ok(Opened { sorted: triage.map(Sorted::from), run_paths: runs, waves, waivers: options.patterns.waivers })
+        Ok(Opened {
+            sorted: triage.map(Sorted::from),
+            run_paths: runs,
+            waves,
+            waivers: options.reading.patterns.waivers,
+        })
     }
 
     fn rules_file(&self) -> Option<&Path> {
@@ -110,12 +114,13 @@ impl Request {
     /// What `dvlens metrics` needs besides the run.
     pub fn metrics_options(&self) -> Vec<OsString> {
         let baseline = self.triage.baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]);
-        baseline.chain(self.triage.time_unit.map(|unit| format!("--time-unit={unit}").into())).collect()
+        baseline.chain(self.triage.reading.time_unit.map(|unit| format!("--time-unit={unit}").into())).collect()
     }
 
     /// The arguments that print the same triage of `paths`.
     pub fn triage_command(&self, paths: &[PathBuf]) -> Vec<OsString> {
-        let triage::Options { baseline, history, tonight, patterns, time_unit, .. } = &self.triage;
+        let triage::Options { baseline, history, tonight, reading: run::Options { patterns, time_unit }, .. } =
+            &self.triage;
         let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.iter().map(Into::into)).collect();
         words.extend(self.rules_file().into_iter().flat_map(|path| ["--rules".into(), path.into()]));
         words.extend(baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]));
@@ -132,8 +137,8 @@ impl Request {
 pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
-        _ if found.is_dir() => Ok(triage::is_wave_folder(path)),
-        _ if found.is_file() => Ok(triage::is_wave_name(path) || wave::is_waveform(&input::head(path, SNIFFED_BYTES)?)),
+        _ if found.is_dir() => Ok(run::is_wave_folder(path)),
+        _ if found.is_file() => Ok(run::is_wave_name(path) || wave::is_waveform(&input::head(path, SNIFFED_BYTES)?)),
         _ => Err(RequestError::Pipe(path.to_owned())),
     }
 }
@@ -141,7 +146,7 @@ pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
 /// The files of the one run at `path`, which is its folder, its log or a sidecar.
 pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError> {
     if path.is_file() {
-        let mut run = triage::run_of(path);
+        let mut run = run::run_of(path);
         let is_taken_for_log = run.logs.iter().any(|log| log == path);
         if is_taken_for_log && Layout::of_head(&input::head(path, SNIFFED_BYTES)?) == Layout::Sidecar {
             (run.logs, run.sidecars) = (Vec::new(), vec![path.to_owned()]);
@@ -151,21 +156,19 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError>
     if let Some(run) = plain_folder(path) {
         return Ok(run);
     }
-    only_run(path, &triage::triage(&[path.to_owned()], &triage::Options::default(), progress)?)
+    Ok(run::open(path, &run::Options::default(), progress)?)
 }
 
 /// A folder with nothing but one sidecar, its log and its waves is a run, which spares reading them to find that out.
 fn plain_folder(folder: &Path) -> Option<Run> {
     let files: Vec<PathBuf> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
-    let mut run = triage::run_of(
-        files.iter().find(|file| file.extension().is_some_and(|kind| kind == "jsonl") && file.is_file())?,
-    );
+    let mut run =
+        run::run_of(files.iter().find(|file| file.extension().is_some_and(|kind| kind == "jsonl") && file.is_file())?);
     run.path = folder.to_owned();
     let is_its_own = |file: &PathBuf| [&run.logs, &run.sidecars, &run.waves].iter().any(|own| own.contains(file));
     (run.logs.len() <= 1 && files.iter().all(is_its_own)).then_some(run)
 }
 
 pub(super) fn only_run(path: &Path, triage: &Triage) -> Result<Run, RequestError> {
-    let found = <[Run; 1]>::try_from([&triage.runs[..], &triage.running].concat());
-    found.map(|[run]| run).map_err(|runs| RequestError::SeveralRuns { path: path.to_owned(), count: runs.len() })
+    Ok(run::only_run(path, triage.runs.iter().chain(&triage.running))?.clone())
 }

@@ -4,7 +4,7 @@ use crate::input;
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines};
 use crate::rules::{Rules, Template, is_inert};
-use crate::triage::Run;
+use crate::run::Run;
 
 /// How much of a log is searched for the simulator's name and its command line.
 const HEAD_BYTES: u64 = 1 << 20;

@@ -9,7 +9,7 @@ use super::{RankOptions, Request};
 use crate::diverge::{Alignment, Comparison, MatchId, Pair, Policy, Track};
 use crate::input::Progress;
 use crate::portable::time::{Time, Timescale};
-use crate::triage::{Run, Verdict};
+use crate::run::{Run, Verdict};
 use crate::wave::{SignalId, Trace, Wave, WaveError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

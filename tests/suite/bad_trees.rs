@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use dvlens::triage::DEEPEST_FOLDER;
+use dvlens::run::DEEPEST_FOLDER;
 use serde_json::Value;
 
 use crate::support::Scratch;

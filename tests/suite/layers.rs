@@ -10,6 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["workbench"],
     &["noise", "replay"],
     &["triage"],
+    &["run"],
     &["rules", "fingerprint"],
     &["txn", "suspect"],
     &["diverge", "metrics", "trace", "waiver"],

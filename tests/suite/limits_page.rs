@@ -5,7 +5,7 @@ use dvlens::portable::tape;
 use dvlens::portable::time::grouped;
 use dvlens::replay::limits as replay;
 use dvlens::wave::limits as wave;
-use dvlens::{config, design, input, log, metrics, triage, waiver, workbench};
+use dvlens::{config, design, input, log, metrics, waiver, workbench};
 
 use crate::support::assert_up_to_date;
 
@@ -47,7 +47,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
         (
             "Runs, logs and sidecars",
             &[
-                ("Folders within one another in a regression", grouped(&triage::DEEPEST_FOLDER)),
+                ("Folders within one another in a regression", grouped(&dvlens::run::DEEPEST_FOLDER)),
                 ("One line; triage reads a longer one of a log in pieces", bytes(log::LONGEST_LINE_MIB << 20)),
                 ("Messages of context", grouped(&Shaping::MOST_CONTEXT)),
                 ("Curves in one run; a histogram makes three", grouped(&metrics::MOST_CURVES)),

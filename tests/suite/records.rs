@@ -3,7 +3,8 @@
 use std::fs;
 
 use dvlens::input::Progress;
-use dvlens::triage::{Options, Verdict, triage};
+use dvlens::run::Verdict;
+use dvlens::triage::{Options, triage};
 use serde_json::{Value, json};
 
 use crate::support::{Outcome, Scratch};

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use dvlens::input::Progress;
 use dvlens::rules::{Change, Rules};
-use dvlens::triage::{self, Effect, Options, Triage, id_of};
+use dvlens::run::id_of;
+use dvlens::triage::{self, Effect, Options, Triage};
 use dvlens::workbench::{Revision, tuning};
 use proptest::prelude::*;
 

@@ -108,7 +108,7 @@ fn whole_logs_side_by_side_are_separate_runs_with_their_own_files() {
         wanted[..2]
     );
     assert_eq!(scratch.json(&["triage", "n", "n/logs/dma_1.log"])["runs"].as_array().unwrap().len(), 3);
-    let named = dvlens::triage::run_of(&scratch.path().join("n/logs/dma_12.log"));
+    let named = dvlens::run::run_of(&scratch.path().join("n/logs/dma_12.log"));
     assert_eq!(named.waves, [scratch.path().join("n/waves/dma_12.vcd")]);
 }
 

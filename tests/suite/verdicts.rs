@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use dvlens::input::Progress;
-use dvlens::triage::{Options, Run, Verdict, template, triage};
+use dvlens::run::{Run, Verdict, template};
+use dvlens::triage::{Options, triage};
 
 use crate::support::Scratch;
 

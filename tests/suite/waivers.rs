@@ -180,7 +180,7 @@ fn what_was_waived_is_shown_and_a_record_does_not_outlive_its_waiver() {
     scratch.write_aged("run/sim.log", uvm_log(&["ERROR [SB] a", "ERROR [SB] b"], 0, ""));
     let path = scratch.write("waivers", "demote id=SB reason=\"bug 418\"\n");
     let mut asked = request(&[scratch.path().join("run")]);
-    asked.triage.patterns.waivers = Waivers::load(&path).unwrap().into();
+    asked.triage.reading.patterns.waivers = Waivers::load(&path).unwrap().into();
     let mut screen = Screen::open(asked, WIDE);
     assert!(screen.press("e").selected("Log").contains("(demote)") && screen.press("i").text().contains("bug 418"));
     assert!(screen.press("esc 1 Y").copied().contains("--waivers"));

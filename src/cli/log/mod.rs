@@ -20,7 +20,7 @@ use crate::log::{
 };
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
-use crate::triage::{Run, run_of};
+use crate::run::{Run, run_of};
 use crate::workbench::{BareUnit, UnitClues, single_run};
 
 #[derive(clap::Args)]

@@ -7,7 +7,8 @@ use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::check::{self, check};
 use crate::replay::{Plan, Reel, ReplayError, Script};
-use crate::triage::{self, TriageError, Verdict};
+use crate::run::{RunError, Verdict};
+use crate::triage::{self};
 use crate::wave::{Direction, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -50,8 +51,8 @@ impl Failure {
 pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) -> Result<Ending, ReplayError> {
     let runs = match triage::ended_runs(folder, options, progress) {
         Ok(runs) => runs,
-        Err(TriageError::Cancelled(cancelled)) => return Err(cancelled.into()),
-        Err(TriageError::NoRuns { .. }) => Vec::new(),
+        Err(RunError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        Err(RunError::NoRuns { .. }) => Vec::new(),
         Err(other) => return Ok(Ending::Broken(other.to_string())),
     };
     let worst = runs.iter().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));
@@ -115,7 +116,7 @@ fn of_output(port: &str, got: &str, expected: &str, time: Time) -> Failure {
     let fingerprint = format!("output|{port}|{shape}|{unknown}");
     Failure {
         checker: Checker::Outputs,
-        bucket: triage::id_of(&fingerprint),
+        bucket: crate::run::id_of(&fingerprint),
         fingerprint,
         message: format!("{port} is {got}, and {expected} on the good build"),
         source: None,

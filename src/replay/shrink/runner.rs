@@ -120,7 +120,7 @@ impl Place<'_> {
             Ending::Passed if !status.success() => Ending::Broken(format!("it ended with {status}")),
             Ending::Broken(why) if LACKS_SIGNALS.is_match(why.as_bytes()) => {
                 let mut judging = self.options.judging.clone();
-                judging.patterns.ignore.push(LACKS_SIGNALS.clone());
+                judging.reading.patterns.ignore.push(LACKS_SIGNALS.clone());
                 failure::of_logs(self.folder, &judging, self.progress)?
             }
             ending => ending,

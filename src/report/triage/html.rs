@@ -13,7 +13,8 @@ use crate::metrics::Metrics;
 use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
 use crate::report::plot::Plot;
-use crate::triage::{Bucket, History, Past, Proposal, Run, Triage, Verdict};
+use crate::run::{Run, Verdict};
+use crate::triage::{Bucket, History, Past, Proposal, Triage};
 
 /// These keep the page quick to open whatever the size of the regression.
 const MOST_BUCKETS: usize = 1000;

@@ -12,7 +12,8 @@ use super::{members, rerun, seeds};
 use crate::fingerprint::{self, Kind};
 use crate::log::Severity;
 use crate::report::write_json;
-use crate::triage::{Bucket, Effect, FirstError, History, Proposal, Relapse, Run, Status, Triage, Verdict};
+use crate::run::{FirstError, Run, Verdict};
+use crate::triage::{Bucket, Effect, History, Proposal, Relapse, Status, Triage};
 
 /// How many runs are turned into text in parallel before any is written.
 const RUNS_AT_ONCE: usize = 2048;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{location, raw_lines, remarks};
 use crate::portable::text::printable;
-use crate::triage::{Bucket, Run, Triage, Verdict};
+use crate::run::{Run, Verdict};
+use crate::triage::{Bucket, Triage};
 
 /// XML has no way to write these two characters, nor most control codes.
 fn inert(text: &str) -> String {

@@ -8,7 +8,8 @@ pub mod text;
 
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Bucket, Effect, FirstError, Past, Proposal, Relapse, Run, Status, Triage, Verdict, shortened};
+use crate::run::{FirstError, Run, Verdict};
+use crate::triage::{Bucket, Effect, Past, Proposal, Relapse, Status, Triage, shortened};
 
 /// How many runs are shown to stand for a bucket.
 const EXAMPLES: usize = 3;

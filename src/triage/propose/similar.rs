@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::{Effect, Proposal};
 use crate::fingerprint::Kind;
 use crate::rules::Change;
-use crate::triage::{Bucket, Failure, Triage};
+use crate::run::Failure;
+use crate::triage::{Bucket, Triage};
 
 /// From the top of the stack down, each with its weight and what splits it into parts.
 const FRAMES: [(&str, f64, &[char]); 8] = [

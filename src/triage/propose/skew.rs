@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::{Effect, Proposal};
 use crate::rules::Change;
-use crate::triage::{Bucket, Run, SUSPECT_COLUMNS, Triage, field_text};
+use crate::run::{Run, SUSPECT_COLUMNS, field_text};
+use crate::triage::{Bucket, Triage};
 
 const FEWEST_HITS: usize = 4;
 const SMALLEST_SHARE: f64 = 0.2;

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::{Effect, Proposal};
 use crate::rules::Change;
-use crate::triage::{Bucket, SUSPECT_COLUMNS, Triage};
+use crate::run::SUSPECT_COLUMNS;
+use crate::triage::{Bucket, Triage};
 
 pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
     let mut counts = BTreeMap::<String, usize>::new();

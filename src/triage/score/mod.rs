@@ -12,9 +12,10 @@ use serde::Serialize;
 pub use labels::{Label, read as read_labels};
 
 use self::labels::RunName;
-use super::store::anchored;
-use super::{Run, Triage};
+use super::Triage;
 use crate::config::ConfigError;
+use crate::run::Run;
+use crate::run::record::anchored;
 
 #[derive(Debug, Serialize)]
 pub struct Score {

@@ -199,7 +199,7 @@ impl App {
         let first_time = self.buckets.is_waiting();
         self.named_waves = opened.waves;
         self.run_paths = opened.run_paths;
-        self.request.triage.patterns.waivers = opened.waivers;
+        self.request.triage.reading.patterns.waivers = opened.waivers;
         match opened.sorted {
             Some(sorted) => {
                 if first_time && sorted.triage.runs.len() + sorted.triage.running.len() == 1 {
@@ -256,7 +256,8 @@ impl App {
         self.forget_explanation();
         let (run, jobs) = (self.buckets.selected_run(), &mut self.jobs);
         let in_triage = run.zip(self.buckets.triage());
-        self.records = in_triage.map(|(run, triage)| RunRecords::of(run, triage, self.request.triage.time_unit));
+        self.records =
+            in_triage.map(|(run, triage)| RunRecords::of(run, triage, self.request.triage.reading.time_unit));
         self.metrics = match self.records.clone() {
             Some(records) => Metrics::open(records, self.request.metrics_options(), jobs),
             None => Metrics::missing("no run"),

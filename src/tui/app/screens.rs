@@ -93,7 +93,8 @@ impl App {
         });
         self.close_idle_screens();
         let triage = &mut screen.request.triage;
-        (triage.rules, triage.patterns) = (self.request.triage.rules.clone(), self.request.triage.patterns.clone());
+        (triage.rules, triage.reading.patterns) =
+            (self.request.triage.rules.clone(), self.request.triage.reading.patterns.clone());
         screen.timeline = self.timeline.clone();
         screen.take_over_window();
         self.raise(screen);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::{Finding, Findings, Lack, When, own_time};
 use crate::input::{InputError, Progress};
 use crate::log::{self, Filter, Grades, Matches, Row, Severity, Shaping, Spot};
-use crate::triage::Run;
+use crate::run::Run;
 use crate::workbench::{OpenLog, RunLogs};
 
 /// How many warnings or errors are read to find the kinds that there are.

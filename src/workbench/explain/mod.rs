@@ -20,8 +20,9 @@ use crate::fingerprint::Kind;
 use crate::input::{Cancelled, Progress};
 use crate::metrics::Metrics;
 use crate::portable::time::{Stamp, Time, grouped};
+use crate::run::{Run, Verdict};
 use crate::suspect::Ranking;
-use crate::triage::{Bucket, Run, Triage, Verdict};
+use crate::triage::{Bucket, Triage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct When {
@@ -179,7 +180,7 @@ impl Explanation {
             let open = at_hand.waves.filter(|(open, _)| Some(&open.files) == waves.as_ref());
             let logs = |run, waves| RunLogs::of(run, &request.triage, waves);
             let (own_logs, good_logs) = (logs(&run, waves.as_ref()), pair.as_ref().map(|pair| logs(&pair.good, None)));
-            let records = RunRecords::of(&run, &triage, request.triage.time_unit);
+            let records = RunRecords::of(&run, &triage, request.triage.reading.time_unit);
             let mut in_waves = Findings::default();
             std::thread::scope(|threads| {
                 threads.spawn(|| {

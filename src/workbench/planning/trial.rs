@@ -10,8 +10,9 @@ use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::shrink::{self, Shrinking, Status};
 use crate::replay::{self, Checking, Departure, Port, ReplayError, Replayed, Script};
+use crate::run::FirstError;
 use crate::sim::Simulator;
-use crate::triage::{self, FirstError};
+use crate::triage::{self};
 use crate::wave::Wave;
 use crate::workbench::{RankOptions, Request, WaveOptions};
 

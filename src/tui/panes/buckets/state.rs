@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::triage::{Bucket, Proposal, Run, Status, Triage, Verdict};
+use crate::run::{Run, Verdict};
+use crate::triage::{Bucket, Proposal, Status, Triage};
 use crate::tui::panes::Load;
 use crate::tui::theme::Role;
 use crate::tui::widgets::list::List;

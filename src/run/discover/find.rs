@@ -6,23 +6,28 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::companions::{Companions, home_of};
-use super::evidence::Evidence;
 use super::layout::{self, Folder, Group};
 use super::names::{self, Kind};
-use super::recorded::Record;
 use super::walk::{Records, Walk, real_path};
-use super::{Options, TriageError};
 use crate::input::Progress;
+use crate::run::record::stand_in::Record;
+use crate::run::verdict::evidence::Evidence;
+use crate::run::{Options, RunError};
 
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     pub groups: Vec<Group>,
     pub records: Vec<Record>,
     /// What could not be read, whether or not it is part of a run.
     pub warnings: Vec<String>,
 }
 
-pub fn find(paths: &[PathBuf], records: Records, options: &Options, progress: &Progress) -> Result<Found, TriageError> {
+pub fn find(
+    paths: &[PathBuf],
+    records: Records,
+    options: &Options,
+    progress: &Progress,
+) -> Result<Discovered, RunError> {
     let mut beside = FxHashMap::default();
     let mut jobs = Vec::new();
     for path in paths {
@@ -31,7 +36,7 @@ pub fn find(paths: &[PathBuf], records: Records, options: &Options, progress: &P
             (Err(cause), _) if paths.len() > 1 && path.is_symlink() => {
                 Some(Group::of(Evidence::unreadable(path.clone(), cause)))
             }
-            (Err(cause), _) => return Err(TriageError::Missing { path: path.clone(), cause }),
+            (Err(cause), _) => return Err(RunError::Missing { path: path.clone(), cause }),
             (Ok(found), _) if found.is_dir() => None,
             (_, Some(Kind::Wave)) => continue,
             (_, Some(Kind::Record)) => Some(Group::of(Evidence::of_name(path.clone(), Kind::Record))),
@@ -42,22 +47,22 @@ pub fn find(paths: &[PathBuf], records: Records, options: &Options, progress: &P
         jobs.push((path, named));
     }
     let search = |(path, named): (&PathBuf, Option<Group>)| match named {
-        Some(group) => Found::of_named(path, group, options, progress),
-        None => Ok(Found::of_tree(Walk { top: path, records, options, progress }.tree()?)),
+        Some(group) => Discovered::of_named(path, group, options, progress),
+        None => Ok(Discovered::of_tree(Walk { top: path, records, options, progress }.tree()?)),
     };
     let mut all = match <[_; 1]>::try_from(jobs) {
         Ok([only]) => search(only)?,
-        Err(jobs) => Found::joined(jobs.into_par_iter().map(search).collect::<Result<_, _>>()?),
+        Err(jobs) => Discovered::joined(jobs.into_par_iter().map(search).collect::<Result<_, _>>()?),
     };
     all.drop_links_to_runs();
     if all.groups.is_empty() && all.records.is_empty() {
-        return Err(TriageError::NoRuns { paths: paths.to_vec(), unread: all.warnings.into_iter().next() });
+        return Err(RunError::NoRuns { paths: paths.to_vec(), unread: all.warnings.into_iter().next() });
     }
     Ok(all)
 }
 
-impl Found {
-    fn of_named(path: &Path, mut group: Group, options: &Options, progress: &Progress) -> Result<Found, TriageError> {
+impl Discovered {
+    fn of_named(path: &Path, mut group: Group, options: &Options, progress: &Progress) -> Result<Discovered, RunError> {
         for file in &mut group.files {
             if file.path == path {
                 file.read_named(&options.patterns, progress)?
@@ -68,16 +73,16 @@ impl Found {
         let is_record = group.files.iter().any(|file| file.kind == Kind::Record && file.path == path);
         let records = Record::among(&mut group.files);
         if is_record {
-            return Ok(Found { records, ..Found::default() });
+            return Ok(Discovered { records, ..Discovered::default() });
         }
         let warnings = group.files.iter().flat_map(Evidence::warnings).collect();
-        Ok(Found { groups: vec![group], records: Vec::new(), warnings })
+        Ok(Discovered { groups: vec![group], records: Vec::new(), warnings })
     }
 
-    fn of_tree(mut tree: Folder) -> Found {
-        let mut found = Found::default();
+    fn of_tree(mut tree: Folder) -> Discovered {
+        let mut found = Discovered::default();
         found.take_from(&mut tree);
-        Found { groups: layout::runs_in(tree), ..found }
+        Discovered { groups: layout::runs_in(tree), ..found }
     }
 
     fn take_from(&mut self, folder: &mut Folder) {
@@ -89,9 +94,9 @@ impl Found {
     }
 
     /// The paths may overlap.
-    fn joined(each: Vec<Found>) -> Found {
-        let (mut all, mut seen, mut said) = (Found::default(), FxHashSet::default(), FxHashSet::default());
-        for Found { groups, records, warnings } in each {
+    fn joined(each: Vec<Discovered>) -> Discovered {
+        let (mut all, mut seen, mut said) = (Discovered::default(), FxHashSet::default(), FxHashSet::default());
+        for Discovered { groups, records, warnings } in each {
             all.groups.extend(groups.into_iter().filter(|group| seen.insert(real_path(group.main()))));
             all.records.extend(records.into_iter().filter(|record| seen.insert(real_path(&record.path))));
             all.warnings.extend(warnings.into_iter().filter(|warning| said.insert(warning.clone())));

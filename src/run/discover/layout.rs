@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::evidence::Evidence;
-use super::identity::split_seed;
 use super::names::{self, Kind};
-use super::recorded::Record;
 use super::siblings;
+use crate::run::identity::split_seed;
+use crate::run::record::stand_in::Record;
+use crate::run::verdict::evidence::Evidence;
 
 #[derive(Default)]
 pub struct Folder {

@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::clues::Clues;
-use super::identity::Identity;
-use super::names::Kind;
-use super::store::{self, RecordFile};
-use super::{Patterns, TriageError, sidecar, text};
+use super::{sidecar, text};
 use crate::config::ConfigError;
 use crate::input::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::portable::time::{Stamp, Timescale};
+use crate::run::discover::names::Kind;
+use crate::run::identity::Identity;
+use crate::run::record::{self, RecordFile};
+use crate::run::{Patterns, RunError};
 
 /// A log that was last written longer ago than this is not watched for growth. One that pauses for so long would seldom
 /// be caught in a short watch, and every triage right after a regression would wait for nothing.
@@ -46,7 +47,7 @@ pub struct FirstError {
 }
 
 impl FirstError {
-    pub(super) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
+    pub(in crate::run) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
         let (time, text) = log::leading_time(content).unwrap_or((b"", content));
         FirstError {
             file: file.to_owned(),
@@ -63,7 +64,7 @@ impl FirstError {
         }
     }
 
-    pub(super) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
+    pub(in crate::run) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
         FirstError {
             sev: Some(message.sev),
             id: filled(message.id),
@@ -77,7 +78,7 @@ impl FirstError {
     }
 
     /// How well it explains a failure; the best comes first, whatever the order in the log.
-    pub(super) fn rank(&self) -> Rank {
+    pub(in crate::run) fn rank(&self) -> Rank {
         match self.role {
             Role::Prose => Rank::Prose,
             Role::Trailer | Role::Noise => Rank::Trailer,
@@ -173,7 +174,7 @@ impl Evidence {
     /// Whatever is wrong with the file ends up in `unread`, so that it stops no triage.
     pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
         match self.read_named(patterns, progress) {
-            Err(TriageError::Cancelled(cancelled)) => return Err(cancelled),
+            Err(RunError::Cancelled(cancelled)) => return Err(cancelled),
             Err(too_new) => self.unread = Some(too_new.to_string()),
             Ok(()) => {}
         }
@@ -181,7 +182,7 @@ impl Evidence {
     }
 
     /// The same, except that a record of a newer format is refused.
-    pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), TriageError> {
+    pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), RunError> {
         // Listing its folder may have shown already that it cannot be read.
         if self.kind == Kind::Wave || self.warnings().next().is_some() {
             return Ok(());
@@ -211,7 +212,7 @@ impl Evidence {
         if matches!(self.kind, Kind::Sidecar | Kind::Record)
             || text::read(&source, patterns, progress, self)? == Layout::Sidecar
         {
-            if self.kind == Kind::Record || store::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
+            if self.kind == Kind::Record || record::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
                 self.kind = Kind::Record;
                 self.recorded = Some(Box::new(RecordFile::read(&source, progress)?));
                 return Ok(());

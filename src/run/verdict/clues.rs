@@ -6,7 +6,6 @@ use memchr::memchr;
 use memchr::memmem::Finder;
 use serde_json::Value;
 
-use super::Fields;
 use super::evidence::FirstError;
 use crate::fingerprint::{headline, is_sequence_name};
 use crate::input::{InputError, Source};
@@ -14,6 +13,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::Record;
 use crate::log::{self, Layout, Line, Role, Severity};
+use crate::run::Fields;
 
 /// About twenty messages on each side.
 const BEFORE: u64 = 3 << 10;
@@ -60,7 +60,7 @@ pub fn names_assertion(id: &str) -> bool {
 
 impl Fields {
     /// Takes in the fields of a sidecar's record that are not among the standard ones.
-    pub(super) fn set_own(&mut self, record: &Record) {
+    pub(in crate::run) fn set_own(&mut self, record: &Record) {
         for (key, value) in record.fields().iter().take(MOST_FIELDS) {
             let key = log::borrowed_text(key);
             if !ELSEWHERE.contains(&&*key)
@@ -110,11 +110,11 @@ fn clipped(bytes: &[u8]) -> String {
 }
 
 impl Clues {
-    pub(super) const NONE: Clues =
+    pub(in crate::run) const NONE: Clues =
         Clues { raw: String::new(), body: String::new(), echoes: Vec::new(), assertion: None, fields: Fields::NONE };
 
     /// `at_hand` is text that was just read, and where it starts. It mostly holds all that is needed.
-    pub(super) fn around(
+    pub(in crate::run) fn around(
         error: &FirstError,
         source: &Source,
         layout: Layout,

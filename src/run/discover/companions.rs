@@ -4,11 +4,11 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::Run;
-use super::evidence::Evidence;
 use super::layout::{Group, name_of, owner, stem_of};
 use super::listing::{Listing, list};
 use super::names::{self, Kind};
+use crate::run::Run;
+use crate::run::verdict::evidence::Evidence;
 
 /// The run that a log or sidecar belongs to, going by names alone. Nothing is read, so only its files are filled in.
 pub fn run_of(file: &Path) -> Run {

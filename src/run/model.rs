@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::evidence::{End, Evidence, FirstError, Rank};
-use super::identity::{self, Identity, Origin};
-use super::layout::Group;
-use super::names::Kind;
 use super::{Clues, Options, Place};
 use crate::log::Role;
 use crate::portable::time::{Stamp, Time, Timescale};
+use crate::run::discover::layout::Group;
+use crate::run::discover::names::Kind;
+use crate::run::identity::{self, Identity, Origin};
+use crate::run::verdict::evidence::{End, Evidence, FirstError, Rank};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,22 +44,22 @@ pub struct Run {
     pub first_error: Option<Box<FirstError>>,
     /// Why a run with no first error is no pass.
     pub shortfall: Option<String>,
-    pub(super) clues: Option<Box<Clues>>,
+    pub(crate) clues: Option<Box<Clues>>,
     /// How many messages each waiver, by its label, kept from failing the run. Reading stops at a first error.
     pub waived: BTreeMap<String, u64>,
     /// What the rules make of it, shared with the runs that fail alike; `None` for a pass.
     pub place: Option<Arc<Place>>,
     /// The address that its error names, as written. It is found when the run is placed.
-    pub(super) address: Option<Box<str>>,
+    pub(crate) address: Option<Box<str>>,
     pub twin: Option<Box<Twin>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
     /// The unit of its bare times, where the user or its log gives one.
     pub time_unit: Option<Timescale>,
     /// Changes whenever its main file is written.
-    pub(super) revision: Option<u32>,
+    pub(crate) revision: Option<u32>,
     /// For a run of an earlier night, its path as it was typed then.
-    pub(super) typed_path: Option<Box<str>>,
+    pub(crate) typed_path: Option<Box<str>>,
 }
 
 /// The baseline's passing run of the same test and seed.
@@ -72,7 +72,7 @@ pub struct Twin {
 }
 
 impl Run {
-    pub(super) fn unjudged(group: &Group) -> Run {
+    pub(crate) fn unjudged(group: &Group) -> Run {
         let mut run = Run { path: group.path.clone(), ..Run::default() };
         for file in &group.files {
             let list = match file.kind {
@@ -86,7 +86,7 @@ impl Run {
         run
     }
 
-    pub(super) fn judge(group: Group, options: &Options) -> Run {
+    pub(crate) fn judge(group: Group, options: &Options) -> Run {
         let mut run = Run::unjudged(&group);
         run.identify(&group);
         let mut files = group.files;
@@ -155,12 +155,12 @@ impl Run {
         Some(self.first_error.as_ref()?.stamp?.resolve(self.time_unit.unwrap_or(Timescale::NANOSECOND)))
     }
 
-    pub(super) fn main_file(&self) -> Option<&Path> {
+    pub(crate) fn main_file(&self) -> Option<&Path> {
         self.logs.first().or(self.sidecars.first()).map(PathBuf::as_path)
     }
 
     /// Gives each of its paths the new spelling, if there is one.
-    pub(super) fn move_files(&mut self, moved: impl Fn(&Path) -> Option<PathBuf>) {
+    pub(crate) fn move_files(&mut self, moved: impl Fn(&Path) -> Option<PathBuf>) {
         let files = [&mut self.logs, &mut self.sidecars, &mut self.waves].into_iter().flatten();
         for path in files.chain([&mut self.path]).chain(self.first_error.as_mut().map(|error| &mut error.file)) {
             if let Some(moved) = moved(path) {
@@ -170,7 +170,7 @@ impl Run {
     }
 
     /// The tests that it ran, or tried to.
-    pub(super) fn test_names(&self) -> impl Iterator<Item = Option<&str>> {
+    pub(crate) fn test_names(&self) -> impl Iterator<Item = Option<&str>> {
         std::iter::once(self.test.as_deref()).chain(self.tests.iter().map(|test| Some(test.as_str())))
     }
 

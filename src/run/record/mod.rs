@@ -6,6 +6,7 @@
 mod format;
 mod read;
 mod repeats;
+pub(super) mod stand_in;
 mod write;
 
 use std::ops::Range;
@@ -17,7 +18,14 @@ pub use repeats::drop_repeats;
 pub use write::{Purpose, encode, save};
 
 use self::format::NightHeader;
-use super::Run;
+use crate::run::Run;
+
+/// How the name of a file in a history ends.
+pub const NIGHT_SUFFIX: &str = ".night.dvlens.jsonl.gz";
+
+pub fn is_night_file(path: &Path) -> bool {
+    super::name_of(path).ends_with(NIGHT_SUFFIX)
+}
 
 #[derive(Debug, Default)]
 pub struct RecordFile {

@@ -9,10 +9,10 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise};
 use crate::log::{self, Entry, Gist, Line, Mark, Message, Role, Severity};
 use crate::portable::time::Stamp;
-use crate::triage::ending::Ending;
-use crate::triage::evidence::{End, Evidence, FirstError, Rank};
-use crate::triage::identity::Listener;
-use crate::triage::{Patterns, Warnings};
+use crate::run::identity::Listener;
+use crate::run::verdict::ending::Ending;
+use crate::run::verdict::evidence::{End, Evidence, FirstError, Rank};
+use crate::run::{Patterns, Warnings};
 use crate::waiver::Hits;
 
 /// How an old VHDL bench stops the simulator when all is well: with an assertion of severity failure.

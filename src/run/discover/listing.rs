@@ -4,11 +4,11 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::evidence::Evidence;
-use super::identity::split_seed;
 use super::layout::{is_for_a_seed, name_of};
 use super::names::{self, Kind};
-use super::store::joined;
+use crate::run::identity::split_seed;
+use crate::run::record::joined;
+use crate::run::verdict::evidence::Evidence;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reached {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
@@ -65,6 +66,12 @@ pub fn id_of(fingerprint: impl AsRef<[u8]>) -> String {
     format!("{:08x}", u32::from_be_bytes([a, b, c, d]))
 }
 
+/// Gives each run that did not pass its place under `rules`.
+pub fn place_all(runs: &mut [Run], rules: &Rules) {
+    // A few runs are not worth waking threads for.
+    runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.place_under(rules, known));
+}
+
 impl Run {
     /// The id, component and message that the fingerprint is made from.
     pub fn cause(&self) -> (&str, &str, &str) {
@@ -85,7 +92,7 @@ impl Run {
             Some(Role::Licence) => Kind::Licence,
             Some(Role::Crash) => Kind::Crash,
             Some(Role::Assertion) => Kind::Assertion,
-            Some(_) if self.clues().assertion.is_some() || super::clues::names_assertion(self.cause().0) => {
+            Some(_) if self.clues().assertion.is_some() || super::verdict::clues::names_assertion(self.cause().0) => {
                 Kind::Assertion
             }
             Some(_) => Kind::Check,
@@ -97,7 +104,7 @@ impl Run {
     }
 
     /// `known` holds the places of the runs before it, one of which it mostly shares.
-    pub(super) fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Place>>) {
+    fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Place>>) {
         if self.verdict == Verdict::Pass {
             return;
         }

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
-use super::Fields;
-use super::evidence::filled;
-use super::names;
 use crate::log::bytes::Bytes;
 use crate::log::{self, Mark};
+use crate::run::Fields;
+use crate::run::discover::names;
+use crate::run::verdict::evidence::filled;
 
 /// How many lines are early, after the top of the log or the start of a simulation.
 const EARLY_LINES: u32 = 60;

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::evidence::{End, Evidence};
 use super::layout::Group;
 use crate::input::{Cancelled, Progress};
+use crate::run::verdict::evidence::{End, Evidence};
 
 /// How long unfinished logs that were just written are watched, all at once.
 const WATCH: Duration = Duration::from_millis(600);

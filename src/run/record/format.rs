@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::log::{Role, Severity};
 use crate::portable::time::{Stamp, Time, Timescale};
-use crate::triage::{Clues, Fields, FirstError, Report, Run, Verdict};
+use crate::run::{Clues, Fields, FirstError, Report, Run, Verdict};
 
 /// Raised only when an older release would misread the lines.
 pub const FORMAT: u32 = 1;

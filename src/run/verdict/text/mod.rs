@@ -10,13 +10,13 @@ use memchr::memmem::{self, Finder};
 use memchr::memrchr;
 
 use self::reader::{Position, Reader};
-use super::Patterns;
-use super::evidence::Evidence;
-use super::names::Kind;
 use crate::input::{InputError, Progress, Source, masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, split_first, uncoloured};
 use crate::log::{self, Layout};
+use crate::run::Patterns;
+use crate::run::discover::names::Kind;
+use crate::run::verdict::evidence::Evidence;
 
 /// Large enough to make few system calls, and small enough to waste little past an early error.
 const BLOCK: usize = 32 << 10;

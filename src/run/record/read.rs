@@ -12,7 +12,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::{self, Layout, Span};
 use crate::portable::text::counted;
-use crate::triage::Run;
+use crate::run::Run;
 
 /// What every format's header starts with.
 #[derive(Deserialize)]

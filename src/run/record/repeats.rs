@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::RecordFile;
-use crate::triage::{Run, Verdict};
+use crate::run::{Run, Verdict};
 
 /// Drops each run that a later batch holds too. On the farm two jobs may use one scratch folder in turn, so there the
 /// log must also be the same. In a night, a run that was repeated in place replaces its first attempt.

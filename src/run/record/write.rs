@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::anchored;
 use super::format::{FORMAT, Header, NightHeader, Passes, StoredRun, joined};
-use crate::triage::{Options, Run, Verdict};
+use crate::run::{Options, Run, Verdict};
 use crate::{config, fingerprint};
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub enum Purpose<'a> {
     /// To stand in for the runs' logs, from this folder.
     Farm { folder: &'a Path },
     /// To be compared with. Of a pass this keeps only which run it was.
-    Night { name: &'a str, date: &'a str },
+    Night { name: &'a str, date: &'a str, rules_version: Option<u64> },
 }
 
 pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<Vec<u8>> {
@@ -32,11 +32,11 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
     };
     match purpose {
         Purpose::Farm { folder } => header.folder = Some(anchored(folder)),
-        Purpose::Night { name, date } => {
+        Purpose::Night { name, date, rules_version } => {
             header.night = Some(Box::new(NightHeader {
                 name: name.to_owned(),
                 date: date.to_owned(),
-                rules_version: options.rules.version,
+                rules_version,
                 fingerprint_version: fingerprint::VERSION,
             }))
         }

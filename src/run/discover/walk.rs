@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::evidence::Evidence;
 use super::layout::{Folder, name_of};
 use super::listing::{Listing, Reached, list};
 use super::names::{self, Kind};
-use super::recorded::{self, Record};
-use super::{Options, history};
 use crate::input::{Cancelled, Progress};
+use crate::run::record::stand_in::{self, Record};
+use crate::run::verdict::evidence::Evidence;
+use crate::run::{Options, record};
 
 /// How many folders deep a tree is searched. A deeper one is reported as a run that could not be read.
 pub const DEEPEST_FOLDER: usize = 64;
@@ -88,11 +88,10 @@ impl Walk<'_> {
     fn read(&self, folder: &Path, files: &mut Vec<Evidence>) -> Result<Vec<Record>, Cancelled> {
         let mut named: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
         // A history may well lie in the tree, and its nights are not tonight's runs.
-        named.retain(|file| {
-            self.records == Records::Read && (folder == self.top || !history::is_night_file(&file.path))
-        });
+        named
+            .retain(|file| self.records == Records::Read && (folder == self.top || !record::is_night_file(&file.path)));
         let mut records = self.read_all(&mut named)?;
-        if recorded::cover(&records, files, &self.options.patterns) {
+        if stand_in::cover(&records, files, &self.options.patterns) {
             files.clear();
         }
         records.extend(self.read_all(files)?.into_iter().filter(|_| self.records == Records::Read));

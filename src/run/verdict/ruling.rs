@@ -1,8 +1,8 @@
 //! Whether a message fails its run, given the waivers and whether warnings do.
 
-use super::Patterns;
 use super::evidence::{Evidence, FirstError};
 use crate::log::{Gist, Message, Severity};
+use crate::run::Patterns;
 use crate::waiver::{Action, Hits, Waiver, unmarked};
 
 const RECORDED_WAIVERS: &str = "waivers ";
@@ -25,31 +25,31 @@ impl Patterns {
     }
 
     /// What a record notes of how its runs were judged. Waivers count by what they do, since their file may change.
-    pub(super) fn as_recorded(&self) -> impl Iterator<Item = String> {
+    pub(in crate::run) fn as_recorded(&self) -> impl Iterator<Item = String> {
         self.as_options().chain(self.waivers.digest().map(|digest| format!("{RECORDED_WAIVERS}{digest}")))
     }
 
     /// Whether a record that notes `recorded` was judged under the waivers in force now, if any file was named.
-    pub(super) fn waives_as(&self, recorded: &[String]) -> bool {
+    pub(in crate::run) fn waives_as(&self, recorded: &[String]) -> bool {
         let then = recorded.iter().find_map(|noted| noted.strip_prefix(RECORDED_WAIVERS));
         self.waivers.file().is_none() || then == self.waivers.digest().as_deref()
     }
 
     /// No message of a lower severity can fail a run.
-    pub(super) fn reads_from(&self) -> Severity {
+    pub(in crate::run) fn reads_from(&self) -> Severity {
         if self.waivers.promotions().next().is_some() { Severity::Info } else { self.least_failing() }
     }
 
     /// Whether a message that is no error needs a ruling, going by its first line. A compiler's warnings have no time,
     /// and say nothing of the run.
-    pub(super) fn may_fail(&self, message: &Message) -> bool {
+    pub(in crate::run) fn may_fail(&self, message: &Message) -> bool {
         message.sev >= self.least_failing() && !message.time.is_empty()
             || self.waivers.promotions().any(|waiver| waiver.id.matches(message.id.trim_ascii()))
     }
 
     /// Counts the message in `evidence` if a waiver excuses it. A fatal that was printed has stopped the simulation, so
     /// nothing excuses that afterwards.
-    pub(super) fn rule_on(&self, gist: &Gist, evidence: &mut Evidence) -> Ruling<'_> {
+    pub(in crate::run) fn rule_on(&self, gist: &Gist, evidence: &mut Evidence) -> Ruling<'_> {
         let (waiver, least) = (self.waivers.find(gist), self.least_failing());
         let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
         let fails = gist.sev == Severity::Fatal || sev >= Some(least);
@@ -62,7 +62,7 @@ impl Patterns {
 
 impl Evidence {
     /// Counts the errors that the simulator excused, which it did not print as errors.
-    pub(super) fn note_excused(&mut self, hits: &Hits) {
+    pub(in crate::run) fn note_excused(&mut self, hits: &Hits) {
         if hits.excused > 0 {
             let most = self.waived.entry(hits.waiver.label()).or_default();
             *most = hits.excused.max(*most);

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evidence::{Evidence, revision_of};
-use super::layout::name_of;
-use super::names::{self, Kind};
-use super::store::{self, RecordFile, anchored};
-use super::{Options, Patterns, Run, Verdict, identity};
+use crate::run::discover::layout::name_of;
+use crate::run::discover::names::{self, Kind};
+use crate::run::record::{self, RecordFile, anchored};
+use crate::run::verdict::evidence::{Evidence, revision_of};
+use crate::run::{Options, Patterns, Run, Verdict, identity};
 
 const DAMAGED: &str = "its record is torn or empty";
 
@@ -70,7 +70,7 @@ impl Record {
 }
 
 fn rebased(file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(store::joined(to, file.strip_prefix(from).ok()?))
+    Some(record::joined(to, file.strip_prefix(from).ok()?))
 }
 
 fn files_of(run: &Run) -> impl Iterator<Item = &PathBuf> {
@@ -95,7 +95,7 @@ pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> boo
 
 /// Adds the recorded runs to those that were `read` from logs and have ended. `running` are the others.
 pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
-    store::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
+    record::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
     let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
     let homes: FxHashSet<PathBuf> = read.iter().chain(running).map(|run| home(&run.path)).collect();
     let is_lost = |record: &&Record| {
@@ -121,7 +121,7 @@ pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], optio
             }
         }
     });
-    records.into_iter().for_each(|record| store::append(read, record.content.runs));
+    records.into_iter().for_each(|record| record::append(read, record.content.runs));
     read.extend(lost);
     warnings
 }

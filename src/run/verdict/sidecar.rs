@@ -7,13 +7,13 @@ use regex::bytes::Regex;
 
 use super::clues::names_assertion;
 use super::evidence::{End, Evidence, FirstError, filled, message_text};
-use super::identity::Origin;
 use crate::input::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Record, torn_warning};
 use crate::log::{self, Layout, Role, Severity, Span};
 use crate::portable::time::{Stamp, Timescale};
+use crate::run::identity::Origin;
 use crate::waiver::Hits;
 
 static GRAVE: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
@@ -47,7 +47,7 @@ impl Simulations {
 
 pub fn read(
     source: &Source,
-    patterns: &super::Patterns,
+    patterns: &crate::run::Patterns,
     progress: &Progress,
     evidence: &mut Evidence,
 ) -> Result<(), InputError> {
@@ -106,7 +106,7 @@ fn notable(span: Span, least: Severity) -> Notable {
     part
 }
 
-fn take(record: &Record, line: u64, patterns: &super::Patterns, evidence: &mut Evidence) {
+fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &mut Evidence) {
     let field = |key| filled(&record.get(key)?.bytes());
     let (kind, sev) = (record.text("kind"), record.severity());
     // Other programs write JSON Lines too.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evidence::{End, Evidence};
 use super::layout::{Group, is_for_a_seed, name_of, owner, stem_of};
 use super::names::{self, Kind};
+use crate::run::verdict::evidence::{End, Evidence};
 
 pub fn runs_among(mut files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
     if matches!(&files[..], [only] if only.is_whole()) {

@@ -1,0 +1,132 @@
+//! Finds the runs under some paths, and gives each its verdict.
+//!
+//! `discover` walks the trees and decides which files make a run. `verdict` reduces each file to its evidence and judges
+//! the run, `identity` names its test and seed, and `place` fingerprints its failure. `record` stores runs without
+//! their logs, and `reference` finds the passing run to compare a failure with.
+
+mod discover;
+mod fields;
+mod identity;
+mod label;
+mod model;
+mod options;
+mod place;
+pub mod record;
+mod reference;
+mod verdict;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+pub use discover::companions::run_of;
+pub(crate) use discover::layout::name_of;
+pub use discover::names::{is_wave_folder, is_wave_name};
+pub use discover::walk::DEEPEST_FOLDER;
+pub use fields::{Fields, field_text};
+pub use label::template;
+pub use model::{Run, Twin, Verdict};
+pub use options::{Options, Patterns};
+pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
+pub use reference::{find_references, pair_two_runs};
+pub use verdict::clues::{Clues, Report};
+pub use verdict::evidence::FirstError;
+pub use verdict::ruling::Warnings;
+
+use self::discover::find::{Discovered, find};
+use self::discover::layout::Group;
+use self::discover::walk::Records;
+use crate::config::ConfigError;
+use crate::input::{Cancelled, Progress};
+
+/// The runs under some paths.
+#[derive(Debug, Default)]
+pub struct Runs {
+    /// In the order of the paths given, and by name under each. Those from records come last.
+    pub ended: Vec<Run>,
+    /// Jobs whose logs are still growing, judged so far.
+    pub running: Vec<Run>,
+    /// What could not be read.
+    pub warnings: Vec<String>,
+    /// The files that recorded runs were read from.
+    pub record_files: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("{}: {cause}", path.display())]
+    Missing { path: PathBuf, cause: io::Error },
+    #[error(
+        "found no simulation log or sidecar in {}; {}",
+        listed(paths),
+        unread.as_deref().unwrap_or("a log with an unusual name can be given by itself")
+    )]
+    NoRuns { paths: Vec<PathBuf>, unread: Option<String> },
+    #[error("{}: is a record already; join records with `cat`", .0.display())]
+    AlreadyReduced(PathBuf),
+    #[error("{}: cannot record tonight: {cause}", path.display())]
+    NotRecorded { path: PathBuf, cause: io::Error },
+    #[error("{}: holds {count} runs; name one of them", path.display())]
+    SeveralRuns { path: PathBuf, count: usize },
+    #[error(transparent)]
+    Invalid(#[from] ConfigError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+fn listed(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
+pub fn read(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
+    let mut found = find(paths, Records::Read, options, progress)?;
+    let running = judge(discover::growing::take_running(&mut found.groups, progress)?, options);
+    Ok(Runs::of(found, running, options))
+}
+
+/// The same for a regression that is known to be over, so that no log is watched for growth.
+pub fn read_ended(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
+    Ok(Runs::of(find(paths, Records::Read, options, progress)?, Vec::new(), options))
+}
+
+/// The runs as their logs stand, whatever records lie beside them.
+pub fn read_logs(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
+    let found = find(paths, Records::Skip, options, progress)?;
+    match found.records.first() {
+        Some(record) => Err(RunError::AlreadyReduced(record.path.clone())),
+        None => Ok(Runs::of(found, Vec::new(), options)),
+    }
+}
+
+/// The one run at `path`, which is its folder, its log or a sidecar.
+pub fn open(path: &Path, options: &Options, progress: &Progress) -> Result<Run, RunError> {
+    let Runs { ended, running, .. } = read(&[path.to_owned()], options, progress)?;
+    only_run(path, ended.iter().chain(&running)).cloned()
+}
+
+/// The one run among those that were found at `path`.
+pub fn only_run<'a>(path: &Path, runs: impl Iterator<Item = &'a Run>) -> Result<&'a Run, RunError> {
+    match runs.collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        ref several => Err(RunError::SeveralRuns { path: path.to_owned(), count: several.len() }),
+    }
+}
+
+impl Runs {
+    fn of(found: Discovered, running: Vec<Run>, options: &Options) -> Runs {
+        let Discovered { groups, records, mut warnings } = found;
+        let record_files = records.iter().map(|record| record.path.clone()).collect();
+        let mut ended = judge(groups, options);
+        if !records.is_empty() {
+            warnings.extend(record::stand_in::add(records, &mut ended, &running, options));
+        }
+        Runs { ended, running, warnings, record_files }
+    }
+}
+
+fn judge(groups: Vec<Group>, options: &Options) -> Vec<Run> {
+    // A few runs are not worth waking threads for.
+    groups.into_par_iter().with_min_len(64).map(|group| Run::judge(group, options)).collect()
+}

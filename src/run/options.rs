@@ -1,0 +1,37 @@
+//! What the user adds to the rules by which a run is judged.
+
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+
+use super::Warnings;
+use crate::portable::time::Timescale;
+use crate::waiver::Waivers;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub patterns: Patterns,
+    /// The unit of bare times, which wins over what a log states.
+    pub time_unit: Option<Timescale>,
+}
+
+/// The user's additions to what dvlens knows, each tried on every line of a text log.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    pub pass: Vec<Regex>,
+    pub fail: Vec<Regex>,
+    pub ignore: Vec<Regex>,
+    pub waivers: Arc<Waivers>,
+    pub warnings: Warnings,
+}
+
+impl Patterns {
+    /// Each as it is written on the command line.
+    pub fn as_options(&self) -> impl Iterator<Item = String> {
+        let lists = [("pass", &self.pass), ("fail", &self.fail), ("ignore", &self.ignore)];
+        let patterns = lists
+            .into_iter()
+            .flat_map(|(option, list)| list.iter().map(move |pattern| format!("--{option}={pattern}")));
+        patterns.chain((self.warnings == Warnings::Fail).then(|| "--warnings-fail".to_owned()))
+    }
+}
