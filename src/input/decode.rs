@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead, Read};
 
+use bzip2::bufread::BzDecoder;
+use flate2::bufread::GzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
@@ -33,12 +35,44 @@ impl Wrapper {
     pub fn unwrapped<'a>(wrapper: Option<Wrapper>, packed: impl BufRead + 'a) -> Box<dyn Read + 'a> {
         let Some(wrapper) = wrapper else { return Box::new(packed) };
         match wrapper {
-            Wrapper::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
+            Wrapper::Gzip => Box::new(Members::new(packed, GzDecoder::new, GzDecoder::into_inner)),
             Wrapper::Zstd => Box::new(ZstdFrames { packed, frame: FrameDecoder::new(), failure: None }),
-            Wrapper::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
+            Wrapper::Bzip2 => Box::new(Members::new(packed, BzDecoder::new, BzDecoder::into_inner)),
             Wrapper::Xz => Box::new(lzma_rust2::XzReader::new(packed, true)),
             Wrapper::Utf16 => Box::new(encoding_rs_io::DecodeReaderBytes::new(packed)),
         }
+    }
+}
+
+/// The members of a file, one after another. Zeros may follow the last, as a tape or `dd conv=sync` leaves them: gzip
+/// and bzip2 accept that, and the libraries' own readers do not.
+struct Members<R, D> {
+    current: Option<D>,
+    open: fn(R) -> D,
+    close: fn(D) -> R,
+}
+
+impl<R, D> Members<R, D> {
+    fn new(packed: R, open: fn(R) -> D, close: fn(D) -> R) -> Members<R, D> {
+        Members { current: Some(open(packed)), open, close }
+    }
+}
+
+impl<R: BufRead, D: Read> Read for Members<R, D> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.current {
+            let count = member.read(out)?;
+            if count > 0 || out.is_empty() {
+                return Ok(count);
+            }
+            let Some(mut rest) = self.current.take().map(self.close) else { break };
+            if rest.fill_buf()?.first().is_some_and(|&byte| byte != 0) {
+                self.current = Some((self.open)(rest));
+            } else if rest.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()?.is_some() {
+                return Err(io::Error::other("more data follows a stretch of zeros"));
+            }
+        }
+        Ok(0)
     }
 }
 

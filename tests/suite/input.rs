@@ -32,6 +32,15 @@ fn every_member_of_a_compressed_file_is_read() {
 }
 
 #[test]
+fn zeros_after_the_last_member_are_no_damage_unless_data_follows_them() {
+    for (name, packed) in packings(b"one\n").into_iter().filter(|(name, _)| *name != "zst") {
+        let padded = [packed, vec![0; 512]].concat();
+        assert_eq!(opened(&padded), (b"one\n".to_vec(), false), "{name}");
+        assert!(opened(&[&padded[..], b"lost"].concat()).1, "{name}");
+    }
+}
+
+#[test]
 fn a_cut_compressed_file_gives_its_start_and_says_so() {
     let text: String = (0..60_000u64).map(|line| format!("line {}\n", line * line)).collect();
     for (name, packed) in packings(text.as_bytes()) {
