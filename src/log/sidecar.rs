@@ -1,11 +1,17 @@
 //! The records of a JSON Lines sidecar.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 pub use super::json::{Fields, Value};
 use super::message::Severity;
-use crate::input::Source;
+use crate::input::{InputError, Source};
 use crate::portable::time::Time;
+
+/// The latest `sidecar_version` that can be read.
+const VERSION: u32 = 1;
 
 /// One whole line of a sidecar.
 #[derive(Default)]
@@ -82,6 +88,25 @@ pub fn is_log(kind: Option<Value>, has_severity: impl FnOnce() -> bool) -> bool 
 #[inline]
 pub(super) fn is_other_kind(kind: Value) -> bool {
     matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")
+}
+
+/// Fails if a record in `text`, which lies at `offset` in `source`, states a version that this release does not know.
+/// Its errors might be in fields that are not read here.
+pub(super) fn refuse_unknown_version(source: &Source, offset: u64, text: &[u8]) -> Result<(), InputError> {
+    static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"sidecar_version\""));
+    let mut start = 0;
+    while let Some(found) = KEY.find(&text[start..]).map(|at| start + at) {
+        let line_start = memchr::memrchr(b'\n', &text[..found]).map_or(0, |at| at + 1);
+        start = memchr::memchr(b'\n', &text[found..]).map_or(text.len(), |at| found + at);
+        let stated = Fields::of(&text[line_start..start]).find(|(key, _)| *key == b"sidecar_version");
+        let is_known = |version: &String| version.is_empty() || version.parse() == Ok(f64::from(VERSION));
+        if let Some(version) = stated.map(|(_, value)| value.text()).filter(|version| !is_known(version)) {
+            let problem =
+                format!("the sidecar is of version {version}, and this dvlens reads version {VERSION}; upgrade dvlens");
+            return Err(source.refusal(offset + line_start as u64, problem));
+        }
+    }
+    Ok(())
 }
 
 /// The words for a count of torn lines.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::cuts::{SPAN, cut};
 use super::line::uncoloured;
+use super::sidecar::refuse_unknown_version;
 use super::survey::Layout;
 use crate::input::{InputError, Progress, Source};
 
@@ -89,13 +90,16 @@ impl<'a> Stretch<'a> {
         progress: &'a Progress,
         work: Work,
     ) -> impl Iterator<Item = Vec<Result<T, InputError>>> {
-        let (source, Range { start, end }) = (self.source, self.range.clone());
+        let (source, layout, Range { start, end }) = (self.source, self.layout, self.range.clone());
         progress.expect(end - start);
         let read = move |range: &Range<u64>| {
             let length = (range.end - range.start) as usize;
             let (mut bytes, mut scratch) = BUFFERS.take();
             bytes.resize(bytes.len().max(length), 0);
             source.read_at(range.start, &mut bytes[..length])?;
+            if layout == Layout::Sidecar {
+                refuse_unknown_version(source, range.start, &bytes[..length])?;
+            }
             let result = work(Span { offset: range.start, raw: &bytes[..length], scratch: &mut scratch });
             BUFFERS.set((bytes, scratch));
             progress.advance(length as u64)?;

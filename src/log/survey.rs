@@ -3,6 +3,7 @@
 use super::json::Fields;
 use super::line::{content, lines, recognise, uncoloured};
 use super::message::{Line, Mark};
+use super::sidecar::refuse_unknown_version;
 use crate::input::{InputError, Source};
 use crate::portable::time::{Stamp, Timescale};
 
@@ -24,7 +25,12 @@ impl Layout {
         let mut bytes = Vec::new();
         let head = source.slice(0, LAYOUT_WINDOW, &mut bytes)?;
         Layout::refuse_bare_returns(source, head)?;
-        Ok(Layout::of_head(head))
+        let layout = Layout::of_head(head);
+        // A scan checks this too, but some readers skip the start.
+        if layout == Layout::Sidecar {
+            refuse_unknown_version(source, 0, head)?;
+        }
+        Ok(layout)
     }
 
     /// A file whose lines end in carriage returns alone would read as one line. A progress bar also writes those,
