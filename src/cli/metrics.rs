@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use super::Finding;
 use super::front::{self, Format, Front};
 use super::triage::{Reading, ensure_no_input};
-use crate::config::{self, Settings};
+use crate::config::{OutputKind, Settings};
 use crate::metrics::Metrics;
 use crate::report::metrics::{self as forms, Glyphs};
 use crate::report::plot::{self, MOST_PANELS, Plot};
@@ -66,7 +66,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         ensure_no_input(path, std::slice::from_ref(records.run()))?;
         let most_panels = if args.name.is_empty() { MOST_PANELS } else { usize::MAX };
         let picture = Plot { title: &args.run.to_string_lossy(), metrics: &metrics, most_panels }.render(format)?;
-        config::replace(path, &picture).with_context(|| format!("cannot write {}", path.display()))?;
+        OutputKind::Plot.write(path, &picture).with_context(|| format!("cannot write {}", path.display()))?;
     }
     match front.format {
         _ if args.last_nonzero => {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use rustc_hash::FxHashMap;
 
 use super::front;
-use crate::config;
+use crate::config::OutputKind;
 use crate::metrics::Metrics;
 use crate::portable::time::Timescale;
 use crate::report::plot::{Format, MOST_PANELS, Plot};
@@ -53,7 +53,7 @@ pub fn write_files(folder: &Path, triage: &Triage, unit: Option<Timescale>) -> a
             Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS },
         );
         plot.render(Format::Png)
-            .and_then(|png| config::replace(&path, &png))
+            .and_then(|png| OutputKind::Plot.write(&path, &png))
             .with_context(|| format!("cannot write {}", path.display()))
     };
     draw(triage, &runs, unit, write).into_iter().collect()

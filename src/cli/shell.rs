@@ -8,6 +8,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, Finding, Front};
+use crate::config::OutputKind;
 
 pub fn completions(shell: Shell, front: &mut Front) -> anyhow::Result<Finding> {
     // The generator panics when it cannot write.
@@ -20,7 +21,20 @@ pub fn completions(shell: Shell, front: &mut Front) -> anyhow::Result<Finding> {
 }
 
 pub fn man(folder: &Path) -> anyhow::Result<Finding> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
-    written.with_context(|| format!("cannot write into {}", folder.display()))?;
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot write into {}", folder.display()))?;
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    write_pages(command, folder)?;
     Ok(Finding::NothingWrong)
+}
+
+/// The page of `command`, and those of the commands under it.
+fn write_pages(command: clap::Command, folder: &Path) -> anyhow::Result<()> {
+    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+        write_pages(inner.clone(), folder)?;
+    }
+    let page = clap_mangen::Man::new(command);
+    let path = folder.join(page.get_filename());
+    let written = OutputKind::ManualPage.write_with(&path, |file| page.render(file));
+    written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -8,7 +8,7 @@ use super::Finding;
 use super::front::{self, Format, Front};
 use super::metrics::glyphs;
 use super::triage::ensure_no_input;
-use crate::config::{self, Settings};
+use crate::config::{OutputKind, Settings};
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::perfetto;
 use crate::report::trace::{Overview, write_hops_json, write_waterfall};
@@ -77,7 +77,8 @@ fn export(path: &Path, records: &RunRecords, traces: &Traces, only: Option<&[Txn
     ensure_no_input(path, std::slice::from_ref(records.run()))?;
     front::with_progress("exporting", |progress| {
         let metrics = records.curves(progress)?;
-        config::replace_with(path, |file| perfetto::write(file, traces, only, &metrics, progress))
+        OutputKind::PerfettoTrace
+            .write_with(path, |file| perfetto::write(file, traces, only, &metrics, progress))
             .with_context(|| format!("cannot write {}", path.display()))
     })
 }

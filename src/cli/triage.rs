@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 use super::front::{self, Format};
 use super::ranking::RankingArgs;
 use super::{Finding, Front, plots};
-use crate::config::{self, ConfigError, Settings, line_pattern};
+use crate::config::{self, ConfigError, OutputKind, Settings, line_pattern};
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
@@ -175,9 +175,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     if let Some(history) = triage.history.as_ref().filter(|_| args.record && !triage.runs.is_empty()) {
         history.record(&triage.runs, &options)?;
     }
-    save(args.markdown.as_deref(), || Ok(forms::markdown::render(triage)))?;
-    save(args.junit.as_deref(), || Ok(forms::junit::render(triage)?))?;
-    save(args.html.as_deref(), || Ok(plots::html_report(triage, options.reading.time_unit)))?;
+    save(OutputKind::MarkdownReport, args.markdown.as_deref(), || Ok(forms::markdown::render(triage)))?;
+    save(OutputKind::JunitReport, args.junit.as_deref(), || Ok(forms::junit::render(triage)?))?;
+    save(OutputKind::HtmlReport, args.html.as_deref(), || Ok(plots::html_report(triage, options.reading.time_unit)))?;
     if let Some(folder) = &args.plots {
         plots::write_files(folder, triage, options.reading.time_unit)?;
     }
@@ -237,19 +237,26 @@ fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> a
     Ok(finding)
 }
 
-fn save(path: Option<&Path>, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
+fn save(kind: OutputKind, path: Option<&Path>, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
-    config::replace(path, render()?.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    kind.write(path, render()?.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Before anything is written.
 fn ensure_outputs_are_free(args: &Args, triage: &Triage) -> anyhow::Result<()> {
     let (Judging { rules, reading, .. }, mut taken) = (&args.judging, Vec::new());
-    for out in [&args.markdown, &args.junit, &args.html].into_iter().flatten() {
+    let reports = [
+        (OutputKind::MarkdownReport, &args.markdown),
+        (OutputKind::JunitReport, &args.junit),
+        (OutputKind::HtmlReport, &args.html),
+    ];
+    for (kind, out) in reports {
+        let Some(out) = out else { continue };
         let file = config::destination(out);
         // Looking at a million files over NFS would take minutes.
         let alike = triage.inputs().filter(|input| [out.extension(), file.extension()].contains(&input.extension()));
         ensure_not_among(out, alike.chain(rules).chain(&reading.files()))?;
+        kind.check(out).with_context(|| format!("cannot write {}", out.display()))?;
         let file = Some(file).filter(|_| out.is_file() || !out.exists());
         ensure!(file.is_none() || !taken.contains(&file), "two reports would be written to {}", out.display());
         taken.push(file);

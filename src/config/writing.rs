@@ -17,6 +17,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(6 * 60 * 60);
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
+/// It replaces any file, so a name that the user typed for an output goes through `OutputKind`.
+///
 /// A link, and the old file's permissions and group, are kept. A read-only file is refused.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     replace_with(path, |file| file.write_all(content))
@@ -40,8 +42,7 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
         old => old.ok(),
     };
-    // A rename would put a plain file in the place of a pipe, or replace the file that `/dev/stdout` is adding to.
-    if old.as_ref().is_some_and(|old| !old.is_file()) || links_from(path).any(|step| is_descriptor(&step)) {
+    if is_stream(path) {
         return fill(&mut File::options().append(true).open(path)?);
     }
     let path = destination(path);
@@ -55,6 +56,12 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     }
     fill(draft.as_file_mut())?;
     publish(draft, &path)
+}
+
+/// Whether `path` is added to and not replaced. A rename would put a plain file in the place of a pipe, or replace the
+/// file that `/dev/stdout` is adding to.
+pub(super) fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|old| !old.is_file()) || links_from(path).any(|step| is_descriptor(&step))
 }
 
 /// The file that writing to `path` replaces or makes.

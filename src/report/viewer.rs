@@ -5,10 +5,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::config::OutputKind;
 use crate::diverge::{MatchId, Pair};
 use crate::portable::time::Timescale;
-use crate::wave::{Select, SignalId, Wave, is_waveform};
-use crate::{config, input};
+use crate::wave::{Select, SignalId, Wave};
 
 /// GTKWave's flags for the traces that follow: right-justified hex.
 const HEX_TRACES: &str = "@22";
@@ -35,11 +35,14 @@ pub struct Export {
 }
 
 impl Viewer {
-    /// Replaces the file at `path`, unless that is a waveform.
-    pub fn export(self, view: &View, path: &Path) -> io::Result<Export> {
-        if path.is_file() && input::head(path, 512).is_ok_and(|head| is_waveform(&head)) {
-            return Err(io::Error::other("it is a waveform, and would be lost"));
+    fn output_kind(self) -> OutputKind {
+        match self {
+            Viewer::GtkWave => OutputKind::GtkWaveFile,
+            Viewer::Surfer => OutputKind::SurferFile,
         }
+    }
+
+    pub fn export(self, view: &View, path: &Path) -> io::Result<Export> {
         let (mut lines, mut left_out) = (self.opening(view)?, Vec::new());
         for &signal in &view.signals {
             let shown = match self {
@@ -49,7 +52,7 @@ impl Viewer {
             left_out.extend(shown.is_none().then(|| view.wave.name(signal)));
             lines.extend(shown);
         }
-        config::replace(path, (lines.join("\n") + "\n").as_bytes())?;
+        self.output_kind().write(path, (lines.join("\n") + "\n").as_bytes())?;
         Ok(Export { path: path.to_owned(), left_out })
     }
 
@@ -62,13 +65,18 @@ impl Viewer {
         cursor: Option<u64>,
         path: &Path,
     ) -> io::Result<[Export; 2]> {
-        let [good, bad] = [(0, "good", pair.good()), (1, "bad", pair.bad())].map(|(side, word, wave)| {
+        let extension = path.extension().unwrap_or_default();
+        let paths = ["good", "bad"].map(|word| path.with_extension(word).with_added_extension(extension));
+        for path in &paths {
+            let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()));
+            self.output_kind().check(path).map_err(named)?;
+        }
+        let [good, bad] = [(0, pair.good()), (1, pair.bad())].map(|(side, wave)| {
             let own =
                 |tick| pair.timescale().zip(wave.timescale()).map_or(tick, |(from, to)| to.ticks(from.time(tick)));
             let cursor = cursor.map(|tick| tick.saturating_add_signed([-pair.terms().offset, 0][side]));
             let signals = ids.iter().map(|&id| pair.signals(id)[side]).collect();
-            let path = path.with_extension(word).with_added_extension(path.extension().unwrap_or_default());
-            self.export(&View { wave, signals, cursor: cursor.map(own) }, &path)
+            self.export(&View { wave, signals, cursor: cursor.map(own) }, &paths[side])
         });
         Ok([good?, bad?])
     }

@@ -50,6 +50,10 @@ fn plain_name(word: &str) -> String {
 /// Adds `signal` to the ignore file at `path`, which is made if it is not there.
 pub fn dismiss(path: &Path, signal: &str) -> Result<(), ConfigError> {
     let mut text = config::read_if_present(path)?.unwrap_or_default();
+    // Writing the text back would change a file that is compressed or not UTF-8.
+    if std::fs::read(path).is_ok_and(|old| old.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&old) != text.as_bytes()) {
+        return Err(ConfigError::at(path, "", 0, "it is not plain UTF-8 text, so add the name to it yourself"));
+    }
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     if !text.is_empty() && !text.ends_with('\n') {
         text += line_end;

@@ -12,6 +12,7 @@ use crate::triage::{failing, passing, table, tree};
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/config");
 const SETTINGS: &str = ".config/dvlens/settings.toml";
+const OLD_REPORT: &str = "## 1 run: 1 passed\n";
 
 fn night() -> Scratch {
     tree(&[("n/a/1/sim.log", &failing("a", 1, "CRC")), ("n/a/2/sim.log", &passing("a", 2))])
@@ -28,7 +29,7 @@ fn drafts(scratch: &Scratch) -> String {
 #[test]
 fn a_link_is_followed_and_permissions_are_kept() {
     let scratch = night();
-    let (old, mode) = (scratch.write("web/old.md", "old"), |path: &std::path::Path| {
+    let (old, mode) = (scratch.write("web/old.md", OLD_REPORT), |path: &std::path::Path| {
         path.metadata().unwrap().permissions().mode() & 0o777
     });
     fs::set_permissions(&old, Permissions::from_mode(0o640)).unwrap();
@@ -43,12 +44,12 @@ fn a_link_is_followed_and_permissions_are_kept() {
 #[test]
 fn a_read_only_file_is_not_replaced() {
     let scratch = night();
-    fs::set_permissions(scratch.write("out/kept.md", "kept"), Permissions::from_mode(0o444)).unwrap();
+    fs::set_permissions(scratch.write("out/kept.md", OLD_REPORT), Permissions::from_mode(0o444)).unwrap();
     fs::set_permissions(scratch.path().join("out"), Permissions::from_mode(0o777)).unwrap();
     let status =
         |name| scratch.unprivileged().args(["triage", "n", "--markdown", name]).output().unwrap().status.code();
     assert_eq!([status("out/kept.md"), status("out/new.md")], [Some(2), Some(1)]);
-    assert_eq!((&*text(&scratch, "out/kept.md"), &*drafts(&scratch)), ("kept", ""));
+    assert_eq!((&*text(&scratch, "out/kept.md"), &*drafts(&scratch)), (OLD_REPORT, ""));
 }
 
 #[test]
@@ -62,13 +63,17 @@ fn a_report_to_stdout_is_added_to_the_file_that_it_goes_to() {
 #[test]
 fn a_full_disk_leaves_the_old_file_and_no_draft() {
     let scratch = night();
-    scratch.write("old", "old");
     let outputs = ["--html old", "--junit old", "--markdown old", "--history h --record"];
     for command in outputs.map(|option| format!("triage n {option}")).into_iter().chain(["reduce n --out old".into()]) {
+        scratch.write("old", "");
+        if command.ends_with("old") {
+            scratch.run(&command.split(' ').collect::<Vec<_>>());
+        }
+        let old = text(&scratch, "old");
         let script = format!("trap '' XFSZ; ulimit -f 0; exec {BINARY} {command}");
         let output = scratch.command("sh").args(["-c", &script]).output().unwrap();
         assert!(String::from_utf8(output.stderr).unwrap().contains("File too large"), "{command}");
-        assert_eq!((output.status.code(), &*text(&scratch, "old"), &*drafts(&scratch)), (Some(2), "old", ""));
+        assert_eq!((output.status.code(), &*text(&scratch, "old"), &*drafts(&scratch)), (Some(2), &*old, ""));
     }
     assert_eq!(scratch.json(&["triage", "n", "--history", "h"])["history"]["nights"], json!([]));
 }
@@ -120,6 +125,97 @@ fn no_report_is_written_over_an_input_or_another_report() {
         assert!(!scratch.path().join("r.md").exists() && !scratch.path().join("h").exists());
     }
     assert_eq!(scratch.run(&["reduce", "n", "--waivers", "waivers", "--out", "waivers"]).status, 2);
+}
+
+const SAMPLE_RUN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/nights/tonight/job_parity/207");
+const EARLIER_OUTPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/outputs");
+/// Each command that writes to the name that follows it, with such a name. `RUN` stands for a sample run.
+const OUTPUTS: [(&str, &str); 9] = [
+    ("triage n --html", "report.html"),
+    ("triage n --markdown", "report.md"),
+    ("triage n --junit", "report.xml"),
+    ("reduce n --out", "records.jsonl"),
+    ("metrics RUN --name credits --plot", "plot.svg"),
+    ("metrics RUN --name credits --plot", "plot.png"),
+    ("trace RUN --txn 1195 --perfetto", "trace.json"),
+    ("wave RUN/dump.vcd.gz tb.dut.clk --at 5ns --gtkwave", "view.gtkw"),
+    ("wave RUN/dump.vcd.gz tb.dut.clk --at 5ns --surfer", "view.sucl"),
+];
+
+/// Whether `command` wrote over a file that held `old`. If it did not, it must have said so and kept every byte.
+fn replaces(scratch: &Scratch, (command, name): (&str, &str), old: &[u8]) -> bool {
+    let path = scratch.write(name, old);
+    let words: Vec<_> = command.split(' ').chain([name]).map(|word| word.replace("RUN", SAMPLE_RUN)).collect();
+    let outcome = scratch.run(&words.iter().map(String::as_str).collect::<Vec<_>>());
+    if outcome.status == 2 {
+        assert!(outcome.stderr.contains(name) && outcome.stderr.contains("would be lost"), "{}", outcome.stderr);
+        assert_eq!(fs::read(path).unwrap(), old);
+    }
+    outcome.status < 2
+}
+
+#[test]
+fn an_output_replaces_its_own_kind_from_any_release_or_an_empty_file() {
+    let scratch = night();
+    for output @ (_, name) in OUTPUTS {
+        assert!(replaces(&scratch, output, b""), "{name}");
+        let fresh = fs::read(scratch.path().join(name)).unwrap();
+        assert!(!fresh.is_empty() && replaces(&scratch, output, &fresh), "{name}");
+        assert!(replaces(&scratch, output, &fs::read(format!("{EARLIER_OUTPUTS}/{name}")).unwrap()), "{name}");
+    }
+    assert_eq!([(); 2].map(|()| scratch.run(&["man", "pages"]).status), [0, 0]);
+}
+
+#[test]
+fn an_output_replaces_no_other_file() {
+    let scratch = night();
+    let others: [&[u8]; 7] = [
+        b"TEST PASSED\n",
+        b"<?xml version=\"1.0\"?>\n<testsuites name=\"results\"></testsuites>\n",
+        b"<!DOCTYPE html><html lang=\"en\"><head><title>Coverage</title>",
+        b"## 3 ways to run the bench\n",
+        b"{\"ts\":0,\"kind\":\"run\"}\n",
+        b"[*]\n[*] GTKWave Analyzer\n[timestart] 0\n*-5.0 -1\n",
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x02\x80\0\0\x01\xe0\x08\x06\0\0\0",
+    ];
+    for output @ (_, name) in OUTPUTS {
+        let another_kind = if name == "report.md" { "report.html" } else { "report.md" };
+        let another_kind = fs::read(format!("{EARLIER_OUTPUTS}/{another_kind}")).unwrap();
+        for old in others.into_iter().chain([&another_kind[..]]) {
+            assert!(!replaces(&scratch, output, old), "{name} over {}", String::from_utf8_lossy(old));
+        }
+    }
+}
+
+#[test]
+fn a_forgotten_file_name_costs_no_log() {
+    let scratch = night();
+    let output = scratch.command("sh").args(["-c", "dvlens triage --html n/a/*/sim.log"]).output().unwrap();
+    assert_eq!((output.status.code(), text(&scratch, "n/a/1/sim.log")), (Some(2), failing("a", 1, "CRC")));
+}
+
+#[test]
+fn a_sidecar_of_a_later_version_is_refused_by_every_reader() {
+    let header = |version| format!("{}\n", json!({"ts": 0, "kind": "run", "sidecar_version": version}));
+    let message = format!("{}\n", json!({"ts": 1, "sev": "INFO", "id": "A", "msg": "\"sidecar_version\":2"}));
+    let end = "{\"ts\":2,\"kind\":\"end\",\"verdict\":\"pass\"}\n";
+    let simulation = |version| header(version) + &message.repeat(400) + end;
+    let scratch = Scratch::new();
+    scratch.write_aged("known/run.jsonl", simulation(1));
+    assert_eq!(scratch.run(&["triage", "known"]).status, 0);
+    for later in [simulation(2), simulation(1) + &simulation(2)] {
+        scratch.write_aged("later/run.jsonl", later);
+        for command in [&["log"][..], &["metrics"], &["trace"], &["noise"], &["diff", "known/run.jsonl"]] {
+            let outcome = scratch.run(&[command, &["later/run.jsonl"]].concat());
+            assert!(outcome.status == 2 && outcome.stderr.contains("version 2"), "{command:?}: {}", outcome.stderr);
+        }
+        for _with_a_passing_log in [false, true] {
+            let report = scratch.json(&["triage", "later"]);
+            assert!(report["runs"][0]["verdict"] == "incomplete" && report.to_string().contains("version 2"));
+            scratch.write_aged("later/sim.log", "TEST PASSED\n");
+        }
+        fs::remove_file(scratch.path().join("later/sim.log")).unwrap();
+    }
 }
 
 fn assign(rules: &Rules, id: usize) -> Result<Rules, String> {

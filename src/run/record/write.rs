@@ -11,8 +11,9 @@ use serde::Serialize;
 
 use super::anchored;
 use super::format::{FORMAT, Header, NightHeader, Passes, StoredRun, joined};
+use crate::config::OutputKind;
+use crate::fingerprint;
 use crate::run::{Options, Run, Verdict};
-use crate::{config, fingerprint};
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -76,9 +77,9 @@ fn write_line(out: &mut Vec<u8>, line: &impl Serialize) -> io::Result<()> {
 /// Writes by rename, and compresses if the name ends in `.gz`.
 pub fn save(path: &Path, records: &[u8]) -> io::Result<()> {
     if path.extension().is_none_or(|extension| extension != "gz") {
-        return config::replace(path, records);
+        return OutputKind::Records.write(path, records);
     }
     let mut packed = GzEncoder::new(Vec::new(), Compression::default());
     packed.write_all(records)?;
-    config::replace(path, &packed.finish()?)
+    OutputKind::Records.write(path, &packed.finish()?)
 }

@@ -1,0 +1,83 @@
+//! The files that users ask dvlens to write. Each replaces only an earlier one of its own kind.
+//!
+//! In `triage --html */sim.log` the shell hands the first log to `--html`. That log is not among the inputs, so only
+//! its content can show that it must be kept.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use regex::bytes::RegexBuilder;
+
+use super::writing::{is_stream, replace_with};
+use crate::input;
+
+/// Every signature lies within this many bytes of a file's start.
+const SIGNATURE_REACH: u64 = 8 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputKind {
+    HtmlReport,
+    MarkdownReport,
+    JunitReport,
+    Plot,
+    PerfettoTrace,
+    GtkWaveFile,
+    SurferFile,
+    Records,
+    ManualPage,
+}
+
+impl OutputKind {
+    /// What it is called, and a pattern for how it starts. The pattern must go on matching what earlier releases
+    /// wrote, and must not match other tools' files of the same format, such as cocotb's `results.xml`.
+    fn name_and_signature(self) -> (&'static str, &'static str) {
+        match self {
+            OutputKind::HtmlReport => (
+                "an HTML report",
+                r#"<!DOCTYPE html><html lang="en"><head>.*content="default-src 'none'.*<title>Regression"#,
+            ),
+            OutputKind::MarkdownReport => ("a Markdown report", r"## [\d,]+ runs?: [\d,]+ passed"),
+            OutputKind::JunitReport => ("a JUnit report", r#"<\?xml [^>]*>\s*<testsuites name="dvlens""#),
+            // The PNG has only its header to tell it by: 1,440 pixels wide, 8-bit RGBA, and no other chunk before the data.
+            OutputKind::Plot => (
+                "a plot",
+                r#"<svg [^>]*role="img" width="960" [^>]*"DejaVu Sans Mono|\x89PNG.{8}IHDR\x00\x00\x05\xa0.{4}\x08\x06.{11}IDAT"#,
+            ),
+            OutputKind::PerfettoTrace => {
+                ("a Perfetto trace", r#"\{"displayTimeUnit":"ns","traceEvents":\[\n[^\n]*"Transactions""#)
+            }
+            OutputKind::GtkWaveFile => ("a GTKWave save file", r"(?:\[dumpfile\] [^\n]*\n)?\[timestart\] \d+\n\*-"),
+            OutputKind::SurferFile => {
+                ("a Surfer command file", r"(?:(?:load_file|cursor_set|variable_add) [^\n]*\n)+[^\n]*\z|\n\z")
+            }
+            OutputKind::Records => ("a file of run records", r#"\s*\{\s*"dvlens_records""#),
+            OutputKind::ManualPage => ("a manual page", r"(?:\.[^\n]*\n)*\.TH dvlens"),
+        }
+    }
+
+    /// Fails if writing to `path` would destroy a file of another kind. An empty file or a stream has nothing to lose.
+    pub fn check(self, path: &Path) -> io::Result<()> {
+        if is_stream(path) || !path.metadata().is_ok_and(|old| old.len() > 0) {
+            return Ok(());
+        }
+        let (name, signature) = self.name_and_signature();
+        let signature = RegexBuilder::new(&format!(r"\A(?s:{signature})")).unicode(false).build();
+        let head = input::head(path, SIGNATURE_REACH).map_err(io::Error::other)?;
+        if signature.map_err(io::Error::other)?.is_match(&head) {
+            return Ok(());
+        }
+        let refusal =
+            format!("it is not {name} that dvlens wrote, and would be lost; remove it or choose another name");
+        Err(io::Error::new(io::ErrorKind::AlreadyExists, refusal))
+    }
+
+    pub fn write(self, path: &Path, content: &[u8]) -> io::Result<()> {
+        self.write_with(path, |file| file.write_all(content))
+    }
+
+    /// As [`OutputKind::write`], for content too large to hold in memory.
+    pub fn write_with(self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        self.check(path)?;
+        replace_with(path, write)
+    }
+}
