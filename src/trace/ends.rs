@@ -35,15 +35,20 @@ impl Traffic {
     }
 }
 
-/// Whether reaching each stage completes a transaction.
-///
+pub struct Ends {
+    /// Whether reaching each stage completes a transaction.
+    pub stages: Vec<bool>,
+    /// No stage keeps most of what comes to it, so the likeliest component was taken.
+    pub is_guess: bool,
+}
+
 /// `moves` has each pair of stages with how often and when last a transaction set out from one for the other, and
 /// `journeys` each transaction's first stage, last stage and last time.
 pub fn find(
     stages: &[Stage],
     moves: impl Iterator<Item = ((u32, u32), u64, Time)>,
     journeys: impl Iterator<Item = (u32, u32, Time)>,
-) -> Vec<bool> {
+) -> Ends {
     let mut comps = Names::default();
     let comp_of: Vec<usize> = stages.iter().map(|stage| comps.number(stage.comp.as_bytes()) as usize).collect();
     let (mut at_stage, mut at_comp) = (vec![Traffic::default(); stages.len()], vec![Traffic::default(); comps.len()]);
@@ -76,8 +81,8 @@ pub fn find(
     };
     let ends: Vec<bool> = (0..stages.len()).map(is_end).collect();
     if ends.contains(&true) {
-        return ends;
+        return Ends { stages: ends, is_guess: false };
     }
     let likeliest = (0..comps.len()).max_by_key(|&comp| at_comp[comp].ended);
-    comp_of.iter().map(|&comp| Some(comp) == likeliest).collect()
+    Ends { stages: comp_of.iter().map(|&comp| Some(comp) == likeliest).collect(), is_guess: true }
 }

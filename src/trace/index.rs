@@ -5,11 +5,11 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ends;
 use super::link::{Journey, LegTally, Links};
 use super::names::{Names, SEPARATOR};
 use super::scan::{Carrier, Legend, Mark};
 use super::text::{File, Reader};
+use super::{ends, reuse};
 use crate::input::{InputError, Progress, Source};
 use crate::log::sidecar::flaws;
 use crate::log::{self, Layout};
@@ -87,10 +87,26 @@ pub struct Traces {
     /// In time order. Empty unless every hop is kept.
     marks: Vec<Mark>,
     ids: Names,
+    /// Each transaction's place in `ids`. Empty unless ids are used again.
+    reused_ids: Vec<u32>,
     stages: Vec<Stage>,
     journeys: Vec<Journey>,
     /// Goes with `journeys`.
     ended: Vec<bool>,
+}
+
+fn stages_of(legend: &Legend) -> Vec<Stage> {
+    let stage = |name: &[u8]| {
+        let mut parts = name.splitn(2, |&byte| byte == SEPARATOR).map(|part| Arc::from(log::text(part)));
+        Stage { comp: parts.next().unwrap_or_default(), id: parts.next().unwrap_or_default() }
+    };
+    legend.stages.iter().map(stage).collect()
+}
+
+fn ends_of(stages: &[Stage], links: &Links) -> ends::Ends {
+    let outline = |journey: &Journey| (journey.first_stage, journey.last.stage, journey.last.time);
+    let moves = links.legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
+    ends::find(stages, moves, links.journeys.iter().map(outline))
 }
 
 impl Traces {
@@ -132,7 +148,19 @@ impl Traces {
                 traces.files.push(file);
             }
             if legend.txns.len() > 0 {
-                traces.sum_up(legend, links);
+                let stages = stages_of(&legend);
+                links = traces.link_marks(links);
+                let mut ends = ends_of(&stages, &links);
+                if ends.is_guess && reuse::are_ids_reused(&links) {
+                    if detail == Detail::LastHop {
+                        return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
+                    }
+                    traces.reused_ids = reuse::split(&mut traces.marks, legend.txns.len());
+                    links = traces.link_marks(Links::default());
+                    ends = ends_of(&stages, &links);
+                }
+                (traces.end, traces.ids) = (legend.end, legend.txns);
+                traces.sum_up(stages, links, ends.stages);
                 break;
             }
         }
@@ -149,20 +177,17 @@ impl Traces {
         self.text_unit.filter(|_| self.is_from_text()).unwrap_or(Timescale::NANOSECOND)
     }
 
-    fn sum_up(&mut self, Legend { txns, stages, end }: Legend, mut links: Links) {
+    /// Adds the hops that were kept, if any were.
+    fn link_marks(&mut self, mut links: Links) -> Links {
         if !self.marks.is_sorted_by_key(|mark| mark.time) {
             self.marks.sort_unstable_by_key(|mark| (mark.time, mark.offset));
         }
         // Sorted marks are never out of order.
         self.marks.iter().for_each(|&mark| _ = links.add(mark));
-        let stage = |name: &[u8]| {
-            let mut parts = name.splitn(2, |&byte| byte == SEPARATOR).map(|part| Arc::from(log::text(part)));
-            Stage { comp: parts.next().unwrap_or_default(), id: parts.next().unwrap_or_default() }
-        };
-        let stages: Vec<Stage> = stages.iter().map(stage).collect();
-        let outline = |journey: &Journey| (journey.first_stage, journey.last.stage, journey.last.time);
-        let moves = links.legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
-        let is_end = ends::find(&stages, moves, links.journeys.iter().map(outline));
+        links
+    }
+
+    fn sum_up(&mut self, stages: Vec<Stage>, links: Links, is_end: Vec<bool>) {
         self.ended = links.reached(&is_end);
         self.stalled = (0..).zip(&self.ended).filter(|txn| !txn.1).map(|(number, _)| Txn(number)).collect();
         self.stalled.sort_by_key(|txn| links.journeys[txn.0 as usize].start);
@@ -177,7 +202,7 @@ impl Traces {
             Leg { from, to, count, mean: rounded(total / u128::from(count)), longest, txn: Txn(txn), start }
         };
         self.slowest = legs.into_iter().take(SLOWEST_KEPT).map(leg).collect();
-        (self.end, self.ids, self.stages, self.journeys) = (end, txns, stages, links.journeys);
+        (self.stages, self.journeys) = (stages, links.journeys);
     }
 
     pub fn len(&self) -> usize {
@@ -188,12 +213,20 @@ impl Traces {
         self.journeys.is_empty()
     }
 
+    /// Of several with one id, the oldest that stalled, or else the last.
     pub fn find(&self, id: &str) -> Option<Txn> {
-        self.ids.iter().position(|known| known == id.trim().as_bytes()).map(|number| Txn(number as u32))
+        let number = self.ids.iter().position(|known| known == id.trim().as_bytes())? as u32;
+        let stalled = self.stalled.iter().copied().find(|&txn| self.id_number(txn) == number);
+        let last = self.reused_ids.iter().rposition(|&known| known == number);
+        Some(stalled.unwrap_or(Txn(last.map_or(number, |last| last as u32))))
+    }
+
+    fn id_number(&self, txn: Txn) -> u32 {
+        self.reused_ids.get(txn.0 as usize).copied().unwrap_or(txn.0)
     }
 
     pub fn id(&self, txn: Txn) -> String {
-        log::text(self.ids.get(txn.0))
+        log::text(self.ids.get(self.id_number(txn)))
     }
 
     pub fn hop_count(&self, txn: Txn) -> u32 {

@@ -38,6 +38,8 @@ pub struct Links {
     pub journeys: Vec<Journey>,
     /// By the stages that they go from and to.
     pub legs: FxHashMap<(u32, u32), LegTally>,
+    /// How often a transaction came back to its first stage from another.
+    pub restarts: usize,
     /// The transaction and stage of each visit that has no bit.
     other_visits: Vec<(u32, u32)>,
 }
@@ -56,6 +58,7 @@ impl Links {
         } else {
             let Mark { time: start, stage: from, .. } = journey.last;
             let took = Time(time.0.checked_sub(start.0).ok_or(OutOfOrder)?);
+            self.restarts += usize::from(stage == journey.first_stage && stage != from);
             let leg = self.legs.entry((from, stage)).or_default();
             if leg.count == 0 || (took, Reverse(start)) > (leg.longest, Reverse(leg.start)) {
                 (leg.longest, leg.txn, leg.start) = (took, txn, start);

@@ -7,6 +7,7 @@ mod ends;
 mod index;
 mod link;
 mod names;
+mod reuse;
 mod scan;
 mod text;
 

@@ -63,6 +63,20 @@ fn an_end_counts_though_other_hops_follow_it_among_any_number_of_stages() {
 }
 
 #[test]
+fn each_use_of_a_bus_tag_is_a_transaction() {
+    let tagged = |(ts, txn, comp, id)| json!({"ts": ts, "sev": "INFO", "id": id, "comp": comp, "txn_id": txn % 4});
+    let sidecar: String = hops(&[(21, WHOLE), (1, "seq:NEW drv:SEND"), (2, WHOLE)])
+        .into_iter()
+        .map(|hop| format!("{}\n", tagged(hop)))
+        .collect();
+    let report = ask("run.jsonl", &sidecar, &[]);
+    assert_eq!(json!([ids(&report["stalled"]), report["stalled"][0]["last_comp"]]), json!([[1], "drv"]));
+    assert_eq!(ask("run.jsonl", &sidecar, &["--txn", "1"])["hops"].as_array().unwrap().len(), 2);
+    let retried = "seq:NEW arb:BUSY seq:NEW arb:BUSY seq:NEW";
+    assert_eq!(stalled(&[(9, &format!("{retried} sb:OK")), (1, retried)]), [9], "a retry is no new transaction");
+}
+
+#[test]
 fn records_out_of_order_give_the_same_report() {
     let forwards = sidecar(&[(5, WHOLE), (1, "seq:NEW drv:SEND"), (5, WHOLE), (1, "seq:NEW")]);
     let backwards: String = forwards.split_inclusive('\n').rev().collect();
