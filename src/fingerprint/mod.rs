@@ -30,7 +30,11 @@ pub enum Kind {
     Compile,
     Crash,
     Licence,
+    /// Ended by the scheduler for a reason of its own, such as preemption or a memory limit.
     Killed,
+    /// Ended by a time limit or by a signal from an unknown sender, as a hung simulation is.
+    #[serde(rename = "killed")]
+    Terminated,
     /// A missing program, a full disk or the like.
     Host,
     Incomplete,
@@ -50,7 +54,7 @@ impl Kind {
             Kind::Compile => "compile",
             Kind::Crash => "crash",
             Kind::Licence => "licence",
-            Kind::Killed => "killed",
+            Kind::Killed | Kind::Terminated => "killed",
             Kind::Host => "host",
             Kind::Incomplete => "incomplete",
         }
@@ -103,6 +107,9 @@ const HOST_FAULTS: [&str; 9] = [
     "too many open files",
 ];
 
+/// How `timeout`, Slurm, LSF, PBS and Grid Engine say that a job ran out of time, and how Questa says that it was signalled.
+const TIME_LIMITS: [&str; 7] = ["time limit", "runlimit", "cpulimit", "walltime", "cput", "h_rt", "interrupted"];
+
 /// The first line that says anything.
 pub fn headline(text: &str) -> &str {
     text.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or(text).trim()
@@ -152,7 +159,9 @@ impl Fingerprint {
             }
             // One outage words itself differently for each feature and server.
             Kind::Licence => kind.to_owned(),
-            Kind::Crash | Kind::Killed | Kind::Host | Kind::Incomplete => format!("{kind}|{comp}|{words}"),
+            Kind::Crash | Kind::Killed | Kind::Terminated | Kind::Host | Kind::Incomplete => {
+                format!("{kind}|{comp}|{words}")
+            }
         };
         found
     }
@@ -165,6 +174,9 @@ fn kind_of(symptom: &Symptom, operands: &Operands) -> Kind {
     match symptom.kind {
         Kind::Check | Kind::Compile | Kind::Crash if is_from_host => Kind::Host,
         Kind::Check | Kind::Assertion if hang::is_hang(symptom, &line, operands) => Kind::Hang,
+        Kind::Killed if symptom.comp == "signal" || TIME_LIMITS.iter().any(|limit| line.contains(limit)) => {
+            Kind::Terminated
+        }
         kind => kind,
     }
 }

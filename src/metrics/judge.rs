@@ -100,6 +100,8 @@ impl Metrics {
         let stop = hang::find(&self.series, passing).filter(|_| self.origin == Origin::MetricRecords);
         self.stopped = stop.as_ref().map(|stop| stop.time);
         let diagnosed = match (slowdown, stop) {
+            // A design that has hung may also spin, and then the slow simulator is only a symptom.
+            (_, Some(stop)) if stop.queue.is_some() => Some(self.mark_stop(&stop)),
             (Some((time, factor)), _) => {
                 self.diagnosis = Diagnosis::SimulatorSlowdown;
                 Some(format!("The simulator is struggling: from {time} it runs {factor:.0} times slower than before."))

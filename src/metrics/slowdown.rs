@@ -26,25 +26,37 @@ pub fn find(sim_rate: &Series, runs: &[Passing]) -> Option<Slowdown> {
     let shapes =
         runs.iter().map(|run| logarithms(&run.values)).filter_map(|run| Some((median(run.iter().copied())?, run)));
     let shapes: Vec<_> = shapes.collect();
-    let mut usual = 0.0;
-    let speeds = logarithms(sim_rate.values()).into_iter().enumerate().map(|(at, speed)| {
-        usual = median(shapes.iter().map(|(level, run)| run[at] - level)).unwrap_or(usual);
-        (at, speed - usual)
-    });
-    let (places, speeds): (Vec<usize>, Vec<f64>) = speeds.filter(|(_, speed)| !speed.is_nan()).unzip();
+    let (mut places, mut own, mut usual) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, speed) in logarithms(sim_rate.values()).into_iter().enumerate().filter(|(_, speed)| !speed.is_nan()) {
+        let shape = median(shapes.iter().map(|(level, run)| run[at] - level));
+        usual.push(shape.or(usual.last().copied()).unwrap_or(0.0));
+        own.push(speed);
+        places.push(at);
+    }
+    let speeds: Vec<_> = own.iter().zip(&usual).map(|(own, usual)| own - usual).collect();
 
+    let count = speeds.len();
+    // With nothing to compare, a short fast start is reset, before there is any traffic.
+    let fast_enough = if runs.is_empty() { LASTING.max(count / 5) } else { LASTING };
+    let splits = [&speeds, &own].into_iter().filter_map(|speeds| steepest_fall(speeds));
+    splits.filter(|&split| split >= fast_enough && count - split >= LASTING).find_map(|split| {
+        let level = |speeds: &[f64]| median(speeds.iter().copied());
+        let (just_before, just_after, end) = (split - LASTING..split, split..split + LASTING, count - LASTING..count);
+        let factor = (level(&own[..split])? - level(&own[end.clone()])?).exp();
+        // A gradual fall is half done by the split.
+        let falls_here = (level(&own[just_before])? - level(&own[end.clone()])?).exp() >= COLLAPSE.sqrt();
+        // Passing runs can excuse a fall but never make one: they speed up as they drain, and a hung run does not.
+        let shared = (level(&usual[..split])? - level(&usual[just_after])?.min(level(&usual[end])?)).exp();
+        (falls_here && factor / shared.max(1.0) >= COLLAPSE).then(|| Slowdown { at: places[split], factor })
+    })
+}
+
+/// The place that best parts `speeds` into a faster start and a slower rest.
+fn steepest_fall(speeds: &[f64]) -> Option<usize> {
     let (sums, count) = (running_sums(speeds.iter().copied()), speeds.len());
     let fall = |split: usize| {
         let (before, after) = (split as f64, (count - split) as f64);
         (sums[split] / before - (sums[count] - sums[split]) / after) * (before * after).sqrt()
     };
-    let split = (1..count).max_by(|&one, &other| fall(one).total_cmp(&fall(other)))?;
-    // With nothing to compare, a short fast start is reset, before there is any traffic.
-    let fast_enough = if runs.is_empty() { LASTING.max(count / 5) } else { LASTING };
-    if split < fast_enough || count - split < LASTING {
-        return None;
-    }
-    let level = |speeds: &[f64]| median(speeds.iter().copied());
-    let factor = (level(&speeds[..split])? - level(&speeds[count - LASTING..])?).exp();
-    (factor >= COLLAPSE).then(|| Slowdown { at: places[split], factor })
+    (1..count).max_by(|&one, &other| fall(one).total_cmp(&fall(other)))
 }

@@ -134,7 +134,7 @@ fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
         .map(|name| format!(" in {name}"));
     match (found.kind, found.shape, &found.blocked) {
         (Kind::Incomplete, ..) => format!("Incomplete: {words}"),
-        (Kind::Killed, ..) => format!("Killed by {}: {words}", run.cause().1),
+        (Kind::Killed | Kind::Terminated, ..) => format!("Killed by {}: {words}", run.cause().1),
         _ if rules.default == DefaultFingerprint::Label => message,
         (Kind::Compile, ..) => format!("Compile: {message}"),
         (Kind::Licence, ..) => format!("Licence: {words}"),

@@ -31,7 +31,9 @@ fn by_evidence(place: &Place) -> String {
         (Kind::Hang, ..) => format!("They hang{within}, and nothing says what was blocked."),
         (Kind::Licence, ..) => "None of them got a licence.".to_owned(),
         (Kind::Compile, ..) => "They fail to compile with the same message about the same file.".to_owned(),
-        (Kind::Killed | Kind::Incomplete | Kind::Crash | Kind::Host, ..) => "They stop in the same way.".to_owned(),
+        (Kind::Killed | Kind::Terminated | Kind::Incomplete | Kind::Crash | Kind::Host, ..) => {
+            "They stop in the same way.".to_owned()
+        }
         (_, Some(shape), _) if found.is_by_shape_alone() => {
             format!(
                 "In their first errors a value is wrong in the same way{within}, whichever checker saw it: {shape}."

@@ -106,6 +106,28 @@ fn each_fault_departs_when_it_was_planted_and_is_named() {
 }
 
 #[test]
+fn a_run_is_slow_only_if_its_own_speed_falls_and_it_has_not_hung() {
+    let diagnosis = |passing: &[(usize, u32)], failing: &[(usize, u32)], more: &str| {
+        let speeds = |stretches: &[(usize, u32)]| -> String {
+            let samples = stretches.iter().flat_map(|&(count, speed)| vec![speed; count]).zip(1..);
+            let record = |(speed, us): (u32, u64)| json!({"ts": us * 1000, "kind": "metric", "name": "sim_rate", "mtype": "gauge", "value": speed});
+            samples.map(|sample| format!("{}\n", record(sample))).collect()
+        };
+        let scratch = Scratch::new();
+        (0..3).for_each(|seed| scratch.write_aged(&format!("good/port/{seed}/run.jsonl"), speeds(passing)));
+        scratch.write_aged("bad/port/9/run.jsonl", speeds(failing) + more);
+        scratch.json(&["metrics", "bad/port/9", "--baseline", "good"])["diagnosis"].take()
+    };
+    let draining = [(20, 10), (3, 300)];
+    assert_eq!(diagnosis(&draining, &[(36, 10)], ""), "none");
+    assert_eq!(diagnosis(&[(14, 300), (6, 10), (3, 300)], &[(14, 300), (22, 10)], ""), "none");
+    assert_eq!(diagnosis(&draining, &[(12, 10), (24, 1)], ""), "simulator-slowdown");
+    let deadlock = sidecar(Fault::Deadlock, 1, 1);
+    let deadlock: String = deadlock.split_inclusive('\n').filter(|line| !line.contains("sim_rate")).collect();
+    assert_eq!(diagnosis(&[(36, 300)], &[(30, 300), (6, 10)], &deadlock), "hang");
+}
+
+#[test]
 fn without_a_baseline_curves_bend_against_their_own_past() {
     let scratch = Scratch::new();
     for (fault, diagnosis, _) in FAULTS {

@@ -164,6 +164,36 @@ fn what_is_missing_is_named_and_nothing_is_claimed_of_it() {
 }
 
 #[test]
+fn only_a_kill_that_the_scheduler_owns_up_to_is_a_fault_of_the_farm() {
+    for (ending, is_farm) in [
+        ("timeout: sending signal TERM to command 'vvp'", false),
+        ("Terminated", false),
+        ("slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2027-01-02T03:00:00 DUE TO TIME LIMIT ***", false),
+        ("TERM_RUNLIMIT: job killed after reaching LSF run time limit.", false),
+        ("=>> PBS: job killed: walltime 61 exceeded limit 60", false),
+        ("slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2027-01-02T03:00:00 DUE TO NODE FAILURE ***", true),
+        ("TERM_PREEMPT: job killed after preemption.", true),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write_aged("sim.log", format!("UVM_INFO @ 5 ns: env [A] busy\n{ending}\n"));
+        let bucket = &report(&scratch, "sim.log")["bucket_details"];
+        assert_eq!(json!([bucket["kind"], bucket["infrastructure"]]), json!(["killed", is_farm]), "{ending}");
+        assert_eq!(explain(&scratch, "sim.log").stdout.contains("farm"), is_farm, "{ending}");
+    }
+}
+
+#[test]
+fn a_search_that_finds_no_cause_rules_nothing_out() {
+    let scratch = Scratch::new();
+    let hops =
+        (1..=9).map(|txn| format!("UVM_INFO @ {txn}0 ns: drv [A] txn={txn}\nUVM_INFO @ {txn}5 ns: sb [B] txn={txn}\n"));
+    scratch.write_aged("sim.log", hops.collect::<String>() + &log(&["900 ERROR SB wrong"]));
+    let told = report(&scratch, "sim.log");
+    assert!(told["ruled_out"] == json!([]) && told["inconclusive"].to_string().contains("no transaction"), "{told}");
+    assert!(explain(&scratch, "sim.log --full").stdout.contains("unclear"));
+}
+
+#[test]
 fn a_waveform_that_cannot_be_read_costs_only_the_suspect() {
     let scratch = Scratch::new();
     for (night, last) in [("good", "9 INFO RD data=1"), ("bad", "9 INFO RD data=2")] {

@@ -36,7 +36,7 @@ pub fn render(told: &Explanation) -> String {
     }
     let parts = [
         ("In order of time", table(["Time", "What", "Evidence"], entries.iter().filter_map(row).collect())),
-        ("Limits of the evidence", list(&[Topic::Caveat, Topic::RuledOut, Topic::Missing])),
+        ("Limits of the evidence", list(&[Topic::Caveat, Topic::RuledOut, Topic::Inconclusive, Topic::Missing])),
     ];
     let [story, limits] =
         parts.map(|(heading, body)| if body.is_empty() { body } else { format!("\n### {heading}\n\n{body}") });

@@ -41,6 +41,7 @@ pub enum Topic {
     /// Its place among the events.
     Event(usize),
     RuledOut,
+    Inconclusive,
     Missing,
     Caveat,
     Rerun,
@@ -77,7 +78,8 @@ pub fn entries(told: &Explanation) -> Vec<Entry> {
     for (weight, notes) in [(Weight::High, &told.caveats), (Weight::Low, &told.assumed)] {
         entries.extend(notes.iter().map(|text| Entry::new(Topic::Caveat, "note", weight, text)));
     }
-    entries.extend(told.ruled_out.iter().map(|text| Entry::new(Topic::RuledOut, "fine", Weight::Low, text)));
+    entries.extend(told.ruled_out.iter().map(|text| Entry::new(Topic::RuledOut, "same", Weight::Low, text)));
+    entries.extend(told.inconclusive.iter().map(|text| Entry::new(Topic::Inconclusive, "unclear", Weight::Low, text)));
     entries.extend(told.missing.iter().map(|(lack, advice)| {
         let weight = if matches!(lack, Lack::Metrics | Lack::Transactions) { Weight::Low } else { Weight::Vital };
         Entry::new(Topic::Missing, if *lack == Lack::Readable { "unread" } else { "missing" }, weight, advice)

@@ -94,7 +94,7 @@ impl Explained {
                 Some(Topic::Event(nth)) => {
                     self.told.as_ref().map_or(Role::Text, |told| role(&told.events[nth].finding))
                 }
-                Some(Topic::Missing | Topic::Caveat) => Role::Warning,
+                Some(Topic::Missing | Topic::Caveat | Topic::Inconclusive) => Role::Warning,
                 Some(Topic::RuledOut) => Role::Pass,
                 _ => Role::Key,
             };
@@ -270,7 +270,7 @@ impl App {
             Topic::GoodRun if told.causes.is_some() => Ok(PaneId::Divergence),
             Topic::GoodRun => self.show_logs_side_by_side(),
             Topic::Event(nth) => self.go_to_event(&told, nth),
-            Topic::RuledOut | Topic::Missing | Topic::Caveat | Topic::Rerun => {
+            Topic::RuledOut | Topic::Inconclusive | Topic::Missing | Topic::Caveat | Topic::Rerun => {
                 Err("no pane shows more of this".to_owned())
             }
         };

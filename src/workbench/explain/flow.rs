@@ -54,9 +54,8 @@ pub(super) fn look_at_curves(
         (None, runs) => {
             let does =
                 if runs == 0 { "bends".to_owned() } else { format!("leaves the {}", counted(runs, "passing run")) };
-            found
-                .ruled_out
-                .push(format!("no {what} {does}{}", if bend.is_some() { " before the failure" } else { "" }));
+            let until = if bend.is_some() { " before the failure" } else { "" };
+            found.inconclusive.push(format!("found no {what} that {does}{until}"));
         }
     }
     // A run that is stopped at its first errors completes no more either.
@@ -74,7 +73,7 @@ pub(super) fn look_for_stalls(records: &RunRecords, failure: Option<When>, found
     };
     let is_bare = traces.is_from_text() && found.lacks(Lack::TimeUnit);
     let Some(oldest) = traces.describe(&traces.stalled, progress).next() else {
-        return found.ruled_out.push("no transaction stalls".to_owned());
+        return found.inconclusive.push("found no transaction that stops short of where the others do".to_owned());
     };
     let Some(oldest) = found.readable(oldest) else { return };
     let (when, count) = (When { is_bare, time: oldest.last.time }, traces.stalled.len());
@@ -92,6 +91,7 @@ pub(super) fn look_for_stalls(records: &RunRecords, failure: Option<When>, found
 
 pub(super) fn look_for_wrong(pair: &RunPair, failure: Option<When>, found: &mut Findings, progress: &Progress) {
     let Some(files) = pair.logs() else { return };
+    let name = files[1].file_name().unwrap_or_default().display().to_string();
     let logs = open_logs(&files, pair.bad.time_unit, progress).map_err(TxnError::from);
     let diff = logs.and_then(|logs| txn::compare(&logs, &txn::Options::default(), progress));
     let Some(diff) = found.readable(diff) else { return };
@@ -118,7 +118,7 @@ pub(super) fn look_for_wrong(pair: &RunPair, failure: Option<When>, found: &mut 
                 Some(end) => format!("up to {end}"),
                 None => "as far as it goes".to_owned(),
             };
-            found.ruled_out.push(format!("{until}, the log is the same as the good run's"));
+            found.ruled_out.push(format!("{until}, {name} has the same messages as the good run's"));
         }
         None => {}
     }

@@ -92,6 +92,7 @@ pub enum Lack {
 struct Findings {
     events: Vec<Event>,
     ruled_out: Vec<String>,
+    inconclusive: Vec<String>,
     missing: Vec<(Lack, String)>,
     caveats: Vec<String>,
     assumed: Vec<String>,
@@ -133,8 +134,10 @@ pub struct Explanation {
     pub events: Vec<Event>,
     pub curves: Option<Metrics>,
     pub causes: Option<Causes>,
-    /// What was looked at and shows nothing wrong.
+    /// What was compared with the good run and is the same.
     pub ruled_out: Vec<String>,
+    /// Where a cause was sought and none was found, which does not show that there is none.
+    pub inconclusive: Vec<String>,
     /// Each with how to get it, the gravest first.
     pub missing: Vec<(Lack, String)>,
     /// Why what is shown may mislead.
@@ -197,6 +200,7 @@ impl Explanation {
             found.caveats.extend(pair.iter().flat_map(RunPair::warnings).chain(in_waves.caveats));
             found.events.splice(0..0, in_waves.events);
             found.ruled_out.splice(0..0, in_waves.ruled_out);
+            found.inconclusive.splice(0..0, in_waves.inconclusive);
             found.missing.extend(in_waves.missing);
             found.assumed.extend(in_waves.assumed);
             // The lines that merely come before an error are of use only while there is nothing better.
@@ -205,7 +209,7 @@ impl Explanation {
             }
         }
         progress.check()?;
-        let Findings { mut events, ruled_out, mut missing, caveats, assumed } = found;
+        let Findings { mut events, ruled_out, inconclusive, mut missing, caveats, assumed } = found;
         // The log's own lines are in order already, and at one time they come after what the rest shows.
         let is_logged = |event: &Event| matches!(event.finding, Finding::Message(..) | Finding::Failure);
         // A line has no time if it comes before all that have one. If none has, the log ends the story.
@@ -213,7 +217,19 @@ impl Explanation {
         events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
         missing.sort_by_key(|lack| lack.0);
         let reruns = Reruns::of(&run, &triage.rules);
-        Ok(Explanation { triage, run, events, curves, causes, ruled_out, missing, caveats, assumed, reruns })
+        Ok(Explanation {
+            triage,
+            run,
+            events,
+            curves,
+            causes,
+            ruled_out,
+            inconclusive,
+            missing,
+            caveats,
+            assumed,
+            reruns,
+        })
     }
 
     /// `None` for a run that passed or is still running.

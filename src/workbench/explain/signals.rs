@@ -7,6 +7,7 @@ use crate::diverge::{Edge, MatchId, Pair, Track};
 use crate::fingerprint::Kind;
 use crate::input::{self, Progress};
 use crate::log::{self, line::lines};
+use crate::portable::text::counted;
 use crate::portable::time::Timescale;
 use crate::run::Run;
 use crate::suspect::{Ranking, Source, Suspect};
@@ -70,7 +71,7 @@ pub(super) fn look(
         }
         Some(_) => {}
     }
-    let may_hang = matches!(kind_of(run), Some(Kind::Hang | Kind::Killed | Kind::Incomplete));
+    let may_hang = matches!(kind_of(run), Some(Kind::Hang | Kind::Killed | Kind::Terminated | Kind::Incomplete));
     let files = files.filter(|files| may_hang || matches!(files, WaveFiles::Pair { .. }))?;
     let (open, ranking) = match at_hand {
         Some(both) => both,
@@ -88,11 +89,17 @@ pub(super) fn look(
     found.assumed.extend(assumed);
     found.caveats.extend(caveats);
     let Some(suspect) = causes.accused().first() else {
-        let finding = match causes.ranking.suspects.len() {
-            0 => "no signal differs from the good run",
-            _ => "signals differ from the good run, but none looks like a cause",
-        };
-        found.ruled_out.push(finding.to_owned());
+        let comparison = open.comparison.as_ref()?;
+        if comparison.equal {
+            found.ruled_out.push("every compared signal is the same as in the good run".to_owned());
+        } else if comparison.differences.is_empty() {
+            found.inconclusive.push("no value differs, but the waveforms could be compared only in part".to_owned());
+        } else {
+            let count = counted(comparison.differences.len(), "difference");
+            found
+                .inconclusive
+                .push(format!("found no likely cause among {count} from the good run; dvlens diff lists them"));
+        }
         return Some(causes);
     };
     found.add(causes.when(suspect.time), Finding::Suspect);
