@@ -16,7 +16,7 @@ pub struct Comparing {
     /// Take two scopes, or two signals, to be the same (repeatable)
     #[arg(long, value_name = "GOOD=BAD")]
     map: Vec<Mapping>,
-    /// Let runs be equal although one lacks some signals or has them in another width
+    /// Let runs be equal although one lacks some signals or has them in another width, or neither recorded some
     #[arg(long)]
     common: bool,
     /// The bad run's clock [default: found in the waveform]

@@ -3,26 +3,27 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, anyhow, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 
 use super::Finding;
 use super::comparing::Comparing;
 use super::front::{self, Format, Front};
 use super::ranking::{self, RankingArgs};
-use super::transactions::{Job, Transacting};
+use super::transactions::{Job, Transacting, compare_all};
 use super::triage::{Judging, Reading};
 use super::viewers::ViewerArgs;
 use super::wave::{signal, warn_if_cut};
 use crate::config::Settings;
-use crate::diverge::{MatchId, Pair, Probes};
+use crate::diverge::{Comparison, MatchId, Pair, Policy, Probes};
 use crate::portable::time::Stamp;
 use crate::report::diff::Report;
 use crate::report::pairing::Context;
 use crate::report::wave::time_text;
 use crate::run::Verdict;
+use crate::suspect::Failure;
 use crate::triage::{self};
 use crate::wave::Radix;
-use crate::workbench::{Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
+use crate::workbench::{Agreement, FilePairs, Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 
 const DEFAULT_TOP: usize = 12;
 
@@ -89,8 +90,8 @@ impl Args {
 }
 
 enum Files {
-    Waves([PathBuf; 2]),
-    Logs([PathBuf; 2]),
+    Waves(FilePairs),
+    Logs(FilePairs),
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
@@ -101,16 +102,17 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         Err(RequestError::Pipe(_)) => Ok(None),
         found => found.map(Some),
     };
+    let named = FilePairs::one(paths.clone());
     let files = match [holds_wave(&paths[0])?, holds_wave(&paths[1])?] {
-        [None, None] if args.transacting.transactions => Files::Logs(paths),
-        [None, None] | [Some(true), _] | [_, Some(true)] => Files::Waves(paths),
+        [None, None] if args.transacting.transactions => Files::Logs(named),
+        [None, None] | [Some(true), _] | [_, Some(true)] => Files::Waves(named),
         _ if paths.iter().any(|path| path.is_dir()) => {
             let options = args.triage_options()?;
             let runs =
                 front::with_progress("reading runs", |progress| RunPair::open(&args.good, bad, &options, progress))?;
             return on_runs(args, &runs, runs.reruns(&options.rules).as_ref(), front);
         }
-        _ => Files::Logs(paths),
+        _ => Files::Logs(named),
     };
     on_files(args, &files, Context::default(), front)
 }
@@ -124,7 +126,7 @@ fn with_its_twin(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     if let Some(runs) = &pair {
         return on_runs(args, runs, reruns.as_ref(), front);
     }
-    let context = Context { runs: None, reruns: reruns.as_ref() };
+    let context = Context { reruns: reruns.as_ref(), ..Context::default() };
     match front.format {
         Format::Text => context.write_reruns(&mut front.out)?,
         Format::Json => context.write_json(&mut front.out)?,
@@ -140,9 +142,8 @@ fn with_its_twin(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
 
 fn on_runs(args: &Args, runs: &RunPair, reruns: Option<&Reruns>, front: &mut Front) -> anyhow::Result<Finding> {
     let waves = runs.waves().filter(|_| !args.transacting.transactions).map(Files::Waves);
-    let files = waves.or_else(|| runs.logs().map(Files::Logs));
-    let files = files.context("the two runs have no waveform, sidecar or log in common")?;
-    on_files(args, &files, Context { runs: Some(runs), reruns }, front)
+    let files = waves.unwrap_or_else(|| Files::Logs(runs.logs()));
+    on_files(args, &files, Context { runs: Some(runs), reruns, files: None }, front)
 }
 
 fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> anyhow::Result<Finding> {
@@ -158,19 +159,32 @@ fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> 
     if !compares_signals && !args.ranking.options().arguments().is_empty() {
         front::warn("transactions are compared, so the options for suspects and the design are not used");
     }
-    let [good, bad] = match files {
-        Files::Waves(paths) => paths,
+    match files {
         Files::Logs(_) if args.transacting.handshakes => bail!("--handshakes needs a waveform of each run"),
-        Files::Logs(paths) => return job.on_logs(paths, args.reading.time_unit.or(Settings::load()?.time_unit), front),
-    };
+        Files::Logs(files) => job.on_logs(files, args.reading.time_unit.or(Settings::load()?.time_unit), front),
+        Files::Waves(files) if compares_signals => on_signals(args, files, policy, context, front),
+        Files::Waves(files) => job.on_handshakes(files, front),
+    }
+}
+
+pub fn open_pair([good, bad]: &[PathBuf; 2], policy: &Policy) -> anyhow::Result<Pair> {
     let pair = front::with_progress("opening", |progress| Pair::open(good, bad, policy, progress))?;
     warn_if_cut(pair.good());
     warn_if_cut(pair.bad());
-    if compares_signals { on_signals(args, pair, context, front) } else { job.on_handshakes(&pair, front) }
+    Ok(pair)
 }
 
-fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> anyhow::Result<Finding> {
-    args.transacting.refuse_on_signals()?;
+/// Two waveforms that have been compared, and whose differences are still to be ranked.
+struct ComparedWaves {
+    pair: Pair,
+    comparison: Comparison,
+    failure: Failure,
+    note_on_time: Option<String>,
+    /// The signals of `--intervals`.
+    ids: Vec<MatchId>,
+}
+
+fn compare_waves(args: &Args, pair: Pair, context: Context) -> anyhow::Result<(ComparedWaves, Agreement)> {
     let in_log = match (&args.log, context.runs) {
         (Some(log), _) => Some(ranking::failure_in(log, &args.reading, &pair)?),
         (None, Some(runs)) => Some(ranking::failure_of(&runs.bad, &args.reading, &pair)?),
@@ -187,7 +201,23 @@ fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> a
         front::warn(format_args!("--at lies past {end}, the last time that both files cover; that time is used"));
     }
     let ids = args.intervals.iter().map(|name| matched(&pair, name)).collect::<anyhow::Result<Vec<_>>>()?;
-    let mut comparison = front::with_progress("comparing", |progress| pair.compare_with(probes, progress))?;
+    let comparison = front::with_progress("comparing", |progress| pair.compare_with(probes, progress))?;
+    let agreement = Agreement::of_waves(&pair, &comparison);
+    Ok((ComparedWaves { pair, comparison, failure, note_on_time, ids }, agreement))
+}
+
+fn on_signals(
+    args: &Args,
+    files: &FilePairs,
+    policy: &Policy,
+    context: Context,
+    front: &mut Front,
+) -> anyhow::Result<Finding> {
+    args.transacting.refuse_on_signals()?;
+    let whole_runs = context.runs.filter(|_| !policy.narrows());
+    let (compared, others) =
+        compare_all(files, whole_runs, |paths| compare_waves(args, open_pair(paths, policy)?, context))?;
+    let ComparedWaves { pair, mut comparison, failure, note_on_time, ids } = compared;
     let mut ranking = ranking::rank(&pair, &mut comparison, &failure, &args.ranking.options())?;
     ranking.notes.splice(0..0, note_on_time);
     let tracks = front::with_progress("reading", |progress| pair.tracks(&ids, progress))?;
@@ -197,21 +227,21 @@ fn on_signals(args: &Args, pair: Pair, context: Context, front: &mut Front) -> a
     args.viewers.write(|viewer, path| Ok(viewer.export_pair(&pair, &suspects, cursor, path)?.into()))?;
 
     let tracks: Vec<_> = ids.into_iter().zip(tracks).collect();
-    let at = probes.at.map(|at| at.min(pair.compared_until()));
+    let at = failure.time.map(|at| at.min(pair.compared_until()));
     let report = Report {
         pair: &pair,
         comparison: &comparison,
         at,
         tracks: &tracks,
         ranking: &ranking,
-        context,
+        context: Context { files: Some((pair.bad().path(), &others)), ..context },
         radix: args.radix,
     };
     match front.format {
         Format::Text => report.write_text(&mut front.out, args.top)?,
         Format::Json => report.write_json(&mut front.out, args.top)?,
     }
-    Ok(if comparison.equal { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+    Ok(if report.is_equal() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
 }
 
 fn matched(pair: &Pair, name: &str) -> anyhow::Result<MatchId> {

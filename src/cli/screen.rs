@@ -75,7 +75,10 @@ fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<F
     let of_waves = match waves {
         None => Finding::NothingWrong,
         Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
-        Some(WaveFiles::Pair { good, bad }) => diff::run(&diff::Args::new(good, bad, args), front)?,
+        Some(WaveFiles::Pairs(files)) => {
+            let [good, bad] = files.pairs[0].clone();
+            diff::run(&diff::Args::new(good, bad, args), front)?
+        }
     };
     Ok(of_runs.max(of_waves))
 }

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context as _, bail, ensure};
 use regex::bytes::Regex;
 
 use super::Finding;
+use super::diff::open_pair;
 use super::front::{self, Format, Front};
 use super::log::Selecting;
-use crate::diverge::{Edge, Pair, Policy};
+use crate::diverge::{Edge, Policy};
 use crate::log::{Layout, Survey};
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::handshakes::Table;
 use crate::report::pairing::Context;
 use crate::report::txn::Report;
-use crate::txn::{self, Options, Sampling};
-use crate::workbench::open_logs;
+use crate::txn::{self, LogDiff, Options, Sampling};
+use crate::workbench::{Agreement, FilePairs, OtherFiles, RunPair, open_logs};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Transacting {
@@ -46,21 +47,48 @@ pub struct Job<'a> {
 }
 
 impl Transacting {
+    fn narrows(&self) -> bool {
+        self.ignore_time || !self.mask.is_empty() || !self.selecting.filter(None, None).is_empty()
+    }
+
     /// An option that would be ignored must not seem to have been obeyed.
     pub fn refuse_on_signals(&self) -> anyhow::Result<()> {
         ensure!(!self.transactions, "--transactions needs logs or runs; two waveforms give theirs with --handshakes");
-        let is_plain = !self.ignore_time && self.mask.is_empty() && !self.keep_noise;
         ensure!(
-            is_plain && self.selecting.filter(None, None).is_empty(),
+            !self.narrows() && !self.keep_noise,
             "--ignore-time, --mask, --keep-noise and the log filters need two logs, --transactions or --handshakes"
         );
         Ok(())
     }
 }
 
+/// What `compare` makes of the most telling of `files`, and how the others compare. `whole_runs` is given if no option
+/// narrows the comparison, so that "equal" would be said of the runs themselves.
+pub fn compare_all<T>(
+    files: &FilePairs,
+    whole_runs: Option<&RunPair>,
+    mut compare: impl FnMut(&[PathBuf; 2]) -> anyhow::Result<(T, Agreement)>,
+) -> anyhow::Result<(T, OtherFiles)> {
+    let compared = files.compare(|paths| compare(paths).map(|(result, agreement)| ((result, agreement), agreement)))?;
+    let ((result, agreement), mut others) =
+        compared.context("the two runs have no waveform, sidecar or log in common")?;
+    others.doubts.extend(whole_runs.and_then(RunPair::verdict_doubt).filter(|_| agreement == Agreement::Equal));
+    Ok((result, others))
+}
+
 impl Job<'_> {
-    pub fn on_logs(&self, paths: &[PathBuf; 2], unit: Option<Timescale>, front: &mut Front) -> anyhow::Result<Finding> {
+    pub fn on_logs(&self, files: &FilePairs, unit: Option<Timescale>, front: &mut Front) -> anyhow::Result<Finding> {
         self.refuse_all_but(&[], "logs")?;
+        let whole_runs = self.context.runs.filter(|_| !self.args.narrows() && !self.policy.narrows());
+        let ((diff, options), others) = compare_all(files, whole_runs, |paths| self.compare_logs(paths, unit))?;
+        self.finish(&diff, &options, None, &others, front)
+    }
+
+    fn compare_logs(
+        &self,
+        paths: &[PathBuf; 2],
+        unit: Option<Timescale>,
+    ) -> anyhow::Result<((LogDiff, Options), Agreement)> {
         let logs = front::with_progress("opening", |progress| open_logs(paths, unit, progress))?;
         let bad = &logs[1];
         let survey =
@@ -73,19 +101,25 @@ impl Job<'_> {
         };
         let options = self.options(bound)?;
         let diff = front::with_progress("comparing", |progress| txn::compare(&logs, &options, progress))?;
-        self.finish(&Report { diff: &diff, options: &options, handshakes: None, context: self.context }, front)
+        let agreement = Agreement::of_logs(&diff);
+        Ok(((diff, options), agreement))
     }
 
-    pub fn on_handshakes(&self, pair: &Pair, front: &mut Front) -> anyhow::Result<Finding> {
-        self.refuse_all_but(&["--skip", "--scope", "--map", "--clock", "--edge"], "handshakes")?;
-        let unit = pair.timescale().unwrap_or(Timescale::NANOSECOND);
-        let options = Options { keep_noise: true, ..self.options(|stamp| Ok(unit.time(pair.ticks(stamp)?)))? };
-        let clock = self.policy.clock.as_deref().map(|name| super::wave::signal(pair.bad(), name)).transpose()?;
-        let sampling = Sampling { clock, edge: self.policy.edge.unwrap_or(Edge::Rising) };
-        let compare = |progress: &_| txn::compare_handshakes(pair, sampling, &options, progress);
-        let (handshakes, diff) = front::with_progress("comparing", compare)?;
-        let handshakes = Some(Table { waves: [pair.good(), pair.bad()], handshakes: &handshakes });
-        self.finish(&Report { diff: &diff, options: &options, handshakes, context: self.context }, front)
+    pub fn on_handshakes(&self, files: &FilePairs, front: &mut Front) -> anyhow::Result<Finding> {
+        self.refuse_all_but(&["--skip", "--scope", "--map", "--clock", "--edge", "--common"], "handshakes")?;
+        let ((pair, handshakes, diff, options), others) = compare_all(files, None, |paths| {
+            let pair = open_pair(paths, self.policy)?;
+            let unit = pair.timescale().unwrap_or(Timescale::NANOSECOND);
+            let options = Options { keep_noise: true, ..self.options(|stamp| Ok(unit.time(pair.ticks(stamp)?)))? };
+            let clock = self.policy.clock.as_deref().map(|name| super::wave::signal(pair.bad(), name)).transpose()?;
+            let sampling = Sampling { clock, edge: self.policy.edge.unwrap_or(Edge::Rising) };
+            let compare = |progress: &_| txn::compare_handshakes(&pair, sampling, &options, progress);
+            let (handshakes, diff) = front::with_progress("comparing", compare)?;
+            let agreement = Agreement::of_logs(&diff);
+            Ok(((pair, handshakes, diff, options), agreement))
+        })?;
+        let table = Table { waves: [pair.good(), pair.bad()], handshakes: &handshakes };
+        self.finish(&diff, &options, Some(table), &others, front)
     }
 
     fn refuse_all_but(&self, obeyed: &[&str], what: &str) -> anyhow::Result<()> {
@@ -104,11 +138,20 @@ impl Job<'_> {
         Ok(Options { filter: selecting.filter(from, to), ignore_time, keep_noise, masks: mask, waiting_limit: None })
     }
 
-    fn finish(&self, report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
+    fn finish(
+        &self,
+        diff: &LogDiff,
+        options: &Options,
+        handshakes: Option<Table<2>>,
+        others: &OtherFiles,
+        front: &mut Front,
+    ) -> anyhow::Result<Finding> {
+        let context = Context { files: Some((&diff.logs[1].path, others)), ..self.context };
+        let report = Report { diff, options, handshakes, context };
         match front.format {
             Format::Text => report.write_text(&mut front.out, self.top)?,
             Format::Json => report.write_json(&mut front.out)?,
         }
-        Ok(if report.diff.equal { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+        Ok(if report.is_equal() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
     }
 }

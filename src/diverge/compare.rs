@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lanes::{Lanes, Named};
-use super::{BAD, GOOD, MatchId, Pair, lenient, netwise, walk};
+use super::{BAD, GOOD, Gaps, MatchId, Pair, lenient, netwise, walk};
 use crate::input::Progress;
 use crate::wave::{Fate, SignalId, Value, Wave, WaveError};
 
@@ -21,13 +21,15 @@ pub struct Probes {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
-    /// Both files are whole, and hold the same signals with the same values to the same end.
+    /// Both files are whole, and hold the same signals with the same values to the same end, with no gap.
     pub equal: bool,
     pub compared_until: u64,
     /// By first difference, then by name.
     pub differences: Vec<Difference>,
     /// By time, then in the bad run's order.
     pub unrecorded: Vec<Unrecorded>,
+    /// Sought only if no value differs.
+    pub gaps: Gaps,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -153,7 +155,9 @@ impl Pair {
         }
         differences.par_sort_by(Difference::by_onset);
         unrecorded.sort_by_key(|signal| (signal.first, signal.id));
-        let equal = differences.is_empty() && unrecorded.is_empty() && self.could_be_equal();
+        let gaps = if differences.is_empty() { self.gaps(&unrecorded, progress)? } else { Gaps::default() };
+        let is_covered = gaps.is_empty() || !gaps.is_total && (self.terms.common_only || self.is_one_file());
+        let equal = differences.is_empty() && unrecorded.is_empty() && is_covered && self.could_be_equal();
         // Differences that were read still stand, unless the bytes that hold them may have changed meanwhile.
         if let Some(wave) =
             self.waves.iter().find(|wave| wave.fate().is_some_and(|fate| equal || fate == Fate::Rewritten))
@@ -161,7 +165,7 @@ impl Pair {
             let cause = "it was written to or removed while it was being compared; try again when its run has ended";
             return Err(WaveError::unusable(wave.path(), cause));
         }
-        Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded })
+        Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded, gaps })
     }
 
     fn differences(&self, lanes: &Lanes, findings: Vec<Finding>) -> Vec<Difference> {

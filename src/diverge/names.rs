@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{BAD, GOOD, Mapping};
-use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
+use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError, unescaped_path};
 
 /// How far down a top scope is looked for.
 const MAX_TOP_DEPTH: usize = 6;
@@ -43,7 +43,7 @@ pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, Wave
 }
 
 fn scope_at(wave: &Wave, path: &str) -> Result<ScopeId, WaveError> {
-    let hierarchy = wave.hierarchy();
+    let (hierarchy, path) = (wave.hierarchy(), unescaped_path(path));
     let mut scopes = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| path.ends_with(&*scope.name));
     scopes.find(|&(id, _)| hierarchy.scope_path(id) == path).map(|(id, _)| id).ok_or_else(|| {
         WaveError::unusable(

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::names::{Matching, match_names};
 use super::{BAD, GOOD, Mapping, Policy, Terms};
+use crate::config::is_same_file;
 use crate::input::Progress;
 use crate::portable::time::Timescale;
 use crate::wave::{SignalId, Wave, WaveError};
@@ -49,7 +50,9 @@ impl Pair {
     }
 
     /// A pair whose comparisons and tracks all obey `policy`.
-    pub fn under(good: Wave, bad: Wave, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
+    pub fn under(mut good: Wave, mut bad: Wave, policy: &Policy, progress: &Progress) -> Result<Pair, WaveError> {
+        good.list_events_like(&bad, progress)?;
+        bad.list_events_like(&good, progress)?;
         let mut pair = Pair::matched([good, bad], policy)?;
         pair.settle_terms(policy, progress)?;
         Ok(pair)
@@ -98,7 +101,8 @@ impl Pair {
             return Err(WaveError::unusable(waves[BAD].path(), format!("no signal in {scope} is left to compare")));
         }
         let widths = matches.iter().map(|signals| [GOOD, BAD].map(|side| waves[side].width(signals[side])));
-        let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad);
+        // vcd2fst gives one bit to what has none. Any values are still compared.
+        let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad && good + bad > 1);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
         let (terms, maps) = (Terms::default(), maps.to_vec());
         Ok(Pair {
@@ -162,6 +166,16 @@ impl Pair {
             && (have_same_signals || self.terms.common_only)
             && (end_together || self.covers_window())
             && self.assumed_timescale().is_none()
+    }
+
+    /// Whether the same file was named twice. There is then no other run that could differ in what it left out.
+    pub fn is_one_file(&self) -> bool {
+        is_same_file(self.good().path(), self.bad().path())
+    }
+
+    /// Whether either run declares it with a width of zero.
+    pub(super) fn has_no_bits(&self, id: MatchId) -> bool {
+        [GOOD, BAD].into_iter().any(|side| self.waves[side].hierarchy().is_empty(self.signals(id)[side]))
     }
 
     /// The last time that both files cover in full.

@@ -35,6 +35,11 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Whether it leaves out signals, times or kinds of difference.
+    pub fn narrows(&self) -> bool {
+        !Policy { clock: None, maps: Vec::new(), ..self.clone() }.options().is_empty()
+    }
+
     /// What a converter is asked for, of the good run and of the bad one.
     pub(super) fn portions(&self) -> [Portion; 2] {
         // The end of a reset may lie before the window.

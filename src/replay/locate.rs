@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::ReplayError;
-use crate::wave::{ScopeId, SignalId, Wave};
+use crate::wave::{ScopeId, SignalId, Wave, unescaped_path};
 
 /// Some simulators keep the backslash of an escaped name.
 pub fn plain(leaf: &str) -> &str {
@@ -17,6 +17,7 @@ pub fn signals(wave: &Wave, names: &[Option<&str>]) -> Vec<Option<SignalId>> {
     fn last_part(name: &str) -> &str {
         name.rsplit('.').next().unwrap_or(name)
     }
+    let names: Vec<_> = names.iter().map(|name| name.map(unescaped_path)).collect();
     let mut wanted = FxHashMap::<&str, Vec<usize>>::default();
     for (index, name) in names.iter().enumerate() {
         name.iter().for_each(|name| wanted.entry(last_part(name)).or_default().push(index));
@@ -25,7 +26,10 @@ pub fn signals(wave: &Wave, names: &[Option<&str>]) -> Vec<Option<SignalId>> {
     for signal in wave.signals() {
         let Some(indices) = wanted.get(last_part(wave.hierarchy().leaf(signal))) else { continue };
         let name = wave.name(signal);
-        indices.iter().filter(|&&index| names[index] == Some(&name)).for_each(|&index| found[index] = Some(signal));
+        indices
+            .iter()
+            .filter(|&&index| names[index].as_deref() == Some(&name))
+            .for_each(|&index| found[index] = Some(signal));
     }
     found
 }
@@ -47,7 +51,7 @@ pub fn ports(wave: &Wave, scope: ScopeId, names: &[&str]) -> Vec<Option<SignalId
 /// The scope that a typed path names. It may leave out the top scopes, such as Verilator's `TOP`, and use slashes.
 pub fn scope(wave: &Wave, typed: &str) -> Result<ScopeId, ReplayError> {
     let (hierarchy, typed) = (wave.hierarchy(), typed.replace('/', "."));
-    let typed = typed.trim_matches('.');
+    let typed = &*unescaped_path(typed.trim_matches('.'));
     let has_leaf = |scope: &ScopeId| typed.ends_with(&*hierarchy.scopes()[*scope as usize].name);
     let paths = (0..hierarchy.scopes().len() as ScopeId).filter(has_leaf).map(|id| (id, hierarchy.scope_path(id)));
     let mut found: Vec<_> = paths.filter(|(_, path)| format!(".{path}").ends_with(&format!(".{typed}"))).collect();

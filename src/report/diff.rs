@@ -47,6 +47,8 @@ struct Json<'a, Differences, Intervals> {
     only_in_bad: &'a [String],
     resized: Vec<Named<Sides<u32>>>,
     unrecorded: Vec<Named<First>>,
+    never_recorded: Vec<String>,
+    dumping_off: Vec<JsonPause>,
     notes: Vec<String>,
     policy: JsonPolicy<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -75,6 +77,12 @@ struct Named<T> {
     signal: String,
     #[serde(flatten)]
     details: T,
+}
+
+#[derive(Serialize)]
+struct JsonPause {
+    from: u64,
+    to: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -161,13 +169,44 @@ pub fn notes(pair: &Pair) -> Vec<String> {
             notes.push(format!("The {run} run's file is cut short, so its last time step is left out."));
         }
     }
+    if [pair.good(), pair.bad()].iter().all(|wave| wave.format() == "evcd") {
+        notes.push(
+            "Only the levels of ports are compared, and not their strengths or which side drives them.".to_owned(),
+        );
+    }
     if pair.skipped() > 0 {
         notes.push(format!("Skipped {}.", counted(pair.skipped(), "signal")));
     }
     notes
 }
 
+/// What neither run recorded, and how to leave it out.
+fn gap_notes(pair: &Pair, comparison: &Comparison) -> Vec<String> {
+    let (gaps, mut notes) = (&comparison.gaps, Vec::new());
+    let time = |tick| time_text(pair.timescale(), tick);
+    if let Some(first) = gaps.pauses.first() {
+        let end = if first.end == u64::MAX { "the end of the run".to_owned() } else { time(first.end) };
+        let more =
+            (gaps.pauses.len() > 1).then(|| format!(" and in {}", counted(gaps.pauses.len() - 1, "later interval")));
+        let (start, more) = (time(first.start), more.unwrap_or_default());
+        notes.push(format!("Dumping was off from {start} to {end}{more}, so nothing was compared then."));
+    }
+    if gaps.is_empty() || gaps.is_total {
+        return notes;
+    }
+    if pair.is_one_file() {
+        notes.push("Both names lead to one file.".to_owned());
+    } else if !pair.terms().common_only {
+        notes.push("With --common, what neither run recorded does not stand in the way of equal.".to_owned());
+    }
+    notes
+}
+
 impl Report<'_> {
+    pub fn is_equal(&self) -> bool {
+        self.comparison.equal && self.context.doubts().is_empty()
+    }
+
     pub fn write_json(&self, out: &mut impl Write, top: usize) -> io::Result<()> {
         let Report { pair, comparison, at, tracks, ranking, context, .. } = *self;
         let intervals = tracks.iter().map(|(id, track)| {
@@ -181,8 +220,10 @@ impl Report<'_> {
         });
         let resized = pair.resized().iter().map(|signal| (signal.id, [signal.good, signal.bad].into()));
         let unrecorded = comparison.unrecorded.iter().map(|signal| (signal.id, First { first: signal.first }));
+        let pause =
+            |pause: &Range<u64>| JsonPause { from: pause.start, to: Some(pause.end).filter(|&end| end < u64::MAX) };
         let json = Json {
-            equal: comparison.equal,
+            equal: self.is_equal(),
             context: context.json(),
             timescale: pair.timescale().map(|timescale| timescale.to_string()),
             compared_until: comparison.compared_until,
@@ -195,6 +236,8 @@ impl Report<'_> {
             only_in_bad: pair.only_in_bad(),
             resized: resized.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
             unrecorded: unrecorded.map(|(id, details)| Named { signal: pair.name(id), details }).collect(),
+            never_recorded: comparison.gaps.valueless.iter().map(|&id| pair.name(id)).collect(),
+            dumping_off: comparison.gaps.pauses.iter().map(pause).collect(),
             notes: [self.remarks(), ranking.notes.clone()].concat(),
             policy: JsonPolicy::of(pair),
             at,
@@ -223,23 +266,30 @@ impl Report<'_> {
         write_list(out, "For a while recorded in one run only", &comparison.unrecorded, top, |signal| {
             format!("{}  from {}", pair.name(signal.id), self.time(signal.first))
         })?;
+        write_list(out, "Recorded in neither run", &comparison.gaps.valueless, top, |&id| pair.name(id))?;
         self.tracks.iter().try_for_each(|(id, track)| self.write_intervals(out, *id, track))?;
         self.context.write_reruns(out)
     }
 
     fn remarks(&self) -> Vec<String> {
-        notes(self.pair).into_iter().chain(policy::advice(self.pair, self.comparison)).collect()
+        let notes = [self.context.notes(), notes(self.pair), gap_notes(self.pair, self.comparison)].concat();
+        notes.into_iter().chain(policy::advice(self.pair, self.comparison)).collect()
     }
 
     fn headline(&self) -> String {
-        let compared = counted(self.pair.signal_count(), "signal");
+        let gaps = &self.comparison.gaps;
+        let mut compared = counted(self.pair.signal_count() - gaps.valueless.len(), "signal");
+        if gaps.recorded_from > self.pair.terms().from {
+            compared += &format!(" from {}", self.time(gaps.recorded_from));
+        }
         let until = self.time(self.comparison.compared_until);
         match self.comparison.differences.as_slice() {
-            [] if self.comparison.equal && *self.pair.terms() != Terms::default() => {
+            [] if self.is_equal() && *self.pair.terms() != Terms::default() => {
                 format!("Equal under the policy below: {compared} up to {until}.")
             }
-            [] if self.comparison.equal => format!("Equal: {compared} up to {until}."),
+            [] if self.is_equal() => format!("Equal: {compared} up to {until}."),
             [] if self.pair.signal_count() == 0 => "Not equal: there is no signal to compare.".to_owned(),
+            [] if gaps.is_total => "Not equal: no value was recorded, so nothing was compared.".to_owned(),
             [] => format!("Not equal, but no value differs in {compared} up to {until}."),
             all @ [first, ..] => {
                 let (count, first) = (counted(all.len(), "difference"), self.time(first.first));

@@ -107,8 +107,14 @@ impl<'a, const N: usize> Table<'a, N> {
             .unclocked
             .iter()
             .map(|&valid| format!("Left out {}, which has no clock; --clock names one.", name(valid)));
-        let extent =
-            (N > 1).then(|| "Only transfers are compared, and only by the signals that both runs have.".to_owned());
+        let bare = self.handshakes.interfaces.iter().filter(|(interface, _)| interface.payload.is_empty()).count();
+        let extent = (N > 1).then(|| match bare {
+            0 => "Only transfers are compared.".to_owned(),
+            _ => format!(
+                "Only transfers are compared, and for {} with no payload, only their times.",
+                counted(bare, "handshake")
+            ),
+        });
         stop.into_iter().chain(unclocked).chain(extent).collect()
     }
 

@@ -1,19 +1,22 @@
 //! What is said of two runs before their differences, and of how to get a pair.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::diff::Sides;
 use crate::portable::text::printable;
 use crate::run::{Run, Verdict};
-use crate::workbench::{Reruns, RunPair, stimulus};
+use crate::workbench::{OtherFiles, Reruns, RunPair, stimulus};
 
-/// Both are `None` when files were named rather than runs.
+/// All are `None` when files were named rather than runs.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
     pub runs: Option<&'a RunPair>,
     pub reruns: Option<&'a Reruns>,
+    /// The bad run's file that the report is about, and how the runs' other files compare.
+    pub files: Option<(&'a Path, &'a OtherFiles)>,
 }
 
 #[derive(Serialize)]
@@ -41,6 +44,21 @@ struct JsonRun<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// Why the runs are not equal even if the files of the report are.
+    pub(super) fn doubts(self) -> &'a [String] {
+        self.files.map_or(&[], |(_, others)| &others.doubts)
+    }
+
+    pub(super) fn notes(self) -> Vec<String> {
+        let Some((shown, others)) = self.files.filter(|(_, others)| others.doubts.len() + others.equal.len() > 0)
+        else {
+            return Vec::new();
+        };
+        let equal = others.equal.iter().map(|file| format!("{} equals the good run's.", file.display()));
+        let about = format!("This report is about {}.", shown.display());
+        [about].into_iter().chain(others.doubts.iter().cloned()).chain(equal).collect()
+    }
+
     pub(super) fn json(self) -> Json<'a> {
         let run = |run: &'a Run| JsonRun {
             path: run.path.display().to_string(),

@@ -9,7 +9,7 @@ use super::handshakes::{self, Table};
 use super::pairing::{self, Context};
 use crate::portable::text::{counted, printable};
 use crate::portable::time::{Time, grouped};
-use crate::txn::{Counts, Hunk, LogDiff, Options, Row, Side, Summary};
+use crate::txn::{Counts, Hunk, LogDiff, NoiseKind, Options, Row, Side, Summary};
 
 /// Wrong rows of one hunk in the text report.
 const SHOWN_ROWS: usize = 4;
@@ -43,6 +43,14 @@ struct JsonFile<'a> {
     path: String,
     transactions: u64,
     fault: Option<&'a str>,
+    masked: Vec<JsonMasked<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonMasked<'a> {
+    kind: NoiseKind,
+    count: u64,
+    example: &'a str,
 }
 
 #[derive(Serialize)]
@@ -89,16 +97,36 @@ fn tally(counts: Counts) -> String {
     present.collect::<Vec<_>>().join(", ")
 }
 
+/// Each kind of noise that either log had, with an example. `--keep-noise` compares it too.
+fn masked_note(diff: &LogDiff) -> Option<String> {
+    let describe = |kind: NoiseKind| {
+        let found = diff.logs.iter().flat_map(|log| log.masked.kinds()).filter(|found| found.0 == kind);
+        let (_, count, example) = found.max_by_key(|found| found.1)?;
+        let noun = match kind {
+            NoiseKind::WallClock => "wall-clock time",
+            NoiseKind::Host => "host name",
+            NoiseKind::Folder => "folder",
+            NoiseKind::SourceLine => "source location",
+            NoiseKind::ToolLine => "simulator's own line",
+            NoiseKind::JobField => "job field",
+        };
+        Some(format!("{} (`{example}`)", counted(count as usize, noun)))
+    };
+    let kinds: Vec<_> = NoiseKind::ALL.into_iter().filter_map(describe).collect();
+    (!kinds.is_empty()).then(|| format!("Masked, unless you add --keep-noise: {}.", kinds.join(", ")))
+}
+
 /// What was left out, and what else the reader must know.
 pub fn notes(diff: &LogDiff, options: &Options) -> Vec<String> {
     let left_out = [
         (options.ignore_time, "simulation time"),
-        (!options.keep_noise, "wall-clock times, hosts, paths and source lines"),
         (!options.masks.is_empty(), "what --mask matches"),
         (!options.filter.is_empty(), "what the filters turn down"),
     ];
     let left_out: Vec<_> = left_out.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect();
-    let mut notes = Vec::from_iter((!left_out.is_empty()).then(|| format!("Not compared: {}.", left_out.join("; "))));
+    let mut notes = diff.doubts.clone();
+    notes.extend((!left_out.is_empty()).then(|| format!("Not compared: {}.", left_out.join("; "))));
+    notes.extend(masked_note(diff));
     if let [Some(good), Some(bad)] = diff.logs.each_ref().map(|log| log.end.map(|end| time_text(log, end)))
         && good != bad
         && !diff.equal
@@ -119,9 +147,13 @@ pub fn notes(diff: &LogDiff, options: &Options) -> Vec<String> {
 }
 
 impl Report<'_> {
+    pub fn is_equal(&self) -> bool {
+        self.diff.equal && self.context.doubts().is_empty()
+    }
+
     fn notes(&self) -> Vec<String> {
         let own = self.handshakes.iter().flat_map(Table::findings);
-        own.chain(notes(self.diff, self.options)).collect()
+        own.chain(self.context.notes()).chain(notes(self.diff, self.options)).collect()
     }
 
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
@@ -147,9 +179,10 @@ impl Report<'_> {
             path: log.path.display().to_string(),
             transactions: log.transactions,
             fault: log.fault.as_deref(),
+            masked: log.masked.kinds().map(|(kind, count, example)| JsonMasked { kind, count, example }).collect(),
         });
         let json = Json {
-            equal: diff.equal,
+            equal: self.is_equal(),
             context: self.context.json(),
             files: files.into(),
             counts: diff.counts,
@@ -181,7 +214,7 @@ impl Report<'_> {
         let [good, bad] = diff.logs.each_ref().map(|log| log.transactions as usize);
         let Some(first) = diff.first_wrong.map(|first| &diff.rows[first]) else {
             return match counted(bad, "transaction") {
-                all if diff.equal => format!("Equal: {all}."),
+                all if self.is_equal() => format!("Equal: {all}."),
                 _ if bad == 0 => "Not equal: there is no transaction to compare.".to_owned(),
                 all => format!("Not equal, but none of {all} differs."),
             };

@@ -139,7 +139,7 @@ fn dropped_index(wave: &Wave, signal: SignalId) -> String {
 }
 
 fn gtkwave_traces(wave: &Wave, signal: SignalId) -> Option<String> {
-    let (name, hierarchy) = (wave.name(signal), wave.hierarchy());
+    let (name, hierarchy) = (wave.hierarchy().written_name(signal), wave.hierarchy());
     // Any other start makes the line a directive, and one of those runs a program.
     let starts_as_name = name.starts_with(|first: char| first.is_alphanumeric() || "_$\\".contains(first));
     // A `#` marks a repeated name, which GTKWave has no way to pick.
@@ -154,7 +154,7 @@ fn gtkwave_traces(wave: &Wave, signal: SignalId) -> Option<String> {
 }
 
 fn surfer_variable(wave: &Wave, signal: SignalId) -> Option<String> {
-    let (name, leaf) = (wave.name(signal), wave.hierarchy().leaf(signal));
+    let (name, leaf) = (wave.hierarchy().written_name(signal), wave.hierarchy().leaf(signal));
     // Surfer splits a path at every dot.
     if leaf.contains('.') || !Viewer::Surfer.can_hold(&name) {
         return None;

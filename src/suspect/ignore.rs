@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::config::{self, ConfigError};
 use crate::input::InputError;
+use crate::wave::unescaped_path;
 
 /// Names and globs, each of which matches a whole name or its last parts, in any letter case.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +37,7 @@ impl IgnoreList {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        !self.0.is_empty() && self.0.is_match(name.replace('/', "."))
+        !self.0.is_empty() && self.0.is_match(&*unescaped_path(&name.replace('/', ".")))
     }
 }
 
@@ -44,7 +45,8 @@ impl IgnoreList {
 fn plain_name(word: &str) -> String {
     let word = word.trim_matches(['"', '\'']);
     let range = word.rsplit_once('[').filter(|(_, range)| range.contains(':') && !range.contains('.'));
-    range.map_or(word, |(name, _)| name).trim_start_matches('/').replace('/', ".")
+    let dotted = range.map_or(word, |(name, _)| name).trim_start_matches('/').replace('/', ".");
+    unescaped_path(&dotted).into_owned()
 }
 
 /// Adds `signal` to the ignore file at `path`, which is made if it is not there.

@@ -10,7 +10,7 @@ use super::align::{Aligner, WAITING_LIMIT};
 use super::hunks::{Hunks, order};
 use super::read::{Facts, Reader};
 use super::start::{Start, shared_start};
-use super::{BAD, GOOD};
+use super::{BAD, GOOD, Masked};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Filter, Layout};
 use crate::portable::time::{Time, Timescale};
@@ -116,6 +116,7 @@ pub struct Summary {
     pub is_unitless: bool,
     /// Why it is not known to be whole.
     pub fault: Option<String>,
+    pub masked: Masked,
 }
 
 /// Its size does not depend on that of the logs.
@@ -123,6 +124,8 @@ pub struct Summary {
 pub struct LogDiff {
     /// Both logs are whole, hold transactions, and agree in all that was compared.
     pub equal: bool,
+    /// Why they are not equal although no transaction differs, besides a fault of either file.
+    pub doubts: Vec<String>,
     /// In time order.
     pub rows: Vec<Row>,
     /// A place in `rows`.
@@ -164,10 +167,13 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
             ));
         }
         let (path, fault) = (logs[side].source.path().to_owned(), readers[side].fault(&facts[side])?);
-        Ok(Summary { path, transactions: facts[side].items, end: facts[side].last_time, is_unitless, fault })
+        let Facts { items, last_time, masked, .. } = &facts[side];
+        Ok(Summary { path, transactions: *items, end: *last_time, is_unitless, fault, masked: masked.clone() })
     };
     let logs = [summary(GOOD)?, summary(BAD)?];
-    let equal = found.total == 0 && logs.iter().all(|log| log.fault.is_none() && log.transactions > 0);
+    let doubts = if found.total == 0 { other_differences(&readers, &facts)? } else { Vec::new() };
+    let equal =
+        found.total == 0 && doubts.is_empty() && logs.iter().all(|log| log.fault.is_none() && log.transactions > 0);
     let (hunk_count, counts) = (found.total, found.counts);
 
     let drafts = found.earliest();
@@ -186,7 +192,32 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         rows.push(Row { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
     }
     let first_wrong = drafts.first().map(|draft| hunks[0].rows[draft.lead]);
-    Ok(LogDiff { equal, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines_before, logs })
+    Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines_before, logs })
+}
+
+/// What two logs that were read whole disagree in, besides their transactions. A filter asks for messages alone.
+fn other_differences(readers: &[Reader; 2], [good, bad]: &[Facts; 2]) -> Result<Vec<String>, InputError> {
+    let (options, mut found) = (readers[BAD].options, Vec::new());
+    if !options.filter.is_empty() {
+        return Ok(found);
+    }
+    if let Some((good, bad)) = good.verdict.as_ref().zip(bad.verdict.as_ref()).filter(|(good, bad)| good != bad) {
+        found.push(format!("The good run's end record says {good}, and the bad run's {bad}."));
+    }
+    if options.ignore_time {
+        return Ok(found);
+    }
+    if good.metrics != bad.metrics {
+        found.push("The metric records differ; dvlens metrics shows each run's.".to_owned());
+    }
+    for times in readers[GOOD].finish_times()?.into_iter().zip(readers[BAD].finish_times()?) {
+        if let (Some(good), Some(bad)) = times
+            && good != bad
+        {
+            found.push(format!("The good run finishes at {good} and the bad run at {bad}."));
+        }
+    }
+    Ok(found)
 }
 
 fn align(

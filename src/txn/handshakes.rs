@@ -259,7 +259,49 @@ pub fn compare_handshakes(
         log.fault = wave.truncation().map(|cut| cut.cause.clone());
         diff.equal &= log.fault.is_none();
     }
+    if diff.first_wrong.is_none() {
+        diff.doubts = doubts(pair, &handshakes, sampling, progress)?;
+        diff.equal &= diff.doubts.is_empty();
+    }
     Ok((handshakes, diff))
+}
+
+/// Why the runs' interfaces are not equal, although the transfers that were sampled are.
+fn doubts(
+    pair: &Pair,
+    handshakes: &Handshakes<2>,
+    sampling: Sampling,
+    progress: &Progress,
+) -> Result<Vec<String>, WaveError> {
+    let mut doubts = Vec::new();
+    for (interface, [good, bad]) in &handshakes.interfaces {
+        if good.is_stuck() != bad.is_stuck() {
+            doubts.push(format!("{} is stuck in one run only.", interface.name));
+        }
+    }
+    doubts.extend(pair.assumed_timescale().map(|wave| format!("{} has no timescale.", wave.path().display())));
+    if !handshakes.unclocked.is_empty() {
+        doubts.push("The transfers of a handshake with no clock were not compared.".to_owned());
+    }
+    if pair.terms().common_only {
+        return Ok(doubts);
+    }
+    if !pair.pauses(progress)?.is_empty() {
+        doubts.push("Dumping was off for a while, and any transfers then were not compared.".to_owned());
+    }
+    for (side, wave, unmatched) in [(GOOD, pair.good(), pair.only_in_good()), (BAD, pair.bad(), pair.only_in_bad())] {
+        let unmatched: FxHashSet<_> = unmatched.iter().collect();
+        let is_alone = |signal: &SignalId| !unmatched.is_empty() && unmatched.contains(&wave.name(*signal));
+        let matched = (0..pair.signal_count() as u32).map(|id| pair.signals(MatchId(id))[side]);
+        let clock = sampling.clock.filter(|_| side == BAD);
+        let found = interfaces::find(wave, matched.chain(wave.signals().filter(is_alone)), clock);
+        let alone =
+            found.interfaces.iter().flat_map(Interface::signals).chain(found.unclocked.iter().copied()).find(is_alone);
+        doubts.extend(
+            alone.map(|signal| format!("Only one run has {}, which is part of a handshake.", wave.name(signal))),
+        );
+    }
+    Ok(doubts)
 }
 
 fn spool(

@@ -17,6 +17,7 @@ mod start;
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
 pub use handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};
 pub use interfaces::Interface;
+pub use noise::{Masked, NoiseKind};
 
 const GOOD: usize = 0;
 const BAD: usize = 1;

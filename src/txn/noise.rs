@@ -1,6 +1,10 @@
 //! What differs between two runs of one simulation: the wall clock, the host, paths and source lines.
+//!
+//! Data can look like any of these, so the form of a text is never enough: its place in the line or the words around it
+//! must say that it is about the job. What is left in doubt is compared.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
@@ -8,10 +12,13 @@ use regex::bytes::{Captures, Regex};
 use super::Options;
 use crate::input::masks::any_byte;
 use crate::log::bytes::Bytes;
-use crate::log::pattern;
+use crate::log::sidecar::{Fields, Value};
+use crate::log::{self, pattern};
 
 const MONTH: &str = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)";
 const CLOCK: &str = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d+)?";
+const SOURCE_ENDINGS: [&str; 9] = [".sv", ".svh", ".v", ".vh", ".vhd", ".vhdl", ".py", ".cc", ".cpp"];
+const LONGEST_EXAMPLE: usize = 60;
 
 /// Whole lines in which a tool speaks of itself.
 static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,32 +26,78 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:VCD|FST|LXT2?) (?:info|warning):",
         r"(?:- )?\S+:\d+: (?:Verilog \$finish|\$finish called at)",
         r"- (?:Verilator:|V e r i l a t i o n|S i m u l a t i o n)",
-        r"(?:CPU [Tt]ime: .*seconds|(?:Start|End) time: \d+:\d\d:|Elapsed time was [\d.]+ seconds)",
-        r"(?:Command(?: line)? *: *(?:\S*/)?(?:simv|vcs |xsim)|vsim +-|Loading [\w/.]+\.\w+(?:\(\w+\))?$)",
-        r"(?:Chronologic VCS|Contains Synopsys|Compiler version|Version \w-20\d\d|TOOL:|=[NWF]:\[UsageMeter)",
+        r"(?:CPU [Tt]ime: .*seconds; +Data|(?:Start|End) time: \d+:\d\d:\d\d on |Elapsed time was [\d.]+ seconds)",
+        r"(?:Command(?: line)? *: *(?:\S*/)?(?:simv|vcs |xsim)|vsim +-)",
+        r"Loading (?:(?:work|std|sv_std|ieee|mtiUvm)\.\w+(?:\(\w+\))?|\w+\.\w+\(fast\)|\S+\.(?:so|dll))$",
+        r"(?:Chronologic VCS|Contains Synopsys|Compiler version \w-20|Version \w-20\d\d|TOOL:\s+(?:x|nc|irun)|=[NWF]:\[UsageMeter)",
         r"(?:// +(?:Questa|ModelSim|Version|Copyright)|(?:SW|IP|SharedData) Build )",
-        r"(?:Running On|Host memory|Swap memory|Process ID|Start of session at|Current directory|Log file|Journal file) *:",
+        r"(?:Running On|Start of session at|Current directory|Log file|Journal file) *:",
+        r"(?:(?:Host|Swap) memory *: \d+ MB$|Process ID *: \d{4,}$)",
         r"(?:INFO: \[Common 17-206\]|run: Time \(s\)|(?:real|user|sys)\s+\d+m\d)",
     ];
     pattern(&format!(r"^\s*(?:{})", starts.join("|")))
 });
 
-/// Each has `host`, or a byte that `has_mark` looks for. What stands in a group is kept.
-static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    let kinds = [
-        // An address such as 00:11:22:33:44:55 holds something like a time.
-        r"(\b(?:[[:xdigit:]]+:){3,}[[:xdigit:]]+)".to_owned(),
-        format!(
-            r"\b(?:[MTWFS][a-z]{{2}},? +)?{MONTH} +\d\d?(?:, ?20\d\d)?(?: at)? +{CLOCK}(?: [A-Z]{{3,4}})?(?: 20\d\d)?"
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoiseKind {
+    WallClock,
+    Host,
+    Folder,
+    SourceLine,
+    ToolLine,
+    JobField,
+}
+
+impl NoiseKind {
+    pub const ALL: [NoiseKind; 6] = {
+        use NoiseKind::*;
+        [WallClock, Host, Folder, SourceLine, ToolLine, JobField]
+    };
+}
+
+/// Each pattern has `host`, or a byte that `has_mark` looks for, and exactly one group, which is the text that stays.
+fn noise_patterns() -> [(NoiseKind, String); 12] {
+    use NoiseKind::*;
+    let spelt = format!(
+        r"(?:[MTWFS][a-z]{{2}},? +)?{MONTH} +\d\d?(?:, ?20\d\d)?(?: at)? +{CLOCK}(?: [A-Z]{{3,4}})?(?: 20\d\d)?"
+    );
+    let numeric = format!(r"20\d\d[-/][01]\d[-/][0-3]\d[T _]{CLOCK}(?:Z|[+-]\d\d:?\d\d)?");
+    let dated = format!(r"(?:{spelt}|{numeric}|{CLOCK} on {MONTH} +\d\d?, ?20\d\d)");
+    let job = r"(?i:\b(?:simulation|sim|test|job|run|regression|build|compilation))";
+    let event = r"(?i:start(?:ed|ing)?|end(?:ed)?|finish(?:ed)?|completed?|submitted|compiled|built|generated)(?: at| on| time)?[ :=]+";
+    let (folder, name) = (r"(?:[\w.+~-]*/)", r"[\w.-]*\w");
+    let root = r"\B/(?:home|tmp|proj|projects?|scratch|work|nfs|mnt|users|var|opt|tools)/";
+    let data =
+        "hex|v?mem|bin|elf|dat|txt|log|jsonl?|ya?ml|xml|csv|vcd|fst|fsdb|ghw|wlf|so|tcl|ini|sdf|svh?|vhdl?|py|cpp";
+    let line = r#"(?::\d+|\(\d+\)|", \d+|"?, line \d+)"#;
+    [
+        // A logger's prefix, or a line that `date` printed.
+        (WallClock, format!(r"^()(?:\[(?:{dated}|{CLOCK})\] |{dated}:? |{spelt}$)")),
+        (WallClock, format!(r"^{CLOCK}( +(?:DEBUG|INFO|WARNING|ERROR)\b)")),
+        (WallClock, format!(r"((?:^|{job} ){event}){dated}")),
+        (WallClock, format!(r"({job} {event}){CLOCK}\b")),
+        (WallClock, r"(?i:\b((?:cpu|wall)[ _-]?(?:clock)?[ _]?time)[ :=]+[\d.]+ ?(?:s|sec|seconds)\b)".to_owned()),
+        (
+            Host,
+            format!(
+                r"(^[Hh]ostname[ :=]+|(?:^(?i:running|executed|executing|started)|{job}\b[\w ]*) on host:? )[a-zA-Z][\w.-]*"
+            ),
         ),
-        format!(r"\b20\d\d[-/][01]\d[-/][0-3]\d(?:[T _]{CLOCK}Z?)?|\b{CLOCK}(?: on {MONTH} +\d\d?, ?20\d\d)?"),
-        r#"(?:[\w.+~-]*/)*([\w-]+\.(?:svh?|vh?|vhdl?|py|cc|cpp))\b(?::\d+|\(\d+\)|", \d+|"?, line \d+)?"#.to_owned(),
-        r"(?:[\w.+~-]*/)+([\w.-]*\w\.[a-z]\w*)\b".to_owned(),
-        r"\B/(?:home|tmp|proj|projects?|scratch|work|nfs|net|mnt|users?|var|opt|tools)(?:/[\w.+~-]+)+".to_owned(),
-        r"(?i:(?:cpu|wall|real)[ _-]?(?:clock)?[ _]?time[ :=]+[\d.]+ ?(?:s|sec|seconds)\b)".to_owned(),
-        r"\b(?:on host:? |[Hh]ostname[ :=]+)[a-zA-Z][\w.-]*".to_owned(),
-    ];
-    pattern(&kinds.join("|"))
+        (SourceLine, format!(r"{folder}*([\w-]+\.(?:svh?|vhdl?|py|cpp)){line}")),
+        // `req.v:1` may be a valid bit and its value.
+        (SourceLine, format!(r"{folder}+([\w-]+\.(?:vh?|cc)){line}")),
+        (SourceLine, r"\b([\w-]+\.(?:vh?|cc)):\d+: ".to_owned()),
+        (Folder, format!(r"{folder}+({name}\.(?:{data}))\b")),
+        (Folder, format!(r"{root}{folder}*({name}\.[a-z]\w*)\b")),
+        (Folder, format!(r"{root}(){folder}*[\w.+~-]+")),
+    ]
+}
+
+/// With the kind that each group stands for.
+static NOISE: LazyLock<(Regex, Vec<NoiseKind>)> = LazyLock::new(|| {
+    let (kinds, patterns): (Vec<_>, Vec<_>) = noise_patterns().into_iter().unzip();
+    (pattern(&patterns.join("|")), kinds)
 });
 
 static TIMES: LazyLock<Regex> = LazyLock::new(|| {
@@ -53,7 +106,28 @@ static TIMES: LazyLock<Regex> = LazyLock::new(|| {
 
 thread_local! {
     /// Threads that share a regex queue for its scratch space, and a new copy has to learn its automaton again.
-    static OWN: [Regex; 2] = [CHATTER.clone(), NOISE.clone()];
+    static OWN: [Regex; 2] = [CHATTER.clone(), NOISE.0.clone()];
+}
+
+/// For each kind of noise, how much was left out of a log, and the first text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Masked([(u64, String); NoiseKind::ALL.len()]);
+
+impl Masked {
+    pub fn add(&mut self, later: Masked) {
+        for ((count, example), (more, other)) in self.0.iter_mut().zip(later.0) {
+            if *count == 0 {
+                *example = other;
+            }
+            *count += more;
+        }
+    }
+
+    /// The kinds that occur, each with its count and example.
+    pub fn kinds(&self) -> impl Iterator<Item = (NoiseKind, u64, &str)> {
+        let all = NoiseKind::ALL.into_iter().zip(&self.0);
+        all.filter(|(_, (count, _))| *count > 0).map(|(kind, (count, example))| (kind, *count, example.as_str()))
+    }
 }
 
 /// For one span.
@@ -62,28 +136,76 @@ pub struct Masks<'a> {
     more: Vec<Regex>,
     /// One search of the span spares one of each text in it.
     may_name_host: bool,
+    masked: RefCell<Masked>,
 }
 
 impl<'a> Masks<'a> {
     pub fn new(options: &'a Options, span: &[u8]) -> Masks<'a> {
         let times = options.ignore_time.then(|| TIMES.clone());
         let more = options.masks.iter().cloned().chain(times).collect();
-        Masks { options, more, may_name_host: memchr::memmem::find(span, b"host").is_some() }
+        let may_name_host = memchr::memmem::find(span, b"ost").is_some();
+        Masks { options, more, may_name_host, masked: RefCell::default() }
+    }
+
+    pub fn into_masked(self) -> Masked {
+        self.masked.into_inner()
+    }
+
+    /// `pieces` make up the text that was left out.
+    fn note(&self, kind: NoiseKind, pieces: &[&[u8]]) {
+        let (count, example) = &mut self.masked.borrow_mut().0[kind as usize];
+        if *count == 0 {
+            *example = log::text(&pieces.concat()).trim().chars().take(LONGEST_EXAMPLE).collect();
+        }
+        *count += 1;
     }
 
     /// Whether a line that is no message says nothing about the design.
     pub fn is_chatter(&self, line: &[u8]) -> bool {
-        line.is_empty() || (!self.options.keep_noise && OWN.with(|[chatter, _]| chatter.is_match(line)))
+        let is_from_tool = !self.options.keep_noise && OWN.with(|[chatter, _]| chatter.is_match(line));
+        if is_from_tool {
+            self.note(NoiseKind::ToolLine, &[line]);
+        }
+        is_from_tool || line.is_empty()
     }
 
-    #[inline]
-    pub fn keeps_noise(&self) -> bool {
-        self.options.keep_noise
+    /// Whether a field of the sidecar record on `line` is left out of the comparison.
+    #[inline(always)]
+    pub fn hides_field(&self, name: &[u8], value: Value, line: &[u8]) -> bool {
+        // These name the job, or the comparison reads them apart from the rest.
+        matches!(name, b"run" | b"ts" | b"comp" | b"id" | b"verbosity")
+            || may_be_noise(name) && self.is_noisy_field(name, value, line)
+            || !self.options.masks.is_empty() && self.is_masked_whole(name, value)
+    }
+
+    fn is_noisy_field(&self, name: &[u8], value: Value, line: &[u8]) -> bool {
+        let field = |wanted: &[u8]| Fields::of(line).find(|(name, _)| *name == wanted).map(|(_, value)| value);
+        let is_source = |file: Value| SOURCE_ENDINGS.iter().any(|ending| file.bytes().ends_with(ending.as_bytes()));
+        let is_process = || field(b"hostname").is_some() && field(b"pid").and_then(Value::number).is_some();
+        let (kind, is_noise) = match name {
+            b"file" => (NoiseKind::SourceLine, is_source(value)),
+            b"line" => (NoiseKind::SourceLine, field(b"file").is_some_and(is_source)),
+            // Either alone may be a packet's: USB has a PID, and DHCP a host name.
+            b"pid" | b"hostname" => (NoiseKind::JobField, is_process()),
+            b"rtl_hash" | b"tool_version" => (NoiseKind::JobField, true),
+            _ => (NoiseKind::WallClock, true),
+        };
+        let is_hidden = is_noise && !self.options.keep_noise;
+        if is_hidden && name != b"line" {
+            self.note(kind, &[name, b"=", &value.bytes()]);
+        }
+        is_hidden
+    }
+
+    /// Whether a `--mask` covers the field as the report shows it.
+    fn is_masked_whole(&self, name: &[u8], value: Value) -> bool {
+        let shown = [name, b"=", &value.bytes()].concat();
+        self.options.masks.iter().any(|mask| mask.find(&shown).is_some_and(|found| found.len() == shown.len()))
     }
 
     #[inline(always)]
     fn may_be_noisy(&self, text: &[u8]) -> bool {
-        !self.keeps_noise() && (has_mark(text) || self.may_name_host && text.has("host"))
+        !self.options.keep_noise && (has_mark(text) || self.may_name_host && text.has("ost"))
     }
 
     #[inline(always)]
@@ -101,8 +223,12 @@ impl<'a> Masks<'a> {
         if !self.may_be_noisy(&text) {
             return text;
         }
-        let kept =
-            |found: &Captures| found.iter().skip(1).flatten().next().map_or(vec![0], |kept| kept.as_bytes().to_vec());
+        let kept = |found: &Captures| {
+            let group = found.iter().skip(1).zip(&NOISE.1).find_map(|(group, &kind)| Some((group?, kind)));
+            let Some((kept, kind)) = group else { return found[0].to_vec() };
+            self.note(kind, &[&found[0]]);
+            kept.as_bytes().to_vec()
+        };
         let masked = OWN.with(|[_, noise]| noise.is_match(&text).then(|| noise.replace_all(&text, kept).into_owned()));
         masked.map_or(text, Cow::Owned)
     }
@@ -114,14 +240,8 @@ fn has_mark(text: &[u8]) -> bool {
     any_byte(text, |byte| (byte.wrapping_sub(b'-') < 3) | (byte == b':'))
 }
 
-/// A sidecar's fields that describe the job, or that the comparison reads apart from the rest.
-#[inline]
-pub fn is_left_out(field: &[u8]) -> bool {
-    matches!(field, b"run" | b"ts" | b"comp" | b"id" | b"verbosity")
-}
-
-#[inline]
-pub fn is_noisy_field(field: &[u8]) -> bool {
-    matches!(field, b"file" | b"hostname" | b"pid" | b"rtl_hash" | b"tool_version" | b"cpu_time")
-        || field.starts("wall")
+#[inline(always)]
+fn may_be_noise(field: &[u8]) -> bool {
+    matches!(field, b"file" | b"line" | b"hostname" | b"pid" | b"rtl_hash" | b"tool_version")
+        || matches!(field, b"wall_ms" | b"wall_s" | b"wall_time" | b"wall_clock" | b"walltime" | b"wallclock")
 }

@@ -2,10 +2,12 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::noise::{Masks, is_left_out, is_noisy_field};
+use super::noise::{Masked, Masks};
 use super::record::Digest;
 use super::start::Start;
 use super::{Log, Options, Side};
@@ -33,14 +35,18 @@ pub struct Item {
 }
 
 /// What a file or a span holds besides its items.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Facts {
     pub items: u64,
     pub last_time: Option<Time>,
     pub has_bare_times: bool,
     pub has_units: bool,
+    pub masked: Masked,
+    /// A sum over the metric records, which does not depend on their order.
+    pub metrics: u64,
+    /// That of the last end record, which is empty if it states none.
+    pub verdict: Option<String>,
     torn: u64,
-    ended: bool,
 }
 
 #[derive(Default)]
@@ -78,10 +84,12 @@ impl Reader<'_> {
         let (mut facts, mut first_line) = (Facts::default(), start.lines_before + 1);
         let work = |span: Span| {
             let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
-            match self.layout {
+            let mut part = match self.layout {
                 Layout::Text => self.in_text(span, &filter, &masks),
                 Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
-            }
+            };
+            part.facts.masked = masks.into_masked();
+            part
         };
         let (source, layout) = (&self.log.source, self.layout);
         for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
@@ -92,13 +100,16 @@ impl Reader<'_> {
                 items.retain(|item| self.options.filter.admits_time(item.time));
             }
             first_line += lines;
+            facts.masked.add(found.masked);
             facts = Facts {
+                masked: facts.masked,
+                metrics: facts.metrics.wrapping_add(found.metrics),
                 items: facts.items + items.len() as u64,
                 last_time: found.last_time.or(facts.last_time),
                 has_bare_times: facts.has_bare_times | found.has_bare_times,
                 has_units: facts.has_units | found.has_units,
                 torn: facts.torn + found.torn,
-                ended: facts.ended | found.ended,
+                verdict: found.verdict.or(facts.verdict),
             };
             if send(items).is_break() {
                 break;
@@ -152,28 +163,34 @@ impl Reader<'_> {
                     let is_title = offset == 0 && !line.contains(&b'"');
                     part.facts.torn += u64::from(!line.trim_ascii().is_empty() && !is_title);
                 }
-                Some(digest) if digest.is_log() => {
+                Some(digest) if digest.is_transaction() => {
                     let time = digest.ts.and_then(Value::time);
                     part.facts.last_time = time.or(part.facts.last_time);
                     if takes_all || record.read(line, offset) && filter.admits_record(&record) {
                         let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
                         key.write_u64(digest.key);
+                        // A time that cannot be read is still compared, as text.
+                        if time.is_none() && !self.options.ignore_time {
+                            digest.ts.map(Value::bytes).hash(&mut key);
+                        }
                         stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
                         stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
                         part.push(stream.finish(), key.finish(), offset);
                     }
                 }
-                Some(digest) => part.facts.ended |= digest.kind.is_some_and(|kind| *kind.bytes() == *b"end"),
+                Some(digest) => match &*digest.kind.map(Value::bytes).unwrap_or_default() {
+                    b"end" => part.facts.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
+                    // The simulator's speed goes by the wall clock.
+                    b"metric" if digest.name.is_none_or(|name| *name.bytes() != *b"sim_rate") => {
+                        let sample = FxBuildHasher.hash_one((digest.ts.and_then(Value::time), digest.key));
+                        part.facts.metrics = part.facts.metrics.wrapping_add(sample);
+                    }
+                    _ => {}
+                },
             }
             part.lines += 1;
         }
         part
-    }
-
-    fn compared_fields<'r>(&self, record: &Record<'r>) -> impl Iterator<Item = (&'r [u8], Value<'r>)> {
-        let is_noise = |name: &[u8]| is_noisy_field(name) || (name == b"line" && record.get("file").is_some());
-        let fields = record.fields().iter().copied();
-        fields.filter(move |(name, _)| !is_left_out(name) && (self.options.keep_noise || !is_noise(name)))
     }
 
     #[inline]
@@ -216,13 +233,24 @@ impl Reader<'_> {
         };
         let fault = match self.layout {
             Layout::Sidecar if facts.torn > 0 => Some("some lines are not whole JSON"),
-            Layout::Sidecar => (!facts.ended && opens()?).then_some("it stops before its end record"),
+            Layout::Sidecar => (facts.verdict.is_none() && opens()?).then_some("it stops before its end record"),
             Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
             Layout::Text if lines(tail).any(concludes) => None,
             Layout::Text if opens()? => Some("it stops before its test concludes"),
             Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line has no end"),
         };
         Ok(fault.map(str::to_owned))
+    }
+
+    /// When Icarus, and when Verilator, says that the run finished. Those lines are otherwise left out. Verilator
+    /// rounds the time, so the two cannot be compared with one another.
+    pub fn finish_times(&self) -> Result<[Option<String>; 2], InputError> {
+        static FINISHES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [r"\$finish called at (\d+ \(\w+\))", r"- Verilator: \S+ at ([\d.]+ ?\w+)"].map(log::pattern)
+        });
+        let (source, bytes) = (&self.log.source, &mut Vec::new());
+        let tail = source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?;
+        Ok(FINISHES.each_ref().map(|finish| finish.captures_iter(tail).last().map(|found| log::text(&found[1]))))
     }
 
     /// An item as people read it, and the name of its stream.
@@ -252,7 +280,11 @@ impl Reader<'_> {
     fn record_text(&self, record: &Record) -> Vec<u8> {
         let message = record.text("msg");
         let mut text = message.clone();
-        for (name, value) in self.compared_fields(record).filter(|(name, _)| !matches!(*name, b"msg" | b"sev")) {
+        let masks = Masks::new(self.options, record.raw);
+        for &(name, value) in record.fields() {
+            if matches!(name, b"msg" | b"sev") || masks.hides_field(name, value, record.raw) {
+                continue;
+            }
             let field = format!("{}={}", log::text(name), value.text());
             if !message.split(' ').any(|word| word == field) {
                 text = format!("{text} {field}");

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use super::noise::{Masks, is_left_out, is_noisy_field};
+use super::noise::Masks;
 use crate::log::sidecar::{Fields, Value, is_log};
 
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct Digest<'a> {
     has_severity: bool,
     pub comp: Option<Value<'a>>,
     pub id: Option<Value<'a>>,
+    pub name: Option<Value<'a>>,
+    pub verdict: Option<Value<'a>>,
     /// A sum, which does not depend on the order of the fields.
     pub key: u64,
 }
@@ -22,7 +24,7 @@ impl<'a> Digest<'a> {
     /// `None` if the line is torn.
     #[inline]
     pub fn of(line: &'a [u8], masks: &Masks) -> Option<Digest<'a>> {
-        let (mut digest, mut has_file, mut source_line) = (Digest::default(), false, 0);
+        let mut digest = Digest::default();
         let is_whole = Fields::of(line).visit(
             #[inline(always)]
             |name, value| {
@@ -32,25 +34,23 @@ impl<'a> Digest<'a> {
                     b"id" => digest.id = Some(value),
                     b"kind" => digest.kind = Some(value),
                     b"sev" => digest.has_severity = true,
-                    b"file" => has_file = true,
+                    b"name" => digest.name = Some(value),
+                    b"verdict" => digest.verdict = Some(value),
                     _ => {}
                 }
-                if !is_left_out(name) && (masks.keeps_noise() || !is_noisy_field(name)) {
-                    let term = term(name, &masks.apply(&value.bytes()));
-                    digest.key = digest.key.wrapping_add(term);
-                    source_line = if name == b"line" { term } else { source_line };
+                if !masks.hides_field(name, value, line) {
+                    digest.key = digest.key.wrapping_add(term(name, &masks.apply(&value.bytes())));
                 }
             },
         );
-        if has_file && !masks.keeps_noise() {
-            digest.key = digest.key.wrapping_sub(source_line);
-        }
         is_whole.then_some(digest)
     }
 
+    /// A message, or a record of a kind of the user's own.
     #[inline]
-    pub fn is_log(&self) -> bool {
-        is_log(self.kind, || self.has_severity)
+    pub fn is_transaction(&self) -> bool {
+        let is_from_dvlens = |kind: Value| matches!(&*kind.bytes(), b"metric" | b"run" | b"end" | b"phase" | b"waiver");
+        is_log(self.kind, || self.has_severity) || !self.kind.is_some_and(is_from_dvlens)
     }
 }
 

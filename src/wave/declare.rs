@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Direction;
-use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId};
+use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId, unescaped};
 use super::limits::{MAX_DECLARATIONS, MAX_DEPTH, MAX_NAME_BYTES, MAX_TOTAL_BITS, MAX_TOTAL_NAME_BYTES, MAX_WIDTH};
 use crate::portable::time::Timescale;
 
@@ -47,7 +47,8 @@ pub struct Builder {
 
 impl Builder {
     pub fn new() -> Builder {
-        let hierarchy = Hierarchy { scopes: vec![Scope { parent: 0, name: "".into() }], ..Hierarchy::default() };
+        let root = Scope { parent: 0, name: "".into(), is_escaped: false };
+        let hierarchy = Hierarchy { scopes: vec![root], ..Hierarchy::default() };
         Builder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
     }
 
@@ -63,7 +64,8 @@ impl Builder {
     }
 
     /// A scope that is opened again is the same scope, and one without a name adds no level.
-    pub fn enter(&mut self, name: &str) -> Result<(), String> {
+    pub fn enter(&mut self, written: &str) -> Result<(), String> {
+        let name = unescaped(written);
         if self.open_scopes.len() == MAX_DEPTH {
             return Err(format!("scopes nest deeper than the limit of {MAX_DEPTH}"));
         }
@@ -74,7 +76,7 @@ impl Builder {
         let scope = match name {
             "" => parent,
             _ => *self.scope_ids.entry((parent, name.into())).or_insert_with(|| {
-                scopes.push(Scope { parent, name: name.into() });
+                scopes.push(Scope { parent, name: name.into(), is_escaped: name != written });
                 scopes.len() as ScopeId - 1
             }),
         };
@@ -106,7 +108,9 @@ impl Builder {
         if self.hierarchy.leaves.len() > MAX_TOTAL_NAME_BYTES {
             return Err(format!("the names take more than the limit of {} GiB", MAX_TOTAL_NAME_BYTES >> 30));
         }
-        let Variable { name, select, net, is_variable, direction } = variable;
+        let Variable { name: written, select, net, is_variable, direction } = variable;
+        let name = unescaped(written);
+        let is_escaped = name.len() != written.len();
         self.path_length(name)?;
         self.bits += u64::from(self.hierarchy.net_width(net));
         if self.bits > MAX_TOTAL_BITS {
@@ -115,7 +119,15 @@ impl Builder {
         let leaf = self.add_leaf(name);
         let (scope, place) = (self.current_scope(), self.hierarchy.parts.len() as u32);
         self.hierarchy.parts.push(net);
-        self.hierarchy.signals.push(Signal { scope, leaf, parts: place..place + 1, is_variable, direction, select });
+        self.hierarchy.signals.push(Signal {
+            scope,
+            leaf,
+            parts: place..place + 1,
+            is_variable,
+            is_escaped,
+            direction,
+            select,
+        });
         Ok(())
     }
 

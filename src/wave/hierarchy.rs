@@ -2,6 +2,7 @@
 //!
 //! A net is what the file records changes of. A signal is a name for one net, or for several that make a vector.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Direction;
@@ -19,8 +20,10 @@ pub enum Net {
     Bits(u32),
     /// One bit of a vector, or a run of its bits. It can hold nothing but digits.
     Piece(u32),
-    /// A real, a text, or anything declared without a width.
+    /// A real or a text.
     Unsized,
+    /// Anything else that is declared without a width, such as an empty string parameter. It needs no value.
+    Empty,
     /// Reads as 1 for the tick in which it occurs, and else as 0.
     Event,
 }
@@ -29,7 +32,7 @@ impl Net {
     pub fn width(self) -> u32 {
         match self {
             Net::Bits(width) | Net::Piece(width) => width,
-            Net::Unsized => 0,
+            Net::Unsized | Net::Empty => 0,
             Net::Event => 1,
         }
     }
@@ -46,6 +49,8 @@ pub struct Select {
 pub struct Scope {
     pub parent: ScopeId,
     pub name: Box<str>,
+    /// The file has a backslash before the name.
+    pub is_escaped: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -54,6 +59,8 @@ pub(super) struct Signal {
     pub leaf: Range<u32>,
     pub parts: Range<u32>,
     pub is_variable: bool,
+    /// The file has a backslash before the name.
+    pub is_escaped: bool,
     pub direction: Option<Direction>,
     /// Of all parts together.
     pub select: Option<Select>,
@@ -136,6 +143,11 @@ impl Hierarchy {
         self.parts(signal).iter().map(|&net| self.net_width(net)).sum()
     }
 
+    /// Whether it was declared with no bits.
+    pub fn is_empty(&self, signal: SignalId) -> bool {
+        matches!(self.parts(signal), &[net] if self.nets[net as usize] == Net::Empty)
+    }
+
     /// For each net, whether one of `signals` uses it.
     pub fn nets_of(&self, signals: impl Iterator<Item = SignalId>) -> Vec<bool> {
         let mut used = vec![false; self.nets.len()];
@@ -157,8 +169,22 @@ impl Hierarchy {
         dotted([self.leaf(signal)].into_iter().chain(self.ancestry(self.scope_of(signal))))
     }
 
+    /// With the backslash of each escaped identifier, as a viewer knows it.
+    pub fn written_name(&self, signal: SignalId) -> String {
+        let spell = |name: &str, is_escaped| if is_escaped { format!("\\{name}") } else { name.to_owned() };
+        let mut names = vec![spell(self.leaf(signal), self.signals[signal.0 as usize].is_escaped)];
+        let mut scope = self.scope_of(signal);
+        while scope != 0 {
+            let Scope { parent, name, is_escaped } = &self.scopes[scope as usize];
+            names.push(spell(name, *is_escaped));
+            scope = *parent;
+        }
+        dotted(names.iter().map(String::as_str))
+    }
+
     /// Works back from each leaf, since a name may itself hold dots.
     pub fn find(&self, name: &str) -> Option<SignalId> {
+        let name = unescaped_path(name);
         (0..self.signals.len() as u32).map(SignalId).find(|&signal| {
             let rest = name.strip_suffix(self.leaf(signal)).and_then(|path| {
                 self.ancestry(self.scope_of(signal))
@@ -167,6 +193,30 @@ impl Hierarchy {
             rest == Some("")
         })
     }
+}
+
+/// The backslash of an escaped identifier is no part of it, and only some simulators write it. One that ends with a
+/// backslash too is VHDL's, which needs both.
+pub fn unescaped(name: &str) -> &str {
+    name.strip_prefix('\\').filter(|rest| !rest.is_empty() && !rest.ends_with('\\')).unwrap_or(name)
+}
+
+/// A typed or stored path, whose parts may be spelt as the file has them.
+pub fn unescaped_path(path: &str) -> Cow<'_, str> {
+    if !path.contains('\\') {
+        return path.into();
+    }
+    let mut plain = String::new();
+    for (nth, part) in format!(".{path}").split(".\\").enumerate() {
+        let is_vhdl = part.ends_with('\\') || part.contains("\\.");
+        plain += match nth {
+            0 => "",
+            _ if is_vhdl => ".\\",
+            _ => ".",
+        };
+        plain += part;
+    }
+    plain.split_off(1).into()
 }
 
 /// The nets for which `flags` is true.

@@ -7,6 +7,7 @@
 mod bytes;
 mod cache;
 mod convert;
+mod coverage;
 mod declare;
 mod error;
 mod follow;
@@ -36,7 +37,7 @@ use std::path::{Path, PathBuf};
 pub use convert::Portion;
 pub use error::WaveError;
 pub use format::is_waveform;
-pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
+pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId, unescaped_path};
 pub use hierarchy::{Select, SignalId};
 pub(crate) use packed::{Cell, Kind, Packed};
 pub(crate) use playback::{Feed, Playhead, play};
@@ -237,6 +238,24 @@ impl Wave {
         let Reader::Vcd(vcd) = &mut self.reader else { return false };
         vcd.header.telling = ports::Telling::LevelAndSide;
         vcd.header.is_extended
+    }
+
+    /// An FST cannot tell an event that is only listed from one that fires. If this is one, and `other` is a VCD of the
+    /// same simulator or the one that it was converted from, it goes by that.
+    pub(crate) fn list_events_like(&mut self, other: &Wave, progress: &Progress) -> Result<(), WaveError> {
+        let is_akin =
+            self.timescale() == other.timescale() && (other.writer().is_none() || self.writer() == other.writer());
+        let is_verilator = self.writer().is_some_and(|writer| writer.contains("Verilat"));
+        let has_events = self.hierarchy().nets.contains(&hierarchy::Net::Event);
+        if let (Reader::Fst(fst), Some(vcd)) = (&mut self.reader, other.vcd())
+            && is_akin
+            && has_events
+            && !is_verilator
+        {
+            fst.listings.extend(vcd.listings(progress)?);
+            fst.listings.sort_unstable();
+        }
+        Ok(())
     }
 
     pub(crate) fn vcd(&self) -> Option<&vcd::Vcd> {

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::request::only_run;
 use super::rerun::Reruns;
-use super::{BareUnit, RequestError, UnitClues};
+use super::{Agreement, BareUnit, FilePairs, OtherFiles, RequestError, UnitClues};
 use crate::input::{InputError, Progress, Source};
 use crate::log::{Layout, Survey};
 use crate::portable::time::Timescale;
 use crate::rules::Rules;
 use crate::run::{Run, Verdict, run_of};
 use crate::triage::{self, Triage};
-use crate::txn::Log;
+use crate::txn::{self, Log, LogDiff, TxnError};
 
 #[derive(Clone, Debug)]
 pub struct RunPair {
@@ -105,14 +105,44 @@ impl RunPair {
         (self.waves().is_none() || self.has_same_stimulus() == Some(false)).then(|| Reruns::of(&self.bad, rules))
     }
 
-    pub fn waves(&self) -> Option<[PathBuf; 2]> {
-        namesakes(&self.good.waves, &self.bad.waves)
+    /// `None` unless both runs have a waveform.
+    pub fn waves(&self) -> Option<FilePairs> {
+        Some(FilePairs::of(&self.good.waves, &self.bad.waves)).filter(|files| !files.pairs.is_empty())
     }
 
-    /// Sidecars if both runs have one, since they hold what the log's verbosity leaves out.
-    pub fn logs(&self) -> Option<[PathBuf; 2]> {
-        let telling = |run: &Run| run.sidecars.iter().filter(|path| has_messages(path)).cloned().collect::<Vec<_>>();
-        namesakes(&telling(&self.good), &telling(&self.bad)).or_else(|| namesakes(&self.good.logs, &self.bad.logs))
+    /// Sidecars with messages come first, since they hold what the log's verbosity leaves out. A kind of file that
+    /// only one run has is left out.
+    pub fn logs(&self) -> FilePairs {
+        let [(good_telling, good_rest), (bad_telling, bad_rest)]: [(Vec<_>, Vec<_>); 2] =
+            [&self.good, &self.bad].map(|run| run.sidecars.iter().cloned().partition(|path| has_messages(path)));
+        let kinds = [(&good_telling[..], &bad_telling[..]), (&self.good.logs, &self.bad.logs), (&good_rest, &bad_rest)];
+        let mut all = FilePairs::default();
+        for files in
+            kinds.map(|(good, bad)| FilePairs::of(good, bad)).into_iter().filter(|files| !files.pairs.is_empty())
+        {
+            all.pairs.extend(files.pairs);
+            all.unpaired.extend(files.unpaired);
+        }
+        all
+    }
+
+    /// The first of [`RunPair::logs`] that differ, and the others. Like `txn::compare`, it waits for the thread pool.
+    pub fn compare_logs(
+        &self,
+        options: &txn::Options,
+        progress: &Progress,
+    ) -> Result<Option<(LogDiff, OtherFiles)>, TxnError> {
+        self.logs().compare(|files| {
+            let diff = txn::compare(&open_logs(files, self.bad.time_unit, progress)?, options, progress)?;
+            let agreement = Agreement::of_logs(&diff);
+            Ok((diff, agreement))
+        })
+    }
+
+    /// Runs that end differently differ somewhere, even if what was recorded of them agrees.
+    pub fn verdict_doubt(&self) -> Option<String> {
+        let doubt = "The runs have different verdicts, so they differ in something that these files do not show.";
+        (self.good.verdict != self.bad.verdict).then(|| doubt.to_owned())
     }
 }
 
@@ -120,13 +150,6 @@ impl RunPair {
 pub fn stimulus(run: &Run) -> String {
     let test = run.test.as_deref().unwrap_or("an unnamed test");
     run.seed.as_ref().map_or_else(|| test.to_owned(), |seed| format!("{test} seed {seed}"))
-}
-
-/// Two files of one name, or else the first of each.
-pub(super) fn namesakes(good: &[PathBuf], bad: &[PathBuf]) -> Option<[PathBuf; 2]> {
-    let bad = bad.first()?;
-    let good = good.iter().find(|good| good.file_name() == bad.file_name()).or(good.first())?;
-    Some([good.clone(), bad.clone()])
 }
 
 /// Whether a sidecar starts with routine messages, as against only metrics or a failure.

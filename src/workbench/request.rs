@@ -73,7 +73,7 @@ impl Request {
         let waves = match waves.as_slice() {
             [] => None,
             [lone] => Some(WaveFiles::Lone(lone.clone())),
-            [good, bad] => Some(WaveFiles::Pair { good: good.clone(), bad: bad.clone() }),
+            [good, bad] => Some(WaveFiles::Pairs(super::FilePairs::one([good.clone(), bad.clone()]))),
             more => return Err(RequestError::TooManyWaves(more.len())),
         };
         Ok(Subject { runs, waves })

@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::pairing::namesakes;
-use super::{RankOptions, Request};
+use super::{Agreement, FilePairs, RankOptions, Request};
 use crate::diverge::{Alignment, Comparison, MatchId, Pair, Policy, Track};
 use crate::input::Progress;
 use crate::portable::time::{Time, Timescale};
@@ -21,7 +20,8 @@ pub enum Side {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WaveFiles {
     Lone(PathBuf),
-    Pair { good: PathBuf, bad: PathBuf },
+    /// At least one pair. Of several, the one that differs first is opened.
+    Pairs(FilePairs),
 }
 
 impl WaveFiles {
@@ -43,21 +43,24 @@ impl WaveFiles {
     }
 
     pub fn with_twin(run: &Run) -> Option<WaveFiles> {
-        namesakes(&run.twin.as_ref()?.waves, &run.waves).map(|[good, bad]| WaveFiles::Pair { good, bad })
+        let files = FilePairs::of(&run.twin.as_ref()?.waves, &run.waves);
+        (!files.pairs.is_empty()).then_some(WaveFiles::Pairs(files))
     }
 
     /// The good one first.
     pub fn paths(&self) -> Vec<&PathBuf> {
         match self {
             WaveFiles::Lone(only) => vec![only],
-            WaveFiles::Pair { good, bad } => vec![good, bad],
+            WaveFiles::Pairs(files) => files.pairs.iter().flatten().collect(),
         }
     }
 
     /// The file of the run being debugged.
     pub fn bad(&self) -> &PathBuf {
-        let (WaveFiles::Lone(bad) | WaveFiles::Pair { bad, .. }) = self;
-        bad
+        match self {
+            WaveFiles::Lone(only) => only,
+            WaveFiles::Pairs(files) => &files.pairs[0][1],
+        }
     }
 }
 
@@ -198,13 +201,19 @@ pub struct OpenWaves {
 
 impl OpenWaves {
     pub fn new(files: &WaveFiles, options: &WaveOptions, progress: &Progress) -> Result<OpenWaves, WaveError> {
-        let (waves, comparison) = match files {
-            WaveFiles::Lone(path) => (Waves::Lone(Box::new(Wave::open(path, progress)?)), None),
-            WaveFiles::Pair { good, bad } => {
-                let pair = Pair::open(good, bad, &options.policy, progress)?;
-                let mut comparison = pair.compare(progress)?;
+        let compare = |[good, bad]: &[PathBuf; 2]| {
+            let pair = Pair::open(good, bad, &options.policy, progress)?;
+            let comparison = pair.compare(progress)?;
+            let agreement = Agreement::of_waves(&pair, &comparison);
+            Ok::<_, WaveError>(((pair, comparison), agreement))
+        };
+        let compared = if let WaveFiles::Pairs(files) = files { files.compare(compare)? } else { None };
+        let (waves, comparison, mut warnings) = match compared {
+            None => (Waves::Lone(Box::new(Wave::open(files.bad(), progress)?)), None, Vec::new()),
+            Some(((pair, mut comparison), others)) => {
                 pair.fold_aliases(&mut comparison, progress)?;
-                (Waves::Pair(Box::new(pair)), Some(Arc::new(comparison)))
+                comparison.equal &= others.doubts.is_empty();
+                (Waves::Pair(Box::new(pair)), Some(Arc::new(comparison)), others.doubts)
             }
         };
         let scope = match &comparison {
@@ -212,7 +221,6 @@ impl OpenWaves {
             None => shared_scope((0..waves.signal_count() as u32).map(|signal| waves.name(signal))),
         };
         let cycle = options.cycle.as_deref().and_then(|name| waves.find(name));
-        let mut warnings = Vec::new();
         for (word, side) in waves.sides() {
             let which = if comparison.is_some() { format!("the {word} dump") } else { "the dump".to_owned() };
             warnings.extend(waves.wave(side).truncation().map(|_| format!("{which} is cut short")));
@@ -221,6 +229,7 @@ impl OpenWaves {
             warnings
                 .extend(pair.assumed_timescale().map(|_| "one dump has no timescale and takes the other's".to_owned()));
             warnings.extend((!found.unrecorded.is_empty()).then(|| "at times only one run was dumping".to_owned()));
+            warnings.extend((!found.gaps.is_empty()).then(|| "some signals or times were never recorded".to_owned()));
             warnings.extend((!pair.resized().is_empty()).then(|| "some widths differ".to_owned()));
         }
         warnings
@@ -233,8 +242,8 @@ impl OpenWaves {
     pub fn pair_or_lone(files: &WaveFiles, options: &WaveOptions, progress: &Progress) -> Result<OpenWaves, WaveError> {
         OpenWaves::new(files, options, progress).or_else(|problem| {
             progress.check()?;
-            let WaveFiles::Pair { bad, .. } = files else { return Err(problem) };
-            let lone = OpenWaves::new(&WaveFiles::Lone(bad.clone()), options, progress)?;
+            let WaveFiles::Pairs(_) = files else { return Err(problem) };
+            let lone = OpenWaves::new(&WaveFiles::Lone(files.bad().clone()), options, progress)?;
             Ok(OpenWaves { files: files.clone(), uncompared: Some(problem.to_string()), ..lone })
         })
     }

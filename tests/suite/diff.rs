@@ -91,6 +91,64 @@ fn runs_with_no_differing_value_say_why_they_are_not_equal() {
 }
 
 #[test]
+fn what_neither_run_recorded_is_not_equal() {
+    let two = format!("{BUS} $var wire 1 a flag $end");
+    let split = "$var wire 1 ! d [1] $end $var wire 1 a d [0] $end";
+    let paused = format!("{}#50 $dumpoff bx ! $end #60 $dumpon b1 ! $end {}", many_steps(0..50), many_steps(61..99));
+    for (vars, changes, field, expected, is_anything_compared) in [
+        (BUS, "#0 #10", "never_recorded", json!(["tb.bus"]), false),
+        (BUS, "#0 $dumpvars b1 ! $end $dumpoff bx ! $end #10", "never_recorded", json!(["tb.bus"]), false),
+        ("$var event 1 ! ev $end", "#0 #10", "never_recorded", json!(["tb.ev"]), false),
+        (&two, "#0 b1 ! #10", "never_recorded", json!(["tb.flag"]), true),
+        (split, "#0 1! #10", "never_recorded", json!(["tb.d"]), false),
+        (BUS, &paused, "dumping_off", json!([{"from": 50, "to": 60}]), true),
+        (BUS, "#0 b1 ! #5 $dumpoff $end", "dumping_off", json!([{"from": 5, "to": null}]), true),
+    ] {
+        let run = dump(vars, changes);
+        let report = diff(&run, &run, &[]);
+        assert_eq!([&report["equal"], &report[field]], [&json!(false), &expected], "{changes}");
+        assert!(!is_equal(&run, &run).unwrap(), "{changes}");
+        assert_eq!(diff(&run, &run, &["--common"])["equal"], is_anything_compared, "{changes}");
+        assert_eq!(scratch(&run, "").run(&["diff", "good.vcd", "good.vcd"]).status == 0, is_anything_compared);
+    }
+    let paused = dump(BUS, &paused);
+    for (window, is_equal) in [(["--to", "49"], true), (["--from", "60"], true), (["--from", "59"], false)] {
+        assert_eq!(diff(&paused, &paused, &window)["equal"], is_equal, "{window:?}");
+    }
+    let limited = dump(BUS, "#0 b1 ! #5 b0 ! $comment Dump file limit (90 bytes) exceeded. $end");
+    assert_eq!(diff(&limited, &limited, &[])["truncated"]["bad"], true);
+    let late = dump(BUS, "#30 $dumpvars b1 ! $end #40");
+    let report = scratch(&late, &late).run(&["diff", "good.vcd", "bad.vcd"]).stdout;
+    assert_eq!(report, "Equal: 1 signal from 30 ns up to 40 ns.\n");
+}
+
+#[test]
+fn an_event_that_is_only_listed_does_not_fire() {
+    let run = |changes| dump(&format!("{BUS} $var event 1 e ev $end"), changes);
+    let quiet = run("#0 b1 ! #5 1e #9");
+    for (listing, equal) in [
+        ("#0 $dumpvars b1 ! 1e $end #5 1e #7 $dumpall b1 ! 1e $end #9", true),
+        ("#0\n$dumpvars\nb1 !\n1e\n#5\n1e\n#9", true),
+        ("#0 $dumpvars b1 ! 1e $end 1e #5 1e #9", false),
+    ] {
+        assert_eq!(is_equal(&quiet, &run(listing)).unwrap(), equal, "{listing}");
+    }
+}
+
+#[test]
+fn an_escaped_name_is_the_same_with_or_without_its_backslash() {
+    let run = |mark: &str| {
+        dump(&format!("$scope module {mark}u.x $end $var reg 4 ! {mark}mem[0] [3:0] $end $upscope $end"), "#0 b1 ! #5")
+    };
+    assert_eq!(diff(&run("\\"), &run(""), &[])["equal"], true);
+    let scratch = scratch(&run("\\"), "");
+    for typed in ["tb.u.x.mem[0]", "tb.\\u.x.\\mem[0]"] {
+        assert_eq!(scratch.run(&["wave", "good.vcd", typed, "--at", "1", "--gtkwave", "view"]).status, 0, "{typed}");
+    }
+    assert!(std::fs::read_to_string(scratch.path().join("view")).unwrap().contains("tb.\\u.x.\\mem[0][3:0]"));
+}
+
+#[test]
 fn times_are_compared_in_a_common_tick() {
     let good = dump(BUS, "#0 b0 ! #3 b1 ! #6").replace("1ns", "1000 ps");
     let bad = |time| dump(BUS, &format!("#0 b0 ! #{time} b1 ! #8")).replace("1ns", "750ps");

@@ -56,6 +56,16 @@ fn a_transfer_has_the_values_just_before_the_edge_and_a_copied_port_counts_once(
     scratch.write("cut.vcd", dump(&vars, changes) + "b1");
     assert_eq!(scratch.run(&["diff", "run.vcd", "run.vcd", "--handshakes"]).status, 0);
     assert_eq!(scratch.run(&["diff", "cut.vcd", "cut.vcd", "--handshakes"]).status, 1);
+
+    let paused = dump(&vars, &format!("{changes} #45 $dumpoff $end #90 $dumpon 0c $end"));
+    let wider = dump(&format!("{vars} $var wire 4 t in_tag $end"), changes);
+    for (good, bad, doubt) in [(&paused, &paused, "Dumping was off"), (&wider, &dump(&vars, changes), "tb.in_tag")] {
+        scratch.write("good.vcd", good);
+        scratch.write("bad.vcd", bad);
+        let outcome = scratch.run(&["diff", "good.vcd", "bad.vcd", "--handshakes"]);
+        assert!(outcome.status == 1 && outcome.stdout.contains(doubt), "{}", outcome.stdout);
+        assert_eq!(scratch.run(&["diff", "good.vcd", "bad.vcd", "--handshakes", "--common"]).status, 0);
+    }
 }
 
 #[test]

@@ -43,6 +43,45 @@ fn runs_are_compared_by_their_waves_at_the_first_error_or_else_by_their_logs() {
 }
 
 #[test]
+fn runs_are_equal_only_if_all_their_waveforms_are() {
+    let scratch = nights();
+    let wave = |changes: &str| dump("$var wire 1 ! q $end", &format!("#0 0! {changes} #20"));
+    for run in ["old/a", "new/a"] {
+        ["bus", "core", "dma"].iter().for_each(|name| _ = scratch.write(&format!("{run}/{name}.vcd"), wave("")));
+    }
+    let diff = || scratch.json(&["diff", "old/a", "new/a"]);
+    assert!(diff()["equal"] == false && diff()["notes"].to_string().contains("different verdicts"));
+    scratch.write("new/a/sim.log", log(17, ""));
+    assert_eq!(diff()["equal"], true);
+    scratch.write("old/a/extra.vcd", wave(""));
+    assert!(diff()["equal"] == false && diff()["notes"].to_string().contains("no counterpart of old/a/extra.vcd"));
+    scratch.write("new/a/extra.vcd", "$var broken");
+    assert!(diff()["equal"] == false && diff()["notes"].to_string().contains("Not compared: new/a/extra.vcd"));
+
+    scratch.write("new/a/sim.log", log(17, FAILURE));
+    scratch.write("new/a/core.vcd", wave("#12 1!"));
+    scratch.write("new/a/dma.vcd", wave("#7 1!"));
+    assert!(diff()["differences"][0]["first"] == 7 && diff()["notes"].to_string().contains("core.vcd also differs"));
+    assert_eq!(scratch.json(&["explain", "new/a", "--baseline", "old"])["suspects"][0]["time"], 7);
+}
+
+#[test]
+fn runs_without_waveforms_are_equal_only_if_their_sidecars_and_logs_all_are() {
+    let scratch = Scratch::new();
+    let record = |text: &str| format!("{}\n", json!({"ts": 1, "sev": "INFO", "id": "A", "msg": text}));
+    let write = |run: &str, [first, second, printed]: [&str; 3]| {
+        scratch.write(&format!("{run}/a.jsonl"), record(first));
+        scratch.write(&format!("{run}/b.jsonl"), record(second));
+        scratch.write(&format!("{run}/sim.log"), log(17, &format!("sum={printed}\n")));
+    };
+    write("good", ["1", "1", "1"]);
+    for texts in [["1", "1", "1"], ["1", "2", "1"], ["1", "1", "2"]] {
+        write("bad", texts);
+        assert_eq!(scratch.run(&["diff", "good", "bad"]).status, i32::from(texts.contains(&"2")), "{texts:?}");
+    }
+}
+
+#[test]
 fn an_unfair_pair_is_called_so() {
     let scratch = nights();
     scratch.write("other/sim.log", log(17, "").replace("dma", "uart"));

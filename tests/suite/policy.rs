@@ -39,7 +39,7 @@ fn a_glitch_counts_by_default_and_the_report_names_the_policy_that_excuses_it() 
 
 #[test]
 fn an_offset_works_both_ways() {
-    let [early, late] = ["#0 b0 d #10 b1 d #20", "#0 b0 d #15 b1 d #25"].map(|changes| dump(VARS, changes));
+    let [early, late] = ["#0 0c 1r b0 d #10 b1 d #20", "#0 0c 1r b0 d #15 b1 d #25"].map(|changes| dump(VARS, changes));
     assert_eq!(run(&early, &late, "--offset 5ns").status, 0);
     assert_eq!(run(&late, &early, "--offset -5ns").status, 0);
     assert_eq!(run(&late, &early, "--offset 5ns").status, 1);
@@ -48,7 +48,10 @@ fn an_offset_works_both_ways() {
 #[test]
 fn x_can_be_excused_before_reset_only_and_two_simulators_are_told_so() {
     let with = |writer: &str, first: &str, later: &str| {
-        format!("$version {writer} $end {}", dump(VARS, &format!("#0 0r b{first} d #5 b0 d #10 1r #20 b{later} d #30")))
+        format!(
+            "$version {writer} $end {}",
+            dump(VARS, &format!("#0 0c 0r b{first} d #5 b0 d #10 1r #20 b{later} d #30"))
+        )
     };
     let (good, bad) = (with("Verilator 5", "0", "0"), with("Icarus 13", "x", "x"));
     assert!(run(&good, &bad, "").stdout.contains("--x-until reset"));

@@ -66,6 +66,8 @@ fn noise_is_ignored_and_data_that_looks_like_it_is_not() {
             "CPU Time:      0.310 seconds;       Data structure size:   0.2Mb",
             "CPU Time:      9.1 seconds;       Data structure size:   1.2Mb",
         ],
+        ["2027-01-01 09:15:00,120 INFO write 5", "2027-01-02 11:00:07,004 INFO write 5"],
+        ["Simulation finished at 09:15:00", "Simulation finished at 11:00:07"],
         ["job runs on host farm12", "job runs on host farm7"],
         ["reading /proj/a/night1/boot.hex", "reading /proj/b/night2/boot.hex"],
         ["checked at ../a/sb.sv:12 ok", "checked at tb/sb.sv:14 ok"],
@@ -80,6 +82,17 @@ fn noise_is_ignored_and_data_that_looks_like_it_is_not() {
         ["at /tb/dut/lane0/q", "at /tb/dut/lane1/q"],
         ["Command: READ", "Command: WRITE"],
         ["Command: READ addr=4, len=1", "Command: READ addr=8, len=1"],
+        ["bytes 10:20:30", "bytes 10:20:31"],
+        ["10:20:30", "10:20:31"],
+        ["rtc reads 2027-01-01 09:15:00", "rtc reads 2027-01-01 09:15:01"],
+        ["alarm set for 2027-01-01", "alarm set for 2027-01-02"],
+        ["stall on host port1", "stall on host port2"],
+        ["dhcp offer hostname=a", "dhcp offer hostname=b"],
+        ["req.v:0 req.d:4", "req.v:1 req.d:4"],
+        ["drop at /tb/lane0/pkt.len", "drop at /tb/lane1/pkt.len"],
+        ["Loading add.hex", "Loading sub.hex"],
+        ["Process ID: 3", "Process ID: 4"],
+        ["tb.v:9: $finish called at 100 (1ns)", "tb.v:9: $finish called at 900 (1ns)"],
         ["Host: write", "Host: read"],
         ["Start time: 100 ns, id 4", "Start time: 200 ns, id 4"],
         ["// data 4", "// data 5"],
@@ -103,12 +116,57 @@ fn time_is_ignored_only_when_asked() {
 }
 
 #[test]
-fn a_sidecar_is_compared_by_its_fields_in_any_order_and_without_its_metrics() {
-    let good = "{\"run\":\"a\",\"ts\":1,\"sev\":\"INFO\",\"msg\":\"m\",\"addr\":4}\n{\"ts\":2,\"kind\":\"metric\",\"value\":7}\n";
+fn a_sidecar_is_compared_by_its_fields_in_any_order_and_without_the_simulators_speed() {
+    let good = "{\"run\":\"a\",\"ts\":1,\"sev\":\"INFO\",\"msg\":\"m\",\"addr\":4}\n{\"ts\":2,\"kind\":\"metric\",\"name\":\"sim_rate\",\"value\":7}\n";
     let same = "{\"ts\": 1.0, \"addr\": 4, \"msg\": \"m\", \"sev\": \"INFO\", \"run\": \"b\"}\n";
     assert!(is_equal(good, same));
     let diff = compared(good, &same.replace('4', "5"), &Options::default());
     assert_eq!(diff.rows[diff.first_wrong.unwrap()].bad.as_ref().unwrap().text, "m addr=5");
+}
+
+#[test]
+fn a_sidecars_field_is_noise_only_if_its_record_shows_that_it_is_about_the_job() {
+    let record = |fields: &str| format!("{{\"ts\":1,\"sev\":\"INFO\",{fields}}}\n");
+    for (fields, is_noise) in [
+        (r#""hostname":"farm@","pid":471@"#, true),
+        (r#""file":"night@/sb.sv","line":1@"#, true),
+        (r#""wall_ms":@"#, true),
+        (r#""pid":@"#, false),
+        (r#""hostname":"printer@""#, false),
+        (r#""file":"rf0","line":@"#, false),
+        (r#""wallet":@"#, false),
+        (r#""cpu_time":@"#, false),
+    ] {
+        let [good, bad] = ["1", "2"].map(|digit| record(&fields.replace('@', digit)));
+        assert_eq!(is_equal(&good, &bad), is_noise, "{fields}");
+    }
+    let masks = vec![regex::bytes::Regex::new("pid=.*").unwrap()];
+    assert!(compared(&record(r#""pid":1"#), &record(r#""pid":2"#), &Options { masks, ..Options::default() }).equal);
+}
+
+#[test]
+fn records_that_are_no_messages_count_too() {
+    for other in [
+        r#"{"ts":2,"kind":"packet","data":@}"#,
+        r#"{"ts":2,"kind":"metric","name":"depth","value":@}"#,
+        r#"{"ts":2,"kind":"end","verdict":"@"}"#,
+        r#"{"ts":"cycle @","sev":"INFO"}"#,
+    ] {
+        let [good, bad] =
+            ["1", "2"].map(|digit| format!("{{\"ts\":1,\"sev\":\"INFO\"}}\n{}\n", other.replace('@', digit)));
+        assert!(is_equal(&good, &good) && !is_equal(&good, &bad), "{other}");
+    }
+}
+
+#[test]
+fn the_report_says_what_was_masked() {
+    let scratch = Scratch::new();
+    scratch.write("good.log", "[09:15:00] write 5\n[09:15:01] write 6\n");
+    scratch.write("bad.log", "[11:16:09] write 5\n[11:16:09] write 6\n");
+    let masked = &scratch.json(&["diff", "good.log", "bad.log"])["files"]["good"]["masked"];
+    assert_eq!(masked, &json!([{"kind": "wall-clock", "count": 2, "example": "[09:15:00]"}]));
+    assert!(scratch.run(&["diff", "good.log", "bad.log"]).stdout.contains("2 wall-clock times (`[11:16:09]`)"));
+    assert!(!scratch.run(&["diff", "good.log", "bad.log", "--keep-noise"]).stdout.contains("Masked"));
 }
 
 #[test]

@@ -58,7 +58,9 @@ pub fn shell(scratch: &Scratch, command: &str) -> String {
 fn compares_equal(good: &[u8], bad: &[u8]) -> Result<bool, WaveError> {
     let progress = &Progress::default();
     let open = |bytes| Wave::from_source(Source::from_bytes("run", bytes), progress);
-    Ok(Pair::new(open(good)?, open(bad)?, None)?.compare(progress)?.equal)
+    // Some samples have a signal with no value, or a `$dumpportsoff`.
+    let policy = Policy { common_only: true, ..Policy::default() };
+    Ok(Pair::under(open(good)?, open(bad)?, &policy, progress)?.compare(progress)?.equal)
 }
 
 #[test]
@@ -247,7 +249,8 @@ fn what_gtkwaves_converter_makes_equals_its_source_in_every_packing() {
     scratch.write("ports.vcd", PORTS.replace('\t', " ").replace("\np\n", " p\n").split("#20").next().unwrap());
     for (source, option) in [("run", "-4"), ("run", "-F"), ("run", "-Z"), ("run", "-c"), ("ports", "-4")] {
         shell(&scratch, &format!("vcd2fst {option} {source}.vcd made.fst"));
-        let report = scratch.json(&["diff", &format!("{source}.vcd"), "made.fst"]);
+        let report = scratch.json(&["diff", &format!("{source}.vcd"), "made.fst", "--common"]);
+        assert_eq!(json!([report["only_in_good"], report["only_in_bad"], report["resized"]]), json!([[], [], []]));
         assert_eq!(report["equal"], true, "{source} {option}: {report}");
     }
 }
@@ -292,7 +295,75 @@ fn both_dumps_agree(build: &str) {
     // A VCD rounds a real to 16 digits, which this early one does not need.
     let level = |file| scratch.run(&["wave", file, "--at", "30ns"]).stdout.contains(" 0.84375\n");
     assert!(level("good.vcd") && level("good.fst"));
-    assert_eq!(scratch.json(&["diff", "good.vcd", "good.fst", "--skip", "level"])["equal"], true);
+    // Verilator ignores `$dumpoff`, and Icarus obeys it.
+    for window in [["--to", "202ns"], ["--from", "253ns"]] {
+        let report = scratch.json(&[&["diff", "good.vcd", "good.fst", "--skip", "level"][..], &window].concat());
+        assert_eq!(report["equal"], true, "{report}");
+    }
+}
+
+const AWKWARD_BENCH: &str = r#"
+`timescale 1ns/1ns
+module tb;
+  logic clk = 0;
+  logic \a.b = 0;
+  logic [3:0] \bus[3] = 0;
+  logic [7:0] mem [2];
+  event tick;
+`ifdef VERILATOR
+  typedef struct packed { logic valid; logic [1:0][3:0] lanes; } beat_t;
+  beat_t beats [2][2];
+  beat_t [1:0] packed_beats;
+  logic [3:0] grid [2][2];
+`endif
+  always #5 clk = ~clk;
+  always @(posedge clk) begin
+    -> tick;
+    mem[1] <= mem[1] + 1;
+    \a.b <= ~\a.b ;
+  end
+  initial begin
+    mem[0] = 0;
+    mem[1] = 0;
+    $dumpfile("dump");
+    if ($test$plusargs("late")) #12;
+    $dumpvars(0, tb);
+`ifndef VERILATOR
+    $dumpvars(0, mem[0], mem[1]);
+`endif
+    if ($test$plusargs("pause")) begin #11 $dumpoff; #10 $dumpon; #7 $dumpall; end
+    #42 $finish;
+  end
+  localparam WIDTH = 4;
+endmodule
+"#;
+
+#[test]
+#[ignore = "needs Icarus, Verilator and GTKWave"]
+fn arrays_escaped_names_and_events_read_alike_in_every_simulator_and_format() {
+    let scratch = Scratch::new();
+    scratch.write("tb.sv", AWKWARD_BENCH);
+    let verilate = "verilator --binary --trace-$f --trace-structs -Wno-fatal -MAKEFLAGS 'OPT_FAST=-O0 OPT_GLOBAL=-O0'";
+    shell(&scratch, &format!("for f in vcd fst; do {verilate} -Mdir $f tb.sv; $f/Vtb; mv dump verilator.$f; done"));
+    shell(&scratch, "iverilog -g2012 -o tb.vvp tb.sv; vcd2fst verilator.vcd verilator.made.fst");
+    for mode in ["icarus", "late", "pause"] {
+        let dumps = format!("for f in vcd fst; do vvp tb.vvp -$f +{mode}; mv dump* {mode}.$f; done");
+        shell(&scratch, &format!("{dumps}; vcd2fst {mode}.vcd {mode}.made.fst"));
+    }
+    let diff = |good: &str, bad: &str| scratch.json(&["diff", good, bad]);
+    for pair in ["verilator.fst", "verilator.made.fst", "icarus.fst", "icarus.made.fst", "late.made.fst"] {
+        let report = diff(&format!("{}.vcd", pair.split('.').next().unwrap()), pair);
+        assert_eq!(report["equal"], true, "{pair}: {report}");
+    }
+    for fst in ["pause.fst", "pause.made.fst"] {
+        let report = diff("pause.vcd", fst);
+        let found = json!([report["equal"], report["differences"], report["unrecorded"], report["dumping_off"]]);
+        assert_eq!(found, json!([false, [], [], [{"from": 11, "to": 21}]]), "{fst}");
+    }
+    for icarus in ["icarus.vcd", "icarus.fst"] {
+        let report = diff(icarus, "verilator.fst");
+        assert_eq!(json!([report["differences"], report["only_in_good"]]), json!([[], []]), "{icarus}");
+    }
 }
 
 #[test]

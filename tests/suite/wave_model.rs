@@ -293,7 +293,21 @@ fn check_pair(runs: &[Run; 2], files: &[Vec<u8>; 2], block_bytes: u64, at: Optio
         });
         assert_eq!(difference.at.clone().map(|moment| ([moment.good, moment.bad], moment.standing)), expected);
     }
-    assert_eq!(comparison.equal, equal);
+    check_equal(&runs[1], comparison.equal, equal, 0..=until);
+}
+
+/// `agree` says that no recorded value differs. That is equal if dumping never stops, and never if a value is missing.
+fn check_equal(bad: &Run, is_called_equal: bool, agree: bool, ticks: std::ops::RangeInclusive<u64>) {
+    let has_gap = |signal| {
+        let recorded: Vec<_> = ticks.clone().map(|tick| bad.value(signal, tick) != Value::NotRecorded).collect();
+        !recorded.contains(&true) || !recorded.is_sorted()
+    };
+    let stops = bad.steps.iter().flat_map(|step| &step.1).any(|action| matches!(action, Action::DumpOff));
+    if !agree || (0..bad.shapes.len()).any(has_gap) {
+        assert!(!is_called_equal);
+    } else if !stops && bad.shapes.iter().any(|&shape| shape != Shape::Event) {
+        assert!(is_called_equal);
+    }
 }
 
 #[derive(Debug)]
@@ -401,7 +415,8 @@ fn check_policy(runs: &[Run; 2], texts: &[String; 2], terms: &Lenience, block_by
         assert_eq!(moment.standing == Standing::Open, expected.iter().any(|span| span.contains(&at)));
         assert!(at < from || [moment.good, moment.bad] == values(at));
     }
-    assert_eq!((comparison.equal, comparison.compared_until), (equal, until), "{terms:?}");
+    assert_eq!(comparison.compared_until, until, "{terms:?}");
+    check_equal(&runs[1], comparison.equal, equal, from..=until);
 }
 
 /// Shows that the test's writer and dvlens do not share a misreading of the format.

@@ -58,7 +58,7 @@ fn names_lose_their_range_and_keep_their_array_index() {
         ("glued", 8),
         ("mem[2]", 8),
         ("mem[3]", 8),
-        (r"\a.b[1]", 1),
+        ("a.b[1]", 1),
         ("lone[3]", 1),
         ("flag", 1),
         ("volts", 0),

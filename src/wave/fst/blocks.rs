@@ -3,8 +3,9 @@
 use std::io::BufReader;
 use std::ops::Range;
 
+use super::cursor::Shape;
 use super::packing::{Packing, checked_length};
-use super::{Extent, Fault, Fst, Layout, names};
+use super::{Extent, Fault, Fst, Layout, Section, names};
 use crate::input::{Progress, Source};
 use crate::portable::time::{Time, Timescale};
 use crate::wave::bytes::{ByteOrder, Bytes, Damage};
@@ -48,12 +49,14 @@ impl Fst {
             order: ByteOrder::Little,
             shapes: Vec::new(),
             extents: Vec::new(),
+            is_parameter: Vec::new(),
             stops: Vec::new(),
+            switches: Vec::new(),
+            listings: Vec::new(),
         };
-        match fst.read_all_but_changes(progress) {
-            Ok(()) => Ok(fst),
-            Err(fault) => Err(fst.explain(fault)),
-        }
+        fst.read_all_but_changes(progress).map_err(|fault| fst.explain(fault))?;
+        fst.listings = fst.find_listings()?;
+        Ok(fst)
     }
 
     fn read_all_but_changes(&mut self, progress: &Progress) -> Result<(), Fault> {
@@ -75,12 +78,29 @@ impl Fst {
         }
         let hierarchy = contents.hierarchy.map_or_else(|| self.hierarchy_beside(progress), Ok)?;
         let mut builder = Builder::new();
-        self.shapes = names::read(&hierarchy, &mut builder).map_err(Fault::Unusable)?;
+        let nets = names::read(&hierarchy, &mut builder).map_err(Fault::Unusable)?;
+        (self.shapes, self.is_parameter) = (nets.shapes, nets.is_parameter);
         if contents.net_count.is_some_and(|count| count != self.shapes.len() as u64) {
             return Err(Damage("its hierarchy and its geometry disagree").into());
         }
         builder.finish(&mut self.declared);
+        // Only the last switch at one time counts.
+        let settled = self.switches.chunk_by(|one, next| one.0 == next.0).filter_map(<[_]>::last);
+        self.stops = settled.filter(|(_, is_on)| !is_on).map(|&(time, _)| time).collect();
         Ok(())
+    }
+
+    /// A VCD has `$dumpvars` and `$dumpon` around the values that are only listed, but an FST has no such mark. Icarus
+    /// is known to list events when it starts or resumes dumping.
+    fn find_listings(&self) -> Result<Vec<u64>, WaveError> {
+        let is_icarus = self.declared.writer.as_ref().is_some_and(|writer| writer.starts_with("Icarus"));
+        if !is_icarus || !self.shapes.contains(&Shape::Event) {
+            return Ok(Vec::new());
+        }
+        let mut first = Section::new(self, 1, 0);
+        first.load(1)?;
+        let resumptions = self.switches.iter().filter(|(_, is_on)| *is_on).map(|&(time, _)| time);
+        Ok(first.times().first().copied().into_iter().chain(resumptions).collect())
     }
 
     /// Returns the end time that it states.
@@ -122,7 +142,7 @@ impl Fst {
             match tag {
                 _ if CHANGES.contains(&tag) => self.add_section(block, Layout::Plain)?,
                 CHANGES_WITH_SIGNED_ALIASES => self.add_section(block, Layout::SignedAliases)?,
-                BLACKOUTS => self.stops = self.read_stops(Bytes(&self.read(block)?))?,
+                BLACKOUTS => self.switches = self.read_switches(Bytes(&self.read(block)?))?,
                 GEOMETRY => contents.net_count = Some(Bytes(&self.read(block.start + 8..block.end)?).word()?),
                 GZIP_HIERARCHY | LZ4_HIERARCHY | TWICE_LZ4_HIERARCHY => {
                     contents.hierarchy = Some(unpack_hierarchy(tag, Bytes(&self.read(block)?))?);
@@ -149,16 +169,14 @@ impl Fst {
         Ok(())
     }
 
-    fn read_stops(&self, mut block: Bytes) -> Result<Vec<u64>, Damage> {
-        let (mut stops, mut time) = (Vec::new(), self.declared.time_shift());
+    fn read_switches(&self, mut block: Bytes) -> Result<Vec<(u64, bool)>, Damage> {
+        let (mut switches, mut time) = (Vec::new(), self.declared.time_shift());
         for _ in 0..block.varint()? {
-            let is_dumping = block.byte()? != 0;
+            let is_on = block.byte()? != 0;
             time = time.saturating_add(block.varint()?);
-            // Only the last word at one time counts.
-            stops.pop_if(|last| *last == time);
-            stops.extend((!is_dumping).then_some(time));
+            switches.push((time, is_on));
         }
-        Ok(stops)
+        Ok(switches)
     }
 
     /// Most writers keep the names in a file of their own until they close the dump.

@@ -22,6 +22,8 @@ pub enum Shape {
     Port(u32),
     Real,
     Text,
+    /// Declared with no bits, and stored as a text is.
+    Empty,
 }
 
 impl Shape {
@@ -31,6 +33,7 @@ impl Shape {
             Shape::Event => Net::Event,
             Shape::Vector(width) | Shape::Port(width) => Net::Bits(width),
             Shape::Real | Shape::Text => Net::Unsized,
+            Shape::Empty => Net::Empty,
         }
     }
 
@@ -41,7 +44,7 @@ impl Shape {
             Shape::Vector(width) => width.into(),
             Shape::Port(width) => 3 * u64::from(width) + 2,
             Shape::Real => 8,
-            Shape::Text => 0,
+            Shape::Text | Shape::Empty => 0,
         }
     }
 
@@ -72,12 +75,25 @@ pub struct Cursor {
     step_count: usize,
     cell: Cell,
     spill: Vec<u8>,
+    /// For an event, the latest time at which it was listed and did not fire.
+    listed_at: Option<u64>,
 }
 
 impl Cursor {
     pub(super) fn new(shape: Shape, order: ByteOrder) -> Cursor {
         let (changes, spill, cell) = (Vec::new(), Vec::new(), Cell::of(Kind::Unrecorded));
-        Cursor { shape, order, changes, position: 0, head: 0, step: NO_STEP, step_count: 0, cell, spill }
+        Cursor {
+            shape,
+            order,
+            changes,
+            position: 0,
+            head: 0,
+            step: NO_STEP,
+            step_count: 0,
+            cell,
+            spill,
+            listed_at: None,
+        }
     }
 
     #[inline]
@@ -106,6 +122,18 @@ impl Cursor {
 
     pub(super) fn forget(&mut self) {
         self.cell = Cell::of(Kind::Unrecorded);
+    }
+
+    #[inline]
+    pub(super) fn is_event(&self) -> bool {
+        self.shape == Shape::Event
+    }
+
+    /// Drops the change of an event that was just read, if it is the first at `time`, when the writer listed every net.
+    pub(super) fn skip_listed_event(&mut self, time: u64) {
+        if self.listed_at.replace(time) != Some(time) {
+            self.forget();
+        }
     }
 
     /// Moves to the start of `chunk`, which is empty if the net does not change in the section.
@@ -179,7 +207,7 @@ impl Cursor {
                 let unpacked = bits.map(|bits| std::array::from_fn(|index| b'0' | (bits >> (7 - index)) & 1));
                 Cell::real(self.order.real(unpacked.map_or_else(|| rest.array(), Ok)?))
             }
-            Shape::Text => match rest.varint()? {
+            Shape::Text | Shape::Empty => match rest.varint()? {
                 length if length <= MAX_TOKEN_BYTES as u64 => Cell::text(rest.take(length)?, spill),
                 _ => return Err(Damage("a text is longer than the limit of 4 MiB")),
             },

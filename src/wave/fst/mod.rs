@@ -31,10 +31,15 @@ pub struct Fst {
     pub(super) truncation: Option<Truncation>,
     order: ByteOrder,
     shapes: Vec<Shape>,
+    is_parameter: Vec<bool>,
     /// The first stands for the values that the second starts with.
     extents: Vec<Extent>,
     /// The times at which dumping stops, in order.
     stops: Vec<u64>,
+    /// Each time at which dumping is switched, and whether it is on from then.
+    pub(super) switches: Vec<(u64, bool)>,
+    /// The times at which an event is written as if it fired, only because every net is. In order.
+    pub(super) listings: Vec<u64>,
 }
 
 /// Where a section is in the file and in time.

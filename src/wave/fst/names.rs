@@ -1,5 +1,7 @@
 //! The hierarchy block of an FST: its scopes and variables.
 
+use std::borrow::Cow;
+
 use super::cursor::Shape;
 use crate::wave::bytes::{Bytes, Damage};
 use crate::wave::declare::{Builder, Variable, checked_width};
@@ -8,10 +10,14 @@ use crate::wave::vcd::Tokens;
 use crate::wave::{Direction, NetId};
 
 const EVENT: u8 = 0;
+const PARAMETERS: [u8; 2] = [2, 4];
 const REALS: [u8; 4] = [3, 4, 20, 29];
 const WIRE: u8 = 16;
 const PORT: u8 = 18;
+const STRING: u8 = 21;
 const LAST_VARIABLE_TYPE: u8 = 29;
+/// The kind of scope that Verilator puts around the elements of an array.
+const ARRAY: u8 = 22;
 const ATTRIBUTE: u8 = 252;
 const ATTRIBUTE_END: u8 = 253;
 const SCOPE: u8 = 254;
@@ -23,17 +29,31 @@ impl From<Damage> for String {
     }
 }
 
-/// Declares everything in `block`, and returns how each net is stored. Nets are numbered as the file's handles are.
-pub fn read(block: &[u8], builder: &mut Builder) -> Result<Vec<Shape>, String> {
+/// An item for each net, in the order of the file's handles.
+pub struct Nets {
+    pub shapes: Vec<Shape>,
+    pub is_parameter: Vec<bool>,
+}
+
+/// Declares everything in `block`.
+pub fn read(block: &[u8], builder: &mut Builder) -> Result<Nets, String> {
     let (mut bytes, mut shapes, mut words) = (Bytes(block), Vec::new(), Vec::new());
+    let mut is_parameter = Vec::new();
+    // For each open scope, the array that it stands for. An array is no level: a VCD has `mem[0]`, not `mem.mem[0]`.
+    let mut arrays: Vec<Option<String>> = Vec::new();
     while let Ok(tag) = bytes.byte() {
         match tag {
             SCOPE => {
-                let (_kind, name, _module) = (bytes.byte()?, bytes.text()?, bytes.text()?);
+                let (kind, name, _module) = (bytes.byte()?, bytes.text()?, bytes.text()?);
                 split(name, &mut words);
-                builder.enter(&joined(&words))?;
+                let name = within(&arrays, joined(&words)).into_owned();
+                builder.enter(if kind == ARRAY { "" } else { &name })?;
+                arrays.push((kind == ARRAY).then_some(name));
             }
-            SCOPE_END => builder.leave(),
+            SCOPE_END => {
+                builder.leave();
+                arrays.pop();
+            }
             ATTRIBUTE => _ = (bytes.take(2)?, bytes.text()?, bytes.varint()?),
             ATTRIBUTE_END => {}
             0..=LAST_VARIABLE_TYPE => {
@@ -44,11 +64,13 @@ pub fn read(block: &[u8], builder: &mut Builder) -> Result<Vec<Shape>, String> {
                     None => {
                         let shape = shape(tag, length)?;
                         shapes.push(shape);
+                        is_parameter.push(PARAMETERS.contains(&tag));
                         builder.add_net(shape.net())
                     }
                 };
                 split(name, &mut words);
                 let (name, select) = reference(&words, shapes[net as usize].net().width());
+                let name = within(&arrays, name);
                 let direction = match direction {
                     1 => Some(Direction::Input),
                     2 | 4 => Some(Direction::Output),
@@ -60,7 +82,15 @@ pub fn read(block: &[u8], builder: &mut Builder) -> Result<Vec<Shape>, String> {
             _ => return Err(Damage("the hierarchy holds an unknown kind of entry").into()),
         }
     }
-    Ok(shapes)
+    Ok(Nets { shapes, is_parameter })
+}
+
+/// An element that is named by its index alone takes the name of the array around it.
+fn within<'a>(arrays: &[Option<String>], name: Cow<'a, str>) -> Cow<'a, str> {
+    match arrays.last() {
+        Some(Some(array)) if name.starts_with('[') => format!("{array}{name}").into(),
+        _ => name,
+    }
 }
 
 /// Into the words that a VCD would have, so that both give the same name.
@@ -72,7 +102,8 @@ fn split<'a>(name: &'a [u8], words: &mut Vec<&'a [u8]>) {
 fn shape(tag: u8, length: u64) -> Result<Shape, String> {
     Ok(match (tag, length) {
         _ if REALS.contains(&tag) => Shape::Real,
-        (_, 0) => Shape::Text,
+        (STRING, 0) => Shape::Text,
+        (_, 0) => Shape::Empty,
         (EVENT, 1) => Shape::Event,
         (PORT, 5..) if length % 3 == 2 => Shape::Port(checked_width(length / 3)?),
         (_, 1) => Shape::Bit,

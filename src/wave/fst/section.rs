@@ -140,12 +140,12 @@ impl<'a> Section<'a> {
     }
 
     /// The frame holds what was written before the first time, and x for every other net. Where changes follow at
-    /// once, such an x only says that there is no value yet.
+    /// once, or only parameters were written, as Icarus does before it starts to dump, such an x is no value.
     fn read_frame(&mut self, frame: &[u8], start: u64) -> Result<(), Damage> {
         let is_followed_at_once = self.times.first() == Some(&start);
         (self.times, self.offset) = (vec![start], None);
         self.body.clear();
-        let mut frame = Bytes(frame);
+        let (mut frame, mut values) = (Bytes(frame), Vec::with_capacity(self.fst.shapes.len()));
         for &shape in &self.fst.shapes {
             // Nets may be added after the first section has begun.
             let value = if frame.0.is_empty() { &[] } else { frame.take(shape.stored_length())? };
@@ -153,8 +153,13 @@ impl<'a> Section<'a> {
                 (Shape::Real, Ok(bytes)) => self.fst.order.real(bytes).is_nan(),
                 _ => value.iter().all(|&digit| digit == b'x'),
             };
+            values.push((value, is_blank));
+        }
+        let mut written = values.iter().zip(&self.fst.is_parameter).filter(|((_, is_blank), _)| !is_blank).peekable();
+        let has_only_parameters = written.peek().is_some() && written.all(|(_, &is_parameter)| is_parameter);
+        for (&shape, (value, is_blank)) in self.fst.shapes.iter().zip(values) {
             let from = self.body.len();
-            if !(value.is_empty() || is_blank && is_followed_at_once) {
+            if !(value.is_empty() || is_blank && (is_followed_at_once || has_only_parameters)) {
                 shape.write_chunk(value, &mut self.body);
             }
             self.chunks.push(from as u32..self.body.len().try_into().map_err(|_| BAD_INDEX)?);
@@ -244,7 +249,17 @@ impl<'a> Section<'a> {
         {
             cursor.forget();
         }
+        if cursor.is_event() && self.offset.is_some() {
+            self.skip_listed_event(self.times[step], cursor);
+        }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn skip_listed_event(&self, time: u64, cursor: &mut Cursor) {
+        if self.fst.listings.binary_search(&(time / self.scale)).is_ok() {
+            cursor.skip_listed_event(time);
+        }
     }
 
     /// Whether the same bytes mean the same changes in both, and mean them with no look at the times.

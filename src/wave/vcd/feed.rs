@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::parse::{Summary, backwards};
+use super::skim::Skim;
 use super::tokens::Mode;
 use super::{Fault, Vcd};
 use crate::input::Progress;
@@ -70,13 +71,36 @@ impl<'a> Scan<'a> {
 impl Vcd {
     /// For each net, who drives it at any time.
     pub fn drivers(&self, progress: &Progress) -> Result<Vec<Drivers>, WaveError> {
-        let wanted = vec![false; self.header.declared.hierarchy.net_count()];
-        let (mut scan, mut drivers) = (Scan::new(self, 0, Mode::Values, &wanted, progress), vec![0; wanted.len()]);
-        while !scan.is_finished() {
-            let note = |block: Block, _| block.drivers.iter().for_each(|&(net, more)| drivers[net as usize] |= more);
-            scan.fill((0..16).map(|_| Block::default()).collect(), note).map_err(|fault| fault.locate(&self.source))?;
-        }
+        let mut drivers = vec![0; self.header.declared.hierarchy.net_count()];
+        self.scan_all(progress, |block| block.drivers.iter().for_each(|&(net, more)| drivers[net as usize] |= more))?;
         Ok(drivers)
+    }
+
+    /// Each time at which dumping is switched, and whether it is on from then. Few files have a `$dumpoff`, which a
+    /// skim shows without parsing.
+    pub fn switches(&self, progress: &Progress) -> Result<Vec<(u64, bool)>, WaveError> {
+        let skim = Skim::new(self, None, progress, |_| Ok(false)).map_err(|fault| fault.locate(&self.source))?;
+        if !skim.has_dumpoff() && !self.header.ids.mimics_command() {
+            return Ok(Vec::new());
+        }
+        let switches = self.scan_all(progress, |_| {})?.switches;
+        Ok(switches.into_iter().map(|(time, is_on)| (time.unwrap_or(0), is_on)).collect())
+    }
+
+    /// The times at which a `$dumpvars` or the like lists an event.
+    pub fn listings(&self, progress: &Progress) -> Result<Vec<u64>, WaveError> {
+        Ok(self.scan_all(progress, |_| {})?.listings.into_iter().flatten().collect())
+    }
+
+    /// Parses the whole file, and keeps none of its changes.
+    fn scan_all(&self, progress: &Progress, mut visit: impl FnMut(Block)) -> Result<Summary, WaveError> {
+        let wanted = vec![false; self.header.declared.hierarchy.net_count()];
+        let mut scan = Scan::new(self, 0, Mode::Values, &wanted, progress);
+        while !scan.is_finished() {
+            let blocks = (0..16).map(|_| Block::default()).collect();
+            scan.fill(blocks, |block, _| visit(block)).map_err(|fault| fault.locate(&self.source))?;
+        }
+        Ok(scan.summary)
     }
 }
 
@@ -88,7 +112,18 @@ impl Summary {
         {
             return Err(backwards(offset, last, first));
         }
+        let mut switches = std::mem::take(&mut self.switches);
+        for (time, is_on) in next.switches {
+            // Each `$dumpall` would else be kept.
+            if switches.last().is_none_or(|last| last.1 != is_on) {
+                switches.push((time.or(self.last_time), is_on));
+            }
+        }
+        let mut listings = std::mem::take(&mut self.listings);
+        listings.extend(next.listings.chunk_by(|one, other| one == other).map(|same| same[0].or(self.last_time)));
         *self = Summary {
+            switches,
+            listings,
             first_time: self.first_time.or(next.first_time),
             last_time: next.last_time.or(self.last_time),
             end_mode: next.end_mode,
@@ -141,7 +176,9 @@ impl<'a> Feed<'a> {
     /// The look at the tail could not see a command that opened long before it.
     fn check_ending(&self) -> Result<(), Fault> {
         let Scan { vcd, summary, .. } = &self.scan;
-        let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && summary.end_mode == vcd.ending.mode;
+        let modes = [summary.end_mode, vcd.ending.mode];
+        let modes_agree = modes[0] == modes[1] || modes.into_iter().all(Mode::takes_values);
+        let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && modes_agree;
         if agrees || !self.scan.is_finished() {
             return Ok(());
         }

@@ -130,7 +130,7 @@ impl Reader {
         let declared = match kind {
             b"event" => Net::Event,
             b"real" | b"realtime" | b"shortreal" | b"real_parameter" | b"string" => Net::Unsized,
-            _ if width == 0 => Net::Unsized,
+            _ if width == 0 => Net::Empty,
             _ => Net::Bits(width),
         };
         let net = self.header.ids.intern(id, || self.builder.add_net(declared));

@@ -100,7 +100,7 @@ impl Ids {
         for (key, net) in short() {
             let bits = match nets[net as usize] {
                 Net::Event => continue,
-                Net::Unsized => 64,
+                Net::Unsized | Net::Empty => 64,
                 sized => sized.width().min(64),
             };
             let slot = direct.slot(key);

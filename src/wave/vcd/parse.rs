@@ -31,6 +31,10 @@ pub struct Summary {
     /// An `$end` may close a comment that opened before the text, so only the times that follow one are sure.
     pub has_end: bool,
     pub has_time_after_end: bool,
+    /// For each command that stops or starts dumping, the time before it if the text has one, and whether it starts.
+    pub switches: Vec<(Option<u64>, bool)>,
+    /// Likewise the times at which an event is listed.
+    pub listings: Vec<Option<u64>>,
 }
 
 pub fn backwards(offset: u64, from: u64, to: u64) -> Fault {
@@ -105,7 +109,7 @@ impl<'a> Parser<'a> {
         // A run is cut short by an id that the direct table lacks. Short runs waste little if that is common.
         let (mut start, mut reach) = (0, run.len());
         while !ends.is_empty() {
-            if self.summary.end_mode == Mode::Values {
+            if self.summary.end_mode.takes_values() {
                 let count = plain::read(padded, start, ends, digits, &mut run[..reach]);
                 let taken = self.resolve(&mut run[..count]);
                 let is_full = taken == reach;
@@ -133,8 +137,9 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     fn resolve(&mut self, run: &mut [Change]) -> usize {
         // A time that has more to it than moving on is made to look like one that goes backwards.
-        let is_routine =
-            self.header.declared.time_shift() == 0 && self.summary.has_end == self.summary.has_time_after_end;
+        let is_routine = self.header.declared.time_shift() == 0
+            && self.summary.has_end == self.summary.has_time_after_end
+            && self.summary.end_mode == Mode::Values;
         let mut never = u64::MAX;
         let now = self.summary.last_time.as_mut().filter(|_| is_routine).unwrap_or(&mut never);
         plain::resolve(run, self.header.ids.direct(), now)
@@ -149,6 +154,9 @@ impl<'a> Parser<'a> {
             if tokens::is_command(token) {
                 self.summary.has_end |= token == b"$end";
                 self.summary.end_mode = self.summary.end_mode.after(token);
+                if matches!(self.summary.end_mode, Mode::Off | Mode::Listing) {
+                    self.summary.switches.push((self.summary.last_time, self.summary.end_mode == Mode::Listing));
+                }
             } else if self.summary.end_mode == Mode::Skipping {
                 continue;
             } else if token[0] == b'#' {
@@ -190,6 +198,9 @@ impl<'a> Parser<'a> {
             None => self.summary.first_time = Some((time, at)),
         }
         self.summary.has_time_after_end |= self.summary.has_end;
+        if self.summary.end_mode == Mode::Listing {
+            self.summary.end_mode = Mode::Values;
+        }
         self.block.changes.push(Change { net: 0, kind: Kind::Time, word: time });
         Ok(())
     }
@@ -205,7 +216,7 @@ impl<'a> Parser<'a> {
             }
             [b'p', states @ ..] => {
                 let (cell, bits, drivers) = ports::read(states, self.header.telling, spill).ok_or_else(malformed)?;
-                let net = self.header.ids.get(id).filter(|_| self.summary.end_mode == Mode::Values);
+                let net = self.header.ids.get(id).filter(|_| self.summary.end_mode.takes_values());
                 self.block.drivers.extend(net.map(|net| (net, drivers)));
                 (cell, Some(bits))
             }
@@ -232,7 +243,12 @@ impl<'a> Parser<'a> {
         })?;
         let cell = match (self.header.declared.hierarchy.nets[net as usize], bits) {
             (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == Mode::Values => Cell::of(Kind::Fired),
-            (Net::Event, _) => return Ok(()),
+            (Net::Event, _) => {
+                if cell == Cell::ONE && self.summary.end_mode == Mode::Listing {
+                    self.summary.listings.push(self.summary.last_time);
+                }
+                return Ok(());
+            }
             _ if self.summary.end_mode == Mode::Off => Cell::of(Kind::Unrecorded),
             (Net::Bits(width) | Net::Piece(width), Some(bits)) if bits > width as usize => {
                 return Err(format!("the value has {bits} bits, but {} was declared with {width}", quoted(id)));

@@ -58,6 +58,10 @@ impl Skim {
         Ok(skim)
     }
 
+    pub fn has_dumpoff(&self) -> bool {
+        self.modes.iter().any(|&(_, mode)| mode == Mode::Off)
+    }
+
     pub fn mode_at(&self, offset: u64) -> Mode {
         self.modes[..self.modes.partition_point(|change| change.0 < offset)].last().map_or(Mode::Values, |last| last.1)
     }

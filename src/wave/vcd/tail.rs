@@ -29,14 +29,24 @@ pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), Fault> {
     }
     let cause = match vcd.source.damage() {
         Some(damage) => Some(damage),
-        None if summary.end_mode != Mode::Values => Some("it ends inside a command"),
+        None if !summary.end_mode.takes_values() => Some("it ends inside a command"),
         None if vcd.body.end < file_end => Some("it ends in the middle of a line"),
+        None if ends_at_dump_limit(vcd)? => Some("it reached its $dumplimit"),
         None => None,
     };
     let time = summary.last_time.unwrap_or(0);
     let truncation = cause.map(|cause| Truncation { time, offset: vcd.body.end, cause: cause.to_owned() });
     vcd.ending = Ending { time, truncation, mode: summary.end_mode };
     Ok(())
+}
+
+/// A simulator that reaches the limit writes a last comment to say so, and runs on.
+fn ends_at_dump_limit(vcd: &Vcd) -> Result<bool, Fault> {
+    let mut text = Vec::new();
+    read_range(&vcd.source, vcd.body.end.saturating_sub(256).max(vcd.body.start)..vcd.body.end, &mut text)?;
+    let text = String::from_utf8_lossy(&text).to_ascii_lowercase();
+    let comment = text.rsplit_once("$comment").and_then(|(_, rest)| rest.split_once("$end"));
+    Ok(comment.is_some_and(|(words, _)| words.contains("dump") && words.contains("limit")))
 }
 
 /// What follows the last white space.

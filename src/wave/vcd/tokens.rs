@@ -102,6 +102,9 @@ pub fn quoted(token: &[u8]) -> String {
 pub enum Mode {
     #[default]
     Values,
+    /// In a `$dumpvars` or the like, which lists every net and so an event that did not fire. Some writers leave out
+    /// its `$end`, so a time ends it too.
+    Listing,
     /// In a `$dumpoff`, whose values only say that recording stops.
     Off,
     /// In a `$comment` or an unknown command.
@@ -111,12 +114,17 @@ pub enum Mode {
 }
 
 impl Mode {
+    #[inline]
+    pub fn takes_values(self) -> bool {
+        matches!(self, Mode::Values | Mode::Listing)
+    }
+
     pub fn after(self, command: &[u8]) -> Mode {
         match command {
             b"$end" => Mode::Values,
             _ if self == Mode::Skipping => Mode::Skipping,
             b"$dumpvars" | b"$dumpall" | b"$dumpon" | b"$dumpports" | b"$dumpportsall" | b"$dumpportson" => {
-                Mode::Values
+                Mode::Listing
             }
             b"$dumpoff" | b"$dumpportsoff" => Mode::Off,
             b"$vcdclose" => Mode::Closing,

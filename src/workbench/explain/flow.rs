@@ -8,8 +8,8 @@ use crate::metrics::{Diagnosis, Metrics, Origin};
 use crate::portable::text::counted;
 use crate::portable::time::{Time, grouped};
 use crate::trace::{Detail, Transaction};
-use crate::txn::{self, Row, TxnError};
-use crate::workbench::{RunPair, RunRecords, open_logs};
+use crate::txn::{self, Row};
+use crate::workbench::{RunPair, RunRecords};
 
 /// More than one in this many transactions is many, if they are at least this many.
 const MANY: usize = 10;
@@ -90,11 +90,10 @@ pub(super) fn look_for_stalls(records: &RunRecords, failure: Option<When>, found
 }
 
 pub(super) fn look_for_wrong(pair: &RunPair, failure: Option<When>, found: &mut Findings, progress: &Progress) {
-    let Some(files) = pair.logs() else { return };
+    let compared = found.readable(pair.compare_logs(&txn::Options::default(), progress));
+    let Some((diff, _)) = compared.flatten() else { return };
+    let files = diff.logs.each_ref().map(|log| log.path.clone());
     let name = files[1].file_name().unwrap_or_default().display().to_string();
-    let logs = open_logs(&files, pair.bad.time_unit, progress).map_err(TxnError::from);
-    let diff = logs.and_then(|logs| txn::compare(&logs, &txn::Options::default(), progress));
-    let Some(diff) = found.readable(diff) else { return };
     let at = |time| When { is_bare: diff.logs[1].is_unitless, time };
     // Past the end of a run that was cut short, everything is missing.
     let until = failure.or(diff.logs[1].end.map(at));

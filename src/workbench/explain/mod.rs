@@ -176,7 +176,7 @@ impl Explanation {
             let pair =
                 RunPair::with_twin(&run, &triage).map(|pair| RunPair { good: with_companions(pair.good), ..pair });
             let own_waves = || match pair.as_ref().and_then(RunPair::waves) {
-                Some([good, bad]) => Some(WaveFiles::Pair { good, bad }),
+                Some(files) => Some(WaveFiles::Pairs(files)),
                 None => run.waves.first().cloned().map(WaveFiles::Lone),
             };
             let waves = at_hand.named_waves.or_else(own_waves);

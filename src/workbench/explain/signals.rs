@@ -72,7 +72,7 @@ pub(super) fn look(
         Some(_) => {}
     }
     let may_hang = matches!(kind_of(run), Some(Kind::Hang | Kind::Killed | Kind::Terminated | Kind::Incomplete));
-    let files = files.filter(|files| may_hang || matches!(files, WaveFiles::Pair { .. }))?;
+    let files = files.filter(|files| may_hang || matches!(files, WaveFiles::Pairs(_)))?;
     let (open, ranking) = match at_hand {
         Some(both) => both,
         None => (found.readable(OpenWaves::pair_or_lone(files, options, progress))?, None),

@@ -12,7 +12,7 @@ use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
 use crate::txn::{self, LogDiff, Options, Row, Sampling};
-use crate::workbench::{self, RunPair, Waves};
+use crate::workbench::{RunPair, Waves};
 
 #[derive(Clone)]
 pub enum Origin {
@@ -52,9 +52,13 @@ impl Transactions {
         jobs.start(Slot::Transactions, move |progress| {
             let (diff, files, mut findings) = match &origin {
                 Origin::Logs(runs) => {
-                    let files = runs.logs().ok_or_else(|| anyhow::anyhow!("the two runs have no logs of one kind"))?;
-                    let logs = workbench::open_logs(&files, runs.bad.time_unit, progress)?;
-                    (txn::compare(&logs, &options, progress)?, files, Vec::new())
+                    let compared = runs.compare_logs(&options, progress)?;
+                    let (mut diff, others) =
+                        compared.ok_or_else(|| anyhow::anyhow!("the two runs have no logs of one kind"))?;
+                    let doubts = others.doubts.into_iter().chain(runs.verdict_doubt().filter(|_| diff.equal));
+                    let (files, doubts) = (diff.logs.each_ref().map(|log| log.path.clone()), Vec::from_iter(doubts));
+                    diff.equal &= doubts.is_empty();
+                    (diff, files, doubts)
                 }
                 Origin::Handshakes(waves) => {
                     let Waves::Pair(pair) = &**waves else {
