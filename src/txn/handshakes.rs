@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
+use super::four_phase::Phases;
 use super::interfaces::{self, Found, Interface};
 use super::{BAD, GOOD, Log, LogDiff, Options, TxnError, compare};
 use crate::diverge::{Edge, MatchId, Pair};
@@ -52,6 +53,7 @@ pub struct Activity {
     pause: u64,
     longest_pause: u64,
     digest: u64,
+    phases: Phases,
 }
 
 impl Activity {
@@ -67,7 +69,11 @@ impl Activity {
 
     fn sample(&mut self, wave: &Wave, interface: &Interface, state: &State, time: u64) {
         let ready = interface.ready.map_or(Some(true), |ready| wave.level(state, ready));
-        let ending = match (wave.level(state, interface.valid), ready) {
+        let valid = wave.level(state, interface.valid);
+        if let (Some(valid), Some(ready)) = (valid, ready) {
+            self.phases.sample([valid, ready], time);
+        }
+        let ending = match (valid, ready) {
             (Some(false), _) => Ending::Idle,
             (Some(true), Some(false)) => Ending::Waiting,
             (Some(true), Some(true)) => Ending::Moving,
@@ -116,9 +122,16 @@ pub struct Handshakes<const N: usize> {
 
 impl<const N: usize> Handshakes<N> {
     /// Drops each copy that has nets of its own but the very transfers of an interface further out.
-    fn distinct(found: Found, activities: impl Iterator<Item = [Activity; N]>) -> Handshakes<N> {
+    fn distinct(wave: &Wave, found: Found, activities: impl Iterator<Item = [Activity; N]>) -> Handshakes<N> {
         let mut seen = FxHashSet::default();
         let mut interfaces: Vec<_> = found.interfaces.into_iter().zip(activities).collect();
+        for (interface, runs) in &mut interfaces {
+            // The first run speaks for all, since a failing one may break the protocol.
+            interface.is_four_phase = runs[0].phases.is_four_phase() && interface.is_named_req_and_ack(wave);
+            for run in runs.iter_mut().filter(|_| interface.is_four_phase) {
+                (run.transfers, run.last_transfer) = (run.phases.transfers, run.phases.last_transfer);
+            }
+        }
         interfaces.retain(|(_, runs)| {
             runs.iter().all(|run| run.transfers == 0)
                 || seen.insert(runs.each_ref().map(|run| (run.digest, run.ending as u8)))
@@ -143,7 +156,7 @@ impl Handshakes<1> {
     ) -> Result<Handshakes<1>, TxnError> {
         let found = some_interfaces(wave, signals, sampling)?;
         let activities = transfers(wave, &found.interfaces, sampling.edge, progress, |_| ControlFlow::Continue(()))?;
-        Ok(Handshakes::distinct(found, activities.into_iter().map(|activity| [activity])))
+        Ok(Handshakes::distinct(wave, found, activities.into_iter().map(|activity| [activity])))
     }
 }
 
@@ -190,9 +203,13 @@ pub fn transfers(
             if activity.ending == Ending::Moving {
                 describe(wave, interface, step.before, &mut text);
                 let mut digest = FxHasher::default();
-                (activity.digest, step.time, FxBuildHasher.hash_one(&text)).hash(&mut digest);
+                let payload = FxBuildHasher.hash_one(&text);
+                (activity.digest, step.time, payload).hash(&mut digest);
                 activity.digest = digest.finish();
-                visit(Transfer { time: step.time, interface, text: &text })?;
+                let is_repeat = activity.phases.note_payload(payload);
+                if !(interface.is_four_phase && is_repeat) {
+                    visit(Transfer { time: step.time, interface, text: &text })?;
+                }
             }
         }
         ControlFlow::Continue(())
@@ -248,7 +265,7 @@ pub fn compare_handshakes(
     let survey =
         |side: usize| transfers(waves[side], &all[side], sampling.edge, progress, |_| ControlFlow::Continue(()));
     let (good, bad) = rayon::join(|| survey(GOOD), || survey(BAD));
-    let handshakes = Handshakes::distinct(found, good?.into_iter().zip(bad?).map(<[Activity; 2]>::from));
+    let handshakes = Handshakes::distinct(pair.bad(), found, good?.into_iter().zip(bad?).map(<[Activity; 2]>::from));
     let distinct = on_both_sides(handshakes.interfaces.iter().map(|(interface, _)| interface.clone()).collect())?;
     let log = |side: usize| spool(waves[side], pair.timescale(), &distinct[side], sampling.edge, progress);
     let (good, bad) = rayon::join(|| log(GOOD), || log(BAD));

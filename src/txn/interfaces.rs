@@ -37,6 +37,8 @@ pub struct Interface {
     /// `None` for read data that cannot be refused, such as `rvalid` beside `req` and `gnt`.
     pub ready: Option<SignalId>,
     pub payload: Vec<(String, SignalId)>,
+    /// A request and its acknowledge make one transfer however long they are held. Known once the waveform is read.
+    pub is_four_phase: bool,
 }
 
 impl Interface {
@@ -44,12 +46,17 @@ impl Interface {
         [self.clock, self.valid].into_iter().chain(self.ready).chain(self.payload.iter().map(|field| field.1))
     }
 
+    pub fn is_named_req_and_ack(&self, wave: &Wave) -> bool {
+        let has = |signal, word| wave.hierarchy().leaf(signal).to_ascii_lowercase().contains(word);
+        has(self.valid, "req") && self.ready.is_some_and(|ready| has(ready, "ack"))
+    }
+
     /// The same interface in another waveform.
     pub fn translated(&self, twin: impl Fn(SignalId) -> Option<SignalId>) -> Option<Interface> {
         let ready = self.ready.map_or(Some(None), |ready| twin(ready).map(Some))?;
         let payload = self.payload.iter().map(|(name, signal)| Some((name.clone(), twin(*signal)?)));
         let (clock, valid, payload) = (twin(self.clock)?, twin(self.valid)?, payload.collect::<Option<_>>()?);
-        Some(Interface { name: self.name.clone(), clock, valid, ready, payload })
+        Some(Interface { name: self.name.clone(), clock, valid, ready, payload, is_four_phase: self.is_four_phase })
     }
 }
 
@@ -88,7 +95,7 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
             let rank = (clock.is_none(), payload.is_empty(), hierarchy.ancestry(scope).count());
             candidates.push((
                 rank,
-                clock.map(|clock| Interface { name, clock, valid, ready, payload }).ok_or(valid),
+                clock.map(|clock| Interface { name, clock, valid, ready, payload, is_four_phase: false }).ok_or(valid),
                 (valid, ready),
             ));
         }

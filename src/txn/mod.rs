@@ -6,6 +6,7 @@
 
 mod align;
 mod diff;
+mod four_phase;
 mod handshakes;
 mod hunks;
 mod interfaces;

@@ -4,7 +4,7 @@
 //! must say that it is about the job. What is left in doubt is compared.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
@@ -104,6 +104,11 @@ static TIMES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b\d+(?:\.\d+)? ?(?:[munpf]s|cycles?)\b|\b(?:(?:at )?time|cycle)[ :=]+\d+(?:\.\d+)?(?: ?[munpf]s)?\b")
 });
 
+/// The simulation times that `line` names.
+pub fn times_in(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    TIMES.find_iter(line).map(|time| time.as_bytes())
+}
+
 thread_local! {
     /// Threads that share a regex queue for its scratch space, and a new copy has to learn its automaton again.
     static OWN: [Regex; 2] = [CHATTER.clone(), NOISE.0.clone()];
@@ -137,6 +142,8 @@ pub struct Masks<'a> {
     /// One search of the span spares one of each text in it.
     may_name_host: bool,
     masked: RefCell<Masked>,
+    /// The address of the last record whose `file` is a source file, which spares reading it again for its `line`.
+    located_record: Cell<usize>,
 }
 
 impl<'a> Masks<'a> {
@@ -144,7 +151,7 @@ impl<'a> Masks<'a> {
         let times = options.ignore_time.then(|| TIMES.clone());
         let more = options.masks.iter().cloned().chain(times).collect();
         let may_name_host = memchr::memmem::find(span, b"ost").is_some();
-        Masks { options, more, may_name_host, masked: RefCell::default() }
+        Masks { options, more, may_name_host, masked: RefCell::default(), located_record: Cell::new(0) }
     }
 
     pub fn into_masked(self) -> Masked {
@@ -183,7 +190,12 @@ impl<'a> Masks<'a> {
         let is_source = |file: Value| SOURCE_ENDINGS.iter().any(|ending| file.bytes().ends_with(ending.as_bytes()));
         let is_process = || field(b"hostname").is_some() && field(b"pid").and_then(Value::number).is_some();
         let (kind, is_noise) = match name {
-            b"file" => (NoiseKind::SourceLine, is_source(value)),
+            b"file" if is_source(value) => {
+                self.located_record.set(line.as_ptr().addr());
+                (NoiseKind::SourceLine, true)
+            }
+            b"file" => return false,
+            b"line" if self.located_record.get() == line.as_ptr().addr() => (NoiseKind::SourceLine, true),
             b"line" => (NoiseKind::SourceLine, field(b"file").is_some_and(is_source)),
             // Either alone may be a packet's: USB has a PID, and DHCP a host name.
             b"pid" | b"hostname" => (NoiseKind::JobField, is_process()),

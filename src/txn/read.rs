@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::noise::{Masked, Masks};
+use super::noise::{Masked, Masks, times_in};
 use super::record::Digest;
 use super::start::Start;
 use super::{Log, Options, Side};
@@ -15,7 +15,9 @@ use crate::input::{InputError, Progress};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::{Fields, Record, Value};
-use crate::log::{self, Entry, Filter, Layout, Mark, Severity, Span, Stretch, each_entry, leading_time, with_entry_at};
+use crate::log::{
+    self, Entry, Filter, Layout, Mark, Role, Severity, Span, Stretch, each_entry, leading_time, with_entry_at,
+};
 use crate::portable::time::{Stamp, Time, Timescale};
 
 /// How far from either end a log is searched for the signs that its test started and concluded.
@@ -138,6 +140,12 @@ impl Reader<'_> {
                 let mut key = self.hasher(time);
                 key.write_u8(entry.message.as_ref().map_or(u8::MAX, |message| message.sev as u8));
                 masks.apply(headline).hash(&mut key);
+                // When an assertion started is neither its time nor part of its text.
+                if !self.options.ignore_time
+                    && entry.message.as_ref().is_some_and(|message| message.role == Role::Assertion)
+                {
+                    times_in(entry.raw).for_each(|time| time.hash(&mut key));
+                }
                 if entry.line_count > 1 {
                     let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !masks.is_chatter(line));
                     body.for_each(|line| masks.apply(line).hash(&mut key));

@@ -50,7 +50,8 @@ pub fn add_suspects(
     if effort == Effort::OnlyForRules && !is_asked {
         return Ok(());
     }
-    let size = |files: &WaveFiles| 2 * files.bad().metadata().map_or(0, |file| file.len());
+    let size =
+        |files: &WaveFiles| files.paths().iter().map(|path| path.metadata().map_or(0, |file| file.len())).sum::<u64>();
     let mut pairs: Vec<_> = unranked(triage).map(|(at, files)| (size(&files), at, files)).collect();
     pairs.sort_by_key(|&(bytes, at, _)| (bytes, at));
     if !is_asked {

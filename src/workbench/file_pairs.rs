@@ -17,7 +17,9 @@ pub struct FilePairs {
 /// How a pair of files compared, with the most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
-    /// With the time of the first difference, in femtoseconds.
+    /// Logs differ. A sidecar holds what its log's verbosity leaves out, so the first such pair is shown and ends the search.
+    LogsDiffer,
+    /// Waveforms differ. With the time of the first difference, in femtoseconds.
     Differs(u128),
     /// Nothing differs, but not everything could be compared.
     Partial,
@@ -81,6 +83,9 @@ impl FilePairs {
                     if shown.as_ref().is_none_or(|(_, best, _)| agreement < *best) {
                         shown = Some((result, agreement, nth));
                     }
+                    if agreement == Agreement::LogsDiffer {
+                        break;
+                    }
                 }
                 Err(failure) => failures.push(failure),
             }
@@ -90,7 +95,9 @@ impl FilePairs {
         for (nth, agreement) in agreements.into_iter().filter(|&(nth, _)| nth != shown) {
             let [good, bad] = self.pairs[nth].each_ref().map(|path| path.display());
             match agreement {
-                Agreement::Differs(_) => others.doubts.push(format!("{bad} also differs from {good}.")),
+                Agreement::LogsDiffer | Agreement::Differs(_) => {
+                    others.doubts.push(format!("{bad} also differs from {good}."))
+                }
                 Agreement::Partial => others.doubts.push(format!("{bad} could be compared with {good} only in part.")),
                 Agreement::Equal => others.equal.push(self.pairs[nth][1].clone()),
                 Agreement::Empty => {}
@@ -113,12 +120,11 @@ impl Agreement {
         }
     }
 
-    /// A sidecar holds what its log's verbosity leaves out, so among logs the first pair that differs is shown.
     pub fn of_logs(diff: &LogDiff) -> Agreement {
         let is_empty =
             diff.doubts.is_empty() && diff.logs.iter().all(|log| log.transactions == 0 && log.fault.is_none());
         match diff.first_wrong {
-            Some(_) => Agreement::Differs(0),
+            Some(_) => Agreement::LogsDiffer,
             None if diff.equal => Agreement::Equal,
             None if is_empty => Agreement::Empty,
             None => Agreement::Partial,

@@ -69,6 +69,25 @@ fn a_transfer_has_the_values_just_before_the_edge_and_a_copied_port_counts_once(
 }
 
 #[test]
+fn a_four_phase_handshake_is_one_transfer_however_long_it_is_held() {
+    let transfers = |cycles: &str| {
+        let cycle = |(nth, levels): (usize, &str)| {
+            let [req, ack, data] = [0, 1, 2].map(|at| &levels[at..=at]);
+            format!("#{nth}0 0c {req}r {ack}a b{data} d #{nth}5 1c ")
+        };
+        let vars = "$var wire 1 c clk $end $var wire 1 r p_req $end $var wire 1 a p_ack $end $var wire 4 d p_data $end";
+        let scratch = Scratch::new();
+        scratch.write("run.vcd", dump(vars, &cycles.split(' ').enumerate().map(cycle).collect::<String>()));
+        let listed = scratch.run(&["handshakes", "run.vcd", "--list"]).stdout.lines().count();
+        assert_eq!(scratch.json(&["handshakes", "run.vcd"])["handshakes"][0]["transfers"], listed);
+        listed
+    };
+    assert_eq!(transfers("000 100 110 110 110 010 000 101 111 111 011 001"), 2);
+    assert_eq!(transfers("000 100 110 111 110 010 000"), 3, "a burst");
+    assert_eq!(transfers("000 100 110 110 000"), 2, "both fall together");
+}
+
+#[test]
 fn the_sample_credit_leak_stops_at_the_job_port_with_valid_waiting() {
     let [good, bad] = ["yesterday", "tonight"].map(|night| format!("{NIGHTS}/{night}/job_parity/207/dump.vcd.gz"));
     let scratch = Scratch::new();

@@ -90,6 +90,10 @@ fn noise_is_ignored_and_data_that_looks_like_it_is_not() {
         ["dhcp offer hostname=a", "dhcp offer hostname=b"],
         ["req.v:0 req.d:4", "req.v:1 req.d:4"],
         ["drop at /tb/lane0/pkt.len", "drop at /tb/lane1/pkt.len"],
+        [
+            "# KERNEL: Error: Assertion FAILED at time: 90ns (9 clk), a.sv(2), scope: tb, start-time: 70ns (7 clk)",
+            "# KERNEL: Error: Assertion FAILED at time: 90ns (9 clk), a.sv(2), scope: tb, start-time: 80ns (8 clk)",
+        ],
         ["Loading add.hex", "Loading sub.hex"],
         ["Process ID: 3", "Process ID: 4"],
         ["tb.v:9: $finish called at 100 (1ns)", "tb.v:9: $finish called at 900 (1ns)"],
