@@ -36,7 +36,7 @@ impl OutputKind {
                 "an HTML report",
                 r#"<!DOCTYPE html><html lang="en"><head>.*content="default-src 'none'.*<title>Regression"#,
             ),
-            OutputKind::MarkdownReport => ("a Markdown report", r"## [\d,]+ runs?: [\d,]+ passed"),
+            OutputKind::MarkdownReport => ("a Markdown report", r"## [\d,]+ runs?: \d"),
             OutputKind::JunitReport => ("a JUnit report", r#"<\?xml [^>]*>\s*<testsuites name="dvlens""#),
             // The PNG has only its header to tell it by: 1,440 pixels wide, 8-bit RGBA, and no other chunk before the data.
             OutputKind::Plot => (

@@ -191,6 +191,15 @@ fn evidence_that_cannot_be_read_is_named_in_its_pane() {
 }
 
 #[test]
+fn a_sidecar_of_a_later_version_is_refused_in_its_pane() {
+    let scratch = Scratch::new();
+    let records = "{\"ts\":0,\"kind\":\"run\",\"sidecar_version\":2}\n{\"ts\":1,\"sev\":\"INFO\",\"msg\":\"hello\"}\n";
+    scratch.write_aged("run/run.jsonl", records);
+    let screen = Screen::open(request(&[&scratch.path().join("run")]), Size::new(240, 40));
+    assert!(screen.line(" Log ·").contains("version 2") && !screen.text().contains("hello"), "{}", screen.text());
+}
+
+#[test]
 fn a_twin_that_cannot_be_read_leaves_the_runs_own_waveform() {
     let scratch = Scratch::new();
     let request = small_nights(&scratch);
