@@ -277,19 +277,14 @@ pub fn compare_handshakes(
         diff.equal &= log.fault.is_none();
     }
     if diff.first_wrong.is_none() {
-        diff.doubts = doubts(pair, &handshakes, sampling, progress)?;
+        diff.doubts = doubts(pair, &handshakes, progress)?;
         diff.equal &= diff.doubts.is_empty();
     }
     Ok((handshakes, diff))
 }
 
 /// Why the runs' interfaces are not equal, although the transfers that were sampled are.
-fn doubts(
-    pair: &Pair,
-    handshakes: &Handshakes<2>,
-    sampling: Sampling,
-    progress: &Progress,
-) -> Result<Vec<String>, WaveError> {
+fn doubts(pair: &Pair, handshakes: &Handshakes<2>, progress: &Progress) -> Result<Vec<String>, WaveError> {
     let mut doubts = Vec::new();
     for (interface, [good, bad]) in &handshakes.interfaces {
         if good.is_stuck() != bad.is_stuck() {
@@ -308,12 +303,17 @@ fn doubts(
     }
     for (side, wave, unmatched) in [(GOOD, pair.good(), pair.only_in_good()), (BAD, pair.bad(), pair.only_in_bad())] {
         let unmatched: FxHashSet<_> = unmatched.iter().collect();
-        let is_alone = |signal: &SignalId| !unmatched.is_empty() && unmatched.contains(&wave.name(*signal));
+        let is_unmatched = |signal: &SignalId| !unmatched.is_empty() && unmatched.contains(&wave.name(*signal));
         let matched = (0..pair.signal_count() as u32).map(|id| pair.signals(MatchId(id))[side]);
-        let clock = sampling.clock.filter(|_| side == BAD);
-        let found = interfaces::find(wave, matched.chain(wave.signals().filter(is_alone)), clock);
-        let alone =
-            found.interfaces.iter().flat_map(Interface::signals).chain(found.unclocked.iter().copied()).find(is_alone);
+        // Another name for a net that both runs have is no loss.
+        let shared = wave.hierarchy().nets_of(matched.clone());
+        let is_alone = |signal: &SignalId| wave.hierarchy().parts(*signal).iter().any(|&net| !shared[net as usize]);
+        let found = interfaces::find(wave, matched.chain(wave.signals().filter(is_unmatched)), None);
+        let ports = found
+            .interfaces
+            .iter()
+            .flat_map(|interface| interface.signals().filter(|&signal| signal != interface.clock));
+        let alone = ports.chain(found.unclocked.iter().copied()).find(is_alone);
         doubts.extend(
             alone.map(|signal| format!("Only one run has {}, which is part of a handshake.", wave.name(signal))),
         );

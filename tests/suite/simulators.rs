@@ -236,7 +236,8 @@ fn a_sound_design_is_equal_on_icarus_and_verilator_under_the_right_policy() {
         &["--handshakes"],
         &["--transactions"],
     ] {
-        assert_eq!(diff("verilator", options)["equal"], true, "{options:?}");
+        let report = diff("verilator", options);
+        assert_eq!(report["equal"], true, "{options:?}: {}", report["notes"]);
         assert_eq!(diff("leaking", options)["equal"], false, "{options:?}");
     }
 }
