@@ -14,7 +14,7 @@ use sha1_smol::Sha1;
 use super::tree::Tree;
 use super::{Design, DesignError, Sources, hierarchy};
 use crate::config::{self, Workspace};
-use crate::input::Progress;
+use crate::input::{ProcessGroup, Progress};
 
 /// Raised when the stored form, or what goes into it, changes.
 const CACHE_FORMAT: &str = "6";
@@ -93,8 +93,8 @@ fn run(sources: &Sources, folder: &Path, progress: &Progress) -> Result<(), Desi
     let mut command = Command::new("verilator");
     command.args(OPTIONS).args(["--prefix", "V", "--Mdir"]).arg(folder).args(&sources.arguments);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&messages).map_err(unusable)?);
-    let mut child = progress.spawn(&mut command).map_err(DesignError::NoVerilator)?;
-    let status = progress.wait_for(&mut child, || ())?.map_err(unusable)?;
+    let verilator = ProcessGroup::spawn(&mut command).map_err(DesignError::NoVerilator)?;
+    let status = verilator.wait(progress)?.map_err(unusable)?;
     if status.success() {
         return Ok(());
     }

@@ -2,10 +2,12 @@
 
 mod decode;
 pub(crate) mod masks;
+mod process;
 mod progress;
 mod source;
 mod spool;
 
+pub use process::ProcessGroup;
 pub use progress::{Cancelled, Progress};
 pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
 pub use spool::Spool;

@@ -1,19 +1,16 @@
-//! Runs a compiler or a simulation in a process group of its own, so that nothing that it starts outlives it.
+//! Runs a compiler or a simulation with its output in a log.
 
 use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use super::{ReplayError, remove_stale};
-use crate::input::Progress;
+use crate::input::{ProcessGroup, Progress};
 
 const SHOWN_LINES: usize = 6;
 
 /// Sends all that `command` prints to `log`. `None` if it ran past `limit`.
-///
-/// No signal from the terminal reaches it, so whoever owns `progress` must cancel that on one.
 pub fn run(
     mut command: Command,
     log: &Path,
@@ -26,8 +23,8 @@ pub fn run(
     command.stdin(Stdio::null()).stderr(file.try_clone().map_err(ReplayError::at(log))?).stdout(file);
     let program = command.get_program().to_string_lossy().into_owned();
     let failed = |cause| ReplayError::Simulator(format!("{program} could not be run ({cause}); put it on PATH"));
-    let mut child = command.process_group(0).spawn().map_err(failed)?;
-    progress.wait_within(&mut child, limit, meanwhile)?.transpose().map_err(failed)
+    let running = ProcessGroup::spawn(&mut command).map_err(failed)?;
+    running.wait_within(limit, progress, meanwhile)?.transpose().map_err(failed)
 }
 
 /// The first errors of a log, or else its first lines.

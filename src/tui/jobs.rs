@@ -133,7 +133,7 @@ pub struct Jobs {
 impl Jobs {
     pub fn start(&mut self, slot: Slot, work: impl FnOnce(&Progress) -> anyhow::Result<Loaded> + Send + 'static) {
         self.cancel(slot);
-        let progress = Arc::new(Progress::with_groups());
+        let progress = Arc::new(Progress::default());
         self.awaited.push((slot, progress.clone()));
         self.queued.push(Job { work: Box::new(work), progress });
     }

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use super::cache::Cache;
 use super::{Wave, WaveError};
 use crate::config::{self, Placeholder, Settings, Template, Vendor};
-use crate::input::{InputError, Progress, Source};
+use crate::input::{ProcessGroup, InputError, Progress, Source};
 use crate::portable::time::Time;
 
 /// In the converter's working folder. Some converters go by the extension.
@@ -128,10 +128,10 @@ impl Job<'_> {
             let stdout = if names_output { messages.try_clone()? } else { File::create(folder.join(OUTPUT))? };
             let mut command = Command::new(&self.template.program);
             command.args(self.arguments(folder)).current_dir(folder);
-            progress.spawn(command.stdin(Stdio::null()).stdout(stdout).stderr(messages))
+            ProcessGroup::spawn(command.stdin(Stdio::null()).stdout(stdout).stderr(messages))
         };
-        let mut child = start().map_err(|cause| format!("cannot be started: {cause}"))?;
-        let ended = progress.wait_for(&mut child, || ()).map_err(|cancelled| cancelled.to_string())?;
+        let converter = start().map_err(|cause| format!("cannot be started: {cause}"))?;
+        let ended = converter.wait(progress).map_err(|cancelled| cancelled.to_string())?;
         match ended.map_err(|cause| format!("was lost: {cause}"))? {
             status if status.success() => Ok(()),
             status => Err(format!("failed ({status}){}", last_words(folder))),

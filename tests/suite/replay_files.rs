@@ -136,3 +136,17 @@ fn a_signal_ends_the_simulation_and_what_it_started() {
     assert_eq!(child.wait().unwrap().code(), Some(2));
     assert!(!is_running(read(&scratch, "left").trim()) && !scratch.path().join("replay/replay.tape").exists());
 }
+
+#[test]
+fn kill_9_of_dvlens_ends_a_simulation_or_build_and_what_it_started_even_if_that_ignores_sigterm() {
+    let stubborn = "(trap '' TERM; exec sleep 500) & echo $$ $! >left; wait";
+    for program in ["vvp", "iverilog"] {
+        let scratch = project(ECHO);
+        script(&scratch, &format!("bin/{program}"), stubborn);
+        let mut child = command(&scratch, "dvlens replay run plan.toml").spawn().unwrap();
+        wait_until(|| read(&scratch, "left").ends_with('\n'));
+        assert!(read(&scratch, "left").split_whitespace().all(is_running));
+        child.kill().and_then(|()| child.wait()).unwrap();
+        wait_until(|| !read(&scratch, "left").split_whitespace().any(is_running));
+    }
+}
