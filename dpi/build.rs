@@ -15,6 +15,8 @@ fn main() {
     rustc.args(["-Copt-level=3", "-Ccodegen-units=1", "-Cstrip=symbols", "--target", &from_cargo("TARGET")]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.args(from_cargo("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    // Its exit handler and the functions that it stands in for are called even after a simulator has unloaded it.
+    rustc.arg("-Clink-arg=-Wl,-z,nodelete");
     // The guard at each entry point needs unwinding, whatever those flags say.
     rustc.arg("-Cpanic=unwind").arg("-o").arg(Path::new(&from_cargo("OUT_DIR")).join("libdvlens.so"));
     assert!(rustc.status().expect("cannot run rustc").success(), "the simulator plug-in did not compile");

@@ -24,6 +24,7 @@ const SYSTEM_CALLS: &[SystemCall] = &[
     SystemCall::task(c"$dvlens_w2s_reach", |call| {
         session::sample(|recorder| recorder.sample(call.integer(0) as u64).map(drop));
     }),
+    SystemCall::task(c"$dvlens_w2s_end_round", |_| session::end_round()),
     SystemCall::function(c"$dvlens_w2s_finish", |_| session::finish()),
     SystemCall::task(c"$dvlens_w2s_texts", |call| {
         session::texts().iter().enumerate().for_each(|(index, text)| call.set_string(index, text));
@@ -31,7 +32,7 @@ const SYSTEM_CALLS: &[SystemCall] = &[
 ];
 
 unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> i32;
+    safe fn on_exit(handler: extern "C" fn(i32, usize), data: usize) -> i32;
     fn fflush(stream: *mut c_void) -> i32;
 }
 
@@ -48,18 +49,29 @@ extern "C" fn start_up() {
     // A library that is both linked and loaded is started twice.
     static STARTED: Once = Once::new();
     guard((), || STARTED.call_once(|| vpi::register(SYSTEM_CALLS)));
+    // Icarus loads the module that writes waveforms after this one.
+    guard((), || vpi::at_end_of_compile(session::protect_named_recording));
     watch_the_exit();
+}
+
+/// The dynamic linker runs this before `main`, where a C++ harness of Verilator's may open its waveform.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = at_load;
+
+extern "C" fn at_load() {
+    guard((), session::protect_named_recording);
 }
 
 fn watch_the_exit() {
     static WATCHED: Once = Once::new();
-    WATCHED.call_once(|| _ = atexit(at_exit));
+    WATCHED.call_once(|| _ = on_exit(at_exit, 0));
 }
 
 /// Simulators exit with 0 after most failures, and a replay that went wrong must not. The C library lets a handler
 /// call `exit` again, and still runs the other handlers.
-extern "C" fn at_exit() {
-    let (is_well, unsaid) = guard((false, None), session::at_exit);
+extern "C" fn at_exit(status: i32, _: usize) {
+    let (is_well, unsaid) = guard((false, None), || session::at_exit(status));
     if let Some(unsaid) = unsaid {
         // SAFETY: a null stream stands for all. This keeps the simulator's log in order.
         unsafe { fflush(std::ptr::null_mut()) };
@@ -123,6 +135,25 @@ unsafe extern "C" fn dvlens_w2s_sample(time: i64, values: *const Word) {
     // SAFETY: as the caller promises.
     let fill = |words: &mut [Word]| unsafe { values.copy_to(words.as_mut_ptr(), words.len()) };
     guard((), || session::sample(|recorder| recorder.sample(time as u64).map(fill)));
+}
+
+/// Samples the ports as the processes that an edge woke find them.
+///
+/// # Safety
+/// As for [`dvlens_w2s_sample`].
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dvlens_w2s_end_round(time: i64, values: *const Word) {
+    // SAFETY: as the caller promises.
+    unsafe { dvlens_w2s_sample(time, values) };
+    guard((), session::end_round);
+}
+
+/// # Safety
+/// `error` ends in NUL.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dvlens_w2s_error(error: *const c_char) {
+    // SAFETY: as the caller promises.
+    guard((), || session::note_error(unsafe { CStr::from_ptr(error) }.to_string_lossy().into_owned()));
 }
 
 #[unsafe(no_mangle)]

@@ -4,10 +4,12 @@
 //! simulator, because Icarus refuses a library with one that it lacks, and carries on without it.
 
 mod exports;
+mod imports;
 mod player;
 #[allow(dead_code, unused_imports, reason = "the binary uses the rest")]
 #[path = "../src/portable/mod.rs"]
 mod portable;
+mod protect;
 mod session;
 mod vpi;
 mod waivers;

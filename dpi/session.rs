@@ -1,28 +1,37 @@
 //! A recording or a replay inside a user's testbench, from its plusargs to its check. `dvlens` does all the thinking.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use crate::portable::bench::Bench;
 use crate::portable::lock;
+use crate::portable::notes::Note;
+use crate::portable::order::Moment;
 use crate::portable::recorder::{Clocks, Recorder};
 use crate::portable::vector::{Vector, Word};
-use crate::vpi::Call;
+use crate::protect::protect;
+use crate::vpi::{self, Call};
 
 pub const FAILED: i64 = -1;
 
 static SESSION: Mutex<Option<Session>> = Mutex::new(None);
+/// Whether a one-bit input has changed in this round, on Icarus.
+static ROUND_HAS_EDGE: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 struct Session {
     /// Where `dvlens` was when the testbench's file was made, for a host that does not have it on PATH.
     program: String,
     instance: String,
+    /// For each port, whether it is a one-bit input.
+    may_be_clock: Vec<bool>,
     /// Each empty where there is none.
     recording: String,
     tape: String,
@@ -34,9 +43,17 @@ struct Session {
     recorder: Option<Recorder<File>>,
     /// Keeps other replays out of this one's folder.
     lock: Option<File>,
+    has_noted_error: bool,
     is_finished: bool,
     has_failed: bool,
     message: String,
+}
+
+/// What a run of `dvlens` printed.
+struct Reply {
+    output: String,
+    notes: String,
+    is_success: bool,
 }
 
 fn session() -> MutexGuard<'static, Option<Session>> {
@@ -56,6 +73,16 @@ fn plusargs() -> Vec<OsString> {
     std::env::args_os().filter(|word| word.as_encoded_bytes().starts_with(b"+W2S_")).collect()
 }
 
+/// Protects the file that `+W2S_REPLAY` names even if no session ever starts. One that does protects what a plan or a
+/// config file names too.
+pub fn protect_named_recording() {
+    for plusarg in plusargs() {
+        if let Some(path) = plusarg.as_bytes().strip_prefix(b"+W2S_REPLAY=") {
+            protect(Path::new(OsStr::from_bytes(path)));
+        }
+    }
+}
+
 /// Gives 1 if there is something to record, and 0 if the test is just to run.
 pub fn start(bench: &str, program: &str) -> i64 {
     let mut started = Session { program: program.to_owned(), ..Session::default() };
@@ -63,6 +90,7 @@ pub fn start(bench: &str, program: &str) -> i64 {
     started.is_finished = started.recorder.is_none();
     let status = if started.has_failed { FAILED } else { i64::from(!started.is_finished) };
     *session() = Some(started);
+    vpi::watch_errors(note_error);
     status
 }
 
@@ -75,15 +103,39 @@ pub fn sample(take: impl FnOnce(&mut Recorder<File>) -> io::Result<()>) {
     }
 }
 
+fn pass(moment: Moment) {
+    sample(|recorder| {
+        recorder.pass(moment);
+        Ok(())
+    });
+}
+
+/// The processes that the edges so far woke have all read their inputs.
+pub fn end_round() {
+    ROUND_HAS_EDGE.store(false, Relaxed);
+    pass(Moment::RoundEnd);
+}
+
+/// The recording keeps the first error, so that a later check of it comes to the same outcome.
+pub fn note_error(error: String) {
+    let is_first = session().as_mut().is_some_and(|session| !std::mem::replace(&mut session.has_noted_error, true));
+    if is_first {
+        sample(|recorder| recorder.note(&Note::Error(error)));
+    }
+}
+
 /// Records the arguments of `call`, which are the ports in their order, from time zero on. On Icarus this costs a
 /// fraction of what a process that samples them does.
 pub fn watch(call: &Call) {
-    let mut offset = 0;
-    for (index, width) in call.widths().enumerate() {
+    let (mut offset, may_be_clock) = (0, session().as_ref().map(|session| session.may_be_clock.clone()));
+    for ((index, width), may_be_clock) in call.widths().enumerate().zip(may_be_clock.unwrap_or_default()) {
         let (mut value, mut first) = (Vector::unknown(width as u32), vec![[0; 2]; width.div_ceil(32)]);
         let mut notice = move |time, words: &[Word]| {
             value.fill_with(|word| words[word]);
             sample(|recorder| recorder.sample(time).map(|all| value.write_into(all, offset)));
+            if may_be_clock && time > 0 && !ROUND_HAS_EDGE.swap(true, Relaxed) {
+                vpi::after_ready_events(|| pass(Moment::Waking));
+            }
         };
         call.vector(index, &mut first);
         notice(0, &first);
@@ -109,13 +161,16 @@ pub fn texts() -> [String; 2] {
 
 /// Runs as the process ends, which after `$fatal` is the only thing that does. Says whether all went well, and what
 /// has not been said yet.
-pub fn at_exit() -> (bool, Option<String>) {
+pub fn at_exit(status: i32) -> (bool, Option<String>) {
     let was_finished = session().as_ref().map(|session| session.is_finished);
     let Some(was_finished) = was_finished else {
         let unheard = "a +W2S_ plusarg was given, but the module w2s_inject is not in this simulation. Compile the \
                        file from `dvlens replay inject`, and where you name the top with -s, add -s w2s_inject";
         return if plusargs().is_empty() { (true, None) } else { (false, Some(unheard.to_owned())) };
     };
+    if status != 0 {
+        note_error("a failed assertion, $error, $fatal or $stop ended it".to_owned());
+    }
     let is_well = finish() == 0;
     let [message, _] = texts();
     (is_well, (!was_finished).then_some(message))
@@ -141,7 +196,10 @@ impl Session {
             return Err("give the +W2S_ plusargs on the simulator's own command line, not in a file".to_owned());
         }
         arguments.extend(plusargs());
-        let (answer, notes) = self.dvlens(&arguments, description)?;
+        let reply = self.dvlens(&arguments, description)?;
+        // Even a simulation that is told to stop at time zero may open its waveform first.
+        reply.output.lines().filter_map(|line| line.strip_prefix("protect ")).for_each(|path| protect(Path::new(path)));
+        let Reply { output: answer, notes, is_success: true } = reply else { return Err(reply.notes) };
         let field = |name: &str| answer.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
         [self.recording, self.tape, self.plan, self.source] =
             ["record ", "tape ", "plan ", "source "].map(|name| field(name).unwrap_or_default());
@@ -157,7 +215,9 @@ impl Session {
             let recorder =
                 lock::create(Path::new(&self.recording)).and_then(|file| Recorder::new(file, &bench, clocks));
             self.recorder = Some(recorder.map_err(|cause| self.unwritable(cause))?);
+            protect(Path::new(&self.recording));
         }
+        self.may_be_clock = bench.ports.iter().map(|port| port.may_be_clock()).collect();
         self.instance = bench.instance;
         Ok(notes)
     }
@@ -168,23 +228,22 @@ impl Session {
             return Ok(format!("recorded {} in {}", self.instance, self.recording));
         }
         std::fs::remove_file(&self.tape).ok();
-        // The testbench's own dump of this very run would always be equivalent.
+        // Another process can still write it, and a dump of this very run would always be equivalent.
         if stamp(&self.source) != self.source_stamp {
-            let advice = "if the testbench dumps into it, replay a copy under another name";
-            return Err(format!("{} changed during the replay, which cannot be judged; {advice}", self.source));
+            return Err(format!("{} changed during the replay, which therefore cannot be judged", self.source));
         }
         let arguments = ["replay", "check", "--replayed-dut", &self.instance, "--", &self.plan, &self.recording];
         let with_files =
             |report: String| format!("{report}The plan is {}, and the replay {}.", self.plan, self.recording);
-        self.dvlens(&arguments.map(OsString::from), "").map(|(report, _)| with_files(report)).map_err(with_files)
+        let Reply { output, notes, is_success } = self.dvlens(&arguments.map(OsString::from), "")?;
+        if is_success { Ok(with_files(output)) } else { Err(with_files(output + &notes)) }
     }
 
     fn unwritable(&self, cause: io::Error) -> String {
         format!("cannot write {}: {cause}", self.recording)
     }
 
-    /// Gives its output and its notes, or both as one if it fails.
-    fn dvlens(&self, arguments: &[OsString], input: &str) -> Result<(String, String), String> {
+    fn dvlens(&self, arguments: &[OsString], input: &str) -> Result<Reply, String> {
         let spawn = |program: &str| {
             let mut command = Command::new(program);
             command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
@@ -197,8 +256,7 @@ impl Session {
         let [answer, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
         let notes: String = notes.split_inclusive('\n').map(|line| line.trim_start_matches("dvlens: ")).collect();
         match output.status.code() {
-            Some(0) => Ok((answer, notes)),
-            Some(_) => Err(answer + &notes),
+            Some(status) => Ok(Reply { output: answer, notes, is_success: status == 0 }),
             None => Err(format!("dvlens ended with {}\n", output.status)),
         }
     }

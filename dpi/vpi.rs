@@ -14,13 +14,18 @@ type Handle = *mut c_void;
 const SYS_TASK: i32 = 1;
 const SYS_FUNC: i32 = 2;
 const SIZED_SIGNED_FUNC: i32 = 5;
+const NAME: i32 = 2;
 const SIZE: i32 = 4;
+const FILE: i32 = 5;
+const LINE: i32 = 6;
 const SYS_TF_CALL: i32 = 85;
 const ARGUMENT: i32 = 89;
 const STRING_VAL: i32 = 8;
 const VECTOR_VAL: i32 = 9;
 const NO_DELAY: i32 = 1;
 const VALUE_CHANGE: i32 = 1;
+const AFTER_DELAY: i32 = 9;
+const END_OF_COMPILE: i32 = 10;
 const SIM_TIME: i32 = 2;
 
 /// `s_vpi_value`. Its union is as large as a `double`, and only pointers are used.
@@ -62,7 +67,8 @@ struct Callback {
     time: *const Instant,
     value: *const Value,
     index: i32,
-    watcher: *mut Watcher,
+    /// A [`Watcher`] for a value change, and a `fn()` otherwise.
+    data: *mut c_void,
 }
 
 struct Watcher {
@@ -76,11 +82,65 @@ pub type Notice = dyn FnMut(u64, &[Word]);
 extern "C" fn changed(callback: &Callback) -> i32 {
     // SAFETY: the watcher was leaked by `watch`, and a simulator makes one callback at a time, with the time and the
     // value in the formats that were asked for.
-    let (watcher, time, value) = unsafe { (&mut *callback.watcher, &*callback.time, &*callback.value) };
+    let (watcher, time, value) = unsafe { (&mut *callback.data.cast::<Watcher>(), &*callback.time, &*callback.value) };
     // SAFETY: a value read as a vector has a word for every 32 bits of its width.
     let words = unsafe { std::slice::from_raw_parts(value.pointer.cast(), watcher.words) };
     guard((), || (watcher.notice)(u64::from(time.high) << 32 | u64::from(time.low), words));
     0
+}
+
+/// Calls `work` when the simulator has loaded all its modules, before time zero.
+pub fn at_end_of_compile(work: fn()) {
+    call_back(END_OF_COMPILE, work);
+}
+
+/// Calls `work` after the events that are ready now, and before the processes that those events wake.
+pub fn after_ready_events(work: fn()) {
+    call_back(AFTER_DELAY, work);
+}
+
+fn call_back(reason: i32, work: fn()) {
+    extern "C" fn routine(callback: &Callback) -> i32 {
+        // SAFETY: the data is the function that was registered below.
+        guard((), unsafe { std::mem::transmute::<*mut c_void, fn()>(callback.data) });
+        0
+    }
+    let Some(simulator) = event_driven_simulator() else { return };
+    let time = &Instant { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
+    let callback =
+        Callback { reason, routine, object: null_mut(), time, value: null(), index: 0, data: work as *mut c_void };
+    // SAFETY: the simulator copies the structure.
+    unsafe { (simulator.vpi_register_cb)(&callback) };
+}
+
+/// Tells `report` of each `$error` and `$fatal` on Icarus, which counts them nowhere. A failed assertion is an `$error`.
+///
+/// Icarus's own module asks for the file of such a call in order to print it, and that question is intercepted.
+pub fn watch_errors(report: fn(String)) {
+    static REPORT: OnceLock<fn(String)> = OnceLock::new();
+    unsafe extern "C" fn get_str(property: i32, object: Handle) -> *const c_char {
+        let Some(simulator) = simulator() else { return null() };
+        // SAFETY: the arguments are those of a call of `vpi_get_str`, whose result is null or ends in NUL.
+        unsafe {
+            let text = |property| {
+                let text = (simulator.vpi_get_str)(property, object);
+                (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+            };
+            if property == FILE
+                && object == (simulator.vpi_handle)(SYS_TF_CALL, null_mut())
+                && let Some(task) = text(NAME).filter(|name| name == "$error" || name == "$fatal")
+                && let Some(report) = REPORT.get()
+            {
+                let (file, line) = (text(FILE).unwrap_or_default(), (simulator.vpi_get)(LINE, object));
+                guard((), || report(format!("{task} at {file}:{line}")));
+            }
+            (simulator.vpi_get_str)(property, object)
+        }
+    }
+    if event_driven_simulator().is_some() && REPORT.set(report).is_ok() {
+        // SAFETY: it has the signature of that function.
+        unsafe { crate::imports::replace(&[(c"vpi_get_str", get_str as *const ())]) };
+    }
 }
 
 /// `s_vpi_vlog_info`.
@@ -121,6 +181,7 @@ simulator_functions! {
     vpi_iterate: unsafe extern "C" fn(i32, Handle) -> Handle,
     vpi_scan: unsafe extern "C" fn(Handle) -> Handle,
     vpi_get: unsafe extern "C" fn(i32, Handle) -> i32,
+    vpi_get_str: unsafe extern "C" fn(i32, Handle) -> *const c_char,
     vpi_get_value: unsafe extern "C" fn(Handle, *mut Value),
     vpi_put_value: unsafe extern "C" fn(Handle, *mut Value, *const c_void, i32) -> Handle,
     vpi_get_userdata: unsafe extern "C" fn(Handle) -> *mut c_void,
@@ -148,9 +209,14 @@ impl SystemCall {
     }
 }
 
+/// Verilator starts a library that is only linked for DPI, and stops at the first system call registered.
+fn event_driven_simulator() -> Option<&'static Simulator> {
+    static FOUND: OnceLock<Option<&Simulator>> = OnceLock::new();
+    *FOUND.get_or_init(|| simulator().filter(|simulator| !simulator.is_verilator()))
+}
+
 pub fn register(calls: &'static [SystemCall]) {
-    // Verilator starts a library that is only linked for DPI, and stops at the first system call registered.
-    let Some(simulator) = simulator().filter(|simulator| !simulator.is_verilator()) else { return };
+    let Some(simulator) = event_driven_simulator() else { return };
     for call in calls {
         let registration = Registration {
             kind: if matches!(call.body, Body::Task(_)) { SYS_TASK } else { SYS_FUNC },
@@ -284,7 +350,8 @@ impl Call {
         let watcher = Box::into_raw(Box::new(Watcher { words: width.div_ceil(32), notice }));
         let time = &Instant { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
         let value = &Value { format: VECTOR_VAL, pointer: null_mut() };
-        let callback = Callback { reason: VALUE_CHANGE, routine: changed, object, time, value, index: 0, watcher };
+        let callback =
+            Callback { reason: VALUE_CHANGE, routine: changed, object, time, value, index: 0, data: watcher.cast() };
         // SAFETY: the simulator copies all but the watcher, which is never freed.
         let registered = unsafe { (self.simulator.vpi_register_cb)(&callback) };
         assert!(!registered.is_null(), "argument {index} cannot be watched");

@@ -125,6 +125,7 @@ impl<'a> Tree<'a> {
             "STRUCTDTYPE" => kind.list("membersp").map(|member| self.type_width(member)).sum(),
             "UNIONDTYPE" => kind.list("membersp").map(|member| self.type_width(member)).max()?,
             "REFDTYPE" | "ENUMDTYPE" | "MEMBERDTYPE" => inner(),
+            "PARAMTYPEDTYPE" => self.type_width(self.target(kind, "dtypep").filter(|own| own.kind() != kind.kind())?),
             _ => None,
         }
     }

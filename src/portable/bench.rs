@@ -1,7 +1,7 @@
 //! What a running testbench tells the plug-in, and the plug-in tells `dvlens`, about the design inside it.
 //!
 //! It has a part each for the simulator, the femtoseconds in a tick, the instance and its module, and then a part for
-//! each port. The generated file holds all but the first two.
+//! each port, which is only its name if it cannot be recorded. The generated file holds all but the first two.
 
 use std::fmt;
 
@@ -17,6 +17,8 @@ pub struct Bench {
     pub instance: String,
     pub module: String,
     pub ports: Vec<Port>,
+    /// The ports that are no vectors.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +43,22 @@ impl Bench {
             let width = words.next()?.parse().ok().filter(|&width| width > 0)?;
             Some(Port { name, direction, width, connection: words.next()? })
         };
-        Some(Bench { simulator, tick, instance, module, ports: parts.map(port).collect::<Option<_>>()? })
+        let (ports, left_out): (Vec<_>, Vec<_>) = parts.partition(|part| part.contains(' '));
+        let ports = ports.into_iter().map(port).collect::<Option<_>>()?;
+        Some(Bench {
+            simulator,
+            tick,
+            instance,
+            module,
+            ports,
+            left_out: left_out.into_iter().map(Into::into).collect(),
+        })
+    }
+}
+
+impl Port {
+    pub fn may_be_clock(&self) -> bool {
+        self.width == 1 && self.direction == "input"
     }
 }
 

@@ -6,6 +6,8 @@ pub mod gist;
 pub mod glob;
 pub mod identifier;
 pub mod lock;
+pub mod notes;
+pub mod order;
 pub mod recorder;
 pub mod severity;
 pub mod tape;

@@ -1,13 +1,15 @@
 //! Writes a design's ports as a VCD, from samples of all of them in one vector.
 //!
 //! A time step gets the last value that each port took in it. A clock's edges are left out while it is periodic (see
-//! `clock`).
+//! `clock`), and the order of the inputs within a step is noted (see `order`).
 
 use std::io::{self, Write};
 use std::ops::Range;
 
 use super::bench::{Bench, Port};
 use super::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
+use super::notes::{Note, inert};
+use super::order::{Moment, OrderLearner};
 use super::vector::Word;
 
 /// So many edges in step make a stretch worth a comment.
@@ -62,6 +64,9 @@ pub struct Recorder<W> {
     sampled: Vec<Word>,
     /// Empty before the first step.
     recorded: Vec<Word>,
+    /// The ports at the last [`Moment`] or the end of the last step.
+    ordered: Vec<Word>,
+    order: OrderLearner,
     written_time: Option<u64>,
     unwritten_edges: u32,
 }
@@ -69,14 +74,14 @@ pub struct Recorder<W> {
 impl<W: Write> Recorder<W> {
     /// In a sample, the first port takes the lowest bits.
     pub fn new(out: W, bench: &Bench, clocks: Clocks) -> io::Result<Self> {
-        let (mut text, Bench { simulator, tick, instance, ports, .. }) = (Vec::new(), bench);
+        let (mut text, Bench { simulator, tick, instance, ports, left_out, .. }) = (Vec::new(), bench);
         writeln!(text, "{RECORDING_MARK}\n$version dvlens in {simulator} $end\n$timescale {tick} $end")?;
         let (mut lanes, mut lane_of_bit) = (Vec::new(), Vec::new());
         within(&mut text, instance, |text| {
             for (index, port) in ports.iter().enumerate() {
                 let id = identifier(index);
                 declare(text, port, &id)?;
-                let may_be_clock = clocks == Clocks::AsComments && port.width == 1 && port.direction == "input";
+                let may_be_clock = clocks == Clocks::AsComments && port.may_be_clock();
                 let rhythm = may_be_clock.then(Rhythm::default);
                 lanes.push(Lane { id, low_bit: lane_of_bit.len(), width: port.width as usize, rhythm });
                 lane_of_bit.resize(lane_of_bit.len() + port.width as usize, index as u32);
@@ -86,8 +91,22 @@ impl<W: Write> Recorder<W> {
         writeln!(text, "$enddefinitions $end")?;
         let sampled = vec![[u32::MAX; 2]; lane_of_bit.len().div_ceil(32)];
         let (running, recorded, now, written_time, unwritten_edges) = Default::default();
-        let mut recorder =
-            Recorder { out, text, lanes, lane_of_bit, running, now, sampled, recorded, written_time, unwritten_edges };
+        let (ordered, order) = (sampled.clone(), OrderLearner::new(ports));
+        let mut recorder = Recorder {
+            out,
+            text,
+            lanes,
+            lane_of_bit,
+            running,
+            now,
+            sampled,
+            recorded,
+            ordered,
+            order,
+            written_time,
+            unwritten_edges,
+        };
+        left_out.iter().try_for_each(|port| recorder.note(&Note::LeftOut(port.clone())))?;
         recorder.flush().map(|()| recorder)
     }
 
@@ -100,6 +119,41 @@ impl<W: Write> Recorder<W> {
         Ok(&mut self.sampled)
     }
 
+    /// Tells of a moment in the step of the last sample.
+    pub fn pass(&mut self, moment: Moment) {
+        self.order_changes();
+        self.order.pass(moment);
+    }
+
+    pub fn note(&mut self, note: &Note) -> io::Result<()> {
+        writeln!(self.text, "{note}")
+    }
+
+    fn order_changes(&mut self) {
+        let mut bit = 0;
+        while let Some(lane) = self.next_change(&self.ordered, &mut bit) {
+            self.order.change(lane);
+        }
+        self.ordered.copy_from_slice(&self.sampled);
+    }
+
+    /// The first lane from `bit` on whose sample differs from `old`. It moves `bit` past that lane.
+    #[inline]
+    fn next_change(&self, old: &[Word], bit: &mut usize) -> Option<usize> {
+        while *bit < self.lane_of_bit.len() {
+            let (old, new) = (old[*bit / 32], self.sampled[*bit / 32]);
+            let changed = ((old[0] ^ new[0]) | (old[1] ^ new[1])) >> (*bit % 32);
+            if changed != 0 {
+                // What lies above the last port is no port's.
+                let lane = *self.lane_of_bit.get(*bit + changed.trailing_zeros() as usize)? as usize;
+                *bit = self.lanes[lane].low_bit + self.lanes[lane].width;
+                return Some(lane);
+            }
+            *bit = (*bit | 31) + 1;
+        }
+        None
+    }
+
     /// Ends the recording at the time of the last sample.
     pub fn close(mut self) -> io::Result<()> {
         self.end_step()?;
@@ -108,7 +162,9 @@ impl<W: Write> Recorder<W> {
     }
 
     fn end_step(&mut self) -> io::Result<()> {
+        self.order_changes();
         if self.recorded.is_empty() {
+            self.order.skip_instant();
             self.text.extend(b"#0\n$dumpvars\n");
             (0..self.lanes.len()).for_each(|lane| self.write_value(lane));
             self.text.extend(b"$end\n");
@@ -116,6 +172,7 @@ impl<W: Write> Recorder<W> {
         } else {
             self.follow_clocks()?;
             self.write_changes()?;
+            self.order.end_instant().iter().try_for_each(|note| self.note(note))?;
         }
         self.recorded.clone_from(&self.sampled);
         if self.unwritten_edges >= MAX_UNWRITTEN_EDGES {
@@ -146,20 +203,10 @@ impl<W: Write> Recorder<W> {
 
     fn write_changes(&mut self) -> io::Result<()> {
         let mut bit = 0;
-        while bit < self.lane_of_bit.len() {
-            let (old, new) = (self.recorded[bit / 32], self.sampled[bit / 32]);
-            let changed = ((old[0] ^ new[0]) | (old[1] ^ new[1])) >> (bit % 32);
-            if changed == 0 {
-                bit = (bit | 31) + 1;
-                continue;
-            }
-            // What lies above the last port is no port's.
-            let Some(&lane) = self.lane_of_bit.get(bit + changed.trailing_zeros() as usize) else { break };
-            let lane = lane as usize;
+        while let Some(lane) = self.next_change(&self.recorded, &mut bit) {
             self.write_time();
             self.write_value(lane);
             self.learn_rhythm(lane)?;
-            bit = self.lanes[lane].low_bit + self.lanes[lane].width;
         }
         Ok(())
     }
@@ -259,9 +306,4 @@ fn declare(text: &mut Vec<u8>, port: &Port, id: &str) -> io::Result<()> {
         writeln!(text, "$comment dvlens port {} {} $end", port.direction, inert(&port.connection))?;
         writeln!(text, "$var wire {} {id} {}{range} $end", port.width, inert(leaf))
     })
-}
-
-/// An identifier can hold the word that ends a command.
-fn inert(name: &str) -> String {
-    name.replace("$end", "$_end")
 }

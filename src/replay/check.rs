@@ -2,88 +2,13 @@
 
 use std::io;
 
-use serde::Serialize;
-
 use super::locate::{self, Pattern};
 use super::script::nearest;
-use super::{Port, Reel, ReplayError, Script, States};
+use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict, harness, left_out};
 use crate::input::Progress;
-use crate::portable::time::Time;
+use crate::portable::notes::Note;
 use crate::portable::vector::{Vector, Word};
 use crate::wave::{Direction, SignalId, Value, Wave};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Equivalent,
-    NonEquivalent,
-    EquivalentMissingSignals,
-    NonEquivalentMissingSignals,
-}
-
-/// Where one port first differs from the recording.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Departure {
-    pub port: String,
-    pub direction: Direction,
-    /// In the replay.
-    pub time: Time,
-    /// `None` in a stretch that was made up.
-    pub recorded_time: Option<Time>,
-    pub expected: Value,
-    pub got: Value,
-    /// At how many of its changes it differs.
-    pub count: u64,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Verdict {
-    /// Of the judged ports, earliest first.
-    pub departures: Vec<Departure>,
-    /// Of a fragment's outputs, which are not judged.
-    pub apart: Vec<Departure>,
-    /// The ports that one of the two waveforms lacks.
-    pub missing: Vec<String>,
-    pub is_fragment: bool,
-    pub recording_is_cut: bool,
-    /// When dumping began, if that was after time zero. The design then starts in another state than it had.
-    pub recording_starts: Option<Time>,
-    /// Inouts whose recording does not say who drove them. A design that fails to drive one goes unnoticed.
-    pub weakly_driven: Vec<String>,
-    pub compared_until: Time,
-    pub end: Time,
-    pub inputs: Tally,
-    pub outputs: Tally,
-}
-
-/// How much was compared. A bit counts once for each change of its port.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tally {
-    pub ports: usize,
-    pub bits: u64,
-    /// Because one simulator has no x, or the design was not yet reset.
-    pub bits_left_out: u64,
-}
-
-impl Verdict {
-    pub fn is_finished(&self) -> bool {
-        self.compared_until >= self.end
-    }
-
-    pub fn compared_nothing(&self) -> bool {
-        if self.is_fragment { self.inputs.bits == 0 } else { self.outputs.bits == 0 }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        let agrees = self.departures.is_empty() && self.is_finished() && !self.compared_nothing();
-        match (agrees, self.missing.is_empty() && !self.recording_is_cut) {
-            (true, true) => Outcome::Equivalent,
-            (true, false) => Outcome::EquivalentMissingSignals,
-            (false, true) => Outcome::NonEquivalent,
-            (false, false) => Outcome::NonEquivalentMissingSignals,
-        }
-    }
-}
 
 /// `dut` is the design's scope in `replayed`. Without it, that is the scope with the most ports.
 pub fn check(
@@ -95,37 +20,64 @@ pub fn check(
     let ports = &script.plan.ports;
     let signals = find(ports, replayed, dut)?;
     let reel = Reel::copy(ports, &signals, replayed, progress)?;
-    let is_expected = |port: &Port| port.recorded.is_some() || port.drive && port.hold.is_some();
-    let lane = |(port, signal): (&Port, Option<_>)| signal.filter(|_| is_expected(port)).map(|_| Lane::new(port));
-    let mut lanes: Vec<_> = ports.iter().zip(signals).map(lane).collect();
-    let source = &script.reel().source;
+    let is_compared = |port: &Port| port.has_expected_values() && (is_stimulus(port) || !script.plan.inputs_only);
+    let lane = |(port, signal): (&Port, &Option<_>)| signal.filter(|_| is_compared(port)).map(|_| Lane::new(port));
+    let mut lanes: Vec<_> = ports.iter().zip(&signals).map(lane).collect();
     let end = reel.tick().time(nearest(script.tick().time(script.end), reel.tick()));
+    let error = |note: &Note| {
+        if let Note::Error(error) = note { Some(ReportedError { text: error.clone(), line: None }) } else { None }
+    };
     let mut verdict = Verdict {
         is_fragment: script.is_fragment(),
-        recording_is_cut: source.is_cut_short && script.plan.chain.is_empty(),
-        recording_starts: (source.start > 0).then(|| script.tick().time(source.start)),
+        first_error: replayed.recorder_notes().iter().find_map(error),
         compared_until: end.min(reel.tick().time(reel.end())),
         end,
-        ..Verdict::default()
+        ..Verdict::of_plan(script.plan, script.recording)
     };
-    walk(script, &reel, &mut lanes, verdict.compared_until)?;
+    let absent = ports.iter().zip(&signals).filter(|(_, signal)| signal.is_none()).map(|(port, _)| &port.name);
+    verdict.add_missing(absent.chain(&left_out::unrecordable(replayed)));
+    walk(script, &reel, &mut lanes, &mut verdict)?;
+    for index in harness::probed_inouts(script.plan, script.recording) {
+        // The weak driver can have supplied nothing to an inout that only floated.
+        if lanes[index].as_ref().is_some_and(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
+            match design_drove(index, replayed, reel.source.states, progress)? {
+                Some(true) => {}
+                Some(false) => verdict.undriven_inouts.push(ports[index].name.clone()),
+                None => verdict.unchecked_inouts.push(ports[index].name.clone()),
+            }
+        }
+    }
     for (port, lane) in ports.iter().zip(lanes) {
-        let Some(lane) = lane else {
-            verdict.missing.push(port.name.clone());
-            continue;
-        };
+        let Some(lane) = lane else { continue };
         let tally = if lane.is_stimulus { &mut verdict.inputs } else { &mut verdict.outputs };
         tally.ports += 1;
         tally.bits += lane.bits;
         tally.bits_left_out += lane.bits_left_out;
-        let list = if verdict.is_fragment && !lane.is_stimulus { &mut verdict.apart } else { &mut verdict.departures };
-        list.extend(lane.departure);
-        if port.direction == Direction::Inout && port.drive && !source.tells_sides {
-            verdict.weakly_driven.push(port.name.clone());
-        }
+        verdict.never_compared.extend(lane.was_never_compared(reel.source.states).then(|| port.name.clone()));
+        let may_differ = verdict.is_fragment && !lane.is_stimulus;
+        if may_differ { &mut verdict.fragment_departures } else { &mut verdict.departures }.extend(lane.departure);
     }
-    [&mut verdict.departures, &mut verdict.apart].into_iter().for_each(|list| list.sort_by_key(|each| each.time));
+    verdict.departures.sort_by_key(|each| each.time);
+    verdict.fragment_departures.sort_by_key(|each| each.time);
     Ok(verdict)
+}
+
+/// Whether the design ever drove the inout of number `port`. Only a harness on a simulator with strengths tells.
+fn design_drove(
+    port: usize,
+    replayed: &Wave,
+    states: States,
+    progress: &Progress,
+) -> Result<Option<bool>, ReplayError> {
+    let name = harness::drive_probe(port);
+    let probe = replayed.signals().find(|&signal| replayed.hierarchy().leaf(signal) == name);
+    let Some(probe) = probe.filter(|_| states == States::Four) else { return Ok(None) };
+    let traces = replayed.traces(&[probe], progress)?;
+    Ok(traces.first().map(|trace| trace.times().iter().any(|&time| trace.value_at(time).to_u64() == Some(1))))
+}
+
+fn is_stimulus(port: &Port) -> bool {
+    port.drive && port.direction == Direction::Input
 }
 
 pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
@@ -146,37 +98,60 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
     ports.iter().zip(found).map(signal).collect()
 }
 
-/// Compares the values that the two settle to at each time before `until`. The last step of a run can be incomplete.
-fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], until: Time) -> io::Result<()> {
+/// Compares the values that the two settle to at each time. A simulation can stop within its last step, so there only
+/// the ports that the recording shows changing are compared, and only if the replay went on past it.
+fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &mut Verdict) -> io::Result<()> {
     let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
-    let (powered_up, until) = (script.powered_up()?, tick.ticks(until));
+    let (powered_up, until) = (script.powered_up()?, tick.ticks(verdict.compared_until));
+    let release = script.plan.release(script.reel())?.unwrap_or(0);
+    let (clock, mut clock_level) = (script.plan.main_clock(script.recording)?, None);
+    verdict.cycles.has_clock = clock.is_some();
     let source = &script.reel().source;
     let states = (source.states, if source.leaves_unknowns_open { States::Two } else { replayed.source.states });
-    let (mut changed, mut offset) = (Vec::new(), None);
-    while let Some(now) =
-        wanted.next_time().map(in_replay).into_iter().chain(got.next_time()).min().filter(|&now| now < until)
+    let (mut changed, mut situation) = (Vec::<usize>::new(), (None, true));
+    while let Some(now) = wanted
+        .next_time()
+        .map(in_replay)
+        .into_iter()
+        .chain(got.next_time())
+        .min()
+        .filter(|&now| now < until || now == until && replayed.end() > until)
     {
+        let before_last_step = (now == until).then(|| wanted.values.clone());
         while wanted.next_time().is_some_and(|next| in_replay(next) == now) && wanted.advance()? {
             changed.extend(&wanted.changed);
         }
+        let is_cycle = match clock.map(|clock| wanted.values[clock].level()) {
+            Some(level) => (std::mem::replace(&mut clock_level, level), level) == (Some(false), Some(true)),
+            None => changed.iter().any(|&channel| script.plan.ports.get(channel).is_some_and(|port| port.drive)),
+        };
         while got.next_time() == Some(now) && got.advance()? {
             changed.extend(&got.changed);
         }
         let own_time = script.tick().ticks(tick.time(now)).max(wanted.time);
-        let recorded = script.recorded_time(own_time);
-        // A port that differs all through a made-up stretch has no change to show it afterwards.
-        let shift = recorded.map(|recorded| recorded.wrapping_sub(own_time));
-        if std::mem::replace(&mut offset, shift) != shift {
+        let recorded = match before_last_step {
+            Some(_) => script.recorded_time(own_time.saturating_sub(1)).map(|time| time + 1),
+            None => script.recorded_time(own_time),
+        };
+        let is_cycle = is_cycle && before_last_step.is_none();
+        verdict.cycles.played += u64::from(is_cycle);
+        verdict.cycles.compared += u64::from(is_cycle && recorded.is_some());
+        // A port that differs all through a made-up stretch or the reset has no change to show it afterwards.
+        let (shift, is_powering_up) = (recorded.map(|recorded| recorded.wrapping_sub(own_time)), own_time < powered_up);
+        if std::mem::replace(&mut situation, (shift, is_powering_up)) != situation {
             changed.extend(0..lanes.len());
+        }
+        if let Some(before) = before_last_step {
+            changed.retain(|&channel| before[channel] != wanted.values[channel]);
         }
         changed.sort_unstable();
         changed.dedup();
         for channel in changed.drain(..) {
             let Some(Some(lane)) = lanes.get_mut(channel) else { continue };
             let (expected, found) = (&wanted.values[channel], &got.values[channel]);
-            if (lane.is_stimulus || recorded.is_some()) && lane.differs(expected, found, states, own_time < powered_up)
-            {
+            if (lane.is_stimulus || recorded.is_some()) && lane.differs(expected, found, states, is_powering_up) {
+                verdict.has_wrong_level |= own_time >= release && has_opposite_bit(expected, found);
                 let port = &script.plan.ports[channel];
                 let first = || Departure {
                     port: port.name.clone(),
@@ -194,6 +169,10 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], until: Tim
     Ok(())
 }
 
+fn has_opposite_bit(one: &Vector, other: &Vector) -> bool {
+    one.words().iter().zip(other.words()).any(|(&[a, b], &[c, d])| (a ^ c) & !(b | d) != 0)
+}
+
 fn shown(port: &Port, value: &Vector) -> Value {
     match value.words() {
         &[[low, 0], [high, 0]] if port.real => Value::Real(f64::from_bits(u64::from(high) << 32 | u64::from(low))),
@@ -206,6 +185,9 @@ struct Lane {
     is_stimulus: bool,
     /// For each word, the bits that have been unknown from the start, and 0 in the recording since its reset.
     unset: Vec<u32>,
+    /// For each word, the bits that have been 0 or 1 in the recording, and in the replay.
+    recorded_known: Vec<u32>,
+    replayed_known: Vec<u32>,
     bits: u64,
     bits_left_out: u64,
     departure: Option<Departure>,
@@ -213,14 +195,26 @@ struct Lane {
 
 impl Lane {
     fn new(port: &Port) -> Lane {
-        let is_stimulus = port.drive && port.direction == Direction::Input;
-        let unset = vec![if is_stimulus { 0 } else { u32::MAX }; port.width.div_ceil(32) as usize];
-        Lane { is_stimulus, unset, bits: 0, bits_left_out: 0, departure: None }
+        let (is_stimulus, words) = (is_stimulus(port), port.width.div_ceil(32) as usize);
+        let unset = vec![if is_stimulus { 0 } else { u32::MAX }; words];
+        let [recorded_known, replayed_known] = [vec![0; words], vec![0; words]];
+        Lane { is_stimulus, unset, recorded_known, replayed_known, bits: 0, bits_left_out: 0, departure: None }
+    }
+
+    /// Whether only the excuses for x and z let this output pass: all of it, or a bit that the recording has a level for.
+    fn was_never_compared(&self, replayed: States) -> bool {
+        let mut known = self.recorded_known.iter().zip(&self.replayed_known);
+        let is_unproven = replayed == States::Two && self.bits == 0 || known.any(|(wanted, got)| wanted & !got != 0);
+        is_unproven && !self.is_stimulus && self.departure.is_none()
     }
 
     fn differs(&mut self, expected: &Vector, got: &Vector, states: (States, States), is_powering_up: bool) -> bool {
         let (mut wrong, mut left_out) = (0, 0);
-        for ((&[a, b], &[c, d]), unset) in expected.words().iter().zip(got.words()).zip(&mut self.unset) {
+        for (word, (&[a, b], &[c, d])) in expected.words().iter().zip(got.words()).enumerate() {
+            let used = u32::MAX >> 32u32.saturating_sub(expected.width() - 32 * word as u32);
+            self.recorded_known[word] |= !b & used;
+            self.replayed_known[word] |= !d;
+            let unset = &mut self.unset[word];
             *unset &= d & if is_powering_up { u32::MAX } else { !a };
             let excused = match states {
                 (_, States::Two) => b,

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::harness::{self, Tie};
 use super::verilog::{self, identifier, literal};
-use super::{Guard, Output, Port, ReplayError, Script, States, Target};
+use super::{Doubt, Guard, Output, Port, ReplayError, Script, States, Target, Verdict};
 use crate::config;
 use crate::portable::tape::Reader;
+use crate::portable::text::counted;
 use crate::portable::time::Timescale;
 use crate::portable::vector::Vector;
 use crate::wave::Direction;
@@ -24,7 +25,17 @@ const MOST_INLINE_ORDERS: usize = 5000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Checking {
     Nothing,
+    /// The script is a recording, and the testbench fails unless it can prove the design equivalent to that.
+    Equivalence,
+    /// The script has the outputs of a good build.
     Outputs,
+}
+
+impl Checking {
+    /// A fragment leaves the design in other states than it had, so the recorded outputs do not apply to it.
+    pub fn of_recording(script: &Script) -> Checking {
+        if script.is_fragment() || script.plan.inputs_only { Checking::Nothing } else { Checking::Equivalence }
+    }
 }
 
 /// One thing that the testbench does.
@@ -98,7 +109,7 @@ pub(super) fn export_inline_up_to(
 impl Bench<'_> {
     fn checked(&self) -> impl Iterator<Item = usize> {
         let is_checked = |port: &Port| port.direction != Direction::Input && port.recorded.is_some();
-        (0..self.ports.len()).filter(move |&port| self.checking == Checking::Outputs && is_checked(&self.ports[port]))
+        (0..self.ports.len()).filter(move |&port| self.checking != Checking::Nothing && is_checked(&self.ports[port]))
     }
 
     /// A port's own name, unless that needs escaping or could be one of the testbench's.
@@ -200,6 +211,49 @@ impl Bench<'_> {
         )
     }
 
+    /// The checked outputs that the recording never has a level for, and which the testbench therefore passes over.
+    fn never_known(&self) -> io::Result<Vec<usize>> {
+        let (mut unknown, mut cursor) = (Vec::from_iter(self.checked()), self.script.reel().before(0)?);
+        while !unknown.is_empty() && cursor.advance()? {
+            unknown.retain(|&port| split(&cursor.values[port], true)[1].words().iter().all(|word| word[0] == 0));
+        }
+        Ok(unknown)
+    }
+
+    /// The items, and the statements after the last step, that fail a match which proves too little.
+    fn doubt_checks(&self) -> io::Result<[String; 2]> {
+        let (mut items, mut statements) = (String::new(), String::new());
+        if self.checking != Checking::Equivalence {
+            return Ok([items, statements]);
+        }
+        let (plan, recording, never_known) = (self.script.plan, self.script.recording, self.never_known()?);
+        let stop = |doubt: Doubt| format!(r#"$fatal(1, "INCONCLUSIVE: %s", {});"#, verilog::string(&doubt.to_string()));
+        let name = |port: usize| [self.ports[port].name.clone()];
+        let mut foreseen = Verdict::of_plan(plan, recording);
+        foreseen.never_compared = never_known.iter().flat_map(|&port| name(port)).collect();
+        for doubt in foreseen.doubts() {
+            _ = writeln!(statements, "    {}", stop(doubt));
+        }
+        for port in self.checked().filter(|_| recording.source.states == States::Two) {
+            _ = writeln!(
+                statements,
+                "    if (!(&tb_set_{})) {}",
+                self.net(port),
+                stop(Doubt::NeverCompared(&name(port)))
+            );
+        }
+        for port in harness::probed_inouts(plan, recording) {
+            let (probe, name) = (harness::drive_probe(port), name(port));
+            let (unchecked, undriven) = (stop(Doubt::InoutUnchecked(&name)), stop(Doubt::InoutNotDriven(&name)));
+            _ = writeln!(items, "  bit {probe}_once;\n  always @(tb_check) if ({probe} === 1'b1) {probe}_once = 1;");
+            _ = writeln!(
+                statements,
+                "`ifdef VERILATOR\n    {unchecked}\n`else\n    if (!{probe}_once) {undriven}\n`endif"
+            );
+        }
+        Ok([items, statements])
+    }
+
     fn text(&self, declarations: &str, statements: &str) -> io::Result<String> {
         let (plan, tick) = (self.script.plan, self.tick);
         let instance = harness::instance(plan, "`REPLAY_MODULE", self.script.reel(), |port| match &self.ports[port] {
@@ -216,8 +270,13 @@ impl Bench<'_> {
             plan.design.defines.iter().map(|define| format!(" -D{}", verilog::comment(define))).collect();
         let ending = match self.checked().count() {
             0 => "The replay is over. No output was checked.".to_owned(),
-            count => format!("TEST PASSED: {} as expected", crate::portable::text::counted(count, "output")),
+            // It cannot count the design's assertions, so it does not say that the test passed.
+            count => {
+                let cycles = self.script.cycles()?.map(|cycles| format!(" in {}", counted(cycles as usize, "cycle")));
+                format!("OUTPUTS MATCH: {} as expected{}", counted(count, "output"), cycles.unwrap_or_default())
+            }
         };
+        let [doubt_items, doubt_statements] = self.doubt_checks()?;
         Ok(format!(
             r#"{HEADING}{recording}, and needs only the RTL. Written by dvlens. +dump=FILE gives a waveform.
 //
@@ -234,7 +293,7 @@ module replay;
 
 {declarations}{instance}
   event tb_check;
-{checkers}
+{checkers}{doubt_items}
   // The outputs are checked just before the next change.
   task automatic tb_wait(longint ticks);
     #(ticks > 1 ? ticks - 1 : 1) -> tb_check;
@@ -259,7 +318,8 @@ module replay;
   bit tb_dumping = tb_dump();
 
   always begin{statements}
-    #1 $display("{ending}");
+    #1;
+{doubt_statements}    $display("{ending}");
     $finish;
     #1;
   end

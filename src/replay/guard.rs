@@ -24,7 +24,7 @@ pub enum Output {
     /// The second file of a long testbench.
     Values,
     Injector,
-    /// Like a simulator's own dump, it replaces anything but an input.
+    /// Like a simulator's own dump, it replaces any VCD but an input.
     Recording,
 }
 
@@ -43,7 +43,7 @@ impl Output {
     fn may_replace(self, old: &Path) -> bool {
         let starts = |mark: &str| {
             let head = input::head(old, 256).unwrap_or_default();
-            String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').starts_with(mark)
+            String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').trim_start().starts_with(mark)
         };
         let table = || config::read(old).ok()?.parse::<toml::Table>().ok();
         match self {
@@ -53,7 +53,7 @@ impl Output {
             Output::Testbench => starts(export::HEADING),
             Output::Values => starts(export::WAIT_ROW),
             Output::Injector => starts(testbench::HEADING),
-            Output::Recording => true,
+            Output::Recording => starts("$"),
         }
     }
 }
@@ -78,10 +78,13 @@ impl Guard {
     }
 
     pub fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
-        match self.inputs.iter().find(|input| is_same_file(input, path)) {
-            Some(input) => Err(ReplayError::IsInput(input.clone())),
-            None => output.may_replace(path).then_some(()).ok_or_else(|| not_ours(path)),
-        }
+        self.refuse_input(path)?;
+        output.may_replace(path).then_some(()).ok_or_else(|| not_ours(path))
+    }
+
+    fn refuse_input(&self, path: &Path) -> Result<(), ReplayError> {
+        let input = self.inputs.iter().find(|input| is_same_file(input, path));
+        input.map_or(Ok(()), |input| Err(ReplayError::IsInput(input.clone())))
     }
 
     /// Takes `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
@@ -90,7 +93,7 @@ impl Guard {
         let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
         let has_run_here = path.exists() || has_content(&plan) && Output::ResultingPlan.may_replace(&plan);
         for file in files {
-            self.allow(file, Output::Recording)?;
+            self.refuse_input(file)?;
             if !has_run_here && has_content(file) {
                 return Err(not_ours(file));
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::verilog::{self, identifier};
 use super::{Plan, Port, Reel, player};
@@ -27,6 +27,7 @@ pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
         Some(channel) if plan.ports[index].direction == Direction::Input => Tie::Variable(player::value(channel)),
         channel => Tie::Net(format!("net_{index}"), channel.map(player::value)),
     });
+    let probes: String = probed_inouts(plan, reel).map(|index| format!(", {}", drive_probe(index))).collect();
     format!(
         r#"{}module {TOP};
 {}
@@ -40,7 +41,7 @@ pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
   function automatic bit dump_into(string file);
     if (file == "") return 0;
     $dumpfile(file);
-    $dumpvars(0, dut, done);
+    $dumpvars(0, dut, done{probes});
     return 1;
   endfunction
 
@@ -59,6 +60,31 @@ endmodule
     )
 }
 
+/// The numbers of the inouts that the design must be seen to drive.
+pub fn probed_inouts(plan: &Plan, reel: &Reel) -> impl Iterator<Item = usize> {
+    plan.driven().filter(|(_, port)| port.is_driven_weakly(reel) && !port.input_only).map(|(index, _)| index)
+}
+
+/// The net that is 1 while the design drives some bit of this inout to its recorded level. Verilator cannot tell.
+pub fn drive_probe(port: usize) -> String {
+    format!("tb_design_drives_{port}")
+}
+
+/// A switch passes on strength, so only the design's strong driver gets past a pull to the opposite level.
+fn drive_probe_items(index: usize, port: &Port, net: &str, driver: &str) -> String {
+    let (probe, range, width) = (drive_probe(index), verilog::range(port.width), port.width);
+    format!(
+        "  wire {probe};
+`ifndef VERILATOR
+  wire {range}tb_strong_{index};
+  nmos tb_switch_{index} {range}(tb_strong_{index}, {net}, {{{width}{{1'b1}}}});
+  assign (pull0, pull1) tb_strong_{index} = ~{driver};
+  assign {probe} = |(tb_strong_{index} ~^ {driver});
+`endif
+"
+    )
+}
+
 /// What a port is connected to.
 pub enum Tie {
     /// One that is declared already.
@@ -73,6 +99,7 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
     let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
     // Unless the recording says who drove an inout, the design must win.
     let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
+    let probed: FxHashSet<_> = probed_inouts(plan, reel).collect();
     // The number of each array's first port, and the index of its last element.
     let mut arrays = FxHashMap::default();
     for (index, (array, element)) in plan.ports.iter().enumerate().filter_map(|(at, port)| Some((at, port.element()?)))
@@ -84,7 +111,10 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
             Tie::Variable(name) => name,
             Tie::Net(name, driver) => {
                 _ = writeln!(nets, "  wire {}{name};", verilog::range(port.width));
-                driver.iter().for_each(|driver| _ = writeln!(nets, "  assign {strength}{name} = {driver};"));
+                if let Some(driver) = driver {
+                    _ = writeln!(nets, "  assign {strength}{name} = {driver};");
+                    nets.extend(probed.contains(&index).then(|| drive_probe_items(index, port, &name, &driver)));
+                }
                 name
             }
         };

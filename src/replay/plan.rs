@@ -21,6 +21,12 @@ pub(super) const HEADING: &str = "# A plan for `dvlens replay`. Paths count from
 pub struct Plan {
     version: u32,
     pub recording: PathBuf,
+    /// Whether the outputs are left to a testbench's own checks, so that a replay need only deliver the inputs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs_only: bool,
+    /// The ports, and signals that may be ports, which have no row and so are not compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Its `dut` is the instance in the recording.
     #[serde(default)]
     pub design: DesignOptions,
@@ -58,10 +64,16 @@ pub struct Port {
     pub hold: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub role: Role,
-    /// `None` leaves it to the role, and lets a replay find a better one.
+    /// `None` leaves it to the recording or the role, and lets a replay search for another.
     pub timing: Option<Timing>,
     /// Whether its first value arrives as an edge at time zero. `None` is like that of `timing`.
     pub first_edge: Option<bool>,
+    /// Whether a search chose `timing` or `first_edge`, and the user has not confirmed them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retimed: bool,
+    /// Whether the design is not expected to drive this inout.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input_only: bool,
     /// Why it has its role, for whoever confirms that.
     pub evidence: Option<String>,
     /// Where two overlap, the later one holds.
@@ -121,6 +133,10 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Role {
+    pub fn usual_timing(self) -> Timing {
+        if self == Role::Clock { Timing::Edge } else { Timing::After }
+    }
+
     /// The level at which a reset is asserted.
     pub fn active_level(self) -> Option<bool> {
         match self {
@@ -133,6 +149,11 @@ impl Role {
 
 impl Timing {
     pub const ALL: [Timing; 5] = [Timing::Before, Timing::Edge, Timing::After, Timing::LateEdge, Timing::Last];
+
+    /// As plans and `--timing` spell it.
+    pub fn name(self) -> &'static str {
+        ["before", "edge", "after", "late-edge", "last"][self as usize]
+    }
 }
 
 impl Port {
@@ -154,6 +175,8 @@ impl Port {
             role,
             timing,
             first_edge,
+            retimed: false,
+            input_only: false,
             evidence,
             patches: Vec::new(),
         }
@@ -171,8 +194,13 @@ impl Port {
         verilog::element(&self.name).filter(|_| !self.escaped)
     }
 
-    pub fn timing(&self) -> Timing {
-        self.timing.unwrap_or(if self.role == Role::Clock { Timing::Edge } else { Timing::After })
+    pub(super) fn has_expected_values(&self) -> bool {
+        self.recorded.is_some() || self.drive && self.hold.is_some()
+    }
+
+    /// Whether the replay drives this inout with the design's own recorded values too, not knowing whose they were.
+    pub(super) fn is_driven_weakly(&self, recording: &Reel) -> bool {
+        self.direction == Direction::Inout && self.drive && !recording.source.tells_sides
     }
 
     /// A waveform does not say, but in a simulator with x a reset's first value usually is an edge.
@@ -224,7 +252,8 @@ impl Port {
 
 impl Plan {
     pub fn new(recording: PathBuf, design: DesignOptions, ports: Vec<Port>) -> Plan {
-        Plan { version: VERSION, recording, design, chain: Vec::new(), interfaces: Vec::new(), ports }
+        let (inputs_only, left_out, chain, interfaces) = Default::default();
+        Plan { version: VERSION, recording, inputs_only, left_out, design, chain, interfaces, ports }
     }
 
     pub fn load(path: &Path) -> Result<Plan, ConfigError> {

@@ -66,11 +66,19 @@ impl Plan {
         let told =
             |&signal: &SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
         let mut ports: Vec<_> = own.iter().filter_map(told).collect();
+        let mut left_out = Vec::new();
         if ports.is_empty() {
-            ports = guessed(wave, scope, &own);
+            ports = guessed(wave, scope);
+            // A port that is unconnected, or connected under another name, looks like any signal inside.
+            let taken: FxHashSet<_> = ports.iter().map(|port| port.name.as_str()).collect();
+            let vectors = own.iter().filter(|&&signal| wave.width(signal) > 0);
+            let names = vectors.map(|&signal| locate::plain(hierarchy.leaf(signal)));
+            left_out.extend(names.filter(|name| !taken.contains(name)).map(str::to_owned));
         }
         let options = DesignOptions { dut: Some(hierarchy.scope_path(scope)), ..options.clone() };
-        Ok(Plan::new(wave.path().to_owned(), options, ports))
+        let mut plan = Plan::new(wave.path().to_owned(), options, ports);
+        plan.left_out = left_out;
+        Ok(plan)
     }
 }
 
@@ -202,8 +210,14 @@ struct Sightings {
     is_assigned_inside: bool,
 }
 
-fn guessed(wave: &Wave, scope: ScopeId, own: &[SignalId]) -> Vec<Port> {
+pub(super) fn is_from_verilator(wave: &Wave) -> bool {
+    wave.writer().is_some_and(|writer| writer.to_ascii_lowercase().contains("verilat"))
+}
+
+/// The signals of `scope` that look like ports.
+pub(super) fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
     let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());
+    let own: Vec<_> = wave.signals().filter(|&signal| hierarchy.scope_of(signal) == scope).collect();
     let mut is_inside = vec![false; scopes.len()];
     (0..scopes.len())
         .for_each(|each| is_inside[each] = each == scope as usize || is_inside[scopes[each].parent as usize]);

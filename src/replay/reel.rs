@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
+use super::ports::is_from_verilator;
+use super::recorded_order::{Observation, observations};
 use super::{Plan, Port, ReplayError, States, limits};
 use crate::input::Progress;
 use crate::portable::tape::{Channel, Header, MAX_WIDTH, Mark, Reader, Writer};
@@ -42,6 +44,9 @@ pub(super) struct Provenance {
     pub tells_sides: bool,
     /// Whether any value will do where it has x or z, as in a reference design's outputs.
     pub leaves_unknowns_open: bool,
+    /// The ports that it declares, and the plan lacks.
+    pub left_out: Vec<String>,
+    pub order: Vec<Observation>,
 }
 
 pub(super) type Cursor<'a> = Reader<BufReader<Place<'a>>>;
@@ -98,7 +103,10 @@ impl Reel {
         limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
         plan.faults(wave).iter().for_each(|fault| signals[fault.port] = None);
-        Reel::copy(&plan.ports, &signals, wave, progress)
+        let mut reel = Reel::copy(&plan.ports, &signals, wave, progress)?;
+        reel.source.left_out = plan.declared_but_unplanned(wave, progress)?;
+        reel.source.order = observations(plan, wave.recorder_notes());
+        Ok(reel)
     }
 
     /// A port with no signal stays unknown.
@@ -114,15 +122,13 @@ impl Reel {
             tick: wave.timescale().unwrap_or(Timescale::NANOSECOND),
             channels: ports.iter().chain(inouts).map(channel).collect(),
         };
-        let is_verilator = wave.writer().is_some_and(|writer| writer.to_ascii_lowercase().contains("verilat"));
         let mut source = Provenance {
-            states: if is_verilator { States::Two } else { States::Four },
+            states: if is_from_verilator(wave) { States::Two } else { States::Four },
             start: u64::MAX,
             end: wave.end_time(),
-            gaps: Vec::new(),
             is_cut_short: wave.truncation().is_some(),
             tells_sides: wave.tell_sides_apart(),
-            leaves_unknowns_open: false,
+            ..Provenance::default()
         };
         let mut copier = Copier::new(ports, signals, wave, Winder::new(header)?);
         let (wanted, mut fault): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));

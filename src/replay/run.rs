@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::simulation::Compiler;
 use super::timing::{Search, agreement};
-use super::{Claim, Guard, Plan, Reel, ReplayError, Script, Simulation, Verdict, check, remove_stale};
+use super::{Claim, Guard, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, check, remove_stale};
+use crate::fingerprint::headline;
 use crate::input::Progress;
+use crate::run::{self, RunError};
 use crate::sim::Simulator;
+use crate::triage;
 use crate::wave::Wave;
 
 /// A fragment's outputs say nothing of timing, so that is found on this many cycles from the recording's start.
@@ -16,8 +19,6 @@ pub struct Replayed {
     /// With the timings that were found.
     pub plan: Plan,
     pub verdict: Verdict,
-    /// The ports whose timing had to change.
-    pub retimed: Vec<usize>,
     pub wave: PathBuf,
     pub log: PathBuf,
 }
@@ -28,15 +29,18 @@ pub fn run(
     reel: &Reel,
     simulator: Simulator,
     out: &Path,
+    judging: &triage::Options,
     progress: &Progress,
 ) -> Result<(Replayed, Claim), ReplayError> {
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
-    let (script, build) = (Script::new(plan, reel, progress)?, out.join("build"));
+    let (mut script, build) = (Script::new(plan, reel, progress)?, out.join("build"));
     let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
     let files = [&[wave.clone(), log.clone(), tape][..], &Simulation::built_files(&build)].concat();
     let claim = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
     [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
     let simulation = &compiler.harness(plan, reel, &build)?;
+    let plan = &simulation.with_design_ports(plan, progress)?;
+    script.plan = plan;
     let judge = |script: &Script| {
         simulation.play(script, out, progress)?;
         check(script, &mut Wave::open(&wave, progress)?, None, progress)
@@ -53,9 +57,30 @@ pub fn run(
             (verdict, found) = with_timings(Some(better))?;
         }
     }
-    let manner = |plan: &Plan, port: usize| (plan.ports[port].timing(), plan.ports[port].starts_with_edge(reel));
-    let retimed = (0..plan.ports.len()).filter(|&port| manner(plan, port) != manner(&found, port)).collect();
-    Ok((Replayed { plan: found, verdict, retimed, wave, log }, claim))
+    verdict.first_error = first_error(&log, judging, progress)?;
+    Ok((Replayed { plan: found, verdict, wave, log }, claim))
+}
+
+/// The first error in the log of a replay, as triage finds it, with its time and place.
+pub fn first_error(
+    log: &Path,
+    judging: &triage::Options,
+    progress: &Progress,
+) -> Result<Option<ReportedError>, ReplayError> {
+    let runs = match triage::ended_runs(log, judging, progress) {
+        Ok(runs) => runs,
+        Err(RunError::NoRuns { .. }) => Vec::new(),
+        Err(RunError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        Err(other) => return Err(ReplayError::Simulator(format!("the replay's log cannot be judged: {other}"))),
+    };
+    let mut failed = runs.into_iter().filter(|run| run.verdict != run::Verdict::Pass);
+    Ok(failed.find_map(|run| run.first_error).map(|error| {
+        let source = error.source.iter().map(|(file, line)| format!("{file}:{line}"));
+        let place: Vec<_> = source.chain(error.time.iter().map(|time| format!("time {time}"))).collect();
+        let message = headline(&error.msg);
+        let text = if place.is_empty() { message.to_owned() } else { format!("{message} ({})", place.join(", ")) };
+        ReportedError { text, line: Some(error.line) }
+    }))
 }
 
 /// The plan with the timings that the start of its recording needs, unless it has them already or none do.

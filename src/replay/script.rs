@@ -47,7 +47,7 @@ pub struct Span {
 
 pub struct Script<'a> {
     pub plan: &'a Plan,
-    recording: &'a Reel,
+    pub(super) recording: &'a Reel,
     /// `None` if the recording is played as it is.
     joined: Option<Reel>,
     pub stretches: Vec<Stretch>,
@@ -139,8 +139,9 @@ impl<'a> Script<'a> {
             }
             tape.set(place, &scratch);
         };
-        for (place, &(channel, port)) in driven.iter().enumerate() {
-            places[channel] = Some((place, port.timing()));
+        let timings = self.plan.timings(self.recording);
+        for ((place, &(channel, port)), (index, _)) in driven.iter().enumerate().zip(self.plan.driven()) {
+            places[channel] = Some((place, timings[index]));
             let first = &cursor.values[channel];
             match first.level().filter(|_| port.width == 1 && port.starts_with_edge(self.recording)) {
                 Some(level) => tape.set(place, &Vector::number(1, (!level).into())),

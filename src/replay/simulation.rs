@@ -10,7 +10,7 @@ use std::time::Duration;
 use signal_hook::consts::SIGABRT;
 
 use super::process::{self, gist};
-use super::{Plan, Reel, ReplayError, Script, States, Target, harness, remove_stale, verilog};
+use super::{Plan, Reel, ReplayError, Script, States, Target, harness, left_out, remove_stale, verilog};
 use crate::config::{self, Workspace};
 use crate::design::{DesignOptions, Sources};
 use crate::input::Progress;
@@ -56,6 +56,19 @@ impl Simulation {
     /// What a build in `folder` writes under names that could be the user's too.
     pub(super) fn built_files(folder: &Path) -> [PathBuf; 4] {
         [SOURCE, BUILD_LOG, ICARUS_PROGRAM, VERILATOR_PROGRAM].map(|name| folder.join(name))
+    }
+
+    /// `plan` with a note of each port that the built design has and the plan lacks.
+    pub(super) fn with_design_ports(&self, plan: &Plan, progress: &Progress) -> Result<Plan, ReplayError> {
+        let ports = match self.simulator {
+            Simulator::Icarus => left_out::ports_in_icarus_program(&self.program),
+            _ => left_out::ports_in_rtl(plan, progress)?,
+        };
+        let mut plan = plan.clone();
+        if let Some(ports) = ports {
+            plan.note_design_ports(&ports);
+        }
+        Ok(plan)
     }
 
     /// `plusarg` is the one that gives its testbench a `wave` to write.

@@ -1,4 +1,7 @@
 //! Finds the order of inputs that change together with a clock, by trying others until the outputs agree.
+//!
+//! Another timing can also make up for a design with a register more or less on an input. So each port that the search
+//! changes is marked `retimed`, and a replay of such a plan is not `equivalent` until the user confirms the timing.
 
 use std::collections::BTreeMap;
 
@@ -30,7 +33,7 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     /// `given` with timings under which all outputs agree, if there are such. `departs` is when its own first do not.
-    /// Those that it names are kept.
+    /// The timings that the user or the recording gave are kept.
     pub fn repair(&self, given: &Plan, mut departs: u64) -> Result<Option<Plan>, ReplayError> {
         let period = given.period(self.reel)?.unwrap_or(1);
         let mut ticks_left = period.saturating_mul(CYCLES).max(self.end.saturating_mul(RECORDINGS));
@@ -59,28 +62,52 @@ impl Search<'_> {
             departs = if reached >= horizon && horizon < self.end { self.reach(&better, self.end)? } else { reached };
             plan = better;
             if departs >= self.end {
-                return Ok(Some(plan));
+                return self.marked(given, plan).map(Some);
             }
         }
     }
 
+    /// `found` with a mark on each port that the outputs depend on the search for.
+    fn marked(&self, given: &Plan, mut found: Plan) -> Result<Plan, ReplayError> {
+        let mut unflipped = found.clone();
+        unflipped.ports.iter_mut().zip(&given.ports).for_each(|(port, old)| port.first_edge = old.first_edge);
+        // An edge at time zero that only decides when a register stops being x, or what it holds until the reset,
+        // can hide no difference between two designs.
+        let flips_matter = unflipped != found && self.trial(&unflipped, self.end)?.has_wrong_level;
+        for (port, old) in found.ports.iter_mut().zip(&given.ports) {
+            let is_changed = port.timing != old.timing || flips_matter && port.first_edge != old.first_edge;
+            port.retimed = (old.retimed || is_changed) && (port.timing.is_some() || port.first_edge.is_some());
+        }
+        Ok(found)
+    }
+
     /// The tick until which a replay agrees with the recording, which is `horizon` at most.
     pub fn reach(&self, plan: &Plan, horizon: u64) -> Result<u64, ReplayError> {
+        Ok(agreement(&self.trial(plan, horizon)?, self.reel))
+    }
+
+    fn trial(&self, plan: &Plan, horizon: u64) -> Result<Verdict, ReplayError> {
         self.progress.check()?;
         let (folder, unseen) = (Workspace::within(&std::env::temp_dir())?, &Progress::default());
         let mut script = Script::new(plan, self.reel, self.progress)?;
         script.end = horizon;
         self.simulation.play(&script, folder.path(), self.progress)?;
         let mut wave = Wave::open(&folder.path().join(Simulation::WAVE), unseen)?;
-        Ok(agreement(&check(&script, &mut wave, None, unseen)?, self.reel))
+        check(&script, &mut wave, None, unseen)
     }
 
     fn moved(&self, plan: &Plan, change: &Move) -> Plan {
         let mut moved = plan.clone();
         match *change {
-            Move::Retime(ref ports, timing) => ports.iter().for_each(|&port| moved.ports[port].timing = Some(timing)),
+            Move::Retime(ref ports, timing) => {
+                for &port in ports {
+                    moved.ports[port].timing = Some(timing).filter(|_| timing != plan.ports[port].role.usual_timing());
+                }
+            }
             Move::FlipFirstEdge(port) => {
-                moved.ports[port].first_edge = Some(!plan.ports[port].starts_with_edge(self.reel));
+                let (is_edge, port) = (!plan.ports[port].starts_with_edge(self.reel), &mut moved.ports[port]);
+                port.first_edge = None;
+                port.first_edge = (port.starts_with_edge(self.reel) != is_edge).then_some(is_edge);
             }
         }
         moved
@@ -89,7 +116,8 @@ impl Search<'_> {
     /// The likeliest first: all inputs, then those whose names start alike, as an interface's do, then each alone.
     fn moves(&self, given: &Plan, plan: &Plan, departs: u64) -> Result<Vec<Move>, ReplayError> {
         let mut racers = self.racers(plan, departs)?;
-        racers.retain(|&port| given.ports[port].timing.is_none());
+        let (recorded, timings) = (given.recorded_timings(self.reel), plan.timings(self.reel));
+        racers.retain(|&port| given.ports[port].retimed || given.ports[port].timing.or(recorded[port]).is_none());
         let (clocks, data): (Vec<usize>, Vec<usize>) =
             racers.iter().partition(|&&port| plan.ports[port].role == Role::Clock);
         let mut alike = BTreeMap::<_, Vec<usize>>::new();
@@ -100,17 +128,17 @@ impl Search<'_> {
         let groups: Vec<_> = groups.chain(data.iter().map(|&port| vec![port])).collect();
         let retime = |timing| groups.iter().map(move |group| Move::Retime(group.clone(), timing));
         let late = |&clock: &usize| {
-            let timing = if plan.ports[clock].timing() == Timing::Edge { Timing::LateEdge } else { Timing::Edge };
+            let timing = if timings[clock] == Timing::Edge { Timing::LateEdge } else { Timing::Edge };
             Move::Retime(vec![clock], timing)
         };
         let starts =
-            plan.driven().filter(|&(index, port)| port.role != Role::Data && given.ports[index].first_edge.is_none());
+            given.driven().filter(|(_, port)| port.role != Role::Data && (port.retimed || port.first_edge.is_none()));
         let all = retime(Timing::Before)
             .chain(clocks.iter().map(late))
             .chain(starts.map(|(port, _)| Move::FlipFirstEdge(port)));
         let mut moves = Vec::new();
         for each in all.chain(retime(Timing::After)).chain(retime(Timing::Last)) {
-            let changes = |ports: &[usize], timing| ports.iter().any(|&port| plan.ports[port].timing() != timing);
+            let changes = |ports: &[usize], timing| ports.iter().any(|&port| timings[port] != timing);
             if !moves.contains(&each) && !matches!(&each, Move::Retime(ports, timing) if !changes(ports, *timing)) {
                 moves.push(each);
             }

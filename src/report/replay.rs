@@ -10,7 +10,7 @@ use super::{Ns, write_table};
 use crate::portable::bench;
 use crate::portable::text::{counted, printable};
 use crate::portable::time::{Stamp, Time, grouped};
-use crate::replay::{Departure, Link, Plan, Port, Role, Tally, Verdict};
+use crate::replay::{Departure, Doubt, Link, Plan, Port, Replayed, Role, Verdict};
 use crate::wave::Value;
 
 const SHOWN_DEPARTURES: usize = 8;
@@ -50,7 +50,9 @@ pub fn write_plan(out: &mut impl Write, plan: &Plan) -> io::Result<()> {
     write_table(out, headings, plan.ports.iter().map(row))?;
     let evidence = plan.ports.iter().filter_map(|port| Some(format!("{}: {}", port.name, port.evidence.as_ref()?)));
     let chain = plan.chain.iter().map(link_text).collect::<Vec<_>>().join(", then ");
-    let lines: Vec<_> = evidence.chain((!chain.is_empty()).then(|| format!("Chain: {chain}"))).collect();
+    let left_out = (!plan.left_out.is_empty()).then(|| format!("Not compared: {}", plan.left_out.join(", ")));
+    let lines: Vec<_> =
+        evidence.chain(left_out).chain((!chain.is_empty()).then(|| format!("Chain: {chain}"))).collect();
     lines
         .iter()
         .enumerate()
@@ -65,74 +67,97 @@ pub fn write_ports(out: &mut impl Write, ports: &[bench::Port]) -> io::Result<()
     write_table(out, ["port", "direction", ">width", "target"], ports.iter().map(row))
 }
 
+/// What to make of a doubt, or do about it.
+fn advice(doubt: Doubt) -> Option<&'static str> {
+    Some(match doubt {
+        Doubt::FragmentDiffers(_) => {
+            "A fragment skips part of the recording, so the design may just be in another state."
+        }
+        Doubt::Retimed(_) => {
+            "A design with a register more or less on those inputs would match in the same way. If your testbench does \
+             drive them like that, give those options."
+        }
+        Doubt::InoutNotDriven(_) => {
+            "The replay supplied every recorded value. If the design only reads it, give --input-only."
+        }
+        Doubt::InoutUnchecked(_) => {
+            "The replay drives an inout weakly, and only `replay run` on Icarus sees who wins. In a testbench, +W2S_SKIP \
+             leaves it undriven."
+        }
+        Doubt::NeverCompared(_) => "A replay on the simulator that made the recording compares them.",
+        Doubt::Error(_) | Doubt::PartlyCompared(_) | Doubt::Missing(_) | Doubt::RecordingIsCut => return None,
+    })
+}
+
+/// A doubt as a sentence of its own, and the advice on it.
+pub fn explained(doubt: Doubt) -> Vec<String> {
+    let mut sentence = format!("{doubt}.");
+    sentence[..1].make_ascii_uppercase();
+    [sentence].into_iter().chain(advice(doubt).map(str::to_owned)).collect()
+}
+
 /// What a check found, and where the replay's files are.
 pub struct Report<'a> {
     pub verdict: &'a Verdict,
-    /// Those whose timing the replay had to find.
-    pub retimed: Vec<&'a Port>,
     pub wave: &'a Path,
     pub log: Option<&'a Path>,
 }
 
 impl Report<'_> {
+    pub fn of_run(replayed: &Replayed) -> Report<'_> {
+        Report { verdict: &replayed.verdict, wave: &replayed.wave, log: Some(&replayed.log) }
+    }
+
     /// The outcome, and its chief reason.
     pub fn headline(&self) -> String {
         let verdict = self.verdict;
-        let reason = match verdict.departures.first() {
-            Some(first) => format!("{} departs at {}", first.port, first.time),
-            None if !verdict.is_finished() => {
-                format!("the replay stops at {} of {}", verdict.compared_until, verdict.end)
-            }
-            None if verdict.compared_nothing() => "nothing could be compared".to_owned(),
-            None if verdict.is_fragment => format!("the fragment's inputs arrived as planned, over {}", verdict.end),
-            None => format!("every output that was compared is as recorded, over {}", verdict.end),
+        let reason = match (verdict.departures.first(), verdict.deciding_doubt()) {
+            (Some(first), _) => format!("{} departs at {}", first.port, first.time),
+            (_, Some(doubt)) => doubt.to_string(),
+            _ if !verdict.is_finished() => format!("the replay stops at {} of {}", verdict.compared_until, verdict.end),
+            _ if verdict.compared_nothing() => "nothing could be compared".to_owned(),
+            _ if verdict.is_inputs_only => format!("the inputs arrived as planned, over {}", verdict.end),
+            _ if verdict.is_fragment => format!("every output of the fragment is as recorded, over {}", verdict.cycles),
+            _ => format!("every output is as recorded, over {}", verdict.cycles),
         };
         format!("{}: {reason}", word(verdict.outcome()))
     }
 
-    /// How much was compared, and all that limits the outcome.
+    /// Every doubt that the headline does not state, with advice, and how much was compared.
     pub fn remarks(&self) -> Vec<String> {
-        let verdict = self.verdict;
-        let tally = |tally: Tally, noun| format!("{} bits of {}", grouped(&tally.bits), counted(tally.ports, noun));
-        let mut lines =
-            vec![format!("Compared {} and {}.", tally(verdict.inputs, "input"), tally(verdict.outputs, "output"))];
-        let left_out = verdict.inputs.bits_left_out + verdict.outputs.bits_left_out;
-        let mut add = |is_so: bool, line: String| lines.extend(is_so.then_some(line));
-        add(left_out > 0, format!("Left out {} bits that only one side has as x or z.", grouped(&left_out)));
-        add(!verdict.missing.is_empty(), format!("Not in both waveforms: {}.", verdict.missing.join(", ")));
-        add(verdict.recording_is_cut, "The recording is cut short, so its end was not replayed.".into());
-        if let Some(start) = verdict.recording_starts {
-            add(
-                true,
-                format!("The recording starts at {start}, so what the design went through before is not replayed."),
-            );
+        let (verdict, mut lines) = (self.verdict, Vec::new());
+        let deciding = verdict.deciding_doubt();
+        for doubt in verdict.doubts() {
+            lines.extend(explained(doubt).into_iter().skip(usize::from(Some(doubt) == deciding)));
         }
-        let stops = !verdict.is_finished() && !verdict.departures.is_empty();
-        add(stops, format!("The replay stops at {} of {}.", verdict.compared_until, verdict.end));
-        let weak = verdict.weakly_driven.join(", ");
-        add(!weak.is_empty(), format!("Driven weakly, so a design that lets go of it is not noticed: {weak}."));
-        let found = |port: &&Port| match (port.timing, port.first_edge) {
-            (Some(timing), _) => format!("{}={}", port.name, word(timing)),
-            (None, edge) => {
-                format!("{} starts {} an edge", port.name, if edge == Some(true) { "with" } else { "without" })
-            }
-        };
-        let retimed = self.retimed.iter().map(found).collect::<Vec<_>>().join(", ");
-        add(
-            !retimed.is_empty(),
-            format!("The outputs agree only with another timing: {retimed}. --timing overrides it."),
-        );
+        if !verdict.is_finished() && (deciding.is_some() || !verdict.departures.is_empty()) {
+            lines.push(format!("The replay stops at {} of {}.", verdict.compared_until, verdict.end));
+        }
+        if let Some(start) = verdict.recording_starts {
+            lines.push(format!(
+                "The recording starts at {start}, so what the design went through before is not replayed."
+            ));
+        }
+        let (inputs, outputs) = (counted(verdict.inputs.ports, "input"), counted(verdict.outputs.ports, "output"));
+        lines.push(format!(
+            "Compared {inputs} and {outputs} over {}, until {}.",
+            verdict.cycles, verdict.compared_until
+        ));
+        if verdict.inputs.bits_left_out > 0 && !verdict.departures.is_empty() {
+            lines.push(
+                "This simulator got 0 for each x or z of a recorded input, which can change an output.".to_owned(),
+            );
+        } else if verdict.inputs.bits_left_out + verdict.outputs.bits_left_out > 0 {
+            lines.push("Bits were left out while only one side had them as x or z.".to_owned());
+        }
         lines
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}", printable(&self.headline()))?;
-        let lists = [
-            ("", &self.verdict.departures),
-            ("Not judged, since a fragment starts from reset:\n", &self.verdict.apart),
-        ];
-        for (heading, departures) in lists.into_iter().filter(|(_, departures)| !departures.is_empty()) {
-            write!(out, "\n{heading}")?;
+        let lists = [&self.verdict.departures, &self.verdict.fragment_departures];
+        for departures in lists.into_iter().filter(|departures| !departures.is_empty()) {
+            writeln!(out)?;
             let row = |each: &Departure| {
                 let recorded = each.recorded_time.filter(|&time| time != each.time).map(|time| time.to_string());
                 let [expected, got] = [&each.expected, &each.got].map(Value::to_string);
@@ -172,20 +197,28 @@ impl Report<'_> {
                 "count": each.count,
             })
         };
-        let retimed =
-            |port: &&Port| json!({ "port": port.name, "timing": port.timing(), "first_edge": port.first_edge });
+        let retimed = |port: &Port| {
+            let timing = port.timing.unwrap_or(port.role.usual_timing());
+            json!({ "port": port.name, "timing": timing, "first_edge": port.first_edge })
+        };
         json!({
             "outcome": verdict.outcome(),
             "finished": verdict.is_finished(),
             "fragment": verdict.is_fragment,
             "compared_until_ns": Ns(verdict.compared_until),
             "end_ns": Ns(verdict.end),
+            "cycles_played": verdict.cycles.played,
+            "cycles_compared": verdict.cycles.compared,
             "inputs": verdict.inputs,
             "outputs": verdict.outputs,
             "departures": verdict.departures.iter().map(departure).collect::<Vec<_>>(),
-            "not_judged": verdict.apart.iter().map(departure).collect::<Vec<_>>(),
+            "not_judged": verdict.fragment_departures.iter().map(departure).collect::<Vec<_>>(),
             "missing": verdict.missing,
-            "retimed": self.retimed.iter().map(retimed).collect::<Vec<_>>(),
+            "never_compared": verdict.never_compared,
+            "undriven_inouts": verdict.undriven_inouts,
+            "unchecked_inouts": verdict.unchecked_inouts,
+            "first_error": verdict.first_error.as_ref().map(|error| &error.text),
+            "retimed": verdict.retimed.iter().map(retimed).collect::<Vec<_>>(),
             "remarks": self.remarks(),
             "wave": self.wave.to_string_lossy(),
             "log": self.log.map(Path::to_string_lossy),

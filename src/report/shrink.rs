@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value as Json, json};
 
 use super::Ns;
-use super::replay::link_text;
+use super::replay::{explained, link_text};
 use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
 use crate::replay::shrink::{End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
@@ -58,7 +58,7 @@ pub fn headline(shrinking: &Shrinking) -> String {
         Err(obstacle) => return format!("not reproduced: {}", obstacle_text(obstacle, &shrinking.verdict)),
     };
     let (before, after) = (grouped(&shrinking.cycles_before), counted(repro.best.cycles as usize, "cycle"));
-    let standing = if repro.is_confirmed { "confirmed" } else { "unconfirmed" };
+    let standing = if repro.is_confirmed() { "confirmed" } else { "unconfirmed" };
     format!("{standing}: {before} cycles shrunk to {after} in {}", counted(shrinking.trials, "trial"))
 }
 
@@ -76,7 +76,7 @@ fn standing(repro: &Repro) -> Vec<String> {
         End::OutOfTrials => Some("The search ran out of trials; shrink the plan again, or raise --trials."),
         End::Stopped => Some("The search was stopped, and this is the best so far; shrink the plan to go on."),
     };
-    let good = match repro.is_confirmed {
+    let good = match repro.passes_on_good_build {
         true => "The good build passes it.",
         false => "No good build was given, so the failure could be due to inputs that the design need not accept.",
     };
@@ -85,7 +85,13 @@ fn standing(repro: &Repro) -> Vec<String> {
         Proof::DoesNotFail(why) => format!("{TESTBENCH} does not show the failure with the RTL alone: {why}"),
         Proof::NotTried => format!("{TESTBENCH} has not been run."),
     };
-    end.into_iter().chain([good]).map(str::to_owned).chain([proof]).collect()
+    let unfaithful = "The recorded run may have failed otherwise; --bucket ID says which failure it had.";
+    end.into_iter()
+        .chain([good])
+        .chain((!repro.is_recorded_failure).then_some(unfaithful))
+        .map(str::to_owned)
+        .chain([proof])
+        .collect()
 }
 
 /// All that follows the headline.
@@ -99,6 +105,7 @@ pub fn remarks(shrinking: &Shrinking) -> Vec<String> {
         lines.extend(stimulus(&repro.best.plan).into_iter().chain(standing(repro)));
     }
     lines.extend(departure(&shrinking.verdict));
+    lines.extend(shrinking.verdict.doubts().into_iter().flat_map(explained));
     lines
 }
 
@@ -127,7 +134,7 @@ pub fn json(shrinking: &Shrinking) -> Json {
         "message": repro.map(|repro| &repro.failure.message),
         "checker": repro.map(|repro| repro.failure.checker),
         "trials": shrinking.trials,
-        "confirmed": repro.is_some_and(|repro| repro.is_confirmed),
+        "confirmed": repro.is_some_and(Repro::is_confirmed),
         "repro_fails": repro.and_then(fails),
         "end": repro.map(|repro| repro.end),
         "files": files,

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use super::cache::Cache;
 use super::{Wave, WaveError};
 use crate::config::{self, Placeholder, Settings, Template, Vendor};
-use crate::input::{ProcessGroup, InputError, Progress, Source};
+use crate::input::{InputError, ProcessGroup, Progress, Source};
 use crate::portable::time::Time;
 
 /// In the converter's working folder. Some converters go by the extension.

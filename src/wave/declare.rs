@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Direction;
 use super::hierarchy::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId, unescaped};
 use super::limits::{MAX_DECLARATIONS, MAX_DEPTH, MAX_NAME_BYTES, MAX_TOTAL_BITS, MAX_TOTAL_NAME_BYTES, MAX_WIDTH};
+use crate::portable::notes::Note;
 use crate::portable::time::Timescale;
 
 /// What a file says before its first change.
@@ -17,6 +18,7 @@ pub struct Declared {
     pub timescale: Option<Timescale>,
     pub time_zero: i64,
     pub writer: Option<String>,
+    pub recorder_notes: Vec<Note>,
     /// Aliases and the bits of a split vector each count.
     pub count: usize,
 }

@@ -165,6 +165,11 @@ impl Wave {
         self.declared().writer.as_deref()
     }
 
+    /// What dvlens's own recorder knew beyond the values.
+    pub fn recorder_notes(&self) -> &[crate::portable::notes::Note] {
+        &self.declared().recorder_notes
+    }
+
     pub fn timescale(&self) -> Option<Timescale> {
         self.declared().timescale
     }

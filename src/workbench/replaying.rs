@@ -73,6 +73,7 @@ impl Draft {
             Some((design, sources)) => {
                 let (mut plan, mut rtl) = Plan::from_rtl(&wave, options, design)?;
                 plan.add_interfaces(&wave, &mut rtl, sources, progress)?;
+                plan.note_removed_ports(&wave, &rtl, progress)?;
                 (plan, Some(rtl))
             }
             None => (Plan::from_waveform(&wave, options, progress)?, None),

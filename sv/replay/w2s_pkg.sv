@@ -12,6 +12,7 @@ package w2s_pkg;
   `define W2S_PLUG_IN(name) dvlens_w2s_``name
   import "DPI-C" function longint dvlens_w2s_start(string bench, string program_path);
   import "DPI-C" function longint dvlens_w2s_finish();
+  import "DPI-C" function void dvlens_w2s_error(string text);
   import "DPI-C" function void dvlens_w2s_texts(output string message, output string tape);
   function automatic void fetch_texts();
     dvlens_w2s_texts(message, tape);
@@ -32,6 +33,10 @@ package w2s_pkg;
   // Closes the recording and checks a replay. Gives 0 unless all is well; `message` says why.
   function automatic bit conclude();
     longint status;
+`ifdef VERILATOR
+    int errors = $c32("Verilated::threadContextp()->errorCount()");
+    if (errors > 0) dvlens_w2s_error($sformatf("the count of $error calls and failed assertions is %0d", errors));
+`endif
     status = `W2S_PLUG_IN(finish)();
     fetch_texts();
     is_recording = 0;

@@ -26,8 +26,12 @@ class w2s_test extends `W2S_TEST;
   endfunction
 
   virtual function void check_phase(uvm_pkg::uvm_phase phase);
+    uvm_pkg::uvm_report_server server = uvm_pkg::uvm_report_server::get_server();
+    int errors;
     super.check_phase(phase);
     if (!w2s_pkg::is_replaying) return;
+    errors = server.get_severity_count(uvm_pkg::UVM_ERROR);
+    if (errors > 0) w2s_pkg::dvlens_w2s_error($sformatf("UVM's count of errors is %0d", errors));
     if (w2s_pkg::conclude()) uvm_report_info("W2S", w2s_pkg::message, uvm_pkg::UVM_NONE);
     else uvm_report_error("W2S", w2s_pkg::message);
   endfunction

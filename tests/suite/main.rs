@@ -37,6 +37,7 @@ mod recorder;
 mod records;
 mod reference;
 mod replay;
+mod replay_doubts;
 mod replay_files;
 mod replay_on_icarus_and_verilator;
 mod replay_screen;

@@ -30,8 +30,14 @@ fn record(changes: &[Change], end: u64, clocks: Clocks) -> Vec<u8> {
     };
     let mut text = Vec::new();
     let [simulator, instance, module] = ["Icarus", "tb.dut", "block"].map(String::from);
-    let bench =
-        Bench { simulator, tick: Timescale::NANOSECOND, instance, module, ports: PORTS.iter().map(port).collect() };
+    let bench = Bench {
+        simulator,
+        tick: Timescale::NANOSECOND,
+        instance,
+        module,
+        ports: PORTS.iter().map(port).collect(),
+        left_out: Vec::new(),
+    };
     let mut recorder = Recorder::new(&mut text, &bench, clocks).unwrap();
     for (time, port, digits) in changes {
         let mut value = Vector::unknown(PORTS[*port].2);

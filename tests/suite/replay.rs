@@ -51,7 +51,7 @@ fn outcome(recording: &str, replayed: &str) -> (i32, String) {
 }
 
 #[test]
-fn the_check_has_four_outcomes_and_only_the_plain_one_exits_0() {
+fn only_a_full_match_exits_0() {
     let (good, bad) = (dump("Icarus", 40, counting), dump("Icarus", 40, with_output(|cycle| cycle == 20, "11111111")));
     let lacking = |text: &str| text.replace("run_i", "other");
     assert_eq!(outcome(&good, &good), (0, "equivalent".into()));
@@ -143,6 +143,39 @@ fn x_is_excused_only_where_a_simulator_lacks_it_or_before_the_reset() {
     assert_eq!(outcome(&verilator, &unknown(0..7)).1, "equivalent");
     assert_eq!(outcome(&verilator, &unknown(0..8)).1, "non-equivalent");
     assert_eq!(outcome(&verilator, &unknown(5..6)).1, "non-equivalent");
+}
+
+#[test]
+fn an_output_that_changes_at_the_last_time_is_compared_there() {
+    let start = dump("Icarus", 40, counting);
+    let ending_with = |output: &str| format!("{start}1c\nb{output} q\n");
+    let outcomes = ["101", "110"].map(|replayed| outcome(&ending_with("101"), &(ending_with(replayed) + "#401\n")).1);
+    assert_eq!(outcomes, ["equivalent", "non-equivalent"]);
+    // The recorded run may have stopped before its registers took that edge.
+    assert_eq!(outcome(&format!("{start}1c\n"), &(ending_with("110") + "#401\n")).1, "equivalent");
+}
+
+#[test]
+fn an_x_that_the_reset_excused_is_compared_again_after_it() {
+    let unknown_until_cycle_6 = dump("Icarus", 40, with_output(|cycle| cycle < 6, "x"));
+    let (_, report) = judged(&unknown_until_cycle_6, &dump("Icarus", 40, counting));
+    assert_eq!((&report["outcome"], &report["departures"][0]["time_ns"]), (&json!("non-equivalent"), &json!(30)));
+}
+
+#[test]
+fn the_report_counts_cycles_and_a_made_up_cycle_is_not_compared() {
+    let (scratch, good) = (Scratch::new(), dump("Icarus", 40, counting));
+    scratch.write("recording.vcd", &good);
+    let whole = scratch.run(&["replay", "check", "recording.vcd", "recording.vcd"]).stdout;
+    assert!(whole.starts_with("equivalent: every output is as recorded, over 39 cycles\n"), "{whole}");
+
+    scratch.run(&["replay", "plan", "recording.vcd", "--out", "plan.toml"]);
+    let plan = std::fs::read_to_string(scratch.path().join("plan.toml")).unwrap();
+    scratch.write("plan.toml", plan + "[[chain]]\nkind = 'reset'\n[[chain]]\nkind = 'idle'\ncycles = 20\n");
+    scratch.write("idle.vcd", dump("Icarus", 40, |_| counting(0)));
+    let report = scratch.json(&["replay", "check", "plan.toml", "idle.vcd"]);
+    let fields = ["outcome", "cycles_compared", "cycles_played"].map(|field| &report[field]);
+    assert_eq!(json!(fields), json!(["partly-compared", 5, 25]));
 }
 
 #[test]

@@ -9,6 +9,8 @@ use crate::support::Scratch;
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/replay");
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
 const QUICK_BUILD: &str = "VM_PARALLEL_BUILDS=0 OPT_FAST=-O0 OPT_GLOBAL=-O0";
+/// As `shapes_tb.sv` drives these two.
+const TIMINGS: [&str; 4] = ["--timing", "early=before", "--timing", "half_clk=late-edge"];
 const SHAPES: [&str; 4] = ["--rtl", "shapes.sv", "--param", "WIDE=100"];
 
 /// A folder with the fixtures in it.
@@ -51,15 +53,16 @@ fn every_shape_of_clock_moves_between_icarus_and_verilator() {
     for recording in ["icarus", "verilator"].map(|simulator| record(&scratch, simulator, "shapes")) {
         for simulator in ["icarus", "verilator"] {
             let report = replay(&scratch, &recording, &[&SHAPES, &["--sim", simulator, "--out", simulator]]);
-            assert_eq!(report["outcome"], "equivalent", "{recording} on {simulator}: {report}");
+            assert_eq!(report["outcome"], "retimed", "{recording} on {simulator}: {report}");
             assert!(report["outputs"]["bits"].as_u64() > Some(40_000));
             let retimed = report["retimed"].as_array().unwrap().iter().map(|port| [&port["port"], &port["timing"]]);
             assert_eq!(json!(retimed.collect::<Vec<_>>()), json!([["early", "before"], ["half_clk", "late-edge"]]));
         }
     }
-    assert_eq!(scratch.run(&["replay", "check", "icarus/replay.toml", "icarus/replay.vcd"]).status, 0);
+    let check = ["replay", "check", "icarus/replay.toml", "icarus/replay.vcd"];
+    assert_eq!([&[][..], &TIMINGS].map(|given| scratch.run(&[&check, given].concat()).status), [1, 0]);
     // That plan is of Verilator's recording, which has 0 where Icarus starts with x.
-    scratch.json(&["replay", "export", "icarus/replay.toml"]);
+    scratch.json(&[&["replay", "export", "icarus/replay.toml"], &TIMINGS[..]].concat());
     let passes = |define| simulate(&scratch, "icarus", &[define, "replay.sv", "shapes.sv"]).0;
     assert_eq!([passes("-DSOUND"), passes("-DBUG")], [true, false]);
 }
@@ -88,11 +91,10 @@ fn the_rtl_gives_roles_and_parameters() {
 fn no_timing_hides_a_bug_and_a_given_one_is_kept() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "shapes");
-    let known = ["--timing", "early=before", "--timing", "half_clk=late-edge"];
-    let buggy = replay(&scratch, &recording, &[&SHAPES, &known, &["-D", "BUG"]]);
+    let buggy = replay(&scratch, &recording, &[&SHAPES, &TIMINGS, &["-D", "BUG"]]);
     assert_eq!((&buggy["outcome"], &buggy["departures"][0]["port"]), (&json!("non-equivalent"), &json!("plain")));
     assert_eq!(replay(&scratch, &recording, &[&SHAPES, &["-D", "BUG"]])["outcome"], "non-equivalent");
-    let forced = replay(&scratch, &recording, &[&SHAPES, &known[2..], &["--timing", "early=after"]]);
+    let forced = replay(&scratch, &recording, &[&SHAPES, &TIMINGS[2..], &["--timing", "early=after"]]);
     assert_eq!((&forced["outcome"], &forced["departures"][0]["port"]), (&json!("non-equivalent"), &json!("early_sum")));
 }
 
@@ -134,7 +136,7 @@ $var port 1 <2 heard $end $upscope $end $enddefinitions $end
 fn an_exported_testbench_checks_by_itself_on_icarus_and_verilator() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "shapes");
-    assert_eq!(replay(&scratch, &recording, &[&SHAPES])["outcome"], "equivalent");
+    assert_eq!(replay(&scratch, &recording, &[&SHAPES, &TIMINGS])["outcome"], "equivalent");
     let long = scratch.json(&["replay", "export", "replay/replay.toml", "--out", "long.sv"]);
     let short = scratch.json(&["replay", "export", "replay/replay.toml", "--to", "600ns", "--out", "short.sv"]);
     assert_eq!((&long["files"], &short["files"]), (&json!(["long.sv", "long.sv.data"]), &json!(["short.sv"])));
@@ -142,7 +144,7 @@ fn an_exported_testbench_checks_by_itself_on_icarus_and_verilator() {
         ["icarus", "verilator"].into_iter().flat_map(|each| [(each, "long.sv"), (each, "short.sv")])
     {
         let (passed, log) = simulate(&scratch, simulator, &[testbench, "shapes.sv"]);
-        assert!(passed && log.contains("TEST PASSED: 10 outputs"), "{testbench} on {simulator}: {log}");
+        assert!(passed && log.contains("OUTPUTS MATCH: 10 outputs"), "{testbench} on {simulator}: {log}");
     }
     for testbench in ["long.sv", "short.sv"] {
         let (passed, log) = simulate(&scratch, "icarus", &["-DBUG", testbench, "shapes.sv"]);
@@ -158,11 +160,11 @@ fn an_exported_testbench_checks_by_itself_on_icarus_and_verilator() {
 fn without_the_rtl_a_testbench_for_icarus_is_exported_from_the_waveform() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "shapes");
-    let timing = ["--timing", "early=before", "--timing", "half_clk=late-edge"];
     scratch
-        .json(&[&["replay", "export", &recording, "--module", "shapes", "--param", "WIDE=100"], &timing[..]].concat());
+        .json(&[&["replay", "export", &recording, "--module", "shapes", "--param", "WIDE=100"], &TIMINGS[..]].concat());
     let (passed, log) = simulate(&scratch, "icarus", &["replay.sv", "shapes.sv"]);
-    assert!(passed && log.contains("TEST PASSED: 10 outputs"), "{log}");
+    // Every output matched to the end, but the waveform cannot tell the other signals from unconnected ports.
+    assert!(!passed && log.contains("INCONCLUSIVE: not on both sides") && log.contains("rising"), "{log}");
 }
 
 #[test]
@@ -243,11 +245,11 @@ fn one_block_of_the_soc_replays_alone_on_icarus_and_verilator() {
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
-fn a_fragment_is_judged_by_its_inputs() {
+fn a_fragment_whose_outputs_differ_says_so() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "shapes");
     let report = replay(&scratch, &recording, &[&SHAPES, &["--from", "2us", "--to", "2.2us"]]);
-    assert_eq!((&report["outcome"], &report["fragment"]), (&json!("equivalent"), &json!(true)));
+    assert_eq!((&report["outcome"], &report["fragment"]), (&json!("fragment-differs"), &json!(true)));
     assert_eq!(report["retimed"].as_array().unwrap().len(), 2);
     assert!(
         report["end_ns"].as_f64() < Some(300.0) && report["not_judged"][0]["recorded_time_ns"].as_f64() > Some(1990.0)
@@ -257,7 +259,7 @@ fn a_fragment_is_judged_by_its_inputs() {
     let more = "[[chain]]\nkind = \"idle\"\ncycles = 20\n[[chain]]\nkind = \"random\"\ncycles = 50\nseed = 3\n";
     scratch.write("replay/chained.toml", plan + more);
     let chained = replay(&scratch, "replay/chained.toml", &[&["--out", "chained"]]);
-    assert_eq!(chained["outcome"], "equivalent");
+    assert_eq!(chained["outcome"], "fragment-differs");
     assert!(chained["end_ns"].as_f64() > report["end_ns"].as_f64().map(|end| end + 500.0));
     assert_eq!(scratch.run(&["replay", "check", "replay/chained.toml", "replay/replay.vcd"]).status, 1);
 }
@@ -276,7 +278,7 @@ fn odd_names_and_paths_stay_text_on_icarus_and_verilator() {
     scratch.json(&["replay", "export", &plan]);
     for simulator in ["icarus", "verilator"] {
         let (passed, log) = simulate(&scratch, simulator, &["replay.sv", &format!("./{}", &rtl[6..])]);
-        assert!(passed && log.contains("TEST PASSED: 3 outputs"), "{log}");
+        assert!(passed && log.contains("OUTPUTS MATCH: 3 outputs"), "{log}");
     }
     assert_eq!(replay(&scratch, &plan, &[&["--sim", "verilator", "--param=P%s=1"]])["outcome"], "equivalent");
     assert!(!scratch.path().join("made").exists());

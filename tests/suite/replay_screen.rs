@@ -287,7 +287,7 @@ fn a_mismatch_on_icarus_or_verilator_opens_at_its_first_departure() {
 fn a_fragment_on_icarus_is_lined_up_with_its_recording_and_verilator_finds_a_block() {
     let scratch = Scratch::new();
     let mut screen = with_rtl(&scratch, "-D BUG_BYTE_LANE");
-    assert!(screen.enter("a", "800ns..2800ns").press("r").selected("Outcome").contains("inputs arrived as planned"));
+    assert!(screen.enter("a", "800ns..2800ns").press("r").selected("Outcome").starts_with("▶fragment-differs: "));
     assert!(screen.press("enter").line("dvlens").contains("good: recording -740 ns · bad: replay"));
     assert!(screen.selected("Divergence").contains("9bb77ca1 ≠ xxxxxxxx"));
     assert!(screen.enter("a", "dut.host_addr").press("n").text().contains("this signal never differs"));

@@ -87,7 +87,7 @@ fn a_late_assertion_shrinks_a_hundredfold_and_keeps_its_register_write_and_bucke
     }
     assert!(!repro(&scratch, "icarus", &["spooler.sv"]).contains("ERROR"));
 
-    assert_eq!(scratch.json(&["replay", "run", "repro/repro.toml"])["outcome"], "equivalent");
+    assert_eq!(scratch.json(&["replay", "run", "repro/repro.toml"])["outcome"], "assertions-failed");
     assert!(read(&scratch, "replay/replay.log").contains(OVERFLOW));
     assert_eq!(scratch.json(&["diff", "replay/replay.vcd", "repro/repro.vcd"])["equal"], true);
 }
@@ -144,7 +144,7 @@ fn the_good_builds_outputs_check_a_design_that_asserts_nothing() {
         assert_eq!(json!([report["confirmed"], report["checker"]]), json!([true, "outputs"]), "{report}");
         assert!(report["cycles_after"].as_u64() < Some(12), "{report}");
         assert!(repro(&scratch, "icarus", &["-DBUG_CLIP", "spooler.sv"]).contains("out_data is "));
-        assert!(repro(&scratch, "icarus", &["spooler.sv"]).contains("TEST PASSED"));
+        assert!(repro(&scratch, "icarus", &["spooler.sv"]).contains("OUTPUTS MATCH"));
     }
     let same = scratch.run(&[&SHRINK[..], &CLIP, &["--good-define", "OTHER"]].concat());
     assert!(same.status == 2 && same.stderr.contains("the same outputs"), "{}", same.stderr);
@@ -230,7 +230,7 @@ fn a_testbenchs_scoreboard_judges_the_trials_through_the_users_command() {
     let fields = ["outcome", "bucket", "checker", "confirmed", "repro_fails"].map(|name| &report[name]);
     assert_eq!(json!(fields), json!(["equivalent", bucket_of_log(&scratch), "log", true, true]), "{report}");
     assert!(report["cycles_after"].as_u64() < Some(20), "{report}");
-    assert!(simulate(&scratch, "icarus", &[&format!("{out}/repro.sv"), "spooler.sv"]).1.contains("TEST PASSED"));
+    assert!(simulate(&scratch, "icarus", &[&format!("{out}/repro.sv"), "spooler.sv"]).1.contains("OUTPUTS MATCH"));
     assert!(read(&scratch, "dump.vcd") == recording && !scratch.path().join("pwned").exists());
 
     // With no RTL, and an output that was not recorded.

@@ -367,9 +367,9 @@ fn replay_edit_exits_0_only_with_a_saved_plan_that_has_no_faults() {
 fn a_fragment_is_made_and_run_on_icarus_from_rtl_that_verilator_reads() {
     let mut session = replay_session("");
     session.press("Drtl/*.sv -D BUG_BYTE_LANE\r").expect("inferred 11 inputs");
-    session.press(">v>v").expect("a fragment").press("arandom 20\rr").expect("equivalent: the fragment's inputs");
+    session.press(">v>v").expect("a fragment").press("arandom 20\rr").expect("fragment-differs: the fragment's inputs");
     session.press("s\r").expect("saved replay.toml").press("q").expect("status 0.");
-    assert_eq!(session.home.json(&["replay", "run", "replay.toml"])["outcome"], "equivalent");
+    assert_eq!(session.home.json(&["replay", "run", "replay.toml"])["outcome"], "fragment-differs");
 }
 
 #[test]

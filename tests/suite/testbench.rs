@@ -104,7 +104,7 @@ fn assert_replays(from: Bench, into: Bench) {
     let (scratch, recorded) = from.record("");
     let replayed = into.run(&scratch, "+W2S_REPLAY=rec.vcd");
     replayed.assert(0, EQUIVALENT);
-    replayed.line("bits of 8 inputs");
+    replayed.line("Compared 8 inputs and 2 outputs over 400 cycles");
     assert_eq!(replayed.line("monitor="), recorded.line("monitor="));
 }
 
@@ -165,7 +165,7 @@ fn a_recording_holds_the_edge_of_a_fatal_error_on_icarus_and_verilator() {
         assert_eq!(wave["values"]["system_tb.sys.u_mixer.clk"], "1");
         let again = bench.run(&scratch, "+W2S_REPLAY=rec.vcd +fatal_at=100");
         again.assert(1, "planted failure");
-        again.line(EQUIVALENT);
+        again.line("W2S: assertions-failed: ");
     }
 }
 
@@ -197,28 +197,15 @@ fn two_simulations_on_icarus_cannot_write_one_recording_or_folder_of_a_bench_tha
 
 #[test]
 #[ignore = "needs Icarus and Verilator"]
-fn a_bench_that_verilator_traced_is_not_judged_by_its_own_new_dump_on_icarus() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "dumper.sv",
-        "module dumper; initial begin $dumpfile(\"dump.vcd\"); $dumpvars; end final $dumpflush; endmodule",
-    );
-    let script = "files=\"$(dvlens sim flags icarus) $FIXTURES/system_tb.sv $FIXTURES/mixer.sv\"
-        dvlens replay inject --module mixer -- $files
-        iverilog -o good $files dumper.sv; vvp good
-        iverilog -o bad -DBUG $files dumper.sv w2s_inject.sv; vvp bad +W2S_REPLAY=dump.vcd";
-    shell(&scratch, script).assert(1, "dump.vcd changed during the replay");
-}
-
-#[test]
-#[ignore = "needs Icarus and Verilator"]
 fn fragments_and_selections_need_no_rebuild_on_icarus_or_verilator() {
     let (scratch, whole) = SYSTEM_ON_ICARUS.record("");
     for bench in [BLOCK_ON_ICARUS, BLOCK_ON_VERILATOR] {
         let mut sums = vec![whole.line("monitor=").to_owned()];
         for fragment in ["2us..2.5us", "3us..3.2us,idle:5,random:9:4"] {
             let ran = bench.run(&scratch, &format!("+W2S_REPLAY=rec.vcd +W2S_FRAGMENT={fragment} +W2S_OUT=part"));
-            ran.assert(0, "W2S: equivalent: the fragment's inputs arrived as planned");
+            ran.assert(1, "W2S: fragment-differs: the fragment's inputs arrived, but these outputs are not as");
+            let unjudged = format!("+W2S_REPLAY=rec.vcd +W2S_FRAGMENT={fragment} +W2S_INPUTS_ONLY");
+            bench.run(&scratch, &unjudged).assert(0, "W2S: inputs-delivered: ");
             assert!(!sums.contains(&ran.line("monitor=").to_owned()));
             sums.push(ran.line("monitor=").to_owned());
         }
@@ -251,6 +238,7 @@ fn a_replay_that_cannot_start_is_no_pass_on_icarus_or_verilator() {
     let (scratch, original) = SYSTEM_ON_ICARUS.record("");
     let recording = std::fs::read_to_string(scratch.path().join("rec.vcd")).unwrap();
     scratch.write("lacking.vcd", recording.replace(" key ", " other "));
+    scratch.write("notes.txt", "mine");
     scratch.write("wide.vcd", recording.replace("8 e data [7:0]", "9 e data [8:0]"));
     for bench in [SYSTEM_ON_ICARUS, SYSTEM_ON_VERILATOR] {
         for (plusargs, cause) in [
@@ -259,6 +247,7 @@ fn a_replay_that_cannot_start_is_no_pass_on_icarus_or_verilator() {
             ("+W2S_REPLAY=wide.vcd", "port data: its width is 8"),
             ("+W2S_REPLAY=rec.vcd +W2S_FRAGMENT", "the fragment has no window"),
             ("+W2S_REPLY=rec.vcd", "is no setting"),
+            ("+W2S_RECORD=notes.txt", "notes.txt is not"),
             ("+W2S_RECORD=no/folder.vcd", "cannot write no/folder.vcd"),
             ("+W2S_REPLAY=rec.vcd +W2S_RECORD=./rec.vcd +W2S_FALLBACK=original", "would overwrite"),
         ] {
@@ -297,7 +286,10 @@ fn icarus_replays_an_inout_and_x_and_z_into_a_bench_that_verilator_traced() {
     let bench = Bench("icarus", "pads.sv");
     let (scratch, _) = bench.record("");
     assert!(std::fs::read_to_string(scratch.path().join("rec.vcd")).unwrap().contains("bxz"));
-    bench.run(&scratch, "+quiet +W2S_REPLAY=rec.vcd").assert(0, EQUIVALENT);
+    bench
+        .run(&scratch, "+quiet +W2S_REPLAY=rec.vcd")
+        .assert(1, "W2S: inout-unchecked: it is not known whether the design drove pad");
+    bench.run(&scratch, "+W2S_REPLAY=rec.vcd +W2S_SKIP=pad").assert(0, EQUIVALENT);
     bench.run(&scratch, "+quiet +W2S_REPLAY=rec.vcd +W2S_SKIP=pad").assert(1, "non-equivalent");
 }
 

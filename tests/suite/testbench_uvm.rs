@@ -46,9 +46,13 @@ fn uvm_records_a_seed_unchanged_and_its_scoreboard_sees_the_replay() {
         assert!(sidecar.contains(r#""id":"OBSERVE""#) && !sidecar.contains(r#""id":"START""#));
         assert!(sidecar.contains(r#""verdict":"pass""#) && !sidecar.contains("first_error"));
 
-        let fragment =
-            run(&scratch, "w2s_test", 6, &format!("{style} +W2S_REPLAY=rec.vcd +W2S_FRAGMENT=8us..9us,idle:99"));
-        fragment.assert(0, "[W2S] equivalent: the fragment's inputs");
+        let fragment = run(
+            &scratch,
+            "w2s_test",
+            6,
+            &format!("{style} +W2S_REPLAY=rec.vcd +W2S_FRAGMENT=8us..9us,idle:99 +W2S_INPUTS_ONLY"),
+        );
+        fragment.assert(0, "[W2S] inputs-delivered: ");
         assert!((2..40).contains(&traffic(&fragment).len()), "{}", fragment.log);
     }
 }

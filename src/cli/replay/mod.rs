@@ -13,12 +13,14 @@ use serde_json::json;
 
 use super::Finding;
 use super::front::{self, Format, Front};
-use crate::config::is_same_file;
+use super::triage::{Judging, Reading};
+use crate::config::{Settings, is_same_file};
 use crate::portable::text::printable;
-use crate::replay::{self, Checking, Guard, Outcome, Output, Script, Simulation};
+use crate::replay::{self, Checking, Guard, Output, Reel, ReplayError, Script, Simulation};
 use crate::report::replay::{Report, write_plan};
 use crate::report::write_json;
 use crate::sim::Simulator;
+use crate::triage;
 use crate::wave::Wave;
 use crate::workbench::replaying::Draft;
 use source::SourceArgs;
@@ -58,6 +60,8 @@ pub enum Command {
         out: PathBuf,
         #[command(flatten)]
         source: SourceArgs,
+        #[command(flatten)]
+        judged: LogArgs,
     },
     /// Judge the waveform of a replay against its recording
     Check {
@@ -68,6 +72,11 @@ pub enum Command {
         /// The design's instance in it [default: found by its ports]
         #[arg(long, value_name = "PATH")]
         replayed_dut: Option<String>,
+        /// The replay's log, in which any error counts [default: replay.log beside a replay.vcd]
+        #[arg(long, value_name = "FILE")]
+        log: Option<PathBuf>,
+        #[command(flatten)]
+        judged: LogArgs,
     },
     /// Write a SystemVerilog testbench that replays and checks by itself, with no plug-in
     Export {
@@ -78,6 +87,23 @@ pub enum Command {
     },
     /// Cut a long failure down to a few cycles, and write a testbench that shows it with only the RTL
     Shrink(Box<shrink::Args>),
+}
+
+/// How the log of a replay is read.
+#[derive(clap::Args)]
+pub struct LogArgs {
+    /// A rules.yaml with your own fingerprints
+    #[arg(long, value_name = "FILE", help_heading = "Judging a log")]
+    rules: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Judging a log")]
+    reading: Reading,
+}
+
+impl LogArgs {
+    fn judging(&self) -> anyhow::Result<triage::Options> {
+        let judging = Judging { rules: self.rules.clone(), reading: self.reading.clone(), ..Judging::default() };
+        Ok(judging.options(&Settings::load()?)?)
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -101,8 +127,10 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
         Command::Inject { module, testbench } => testbench::inject(testbench, module.as_deref(), front),
         Command::Session(args) => testbench::session(args, front),
         Command::Edit(args) => edit::run(args, front),
-        Command::Run { source, sim, out } => play(source, (*sim).into(), out, front),
-        Command::Check { source, replayed, replayed_dut } => check(source, replayed, replayed_dut.as_deref(), front),
+        Command::Run { source, sim, out, judged } => play(source, (*sim).into(), out, &judged.judging()?, front),
+        Command::Check { source, replayed, replayed_dut, log, judged } => {
+            check(source, replayed, replayed_dut.as_deref(), log.as_deref(), judged, front)
+        }
         Command::Export { source, out } => export(source, out, front),
         Command::Shrink(args) => shrink::run(args, front),
     }
@@ -133,24 +161,48 @@ fn plan(
     Ok(Finding::NothingWrong)
 }
 
-fn play(source: &SourceArgs, simulator: Simulator, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
+fn play(
+    source: &SourceArgs,
+    simulator: Simulator,
+    out: &Path,
+    judging: &triage::Options,
+    front: &mut Front,
+) -> anyhow::Result<Finding> {
     let Draft { plan, reel, .. } = source.valid_draft()?;
     let saved = Some(out.join(Simulation::PLAN)).filter(|saved| !is_same_file(&source.path, saved));
     saved.iter().try_for_each(|saved| Guard::of(&plan).allow(saved, Output::ResultingPlan))?;
     let (replayed, _claim) = front::with_progress("replaying", |progress| {
-        signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, progress))
+        signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, judging, progress))
     })??;
     saved.iter().try_for_each(|saved| replayed.plan.save(saved))?;
-    let retimed = replayed.retimed.iter().map(|&port| &replayed.plan.ports[port]).collect();
-    conclude(&Report { verdict: &replayed.verdict, retimed, wave: &replayed.wave, log: Some(&replayed.log) }, front)
+    conclude(&Report::of_run(&replayed), front)
 }
 
-fn check(source: &SourceArgs, replayed: &Path, dut: Option<&str>, front: &mut Front) -> anyhow::Result<Finding> {
-    let Draft { plan, reel, .. } = source.valid_draft()?;
+fn check(
+    source: &SourceArgs,
+    replayed: &Path,
+    dut: Option<&str>,
+    log: Option<&Path>,
+    judged: &LogArgs,
+    front: &mut Front,
+) -> anyhow::Result<Finding> {
+    let Draft { mut plan, mut wave, mut reel, .. } = source.valid_draft()?;
+    let beside = Some(replayed.with_file_name(Simulation::LOG));
+    let beside = beside.filter(|log| replayed.ends_with(Simulation::WAVE) && log.is_file());
+    let log = log.or(beside.as_deref()).map(|log| judged.judging().map(|judging| (log, judging))).transpose()?;
     let verdict = front::with_progress("checking", |progress| {
-        replay::check(&Script::new(&plan, &reel, progress)?, &mut Wave::open(replayed, progress)?, dut, progress)
+        if !plan.left_out.is_empty() {
+            plan.compare_left_out(&wave);
+            reel = Reel::record(&plan, &mut wave, progress)?;
+        }
+        let script = Script::new(&plan, &reel, progress)?;
+        let mut verdict = replay::check(&script, &mut Wave::open(replayed, progress)?, dut, progress)?;
+        if let Some((log, judging)) = log.as_ref().filter(|_| verdict.first_error.is_none()) {
+            verdict.first_error = replay::first_error(log, judging, progress)?;
+        }
+        Ok::<_, ReplayError>(verdict)
     })?;
-    conclude(&Report { verdict: &verdict, retimed: Vec::new(), wave: replayed, log: None }, front)
+    conclude(&Report { verdict: &verdict, wave: replayed, log: None }, front)
 }
 
 fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
@@ -158,18 +210,14 @@ fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
         Format::Text => report.write_text(&mut front.out)?,
         Format::Json => write_json(&mut front.out, &report.json())?,
     }
-    Ok(if report.verdict.outcome() == Outcome::Equivalent {
-        Finding::NothingWrong
-    } else {
-        Finding::FailuresOrDifferences
-    })
+    Ok(if report.verdict.outcome().is_success() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
 }
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
     let Draft { plan, reel, .. } = source.valid_draft()?;
     let data = front::with_progress("exporting", |progress| {
         let script = Script::new(&plan, &reel, progress)?;
-        replay::export(&script, if script.is_fragment() { Checking::Nothing } else { Checking::Outputs }, out)
+        replay::export(&script, Checking::of_recording(&script), out)
     })?;
     if plan.design.module.is_none() {
         front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");

@@ -7,13 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use super::OpenSimulator;
 use super::signals::until_signalled;
 use super::source::SourceArgs;
+use super::{LogArgs, OpenSimulator};
 use crate::cli::Finding;
 use crate::cli::front::{self, Format, Front};
-use crate::cli::triage::{Judging, Reading};
-use crate::config::Settings;
 use crate::input::Progress;
 use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
 use crate::report::shrink::{json, obstacle_text, status_line, write_text};
@@ -47,11 +45,8 @@ pub struct Args {
     source: SourceArgs,
     #[command(flatten)]
     good: GoodArgs,
-    /// A rules.yaml with your own fingerprints
-    #[arg(long, value_name = "FILE", help_heading = "Judging a log")]
-    rules: Option<PathBuf>,
-    #[command(flatten, next_help_heading = "Judging a log")]
-    reading: Reading,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 #[derive(clap::Args)]
@@ -100,7 +95,6 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 impl Args {
     fn options(&self) -> anyhow::Result<Options> {
         let (good, listed) = (&self.good, |words: &Option<Words>| words.clone().unwrap_or_default().0);
-        let judging = Judging { rules: self.rules.clone(), reading: self.reading.clone(), ..Judging::default() };
         Ok(Options {
             good: GoodBuild {
                 rtl: good.good_rtl.clone(),
@@ -116,7 +110,7 @@ impl Args {
             timeout: self.timeout,
             most_trials: self.trials,
             bucket: self.bucket.clone(),
-            judging: judging.options(&Settings::load()?)?,
+            judging: self.log.judging()?,
             ..Options::new(self.sim.into(), self.out.clone())
         })
     }
@@ -134,7 +128,11 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         Format::Json => write_json(&mut front.out, &json(&shrinking))?,
     }
     front.out.flush()?;
-    let Err(obstacle) = &shrinking.repro else { return Ok(Finding::NothingWrong) };
+    let obstacle = match &shrinking.repro {
+        Ok(repro) if repro.is_recorded_failure => return Ok(Finding::NothingWrong),
+        Ok(_) => return Ok(Finding::FailuresOrDifferences),
+        Err(obstacle) => obstacle,
+    };
     ensure!(!shrinking.verdict.departures.is_empty(), "{}", obstacle_text(obstacle, &shrinking.verdict));
     Ok(Finding::FailuresOrDifferences)
 }

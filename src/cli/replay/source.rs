@@ -10,6 +10,7 @@ use crate::cli::design::DesignArgs;
 use crate::cli::front;
 use crate::portable::time::Stamp;
 use crate::replay::{Plan, Port, Role, Timing};
+use crate::wave::Direction;
 use crate::workbench::replaying::Draft;
 
 #[derive(clap::Args)]
@@ -29,6 +30,12 @@ pub struct SourceArgs {
     /// Fix when they change against a clock edge at the same time: before, edge, after, late-edge or last (repeatable)
     #[arg(long, value_name = "PORT=WHEN", value_parser = setting::<Timing>)]
     timing: Vec<(Glob, Timing)>,
+    /// Fix whether their first value arrives as an edge at time zero: true or false (repeatable)
+    #[arg(long, value_name = "PORT=BOOL", value_parser = switch)]
+    first_edge: Vec<(Glob, bool)>,
+    /// Do not expect the design to drive these inouts (repeatable)
+    #[arg(long, value_name = "PORT", value_parser = port_glob)]
+    input_only: Vec<Glob>,
     /// Drive them with a constant, such as 0 or 'h1f (repeatable)
     #[arg(long, value_name = "PORT=VALUE", value_parser = setting::<String>)]
     hold: Vec<(Glob, String)>,
@@ -41,6 +48,11 @@ fn setting<T: DeserializeOwned>(text: &str) -> anyhow::Result<(Glob, T)> {
     let word = value.trim().to_ascii_lowercase();
     let value: Result<T, serde::de::value::Error> = T::deserialize(word.into_deserializer());
     Ok((port_glob(ports)?, value?))
+}
+
+fn switch(text: &str) -> anyhow::Result<(Glob, bool)> {
+    let (ports, word) = setting::<String>(text)?;
+    Ok((ports, word.parse()?))
 }
 
 /// Brackets belong to the names of an array's elements.
@@ -60,7 +72,10 @@ impl SourceArgs {
         draft.notes.iter().for_each(front::warn);
         let plan = &mut draft.plan;
         apply(plan, &self.role, |port, &role| (port.role, port.evidence) = (role, None))?;
-        apply(plan, &self.timing, |port, &timing| port.timing = Some(timing))?;
+        apply(plan, &self.timing, |port, &timing| (port.timing, port.retimed) = (Some(timing), false))?;
+        apply(plan, &self.first_edge, |port, &is_edge| (port.first_edge, port.retimed) = (Some(is_edge), false))?;
+        let inouts: Vec<_> = self.input_only.iter().map(|glob| (glob.clone(), ())).collect();
+        apply(plan, &inouts, |port, ()| port.input_only = port.direction == Direction::Inout)?;
         apply(plan, &self.hold, |port, value| port.hold = Some(value.clone()))?;
         if self.from.or(self.to).is_some() {
             plan.chain = plan.fragment(&draft.reel, self.from, self.to)?;

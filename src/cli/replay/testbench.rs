@@ -20,7 +20,7 @@ use crate::portable::recorder::Clocks;
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::replay::testbench::{self, Fallback, Homes, Settings};
-use crate::replay::{Guard, Link, Output, Script, Simulation, States, Target, remove_stale, verilog};
+use crate::replay::{Guard, Link, Output, Plan, Script, Simulation, States, Target, remove_stale, verilog};
 use crate::report::{replay::write_ports, write_json};
 use crate::workbench::replaying::Draft;
 
@@ -73,7 +73,7 @@ impl TestbenchArgs {
         }
         if !wiring.left_out.is_empty() {
             front::warn(format_args!(
-                "neither recorded nor replayed, being no vectors: {}",
+                "these ports are not vectors, so they are neither recorded nor compared, and no replay can be `equivalent`: {}",
                 wiring.left_out.join(", ")
             ));
         }
@@ -148,6 +148,9 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
     let mut files: Vec<_> = settings.record.iter().map(|file| ("record", file.clone())).collect();
     if let Some(source) = &settings.replay {
         let replay = Replay { settings: &settings, source, bench: &bench, states, args };
+        // The plug-in must learn of these whatever goes wrong, since the original test may then run and dump.
+        let recording = Draft::is_plan(source).then(|| Plan::load(source).ok()).flatten().map(|plan| plan.recording);
+        answer("protect", recording.as_ref().unwrap_or(source), front)?;
         let draft = replay.open();
         let guard = draft.as_ref().map(|draft| Guard::of(&draft.plan)).unwrap_or_default().with(source);
         settings.record.iter().try_for_each(|file| guard.allow(file, Output::Recording))?;
@@ -161,15 +164,19 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
         }
     } else {
         ensure!(settings.fragment.is_none() && settings.skip.is_empty(), "FRAGMENT and SKIP need a REPLAY");
+        settings.record.iter().try_for_each(|file| Guard::default().allow(file, Output::Recording))?;
     }
-    for (purpose, file) in files {
-        let name = file.to_str().filter(|name| !name.contains(['\n', '\r']));
-        writeln!(front.out, "{purpose} {}", name.with_context(|| format!("cannot use the name {file:?}"))?)?;
-    }
+    files.iter().try_for_each(|(purpose, file)| answer(purpose, file, front))?;
     if settings.clocks == Clocks::AsEdges {
         writeln!(front.out, "clock-edges")?;
     }
     Ok(Finding::NothingWrong)
+}
+
+fn answer(purpose: &str, file: &Path, front: &mut Front) -> anyhow::Result<()> {
+    let name = file.to_str().filter(|name| !name.contains(['\n', '\r']));
+    writeln!(front.out, "{purpose} {}", name.with_context(|| format!("cannot use the name {file:?}"))?)?;
+    Ok(front.out.flush()?)
 }
 
 struct Replay<'a> {
@@ -191,6 +198,7 @@ impl Replay<'_> {
     fn open(&self) -> anyhow::Result<Draft> {
         let mut draft = self.fit(self.source)?;
         let plan = &mut draft.plan;
+        plan.inputs_only |= self.settings.inputs_only;
         let skipped = self.settings.skip.iter().map(|glob| Ok((source::port_glob(glob)?, ())));
         source::apply(plan, &skipped.collect::<anyhow::Result<Vec<_>>>()?, |port, ()| port.drive = false)?;
         if let Some(text) = self.settings.fragment.as_deref().filter(|text| !text.is_empty()) {

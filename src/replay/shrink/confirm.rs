@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::bench::{Bench, Folders, Trial};
 use super::candidate::{Candidate, Change};
+use super::cycles::Cycles;
 use super::failure::{Ending, Failure};
 use super::runner::{self, Runner};
 use crate::input::Progress;
@@ -71,6 +72,11 @@ pub fn confirm(bench: &mut Bench, whole: Candidate, progress: &Progress) -> Resu
     Ok(Confirmation { verdict, cycles, trials: confirmer.trials, whole })
 }
 
+pub fn fails_before_departing(cycles: &Cycles, trial: &Trial, verdict: &Verdict) -> bool {
+    let departure = verdict.departures.first().map(|first| cycles.at(cycles.reel.tick().ticks(first.time)));
+    departure.is_none_or(|cycle| cycle > trial.failing_cycle.unwrap_or(cycles.count() - 1))
+}
+
 impl Confirmer<'_, '_> {
     fn replay(&mut self, candidate: &Candidate) -> Result<Replay, ReplayError> {
         let (bench, progress, start) = (&mut *self.bench, self.progress, Instant::now());
@@ -89,7 +95,9 @@ impl Confirmer<'_, '_> {
         if failure.is_some() {
             script.end = script.end.min(script.tick().ticks(bench.unit.time(wave.end_time())));
         }
-        Ok(Replay { failure, verdict: check(&script, &mut wave, None, progress)?, folders })
+        // The error is what is being shrunk, so the verdict is about the ports alone.
+        let verdict = Verdict { first_error: None, ..check(&script, &mut wave, None, progress)? };
+        Ok(Replay { failure, verdict, folders })
     }
 
     fn retimed(&self, whole: &Candidate, verdict: &Verdict) -> Result<Option<Plan>, ReplayError> {
@@ -153,14 +161,12 @@ impl Confirmer<'_, '_> {
     /// Whether the replay's failure is the recorded run's.
     fn vouch_for(&self, trial: Trial, verdict: &Verdict) -> Result<Trial, Obstacle> {
         let Bench { cycles, options, .. } = *self.bench;
-        let departure = verdict.departures.first().map(|first| cycles.at(cycles.reel.tick().ticks(first.time)));
         let last = cycles.count() - 1;
-        let failing = trial.failing_cycle.unwrap_or(last);
         let ended_recording = trial.failing_cycle.is_some_and(|cycle| cycle + CYCLES_TO_STOP >= last);
         match &options.bucket {
             Some(bucket) if options.judging.rules.bucket_of(bucket) == trial.failure.bucket => Ok(trial),
             Some(_) => Err(Obstacle::OtherBucket(trial.failure.into())),
-            None if departure.is_none_or(|cycle| cycle > failing) || ended_recording => Ok(trial),
+            None if fails_before_departing(cycles, &trial, verdict) || ended_recording => Ok(trial),
             None => Err(Obstacle::FailsAfterDeparting(trial.failure.into())),
         }
     }

@@ -87,7 +87,8 @@ impl Reference {
         let mut reel = Reel::copy(&plan.ports, &signals, &mut wave, progress)?;
         reel.source.leaves_unknowns_open = true;
         plan.chain.clear();
-        for (port, signal) in plan.ports.iter_mut().zip(signals) {
+        for ((port, signal), timing) in plan.ports.iter_mut().zip(signals).zip(played.timings(recording)) {
+            port.timing = Some(timing);
             port.first_edge = Some(port.starts_with_edge(recording));
             port.recorded = signal.map(|signal| wave.name(signal));
             port.hold.take_if(|_| signal.is_some());

@@ -133,10 +133,19 @@ pub struct Repro {
     /// The cycle of the recording in which that fails, if its log tells.
     pub failing_cycle: Option<usize>,
     /// Whether a good build passes it.
-    pub is_confirmed: bool,
+    pub passes_on_good_build: bool,
+    /// Whether the whole replay matched the recording up to this failure under timings that were given, or the failure
+    /// is in the bucket that was asked for. If not, the recorded run may have failed otherwise.
+    pub is_recorded_failure: bool,
     pub proof: Proof,
     pub end: End,
     pub files: Vec<PathBuf>,
+}
+
+impl Repro {
+    pub fn is_confirmed(&self) -> bool {
+        self.passes_on_good_build && self.is_recorded_failure
+    }
 }
 
 /// The plan must be valid, and `reel` its own. `tell` is called on this thread after each trial.
@@ -165,6 +174,8 @@ pub fn shrink(
         Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
     };
     [TESTBENCH, VALUES, WAVE, LOG].iter().try_for_each(|name| remove_stale(&options.out.join(name)))?;
+    let is_faithful = verdict.retimed.is_empty() && confirm::fails_before_departing(cycles, &whole, &verdict);
+    let is_recorded_failure = is_faithful || options.bucket.is_some();
     bench.learn_what_is_known(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
     status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };
@@ -182,7 +193,8 @@ pub fn shrink(
         best: Best { plan: bench.plan_of(&best.candidate), cycles: best.edges },
         failure: best.failure,
         failing_cycle,
-        is_confirmed: bench.good.is_some(),
+        passes_on_good_build: bench.good.is_some(),
+        is_recorded_failure,
         proof: proof.transpose()?.flatten().unwrap_or(Proof::NotTried),
         end: match has_ended {
             false => End::Stopped,
@@ -238,8 +250,13 @@ fn set_up<'a>(
     let bad = testbench(&options.command).unwrap_or_else(bare)?;
     let good = testbench(&options.good_command).or_else(|| good_sources.map(bare_good)).transpose()?;
     let folder = Workspace::within(&out).map_err(ReplayError::at(&out))?;
+    let mut plan = match &bad {
+        Runner::Bare(simulation) => simulation.with_design_ports(plan, compiler.progress)?,
+        Runner::Testbench(_) => plan.clone(),
+    };
+    plan.inputs_only = false;
     Ok(Bench {
-        plan: plan.clone(),
+        plan,
         cycles,
         options,
         bad,

@@ -6,18 +6,15 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use memchr::memmem;
-use regex::bytes::Regex;
 
 use super::Options;
 use super::failure::{self, Ending};
 use crate::input::Progress;
-use crate::portable::time::Stamp;
 use crate::replay::process::{self, gist};
-use crate::replay::{Dump, Patch, Plan, ReplayError, Script, Simulation, harness, verilog};
+use crate::replay::{Dump, Plan, ReplayError, Script, Simulation, harness};
 
 pub const LOG: &str = "sim.log";
 const PLAN: &str = "candidate.toml";
@@ -25,10 +22,6 @@ const PLAN: &str = "candidate.toml";
 const RAW_LOG: &str = ".output";
 /// How a shell or a launcher says that a signal ended its program.
 const SIGNAL_CODES: std::ops::Range<i32> = 129..160;
-
-/// A replay in a testbench fails its run if some output was never recorded, which says nothing about the design.
-static LACKS_SIGNALS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(^|[^-])equivalent-missing-signals: ").expect("a valid pattern"));
 
 pub enum Runner {
     Bare(Simulation),
@@ -63,7 +56,7 @@ impl Runner {
         fs::create_dir_all(folder).map_err(ReplayError::at(folder))?;
         let (command, dump) = match self {
             Runner::Bare(simulation) => (simulation.prepare(script, folder, dump)?, dump),
-            Runner::Testbench(words) => (testbench_command(words, &as_fragment(script)?, folder)?, Dump::On),
+            Runner::Testbench(words) => (testbench_command(words, script.plan, folder)?, Dump::On),
         };
         Ok(match place.run(command, harness::TOP, script.plan)? {
             // A testbench that ignored the plan ran its own test, which fails whatever the candidate.
@@ -75,20 +68,11 @@ impl Runner {
     }
 }
 
-/// A testbench fails a whole replay whose outputs depart from the recording, as a good build's must. A fragment's are
-/// not judged, and a patch that changes nothing makes it one.
-fn as_fragment(script: &Script) -> io::Result<Plan> {
-    let (mut plan, values) = (script.plan.clone(), script.reel().before(1)?.values);
-    let first = plan.ports.iter_mut().zip(values).find(|(port, _)| port.drive && !port.real);
-    if let Some((port, value)) = first.filter(|_| !script.is_fragment()) {
-        let [from, to] = [0, 1].map(|ticks| Stamp::Absolute(script.tick().time(ticks)));
-        port.patches.push(Patch { from, to, value: verilog::literal(&value) });
-    }
-    Ok(plan)
-}
-
 fn testbench_command(words: &[OsString], plan: &Plan, folder: &Path) -> Result<Command, ReplayError> {
     let (saved, mut words) = (folder.join(PLAN), words.iter());
+    // A good build's outputs must depart from the recording, and so must those of most candidates.
+    let mut plan = plan.clone();
+    plan.inputs_only = true;
     plan.save(&saved)?;
     let plusarg = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
     let mut command = Command::new(words.next().ok_or_else(|| ReplayError::Plan("the command is empty".into()))?);
@@ -118,11 +102,6 @@ impl Place<'_> {
         }
         Ok(match failure::of_logs(self.folder, &self.options.judging, self.progress)? {
             Ending::Passed if !status.success() => Ending::Broken(format!("it ended with {status}")),
-            Ending::Broken(why) if LACKS_SIGNALS.is_match(why.as_bytes()) => {
-                let mut judging = self.options.judging.clone();
-                judging.reading.patterns.ignore.push(LACKS_SIGNALS.clone());
-                failure::of_logs(self.folder, &judging, self.progress)?
-            }
             ending => ending,
         })
     }

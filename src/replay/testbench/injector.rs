@@ -163,9 +163,33 @@ fn assignment(piece: &Piece, source: &str) -> String {
     format!("begin logic {range}all; all = {signal}; all{part} = {source}; {{{signal}}} = all; end")
 }
 
+/// Items that tell the recorder when the processes that an edge woke have read their inputs; see `portable::order`.
+/// `sampled` lists all ports. The net that joins them could lag behind what the design sees.
+fn round_reporter(ports: &[WiredPort], sampled: &str) -> String {
+    let clocks = ports.iter().filter(|port| port.described().may_be_clock());
+    let clocks: Vec<_> = clocks.map(|port| port.own.signal.as_str()).collect();
+    let (range, list) = (verilog::range(clocks.len() as u32), clocks.join(", "));
+    if clocks.is_empty() {
+        return String::new();
+    }
+    format!(
+        r#"
+`ifdef __ICARUS__
+  initial if (is_recording) forever @({list}) #0 $dvlens_w2s_end_round;
+`elsif VERILATOR
+  import "DPI-C" function void dvlens_w2s_end_round(longint now, logic [WIDTH-1:0] values);
+  wire {range}one_bit_inputs = is_recording ? {{{list}}} : '0;
+  always @(one_bit_inputs) if (is_recording) dvlens_w2s_end_round($time, {{
+    {sampled}
+  }});
+`endif
+"#
+    )
+}
+
 /// `None` if the design has no input that could be driven. `dvlens` is run where that is not on PATH.
 pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
-    let Wiring { instance, module, precision, ports, .. } = wiring;
+    let Wiring { instance, module, precision, ports, left_out } = wiring;
     let driven: Vec<_> = ports.iter().filter(|port| port.target().is_some()).collect();
     let channel = |port: &&WiredPort| Channel { name: port.name.clone(), width: port.own.width };
     let channels: Vec<_> = driven.iter().map(channel).collect();
@@ -181,12 +205,13 @@ pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
 
     let parts =
         [instance.clone(), module.clone()].into_iter().chain(ports.iter().map(|port| port.described().to_string()));
-    let bench = verilog::string(&parts.collect::<Vec<_>>().join(bench::SEPARATOR));
+    let bench = verilog::string(&parts.chain(left_out.iter().cloned()).collect::<Vec<_>>().join(bench::SEPARATOR));
     let mut signals: Vec<_> = ports.iter().map(|port| port.own.signal.as_str()).collect();
     let watched = signals.join(",\n      ");
     signals.reverse();
     let sampled = signals.join(",\n    ");
     let width: u32 = ports.iter().map(|port| port.own.width).sum();
+    let round_reporter = round_reporter(ports, &sampled);
     let program = verilog::string(&dvlens.to_string_lossy());
     let lints: String = LINTS.split(' ').map(|lint| format!("/* verilator lint_off {lint} */\n")).collect();
     let (top, named) = (spelled_path(instance.split('.').next()?), verilog::comment(instance));
@@ -215,7 +240,7 @@ module {MODULE};
 `endif
 
   `include "replay/w2s_session.svh"
-
+{round_reporter}
 {declarations}
   task automatic take_over();
 {forces}  endtask

@@ -8,7 +8,8 @@ use crate::replay::{Link, ReplayError};
 
 const PREFIX: &str = "W2S_";
 const DEFAULT_RECORDING: &str = "w2s_record.vcd";
-const NAMES: [&str; 9] = ["RECORD", "REPLAY", "DUT", "FRAGMENT", "SKIP", "OUT", "FALLBACK", "CLOCK_EDGES", "CONFIG"];
+const NAMES: [&str; 10] =
+    ["RECORD", "REPLAY", "DUT", "FRAGMENT", "SKIP", "INPUTS_ONLY", "OUT", "FALLBACK", "CLOCK_EDGES", "CONFIG"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
@@ -44,6 +45,8 @@ pub struct Settings {
     pub fragment: Option<String>,
     /// Globs over the inputs that the testbench goes on driving.
     pub skip: Vec<String>,
+    /// Whether the outputs are left to the testbench's own checks.
+    pub inputs_only: bool,
     pub out: Option<PathBuf>,
     pub fallback: Fallback,
     pub clocks: Clocks,
@@ -131,7 +134,8 @@ impl Settings {
                 }
             }
             ("CLOCK_EDGES", Some(is_on)) => self.clocks = if is_on { Clocks::AsEdges } else { Clocks::AsComments },
-            ("CLOCK_EDGES", None) => return Err("CLOCK_EDGES is 0 or 1".to_owned()),
+            ("INPUTS_ONLY", Some(is_on)) => self.inputs_only = is_on,
+            ("CLOCK_EDGES" | "INPUTS_ONLY", None) => return Err(format!("{name} is 0 or 1")),
             ("CONFIG", _) => return Err("one CONFIG file cannot name another".to_owned()),
             _ => return Err(format!("{name:?} is no setting; write NAME=VALUE, with one of {}", NAMES.join(", "))),
         }

@@ -47,8 +47,10 @@ impl App {
             Action::GoToFailure => self.go_to(self.timeline.failure.ok_or("no failure is known")?),
             Action::EditLog => {
                 let trial = self.editing()?.0.outcome.trial.as_ref().ok_or("no replay has run yet")?;
-                let (file, line) =
-                    (trial.replayed.log.clone(), trial.first_error.as_ref().map_or(1, |error| error.line));
+                let (file, line) = (
+                    trial.replayed.log.clone(),
+                    trial.replayed.verdict.first_error.as_ref().and_then(|error| error.line).unwrap_or(1),
+                );
                 return Ok(Some(Effect::Edit(Place { file, line, log: ".".into() })));
             }
             _ if action.suits(self.focus) => return self.try_action(action),
@@ -129,9 +131,13 @@ impl App {
                 let review = editor.sheet.review.clone();
                 self.change_input(|port| planning::set_role(port, role, review.hints.get(&port.name)))?;
             }
-            Edit::SetTiming(None) => self.change_input(|port| (port.timing, port.first_edge) = (None, None))?,
-            Edit::SetTiming(timing) => self.change_input(|port| port.timing = timing)?,
-            Edit::SetFirstEdge(is_edge) => self.change_input(|port| port.first_edge = Some(is_edge))?,
+            Edit::SetTiming(None) => {
+                self.change_input(|port| (port.timing, port.first_edge, port.retimed) = (None, None, false))?
+            }
+            Edit::SetTiming(timing) => self.change_input(|port| (port.timing, port.retimed) = (timing, false))?,
+            Edit::SetFirstEdge(is_edge) => {
+                self.change_input(|port| (port.first_edge, port.retimed) = (Some(is_edge), false))?
+            }
 
             Edit::MapSignal => {
                 let (waves, row) = (editor.sheet.waves.clone(), editor.mapping.selected()?);

@@ -38,15 +38,17 @@ impl Editor {
         }
         let mut words = [vec![plan.recording.clone().into()], design.arguments()].concat();
         for (port, first) in plan.ports.iter().zip(&inferred.ports) {
-            let Port { role, timing, hold, evidence, .. } = port.clone();
+            let Port { role, timing, first_edge, retimed, hold, evidence, .. } = port.clone();
             let settings = [
                 ("role", (role != first.role).then(|| word(role))),
-                ("timing", timing.map(word)),
+                // An option would confirm what only a search found, and the command searches again anyway.
+                ("timing", timing.filter(|_| !retimed).map(word)),
+                ("first-edge", first_edge.filter(|_| !retimed).map(|is_edge| is_edge.to_string())),
                 ("hold", hold.clone()),
             ];
             let option = |(name, value): (_, Option<_>)| Some(format!("--{name}={}={}", port.name, value?).into());
             words.extend(settings.into_iter().filter_map(option));
-            (*port == Port { role, timing, hold, evidence, ..first.clone() }).then_some(())?;
+            (*port == Port { role, timing, first_edge, retimed, hold, evidence, ..first.clone() }).then_some(())?;
         }
         match *plan.chain.as_slice() {
             [] => {}

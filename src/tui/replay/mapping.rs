@@ -179,7 +179,7 @@ pub fn port_facts(sheet: &Sheet, port: &Port) -> Vec<(&'static str, String)> {
         ("use", usage(port).to_owned()),
         ("role", if port.drive { word(port.role) } else { String::new() }),
         ("evidence", port.evidence.clone().unwrap_or_default()),
-        ("timing", if port.drive { word(port.timing()) } else { String::new() }),
+        ("timing", if port.drive { word(sheet.timing(port)) } else { String::new() }),
         ("first value", first_edge.unwrap_or_default().to_owned()),
     ]
 }

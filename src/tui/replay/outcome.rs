@@ -49,21 +49,18 @@ impl Outcome {
 
     pub fn of_trial(title: &str, trial: Trial) -> Outcome {
         let (replayed, verdict) = (&trial.replayed, &trial.replayed.verdict);
-        let retimed = replayed.retimed.iter().map(|&port| &replayed.plan.ports[port]).collect();
-        let report = Report { verdict, retimed, wave: &replayed.wave, log: Some(&replayed.log) };
-        let role = if verdict.outcome() == Judged::Equivalent { Role::Pass } else { Role::Error };
+        let report = Report::of_run(replayed);
+        let role = match verdict.outcome() {
+            outcome if outcome.is_success() => Role::Pass,
+            Judged::NonEquivalent | Judged::NonEquivalentMissingSignals | Judged::AssertionsFailed => Role::Error,
+            _ => Role::Warning,
+        };
         let mut outcome = Outcome::of_text(title, &report.headline(), role);
-        if let Some(error) = &trial.first_error {
-            let time = error.time.as_ref().map(|time| format!(" at {time}")).unwrap_or_default();
-            outcome.add(&format!("The design reports an error{time}: {}", error.msg), Role::Warning, None);
-        }
         outcome.add_departures(&verdict.departures, Role::Differs);
-        if !verdict.apart.is_empty() {
-            outcome.add("Outputs that differ, which a fragment does not judge:", Role::Faint, None);
-            outcome.add_departures(&verdict.apart, Role::Text);
-        }
+        outcome.add_departures(&verdict.fragment_departures, Role::Differs);
         let files = format!("Wrote {} and {}.", replayed.wave.display(), replayed.log.display());
-        report.remarks().iter().chain([&files]).for_each(|line| outcome.add(line, Role::Faint, None));
+        report.remarks().iter().for_each(|line| outcome.add(line, Role::Text, None));
+        outcome.add(&files, Role::Faint, None);
         Outcome { trial: Some(trial), ..outcome }
     }
 
@@ -73,7 +70,7 @@ impl Outcome {
 
     pub fn of_shrinking(title: &str, shrinking: &Shrinking) -> Outcome {
         let repro = shrinking.repro.as_ref().ok();
-        let role = repro.map_or(Role::Error, |repro| if repro.is_confirmed { Role::Pass } else { Role::Warning });
+        let role = repro.map_or(Role::Error, |repro| if repro.is_confirmed() { Role::Pass } else { Role::Warning });
         let mut outcome = Outcome::of_text(title, &headline(shrinking), role);
         remarks(shrinking)
             .iter()

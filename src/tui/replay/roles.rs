@@ -116,7 +116,12 @@ impl Pane for Roles {
         let mut pen = look.row_pen(frame, line);
         pen.left(if is_confirmed(port) { "✓" } else { "" }, 2, Role::Pass);
         pen.left(&port.name, self.name_width(line.width), Role::Text).left(&name, ROLE_WIDTH, style);
-        pen.left(&word(port.timing()), TIMING_WIDTH, if port.timing.is_some() { Role::Id } else { Role::Faint });
+        let (mark, style) = match port.timing {
+            _ if port.retimed => ("?", Role::Warning),
+            Some(_) => ("", Role::Id),
+            None => ("", Role::Faint),
+        };
+        pen.left(&format!("{}{mark}", self.sheet.timing(port).name()), TIMING_WIDTH, style);
         pen.put(evidence, Role::Faint);
     }
 

@@ -82,8 +82,9 @@ thread_local! {
 
 impl Vcd {
     pub fn open(source: Source, start: u64, block_bytes: u64, progress: &Progress) -> Result<Vcd, WaveError> {
-        let source = restore::with_clock_edges(source, progress)?;
-        let (header, body_start) = header::read(&source, start, progress).map_err(|fault| fault.locate(&source))?;
+        let (source, notes) = restore::with_clock_edges(source, progress)?;
+        let (mut header, body_start) = header::read(&source, start, progress).map_err(|fault| fault.locate(&source))?;
+        header.declared.recorder_notes = notes;
         let body = body_start..source.len();
         let mut vcd = Vcd { source, header, ending: tail::Ending::default(), body, block_bytes };
         tail::read(&mut vcd, progress).map_err(|fault| fault.locate(&vcd.source))?;

@@ -1,26 +1,28 @@
 //! Puts back the clock edges that the recorder left out (see `portable::clock`), so that every reader sees a plain VCD.
+//! The recorder's notes are taken out on the way.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use super::{MAX_TOKEN_BYTES, made_from};
 use crate::input::{Progress, Source};
 use crate::portable::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
+use crate::portable::notes::{NOTE_COMMENT, Note};
 use crate::wave::WaveError;
 use crate::wave::reference::number;
 
 /// Anything but a recording comes back as it is.
-pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<Source, WaveError> {
+pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, Vec<Note>), WaveError> {
     let scratch = &mut Vec::new();
     let head = source.slice(0, RECORDING_MARK.len(), scratch)?;
     if head != RECORDING_MARK.as_bytes() {
         let before_version = RECORDING_MARK.split(char::is_numeric).next().unwrap_or(RECORDING_MARK);
         let (has_whole_mark, cause) = (head.len() == RECORDING_MARK.len(), "a later version of dvlens recorded it");
         let is_later = has_whole_mark && head.starts_with(before_version.as_bytes());
-        return if is_later { Err(WaveError::unusable(source.path(), cause)) } else { Ok(source) };
+        return if is_later { Err(WaveError::unusable(source.path(), cause)) } else { Ok((source, Vec::new())) };
     }
     let mut lines = BufReader::with_capacity(64 << 10, source.reader(0));
     let (mut restorer, mut line, mut number) = (Restorer::default(), Vec::new(), 0);
-    made_from(&source, progress, |text| {
+    let restored = made_from(&source, progress, |text| {
         line.clear();
         number += 1;
         let read = lines.by_ref().take(MAX_TOKEN_BYTES as u64).read_until(b'\n', &mut line);
@@ -31,7 +33,8 @@ pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<Source, W
         };
         read.and_then(|_| restorer.restore(&line, text)).map_err(broken)?;
         Ok(!line.is_empty())
-    })
+    })?;
+    Ok((restored, restorer.notes))
 }
 
 struct Clock {
@@ -44,6 +47,7 @@ struct Clock {
 struct Restorer {
     time: u64,
     clocks: Vec<Clock>,
+    notes: Vec<Note>,
 }
 
 impl Restorer {
@@ -56,6 +60,8 @@ impl Restorer {
         } else if let Some(comment) = words.strip_prefix(CLOCK_COMMENT.as_bytes()).filter(|_| is_whole) {
             let understood = self.note(&String::from_utf8_lossy(comment));
             understood.ok_or_else(|| io::Error::other("this comment on a clock is damaged"))?;
+        } else if let Some(note) = words.strip_prefix(NOTE_COMMENT.as_bytes()).filter(|_| is_whole) {
+            self.notes.extend(Note::parse(&String::from_utf8_lossy(note)));
         } else {
             text.extend(line);
         }

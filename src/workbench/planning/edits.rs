@@ -118,6 +118,7 @@ pub(super) fn inherit(plan: &mut Plan, old: &Plan) {
         let Some(old) = old_ports.get(&port.name).filter(|old| old.direction == port.direction) else { continue };
         (port.hold, port.patches, port.target) = (old.hold.clone(), old.patches.clone(), old.target.clone());
         (port.drive, port.timing, port.first_edge) = (old.drive, old.timing, old.first_edge);
+        (port.retimed, port.input_only) = (old.retimed, old.input_only);
         if old.matched == Matched::User && old.recorded != port.recorded {
             (port.recorded, port.matched) = (old.recorded.clone(), Matched::User);
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Sheet;
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
-use crate::replay::{Link, Matched, Plan, Port, Reel, ReplayError, Role, Script, Span};
+use crate::replay::{Link, Matched, Plan, Port, Reel, ReplayError, Role, Script, Span, Timing};
 use crate::wave::{SignalId, Wave};
 use crate::workbench::replaying::Draft;
 
@@ -21,6 +21,8 @@ pub struct Review {
     pub(super) signals: FxHashMap<String, SignalId>,
     /// The role and evidence of each input that was picked by hand and behaves like a clock or a reset.
     pub hints: FxHashMap<String, (Role, String)>,
+    /// The timing that each port has unless the plan gives one, by the port's name.
+    pub(super) timings: FxHashMap<String, Timing>,
     /// Or why the plan cannot be played.
     pub outline: Result<Outline, String>,
 }
@@ -51,6 +53,8 @@ impl Review {
         let named = |(port, signal): (&Port, Option<SignalId>)| port.recorded.clone().zip(signal);
         let signals = plan.ports.iter().zip(plan.signals(wave)).filter_map(named).collect();
         let mut judged = Plan::clone(&plan);
+        judged.ports.iter_mut().for_each(|port| port.timing = None);
+        let timings = plan.ports.iter().map(|port| port.name.clone()).zip(judged.timings(&reel)).collect();
         judged.ports.iter_mut().for_each(|port| port.role = Role::Data);
         judged.find_roles(&reel, wave, None)?;
         let hint = |port: Port| Some((port.name, (port.role, port.evidence?)));
@@ -60,6 +64,7 @@ impl Review {
         Ok(Review {
             faults: faults(&plan, wave),
             signals,
+            timings,
             hints: picked.filter_map(hint).collect(),
             outline: outline.map_err(|cause| cause.to_string()),
             plan,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Review, edits};
 use crate::design::DesignOptions;
 use crate::input::Progress;
-use crate::replay::{Plan, Port, ReplayError};
+use crate::replay::{Plan, Port, ReplayError, Timing};
 use crate::wave::{ScopeId, SignalId, Wave};
 use crate::workbench::replaying::Draft;
 use crate::workbench::{Side, Waves};
@@ -75,6 +75,10 @@ impl Sheet {
 
     pub fn signal(&self, port: &Port) -> Option<SignalId> {
         self.review.signals.get(port.recorded.as_ref()?).copied()
+    }
+
+    pub fn timing(&self, port: &Port) -> Timing {
+        port.timing.or(self.review.timings.get(&port.name).copied()).unwrap_or(port.role.usual_timing())
     }
 
     pub fn fault(&self, port: &Port) -> Option<&str> {

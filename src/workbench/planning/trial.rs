@@ -10,9 +10,8 @@ use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::shrink::{self, Shrinking, Status};
 use crate::replay::{self, Checking, Departure, Port, ReplayError, Replayed, Script};
-use crate::run::FirstError;
 use crate::sim::Simulator;
-use crate::triage::{self};
+use crate::triage;
 use crate::wave::Wave;
 use crate::workbench::{RankOptions, Request, WaveOptions};
 
@@ -21,8 +20,6 @@ pub struct Trial {
     /// Of the plan as it was given.
     pub review: Arc<Review>,
     pub replayed: Replayed,
-    /// What the design itself printed first.
-    pub first_error: Option<FirstError>,
     /// The design's scope in the replay's waveform.
     pub dut: String,
 }
@@ -38,20 +35,20 @@ impl Sheet {
     pub fn export(&self, path: &Path, progress: &Progress) -> Result<Vec<PathBuf>, ReplayError> {
         let review = self.playable(progress)?;
         let script = Script::new(&self.plan, &review.reel, progress)?;
-        let checking = if script.is_fragment() { Checking::Nothing } else { Checking::Outputs };
-        Ok([path.to_owned()].into_iter().chain(replay::export(&script, checking, path)?).collect())
+        Ok([path.to_owned()]
+            .into_iter()
+            .chain(replay::export(&script, Checking::of_recording(&script), path)?)
+            .collect())
     }
 
     pub fn run(&self, simulator: Simulator, out: &Path, progress: &Progress) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
-        let (replayed, _claim) = replay::run(&self.plan, &review.reel, simulator, out, progress)?;
+        let (replayed, _claim) =
+            replay::run(&self.plan, &review.reel, simulator, out, &triage::Options::default(), progress)?;
         let wave = Wave::open(&replayed.wave, progress)?;
         let dut = (0..).zip(wave.hierarchy().scopes()).find(|(_, scope)| &*scope.name == "dut");
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();
-        // A log with nothing of a run in it is an error to triage.
-        let runs = triage::ended_runs(&replayed.log, &triage::Options::default(), progress).unwrap_or_default();
-        let first_error = runs.into_iter().find_map(|run| run.first_error.map(|error| *error));
-        Ok(Trial { review, replayed, first_error, dut })
+        Ok(Trial { review, replayed, dut })
     }
 
     pub fn shrink(

@@ -1,0 +1,110 @@
+//! Learns in which order the inputs change within an instant, which their values alone do not show.
+//!
+//! An instant has rounds. A round ends when the processes that its edges woke have read their inputs, so a change of
+//! a later round comes after those edges. The recorder does not know which inputs are clocks, and so relates every
+//! input to every one-bit input.
+
+use super::bench::Port;
+use super::notes::{Note, Relation};
+
+/// A point within an instant that the simulator reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// The processes that this round's edges woke start to run.
+    Waking,
+    /// They have all read their inputs.
+    RoundEnd,
+}
+
+/// A bit for each port.
+type PortSet = Vec<u64>;
+
+pub struct OrderLearner {
+    ports: Vec<Port>,
+    inputs: PortSet,
+    one_bit_inputs: PortSet,
+    /// The sets of the inputs that changed in this instant, end to end. Each round has two, split by `Moment::Waking`.
+    changed: Vec<u64>,
+    phase: usize,
+    /// For each one-bit input and each relation, the inputs that have been noted.
+    noted: Vec<[PortSet; 3]>,
+}
+
+fn members(set: &[u64]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(index, &word)| {
+        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(move |rest| 64 * index + rest.trailing_zeros() as usize)
+    })
+}
+
+impl OrderLearner {
+    pub fn new(ports: &[Port]) -> OrderLearner {
+        let set_of = |is_member: &dyn Fn(&Port) -> bool| {
+            let mut set = vec![0; ports.len() / 64 + 1];
+            for (index, port) in ports.iter().enumerate() {
+                set[index / 64] |= u64::from(is_member(port)) << (index % 64);
+            }
+            set
+        };
+        OrderLearner {
+            ports: ports.to_vec(),
+            inputs: set_of(&|port| port.direction == "input"),
+            one_bit_inputs: set_of(&Port::may_be_clock),
+            changed: Vec::new(),
+            phase: 0,
+            noted: vec![Default::default(); ports.len()],
+        }
+    }
+
+    #[inline]
+    pub fn change(&mut self, port: usize) {
+        let (words, bit) = (self.inputs.len(), self.inputs[port / 64] & 1 << (port % 64));
+        if bit != 0 {
+            self.changed.resize((self.phase + 1) * words, 0);
+            self.changed[self.phase * words + port / 64] |= bit;
+        }
+    }
+
+    pub fn pass(&mut self, moment: Moment) {
+        self.phase = (self.phase | 1) + usize::from(moment == Moment::RoundEnd);
+    }
+
+    /// Forgets this instant, as for the first one, in which every port gets its value.
+    pub fn skip_instant(&mut self) {
+        self.changed.clear();
+        self.phase = 0;
+    }
+
+    /// Gives what this instant showed for the first time.
+    pub fn end_instant(&mut self) -> Vec<Note> {
+        let (mut notes, words) = (Vec::new(), self.inputs.len());
+        // No round ends if the simulation stops at this edge, or if its simulator reports none.
+        let phases = self.changed.chunks(words).enumerate().filter(|_| self.phase >= 2);
+        for (own_phase, own) in phases.clone() {
+            for clock in members(own).filter(|port| self.one_bit_inputs[port / 64] >> (port % 64) & 1 == 1) {
+                for (phase, others) in phases.clone() {
+                    let relation = match phase / 2 {
+                        round if round > own_phase / 2 => Relation::After,
+                        round if round == own_phase / 2 && phase % 2 == 1 => Relation::Racing,
+                        _ => Relation::Before,
+                    };
+                    let noted = &mut self.noted[clock][relation as usize];
+                    noted.resize(words, 0);
+                    noted[clock / 64] |= 1 << (clock % 64);
+                    if others.iter().zip(&*noted).any(|(others, noted)| others & !noted != 0) {
+                        let new: PortSet = others.iter().zip(&*noted).map(|(others, noted)| others & !noted).collect();
+                        noted.iter_mut().zip(&new).for_each(|(noted, new)| *noted |= new);
+                        let name = |port: usize| self.ports[port].name.clone();
+                        notes.push(Note::Order {
+                            relation,
+                            clock: name(clock),
+                            inputs: members(&new).map(name).collect(),
+                        });
+                    }
+                }
+            }
+        }
+        self.skip_instant();
+        notes
+    }
+}
