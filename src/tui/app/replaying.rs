@@ -72,7 +72,9 @@ impl App {
                 self.tell("a replay needs the RTL; saving and exporting work without it");
             }
             Edit::Run(simulator) => {
-                editor.run(simulator, jobs);
+                let judging = self.request.triage.clone();
+                let (editor, jobs) = self.editing()?;
+                editor.run(simulator, judging, jobs);
                 self.focus = PaneId::Outcome;
             }
             Edit::Shrink => self.ask(Question::GoodBuild)?,

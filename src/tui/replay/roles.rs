@@ -16,7 +16,7 @@ use crate::tui::widgets::pen::{Pen, columns};
 use crate::workbench::planning::{Sheet, is_confirmed};
 
 const ROLE_WIDTH: u16 = 12;
-const TIMING_WIDTH: u16 = 10;
+const TIMING_WIDTH: u16 = 11;
 
 pub struct Roles {
     sheet: Sheet,

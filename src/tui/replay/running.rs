@@ -26,10 +26,10 @@ impl Editor {
         format!("{doing} on {:?}", self.simulator)
     }
 
-    pub fn run(&mut self, simulator: Simulator, jobs: &mut Jobs) {
+    pub fn run(&mut self, simulator: Simulator, judging: triage::Options, jobs: &mut Jobs) {
         let (sheet, folder) = (self.sheet.clone(), self.folder_or(REPLAY_FOLDER));
         jobs.start(Slot::Simulation, move |progress| {
-            news(News::Ran(Box::new(sheet.run(simulator, &folder, progress)?)))
+            news(News::Ran(Box::new(sheet.run(simulator, &folder, &judging, progress)?)))
         });
         self.simulator = simulator;
         self.outcome = Outcome::of_text(&self.title("replay"), "", Role::Text);

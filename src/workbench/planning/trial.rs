@@ -41,10 +41,15 @@ impl Sheet {
             .collect())
     }
 
-    pub fn run(&self, simulator: Simulator, out: &Path, progress: &Progress) -> Result<Trial, ReplayError> {
+    pub fn run(
+        &self,
+        simulator: Simulator,
+        out: &Path,
+        judging: &triage::Options,
+        progress: &Progress,
+    ) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
-        let (replayed, _claim) =
-            replay::run(&self.plan, &review.reel, simulator, out, &triage::Options::default(), progress)?;
+        let (replayed, _claim) = replay::run(&self.plan, &review.reel, simulator, out, judging, progress)?;
         let wave = Wave::open(&replayed.wave, progress)?;
         let dut = (0..).zip(wave.hierarchy().scopes()).find(|(_, scope)| &*scope.name == "dut");
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();
