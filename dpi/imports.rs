@@ -60,7 +60,7 @@ struct Symbol {
 }
 
 unsafe extern "C" {
-    fn dl_iterate_phdr(visit: extern "C" fn(&Object, usize, &&[Replacement]) -> i32, data: &&[Replacement]) -> i32;
+    fn dl_iterate_phdr(visit: extern "C" fn(&Object, usize, *const c_void) -> i32, data: *const c_void) -> i32;
     fn mprotect(page: *mut c_void, length: usize, protection: i32) -> i32;
     safe fn getpagesize() -> i32;
 }
@@ -70,14 +70,15 @@ unsafe extern "C" {
 /// # Safety
 /// Each replacement has the signature of the function that it stands for.
 pub unsafe fn replace(replacements: &[Replacement]) {
-    extern "C" fn visit(object: &Object, _: usize, replacements: &&[Replacement]) -> i32 {
-        // SAFETY: the dynamic linker describes an object that stays loaded during the call.
-        unsafe { replace_in(object, replacements) };
+    extern "C" fn visit(object: &Object, _: usize, data: *const c_void) -> i32 {
+        // SAFETY: the dynamic linker describes an object that stays loaded during the call, and the data is what is
+        // given below.
+        unsafe { replace_in(object, *data.cast::<&[Replacement]>()) };
         0
     }
     if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
         // SAFETY: `visit` takes the data as it is given here.
-        unsafe { dl_iterate_phdr(visit, &replacements) };
+        unsafe { dl_iterate_phdr(visit, (&raw const replacements).cast()) };
     }
 }
 

@@ -19,6 +19,9 @@ pub enum Moment {
 /// A bit for each port.
 type PortSet = Vec<u64>;
 
+/// Most instants repeat an earlier one, and this many are remembered so that they need not be looked at again.
+const REMEMBERED_INSTANTS: usize = 1024;
+
 pub struct OrderLearner {
     ports: Vec<Port>,
     inputs: PortSet,
@@ -28,6 +31,8 @@ pub struct OrderLearner {
     phase: usize,
     /// For each one-bit input and each relation, the inputs that have been noted.
     noted: Vec<[PortSet; 3]>,
+    /// Earlier values of `changed`, by their hashes.
+    remembered: Vec<Vec<u64>>,
 }
 
 fn members(set: &[u64]) -> impl Iterator<Item = usize> {
@@ -53,6 +58,7 @@ impl OrderLearner {
             changed: Vec::new(),
             phase: 0,
             noted: vec![Default::default(); ports.len()],
+            remembered: vec![Vec::new(); REMEMBERED_INSTANTS],
         }
     }
 
@@ -77,9 +83,21 @@ impl OrderLearner {
 
     /// Gives what this instant showed for the first time.
     pub fn end_instant(&mut self) -> Vec<Note> {
-        let (mut notes, words) = (Vec::new(), self.inputs.len());
+        let hash = self.changed.iter().fold(1u64, |hash, &word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let earlier = &mut self.remembered[(hash >> 32) as usize % REMEMBERED_INSTANTS];
         // No round ends if the simulation stops at this edge, or if its simulator reports none.
-        let phases = self.changed.chunks(words).enumerate().filter(|_| self.phase >= 2);
+        let is_new = self.phase >= 2 && !earlier.iter().eq(&self.changed);
+        if is_new {
+            earlier.clone_from(&self.changed);
+        }
+        let notes = if is_new { self.new_relations() } else { Vec::new() };
+        self.skip_instant();
+        notes
+    }
+
+    fn new_relations(&mut self) -> Vec<Note> {
+        let (mut notes, words) = (Vec::new(), self.inputs.len());
+        let phases = self.changed.chunks(words).enumerate();
         for (own_phase, own) in phases.clone() {
             for clock in members(own).filter(|port| self.one_bit_inputs[port / 64] >> (port % 64) & 1 == 1) {
                 for (phase, others) in phases.clone() {
@@ -104,7 +122,6 @@ impl OrderLearner {
                 }
             }
         }
-        self.skip_instant();
         notes
     }
 }

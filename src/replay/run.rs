@@ -77,7 +77,7 @@ pub fn first_error(
     Ok(failed.find_map(|run| run.first_error).map(|error| {
         let source = error.source.iter().map(|(file, line)| format!("{file}:{line}"));
         let place: Vec<_> = source.chain(error.time.iter().map(|time| format!("time {time}"))).collect();
-        let message = headline(&error.msg);
+        let message = Some(headline(&error.msg)).filter(|text| !text.is_empty()).unwrap_or("an assertion failed");
         let text = if place.is_empty() { message.to_owned() } else { format!("{message} ({})", place.join(", ")) };
         ReportedError { text, line: Some(error.line) }
     }))

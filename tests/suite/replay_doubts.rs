@@ -198,6 +198,7 @@ fn an_assertion_that_fires_decides_the_outcome_on_icarus_and_verilator() {
             let report = replay(&scratch, command);
             assert_eq!(report["outcome"], "assertions-failed", "{report}");
             assert!(report["first_error"].as_str().unwrap().contains("stage.sv:"), "{report}");
+            assert!(!report["first_error"].as_str().unwrap().starts_with(' '), "{report}");
         }
         assert_eq!(replay(&scratch, &format!("{run} --ignore stage.sv"))["outcome"], "equivalent");
 

@@ -60,6 +60,9 @@ impl Outcome {
         outcome.add_departures(&verdict.fragment_departures, Role::Differs);
         let files = format!("Wrote {} and {}.", replayed.wave.display(), replayed.log.display());
         report.remarks().iter().for_each(|line| outcome.add(line, Role::Text, None));
+        if !verdict.retimed.is_empty() {
+            outcome.add("Roles marks those timings with `?`. Choosing one there confirms it.", Role::Text, None);
+        }
         outcome.add(&files, Role::Faint, None);
         Outcome { trial: Some(trial), ..outcome }
     }
