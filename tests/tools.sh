@@ -66,6 +66,32 @@ use_slang() {
     use_tools slang pyslang=11.0
 }
 
+# python_with NAME PACKAGE...: a Python environment with packages from PyPI, whose folder is left in $prefix.
+python_with() {
+    use_tools python python=3.11 pip || return 1
+    prefix=$tools/$1
+    shift
+    [ "$(cat "$prefix/installed" 2>/dev/null)" != "$prefix $*" ] || return 0
+    echo "Installing $* into $prefix" >&2
+    "$tools/python/bin/python" -m venv --clear "$prefix" && "$prefix/bin/pip" install --quiet "$@" >&2 || return 1
+    echo "$prefix $*" >"$prefix/installed"
+}
+
+# Exports the folder of an environment for each version of cocotb. The later one has VUnit too.
+use_cocotb() {
+    own_path=$PATH
+    python_with cocotb-1 cocotb==1.9.2 pytest==9.2.0 pytest-xdist==3.9.0 && export COCOTB_1_ENV="$prefix" &&
+        python_with cocotb-2 cocotb==2.1.0 pytest==9.2.0 pytest-xdist==3.9.0 vunit_hdl==4.7.1 &&
+        export COCOTB_2_ENV="$prefix"
+    installed=$?
+    PATH=$own_path
+    return $installed
+}
+
+use_ghdl() {
+    has_programs ghdl || install_debian ghdl
+}
+
 use_jq() {
     use_tools jq jq=1.8 || has_programs jq
 }

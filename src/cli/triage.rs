@@ -17,9 +17,9 @@ use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
 use crate::rules::{Rules, parse_id};
 use crate::run::{Patterns, Run, RunError, Verdict, Warnings};
-use crate::triage::{self, Options, Presence, Tonight, Triage, night_name};
+use crate::triage::{self, Bucket, Options, Presence, Tonight, Triage, night_name};
 use crate::waiver::Waivers;
-use crate::workbench::{Effort, Request, WaveOptions, add_suspects};
+use crate::workbench::{Decision, Effort, Request, WaveOptions, add_suspects, settle};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +37,12 @@ pub struct Args {
     /// Exit for `git bisect run`: 1 if this bucket is present, 0 if it is absent, 125 if the runs cannot tell
     #[arg(long, value_name = "ID", value_parser = parse_id, conflicts_with_all = ["bucket", "record"])]
     bisect: Option<String>,
+    /// Decide this bucket's undecided line for good, as ID=harmless or ID=failure; the choice is saved in your settings
+    #[arg(long, value_name = "ID=DECISION", value_parser = parse_settlement)]
+    settle: Vec<(String, Decision)>,
+    /// List every file that looks like a log and is no run, and why
+    #[arg(long, conflicts_with_all = ["bucket", "bisect"])]
+    left_out: bool,
     /// Also write the report as Markdown
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -165,6 +171,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     options.tonight.will_record = args.record;
     let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
     let effort = if args.suspects { Effort::AllPairs } else { Effort::Usual };
+    if !args.settle.is_empty() {
+        settle_lines(args, &mut options)?;
+    }
     let triage = match (read(&args.paths, &options, &waves, effort), &args.bisect) {
         (Err(error), Some(id)) if error.downcast_ref().is_some_and(|error| nothing_ran(error, args)) => {
             return bisect(id, (Presence::Untestable, error.to_string()), front);
@@ -184,8 +193,31 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     match (&args.bisect, &args.bucket) {
         (Some(id), _) => bisect(id, triage.presence(id), front),
         (_, Some(id)) => show_bucket(id, triage, front),
+        _ if args.left_out && front.format == Format::Text => {
+            forms::text::write_left_out(&mut front.out, triage)?;
+            finding(triage)
+        }
         _ => show(triage, front),
     }
+}
+
+fn parse_settlement(text: &str) -> Result<(String, Decision), String> {
+    let (id, decision) = text.split_once('=').ok_or("write it as ID=harmless or ID=failure")?;
+    Ok((parse_id(id).map_err(|problem| problem.to_string())?, decision.parse()?))
+}
+
+fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
+    let before = front::with_progress("reading runs", |progress| triage::triage(&args.paths, options, progress))?;
+    for (id, decision) in &args.settle {
+        let file = settle(&before, bucket_with_id(id, &before)?, *decision, &mut options.reading.patterns)?;
+        front::complain(format_args!("saved the decision on {id} in {}", file.display()));
+    }
+    Ok(())
+}
+
+fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket> {
+    let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
+    bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))
 }
 
 pub fn report(paths: &[PathBuf], request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
@@ -197,14 +229,17 @@ fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
         Format::Text => forms::text::write(&mut front.out, triage),
         Format::Json => forms::json::write(&mut front.out, triage),
     }?;
+    finding(triage)
+}
+
+fn finding(triage: &Triage) -> anyhow::Result<Finding> {
     let is_red = !triage.buckets.is_empty() || triage.running.iter().any(|run| run.verdict == Verdict::Fail);
     ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
     Ok(if is_red { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
 }
 
 fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
-    let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
-    let bucket = bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))?;
+    let bucket = bucket_with_id(id, triage)?;
     match front.format {
         Format::Text => forms::text::write_bucket(&mut front.out, triage, bucket),
         Format::Json => forms::json::write_bucket(&mut front.out, triage, bucket),

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use regex::bytes::Regex;
 use serde::Deserialize;
 use toml::Spanned;
+use toml_edit::{Array, DocumentMut, Value, value};
 
-use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present};
+use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present, replace};
 use crate::portable::time::Timescale;
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +44,29 @@ impl Settings {
     pub fn load() -> Result<Settings, ConfigError> {
         let Some(path) = Settings::path() else { return Ok(Settings::default()) };
         Settings::parse(&path, &read_if_present(&path)?.unwrap_or_default())
+    }
+
+    /// Adds to the list of patterns under `key`, keeping the rest of the file as it was typed. Returns the file.
+    pub fn add_patterns<'a>(key: &str, patterns: impl Iterator<Item = &'a str>) -> Result<PathBuf, ConfigError> {
+        let path = Settings::path()
+            .ok_or_else(|| ConfigError::at("settings.toml".as_ref(), "", 0, "there is no home folder to keep it in"))?;
+        let text = read_if_present(&path)?.unwrap_or_default();
+        Settings::parse(&path, &text)?;
+        let problem = |problem: String| ConfigError::at(&path, "", 0, problem);
+        let mut document: DocumentMut = text.parse().map_err(|fault| problem(format!("{fault}")))?;
+        if let Some(list) = document.entry(key).or_insert(value(Array::new())).as_array_mut() {
+            for pattern in patterns {
+                list.push_formatted(Value::from(pattern).decorated("\n    ", ""));
+            }
+            list.set_trailing_comma(true);
+            if list.trailing().as_str().is_none_or(|trailing| !trailing.contains('\n')) {
+                list.set_trailing("\n");
+            }
+        }
+        let saved = std::fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| replace(&path, document.to_string().as_bytes()));
+        saved.map_err(|cause| problem(format!("cannot write it: {cause}")))?;
+        Ok(path)
     }
 
     fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {

@@ -95,8 +95,9 @@ pub struct Fingerprint {
 }
 
 const BY_SHAPE: &str = "value|";
-const HOST_FAULTS: [&str; 9] = [
+const HOST_FAULTS: [&str; 10] = [
     "command not found",
+    "unable to locate command",
     "no space left",
     "disk quota exceeded",
     "stale file handle",
@@ -174,6 +175,8 @@ fn kind_of(symptom: &Symptom, operands: &Operands) -> Kind {
     match symptom.kind {
         Kind::Check | Kind::Compile | Kind::Crash if is_from_host => Kind::Host,
         Kind::Check | Kind::Assertion if hang::is_hang(symptom, &line, operands) => Kind::Hang,
+        // Questa names this signal only when it stops a compilation, in which no design can hang.
+        Kind::Killed if line == "sigint" => Kind::Killed,
         Kind::Killed if symptom.comp == "signal" || TIME_LIMITS.iter().any(|limit| line.contains(limit)) => {
             Kind::Terminated
         }

@@ -129,3 +129,13 @@ pub fn with_entry_at<T>(source: &Source, offset: u64, read: impl FnOnce(&Entry) 
     }
     Ok(result)
 }
+
+/// The offset at which the entry that starts at `offset` ends.
+pub fn entry_end(source: &Source, offset: u64) -> Result<u64, InputError> {
+    let (line_count, length) =
+        with_entry_at(source, offset, |entry| (entry.line_count, entry.raw.len()))?.unwrap_or_default();
+    // The entry's text is without its colour codes, so only its number of lines leads back to the file.
+    let mut bytes = Vec::new();
+    let text = source.slice(offset, 4 * length + WINDOWS[0], &mut bytes)?;
+    Ok(offset + lines(text).nth(line_count as usize).map_or(text.len(), |(start, _)| start) as u64)
+}

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::dialect::body;
+use super::statement::Statement;
 pub use crate::portable::severity::Severity;
 use crate::portable::time::Stamp;
 
@@ -37,25 +38,21 @@ pub enum Role {
     Noise,
 }
 
-/// How surely a bench's "pass" speaks of the whole run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
-    Whole,
-    /// It is the verdict only if it is the one such line, at the end.
-    Perhaps,
-    OneCheck,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark<'a> {
     /// A compiler is at work.
     Building,
     /// A simulator starts.
     Launched,
+    /// Icarus starts to dump, which is its only sign of a start. Buffering can move the line to the end of the log.
+    Dumping,
     /// A framework starts the named test, and now owes a conclusion.
     Opened(&'a [u8]),
     /// As `Opened`, for one of several tests that share a conclusion.
     InSuite(&'a [u8]),
+    /// The framework's verdict on that test.
+    CasePassed,
+    CaseFailed,
     /// The title of UVM's summary.
     Summary,
     /// A row that counts errors; the last row of UVM's summary counts fatal ones.
@@ -74,11 +71,14 @@ pub enum Mark<'a> {
     Unbounded,
     /// The script leaves the simulator, which a killed job never gets to do.
     Quit,
-    Passed(Claim),
-    /// A verdict that gives no cause.
+    /// A tool's verdict, which gives no cause.
     Failed,
-    /// A bench's own words for a failed check.
-    CheckFailed,
+    /// What a testbench says in its own words.
+    Stated(Statement),
+    /// A tool's banner or table, whose words say nothing about the run.
+    Remark,
+    /// An error of the shell, a library manager or a licence queue, after which a simulation may still run.
+    Housekeeping,
     Killed {
         by: &'static str,
         why: &'a [u8],

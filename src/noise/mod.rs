@@ -3,7 +3,7 @@
 mod advice;
 mod count;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -60,8 +60,9 @@ impl Noise {
             counted => Ok(counted.unwrap_or_else(|failure| Counts::unreadable(&failure))),
         };
         let named = paths.iter().collect();
-        let files = runs.par_iter().flat_map_iter(|run| counted_files(run, &named));
-        let counts = files.map(count).try_reduce(Counts::default, |all, more| Ok(all.and(more)))?;
+        // Several tests may share a log.
+        let files: BTreeSet<_> = runs.iter().flat_map(|run| counted_files(run, &named)).collect();
+        let counts = files.into_par_iter().map(count).try_reduce(Counts::default, |all, more| Ok(all.and(more)))?;
         warnings.extend(counts.warnings.iter().cloned());
         warnings.sort();
         warnings.dedup();

@@ -1,11 +1,12 @@
 //! Finds the runs under some paths, and gives each its verdict.
 //!
 //! `discover` walks the trees and decides which files make a run. `verdict` reduces each file to its evidence and judges
-//! the run, `identity` names its test and seed, and `place` fingerprints its failure. `record` stores runs without
+//! the run, `framework` adds what test frameworks report, `identity` names its test and seed, and `place` fingerprints its failure. `record` stores runs without
 //! their logs, and `reference` finds the passing run to compare a failure with.
 
 mod discover;
 mod fields;
+mod framework;
 mod identity;
 mod label;
 mod model;
@@ -22,9 +23,12 @@ use rayon::prelude::*;
 
 pub use discover::companions::run_of;
 pub(crate) use discover::layout::name_of;
+pub use discover::left_out::{LeftOut, Reason};
 pub use discover::names::{is_wave_folder, is_wave_name};
 pub use discover::walk::DEEPEST_FOLDER;
 pub use fields::{Fields, field_text};
+pub use framework::junit::LARGEST_RESULTS_MIB;
+pub use identity::{Setup, locate};
 pub use label::template;
 pub use model::{Run, Twin, Verdict};
 pub use options::{Options, Patterns};
@@ -32,7 +36,9 @@ pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
 pub use reference::{find_references, pair_two_runs};
 pub use verdict::clues::{Clues, Report};
 pub use verdict::evidence::FirstError;
+pub use verdict::later::{Later, wording};
 pub use verdict::ruling::Warnings;
+pub use verdict::text::UNDECIDED;
 
 use self::discover::find::{Discovered, find};
 use self::discover::layout::Group;
@@ -47,6 +53,8 @@ pub struct Runs {
     pub ended: Vec<Run>,
     /// Jobs whose logs are still growing, judged so far.
     pub running: Vec<Run>,
+    /// What looks like a log and is part of no run, by path.
+    pub left_out: Vec<LeftOut>,
     /// What could not be read.
     pub warnings: Vec<String>,
     /// The files that recorded runs were read from.
@@ -106,23 +114,23 @@ pub fn open(path: &Path, options: &Options, progress: &Progress) -> Result<Run, 
     only_run(path, ended.iter().chain(&running)).cloned()
 }
 
-/// The one run among those that were found at `path`.
+/// The one run among those that were found at `path`. Of the tests that share a log, it is the first that failed.
 pub fn only_run<'a>(path: &Path, runs: impl Iterator<Item = &'a Run>) -> Result<&'a Run, RunError> {
-    match runs.collect::<Vec<_>>()[..] {
-        [only] => Ok(only),
-        ref several => Err(RunError::SeveralRuns { path: path.to_owned(), count: several.len() }),
-    }
+    let runs: Vec<&Run> = runs.collect();
+    let share_a_log = runs.iter().all(|run| run.main_file() == runs[0].main_file());
+    let worst = runs.iter().copied().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));
+    worst.filter(|_| share_a_log).ok_or(RunError::SeveralRuns { path: path.to_owned(), count: runs.len() })
 }
 
 impl Runs {
     fn of(found: Discovered, running: Vec<Run>, options: &Options) -> Runs {
-        let Discovered { groups, records, mut warnings } = found;
+        let Discovered { groups, records, left_out, mut warnings } = found;
         let record_files = records.iter().map(|record| record.path.clone()).collect();
         let mut ended = judge(groups, options);
         if !records.is_empty() {
             warnings.extend(record::stand_in::add(records, &mut ended, &running, options));
         }
-        Runs { ended, running, warnings, record_files }
+        Runs { ended, running, left_out, warnings, record_files }
     }
 }
 

@@ -87,6 +87,7 @@ impl Run {
     fn kind_by_grammar(&self) -> Kind {
         match self.first_error.as_ref().map(|error| error.role) {
             None => Kind::Incomplete,
+            Some(_) if self.undecided_line().is_some() => Kind::Incomplete,
             Some(_) if self.verdict == Verdict::Incomplete => Kind::Killed,
             Some(Role::Build) => Kind::Compile,
             Some(Role::Licence) => Kind::Licence,

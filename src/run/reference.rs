@@ -1,9 +1,10 @@
-//! Finds each failing run's good twin in an earlier regression.
+//! Finds each failing run's reference run: the passing run of the same test and seed in an earlier regression.
 
 use std::ffi::OsStr;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::identity::Setup;
 use super::{Run, Twin, Verdict};
 
 /// Two runs with no seed are the same run only if they also have the same name.
@@ -11,31 +12,45 @@ fn stimulus(run: &Run) -> Result<&str, Option<&OsStr>> {
     run.seed.as_deref().ok_or(run.path.file_name())
 }
 
+/// Which of `namesakes`, whose test and seed are `run`'s, have its bench, parameters and program too.
+fn setup_among<'a>(run: &Run, namesakes: &[&'a Run]) -> Option<&'a Setup> {
+    let setups = || namesakes.iter().map(|other| other.setup());
+    // A run that was named by itself has no place below a regression, but its whole path may tell.
+    let whole_path = || run.location_in(&std::path::absolute(&run.path).unwrap_or_default());
+    let by_path = || Setup { location: whole_path(), ..run.setup().clone() }.counterpart(setups());
+    run.setup().counterpart(setups()).or_else(|| run.setup().location.is_empty().then(by_path)?)
+}
+
 pub fn find_references<'a>(runs: impl Iterator<Item = &'a mut Run>, baseline: &[Run]) {
-    let mut passes = FxHashMap::<_, &Run>::default();
-    for run in baseline.iter().filter(|run| run.verdict == Verdict::Pass) {
-        for test in run.test_names().flatten() {
-            let best = passes.entry((test, stimulus(run))).or_insert(run);
-            if best.waves.is_empty() && !run.waves.is_empty() {
-                *best = run;
-            }
-        }
+    let mut by_stimulus = FxHashMap::<_, Vec<&Run>>::default();
+    for run in baseline {
+        let mut tests: Vec<&str> = run.test_names().flatten().collect();
+        tests.dedup();
+        tests.into_iter().for_each(|test| by_stimulus.entry((test, stimulus(run))).or_default().push(run));
     }
-    let failed = baseline.iter().filter(|run| run.verdict == Verdict::Fail);
-    let failures: FxHashSet<_> = failed.filter_map(|run| Some((run.test.as_deref()?, stimulus(run)))).collect();
     for run in runs.filter(|run| run.verdict != Verdict::Pass) {
-        let good = run.test.as_deref().and_then(|test| passes.get(&(test, stimulus(run))).copied());
-        let failed_too = run.test.as_deref().is_some_and(|test| failures.contains(&(test, stimulus(run))));
+        let namesakes =
+            run.test.as_deref().and_then(|test| by_stimulus.get(&(test, stimulus(run))).cloned()).unwrap_or_default();
+        let setup = setup_among(run, &namesakes);
+        let same = || namesakes.iter().filter(|other| Some(other.setup()) == setup);
+        let good = same().filter(|other| other.verdict == Verdict::Pass).min_by_key(|other| other.waves.is_empty());
+        let failed_too = same().any(|other| other.verdict == Verdict::Fail && other.test == run.test);
         run.passed_in_baseline = (good.is_some() || failed_too).then_some(good.is_some());
-        run.twin = good.map(twin_of);
+        run.twin = good.map(|good| twin_of(good));
     }
 }
 
-fn twin_of(Run { path, logs, sidecars, waves, .. }: &Run) -> Box<Twin> {
-    Box::new(Twin { path: path.clone(), logs: logs.clone(), sidecars: sidecars.clone(), waves: waves.clone() })
+fn twin_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<Twin> {
+    Box::new(Twin {
+        path: path.clone(),
+        test: test.clone(),
+        logs: logs.clone(),
+        sidecars: sidecars.clone(),
+        waves: waves.clone(),
+    })
 }
 
-/// Of just two runs, one that passed is the other's twin, whatever their seeds.
+/// Of just two runs, one that passed is the other's reference run, whatever their seeds.
 pub fn pair_two_runs(runs: &mut [Run]) {
     if let [one, other] = runs {
         let (good, bad) = if one.verdict == Verdict::Pass { (one, other) } else { (other, one) };

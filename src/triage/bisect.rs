@@ -1,6 +1,9 @@
 //! Whether one bucket is present at a commit, for `git bisect run`.
 
+use std::borrow::Cow;
+
 use super::Triage;
+use super::proof::{Failures, Standard, Tests};
 use crate::fingerprint::Kind;
 use crate::portable::text::counted;
 use crate::run::{Run, Verdict};
@@ -25,13 +28,12 @@ impl Triage {
         if hits > 0 {
             return (Presence::Present, format!("{} of {}", hits, counted(tonight().count(), "run")));
         }
-        let tests = self.tests_that_showed(id);
-        let has_reference = self.baseline.is_some() || self.history.is_some();
-        if tests.is_none() && has_reference {
+        let earlier = self.failures_with(id);
+        if earlier.is_none() && (self.baseline.is_some() || self.history.is_some()) {
             let why = "no failure in the baseline or the history has this id under these rules";
             return (Presence::Unknown, why.to_owned());
         }
-        let tests = tests.unwrap_or_default();
+        let tests: Vec<_> = earlier.iter().flat_map(|failures| failures.tests()).collect();
         let matters = |run: &&Run| tests.is_empty() || run.is_shared_build() || tests.contains(&run.test.as_deref());
         if let Some(run) = self.running.iter().find(matters) {
             return (Presence::Untestable, format!("{} is still running", run.path.display()));
@@ -42,39 +44,33 @@ impl Triage {
         if let Some((run, kind)) = kinds.find(|(_, kind)| was_cut_off(*kind)) {
             return (Presence::Untestable, format!("{} could not show it ({})", run.path.display(), kind.name()));
         }
-        let ran = |test: &Option<&str>| self.runs.iter().flat_map(Run::test_names).any(|name| name == *test);
-        if let Some(test) = tests.iter().find(|test| !ran(test)) {
-            return (Presence::Untestable, format!("{} did not run", test.unwrap_or("its test")));
-        }
         let runs = counted(self.runs.len(), "run");
-        match self.buckets.len() {
-            0 => (Presence::Absent, format!("{runs} passed")),
-            _ if has_reference => (Presence::Absent, format!("the failures among {runs} are in other buckets")),
+        let mut proof = earlier.as_ref().map(|failures| failures.proof(Standard::GetsFurther));
+        proof.iter_mut().for_each(|proof| proof.add(&Tests::of(&self.runs)));
+        let advice = "give a bad run as --baseline";
+        match proof {
+            Some(proof) if !proof.holds() => (Presence::Untestable, proof.gap()),
+            _ if self.buckets.is_empty() => (Presence::Absent, format!("{runs} passed")),
+            Some(_) => (Presence::Absent, format!("the failures among {runs} are in other buckets")),
             // Without rules an id depends on the failure alone. With them, it may be this failure's under other rules.
-            _ if self.rules.text.is_empty() => (
-                Presence::Absent,
-                format!(
-                    "the failures among {runs} have other ids; give a bad run as --baseline to have this id checked"
-                ),
-            ),
-            _ => (
+            None if self.rules.text.is_empty() => {
+                (Presence::Untestable, format!("other failures among {runs} may hide it; {advice}"))
+            }
+            None => (
                 Presence::Unknown,
-                "other failures are here, and these rules may have changed its id; give a bad run as --baseline"
-                    .to_owned(),
+                format!("other failures are here, and these rules may have changed its id; {advice}"),
             ),
         }
     }
 
-    /// The tests in which the baseline, or else the last night with this bucket, hit it.
-    fn tests_that_showed(&self, id: &str) -> Option<Vec<Option<&str>>> {
-        let mut own = self.baseline.iter().flatten().filter(|run| run.bucket() == Some(id)).peekable();
+    /// The bucket's runs in the baseline, or else on the last night that had it.
+    fn failures_with(&self, id: &str) -> Option<Cow<'_, Failures>> {
+        let baseline = self.baseline.as_deref().unwrap_or_default();
+        let mut own = baseline.iter().filter(|run| run.bucket() == Some(id)).peekable();
         if own.peek().is_some() {
-            let mut tests: Vec<_> = own.filter(|run| !run.is_shared_build()).map(|run| run.test.as_deref()).collect();
-            tests.sort_unstable();
-            tests.dedup();
-            return Some(tests);
+            return Some(Cow::Owned(Failures::of(own, &Tests::of(baseline))));
         }
         let mut sightings = self.history.as_ref()?.nights.iter().rev().flat_map(|night| night.sightings.iter());
-        Some(sightings.find(|seen| seen.bucket.id == id)?.tests.iter().map(Option::as_deref).collect())
+        Some(Cow::Borrowed(&sightings.find(|seen| seen.bucket.id == id)?.failures))
     }
 }

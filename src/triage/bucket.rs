@@ -40,6 +40,8 @@ pub struct Bucket {
     pub cumulative_share: f64,
     /// `None` without a history.
     pub past: Option<Past>,
+    /// Why a bucket that was not seen tonight does not count as fixed.
+    pub unproven: Option<String>,
     /// Positions in [`Triage::runs`](super::Triage::runs). The run that fails soonest is the quickest to repeat, and
     /// comes first.
     pub runs: Vec<usize>,
@@ -88,6 +90,7 @@ impl Bucket {
             share: 0.0,
             cumulative_share: 0.0,
             past: None,
+            unproven: None,
             runs: members,
         })
     }
@@ -133,6 +136,7 @@ fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
         .filter(|name| !["env", "m_env", "tb", "top", "uvm_test_top"].contains(name))
         .map(|name| format!(" in {name}"));
     match (found.kind, found.shape, &found.blocked) {
+        (Kind::Incomplete, ..) if run.undecided_line().is_some() => format!("Undecided: {words}"),
         (Kind::Incomplete, ..) => format!("Incomplete: {words}"),
         (Kind::Killed | Kind::Terminated, ..) => format!("Killed by {}: {words}", run.cause().1),
         _ if rules.default == DefaultFingerprint::Label => message,

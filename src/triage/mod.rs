@@ -1,12 +1,14 @@
 //! Groups a regression's failures into buckets, and compares them with earlier nights.
 //!
-//! `bucket` groups the runs that did not pass, `history` keeps them by night, and `past` compares the nights.
+//! `bucket` groups the runs that did not pass, `history` keeps them by night, `past` compares the nights, and `proof`
+//! decides what is fixed.
 
 mod audit;
 mod bisect;
 mod bucket;
 mod history;
 mod past;
+mod proof;
 mod propose;
 pub mod score;
 mod why;
@@ -24,7 +26,7 @@ pub use propose::{Effect, Proposal};
 use crate::config::ConfigError;
 use crate::input::Progress;
 use crate::rules::Rules;
-use crate::run::{self, Run, RunError, Runs, Verdict};
+use crate::run::{self, LeftOut, Run, RunError, Runs, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -43,14 +45,15 @@ pub struct Triage {
     pub runs: Vec<Run>,
     /// Largest first.
     pub buckets: Vec<Bucket>,
-    /// Buckets that went tonight, although their tests ran. Their `runs` are empty.
+    /// Buckets that tonight shows to be fixed. Their `runs` are empty.
     pub fixed: Vec<Bucket>,
-    /// Buckets of the night before that are gone, but some of whose tests did not run.
+    /// Buckets of the night before that were not seen tonight, which does not prove them fixed.
     pub not_rerun: Vec<Bucket>,
     /// The history's other buckets, the latest first.
     pub dormant: Vec<Bucket>,
     /// Jobs whose logs are still growing, judged so far. They are in no bucket.
     pub running: Vec<Run>,
+    pub left_out: Vec<LeftOut>,
     /// What could not be read.
     pub warnings: Vec<String>,
     pub rules: Arc<Rules>,
@@ -68,13 +71,15 @@ impl Triage {
     pub fn regroup(&mut self, rules: Arc<Rules>) -> Result<(), ConfigError> {
         self.history.iter_mut().try_for_each(|history| history.regroup(&rules))?;
         self.rules = rules;
-        self.group()
+        self.group(&Progress::default())
     }
 
-    fn group(&mut self) -> Result<(), ConfigError> {
+    fn group(&mut self, progress: &Progress) -> Result<(), ConfigError> {
         self.buckets = bucket::sort_out(&mut self.runs, &self.rules);
         bucket::sort_out(&mut self.running, &self.rules);
         let baseline = self.baseline.as_mut().map(|runs| Night::of(runs, &self.rules));
+        let earlier = self.history.iter().flat_map(|history| &history.nights).chain(&baseline);
+        past::find_later_errors(&mut self.runs, &past::gone(earlier, &self.buckets), progress)?;
         past::compare(self, baseline.as_ref());
         self.rule_warnings = self.audit_rules()?;
         Ok(())
@@ -121,11 +126,16 @@ impl Triage {
 
 /// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
 pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Triage, RunError> {
-    let Runs { ended, running, warnings, record_files } = run::read(paths, &options.reading, progress)?;
+    let Runs { ended, running, left_out, warnings, record_files } = run::read(paths, &options.reading, progress)?;
     let rules = options.rules.clone();
-    let mut triage = Triage { runs: ended, running, warnings, record_files, rules, ..Triage::default() };
-    if let Some(path) = &options.baseline {
-        let earlier = run::read_ended(std::slice::from_ref(path), &options.reading, progress)?;
+    let mut triage = Triage { runs: ended, running, left_out, warnings, record_files, rules, ..Triage::default() };
+    if options.baseline.is_some() || options.history.is_some() {
+        run::locate(&mut triage.runs, paths);
+        run::locate(&mut triage.running, paths);
+    }
+    if let Some(path) = options.baseline.as_ref().map(std::slice::from_ref) {
+        let mut earlier = run::read_ended(path, &options.reading, progress)?;
+        run::locate(&mut earlier.ended, path);
         triage.record_files.extend(earlier.record_files);
         triage.warnings.extend(earlier.warnings);
         run::find_references(triage.runs.iter_mut().chain(&mut triage.running), &earlier.ended);
@@ -137,7 +147,7 @@ pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Resu
         triage.warnings.extend(damage);
     }
     triage.warnings.extend(options.reading.patterns.waivers.warnings());
-    triage.group()?;
+    triage.group(progress)?;
     Ok(triage)
 }
 

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::proof::{Failures, Proof, Standard, Tests};
 use super::{Bucket, Status, Triage, bucket};
+use crate::input::{InputError, Progress};
 use crate::log::Role;
 use crate::rules::Rules;
-use crate::run::{Run, Verdict};
+use crate::run::{Later, Run, Verdict};
 
 /// What is kept of a regression once it is bucketed under today's rules.
 #[derive(Clone, Debug, Default)]
@@ -20,11 +23,8 @@ pub struct Night {
     pub runs: usize,
     pub failures: usize,
     pub(super) sightings: Arc<[Sighting]>,
-    /// The tests that were simulated to a verdict.
-    pub(super) ran: Tests,
+    pub(super) tests: Arc<Tests>,
 }
-
-type Tests = FxHashSet<Option<String>>;
 
 /// One bucket on one night.
 #[derive(Debug)]
@@ -32,8 +32,7 @@ pub(super) struct Sighting {
     /// Without its runs.
     pub bucket: Bucket,
     hits: usize,
-    /// Those that must run to show that it is gone.
-    pub tests: Vec<Option<String>>,
+    pub failures: Failures,
 }
 
 /// A bucket's course over the history and tonight.
@@ -44,7 +43,7 @@ pub struct Past {
     pub last_seen: String,
     /// For each night of the history, oldest first, and then for tonight.
     pub hits: Vec<usize>,
-    /// The last night on which it went, although its tests ran.
+    /// The last night on which it was shown to be fixed.
     pub fixed_on: Option<String>,
     pub relapse: Option<Relapse>,
 }
@@ -90,10 +89,6 @@ impl Run {
     }
 }
 
-fn distinct<'a, T: FromIterator<Option<String>>>(tests: impl Iterator<Item = Option<&'a str>>) -> T {
-    tests.collect::<FxHashSet<_>>().into_iter().map(|test| test.map(str::to_owned)).collect()
-}
-
 impl Night {
     pub(super) fn of(runs: &mut [Run], rules: &Rules) -> Night {
         let buckets = bucket::sort_out(runs, rules);
@@ -101,26 +96,19 @@ impl Night {
     }
 
     fn of_buckets(runs: &[Run], buckets: &[Bucket]) -> Night {
-        let sighting = |bucket: &Bucket| {
-            let own = bucket.runs.iter().map(|&at| &runs[at]).filter(|run| !run.is_shared_build());
-            Sighting {
-                bucket: Bucket { runs: Vec::new(), share: 0.0, cumulative_share: 0.0, ..bucket.clone() },
-                hits: bucket.runs.len(),
-                tests: distinct(own.map(|run| run.test.as_deref())),
-            }
+        let tests = Tests::of(runs);
+        let sighting = |bucket: &Bucket| Sighting {
+            bucket: Bucket { runs: Vec::new(), share: 0.0, cumulative_share: 0.0, ..bucket.clone() },
+            hits: bucket.runs.len(),
+            failures: Failures::of(bucket.runs.iter().map(|&at| &runs[at]), &tests),
         };
         Night {
             runs: runs.len(),
             failures: buckets.iter().map(|bucket| bucket.runs.len()).sum(),
             sightings: buckets.iter().map(sighting).collect(),
-            ran: distinct(runs.iter().filter(|run| run.was_simulated()).flat_map(Run::test_names)),
+            tests: tests.into(),
             ..Night::default()
         }
-    }
-
-    /// Whether the bucket's absence from this night means anything.
-    fn could_show(&self, sighting: &Sighting) -> bool {
-        !self.ran.is_empty() && sighting.tests.iter().all(|test| self.ran.contains(test))
     }
 }
 
@@ -135,16 +123,26 @@ fn courses<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Course<'a>> {
     courses
 }
 
-/// The first night after its `nth` sighting, and before the next, that shows a bucket to be gone.
-fn fix_after(course: &Course, nth: usize, nights: &[&Night]) -> Option<usize> {
+/// The first night after its `nth` sighting, and before the next, by which a bucket is shown to be fixed. Failing that,
+/// how far the proof came.
+fn fix_after<'a>(course: &Course<'a>, nth: usize, nights: &[&Night]) -> Result<usize, Proof<'a>> {
     let (seen_on, seen) = course[nth];
-    (seen_on + 1..course.get(nth + 1).map_or(nights.len(), |next| next.0)).find(|&at| nights[at].could_show(seen))
+    let mut later = seen_on + 1..course.get(nth + 1).map_or(nights.len(), |next| next.0);
+    let mut proof = seen.failures.proof(Standard::Passes);
+    let is_fixed = |&at: &usize| {
+        proof.add(&nights[at].tests);
+        proof.holds()
+    };
+    later.find(is_fixed).ok_or(proof)
 }
 
 fn past(course: &Course, nights: &[&Night]) -> Past {
     let mut hits = vec![0; nights.len()];
     course.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
-    let fixed_on = (0..course.len()).rev().find_map(|nth| fix_after(course, nth, nights));
+    let fixed_on = {
+        let has_gap = |&nth: &usize| course.get(nth + 1).is_none_or(|next| next.0 > course[nth].0 + 1);
+        (0..course.len()).rev().filter(has_gap).find_map(|nth| fix_after(course, nth, nights).ok())
+    };
     let relapse = match (&course[..], fixed_on) {
         // The farm's faults come and go with no fix.
         ([.., (before, _), (now, seen)], Some(fixed_on))
@@ -189,12 +187,31 @@ pub fn compare(triage: &mut Triage, baseline: Option<&Night>) {
     let earlier = baseline.into_iter().chain(all.iter().rev().copied());
     for seen in earlier.flat_map(|night| night.sightings.iter()).filter(|seen| listed.insert(&seen.bucket.id)) {
         let course = compared_courses.get(&*seen.bucket.id);
-        let list =
-            match course.map(|course| (fix_after(course, course.len() - 1, &compared), course[course.len() - 1].0)) {
-                Some((Some(fixed_on), _)) if fixed_on == last => &mut *fixed,
-                Some((None, seen_on)) if seen_on + 1 == last => &mut *not_rerun,
-                _ => &mut *dormant,
-            };
-        list.push(Bucket { past: past_of(&seen.bucket.id), ..seen.bucket.clone() });
+        let fix = course.map(|course| (fix_after(course, course.len() - 1, &compared), course[course.len() - 1].0));
+        let (list, unproven) = match fix {
+            Some((Ok(fixed_on), _)) if fixed_on == last => (&mut *fixed, None),
+            Some((Err(proof), seen_on)) if seen_on + 1 == last => (&mut *not_rerun, Some(proof.gap())),
+            _ => (&mut *dormant, None),
+        };
+        list.push(Bucket { past: past_of(&seen.bucket.id), unproven, ..seen.bucket.clone() });
     }
+}
+
+/// The latest sighting of each bucket that is not among `tonights`.
+pub(super) fn gone<'a>(earlier: impl DoubleEndedIterator<Item = &'a Night>, tonights: &[Bucket]) -> Vec<&'a Sighting> {
+    let mut seen: FxHashSet<&str> = tonights.iter().map(|bucket| &*bucket.id).collect();
+    earlier.rev().flat_map(|night| night.sightings.iter()).filter(|sighting| seen.insert(&sighting.bucket.id)).collect()
+}
+
+/// Looks further down in the failing runs for the errors of the buckets that are `gone`, in the tests that had them.
+pub(super) fn find_later_errors(runs: &mut [Run], gone: &[&Sighting], progress: &Progress) -> Result<(), InputError> {
+    let mut wanted = FxHashMap::<Option<&str>, FxHashSet<&str>>::default();
+    for Sighting { failures, .. } in gone {
+        failures.tests().for_each(|test| wanted.entry(test).or_default().extend(failures.wordings()));
+    }
+    runs.par_iter_mut().filter(|run| run.verdict == Verdict::Fail).try_for_each(|run| {
+        let Some(wanted) = wanted.get(&run.test.as_deref()) else { return Ok(()) };
+        run.later = Some(Box::new(Later::of(run, wanted, progress)?));
+        Ok(())
+    })
 }

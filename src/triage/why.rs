@@ -3,7 +3,7 @@
 use super::{Bucket, Triage};
 use crate::fingerprint::{Kind, environment};
 use crate::rules::DefaultFingerprint;
-use crate::run::Place;
+use crate::run::{Place, UNDECIDED};
 
 impl Triage {
     /// A sentence for the bucket's own fingerprint, and one for each merge.
@@ -29,6 +29,9 @@ fn by_evidence(place: &Place) -> String {
     match (found.kind, found.shape, &found.blocked) {
         (Kind::Hang, _, Some(blocked)) => format!("They hang{within} on the same thing: {blocked}."),
         (Kind::Hang, ..) => format!("They hang{within}, and nothing says what was blocked."),
+        (Kind::Incomplete, ..) if place.label.starts_with(UNDECIDED) => {
+            "They end with no verdict, after a line that may or may not be reporting a failure.".to_owned()
+        }
         (Kind::Licence, ..) => "None of them got a licence.".to_owned(),
         (Kind::Compile, ..) => "They fail to compile with the same message about the same file.".to_owned(),
         (Kind::Killed | Kind::Terminated | Kind::Incomplete | Kind::Crash | Kind::Host, ..) => {

@@ -5,6 +5,7 @@ use super::replay::{self, Edit};
 use super::timeline::Direction::{self, Back, Forward};
 use super::widgets::list::Motion;
 use crate::report::viewer::Viewer;
+use crate::workbench::Decision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -38,6 +39,8 @@ pub enum Action {
     Merge,
     Unmerge,
     Assign,
+    Settle,
+    Settled(Decision),
     Undo,
     CopyRerun,
     Filter,
@@ -191,6 +194,7 @@ pub const GROUPS: &[(&str, &[Spec])] = &[
         spec(Action::Merge, "merge", "Merge the bucket into another").hint("merge", &[Buckets]),
         spec(Action::Unmerge, "unmerge", "Take apart what is merged into the bucket"),
         spec(Action::Assign, "assign-owner", "Give the bucket an owner").hint("owner", &[Buckets]),
+        spec(Action::Settle, "settle", "Decide for good whether the undecided line is a failure"),
         spec(Action::Undo, "undo", "Undo the last change to the rules"),
         spec(Action::CopyRerun, "copy-rerun", "Copy the command that repeats this run"),
     ]),

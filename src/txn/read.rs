@@ -225,7 +225,7 @@ impl Reader<'_> {
                     Mark::Counted(Severity::Fatal, _)
                         | Mark::Concluded
                         | Mark::Finished
-                        | Mark::Passed(_)
+                        | Mark::Stated(_)
                         | Mark::Failed
                 )
             )

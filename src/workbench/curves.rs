@@ -117,20 +117,25 @@ fn files(run: &Run) -> RunFiles {
 /// Those of the run's test, and a note if there are none or their test is in doubt.
 fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<String>) {
     // A sidecar need not have an end record, so one that is alone and has no error is as good as a pass.
-    let is_healthy =
-        |other: &Run| other.verdict == Verdict::Pass || other.logs.is_empty() && other.first_error.is_none();
+    let is_healthy = |other: &Run| {
+        other.verdict == Verdict::Pass
+            || other.logs.is_empty() && !other.sidecars.is_empty() && other.first_error.is_none()
+    };
     // The disk is asked last, and seldom: a run that did not pass cannot be among those that did.
     let is_itself = |other: &Run| is_healthy(run) && other.seed == run.seed && is_same_file(&other.path, &run.path);
     let healthy = |fits: &dyn Fn(&Run) -> bool| -> Vec<&Run> {
         let all = earlier.iter().filter(|other| fits(other) && is_healthy(other) && !is_itself(other));
         all.take(MOST_PASSING_RUNS).collect()
     };
-    let same = healthy(&|other| other.test == run.test);
+    let setup = run.setup().counterpart(earlier.iter().filter(|other| other.test == run.test).map(Run::setup));
+    let same = healthy(&|other| other.test == run.test && Some(other.setup()) == setup);
     if !same.is_empty() {
         return (same, None);
     }
     // A name that was only read off a path cannot show that two runs are of different tests.
-    let may_be_same = |other: &Run| other.test == earlier[0].test && !(other.states_test && run.states_test);
+    let may_be_same = |other: &Run| {
+        other.test == earlier[0].test && other.test != run.test && !(other.states_test && run.states_test)
+    };
     let name = |run: &Run| run.test.clone().unwrap_or_else(|| "no known name".to_owned());
     let healthy = if earlier.iter().all(may_be_same) { healthy(&|_| true) } else { Vec::new() };
     match healthy.first() {

@@ -17,6 +17,7 @@ mod ranking;
 pub mod replaying;
 mod request;
 mod rerun;
+mod settle;
 pub mod tuning;
 mod waves;
 
@@ -34,5 +35,6 @@ pub use places::{Bookmark, Places, Unsaved, Whereabouts};
 pub use ranking::{RankError, RankOptions, failure_of, rank, rank_run};
 pub use request::{Opened, Request, RequestError, Subject, is_waveform, single_run};
 pub use rerun::Reruns;
+pub use settle::{Decision, SettleError, settle};
 pub use tuning::{Revision, Saved, Sorted};
 pub use waves::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};

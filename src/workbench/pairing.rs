@@ -57,7 +57,12 @@ impl RunPair {
     /// `run` is one of `triage`'s, and so is its twin, or else that is in the baseline.
     pub fn with_twin(run: &Run, triage: &Triage) -> Option<RunPair> {
         let twin = run.twin.as_ref()?;
-        let good = triage.baseline.iter().flatten().chain(&triage.runs).find(|good| good.path == twin.path)?;
+        let good = triage
+            .baseline
+            .iter()
+            .flatten()
+            .chain(&triage.runs)
+            .find(|good| good.path == twin.path && good.test == twin.test)?;
         Some(RunPair { good: good.clone(), bad: run.clone() })
     }
 

@@ -50,7 +50,7 @@ fn each_bucket_shows_its_course() {
             "a:STAYS b:BACK c:GROWS d:ONCE e:PAUSE f: g:",
             "a:STAYS b:     c:      d:     f:      g:",
             "a:STAYS b:     c:GROWS d:     f:MENDED g:SKIPPED",
-            "a:STAYS a:STAYS a:STAYS a:STAYS a:STAYS c:GROWS c:GROWS c:GROWS b:BACK b:BACK e:PAUSE d:FRESH f:",
+            "a:STAYS a:STAYS a:STAYS a:STAYS f: a:STAYS c:GROWS c:GROWS c:GROWS b:BACK b:BACK e:PAUSE d:FRESH",
         ],
     );
     let fields = ["fingerprint", "status", "trend", "first_seen", "last_seen", "fixed_on", "relapse", "needs_rerun"];

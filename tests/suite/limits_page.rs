@@ -48,6 +48,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
             "Runs, logs and sidecars",
             &[
                 ("Folders within one another in a regression", grouped(&dvlens::run::DEEPEST_FOLDER)),
+                ("A JUnit XML file", bytes(dvlens::run::LARGEST_RESULTS_MIB << 20)),
                 ("One line; triage reads a longer one of a log in pieces", bytes(log::LONGEST_LINE_MIB << 20)),
                 ("Messages of context", grouped(&Shaping::MOST_CONTEXT)),
                 ("Curves in one run; a histogram makes three", grouped(&metrics::MOST_CURVES)),

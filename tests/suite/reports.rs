@@ -126,12 +126,20 @@ fn id_in(scratch: &Scratch, args: &[&str]) -> String {
     table(&scratch.json(&[&["triage"], args].concat())["buckets"], &["id"]).remove(0)
 }
 
+/// A run that another bug fails early, and that then goes past the time of the bucket's error.
+fn outlives_the_bucket() -> String {
+    started("a", 1) + "UVM_ERROR @ 40 ns: env.sb [LEN] frame too long\nUVM_INFO t.sv(1) @ 950 ns: env [END] drained\n"
+}
+
 #[test]
 fn bisection_calls_a_commit_good_only_if_its_runs_could_have_shown_the_bucket() {
     let scratch = tree(&[
         ("bad/a/1/sim.log", &failing("a", 1, "CRC")),
         ("good/a/1/sim.log", &passing("a", 1)),
-        ("other/a/1/sim.log", &failing("a", 1, "LEN")),
+        ("other/a/1/sim.log", &outlives_the_bucket()),
+        ("sooner/a/1/sim.log", &(started("a", 1) + "UVM_FATAL @ 0: env [CFG] no interface\n")),
+        ("second/a/1/sim.log", &(outlives_the_bucket() + "UVM_ERROR sb.sv(7) @ 990 ns: env.sb [CRC] got 7\n")),
+        ("reseeded/a/2/sim.log", &passing("a", 2)),
         ("elsewhere/b/1/sim.log", &passing("b", 1)),
         ("cut/a/1/sim.log", &started("a", 1)),
         ("licence/a/1/sim.log", LICENCE),
@@ -146,8 +154,11 @@ fn bisection_calls_a_commit_good_only_if_its_runs_could_have_shown_the_bucket() 
         ("bad", 1),
         ("bad cut", 1),
         ("good", 0),
-        ("other", 0),
+        ("other", 125),
         ("other --baseline bad", 0),
+        ("sooner --baseline bad", 125),
+        ("second --baseline bad", 125),
+        ("reseeded --baseline bad", 125),
         ("cut", 125),
         ("good cut", 125),
         ("licence", 125),
@@ -178,7 +189,7 @@ fn git_bisect_finds_the_commit_past_another_bug_and_a_broken_build() {
         String::from_utf8(output.stdout).unwrap()
     };
     git(&["init", "-q"]);
-    let (good, other, bad) = (passing("a", 1), failing("a", 1, "LEN"), failing("a", 1, "CRC"));
+    let (good, other, bad) = (passing("a", 1), outlives_the_bucket(), failing("a", 1, "CRC"));
     let broken = "Error-[SE] Syntax error\n".to_owned();
     for (number, log) in [&good, &other, &other, &broken, &broken, &other, &bad, &bad, &bad].iter().enumerate() {
         scratch.write("output", log);

@@ -42,7 +42,10 @@ fn fingerprints(scratch: &Scratch, rules: &str) -> Vec<String> {
 #[test]
 fn every_kind_of_evidence_is_a_column() {
     let scratch = two_runs();
-    scratch.write_aged("old/b/sim.log", "Command: simv +UVM_TESTNAME=bus_test +ntb_random_seed=8\nTEST PASSED\n");
+    scratch.write_aged(
+        "old/b/sim.log",
+        "Command: simv +UVM_TESTNAME=bus_test +ntb_random_seed=8 +WIDTH=64\nTEST PASSED\n",
+    );
     let column =
         |name: &str| fingerprints(&scratch, &format!("rules:\n  - match: {{}}\n    fingerprint: \"{{{{ {name} }}}}\""));
     let expected = [

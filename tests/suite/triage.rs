@@ -172,7 +172,7 @@ fn a_baseline_gives_new_known_fixed_and_twins() {
         ("new/a/2/sim.log", &failing("a", 2, "FRESH")),
         ("new/a/5/sim.log", &failing("a", 5, "STAYS")),
         ("new/a/6/sim.log", &failing("a", 6, "STAYS")),
-        ("new/b/7/sim.log", &passing("b", 7)),
+        ("new/b/3/sim.log", &passing("b", 3)),
     ]);
     let report = scratch.json(&["triage", "new", "--baseline", "old"]);
     let buckets = table(&report["buckets"], &["title", "hits", "status", "seeds"]);

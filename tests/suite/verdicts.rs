@@ -1,5 +1,6 @@
 //! One log at a time: what each tool's lines mean for the verdict, the first error, the test and the seed.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use dvlens::input::Progress;
@@ -10,7 +11,7 @@ use crate::support::Scratch;
 
 pub const UVM_START: &str = "UVM_INFO @ 0: reporter [RNTST] Running test lane_test...\n";
 pub const UVM_CLEAN_END: &str = "\n--- UVM Report Summary ---\n\n** Report counts by severity\nUVM_INFO :    9\nUVM_WARNING :    1\nUVM_ERROR :    0\nUVM_FATAL :    0\n";
-const FINISH: &str = "bench.sv:90: $finish called at 5000 (1ps)\n";
+pub const FINISH: &str = "bench.sv:90: $finish called at 5000 (1ps)\n";
 
 /// Writes a file that is old enough not to be watched for growth.
 pub fn write_old(scratch: &Scratch, name: &str, content: impl AsRef<[u8]>) -> std::path::PathBuf {
@@ -19,9 +20,11 @@ pub fn write_old(scratch: &Scratch, name: &str, content: impl AsRef<[u8]>) -> st
     path
 }
 
-fn judge(log: impl AsRef<[u8]>) -> Run {
+pub fn judge(log: impl AsRef<[u8]>) -> Run {
     let scratch = Scratch::new();
-    triage(&[write_old(&scratch, "sim.log", log)], &Options::default(), &Progress::default()).unwrap().runs.remove(0)
+    let log = write_old(&scratch, "sim.log", log);
+    let runs = triage(std::slice::from_ref(&log), &Options::default(), &Progress::default()).unwrap().runs;
+    dvlens::run::only_run(&log, runs.iter()).unwrap().clone()
 }
 
 /// Each log, the line of its first error, its label, and its time.
@@ -56,7 +59,6 @@ pub const FAILURES: &[(&str, u64, &str, &str)] = &[
         "||An unexpected termination has occurred",
         "",
     ),
-    ("Cannot find license file.\n", 1, "||Cannot find license file.", ""),
     (
         "xmsim: *E,TCLERR: no such probe\nxmsim: *E,ASRTST (./q.sv,5): (time 40 NS) Assertion tb.q.a_room has failed (2 cycles, starting 30 NS)\n",
         2,
@@ -218,16 +220,6 @@ fn each_tools_first_error_is_found_however_the_log_was_saved() {
 }
 
 #[test]
-fn a_bench_can_fail_in_its_own_words() {
-    let wordings = "TEST FAILED\n** TEST FAILED **\nFAIL test=dma seed=3\n[FAIL] lane\nTest 0 failed\nResult: FAIL\n\
-        [TB] Simulation FAILED with 3 errors\n263\t***TEST_FAILED***\n26 passed, 1 failed\nErrors: 3\nFAILED: 2\n\
-        ERROR: 0 != 1\n[50] ERROR: no ack\nTIMEOUT\nSome tests failed!\nFAIL addr=0 data=1\nuart_test: FAILED";
-    for wording in wordings.lines() {
-        assert_eq!(judge(format!("{wording}\n{FINISH}")).verdict, Verdict::Fail, "{wording}");
-    }
-}
-
-#[test]
 fn a_time_after_the_severity_is_the_errors_time() {
     let lines = [
         ("ERROR @ 55685 ns: no ack", Some("55685 ns")),
@@ -237,22 +229,6 @@ fn a_time_after_the_severity_is_the_errors_time() {
     ];
     for (line, time) in lines {
         assert_eq!(judge(format!("{line}\n{FINISH}")).first_error.unwrap().time.as_deref(), time, "{line}");
-    }
-}
-
-#[test]
-fn lines_that_only_look_like_errors_do_not_fail_a_run() {
-    let traps = "UVM_ERROR = DISPLAY COUNT\nUVM_ERROR =   0\nUVM_ERROR :    0\nNumber of caught UVM_FATAL reports : 2\n\
-        UVM_WARNING a.sv(1) @ 5: reporter [W] Assertion failed\n0 error(s), 0 warning(s)\n\terrors: 0, warnings: 0\n\
-        cc -lerrorinf\n# ** Report counts by id\n# ** Error: (vish-4014) No objects found\n\
-        xmsim: *W,SVRNDF (a.sv,3|4): randomize failed\n# KERNEL: Assertion failures tracking enabled\n\
-        %% Log   INFO  in rx, Parity Error: 0 at 5 ns\n%% Log   ALWAYS  in rx, TEST FAILED at 5 ns\n\
-        UVVM:   ERROR  :  0  0  0  ok\nError Analysis:\nError: 0.002\nERROR: 0\nError! injected\n0 failed\n\
-        12 passed, 0 failed\nTests: 0 failed\nTotal 0 tests failed\nFAIL: 0\nFAILED TESTS = 0\nTests failed: 0 / 9\n\
-        Test 4: failed login\ntest failed as expected\nTIMEOUT = 1000\nBus error\nmake: *** [clean] Error 1 (ignored)\n\
-        \t$display(\"TEST FAILED\");\ntb.vhd:1:2:@0ms:(assertion warning): metavalue detected\ntb.v:3: warning: implicit wire";
-    for trap in traps.lines() {
-        assert_eq!(judge(format!("{trap}\n{FINISH}")).place.map(|place| place.label.clone()), None, "{trap}");
     }
 }
 
@@ -271,6 +247,7 @@ fn a_pass_needs_an_end() {
         "# vsim top\n# run -all\n# ** Note: $finish    : tb.sv(5)\n# Simulation stop requested.\n",
         "=T:Simulation terminated by $finish at time 20 (tb.sv:8);\n",
         "** Note: 10ns+0: FINISH called\n",
+        "Info: /OSCI/SystemC: Simulation stopped by user.\n",
         "tb.vhd:9:3:@9ns:(assertion failure): Simulation Finished\nghdl:error: assertion failed\n",
         "%% Alert ERROR   in rx, provoked at 4 ns\n%% DONE  PASSED  Tb\n",
         &format!("{UVM_START}$finish called from file \"/uvm/base/uvm_root.svh\", line 5.\n"),
@@ -286,6 +263,7 @@ fn a_pass_needs_an_end() {
         "PASS a_test\nPASS b_test\n",
         "TEST PASSED: first check\nTEST PASSED",
         "xmsim: *W,RNQUIE: Simulation is complete.\n",
+        "=T:Event queue exhausted - terminating run.\n",
         "# VSIM: Simulation has finished. There are no more test vectors to simulate.\nquit\n# VSIM: Simulation has finished.\n",
         "# vsim top\n# run -all\n# waiting for ack\n# quit\n",
         "# vsim top\n# run 10ns\n# quit\n",
@@ -354,9 +332,9 @@ fn no_tools_failure_passes_wherever_it_is_cut() {
     let cuts = logs.flat_map(|(log, ..)| (0..log.len()).map(|length| &log[..length]));
     let files: Vec<_> = cuts.enumerate().map(|(at, cut)| write_old(&scratch, &format!("{at}.log"), cut)).collect();
     let runs = triage(&files, &Options::default(), &Progress::default()).unwrap().runs;
-    let passes =
-        runs.iter().filter(|run| run.verdict == Verdict::Pass).map(|run| std::fs::read_to_string(&run.path).unwrap());
-    assert_eq!((runs.len(), passes.collect::<Vec<_>>()), (files.len(), Vec::new()));
+    let red: HashSet<_> = runs.iter().filter(|run| run.verdict != Verdict::Pass).map(|run| &run.path).collect();
+    let passes = files.iter().filter(|file| !red.contains(file)).map(|file| std::fs::read_to_string(file).unwrap());
+    assert_eq!(passes.collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]

@@ -44,13 +44,18 @@ fn interpret(message: &mut Message) {
         message.mark = Some(Mark::Seed(seed.after("supplied seed ").unwrap_or(seed)));
     } else if first == b"running" && rest.has(" (") {
         message.mark = Some(if rest.has(" (1/") { Mark::Opened(rest.word().0) } else { Mark::InSuite(rest.word().0) });
-    } else if text.starts("Running test 1/") {
-        message.mark = Some(Mark::Opened(text.past(": ")));
+    } else if let Some(place) = text.after("Running test ").filter(|place| place.word().0.has("/")) {
+        message.mark =
+            Some(if place.starts("1/") { Mark::Opened(text.past(": ")) } else { Mark::InSuite(text.past(": ")) });
+    } else if text.starts("Test Passed: ") || message.comp.has("regression") && rest.word().0.until(":") == b"passed" {
+        message.mark = Some(Mark::CasePassed);
     } else if let Some(rest) = text.after("Test Failed: ") {
         (message.comp, message.text, message.body) = (rest.word().0, text, exception);
+        message.mark = Some(Mark::CaseFailed);
     } else if message.comp.has("regression") && (rest == b"failed" || rest.starts("failed:")) {
         // Depending on the version, this is logged as a warning or even as information.
         (message.sev, message.comp, message.text, message.body) = (Severity::Error, first, rest, exception);
+        message.mark = Some(Mark::CaseFailed);
     }
 }
 

@@ -8,9 +8,8 @@ pub const DIALECT: Dialect = Dialect { initials: "= SA", clues: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     match line {
-        [b'=', b'T', b':', rest @ ..] if rest.has_any(&["$finish", "$stop", "starvation"]) => {
-            uvm::finish_at(rest).into()
-        }
+        [b'=', b'T', b':', rest @ ..] if rest.has_any(&["$finish", "$stop"]) => uvm::finish_at(rest).into(),
+        [b'=', b'T', b':', rest @ ..] if rest.has_any(&["starvation", "queue exhausted"]) => Mark::Starved.into(),
         [b'=', b'N', b':', rest @ ..] if rest.starts("Starting event scheduler") => Mark::Launched.into(),
         [b'=', letter, b':', rest @ ..] => coded(*letter, rest),
         b"Analyzing..." => Mark::Building.into(),

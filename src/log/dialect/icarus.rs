@@ -10,7 +10,7 @@ pub const DIALECT: Dialect =
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["VCD info: dumpfile", "FST info: dumpfile"]) {
-        return Mark::Launched.into();
+        return Mark::Dumping.into();
     }
     if line.count().is_some() && line.ends_with(b" error(s) during elaboration.") {
         return Message::new(Severity::Error, Role::Trailer, line).into();

@@ -29,7 +29,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
-pub use bench::{leading_time, verdict_in};
+pub use bench::leading_time;
 pub use riviera::without_subsystem;
 pub use uvm::is_routine;
 

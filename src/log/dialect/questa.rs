@@ -43,6 +43,8 @@ fn report(rest: &[u8]) -> Option<Line<'_>> {
     } else if sev >= Severity::Error {
         if text.starts_any(NOISE) || message.id.starts("vsim-WLF") {
             message.role = Role::Noise;
+        } else if message.id.starts_any(&["vlib-", "vmap-", "vdel-", "vdir-"]) {
+            message.mark = Some(Mark::Housekeeping);
         } else if text.has_any(&["Compiler exiting", "Vopt failed"]) || text.ends_with(b"vlog failed.") {
             message.role = Role::Trailer;
         } else if text.has_any(&["icense checkout", "checkout a license", "Invalid license", "obtain a "]) {

@@ -38,7 +38,7 @@ pub fn without_subsystem(line: &[u8]) -> &[u8] {
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts("Simulation has finished") {
         // It says so after a `$finish` too, which has a line of its own.
-        line.has("no more test vectors").then_some(Line::Mark(Mark::Starved))
+        if line.has("no more test vectors") { Mark::Starved } else { Mark::Remark }.into()
     } else if line.starts("Kernel process initialization done") {
         Mark::Launched.into()
     } else if let Some(unit) = line.after("Time resolution set to ") {

@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use crate::log::bytes::Bytes;
-use crate::log::message::{Line, Message, Role, Severity};
+use crate::log::message::{Line, Mark, Message, Role, Severity};
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
@@ -37,6 +37,8 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         fatal(Role::Build, text)
     } else if is_from_make(line) && line.has(": *** ") && !line.ends_with(b"(ignored)") {
         Message::new(Severity::Error, Role::Trailer, line.past(": *** ")).into()
+    } else if let Some(text) = make_stop(line) {
+        Message::new(Severity::Error, Role::Build, text).into()
     } else {
         let (rest, cause) = line.cut_last(": ")?;
         let cannot_start = match cause {
@@ -45,8 +47,14 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
             _ => false,
         };
         let program = rest.cut_last(": ").map_or(0, |(before, _)| before.len() + 2);
-        if cannot_start { fatal(Role::Build, &line[program..]) } else { None }
+        let complaint = Message::new(Severity::Fatal, Role::Build, &line[program..]);
+        cannot_start.then_some(Line::Message(Message { mark: Some(Mark::Housekeeping), ..complaint }))
     }
+}
+
+/// The text of a makefile's `$(error …)`, as in `Makefile:53: *** no simulator.  Stop.`
+fn make_stop(line: &[u8]) -> Option<&[u8]> {
+    line.cut(": *** ")?.1.strip_suffix(b"Stop.").map(<[u8]>::trim_ascii)
 }
 
 fn is_from_make(line: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 
 use super::{Dialect, bench, body};
 use crate::log::bytes::Bytes;
-use crate::log::message::{Line, Message, Role, Severity};
+use crate::log::message::{Line, Mark, Message, Role, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "EWIFN", clues: &[], read };
 
@@ -23,5 +23,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     };
     let time = text.cut_last(" at ").and_then(|(_, when)| when.after("time ").unwrap_or(when).time());
     let time = time.filter(|(time, _)| time.ends_with(b"s")).unwrap_or_default().0;
-    Message { place, time, body: body::until_time, ..Message::new(sev, role, text) }.into()
+    // This is how SystemC reports `sc_stop()`.
+    let mark = (text == b"/OSCI/SystemC: Simulation stopped by user.").then_some(Mark::Finished);
+    Message { place, time, mark, body: body::until_time, ..Message::new(sev, role, text) }.into()
 }

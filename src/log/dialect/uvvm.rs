@@ -16,8 +16,10 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         let (level, number) = banner.word();
         let sev = Severity::named(level.after("TB_").unwrap_or(level)).filter(|_| number.starts("#"))?;
         Message { body: alert, ..Message::new(sev, Role::Alert, b"") }.into()
+    } else if !rest.starts("ID_") {
+        Mark::Remark.into()
     } else {
-        let (id, rest) = Some(rest.word()).filter(|(id, _)| id.starts("ID_"))?;
+        let (id, rest) = rest.word();
         let (time, rest) = rest.time()?;
         let (comp, text) = rest.trim_ascii().cut("  ").unwrap_or((b"", rest));
         Message { id, time, comp, ..Message::new(Severity::Info, Role::Report, text.trim_ascii()) }.into()

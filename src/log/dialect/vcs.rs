@@ -4,10 +4,13 @@ use super::{Dialect, body, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA*", clues: &["icense"], read };
 
 /// The coded errors that a running simulation prints; the others come from the build.
 const RUN_TIME: &[&str] = &["NOA", "DT-", "CNST-", "FCIBH", "FCIT", "DPI-", "STASK", "RT", "SV-RT", "DCF", "UCLI"];
+
+const LICENCE_TROUBLE: &[&str] =
+    &["Cannot find license", "Cannot connect to", "Cannot checkout", "Failed to obtain ", "License checkout failed"];
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     coded(line).or_else(|| assertion(line)).or_else(|| severity_task(line)).or_else(|| other(line))
@@ -90,12 +93,19 @@ fn other(line: &[u8]) -> Option<Line<'_>> {
         || (line.starts("Assertion failed \"") && line.has(" in file "));
     if crashed {
         Message::new(Severity::Fatal, Role::Crash, line.until(" in ")).into()
-    } else if line.starts_any(&["Cannot find license file", "Failed to obtain ", "License checkout failed"]) {
-        line.has("icense").then_some(Line::Message(Message::new(Severity::Fatal, Role::Licence, line)))
+    } else if line.trim_ascii_start().starts_any(LICENCE_TROUBLE) {
+        // The simulator may yet get one by waiting.
+        let trouble = Message::new(Severity::Fatal, Role::Licence, line.trim_ascii_start());
+        line.has("icense").then_some(Line::Message(Message { mark: Some(Mark::Housekeeping), ..trouble }))
     } else if line.starts_any(&["$finish called from file", "$finish at simulation time", "$stop at time"]) {
         uvm::finish_at(line).into()
     } else if line.starts("Compiler version ") && line.has("Runtime version") {
         Mark::Launched.into()
+    } else if line.starts_any(&["*Verdi*", "*Novas*"])
+        || line.after("*  ERROR - ").is_some_and(|rest| rest.trim_ascii() == b"*")
+    {
+        // The FSDB dumper's complaints, one of them in a box, leave the simulation running.
+        Mark::Remark.into()
     } else if line.starts("Parsing design file ") {
         Mark::Building.into()
     } else if let Some(seed) = line.after("NOTE: automatic random seed used:") {

@@ -4,13 +4,15 @@ use super::{Dialect, body, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "xniST\t", clues: &["$finish"], read };
+pub const DIALECT: Dialect = Dialect { initials: "xniSTAR\t", clues: &["$finish"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["xm", "xrun", "nc", "irun"])
         && let found @ Some(_) = coded(line)
     {
         found
+    } else if line.starts_any(&["ASSERT/", "REPORT/"]) {
+        vhdl_report(line)
     } else if line.starts_any(&["Simulation complete via ", "Simulation stopped via "])
         && line.has_any(&["$finish", "$stop"])
     {
@@ -64,6 +66,23 @@ fn coded(line: &[u8]) -> Option<Line<'_>> {
     }
     message.mark = (id == b"RNQUIE").then_some(Mark::Starved);
     message.into()
+}
+
+/// `ASSERT/ERROR (time 40 NS) from process :main (architecture lib.tb:sim)`, with the text on the next line.
+fn vhdl_report(line: &[u8]) -> Option<Line<'_>> {
+    let (word, rest) = line.past("/").cut(" (time ")?;
+    let (time, origin) = rest.cut(") from ")?;
+    fn text<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+        if message.text.is_empty() {
+            message.text = line.trim_ascii();
+            return Step::Belongs;
+        }
+        // The simulator says where it stopped, and quotes the statement.
+        if line.starts("Assertion at ") || line.word().0.has(".vhd") { Step::Belongs } else { Step::Outside }
+    }
+    let role = if line.starts("ASSERT") { Role::Assertion } else { Role::Report };
+    Message { time, comp: origin.word().1.word().0, body: text, ..Message::new(Severity::named(word)?, role, b"") }
+        .into()
 }
 
 fn details<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {

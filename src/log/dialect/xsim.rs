@@ -4,7 +4,7 @@ use super::{Dialect, body, tagged, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$x", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$xS", clues: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(text) = line.after("FATAL_ERROR:") {
@@ -14,6 +14,8 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         uvm::finish_at(line).into()
     } else if line.starts("xsim {") {
         Mark::Launched.into()
+    } else if line == b"Starting static elaboration" {
+        Mark::Building.into()
     } else if let Some(unit) = line.after("Time resolution is ") {
         Mark::Precision(unit).into()
     } else {

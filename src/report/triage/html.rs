@@ -6,7 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EXAMPLES, badge, effect, gone, location, members, percent, raw_lines, recent, remarks, summary, whereabouts,
+    EXAMPLES, badge, effect, gone, left_out_rows, location, members, percent, raw_lines, recent, remarks, summary,
+    whereabouts,
 };
 use crate::fingerprint;
 use crate::metrics::Metrics;
@@ -71,6 +72,7 @@ pub fn render(triage: &Triage, plots: &Plots) -> String {
                     (more(buckets.len(), MOST_BUCKETS))
                 }
                 (list("Still running", triage.running.iter().map(whereabouts).collect()))
+                (list("Left out", left_out_rows(triage)))
                 (list("Warnings", triage.all_warnings().cloned().collect()))
                 footer {
                     "dvlens " (env!("CARGO_PKG_VERSION")) ", default fingerprint version " (fingerprint::VERSION)

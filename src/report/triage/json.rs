@@ -12,7 +12,7 @@ use super::{members, rerun, seeds};
 use crate::fingerprint::{self, Kind};
 use crate::log::Severity;
 use crate::report::write_json;
-use crate::run::{FirstError, Run, Verdict};
+use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
 use crate::triage::{Bucket, Effect, History, Proposal, Relapse, Status, Triage};
 
 /// How many runs are turned into text in parallel before any is written.
@@ -30,6 +30,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         not_rerun: Vec<BucketJson<'a>>,
         dormant: Vec<BucketJson<'a>>,
         running: Vec<RunJson<'a>>,
+        left_out: Vec<LeftOutJson<'a>>,
         proposals: Vec<ProposalJson>,
         history: Option<HistoryJson<'a>>,
         warnings: &'a [String],
@@ -46,6 +47,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         not_rerun,
         dormant,
         running: triage.running.iter().map(|run| RunJson::of(run).without_bucket()).collect(),
+        left_out: triage.left_out.iter().map(LeftOutJson::of).collect(),
         proposals: triage.proposals().into_iter().map(ProposalJson::of).collect(),
         history: triage.history.as_ref().map(HistoryJson::of),
         warnings: &triage.warnings,
@@ -116,6 +118,10 @@ pub(crate) struct RunJson<'a> {
     verdict: Verdict,
     test: Option<&'a str>,
     seed: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bench: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    possibly_running: bool,
     label: Option<&'a str>,
     bucket: Option<&'a str>,
     first_error: Option<ErrorJson<'a>>,
@@ -128,6 +134,8 @@ pub(crate) struct RunJson<'a> {
     sidecars: &'a [PathBuf],
     #[serde(serialize_with = "all_lossy")]
     waves: &'a [PathBuf],
+    #[serde(serialize_with = "all_lossy", skip_serializing_if = "<[_]>::is_empty")]
+    results: &'a [PathBuf],
 }
 
 impl<'a> RunJson<'a> {
@@ -150,6 +158,9 @@ impl<'a> RunJson<'a> {
             logs: &run.logs,
             sidecars: &run.sidecars,
             waves: &run.waves,
+            results: &run.results,
+            bench: run.setup().bench.as_deref(),
+            possibly_running: run.may_be_running,
         }
     }
 }
@@ -203,6 +214,7 @@ pub(crate) struct BucketJson<'a> {
     trend: Option<&'a [usize]>,
     fixed_on: Option<&'a str>,
     relapse: Option<Relapse>,
+    unproven: Option<&'a str>,
 }
 
 impl<'a> BucketJson<'a> {
@@ -230,6 +242,31 @@ impl<'a> BucketJson<'a> {
             trend: past.map(|past| &*past.hits),
             fixed_on: past.and_then(|past| past.fixed_on.as_deref()),
             relapse: past.and_then(|past| past.relapse),
+            unproven: bucket.unproven.as_deref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct LeftOutJson<'a> {
+    path: Cow<'a, str>,
+    reason: Reason,
+    why: &'static str,
+    test: Option<&'a str>,
+    error_line: Option<u64>,
+    error: Option<&'a str>,
+}
+
+impl LeftOutJson<'_> {
+    fn of(LeftOut { path, reason, test, error }: &LeftOut) -> LeftOutJson<'_> {
+        let (error_line, error) = error.as_ref().map(|(line, text)| (*line, text.as_str())).unzip();
+        LeftOutJson {
+            path: lossy(path),
+            reason: *reason,
+            why: reason.sentence(),
+            test: test.as_deref(),
+            error_line,
+            error,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The morning's report as GitHub's Markdown, for a job summary or a comment.
 
-use super::{badge, gone, percent, remarks, rerun, seeds, sparkline, summary, whereabouts};
+use super::{badge, gone, left_out_rows, percent, remarks, rerun, seeds, sparkline, summary, whereabouts};
 use crate::portable::text::printable;
 use crate::portable::time::grouped;
 use crate::triage::{Bucket, Triage};
@@ -49,8 +49,9 @@ pub fn render(triage: &Triage) -> String {
         let rows = buckets.iter().map(|bucket| [code(&bucket.id), code(&bucket.title), notes(bucket)]).collect();
         text += &format!("\n### {heading}\n\n{}", table(["Bucket", "Title", "Notes"], rows));
     }
-    let lists: [(_, Vec<String>); 2] = [
+    let lists: [(_, Vec<String>); 3] = [
         ("Still running", triage.running.iter().map(whereabouts).collect()),
+        ("Left out", left_out_rows(triage)),
         ("Warnings", triage.all_warnings().cloned().collect()),
     ];
     for (heading, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {

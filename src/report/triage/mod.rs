@@ -6,9 +6,11 @@ pub mod junit;
 pub mod markdown;
 pub mod text;
 
+use std::collections::BTreeMap;
+
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::run::{FirstError, Run, Verdict};
+use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
 use crate::triage::{Bucket, Effect, Past, Proposal, Relapse, Status, Triage, shortened};
 
 /// How many runs are shown to stand for a bucket.
@@ -17,6 +19,9 @@ const EXAMPLES: usize = 3;
 const TREND_NIGHTS: usize = 14;
 /// How many of the history's old one-hit wonders are listed.
 const OLD_ONE_HITS: usize = 10;
+
+/// How many of the left-out files that have an error are listed.
+const LEFT_OUT_ERRORS: usize = 5;
 
 /// Such as `2,400 runs: 2,210 passed, 188 failed, 2 incomplete; 9 buckets; 3 new`.
 pub fn summary(triage: &Triage) -> String {
@@ -32,6 +37,8 @@ pub fn summary(triage: &Triage) -> String {
         (marked("BACK"), "returned"),
         (triage.fixed.len(), "fixed"),
         (triage.running.len(), "still running"),
+        (triage.runs.iter().filter(|run| run.may_be_running).count(), "possibly still running"),
+        (triage.left_out.iter().filter(|file| file.error.is_some()).count(), "left out with errors"),
         (
             triage.runs.iter().filter(|run| run.verdict == Verdict::Pass && !run.waived.is_empty()).count(),
             "passed by waiver",
@@ -79,6 +86,7 @@ pub fn remarks(bucket: &Bucket) -> Vec<String> {
             Relapse::Growing => format!("growing after a fix on {night}"),
         }));
     }
+    remarks.extend(bucket.unproven.clone());
     remarks.extend(bucket.needs_rerun().then(|| "new with one hit: rerun it".to_owned()));
     remarks
 }
@@ -102,7 +110,7 @@ fn gone(triage: &Triage) -> impl Iterator<Item = (&'static str, Vec<&Bucket>)> {
     let one_hits = triage.dormant.iter().filter(|bucket| bucket.is_one_hit()).take(OLD_ONE_HITS);
     let lists: [(_, Vec<_>); 3] = [
         ("Fixed", triage.fixed.iter().collect()),
-        ("Gone, but not all their tests ran again", triage.not_rerun.iter().collect()),
+        ("Not seen tonight", triage.not_rerun.iter().collect()),
         ("The latest one-hit wonders that never came back", one_hits.collect()),
     ];
     lists.into_iter().filter(|(_, buckets)| !buckets.is_empty())
@@ -119,14 +127,42 @@ fn quote(error: &FirstError) -> String {
 fn location(run: &Run) -> String {
     match &run.first_error {
         Some(error) => format!("{}:{}", error.file.display(), error.line),
-        None => run.logs.first().unwrap_or(&run.path).display().to_string(),
+        None => run.logs.first().or(run.results.first()).unwrap_or(&run.path).display().to_string(),
     }
 }
 
 fn whereabouts(run: &Run) -> String {
     let seed = run.seed.as_ref().map(|seed| format!("seed {seed}"));
     let twin = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
-    [Some(location(run)), run.test.clone(), seed, twin].into_iter().flatten().collect::<Vec<_>>().join("  ")
+    let running = run.may_be_running.then(|| "(possibly still running)".to_owned());
+    [Some(location(run)), run.test.clone(), seed, twin, running].into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+/// One file that was left out, with the reason and its first error.
+pub fn left_out_row(file: &LeftOut) -> String {
+    let (path, why) = (file.path.display(), file.reason.sentence());
+    match (&file.error, &file.test) {
+        (Some((line, error)), _) => format!("{path}:{line}  {why}; it says: {}", shortened(error)),
+        (_, Some(test)) => format!("{path}  {test}  {why}"),
+        _ => format!("{path}  {why}"),
+    }
+}
+
+/// The first few left-out files that have an error, and the others counted by their reason.
+pub fn left_out_rows(triage: &Triage) -> Vec<String> {
+    let (mut rows, mut others) = (Vec::new(), BTreeMap::<(bool, Reason), Vec<&LeftOut>>::new());
+    for file in &triage.left_out {
+        if file.error.is_some() && rows.len() < LEFT_OUT_ERRORS {
+            rows.push(left_out_row(file));
+        } else {
+            others.entry((file.error.is_none(), file.reason)).or_default().push(file);
+        }
+    }
+    rows.extend(others.into_values().map(|files| match files.len() - 1 {
+        0 => left_out_row(files[0]),
+        more => format!("{} (and {} more like it)", left_out_row(files[0]), grouped(&more)),
+    }));
+    rows
 }
 
 /// The lines that put a run in its bucket, as they stand in its file.

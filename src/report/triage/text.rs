@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use super::{
-    EXAMPLES, badge, gone, members, percent, quote, raw_lines, remarks, rerun, sparkline, summary, whereabouts,
+    EXAMPLES, badge, gone, left_out_row, left_out_rows, members, percent, quote, raw_lines, remarks, rerun, sparkline,
+    summary, whereabouts,
 };
 use crate::portable::text::{counted, printable};
 use crate::portable::time::grouped;
-use crate::triage::{Bucket, Triage};
+use crate::triage::{Bucket, Triage, shortened};
 
 fn line(out: &mut impl Write, text: impl AsRef<str>) -> io::Result<()> {
     writeln!(out, "{}", printable(text.as_ref()))
@@ -41,13 +42,23 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     for bucket in &triage.buckets {
         writeln!(out)?;
         write_heading(out, bucket)?;
-        let error = members(triage, bucket).next().and_then(|run| run.first_error.as_deref());
-        let mut rows: Vec<_> = error.filter(|error| error.sev.is_some()).map(quote).into_iter().collect();
+        let first = members(triage, bucket).next();
+        let undecided = first.filter(|run| run.undecided_line().is_some());
+        let error =
+            first.and_then(|run| run.first_error.as_deref()).filter(|error| error.sev.is_some() && undecided.is_none());
+        let mut rows: Vec<_> = error.map(quote).into_iter().collect();
+        rows.extend(undecided.and_then(|run| raw_lines(run).next()).map(|line| format!("| {}", shortened(line))));
         rows.extend(members(triage, bucket).take(EXAMPLES).map(whereabouts));
         rows.extend(
             (bucket.runs.len() > EXAMPLES).then(|| format!("and {} more", grouped(&(bucket.runs.len() - EXAMPLES)))),
         );
         rows.extend(rerun(triage, bucket).map(|command| format!("rerun: {command}")));
+        rows.extend(undecided.map(|_| {
+            format!(
+                "Is this line a failure? Answer for good with --settle {0}=failure or --settle {0}=harmless",
+                bucket.id
+            )
+        }));
         rows.iter().try_for_each(|row| line(out, format!("    {row}")))?;
     }
     for (heading, buckets) in gone(triage) {
@@ -59,7 +70,13 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         format!("{} in {}  {label}", counted(messages as usize, "message"), counted(runs, "run"))
     };
     section(out, "Waived", triage.waived().into_iter().map(waived))?;
-    section(out, "Still running", triage.running.iter().map(whereabouts))
+    section(out, "Still running", triage.running.iter().map(whereabouts))?;
+    section(out, "Left out (--left-out lists all)", left_out_rows(triage))
+}
+
+pub fn write_left_out(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
+    line(out, summary(triage))?;
+    section(out, "Left out", triage.left_out.iter().map(left_out_row))
 }
 
 pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> io::Result<()> {

@@ -35,7 +35,7 @@ impl Companions {
             files.extend(list(folder).unwrap_or_default().files);
         }
         // Pipes and devices are read only when they are named.
-        files.retain(|file| file.flaw.is_none());
+        files.retain(|file| file.flaw.is_none() && file.not_a_run.is_none());
         let kinds = [Kind::Log, Kind::Transcript, Kind::JobOutput, Kind::Sidecar];
         let main = kinds.into_iter().find(|&kind| files.iter().any(|file| file.kind == kind));
         let mains = files.iter().filter(|file| Some(file.kind) == main);
@@ -53,7 +53,9 @@ impl Companions {
 
     /// A log comes with its sidecars and waves, and a sidecar with its log and waves.
     pub fn group_of(&self, path: &Path) -> Group {
-        let kind = names::kind_of(&name_of(path)).filter(|&kind| kind == Kind::Sidecar).unwrap_or_default();
+        let kind = names::kind_of(&name_of(path))
+            .filter(|&kind| matches!(kind, Kind::Sidecar | Kind::Results))
+            .unwrap_or_default();
         let named = Evidence::of_name(path.to_owned(), kind);
         let only = self.by_stem.values().next().filter(|_| self.by_stem.len() == 1);
         let is_listed = |list: &&Vec<usize>| list.iter().any(|&at| self.files[at].path.file_name() == path.file_name());

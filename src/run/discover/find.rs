@@ -7,9 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::companions::{Companions, home_of};
 use super::layout::{self, Folder, Group};
+use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
+use super::strays;
 use super::walk::{Records, Walk, real_path};
 use crate::input::Progress;
+use crate::run::framework::{merge, vunit};
 use crate::run::record::stand_in::Record;
 use crate::run::verdict::evidence::Evidence;
 use crate::run::{Options, RunError};
@@ -18,6 +21,7 @@ use crate::run::{Options, RunError};
 pub struct Discovered {
     pub groups: Vec<Group>,
     pub records: Vec<Record>,
+    pub left_out: Vec<LeftOut>,
     /// What could not be read, whether or not it is part of a run.
     pub warnings: Vec<String>,
 }
@@ -55,8 +59,13 @@ pub fn find(
         Err(jobs) => Discovered::joined(jobs.into_par_iter().map(search).collect::<Result<_, _>>()?),
     };
     all.drop_links_to_runs();
+    all.groups = merge::one_run_per_case(all.groups, &mut all.left_out);
+    all.left_out.sort_by(|a, b| a.path.cmp(&b.path));
     if all.groups.is_empty() && all.records.is_empty() {
-        return Err(RunError::NoRuns { paths: paths.to_vec(), unread: all.warnings.into_iter().next() });
+        let worst = all.left_out.iter().min_by_key(|file| (file.error.is_none(), file.reason));
+        let left_out =
+            worst.map(|file| format!("{} was left out, because {}", file.path.display(), file.reason.sentence()));
+        return Err(RunError::NoRuns { paths: paths.to_vec(), unread: all.warnings.into_iter().next().or(left_out) });
     }
     Ok(all)
 }
@@ -76,31 +85,73 @@ impl Discovered {
             return Ok(Discovered { records, ..Discovered::default() });
         }
         let warnings = group.files.iter().flat_map(Evidence::warnings).collect();
-        Ok(Discovered { groups: vec![group], records: Vec::new(), warnings })
+        vunit::read_results_of(&mut group.files[0]);
+        Ok(Discovered { groups: vec![group], warnings, ..Discovered::default() })
     }
 
     fn of_tree(mut tree: Folder) -> Discovered {
         let mut found = Discovered::default();
+        vunit::read_results(&mut tree);
         found.take_from(&mut tree);
-        Discovered { groups: layout::runs_in(tree), ..found }
+        let mut sorted = layout::runs_in(tree);
+        strays::sort_out(&mut sorted);
+        let waves: FxHashMap<_, _> = sorted.waves.into_iter().map(|folder| (folder.path, folder.files)).collect();
+        for report in &mut found.groups {
+            let beside = report.main().ancestors().skip(1).take(2).find_map(|folder| waves.get(folder));
+            report.files.extend(beside.into_iter().flatten().cloned());
+        }
+        sorted.runs.append(&mut found.groups);
+        found.left_out.append(&mut sorted.left_out);
+        Discovered { groups: sorted.runs, ..found }
     }
 
+    /// Takes out what is no part of a folder's layout: records, result files, backups and clutter.
     fn take_from(&mut self, folder: &mut Folder) {
-        let records_before = self.records.len();
+        let reported_before = self.records.len() + self.groups.len();
+        folder.has_records = !folder.records.is_empty();
         self.records.extend(std::mem::take(&mut folder.records));
+        self.leave_out_backups(folder);
+        for file in folder.files.extract_if(.., |file| file.not_a_run.is_some() || file.kind == Kind::Results) {
+            match file.not_a_run {
+                Some(reason) => self.left_out.push(LeftOut::of(&file, reason)),
+                None if file.cases.is_empty() && file.unread.is_none() => {}
+                None => {
+                    self.warnings.extend(file.warnings());
+                    self.groups.push(Group::of(file));
+                }
+            }
+        }
         self.warnings.extend(folder.files.iter().flat_map(Evidence::warnings));
+        let records_before = self.records.len();
         folder.children.iter_mut().for_each(|child| self.take_from(child));
-        folder.has_records = self.records.len() > records_before;
+        folder.has_results = self.records.len() + self.groups.len() > reported_before;
+        folder.has_records |= self.records.len() > records_before;
+    }
+
+    /// dvsim moves each earlier attempt to a folder named after its time, beside `latest`.
+    fn leave_out_backups(&mut self, folder: &mut Folder) {
+        let has_latest = folder.children.iter().any(|child| child.path.ends_with("latest") && !child.path.is_symlink());
+        let is_backup = |child: &mut Folder| {
+            let name = layout::name_of(&child.path);
+            names::is_backup_folder(&name) || has_latest && name.bytes().filter(u8::is_ascii_digit).count() >= 12
+        };
+        let mut files = Vec::new();
+        folder.children.extract_if(.., is_backup).for_each(|backup| backup.empty_into(&mut files));
+        let logs = files.iter().filter(|file| file.looks_like_a_log());
+        self.left_out.extend(logs.map(|file| LeftOut::of(file, Reason::Backup)));
     }
 
     /// The paths may overlap.
     fn joined(each: Vec<Discovered>) -> Discovered {
         let (mut all, mut seen, mut said) = (Discovered::default(), FxHashSet::default(), FxHashSet::default());
-        for Discovered { groups, records, warnings } in each {
+        for Discovered { groups, records, left_out, warnings } in each {
             all.groups.extend(groups.into_iter().filter(|group| seen.insert(real_path(group.main()))));
+            all.left_out.extend(left_out);
             all.records.extend(records.into_iter().filter(|record| seen.insert(real_path(&record.path))));
             all.warnings.extend(warnings.into_iter().filter(|warning| said.insert(warning.clone())));
         }
+        // What one path leaves out, another may name.
+        all.left_out.retain(|file| seen.insert(real_path(&file.path)));
         all
     }
 
@@ -111,8 +162,10 @@ impl Discovered {
             let direct = self.groups.par_iter().filter(|group| !is_link(group));
             let logs: FxHashSet<PathBuf> = direct.map(|group| real_path(group.main())).collect();
             let has_own_news = |group: &Group| group.files[1..].iter().any(Evidence::is_bad);
-            self.groups
-                .retain(|group| !is_link(group) || has_own_news(group) || !logs.contains(&real_path(group.main())));
+            let is_second =
+                |group: &mut Group| is_link(group) && !has_own_news(group) && logs.contains(&real_path(group.main()));
+            self.left_out
+                .extend(self.groups.extract_if(.., is_second).map(|link| LeftOut::of(&link.files[0], Reason::Copy)));
         }
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
 use super::siblings;
 use crate::run::identity::split_seed;
@@ -21,6 +22,29 @@ pub struct Folder {
     pub is_unfollowed_link: bool,
     /// Records were found in it or further down.
     pub has_records: bool,
+    /// So were records or a framework's result files.
+    pub has_results: bool,
+}
+
+/// What the files of a folder, and of those below it, turn out to be.
+#[derive(Default)]
+pub struct Sorted {
+    pub runs: Vec<Group>,
+    pub left_out: Vec<LeftOut>,
+    /// The innermost folders that have no run, each with its waves. Some are jobs that left no log.
+    pub without_log: Vec<Group>,
+    /// The other folders that have no log, with their waves, which may be those of a result file's runs.
+    pub waves: Vec<Group>,
+}
+
+impl Sorted {
+    fn and(mut self, mut more: Sorted) -> Sorted {
+        self.runs.append(&mut more.runs);
+        self.left_out.append(&mut more.left_out);
+        self.without_log.append(&mut more.without_log);
+        self.waves.append(&mut more.waves);
+        self
+    }
 }
 
 /// The files of one run, with the main one first.
@@ -67,7 +91,7 @@ impl Folder {
         self.files.iter().any(test) || self.children.iter().any(|child| child.any(test))
     }
 
-    fn empty_into(self, files: &mut Vec<Evidence>) {
+    pub fn empty_into(self, files: &mut Vec<Evidence>) {
         files.extend(self.files);
         self.children.into_iter().for_each(|child| child.empty_into(files));
     }
@@ -75,21 +99,28 @@ impl Folder {
     /// Whether it is a folder such as `logs/`, with no runs further down.
     fn is_part(&self) -> bool {
         names::is_part(&name_of(&self.path))
-            && self
-                .children
-                .iter()
-                .all(|child| child.is_part() || !child.any(&|file| file.is_whole() || file.has_messages))
+            && self.children.iter().all(|child| child.is_part() || !child.any(&|file| file.shows_simulation()))
     }
 
     /// Takes in the files of subfolders that are no runs themselves, and returns the other subfolders.
     fn absorb(&mut self) -> Vec<Folder> {
         let (parts, others): (Vec<_>, Vec<_>) = self.children.drain(..).partition(Folder::is_part);
         parts.into_iter().for_each(|part| part.empty_into(&mut self.files));
-        let is_run = |child: &Folder| child.any(&Evidence::is_whole) || split_seed(&name_of(&child.path)).is_some();
+        // A simulator's log under its default name is a run's own, even if the run never started or ended.
+        let is_main_log = |file: &Evidence| {
+            let has_default_name =
+                matches!(file.kind, Kind::Log | Kind::Transcript) && names::is_generic(&stem_of(file));
+            file.is_whole() || has_default_name && (file.built && file.is_bad() || file.precision.is_some())
+        };
+        let is_run = |child: &Folder| child.any(&is_main_log) || split_seed(&name_of(&child.path)).is_some();
         let has_run = self.files.iter().any(|file| file.is_whole() || file.kind == Kind::Sidecar);
         let has_log = self.files.iter().any(Evidence::is_whole);
         if !has_run
-            || others.iter().any(|child| is_run(child) || !has_log && child.any(&|file| file.kind != Kind::Wave))
+            || others.iter().any(|child| {
+                is_run(child)
+                    || !has_log
+                        && child.any(&|file| file.kind != Kind::Wave && (file.kind != Kind::Text || file.is_whole()))
+            })
         {
             return others;
         }
@@ -98,39 +129,94 @@ impl Folder {
     }
 }
 
-pub fn runs_in(mut folder: Folder) -> Vec<Group> {
+pub fn runs_in(mut folder: Folder) -> Sorted {
     let is_above_records = folder.children.iter().any(|child| child.has_records && !child.is_part());
-    let below: Vec<Group> = match folder.absorb() {
-        few if few.len() < 16 => few.into_iter().flat_map(runs_in).collect(),
-        many => many.into_par_iter().flat_map_iter(runs_in).collect(),
+    let others = folder.absorb();
+    let is_innermost = others.is_empty() && !folder.has_results;
+    let mut below = match others {
+        few if few.len() < 16 => few.into_iter().map(runs_in).fold(Sorted::default(), Sorted::and),
+        many => many.into_par_iter().map(runs_in).reduce(Sorted::default, Sorted::and),
     };
+    let setting = Setting::of(&folder, &below.runs, is_above_records);
     let mut files = folder.files;
-    let needs_a_log =
-        is_for_a_seed(&folder.path) && files.iter().all(|file| file.kind == Kind::Text || !file.is_whole());
-    let has_whole_log = files.iter().any(Evidence::is_whole);
-    files.retain(|file| match file.kind {
-        _ if file.is_excerpt && has_whole_log => false,
-        Kind::Text if needs_a_log && below.is_empty() => file.is_whole() || file.has_messages || file.unread.is_some(),
-        Kind::Text => file.simulated,
-        Kind::Sidecar => file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty,
-        _ => true,
+    files.retain(|file| {
+        let reason = setting.why_left_out(file);
+        below.left_out.extend(reason.filter(|_| file.looks_like_a_log()).map(|reason| LeftOut::of(file, reason)));
+        reason.is_none()
     });
-    if !below.is_empty() || is_above_records {
-        // Above other runs lie the logs of whatever launched them, which repeat their verdicts.
-        let is_all_clean = !is_above_records && !below.iter().flat_map(|run| &run.files).any(Evidence::is_bad);
-        files.retain(|file| match file.kind {
-            Kind::Log => file.is_whole() || file.has_messages || file.is_bad(),
-            Kind::Transcript | Kind::JobOutput => {
-                file.has_cause() && (is_all_clean || !file.has_messages && !file.simulated)
-            }
-            Kind::BuildLog => file.is_bad(),
-            Kind::Text | Kind::Sidecar | Kind::Wave | Kind::Record => true,
-        });
+    if files.iter().all(|file| file.kind == Kind::Wave) {
+        if is_innermost { &mut below.without_log } else { &mut below.waves }.push(Group { path: folder.path, files });
+        return below;
     }
-    let mut runs = siblings::runs_among(files, &folder.path);
-    if let ([only], [], false) = (&mut runs[..], &below[..], is_above_records) {
+    let mut runs = siblings::runs_among(files, &folder.path, &mut below.left_out);
+    if let ([only], [], false) = (&mut runs[..], &below.runs[..], is_above_records) {
         only.path = folder.path;
     }
-    runs.extend(below);
-    runs
+    runs.append(&mut below.runs);
+    Sorted { runs, ..below }
+}
+
+/// What lies around the files of one folder.
+struct Setting {
+    has_whole_log: bool,
+    /// It was made for one run, and has no proper log.
+    needs_a_log: bool,
+    /// Its testbenches print to `.txt` files.
+    has_only_text_logs: bool,
+    is_above_runs: bool,
+    is_all_clean_below: bool,
+}
+
+impl Setting {
+    fn of(folder: &Folder, below: &[Group], is_above_records: bool) -> Setting {
+        let has_proper_log = folder.files.iter().any(|file| file.kind != Kind::Text && file.is_whole());
+        let is_above_runs = !below.is_empty() || is_above_records;
+        let is_text_log = |file: &Evidence| {
+            file.is_whole() && name_of(&file.path).contains(".txt") && !names::is_summary_name(&stem_of(file))
+        };
+        Setting {
+            has_whole_log: folder.files.iter().any(Evidence::is_whole),
+            needs_a_log: !has_proper_log && below.is_empty() && is_for_a_seed(&folder.path),
+            has_only_text_logs: !has_proper_log && !is_above_runs && folder.files.iter().any(is_text_log),
+            is_above_runs,
+            is_all_clean_below: !is_above_records && !below.iter().flat_map(|run| &run.files).any(Evidence::is_bad),
+        }
+    }
+
+    fn why_left_out(&self, file: &Evidence) -> Option<Reason> {
+        let unless = |is_run: bool, reason| (!is_run).then_some(reason);
+        match file.kind {
+            _ if file.is_excerpt && self.has_whole_log => Some(Reason::Copy),
+            _ if file.is_other_tools => Some(Reason::OtherTool),
+            Kind::Text if self.needs_a_log => {
+                unless(file.is_whole() || file.has_messages || file.unread.is_some(), Reason::NoSimulation)
+            }
+            Kind::Text if !file.simulated && names::is_summary_name(&stem_of(file)) => Some(Reason::Summary),
+            Kind::Text => {
+                let is_bench_output = self.has_only_text_logs && (file.is_whole() || file.failure.is_some());
+                unless(
+                    file.simulated || is_bench_output,
+                    if file.is_whole() { Reason::Summary } else { Reason::NoSimulation },
+                )
+            }
+            Kind::Sidecar => {
+                unless(file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty, Reason::NoSimulation)
+            }
+            _ if !self.is_above_runs => None,
+            // Above other runs lie the logs of whatever built and launched them, which repeat their verdicts.
+            Kind::Log => unless(file.is_whole() || file.has_messages || file.is_bad(), Reason::of_unsimulated(file)),
+            // Vivado's session keeps each simulation's output in a log of its own too.
+            Kind::Transcript if stem_of(file) == "vivado" => Some(Reason::Console),
+            Kind::Transcript if file.simulated => None,
+            Kind::Transcript | Kind::JobOutput => {
+                let is_news = file.has_cause() && (self.is_all_clean_below || !file.has_messages && !file.simulated);
+                unless(
+                    is_news || !file.cases.is_empty() || file.is_bad() && file.simulated && self.is_all_clean_below,
+                    Reason::Console,
+                )
+            }
+            Kind::BuildLog => unless(file.is_bad() || file.simulated, Reason::Build),
+            Kind::Wave | Kind::Record | Kind::Results | Kind::Missing => None,
+        }
+    }
 }

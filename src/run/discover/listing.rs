@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::{is_for_a_seed, name_of};
+use super::left_out::Reason;
 use super::names::{self, Kind};
+use crate::run::framework::vunit;
 use crate::run::identity::split_seed;
 use crate::run::record::joined;
 use crate::run::verdict::evidence::Evidence;
@@ -36,15 +38,26 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
                 listing.files.push(Evidence::of_name(path, Kind::Wave));
             } else if !names::is_tool_folder(&name) {
                 listing.folders.push((path, if is_link { Reached::ByLink } else { Reached::Directly }));
+            } else if !name.starts_with('.') && name != "__pycache__" {
+                listing.files.push(Evidence::left_out(path, Reason::ToolFolder));
             }
             continue;
         }
+        let is_vunits = || [vunit::LOG, vunit::COLOURED_LOG].contains(&&*name) && vunit::is_test_folder(folder);
+        let is_file = target.as_ref().is_ok_and(FileType::is_file);
         match (names::kind_of(&name), target) {
+            (Some(_), _) if is_file && is_vunits() => listing.files.push(match &*name {
+                vunit::LOG => Evidence::of_name(path, Kind::Log),
+                _ => Evidence::left_out(path, Reason::Copy),
+            }),
+            (None, _) if is_file && let Some(reason) = names::why_no_log(&name) => {
+                listing.files.push(Evidence::left_out(path, reason));
+            }
             (Some(_), _) if is_link && leads_to_sibling(&path, folder) => {}
             (Some(kind), Ok(target)) if target.is_file() => {
                 listing.files.push(Evidence { is_link, ..Evidence::of_name(path, kind) });
             }
-            (Some(Kind::Wave), _) => {}
+            (Some(Kind::Wave | Kind::Results), _) => {}
             // Reading a pipe or a device may never end, and neither keeps any text.
             (Some(kind), Ok(_)) => {
                 let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()));

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use super::left_out::Reason;
+use super::other_tools;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     #[default]
@@ -14,51 +17,27 @@ pub enum Kind {
     Text,
     BuildLog,
     Sidecar,
+    /// XML, which may be a framework's result file.
+    Results,
     Wave,
     /// What `dvlens reduce` wrote.
     Record,
+    /// Stands for the log that a job did not leave.
+    Missing,
 }
 
 const RECORD_SUFFIX: &str = ".dvlens.jsonl";
 const PACKED: &[&str] = &["gz", "zst", "bz2", "xz"];
-const VIEWERS: &[&str] =
-    &["novas", "verdi", "nwave", "dve", "simvision", "indago", "verisium", "visualizer", "gtkwave", "fsdb", "webtalk"];
-const TOOL_LOGS: &[&str] = &[
-    "urg",
-    "imc",
-    "mdv",
-    "vcover",
-    "vcp_cmd",
-    "xsimkernel",
-    "xsimcrash",
-    "tr_db",
-    "cm",
-    "ucli",
-    "turbo",
-    "sysprogressp",
+const BACKUP_WORDS: &[&str] = &["backup", "backups", "bak", "old", "prev", "orig"];
+/// After `.log`, these show a file that is made from a log or kept for one.
+const NOT_LOGS: &[&str] = &[
+    "html", "htm", "xml", "json", "csv", "yml", "yaml", "pb", "png", "pdf", "zip", "tar", "swp", "lck", "cdslck",
+    "lock", "idx",
 ];
-const BUILD_WORDS: &[&str] = &[
-    "comp",
-    "compile",
-    "compilation",
-    "build",
-    "elab",
-    "elaborate",
-    "elaboration",
-    "analyze",
-    "lint",
-    "vlog",
-    "vlogan",
-    "vcom",
-    "vopt",
-    "vhdlan",
-    "xvlog",
-    "xvhdl",
-    "xelab",
-    "xmvlog",
-    "xmvhdl",
-    "xmelab",
-    "ncvlog",
+const BUILD_WORDS: &[&str] =
+    &["comp", "compile", "compilation", "build", "elab", "elaborate", "elaboration", "analyze", "lint"];
+const COMPILERS: &[&str] = &[
+    "vlog", "vlogan", "vcom", "vopt", "vhdlan", "xvlog", "xvhdl", "xelab", "xmvlog", "xmvhdl", "xmelab", "ncvlog",
     "ncelab",
 ];
 const TRANSCRIPTS: &[&str] = &[
@@ -71,6 +50,8 @@ const TRANSCRIPTS: &[&str] = &[
     "vsim",
     "xsim",
     "dsim",
+    "ncverilog",
+    "qrun",
     "vivado",
     "stdout",
     "stderr",
@@ -95,13 +76,18 @@ const TOOL_FOLDERS: &[&str] = &[
     "vfastLog",
     "xsim.dir",
     "dsim_work",
+    "qrun.out",
+    "jgproject",
     "cov_work",
     "urgReport",
     "__pycache__",
     "node_modules",
+    "site-packages",
+    "CMakeFiles",
     "lost+found",
 ];
-const TOOL_FOLDER_ENDS: &[&str] = &[".daidir", ".vdb", ".shm", ".lib++", ".bak", ".old", "exeLog"];
+const TOOL_FOLDER_ENDS: &[&str] =
+    &[".daidir", ".vdb", ".shm", ".lib++", "exeLog", ".runs", ".cache", ".hw", ".ip_user_files"];
 const PART_FOLDERS: &[&str] = &[
     "log",
     "logs",
@@ -123,14 +109,15 @@ const PART_FOLDERS: &[&str] = &[
     "work",
 ];
 
-fn unpacked(name: &str) -> &str {
+pub fn unpacked(name: &str) -> &str {
     name.rsplit_once('.').filter(|(_, ending)| PACKED.contains(ending)).map_or(name, |parts| parts.0)
 }
 
 /// The name without its extension, and without that of its compression.
 pub fn stem(name: &str) -> &str {
     let name = unpacked(name);
-    name.strip_suffix(RECORD_SUFFIX).or(name.rsplit_once('.').map(|parts| parts.0)).unwrap_or(name)
+    let stem = name.strip_suffix(RECORD_SUFFIX).or(name.rsplit_once('.').map(|parts| parts.0)).unwrap_or(name);
+    stem.strip_suffix(".log").unwrap_or(stem)
 }
 
 /// `None` for clutter, and for files that are nothing to do with a run.
@@ -145,29 +132,93 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     let is_only = |known: &[&str]| {
         words().all(|word| word.is_empty() || known.contains(&word) || ["dump", "out"].contains(&word))
     };
-    let is_backup =
-        stem.starts_with(['.', '#']) || stem.contains('.') && ["backup", "bak", "old", "prev"].contains(&last);
+    let is_backup = stem.starts_with(['.', '#'])
+        || stem.contains('.') && BACKUP_WORDS.contains(&last)
+        || name.ends_with('~')
+        || BACKUP_WORDS.contains(&extension);
     match extension {
         _ if is_backup || name.starts_with('.') => None,
         "vcd" | "evcd" | "fst" | "ghw" | "fsdb" | "vpd" | "wlf" | "shm" => Some(Kind::Wave),
         _ if unpacked(&name).ends_with(RECORD_SUFFIX) => Some(Kind::Record),
         "jsonl" | "ndjson" => Some(Kind::Sidecar),
         _ if is_job_number => Some(Kind::JobOutput),
-        "txt" => Some(Kind::Text),
+        "xml" | "none" => Some(Kind::Results),
+        "txt" | "rpt" | "res" | "result" | "lst" => Some(Kind::Text),
         "" if ["transcript", "stdout", "stderr"].contains(&stem) => Some(Kind::Transcript),
+        "" if words().any(|word| ["log", "transcript", "output"].contains(&word)) => Some(Kind::Text),
         "log" | "out" | "err" | "stdout" | "stderr" | "lsf" | "transcript" => Some(match extension {
-            _ if TOOL_LOGS.contains(&stem) || VIEWERS.contains(&first) && !stem.contains("test") => {
-                return None;
-            }
+            _ if other_tools::is_its_log(stem) => return None,
             _ if JOB_WORDS.contains(&last) => Kind::JobOutput,
-            _ if BUILD_WORDS.contains(&last) => Kind::BuildLog,
+            _ if BUILD_WORDS.contains(&last) || COMPILERS.contains(&first) || COMPILERS.contains(&last) => {
+                Kind::BuildLog
+            }
             _ if LAUNCHER_WORDS.contains(&first) && is_only(LAUNCHER_WORDS) => Kind::Text,
             "log" | "transcript" if !is_only(TRANSCRIPTS) || first.is_empty() => Kind::Log,
             "log" | "transcript" | "stdout" => Kind::Transcript,
             _ => Kind::JobOutput,
         }),
+        _ if stem.ends_with(".log") && !NOT_LOGS.contains(&extension) => kind_of(stem),
         _ => None,
     }
+}
+
+/// Why a file that has no kind is left out, if it looks like a log all the same.
+pub fn why_no_log(name: &str) -> Option<Reason> {
+    let name = name.to_ascii_lowercase();
+    let mut extensions = unpacked(&name).trim_end_matches(['~', '#']).split('.');
+    let (first, last) = (extensions.next()?, extensions.clone().next_back());
+    let is_log = first == "transcript" || extensions.any(|extension| ["log", "out"].contains(&extension));
+    let reason = if other_tools::is_its_log(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
+    let is_its_text = last.is_none_or(|last| ["log", "out"].contains(&last) || BACKUP_WORDS.contains(&last));
+    (is_log && is_its_text && !first.is_empty()).then_some(reason)
+}
+
+/// The simulator whose log has this name by default.
+pub fn simulator_of(stem: &str) -> Option<&'static str> {
+    let simulators = [
+        &["xrun", "xmsim"][..],
+        &["irun", "ncsim", "ncverilog"],
+        &["vcs", "simv"],
+        &["vsim", "transcript", "qrun"],
+        &["xsim", "vivado"],
+        &["dsim"],
+    ];
+    simulators.into_iter().find(|names| names.contains(&stem)).map(|names| names[0])
+}
+
+/// Whether a file is named as a regression's report or notes are.
+pub fn is_summary_name(stem: &str) -> bool {
+    let is_listed = |word: &str| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        ["regress", "regression", "summary", "report", "rep", "readme", "notes", "status"]
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(word))
+    };
+    stem.split(['_', '-', '.']).any(is_listed) && !stem.ends_with("test")
+}
+
+pub fn is_backup_folder(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let last = name.rsplit(['_', '-', '.']).find(|word| word.parse::<u64>().is_err()).unwrap_or_default();
+    // A folder called `old` alone may be last night's regression.
+    ["backup", "backups", "bak"].contains(&last) || name.ends_with(".old")
+}
+
+/// A folder for the reports on the runs above it.
+pub fn is_for_reports(name: &str) -> bool {
+    [
+        "result",
+        "results",
+        "report",
+        "reports",
+        "junit",
+        "test-results",
+        "test_results",
+        "artifacts",
+        "vunit_out",
+        "test_output",
+    ]
+    .contains(&name)
 }
 
 pub fn is_wave_name(path: &Path) -> bool {
@@ -181,7 +232,9 @@ pub fn is_wave_folder(path: &Path) -> bool {
 
 /// A folder that a tool keeps for itself.
 pub fn is_tool_folder(name: &str) -> bool {
-    name.starts_with('.') || TOOL_FOLDERS.contains(&name) || TOOL_FOLDER_ENDS.iter().any(|end| name.ends_with(end))
+    name.starts_with(['.', '@'])
+        || TOOL_FOLDERS.contains(&name)
+        || TOOL_FOLDER_ENDS.iter().any(|end| name.ends_with(end))
 }
 
 /// A folder that holds some of the files of the run above it.
@@ -195,5 +248,5 @@ pub fn is_generic(stem: &str) -> bool {
     let common =
         ["sim", "simv", "simulate", "simulation", "run", "test", "log", "out", "output", "sidecar", "metrics", "tb"];
     let is_job = JOB_WORDS.contains(&first.trim_end_matches(|c: char| !c.is_ascii_alphabetic()));
-    is_job || [&common[..], TRANSCRIPTS, BUILD_WORDS].iter().any(|list| list.contains(&&*first))
+    is_job || [&common[..], TRANSCRIPTS, BUILD_WORDS, COMPILERS].iter().any(|list| list.contains(&&*first))
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Group, is_for_a_seed, name_of, owner, stem_of};
+use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
 use crate::run::verdict::evidence::{End, Evidence};
 
-pub fn runs_among(mut files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
+pub fn runs_among(mut files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
     if matches!(&files[..], [only] if only.is_whole()) {
         return vec![Group { path: files[0].path.clone(), files }];
     }
@@ -16,7 +17,12 @@ pub fn runs_among(mut files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
     files.sort_by_key(|file| (!file.is_whole(), file.kind, !file.has_messages));
     let (mut found, mut rest) = (Found::default(), Vec::new());
     for file in files {
-        match if file.is_whole() { found.place_whole(&file) } else { found.place_part(&file) } {
+        let place = match () {
+            () if (file.is_whole() || file.is_bad()) && found.is_of_another_simulation(&file) => Place::Alone,
+            () if file.is_whole() => found.place_whole(&file),
+            () => found.place_part(&file),
+        };
+        match place {
             Place::In(run) => found.runs[run].files.push(file),
             Place::Alone => found.start(file),
             Place::Unknown => rest.push(file),
@@ -24,9 +30,9 @@ pub fn runs_among(mut files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
     }
     let mut runs = found.runs;
     match &mut runs[..] {
-        [] => return without_simulation(rest, folder),
+        [] => return without_simulation(rest, folder, left_out),
         [only] => only.files.append(&mut rest),
-        _ => share_out(rest, &mut runs),
+        _ => share_out(rest, &mut runs, left_out),
     }
     runs.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     runs
@@ -45,7 +51,7 @@ fn test_and_seed(file: &Evidence) -> TestAndSeed {
     (name(&file.identity.test), name(&file.identity.seed))
 }
 
-fn without_numbers(file: &Evidence) -> String {
+pub fn without_numbers(file: &Evidence) -> String {
     name_of(&file.path).replace(|c: char| c.is_ascii_digit(), "")
 }
 
@@ -66,15 +72,22 @@ impl Found {
         self.runs.push(Group::of(file));
     }
 
+    /// Two logs under simulators' default names are of one simulation only if they have one maker and one outcome.
+    fn is_of_another_simulation(&self, file: &Evidence) -> bool {
+        let Some(simulator) = names::simulator_of(&stem_of(file)) else { return false };
+        let differs = |other: &Evidence| {
+            names::simulator_of(&stem_of(other))
+                .is_some_and(|others| others != simulator || other.has_cause() != file.has_cause())
+        };
+        !self.runs.is_empty() && self.runs.iter().all(|run| differs(&run.files[0]))
+    }
+
     /// A whole simulation is a run, unless it is a second copy of one, such as a capture of stdout.
     fn place_whole(&self, file: &Evidence) -> Place {
         let Some(first) = self.runs.first().map(|run| &run.files[0]) else { return Place::Alone };
         let own = test_and_seed(file);
-        let agrees = |run: &usize| {
-            let other = test_and_seed(&self.runs[*run].files[0]);
-            [(&own.0, &other.0), (&own.1, &other.1)].iter().all(|(a, b)| a.is_none() || b.is_none() || a == b)
-        };
-        let same_run = own.0.as_ref().and(self.by_identity.get(&own).copied());
+        let agrees = |run: &usize| file.identity.agrees_with(&self.runs[*run].files[0].identity);
+        let same_run = own.0.as_ref().and(self.by_identity.get(&own).copied()).filter(agrees);
         if file.kind == first.kind && file.kind != Kind::Transcript {
             let has_default_name = |file| names::is_generic(&stem_of(file));
             let is_copy =
@@ -84,7 +97,9 @@ impl Found {
         let namesake = owner(&self.by_stem, file).copied().or((self.runs.len() == 1).then_some(0));
         match namesake.filter(agrees).or(same_run) {
             Some(run) => Place::In(run),
-            None if own.0.is_some() || self.runs.len() == 1 => Place::Alone,
+            None if own.0.is_some() || self.runs.len() == 1 || file.kind != Kind::JobOutput && file.simulated => {
+                Place::Alone
+            }
             None => Place::Unknown,
         }
     }
@@ -94,6 +109,7 @@ impl Found {
         let has_peers = self.runs.len() > 1 || self.name_patterns.contains(&without_numbers(file));
         let could_be_run = file.kind == Kind::Log && has_peers && (!file.built || file.is_bad());
         match owner(&self.by_stem, file) {
+            None if file.kind == Kind::Text && file.failure.is_some() && !self.runs.is_empty() => Place::Alone,
             Some(_) if could_be_run && (file.identity.test.is_some() || file.is_empty) => Place::Alone,
             Some(&run) => Place::In(run),
             None if could_be_run => Place::Alone,
@@ -103,21 +119,24 @@ impl Found {
 }
 
 /// Places the files beside several runs that are named after none of them. Bad news is never dropped.
-fn share_out(rest: Vec<Evidence>, runs: &mut Vec<Group>) {
+fn share_out(rest: Vec<Evidence>, runs: &mut Vec<Group>, left_out: &mut Vec<LeftOut>) {
     let is_unexplained = |run: &Group| run.files[0].end != End::Reached && !run.files.iter().any(Evidence::is_bad);
     let unexplained: Vec<usize> = (0..runs.len()).filter(|&run| is_unexplained(&runs[run])).collect();
     let any_failed = !unexplained.is_empty() || runs.iter().any(|run| run.files.iter().any(Evidence::is_bad));
-    for file in rest.into_iter().filter(Evidence::is_bad) {
+    for file in rest.into_iter().filter(|file| file.kind != Kind::Wave) {
         match (file.kind, &unexplained[..]) {
+            _ if !file.cases.is_empty() => runs.push(Group::of(file)),
+            _ if !file.is_bad() => left_out.push(LeftOut::of(&file, Reason::of_unsimulated(&file))),
             (Kind::JobOutput | Kind::Transcript, &[only]) if file.kill.is_some() => runs[only].files.push(file),
-            (Kind::JobOutput | Kind::Transcript, _) if any_failed => {}
+            (Kind::JobOutput | Kind::Transcript, _) if any_failed => left_out.push(LeftOut::of(&file, Reason::Console)),
+            _ if file.is_build_noise() && !any_failed => left_out.push(LeftOut::of(&file, Reason::Build)),
             _ => runs.push(Group::of(file)),
         }
     }
 }
 
 /// The runs of a folder in which no log holds a simulation's start or end.
-fn without_simulation(files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
+fn without_simulation(files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
     // Sidecars say which run they are from, and a bench's logs each hold a test's own failure.
     let name = |file: &Evidence| match file.kind {
         Kind::Sidecar => file.identity.run.clone(),
@@ -143,7 +162,7 @@ fn without_simulation(files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
         for file in rest {
             owner(&stems, &file).map_or(&mut unowned, |&run| &mut runs[run].files).push(file);
         }
-        share_out(unowned, &mut runs);
+        share_out(unowned, &mut runs, left_out);
         return runs;
     }
     // A clean build is no run, unless its folder was made for one.
@@ -155,7 +174,12 @@ fn without_simulation(files: Vec<Evidence>, folder: &Path) -> Vec<Group> {
         }
         Kind::BuildLog | Kind::JobOutput => is_for_a_seed,
         Kind::Sidecar => true,
-        Kind::Text | Kind::Wave | Kind::Record => false,
+        Kind::Text | Kind::Wave | Kind::Record | Kind::Results | Kind::Missing => false,
     };
-    if files.iter().any(makes_a_run) { vec![Group { path: files[0].path.clone(), files }] } else { Vec::new() }
+    if files.iter().any(makes_a_run) {
+        return vec![Group { path: files[0].path.clone(), files }];
+    }
+    let logs = files.iter().filter(|file| file.kind != Kind::Wave);
+    left_out.extend(logs.map(|file| LeftOut::of(file, Reason::of_unsimulated(file))));
+    Vec::new()
 }

@@ -1,15 +1,21 @@
 //! A run's test and seed: from the tool's own lines, else from an early message, else from the path.
 
-use std::path::{Component, Path};
+mod command;
+mod path;
+mod setup;
+
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
+use rustc_hash::FxBuildHasher;
 
+pub use self::path::{from_path, split_seed};
+pub use self::setup::{Setup, locate};
 use crate::log::bytes::Bytes;
-use crate::log::{self, Mark};
+use crate::log::{self, Mark, Statement};
 use crate::run::Fields;
-use crate::run::discover::names;
 use crate::run::verdict::evidence::filled;
 
 /// How many lines are early, after the top of the log or the start of a simulation.
@@ -35,6 +41,9 @@ const NOT_NAMES: &[&str] = &[
     "now",
 ];
 
+/// Words that may follow a test's name, where any other shows the start of a description.
+const AFTER_A_NAME: &[&str] = &["seed", "with", "started", "starts", "passed", "failed", "pass", "fail", "done"];
+
 static SEED_WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("seed"));
 static SEED: LazyLock<Regex> = LazyLock::new(|| {
     let filler = r"(?:[ _](?:is|was|used|value|set|to|of|for|this|the|run|test|number))*";
@@ -44,7 +53,7 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
     let noun = r"test(?:[ _]?(?:name|case))?";
     let verb = "(?:running|starting|start of|start|begin|beginning|executing|selected)";
     log::pattern(&format!(
-        r#"(?i)(?:(?:\b|uvm_){noun}(?: is | *[=:] *)|\b{verb} {noun}:? +)["']?([a-z_]\w*(?:[.-]\w+)*)( [a-z]+ [a-z])?"#
+        r#"(?i)(?:(?:^|[^\w.]|uvm_){noun}(?: is | *[=:] *)|\b{verb} {noun}:? +)["']?([a-z_]\w*(?:[.-]\w+)*)(?: ([a-z]+))?"#
     ))
 });
 static NAMED_TEST: LazyLock<Regex> =
@@ -66,6 +75,30 @@ pub struct Identity {
     pub run: Option<String>,
     /// The rest of a sidecar's run record, and `plusargs` from an echoed command line.
     pub settings: Fields,
+    /// The testbench: a top module, or a framework's module of tests.
+    pub bench: Option<String>,
+    /// What an echoed command line sets besides the test and the seed, in a fixed order.
+    pub parameters: Option<String>,
+    /// A hash of the line with the time of day at which the simulator started. Two logs of one simulation share it.
+    pub started: Option<u64>,
+}
+
+impl Identity {
+    /// The test and the seed.
+    pub fn stated(&self) -> (Option<&str>, Option<&str>) {
+        (self.test.as_ref().map(|test| &*test.1), self.seed.as_ref().map(|seed| &*seed.1))
+    }
+
+    /// Whether nothing shows the two files to be of different simulations.
+    pub fn agrees_with(&self, other: &Identity) -> bool {
+        let (own, others) = (self.stated(), other.stated());
+        agree(&own.0, &others.0) && agree(&own.1, &others.1) && agree(&self.started, &other.started)
+    }
+}
+
+/// Whether two facts are the same, or one of them is not known.
+pub fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
+    one.is_none() || other.is_none() || one == other
 }
 
 /// Gathers an [`Identity`] line by line.
@@ -74,7 +107,9 @@ pub struct Listener {
     pub identity: Identity,
     heard: u32,
     /// Something has failed, and a later test in the same log is not the one to name.
-    frozen: bool,
+    pub is_frozen: bool,
+    was_launched: bool,
+    knows_its_start: bool,
 }
 
 impl Listener {
@@ -89,8 +124,25 @@ impl Listener {
         self.heard < EARLY_LINES && !self.is_satisfied()
     }
 
-    pub fn freeze(&mut self) {
-        self.frozen = true;
+    /// Whether a line after the end of a test begins another one.
+    pub fn starts_another_test(&self, line: &[u8]) -> bool {
+        let starts_with =
+            |start: &str| line.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
+        let names_another = || self.identity.stated().0.zip(worded_test(line)).is_some_and(|(own, named)| own != named);
+        ["running test", "starting test"].into_iter().any(starts_with) || starts_with("test") && names_another()
+    }
+
+    fn note_start(&mut self, line: &[u8], mark: Option<Mark>) {
+        self.was_launched |= mark == Some(Mark::Launched);
+        if line.starts_any(&["Start time: ", "Compiler version ", "Start of session"])
+            || line.starts("TOOL:") && line.has("Started on")
+        {
+            self.identity.started = Some(FxBuildHasher.hash_one(line));
+            self.knows_its_start = self.was_launched;
+        }
+        if let Some(bench) = command::bench_in(line) {
+            self.identity.bench = Some(log::text(bench));
+        }
     }
 
     pub fn hear(&mut self, line: &[u8], mark: Option<Mark>) {
@@ -105,19 +157,26 @@ impl Listener {
             _ => {}
         }
         for (slot, stated) in [(&mut self.identity.test, test), (&mut self.identity.seed, seed)] {
-            let is_open = !self.frozen || slot.as_ref().is_none_or(|known| known.0 != Origin::Tool);
+            let is_open = !self.is_frozen || slot.as_ref().is_none_or(|known| known.0 != Origin::Tool);
             if is_open && stated.first().is_some_and(|byte| !b"<$".contains(byte)) {
                 *slot = Some((Origin::Tool, log::text(stated)));
             }
         }
-        let may_be_command = !test.is_empty() || !seed.is_empty() || matches!(mark, Some(Mark::Launched));
-        if may_be_command
-            && !self.frozen
-            && let Some(all) = line.has(" +").then(|| plusargs(line)).flatten()
-        {
-            self.identity.settings.set("plusargs", all);
+        if !self.knows_its_start && self.heard < EARLY_LINES || mark == Some(Mark::Launched) {
+            self.note_start(line, mark);
         }
-        let is_verdict = matches!(mark, Some(Mark::Passed(_) | Mark::Failed | Mark::CheckFailed));
+        let may_be_command =
+            !test.is_empty() || !seed.is_empty() || mark == Some(Mark::Launched) || line.starts("Command: ");
+        if may_be_command && !self.is_frozen && !line.starts("UVM_") {
+            if let Some(all) = line.has(" +").then(|| command::plusargs(line)).flatten() {
+                self.identity.settings.set("plusargs", all);
+            }
+            self.identity.parameters = command::parameters(line).or(self.identity.parameters.take());
+        }
+        let is_verdict = match mark {
+            Some(Mark::Stated(Statement::Failure(failure))) => failure.is_verdict,
+            mark => matches!(mark, Some(Mark::Stated(Statement::Pass(_)) | Mark::Failed)),
+        };
         if self.is_listening() || is_verdict {
             if self.identity.seed.is_none() {
                 self.identity.seed = SEED.captures(line).map(|found| (Origin::Wording, log::text(&found[1])));
@@ -128,20 +187,6 @@ impl Listener {
         }
         self.heard = self.heard.saturating_add(1);
     }
-}
-
-/// `+NAME=VALUE` and `+NAME`, apart from those that name the test or the seed, or that only a compiler reads.
-fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
-    let line = log::borrowed_text(line);
-    let arguments = line.split_whitespace().filter_map(|word| word.trim_matches('"').strip_prefix('+'));
-    let is_setting = |(name, _): &(&str, &str)| {
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        is_name && *name != "UVM_TESTNAME" && !name.to_ascii_lowercase().contains("seed")
-    };
-    let settings = arguments.map(|word| word.split_once('=').unwrap_or((word, "true"))).filter(is_setting);
-    let mut settings = settings.peekable();
-    settings.peek().is_some().then(|| settings.collect())
 }
 
 fn argument_seed(line: &[u8]) -> &[u8] {
@@ -156,52 +201,10 @@ fn worded_test(line: &[u8]) -> Option<String> {
     line.to_ascii_lowercase().has_any(&["test", "running ", "starting "]).then_some(())?;
     let found = TEST.captures(line).or_else(|| NAMED_TEST.captures(line))?;
     let name = log::text(&found[1]);
-    let starts_a_sentence = found.get(2).is_some() && name.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let starts_a_sentence =
+        found.get(2).is_some_and(|next| !AFTER_A_NAME.contains(&&*log::text(next.as_bytes()).to_ascii_lowercase()))
+            && name.bytes().all(|byte| byte.is_ascii_alphabetic());
     let is_other_thing =
         NOT_NAMES.contains(&&*name.to_ascii_lowercase()) || name.ends_with("_seq") || name.ends_with("_phase");
     (!starts_a_sentence && !is_other_thing).then_some(name)
-}
-
-/// The test and seed that a path spells, as in `dma/17/sim.log`, `dma.17.log`, `dma_seed17/` or `0.dma.17/latest/`.
-pub fn from_path(path: &Path) -> (Option<String>, Option<String>) {
-    // The answer must not depend on where dvlens was started.
-    let climbs = path.components().any(|part| part == Component::ParentDir);
-    let path = if climbs { path.canonicalize() } else { std::path::absolute(path) }.unwrap_or_else(|_| path.to_owned());
-    let path = path.to_string_lossy();
-    let path = Path::new(&*path);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let own = Some(names::stem(&name)).filter(|stem| !names::is_generic(stem));
-    let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());
-    let mut parts = own.into_iter().chain(folders.filter(|folder| !names::is_part(folder)));
-    let Some(nearest) = parts.next() else { return (None, None) };
-    let (test, seed) = match (split_seed(nearest), parts.next()) {
-        (Some(("", seed)), above) => (above, Some(seed)),
-        (Some((test, seed)), _) => (Some(test), Some(seed)),
-        // A log named after its test, in a folder named after the test's seed.
-        (None, Some(above)) if own.is_some() => match split_seed(above) {
-            Some((test, seed)) if test == nearest || above.starts_with("seed") || parts.next() == Some(nearest) => {
-                (Some(nearest), Some(seed))
-            }
-            _ => (Some(nearest), None),
-        },
-        (None, _) => (Some(nearest), None),
-    };
-    (test.map(str::to_owned), seed.map(str::to_owned))
-}
-
-/// What stands before a final number, and the number.
-pub fn split_seed(name: &str) -> Option<(&str, &str)> {
-    const SEPARATORS: [char; 5] = ['.', '_', '-', '=', '@'];
-    let before = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let seed = Some(&name[before.len()..]).filter(|seed| !seed.is_empty())?;
-    let labelled = |label| {
-        let rest = before.trim_end_matches(SEPARATORS).strip_suffix(label)?;
-        (rest.is_empty() || rest.ends_with(SEPARATORS)).then_some(rest)
-    };
-    let test = labelled("seed").or_else(|| labelled("s")).unwrap_or(before);
-    (test.is_empty() || test.ends_with(SEPARATORS)).then_some(())?;
-    let test = test.trim_end_matches(SEPARATORS);
-    // dvsim puts a count first.
-    let counted = test.split_once('.').filter(|(count, _)| count.bytes().all(|byte| byte.is_ascii_digit()));
-    Some((counted.map_or(test, |parts| parts.1), seed))
 }

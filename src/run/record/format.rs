@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::log::{Role, Severity};
 use crate::portable::time::{Stamp, Time, Timescale};
-use crate::run::{Clues, Fields, FirstError, Report, Run, Verdict};
+use crate::run::{Clues, Fields, FirstError, Later, Report, Run, Setup, Verdict};
 
 /// Raised only when an older release would misread the lines.
 pub const FORMAT: u32 = 1;
@@ -30,7 +31,7 @@ pub struct Header {
     pub night: Option<Box<NightHeader>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NightHeader {
     pub name: String,
     /// As `2027-01-31`.
@@ -45,17 +46,21 @@ pub struct Passes {
     /// Each one's seed and revision.
     pub passes: Vec<(String, Option<u32>)>,
     pub test: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Setup>,
     pub before: String,
     pub after: String,
 }
 
 impl Passes {
     pub fn into_runs(self) -> impl Iterator<Item = Run> {
+        let setup = self.setup.map(Arc::new);
         self.passes.into_iter().map(move |(seed, revision)| Run {
             path: [&self.before[..], &seed, &self.after].concat().into(),
             verdict: Verdict::Pass,
             test: self.test.clone(),
             seed: Some(seed),
+            setup: setup.clone(),
             revision,
             ..Run::default()
         })
@@ -102,6 +107,8 @@ pub struct StoredRun {
     #[serde(skip_serializing_if = "Option::is_none")]
     seed: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    setup: Option<Setup>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     revision: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     logs: Vec<String>,
@@ -109,6 +116,10 @@ pub struct StoredRun {
     sidecars: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     waves: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    results: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    later_errors: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unit_fs: Option<u128>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -211,6 +222,9 @@ impl From<Run> for StoredRun {
             logs: run.logs.iter().map(name).collect(),
             sidecars: run.sidecars.iter().map(name).collect(),
             waves: run.waves.iter().map(name).collect(),
+            results: run.results.iter().map(name).collect(),
+            setup: run.setup.map(Arc::unwrap_or_clone),
+            later_errors: run.later.map(|later| later.errors).unwrap_or_default(),
             unit_fs: run.time_unit.map(|unit| unit.time(1).0),
             passed_in_baseline: run.passed_in_baseline,
             shortfall: run.shortfall,
@@ -240,6 +254,10 @@ impl From<StoredRun> for Run {
             logs: files(stored.logs),
             sidecars: files(stored.sidecars),
             waves: files(stored.waves),
+            results: files(stored.results),
+            setup: stored.setup.map(Arc::new),
+            later: (!stored.later_errors.is_empty())
+                .then(|| Box::new(Later { errors: stored.later_errors, last_time: None })),
             path,
             typed_path: stored.typed_path,
             verdict: stored.verdict.into(),

@@ -27,7 +27,7 @@ pub fn is_night_file(path: &Path) -> bool {
     super::name_of(path).ends_with(NIGHT_SUFFIX)
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RecordFile {
     /// Their paths are absolute.
     pub runs: Vec<Run>,
@@ -40,7 +40,7 @@ pub struct RecordFile {
 }
 
 /// What one call of dvlens wrote.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Batch {
     /// Positions in the file's runs.
     pub runs: Range<usize>,

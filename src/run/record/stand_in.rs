@@ -74,7 +74,7 @@ fn rebased(file: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
 }
 
 fn files_of(run: &Run) -> impl Iterator<Item = &PathBuf> {
-    run.logs.iter().chain(&run.sidecars)
+    run.logs.iter().chain(&run.sidecars).chain(&run.results)
 }
 
 /// Whether the log that `run` was reduced from is still as it was then.
@@ -90,7 +90,9 @@ pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> boo
         runs.filter(|(run, is_judged_alike)| *is_judged_alike && run.path.starts_with(folder) && is_current(run));
     let listed: FxHashSet<&PathBuf> = here.flat_map(|(run, _)| files_of(run)).collect();
     !listed.is_empty()
-        && files.iter().all(|file| file.kind == Kind::Wave || listed.contains(&folder.join(&*name_of(&file.path))))
+        && files.iter().all(|file| {
+            file.kind == Kind::Wave || file.not_a_run.is_some() || listed.contains(&folder.join(&*name_of(&file.path)))
+        })
 }
 
 /// Adds the recorded runs to those that were `read` from logs and have ended. `running` are the others.
@@ -156,10 +158,9 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
             let has_log = run.main_file().is_some_and(|main| files.iter().any(|file| file == main))
                 || files.first().is_some_and(is_other_log);
             let fails_since = run.verdict == Verdict::Pass && error_file.as_ref().is_some_and(|file| !is_listed(file));
-            let is_same = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
             if !fails_since && (!has_log || is_judged_alike && is_current(run) && !files.iter().any(is_other_log)) {
                 stands = true;
-            } else if !has_log || is_same(&run.test, &found.test) && is_same(&run.seed, &found.seed) {
+            } else if !has_log || identity::agree(&run.test, &found.test) && identity::agree(&run.seed, &found.seed) {
                 is_outdated[at] = true;
             }
         }

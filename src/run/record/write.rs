@@ -49,7 +49,7 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
         let is_plain_pass = run.verdict == Verdict::Pass && run.test_names().all(|test| test == run.test.as_deref());
         let around_seed = run.seed.as_ref().and_then(|seed| Some((seed, path.to_str()?.rsplit_once(seed.as_str())?)));
         if let Some((seed, around)) = around_seed.filter(|_| is_plain_pass && header.night.is_some()) {
-            passes.entry((&run.test, around)).or_default().push((seed.clone(), run.revision));
+            passes.entry((&run.test, run.setup.as_deref(), around)).or_default().push((seed.clone(), run.revision));
             continue;
         }
         let mut copy = run.clone();
@@ -63,8 +63,11 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
         }
         write_line(&mut out, &stored)?;
     }
-    for ((test, (before, after)), passes) in passes {
-        write_line(&mut out, &Passes { passes, test: test.clone(), before: before.into(), after: after.into() })?;
+    for ((test, setup, (before, after)), passes) in passes {
+        write_line(
+            &mut out,
+            &Passes { passes, test: test.clone(), setup: setup.cloned(), before: before.into(), after: after.into() },
+        )?;
     }
     Ok(out)
 }

@@ -113,6 +113,11 @@ impl Clues {
     pub(in crate::run) const NONE: Clues =
         Clues { raw: String::new(), body: String::new(), echoes: Vec::new(), assertion: None, fields: Fields::NONE };
 
+    /// For an error whose lines are all that is known.
+    pub(in crate::run) fn quoting(lines: &str) -> Clues {
+        Clues { raw: clipped(lines.trim().as_bytes()), ..Clues::default() }
+    }
+
     /// `at_hand` is text that was just read, and where it starts. It mostly holds all that is needed.
     pub(in crate::run) fn around(
         error: &FirstError,

@@ -1,16 +1,50 @@
-//! Follows a log's marks to decide whether its run reached its end.
+//! Follows a log's marks to decide whether its run reached its end, and whether anything there says that it passed.
 
 use super::evidence::End;
-use crate::log::{Claim, Mark, Severity};
+use crate::log::{Claim, Mark, Severity, Statement};
 use crate::portable::time::{Stamp, Time};
 
 /// A line such as `PASS dma` is the verdict only if no more than this many follow it.
-const LINES_AFTER_VERDICT: u64 = 8;
+const LINES_AFTER_VERDICT: u64 = 12;
 /// After a real end, time stands still. This many further times show that the simulation went on.
 const TIMES_AFTER_END: u32 = 3;
 
+/// A testbench's claims of one kind: that it passed, or that it is over.
+#[derive(Clone, Copy, Default)]
+struct Claims {
+    /// The last one, and its line.
+    last: Option<(Claim, u64)>,
+    /// How many were `Perhaps`, and how many separate blocks of `Summary` lines there were.
+    doubtful: u32,
+    summaries: u32,
+}
+
+impl Claims {
+    fn add(&mut self, claim: Claim, line: u64) {
+        let is_near = self.last.is_some_and(|(_, last)| line - last <= LINES_AFTER_VERDICT);
+        let follows = |earlier: Claim| is_near && self.last.is_some_and(|(last, _)| last == earlier);
+        // A closing block says the same in several ways, and its surest line stands for it.
+        if follows(Claim::Whole) && !matches!(claim, Claim::OneCheck | Claim::Whole)
+            || follows(Claim::Summary) && claim == Claim::Perhaps
+        {
+            return;
+        }
+        self.doubtful += u32::from(claim == Claim::Perhaps);
+        self.summaries += u32::from(claim == Claim::Summary && !follows(Claim::Summary));
+        self.last = Some((claim, line));
+    }
+
+    /// The line of the last claim, if it speaks for the whole of a log that ends on `last_line`.
+    fn verdict(&self, last_line: u64) -> Option<u64> {
+        let (claim, line) = self.last?;
+        let is_only = claim == Claim::Perhaps && self.doubtful == 1 || claim == Claim::Summary && self.summaries == 1;
+        (claim == Claim::Whole || is_only && last_line - line <= LINES_AFTER_VERDICT).then_some(line)
+    }
+}
+
 #[derive(Default)]
 pub struct Ending {
+    pub simulations: u32,
     end: End,
     in_summary: bool,
     is_unbounded: bool,
@@ -21,9 +55,12 @@ pub struct Ending {
     has_advanced: bool,
     /// An earlier test or simulation in the same log never concluded.
     abandoned: bool,
-    /// The last claim of a pass, and its line.
-    claim: Option<(Claim, u64)>,
-    doubtful_claims: u32,
+    /// A framework, or the user's pass pattern, gave the end.
+    is_concluded: bool,
+    passes: Claims,
+    ends: Claims,
+    /// The last line that counts no errors or failures.
+    clean_count: u64,
     last_time: Option<Stamp>,
     later_times: u32,
 }
@@ -31,7 +68,8 @@ pub struct Ending {
 impl Ending {
     pub fn mark(&mut self, mark: Mark, line: u64) {
         match (mark, self.end) {
-            (Mark::Launched, _) => self.launch(line),
+            (Mark::Dumping, _) if self.is_concluded => {}
+            (Mark::Launched | Mark::Dumping, _) => self.launch(line),
             (Mark::Opened(_), _) => {
                 self.abandoned |= self.end == End::Owed && !self.is_inferred;
                 self.restart(End::Owed);
@@ -42,25 +80,45 @@ impl Ending {
             (Mark::Quit, End::Missing) if self.is_unbounded => self.end = End::Starved,
             (Mark::Starved, End::Unknown | End::Missing) => self.end = End::Starved,
             (Mark::Summary, _) => self.in_summary = true,
-            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Starved | Mark::Passed(Claim::Whole), _)
-                if self.in_summary =>
-            {
-                self.reach()
+            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Starved, _) if self.in_summary => {
+                self.conclude()
             }
+            (Mark::Stated(Statement::Pass(Claim::Whole)), _) if self.in_summary => self.conclude(),
             (Mark::Finished | Mark::Starved, End::Owed | End::Premature) => self.end = End::Premature,
-            (Mark::Concluded | Mark::Reconciled | Mark::Finished | Mark::Failed, _) => self.reach(),
-            (Mark::Passed(claim), _) => {
-                self.doubtful_claims += u32::from(claim == Claim::Perhaps);
-                (self.claim, self.later_times) = (Some((claim, line)), 0);
-            }
+            (Mark::Concluded | Mark::Reconciled, _) => self.conclude(),
+            (Mark::Finished | Mark::Failed, _) => self.reach(),
+            (Mark::Stated(statement), _) => self.statement(statement, line),
             _ => {}
+        }
+    }
+
+    fn statement(&mut self, statement: Statement, line: u64) {
+        if let Statement::Pass(Claim::Summary | Claim::NoErrors) = statement {
+            self.clean_count = line;
+        }
+        match statement {
+            Statement::Failure(failure) if failure.is_verdict && !failure.has_cause => self.reach(),
+            Statement::Failure(_) | Statement::Undecided | Statement::Pass(Claim::NoErrors) => return,
+            Statement::Pass(claim) => self.passes.add(claim, line),
+            Statement::End(claim) => self.ends.add(claim, line),
+        }
+        self.later_times = 0;
+    }
+
+    /// A claim on a last line that is cut short could have gone on to say that it was only one check.
+    pub fn mark_cut(&mut self, mark: Mark, line: u64) {
+        match mark {
+            Mark::Stated(Statement::Pass(claim)) if claim != Claim::Whole || self.passes.last.is_some() => {}
+            Mark::Stated(Statement::End(_)) => {}
+            mark => self.mark(mark, line),
         }
     }
 
     fn launch(&mut self, line: u64) {
         // One simulator may print several lines as it starts, and Icarus prints its own whenever dumping does.
         let is_another = self.was_launched && self.has_advanced || self.end == End::Starved;
-        self.abandoned |= is_another && self.conclude(line) != End::Reached;
+        self.simulations += u32::from(!self.was_launched || is_another || self.seems_over());
+        self.abandoned |= is_another && self.end_at(line) != End::Reached;
         match self.end {
             End::Owed => self.is_inferred = false,
             _ => self.go_on(),
@@ -73,14 +131,25 @@ impl Ending {
         self.restart(End::Missing);
     }
 
-    /// The user's own pass pattern matched.
-    pub fn reach(&mut self) {
+    fn reach(&mut self) {
         (self.end, self.in_summary, self.later_times) = (End::Reached, false, 0);
+    }
+
+    /// A framework reached its own end, or the user's pass pattern matched.
+    pub fn conclude(&mut self) {
+        self.reach();
+        self.is_concluded = true;
     }
 
     fn restart(&mut self, end: End) {
         let abandoned = self.abandoned || self.end == End::Premature;
-        *self = Ending { end, abandoned, was_launched: self.was_launched, ..Ending::default() };
+        *self = Ending {
+            end,
+            abandoned,
+            was_launched: self.was_launched,
+            simulations: self.simulations,
+            ..Ending::default()
+        };
     }
 
     /// A UVM test is running, though its start was not printed.
@@ -97,15 +166,8 @@ impl Ending {
     /// Whether the run seems over, so that any further time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
-        self.is_reached() || matches!(self.claim, Some((Claim::Whole | Claim::Perhaps, _)))
-    }
-
-    /// A claim on a last line that is cut short could have gone on to say that it was only one check.
-    pub fn mark_cut(&mut self, mark: Mark, line: u64) {
-        match mark {
-            Mark::Passed(claim) if claim != Claim::Whole || self.claim.is_some() => {}
-            mark => self.mark(mark, line),
-        }
+        let is_claimed = |claims: Claims| claims.last.is_some_and(|(claim, _)| claim != Claim::OneCheck);
+        self.is_reached() || self.end != End::Owed && (is_claimed(self.passes) || is_claimed(self.ends))
     }
 
     pub fn minds_time(&self) -> bool {
@@ -119,23 +181,33 @@ impl Ending {
         }
         self.later_times += u32::from(self.last_time.replace(time) != Some(time));
         if self.later_times >= TIMES_AFTER_END {
-            self.claim = None;
+            (self.passes.last, self.ends.last) = (None, None);
             if self.is_reached() {
                 self.end = End::Missing;
             }
         }
     }
 
-    pub fn conclude(&self, last_line: u64) -> End {
-        match (self.end, self.claim) {
+    /// How the run stands if the log ends on `last_line`.
+    pub fn end_at(&self, last_line: u64) -> End {
+        let is_near_end = |line: u64| last_line - line <= LINES_AFTER_VERDICT;
+        // A plain "Done" is the testbench's last word if the simulator then found nothing more to do.
+        let closes =
+            self.ends.verdict(last_line).or(self.ends.last.map(|last| last.1).filter(|_| self.end == End::Starved));
+        let is_claimed = self.passes.verdict(last_line).is_some() || closes.is_some_and(is_near_end);
+        match self.end {
             _ if self.abandoned => End::Owed,
-            (End::Unknown | End::Missing | End::Starved, Some((Claim::Whole, _))) => End::Reached,
-            (End::Unknown | End::Missing | End::Starved, Some((Claim::Perhaps, line)))
-                if self.doubtful_claims == 1 && last_line - line <= LINES_AFTER_VERDICT =>
-            {
-                End::Reached
-            }
-            (end, _) => end,
+            End::Unknown | End::Missing | End::Starved if is_claimed => End::Reached,
+            end => end,
+        }
+    }
+
+    /// The line up to which the log's own verdict answers for whatever was undecided. A bare `$finish` answers for nothing.
+    pub fn vouched_until(&self, last_line: u64) -> u64 {
+        match self.passes.last {
+            _ if self.is_concluded => last_line,
+            Some((Claim::Whole, _)) => last_line,
+            _ => self.passes.verdict(last_line).unwrap_or_default().max(self.clean_count),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::clues::Clues;
 use super::{sidecar, text};
@@ -13,14 +13,18 @@ use crate::config::ConfigError;
 use crate::input::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::portable::time::{Stamp, Timescale};
+use crate::run::discover::left_out::Reason;
 use crate::run::discover::names::Kind;
+use crate::run::framework::{self, Case};
 use crate::run::identity::Identity;
 use crate::run::record::{self, RecordFile};
 use crate::run::{Patterns, RunError};
 
 /// A log that was last written longer ago than this is not watched for growth. One that pauses for so long would seldom
 /// be caught in a short watch, and every triage right after a regression would wait for nothing.
-const RECENT: Duration = Duration::from_secs(3);
+const JUST_WRITTEN: Duration = Duration::from_secs(3);
+/// Simulators buffer their output, so a job whose unfinished log is younger than this may well be running.
+const RECENT: Duration = Duration::from_secs(15 * 60);
 /// Only this much of an error's text is kept.
 const LONGEST_MESSAGE: usize = 256 << 10;
 /// Enough to tell a record file under another name from a sidecar.
@@ -47,7 +51,7 @@ pub struct FirstError {
 }
 
 impl FirstError {
-    pub(in crate::run) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
+    pub(crate) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
         let (time, text) = log::leading_time(content).unwrap_or((b"", content));
         FirstError {
             file: file.to_owned(),
@@ -64,7 +68,7 @@ impl FirstError {
         }
     }
 
-    pub(in crate::run) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
+    pub(crate) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
         FirstError {
             sev: Some(message.sev),
             id: filled(message.id),
@@ -78,7 +82,7 @@ impl FirstError {
     }
 
     /// How well it explains a failure; the best comes first, whatever the order in the log.
-    pub(in crate::run) fn rank(&self) -> Rank {
+    pub(crate) fn rank(&self) -> Rank {
         match self.role {
             Role::Prose => Rank::Prose,
             Role::Trailer | Role::Noise => Rank::Trailer,
@@ -118,14 +122,16 @@ pub enum End {
     Reached,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub path: PathBuf,
     pub kind: Kind,
     pub failure: Option<Box<FirstError>>,
     /// The line on which a scheduler or a signal ended the job. Its `comp` says who.
     pub kill: Option<Box<FirstError>>,
-    /// What stands around `failure`, or else around `kill`.
+    /// A line that may be reporting a failure, and that no verdict in the file answers for.
+    pub undecided: Option<Box<FirstError>>,
+    /// What stands around `failure`, or else around `kill` or `undecided`.
     pub clues: Option<Box<Clues>>,
     /// How many messages each waiver kept from failing the run.
     pub waived: BTreeMap<String, u64>,
@@ -134,6 +140,27 @@ pub struct Evidence {
     pub simulated: bool,
     /// It holds messages from a running simulation, or the records of a sidecar.
     pub has_messages: bool,
+    /// It holds lines with a time, or checks that passed, as a plain testbench prints them.
+    pub has_bench_output: bool,
+    /// A framework or the testbench says that the test passed, which a bare `$finish` does not.
+    pub has_verdict: bool,
+    /// Its failure is a shell's or a library manager's, which matters only if nothing was simulated.
+    pub has_only_noise: bool,
+    /// Its banner or its name is that of a tool that does not simulate.
+    pub is_other_tools: bool,
+    /// The tests that a framework lists in it, each with its own evidence.
+    pub cases: Vec<Evidence>,
+    /// For one of those.
+    pub case: Option<Box<Case>>,
+    /// A simulator announced itself, which Icarus, Verilator and GHDL do not.
+    pub has_banner: bool,
+    /// How many simulations were seen to start.
+    pub simulations: u32,
+    /// Why its name alone shows that it is no run.
+    pub not_a_run: Option<Reason>,
+    pub size: u64,
+    /// It was written in the last few minutes.
+    pub is_recent: bool,
     pub built: bool,
     pub is_empty: bool,
     pub is_link: bool,
@@ -163,6 +190,10 @@ impl Evidence {
         Evidence { path, kind, ..Evidence::default() }
     }
 
+    pub fn left_out(path: PathBuf, reason: Reason) -> Evidence {
+        Evidence { not_a_run: Some(reason), ..Evidence::of_name(path, Kind::JobOutput) }
+    }
+
     pub fn unreadable(path: PathBuf, cause: impl Display) -> Evidence {
         Evidence { unread: Some(format!("{}: {cause}", path.display())), ..Evidence::of_name(path, Kind::Log) }
     }
@@ -184,7 +215,10 @@ impl Evidence {
     /// The same, except that a record of a newer format is refused.
     pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), RunError> {
         // Listing its folder may have shown already that it cannot be read.
-        if self.kind == Kind::Wave || self.warnings().next().is_some() {
+        if self.kind == Kind::Wave
+            || self.not_a_run.is_some_and(Reason::needs_no_reading)
+            || self.warnings().next().is_some()
+        {
             return Ok(());
         }
         match self.scan(patterns, progress) {
@@ -203,13 +237,15 @@ impl Evidence {
             opened => opened?,
         };
         if let Some(file) = source.metadata() {
-            let is_recent = |written: SystemTime| written.elapsed().unwrap_or_default() < RECENT;
-            self.fresh_size = file.modified().is_ok_and(is_recent).then_some(file.len());
+            let age = file.modified().map_or(Duration::MAX, |written| written.elapsed().unwrap_or_default());
+            (self.fresh_size, self.is_recent) = ((age < JUST_WRITTEN).then_some(file.len()), age < RECENT);
             self.revision = Some(revision_of(file));
         }
-        self.is_empty = source.is_empty();
+        (self.is_empty, self.size) = (source.is_empty(), source.len());
         self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
-        if matches!(self.kind, Kind::Sidecar | Kind::Record)
+        if self.kind == Kind::Results {
+            framework::junit::read(&source, patterns, progress, self)?;
+        } else if matches!(self.kind, Kind::Sidecar | Kind::Record)
             || text::read(&source, patterns, progress, self)? == Layout::Sidecar
         {
             if self.kind == Kind::Record || record::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
@@ -225,7 +261,7 @@ impl Evidence {
     }
 
     pub fn gather_clues(&mut self, source: &Source, layout: Layout, at_hand: (u64, &[u8])) -> Result<(), InputError> {
-        if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()) {
+        if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()).or(self.undecided.as_ref()) {
             self.clues = Some(Box::new(Clues::around(error, source, layout, at_hand)?));
         }
         Ok(())
@@ -233,7 +269,9 @@ impl Evidence {
 
     /// Whether it holds a simulation of its own, as against the messages of one agent.
     pub fn is_whole(&self) -> bool {
-        self.kind != Kind::Sidecar && !self.is_excerpt && (self.simulated || self.end != End::Unknown)
+        self.kind != Kind::Sidecar
+            && !self.is_excerpt
+            && (self.simulated || self.end != End::Unknown || !self.cases.is_empty())
     }
 
     pub fn has_cause(&self) -> bool {
@@ -241,6 +279,38 @@ impl Evidence {
     }
 
     pub fn is_bad(&self) -> bool {
-        self.failure.is_some() || self.kill.is_some() || self.unread.is_some()
+        self.failure.is_some()
+            || self.kill.is_some()
+            || self.unread.is_some()
+            || self.cases.iter().any(Evidence::is_bad)
+    }
+
+    /// Whether its failure is only a script's or a build's complaint, which a simulation can outlive.
+    pub fn is_build_noise(&self) -> bool {
+        let is_in_own_words = self.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Prose);
+        self.has_only_noise || self.kind == Kind::BuildLog && !self.simulated && is_in_own_words
+    }
+
+    /// Waves, test vectors, and other programs' JSON and XML do not.
+    pub fn looks_like_a_log(&self) -> bool {
+        match self.kind {
+            Kind::Wave => false,
+            Kind::Text | Kind::Sidecar | Kind::Results => self.is_whole() || self.has_messages || self.is_bad(),
+            _ => true,
+        }
+    }
+
+    /// Whether anything in it comes from a simulator, a framework or a testbench.
+    pub fn shows_simulation(&self) -> bool {
+        self.is_whole()
+            || self.has_messages
+            || self.has_bench_output
+            || self.precision.is_some()
+            || self.identity.test.is_some()
+    }
+
+    /// Its first error, or that of one of its tests.
+    pub fn any_failure(&self) -> Option<&FirstError> {
+        self.failure.as_deref().or_else(|| self.cases.iter().find_map(Evidence::any_failure))
     }
 }

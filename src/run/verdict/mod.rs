@@ -3,6 +3,8 @@
 pub mod clues;
 mod ending;
 pub mod evidence;
+pub mod judge;
+pub mod later;
 pub mod ruling;
 mod sidecar;
-mod text;
+pub mod text;

@@ -74,7 +74,13 @@ fn splits<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Split> {
 fn named_runs(labels: &[Label], runs: &[Run], bases: &[&Path]) -> Vec<Vec<usize>> {
     let (mut by_path, mut by_seed) = (FxHashMap::<PathBuf, usize>::default(), FxHashMap::<_, Vec<usize>>::default());
     for (at, run) in runs.iter().enumerate() {
-        by_path.extend(run.logs.iter().chain(&run.sidecars).chain([&run.path]).map(|path| (anchored(path), at)));
+        for path in run.logs.iter().chain(&run.sidecars).chain(&run.results).chain([&run.path]) {
+            // Of the tests that share a log, its path names the first that did not pass.
+            let named = by_path.entry(anchored(path)).or_insert(at);
+            if runs[*named].place.is_none() {
+                *named = at;
+            }
+        }
         by_seed.entry((run.test.as_deref(), run.seed.as_deref())).or_default().push(at);
     }
     let find = |base: &Path, label: &Label| match &label.run {

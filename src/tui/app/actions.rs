@@ -48,6 +48,8 @@ impl App {
             Action::Proposals => self.choose_proposal()?,
             Action::Merge => self.choose_merge()?,
             Action::Unmerge => self.unmerge()?,
+            Action::Settle => self.ask_decision()?,
+            Action::Settled(decision) => self.decide(decision)?,
             Action::Assign => self.ask_owner()?,
             Action::Undo => self.undo()?,
             Action::Recover(recovery) => self.recover(recovery).map_err(|error| format!("{error:#}"))?,

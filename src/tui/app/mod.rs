@@ -15,6 +15,7 @@ mod popup;
 mod prompt;
 mod replaying;
 mod screens;
+mod settling;
 mod tuning;
 mod view;
 

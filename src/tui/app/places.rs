@@ -27,7 +27,7 @@ impl App {
     pub(super) fn select_latest_run(&mut self) {
         let Some(triage) = self.buckets.triage().cloned().filter(|_| self.memory.run.is_none()) else { return };
         let runs = triage.runs.iter().chain(&triage.running).map(|run| run.path.as_path());
-        self.memory.places.latest(runs).into_iter().for_each(|run| _ = self.buckets.select(run));
+        self.memory.places.latest(runs).into_iter().for_each(|run| _ = self.buckets.select(|other| other.path == run));
     }
 
     /// The panes come back only at the start: later the user is moving through the buckets.

@@ -138,6 +138,8 @@ impl App {
             return;
         }
         let own = specs().filter(|spec| spec.hint.1.contains(&self.focus)).map(|spec| (spec.action, spec.hint.0));
+        let is_undecided = self.focus == PaneId::Buckets && self.buckets.undecided_line().is_some();
+        let own = is_undecided.then_some((Action::Settle, "settle")).into_iter().chain(own);
         for (action, word) in if is_explaining { self.explained.hints() } else { own.collect() } {
             let keys = self.preferences.keymap.keys(self.focus, action);
             let Some(key) = keys.first() else { continue };

@@ -239,7 +239,7 @@ impl Explanation {
     }
 
     pub fn is_running(&self) -> bool {
-        self.triage.running.iter().any(|job| job.path == self.run.path)
+        self.triage.running.iter().any(|job| job.path == self.run.path && job.test == self.run.test)
     }
 
     /// The user's own command for the run, or else the likely one with dumping on.

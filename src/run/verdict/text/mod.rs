@@ -1,21 +1,27 @@
 //! Goes through a text log by blocks, and hands the lines that matter to its `reader`. It reads no further than the first
 //! error that names a cause.
 
+mod context;
+mod findings;
 mod reader;
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 use memchr::memrchr;
 
-use self::reader::{Position, Reader};
+pub use self::findings::{Position, UNDECIDED};
+use self::reader::{Extent, Reader};
 use crate::input::{InputError, Progress, Source, masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, split_first, uncoloured};
 use crate::log::{self, Layout};
 use crate::run::Patterns;
 use crate::run::discover::names::Kind;
+use crate::run::discover::other_tools;
+use crate::run::framework;
 use crate::run::verdict::evidence::Evidence;
 
 /// Large enough to make few system calls, and small enough to waste little past an early error.
@@ -32,11 +38,26 @@ const HOLE: [u8; 1024] = [0; _];
 const EXCERPT: &str = "dvlens: an excerpt of";
 
 /// The one word that makes an info message matter.
-static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new("FAILED"));
+const VERDICT_WORD: &str = "FAIL";
+static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new(VERDICT_WORD));
 
 thread_local! {
     /// A block, and where its lines end.
     static BUFFERS: Cell<(Vec<u8>, Vec<u32>)> = Cell::default();
+}
+
+/// Some whole lines of a log.
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub bytes: Range<u64>,
+    /// From 1.
+    pub first_line: u64,
+}
+
+impl Section {
+    pub fn all_of(source: &Source) -> Section {
+        Section { bytes: 0..source.len(), first_line: 1 }
+    }
 }
 
 /// Fills in `evidence`, unless the file turns out to be a sidecar.
@@ -46,14 +67,45 @@ pub fn read(
     progress: &Progress,
     evidence: &mut Evidence,
 ) -> Result<Layout, InputError> {
+    let (layout, listed_by) = scan(source, &[Section::all_of(source)], Extent::Log, patterns, progress, evidence)?;
+    if layout == Layout::Text {
+        framework::split_log(source, listed_by, patterns, progress, evidence)?;
+        evidence.is_other_tools =
+            !evidence.simulated && !evidence.has_messages && other_tools::wrote(source, evidence)?;
+    }
+    Ok(layout)
+}
+
+/// Fills in `evidence` from the lines that belong to one test.
+pub fn read_test(
+    source: &Source,
+    sections: &[Section],
+    patterns: &Patterns,
+    progress: &Progress,
+    evidence: &mut Evidence,
+) -> Result<(), InputError> {
+    scan(source, sections, Extent::OneTest, patterns, progress, evidence).map(drop)
+}
+
+fn scan(
+    source: &Source,
+    sections: &[Section],
+    extent: Extent,
+    patterns: &Patterns,
+    progress: &Progress,
+    evidence: &mut Evidence,
+) -> Result<(Layout, Option<framework::Framework>), InputError> {
     let (mut buffer, mut ends) = BUFFERS.take();
-    let mut scan = Scan { source, reader: Reader::new(source, patterns, evidence), lines: 0, held: (0, 0) };
-    let layout = scan.blocks(&mut buffer, &mut ends, progress);
-    scan.reader.finish(scan.lines);
+    let reader = Reader::new(source, patterns, extent, evidence);
+    let (mut scan, mut layout) = (Scan { source, extent, reader, lines: 0, held: (0, 0) }, Ok(Layout::Text));
+    for section in sections {
+        layout = layout.and_then(|_| scan.blocks(section, &mut buffer, &mut ends, progress));
+    }
+    let listed_by = scan.reader.finish(scan.lines);
     let (offset, count) = scan.held;
     let gathered = evidence.gather_clues(source, Layout::Text, (offset, &buffer[..count]));
     BUFFERS.set((buffer, ends));
-    gathered.and(layout)
+    gathered.and(layout).map(|layout| (layout, listed_by))
 }
 
 /// A compiled simulation is often called `sim.out`, and holds every message that it could print. A real log can have
@@ -70,6 +122,7 @@ fn is_rule(line: &[u8]) -> bool {
 
 struct Scan<'a> {
     source: &'a Source,
+    extent: Extent,
     reader: Reader<'a>,
     lines: u64,
     /// The offset and length of what the buffer holds.
@@ -77,15 +130,22 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    fn blocks(&mut self, buffer: &mut Vec<u8>, ends: &mut Vec<u32>, progress: &Progress) -> Result<Layout, InputError> {
-        let (mut offset, mut size, length) = (0, BLOCK, self.source.len());
-        progress.expect(length);
+    fn blocks(
+        &mut self,
+        section: &Section,
+        buffer: &mut Vec<u8>,
+        ends: &mut Vec<u32>,
+        progress: &Progress,
+    ) -> Result<Layout, InputError> {
+        let (mut offset, mut size, length) = (section.bytes.start, BLOCK, section.bytes.end);
+        self.lines = section.first_line - 1;
+        progress.expect(length - offset);
         while offset < length {
             buffer.resize(buffer.len().max(size), 0);
             self.held = (offset, 0);
-            self.held.1 = self.source.read_at(offset, &mut buffer[..size])?;
+            self.held.1 = self.source.read_at(offset, &mut buffer[..size.min((length - offset) as usize)])?;
             let block = &buffer[..self.held.1];
-            if offset == 0 {
+            if offset == 0 && self.extent == Extent::Log {
                 if Layout::of_head(block) == Layout::Sidecar {
                     return Ok(Layout::Sidecar);
                 }
@@ -106,7 +166,7 @@ impl Scan<'_> {
             };
             let mut next = offset + self.block(whole, masks::line_ends(whole, ends), offset)? as u64;
             let Evidence { kind, simulated, has_messages, .. } = *self.reader.evidence;
-            if kind == Kind::Text && next > TEXT_HEAD && !simulated && !has_messages {
+            if kind == Kind::Text && self.extent == Extent::Log && next > TEXT_HEAD && !simulated && !has_messages {
                 next = length;
             } else if self.reader.is_settled() {
                 next = if self.reader.wants_tail() { next.max(length.saturating_sub(TAIL)) } else { length };
@@ -132,7 +192,10 @@ impl Scan<'_> {
             if line.len() >= HOLE.len() && !was_settled {
                 self.look_for_hole(line, number);
             }
-            if reads_all || failed_at < end || !(log::is_routine(line) || is_rule(line)) {
+            let may_skip = !reads_all && failed_at >= end;
+            if may_skip && log::is_routine(line) {
+                self.reader.skip_routine_lines();
+            } else if !(may_skip && is_rule(line)) {
                 let at = Position { line: number, offset: offset + start as u64, is_cut: end == block.len() };
                 self.reader.line(content(split_first(uncoloured(line, &mut scratch)).0), at)?;
                 if self.reader.is_settled() != was_settled {

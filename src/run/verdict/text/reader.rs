@@ -1,50 +1,39 @@
 //! What each line of a text log means for its run.
 
-use std::sync::LazyLock;
-
 use regex::bytes::Regex;
 
+use super::context::{Context, Weighed};
+use super::findings::{Findings, Position};
 use crate::input::{InputError, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise};
-use crate::log::{self, Entry, Gist, Line, Mark, Message, Role, Severity};
+use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, Statement, Trouble};
 use crate::portable::time::Stamp;
+use crate::run::framework::Framework;
 use crate::run::identity::Listener;
 use crate::run::verdict::ending::Ending;
 use crate::run::verdict::evidence::{End, Evidence, FirstError, Rank};
 use crate::run::{Patterns, Warnings};
 use crate::waiver::Hits;
 
-/// How an old VHDL bench stops the simulator when all is well: with an assertion of severity failure.
-static FINALE: LazyLock<Regex> = LazyLock::new(|| {
-    let subject = "(?:simulation|sim|test|tests|testbench)";
-    let over = "(?:finished|completed?|ended|done|passed|successful)(?: (?:successfully|ok|normally))?";
-    log::pattern(&format!(
-        r"(?i)^\W*(?:none\W+)?(?:(?:all )?{subject} {over}|end of (?:the )?{subject})\W*(?:not an? (?:error|failure)\W*)?$"
-    ))
-});
+/// An ignored timeout stopped its test if a `$finish` follows within this many lines.
+const LINES_AFTER_WATCHDOG: u64 = 3;
 
-/// Where a line stands in its file.
-#[derive(Clone, Copy, Default)]
-pub struct Position {
-    /// From 1.
-    pub line: u64,
-    pub offset: u64,
-    /// The line has no newline.
-    pub is_cut: bool,
+/// What the reader is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// A whole log, which may turn out to be a framework's list of several tests.
+    Log,
+    /// The lines of one test.
+    OneTest,
 }
 
 #[derive(Default)]
 struct State {
-    at: Position,
     ending: Ending,
     listener: Listener,
+    context: Context,
     is_in_counts_by_id: bool,
-    /// The cause is known, and later lines can only add to the run's identity.
-    settled: bool,
-    /// The first alert that its framework has yet to rule on.
-    alert: Option<FirstError>,
-    noise: Option<FirstError>,
     /// Errors that a summary will count, but which do not fail the run.
     excused: u64,
     excused_uvm: u64,
@@ -55,6 +44,10 @@ struct State {
     had_finale: bool,
     /// A count of errors that came before any start, and so may be the last session's.
     stale_count: Option<FirstError>,
+    /// An ignored fatal error. It stopped the test, unless the test later says that it passed.
+    ignored_fatal: Option<FirstError>,
+    ignored_timeout: Option<FirstError>,
+    framework: Option<Framework>,
 }
 
 fn is_count_row(line: &[u8]) -> bool {
@@ -62,20 +55,39 @@ fn is_count_row(line: &[u8]) -> bool {
     count.is_some_and(|count| !count.is_empty() && count.iter().all(u8::is_ascii_digit))
 }
 
+fn matches_any(patterns: &[Regex], line: &[u8]) -> bool {
+    patterns.iter().any(|pattern| pattern.is_match(line))
+}
+
+/// Whether a VHDL report of severity failure is how the bench stops the simulator when all is well.
+fn is_finale(first_line: &[u8], error: &FirstError) -> bool {
+    let text = error.msg.as_bytes();
+    let is_vunit_stop = text == b"Stopping simulation with status 0"
+        || error.comp.as_deref().is_some_and(|comp| comp.ends_with(":vunit_stop"));
+    let says_it_is_over = || match log::statement_in(text) {
+        Some(Statement::Pass(claim)) => claim != Claim::OneCheck,
+        statement => matches!(statement, Some(Statement::End(_))),
+    };
+    first_line.has_any(&["failure)", "** Failure", "FAILURE:", "/FAILURE "]) && (is_vunit_stop || says_it_is_over())
+}
+
 pub struct Reader<'a> {
     source: &'a Source,
     patterns: &'a Patterns,
+    extent: Extent,
     pub evidence: &'a mut Evidence,
+    findings: Findings,
     state: State,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(source: &'a Source, patterns: &'a Patterns, evidence: &'a mut Evidence) -> Reader<'a> {
-        Reader { source, patterns, evidence, state: State::default() }
+    pub fn new(source: &'a Source, patterns: &'a Patterns, extent: Extent, evidence: &'a mut Evidence) -> Reader<'a> {
+        Reader { source, patterns, extent, evidence, findings: Findings::default(), state: State::default() }
     }
 
+    /// Whether later lines can only add to the run's identity.
     pub fn is_settled(&self) -> bool {
-        self.state.settled
+        self.findings.is_settled || self.state.framework.is_some()
     }
 
     /// Whether even routine lines matter just now.
@@ -90,17 +102,21 @@ impl<'a> Reader<'a> {
 
     /// Whether the end of the log may still give the seed, or show that the job is over.
     pub fn wants_tail(&self) -> bool {
-        !self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some()
+        self.state.framework.is_none() && (!self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some())
+    }
+
+    /// UVM info messages were skipped since the last line.
+    pub fn skip_routine_lines(&mut self) {
+        self.state.context = Context::UvmInfo;
     }
 
     pub fn line(&mut self, content: &[u8], at: Position) -> Result<(), InputError> {
-        self.state.at = at;
+        self.findings.at = at;
         // The row for an id such as `FAIL` reads like a bench's verdict.
         if self.state.is_in_counts_by_id && is_count_row(content) {
             return Ok(());
         }
         self.state.is_in_counts_by_id = content.starts("** Report counts by id");
-        let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(content));
         let found = recognise(content);
         let message = match &found {
             Some(Line::Message(message)) => Some(message),
@@ -111,55 +127,102 @@ impl<'a> Reader<'a> {
             self.evidence.note_excused(&hits);
             return Ok(());
         }
-        let mut mark = found.as_ref().and_then(Line::mark);
-        let is_error = message.is_some_and(|message| message.sev >= Severity::Error);
-        if let Some(message) = message {
-            self.evidence.has_messages |= !message.time.is_empty();
-            if message.comp.starts("uvm_test_top") {
-                self.state.ending.test_spoke();
-            }
-            // Routine lines are mostly skipped, and must say the same when they are not.
-            let is_mute = is_error || message.role == Role::Alert || log::is_routine(content) && !content.has("FAILED");
-            mark = mark.or_else(|| (!is_mute).then(|| log::verdict_in(message.text)).flatten());
+        let mark = self.mark_of(content, found.as_ref())?;
+        if self.extent == Extent::Log && !self.is_settled() {
+            self.state.framework = Framework::announced_by(content, mark, &self.state.listener.identity);
         }
-        self.state.listener.hear(content, mark);
-        if mark.is_none() && self.state.ending.minds_time() {
-            let time = message.map(|message| message.time).or_else(|| Some(log::leading_time(content)?.0));
-            if let Some((time, _)) = time.and_then(Stamp::parse_prefix) {
-                self.state.ending.time(time);
-            }
-            let starts_with =
-                |start: &str| content.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
-            if self.state.ending.seems_over() && ["running test", "starting test"].into_iter().any(starts_with) {
-                self.state.ending.go_on();
-            }
-        }
-        let user_fails = matches(&self.patterns.fail);
-        let is_doubtful =
-            message.is_some_and(|message| message.role == Role::Figure || self.patterns.may_fail(message));
-        if !self.state.settled && (is_error || is_doubtful || user_fails) {
+        self.follow_progress(content, message, mark);
+        let user_fails = matches_any(&self.patterns.fail, content);
+        let may_fail = |message: &Message| {
+            message.sev >= Severity::Error || message.role == Role::Figure || self.patterns.may_fail(message)
+        };
+        if !self.is_settled() && (user_fails || message.is_some_and(may_fail)) {
             let source = self.source;
             log::with_entry_at(source, at.offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
         }
-        if let Some(mark) = mark.filter(|_| !matches(&self.patterns.ignore)) {
-            self.mark(mark, content, message);
+        match mark {
+            Some(mark) if !matches_any(&self.patterns.ignore, content) => self.mark(mark, content, message),
+            Some(Mark::Stated(Statement::Failure(failure))) if failure.trouble == Trouble::Timeout => {
+                self.state.ignored_timeout = Some(self.describe(content, message, Role::Prose));
+            }
+            _ => {}
         }
-        if self.state.has_waived_uvm && content.starts("Quit count reached") {
-            self.fail(self.describe(content, None, Role::Trailer));
+        if self.state.excused_uvm > 0 && content.starts("Quit count reached") {
+            self.findings.fail(self.describe(content, None, Role::Trailer));
         }
-        if matches(&self.patterns.pass) {
-            self.state.ending.reach();
+        if matches_any(&self.patterns.pass, content) {
+            self.state.ending.conclude();
+            (self.state.ignored_fatal, self.state.ignored_timeout) = (None, None);
         }
+        self.state.listener.is_frozen = self.findings.failure.is_some();
         Ok(())
+    }
+
+    /// The line's own mark, or else what its words state.
+    fn mark_of<'b>(&mut self, content: &'b [u8], found: Option<&Line<'b>>) -> Result<Option<Mark<'b>>, InputError> {
+        let statement = match found {
+            Some(Line::Message(message)) => {
+                self.evidence.has_messages |= !message.time.is_empty();
+                self.state.context = Context::after_message(content, message, self.findings.at.offset);
+                if message.comp.starts("uvm_test_top") {
+                    self.state.ending.test_spoke();
+                }
+                // Routine lines are mostly skipped, and must say the same when they are not.
+                let is_routine = log::is_routine(content) && !content.has(super::VERDICT_WORD);
+                let is_mute = message.sev >= Severity::Error || message.role == Role::Alert || is_routine;
+                match message.mark {
+                    Some(mark) => return Ok(Some(mark)),
+                    None if is_mute => None,
+                    None => log::statement_in_message(message.sev, message.text),
+                }
+            }
+            Some(&Line::Mark(Mark::Stated(statement))) => self.in_context(statement, content)?,
+            Some(&Line::Mark(mark)) => return Ok(Some(mark)),
+            None if self.findings.is_settled || self.state.context.is_in_printed_object(content) => None,
+            None => match log::statement_in(content) {
+                Some(statement) => self.in_context(statement, content)?,
+                None => None,
+            },
+        };
+        Ok(statement.map(Mark::Stated))
+    }
+
+    fn in_context(&mut self, statement: Statement, content: &[u8]) -> Result<Option<Statement>, InputError> {
+        let line = Weighed {
+            statement,
+            content,
+            offset: self.findings.at.offset,
+            kind: self.evidence.kind,
+            is_after_end: self.state.ending.is_reached(),
+        };
+        self.state.context.weigh(line, self.source)
+    }
+
+    /// Notes the run's identity, and whether the simulation goes on after what seemed its end.
+    fn follow_progress(&mut self, content: &[u8], message: Option<&Message>, mark: Option<Mark>) {
+        let State { ending, listener, .. } = &mut self.state;
+        if listener.is_listening() && !self.evidence.has_bench_output {
+            self.evidence.has_bench_output = log::leading_time(content).is_some();
+        }
+        listener.hear(content, mark);
+        if mark.is_none() && ending.minds_time() {
+            let time = message.map(|message| message.time).or_else(|| Some(log::leading_time(content)?.0));
+            if let Some((time, _)) = time.and_then(Stamp::parse_prefix) {
+                ending.time(time);
+            }
+            if ending.seems_over() && listener.starts_another_test(content) {
+                ending.go_on();
+            }
+        }
     }
 
     fn error(&mut self, entry: &Entry, role: Option<Role>) {
         let lines = || log::line::lines(entry.raw).map(|(_, line)| content(line));
         let first = lines().next().unwrap_or_default();
-        if lines().any(|line| self.patterns.ignore.iter().any(|pattern| pattern.is_match(line))) {
-            return self.excuse(entry, first);
-        }
         let mut error = self.describe(first, entry.message.as_ref(), Role::Figure);
+        if lines().any(|line| matches_any(&self.patterns.ignore, line)) {
+            return self.ignore(entry, first, error);
+        }
         let is_open =
             |message: &&Message| role.is_none() && (message.sev >= Severity::Error || self.patterns.may_fail(message));
         if let Some(message) = entry.message.as_ref().filter(is_open) {
@@ -174,29 +237,51 @@ impl<'a> Reader<'a> {
         if error.role == Role::Build && self.evidence.has_messages {
             error.role = Role::Report;
         }
+        let is_housekeeping = entry.message.is_some_and(|message| message.mark == Some(Mark::Housekeeping));
         let text = error.msg.as_bytes();
-        let by_signal = ["SIGTERM", "SIGKILL", "SIGXCPU", "SIGHUP"].into_iter().find(|signal| text.has(signal));
+        let by_signal =
+            ["SIGTERM", "SIGKILL", "SIGXCPU", "SIGHUP", "SIGINT"].into_iter().find(|signal| text.has(signal));
         match error.role {
-            _ if let Some(role) = role => self.fail(FirstError { role, ..error }),
+            _ if let Some(role) = role => self.findings.fail(FirstError { role, ..error }),
             Role::Figure => {}
             _ if let Some(signal) = by_signal.filter(|_| !first.starts("UVM_")) => {
                 self.kill("signal", signal.as_bytes())
             }
-            _ if first.has_any(&["failure)", "** Failure", "FAILURE:"]) && FINALE.is_match(text) => {
-                self.state.ending.mark(Mark::Finished, self.state.at.line);
+            _ if is_finale(first, &error) => {
+                self.state.ending.mark(Mark::Finished, self.findings.at.line);
                 (self.state.had_finale, self.evidence.simulated) = (true, true);
                 self.state.excused += 1;
             }
             Role::Trailer if self.state.had_finale || self.state.excused > 0 && text.has("$stop") => {}
-            Role::Noise => {
+            // After the simulation, the program that is missing may be the one that checks its output.
+            _ if error.role == Role::Noise || is_housekeeping && !self.state.ending.seems_over() => {
                 self.state.excused += 1;
-                self.state.noise.get_or_insert(error);
+                if is_housekeeping && self.evidence.has_messages {
+                    self.findings.doubt(error.clone());
+                }
+                self.findings.noise.get_or_insert(error);
             }
-            Role::Alert => _ = self.state.alert.get_or_insert(error),
+            Role::Alert => _ = self.findings.alert.get_or_insert(error),
             // An error that only announces the verdict gives way to the bench's words before it.
-            _ if self.has(Rank::Prose) && log::verdict_in(text).is_some() => self.state.settled = true,
-            _ => self.fail(error),
+            _ if self.findings.has(Rank::Prose) && is_verdict(text) => self.findings.is_settled = true,
+            _ => self.findings.fail(error),
         }
+    }
+
+    /// An ignored error does not fail the run, but one that stopped the test still does.
+    fn ignore(&mut self, entry: &Entry, first: &[u8], error: FirstError) {
+        let is_timeout = || matches!(log::statement_in(error.msg.as_bytes()), Some(Statement::Failure(failure)) if failure.trouble == Trouble::Timeout);
+        match error.sev {
+            Some(Severity::Fatal) if first.starts("UVM_") => self.findings.fail(error),
+            Some(Severity::Fatal)
+                if !matches!(error.role, Role::Build | Role::Licence) && !is_finale(first, &error) =>
+            {
+                self.state.ignored_fatal = Some(error);
+            }
+            _ if is_timeout() => self.state.ignored_timeout = Some(error),
+            _ => {}
+        }
+        self.excuse(entry, first);
     }
 
     /// Notes a message that a summary will count, but which does not fail the run.
@@ -210,95 +295,102 @@ impl<'a> Reader<'a> {
     }
 
     fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
-        let before_any_start = !self.evidence.simulated && !self.evidence.built;
-        if self.state.at.is_cut {
-            self.state.ending.mark_cut(mark, self.state.at.line);
+        let (at, before_any_start) = (self.findings.at, !self.evidence.simulated && !self.evidence.built);
+        if at.is_cut {
+            self.state.ending.mark_cut(mark, at.line);
         } else {
-            self.state.ending.mark(mark, self.state.at.line);
+            self.state.ending.mark(mark, at.line);
         }
         match mark {
             Mark::Building => (self.evidence.built, self.state.stale_count) = (true, None),
-            Mark::Launched => {
+            Mark::Launched | Mark::Dumping => {
+                if mark == Mark::Launched && !self.evidence.simulated {
+                    self.findings.forget_the_build();
+                }
+                self.evidence.has_banner |= mark == Mark::Launched;
                 (self.evidence.simulated, self.state.stale_count, self.state.had_finale) = (true, None, false)
             }
             Mark::Opened(_) | Mark::InSuite(_) | Mark::Summary | Mark::Concluded => self.evidence.simulated = true,
-            Mark::Reconciled => (self.evidence.simulated, self.state.alert) = (true, None),
+            Mark::Reconciled => (self.evidence.simulated, self.findings.alert) = (true, None),
             Mark::Finished | Mark::Starved => {
                 self.evidence.simulated = true;
-                self.uphold_alert();
+                self.findings.uphold_alert();
+                let timeout = self.state.ignored_timeout.take();
+                if let Some(timeout) = timeout.filter(|timeout| at.line - timeout.line <= LINES_AFTER_WATCHDOG) {
+                    self.findings.fail(timeout);
+                }
             }
             Mark::StepErrors(1..) if before_any_start && self.state.excused == 0 => {
                 self.state.stale_count = Some(self.describe(content, None, Role::Trailer));
             }
             Mark::Counted(Severity::Error | Severity::Fatal, count) if count > self.state.excused_uvm => {
-                self.fail(self.describe(content, None, Role::Trailer));
+                self.findings.fail(self.describe(content, None, Role::Trailer));
             }
             Mark::Counted(Severity::Warning, count)
                 if self.patterns.warnings == Warnings::Fail && count > self.state.excused_uvm_warnings =>
             {
-                self.fail(self.describe(content, None, Role::Trailer));
+                self.findings.fail(self.describe(content, None, Role::Trailer));
             }
-            Mark::Failed
-                if self.state.has_waived_uvm
-                    && !message.map_or(content, |message| message.text).iter().any(u8::is_ascii_digit) => {}
             Mark::StepErrors(count) if count > self.state.excused => {
-                self.fail(self.describe(content, None, Role::Trailer));
+                self.findings.fail(self.describe(content, None, Role::Trailer));
             }
             Mark::Failed => {
-                self.uphold_alert();
-                self.fail(self.describe(content, message, Role::Trailer));
+                self.findings.uphold_alert();
+                self.findings.fail(self.describe(content, message, Role::Trailer));
             }
-            Mark::CheckFailed => self.fail(self.describe(content, message, Role::Prose)),
+            Mark::Stated(statement) => self.statement(statement, content, message),
             // Questa also says this when a `$finish` hands control back to its script.
             Mark::Killed { why: b"Interrupted", .. } if self.state.ending.is_reached() => {}
             Mark::Killed { by, why } => self.kill(by, why),
             Mark::Precision(unit) => self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision),
             Mark::Counted(..)
             | Mark::StepErrors(_)
-            | Mark::Passed(_)
             | Mark::Seed(_)
             | Mark::Unbounded
-            | Mark::Quit => {}
+            | Mark::Quit
+            | Mark::Housekeeping
+            | Mark::Remark
+            | Mark::CasePassed
+            | Mark::CaseFailed => {}
+        }
+    }
+
+    fn statement(&mut self, statement: Statement, content: &[u8], message: Option<&Message>) {
+        let has_count = || message.map_or(content, |message| message.text).iter().any(u8::is_ascii_digit);
+        match statement {
+            Statement::Failure(failure) if failure.has_cause => {
+                self.findings.fail(self.describe(content, message, Role::Prose));
+            }
+            Statement::Failure(_) if self.state.has_waived_uvm && !has_count() => {}
+            Statement::Failure(_) => {
+                self.findings.uphold_alert();
+                self.findings.fail(self.describe(content, message, Role::Trailer));
+            }
+            Statement::Undecided => self.findings.doubt(self.describe(content, message, Role::Prose)),
+            Statement::Pass(claim) => {
+                self.evidence.has_bench_output = true;
+                if claim == Claim::Whole {
+                    (self.state.ignored_fatal, self.state.ignored_timeout) = (None, None);
+                }
+            }
+            Statement::End(_) => {}
         }
     }
 
     /// An error keeps its own role, and any other line takes `role`.
     fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
-        let (file, line) = (self.source.path(), self.state.at.line);
+        let (file, Position { line, offset, .. }) = (self.source.path(), self.findings.at);
         let error = match message {
             Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
             Some(message) => FirstError { role, ..FirstError::of_message(file, line, message) },
             None => FirstError::of_line(file, line, role, content),
         };
-        FirstError { offset: self.state.at.offset, ..error }
-    }
-
-    fn has(&self, rank: Rank) -> bool {
-        self.evidence.failure.as_ref().is_some_and(|failure| failure.rank() == rank)
-    }
-
-    fn fail(&mut self, error: FirstError) {
-        if self.state.settled {
-            return;
-        }
-        let error = if error.rank() == Rank::Cause { self.state.alert.take().unwrap_or(error) } else { error };
-        if self.evidence.failure.as_ref().is_none_or(|known| error.rank() < known.rank()) {
-            self.evidence.failure = Some(Box::new(error));
-            self.state.listener.freeze();
-        }
-        self.state.settled = self.has(Rank::Cause);
-    }
-
-    fn uphold_alert(&mut self) {
-        if let Some(alert) = self.state.alert.take() {
-            self.fail(alert);
-        }
+        FirstError { offset, ..error }
     }
 
     fn kill(&mut self, by: &str, why: &[u8]) {
         // A scheduler says why, where the shell only names the signal.
-        if !self.state.settled
-            && self.evidence.kill.as_ref().is_none_or(|known| known.comp.as_deref() == Some("signal"))
+        if !self.is_settled() && self.evidence.kill.as_ref().is_none_or(|known| known.comp.as_deref() == Some("signal"))
         {
             let kill = self.describe(why, None, Role::Trailer);
             self.evidence.kill =
@@ -306,13 +398,32 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn finish(mut self, last_line: u64) {
-        self.uphold_alert();
-        self.evidence.end = self.state.ending.conclude(last_line);
-        let never_ran = matches!(self.evidence.end, End::Unknown | End::Missing) && !self.evidence.has_messages;
-        if let Some(error) = self.state.stale_count.take().or(self.state.noise.take().filter(|_| never_ran)) {
-            self.fail(error);
+    /// Returns the framework whose list of tests the log turned out to be. The log was then read only that far.
+    pub fn finish(self, last_line: u64) -> Option<Framework> {
+        let Reader { evidence, mut findings, state, .. } = self;
+        findings.uphold_alert();
+        (evidence.end, evidence.simulations) = (state.ending.end_at(last_line), state.ending.simulations);
+        let never_ran = matches!(evidence.end, End::Unknown | End::Missing) && !evidence.has_messages;
+        let explains = |noise: &FirstError| match &findings.failure {
+            Some(failure) if failure.rank() == Rank::Trailer && noise.role != Role::Noise && !evidence.simulated => {
+                true
+            }
+            Some(failure) if failure.rank() == Rank::Prose => never_ran && noise.role == Role::Licence,
+            _ => never_ran,
+        };
+        let noise = findings.noise.clone().filter(explains);
+        evidence.has_only_noise = noise.is_some() && never_ran && !findings.has(Rank::Cause);
+        for error in [noise, state.ignored_fatal, state.stale_count].into_iter().flatten() {
+            findings.fail(error);
         }
-        self.evidence.identity = self.state.listener.identity;
+        let vouched_until = state.ending.vouched_until(last_line);
+        evidence.has_verdict = vouched_until > 0;
+        evidence.undecided = findings.first_doubt_after(vouched_until).map(Box::new);
+        (evidence.failure, evidence.identity) = (findings.failure.map(Box::new), state.listener.identity);
+        state.framework
     }
+}
+
+fn is_verdict(text: &[u8]) -> bool {
+    matches!(log::statement_in(text), Some(Statement::Failure(failure)) if failure.trouble == Trouble::Fail && failure.is_verdict)
 }

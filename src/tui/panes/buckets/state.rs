@@ -1,7 +1,6 @@
 //! Groups of runs, which of them is entered, and which run the other panes show.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::portable::text::counted;
@@ -84,6 +83,7 @@ fn summary(triage: &Triage) -> Vec<String> {
         some(triage.count(Verdict::Incomplete), "incomplete"),
         Some(counted(triage.buckets.len(), "bucket")),
         some(new, "new"),
+        some(triage.left_out.iter().filter(|file| file.error.is_some()).count(), "left out with errors"),
         Some(triage.all_warnings().count()).filter(|&count| count > 0).map(|count| counted(count, "warning")),
     ];
     parts.into_iter().flatten().collect()
@@ -107,16 +107,18 @@ impl Buckets {
             groups,
             ..Buckets::default()
         };
-        let is_found = before.selected_run().is_some_and(|run| buckets.select(&run.path));
+        let is_found = before
+            .selected_run()
+            .is_some_and(|run| buckets.select(|other| other.path == run.path && other.test == run.test));
         buckets.entered = before.entered && is_found;
         // Other rules move a run to another bucket, but the other panes already show it.
         buckets.shown = before.shown.filter(|_| is_found);
         buckets
     }
 
-    /// False if no run has this path.
-    pub fn select(&mut self, path: &Path) -> bool {
-        let is_same = |&at: &usize| self.run(at).is_some_and(|run| run.path == path);
+    /// False if there is no such run.
+    pub fn select(&mut self, is_wanted: impl Fn(&Run) -> bool) -> bool {
+        let is_same = |&at: &usize| self.run(at).is_some_and(&is_wanted);
         let mut groups = self.groups.iter().enumerate();
         let Some((row, run)) = groups.find_map(|(row, group)| Some((row, group.runs.iter().position(is_same)?))) else {
             return false;
@@ -142,6 +144,11 @@ impl Buckets {
 
     pub fn selected_bucket(&self) -> Option<&Bucket> {
         self.triage()?.buckets.get(self.group()?.bucket?)
+    }
+
+    /// The text of the selected run's undecided line.
+    pub fn undecided_line(&self) -> Option<&str> {
+        Some(&self.selected_run()?.undecided_line()?.msg)
     }
 
     pub fn rerun_command(&self) -> Result<String, String> {

@@ -9,7 +9,7 @@ use ratatui::layout::Rect;
 use super::state::{Buckets, Group};
 use crate::portable::text::counted;
 use crate::portable::time::grouped;
-use crate::report::triage::{percent, remarks, seeds, sparkline};
+use crate::report::triage::{left_out_rows, percent, remarks, seeds, sparkline};
 use crate::run::{Run, Verdict, field_text};
 use crate::triage::Relapse;
 use crate::tui::panes::{Look, Pane};
@@ -89,18 +89,20 @@ impl Pane for Buckets {
                 ("runs", grouped(&group.runs.len())),
                 ("this run", run.path.display().to_string()),
                 ("test", run.test.clone().unwrap_or_default()),
+                ("bench", run.setup().bench.clone().unwrap_or_default()),
                 ("seed", run.seed.clone().unwrap_or_default()),
             ]);
             if let Some(error) = &run.first_error {
                 facts.push(("first error", format!("{}:{}\n{}", error.file.display(), error.line, error.msg)));
             }
-            facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves].concat())));
+            facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves, &run.results].concat())));
             facts.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
             let fields =
                 run.clues().fields.names().filter_map(|name| Some(format!("{name}: {}", field_text(run.field(name)?))));
             facts.push(("fields", fields.collect::<Vec<_>>().join("\n")));
             facts.extend(run.twin.iter().map(|twin| ("good twin", twin.path.display().to_string())));
         }
+        facts.push(("left out", left_out_rows(triage).join("\n")));
         facts.push(("warnings", triage.all_warnings().cloned().collect::<Vec<_>>().join("\n")));
         facts
     }
@@ -169,6 +171,8 @@ fn draw_run(run: &Run, pen: &mut Pen, width: u16) {
     match run.verdict {
         Verdict::Pass => pen.left("pass", 5, Role::Pass),
         Verdict::Fail => pen.left("FAIL", 5, Role::Error),
+        Verdict::Incomplete if run.undecided_line().is_some() => pen.left("?", 5, Role::Warning),
+        Verdict::Incomplete if run.may_be_running => pen.left("run?", 5, Role::Warning),
         Verdict::Incomplete => pen.left("cut", 5, Role::Warning),
     };
     let evidence = match &run.twin {

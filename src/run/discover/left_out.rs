@@ -1,0 +1,69 @@
+//! The files that look like logs and are no runs, each with the reason.
+
+use std::path::PathBuf;
+
+use super::names::Kind;
+use crate::fingerprint::headline;
+use crate::run::verdict::evidence::Evidence;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    Skipped,
+    Summary,
+    Console,
+    Backup,
+    Copy,
+    Build,
+    OtherTool,
+    NoSimulation,
+    ToolFolder,
+}
+
+impl Reason {
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Reason::Skipped => "the framework skipped this test",
+            Reason::Summary => "it sums up other runs",
+            Reason::Console => "it is a console or job log that repeats other runs",
+            Reason::Backup => "it is a backup or an earlier attempt",
+            Reason::Copy => "it is a copy of all or part of another log",
+            Reason::Build => "it is the log of a build, and no simulation",
+            Reason::OtherTool => "it is the log of a tool that does not simulate",
+            Reason::NoSimulation => "nothing in it comes from a simulation",
+            Reason::ToolFolder => "it is a tool's own folder, and was not read",
+        }
+    }
+
+    /// For a file that holds no simulation of its own.
+    pub(in crate::run) fn of_unsimulated(file: &Evidence) -> Reason {
+        match file.kind {
+            _ if file.built => Reason::Build,
+            Kind::BuildLog => Reason::Build,
+            Kind::JobOutput | Kind::Transcript if file.shows_simulation() || file.is_bad() => Reason::Console,
+            _ => Reason::NoSimulation,
+        }
+    }
+
+    pub(in crate::run) fn needs_no_reading(self) -> bool {
+        matches!(self, Reason::ToolFolder | Reason::Copy)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    pub path: PathBuf,
+    pub reason: Reason,
+    /// For a test that was skipped.
+    pub test: Option<String>,
+    /// The line and text of its first error, unless that is some run's too.
+    pub error: Option<(u64, String)>,
+}
+
+impl LeftOut {
+    pub(in crate::run) fn of(file: &Evidence, reason: Reason) -> LeftOut {
+        let error = file.any_failure().or(file.kill.as_deref()).filter(|_| reason != Reason::Copy);
+        let error = error.map(|error| (error.line, headline(&error.msg).to_owned()));
+        LeftOut { path: file.path.clone(), reason, test: None, error }
+    }
+}

@@ -1,0 +1,325 @@
+//! Weighs what only the whole tree can decide: copies, summaries, logs with no sign of a simulation, and missing logs.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::companions::home_of;
+use super::layout::{Group, Sorted, is_for_a_seed, name_of, stem_of};
+use super::left_out::{LeftOut, Reason};
+use super::names::{self, Kind};
+use super::siblings::without_numbers;
+use crate::input::{self, Progress, Source};
+use crate::log;
+use crate::run::identity::split_seed;
+use crate::run::verdict::evidence::Evidence;
+
+/// How much of a file is searched for the names of other runs.
+const SUMMARY_HEAD: u64 = 64 << 10;
+/// In the name of a file or its folder, these suggest a second copy.
+const COPY_WORDS: [&str; 9] = ["copy", "last", "latest", "failed", "fail", "failures", "passed", "saved", "archive"];
+/// Beside the folders of runs, these are no jobs.
+const OTHER_FOLDERS: [&str; 12] =
+    ["cov", "coverage", "tmp", "temp", "rtl", "tb", "src", "doc", "docs", "scripts", "lib", "include"];
+
+fn main_of(group: &Group) -> &Evidence {
+    &group.files[0]
+}
+
+fn folder_of(file: &Evidence) -> &Path {
+    file.path.parent().unwrap_or(Path::new(""))
+}
+
+fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+/// Moves each group that `why` gives a reason for out of the runs.
+fn leave_out(sorted: &mut Sorted, why: impl Fn(&Group, &[Group]) -> Option<Reason> + Sync) {
+    let reasons: Vec<_> = sorted.runs.par_iter().with_min_len(256).map(|group| why(group, &sorted.runs)).collect();
+    let mut reasons = reasons.into_iter();
+    sorted.runs.retain(|group| {
+        let Some(reason) = reasons.next().flatten() else { return true };
+        let logs = group.files.iter().filter(|file| file.kind != Kind::Wave);
+        sorted.left_out.extend(logs.map(|file| LeftOut::of(file, reason)));
+        false
+    });
+}
+
+pub fn sort_out(sorted: &mut Sorted) {
+    // A folder that was made for one seed holds a run, whatever is in it.
+    let is_doubtful = |group: &Group| !is_for_a_seed(folder_of(main_of(group)));
+    if sorted.runs.len() > 1 && sorted.runs.iter().any(is_doubtful) {
+        let sizes = by_size(&sorted.runs);
+        leave_out(sorted, |group, all| (is_doubtful(group) && is_copy(group, &sizes, all)).then_some(Reason::Copy));
+        let below = by_folder_above(&sorted.runs);
+        leave_out(sorted, |group, all| {
+            let others = || {
+                below
+                    .get(home_of(group.main()))
+                    .into_iter()
+                    .flatten()
+                    .map(|&at| &all[at])
+                    .filter(|other| !std::ptr::eq(*other, group))
+            };
+            (is_doubtful(group) && repeats_a_run(group, others())).then_some(Reason::Console)
+        });
+        let peers = Peers::of(&sorted.runs);
+        leave_out(sorted, |group, _| is_doubtful(group).then(|| peers.why_no_run(group))?);
+    }
+    add_jobs_without_logs(sorted);
+}
+
+fn by_size(runs: &[Group]) -> FxHashMap<u64, Vec<usize>> {
+    let mut sizes = FxHashMap::<_, Vec<_>>::default();
+    runs.iter().enumerate().for_each(|(at, group)| sizes.entry(main_of(group).size).or_default().push(at));
+    sizes
+}
+
+/// For each folder with a console's log, the runs in it and below it.
+fn by_folder_above(runs: &[Group]) -> FxHashMap<std::path::PathBuf, Vec<usize>> {
+    let consoles = runs.iter().filter(|group| main_of(group).kind == Kind::Transcript);
+    let mut below: FxHashMap<_, Vec<_>> =
+        consoles.map(|group| (home_of(group.main()).to_owned(), Vec::new())).collect();
+    for (at, group) in runs.iter().enumerate() {
+        for folder in group.main().ancestors() {
+            below.get_mut(folder).into_iter().for_each(|list| list.push(at));
+        }
+    }
+    below
+}
+
+/// Two tests can print the very same log, so the names must show which of the two is the copy.
+fn is_copy(group: &Group, sizes: &FxHashMap<u64, Vec<usize>>, all: &[Group]) -> bool {
+    let has_copy_word = |file: &Evidence| {
+        let names = [stem_of(file), name_of(folder_of(file)).into_owned()].map(|name| name.to_ascii_lowercase());
+        let is_in_name = names[0].ends_with(')') || words_of(&names[0]).any(|word| COPY_WORDS[..3].contains(&word));
+        is_in_name || COPY_WORDS.contains(&&*names[1])
+    };
+    let file = main_of(group);
+    let (is_named_as_copy, has_default_name) = (has_copy_word(file), names::is_generic(&stem_of(file)));
+    let is_original = |other: &Evidence| {
+        let is_below = || {
+            other.path.starts_with(folder_of(file))
+                && (folder_of(other) != folder_of(file) || !names::is_generic(&stem_of(other)))
+        };
+        let is_same_log = || {
+            other.path.file_name() == file.path.file_name() && file.identity.started.is_some() && other.path < file.path
+        };
+        other.path != file.path
+            && !has_copy_word(other)
+            && (is_named_as_copy || if has_default_name { is_below() } else { is_same_log() })
+    };
+    let mut others = sizes.get(&file.size).into_iter().flatten().map(|&at| main_of(&all[at]));
+    file.size > 0
+        && !group.files[1..].iter().any(|other| other.is_bad() && !other.is_build_noise())
+        && others.any(|other| {
+            other.identity.stated() == file.identity.stated()
+                && is_original(other)
+                && have_same_text(&file.path, &other.path)
+        })
+}
+
+fn have_same_text(one: &Path, other: &Path) -> bool {
+    const BLOCK: usize = 256 << 10;
+    let (progress, mut buffers) = (&Progress::default(), (Vec::new(), Vec::new()));
+    let (Ok(one), Ok(other)) = (Source::open(one, progress), Source::open(other, progress)) else { return false };
+    (0..one.len()).step_by(BLOCK).all(|offset| {
+        matches!((one.slice(offset, BLOCK, &mut buffers.0), other.slice(offset, BLOCK, &mut buffers.1)), (Ok(a), Ok(b)) if a == b)
+    })
+}
+
+/// Whether it is a capture of the console that only says again what one of the `others` has in its own log.
+fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> bool {
+    let console = main_of(group);
+    if console.kind != Kind::Transcript || !console.simulated || !console.cases.is_empty() {
+        return false;
+    }
+    let is_same_simulation = |other: &Evidence| {
+        let (own, others) = (&console.identity, &other.identity);
+        let is_named_alike = own.stated().0.is_some() && own.stated().0 == others.stated().0;
+        console.simulations > 1
+            || own.agrees_with(others) && (is_named_alike || own.started.is_none() || others.started.is_some())
+    };
+    let is_same = |other: &Evidence| {
+        let ends_alike =
+            console.any_failure().is_none_or(|own| other.any_failure().is_some_and(|others| own.msg == others.msg));
+        ends_alike && is_same_simulation(other)
+    };
+    // One console is no copy of another, unless it ran several simulations.
+    let is_own_log = |other: &&Evidence| {
+        other.kind != Kind::Transcript || console.simulations > 1 && folder_of(other) != folder_of(console)
+    };
+    others.map(main_of).filter(is_own_log).any(is_same)
+}
+
+/// What the tree's runs are called.
+#[derive(Default)]
+struct Peers {
+    /// Their tests, and the names of their logs and folders.
+    names: FxHashSet<String>,
+    /// Of those that show a simulation: the names of their logs without numbers, and the first and last word of each
+    /// with its folder.
+    patterns: FxHashSet<String>,
+    name_words: FxHashSet<(std::path::PathBuf, String)>,
+    /// How many of them each folder has.
+    per_folder: FxHashMap<std::path::PathBuf, usize>,
+    /// How many logs that show no simulation have each pattern.
+    silent_patterns: FxHashMap<String, usize>,
+    has_bad_run: bool,
+    /// How many of their logs start with a simulator's banner, and how many do not.
+    with_banner: usize,
+    without_banner: usize,
+}
+
+fn outer_words(file: &Evidence) -> Vec<(std::path::PathBuf, String)> {
+    let stem = stem_of(file);
+    [words_of(&stem).next(), words_of(&stem).next_back()]
+        .into_iter()
+        .flatten()
+        .map(|word| (folder_of(file).to_owned(), word.to_owned()))
+        .collect()
+}
+
+impl Peers {
+    fn of(runs: &[Group]) -> Peers {
+        let mut peers = Peers::default();
+        for group in runs {
+            let (file, stem) = (main_of(group), stem_of(main_of(group)));
+            if !group.files.iter().any(Evidence::shows_simulation) {
+                *peers.silent_patterns.entry(without_numbers(file)).or_default() += 1;
+                continue;
+            }
+            if !file.simulated && names::is_summary_name(&stem) {
+                continue;
+            }
+            let name = if names::is_generic(&stem) { name_of(home_of(&file.path)).into_owned() } else { stem };
+            let without_seed = split_seed(&name).map(|(test, _)| test.to_owned());
+            let names = [Some(name), without_seed, file.identity.stated().0.map(str::to_owned)];
+            // A short word such as `add` is as likely to be part of a message.
+            peers
+                .names
+                .extend(names.into_iter().flatten().filter(|name| name.len() > 3 && name.parse::<u64>().is_err()));
+            peers.patterns.insert(without_numbers(file));
+            peers.name_words.extend(outer_words(file));
+            *peers.per_folder.entry(folder_of(file).to_owned()).or_default() += 1;
+            let has_banner =
+                file.has_banner || file.precision.is_some() || file.built || file.identity.started.is_some();
+            peers.with_banner += usize::from(has_banner);
+            peers.without_banner += usize::from(!has_banner && file.kind != Kind::Text);
+            peers.has_bad_run |= file.simulated && group.files.iter().any(Evidence::is_bad);
+        }
+        peers
+    }
+
+    fn why_no_run(&self, group: &Group) -> Option<Reason> {
+        let file = main_of(group);
+        if self.patterns.is_empty()
+            || file.simulated
+            || file.has_messages
+            || file.unread.is_some()
+            || file.kind == Kind::Sidecar
+        {
+            return None;
+        }
+        // A summary's failure that no run shows is the only news of it.
+        if (self.has_bad_run || !file.is_bad()) && self.is_summary(file) {
+            return Some(Reason::Summary);
+        }
+        // Where nearly every log starts with its simulator's banner, a log without one is some other program's.
+        let lacks_banner = self.with_banner > 4 * self.without_banner;
+        if lacks_banner && file.kind == Kind::Text && !file.is_bad() {
+            return Some(Reason::NoSimulation);
+        }
+        let is_beside_plain_runs = !lacks_banner && self.per_folder.contains_key(folder_of(file));
+        let is_bad = |file: &Evidence| {
+            file.is_bad() && (is_beside_plain_runs || file.has_cause() || file.failure.is_none() || file.built)
+        };
+        let has_a_sign =
+            group.files.iter().any(|file| file.shows_simulation() || is_bad(file) || file.kind == Kind::Wave);
+        (!has_a_sign && !self.look_like(file)).then(|| Reason::of_unsimulated(file))
+    }
+
+    /// Whether it gives verdicts on other runs, by their names.
+    fn is_summary(&self, file: &Evidence) -> bool {
+        let Ok(head) = input::head(&file.path, SUMMARY_HEAD) else { return false };
+        let (head, stem, folder) = (log::text(&head), stem_of(file), name_of(folder_of(file)));
+        let is_own = |name: &str| stem.contains(name) || folder.contains(name);
+        let mut named = FxHashSet::default();
+        for line in head.lines().filter(|line| log::statement_in(line.as_bytes()).is_some()) {
+            let words = line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+            named.extend(words.filter(|word| self.names.contains(*word) && !is_own(word)));
+        }
+        // A bench may print that a step called `reset` passed, and a test may be called that too.
+        let is_about_many = named.len() >= 2 && named.len() * 2 >= self.per_folder.values().sum::<usize>().min(8);
+        is_about_many || names::is_summary_name(&stem) && !file.is_empty
+    }
+
+    /// Whether a log that shows nothing is named or placed as the runs' logs are, and so is one that was cut short.
+    fn look_like(&self, file: &Evidence) -> bool {
+        let (stem, beside) = (stem_of(file), self.per_folder.get(folder_of(file)).copied().unwrap_or_default());
+        let is_among_logs = beside > 0 && (file.is_empty || ["log", "logs"].contains(&&*name_of(folder_of(file))));
+        let has_a_runs_name = names::is_generic(&stem)
+            || words_of(&stem).any(|word| ["test", "tb", "sim"].contains(&word))
+            || !name_of(folder_of(file)).is_empty() && stem.starts_with(&*name_of(folder_of(file)))
+            || outer_words(file).iter().any(|word| self.name_words.contains(word));
+        // Many logs of one pattern, none of which shows anything, are those of another step of the flow.
+        let is_of_another_step = !file.is_empty
+            && self.silent_patterns.get(&without_numbers(file)).is_some_and(|&count| count > 2)
+            && !names::is_generic(&stem);
+        file.kind != Kind::Transcript
+            && (self.patterns.contains(&without_numbers(file))
+                || !is_of_another_step && (is_among_logs || has_a_runs_name))
+    }
+}
+
+/// A folder with no log is a job if it is named and placed as the runs' folders are, or holds a waveform beside them.
+fn add_jobs_without_logs(sorted: &mut Sorted) {
+    if sorted.without_log.is_empty() {
+        return;
+    }
+    let shape =
+        |folder: &Path| split_seed(&name_of(folder)).map(|(test, _)| (folder.components().count(), test.is_empty()));
+    let (mut shapes, mut parents) = (FxHashSet::default(), FxHashMap::<&Path, Vec<&Group>>::default());
+    for group in sorted.runs.iter().filter(|group| group.path != group.main()) {
+        shapes.extend(shape(&group.path));
+        parents.entry(group.path.parent().unwrap_or(Path::new(""))).or_default().push(group);
+    }
+    let is_job = |folder: &Group| {
+        let name = name_of(&folder.path);
+        let beside = folder.path.parent().and_then(|parent| parents.get(parent)).map_or(&[][..], Vec::as_slice);
+        let holds = |test: fn(&str) -> bool| {
+            folder
+                .path
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .any(|entry| test(&entry.file_name().to_string_lossy()))
+        };
+        let holds_sources =
+            holds(|file| [".v", ".sv", ".vhd", ".vhdl", ".py", ".c", ".md"].iter().any(|end| file.ends_with(end)));
+        let is_seed_like =
+            shape(&folder.path).is_some_and(|own| shapes.contains(&own) && (own.1 || !beside.is_empty()));
+        let has_job_name = !OTHER_FOLDERS.contains(&&*name) && !names::is_part(&name) && !names::is_for_reports(&name);
+        let is_like_them = || {
+            beside.len() > 1
+                || beside
+                    .iter()
+                    .any(|run| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word)))
+        };
+        !holds_sources
+            && !folder.path.is_symlink()
+            && (is_seed_like
+                || has_job_name
+                    && !beside.is_empty()
+                    && (!folder.files.is_empty() || !holds(|_| true) && is_like_them()))
+    };
+    let jobs: Vec<Group> = std::mem::take(&mut sorted.without_log).into_iter().filter(is_job).collect();
+    for mut job in jobs {
+        job.files.insert(0, Evidence::of_name(job.path.join("sim.log"), Kind::Missing));
+        let at = sorted.runs.partition_point(|run| run.path < job.path);
+        sorted.runs.insert(at, job);
+    }
+}

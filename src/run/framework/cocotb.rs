@@ -1,0 +1,100 @@
+//! The tests in cocotb's log, from version 1.5 to 2.
+
+use super::console::{Listing, Owner, Splitter};
+use super::{Framework, Outcome};
+use crate::log::bytes::Bytes;
+use crate::log::line::recognise;
+use crate::log::{self, Mark};
+
+#[derive(Default)]
+pub struct Console {
+    seed: Option<String>,
+    /// The first test of the simulation that has yet to print its summary.
+    unconcluded: Option<usize>,
+}
+
+/// Splits `module.test`, as cocotb 2 and every summary print it. Parameters after the name may hold dots.
+pub fn split_name(full: &[u8]) -> (Option<String>, &[u8]) {
+    let without_parameters = full.until("/");
+    match without_parameters.cut_last(".") {
+        Some((module, _)) => (Some(log::text(module)), &full[module.len() + 1..]),
+        None => (None, full),
+    }
+}
+
+impl Console {
+    fn add(&mut self, full_name: &[u8], listing: &mut Listing) -> usize {
+        let (bench, name) = split_name(full_name);
+        let at = listing.add(Framework::Cocotb, name);
+        let test = &mut listing.tests[at];
+        (test.test, test.bench, test.seed) = (Some(log::text(full_name)), bench, self.seed.clone());
+        self.unconcluded.get_or_insert(at);
+        at
+    }
+
+    /// `** module.test   PASS   10.00   0.00   20623.03  **`
+    fn summary_row(&mut self, row: &[u8], listing: &mut Listing) -> Option<()> {
+        let (full_name, rest) = row.after("** ").filter(|row| !row.starts("TESTS="))?.word();
+        let outcome = match rest.word().0 {
+            b"PASS" => Outcome::Passed,
+            b"FAIL" => Outcome::Failed,
+            b"SKIP" => Outcome::Skipped,
+            _ => return None,
+        };
+        let ((bench, name), first) = (split_name(full_name), self.unconcluded.unwrap_or(listing.tests.len()));
+        let is_same = |at: &usize| {
+            let test = &listing.tests[*at];
+            test.case.name.as_bytes() == name && (test.bench.is_none() || test.bench == bench)
+        };
+        let at = (first..listing.tests.len()).find(is_same).unwrap_or_else(|| self.add(full_name, listing));
+        listing.tests[at].bench = bench;
+        listing.set_outcome(at, outcome, row);
+        Some(())
+    }
+}
+
+impl Splitter for Console {
+    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+        let row = line.trim_ascii_start();
+        if row.starts("** TEST ") {
+            return listing.hand_over(Owner::Framework, listing.at);
+        }
+        // Before version 1.6 the summary has no row of totals.
+        if row.starts("**") && row.has(" SIM TIME : ") {
+            self.unconcluded = None;
+        }
+        if self.summary_row(row, listing).is_some() || !row.starts("** TESTS=") && !row.has(" cocotb") {
+            return;
+        }
+        let last = listing.tests.len().checked_sub(1).filter(|_| self.unconcluded.is_some());
+        match (recognise(line).and_then(|line| line.mark()), last) {
+            (Some(Mark::Seed(seed)), _) => {
+                self.finish(listing);
+                self.seed = Some(log::text(seed));
+            }
+            (Some(mark @ (Mark::Opened(name) | Mark::InSuite(name))), _) => {
+                if matches!(mark, Mark::Opened(_)) {
+                    self.finish(listing);
+                }
+                let test = self.add(name, listing);
+                listing.hand_over(Owner::Test(test), listing.at);
+            }
+            (Some(Mark::CasePassed), Some(test)) => listing.set_outcome(test, Outcome::Passed, line),
+            (Some(Mark::CaseFailed), Some(test)) => listing.set_outcome(test, Outcome::Failed, line),
+            (Some(Mark::Concluded | Mark::Failed), _) => {
+                // The simulator's own output is buffered, and may all come after the summary.
+                listing.hand_over(Owner::Unknown, listing.at);
+                self.unconcluded = None;
+            }
+            _ => {}
+        }
+    }
+
+    /// A simulation that stopped before its summary did not see its last test through.
+    fn finish(&mut self, listing: &mut Listing) {
+        let started = self.unconcluded.take().map_or(&mut [][..], |first| &mut listing.tests[first..]);
+        if let Some(last) = started.iter_mut().rfind(|test| test.case.outcome != Some(Outcome::Skipped)) {
+            last.case.outcome.take_if(|outcome| *outcome == Outcome::Passed);
+        }
+    }
+}

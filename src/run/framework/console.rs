@@ -1,0 +1,188 @@
+//! Splits a log that several tests share, and judges each test by its own lines.
+
+use std::ops::ControlFlow;
+
+use super::{Case, Framework, Outcome, cocotb, osvvm, pytest, uvm, vunit};
+use crate::input::{InputError, Progress, Source};
+use crate::log::line::{content, lines, uncoloured};
+use crate::log::{self, Layout, Role, Span};
+use crate::run::Patterns;
+use crate::run::identity::Origin;
+use crate::run::verdict::evidence::{Evidence, FirstError, Rank};
+use crate::run::verdict::text::{self, Position, Section};
+
+/// One test as its framework's console shows it.
+#[derive(Default)]
+pub struct Listed {
+    pub case: Case,
+    /// As printed.
+    pub test: Option<String>,
+    pub bench: Option<String>,
+    pub seed: Option<String>,
+    /// What the simulator and the test printed.
+    pub sections: Vec<Section>,
+    /// The line on which the framework says that it failed, and what that line is worth as a cause.
+    pub failure: Option<(Position, Vec<u8>, Role)>,
+}
+
+/// Whose lines are being read.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Owner {
+    Test(usize),
+    /// They may be any test's.
+    Unknown,
+    /// The framework's own, such as a summary or quoted source code.
+    #[default]
+    Framework,
+}
+
+/// The tests found so far, and the lines of each.
+#[derive(Default)]
+pub struct Listing {
+    pub tests: Vec<Listed>,
+    unknown: Vec<Section>,
+    owner: Owner,
+    owned_from: Position,
+    /// The line that is being read, and the one after it.
+    pub at: Position,
+    pub next: Position,
+}
+
+impl Listing {
+    pub fn add(&mut self, framework: Framework, name: &[u8]) -> usize {
+        let (name, test) = (log::text(name), (!name.is_empty()).then(|| log::text(name)));
+        self.tests.push(Listed { case: Case { framework, name, outcome: None }, test, ..Listed::default() });
+        self.tests.len() - 1
+    }
+
+    /// The lines from `from` on are `owner`'s.
+    pub fn hand_over(&mut self, owner: Owner, from: Position) {
+        let section = Section { bytes: self.owned_from.offset..from.offset, first_line: self.owned_from.line.max(1) };
+        match std::mem::replace(&mut self.owner, owner) {
+            _ if section.bytes.is_empty() => {}
+            Owner::Test(test) => self.tests[test].sections.push(section),
+            Owner::Unknown => self.unknown.push(section),
+            Owner::Framework => {}
+        }
+        self.owned_from = from;
+    }
+
+    /// The lines since the last hand-over turn out to be `owner`'s.
+    pub fn claim_for(&mut self, owner: Owner) {
+        self.owner = owner;
+    }
+
+    /// A test that has failed stays failed, as when pytest passes it and then fails its teardown.
+    pub fn set_outcome(&mut self, test: usize, outcome: Outcome, line: &[u8]) {
+        let test = &mut self.tests[test];
+        if test.case.outcome != Some(Outcome::Failed) {
+            test.case.outcome = Some(outcome);
+        }
+        if outcome == Outcome::Failed {
+            test.failure.get_or_insert((self.at, line.to_owned(), Role::Trailer));
+        }
+    }
+
+    /// The framework never reached its end. If no test shows that, a nameless one stands for those that did not run.
+    pub fn leave_unfinished(&mut self, framework: Framework, first_test: usize) {
+        if self.tests[first_test..].iter().all(|test| test.case.outcome.is_some()) {
+            self.add(framework, b"");
+        }
+    }
+}
+
+/// Knows how one framework lists its tests.
+pub trait Splitter {
+    fn line(&mut self, line: &[u8], listing: &mut Listing);
+    fn finish(&mut self, listing: &mut Listing);
+}
+
+fn list(source: &Source, framework: Framework, progress: &Progress) -> Result<Listing, InputError> {
+    let mut splitter: Box<dyn Splitter> = match framework {
+        Framework::Cocotb => Box::<cocotb::Console>::default(),
+        Framework::Pytest => Box::<pytest::Console>::default(),
+        Framework::Vunit => Box::<vunit::Console>::default(),
+        Framework::Osvvm => Box::<osvvm::Console>::default(),
+        Framework::Uvm | Framework::Junit => Box::<uvm::Console>::default(),
+    };
+    let (mut listing, mut scratch) = (Listing::default(), Vec::new());
+    listing.next.line = 1;
+    let read = |(offset, text): (u64, Vec<u8>)| {
+        for (start, line) in lines(&text) {
+            let end = offset + text.len().min(start + line.len() + 1) as u64;
+            listing.at = listing.next;
+            listing.next = Position { line: listing.at.line + 1, offset: end, is_cut: false };
+            splitter.line(content(log::line::split_first(uncoloured(line, &mut scratch)).0), &mut listing);
+        }
+        ControlFlow::Continue(())
+    };
+    log::scan(source, Layout::Text, progress, |span: Span| (span.offset, span.raw.to_owned()), read)?;
+    splitter.finish(&mut listing);
+    listing.hand_over(Owner::Framework, listing.next);
+    Ok(listing)
+}
+
+/// Gives `log` its cases, if it has any. It has been read as one test, up to where `listed_by` showed itself.
+pub fn split_log(
+    source: &Source,
+    listed_by: Option<Framework>,
+    patterns: &Patterns,
+    progress: &Progress,
+    log: &mut Evidence,
+) -> Result<(), InputError> {
+    let Some(framework) = listed_by.or_else(|| uvm::may_hold_later_tests(log).then_some(Framework::Uvm)) else {
+        return Ok(());
+    };
+    let Listing { tests, unknown, .. } = list(source, framework, progress)?;
+    let read = |sections: &[Section]| {
+        let mut part = log.for_a_part();
+        text::read_test(source, sections, patterns, progress, &mut part).map(|()| part)
+    };
+    let mut cases = Vec::with_capacity(tests.len());
+    for Listed { case, test, bench, seed, sections, failure } in tests {
+        let mut part = read(&sections)?;
+        let stated = failure.map(|(at, line, role)| FirstError {
+            offset: at.offset,
+            ..FirstError::of_line(source.path(), at.line, role, &line)
+        });
+        if framework != Framework::Uvm {
+            // The command line and the seed were printed once, before the first test.
+            let stated_seed = part.identity.seed.take().filter(|(origin, _)| *origin == Origin::Tool);
+            part.identity = log.identity.clone();
+            part.identity.seed = seed.map(|seed| (Origin::Tool, seed)).or(stated_seed).or(part.identity.seed.take());
+            part.identity.bench = bench;
+        }
+        cases.push(part.into_case(case, test, stated));
+    }
+    if cases.is_empty() || framework == Framework::Uvm && !uvm::are_different_tests(&cases) {
+        if listed_by.is_some() {
+            let whole = read(&[Section::all_of(source)])?;
+            *log = Evidence { size: log.size, not_a_run: log.not_a_run, ..whole };
+        }
+        return Ok(());
+    }
+    share_out(read(&unknown)?, framework, &mut cases);
+    (log.failure, log.clues, log.undecided, log.simulated, log.cases) = (None, None, None, true, cases);
+    Ok(())
+}
+
+/// A failure in lines that may be any test's keeps each of them from passing, unless a test's own failure explains it.
+fn share_out(unknown: Evidence, framework: Framework, cases: &mut [Evidence]) {
+    let is_any_bad = cases.iter().any(|case| case.failure.is_some() || case.outcome().is_none());
+    let is_explained =
+        |failure: &FirstError| is_any_bad && (failure.rank() == Rank::Trailer || framework == Framework::Pytest);
+    let Some(failure) = unknown.failure.filter(|_| !unknown.has_only_noise) else {
+        let unfinished = cases.iter_mut().filter(|case| case.outcome().is_none());
+        return unfinished.for_each(|case| case.kill = case.kill.take().or(unknown.kill.clone()));
+    };
+    for case in cases {
+        let takes_it = match (case.outcome(), &case.failure) {
+            (Some(Outcome::Skipped), _) => false,
+            (Some(Outcome::Passed), None) => !is_explained(&failure),
+            (_, own) => own.as_ref().is_none_or(|own| failure.rank() < own.rank()),
+        };
+        if takes_it {
+            (case.failure, case.clues) = (Some(failure.clone()), unknown.clues.clone());
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Reads JUnit XML, as cocotb, pytest, VUnit and regression scripts write it.
+
+use std::path::Path;
+
+use roxmltree::{Document, Node};
+
+use super::{Case, Framework, Outcome, pytest};
+use crate::input::{InputError, Progress, Source};
+use crate::log::bytes::Bytes;
+use crate::log::{self, Role};
+use crate::run::Patterns;
+use crate::run::discover::layout::name_of;
+use crate::run::discover::left_out::Reason;
+use crate::run::discover::names::{self, Kind};
+use crate::run::identity::Origin;
+use crate::run::verdict::clues::Clues;
+use crate::run::verdict::evidence::{Evidence, FirstError};
+use crate::run::verdict::text::{self, Section};
+
+pub const LARGEST_RESULTS_MIB: u64 = 256;
+/// The root element stands within this much of the start.
+const HEAD: usize = 2 << 10;
+/// How cocotb's runner ends the name of the result file of a pytest case, in versions 2 and 1.9.
+const PYTEST_SUFFIXES: [&str; 2] = [".result.xml", ".None"];
+
+/// Gives `file` its cases. Other XML is left with none, and with nothing wrong.
+pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mut Evidence) -> Result<(), InputError> {
+    let (mut bytes, name) = (Vec::new(), name_of(source.path()).to_ascii_lowercase());
+    let head = source.slice(0, HEAD, &mut bytes)?;
+    let is_cut_at_once = !head.has("<testsuite")
+        && head.len() < 100
+        && ["results.xml", ".result.xml", "junit.xml"].iter().any(|end| name.ends_with(end));
+    if !head.has("<testsuite") && !is_cut_at_once {
+        file.unread = None;
+        return Ok(());
+    }
+    if source.len() > LARGEST_RESULTS_MIB << 20 {
+        return Err(source.refusal(0, format!("a result file is larger than the limit of {LARGEST_RESULTS_MIB} MiB")));
+    }
+    // Simulators' colour codes end up in these files, though XML forbids them.
+    let text = log::text(source.slice(0, source.len() as usize, &mut bytes)?)
+        .replace(|c: char| c < ' ' && !"\t\r\n".contains(c), " ");
+    let document = Document::parse(text.trim_ascii_end()).map_err(|fault| InputError::Refused {
+        path: source.path().to_owned(),
+        line: fault.pos().row.into(),
+        problem: format!("this result file is cut short or is not XML: {fault}"),
+    })?;
+    if document.root_element().attribute("name") == Some("dvlens") {
+        file.not_a_run = Some(Reason::Summary);
+        return Ok(());
+    }
+    let mut reader = Reader { file, patterns, progress, text: &text, line: (0, 1) };
+    let mut cases = Vec::new();
+    for suite in document.descendants().filter(|node| node.has_tag_name("testsuite")) {
+        cases.extend(reader.suite(suite)?);
+    }
+    if cases.is_empty() {
+        cases.push(file.for_a_part().into_case(Case::default(), None, None));
+    }
+    file.cases = match pytest_case_of(source.path()) {
+        Some(name) => vec![as_one_pytest_case(name, cases)],
+        None => cases,
+    };
+    Ok(())
+}
+
+pub(super) fn pytest_case_of(file: &Path) -> Option<String> {
+    let name = name_of(file);
+    PYTEST_SUFFIXES.iter().find_map(|suffix| names::unpacked(&name).strip_suffix(suffix)).map(str::to_owned)
+}
+
+/// pytest counts one case for a simulation, however many cocotb tests it ran.
+fn as_one_pytest_case(name: String, mut cases: Vec<Evidence>) -> Evidence {
+    cases.sort_by_key(|case| {
+        (case.failure.is_none(), case.outcome().is_some(), case.outcome() == Some(Outcome::Skipped))
+    });
+    let mut worst = cases.swap_remove(0);
+    let case = Case { framework: Framework::Pytest, name: name.clone(), outcome: worst.outcome() };
+    worst.identity.bench = None;
+    worst.into_case(case, Some(name), None)
+}
+
+fn child<'a, 'b>(node: Node<'a, 'b>, names: &[&str]) -> Option<Node<'a, 'b>> {
+    node.children().find(|child| names.contains(&child.tag_name().name()))
+}
+
+/// cocotb 1 puts a property straight into its suite, and others into `<properties>`.
+fn property<'a>(node: Node<'a, '_>, names: &[&str]) -> Option<&'a str> {
+    let listed = node.children().chain(child(node, &["properties"]).into_iter().flat_map(|list| list.children()));
+    let mut properties = listed.filter(|each| each.has_tag_name("property"));
+    properties.find(|each| each.attribute("name").is_some_and(|name| names.contains(&name)))?.attribute("value")
+}
+
+struct Reader<'a> {
+    file: &'a Evidence,
+    patterns: &'a Patterns,
+    progress: &'a Progress,
+    text: &'a str,
+    /// The last offset whose line was asked for, and that line.
+    line: (usize, u64),
+}
+
+impl Reader<'_> {
+    fn line_of(&mut self, node: Node) -> u64 {
+        let (offset, (from, line)) =
+            (node.range().start, if node.range().start < self.line.0 { (0, 1) } else { self.line });
+        self.line = (offset, line + memchr::memchr_iter(b'\n', &self.text.as_bytes()[from..offset]).count() as u64);
+        self.line.1
+    }
+
+    fn error_at(&mut self, node: Node, role: Role, text: &str) -> FirstError {
+        let line = self.line_of(node);
+        FirstError {
+            offset: node.range().start as u64,
+            ..FirstError::of_line(&self.file.path, line, role, text.as_bytes())
+        }
+    }
+
+    fn suite(&mut self, suite: Node) -> Result<Vec<Evidence>, InputError> {
+        let nodes: Vec<Node> = suite.children().filter(|node| node.has_tag_name("testcase")).collect();
+        let output = |node: Node<'_, '_>| child(node, &["system-out"]).and_then(|out| out.text()).map(str::to_owned);
+        // VUnit gives the output of a simulation to each test in it, though only one may have failed.
+        let failed = nodes.iter().filter(|node| child(**node, &["failure", "error"]).is_some());
+        let explained: rustc_hash::FxHashSet<String> = failed.filter_map(|node| output(*node)).collect();
+        let (seed, mut cases) = (property(suite, &["random_seed", "seed"]), Vec::new());
+        for &node in &nodes {
+            let has_failed = child(node, &["failure", "error"]).is_some();
+            let output = output(node).filter(|text| has_failed || !explained.contains(text));
+            let mut case = self.case(suite, node, output)?;
+            let seed = property(node, &["random_seed", "seed"]).or(seed);
+            case.identity.seed = seed.map(|seed| (Origin::Tool, seed.to_owned())).or(case.identity.seed.take());
+            cases.push(case);
+        }
+        let counts_failures = ["failures", "errors"]
+            .iter()
+            .any(|name| suite.attribute(*name).is_some_and(|count| count.as_bytes().count() > Some(0)));
+        if counts_failures && child(suite, &["testsuite"]).is_none() && cases.iter().all(|case| case.failure.is_none())
+        {
+            let error = self.error_at(suite, Role::Trailer, "the suite counts a failure that none of its cases has");
+            let case = Case { outcome: Some(Outcome::Failed), ..Case::default() };
+            cases.push(self.file.for_a_part().into_case(case, suite.attribute("name").map(str::to_owned), Some(error)));
+        }
+        Ok(cases)
+    }
+
+    fn case(&mut self, suite: Node, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
+        let (name, class) =
+            (node.attribute("name").unwrap_or_default(), node.attribute("classname").unwrap_or_default());
+        let is_cocotb_2 = property(node, &["cocotb"]).is_some();
+        let qualified =
+            if class.is_empty() || name.starts_with(class) { name.to_owned() } else { format!("{class}.{name}") };
+        // Each test has the name that its console prints.
+        let (framework, bench, test) = match () {
+            () if is_cocotb_2 => (Framework::Cocotb, Some(class.to_owned()), qualified),
+            () if node.has_attribute("sim_time_ns") => (Framework::Cocotb, Some(class.to_owned()), name.to_owned()),
+            () if suite.attribute("name") == Some("pytest") => {
+                (Framework::Pytest, pytest::module_of(class), name.to_owned())
+            }
+            () => (Framework::Junit, None, qualified),
+        };
+        let failure = child(node, &["failure", "error"]);
+        let is_expected_failure = |skip: &Node| skip.attribute("type") == Some("pytest.xfail");
+        let outcome = match (failure, child(node, &["skipped"]), node.attribute("status").or(node.attribute("result")))
+        {
+            (Some(_), ..) => Some(Outcome::Failed),
+            (_, Some(skip), _) if !is_expected_failure(&skip) => Some(Outcome::Skipped),
+            (_, _, Some(status)) => outcome_named(status),
+            _ => Some(Outcome::Passed),
+        };
+        let mut evidence = self.judge_output(node, output.filter(|_| child(node, &["skipped"]).is_none()))?;
+        let mut stated = self.stated_failure(failure.unwrap_or(node), framework);
+        stated.comp = (framework == Framework::Cocotb).then(|| test.clone());
+        evidence.identity.bench = bench;
+        let mut evidence =
+            evidence.into_case(Case { framework, name: name.to_owned(), outcome }, Some(test), Some(stated));
+        if let (None, Some(raw)) = (&evidence.clues, failure.and_then(|failure| failure.text())) {
+            evidence.clues = Some(Box::new(Clues::quoting(raw)));
+        }
+        Ok(evidence)
+    }
+
+    /// What the test printed, where the file holds that, read as a log is.
+    fn judge_output(&mut self, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
+        let mut evidence = Evidence { kind: Kind::Log, ..self.file.for_a_part() };
+        if let (Some(output), Some(element)) = (output, child(node, &["system-out"])) {
+            let source = Source::from_bytes(&self.file.path, output);
+            let section = Section { first_line: self.line_of(element), ..Section::all_of(&source) };
+            text::read_test(&source, &[section], self.patterns, self.progress, &mut evidence)?;
+            if let Some(failure) = &mut evidence.failure {
+                failure.offset += element.range().start as u64;
+            }
+        }
+        Ok(Evidence { kind: Kind::Results, ..evidence })
+    }
+
+    fn stated_failure(&mut self, element: Node, framework: Framework) -> FirstError {
+        let first_line = |text: &'_ str| text.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned);
+        let message = element.attribute("message").and_then(first_line).or_else(|| first_line(element.text()?));
+        let (message, exception) = (message.unwrap_or_else(|| "failed".to_owned()), element.attribute("type"));
+        let says_nothing = message.eq_ignore_ascii_case("failed") || message.starts_with("Test failed with ");
+        match (framework, exception) {
+            (Framework::Cocotb, Some(exception)) => {
+                self.error_at(element, Role::Report, &format!("{exception}: {message}"))
+            }
+            _ if says_nothing => self.error_at(element, Role::Trailer, &message),
+            _ => self.error_at(element, pytest::role_of(message.as_bytes()), &message),
+        }
+    }
+}
+
+/// Some writers give the result as an attribute. One that is not known is no pass.
+fn outcome_named(status: &str) -> Option<Outcome> {
+    match &*status.to_ascii_lowercase() {
+        "pass" | "passed" | "success" | "ok" | "run" | "completed" | "" => Some(Outcome::Passed),
+        "fail" | "failed" | "failure" | "error" | "timeout" => Some(Outcome::Failed),
+        "skip" | "skipped" | "notrun" | "disabled" => Some(Outcome::Skipped),
+        _ => None,
+    }
+}

@@ -1,0 +1,218 @@
+//! Makes one run of each test case, however many files report it and however many cases share a file.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Framework, Outcome};
+use crate::run::discover::layout::{Group, name_of, stem_of};
+use crate::run::discover::left_out::{LeftOut, Reason};
+use crate::run::discover::names::{self, Kind};
+use crate::run::identity::agree;
+use crate::run::verdict::evidence::{Evidence, Rank};
+
+/// A name without its punctuation and case, which differ between a report and a file's name.
+pub fn comparable(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The folder whose runs a file may report: its own, or the one above a folder such as `reports/`.
+fn scope_of(file: &Path) -> &Path {
+    let is_part = |folder: &Path| names::is_part(&name_of(folder)) || names::is_for_reports(&name_of(folder));
+    file.ancestors().skip(1).find(|folder| !is_part(folder)).unwrap_or(Path::new(""))
+}
+
+fn framework_of(file: &Evidence) -> Option<Framework> {
+    file.case.as_ref().map(|case| case.framework)
+}
+
+/// A group for each case that `group`'s files list.
+fn split(Group { path, mut files }: Group) -> Vec<Group> {
+    let Some(lister) = files.iter().position(|file| !file.cases.is_empty()) else { return vec![Group { path, files }] };
+    let cases = files.remove(lister).cases;
+    let own_part = |file: &Evidence, at: usize, case: &Evidence| {
+        let same = file.cases.get(at).filter(|other| other.identity.stated().0 == case.identity.stated().0);
+        let mut part = match same {
+            Some(same) => same.clone(),
+            None if file.cases.is_empty() => file.clone(),
+            None => file.for_a_part(),
+        };
+        // A job's exit status speaks of the cases that did not pass.
+        if case.outcome() == Some(Outcome::Passed) && cases.iter().any(|case| case.outcome() != Some(Outcome::Passed)) {
+            part.failure.take_if(|failure| failure.rank() == Rank::Trailer);
+            part.kill = None;
+        }
+        part
+    };
+    let group = |(at, case): (usize, &Evidence)| {
+        let others = files.iter().map(|file| own_part(file, at, case));
+        Group { path: path.clone(), files: [case.clone()].into_iter().chain(others).collect() }
+    };
+    cases.iter().enumerate().map(group).collect()
+}
+
+/// How a run can be found.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Name(String),
+    /// The name of its log or folder, which a pytest case gives to all that it simulates.
+    Place(String),
+    /// For the cases that pytest only counted.
+    AnyPytestCase,
+}
+
+fn names_of(file: &Evidence) -> Vec<String> {
+    let (test, seed) = file.identity.stated();
+    let with_seed =
+        test.zip(seed).into_iter().flat_map(|(test, seed)| [format!("{test}{seed}"), format!("{test}seed{seed}")]);
+    let names = with_seed.chain(test.map(str::to_owned)).chain(file.case.as_ref().map(|case| case.name.clone()));
+    let mut names: Vec<_> = names.map(|name| comparable(&name)).filter(|name| !name.is_empty()).collect();
+    names.dedup();
+    names
+}
+
+#[derive(Default)]
+struct Runs {
+    /// `None` for one that has become part of another.
+    groups: Vec<Option<Group>>,
+    /// For each group, the last file that reported it. A file reports a run once.
+    reported_by: Vec<usize>,
+    /// The folders that hold a file with cases.
+    scopes: FxHashSet<PathBuf>,
+    index: FxHashMap<(PathBuf, Key), Vec<usize>>,
+}
+
+impl Runs {
+    fn add(&mut self, group: Group, file: usize) {
+        let (main, at) = (&group.files[0], self.groups.len());
+        for scope in main.path.ancestors().filter(|folder| self.scopes.contains(*folder)) {
+            let folder = main.path.parent().map(name_of).unwrap_or_default();
+            let places = [comparable(&stem_of(main)), comparable(&folder)].map(Key::Place);
+            let is_pytest = (framework_of(main) == Some(Framework::Pytest)).then_some(Key::AnyPytestCase);
+            for key in names_of(main).into_iter().map(Key::Name).chain(places).chain(is_pytest) {
+                self.index.entry((scope.to_owned(), key)).or_default().push(at);
+            }
+        }
+        self.groups.push(Some(group));
+        self.reported_by.push(file);
+    }
+
+    /// The earlier groups that `case`, from the `file`th file, reports too.
+    fn reported_in(&self, case: &Evidence, file: usize) -> Vec<usize> {
+        let (scope, is_pytest) = (scope_of(&case.path), framework_of(case) == Some(Framework::Pytest));
+        let is_same = |at: &usize| {
+            let Some(group) = self.groups[*at].as_ref().filter(|_| self.reported_by[*at] != file) else { return false };
+            // Two logs or two result files side by side are of two simulations.
+            let is_its_peer = |other: &Evidence| {
+                let is_same_form = (other.kind == Kind::Results) == (case.kind == Kind::Results);
+                framework_of(other) == framework_of(case)
+                    && is_same_form
+                    && scope_of(&other.path) == scope
+                    && is_per_case(other) == is_per_case(case)
+            };
+            let main = &group.files[0];
+            let benches_agree =
+                framework_of(main) != framework_of(case) || agree(&main.identity.bench, &case.identity.bench);
+            benches_agree
+                && agree(&main.identity.stated().1, &case.identity.stated().1)
+                && !group.files.iter().any(is_its_peer)
+        };
+        let with = |key| self.index.get(&(scope.to_owned(), key)).into_iter().flatten().copied().filter(is_same);
+        let ends_alike =
+            |at: &usize| self.groups[*at].iter().any(|group| group.files.iter().any(Evidence::is_bad) == case.is_bad());
+        let best = |key| {
+            let mut candidates = with(key).peekable();
+            let first = candidates.peek().copied();
+            candidates.find(ends_alike).or(first)
+        };
+        let names = names_of(case);
+        if names.is_empty() {
+            return with(Key::AnyPytestCase)
+                .find(ends_alike)
+                .filter(|_| is_pytest && case.outcome().is_some())
+                .into_iter()
+                .collect();
+        }
+        let is_cocotb =
+            |at: &usize| self.groups[*at].iter().any(|group| framework_of(&group.files[0]) == Some(Framework::Cocotb));
+        let folder = case.path.parent().filter(|_| is_per_case(case)).map(|folder| comparable(&name_of(folder)));
+        let places = names.iter().cloned().chain(folder).filter(|_| is_pytest);
+        let mut found: Vec<usize> = places.flat_map(|place| with(Key::Place(place))).filter(is_cocotb).collect();
+        found.extend(names.iter().find_map(|name| best(Key::Name(name.clone()))));
+        if found.is_empty() && framework_of(case) != Some(Framework::Cocotb) {
+            found.extend(names.iter().find_map(|name| best(Key::Place(name.clone()))));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn join(&mut self, mut group: Group, file: usize) {
+        let same = self.reported_in(&group.files[0], file);
+        let Some((&first, others)) = same.split_first() else { return self.add(group, file) };
+        let absorbed: Vec<_> = others.iter().filter_map(|&at| self.groups[at].take()).collect();
+        let Some(known) = &mut self.groups[first] else { return };
+        // The run goes by the name of the case that launched it.
+        if framework_of(&group.files[0]) == Some(Framework::Pytest) && group.files[0].identity.test.is_some() {
+            let (named, main) = (&group.files[0].identity, &mut known.files[0].identity);
+            (main.test, main.bench) = (named.test.clone(), named.bench.clone().or(main.bench.take()));
+        }
+        known.files.extend(absorbed.into_iter().flat_map(|other| other.files));
+        // The waves beside a list of many cases are not this one's.
+        group.files.retain(|file| file.kind != Kind::Wave || scope_of(&file.path) == scope_of(&known.files[0].path));
+        known.files.append(&mut group.files);
+        self.reported_by[first] = file;
+        if framework_of(&known.files[known.files.len() - 1]) == Some(Framework::Pytest)
+            && framework_of(&known.files[0]) != Some(Framework::Pytest)
+        {
+            self.index_as_pytest_case(first);
+        }
+    }
+
+    /// So that pytest's next report finds it under the case's name.
+    fn index_as_pytest_case(&mut self, at: usize) {
+        let Some(main) = self.groups[at].as_ref().map(|group| &group.files[0]) else { return };
+        for scope in main.path.ancestors().filter(|folder| self.scopes.contains(*folder)) {
+            for key in names_of(main).into_iter().map(Key::Name).chain([Key::AnyPytestCase]) {
+                self.index.entry((scope.to_owned(), key)).or_default().push(at);
+            }
+        }
+    }
+}
+
+/// Whether it is the result file that cocotb's runner writes for one pytest case.
+fn is_per_case(file: &Evidence) -> bool {
+    super::junit::pytest_case_of(&file.path).is_some()
+}
+
+/// `groups` are logs with their companions, and result files by themselves.
+pub fn one_run_per_case(groups: Vec<Group>, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
+    let lister = |group: &Group| group.files.iter().position(|file| !file.cases.is_empty());
+    if groups.iter().all(|group| lister(group).is_none()) {
+        return groups;
+    }
+    let (mut listing, plain): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| lister(group).is_some());
+    // The files nearest to a simulation come first, so that those which sum up find the runs there already.
+    listing.sort_by_cached_key(|group| {
+        let case = &group.files[lister(group).unwrap_or_default()].cases[0];
+        let (is_pytest, is_xml) = (framework_of(case) == Some(Framework::Pytest), case.kind == Kind::Results);
+        (is_pytest, Reverse(scope_of(&case.path).components().count()), !is_per_case(case), is_xml != is_pytest)
+    });
+    let mut runs =
+        Runs { scopes: listing.iter().map(|group| scope_of(group.main()).to_owned()).collect(), ..Runs::default() };
+    plain.into_iter().for_each(|group| runs.add(group, usize::MAX));
+    for (file, group) in listing.into_iter().enumerate() {
+        split(group).into_iter().for_each(|case| runs.join(case, file));
+    }
+    let mut groups: Vec<Group> = runs.groups.into_iter().flatten().collect();
+    let is_skipped = |group: &mut Group| {
+        let outcomes = || group.files.iter().filter(|file| file.case.is_some()).map(Evidence::outcome);
+        group.files[0].case.is_some() && outcomes().all(|outcome| outcome == Some(Outcome::Skipped))
+    };
+    for group in groups.extract_if(.., is_skipped) {
+        let test = group.files[0].identity.stated().0.map(str::to_owned);
+        left_out.push(LeftOut { test, ..LeftOut::of(&group.files[0], Reason::Skipped) });
+    }
+    groups
+}

@@ -1,0 +1,101 @@
+//! What test frameworks report: their test cases, and each one's result.
+//!
+//! `console` splits a log that several tests share, with a file for each framework's way of listing them. `junit` and
+//! `vunit` read result files, and `merge` makes one run of a case that several files report.
+
+mod cocotb;
+mod console;
+pub mod junit;
+pub mod merge;
+mod osvvm;
+mod pytest;
+mod uvm;
+pub mod vunit;
+
+pub use self::console::split_log;
+use super::identity::{Identity, Origin};
+use super::verdict::evidence::{End, Evidence, FirstError, Rank};
+use crate::log::Mark;
+use crate::log::bytes::Bytes;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Framework {
+    Cocotb,
+    Pytest,
+    Vunit,
+    Osvvm,
+    /// UVM gives no result of its own, so each of its tests is judged as a log by itself would be.
+    Uvm,
+    /// Any other writer of JUnit XML.
+    #[default]
+    Junit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub framework: Framework,
+    /// Without its bench. Empty if the framework only counted it.
+    pub name: String,
+    /// `None` if the framework never gave one.
+    pub outcome: Option<Outcome>,
+}
+
+impl Framework {
+    /// The framework that a line shows to be listing tests in its log. `so_far` is what the lines before it gave.
+    #[inline]
+    pub fn announced_by(line: &[u8], mark: Option<Mark>, so_far: &Identity) -> Option<Framework> {
+        match mark {
+            Some(Mark::Opened(_)) if line.starts("UVM_") => (!so_far.tests.is_empty()).then_some(Framework::Uvm),
+            Some(Mark::Opened(_) | Mark::InSuite(_)) if line.has(" cocotb") => Some(Framework::Cocotb),
+            Some(Mark::InSuite(_)) => Some(Framework::Vunit),
+            Some(Mark::Reconciled | Mark::Failed) if osvvm::result_in(line).is_some() => Some(Framework::Osvvm),
+            _ if vunit::result_in(line).is_some() => Some(Framework::Vunit),
+            _ => pytest::shows_a_session(line).then_some(Framework::Pytest),
+        }
+    }
+}
+
+impl Evidence {
+    /// Makes this the evidence of one test case. `stated_failure` stands in if nothing else explains a failed one.
+    fn into_case(mut self, case: Case, test: Option<String>, stated_failure: Option<FirstError>) -> Evidence {
+        match case.outcome {
+            // What a tool says as it stops is about another test, or about none.
+            Some(Outcome::Passed) => drop(self.failure.take_if(|failure| failure.rank() == Rank::Trailer)),
+            Some(Outcome::Skipped) => self.failure = None,
+            Some(Outcome::Failed) => {
+                let is_better =
+                    |stated: &FirstError| self.failure.as_ref().is_none_or(|own| stated.rank() < own.rank());
+                if let Some(stated) = stated_failure.filter(is_better) {
+                    (self.failure, self.clues) = (Some(Box::new(stated)), None);
+                }
+            }
+            None => {}
+        }
+        if case.outcome.is_some() {
+            (self.end, self.kill, self.undecided, self.has_only_noise) = (End::Reached, None, None, false);
+        } else if case.framework != Framework::Uvm {
+            self.end = End::Owed;
+        }
+        self.identity.test = test.map(|test| (Origin::Tool, test));
+        self.identity.tests.clear();
+        Evidence { simulated: true, case: Some(Box::new(case)), ..self }
+    }
+
+    /// An empty evidence about a part of the same file.
+    fn for_a_part(&self) -> Evidence {
+        let Evidence { kind, is_link, is_recent, fresh_size, revision, precision, .. } = *self;
+        let (path, unread) = (self.path.clone(), self.unread.clone());
+        Evidence { path, unread, kind, is_link, is_recent, fresh_size, revision, precision, ..Evidence::default() }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.case.as_ref()?.outcome
+    }
+}

@@ -1,0 +1,53 @@
+//! The tests in a log of OSVVM, each of which ends in a `DONE` line.
+
+use super::console::{Listing, Owner, Splitter};
+use super::{Framework, Outcome};
+use crate::log::Mark;
+use crate::log::bytes::Bytes;
+use crate::log::line::recognise;
+
+#[derive(Default)]
+pub struct Console {
+    /// A test has started since the last `DONE`.
+    is_running: bool,
+}
+
+/// The outcome and the test's name in `%% DONE  PASSED  TbFifo  Passed: 2 …`.
+pub fn result_in(line: &[u8]) -> Option<(Outcome, &[u8])> {
+    let (word, rest) = line.after("%%")?.cut(" DONE ")?.1.word();
+    let outcome = match word {
+        b"PASSED" => Outcome::Passed,
+        b"FAILED" => Outcome::Failed,
+        _ => return None,
+    };
+    Some((outcome, rest.until("  ").trim_ascii()))
+}
+
+impl Splitter for Console {
+    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+        let starts_a_test = || match recognise(line) {
+            Some(found) => found.mark() == Some(Mark::Launched) || line.starts("%%"),
+            None => line.starts_any(&["simulate ", "TestName ", "RunTest "]),
+        };
+        if !self.is_running && starts_a_test() {
+            // Up to here the simulator was closing the test before.
+            if !listing.tests.is_empty() {
+                listing.hand_over(Owner::Framework, listing.at);
+            }
+            self.is_running = true;
+        }
+        if let Some((outcome, name)) = result_in(line).filter(|_| self.is_running) {
+            let test = listing.add(Framework::Osvvm, name);
+            listing.set_outcome(test, outcome, line);
+            listing.claim_for(Owner::Test(test));
+            self.is_running = false;
+        }
+    }
+
+    fn finish(&mut self, listing: &mut Listing) {
+        if self.is_running {
+            let test = listing.add(Framework::Osvvm, b"");
+            listing.claim_for(Owner::Test(test));
+        }
+    }
+}

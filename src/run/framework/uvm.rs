@@ -1,0 +1,51 @@
+//! The tests in a transcript in which one UVM simulation follows another.
+
+use super::Framework;
+use super::console::{Listing, Owner, Splitter};
+use crate::log::Mark;
+use crate::log::line::recognise;
+use crate::run::discover::layout::name_of;
+use crate::run::identity::split_seed;
+use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::text::Position;
+
+#[derive(Default)]
+pub struct Console {
+    /// Where a compiler or a simulator first started since the last test did.
+    next_start: Option<Position>,
+}
+
+/// Reading stopped at the first test's error. Going on would slow every triage, so a log that is named after its test
+/// or its seed is taken to hold no other.
+pub fn may_hold_later_tests(log: &Evidence) -> bool {
+    let Some(test) = log.identity.tests.first().filter(|_| log.has_cause()) else { return false };
+    let is_for_one_run = |name: &str| name.contains(test.as_str()) || split_seed(name).is_some();
+    !log.path.ancestors().take(3).any(|part| is_for_one_run(crate::run::discover::names::stem(&name_of(part))))
+}
+
+/// A session that restarts one test again and again is one run.
+pub fn are_different_tests(cases: &[Evidence]) -> bool {
+    cases.array_windows().any(|[one, next]| one.identity.stated() != next.identity.stated())
+}
+
+impl Splitter for Console {
+    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+        if crate::log::is_routine(line) {
+            return;
+        }
+        match recognise(line).and_then(|line| line.mark()) {
+            Some(Mark::Building | Mark::Launched) => _ = self.next_start.get_or_insert(listing.at),
+            Some(Mark::Opened(name)) => {
+                let (start, test) = (self.next_start.take().unwrap_or(listing.at), listing.add(Framework::Uvm, name));
+                if test == 0 {
+                    listing.claim_for(Owner::Test(test));
+                } else {
+                    listing.hand_over(Owner::Test(test), start);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, _: &mut Listing) {}
+}

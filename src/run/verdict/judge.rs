@@ -1,0 +1,161 @@
+//! Gives a run its verdict from the evidence of all its files.
+
+use std::sync::Arc;
+
+use super::evidence::{End, Evidence, FirstError, Rank};
+use crate::log::Role;
+use crate::portable::time::{Stamp, Time, Timescale};
+use crate::run::discover::layout::Group;
+use crate::run::discover::names::Kind;
+use crate::run::framework::Outcome;
+use crate::run::identity::{self, Identity, Origin, Setup};
+use crate::run::{Options, Run, Verdict};
+
+/// The position of the file that decided a verdict, and the line that did.
+type Quoted = (usize, Option<Box<FirstError>>);
+
+impl Run {
+    pub(in crate::run) fn judge(group: Group, options: &Options) -> Run {
+        let mut run = Run::unjudged(&group);
+        run.identify(&group);
+        let mut files = group.files;
+        let unit = options.time_unit.or(files.iter().find_map(|file| file.precision));
+        (run.time_unit, run.revision) = (unit, files.first().and_then(|file| file.revision));
+        for (label, &count) in files.iter().flat_map(|file| &file.waived) {
+            // A log and its sidecar hold the same messages.
+            run.waived.entry(label.clone()).and_modify(|most| *most = count.max(*most)).or_insert(count);
+        }
+        let (verdict, quoted) = run.decide(&mut files);
+        if let Some((at, line)) = quoted {
+            (run.first_error, run.clues) = (line, files[at].clues.take());
+        }
+        run.verdict = verdict;
+        run.gather_fields(files);
+        run
+    }
+
+    fn decide(&mut self, files: &mut [Evidence]) -> (Verdict, Option<Quoted>) {
+        let was_simulated = files.iter().any(|file| file.end == End::Reached || file.has_messages);
+        let counted = files.iter().enumerate().filter(|(_, file)| !(was_simulated && file.is_build_noise()));
+        let failures = counted.filter_map(|(at, file)| Some((at, file.failure.as_deref()?)));
+        let failure =
+            failures.reduce(|known, other| if precedes(other.1, known.1, self.time_unit) { other } else { known });
+        let kills = files.iter().enumerate().filter_map(|(at, file)| Some((at, file.kill.as_deref()?)));
+        let kill = kills.min_by_key(|(_, kill)| kill.comp.as_deref() == Some("signal")).map(|(at, _)| at);
+        // What make or the scheduler says about the exit status is only an effect of a kill.
+        if let Some((at, _)) = failure.filter(|(_, failure)| kill.is_none() || failure.rank() < Rank::Trailer) {
+            return (Verdict::Fail, Some((at, files[at].failure.take())));
+        }
+        if let Some(at) = kill {
+            return (Verdict::Incomplete, Some((at, files[at].kill.take())));
+        }
+        if let Some(why) = shortfall(files) {
+            let is_open = |file: &Evidence| !matches!(file.end, End::Reached | End::Premature | End::Starved);
+            self.may_be_running = files.iter().any(|file| file.is_recent) && files.iter().all(is_open);
+            self.shortfall = Some(why.to_owned());
+            return (Verdict::Incomplete, None);
+        }
+        let has_verdict = |file: &Evidence| {
+            file.has_verdict || file.outcome().is_some() || file.kind == Kind::Sidecar && file.end == End::Reached
+        };
+        let is_undecided = |file: &Evidence| {
+            file.undecided.is_some() && (file.shows_simulation() || file.kind == Kind::Log && !file.built)
+        };
+        match files.iter().position(is_undecided) {
+            Some(at) if !files.iter().enumerate().any(|(other, file)| other != at && has_verdict(file)) => {
+                (Verdict::Incomplete, Some((at, files[at].undecided.take())))
+            }
+            _ => (Verdict::Pass, None),
+        }
+    }
+
+    /// A sidecar knows more about the same error than the log does, so its fields win.
+    fn gather_fields(&mut self, files: Vec<Evidence>) {
+        let Some(error) = &self.first_error else { return };
+        let fields = &mut self.clues.get_or_insert_default().fields;
+        for file in files {
+            let is_same_error = file.kind == Kind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);
+            if let Some(better) = file.clues.filter(|_| is_same_error) {
+                let known = std::mem::replace(fields, better.fields);
+                fields.fill_from(known);
+            }
+            fields.fill_from(file.identity.settings);
+        }
+    }
+
+    fn identify(&mut self, group: &Group) {
+        let identities = || group.files.iter().map(|file| &file.identity);
+        let best = |field: fn(&Identity) -> Option<&(Origin, String)>| {
+            identities().filter_map(field).min_by_key(|named| named.0).map(|named| named.1.clone())
+        };
+        (self.test, self.seed) = (best(|known| known.test.as_ref()), best(|known| known.seed.as_ref()));
+        let [bench, parameters] = [|known: &Identity| known.bench.clone(), |known: &Identity| known.parameters.clone()]
+            .map(|field| identities().find_map(field));
+        self.setup = (bench.is_some() || parameters.is_some())
+            .then(|| Arc::new(Setup { bench, parameters, location: Vec::new() }));
+        self.states_test = self.test.is_some();
+        self.tests = group.files.first().map(|file| file.identity.tests.clone()).unwrap_or_default();
+        if self.test.is_some() && self.seed.is_some() {
+            return;
+        }
+        let named = identities().find_map(|known| identity::split_seed(known.run.as_deref()?));
+        let (test, seed) = match named.filter(|(test, _)| !test.is_empty() && *test != "run") {
+            Some((test, seed)) => (Some(test.to_owned()), Some(seed.to_owned())),
+            None => identity::from_path(group.main()),
+        };
+        // A number that ends the test's own name is no seed.
+        let is_in_name = |seed: &String| {
+            let (stated, spelt) = (self.test.as_deref().and_then(identity::split_seed), test.as_deref());
+            stated.is_some_and(|(name, number)| Some(name) == spelt && number == seed)
+        };
+        self.seed = self.seed.take().or(seed.filter(|seed| !is_in_name(seed)));
+        self.test = self.test.take().or(test);
+    }
+}
+
+/// Whether `other`, from a later file of the run, explains its failure better than `known`.
+fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> bool {
+    // Nothing simulates before its build or its licence.
+    let stage =
+        |error: &FirstError| (error.rank(), !matches!(error.role, Role::Build | Role::Licence), error.stamp.is_none());
+    if stage(other) != stage(known) {
+        return stage(other) < stage(known);
+    }
+    let times = match (other.stamp, known.stamp, unit) {
+        (Some(Stamp::Bare(other)), Some(Stamp::Bare(known)), _) => (Time(other), Time(known)),
+        (Some(Stamp::Absolute(other)), Some(Stamp::Absolute(known)), _) => (other, known),
+        (Some(other), Some(known), Some(unit)) => (other.resolve(unit), known.resolve(unit)),
+        // Without a unit the two cannot be compared, and the main log stands.
+        _ => return false,
+    };
+    (times.0, other.role != Role::Assertion) < (times.1, known.role != Role::Assertion)
+}
+
+/// Why a run with no failure is not a pass.
+fn shortfall(files: &[Evidence]) -> Option<&'static str> {
+    let ends = || files.iter().map(|file| file.end);
+    let main = ends().next().unwrap_or_default();
+    let sidecar_is = |end| files.iter().any(|file| file.kind == Kind::Sidecar && file.end == end);
+    if files.iter().any(|file| file.unread.is_some()) {
+        Some("a file could not be read to its end")
+    } else if files.iter().any(|file| file.outcome() == Some(Outcome::Passed)) {
+        None
+    } else if files[0].kind == Kind::Missing {
+        Some("the job left no log")
+    } else if files.iter().all(|file| file.kind == Kind::Results) {
+        Some("the result file gives no result")
+    } else if main == End::Premature || sidecar_is(End::Premature) {
+        Some("the simulator stopped before the test concluded")
+    } else if main == End::Reached || (main != End::Owed && sidecar_is(End::Reached)) {
+        None
+    } else if main == End::Starved {
+        Some("the simulation ran out of events with no $finish and no verdict")
+    } else if main == End::Unknown
+        && files.iter().any(|file| file.built)
+        && !files.iter().any(Evidence::shows_simulation)
+    {
+        Some("built but never simulated")
+    } else {
+        Some("the log stops before the run ends")
+    }
+}

@@ -1,0 +1,81 @@
+//! Weighs a plain line by the message above it, of which it may be a part.
+
+use crate::input::{InputError, Source};
+use crate::log::bytes::Bytes;
+use crate::log::{self, Message, Severity, Statement, Trouble};
+use crate::run::discover::names::Kind;
+
+/// The last message that was read.
+#[derive(Clone, Copy, Default)]
+pub enum Context {
+    #[default]
+    None,
+    /// A tool's message that starts at this offset. Its format shows where it ends.
+    Unmeasured(u64),
+    EndsAt(u64),
+    /// Nothing shows where a UVM message ends, so the lines after it may be its own or the design's.
+    UvmInfo,
+    UvmWarningOrError,
+}
+
+pub struct Weighed<'a> {
+    pub statement: Statement,
+    pub content: &'a [u8],
+    pub offset: u64,
+    pub kind: Kind,
+    pub is_after_end: bool,
+}
+
+/// Whether a line is a row of a printed UVM object: a name, a type, a size and a value.
+fn is_table_row(line: &[u8]) -> bool {
+    let (size, value) = line.trim_ascii().past("  ").word().1.word();
+    (size == b"-" || size.iter().all(u8::is_ascii_digit)) && !value.is_empty()
+}
+
+impl Context {
+    pub fn after_message(content: &[u8], message: &Message, offset: u64) -> Context {
+        match message.sev {
+            _ if !content.starts("UVM_") => Context::Unmeasured(offset),
+            Severity::Info => Context::UvmInfo,
+            _ => Context::UvmWarningOrError,
+        }
+    }
+
+    /// A quick test for the lines that UVM logs have most of, after their messages.
+    pub fn is_in_printed_object(self, line: &[u8]) -> bool {
+        let is_object_row =
+            || line.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).count() == 4 && !line.contains(&b':');
+        matches!(self, Context::UvmInfo) && is_table_row(line) && is_object_row()
+    }
+
+    /// What the line's statement comes to here.
+    pub fn weigh(&mut self, line: Weighed, source: &Source) -> Result<Option<Statement>, InputError> {
+        let failure = match line.statement {
+            Statement::Failure(failure) => Some(failure),
+            Statement::Undecided => None,
+            claim => return Ok(Some(claim)),
+        };
+        if let Context::Unmeasured(start) = *self {
+            *self = Context::EndsAt(log::entry_end(source, start)?);
+        }
+        let is_unmistakable =
+            failure.is_some_and(|failure| failure.is_label || failure.trouble == Trouble::Fail && failure.is_verdict);
+        let is_label = failure.is_some_and(|failure| failure.is_label);
+        let is_timeout = failure.is_some_and(|failure| failure.trouble == Trouble::Timeout);
+        Ok(match *self {
+            Context::EndsAt(end) if line.offset < end => None,
+            Context::UvmInfo | Context::UvmWarningOrError if is_table_row(line.content) && !is_label => None,
+            _ if is_unmistakable => Some(line.statement),
+            // Compilers quote source code, and describe what they merely warn of.
+            _ if line.kind == Kind::BuildLog => None,
+            Context::UvmWarningOrError => Some(Statement::Undecided),
+            // A watchdog would have kept UVM from its summary. Any other timeout is a feature of the design.
+            Context::UvmInfo if is_timeout => Some(Statement::Undecided),
+            // Coverage reports and the like follow a simulation, and so may a script that compares its output.
+            _ if line.is_after_end && failure.is_some_and(|failure| failure.trouble == Trouble::Error) => {
+                Some(Statement::Undecided)
+            }
+            _ => Some(line.statement),
+        })
+    }
+}

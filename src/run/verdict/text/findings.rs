@@ -1,0 +1,73 @@
+//! Keeps the line that best explains a failure, out of those that a log has shown so far.
+
+use crate::run::verdict::evidence::{FirstError, Rank};
+
+/// The id of a first error that is only an undecided line.
+pub const UNDECIDED: &str = "UNDECIDED";
+
+/// Where a line stands in its file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Position {
+    /// From 1.
+    pub line: u64,
+    pub offset: u64,
+    /// The line has no newline.
+    pub is_cut: bool,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// The line that is being read.
+    pub at: Position,
+    pub failure: Option<FirstError>,
+    /// The cause is known, and no later line can explain the failure better.
+    pub is_settled: bool,
+    /// The first alert that its framework has yet to rule on.
+    pub alert: Option<FirstError>,
+    /// The first error that matters only if no simulation follows.
+    pub noise: Option<FirstError>,
+    /// The first and the last undecided line.
+    doubts: Option<[FirstError; 2]>,
+}
+
+impl Findings {
+    pub fn has(&self, rank: Rank) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.rank() == rank)
+    }
+
+    pub fn fail(&mut self, error: FirstError) {
+        if self.is_settled {
+            return;
+        }
+        let error = if error.rank() == Rank::Cause { self.alert.take().unwrap_or(error) } else { error };
+        if self.failure.as_ref().is_none_or(|known| error.rank() < known.rank()) {
+            self.failure = Some(error);
+        }
+        self.is_settled = self.has(Rank::Cause);
+    }
+
+    pub fn uphold_alert(&mut self) {
+        if let Some(alert) = self.alert.take() {
+            self.fail(alert);
+        }
+    }
+
+    pub fn doubt(&mut self, line: FirstError) {
+        match &mut self.doubts {
+            Some([_, last]) => *last = line,
+            None => self.doubts = Some([line.clone(), line]),
+        }
+    }
+
+    /// The simulator has started, so what scripts said before that did not stop it. A compiler's error stays, since
+    /// the simulation may then be of an old build.
+    pub fn forget_the_build(&mut self) {
+        self.failure.take_if(|failure| failure.rank() != Rank::Cause);
+        self.doubts = None;
+    }
+
+    pub fn first_doubt_after(&mut self, line: u64) -> Option<FirstError> {
+        let doubt = self.doubts.take()?.into_iter().find(|doubt| doubt.line > line)?;
+        Some(FirstError { id: Some(UNDECIDED.to_owned()), comp: None, ..doubt })
+    }
+}

@@ -1,0 +1,215 @@
+//! Decides whether the absence of a bucket proves that it is fixed.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::portable::text::counted;
+use crate::portable::time::Time;
+use crate::run::{Run, Setup, Verdict, wording};
+
+/// With other seeds, a bucket is fixed once a bug that was still there would have shown with more than this certainty.
+const CERTAINTY: f64 = 0.95;
+
+/// A seed, of which a history keeps millions. Runs with no seed all have the same.
+type Seed = u64;
+
+fn seed_of(run: &Run) -> Seed {
+    FxBuildHasher.hash_one(&run.seed)
+}
+
+/// How one test, on one bench and with one set of parameters, did on one night.
+#[derive(Clone, Debug, Default)]
+struct Results {
+    /// Sorted.
+    passed: Vec<Seed>,
+    /// With how far each came, where that was looked for.
+    not_passed: Vec<(Seed, Option<Time>)>,
+    /// The wordings of errors that came after a first one.
+    later_errors: FxHashSet<String>,
+}
+
+/// How each test did on one night.
+#[derive(Clone, Debug, Default)]
+pub struct Tests {
+    by_name: FxHashMap<Option<String>, BTreeMap<Setup, Results>>,
+    has_simulated: bool,
+}
+
+/// One test's part in a bucket on one night.
+#[derive(Clone, Debug)]
+struct Hits {
+    test: Option<String>,
+    setup: Setup,
+    /// Each with the time of its first error.
+    seeds: Vec<(Seed, Option<Time>)>,
+    /// How many runs the test had.
+    runs: usize,
+}
+
+/// What a bucket's runs were on one night, which is what a later night must answer.
+#[derive(Clone, Debug, Default)]
+pub struct Failures {
+    tests: Vec<Hits>,
+    wordings: FxHashSet<String>,
+}
+
+/// What counts as having got past a failure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standard {
+    Passes,
+    /// For bisection, where other bugs are live: running past the time of the failure without it counts too.
+    GetsFurther,
+}
+
+impl Tests {
+    pub fn of(runs: &[Run]) -> Tests {
+        let mut tests = Tests { has_simulated: runs.iter().any(Run::was_simulated), ..Tests::default() };
+        let mut borrowed = FxHashMap::<(Option<&str>, &Setup), Results>::default();
+        for run in runs {
+            // A log of several tests that failed says nothing of those after the failure.
+            let others =
+                run.tests.iter().filter(|test| run.verdict == Verdict::Pass && run.test.as_ref() != Some(test));
+            for test in [run.test.as_deref()].into_iter().chain(others.map(|test| Some(&**test))) {
+                let results = borrowed.entry((test, run.setup())).or_default();
+                if run.verdict == Verdict::Pass {
+                    results.passed.push(seed_of(run));
+                    continue;
+                }
+                let later = run.later.as_deref();
+                results
+                    .not_passed
+                    .push((seed_of(run), later.and_then(|later| later.last_time).filter(|_| run.was_simulated())));
+                results.later_errors.extend(later.into_iter().flat_map(|later| later.errors.clone()));
+            }
+        }
+        for ((test, setup), mut results) in borrowed {
+            results.passed.sort_unstable();
+            tests.by_name.entry(test.map(str::to_owned)).or_default().insert(setup.clone(), results);
+        }
+        tests
+    }
+
+    fn results_of(&self, test: &Option<String>, setup: &Setup) -> Option<&Results> {
+        let setups = self.by_name.get(test)?;
+        setups.get(setup).or_else(|| setups.get(setup.counterpart(setups.keys())?))
+    }
+}
+
+impl Failures {
+    /// `runs` are the bucket's, and `night` is how all tests did then.
+    pub fn of<'a>(runs: impl Iterator<Item = &'a Run>, night: &Tests) -> Failures {
+        let (mut by_test, mut messages) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
+        for run in runs.filter(|run| !run.is_shared_build()) {
+            by_test.entry((&run.test, run.setup())).or_default().push((seed_of(run), run.failure_time()));
+            // Runs that share a label have the same words, and masking each would slow a long history.
+            if let Some((error, place)) = run.first_error.as_ref().zip(run.place.as_ref()) {
+                messages.entry(&place.label).or_insert((&error.msg, run));
+            }
+        }
+        let hits = |((test, setup), seeds): ((&Option<String>, &Setup), Vec<_>)| {
+            let runs =
+                night.results_of(test, setup).map_or(0, |results| results.passed.len() + results.not_passed.len());
+            Hits { test: test.clone(), setup: setup.clone(), runs: runs.max(seeds.len()), seeds }
+        };
+        let wordings = messages.into_values().map(|(message, run)| wording(message, run)).collect();
+        Failures { tests: by_test.into_iter().map(hits).collect(), wordings }
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = Option<&str>> {
+        self.tests.iter().map(|hits| hits.test.as_deref())
+    }
+
+    pub fn wordings(&self) -> impl Iterator<Item = &str> {
+        self.wordings.iter().map(String::as_str)
+    }
+
+    pub fn proof(&self, standard: Standard) -> Proof<'_> {
+        let tests = self.tests.iter().map(|hits| Progress { hits, open: hits.seeds.clone(), passes: 0 }).collect();
+        Proof { failures: self, standard, tests, has_simulated: false, objection: None }
+    }
+}
+
+/// How far one test has come toward showing that it no longer fails so.
+struct Progress<'a> {
+    hits: &'a Hits,
+    /// The seeds that failed, and have not passed since.
+    open: Vec<(Seed, Option<Time>)>,
+    passes: usize,
+}
+
+impl Progress<'_> {
+    /// The chance that all the hits fell on the earlier runs, were the bug as likely in each run since: Fisher's exact test.
+    fn chance(&self) -> f64 {
+        let (hits, runs) = (self.hits.seeds.len(), self.hits.runs);
+        (0..hits).map(|nth| (runs - nth) as f64 / (runs + self.passes - nth) as f64).product()
+    }
+
+    fn name(&self) -> &str {
+        self.hits.test.as_deref().unwrap_or("its test")
+    }
+}
+
+/// What the nights since a bucket was last seen show.
+pub struct Proof<'a> {
+    failures: &'a Failures,
+    standard: Standard,
+    tests: Vec<Progress<'a>>,
+    has_simulated: bool,
+    /// What in the latest night speaks against a fix.
+    objection: Option<(usize, &'static str)>,
+}
+
+impl Proof<'_> {
+    /// Takes in one more night without the bucket.
+    pub fn add(&mut self, night: &Tests) {
+        (self.has_simulated, self.objection) = (self.has_simulated || night.has_simulated, None);
+        for (at, test) in self.tests.iter_mut().enumerate() {
+            let Some(results) = night.results_of(&test.hits.test, &test.hits.setup) else { continue };
+            if !results.later_errors.is_disjoint(&self.failures.wordings) {
+                self.objection = Some((at, "still has this error, after another one"));
+                (test.open, test.passes) = (test.hits.seeds.clone(), 0);
+                continue;
+            }
+            test.passes += results.passed.len();
+            test.open.retain(|&(seed, failed_at)| {
+                let gets_further = |now: Option<Time>| {
+                    self.standard == Standard::GetsFurther && failed_at.is_some() && now > failed_at
+                };
+                let mut reruns = results.not_passed.iter().filter(|(other, _)| *other == seed).peekable();
+                if reruns.peek().is_none() {
+                    return results.passed.binary_search(&seed).is_err();
+                }
+                let stops_short = !reruns.all(|&(_, now)| gets_further(now));
+                self.objection = self.objection.or(stops_short.then_some((at, "did not pass with a seed that failed")));
+                stops_short
+            });
+        }
+    }
+
+    fn open_tests(&self) -> impl Iterator<Item = &Progress<'_>> {
+        self.tests.iter().filter(|test| !test.open.is_empty())
+    }
+
+    pub fn holds(&self) -> bool {
+        let is_no_chance = || {
+            self.open_tests().all(|test| test.passes > 0)
+                && self.open_tests().map(Progress::chance).product::<f64>() <= 1.0 - CERTAINTY
+        };
+        self.has_simulated && self.objection.is_none() && (self.open_tests().next().is_none() || is_no_chance())
+    }
+
+    /// Why it does not hold, as a phrase.
+    pub fn gap(&self) -> String {
+        match (self.objection, self.open_tests().min_by_key(|test| test.passes)) {
+            (Some((at, objection)), _) => format!("{} {objection}", self.tests[at].name()),
+            (None, Some(test)) if test.passes == 0 => format!("{} has not passed since", test.name()),
+            (None, Some(_)) => {
+                let passes = counted(self.open_tests().map(|test| test.passes).sum(), "other passing run");
+                format!("the seeds that failed were not rerun, and {passes} could be chance")
+            }
+            (None, None) => "nothing was simulated".to_owned(),
+        }
+    }
+}
