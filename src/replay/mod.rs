@@ -28,6 +28,7 @@ pub mod shrink;
 mod simulation;
 pub mod testbench;
 mod timing;
+mod unknown_outputs;
 mod verdict;
 pub mod verilog;
 

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::simulation::Compiler;
 use super::timing::{Search, agreement};
-use super::{Claim, Guard, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, check, remove_stale};
+use super::{
+    Claim, Guard, Outcome, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, check, remove_stale,
+    unknown_outputs,
+};
 use crate::fingerprint::headline;
 use crate::input::Progress;
 use crate::run::{self, RunError};
@@ -35,7 +38,13 @@ pub fn run(
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
     let (mut script, build) = (Script::new(plan, reel, progress)?, out.join("build"));
     let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
-    let files = [&[wave.clone(), log.clone(), tape][..], &Simulation::built_files(&build)].concat();
+    let second_build = out.join("build-x-as-1");
+    let files = [
+        &[wave.clone(), log.clone(), tape][..],
+        &Simulation::built_files(&build),
+        &Simulation::built_files(&second_build),
+    ]
+    .concat();
     let claim = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
     [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
     let simulation = &compiler.harness(plan, reel, &build)?;
@@ -58,6 +67,12 @@ pub fn run(
         }
     }
     verdict.first_error = first_error(&log, judging, progress)?;
+    let only_lacks_signals = verdict.outcome() == Outcome::EquivalentMissingSignals;
+    if simulator == Simulator::Verilator && only_lacks_signals && !verdict.never_compared.is_empty() {
+        let script = Script::new(&found, reel, progress)?;
+        verdict.never_compared =
+            unknown_outputs::unproven(&verdict.never_compared, &script, &wave, &compiler, &second_build)?;
+    }
     Ok((Replayed { plan: found, verdict, wave, log }, claim))
 }
 

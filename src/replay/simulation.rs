@@ -30,6 +30,8 @@ pub struct Simulation {
     simulator: Simulator,
     program: PathBuf,
     pub target: Target,
+    /// One more for each run.
+    pub(super) plusarg: Option<&'static str>,
 }
 
 /// Builds a testbench around some sources.
@@ -81,7 +83,7 @@ impl Simulation {
         if is_icarus {
             command.arg("-n").arg(&self.program).args(wave.is_none().then_some("-none"));
         } else {
-            command.arg(ERROR_LIMIT);
+            command.arg(ERROR_LIMIT).args(self.plusarg);
         }
         let wave = wave.or((!is_icarus).then_some(Path::new("/dev/null")));
         command.args(wave.map(|wave| format!("+{plusarg}={}", wave.display())));
@@ -184,7 +186,7 @@ impl Compiler<'_> {
         // A farm's nodes do not see this machine's temporary folder.
         let kept = home.join(program.file_name().unwrap_or_default());
         scratch.iter().try_for_each(|_| fs::copy(&program, &kept).map(drop)).map_err(ReplayError::at(&kept))?;
-        Ok(Simulation { simulator, program: kept, target })
+        Ok(Simulation { simulator, program: kept, target, plusarg: None })
     }
 }
 

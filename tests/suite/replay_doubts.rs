@@ -159,6 +159,8 @@ fn an_output_that_only_floats_on_one_side_was_never_compared() {
     shell(&scratch, "./icarus +dump=floats.vcd; sed 's/Icarus Verilog/Verilator/' plain.vcd >two_state.vcd")
         .assert(0, "");
     assert_outcome(&scratch, "run floats.vcd --rtl stage.sv -D FLOATS", "equivalent", "never_compared", json!([]));
+    let on_verilator = "run floats.vcd --rtl stage.sv -D FLOATS --sim verilator";
+    assert_outcome(&scratch, on_verilator, "equivalent", "never_compared", json!([]));
     for command in ["run floats.vcd --rtl stage.sv --sim verilator", "run two_state.vcd --rtl stage.sv -D FLOATS"] {
         assert_outcome(&scratch, command, lacking, "never_compared", json!(["fault"]));
         exported(&scratch, "replay/replay.toml", "-DFLOATS stage.sv").assert(1, "not compared: fault");
