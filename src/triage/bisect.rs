@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use super::Triage;
+use super::past::find_later_errors;
 use super::proof::{Failures, Standard, Tests};
 use crate::fingerprint::Kind;
+use crate::input::Progress;
 use crate::portable::text::counted;
 use crate::run::{Run, Verdict};
 
@@ -46,7 +48,13 @@ impl Triage {
         }
         let runs = counted(self.runs.len(), "run");
         let mut proof = earlier.as_ref().map(|failures| failures.proof(Standard::GetsFurther));
-        proof.iter_mut().for_each(|proof| proof.add(&Tests::of(&self.runs)));
+        if let Some(proof) = &mut proof {
+            let mut runs = self.runs.clone();
+            if let Err(stopped) = find_later_errors(&mut runs, earlier.as_deref().into_iter(), &Progress::default()) {
+                return (Presence::Untestable, stopped.to_string());
+            }
+            proof.add(&Tests::of(&runs));
+        }
         let advice = "give a bad run as --baseline";
         match proof {
             Some(proof) if !proof.holds() => (Presence::Untestable, proof.gap()),

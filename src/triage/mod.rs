@@ -78,9 +78,7 @@ impl Triage {
         self.buckets = bucket::sort_out(&mut self.runs, &self.rules);
         bucket::sort_out(&mut self.running, &self.rules);
         let baseline = self.baseline.as_mut().map(|runs| Night::of(runs, &self.rules));
-        let earlier = self.history.iter().flat_map(|history| &history.nights).chain(&baseline);
-        past::find_later_errors(&mut self.runs, &past::gone(earlier, &self.buckets), progress)?;
-        past::compare(self, baseline.as_ref());
+        past::compare(self, baseline.as_ref(), progress)?;
         self.rule_warnings = self.audit_rules()?;
         Ok(())
     }

@@ -165,7 +165,7 @@ fn past(course: &Course, nights: &[&Night]) -> Past {
 }
 
 /// Fills in all that depends on other nights. A `baseline` decides what is new and fixed, and else the history does.
-pub fn compare(triage: &mut Triage, baseline: Option<&Night>) {
+fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
     let Triage { runs, buckets, fixed, not_rerun, dormant, history, .. } = triage;
     [&mut *fixed, not_rerun, dormant].into_iter().for_each(Vec::clear);
     if baseline.is_none() && history.is_none() {
@@ -197,16 +197,30 @@ pub fn compare(triage: &mut Triage, baseline: Option<&Night>) {
     }
 }
 
-/// The latest sighting of each bucket that is not among `tonights`.
-pub(super) fn gone<'a>(earlier: impl DoubleEndedIterator<Item = &'a Night>, tonights: &[Bucket]) -> Vec<&'a Sighting> {
-    let mut seen: FxHashSet<&str> = tonights.iter().map(|bucket| &*bucket.id).collect();
-    earlier.rev().flat_map(|night| night.sightings.iter()).filter(|sighting| seen.insert(&sighting.bucket.id)).collect()
+/// Compares, and then makes sure that no error of a bucket that seems fixed stands further down in a failing run.
+pub fn compare(triage: &mut Triage, baseline: Option<&Night>, progress: &Progress) -> Result<(), InputError> {
+    compare_first_errors(triage, baseline);
+    if triage.fixed.is_empty() {
+        return Ok(());
+    }
+    let nights = baseline.into_iter().chain(triage.history.iter().flat_map(|history| history.nights.iter().rev()));
+    let mut ids: FxHashSet<&str> = triage.fixed.iter().map(|bucket| &*bucket.id).collect();
+    let latest = nights.flat_map(|night| night.sightings.iter()).filter(|seen| ids.remove(&*seen.bucket.id));
+    find_later_errors(&mut triage.runs, latest.map(|seen| &seen.failures), progress)?;
+    if triage.runs.iter().any(|run| run.later.as_ref().is_some_and(|later| !later.errors.is_empty())) {
+        compare_first_errors(triage, baseline);
+    }
+    Ok(())
 }
 
-/// Looks further down in the failing runs for the errors of the buckets that are `gone`, in the tests that had them.
-pub(super) fn find_later_errors(runs: &mut [Run], gone: &[&Sighting], progress: &Progress) -> Result<(), InputError> {
+/// Looks further down in the failing runs for the errors of earlier failures, in the tests that had them.
+pub(super) fn find_later_errors<'a>(
+    runs: &mut [Run],
+    earlier: impl Iterator<Item = &'a Failures>,
+    progress: &Progress,
+) -> Result<(), InputError> {
     let mut wanted = FxHashMap::<Option<&str>, FxHashSet<&str>>::default();
-    for Sighting { failures, .. } in gone {
+    for failures in earlier {
         failures.tests().for_each(|test| wanted.entry(test).or_default().extend(failures.wordings()));
     }
     runs.par_iter_mut().filter(|run| run.verdict == Verdict::Fail).try_for_each(|run| {

@@ -4,6 +4,7 @@
 //! each folder, and `strays` weighs the doubtful groups against the whole tree. What is no run goes to `left_out`.
 
 pub mod companions;
+mod copies;
 pub mod find;
 pub mod growing;
 pub mod layout;

@@ -1,24 +1,23 @@
-//! Weighs what only the whole tree can decide: copies, summaries, logs with no sign of a simulation, and missing logs.
+//! Weighs what only the whole tree can decide: copies, consoles, summaries, logs with no sign of a simulation, and missing logs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::companions::home_of;
+use super::copies::Originals;
 use super::layout::{Group, Sorted, is_for_a_seed, name_of, stem_of};
 use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
 use super::siblings::without_numbers;
-use crate::input::{self, Progress, Source};
+use crate::input;
 use crate::log;
 use crate::run::identity::split_seed;
 use crate::run::verdict::evidence::Evidence;
 
 /// How much of a file is searched for the names of other runs.
 const SUMMARY_HEAD: u64 = 64 << 10;
-/// In the name of a file or its folder, these suggest a second copy.
-const COPY_WORDS: [&str; 9] = ["copy", "last", "latest", "failed", "fail", "failures", "passed", "saved", "archive"];
 /// Beside the folders of runs, these are no jobs.
 const OTHER_FOLDERS: [&str; 12] =
     ["cov", "coverage", "tmp", "temp", "rtl", "tb", "src", "doc", "docs", "scripts", "lib", "include"];
@@ -27,11 +26,11 @@ fn main_of(group: &Group) -> &Evidence {
     &group.files[0]
 }
 
-fn folder_of(file: &Evidence) -> &Path {
+pub fn folder_of(file: &Evidence) -> &Path {
     file.path.parent().unwrap_or(Path::new(""))
 }
 
-fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
@@ -51,8 +50,10 @@ pub fn sort_out(sorted: &mut Sorted) {
     // A folder that was made for one seed holds a run, whatever is in it.
     let is_doubtful = |group: &Group| !is_for_a_seed(folder_of(main_of(group)));
     if sorted.runs.len() > 1 && sorted.runs.iter().any(is_doubtful) {
-        let sizes = by_size(&sorted.runs);
-        leave_out(sorted, |group, all| (is_doubtful(group) && is_copy(group, &sizes, all)).then_some(Reason::Copy));
+        let originals = Originals::of(&sorted.runs);
+        leave_out(sorted, |group, all| {
+            (is_doubtful(group) && originals.has_one_of(group, all)).then_some(Reason::Copy)
+        });
         let below = by_folder_above(&sorted.runs);
         leave_out(sorted, |group, all| {
             let others = || {
@@ -71,14 +72,8 @@ pub fn sort_out(sorted: &mut Sorted) {
     add_jobs_without_logs(sorted);
 }
 
-fn by_size(runs: &[Group]) -> FxHashMap<u64, Vec<usize>> {
-    let mut sizes = FxHashMap::<_, Vec<_>>::default();
-    runs.iter().enumerate().for_each(|(at, group)| sizes.entry(main_of(group).size).or_default().push(at));
-    sizes
-}
-
 /// For each folder with a console's log, the runs in it and below it.
-fn by_folder_above(runs: &[Group]) -> FxHashMap<std::path::PathBuf, Vec<usize>> {
+fn by_folder_above(runs: &[Group]) -> FxHashMap<PathBuf, Vec<usize>> {
     let consoles = runs.iter().filter(|group| main_of(group).kind == Kind::Transcript);
     let mut below: FxHashMap<_, Vec<_>> =
         consoles.map(|group| (home_of(group.main()).to_owned(), Vec::new())).collect();
@@ -88,46 +83,6 @@ fn by_folder_above(runs: &[Group]) -> FxHashMap<std::path::PathBuf, Vec<usize>> 
         }
     }
     below
-}
-
-/// Two tests can print the very same log, so the names must show which of the two is the copy.
-fn is_copy(group: &Group, sizes: &FxHashMap<u64, Vec<usize>>, all: &[Group]) -> bool {
-    let has_copy_word = |file: &Evidence| {
-        let names = [stem_of(file), name_of(folder_of(file)).into_owned()].map(|name| name.to_ascii_lowercase());
-        let is_in_name = names[0].ends_with(')') || words_of(&names[0]).any(|word| COPY_WORDS[..3].contains(&word));
-        is_in_name || COPY_WORDS.contains(&&*names[1])
-    };
-    let file = main_of(group);
-    let (is_named_as_copy, has_default_name) = (has_copy_word(file), names::is_generic(&stem_of(file)));
-    let is_original = |other: &Evidence| {
-        let is_below = || {
-            other.path.starts_with(folder_of(file))
-                && (folder_of(other) != folder_of(file) || !names::is_generic(&stem_of(other)))
-        };
-        let is_same_log = || {
-            other.path.file_name() == file.path.file_name() && file.identity.started.is_some() && other.path < file.path
-        };
-        other.path != file.path
-            && !has_copy_word(other)
-            && (is_named_as_copy || if has_default_name { is_below() } else { is_same_log() })
-    };
-    let mut others = sizes.get(&file.size).into_iter().flatten().map(|&at| main_of(&all[at]));
-    file.size > 0
-        && !group.files[1..].iter().any(|other| other.is_bad() && !other.is_build_noise())
-        && others.any(|other| {
-            other.identity.stated() == file.identity.stated()
-                && is_original(other)
-                && have_same_text(&file.path, &other.path)
-        })
-}
-
-fn have_same_text(one: &Path, other: &Path) -> bool {
-    const BLOCK: usize = 256 << 10;
-    let (progress, mut buffers) = (&Progress::default(), (Vec::new(), Vec::new()));
-    let (Ok(one), Ok(other)) = (Source::open(one, progress), Source::open(other, progress)) else { return false };
-    (0..one.len()).step_by(BLOCK).all(|offset| {
-        matches!((one.slice(offset, BLOCK, &mut buffers.0), other.slice(offset, BLOCK, &mut buffers.1)), (Ok(a), Ok(b)) if a == b)
-    })
 }
 
 /// Whether it is a capture of the console that only says again what one of the `others` has in its own log.
@@ -162,9 +117,9 @@ struct Peers {
     /// Of those that show a simulation: the names of their logs without numbers, and the first and last word of each
     /// with its folder.
     patterns: FxHashSet<String>,
-    name_words: FxHashSet<(std::path::PathBuf, String)>,
+    name_words: FxHashSet<(PathBuf, String)>,
     /// How many of them each folder has.
-    per_folder: FxHashMap<std::path::PathBuf, usize>,
+    per_folder: FxHashMap<PathBuf, usize>,
     /// How many logs that show no simulation have each pattern.
     silent_patterns: FxHashMap<String, usize>,
     has_bad_run: bool,
@@ -173,7 +128,7 @@ struct Peers {
     without_banner: usize,
 }
 
-fn outer_words(file: &Evidence) -> Vec<(std::path::PathBuf, String)> {
+fn outer_words(file: &Evidence) -> Vec<(PathBuf, String)> {
     let stem = stem_of(file);
     [words_of(&stem).next(), words_of(&stem).next_back()]
         .into_iter()

@@ -31,6 +31,7 @@ fn framework_of(file: &Evidence) -> Option<Framework> {
 fn split(Group { path, mut files }: Group) -> Vec<Group> {
     let Some(lister) = files.iter().position(|file| !file.cases.is_empty()) else { return vec![Group { path, files }] };
     let cases = files.remove(lister).cases;
+    let is_any_bad = cases.iter().any(|case| !matches!(case.outcome(), Some(Outcome::Passed | Outcome::Skipped)));
     let own_part = |file: &Evidence, at: usize, case: &Evidence| {
         let same = file.cases.get(at).filter(|other| other.identity.stated().0 == case.identity.stated().0);
         let mut part = match same {
@@ -39,7 +40,7 @@ fn split(Group { path, mut files }: Group) -> Vec<Group> {
             None => file.for_a_part(),
         };
         // A job's exit status speaks of the cases that did not pass.
-        if case.outcome() == Some(Outcome::Passed) && cases.iter().any(|case| case.outcome() != Some(Outcome::Passed)) {
+        if case.outcome() == Some(Outcome::Passed) && is_any_bad {
             part.failure.take_if(|failure| failure.rank() == Rank::Trailer);
             part.kill = None;
         }

@@ -1,0 +1,79 @@
+//! Finds the logs that are byte for byte another run's.
+//!
+//! Two tests can print the very same log, so a name or a place must show which of two is the copy.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::layout::{Group, name_of, stem_of};
+use super::names;
+use super::strays::{folder_of, words_of};
+use crate::input::{Progress, Source};
+use crate::run::verdict::evidence::Evidence;
+
+const COPY_WORDS: [&str; 3] = ["copy", "last", "latest"];
+const COPY_FOLDERS: [&str; 8] = ["copy", "last", "failed", "fail", "failures", "passed", "saved", "archive"];
+
+/// Where an original is looked for.
+#[derive(PartialEq, Eq, Hash)]
+enum Search {
+    Anywhere,
+    /// For a `sim.log` that a makefile leaves above the tests' own logs.
+    Below(PathBuf),
+    /// For a log of one name and one time of day in two folders.
+    Named(OsString),
+}
+
+/// The positions of the runs that may be originals, by the size of their logs.
+pub struct Originals(FxHashMap<(u64, Search), Vec<usize>>);
+
+fn is_named_as_copy(file: &Evidence) -> bool {
+    let [stem, folder] = [stem_of(file), name_of(folder_of(file)).into_owned()].map(|name| name.to_ascii_lowercase());
+    stem.ends_with(')') || words_of(&stem).any(|word| COPY_WORDS.contains(&word)) || COPY_FOLDERS.contains(&&*folder)
+}
+
+impl Originals {
+    pub fn of(runs: &[Group]) -> Originals {
+        let mut originals = FxHashMap::<_, Vec<_>>::default();
+        for (at, file) in
+            runs.iter().map(|group| &group.files[0]).enumerate().filter(|(_, file)| !is_named_as_copy(file))
+        {
+            // Of two logs with default names in one folder, neither is the other's original.
+            let folders = file.path.ancestors().skip(1 + usize::from(names::is_generic(&stem_of(file))));
+            let searches = [Search::Anywhere, Search::Named(file.path.file_name().unwrap_or_default().into())];
+            for search in folders.map(|folder| Search::Below(folder.into())).chain(searches) {
+                originals.entry((file.size, search)).or_default().push(at);
+            }
+        }
+        Originals(originals)
+    }
+
+    /// Whether `group` is a copy of one of `all`, the runs that this was made from.
+    pub fn has_one_of(&self, group: &Group, all: &[Group]) -> bool {
+        let file = &group.files[0];
+        let search = match () {
+            () if file.size == 0 || group.files[1..].iter().any(|other| other.is_bad() && !other.is_build_noise()) => {
+                return false;
+            }
+            () if is_named_as_copy(file) => Search::Anywhere,
+            () if names::is_generic(&stem_of(file)) => Search::Below(folder_of(file).into()),
+            () if file.identity.started.is_some() => Search::Named(file.path.file_name().unwrap_or_default().into()),
+            () => return false,
+        };
+        let candidates = self.0.get(&(file.size, search)).into_iter().flatten().map(|&at| &all[at].files[0]);
+        // Of two equals, the first is the original.
+        let mut earlier = candidates.take_while(|other| other.path != file.path);
+        earlier.any(|other| other.identity.agrees_with(&file.identity) && have_same_text(&file.path, &other.path))
+    }
+}
+
+fn have_same_text(one: &Path, other: &Path) -> bool {
+    const BLOCK: usize = 256 << 10;
+    let (progress, mut buffers) = (&Progress::default(), (Vec::new(), Vec::new()));
+    let (Ok(one), Ok(other)) = (Source::open(one, progress), Source::open(other, progress)) else { return false };
+    (0..one.len()).step_by(BLOCK).all(|offset| {
+        matches!((one.slice(offset, BLOCK, &mut buffers.0), other.slice(offset, BLOCK, &mut buffers.1)), (Ok(a), Ok(b)) if a == b)
+    })
+}
