@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 use super::front::{self, Format};
 use super::ranking::RankingArgs;
 use super::{Finding, Front, plots};
-use crate::config::{self, ConfigError, OutputKind, Settings, line_pattern};
+use crate::config::{self, ConfigError, Decision, OutputKind, Settings, line_pattern};
 use crate::portable::text::printable;
 use crate::portable::time::Timescale;
 use crate::report::{self, triage as forms};
@@ -19,7 +19,7 @@ use crate::rules::{Rules, parse_id};
 use crate::run::{Patterns, Run, RunError, Verdict, Warnings};
 use crate::triage::{self, Bucket, Options, Presence, Tonight, Triage, night_name};
 use crate::waiver::Waivers;
-use crate::workbench::{Decision, Effort, Request, WaveOptions, add_suspects, settle};
+use crate::workbench::{Effort, Request, WaveOptions, add_suspects, settle};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -116,6 +116,7 @@ impl Reading {
             pass: [&settings.pass[..], &self.pass].concat(),
             fail: [&settings.fail[..], &self.fail].concat(),
             ignore: [&settings.ignore[..], &self.ignore].concat(),
+            settled: settings.settled.clone(),
             waivers: self.waivers.as_deref().map(Waivers::load).transpose()?.unwrap_or_default().into(),
             warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
         };
@@ -209,7 +210,13 @@ fn parse_settlement(text: &str) -> Result<(String, Decision), String> {
 fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
     let before = front::with_progress("reading runs", |progress| triage::triage(&args.paths, options, progress))?;
     for (id, decision) in &args.settle {
-        let file = settle(&before, bucket_with_id(id, &before)?, *decision, &mut options.reading.patterns)?;
+        let file = settle(
+            &before,
+            bucket_with_id(id, &before)
+                .context("to change an earlier decision, edit [settled] in your settings.toml")?,
+            *decision,
+            &mut options.reading.patterns,
+        )?;
         front::complain(format_args!("saved the decision on {id} in {}", file.display()));
     }
     Ok(())
@@ -233,7 +240,9 @@ fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
 }
 
 fn finding(triage: &Triage) -> anyhow::Result<Finding> {
-    let is_red = !triage.buckets.is_empty() || triage.running.iter().any(|run| run.verdict == Verdict::Fail);
+    let is_red = !triage.buckets.is_empty()
+        || triage.running.iter().any(|run| run.verdict == Verdict::Fail)
+        || triage.left_out.iter().any(|file| file.reports_a_failed_run());
     ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
     Ok(if is_red { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
 }

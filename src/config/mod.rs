@@ -12,6 +12,6 @@ pub use files::{
     ConfigError, Format, LARGEST_FILE_MIB, folder, is_same_file, parse_toml, pasting_hint, read, read_if_present,
 };
 pub use output::OutputKind;
-pub use settings::{Settings, line_pattern};
+pub use settings::{Decision, Settings, line_pattern};
 pub use workspace::Workspace;
 pub use writing::{destination, remove_leftovers, replace, replace_privately, replace_with};

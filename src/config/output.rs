@@ -55,9 +55,11 @@ impl OutputKind {
         }
     }
 
-    /// Fails if writing to `path` would destroy a file of another kind. An empty file or a stream has nothing to lose.
+    /// Fails if writing to `path` would destroy a file of another kind. A stream has nothing to lose, nor has an
+    /// empty file, unless it is the log of a job that died or has just started.
     pub fn check(self, path: &Path) -> io::Result<()> {
-        if is_stream(path) || !path.metadata().is_ok_and(|old| old.len() > 0) {
+        let is_log = path.extension().is_some_and(|kind| kind == "log" || kind == "out" || kind == "err");
+        if is_stream(path) || !path.metadata().is_ok_and(|old| old.len() > 0 || is_log) {
             return Ok(());
         }
         let (name, signature) = self.name_and_signature();

@@ -1,11 +1,12 @@
 //! `settings.toml`: the user's standing choices.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use regex::bytes::Regex;
 use serde::Deserialize;
 use toml::Spanned;
-use toml_edit::{Array, DocumentMut, Value, value};
+use toml_edit::{Array, DocumentMut, Value, table, value};
 
 use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present, replace};
 use crate::portable::time::Timescale;
@@ -18,6 +19,7 @@ pub struct Settings {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
+    pub settled: Vec<(Regex, Decision)>,
     pub convert: Conversion,
 }
 
@@ -32,7 +34,41 @@ struct Written {
     pass: Vec<Spanned<String>>,
     fail: Vec<Spanned<String>>,
     ignore: Vec<Spanned<String>>,
+    settled: Settled,
     convert: Conversion,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settled {
+    failure: Vec<Spanned<String>>,
+    harmless: Vec<Spanned<String>>,
+}
+
+/// What the user says that an undecided line is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Failure,
+    Harmless,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Decision::Failure => "failure",
+            Decision::Harmless => "harmless",
+        }
+    }
+}
+
+impl FromStr for Decision {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Decision, String> {
+        let named =
+            [Decision::Failure, Decision::Harmless].into_iter().find(|each| each.name().eq_ignore_ascii_case(word));
+        named.ok_or_else(|| format!("{word:?} is neither harmless nor failure"))
+    }
 }
 
 impl Settings {
@@ -46,15 +82,19 @@ impl Settings {
         Settings::parse(&path, &read_if_present(&path)?.unwrap_or_default())
     }
 
-    /// Adds to the list of patterns under `key`, keeping the rest of the file as it was typed. Returns the file.
-    pub fn add_patterns<'a>(key: &str, patterns: impl Iterator<Item = &'a str>) -> Result<PathBuf, ConfigError> {
+    /// Adds to the patterns of settled lines, keeping the rest of the file as it was typed. Returns the file.
+    pub fn add_settled<'a>(
+        decision: Decision,
+        patterns: impl Iterator<Item = &'a str>,
+    ) -> Result<PathBuf, ConfigError> {
         let path = Settings::path()
             .ok_or_else(|| ConfigError::at("settings.toml".as_ref(), "", 0, "there is no home folder to keep it in"))?;
         let text = read_if_present(&path)?.unwrap_or_default();
         Settings::parse(&path, &text)?;
         let problem = |problem: String| ConfigError::at(&path, "", 0, problem);
         let mut document: DocumentMut = text.parse().map_err(|fault| problem(format!("{fault}")))?;
-        if let Some(list) = document.entry(key).or_insert(value(Array::new())).as_array_mut() {
+        let settled = &mut document.entry("settled").or_insert(table())[decision.name()];
+        if let Some(list) = settled.or_insert(value(Array::new())).as_array_mut() {
             for pattern in patterns {
                 list.push_formatted(Value::from(pattern).decorated("\n    ", ""));
             }
@@ -76,7 +116,12 @@ impl Settings {
             list.iter().map(|each| line_pattern(each.get_ref()).map_err(|problem| invalid(each, problem))).collect()
         };
         let unit = |unit: Spanned<String>| unit.get_ref().parse().map_err(|bad| invalid(&unit, format!("{bad}")));
+        let settled =
+            |list, decision| Ok::<_, ConfigError>(patterns(list)?.into_iter().map(move |pattern| (pattern, decision)));
         Ok(Settings {
+            settled: settled(&written.settled.failure, Decision::Failure)?
+                .chain(settled(&written.settled.harmless, Decision::Harmless)?)
+                .collect(),
             time_unit: written.time_unit.map(unit).transpose()?,
             pass: patterns(&written.pass)?,
             fail: patterns(&written.fail)?,

@@ -43,7 +43,7 @@ pub use query::{Hit, Query, Tally};
 pub use selection::{Fold, Grades, Matches, Selection};
 pub use sieve::{Kept, Repeats, Shaping, Shown};
 pub(crate) use spans::{Span, Stretch, scan};
-pub use statement::{Claim, StatedFailure, Statement, Trouble, statement_in, statement_in_message};
+pub use statement::{Claim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message};
 pub use survey::{Layout, Survey};
 pub use terms::{Field, Glob, TXN_LABEL, Txn, Verbosity};
 

@@ -118,6 +118,11 @@ impl Run {
             .filter(|line| self.verdict == Verdict::Incomplete && line.id.as_deref() == Some(UNDECIDED))
     }
 
+    /// The first line of its first error, as the design or the tool printed it.
+    pub fn raw_line(&self) -> Option<&[u8]> {
+        Some(crate::log::line::content(self.clues().raw.lines().next()?.as_bytes()))
+    }
+
     /// Its logs, sidecars, waves and result files.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.logs.iter().chain(&self.sidecars).chain(&self.waves).chain(&self.results)

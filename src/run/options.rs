@@ -5,6 +5,7 @@ use std::sync::Arc;
 use regex::bytes::Regex;
 
 use super::Warnings;
+use crate::config::Decision;
 use crate::portable::time::Timescale;
 use crate::waiver::Waivers;
 
@@ -21,11 +22,17 @@ pub struct Patterns {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
+    /// Tried only on lines that are undecided.
+    pub settled: Vec<(Regex, Decision)>,
     pub waivers: Arc<Waivers>,
     pub warnings: Warnings,
 }
 
 impl Patterns {
+    pub fn decision_on(&self, undecided_line: &[u8]) -> Option<Decision> {
+        self.settled.iter().find(|(pattern, _)| pattern.is_match(undecided_line)).map(|(_, decision)| *decision)
+    }
+
     /// Each as it is written on the command line.
     pub fn as_options(&self) -> impl Iterator<Item = String> {
         let lists = [("pass", &self.pass), ("fail", &self.fail), ("ignore", &self.ignore)];

@@ -15,10 +15,15 @@ fn stimulus(run: &Run) -> Result<&str, Option<&OsStr>> {
 /// Which of `namesakes`, whose test and seed are `run`'s, have its bench, parameters and program too.
 fn setup_among<'a>(run: &Run, namesakes: &[&'a Run]) -> Option<&'a Setup> {
     let setups = || namesakes.iter().map(|other| other.setup());
-    // A run that was named by itself has no place below a regression, but its whole path may tell.
-    let whole_path = || run.location_in(&std::path::absolute(&run.path).unwrap_or_default());
-    let by_path = || Setup { location: whole_path(), ..run.setup().clone() }.counterpart(setups());
-    run.setup().counterpart(setups()).or_else(|| run.setup().location.is_empty().then(by_path)?)
+    // A run that was named from further down has less of its place, but its whole path may end in the other's.
+    let by_whole_path = || {
+        let whole = run.location_in(&std::path::absolute(&run.path).unwrap_or_default());
+        let above = setups()
+            .map(|other| &other.location)
+            .filter(|other| whole.ends_with(other) && other.ends_with(&run.setup().location));
+        Setup { location: above.max_by_key(|other| other.len())?.clone(), ..run.setup().clone() }.counterpart(setups())
+    };
+    run.setup().counterpart(setups()).or_else(by_whole_path)
 }
 
 pub fn find_references<'a>(runs: impl Iterator<Item = &'a mut Run>, baseline: &[Run]) {

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::fingerprint::Kind;
 use crate::portable::text::counted;
 use crate::portable::time::Time;
 use crate::run::{Run, Setup, Verdict, wording};
@@ -77,10 +78,13 @@ impl Tests {
                     results.passed.push(seed_of(run));
                     continue;
                 }
+                // Time passes in a hang, but the test gets no further.
+                let is_hang = run.place.as_ref().is_some_and(|place| place.evidence.kind == Kind::Hang);
                 let later = run.later.as_deref();
-                results
-                    .not_passed
-                    .push((seed_of(run), later.and_then(|later| later.last_time).filter(|_| run.was_simulated())));
+                results.not_passed.push((
+                    seed_of(run),
+                    later.and_then(|later| later.last_time).filter(|_| run.was_simulated() && !is_hang),
+                ));
                 results.later_errors.extend(later.into_iter().flat_map(|later| later.errors.clone()));
             }
         }

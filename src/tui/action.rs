@@ -4,8 +4,8 @@ use super::panes::PaneId::{self, Buckets, Divergence, Log, Metrics};
 use super::replay::{self, Edit};
 use super::timeline::Direction::{self, Back, Forward};
 use super::widgets::list::Motion;
+use crate::config::Decision;
 use crate::report::viewer::Viewer;
-use crate::workbench::Decision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

@@ -57,7 +57,7 @@ impl NoiseKind {
 }
 
 /// Each pattern has `host`, or a byte that `has_mark` looks for, and exactly one group, which is the text that stays.
-fn noise_patterns() -> [(NoiseKind, String); 12] {
+fn noise_patterns() -> [(NoiseKind, String); 13] {
     use NoiseKind::*;
     let spelt = format!(
         r"(?:[MTWFS][a-z]{{2}},? +)?{MONTH} +\d\d?(?:, ?20\d\d)?(?: at)? +{CLOCK}(?: [A-Z]{{3,4}})?(?: 20\d\d)?"
@@ -68,8 +68,7 @@ fn noise_patterns() -> [(NoiseKind, String); 12] {
     let event = r"(?i:start(?:ed|ing)?|end(?:ed)?|finish(?:ed)?|completed?|submitted|compiled|built|generated)(?: at| on| time)?[ :=]+";
     let (folder, name) = (r"(?:[\w.+~-]*/)", r"[\w.-]*\w");
     let root = r"\B/(?:home|tmp|proj|projects?|scratch|work|nfs|mnt|users|var|opt|tools)/";
-    let data =
-        "hex|v?mem|bin|elf|dat|txt|log|jsonl?|ya?ml|xml|csv|vcd|fst|fsdb|ghw|wlf|so|tcl|ini|sdf|svh?|vhdl?|py|cpp";
+    let data = "txt|log|jsonl?|ya?ml|xml|csv|vcd|fst|fsdb|ghw|wlf|so|tcl|ini|sdf|svh?|vhdl?|py|cpp";
     let line = r#"(?::\d+|\(\d+\)|", \d+|"?, line \d+)"#;
     [
         // A logger's prefix, or a line that `date` printed.
@@ -81,7 +80,7 @@ fn noise_patterns() -> [(NoiseKind, String); 12] {
         (
             Host,
             format!(
-                r"(^[Hh]ostname[ :=]+|(?:^(?i:running|executed|executing|started)|{job}\b[\w ]*) on host:? )[a-zA-Z][\w.-]*"
+                r"(^[Hh]ostname[ :=]+|(?:(?:^|{job}\b[\w ]* )(?i:run(?:s|ning)?|ran|executed|executing|start(?:s|ed|ing))|{job}(?: \d+)?) on host:? )[a-zA-Z][\w.-]*"
             ),
         ),
         (SourceLine, format!(r"{folder}*([\w-]+\.(?:svh?|vhdl?|py|cpp)){line}")),
@@ -89,6 +88,8 @@ fn noise_patterns() -> [(NoiseKind, String); 12] {
         (SourceLine, format!(r"{folder}+([\w-]+\.(?:vh?|cc)){line}")),
         (SourceLine, r"\b([\w-]+\.(?:vh?|cc)):\d+: ".to_owned()),
         (Folder, format!(r"{folder}+({name}\.(?:{data}))\b")),
+        // In `tests/add/prog.hex`, the folder says which program ran.
+        (Folder, format!(r"\B\.*/{folder}*({name}\.(?:hex|v?mem|bin|elf|dat))\b")),
         (Folder, format!(r"{root}{folder}*({name}\.[a-z]\w*)\b")),
         (Folder, format!(r"{root}(){folder}*[\w.+~-]+")),
     ]

@@ -35,6 +35,6 @@ pub use places::{Bookmark, Places, Unsaved, Whereabouts};
 pub use ranking::{RankError, RankOptions, failure_of, rank, rank_run};
 pub use request::{Opened, Request, RequestError, Subject, is_waveform, single_run};
 pub use rerun::Reruns;
-pub use settle::{Decision, SettleError, settle};
+pub use settle::{SettleError, settle};
 pub use tuning::{Revision, Saved, Sorted};
 pub use waves::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};

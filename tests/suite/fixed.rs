@@ -33,7 +33,7 @@ fn a_bucket_is_fixed_when_the_seed_that_failed_passes_and_its_error_is_nowhere()
             "a did not pass with a seed that failed",
         ),
         (vec![(1, started("a", 1))], "a did not pass with a seed that failed"),
-        (vec![(1, second(1))], "a still has this error, after another one"),
+        (vec![(1, second(1))], "a did not pass with a seed that failed"),
         (vec![(1, passing("a", 1)), (2, second(2))], "a still has this error, after another one"),
         (vec![(2, passing("a", 2))], "the seeds that failed were not rerun, and 1 other passing run could be chance"),
     ] {
@@ -81,7 +81,13 @@ fn neither_a_reference_run_nor_a_fix_comes_from_another_bench_parameter_or_progr
         [("fifo/a/1", ""), ("xbar/a/1", "")],
         [("a/width_8/1", ""), ("a/width_16/1", "")],
         [("a/1", "+image=/n1/sort.elf"), ("a/1", "+image=/n2/hash.elf")],
-        [("a/1", "-gDEPTH=4"), ("a/1", "-gDEPTH=8")],
+        [("a/1", "-gID_WIDTH=4"), ("a/1", "-gID_WIDTH=8")],
+        [("a/1", "+prog=sort/test.hex"), ("a/1", "+prog=hash/test.hex")],
+        [("a/1", "sort.elf"), ("a/1", "hash.elf")],
+        [("depth_1024/a/1", ""), ("depth_2048/a/1", "")],
+        [("axi_fifo/a/1", ""), ("fifo/a/1", "")],
+        [("8/a/1", ""), ("16/a/1", "")],
+        [("vcs/a/1", ""), ("xrun/a/1", "")],
     ];
     let alike = [
         [("out_2027-01-01/fifo/job_17/a/1", ""), ("out_2027-01-02/fifo/job_3/a/1", "")],

@@ -30,7 +30,7 @@ fn a_report_decides_each_run_once_and_a_log_can_still_fail_it() {
         ("a/4/sim.log", &started("a", 4)),
         ("ip/component.xml", "<component/>"),
     ]);
-    assert_eq!(runs(&scratch), ["a pass", "a fail", "a fail", "a pass", "lost fail", "printed fail"]);
+    assert_eq!(runs(&scratch), ["a pass", "a fail", "a fail", "a incomplete", "lost fail", "printed fail"]);
     let report = scratch.json(&["triage", ".", "--junit", "ours.xml"]);
     assert_eq!(table(&report["left_out"], &["test", "reason"]), ["later skipped"]);
     assert_eq!(

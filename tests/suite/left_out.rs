@@ -125,6 +125,45 @@ fn a_job_folder_with_no_log_is_incomplete() {
 }
 
 #[test]
+fn a_failure_that_only_a_summary_or_a_job_log_knows_of_is_no_green_night() {
+    let cancelled = "slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2027-01-01T00:00:00 DUE TO TIME LIMIT ***\n";
+    for (name, text, status) in [
+        ("n/summary.txt", "add PASS\nsub PASS\nmul FAIL\n", 1),
+        ("n/slurm-12.out", cancelled, 1),
+        ("n/summary.txt", "add PASS\nsub PASS\n", 0),
+    ] {
+        let scratch = tree(&[("n/add/sim.log", "TEST PASSED\n"), ("n/sub/sim.log", "TEST PASSED\n"), (name, text)]);
+        assert_eq!(scratch.run(&["triage", "n"]).status, status, "{text}");
+    }
+}
+
+#[test]
+fn a_plain_bench_that_hung_or_failed_is_a_run_whatever_its_log_is_called() {
+    let passed = "start\nTEST PASSED\n";
+    for (passing, other, text) in [
+        ("n/fifo.log", "n/uart.log", "start\n"),
+        ("n/fifo.out", "n/uart.out", "start\n"),
+        ("n/dma.log", "n/dma_burst.log", "start\n"),
+        ("n/fifo/stdout.log", "n/uart/stdout.log", "start\n"),
+        ("n/fifo.log", "n/merge_sort.log", "ERROR: data mismatch\n"),
+        ("n/fifo.log", "n/turbo.log", "TEST FAILED\ntb.v:3: $finish called at 9 (1s)\n"),
+        ("n/fifo/sim.log", "n/gate/sim.log", "Yosys 0.33\nERROR: data mismatch\n"),
+        ("n/fifo/sim.log", "n/flash_backup/sim.log", "TEST FAILED\n"),
+        ("n/fifo/sim.log", "n/regress.log", "fifo PASSED\nuart FAILED\n"),
+    ] {
+        let scratch = tree(&[(passing, passed), (other, text)]);
+        let verdicts = table(&scratch.json(&["triage", "n"])["runs"], &["verdict"]);
+        assert_eq!((verdicts.len(), verdicts.iter().filter(|verdict| *verdict == "pass").count()), (2, 1), "{other}");
+    }
+    let with_status = tree(&[
+        ("r/sim.log", "tb.v:3: $finish called at 9 (1s)\n"),
+        ("r/status", "FAILED\n"),
+        ("r/cpu_trace.log", "0 nop\n"),
+    ]);
+    assert_eq!(table(&with_status.json(&["triage", "r"])["runs"], &["verdict"]), ["fail"]);
+}
+
+#[test]
 fn a_whole_project_gives_only_its_simulations() {
     let xrun = "TOOL:\txrun\t23.03: Started on Mar 01, 2027 at 09:00:00 UTC\n";
     let scratch = tree(&[

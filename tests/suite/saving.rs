@@ -155,6 +155,11 @@ fn replaces(scratch: &Scratch, (command, name): (&str, &str), old: &[u8]) -> boo
 }
 
 #[test]
+fn an_output_keeps_the_empty_log_of_a_job_that_died() {
+    assert!(!replaces(&night(), (OUTPUTS[0].0, "sim.log"), b""));
+}
+
+#[test]
 fn an_output_replaces_its_own_kind_from_any_release_or_an_empty_file() {
     let scratch = night();
     for output @ (_, name) in OUTPUTS {

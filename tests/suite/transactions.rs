@@ -86,6 +86,8 @@ fn noise_is_ignored_and_data_that_looks_like_it_is_not() {
         ["10:20:30", "10:20:31"],
         ["rtc reads 2027-01-01 09:15:00", "rtc reads 2027-01-01 09:15:01"],
         ["alarm set for 2027-01-01", "alarm set for 2027-01-02"],
+        ["test write on host port0", "test write on host port1"],
+        ["loaded tests/add/prog.hex", "loaded tests/sub/prog.hex"],
         ["stall on host port1", "stall on host port2"],
         ["dhcp offer hostname=a", "dhcp offer hostname=b"],
         ["req.v:0 req.d:4", "req.v:1 req.d:4"],

@@ -13,6 +13,8 @@ TEST FAILED
 ** TEST FAILED **
 FAIL test=dma seed=3
 [FAIL] lane
+[SCO]: Data Mis-match
+INFO: tick ERROR: rtl/fifo.sv:28: overflow
 Test 0 failed
 Result: FAIL
 [TB] Simulation FAILED with 3 errors
@@ -82,11 +84,33 @@ Simulation timed out
 [watchdog] Time out, no progress
 Watchdog expired
 测试失败
+Test 3: Data mismatch
+Expected value does not match actual value
+Verify failed at 0x10
+Zero flag mismatch
+Divide by zero test failed
+Test completed successfully with 3 errors
+Write OK, read mismatch at 0x10
+FAIL[add]: 3 != 4
+Data-mismatch at 0x10
+Test failed.See above
+Test("add") FAILED
+Timeout of 1000 cycles reached
+Watchdog timer expired
+Not all tests passed
+numFailed: 2
+TRACE mismatch at pc 100
+add    signed    mismatch
+HIT BAD TRAP
+not ok 3 - sum
+[INFO] dma_copy FAILED
 "#;
 
 const UNDECIDED: &str = r#"
 Parity error detected
 Bus error
+Expected 7 but was 8
+Expected value 12, actual value 13
 CRC errors: 3
 resp=ERROR
 error_count = 2
@@ -96,6 +120,19 @@ rx timeout
 Bad!
 word 7: expected 12, got 13
 FAILED TESTS:
+Case 2: read error
+No response timeout
+Injected error not detected
+Error code 5 returned by DUT
+errorCount: 3
+9/10 tests passed
+0 passed, 0 failed
+TEST SKIPPED
+expected 8'h12 got 8'h13
+exp_data=12 act_data=13
+Cannot open the golden file
+Files a.txt and b.txt differ
+[INFO] Simulation finished with 3 errors
 "#;
 
 const HARMLESS: &str = r#"
@@ -145,6 +182,14 @@ Checking for errors
 Injecting an error into lane 2
 sent 3 protocol-error frames
 error flag set
+=== Error handling ===
+timeout 600 vvp sim.vvp
+Got expected error
+None of the tests failed
+No errors, mismatches or timeouts
+Fail - 0
+CRC errors: 0x0
+make -C sim || echo FAILED
 sent a bad frame
 test failed as expected
 Parity error detected as expected
@@ -216,6 +261,25 @@ fn a_bench_can_end_in_its_own_words() {
 }
 
 #[test]
+fn a_pass_of_one_step_is_no_end_once_the_next_step_starts() {
+    let steps = "\nReset test passed\nAll registers reset OK\nInit: 0 failures\nTEST PASSED\nSimulation done";
+    assert_eq!(misjudged(steps, "Running the DMA test\n", Verdict::Incomplete), []);
+    assert_eq!(
+        misjudged("\n[2/5] Test passed\n100 of 1000 vectors, 0 failed\nDesign compiled OK", "", Verdict::Incomplete),
+        []
+    );
+    assert_eq!(judge(format!("CRC errors: 3\nParity errors: 0\n{FINISH}")).verdict, Verdict::Incomplete);
+}
+
+#[test]
+fn a_table_of_counts_is_read_by_its_heading() {
+    let table = |failed| {
+        judge(format!("Total  Passed  Failed\n-----  ------  ------\n   10  {}  {failed}\n", 10 - failed)).verdict
+    };
+    assert_eq!([table(0), table(3)], [Verdict::Pass, Verdict::Fail]);
+}
+
+#[test]
 fn the_first_error_is_the_row_that_failed_and_not_the_count() {
     let run = judge("1 add ✓ PASS\n2 sub ✗ FAIL (code=1)\nPassed: 1\nFailed: 1\n");
     assert_eq!(run.first_error.unwrap().line, 2);
@@ -228,7 +292,7 @@ fn the_rest_of_a_lower_message_is_harmless_but_a_designs_error_after_one_is_not(
     let info = format!("{UVM_START}{}", "UVM_INFO t.sv(3) @ 9: uvm_test_top.env [A] item:\n".repeat(80));
     for (line, wanted) in [
         ("  status   status_e   32   FAIL", Verdict::Pass),
-        ("TIMEOUT OCCURRED ON PORT 1", Verdict::Pass),
+        ("TIMEOUT OCCURRED ON PORT 1", Verdict::Fail),
         ("tb.mem.check: at time 910.0 ps ERROR: tRAS violation", Verdict::Fail),
         ("Data mismatch at word 7", Verdict::Fail),
         ("UVM_INFO sb.sv(3) @ 9: uvm_test_top.sb [SB] FAIL: word 7", Verdict::Fail),
@@ -236,6 +300,8 @@ fn the_rest_of_a_lower_message_is_harmless_but_a_designs_error_after_one_is_not(
     ] {
         assert_eq!(judge(format!("{info}{line}\n{UVM_CLEAN_END}")).verdict, wanted, "{line}");
     }
+    let of_timeouts = info.replace("lane_test", "rx_time_out_test");
+    assert_eq!(judge(format!("{of_timeouts}TIMEOUT OCCURRED ON PORT 1\n{UVM_CLEAN_END}")).verdict, Verdict::Pass);
 }
 
 #[test]

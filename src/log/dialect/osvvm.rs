@@ -16,7 +16,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     let (level, rest) = rest.word();
     let sev = match (kind, level) {
         (b"DONE", b"PASSED") => return Mark::Reconciled.into(),
-        (b"DONE", b"FAILED") => return Mark::Failed.into(),
+        (b"DONE", [_, ..]) => return Mark::Failed.into(),
         (b"Log", _) => Severity::Info,
         (b"Alert", _) if level == b"Stop" => return Mark::Failed.into(),
         (b"Alert", _) => Severity::named(level)?,

@@ -2,6 +2,7 @@
 
 use super::Statement;
 use super::counts::Count;
+use super::trouble::CHECKERS;
 use super::words::{LINKS, NOT, Words};
 
 const PASSES: &str = "pass passed success successful succeeded congratulation congratulations";
@@ -34,6 +35,7 @@ impl Words<'_> {
             (None, None, Some(end)) if self.has("successfully") => Some(end),
             _ => pass,
         };
+        let pass = pass.map(|claim| if self.shows_progress() { Claim::OneCheck } else { claim });
         pass.map(Statement::Pass).or(end.map(Statement::End))
     }
 
@@ -45,7 +47,12 @@ impl Words<'_> {
     pub fn is_pass(&self, at: usize) -> bool {
         let (word, next) = (self.at(at), self.at(at + 1));
         let is_shouted_name = word.is_capitals() && word.parts().next_back().is_some_and(|last| last.is(PASSES));
-        if !(word.is(PASSES) || is_shouted_name || word.text == b"OK") {
+        if !(word.is(PASSES)
+            || is_shouted_name
+            || word.text == b"OK"
+            || word.text == b"ok" && at == 0
+            || word.is("trap") && self.before(at, 1).is("good"))
+        {
             return false;
         }
         // As in "pass through" or "pass 2".
@@ -72,7 +79,8 @@ impl Words<'_> {
         let Some(steps) = self.subject_of(at) else {
             let names_the_run = self.all()[at + 1..].iter().any(|word| word.is_subject() || word.is("all seed"));
             let is_check = next.follows(":]@-") && !next.text.is_empty() && !names_the_run;
-            let may_be_verdict = is_of_all || self.opens_line(at) && !is_check && !self.at(at).is("ok");
+            let may_be_verdict =
+                (is_of_all || self.opens_line(at) && !is_check || self.at(at).is("trap")) && !self.at(at).is("ok");
             return Some(if may_be_verdict { Claim::Perhaps } else { Claim::OneCheck });
         };
         let subject = self.before(at, steps);
@@ -81,6 +89,8 @@ impl Words<'_> {
         let has_rest = !next.text.is_empty() && !next.is("checks uvm_checks successfully");
         let is_bare = steps <= 1 && !has_rest && !is_named && self.modifier(at - steps).is_none();
         Some(match () {
+            // As in `DUT reset successful` or `Design compiled OK`, which are about a step.
+            () if !self.at(at).is("pass passed") && (steps > 1 || subject.is("status")) => Claim::OneCheck,
             () if is_of_all => Claim::Whole,
             () if has_rest && next.follows(":") || is_numbered && !is_named => Claim::OneCheck,
             () if is_bare && self.opens_line(at - steps) && !self.at(at).is("ok") => Claim::Whole,
@@ -118,15 +128,25 @@ impl Words<'_> {
     /// A count of no failures, or of passes that is full. A compiler's count mentions warnings too, and is neither.
     fn summary(&self) -> Option<Claim> {
         let counts_none = |list: &str| {
-            let is_listed = |at: &usize| self.at(*at).parts().any(|part| part.is(list));
+            // No parity errors says nothing of other ones.
+            let is_of_all = |at: usize| {
+                self.modifier(at).is_none_or(|word| word.is(CHECKERS) || word.is_plural() || word.is("case check"))
+            };
+            let is_listed = |at: &usize| self.at(*at).parts().any(|part| part.is(list)) && is_of_all(*at);
             (0..self.len()).filter(is_listed).any(|at| self.count_of(at) == Some(Count::Zero))
         };
-        let is_full = |at: usize| self.at(at).is(PASSES) && self.is_counted_in_full(at);
+        let is_full = |at: usize| {
+            self.at(at).is(PASSES) && self.share_of(at).is_some_and(|(passes, total)| passes == total && total > 0)
+        };
         if counts_none("fail failed fails failure failures") || (0..self.len()).any(is_full) {
             Some(Claim::Summary)
         } else {
             let is_of_run = !self.all().iter().any(|word| word.starts_with("warning") || word.starts_with("uvm_"));
-            let denies = |at: usize| self.at(at).is("errors mismatches failures") && self.is_negated(at);
+            let denies = |at: usize| {
+                self.at(at).is("errors mismatches failures")
+                    && self.phrase_before(at).take(2).any(|word| word.is("no without zero"))
+                    && self.modifier(at).is_some_and(|word| word.is("no without zero any"))
+            };
             let has_none = counts_none("errors mismatches") || (0..self.len()).any(denies);
             (is_of_run && has_none).then_some(Claim::NoErrors)
         }

@@ -2,10 +2,11 @@
 //!
 //! No list of known wordings is kept. A word of trouble counts against the run unless the words around it show that it
 //! is negated, a count of zero, part of a name, or expected. `words` splits the line, `trouble` weighs each such word,
-//! `counts` finds the number that goes with one, and `claims` reads passes and ends.
+//! `excuses` has the reasons to pass over one, `counts` finds the number that goes with one, and `claims` reads passes and ends.
 
 mod claims;
 mod counts;
+mod excuses;
 mod trouble;
 mod words;
 
@@ -14,6 +15,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 pub use self::claims::Claim;
+pub use self::counts::count_in_column;
 use self::trouble::Weight;
 pub use self::trouble::{StatedFailure, Trouble};
 use self::words::Words;
@@ -28,14 +30,15 @@ pub enum Statement {
     Pass(Claim),
     /// The testbench says that it is over, and gives no verdict.
     End(Claim),
+    /// The heading of a table that counts failures, in the column so many from the right.
+    Heading(usize),
 }
 
 /// Part of every word that a statement can rest on. Most lines have none, and are not split into words.
 static CLUES: LazyLock<Regex> = LazyLock::new(|| {
     let trouble = "err|fa(?:il|tal)|match|miscompar|timed?[ _-]?out|watchdog|traceback|exception";
-    let doubt =
-        r"wrong|bad|correct|violat|abort|corrupt|deadlock|\bh[au]ng|stuck|\bn(?:g|ok)\b|not equal|exp|want|golden";
-    let claims = r"pass|succe|congrat|\bok\b|done|finish|complete|\bend";
+    let doubt = r"wrong|bad|correct|violat|abort|corrupt|deadlock|\bh[au]ng|stuck|\bn(?:g|ok)\b|not (?:equal|open)|unable|differ|critical|exceeded|skipped|exp|want|golden|\bref";
+    let claims = r"pass|succe|congrat|trap|\bok\b|done|finish|complete|\bend";
     pattern(&format!(r"(?i){trouble}|{doubt}|{claims}|[\xe2-\xe9]"))
 });
 
@@ -56,7 +59,7 @@ pub(super) fn verdict_line(line: &[u8]) -> Option<Statement> {
         Statement::Failure(failure) => failure.is_verdict,
         Statement::Pass(Claim::Whole | Claim::Perhaps) => true,
         Statement::Pass(_) => words.opens_with_pass(),
-        Statement::Undecided | Statement::End(_) => false,
+        Statement::Undecided | Statement::End(_) | Statement::Heading(_) => false,
     })
 }
 
@@ -65,7 +68,7 @@ impl Words<'_> {
         match self.weigh_trouble(severity) {
             Weight::Failure(failure) => Some(Statement::Failure(failure)),
             Weight::Undecided => Some(Statement::Undecided),
-            Weight::Harmless => self.claim(),
+            Weight::Harmless => self.column_of_failures().map(Statement::Heading).or_else(|| self.claim()),
         }
     }
 }

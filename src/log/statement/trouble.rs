@@ -12,17 +12,10 @@ const FEATURES: &str = "test tests testing case cases scenario scenarios check c
     condition conditions state mode type mask enable enabled disabled tracking coverage correction correcting set is \
     of period setting clear cleared sequence seq path safe";
 /// Before `error` or `timeout`, these make it the testbench's own finding and not a feature of the design.
-const CHECKERS: &str = "data compare comparison check checker assertion assert scoreboard verification test tests \
+pub const CHECKERS: &str = "data compare comparison check checker assertion assert scoreboard verification test tests \
     simulation sim testbench tb watchdog global syntax runtime internal fatal total with of result output value";
-/// Before a word of trouble in the same phrase, these show that it is planned or only possible.
-const INTENTIONS: &str = "expect expected expecting should must may might will would can could if whether testing \
-    checking verifying verify starting start running begin sending send generating generate forcing force setting \
-    clearing clear enabling configuring simulating triggering inserting max maximum allowed corrected correctable";
-/// Anywhere in the line, these show that the trouble was provoked.
-const PROVOKED: &str = "inject injected injecting injection intentional intentionally deliberate deliberately \
-    correctly properly successfully ignored";
-/// A key whose value is the verdict, where `resp=ERROR` or `state: FAIL` is the design's data.
-const DATA_KEYS: &str = "resp response hresp bresp rresp state kind type mode op opcode severity level sev action";
+/// After a timeout or an error, these show that it has happened.
+const HAPPENED: &str = "reached expired exceeded elapsed hit occurred occured returned";
 const LOWER_SEVERITIES: &str = "info information note debug dbg trace warning warn";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +54,7 @@ impl Weight {
                 has_cause: first.has_cause || second.has_cause && !first.is_verdict,
                 is_label: first.is_label || second.is_label,
                 is_verdict: first.is_verdict || second.is_verdict,
-                ..first
+                trouble: if second.trouble == Trouble::Fail { Trouble::Fail } else { first.trouble },
             }),
             (Weight::Failure(_), _) | (_, Weight::Harmless) => self,
             _ => other,
@@ -69,16 +62,23 @@ impl Weight {
     }
 }
 
-fn trouble_named(word: Word) -> Option<Trouble> {
+pub fn trouble_named(word: Word) -> Option<Trouble> {
     let list = match word.text.first()?.to_ascii_lowercase() {
-        b'e' => ("error errors err errs errored erro", Trouble::Error),
+        b'e' if word.starts_with("ex") => ("exceeded", Trouble::Other),
+        b'e' => ("error errors err errs errored erro errm", Trouble::Error),
         b'f' if word.starts_with("fat") => ("fatal fatals", Trouble::Error),
         b'f' => ("fail fails failed failure failures failing", Trouble::Fail),
-        b'm' => ("mismatch mismatches mismatched miscompare miscompares miscompared", Trouble::Mismatch),
+        b'm' => (
+            "mismatch mismatches mismatched miscompare miscompares miscompared missmatch missmatches",
+            Trouble::Mismatch,
+        ),
         b't' => ("timeout timeouts timedout", Trouble::Timeout),
         b'n' if word.is_capitals() => ("ng nok", Trouble::Other),
-        b'a' | b'c' | b'd' | b'h' => ("aborted aborting corrupted deadlock deadlocked hang hangs hung", Trouble::Other),
-        b'i' | b's' | b'u' => ("incorrect incorrectly stuck unexpected unexpectedly unsuccessful", Trouble::Other),
+        b'a' | b'c' | b'h' => ("aborted aborting corrupted critical hang hangs hung", Trouble::Other),
+        b'd' => ("deadlock deadlocked differ differs", Trouble::Other),
+        b'i' | b's' | b'u' => {
+            ("incomplete incorrect incorrectly stuck unexpected unexpectedly unsuccessful", Trouble::Other)
+        }
         b'v' | b'w' => ("violation violations violated wrong", Trouble::Other),
         _ => return None,
     };
@@ -86,11 +86,11 @@ fn trouble_named(word: Word) -> Option<Trouble> {
 }
 
 /// A word of trouble, or a phrase such as `timed out`, in its line.
-struct Mention<'a, 'b> {
-    words: &'b Words<'a>,
-    trouble: Trouble,
-    first: usize,
-    last: usize,
+pub struct Mention<'a, 'b> {
+    pub words: &'b Words<'a>,
+    pub trouble: Trouble,
+    pub first: usize,
+    pub last: usize,
 }
 
 impl Words<'_> {
@@ -109,8 +109,9 @@ impl Words<'_> {
                 Some(severity) => mention.weight_in_message(severity, text_start),
             });
         }
-        let is_unequal = || !(0..self.len()).any(|at| self.is_pass(at)) && self.has_unequal_values();
-        if matches!(weight, Weight::Harmless) && severity.is_none() && is_unequal() {
+        let is_unequal =
+            || severity.is_none() && !(0..self.len()).any(|at| self.is_pass(at)) && self.has_unequal_values();
+        if matches!(weight, Weight::Harmless) && (is_unequal() || self.falls_short_of_passing()) {
             Weight::Undecided
         } else {
             weight
@@ -121,39 +122,55 @@ impl Words<'_> {
     fn severity_label(&self, at: usize) -> Option<Severity> {
         let word = self.at(at);
         let name = word.parts().next_back().filter(|name| name.is(LOWER_SEVERITIES))?;
+        // A block may be called `trace` or `tb_debug`.
+        let is_plain = name.text == word.text && (!name.is("trace debug dbg") || self.at(at + 1).follows(":]"));
         let is_label = self.at(at + 1).follows(":]") || word.is_capitals() && self.modifier(at).is_none();
+        let is_label = is_label && (is_plain || word.is_capitals() && !name.is("trace debug dbg"));
         is_label.then(|| if name.starts_with("warn") { Severity::Warning } else { Severity::Info })
     }
 
     fn mention_at(&self, at: usize) -> Option<Mention<'_, '_>> {
-        let (word, next) = (self.at(at), self.at(at + 1));
+        let (word, next, third) = (self.at(at), self.at(at + 1), self.at(at + 2));
         let phrase = match next.gap {
-            b" " | b"-" if word.is("time timed") && next.is("out") => Some(Trouble::Timeout),
-            b" " if word.is("watchdog") && next.is("expired fired triggered") => Some(Trouble::Timeout),
-            b" " if word.is(NOT) && next.is("match matched matching") => Some(Trouble::Mismatch),
-            b" " if word.is(NOT) && next.is("pass passed") => Some(Trouble::Fail),
-            b" " if word.is("not") && next.is("ok correct equal") => Some(Trouble::Other),
+            b" " | b"-" if word.is("time timed") && next.is("out") => Some((Trouble::Timeout, 1)),
+            b"-" | b" " if word.is("mis miss") && next.starts_with("match") => Some((Trouble::Mismatch, 1)),
+            b" " if word.is("watchdog") => [next, third]
+                .iter()
+                .position(|word| word.is("expired fired triggered"))
+                .map(|at| (Trouble::Timeout, at + 1)),
+            b" " if word.is("bad") && next.is("trap") => Some((Trouble::Fail, 1)),
+            b" " if word.is(NOT) && next.is("match matched matching") => Some((Trouble::Mismatch, 1)),
+            b" " if word.is(NOT) && next.is("pass passed") => Some((Trouble::Fail, 1)),
+            b" " if word.is("not") && next.is("ok") && (self.opens_line(at) || third.is_number()) => {
+                Some((Trouble::Fail, 1))
+            }
+            b" " if word.is("not") && next.is("all") => {
+                self.all()[at..].iter().position(|word| word.is("pass passed")).map(|more| (Trouble::Fail, more))
+            }
+            b" " if word.is(NOT) && next.is("ok correct equal open complete completed finish finished") => {
+                Some((Trouble::Other, 1))
+            }
+            b" " if word.is("unable") && next.is("to") => Some((Trouble::Other, 1)),
+            b" " if word.is("test") && next.is("skipped") => Some((Trouble::Other, 1)),
             _ => None,
         };
-        // Before a noun, this word nearly always describes stimulus.
-        if word.is("bad") && !next.is_joined() {
-            return Some(Mention { words: self, trouble: Trouble::Other, first: at, last: at });
-        }
-        let is_python = |end: &[u8]| word.text.len() > end.len() && word.text.ends_with(end);
-        let trouble = phrase.or_else(|| word.parts().rev().find_map(trouble_named)).or_else(|| {
-            let is_traceback = word.text == b"Traceback" && next.is("most");
-            (is_traceback || is_python(b"Error") || is_python(b"Exception")).then_some(Trouble::Error)
+        // In lower case and before a noun, `bad` nearly always describes stimulus.
+        let is_bad = word.is("bad") && (!next.is_joined() || word.is_capitals());
+        let (trouble, more) = phrase.or(is_bad.then_some((Trouble::Other, 0))).or_else(|| {
+            let is_python = word.text == b"Traceback" && next.is("most")
+                || word.text.len() > 9 && word.text.ends_with(b"Exception");
+            Some((word.parts().rev().find_map(trouble_named).or(is_python.then_some(Trouble::Error))?, 0))
         })?;
-        Some(Mention { words: self, trouble, first: at, last: at + usize::from(phrase.is_some()) })
+        Some(Mention { words: self, trouble, first: at, last: at + more })
     }
 }
 
 impl<'a> Mention<'a, '_> {
-    fn word(&self) -> Word<'a> {
+    pub fn word(&self) -> Word<'a> {
         self.words.at(self.first)
     }
 
-    fn next(&self) -> Word<'a> {
+    pub fn next(&self) -> Word<'a> {
         self.words.at(self.last + 1)
     }
 
@@ -183,16 +200,16 @@ impl<'a> Mention<'a, '_> {
         Weight::Failure(StatedFailure { trouble: self.trouble, has_cause: false, is_label: true, is_verdict })
     }
 
-    fn is_label(&self) -> bool {
+    pub fn is_label(&self) -> bool {
         let (word, next) = (self.word(), self.next());
         let is_set_off = next.follows(":!@*]>") && !next.follows("=") && !next.gap.has("->") || next.gap.starts(" - ");
         word.is("traceback") || is_set_off && (word.is_capitals() || self.words.modifier(self.first).is_none())
     }
 
     /// Whether the next word makes this one an adjective, as in `error flag`.
-    fn qualifies_next(&self) -> bool {
+    pub fn qualifies_next(&self) -> bool {
         let next = self.next();
-        let is_key = self.words.at(self.last + 2).gap.trim_ascii().starts("=");
+        let is_key = self.words.at(self.last + 2).gap.trim_ascii() == b"=";
         next.is_joined() && next.is_alphabetic() && !next.is(LINKS) && !next.is_in_new_column() && !is_key
     }
 
@@ -206,31 +223,45 @@ impl<'a> Mention<'a, '_> {
             Trouble::Fail if failure.is_verdict && (is_info || self.words.subject_of(self.first).is_some()) => {
                 Weight::Failure(failure)
             }
-            Trouble::Fail if is_info && is_shouted_first => Weight::Failure(failure),
-            Trouble::Error | Trouble::Mismatch if is_info && is_shouted_first && failure.is_label => Weight::Undecided,
+            Trouble::Fail
+                if is_info && (is_shouted_first || self.word().is_capitals() && self.next().text.is_empty()) =>
+            {
+                Weight::Failure(failure)
+            }
+            Trouble::Error if self.starts_a_simulators_message() => Weight::Failure(failure),
+            // A label, a count of errors or a watchdog's words.
+            _ if is_info
+                && (failure.is_verdict || failure.is_label && (self.first == text_start || !failure.has_cause)) =>
+            {
+                Weight::Undecided
+            }
             _ => Weight::Harmless,
         }
     }
 
+    /// As in `INFO: tick ERROR: dut.sv:28: overflow`, where a `$write` left its line open.
+    fn starts_a_simulators_message(&self) -> bool {
+        let words = self.words;
+        let is_source_line =
+            |at: usize| words.at(at).is("v sv svh") && words.at(at + 1).gap == b":" && words.at(at + 2).follows(":");
+        self.word().is_capitals() && self.next().follows(":") && (self.last + 1..words.len()).any(is_source_line)
+    }
+
     fn weight(&self) -> Weight {
         let words = self.words;
-        if words.is_in_name(self.first)
-            || words.is_in_name(self.last)
-            || self.is_quoted_code()
-            || self.is_heading_of_table()
-        {
+        if self.is_in_name() || self.is_quoted_code() || self.is_heading_of_table() {
             return Weight::Harmless;
         }
         if self.first == self.last && trouble_named(self.word()).is_none() && !self.word().is("bad") {
             return self.weight_of_name();
         }
-        if words.is_negated(self.first) {
-            return Weight::Harmless;
+        if let Some(weight) = self.weight_if_negated() {
+            return weight;
         }
         match words.count_of(self.last) {
             Some(count) => self.weight_of_count(count),
             None if self.is_foreseen() => Weight::Harmless,
-            None if self.is_value() => Weight::Undecided,
+            None if self.is_value() || words.line.trim_ascii_end().ends_with(b"(expected)") => Weight::Undecided,
             None => self.weight_in_sentence(),
         }
     }
@@ -242,10 +273,13 @@ impl<'a> Mention<'a, '_> {
             .parts()
             .any(|part| part.is("count cnt num total n") || part.is_plural() && trouble_named(part).is_some());
         let ends_in_trouble = word.parts().next_back().is_some_and(|last| trouble_named(last).is_some());
-        let is_severity =
-            !word.text.contains(&b'_') || word.is_capitals() && ends_in_trouble && self.trouble != Trouble::Other;
+        let is_exception = !word.text.contains(&b'_') && word.text[0].is_ascii_uppercase();
+        let is_shouted = word.is_capitals() && (ends_in_trouble || word.parts().any(|part| part.is("errm")));
+        let is_severity = (is_exception || is_shouted) && self.trouble != Trouble::Other;
         match words.count_of(self.last) {
-            Some(Count::Some) if is_counter && !word.parts().any(|part| part.is(INTENTIONS) || part.is("exp")) => {
+            Some(Count::Some)
+                if is_counter && !word.parts().any(|part| part.is("exp expected max injected corrected")) =>
+            {
                 let is_of_checks = matches!(self.trouble, Trouble::Fail | Trouble::Mismatch);
                 if is_of_checks { self.counted_failure() } else { Weight::Undecided }
             }
@@ -254,7 +288,13 @@ impl<'a> Mention<'a, '_> {
             None if word.is("traceback") || self.trouble == Trouble::Fail && word.is_subject() => self.failure(),
             None if words.modifier(self.first).is_some() || self.is_value() => Weight::Harmless,
             None if self.is_label() && next.is_alphabetic() && !words.is_pass(self.last + 1) => self.failure(),
-            None if self.is_label() || next.is(LINKS) || words.len() == 1 => Weight::Undecided,
+            None if self.is_label()
+                || next.is(LINKS)
+                || words.opens_line(self.first) && word.is_capitals() && next.follows(".")
+                || words.len() == 1 =>
+            {
+                Weight::Undecided
+            }
             None => Weight::Harmless,
         }
     }
@@ -265,7 +305,7 @@ impl<'a> Mention<'a, '_> {
         let modifier = words.modifier(self.first).filter(|word| !word.is(CHECKERS) && !word.is_plural());
         match (count, self.trouble) {
             (Count::Zero, _) => Weight::Harmless,
-            _ if self.is_planned() => Weight::Harmless,
+            _ if self.is_planned_count() => Weight::Harmless,
             (_, Trouble::Fail) if !word.is("fail failure") || word.is_capitals() || words.has("pass passed") => {
                 self.counted_failure()
             }
@@ -295,6 +335,11 @@ impl<'a> Mention<'a, '_> {
             (words.has(EXPECTED) || words.has("must should")) && (words.has(ACTUAL) || words.has("but read"));
         let is_verb =
             self.first < self.last && !word.is("time") || word.is("failed fails mismatched miscompared errored");
+        let has_happened = words.all()[self.last + 1..].iter().any(|word| word.is(HAPPENED));
+        // A setting, or the shell's command of that name.
+        if word.is("timeout") && next.is_number() && !has_happened && !word.is_capitals() && !next.follows("@") {
+            return if next.follows(":") { Weight::Undecided } else { Weight::Harmless };
+        }
         if self.qualifies_next() && !(is_verb && (modifier.is_some() || !next.is_plural() && !self.is_title())) {
             let is_tag = word.is_capitals() && modifier.is_none() && (self.trouble == Trouble::Fail || is_shouted);
             let names_an_action = next.text.ends_with(b"ing") && modifier.is_none();
@@ -302,6 +347,12 @@ impl<'a> Mention<'a, '_> {
                 _ if is_tag && !(next.is_capitals() && next.is(FEATURES)) || compares => self.failure(),
                 Trouble::Fail if next.is_subject() => Weight::Undecided,
                 Trouble::Other if !self.is_title() && !next.is_subject() => Weight::Undecided,
+                Trouble::Timeout if has_happened && modifier.is_none() => self.failure(),
+                _ if has_happened
+                    || words.at(self.last + 2).is_number() && modifier.is_none() && self.trouble == Trouble::Error =>
+                {
+                    Weight::Undecided
+                }
                 _ if next.is(FEATURES) || word.is("time") || self.is_title() => Weight::Harmless,
                 Trouble::Mismatch => self.failure(),
                 Trouble::Error if names_an_action || word.is("fatal") => self.failure(),
@@ -330,87 +381,11 @@ impl<'a> Mention<'a, '_> {
             }
             Trouble::Fail if is_verb || word.is_capitals() => self.failure(),
             _ if self.is_title() && !is_shouted && !is_explained && !next.is(LINKS) => Weight::Harmless,
-            Trouble::Other if self.is_label() && word.is_capitals() => self.failure(),
+            Trouble::Other if self.is_label() && word.is_capitals() && !word.is("incomplete") => self.failure(),
             Trouble::Other => Weight::Undecided,
             Trouble::Mismatch => self.failure(),
             _ if is_own && (word.is_capitals() || !is_heading) || is_verb => self.failure(),
             _ => Weight::Undecided,
         }
-    }
-
-    /// Whether it is the design's data, as in `resp=ERROR` or `state -> FAIL`.
-    fn is_value(&self) -> bool {
-        let (word, key) = (self.word(), self.words.before(self.first, 1));
-        let is_data_key = key.parts().next_back().is_some_and(|name| name.is(DATA_KEYS));
-        let is_assigned = word.gap.trim_ascii() == b"=" && !key.is_subject() && !key.is_number();
-        let is_quoted = word.gap.ends_with(b"'") || word.gap.ends_with(b"\"");
-        let ends_phrase = !self.next().follows(":") && !self.next().is("at");
-        (is_data_key && !word.follows("]") || is_assigned || is_quoted && !key.is_subject()) && ends_phrase
-    }
-
-    /// Whether it stands in quoted source code: in a string, in a comment, or as a name in a statement.
-    fn is_quoted_code(&self) -> bool {
-        let follows = |marks: &[&str]| self.words.all()[..=self.first].iter().any(|word| word.gap.has_any(marks));
-        let is_code = follows(&["// "]) || self.words.line.trim_ascii_end().ends_with(b";");
-        follows(&["(\"", "( \""])
-            || is_code && self.word().is("error err timeout") && !self.is_label() && !self.word().is_capitals()
-    }
-
-    /// Whether the line names the columns of a table.
-    fn is_heading_of_table(&self) -> bool {
-        let words = self.words;
-        let columns = words.all().iter().skip(1).filter(|word| word.is_in_new_column()).count() + 1;
-        let is_column_name = self.trouble != Trouble::Fail || words.has("pass passed passes passing");
-        let is_last = self.next().text.is_empty() && self.word().is_capitals() && columns < 4;
-        is_column_name
-            && columns >= 3
-            && !is_last
-            && !self.is_label()
-            && !words.line.iter().any(|byte| byte.is_ascii_digit() || *byte == b'=')
-    }
-
-    /// Whether the line is the title of a test, such as `Test 4: parity error`.
-    fn is_title(&self) -> bool {
-        let words = self.words;
-        let is_test = |at: usize| {
-            let word = words.at(at);
-            let stem = Word {
-                text: &word.text[..word.text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()],
-                ..word
-            };
-            stem.is("test testcase tc case scenario phase step")
-                && (stem.text.len() < word.text.len() || !words.at(at + 1).is_joined() || words.at(at + 1).is_number())
-        };
-        let has_name = words.modifier(self.first).is_some() || self.qualifies_next();
-        has_name && (0..self.first).any(is_test)
-    }
-
-    fn is_planned(&self) -> bool {
-        let words = self.words;
-        let mut phrase =
-            words.phrase_before(self.first).take_while(|word| !word.is_number() || self.word().is_plural());
-        let is_denied = words.has(NOT);
-        phrase.any(|word| word.is(INTENTIONS)) && !words.has("but got")
-            || self.next().is("expected allowed corrected") && words.at(self.last + 2).text.is_empty()
-            || !is_denied && words.has(PROVOKED) && !self.word().is("failed")
-    }
-
-    /// Whether the line shows that the trouble was wanted, or that the check of it passed.
-    fn is_foreseen(&self) -> bool {
-        let (words, word) = (self.words, self.word());
-        let as_expected =
-            (self.last + 1..words.len()).find(|&at| words.at(at).is("as") && words.at(at + 1).is("expected"));
-        let is_severity =
-            self.is_label() && words.modifier(self.first).is_none() || word.is("fail failed") && word.is_capitals();
-        let passes = |at: usize| words.is_pass(at) && !words.before(at, 1).is(EXPECTED);
-        if is_severity {
-            let only_passes = passes(self.last + 1) && self.last + 2 == words.len() && self.trouble != Trouble::Fail;
-            return as_expected == Some(self.last + 1)
-                || only_passes
-                || self.trouble != Trouble::Fail && (0..self.first).any(|at| passes(at) && words.opens_line(at));
-        }
-        let has_pass =
-            if self.trouble == Trouble::Fail { words.opens_with_pass() } else { (0..words.len()).any(passes) };
-        as_expected.is_some() && !words.has(NOT) || has_pass || self.is_planned()
     }
 }

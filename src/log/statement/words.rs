@@ -70,9 +70,11 @@ impl Word<'_> {
         self.gap.iter().any(|byte| marks.as_bytes().contains(byte) && (*byte != b'=' || !self.gap.has("==")))
     }
 
-    /// The parts of a name such as `error_count`.
+    /// The parts of a name such as `error_count` or `errorCount`.
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = Word<'_>> {
-        self.text.split(|&byte| byte == b'_').filter(|part| !part.is_empty()).map(|text| Word { text, gap: b"" })
+        let is_one_part =
+            |a: &u8, b: &u8| *a != b'_' && *b != b'_' && !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
+        self.text.chunk_by(is_one_part).filter(|part| *part != b"_").map(|text| Word { text, gap: b"" })
     }
 }
 
@@ -172,24 +174,10 @@ impl<'a> Words<'a> {
             }
             _ => false,
         };
-        is_option || links(word.gap, self.before(at, 1)) || links(next.gap, next) || next.gap == b"["
-    }
-
-    /// Whether the word at `at` is denied, as in `no parity errors`, `did not fail` or `errors: none`.
-    pub fn is_negated(&self, at: usize) -> bool {
-        let is_shouted = self.at(at).is_capitals();
-        // In "no ack so FAILED" the denial belongs to something else.
-        let mut nearby =
-            self.phrase_before(at).take(4).take_while(|word| !word.is("so but then before after until due"));
-        let is_denied = nearby.by_ref().enumerate().any(|(distance, word)| {
-            let is_verb = self.at(at).is("failed timed") && distance > 1;
-            let reaches = distance == 0 || !is_verb && (word.is_capitals() || !is_shouted);
-            word.is("no without zero none") && reaches || word.is(NOT) && distance == 0
-        });
-        let (next, after_next) = (self.at(at + 1), self.at(at + 2));
-        is_denied
-            || next.is("free") && !next.follows(":,")
-            || next.is("not never") && next.is_joined() && after_next.is("seen found detected reached observed raised")
+        is_option
+            || links(word.gap, self.before(at, 1))
+            || links(next.gap, next)
+            || next.gap == b"[" && word.text[0].is_ascii_lowercase()
     }
 }
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::layout::{Group, name_of, stem_of};
-use super::names;
-use super::strays::{folder_of, words_of};
+use super::names::{self, words_of};
+use super::strays::folder_of;
 use crate::input::{Progress, Source};
 use crate::run::verdict::evidence::Evidence;
 

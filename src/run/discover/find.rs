@@ -9,8 +9,8 @@ use super::companions::{Companions, home_of};
 use super::layout::{self, Folder, Group};
 use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
-use super::strays;
 use super::walk::{Records, Walk, real_path};
+use super::{missing, strays};
 use crate::input::Progress;
 use crate::run::framework::{merge, vunit};
 use crate::run::record::stand_in::Record;
@@ -95,12 +95,23 @@ impl Discovered {
         found.take_from(&mut tree);
         let mut sorted = layout::runs_in(tree);
         strays::sort_out(&mut sorted);
+        missing::add_jobs_without_logs(&mut sorted);
         let waves: FxHashMap<_, _> = sorted.waves.into_iter().map(|folder| (folder.path, folder.files)).collect();
         for report in &mut found.groups {
             let beside = report.main().ancestors().skip(1).take(2).find_map(|folder| waves.get(folder));
             report.files.extend(beside.into_iter().flatten().cloned());
         }
         sorted.runs.append(&mut found.groups);
+        // A script may know of a failure that left no log.
+        let is_all_clean =
+            found.records.is_empty() && !sorted.runs.iter().flat_map(|run| &run.files).any(Evidence::is_bad);
+        for summary in sorted.failing_summaries {
+            if is_all_clean {
+                sorted.runs.push(Group::of(summary));
+            } else {
+                found.left_out.push(LeftOut::of(&summary, Reason::Summary));
+            }
+        }
         found.left_out.append(&mut sorted.left_out);
         Discovered { groups: sorted.runs, ..found }
     }
@@ -111,6 +122,9 @@ impl Discovered {
         folder.has_records = !folder.records.is_empty();
         self.records.extend(std::mem::take(&mut folder.records));
         self.leave_out_backups(folder);
+        for file in folder.files.iter_mut().filter(|file| file.not_a_run == Some(Reason::OtherTool) && file.simulated) {
+            (file.not_a_run, file.kind) = (None, Kind::Log);
+        }
         for file in folder.files.extract_if(.., |file| file.not_a_run.is_some() || file.kind == Kind::Results) {
             match file.not_a_run {
                 Some(reason) => self.left_out.push(LeftOut::of(&file, reason)),
@@ -131,9 +145,11 @@ impl Discovered {
     /// dvsim moves each earlier attempt to a folder named after its time, beside `latest`.
     fn leave_out_backups(&mut self, folder: &mut Folder) {
         let has_latest = folder.children.iter().any(|child| child.path.ends_with("latest") && !child.path.is_symlink());
+        let here = &folder.path;
         let is_backup = |child: &mut Folder| {
             let name = layout::name_of(&child.path);
-            names::is_backup_folder(&name) || has_latest && name.bytes().filter(u8::is_ascii_digit).count() >= 12
+            names::is_backup_folder(&name, |sibling| here.join(sibling).is_dir())
+                || has_latest && name.bytes().filter(u8::is_ascii_digit).count() >= 12
         };
         let mut files = Vec::new();
         folder.children.extract_if(.., is_backup).for_each(|backup| backup.empty_into(&mut files));

@@ -31,6 +31,8 @@ pub struct Folder {
 pub struct Sorted {
     pub runs: Vec<Group>,
     pub left_out: Vec<LeftOut>,
+    /// The logs of regression scripts that report a failure.
+    pub failing_summaries: Vec<Evidence>,
     /// The innermost folders that have no run, each with its waves. Some are jobs that left no log.
     pub without_log: Vec<Group>,
     /// The other folders that have no log, with their waves, which may be those of a result file's runs.
@@ -42,6 +44,7 @@ impl Sorted {
         self.runs.append(&mut more.runs);
         self.left_out.append(&mut more.left_out);
         self.without_log.append(&mut more.without_log);
+        self.failing_summaries.append(&mut more.failing_summaries);
         self.waves.append(&mut more.waves);
         self
     }
@@ -139,6 +142,12 @@ pub fn runs_in(mut folder: Folder) -> Sorted {
     };
     let setting = Setting::of(&folder, &below.runs, is_above_records);
     let mut files = folder.files;
+    let is_failing_summary = |file: &mut Evidence| {
+        file.failure.is_some()
+            && name_of(&file.path).contains(".log")
+            && setting.why_left_out(file) == Some(Reason::Summary)
+    };
+    below.failing_summaries.extend(files.extract_if(.., is_failing_summary));
     files.retain(|file| {
         let reason = setting.why_left_out(file);
         below.left_out.extend(reason.filter(|_| file.looks_like_a_log()).map(|reason| LeftOut::of(file, reason)));
@@ -163,6 +172,8 @@ struct Setting {
     needs_a_log: bool,
     /// Its testbenches print to `.txt` files.
     has_only_text_logs: bool,
+    /// It holds one simulation, and no others lie below.
+    has_one_log: bool,
     is_above_runs: bool,
     is_all_clean_below: bool,
 }
@@ -178,6 +189,8 @@ impl Setting {
             has_whole_log: folder.files.iter().any(Evidence::is_whole),
             needs_a_log: !has_proper_log && below.is_empty() && is_for_a_seed(&folder.path),
             has_only_text_logs: !has_proper_log && !is_above_runs && folder.files.iter().any(is_text_log),
+            has_one_log: !is_above_runs
+                && folder.files.iter().filter(|file| file.kind != Kind::Text && file.is_whole()).count() == 1,
             is_above_runs,
             is_all_clean_below: !is_above_records && !below.iter().flat_map(|run| &run.files).any(Evidence::is_bad),
         }
@@ -187,10 +200,12 @@ impl Setting {
         let unless = |is_run: bool, reason| (!is_run).then_some(reason);
         match file.kind {
             _ if file.is_excerpt && self.has_whole_log => Some(Reason::Copy),
+            _ if file.is_program && file.kind != Kind::Log => Some(Reason::NoSimulation),
             _ if file.is_other_tools => Some(Reason::OtherTool),
             Kind::Text if self.needs_a_log => {
                 unless(file.is_whole() || file.has_messages || file.unread.is_some(), Reason::NoSimulation)
             }
+            Kind::Text if self.has_one_log && file.failure.is_some() && names::is_status_file(&stem_of(file)) => None,
             Kind::Text if !file.simulated && names::is_summary_name(&stem_of(file)) => Some(Reason::Summary),
             Kind::Text => {
                 let is_bench_output = self.has_only_text_logs && (file.is_whole() || file.failure.is_some());

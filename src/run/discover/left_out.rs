@@ -61,6 +61,11 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
+    /// Whether it tells of a failure among the runs, which may be of one that left no log.
+    pub fn reports_a_failed_run(&self) -> bool {
+        self.error.is_some() && matches!(self.reason, Reason::Summary | Reason::Console)
+    }
+
     pub(in crate::run) fn of(file: &Evidence, reason: Reason) -> LeftOut {
         let error = file.any_failure().or(file.kill.as_deref()).filter(|_| reason != Reason::Copy);
         let error = error.map(|error| (error.line, headline(&error.msg).to_owned()));

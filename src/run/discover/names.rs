@@ -65,7 +65,6 @@ const LAUNCHER_WORDS: &[&str] =
 const JOB_WORDS: &[&str] = &["slurm", "lsf", "bsub", "sge", "qsub", "pbs", "job"];
 const TOOL_FOLDERS: &[&str] = &[
     "csrc",
-    "obj_dir",
     "xcelium.d",
     "INCA_libs",
     "AN.DB",
@@ -106,8 +105,30 @@ const PART_FOLDERS: &[&str] = &[
     "compile",
     "build",
     "sim_build",
+    "obj_dir",
     "work",
 ];
+
+/// The runs of letters in a name.
+pub fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+/// `list` has blanks between its words.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether a log is named as a monitor's or a tracer's file, which a simulation writes beside its own log.
+pub fn is_side_file(stem: &str) -> bool {
+    let listed = "trace tracer dump mem memory mon monitor agent commit debug dbg output data regs golden stim sb scoreboard checker sdf";
+    words_of(stem).any(|word| is_among(listed, word))
+}
+
+/// Whether a file is named as the one in which a job's script leaves its verdict.
+pub fn is_status_file(stem: &str) -> bool {
+    is_among("result results status verdict", stem)
+}
 
 pub fn unpacked(name: &str) -> &str {
     name.rsplit_once('.').filter(|(_, ending)| PACKED.contains(ending)).map_or(name, |parts| parts.0)
@@ -145,9 +166,11 @@ pub fn kind_of(name: &str) -> Option<Kind> {
         "xml" | "none" => Some(Kind::Results),
         "txt" | "rpt" | "res" | "result" | "lst" => Some(Kind::Text),
         "" if ["transcript", "stdout", "stderr"].contains(&stem) => Some(Kind::Transcript),
-        "" if words().any(|word| ["log", "transcript", "output"].contains(&word)) => Some(Kind::Text),
+        "" if words().any(|word| ["log", "transcript", "output"].contains(&word)) || is_status_file(stem) => {
+            Some(Kind::Text)
+        }
         "log" | "out" | "err" | "stdout" | "stderr" | "lsf" | "transcript" => Some(match extension {
-            _ if other_tools::is_its_log(stem) => return None,
+            _ if other_tools::is_clutter(stem) => return None,
             _ if JOB_WORDS.contains(&last) => Kind::JobOutput,
             _ if BUILD_WORDS.contains(&last) || COMPILERS.contains(&first) || COMPILERS.contains(&last) => {
                 Kind::BuildLog
@@ -168,9 +191,9 @@ pub fn why_no_log(name: &str) -> Option<Reason> {
     let mut extensions = unpacked(&name).trim_end_matches(['~', '#']).split('.');
     let (first, last) = (extensions.next()?, extensions.clone().next_back());
     let is_log = first == "transcript" || extensions.any(|extension| ["log", "out"].contains(&extension));
-    let reason = if other_tools::is_its_log(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
+    let reason = if other_tools::is_clutter(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
     let is_its_text = last.is_none_or(|last| ["log", "out"].contains(&last) || BACKUP_WORDS.contains(&last));
-    (is_log && is_its_text && !first.is_empty()).then_some(reason)
+    (is_log && is_its_text && (!first.is_empty() || name == ".log")).then_some(reason)
 }
 
 /// The simulator whose log has this name by default.
@@ -197,11 +220,15 @@ pub fn is_summary_name(stem: &str) -> bool {
     stem.split(['_', '-', '.']).any(is_listed) && !stem.ends_with("test")
 }
 
-pub fn is_backup_folder(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let last = name.rsplit(['_', '-', '.']).find(|word| word.parse::<u64>().is_err()).unwrap_or_default();
+/// `has_sibling` tells whether another folder lies beside it, since a test may be called `flash_backup`.
+pub fn is_backup_folder(name: &str, has_sibling: impl Fn(&str) -> bool) -> bool {
+    let is_backup = |word: &str| is_among("backup backups bak", word);
+    let original = name.rsplit_once(['_', '-']).filter(|(_, last)| is_backup(last));
     // A folder called `old` alone may be last night's regression.
-    ["backup", "backups", "bak"].contains(&last) || name.ends_with(".old")
+    words_of(name).all(is_backup) && words_of(name).next().is_some()
+        || name.ends_with(".bak")
+        || name.ends_with(".old")
+        || original.is_some_and(|(original, _)| has_sibling(original))
 }
 
 /// A folder for the reports on the runs above it.

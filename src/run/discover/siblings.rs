@@ -104,13 +104,31 @@ impl Found {
         }
     }
 
-    /// Among several runs, a log that shows neither start nor end is one more, which was cut short.
+    /// Among logs that are named after their tests, one that shows neither start nor end is one more, which was cut short.
     fn place_part(&self, file: &Evidence) -> Place {
-        let has_peers = self.runs.len() > 1 || self.name_patterns.contains(&without_numbers(file));
-        let could_be_run = file.kind == Kind::Log && has_peers && (!file.built || file.is_bad());
+        let Some(first) = self.runs.first().map(|run| &run.files[0]) else { return Place::Unknown };
+        let is_plain_test =
+            !file.has_messages && !names::is_side_file(&stem_of(file)) && !names::is_generic(&stem_of(file));
+        let is_silent_test = is_plain_test && !file.is_bad();
+        let is_named_after_test =
+            !names::is_generic(&stem_of(first)) && !first.path.parent().is_some_and(is_for_a_seed);
+        let has_pattern = self.name_patterns.contains(&without_numbers(file));
+        let has_peers = self.runs.len() > 1 || has_pattern || is_plain_test && !file.built && is_named_after_test;
+        let is_their_kind = file.kind == Kind::Log
+            || file.kind == Kind::JobOutput && first.kind == file.kind && (has_pattern || is_silent_test);
+        let could_be_run = is_their_kind && has_peers && (!file.built || file.is_bad());
+        let extends_a_name =
+            |run: usize| name_of(&file.path)[stem_of(&self.runs[run].files[0]).len()..].starts_with(['_', '-']);
         match owner(&self.by_stem, file) {
-            None if file.kind == Kind::Text && file.failure.is_some() && !self.runs.is_empty() => Place::Alone,
-            Some(_) if could_be_run && (file.identity.test.is_some() || file.is_empty) => Place::Alone,
+            None if file.kind == Kind::Text && file.failure.is_some() && first.kind == Kind::Text => Place::Alone,
+            Some(&run)
+                if could_be_run
+                    && (file.identity.test.is_some()
+                        || file.is_empty
+                        || is_silent_test && !first.has_banner && extends_a_name(run)) =>
+            {
+                Place::Alone
+            }
             Some(&run) => Place::In(run),
             None if could_be_run => Place::Alone,
             None => Place::Unknown,
@@ -128,7 +146,11 @@ fn share_out(rest: Vec<Evidence>, runs: &mut Vec<Group>, left_out: &mut Vec<Left
             _ if !file.cases.is_empty() => runs.push(Group::of(file)),
             _ if !file.is_bad() => left_out.push(LeftOut::of(&file, Reason::of_unsimulated(&file))),
             (Kind::JobOutput | Kind::Transcript, &[only]) if file.kill.is_some() => runs[only].files.push(file),
-            (Kind::JobOutput | Kind::Transcript, _) if any_failed => left_out.push(LeftOut::of(&file, Reason::Console)),
+            (Kind::JobOutput | Kind::Transcript, _)
+                if any_failed && (file.kill.is_none() || !unexplained.is_empty()) =>
+            {
+                left_out.push(LeftOut::of(&file, Reason::Console))
+            }
             _ if file.is_build_noise() && !any_failed => left_out.push(LeftOut::of(&file, Reason::Build)),
             _ => runs.push(Group::of(file)),
         }
@@ -172,7 +194,10 @@ fn without_simulation(files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<Le
         Kind::Log | Kind::Transcript => {
             !file.built || is_for_a_seed || names::is_generic(&stem_of(file)) && file.kind == Kind::Log
         }
-        Kind::BuildLog | Kind::JobOutput => is_for_a_seed,
+        Kind::BuildLog => is_for_a_seed,
+        Kind::JobOutput => {
+            is_for_a_seed || !file.built && name_of(&file.path).split('.').next().is_some_and(names::is_generic)
+        }
         Kind::Sidecar => true,
         Kind::Text | Kind::Wave | Kind::Record | Kind::Results | Kind::Missing => false,
     };

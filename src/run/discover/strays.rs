@@ -1,4 +1,4 @@
-//! Weighs what only the whole tree can decide: copies, consoles, summaries, logs with no sign of a simulation, and missing logs.
+//! Weighs what only the whole tree can decide: copies, consoles, summaries and logs with no sign of a simulation.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use super::companions::home_of;
 use super::copies::Originals;
 use super::layout::{Group, Sorted, is_for_a_seed, name_of, stem_of};
 use super::left_out::{LeftOut, Reason};
-use super::names::{self, Kind};
+use super::names::{self, Kind, words_of};
 use super::siblings::without_numbers;
 use crate::input;
 use crate::log;
@@ -18,9 +18,6 @@ use crate::run::verdict::evidence::Evidence;
 
 /// How much of a file is searched for the names of other runs.
 const SUMMARY_HEAD: u64 = 64 << 10;
-/// Beside the folders of runs, these are no jobs.
-const OTHER_FOLDERS: [&str; 12] =
-    ["cov", "coverage", "tmp", "temp", "rtl", "tb", "src", "doc", "docs", "scripts", "lib", "include"];
 
 fn main_of(group: &Group) -> &Evidence {
     &group.files[0]
@@ -28,10 +25,6 @@ fn main_of(group: &Group) -> &Evidence {
 
 pub fn folder_of(file: &Evidence) -> &Path {
     file.path.parent().unwrap_or(Path::new(""))
-}
-
-pub fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
-    name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
 /// Moves each group that `why` gives a reason for out of the runs.
@@ -69,7 +62,6 @@ pub fn sort_out(sorted: &mut Sorted) {
         let peers = Peers::of(&sorted.runs);
         leave_out(sorted, |group, _| is_doubtful(group).then(|| peers.why_no_run(group))?);
     }
-    add_jobs_without_logs(sorted);
 }
 
 /// For each folder with a console's log, the runs in it and below it.
@@ -168,6 +160,11 @@ impl Peers {
         peers
     }
 
+    /// Where nearly every log starts with its simulator's banner, a log without one is some other program's.
+    fn all_have_banners(&self) -> bool {
+        self.with_banner > 4 * self.without_banner
+    }
+
     fn why_no_run(&self, group: &Group) -> Option<Reason> {
         let file = main_of(group);
         if self.patterns.is_empty()
@@ -182,8 +179,7 @@ impl Peers {
         if (self.has_bad_run || !file.is_bad()) && self.is_summary(file) {
             return Some(Reason::Summary);
         }
-        // Where nearly every log starts with its simulator's banner, a log without one is some other program's.
-        let lacks_banner = self.with_banner > 4 * self.without_banner;
+        let lacks_banner = self.all_have_banners();
         if lacks_banner && file.kind == Kind::Text && !file.is_bad() {
             return Some(Reason::NoSimulation);
         }
@@ -191,8 +187,9 @@ impl Peers {
         let is_bad = |file: &Evidence| {
             file.is_bad() && (is_beside_plain_runs || file.has_cause() || file.failure.is_none() || file.built)
         };
-        let has_a_sign =
-            group.files.iter().any(|file| file.shows_simulation() || is_bad(file) || file.kind == Kind::Wave);
+        let has_a_sign = group.files.iter().any(|file| {
+            file.shows_simulation() || is_bad(file) || file.kind == Kind::Wave || file.is_bad() && self.look_like(file)
+        });
         (!has_a_sign && !self.look_like(file)).then(|| Reason::of_unsimulated(file))
     }
 
@@ -214,67 +211,21 @@ impl Peers {
     /// Whether a log that shows nothing is named or placed as the runs' logs are, and so is one that was cut short.
     fn look_like(&self, file: &Evidence) -> bool {
         let (stem, beside) = (stem_of(file), self.per_folder.get(folder_of(file)).copied().unwrap_or_default());
-        let is_among_logs = beside > 0 && (file.is_empty || ["log", "logs"].contains(&&*name_of(folder_of(file))));
+        let is_among_logs = beside > 0
+            && (file.is_empty
+                || !self.all_have_banners() && !names::is_side_file(&stem)
+                || ["log", "logs"].contains(&&*name_of(folder_of(file))));
         let has_a_runs_name = names::is_generic(&stem)
             || words_of(&stem).any(|word| ["test", "tb", "sim"].contains(&word))
             || !name_of(folder_of(file)).is_empty() && stem.starts_with(&*name_of(folder_of(file)))
             || outer_words(file).iter().any(|word| self.name_words.contains(word));
-        // Many logs of one pattern, none of which shows anything, are those of another step of the flow.
+        // Many logs such as `try_3_generate.log`, none of which shows anything, are those of another step of the flow.
         let is_of_another_step = !file.is_empty
             && self.silent_patterns.get(&without_numbers(file)).is_some_and(|&count| count > 2)
-            && !names::is_generic(&stem);
-        file.kind != Kind::Transcript
+            && stem.contains(|c: char| c.is_ascii_digit())
+            && stem.ends_with(char::is_alphabetic);
+        (file.kind != Kind::Transcript || !self.all_have_banners() && self.patterns.contains(&without_numbers(file)))
             && (self.patterns.contains(&without_numbers(file))
                 || !is_of_another_step && (is_among_logs || has_a_runs_name))
-    }
-}
-
-/// A folder with no log is a job if it is named and placed as the runs' folders are, or holds a waveform beside them.
-fn add_jobs_without_logs(sorted: &mut Sorted) {
-    if sorted.without_log.is_empty() {
-        return;
-    }
-    let shape =
-        |folder: &Path| split_seed(&name_of(folder)).map(|(test, _)| (folder.components().count(), test.is_empty()));
-    let (mut shapes, mut parents) = (FxHashSet::default(), FxHashMap::<&Path, Vec<&Group>>::default());
-    for group in sorted.runs.iter().filter(|group| group.path != group.main()) {
-        shapes.extend(shape(&group.path));
-        parents.entry(group.path.parent().unwrap_or(Path::new(""))).or_default().push(group);
-    }
-    let is_job = |folder: &Group| {
-        let name = name_of(&folder.path);
-        let beside = folder.path.parent().and_then(|parent| parents.get(parent)).map_or(&[][..], Vec::as_slice);
-        let holds = |test: fn(&str) -> bool| {
-            folder
-                .path
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .any(|entry| test(&entry.file_name().to_string_lossy()))
-        };
-        let holds_sources =
-            holds(|file| [".v", ".sv", ".vhd", ".vhdl", ".py", ".c", ".md"].iter().any(|end| file.ends_with(end)));
-        let is_seed_like =
-            shape(&folder.path).is_some_and(|own| shapes.contains(&own) && (own.1 || !beside.is_empty()));
-        let has_job_name = !OTHER_FOLDERS.contains(&&*name) && !names::is_part(&name) && !names::is_for_reports(&name);
-        let is_like_them = || {
-            beside.len() > 1
-                || beside
-                    .iter()
-                    .any(|run| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word)))
-        };
-        !holds_sources
-            && !folder.path.is_symlink()
-            && (is_seed_like
-                || has_job_name
-                    && !beside.is_empty()
-                    && (!folder.files.is_empty() || !holds(|_| true) && is_like_them()))
-    };
-    let jobs: Vec<Group> = std::mem::take(&mut sorted.without_log).into_iter().filter(is_job).collect();
-    for mut job in jobs {
-        job.files.insert(0, Evidence::of_name(job.path.join("sim.log"), Kind::Missing));
-        let at = sorted.runs.partition_point(|run| run.path < job.path);
-        sorted.runs.insert(at, job);
     }
 }

@@ -117,8 +117,22 @@ impl Reader<'_> {
     }
 
     fn suite(&mut self, suite: Node) -> Result<Vec<Evidence>, InputError> {
-        let nodes: Vec<Node> = suite.children().filter(|node| node.has_tag_name("testcase")).collect();
-        let output = |node: Node<'_, '_>| child(node, &["system-out"]).and_then(|out| out.text()).map(str::to_owned);
+        let mut nodes: Vec<Node> = suite.children().filter(|node| node.has_tag_name("testcase")).collect();
+        let listed = nodes.len() as u64;
+        // pytest lists a case again if its teardown fails too.
+        let is_same =
+            |a: &Node, b: &Node| ["classname", "name"].iter().all(|name| a.attribute(*name) == b.attribute(*name));
+        nodes.dedup_by(|later, first| {
+            is_same(later, first) && child(*first, &["failure"]).is_some() && child(*later, &["error"]).is_some()
+        });
+        let output = |node: Node<'_, '_>| {
+            let streams = node.children().filter(|each| {
+                each.has_tag_name("system-out")
+                    || each.has_tag_name("system-err") && child(node, &["failure"]).is_none()
+            });
+            Some(streams.filter_map(|stream| stream.text()).collect::<Vec<_>>().join("\n"))
+                .filter(|text| !text.is_empty())
+        };
         // VUnit gives the output of a simulation to each test in it, though only one may have failed.
         let failed = nodes.iter().filter(|node| child(**node, &["failure", "error"]).is_some());
         let explained: rustc_hash::FxHashSet<String> = failed.filter_map(|node| output(*node)).collect();
@@ -131,15 +145,19 @@ impl Reader<'_> {
             case.identity.seed = seed.map(|seed| (Origin::Tool, seed.to_owned())).or(case.identity.seed.take());
             cases.push(case);
         }
-        let counts_failures = ["failures", "errors"]
-            .iter()
-            .any(|name| suite.attribute(*name).is_some_and(|count| count.as_bytes().count() > Some(0)));
-        if counts_failures && child(suite, &["testsuite"]).is_none() && cases.iter().all(|case| case.failure.is_none())
-        {
-            let error = self.error_at(suite, Role::Trailer, "the suite counts a failure that none of its cases has");
-            let case = Case { outcome: Some(Outcome::Failed), ..Case::default() };
-            cases.push(self.file.for_a_part().into_case(case, suite.attribute("name").map(str::to_owned), Some(error)));
-        }
+        let count = |name: &str| suite.attribute(name).and_then(|count| count.as_bytes().count()).unwrap_or_default();
+        let has_failure = count("failures") > 0 || count("errors") > 0 || child(suite, &["failure", "error"]).is_some();
+        let outcome = match () {
+            () if child(suite, &["testsuite"]).is_some() || cases.iter().any(|case| case.failure.is_some()) => {
+                return Ok(cases);
+            }
+            () if has_failure => Some(Outcome::Failed),
+            () if count("tests") > listed => None,
+            () => return Ok(cases),
+        };
+        let error = self.error_at(suite, Role::Trailer, "the suite has a failure that none of its cases has");
+        let case = Case { outcome, ..Case::default() };
+        cases.push(self.file.for_a_part().into_case(case, suite.attribute("name").map(str::to_owned), Some(error)));
         Ok(cases)
     }
 
@@ -154,16 +172,17 @@ impl Reader<'_> {
             () if is_cocotb_2 => (Framework::Cocotb, Some(class.to_owned()), qualified),
             () if node.has_attribute("sim_time_ns") => (Framework::Cocotb, Some(class.to_owned()), name.to_owned()),
             () if suite.attribute("name") == Some("pytest") => {
-                (Framework::Pytest, pytest::module_of(class), name.to_owned())
+                (Framework::Pytest, Some(class.to_owned()), name.to_owned())
             }
             () => (Framework::Junit, None, qualified),
         };
         let failure = child(node, &["failure", "error"]);
-        let is_expected_failure = |skip: &Node| skip.attribute("type") == Some("pytest.xfail");
         let outcome = match (failure, child(node, &["skipped"]), node.attribute("status").or(node.attribute("result")))
         {
             (Some(_), ..) => Some(Outcome::Failed),
-            (_, Some(skip), _) if !is_expected_failure(&skip) => Some(Outcome::Skipped),
+            (_, Some(_), _) => Some(Outcome::Skipped),
+            // pytest leaves this for the case that it was interrupted in.
+            _ if name.is_empty() => None,
             (_, _, Some(status)) => outcome_named(status),
             _ => Some(Outcome::Passed),
         };
@@ -182,7 +201,7 @@ impl Reader<'_> {
     /// What the test printed, where the file holds that, read as a log is.
     fn judge_output(&mut self, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
         let mut evidence = Evidence { kind: Kind::Log, ..self.file.for_a_part() };
-        if let (Some(output), Some(element)) = (output, child(node, &["system-out"])) {
+        if let (Some(output), Some(element)) = (output, child(node, &["system-out", "system-err"])) {
             let source = Source::from_bytes(&self.file.path, output);
             let section = Section { first_line: self.line_of(element), ..Section::all_of(&source) };
             text::read_test(&source, &[section], self.patterns, self.progress, &mut evidence)?;

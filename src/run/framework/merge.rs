@@ -9,12 +9,13 @@ use super::{Framework, Outcome};
 use crate::run::discover::layout::{Group, name_of, stem_of};
 use crate::run::discover::left_out::{LeftOut, Reason};
 use crate::run::discover::names::{self, Kind};
-use crate::run::identity::agree;
+use crate::run::identity::{agree, from_path};
 use crate::run::verdict::evidence::{Evidence, Rank};
 
-/// A name without its punctuation and case, which differ between a report and a file's name.
+/// The words of a name, whose punctuation and case differ between a report and a file's name.
 pub fn comparable(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && *word != "seed");
+    words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 /// The folder whose runs a file may report: its own, or the one above a folder such as `reports/`.
@@ -65,12 +66,25 @@ enum Key {
 
 fn names_of(file: &Evidence) -> Vec<String> {
     let (test, seed) = file.identity.stated();
-    let with_seed =
-        test.zip(seed).into_iter().flat_map(|(test, seed)| [format!("{test}{seed}"), format!("{test}seed{seed}")]);
-    let names = with_seed.chain(test.map(str::to_owned)).chain(file.case.as_ref().map(|case| case.name.clone()));
+    let (test_in_path, seed_in_path) = if file.case.is_none() { from_path(&file.path) } else { (None, None) };
+    let (test, seed) = (test.or(test_in_path.as_deref()), seed.or(seed_in_path.as_deref()));
+    let with_seed = test.zip(seed).map(|(test, seed)| format!("{test} {seed}"));
+    let names =
+        with_seed.into_iter().chain(test.map(str::to_owned)).chain(file.case.as_ref().map(|case| case.name.clone()));
     let mut names: Vec<_> = names.map(|name| comparable(&name)).filter(|name| !name.is_empty()).collect();
     names.dedup();
     names
+}
+
+/// pytest's console names a module from where it was started, and its report from the project's root.
+fn may_be_one_bench(one: &Evidence, other: &Evidence) -> bool {
+    let benches = one
+        .identity
+        .bench
+        .as_ref()
+        .zip(other.identity.bench.as_ref())
+        .filter(|_| framework_of(one) == framework_of(other));
+    benches.is_none_or(|(one, other)| one.ends_with(other) || other.ends_with(one))
 }
 
 #[derive(Default)]
@@ -113,9 +127,7 @@ impl Runs {
                     && is_per_case(other) == is_per_case(case)
             };
             let main = &group.files[0];
-            let benches_agree =
-                framework_of(main) != framework_of(case) || agree(&main.identity.bench, &case.identity.bench);
-            benches_agree
+            may_be_one_bench(main, case)
                 && agree(&main.identity.stated().1, &case.identity.stated().1)
                 && !group.files.iter().any(is_its_peer)
         };

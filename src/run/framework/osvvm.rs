@@ -15,11 +15,8 @@ pub struct Console {
 /// The outcome and the test's name in `%% DONE  PASSED  TbFifo  Passed: 2 …`.
 pub fn result_in(line: &[u8]) -> Option<(Outcome, &[u8])> {
     let (word, rest) = line.after("%%")?.cut(" DONE ")?.1.word();
-    let outcome = match word {
-        b"PASSED" => Outcome::Passed,
-        b"FAILED" => Outcome::Failed,
-        _ => return None,
-    };
+    // There are also `TIMEOUT`, `NOCHECKS` and others, none of which OSVVM counts as a pass.
+    let outcome = if word == b"PASSED" { Outcome::Passed } else { Outcome::Failed };
     Some((outcome, rest.until("  ").trim_ascii()))
 }
 

@@ -54,9 +54,10 @@ pub fn shows_a_session(line: &[u8]) -> bool {
 
 fn outcome_named(word: &[u8]) -> Option<Outcome> {
     match word {
-        b"PASSED" | b"XPASS" | b"XFAIL" => Some(Outcome::Passed),
+        b"PASSED" | b"XPASS" => Some(Outcome::Passed),
         b"FAILED" | b"ERROR" => Some(Outcome::Failed),
-        b"SKIPPED" => Some(Outcome::Skipped),
+        // A failure that was expected is neither news nor a pass.
+        b"SKIPPED" | b"XFAIL" => Some(Outcome::Skipped),
         _ => None,
     }
 }
@@ -72,10 +73,10 @@ fn node_id(text: &[u8]) -> Option<(&[u8], &[u8])> {
     (text.starts_with(first) && first.has(".py::")).then(|| text.split_at(end))
 }
 
-/// The module's name in `tb/test_a.py` or `tb.test_a.TestClass`.
-pub fn module_of(path: &str) -> Option<String> {
-    let mut parts = path.strip_suffix(".py").unwrap_or(path).rsplit(['/', '\\', '.']);
-    parts.find(|part| !part.is_empty() && !part.starts_with("Test")).map(str::to_owned)
+/// The package, module and class of `tb/test_a.py::TestB::test_c`, as JUnit's `classname` has them.
+fn bench_of(id: &[u8]) -> Option<String> {
+    let (path, _) = id.until("[").cut_last("::")?;
+    Some(log::text(path).replace(".py", "").replace("::", ".").replace(['/', '\\'], "."))
 }
 
 impl Console {
@@ -99,17 +100,13 @@ impl Console {
     }
 
     fn case_with_id(&mut self, id: &[u8], listing: &mut Listing) -> usize {
-        let (file, name) = id.cut("::").unwrap_or((id, id));
-        self.case(name, module_of(&log::text(file)), listing)
+        self.case(id.past("::"), bench_of(id), listing)
     }
 
     fn record(&mut self, case: usize, word: &[u8], line: &[u8], listing: &mut Listing) -> Option<()> {
         listing.set_outcome(case, outcome_named(word)?, line);
         listing.hand_over(Owner::Framework, listing.at);
         listing.hand_over(Owner::Unknown, listing.next);
-        if word == b"XFAIL" {
-            listing.tests[case].sections.clear();
-        }
         self.current = None;
         Some(())
     }
@@ -158,9 +155,7 @@ impl Console {
     /// Without `-v`, the cases that passed are only counted.
     fn conclude(&mut self, totals: &[(u64, &[u8])], line: &[u8], listing: &mut Listing) {
         let first = self.unconcluded.take().unwrap_or(listing.tests.len());
-        for (outcome, words) in
-            [(Outcome::Passed, &["passed", "xfailed", "xpassed"][..]), (Outcome::Failed, &["failed"])]
-        {
+        for (outcome, words) in [(Outcome::Passed, &["passed", "xpassed"][..]), (Outcome::Failed, &["failed"])] {
             let total: u64 = totals.iter().filter(|(_, what)| what.starts_any(words)).map(|(count, _)| count).sum();
             let named = listing.tests[first..].iter().filter(|test| test.case.outcome == Some(outcome)).count();
             for _ in named as u64..total.min(MOST_CASES) {

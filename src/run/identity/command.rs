@@ -1,41 +1,26 @@
 //! Reads a simulator's command line, where its log echoes it.
 
+use std::collections::BTreeSet;
+
 use crate::log;
 use crate::log::bytes::Bytes;
+use crate::run::discover::names::is_among;
 
 /// A plusarg with one of these words in its name only decides what is recorded, or where.
-const BOOKKEEPING: [&str; 30] = [
-    "seed",
-    "testname",
-    "verbosity",
-    "verbose",
-    "debug",
-    "dump",
-    "dumpfile",
-    "wave",
-    "waves",
-    "fsdb",
-    "vcd",
-    "vpd",
-    "trace",
-    "log",
-    "logfile",
-    "cov",
-    "coverage",
-    "cm",
-    "dvlens",
-    "w2s",
-    "metrics",
-    "timeout",
-    "quit",
-    "relnotes",
-    "job",
-    "id",
-    "date",
-    "dir",
-    "out",
-    "acc",
-];
+const BOOKKEEPING: &str = "testname verbosity verbose debug dump dumpfile wave waves fsdb vcd vpd trace log logfile cov \
+    coverage cm dvlens w2s metrics timeout quit relnotes job date dir acc";
+const PROGRAMS: &str = "vsim xrun irun ncverilog simv vvp iverilog verilator ghdl nvc xsim xelab dsim";
+/// Questa's options that are followed by a word that could be taken for the top module.
+const WITH_VALUE: &str = "-do -l -logfile -wlf -sv_seed -t -L -Lf -lib -work -f -sv_lib -pli -onfinish -testname -msgmode -displaymsgmode -printsimstats";
+
+/// Whether a line runs a simulator, or a program that Verilator built.
+pub fn is_command(line: &[u8]) -> bool {
+    let program = line.after("+ ").or(line.after("$ ")).unwrap_or(line).word().0;
+    let name = program.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    let is_verilated = name.len() < program.len() && name.starts("V");
+    line.starts("Command: ")
+        || !line.starts("UVM_") && (is_verilated || str::from_utf8(name).is_ok_and(|name| is_among(PROGRAMS, name)))
+}
 
 /// `+NAME=VALUE` and `+NAME`, apart from those that name the test or the seed, or that only a compiler reads.
 pub fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
@@ -51,40 +36,63 @@ pub fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
     settings.peek().is_some().then(|| settings.collect())
 }
 
-/// The plusargs and parameters that make this run another test than one without them, such as the program that it
-/// loads. `None` if the line is no command.
-pub fn parameters(line: &[u8]) -> Option<String> {
-    let line = log::borrowed_text(line);
-    let words = || line.split_whitespace().map(|word| word.trim_matches(['"', '\'', '{', '}']));
-    let is_option =
-        |word: &str| word.strip_prefix(['+', '-']).is_some_and(|name| name.starts_with(char::is_alphabetic));
-    if !line.starts_with("vsim ") && !line.starts_with("Command: ") && !words().any(is_option) {
-        return None;
-    }
+/// The last part of a path, since its folders are others each night. A name such as `test.hex` needs its folder too.
+fn program_name(path: &str) -> String {
+    let mut parts = path.rsplit('/');
+    let name = parts.next().unwrap_or_default();
+    let is_generic = is_among("test main prog program firmware image mem", name.split('.').next().unwrap_or_default());
+    parts.next().filter(|_| is_generic).map_or_else(|| name.to_owned(), |folder| format!("{folder}/{name}"))
+}
+
+/// Adds the parameters, plusargs and programs of a command to those that are `known`, in a fixed order.
+pub fn add_parameters(known: Option<String>, command: &[u8]) -> String {
+    let command = log::borrowed_text(command);
     let setting = |word: &str| {
         let override_of = |option| word.strip_prefix(option).filter(|setting: &&str| setting.contains('='));
-        let setting =
-            ["-pvalue+", "+define+", "-g", "-G", "-P"].into_iter().find_map(override_of).or(word.strip_prefix('+'))?;
-        let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
-        let lower = name.to_ascii_lowercase();
-        let is_bookkeeping = lower.contains("seed") || lower.split('_').any(|part| BOOKKEEPING.contains(&part));
-        // The folder of a program is another each night.
-        let value = value.rsplit('/').next().unwrap_or(value);
-        (!name.is_empty() && !name.contains('+') && !is_bookkeeping).then(|| format!("{name}={value}"))
+        if let Some(parameter) = ["-pvalue+", "+define+", "-g", "-G", "-P"].into_iter().find_map(override_of) {
+            let (name, value) = parameter.split_once('=')?;
+            return (!name.to_ascii_lowercase().contains("seed") && name != "runner_cfg")
+                .then(|| format!("{name}={}", program_name(value)));
+        }
+        let Some(plusarg) = word.strip_prefix('+') else {
+            return word
+                .rsplit_once('.')
+                .filter(|(_, kind)| is_among("elf hex bin riscv", kind))
+                .map(|_| program_name(word));
+        };
+        let (name, value) = plusarg.split_once('=').unwrap_or((plusarg, ""));
+        let is_bookkeeping =
+            name.to_ascii_lowercase().contains("seed") || name.split('_').any(|part| is_among(BOOKKEEPING, part));
+        (!name.is_empty() && !name.contains('+') && !is_bookkeeping && !is_among("run_id out", name))
+            .then(|| format!("{name}={}", program_name(value)))
     };
-    let mut settings: Vec<String> = words().filter_map(setting).collect();
-    settings.sort_unstable();
-    settings.dedup();
-    Some(settings.join(" "))
+    let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '{', '}']));
+    let known = known.iter().flat_map(|known| known.split_whitespace().map(str::to_owned));
+    words.filter_map(setting).chain(known).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
 }
 
 /// The top module, or the snapshot that is named after it.
-pub fn bench_in(line: &[u8]) -> Option<&[u8]> {
+pub fn bench_in(line: &[u8]) -> Option<String> {
     let name = match line.first()? {
-        b'v' => line.after("vsim ")?.cut(" work.")?.1.word().0.until("("),
+        b'v' | b'g' if line.starts_any(&["vsim ", "ghdl -r ", "ghdl --elab-run "]) => {
+            return top_in(&log::borrowed_text(line));
+        }
         b'L' => line.after("Loading snapshot ")?.word().0.past(".").until(":"),
         b'x' => line.after("xsim {")?.until("}"),
         _ => return None,
     };
-    Some(name).filter(|name| !name.is_empty())
+    (!name.is_empty()).then(|| log::text(name))
+}
+
+fn top_in(command: &str) -> Option<String> {
+    let words = shlex::split(command)?;
+    let is_name = |word: &str| {
+        word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || "_.()".contains(c))
+    };
+    let is_file =
+        |word: &str| word.rsplit_once('.').is_some_and(|(_, kind)| is_among("do log wlf ini tcl ucdb f sdf", kind));
+    let [_, top] = words.array_windows().find(|[before, word]| {
+        is_name(word) && !is_file(word) && !WITH_VALUE.split(' ').any(|option| option == before)
+    })?;
+    Some(top.split('(').next()?.rsplit('.').next()?.to_owned())
 }

@@ -141,7 +141,7 @@ impl Listener {
             self.knows_its_start = self.was_launched;
         }
         if let Some(bench) = command::bench_in(line) {
-            self.identity.bench = Some(log::text(bench));
+            self.identity.bench = Some(bench);
         }
     }
 
@@ -165,13 +165,13 @@ impl Listener {
         if !self.knows_its_start && self.heard < EARLY_LINES || mark == Some(Mark::Launched) {
             self.note_start(line, mark);
         }
-        let may_be_command =
-            !test.is_empty() || !seed.is_empty() || mark == Some(Mark::Launched) || line.starts("Command: ");
-        if may_be_command && !self.is_frozen && !line.starts("UVM_") {
-            if let Some(all) = line.has(" +").then(|| command::plusargs(line)).flatten() {
+        let may_be_command = !test.is_empty() || !seed.is_empty() || mark == Some(Mark::Launched);
+        let is_command = (may_be_command || self.heard < EARLY_LINES) && command::is_command(line);
+        if !self.is_frozen && (is_command || may_be_command && line.has(" +") && !line.starts("UVM_")) {
+            if let Some(all) = command::plusargs(line) {
                 self.identity.settings.set("plusargs", all);
             }
-            self.identity.parameters = command::parameters(line).or(self.identity.parameters.take());
+            self.identity.parameters = Some(command::add_parameters(self.identity.parameters.take(), line));
         }
         let is_verdict = match mark {
             Some(Mark::Stated(Statement::Failure(failure))) => failure.is_verdict,

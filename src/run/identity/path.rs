@@ -46,6 +46,10 @@ pub fn split_seed(name: &str) -> Option<(&str, &str)> {
     let test = labelled("seed").or_else(|| labelled("s")).unwrap_or(before);
     (test.is_empty() || test.ends_with(SEPARATORS)).then_some(())?;
     let test = test.trim_end_matches(SEPARATORS);
+    // `test_1` and `test_2` are two tests.
+    if names::is_among("test tc case testcase", test) && labelled("seed").is_none() {
+        return None;
+    }
     // dvsim puts a count first.
     let counted = test.split_once('.').filter(|(count, _)| count.bytes().all(|byte| byte.is_ascii_digit()));
     Some((counted.map_or(test, |parts| parts.1), seed))

@@ -8,31 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::agree;
 use crate::run::Run;
-use crate::run::discover::names;
+use crate::run::discover::names::{self, is_among};
 
 /// Words in a path that say nothing about which test it is, with any number after them.
-const PLAIN_WORDS: [&str; 20] = [
-    "run",
-    "runs",
-    "job",
-    "jobs",
-    "iter",
-    "iteration",
-    "seed",
-    "seeds",
-    "s",
-    "test",
-    "tests",
-    "regress",
-    "regression",
-    "nightly",
-    "pass",
-    "passed",
-    "fail",
-    "failed",
-    "good",
-    "bad",
-];
+const PLAIN_WORDS: &str = "run runs job jobs iter iteration seed seeds s test tests regress regression nightly simulation pass passed fail failed good bad";
 
 /// Records store this, so its fields keep their names and meanings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -49,9 +28,9 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Whether nothing shows the two to differ. One regression may have been named from further up than the other.
+    /// Whether nothing shows the two to differ. A run that was named by itself has no place.
     fn may_be(&self, other: &Setup) -> bool {
-        let is_same_place = self.location.ends_with(&other.location) || other.location.ends_with(&self.location);
+        let is_same_place = self.location.is_empty() || other.location.is_empty() || self.location == other.location;
         is_same_place && agree(&self.bench, &other.bench) && agree(&self.parameters, &other.parameters)
     }
 
@@ -74,36 +53,60 @@ impl Run {
         self.setup.as_deref().unwrap_or(&NONE)
     }
 
-    /// The telling words in `path`, which is all or the end of this run's.
+    /// The telling words of each folder in `path`, which is all or the end of this run's.
     pub(in crate::run) fn location_in(&self, path: &Path) -> Vec<String> {
-        let mut location = Vec::new();
+        let (mut location, mut is_above_test) = (Vec::new(), true);
         for part in path.iter().map(|part| part.to_string_lossy()) {
-            let mut part =
-                if names::kind_of(&part).is_some() { names::stem(&part).to_owned() } else { part.into_owned() };
-            for known in [&self.test, &self.seed].into_iter().flatten().filter(|known| !known.is_empty()) {
-                part = part.replacen(known.as_str(), " ", 1);
-            }
-            let words: Vec<&str> = part.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-            let digits = |word: &str| word.bytes().filter(u8::is_ascii_digit).count();
-            let is_telling = |word: &str| {
-                let name = word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
-                let is_hash = word.len() >= 7 && digits(word) > 0 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-                let is_plain = PLAIN_WORDS.contains(&&*name)
-                    || names::is_part(&name)
-                    || names::is_for_reports(&name)
-                    || names::is_generic(&name);
-                !name.is_empty() && !is_plain && !is_hash && digits(word) < 6
+            let name = match names::kind_of(&part).map(|_| names::stem(&part)) {
+                Some(stem) if names::is_generic(stem) => continue,
+                stem => stem.unwrap_or(&part),
             };
-            // In `width_8` the number is a parameter, but not in `job_8` or in a date.
-            let has_date = words.iter().any(|word| word.len() >= 4 && digits(word) == word.len());
-            let is_parameter =
-                |at: usize| at > 0 && !has_date && digits(words[at]) == words[at].len() && is_telling(words[at - 1]);
-            location.extend(
-                (0..words.len()).filter(|&at| is_telling(words[at]) || is_parameter(at)).map(|at| words[at].to_owned()),
-            );
+            let known = [&self.test, &self.seed].into_iter().flatten().filter(|known| !known.is_empty());
+            let rest = known.fold(name.to_owned(), |name, known| without_word(&name, known));
+            is_above_test &= rest == name;
+            // Below the test's folder a number counts its runs, and above it a number is a parameter.
+            let is_parameter = is_above_test && name.len() <= 4 && name.parse::<u16>().is_ok();
+            location
+                .extend(Some(if is_parameter { rest } else { telling_words(&rest) }).filter(|words| !words.is_empty()));
         }
         location
     }
+}
+
+/// `name` without the first `word` in it that is no part of a longer word or number.
+fn without_word(name: &str, word: &str) -> String {
+    let joins = |a: Option<char>, b: Option<char>| {
+        a.zip(b)
+            .is_some_and(|(a, b)| a.is_ascii_digit() && b.is_ascii_digit() || a.is_alphabetic() && b.is_alphabetic())
+    };
+    let stands_alone = |&(at, _): &(usize, &str)| {
+        !joins(name[..at].chars().next_back(), word.chars().next())
+            && !joins(word.chars().next_back(), name[at + word.len()..].chars().next())
+    };
+    name.match_indices(word)
+        .find(stands_alone)
+        .map_or_else(|| name.to_owned(), |(at, _)| format!("{} {}", &name[..at], &name[at + word.len()..]))
+}
+
+fn telling_words(name: &str) -> String {
+    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let digits = |word: &str| word.bytes().filter(u8::is_ascii_digit).count();
+    let is_number = |word: &str| digits(word) == word.len();
+    let is_telling = |word: &str| {
+        let name = word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
+        let is_hash = word.len() >= 7 && digits(word) > 0 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_plain = is_among(PLAIN_WORDS, &name) || names::is_part(&name) || names::is_for_reports(&name);
+        !name.is_empty() && !is_plain && !is_hash && digits(word) < 6
+    };
+    // In `depth_1024` the number is a parameter, but not in `job_8` or in a date.
+    let has_date = words.iter().any(|word| is_number(word) && word.len() >= 6)
+        || words.windows(3).any(|three| three.iter().all(|word| is_number(word)));
+    let is_parameter = |at: usize| at > 0 && !has_date && is_number(words[at]) && is_telling(words[at - 1]);
+    (0..words.len())
+        .filter(|&at| is_telling(words[at]) || is_parameter(at))
+        .map(|at| words[at])
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 /// Notes where each run lies below the one of `roots` that it was found under. Only comparing nights needs that.

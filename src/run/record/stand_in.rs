@@ -54,7 +54,12 @@ impl Record {
         self.content.by_batch().flat_map(|(batch, runs)| {
             let is_judged_alike = patterns.as_options().all(|option| batch.patterns.contains(&option))
                 && patterns.waives_as(&batch.patterns);
-            runs.iter().map(move |run| (run, is_judged_alike))
+            // What has been settled since changes only the runs that were undecided.
+            let is_settled = |run: &Run| {
+                run.undecided_line().is_some()
+                    && run.raw_line().is_some_and(|line| patterns.decision_on(line).is_some())
+            };
+            runs.iter().map(move |run| (run, is_judged_alike && !is_settled(run)))
         })
     }
 

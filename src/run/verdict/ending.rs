@@ -98,7 +98,9 @@ impl Ending {
         }
         match statement {
             Statement::Failure(failure) if failure.is_verdict && !failure.has_cause => self.reach(),
-            Statement::Failure(_) | Statement::Undecided | Statement::Pass(Claim::NoErrors) => return,
+            Statement::Failure(_) | Statement::Undecided | Statement::Heading(_) | Statement::Pass(Claim::NoErrors) => {
+                return;
+            }
             Statement::Pass(claim) => self.passes.add(claim, line),
             Statement::End(claim) => self.ends.add(claim, line),
         }
@@ -124,6 +126,11 @@ impl Ending {
             _ => self.go_on(),
         }
         (self.was_launched, self.has_advanced) = (true, false);
+    }
+
+    /// The testbench announces more work, so what it said before was about a step.
+    pub fn withdraw_claims(&mut self) {
+        (self.passes.last, self.ends.last) = (None, None);
     }
 
     /// Whatever ended before, something is running now.
@@ -181,7 +188,7 @@ impl Ending {
         }
         self.later_times += u32::from(self.last_time.replace(time) != Some(time));
         if self.later_times >= TIMES_AFTER_END {
-            (self.passes.last, self.ends.last) = (None, None);
+            self.withdraw_claims();
             if self.is_reached() {
                 self.end = End::Missing;
             }

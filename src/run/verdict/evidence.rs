@@ -144,6 +144,8 @@ pub struct Evidence {
     pub has_bench_output: bool,
     /// A framework or the testbench says that the test passed, which a bare `$finish` does not.
     pub has_verdict: bool,
+    /// A line gives a test's verdict in so many words, as `TEST FAILED` does.
+    pub has_test_verdict: bool,
     /// Its failure is a shell's or a library manager's, which matters only if nothing was simulated.
     pub has_only_noise: bool,
     /// Its banner or its name is that of a tool that does not simulate.
@@ -163,6 +165,8 @@ pub struct Evidence {
     pub is_recent: bool,
     pub built: bool,
     pub is_empty: bool,
+    /// It is a compiled program or data, and was not read.
+    pub is_program: bool,
     pub is_link: bool,
     /// It only repeats some of a log's messages.
     pub is_excerpt: bool,
@@ -294,6 +298,7 @@ impl Evidence {
     /// Waves, test vectors, and other programs' JSON and XML do not.
     pub fn looks_like_a_log(&self) -> bool {
         match self.kind {
+            _ if self.is_program => false,
             Kind::Wave => false,
             Kind::Text | Kind::Sidecar | Kind::Results => self.is_whole() || self.has_messages || self.is_bad(),
             _ => true,

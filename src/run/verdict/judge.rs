@@ -7,7 +7,7 @@ use crate::log::Role;
 use crate::portable::time::{Stamp, Time, Timescale};
 use crate::run::discover::layout::Group;
 use crate::run::discover::names::Kind;
-use crate::run::framework::Outcome;
+use crate::run::framework::{Framework, Outcome};
 use crate::run::identity::{self, Identity, Origin, Setup};
 use crate::run::{Options, Run, Verdict};
 
@@ -135,10 +135,16 @@ fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> 
 fn shortfall(files: &[Evidence]) -> Option<&'static str> {
     let ends = || files.iter().map(|file| file.end);
     let main = ends().next().unwrap_or_default();
+    // A script's report may be about another run of the same name, so it does not finish a log that was cut short.
+    let is_passed_by_framework = |at: usize, file: &Evidence| {
+        file.case.as_ref().is_some_and(|case| {
+            case.outcome == Some(Outcome::Passed) && (at == 0 || case.framework != Framework::Junit)
+        })
+    };
     let sidecar_is = |end| files.iter().any(|file| file.kind == Kind::Sidecar && file.end == end);
     if files.iter().any(|file| file.unread.is_some()) {
         Some("a file could not be read to its end")
-    } else if files.iter().any(|file| file.outcome() == Some(Outcome::Passed)) {
+    } else if files.iter().enumerate().any(|(at, file)| is_passed_by_framework(at, file)) {
         None
     } else if files[0].kind == Kind::Missing {
         Some("the job left no log")

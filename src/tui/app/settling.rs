@@ -3,8 +3,9 @@
 use super::App;
 use super::choices::{Choice, Outcome};
 use super::prompt::Purpose;
+use crate::config::Decision;
 use crate::tui::action::Action;
-use crate::workbench::{Decision, settle};
+use crate::workbench::settle;
 
 impl App {
     pub(super) fn ask_decision(&mut self) -> Result<(), String> {
@@ -15,7 +16,7 @@ impl App {
         };
         let choices = vec![
             choice("failure", "Such a line fails its run from now on", Decision::Failure),
-            choice("harmless", "Such a line is ignored from now on", Decision::Harmless),
+            choice("harmless", "Such a line lets its run pass from now on", Decision::Harmless),
         ];
         self.open_prompt(Purpose::Choose(line, choices));
         Ok(())

@@ -24,12 +24,17 @@ pub struct Weighed<'a> {
     pub offset: u64,
     pub kind: Kind,
     pub is_after_end: bool,
+    pub test: Option<&'a str>,
 }
 
 /// Whether a line is a row of a printed UVM object: a name, a type, a size and a value.
 fn is_table_row(line: &[u8]) -> bool {
     let (size, value) = line.trim_ascii().past("  ").word().1.word();
     (size == b"-" || size.iter().all(u8::is_ascii_digit)) && !value.is_empty()
+}
+
+fn names_timeouts(test: &str) -> bool {
+    test.to_ascii_lowercase().replace('_', "").contains("timeout")
 }
 
 impl Context {
@@ -69,8 +74,8 @@ impl Context {
             // Compilers quote source code, and describe what they merely warn of.
             _ if line.kind == Kind::BuildLog => None,
             Context::UvmWarningOrError => Some(Statement::Undecided),
-            // A watchdog would have kept UVM from its summary. Any other timeout is a feature of the design.
-            Context::UvmInfo if is_timeout => Some(Statement::Undecided),
+            // A watchdog would have kept UVM from its summary, so in a test of timeouts this is the design's own.
+            Context::UvmInfo if is_timeout && line.test.is_some_and(names_timeouts) => Some(Statement::Undecided),
             // Coverage reports and the like follow a simulation, and so may a script that compares its output.
             _ if line.is_after_end && failure.is_some_and(|failure| failure.trouble == Trouble::Error) => {
                 Some(Statement::Undecided)

@@ -150,6 +150,7 @@ impl Scan<'_> {
                     return Ok(Layout::Sidecar);
                 }
                 if is_program_or_data(block, self.reader.evidence.kind) {
+                    self.reader.evidence.is_program = true;
                     break;
                 }
                 self.reader.evidence.is_excerpt = block.starts(EXCERPT);

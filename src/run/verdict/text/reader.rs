@@ -1,13 +1,16 @@
 //! What each line of a text log means for its run.
 
+use std::sync::LazyLock;
+
 use regex::bytes::Regex;
 
 use super::context::{Context, Weighed};
 use super::findings::{Findings, Position};
+use crate::config::Decision;
 use crate::input::{InputError, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise};
-use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, Statement, Trouble};
+use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, StatedFailure, Statement, Trouble};
 use crate::portable::time::Stamp;
 use crate::run::framework::Framework;
 use crate::run::identity::Listener;
@@ -48,6 +51,8 @@ struct State {
     ignored_fatal: Option<FirstError>,
     ignored_timeout: Option<FirstError>,
     framework: Option<Framework>,
+    /// The lines are the rows of a table, which counts failures in the column so many from the right.
+    column_of_failures: Option<usize>,
 }
 
 fn is_count_row(line: &[u8]) -> bool {
@@ -57,6 +62,13 @@ fn is_count_row(line: &[u8]) -> bool {
 
 fn matches_any(patterns: &[Regex], line: &[u8]) -> bool {
     patterns.iter().any(|pattern| pattern.is_match(line))
+}
+
+/// Whether a line such as `Running the DMA test` or `Test 2` shows that the testbench is still at work.
+fn announces_more(line: &[u8]) -> bool {
+    static MORE: LazyLock<Regex> =
+        LazyLock::new(|| log::pattern(r"(?i)\b(?:running|starting|testing)\b|^\W*test\W*\d+\W*$"));
+    MORE.is_match(line)
 }
 
 /// Whether a VHDL report of severity failure is how the bench stops the simulator when all is well.
@@ -178,6 +190,7 @@ impl<'a> Reader<'a> {
             }
             Some(&Line::Mark(Mark::Stated(statement))) => self.in_context(statement, content)?,
             Some(&Line::Mark(mark)) => return Ok(Some(mark)),
+            None if let Some(statement) = self.row_of_table(content) => Some(statement),
             None if self.findings.is_settled || self.state.context.is_in_printed_object(content) => None,
             None => match log::statement_in(content) {
                 Some(statement) => self.in_context(statement, content)?,
@@ -187,6 +200,14 @@ impl<'a> Reader<'a> {
         Ok(statement.map(Mark::Stated))
     }
 
+    fn row_of_table(&mut self, content: &[u8]) -> Option<Statement> {
+        let count = log::count_in_column(content, self.state.column_of_failures?);
+        // A rule may stand between the heading and its rows.
+        self.state.column_of_failures.take_if(|_| count.is_none() && content.iter().any(u8::is_ascii_alphanumeric));
+        let failure = StatedFailure { trouble: Trouble::Fail, has_cause: false, is_label: true, is_verdict: true };
+        Some(if count? > 0 { Statement::Failure(failure) } else { Statement::Pass(Claim::Summary) })
+    }
+
     fn in_context(&mut self, statement: Statement, content: &[u8]) -> Result<Option<Statement>, InputError> {
         let line = Weighed {
             statement,
@@ -194,6 +215,7 @@ impl<'a> Reader<'a> {
             offset: self.findings.at.offset,
             kind: self.evidence.kind,
             is_after_end: self.state.ending.is_reached(),
+            test: self.state.listener.identity.stated().0,
         };
         self.state.context.weigh(line, self.source)
     }
@@ -212,6 +234,8 @@ impl<'a> Reader<'a> {
             }
             if ending.seems_over() && listener.starts_another_test(content) {
                 ending.go_on();
+            } else if ending.seems_over() && !ending.is_reached() && announces_more(content) {
+                ending.withdraw_claims();
             }
         }
     }
@@ -257,7 +281,7 @@ impl<'a> Reader<'a> {
             _ if error.role == Role::Noise || is_housekeeping && !self.state.ending.seems_over() => {
                 self.state.excused += 1;
                 if is_housekeeping && self.evidence.has_messages {
-                    self.findings.doubt(error.clone());
+                    self.statement(Statement::Undecided, first, None);
                 }
                 self.findings.noise.get_or_insert(error);
             }
@@ -357,6 +381,11 @@ impl<'a> Reader<'a> {
 
     fn statement(&mut self, statement: Statement, content: &[u8], message: Option<&Message>) {
         let has_count = || message.map_or(content, |message| message.text).iter().any(u8::is_ascii_digit);
+        let is_verdict = matches!(
+            statement,
+            Statement::Pass(Claim::Whole) | Statement::Failure(StatedFailure { is_verdict: true, .. })
+        );
+        self.evidence.has_test_verdict |= is_verdict && content.has_any(&["TEST ", "Test "]);
         match statement {
             Statement::Failure(failure) if failure.has_cause => {
                 self.findings.fail(self.describe(content, message, Role::Prose));
@@ -366,13 +395,18 @@ impl<'a> Reader<'a> {
                 self.findings.uphold_alert();
                 self.findings.fail(self.describe(content, message, Role::Trailer));
             }
-            Statement::Undecided => self.findings.doubt(self.describe(content, message, Role::Prose)),
+            Statement::Undecided => match self.patterns.decision_on(content) {
+                Some(Decision::Harmless) => {}
+                Some(Decision::Failure) => self.findings.fail(self.describe(content, message, Role::Prose)),
+                None => self.findings.doubt(self.describe(content, message, Role::Prose)),
+            },
             Statement::Pass(claim) => {
                 self.evidence.has_bench_output = true;
                 if claim == Claim::Whole {
                     (self.state.ignored_fatal, self.state.ignored_timeout) = (None, None);
                 }
             }
+            Statement::Heading(column) => self.state.column_of_failures = Some(column),
             Statement::End(_) => {}
         }
     }

@@ -1,0 +1,55 @@
+//! Finds the jobs that left no log, so that they count as incomplete and are not forgotten.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::layout::{Group, Sorted, name_of};
+use super::names::{self, Kind, is_among, words_of};
+use crate::run::identity::split_seed;
+use crate::run::verdict::evidence::Evidence;
+
+/// Beside the folders of runs, these are no jobs.
+const OTHER_FOLDERS: &str = "cov coverage tmp temp rtl tb src doc docs scripts lib include";
+const SOURCES: &str = "v sv vhd vhdl py c md";
+
+/// The depth of a folder that is named after a seed, and whether that is its whole name.
+fn seed_shape(folder: &Path) -> Option<(usize, bool)> {
+    split_seed(&name_of(folder)).map(|(test, _)| (folder.components().count(), test.is_empty()))
+}
+
+/// `beside` are the runs whose folders lie beside it, and `shapes` those of all runs' folders.
+fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) -> bool {
+    let shape = seed_shape(&folder.path).filter(|shape| shapes.contains(shape));
+    if folder.path.is_symlink() || beside.is_empty() || shape.is_some_and(|(_, is_only_seed)| is_only_seed) {
+        return !folder.path.is_symlink() && shape.is_some_and(|(_, is_only_seed)| is_only_seed);
+    }
+    let name = name_of(&folder.path);
+    let entries: Vec<_> = folder.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let holds_sources =
+        entries.iter().any(|entry| entry.extension().is_some_and(|kind| is_among(SOURCES, &kind.to_string_lossy())));
+    let has_job_name = !is_among(OTHER_FOLDERS, &name) && !names::is_part(&name) && !names::is_for_reports(&name);
+    let shares_a_word = |run: &&Group| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word));
+    let is_like_them = beside.len() > 1 || beside.iter().any(shares_a_word);
+    let has_started = !folder.files.is_empty() || entries.iter().any(|entry| entry.ends_with("latest"));
+    !holds_sources && (shape.is_some() || has_job_name && (has_started || entries.is_empty() && is_like_them))
+}
+
+/// A folder with no log is a job if it is named and placed as the runs' folders are, or holds a waveform beside them.
+pub fn add_jobs_without_logs(sorted: &mut Sorted) {
+    if sorted.without_log.is_empty() {
+        return;
+    }
+    let (mut shapes, mut by_parent) = (FxHashSet::default(), FxHashMap::<_, Vec<&Group>>::default());
+    for group in sorted.runs.iter().filter(|group| group.path != group.main()) {
+        shapes.extend(seed_shape(&group.path));
+        by_parent.entry(group.path.parent()).or_default().push(group);
+    }
+    let mut jobs = std::mem::take(&mut sorted.without_log);
+    jobs.retain(|folder| is_job(folder, by_parent.get(&folder.path.parent()).map_or(&[], Vec::as_slice), &shapes));
+    for mut job in jobs {
+        job.files.insert(0, Evidence::of_name(job.path.join("sim.log"), Kind::Missing));
+        let at = sorted.runs.partition_point(|run| run.path < job.path);
+        sorted.runs.insert(at, job);
+    }
+}
