@@ -235,6 +235,11 @@ fn a_line_that_states_a_failure_fails_its_run_whatever_follows() {
 }
 
 #[test]
+fn a_simulators_last_line_may_follow_the_blanks_of_an_open_line() {
+    assert_eq!(judge("start\n\x1b[0m Simulation complete via $finish(1) at time 6 US + 0\n").verdict, Verdict::Pass);
+}
+
+#[test]
 fn an_undecided_line_needs_a_verdict_and_not_just_a_finish() {
     assert_eq!(misjudged(UNDECIDED, FINISH, Verdict::Incomplete), []);
     assert_eq!(misjudged(UNDECIDED, "Simulation done\n", Verdict::Incomplete), []);

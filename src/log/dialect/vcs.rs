@@ -4,7 +4,7 @@ use super::{Dialect, body, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA*", clues: &["icense"], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA*", clues: &["icense", "$finish"], read };
 
 /// The coded errors that a running simulation prints; the others come from the build.
 const RUN_TIME: &[&str] = &["NOA", "DT-", "CNST-", "FCIBH", "FCIT", "DPI-", "STASK", "RT", "SV-RT", "DCF", "UCLI"];
@@ -97,7 +97,11 @@ fn other(line: &[u8]) -> Option<Line<'_>> {
         // The simulator may yet get one by waiting.
         let trouble = Message::new(Severity::Fatal, Role::Licence, line.trim_ascii_start());
         line.has("icense").then_some(Line::Message(Message { mark: Some(Mark::Housekeeping), ..trouble }))
-    } else if line.starts_any(&["$finish called from file", "$finish at simulation time", "$stop at time"]) {
+    } else if line.trim_ascii_start().starts_any(&[
+        "$finish called from file",
+        "$finish at simulation time",
+        "$stop at time",
+    ]) {
         uvm::finish_at(line).into()
     } else if line.starts("Compiler version ") && line.has("Runtime version") {
         Mark::Launched.into()

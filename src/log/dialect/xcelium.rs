@@ -13,7 +13,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         found
     } else if line.starts_any(&["ASSERT/", "REPORT/"]) {
         vhdl_report(line)
-    } else if line.starts_any(&["Simulation complete via ", "Simulation stopped via "])
+    } else if line.trim_ascii_start().starts_any(&["Simulation complete via ", "Simulation stopped via "])
         && line.has_any(&["$finish", "$stop"])
     {
         Mark::Finished.into()

@@ -4,13 +4,13 @@ use super::{Dialect, body, tagged, uvm};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$xS", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$xS", clues: &["$finish"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(text) = line.after("FATAL_ERROR:") {
         let text = text.until(". ").trim_ascii();
         Message { body: body::until_time, ..Message::new(Severity::Fatal, Role::Crash, text) }.into()
-    } else if line.starts_any(&["$finish called at time", "$stop called at time"]) {
+    } else if line.trim_ascii_start().starts_any(&["$finish called at time", "$stop called at time"]) {
         uvm::finish_at(line).into()
     } else if line.starts("xsim {") {
         Mark::Launched.into()

@@ -19,8 +19,7 @@ const BANNERS: &str = "Innovus,Genus(TM),Encounter(R),Tempus(TM),Voltus,Joules,C
     open_hw_manager,Yosys ,yosys --,OpenLane,OpenROAD,OpenSTA,nextpnr,Lattice Diamond,Unified Report Generator,\
     URG Version, vcover ,TOOL:\timc,This is pdfTeX,This is XeTeX";
 /// The whole names of logs that simulators and their helpers leave everywhere.
-const CLUTTER: &str =
-    "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp href command filenames runme";
+const CLUTTER: &str = "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp sxcmd ncprotect xmprotect href command filenames runme";
 /// As the first word of a name.
 const VIEWERS: &str = "novas verdi nwave dve simvision indago verisium visualizer gtkwave fsdb webtalk";
 /// As any word of the name of a log or its folder.
