@@ -125,6 +125,23 @@ fn a_job_folder_with_no_log_is_incomplete() {
 }
 
 #[test]
+fn a_job_that_got_no_further_than_its_script_or_its_build_is_incomplete() {
+    for (name, text) in [("run.sh", "./simv\n"), ("compile.log", "Compiling\n")] {
+        let (done, cut) = (format!("n/add/{name}"), format!("n/mul/{name}"));
+        let scratch = tree(&[("n/add/sim.log", "TEST PASSED\n"), (&done, text), (&cut, text)]);
+        let runs = table(&scratch.json(&["triage", "n"])["runs"], &["path", "verdict"]);
+        assert_eq!(runs, ["n/add pass", "n/mul incomplete"], "{name}");
+    }
+}
+
+#[test]
+fn a_case_outside_any_suite_is_a_run_too() {
+    let report = r#"<testsuites><testsuite><testcase name="b"/></testsuite><testcase name="a"><failure/></testcase></testsuites>"#;
+    let runs = table(&tree(&[("n/r.xml", report)]).json(&["triage", "n"])["runs"], &["test", "verdict"]);
+    assert_eq!(runs, ["a fail", "b pass"]);
+}
+
+#[test]
 fn a_failure_that_only_a_summary_or_a_job_log_knows_of_is_no_green_night() {
     let cancelled = "slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2027-01-01T00:00:00 DUE TO TIME LIMIT ***\n";
     for (name, text, status) in [

@@ -13,6 +13,7 @@ TEST FAILED
 ** TEST FAILED **
 FAIL test=dma seed=3
 [FAIL] lane
+sendingERROR: no ack
 [SCO]: Data Mis-match
 INFO: tick ERROR: rtl/fifo.sv:28: overflow
 Test 0 failed

@@ -274,6 +274,14 @@ impl<'a> Mention<'a, '_> {
             .any(|part| part.is("count cnt num total n") || part.is_plural() && trouble_named(part).is_some());
         let ends_in_trouble = word.parts().next_back().is_some_and(|last| trouble_named(last).is_some());
         let is_exception = !word.text.contains(&b'_') && word.text[0].is_ascii_uppercase();
+        // As in `sendingERROR: no ack`, where a `$write` left its line open.
+        if next.gap.starts(": ")
+            && !next.is_number()
+            && !word.text.contains(&b'_')
+            && word.parts().next_back().is_some_and(|last| last.text == b"ERROR")
+        {
+            return self.failure();
+        }
         let is_shouted = word.is_capitals() && (ends_in_trouble || word.parts().any(|part| part.is("errm")));
         let is_severity = (is_exception || is_shouted) && self.trouble != Trouble::Other;
         match words.count_of(self.last) {

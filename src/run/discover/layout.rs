@@ -157,7 +157,12 @@ pub fn runs_in(mut folder: Folder) -> Sorted {
         if is_innermost { &mut below.without_log } else { &mut below.waves }.push(Group { path: folder.path, files });
         return below;
     }
+    let has_only_a_build = is_innermost && files.iter().all(|file| file.kind == Kind::BuildLog);
     let mut runs = siblings::runs_among(files, &folder.path, &mut below.left_out);
+    if has_only_a_build && runs.is_empty() {
+        below.without_log.push(Group { path: folder.path, files: Vec::new() });
+        return below;
+    }
     if let ([only], [], false) = (&mut runs[..], &below.runs[..], is_above_records) {
         only.path = folder.path;
     }

@@ -26,13 +26,18 @@ fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) 
     }
     let name = name_of(&folder.path);
     let entries: Vec<_> = folder.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    let holds_sources =
-        entries.iter().any(|entry| entry.extension().is_some_and(|kind| is_among(SOURCES, &kind.to_string_lossy())));
+    let holds = |kinds| {
+        entries.iter().any(|entry| entry.extension().is_some_and(|kind| is_among(kinds, &kind.to_string_lossy())))
+    };
     let has_job_name = !is_among(OTHER_FOLDERS, &name) && !names::is_part(&name) && !names::is_for_reports(&name);
     let shares_a_word = |run: &&Group| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word));
     let is_like_them = beside.len() > 1 || beside.iter().any(shares_a_word);
-    let has_started = !folder.files.is_empty() || entries.iter().any(|entry| entry.ends_with("latest"));
-    !holds_sources && (shape.is_some() || has_job_name && (has_started || entries.is_empty() && is_like_them))
+    // It has the script or the compile log that a run has, and nothing else.
+    let is_part_of = |run: &&Group| entries.iter().all(|entry| run.path.join(&*name_of(entry)).is_file());
+    let has_started = !folder.files.is_empty()
+        || holds("sh sbatch log") && beside.iter().take(3).any(is_part_of)
+        || entries.iter().any(|entry| entry.ends_with("latest"));
+    !holds(SOURCES) && (shape.is_some() || has_job_name && (has_started || entries.is_empty() && is_like_them))
 }
 
 /// A folder with no log is a job if it is named and placed as the runs' folders are, or holds a waveform beside them.

@@ -51,7 +51,9 @@ pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mu
     }
     let mut reader = Reader { file, patterns, progress, text: &text, line: (0, 1) };
     let mut cases = Vec::new();
-    for suite in document.descendants().filter(|node| node.has_tag_name("testsuite")) {
+    for suite in
+        document.descendants().filter(|node| node.has_tag_name("testsuite") || child(*node, &["testcase"]).is_some())
+    {
         cases.extend(reader.suite(suite)?);
     }
     if cases.is_empty() {

@@ -49,7 +49,7 @@ pub fn add_parameters(known: Option<String>, command: &[u8]) -> String {
     let command = log::borrowed_text(command);
     let setting = |word: &str| {
         let override_of = |option| word.strip_prefix(option).filter(|setting: &&str| setting.contains('='));
-        if let Some(parameter) = ["-pvalue+", "+define+", "-g", "-G", "-P"].into_iter().find_map(override_of) {
+        if let Some(parameter) = ["-pvalue+", "+define+", "-g", "-G", "-P", "-D"].into_iter().find_map(override_of) {
             let (name, value) = parameter.split_once('=')?;
             return (!name.to_ascii_lowercase().contains("seed") && name != "runner_cfg")
                 .then(|| format!("{name}={}", program_name(value)));
