@@ -15,6 +15,8 @@ pub trait Bytes {
     fn past(&self, separator: &str) -> &[u8];
     fn has(&self, part: &str) -> bool;
     fn has_any(&self, parts: &[&str]) -> bool;
+    /// Whether it is one of the words in `list`, which has blanks between them, in either case.
+    fn is_among(&self, list: &str) -> bool;
     /// The first word, and the rest without its leading blanks.
     fn word(&self) -> (&[u8], &[u8]);
     /// The number at the start, after any blanks.
@@ -26,6 +28,11 @@ pub trait Bytes {
 }
 
 impl Bytes for [u8] {
+    fn is_among(&self, list: &str) -> bool {
+        let is_same = |known: &[u8]| known.len() == self.len() && known.eq_ignore_ascii_case(self);
+        !self.is_empty() && list.as_bytes().split(|&byte| byte == b' ').any(is_same)
+    }
+
     #[inline]
     fn after(&self, prefix: &str) -> Option<&[u8]> {
         self.strip_prefix(prefix.as_bytes())

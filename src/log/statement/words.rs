@@ -35,8 +35,7 @@ pub struct Word<'a> {
 impl Word<'_> {
     /// `list` is in lower case, with blanks between its words.
     pub fn is(&self, list: &str) -> bool {
-        let is_same = |known: &[u8]| known.len() == self.text.len() && known.eq_ignore_ascii_case(self.text);
-        !self.text.is_empty() && list.as_bytes().split(|&byte| byte == b' ').any(is_same)
+        self.text.is_among(list)
     }
 
     pub fn is_number(&self) -> bool {

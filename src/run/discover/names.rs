@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::left_out::Reason;
 use super::other_tools;
+use crate::log::bytes::Bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -116,7 +117,7 @@ pub fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// `list` has blanks between its words.
 pub fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    word.as_bytes().is_among(list)
 }
 
 /// Whether a log is named as a monitor's or a tracer's file, which a simulation writes beside its own log.

@@ -18,8 +18,7 @@ pub fn is_command(line: &[u8]) -> bool {
     let program = line.after("+ ").or(line.after("$ ")).unwrap_or(line).word().0;
     let name = program.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
     let is_verilated = name.len() < program.len() && name.starts("V");
-    line.starts("Command: ")
-        || !line.starts("UVM_") && (is_verilated || str::from_utf8(name).is_ok_and(|name| is_among(PROGRAMS, name)))
+    line.starts("Command: ") || !line.starts("UVM_") && (is_verilated || name.is_among(PROGRAMS))
 }
 
 /// `+NAME=VALUE` and `+NAME`, apart from those that name the test or the seed, or that only a compiler reads.

@@ -48,9 +48,13 @@ impl Context {
 
     /// A quick test for the lines that UVM logs have most of, after their messages.
     pub fn is_in_printed_object(self, line: &[u8]) -> bool {
-        let is_object_row =
-            || line.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).count() == 4 && !line.contains(&b':');
-        matches!(self, Context::UvmInfo) && is_table_row(line) && is_object_row()
+        let mut words = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+        let is_size = |word: &[u8]| word == b"-" || word == b"Size" || word.iter().all(u8::is_ascii_digit);
+        matches!(self, Context::UvmInfo)
+            && words.nth(2).is_some_and(is_size)
+            && words.count() == 1
+            && line.trim_ascii_start().has("  ")
+            && !line.contains(&b':')
     }
 
     /// What the line's statement comes to here.

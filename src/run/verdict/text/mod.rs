@@ -196,7 +196,7 @@ impl Scan<'_> {
             let may_skip = !reads_all && failed_at >= end;
             if may_skip && log::is_routine(line) {
                 self.reader.skip_routine_lines();
-            } else if !(may_skip && is_rule(line)) {
+            } else if !(may_skip && (is_rule(line) || self.reader.is_in_printed_object(line))) {
                 let at = Position { line: number, offset: offset + start as u64, is_cut: end == block.len() };
                 self.reader.line(content(split_first(uncoloured(line, &mut scratch)).0), at)?;
                 if self.reader.is_settled() != was_settled {

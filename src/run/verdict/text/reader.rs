@@ -170,6 +170,10 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    pub fn is_in_printed_object(&self, line: &[u8]) -> bool {
+        self.state.context.is_in_printed_object(line)
+    }
+
     /// The line's own mark, or else what its words state.
     fn mark_of<'b>(&mut self, content: &'b [u8], found: Option<&Line<'b>>) -> Result<Option<Mark<'b>>, InputError> {
         let statement = match found {
@@ -191,7 +195,7 @@ impl<'a> Reader<'a> {
             Some(&Line::Mark(Mark::Stated(statement))) => self.in_context(statement, content)?,
             Some(&Line::Mark(mark)) => return Ok(Some(mark)),
             None if let Some(statement) = self.row_of_table(content) => Some(statement),
-            None if self.findings.is_settled || self.state.context.is_in_printed_object(content) => None,
+            None if self.findings.is_settled || self.is_in_printed_object(content) => None,
             None => match log::statement_in(content) {
                 Some(statement) => self.in_context(statement, content)?,
                 None => None,
