@@ -61,7 +61,7 @@ fn substitute(path: &Path) -> Option<CString> {
     let file = protected.iter_mut().find(|file| file.identity == identity)?;
     let other = path.with_file_name(OsString::from_iter([DIVERTED_PREFIX.as_ref(), path.file_name()?]));
     if !std::mem::replace(&mut file.is_announced, true) {
-        println!("W2S: {} is the recording, so the testbench writes {} instead", path.display(), other.display());
+        println!("W2S: {} is the recording, so the simulation writes {} instead", path.display(), other.display());
     }
     CString::new(other.into_os_string().into_vec()).ok()
 }

@@ -74,10 +74,11 @@ fn plusargs() -> Vec<OsString> {
 }
 
 /// Protects the file that `+W2S_REPLAY` names even if no session ever starts. One that does protects what a plan or a
-/// config file names too.
+/// config file names too. A replay into the design alone has no session, and names its recording by `+dvlens_protect`.
 pub fn protect_named_recording() {
-    for plusarg in plusargs() {
-        if let Some(path) = plusarg.as_bytes().strip_prefix(b"+W2S_REPLAY=") {
+    for word in std::env::args_os() {
+        let names = ["+W2S_REPLAY=", "+dvlens_protect="];
+        if let Some(path) = names.iter().find_map(|name| word.as_bytes().strip_prefix(name.as_bytes())) {
             protect(Path::new(OsStr::from_bytes(path)));
         }
     }

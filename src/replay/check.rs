@@ -4,7 +4,7 @@ use std::io;
 
 use super::locate::{self, Pattern};
 use super::script::nearest;
-use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict, harness, left_out};
+use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict, harness, left_out, ports};
 use crate::input::Progress;
 use crate::portable::notes::Note;
 use crate::portable::vector::{Vector, Word};
@@ -39,8 +39,8 @@ pub fn check(
     walk(script, &reel, &mut lanes, &mut verdict)?;
     for index in harness::probed_inouts(script.plan, script.recording) {
         // The weak driver can have supplied nothing to an inout that only floated.
-        if lanes[index].as_ref().is_some_and(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
-            match design_drove(index, replayed, reel.source.states, progress)? {
+        if let Some(lane) = lanes[index].as_ref().filter(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
+            match design_drove(index, &ports[index], &lane.recorded_known, replayed, progress)? {
                 Some(true) => {}
                 Some(false) => verdict.undriven_inouts.push(ports[index].name.clone()),
                 None => verdict.unchecked_inouts.push(ports[index].name.clone()),
@@ -62,18 +62,28 @@ pub fn check(
     Ok(verdict)
 }
 
-/// Whether the design ever drove the inout of number `port`. Only a harness on a simulator with strengths tells.
+/// Whether the design drove each of these `bits` of the inout of number `index` at some time. Only a harness on a
+/// simulator with strengths tells.
 fn design_drove(
-    port: usize,
-    replayed: &Wave,
-    states: States,
+    index: usize,
+    inout: &Port,
+    bits: &[u32],
+    replayed: &mut Wave,
     progress: &Progress,
 ) -> Result<Option<bool>, ReplayError> {
-    let name = harness::drive_probe(port);
-    let probe = replayed.signals().find(|&signal| replayed.hierarchy().leaf(signal) == name);
-    let Some(probe) = probe.filter(|_| states == States::Four) else { return Ok(None) };
-    let traces = replayed.traces(&[probe], progress)?;
-    Ok(traces.first().map(|trace| trace.times().iter().any(|&time| trace.value_at(time).to_u64() == Some(1))))
+    let probe = Port::new(harness::drive_probe(index), Direction::Output, inout.width, inout.matched);
+    let signal = replayed.signals().find(|&signal| replayed.hierarchy().leaf(signal) == probe.name);
+    if ports::is_from_verilator(replayed) || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
+        return Ok(None);
+    }
+    let reel = Reel::copy(&[probe], &[signal], replayed, progress)?;
+    let (mut undriven, mut cursor) = (bits.to_vec(), reel.before(0)?);
+    while cursor.advance()? {
+        for (bits, &[level, unknown]) in undriven.iter_mut().zip(cursor.values[0].words()) {
+            *bits &= !level | unknown;
+        }
+    }
+    Ok(Some(undriven.iter().all(|&bits| bits == 0)))
 }
 
 fn is_stimulus(port: &Port) -> bool {
@@ -99,7 +109,8 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
 }
 
 /// Compares the values that the two settle to at each time. A simulation can stop within its last step, so there only
-/// the ports that the recording shows changing are compared, and only if the replay went on past it.
+/// the ports that the recording shows changing are compared, and only if the replay went on past it. If an output
+/// is among them, that step was at least partly simulated, and any other output that differs is a doubt.
 fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &mut Verdict) -> io::Result<()> {
     let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
@@ -142,8 +153,12 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
         if std::mem::replace(&mut situation, (shift, is_powering_up)) != situation {
             changed.extend(0..lanes.len());
         }
-        if let Some(before) = before_last_step {
-            changed.retain(|&channel| before[channel] != wanted.values[channel]);
+        let may_be_stale =
+            |channel: usize| before_last_step.as_ref().is_some_and(|before| before[channel] == wanted.values[channel]);
+        let is_updated_output =
+            |(channel, port): (usize, &Port)| port.direction == Direction::Output && !may_be_stale(channel);
+        if before_last_step.is_some() && !script.plan.ports.iter().enumerate().any(is_updated_output) {
+            changed.retain(|&channel| !may_be_stale(channel));
         }
         changed.sort_unstable();
         changed.dedup();
@@ -151,8 +166,13 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
             let Some(Some(lane)) = lanes.get_mut(channel) else { continue };
             let (expected, found) = (&wanted.values[channel], &got.values[channel]);
             if (lane.is_stimulus || recorded.is_some()) && lane.differs(expected, found, states, is_powering_up) {
-                verdict.has_wrong_level |= own_time >= release && has_opposite_bit(expected, found);
                 let port = &script.plan.ports[channel];
+                if may_be_stale(channel) {
+                    let is_new = !lane.is_stimulus && lane.departure.is_none();
+                    verdict.differing_in_last_step.extend(is_new.then(|| port.name.clone()));
+                    continue;
+                }
+                verdict.has_wrong_level |= own_time >= release && has_opposite_bit(expected, found);
                 let first = || Departure {
                     port: port.name.clone(),
                     direction: port.direction,

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::harness::{self, Tie};
 use super::verilog::{self, identifier, literal};
-use super::{Doubt, Guard, Output, Port, ReplayError, Script, States, Target, Verdict};
+use super::{Doubt, Guard, Output, Plan, Port, Reel, ReplayError, Script, States, Target, Verdict, left_out};
 use crate::config;
+use crate::input::Progress;
 use crate::portable::tape::Reader;
 use crate::portable::text::counted;
 use crate::portable::time::Timescale;
@@ -31,13 +32,6 @@ pub enum Checking {
     Outputs,
 }
 
-impl Checking {
-    /// A fragment leaves the design in other states than it had, so the recorded outputs do not apply to it.
-    pub fn of_recording(script: &Script) -> Checking {
-        if script.is_fragment() || script.plan.inputs_only { Checking::Nothing } else { Checking::Equivalence }
-    }
-}
-
 /// One thing that the testbench does.
 #[derive(Clone, Copy)]
 enum Order<'a> {
@@ -59,8 +53,22 @@ struct Bench<'a> {
 }
 
 /// Writes the testbench. One that is long reads its values from a second file, whose path is returned.
-pub fn export(script: &Script, checking: Checking, path: &Path) -> Result<Option<PathBuf>, ReplayError> {
-    export_inline_up_to(MOST_INLINE_ORDERS, script, checking, path)
+///
+/// The plan must be valid, and `reel` its own.
+pub fn export(plan: &Plan, reel: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
+    let mut plan = plan.clone();
+    if plan.design.names_rtl() && plan.design.module.is_some() {
+        match left_out::ports_in_rtl(&plan, progress) {
+            Ok(Some(ports)) => plan.note_design_ports(&ports),
+            Err(cancelled @ ReplayError::Cancelled(_)) => return Err(cancelled),
+            // A plan can be exported on a machine that does not have its RTL.
+            Ok(None) | Err(_) => {}
+        }
+    }
+    let script = Script::new(&plan, reel, progress)?;
+    // A fragment leaves the design in other states than it had, so the recorded outputs do not apply to it.
+    let checking = if script.is_fragment() || plan.inputs_only { Checking::Nothing } else { Checking::Equivalence };
+    export_inline_up_to(MOST_INLINE_ORDERS, &script, checking, path)
 }
 
 pub(super) fn export_inline_up_to(
@@ -245,10 +253,19 @@ impl Bench<'_> {
         for port in harness::probed_inouts(plan, recording) {
             let (probe, name) = (harness::drive_probe(port), name(port));
             let (unchecked, undriven) = (stop(Doubt::InoutUnchecked(&name)), stop(Doubt::InoutNotDriven(&name)));
-            _ = writeln!(items, "  bit {probe}_once;\n  always @(tb_check) if ({probe} === 1'b1) {probe}_once = 1;");
+            let (range, driver) = (verilog::range(self.ports[port].width), self.variable(port * PREFIXES.len()));
+            _ = writeln!(
+                items,
+                "  // The bits that the design has driven, and those that the recording has had a level for.
+  bit {range}{probe}_once, {probe}_due;
+  always @(tb_check) begin
+    {probe}_once = {probe}_once | {probe};
+    {probe}_due = {probe}_due | ~({driver} ^ {driver});
+  end"
+            );
             _ = writeln!(
                 statements,
-                "`ifdef VERILATOR\n    {unchecked}\n`else\n    if (!{probe}_once) {undriven}\n`endif"
+                "`ifdef VERILATOR\n    {unchecked}\n`else\n    if (|({probe}_due & ~{probe}_once)) {undriven}\n`endif"
             );
         }
         Ok([items, statements])

@@ -65,7 +65,7 @@ pub fn probed_inouts(plan: &Plan, reel: &Reel) -> impl Iterator<Item = usize> {
     plan.driven().filter(|(_, port)| port.is_driven_weakly(reel) && !port.input_only).map(|(index, _)| index)
 }
 
-/// The net that is 1 while the design drives some bit of this inout to its recorded level. Verilator cannot tell.
+/// The net in which a bit is 1 while the design drives that bit of this inout as recorded. Verilator cannot tell.
 pub fn drive_probe(port: usize) -> String {
     format!("tb_design_drives_{port}")
 }
@@ -74,12 +74,12 @@ pub fn drive_probe(port: usize) -> String {
 fn drive_probe_items(index: usize, port: &Port, net: &str, driver: &str) -> String {
     let (probe, range, width) = (drive_probe(index), verilog::range(port.width), port.width);
     format!(
-        "  wire {probe};
+        "  wire {range}{probe};
 `ifndef VERILATOR
   wire {range}tb_strong_{index};
   nmos tb_switch_{index} {range}(tb_strong_{index}, {net}, {{{width}{{1'b1}}}});
   assign (pull0, pull1) tb_strong_{index} = ~{driver};
-  assign {probe} = |(tb_strong_{index} ~^ {driver});
+  assign {probe} = tb_strong_{index} ~^ {driver};
 `endif
 "
     )

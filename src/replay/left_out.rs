@@ -18,7 +18,8 @@ impl Plan {
         locate::scope(wave, self.design.dut.as_deref()?).ok()
     }
 
-    /// The ports that the recording itself declares, and the plan does not have.
+    /// The ports that the recording itself declares, and the plan does not have. An output that has become an input is
+    /// one of them, since the replay would supply the values that the design should make.
     pub(super) fn declared_but_unplanned(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, ReplayError> {
         let mut names = unrecordable(wave);
         let Some(scope) = self.instance_in(wave) else { return Ok(names) };
@@ -30,9 +31,22 @@ impl Plan {
         };
         let planned: FxHashSet<_> =
             self.ports.iter().flat_map(|port| port.recorded.iter().chain([&port.name])).collect();
-        for path in wave.signals().filter(is_port).map(|signal| wave.name(signal)) {
+        let inputs = self.ports.iter().filter(|port| port.direction == Direction::Input);
+        let inputs: FxHashSet<_> = inputs.map(|port| &port.name).collect();
+        for signal in wave.signals().filter(is_port) {
+            let path = wave.name(signal);
             let name = locate::plain(path.strip_prefix(&instance).unwrap_or(&path)).to_owned();
-            names.extend((!planned.contains(&path) && !planned.contains(&name)).then_some(name));
+            let is_reversed = directions[signal.0 as usize] == Some(Direction::Output) && inputs.contains(&name);
+            names.extend((is_reversed || !planned.contains(&path) && !planned.contains(&name)).then_some(name));
+        }
+        if is_from_icarus(wave) && directions.iter().all(Option::is_none) {
+            // Its VCD has no directions, but declares every input as a wire.
+            let members = locate::members(wave, scope);
+            let was_assigned = |&signal: &SignalId| wave.hierarchy().is_variable(signal) && wave.width(signal) > 0;
+            let reversed = self.ports.iter().filter(|port| {
+                port.direction == Direction::Input && members.get(port.name.as_str()).is_some_and(was_assigned)
+            });
+            names.extend(reversed.filter(|port| port.element().is_none()).map(|port| port.name.clone()));
         }
         Ok(names)
     }
@@ -47,8 +61,12 @@ impl Plan {
         let variables = rtl.design.vars.iter().filter_map(|var| var.path.strip_prefix(&instance));
         let declared: FxHashSet<_> =
             variables.chain(rtl.design.parameters_of(rtl.path).map(|(name, _)| name)).collect();
-        let mut removed = ports::guessed(wave, scope);
-        removed.retain(|port| !declared.contains(port.name.as_str()) && !declared.contains(declared_name(port)));
+        let (mut removed, connected) = (ports::guessed(wave, scope), self.connected_but_unplanned(wave, scope));
+        removed.retain(|port| {
+            let is_connected = members.get(port.name.as_str()).is_some_and(|signal| connected.contains(signal));
+            self.left_out.extend(is_connected.then(|| port.name.clone()));
+            !is_connected && !declared.contains(port.name.as_str()) && !declared.contains(declared_name(port))
+        });
         let signals: Vec<_> = removed.iter().filter_map(|port| members.get(port.name.as_str()).copied()).collect();
         // The RTL's local parameters are not listed, and a dump of Verilator's has them as nets that never change.
         let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || ports::is_from_verilator(wave);
@@ -57,6 +75,21 @@ impl Plan {
             self.left_out.extend((changing.contains(&signal) || !may_be_parameter(signal)).then_some(port.name));
         }
         Ok(())
+    }
+
+    /// The signals of `scope` that share a net with the scope around it, where no port of the plan has that net.
+    /// Icarus shares one only through a port. Verilator also does for a copy, such as `wire state = dut.state`.
+    fn connected_but_unplanned(&self, wave: &Wave, scope: ScopeId) -> FxHashSet<SignalId> {
+        if !is_from_icarus(wave) {
+            return FxHashSet::default();
+        }
+        let hierarchy = wave.hierarchy();
+        let nets = |signal| hierarchy.parts(signal).iter().copied();
+        let signals_of = |scope| wave.signals().filter(move |&signal| hierarchy.scope_of(signal) == scope);
+        let outside: FxHashSet<_> = signals_of(hierarchy.scopes()[scope as usize].parent).flat_map(nets).collect();
+        let planned: FxHashSet<_> = self.signals(wave).into_iter().flatten().flat_map(nets).collect();
+        let is_connected = |net| scope != 0 && outside.contains(&net) && !planned.contains(&net);
+        signals_of(scope).filter(|&signal| nets(signal).any(is_connected)).collect()
     }
 
     /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, as no harness could
@@ -82,6 +115,10 @@ impl Plan {
         let new: Vec<_> = design_ports.iter().filter(|name| !known.contains(name.as_str())).cloned().collect();
         self.left_out.extend(new);
     }
+}
+
+fn is_from_icarus(wave: &Wave) -> bool {
+    wave.writer().is_some_and(|writer| writer.starts_with("Icarus Verilog"))
 }
 
 /// That of its array, for an element.

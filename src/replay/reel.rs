@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read};
 use std::ops::{ControlFlow, Range};
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -33,6 +34,7 @@ pub struct Reel {
 /// What is known of the waveform that the values came from.
 #[derive(Clone, Default)]
 pub(super) struct Provenance {
+    pub path: PathBuf,
     pub states: States,
     /// The first time at which anything was recorded.
     pub start: u64,
@@ -123,6 +125,7 @@ impl Reel {
             channels: ports.iter().chain(inouts).map(channel).collect(),
         };
         let mut source = Provenance {
+            path: wave.path().to_owned(),
             states: if is_from_verilator(wave) { States::Two } else { States::Four },
             start: u64::MAX,
             end: wave.end_time(),

@@ -1,5 +1,6 @@
 //! Builds the harness around a design once, and plays tapes into it.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::ExitStatusExt;
@@ -15,6 +16,7 @@ use crate::config::{self, Workspace};
 use crate::design::{DesignOptions, Sources};
 use crate::input::Progress;
 use crate::sim::{Kit, Simulator};
+use crate::wave::Wave;
 
 /// With `--MMD`, make would read the names of the sources as its own syntax.
 const VERILATOR_OPTIONS: &str = "--binary --assert --trace-vcd --trace-underscore --trace-max-width 1048576 \
@@ -29,6 +31,8 @@ const VERILATOR_PROGRAM: &str = "simulation";
 pub struct Simulation {
     simulator: Simulator,
     program: PathBuf,
+    /// Absolute. The plug-in keeps the RTL from writing over it.
+    recording: PathBuf,
     pub target: Target,
     /// One more for each run.
     pub(super) plusarg: Option<&'static str>,
@@ -54,6 +58,11 @@ impl Simulation {
     pub const WAVE: &str = "replay.vcd";
     pub const LOG: &str = "replay.log";
     pub const TAPE: &str = "replay.tape";
+
+    /// Whether `wave` is of the harness, whose errors are only in the log that was written with it.
+    pub fn wrote(wave: &Wave) -> bool {
+        wave.hierarchy().scopes().iter().any(|scope| &*scope.name == harness::TOP)
+    }
 
     /// What a build in `folder` writes under names that could be the user's too.
     pub(super) fn built_files(folder: &Path) -> [PathBuf; 4] {
@@ -85,6 +94,7 @@ impl Simulation {
         } else {
             command.arg(ERROR_LIMIT).args(self.plusarg);
         }
+        command.arg(OsString::from_iter(["+dvlens_protect=".as_ref(), self.recording.as_os_str()]));
         let wave = wave.or((!is_icarus).then_some(Path::new("/dev/null")));
         command.args(wave.map(|wave| format!("+{plusarg}={}", wave.display())));
         command
@@ -186,7 +196,8 @@ impl Compiler<'_> {
         // A farm's nodes do not see this machine's temporary folder.
         let kept = home.join(program.file_name().unwrap_or_default());
         scratch.iter().try_for_each(|_| fs::copy(&program, &kept).map(drop)).map_err(ReplayError::at(&kept))?;
-        Ok(Simulation { simulator, program: kept, target, plusarg: None })
+        let recording = std::path::absolute(&reel.source.path).map_err(ReplayError::at(&reel.source.path))?;
+        Ok(Simulation { simulator, program: kept, recording, target, plusarg: None })
     }
 }
 

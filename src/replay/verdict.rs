@@ -62,11 +62,15 @@ pub struct Verdict {
     pub never_compared: Vec<String>,
     /// The inputs whose timing a search chose.
     pub retimed: Vec<Port>,
-    /// The inouts that got their recorded values only from the replay's own weak driver.
+    /// The inouts of which some bit got its recorded values only from the replay's own weak driver.
     pub undriven_inouts: Vec<String>,
     /// The weakly driven inouts of which the replay does not show whether the design drove them.
     pub unchecked_inouts: Vec<String>,
+    /// The outputs that differ only in the last time step, where the recording shows other outputs changing.
+    pub differing_in_last_step: Vec<String>,
     pub first_error: Option<ReportedError>,
+    /// Whether the replay wrote a log that was not there to be read.
+    pub log_is_missing: bool,
     pub is_fragment: bool,
     /// Whether the plan asks only that the inputs arrive.
     pub is_inputs_only: bool,
@@ -118,6 +122,8 @@ pub enum Doubt<'a> {
     InoutNotDriven(&'a [String]),
     InoutUnchecked(&'a [String]),
     PartlyCompared(CycleCount),
+    LastStepDiffers(&'a [String]),
+    LogIsMissing,
     Missing(&'a [String]),
     NeverCompared(&'a [String]),
     RecordingIsCut,
@@ -164,6 +170,8 @@ impl Verdict {
             unless_empty(&self.undriven_inouts).map(Doubt::InoutNotDriven),
             unless_empty(&self.unchecked_inouts).map(Doubt::InoutUnchecked),
             is_partial.then_some(Doubt::PartlyCompared(self.cycles)),
+            unless_empty(&self.differing_in_last_step).map(Doubt::LastStepDiffers),
+            self.log_is_missing.then_some(Doubt::LogIsMissing),
             unless_empty(&self.missing).map(Doubt::Missing),
             unless_empty(&self.never_compared).map(Doubt::NeverCompared),
             self.recording_is_cut.then_some(Doubt::RecordingIsCut),
@@ -204,7 +212,7 @@ impl Doubt<'_> {
             Doubt::Retimed(_) => Outcome::Retimed,
             Doubt::InoutNotDriven(_) => Outcome::InoutNotDriven,
             Doubt::InoutUnchecked(_) => Outcome::InoutUnchecked,
-            Doubt::PartlyCompared(_) => Outcome::PartlyCompared,
+            Doubt::PartlyCompared(_) | Doubt::LastStepDiffers(_) | Doubt::LogIsMissing => Outcome::PartlyCompared,
             Doubt::Missing(_) | Doubt::NeverCompared(_) | Doubt::RecordingIsCut => Outcome::EquivalentMissingSignals,
         }
     }
@@ -247,9 +255,17 @@ impl fmt::Display for Doubt<'_> {
                 let options: Vec<_> = ports.iter().map(found_timing).collect();
                 write!(f, "a search had to choose the timing of some inputs: {}", options.join(" "))
             }
-            Doubt::InoutNotDriven(ports) => write!(f, "the design never drove {}", listed(ports)),
+            Doubt::InoutNotDriven(ports) => {
+                write!(f, "the design never drove {}, or drove only some of the bits", listed(ports))
+            }
             Doubt::InoutUnchecked(ports) => write!(f, "it is not known whether the design drove {}", listed(ports)),
             Doubt::PartlyCompared(cycles) => write!(f, "the recording has outputs for only {cycles}"),
+            Doubt::LastStepDiffers(ports) => {
+                write!(f, "these outputs are not as recorded in the last time step: {}", listed(ports))
+            }
+            Doubt::LogIsMissing => {
+                f.write_str("the replay's log was not found, so it is not known whether it had errors")
+            }
             Doubt::Missing(ports) => write!(f, "not on both sides, and so not compared: {}", listed(ports)),
             Doubt::NeverCompared(ports) => {
                 write!(f, "always x or z on one side, and so not compared: {}", listed(ports))

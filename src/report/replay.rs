@@ -78,12 +78,17 @@ fn advice(doubt: Doubt) -> Option<&'static str> {
              drive them like that, give those options."
         }
         Doubt::InoutNotDriven(_) => {
-            "The replay supplied every recorded value. If the design only reads it, give --input-only."
+            "The replay supplied every recorded value of those bits. If the design only reads them, give --input-only."
         }
         Doubt::InoutUnchecked(_) => {
             "The replay drives an inout weakly, and only `replay run` on Icarus sees who wins. In a testbench, +W2S_SKIP \
              leaves it undriven."
         }
+        Doubt::LastStepDiffers(_) => {
+            "The recording shows other outputs changing there. Either the design differs, or the recorded run stopped \
+             partway through that step."
+        }
+        Doubt::LogIsMissing => "Name it with --log, or run the replay again.",
         Doubt::NeverCompared(_) => "A replay on the simulator that made the recording compares them.",
         Doubt::Error(_) | Doubt::PartlyCompared(_) | Doubt::Missing(_) | Doubt::RecordingIsCut => return None,
     })

@@ -213,6 +213,107 @@ fn an_assertion_that_fires_decides_the_outcome_on_icarus_and_verilator() {
     }
 }
 
+const LATCH: &str = r#"module latch(input clk, input [3:0] d, output reg [3:0] q = 0, inout [3:0] pad
+`ifdef FULL_IS_INPUT
+  , input full);
+`elsif FULL_IS_INTERNAL
+  ); reg full = 0;
+`elsif FULL_IS_GONE
+  );
+`else
+  , output reg full = 0);
+`endif
+  reg seen = 0;
+  always @(posedge clk) begin q <= d; seen <= d[0]; end
+  // The top bit always floats.
+`ifdef ONE_PAD
+  assign pad[0] = q[0];
+`else
+  assign pad[2:0] = q[2:0];
+`endif
+`ifdef FULL_AT_END
+  always @(posedge clk) if (d == 12) full <= 1;
+`endif
+`ifdef WRITES
+  integer file;
+  initial begin file = $fopen("plain.vcd", "w"); $fdisplay(file, "notes"); $fclose(file); end
+`endif
+endmodule
+"#;
+
+/// A folder with `latch.sv`, its dump `plain.vcd` and its recording `own.vcd`. Both end in a step that changes `q`.
+fn latch() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("latch.sv", LATCH);
+    scratch.write(
+        "latch_tb.sv",
+        r#"module tb; reg clk = 0; reg [3:0] d = 0; wire [3:0] q, pad; wire full;
+          latch dut(.clk(clk), .d(d), .q(q), .pad(pad), .full(full));
+          wire seen = dut.seen;
+          always #5 clk = !clk;
+          always @(posedge clk) d <= d + 1;
+          initial begin $dumpfile("plain.vcd"); $dumpvars; wait (q == 12); #0 $finish; end
+        endmodule"#,
+    );
+    build(&scratch, "icarus", "", "latch");
+    shell(&scratch, "./icarus +W2S_RECORD=own.vcd; ./icarus").assert(0, "");
+    scratch
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn the_rtl_cannot_write_over_its_recording_on_icarus_or_verilator() {
+    let scratch = latch();
+    shell(&scratch, "cp plain.vcd kept").assert(0, "");
+    for simulator in ["icarus", "verilator"] {
+        replay(&scratch, &format!("run plain.vcd --rtl latch.sv -D WRITES --sim {simulator}"));
+        shell(
+            &scratch,
+            "cmp kept plain.vcd && grep notes w2s_dump_plain.vcd && rm w2s_dump_* && cat replay/replay.log",
+        )
+        .assert(0, "w2s_dump_plain.vcd instead");
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn an_output_that_is_no_longer_one_or_has_no_row_is_named() {
+    let scratch = latch();
+    for (recording, change) in
+        [("own", "FULL_IS_INPUT"), ("plain", "FULL_IS_INPUT"), ("plain", "FULL_IS_INTERNAL"), ("plain", "FULL_IS_GONE")]
+    {
+        let run = format!("run {recording}.vcd --rtl latch.sv");
+        assert_outcome(&scratch, &run, "equivalent", "missing", json!([]));
+        let changed = format!("{run} -D {change}");
+        assert_outcome(&scratch, &changed, "equivalent-missing-signals", "missing", json!(["full"]));
+    }
+    scratch.json(&["replay", "plan", "plain.vcd", "--rtl", "latch.sv", "-DFULL_IS_GONE", "--out", "plan.toml"]);
+    shell(&scratch, "sed -i '/^left_out/d; /^defines/d' plan.toml").assert(0, "");
+    exported(&scratch, "plan.toml", "latch.sv").assert(1, "INCONCLUSIVE: not on both sides, and so not compared: full");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn the_design_must_drive_every_bit_of_an_inout_that_does_not_float() {
+    let scratch = latch();
+    let run = "run plain.vcd --rtl latch.sv -D ONE_PAD";
+    assert_outcome(&scratch, run, "inout-not-driven", "undriven_inouts", json!(["pad"]));
+    exported(&scratch, "replay/replay.toml", "latch.sv").assert(0, "OUTPUTS MATCH");
+    exported(&scratch, "replay/replay.toml", "-DONE_PAD latch.sv").assert(1, "the design never drove pad");
+}
+
+#[test]
+#[ignore = "needs Icarus and Verilator"]
+fn a_missing_log_or_a_difference_in_the_last_step_is_a_doubt() {
+    let scratch = latch();
+    shell(&scratch, "dvlens replay run plain.vcd --rtl latch.sv -D FULL_AT_END")
+        .assert(1, "partly-compared: these outputs are not as recorded in the last time step: full");
+    shell(&scratch, "dvlens replay run plain.vcd --rtl latch.sv; mv replay/replay.log moved.log").assert(0, "");
+    let check = "dvlens replay check replay/replay.toml replay/replay.vcd";
+    shell(&scratch, check).assert(1, "partly-compared: the replay's log was not found");
+    shell(&scratch, &format!("{check} --log moved.log")).assert(0, "equivalent: ");
+}
+
 #[test]
 #[ignore = "needs Icarus and Verilator"]
 fn a_testbench_cannot_dump_over_its_recording_on_icarus_or_verilator() {

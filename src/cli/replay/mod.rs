@@ -16,7 +16,7 @@ use super::front::{self, Format, Front};
 use super::triage::{Judging, Reading};
 use crate::config::{Settings, is_same_file};
 use crate::portable::text::printable;
-use crate::replay::{self, Checking, Guard, Output, Reel, ReplayError, Script, Simulation};
+use crate::replay::{self, Guard, Output, Reel, ReplayError, Script, Simulation};
 use crate::report::replay::{Report, write_plan};
 use crate::report::write_json;
 use crate::sim::Simulator;
@@ -196,7 +196,9 @@ fn check(
             reel = Reel::record(&plan, &mut wave, progress)?;
         }
         let script = Script::new(&plan, &reel, progress)?;
-        let mut verdict = replay::check(&script, &mut Wave::open(replayed, progress)?, dut, progress)?;
+        let mut replayed = Wave::open(replayed, progress)?;
+        let mut verdict = replay::check(&script, &mut replayed, dut, progress)?;
+        verdict.log_is_missing = log.is_none() && Simulation::wrote(&replayed);
         if let Some((log, judging)) = log.as_ref().filter(|_| verdict.first_error.is_none()) {
             verdict.first_error = replay::first_error(log, judging, progress)?;
         }
@@ -215,10 +217,7 @@ fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
     let Draft { plan, reel, .. } = source.valid_draft()?;
-    let data = front::with_progress("exporting", |progress| {
-        let script = Script::new(&plan, &reel, progress)?;
-        replay::export(&script, Checking::of_recording(&script), out)
-    })?;
+    let data = front::with_progress("exporting", |progress| replay::export(&plan, &reel, out, progress))?;
     if plan.design.module.is_none() {
         front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");
     }

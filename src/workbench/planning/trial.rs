@@ -9,7 +9,7 @@ use crate::diverge::{Mapping, Offset, Policy, Unknowns};
 use crate::input::Progress;
 use crate::portable::time::{Stamp, Time};
 use crate::replay::shrink::{self, Shrinking, Status};
-use crate::replay::{self, Checking, Departure, Port, ReplayError, Replayed, Script};
+use crate::replay::{self, Departure, Port, ReplayError, Replayed};
 use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::Wave;
@@ -34,11 +34,7 @@ impl Sheet {
     /// Gives the files that were written.
     pub fn export(&self, path: &Path, progress: &Progress) -> Result<Vec<PathBuf>, ReplayError> {
         let review = self.playable(progress)?;
-        let script = Script::new(&self.plan, &review.reel, progress)?;
-        Ok([path.to_owned()]
-            .into_iter()
-            .chain(replay::export(&script, Checking::of_recording(&script), path)?)
-            .collect())
+        Ok([path.to_owned()].into_iter().chain(replay::export(&self.plan, &review.reel, path, progress)?).collect())
     }
 
     pub fn run(
