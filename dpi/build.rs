@@ -6,7 +6,7 @@ use std::process::Command;
 
 fn main() {
     // `sv` is embedded by a macro, which cannot tell Cargo what it read.
-    for folder in ["dpi", "src/portable", "sv"] {
+    for folder in ["dpi", "src/base", "sv"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     let from_cargo = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo did not set {name}"));

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, BufReader, Seek};
 use std::sync::Mutex;
 
-use crate::portable::tape::{self, Reader};
-use crate::portable::vector::{Vector, Word};
+use crate::base::recording::tape::{self, Reader};
+use crate::base::vector::{Vector, Word};
 
 /// In place of a delay.
 const ENDED: i64 = -1;

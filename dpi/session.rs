@@ -10,12 +10,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
-use crate::portable::bench::Bench;
-use crate::portable::lock;
-use crate::portable::notes::Note;
-use crate::portable::order::Moment;
-use crate::portable::recorder::{Clocks, Recorder};
-use crate::portable::vector::{Vector, Word};
+use crate::base::lock;
+use crate::base::recording::bench::Bench;
+use crate::base::recording::notes::Note;
+use crate::base::recording::order::Moment;
+use crate::base::recording::recorder::{Clocks, Recorder};
+use crate::base::vector::{Vector, Word};
 use crate::protect::protect;
 use crate::vpi::{self, Call};
 

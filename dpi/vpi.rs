@@ -6,8 +6,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
+pub use crate::base::vector::Word;
 use crate::exports::guard;
-pub use crate::portable::vector::Word;
 
 type Handle = *mut c_void;
 

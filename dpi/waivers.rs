@@ -9,11 +9,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use crate::base::glob::Glob;
+use crate::base::message_key::Gist;
+use crate::base::severity::Severity;
+use crate::base::waiver::{Action, Day, Waiver, Waivers};
 use crate::exports::guard;
-use crate::portable::gist::Gist;
-use crate::portable::glob::Glob;
-use crate::portable::severity::Severity;
-use crate::portable::waiver::{Action, Day, Waiver, Waivers};
 
 static WAIVERS: OnceLock<Waivers> = OnceLock::new();
 

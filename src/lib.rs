@@ -1,30 +1,25 @@
 //! dvlens, a terminal debugger for chip verification.
 //!
-//! Imports point one way, and a layer may skip those below it:
-//!
-//! `cli` → `tui` → `report` → `workbench` → `noise`, `replay` → `triage` → `run` → `rules`, `fingerprint` → `txn`, `suspect` → `diverge`,
-//! `metrics`, `trace`, `waiver` → `wave`, `log`, `design` → `sim` → `config` → `input` → `portable`
+//! Imports point one way, down the layers that `docs/architecture.md` lists.
 
+pub mod base;
+pub mod cause;
 pub mod cli;
+pub mod compare;
 pub mod config;
-pub mod design;
-pub mod diverge;
 pub mod fingerprint;
-pub mod input;
+pub mod io;
 pub mod log;
 pub mod metrics;
 pub mod noise;
-pub mod portable;
 pub mod replay;
 pub mod report;
+pub mod rtl;
 pub mod rules;
 pub mod run;
+pub mod session;
 pub mod sim;
-pub mod suspect;
-pub mod trace;
 pub mod triage;
 pub mod tui;
 pub mod txn;
-pub mod waiver;
 pub mod wave;
-pub mod workbench;

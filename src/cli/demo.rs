@@ -10,8 +10,8 @@ use anyhow::Context;
 use super::screen::{self, Looks};
 use super::triage::Judging;
 use super::{Finding, Front};
-use crate::portable::text::printable;
-use crate::workbench::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
+use crate::base::text::printable;
+use crate::session::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,24 +6,24 @@ use std::path::PathBuf;
 use anyhow::{anyhow, bail, ensure};
 
 use super::Finding;
-use super::comparing::Comparing;
 use super::front::{self, Format, Front};
-use super::ranking::{self, RankingArgs};
+use super::options::comparing::Comparing;
+use super::options::ranking::{self, RankingArgs};
+use super::options::viewers::ViewerArgs;
 use super::transactions::{Job, Transacting, compare_all};
 use super::triage::{Judging, Reading};
-use super::viewers::ViewerArgs;
 use super::wave::{signal, warn_if_cut};
+use crate::base::time::Stamp;
+use crate::cause::Failure;
+use crate::compare::{Comparison, MatchId, Pair, Policy, Probes};
 use crate::config::Settings;
-use crate::diverge::{Comparison, MatchId, Pair, Policy, Probes};
-use crate::portable::time::Stamp;
 use crate::report::diff::Report;
 use crate::report::pairing::Context;
 use crate::report::wave::time_text;
 use crate::run::Verdict;
-use crate::suspect::Failure;
+use crate::session::{Agreement, FilePairs, Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 use crate::triage::{self};
 use crate::wave::Radix;
-use crate::workbench::{Agreement, FilePairs, Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
 
 const DEFAULT_TOP: usize = 12;
 

@@ -7,19 +7,19 @@ use anyhow::{Context, ensure};
 use terminal_size::{Height, Width};
 
 use super::Finding;
-use super::comparing::Comparing;
 use super::front::{self, Format, Front};
-use super::ranking::RankingArgs;
+use super::options::comparing::Comparing;
+use super::options::ranking::RankingArgs;
 use super::triage::Judging;
 use crate::config::Settings;
 use crate::report::explain::page::{Page, Room};
 use crate::report::explain::{json, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
+use crate::session::explain::{AtHand, Explanation, clearest_run};
+use crate::session::{Request, WaveOptions, copy_pipes};
 use crate::triage::Triage;
 use crate::tui::Charset;
-use crate::workbench::explain::{AtHand, Explanation, clearest_run};
-use crate::workbench::{Request, WaveOptions, copy_pipes};
 
 /// The text fits this, or the terminal if that is larger.
 const SCREEN: (u16, u16) = (80, 24);

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::input::Progress;
-use crate::portable::text::printable;
+use crate::base::text::printable;
+use crate::io::Progress;
 
 /// Work that ends sooner than this shows no progress line.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);

@@ -10,11 +10,11 @@ use super::front::{self, Format, Front};
 use super::triage::{Reading, ensure_no_input};
 use crate::config::{OutputKind, Settings};
 use crate::metrics::Metrics;
+use crate::report::export::plot::{self, MOST_PANELS, Plot};
 use crate::report::metrics::{self as forms, Glyphs};
-use crate::report::plot::{self, MOST_PANELS, Plot};
+use crate::session::RunRecords;
 use crate::triage::Options;
 use crate::tui::Charset;
-use crate::workbench::RunRecords;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,8 +1,6 @@
 //! The command line, with a file for each subcommand.
 
-mod comparing;
 mod demo;
-mod design;
 mod diff;
 mod explain;
 pub mod front;
@@ -10,8 +8,8 @@ mod handshakes;
 mod log;
 mod metrics;
 mod noise;
+mod options;
 mod plots;
-mod ranking;
 mod reduce;
 mod replay;
 mod score;
@@ -21,7 +19,6 @@ mod sim;
 mod trace;
 mod transactions;
 mod triage;
-mod viewers;
 mod wave;
 
 use std::io::Write;
@@ -33,7 +30,7 @@ use clap::error::{ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use front::{Format, Front};
 
 /// What a command that did its job found.

@@ -6,14 +6,14 @@ use anyhow::Context;
 use rustc_hash::FxHashMap;
 
 use super::front;
+use crate::base::time::Timescale;
 use crate::config::OutputKind;
 use crate::metrics::Metrics;
-use crate::portable::time::Timescale;
-use crate::report::plot::{Format, MOST_PANELS, Plot};
+use crate::report::export::plot::{Format, MOST_PANELS, Plot};
 use crate::report::triage::html;
 use crate::run::Run;
+use crate::session::each_with_curves;
 use crate::triage::Triage;
-use crate::workbench::each_with_curves;
 
 /// A run that cannot be read costs its own plot, and a warning.
 fn draw<T: Send>(

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::front::{self, Format};
 use super::triage::Judging;
 use super::{Finding, Front};
+use crate::base::text::counted;
 use crate::config::Settings;
-use crate::portable::text::counted;
 use crate::report;
+use crate::session::Effort;
 use crate::triage::score::{Score, read_labels};
-use crate::workbench::Effort;
 
 #[derive(clap::Args)]
 pub struct Args {

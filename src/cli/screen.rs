@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::comparing::Comparing;
 use super::front::{self, Format, Front};
-use super::ranking::RankingArgs;
+use super::options::comparing::Comparing;
+use super::options::ranking::RankingArgs;
 use super::triage::Judging;
 use super::{Finding, diff, triage, wave};
 use crate::config::{self, Settings};
+use crate::session::{Places, Request, Subject, WaveFiles, WaveOptions, copy_pipes};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
-use crate::workbench::{Places, Request, Subject, WaveFiles, WaveOptions, copy_pipes};
 
 #[derive(clap::Args)]
 pub struct Args {

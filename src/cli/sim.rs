@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::front::{self, Format};
 use super::{Finding, Front};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::report;
 use crate::sim::{Kit, Methodology, Simulator};
 

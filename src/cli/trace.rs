@@ -8,13 +8,13 @@ use super::Finding;
 use super::front::{self, Format, Front};
 use super::metrics::glyphs;
 use super::triage::ensure_no_input;
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::config::{OutputKind, Settings};
-use crate::portable::time::{Stamp, Time, Timescale};
-use crate::report::perfetto;
+use crate::report::export::perfetto;
 use crate::report::trace::{Overview, write_hops_json, write_waterfall};
-use crate::trace::{Detail, Traces, Txn};
+use crate::session::RunRecords;
 use crate::triage::Options;
-use crate::workbench::RunRecords;
+use crate::txn::timeline::{Detail, Traces, Txn};
 
 const TEXT_ROWS: usize = 10;
 

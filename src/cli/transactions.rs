@@ -9,14 +9,14 @@ use super::Finding;
 use super::diff::open_pair;
 use super::front::{self, Format, Front};
 use super::log::Selecting;
-use crate::diverge::{Edge, Policy};
+use crate::base::time::{Stamp, Time, Timescale};
+use crate::compare::{Edge, Policy};
 use crate::log::{Layout, Survey};
-use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::handshakes::Table;
 use crate::report::pairing::Context;
 use crate::report::txn::Report;
+use crate::session::{Agreement, FilePairs, OtherFiles, RunPair, open_logs};
 use crate::txn::{self, LogDiff, Options, Sampling};
-use crate::workbench::{Agreement, FilePairs, OtherFiles, RunPair, open_logs};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Transacting {

@@ -9,17 +9,17 @@ use anyhow::{Context, ensure};
 use regex::bytes::Regex;
 
 use super::front::{self, Format};
-use super::ranking::RankingArgs;
+use super::options::ranking::RankingArgs;
 use super::{Finding, Front, plots};
+use crate::base::text::printable;
+use crate::base::time::Timescale;
 use crate::config::{self, ConfigError, Decision, OutputKind, Settings, line_pattern};
-use crate::portable::text::printable;
-use crate::portable::time::Timescale;
+use crate::log::waiver::Waivers;
 use crate::report::{self, triage as forms};
 use crate::rules::{Rules, parse_id};
 use crate::run::{Patterns, Run, RunError, Verdict, Warnings};
+use crate::session::{Effort, Request, WaveOptions, add_suspects, settle};
 use crate::triage::{self, Bucket, Options, Presence, Tonight, Triage, night_name};
-use crate::waiver::Waivers;
-use crate::workbench::{Effort, Request, WaveOptions, add_suspects, settle};
 
 #[derive(clap::Args)]
 pub struct Args {

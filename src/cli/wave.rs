@@ -7,9 +7,9 @@ use regex::Regex;
 
 use super::Finding;
 use super::front::{self, Format, Front};
-use super::viewers::ViewerArgs;
-use crate::portable::time::Stamp;
-use crate::report::viewer::View;
+use super::options::viewers::ViewerArgs;
+use crate::base::time::Stamp;
+use crate::report::export::viewer::View;
 use crate::report::wave::{Answer, Report, cut_notice, time_text};
 use crate::wave::{Portion, Radix, SignalId, Wave};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 
 /// Of rules, labels, settings and the like. Labels for 100,000 runs take a third of it.
 pub const LARGEST_FILE_MIB: u64 = 32;

@@ -9,7 +9,7 @@ use std::path::Path;
 use regex::bytes::RegexBuilder;
 
 use super::writing::{is_stream, replace_with};
-use crate::input;
+use crate::io::head;
 
 /// Every signature lies within this many bytes of a file's start.
 const SIGNATURE_REACH: u64 = 8 << 10;
@@ -64,7 +64,7 @@ impl OutputKind {
         }
         let (name, signature) = self.name_and_signature();
         let signature = RegexBuilder::new(&format!(r"\A(?s:{signature})")).unicode(false).build();
-        let head = input::head(path, SIGNATURE_REACH).map_err(io::Error::other)?;
+        let head = head(path, SIGNATURE_REACH).map_err(io::Error::other)?;
         if signature.map_err(io::Error::other)?.is_match(&head) {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use toml::Spanned;
 use toml_edit::{Array, DocumentMut, Value, table, value};
 
 use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present, replace};
-use crate::portable::time::Timescale;
+use crate::base::time::Timescale;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {

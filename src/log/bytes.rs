@@ -1,6 +1,6 @@
 //! Takes short byte strings apart. Nothing here builds a searcher, which would cost more than the search.
 
-use crate::portable::time::Stamp;
+use crate::base::time::Stamp;
 
 pub trait Bytes {
     fn after(&self, prefix: &str) -> Option<&[u8]>;

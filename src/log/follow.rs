@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::cuts::{line_start, starts_entry};
 use super::line::lines;
-use crate::input::{InputError, Progress, Source};
+use super::scan::cuts::{line_start, starts_entry};
+use crate::io::{InputError, Progress, Source};
 
 /// This much of each end of the known text is kept, to notice a rerun that has already outgrown it.
 const SAMPLE: usize = 1 << 10;

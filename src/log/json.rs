@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::message::Severity;
-use crate::input::masks::{GROUP_BYTES, any_byte, string_stops};
-use crate::portable::time::{Stamp, Time, Timescale};
+use crate::base::time::{Stamp, Time, Timescale};
+use crate::io::byte_masks::{GROUP_BYTES, any_byte, string_stops};
 
 /// One value, as written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

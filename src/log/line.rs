@@ -4,7 +4,7 @@ use memchr::{memchr, memchr2};
 
 pub use super::dialect::recognise;
 use super::dialect::without_subsystem;
-use crate::portable::text::sequence_length;
+use crate::base::text::sequence_length;
 
 const ESCAPE: u8 = 0x1b;
 

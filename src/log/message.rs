@@ -6,8 +6,8 @@ use regex::bytes::Regex;
 
 use super::dialect::body;
 use super::statement::Statement;
-pub use crate::portable::severity::Severity;
-use crate::portable::time::Stamp;
+pub use crate::base::severity::Severity;
+use crate::base::time::Stamp;
 
 impl serde::Serialize for Severity {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

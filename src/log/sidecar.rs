@@ -7,8 +7,8 @@ use memchr::memmem::Finder;
 
 pub use super::json::{Fields, Value};
 use super::message::Severity;
-use crate::input::{InputError, Source};
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::io::{InputError, Source};
 
 /// The latest `sidecar_version` that can be read.
 const VERSION: u32 = 1;

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::passing::Passing;
 use super::rates::Rates;
 use super::{Metrics, Origin, Series, read};
-use crate::input::{InputError, Progress};
-use crate::portable::time::Timescale;
+use crate::base::time::Timescale;
+use crate::io::{InputError, Progress};
 
 /// A run with more is read again each time, so that a hundred of them fit in memory.
 const MOST_KEPT_SAMPLES: usize = 40_000;

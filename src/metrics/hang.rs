@@ -6,7 +6,7 @@ use super::Series;
 use super::levels::{extremes, median, present};
 use super::passing::Passing;
 use super::series::Kind;
-use crate::portable::time::Time;
+use crate::base::time::Time;
 
 /// A silence is no chance gap once this many completions were due in it, at the run's own rate.
 const MISSED: f64 = 6.0;

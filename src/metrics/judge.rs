@@ -8,9 +8,9 @@ use super::rates::Rates;
 use super::series::Kind;
 use super::slowdown::{self, Slowdown};
 use super::{Bend, RunFiles, Series, Slope, cusum, read, short_number};
-use crate::input::{InputError, Progress};
-use crate::portable::text::counted;
-use crate::portable::time::{Time, Timescale};
+use crate::base::text::counted;
+use crate::base::time::{Time, Timescale};
+use crate::io::{InputError, Progress};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]

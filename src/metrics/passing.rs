@@ -5,7 +5,7 @@ use super::cusum::{self, Change, Scale};
 use super::hang::last_completion;
 use super::levels::{Levels, present};
 use super::series::Kind;
-use crate::portable::time::Time;
+use crate::base::time::Time;
 
 /// Deviations are pooled over neighbouring samples until about this many on each side go into one.
 const POOLED: usize = 30;

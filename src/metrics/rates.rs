@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::Series;
-use crate::input::{InputError, Progress, Source};
+use crate::base::time::{Time, Timescale};
+use crate::io::{InputError, Progress, Source};
 use crate::log::line::lines;
 use crate::log::sidecar::{Record, flaws};
 use crate::log::{self, Layout, Severity, Span, each_entry};
-use crate::portable::time::{Time, Timescale};
 
 const TOTALS: [&str; 3] = ["messages", "warnings", "errors"];
 const SHOWN_IDS: usize = 12;

@@ -8,10 +8,10 @@ use memchr::{memchr, memrchr};
 use rustc_hash::FxHashMap;
 
 use super::Series;
-use crate::input::{InputError, Progress, Source};
+use crate::base::time::Time;
+use crate::io::{InputError, Progress, Source};
 use crate::log::sidecar::{Record, Value, flaws};
 use crate::log::{self, Layout, Span};
-use crate::portable::time::Time;
 
 /// The most curves in one run. A histogram makes three.
 pub const MOST_CURVES: usize = 20_000;

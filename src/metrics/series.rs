@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::levels::{Levels, median, present};
-use crate::portable::time::Time;
+use crate::base::time::Time;
 
 /// The one name that means something: simulated time per unit of wall time.
 const SIM_RATE: &str = "sim_rate";

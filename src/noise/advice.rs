@@ -7,8 +7,8 @@ use super::Speaker;
 use super::count::{Voice, Volume};
 use crate::log::Severity;
 use crate::log::bytes::Bytes;
+use crate::log::waiver::{HITS_ID, is_catch_all, quoted};
 use crate::run::Run;
-use crate::waiver::{HITS_ID, is_catch_all, quoted};
 
 /// What UVM prints for its root component, whose full name is empty.
 const ROOT: &str = "reporter";

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines};
 use crate::log::sidecar::{Record, flaws};
+use crate::log::waiver::{Action, Hits, Waivers};
 use crate::log::{self, Gist, Layout, Severity, Span};
-use crate::waiver::{Action, Hits, Waivers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Volume {

@@ -13,10 +13,10 @@ pub use advice::louder_rerun;
 pub use count::Volume;
 
 use self::count::Counts;
-use crate::input::{InputError, Progress};
+use crate::io::{InputError, Progress};
 use crate::log::Severity;
+use crate::log::waiver::Waiver;
 use crate::run::{self, Options, Run, RunError};
-use crate::waiver::Waiver;
 
 /// The messages of one id and severity, or of one component.
 #[derive(Clone, Debug)]

@@ -4,15 +4,16 @@ use std::fmt::Write as _;
 use std::io::{self, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::harness::{self, Tie};
+use super::plan::unplanned_ports;
+use super::simulate::harness::{self, Tie};
 use super::verilog::{self, identifier, literal};
-use super::{Doubt, Guard, Output, Plan, Port, Reel, ReplayError, Script, States, Target, Verdict, left_out};
+use super::{Doubt, Guard, Output, Plan, Port, Reel, ReplayError, Script, States, Target, Verdict};
+use crate::base::recording::tape::Reader;
+use crate::base::text::counted;
+use crate::base::time::Timescale;
+use crate::base::vector::Vector;
 use crate::config;
-use crate::input::Progress;
-use crate::portable::tape::Reader;
-use crate::portable::text::counted;
-use crate::portable::time::Timescale;
-use crate::portable::vector::Vector;
+use crate::io::Progress;
 use crate::wave::Direction;
 
 /// How the testbench starts.
@@ -58,7 +59,7 @@ struct Bench<'a> {
 pub fn export(plan: &Plan, reel: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
     let mut plan = plan.clone();
     if plan.design.names_rtl() && plan.design.module.is_some() {
-        match left_out::ports_in_rtl(&plan, progress) {
+        match unplanned_ports::ports_in_rtl(&plan, progress) {
             Ok(Some(ports)) => plan.note_design_ports(&ports),
             Err(cancelled @ ReplayError::Cancelled(_)) => return Err(cancelled),
             // A plan can be exported on a machine that does not have its RTL.

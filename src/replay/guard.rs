@@ -7,11 +7,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Plan, ReplayError, export, plan, testbench};
+use super::{Plan, ReplayError, export, inject, plan};
+use crate::base::lock;
 use crate::config::{self, is_same_file};
-use crate::design::DesignOptions;
-use crate::input;
-use crate::portable::lock;
+use crate::io::head;
+use crate::rtl::DesignOptions;
 
 /// What is about to be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub struct Claim {
 impl Output {
     fn may_replace(self, old: &Path) -> bool {
         let starts = |mark: &str| {
-            let head = input::head(old, 256).unwrap_or_default();
+            let head = head(old, 256).unwrap_or_default();
             String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').trim_start().starts_with(mark)
         };
         let table = || config::read(old).ok()?.parse::<toml::Table>().ok();
@@ -52,7 +52,7 @@ impl Output {
             Output::ResultingPlan => starts(plan::HEADING),
             Output::Testbench => starts(export::HEADING),
             Output::Values => starts(export::WAIT_ROW),
-            Output::Injector => starts(testbench::HEADING),
+            Output::Injector => starts(inject::HEADING),
             Output::Recording => starts("$"),
         }
     }

@@ -1,8 +1,8 @@
 //! Refuses a plan that asks for more than any real replay does, before that work begins.
 
 use super::{Link, Plan, Port, Reel, ReplayError};
-use crate::portable::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
-use crate::portable::time::grouped;
+use crate::base::recording::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
+use crate::base::time::grouped;
 
 pub const MAX_LINKS: usize = 10_000;
 /// Of all ports together.

@@ -4,52 +4,37 @@
 //! the waveform to a [`Reel`]. A [`Script`] is that reel cut and joined as the plan says. From the script come the tape
 //! that the plug-in plays, the exported testbench, and the values that [`check`] expects.
 
-mod activity;
-mod chain;
 mod check;
 mod export;
 mod guard;
-mod harness;
-mod interfaces;
-mod left_out;
+pub mod inject;
 pub mod limits;
 mod locate;
-mod parameters;
 mod plan;
-pub mod player;
-mod ports;
-mod process;
-mod recorded_order;
-mod reel;
-mod roles;
 mod run;
-mod script;
 pub mod shrink;
-mod simulation;
-pub mod testbench;
-mod timing;
-mod unknown_outputs;
-mod verdict;
+mod simulate;
+mod stimulus;
 pub mod verilog;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use chain::{Link, Patch};
 pub use check::check;
+pub use check::verdict::{CycleCount, Departure, Doubt, Outcome, ReportedError, Tally, Verdict};
 pub use export::{Checking, export};
 pub use guard::{Claim, Guard, Output, remove_stale};
-pub use interfaces::Interface;
+pub use plan::interfaces::Interface;
+pub use plan::ports::Rtl;
 pub use plan::{Fault, Matched, Plan, Port, Role, Timing};
-pub use ports::Rtl;
-pub use reel::Reel;
 pub use run::{Replayed, first_error, run};
-pub use script::{Script, Span, States, Stretch, Target};
-pub use simulation::{Dump, Simulation};
-pub use verdict::{CycleCount, Departure, Doubt, Outcome, ReportedError, Tally, Verdict};
+pub use simulate::{Dump, Simulation};
+pub use stimulus::chain::{Link, Patch};
+pub use stimulus::recorded_ports::Reel;
+pub use stimulus::script::{Script, Span, States, Stretch, Target};
 
 use crate::config::ConfigError;
-use crate::input::Cancelled;
+use crate::io::Cancelled;
 use crate::sim::KitError;
 use crate::wave::WaveError;
 

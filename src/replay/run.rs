@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::simulation::Compiler;
-use super::timing::{Search, agreement};
-use super::{
-    Claim, Guard, Outcome, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, check, remove_stale,
-    unknown_outputs,
-};
+use super::check::{check, unknown_outputs};
+use super::simulate::Compiler;
+use super::simulate::timing_search::{Search, agreement};
+use super::{Claim, Guard, Outcome, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, remove_stale};
 use crate::fingerprint::headline;
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::run::{self, RunError};
 use crate::sim::Simulator;
 use crate::triage;

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-pub use crate::portable::identifier::identifier;
-use crate::portable::time::{Time, Timescale};
-use crate::portable::vector::Vector;
+pub use crate::base::identifier::identifier;
+use crate::base::time::{Time, Timescale};
+use crate::base::vector::Vector;
 
 /// Whether it can be written as an escaped identifier, which ends at white space. A backtick could start a macro.
 pub fn can_name(name: &str) -> bool {

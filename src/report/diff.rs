@@ -10,10 +10,10 @@ use super::pairing::{self, Context};
 use super::policy::{self, JsonPolicy};
 use super::suspects;
 use super::wave::{JsonValue, List, Object, time_text, value_text};
-use crate::diverge::{Comparison, Difference, MatchId, Pair, Standing, Terms, Track};
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
-use crate::suspect::Ranking;
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
+use crate::cause::Ranking;
+use crate::compare::{Comparison, Difference, MatchId, Pair, Standing, Terms, Track};
 use crate::wave::{Radix, Value};
 
 /// Two values that are longer than this together go on a line each.

@@ -6,8 +6,8 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::wave::time_text;
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
 use crate::txn::{Activity, Ending, Handshakes, Interface};
 use crate::wave::Wave;
 

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
+use crate::base::text::{counted, printable};
+use crate::base::time::{Stamp, Timescale};
 use crate::log::line::{lines, without_return};
 use crate::log::sidecar::{Record, Value};
 use crate::log::{Copies, Entry, Hit, Kept, Shown};
-use crate::portable::text::{counted, printable};
-use crate::portable::time::{Stamp, Timescale};
 
 /// Whether every byte is printable ASCII, other than `except`. It has no early exit, so that it vectorises.
 #[inline]

@@ -6,9 +6,9 @@ use std::ops::Range;
 use serde::{Serialize, Serializer};
 
 use super::{Ns, write_table};
+use crate::base::text::printable;
+use crate::base::time::Time;
 use crate::metrics::{Diagnosis, Metrics, Origin, Series, Slope, short_number};
-use crate::portable::text::printable;
-use crate::portable::time::Time;
 
 const SPARKLINE_COLUMNS: usize = 40;
 

@@ -2,14 +2,13 @@
 
 pub mod diff;
 pub mod explain;
+pub mod export;
 pub mod fit;
 pub mod handshakes;
 pub mod log;
 pub mod metrics;
 pub mod noise;
 pub mod pairing;
-pub mod perfetto;
-pub mod plot;
 pub mod policy;
 pub mod replay;
 pub mod score;
@@ -19,7 +18,6 @@ mod table;
 pub mod trace;
 pub mod triage;
 pub mod txn;
-pub mod viewer;
 pub mod wave;
 
 use std::io::{self, Write};
@@ -29,7 +27,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use table::write_table;
 
-use crate::portable::time::Time;
+use crate::base::time::Time;
 
 /// Raised when a documented field changes its meaning; adding a field does not raise it.
 const JSON_VERSION: u32 = 1;

@@ -7,12 +7,12 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::triage::percent;
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
 use crate::log::Severity;
+use crate::log::waiver::{Waiver, Waivers};
 use crate::noise::{Noise, Speaker, Volume, louder_rerun};
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
 use crate::run::{Run, Verdict};
-use crate::waiver::{Waiver, Waivers};
 
 fn reruns(noise: &Noise) -> impl Iterator<Item = (&Run, Vec<String>)> {
     noise.runs.iter().filter(|run| run.verdict == Verdict::Fail).filter_map(|run| Some((run, louder_rerun(run)?)))

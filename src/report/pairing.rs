@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::diff::Sides;
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::run::{Run, Verdict};
-use crate::workbench::{OtherFiles, Reruns, RunPair, stimulus};
+use crate::session::{OtherFiles, Reruns, RunPair, stimulus};
 
 /// All are `None` when files were named rather than runs.
 #[derive(Clone, Copy, Default)]

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::wave::time_text;
-use crate::diverge::{Comparison, Edge, Mapping, Pair, Terms, Unknowns};
-use crate::portable::text::counted;
+use crate::base::text::counted;
+use crate::compare::{Comparison, Edge, Mapping, Pair, Terms, Unknowns};
 use crate::wave::Wave;
 
 #[derive(Serialize)]

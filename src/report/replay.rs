@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::{Ns, write_table};
-use crate::portable::bench;
-use crate::portable::text::{counted, printable};
-use crate::portable::time::{Stamp, Time, grouped};
+use crate::base::recording::bench;
+use crate::base::text::{counted, printable};
+use crate::base::time::{Stamp, Time, grouped};
 use crate::replay::{Departure, Doubt, Link, Plan, Port, Replayed, Role, Verdict};
 use crate::wave::Value;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::portable::text::{counted, printable};
+use crate::base::text::{counted, printable};
 use crate::triage::Triage;
 use crate::triage::score::{Score, Split};
 

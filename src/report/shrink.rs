@@ -6,8 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::Ns;
 use super::replay::{explained, link_text};
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
 use crate::replay::shrink::{End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
 use crate::replay::{Plan, Verdict};
 

@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::diff::{side_by_side, write_rest};
 use super::wave::{JsonValue, time_text};
-use crate::diverge::Pair;
-use crate::portable::text::printable;
-use crate::suspect::{Ranking, Source, Step, Suspect};
+use crate::base::text::printable;
+use crate::cause::{Ranking, Source, Step, Suspect};
+use crate::compare::Pair;
 use crate::wave::{Radix, Value};
 
 /// The fields that a ranking adds to the JSON of `diff`.

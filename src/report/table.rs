@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::portable::text::printable;
+use crate::base::text::printable;
 
 /// A wider cell pushes the rest of its own row along, so that one long name does not pad every row.
 const WIDEST_COLUMN: usize = 200;

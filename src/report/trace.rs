@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::metrics::Glyphs;
 use super::{Ns, write_table};
-use crate::input::Progress;
+use crate::base::text::{counted, printable};
+use crate::base::time::{Time, grouped};
+use crate::io::Progress;
 use crate::log::borrowed_text;
-use crate::portable::text::{counted, printable};
-use crate::portable::time::{Time, grouped};
-use crate::trace::{Hop, Leg, Stage, Traces, Transaction, Txn};
+use crate::txn::timeline::{Hop, Leg, Stage, Traces, Transaction, Txn};
 
 const WATERFALL_COLUMNS: usize = 24;
 const ROWS_PER_TASK: usize = 200;

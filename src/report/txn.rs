@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::diff::Sides;
 use super::handshakes::{self, Table};
 use super::pairing::{self, Context};
-use crate::portable::text::{counted, printable};
-use crate::portable::time::{Time, grouped};
+use crate::base::text::{counted, printable};
+use crate::base::time::{Time, grouped};
 use crate::txn::{Counts, Hunk, LogDiff, NoiseKind, Options, Row, Side, Summary};
 
 /// Wrong rows of one hunk in the text report.

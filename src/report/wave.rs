@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
 
-use crate::portable::text::printable;
-use crate::portable::time::grouped;
-pub use crate::portable::time::time_text;
+use crate::base::text::printable;
+use crate::base::time::grouped;
+pub use crate::base::time::time_text;
 use crate::wave::{Radix, SignalId, Trace, Value, Wave};
 
 pub struct Report<'a> {

@@ -34,17 +34,17 @@ pub use model::{Run, Twin, Verdict};
 pub use options::{Options, Patterns};
 pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
 pub use reference::{find_references, pair_two_runs};
-pub use verdict::clues::{Clues, Report};
+pub use verdict::error_context::{Clues, Report};
 pub use verdict::evidence::FirstError;
 pub use verdict::later::{Later, wording};
-pub use verdict::ruling::Warnings;
 pub use verdict::text::UNDECIDED;
+pub use verdict::waivers::Warnings;
 
 use self::discover::find::{Discovered, find};
 use self::discover::layout::Group;
 use self::discover::walk::Records;
 use crate::config::ConfigError;
-use crate::input::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress};
 
 /// The runs under some paths.
 #[derive(Debug, Default)]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Clues, Later, Place, Setup};
-use crate::portable::time::{Stamp, Time, Timescale};
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::run::discover::layout::Group;
 use crate::run::discover::names::Kind;
 use crate::run::verdict::evidence::FirstError;

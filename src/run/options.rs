@@ -5,9 +5,9 @@ use std::sync::Arc;
 use regex::bytes::Regex;
 
 use super::Warnings;
+use crate::base::time::Timescale;
 use crate::config::Decision;
-use crate::portable::time::Timescale;
-use crate::waiver::Waivers;
+use crate::log::waiver::Waivers;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

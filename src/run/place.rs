@@ -93,7 +93,10 @@ impl Run {
             Some(Role::Licence) => Kind::Licence,
             Some(Role::Crash) => Kind::Crash,
             Some(Role::Assertion) => Kind::Assertion,
-            Some(_) if self.clues().assertion.is_some() || super::verdict::clues::names_assertion(self.cause().0) => {
+            Some(_)
+                if self.clues().assertion.is_some()
+                    || super::verdict::error_context::names_assertion(self.cause().0) =>
+            {
                 Kind::Assertion
             }
             Some(_) => Kind::Check,

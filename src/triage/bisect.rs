@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::Triage;
-use super::past::find_later_errors;
 use super::proof::{Failures, Standard, Tests};
+use super::trend::find_later_errors;
+use crate::base::text::counted;
 use crate::fingerprint::Kind;
-use crate::input::Progress;
-use crate::portable::text::counted;
+use crate::io::Progress;
 use crate::run::{Run, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Options;
-use super::past::Night;
+use super::trend::Night;
 use crate::config::{self, ConfigError};
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use crate::rules::Rules;
 use crate::run::record::{self, NIGHT_SUFFIX, Purpose, RecordFile, is_night_file};
 use crate::run::{Run, RunError, id_of, name_of};

@@ -7,10 +7,10 @@ mod audit;
 mod bisect;
 mod bucket;
 mod history;
-mod past;
 mod proof;
 mod propose;
 pub mod score;
+mod trend;
 mod why;
 
 use std::collections::BTreeMap;
@@ -20,11 +20,11 @@ use std::sync::Arc;
 pub use bisect::Presence;
 pub use bucket::{Bucket, Status, shortened};
 pub use history::{History, Tonight, night_name};
-pub use past::{Night, Past, Relapse};
 pub use propose::{Effect, Proposal};
+pub use trend::{Night, Past, Relapse};
 
 use crate::config::ConfigError;
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::rules::Rules;
 use crate::run::{self, LeftOut, Run, RunError, Runs, Verdict};
 
@@ -78,7 +78,7 @@ impl Triage {
         self.buckets = bucket::sort_out(&mut self.runs, &self.rules);
         bucket::sort_out(&mut self.running, &self.rules);
         let baseline = self.baseline.as_mut().map(|runs| Night::of(runs, &self.rules));
-        past::compare(self, baseline.as_ref(), progress)?;
+        trend::compare(self, baseline.as_ref(), progress)?;
         self.rule_warnings = self.audit_rules()?;
         Ok(())
     }

@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::base::text::counted;
+use crate::base::time::Time;
 use crate::fingerprint::Kind;
-use crate::portable::text::counted;
-use crate::portable::time::Time;
 use crate::run::{Run, Setup, Verdict, wording};
 
 /// With other seeds, a bucket is fixed once a bug that was still there would have shown with more than this certainty.

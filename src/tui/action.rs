@@ -5,7 +5,7 @@ use super::replay::{self, Edit};
 use super::timeline::Direction::{self, Back, Forward};
 use super::widgets::list::Motion;
 use crate::config::Decision;
-use crate::report::viewer::Viewer;
+use crate::report::export::viewer::Viewer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

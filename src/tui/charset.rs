@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 
-use crate::portable::text::printable;
+use crate::base::text::printable;
 
 /// Each glyph that the views use, above its stand-in.
 const GLYPHS: &str = "─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓";

@@ -15,7 +15,7 @@ use super::app::{App, Effect};
 use super::editor::{self, Place};
 use super::jobs::Finished;
 use super::terminal::Terminal;
-use crate::workbench::FOLLOW_INTERVAL;
+use crate::session::FOLLOW_INTERVAL;
 
 /// How long a frame is held back for a job that may end at once, so that "loading" does not flicker.
 const GRACE: Duration = Duration::from_millis(4);

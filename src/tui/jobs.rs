@@ -9,11 +9,11 @@ use super::panes::log::{Found, Sifted, Update};
 use super::panes::traces::Listing;
 use super::panes::transactions::Compared;
 use super::replay::News;
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::log::Row;
 use crate::metrics::Metrics;
-use crate::workbench::explain::Explanation;
-use crate::workbench::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved, Sorted};
+use crate::session::explain::Explanation;
+use crate::session::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved, Sorted};
 
 /// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

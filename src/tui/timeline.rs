@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::portable::time::{Stamp, Time, Timescale, grouped};
+use crate::base::time::{Stamp, Time, Timescale, grouped};
 
 /// Far past any simulation, and small enough to multiply by a column number.
 const LATEST: Time = Time(10u128.pow(33));

@@ -4,21 +4,14 @@
 //! stream, `hunks` keeps the earliest stretches that differ, and `diff` fetches their text. Arrays of two hold the good
 //! run's item first and the bad run's second.
 
-mod align;
 mod diff;
-mod four_phase;
-mod handshakes;
-mod hunks;
-mod interfaces;
-mod noise;
-mod read;
-mod record;
-mod start;
+mod protocol;
+pub mod timeline;
 
+pub use diff::masks::{Masked, NoiseKind};
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
-pub use handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};
-pub use interfaces::Interface;
-pub use noise::{Masked, NoiseKind};
+pub use protocol::handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};
+pub use protocol::interfaces::Interface;
 
 const GOOD: usize = 0;
 const BAD: usize = 1;

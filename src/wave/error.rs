@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::ConfigError;
-use crate::input::{Cancelled, InputError};
+use crate::io::{Cancelled, InputError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum WaveError {

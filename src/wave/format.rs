@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::WaveError;
 use crate::config::Vendor;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 
 const HEAD_BYTES: usize = 4096;
 const VCD_OPENERS: [&str; 8] =

@@ -4,29 +4,17 @@
 //! order (see `playback`). There are two readers, for VCD and for FST; every other format is turned into one of these.
 //! FST keeps each net apart, so work that needs no time order goes to it directly.
 
-mod bytes;
-mod cache;
+mod binary_fields;
+mod clock_reset;
 mod convert;
-mod coverage;
-mod declare;
+mod dump_gaps;
 mod error;
-mod follow;
 mod format;
 pub(crate) mod fst;
 mod ghw;
 mod hierarchy;
 pub mod limits;
-mod moment;
-mod packed;
 mod playback;
-mod ports;
-mod radix;
-mod reference;
-mod roles;
-mod state;
-mod steps;
-mod suggest;
-mod trace;
 mod value;
 mod vcd;
 
@@ -34,25 +22,25 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use clock_reset::{is_clock_name, is_reset_name};
 pub use convert::Portion;
 pub use error::WaveError;
 pub use format::is_waveform;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId, unescaped_path};
 pub use hierarchy::{Select, SignalId};
-pub(crate) use packed::{Cell, Kind, Packed};
+pub(crate) use playback::state::{Assembly, State};
+pub use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
-pub use ports::Direction;
-pub use radix::Radix;
-pub(crate) use roles::{is_clock_name, is_reset_name};
-pub(crate) use state::{Assembly, State};
-pub use trace::Trace;
 pub use value::Value;
+pub use value::evcd_ports::Direction;
+pub(crate) use value::packed::{Cell, Kind, Packed};
+pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;
 
-use crate::input::{Progress, Source};
-use crate::portable::time::Timescale;
-use declare::Declared;
+use crate::base::time::Timescale;
+use crate::io::{Progress, Source};
 use format::{Content, Format};
+use hierarchy::builder::Declared;
 
 /// Small enough that a block and its changes stay in a core's own cache.
 const BLOCK_BYTES: u64 = 96 << 10;
@@ -166,7 +154,7 @@ impl Wave {
     }
 
     /// What dvlens's own recorder knew beyond the values.
-    pub fn recorder_notes(&self) -> &[crate::portable::notes::Note] {
+    pub fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
         &self.declared().recorder_notes
     }
 
@@ -241,7 +229,7 @@ impl Wave {
     /// file is one.
     pub(crate) fn tell_sides_apart(&mut self) -> bool {
         let Reader::Vcd(vcd) = &mut self.reader else { return false };
-        vcd.header.telling = ports::Telling::LevelAndSide;
+        vcd.header.telling = value::evcd_ports::Telling::LevelAndSide;
         vcd.header.is_extended
     }
 

@@ -5,11 +5,11 @@ use std::io;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use dvlens::design::{DesignOptions, Sources};
-use dvlens::input::{Progress, Source};
+use dvlens::base::recording::tape;
+use dvlens::io::{Progress, Source};
 use dvlens::log::LogIndex;
-use dvlens::portable::tape;
 use dvlens::replay::{Plan, Reel, Script, States, Target};
+use dvlens::rtl::{DesignOptions, Sources};
 use dvlens::tui::{Keymap, Theme};
 use dvlens::wave::Wave;
 

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use dvlens::design::{Bits, DesignOptions, Op, Sources};
+use dvlens::rtl::{Bits, DesignOptions, Op, Sources};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -210,7 +210,7 @@ fn verilator_connects_drivers_through_interfaces_functions_and_tasks() {
           always_comb invert(l.v, y);
         endmodule";
     let options = DesignOptions { rtl: vec![scratch.write("top.sv", text)], ..DesignOptions::default() };
-    let design = dvlens::design::Design::elaborate(&Sources::gather(&options).unwrap(), &Default::default()).unwrap();
+    let design = dvlens::rtl::Design::elaborate(&Sources::gather(&options).unwrap(), &Default::default()).unwrap();
     let drivers = |path: &str| -> Vec<_> {
         let var = design.vars.iter().position(|var| var.path == path).unwrap();
         design.drivers(var as u32).iter().map(|read| design.var(read.var).path.as_str()).collect()

@@ -1,7 +1,7 @@
 //! Comparing two VCDs: what counts as equal, how names are matched, and the `diff` command.
 
-use dvlens::diverge::Pair;
-use dvlens::input::{Progress, Source};
+use dvlens::compare::Pair;
+use dvlens::io::{Progress, Source};
 use dvlens::wave::{Wave, WaveError};
 use serde_json::{Value, json};
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crossterm::event::{Event, KeyModifiers, MouseEvent, MouseEventKind};
+use dvlens::session::Request;
 use dvlens::tui::{App, Charset, Effect, Key, Keymap, Opening, Preferences, Theme};
-use dvlens::workbench::Request;
 use ratatui::layout::Size;
 
 pub const SMALL: Size = Size::new(80, 24);

@@ -96,7 +96,7 @@ fn triage_plots_each_failing_run_and_its_report_shows_them() {
 fn the_manuals_one_liners_give_the_answers_of_jq() {
     let scratch = Scratch::new();
     let packed = format!("{NIGHTS}/tonight/job_parity/207/run.jsonl.gz");
-    scratch.write("run.jsonl", dvlens::input::head(packed.as_ref(), u64::MAX).unwrap());
+    scratch.write("run.jsonl", dvlens::io::head(packed.as_ref(), u64::MAX).unwrap());
     let run = |line: &str| {
         let script = format!("dvlens() {{ \"$0\" \"$@\"; }}; {line}");
         String::from_utf8(scratch.command("sh").args(["-c", &script, BINARY]).output().unwrap().stdout).unwrap()

@@ -1,7 +1,7 @@
 //! What is sent to the terminal: that it gives the frame, and how little it is.
 
+use dvlens::session::Request;
 use dvlens::tui::{Painter, Theme};
-use dvlens::workbench::Request;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 use ratatui::style::{Color, Modifier};

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use dvlens::input::{Progress, Source};
+use dvlens::base::text::printable;
+use dvlens::io::{Progress, Source};
 use dvlens::log::line::uncoloured;
-use dvlens::portable::text::printable;
 use proptest::prelude::*;
 
 use crate::support::{Scratch, seeded};

@@ -1,11 +1,12 @@
 //! Generates docs/limits.md from the constants that the readers enforce.
 
+use dvlens::base::recording::tape;
+use dvlens::base::time::grouped;
 use dvlens::log::Shaping;
-use dvlens::portable::tape;
-use dvlens::portable::time::grouped;
+use dvlens::log::{self, waiver};
 use dvlens::replay::limits as replay;
 use dvlens::wave::limits as wave;
-use dvlens::{config, design, input, log, metrics, waiver, workbench};
+use dvlens::{config, io, metrics, rtl, session};
 
 use crate::support::assert_up_to_date;
 
@@ -33,13 +34,12 @@ fn bytes(count: u64) -> String {
 
 #[test]
 fn the_page_of_limits_has_the_figures_that_are_enforced() {
-    let expansion =
-        format!("{} times its size, past {} MiB", grouped(&input::MOST_EXPANSION), input::ALWAYS_UNPACKED_MIB);
+    let expansion = format!("{} times its size, past {} MiB", grouped(&io::MOST_EXPANSION), io::ALWAYS_UNPACKED_MIB);
     let sections: [(&str, &[(&str, String)]); 5] = [
         (
             "Any file",
             &[
-                ("The text of a compressed file or a pipe", bytes(input::MOST_UNPACKED_GIB << 30)),
+                ("The text of a compressed file or a pipe", bytes(io::MOST_UNPACKED_GIB << 30)),
                 ("What a compressed file unpacks to; unpack a denser one first", expansion),
                 ("Rules, labels, settings, waivers, plans and the like", bytes(config::LARGEST_FILE_MIB << 20)),
             ],
@@ -73,9 +73,9 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
         (
             "RTL",
             &[
-                ("File lists within one another", grouped(&design::MAX_NESTING)),
-                ("Verilator's syntax tree of the design", bytes(design::MAX_TREE_MIB << 20)),
-                ("Variables in all instances", grouped(&design::MAX_VARS)),
+                ("File lists within one another", grouped(&rtl::MAX_NESTING)),
+                ("Verilator's syntax tree of the design", bytes(rtl::MAX_TREE_MIB << 20)),
+                ("Variables in all instances", grouped(&rtl::MAX_VARS)),
             ],
         ),
         (
@@ -84,7 +84,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Bits in one port", grouped(&tape::MAX_WIDTH)),
                 ("Bits in all ports", grouped(&tape::MAX_TOTAL_WIDTH)),
                 ("Elements in a port that is an unpacked array", grouped(&replay::MAX_ELEMENTS)),
-                ("Signals ticked on the screen", grouped(&workbench::planning::MOST_SIGNALS)),
+                ("Signals ticked on the screen", grouped(&session::planning::MOST_SIGNALS)),
                 ("Links in a chain", grouped(&replay::MAX_LINKS)),
                 ("Patches", grouped(&replay::MAX_PATCHES)),
                 ("Idle and random cycles", grouped(&replay::MAX_MADE_UP_CYCLES)),

@@ -1,9 +1,9 @@
 //! Queries and the index, over text logs and sidecars.
 
-use dvlens::input::{InputError, Progress, Source};
+use dvlens::base::time::Time;
+use dvlens::io::{InputError, Progress, Source};
 use dvlens::log::sidecar::Record;
 use dvlens::log::{Filter, Grades, LogIndex, Matches, MergedIndex, Severity, Shaping};
-use dvlens::portable::time::Time;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::os::unix::fs::FileExt;
 
-use dvlens::input::ALWAYS_UNPACKED_MIB;
+use dvlens::io::ALWAYS_UNPACKED_MIB;
 use dvlens::log::LONGEST_LINE_MIB;
+use dvlens::log::waiver::MOST_WAIVERS;
 use dvlens::metrics::MOST_CURVES;
-use dvlens::waiver::MOST_WAIVERS;
 use rayon::prelude::*;
 use serde_json::json;
 

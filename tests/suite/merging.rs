@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use dvlens::input::{Progress, Source};
+use dvlens::io::{Progress, Source};
 use dvlens::log::{Company, Filter, Grades, LogIndex, Matches, MergedIndex, Repeats, Shaping, Writer, finished_end};
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -1,5 +1,5 @@
+use dvlens::base::time::Time;
 use dvlens::metrics::{Series, short_number};
-use dvlens::portable::time::Time;
 use proptest::prelude::*;
 use serde_json::json;
 

@@ -1,8 +1,8 @@
 //! A run's place comes back when it is opened again.
 
 use crossterm::event::Event;
+use dvlens::session::{Places, Request};
 use dvlens::tui::Key;
-use dvlens::workbench::{Places, Request};
 use ratatui::layout::Size;
 
 use crate::driver::{Screen, nightly, preferences, request};

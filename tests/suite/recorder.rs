@@ -1,10 +1,10 @@
 //! A recording, with its clocks as comments, reads back as exactly what was sampled.
 
-use dvlens::input::{Progress, Source};
-use dvlens::portable::bench::{Bench, Port};
-use dvlens::portable::recorder::{Clocks, Recorder};
-use dvlens::portable::time::Timescale;
-use dvlens::portable::vector::Vector;
+use dvlens::base::recording::bench::{Bench, Port};
+use dvlens::base::recording::recorder::{Clocks, Recorder};
+use dvlens::base::time::Timescale;
+use dvlens::base::vector::Vector;
+use dvlens::io::{Progress, Source};
 use dvlens::wave::{Direction, Wave};
 use proptest::prelude::*;
 

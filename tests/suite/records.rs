@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use dvlens::input::Progress;
+use dvlens::io::Progress;
 use dvlens::run::Verdict;
 use dvlens::triage::{Options, triage};
 use serde_json::{Value, json};

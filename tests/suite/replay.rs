@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use dvlens::input::{Progress, Source};
-use dvlens::portable::tape::{self, Channel, Header, Reader, Writer};
-use dvlens::portable::time::{Stamp, Time, Timescale};
-use dvlens::portable::vector::Vector;
+use dvlens::base::recording::tape::{self, Channel, Header, Reader, Writer};
+use dvlens::base::time::{Stamp, Time, Timescale};
+use dvlens::base::vector::Vector;
+use dvlens::io::{Progress, Source};
 use dvlens::replay::{Link, Outcome, Plan, ReplayError, Script, States, Target, check, verilog};
+use dvlens::session::replaying::Draft;
 use dvlens::wave::Wave;
-use dvlens::workbench::replaying::Draft;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crossterm::event::{Event, MouseButton, MouseEventKind};
-use dvlens::design::DesignOptions;
 use dvlens::replay::{Link, Plan, Role, Timing};
+use dvlens::rtl::DesignOptions;
+use dvlens::session::planning::{Inferred, MOST_SIGNALS, design_text, parse_design, parse_link, tick};
 use dvlens::tui::{Effect, Key, Opening};
-use dvlens::workbench::planning::{Inferred, MOST_SIGNALS, design_text, parse_design, parse_link, tick};
 use proptest::prelude::*;
 use ratatui::layout::Size;
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use dvlens::input::Progress;
+use dvlens::io::Progress;
 use dvlens::rules::{Change, Rules};
 use dvlens::run::id_of;
+use dvlens::session::{Revision, tuning};
 use dvlens::triage::{self, Effect, Options, Triage};
-use dvlens::workbench::{Revision, tuning};
 use proptest::prelude::*;
 
 use crate::support::{Scratch, seeded};

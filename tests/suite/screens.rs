@@ -1,8 +1,8 @@
 //! The screen as state and frames, on the samples, with jobs run in step.
 
 use crossterm::event::{Event, MouseButton, MouseEventKind};
+use dvlens::session::Request;
 use dvlens::tui::{Charset, Effect, Key, Keymap, Preferences, Theme};
-use dvlens::workbench::Request;
 use insta::assert_snapshot;
 use ratatui::layout::Size;
 

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use dvlens::design::DesignOptions;
-use dvlens::input::Progress;
+use dvlens::io::Progress;
 use dvlens::replay::shrink::{self, End, Options, Status};
+use dvlens::rtl::DesignOptions;
+use dvlens::session::replaying::Draft;
 use dvlens::sim::Simulator;
-use dvlens::workbench::replaying::Draft;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 

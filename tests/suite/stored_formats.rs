@@ -1,6 +1,6 @@
 //! Whole files that simulations wrote or were given with an earlier dvlens, which must go on meaning the same.
 
-use dvlens::portable::tape::{self, Reader};
+use dvlens::base::recording::tape::{self, Reader};
 use serde_json::json;
 
 use crate::support::Scratch;

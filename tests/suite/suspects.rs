@@ -161,9 +161,9 @@ fn a_dismissed_name_matches_itself_alone() {
     let scratch = Scratch::new();
     let path = scratch.write("noise.txt", "# Ours\r\ntb.old");
     let names = ["tb.mem[3]", "tb.g[1].\\a,b*", "tb.a#2"];
-    names.iter().for_each(|name| dvlens::suspect::dismiss(&path, name).unwrap());
+    names.iter().for_each(|name| dvlens::cause::dismiss(&path, name).unwrap());
     assert!(std::fs::read_to_string(&path).unwrap().starts_with("# Ours\r\ntb.old\r\ntb.mem[3]\r\n"));
-    let list = dvlens::suspect::IgnoreList::load(&path).unwrap();
+    let list = dvlens::cause::IgnoreList::load(&path).unwrap();
     assert!(names.iter().chain(&["tb.old"]).all(|name| list.matches(name)));
     assert!(!["tb.mem3", "tb.mem[4]", "tb.g[1].\\a,bcd", "tb.a", "tb.older"].iter().any(|name| list.matches(name)));
 }
@@ -286,7 +286,7 @@ fn a_clock_is_found_without_a_name_and_can_be_given() {
 
 #[test]
 fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
-    use dvlens::diverge::{Pair, Policy, Reach};
+    use dvlens::compare::{Pair, Policy, Reach};
     let (scratch, progress) = (pair(&stalling(&[], X), &stalling(&[], 250)), Default::default());
     let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
     let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();

@@ -1,7 +1,7 @@
 //! The `+W2S_` plusargs and the file that can hold them.
 
-use dvlens::portable::recorder::Clocks;
-use dvlens::replay::testbench::{Fallback, Homes, Settings, chain};
+use dvlens::base::recording::recorder::Clocks;
+use dvlens::replay::inject::{Fallback, Homes, Settings, chain};
 
 use crate::support::Scratch;
 

@@ -1,4 +1,4 @@
-use dvlens::portable::time::{Stamp, Time, Timescale};
+use dvlens::base::time::{Stamp, Time, Timescale};
 use proptest::prelude::*;
 
 use crate::support::{Scratch, seeded};

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use dvlens::input::Progress;
+use dvlens::base::time::Timescale;
+use dvlens::io::Progress;
 use dvlens::metrics::{Metrics, RunFiles};
-use dvlens::portable::time::Timescale;
-use dvlens::trace::{Detail, Traces};
+use dvlens::txn::timeline::{Detail, Traces};
 use serde_json::{Value, json};
 
 use crate::support::Scratch;

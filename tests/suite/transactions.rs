@@ -1,6 +1,6 @@
 //! Comparing two logs or sidecars, transaction by transaction.
 
-use dvlens::input::{Progress, Source};
+use dvlens::io::{Progress, Source};
 use dvlens::txn::{Counts, Log, LogDiff, Options, compare};
 use proptest::prelude::*;
 use serde_json::json;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use dvlens::input::Progress;
+use dvlens::io::Progress;
 use dvlens::run::{Run, Verdict, template};
 use dvlens::triage::{Options, triage};
 

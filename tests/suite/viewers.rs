@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use dvlens::diverge::Pair;
-use dvlens::input::Progress;
-use dvlens::report::viewer::Viewer;
+use dvlens::compare::Pair;
+use dvlens::io::Progress;
+use dvlens::report::export::viewer::Viewer;
 
 use crate::support::Scratch;
 use crate::wave_formats::shell;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use dvlens::log::waiver::{Waivers, quoted};
 use dvlens::log::{Gist, Glob, Severity};
-use dvlens::waiver::{Waivers, quoted};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use dvlens::diverge::{Pair, Policy};
-use dvlens::input::{Progress, Source};
+use dvlens::compare::{Pair, Policy};
+use dvlens::io::{Progress, Source};
 use dvlens::wave::{Direction, Radix, Value, Wave, WaveError, limits};
 use flate2::Compression;
 use flate2::write::GzEncoder;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use dvlens::diverge::{Edge, MatchId, Pair, Policy, Probes, Standing, Unknowns};
-use dvlens::input::{Progress, Source};
+use dvlens::compare::{Edge, MatchId, Pair, Policy, Probes, Standing, Unknowns};
+use dvlens::io::{Progress, Source};
 use dvlens::wave::{Value, Wave};
 use proptest::prelude::*;
 use proptest::test_runner::TestRng;
@@ -546,12 +546,12 @@ fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
     let progress = &Progress::default();
     let [good, bad] = files.clone().map(|file| Wave::from_source(Source::from_bytes("run", file), progress).unwrap());
     let pair = Pair::new(good, bad, None).unwrap();
-    let ids: Vec<_> = (0..pair.signal_count() as u32).map(dvlens::diverge::MatchId).collect();
-    let reach = dvlens::diverge::Reach { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
+    let ids: Vec<_> = (0..pair.signal_count() as u32).map(dvlens::compare::MatchId).collect();
+    let reach = dvlens::compare::Reach { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
     let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
     for (part, whole) in excerpt.tracks.iter().zip(pair.tracks(&ids, progress).unwrap()) {
         for time in excerpt.span().take(200) {
-            let values = |track: &dvlens::diverge::Track| {
+            let values = |track: &dvlens::compare::Track| {
                 format!("{:?}", [&track.good, &track.bad].map(|trace| trace.value_at(time)))
             };
             assert_eq!(values(part), values(&whole), "at {time}, from {start}");

@@ -1,6 +1,6 @@
 //! Reading one VCD: names, values, files that are cut or broken, and the `wave` command.
 
-use dvlens::input::{Progress, Source};
+use dvlens::io::{Progress, Source};
 use dvlens::wave::{Value, Wave, WaveError, is_waveform};
 use serde_json::json;
 

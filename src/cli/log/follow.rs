@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Listing;
 use crate::cli::front::{self, Front};
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::log::{Change, Excerpt, Position, Tail, Writer, finished_end};
-use crate::workbench::{FOLLOW_INTERVAL, YOUNG_LOG, single_run};
+use crate::session::{FOLLOW_INTERVAL, YOUNG_LOG, single_run};
 
 /// The logs and sidecars of the run in a folder, as they come.
 struct Folder<'a> {

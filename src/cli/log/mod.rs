@@ -11,17 +11,17 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::front::{self, Format};
 use super::{Finding, Front};
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::config::Settings;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::log::sidecar::flaws;
 use crate::log::{
     Copies, Excerpt, Field, Filter, Glob, Hit, Layout, Position, Query, Repeats, Severity, Shaping, Shown, Survey,
     Tail, Tally, Txn, Verbosity,
 };
-use crate::portable::time::{Stamp, Time, Timescale};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::run::{Run, run_of};
-use crate::workbench::{BareUnit, UnitClues, single_run};
+use crate::session::{BareUnit, UnitClues, single_run};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use crate::cli::Finding;
-use crate::cli::design::DesignArgs;
 use crate::cli::front::{self, Front};
+use crate::cli::options::design::DesignArgs;
 use crate::cli::screen::{self, Looks};
 use crate::config::Settings;
+use crate::session::Places;
 use crate::tui::{self, App, Opening};
-use crate::workbench::Places;
 
 #[derive(clap::Args)]
 pub struct Args {

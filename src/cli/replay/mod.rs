@@ -14,15 +14,15 @@ use serde_json::json;
 use super::Finding;
 use super::front::{self, Format, Front};
 use super::triage::{Judging, Reading};
+use crate::base::text::printable;
 use crate::config::{Settings, is_same_file};
-use crate::portable::text::printable;
 use crate::replay::{self, Guard, Output, Reel, ReplayError, Script, Simulation};
 use crate::report::replay::{Report, write_plan};
 use crate::report::write_json;
+use crate::session::replaying::Draft;
 use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::Wave;
-use crate::workbench::replaying::Draft;
 use source::SourceArgs;
 use testbench::{SessionArgs, TestbenchArgs};
 

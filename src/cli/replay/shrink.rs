@@ -12,12 +12,12 @@ use super::source::SourceArgs;
 use super::{LogArgs, OpenSimulator};
 use crate::cli::Finding;
 use crate::cli::front::{self, Format, Front};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
 use crate::report::shrink::{json, obstacle_text, status_line, write_text};
 use crate::report::write_json;
 use crate::rules::parse_id;
-use crate::workbench::replaying::Draft;
+use crate::session::replaying::Draft;
 
 #[derive(clap::Args)]
 pub struct Args {

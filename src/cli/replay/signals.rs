@@ -3,7 +3,7 @@
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::input::Progress;
+use crate::io::Progress;
 
 /// Afterwards these signals are ignored, so only a command's last long step may use this.
 pub fn until_signalled<T>(progress: &Progress, work: impl FnOnce() -> T) -> std::io::Result<T> {

@@ -6,12 +6,12 @@ use anyhow::{Context, ensure};
 use globset::Glob;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
-use crate::cli::design::DesignArgs;
+use crate::base::time::Stamp;
 use crate::cli::front;
-use crate::portable::time::Stamp;
+use crate::cli::options::design::DesignArgs;
 use crate::replay::{Plan, Port, Role, Timing};
+use crate::session::replaying::Draft;
 use crate::wave::Direction;
-use crate::workbench::replaying::Draft;
 
 #[derive(clap::Args)]
 pub struct SourceArgs {

@@ -10,19 +10,19 @@ use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use super::source::{self, SourceArgs};
+use crate::base::recording::bench::{self, Bench};
+use crate::base::recording::recorder::Clocks;
+use crate::base::text::printable;
+use crate::base::time::Timescale;
 use crate::cli::Finding;
 use crate::cli::front::{self, Format, Front};
 use crate::config;
-use crate::design::{Sources, Wanted, WiredPort, Wiring};
-use crate::input::Progress;
-use crate::portable::bench::{self, Bench};
-use crate::portable::recorder::Clocks;
-use crate::portable::text::printable;
-use crate::portable::time::Timescale;
-use crate::replay::testbench::{self, Fallback, Homes, Settings};
+use crate::io::Progress;
+use crate::replay::inject::{self, Fallback, Homes, Settings};
 use crate::replay::{Guard, Link, Output, Plan, Script, Simulation, States, Target, remove_stale, verilog};
 use crate::report::{replay::write_ports, write_json};
-use crate::workbench::replaying::Draft;
+use crate::rtl::{Sources, Wanted, WiredPort, Wiring};
+use crate::session::replaying::Draft;
 
 const DEFAULT_FILE: &str = "w2s_inject.sv";
 
@@ -65,7 +65,7 @@ impl TestbenchArgs {
     fn write(&self, wiring: &Wiring) -> anyhow::Result<&Path> {
         let file = self.inject.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
         Guard::default().allow(file, Output::Injector)?;
-        let text = testbench::injector(wiring, &std::env::current_exe()?);
+        let text = inject::injector(wiring, &std::env::current_exe()?);
         let text = text.with_context(|| format!("{} has no input that could be driven", wiring.instance))?;
         // A file that is already right keeps its date, so that nothing is rebuilt.
         if !std::fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
@@ -89,7 +89,7 @@ impl TestbenchArgs {
             }
             let instance = self.instance.as_deref().context("give --instance, or the compile arguments after `--`")?;
             let precision = self.precision.map_or_else(|| "1ps".parse(), Ok)?;
-            let file = self.write(&testbench::wiring_of_plan(&draft.plan, instance, precision))?;
+            let file = self.write(&inject::wiring_of_plan(&draft.plan, instance, precision))?;
             return Ok((draft, Some(file)));
         }
         let design = source.design.options();
@@ -189,7 +189,7 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     fn fit(&self, source: &Path) -> anyhow::Result<Draft> {
-        let design = crate::design::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
+        let design = crate::rtl::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
         let draft = Draft::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
         draft.notes.iter().for_each(front::warn);
         Ok(draft)
@@ -202,7 +202,7 @@ impl Replay<'_> {
         let skipped = self.settings.skip.iter().map(|glob| Ok((source::port_glob(glob)?, ())));
         source::apply(plan, &skipped.collect::<anyhow::Result<Vec<_>>>()?, |port, ()| port.drive = false)?;
         if let Some(text) = self.settings.fragment.as_deref().filter(|text| !text.is_empty()) {
-            let mut chain = testbench::chain(text)?;
+            let mut chain = inject::chain(text)?;
             match chain[0] {
                 Link::Window { from, to } => _ = chain.splice(..1, plan.fragment(&draft.reel, Some(from), Some(to))?),
                 Link::Idle { .. } | Link::Random { .. } if plan.resets().next().is_some() => {

@@ -3,25 +3,12 @@
 
 mod bench;
 pub(super) mod body;
-mod cocotb;
-mod dsim;
-mod ghdl;
-mod icarus;
-mod nvc;
-mod osvvm;
-mod questa;
-mod riviera;
+mod framework;
 mod scheduler;
 mod shell;
+mod simulator;
 mod tagged;
 mod tcl;
-mod uvm;
-mod uvvm;
-mod vcs;
-mod verilator;
-mod vunit;
-mod xcelium;
-mod xsim;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -30,8 +17,8 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
 pub use bench::leading_time;
-pub use riviera::without_subsystem;
-pub use uvm::is_routine;
+pub use framework::uvm::is_routine;
+pub use simulator::riviera::without_subsystem;
 
 use super::message::Line;
 
@@ -46,24 +33,24 @@ struct Dialect {
 
 /// The first to know a line has it, so the loosest come last.
 const DIALECTS: &[Dialect] = &[
-    uvm::DIALECT,
-    cocotb::DIALECT,
-    osvvm::DIALECT,
-    uvvm::DIALECT,
-    vunit::DIALECT,
-    nvc::DIALECT,
-    questa::DIALECT,
-    vcs::DIALECT,
-    xcelium::DIALECT,
-    riviera::DIALECT,
-    xsim::DIALECT,
-    dsim::DIALECT,
-    verilator::DIALECT,
+    framework::uvm::DIALECT,
+    framework::cocotb::DIALECT,
+    framework::osvvm::DIALECT,
+    framework::uvvm::DIALECT,
+    framework::vunit::DIALECT,
+    simulator::nvc::DIALECT,
+    simulator::questa::DIALECT,
+    simulator::vcs::DIALECT,
+    simulator::xcelium::DIALECT,
+    simulator::riviera::DIALECT,
+    simulator::xsim::DIALECT,
+    simulator::dsim::DIALECT,
+    simulator::verilator::DIALECT,
     tagged::DIALECT,
     tcl::DIALECT,
     scheduler::DIALECT,
-    ghdl::DIALECT,
-    icarus::DIALECT,
+    simulator::ghdl::DIALECT,
+    simulator::icarus::DIALECT,
     shell::DIALECT,
     bench::DIALECT,
 ];
@@ -92,7 +79,7 @@ static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
 /// What a line is, given its [`content`](super::line::content).
 #[inline]
 pub fn recognise(line: &[u8]) -> Option<Line<'_>> {
-    if line.starts_with(b"UVM_") { uvm::read(line) } else { ask_dialects(line) }
+    if line.starts_with(b"UVM_") { framework::uvm::read(line) } else { ask_dialects(line) }
 }
 
 fn ask_dialects(line: &[u8]) -> Option<Line<'_>> {

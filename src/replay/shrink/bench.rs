@@ -11,10 +11,11 @@ use super::failure::{Checker, Ending, Failure, Reference};
 use super::runner::{self, Place, Runner};
 use super::unknowns::Known;
 use super::{Best, Options, PLAN};
+use crate::base::time::Timescale;
 use crate::config::Workspace;
-use crate::input::Progress;
-use crate::portable::time::Timescale;
-use crate::replay::{Dump, Plan, ReplayError, Script, States, harness};
+use crate::io::Progress;
+use crate::replay::simulate::harness;
+use crate::replay::{Dump, Plan, ReplayError, Script, States};
 
 /// A waveform slows a longer trial more than a second run of the few that fail does.
 const MOST_DUMPED_CYCLES: usize = 1000;

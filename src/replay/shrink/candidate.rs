@@ -4,8 +4,8 @@ use std::io;
 use std::ops::Range;
 
 use super::cycles::{Cycles, merged};
-use crate::portable::time::Stamp;
-use crate::portable::vector::Vector;
+use crate::base::time::Stamp;
+use crate::base::vector::Vector;
 use crate::replay::{Link, Patch, Plan, ReplayError, Stretch, verilog};
 
 /// Cycles have the numbers that they have in the recording, so that a change means the same after any other.

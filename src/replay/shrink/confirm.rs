@@ -7,9 +7,9 @@ use super::candidate::{Candidate, Change};
 use super::cycles::Cycles;
 use super::failure::{Ending, Failure};
 use super::runner::{self, Runner};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::run::calibrate;
-use crate::replay::timing::{Search, agreement};
+use crate::replay::simulate::timing_search::{Search, agreement};
 use crate::replay::{Dump, Plan, ReplayError, Script, Verdict, check};
 use crate::wave::Wave;
 

@@ -7,8 +7,8 @@ use std::ops::Range;
 use rustc_hash::FxHasher;
 
 use super::rarity::{Digest, Rarity};
-use crate::input::Progress;
-use crate::portable::vector::Vector;
+use crate::base::vector::Vector;
+use crate::io::Progress;
 use crate::replay::{Plan, Port, Reel, ReplayError, Role};
 use crate::wave::Direction;
 

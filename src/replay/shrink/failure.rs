@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use crate::base::time::{Stamp, Time};
 use crate::fingerprint::{Fingerprint, Kind, Symptom, headline};
-use crate::input::Progress;
-use crate::portable::time::{Stamp, Time};
+use crate::io::Progress;
 use crate::replay::check::{self, check};
 use crate::replay::{Plan, Reel, ReplayError, Script};
 use crate::run::{RunError, Verdict};

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::design::{DesignOptions, Sources};
 use crate::replay::ReplayError;
-use crate::replay::simulation::Compiler;
+use crate::replay::simulate::Compiler;
+use crate::rtl::{DesignOptions, Sources};
 
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?m-u)^(?:\xEF\xBB\xBF)?\s*(?:module|package|interface)\s+(?:(?:automatic|static)\s+)?(\w+)";

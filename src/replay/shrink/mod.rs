@@ -25,10 +25,10 @@ pub use failure::{Checker, Failure};
 pub use good::GoodBuild;
 pub use repro::Proof;
 
-use super::simulation::Compiler;
+use super::simulate::Compiler;
 use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
 use crate::config::Workspace;
-use crate::input::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress};
 use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::WaveError;

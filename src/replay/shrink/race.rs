@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::ReplayError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::portable::vector::Vector;
+use crate::base::vector::Vector;
 
 /// A view with more patterns than this shows data, where every value is rare.
 const MOST_PATTERNS: usize = 4096;

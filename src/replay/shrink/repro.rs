@@ -7,9 +7,9 @@ use super::bench::{Bench, Trial};
 use super::failure::{Checker, Ending};
 use super::runner::{self, Runner};
 use super::{LOG, PLAN, REPRO_BUILD, TESTBENCH, WAVE};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::export::export_inline_up_to;
-use crate::replay::simulation::Compiler;
+use crate::replay::simulate::Compiler;
 use crate::replay::{Checking, ReplayError, Script};
 
 /// Some 20,000 cycles. A longer testbench reads its values from a second file.

@@ -12,9 +12,10 @@ use memchr::memmem;
 
 use super::Options;
 use super::failure::{self, Ending};
-use crate::input::Progress;
-use crate::replay::process::{self, gist};
-use crate::replay::{Dump, Plan, ReplayError, Script, Simulation, harness};
+use crate::io::Progress;
+use crate::replay::simulate::harness;
+use crate::replay::simulate::process::{self, gist};
+use crate::replay::{Dump, Plan, ReplayError, Script, Simulation};
 
 pub const LOG: &str = "sim.log";
 const PLAN: &str = "candidate.toml";

@@ -7,7 +7,7 @@ use super::candidate::{Candidate, Change};
 use super::changes::{self, MOST_FIELDS, Spells};
 use super::failure::Failure;
 use super::{Stage, Status, race};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::ReplayError;
 
 /// A stage is given up after so many simulated cycles without a gain, though not before so many trials.

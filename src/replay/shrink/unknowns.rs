@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::failure::Failure;
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::replay::ReplayError;
 use crate::wave::{Wave, WaveError};
 

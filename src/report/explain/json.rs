@@ -9,8 +9,8 @@ use super::words::{Entry, Topic, entries, time_text};
 use crate::metrics::Diagnosis;
 use crate::report::triage::json::{BucketJson, RunJson};
 use crate::report::{Ns, suspects, write_json};
-use crate::workbench::Reruns;
-use crate::workbench::explain::{Explanation, Finding, Relevance};
+use crate::session::Reruns;
+use crate::session::explain::{Explanation, Finding, Relevance};
 
 const SUSPECTS: usize = 12;
 

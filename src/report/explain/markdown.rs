@@ -2,11 +2,11 @@
 
 use super::sketch::sketch;
 use super::words::{Entry, Topic, entries, time_text};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::report::triage::markdown::{code, table};
 use crate::report::triage::raw_lines;
-use crate::workbench::explain::{Explanation, Lack};
-use crate::workbench::{Reruns, stimulus};
+use crate::session::explain::{Explanation, Lack};
+use crate::session::{Reruns, stimulus};
 
 const WAVEFORM_WIDTH: usize = 100;
 const ERROR_LINES: usize = 12;

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::sketch::sketch;
 use super::words::{Entry, Topic, Weight, entries, time_text};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::report::fit::{clip_end, columns, wrap};
-use crate::workbench::explain::Explanation;
+use crate::session::explain::Explanation;
 
 const LABEL: usize = 8;
 /// When room is short, no text takes more lines than this.

@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
+use crate::base::text::counted;
+use crate::base::time::grouped;
+use crate::cause::Suspect;
 use crate::log::{Row, Severity};
 use crate::metrics::{Diagnosis, Metrics, Origin, Slope, short_number};
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
 use crate::report::diff::side_by_side;
 use crate::report::suspects::place_of;
 use crate::run::Verdict;
-use crate::suspect::Suspect;
+use crate::session::explain::{Causes, Explanation, Finding, Lack, Quote, Relevance, Stall, Stuck, When, Wrong};
+use crate::session::stimulus;
 use crate::triage::{Bucket, Relapse, Status};
 use crate::txn;
 use crate::wave::{Radix, Value};
-use crate::workbench::explain::{Causes, Explanation, Finding, Lack, Quote, Relevance, Stall, Stuck, When, Wrong};
-use crate::workbench::stimulus;
 
 /// With more words than this that differ, two messages are shown whole.
 const MOST_DIFFERING_WORDS: usize = 3;

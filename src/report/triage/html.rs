@@ -9,11 +9,11 @@ use super::{
     EXAMPLES, badge, effect, gone, left_out_rows, location, members, percent, raw_lines, recent, remarks, summary,
     whereabouts,
 };
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
 use crate::fingerprint;
 use crate::metrics::Metrics;
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
-use crate::report::plot::Plot;
+use crate::report::export::plot::Plot;
 use crate::run::{Run, Verdict};
 use crate::triage::{Bucket, History, Past, Proposal, Triage};
 

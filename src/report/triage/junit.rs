@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 use rustc_hash::FxHashMap;
 
 use super::{location, raw_lines, remarks};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::run::{Run, Verdict};
 use crate::triage::{Bucket, Triage};
 

@@ -1,8 +1,8 @@
 //! The morning's report as GitHub's Markdown, for a job summary or a comment.
 
 use super::{badge, gone, left_out_rows, percent, remarks, rerun, seeds, sparkline, summary, whereabouts};
-use crate::portable::text::printable;
-use crate::portable::time::grouped;
+use crate::base::text::printable;
+use crate::base::time::grouped;
 use crate::triage::{Bucket, Triage};
 
 /// Users' text goes in a code span, where nothing is a link, a mention or a tag.

@@ -8,8 +8,8 @@ pub mod text;
 
 use std::collections::BTreeMap;
 
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
 use crate::triage::{Bucket, Effect, Past, Proposal, Relapse, Status, Triage, shortened};
 

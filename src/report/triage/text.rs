@@ -6,8 +6,8 @@ use super::{
     EXAMPLES, badge, gone, left_out_row, left_out_rows, members, percent, quote, raw_lines, remarks, rerun, sparkline,
     summary, whereabouts,
 };
-use crate::portable::text::{counted, printable};
-use crate::portable::time::grouped;
+use crate::base::text::{counted, printable};
+use crate::base::time::grouped;
 use crate::triage::{Bucket, Triage, shortened};
 
 fn line(out: &mut impl Write, text: impl AsRef<str>) -> io::Result<()> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::layout::{Group, name_of, stem_of};
 use super::names::{self, words_of};
 use super::strays::folder_of;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::run::verdict::evidence::Evidence;
 
 const COPY_WORDS: [&str; 3] = ["copy", "last", "latest"];

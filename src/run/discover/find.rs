@@ -11,7 +11,7 @@ use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind};
 use super::walk::{Records, Walk, real_path};
 use super::{missing, strays};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::run::framework::{merge, vunit};
 use crate::run::record::stand_in::Record;
 use crate::run::verdict::evidence::Evidence;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::layout::Group;
-use crate::input::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress};
 use crate::run::verdict::evidence::{End, Evidence};
 
 /// How long unfinished logs that were just written are watched, all at once.

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 
 use super::layout::{name_of, stem_of};
 use super::names::{self, is_among, words_of};
-use crate::input::{InputError, Source};
+use crate::io::{InputError, Source};
 use crate::run::verdict::evidence::{End, Evidence};
 
 /// A banner stands within this much of the start.

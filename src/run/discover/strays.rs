@@ -11,7 +11,7 @@ use super::layout::{Group, Sorted, is_for_a_seed, name_of, stem_of};
 use super::left_out::{LeftOut, Reason};
 use super::names::{self, Kind, words_of};
 use super::siblings::without_numbers;
-use crate::input;
+use crate::io;
 use crate::log;
 use crate::run::identity::split_seed;
 use crate::run::verdict::evidence::Evidence;
@@ -195,7 +195,7 @@ impl Peers {
 
     /// Whether it gives verdicts on other runs, by their names.
     fn is_summary(&self, file: &Evidence) -> bool {
-        let Ok(head) = input::head(&file.path, SUMMARY_HEAD) else { return false };
+        let Ok(head) = io::head(&file.path, SUMMARY_HEAD) else { return false };
         let (head, stem, folder) = (log::text(&head), stem_of(file), name_of(folder_of(file)));
         let is_own = |name: &str| stem.contains(name) || folder.contains(name);
         let mut named = FxHashSet::default();

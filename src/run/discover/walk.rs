@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::layout::{Folder, name_of};
 use super::listing::{Listing, Reached, list};
 use super::names::{self, Kind};
-use crate::input::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress};
 use crate::run::record::stand_in::{self, Record};
 use crate::run::verdict::evidence::Evidence;
 use crate::run::{Options, record};

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::{Case, Framework, Outcome, cocotb, osvvm, pytest, uvm, vunit};
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use crate::log::line::{content, lines, uncoloured};
 use crate::log::{self, Layout, Role, Span};
 use crate::run::Patterns;

@@ -5,7 +5,7 @@ use std::path::Path;
 use roxmltree::{Document, Node};
 
 use super::{Case, Framework, Outcome, pytest};
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Role};
 use crate::run::Patterns;
@@ -13,7 +13,7 @@ use crate::run::discover::layout::name_of;
 use crate::run::discover::left_out::Reason;
 use crate::run::discover::names::{self, Kind};
 use crate::run::identity::Origin;
-use crate::run::verdict::clues::Clues;
+use crate::run::verdict::error_context::Clues;
 use crate::run::verdict::evidence::{Evidence, FirstError};
 use crate::run::verdict::text::{self, Section};
 

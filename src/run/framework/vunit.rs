@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::console::{Listing, Owner, Splitter};
 use super::merge::comparable;
 use super::{Case, Framework, Outcome};
-use crate::input;
+use crate::io;
 use crate::log::bytes::Bytes;
 use crate::log::line::{lines, without_return};
 use crate::log::{self, Role};
@@ -112,7 +112,7 @@ fn log_of(folder: &mut Folder) -> Option<&mut Evidence> {
 
 /// Each folder's name, and the name of the test or bench that it is for.
 fn names_in(folder: &Path) -> FxHashMap<String, String> {
-    let list = input::head(&folder.join(NAMES), LONGEST_LIST).unwrap_or_default();
+    let list = io::head(&folder.join(NAMES), LONGEST_LIST).unwrap_or_default();
     let pairs = lines(&list).filter_map(|(_, line)| without_return(line).cut(" "));
     pairs.map(|(folder, name)| (log::text(folder), log::text(name))).collect()
 }
@@ -150,7 +150,7 @@ fn read_results_below(folder: &mut Folder) {
 /// A test has passed once the next one starts, or the suite is done. All else is a failure, as it is to VUnit.
 fn add_cases(log: &mut Evidence, names: &FxHashMap<String, String>) {
     let results_file = log.path.with_file_name(RESULTS);
-    let results = input::head(&results_file, LONGEST_LIST).unwrap_or_default();
+    let results = io::head(&results_file, LONGEST_LIST).unwrap_or_default();
     let started: Vec<_> =
         lines(&results).filter_map(|(_, line)| without_return(line).after("test_start:")).map(log::text).collect();
     let is_done = lines(&results).any(|(_, line)| line.starts("test_suite_done"));

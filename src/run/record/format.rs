@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::{Role, Severity};
-use crate::portable::time::{Stamp, Time, Timescale};
 use crate::run::{Clues, Fields, FirstError, Later, Report, Run, Setup, Verdict};
 
 /// Raised only when an older release would misread the lines.

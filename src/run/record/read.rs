@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::format::{FORMAT, Header, Passes, StoredRun};
 use super::{Batch, RecordFile, append};
+use crate::base::text::counted;
 use crate::config::ConfigError;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::{self, Layout, Span};
-use crate::portable::text::counted;
 use crate::run::Run;
 
 /// What every format's header starts with.

@@ -1,8 +1,8 @@
 //! Follows a log's marks to decide whether its run reached its end, and whether anything there says that it passed.
 
 use super::evidence::End;
+use crate::base::time::{Stamp, Time};
 use crate::log::{Claim, Mark, Severity, Statement};
-use crate::portable::time::{Stamp, Time};
 
 /// A line such as `PASS dma` is the verdict only if no more than this many follow it.
 const LINES_AFTER_VERDICT: u64 = 12;

@@ -7,12 +7,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::clues::Clues;
+use super::error_context::Clues;
 use super::{sidecar, text};
+use crate::base::time::{Stamp, Timescale};
 use crate::config::ConfigError;
-use crate::input::{Cancelled, InputError, Progress, Source};
+use crate::io::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
-use crate::portable::time::{Stamp, Timescale};
 use crate::run::discover::left_out::Reason;
 use crate::run::discover::names::Kind;
 use crate::run::framework::{self, Case};

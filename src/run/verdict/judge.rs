@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::evidence::{End, Evidence, FirstError, Rank};
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::Role;
-use crate::portable::time::{Stamp, Time, Timescale};
 use crate::run::discover::layout::Group;
 use crate::run::discover::names::Kind;
 use crate::run::framework::{Framework, Outcome};

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use crate::base::time::{Stamp, Time};
 use crate::fingerprint::{headline, masked_words};
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use crate::log::line::{content, lines};
 use crate::log::sidecar::Record;
 use crate::log::{self, Layout, Role, Severity, Span, Statement};
-use crate::portable::time::{Stamp, Time};
 use crate::run::{FirstError, Run};
 
 /// What is left of an error's text to know it by, in another run or further down in one.

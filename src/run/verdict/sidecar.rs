@@ -5,16 +5,16 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::clues::names_assertion;
+use super::error_context::names_assertion;
 use super::evidence::{End, Evidence, FirstError, filled, message_text};
-use crate::input::{InputError, Progress, Source};
+use crate::base::time::{Stamp, Timescale};
+use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Record, torn_warning};
+use crate::log::waiver::Hits;
 use crate::log::{self, Layout, Role, Severity, Span};
-use crate::portable::time::{Stamp, Timescale};
 use crate::run::identity::Origin;
-use crate::waiver::Hits;
 
 static GRAVE: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
 

@@ -4,13 +4,13 @@ use super::choices::{Choice, Outcome};
 use super::popup::Popup;
 use super::prompt::{Purpose, Return};
 use super::{App, Effect, Overlay};
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::session::planning::{design_text, parse_design};
 use crate::tui::action::Action;
 use crate::tui::panes::PaneId;
 use crate::tui::panes::traces::Traces;
 use crate::tui::panes::transactions::Transactions;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::planning::{design_text, parse_design};
 
 const LEAP_COLUMNS: u128 = 10;
 

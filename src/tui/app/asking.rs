@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use super::App;
 use super::choices::{Choice, Outcome};
 use super::prompt::Purpose;
-use crate::portable::text::counted;
+use crate::base::text::counted;
 use crate::replay::{Matched, Port, Role, Timing};
 use crate::report::replay::{link_text, word};
+use crate::session::planning::{IfChanged, design_text, parse_design, parse_good_build, parse_link};
 use crate::tui::action::Action;
 use crate::tui::jobs::Slot;
 use crate::tui::panes::PaneId;
 use crate::tui::replay::Edit;
-use crate::workbench::planning::{IfChanged, design_text, parse_design, parse_good_build, parse_link};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Question {

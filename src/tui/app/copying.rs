@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::{App, Effect};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 
 impl App {
     pub(super) fn copy(&mut self, text: String) -> Effect {

@@ -12,6 +12,7 @@ use super::{App, Effect, Overlay};
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Line, Page, Room};
 use crate::report::explain::words::Topic;
+use crate::session::explain::{AtHand, Event, Explanation, Finding, Relevance};
 use crate::tui::action::Action;
 use crate::tui::editor::Place;
 use crate::tui::jobs::{Loaded, Slot};
@@ -20,7 +21,6 @@ use crate::tui::panes::transactions::{Origin, Transactions};
 use crate::tui::theme::{Role, Theme};
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::Pen;
-use crate::workbench::explain::{AtHand, Event, Explanation, Finding, Relevance};
 
 const WIDEST: u16 = 120;
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::popup::Popup;
 use super::{App, Effect, Overlay};
+use crate::session::{Reruns, RunPair, Waves};
 use crate::tui::jobs::Slot;
 use crate::tui::panes::PaneId;
 use crate::tui::panes::transactions::{Origin, Transactions};
-use crate::workbench::{Reruns, RunPair, Waves};
 
 impl App {
     /// Goes round the faces that there is evidence for.

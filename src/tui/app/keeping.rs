@@ -7,9 +7,9 @@ use super::prompt::Purpose;
 use super::{App, Overlay};
 use crate::config;
 use crate::replay::Plan;
+use crate::session::{DraftFile, Edits};
 use crate::tui::action::{Action, Recovery};
 use crate::tui::jobs::{Loaded, Slot};
-use crate::workbench::{DraftFile, Edits};
 
 #[derive(Default)]
 pub(super) struct Drafts {

@@ -1,8 +1,9 @@
 //! Starts the reading of a subject or a run, and takes in the results.
 
 use super::{App, Effect};
+use crate::base::time::{Time, Timescale};
 use crate::metrics::Origin;
-use crate::portable::time::{Time, Timescale};
+use crate::session::{self, Effort, Opened, Places, RunLogs, RunPair, RunRecords, Sorted, WaveFiles};
 use crate::triage::Triage;
 use crate::tui::jobs::{Finished, Loaded, Slot, discard};
 use crate::tui::panes::PaneId;
@@ -11,7 +12,6 @@ use crate::tui::panes::divergence::Divergence;
 use crate::tui::panes::log::{News, Update};
 use crate::tui::panes::metrics::Metrics;
 use crate::tui::timeline::{Direction, Timeline};
-use crate::workbench::{self, Effort, Opened, Places, RunLogs, RunPair, RunRecords, Sorted, WaveFiles};
 
 impl App {
     pub(super) fn read_subject(&mut self) {
@@ -220,11 +220,11 @@ impl App {
     /// The waveforms' suspects follow when they are known.
     pub(super) fn show_buckets(&mut self, sorted: Sorted) {
         self.jobs.cancel(Slot::Evidence);
-        if workbench::has_pairs_to_rank(&sorted.triage) {
+        if session::has_pairs_to_rank(&sorted.triage) {
             let (triage, options) = (sorted.triage.clone(), self.request.waves.clone());
             self.jobs.start(Slot::Evidence, move |progress| {
                 let mut triage = Triage::clone(&triage);
-                workbench::add_suspects(&mut triage, &options, Effort::Usual, progress)?;
+                session::add_suspects(&mut triage, &options, Effort::Usual, progress)?;
                 Ok(Loaded::Evidence(triage.into()))
             });
         }

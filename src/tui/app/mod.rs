@@ -42,7 +42,7 @@ use super::replay::Editor;
 use super::theme::Theme;
 use super::timeline::Timeline;
 use super::widgets::plot;
-use crate::workbench::{Request, RunRecords, WaveFiles};
+use crate::session::{Request, RunRecords, WaveFiles};
 use explaining::Explained;
 use keeping::Drafts;
 use mouse::Drag;

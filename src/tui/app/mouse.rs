@@ -4,7 +4,7 @@ use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
 use super::{App, Overlay};
-use crate::portable::time::Time;
+use crate::base::time::Time;
 use crate::tui::action::Action;
 use crate::tui::panes::PaneId;
 

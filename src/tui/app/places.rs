@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::App;
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::session::{Places, Unsaved, Whereabouts};
 use crate::tui::jobs::Slot;
 use crate::tui::panes::PaneId;
-use crate::workbench::{Places, Unsaved, Whereabouts};
 
 #[derive(Default)]
 pub(super) struct Memory {

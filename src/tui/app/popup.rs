@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Margin, Rect, Size};
 use ratatui::widgets::{Block, Clear, Widget};
 
 use super::{App, Effect, Overlay};
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::report::fit::wrap;
 use crate::tui::action::{Action, GROUPS};
 use crate::tui::keymap::Keymap;

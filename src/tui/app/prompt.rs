@@ -14,9 +14,10 @@ use super::choices::{self, Choice, Outcome};
 use super::popup::draw_box;
 use super::tuning::Turn;
 use super::{App, Effect, Overlay};
-use crate::portable::text::printable;
-use crate::portable::time::{Stamp, grouped};
+use crate::base::text::printable;
+use crate::base::time::{Stamp, grouped};
 use crate::rules::Change;
+use crate::session::{Picked, Revision, Waves};
 use crate::tui::action::Action;
 use crate::tui::jobs::{Loaded, Slot};
 use crate::tui::key::Key;
@@ -28,7 +29,6 @@ use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::{List, Motion};
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
 use crate::wave::SignalId;
-use crate::workbench::{Picked, Revision, Waves};
 
 const CHOICES_SHOWN: u16 = 12;
 

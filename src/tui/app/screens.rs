@@ -7,11 +7,11 @@ use std::rc::Rc;
 use crossterm::event::Event;
 
 use super::{App, Effect, Preferences};
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::session::{Request, Side};
 use crate::tui::jobs::{Finished, Slot};
 use crate::tui::panes::PaneId;
 use crate::tui::replay::{Editor, Opening};
-use crate::workbench::{Request, Side};
 
 /// Where a screen stands among the others.
 #[derive(Clone, Copy, PartialEq, Eq)]

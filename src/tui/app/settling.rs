@@ -4,8 +4,8 @@ use super::App;
 use super::choices::{Choice, Outcome};
 use super::prompt::Purpose;
 use crate::config::Decision;
+use crate::session::settle;
 use crate::tui::action::Action;
-use crate::workbench::settle;
 
 impl App {
     pub(super) fn ask_decision(&mut self) -> Result<(), String> {

@@ -13,15 +13,15 @@ use super::choices::{Choice, Outcome};
 use super::popup::draw_box;
 use super::prompt::Purpose;
 use super::{App, Effect, Overlay};
-use crate::portable::text::{counted, printable};
+use crate::base::text::{counted, printable};
 use crate::report::fit::wrap;
 use crate::rules::Change;
+use crate::session::{Revision, Saved, tuning};
 use crate::triage::{Bucket, Triage};
 use crate::tui::jobs::{Loaded, Slot};
 use crate::tui::key::Key;
 use crate::tui::theme::Role;
 use crate::tui::widgets::pen::Pen;
-use crate::workbench::{Revision, Saved, tuning};
 
 const PREVIEW_ROWS: u16 = 10;
 

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::{App, Overlay};
-use crate::portable::time::grouped;
+use crate::base::time::grouped;
 use crate::tui::action::{Action, specs};
 use crate::tui::layout::SMALLEST;
 use crate::tui::panes::{Look, PaneId};

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::diverge::Alignment;
+use crate::compare::Alignment;
+use crate::session::{Lanes, Waves};
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::widgets::list::List;
-use crate::workbench::{Lanes, Waves};
 
 /// Waveforms are read for this many rows beyond the view, since a pass over the files costs the same for few or many.
 const READ_AHEAD: usize = 40;

@@ -19,7 +19,7 @@ use super::timeline::Timeline;
 use super::widgets::list::List;
 use super::widgets::pen::Pen;
 use super::widgets::plot::Plot;
-use crate::portable::time::Time;
+use crate::base::time::Time;
 
 /// From the top of the main screen down, and then of the Replay screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

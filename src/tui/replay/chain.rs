@@ -4,11 +4,13 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::mapping::port_facts;
-use crate::diverge::Alignment;
-use crate::portable::text::counted;
-use crate::portable::time::Time;
+use crate::base::text::counted;
+use crate::base::time::Time;
+use crate::compare::Alignment;
 use crate::replay::{Link, Port};
 use crate::report::replay::link_text;
+use crate::session::Side;
+use crate::session::planning::{Outline, Part, Sheet};
 use crate::tui::jobs::Jobs;
 use crate::tui::layout::Columns;
 use crate::tui::panes::lanes::LaneCache;
@@ -20,8 +22,6 @@ use crate::tui::widgets::pen::{Pen, clip_start, columns};
 use crate::tui::widgets::plot::{BLANK, Strip};
 use crate::tui::widgets::waveform::{self, value_role};
 use crate::wave::{Radix, Trace};
-use crate::workbench::Side;
-use crate::workbench::planning::{Outline, Part, Sheet};
 
 const NARROWEST_PART: u16 = 4;
 

@@ -8,16 +8,16 @@ use super::mapping::Mapping;
 use super::outcome::Outcome;
 use super::roles::Roles;
 use super::signals::Signals;
-use crate::design::DesignOptions;
-use crate::portable::time::{Stamp, Time};
+use crate::base::time::{Stamp, Time};
 use crate::replay::shrink::Shrinking;
 use crate::replay::{Link, Plan};
+use crate::rtl::DesignOptions;
+use crate::session::planning::{IfChanged, Inferred, PlanFile, Review, Sheet, Trial};
+use crate::session::replaying::Draft;
 use crate::sim::Simulator;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::{Pane, PaneId};
 use crate::tui::theme::Role;
-use crate::workbench::planning::{IfChanged, Inferred, PlanFile, Review, Sheet, Trial};
-use crate::workbench::replaying::Draft;
 
 /// What the Replay screen is opened on.
 #[derive(Clone, Default)]

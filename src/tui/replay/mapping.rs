@@ -3,10 +3,11 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::replay::{Link, Matched, Patch, Port};
 use crate::report::replay::{link_text, word};
+use crate::session::planning::Sheet;
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
@@ -14,7 +15,6 @@ use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
 use crate::wave::Direction;
-use crate::workbench::planning::Sheet;
 
 /// Of the marks, the gaps, the width, the use and the match.
 const FIXED_WIDTH: u16 = 35;

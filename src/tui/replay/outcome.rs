@@ -6,18 +6,18 @@ use std::sync::{Arc, Mutex};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::portable::text::{counted, printable};
+use crate::base::text::{counted, printable};
 use crate::replay::shrink::{Shrinking, Status};
 use crate::replay::{Departure, Outcome as Judged};
 use crate::report::fit::wrap;
 use crate::report::replay::{Report, link_text};
 use crate::report::shrink::{headline, remarks, status_line};
+use crate::session::planning::Trial;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::columns;
-use crate::workbench::planning::Trial;
 
 struct Entry {
     text: String,

@@ -4,16 +4,16 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::mapping::port_facts;
-use crate::portable::text::counted;
+use crate::base::text::counted;
 use crate::replay::{Port, Role as PortRole};
 use crate::report::replay::word;
+use crate::session::planning::{Sheet, is_confirmed};
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::{Pen, columns};
-use crate::workbench::planning::{Sheet, is_confirmed};
 
 const ROLE_WIDTH: u16 = 12;
 const TIMING_WIDTH: u16 = 11;

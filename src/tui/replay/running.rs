@@ -7,11 +7,11 @@ use super::command::good_arguments;
 use super::editor::{Editor, News, news};
 use super::outcome::Outcome;
 use crate::replay::shrink::{self, GoodBuild, Shrinking, Status};
+use crate::session::planning::Trial;
 use crate::sim::Simulator;
 use crate::triage;
 use crate::tui::jobs::{Jobs, Slot};
 use crate::tui::theme::Role;
-use crate::workbench::planning::Trial;
 
 /// As the commands have them.
 pub(super) const REPLAY_FOLDER: &str = "replay";

@@ -6,18 +6,18 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use rustc_hash::FxHashMap;
 
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::replay::{Matched, Port};
 use crate::report::replay::word;
+use crate::session::Picked;
+use crate::session::planning::Sheet;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Timeline;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::clip_start;
 use crate::wave::{Hierarchy, ScopeId, SignalId};
-use crate::workbench::Picked;
-use crate::workbench::planning::Sheet;
 
 const WIDEST_NAME: u16 = 72;
 

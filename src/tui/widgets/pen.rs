@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 
-use crate::portable::text::printable;
+use crate::base::text::printable;
 use crate::report::fit::clip_end;
 pub use crate::report::fit::{clip_start, columns};
 use crate::tui::theme::{Role, Theme};

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
 use super::pen::columns;
-use crate::portable::time::Time;
+use crate::base::time::Time;
 use crate::tui::layout::Columns;
 use crate::tui::theme::{Role, Theme};
 use crate::tui::timeline::{Axis, Timeline};

@@ -1,8 +1,8 @@
 //! One trace on one line, and values cut to fit a column.
 
 use super::plot::{BLANK, Strip};
-use crate::portable::text::printable;
-use crate::portable::time::{Time, Timescale};
+use crate::base::text::printable;
+use crate::base::time::{Time, Timescale};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Axis;
 use crate::wave::{Radix, Trace, Value};

@@ -6,10 +6,10 @@ use std::ops::Range;
 use super::cursor::Shape;
 use super::packing::{Packing, checked_length};
 use super::{Extent, Fault, Fst, Layout, Section, names};
-use crate::input::{Progress, Source};
-use crate::portable::time::{Time, Timescale};
-use crate::wave::bytes::{ByteOrder, Bytes, Damage};
-use crate::wave::declare::{Builder, Declared};
+use crate::base::time::{Time, Timescale};
+use crate::io::{Progress, Source};
+use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
+use crate::wave::hierarchy::builder::{Builder, Declared};
 use crate::wave::{Truncation, WaveError};
 
 const HEADER_BYTES: u64 = 330;

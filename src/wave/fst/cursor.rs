@@ -1,11 +1,12 @@
 //! Steps through the changes that one net has in one section.
 
 use super::packing::Packing;
-use crate::wave::bytes::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
 use crate::wave::hierarchy::Net;
 use crate::wave::limits::MAX_TOKEN_BYTES;
-use crate::wave::packed::is_digit;
-use crate::wave::{Cell, Kind, Packed, ports};
+use crate::wave::value::evcd_ports;
+use crate::wave::value::packed::is_digit;
+use crate::wave::{Cell, Kind, Packed};
 
 /// The values of a single bit other than 0 and 1, in the order of their codes.
 const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
@@ -199,7 +200,9 @@ impl Cursor {
                 cell
             }
             Shape::Port(width) => {
-                ports::read(&rest.take(length)?[..width as usize], ports::Telling::Level, spill).ok_or(STRAY_DIGIT)?.0
+                evcd_ports::read(&rest.take(length)?[..width as usize], evcd_ports::Telling::Level, spill)
+                    .ok_or(STRAY_DIGIT)?
+                    .0
             }
             Shape::Real => {
                 // The writer packs even a real whose eight bytes happen to be the letters 0 and 1.

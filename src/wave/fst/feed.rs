@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::cursor::Shape;
 use super::{Cursor, Fst, Section};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::playback::{Block, Change};
 use crate::wave::{Cell, Kind, NetId, WaveError};

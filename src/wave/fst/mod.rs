@@ -18,10 +18,10 @@ pub use cursor::Cursor;
 pub use feed::Feed;
 pub use section::{Bookmark, Section};
 
-use super::bytes::{ByteOrder, Damage, SHORT};
-use super::declare::Declared;
+use super::binary_fields::{ByteOrder, Damage, SHORT};
+use super::hierarchy::builder::Declared;
 use super::{Cell, Kind, NetId, State, Truncation, WaveError};
-use crate::input::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source};
 use cursor::Shape;
 
 pub struct Fst {

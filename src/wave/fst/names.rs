@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::cursor::Shape;
-use crate::wave::bytes::{Bytes, Damage};
-use crate::wave::declare::{Builder, Variable, checked_width};
-use crate::wave::reference::{joined, reference};
+use crate::wave::binary_fields::{Bytes, Damage};
+use crate::wave::hierarchy::builder::{Builder, Variable, checked_width};
+use crate::wave::hierarchy::declared_name::{joined, reference};
 use crate::wave::vcd::Tokens;
 use crate::wave::{Direction, NetId};
 

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use flate2::{Decompress, FlushDecompress, Status};
 
-use crate::wave::bytes::{Bytes, Damage};
+use crate::wave::binary_fields::{Bytes, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_BYTES;
 
 const GARBLED: Damage = Damage("compressed data does not unpack");

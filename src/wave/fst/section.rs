@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cursor::{Cursor, Shape};
 use super::packing::{Packing, checked_length, table};
 use super::{Extent, Fault, Fst, Layout};
-use crate::wave::bytes::{Bytes, Damage, SHORT};
+use crate::wave::binary_fields::{Bytes, Damage, SHORT};
 use crate::wave::limits::MAX_FST_BLOCK_TIMES;
 use crate::wave::{Cell, Kind, NetId, WaveError};
 

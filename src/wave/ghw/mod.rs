@@ -8,10 +8,10 @@ mod steps;
 mod types;
 
 use super::WaveError;
-use super::bytes::{ByteOrder, Bytes, Damage, SHORT};
+use super::binary_fields::{ByteOrder, Bytes, Damage, SHORT};
 use super::limits::MAX_GHW_HEADER_BYTES;
 use super::vcd::made_from;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use signals::Signals;
 use steps::Steps;
 use types::Tables;

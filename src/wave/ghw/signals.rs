@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::GARBLED;
 use super::types::{Form, Range, Scalar, Tables, Type};
-use crate::wave::bytes::{Bytes, Damage};
+use crate::wave::binary_fields::{Bytes, Damage};
 
 const END: u8 = 0;
 const FOR_GENERATE: u8 = 5;

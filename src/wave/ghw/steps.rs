@@ -5,7 +5,7 @@ use std::io::Write;
 use super::signals::{Signals, code};
 use super::types::Scalar;
 use super::{GARBLED, expect};
-use crate::wave::bytes::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
 
 struct Slot {
     scalar: Scalar,

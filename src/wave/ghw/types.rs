@@ -5,9 +5,9 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::{GARBLED, TOO_LARGE, expect};
-use crate::wave::bytes::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
 use crate::wave::limits::{MAX_DEPTH, MAX_GHW_HEADER_BYTES};
-use crate::wave::packed::is_digit;
+use crate::wave::value::packed::is_digit;
 
 const TWO_VALUES: u8 = 22;
 const ENUMERATION: u8 = 23;

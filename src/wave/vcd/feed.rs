@@ -6,9 +6,9 @@ use super::parse::{Summary, backwards};
 use super::skim::Skim;
 use super::tokens::Mode;
 use super::{Fault, Vcd};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::wave::playback::Block;
-use crate::wave::ports::Drivers;
+use crate::wave::value::evcd_ports::Drivers;
 use crate::wave::{Kind, WaveError};
 
 /// Reads on from some block, whatever the end of the file is thought to be.

@@ -3,12 +3,12 @@
 use super::ids::Ids;
 use super::tokens::{Tokens, quoted};
 use super::{Fault, MAX_TOKEN_BYTES, read_range};
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::wave::Direction;
-use crate::wave::declare::{Builder, Declared, Variable, checked_width};
 use crate::wave::hierarchy::Net;
-use crate::wave::ports::Telling;
-use crate::wave::reference::{joined, number, reference};
+use crate::wave::hierarchy::builder::{Builder, Declared, Variable, checked_width};
+use crate::wave::hierarchy::declared_name::{joined, number, reference};
+use crate::wave::value::evcd_ports::Telling;
 
 const CHUNK_BYTES: usize = 128 << 10;
 

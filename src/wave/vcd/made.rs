@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use crate::wave::WaveError;
 
 const BATCH_BYTES: usize = 64 << 10;

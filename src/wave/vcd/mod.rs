@@ -26,7 +26,7 @@ pub use tokens::Tokens;
 use super::WaveError;
 use super::limits::MAX_TOKEN_BYTES;
 use super::playback::Block;
-use crate::input::{Progress, Source};
+use crate::io::{Progress, Source};
 use parse::Summary;
 use tokens::Mode;
 

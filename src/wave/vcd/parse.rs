@@ -7,11 +7,11 @@ use super::Fault;
 use super::header::Header;
 use super::plain::{self, LINE_REACH};
 use super::tokens::{self, Mode, Tokens, quoted};
-use crate::input::masks::{self, Digits, Group};
+use crate::io::byte_masks::{self, Digits, Group};
 use crate::wave::hierarchy::Net;
-use crate::wave::packed::{Cell, Kind, is_digit};
 use crate::wave::playback::{Block, Change};
-use crate::wave::ports;
+use crate::wave::value::evcd_ports;
+use crate::wave::value::packed::{Cell, Kind, is_digit};
 
 #[derive(Default)]
 pub struct Workspace {
@@ -51,12 +51,12 @@ pub fn parse(
 ) -> Result<Summary, Fault> {
     let (mut parser, padded, line_ends) = Parser::new(header, workspace, offset, mode, block);
     #[cfg(target_arch = "x86_64")]
-    if masks::avx2::is_available() {
+    if byte_masks::avx2::is_available() {
         #[allow(unsafe_code)]
         // SAFETY: the processor has the instructions, as just checked.
         return unsafe { parser.lines_with_avx2(padded, line_ends) }.map(|()| parser.summary);
     }
-    parser.lines(padded, line_ends, masks::line_feeds, masks::digits).map(|()| parser.summary)
+    parser.lines(padded, line_ends, byte_masks::line_feeds, byte_masks::digits).map(|()| parser.summary)
 }
 
 struct Parser<'a> {
@@ -90,7 +90,7 @@ impl<'a> Parser<'a> {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn lines_with_avx2(&mut self, padded: &[u8], room: &mut Vec<u32>) -> Result<(), Fault> {
-        self.lines(padded, room, |group| masks::avx2::line_feeds(group), |group| masks::avx2::digits(group))
+        self.lines(padded, room, |group| byte_masks::avx2::line_feeds(group), |group| byte_masks::avx2::digits(group))
     }
 
     /// `padded` is the text and enough spaces that no look at a line passes its end. Being inlined, this is compiled
@@ -215,7 +215,8 @@ impl<'a> Parser<'a> {
                 (Cell::real(number.ok_or_else(malformed)?), None)
             }
             [b'p', states @ ..] => {
-                let (cell, bits, drivers) = ports::read(states, self.header.telling, spill).ok_or_else(malformed)?;
+                let (cell, bits, drivers) =
+                    evcd_ports::read(states, self.header.telling, spill).ok_or_else(malformed)?;
                 let net = self.header.ids.get(id).filter(|_| self.summary.end_mode.takes_values());
                 self.block.drivers.extend(net.map(|net| (net, drivers)));
                 (cell, Some(bits))
@@ -277,7 +278,7 @@ fn whole_number(text: &[u8]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::{Progress, Source};
+    use crate::io::{Progress, Source};
 
     /// Changes of every length, of which some have a stray byte.
     fn lines(random: &mut fastrand::Rng) -> Vec<u8> {
@@ -305,7 +306,7 @@ mod tests {
                 } else {
                     let (mut parser, padded, room) = Parser::new(&header, workspace, 0, Mode::Values, block);
                     match way {
-                        1 => parser.lines(padded, room, masks::line_feeds, masks::digits),
+                        1 => parser.lines(padded, room, byte_masks::line_feeds, byte_masks::digits),
                         _ => parser.tokens(0, text.len()).map(drop),
                     }
                 };

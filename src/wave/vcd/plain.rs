@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::ids::{Direct, SHORT_ID_BYTES};
-use crate::input::masks::{Digits, EACH, GROUP_BYTES, Group};
+use crate::io::byte_masks::{Digits, EACH, GROUP_BYTES, Group};
 use crate::wave::Kind;
 use crate::wave::playback::Change;
 

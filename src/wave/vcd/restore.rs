@@ -4,11 +4,11 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use super::{MAX_TOKEN_BYTES, made_from};
-use crate::input::{Progress, Source};
-use crate::portable::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
-use crate::portable::notes::{NOTE_COMMENT, Note};
+use crate::base::recording::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
+use crate::base::recording::notes::{NOTE_COMMENT, Note};
+use crate::io::{Progress, Source};
 use crate::wave::WaveError;
-use crate::wave::reference::number;
+use crate::wave::hierarchy::declared_name::number;
 
 /// Anything but a recording comes back as it is.
 pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, Vec<Note>), WaveError> {

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::tokens::{self, Mode};
 use super::{Fault, Vcd, read_range};
-use crate::input::Progress;
-use crate::wave::packed::is_digit;
+use crate::io::Progress;
+use crate::wave::value::packed::is_digit;
 
 /// Longer than any command that has a meaning of its own.
 const COMMAND_REACH: u64 = 16;

@@ -11,9 +11,9 @@ use super::feed::{Feed, Scan};
 use super::skim::{Skim, may_change};
 use super::tokens::Mode;
 use super::{Fault, Vcd};
-use crate::input::Progress;
-use crate::wave::packed::Cell;
+use crate::io::Progress;
 use crate::wave::playback::Block;
+use crate::wave::value::packed::Cell;
 use crate::wave::{self, Kind, NetId, Packed, State, WaveError};
 
 /// Searching a block for more ids than this takes longer than parsing it.

@@ -4,7 +4,7 @@ use super::feed::Scan;
 use super::parse::Summary;
 use super::tokens::Mode;
 use super::{Fault, MAX_TOKEN_BYTES, Vcd, read_range};
-use crate::input::Progress;
+use crate::io::Progress;
 use crate::wave::Truncation;
 use crate::wave::playback::Block;
 

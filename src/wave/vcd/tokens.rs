@@ -1,6 +1,6 @@
 //! Splits VCD text at white space, and knows which tokens change how the following ones are read.
 
-use crate::input::masks::EACH;
+use crate::io::byte_masks::EACH;
 
 pub struct Tokens<'a> {
     text: &'a [u8],

@@ -1,6 +1,6 @@
 //! Weighs a plain line by the message above it, of which it may be a part.
 
-use crate::input::{InputError, Source};
+use crate::io::{InputError, Source};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Message, Severity, Statement, Trouble};
 use crate::run::discover::names::Kind;

@@ -14,7 +14,7 @@ use memchr::memrchr;
 
 pub use self::findings::{Position, UNDECIDED};
 use self::reader::{Extent, Reader};
-use crate::input::{InputError, Progress, Source, masks};
+use crate::io::{InputError, Progress, Source, byte_masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, split_first, uncoloured};
 use crate::log::{self, Layout};
@@ -165,7 +165,7 @@ impl Scan<'_> {
                     continue;
                 }
             };
-            let mut next = offset + self.block(whole, masks::line_ends(whole, ends), offset)? as u64;
+            let mut next = offset + self.block(whole, byte_masks::line_ends(whole, ends), offset)? as u64;
             let Evidence { kind, simulated, has_messages, .. } = *self.reader.evidence;
             if kind == Kind::Text && self.extent == Extent::Log && next > TEXT_HEAD && !simulated && !has_messages {
                 next = length;

@@ -6,18 +6,18 @@ use regex::bytes::Regex;
 
 use super::context::{Context, Weighed};
 use super::findings::{Findings, Position};
+use crate::base::time::Stamp;
 use crate::config::Decision;
-use crate::input::{InputError, Source};
+use crate::io::{InputError, Source};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, recognise};
+use crate::log::waiver::Hits;
 use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, StatedFailure, Statement, Trouble};
-use crate::portable::time::Stamp;
 use crate::run::framework::Framework;
 use crate::run::identity::Listener;
 use crate::run::verdict::ending::Ending;
 use crate::run::verdict::evidence::{End, Evidence, FirstError, Rank};
 use crate::run::{Patterns, Warnings};
-use crate::waiver::Hits;
 
 /// An ignored timeout stopped its test if a `$finish` follows within this many lines.
 const LINES_AFTER_WATCHDOG: u64 = 3;

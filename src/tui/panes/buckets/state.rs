@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::run::{Run, Verdict};
+use crate::session::Sorted;
+use crate::session::explain::obscurity;
 use crate::triage::{Bucket, Proposal, Status, Triage};
 use crate::tui::panes::Load;
 use crate::tui::theme::Role;
 use crate::tui::widgets::list::List;
-use crate::workbench::Sorted;
-use crate::workbench::explain::obscurity;
 
 /// A bucket, or runs that are in none.
 pub(super) struct Group {

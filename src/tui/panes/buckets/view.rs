@@ -7,8 +7,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::{Buckets, Group};
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::report::triage::{left_out_rows, percent, remarks, seeds, sparkline};
 use crate::run::{Run, Verdict, field_text};
 use crate::triage::Relapse;

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use super::state::{Divergence, Line};
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
+use crate::cause::Driver;
 use crate::report::diff::side_by_side;
-use crate::suspect::Driver;
+use crate::session::{OpenWaves, Waves};
 use crate::tui::panes::Pane;
 use crate::tui::timeline::Timeline;
-use crate::workbench::{OpenWaves, Waves};
 
 const MOST_LISTED: usize = 200;
 

@@ -8,17 +8,17 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::suspects::{Orders, Story};
-use crate::diverge::{Alignment, Difference};
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::cause::Ranking;
+use crate::compare::{Alignment, Difference};
 use crate::run::Run;
-use crate::suspect::Ranking;
+use crate::session::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::panes::lanes::LaneCache;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
 use crate::wave::Radix;
-use crate::workbench::{Lanes, OpenWaves, Side, WaveFiles, WaveOptions, Waves};
 
 /// A lone waveform opens with this many of its signals listed.
 const FIRST_SIGNALS: usize = 200;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::state::{Divergence, Line};
-use crate::portable::time::Timescale;
+use crate::base::time::Timescale;
+use crate::session::{OpenWaves, Side, Waves};
 use crate::tui::theme::Role;
 use crate::tui::timeline::Axis;
 use crate::tui::widgets::plot::{BLANK, Strip};
 use crate::tui::widgets::waveform;
-use crate::workbench::{OpenWaves, Side, Waves};
 
 impl Divergence {
     /// A side's last tick, on the bad run's clock.

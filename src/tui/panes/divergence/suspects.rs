@@ -6,18 +6,18 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{Divergence, Line, count_healed};
-use crate::design::DesignOptions;
-use crate::diverge::{Comparison, Difference, MatchId};
-use crate::portable::time::Time;
-use crate::report::viewer::{View, Viewer};
-use crate::suspect::{self, Basis, Ranking, Source, Step, Suspect};
+use crate::base::time::Time;
+use crate::cause::{self, Basis, Ranking, Source, Step, Suspect};
+use crate::compare::{Comparison, Difference, MatchId};
+use crate::report::export::viewer::{View, Viewer};
+use crate::rtl::DesignOptions;
+use crate::session::{self, Waves};
 use crate::tui::editor::Place;
 use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
 use crate::wave::SignalId;
-use crate::workbench::{self, Waves};
 
 /// Where noise is dismissed to when no `--ignore-file` was named.
 const NEW_IGNORE_FILE: &str = "dvlens.ignore";
@@ -69,9 +69,9 @@ impl Divergence {
         jobs.start(Slot::Ranking, move |progress| {
             let Waves::Pair(pair) = &*waves else { anyhow::bail!("one waveform has nothing to rank") };
             if let Some((file, signal)) = options.ignore_file.as_ref().zip(dismissing) {
-                suspect::dismiss(file, &signal)?;
+                cause::dismiss(file, &signal)?;
             }
-            let mut ranking = workbench::rank_run(run.as_ref(), pair, &comparison, &options, progress)?;
+            let mut ranking = session::rank_run(run.as_ref(), pair, &comparison, &options, progress)?;
             let comparison = ranking.refolded.take().map_or(comparison, Arc::new);
             let (orders, healed) = (Orders::of(&comparison, &ranking), count_healed(&comparison.differences));
             Ok(Loaded::Ranking(Box::new(Ranked { ranking: ranking.into(), comparison, orders, healed })))

@@ -6,7 +6,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::{Divergence, Line};
-use crate::portable::time::Time;
+use crate::base::time::Time;
+use crate::session::{OpenWaves, Side, Waves};
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
@@ -15,7 +16,6 @@ use crate::tui::widgets::list::List;
 use crate::tui::widgets::pen::{Pen, clip_start, columns};
 use crate::tui::widgets::waveform::{clip_pair, value_role};
 use crate::wave::Value;
-use crate::workbench::{OpenWaves, Side, Waves};
 
 impl Pane for Divergence {
     fn list(&self) -> &List {

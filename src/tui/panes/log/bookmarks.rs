@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::state::{FileLine, Log};
 use crate::report::fit::clip_end;
+use crate::session;
 use crate::tui::timeline::Direction;
-use crate::workbench;
 
 /// A label is stored, and a line can be megabytes long.
 const LONGEST_LABEL: u16 = 200;
@@ -27,8 +27,8 @@ impl Log {
     }
 
     /// As they are stored: each file by its `absolute` path.
-    pub fn own_bookmarks(&self, absolute: impl Fn(&Path) -> PathBuf) -> Vec<workbench::Bookmark> {
-        let stored = |Bookmark { at: (file, line), label }: &Bookmark| workbench::Bookmark {
+    pub fn own_bookmarks(&self, absolute: impl Fn(&Path) -> PathBuf) -> Vec<session::Bookmark> {
+        let stored = |Bookmark { at: (file, line), label }: &Bookmark| session::Bookmark {
             file: absolute(file),
             line: *line,
             label: label.clone(),
@@ -36,9 +36,9 @@ impl Log {
         self.habits.bookmarks.iter().map(stored).collect()
     }
 
-    pub fn set_bookmarks(&mut self, stored: &[workbench::Bookmark], absolute: impl Fn(&Path) -> PathBuf) {
+    pub fn set_bookmarks(&mut self, stored: &[session::Bookmark], absolute: impl Fn(&Path) -> PathBuf) {
         let files = self.logs.as_ref().map_or(&[][..], |logs| &logs.files);
-        let own = |mark: &workbench::Bookmark| {
+        let own = |mark: &session::Bookmark| {
             let file = files.iter().find(|file| absolute(file) == mark.file)?;
             Some(Bookmark { at: (file.clone(), mark.line), label: mark.label.clone() })
         };

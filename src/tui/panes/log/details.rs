@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 
 use super::state::Log;
+use crate::base::time::grouped;
+use crate::log::waiver::Waiver;
 use crate::log::{Repeats, Row};
-use crate::portable::time::grouped;
 use crate::tui::timeline::Timeline;
-use crate::waiver::Waiver;
 
 impl Log {
     /// The waiver that applies to the message which starts on `row`.

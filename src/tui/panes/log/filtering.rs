@@ -6,8 +6,8 @@ use regex::bytes::Regex;
 
 use super::query::Query;
 use super::state::{FileLine, Log};
+use crate::base::time::Time;
 use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};
-use crate::portable::time::Time;
 use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::timeline::Direction;
 

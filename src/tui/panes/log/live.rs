@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::filtering::Found;
 use super::state::Log;
 use crate::log::{Grades, Matches, Selection};
+use crate::session::{Growth, OpenLog};
 use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
-use crate::workbench::{Growth, OpenLog};
 
 #[derive(Default)]
 pub(super) struct Live {

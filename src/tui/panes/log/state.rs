@@ -12,14 +12,14 @@ use super::filtering::{Detour, Found};
 use super::live::Live;
 use super::query::Query;
 use super::rows::Rows;
+use crate::base::time::{Time, Timescale};
 use crate::log::{Grades, Repeats, Row, Spot};
-use crate::portable::time::{Time, Timescale};
+use crate::session::{OpenLog, RunLogs};
 use crate::tui::editor::Place;
 use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::pen::columns;
-use crate::workbench::{OpenLog, RunLogs};
 
 const READ_AHEAD: usize = 150;
 const SIDEWAYS_STEP: u128 = 20;

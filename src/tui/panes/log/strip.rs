@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 
 use super::state::Log;
 use super::view::severity_look;
+use crate::base::time::Time;
 use crate::log::MergedIndex;
-use crate::portable::time::Time;
 use crate::tui::panes::Look;
 use crate::tui::theme::Role;
 use crate::tui::timeline::Axis;

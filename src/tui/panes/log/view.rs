@@ -6,9 +6,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::Log;
+use crate::base::text::counted;
+use crate::base::time::{Time, grouped};
 use crate::log::{LogIndex, MergedIndex, Repeats, Row, Severity};
-use crate::portable::text::counted;
-use crate::portable::time::{Time, grouped};
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::{Timeline, time_text};

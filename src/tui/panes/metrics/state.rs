@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 
+use crate::base::time::Time;
 use crate::metrics::{self, Series};
-use crate::portable::time::Time;
+use crate::session::RunRecords;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
-use crate::workbench::RunRecords;
 
 /// The lines of a chart, below its curve's own.
 pub(super) const CHART_LINES: usize = 8;

@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 
 use super::chart;
 use super::state::{CHART_LINES, Metrics};
+use crate::base::text::counted;
 use crate::metrics::{Diagnosis, Origin, Series, Slope, short_number};
-use crate::portable::text::counted;
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;

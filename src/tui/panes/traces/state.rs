@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use crate::portable::time::Time;
-use crate::trace::{Detail, Hop, Transaction};
+use crate::base::time::Time;
+use crate::session::RunRecords;
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::widgets::list::List;
-use crate::workbench::RunRecords;
+use crate::txn::timeline::{Detail, Hop, Transaction};
 
 const MOST_TRANSACTIONS: usize = 100;
 const MOST_HOPS: usize = 200;

@@ -6,8 +6,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::Traces;
-use crate::portable::text::counted;
-use crate::portable::time::{Time, grouped};
+use crate::base::text::counted;
+use crate::base::time::{Time, grouped};
 use crate::tui::layout::Columns;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;

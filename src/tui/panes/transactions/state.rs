@@ -4,15 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::diverge::Edge;
-use crate::portable::time::{Time, Timescale};
+use crate::base::time::{Time, Timescale};
+use crate::compare::Edge;
 use crate::report;
+use crate::session::{RunPair, Waves};
 use crate::tui::jobs::{Jobs, Loaded, Slot};
 use crate::tui::panes::Load;
 use crate::tui::timeline::Direction;
 use crate::tui::widgets::list::List;
 use crate::txn::{self, LogDiff, Options, Row, Sampling};
-use crate::workbench::{RunPair, Waves};
 
 #[derive(Clone)]
 pub enum Origin {

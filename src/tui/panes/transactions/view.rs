@@ -6,8 +6,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::state::{Origin, Transactions};
-use crate::portable::text::counted;
-use crate::portable::time::grouped;
+use crate::base::text::counted;
+use crate::base::time::grouped;
 use crate::tui::panes::{Look, Pane};
 use crate::tui::theme::Role;
 use crate::tui::timeline::{Timeline, time_text};

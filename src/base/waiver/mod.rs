@@ -1,0 +1,179 @@
+//! Waivers: standing decisions to drop, demote, promote or rewrite messages, which the commands and the simulator
+//! plug-in read and apply with this same code.
+
+mod day;
+mod file;
+mod words;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use day::Day;
+pub use file::{MOST_WAIVERS, Refusal, is_catch_all};
+pub use words::quoted;
+
+use super::glob::Glob;
+use super::message_key::{Gist, text_range};
+use super::severity::Severity;
+
+/// Starts the text of a message that the simulator has changed by a waiver, so that no second one is applied to it.
+const MARK: &str = "(waiver: ";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Drop,
+    Demote(Severity),
+    Promote(Severity),
+    Rewrite { id: Option<String>, text: Option<String> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Waiver {
+    /// From 1.
+    pub line: usize,
+    pub action: Action,
+    pub id: Glob,
+    pub comp: Option<Glob>,
+    pub sev: Option<Severity>,
+    pub text: Option<Glob>,
+    pub reason: String,
+    /// Its last day in force.
+    pub expires: Option<Day>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Waivers {
+    path: PathBuf,
+    pub in_force: Vec<Waiver>,
+    pub expired: Vec<Waiver>,
+}
+
+impl Action {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Action::Drop => "drop",
+            Action::Demote(_) => "demote",
+            Action::Promote(_) => "promote",
+            Action::Rewrite { .. } => "rewrite",
+        }
+    }
+
+    /// What a message of severity `sev` becomes; `None` if it is dropped.
+    pub fn severity(&self, sev: Severity) -> Option<Severity> {
+        match *self {
+            Action::Drop => None,
+            Action::Demote(to) | Action::Promote(to) => Some(to),
+            Action::Rewrite { .. } => Some(sev),
+        }
+    }
+}
+
+impl Waiver {
+    /// Benches use one id for chatter and for errors, so the gravest messages are hidden only where `sev` names them.
+    fn covers(&self, sev: Severity) -> bool {
+        match (&self.action, self.sev) {
+            (_, Some(named)) => sev == named,
+            (Action::Drop, None) => sev < Severity::Error,
+            (&Action::Demote(to), None) => to < sev && sev < Severity::Fatal,
+            (&Action::Promote(to), None) => sev < to,
+            (Action::Rewrite { .. }, None) => true,
+        }
+    }
+
+    /// Whether it may match a message that has this severity and id.
+    #[inline]
+    pub fn concerns(&self, sev: Severity, id: &[u8]) -> bool {
+        self.covers(sev) && self.id.matches(id)
+    }
+
+    #[inline]
+    pub fn matches(&self, gist: &Gist) -> bool {
+        self.concerns(gist.sev, gist.id)
+            && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(gist.comp))
+            && self.text.as_ref().is_none_or(|text| text.matches(gist.text))
+    }
+
+    /// Whether the two do the same to the same messages.
+    pub fn acts_as(&self, other: &Waiver) -> bool {
+        (&self.action, &self.id, &self.comp, self.sev, &self.text)
+            == (&other.action, &other.id, &other.comp, other.sev, &other.text)
+    }
+
+    /// The text that a simulator prints for a message that this has matched.
+    pub fn marked(&self, msg: &[u8]) -> Vec<u8> {
+        let msg = if let Action::Rewrite { text: Some(text), .. } = &self.action { text.as_bytes() } else { msg };
+        let (before, text) = msg.split_at(text_range(msg).start);
+        [before, MARK.as_bytes(), self.action.name().as_bytes(), b") ", text].concat()
+    }
+
+    /// Such as `drop VIP_NOTE: harmless, ticket 418`.
+    pub fn label(&self) -> String {
+        format!("{} {}: {}", self.action.name(), self.id, self.reason)
+    }
+}
+
+impl Waivers {
+    /// `None` if no file was named.
+    pub fn file(&self) -> Option<&Path> {
+        Some(&*self.path).filter(|path| *path != "")
+    }
+
+    /// The first waiver in force that matches, which is the only one that applies.
+    #[inline]
+    pub fn find(&self, gist: &Gist) -> Option<&Waiver> {
+        Waivers::first_among(&self.in_force, gist)
+    }
+
+    /// As [`Waivers::find`], for a caller that has narrowed them down.
+    #[inline]
+    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &Gist) -> Option<&'a Waiver> {
+        some.into_iter().find(|waiver| waiver.matches(gist)).filter(|_| !gist.text.starts_with(MARK.as_bytes()))
+    }
+
+    /// Those that can make a lesser message matter to a verdict.
+    pub fn promotions(&self) -> impl Iterator<Item = &Waiver> {
+        self.in_force.iter().filter(|waiver| matches!(waiver.action, Action::Promote(_)))
+    }
+
+    /// A line for each expired waiver.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.expired.iter().map(|waiver| {
+            let (path, day) = (self.path.display(), waiver.expires.unwrap_or_default());
+            format!("{path}:{}: the waiver for {} expired after {day}", waiver.line, waiver.id)
+        })
+    }
+}
+
+/// As a line of a waiver file.
+impl fmt::Display for Waiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = |sev: Severity| sev.name().to_ascii_lowercase();
+        let (to, new_id, new_text) = match self.action.clone() {
+            Action::Drop => (None, None, None),
+            Action::Demote(to) | Action::Promote(to) => (Some(word(to)), None, None),
+            Action::Rewrite { id, text } => (None, id, text),
+        };
+        let pairs = [
+            ("id", Some(self.id.to_string())),
+            ("comp", self.comp.as_ref().map(Glob::to_string)),
+            ("sev", self.sev.map(word)),
+            ("text", self.text.as_ref().map(Glob::to_string)),
+            ("to", to),
+            ("new_id", new_id),
+            ("new_text", new_text),
+            ("reason", Some(self.reason.clone())),
+            ("expires", self.expires.map(|day| day.to_string())),
+        ];
+        f.write_str(self.action.name())?;
+        pairs
+            .iter()
+            .try_for_each(|(key, value)| value.iter().try_for_each(|value| write!(f, " {key}={}", quoted(value))))
+    }
+}
+
+/// `msg` as it was before [`Waiver::marked`] put its mark on it.
+pub fn unmarked(msg: &str) -> Option<String> {
+    let (before, text) = msg.split_at_checked(text_range(msg.as_bytes()).start)?;
+    let rest = text.strip_prefix(MARK)?.split_once(')')?.1;
+    Some(format!("{before}{}", rest.strip_prefix(' ').unwrap_or(rest)))
+}

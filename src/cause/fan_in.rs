@@ -1,0 +1,359 @@
+//! An event's causes according to the RTL: the differences that its assignments read, on the branches that were taken.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::backtrace::{Cause, Link};
+use super::binding::{Binding, Part};
+use super::mismatch_events::{self, Case, EventId, Nature};
+use super::without_rtl::Guesser;
+use super::{Driver, Source};
+use crate::compare::MatchId;
+use crate::rtl::{Assignment, Bits, Design, Expr, ExprId, Op, Read, Timing, VarId, When};
+
+/// Deeper expressions are not evaluated, and count as depending on all that they read.
+const MAX_DEPTH: usize = 200;
+/// The clock edges at which a write to something undumped is looked for: within one event, and in all.
+const EDGES_PER_EVENT: usize = 64;
+const EDGES_PER_STORE: usize = 20_000;
+/// And just before it is read, if it takes its value from something else that is not dumped.
+const EDGES_LOOKED_BACK: u64 = 16;
+const CAUSES_PER_WRITE: usize = 8;
+/// What going through such a store adds to the depth.
+const STORE_DEPTH: usize = 16;
+/// How likely it is that a drift explains what the drivers do not, where it can.
+const DRIFT_SHARE: f32 = 0.7;
+const DRIVERS_SHOWN: usize = 8;
+
+/// A time at which the runs wrote differently to a register or memory that is not dumped.
+struct WrongWrite {
+    time: u64,
+    /// In either run; `None` if that is not known, or it is no array.
+    elements: Vec<Option<u128>>,
+    causes: Vec<EventId>,
+}
+
+/// A register or memory that is not dumped.
+struct Store {
+    /// Those that a dumped difference causes directly, in time order.
+    writes: Vec<Rc<WrongWrite>>,
+    /// If so, it can also go wrong at a time when nothing that is dumped differs.
+    is_fed_by_stores: bool,
+}
+
+/// `None` where both runs wrote the same.
+type WritesByTime = FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>;
+
+pub struct Drivers<'a> {
+    binding: &'a Binding<'a>,
+    design: &'a Design,
+    case: &'a Case<'a>,
+    /// For each net, unless it lies outside the design or the bench drives it.
+    sources: Vec<Option<Part>>,
+    stores: RefCell<FxHashMap<VarId, Rc<Store>>>,
+    writes: RefCell<WritesByTime>,
+}
+
+impl<'a> Drivers<'a> {
+    pub fn new(binding: &'a Binding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
+        let differences = case.nets.iter().map(|net| net.difference);
+        let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
+        Drivers {
+            binding,
+            design: binding.design,
+            case,
+            sources,
+            stores: RefCell::default(),
+            writes: RefCell::default(),
+        }
+    }
+
+    pub fn knows(&self, net: usize) -> bool {
+        self.sources[net].is_some()
+    }
+
+    /// Whether the net belongs to the bench, or is driven by it.
+    pub fn is_outside(&self, net: usize) -> bool {
+        !self.knows(net) && !self.binding.lacks(self.case.nets[net].difference)
+    }
+
+    pub fn module(&self, net: usize) -> Option<&str> {
+        Some(&self.design.var(self.sources[net]?.0).module)
+    }
+
+    /// The name of an undumped variable within its module.
+    pub fn leaf(&self, var: VarId) -> &str {
+        self.design.var(var).path.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// `None` if the RTL does not drive the net; empty if nothing that drives it differs.
+    pub fn causes(&self, id: EventId, guesser: &Guesser) -> Option<Vec<Cause>> {
+        let event = &self.case.events[id];
+        let (var, element) = self.sources[event.net]?;
+        let mut step = TimeStep::new(self, event.start);
+        if !step.blame_part((var, element), 0) && self.design.var(var).is_clocked() {
+            step.found.extend(self.case.continued(id).map(|earlier| (earlier, Link::Held)));
+        }
+        // What the good run knows cannot have come from where it has an X.
+        let could_cause = |&(cause, _): &(EventId, Link)| {
+            cause != id
+                && (self.case.events[cause].nature != Nature::GoodUnknown || event.nature == Nature::GoodUnknown)
+        };
+        step.found.retain(could_cause);
+        let is_unknown = |&(cause, _): &(EventId, Link)| self.case.events[cause].nature == Nature::BadUnknown;
+        if event.nature == Nature::BadUnknown && step.found.iter().any(is_unknown) {
+            step.found.retain(is_unknown);
+        }
+        step.found.sort_unstable_by_key(|&(cause, _)| cause);
+        step.found.dedup_by_key(|&mut (cause, _)| cause);
+        if !step.found.is_empty() {
+            return Some(self.shared_out(step.found, event.start, 1.0));
+        }
+        // Realigning leaves out part of one run, and with it what that part wrote.
+        let drift = self.case.alignment.0.iter().rev().find(|drift| drift.rejoined <= event.start);
+        let drift = drift.filter(|drift| step.reads_store || event.start - drift.rejoined <= self.case.period);
+        let openers = drift.iter().flat_map(|drift| self.case.openers(drift)).map(|opener| (opener, Link::Precedes));
+        // A word that went wrong with no wrong write may have shown elsewhere before.
+        Some(match guesser.same_values(id).filter(|_| step.reads_store) {
+            Some(sighting) => vec![sighting],
+            None => self.shared_out(openers.collect(), event.start, DRIFT_SHARE),
+        })
+    }
+
+    /// Of several drivers that differ, one that always does is the least likely to be what matters.
+    fn shared_out(&self, found: Vec<(EventId, Link)>, time: u64, whole: f32) -> Vec<Cause> {
+        let weight = |event| 0.1 + self.case.surprise(event, time);
+        let total: f32 = found.iter().map(|&(event, _)| weight(event)).sum();
+        found.into_iter().map(|(event, link)| Cause { event, link, share: whole * weight(event) / total }).collect()
+    }
+
+    /// The assignment that ran in the bad run; or else the one that ran in the good run, or may have run.
+    pub fn source(&self, id: EventId) -> Option<Source> {
+        let event = &self.case.events[id];
+        let (var, _) = self.sources[event.net]?;
+        let mut step = TimeStep::new(self, event.start);
+        let likelihood = |assignment: &&Assignment| {
+            let [good, bad] = step.runs(assignment, 0);
+            (bad != Some(false), good != Some(false))
+        };
+        let assignment = self.design.var(var).assignments.iter().max_by_key(likelihood);
+        let place = assignment.map_or(self.design.var(var).declared, |assignment| assignment.place)?;
+        let mut seen = FxHashSet::default();
+        let reads = self.design.reads(assignment.into_iter().flat_map(Assignment::operands));
+        let drivers = reads.into_iter().filter_map(|read| {
+            let id = step.signal(read, 1, 0).filter(|&id| seen.insert(id))?;
+            let [good, bad] =
+                mismatch_events::values(&self.case.tracks[*self.case.track_of.get(&id)?], step.time_of(read)?);
+            Some(Driver { id, signal: self.case.pair.name(id), good, bad })
+        });
+        let drivers = drivers.take(DRIVERS_SHOWN).collect();
+        Some(Source { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
+    }
+
+    /// The latest wrong write by `time` that a read of one of `elements` can see.
+    fn wrong_write(
+        &self,
+        var: VarId,
+        elements: [Option<u128>; 2],
+        step: u64,
+        time: u64,
+        depth: usize,
+    ) -> Option<Rc<WrongWrite>> {
+        let hits = |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
+        let store = self.store(var, depth);
+        let edges = (0..EDGES_LOOKED_BACK).map_while(|back| step.checked_sub(back.checked_mul(self.case.period)?));
+        let recent = edges
+            .filter(|&edge| edge <= time && store.is_fed_by_stores)
+            .filter_map(|edge| self.write_at(var, edge, depth));
+        let earlier = store.writes[..store.writes.partition_point(|write| write.time <= time)].iter().rev().cloned();
+        recent.chain(earlier).find(|write| write.elements.iter().any(hits))
+    }
+
+    fn store(&self, var: VarId, depth: usize) -> Rc<Store> {
+        if let Some(known) = self.stores.borrow().get(&var) {
+            return known.clone();
+        }
+        let (case, (dumped, hidden)) = (self.case, self.binding.upstream(vec![var]));
+        let is_fed_by_stores = hidden.into_iter().any(|inner| self.design.var(inner).is_clocked());
+        // A store that feeds itself finds this.
+        self.stores.borrow_mut().insert(var, Rc::new(Store { writes: Vec::new(), is_fed_by_stores }));
+        let nets = dumped.iter().filter_map(|id| case.nets.get(*case.track_of.get(id)?));
+        let events = nets.flat_map(|net| &case.events[net.events.clone()]);
+        let edges = events.filter(|event| event.nature != Nature::GoodUnknown).flat_map(|event| {
+            (event.start..event.end).step_by(case.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
+        });
+        let times = edges.collect::<BTreeSet<_>>().into_iter().take(EDGES_PER_STORE);
+        let store = Rc::new(Store {
+            writes: times.filter_map(|time| self.write_at(var, time, depth)).collect(),
+            is_fed_by_stores,
+        });
+        self.stores.borrow_mut().insert(var, store.clone());
+        store
+    }
+
+    fn write_at(&self, var: VarId, time: u64, depth: usize) -> Option<Rc<WrongWrite>> {
+        match self.writes.borrow_mut().entry((var, time)) {
+            Entry::Occupied(known) => return known.get().clone(),
+            Entry::Vacant(new) => new.insert(None),
+        };
+        let mut step = TimeStep::new(self, time);
+        step.blame_part((var, None), depth);
+        let causes: BTreeSet<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
+        // What a store keeps handing on to itself adds up; the latest events stand for the rest.
+        let mut causes: Vec<_> = causes.into_iter().collect();
+        causes.sort_by_key(|&cause| Reverse(self.case.events[cause].start));
+        causes.truncate(CAUSES_PER_WRITE);
+        let write = (!causes.is_empty()).then(|| Rc::new(WrongWrite { time, elements: step.written, causes }));
+        self.writes.borrow_mut().insert((var, time), write.clone());
+        write
+    }
+}
+
+/// The design at one time, in both runs.
+struct TimeStep<'a> {
+    drivers: &'a Drivers<'a>,
+    time: u64,
+    values: FxHashMap<ExprId, [Bits; 2]>,
+    blamed: FxHashSet<ExprId>,
+    found: Vec<(EventId, Link)>,
+    /// The elements that clocked assignments wrote.
+    written: Vec<Option<u128>>,
+    /// Whether a register or memory that is not dumped was read.
+    reads_store: bool,
+}
+
+impl<'a> TimeStep<'a> {
+    fn new(drivers: &'a Drivers<'a>, time: u64) -> TimeStep<'a> {
+        let (values, blamed) = Default::default();
+        TimeStep { drivers, time, values, blamed, found: Vec::new(), written: Vec::new(), reads_store: false }
+    }
+
+    fn time_of(&self, read: Read) -> Option<u64> {
+        self.time.checked_sub(u64::from(read.when == When::Before))
+    }
+
+    fn elements(&mut self, element: Option<ExprId>, depth: usize) -> [Option<u128>; 2] {
+        element.map_or([None; 2], |index| self.value(index, depth + 1).map(Bits::number))
+    }
+
+    /// The dumped signal that one run reads.
+    fn signal(&mut self, read: Read, side: usize, depth: usize) -> Option<MatchId> {
+        match read.element {
+            None => self.drivers.binding.signal((read.var, None)),
+            Some(_) => self.drivers.binding.signal((read.var, Some(self.elements(read.element, depth)[side]?))),
+        }
+    }
+
+    fn value(&mut self, id: ExprId, depth: usize) -> [Bits; 2] {
+        if let Some(&known) = self.values.get(&id) {
+            return known;
+        }
+        let case = self.drivers.case;
+        let value = match self.drivers.design.expr(id) {
+            _ if depth > MAX_DEPTH => return [Bits::UNKNOWN; 2],
+            &Expr::Constant(bits) => [bits; 2],
+            &Expr::Read(read) => [0, 1].map(|side| {
+                let track = self.signal(read, side, depth).and_then(|id| case.track_of.get(&id));
+                let Some((&track, time)) = track.zip(self.time_of(read)) else { return Bits::UNKNOWN };
+                // Where a net has no event the comparison takes it as equal, whatever it holds.
+                let is_good = side == 0 && case.open_at(track, time).is_some();
+                let trace = if is_good { &case.tracks[track].good } else { &case.tracks[track].bad };
+                trace.value_at(time).bit_string().map_or(Bits::UNKNOWN, Bits::of_digits)
+            }),
+            Expr::Apply { op: Op::Opaque, width, .. } => [Op::Opaque.apply(*width, &[]); 2],
+            Expr::Apply { op, width, operands } => {
+                let operands: Vec<_> = operands.iter().map(|&operand| self.value(operand, depth + 1)).collect();
+                [0, 1].map(|side| op.apply(*width, &operands.iter().map(|both| both[side]).collect::<Vec<_>>()))
+            }
+        };
+        self.values.insert(id, value);
+        value
+    }
+
+    /// Whether each run executes it.
+    fn runs(&mut self, assignment: &Assignment, depth: usize) -> [Option<bool>; 2] {
+        assignment.guard.map_or([Some(true); 2], |guard| self.value(guard, depth + 1).map(Bits::truth))
+    }
+
+    /// Collects what makes the assignments to `part` differ, and says whether both runs surely replace its value.
+    fn blame_part(&mut self, (var, element): Part, depth: usize) -> bool {
+        let mut is_settled = [false; 2];
+        for assignment in self.drivers.design.var(var).assignments.iter().rev() {
+            let (runs, elements) = (self.runs(assignment, depth), self.elements(assignment.element, depth));
+            let misses = |side: usize| element.zip(elements[side]).is_some_and(|(wanted, written)| wanted != written);
+            let active: Vec<_> =
+                (0..2).filter(|&side| runs[side] != Some(false) && !is_settled[side] && !misses(side)).collect();
+            if active.is_empty() {
+                continue;
+            }
+            assignment.operands().for_each(|operand| self.blame(operand, depth + 1));
+            for side in active {
+                self.written.extend((assignment.timing == Timing::Clocked).then_some(elements[side]));
+                let hits = assignment.element.is_none() || element.is_some() && element == elements[side];
+                is_settled[side] = assignment.is_whole && hits && runs[side] == Some(true);
+            }
+        }
+        is_settled == [true; 2]
+    }
+
+    /// Collects what makes an expression differ.
+    fn blame(&mut self, id: ExprId, depth: usize) {
+        let [good, bad] = self.value(id, depth);
+        if good == bad && good.number().is_some() || !self.blamed.insert(id) {
+            return;
+        }
+        let design = self.drivers.design;
+        match design.expr(id) {
+            Expr::Constant(_) => {}
+            _ if depth > MAX_DEPTH => {
+                design.reads([id].into_iter()).into_iter().for_each(|read| self.blame_read(read, depth))
+            }
+            &Expr::Read(read) => {
+                read.element.into_iter().for_each(|index| self.blame(index, depth + 1));
+                self.blame_read(read, depth);
+            }
+            Expr::Apply { op: Op::Choose, operands, .. } if let &[condition, yes, no] = &operands[..] => {
+                let taken = self.value(condition, depth + 1).map(Bits::truth);
+                self.blame(condition, depth + 1);
+                for (branch, other) in [(yes, Some(false)), (no, Some(true))] {
+                    if taken != [other; 2] {
+                        self.blame(branch, depth + 1);
+                    }
+                }
+            }
+            Expr::Apply { operands, .. } => operands.iter().for_each(|&operand| self.blame(operand, depth + 1)),
+        }
+    }
+
+    fn blame_read(&mut self, read: Read, depth: usize) {
+        let (drivers, Some(time)) = (self.drivers, self.time_of(read)) else { return };
+        let elements = self.elements(read.element, depth);
+        let element = elements[0].filter(|_| elements[0] == elements[1]);
+        if let Some(id) = self.signal(read, 1, depth) {
+            let event = drivers.case.track_of.get(&id).and_then(|&net| drivers.case.open_at(net, time));
+            self.found.extend(event.map(|event| (event, Link::Drives)));
+            return;
+        }
+        if depth > MAX_DEPTH {
+            return;
+        }
+        if drivers.design.var(read.var).is_clocked() {
+            self.reads_store = true;
+            let latest = drivers.wrong_write(read.var, elements, self.time, time, depth + STORE_DEPTH);
+            self.found
+                .extend(latest.iter().flat_map(|write| &write.causes).map(|&cause| (cause, Link::Stored(read.var))));
+        } else if time == self.time {
+            self.blame_part((read.var, element), depth + 1);
+        } else {
+            let mut before = TimeStep::new(drivers, time);
+            before.blame_part((read.var, element), depth + 1);
+            self.found.append(&mut before.found);
+            self.reads_store |= before.reads_store;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Warns when the design is given other inputs before anything inside it differs.
+
+use super::Clues;
+use super::binding::Binding;
+use super::mismatch_events::Nature;
+use crate::base::time::time_text;
+use crate::compare::{Comparison, Difference, Pair};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Input,
+    /// It may just be an input's echo through logic.
+    Wire,
+    Inside,
+    Elsewhere,
+}
+
+pub fn warning(pair: &Pair, comparison: &Comparison, binding: Option<&Binding>, clues: &Clues) -> Option<String> {
+    let side = |difference: &Difference| match binding {
+        Some(binding) => by_ports(binding, difference),
+        None => by_names(pair, difference, clues.dut),
+    };
+    let counts =
+        |each: &&Difference| Nature::of(&each.good, &each.bad) != Nature::GoodUnknown && clues.excuse(each).is_none();
+    let sides = comparison.differences.iter().filter(counts).map(|difference| (side(difference), difference));
+    let mut sides = sides.filter(|(side, _)| *side != Side::Elsewhere).peekable();
+    let start = sides.peek()?.1.first;
+    let first: Vec<_> = sides.take_while(|(_, difference)| difference.first == start).collect();
+    let (_, input) = first.iter().find(|(side, _)| *side == Side::Input)?;
+    first.iter().all(|(side, _)| *side != Side::Inside).then(|| {
+        format!(
+            "The inputs part before anything inside does: {} at {}. The stimulus or the bench differs, so this \
+             comparison says little about the design.",
+            input.signal,
+            time_text(pair.timescale(), start)
+        )
+    })
+}
+
+fn by_ports(binding: &Binding, difference: &Difference) -> Side {
+    match binding.source(difference) {
+        None => Side::Elsewhere,
+        Some(_) if binding.is_input(difference) => Side::Input,
+        Some((var, _)) if binding.design.var(var).is_clocked() => Side::Inside,
+        Some(_) => Side::Wire,
+    }
+}
+
+/// With no directions to go by, an input is a variable of the bench that is also seen within the design. Unless the
+/// design is named, the bench is the outermost scope.
+fn by_names(pair: &Pair, difference: &Difference, dut: Option<&str>) -> Side {
+    let is_within = |name: &str| match dut {
+        Some(dut) => name.strip_prefix(dut).is_some_and(|rest| rest.starts_with('.')),
+        None => name.matches('.').count() > 1,
+    };
+    match (difference.names().any(is_within), pair.is_variable(difference.id)) {
+        (false, _) => Side::Elsewhere,
+        (true, false) => Side::Wire,
+        (true, true) if is_within(&difference.signal) => Side::Inside,
+        (true, true) => Side::Input,
+    }
+}

@@ -1,0 +1,235 @@
+//! Which difference caused the failure.
+//!
+//! A `case` cuts each difference into events, one for each pair of wrong values. An event's causes come from the RTL
+//! (`binding`, `drivers`) or from timing and values (`guess`). `credit` gives weight to the events that look like harm
+//! and passes it back to those that nothing explains, `verdict` orders them, and `story` tells what followed each.
+//! `glance` ranks what is not looked at so closely.
+
+mod backtrace;
+mod binding;
+mod fan_in;
+mod ignore_file;
+mod inputs;
+mod mismatch_events;
+mod propagation;
+mod quick_rank;
+mod ranking;
+mod without_rtl;
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+pub use ignore_file::{IgnoreList, dismiss};
+
+use crate::base::time::time_text;
+use crate::compare::{Alignment, Clock, Comparison, Difference, MatchId, Pair};
+use crate::io::Progress;
+use crate::rtl::Design;
+use crate::wave::{Value, WaveError};
+use binding::Binding;
+use fan_in::Drivers;
+use mismatch_events::Case;
+use ranking::Tier;
+
+/// All times are in the pair's ticks, as the bad run counts them.
+#[derive(Clone, Debug, Default)]
+pub struct Ranking {
+    /// Every difference, the likeliest cause first.
+    pub suspects: Vec<Suspect>,
+    /// How many of them, from the first, may be the cause. The others follow one of these, or did no harm.
+    pub accused: usize,
+    /// `drifts.0` lists them, and `drifts.good_time(t)` maps a time of the bad run to the good run's.
+    pub drifts: Alignment,
+    pub clock: Option<Clock>,
+    pub basis: Basis,
+    pub failure: Option<u64>,
+    /// Sentences on how far the ranking can be trusted.
+    pub notes: Vec<String>,
+    /// With RTL: the comparison, with each net folded and named as the RTL connects it.
+    pub refolded: Option<Comparison>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// Only what the comparison found.
+    #[default]
+    FirstDifferences,
+    Intervals,
+    Rtl,
+}
+
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub id: MatchId,
+    pub signal: String,
+    pub aliases: Vec<String>,
+    /// When it differs to most effect, which need not be the first time.
+    pub time: u64,
+    pub good: Value,
+    pub bad: Value,
+    pub why: String,
+    pub standing: Standing,
+    /// From 1, and equal for a tie.
+    pub rank: usize,
+    /// In time order, from the suspect itself towards the failure. Empty far down the list.
+    pub chain: Vec<Step>,
+    pub source: Option<Source>,
+    /// Its module if the RTL is known, and else its scope.
+    pub module: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    /// An X that starts in the bad run.
+    Unknown,
+    /// Open when used, or still open at the failure.
+    Open,
+    /// An earlier difference explains it.
+    Follows,
+    /// It differs where the runs fall out of step.
+    Drift,
+    /// Healed before use.
+    Healed,
+    Noise,
+    /// It first differs after the failure.
+    Later,
+    Dismissed,
+}
+
+impl Standing {
+    pub fn words(self) -> &'static str {
+        match self {
+            Standing::Unknown => "X from the bad run",
+            Standing::Open => "open when used",
+            Standing::Follows => "follows another",
+            Standing::Drift => "drift",
+            Standing::Healed => "healed before use",
+            Standing::Noise => "noise",
+            Standing::Later => "after the failure",
+            Standing::Dismissed => "dismissed",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub id: MatchId,
+    pub signal: String,
+    pub time: u64,
+    pub good: Value,
+    pub bad: Value,
+    /// How it follows from the step before.
+    pub note: String,
+    pub source: Option<Source>,
+}
+
+/// The assignment that gave a value.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub file: PathBuf,
+    pub line: u32,
+    /// What it reads and the waveforms hold: operands first, then conditions.
+    pub drivers: Vec<Driver>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Driver {
+    pub id: MatchId,
+    pub signal: String,
+    /// As the assignment saw them, which for a register is just before the edge.
+    pub good: Value,
+    pub bad: Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Failure {
+    /// In the pair's ticks.
+    pub time: Option<u64>,
+    /// The first error's text, whose numbers point at the values that were wrong.
+    pub message: String,
+}
+
+/// What is known besides the waveforms.
+pub struct Clues<'a> {
+    pub failure: &'a Failure,
+    pub design: Option<&'a Design>,
+    pub dut: Option<&'a str>,
+    pub dismissed: &'a IgnoreList,
+    /// The names that differ in a pair that passes on both builds.
+    pub noise: &'a FxHashSet<String>,
+}
+
+/// What the user has said about a difference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Excuse {
+    Dismissed,
+    DiffersWhenPassing,
+}
+
+/// Verilator dumps the static variables of packages, and those of a class as `PACKAGE::CLASS`.
+fn is_in_library(name: &str) -> bool {
+    let outermost = name.strip_prefix("TOP.").unwrap_or(name).split(['.', ':']).next();
+    matches!(outermost, Some("uvm_pkg" | "dvlens_pkg" | "dvlens_uvm_pkg" | "w2s_pkg"))
+}
+
+impl Clues<'_> {
+    fn excuse(&self, difference: &Difference) -> Option<Excuse> {
+        if difference.names().any(|name| self.dismissed.matches(name)) || difference.names().all(is_in_library) {
+            return Some(Excuse::Dismissed);
+        }
+        difference.names().any(|name| self.noise.contains(name)).then_some(Excuse::DiffersWhenPassing)
+    }
+}
+
+pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Progress) -> Result<Ranking, WaveError> {
+    let mut ranking = Ranking { failure: clues.failure.time, ..Ranking::default() };
+    if comparison.differences.is_empty() {
+        return Ok(ranking);
+    }
+    let mut binding = None;
+    match clues.design.map(|design| Binding::new(design, pair, comparison, clues.dut)) {
+        Some(Ok(found)) => {
+            ranking.refolded = Some(found.refold(pair, comparison, progress)?);
+            ranking.notes.extend(found.note.clone());
+            binding = Some(found);
+        }
+        Some(Err(problem)) => ranking.notes.push(format!("Ranked without the RTL: {problem}.")),
+        None => {}
+    }
+    let comparison = ranking.refolded.as_ref().unwrap_or(comparison);
+    ranking.notes.extend(binding.as_ref().and_then(|binding| binding.warning(comparison)));
+    ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), clues));
+
+    let mut judged = Vec::new();
+    let has_failure = clues.failure.time.is_some() || !clues.failure.message.is_empty();
+    if pair.is_small() || binding.is_some() || has_failure || pair.named_clock().is_some() {
+        ranking.clock = pair.main_clock(comparison, progress)?;
+        if let (Some(named), None) = (pair.named_clock(), ranking.clock) {
+            ranking
+                .notes
+                .push(format!("{} does not tick regularly, so drift was not looked for.", pair.bad().name(named)));
+        }
+        let case = Case::read(pair, comparison, clues, binding.as_ref(), ranking.clock, progress)?;
+        if case.is_partial {
+            let [start, end] = [case.span.start, case.last()].map(|tick| time_text(pair.timescale(), tick));
+            ranking.notes.push(format!("To bound memory, intervals were judged only from {start} to {end}."));
+        }
+        ranking.basis = if binding.is_some() { Basis::Rtl } else { Basis::Intervals };
+        let drivers = binding.as_ref().map(|binding| Drivers::new(binding, &case));
+        let credit = backtrace::Credit::trace(&case, drivers.as_ref(), &clues.failure.message, progress)?;
+        judged = ranking::suspects(&case, &credit, drivers.as_ref());
+        ranking.drifts = case.alignment.clone();
+    } else {
+        ranking
+            .notes
+            .push("Ranked by first differences alone. Give --log or --at to judge intervals and drift.".into());
+    }
+    let rest = comparison.differences[judged.len()..].iter();
+    judged.extend(rest.map(|difference| quick_rank::suspect(pair, difference, clues)));
+    ranking.accused = judged.iter().filter(|each| each.tier <= Tier::Rest(Standing::Open)).count();
+    ranking.suspects = ranking::in_order(judged);
+    Ok(ranking)
+}

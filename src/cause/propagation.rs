@@ -1,0 +1,110 @@
+//! What followed from an event: the chain of differences towards the failure, and how far it spread.
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Step;
+use super::backtrace::{Cause, Credit, Link};
+use super::fan_in::Drivers;
+use super::mismatch_events::{Case, EventId};
+use crate::base::text::counted;
+
+/// A longer chain loses its middle.
+const MAX_STEPS: usize = 16;
+/// Effects are counted only this far.
+const MAX_EFFECTS: usize = 5_000;
+
+pub struct Story<'a> {
+    case: &'a Case<'a>,
+    credit: &'a Credit,
+    drivers: Option<&'a Drivers<'a>>,
+}
+
+impl<'a> Story<'a> {
+    pub fn new(case: &'a Case<'a>, credit: &'a Credit, drivers: Option<&'a Drivers<'a>>) -> Story<'a> {
+        Story { case, credit, drivers }
+    }
+
+    /// The events after `id`, each with its link to the one before.
+    fn path(&self, id: EventId) -> impl Iterator<Item = Cause> {
+        let onward = |id: EventId| self.credit.0.get(&id)?.onward;
+        std::iter::successors(onward(id), move |step| onward(step.event))
+    }
+
+    pub fn reaches_failure(&self, id: EventId) -> bool {
+        let end = self.path(id).last().map_or(id, |step| step.event);
+        self.credit.0.get(&end).is_some_and(|account| account.at_failure > 0.0) && !self.case.is_partial
+    }
+
+    /// How many other nets differ as a result, in words, if any do.
+    pub fn spread(&self, id: EventId) -> Option<String> {
+        let (mut pending, mut seen) = (VecDeque::from([id]), FxHashSet::from_iter([id]));
+        while seen.len() < MAX_EFFECTS
+            && let Some(id) = pending.pop_front()
+        {
+            let effects = self.credit.0.get(&id).into_iter().flat_map(|account| &account.effects);
+            let is_chance = |effect: &Cause| {
+                effect.link == Link::Precedes && self.case.is_habit(effect.event, self.case.events[effect.event].start)
+            };
+            let likely = effects.filter(|effect| effect.is_likely() && !is_chance(effect));
+            pending.extend(likely.map(|effect| effect.event).filter(|&effect| seen.insert(effect)));
+        }
+        let others = seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1;
+        let bound = if pending.is_empty() { "" } else { "at least " };
+        (others > 0).then(|| format!("{bound}{}", counted(others, "other difference")))
+    }
+
+    /// A net that the path comes back to is told once, and the round in between is left out.
+    pub fn chain(&self, id: EventId) -> Vec<Step> {
+        let events = &self.case.events;
+        let path: Vec<_> =
+            [(id, None)].into_iter().chain(self.path(id).map(|step| (step.event, Some(step.link)))).collect();
+        let last_visits: FxHashMap<_, _> =
+            path.iter().zip(0..).map(|(&(id, _), place)| (events[id].net, place)).collect();
+        let next = |&place: &usize| Some(last_visits[&events[path[place].0].net] + 1).filter(|&next| next < path.len());
+        let mut places: Vec<_> = std::iter::successors(Some(0), next).collect();
+        if places.last() != Some(&(path.len() - 1)) {
+            places.push(path.len() - 1);
+        }
+        let skipped = places.len().saturating_sub(MAX_STEPS);
+        if skipped > 0 {
+            places.drain(MAX_STEPS / 2..MAX_STEPS / 2 + skipped);
+        }
+        let step = |(number, &place): (usize, &usize)| {
+            let (id, link) = path[place];
+            let net = events[id].net;
+            let mut note = match link {
+                _ if skipped > 0 && number == MAX_STEPS / 2 => format!("{} steps later", skipped + 1),
+                _ if number > 0 && events[path[places[number - 1]].0].net == net => "differs again".to_owned(),
+                _ => self.link_words(link),
+            };
+            if place + 1 == path.len() && self.case.has_failure && self.reaches_failure(id) {
+                note += "; wrong at the failure";
+            }
+            let ([good, bad], difference) = (self.case.values(id), self.case.nets[net].difference);
+            let source = self.drivers.and_then(|drivers| drivers.source(id));
+            Step {
+                id: difference.id,
+                signal: difference.signal.clone(),
+                time: events[id].start,
+                good,
+                bad,
+                note,
+                source,
+            }
+        };
+        places.iter().enumerate().map(step).collect()
+    }
+
+    fn link_words(&self, link: Option<Link>) -> String {
+        match (link, self.drivers) {
+            (Some(Link::Stored(var)), Some(drivers)) => format!("through {}, which is not dumped", drivers.leaf(var)),
+            (Some(Link::Drives | Link::Stored(_)), _) => "driven by it".to_owned(),
+            (Some(Link::Held), _) => "still differs".to_owned(),
+            (Some(Link::SameValues), _) => "takes the same wrong value".to_owned(),
+            (Some(Link::Precedes), _) => "differs next".to_owned(),
+            (None, _) => "starts here".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! An event's likely causes without the RTL: the same wrong value seen earlier, or what was new just before it.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::Excuse;
+use super::backtrace::{Cause, Link};
+use super::mismatch_events::{Case, Event, EventId, Nature};
+
+/// An event that started within this many cycles before another may have set it off.
+const RECENT_CYCLES: u64 = 3;
+const RECENT_EVENTS: usize = 48;
+/// The first nets to differ may act at any later time, through a register or a memory.
+const OLDEST_NETS: usize = 48;
+const CAUSES_KEPT: usize = 4;
+const WIDE_BITS: u32 = 16;
+
+/// Weights, where a net nearby that has just differed for the first time has 1.
+const HELD: f32 = 1.0;
+const HELD_BY_HABIT: f32 = 0.2;
+const STILL_OPEN: f32 = 0.04;
+const HEALED_SINCE: f32 = 0.01;
+const NO_CAUSE: f32 = 0.15;
+/// What is left of the weight of a net that is known noise; and of data that is X as the cause of a known value, since
+/// that mostly makes more X.
+const DOUBTED: f32 = 0.1;
+
+pub struct Guesser<'a> {
+    case: &'a Case<'a>,
+    /// Of each event. Within a time, nets that have differed for longer come first, unless they always do.
+    order: Vec<(u64, u64)>,
+    /// These hold no event that is harmless or dismissed, and are in time order.
+    by_start: Vec<EventId>,
+    by_values: FxHashMap<u64, Vec<EventId>>,
+    /// With the event of each that was last looked up. Effects are traced in time order, so it is mostly still right.
+    oldest: Vec<(usize, Cell<EventId>)>,
+    /// Each net's, from the outermost, with a number for each name.
+    scopes: Vec<Vec<usize>>,
+}
+
+impl<'a> Guesser<'a> {
+    pub fn new(case: &'a Case<'a>) -> Guesser<'a> {
+        let mut by_start: Vec<_> = (0..case.events.len()).filter(|&id| may_cause(case, &case.events[id])).collect();
+        let order = |(id, event): (EventId, &Event)| {
+            (
+                event.start,
+                if case.is_habit(id, event.start) { u64::MAX } else { case.since(event.net).min(event.start) },
+            )
+        };
+        let order: Vec<_> = case.events.iter().enumerate().map(order).collect();
+        by_start.sort_by_key(|&id| order[id]);
+        let mut by_values = FxHashMap::<_, Vec<_>>::default();
+        // A narrow net that always differs runs through most pairs of values.
+        let is_chance =
+            |id: EventId| order[id].1 == u64::MAX && case.tracks[case.events[id].net].bad.width() < WIDE_BITS;
+        for &id in by_start.iter().filter(|&&id| case.events[id].counts() && !is_chance(id)) {
+            case.events[id].values.into_iter().for_each(|values| by_values.entry(values).or_default().push(id));
+        }
+        let onsets = by_start.iter().filter(|&&id| case.nets[case.events[id].net].onset == Some(id));
+        let oldest = onsets.map(|&id| (case.events[id].net, Cell::new(id))).take(OLDEST_NETS).collect();
+        let mut numbers = FxHashMap::default();
+        let mut number = |name: &'a str| {
+            let next = numbers.len();
+            *numbers.entry(name).or_insert(next)
+        };
+        let paths = case.nets.iter().map(|net| net.difference.signal.rsplit_once('.').map(|(path, _)| path));
+        let scopes =
+            paths.map(|path| path.into_iter().flat_map(|path| path.split('.')).map(&mut number).collect()).collect();
+        Guesser { case, order, by_start, by_values, oldest, scopes }
+    }
+
+    /// The shares add up to less than 1 by the chance that the event has no cause among the differences.
+    pub fn causes(&self, id: EventId) -> Vec<Cause> {
+        let (case, event) = (self.case, &self.case.events[id]);
+        if let Some(source) = self.same_values(id) {
+            return vec![source];
+        }
+        // An X that has been there from the start came from nowhere.
+        if event.nature == Nature::BadUnknown
+            && case.continued(id).is_none()
+            && case.tracks[event.net].bad.index_at(event.start) == Some(0)
+        {
+            return Vec::new();
+        }
+        let lately = event.start.saturating_sub(RECENT_CYCLES.saturating_mul(case.period));
+        let recent = self.before(&self.by_start, id).take_while(|&other| case.events[other].start >= lately);
+        let older = self.oldest.iter().filter_map(|(net, last)| self.latest(*net, event.start.checked_sub(1)?, last));
+        let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
+        others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
+        // Had an X that healed long ago been used, it would have shown somewhere since.
+        others.retain(|&other| case.events[other].nature != Nature::BadUnknown || case.events[other].end >= lately);
+        // And one that start-up clears away explains another X at most.
+        others.retain(|&other| {
+            let other = &case.events[other];
+            other.nature != Nature::BadUnknown || event.nature == other.nature || !case.heals_at_start_up(other.net)
+        });
+        // Each net is heard once, by its latest event.
+        others.sort_unstable_by(|a, b| b.cmp(a));
+        others.dedup_by_key(|other| case.events[*other].net);
+
+        let mut causes: Vec<_> = others.into_iter().map(|other| self.weigh(other, event)).collect();
+        let held = case.continued(id).filter(|&earlier| may_cause(case, &case.events[earlier]));
+        let share = if case.is_habit(id, event.start) { HELD_BY_HABIT } else { HELD };
+        causes.extend(held.map(|earlier| Cause { event: earlier, link: Link::Held, share }));
+        let is_unknown = |cause: &Cause| case.events[cause.event].nature == Nature::BadUnknown;
+        let spreads_unknown = event.nature == Nature::BadUnknown && causes.iter().any(is_unknown);
+        if spreads_unknown {
+            causes.retain(is_unknown);
+        }
+        let mut take_likeliest = || {
+            let (at, _) = causes.iter().enumerate().min_by(|(_, a), (_, b)| b.share.total_cmp(&a.share))?;
+            Some(causes.remove(at))
+        };
+        // A new list, since one is kept for every event.
+        let mut causes: Vec<_> = (0..CAUSES_KEPT).map_while(|_| take_likeliest()).collect();
+        let no_cause = match held {
+            _ if spreads_unknown => NO_CAUSE / 16.0,
+            Some(_) => 0.0,
+            None => NO_CAUSE,
+        };
+        let total = no_cause + causes.iter().map(|cause| cause.share).sum::<f32>();
+        causes.iter_mut().for_each(|cause| cause.share /= total);
+        causes
+    }
+
+    /// The latest earlier event of another net that has the same two values.
+    pub fn same_values(&self, id: EventId) -> Option<Cause> {
+        let event = &self.case.events[id];
+        let mut earlier = self.before(self.by_values.get(&event.values?)?, id).take(RECENT_EVENTS);
+        let source = earlier.find(|&other| self.case.events[other].net != event.net)?;
+        Some(Cause { event: source, link: Link::SameValues, share: 1.0 })
+    }
+
+    /// [`Case::latest`], trying the `last` answer first.
+    fn latest(&self, net: usize, time: u64, last: &Cell<EventId>) -> Option<EventId> {
+        let has_started = |id: EventId| id < self.case.nets[net].events.end && self.case.events[id].start <= time;
+        if !has_started(last.get()) || has_started(last.get() + 1) {
+            last.set(self.case.latest(net, time)?);
+        }
+        Some(last.get())
+    }
+
+    /// Those of `events` that come before `id`, latest first.
+    fn before(&self, events: &'a [EventId], id: EventId) -> impl Iterator<Item = EventId> + use<'a> {
+        events[..events.partition_point(|&other| self.order[other] < self.order[id])].iter().rev().copied()
+    }
+
+    fn weigh(&self, id: EventId, effect: &Event) -> Cause {
+        let (case, cause) = (self.case, &self.case.events[id]);
+        let cycles_since = |time: u64| effect.start.saturating_sub(time) as f32 / case.period as f32;
+        // The later a net began to differ, the less time it has had to prove harmless.
+        let lateness = case.since(cause.net).min(cause.start) as f32 / effect.start.max(1) as f32;
+        let dormant = (0.5 + 4.0 * lateness) * if cause.end >= effect.start { STILL_OPEN } else { HEALED_SINCE };
+        let fresh = (-cycles_since(cause.end)).exp2() / cycles_since(cause.start).max(1.0).sqrt();
+        let [ours, theirs] = [cause.net, effect.net].map(|net| &self.scopes[net]);
+        let distance = ours.len() + theirs.len() - 2 * ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+        let is_unknown_data = cause.nature == Nature::BadUnknown && case.tracks[cause.net].bad.width() > 1;
+        let doubts = [case.nets[cause.net].excuse.is_some(), is_unknown_data && effect.nature == Nature::Values];
+        let trust: f32 = doubts.into_iter().filter(|&applies| applies).map(|_| DOUBTED).product();
+        let share = trust * (fresh * case.surprise(id, effect.start) + dormant) / (1.0 + 0.5 * distance as f32);
+        Cause { event: id, link: Link::Precedes, share }
+    }
+}
+
+fn may_cause(case: &Case, event: &Event) -> bool {
+    event.nature != Nature::GoodUnknown && case.nets[event.net].excuse != Some(Excuse::Dismissed)
+}

@@ -1,0 +1,76 @@
+//! The options that say what counts as a difference, which `diff` and the screen share.
+
+use regex::Regex;
+
+use crate::base::time::Stamp;
+use crate::compare::{Edge, Mapping, Offset, Policy, Unknowns, Until};
+
+#[derive(Clone, Default, clap::Args)]
+pub struct Comparing {
+    /// Leave out the signals whose name this regular expression finds a match in
+    #[arg(long, value_name = "RE")]
+    skip: Option<Regex>,
+    /// Compare only this scope of the bad run, such as tb.dut; a converter is asked for no more
+    #[arg(long, value_name = "PATH")]
+    scope: Option<String>,
+    /// Take two scopes, or two signals, to be the same (repeatable)
+    #[arg(long, value_name = "GOOD=BAD")]
+    map: Vec<Mapping>,
+    /// Let runs be equal although one lacks some signals or has them in another width, or neither recorded some
+    #[arg(long)]
+    common: bool,
+    /// The bad run's clock [default: found in the waveform]
+    #[arg(long, value_name = "NAME")]
+    clock: Option<String>,
+    /// Count only what differs just before these edges of the clock: rising, falling or both
+    #[arg(long, value_name = "EDGE")]
+    edge: Option<Edge>,
+    /// Differences shorter than this do not count
+    #[arg(long, value_name = "T")]
+    tolerance: Option<Stamp>,
+    /// The bad run is this much later than the good one, or earlier if negative
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    offset: Option<Offset>,
+    /// Compare from this time on
+    #[arg(long, value_name = "T")]
+    from: Option<Stamp>,
+    /// Compare up to and including this time
+    #[arg(long, value_name = "T")]
+    to: Option<Stamp>,
+    /// Reals agree if they are no further apart than this
+    #[arg(long, value_name = "E", value_parser = distance)]
+    epsilon: Option<f64>,
+    /// How to read a bit that is x or z: differs, zero, or any [default: differs]
+    #[arg(long, value_name = "HOW")]
+    x: Option<Unknowns>,
+    /// Read x as zero, or as --x says, only before this: a time, `reset`, or a reset signal's name
+    #[arg(long, value_name = "WHEN")]
+    x_until: Option<Until>,
+}
+
+fn distance(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().parse().ok();
+    number.filter(|number: &f64| number.is_finite() && *number >= 0.0).ok_or("it must be a number such as 1e-9")
+}
+
+impl Comparing {
+    pub fn policy(&self) -> Policy {
+        let Comparing { skip, scope, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
+            self.clone();
+        Policy {
+            skip,
+            scope,
+            maps: map,
+            common_only: common,
+            clock,
+            edge,
+            tolerance,
+            offset,
+            from,
+            to,
+            epsilon,
+            unknowns: x,
+            unknowns_until: x_until,
+        }
+    }
+}

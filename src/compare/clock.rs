@@ -1,0 +1,53 @@
+//! Finds the clock that the differences keep step with.
+
+use std::cmp::Reverse;
+
+use super::{BAD, Comparison, Edge, Pair, Reach};
+use crate::io::Progress;
+use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
+
+const CANDIDATES: usize = 256;
+/// Only the start of the bad run is read.
+const REACH: Reach = Reach { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
+const FEWEST_CYCLES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clock {
+    /// Of the bad run.
+    pub signal: SignalId,
+    /// In ticks.
+    pub period: u64,
+}
+
+impl Pair {
+    pub fn named_clock(&self) -> Option<SignalId> {
+        self.named_clock
+    }
+
+    /// The named clock, or else the likeliest signal that toggles regularly. `None` if it has no period.
+    pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<Clock>, WaveError> {
+        let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
+        let bits = || self.bad().signals().filter(|&signal| self.bad().width(signal) == 1);
+        let signals: Vec<_> = match self.named_clock {
+            Some(signal) => vec![signal],
+            None => bits().filter(has_name).take(CANDIDATES / 2).chain(bits()).take(CANDIDATES).collect(),
+        };
+        let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
+        let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
+            let (rise, period) = rhythm(trace)?;
+            let on_edge = comparison.differences.iter().filter(|each| each.first.abs_diff(rise) % period == 0).count();
+            Some((Reverse((has_name(&signal), on_edge)), period, signal))
+        });
+        Ok(regular.min().map(|(_, period, signal)| Clock { signal, period }))
+    }
+}
+
+/// A rising edge, and the time between most such edges.
+fn rhythm(trace: &Trace) -> Option<(u64, u64)> {
+    let rises = Edge::Rising.times_in(trace);
+    let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    gaps.sort_unstable();
+    let period = *gaps.get(gaps.len() / 2)?;
+    let usual = gaps.iter().filter(|&&gap| gap == period).count();
+    (usual >= FEWEST_CYCLES && usual * 4 >= gaps.len() * 3).then(|| (rises[rises.len() / 2], period))
+}

@@ -1,0 +1,190 @@
+//! Every signal that differs between two runs, and whether they are equal.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::lanes::{Lanes, Named};
+use super::{BAD, GOOD, Gaps, MatchId, Pair, net_by_net, under_policy, walk};
+use crate::io::Progress;
+use crate::wave::{Fate, SignalId, Value, Wave, WaveError};
+
+/// What else to read on the way.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Probes {
+    /// A time, usually of the failure, at which to look at each difference. Past the end, it means the end.
+    pub at: Option<u64>,
+    /// A signal of the bad run that counts cycles.
+    pub cycle: Option<SignalId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    /// Both files are whole, and hold the same signals with the same values to the same end, with no gap.
+    pub equal: bool,
+    pub compared_until: u64,
+    /// By first difference, then by name.
+    pub differences: Vec<Difference>,
+    /// By time, then in the bad run's order.
+    pub unrecorded: Vec<Unrecorded>,
+    /// Sought only if no value differs.
+    pub gaps: Gaps,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub id: MatchId,
+    pub signal: String,
+    /// Other names that are the same net in both runs.
+    pub aliases: Vec<String>,
+    pub first: u64,
+    /// The values at `first`.
+    pub good: Value,
+    pub bad: Value,
+    /// When the last difference ended; `None` if it is still open at the end.
+    pub healed: Option<u64>,
+    /// What [`Probes::cycle`] read at `first` and at `healed`.
+    pub first_cycle: Option<u64>,
+    pub healed_cycle: Option<u64>,
+    /// At [`Probes::at`].
+    pub at: Option<Moment>,
+}
+
+impl Difference {
+    /// The order of [`Comparison::differences`].
+    pub fn by_onset(&self, other: &Difference) -> Ordering {
+        (self.first, &self.signal).cmp(&(other.first, &other.signal))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moment {
+    pub good: Value,
+    pub bad: Value,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It has not differed yet.
+    Later,
+    Open,
+    /// It has differed, and agrees at this time.
+    Healed,
+}
+
+/// A signal that for a while only one run recorded, and that could not be compared then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unrecorded {
+    pub id: MatchId,
+    pub first: u64,
+}
+
+/// A time, and what the cycle counter read then.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    pub time: u64,
+    pub cycle: Option<u64>,
+}
+
+/// How a lane first differed.
+pub(super) struct Onset {
+    pub mark: Mark,
+    pub values: [Value; 2],
+}
+
+/// How one lane differs.
+pub(super) struct Finding {
+    pub lane: usize,
+    pub first: Mark,
+    /// At `first`.
+    pub values: [Value; 2],
+    pub healed: Option<Mark>,
+    pub at: Option<Moment>,
+}
+
+/// What each way of comparing lanes gives.
+pub(super) struct Findings {
+    /// In the order of the lanes.
+    pub differing: Vec<Finding>,
+    /// Lanes, with the first time at which only one run recorded them.
+    pub one_sided: Vec<(usize, u64)>,
+    /// Whether part of the files was taken to be the same without being read.
+    pub has_skipped: bool,
+}
+
+impl Findings {
+    /// From files that were read whole. `one_sided` has an item for each lane.
+    pub fn new(differing: Vec<Finding>, one_sided: &[Option<u64>]) -> Findings {
+        let one_sided = one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
+        Findings { differing, one_sided, has_skipped: false }
+    }
+}
+
+impl Pair {
+    pub fn compare(&self, progress: &Progress) -> Result<Comparison, WaveError> {
+        self.compare_with(Probes::default(), progress)
+    }
+
+    pub fn compare_with(&self, probes: Probes, progress: &Progress) -> Result<Comparison, WaveError> {
+        let is_lenient = self.terms.is_lenient();
+        let files = self.waves.each_ref().map(Wave::fst);
+        let files = files[GOOD].zip(files[BAD]).map(<[_; 2]>::from).filter(|_| !is_lenient);
+        let stands_alone = |id: MatchId, side: usize| self.waves[side].hierarchy().stands_alone(self.signals(id)[side]);
+        let (apart, in_step): (Vec<_>, Vec<_>) = (0..self.signal_count() as u32)
+            .map(MatchId)
+            .partition(|&id| files.is_some() && stands_alone(id, GOOD) && stands_alone(id, BAD));
+
+        let (mut differences, mut unrecorded, mut has_skipped) = (Vec::new(), Vec::new(), false);
+        for (ids, files) in [(apart, files), (in_step, None)].into_iter().filter(|(ids, _)| !ids.is_empty()) {
+            let lanes = Lanes::among(self, &ids);
+            let findings = match files {
+                Some(files) => net_by_net::compare(self, files, &lanes, probes, progress)?,
+                None if is_lenient => under_policy::compare(self, &lanes, probes, progress)?,
+                None => walk::compare(self, &lanes, probes, progress)?,
+            };
+            let one_sided = FxHashMap::from_iter(findings.one_sided);
+            unrecorded.extend(lanes.unrecorded(|lane| one_sided.get(&lane).copied()));
+            differences.extend(self.differences(&lanes, findings.differing));
+            has_skipped |= findings.has_skipped;
+        }
+        // Bytes that are the same in both files may still be garbage, and that is no ground for "no difference".
+        if differences.is_empty() && has_skipped {
+            self.good().verify(progress)?;
+        }
+        differences.par_sort_by(Difference::by_onset);
+        unrecorded.sort_by_key(|signal| (signal.first, signal.id));
+        let gaps = if differences.is_empty() { self.gaps(&unrecorded, progress)? } else { Gaps::default() };
+        let is_covered = gaps.is_empty() || !gaps.is_total && (self.terms.common_only || self.is_one_file());
+        let equal = differences.is_empty() && unrecorded.is_empty() && is_covered && self.could_be_equal();
+        // Differences that were read still stand, unless the bytes that hold them may have changed meanwhile.
+        if let Some(wave) =
+            self.waves.iter().find(|wave| wave.fate().is_some_and(|fate| equal || fate == Fate::Rewritten))
+        {
+            let cause = "it was written to or removed while it was being compared; try again when its run has ended";
+            return Err(WaveError::unusable(wave.path(), cause));
+        }
+        Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded, gaps })
+    }
+
+    fn differences(&self, lanes: &Lanes, findings: Vec<Finding>) -> Vec<Difference> {
+        let named = self.name_lanes(lanes, |lane| findings.binary_search_by_key(&lane, |finding| finding.lane).is_ok());
+        let difference = |(finding, Named { id, signal, aliases, .. })| {
+            let Finding { first, values: [good, bad], healed, at, .. } = finding;
+            Difference {
+                id,
+                signal,
+                aliases,
+                first: first.time,
+                good,
+                bad,
+                healed: healed.map(|mark| mark.time),
+                first_cycle: first.cycle,
+                healed_cycle: healed.and_then(|mark| mark.cycle),
+                at,
+            }
+        };
+        findings.into_iter().zip(named).map(difference).collect()
+    }
+}

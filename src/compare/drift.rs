@@ -1,0 +1,290 @@
+//! Finds where the bad run slips against the good one by whole cycles, and lays the good run over it again.
+//!
+//! Two stretches are alike if the same signals change to the same values at the same moments. Where they stop being
+//! alike, the bad run's changes vote for the delay at which the good run has them.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::excerpt::copy_stretch;
+use super::{BAD, Excerpt, GOOD, Pair, Track};
+use crate::base::text::counted;
+use crate::io::{Cancelled, Progress};
+use crate::wave::Trace;
+
+/// A stretch is judged on this many moments at which something changes; at the end of the run, on a third as many.
+const MOMENTS: usize = 24;
+const ALIKE: f32 = 0.72;
+/// How much better a new delay must fit than the old one.
+const GAIN: f32 = 0.25;
+/// The search goes by this many tracks from the start, and as many of the rest. A drift moves most of them.
+const TRACKS: usize = 512;
+const VOTERS: usize = 96;
+/// How many changes of its signal a voter looks through in each direction.
+const VOTER_REACH: usize = 192;
+const DELAYS_TRIED: usize = 6;
+/// Looking back from where the new delay fits, a slip starts where mismatches stop being this many to one match, and
+/// the search ends when matches are well ahead.
+const MATCHES_PER_MISMATCH: i64 = 3;
+const CLEAR_LEAD: i64 = 400;
+/// The most stretches that are stepped over at once while no delay fits.
+const LONGEST_STRIDE: usize = 8;
+/// Each time that so many searches have failed, the stride grows by a moment.
+const MISSES_PER_MOMENT: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Drift {
+    /// Where the runs fall out of step. Like `rejoined`, in the bad run's time.
+    pub time: u64,
+    /// Positive when the bad run is late.
+    pub cycles: i64,
+    /// With all earlier drifts.
+    pub total_cycles: i64,
+    /// From here the runs are in step again, at the new distance.
+    pub rejoined: u64,
+    /// That distance in ticks.
+    delay: i64,
+}
+
+impl Drift {
+    /// Such as `3 cycles late`, or for a later drift `1 cycle early (2 late in all)`.
+    pub fn words(&self) -> String {
+        let way = |cycles: i64| if cycles < 0 { "early" } else { "late" };
+        let own = format!("{} {}", counted(self.cycles.unsigned_abs() as usize, "cycle"), way(self.cycles));
+        match self.total_cycles {
+            total if total == self.cycles => own,
+            0 => format!("{own} (back in step)"),
+            total => format!("{own} ({} {} in all)", total.unsigned_abs(), way(total)),
+        }
+    }
+}
+
+/// The drifts of a pair, in time order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Alignment(pub Vec<Drift>);
+
+impl Alignment {
+    /// The time at which the good run is where the bad one is at `bad_time`.
+    pub fn good_time(&self, bad_time: u64) -> u64 {
+        let passed = &self.0[..self.0.partition_point(|drift| drift.rejoined <= bad_time)];
+        bad_time.saturating_add_signed(-passed.last().map_or(0, |drift| drift.delay))
+    }
+
+    /// The drift whose runs are still out of step at `time`.
+    pub fn slipping_at(&self, time: u64) -> Option<&Drift> {
+        self.0.get(self.0.partition_point(|drift| drift.rejoined <= time)).filter(|drift| drift.time <= time)
+    }
+
+    /// Each stretch of the bad run with its delay.
+    fn stretches(&self) -> impl Iterator<Item = (Range<u64>, i64)> {
+        let starts = [(0, 0)].into_iter().chain(self.0.iter().map(|drift| (drift.rejoined, drift.delay)));
+        let ends = self.0.iter().map(|drift| drift.rejoined).chain([u64::MAX]);
+        starts.zip(ends).map(|((start, delay), end)| (start..end, delay))
+    }
+
+    /// The good trace in the bad run's time. `track` was compared as it is until `unaligned_end`.
+    pub(super) fn moved(&self, track: &Track, unaligned_end: u64) -> Trace {
+        let mut good = Trace::new(track.good.width());
+        for (stretch, delay) in self.stretches() {
+            // A timer, say, does not slip with the rest, and agrees as it is.
+            let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
+            match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
+                true => copy_stretch(&track.good, stretch, delay, &mut good),
+                false => copy_stretch(&track.bad, stretch, 0, &mut good),
+            }
+        }
+        good
+    }
+
+    /// A time of the good run after the last drift, in the bad run's time.
+    pub fn bad_time_at_end(&self, good_time: u64) -> u64 {
+        good_time.saturating_add_signed(self.0.last().map_or(0, |drift| drift.delay))
+    }
+}
+
+impl Pair {
+    /// Finds the drifts that start by `until`, and moves each good trace into the bad run's time.
+    pub fn realign(
+        &self,
+        excerpt: &mut Excerpt,
+        period: u64,
+        until: u64,
+        progress: &Progress,
+    ) -> Result<Alignment, Cancelled> {
+        let alignment = Search::new(excerpt, period).drifts(until, progress)?;
+        let Some(last) = alignment.0.last() else { return Ok(alignment) };
+        let unaligned_end = excerpt.span().end;
+        excerpt.spans[GOOD].end = excerpt.spans[GOOD].end.saturating_add_signed(last.delay);
+        let tracks = std::mem::take(&mut excerpt.tracks)
+            .into_par_iter()
+            .map(|track| self.track_in(excerpt, alignment.moved(&track, unaligned_end), track.bad));
+        excerpt.tracks = tracks.collect();
+        Ok(alignment)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Change {
+    time: u64,
+    track: u32,
+    index: u32,
+}
+
+struct Search<'a> {
+    tracks: &'a [Track],
+    /// Each run's, in time order.
+    changes: [Vec<Change>; 2],
+    good_end: u64,
+    period: u64,
+}
+
+impl<'a> Search<'a> {
+    fn new(excerpt: &'a Excerpt, period: u64) -> Search<'a> {
+        // A clock looks the same at any delay.
+        let is_clock = |track: &Track| {
+            let quick = track.bad.times().windows(2).filter(|pair| pair[1] - pair[0] < period).count();
+            track.bad.width() == 1 && quick * 4 > track.bad.times().len() * 3
+        };
+        let all = (0..).zip(&excerpt.tracks);
+        let rest =
+            all.clone().skip(TRACKS).step_by(excerpt.tracks.len().saturating_sub(TRACKS).div_ceil(TRACKS).max(1));
+        let telling: Vec<_> = all.take(TRACKS).chain(rest).filter(|(_, track)| !is_clock(track)).collect();
+        let changes = [GOOD, BAD].map(|side| {
+            let of_track = |&(number, track): &(u32, &'a Track)| {
+                let times = (0..).zip([&track.good, &track.bad][side].times()).skip(1);
+                times.map(move |(index, &time)| Change { time, track: number, index })
+            };
+            let mut changes: Vec<_> = telling.iter().flat_map(of_track).collect();
+            changes.par_sort_unstable();
+            changes
+        });
+        Search { tracks: &excerpt.tracks, changes, good_end: excerpt.spans[GOOD].end, period }
+    }
+
+    fn drifts(&self, until: u64, progress: &Progress) -> Result<Alignment, Cancelled> {
+        let moments: Vec<_> = self.changes[BAD].chunk_by(|a, b| a.time == b.time).map(|all| all[0].time).collect();
+        let (mut drifts, mut next, mut misses) = (Vec::<Drift>::new(), 0, 0);
+        let last = moments.partition_point(|&time| time <= until);
+        loop {
+            progress.check()?;
+            let (floor, delay) = drifts.last().map_or((0, 0), |last| (last.rejoined, last.delay));
+            let ahead = &moments[next.min(moments.len())..(next + MOMENTS).min(moments.len())];
+            if ahead.len() < MOMENTS / 3 || ahead[0] > until {
+                return Ok(Alignment(drifts));
+            }
+            let stretch = ahead[0]..ahead[ahead.len() - 1] + 1;
+            let fit = self.likeness(&stretch, delay);
+            let better = (fit < 1.0 - GAIN).then(|| self.better_delay(&stretch, delay, fit)).flatten();
+            let middle = ahead[ahead.len() / 2];
+            match better.and_then(|better| self.slip(floor, middle..stretch.end, [delay, better])) {
+                Some(drift) => {
+                    next = moments.partition_point(|&time| time < drift.rejoined).max(next + 1);
+                    drifts.extend((drift.time <= until).then_some(drift));
+                    misses = 0;
+                }
+                None => {
+                    // Runs that have often been unlike at every delay just differ. A slip that is seen late is still
+                    // traced back to its start, if it is seen before the end.
+                    misses += usize::from(fit < 1.0 - GAIN);
+                    let stride = (misses / MISSES_PER_MOMENT).min(LONGEST_STRIDE * MOMENTS);
+                    next += stride.min(last.saturating_sub(next) / 4).max(MOMENTS / 6);
+                }
+            }
+        }
+    }
+
+    /// A run's changes within a stretch of the bad run's time.
+    fn within(&self, side: usize, stretch: &Range<u64>, delay: i64) -> &[Change] {
+        let own = |time: u64| if side == GOOD { time.saturating_add_signed(-delay) } else { time };
+        let at = |time| self.changes[side].partition_point(|change| change.time < own(time));
+        &self.changes[side][at(stretch.start)..at(stretch.end.max(stretch.start))]
+    }
+
+    fn has_twin(&self, side: usize, change: Change, delay: i64) -> bool {
+        let Track { good, bad, .. } = &self.tracks[change.track as usize];
+        let (own, other, delay) = if side == GOOD { (good, bad, delay) } else { (bad, good, -delay) };
+        let twin = change.time.checked_add_signed(delay).and_then(|time| other.times().binary_search(&time).ok());
+        twin.is_some() && other.packed(twin) == own.packed(Some(change.index as usize))
+    }
+
+    /// The share of both runs' changes that the other has too.
+    fn likeness(&self, stretch: &Range<u64>, delay: i64) -> f32 {
+        let stretch = &(stretch.start..stretch.end.min(self.good_end.saturating_add_signed(delay)));
+        let [good, bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay));
+        let shared = bad.iter().filter(|&&change| self.has_twin(BAD, change, delay)).count();
+        2.0 * shared as f32 / (good.len() + bad.len()).max(MOMENTS) as f32
+    }
+
+    fn better_delay(&self, stretch: &Range<u64>, delay: i64, fit: f32) -> Option<i64> {
+        let (changes, mut votes) = (self.within(BAD, stretch, 0), FxHashMap::<i64, f32>::default());
+        for change in changes.iter().step_by(changes.len().div_ceil(VOTERS)) {
+            let Track { good, bad, .. } = &self.tracks[change.track as usize];
+            let near = good.index_at(change.time.saturating_add_signed(-delay)).unwrap_or(0);
+            let around = near.saturating_sub(VOTER_REACH)..good.times().len().min(near + VOTER_REACH);
+            let same = around.filter(|&index| good.packed(Some(index)) == bad.packed(Some(change.index as usize)));
+            let delays: Vec<_> =
+                same.filter_map(|index| change.time.checked_signed_diff(good.times()[index])).collect();
+            for &other in delays.iter().filter(|&&other| other != delay && other.unsigned_abs() % self.period == 0) {
+                *votes.entry(other).or_default() += 1.0 / delays.len() as f32;
+            }
+        }
+        // A loop fits at many delays, of which the nearest is meant.
+        let best_first = |a: &(i64, f32), b: &(i64, f32)| {
+            b.1.total_cmp(&a.1).then_with(|| (a.0.abs_diff(delay), -a.0).cmp(&(b.0.abs_diff(delay), -b.0)))
+        };
+        let mut votes: Vec<_> = votes.into_iter().collect();
+        votes.sort_unstable_by(best_first);
+        let nearest = votes.iter().min_by_key(|(other, _)| (other.abs_diff(delay), -other));
+        let tried =
+            votes.iter().take(DELAYS_TRIED).chain(nearest).map(|&(other, _)| (other, self.likeness(stretch, other)));
+        tried.min_by(best_first).filter(|&(_, better)| better >= ALIKE.max(fit + GAIN)).map(|(other, _)| other)
+    }
+
+    /// Both runs' changes within `stretch`, latest first and in the bad run's time, and whether the other has them too.
+    fn backwards(&self, stretch: &Range<u64>, delay: i64) -> impl Iterator<Item = (Change, bool)> {
+        let [mut good, mut bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay).iter().rev().peekable());
+        std::iter::from_fn(move || {
+            let good_time = good.peek().map(|change| change.time.saturating_add_signed(delay));
+            match good_time.filter(|_| good_time > bad.peek().map(|change| change.time)) {
+                Some(time) => {
+                    good.next().map(|&change| (Change { time, ..change }, self.has_twin(GOOD, change, delay)))
+                }
+                None => bad.next().map(|&change| (change, self.has_twin(BAD, change, delay))),
+            }
+        })
+    }
+
+    /// Where, after `floor`, the signals that need the new delay within `settled` left the old one and took it up.
+    fn slip(&self, floor: u64, settled: Range<u64>, [old, new]: [i64; 2]) -> Option<Drift> {
+        let unfit = |delay| -> FxHashSet<_> {
+            self.backwards(&settled, delay).filter(|(_, has_twin)| !has_twin).map(|(change, _)| change.track).collect()
+        };
+        let moved = &unfit(old) - &unfit(new);
+        // One signal that lags is a wrong value, such as a counter that missed a step.
+        if moved.len() < 2 {
+            return None;
+        }
+        let searched = floor..settled.end;
+        // The earliest time from which the moved signals mostly have, or mostly lack, their twins.
+        let since = |delay, [twinned, lone]: [i64; 2]| {
+            let (mut sum, mut best) = (0, (0, settled.end));
+            let all = self.backwards(&searched, delay);
+            let mut changes = all.filter(|(change, _)| moved.contains(&change.track)).peekable();
+            while let Some((change, has_twin)) = changes.next().filter(|_| sum >= best.0 - CLEAR_LEAD) {
+                sum += if has_twin { twinned } else { lone };
+                if sum > best.0 && changes.peek().is_none_or(|(earlier, _)| earlier.time < change.time) {
+                    best = (sum, change.time);
+                }
+            }
+            best.1
+        };
+        let time = since(old, [-1, MATCHES_PER_MISMATCH]);
+        let slipped = new.checked_sub(old)?;
+        let waited = time.saturating_add_signed(slipped.max(0));
+        let rejoined = since(new, [1, -MATCHES_PER_MISMATCH]).max(waited).max(time + 1);
+        let period = i64::try_from(self.period).ok()?;
+        Some(Drift { time, cycles: slipped / period, total_cycles: new / period, rejoined, delay: new })
+    }
+}

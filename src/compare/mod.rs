@@ -1,0 +1,57 @@
+//! Where a good and a bad waveform part.
+//!
+//! Arrays of two hold the good run's item first and the bad run's second.
+
+mod aliases;
+mod clock;
+mod differences;
+mod drift;
+mod excerpt;
+mod lanes;
+mod matching_names;
+mod net_by_net;
+mod pair;
+mod policy;
+mod resolved_policy;
+mod track;
+mod under_policy;
+mod unrecorded;
+mod walk;
+mod watch;
+
+pub use clock::Clock;
+pub use differences::{Comparison, Difference, Moment, Probes, Standing, Unrecorded};
+pub use drift::{Alignment, Drift};
+pub use excerpt::{Excerpt, Reach};
+pub use pair::{MatchId, Pair, Resized};
+pub use policy::{Edge, Mapping, Offset, Policy, Unknowns, Until};
+pub use resolved_policy::Terms;
+pub use track::Track;
+pub use unrecorded::Gaps;
+
+use crate::wave::{Kind, Packed};
+
+const GOOD: usize = 0;
+const BAD: usize = 1;
+
+/// What two values say about a signal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Same,
+    Differs,
+    /// Neither run recorded it. Like `OneSided`, this neither opens nor heals a difference.
+    Unrecorded,
+    OneSided,
+}
+
+impl Verdict {
+    #[inline]
+    fn of(good: Packed, bad: Packed) -> Verdict {
+        match (good.kind == Kind::Unrecorded, bad.kind == Kind::Unrecorded) {
+            (false, false) if good == bad => Verdict::Same,
+            (false, false) => Verdict::Differs,
+            (true, true) => Verdict::Unrecorded,
+            _ => Verdict::OneSided,
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A policy made concrete for one pair: its times in ticks, its clock and reset found.
+
+use std::ops::ControlFlow;
+
+use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, Verdict};
+use crate::base::time::{Stamp, Timescale};
+use crate::io::Progress;
+use crate::wave::{Kind, Packed, SignalId, Value, WaveError, is_clock_name, is_reset_name};
+
+/// Times are in the pair's ticks, on the bad run's clock. The default is the exact comparison.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Terms {
+    pub common_only: bool,
+    /// A signal of the bad run.
+    pub sampling: Option<(SignalId, Edge)>,
+    pub tolerance: u64,
+    /// Positive when the bad run is late.
+    pub offset: i64,
+    pub from: u64,
+    pub to: Option<u64>,
+    pub epsilon: f64,
+    pub unknowns: Unknowns,
+    pub unknowns_until: Option<u64>,
+}
+
+impl Terms {
+    /// Whether values are compared in any way but exactly and throughout.
+    pub fn is_lenient(&self) -> bool {
+        *self != Terms { common_only: self.common_only, ..Terms::default() }
+    }
+
+    /// Where a time of the good run falls. What would fall before zero is there by zero.
+    #[inline]
+    pub(super) fn shifted(&self, time: u64) -> u64 {
+        if time == u64::MAX { time } else { time.saturating_add_signed(self.offset) }
+    }
+
+    /// The next time after `time` at which every signal must be looked at, though none may change.
+    #[inline]
+    pub(super) fn next_review(&self, time: u64) -> u64 {
+        let reviews = [self.from, self.unknowns_until.unwrap_or(0)];
+        reviews.into_iter().filter(|&review| review > time).min().unwrap_or(u64::MAX)
+    }
+
+    #[inline]
+    pub(super) fn verdict(&self, [good, bad]: [Packed; 2], time: u64) -> Verdict {
+        match Verdict::of(good, bad) {
+            Verdict::Differs if self.excuses(good, bad, time) => Verdict::Same,
+            verdict => verdict,
+        }
+    }
+
+    #[inline]
+    fn excuses(&self, good: Packed, bad: Packed, time: u64) -> bool {
+        let may_be_unknown = |value: Packed| matches!(value.kind, Kind::AllX | Kind::AllZ | Kind::Digits);
+        if may_be_unknown(good) || may_be_unknown(bad) {
+            return self.unknowns != Unknowns::Differs
+                && self.unknowns_until.is_none_or(|until| time < until)
+                && self.unknowns.excuses(&good.to_value(0), &bad.to_value(0));
+        }
+        (good.kind, bad.kind) == (Kind::Real, Kind::Real)
+            && matches!((good.to_value(0), bad.to_value(0)), (Value::Real(a), Value::Real(b)) if (a - b).abs() <= self.epsilon)
+    }
+}
+
+impl Unknowns {
+    /// Whether two vectors agree in every bit under this reading. The shorter is extended as VCD does.
+    pub fn excuses(self, good: &Value, bad: &Value) -> bool {
+        let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return false };
+        let is_unknown = |digit: u8| b"xzuw-".contains(&digit);
+        let is_excused = |ours: u8, theirs: u8| match self {
+            Unknowns::Differs => false,
+            Unknowns::Zero => is_unknown(ours) && (theirs == b'0' || is_unknown(theirs)),
+            Unknowns::Any => is_unknown(ours) && theirs != b'?',
+        };
+        let mut bits = from_the_right(good).zip(from_the_right(bad)).take(good.len().max(bad.len()));
+        bits.all(|(good, bad)| good == bad || is_excused(good, bad) || is_excused(bad, good))
+    }
+}
+
+fn from_the_right(digits: &str) -> impl Iterator<Item = u8> {
+    let padding = digits.bytes().next().filter(|&first| first != b'1').unwrap_or(b'0');
+    digits.bytes().rev().chain(std::iter::repeat(padding))
+}
+
+impl Pair {
+    pub(super) fn settle_terms(&mut self, policy: &Policy, progress: &Progress) -> Result<(), WaveError> {
+        let ticks = |stamp: Option<Stamp>| stamp.map(|stamp| self.ticks(stamp)).transpose();
+        let offset = match policy.offset {
+            Some(Offset::Late(amount)) => self.whole_ticks(amount)?,
+            Some(Offset::Early(amount)) => -self.whole_ticks(amount)?,
+            None => 0,
+        };
+        let unknowns_until = match &policy.unknowns_until {
+            Some(Until::Time(time)) => Some(self.ticks(*time)?),
+            Some(Until::Reset(name)) => Some(self.release(name.as_deref(), progress)?),
+            None => None,
+        };
+        let clock = || self.one_bit(policy.clock.as_deref(), is_clock_name, "--clock");
+        let named_clock = policy.clock.as_ref().map(|_| clock()).transpose()?;
+        let unstated = if unknowns_until.is_some() { Unknowns::Zero } else { Unknowns::Differs };
+        self.terms = Terms {
+            common_only: policy.common_only,
+            sampling: policy.edge.map(|edge| clock().map(|clock| (clock, edge))).transpose()?,
+            tolerance: ticks(policy.tolerance)?.unwrap_or(0),
+            offset,
+            // A late run has nothing to be compared with until the good one starts.
+            from: ticks(policy.from)?.unwrap_or(0).max(offset.max(0).unsigned_abs()),
+            to: ticks(policy.to)?,
+            epsilon: policy.epsilon.unwrap_or(0.0),
+            unknowns: policy.unknowns.unwrap_or(unstated),
+            unknowns_until,
+        };
+        self.named_clock = named_clock;
+        let starts_before_zero = self.end_times()[super::GOOD] == 0 && offset < 0;
+        if self.terms.is_lenient() && (self.terms.from >= self.horizon() || starts_before_zero) {
+            return Err(self.unusable("--from, --to and --offset leave no time that both runs cover".to_owned()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn unusable(&self, cause: String) -> WaveError {
+        WaveError::unusable(self.bad().path(), cause)
+    }
+
+    /// The last tick at or before a typed time.
+    pub fn ticks(&self, stamp: Stamp) -> Result<u64, WaveError> {
+        self.bad().tick_counting(self.timescale(), stamp)
+    }
+
+    fn whole_ticks(&self, amount: Stamp) -> Result<i64, WaveError> {
+        let ticks = self.ticks(amount)?;
+        let unit = amount.absolute().and(self.timescale()).unwrap_or(Timescale::NANOSECOND);
+        let fits =
+            unit.time(ticks) == amount.resolve(unit) && self.end_times()[super::GOOD].saturating_add(ticks) < u64::MAX;
+        let refusal =
+            || self.unusable("--offset is not a whole number of the files' ticks, or is too large".to_owned());
+        i64::try_from(ticks).ok().filter(|_| fits).ok_or_else(refusal)
+    }
+
+    /// The bad run's signal that `option` names, or else the outermost whose name `fits`.
+    pub(crate) fn one_bit(
+        &self,
+        name: Option<&str>,
+        fits: fn(&str) -> bool,
+        option: &str,
+    ) -> Result<SignalId, WaveError> {
+        let Some(name) = name else {
+            let advice = || self.unusable(format!("no signal has a telling name; give one with {option} NAME"));
+            return self.bad().outermost(fits).ok_or_else(advice);
+        };
+        let found = self.bad().find(name).or_else(|| Some(self.signals(self.find(name)?)[BAD]));
+        found.filter(|&signal| self.bad().width(signal) == 1).ok_or_else(|| {
+            let close = self.bad().close_names(name).into_iter().map(|close| format!("\n{close}"));
+            self.unusable(format!("{option} needs a signal of one bit, and {name} is none{}", String::from_iter(close)))
+        })
+    }
+
+    /// When the bad run first leaves reset.
+    fn release(&self, name: Option<&str>, progress: &Progress) -> Result<u64, WaveError> {
+        let (wave, reset) = (self.bad(), self.one_bit(name, is_reset_name, "--x-until")?);
+        let (active, mut released) = (wave.active_level(reset), None);
+        wave.each_step(&[reset], progress, |step| {
+            if (wave.level(step.before, reset), wave.level(step.after, reset)) != (Some(active), Some(!active)) {
+                return ControlFlow::Continue(());
+            }
+            released = Some(step.time * self.scales[BAD]);
+            ControlFlow::Break(())
+        })?;
+        released.ok_or_else(|| {
+            let (name, from, to) = (wave.name(reset), u8::from(active), u8::from(!active));
+            self.unusable(format!("{name} never goes from {from} to {to}; give --x-until a time"))
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! One signal's history in both runs, and the intervals in which they differ.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::watch::{Instant, Watch};
+use super::{Alignment, BAD, GOOD, MatchId, Pair};
+use crate::io::Progress;
+use crate::wave::{Trace, WaveError};
+
+/// Times are in the pair's common ticks, with the good run moved by any offset. Each trace runs to the end of its own
+/// file.
+#[derive(Clone, Debug)]
+pub struct Track {
+    pub good: Trace,
+    pub bad: Trace,
+    /// Those that count under the pair's terms. One that is still open at the end runs to `compared_until + 1`.
+    pub intervals: Vec<Range<u64>>,
+}
+
+impl Pair {
+    /// The tracks of `ids`, from one pass over each file.
+    pub fn tracks(&self, ids: &[MatchId], progress: &Progress) -> Result<Vec<Track>, WaveError> {
+        self.tracks_along(ids, &Alignment::default(), progress)
+    }
+
+    /// The same, with the good run laid over the bad one again after each drift.
+    pub fn tracks_along(
+        &self,
+        ids: &[MatchId],
+        drifts: &Alignment,
+        progress: &Progress,
+    ) -> Result<Vec<Track>, WaveError> {
+        let sampling = self.terms.sampling.filter(|_| !ids.is_empty());
+        let traces = |side: usize| {
+            let clock = sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
+            let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).chain(clock).collect();
+            self.waves[side].scaled_traces(&signals, self.scales[side], progress)
+        };
+        let (good, bad) = rayon::join(|| traces(GOOD), || traces(BAD));
+        let (good, mut bad) = (good?, bad?);
+        let edges = sampling.and_then(|(_, edge)| Some(edge.times_in(&bad.pop()?))).unwrap_or_default();
+        let track = |(good, bad): (Trace, Trace)| {
+            let good = if self.terms.offset == 0 { good } else { good.retimed(|time| self.terms.shifted(time)) };
+            let track = Track { intervals: self.intervals([&good, &bad], &edges, self.horizon()), good, bad };
+            if drifts.0.is_empty() {
+                return track;
+            }
+            let (good, bad) = (drifts.moved(&track, self.horizon()), track.bad);
+            let horizon = self.horizon().min(drifts.bad_time_at_end(self.end_times()[GOOD]).saturating_add(1));
+            Track { intervals: self.intervals([&good, &bad], &edges, horizon), good, bad }
+        };
+        Ok(good.into_par_iter().zip(bad).map(track).collect())
+    }
+
+    pub(super) fn intervals(&self, traces: [&Trace; 2], edges: &[u64], horizon: u64) -> Vec<Range<u64>> {
+        let terms = &self.terms;
+        let instant = |time, latest| {
+            let edge = edges[..edges.partition_point(|&edge| edge <= latest)].last();
+            Instant { time, edge: edge.copied().unwrap_or(0), cycle: None }
+        };
+        let (mut intervals, mut watch, mut time) = (Vec::new(), Watch::default(), terms.from);
+        let mut passed = traces.map(|trace| trace.times().partition_point(|&change| change <= time));
+        while time < horizon {
+            let values = [GOOD, BAD].map(|side| traces[side].packed(passed[side].checked_sub(1)));
+            intervals.extend(watch.note(terms, instant(time, time), terms.verdict(values, time), values));
+            let next = [GOOD, BAD].map(|side| traces[side].times().get(passed[side]).copied().unwrap_or(u64::MAX));
+            time = next[GOOD].min(next[BAD]).min(terms.next_review(time));
+            passed = [GOOD, BAD].map(|side| passed[side] + usize::from(next[side] == time));
+        }
+        intervals.extend(watch.finish(instant(horizon, horizon.saturating_sub(1))));
+        intervals
+    }
+}

@@ -1,0 +1,98 @@
+//! Follows one signal's values in both runs, and says which of its differences count under the terms.
+
+use std::ops::Range;
+
+use super::differences::Mark;
+use super::{BAD, GOOD, Terms, Verdict};
+use crate::wave::{Cell, Kind, Packed};
+
+/// A time at which a signal is looked at.
+#[derive(Clone, Copy, Default)]
+pub struct Instant {
+    pub time: u64,
+    /// The clock's latest edge, up to and including `time`. An edge sees the values of the tick before it.
+    pub edge: u64,
+    pub cycle: Option<u64>,
+}
+
+impl Instant {
+    pub fn mark(self) -> Mark {
+        Mark { time: self.time, cycle: self.cycle }
+    }
+}
+
+#[derive(Clone)]
+pub struct Watch {
+    phase: Phase,
+    /// Where the latest difference starts, and the values there.
+    pub start: Instant,
+    cells: [Cell; 2],
+    spill: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Agrees,
+    /// No edge has seen it yet, so its start moves with its values: those reported are the ones that an edge saw.
+    Unseen,
+    Seen,
+}
+
+impl Default for Watch {
+    fn default() -> Watch {
+        Watch {
+            phase: Phase::Agrees,
+            start: Instant::default(),
+            cells: [Cell::of(Kind::Unrecorded); 2],
+            spill: Vec::new(),
+        }
+    }
+}
+
+impl Watch {
+    #[inline]
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    pub fn start_values(&self) -> [Packed<'_>; 2] {
+        self.cells.map(|cell| cell.view(&self.spill))
+    }
+
+    /// Takes the values from `now` on, and returns a difference that counts if one ends here.
+    #[inline]
+    pub fn note(&mut self, terms: &Terms, now: Instant, verdict: Verdict, values: [Packed; 2]) -> Option<Range<u64>> {
+        self.catch_up(now);
+        match (verdict, self.phase) {
+            (Verdict::Same, phase) => {
+                self.phase = Phase::Agrees;
+                let span = self.start.time..now.time;
+                return (phase == Phase::Seen && span.end - span.start >= terms.tolerance).then_some(span);
+            }
+            (Verdict::Differs, Phase::Unseen) if values == self.start_values() => {}
+            (Verdict::Differs, Phase::Agrees | Phase::Unseen) => {
+                self.spill.clear();
+                self.cells = [values[GOOD].store(&mut self.spill), values[BAD].store(&mut self.spill)];
+                self.start = now;
+                self.phase = if terms.sampling.is_some() { Phase::Unseen } else { Phase::Seen };
+            }
+            // An edge in a gap would see nothing.
+            (_, Phase::Unseen) => self.phase = Phase::Agrees,
+            _ => {}
+        }
+        None
+    }
+
+    /// The difference that is open when the comparison ends. Nothing shows that it is short, so no tolerance applies.
+    pub fn finish(&mut self, end: Instant) -> Option<Range<u64>> {
+        self.catch_up(end);
+        (self.phase == Phase::Seen).then_some(self.start.time..end.time)
+    }
+
+    #[inline]
+    fn catch_up(&mut self, now: Instant) {
+        if self.phase == Phase::Unseen && now.edge > self.start.time {
+            self.phase = Phase::Seen;
+        }
+    }
+}

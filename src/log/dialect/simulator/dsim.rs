@@ -1,0 +1,60 @@
+//! Metrics and Altair DSim.
+
+use crate::log::bytes::Bytes;
+use crate::log::dialect::framework::uvm;
+use crate::log::dialect::{Dialect, body};
+use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
+
+pub const DIALECT: Dialect = Dialect { initials: "= SA", clues: &[], read };
+
+fn read(line: &[u8]) -> Option<Line<'_>> {
+    match line {
+        [b'=', b'T', b':', rest @ ..] if rest.has_any(&["$finish", "$stop"]) => uvm::finish_at(rest).into(),
+        [b'=', b'T', b':', rest @ ..] if rest.has_any(&["starvation", "queue exhausted"]) => Mark::Starved.into(),
+        [b'=', b'N', b':', rest @ ..] if rest.starts("Starting event scheduler") => Mark::Launched.into(),
+        [b'=', letter, b':', rest @ ..] => coded(*letter, rest),
+        b"Analyzing..." => Mark::Building.into(),
+        _ => {
+            if let Some(seed) = line.after("  Random seed: ") {
+                Mark::Seed(seed.after("(defaulted to ").unwrap_or(seed).until(")").word().0).into()
+            } else if let Some(unit) = line.after("Simulation time precision is ") {
+                Mark::Precision(unit.strip_suffix(b".").unwrap_or(unit)).into()
+            } else {
+                Mark::Precision(line.after("  System timescale is ")?.past("/")).into()
+            }
+        }
+    }
+}
+
+/// `=E:[ReadMem] soc.v:104: text`. A message from the compiler has its text on the lines below.
+fn coded(letter: u8, rest: &[u8]) -> Option<Line<'_>> {
+    let sev = match letter {
+        b'N' => Severity::Info,
+        b'W' => Severity::Warning,
+        b'E' => Severity::Error,
+        b'F' => Severity::Fatal,
+        _ => return None,
+    };
+    let (label, rest) = rest.after("[").and_then(|rest| rest.cut("]")).unwrap_or((b"", rest));
+    let id = label.until(" (");
+    let (place, text) = body::split_place(rest.after(":").unwrap_or(rest).trim_ascii());
+    let role = match id {
+        b"UsageMeter" | b"License" => Role::Licence,
+        _ if text.is_empty() => Role::Build,
+        _ => Role::Report,
+    };
+    let body = if text.is_empty() { explanation } else { body::none };
+    Message { id, place, body, ..Message::new(sev, role, text) }.into()
+}
+
+fn explanation<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+    // The lines that close the log are indented by two.
+    if !line.starts("    ") && !line.trim_ascii().is_empty() {
+        return Step::Outside;
+    }
+    let first = line.word().0;
+    if message.place.is_empty() && first.past(":").count().is_some() {
+        message.place = first;
+    }
+    body::indented(message, line)
+}

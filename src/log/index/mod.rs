@@ -1,0 +1,247 @@
+//! Random access to the rows of a log or sidecar. The text stays on disk.
+
+pub(super) mod columns;
+pub(super) mod merged;
+pub(super) mod row_times;
+pub(super) mod selection;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+
+use super::line::{content, lines, split_first, uncoloured, without_return};
+use super::message::Severity;
+use super::query::filter_values::Txn;
+use super::scan::entry::with_entry_at;
+use super::scan::{Span, Stretch};
+use super::sidecar::{Record, flaws};
+use super::sniff::{Layout, Survey};
+use super::text;
+use crate::base::time::{Time, Timescale};
+use crate::io::{InputError, Progress, Source};
+use columns::{Columns, Company, Resume, Shape};
+
+/// The most of one line that [`LogIndex::read`] returns.
+const LONGEST_ROW: u64 = 256 << 10;
+
+/// One line of a text log, or one log record of a sidecar.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Row {
+    /// From 1.
+    pub line: u64,
+    pub sev: Option<Severity>,
+    pub time: Option<Time>,
+    /// It is a later line of a message, and has no id or component of its own.
+    pub continues: bool,
+    pub id: String,
+    pub comp: String,
+    /// The message without what the other fields hold.
+    pub text: String,
+    /// The whole line without escapes.
+    pub raw: String,
+    /// The file and line that printed it.
+    pub source: Option<(String, u32)>,
+    /// What a sidecar's record holds besides the fields above.
+    pub fields: Vec<(String, String)>,
+}
+
+impl Row {
+    /// The transaction that it is about.
+    pub fn transaction(&self) -> Option<String> {
+        let field = self.fields.iter().find(|(name, _)| name == "txn_id").map(|(_, id)| id.clone());
+        field.or_else(|| Txn::first_in(&self.text))
+    }
+}
+
+#[derive(Clone)]
+pub struct LogIndex {
+    pub(super) source: Arc<Source>,
+    pub(super) layout: Layout,
+    unit: Option<Timescale>,
+    company: Company,
+    pub(super) columns: Columns,
+}
+
+impl LogIndex {
+    /// Bare times count `unit`, else the precision that the log states, else nominal nanoseconds.
+    pub fn of(source: Source, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
+        let end = source.len();
+        LogIndex::among(Company::Alone, source.into(), end, unit, progress)
+    }
+
+    /// Indexes the first `end` bytes.
+    pub fn among(
+        company: Company,
+        source: Arc<Source>,
+        end: u64,
+        unit: Option<Timescale>,
+        progress: &Progress,
+    ) -> Result<LogIndex, InputError> {
+        let layout = Layout::of(&source)?;
+        let unit = if unit.is_none() && layout == Layout::Text { Survey::of(&source)?.precision } else { unit };
+        let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: Columns::default() };
+        index.grow(source, end, progress)?;
+        Ok(index)
+    }
+
+    /// Takes in what `source`, a later state of the same file, adds up to `end`. Returns the first row that changed.
+    pub fn grow(&mut self, source: Arc<Source>, end: u64, progress: &Progress) -> Result<u32, InputError> {
+        self.source = source;
+        if end <= self.columns.end {
+            return Ok(self.len() as u32);
+        }
+        let (layout, company, unit) = (self.layout, self.company, self.nominal_unit());
+        let undone = self.columns.rewind();
+        let work = |span: Span| match layout {
+            Layout::Text => Columns::of_text(span, unit, company),
+            Layout::Sidecar => Columns::of_sidecar(&span, company),
+        };
+        for part in (Stretch { source: &self.source, layout, range: self.columns.end..end }).map(1, progress, work) {
+            if !self.columns.append(&part?) {
+                let cause =
+                    io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
+                return Err(InputError::Unreadable { path: self.path().to_owned(), cause });
+            }
+        }
+        self.columns.timeline.finish();
+        Ok(self.columns.first_change(&undone))
+    }
+
+    pub fn company(&self) -> Company {
+        self.company
+    }
+
+    /// The offset up to which the file is indexed.
+    pub fn end(&self) -> u64 {
+        self.columns.end
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub(super) fn nominal_unit(&self) -> Timescale {
+        self.unit.unwrap_or(Timescale::NANOSECOND)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns.shapes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// What could not be read: damaged compression and torn lines.
+    pub fn warnings(&self) -> Vec<String> {
+        flaws(&self.source, self.columns.torn).collect()
+    }
+
+    /// A row with no time of its own has the last one before it.
+    pub fn time(&self, row: usize) -> Option<Time> {
+        self.columns.timeline.time(row)
+    }
+
+    /// Whether some time other than zero is printed without a unit.
+    pub fn has_bare_times(&self) -> bool {
+        self.columns.has_bare_times
+    }
+
+    /// The unit that bare times were read in, unless it is the nominal one.
+    pub fn unit(&self) -> Option<Timescale> {
+        self.unit
+    }
+
+    /// The earliest and the latest time.
+    pub fn time_span(&self) -> Option<(Time, Time)> {
+        self.columns.timeline.span()
+    }
+
+    /// The row on `line`, which counts from 1, or else the last row before it.
+    pub fn row_of_line(&self, line: u64) -> usize {
+        let rows_through = match self.layout {
+            Layout::Text => line.min(self.len() as u64) as usize,
+            Layout::Sidecar => self.columns.lines.partition_point(|&own| u64::from(own) < line),
+        };
+        rows_through.saturating_sub(1)
+    }
+
+    /// From 1.
+    pub fn line_of_row(&self, row: usize) -> u64 {
+        self.columns.lines.get(row).map_or(row as u64, |&line| line.into()) + 1
+    }
+
+    /// The first rows of error and fatal messages.
+    pub fn errors(&self) -> &[u32] {
+        &self.columns.errors
+    }
+
+    /// The rows in whose whole line `pattern` is found.
+    pub(super) fn search_from(
+        &self,
+        from: Resume,
+        pattern: &Regex,
+        progress: &Progress,
+    ) -> Result<Vec<u32>, InputError> {
+        let work = |span: Span| {
+            let (pattern, mut found, mut count) = (pattern.clone(), Vec::new(), 0);
+            for (_, line) in lines(span.uncoloured()) {
+                count += 1;
+                if pattern.is_match(without_return(line)) {
+                    found.push(count);
+                }
+            }
+            (found, count)
+        };
+        let (mut rows, mut lines_before) = (Vec::new(), from.line);
+        let stretch = Stretch { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end };
+        for part in stretch.map(1, progress, work) {
+            let (found, count): (Vec<u64>, u64) = part?;
+            let row_on =
+                |line| Some(self.row_of_line(line)).filter(|&row| row < self.len() && self.line_of_row(row) == line);
+            rows.extend(found.iter().filter_map(|line| row_on(lines_before + line)).map(|row| row as u32));
+            lines_before += count;
+        }
+        Ok(rows)
+    }
+
+    /// Reads rows from the file. Numbers past the end are left out.
+    pub fn read(&self, rows: &[u32]) -> Result<Vec<Row>, InputError> {
+        rows.iter().map(|&row| row as usize).filter(|&row| row < self.len()).map(|row| self.read_row(row)).collect()
+    }
+
+    pub(super) fn read_row(&self, at: usize) -> Result<Row, InputError> {
+        let Columns { offsets, shapes, .. } = &self.columns;
+        let length = (offsets.get(at + 1).unwrap_or(&self.source.len()) - offsets[at]).min(LONGEST_ROW);
+        let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
+        let line = split_first(self.source.slice(offsets[at], length as usize, &mut bytes)?).0;
+        let line = without_return(split_first(uncoloured(line, &mut scratch)).0);
+        let mut row = Row { line: self.line_of_row(at), time: self.time(at), raw: text(line), ..Row::default() };
+        (row.sev, row.continues) = match shapes[at] {
+            Shape::Plain => (None, false),
+            Shape::Starts(sev) => (Some(sev), false),
+            Shape::Continues(sev) => (Some(sev), true),
+        };
+        row.text = text(content(line));
+        let mut record = Record::default();
+        if self.layout == Layout::Sidecar && record.read(line, offsets[at]) {
+            (row.id, row.comp, row.text) = (record.text("id"), record.text("comp"), record.text("msg"));
+            row.source = record.source();
+            row.fields = record.own_fields().map(|(key, value)| (text(key), value.text())).collect();
+        } else if let Shape::Starts(_) = shapes[at] {
+            with_entry_at(&self.source, offsets[at], |entry| {
+                if let Some(message) = &entry.message {
+                    (row.id, row.comp, row.text) = (text(message.id), text(message.comp), text(entry.headline()));
+                    row.source = message.source();
+                }
+            })?;
+        }
+        Ok(row)
+    }
+}

@@ -1,0 +1,143 @@
+//! The values that a filter compares messages with, as users type them.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+pub use crate::base::glob::Glob;
+use crate::log::bytes::Bytes;
+use crate::log::json::Value;
+use crate::log::line::content;
+use crate::log::scan::entry::Entry;
+use crate::log::sidecar::Record;
+
+pub const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx)[_ ]?(?:id)?[ =:#"]+)"#;
+
+/// A transaction's id: a record's `txn_id`, or in text a mention such as `txn=17` or `transaction #17`.
+#[derive(Clone, Debug)]
+pub struct Txn {
+    id: String,
+    mention: Regex,
+}
+
+impl FromStr for Txn {
+    type Err = regex::Error;
+
+    fn from_str(text: &str) -> Result<Txn, regex::Error> {
+        let id = text.trim();
+        let mention = Regex::new(&format!(r"{TXN_LABEL}{}(?-u:\W|$)", regex::escape(id)))?;
+        Ok(Txn { id: id.to_owned(), mention })
+    }
+}
+
+impl Txn {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The first transaction that `text` mentions. Its id has a digit, which tells it from the next word of a sentence.
+    pub fn first_in(text: &str) -> Option<String> {
+        static ANY: LazyLock<Regex> = LazyLock::new(|| crate::log::pattern(&format!(r"{TXN_LABEL}(\w*\d\w*)")));
+        ANY.captures(text.as_bytes()).map(|found| crate::log::text(&found[1]))
+    }
+
+    #[inline]
+    pub fn is_mentioned_in(&self, text: &[u8]) -> bool {
+        self.mention.is_match(text)
+    }
+}
+
+impl fmt::Display for Txn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.id)
+    }
+}
+
+/// UVM's number for how much detail a message is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Verbosity(u64);
+
+impl Verbosity {
+    fn named(word: &[u8]) -> Option<Verbosity> {
+        let levels: [&[u8]; 6] = [b"NONE", b"LOW", b"MEDIUM", b"HIGH", b"FULL", b"DEBUG"];
+        let name = word.after("UVM_").unwrap_or(word);
+        let level = levels.iter().position(|level| level.eq_ignore_ascii_case(name));
+        level.map(|level| level as u64 * 100).or_else(|| str::from_utf8(word).ok()?.parse().ok()).map(Verbosity)
+    }
+
+    /// UVM prints it, as in `UVM_INFO(UVM_HIGH)`, if the report server has `show_verbosity` set.
+    pub fn of_entry(entry: &Entry) -> Option<Verbosity> {
+        Verbosity::named(content(entry.raw).after("UVM_INFO(")?.until(")"))
+    }
+
+    pub fn of_record(record: &Record) -> Option<Verbosity> {
+        Verbosity::named(&record.get("verbosity")?.bytes())
+    }
+}
+
+impl FromStr for Verbosity {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Verbosity, String> {
+        Verbosity::named(text.trim().to_ascii_uppercase().as_bytes())
+            .ok_or_else(|| format!("{text:?} is not none, low, medium, high, full, debug or a number"))
+    }
+}
+
+/// `NAME=GLOB`: a record's field, or else a `NAME=value` or `NAME: value` in a message's text.
+#[derive(Clone, Debug)]
+pub struct Field {
+    name: String,
+    value: Glob,
+    mention: Regex,
+}
+
+impl Field {
+    pub fn admits_record(&self, record: &Record) -> bool {
+        let nested = || {
+            let mut path = self.name.split('.');
+            let outermost = record.get(path.next()?)?;
+            path.try_fold(outermost, |outer, key| Some(outer.fields().find(|field| field.0 == key.as_bytes())?.1))
+        };
+        match record.get(&self.name).or_else(nested) {
+            Some(value) => self.value.matches(&value.bytes()) || self.admits_an_element(value),
+            None => record.get("msg").is_some_and(|msg| self.admits_a_mention(&msg.bytes())),
+        }
+    }
+
+    fn admits_an_element(&self, list: Value) -> bool {
+        let elements = || serde_json::from_slice::<Vec<&serde_json::value::RawValue>>(list.0).unwrap_or_default();
+        list.0.starts("[") && elements().iter().any(|each| self.value.matches(&Value(each.get().as_bytes()).bytes()))
+    }
+
+    pub fn admits_entry(&self, entry: &Entry) -> bool {
+        match (self.name.as_str(), &entry.message) {
+            ("sev", Some(message)) => self.value.matches(message.sev.name().as_bytes()),
+            ("id", Some(message)) => self.value.matches(message.id),
+            ("comp", Some(message)) => self.value.matches(message.comp),
+            ("msg", _) => self.value.matches(entry.headline()),
+            _ => self.admits_a_mention(entry.raw),
+        }
+    }
+
+    fn admits_a_mention(&self, text: &[u8]) -> bool {
+        self.mention.find_iter(text).any(|label| {
+            let value = text[label.end()..].split(|byte| b" \t\r\n,;)\"".contains(byte)).next();
+            self.value.matches(value.unwrap_or_default())
+        })
+    }
+}
+
+impl FromStr for Field {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Field, String> {
+        let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
+        let (name, value) = parts.ok_or_else(|| format!("{text:?} is not NAME=GLOB, such as phase=main"))?;
+        let mention = Regex::new(&format!(r#"(?-u:\b){} ?[=:] ?"?"#, regex::escape(name)));
+        let field = mention.map(|mention| Field { name: name.to_owned(), value: Glob::new(value), mention });
+        field.map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds where a file can be cut without splitting a message, and refuses a line too long to hold.
+
+use memchr::{memchr, memrchr};
+
+use crate::io::{InputError, Source};
+use crate::log::line::{content, lines, recognise, split_first, uncoloured};
+use crate::log::message::{Line, Role};
+use crate::log::sniff::Layout;
+
+/// The longest line of a log or sidecar.
+pub const LONGEST_LINE_MIB: u64 = 16;
+const LONGEST_LINE: u64 = LONGEST_LINE_MIB << 20;
+
+/// How far apart cuts are tried: near enough that a span stays in a core's cache between the read and the scan.
+pub const SPAN: u64 = 512 << 10;
+/// How far a cut looks for the start of a message before it is given up.
+const SHORT_REACH: usize = 4 << 10;
+/// One cut in this many is never given up, so that a log with no messages is cut too. Two fall in any line that is
+/// too long.
+const FORCED_EVERY: u64 = LONGEST_LINE / 2 / SPAN;
+/// A forced cut looks this far, and so only a longer message can be split.
+const LONG_REACH: usize = 1 << 20;
+/// How much is read at a time in search of a line's ends.
+const STEP: u64 = 64 << 10;
+
+/// Whether an entry starts on `line` whatever came before it.
+pub fn starts_entry(line: &[u8], scratch: &mut Vec<u8>) -> bool {
+    matches!(recognise(content(uncoloured(line, scratch))), Some(Line::Message(message)) if message.role != Role::Action)
+}
+
+/// The start of an entry soon after the `nth` multiple of [`SPAN`].
+pub fn cut(source: &Source, layout: Layout, nth: u64) -> Result<Option<u64>, InputError> {
+    let (from, forced) = (nth * SPAN, nth.is_multiple_of(FORCED_EVERY));
+    let (mut bytes, mut scratch, mut last_line) = (Vec::new(), Vec::new(), None);
+    for reach in [1 << 10, if forced { LONG_REACH } else { SHORT_REACH }] {
+        let window = source.slice(from, reach, &mut bytes)?;
+        let Some(last) = memrchr(b'\n', window) else { continue };
+        let whole = split_first(&window[..=last]).1;
+        let found = lines(whole).find(|(_, line)| layout == Layout::Sidecar || starts_entry(line, &mut scratch));
+        let end = from + last as u64 + 1;
+        if let Some((at, _)) = found {
+            return Ok(Some(end - (whole.len() - at) as u64));
+        }
+        last_line = Some(end);
+    }
+    match last_line {
+        _ if !forced || from + LONG_REACH as u64 >= source.len() => Ok(None),
+        Some(start) => Ok(Some(start)),
+        None => next_line(source, from).map(Some),
+    }
+}
+
+/// Where the line after the one that holds `offset` starts.
+fn next_line(source: &Source, offset: u64) -> Result<u64, InputError> {
+    let (mut end, mut bytes) = (offset, Vec::new());
+    while end < source.len() && end - offset <= LONGEST_LINE {
+        let window = source.slice(end, STEP as usize, &mut bytes)?;
+        let found = memchr(b'\n', window);
+        end += found.unwrap_or(window.len()) as u64;
+        if found.is_some() {
+            break;
+        }
+    }
+    line_start(source, end).map(|_| end + 1)
+}
+
+/// Where the line that ends at `end` starts.
+pub fn line_start(source: &Source, end: u64) -> Result<u64, InputError> {
+    let (mut start, mut bytes) = (end, Vec::new());
+    while start > 0 && end - start <= LONGEST_LINE {
+        let from = start.saturating_sub(STEP);
+        let found = memrchr(b'\n', source.slice(from, (start - from) as usize, &mut bytes)?);
+        start = from + found.map_or(0, |at| at as u64 + 1);
+        if found.is_some() {
+            break;
+        }
+    }
+    if end - start > LONGEST_LINE {
+        return Err(source.refusal(start, format!("this line is longer than the limit of {LONGEST_LINE_MIB} MiB")));
+    }
+    Ok(start)
+}

@@ -1,0 +1,142 @@
+//! Cuts a file into spans that hold whole entries, and works through them in parallel and in order.
+
+pub(super) mod cuts;
+pub(super) mod entry;
+
+use std::cell::Cell;
+use std::ops::{ControlFlow, Range};
+
+use rayon::prelude::*;
+
+use super::line::uncoloured;
+use super::sidecar::refuse_unknown_version;
+use super::sniff::Layout;
+use crate::io::{InputError, Progress, Source};
+use cuts::{SPAN, cut};
+
+/// Spans in flight, which bounds memory whatever the size of the file.
+const SPANS_PER_THREAD: usize = 16;
+const MOST_SPANS: usize = 64;
+
+thread_local! {
+    static BUFFERS: Cell<(Vec<u8>, Vec<u8>)> = Cell::default();
+}
+
+pub struct Span<'a> {
+    pub offset: u64,
+    pub raw: &'a [u8],
+    scratch: &'a mut Vec<u8>,
+}
+
+impl<'a> Span<'a> {
+    pub fn uncoloured(self) -> &'a [u8] {
+        uncoloured(self.raw, self.scratch)
+    }
+}
+
+/// Runs `work` on every span, and hands the results to `collect` in file order until it breaks. The next spans are
+/// worked on meanwhile.
+pub fn scan<T: Send>(
+    source: &Source,
+    layout: Layout,
+    progress: &Progress,
+    work: impl Fn(Span) -> T + Sync,
+    mut collect: impl FnMut(T) -> ControlFlow<()>,
+) -> Result<(), InputError> {
+    let mut waves = (Stretch { source, layout, range: 0..source.len() }).waves(1, progress, &work);
+    let mut next = waves.next();
+    while let Some(wave) = next.take() {
+        let drain = || {
+            let flow = wave.into_iter().try_for_each(|result| match result {
+                Ok(part) => collect(part).map_break(Ok),
+                Err(error) => ControlFlow::Break(Err(error)),
+            });
+            flow.break_value()
+        };
+        // A small file is not worth starting threads for.
+        let end = match source.len() {
+            ..=SPAN => drain(),
+            _ => rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = waves.next());
+                drain()
+            }),
+        };
+        if let Some(end) = end {
+            return end;
+        }
+    }
+    Ok(())
+}
+
+/// Part of a file, which starts where an entry does.
+pub struct Stretch<'a> {
+    pub source: &'a Source,
+    pub layout: Layout,
+    pub range: Range<u64>,
+}
+
+impl<'a> Stretch<'a> {
+    /// What `work` makes of each span, in file order. `readers` is how many files share the memory for reading ahead.
+    pub fn map<T: Send, Work: Fn(Span) -> T + Sync>(
+        self,
+        readers: usize,
+        progress: &'a Progress,
+        work: Work,
+    ) -> impl Iterator<Item = Result<T, InputError>> {
+        self.waves(readers, progress, work).flatten()
+    }
+
+    /// The same, in the batches that are worked on together.
+    fn waves<T: Send, Work: Fn(Span) -> T + Sync>(
+        mut self,
+        readers: usize,
+        progress: &'a Progress,
+        work: Work,
+    ) -> impl Iterator<Item = Vec<Result<T, InputError>>> {
+        let (source, layout, Range { start, end }) = (self.source, self.layout, self.range.clone());
+        progress.expect(end - start);
+        let read = move |range: &Range<u64>| {
+            let length = (range.end - range.start) as usize;
+            let (mut bytes, mut scratch) = BUFFERS.take();
+            bytes.resize(bytes.len().max(length), 0);
+            source.read_at(range.start, &mut bytes[..length])?;
+            if layout == Layout::Sidecar {
+                refuse_unknown_version(source, range.start, &bytes[..length])?;
+            }
+            let result = work(Span { offset: range.start, raw: &bytes[..length], scratch: &mut scratch });
+            BUFFERS.set((bytes, scratch));
+            progress.advance(length as u64)?;
+            Ok(result)
+        };
+        let mut places = if end - start > SPAN { start / SPAN + 1..end.div_ceil(SPAN) } else { 0..0 };
+        std::iter::from_fn(move || {
+            (!self.range.is_empty()).then(|| match self.take_spans(&mut places, readers) {
+                // A small file is not worth starting threads for.
+                Ok(spans) if spans.len() == 1 => vec![read(&spans[0])],
+                Ok(spans) => spans.par_iter().with_max_len(1).map(&read).collect(),
+                Err(error) => {
+                    self.range.start = end;
+                    vec![Err(error)]
+                }
+            })
+        })
+    }
+
+    /// Takes spans off the front by trying a cut at each of the next `places`, and all that is left after the last.
+    fn take_spans(&mut self, places: &mut Range<u64>, readers: usize) -> Result<Vec<Range<u64>>, InputError> {
+        let mut cuts = Vec::new();
+        if !places.is_empty() {
+            let width = (SPANS_PER_THREAD * rayon::current_num_threads()).min(MOST_SPANS).div_ceil(readers);
+            let next: Vec<u64> = places.take(width).collect();
+            cuts = next.into_par_iter().with_min_len(4).map(|nth| cut(self.source, self.layout, nth)).collect();
+        }
+        cuts.extend(places.is_empty().then_some(Ok(Some(self.range.end))));
+        let mut spans = Vec::new();
+        for cut in cuts {
+            if let Some(at) = cut?.filter(|&at| self.range.start < at && at <= self.range.end) {
+                spans.push(std::mem::replace(&mut self.range.start, at)..at);
+            }
+        }
+        Ok(spans)
+    }
+}

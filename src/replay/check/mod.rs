@@ -1,0 +1,262 @@
+//! Judges the waveform of a replay against its script.
+
+pub(super) mod unknown_outputs;
+pub(super) mod verdict;
+
+use std::io;
+
+use super::locate::{self, Pattern};
+use super::plan::{ports, unplanned_ports};
+use super::simulate::harness;
+use super::stimulus::script::nearest;
+use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict};
+use crate::base::recording::notes::Note;
+use crate::base::vector::{Vector, Word};
+use crate::io::Progress;
+use crate::wave::{Direction, SignalId, Value, Wave};
+
+/// `dut` is the design's scope in `replayed`. Without it, that is the scope with the most ports.
+pub fn check(
+    script: &Script,
+    replayed: &mut Wave,
+    dut: Option<&str>,
+    progress: &Progress,
+) -> Result<Verdict, ReplayError> {
+    let ports = &script.plan.ports;
+    let signals = find(ports, replayed, dut)?;
+    let reel = Reel::copy(ports, &signals, replayed, progress)?;
+    let is_compared = |port: &Port| port.has_expected_values() && (is_stimulus(port) || !script.plan.inputs_only);
+    let lane = |(port, signal): (&Port, &Option<_>)| signal.filter(|_| is_compared(port)).map(|_| Lane::new(port));
+    let mut lanes: Vec<_> = ports.iter().zip(&signals).map(lane).collect();
+    let end = reel.tick().time(nearest(script.tick().time(script.end), reel.tick()));
+    let error = |note: &Note| {
+        if let Note::Error(error) = note { Some(ReportedError { text: error.clone(), line: None }) } else { None }
+    };
+    let mut verdict = Verdict {
+        is_fragment: script.is_fragment(),
+        first_error: replayed.recorder_notes().iter().find_map(error),
+        compared_until: end.min(reel.tick().time(reel.end())),
+        end,
+        ..Verdict::of_plan(script.plan, script.recording)
+    };
+    let absent = ports.iter().zip(&signals).filter(|(_, signal)| signal.is_none()).map(|(port, _)| &port.name);
+    verdict.add_missing(absent.chain(&unplanned_ports::unrecordable(replayed)));
+    walk(script, &reel, &mut lanes, &mut verdict)?;
+    for index in harness::probed_inouts(script.plan, script.recording) {
+        // The weak driver can have supplied nothing to an inout that only floated.
+        if let Some(lane) = lanes[index].as_ref().filter(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
+            match design_drove(index, &ports[index], &lane.recorded_known, replayed, progress)? {
+                Some(true) => {}
+                Some(false) => verdict.undriven_inouts.push(ports[index].name.clone()),
+                None => verdict.unchecked_inouts.push(ports[index].name.clone()),
+            }
+        }
+    }
+    for (port, lane) in ports.iter().zip(lanes) {
+        let Some(lane) = lane else { continue };
+        let tally = if lane.is_stimulus { &mut verdict.inputs } else { &mut verdict.outputs };
+        tally.ports += 1;
+        tally.bits += lane.bits;
+        tally.bits_left_out += lane.bits_left_out;
+        verdict.never_compared.extend(lane.was_never_compared(reel.source.states).then(|| port.name.clone()));
+        let may_differ = verdict.is_fragment && !lane.is_stimulus;
+        if may_differ { &mut verdict.fragment_departures } else { &mut verdict.departures }.extend(lane.departure);
+    }
+    verdict.departures.sort_by_key(|each| each.time);
+    verdict.fragment_departures.sort_by_key(|each| each.time);
+    Ok(verdict)
+}
+
+/// Whether the design drove each of these `bits` of the inout of number `index` at some time. Only a harness on a
+/// simulator with strengths tells.
+fn design_drove(
+    index: usize,
+    inout: &Port,
+    bits: &[u32],
+    replayed: &mut Wave,
+    progress: &Progress,
+) -> Result<Option<bool>, ReplayError> {
+    let probe = Port::new(harness::drive_probe(index), Direction::Output, inout.width, inout.matched);
+    let signal = replayed.signals().find(|&signal| replayed.hierarchy().leaf(signal) == probe.name);
+    if ports::is_from_verilator(replayed) || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
+        return Ok(None);
+    }
+    let reel = Reel::copy(&[probe], &[signal], replayed, progress)?;
+    let (mut undriven, mut cursor) = (bits.to_vec(), reel.before(0)?);
+    while cursor.advance()? {
+        for (bits, &[level, unknown]) in undriven.iter_mut().zip(cursor.values[0].words()) {
+            *bits &= !level | unknown;
+        }
+    }
+    Ok(Some(undriven.iter().all(|&bits| bits == 0)))
+}
+
+fn is_stimulus(port: &Port) -> bool {
+    port.drive && port.direction == Direction::Input
+}
+
+pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
+    let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
+    let pattern = Pattern { path: "dut", names: names.clone() };
+    let scope = match dut {
+        Some(dut) => Some(locate::scope(wave, dut)?),
+        None => locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope).or(locate::scope(wave, "dut").ok()),
+    };
+    let found = scope.map_or(vec![None; ports.len()], |scope| locate::ports(wave, scope, &names));
+    let signal = |(port, found): (&Port, Option<SignalId>)| match found {
+        Some(signal) if wave.width(signal) != if port.real { 0 } else { port.width } => {
+            let (name, path, width) = (&port.name, wave.path().display(), wave.width(signal));
+            Err(ReplayError::Plan(format!("port {name}: its width is {}, but in {path} it is {width}", port.width)))
+        }
+        signal => Ok(signal),
+    };
+    ports.iter().zip(found).map(signal).collect()
+}
+
+/// Compares the values that the two settle to at each time. A simulation can stop within its last step, so there only
+/// the ports that the recording shows changing are compared, and only if the replay went on past it. If an output
+/// is among them, that step was at least partly simulated, and any other output that differs is a doubt.
+fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &mut Verdict) -> io::Result<()> {
+    let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
+    let in_replay = |time| nearest(script.tick().time(time), tick);
+    let (powered_up, until) = (script.powered_up()?, tick.ticks(verdict.compared_until));
+    let release = script.plan.release(script.reel())?.unwrap_or(0);
+    let (clock, mut clock_level) = (script.plan.main_clock(script.recording)?, None);
+    verdict.cycles.has_clock = clock.is_some();
+    let source = &script.reel().source;
+    let states = (source.states, if source.leaves_unknowns_open { States::Two } else { replayed.source.states });
+    let (mut changed, mut situation) = (Vec::<usize>::new(), (None, true));
+    while let Some(now) = wanted
+        .next_time()
+        .map(in_replay)
+        .into_iter()
+        .chain(got.next_time())
+        .min()
+        .filter(|&now| now < until || now == until && replayed.end() > until)
+    {
+        let before_last_step = (now == until).then(|| wanted.values.clone());
+        while wanted.next_time().is_some_and(|next| in_replay(next) == now) && wanted.advance()? {
+            changed.extend(&wanted.changed);
+        }
+        let is_cycle = match clock.map(|clock| wanted.values[clock].level()) {
+            Some(level) => (std::mem::replace(&mut clock_level, level), level) == (Some(false), Some(true)),
+            None => changed.iter().any(|&channel| script.plan.ports.get(channel).is_some_and(|port| port.drive)),
+        };
+        while got.next_time() == Some(now) && got.advance()? {
+            changed.extend(&got.changed);
+        }
+        let own_time = script.tick().ticks(tick.time(now)).max(wanted.time);
+        let recorded = match before_last_step {
+            Some(_) => script.recorded_time(own_time.saturating_sub(1)).map(|time| time + 1),
+            None => script.recorded_time(own_time),
+        };
+        let is_cycle = is_cycle && before_last_step.is_none();
+        verdict.cycles.played += u64::from(is_cycle);
+        verdict.cycles.compared += u64::from(is_cycle && recorded.is_some());
+        // A port that differs all through a made-up stretch or the reset has no change to show it afterwards.
+        let (shift, is_powering_up) = (recorded.map(|recorded| recorded.wrapping_sub(own_time)), own_time < powered_up);
+        if std::mem::replace(&mut situation, (shift, is_powering_up)) != situation {
+            changed.extend(0..lanes.len());
+        }
+        let may_be_stale =
+            |channel: usize| before_last_step.as_ref().is_some_and(|before| before[channel] == wanted.values[channel]);
+        let is_updated_output =
+            |(channel, port): (usize, &Port)| port.direction == Direction::Output && !may_be_stale(channel);
+        if before_last_step.is_some() && !script.plan.ports.iter().enumerate().any(is_updated_output) {
+            changed.retain(|&channel| !may_be_stale(channel));
+        }
+        changed.sort_unstable();
+        changed.dedup();
+        for channel in changed.drain(..) {
+            let Some(Some(lane)) = lanes.get_mut(channel) else { continue };
+            let (expected, found) = (&wanted.values[channel], &got.values[channel]);
+            if (lane.is_stimulus || recorded.is_some()) && lane.differs(expected, found, states, is_powering_up) {
+                let port = &script.plan.ports[channel];
+                if may_be_stale(channel) {
+                    let is_new = !lane.is_stimulus && lane.departure.is_none();
+                    verdict.differing_in_last_step.extend(is_new.then(|| port.name.clone()));
+                    continue;
+                }
+                verdict.has_wrong_level |= own_time >= release && has_opposite_bit(expected, found);
+                let first = || Departure {
+                    port: port.name.clone(),
+                    direction: port.direction,
+                    time: tick.time(now),
+                    recorded_time: recorded.map(|recorded| script.tick().time(recorded)),
+                    expected: shown(port, expected),
+                    got: shown(port, found),
+                    count: 0,
+                };
+                lane.departure.get_or_insert_with(first).count += 1;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn has_opposite_bit(one: &Vector, other: &Vector) -> bool {
+    one.words().iter().zip(other.words()).any(|(&[a, b], &[c, d])| (a ^ c) & !(b | d) != 0)
+}
+
+fn shown(port: &Port, value: &Vector) -> Value {
+    match value.words() {
+        &[[low, 0], [high, 0]] if port.real => Value::Real(f64::from_bits(u64::from(high) << 32 | u64::from(low))),
+        _ => Value::Bits(value.digits()),
+    }
+}
+
+/// The comparison of one port.
+struct Lane {
+    is_stimulus: bool,
+    /// For each word, the bits that have been unknown from the start, and 0 in the recording since its reset.
+    unset: Vec<u32>,
+    /// For each word, the bits that have been 0 or 1 in the recording, and in the replay.
+    recorded_known: Vec<u32>,
+    replayed_known: Vec<u32>,
+    bits: u64,
+    bits_left_out: u64,
+    departure: Option<Departure>,
+}
+
+impl Lane {
+    fn new(port: &Port) -> Lane {
+        let (is_stimulus, words) = (is_stimulus(port), port.width.div_ceil(32) as usize);
+        let unset = vec![if is_stimulus { 0 } else { u32::MAX }; words];
+        let [recorded_known, replayed_known] = [vec![0; words], vec![0; words]];
+        Lane { is_stimulus, unset, recorded_known, replayed_known, bits: 0, bits_left_out: 0, departure: None }
+    }
+
+    /// Whether only the excuses for x and z let this output pass: all of it, or a bit that the recording has a level for.
+    fn was_never_compared(&self, replayed: States) -> bool {
+        let mut known = self.recorded_known.iter().zip(&self.replayed_known);
+        let is_unproven = replayed == States::Two && self.bits == 0 || known.any(|(wanted, got)| wanted & !got != 0);
+        is_unproven && !self.is_stimulus && self.departure.is_none()
+    }
+
+    fn differs(&mut self, expected: &Vector, got: &Vector, states: (States, States), is_powering_up: bool) -> bool {
+        let (mut wrong, mut left_out) = (0, 0);
+        for (word, (&[a, b], &[c, d])) in expected.words().iter().zip(got.words()).enumerate() {
+            let used = u32::MAX >> 32u32.saturating_sub(expected.width() - 32 * word as u32);
+            self.recorded_known[word] |= !b & used;
+            self.replayed_known[word] |= !d;
+            let unset = &mut self.unset[word];
+            *unset &= d & if is_powering_up { u32::MAX } else { !a };
+            let excused = match states {
+                (_, States::Two) => b,
+                // Such a simulator starts a register at a value, and shows a net that floats as 0.
+                (States::Two, _) => *unset | d & !c & !a,
+                // Whether a reset that stands from the start has acted before the first edge is a race.
+                _ if is_powering_up => b & !d,
+                _ => 0,
+            };
+            wrong |= (a ^ c | b ^ d) & !excused;
+            left_out += u64::from(excused.count_ones());
+        }
+        self.bits_left_out += left_out;
+        // Two unknown bits agree, but show nothing about the design.
+        let is_told = |(&[a, b], &[_, d]): (&Word, &Word)| u64::from((a & b & d).count_ones());
+        let both_unknown: u64 = expected.words().iter().zip(got.words()).map(is_told).sum();
+        self.bits += u64::from(expected.width()).saturating_sub(left_out + both_unknown);
+        wrong != 0
+    }
+}

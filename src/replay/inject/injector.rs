@@ -1,0 +1,280 @@
+//! Writes the file that gives a testbench a recorder for every port of its design and a driver for every input.
+//!
+//! A driver is a `force`, which the tape switches on. Two things cannot be forced, and are assigned at every step of
+//! the replay instead, before any clock of that step is seen:
+//!
+//! - Part of a variable, on Icarus. The design is then kept from the testbench's own values by a force on its port.
+//! - What Verilator gives a class that reads through a virtual interface, which is the value beneath the force.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use crate::base::recording::bench;
+use crate::base::recording::tape::{Channel, MAX_WIDTH};
+use crate::base::time::Timescale;
+use crate::replay::simulate::player;
+use crate::replay::{Plan, verilog};
+use crate::rtl::{self, Piece, WiredPort, Wiring, spelled_path};
+use crate::wave::Direction;
+
+/// How the file starts.
+pub const HEADING: &str = "// Made by dvlens";
+const MODULE: &str = "w2s_inject";
+/// What Verilator has against taking over signals from outside, or against the style of generated code.
+const LINTS: &str = "ASSIGNIN BLKANDNBLK BLKSEQ CONTASSREG DECLFILENAME ENUMVALUE IGNOREDRETURN INITIALDLY MULTIDRIVEN \
+                     PROCASSINIT PROCASSWIRE SYNCASYNCNET TIMESCALEMOD UNUSED VARHIDDEN ZERODLY";
+
+impl WiredPort {
+    /// What a replay drives in its place, as an expression.
+    pub fn target(&self) -> Option<String> {
+        let pieces: Vec<_> = self.origins.iter().rev().map(part).collect();
+        match pieces.as_slice() {
+            [] => (self.direction == rtl::Direction::Inout && !self.own.is_writable).then(|| part(&self.own)),
+            [only] => Some(only.clone()),
+            _ => Some(format!("{{{}}}", pieces.join(", "))),
+        }
+    }
+
+    pub fn described(&self) -> bench::Port {
+        let direction = format!("{:?}", self.direction).to_lowercase();
+        bench::Port {
+            name: self.name.clone(),
+            direction,
+            width: self.own.width,
+            connection: self.target().unwrap_or_default(),
+        }
+    }
+}
+
+fn bits(low: u32, width: u32) -> String {
+    if width == 1 { format!("[{low}]") } else { format!("[{}:{low}]", low + width - 1) }
+}
+
+fn part(piece: &Piece) -> String {
+    let (left, right) = piece.range;
+    let index = |bit: u32| if left < right { right - i64::from(bit) } else { right + i64::from(bit) };
+    match piece.width {
+        all if all == piece.signal_width => piece.signal.clone(),
+        1 => format!("{}[{}]", piece.signal, index(piece.low)),
+        width => format!("{}[{}:{}]", piece.signal, index(piece.low + width - 1), index(piece.low)),
+    }
+}
+
+/// For a testbench that Verilator cannot read. A port is driven at its `target`, if that is one whole signal, and
+/// otherwise at the port itself.
+pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiring {
+    // The others are among the plan's faults.
+    let sound = plan.ports.iter().filter(|port| verilog::can_name(&port.name) && (1..=MAX_WIDTH).contains(&port.width));
+    let (vectors, reals): (Vec<_>, Vec<_>) = sound.partition(|port| !port.real);
+    let wired = |port: &crate::replay::Port| {
+        let whole = |path: &str, is_in_interface| Piece {
+            signal: spelled_path(path),
+            signal_width: port.width,
+            range: (i64::from(port.width) - 1, 0),
+            low: 0,
+            width: port.width,
+            is_element: false,
+            is_writable: false,
+            is_in_interface,
+        };
+        let own = whole(&format!("{instance}.{}", port.name), false);
+        let target = port.target.as_deref().map(str::trim);
+        let target = target.filter(|target| verilog::can_name(target) && !target.contains(['{', ':', '\\']));
+        let origin = target.map_or(own.clone(), |target| whole(target, true));
+        let (direction, origins) = match port.direction {
+            Direction::Input => (rtl::Direction::Input, vec![origin]),
+            Direction::Output => (rtl::Direction::Output, Vec::new()),
+            Direction::Inout => (rtl::Direction::Inout, Vec::new()),
+        };
+        WiredPort { name: port.name.clone(), direction, own, origins }
+    };
+    Wiring {
+        instance: instance.to_owned(),
+        module: plan.design.module.clone().unwrap_or_default(),
+        precision: Some(verilog::unit_for(precision)),
+        ports: vectors.into_iter().map(wired).collect(),
+        left_out: reals.into_iter().map(|port| port.name.clone()).collect(),
+    }
+}
+
+/// The text of the drivers, by where it goes.
+#[derive(Default)]
+struct Drivers {
+    declarations: String,
+    forces: String,
+    /// Statements for each step: those that every simulator needs, and those for Verilator.
+    refreshes: String,
+    verilator_refreshes: String,
+    stages: String,
+    /// Items for the other simulators.
+    wires: String,
+}
+
+impl Drivers {
+    fn add(&mut self, channel: usize, port: &WiredPort) {
+        let (value, width) = (player::value(channel), port.own.width);
+        if port.direction == rtl::Direction::Inout {
+            _ = writeln!(
+                self.wires,
+                "  assign (weak0, weak1) {} = replaying && enabled[{channel}] ? {value} : 'z;",
+                port.own.signal
+            );
+            return;
+        }
+        let mut low = 0;
+        for (index, piece) in port.origins.iter().enumerate() {
+            let source = if piece.width == width { value.clone() } else { value.clone() + &bits(low, piece.width) };
+            low += piece.width;
+            if can_force(piece) {
+                self.force(channel, &format!("{channel}_{index}"), piece, &source);
+            }
+            let refresh = format!("      if (enabled[{channel}]) {}\n", assignment(piece, &source));
+            if piece.is_writable && !can_force(piece) {
+                self.refreshes += &refresh;
+            } else if piece.is_in_interface {
+                self.verilator_refreshes += &refresh;
+            }
+        }
+        if !port.origins.iter().all(can_force) {
+            self.force(channel, &format!("{channel}_port"), &port.own, &value);
+        }
+    }
+
+    /// Icarus follows the right side of a force only if it is a plain name. On Verilator that name changes after the
+    /// refreshes.
+    fn force(&mut self, channel: usize, suffix: &str, piece: &Piece, source: &str) {
+        _ = writeln!(self.declarations, "  logic {}forced_{suffix};", verilog::range(piece.width));
+        _ = writeln!(self.stages, "      forced_{suffix} = {source};");
+        _ = writeln!(self.wires, "  assign forced_{suffix} = {source};");
+        _ = writeln!(self.forces, "    if (enabled[{channel}]) force {} = forced_{suffix};", piece.signal);
+    }
+}
+
+fn can_force(piece: &Piece) -> bool {
+    piece.width == piece.signal_width && !piece.is_element
+}
+
+/// A part goes through a plain vector, whatever the signal's own type and numbering.
+fn assignment(piece: &Piece, source: &str) -> String {
+    let Piece { signal, signal_width, low, width, .. } = piece;
+    if width == signal_width {
+        return format!("{{{signal}}} = {source};");
+    }
+    let (range, part) = (verilog::range(*signal_width), bits(*low, *width));
+    format!("begin logic {range}all; all = {signal}; all{part} = {source}; {{{signal}}} = all; end")
+}
+
+/// Items that tell the recorder when the processes that an edge woke have read their inputs; see `portable::order`.
+/// `sampled` lists all ports. The net that joins them could lag behind what the design sees.
+fn round_reporter(ports: &[WiredPort], sampled: &str) -> String {
+    let clocks = ports.iter().filter(|port| port.described().may_be_clock());
+    let clocks: Vec<_> = clocks.map(|port| port.own.signal.as_str()).collect();
+    let (range, list) = (verilog::range(clocks.len() as u32), clocks.join(", "));
+    if clocks.is_empty() {
+        return String::new();
+    }
+    format!(
+        r#"
+`ifdef __ICARUS__
+  initial if (is_recording) forever @({list}) #0 $dvlens_w2s_end_round;
+`elsif VERILATOR
+  import "DPI-C" function void dvlens_w2s_end_round(longint now, logic [WIDTH-1:0] values);
+  wire {range}one_bit_inputs = is_recording ? {{{list}}} : '0;
+  always @(one_bit_inputs) if (is_recording) dvlens_w2s_end_round($time, {{
+    {sampled}
+  }});
+`endif
+"#
+    )
+}
+
+/// `None` if the design has no input that could be driven. `dvlens` is run where that is not on PATH.
+pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
+    let Wiring { instance, module, precision, ports, left_out } = wiring;
+    let driven: Vec<_> = ports.iter().filter(|port| port.target().is_some()).collect();
+    let channel = |port: &&WiredPort| Channel { name: port.name.clone(), width: port.own.width };
+    let channels: Vec<_> = driven.iter().map(channel).collect();
+    let player = (!channels.is_empty()).then(|| player::items(&channels, *precision))?;
+    let mut drivers = Drivers::default();
+    driven.iter().enumerate().for_each(|(channel, port)| drivers.add(channel, port));
+    let Drivers { declarations, forces, refreshes, verilator_refreshes, stages, wires } = drivers;
+    let values = (0..channels.len()).map(player::value).collect::<Vec<_>>().join(", ");
+    let other_refreshes = match refreshes.as_str() {
+        "" => String::new(),
+        _ => format!("  initial\n    while (replaying) begin\n{refreshes}      @({values});\n    end\n"),
+    };
+
+    let parts =
+        [instance.clone(), module.clone()].into_iter().chain(ports.iter().map(|port| port.described().to_string()));
+    let bench = verilog::string(&parts.chain(left_out.iter().cloned()).collect::<Vec<_>>().join(bench::SEPARATOR));
+    let mut signals: Vec<_> = ports.iter().map(|port| port.own.signal.as_str()).collect();
+    let watched = signals.join(",\n      ");
+    signals.reverse();
+    let sampled = signals.join(",\n    ");
+    let width: u32 = ports.iter().map(|port| port.own.width).sum();
+    let round_reporter = round_reporter(ports, &sampled);
+    let program = verilog::string(&dvlens.to_string_lossy());
+    let lints: String = LINTS.split(' ').map(|lint| format!("/* verilator lint_off {lint} */\n")).collect();
+    let (top, named) = (spelled_path(instance.split('.').next()?), verilog::comment(instance));
+    Some(format!(
+        r#"{HEADING} to record and replay the ports of {named}.
+// Compile it after the testbench. Make it again when those ports or their wiring change.
+`ifndef W2S_PLANNING
+/* verilator lint_save */
+{lints}`include "replay/w2s_pkg.sv"
+
+module {MODULE};
+{player}
+  /* verilator tracing_off */
+  localparam string PROGRAM = {program};
+  localparam string BENCH = {bench};
+`ifdef __ICARUS__
+  task watch_ports();
+    $dvlens_w2s_watch(
+      {watched});
+  endtask
+`else
+  localparam int WIDTH = {width};
+  wire [WIDTH-1:0] ports = {{
+    {sampled}
+  }};
+`endif
+
+  `include "replay/w2s_session.svh"
+{round_reporter}
+{declarations}
+  task automatic take_over();
+{forces}  endtask
+
+`ifdef VERILATOR
+  task automatic refresh();
+    begin
+{refreshes}{verilator_refreshes}{stages}    end
+  endtask
+
+  initial
+    if (replaying) begin
+      refresh();
+      take_over();
+      forever @({values}) refresh();
+    end
+`else
+{wires}
+  initial if (replaying) take_over();
+{other_refreshes}`endif
+  /* verilator tracing_on */
+endmodule
+
+// Icarus has no bind, and makes the module a second top.
+`ifndef __ICARUS__
+bind {top} {MODULE} {MODULE} ();
+`endif
+
+`ifdef W2S_TEST
+`include "replay/w2s_test.svh"
+`endif
+/* verilator lint_restore */
+`endif
+"#
+    ))
+}

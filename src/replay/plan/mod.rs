@@ -1,0 +1,358 @@
+//! The plan of a replay, and the TOML file that keeps it.
+
+pub(super) mod interfaces;
+pub(super) mod parameters;
+pub(super) mod port_activity;
+pub(super) mod ports;
+pub(super) mod roles;
+pub(super) mod unplanned_ports;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{Interface, Link, Patch, Reel, ReplayError, States, locate, verilog};
+use crate::base::recording::tape::MAX_WIDTH;
+use crate::base::vector::Vector;
+use crate::config::{self, ConfigError};
+use crate::rtl::DesignOptions;
+use crate::wave::{Direction, SignalId, Wave};
+
+const VERSION: u32 = 1;
+const MOST_NAMED_FAULTS: usize = 20;
+pub(super) const HEADING: &str = "# A plan for `dvlens replay`. Paths count from this file's folder.";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    version: u32,
+    pub recording: PathBuf,
+    /// Whether the outputs are left to a testbench's own checks, so that a replay need only deliver the inputs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs_only: bool,
+    /// The ports, and signals that may be ports, which have no row and so are not compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
+    /// Its `dut` is the instance in the recording.
+    #[serde(default)]
+    pub design: DesignOptions,
+    /// Empty to play the whole recording.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chain: Vec<Link>,
+    #[serde(default, rename = "interface", skip_serializing_if = "Vec::is_empty")]
+    pub interfaces: Vec<Interface>,
+    #[serde(default, rename = "port")]
+    pub ports: Vec<Port>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Port {
+    /// In the RTL. An unpacked array has a port for each element, such as `data[0]`, from left to right.
+    pub name: String,
+    /// Whether a name such as `data[0]` is one escaped identifier, as in a netlist, and no element of an array.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub escaped: bool,
+    pub direction: Direction,
+    pub width: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub real: bool,
+    /// The signal of the recording that has its values.
+    pub recorded: Option<String>,
+    /// What is driven in its place inside a testbench.
+    pub target: Option<String>,
+    #[serde(default)]
+    pub matched: Matched,
+    /// Whether the replay drives it. Any other port is only compared.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drive: bool,
+    /// A constant to drive in place of the recorded values.
+    pub hold: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub role: Role,
+    /// `None` leaves it to the recording or the role, and lets a replay search for another.
+    pub timing: Option<Timing>,
+    /// Whether its first value arrives as an edge at time zero. `None` is like that of `timing`.
+    pub first_edge: Option<bool>,
+    /// Whether a search chose `timing` or `first_edge`, and the user has not confirmed them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retimed: bool,
+    /// Whether the design is not expected to drive this inout.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input_only: bool,
+    /// Why it has its role, for whoever confirms that.
+    pub evidence: Option<String>,
+    /// Where two overlap, the later one holds.
+    #[serde(default, rename = "patch", skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<Patch>,
+}
+
+/// How a port and its recorded signal were paired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Matched {
+    /// The RTL declares a port of that name.
+    Rtl,
+    /// The waveform gives the direction.
+    Waveform,
+    /// The direction is taken from names and connections.
+    Guess,
+    #[default]
+    User,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Data,
+    Clock,
+    ResetLow,
+    ResetHigh,
+}
+
+/// The order in which inputs that change at one time reach the design, which a waveform does not record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timing {
+    /// The edge at this time finds the new value.
+    Before,
+    Edge,
+    /// Together with the registers that the edge clocks.
+    After,
+    /// A clock that those registers make.
+    LateEdge,
+    /// After every clock.
+    Last,
+}
+
+/// What keeps a port from being replayed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// In [`Plan::ports`].
+    pub port: usize,
+    pub problem: String,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Role {
+    pub fn usual_timing(self) -> Timing {
+        if self == Role::Clock { Timing::Edge } else { Timing::After }
+    }
+
+    /// The level at which a reset is asserted.
+    pub fn active_level(self) -> Option<bool> {
+        match self {
+            Role::ResetLow => Some(false),
+            Role::ResetHigh => Some(true),
+            Role::Data | Role::Clock => None,
+        }
+    }
+}
+
+impl Timing {
+    pub const ALL: [Timing; 5] = [Timing::Before, Timing::Edge, Timing::After, Timing::LateEdge, Timing::Last];
+
+    /// As plans and `--timing` spell it.
+    pub fn name(self) -> &'static str {
+        ["before", "edge", "after", "late-edge", "last"][self as usize]
+    }
+}
+
+impl Port {
+    /// Driven unless it is an output, and with no recorded signal yet.
+    pub fn new(name: String, direction: Direction, width: u32, matched: Matched) -> Port {
+        let (recorded, target, hold, evidence, escaped, real, role, timing, first_edge) = Default::default();
+        let drive = direction != Direction::Output;
+        Port {
+            name,
+            escaped,
+            direction,
+            width,
+            real,
+            recorded,
+            target,
+            matched,
+            drive,
+            hold,
+            role,
+            timing,
+            first_edge,
+            retimed: false,
+            input_only: false,
+            evidence,
+            patches: Vec::new(),
+        }
+    }
+
+    /// A port named after a signal of the recording.
+    pub fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: Matched) -> Port {
+        let (name, width) = (locate::plain(wave.hierarchy().leaf(signal)).to_owned(), wave.width(signal));
+        let port = Port::new(name, direction, if width == 0 { u64::BITS } else { width }, matched);
+        Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
+    }
+
+    /// Its array and index, if it is an element of one.
+    pub(super) fn element(&self) -> Option<(&str, i64)> {
+        verilog::element(&self.name).filter(|_| !self.escaped)
+    }
+
+    pub(super) fn has_expected_values(&self) -> bool {
+        self.recorded.is_some() || self.drive && self.hold.is_some()
+    }
+
+    /// Whether the replay drives this inout with the design's own recorded values too, not knowing whose they were.
+    pub(super) fn is_driven_weakly(&self, recording: &Reel) -> bool {
+        self.direction == Direction::Inout && self.drive && !recording.source.tells_sides
+    }
+
+    /// A waveform does not say, but in a simulator with x a reset's first value usually is an edge.
+    pub fn starts_with_edge(&self, reel: &Reel) -> bool {
+        self.first_edge.unwrap_or(self.role.active_level().is_some() && reel.source.states == States::Four)
+    }
+
+    /// The value of `hold`, unless that is missing or is no number of this width.
+    pub fn held(&self) -> Option<Vector> {
+        self.value_of(self.hold.as_deref()?)
+    }
+
+    pub(super) fn value_of(&self, text: &str) -> Option<Vector> {
+        match self.real {
+            true => text.trim().parse().ok().map(|number: f64| Vector::number(u64::BITS, number.to_bits())),
+            false => verilog::parse_literal(text, self.width),
+        }
+    }
+
+    fn problem(&self, wave: &Wave, signal: Option<SignalId>) -> Option<String> {
+        let recorded = self.recorded.as_deref().unwrap_or_default();
+        let width = if self.real { 0 } else { self.width };
+        Some(match signal {
+            _ if !(1..=MAX_WIDTH).contains(&self.width) => format!("a width must be from 1 to {MAX_WIDTH}"),
+            _ if self.real && self.width != u64::BITS => "a real has a width of 64".to_owned(),
+            _ if !verilog::can_name(&self.name) => "that is no name in Verilog".to_owned(),
+            _ if self.drive && self.direction == Direction::Output => "an output cannot be driven".to_owned(),
+            _ if self.role != Role::Data && self.width != 1 => "a clock or reset must be one bit wide".to_owned(),
+            _ if self.hold.is_some() && self.held().is_none() => {
+                format!("`hold` must be a number that fits {} bits, such as 0 or 'h1f", self.width)
+            }
+            _ if self.patches.iter().any(|patch| self.value_of(&patch.value).is_none()) => {
+                format!("a patch's `value` must be a number that fits {} bits", self.width)
+            }
+            Some(signal) if wave.width(signal) != width => format!(
+                "its width is {}, but that of {recorded} is {}; check the parameters and defines",
+                self.width,
+                wave.width(signal)
+            ),
+            None if self.recorded.is_some() => format!("the recording has no signal {recorded}"),
+            None if self.drive && self.hold.is_none() => {
+                "this input was not recorded; in a plan, give it `recorded`, a constant `hold` or `drive = false`"
+                    .into()
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Plan {
+    pub fn new(recording: PathBuf, design: DesignOptions, ports: Vec<Port>) -> Plan {
+        let (inputs_only, left_out, chain, interfaces) = Default::default();
+        Plan { version: VERSION, recording, inputs_only, left_out, design, chain, interfaces, ports }
+    }
+
+    pub fn load(path: &Path) -> Result<Plan, ConfigError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: toml::Spanned<u32>,
+        }
+        let text = config::read(path)?;
+        let Versioned { version } = config::parse_toml(path, &text)?;
+        if *version.get_ref() != VERSION {
+            let problem = format!("this dvlens reads plans of version {VERSION}, not {version}");
+            return Err(ConfigError::at(path, &text, version.span().start, problem));
+        }
+        let mut plan: Plan = config::parse_toml(path, &text)?;
+        plan.paths().for_each(|each| *each = path.with_file_name("").join(&each));
+        Ok(plan)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<(), ReplayError> {
+        config::replace(path, self.text_at(path)?.as_bytes()).map_err(ReplayError::at(path))
+    }
+
+    /// The text of a file at `path`. A path below its folder is kept relative, so that the folder can be moved.
+    pub fn text_at(&self, path: &Path) -> Result<String, ReplayError> {
+        let folder = std::path::absolute(path).map_err(ReplayError::at(path))?.with_file_name("");
+        let mut plan = self.clone();
+        for each in plan.paths() {
+            let whole = std::path::absolute(&each).map_err(ReplayError::at(each))?;
+            *each = whole.strip_prefix(&folder).unwrap_or(&whole).to_owned();
+        }
+        let text = toml::to_string(&plan).map_err(|cause| ReplayError::Plan(cause.to_string()))?;
+        Ok(format!("{HEADING}\n{text}"))
+    }
+
+    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let DesignOptions { rtl, file_lists, include_folders, .. } = &mut self.design;
+        rtl.iter_mut().chain(file_lists).chain(include_folders).chain([&mut self.recording])
+    }
+
+    /// The recorded signal of each port.
+    pub fn signals(&self, wave: &Wave) -> Vec<Option<SignalId>> {
+        locate::signals(wave, &self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
+    }
+
+    pub fn faults(&self, wave: &Wave) -> Vec<Fault> {
+        let mut seen = FxHashSet::default();
+        let ports = self.ports.iter().zip(self.signals(wave)).enumerate();
+        let problems = ports.filter_map(|(index, (port, signal))| {
+            let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
+            Some(Fault { port: index, problem: twice.or_else(|| port.problem(wave, signal))? })
+        });
+        let mut faults: Vec<_> = problems.collect();
+        // Each search reads the whole hierarchy.
+        for Fault { port, problem } in faults.iter_mut().take(MOST_NAMED_FAULTS) {
+            let absent = self.ports[*port].recorded.as_deref().filter(|name| problem.ends_with(name));
+            problem.extend(absent.and_then(|name| Some(format!("; {} is close", wave.close_names(name).first()?))));
+        }
+        faults
+    }
+
+    /// Fails with all that is missing or wrong, a line for each.
+    pub fn validate(&self, wave: &Wave) -> Result<(), ReplayError> {
+        let faults = self.faults(wave);
+        let line = |fault: &Fault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);
+        let mut lines: Vec<_> = faults.iter().take(MOST_NAMED_FAULTS).map(line).collect();
+        if faults.len() > MOST_NAMED_FAULTS {
+            lines.push(format!("and {} more", faults.len() - MOST_NAMED_FAULTS));
+        }
+        if !self.ports.iter().any(|port| port.drive) {
+            lines.push("no input is picked to be driven; give the RTL, or pick them with `dvlens replay edit`".into());
+        }
+        let params = self.interfaces.iter().flat_map(|interface| &interface.params).chain(&self.design.params);
+        let kinds = self.interfaces.iter().flat_map(|interface| [interface.kind.as_str(), &interface.port]);
+        let names = params.map(|param| param.split_once('=').map_or("", |(name, _)| name.trim()));
+        if !names.chain(kinds).chain(self.design.module.as_deref()).all(verilog::can_name) {
+            lines
+                .push("a module or interface needs a name of Verilog's, and each parameter the form NAME=VALUE".into());
+        }
+        if lines.is_empty() { Ok(()) } else { Err(ReplayError::Plan(lines.join("\n"))) }
+    }
+
+    /// The number and row of each port that the replay drives.
+    pub fn driven(&self) -> impl Iterator<Item = (usize, &Port)> {
+        self.ports.iter().enumerate().filter(|(_, port)| port.drive)
+    }
+
+    /// The number and active level of each reset.
+    pub fn resets(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.ports.iter().enumerate().filter_map(|(index, port)| Some((index, port.role.active_level()?)))
+    }
+
+    pub fn clocks(&self) -> impl Iterator<Item = usize> {
+        (0..self.ports.len()).filter(|&index| self.ports[index].role == Role::Clock)
+    }
+}

@@ -1,0 +1,173 @@
+//! Finds the ports that a plan has no row for, so that a replay which never looks at them is not called equivalent.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::ports;
+use crate::base::recording::notes::Note;
+use crate::io::Progress;
+use crate::replay::{Matched, Plan, Port, ReplayError, Rtl, locate};
+use crate::rtl::{Design, DesignError, Sources};
+use crate::wave::{Direction, ScopeId, SignalId, Wave};
+
+impl Plan {
+    fn instance_in(&self, wave: &Wave) -> Option<ScopeId> {
+        locate::scope(wave, self.design.dut.as_deref()?).ok()
+    }
+
+    /// The ports that the recording itself declares, and the plan does not have. An output that has become an input is
+    /// one of them, since the replay would supply the values that the design should make.
+    pub fn declared_but_unplanned(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, ReplayError> {
+        let mut names = unrecordable(wave);
+        let Some(scope) = self.instance_in(wave) else { return Ok(names) };
+        let (directions, instance) = (wave.directions(progress)?, format!("{}.", wave.hierarchy().scope_path(scope)));
+        // A recording of dvlens's holds only ports, those of an interface in a scope of their own.
+        let has_only_ports = wave.writer().is_some_and(|writer| writer.starts_with("dvlens in "));
+        let is_port = |&signal: &SignalId| {
+            directions[signal.0 as usize].is_some() && (has_only_ports || wave.hierarchy().scope_of(signal) == scope)
+        };
+        let planned: FxHashSet<_> =
+            self.ports.iter().flat_map(|port| port.recorded.iter().chain([&port.name])).collect();
+        let inputs = self.ports.iter().filter(|port| port.direction == Direction::Input);
+        let inputs: FxHashSet<_> = inputs.map(|port| &port.name).collect();
+        for signal in wave.signals().filter(is_port) {
+            let path = wave.name(signal);
+            let name = locate::plain(path.strip_prefix(&instance).unwrap_or(&path)).to_owned();
+            let is_reversed = directions[signal.0 as usize] == Some(Direction::Output) && inputs.contains(&name);
+            names.extend((is_reversed || !planned.contains(&path) && !planned.contains(&name)).then_some(name));
+        }
+        if is_from_icarus(wave) && directions.iter().all(Option::is_none) {
+            // Its VCD has no directions, but declares every input as a wire.
+            let members = locate::members(wave, scope);
+            let was_assigned = |&signal: &SignalId| wave.hierarchy().is_variable(signal) && wave.width(signal) > 0;
+            let reversed = self.ports.iter().filter(|port| {
+                port.direction == Direction::Input && members.get(port.name.as_str()).is_some_and(was_assigned)
+            });
+            names.extend(reversed.filter(|port| port.element().is_none()).map(|port| port.name.clone()));
+        }
+        Ok(names)
+    }
+
+    /// For a recording that declares no directions: the signals that look like ports, and that the RTL no longer has.
+    pub fn note_removed_ports(&mut self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<(), ReplayError> {
+        let Some(scope) = self.instance_in(wave) else { return Ok(()) };
+        if wave.directions(progress)?.iter().any(Option::is_some) {
+            return Ok(());
+        }
+        let (instance, members) = (format!("{}.", rtl.path), locate::members(wave, scope));
+        let variables = rtl.design.vars.iter().filter_map(|var| var.path.strip_prefix(&instance));
+        let declared: FxHashSet<_> =
+            variables.chain(rtl.design.parameters_of(rtl.path).map(|(name, _)| name)).collect();
+        let (mut removed, connected) = (ports::guessed(wave, scope), self.connected_but_unplanned(wave, scope));
+        removed.retain(|port| {
+            let is_connected = members.get(port.name.as_str()).is_some_and(|signal| connected.contains(signal));
+            self.left_out.extend(is_connected.then(|| port.name.clone()));
+            !is_connected && !declared.contains(port.name.as_str()) && !declared.contains(declared_name(port))
+        });
+        let signals: Vec<_> = removed.iter().filter_map(|port| members.get(port.name.as_str()).copied()).collect();
+        // The RTL's local parameters are not listed, and a dump of Verilator's has them as nets that never change.
+        let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || ports::is_from_verilator(wave);
+        let changing = changing(wave, &signals, progress)?;
+        for (port, signal) in removed.into_iter().zip(signals) {
+            self.left_out.extend((changing.contains(&signal) || !may_be_parameter(signal)).then_some(port.name));
+        }
+        Ok(())
+    }
+
+    /// The signals of `scope` that share a net with the scope around it, where no port of the plan has that net.
+    /// Icarus shares one only through a port. Verilator also does for a copy, such as `wire state = dut.state`.
+    fn connected_but_unplanned(&self, wave: &Wave, scope: ScopeId) -> FxHashSet<SignalId> {
+        if !is_from_icarus(wave) {
+            return FxHashSet::default();
+        }
+        let hierarchy = wave.hierarchy();
+        let nets = |signal| hierarchy.parts(signal).iter().copied();
+        let signals_of = |scope| wave.signals().filter(move |&signal| hierarchy.scope_of(signal) == scope);
+        let outside: FxHashSet<_> = signals_of(hierarchy.scopes()[scope as usize].parent).flat_map(nets).collect();
+        let planned: FxHashSet<_> = self.signals(wave).into_iter().flatten().flat_map(nets).collect();
+        let is_connected = |net| scope != 0 && outside.contains(&net) && !planned.contains(&net);
+        signals_of(scope).filter(|&signal| nets(signal).any(is_connected)).collect()
+    }
+
+    /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, as no harness could
+    /// connect one that is no port.
+    pub fn compare_left_out(&mut self, wave: &Wave) {
+        let members = self.instance_in(wave).map(|scope| locate::members(wave, scope)).unwrap_or_default();
+        for name in std::mem::take(&mut self.left_out) {
+            match members.get(name.as_str()) {
+                Some(&signal) => self.ports.push(Port::of_signal(wave, signal, Direction::Output, Matched::Guess)),
+                None => self.left_out.push(name),
+            }
+        }
+    }
+
+    /// Leaves out each of `design_ports` that has no row. They settle which signals of a guessed plan are ports.
+    pub fn note_design_ports(&mut self, design_ports: &[String]) {
+        if self.ports.iter().any(|port| port.matched == Matched::Guess) {
+            self.left_out.clear();
+        }
+        let rows = self.ports.iter().flat_map(|port| [port.name.as_str(), declared_name(port)]);
+        let others = self.interfaces.iter().map(|interface| &interface.port).chain(&self.left_out);
+        let known: FxHashSet<_> = rows.chain(others.map(String::as_str)).collect();
+        let new: Vec<_> = design_ports.iter().filter(|name| !known.contains(name.as_str())).cloned().collect();
+        self.left_out.extend(new);
+    }
+}
+
+fn is_from_icarus(wave: &Wave) -> bool {
+    wave.writer().is_some_and(|writer| writer.starts_with("Icarus Verilog"))
+}
+
+/// That of its array, for an element.
+fn declared_name(port: &Port) -> &str {
+    port.name.split('[').next().unwrap_or(&port.name)
+}
+
+/// The ports that the recorder of `wave` had to leave out.
+pub fn unrecordable(wave: &Wave) -> Vec<String> {
+    let left_out = |note: &Note| if let Note::LeftOut(port) = note { Some(port.clone()) } else { None };
+    wave.recorder_notes().iter().filter_map(left_out).collect()
+}
+
+/// Those of `signals` that take a second value.
+fn changing(wave: &Wave, signals: &[SignalId], progress: &Progress) -> Result<Vec<SignalId>, ReplayError> {
+    let (mut constant, mut is_first) = (signals.to_vec(), true);
+    if !signals.is_empty() {
+        wave.each_step(signals, progress, |step| {
+            if !std::mem::take(&mut is_first) {
+                constant.retain(|&signal| !wave.hierarchy().parts(signal).iter().any(|net| step.touched.contains(net)));
+            }
+            if constant.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+    }
+    Ok(signals.iter().copied().filter(|signal| !constant.contains(signal)).collect())
+}
+
+/// The ports of the instance `dut`, which a program of Icarus's lists after the line of that scope.
+pub fn ports_in_icarus_program(program: &Path) -> Option<Vec<String>> {
+    let lines = BufReader::new(File::open(program).ok()?).split(b'\n').map_while(Result::ok);
+    let mut lines = lines.map(|line| String::from_utf8_lossy(&line).into_owned());
+    lines.find(|line| line.contains(r#" .scope module, "dut" "#))?;
+    let name = |line: String| {
+        let quoted = line.trim().strip_prefix(".port_info ")?.split_once('"')?.1;
+        Some(quoted.strip_suffix("\";")?.replace("\\\\", "\\"))
+    };
+    Some(lines.take_while(|line| line.starts_with(' ')).filter_map(name).collect())
+}
+
+/// The ports of the plan's module as Verilator reads them, unless it cannot elaborate that alone.
+pub fn ports_in_rtl(plan: &Plan, progress: &Progress) -> Result<Option<Vec<String>>, ReplayError> {
+    let design = match Design::load(&Sources::gather(&plan.design)?, progress) {
+        Ok(design) => design,
+        Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        Err(_) => return Ok(None),
+    };
+    let own = design.vars.iter().filter(|var| var.port.is_some() && Some(&var.module) == plan.design.module.as_ref());
+    Ok(Some(
+        own.filter_map(|var| Some(var.path.split_once('.')?.1.to_owned())).filter(|name| !name.contains('.')).collect(),
+    ))
+}

@@ -1,0 +1,185 @@
+//! The design's instance with a net on each port, and the harness that plays a tape into it.
+
+use std::fmt::Write;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::player;
+use crate::base::recording::tape::Channel;
+use crate::base::time::Timescale;
+use crate::replay::verilog::{self, identifier};
+use crate::replay::{Plan, Port, Reel};
+use crate::wave::Direction;
+
+pub const TOP: &str = "dvlens_replay";
+
+/// For RTL that has no timescale of its own, and took its testbench's.
+pub fn default_timescale(tick: Timescale) -> String {
+    format!("`timescale {} / {tick}\n", tick.max(Timescale::NANOSECOND))
+}
+
+/// It takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
+pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
+    let tick = verilog::unit_for(reel.tick());
+    let channels: Vec<_> =
+        plan.driven().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
+    let places: FxHashMap<_, _> = plan.driven().enumerate().map(|(place, (index, _))| (index, place)).collect();
+    let instance = instance(plan, &identifier(module), reel, |index| match places.get(&index).copied() {
+        Some(channel) if plan.ports[index].direction == Direction::Input => Tie::Variable(player::value(channel)),
+        channel => Tie::Net(format!("net_{index}"), channel.map(player::value)),
+    });
+    let probes: String = probed_inouts(plan, reel).map(|index| format!(", {}", drive_probe(index))).collect();
+    format!(
+        r#"{}module {TOP};
+{}
+{instance}
+  function automatic string plusarg(string format);
+    string found;
+    if ($value$plusargs(format, found)) return found;
+    return "";
+  endfunction
+
+  function automatic bit dump_into(string file);
+    if (file == "") return 0;
+    $dumpfile(file);
+    $dumpvars(0, dut, done{probes});
+    return 1;
+  endfunction
+
+  bit loaded = load(plusarg("dvlens_tape=%s"));
+  // An initialiser runs before any `initial` block of the design can open a dump of its own.
+  bit dumping = dump_into(plusarg("dvlens_dump=%s"));
+
+  initial begin
+    wait (done);
+    #1 $finish;
+  end
+endmodule
+"#,
+        default_timescale(tick),
+        player::items(&channels, Some(tick)),
+    )
+}
+
+/// The numbers of the inouts that the design must be seen to drive.
+pub fn probed_inouts(plan: &Plan, reel: &Reel) -> impl Iterator<Item = usize> {
+    plan.driven().filter(|(_, port)| port.is_driven_weakly(reel) && !port.input_only).map(|(index, _)| index)
+}
+
+/// The net in which a bit is 1 while the design drives that bit of this inout as recorded. Verilator cannot tell.
+pub fn drive_probe(port: usize) -> String {
+    format!("tb_design_drives_{port}")
+}
+
+/// A switch passes on strength, so only the design's strong driver gets past a pull to the opposite level.
+fn drive_probe_items(index: usize, port: &Port, net: &str, driver: &str) -> String {
+    let (probe, range, width) = (drive_probe(index), verilog::range(port.width), port.width);
+    format!(
+        "  wire {range}{probe};
+`ifndef VERILATOR
+  wire {range}tb_strong_{index};
+  nmos tb_switch_{index} {range}(tb_strong_{index}, {net}, {{{width}{{1'b1}}}});
+  assign (pull0, pull1) tb_strong_{index} = ~{driver};
+  assign {probe} = tb_strong_{index} ~^ {driver};
+`endif
+"
+    )
+}
+
+/// What a port is connected to.
+pub enum Tie {
+    /// One that is declared already.
+    Variable(String),
+    /// One to declare, and the variable that drives it from outside, if any does.
+    Net(String, Option<String>),
+}
+
+/// The instance `dut`, after its nets. Other names that it declares start with `tb_`.
+pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) -> Tie) -> String {
+    let (mut nets, mut pins) = (String::new(), Vec::new());
+    let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
+    // Unless the recording says who drove an inout, the design must win.
+    let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
+    let probed: FxHashSet<_> = probed_inouts(plan, reel).collect();
+    // The number of each array's first port, and the index of its last element.
+    let mut arrays = FxHashMap::default();
+    for (index, (array, element)) in plan.ports.iter().enumerate().filter_map(|(at, port)| Some((at, port.element()?)))
+    {
+        arrays.entry(array).or_insert((index, element)).1 = element;
+    }
+    for (index, port) in plan.ports.iter().enumerate() {
+        let name = match connect(index) {
+            Tie::Variable(name) => name,
+            Tie::Net(name, driver) => {
+                _ = writeln!(nets, "  wire {}{name};", verilog::range(port.width));
+                if let Some(driver) = driver {
+                    _ = writeln!(nets, "  assign {strength}{name} = {driver};");
+                    nets.extend(probed.contains(&index).then(|| drive_probe_items(index, port, &name, &driver)));
+                }
+                name
+            }
+        };
+        let is_input = port.direction == Direction::Input;
+        if let Some((number, member)) = member_of(plan, port) {
+            let (base, element) =
+                verilog::element(member).map_or((member, String::new()), |(base, at)| (base, format!("[{at}]")));
+            let own = format!("tb_interface_{number}.{}{element}", identifier(base));
+            match plan.interfaces[number].pins.iter().any(|pin| pin == member) {
+                true => interface_pins[number].push(format!(".{}({name})", identifier(member))),
+                false if port.drive => {
+                    _ = writeln!(nets, "  assign {}{own} = {name};", if is_input { "" } else { strength })
+                }
+                false => _ = writeln!(nets, "  assign {name} = {own};"),
+            }
+            continue;
+        }
+        let pin = match port.element() {
+            Some((array, element)) => {
+                let (first, last) = arrays[array];
+                let holder = format!("tb_array_{first}");
+                if first == index {
+                    _ = writeln!(nets, "  wire {}{holder}[{element}:{last}];", verilog::range(port.width));
+                    pins.push(format!(".{}({holder})", identifier(array)));
+                }
+                let own = format!("{holder}[{element}]");
+                let (to, from) = if is_input { (&own, &name) } else { (&name, &own) };
+                _ = writeln!(nets, "  assign {to} = {from};");
+                continue;
+            }
+            None if port.real && is_input => format!("$bitstoreal({name})"),
+            None if port.real => {
+                _ = writeln!(nets, "  real tb_real_{index};\n  assign {name} = $realtobits(tb_real_{index});");
+                format!("tb_real_{index}")
+            }
+            None => name,
+        };
+        pins.push(format!(".{}({pin})", identifier(&port.name)));
+    }
+    for (number, (interface, own_pins)) in plan.interfaces.iter().zip(interface_pins).enumerate() {
+        let name = format!("tb_interface_{number}");
+        nets += &instantiation(&identifier(&interface.kind), &interface.params, &name, &own_pins);
+        pins.push(format!(".{}({name})", identifier(&interface.port)));
+    }
+    nets + &instantiation(module, &plan.design.params, "dut", &pins)
+}
+
+fn instantiation(kind: &str, params: &[String], name: &str, pins: &[String]) -> String {
+    let parameters: Vec<_> = params.iter().filter_map(|param| parameter(param)).collect();
+    let parameters = if parameters.is_empty() { String::new() } else { format!("#({}) ", parameters.join(", ")) };
+    format!("\n  {kind} {parameters}{name} (\n      {}\n  );\n", pins.join(",\n      "))
+}
+
+/// The number of a port's interface, and its name in there.
+fn member_of<'a>(plan: &Plan, port: &'a Port) -> Option<(usize, &'a str)> {
+    let (outer, member) = port.name.split_once('.')?;
+    Some((plan.interfaces.iter().position(|interface| interface.port == outer)?, member))
+}
+
+/// A value that is no number or name is a string.
+fn parameter(given: &str) -> Option<String> {
+    let (name, value) = given.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_'.:+-".contains(&byte));
+    let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
+    let value = if is_plain { value.to_owned() } else { verilog::string(unquoted) };
+    Some(format!(".{}({value})", identifier(name)))
+}

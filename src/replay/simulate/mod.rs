@@ -1,0 +1,230 @@
+//! Builds the harness around a design once, and plays tapes into it.
+
+pub(super) mod harness;
+pub mod player;
+pub(super) mod process;
+pub(super) mod timing_search;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use signal_hook::consts::SIGABRT;
+
+use super::plan::unplanned_ports;
+use super::{Plan, Reel, ReplayError, Script, States, Target, remove_stale, verilog};
+use crate::config::{self, Workspace};
+use crate::io::Progress;
+use crate::rtl::{DesignOptions, Sources};
+use crate::sim::{Kit, Simulator};
+use crate::wave::Wave;
+use process::gist;
+
+/// With `--MMD`, make would read the names of the sources as its own syntax.
+const VERILATOR_OPTIONS: &str = "--binary --assert --trace-vcd --trace-underscore --trace-max-width 1048576 \
+    --relative-includes --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style --quiet --no-MMD -o simulation";
+/// Verilator otherwise stops at the first `$error`, which no other simulator does.
+const ERROR_LIMIT: &str = "+verilator+error+limit+1000000";
+const SOURCE: &str = "harness.sv";
+const BUILD_LOG: &str = "build.log";
+const ICARUS_PROGRAM: &str = "simulation.vvp";
+const VERILATOR_PROGRAM: &str = "simulation";
+
+pub struct Simulation {
+    simulator: Simulator,
+    program: PathBuf,
+    /// Absolute. The plug-in keeps the RTL from writing over it.
+    recording: PathBuf,
+    pub target: Target,
+    /// One more for each run.
+    pub(super) plusarg: Option<&'static str>,
+}
+
+/// Builds a testbench around some sources.
+pub(super) struct Compiler<'a> {
+    pub simulator: Simulator,
+    pub sources: Sources,
+    pub progress: &'a Progress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dump {
+    Off,
+    On,
+}
+
+impl Simulation {
+    /// For [`super::Guard::claim`].
+    pub const JOB: &str = "replay";
+    pub const PLAN: &str = "replay.toml";
+    pub const WAVE: &str = "replay.vcd";
+    pub const LOG: &str = "replay.log";
+    pub const TAPE: &str = "replay.tape";
+
+    /// Whether `wave` is of the harness, whose errors are only in the log that was written with it.
+    pub fn wrote(wave: &Wave) -> bool {
+        wave.hierarchy().scopes().iter().any(|scope| &*scope.name == harness::TOP)
+    }
+
+    /// What a build in `folder` writes under names that could be the user's too.
+    pub(super) fn built_files(folder: &Path) -> [PathBuf; 4] {
+        [SOURCE, BUILD_LOG, ICARUS_PROGRAM, VERILATOR_PROGRAM].map(|name| folder.join(name))
+    }
+
+    /// `plan` with a note of each port that the built design has and the plan lacks.
+    pub(super) fn with_design_ports(&self, plan: &Plan, progress: &Progress) -> Result<Plan, ReplayError> {
+        let ports = match self.simulator {
+            Simulator::Icarus => unplanned_ports::ports_in_icarus_program(&self.program),
+            _ => unplanned_ports::ports_in_rtl(plan, progress)?,
+        };
+        let mut plan = plan.clone();
+        if let Some(ports) = ports {
+            plan.note_design_ports(&ports);
+        }
+        Ok(plan)
+    }
+
+    /// `plusarg` is the one that gives its testbench a `wave` to write.
+    ///
+    /// RTL may dump by itself, and then most likely into the recording. A simulation has only one dump, so the
+    /// testbench opens that first, even if it is not wanted.
+    pub(super) fn command(&self, plusarg: &str, wave: Option<&Path>) -> Command {
+        let is_icarus = self.simulator == Simulator::Icarus;
+        let mut command = Command::new(if is_icarus { Path::new("vvp") } else { &self.program });
+        if is_icarus {
+            command.arg("-n").arg(&self.program).args(wave.is_none().then_some("-none"));
+        } else {
+            command.arg(ERROR_LIMIT).args(self.plusarg);
+        }
+        command.arg(OsString::from_iter(["+dvlens_protect=".as_ref(), self.recording.as_os_str()]));
+        let wave = wave.or((!is_icarus).then_some(Path::new("/dev/null")));
+        command.args(wave.map(|wave| format!("+{plusarg}={}", wave.display())));
+        command
+    }
+
+    /// Writes the script's tape into `folder`, and gives the command that plays it. That runs in the working folder,
+    /// where the design may look for its memory images.
+    pub fn prepare(&self, script: &Script, folder: &Path, dump: Dump) -> Result<Command, ReplayError> {
+        let folder = &std::path::absolute(folder).map_err(ReplayError::at(folder))?;
+        script.save_tape(self.target, &folder.join(Self::TAPE))?;
+        remove_stale(&folder.join(Self::WAVE))?;
+        // Icarus takes only printable ASCII for a file's name, and would write over any dump.vcd in place of another.
+        let is_plain =
+            |path: &&Path| path.as_os_str().as_encoded_bytes().iter().all(|byte| (b' '..=b'~').contains(byte));
+        let below_here = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok());
+        let plain = [folder.as_path()].into_iter().chain(below_here).find(is_plain);
+        let [tape, wave] = [Self::TAPE, Self::WAVE].map(|name| plain.unwrap_or(Path::new("")).join(name));
+        let mut command = self.command("dvlens_dump", (dump == Dump::On).then_some(&wave));
+        command.arg(format!("+dvlens_tape={}", tape.display()));
+        if plain.is_none() {
+            command.current_dir(folder);
+        }
+        Ok(command)
+    }
+
+    /// Leaves [`Simulation::WAVE`] and [`Simulation::LOG`] in `folder`. A design may well stop its simulation, so only
+    /// a missing waveform or an end from outside is an error.
+    pub fn play(&self, script: &Script, folder: &Path, progress: &Progress) -> Result<(), ReplayError> {
+        let (wave, log) = (folder.join(Self::WAVE), folder.join(Self::LOG));
+        let command = self.prepare(script, folder, Dump::On)?;
+        let (end, mut counted) = (self.target.tick.ticks(script.tick().time(script.end)), 0);
+        progress.expect(PARTS);
+        let status = process::run(command, &log, Duration::MAX, progress, || {
+            let reached = last_time(&wave).map_or(0, |time| time / end.div_ceil(PARTS).max(1)).clamp(counted, PARTS);
+            progress.advance(reached - std::mem::replace(&mut counted, reached)).ok();
+        });
+        remove_stale(&folder.join(Self::TAPE))?;
+        let status = status?.unwrap_or_default();
+        progress.advance(PARTS - counted)?;
+        let problem = match wave.metadata() {
+            // Verilator aborts at a failed assertion.
+            _ if status.signal().is_some_and(|signal| signal != SIGABRT) => "was killed",
+            Ok(wave) if wave.len() > 0 => return Ok(()),
+            _ => "did not start",
+        };
+        Err(ReplayError::Simulator(format!("the simulation {problem} ({status}):\n{}", gist(&log))))
+    }
+}
+
+impl Compiler<'_> {
+    pub fn sources(design: &DesignOptions) -> Result<Sources, ReplayError> {
+        Ok(Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..design.clone() })?)
+    }
+
+    /// In `folder`, where Verilator reuses what has not changed since an earlier build.
+    pub fn harness(&self, plan: &Plan, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+        let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
+        let Some(module) = module else {
+            return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
+        };
+        self.bench(harness::TOP, &harness::harness(plan, module, reel), reel, folder)
+    }
+
+    /// `text` declares the module `top`.
+    pub fn bench(&self, top: &str, text: &str, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+        let Compiler { simulator, ref sources, progress } = *self;
+        refuse_awkward(sources)?;
+        let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
+        fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
+        // Make cannot work in any other.
+        let is_plain =
+            home.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)));
+        let scratch = (!is_plain).then(|| Workspace::within(&std::env::temp_dir())).transpose()?;
+        let folder = scratch.as_ref().map_or(home.as_path(), Workspace::path);
+        let source = folder.join(SOURCE);
+        if !fs::read(&source).is_ok_and(|old| old == text.as_bytes()) {
+            config::replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;
+        }
+        let (mut command, program, states, arguments) = match simulator {
+            Simulator::Icarus => {
+                let (mut command, program) = (Command::new("iverilog"), folder.join(ICARUS_PROGRAM));
+                command.args(["-g2012", "-grelative-include", "-s", top, "-o"]).arg(&program);
+                (command, program, States::Four, sources.for_icarus())
+            }
+            Simulator::Verilator => {
+                let mut command = Command::new("verilator");
+                command.args(VERILATOR_OPTIONS.split_whitespace()).args(["--top-module", top]);
+                command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(folder);
+                (command, folder.join(VERILATOR_PROGRAM), States::Two, sources.arguments.clone())
+            }
+            _ => return Err(ReplayError::Plan("dvlens builds with Icarus or Verilator; use `replay export`".into())),
+        };
+        command.args(Kit::cached()?.plug_in_flags(simulator)?).arg(&source).args(arguments);
+        let log = home.join(BUILD_LOG);
+        if !process::run(command, &log, Duration::MAX, progress, || ())?.is_some_and(|status| status.success()) {
+            return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", gist(&log))));
+        }
+        let target = Target { states, tick: verilog::unit_for(reel.tick()) };
+        // A farm's nodes do not see this machine's temporary folder.
+        let kept = home.join(program.file_name().unwrap_or_default());
+        scratch.iter().try_for_each(|_| fs::copy(&program, &kept).map(drop)).map_err(ReplayError::at(&kept))?;
+        let recording = std::path::absolute(&reel.source.path).map_err(ReplayError::at(&reel.source.path))?;
+        Ok(Simulation { simulator, program: kept, recording, target, plusarg: None })
+    }
+}
+
+/// Icarus passes its arguments on as the lines of a file, and both compilers put paths between quotes unescaped.
+fn refuse_awkward(sources: &Sources) -> Result<(), ReplayError> {
+    let is_awkward =
+        |text: &str| text.contains(['\n', '\r']) || text.starts_with('/') && text.contains('"') || text == "-D";
+    match sources.arguments.iter().map(|argument| argument.to_string_lossy()).find(|text| is_awkward(text)) {
+        Some(text) => Err(ReplayError::Plan(format!(
+            "a compiler cannot take {text:?}: a define needs a name and one line, and a path no quote or line break"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A simulation weighs as much in the progress as reading this many bytes.
+const PARTS: u64 = 1 << 36;
+
+fn last_time(wave: &Path) -> Option<u64> {
+    let (file, mut tail) = (File::open(wave).ok()?, [0; 16 << 10]);
+    let length = file.read_at(&mut tail, file.metadata().ok()?.len().checked_sub(16 << 10)?).ok()?;
+    let mut lines = tail[..length].rsplit(|&byte| byte == b'\n').skip(1);
+    lines.find_map(|line| str::from_utf8(line.strip_prefix(b"#")?).ok()?.parse().ok())
+}

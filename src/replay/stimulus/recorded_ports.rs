@@ -1,0 +1,304 @@
+//! The values of a few ports over time, in a temporary tape that can be read from any time on.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read};
+use std::ops::{ControlFlow, Range};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::recorded_order::{Observation, observations};
+use crate::base::recording::tape::{Channel, Header, MAX_WIDTH, Mark, Reader, Writer};
+use crate::base::time::{Stamp, Timescale};
+use crate::base::vector::Vector;
+use crate::io::Progress;
+use crate::replay::plan::port_activity::Activity;
+use crate::replay::plan::ports::is_from_verilator;
+use crate::replay::{Plan, Port, ReplayError, States, limits};
+use crate::wave::{Assembly, Direction, Kind, NetId, SignalId, State, Wave};
+
+/// Each mark repeats every value, so a reel of wide ports has them further apart.
+const BYTES_BETWEEN_MARKS: u64 = 8 << 10;
+
+/// It has a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
+pub struct Reel {
+    file: File,
+    pub header: Header,
+    marks: Vec<Mark>,
+    pub source: Provenance,
+    activity: OnceLock<Vec<Activity>>,
+}
+
+/// What is known of the waveform that the values came from.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    pub path: PathBuf,
+    pub states: States,
+    /// The first time at which anything was recorded.
+    pub start: u64,
+    pub end: u64,
+    /// Where dumping was off.
+    pub gaps: Vec<Range<u64>>,
+    pub is_cut_short: bool,
+    /// Whether it says which side drives an inout.
+    pub tells_sides: bool,
+    /// Whether any value will do where it has x or z, as in a reference design's outputs.
+    pub leaves_unknowns_open: bool,
+    /// The ports that it declares, and the plan lacks.
+    pub left_out: Vec<String>,
+    pub order: Vec<Observation>,
+}
+
+pub type Cursor<'a> = Reader<BufReader<Place<'a>>>;
+
+/// Reads without moving the file's own position, so that threads can share it.
+pub struct Place<'a>(&'a File, u64);
+
+impl Read for Place<'_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.0.read_at(into, self.1).inspect(|&count| self.1 += count as u64)
+    }
+}
+
+pub struct Winder {
+    header: Header,
+    pub writer: Writer<BufWriter<File>>,
+    marks: Vec<Mark>,
+    spacing: u64,
+}
+
+impl Winder {
+    pub fn new(header: Header) -> io::Result<Winder> {
+        let writer = Writer::new(BufWriter::new(tempfile::tempfile()?), &header)?;
+        let spacing = BYTES_BETWEEN_MARKS + header.channels.iter().map(|each| u64::from(each.width) + 32).sum::<u64>();
+        Ok(Winder { header, marks: vec![Mark { offset: writer.offset(), time: 0 }], writer, spacing })
+    }
+
+    /// Writes what was set, if anything.
+    pub fn step(&mut self, time: u64) -> io::Result<()> {
+        if self.writer.has_changes() {
+            self.writer.step(time)?;
+            if self.marks.last().is_some_and(|mark| self.writer.offset() > mark.offset + self.spacing) {
+                self.marks.push(self.writer.mark()?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, source: Provenance) -> io::Result<Reel> {
+        let file = self.writer.finish()?.into_inner()?;
+        Ok(Reel { file, header: self.header, marks: self.marks, source, activity: OnceLock::new() })
+    }
+}
+
+/// The channel with what the outside drives into the port of number `index`.
+pub fn driving_channel(ports: &[Port], index: usize) -> usize {
+    let is_inout = |port: &&Port| port.direction == Direction::Inout;
+    if is_inout(&&ports[index]) { ports.len() + ports[..index].iter().filter(is_inout).count() } else { index }
+}
+
+impl Reel {
+    /// Copies the plan's ports. A later change to a role, a timing, a `hold` or the chain needs no new reel.
+    pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<Reel, ReplayError> {
+        limits::refuse_large(plan)?;
+        let mut signals = plan.signals(wave);
+        plan.faults(wave).iter().for_each(|fault| signals[fault.port] = None);
+        let mut reel = Reel::copy(&plan.ports, &signals, wave, progress)?;
+        reel.source.left_out = plan.declared_but_unplanned(wave, progress)?;
+        reel.source.order = observations(plan, wave.recorder_notes());
+        Ok(reel)
+    }
+
+    /// A port with no signal stays unknown.
+    pub fn copy(
+        ports: &[Port],
+        signals: &[Option<SignalId>],
+        wave: &mut Wave,
+        progress: &Progress,
+    ) -> Result<Reel, ReplayError> {
+        let inouts = ports.iter().filter(|port| port.direction == Direction::Inout);
+        let channel = |port: &Port| Channel { name: port.name.clone(), width: port.width.clamp(1, MAX_WIDTH) };
+        let header = Header {
+            tick: wave.timescale().unwrap_or(Timescale::NANOSECOND),
+            channels: ports.iter().chain(inouts).map(channel).collect(),
+        };
+        let mut source = Provenance {
+            path: wave.path().to_owned(),
+            states: if is_from_verilator(wave) { States::Two } else { States::Four },
+            start: u64::MAX,
+            end: wave.end_time(),
+            is_cut_short: wave.truncation().is_some(),
+            tells_sides: wave.tell_sides_apart(),
+            ..Provenance::default()
+        };
+        let mut copier = Copier::new(ports, signals, wave, Winder::new(header)?);
+        let (wanted, mut fault): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));
+        wave.each_step(&wanted, progress, |step| {
+            let is_off = copier.take(step.touched, step.after);
+            match source.gaps.last_mut() {
+                Some(gap) if gap.end == u64::MAX && !is_off => gap.end = step.time,
+                Some(gap) if gap.end == u64::MAX => {}
+                _ if is_off && source.start < step.time => source.gaps.push(step.time..u64::MAX),
+                _ if !is_off => source.start = source.start.min(step.time),
+                _ => {}
+            }
+            fault = copier.winder.step(step.time);
+            if fault.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        source.start = source.start.min(source.end);
+        Ok(fault.and_then(|()| copier.winder.finish(source))?)
+    }
+
+    pub fn tick(&self) -> Timescale {
+        self.header.tick
+    }
+
+    pub fn ticks(&self, stamp: Stamp) -> u64 {
+        self.tick().ticks(stamp.resolve(self.tick()))
+    }
+
+    /// In ticks.
+    pub fn end(&self) -> u64 {
+        self.source.end
+    }
+
+    pub fn refuse_gaps(&self, played: Range<u64>) -> Result<(), ReplayError> {
+        let Some(gap) = self.source.gaps.iter().find(|gap| gap.start < played.end && played.start < gap.end) else {
+            return Ok(());
+        };
+        let [from, to] = [gap.start, gap.end.min(self.end())].map(|ticks| self.tick().time(ticks));
+        Err(ReplayError::Plan(format!("dumping was off from {from} to {to}; replay a window outside that")))
+    }
+
+    /// With the values of just before `time`.
+    pub fn before(&self, time: u64) -> io::Result<Cursor<'_>> {
+        let mut cursor = self.at_mark(self.mark_before(time))?;
+        while cursor.next_time().is_some_and(|next| next < time) {
+            cursor.advance()?;
+        }
+        Ok(cursor)
+    }
+
+    /// Roughly, how much room the values before `time` take.
+    pub fn bytes_before(&self, time: u64) -> u64 {
+        self.marks[self.mark_before(time)].offset
+    }
+
+    fn mark_before(&self, time: u64) -> usize {
+        self.marks.partition_point(|mark| mark.time < time).saturating_sub(1)
+    }
+
+    fn at_mark(&self, index: usize) -> io::Result<Cursor<'_>> {
+        let Mark { offset, time } = self.marks[index];
+        Reader::resume(BufReader::new(Place(&self.file, offset)), &self.header, time)
+    }
+
+    /// Calls `visit` with the time of each rising edge from `time` on, until it breaks.
+    fn each_rise<T>(
+        &self,
+        channel: usize,
+        time: u64,
+        mut visit: impl FnMut(u64) -> ControlFlow<T>,
+    ) -> io::Result<Option<T>> {
+        let mut cursor = self.before(time)?;
+        let mut level = cursor.values[channel].level();
+        while cursor.advance()? {
+            let was = std::mem::replace(&mut level, cursor.values[channel].level());
+            if (was, level) == (Some(false), Some(true))
+                && let ControlFlow::Break(found) = visit(cursor.time)
+            {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first rising edge of a channel after `time`.
+    pub fn rise_after(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
+        self.each_rise(channel, time.saturating_add(1), ControlFlow::Break)
+    }
+
+    /// The last rising edge of a channel at or before `time`.
+    pub fn rise_by(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
+        let (mut mark, mut last) = (self.mark_before(time), None);
+        loop {
+            self.each_rise(channel, self.marks[mark].time, |rise| {
+                if rise > time {
+                    return ControlFlow::Break(());
+                }
+                last = Some(rise);
+                ControlFlow::Continue(())
+            })?;
+            if last.is_some() || mark == 0 {
+                return Ok(last);
+            }
+            mark /= 2;
+        }
+    }
+
+    /// Of each channel.
+    pub fn activity(&self) -> io::Result<&[Activity]> {
+        if self.activity.get().is_none() {
+            self.activity.set(Activity::of(self)?).ok();
+        }
+        Ok(self.activity.get().map_or(&[], Vec::as_slice))
+    }
+}
+
+/// Turns a waveform's changes into a reel's.
+struct Copier<'a> {
+    wave: &'a Wave,
+    winder: Winder,
+    /// The channel, the signal and the driving channel of each port that a net is part of.
+    users: FxHashMap<NetId, Vec<(usize, SignalId, usize)>>,
+    values: Vec<Vector>,
+    room: Assembly,
+    digits: Vec<u8>,
+}
+
+impl<'a> Copier<'a> {
+    fn new(ports: &[Port], signals: &[Option<SignalId>], wave: &'a Wave, winder: Winder) -> Copier<'a> {
+        let mut users = FxHashMap::<_, Vec<_>>::default();
+        for (index, &signal) in signals.iter().enumerate() {
+            let Some(signal) = signal else { continue };
+            let user = (index, signal, driving_channel(ports, index));
+            wave.hierarchy().parts(signal).iter().for_each(|&net| users.entry(net).or_default().push(user));
+        }
+        let values = winder.header.channels.iter().map(|channel| Vector::unknown(channel.width)).collect();
+        Copier { wave, winder, users, values, room: Assembly::default(), digits: Vec::new() }
+    }
+
+    /// Sets the ports that changed, and says whether dumping is off.
+    fn take(&mut self, touched: &[NetId], state: &State) -> bool {
+        let mut is_off = false;
+        for &(channel, signal, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
+            let (packed, value) =
+                (state.signal(self.wave.hierarchy(), signal, &mut self.room), &mut self.values[channel]);
+            is_off |= packed.kind == Kind::Unrecorded;
+            if let Some(bits) = packed.short_bits() {
+                value.set_number(bits);
+                self.winder.writer.set(driving, value);
+            } else {
+                self.digits.clear();
+                packed.write_digits(value.width(), &mut self.digits);
+                if driving != channel {
+                    let outside = |&digit: &u8| if b"lhw".contains(&digit) { b'z' } else { digit };
+                    value.set_digits(&self.digits.iter().map(outside).collect::<Vec<_>>());
+                    self.winder.writer.set(driving, value);
+                }
+                for digit in &mut self.digits {
+                    *digit = match *digit {
+                        b'l' => b'0',
+                        b'h' => b'1',
+                        other => other,
+                    };
+                }
+                value.set_digits(&self.digits);
+            }
+            self.winder.writer.set(channel, value);
+        }
+        is_off
+    }
+}

@@ -1,0 +1,175 @@
+//! What a replay is to drive and to expect, in its own time, and the tape that drives it.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::chain::Joiner;
+use super::recorded_ports::driving_channel;
+use crate::base::recording::tape::{Channel, Header, Writer};
+use crate::base::time::{Time, Timescale};
+use crate::base::vector::Vector;
+use crate::io::Progress;
+use crate::replay::{Plan, Reel, ReplayError, Timing, remove_stale};
+
+/// Whether a simulator has x and z.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum States {
+    Two,
+    #[default]
+    Four,
+}
+
+/// The simulation that a tape is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub states: States,
+    pub tick: Timescale,
+}
+
+/// A part of a replay that is copied from the recording. All in the recording's ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    pub start: u64,
+    pub length: u64,
+    /// Where it starts in the recording.
+    pub recorded: u64,
+}
+
+/// Where a link lies in a replay, in the recording's ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: u64,
+    pub length: u64,
+    /// Where it starts in the recording, unless it is made up.
+    pub recorded: Option<u64>,
+}
+
+pub struct Script<'a> {
+    pub plan: &'a Plan,
+    pub recording: &'a Reel,
+    /// `None` if the recording is played as it is.
+    joined: Option<Reel>,
+    pub stretches: Vec<Stretch>,
+    /// One for each link of the chain.
+    pub spans: Vec<Span>,
+    /// In the recording's ticks.
+    pub end: u64,
+}
+
+/// The tick of `unit` that is nearest to `time`.
+pub fn nearest(time: Time, unit: Timescale) -> u64 {
+    unit.ticks(Time(time.0 + unit.time(1).0 / 2))
+}
+
+impl<'a> Script<'a> {
+    /// The plan must be valid, and `recording` its reel.
+    pub fn new(plan: &'a Plan, recording: &'a Reel, progress: &Progress) -> Result<Script<'a>, ReplayError> {
+        if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
+            let end = recording.end();
+            recording.refuse_gaps(0..end)?;
+            let stretches = vec![Stretch { start: 0, length: end, recorded: 0 }];
+            return Ok(Script { plan, recording, joined: None, stretches, spans: Vec::new(), end });
+        }
+        let (joined, stretches, spans) = Joiner::join(plan, recording, progress)?;
+        Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), stretches, spans })
+    }
+
+    pub fn reel(&self) -> &Reel {
+        self.joined.as_ref().unwrap_or(self.recording)
+    }
+
+    /// Of the recording.
+    pub fn tick(&self) -> Timescale {
+        self.recording.tick()
+    }
+
+    /// Whether the design is in other states than it was in the recording, so that its outputs prove nothing.
+    pub fn is_fragment(&self) -> bool {
+        let is_in_place = |so_far, stretch: &Stretch| {
+            (stretch.start == so_far && stretch.recorded == so_far).then_some(so_far + stretch.length)
+        };
+        self.stretches.iter().try_fold(0, is_in_place).is_none_or(|length| length < self.end)
+    }
+
+    /// The time of the recording that is played at `time`.
+    pub fn recorded_time(&self, time: u64) -> Option<u64> {
+        let stretch = self.stretches[..self.stretches.partition_point(|stretch| stretch.start <= time)].last()?;
+        (time - stretch.start < stretch.length).then(|| stretch.recorded + time - stretch.start)
+    }
+
+    /// How many rising edges of the fastest clock it has.
+    pub fn cycles(&self) -> io::Result<Option<u64>> {
+        let activity = self.reel().activity()?;
+        Ok(self.plan.main_clock(self.recording)?.map(|clock| activity[clock].rises))
+    }
+
+    /// When the design's registers have been set: at the end of the first reset, or else after the first edge.
+    pub fn powered_up(&self) -> io::Result<u64> {
+        let first_edge = self.plan.main_clock(self.reel())?.map(|clock| self.reel().rise_after(clock, 0));
+        Ok(self.plan.release(self.reel())?.or(first_edge.transpose()?.flatten()).unwrap_or(0))
+    }
+
+    /// Writes the tape to a file. Gives a warning if the target's precision is too coarse.
+    pub fn save_tape(&self, target: Target, path: &Path) -> Result<Option<String>, ReplayError> {
+        // Its checksum finds a torn one, so no trial waits for the disk as a write by rename would.
+        remove_stale(path)?;
+        let written = File::create(path).and_then(|file| self.write_tape(target, BufWriter::new(file)));
+        let moved = written.map_err(ReplayError::at(path))?;
+        let times = crate::base::text::counted(moved, "time");
+        Ok((moved > 0).then(|| format!("{times} of the recording had to be rounded to a precision of {}", target.tick)))
+    }
+
+    /// Gives the number of times that were rounded.
+    ///
+    /// The first step holds the values that the design starts with. The player puts a round of non-blocking
+    /// assignments between two steps of one time, which is how inputs come before or after their clock.
+    pub fn write_tape(&self, target: Target, out: impl Write) -> io::Result<usize> {
+        let driven: Vec<_> =
+            self.plan.driven().map(|(index, port)| (driving_channel(&self.plan.ports, index), port)).collect();
+        let channels = driven.iter().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
+        let mut tape = Writer::new(out, &Header { tick: target.tick, channels })?;
+        let mut cursor = self.reel().before(1)?;
+        let mut places = vec![None; cursor.values.len()];
+        let mut scratch = Vector::unknown(1);
+        let mut set = |tape: &mut Writer<_>, place, value: &Vector| {
+            scratch.clone_from(value);
+            if target.states == States::Two {
+                scratch.fill_with(|word| [value.words()[word][0] & !value.words()[word][1], 0]);
+            }
+            tape.set(place, &scratch);
+        };
+        let timings = self.plan.timings(self.recording);
+        for ((place, &(channel, port)), (index, _)) in driven.iter().enumerate().zip(self.plan.driven()) {
+            places[channel] = Some((place, timings[index]));
+            let first = &cursor.values[channel];
+            match first.level().filter(|_| port.width == 1 && port.starts_with_edge(self.recording)) {
+                Some(level) => tape.set(place, &Vector::number(1, (!level).into())),
+                None => set(&mut tape, place, first),
+            }
+        }
+        tape.step(0)?;
+        (cursor.time, cursor.changed) = (0, driven.iter().map(|&(channel, _)| channel).collect());
+        let mut rounded = 0;
+        while cursor.time <= self.end {
+            let changes = || cursor.changed.iter().filter_map(|&channel| Some((channel, places[channel]?)));
+            let timings = || changes().map(|(_, (_, timing))| timing);
+            if let Some((first, last)) = timings().min().zip(timings().max()) {
+                let exact = self.tick().time(cursor.time);
+                let time = nearest(exact, target.tick);
+                rounded += usize::from(target.tick.time(time) != exact);
+                for round in Timing::ALL.into_iter().filter(|round| (first.min(Timing::After)..=last).contains(round)) {
+                    for (channel, (place, _)) in changes().filter(|(_, (_, timing))| *timing == round) {
+                        set(&mut tape, place, &cursor.values[channel]);
+                    }
+                    tape.step(time)?;
+                }
+            }
+            if !cursor.advance()? {
+                break;
+            }
+        }
+        tape.step(nearest(self.tick().time(self.end), target.tick))?;
+        tape.finish().map(|_| rounded)
+    }
+}

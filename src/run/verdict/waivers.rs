@@ -1,0 +1,85 @@
+//! Whether a message fails its run, given the waivers and whether warnings do.
+
+use super::evidence::{Evidence, FirstError};
+use crate::log::waiver::{Action, Hits, Waiver, unmarked};
+use crate::log::{Gist, Message, Severity};
+use crate::run::Patterns;
+
+const RECORDED_WAIVERS: &str = "waivers ";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Pass,
+    Fail,
+}
+
+pub struct Ruling<'a> {
+    pub fails: bool,
+    waiver: Option<&'a Waiver>,
+}
+
+impl Patterns {
+    fn least_failing(&self) -> Severity {
+        if self.warnings == Warnings::Fail { Severity::Warning } else { Severity::Error }
+    }
+
+    /// What a record notes of how its runs were judged. Waivers count by what they do, since their file may change.
+    pub(in crate::run) fn as_recorded(&self) -> impl Iterator<Item = String> {
+        self.as_options().chain(self.waivers.digest().map(|digest| format!("{RECORDED_WAIVERS}{digest}")))
+    }
+
+    /// Whether a record that notes `recorded` was judged under the waivers in force now, if any file was named.
+    pub(in crate::run) fn waives_as(&self, recorded: &[String]) -> bool {
+        let then = recorded.iter().find_map(|noted| noted.strip_prefix(RECORDED_WAIVERS));
+        self.waivers.file().is_none() || then == self.waivers.digest().as_deref()
+    }
+
+    /// No message of a lower severity can fail a run.
+    pub(in crate::run) fn reads_from(&self) -> Severity {
+        if self.waivers.promotions().next().is_some() { Severity::Info } else { self.least_failing() }
+    }
+
+    /// Whether a message that is no error needs a ruling, going by its first line. A compiler's warnings have no time,
+    /// and say nothing of the run.
+    pub(in crate::run) fn may_fail(&self, message: &Message) -> bool {
+        message.sev >= self.least_failing() && !message.time.is_empty()
+            || self.waivers.promotions().any(|waiver| waiver.id.matches(message.id.trim_ascii()))
+    }
+
+    /// Counts the message in `evidence` if a waiver excuses it. A fatal that was printed has stopped the simulation, so
+    /// nothing excuses that afterwards.
+    pub(in crate::run) fn rule_on(&self, gist: &Gist, evidence: &mut Evidence) -> Ruling<'_> {
+        let (waiver, least) = (self.waivers.find(gist), self.least_failing());
+        let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
+        let fails = gist.sev == Severity::Fatal || sev >= Some(least);
+        if let Some(waiver) = waiver.filter(|_| gist.sev >= least && !fails) {
+            *evidence.waived.entry(waiver.label()).or_default() += 1;
+        }
+        Ruling { fails, waiver }
+    }
+}
+
+impl Evidence {
+    /// Counts the errors that the simulator excused, which it did not print as errors.
+    pub(in crate::run) fn note_excused(&mut self, hits: &Hits) {
+        if hits.excused > 0 {
+            let most = self.waived.entry(hits.waiver.label()).or_default();
+            *most = hits.excused.max(*most);
+        }
+    }
+}
+
+impl Ruling<'_> {
+    /// Makes `error` the same whether the waivers are applied here or were in the simulator.
+    pub fn amend(&self, error: &mut FirstError) {
+        match self.waiver.map(|waiver| &waiver.action) {
+            Some(&Action::Promote(to)) => error.sev = Some(to),
+            Some(Action::Rewrite { id, text }) => {
+                error.id = id.clone().or(error.id.take());
+                error.msg = text.clone().unwrap_or_else(|| std::mem::take(&mut error.msg));
+            }
+            _ => error.msg = unmarked(&error.msg).unwrap_or_else(|| std::mem::take(&mut error.msg)),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A plan with its open recording. A copy is cheap, so that each job and pane has its own.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Review, edits};
+use crate::io::Progress;
+use crate::replay::{Plan, Port, ReplayError, Timing};
+use crate::rtl::DesignOptions;
+use crate::session::replaying::Draft;
+use crate::session::{Side, Waves};
+use crate::wave::{ScopeId, SignalId, Wave};
+
+#[derive(Clone)]
+pub struct Sheet {
+    pub waves: Arc<Waves>,
+    pub plan: Arc<Plan>,
+    /// It may be of an earlier plan, since it takes a pass over the recording.
+    pub review: Arc<Review>,
+}
+
+/// A sheet as it was read or inferred.
+pub struct Inferred {
+    pub sheet: Sheet,
+    /// The options from which a command infers this plan. `None` if it has more in it than they give.
+    pub from: Option<DesignOptions>,
+    pub notes: Vec<String>,
+}
+
+impl Inferred {
+    /// Where the RTL does not fit a recording, the waveform alone gives a plan to start from.
+    pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<Inferred, ReplayError> {
+        let is_inferred = !Draft::is_plan(path);
+        match Draft::open(path, design, progress) {
+            Ok(draft) => Inferred::of(draft, is_inferred.then(|| design.clone()), progress),
+            Err(cause @ (ReplayError::Plan(_) | ReplayError::Config(_))) if is_inferred => {
+                let mut draft = Draft::open(path, &DesignOptions::default(), progress)?;
+                draft.plan.design = DesignOptions { dut: draft.plan.design.dut, ..design.clone() };
+                draft.notes.insert(0, format!("{cause}. The ports are taken from the waveform instead."));
+                Inferred::of(draft, None, progress)
+            }
+            Err(cause) => Err(cause),
+        }
+    }
+
+    fn of(draft: Draft, from: Option<DesignOptions>, progress: &Progress) -> Result<Inferred, ReplayError> {
+        let Draft { plan, wave, reel, notes } = draft;
+        let plan = Arc::new(plan);
+        let review = Arc::new(Review::new(plan.clone(), &wave, Arc::new(reel), progress)?);
+        Ok(Inferred { sheet: Sheet { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
+    }
+}
+
+impl Sheet {
+    pub fn wave(&self) -> &Wave {
+        self.waves.wave(Side::Bad)
+    }
+
+    /// The plan for another design in the same recording.
+    pub fn infer(&self, design: DesignOptions, progress: &Progress) -> Result<Inferred, ReplayError> {
+        Inferred::of(Draft::open(&self.plan.recording, &design, progress)?, Some(design), progress)
+    }
+
+    /// Takes over the chain of `old`, and for the same instance also what was set by hand.
+    pub fn inherit(&mut self, old: &Plan) {
+        edits::inherit(Arc::make_mut(&mut self.plan), old);
+    }
+
+    /// The scope of the design's instance, or else the root.
+    pub fn instance(&self) -> ScopeId {
+        let (hierarchy, dut) = (self.wave().hierarchy(), self.plan.design.dut.as_deref().unwrap_or_default());
+        let mut named = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| dut.ends_with(&*scope.name));
+        named.find(|&(id, _)| hierarchy.scope_path(id) == dut).map_or(0, |(id, _)| id)
+    }
+
+    pub fn signal(&self, port: &Port) -> Option<SignalId> {
+        self.review.signals.get(port.recorded.as_ref()?).copied()
+    }
+
+    pub fn timing(&self, port: &Port) -> Timing {
+        port.timing.or(self.review.timings.get(&port.name).copied()).unwrap_or(port.role.usual_timing())
+    }
+
+    pub fn fault(&self, port: &Port) -> Option<&str> {
+        self.review.faults.get(&port.name).map(String::as_str)
+    }
+}

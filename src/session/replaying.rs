@@ -1,0 +1,126 @@
+//! Opens what a replay starts from: a plan, or a recording and the design, from which one is inferred.
+
+use std::path::Path;
+
+use super::is_waveform;
+use crate::base::recording::bench;
+use crate::io::Progress;
+use crate::replay::{Plan, Reel, ReplayError, inject};
+use crate::rtl::{Design, DesignError, DesignOptions, Sources};
+use crate::wave::Wave;
+
+/// A plan with its recording. It may have faults; see [`Plan::validate`].
+pub struct Draft {
+    pub plan: Plan,
+    pub wave: Wave,
+    pub reel: Reel,
+    /// How the plan came about, where that could surprise.
+    pub notes: Vec<String>,
+}
+
+impl Draft {
+    /// For a plan, each part of `design` that is given replaces the plan's.
+    pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
+        if !Draft::is_plan(path) {
+            return Draft::infer(Wave::open(path, progress)?, design, progress);
+        }
+        let mut plan = Plan::load(path)?;
+        plan.design.amend(design);
+        Draft::of_plan(plan, progress)
+    }
+
+    /// As [`Draft::open`], for the `ports` that the design has at `instance` of a testbench.
+    pub fn fit(
+        path: &Path,
+        design: &DesignOptions,
+        instance: &str,
+        ports: &[bench::Port],
+        progress: &Progress,
+    ) -> Result<Draft, ReplayError> {
+        let has_roles = Draft::is_plan(path) || design.names_rtl();
+        let (mut plan, mut wave, mut notes) = if Draft::is_plan(path) {
+            let plan = Plan::load(path)?;
+            let wave = Wave::open(&plan.recording, progress)?;
+            (plan, wave, Vec::new())
+        } else if design.names_rtl() {
+            Draft::open(path, design, progress).map(|draft| (draft.plan, draft.wave, draft.notes))?
+        } else {
+            let wave = Wave::open(path, progress)?;
+            (inject::plan_for(&wave, instance, ports, design.dut.as_deref(), progress)?, wave, Vec::new())
+        };
+        notes.extend(inject::fit(&mut plan, &wave, ports));
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        if !has_roles {
+            plan.find_roles(&reel, &wave, None)?;
+        }
+        Ok(Draft { plan, wave, reel, notes })
+    }
+
+    pub fn is_plan(path: &Path) -> bool {
+        path.is_file() && is_waveform(path).is_ok_and(|is_waveform| !is_waveform)
+    }
+
+    pub fn of_plan(plan: Plan, progress: &Progress) -> Result<Draft, ReplayError> {
+        let mut wave = Wave::open(&plan.recording, progress)?;
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        Ok(Draft { plan, wave, reel, notes: Vec::new() })
+    }
+
+    pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
+        let mut notes = Vec::new();
+        let design = options.names_rtl().then(|| elaborate(options, &mut notes, progress)).transpose()?.flatten();
+        let (mut plan, rtl) = match &design {
+            Some((design, sources)) => {
+                let (mut plan, mut rtl) = Plan::from_rtl(&wave, options, design)?;
+                plan.add_interfaces(&wave, &mut rtl, sources, progress)?;
+                plan.note_removed_ports(&wave, &rtl, progress)?;
+                (plan, Some(rtl))
+            }
+            None => (Plan::from_waveform(&wave, options, progress)?, None),
+        };
+        let other =
+            rtl.as_ref().map(|rtl| plan.other_parameters(&wave, rtl, progress)).transpose()?.unwrap_or_default();
+        let listed = other.join(", ");
+        // A changed parameter can be the bug, or its fix. So the recorded ones are taken only where nothing else fits.
+        if !other.is_empty() && plan.faults(&wave).iter().any(|fault| plan.ports[fault.port].recorded.is_some()) {
+            let options = DesignOptions { params: [options.params.clone(), other].concat(), ..plan.design };
+            let mut draft = Draft::infer(wave, &options, progress)?;
+            draft.notes.push(format!("The ports fit only with the recording's parameters, so it has {listed}."));
+            return Ok(draft);
+        } else if !other.is_empty() {
+            notes.push(format!("The recording has other parameters than the RTL: {listed}. --param sets them."));
+        }
+        if plan.ports.iter().any(|port| port.matched == crate::replay::Matched::Guess) {
+            notes.push("The waveform does not say which signals are inputs, so check the guess.".into());
+        }
+        let reel = Reel::record(&plan, &mut wave, progress)?;
+        plan.find_roles(&reel, &wave, rtl.as_ref())?;
+        Ok(Draft { plan, wave, reel, notes })
+    }
+}
+
+/// `None`, with a note, if Verilator is missing or rejects the design.
+fn elaborate(
+    options: &DesignOptions,
+    notes: &mut Vec<String>,
+    progress: &Progress,
+) -> Result<Option<(Design, Sources)>, ReplayError> {
+    let sources = Sources::gather(options)?;
+    match Design::load(&sources, progress) {
+        Ok(design) => return Ok(Some((design, sources))),
+        Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+        // Only an instance of such a module can be elaborated.
+        Err(DesignError::Rejected(why)) if why.contains("as parent's interface not connected") => {
+            if options.module.is_some() {
+                return elaborate(
+                    &DesignOptions { module: None, params: Vec::new(), ..options.clone() },
+                    notes,
+                    progress,
+                );
+            }
+            notes.push("The design has an interface port, so add the file that instantiates it to the RTL.".into());
+        }
+        Err(cause) => notes.push(format!("{cause}. The ports are taken from the waveform instead.")),
+    }
+    Ok(None)
+}

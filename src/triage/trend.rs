@@ -1,0 +1,231 @@
+//! Compares tonight's buckets with earlier nights': new, known and fixed, and each bucket's course.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::proof::{Failures, Proof, Standard, Tests};
+use super::{Bucket, Status, Triage, bucket};
+use crate::io::{InputError, Progress};
+use crate::log::Role;
+use crate::rules::Rules;
+use crate::run::{Later, Run, Verdict};
+
+/// What is kept of a regression once it is bucketed under today's rules.
+#[derive(Clone, Debug, Default)]
+pub struct Night {
+    pub name: String,
+    /// As `2027-01-31`.
+    pub date: String,
+    /// Of the rules that it was recorded under.
+    pub rules_version: Option<u64>,
+    pub runs: usize,
+    pub failures: usize,
+    pub(super) sightings: Arc<[Sighting]>,
+    pub(super) tests: Arc<Tests>,
+}
+
+/// One bucket on one night.
+#[derive(Debug)]
+pub(super) struct Sighting {
+    /// Without its runs.
+    pub bucket: Bucket,
+    hits: usize,
+    pub failures: Failures,
+}
+
+/// A bucket's course over the history and tonight.
+#[derive(Clone, Debug, Default)]
+pub struct Past {
+    /// The names of nights.
+    pub first_seen: String,
+    pub last_seen: String,
+    /// For each night of the history, oldest first, and then for tonight.
+    pub hits: Vec<usize>,
+    /// The last night on which it was shown to be fixed.
+    pub fixed_on: Option<String>,
+    pub relapse: Option<Relapse>,
+}
+
+/// What a bucket does after a fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relapse {
+    /// It is back tonight.
+    Returned,
+    /// It came back earlier, and takes more of the runs than it did when last seen.
+    Growing,
+}
+
+impl Bucket {
+    /// Whether only one run has ever failed this way, as far as the baseline or the history knows.
+    pub fn is_one_hit(&self) -> bool {
+        let is_alone = self.runs.len() == 1 && self.status != Some(Status::Known);
+        self.past
+            .as_ref()
+            .map_or(is_alone, |past| past.hits.iter().sum::<usize>() == 1 && (is_alone || self.runs.is_empty()))
+    }
+
+    /// A new one-hit wonder may be a corner case that will not come again, so its seed is worth repeating first.
+    pub fn needs_rerun(&self) -> bool {
+        self.status == Some(Status::New) && self.is_one_hit()
+    }
+}
+
+impl Run {
+    fn never_started(&self) -> bool {
+        self.first_error.as_ref().is_some_and(|error| matches!(error.role, Role::Build | Role::Licence))
+    }
+
+    /// A shared build has no test of its own, and any simulation shows that it works again.
+    pub(super) fn is_shared_build(&self) -> bool {
+        self.never_started() && self.seed.is_none()
+    }
+
+    pub(super) fn was_simulated(&self) -> bool {
+        let is_host_fault = self.place.as_ref().is_some_and(|place| place.evidence.kind.is_infrastructure());
+        self.verdict != Verdict::Incomplete && !self.never_started() && !is_host_fault
+    }
+}
+
+impl Night {
+    pub(super) fn of(runs: &mut [Run], rules: &Rules) -> Night {
+        let buckets = bucket::sort_out(runs, rules);
+        Night::of_buckets(runs, &buckets)
+    }
+
+    fn of_buckets(runs: &[Run], buckets: &[Bucket]) -> Night {
+        let tests = Tests::of(runs);
+        let sighting = |bucket: &Bucket| Sighting {
+            bucket: Bucket { runs: Vec::new(), share: 0.0, cumulative_share: 0.0, ..bucket.clone() },
+            hits: bucket.runs.len(),
+            failures: Failures::of(bucket.runs.iter().map(|&at| &runs[at]), &tests),
+        };
+        Night {
+            runs: runs.len(),
+            failures: buckets.iter().map(|bucket| bucket.runs.len()).sum(),
+            sightings: buckets.iter().map(sighting).collect(),
+            tests: tests.into(),
+            ..Night::default()
+        }
+    }
+}
+
+/// Each night that a bucket was seen on, by its position.
+type Course<'a> = Vec<(usize, &'a Sighting)>;
+
+fn courses<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Course<'a>> {
+    let mut courses = FxHashMap::<_, Course>::default();
+    for (at, night) in nights.iter().enumerate() {
+        night.sightings.iter().for_each(|seen| courses.entry(&*seen.bucket.id).or_default().push((at, seen)));
+    }
+    courses
+}
+
+/// The first night after its `nth` sighting, and before the next, by which a bucket is shown to be fixed. Failing that,
+/// how far the proof came.
+fn fix_after<'a>(course: &Course<'a>, nth: usize, nights: &[&Night]) -> Result<usize, Proof<'a>> {
+    let (seen_on, seen) = course[nth];
+    let mut later = seen_on + 1..course.get(nth + 1).map_or(nights.len(), |next| next.0);
+    let mut proof = seen.failures.proof(Standard::Passes);
+    let is_fixed = |&at: &usize| {
+        proof.add(&nights[at].tests);
+        proof.holds()
+    };
+    later.find(is_fixed).ok_or(proof)
+}
+
+fn past(course: &Course, nights: &[&Night]) -> Past {
+    let mut hits = vec![0; nights.len()];
+    course.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
+    let fixed_on = {
+        let has_gap = |&nth: &usize| course.get(nth + 1).is_none_or(|next| next.0 > course[nth].0 + 1);
+        (0..course.len()).rev().filter(has_gap).find_map(|nth| fix_after(course, nth, nights).ok())
+    };
+    let relapse = match (&course[..], fixed_on) {
+        // The farm's faults come and go with no fix.
+        ([.., (before, _), (now, seen)], Some(fixed_on))
+            if now + 1 == nights.len() && !seen.bucket.kind.is_infrastructure() =>
+        {
+            let takes_more =
+                hits[*now] > hits[*before] && hits[*now] * nights[*before].runs > hits[*before] * nights[*now].runs;
+            if fixed_on > *before { Some(Relapse::Returned) } else { takes_more.then_some(Relapse::Growing) }
+        }
+        _ => None,
+    };
+    let name = |at: usize| nights[at].name.clone();
+    Past {
+        first_seen: name(course[0].0),
+        last_seen: name(course[course.len() - 1].0),
+        hits,
+        fixed_on: fixed_on.map(name),
+        relapse,
+    }
+}
+
+/// Fills in all that depends on other nights. A `baseline` decides what is new and fixed, and else the history does.
+fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
+    let Triage { runs, buckets, fixed, not_rerun, dormant, history, .. } = triage;
+    [&mut *fixed, not_rerun, dormant].into_iter().for_each(Vec::clear);
+    if baseline.is_none() && history.is_none() {
+        return;
+    }
+    let name = history.as_ref().map(|history| history.tonight.clone()).unwrap_or_default();
+    let tonight = Night { name, ..Night::of_buckets(runs, buckets) };
+    let all: Vec<&Night> = history.iter().flat_map(|history| history.nights.iter().chain([&tonight])).collect();
+    let compared = baseline.map_or_else(|| all.clone(), |baseline| vec![baseline, &tonight]);
+    let (all_courses, compared_courses, last) = (courses(&all), courses(&compared), compared.len() - 1);
+    let past_of = |id: &str| all_courses.get(id).map(|course| past(course, &all));
+    for bucket in buckets {
+        let is_known = compared_courses.get(&*bucket.id).is_some_and(|course| course.len() > 1);
+        bucket.status = (last > 0).then_some(if is_known { Status::Known } else { Status::New });
+        bucket.past = past_of(&bucket.id);
+    }
+    // The latest come first, and within a night the largest.
+    let mut listed: FxHashSet<&str> = tonight.sightings.iter().map(|seen| &*seen.bucket.id).collect();
+    let earlier = baseline.into_iter().chain(all.iter().rev().copied());
+    for seen in earlier.flat_map(|night| night.sightings.iter()).filter(|seen| listed.insert(&seen.bucket.id)) {
+        let course = compared_courses.get(&*seen.bucket.id);
+        let fix = course.map(|course| (fix_after(course, course.len() - 1, &compared), course[course.len() - 1].0));
+        let (list, unproven) = match fix {
+            Some((Ok(fixed_on), _)) if fixed_on == last => (&mut *fixed, None),
+            Some((Err(proof), seen_on)) if seen_on + 1 == last => (&mut *not_rerun, Some(proof.gap())),
+            _ => (&mut *dormant, None),
+        };
+        list.push(Bucket { past: past_of(&seen.bucket.id), unproven, ..seen.bucket.clone() });
+    }
+}
+
+/// Compares, and then makes sure that no error of a bucket that seems fixed stands further down in a failing run.
+pub fn compare(triage: &mut Triage, baseline: Option<&Night>, progress: &Progress) -> Result<(), InputError> {
+    compare_first_errors(triage, baseline);
+    if triage.fixed.is_empty() {
+        return Ok(());
+    }
+    let nights = baseline.into_iter().chain(triage.history.iter().flat_map(|history| history.nights.iter().rev()));
+    let mut ids: FxHashSet<&str> = triage.fixed.iter().map(|bucket| &*bucket.id).collect();
+    let latest = nights.flat_map(|night| night.sightings.iter()).filter(|seen| ids.remove(&*seen.bucket.id));
+    find_later_errors(&mut triage.runs, latest.map(|seen| &seen.failures), progress)?;
+    if triage.runs.iter().any(|run| run.later.as_ref().is_some_and(|later| !later.errors.is_empty())) {
+        compare_first_errors(triage, baseline);
+    }
+    Ok(())
+}
+
+/// Looks further down in the failing runs for the errors of earlier failures, in the tests that had them.
+pub(super) fn find_later_errors<'a>(
+    runs: &mut [Run],
+    earlier: impl Iterator<Item = &'a Failures>,
+    progress: &Progress,
+) -> Result<(), InputError> {
+    let mut wanted = FxHashMap::<Option<&str>, FxHashSet<&str>>::default();
+    for failures in earlier {
+        failures.tests().for_each(|test| wanted.entry(test).or_default().extend(failures.wordings()));
+    }
+    runs.par_iter_mut().filter(|run| run.verdict == Verdict::Fail).try_for_each(|run| {
+        let Some(wanted) = wanted.get(&run.test.as_deref()) else { return Ok(()) };
+        run.later = Some(Box::new(Later::of(run, wanted, progress)?));
+        Ok(())
+    })
+}

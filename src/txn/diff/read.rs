@@ -1,0 +1,322 @@
+//! Reduces a log or sidecar to one small item for each transaction, and finds the text of an item again.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use rustc_hash::{FxBuildHasher, FxHasher};
+
+use super::common_start::Start;
+use super::masks::{Masked, Masks, times_in};
+use super::record::Digest;
+use crate::base::time::{Stamp, Time, Timescale};
+use crate::io::{InputError, Progress};
+use crate::log::bytes::Bytes;
+use crate::log::line::{content, lines, recognise, uncoloured};
+use crate::log::sidecar::{Fields, Record, Value};
+use crate::log::{
+    self, Entry, Filter, Layout, Mark, Role, Severity, Span, Stretch, each_entry, leading_time, with_entry_at,
+};
+use crate::txn::{Log, Options, Side};
+
+/// How far from either end a log is searched for the signs that its test started and concluded.
+const END_BYTES: u64 = 256 << 10;
+/// Text past this is compared, but not shown.
+const SHOWN_BYTES: usize = 2000;
+
+#[derive(Clone, Copy)]
+pub struct Item {
+    /// Its own, or else the last one before it.
+    pub time: Time,
+    pub stream: u64,
+    /// All that is compared.
+    pub key: u64,
+    pub line: u64,
+    pub offset: u64,
+}
+
+/// What a file or a span holds besides its items.
+#[derive(Default)]
+pub struct Facts {
+    pub items: u64,
+    pub last_time: Option<Time>,
+    pub has_bare_times: bool,
+    pub has_units: bool,
+    pub masked: Masked,
+    /// A sum over the metric records, which does not depend on their order.
+    pub metrics: u64,
+    /// That of the last end record, which is empty if it states none.
+    pub verdict: Option<String>,
+    torn: u64,
+}
+
+#[derive(Default)]
+struct Part {
+    /// Their lines count from 0.
+    items: Vec<Item>,
+    /// How many come before the span's first time.
+    untimed: usize,
+    lines: u64,
+    facts: Facts,
+}
+
+impl Part {
+    #[inline]
+    fn push(&mut self, stream: u64, key: u64, offset: u64) {
+        self.untimed += usize::from(self.facts.last_time.is_none());
+        self.items.push(Item { time: self.facts.last_time.unwrap_or_default(), stream, key, line: self.lines, offset });
+    }
+}
+
+pub struct Reader<'a> {
+    pub log: &'a Log,
+    pub layout: Layout,
+    pub options: &'a Options,
+}
+
+impl Reader<'_> {
+    /// Hands the items to `send` in file order, until it breaks.
+    pub fn read(
+        &self,
+        start: Start,
+        progress: &Progress,
+        mut send: impl FnMut(Vec<Item>) -> ControlFlow<()>,
+    ) -> Result<Facts, InputError> {
+        let (mut facts, mut first_line) = (Facts::default(), start.lines_before + 1);
+        let work = |span: Span| {
+            let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
+            let mut part = match self.layout {
+                Layout::Text => self.in_text(span, &filter, &masks),
+                Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
+            };
+            part.facts.masked = masks.into_masked();
+            part
+        };
+        let (source, layout) = (&self.log.source, self.layout);
+        for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
+            let Part { mut items, untimed, lines, facts: found } = part?;
+            items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
+            items.iter_mut().for_each(|item| item.line += first_line);
+            if self.options.filter.bounds_time() {
+                items.retain(|item| self.options.filter.admits_time(item.time));
+            }
+            first_line += lines;
+            facts.masked.add(found.masked);
+            facts = Facts {
+                masked: facts.masked,
+                metrics: facts.metrics.wrapping_add(found.metrics),
+                items: facts.items + items.len() as u64,
+                last_time: found.last_time.or(facts.last_time),
+                has_bare_times: facts.has_bare_times | found.has_bare_times,
+                has_units: facts.has_units | found.has_units,
+                torn: facts.torn + found.torn,
+                verdict: found.verdict.or(facts.verdict),
+            };
+            if send(items).is_break() {
+                break;
+            }
+        }
+        Ok(facts)
+    }
+
+    fn in_text(&self, span: Span, filter: &Filter, masks: &Masks) -> Part {
+        let (mut part, base, raw) = (Part::default(), span.offset, span.raw);
+        let text = span.uncoloured();
+        // Without its colours the text has as many lines, but they start elsewhere.
+        let starts: Option<Vec<usize>> =
+            (text.as_ptr() != raw.as_ptr()).then(|| lines(raw).map(|(at, _)| at).collect());
+        each_entry(text, |entry| {
+            let (time, headline) = timed_headline(entry);
+            let time = Stamp::parse_prefix(time).map(|(stamp, _)| {
+                part.facts.has_bare_times |= matches!(stamp, Stamp::Bare(1..));
+                part.facts.has_units |= matches!(stamp, Stamp::Absolute(Time(1..)));
+                stamp.resolve(self.log.unit.unwrap_or(Timescale::NANOSECOND))
+            });
+            part.facts.last_time = time.or(part.facts.last_time);
+            let is_untimed_info = entry.message.as_ref().is_none_or(|message| message.sev == Severity::Info);
+            let is_chatter = is_untimed_info && time.is_none() && masks.is_chatter(content(entry.raw).trim_ascii());
+            if !is_chatter && filter.admits_entry(entry) {
+                let mut key = self.hasher(time);
+                key.write_u8(entry.message.as_ref().map_or(u8::MAX, |message| message.sev as u8));
+                masks.apply(headline).hash(&mut key);
+                // When an assertion started is neither its time nor part of its text.
+                if !self.options.ignore_time
+                    && entry.message.as_ref().is_some_and(|message| message.role == Role::Assertion)
+                {
+                    times_in(entry.raw).for_each(|time| time.hash(&mut key));
+                }
+                if entry.line_count > 1 {
+                    let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !masks.is_chatter(line));
+                    body.for_each(|line| masks.apply(line).hash(&mut key));
+                }
+                let at = match &starts {
+                    Some(starts) => starts.get(part.lines as usize).copied().unwrap_or(raw.len()),
+                    None => entry.raw.as_ptr().addr() - raw.as_ptr().addr(),
+                };
+                part.push(FxBuildHasher.hash_one(stream_of(entry)), key.finish(), base + at as u64);
+            }
+            part.lines += u64::from(entry.line_count);
+            true
+        });
+        part
+    }
+
+    fn in_sidecar(&self, span: &Span, filter: &Filter, masks: &Masks) -> Part {
+        let (mut part, mut record, takes_all) = (Part::default(), Record::default(), filter.is_empty());
+        for (at, line) in lines(span.raw) {
+            let offset = span.offset + at as u64;
+            match Digest::of(line, masks) {
+                None => {
+                    let is_title = offset == 0 && !line.contains(&b'"');
+                    part.facts.torn += u64::from(!line.trim_ascii().is_empty() && !is_title);
+                }
+                Some(digest) if digest.is_transaction() => {
+                    let time = digest.ts.and_then(Value::time);
+                    part.facts.last_time = time.or(part.facts.last_time);
+                    if takes_all || record.read(line, offset) && filter.admits_record(&record) {
+                        let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
+                        key.write_u64(digest.key);
+                        // A time that cannot be read is still compared, as text.
+                        if time.is_none() && !self.options.ignore_time {
+                            digest.ts.map(Value::bytes).hash(&mut key);
+                        }
+                        stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
+                        stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
+                        part.push(stream.finish(), key.finish(), offset);
+                    }
+                }
+                Some(digest) => match &*digest.kind.map(Value::bytes).unwrap_or_default() {
+                    b"end" => part.facts.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
+                    // The simulator's speed goes by the wall clock.
+                    b"metric" if digest.name.is_none_or(|name| *name.bytes() != *b"sim_rate") => {
+                        let sample = FxBuildHasher.hash_one((digest.ts.and_then(Value::time), digest.key));
+                        part.facts.metrics = part.facts.metrics.wrapping_add(sample);
+                    }
+                    _ => {}
+                },
+            }
+            part.lines += 1;
+        }
+        part
+    }
+
+    #[inline]
+    fn hasher(&self, time: Option<Time>) -> FxHasher {
+        let mut hasher = FxHasher::default();
+        time.filter(|_| !self.options.ignore_time).hash(&mut hasher);
+        hasher
+    }
+
+    /// Why the file is not known to be whole.
+    pub fn fault(&self, facts: &Facts) -> Result<Option<String>, InputError> {
+        let source = &self.log.source;
+        if let Some(damage) = source.damage() {
+            return Ok(Some(damage.to_owned()));
+        }
+        let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
+        let tail =
+            uncoloured(source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?, scratch);
+        let concludes = |(_, line)| {
+            let mark = recognise(content(line)).and_then(|line| line.mark());
+            matches!(
+                mark,
+                Some(
+                    Mark::Counted(Severity::Fatal, _)
+                        | Mark::Concluded
+                        | Mark::Finished
+                        | Mark::Stated(_)
+                        | Mark::Failed
+                )
+            )
+        };
+        // A test that starts owes a conclusion.
+        let opens = || {
+            let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
+            let is_opening = |(_, line): (usize, &[u8])| match self.layout {
+                Layout::Text => matches!(recognise(content(line)).and_then(|line| line.mark()), Some(Mark::Opened(_))),
+                Layout::Sidecar => Fields::of(line).any(|(name, value)| name == b"kind" && *value.bytes() == *b"run"),
+            };
+            Ok::<_, InputError>(lines(uncoloured(source.slice(0, END_BYTES as usize, bytes)?, scratch)).any(is_opening))
+        };
+        let fault = match self.layout {
+            Layout::Sidecar if facts.torn > 0 => Some("some lines are not whole JSON"),
+            Layout::Sidecar => (facts.verdict.is_none() && opens()?).then_some("it stops before its end record"),
+            Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
+            Layout::Text if lines(tail).any(concludes) => None,
+            Layout::Text if opens()? => Some("it stops before its test concludes"),
+            Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line has no end"),
+        };
+        Ok(fault.map(str::to_owned))
+    }
+
+    /// When Icarus, and when Verilator, says that the run finished. Those lines are otherwise left out. Verilator
+    /// rounds the time, so the two cannot be compared with one another.
+    pub fn finish_times(&self) -> Result<[Option<String>; 2], InputError> {
+        static FINISHES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [r"\$finish called at (\d+ \(\w+\))", r"- Verilator: \S+ at ([\d.]+ ?\w+)"].map(log::pattern)
+        });
+        let (source, bytes) = (&self.log.source, &mut Vec::new());
+        let tail = source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?;
+        Ok(FINISHES.each_ref().map(|finish| finish.captures_iter(tail).last().map(|found| log::text(&found[1]))))
+    }
+
+    /// An item as people read it, and the name of its stream.
+    pub fn fetch(&self, item: &Item, facts: &Facts) -> Result<(Side, String), InputError> {
+        let describe = |entry: &Entry| match self.layout {
+            Layout::Text => {
+                let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+                let lines: Vec<_> = [timed_headline(entry).1].into_iter().chain(body).collect();
+                let [comp, id] = stream_of(entry).map(log::text);
+                (entry.message.as_ref().map(|message| message.sev), lines.join(&b' '), comp, id)
+            }
+            Layout::Sidecar => {
+                let mut record = Record::default();
+                record.read(log::line::split_first(entry.raw).0, item.offset);
+                (record.severity(), self.record_text(&record), record.text("comp"), record.text("id"))
+            }
+        };
+        let (sev, text, comp, id) = with_entry_at(&self.log.source, item.offset, describe)?.unwrap_or_default();
+        let sev = sev.filter(|&sev| sev > Severity::Info).map(|sev| format!("{sev} ")).unwrap_or_default();
+        let more = if text.len() > SHOWN_BYTES { "..." } else { "" };
+        let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
+        let stream = if id.is_empty() { comp } else { format!("{comp} [{id}]").trim_start().to_owned() };
+        Ok((Side { line: item.line, time: facts.last_time.map(|_| item.time), text }, stream))
+    }
+
+    /// The message, and each other compared field that the message does not spell out.
+    fn record_text(&self, record: &Record) -> Vec<u8> {
+        let message = record.text("msg");
+        let mut text = message.clone();
+        let masks = Masks::new(self.options, record.raw);
+        for &(name, value) in record.fields() {
+            if matches!(name, b"msg" | b"sev") || masks.hides_field(name, value, record.raw) {
+                continue;
+            }
+            let field = format!("{}={}", log::text(name), value.text());
+            if !message.split(' ').any(|word| word == field) {
+                text = format!("{text} {field}");
+            }
+        }
+        text.into_bytes()
+    }
+}
+
+#[inline]
+fn stream_of<'a>(entry: &Entry<'a>) -> [&'a [u8]; 2] {
+    entry.message.as_ref().map_or([b"", b""], |message| [message.comp, message.id])
+}
+
+/// An entry's own time as printed, and what its first line says besides.
+#[inline]
+fn timed_headline<'a>(entry: &Entry<'a>) -> (&'a [u8], &'a [u8]) {
+    if let Some(message) = &entry.message {
+        return (message.time, entry.headline());
+    }
+    let line = content(entry.raw).trim_ascii();
+    // A probe's first column is its time or cycle. A number padded with zeros is an address.
+    let is_column =
+        |(time, rest): &(&[u8], &[u8])| rest.starts_any(&[" ", "\t", ": "]) && !matches!(time, [b'0', b'0'..=b'9', ..]);
+    let column = || line.time().filter(is_column).map(|(time, rest)| (time, rest[1..].trim_ascii_start()));
+    leading_time(line).or_else(column).unwrap_or((b"", line))
+}

@@ -1,0 +1,88 @@
+//! Where transactions end, learnt from where most of them do.
+
+use rustc_hash::FxHashMap;
+
+use super::Stage;
+use super::names::Names;
+use crate::base::time::Time;
+
+/// A component that under one in this many of a source's transactions end at only reports on them, as a watchdog does.
+const RARE: u64 = 20;
+/// The id with which `dvlens_trace::finish` says outright that a transaction is over.
+const LAST_HOP: &str = "FINISH";
+
+/// The transactions that came to one stage or component.
+#[derive(Clone, Copy, Default)]
+struct Traffic {
+    left: u64,
+    last_left: Option<Time>,
+    /// Those that ended here while others still moved on. The pile that a hang leaves behind proves nothing.
+    ended: u64,
+}
+
+impl Traffic {
+    fn leave(&mut self, count: u64, last: Time) {
+        self.left += count;
+        self.last_left = self.last_left.max(Some(last));
+    }
+
+    fn flows_at(&self, time: Time) -> bool {
+        self.last_left.is_none_or(|last| time <= last)
+    }
+
+    fn keeps_most(&self) -> bool {
+        self.ended > self.left
+    }
+}
+
+pub struct Ends {
+    /// Whether reaching each stage completes a transaction.
+    pub stages: Vec<bool>,
+    /// No stage keeps most of what comes to it, so the likeliest component was taken.
+    pub is_guess: bool,
+}
+
+/// `moves` has each pair of stages with how often and when last a transaction set out from one for the other, and
+/// `journeys` each transaction's first stage, last stage and last time.
+pub fn find(
+    stages: &[Stage],
+    moves: impl Iterator<Item = ((u32, u32), u64, Time)>,
+    journeys: impl Iterator<Item = (u32, u32, Time)>,
+) -> Ends {
+    let mut comps = Names::default();
+    let comp_of: Vec<usize> = stages.iter().map(|stage| comps.number(stage.comp.as_bytes()) as usize).collect();
+    let (mut at_stage, mut at_comp) = (vec![Traffic::default(); stages.len()], vec![Traffic::default(); comps.len()]);
+    for ((from, to), count, last) in moves.filter(|((from, to), ..)| from != to) {
+        let (from, to) = (from as usize, to as usize);
+        at_stage[from].leave(count, last);
+        if comp_of[from] != comp_of[to] {
+            at_comp[comp_of[from]].leave(count, last);
+        }
+    }
+    let (mut started, mut routes) = (vec![0; comps.len()], FxHashMap::<(usize, usize), u64>::default());
+    let mut ended_in_flow = vec![0; stages.len()];
+    for (first, last, time) in journeys {
+        let (source, stage, comp) = (comp_of[first as usize], last as usize, comp_of[last as usize]);
+        started[source] += 1;
+        *routes.entry((source, comp)).or_default() += 1;
+        at_stage[stage].ended += u64::from(at_stage[stage].flows_at(time));
+        let in_flow = u64::from(at_comp[comp].flows_at(time));
+        at_comp[comp].ended += in_flow;
+        ended_in_flow[stage] += in_flow;
+    }
+    let mut is_common = vec![false; comps.len()];
+    routes.iter().for_each(|(&(source, comp), count)| is_common[comp] |= count * RARE >= started[source]);
+
+    // A scoreboard may also see a transaction early on, so a message that many end with counts by itself.
+    let is_end = |stage: usize| {
+        let comp = &at_comp[comp_of[stage]];
+        let is_usual = comp.keeps_most() || ended_in_flow[stage] * 2 >= comp.left;
+        &*stages[stage].id == LAST_HOP || is_common[comp_of[stage]] && at_stage[stage].keeps_most() && is_usual
+    };
+    let ends: Vec<bool> = (0..stages.len()).map(is_end).collect();
+    if ends.contains(&true) {
+        return Ends { stages: ends, is_guess: false };
+    }
+    let likeliest = (0..comps.len()).max_by_key(|&comp| at_comp[comp].ended);
+    Ends { stages: comp_of.iter().map(|&comp| Some(comp) == likeliest).collect(), is_guess: true }
+}

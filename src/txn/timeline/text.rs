@@ -1,0 +1,64 @@
+//! Fetches a hop's message from its file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use memchr::memchr;
+
+use crate::io::{InputError, Source};
+use crate::log::sidecar::Fields;
+use crate::log::{self, Layout, with_entry_at};
+
+/// Hops are mostly wanted in about the order of the file, so one read serves many.
+const WINDOW: usize = 32 << 10;
+
+pub struct File {
+    pub path: Arc<Path>,
+    pub source: Source,
+    pub layout: Layout,
+    /// Where its offsets start among those of all the files.
+    pub base: u64,
+}
+
+pub struct Reader<'a> {
+    files: &'a [File],
+    window: Vec<u8>,
+    window_start: u64,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &'a [File]) -> Reader<'a> {
+        Reader { files, window: Vec::new(), window_start: 0 }
+    }
+
+    /// The message at `offset`, and the file that it is in.
+    pub fn message(&mut self, offset: u64) -> Result<(String, &'a File), InputError> {
+        let file = &self.files[self.files.partition_point(|file| file.base <= offset) - 1];
+        let message = match file.layout {
+            Layout::Text => with_entry_at(&file.source, offset - file.base, |entry| log::text(entry.headline()))?,
+            Layout::Sidecar => {
+                Fields::of(self.line(file, offset)?).find(|(key, _)| key == b"msg").map(|(_, msg)| msg.text())
+            }
+        };
+        Ok((message.unwrap_or_default(), file))
+    }
+
+    fn line(&mut self, file: &File, offset: u64) -> Result<&[u8], InputError> {
+        let mut length = WINDOW;
+        loop {
+            let start = offset.checked_sub(self.window_start).map(|start| start as usize);
+            let rest = start.and_then(|start| Some((start, memchr(b'\n', self.window.get(start..)?)?)));
+            if let Some((start, end)) = rest {
+                return Ok(&self.window[start..start + end]);
+            }
+            self.window_start = offset.saturating_sub(WINDOW as u64 / 4).max(file.base);
+            self.window.resize(length, 0);
+            let count = file.source.read_at(self.window_start - file.base, &mut self.window)?;
+            if count < length {
+                self.window.truncate(count);
+                self.window.push(b'\n');
+            }
+            length *= 2;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Hands over the values of some signals as they change, in memory that does not grow.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::io::Progress;
+use crate::wave::hierarchy::marked;
+use crate::wave::{
+    Assembly, Feed, Kind, NetId, Packed, Playhead, Reader, SignalId, SkippedStart, Wave, WaveError, fst, play,
+};
+
+impl Wave {
+    /// Hands each settled value that is written to one of `signals` to `see`, with its place in `signals` and its
+    /// scaled time, in time order and until `see` breaks.
+    pub(crate) fn watch(
+        &self,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+        see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
+    ) -> Result<(), WaveError> {
+        self.watch_from(0, 0..0, signals, scale, progress, see)
+    }
+
+    /// The same from the last step by the scaled time `start`, at which every signal is handed over. Only those at the
+    /// `optional` places may be left until they next change, which spares a search of all that comes before.
+    pub(crate) fn watch_from(
+        &self,
+        start: u64,
+        optional: Range<usize>,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+        mut see: impl FnMut(usize, u64, Packed) -> ControlFlow<()> + Send,
+    ) -> Result<(), WaveError> {
+        if signals.is_empty() {
+            return Ok(());
+        }
+        let hierarchy = self.hierarchy();
+        let wanted = hierarchy.nets_of(signals.iter().copied());
+        let mut users = vec![Vec::new(); hierarchy.net_count()];
+        for (index, &signal) in signals.iter().enumerate() {
+            hierarchy.parts(signal).iter().for_each(|&net| users[net as usize].push(index));
+        }
+        let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
+
+        let parts = signals.iter().map(|&signal| hierarchy.parts(signal));
+        let needed = parts.clone().enumerate().filter(|(index, nets)| !optional.contains(index) || nets.len() > 1);
+        let needed: Vec<_> = needed.flat_map(|(_, nets)| nets).copied().collect();
+        let (feed, head) = self.play_from(start, scale, &wanted, needed, progress)?;
+        let mut has_started = false;
+        play([feed], &mut [head], |[head]| {
+            while head.now() <= self.end_time() * scale {
+                let time = head.now();
+                if !head.step()? {
+                    return Ok(ControlFlow::Continue(()));
+                }
+                if !has_started {
+                    has_started = head.now() > start;
+                    head.touched.clear();
+                    let is_known = |&&net: &&NetId| head.state.cell(net).kind != Kind::Inherited;
+                    head.touched
+                        .extend(has_started.then(|| parts.clone().flatten().filter(is_known)).into_iter().flatten());
+                }
+                for net in head.touched.drain(..) {
+                    for &index in &users[net as usize] {
+                        if std::mem::replace(&mut noted_at[index], time) != time
+                            && see(index, time, head.state.signal(hierarchy, signals[index], &mut room)).is_break()
+                        {
+                            return Ok(ControlFlow::Break(()));
+                        }
+                    }
+                }
+            }
+            Ok(ControlFlow::Break(()))
+        })
+    }
+
+    /// A feed that resumes before the scaled time `start`, and a playhead that has the values of the `needed` nets.
+    fn play_from<'a>(
+        &'a self,
+        start: u64,
+        scale: u64,
+        wanted: &'a [bool],
+        needed: Vec<NetId>,
+        progress: &'a Progress,
+    ) -> Result<(Feed<'a>, Playhead), WaveError> {
+        let (tick, head) = (start / scale, |initial| Playhead::new(self.hierarchy(), scale, initial));
+        match &self.reader {
+            Reader::Vcd(vcd)
+                if tick > 0
+                    && let Some(mut skipped) = SkippedStart::before(vcd, tick, &needed, progress)? =>
+            {
+                let mut head = head(Kind::Inherited);
+                skipped.recall(&mut head.state, &needed)?;
+                Ok((skipped.feed(vcd, wanted), head))
+            }
+            Reader::Vcd(_) => Ok((self.feed(wanted, progress), head(Kind::Unrecorded))),
+            Reader::Fst(fst) => {
+                let ((section, state), mut head) = (fst.seek(marked(wanted), tick, progress)?, head(Kind::Unrecorded));
+                head.state = state;
+                Ok((Feed::Fst(Box::new(fst::Feed::new(fst, section, wanted, progress))), head))
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Steps through the changes of one or more waveforms, while other threads decode what comes next.
+
+pub(super) mod follow;
+pub(super) mod moment;
+pub(super) mod state;
+pub(super) mod steps;
+pub(super) mod trace;
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+
+use super::value::evcd_ports::Drivers;
+use super::value::packed::Cell;
+use super::{Hierarchy, Kind, NetId, State, WaveError, fst, vcd};
+
+/// A net takes a value, or with [`Kind::Time`], time moves on.
+#[derive(Clone, Copy)]
+pub struct Change {
+    pub net: NetId,
+    pub kind: Kind,
+    pub word: u64,
+}
+
+impl Change {
+    #[inline]
+    pub fn new(net: NetId, cell: Cell) -> Change {
+        Change { net, kind: cell.kind, word: cell.word }
+    }
+
+    #[inline]
+    pub fn cell(self) -> Cell {
+        Cell { kind: self.kind, word: self.word }
+    }
+}
+
+/// Consecutive changes of a file. A block can begin and end in the middle of a time step.
+#[derive(Default)]
+pub struct Block {
+    pub changes: Vec<Change>,
+    pub spill: Vec<u8>,
+    /// Who drove the ports of an extended VCD.
+    pub drivers: Vec<(NetId, Drivers)>,
+}
+
+/// The changes of a file in time order.
+pub enum Feed<'a> {
+    Vcd(vcd::Feed<'a>),
+    Fst(Box<fst::Feed<'a>>),
+}
+
+impl Feed<'_> {
+    /// The next blocks, in the memory of `blocks`. A fault comes last.
+    fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+        match self {
+            Feed::Vcd(feed) => feed.fill(blocks),
+            Feed::Fst(feed) => feed.fill(blocks),
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        match self {
+            Feed::Vcd(feed) => feed.is_finished(),
+            Feed::Fst(feed) => feed.is_finished(),
+        }
+    }
+}
+
+/// A position in one waveform, and the values there.
+pub struct Playhead {
+    pub state: State,
+    /// The nets written since the consumer last cleared this, some of them more than once.
+    pub touched: Vec<NetId>,
+    now: u64,
+    /// Consumer's ticks per tick of the file.
+    scale: u64,
+    /// A fault waits its turn, so that how far other threads have read ahead changes no result.
+    queue: VecDeque<Result<Block, WaveError>>,
+    position: usize,
+    is_fed_to_end: bool,
+    /// Used blocks go back to the feed, which saves faulting in fresh memory.
+    spent: Vec<Block>,
+    fired: Vec<NetId>,
+    lapsing: Vec<NetId>,
+}
+
+impl Playhead {
+    pub fn new(hierarchy: &Hierarchy, scale: u64, initial: Kind) -> Playhead {
+        Playhead {
+            state: State::new(hierarchy, initial),
+            touched: Vec::new(),
+            now: 0,
+            scale,
+            queue: VecDeque::new(),
+            position: 0,
+            is_fed_to_end: false,
+            spent: Vec::new(),
+            fired: Vec::new(),
+            lapsing: Vec::new(),
+        }
+    }
+
+    /// The time of the next step, or `u64::MAX` after the last.
+    #[inline]
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
+    /// Applies the changes at [`Playhead::now`]. False if the queue ran dry first: call again when it is refilled.
+    #[inline]
+    pub fn step(&mut self) -> Result<bool, WaveError> {
+        while let Some(event) = self.lapsing.pop() {
+            self.state.cells[event as usize] = Cell::ZERO;
+            self.touched.push(event);
+        }
+        loop {
+            while let Some(Ok(block)) = self.queue.front() {
+                self.position +=
+                    apply_inline(&block.changes[self.position..], &mut self.state.cells, &mut self.touched);
+                let Some(&change) = block.changes.get(self.position) else { break };
+                match change.kind {
+                    Kind::Time if change.word * self.scale > self.now => {
+                        self.move_on(change.word * self.scale);
+                        return Ok(true);
+                    }
+                    Kind::Time => {}
+                    Kind::Fired => {
+                        self.state.cells[change.net as usize] = Cell::ONE;
+                        self.fired.push(change.net);
+                        self.touched.push(change.net);
+                    }
+                    _ => {
+                        self.state.set(change.net, change.cell().view(&block.spill));
+                        self.touched.push(change.net);
+                    }
+                }
+                self.position += 1;
+            }
+            let Some(block) = self.queue.pop_front() else {
+                if self.is_fed_to_end {
+                    self.move_on(u64::MAX);
+                }
+                return Ok(self.is_fed_to_end);
+            };
+            self.spent.push(block?);
+            self.position = 0;
+            // A zero-delay loop can fill a file with one endless step.
+            for nets in [&mut self.touched, &mut self.fired] {
+                if nets.len() > 4 * self.state.cells.len() + (1 << 20) {
+                    nets.sort_unstable();
+                    nets.dedup();
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn move_on(&mut self, next_change: u64) {
+        if self.fired.is_empty() {
+            self.now = next_change;
+        } else {
+            self.now += 1;
+            std::mem::swap(&mut self.fired, &mut self.lapsing);
+        }
+    }
+}
+
+/// Applies the first changes that fit a cell, and says how many there were.
+#[inline(always)]
+fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
+    let before = touched.len();
+    for change in changes.iter().take_while(|change| change.kind.is_inline()) {
+        cells[change.net as usize] = change.cell();
+        touched.push(change.net);
+    }
+    touched.len() - before
+}
+
+/// Calls `consume` until it breaks, and refills each playhead from its feed meanwhile. `consume` continues when a
+/// playhead has run dry.
+pub fn play<const N: usize>(
+    mut feeds: [Feed; N],
+    heads: &mut [Playhead; N],
+    mut consume: impl FnMut(&mut [Playhead; N]) -> Result<ControlFlow<()>, WaveError> + Send,
+) -> Result<(), WaveError> {
+    // Enough blocks that threads seldom wait for one another, and few enough to stay in the shared cache.
+    let batch = (rayon::current_num_threads() * 4).min(32);
+    // Inside the pool, a round costs no hand-over between threads.
+    rayon::scope(|_| {
+        loop {
+            let orders = heads.each_mut().map(|head| {
+                let count = (2 * batch).saturating_sub(head.queue.len()).min(batch);
+                (0..count).map(|_| head.spent.pop().unwrap_or_default()).collect::<Vec<_>>()
+            });
+            let (flow, deliveries) = rayon::join(
+                || consume(heads),
+                || feeds.par_iter_mut().zip(orders).map(|(feed, blocks)| feed.fill(blocks)).collect::<Vec<_>>(),
+            );
+            if flow?.is_break() {
+                return Ok(());
+            }
+            for ((head, feed), blocks) in heads.iter_mut().zip(&feeds).zip(deliveries) {
+                head.queue.extend(blocks);
+                head.is_fed_to_end = feed.is_finished();
+            }
+        }
+    })
+}

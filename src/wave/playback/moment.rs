@@ -1,0 +1,68 @@
+//! The values of signals at one time.
+
+use std::ops::ControlFlow;
+
+use crate::base::time::{Stamp, Timescale};
+use crate::io::Progress;
+use crate::wave::hierarchy::marked;
+use crate::wave::{Feed, Kind, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
+
+impl Wave {
+    /// The last tick at or before a typed time.
+    pub fn tick(&self, stamp: Stamp) -> Result<u64, WaveError> {
+        self.tick_counting(self.timescale(), stamp)
+    }
+
+    /// The same in another timescale, such as a pair's.
+    pub(crate) fn tick_counting(&self, timescale: Option<Timescale>, stamp: Stamp) -> Result<u64, WaveError> {
+        let no_unit =
+            || WaveError::unusable(self.path(), "the waveform has no $timescale, so give the time without a unit");
+        let unit = match stamp {
+            Stamp::Bare(_) => Timescale::NANOSECOND,
+            Stamp::Absolute(_) => timescale.ok_or_else(no_unit)?,
+        };
+        Ok(unit.ticks(stamp.resolve(unit)))
+    }
+
+    /// The values that `signals` have settled to at `tick`. Only as much of the file is parsed as that needs.
+    pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
+        let (hierarchy, tick) = (self.hierarchy(), tick.min(self.end_time()));
+        let wanted = hierarchy.nets_of(signals.iter().copied());
+        let nets = marked(&wanted);
+        let state = match &self.reader {
+            Reader::Fst(fst) => fst.state_at(nets, tick, progress)?,
+            Reader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
+                None => self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, tick)?,
+                Some(mut skipped) => {
+                    let mut state = self.play_to(skipped.feed(vcd, &wanted), Kind::Inherited, tick)?;
+                    skipped.recall(&mut state, &nets).map(|()| state)?
+                }
+            },
+        };
+        Ok(signals.iter().map(|&signal| state.value(hierarchy, signal)).collect())
+    }
+
+    /// Reads the whole file, and fails at its first fault.
+    pub fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
+        if let Some(fst) = self.fst() {
+            return fst.verify(progress);
+        }
+        let wanted = vec![false; self.hierarchy().net_count()];
+        self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, self.end_time()).map(drop)
+    }
+
+    fn play_to(&self, feed: Feed, initial: Kind, tick: u64) -> Result<State, WaveError> {
+        let mut heads = [Playhead::new(self.hierarchy(), 1, initial)];
+        play([feed], &mut heads, |[head]| {
+            while head.now() <= tick {
+                if !head.step()? {
+                    return Ok(ControlFlow::Continue(()));
+                }
+                head.touched.clear();
+            }
+            Ok(ControlFlow::Break(()))
+        })?;
+        let [head] = heads;
+        Ok(head.state)
+    }
+}

@@ -1,0 +1,79 @@
+//! The value of every net at one moment.
+
+use crate::wave::hierarchy::Net;
+use crate::wave::value::packed::Cell;
+use crate::wave::{Hierarchy, Kind, NetId, Packed, SignalId, Value};
+
+#[derive(Clone)]
+pub struct State {
+    pub cells: Vec<Cell>,
+    /// Up to the last net that has needed one.
+    spills: Vec<Vec<u8>>,
+}
+
+/// Room in which to put a split vector together.
+#[derive(Default)]
+pub struct Assembly {
+    digits: Vec<u8>,
+    spill: Vec<u8>,
+}
+
+impl State {
+    pub fn new(hierarchy: &Hierarchy, initial: Kind) -> State {
+        let cell = |net: &Net| if *net == Net::Event { Cell::ZERO } else { Cell::of(initial) };
+        State { cells: hierarchy.nets.iter().map(cell).collect(), spills: Vec::new() }
+    }
+
+    #[inline]
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    #[inline]
+    pub fn cell(&self, net: NetId) -> Cell {
+        self.cells[net as usize]
+    }
+
+    #[inline]
+    pub fn net(&self, net: NetId) -> Packed<'_> {
+        self.cell(net).view(self.spills.get(net as usize).map_or(&[], Vec::as_slice))
+    }
+
+    pub fn set(&mut self, net: NetId, value: Packed) {
+        if value.kind.is_inline() {
+            self.cells[net as usize] = value.store(&mut Vec::new());
+            return;
+        }
+        self.spills.resize(self.spills.len().max(net as usize + 1), Vec::new());
+        let spill = &mut self.spills[net as usize];
+        spill.clear();
+        self.cells[net as usize] = value.store(spill);
+    }
+
+    #[inline]
+    pub fn signal<'a>(&'a self, hierarchy: &Hierarchy, signal: SignalId, room: &'a mut Assembly) -> Packed<'a> {
+        match hierarchy.parts(signal) {
+            &[net] => self.net(net),
+            parts => self.assemble(hierarchy, parts, room),
+        }
+    }
+
+    fn assemble<'a>(&self, hierarchy: &Hierarchy, parts: &[NetId], room: &'a mut Assembly) -> Packed<'a> {
+        if parts.iter().all(|&net| self.cell(net).kind == Kind::Unrecorded) {
+            return Cell::of(Kind::Unrecorded).view(&[]);
+        }
+        room.digits.clear();
+        room.spill.clear();
+        for &net in parts {
+            match (hierarchy.net_width(net), self.cell(net)) {
+                (1, Cell { kind: Kind::Binary, word }) => room.digits.push(b'0' + (word >> 63) as u8),
+                (width, _) => self.net(net).write_digits(width, &mut room.digits),
+            }
+        }
+        Cell::digits(&room.digits, &mut room.spill).0.view(&room.spill)
+    }
+
+    pub fn value(&self, hierarchy: &Hierarchy, signal: SignalId) -> Value {
+        self.signal(hierarchy, signal, &mut Assembly::default()).to_value(hierarchy.width(signal))
+    }
+}

@@ -1,0 +1,149 @@
+//! The whole history of one signal, held in memory.
+
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+
+use crate::io::Progress;
+use crate::wave::fst::{Fst, Section};
+use crate::wave::value::packed::Cell;
+use crate::wave::{Kind, Packed, SignalId, Value, Wave, WaveError};
+
+/// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
+const LOW_BITS: u64 = u64::MAX >> 8;
+
+/// Settled changes: at most one per time, and each to another value than the one before.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    width: u32,
+    times: Vec<u64>,
+    /// Each cell's kind and the top byte of its word.
+    heads: Vec<(Kind, u8)>,
+    /// The rest of each word. It ends with the last that is not zero, so narrow signals need none.
+    tails: Vec<u64>,
+    spill: Vec<u8>,
+}
+
+impl Trace {
+    pub(crate) fn new(width: u32) -> Trace {
+        Trace { width, ..Trace::default() }
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn times(&self) -> &[u64] {
+        &self.times
+    }
+
+    /// The value from `times()[index]` on.
+    pub fn value(&self, index: usize) -> Value {
+        self.packed(Some(index)).to_value(self.width)
+    }
+
+    pub fn value_at(&self, tick: u64) -> Value {
+        self.packed(self.index_at(tick)).to_value(self.width)
+    }
+
+    /// The last change at or before `tick`.
+    pub fn index_at(&self, tick: u64) -> Option<usize> {
+        self.times.partition_point(|&time| time <= tick).checked_sub(1)
+    }
+
+    /// The value of a change, or with `None` the one before the first.
+    #[inline]
+    pub(crate) fn packed(&self, index: Option<usize>) -> Packed<'_> {
+        let cell = index.map_or(Cell::of(Kind::Unrecorded), |index| {
+            let (kind, top) = self.heads[index];
+            Cell { kind, word: u64::from(top) << 56 | self.tails.get(index).copied().unwrap_or(0) }
+        });
+        cell.view(&self.spill)
+    }
+
+    /// With each change moved to `moved(time)`, which must keep their order. Of changes that meet, the last stays.
+    pub(crate) fn retimed(&self, moved: impl Fn(u64) -> u64) -> Trace {
+        let mut trace = Trace { width: self.width, ..Trace::default() };
+        for (index, &time) in self.times.iter().enumerate() {
+            if self.times.get(index + 1).is_none_or(|&next| moved(next) != moved(time)) {
+                trace.note(moved(time), self.packed(Some(index)));
+            }
+        }
+        trace
+    }
+
+    #[inline]
+    pub(crate) fn note(&mut self, time: u64, value: Packed) {
+        if value == self.packed(self.times.len().checked_sub(1)) {
+            return;
+        }
+        let Cell { kind, word } = value.store(&mut self.spill);
+        if word & LOW_BITS != 0 {
+            self.tails.resize(self.times.len(), 0);
+            self.tails.push(word & LOW_BITS);
+        }
+        self.heads.push((kind, (word >> 56) as u8));
+        self.times.push(time);
+    }
+}
+
+impl Wave {
+    /// Like [`Wave::traces`], with times multiplied by `scale`.
+    pub(crate) fn scaled_traces(
+        &self,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Trace>, WaveError> {
+        let Some(fst) = self.fst() else { return self.played_traces(signals, scale, progress) };
+        let stands_alone = |signal: &SignalId| self.hierarchy().stands_alone(*signal);
+        let (alone, others): (Vec<_>, Vec<_>) = signals.iter().copied().partition(stands_alone);
+        let mut alone = self.netwise_traces(fst, &alone, scale, progress)?.into_iter();
+        let mut others = self.played_traces(&others, scale, progress)?.into_iter();
+        Ok(signals
+            .iter()
+            .filter_map(|signal| if stands_alone(signal) { alone.next() } else { others.next() })
+            .collect())
+    }
+
+    fn netwise_traces(
+        &self,
+        fst: &Fst,
+        signals: &[SignalId],
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Trace>, WaveError> {
+        if signals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let start = |&signal: &SignalId| {
+            let net = self.hierarchy().parts(signal)[0];
+            (net, fst.cursor(net), 0, Trace::new(self.width(signal)))
+        };
+        let mut readers: Vec<_> = signals.iter().map(start).collect();
+        fst.each_section(Section::new(fst, scale, signals.len()), progress, |section| {
+            readers.par_iter_mut().try_for_each(|(net, cursor, now, trace)| {
+                section.rewind(*net, cursor)?;
+                while !cursor.is_done() {
+                    let time = section.next_time(cursor);
+                    if time > *now {
+                        trace.note(std::mem::replace(now, time), cursor.value());
+                    }
+                    section.advance(cursor)?;
+                }
+                Ok(())
+            })
+        })?;
+        readers.iter_mut().for_each(|(_, cursor, now, trace)| trace.note(*now, cursor.value()));
+        Ok(readers.into_iter().map(|(.., trace)| trace).collect())
+    }
+
+    fn played_traces(&self, signals: &[SignalId], scale: u64, progress: &Progress) -> Result<Vec<Trace>, WaveError> {
+        let mut traces: Vec<_> = signals.iter().map(|&signal| Trace::new(self.width(signal))).collect();
+        self.watch(signals, scale, progress, |index, time, value| {
+            traces[index].note(time, value);
+            ControlFlow::Continue(())
+        })?;
+        Ok(traces)
+    }
+}

@@ -1,0 +1,85 @@
+//! The states of ports in an extended VCD, which give a level and say who drives it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::wave::Cell;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    Input,
+    Output,
+    Inout,
+}
+
+/// The sides that have been seen to drive a port, a bit for each.
+pub type Drivers = u8;
+const OUTSIDE: Drivers = 1;
+const INSIDE: Drivers = 2;
+const BOTH: Drivers = OUTSIDE | INSIDE;
+
+impl Direction {
+    pub fn named(keyword: &[u8]) -> Option<Direction> {
+        match keyword {
+            b"input" => Some(Direction::Input),
+            b"output" => Some(Direction::Output),
+            b"inout" => Some(Direction::Inout),
+            _ => None,
+        }
+    }
+
+    pub fn of(drivers: Drivers) -> Option<Direction> {
+        match drivers {
+            OUTSIDE => Some(Direction::Input),
+            INSIDE => Some(Direction::Output),
+            BOTH => Some(Direction::Inout),
+            _ => None,
+        }
+    }
+}
+
+fn meaning(state: u8) -> Option<(u8, Drivers)> {
+    Some(match state {
+        b'D' | b'd' => (b'0', OUTSIDE),
+        b'U' | b'u' => (b'1', OUTSIDE),
+        b'N' | b'n' => (b'x', OUTSIDE),
+        b'Z' => (b'z', OUTSIDE),
+        b'L' | b'l' => (b'0', INSIDE),
+        b'H' | b'h' => (b'1', INSIDE),
+        b'X' => (b'x', INSIDE),
+        b'T' => (b'z', INSIDE),
+        b'0' | b'1' => (state, BOTH),
+        // The two sides disagree.
+        b'A' | b'a' | b'B' | b'b' | b'C' | b'c' => (b'x', BOTH),
+        b'?' | b'x' => (b'x', 0),
+        b'F' | b'f' => (b'z', 0),
+        _ => return None,
+    })
+}
+
+/// What a digit tells of a port.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Telling {
+    #[default]
+    Level,
+    /// A bit that only the design drives is `l`, `h` or `w` in place of `0`, `1` or `x`.
+    LevelAndSide,
+}
+
+/// Packs the levels of `states`, and says how many of them matter and who drives them. `None` if one is no state.
+pub fn read(states: &[u8], telling: Telling, spill: &mut Vec<u8>) -> Option<(Cell, usize, Drivers)> {
+    let mut drivers = 0;
+    let level = |&state: &u8| {
+        let (digit, side) = meaning(state)?;
+        drivers |= side;
+        Some(match (telling, side, digit) {
+            (Telling::LevelAndSide, INSIDE, b'0') => b'l',
+            (Telling::LevelAndSide, INSIDE, b'1') => b'h',
+            (Telling::LevelAndSide, INSIDE, b'x') => b'w',
+            _ => digit,
+        })
+    };
+    let digits = states.iter().map(level).collect::<Option<Vec<u8>>>().filter(|digits| !digits.is_empty())?;
+    let (cell, bits) = Cell::digits(&digits, spill);
+    Some((cell, bits, drivers))
+}
