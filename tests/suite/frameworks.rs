@@ -104,3 +104,30 @@ fn no_console_is_all_passes_when_it_is_cut() {
         }
     }
 }
+
+#[test]
+fn a_second_call_of_run_test_is_no_second_test() {
+    let log = started("smoke", 1) + "UVM_INFO @ 0: reporter [RNTST] Running test ...\n" + UVM_CLEAN_END;
+    assert_eq!(runs(&tree(&[("xrun.log", &log)])), ["smoke pass"]);
+}
+
+#[test]
+fn cocotbs_table_gives_each_test_its_own_row_with_or_without_the_log_before_it() {
+    let summary = "   ** TEST      STATUS  SIM TIME (ns) **\n   ** m.case    PASS   5.00 **\n   ** m.case    FAIL   5.00 **\n   \
+        ** TESTS=2 PASS=1 FAIL=1 SKIP=0   10.00 **\n";
+    let log = ["running case (1/2)", "case passed", "running case (2/2)", "case failed"]
+        .map(|text| format!("  5.00ns INFO     cocotb.regression   {text}\n"));
+    assert_eq!(runs(&tree(&[("sim.log", &(log.concat() + summary))])), ["case pass", "case fail"]);
+    assert_eq!(runs(&tree(&[("outcome.txt", summary)])), ["m.case pass", "m.case fail"]);
+}
+
+#[test]
+fn the_simulators_folder_in_a_vunit_test_is_no_run() {
+    let folder = format!("test_output/lib.tb_rx.idles_{}", "5a".repeat(20));
+    let scratch = tree(&[
+        (&format!("{folder}/output.txt"), "# run -all\n"),
+        (&format!("{folder}/vunit_results"), "test_start:idles\ntest_suite_done\n"),
+        (&format!("{folder}/modelsim/transcript"), "# vsim -view vsim.wlf\n# ** Error: no such dataset\n"),
+    ]);
+    assert_eq!(runs(&scratch), ["lib.tb_rx.idles pass"]);
+}

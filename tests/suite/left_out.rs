@@ -276,3 +276,24 @@ proptest! {
         prop_assert_eq!(listed, Vec::from_iter(written));
     }
 }
+
+#[test]
+fn a_night_that_is_named_by_a_number_is_sorted_as_any_other() {
+    let (first, last) = (questa("09:00:00", "TEST PASSED"), questa("09:00:05", "TEST PASSED"));
+    let scratch = tree(&[
+        ("0102/log/load_chk.log", &first),
+        ("0102/log/wrap_chk.log", &last),
+        ("0102/sim.log", &last),
+        ("0102/table.log", "| load_chk | PASSED |\n| wrap_chk | PASSED |\n"),
+    ]);
+    let [runs, left_out] = sorted(&scratch.json(&["triage", "0102"]));
+    assert_eq!(runs, ["0102/log/load_chk.log pass", "0102/log/wrap_chk.log pass"]);
+    assert_eq!(left_out, ["0102/sim.log copy null", "0102/table.log summary null"]);
+}
+
+#[test]
+fn a_trace_of_instructions_is_no_run() {
+    let trace = "  130 ns  00000080  addi x1, x0, 1\n  140 ns  00000084  jal x0, 8\n";
+    let scratch = tree(&[("n/hello/sim.log", &passing("hello", 1)), ("n/traces/trace_core_0.log", trace)]);
+    assert_eq!(table(&scratch.json(&["triage", "n"])["runs"], &["test", "verdict"]), ["hello pass"]);
+}

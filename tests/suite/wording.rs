@@ -137,6 +137,8 @@ Files a.txt and b.txt differ
 "#;
 
 const HARMLESS: &str = r#"
+0 clk=0 DONE=x ERROR=x
+Unable to lock WLF file "vsim.wlf". errno 11
 0 failed
 12 passed, 0 failed
 Tests: 0 failed

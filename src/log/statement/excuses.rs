@@ -85,6 +85,15 @@ impl Mention<'_, '_> {
             && ends_phrase
     }
 
+    /// Whether it is one of the signals that a monitor prints, and has no value yet, as in `clk=0 ERROR=x`.
+    pub fn is_unknown_signal(&self) -> bool {
+        let value = self.next();
+        value.gap.trim_ascii() == b"="
+            && !value.text.is_empty()
+            && value.text.iter().all(|digit| b"xzXZ".contains(digit))
+            && self.words.line.iter().filter(|&&byte| byte == b'=').count() > 1
+    }
+
     /// Whether it stands in quoted source code or an echoed command: in a string, in a comment, or as a name.
     pub fn is_quoted_code(&self) -> bool {
         let (words, word) = (self.words, self.word());

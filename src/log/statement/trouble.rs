@@ -260,7 +260,7 @@ impl<'a> Mention<'a, '_> {
         }
         match words.count_of(self.last) {
             Some(count) => self.weight_of_count(count),
-            None if self.is_foreseen() => Weight::Harmless,
+            None if self.is_foreseen() || self.is_unknown_signal() => Weight::Harmless,
             None if self.is_value() || words.line.trim_ascii_end().ends_with(b"(expected)") => Weight::Undecided,
             None => self.weight_in_sentence(),
         }

@@ -53,6 +53,7 @@ const TRANSCRIPTS: &[&str] = &[
     "dsim",
     "ncverilog",
     "qrun",
+    "qverilog",
     "vivado",
     "stdout",
     "stderr",
@@ -124,6 +125,11 @@ pub fn is_among(list: &str, word: &str) -> bool {
 pub fn is_side_file(stem: &str) -> bool {
     let listed = "trace tracer dump mem memory mon monitor agent commit debug dbg output data regs golden stim sb scoreboard checker sdf";
     words_of(stem).any(|word| is_among(listed, word))
+}
+
+/// Whether a log is named as a processor's list of executed instructions, such as `trace_core_0.log`.
+pub fn is_instruction_trace(stem: &str) -> bool {
+    words_of(stem).any(|word| is_among("trace tracer rvfi spike", word)) && !stem.contains("test")
 }
 
 /// Whether a file is named as the one in which a job's script leaves its verdict.

@@ -12,12 +12,12 @@ use crate::run::verdict::evidence::{End, Evidence};
 /// A banner stands within this much of the start.
 const HEAD: usize = 2 << 10;
 
-/// Of synthesis, layout, timing, equivalence, lint and coverage, with commas between.
+/// Of synthesis, layout, timing, equivalence, formal proof, lint and coverage, with commas between.
 const BANNERS: &str = "Innovus,Genus(TM),Encounter(R),Tempus(TM),Voltus,Joules,CONFORMAL,Conformal,Virtuoso,Jasper,\
     Design Compiler,DC Professional,dc_shell,PrimeTime,pt_shell,IC Compiler,Fusion Compiler,Formality,SpyGlass,TetraMAX,\
     Synplify,Calibre,Tessent,Running Quartus,Quartus Prime,Quartus II,synth_design,link_design,route_design,launch_runs,\
     open_hw_manager,Yosys ,yosys --,OpenLane,OpenROAD,OpenSTA,nextpnr,Lattice Diamond,Unified Report Generator,\
-    URG Version, vcover ,TOOL:\timc,This is pdfTeX,This is XeTeX";
+    URG Version,0:00:00  Solver: , vcover ,TOOL:\timc,This is pdfTeX,This is XeTeX";
 /// The whole names of logs that simulators and their helpers leave everywhere.
 const CLUTTER: &str = "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp sxcmd ncprotect xmprotect href command filenames runme";
 /// As the first word of a name.

@@ -40,8 +40,9 @@ fn leave_out(sorted: &mut Sorted, why: impl Fn(&Group, &[Group]) -> Option<Reaso
 }
 
 pub fn sort_out(sorted: &mut Sorted) {
-    // A folder that was made for one seed holds a run, whatever is in it.
-    let is_doubtful = |group: &Group| !is_for_a_seed(folder_of(main_of(group)));
+    // A folder that was made for one seed holds a run, whatever is in it. One with several runs, such as
+    // `nightly/0102`, is named after something else.
+    let is_doubtful = |group: &Group| group.path == group.main() || !is_for_a_seed(folder_of(main_of(group)));
     if sorted.runs.len() > 1 && sorted.runs.iter().any(is_doubtful) {
         let originals = Originals::of(&sorted.runs);
         leave_out(sorted, |group, all| {
@@ -180,7 +181,8 @@ impl Peers {
             return Some(Reason::Summary);
         }
         let lacks_banner = self.all_have_banners();
-        if lacks_banner && file.kind == Kind::Text && !file.is_bad() {
+        let is_trace = names::is_instruction_trace(&stem_of(file)) && !file.is_whole();
+        if (lacks_banner && file.kind == Kind::Text || is_trace) && !group.files.iter().any(Evidence::is_bad) {
             return Some(Reason::NoSimulation);
         }
         let is_beside_plain_runs = !lacks_banner && self.per_folder.contains_key(folder_of(file));

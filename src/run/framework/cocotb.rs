@@ -11,6 +11,14 @@ pub struct Console {
     seed: Option<String>,
     /// The first test of the simulation that has yet to print its summary.
     unconcluded: Option<usize>,
+    /// The test after that of the summary's last row. Several tests may have one name.
+    next_row: usize,
+}
+
+/// Whether a line is the heading of the table of results, which may have been saved without the rest of the log.
+#[inline]
+pub fn is_summary_heading(line: &[u8]) -> bool {
+    line.ends_with(b"**") && line.trim_ascii_start().starts("** TEST ") && line.has(" SIM TIME")
 }
 
 /// Splits `module.test`, as cocotb 2 and every summary print it. Parameters after the name may hold dots.
@@ -46,7 +54,9 @@ impl Console {
             let test = &listing.tests[*at];
             test.case.name.as_bytes() == name && (test.bench.is_none() || test.bench == bench)
         };
-        let at = (first..listing.tests.len()).find(is_same).unwrap_or_else(|| self.add(full_name, listing));
+        let listed = (first.max(self.next_row)..listing.tests.len()).chain(first..self.next_row).find(is_same);
+        let at = listed.unwrap_or_else(|| self.add(full_name, listing));
+        self.next_row = at + 1;
         listing.tests[at].bench = bench;
         listing.set_outcome(at, outcome, row);
         Some(())

@@ -52,10 +52,13 @@ impl Framework {
     #[inline]
     pub fn announced_by(line: &[u8], mark: Option<Mark>, so_far: &Identity) -> Option<Framework> {
         match mark {
-            Some(Mark::Opened(_)) if line.starts("UVM_") => (!so_far.tests.is_empty()).then_some(Framework::Uvm),
+            Some(Mark::Opened(name)) if line.starts("UVM_") => {
+                (!so_far.tests.is_empty() && !name.is_empty()).then_some(Framework::Uvm)
+            }
             Some(Mark::Opened(_) | Mark::InSuite(_)) if line.has(" cocotb") => Some(Framework::Cocotb),
             Some(Mark::InSuite(_)) => Some(Framework::Vunit),
             Some(Mark::Reconciled | Mark::Failed) if osvvm::result_in(line).is_some() => Some(Framework::Osvvm),
+            _ if cocotb::is_summary_heading(line) => Some(Framework::Cocotb),
             _ if vunit::result_in(line).is_some() => Some(Framework::Vunit),
             _ => pytest::shows_a_session(line).then_some(Framework::Pytest),
         }

@@ -35,6 +35,7 @@ impl Splitter for Console {
         }
         match recognise(line).and_then(|line| line.mark()) {
             Some(Mark::Building | Mark::Launched) => _ = self.next_start.get_or_insert(listing.at),
+            Some(Mark::Opened(b"")) if !listing.tests.is_empty() && self.next_start.is_none() => {}
             Some(Mark::Opened(name)) => {
                 let (start, test) = (self.next_start.take().unwrap_or(listing.at), listing.add(Framework::Uvm, name));
                 if test == 0 {

@@ -135,15 +135,23 @@ fn read_results_below(folder: &mut Folder) {
     let mut names = None;
     for child in &mut folder.children {
         match log_of(child) {
-            Some(log) => add_cases(log, names.get_or_insert_with(|| names_in(&folder.path))),
+            Some(log) => {
+                add_cases(log, names.get_or_insert_with(|| names_in(&folder.path)));
+                leave_out_simulator_folders(child);
+            }
             None => read_results_below(child),
         }
     }
     // Beside `test_output` lie the compiled libraries, and the logs of simulators that ran many tests each.
     if folder.children.iter().any(|child| child.path.ends_with("test_output") && child.path.join(NAMES).is_file()) {
-        for scratch in folder.children.extract_if(.., |child| SIMULATORS.contains(&&*name_of(&child.path))) {
-            folder.files.push(Evidence::left_out(scratch.path, Reason::ToolFolder));
-        }
+        leave_out_simulator_folders(folder);
+    }
+}
+
+/// VUnit gives the simulator a working folder. What the simulator prints there is in the test's own log too.
+fn leave_out_simulator_folders(folder: &mut Folder) {
+    for scratch in folder.children.extract_if(.., |child| SIMULATORS.contains(&&*name_of(&child.path))) {
+        folder.files.push(Evidence::left_out(scratch.path, Reason::ToolFolder));
     }
 }
 

@@ -70,6 +70,8 @@ impl Ending {
         match (mark, self.end) {
             (Mark::Dumping, _) if self.is_concluded => {}
             (Mark::Launched | Mark::Dumping, _) => self.launch(line),
+            // A second call of `run_test()` starts nothing new.
+            (Mark::Opened(b""), End::Owed) => {}
             (Mark::Opened(_), _) => {
                 self.abandoned |= self.end == End::Owed && !self.is_inferred;
                 self.restart(End::Owed);

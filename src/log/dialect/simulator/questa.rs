@@ -5,9 +5,9 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "*vESQMUB ", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "*vESQMUBC ", clues: &[], read };
 
-const NOISE: &[&str] = &["Unable to lock WLF", "Cannot lock WLF", "No objects found"];
+const NOISE: &[&str] = &["Unable to lock WLF", "Cannot lock WLF", "Cannot open WLF", "No objects found"];
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(rest) = line.after("** ") {
@@ -18,6 +18,8 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
         Mark::StepErrors(rest.count()?).into()
     } else if line.starts_any(&["Error loading design", "Error in macro "]) {
         Message::new(Severity::Error, Role::Trailer, line).into()
+    } else if line.starts_any(NOISE) {
+        Mark::Remark.into()
     } else if line.starts("Unable to checkout a license") {
         Message::new(Severity::Fatal, Role::Licence, line).into()
     } else if line.starts_any(&["QuestaSim", "Questa ", "Model Technology"]) && line.has(" Compiler ") {
