@@ -9,9 +9,12 @@ fn main() {
     for folder in ["dpi", "src/base", "sv"] {
         println!("cargo::rerun-if-changed={folder}");
     }
+    println!("cargo::rustc-check-cfg=cfg(plug_in)");
     let from_cargo = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo did not set {name}"));
     let mut rustc = Command::new(from_cargo("RUSTC"));
     rustc.args(["dpi/lib.rs", "--crate-name=dvlens", "--crate-type=cdylib", "--edition=2024"]);
+    // Without Cargo there are no crates, so this leaves out the derives that need them.
+    rustc.arg("--cfg=plug_in");
     rustc.args(["-Copt-level=3", "-Ccodegen-units=1", "-Cstrip=symbols", "--target", &from_cargo("TARGET")]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.args(from_cargo("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));

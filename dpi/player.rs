@@ -83,8 +83,6 @@ impl Player {
             places.push((index, offset));
             enabled[words.len() / 2 - 1 - index] = b'1';
         }
-        let mut bits = Vector::unknown(enabled.len() as u32);
-        bits.set_digits(&enabled);
-        Ok((Player { reader, places, packed: Vector::unknown(offset).words().to_vec() }, bits))
+        Ok((Player { reader, places, packed: Vector::unknown(offset).words().to_vec() }, Vector::of_digits(&enabled)))
     }
 }

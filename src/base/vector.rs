@@ -4,6 +4,61 @@
 /// for (1, 1).
 pub type Word = [u32; 2];
 
+/// One four-state bit. Its number is `aval + 2 * bval`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bit {
+    Zero,
+    One,
+    Floating,
+    Unknown,
+}
+
+impl Bit {
+    /// Reads a digit of a waveform. VHDL's weak levels count as levels, and any other digit is x.
+    #[inline]
+    pub fn of_digit(digit: u8) -> Bit {
+        let (aval, bval) = (!matches!(digit, b'0' | b'l' | b'z'), !matches!(digit, b'0' | b'l' | b'1' | b'h'));
+        Bit::of_planes(aval.into(), bval.into())
+    }
+
+    /// Bit number `index` of a value that is laid out like a [`Vector`].
+    #[inline]
+    pub fn at(words: &[Word], index: usize) -> Bit {
+        let [aval, bval] = words[index / 32].map(|plane| plane >> (index % 32) & 1);
+        Bit::of_planes(aval, bval)
+    }
+
+    #[inline]
+    fn of_planes(aval: u32, bval: u32) -> Bit {
+        [Bit::Zero, Bit::One, Bit::Floating, Bit::Unknown][(bval << 1 | aval) as usize]
+    }
+
+    /// Expands binary, octal or hex digits of `digit_width` bits each, least significant bit first. Underscores are
+    /// skipped, and any other character that is not a digit gives `None`.
+    pub fn expand(digits: &str, digit_width: usize) -> Option<Vec<Bit>> {
+        let mut bits = Vec::with_capacity(digits.len() * digit_width);
+        for digit in digits.chars().rev().filter(|&digit| digit != '_') {
+            let (aval, bval) = match digit {
+                'x' | 'X' | 'U' => (u32::MAX, 1),
+                'z' | 'Z' => (0, 1),
+                _ => (digit.to_digit(1 << digit_width)?, 0),
+            };
+            bits.extend((0..digit_width).map(|index| Bit::of_planes(aval >> index & 1, bval)));
+        }
+        Some(bits)
+    }
+
+    #[inline]
+    pub fn digit(self) -> u8 {
+        b"01zx"[self as usize]
+    }
+
+    #[inline]
+    pub fn is_known(self) -> bool {
+        matches!(self, Bit::Zero | Bit::One)
+    }
+}
+
 /// The lowest word comes first, and bits above the width are zero.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Vector {
@@ -64,24 +119,55 @@ impl Vector {
         self.fill_with(|index| [number.unbounded_shr(32 * index as u32) as u32, 0]);
     }
 
-    /// From a digit for each bit, most significant first. Any but `0`, `1` and `z` is x.
+    /// Reads `12`, `0x1f`, `'h1f`, `4'b10xz`, `x` or `z`. Returns `None` for other text, or a value that does not fit.
+    pub fn parse(text: &str, width: u32) -> Option<Vector> {
+        let text = text.trim().to_ascii_lowercase().replace('_', "");
+        let (radix, digits) = match text.split_once('\'') {
+            Some((size, rest)) if size.bytes().all(|byte| byte.is_ascii_digit()) => rest.split_at_checked(1)?,
+            _ if text.starts_with("0x") => ("h", &text[2..]),
+            _ if text.starts_with("0b") => ("b", &text[2..]),
+            _ => (if text == "x" || text == "z" { "b" } else { "d" }, text.as_str()),
+        };
+        let mut bits = match radix {
+            "b" => Bit::expand(digits, 1)?,
+            "o" => Bit::expand(digits, 3)?,
+            "h" => Bit::expand(digits, 4)?,
+            "d" => Bit::expand(&format!("{:b}", digits.parse::<u128>().ok()?), 1)?,
+            _ => return None,
+        };
+        let padding = bits.last().map(|&top| if top == Bit::One { Bit::Zero } else { top })?;
+        let fits = bits.iter().skip(width as usize).all(|&bit| bit == padding);
+        bits.resize(width as usize, padding);
+        fits.then(|| Vector::of_digits(&bits.iter().rev().map(|bit| bit.digit()).collect::<Vec<_>>()))
+    }
+
+    /// Takes one digit for each bit, most significant first.
+    pub fn of_digits(digits: &[u8]) -> Vector {
+        let mut vector = Vector::unknown(digits.len() as u32);
+        vector.set_digits(digits);
+        vector
+    }
+
+    /// Takes one digit for each bit, most significant first.
     pub fn set_digits(&mut self, digits: &[u8]) {
         let mut words = digits.rchunks(32);
-        self.fill_with(|_| {
-            let add = |[a, b]: Word, &digit: &u8| {
-                [a << 1 | u32::from(!matches!(digit, b'0' | b'z')), b << 1 | u32::from(!matches!(digit, b'0' | b'1'))]
-            };
-            words.next().unwrap_or_default().iter().fold([0; 2], add)
-        });
+        let append = |[aval, bval]: Word, &digit: &u8| {
+            let bit = Bit::of_digit(digit) as u32;
+            [aval << 1 | bit & 1, bval << 1 | bit >> 1]
+        };
+        self.fill_with(|_| words.next().unwrap_or_default().iter().fold([0; 2], append));
+    }
+
+    /// Replaces each x and z by 0, as a two-state simulator does.
+    pub fn clear_unknown_bits(&mut self) {
+        for [aval, bval] in &mut self.words {
+            *aval &= !std::mem::take(bval);
+        }
     }
 
     /// A digit for each bit, most significant first.
     pub fn digits(&self) -> String {
-        let digit = |bit: u32| {
-            let [a, b] = self.words[bit as usize / 32].map(|plane| (plane >> (bit % 32) & 1) as usize);
-            ['0', '1', 'z', 'x'][a | b << 1]
-        };
-        (0..self.width).rev().map(digit).collect()
+        (0..self.width as usize).rev().map(|index| char::from(Bit::at(&self.words, index).digit())).collect()
     }
 
     pub fn is_known(&self) -> bool {

@@ -9,12 +9,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backtrace::{Cause, Link};
-use super::binding::{Binding, Part};
+use super::binding::PairBinding;
 use super::mismatch_events::{self, Case, EventId, Nature};
 use super::without_rtl::Guesser;
 use super::{Driver, Source};
 use crate::compare::MatchId;
-use crate::rtl::{Assignment, Bits, Design, Expr, ExprId, Op, Read, Timing, VarId, When};
+use crate::rtl::{Assignment, Bits, Design, Expr, ExprId, Op, Read, ReadTime, Timing, VarElement, VarId};
 
 /// Deeper expressions are not evaluated, and count as depending on all that they read.
 const MAX_DEPTH: usize = 200;
@@ -50,22 +50,22 @@ struct Store {
 type WritesByTime = FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>;
 
 pub struct Drivers<'a> {
-    binding: &'a Binding<'a>,
+    binding: &'a PairBinding<'a>,
     design: &'a Design,
     case: &'a Case<'a>,
     /// For each net, unless it lies outside the design or the bench drives it.
-    sources: Vec<Option<Part>>,
+    sources: Vec<Option<VarElement>>,
     stores: RefCell<FxHashMap<VarId, Rc<Store>>>,
     writes: RefCell<WritesByTime>,
 }
 
 impl<'a> Drivers<'a> {
-    pub fn new(binding: &'a Binding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
+    pub fn new(binding: &'a PairBinding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
         let differences = case.nets.iter().map(|net| net.difference);
         let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
         Drivers {
             binding,
-            design: binding.design,
+            design: binding.rtl.design(),
             case,
             sources,
             stores: RefCell::default(),
@@ -178,11 +178,11 @@ impl<'a> Drivers<'a> {
         if let Some(known) = self.stores.borrow().get(&var) {
             return known.clone();
         }
-        let (case, (dumped, hidden)) = (self.case, self.binding.upstream(vec![var]));
+        let (case, (dumped, hidden)) = (self.case, self.binding.rtl.dumped_fan_in(vec![var]));
         let is_fed_by_stores = hidden.into_iter().any(|inner| self.design.var(inner).is_clocked());
         // A store that feeds itself finds this.
         self.stores.borrow_mut().insert(var, Rc::new(Store { writes: Vec::new(), is_fed_by_stores }));
-        let nets = dumped.iter().filter_map(|id| case.nets.get(*case.track_of.get(id)?));
+        let nets = dumped.iter().filter_map(|&signal| case.nets.get(*case.track_of.get(&case.pair.match_of(signal)?)?));
         let events = nets.flat_map(|net| &case.events[net.events.clone()]);
         let edges = events.filter(|event| event.nature != Nature::GoodUnknown).flat_map(|event| {
             (event.start..event.end).step_by(case.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
@@ -234,7 +234,7 @@ impl<'a> TimeStep<'a> {
     }
 
     fn time_of(&self, read: Read) -> Option<u64> {
-        self.time.checked_sub(u64::from(read.when == When::Before))
+        self.time.checked_sub(u64::from(read.when == ReadTime::Before))
     }
 
     fn elements(&mut self, element: Option<ExprId>, depth: usize) -> [Option<u128>; 2] {
@@ -281,7 +281,7 @@ impl<'a> TimeStep<'a> {
     }
 
     /// Collects what makes the assignments to `part` differ, and says whether both runs surely replace its value.
-    fn blame_part(&mut self, (var, element): Part, depth: usize) -> bool {
+    fn blame_part(&mut self, (var, element): VarElement, depth: usize) -> bool {
         let mut is_settled = [false; 2];
         for assignment in self.drivers.design.var(var).assignments.iter().rev() {
             let (runs, elements) = (self.runs(assignment, depth), self.elements(assignment.element, depth));

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::config::{self, ConfigError};
 use crate::io::InputError;
-use crate::wave::unescaped_path;
+use crate::wave::dotted_path;
 
 /// Names and globs, each of which matches a whole name or its last parts, in any letter case.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,7 @@ impl IgnoreList {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        !self.0.is_empty() && self.0.is_match(&*unescaped_path(&name.replace('/', ".")))
+        !self.0.is_empty() && self.0.is_match(dotted_path(name))
     }
 }
 
@@ -45,8 +45,7 @@ impl IgnoreList {
 fn plain_name(word: &str) -> String {
     let word = word.trim_matches(['"', '\'']);
     let range = word.rsplit_once('[').filter(|(_, range)| range.contains(':') && !range.contains('.'));
-    let dotted = range.map_or(word, |(name, _)| name).trim_start_matches('/').replace('/', ".");
-    unescaped_path(&dotted).into_owned()
+    dotted_path(range.map_or(word, |(name, _)| name))
 }
 
 /// Adds `signal` to the ignore file at `path`, which is made if it is not there.

@@ -1,7 +1,7 @@
 //! Warns when the design is given other inputs before anything inside it differs.
 
-use super::Clues;
-use super::binding::Binding;
+use super::RankInputs;
+use super::binding::PairBinding;
 use super::mismatch_events::Nature;
 use crate::base::time::time_text;
 use crate::compare::{Comparison, Difference, Pair};
@@ -15,13 +15,19 @@ enum Side {
     Elsewhere,
 }
 
-pub fn warning(pair: &Pair, comparison: &Comparison, binding: Option<&Binding>, clues: &Clues) -> Option<String> {
+pub fn warning(
+    pair: &Pair,
+    comparison: &Comparison,
+    binding: Option<&PairBinding>,
+    inputs: &RankInputs,
+) -> Option<String> {
+    let dut = inputs.dut.and_then(|dut| pair.bad().scope_prefix(dut).ok());
     let side = |difference: &Difference| match binding {
         Some(binding) => by_ports(binding, difference),
-        None => by_names(pair, difference, clues.dut),
+        None => by_names(pair, difference, dut.as_deref()),
     };
     let counts =
-        |each: &&Difference| Nature::of(&each.good, &each.bad) != Nature::GoodUnknown && clues.excuse(each).is_none();
+        |each: &&Difference| Nature::of(&each.good, &each.bad) != Nature::GoodUnknown && inputs.excuse(each).is_none();
     let sides = comparison.differences.iter().filter(counts).map(|difference| (side(difference), difference));
     let mut sides = sides.filter(|(side, _)| *side != Side::Elsewhere).peekable();
     let start = sides.peek()?.1.first;
@@ -37,11 +43,11 @@ pub fn warning(pair: &Pair, comparison: &Comparison, binding: Option<&Binding>, 
     })
 }
 
-fn by_ports(binding: &Binding, difference: &Difference) -> Side {
+fn by_ports(binding: &PairBinding, difference: &Difference) -> Side {
     match binding.source(difference) {
         None => Side::Elsewhere,
         Some(_) if binding.is_input(difference) => Side::Input,
-        Some((var, _)) if binding.design.var(var).is_clocked() => Side::Inside,
+        Some((var, _)) if binding.rtl.design().var(var).is_clocked() => Side::Inside,
         Some(_) => Side::Wire,
     }
 }
@@ -50,7 +56,7 @@ fn by_ports(binding: &Binding, difference: &Difference) -> Side {
 /// design is named, the bench is the outermost scope.
 fn by_names(pair: &Pair, difference: &Difference, dut: Option<&str>) -> Side {
     let is_within = |name: &str| match dut {
-        Some(dut) => name.strip_prefix(dut).is_some_and(|rest| rest.starts_with('.')),
+        Some(prefix) => name.starts_with(prefix),
         None => name.matches('.').count() > 1,
     };
     match (difference.names().any(is_within), pair.is_variable(difference.id)) {

@@ -6,9 +6,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::binding::Binding;
-use super::{Clues, Excuse};
+use super::binding::PairBinding;
+use super::{Excuse, RankInputs};
 use crate::base::time::time_text;
+use crate::base::vector::Bit;
 use crate::compare::{Alignment, Clock, Comparison, Difference, Drift, MatchId, Pair, Reach, Track};
 use crate::io::Progress;
 use crate::wave::{Value, WaveError};
@@ -44,7 +45,7 @@ pub enum Nature {
 impl Nature {
     pub fn of(good: &Value, bad: &Value) -> Nature {
         let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return Nature::Values };
-        let is_known = |digit: u8| b"01lh".contains(&digit);
+        let is_known = |digit: u8| Bit::of_digit(digit).is_known();
         let differing = || good.bytes().rev().zip(bad.bytes().rev()).filter(|(good, bad)| good != bad);
         if differing().any(|(good, bad)| is_known(good) && !is_known(bad)) {
             Nature::BadUnknown
@@ -110,12 +111,12 @@ impl<'a> Case<'a> {
     pub fn read(
         pair: &'a Pair,
         comparison: &'a Comparison,
-        clues: &Clues,
-        binding: Option<&Binding>,
+        inputs: &RankInputs,
+        binding: Option<&PairBinding>,
         clock: Option<Clock>,
         progress: &Progress,
     ) -> Result<Case<'a>, WaveError> {
-        let failure = clues.failure.time.unwrap_or(u64::MAX);
+        let failure = inputs.failure.time.unwrap_or(u64::MAX);
         let early = &comparison.differences[..comparison.differences.partition_point(|each| each.first <= failure)];
         let most_nets = if pair.bad().size() > HUGE_BYTES { MAX_NETS_IF_HUGE } else { MAX_NETS };
         let (differences, left_out) = early.split_at(early.len().min(most_nets));
@@ -125,7 +126,7 @@ impl<'a> Case<'a> {
         if let Some(binding) = binding {
             for (net, difference) in differences.iter().enumerate() {
                 track_of.extend(
-                    binding.parts(difference).into_iter().filter_map(|part| Some((binding.signal(part)?, net))),
+                    binding.variables(difference).into_iter().filter_map(|var| Some((binding.signal(var)?, net))),
                 );
             }
             fan_in = binding.fan_in(differences);
@@ -171,7 +172,7 @@ impl<'a> Case<'a> {
             let since = onset.map_or(u64::MAX, |index| own[index].start - own[index].differed);
             nets.push(Net {
                 difference,
-                excuse: clues.excuse(difference),
+                excuse: inputs.excuse(difference),
                 events: events.len()..events.len() + own.len(),
                 onset: onset.map(|index| events.len() + index),
                 since,
@@ -179,7 +180,7 @@ impl<'a> Case<'a> {
             events.extend(own);
         }
         let period = clock.map_or_else(|| usual_gap(&events), |clock| clock.period);
-        let (tracks, has_failure) = (excerpt.tracks, clues.failure.time.is_some());
+        let (tracks, has_failure) = (excerpt.tracks, inputs.failure.time.is_some());
         Ok(Case { pair, nets, events, tracks, track_of, alignment, period, span, is_partial, has_failure })
     }
 

@@ -20,14 +20,15 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
+pub use binding::bind;
 pub use ignore_file::{IgnoreList, dismiss};
 
 use crate::base::time::time_text;
 use crate::compare::{Alignment, Clock, Comparison, Difference, MatchId, Pair};
 use crate::io::Progress;
-use crate::rtl::Design;
+use crate::rtl::{BoundDesign, Design};
 use crate::wave::{Value, WaveError};
-use binding::Binding;
+use binding::PairBinding;
 use fan_in::Drivers;
 use mismatch_events::Case;
 use ranking::Tier;
@@ -153,9 +154,10 @@ pub struct Failure {
 }
 
 /// What is known besides the waveforms.
-pub struct Clues<'a> {
+pub struct RankInputs<'a> {
     pub failure: &'a Failure,
-    pub design: Option<&'a Design>,
+    /// From [`bind`].
+    pub rtl: Option<&'a BoundDesign>,
     pub dut: Option<&'a str>,
     pub dismissed: &'a IgnoreList,
     /// The names that differ in a pair that passes on both builds.
@@ -175,7 +177,7 @@ fn is_in_library(name: &str) -> bool {
     matches!(outermost, Some("uvm_pkg" | "dvlens_pkg" | "dvlens_uvm_pkg" | "w2s_pkg"))
 }
 
-impl Clues<'_> {
+impl RankInputs<'_> {
     fn excuse(&self, difference: &Difference) -> Option<Excuse> {
         if difference.names().any(|name| self.dismissed.matches(name)) || difference.names().all(is_in_library) {
             return Some(Excuse::Dismissed);
@@ -184,27 +186,45 @@ impl Clues<'_> {
     }
 }
 
+pub struct Clues<'a> {
+    pub failure: &'a Failure,
+    pub design: Option<&'a Design>,
+    pub dut: Option<&'a str>,
+    pub dismissed: &'a IgnoreList,
+    pub noise: &'a FxHashSet<String>,
+}
+
+/// Binds the design and then ranks.
 pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Progress) -> Result<Ranking, WaveError> {
-    let mut ranking = Ranking { failure: clues.failure.time, ..Ranking::default() };
+    let Clues { failure, design, dut, dismissed, noise } = *clues;
+    let design = design.filter(|_| !comparison.differences.is_empty());
+    let bound = design.map(|design| bind(design.clone().into(), pair, comparison, dut)).transpose();
+    let rtl = bound.as_ref().ok().and_then(Option::as_ref);
+    let mut ranking =
+        rank_differences(pair, comparison, &RankInputs { failure, rtl, dut, dismissed, noise }, progress)?;
+    let problem = bound.as_ref().err().map(|problem| format!("Ranked without the RTL: {problem}."));
+    ranking.notes.splice(..0, problem.or(rtl.and_then(BoundDesign::found_note)));
+    Ok(ranking)
+}
+
+pub fn rank_differences(
+    pair: &Pair,
+    comparison: &Comparison,
+    inputs: &RankInputs,
+    progress: &Progress,
+) -> Result<Ranking, WaveError> {
+    let mut ranking = Ranking { failure: inputs.failure.time, ..Ranking::default() };
     if comparison.differences.is_empty() {
         return Ok(ranking);
     }
-    let mut binding = None;
-    match clues.design.map(|design| Binding::new(design, pair, comparison, clues.dut)) {
-        Some(Ok(found)) => {
-            ranking.refolded = Some(found.refold(pair, comparison, progress)?);
-            ranking.notes.extend(found.note.clone());
-            binding = Some(found);
-        }
-        Some(Err(problem)) => ranking.notes.push(format!("Ranked without the RTL: {problem}.")),
-        None => {}
-    }
+    let binding = inputs.rtl.map(|rtl| PairBinding { rtl, pair });
+    ranking.refolded = binding.map(|binding| binding.refold(comparison, progress)).transpose()?;
     let comparison = ranking.refolded.as_ref().unwrap_or(comparison);
     ranking.notes.extend(binding.as_ref().and_then(|binding| binding.warning(comparison)));
-    ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), clues));
+    ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), inputs));
 
     let mut judged = Vec::new();
-    let has_failure = clues.failure.time.is_some() || !clues.failure.message.is_empty();
+    let has_failure = inputs.failure.time.is_some() || !inputs.failure.message.is_empty();
     if pair.is_small() || binding.is_some() || has_failure || pair.named_clock().is_some() {
         ranking.clock = pair.main_clock(comparison, progress)?;
         if let (Some(named), None) = (pair.named_clock(), ranking.clock) {
@@ -212,14 +232,14 @@ pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Prog
                 .notes
                 .push(format!("{} does not tick regularly, so drift was not looked for.", pair.bad().name(named)));
         }
-        let case = Case::read(pair, comparison, clues, binding.as_ref(), ranking.clock, progress)?;
+        let case = Case::read(pair, comparison, inputs, binding.as_ref(), ranking.clock, progress)?;
         if case.is_partial {
             let [start, end] = [case.span.start, case.last()].map(|tick| time_text(pair.timescale(), tick));
             ranking.notes.push(format!("To bound memory, intervals were judged only from {start} to {end}."));
         }
         ranking.basis = if binding.is_some() { Basis::Rtl } else { Basis::Intervals };
         let drivers = binding.as_ref().map(|binding| Drivers::new(binding, &case));
-        let credit = backtrace::Credit::trace(&case, drivers.as_ref(), &clues.failure.message, progress)?;
+        let credit = backtrace::Credit::trace(&case, drivers.as_ref(), &inputs.failure.message, progress)?;
         judged = ranking::suspects(&case, &credit, drivers.as_ref());
         ranking.drifts = case.alignment.clone();
     } else {
@@ -228,7 +248,7 @@ pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Prog
             .push("Ranked by first differences alone. Give --log or --at to judge intervals and drift.".into());
     }
     let rest = comparison.differences[judged.len()..].iter();
-    judged.extend(rest.map(|difference| quick_rank::suspect(pair, difference, clues)));
+    judged.extend(rest.map(|difference| quick_rank::suspect(pair, difference, inputs)));
     ranking.accused = judged.iter().filter(|each| each.tier <= Tier::Rest(Standing::Open)).count();
     ranking.suspects = ranking::in_order(judged);
     Ok(ranking)

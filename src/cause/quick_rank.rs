@@ -2,15 +2,15 @@
 
 use super::mismatch_events::{Nature, is_start_up};
 use super::ranking::{Judged, Tier, excused, scope_of};
-use super::{Clues, Standing, Suspect};
+use super::{RankInputs, Standing, Suspect};
 use crate::base::time::time_text;
 use crate::compare::{Difference, Pair};
 
-pub fn suspect(pair: &Pair, difference: &Difference, clues: &Clues) -> Judged {
+pub fn suspect(pair: &Pair, difference: &Difference, inputs: &RankInputs) -> Judged {
     let Difference { id, signal, aliases, first, good, bad, healed, .. } = difference;
-    let (standing, why) = match (clues.excuse(difference), Nature::of(good, bad), healed) {
+    let (standing, why) = match (inputs.excuse(difference), Nature::of(good, bad), healed) {
         (Some(excuse), ..) => excused(excuse),
-        _ if clues.failure.time.is_some_and(|failure| *first > failure) => {
+        _ if inputs.failure.time.is_some_and(|failure| *first > failure) => {
             (Standing::Later, "first differs after the failure".to_owned())
         }
         (_, Nature::GoodUnknown, _) => {

@@ -49,7 +49,7 @@ impl Pair {
         let mut nets = self.nets(all);
         for same in groups(alike.into_iter(), |row| digests[row]) {
             let values = digests[&same[0]].iter().map(|digest| digest.values).max().unwrap_or(0);
-            let is_vector = self.bad().width(self.signals(all[same[0]].id)[BAD]) >= VECTOR_BITS;
+            let is_vector = self.bad().width(self.bad_signal(all[same[0]].id)) >= VECTOR_BITS;
             let names: Vec<_> =
                 same.iter().flat_map(|&row| all[row].names().map(move |name| (row, split(name)))).collect();
             let rows: FxHashMap<_, _> = names.iter().map(|&(row, name)| (name, row)).collect();
@@ -92,7 +92,7 @@ impl Pair {
 
     /// Whether the bad run declares it as something that holds its own value, such as a `reg`.
     pub fn is_variable(&self, id: MatchId) -> bool {
-        self.bad().hierarchy().is_variable(self.signals(id)[BAD])
+        self.bad().hierarchy().is_variable(self.bad_signal(id))
     }
 
     fn nets(&self, all: &[Difference]) -> Nets {

@@ -27,11 +27,7 @@ impl Pair {
     /// The named clock, or else the likeliest signal that toggles regularly. `None` if it has no period.
     pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<Clock>, WaveError> {
         let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
-        let bits = || self.bad().signals().filter(|&signal| self.bad().width(signal) == 1);
-        let signals: Vec<_> = match self.named_clock {
-            Some(signal) => vec![signal],
-            None => bits().filter(has_name).take(CANDIDATES / 2).chain(bits()).take(CANDIDATES).collect(),
-        };
+        let signals = self.named_clock.map_or_else(|| self.bad().clock_candidates(CANDIDATES), |named| vec![named]);
         let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
         let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
             let (rise, period) = rhythm(trace)?;

@@ -132,9 +132,8 @@ impl Pair {
         let files = self.waves.each_ref().map(Wave::fst);
         let files = files[GOOD].zip(files[BAD]).map(<[_; 2]>::from).filter(|_| !is_lenient);
         let stands_alone = |id: MatchId, side: usize| self.waves[side].hierarchy().stands_alone(self.signals(id)[side]);
-        let (apart, in_step): (Vec<_>, Vec<_>) = (0..self.signal_count() as u32)
-            .map(MatchId)
-            .partition(|&id| files.is_some() && stands_alone(id, GOOD) && stands_alone(id, BAD));
+        let (apart, in_step): (Vec<_>, Vec<_>) =
+            self.ids().partition(|&id| files.is_some() && stands_alone(id, GOOD) && stands_alone(id, BAD));
 
         let (mut differences, mut unrecorded, mut has_skipped) = (Vec::new(), Vec::new(), false);
         for (ids, files) in [(apart, files), (in_step, None)].into_iter().filter(|(ids, _)| !ids.is_empty()) {

@@ -129,7 +129,7 @@ impl Pair {
         let wanted: Vec<_> = lanes.members.iter().filter(|(_, lane)| is_wanted(*lane as usize)).collect();
         let rank = |&(id, lane)| {
             let name = self.name(id);
-            (lane as usize, !self.bad().hierarchy().is_variable(self.signals(id)[BAD]), name.len(), name, id)
+            (lane as usize, !self.bad().hierarchy().is_variable(self.bad_signal(id)), name.len(), name, id)
         };
         let mut names: Vec<_> = wanted.into_par_iter().map(rank).collect();
         names.par_sort_unstable();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{BAD, GOOD, Mapping};
-use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError, unescaped_path};
+use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
 
 /// How far down a top scope is looked for.
 const MAX_TOP_DEPTH: usize = 6;
@@ -23,17 +23,19 @@ pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, Wave
         return Ok(unaided);
     }
     let (index, mut taken, mut matched) = (Index::new(hierarchies[GOOD]), Taken::new(hierarchies), Vec::new());
-    let mut maps: Vec<_> = maps.iter().collect();
-    maps.sort_by_key(|map| std::cmp::Reverse(map.bad.len()));
+    let mut scope_pairs = Vec::new();
     for map in maps {
-        let paths = [&map.good, &map.bad];
-        if let [Some(good), Some(bad)] = [GOOD, BAD].map(|side| waves[side].find(paths[side])) {
-            matched.extend(Some([good, bad]).filter(|pair| taken.take(pair)));
-            continue;
+        match [waves[GOOD].find(&map.good), waves[BAD].find(&map.bad)] {
+            [Some(good), Some(bad)] => matched.extend(Some([good, bad]).filter(|pair| taken.take(pair))),
+            _ => scope_pairs.push([mapped_scope(waves[GOOD], &map.good)?, mapped_scope(waves[BAD], &map.bad)?]),
         }
-        let scopes = [scope_at(waves[GOOD], paths[GOOD])?, scope_at(waves[BAD], paths[BAD])?];
+    }
+    scope_pairs.sort_by_key(|scopes| std::cmp::Reverse(hierarchies[BAD].ancestry(scopes[BAD]).count()));
+    for scopes in scope_pairs {
         matched.extend(index.partners(hierarchies[BAD], scopes).filter(|pair| taken.take(pair)));
-        [GOOD, BAD].into_iter().for_each(|side| taken.close(side, hierarchies[side], scopes[side]));
+        for side in [GOOD, BAD] {
+            taken.close(side, hierarchies[side], scopes[side]);
+        }
     }
     let mapped = matched.len();
     matched.extend(unaided.signals.into_iter().filter(|pair| taken.take(pair)));
@@ -42,15 +44,9 @@ pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, Wave
     Ok(Matching { signals: matched, tops })
 }
 
-fn scope_at(wave: &Wave, path: &str) -> Result<ScopeId, WaveError> {
-    let (hierarchy, path) = (wave.hierarchy(), unescaped_path(path));
-    let mut scopes = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| path.ends_with(&*scope.name));
-    scopes.find(|&(id, _)| hierarchy.scope_path(id) == path).map(|(id, _)| id).ok_or_else(|| {
-        WaveError::unusable(
-            wave.path(),
-            format!("has no scope {path}; --map takes GOOD=BAD, as two scopes or as two signals"),
-        )
-    })
+fn mapped_scope(wave: &Wave, typed: &str) -> Result<ScopeId, WaveError> {
+    let advice = "--map takes GOOD=BAD, as two scopes or as two signals";
+    wave.scope(typed).map_err(|cause| WaveError::Lookup(format!("{cause}; {advice}")))
 }
 
 /// The signals of each run that can be matched no more.
@@ -71,11 +67,8 @@ impl Taken {
 
     /// Takes everything below `top`.
     fn close(&mut self, side: usize, hierarchy: &Hierarchy, top: ScopeId) {
-        let mut is_below = vec![false; hierarchy.scopes().len()];
-        for (id, scope) in hierarchy.scopes().iter().enumerate() {
-            is_below[id] = id == top as usize || is_below[scope.parent as usize];
-        }
-        for (signal, taken) in signals(hierarchy).zip(&mut self.0[side]) {
+        let is_below = hierarchy.scopes_within(top);
+        for (signal, taken) in hierarchy.signal_ids().zip(&mut self.0[side]) {
             *taken |= is_below[hierarchy.scope_of(signal) as usize];
         }
     }
@@ -84,7 +77,7 @@ impl Taken {
 fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
     let [good, bad] = hierarchies;
     if good == bad {
-        return Matching { signals: signals(bad).map(|signal| [signal; 2]).collect(), tops: None };
+        return Matching { signals: bad.signal_ids().map(|signal| [signal; 2]).collect(), tops: None };
     }
     let index = Index::new(good);
     let by_path = index.partners(bad, [0, 0]).collect::<Vec<_>>();
@@ -114,19 +107,13 @@ fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
     Matching { signals, tops }
 }
 
-fn signals(hierarchy: &Hierarchy) -> impl Iterator<Item = SignalId> + use<> {
-    (0..hierarchy.signal_count() as u32).map(SignalId)
-}
-
 /// The root, its child with the most signals below it, that one's, and so on; each with its count of signals.
 fn trunk(hierarchy: &Hierarchy) -> Vec<(ScopeId, usize)> {
     let scopes = hierarchy.scopes();
-    let mut sizes = vec![0; scopes.len()];
-    signals(hierarchy).for_each(|signal| sizes[hierarchy.scope_of(signal) as usize] += 1);
+    let sizes = hierarchy.scope_sizes();
     let mut largest_child: Vec<Option<usize>> = vec![None; scopes.len()];
     for scope in (1..scopes.len()).rev() {
         let parent = scopes[scope].parent as usize;
-        sizes[parent] += sizes[scope];
         if largest_child[parent].is_none_or(|other| sizes[scope] >= sizes[other]) {
             largest_child[parent] = Some(scope);
         }
@@ -151,7 +138,7 @@ impl<'a> Index<'a> {
                 .skip(1)
                 .map(|(scope, id)| ((scope.parent, &*scope.name), id))
                 .collect(),
-            signals: signals(good).map(|signal| ((good.scope_of(signal), good.leaf(signal)), signal)).collect(),
+            signals: good.signal_ids().map(|signal| ((good.scope_of(signal), good.leaf(signal)), signal)).collect(),
         }
     }
 
@@ -163,7 +150,7 @@ impl<'a> Index<'a> {
             twins[id] =
                 twins[scope.parent as usize].and_then(|parent| self.scopes.get(&(parent, &*scope.name)).copied());
         }
-        signals(bad).filter_map(move |signal| {
+        bad.signal_ids().filter_map(move |signal| {
             let scope = twins[bad.scope_of(signal) as usize]?;
             Some([*self.signals.get(&(scope, bad.leaf(signal)))?, signal])
         })

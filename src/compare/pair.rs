@@ -75,7 +75,7 @@ impl Pair {
         }
 
         let is_renamed = tops.is_some() || !maps.is_empty();
-        let start = policy.scope.as_ref().map(|scope| format!("{}.", scope.trim_end_matches('.')));
+        let start = policy.scope.as_deref().map(|scope| waves[BAD].scope_prefix(scope)).transpose()?;
         let is_left_out = |side: usize, name: &str| {
             let is_outside = start.as_ref().is_some_and(|start| !name.starts_with(start));
             is_outside && (side == BAD || !is_renamed) || skip.is_some_and(|skip| skip.is_match(name))
@@ -213,6 +213,19 @@ impl Pair {
 
     pub fn signal_count(&self) -> usize {
         self.matches.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = MatchId> + use<> {
+        (0..self.matches.len() as u32).map(MatchId)
+    }
+
+    pub fn bad_signal(&self, id: MatchId) -> SignalId {
+        self.signals(id)[BAD]
+    }
+
+    /// The match of a signal of the bad run.
+    pub fn match_of(&self, bad: SignalId) -> Option<MatchId> {
+        self.matches.binary_search_by_key(&bad, |signals| signals[BAD]).ok().map(|index| MatchId(index as u32))
     }
 
     /// The signal in the good and in the bad run.

@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 
 use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, Verdict};
 use crate::base::time::{Stamp, Timescale};
+use crate::base::vector::Bit;
 use crate::io::Progress;
-use crate::wave::{Kind, Packed, SignalId, Value, WaveError, is_clock_name, is_reset_name};
+use crate::wave::{Kind, Packed, SignalId, Value, WaveError};
 
 /// Times are in the pair's ticks, on the bad run's clock. The default is the exact comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -67,7 +68,7 @@ impl Unknowns {
     /// Whether two vectors agree in every bit under this reading. The shorter is extended as VCD does.
     pub fn excuses(self, good: &Value, bad: &Value) -> bool {
         let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return false };
-        let is_unknown = |digit: u8| b"xzuw-".contains(&digit);
+        let is_unknown = |digit: u8| digit != b'?' && !Bit::of_digit(digit).is_known();
         let is_excused = |ours: u8, theirs: u8| match self {
             Unknowns::Differs => false,
             Unknowns::Zero => is_unknown(ours) && (theirs == b'0' || is_unknown(theirs)),
@@ -96,7 +97,7 @@ impl Pair {
             Some(Until::Reset(name)) => Some(self.release(name.as_deref(), progress)?),
             None => None,
         };
-        let clock = || self.one_bit(policy.clock.as_deref(), is_clock_name, "--clock");
+        let clock = || self.clock(policy.clock.as_deref());
         let named_clock = policy.clock.as_ref().map(|_| clock()).transpose()?;
         let unstated = if unknowns_until.is_some() { Unknowns::Zero } else { Unknowns::Differs };
         self.terms = Terms {
@@ -138,27 +139,19 @@ impl Pair {
         i64::try_from(ticks).ok().filter(|_| fits).ok_or_else(refusal)
     }
 
-    /// The bad run's signal that `option` names, or else the outermost whose name `fits`.
-    pub(crate) fn one_bit(
-        &self,
-        name: Option<&str>,
-        fits: fn(&str) -> bool,
-        option: &str,
-    ) -> Result<SignalId, WaveError> {
-        let Some(name) = name else {
-            let advice = || self.unusable(format!("no signal has a telling name; give one with {option} NAME"));
-            return self.bad().outermost(fits).ok_or_else(advice);
-        };
-        let found = self.bad().find(name).or_else(|| Some(self.signals(self.find(name)?)[BAD]));
-        found.filter(|&signal| self.bad().width(signal) == 1).ok_or_else(|| {
-            let close = self.bad().close_names(name).into_iter().map(|close| format!("\n{close}"));
-            self.unusable(format!("{option} needs a signal of one bit, and {name} is none{}", String::from_iter(close)))
-        })
+    /// Like [`Wave::clock`](crate::wave::Wave::clock) in the bad run, but the name may be the good run's.
+    pub fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
+        self.bad().clock(self.name_in_bad_run(named).as_deref())
+    }
+
+    fn name_in_bad_run(&self, typed: Option<&str>) -> Option<String> {
+        let matched = self.bad().find(typed?).is_none().then(|| self.find(typed?)).flatten();
+        matched.map(|id| self.name(id)).or(typed.map(str::to_owned))
     }
 
     /// When the bad run first leaves reset.
     fn release(&self, name: Option<&str>, progress: &Progress) -> Result<u64, WaveError> {
-        let (wave, reset) = (self.bad(), self.one_bit(name, is_reset_name, "--x-until")?);
+        let (wave, reset) = (self.bad(), self.bad().reset(self.name_in_bad_run(name).as_deref())?);
         let (active, mut released) = (wave.active_level(reset), None);
         wave.each_step(&[reset], progress, |step| {
             if (wave.level(step.before, reset), wave.level(step.after, reset)) != (Some(active), Some(!active)) {

@@ -30,8 +30,8 @@ impl Pair {
     pub(super) fn gaps(&self, one_sided: &[Unrecorded], progress: &Progress) -> Result<Gaps, WaveError> {
         let pauses = self.pauses(progress)?;
         let has_bits = |id: &MatchId| !self.has_no_bits(*id);
-        let ids: Vec<_> = (0..self.signal_count() as u32).map(MatchId).filter(has_bits).collect();
-        let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[BAD]).collect();
+        let ids: Vec<_> = self.ids().filter(has_bits).collect();
+        let signals: Vec<_> = ids.iter().map(|&id| self.bad_signal(id)).collect();
         let firsts = self.bad().first_values(&signals, progress)?;
         let first =
             |net: &u32| firsts[*net as usize].map(|time| time * self.scales[BAD]).filter(|&time| time < self.horizon());

@@ -350,7 +350,7 @@ endmodule
 /// The known bits of `value` with 0 for the others, and which bits count.
 fn split(value: &Vector, counts: bool) -> [Vector; 2] {
     let [mut want, mut care] = [value.clone(), value.clone()];
-    want.fill_with(|word| [value.words()[word][0] & !value.words()[word][1], 0]);
+    want.clear_unknown_bits();
     care.fill_with(|word| [if counts { !value.words()[word][1] } else { 0 }, 0]);
     [want, care]
 }

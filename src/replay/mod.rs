@@ -9,7 +9,6 @@ mod export;
 mod guard;
 pub mod inject;
 pub mod limits;
-mod locate;
 mod plan;
 mod run;
 pub mod shrink;

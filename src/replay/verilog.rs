@@ -45,44 +45,8 @@ pub fn literal(value: &Vector) -> String {
     format!("{width}'h{}", &hex[hex.len() - width.div_ceil(4) as usize..])
 }
 
-/// Reads `12`, `0x1f`, `'h1f`, `4'b10xz`, `x` or `z`. `None` if it is none of these, or does not fit.
-pub fn parse_literal(text: &str, width: u32) -> Option<Vector> {
-    let text = text.trim().to_ascii_lowercase().replace('_', "");
-    let (radix, digits) = match text.split_once('\'') {
-        Some((size, rest)) if size.bytes().all(|byte| byte.is_ascii_digit()) => rest.split_at_checked(1)?,
-        _ if text.starts_with("0x") => ("h", &text[2..]),
-        _ if text.starts_with("0b") => ("b", &text[2..]),
-        _ => (if text == "x" || text == "z" { "b" } else { "d" }, text.as_str()),
-    };
-    let spread = |bits: usize| {
-        let one = |digit: char| match digit {
-            'x' | 'z' => Some(digit.to_string().repeat(bits)),
-            _ => digit.to_digit(1 << bits).map(|number| format!("{number:0bits$b}")),
-        };
-        digits.chars().map(one).collect::<Option<String>>()
-    };
-    let bits = match radix {
-        "b" => spread(1)?,
-        "o" => spread(3)?,
-        "h" => spread(4)?,
-        "d" => format!("{:b}", digits.parse::<u128>().ok()?),
-        _ => return None,
-    };
-    let padding = bits.chars().next().map(|first| if first == '1' { '0' } else { first })?;
-    let (spare, kept) = bits.split_at(bits.len().saturating_sub(width as usize));
-    let mut value = Vector::unknown(width);
-    value.set_digits((padding.to_string().repeat(width as usize - kept.len()) + kept).as_bytes());
-    spare.chars().all(|digit| digit == padding).then_some(value)
-}
-
 /// The longest time unit of Verilog's that counts `tick` exactly.
 pub fn unit_for(tick: Timescale) -> Timescale {
     let unit = (0..=17).rev().map(|power| 10u128.pow(power)).find(|unit| tick.time(1).0.is_multiple_of(*unit));
     unit.and_then(|unit| Timescale::new(Time(unit))).unwrap_or(tick)
-}
-
-/// Splits `data[3]` into its array and index.
-pub fn element(name: &str) -> Option<(&str, i64)> {
-    let (array, index) = name.strip_suffix(']')?.rsplit_once('[')?;
-    Some((array, index.parse().ok()?))
 }

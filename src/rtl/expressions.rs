@@ -2,7 +2,7 @@
 
 use super::statements::Process;
 use super::tree::Node;
-use super::{Bits, Expr, ExprId, Op, Read, Timing, VarId, When};
+use super::{Bits, Expr, ExprId, Op, Read, ReadTime, Timing, VarId};
 
 impl<'a> Process<'a, '_> {
     pub fn push(&mut self, expr: Expr) -> ExprId {
@@ -73,13 +73,13 @@ impl<'a> Process<'a, '_> {
 
     fn read(&mut self, var: VarId, element: Option<ExprId>) -> ExprId {
         let is_sampled = self.timing == Timing::Clocked && !self.triggers.contains(&var);
-        let when = if is_sampled { When::Before } else { When::Now };
+        let when = if is_sampled { ReadTime::Before } else { ReadTime::Now };
         let mut operands = vec![self.push(Expr::Read(Read { var, when, element }))];
         if !self.temporaries.contains(&var) {
             return operands[0];
         }
         if is_sampled {
-            operands.push(self.push(Expr::Read(Read { var, when: When::Now, element })));
+            operands.push(self.push(Expr::Read(Read { var, when: ReadTime::Now, element })));
         }
         self.apply(Op::Opaque, 0, operands)
     }

@@ -173,12 +173,7 @@ impl<'a> Builder<'a> {
 }
 
 pub fn direction(port: Node) -> Option<Direction> {
-    match port.text("direction") {
-        "INPUT" => Some(Direction::Input),
-        "OUTPUT" => Some(Direction::Output),
-        "INOUT" => Some(Direction::Inout),
-        _ => None,
-    }
+    Direction::named(port.text("direction").as_bytes())
 }
 
 /// The name of each element of an array with this `range`, by rising index; or else `name` alone.

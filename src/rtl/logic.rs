@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::vector::Bit;
+
 /// Up to 128 bits, each 0, 1 or unknown. Bits above the width are known zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bits {
@@ -57,9 +59,10 @@ impl Bits {
 
     /// From binary digits, most significant first.
     pub fn of_digits(digits: &str) -> Bits {
-        let gather =
-            |is_set: fn(u8) -> bool| digits.bytes().fold(0, |bits, digit| bits << 1 | u128::from(is_set(digit)));
-        Bits::new(gather(|digit| digit == b'1'), gather(|digit| !matches!(digit, b'0' | b'1')), digits.len() as u32)
+        let gather = |is_set: fn(Bit) -> bool| {
+            digits.bytes().fold(0, |bits, digit| bits << 1 | u128::from(is_set(Bit::of_digit(digit))))
+        };
+        Bits::new(gather(|bit| bit == Bit::One), gather(|bit| !bit.is_known()), digits.len() as u32)
     }
 
     /// From a constant as Verilator writes it, such as `32'sh1f` or `4'b1z0x`.

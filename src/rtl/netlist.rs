@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bits, Op};
+use super::{Bits, Direction, Op};
 
 pub type VarId = u32;
 pub type ExprId = u32;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Design {
     pub vars: Vec<Var>,
     pub exprs: Vec<Expr>,
@@ -23,7 +23,7 @@ pub struct Design {
     pub interfaces: Vec<(String, String)>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Var {
     /// Dotted, and led by the name of its top module.
     pub path: String,
@@ -51,13 +51,6 @@ pub enum Shape {
         right: i64,
     },
     Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Direction {
-    Input,
-    Output,
-    Inout,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +83,7 @@ pub enum Timing {
 
 /// Which of a variable's values is read at a time step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum When {
+pub enum ReadTime {
     /// The one it settles to.
     Now,
     /// The one that a clock edge finds.
@@ -100,7 +93,7 @@ pub enum When {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Read {
     pub var: VarId,
-    pub when: When,
+    pub when: ReadTime,
     pub element: Option<ExprId>,
 }
 
@@ -145,7 +138,7 @@ impl Design {
     }
 
     /// Everything that any assignment of `var` reads.
-    pub fn drivers(&self, var: VarId) -> Vec<Read> {
+    pub fn fan_in(&self, var: VarId) -> Vec<Read> {
         self.reads(self.var(var).assignments.iter().flat_map(Assignment::operands))
     }
 
@@ -180,4 +173,10 @@ impl Assignment {
     pub fn operands(&self) -> impl DoubleEndedIterator<Item = ExprId> + use<> {
         [Some(self.value), self.element, self.guard].into_iter().flatten()
     }
+}
+
+/// Splits `data[3]` into its array and index.
+pub(crate) fn array_element(name: &str) -> Option<(&str, i64)> {
+    let (array, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((array, index.parse().ok()?))
 }

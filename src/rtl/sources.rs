@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::DesignOptions;
+use super::options::{DesignOption, DesignOptions};
 use crate::config::{self, ConfigError};
 use crate::io::InputError;
 
@@ -88,6 +88,13 @@ impl Sources {
         Ok(sources)
     }
 
+    fn add_source(&mut self, file: PathBuf) {
+        // Verilator would try to compile these.
+        if !file.extension().is_some_and(|end| ["c", "cc", "cpp", "so"].iter().any(|other| end == *other)) {
+            self.arguments.push(file.into());
+        }
+    }
+
     fn search(&mut self, folder: PathBuf) {
         self.arguments.extend(["-y".into(), folder.clone().into()]);
         self.folders.push(folder);
@@ -108,44 +115,30 @@ impl Sources {
         while let Some(word) = words.next() {
             let fault = |problem: String| ConfigError::at(list, text, word.start(), problem);
             let find = |written: &str| locate(written, list, relative_to).map_err(fault);
-            let mut next = || match words.next() {
-                Some(next) => Ok(next.as_str()),
-                None => Err(fault(format!("{} needs a value", word.as_str()))),
+            let read = DesignOption::read(word.as_str(), || Some(words.next()?.as_str())).map_err(fault)?;
+            let Some((option, values)) = read else {
+                if TAKE_A_WORD.split(' ').any(|known| known == word.as_str()) {
+                    words.next().ok_or_else(|| fault(format!("{} needs a value", word.as_str())))?;
+                } else if word.as_str().starts_with("+libext+") {
+                    self.arguments.push(word.as_str().into());
+                }
+                continue;
             };
-            let values =
-                |plus_option| word.as_str().strip_prefix(plus_option).map(|all: &str| all.split_terminator('+'));
-            match word.as_str() {
-                "-f" | "-F" | "-file" if depth == MAX_NESTING => {
-                    return Err(fault(format!(
-                        "lists nest deeper than the limit of {MAX_NESTING}; does one name itself?"
-                    )));
-                }
-                "-f" | "-file" => self.read_list(&find(next()?)?, RelativeTo::WorkingFolder, depth + 1)?,
-                "-F" => self.read_list(&find(next()?)?, RelativeTo::List, depth + 1)?,
-                "-v" => self.arguments.extend(["-v".into(), find(next()?)?.into()]),
-                // Simulators pass over a folder that is not there.
-                "-y" | "-incdir" => find(next()?).into_iter().for_each(|folder| self.search(folder)),
-                "-define" => self.arguments.push(format!("-D{}", next()?).into()),
-                option if TAKE_A_WORD.split(' ').any(|known| known == option) => _ = next()?,
-                _ if let Some(folders) = values("+incdir+") => {
-                    folders.flat_map(find).for_each(|each| self.search(each))
-                }
-                _ if let Some(defines) = values("+define+") => {
-                    self.arguments.extend(defines.map(|define| format!("-D{define}").into()));
-                }
-                option if let Some(folder) = option.strip_prefix("-I") => {
-                    find(folder).into_iter().for_each(|folder| self.search(folder));
-                }
-                option if option.starts_with("+libext+") || option.len() > 2 && option.starts_with("-D") => {
-                    self.arguments.push(option.into());
-                }
-                option if option.starts_with(['-', '+']) => {}
-                file => {
-                    let file = find(file)?;
-                    // Verilator would try to compile these.
-                    if !file.extension().is_some_and(|end| ["c", "cc", "cpp", "so"].iter().any(|other| end == *other)) {
-                        self.arguments.push(file.into());
+            for value in values {
+                match option {
+                    DesignOption::FileList | DesignOption::RelativeFileList if depth == MAX_NESTING => {
+                        let problem =
+                            format!("lists nest deeper than the limit of {MAX_NESTING}; does one name itself?");
+                        return Err(fault(problem));
                     }
+                    DesignOption::FileList => self.read_list(&find(value)?, RelativeTo::WorkingFolder, depth + 1)?,
+                    DesignOption::RelativeFileList => self.read_list(&find(value)?, RelativeTo::List, depth + 1)?,
+                    DesignOption::Library => self.arguments.extend(["-v".into(), find(value)?.into()]),
+                    // Simulators ignore a folder that does not exist.
+                    DesignOption::Folder if let Ok(folder) = find(value) => self.search(folder),
+                    DesignOption::Define => self.arguments.push(format!("-D{value}").into()),
+                    DesignOption::Source => self.add_source(find(value)?),
+                    _ => {}
                 }
             }
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::hierarchy::{Builder, direction};
 use super::tree::Node;
-use super::{Assignment, Direction, Expr, ExprId, Op, Read, Timing, VarId, When};
+use super::{Assignment, Direction, Expr, ExprId, Op, Read, ReadTime, Timing, VarId};
 
 pub struct Process<'a, 'b> {
     pub builder: &'b mut Builder<'a>,
@@ -38,7 +38,7 @@ impl<'a, 'b> Process<'a, 'b> {
                 self.record(var, self.assignment(pin, None, value));
             }
             if way != Some(Direction::Input) {
-                let value = self.push(Expr::Read(Read { var, when: When::Now, element: None }));
+                let value = self.push(Expr::Read(Read { var, when: ReadTime::Now, element: None }));
                 self.assign(outer, self.assignment(pin, None, value));
             }
         }

@@ -17,7 +17,7 @@ use crate::config::{self, Workspace};
 use crate::io::{ProcessGroup, Progress};
 
 /// Raised when the stored form, or what goes into it, changes.
-const CACHE_FORMAT: &str = "6";
+const CACHE_FORMAT: &str = "7";
 const CACHED_DESIGNS: usize = 16;
 /// Verilator's syntax tree of a design, as JSON.
 pub const MAX_TREE_MIB: u64 = 512;

@@ -5,9 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hierarchy::{Builder, Item, direction, element_names};
 use super::tree::{Node, Tree};
-use super::{DesignError, Direction, Shape, Sources, VarId, verilator};
+use super::{DesignError, Direction, Shape, Sources, VarId, array_element, verilator};
 use crate::base::time::Timescale;
 use crate::io::Progress;
+use crate::wave::{dotted_path, is_dut_name, path_ends_with};
 
 /// Wider signals are memories, which no port is wired to.
 const MAX_BITS: u64 = 1 << 20;
@@ -81,13 +82,10 @@ fn choose(builder: &Builder, wanted: Wanted) -> Result<usize, String> {
     let among = |test: &dyn Fn(usize) -> bool| all.iter().copied().filter(|&at| test(at)).collect::<Vec<_>>();
     let outermost = among(&|at| path(at).matches('.').count() == 1);
     let found = match (wanted.instance, wanted.module) {
-        (Some(name), _) => among(&|at| path(at) == name || path(at).ends_with(&format!(".{name}"))),
+        (Some(name), _) => among(&|at| path_ends_with(path(at), &dotted_path(name))),
         (None, Some(name)) => among(&|at| module(at).module_name() == name),
         (None, None) if outermost.len() == 1 => outermost.clone(),
-        (None, None) => among(&|at| {
-            let leaf = path(at).rsplit('.').next().unwrap_or_default().to_lowercase();
-            leaf.split('_').any(|word| matches!(word, "dut" | "duv" | "uut"))
-        }),
+        (None, None) => among(&|at| path(at).rsplit('.').next().is_some_and(is_dut_name)),
     };
     let listed = |some: &[usize]| some.iter().take(8).map(|&at| path(at).as_str()).collect::<Vec<_>>().join(", ");
     match (found.as_slice(), wanted.instance.or(wanted.module)) {
@@ -320,11 +318,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
 /// A dotted path of instances and blocks, as SystemVerilog spells it.
 pub fn spelled_path(path: &str) -> String {
     let part = |part: &str| {
-        let is_index = |index: &str| index.strip_suffix(']').is_some_and(|number| number.parse::<i64>().is_ok());
-        match part.rsplit_once('[') {
-            Some((name, index)) if is_index(index) => format!("{}[{index}", spelled(name)),
-            _ => spelled(part),
-        }
+        array_element(part).map_or_else(|| spelled(part), |(name, index)| format!("{}[{index}]", spelled(name)))
     };
     path.split('.').map(part).collect::<Vec<_>>().join(".")
 }

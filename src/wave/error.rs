@@ -14,6 +14,9 @@ pub enum WaveError {
     /// The file as a whole is of no use: it is in another format, or cannot be laid beside its twin.
     #[error("{}: {cause}", path.display())]
     Unusable { path: PathBuf, cause: String },
+    /// A typed name fits no scope or signal, or several.
+    #[error("{0}")]
+    Lookup(String),
     /// The settings were needed to find a converter.
     #[error(transparent)]
     Settings(#[from] ConfigError),

@@ -8,12 +8,14 @@ mod binary_fields;
 mod clock_reset;
 mod convert;
 mod dump_gaps;
+mod dut;
 mod error;
 mod format;
 pub(crate) mod fst;
 mod ghw;
 mod hierarchy;
 pub mod limits;
+mod lookup;
 mod playback;
 mod value;
 mod vcd;
@@ -24,23 +26,26 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use clock_reset::{is_clock_name, is_reset_name};
 pub use convert::Portion;
+pub(crate) use dut::{InstanceNames, is_dut_name};
 pub use error::WaveError;
 pub use format::is_waveform;
-pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId, unescaped_path};
+pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
 pub use hierarchy::{Select, SignalId};
+pub(crate) use lookup::{dotted_path, path_ends_with};
 pub(crate) use playback::state::{Assembly, State};
 pub use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
-pub use value::evcd_ports::Direction;
 pub(crate) use value::packed::{Cell, Kind, Packed};
 pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;
 
+pub use crate::base::recording::direction::Direction;
 use crate::base::time::Timescale;
 use crate::io::{Progress, Source};
 use format::{Content, Format};
 use hierarchy::builder::Declared;
+use value::evcd_ports;
 
 /// Small enough that a block and its changes stay in a core's own cache.
 const BLOCK_BYTES: u64 = 96 << 10;
@@ -186,7 +191,7 @@ impl Wave {
     }
 
     pub fn signals(&self) -> impl Iterator<Item = SignalId> + use<> {
-        (0..self.signal_count() as u32).map(SignalId)
+        self.hierarchy().signal_ids()
     }
 
     /// The dotted path, without a bit range.
@@ -197,10 +202,6 @@ impl Wave {
     /// In bits; 0 for a real or a text.
     pub fn width(&self, signal: SignalId) -> u32 {
         self.hierarchy().width(signal)
-    }
-
-    pub fn find(&self, name: &str) -> Option<SignalId> {
-        self.hierarchy().find(name)
     }
 
     /// The changes of each of `signals`, from one pass over the file.
@@ -222,14 +223,14 @@ impl Wave {
         };
         let drivers = vcd.drivers(progress)?;
         let add = |so_far, &net: &NetId| so_far | drivers[net as usize];
-        Ok(self.signals().map(|signal| Direction::of(hierarchy.parts(signal).iter().fold(0, add))).collect())
+        Ok(self.signals().map(|signal| evcd_ports::direction(hierarchy.parts(signal).iter().fold(0, add))).collect())
     }
 
     /// From now on, a bit of an extended VCD that only the design drives reads as `l`, `h` or `w`. Says whether the
     /// file is one.
     pub(crate) fn tell_sides_apart(&mut self) -> bool {
         let Reader::Vcd(vcd) = &mut self.reader else { return false };
-        vcd.header.telling = value::evcd_ports::Telling::LevelAndSide;
+        vcd.header.telling = evcd_ports::Telling::LevelAndSide;
         vcd.header.is_extended
     }
 

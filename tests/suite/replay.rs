@@ -330,7 +330,7 @@ proptest! {
         for value in parts.iter().map(|digits| vector(digits)) {
             value.write_into(&mut words, offset);
             offset += value.width();
-            prop_assert_eq!(verilog::parse_literal(&verilog::literal(&value), value.width()), Some(value));
+            prop_assert_eq!(Vector::parse(&verilog::literal(&value), value.width()), Some(value));
         }
         prop_assert_eq!(words, vector(&whole).words().to_vec());
     }

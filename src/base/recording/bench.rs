@@ -57,6 +57,10 @@ impl Bench {
 }
 
 impl Port {
+    pub fn is_inout(&self) -> bool {
+        self.direction == "inout"
+    }
+
     pub fn may_be_clock(&self) -> bool {
         self.width == 1 && self.direction == "input"
     }

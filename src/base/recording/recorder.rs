@@ -10,7 +10,7 @@ use super::bench::{Bench, Port};
 use super::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
 use super::notes::{Note, inert};
 use super::order::{Moment, OrderLearner};
-use crate::base::vector::Word;
+use crate::base::vector::{Bit, Word};
 
 /// So many edges in step make a stretch worth a comment.
 const EDGES_IN_STEP: u32 = 16;
@@ -259,8 +259,7 @@ impl<W: Write> Recorder<W> {
 }
 
 fn digit(words: &[Word], bit: usize) -> u8 {
-    let [value, unknown] = words[bit / 32].map(|half| half >> (bit % 32) & 1);
-    b"01zx"[(unknown << 1 | value) as usize]
+    Bit::at(words, bit).digit()
 }
 
 /// Appends the digits of `bits`, the highest first.

@@ -5,7 +5,6 @@ pub(super) mod verdict;
 
 use std::io;
 
-use super::locate::{self, Pattern};
 use super::plan::{ports, unplanned_ports};
 use super::simulate::harness;
 use super::stimulus::script::nearest;
@@ -13,7 +12,7 @@ use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, V
 use crate::base::recording::notes::Note;
 use crate::base::vector::{Vector, Word};
 use crate::io::Progress;
-use crate::wave::{Direction, SignalId, Value, Wave};
+use crate::wave::{Direction, InstanceNames, SignalId, Value, Wave};
 
 /// `dut` is the design's scope in `replayed`. Without it, that is the scope with the most ports.
 pub fn check(
@@ -97,12 +96,12 @@ fn is_stimulus(port: &Port) -> bool {
 
 pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec<Option<SignalId>>, ReplayError> {
     let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
-    let pattern = Pattern { path: "dut", names: names.clone() };
+    let pattern = InstanceNames { path: "dut", names: names.clone() };
     let scope = match dut {
-        Some(dut) => Some(locate::scope(wave, dut)?),
-        None => locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope).or(locate::scope(wave, "dut").ok()),
+        Some(dut) => Some(wave.scope(dut)?),
+        None => wave.fit_instance(&[pattern], None)?.map(|(_, scope)| scope).or(wave.scope("dut").ok()),
     };
-    let found = scope.map_or(vec![None; ports.len()], |scope| locate::ports(wave, scope, &names));
+    let found = scope.map_or(vec![None; ports.len()], |scope| wave.find_ports(scope, &names));
     let signal = |(port, found): (&Port, Option<SignalId>)| match found {
         Some(signal) if wave.width(signal) != if port.real { 0 } else { port.width } => {
             let (name, path, width) = (&port.name, wave.path().display(), wave.width(signal));

@@ -14,8 +14,8 @@ use crate::base::recording::tape::{Channel, MAX_WIDTH};
 use crate::base::time::Timescale;
 use crate::replay::simulate::player;
 use crate::replay::{Plan, verilog};
-use crate::rtl::{self, Piece, WiredPort, Wiring, spelled_path};
-use crate::wave::Direction;
+use crate::rtl::{Piece, WiredPort, Wiring, spelled_path};
+use crate::wave::{Direction, dotted_path};
 
 /// How the file starts.
 pub const HEADING: &str = "// Made by dvlens";
@@ -29,20 +29,15 @@ impl WiredPort {
     pub fn target(&self) -> Option<String> {
         let pieces: Vec<_> = self.origins.iter().rev().map(part).collect();
         match pieces.as_slice() {
-            [] => (self.direction == rtl::Direction::Inout && !self.own.is_writable).then(|| part(&self.own)),
+            [] => (self.direction == Direction::Inout && !self.own.is_writable).then(|| part(&self.own)),
             [only] => Some(only.clone()),
             _ => Some(format!("{{{}}}", pieces.join(", "))),
         }
     }
 
     pub fn described(&self) -> bench::Port {
-        let direction = format!("{:?}", self.direction).to_lowercase();
-        bench::Port {
-            name: self.name.clone(),
-            direction,
-            width: self.own.width,
-            connection: self.target().unwrap_or_default(),
-        }
+        let (name, connection) = (self.name.clone(), self.target().unwrap_or_default());
+        bench::Port { name, direction: self.direction.to_string(), width: self.own.width, connection }
     }
 }
 
@@ -63,6 +58,7 @@ fn part(piece: &Piece) -> String {
 /// For a testbench that Verilator cannot read. A port is driven at its `target`, if that is one whole signal, and
 /// otherwise at the port itself.
 pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiring {
+    let instance = dotted_path(instance);
     // The others are among the plan's faults.
     let sound = plan.ports.iter().filter(|port| verilog::can_name(&port.name) && (1..=MAX_WIDTH).contains(&port.width));
     let (vectors, reals): (Vec<_>, Vec<_>) = sound.partition(|port| !port.real);
@@ -81,15 +77,11 @@ pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiri
         let target = port.target.as_deref().map(str::trim);
         let target = target.filter(|target| verilog::can_name(target) && !target.contains(['{', ':', '\\']));
         let origin = target.map_or(own.clone(), |target| whole(target, true));
-        let (direction, origins) = match port.direction {
-            Direction::Input => (rtl::Direction::Input, vec![origin]),
-            Direction::Output => (rtl::Direction::Output, Vec::new()),
-            Direction::Inout => (rtl::Direction::Inout, Vec::new()),
-        };
-        WiredPort { name: port.name.clone(), direction, own, origins }
+        let origins = if port.direction == Direction::Input { vec![origin] } else { Vec::new() };
+        WiredPort { name: port.name.clone(), direction: port.direction, own, origins }
     };
     Wiring {
-        instance: instance.to_owned(),
+        instance,
         module: plan.design.module.clone().unwrap_or_default(),
         precision: Some(verilog::unit_for(precision)),
         ports: vectors.into_iter().map(wired).collect(),
@@ -113,7 +105,7 @@ struct Drivers {
 impl Drivers {
     fn add(&mut self, channel: usize, port: &WiredPort) {
         let (value, width) = (player::value(channel), port.own.width);
-        if port.direction == rtl::Direction::Inout {
+        if port.direction == Direction::Inout {
             _ = writeln!(
                 self.wires,
                 "  assign (weak0, weak1) {} = replaying && enabled[{channel}] ? {value} : 'z;",

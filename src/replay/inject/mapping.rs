@@ -4,10 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::base::recording::bench;
 use crate::io::Progress;
-use crate::replay::locate::{self, Pattern};
 use crate::replay::{Matched, Plan, Port, ReplayError};
 use crate::rtl::DesignOptions;
-use crate::wave::{Direction, ScopeId, Wave};
+use crate::wave::{Direction, InstanceNames, ScopeId, SignalId, Wave};
 
 /// A plan with the scope of `wave` that has these `ports`, and any others that it declares. It is yet to be [`fit`].
 pub fn plan_for(
@@ -17,24 +16,21 @@ pub fn plan_for(
     dut: Option<&str>,
     progress: &Progress,
 ) -> Result<Plan, ReplayError> {
-    let scope = dut.map_or_else(|| scope_with(wave, instance, ports), |dut| locate::scope(wave, dut))?;
+    let scope = dut.map_or_else(|| scope_with(wave, instance, ports), |dut| Ok(wave.scope(dut)?))?;
     let directions = wave.directions(progress)?;
-    let mut members: Vec<_> = locate::members(wave, scope).into_iter().collect();
-    members.sort_unstable_by_key(|(_, signal)| signal.0);
-    let told = members.into_iter().filter_map(|(_, signal)| {
-        Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform))
-    });
+    let declared =
+        |signal: SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
     let design = DesignOptions { dut: Some(wave.hierarchy().scope_path(scope)), ..DesignOptions::default() };
-    Ok(Plan::new(wave.path().to_owned(), design, told.collect()))
+    Ok(Plan::new(wave.path().to_owned(), design, wave.declared_in(scope).filter_map(declared).collect()))
 }
 
 fn scope_with(wave: &Wave, instance: &str, ports: &[bench::Port]) -> Result<ScopeId, ReplayError> {
-    let pattern = Pattern { path: instance, names: ports.iter().map(|port| port.name.as_str()).collect() };
+    let pattern = InstanceNames { path: instance, names: ports.iter().map(|port| port.name.as_str()).collect() };
     let around_interface = || {
         let (interface, _) = ports.iter().find_map(|port| port.name.split_once('.'))?;
-        Some(wave.hierarchy().scopes()[locate::scope(wave, interface).ok()? as usize].parent)
+        Some(wave.hierarchy().scopes()[wave.scope(interface).ok()? as usize].parent)
     };
-    let found = locate::best_fit(wave, &[pattern], None)?.map(|(_, scope)| scope).or_else(around_interface);
+    let found = wave.fit_instance(&[pattern], None)?.map(|(_, scope)| scope).or_else(around_interface);
     found.ok_or_else(|| ReplayError::Plan(format!("{} has no port of {instance}", wave.path().display())))
 }
 
@@ -43,9 +39,9 @@ fn scope_with(wave: &Wave, instance: &str, ports: &[bench::Port]) -> Result<Scop
 /// plan had other targets.
 pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::Port]) -> Option<String> {
     let rows: FxHashMap<_, _> = plan.ports.iter().enumerate().map(|(row, port)| (port.name.clone(), row)).collect();
-    let scope = plan.design.dut.as_deref().and_then(|dut| locate::scope(wave, dut).ok());
+    let scope = plan.design.dut.as_deref().and_then(|dut| wave.scope(dut).ok());
     let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
-    let recorded = scope.map_or(vec![None; ports.len()], |scope| locate::ports(wave, scope, &names));
+    let recorded = scope.map_or(vec![None; ports.len()], |scope| wave.find_ports(scope, &names));
     let mut moved = None;
     let mut is_shared = vec![false; plan.ports.len()];
     for (own, recorded) in ports.iter().zip(recorded) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ports;
 use crate::io::Progress;
-use crate::replay::{Plan, ReplayError, Rtl, locate};
+use crate::replay::{Plan, ReplayError, Rtl};
 use crate::rtl::{Sources, VarId, Wanted, WiredPort, Wiring};
 use crate::wave::Wave;
 
@@ -40,8 +40,7 @@ impl Plan {
         let own: BTreeSet<_> = own.filter(|(port, _)| !port.contains('.')).collect();
         let Some(dut) = self.design.dut.as_deref().filter(|_| !own.is_empty()) else { return Ok(()) };
         let wiring = Wiring::trace(sources, Wanted { instance: Some(rtl.path), module: None }, progress);
-        let (wiring, scope) =
-            (wiring.map_err(|cause| ReplayError::Plan(cause.to_string()))?, locate::scope(wave, dut)?);
+        let (wiring, scope) = (wiring.map_err(|cause| ReplayError::Plan(cause.to_string()))?, wave.scope(dut)?);
         let first_row = self.ports.len();
         for (port, connected) in own {
             if port.ends_with(']') {
@@ -70,7 +69,7 @@ impl Plan {
             self.interfaces.push(interface);
         }
         let names: Vec<_> = self.ports[first_row..].iter().map(|port| port.name.as_str()).collect();
-        for (signal, port) in locate::ports(wave, scope, &names).into_iter().zip(&mut self.ports[first_row..]) {
+        for (signal, port) in wave.find_ports(scope, &names).into_iter().zip(&mut self.ports[first_row..]) {
             port.recorded = signal.map(|signal| wave.name(signal));
         }
         Ok(())

@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Interface, Link, Patch, Reel, ReplayError, States, locate, verilog};
+use super::{Interface, Link, Patch, Reel, ReplayError, States, verilog};
 use crate::base::recording::tape::MAX_WIDTH;
 use crate::base::vector::Vector;
 use crate::config::{self, ConfigError};
-use crate::rtl::DesignOptions;
+use crate::rtl::{self, DesignOptions};
 use crate::wave::{Direction, SignalId, Wave};
 
 const VERSION: u32 = 1;
@@ -191,14 +191,14 @@ impl Port {
 
     /// A port named after a signal of the recording.
     pub fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: Matched) -> Port {
-        let (name, width) = (locate::plain(wave.hierarchy().leaf(signal)).to_owned(), wave.width(signal));
+        let (name, width) = (wave.hierarchy().leaf(signal).to_owned(), wave.width(signal));
         let port = Port::new(name, direction, if width == 0 { u64::BITS } else { width }, matched);
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
     }
 
     /// Its array and index, if it is an element of one.
     pub(super) fn element(&self) -> Option<(&str, i64)> {
-        verilog::element(&self.name).filter(|_| !self.escaped)
+        rtl::array_element(&self.name).filter(|_| !self.escaped)
     }
 
     pub(super) fn has_expected_values(&self) -> bool {
@@ -223,7 +223,7 @@ impl Port {
     pub(super) fn value_of(&self, text: &str) -> Option<Vector> {
         match self.real {
             true => text.trim().parse().ok().map(|number: f64| Vector::number(u64::BITS, number.to_bits())),
-            false => verilog::parse_literal(text, self.width),
+            false => Vector::parse(text, self.width),
         }
     }
 
@@ -302,7 +302,7 @@ impl Plan {
 
     /// The recorded signal of each port.
     pub fn signals(&self, wave: &Wave) -> Vec<Option<SignalId>> {
-        locate::signals(wave, &self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
+        wave.find_each(&self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
     }
 
     pub fn faults(&self, wave: &Wave) -> Vec<Fault> {

@@ -1,22 +1,24 @@
 //! Compares the design's parameters with those that a waveform recorded.
 
+use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, ReplayError, Rtl, locate, verilog};
+use crate::replay::{Plan, ReplayError, Rtl, verilog};
+use crate::rtl::setting_name;
 use crate::wave::Wave;
 
 impl Plan {
     /// As `NAME=VALUE`, each parameter that the recording has with another value, unless the plan sets it.
     pub fn other_parameters(&self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<Vec<String>, ReplayError> {
         let Some(dut) = &self.design.dut else { return Ok(Vec::new()) };
-        let members = locate::members(wave, locate::scope(wave, dut)?);
-        let is_set = |name: &str| self.design.params.iter().any(|param| param.split('=').next() == Some(name));
+        let members = wave.members(wave.scope(dut)?);
+        let is_set = |name: &str| self.design.params.iter().any(|param| setting_name(param) == name);
         let open = rtl.design.parameters_of(rtl.path).filter(|(name, _)| !is_set(name));
         let (declared, signals): (Vec<_>, Vec<_>) = open.filter_map(|own| Some((own, *members.get(own.0)?))).unzip();
         let recorded = wave.values_at(&signals, 0, progress)?;
         let other = declared.into_iter().zip(recorded).filter_map(|((name, literal), recorded)| {
             let (digits, (width, rest)) = (recorded.bit_string()?, literal.split_once('\'')?);
-            let own = verilog::parse_literal(&format!("'{}", rest.trim_start_matches('s')), width.parse().ok()?)?;
-            let found = verilog::parse_literal(&format!("'b{digits}"), digits.len() as u32)?;
+            let own = Vector::parse(&format!("'{}", rest.trim_start_matches('s')), width.parse().ok()?)?;
+            let found = Vector::parse(&format!("'b{digits}"), digits.len() as u32)?;
             let is_signed = rest.starts_with('s') && own.width() == found.width();
             let value = match (recorded.to_u64(), is_signed) {
                 (Some(number), true) if own.width() == 32 => (number as i32).to_string(),

@@ -1,16 +1,14 @@
 //! Finds the design's instance in a recording and lists its ports: from the RTL, or else from the waveform alone.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::io::Progress;
 use crate::replay::limits::MAX_ELEMENTS;
-use crate::replay::locate::{self, Pattern};
-use crate::replay::{Matched, Plan, Port, ReplayError, verilog};
+use crate::replay::{Matched, Plan, Port, ReplayError};
 use crate::rtl::{self, Design, DesignOptions, Shape, VarId};
-use crate::wave::{Direction, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
+use crate::wave::{Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
 
 const MOST_WRAPPERS: usize = 3;
 
@@ -29,13 +27,13 @@ impl Plan {
         options: &DesignOptions,
         design: &'a Design,
     ) -> Result<(Plan, Rtl<'a>), ReplayError> {
-        let within = options.dut.as_deref().map(|dut| locate::scope(wave, dut)).transpose()?;
+        let within = options.dut.as_deref().map(|dut| wave.scope(dut)).transpose()?;
         let instances = instances(design);
         let Some((best, scope)) = fit(wave, design, &instances, within, options)? else {
             let place = options.dut.as_deref().unwrap_or("any scope of the recording");
             return Err(ReplayError::Plan(format!("no port of the design is in {place}; check --module and --dut")));
         };
-        let ((path, own_vars), members) = (&instances[best], locate::members(wave, scope));
+        let ((path, own_vars), members) = (&instances[best], wave.members(scope));
         let (mut ports, mut vars) = (Vec::new(), Vec::new());
         for &var in own_vars {
             let Some(direction) = design.var(var).port else { continue };
@@ -59,10 +57,10 @@ impl Plan {
     pub fn from_waveform(wave: &Wave, options: &DesignOptions, progress: &Progress) -> Result<Plan, ReplayError> {
         let (hierarchy, directions) = (wave.hierarchy(), wave.directions(progress)?);
         let scope = match &options.dut {
-            Some(dut) => locate::scope(wave, dut)?,
-            None => likeliest_scope(wave, &directions),
+            Some(dut) => wave.scope(dut)?,
+            None => wave.likeliest_dut(&directions),
         };
-        let own: Vec<_> = wave.signals().filter(|&signal| hierarchy.scope_of(signal) == scope).collect();
+        let own: Vec<_> = wave.declared_in(scope).collect();
         let told =
             |&signal: &SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
         let mut ports: Vec<_> = own.iter().filter_map(told).collect();
@@ -72,7 +70,7 @@ impl Plan {
             // A port that is unconnected, or connected under another name, looks like any signal inside.
             let taken: FxHashSet<_> = ports.iter().map(|port| port.name.as_str()).collect();
             let vectors = own.iter().filter(|&&signal| wave.width(signal) > 0);
-            let names = vectors.map(|&signal| locate::plain(hierarchy.leaf(signal)));
+            let names = vectors.map(|&signal| hierarchy.leaf(signal));
             left_out.extend(names.filter(|name| !taken.contains(name)).map(str::to_owned));
         }
         let options = DesignOptions { dut: Some(hierarchy.scope_path(scope)), ..options.clone() };
@@ -110,11 +108,10 @@ fn fit(
         let name = |index: usize, var: VarId| own_name(design, instances[index].0, var);
         let names = |index: usize| instances[index].1.iter().map(|&var| name(index, var)).collect();
         let patterns: Vec<_> =
-            tier.iter().map(|&index| Pattern { path: instances[index].0, names: names(index) }).collect();
-        let Some((best, scope)) = locate::best_fit(wave, &patterns, within)? else { continue };
-        let members = locate::members(wave, scope);
-        let is_plain_input =
-            |var: &rtl::Var| var.port == Some(rtl::Direction::Input) && matches!(var.shape, Shape::Bits(_));
+            tier.iter().map(|&index| InstanceNames { path: instances[index].0, names: names(index) }).collect();
+        let Some((best, scope)) = wave.fit_instance(&patterns, within)? else { continue };
+        let members = wave.members(scope);
+        let is_plain_input = |var: &rtl::Var| var.port == Some(Direction::Input) && matches!(var.shape, Shape::Bits(_));
         let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
         // A block inside the design also fits, but is no answer to a recording that lacks one of the design's inputs.
         let is_instead = |(_, outer)| outer == scope;
@@ -163,15 +160,12 @@ fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec
 }
 
 /// A row for a port, or one for each element of an array.
-pub fn rows(name: &str, direction: rtl::Direction, shape: Shape) -> Result<Vec<Port>, ReplayError> {
-    let direction = match direction {
-        rtl::Direction::Input => Direction::Input,
-        rtl::Direction::Output => Direction::Output,
-        rtl::Direction::Inout => Direction::Inout,
-    };
+pub fn rows(name: &str, direction: Direction, shape: Shape) -> Result<Vec<Port>, ReplayError> {
     let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
     Ok(match shape {
-        Shape::Bits(width) => vec![Port { escaped: verilog::element(name).is_some(), ..port(name.to_owned(), width) }],
+        Shape::Bits(width) => {
+            vec![Port { escaped: rtl::array_element(name).is_some(), ..port(name.to_owned(), width) }]
+        }
         Shape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
         Shape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
             let indices = (0..=left.abs_diff(right) as i64).map(|step| left + step * (right - left).signum());
@@ -183,23 +177,6 @@ pub fn rows(name: &str, direction: rtl::Direction, shape: Shape) -> Result<Vec<P
             )));
         }
     })
-}
-
-/// The outermost scope that declares ports or is named like a design, or else the largest inside a top scope.
-fn likeliest_scope(wave: &Wave, directions: &[Option<Direction>]) -> ScopeId {
-    let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());
-    let (mut own, mut has_ports) = (vec![0usize; scopes.len()], vec![false; scopes.len()]);
-    for signal in wave.signals() {
-        own[hierarchy.scope_of(signal) as usize] += 1;
-        has_ports[hierarchy.scope_of(signal) as usize] |= directions[signal.0 as usize].is_some();
-    }
-    let mut sizes = own.clone();
-    (1..scopes.len()).rev().for_each(|scope| sizes[scopes[scope].parent as usize] += sizes[scope]);
-    let merit = |&scope: &usize| {
-        let (is_named, is_inner) = (locate::is_dut_name(&scopes[scope].name), own[scopes[scope].parent as usize] > 0);
-        (is_named, has_ports[scope], is_inner, sizes[scope], Reverse(scope))
-    };
-    (0..scopes.len()).filter(|&scope| own[scope] > 0).max_by_key(merit).unwrap_or(0) as ScopeId
 }
 
 /// What the other names of a net say about it.
@@ -217,10 +194,8 @@ pub fn is_from_verilator(wave: &Wave) -> bool {
 /// The signals of `scope` that look like ports.
 pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
     let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());
-    let own: Vec<_> = wave.signals().filter(|&signal| hierarchy.scope_of(signal) == scope).collect();
-    let mut is_inside = vec![false; scopes.len()];
-    (0..scopes.len())
-        .for_each(|each| is_inside[each] = each == scope as usize || is_inside[scopes[each].parent as usize]);
+    let own: Vec<_> = wave.declared_in(scope).collect();
+    let is_inside = hierarchy.scopes_within(scope);
     let net = |signal: SignalId| hierarchy.parts(signal).first().copied().unwrap_or(NetId::MAX);
     let mut nets: FxHashMap<_, _> = own.iter().map(|&signal| (net(signal), Sightings::default())).collect();
     let (mut has_outside, mut has_variables) = (false, false);
@@ -233,10 +208,10 @@ pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
             seen.is_assigned_inside |= is_variable && is_inside;
         }
     }
-    let around = locate::members(wave, scopes[scope as usize].parent);
+    let around = wave.members(scopes[scope as usize].parent);
     let guess = |&signal: &SignalId| {
         let (leaf, seen) = (hierarchy.leaf(signal), &nets[&net(signal)]);
-        let namesake = around.get(locate::plain(leaf)).filter(|_| scope != 0);
+        let namesake = around.get(leaf).filter(|_| scope != 0);
         let by_name = direction_by_name(leaf);
         // Not every port shares its net. Of two that are connected, only one holds the value; both do for a parameter.
         let is_connected =

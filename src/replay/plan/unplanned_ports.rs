@@ -10,13 +10,13 @@ use rustc_hash::FxHashSet;
 use super::ports;
 use crate::base::recording::notes::Note;
 use crate::io::Progress;
-use crate::replay::{Matched, Plan, Port, ReplayError, Rtl, locate};
+use crate::replay::{Matched, Plan, Port, ReplayError, Rtl};
 use crate::rtl::{Design, DesignError, Sources};
 use crate::wave::{Direction, ScopeId, SignalId, Wave};
 
 impl Plan {
     fn instance_in(&self, wave: &Wave) -> Option<ScopeId> {
-        locate::scope(wave, self.design.dut.as_deref()?).ok()
+        wave.scope(self.design.dut.as_deref()?).ok()
     }
 
     /// The ports that the recording itself declares, and the plan does not have. An output that has become an input is
@@ -36,13 +36,13 @@ impl Plan {
         let inputs: FxHashSet<_> = inputs.map(|port| &port.name).collect();
         for signal in wave.signals().filter(is_port) {
             let path = wave.name(signal);
-            let name = locate::plain(path.strip_prefix(&instance).unwrap_or(&path)).to_owned();
+            let name = path.strip_prefix(&instance).unwrap_or(&path).to_owned();
             let is_reversed = directions[signal.0 as usize] == Some(Direction::Output) && inputs.contains(&name);
             names.extend((is_reversed || !planned.contains(&path) && !planned.contains(&name)).then_some(name));
         }
         if is_from_icarus(wave) && directions.iter().all(Option::is_none) {
             // Its VCD has no directions, but declares every input as a wire.
-            let members = locate::members(wave, scope);
+            let members = wave.members(scope);
             let was_assigned = |&signal: &SignalId| wave.hierarchy().is_variable(signal) && wave.width(signal) > 0;
             let reversed = self.ports.iter().filter(|port| {
                 port.direction == Direction::Input && members.get(port.name.as_str()).is_some_and(was_assigned)
@@ -58,7 +58,7 @@ impl Plan {
         if wave.directions(progress)?.iter().any(Option::is_some) {
             return Ok(());
         }
-        let (instance, members) = (format!("{}.", rtl.path), locate::members(wave, scope));
+        let (instance, members) = (format!("{}.", rtl.path), wave.members(scope));
         let variables = rtl.design.vars.iter().filter_map(|var| var.path.strip_prefix(&instance));
         let declared: FxHashSet<_> =
             variables.chain(rtl.design.parameters_of(rtl.path).map(|(name, _)| name)).collect();
@@ -86,17 +86,17 @@ impl Plan {
         }
         let hierarchy = wave.hierarchy();
         let nets = |signal| hierarchy.parts(signal).iter().copied();
-        let signals_of = |scope| wave.signals().filter(move |&signal| hierarchy.scope_of(signal) == scope);
-        let outside: FxHashSet<_> = signals_of(hierarchy.scopes()[scope as usize].parent).flat_map(nets).collect();
+        let outside: FxHashSet<_> =
+            wave.declared_in(hierarchy.scopes()[scope as usize].parent).flat_map(nets).collect();
         let planned: FxHashSet<_> = self.signals(wave).into_iter().flatten().flat_map(nets).collect();
         let is_connected = |net| scope != 0 && outside.contains(&net) && !planned.contains(&net);
-        signals_of(scope).filter(|&signal| nets(signal).any(is_connected)).collect()
+        wave.declared_in(scope).filter(|&signal| nets(signal).any(is_connected)).collect()
     }
 
     /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, as no harness could
     /// connect one that is no port.
     pub fn compare_left_out(&mut self, wave: &Wave) {
-        let members = self.instance_in(wave).map(|scope| locate::members(wave, scope)).unwrap_or_default();
+        let members = self.instance_in(wave).map(|scope| wave.members(scope)).unwrap_or_default();
         for name in std::mem::take(&mut self.left_out) {
             match members.get(name.as_str()) {
                 Some(&signal) => self.ports.push(Port::of_signal(wave, signal, Direction::Output, Matched::Guess)),

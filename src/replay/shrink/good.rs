@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use crate::replay::ReplayError;
 use crate::replay::simulate::Compiler;
-use crate::rtl::{DesignOptions, Sources};
+use crate::rtl::{DesignOptions, Sources, setting_name};
 
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?m-u)^(?:\xEF\xBB\xBF)?\s*(?:module|package|interface)\s+(?:(?:automatic|static)\s+)?(\w+)";
@@ -28,16 +28,22 @@ pub struct GoodBuild {
     pub params: Vec<String>,
 }
 
-fn name(define: &str) -> &str {
-    define.split('=').next().unwrap_or(define)
-}
-
 fn declared(file: &Path) -> Vec<Vec<u8>> {
     let text = std::fs::read(file).unwrap_or_default();
     DECLARATION.captures_iter(&text).map(|found| found[1].to_vec()).collect()
 }
 
 impl GoodBuild {
+    /// Reads a line like [`DesignOptions::from_line`] does. The line has only what differs from the failing build.
+    pub fn from_line(typed: &str) -> Result<GoodBuild, String> {
+        let (design, undefines) = DesignOptions::with_undefines(typed)?;
+        let DesignOptions { rtl, file_lists, include_folders, defines, params, module: None, dut: None } = design
+        else {
+            return Err("the good build has the same --module and --dut".to_owned());
+        };
+        Ok(GoodBuild { rtl, file_lists, include_folders, defines, undefines, params })
+    }
+
     pub fn is_given(&self) -> bool {
         *self != GoodBuild::default()
     }
@@ -53,7 +59,10 @@ impl GoodBuild {
         let mut sources = Compiler::sources(&self.design(failing))?;
         let arguments = &mut sources.arguments;
         let defines = |argument: &OsString, wanted: &str| {
-            argument.to_str().and_then(|text| text.strip_prefix("-D")).is_some_and(|own| name(own) == name(wanted))
+            argument
+                .to_str()
+                .and_then(|text| text.strip_prefix("-D"))
+                .is_some_and(|own| setting_name(own) == setting_name(wanted))
         };
         if let Some(unknown) = self.undefines.iter().find(|name| !arguments.iter().any(|it| defines(it, name))) {
             return Err(ReplayError::Plan(format!("--good-undefine: the failing build does not define {unknown}")));

@@ -9,6 +9,7 @@ use crate::base::recording::tape::Channel;
 use crate::base::time::Timescale;
 use crate::replay::verilog::{self, identifier};
 use crate::replay::{Plan, Port, Reel};
+use crate::rtl;
 use crate::wave::Direction;
 
 pub const TOP: &str = "dvlens_replay";
@@ -122,7 +123,7 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
         let is_input = port.direction == Direction::Input;
         if let Some((number, member)) = member_of(plan, port) {
             let (base, element) =
-                verilog::element(member).map_or((member, String::new()), |(base, at)| (base, format!("[{at}]")));
+                rtl::array_element(member).map_or((member, String::new()), |(base, at)| (base, format!("[{at}]")));
             let own = format!("tb_interface_{number}.{}{element}", identifier(base));
             match plan.interfaces[number].pins.iter().any(|pin| pin == member) {
                 true => interface_pins[number].push(format!(".{}({name})", identifier(member))),

@@ -288,13 +288,6 @@ impl<'a> Copier<'a> {
                     value.set_digits(&self.digits.iter().map(outside).collect::<Vec<_>>());
                     self.winder.writer.set(driving, value);
                 }
-                for digit in &mut self.digits {
-                    *digit = match *digit {
-                        b'l' => b'0',
-                        b'h' => b'1',
-                        other => other,
-                    };
-                }
                 value.set_digits(&self.digits);
             }
             self.winder.writer.set(channel, value);

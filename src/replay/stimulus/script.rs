@@ -135,7 +135,7 @@ impl<'a> Script<'a> {
         let mut set = |tape: &mut Writer<_>, place, value: &Vector| {
             scratch.clone_from(value);
             if target.states == States::Two {
-                scratch.fill_with(|word| [value.words()[word][0] & !value.words()[word][1], 0]);
+                scratch.clear_unknown_bits();
             }
             tape.set(place, &scratch);
         };

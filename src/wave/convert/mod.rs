@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Wave, WaveError};
+use super::{Wave, WaveError, dotted_path};
 use crate::base::time::Time;
 use crate::config::{self, Placeholder, Settings, Template, Vendor};
 use crate::io::{InputError, ProcessGroup, Progress, Source};
@@ -110,6 +110,7 @@ struct Job<'a> {
 impl Job<'_> {
     fn arguments(&self, folder: &Path) -> Vec<OsString> {
         let Portion { scope, from, to } = self.portion;
+        let scope = scope.as_deref().map(dotted_path);
         let nanosecond = Time::from_ns(1).0;
         self.template.arguments(|placeholder| match placeholder {
             Placeholder::Input => Some(self.input.into()),

@@ -4,7 +4,6 @@
 
 pub(super) mod builder;
 pub(super) mod declared_name;
-pub(super) mod similar_names;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -99,6 +98,31 @@ impl Hierarchy {
         &self.scopes
     }
 
+    pub fn signal_ids(&self) -> impl Iterator<Item = SignalId> + use<> {
+        (0..self.signals.len() as u32).map(SignalId)
+    }
+
+    /// For each scope, how many signals are in it and below it.
+    pub fn scope_sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.scopes.len()];
+        for signal in &self.signals {
+            sizes[signal.scope as usize] += 1;
+        }
+        for scope in (1..self.scopes.len()).rev() {
+            sizes[self.scopes[scope].parent as usize] += sizes[scope];
+        }
+        sizes
+    }
+
+    /// For each scope, whether it is `top` or lies below it.
+    pub fn scopes_within(&self, top: ScopeId) -> Vec<bool> {
+        let mut is_within = vec![false; self.scopes.len()];
+        for (id, scope) in self.scopes.iter().enumerate() {
+            is_within[id] = id == top as usize || is_within[scope.parent as usize];
+        }
+        is_within
+    }
+
     pub fn scope_of(&self, signal: SignalId) -> ScopeId {
         self.signals[signal.0 as usize].scope
     }
@@ -189,7 +213,7 @@ impl Hierarchy {
     /// Works back from each leaf, since a name may itself hold dots.
     pub fn find(&self, name: &str) -> Option<SignalId> {
         let name = unescaped_path(name);
-        (0..self.signals.len() as u32).map(SignalId).find(|&signal| {
+        self.signal_ids().find(|&signal| {
             let rest = name.strip_suffix(self.leaf(signal)).and_then(|path| {
                 self.ancestry(self.scope_of(signal))
                     .try_fold(path, |path, scope| path.strip_suffix('.')?.strip_suffix(scope))

@@ -1,16 +1,6 @@
 //! The states of ports in an extended VCD, which give a level and say who drives it.
 
-use serde::{Deserialize, Serialize};
-
-use crate::wave::Cell;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Direction {
-    Input,
-    Output,
-    Inout,
-}
+use crate::wave::{Cell, Direction};
 
 /// The sides that have been seen to drive a port, a bit for each.
 pub type Drivers = u8;
@@ -18,23 +8,13 @@ const OUTSIDE: Drivers = 1;
 const INSIDE: Drivers = 2;
 const BOTH: Drivers = OUTSIDE | INSIDE;
 
-impl Direction {
-    pub fn named(keyword: &[u8]) -> Option<Direction> {
-        match keyword {
-            b"input" => Some(Direction::Input),
-            b"output" => Some(Direction::Output),
-            b"inout" => Some(Direction::Inout),
-            _ => None,
-        }
-    }
-
-    pub fn of(drivers: Drivers) -> Option<Direction> {
-        match drivers {
-            OUTSIDE => Some(Direction::Input),
-            INSIDE => Some(Direction::Output),
-            BOTH => Some(Direction::Inout),
-            _ => None,
-        }
+/// The direction of a port that these sides drive.
+pub fn direction(drivers: Drivers) -> Option<Direction> {
+    match drivers {
+        OUTSIDE => Some(Direction::Input),
+        INSIDE => Some(Direction::Output),
+        BOTH => Some(Direction::Inout),
+        _ => None,
     }
 }
 

@@ -7,6 +7,7 @@ pub(super) mod radix;
 use std::fmt;
 
 use super::Radix;
+use crate::base::vector::Bit;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -28,7 +29,7 @@ impl Value {
     }
 
     pub fn has_x(&self) -> bool {
-        self.bit_string().is_some_and(|digits| digits.bytes().any(is_unknown))
+        self.bit_string().is_some_and(|digits| digits.bytes().map(Bit::of_digit).any(|bit| bit == Bit::Unknown))
     }
 
     pub fn has_z(&self) -> bool {
@@ -39,10 +40,6 @@ impl Value {
     pub fn to_u64(&self) -> Option<u64> {
         u64::from_str_radix(self.bit_string()?, 2).ok()
     }
-}
-
-pub(super) fn is_unknown(digit: u8) -> bool {
-    !b"01lhz".contains(&digit)
 }
 
 /// One bit as its digit and a vector as hex, where a nibble with any unknown bit is `x`. Not recorded is `-`.

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use super::is_unknown;
+use crate::base::vector::Bit;
 use crate::wave::Value;
 
 /// The largest power of ten that leaves room for a byte in 64 bits, and its number of digits.
@@ -73,11 +73,12 @@ impl Value {
 }
 
 fn is_one(bit: u8) -> bool {
-    matches!(bit, b'1' | b'h')
+    Bit::of_digit(bit) == Bit::One
 }
 
 fn flaw(bits: &[u8]) -> Option<char> {
-    if bits.iter().copied().any(is_unknown) { Some('x') } else { bits.contains(&b'z').then_some('z') }
+    let has = |wanted: &Bit| bits.iter().any(|&digit| Bit::of_digit(digit) == *wanted);
+    [Bit::Unknown, Bit::Floating].into_iter().find(has).map(|bit| bit.digit().into())
 }
 
 /// Of up to eight bits.
