@@ -51,7 +51,7 @@ pub struct Ranking {
     pub refolded: Option<Comparison>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
     /// Only what the comparison found.
@@ -61,27 +61,29 @@ pub enum Basis {
     Rtl,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Suspect {
+    #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
     pub aliases: Vec<String>,
+    /// From 1, and equal for a tie.
+    pub rank: usize,
+    pub standing: Standing,
     /// When it differs to most effect, which need not be the first time.
     pub time: u64,
     pub good: Value,
     pub bad: Value,
     pub why: String,
-    pub standing: Standing,
-    /// From 1, and equal for a tie.
-    pub rank: usize,
-    /// In time order, from the suspect itself towards the failure. Empty far down the list.
-    pub chain: Vec<Step>,
-    pub source: Option<Source>,
     /// Its module if the RTL is known, and else its scope.
     pub module: String,
+    /// It is known only with the RTL.
+    pub source: Option<Source>,
+    /// In time order, from the suspect itself towards the failure. Empty far down the list.
+    pub chain: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
     /// An X that starts in the bad run.
@@ -115,8 +117,9 @@ impl Standing {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Step {
+    #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
     pub time: u64,
@@ -128,7 +131,7 @@ pub struct Step {
 }
 
 /// The assignment that gave a value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Source {
     pub file: PathBuf,
     pub line: u32,
@@ -136,8 +139,9 @@ pub struct Source {
     pub drivers: Vec<Driver>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Driver {
+    #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
     /// As the assignment saw them, which for a register is just before the edge.

@@ -32,8 +32,9 @@ pub struct Comparison {
     pub gaps: Gaps,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
 pub struct Difference {
+    #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
     /// Other names that are the same net in both runs.
@@ -44,10 +45,13 @@ pub struct Difference {
     pub bad: Value,
     /// When the last difference ended; `None` if it is still open at the end.
     pub healed: Option<u64>,
-    /// What [`Probes::cycle`] read at `first` and at `healed`.
+    /// What the `--cycle` counter read at `first`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub first_cycle: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub healed_cycle: Option<u64>,
-    /// At [`Probes::at`].
+    /// The values at the time of the failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<Moment>,
 }
 
@@ -58,14 +62,17 @@ impl Difference {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
 pub struct Moment {
     pub good: Value,
     pub bad: Value,
+    #[serde(rename = "state")]
     pub standing: Standing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "DifferenceState")]
 pub enum Standing {
     /// It has not differed yet.
     Later,

@@ -34,7 +34,7 @@ const LONGEST_STRIDE: usize = 8;
 /// Each time that so many searches have failed, the stride grows by a moment.
 const MISSES_PER_MOMENT: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Drift {
     /// Where the runs fall out of step. Like `rejoined`, in the bad run's time.
     pub time: u64,
@@ -45,6 +45,7 @@ pub struct Drift {
     /// From here the runs are in step again, at the new distance.
     pub rejoined: u64,
     /// That distance in ticks.
+    #[serde(skip)]
     delay: i64,
 }
 

@@ -87,7 +87,7 @@ const EDGES: [(&str, Edge); 3] = [("rising", Edge::Rising), ("falling", Edge::Fa
 const READINGS: [(&str, Unknowns); 3] =
     [("differs", Unknowns::Differs), ("zero", Unknowns::Zero), ("any", Unknowns::Any)];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Edge {
     Rising,
@@ -114,7 +114,7 @@ impl Edge {
 }
 
 /// What a bit that is x or z agrees with, besides itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Unknowns {
     #[default]
@@ -138,7 +138,7 @@ pub enum Until {
 }
 
 /// Two scopes, or two signals, that are the same thing under different names.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Mapping {
     pub good: String,
     pub bad: String,

@@ -12,7 +12,7 @@ use crate::wave::{Direction, Value};
 /// A doubt's sentence names this many ports, and counts the rest.
 const MOST_NAMED_PORTS: usize = 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Equivalent,
@@ -105,7 +105,7 @@ pub struct CycleCount {
 }
 
 /// How much was compared. A bit counts once for each change of its port.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Tally {
     pub ports: usize,
     pub bits: u64,

@@ -23,7 +23,7 @@ const VERSION: u32 = 1;
 const MOST_NAMED_FAULTS: usize = 20;
 pub(super) const HEADING: &str = "# A plan for `dvlens replay`. Paths count from this file's folder.";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
     version: u32,
@@ -36,13 +36,17 @@ pub struct Plan {
     pub left_out: Vec<String>,
     /// Its `dut` is the instance in the recording.
     #[serde(default)]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub design: DesignOptions,
     /// Empty to play the whole recording.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub chain: Vec<Link>,
     #[serde(default, rename = "interface", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub interfaces: Vec<Interface>,
     #[serde(default, rename = "port")]
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub ports: Vec<Port>,
 }
 
@@ -113,7 +117,7 @@ pub enum Role {
 }
 
 /// The order in which inputs that change at one time reach the design, which a waveform does not record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Timing {
     /// The edge at this time finds the new value.

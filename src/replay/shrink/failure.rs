@@ -11,7 +11,7 @@ use crate::run::{RunError, Verdict};
 use crate::triage::{self};
 use crate::wave::{Direction, Wave};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Checker {
     /// An error in the log, from the design or from the user's testbench.

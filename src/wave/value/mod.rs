@@ -1,6 +1,7 @@
 //! One value of one signal, in the form that is shown to people.
 
 pub(super) mod evcd_ports;
+mod json;
 pub(super) mod packed;
 pub(super) mod radix;
 
