@@ -55,7 +55,7 @@ impl PairBinding<'_> {
         let variables = self.variables(difference);
         let is_own = |var| variables.contains(&(var, None));
         let passes_on = |&(var, _): &VarElement| {
-            let reads = self.rtl.design().fan_in(var);
+            let reads = self.rtl.design().drivers(var);
             let reads_own = reads.iter().any(|read| read.when == ReadTime::Now && read.var != var && is_own(read.var));
             (self.originals(var).any(is_own), reads_own)
         };

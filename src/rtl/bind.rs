@@ -125,7 +125,7 @@ impl BoundDesign {
         let (mut seen, mut dumped, mut undumped) = (FxHashSet::default(), Vec::new(), Vec::new());
         let mut next = 0;
         while let Some(&var) = vars.get(next) {
-            for read in self.design.fan_in(var).into_iter().filter(|read| seen.insert(read.var)) {
+            for read in self.design.drivers(var).into_iter().filter(|read| seen.insert(read.var)) {
                 if let Some(signal) = self.signal((read.var, None)) {
                     dumped.push(signal);
                 } else {

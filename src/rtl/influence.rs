@@ -16,7 +16,7 @@ impl Design {
         let (mut is_source, mut pending) = (vec![false; self.vars.len()], self.clocks.clone());
         while let Some(var) = pending.pop() {
             if !std::mem::replace(&mut is_source[var as usize], true) && !self.var(var).is_clocked() {
-                pending.extend(self.fan_in(var).iter().map(|read| read.var));
+                pending.extend(self.drivers(var).iter().map(|read| read.var));
             }
         }
         is_source

@@ -138,7 +138,7 @@ impl Design {
     }
 
     /// Everything that any assignment of `var` reads.
-    pub fn fan_in(&self, var: VarId) -> Vec<Read> {
+    pub fn drivers(&self, var: VarId) -> Vec<Read> {
         self.reads(self.var(var).assignments.iter().flat_map(Assignment::operands))
     }
 

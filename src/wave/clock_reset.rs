@@ -57,7 +57,7 @@ impl Wave {
 
     /// The clock of an interface in `scope`. In the innermost scope that has any clock, it is the one whose name starts
     /// most like `stem`, and then the shortest. `members` lists the signals to consider, scope by scope.
-    pub(crate) fn nearest_clock(&self, members: &[Vec<SignalId>], scope: ScopeId, stem: &str) -> Option<SignalId> {
+    pub fn nearest_clock(&self, members: &[Vec<SignalId>], scope: ScopeId, stem: &str) -> Option<SignalId> {
         let parent = |&scope: &ScopeId| (scope != 0).then(|| self.hierarchy().scopes()[scope as usize].parent);
         std::iter::successors(Some(scope), parent).find_map(|scope| {
             self.bits_named(members[scope as usize].iter().copied(), is_clock_name).min_by_key(|&clock| {

@@ -401,3 +401,31 @@ fn every_radix_shows_any_width() {
         Scratch::new().run(&["wave", ghw.to_str().unwrap(), "kinds.number", "--at", "20ns", "--radix", "signed"]);
     assert_eq!(outcome.stdout, "kinds.number  -3\n");
 }
+
+/// Two instances below Verilator's `TOP`. The value of `tb.dut.q` at 10 is given.
+fn two_cores(q: u8) -> String {
+    let core = |name, id| format!("$scope module {name} $end $var reg 1 {id} q $end $upscope $end");
+    let (dut, spare) = (core("dut", 'a'), core("dut", 'b'));
+    format!(
+        "$timescale 1ns $end $scope module TOP $end $scope module tb $end $var reg 1 c clk $end {dut} \
+         $scope module spare $end {spare} $upscope $end $upscope $end $upscope $end $enddefinitions $end\n\
+         #0 0a 0b 0c #5 1c #10 0c {q}a #15 1c #20 0c\n"
+    )
+}
+
+#[test]
+fn a_path_with_slashes_names_the_same_as_one_with_dots() {
+    let scratch = Scratch::new();
+    scratch.write("good.vcd", two_cores(0));
+    scratch.write("bad.vcd", two_cores(1));
+    let diff = |options: &[&str]| scratch.json(&[&["diff", "good.vcd", "bad.vcd"], options].concat());
+    for scope in ["TOP.tb.dut", "tb.dut", "/tb/dut", "/TOP/tb/dut/"] {
+        assert_eq!(diff(&["--scope", scope])["differences"][0]["signal"], "TOP.tb.dut.q", "{scope}");
+    }
+    assert_eq!(diff(&["--scope", "/tb/spare"])["equal"], true);
+    assert_eq!(diff(&["--edge", "rising", "--clock", "/TOP/tb/clk"])["differences"][0]["first"], 10);
+    assert_eq!(diff(&["--map", "/tb/spare/dut=tb.dut", "--common"])["differences"][0]["signal"], "TOP.tb.dut.q");
+    assert_eq!(scratch.json(&["wave", "bad.vcd", "/TOP/tb/dut/q", "--at", "12"])["values"]["TOP.tb.dut.q"], "1");
+    let unclear = scratch.run(&["diff", "good.vcd", "bad.vcd", "--scope", "dut"]);
+    assert!(unclear.status == 2 && unclear.stderr.contains("TOP.tb.dut, TOP.tb.spare.dut"), "{}", unclear.stderr);
+}

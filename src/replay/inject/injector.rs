@@ -81,7 +81,7 @@ pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiri
         WiredPort { name: port.name.clone(), direction: port.direction, own, origins }
     };
     Wiring {
-        instance,
+        instance: instance.clone(),
         module: plan.design.module.clone().unwrap_or_default(),
         precision: Some(verilog::unit_for(precision)),
         ports: vectors.into_iter().map(wired).collect(),
