@@ -1,4 +1,4 @@
-//! The manual's links lead somewhere, its options exist, and its examples work.
+//! Checks that the manual's links resolve, its options exist, and its examples work.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,14 +14,13 @@ use crate::support::Scratch;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// An example with one of these words is only parsed. The tests of its feature run the like.
+/// An example that contains one of these words is parsed but not run. The feature's own tests cover it.
 const NOT_RUN: &[(&str, &str)] = &[
     ("--bisect", "git runs it"),
     ("--follow", "it never ends"),
     ("/proj/", "it writes outside the scratch folder"),
     ("shrink dump.vcd", "each needs a bug of another kind"),
     ("$args", "it needs a build of UVM"),
-    ("--cycle tb.cycle", "the samples have no such counter"),
 ];
 
 #[derive(Default)]
@@ -30,7 +29,7 @@ struct Page {
     anchors: BTreeSet<String>,
     links: Vec<String>,
     inline_code: Vec<String>,
-    /// Each with its language.
+    /// The language and the text of each code block.
     blocks: Vec<(String, String)>,
 }
 
@@ -143,7 +142,7 @@ fn every_option_that_is_named_exists_and_every_example_parses() {
     assert_eq!(faults, [""; 0]);
 }
 
-/// A folder in which the names that the examples use stand for the samples.
+/// Creates a folder with copies of the samples under the names that the examples use.
 fn stage() -> Scratch {
     let scratch = Scratch::new();
     let script = r#"
@@ -194,6 +193,25 @@ fn the_examples_run_on_the_samples_with_icarus_verilator_jq_and_gtkwave() {
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert_eq!(excuses, NOT_RUN.iter().collect());
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn each_jq_example_prints_the_same_as_the_dvlens_command_under_it() {
+    let scratch = Scratch::new();
+    let run = |line: &str| {
+        let output = scratch.command("sh").args(["-c", line, ROOT]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    run(r#"gzip -dc "$0/samples/nights/tonight/job_parity/207/run.jsonl.gz" >run.jsonl"#);
+    let lines: Vec<_> = include_str!("../../docs/explain.md").lines().collect();
+    let pairs: Vec<_> = lines.windows(2).filter(|pair| pair[0].starts_with("jq ")).collect();
+    assert_eq!(pairs.len(), 4);
+    for pair in pairs {
+        let expected = run(pair[0]);
+        assert!(!expected.is_empty() && pair[1].starts_with("dvlens "), "{}", pair[0]);
+        assert_eq!(run(pair[1]), expected, "{}", pair[1]);
+    }
 }
 
 #[test]
