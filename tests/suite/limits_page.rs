@@ -36,7 +36,8 @@ fn bytes(count: u64) -> String {
 
 #[test]
 fn the_page_of_limits_has_the_figures_that_are_enforced() {
-    let expansion = format!("{} times its size, once above {} MiB", grouped(&io::MOST_EXPANSION), io::ALWAYS_UNPACKED_MIB);
+    let expansion =
+        format!("{} times its size, once above {} MiB", grouped(&io::MOST_EXPANSION), io::ALWAYS_UNPACKED_MIB);
     let sections: [(&str, &[(&str, String)]); 5] = [
         (
             "Any file",
