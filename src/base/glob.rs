@@ -1,5 +1,6 @@
 //! Names with wildcards.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
@@ -86,4 +87,37 @@ impl fmt::Display for Glob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.text)
     }
+}
+
+/// Globs for signal names. Each matches a whole dotted path or its last parts, in any letter case.
+#[derive(Clone, Debug, Default)]
+pub struct SignalGlobs {
+    /// Those without wildcards, of which an ignore file may have thousands.
+    names: HashSet<String>,
+    globs: Vec<Glob>,
+}
+
+impl SignalGlobs {
+    pub fn add(&mut self, text: &str) {
+        let text = text.to_ascii_lowercase();
+        if !has_wildcard(&text) {
+            self.names.insert(text);
+            return;
+        }
+        if !text.starts_with('*') {
+            self.globs.push(Glob::new(&format!("*.{text}")));
+        }
+        self.globs.push(Glob::new(&text));
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        let path = path.to_ascii_lowercase();
+        let mut endings = std::iter::successors(Some(&*path), |path| Some(path.split_once('.')?.1));
+        self.globs.iter().any(|glob| glob.matches(path.as_bytes()))
+            || !self.names.is_empty() && endings.any(|ending| self.names.contains(ending))
+    }
+}
+
+pub fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?'])
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::time::grouped;
 
-const ESCAPE: u8 = 0x1b;
+pub const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 
 /// How much of `after_escape` belongs to the sequence, by the grammar of ECMA-48.

@@ -58,11 +58,6 @@ pub fn read(path: &Path) -> Result<String, ConfigError> {
     Ok(String::from_utf8_lossy(source.slice(0, usize::MAX, &mut Vec::new())?).into_owned())
 }
 
-/// Whether both paths lead to one file that exists.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
-
 /// A broken link is present, so that it is reported.
 pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
     path.symlink_metadata().is_ok().then(|| read(path)).transpose()

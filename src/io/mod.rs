@@ -1,13 +1,21 @@
-//! Bytes from users' files, which are only ever read.
+//! Files and processes: reading inputs, writing outputs safely, caching, and reporting progress.
 
 pub(crate) mod byte_masks;
+mod cache;
 mod decompress;
+mod overwrite;
 mod process;
 mod progress;
 mod source;
 mod spool;
+mod workspace;
+mod write;
 
+pub use cache::{CacheLimit, DiskCache, cache_folder};
+pub use overwrite::{OutputKind, OverwriteError, is_same_file, refuse_input};
 pub use process::ProcessGroup;
 pub use progress::{Cancelled, Progress};
 pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
 pub use spool::Spool;
+pub use workspace::Workspace;
+pub use write::{destination, remove_leftovers, replace, replace_privately, replace_with};

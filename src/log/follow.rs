@@ -3,16 +3,84 @@
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::line::lines;
 use super::scan::cuts::{line_start, starts_entry};
+use super::{Filter, Layout, LogClock, Query, UnitHints};
+use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
 
 /// This much of each end of the known text is kept, to notice a rerun that has already outgrown it.
 const SAMPLE: usize = 1 << 10;
 /// How long a message may be held back.
 const LOOK_BACK: u64 = 64 << 10;
+
+/// A file shorter than this may not have shown its layout or its time format yet.
+const YOUNG_BYTES: u64 = 256 << 10;
+
+/// An open log or sidecar, which can be polled for growth.
+#[derive(Clone)]
+pub struct LogFile {
+    pub source: Arc<Source>,
+    pub layout: Layout,
+    pub clock: LogClock,
+    tail: Tail,
+}
+
+/// What [`LogFile::poll`] found, with the file's new state.
+pub enum FileGrowth {
+    Grown(LogFile),
+    /// A rerun has truncated or replaced it.
+    Restarted(LogFile),
+}
+
+impl LogFile {
+    /// A caller that reads no times passes no `hints`, which saves looking for their unit.
+    pub fn open(path: &Path, hints: Option<&dyn UnitHints>, progress: &Progress) -> Result<LogFile, InputError> {
+        let (tail, source) = Tail::open(path, progress)?;
+        let clock = hints.map(|hints| LogClock::of(&source, hints, progress)).transpose()?.unwrap_or_default();
+        Ok(LogFile { layout: Layout::of(&source)?, source: source.into(), clock, tail })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    pub fn query<'a>(&'a self, filter: &'a Filter) -> Query<'a> {
+        let unit = self.clock.unit().unwrap_or(Timescale::NANOSECOND);
+        Query { source: &self.source, layout: self.layout, filter, unit }
+    }
+
+    /// Whether its layout and clock may still change as it grows.
+    pub fn is_young(&self) -> bool {
+        self.source.len() < YOUNG_BYTES
+    }
+
+    /// Returns `None` if the file is unchanged. One that is missing for the moment is left for the next poll.
+    pub fn poll(&self, hints: Option<&dyn UnitHints>, progress: &Progress) -> Result<Option<FileGrowth>, InputError> {
+        let mut tail = self.tail.clone();
+        let (source, has_restarted) = match tail.look(progress) {
+            None => return Ok(None),
+            Some(Change::Grown(source)) => (source, false),
+            Some(Change::Restarted(source)) => (source, true),
+        };
+        let mut file = LogFile { source: source.into(), tail, ..*self };
+        if has_restarted || self.is_young() {
+            file.layout = Layout::of(&file.source)?;
+            if let Some(hints) = hints.filter(|_| has_restarted || self.clock.bare_unit().is_none()) {
+                file.clock = LogClock::of(&file.source, hints, progress)?;
+            }
+        }
+        Ok(Some(if has_restarted { FileGrowth::Restarted(file) } else { FileGrowth::Grown(file) }))
+    }
+
+    /// If a rerun has put `new` in this file's place, takes in what this one gained first. Returns whether it did.
+    pub fn catch_up_if_replaced_by(&mut self, new: &LogFile) -> bool {
+        Arc::get_mut(&mut self.source).is_some_and(|source| source.catch_up_if_replaced_by(&new.source))
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp {

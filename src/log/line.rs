@@ -4,9 +4,7 @@ use memchr::{memchr, memchr2};
 
 pub use super::dialect::recognise;
 use super::dialect::without_subsystem;
-use crate::base::text::sequence_length;
-
-const ESCAPE: u8 = 0x1b;
+use crate::base::text::{ESCAPE, sequence_length};
 
 /// The first line of `text` without its newline, and the rest.
 #[inline]

@@ -12,7 +12,8 @@ impl<'a> Gist<'a> {
 }
 
 impl Record<'_> {
-    /// Only a log record with a severity has a gist. It is lent, since its strings may have had to be decoded.
+    /// Passes the record's key to `read`, or `None` unless it is a log record with a severity. The key cannot be
+    /// returned, because it may borrow from decoded strings.
     #[inline]
     pub fn with_gist<T>(&self, read: impl FnOnce(Option<Gist>) -> T) -> T {
         let Some(sev) = self.severity().filter(|_| self.is_log()) else { return read(None) };

@@ -4,37 +4,43 @@ pub(crate) mod bytes;
 mod dialect;
 mod follow;
 mod index;
+mod interner;
 mod json;
 pub mod line;
 mod merge;
 mod message;
 mod message_key;
+mod numbers;
 mod query;
 mod scan;
 pub mod sidecar;
 mod sniff;
 mod statement;
+mod time_unit;
 pub mod waiver;
 
 pub(crate) use dialect::{is_routine, leading_time, pattern};
-pub use follow::{Change, Tail, Writer, finished_end};
+pub use follow::{Change, FileGrowth, LogFile, Tail, Writer, finished_end};
 pub use index::columns::Company;
 pub use index::merged::{MergedIndex, Spot};
 pub use index::selection::{Fold, Grades, Matches, Selection};
 pub use index::{LogIndex, Row};
-pub use merge::message_notes::Position;
+pub(crate) use interner::Interner;
 pub use message::{Line, Mark, Message, Role, Severity};
 pub use message_key::Gist;
+pub use numbers::{NumberBase, PrintedNumber, numbers_in};
 pub use query::context::{Kept, Repeats, Shaping, Shown};
 pub use query::excerpt::{Copies, Excerpt, Noted};
 pub use query::filter::Filter;
 pub use query::filter_values::{Field, Glob, TXN_LABEL, Txn, Verbosity};
-pub use query::{Hit, Query, Tally};
+pub use query::{Query, Tally};
 pub use scan::cuts::LONGEST_LINE_MIB;
 pub use scan::entry::{Entry, each_entry, entry_end, with_entry_at};
-pub(crate) use scan::{Span, Stretch, scan};
+pub use scan::visit::{Hit, Position};
+pub(crate) use scan::{FileRange, Span, scan};
 pub use sniff::{Layout, Survey};
 pub use statement::{Claim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message};
+pub use time_unit::{BareUnit, LogClock, MissingUnit, UnitHints, UnitOrigin};
 
 /// Bytes from a log as text; logs are not always UTF-8.
 pub fn text(bytes: &[u8]) -> String {

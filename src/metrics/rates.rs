@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use super::Series;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
-use crate::log::line::lines;
-use crate::log::sidecar::{Record, flaws};
-use crate::log::{self, Layout, Severity, Span, each_entry};
+use crate::log::sidecar::flaws;
+use crate::log::{self, Hit, Interner, Layout, Severity, Span};
 
 const TOTALS: [&str; 3] = ["messages", "warnings", "errors"];
 const SHOWN_IDS: usize = 12;
@@ -26,37 +25,23 @@ const MESSAGES_PER_SAMPLE: usize = 4;
 /// The messages of one span: each one's time and severity, and its id's number.
 #[derive(Default)]
 struct Part {
-    ids: FxHashMap<Vec<u8>, usize>,
+    ids: Interner,
     messages: Vec<(Time, Severity, usize)>,
     torn: u64,
 }
 
 impl Part {
-    fn of(span: Span, layout: Layout, unit: Timescale) -> Part {
+    fn of(span: Span, unit: Timescale) -> Part {
         let mut part = Part::default();
-        let mut note = |time: Option<Time>, sev: Option<Severity>, id: &[u8]| {
-            let next = part.ids.len();
-            let id = part.ids.get(id).copied().unwrap_or_else(|| *part.ids.entry(id.to_owned()).or_insert(next));
-            part.messages.extend(time.map(|time| (time, sev.unwrap_or(Severity::Info), id)));
-        };
-        match layout {
-            Layout::Text => each_entry(span.uncoloured(), |entry| {
-                let (sev, id) = entry.message.as_ref().map(|message| (message.sev, message.id)).unzip();
-                note(entry.stamp().map(|stamp| stamp.resolve(unit)), sev, id.unwrap_or_default().trim_ascii());
-                true
-            }),
-            Layout::Sidecar => {
-                let mut record = Record::default();
-                for (_, line) in lines(span.raw) {
-                    if !record.read(line, 0) {
-                        part.torn += u64::from(!record.raw.is_empty());
-                    } else if record.is_log() {
-                        note(record.time(), record.severity(), &record.bytes("id"));
-                    }
-                }
-            }
-        }
-        part
+        let end = span.each_message(unit, |hit, time, _| {
+            let id = match hit {
+                Hit::Text(entry) => entry.message.as_ref().map_or(&b""[..], |message| message.id.trim_ascii()).into(),
+                Hit::Record(record) => record.bytes("id"),
+            };
+            let id = part.ids.number(&id) as usize;
+            part.messages.extend(time.map(|time| (time, hit.severity().unwrap_or(Severity::Info), id)));
+        });
+        Part { torn: end.torn, ..part }
     }
 }
 
@@ -84,7 +69,7 @@ impl Rates {
         for path in files {
             let source = Source::open(path, progress)?;
             let layout = Layout::of(&source)?;
-            let (work, mut torn) = (|span: Span| Part::of(span, layout, unit), 0);
+            let (work, mut torn) = (|span: Span| Part::of(span, unit), 0);
             log::scan(&source, layout, progress, work, |part| {
                 torn += part.torn;
                 rates.add(part);
@@ -102,13 +87,13 @@ impl Rates {
             self.bins.iter_mut().for_each(|bins| *bins = merged(bins, 10));
         }
         let mut places = vec![None; part.ids.len()];
-        for (id, number) in part.ids.iter().filter(|(id, _)| !id.is_empty()) {
+        for (number, id) in part.ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
             let name = format!("[{}]", log::text(id));
             if self.places.len() < COUNTED_IDS && !self.places.contains_key(&name) {
                 self.places.insert(name.clone(), self.bins.len());
                 self.bins.push(Vec::new());
             }
-            places[*number] = self.places.get(&name).copied();
+            places[number] = self.places.get(&name).copied();
         }
         for (time, sev, id) in part.messages {
             let bin = (time.0.saturating_sub(1) / self.width) as usize;

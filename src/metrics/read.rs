@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
-use rustc_hash::FxHashMap;
 
 use super::Series;
 use crate::base::time::Time;
 use crate::io::{InputError, Progress, Source};
 use crate::log::sidecar::{Record, Value, flaws};
-use crate::log::{self, Layout, Span};
+use crate::log::{self, Interner, Layout, Span};
 
 /// The most curves in one run. A histogram makes three.
 pub const MOST_CURVES: usize = 20_000;
@@ -30,20 +29,19 @@ struct Curve {
 /// Curves in the order of their first samples.
 #[derive(Default)]
 struct Gathered {
-    curves: Vec<(Vec<u8>, Curve)>,
-    places: FxHashMap<Vec<u8>, usize>,
+    names: Interner,
+    curves: Vec<Curve>,
     unusable: u64,
     torn: u64,
 }
 
 impl Gathered {
     fn curve(&mut self, name: &[u8], offset: u64, mtype: impl FnOnce() -> String) -> &mut Curve {
-        let place = self.places.get(name).copied().unwrap_or_else(|| {
-            self.places.insert(name.to_owned(), self.curves.len());
-            self.curves.push((name.to_owned(), Curve { mtype: mtype(), offset, ..Curve::default() }));
-            self.curves.len() - 1
-        });
-        &mut self.curves[place].1
+        let index = self.names.number(name) as usize;
+        if index == self.curves.len() {
+            self.curves.push(Curve { mtype: mtype(), offset, ..Curve::default() });
+        }
+        &mut self.curves[index]
     }
 
     /// Reads only the lines that could be metrics, and a last one that was cut short.
@@ -96,14 +94,14 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
         let (mut unusable, mut torn) = (0, 0);
         log::scan(&source, Layout::Sidecar, progress, Gathered::of, |part| {
             (unusable, torn) = (unusable + part.unusable, torn + part.torn);
-            for (name, more) in part.curves {
-                let curve = all.curve(&name, more.offset, || more.mtype);
+            for (name, more) in part.names.iter().zip(part.curves) {
+                let curve = all.curve(name, more.offset, || more.mtype);
                 curve.times.extend(more.times);
                 curve.values.extend(more.values);
             }
             if all.curves.len() > MOST_CURVES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        if let Some((_, excess)) = all.curves.get(MOST_CURVES) {
+        if let Some(excess) = all.curves.get(MOST_CURVES) {
             let problem = format!("more than the limit of {MOST_CURVES} curves; keep numbers out of metrics' names");
             return Err(source.refusal(excess.offset, problem));
         }
@@ -112,7 +110,6 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
         warnings
             .extend((unusable > 0).then(|| format!("{path}: metric records with no ts, name or value: {unusable}")));
     }
-    let series =
-        |(name, curve): (Vec<u8>, Curve)| Series::new(log::text(&name), curve.mtype, curve.times, curve.values);
-    Ok(all.curves.into_iter().map(series).collect())
+    let series = |(name, curve): (&[u8], Curve)| Series::new(log::text(name), curve.mtype, curve.times, curve.values);
+    Ok(all.names.iter().zip(all.curves).map(series).collect())
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
-use crate::log::line::{content, lines};
+use crate::log::line::content;
 use crate::log::sidecar::{Record, flaws};
 use crate::log::waiver::{Action, Hits, Waivers};
 use crate::log::{self, Gist, Layout, Severity, Span};
@@ -65,10 +65,7 @@ impl Counts {
     pub fn of_file(path: &Path, waivers: &Waivers, progress: &Progress) -> Result<Counts, InputError> {
         let source = Source::open(path, progress)?;
         let (layout, mut counts) = (Layout::of(&source)?, Counts::default());
-        let work = |span: Span| match layout {
-            Layout::Text => Counts::of_text(span.uncoloured(), waivers),
-            Layout::Sidecar => Counts::of_sidecar(span.raw, waivers),
-        };
+        let work = |span: Span| Counts::of_span(span, waivers);
         log::scan(&source, layout, progress, work, |part| {
             counts = std::mem::take(&mut counts).and(part);
             ControlFlow::Continue(())
@@ -80,29 +77,25 @@ impl Counts {
         Ok(counts)
     }
 
-    fn of_text(text: &[u8], waivers: &Waivers) -> Counts {
-        let mut counts = Counts::default();
-        log::each_entry(text, |entry| {
-            let (gist, is_uvm) = (entry.message.as_ref().map(Gist::of), || content(entry.raw).starts("UVM_"));
-            counts.note(gist.as_ref().and_then(Hits::in_message), waivers);
-            counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
-            true
-        });
-        counts
-    }
-
-    fn of_sidecar(text: &[u8], waivers: &Waivers) -> Counts {
+    fn of_span(span: Span, waivers: &Waivers) -> Counts {
         let (mut counts, mut record) = (Counts::default(), Record::default());
-        for (_, line) in lines(text) {
-            let is_whole = record.read(line, 0);
-            counts.torn += u64::from(!is_whole && !record.raw.is_empty());
-            record.with_gist(|gist| {
-                let is_uvm = || gist.is_some_and(|gist| super::advice::is_uvm_name(gist.comp));
-                counts.note((is_whole && gist.is_none()).then(|| Hits::in_record(&record)).flatten(), waivers);
-                counts.add(gist.filter(|_| is_whole), 1, line, is_uvm, waivers);
-            });
-        }
-        counts
+        let end = match span.layout {
+            Layout::Text => span.each_entry(|entry, _| {
+                let (gist, is_uvm) = (entry.message.as_ref().map(Gist::of), || content(entry.raw).starts("UVM_"));
+                counts.note(gist.as_ref().and_then(Hits::in_message), waivers);
+                counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
+            }),
+            Layout::Sidecar => span.each_json_line(|line, at| {
+                let is_valid = record.read(line, at.offset);
+                record.with_gist(|gist| {
+                    let is_uvm = || gist.is_some_and(|gist| super::advice::is_uvm_name(gist.comp));
+                    counts.note((is_valid && gist.is_none()).then(|| Hits::in_record(&record)).flatten(), waivers);
+                    counts.add(gist.filter(|_| is_valid), 1, line, is_uvm, waivers);
+                });
+                is_valid
+            }),
+        };
+        Counts { torn: end.torn, ..counts }
     }
 
     /// The file may have been edited since the run, so a waiver is known by what it does.

@@ -198,3 +198,14 @@ fn what_was_waived_is_shown_and_a_record_does_not_outlive_its_waiver() {
     let report = scratch.run(&["triage", "run", "--waivers", "waivers"]);
     assert!(report.status == 1 && report.stderr.contains("waivers:1: the waiver for SB expired"), "{}", report.stderr);
 }
+
+#[test]
+fn a_signal_glob_matches_a_whole_path_or_its_last_parts_in_any_case() {
+    let mut globs = dvlens::base::glob::SignalGlobs::default();
+    for text in ["u_rd.State", "mem[?]", "*_dbg"] {
+        globs.add(text);
+    }
+    let matches = |paths: [&str; 4]| paths.map(|path| globs.matches(path));
+    assert_eq!(matches(["u_rd.state", "tb.U_RD.state", "tb.dut.mem[3]", "tb.count_dbg"]), [true; 4]);
+    assert_eq!(matches(["tb.xu_rd.state", "u_rd.state.q", "tb.imem[3]", "tb.mem3"]), [false; 4]);
+}

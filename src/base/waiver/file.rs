@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::{Action, Day, Glob, Severity, Waiver, Waivers, words};
+use crate::base::glob::has_wildcard;
 
 /// The most waivers in one file. Each message is tried against them in turn.
 pub const MOST_WAIVERS: usize = 10_000;
@@ -46,7 +47,7 @@ impl Waivers {
 
 /// Whether an id's glob says next to nothing about the ids that it matches.
 pub fn is_catch_all(id: &str) -> bool {
-    id.contains(['*', '?']) && id.chars().filter(|c| c.is_alphanumeric()).count() < 2
+    has_wildcard(id) && id.chars().filter(|c| c.is_alphanumeric()).count() < 2
 }
 
 /// The `key=value` words of a line that have not been used yet.

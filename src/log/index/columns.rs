@@ -1,13 +1,11 @@
-//! What an index keeps of each row, and how it takes in more of a file that grows.
+//! The columns that an index stores for each row, and how they are extended when the file grows.
 
 use super::row_times::Timeline;
-use crate::base::time::{Stamp, Time, Timescale};
+use crate::base::time::Timescale;
 use crate::log::line::lines;
 use crate::log::merge::dedup::Key;
-use crate::log::message::Severity;
 use crate::log::scan::Span;
-use crate::log::scan::entry::each_entry;
-use crate::log::sidecar::Record;
+use crate::log::{Hit, Layout, Position, Severity};
 
 /// A message followed by more lines than this is taken to be over, so that growth need not read it again.
 const LONGEST_REREAD: usize = 4096;
@@ -26,14 +24,11 @@ pub enum Shape {
     Continues(Severity),
 }
 
-/// Where to read on when the file grows: at its last message, which may gain lines, or at an unfinished line.
+/// Where to resume when the file grows: at its last message, which may gain lines, or at an unfinished line.
 #[derive(Clone, Copy, Default)]
 pub struct Resume {
-    pub offset: u64,
-    /// How many rows, lines and torn lines come before it.
+    pub position: Position,
     pub row: u32,
-    pub line: u64,
-    torn: u64,
 }
 
 /// The rows that growth reads again.
@@ -54,106 +49,82 @@ pub struct Columns {
     pub keys: Vec<Option<Key>>,
     pub timeline: Timeline,
     pub errors: Vec<u32>,
-    pub has_bare_times: bool,
-    pub torn: u64,
-    /// The offset up to which the file has been read.
-    pub end: u64,
+    /// How far the file has been read.
+    pub end: Position,
     pub resume: Resume,
-    line_count: u64,
-    is_cut: bool,
+    has_unfinished_line: bool,
 }
 
 impl Columns {
-    fn ending_with(span: &Span) -> Columns {
-        Columns { end: span.offset + span.raw.len() as u64, is_cut: !span.raw.ends_with(b"\n"), ..Columns::default() }
-    }
-
-    #[inline]
-    fn push(&mut self, sev: Option<Severity>, time: Option<Time>) {
-        let row = self.shapes.len() as u32;
-        self.shapes.push(sev.map_or(Shape::Plain, Shape::Starts));
-        if sev >= Some(Severity::Error) {
-            self.errors.push(row);
-        }
-        if let Some(time) = time {
-            self.timeline.push(row, time);
-        }
-    }
-
-    pub fn of_text(span: Span, unit: Timescale, company: Company) -> Columns {
-        let mut part = Columns::ending_with(&span);
-        part.offsets.extend(lines(span.raw).map(|(at, _)| span.offset + at as u64));
-        part.line_count = part.offsets.len() as u64;
-        each_entry(span.uncoloured(), |entry| {
-            let (sev, stamp) = (entry.message.as_ref().map(|message| message.sev), entry.stamp());
-            part.has_bare_times |= matches!(stamp, Some(Stamp::Bare(1..)));
-            part.push(sev, stamp.map(|stamp| stamp.resolve(unit)));
-            part.shapes.extend((1..entry.line_count).filter_map(|_| sev.map(Shape::Continues)));
+    pub fn of(span: Span, unit: Timescale, company: Company) -> Columns {
+        let (start, raw, layout) = (span.offset, span.raw, span.layout);
+        let mut part = Columns { has_unfinished_line: !raw.ends_with(b"\n"), ..Columns::default() };
+        part.resume.position.offset = start;
+        part.end = span.each_message(unit, |hit, time, at| {
+            let (row, sev) = (part.shapes.len() as u32, hit.severity());
+            part.shapes.push(sev.map_or(Shape::Plain, Shape::Starts));
+            part.shapes.extend((1..hit.line_count()).filter_map(|_| sev.map(Shape::Continues)));
+            if sev >= Some(Severity::Error) {
+                part.errors.push(row);
+            }
+            if let Some(time) = time {
+                part.timeline.push(row, time);
+            }
             if company == Company::Others {
-                part.keys.push(Key::of_entry(entry));
+                part.keys.push(Key::of(hit));
                 part.keys.resize(part.shapes.len(), None);
             }
-            true
+            if let Hit::Record(_) = hit {
+                part.offsets.push(at.offset);
+                part.lines.push(at.lines as u32);
+                part.resume = Resume { position: *at, row };
+            }
         });
-        // An unfinished line may look like a new message and turn out to continue the one before.
-        let whole = part.shapes.len().saturating_sub(part.is_cut.into());
-        let last_message =
-            (0..whole).rev().take(LONGEST_REREAD).find(|&row| matches!(part.shapes[row], Shape::Starts(_)));
-        let row = last_message.unwrap_or(whole);
-        let offset = part.offsets.get(row).copied().unwrap_or(part.end);
-        part.resume = Resume { offset, row: row as u32, line: row as u64, torn: 0 };
+        if layout == Layout::Text {
+            part.offsets.extend(lines(raw).map(|(at, _)| start + at as u64));
+            part.resume = part.resume_in_text();
+        }
         part
     }
 
-    pub fn of_sidecar(span: &Span, company: Company) -> Columns {
-        let (mut part, mut record) = (Columns::ending_with(span), Record::default());
-        for (at, line) in lines(span.raw) {
-            let offset = span.offset + at as u64;
-            part.resume = Resume { offset, row: part.shapes.len() as u32, line: part.line_count, torn: part.torn };
-            if !record.read(line, offset) {
-                part.torn += u64::from(!record.raw.is_empty());
-            } else if record.is_log() {
-                part.offsets.push(offset);
-                part.lines.push(part.line_count as u32);
-                part.keys.extend((company == Company::Others).then(|| Key::of_record(&record)));
-                part.push(record.severity(), record.time());
-            }
-            part.line_count += 1;
-        }
-        part
+    fn resume_in_text(&self) -> Resume {
+        // An unfinished line may look like a new message and turn out to continue the one before.
+        let finished = self.shapes.len().saturating_sub(self.has_unfinished_line.into());
+        let mut recent = (0..finished).rev().take(LONGEST_REREAD);
+        let row = recent.find(|&row| matches!(self.shapes[row], Shape::Starts(_))).unwrap_or(finished);
+        let offset = self.offsets.get(row).copied().unwrap_or(self.end.offset);
+        Resume { position: Position { offset, lines: row as u64, ..Position::default() }, row: row as u32 }
     }
 
     /// False if there would be too many lines to number.
     pub fn append(&mut self, part: &Columns) -> bool {
-        if u32::try_from(self.line_count + part.line_count).is_err() {
+        if u32::try_from(self.end.lines + part.end.lines).is_err() {
             return false;
         }
-        let (first_row, first_line) = (self.shapes.len() as u32, self.line_count as u32);
+        let (first_row, first_line) = (self.shapes.len() as u32, self.end.lines as u32);
         self.offsets.extend_from_slice(&part.offsets);
         self.shapes.extend_from_slice(&part.shapes);
         self.keys.extend_from_slice(&part.keys);
         self.lines.extend(part.lines.iter().map(|line| first_line + line));
         self.errors.extend(part.errors.iter().map(|row| first_row + row));
         self.timeline.append(&part.timeline, first_row);
-        self.has_bare_times |= part.has_bare_times;
-        let Resume { offset, row, line, torn } = part.resume;
-        self.resume = Resume { offset, row: first_row + row, line: self.line_count + line, torn: self.torn + torn };
-        (self.end, self.is_cut) = (part.end, part.is_cut);
-        self.line_count += part.line_count;
-        self.torn += part.torn;
+        self.resume = Resume { position: self.end, row: first_row + part.resume.row };
+        self.resume.position.advance(part.resume.position);
+        self.end.advance(part.end);
+        self.has_unfinished_line = part.has_unfinished_line;
         true
     }
 
     /// Forgets what lies past [`Columns::resume`].
     pub fn rewind(&mut self) -> Undone {
-        let Resume { offset, row, line, torn } = self.resume;
-        (self.end, self.line_count, self.torn) = (offset, line, torn);
+        let Resume { position, row } = self.resume;
+        self.end = Position { has_bare_times: self.end.has_bare_times, ..position };
         self.offsets.truncate(row as usize);
         self.lines.truncate(row as usize);
         self.keys.truncate(row as usize);
         self.errors.truncate(self.errors.partition_point(|&error| error < row));
         self.timeline.truncate(row);
-        Undone { first: row, shapes: Some(self.shapes.split_off(row as usize)).filter(|_| !self.is_cut) }
+        Undone { first: row, shapes: Some(self.shapes.split_off(row as usize)).filter(|_| !self.has_unfinished_line) }
     }
 
     /// The first row of the first message that is not as it was before [`Columns::rewind`].

@@ -15,13 +15,12 @@ use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::message::Severity;
 use super::query::filter_values::Txn;
 use super::scan::entry::with_entry_at;
-use super::scan::{Span, Stretch};
+use super::scan::{FileRange, Span};
 use super::sidecar::{Record, flaws};
-use super::sniff::{Layout, Survey};
-use super::text;
+use super::{Layout, LogClock, LogFile, Position, UnitHints, text};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
-use columns::{Columns, Company, Resume, Shape};
+use columns::{Columns, Company, Shape};
 
 /// The most of one line that [`LogIndex::read`] returns.
 const LONGEST_ROW: u64 = 256 << 10;
@@ -80,25 +79,40 @@ impl LogIndex {
         progress: &Progress,
     ) -> Result<LogIndex, InputError> {
         let layout = Layout::of(&source)?;
-        let unit = if unit.is_none() && layout == Layout::Text { Survey::of(&source)?.precision } else { unit };
+        let unit = if unit.is_none() { LogClock::of(&source, &unit, progress)?.precision } else { unit };
         let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: Columns::default() };
         index.grow(source, end, progress)?;
         Ok(index)
     }
 
+    /// Indexes the first `end` bytes of `file`. Its clock is corrected if bare times start too late to have been seen.
+    pub fn of_file(
+        file: &mut LogFile,
+        end: u64,
+        company: Company,
+        hints: &dyn UnitHints,
+        progress: &Progress,
+    ) -> Result<LogIndex, InputError> {
+        let build = |file: &LogFile| LogIndex::among(company, file.source.clone(), end, file.clock.unit(), progress);
+        let index = build(file)?;
+        if index.has_bare_times() {
+            file.clock.note_bare_times(index.path(), hints, progress);
+        }
+        if file.clock.unit() == index.unit { Ok(index) } else { build(file) }
+    }
+
     /// Takes in what `source`, a later state of the same file, adds up to `end`. Returns the first row that changed.
     pub fn grow(&mut self, source: Arc<Source>, end: u64, progress: &Progress) -> Result<u32, InputError> {
         self.source = source;
-        if end <= self.columns.end {
+        if end <= self.columns.end.offset {
             return Ok(self.len() as u32);
         }
         let (layout, company, unit) = (self.layout, self.company, self.nominal_unit());
         let undone = self.columns.rewind();
-        let work = |span: Span| match layout {
-            Layout::Text => Columns::of_text(span, unit, company),
-            Layout::Sidecar => Columns::of_sidecar(&span, company),
-        };
-        for part in (Stretch { source: &self.source, layout, range: self.columns.end..end }).map(1, progress, work) {
+        let work = |span: Span| Columns::of(span, unit, company);
+        for part in
+            (FileRange { source: &self.source, layout, range: self.columns.end.offset..end }).map(1, progress, work)
+        {
             if !self.columns.append(&part?) {
                 let cause =
                     io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
@@ -115,7 +129,7 @@ impl LogIndex {
 
     /// The offset up to which the file is indexed.
     pub fn end(&self) -> u64 {
-        self.columns.end
+        self.columns.end.offset
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -140,7 +154,7 @@ impl LogIndex {
 
     /// What could not be read: damaged compression and torn lines.
     pub fn warnings(&self) -> Vec<String> {
-        flaws(&self.source, self.columns.torn).collect()
+        flaws(&self.source, self.columns.end.torn).collect()
     }
 
     /// A row with no time of its own has the last one before it.
@@ -150,7 +164,7 @@ impl LogIndex {
 
     /// Whether some time other than zero is printed without a unit.
     pub fn has_bare_times(&self) -> bool {
-        self.columns.has_bare_times
+        self.columns.end.has_bare_times
     }
 
     /// The unit that bare times were read in, unless it is the nominal one.
@@ -185,7 +199,7 @@ impl LogIndex {
     /// The rows in whose whole line `pattern` is found.
     pub(super) fn search_from(
         &self,
-        from: Resume,
+        from: Position,
         pattern: &Regex,
         progress: &Progress,
     ) -> Result<Vec<u32>, InputError> {
@@ -199,8 +213,9 @@ impl LogIndex {
             }
             (found, count)
         };
-        let (mut rows, mut lines_before) = (Vec::new(), from.line);
-        let stretch = Stretch { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end };
+        let (mut rows, mut lines_before) = (Vec::new(), from.lines);
+        let stretch =
+            FileRange { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end.offset };
         for part in stretch.map(1, progress, work) {
             let (found, count): (Vec<u64>, u64) = part?;
             let row_on =

@@ -8,7 +8,7 @@ use super::LogIndex;
 use super::columns::Resume;
 use super::merged::{MergedIndex, Slot, Spot};
 use crate::io::{InputError, Progress};
-use crate::log::merge::message_notes::{Grade, Noting, Position};
+use crate::log::merge::summaries::{FilterMatch, SummaryOptions};
 use crate::log::query::Query;
 use crate::log::query::context::{Kept, Shaping, Shown, Sieve};
 use crate::log::query::filter::Filter;
@@ -35,7 +35,7 @@ fn derived_for<'a, T>(
 
 /// What one filter makes of each row of each file.
 #[derive(Default)]
-pub struct Grades(Vec<Derived<Grade>>);
+pub struct Grades(Vec<Derived<FilterMatch>>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -63,20 +63,18 @@ impl Grades {
         shaping: Shaping,
         progress: &Progress,
     ) -> Result<Selection, InputError> {
-        let noting = Noting { repeats: shaping.repeats, files: 1, render: &|_, _| {} };
+        let options = SummaryOptions { repeats: shaping.repeats, files: 1, render: &|_, _| {} };
         for (derived, file) in derived_for(&mut self.0, index) {
-            let Resume { offset, row, line, .. } = std::mem::replace(&mut derived.resume, file.columns.resume);
+            let Resume { mut position, row } = std::mem::replace(&mut derived.resume, file.columns.resume);
             let query = Query { source: &file.source, layout: file.layout, filter, unit: file.nominal_unit() };
             derived.values.truncate(row as usize);
-            for page in
-                query.pages(&mut Position { offset, lines: line, time: None }, file.columns.end, noting, progress)
-            {
-                for note in page?.notes {
-                    derived.values.extend(std::iter::repeat_n(note.grade, note.text_lines.max(1) as usize));
+            for span in query.summaries(&mut position, file.columns.end.offset, options, progress) {
+                for summary in span?.messages {
+                    derived.values.extend(std::iter::repeat_n(summary.matched, summary.text_lines.max(1) as usize));
                 }
             }
             // They differ only if the file was written anew since it was indexed.
-            derived.values.resize(file.len(), Grade::default());
+            derived.values.resize(file.len(), FilterMatch::default());
         }
         Ok(self.sift(index, filter, shaping))
     }
@@ -93,18 +91,18 @@ impl Grades {
             selection.rows.extend(message);
             ControlFlow::Continue(())
         };
-        let grade = |spot: Spot| self.0[spot.file as usize].values[spot.row as usize];
+        let matched = |spot: Spot| self.0[spot.file as usize].values[spot.row as usize];
         while (row as usize) < index.len() {
             let Slot { shown, record } = index.slot(row);
             let rows = row..row + index.files()[shown.file as usize].columns.entry_length(shown.row);
-            let grade = grade(shown).join(grade(record));
+            let matched = matched(shown).join(matched(record));
             let is_hit =
-                grade.fits() && (!filter.bounds_time() || filter.admits_time(index.time(row).unwrap_or_default()));
+                matched.is_hit() && (!filter.bounds_time() || filter.admits_time(index.time(row).unwrap_or_default()));
             row = rows.end;
             _ = if is_hit {
-                sieve.hit(rows, grade.wording, &mut keep)
+                sieve.hit(rows, matched.wording, &mut keep)
             } else {
-                sieve.miss(rows, grade.wording, &mut keep)
+                sieve.miss(rows, matched.wording, &mut keep)
             };
         }
         _ = sieve.flush(&mut keep);
@@ -128,7 +126,7 @@ impl Matches {
         for (file, (derived, own)) in (0..).zip(derived_for(&mut self.0, index)) {
             let from = std::mem::replace(&mut derived.resume, own.columns.resume);
             derived.values.truncate(derived.values.partition_point(|&row| row < from.row));
-            derived.values.extend(own.search_from(from, pattern, progress)?);
+            derived.values.extend(own.search_from(from.position, pattern, progress)?);
             rows.extend(derived.values.iter().filter_map(|&row| index.row_of(Spot { file, row })));
         }
         rows.sort();

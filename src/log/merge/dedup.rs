@@ -1,4 +1,4 @@
-//! Hashes that tell when two messages are copies of one, and when one repeats another.
+//! Hashes that tell whether two messages are copies of one, and whether one repeats another.
 
 use std::hash::Hasher;
 use std::num::NonZeroU32;
@@ -6,61 +6,59 @@ use std::num::NonZeroU32;
 use rustc_hash::FxHasher;
 
 use crate::log::bytes::Bytes;
-use crate::log::message::Severity;
-use crate::log::message_key::Gist;
-use crate::log::scan::entry::Entry;
-use crate::log::sidecar::Record;
+use crate::log::{Gist, Hit, Severity};
 
-/// The same for a message's line in a log and for its record in a sidecar.
+/// A hash that is equal for a message's line in a log and its record in a sidecar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(NonZeroU32);
 
 impl Key {
     #[inline]
-    pub fn of_entry(entry: &Entry) -> Option<Key> {
-        entry.message.as_ref().map(Gist::of).map(Key::of)
-    }
-
-    #[inline]
-    pub fn of_record(record: &Record) -> Option<Key> {
-        record.with_gist(|gist| gist.map(Key::of))
-    }
-
-    #[inline]
-    fn of(gist: Gist) -> Key {
-        let mut hasher = origin(Some(gist.sev), gist.id, gist.comp.until("@@"));
-        hasher.write(gist.text);
-        Key(NonZeroU32::new(narrow(&hasher)).unwrap_or(NonZeroU32::MIN))
+    pub fn of(message: Hit) -> Option<Key> {
+        let hash = |gist: Gist| {
+            let mut hasher = hash_sender(Some(gist.sev), gist.id, gist.comp.until("@@"));
+            hasher.write(gist.text);
+            Key(NonZeroU32::new(finish(&hasher)).unwrap_or(NonZeroU32::MIN))
+        };
+        match message {
+            Hit::Text(entry) => entry.message.as_ref().map(Gist::of).map(hash),
+            Hit::Record(record) => record.with_gist(|gist| gist.map(hash)),
+        }
     }
 }
 
-/// The same for messages that differ only in their numbers.
+/// A hash that is equal for messages that differ only in their numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wording(u32);
 
 impl Wording {
-    pub fn of_entry(entry: &Entry) -> Wording {
-        let Some(message) = &entry.message else { return Wording::of(FxHasher::default(), [entry.raw]) };
-        let texts = [entry.headline()].into_iter().chain(entry.body());
-        Wording::of(origin(Some(message.sev), message.id, message.comp), texts)
-    }
-
-    pub fn of_record(record: &Record) -> Wording {
-        Wording::of(origin(record.severity(), &record.bytes("id"), &record.bytes("comp")), [&*record.bytes("msg")])
-    }
-
-    fn of<'a>(mut hasher: FxHasher, texts: impl IntoIterator<Item = &'a [u8]>) -> Wording {
-        let words =
-            texts.into_iter().flat_map(|text| text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()));
-        words
-            .filter(|word| !word.is_empty() && !word.iter().any(u8::is_ascii_digit))
-            .for_each(|word| hasher.write(word));
-        Wording(narrow(&hasher))
+    pub fn of(hit: Hit) -> Wording {
+        match hit {
+            Hit::Text(entry) => {
+                let Some(message) = &entry.message else { return hash_words(FxHasher::default(), [entry.raw]) };
+                let lines = [entry.headline()].into_iter().chain(entry.body());
+                hash_words(hash_sender(Some(message.sev), message.id, message.comp), lines)
+            }
+            Hit::Record(record) => {
+                let sender = hash_sender(record.severity(), &record.bytes("id"), &record.bytes("comp"));
+                hash_words(sender, [&*record.bytes("msg")])
+            }
+        }
     }
 }
 
+fn hash_words<'a>(mut hasher: FxHasher, lines: impl IntoIterator<Item = &'a [u8]>) -> Wording {
+    let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+    for word in lines.into_iter().flat_map(|line| line.split(is_separator)) {
+        if !word.is_empty() && !word.iter().any(u8::is_ascii_digit) {
+            hasher.write(word);
+        }
+    }
+    Wording(finish(&hasher))
+}
+
 #[inline]
-fn origin(sev: Option<Severity>, id: &[u8], comp: &[u8]) -> FxHasher {
+fn hash_sender(sev: Option<Severity>, id: &[u8], comp: &[u8]) -> FxHasher {
     let mut hasher = FxHasher::default();
     hasher.write_u8(sev.map_or(0, |sev| sev as u8 + 1));
     hasher.write(id);
@@ -69,6 +67,6 @@ fn origin(sev: Option<Severity>, id: &[u8], comp: &[u8]) -> FxHasher {
 }
 
 #[inline]
-fn narrow(hasher: &FxHasher) -> u32 {
+fn finish(hasher: &FxHasher) -> u32 {
     (hasher.finish() ^ hasher.finish() >> 32) as u32
 }

@@ -1,7 +1,7 @@
 //! Puts the messages of several files in order of time, and finds the copies of each.
 
 pub(super) mod dedup;
-pub(super) mod message_notes;
+pub(super) mod summaries;
 
 use std::cmp::Reverse;
 use std::ops::ControlFlow;

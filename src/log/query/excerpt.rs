@@ -6,12 +6,13 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use super::context::{Shaping, Shown, Sieve};
-use super::{Hit, Query, Tally};
+use super::{Query, Tally};
 use crate::base::time::Time;
 use crate::io::{InputError, Progress};
 use crate::log::merge::dedup::Key;
-use crate::log::merge::message_notes::{Grade, Note, Noting, Page, Position};
+use crate::log::merge::summaries::{FilterMatch, MessageSummary, SpanSummary, SummaryOptions};
 use crate::log::merge::{Mergeable, instant, merge};
+use crate::log::{Hit, Position};
 
 /// How many messages are remembered while their copies may yet be written to another file.
 const MOST_AWAITED: usize = 1 << 18;
@@ -20,40 +21,40 @@ const MOST_AWAITED: usize = 1 << 18;
 #[derive(Clone)]
 pub struct Noted {
     pub file: usize,
-    page: Rc<Page>,
+    span: Rc<SpanSummary>,
     at: usize,
 }
 
 impl Noted {
     #[inline]
-    fn note(&self) -> &Note {
-        &self.page.notes[self.at]
+    fn summary(&self) -> &MessageSummary {
+        &self.span.messages[self.at]
     }
 
     /// From 1.
     pub fn line(&self) -> u64 {
-        self.note().line
+        self.summary().line
     }
 
     pub fn rendered(&self) -> &[u8] {
-        &self.page.rendered[self.note().rendered.clone()]
+        &self.span.rendered[self.summary().rendered.clone()]
     }
 }
 
 impl Mergeable for Noted {
     #[inline]
     fn time(&self) -> Option<Time> {
-        self.note().time
+        self.summary().time
     }
 
     #[inline]
     fn key(&self) -> Option<Key> {
-        self.note().key
+        self.summary().key
     }
 
     #[inline]
     fn text_lines(&self) -> u32 {
-        self.note().text_lines
+        self.summary().text_lines
     }
 }
 
@@ -111,29 +112,34 @@ impl Excerpt {
         let (tallies, failure) = (&RefCell::new(vec![Tally::default(); count]), &RefCell::new(None));
         let mut streams = Vec::new();
         for (file, (query, position, end)) in files.into_iter().enumerate() {
-            let noting = Noting { repeats: self.shaping.repeats, files: count, render: &renders[file] };
-            let pages = query.pages(position, end, noting, progress);
-            let pages = pages.map_while(|page| page.map_err(|error| failure.replace(Some(error))).ok().map(Rc::new));
-            streams.push(pages.flat_map(move |page| {
-                tallies.borrow_mut()[file].add(page.tally);
-                (0..page.notes.len()).map(move |at| Noted { file, page: page.clone(), at })
+            let options = SummaryOptions { repeats: self.shaping.repeats, files: count, render: &renders[file] };
+            let summaries = query.summaries(position, end, options, progress);
+            let summaries =
+                summaries.map_while(|span| span.map_err(|error| failure.replace(Some(error))).ok().map(Rc::new));
+            streams.push(summaries.flat_map(move |span| {
+                let tally = &mut tallies.borrow_mut()[file];
+                tally.torn += span.end.torn;
+                tally.met_bare_times |= span.end.has_bare_times;
+                tally.met_verbosity |= span.states_verbosity;
+                (0..span.messages.len()).map(move |at| Noted { file, span: span.clone(), at })
             }));
         }
         self.round += 1;
         merge(streams, |copies| {
             let (text, record) = (&copies[0], &copies[copies.len() - 1]);
-            let grade = copies[1..].iter().map(|copy| copy.note().grade).fold(text.note().grade, Grade::join);
-            let is_hit = grade.fits() && filter.admits_time(text.time().unwrap_or_default());
+            let matched =
+                copies[1..].iter().map(|copy| copy.summary().matched).fold(text.summary().matched, FilterMatch::join);
+            let is_hit = matched.is_hit() && filter.admits_time(text.time().unwrap_or_default());
             // A log's line that was turned down leaves the last word to its record.
             if copies.len() == 1 && self.came_before(text, is_hit || text.text_lines() == 0) {
                 return ControlFlow::Continue(());
             }
             let message = Copies { text: text.clone(), record: record.clone() };
             if !is_hit {
-                return self.sieve.miss(message, grade.wording, &mut emit);
+                return self.sieve.miss(message, matched.wording, &mut emit);
             }
-            tallies.borrow_mut()[text.file].messages += u64::from(text.note().sev.is_some());
-            self.sieve.hit(message, grade.wording, &mut emit)
+            tallies.borrow_mut()[text.file].messages += u64::from(text.summary().sev.is_some());
+            self.sieve.hit(message, matched.wording, &mut emit)
         });
         _ = self.sieve.flush(&mut emit);
         failure.take().map_or_else(|| Ok(tallies.take()), Err)

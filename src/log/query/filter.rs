@@ -4,6 +4,7 @@ use regex::bytes::Regex;
 
 use super::filter_values::{Field, Glob, Txn, Verbosity};
 use crate::base::time::Time;
+use crate::log::Hit;
 use crate::log::json::{Fields, Value};
 use crate::log::message::Severity;
 use crate::log::scan::entry::Entry;
@@ -59,8 +60,8 @@ impl Filter {
     }
 
     #[inline]
-    fn admits_verbosity(&self, stated: impl FnOnce() -> Option<Verbosity>) -> bool {
-        self.verbosity.is_none() || stated() <= self.verbosity
+    fn admits_verbosity(&self, message: Hit) -> bool {
+        self.verbosity.is_none() || Verbosity::of(message) <= self.verbosity
     }
 
     #[inline]
@@ -88,7 +89,7 @@ impl Filter {
             None => !self.needs_message(),
         };
         fields_fit
-            && self.admits_verbosity(|| Verbosity::of_entry(entry))
+            && self.admits_verbosity(Hit::Text(entry))
             && self.txn.as_ref().is_none_or(|txn| txn.is_mentioned_in(entry.raw))
             && self.fields.iter().all(|field| field.admits_entry(entry))
     }
@@ -98,7 +99,7 @@ impl Filter {
             && record.severity() >= self.sev
             && (self.id.is_none() || self.admits_id(&record.bytes("id")))
             && (self.comp.is_none() || self.admits_comp(&record.bytes("comp")))
-            && (self.admits_verbosity(|| Verbosity::of_record(record)) || record.severity() > Some(Severity::Info))
+            && (self.admits_verbosity(Hit::Record(record)) || record.severity() > Some(Severity::Info))
             && self.txn.as_ref().is_none_or(|txn| match record.get("txn_id") {
                 Some(id) => *id.bytes() == *txn.id().as_bytes(),
                 None => txn.is_mentioned_in(&record.bytes("msg")),

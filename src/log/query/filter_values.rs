@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 pub use crate::base::glob::Glob;
+use crate::log::Hit;
 use crate::log::bytes::Bytes;
 use crate::log::json::Value;
 use crate::log::line::content;
@@ -67,13 +68,12 @@ impl Verbosity {
         level.map(|level| level as u64 * 100).or_else(|| str::from_utf8(word).ok()?.parse().ok()).map(Verbosity)
     }
 
-    /// UVM prints it, as in `UVM_INFO(UVM_HIGH)`, if the report server has `show_verbosity` set.
-    pub fn of_entry(entry: &Entry) -> Option<Verbosity> {
-        Verbosity::named(content(entry.raw).after("UVM_INFO(")?.until(")"))
-    }
-
-    pub fn of_record(record: &Record) -> Option<Verbosity> {
-        Verbosity::named(&record.get("verbosity")?.bytes())
+    /// A text log has it, as in `UVM_INFO(UVM_HIGH)`, only if the report server has `show_verbosity` set.
+    pub(in crate::log) fn of(message: Hit) -> Option<Verbosity> {
+        match message {
+            Hit::Text(entry) => Verbosity::named(content(entry.raw).after("UVM_INFO(")?.until(")")),
+            Hit::Record(record) => Verbosity::named(&record.get("verbosity")?.bytes()),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Streams the messages that a filter admits, in memory that does not grow with the file.
+//! Streams the messages that match a filter, in memory that does not grow with the file.
 
 pub(super) mod context;
 pub(super) mod excerpt;
@@ -11,12 +11,12 @@ use std::sync::{Mutex, PoisonError};
 use memchr::memmem::Finder;
 
 use super::json::Fields;
-use super::line::lines;
-use super::scan::entry::{Entry, each_entry};
+use super::line::uncoloured;
 use super::scan::{Span, scan};
 use super::sidecar::{Record, is_other_kind};
-use super::sniff::Layout;
-use crate::base::time::{Stamp, Time, Timescale};
+use super::{Hit, Layout, Position};
+use crate::base::text::ESCAPE;
+use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
 use filter::{Filter, Glance};
 
@@ -25,69 +25,89 @@ pub struct Query<'a> {
     pub source: &'a Source,
     pub layout: Layout,
     pub filter: &'a Filter,
-    /// What a bare number counts.
+    /// The unit of bare times.
     pub unit: Timescale,
-}
-
-pub enum Hit<'a> {
-    Text(&'a Entry<'a>),
-    Record(&'a Record<'a>),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// Hits that have a severity.
+    /// The number of hits that have a severity.
     pub messages: u64,
+    /// The number of sidecar lines that are not valid JSON.
     pub torn: u64,
-    /// Whether a time bound was compared with a number that has no unit.
+    /// Whether a time that has no unit was read.
     pub met_bare_times: bool,
-    /// Whether a message states its verbosity. Only an [`Excerpt`](super::Excerpt) notes it.
+    /// Whether any message states its verbosity. Only an [`Excerpt`](super::Excerpt) sets it.
     pub met_verbosity: bool,
 }
 
-impl Tally {
-    pub fn add(&mut self, other: Tally) {
-        self.messages += other.messages;
-        self.torn += other.torn;
-        self.met_bare_times |= other.met_bare_times;
-        self.met_verbosity |= other.met_verbosity;
-    }
-}
-
-/// `None` if hits are only counted.
+/// Writes a hit out as text. It is `None` if hits are only counted.
 type Render<'a> = Option<&'a (dyn Fn(&Hit, &mut Vec<u8>) + Sync)>;
 
-/// What one span holds. Its lines count from 0.
 #[derive(Default)]
-struct Part {
-    hits: Vec<Found>,
+struct SpanHits {
+    hits: Vec<RenderedHit>,
     rendered: Vec<u8>,
-    lines: u32,
-    last_time: Option<Time>,
-    tally: Tally,
 }
 
-struct Found {
+struct RenderedHit {
+    /// From 0 at the start of the span.
     lines: Range<u32>,
     rendered_end: usize,
     has_severity: bool,
-    /// It comes before the span's first time, so it has the last time of the spans before.
+    /// It comes before the span's first time, so only the earlier spans can tell whether it is within the bounds.
     inherits_time: bool,
 }
 
-impl Part {
-    fn keep(&mut self, hit: Hit, render: Render) {
-        render.inspect(|render| render(&hit, &mut self.rendered));
-        let (count, has_severity) = match hit {
-            Hit::Text(entry) => (entry.line_count, entry.message.is_some()),
-            Hit::Record(record) => (1, record.severity().is_some()),
-        };
-        self.note(count, has_severity);
+impl SpanHits {
+    fn render(&mut self, hit: Hit, at: &Position, render: Render) {
+        if let Some(render) = render {
+            render(&hit, &mut self.rendered);
+        }
+        self.push(at, hit.line_count(), hit.severity().is_some());
     }
 
-    fn note(&mut self, line_count: u32, has_severity: bool) {
-        let (lines, rendered_end) = (self.lines..self.lines + line_count, self.rendered.len());
-        self.hits.push(Found { lines, rendered_end, has_severity, inherits_time: self.last_time.is_none() });
+    fn push(&mut self, at: &Position, line_count: u32, has_severity: bool) {
+        let (lines, rendered_end) = (at.lines as u32..at.lines as u32 + line_count, self.rendered.len());
+        self.hits.push(RenderedHit { lines, rendered_end, has_severity, inherits_time: at.time.is_none() });
+    }
+
+    fn read_text(&mut self, span: Span, filter: &Filter, unit: Timescale, render: Render) -> Position {
+        // A colour code may split the id.
+        let is_plain = || memchr::memchr(ESCAPE, span.raw).is_none();
+        if lacks_txn(filter, span.raw) && (is_plain() || lacks_txn(filter, uncoloured(span.raw, &mut Vec::new()))) {
+            return Position { lines: memchr::memchr_iter(b'\n', span.raw).count() as u64, ..Position::default() };
+        }
+        span.each_entry(|entry, at| {
+            if filter.bounds_time() {
+                at.note_stamp(entry.stamp(), unit);
+            }
+            if at.time.is_none_or(|time| filter.admits_time(time)) && filter.admits_entry(entry) {
+                self.render(Hit::Text(entry), at, render);
+            }
+        })
+    }
+
+    /// Parses a whole record only if its first fields do not decide the matter.
+    fn read_sidecar(&mut self, span: Span, filter: &Filter, render: Render) -> Position {
+        let (mut record, has_no_hit) = (Record::default(), lacks_txn(filter, span.raw));
+        span.each_json_line(|line, at| {
+            let mut fields = Fields::of(line);
+            let head = if has_no_hit { Glance::Unwanted } else { filter.try_head(&mut fields, &mut at.time) };
+            let is_rejected = head == Glance::Unwanted
+                || at.time.is_some_and(|time| !filter.admits_time(time))
+                || !filter.admits_text(line.trim_ascii());
+            // The next record may have been written onto the end of a truncated one, and that must be reported.
+            let may_hold_two = || memchr::memchr(b'{', line.get(1..).unwrap_or_default()).is_some();
+            if !is_rejected && render.is_none() && head == Glance::Wanted && ends_as_log_record(&mut fields) {
+                self.push(at, 1, true);
+            } else if fields.is_torn() || ((!is_rejected || may_hold_two()) && !record.read(line, at.offset)) {
+                return false;
+            } else if !is_rejected && filter.admits_record(&record) {
+                self.render(Hit::Record(&record), at, render);
+            }
+            true
+        })
     }
 }
 
@@ -99,106 +119,63 @@ impl Query<'_> {
         render: impl Fn(&Hit, &mut Vec<u8>) + Sync,
         emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
     ) -> Result<Tally, InputError> {
-        self.sift(progress, Some(&render), emit)
+        self.search(progress, Some(&render), emit)
     }
 
-    /// The same tally, for less work.
+    /// Returns the same tally as [`Query::run`], faster.
     pub fn count(&self, progress: &Progress) -> Result<Tally, InputError> {
-        self.sift(progress, None, |_, _| ControlFlow::Continue(()))
+        self.search(progress, None, |_, _| ControlFlow::Continue(()))
     }
 
-    fn sift(
+    fn search(
         &self,
         progress: &Progress,
         render: Render,
         mut emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
     ) -> Result<Tally, InputError> {
-        let (mut tally, mut first_line, mut time) = (Tally::default(), 1, Time::ZERO);
-        // Fresh pages for each span's output cost more than rendering it.
+        let (mut messages, mut read) = (0, Position::default());
+        // Output buffers are reused, because fresh memory pages cost more than the rendering.
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |span: Span| {
-            let part = Part { rendered: spare().pop().unwrap_or_default(), ..Part::default() };
-            // Threads that share a regex queue for its scratch space.
+            let mut found = SpanHits { rendered: spare().pop().unwrap_or_default(), hits: Vec::new() };
+            // Threads that share a regex contend for its scratch space.
             let filter = &self.filter.clone();
-            match self.layout {
-                Layout::Text => self.in_text(part, filter, span.uncoloured(), render),
-                Layout::Sidecar => in_sidecar(part, filter, &span, render),
-            }
+            let end = match self.layout {
+                Layout::Text => found.read_text(span, filter, self.unit, render),
+                Layout::Sidecar => found.read_sidecar(span, filter, render),
+            };
+            (found, end)
         };
-        scan(self.source, self.layout, progress, work, |mut part| {
-            let mut start = 0;
-            for hit in &part.hits {
-                let rendered = &part.rendered[std::mem::replace(&mut start, hit.rendered_end)..hit.rendered_end];
-                if !hit.inherits_time || self.filter.admits_time(time) {
-                    tally.messages += u64::from(hit.has_severity);
-                    emit(first_line + u64::from(hit.lines.start)..first_line + u64::from(hit.lines.end), rendered)?;
+        scan(self.source, self.layout, progress, work, |(SpanHits { hits, mut rendered }, end)| {
+            let (mut start, first_line) = (0, read.lines + 1);
+            for hit in hits {
+                let text = &rendered[std::mem::replace(&mut start, hit.rendered_end)..hit.rendered_end];
+                if !hit.inherits_time || self.filter.admits_time(read.time.unwrap_or_default()) {
+                    messages += u64::from(hit.has_severity);
+                    emit(first_line + u64::from(hit.lines.start)..first_line + u64::from(hit.lines.end), text)?;
                 }
             }
-            first_line += u64::from(part.lines);
-            time = part.last_time.unwrap_or(time);
-            tally.add(part.tally);
-            part.rendered.clear();
-            spare().push(part.rendered);
+            read.advance(end);
+            rendered.clear();
+            spare().push(rendered);
             ControlFlow::Continue(())
         })?;
-        Ok(tally)
-    }
-
-    fn in_text(&self, mut part: Part, filter: &Filter, text: &[u8], render: Render) -> Part {
-        if lacks_txn(filter, text) {
-            part.lines = memchr::memchr_iter(b'\n', text).count() as u32;
-            return part;
-        }
-        each_entry(text, |entry| {
-            if let Some(stamp) = filter.bounds_time().then(|| entry.stamp()).flatten() {
-                part.tally.met_bare_times |= matches!(stamp, Stamp::Bare(1..));
-                part.last_time = Some(stamp.resolve(self.unit));
-            }
-            if part.last_time.is_none_or(|time| filter.admits_time(time)) && filter.admits_entry(entry) {
-                part.keep(Hit::Text(entry), render);
-            }
-            part.lines += entry.line_count;
-            true
-        });
-        part
+        Ok(Tally { messages, torn: read.torn, met_bare_times: read.has_bare_times, met_verbosity: false })
     }
 }
 
-/// Whether nothing in `text` can be wanted, and its times are not needed either. An id with punctuation may be
-/// escaped in JSON, so it proves nothing by its absence.
+/// Whether `text` can be skipped, because it lacks the wanted transaction's id and no time is needed from it. An id
+/// with punctuation may be escaped in JSON, so its absence proves nothing.
 fn lacks_txn(filter: &Filter, text: &[u8]) -> bool {
     let is_plain = |id: &str| id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let absent = |id: &str| is_plain(id) && Finder::new(id).find(text).is_none();
-    !filter.bounds_time() && filter.txn.as_ref().is_some_and(|txn| absent(txn.id()))
+    let is_absent = |id: &str| is_plain(id) && Finder::new(id).find(text).is_none();
+    !filter.bounds_time() && filter.txn.as_ref().is_some_and(|txn| is_absent(txn.id()))
 }
 
-fn in_sidecar(mut part: Part, filter: &Filter, span: &Span, render: Render) -> Part {
-    let mut record = Record::default();
-    let hopeless = lacks_txn(filter, span.raw);
-    for (at, line) in lines(span.raw) {
-        let mut fields = Fields::of(line);
-        let glance = if hopeless { Glance::Unwanted } else { filter.try_head(&mut fields, &mut part.last_time) };
-        let unwanted = glance == Glance::Unwanted
-            || part.last_time.is_some_and(|time| !filter.admits_time(time))
-            || !filter.admits_text(line.trim_ascii());
-        // A record that was cut short may have the next one written straight after it, which must not vanish uncounted.
-        let is_suspect = || memchr::memchr(b'{', line.get(1..).unwrap_or_default()).is_some();
-        if !unwanted && render.is_none() && glance == Glance::Wanted && is_plain_to_its_end(&mut fields) {
-            part.note(1, true);
-        } else if fields.is_torn() || ((!unwanted || is_suspect()) && !record.read(line, span.offset + at as u64)) {
-            part.tally.torn += u64::from(!line.trim_ascii().is_empty());
-        } else if !unwanted && filter.admits_record(&record) {
-            part.keep(Hit::Record(&record), render);
-        }
-        part.lines += 1;
-    }
-    part
-}
-
-/// Whether the rest of a record is whole, and does not make it a metric or a run's header.
+/// Whether the rest of a record is valid JSON, and has no `kind` that makes it a metric or a run record.
 #[inline(always)]
-fn is_plain_to_its_end(fields: &mut Fields) -> bool {
+fn ends_as_log_record(fields: &mut Fields) -> bool {
     fields.next_if(b"\"id\":");
     fields.next_if(b"\"comp\":");
     fields.next_if(b"\"msg\":");

@@ -1,7 +1,8 @@
-//! Cuts a file into spans that hold whole entries, and works through them in parallel and in order.
+//! Cuts a file into spans that hold whole entries, reads the spans in parallel, and delivers their results in order.
 
 pub(super) mod cuts;
 pub(super) mod entry;
+pub(super) mod visit;
 
 use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
@@ -14,7 +15,7 @@ use super::sniff::Layout;
 use crate::io::{InputError, Progress, Source};
 use cuts::{SPAN, cut};
 
-/// Spans in flight, which bounds memory whatever the size of the file.
+/// These limit the spans in flight, so that memory use does not grow with the file.
 const SPANS_PER_THREAD: usize = 16;
 const MOST_SPANS: usize = 64;
 
@@ -22,9 +23,11 @@ thread_local! {
     static BUFFERS: Cell<(Vec<u8>, Vec<u8>)> = Cell::default();
 }
 
+/// A part of a file that starts and ends between entries.
 pub struct Span<'a> {
     pub offset: u64,
     pub raw: &'a [u8],
+    pub layout: Layout,
     scratch: &'a mut Vec<u8>,
 }
 
@@ -34,8 +37,8 @@ impl<'a> Span<'a> {
     }
 }
 
-/// Runs `work` on every span, and hands the results to `collect` in file order until it breaks. The next spans are
-/// worked on meanwhile.
+/// Runs `work` on every span, and passes the results to `collect` in file order until it breaks. The next spans are
+/// read while `collect` runs.
 pub fn scan<T: Send>(
     source: &Source,
     layout: Layout,
@@ -43,11 +46,11 @@ pub fn scan<T: Send>(
     work: impl Fn(Span) -> T + Sync,
     mut collect: impl FnMut(T) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
-    let mut waves = (Stretch { source, layout, range: 0..source.len() }).waves(1, progress, &work);
-    let mut next = waves.next();
-    while let Some(wave) = next.take() {
+    let mut batches = (FileRange { source, layout, range: 0..source.len() }).batches(1, progress, &work);
+    let mut next = batches.next();
+    while let Some(batch) = next.take() {
         let drain = || {
-            let flow = wave.into_iter().try_for_each(|result| match result {
+            let flow = batch.into_iter().try_for_each(|result| match result {
                 Ok(part) => collect(part).map_break(Ok),
                 Err(error) => ControlFlow::Break(Err(error)),
             });
@@ -57,7 +60,7 @@ pub fn scan<T: Send>(
         let end = match source.len() {
             ..=SPAN => drain(),
             _ => rayon::in_place_scope(|scope| {
-                scope.spawn(|_| next = waves.next());
+                scope.spawn(|_| next = batches.next());
                 drain()
             }),
         };
@@ -68,30 +71,30 @@ pub fn scan<T: Send>(
     Ok(())
 }
 
-/// Part of a file, which starts where an entry does.
-pub struct Stretch<'a> {
+/// A range of a file. It must start where an entry starts.
+pub struct FileRange<'a> {
     pub source: &'a Source,
     pub layout: Layout,
     pub range: Range<u64>,
 }
 
-impl<'a> Stretch<'a> {
-    /// What `work` makes of each span, in file order. `readers` is how many files share the memory for reading ahead.
-    pub fn map<T: Send, Work: Fn(Span) -> T + Sync>(
+impl<'a> FileRange<'a> {
+    /// Runs `work` on each span, and yields the results in file order. `readers` files share the read-ahead memory.
+    pub fn map<T: Send>(
         self,
         readers: usize,
         progress: &'a Progress,
-        work: Work,
+        work: impl Fn(Span) -> T + Sync,
     ) -> impl Iterator<Item = Result<T, InputError>> {
-        self.waves(readers, progress, work).flatten()
+        self.batches(readers, progress, work).flatten()
     }
 
-    /// The same, in the batches that are worked on together.
-    fn waves<T: Send, Work: Fn(Span) -> T + Sync>(
+    /// Yields the results in batches, each of which is read in parallel.
+    fn batches<T: Send>(
         mut self,
         readers: usize,
         progress: &'a Progress,
-        work: Work,
+        work: impl Fn(Span) -> T + Sync,
     ) -> impl Iterator<Item = Vec<Result<T, InputError>>> {
         let (source, layout, Range { start, end }) = (self.source, self.layout, self.range.clone());
         progress.expect(end - start);
@@ -103,14 +106,14 @@ impl<'a> Stretch<'a> {
             if layout == Layout::Sidecar {
                 refuse_unknown_version(source, range.start, &bytes[..length])?;
             }
-            let result = work(Span { offset: range.start, raw: &bytes[..length], scratch: &mut scratch });
+            let result = work(Span { offset: range.start, raw: &bytes[..length], layout, scratch: &mut scratch });
             BUFFERS.set((bytes, scratch));
             progress.advance(length as u64)?;
             Ok(result)
         };
-        let mut places = if end - start > SPAN { start / SPAN + 1..end.div_ceil(SPAN) } else { 0..0 };
+        let mut cut_numbers = if end - start > SPAN { start / SPAN + 1..end.div_ceil(SPAN) } else { 0..0 };
         std::iter::from_fn(move || {
-            (!self.range.is_empty()).then(|| match self.take_spans(&mut places, readers) {
+            (!self.range.is_empty()).then(|| match self.take_spans(&mut cut_numbers, readers) {
                 // A small file is not worth starting threads for.
                 Ok(spans) if spans.len() == 1 => vec![read(&spans[0])],
                 Ok(spans) => spans.par_iter().with_max_len(1).map(&read).collect(),
@@ -122,15 +125,15 @@ impl<'a> Stretch<'a> {
         })
     }
 
-    /// Takes spans off the front by trying a cut at each of the next `places`, and all that is left after the last.
-    fn take_spans(&mut self, places: &mut Range<u64>, readers: usize) -> Result<Vec<Range<u64>>, InputError> {
+    /// Takes one batch of spans off the front of the range, by trying the next `cut_numbers`.
+    fn take_spans(&mut self, cut_numbers: &mut Range<u64>, readers: usize) -> Result<Vec<Range<u64>>, InputError> {
         let mut cuts = Vec::new();
-        if !places.is_empty() {
+        if !cut_numbers.is_empty() {
             let width = (SPANS_PER_THREAD * rayon::current_num_threads()).min(MOST_SPANS).div_ceil(readers);
-            let next: Vec<u64> = places.take(width).collect();
+            let next: Vec<u64> = cut_numbers.take(width).collect();
             cuts = next.into_par_iter().with_min_len(4).map(|nth| cut(self.source, self.layout, nth)).collect();
         }
-        cuts.extend(places.is_empty().then_some(Ok(Some(self.range.end))));
+        cuts.extend(cut_numbers.is_empty().then_some(Ok(Some(self.range.end))));
         let mut spans = Vec::new();
         for cut in cuts {
             if let Some(at) = cut?.filter(|&at| self.range.start < at && at <= self.range.end) {

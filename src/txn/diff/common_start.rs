@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::io::{InputError, Progress, Source};
+use crate::log::Position;
 
 const BLOCK: usize = 128 << 10;
 /// Blocks that threads share out at a time, and that are read in vain where the logs part at once.
@@ -12,14 +13,8 @@ const BLOCKS_PER_ROUND: u64 = 64;
 /// So many blocks before the first differing byte are parsed all the same, for context and for the time.
 const MARGIN_BLOCKS: usize = 8;
 
-/// The start of a line in both logs.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Start {
-    pub offset: u64,
-    pub lines_before: u64,
-}
-
-pub fn shared_start([good, bad]: [&Source; 2], progress: &Progress) -> Result<Start, InputError> {
+/// Returns the start of a line, shortly before the first difference.
+pub fn shared_start([good, bad]: [&Source; 2], progress: &Progress) -> Result<Position, InputError> {
     let whole_blocks = good.len().min(bad.len()) / BLOCK as u64;
     let (mut line_ends, differs_at) = (Vec::new(), AtomicU64::new(whole_blocks));
     let count = |[ours, theirs]: &mut [Vec<u8>; 2], block: u64| {
@@ -45,7 +40,7 @@ pub fn shared_start([good, bad]: [&Source; 2], progress: &Progress) -> Result<St
     let skipped = (differs_at.into_inner() as usize).saturating_sub(MARGIN_BLOCKS);
     let offset = (skipped * BLOCK) as u64;
     let line_end = memchr::memchr(b'\n', good.slice(offset, BLOCK, &mut Vec::new())?).filter(|_| skipped > 0);
-    let start =
-        |end| Start { offset: offset + end as u64 + 1, lines_before: line_ends[..skipped].iter().sum::<u64>() + 1 };
-    Ok(line_end.map(start).unwrap_or_default())
+    let Some(line_end) = line_end else { return Ok(Position::default()) };
+    let lines = line_ends[..skipped].iter().sum::<u64>() + 1;
+    Ok(Position { offset: offset + line_end as u64 + 1, lines, ..Position::default() })
 }

@@ -16,10 +16,10 @@ use regex::bytes::Regex;
 use super::{BAD, GOOD, Masked};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
-use crate::log::{Filter, Layout};
+use crate::log::{Filter, Layout, Position};
 use crate::wave::WaveError;
 use align::{Aligner, WAITING_LIMIT};
-use common_start::{Start, shared_start};
+use common_start::shared_start;
 use hunks::{Hunks, order};
 use read::{Facts, Reader};
 
@@ -161,21 +161,21 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
     let mut start = shared_start(logs.each_ref().map(|log| &log.source), progress)?;
     let (mut found, mut facts) = align(&readers, start, limit, progress)?;
     // Bytes that are the same in both may still be torn, and that is no ground for "equal".
-    if found.total == 0 && std::mem::take(&mut start) != Start::default() {
+    if found.total == 0 && std::mem::take(&mut start).offset > 0 {
         (found, facts) = align(&readers, start, limit, progress)?;
     }
     let summary = |side: usize| -> Result<Summary, TxnError> {
-        let lacks_unit = |side: usize| facts[side].has_bare_times && logs[side].unit.is_none();
+        let lacks_unit = |side: usize| facts[side].end.has_bare_times && logs[side].unit.is_none();
         let (is_unitless, twin) = (lacks_unit(side), &facts[1 - side]);
-        if is_unitless && !options.ignore_time && !lacks_unit(1 - side) && (twin.has_units || twin.has_bare_times) {
+        if is_unitless && !options.ignore_time && !lacks_unit(1 - side) && (twin.has_units || twin.end.has_bare_times) {
             return Err(unusable(
                 &logs[side],
                 "its times have no unit, and its twin's do; give --time-unit or --ignore-time",
             ));
         }
         let (path, fault) = (logs[side].source.path().to_owned(), readers[side].fault(&facts[side])?);
-        let Facts { items, last_time, masked, .. } = &facts[side];
-        Ok(Summary { path, transactions: *items, end: *last_time, is_unitless, fault, masked: masked.clone() })
+        let Facts { items, end, masked, .. } = &facts[side];
+        Ok(Summary { path, transactions: *items, end: end.time, is_unitless, fault, masked: masked.clone() })
     };
     let logs = [summary(GOOD)?, summary(BAD)?];
     let doubts = if found.total == 0 { other_differences(&readers, &facts)? } else { Vec::new() };
@@ -199,7 +199,7 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         rows.push(Row { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
     }
     let first_wrong = drafts.first().map(|draft| hunks[0].rows[draft.lead]);
-    Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines_before, logs })
+    Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines, logs })
 }
 
 /// What two logs that were read whole disagree in, besides their transactions. A filter asks for messages alone.
@@ -229,7 +229,7 @@ fn other_differences(readers: &[Reader; 2], [good, bad]: &[Facts; 2]) -> Result<
 
 fn align(
     readers: &[Reader; 2],
-    start: Start,
+    start: Position,
     limit: usize,
     progress: &Progress,
 ) -> Result<(Hunks, [Facts; 2]), InputError> {

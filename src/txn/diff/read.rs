@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::common_start::Start;
 use super::masks::{Masked, Masks, times_in};
 use super::record::Digest;
 use crate::base::time::{Stamp, Time, Timescale};
@@ -16,7 +15,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::{Fields, Record, Value};
 use crate::log::{
-    self, Entry, Filter, Layout, Mark, Role, Severity, Span, Stretch, each_entry, leading_time, with_entry_at,
+    self, Entry, FileRange, Filter, Layout, Mark, Position, Role, Severity, Span, leading_time, with_entry_at,
 };
 use crate::txn::{Log, Options, Side};
 
@@ -40,15 +39,27 @@ pub struct Item {
 #[derive(Default)]
 pub struct Facts {
     pub items: u64,
-    pub last_time: Option<Time>,
-    pub has_bare_times: bool,
+    pub end: Position,
     pub has_units: bool,
     pub masked: Masked,
     /// A sum over the metric records, which does not depend on their order.
     pub metrics: u64,
     /// That of the last end record, which is empty if it states none.
     pub verdict: Option<String>,
-    torn: u64,
+}
+
+impl Facts {
+    fn add_other_record(&mut self, digest: &Digest) {
+        match &*digest.kind.map(Value::bytes).unwrap_or_default() {
+            b"end" => self.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
+            // The simulator's speed depends on the wall clock.
+            b"metric" if digest.name.is_none_or(|name| *name.bytes() != *b"sim_rate") => {
+                let sample = FxBuildHasher.hash_one((digest.ts.and_then(Value::time), digest.key));
+                self.metrics = self.metrics.wrapping_add(sample);
+            }
+            _ => {}
+        }
+    }
 }
 
 #[derive(Default)]
@@ -57,15 +68,14 @@ struct Part {
     items: Vec<Item>,
     /// How many come before the span's first time.
     untimed: usize,
-    lines: u64,
     facts: Facts,
 }
 
 impl Part {
     #[inline]
-    fn push(&mut self, stream: u64, key: u64, offset: u64) {
-        self.untimed += usize::from(self.facts.last_time.is_none());
-        self.items.push(Item { time: self.facts.last_time.unwrap_or_default(), stream, key, line: self.lines, offset });
+    fn push(&mut self, stream: u64, key: u64, at: &Position) {
+        self.untimed += usize::from(at.time.is_none());
+        self.items.push(Item { time: at.time.unwrap_or_default(), stream, key, line: at.lines, offset: at.offset });
     }
 }
 
@@ -79,40 +89,35 @@ impl Reader<'_> {
     /// Hands the items to `send` in file order, until it breaks.
     pub fn read(
         &self,
-        start: Start,
+        start: Position,
         progress: &Progress,
         mut send: impl FnMut(Vec<Item>) -> ControlFlow<()>,
     ) -> Result<Facts, InputError> {
-        let (mut facts, mut first_line) = (Facts::default(), start.lines_before + 1);
+        let mut facts = Facts { end: start, ..Facts::default() };
         let work = |span: Span| {
             let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
-            let mut part = match self.layout {
-                Layout::Text => self.in_text(span, &filter, &masks),
-                Layout::Sidecar => self.in_sidecar(&span, &filter, &masks),
+            let mut part = Part::default();
+            part.facts.end = match self.layout {
+                Layout::Text => self.read_text(span, &filter, &masks, &mut part),
+                Layout::Sidecar => self.read_sidecar(span, &filter, &masks, &mut part),
             };
             part.facts.masked = masks.into_masked();
             part
         };
         let (source, layout) = (&self.log.source, self.layout);
-        for part in (Stretch { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
-            let Part { mut items, untimed, lines, facts: found } = part?;
-            items[..untimed].iter_mut().for_each(|item| item.time = facts.last_time.unwrap_or_default());
-            items.iter_mut().for_each(|item| item.line += first_line);
+        for part in (FileRange { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
+            let Part { mut items, untimed, facts: found } = part?;
+            items[..untimed].iter_mut().for_each(|item| item.time = facts.end.time.unwrap_or_default());
+            items.iter_mut().for_each(|item| item.line += facts.end.lines + 1);
             if self.options.filter.bounds_time() {
                 items.retain(|item| self.options.filter.admits_time(item.time));
             }
-            first_line += lines;
+            facts.end.advance(found.end);
             facts.masked.add(found.masked);
-            facts = Facts {
-                masked: facts.masked,
-                metrics: facts.metrics.wrapping_add(found.metrics),
-                items: facts.items + items.len() as u64,
-                last_time: found.last_time.or(facts.last_time),
-                has_bare_times: facts.has_bare_times | found.has_bare_times,
-                has_units: facts.has_units | found.has_units,
-                torn: facts.torn + found.torn,
-                verdict: found.verdict.or(facts.verdict),
-            };
+            facts.metrics = facts.metrics.wrapping_add(found.metrics);
+            facts.items += items.len() as u64;
+            facts.has_units |= found.has_units;
+            facts.verdict = found.verdict.or(facts.verdict);
             if send(items).is_break() {
                 break;
             }
@@ -120,85 +125,55 @@ impl Reader<'_> {
         Ok(facts)
     }
 
-    fn in_text(&self, span: Span, filter: &Filter, masks: &Masks) -> Part {
-        let (mut part, base, raw) = (Part::default(), span.offset, span.raw);
-        let text = span.uncoloured();
-        // Without its colours the text has as many lines, but they start elsewhere.
-        let starts: Option<Vec<usize>> =
-            (text.as_ptr() != raw.as_ptr()).then(|| lines(raw).map(|(at, _)| at).collect());
-        each_entry(text, |entry| {
+    fn read_text(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut Part) -> Position {
+        span.each_entry(|entry, at| {
             let (time, headline) = timed_headline(entry);
-            let time = Stamp::parse_prefix(time).map(|(stamp, _)| {
-                part.facts.has_bare_times |= matches!(stamp, Stamp::Bare(1..));
-                part.facts.has_units |= matches!(stamp, Stamp::Absolute(Time(1..)));
-                stamp.resolve(self.log.unit.unwrap_or(Timescale::NANOSECOND))
-            });
-            part.facts.last_time = time.or(part.facts.last_time);
-            let is_untimed_info = entry.message.as_ref().is_none_or(|message| message.sev == Severity::Info);
-            let is_chatter = is_untimed_info && time.is_none() && masks.is_chatter(content(entry.raw).trim_ascii());
-            if !is_chatter && filter.admits_entry(entry) {
-                let mut key = self.hasher(time);
-                key.write_u8(entry.message.as_ref().map_or(u8::MAX, |message| message.sev as u8));
-                masks.apply(headline).hash(&mut key);
-                // When an assertion started is neither its time nor part of its text.
-                if !self.options.ignore_time
-                    && entry.message.as_ref().is_some_and(|message| message.role == Role::Assertion)
-                {
-                    times_in(entry.raw).for_each(|time| time.hash(&mut key));
-                }
-                if entry.line_count > 1 {
-                    let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !masks.is_chatter(line));
-                    body.for_each(|line| masks.apply(line).hash(&mut key));
-                }
-                let at = match &starts {
-                    Some(starts) => starts.get(part.lines as usize).copied().unwrap_or(raw.len()),
-                    None => entry.raw.as_ptr().addr() - raw.as_ptr().addr(),
-                };
-                part.push(FxBuildHasher.hash_one(stream_of(entry)), key.finish(), base + at as u64);
+            let stamp = Stamp::parse_prefix(time).map(|(stamp, _)| stamp);
+            part.facts.has_units |= matches!(stamp, Some(Stamp::Absolute(Time(1..))));
+            let time = at.note_stamp(stamp, self.log.unit.unwrap_or(Timescale::NANOSECOND));
+            let (sev, role) = entry.message.as_ref().map(|message| (message.sev, message.role)).unzip();
+            let may_be_chatter = time.is_none() && sev <= Some(Severity::Info);
+            if may_be_chatter && masks.is_chatter(content(entry.raw).trim_ascii()) || !filter.admits_entry(entry) {
+                return;
             }
-            part.lines += u64::from(entry.line_count);
-            true
-        });
-        part
+            let mut key = self.hasher(time);
+            key.write_u8(sev.map_or(u8::MAX, |sev| sev as u8));
+            masks.apply(headline).hash(&mut key);
+            // An assertion's start time is in neither its timestamp nor its text.
+            if !self.options.ignore_time && role == Some(Role::Assertion) {
+                times_in(entry.raw).for_each(|time| time.hash(&mut key));
+            }
+            if entry.line_count > 1 {
+                let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !masks.is_chatter(line));
+                body.for_each(|line| masks.apply(line).hash(&mut key));
+            }
+            part.push(FxBuildHasher.hash_one(stream_of(entry)), key.finish(), at);
+        })
     }
 
-    fn in_sidecar(&self, span: &Span, filter: &Filter, masks: &Masks) -> Part {
-        let (mut part, mut record, takes_all) = (Part::default(), Record::default(), filter.is_empty());
-        for (at, line) in lines(span.raw) {
-            let offset = span.offset + at as u64;
-            match Digest::of(line, masks) {
-                None => {
-                    let is_title = offset == 0 && !line.contains(&b'"');
-                    part.facts.torn += u64::from(!line.trim_ascii().is_empty() && !is_title);
-                }
-                Some(digest) if digest.is_transaction() => {
-                    let time = digest.ts.and_then(Value::time);
-                    part.facts.last_time = time.or(part.facts.last_time);
-                    if takes_all || record.read(line, offset) && filter.admits_record(&record) {
-                        let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
-                        key.write_u64(digest.key);
-                        // A time that cannot be read is still compared, as text.
-                        if time.is_none() && !self.options.ignore_time {
-                            digest.ts.map(Value::bytes).hash(&mut key);
-                        }
-                        stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
-                        stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
-                        part.push(stream.finish(), key.finish(), offset);
-                    }
-                }
-                Some(digest) => match &*digest.kind.map(Value::bytes).unwrap_or_default() {
-                    b"end" => part.facts.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
-                    // The simulator's speed goes by the wall clock.
-                    b"metric" if digest.name.is_none_or(|name| *name.bytes() != *b"sim_rate") => {
-                        let sample = FxBuildHasher.hash_one((digest.ts.and_then(Value::time), digest.key));
-                        part.facts.metrics = part.facts.metrics.wrapping_add(sample);
-                    }
-                    _ => {}
-                },
+    fn read_sidecar(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut Part) -> Position {
+        let (mut record, takes_all) = (Record::default(), filter.is_empty());
+        span.each_json_line(|line, at| {
+            // The first line may be a title.
+            let Some(digest) = Digest::of(line, masks) else { return at.offset == 0 && !line.contains(&b'"') };
+            if !digest.is_transaction() {
+                part.facts.add_other_record(&digest);
+                return true;
             }
-            part.lines += 1;
-        }
-        part
+            let time = at.note_time(digest.ts.and_then(Value::time));
+            if takes_all || record.read(line, at.offset) && filter.admits_record(&record) {
+                let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
+                key.write_u64(digest.key);
+                // A time that cannot be parsed is still compared, as text.
+                if time.is_none() && !self.options.ignore_time {
+                    digest.ts.map(Value::bytes).hash(&mut key);
+                }
+                stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
+                stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
+                part.push(stream.finish(), key.finish(), at);
+            }
+            true
+        })
     }
 
     #[inline]
@@ -240,7 +215,7 @@ impl Reader<'_> {
             Ok::<_, InputError>(lines(uncoloured(source.slice(0, END_BYTES as usize, bytes)?, scratch)).any(is_opening))
         };
         let fault = match self.layout {
-            Layout::Sidecar if facts.torn > 0 => Some("some lines are not whole JSON"),
+            Layout::Sidecar if facts.end.torn > 0 => Some("some lines are not whole JSON"),
             Layout::Sidecar => (facts.verdict.is_none() && opens()?).then_some("it stops before its end record"),
             Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
             Layout::Text if lines(tail).any(concludes) => None,
@@ -281,7 +256,7 @@ impl Reader<'_> {
         let more = if text.len() > SHOWN_BYTES { "..." } else { "" };
         let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
         let stream = if id.is_empty() { comp } else { format!("{comp} [{id}]").trim_start().to_owned() };
-        Ok((Side { line: item.line, time: facts.last_time.map(|_| item.time), text }, stream))
+        Ok((Side { line: item.line, time: facts.end.time.map(|_| item.time), text }, stream))
     }
 
     /// The message, and each other compared field that the message does not spell out.

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Stage;
-use super::names::Names;
 use crate::base::time::Time;
+use crate::log::Interner;
 
 /// A component that under one in this many of a source's transactions end at only reports on them, as a watchdog does.
 const RARE: u64 = 20;
@@ -49,7 +49,7 @@ pub fn find(
     moves: impl Iterator<Item = ((u32, u32), u64, Time)>,
     journeys: impl Iterator<Item = (u32, u32, Time)>,
 ) -> Ends {
-    let mut comps = Names::default();
+    let mut comps = Interner::default();
     let comp_of: Vec<usize> = stages.iter().map(|stage| comps.number(stage.comp.as_bytes()) as usize).collect();
     let (mut at_stage, mut at_comp) = (vec![Traffic::default(); stages.len()], vec![Traffic::default(); comps.len()]);
     for ((from, to), count, last) in moves.filter(|((from, to), ..)| from != to) {

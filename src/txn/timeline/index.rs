@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::link::{Journey, LegTally, Links};
-use super::names::{Names, SEPARATOR};
 use super::scan::{Carrier, Legend, Mark};
 use super::text::{File, Reader};
 use super::{ends, reuse};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::sidecar::flaws;
-use crate::log::{self, Layout};
+use crate::log::{self, Interner, Layout};
 
 const SLOWEST_KEPT: usize = 100;
 
@@ -86,7 +85,7 @@ pub struct Traces {
     text_unit: Option<Timescale>,
     /// In time order. Empty unless every hop is kept.
     marks: Vec<Mark>,
-    ids: Names,
+    ids: Interner,
     /// Each transaction's place in `ids`. Empty unless ids are used again.
     reused_ids: Vec<u32>,
     stages: Vec<Stage>,
@@ -97,7 +96,7 @@ pub struct Traces {
 
 fn stages_of(legend: &Legend) -> Vec<Stage> {
     let stage = |name: &[u8]| {
-        let mut parts = name.splitn(2, |&byte| byte == SEPARATOR).map(|part| Arc::from(log::text(part)));
+        let mut parts = name.splitn(2, |&byte| byte == Interner::SEPARATOR).map(|part| Arc::from(log::text(part)));
         Stage { comp: parts.next().unwrap_or_default(), id: parts.next().unwrap_or_default() }
     };
     legend.stages.iter().map(stage).collect()

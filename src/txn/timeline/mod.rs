@@ -6,7 +6,6 @@
 mod ends;
 mod index;
 mod link;
-mod names;
 mod reuse;
 mod scan;
 mod text;

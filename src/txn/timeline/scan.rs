@@ -5,14 +5,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::names::{Names, SEPARATOR};
 use super::text::File;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
 use crate::log::bytes::Bytes;
-use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Value};
-use crate::log::{self, Layout, Span, TXN_LABEL, each_entry};
+use crate::log::{self, Interner, Layout, Position, Span, TXN_LABEL};
 
 /// About the shortest line that holds a hop.
 const USUAL_LINE: usize = 150;
@@ -42,9 +40,9 @@ pub struct Mark {
 /// What the numbers in marks stand for.
 #[derive(Default)]
 pub struct Legend {
-    pub txns: Names,
+    pub txns: Interner,
     /// Each is a component and a message's id.
-    pub stages: Names,
+    pub stages: Interner,
     /// The latest time of any message.
     pub end: Time,
 }
@@ -56,69 +54,63 @@ struct Part {
     found: Legend,
     /// How many marks come before the span's first time, and so have the last time of the spans before.
     untimed: usize,
-    time: Option<Time>,
-    lines: u32,
-    torn: u64,
+    end: Position,
 }
 
 impl Part {
-    fn for_span(span: &Span) -> Part {
+    fn of(span: Span, carrier: Carrier, unit: Timescale) -> Part {
         let hops = span.raw.len() / USUAL_LINE;
-        let found = Legend { txns: Names::with_capacity(hops / 4), ..Legend::default() };
-        Part { marks: Vec::with_capacity(hops), found, ..Part::default() }
+        let found = Legend { txns: Interner::with_capacity(hops / 4), ..Legend::default() };
+        let mut part = Part { marks: Vec::with_capacity(hops), found, ..Part::default() };
+        part.end = match span.layout {
+            Layout::Text => part.read_text(span, unit),
+            Layout::Sidecar => part.read_sidecar(span, carrier),
+        };
+        part
     }
 
     #[inline]
-    fn reach(&mut self, time: Option<Time>) {
-        self.time = time.or(self.time);
+    fn extend_to(&mut self, time: Option<Time>) {
         self.found.end = self.found.end.max(time.unwrap_or_default());
     }
 
     #[inline(always)]
-    fn push(&mut self, offset: u64, txn: &[u8], comp: &[u8], id: &[u8]) {
-        self.untimed += usize::from(self.time.is_none());
+    fn push(&mut self, at: &Position, txn: &[u8], comp: &[u8], id: &[u8]) {
+        self.untimed += usize::from(at.time.is_none());
         let (txn, stage) = (self.found.txns.number(txn), self.found.stages.number_pair(comp, id));
-        self.marks.push(Mark { time: self.time.unwrap_or_default(), offset, line: self.lines, txn, stage });
+        let time = at.time.unwrap_or_default();
+        self.marks.push(Mark { time, offset: at.offset, line: at.lines as u32, txn, stage });
     }
 
-    fn of_text(span: Span, unit: Timescale) -> Part {
-        let (mut part, mention, base) = (Part::for_span(&span), MENTION.clone(), span.offset);
-        // Offsets are those of the file, which may have colours.
-        let (mut raw_lines, mut passed) = (lines(span.raw), 0);
-        each_entry(span.uncoloured(), |entry| {
-            part.reach(entry.stamp().map(|stamp| stamp.resolve(unit)));
-            // The place and component that UVM prints first are half of a line, and name no transaction.
-            let said = entry.message.as_ref().filter(|message| !message.id.is_empty() && entry.raw.starts("UVM_"));
-            if let Some(txn) = mentioned(&mention, said.map_or(entry.raw, |_| entry.raw.past(" ["))) {
-                let at = raw_lines.nth((part.lines - passed) as usize).map_or(0, |(at, _)| at);
-                passed = part.lines + 1;
-                let (comp, id) = entry.message.as_ref().map(|message| (message.comp, message.id)).unwrap_or_default();
-                part.push(base + at as u64, txn, comp, id.trim_ascii());
+    fn read_text(&mut self, span: Span, unit: Timescale) -> Position {
+        let mention = MENTION.clone();
+        span.each_entry(|entry, at| {
+            self.extend_to(at.note_stamp(entry.stamp(), unit));
+            let (comp, id) = entry.message.as_ref().map(|message| (message.comp, message.id)).unwrap_or_default();
+            // The file and component that UVM prints first are half of a line, and never name a transaction.
+            let text = if !id.is_empty() && entry.raw.starts("UVM_") { entry.raw.past(" [") } else { entry.raw };
+            if let Some(txn) = mentioned(&mention, text) {
+                self.push(at, txn, comp, id.trim_ascii());
             }
-            part.lines += entry.line_count;
-            true
-        });
-        part
+        })
     }
 
-    fn of_sidecar(span: &Span, carrier: Carrier) -> Part {
-        let (mut part, mention) = (Part::for_span(span), (carrier == Carrier::Mention).then(|| MENTION.clone()));
-        for (at, line) in lines(span.raw) {
+    fn read_sidecar(&mut self, span: Span, carrier: Carrier) -> Position {
+        let mention = (carrier == Carrier::Mention).then(|| MENTION.clone());
+        span.each_json_line(|line, at| {
             let mut fields = Fields::of(line);
             let [ts, id, comp, txn] = wanted(&mut fields, carrier).map(|value| value.unwrap_or(Value(b"")));
             if fields.is_torn() {
-                part.torn += u64::from(!line.trim_ascii().is_empty());
-            } else {
-                part.reach(ts.time());
-                let text = txn.bytes();
-                let txn = mention.as_ref().map_or(Some(&*text), |mention| mentioned(mention, &text));
-                if let Some(txn) = txn.filter(|txn| !txn.is_empty()) {
-                    part.push(span.offset + at as u64, txn, comp.0, id.0);
-                }
+                return false;
             }
-            part.lines += 1;
-        }
-        part
+            self.extend_to(at.note_time(ts.time()));
+            let text = txn.bytes();
+            let txn = mention.as_ref().map_or(Some(&*text), |mention| mentioned(mention, &text));
+            if let Some(txn) = txn.filter(|txn| !txn.is_empty()) {
+                self.push(at, txn, comp.0, id.0);
+            }
+            true
+        })
     }
 }
 
@@ -147,9 +139,9 @@ fn wanted<'a>(fields: &mut Fields<'a>, carrier: Carrier) -> [Option<Value<'a>>; 
 
 /// A span keeps a sidecar's stages as JSON, since decoding each once is cheaper than decoding every hop's.
 fn decoded(stage: &[u8], layout: Layout) -> Vec<u8> {
-    let parts = stage.split(|&byte| byte == SEPARATOR);
+    let parts = stage.split(|&byte| byte == Interner::SEPARATOR);
     let parts = parts.map(|part| if layout == Layout::Sidecar { Value(part).bytes() } else { part.into() });
-    parts.collect::<Vec<_>>().join(&SEPARATOR)
+    parts.collect::<Vec<_>>().join(&Interner::SEPARATOR)
 }
 
 fn mentioned<'a>(mention: &Regex, text: &'a [u8]) -> Option<&'a [u8]> {
@@ -166,35 +158,24 @@ impl Legend {
         progress: &Progress,
         mut take: impl FnMut(Mark) -> ControlFlow<()>,
     ) -> Result<u64, InputError> {
-        let work = |span: Span| match layout {
-            Layout::Text => Part::of_text(span, unit),
-            Layout::Sidecar => Part::of_sidecar(&span, carrier),
-        };
-        let (mut first_line, mut time, mut torn) = (1u32, Time::ZERO, 0);
-        log::scan(
-            source,
-            layout,
-            progress,
-            work,
-            |Part { mut marks, found, untimed, time: last, lines, torn: more, .. }| {
-                let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
-                let stages: Vec<u32> =
-                    found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();
-                marks[..untimed].iter_mut().for_each(|mark| mark.time = time);
-                for mark in &marks {
-                    take(Mark {
-                        time: mark.time,
-                        offset: base + mark.offset,
-                        line: first_line.saturating_add(mark.line),
-                        txn: txns[mark.txn as usize],
-                        stage: stages[mark.stage as usize],
-                    })?;
-                }
-                self.end = self.end.max(found.end);
-                (first_line, time, torn) = (first_line.saturating_add(lines), last.unwrap_or(time), torn + more);
-                ControlFlow::Continue(())
-            },
-        )?;
-        Ok(torn)
+        let (work, mut read) = (|span: Span| Part::of(span, carrier, unit), Position::default());
+        log::scan(source, layout, progress, work, |Part { marks, found, untimed, end }| {
+            let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
+            let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();
+            let first_line = u32::try_from(read.lines + 1).unwrap_or(u32::MAX);
+            for (index, mark) in marks.iter().enumerate() {
+                take(Mark {
+                    time: if index < untimed { read.time.unwrap_or_default() } else { mark.time },
+                    offset: base + mark.offset,
+                    line: first_line.saturating_add(mark.line),
+                    txn: txns[mark.txn as usize],
+                    stage: stages[mark.stage as usize],
+                })?;
+            }
+            self.end = self.end.max(found.end);
+            read.advance(end);
+            ControlFlow::Continue(())
+        })?;
+        Ok(read.torn)
     }
 }

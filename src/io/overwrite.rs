@@ -1,15 +1,42 @@
-//! The files that users ask dvlens to write. Each replaces only an earlier one of its own kind.
+//! Keeps an output from overwriting an input, or any file that dvlens did not create.
 //!
-//! In `triage --html */sim.log` the shell hands the first log to `--html`. That log is not among the inputs, so only
-//! its content can show that it must be kept.
+//! In `triage --html */sim.log` the shell passes the first log to `--html`. That log is not among the inputs, so only
+//! its content shows that it must be kept.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use regex::bytes::RegexBuilder;
 
-use super::writing::{is_stream, replace_with};
-use crate::io::head;
+use super::head;
+use super::write::{is_stream, replace_with};
+
+#[derive(Debug, thiserror::Error)]
+pub enum OverwriteError {
+    #[error("that would overwrite {}, which is one of the files that dvlens reads; choose another place", .0.display())]
+    IsInput(PathBuf),
+    #[error("refusing to overwrite {}, which dvlens did not create; choose another place", .0.display())]
+    NotOurs(PathBuf),
+}
+
+fn inode(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+/// Whether both paths lead to one existing file or folder, through any kind of link.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    inode(one).is_some_and(|one| inode(other) == Some(one))
+}
+
+/// Fails if `output` is one of `inputs` under any name. A stream such as `/dev/null` may be both.
+pub fn refuse_input(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), OverwriteError> {
+    let Some(target) = inode(output).filter(|_| output.is_file()) else { return Ok(()) };
+    match inputs.into_iter().find(|input| inode(input.as_ref()) == Some(target)) {
+        Some(input) => Err(OverwriteError::IsInput(input.as_ref().to_owned())),
+        None => Ok(()),
+    }
+}
 
 /// Every signature lies within this many bytes of a file's start.
 const SIGNATURE_REACH: u64 = 8 << 10;

@@ -5,11 +5,8 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-/// Stands between the two parts of a name.
-pub const SEPARATOR: u8 = 0;
-
 #[derive(Default)]
-pub struct Names {
+pub struct Interner {
     bytes: Vec<u8>,
     ends: Vec<usize>,
     /// Each name's number and hash. Keeping the hash lets the table grow without visiting the names.
@@ -39,11 +36,14 @@ fn same(one: &[u8], other: &[u8]) -> bool {
         }
 }
 
-impl Names {
+impl Interner {
+    /// Separates the two parts of a name from [`Interner::number_pair`].
+    pub const SEPARATOR: u8 = 0;
+
     /// Growing from nothing costs more than filling it.
-    pub fn with_capacity(names: usize) -> Names {
+    pub fn with_capacity(names: usize) -> Interner {
         let (bytes, ends) = (Vec::with_capacity(8 * names), Vec::with_capacity(names));
-        Names { bytes, ends, table: HashTable::with_capacity(names) }
+        Interner { bytes, ends, table: HashTable::with_capacity(names) }
     }
 
     #[inline(always)]
@@ -51,17 +51,20 @@ impl Names {
         self.number_by(FxBuildHasher.hash_one(name), |known| same(known, name), |bytes| bytes.extend_from_slice(name))
     }
 
-    /// For a name in two parts, which need not be joined to be found. Use either this or [`Names::number`] throughout.
+    /// For a name in two parts, which need not be joined to be found. Use either this or [`Interner::number`] throughout.
     #[inline(always)]
     pub fn number_pair(&mut self, first: &[u8], second: &[u8]) -> u32 {
-        let is_it = |known: &[u8]| matches!(known.split_at_checked(first.len()), Some((start, [SEPARATOR, rest @ ..])) if same(start, first) && same(rest, second));
-        let write = |bytes: &mut Vec<u8>| bytes.extend([first, second].join(&SEPARATOR));
+        let is_it = |known: &[u8]| match known.split_at_checked(first.len()) {
+            Some((start, [Self::SEPARATOR, rest @ ..])) => same(start, first) && same(rest, second),
+            _ => false,
+        };
+        let write = |bytes: &mut Vec<u8>| bytes.extend([first, second].join(&Self::SEPARATOR));
         self.number_by(FxBuildHasher.hash_one((first, second)), is_it, write)
     }
 
     #[inline(always)]
     fn number_by(&mut self, hash: u64, is_it: impl Fn(&[u8]) -> bool, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
-        let (Names { bytes, ends, table }, hash) = (self, hash as u32);
+        let (Interner { bytes, ends, table }, hash) = (self, hash as u32);
         let is_it = |known: &(u32, u32)| known.1 == hash && is_it(slice(bytes, ends, known.0));
         if let Some(known) = table.find(widened(hash), is_it) {
             return known.0;

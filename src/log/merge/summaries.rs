@@ -1,0 +1,111 @@
+//! Summarises every message of a file, matching or not. Merging, context and folding all need the non-matching ones.
+
+use std::ops::Range;
+
+use super::dedup::{Key, Wording};
+use crate::base::time::Time;
+use crate::io::{InputError, Progress};
+use crate::log::scan::{FileRange, Span};
+use crate::log::{Hit, Position, Query, Repeats, Severity, Verbosity};
+
+/// How one copy of a message fares against every condition of a filter but the time.
+#[derive(Clone, Copy, Default)]
+pub struct FilterMatch {
+    pub wording: Wording,
+    is_record: bool,
+    fields_match: bool,
+    text_matches: bool,
+}
+
+impl FilterMatch {
+    /// Combines this with a later copy of the same message. A record's fields take precedence, and the regex may
+    /// match in either copy.
+    #[inline]
+    pub fn join(self, other: FilterMatch) -> FilterMatch {
+        let fields_match = if other.is_record { other.fields_match } else { self.fields_match };
+        FilterMatch { fields_match, text_matches: self.text_matches || other.text_matches, ..self }
+    }
+
+    #[inline]
+    pub fn is_hit(self) -> bool {
+        self.fields_match && self.text_matches
+    }
+}
+
+pub struct MessageSummary {
+    /// From 1.
+    pub line: u64,
+    /// Zero for a sidecar's record.
+    pub text_lines: u32,
+    pub sev: Option<Severity>,
+    pub time: Option<Time>,
+    pub key: Option<Key>,
+    pub matched: FilterMatch,
+    /// A range of [`SpanSummary::rendered`].
+    pub rendered: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct SpanSummary {
+    pub messages: Vec<MessageSummary>,
+    pub rendered: Vec<u8>,
+    pub states_verbosity: bool,
+    pub end: Position,
+}
+
+#[derive(Clone, Copy)]
+pub struct SummaryOptions<'a> {
+    pub repeats: Repeats,
+    /// How many files are read side by side. Keys for finding copies are computed only if there are several.
+    pub files: usize,
+    pub render: &'a (dyn Fn(&Hit, &mut Vec<u8>) + Sync),
+}
+
+impl<'a> Query<'a> {
+    /// Summarises the spans from `position` to `end`, and advances `position`.
+    pub(in crate::log) fn summaries(
+        self,
+        position: &'a mut Position,
+        end: u64,
+        options: SummaryOptions<'a>,
+        progress: &'a Progress,
+    ) -> impl Iterator<Item = Result<SpanSummary, InputError>> {
+        let range = position.offset..end.max(position.offset);
+        let file = FileRange { source: self.source, layout: self.layout, range };
+        file.map(options.files, progress, move |span| self.summarise(span, options)).map(|summary| {
+            let mut summary = summary?;
+            for message in &mut summary.messages {
+                message.line += position.lines;
+                message.time = message.time.or(position.time);
+            }
+            position.advance(summary.end);
+            Ok(summary)
+        })
+    }
+
+    fn summarise(&self, span: Span, options: SummaryOptions) -> SpanSummary {
+        // Threads that share a regex contend for its scratch space.
+        let (mut summary, filter) = (SpanSummary::default(), &self.filter.clone());
+        summary.end = span.each_message(self.unit, |hit, _, at| {
+            let (text_lines, fields_match) = match hit {
+                Hit::Text(entry) => (entry.line_count, filter.admits_entrys_fields(entry)),
+                Hit::Record(record) => (0, filter.admits_records_fields(record)),
+            };
+            summary.states_verbosity |= filter.verbosity.is_some() && Verbosity::of(hit).is_some();
+            let wording = if options.repeats == Repeats::Folded { Wording::of(hit) } else { Wording::default() };
+            let text_matches = filter.admits_text(hit.raw());
+            let start = summary.rendered.len();
+            (options.render)(&hit, &mut summary.rendered);
+            summary.messages.push(MessageSummary {
+                line: at.lines + 1,
+                text_lines,
+                sev: hit.severity(),
+                time: at.time,
+                key: if options.files > 1 { Key::of(hit) } else { None },
+                matched: FilterMatch { wording, is_record: text_lines == 0, fields_match, text_matches },
+                rendered: start..summary.rendered.len(),
+            });
+        });
+        summary
+    }
+}
