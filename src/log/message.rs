@@ -9,6 +9,16 @@ use super::statement::Statement;
 pub use crate::base::severity::Severity;
 use crate::base::time::Stamp;
 
+impl schemars::JsonSchema for Severity {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Severity".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"enum": ["INFO", "WARNING", "ERROR", "FATAL"]})
+    }
+}
+
 impl serde::Serialize for Severity {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())

@@ -12,7 +12,7 @@ use crate::base::text::counted;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Diagnosis {
     Hang,
@@ -22,7 +22,7 @@ pub enum Diagnosis {
 }
 
 /// What the curves were made from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     #[default]

@@ -10,7 +10,7 @@ const SIM_RATE: &str = "sim_rate";
 /// Each is a thousand times the one before.
 const RATE_UNITS: [&str; 4] = ["/ns", "/us", "/ms", "/s"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Slope {
     Up,

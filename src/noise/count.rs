@@ -13,7 +13,7 @@ use crate::log::sidecar::{Record, flaws};
 use crate::log::waiver::{Action, Hits, Waivers};
 use crate::log::{self, Gist, Layout, Severity, Span};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Volume {
     pub messages: u64,
     pub lines: u64,

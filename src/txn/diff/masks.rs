@@ -38,7 +38,7 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"^\s*(?:{})", starts.join("|")))
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoiseKind {
     WallClock,

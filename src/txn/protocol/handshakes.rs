@@ -25,7 +25,7 @@ pub struct Sampling {
 }
 
 /// What the last edge saw.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
     /// Valid or ready is neither 0 nor 1, or the clock never ticks.
