@@ -40,7 +40,7 @@ pub(crate) use value::packed::{Cell, Kind, Packed};
 pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;
 
-pub use crate::base::recording::direction::Direction;
+pub use crate::base::direction::Direction;
 use crate::base::time::Timescale;
 use crate::io::{Progress, Source};
 use format::{Content, Format};

@@ -15,7 +15,7 @@ fn parse(text: &str) -> Result<Waivers, String> {
 }
 
 fn manuals_example() -> &'static str {
-    include_str!("../../docs/noise.md")
+    include_str!("../../docs/logs.md")
         .split("```sh\n")
         .find(|block| block.starts_with("# waivers"))
         .unwrap()

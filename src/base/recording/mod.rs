@@ -2,7 +2,6 @@
 
 pub mod bench;
 pub mod clock;
-pub mod direction;
 pub mod notes;
 pub mod order;
 pub mod recorder;

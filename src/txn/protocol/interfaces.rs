@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::wave::{NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
+use crate::wave::{NetId, SignalId, Wave, is_clock_name, is_reset_name};
 
 /// The words for an offer, each with those that accept it.
 const PARTNERS: [(&str, &[&str]); 4] = [
@@ -91,7 +91,7 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
             let parts = [hierarchy.scope_path(scope), own].into_iter().filter(|part| !part.is_empty());
             let name = parts.collect::<Vec<_>>().join(".");
             let name = if ready.is_some() && !name.is_empty() { name } else { wave.name(valid) };
-            let clock = clock.or_else(|| nearest_clock(wave, &members, scope, stem));
+            let clock = clock.or_else(|| wave.nearest_clock(&members, scope, stem));
             let rank = (clock.is_none(), payload.is_empty(), hierarchy.ancestry(scope).count());
             candidates.push((
                 rank,
@@ -174,22 +174,4 @@ impl Channel<'_> {
         let field = name.strip_prefix(self.stem)?.strip_suffix(self.ending).filter(|field| !field.is_empty())?;
         (self.stem.ends_with('_') || FIELD.is_match(field)).then_some(field)
     }
-}
-
-/// In the innermost scope that has any, the clock whose name starts most like `stem`, and then the shortest.
-fn nearest_clock(wave: &Wave, members: &[Vec<SignalId>], scope: ScopeId, stem: &str) -> Option<SignalId> {
-    let hierarchy = wave.hierarchy();
-    let mut outwards =
-        std::iter::successors(Some(scope), |&scope| (scope != 0).then(|| hierarchy.scopes()[scope as usize].parent));
-    outwards.find_map(|scope| {
-        let clocks = members[scope as usize]
-            .iter()
-            .copied()
-            .filter(|&signal| wave.width(signal) == 1 && is_clock_name(hierarchy.leaf(signal)));
-        clocks.min_by_key(|&clock| {
-            let leaf = hierarchy.leaf(clock).to_ascii_lowercase();
-            let shared = leaf.split('_').zip(stem.split('_')).take_while(|(ours, theirs)| ours == theirs).count();
-            (std::cmp::Reverse(shared), leaf.len())
-        })
-    })
 }
