@@ -1,4 +1,4 @@
-//! Recognises a watchdog, and finds what was blocked.
+//! Recognises a watchdog's message, and finds what was blocked.
 
 use super::operands::Operands;
 use super::tokens::{Class, Token, has_part, tokens};
@@ -19,7 +19,7 @@ const WATCHDOG_PHRASES: &[&str] = &[
 ];
 /// What follows `waiting for`, `blocked in` and the like is what was blocked.
 const WAITS: &[&str] = &["waiting", "waits", "wait", "awaiting", "blocked", "stuck", "stalled", "hung", "hang"];
-/// The words that watchdogs say of themselves, whatever they guard.
+/// Words that any watchdog message may have, which say nothing about what was blocked.
 const BOILERPLATE: &[&str] = &[
     "after",
     "an",
@@ -106,7 +106,7 @@ fn names_watchdog(name: &str) -> bool {
     has_part(name, WATCHDOG_NAMES)
 }
 
-/// `line` is the headline in lower case. A check of a timeout register's value, or a property with such a name, is none.
+/// `line` is the headline in lower case. A check of a timeout register, or a property with such a name, is not a hang.
 pub fn is_hang(symptom: &Symptom, line: &str, operands: &Operands) -> bool {
     let mut words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let says_so = words.any(|word| WATCHDOG_NAMES.contains(&word) || word == "simtimeouterror")
@@ -121,8 +121,8 @@ pub fn is_sequence_name(word: &str) -> bool {
     ["_seq", "_vseq", "_sequence"].iter().any(|ending| word.len() > ending.len() && word.ends_with(ending))
 }
 
-/// The first of these that there is: the blocked sequence, the state that the design is stuck in, what the message says
-/// was awaited, its other words about the design, and the last sequence to have run.
+/// Returns the first that is known of: the blocked sequence, the state that the design is stuck in, what the message
+/// says was awaited, the message's other words, and the last sequence that ran.
 pub fn blocked(symptom: &Symptom) -> Option<String> {
     let tokens = tokens(symptom.text);
     let named = tokens.iter().map(|token| token.text).find(|word| is_sequence_name(word));

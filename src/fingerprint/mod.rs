@@ -16,7 +16,7 @@ pub use wording::{common_wording, masked_words};
 use operands::Operands;
 use tokens::tokens;
 
-/// Raised whenever a change here gives some failure another fingerprint, and so another bucket id.
+/// Raise this whenever a change gives some failure another fingerprint, and so another bucket id.
 pub const VERSION: u32 = 1;
 
 /// What ended a run.
@@ -64,7 +64,7 @@ impl Kind {
 /// A failure as its run reported it.
 #[derive(Clone, Copy, Default)]
 pub struct Symptom<'a> {
-    /// As far as the log's grammar tells it. Hangs and faults of the host are found here, from the words.
+    /// The kind that the message's format shows. Hangs and host faults are recognised here, from its words.
     pub kind: Kind,
     pub id: &'a str,
     /// From [`component`].
@@ -86,7 +86,7 @@ pub struct Symptom<'a> {
 pub struct Fingerprint {
     pub text: String,
     pub kind: Kind,
-    /// How a value is wrong, where that counts toward `text`.
+    /// How a value is wrong, if that is part of `text`.
     pub shape: Option<Shape>,
     /// For a hang, what was blocked.
     pub blocked: Option<String>,
@@ -111,13 +111,13 @@ const HOST_FAULTS: [&str; 10] = [
 /// How `timeout`, Slurm, LSF, PBS and Grid Engine say that a job ran out of time, and how Questa says that it was signalled.
 const TIME_LIMITS: [&str; 7] = ["time limit", "runlimit", "cpulimit", "walltime", "cput", "h_rt", "interrupted"];
 
-/// The first line that says anything.
+/// The first line that has a letter or a digit.
 pub fn headline(text: &str) -> &str {
     text.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or(text).trim()
 }
 
 impl Fingerprint {
-    /// Whether the checker and its words are left out, so that several checkers can share it.
+    /// Whether the fingerprint leaves out the checker and its message, so that several checkers can share it.
     pub fn is_by_shape_alone(&self) -> bool {
         self.shape.is_some() && self.text.starts_with(BY_SHAPE)
     }
@@ -132,12 +132,12 @@ impl Fingerprint {
         };
         let (kind, place) = (found.kind.name(), environment(comp));
         let words = masked_words(headline(text), symptom.test);
-        // An id is a code, whose digits count, unless it only repeats the name of the instance.
+        // The digits in an id matter, unless the id only repeats the instance's name.
         let as_instance = component(symptom.id, &[]);
         let id = if comp.ends_with(&as_instance) { &as_instance } else { symptom.id };
         found.text = match found.kind {
             Kind::Check | Kind::Assertion => {
-                // A value that is merely wrong may show how at the next checker that it reaches.
+                // If the first error does not show how the value is wrong, the next checker's error may.
                 let mut echoes = symptom.echoes.iter().filter(|_| operands.pair.is_some());
                 let echoed = || {
                     echoes
@@ -154,11 +154,12 @@ impl Fingerprint {
                 found.blocked = hang::blocked(symptom);
                 format!("{kind}|{}|{}", place.unwrap_or_default(), found.blocked.as_deref().unwrap_or_default())
             }
-            // The same complaint about two files is two mistakes. Line numbers move with every edit.
+            // The same error in two files is two mistakes. Line numbers are left out, because they move with every
+            // edit.
             Kind::Compile => {
                 format!("{kind}|{id}|{}|{words}", symptom.file.rsplit(['/', '\\']).next().unwrap_or_default())
             }
-            // One outage words itself differently for each feature and server.
+            // One licence outage gives a different message for each feature and server.
             Kind::Licence => kind.to_owned(),
             Kind::Crash | Kind::Killed | Kind::Terminated | Kind::Host | Kind::Incomplete => {
                 format!("{kind}|{comp}|{words}")

@@ -1,4 +1,4 @@
-//! Values as simulators print them, in any radix and width, as bits.
+//! Parses values as simulators print them, in any radix and width.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bit {
@@ -55,7 +55,7 @@ impl Number {
         stated(text).is_some_and(|(radix, digits)| Number::parse(digits, radix).is_some())
     }
 
-    /// Reads two values that one message compares. One that states no radix is in the other's.
+    /// Reads the two values that a message compares. A value with no radix takes the other's.
     pub fn pair(texts: [&str; 2]) -> Option<[Number; 2]> {
         let likely = texts.iter().find_map(|text| stated(text)).map_or_else(|| likely_radix(texts), |(radix, _)| radix);
         let [first, second] = texts.map(|text| {

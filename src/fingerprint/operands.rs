@@ -40,13 +40,13 @@ const READ: &[&str] = &["read", "rdata", "rd", "is", "has", "holds", "out", "out
 const ADDRESSES: &[&str] = &[
     "addr", "address", "adr", "pc", "offset", "awaddr", "araddr", "paddr", "haddr", "waddr", "raddr", "ptr", "target",
 ];
-/// A value after one of these says where or when, and is not compared.
+/// A value after one of these words is a location or a time, not a compared value.
 const CIRCUMSTANCES: &[&str] = &[
     "at", "@", "#", "[", "id", "tag", "txn", "time", "t", "cycle", "cyc", "seed", "idx", "index", "beat", "port",
     "lane", "byte", "word", "line", "set", "way", "after", "of", "from", "to", "pkt", "packet", "frame", "sample",
     "item", "seq", "ch", "channel",
 ];
-/// Numbers that are counted or allotted, in which a bit means nothing.
+/// These words mark counts and tags, in which single bits mean nothing.
 const QUANTITIES: &[&str] = &[
     "count", "cnt", "cycles", "length", "len", "size", "latency", "depth", "level", "credits", "tag", "id", "bytes",
     "beats", "items",
@@ -116,7 +116,7 @@ impl<'a> Operand<'a, '_> {
         nearest.filter(|(_, word)| word.has_part(keywords)).map(|(distance, _)| distance).or(follows.then_some(REACH))
     }
 
-    /// How unlike two values are printed.
+    /// A score for how differently the two values are printed.
     fn unlikeness(&self, other: &Operand) -> usize {
         let prefix = |text: &'_ str| text.starts_with("0x") || text.contains(['\'', '"']);
         let (own, theirs) = (self.items[0], other.items[0]);
@@ -181,8 +181,8 @@ impl<'a> Operands<'a> {
     }
 }
 
-/// Bytes are put back into the 32-bit word that they came from, low byte first, so that a list shows the same shape as a
-/// checker of words does. If every lane has a wrong byte, the bus is more likely one byte wide.
+/// Lists of bytes are joined into 32-bit words, low byte first, so that they show the same error shape as a checker of
+/// words. If every lane has a wrong byte, the bus is more likely one byte wide.
 fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
     let differing = || (0..expected.len().min(actual.len())).filter(|&at| expected[at] != actual[at]);
     let first = differing().next()?;
@@ -200,7 +200,7 @@ fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
     Some(words.unwrap_or_else(|| [expected[first].to_owned(), actual[first].to_owned()]))
 }
 
-/// The places of the expected and the actual value.
+/// The indices of the expected and the actual value.
 fn compared(all: &[Operand]) -> Option<[usize; 2]> {
     let nearest = |keywords: &[&str], beside: Option<usize>| {
         let marked = all.iter().enumerate().filter(|(at, _)| Some(*at) != beside).filter_map(|(at, operand)| {

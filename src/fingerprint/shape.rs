@@ -1,7 +1,7 @@
-//! How a value is wrong. One bug bends values the same way whichever checker sees them.
+//! How a value is wrong. One bug corrupts values in the same way, whichever checker sees them.
 //!
-//! Every shape is the same with expected and actual exchanged, since messages do not always say which is which, and each
-//! needs enough agreeing bits that unrelated values would hardly ever show it.
+//! Each shape stays the same if expected and actual are exchanged, because messages do not always say which is which.
+//! Each also needs so many matching bits that unrelated values hardly ever show it.
 
 use std::fmt;
 
@@ -12,12 +12,12 @@ use super::operands::Operands;
 pub enum Shape {
     Unknown,
     Floating,
-    /// Whole bytes, as after a lost sign extension.
+    /// Whole bytes are inverted, as after a lost sign extension.
     Inverted {
         high: usize,
         low: usize,
     },
-    /// Ones against zeros from a bit that is no byte boundary, as after a logical shift of a signed value.
+    /// The top bits are ones against zeros from inside a byte, as after a logical shift of a signed value.
     SignFill,
     /// The values differ by exactly this bit's weight: a stuck bit, or a lost carry into it.
     Bit(usize),
@@ -76,7 +76,7 @@ struct Difference {
     radix: Radix,
 }
 
-/// Bytes of all zeros or all ones agree in any two small numbers, and so prove nothing.
+/// Bytes of all zeros or all ones match in any two small numbers, and so prove nothing.
 fn is_telling(byte: &u8) -> bool {
     !matches!(byte, 0 | 0xff)
 }
@@ -96,7 +96,7 @@ impl Difference {
         let (low, high, top) = (*low, *high, a.len() - 1);
         let is_run = (low..=high).all(|at| a[at] != b[at]);
         let is_level = |bits: &[bool]| bits.iter().all(|&bit| bit == bits[0]);
-        // Ones against zeros up to the top is a carry that wrapped round, unless the bit below is a sign to extend.
+        // Ones against zeros up to the top bit are a carry that wrapped, unless the bit below is a sign bit.
         let is_fill = is_run && high == top && is_level(&a[low..]);
         let is_carry = is_run && (low == high || is_level(&a[low..high]) && a[high] != a[low])
             || is_fill && low > 0 && !a[low - 1];

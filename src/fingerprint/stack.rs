@@ -1,10 +1,10 @@
-//! The reporting component as a frame of the failure stack.
+//! Normalises the path of the component that reported a failure.
 
 use super::tokens::has_part;
 use super::wording::without_numbers;
 use crate::log::Glob;
 
-/// Names of components, such as a bought VIP, whose insides are not the user's to fix.
+/// The names of components, such as a purchased VIP, whose internals the user cannot fix.
 pub type LibraryRoots = [Glob];
 
 const ROOTS: [&str; 4] = ["uvm_test_top.", "TOP.", "$root.", "\\"];
@@ -61,9 +61,8 @@ pub fn component(printed: &str, library_roots: &LibraryRoots) -> String {
     names.join(".")
 }
 
-/// The block that a component checks: the nearest one above it that is named an environment or that has a scoreboard,
-/// or failing that its path less the checker and the agents around it. `None` where the report has no place in a
-/// hierarchy.
+/// The block that a component checks. This is the nearest parent that is named like an environment or has a scoreboard,
+/// or else the path without the checker and its agents. `None` if the report has no path.
 pub fn environment(component: &str) -> Option<&str> {
     if ["", "reporter"].contains(&component) {
         return None;

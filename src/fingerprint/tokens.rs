@@ -53,13 +53,13 @@ fn parts(mut name: &str) -> impl Iterator<Item = &str> {
 /// Words and acronyms that happen to be spelt in hex digits.
 const HEX_WORDS: [&str; 14] =
     ["add", "bad", "be", "dead", "ace", "ecc", "fec", "adc", "dac", "dec", "cdc", "feed", "face", "dfe"];
-/// What follows these is a name or a code, and tells bugs apart.
+/// The value after one of these words is a name or a code, which distinguishes bugs.
 pub const CODE_NOUNS: [&str; 7] = ["lane", "state", "code", "cause", "resp", "response", "type"];
 const BEFORE_VALUES: [&str; 15] = [
     "at", "got", "exp", "expected", "actual", "act", "want", "wanted", "saw", "addr", "address", "data", "vs", "tag",
     "id",
 ];
-/// No message needs more to be told from others, and a dump of a memory is far longer.
+/// This many tokens identify any message, and a memory dump is far longer.
 const MOST_TOKENS: usize = 2048;
 
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
@@ -84,7 +84,7 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
         tokens.push(Token { class, text: &rest[..length], at, line });
         at += length;
     }
-    // A list that starts with `FF` shows what it is only at its next item, and `be vs a5` at its `vs`.
+    // `FF` is known to be a value only from the next item in its list, and `be` in `be vs a5` only from the `vs`.
     for at in (1..tokens.len()).rev() {
         let (word, next) = (tokens[at - 1], tokens[at]);
         let starts_list = next.class == Class::Value && next.text.len() == 2;

@@ -8,7 +8,7 @@ use super::tokens::{CODE_NOUNS, Class, Token, tokens};
 const MASK: &str = "*";
 const TIME_UNITS: [&str; 5] = ["fs", "ps", "ns", "us", "ms"];
 
-/// A word, a mark, or a whole list of values.
+/// A word, a punctuation mark, or a whole list of values.
 struct Piece<'a> {
     class: Class,
     masked: Cow<'a, str>,
@@ -55,7 +55,7 @@ fn folders_before(pieces: &[Piece], slash: &Token, text: &str) -> usize {
     }
 }
 
-/// One digit after a word such as `lane` or `state`.
+/// Whether the value is a single digit after a word such as `lane` or `state`.
 fn is_code(value: &Token, before: &[Token]) -> bool {
     let noun = before.iter().rev().take(2).find(|token| !token.is_any(&["=", ":", "#", "["]));
     matches!(value.text.as_bytes(), [b'0'..=b'9']) && noun.is_some_and(|noun| noun.is_any(&CODE_NOUNS))
@@ -100,7 +100,8 @@ pub fn masked_words(text: &str, test: Option<&str>) -> String {
     words
 }
 
-/// The first of `messages`, each with its test, with `*` wherever another of the same wording has something else.
+/// Returns the first message, with `*` wherever another message of the same wording differs. Each message comes with
+/// its test's name.
 pub fn common_wording(messages: &[(&str, Option<&str>)]) -> String {
     let Some((&(first, test), others)) = messages.split_first() else { return String::new() };
     let own = pieces(first, test);

@@ -11,7 +11,7 @@ use crate::config::{self, ConfigError};
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// Goes last, so it is for failures that no other rule gives a fingerprint.
+    /// The rule is added last, so it applies only to failures to which no other rule gives a fingerprint.
     AddRule {
         conditions: Vec<(String, String)>,
         fingerprint: String,
@@ -21,9 +21,9 @@ pub enum Change {
         from: String,
         reason: String,
     },
-    /// Takes apart whatever is merged directly into this bucket.
+    /// Removes the merges that go directly into this bucket.
     Unmerge(String),
-    /// An empty owner takes the assignment back.
+    /// An empty owner removes the assignment.
     Assign {
         id: String,
         owner: String,
@@ -62,7 +62,7 @@ impl Rules {
     pub fn text_with(&self, change: &Change) -> Result<String, EditError> {
         let awkward = || EditError::Awkward(self.path.clone());
         let text = edited(&self.text, |top| self.make(change, top)).ok_or_else(awkward)?;
-        // What is saved has been read back by the same parser that will read it tomorrow.
+        // The new text is parsed before it is saved, so a saved file can always be read again.
         let after = Rules::parse(&self.path, text)?;
         let counts = |rules: &Rules| (rules.rules.len(), rules.merges.len());
         let (rules, merges) = counts(self);
@@ -113,7 +113,8 @@ impl Rules {
         }
     }
 
-    /// `text` as the next version of these rules. Even an undo raises the version, so that no number has two meanings.
+    /// Prepares `text` as the next version of the rules. Even an undo raises the version, so each number names one
+    /// file.
     pub fn draft(&self, text: &str) -> Result<Draft, EditError> {
         let typed = Rules::parse(&self.path, text.to_owned())?.version;
         let version = typed.unwrap_or(0).max(self.version.unwrap_or(0).saturating_add(1));

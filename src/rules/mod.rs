@@ -15,7 +15,7 @@ pub use template::{Template, is_inert};
 
 use crate::log::Glob;
 
-/// What is known of one failure, by name. Any new kind of evidence is one more name.
+/// The values of one failure that rules can match, by name.
 pub trait Columns {
     fn get(&self, name: &str) -> Option<Cow<'_, str>>;
 
@@ -66,7 +66,7 @@ pub struct Rules {
     pub default: DefaultFingerprint,
     pub library_roots: Vec<Glob>,
     pub rerun: Option<Template>,
-    /// The same with dumping on, and that again for the last build that passed.
+    /// The command that reruns with dumping on, and the same command for the last build that passed.
     pub rerun_with_waves: Option<Template>,
     pub rerun_good_with_waves: Option<Template>,
     pub merges: Vec<Merge>,
@@ -78,10 +78,10 @@ pub struct Rules {
     pub columns: Vec<(String, usize)>,
 }
 
-/// What the rules make of one failure.
+/// The result of applying the rules to one failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Ruling {
-    /// `None` leaves the default.
+    /// `None` means that the default fingerprint applies.
     pub fingerprint: Option<String>,
     pub title: Option<String>,
     pub owner: Option<String>,

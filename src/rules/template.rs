@@ -44,8 +44,8 @@ impl Template {
         self.fill(|name| Some(columns.get(name).unwrap_or_default().into_owned())).unwrap_or_default()
     }
 
-    /// A shell command. Values come from logs, and no quoting is safe inside whatever quotes the template has, so there
-    /// is no command if a value is missing or holds anything that a shell would act on.
+    /// Renders a shell command. The values come from logs, and no quoting is safe inside the template's own quotes, so
+    /// the result is `None` if a value is missing or holds anything that a shell would interpret.
     pub fn render_command(&self, columns: &impl Columns) -> Option<String> {
         self.fill(|name| columns.get(name).filter(|value| is_inert(value)).map(Into::into))
     }
@@ -56,7 +56,7 @@ impl Template {
     }
 }
 
-/// Whether a value is one plain word to a shell, and no option to a program.
+/// Whether a shell reads the value as one plain word, and a program would not take it for an option.
 pub fn is_inert(value: &str) -> bool {
     !value.is_empty()
         && !value.starts_with('-')

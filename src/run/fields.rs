@@ -1,4 +1,4 @@
-//! A failure's own columns for rules, by name. Any new kind of evidence is one more entry.
+//! The named values of one failure that rules can match, such as its phase and its sequence.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -52,7 +52,7 @@ impl Fields {
         }
     }
 
-    /// Adds those of `others` that it lacks.
+    /// Adds the fields of `others` that are missing here.
     pub fn fill_from(&mut self, others: Fields) {
         for field in others.0 {
             if let Err(at) = self.position(&field.0) {
@@ -77,7 +77,7 @@ impl<'de> Deserialize<'de> for Fields {
     }
 }
 
-/// A list is its items with commas between, so that a glob can look for one.
+/// A list becomes its items separated by commas, so that a glob can match one of them.
 pub fn field_text(value: Value) -> Cow<'static, str> {
     match value {
         Value::Null => "".into(),

@@ -1,4 +1,4 @@
-//! The Level 1 label, `id|comp|template`: a failure with whatever changes from seed to seed masked out.
+//! The Level 1 label, `id|comp|template`, which masks whatever changes from seed to seed.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use crate::fingerprint::{LibraryRoots, cut_at_library, headline};
 use crate::log;
 
 const INDEX: (&str, &str) = (r"\[\d+\]", "[*]");
-/// In the order that they are applied. Single digits stay, since they are mostly lanes and states.
+/// The masks apply in this order. Single digits are kept, because they are mostly lanes and states.
 const MASKS: [(&str, &str); 6] = [
     (r"@\s*\d+\s*[pnuf]?s\b", "@<T>"),
     (r"\b(seed|ntb_random_seed)\s*[=:]\s*\d+", "$1=<SEED>"),

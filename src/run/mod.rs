@@ -1,8 +1,9 @@
 //! Finds the runs under some paths, and gives each its verdict.
 //!
-//! `discover` walks the trees and decides which files make a run. `verdict` reduces each file to its evidence and judges
-//! the run, `framework` adds what test frameworks report, `identity` names its test and seed, and `place` fingerprints its failure. `record` stores runs without
-//! their logs, and `reference` finds the passing run to compare a failure with.
+//! `discover` walks the folders and decides which files make up a run. `verdict` reads each file and judges the run,
+//! `framework` adds what test frameworks report, `identity` finds the test and the seed, and `classify` fingerprints
+//! the failure. `record` stores runs without their logs, and `reference` finds the passing run to compare a failure
+//! with.
 
 mod discover;
 mod fields;
@@ -46,16 +47,16 @@ use self::discover::walk::Records;
 use crate::config::ConfigError;
 use crate::io::{Cancelled, Progress};
 
-/// The runs under some paths.
+/// The runs that were found under the given paths.
 #[derive(Debug, Default)]
 pub struct Runs {
     /// In the order of the paths given, and by name under each. Those from records come last.
     pub ended: Vec<Run>,
-    /// Jobs whose logs are still growing, judged so far.
+    /// Jobs whose logs are still growing, judged by what they have printed so far.
     pub running: Vec<Run>,
-    /// What looks like a log and is part of no run, by path.
+    /// The files that look like logs but belong to no run, sorted by path.
     pub left_out: Vec<LeftOut>,
-    /// What could not be read.
+    /// Messages about files that could not be read.
     pub warnings: Vec<String>,
     /// The files that recorded runs were read from.
     pub record_files: Vec<PathBuf>,
@@ -94,12 +95,12 @@ pub fn read(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result
     Ok(Runs::of(found, running, options))
 }
 
-/// The same for a regression that is known to be over, so that no log is watched for growth.
+/// Like [`read`], for a regression that is known to be over, so no log is watched for growth.
 pub fn read_ended(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
     Ok(Runs::of(find(paths, Records::Read, options, progress)?, Vec::new(), options))
 }
 
-/// The runs as their logs stand, whatever records lie beside them.
+/// Reads the runs from their logs, and ignores any records beside them.
 pub fn read_logs(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
     let found = find(paths, Records::Skip, options, progress)?;
     match found.records.first() {
@@ -114,7 +115,7 @@ pub fn open(path: &Path, options: &Options, progress: &Progress) -> Result<Run, 
     only_run(path, ended.iter().chain(&running)).cloned()
 }
 
-/// The one run among those that were found at `path`. Of the tests that share a log, it is the first that failed.
+/// The only run that was found at `path`. If several tests share one log, this is the first that failed.
 pub fn only_run<'a>(path: &Path, runs: impl Iterator<Item = &'a Run>) -> Result<&'a Run, RunError> {
     let runs: Vec<&Run> = runs.collect();
     let share_a_log = runs.iter().all(|run| run.main_file() == runs[0].main_file());
@@ -135,6 +136,6 @@ impl Runs {
 }
 
 fn judge(groups: Vec<Group>, options: &Options) -> Vec<Run> {
-    // A few runs are not worth waking threads for.
+    // Starting threads costs more than judging a few runs.
     groups.into_par_iter().with_min_len(64).map(|group| Run::judge(group, options)).collect()
 }

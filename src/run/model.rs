@@ -22,46 +22,46 @@ pub enum Verdict {
     Incomplete,
 }
 
-/// A triage may hold a million, so what only a failure has is boxed.
+/// A triage can hold a million runs, so the fields that only a failure needs are boxed.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// Its folder if it has one to itself, and else its main file.
+    /// The run's folder if no other run shares it, and otherwise its main file.
     pub path: PathBuf,
-    /// The main log first.
+    /// The main log comes first.
     pub logs: Vec<PathBuf>,
     pub sidecars: Vec<PathBuf>,
     pub waves: Vec<PathBuf>,
     /// A framework's result files.
     pub results: Vec<PathBuf>,
     pub verdict: Verdict,
-    /// Of several in one log, the one that failed, or else the last.
+    /// If the log holds several tests, this is the one that failed, or else the last.
     pub test: Option<String>,
-    /// Whether its files name the test, as against a guess from its path.
+    /// Whether a log or sidecar names the test. Otherwise the name comes from the path.
     pub states_test: bool,
     /// Every test that a framework says it started.
     pub tests: Vec<String>,
     pub seed: Option<String>,
-    /// `None` if nothing is known of its bench, its parameters or its place.
+    /// `None` if its bench, parameters and location are all unknown.
     pub(crate) setup: Option<Arc<Setup>>,
-    /// For an incomplete run, the line that says it was killed, or the line that is undecided.
+    /// For an incomplete run, this is the line that says it was killed, or the undecided line.
     pub first_error: Option<Box<FirstError>>,
-    /// Why a run with no first error is no pass.
+    /// Why a run that has no first error did not pass.
     pub shortfall: Option<String>,
-    /// It is incomplete, and was written to so lately that its job may not have ended.
+    /// The run is incomplete, and its log was written so recently that the job may still be running.
     pub may_be_running: bool,
-    /// Looked for only where an earlier night's bucket may be hidden behind its first error.
+    /// Filled in only when its first error may be hiding a bucket from an earlier night.
     pub later: Option<Box<Later>>,
     pub(crate) clues: Option<Box<Clues>>,
-    /// How many messages each waiver, by its label, kept from failing the run. Reading stops at a first error.
+    /// The number of messages that each waiver excused before the first error, by the waiver's label.
     pub waived: BTreeMap<String, u64>,
-    /// What the rules make of it, shared with the runs that fail alike; `None` for a pass.
+    /// Its fingerprint and bucket, shared with the runs that fail in the same way. `None` for a pass.
     pub place: Option<Arc<Place>>,
-    /// The address that its error names, as written. It is found when the run is placed.
+    /// The address in its error message, as printed. Classifying the run fills this in.
     pub(crate) address: Option<Box<str>>,
     pub twin: Option<Box<Twin>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
-    /// The unit of its bare times, where the user or its log gives one.
+    /// The unit of times that are printed without one, if the user or the log gives it.
     pub time_unit: Option<Timescale>,
     /// Changes whenever its main file is written.
     pub(crate) revision: Option<u32>,
@@ -69,7 +69,7 @@ pub struct Run {
     pub(crate) typed_path: Option<Box<str>>,
 }
 
-/// The baseline's passing run of the same test and seed.
+/// The passing run of the same test and seed in the baseline.
 #[derive(Clone, Debug)]
 pub struct Twin {
     pub path: PathBuf,
@@ -91,7 +91,7 @@ impl Run {
                 _ => &mut run.logs,
             };
             list.reserve_exact(usize::from(list.is_empty()));
-            // Several cases of one file can be part of one run.
+            // One result file can report several cases of the same run.
             list.extend((!list.contains(&file.path)).then(|| file.path.clone()));
         }
         run
@@ -102,7 +102,7 @@ impl Run {
         self.clues.as_deref().unwrap_or(&NONE)
     }
 
-    /// A field of the run's, or a part of one such as `seq[0]` or `dut.state`.
+    /// One of the run's fields, or a part of one such as `seq[0]` or `dut.state`.
     pub fn field(&self, name: &str) -> Option<Value> {
         self.clues().fields.at(name)
     }
@@ -111,7 +111,7 @@ impl Run {
         self.clues.get_or_insert_default().fields.set(name, value);
     }
 
-    /// The line that keeps it from passing, if that line may or may not be reporting a failure.
+    /// The line that keeps the run from passing because dvlens cannot tell whether it reports a failure.
     pub fn undecided_line(&self) -> Option<&FirstError> {
         self.first_error
             .as_deref()
@@ -128,7 +128,7 @@ impl Run {
         self.logs.iter().chain(&self.sidecars).chain(&self.waves).chain(&self.results)
     }
 
-    /// Bare times with no known unit count as nanoseconds, which keeps one bench's runs in order.
+    /// A time whose unit is unknown counts as nanoseconds, which keeps the runs of one bench in order.
     pub(crate) fn time_of(&self, stamp: Stamp) -> Time {
         stamp.resolve(self.time_unit.unwrap_or(Timescale::NANOSECOND))
     }
@@ -141,7 +141,7 @@ impl Run {
         self.logs.first().or(self.sidecars.first()).or(self.results.first()).map(PathBuf::as_path)
     }
 
-    /// Gives each of its paths the new spelling, if there is one.
+    /// Replaces each of the run's paths for which `moved` returns a new one.
     pub(crate) fn move_files(&mut self, moved: impl Fn(&Path) -> Option<PathBuf>) {
         let files = [&mut self.logs, &mut self.sidecars, &mut self.waves, &mut self.results].into_iter().flatten();
         for path in files.chain([&mut self.path]).chain(self.first_error.as_mut().map(|error| &mut error.file)) {

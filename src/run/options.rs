@@ -1,4 +1,4 @@
-//! What the user adds to the rules by which a run is judged.
+//! The options that change how a run is judged.
 
 use std::sync::Arc;
 
@@ -12,17 +12,17 @@ use crate::log::waiver::Waivers;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub patterns: Patterns,
-    /// The unit of bare times, which wins over what a log states.
+    /// The unit of times that are printed without one. It overrides the unit that a log states.
     pub time_unit: Option<Timescale>,
 }
 
-/// The user's additions to what dvlens knows, each tried on every line of a text log.
+/// The user's own pass, fail and ignore patterns, which are tried on every line of a text log.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
-    /// Tried only on lines that are undecided.
+    /// The user's decisions on undecided lines.
     pub settled: Vec<(Regex, Decision)>,
     pub waivers: Arc<Waivers>,
     pub warnings: Warnings,
@@ -33,7 +33,7 @@ impl Patterns {
         self.settled.iter().find(|(pattern, _)| pattern.is_match(undecided_line)).map(|(_, decision)| *decision)
     }
 
-    /// Each as it is written on the command line.
+    /// The patterns as they are written on the command line.
     pub fn as_options(&self) -> impl Iterator<Item = String> {
         let lists = [("pass", &self.pass), ("fail", &self.fail), ("ignore", &self.ignore)];
         let patterns = lists

@@ -1,4 +1,4 @@
-//! Gives one failing run its fingerprint under the rules, from that run alone.
+//! Gives a failing run its fingerprint and bucket under the rules. No other run affects the result.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -43,21 +43,21 @@ pub const COLUMNS: [&str; 27] = [
     SUSPECT_COLUMNS[1],
 ];
 
-/// The signal that the waveforms blame, and its module. They are kept among the run's fields.
+/// The top suspect of the waveform comparison, and its module. Both are stored among the run's fields.
 pub const SUSPECT_COLUMNS: [&str; 2] = ["suspect", "suspect_module"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     /// `id|comp|template`.
     pub label: String,
-    /// With indices masked, cut at the library roots.
+    /// The reporting component, with its indices masked and cut at the first library root.
     pub comp: String,
     pub evidence: Fingerprint,
     pub ruling: Ruling,
     pub fingerprint: String,
-    /// Of `fingerprint`.
+    /// The id of `fingerprint`, before any merge.
     pub own_id: String,
-    /// After merges.
+    /// The id of the bucket, after merges.
     pub bucket: String,
 }
 
@@ -66,9 +66,9 @@ pub fn id_of(fingerprint: impl AsRef<[u8]>) -> String {
     format!("{:08x}", u32::from_be_bytes([a, b, c, d]))
 }
 
-/// Gives each run that did not pass its place under `rules`.
+/// Classifies each run that did not pass.
 pub fn place_all(runs: &mut [Run], rules: &Rules) {
-    // A few runs are not worth waking threads for.
+    // Starting threads costs more than classifying a few runs.
     runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.place_under(rules, known));
 }
 
@@ -107,7 +107,7 @@ impl Run {
         self.first_error.as_ref().and_then(|error| error.source.as_ref()).map_or("", |(file, _)| file)
     }
 
-    /// `known` holds the places of the runs before it, one of which it mostly shares.
+    /// `known` holds the classifications of earlier runs. Most runs share one of them, which saves memory.
     fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Place>>) {
         if self.verdict == Verdict::Pass {
             return;
@@ -150,7 +150,7 @@ impl Run {
         Place { label, comp, evidence, ..Place::default() }
     }
 
-    /// What rules can ask about it; `None` for a pass.
+    /// The columns that rules can match. `None` for a pass.
     pub fn columns(&self, rules: &Rules) -> Option<Failure<'_>> {
         Some(Failure { run: self, place: self.place.as_deref()?, default: rules.default })
     }

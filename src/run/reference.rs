@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 use super::identity::Setup;
 use super::{Run, Twin, Verdict};
 
-/// Two runs with no seed are the same run only if they also have the same name.
+/// What identifies a run's stimulus: its seed, or its file name if it has no seed.
 fn stimulus(run: &Run) -> Result<&str, Option<&OsStr>> {
     run.seed.as_deref().ok_or(run.path.file_name())
 }
 
-/// Which of `namesakes`, whose test and seed are `run`'s, have its bench, parameters and program too.
+/// Finds the setup among `namesakes` that matches `run`'s bench, parameters and program.
 fn setup_among<'a>(run: &Run, namesakes: &[&'a Run]) -> Option<&'a Setup> {
     let setups = || namesakes.iter().map(|other| other.setup());
-    // A run that was named from further down has less of its place, but its whole path may end in the other's.
+    // A run given by a deeper path has a shorter location, so its absolute path is tried too.
     let by_whole_path = || {
         let whole = run.location_in(&std::path::absolute(&run.path).unwrap_or_default());
         let above = setups()
@@ -55,7 +55,7 @@ fn twin_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<Twin> {
     })
 }
 
-/// Of just two runs, one that passed is the other's reference run, whatever their seeds.
+/// When exactly two runs are opened and one passed, it is the other's reference run, whatever their seeds.
 pub fn pair_two_runs(runs: &mut [Run]) {
     if let [one, other] = runs {
         let (good, bad) = if one.verdict == Verdict::Pass { (one, other) } else { (other, one) };

@@ -1,4 +1,4 @@
-//! Finds what a rules file gets wrong about tonight's failures.
+//! Checks a rules file against tonight's failures, for misspelt columns and for rules and merges that match nothing.
 
 use rustc_hash::FxHashSet;
 
@@ -7,8 +7,8 @@ use crate::config::ConfigError;
 use crate::run::{COLUMNS, Run};
 
 impl Triage {
-    /// Any name may be a user's field, so one that no failure has is only a warning, unless it is one slip away from a
-    /// built-in column.
+    /// Any name could be a user's field, so an unknown name is only a warning. It is an error if it is one typing
+    /// mistake away from a built-in column.
     pub(super) fn audit_rules(&self) -> Result<Vec<String>, ConfigError> {
         let (rules, mut notes) = (&self.rules, Vec::new());
         let failures = || self.every_run().filter(|run| run.place.is_some());

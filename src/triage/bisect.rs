@@ -1,4 +1,4 @@
-//! Whether one bucket is present at a commit, for `git bisect run`.
+//! Decides whether one bucket is present at a commit, for `git bisect run`.
 
 use std::borrow::Cow;
 
@@ -14,14 +14,14 @@ use crate::run::{Run, Verdict};
 pub enum Presence {
     Present,
     Absent,
-    /// These runs cannot show either.
+    /// These runs show neither that it is present nor that it is absent.
     Untestable,
     /// The id may mean nothing under these rules, so its absence proves nothing.
     Unknown,
 }
 
 impl Triage {
-    /// With the reason, as a phrase.
+    /// Also returns the reason, as a phrase.
     pub fn presence(&self, id: &str) -> (Presence, String) {
         let id = self.rules.bucket_of(id);
         let tonight = || self.runs.iter().chain(&self.running);
@@ -60,7 +60,8 @@ impl Triage {
             Some(proof) if !proof.holds() => (Presence::Untestable, proof.gap()),
             _ if self.buckets.is_empty() => (Presence::Absent, format!("{runs} passed")),
             Some(_) => (Presence::Absent, format!("the failures among {runs} are in other buckets")),
-            // Without rules an id depends on the failure alone. With them, it may be this failure's under other rules.
+            // Without rules an id depends only on the failure. With rules, another failure here may have had this id
+            // before.
             None if self.rules.text.is_empty() => {
                 (Presence::Untestable, format!("other failures among {runs} may hide it; {advice}"))
             }

@@ -10,9 +10,9 @@ use crate::fingerprint::{self, Kind};
 use crate::rules::{DefaultFingerprint, Rules};
 use crate::run::{self, Place, Run};
 
-/// How many of a bucket's messages its title is distilled from.
+/// A bucket's title is made from this many of its messages.
 const TITLE_SAMPLE: usize = 40;
-/// In characters.
+/// The limit is in characters.
 const LONGEST_TITLE: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -30,24 +30,24 @@ pub struct Bucket {
     pub fingerprint: String,
     pub kind: Kind,
     pub owner: Option<String>,
-    /// The ids of other fingerprints that merges brought here.
+    /// The ids of the other fingerprints that are merged into this bucket.
     pub merged: Vec<String>,
-    /// `None` with nothing to compare.
+    /// `None` without a baseline or a history.
     pub status: Option<Status>,
-    /// Its part of the runs that did not pass, from 0 to 1.
+    /// Its share of the runs that did not pass, from 0 to 1.
     pub share: f64,
-    /// With that of all the buckets before it.
+    /// Its share plus the shares of all buckets before it.
     pub cumulative_share: f64,
     /// `None` without a history.
     pub past: Option<Past>,
     /// Why a bucket that was not seen tonight does not count as fixed.
     pub unproven: Option<String>,
-    /// Positions in [`Triage::runs`](super::Triage::runs). The run that fails soonest is the quickest to repeat, and
-    /// comes first.
+    /// Indices into [`Triage::runs`](super::Triage::runs). The run that fails soonest comes first, because it is the
+    /// quickest to rerun.
     pub runs: Vec<usize>,
 }
 
-/// Places each run under `rules`, and returns the buckets, largest first.
+/// Classifies each run under `rules`, and returns the buckets, largest first.
 pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
     run::place_all(runs, rules);
     let mut members = FxHashMap::<&str, Vec<usize>>::default();
@@ -71,7 +71,7 @@ impl Bucket {
     fn of(id: &str, mut members: Vec<usize>, runs: &[Run], rules: &Rules) -> Option<Bucket> {
         members.sort_by_cached_key(|&at| runs[at].failure_time().map_or(u128::MAX, |time| time.0));
         let placed = || members.iter().filter_map(|&at| Some((&runs[at], runs[at].place.as_deref()?)));
-        // Where the id that others are merged into has no run tonight, the lowest of them speaks for it.
+        // If the target of a merge has no run tonight, the lowest merged id supplies the title and the kind.
         let (_, lead) = placed().min_by_key(|(_, place)| (place.own_id != id, &place.own_id))?;
         let own: Vec<_> = placed().filter(|(_, place)| place.own_id == lead.own_id).collect();
         let mut merged: Vec<&String> = placed().map(|(_, place)| &place.own_id).filter(|own| *own != id).collect();
@@ -96,17 +96,17 @@ impl Bucket {
     }
 }
 
-/// A message may hold a whole dump of a memory, which is no use in a list.
+/// Cuts a long line, because a message may hold a whole memory dump.
 pub fn shortened(line: &str) -> String {
     line.char_indices().nth(LONGEST_TITLE).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
 }
 
-/// What runs of one fingerprint have in common, in plain words.
+/// A title that says what the runs of one fingerprint have in common.
 fn title(members: &[(&Run, &Place)], rules: &Rules) -> String {
     let (run, place) = members[0];
     let found = &place.evidence;
     if let Some(fingerprint) = &place.ruling.fingerprint {
-        // A rule that refines the default keeps its title, and one that replaces it is its own best title.
+        // A rule that extends the default fingerprint keeps the default title. Any other fingerprint is its own title.
         let default = if rules.default == DefaultFingerprint::Label { &place.label } else { &found.text };
         return match fingerprint.strip_prefix(default.as_str()) {
             Some("") => default_title(members, rules),
@@ -130,7 +130,7 @@ fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
     let (name, words) = (checker(&members[0]), fingerprint::common_wording(&messages));
     let message =
         if name.is_empty() || words.is_empty() { format!("{name}{words}") } else { format!("{name}: {words}") };
-    // With one environment its name says nothing, and then it is nearly always one of these.
+    // These names are typical of a testbench with one environment, where naming it adds nothing.
     let block = fingerprint::environment(&place.comp).map(|path| path.rsplit('.').next().unwrap_or(path));
     let block = block
         .filter(|name| !["env", "m_env", "tb", "top", "uvm_test_top"].contains(name))

@@ -1,7 +1,7 @@
 //! The history folder: a folder for each night, with a record file for each time that it was recorded.
 //!
-//! Files appear by rename under names of their own and never change, so writers need no lock and a killed one leaves
-//! only a hidden temporary file, which a later one removes.
+//! Each file is renamed into place under a unique name and never changes, so writers need no lock. A killed writer
+//! leaves only a hidden temporary file, which a later writer removes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use crate::rules::Rules;
 use crate::run::record::{self, NIGHT_SUFFIX, Purpose, RecordFile, is_night_file};
 use crate::run::{Run, RunError, id_of, name_of};
 
-/// What the user says of tonight.
+/// The options that describe tonight.
 #[derive(Clone, Debug, Default)]
 pub struct Tonight {
     pub name: Option<String>,
@@ -31,13 +31,13 @@ pub struct History {
     /// The name that tonight's runs have, or would be recorded under.
     pub tonight: String,
     date: String,
-    /// Those before tonight, oldest first.
+    /// The nights before tonight, oldest first.
     pub nights: Vec<Night>,
     /// Each of those nights' files.
     files: Vec<Vec<PathBuf>>,
 }
 
-/// A night as its folder holds it.
+/// One night as read from its folder.
 struct Stored {
     night: Night,
     /// Oldest first.
@@ -68,7 +68,7 @@ fn date_in(name: &str) -> Option<String> {
     starts.find_map(|at| forms.into_iter().find_map(|form| date_at(at, form))).map(|date| date.to_string())
 }
 
-/// What shows a run to be one that was recorded before, wherever it has been moved.
+/// Identifies a run that was recorded before, even after it has been moved.
 type Mark<'a> = (Option<&'a str>, Option<&'a str>, u32);
 
 fn mark(run: &Run) -> Option<Mark<'_>> {
@@ -142,7 +142,7 @@ impl History {
         nights.retain(|stored| stored.night.runs > 0);
         nights.sort_by_cached_key(|stored| (stored.night.date.clone(), name_of(&stored.files[0]).into_owned()));
 
-        // Runs that are recorded already are no earlier night to compare them with, even if more have ended since.
+        // A night that already holds these runs is tonight, not an earlier night, even if more runs have ended since.
         let holds_them = |stored: &&Stored| {
             stored.shared > 0 && (stored.shared >= runs.len() || !will_record && stored.shared >= stored.night.runs)
         };
@@ -173,7 +173,7 @@ impl History {
         self.files.iter().flatten()
     }
 
-    /// Adds `runs` to tonight. Any that it holds already are replaced.
+    /// Adds `runs` to tonight's records, replacing any that are there already.
     pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), RunError> {
         let folder = self.folder.join(&self.tonight);
         let write = || {

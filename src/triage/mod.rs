@@ -1,6 +1,6 @@
 //! Groups a regression's failures into buckets, and compares them with earlier nights.
 //!
-//! `bucket` groups the runs that did not pass, `history` keeps them by night, `past` compares the nights, and `proof`
+//! `bucket` groups the runs that did not pass, `history` stores them by night, `trend` compares the nights, and `proof`
 //! decides what is fixed.
 
 mod audit;
@@ -47,17 +47,17 @@ pub struct Triage {
     pub buckets: Vec<Bucket>,
     /// Buckets that tonight shows to be fixed. Their `runs` are empty.
     pub fixed: Vec<Bucket>,
-    /// Buckets of the night before that were not seen tonight, which does not prove them fixed.
+    /// Buckets from the previous night that were not seen tonight, but are not proven fixed.
     pub not_rerun: Vec<Bucket>,
     /// The history's other buckets, the latest first.
     pub dormant: Vec<Bucket>,
-    /// Jobs whose logs are still growing, judged so far. They are in no bucket.
+    /// Jobs whose logs are still growing, judged by what they have printed so far. They are in no bucket.
     pub running: Vec<Run>,
     pub left_out: Vec<LeftOut>,
-    /// What could not be read.
+    /// Messages about files that could not be read.
     pub warnings: Vec<String>,
     pub rules: Arc<Rules>,
-    /// What in the rules matches nothing.
+    /// Messages about rules and merges that match nothing.
     pub rule_warnings: Vec<String>,
     /// The earlier regression's runs.
     pub baseline: Option<Vec<Run>>,
@@ -149,7 +149,7 @@ pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Resu
     Ok(triage)
 }
 
-/// The runs under `path`, each with its place, read at once since whatever wrote them has ended.
+/// Reads and classifies the runs under `path`. Their jobs are known to have ended, so no log is watched for growth.
 pub fn ended_runs(path: &Path, options: &Options, progress: &Progress) -> Result<Vec<Run>, RunError> {
     let mut runs = run::read_logs(&[path.to_owned()], &options.reading, progress)?.ended;
     run::place_all(&mut runs, &options.rules);

@@ -10,10 +10,10 @@ use crate::base::time::Time;
 use crate::fingerprint::Kind;
 use crate::run::{Run, Setup, Verdict, wording};
 
-/// With other seeds, a bucket is fixed once a bug that was still there would have shown with more than this certainty.
+/// If the failing seeds were not rerun, a bucket is fixed once the passing runs rule out chance with this certainty.
 const CERTAINTY: f64 = 0.95;
 
-/// A seed, of which a history keeps millions. Runs with no seed all have the same.
+/// The hash of a seed, because a history holds millions of them. All runs without a seed have the same hash.
 type Seed = u64;
 
 fn seed_of(run: &Run) -> Seed {
@@ -25,9 +25,9 @@ fn seed_of(run: &Run) -> Seed {
 struct Results {
     /// Sorted.
     passed: Vec<Seed>,
-    /// With how far each came, where that was looked for.
+    /// Each seed with the last time that its run reached, if that was read.
     not_passed: Vec<(Seed, Option<Time>)>,
-    /// The wordings of errors that came after a first one.
+    /// The masked texts of errors that came after a first error.
     later_errors: FxHashSet<String>,
 }
 
@@ -38,18 +38,18 @@ pub struct Tests {
     has_simulated: bool,
 }
 
-/// One test's part in a bucket on one night.
+/// One test's failures in one bucket on one night.
 #[derive(Clone, Debug)]
 struct Hits {
     test: Option<String>,
     setup: Setup,
-    /// Each with the time of its first error.
+    /// Each seed with the time of its first error.
     seeds: Vec<(Seed, Option<Time>)>,
     /// How many runs the test had.
     runs: usize,
 }
 
-/// What a bucket's runs were on one night, which is what a later night must answer.
+/// A bucket's failures on one night, which a later night must show to be gone.
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
     tests: Vec<Hits>,
@@ -60,7 +60,7 @@ pub struct Failures {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standard {
     Passes,
-    /// For bisection, where other bugs are live: running past the time of the failure without it counts too.
+    /// In a bisection other bugs are present, so running past the time of the failure without it counts too.
     GetsFurther,
 }
 
@@ -135,7 +135,7 @@ impl Failures {
     }
 }
 
-/// How far one test has come toward showing that it no longer fails so.
+/// The evidence so far that one test no longer fails in this way.
 struct Progress<'a> {
     hits: &'a Hits,
     /// The seeds that failed, and have not passed since.
@@ -144,7 +144,7 @@ struct Progress<'a> {
 }
 
 impl Progress<'_> {
-    /// The chance that all the hits fell on the earlier runs, were the bug as likely in each run since: Fisher's exact test.
+    /// Fisher's exact test: the chance that every failure fell in the earlier runs, if the bug were still as likely.
     fn chance(&self) -> f64 {
         let (hits, runs) = (self.hits.seeds.len(), self.hits.runs);
         (0..hits).map(|nth| (runs - nth) as f64 / (runs + self.passes - nth) as f64).product()
@@ -155,18 +155,18 @@ impl Progress<'_> {
     }
 }
 
-/// What the nights since a bucket was last seen show.
+/// The evidence for a fix from the nights since a bucket was last seen.
 pub struct Proof<'a> {
     failures: &'a Failures,
     standard: Standard,
     tests: Vec<Progress<'a>>,
     has_simulated: bool,
-    /// What in the latest night speaks against a fix.
+    /// The test that speaks against a fix in the latest night, and the reason.
     objection: Option<(usize, &'static str)>,
 }
 
 impl Proof<'_> {
-    /// Takes in one more night without the bucket.
+    /// Adds one more night on which the bucket was not seen.
     pub fn add(&mut self, night: &Tests) {
         (self.has_simulated, self.objection) = (self.has_simulated || night.has_simulated, None);
         for (at, test) in self.tests.iter_mut().enumerate() {
@@ -204,7 +204,7 @@ impl Proof<'_> {
         self.has_simulated && self.objection.is_none() && (self.open_tests().next().is_none() || is_no_chance())
     }
 
-    /// Why it does not hold, as a phrase.
+    /// Why the fix is not proven, as a phrase.
     pub fn gap(&self) -> String {
         match (self.objection, self.open_tests().min_by_key(|test| test.passes)) {
             (Some((at, objection)), _) => format!("{} {objection}", self.tests[at].name()),

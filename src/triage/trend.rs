@@ -1,4 +1,4 @@
-//! Compares tonight's buckets with earlier nights': new, known and fixed, and each bucket's course.
+//! Compares tonight's buckets with earlier nights to find which are new, known or fixed, and each bucket's trend.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct Night {
     pub name: String,
     /// As `2027-01-31`.
     pub date: String,
-    /// Of the rules that it was recorded under.
+    /// The version of the rules that it was recorded under.
     pub rules_version: Option<u64>,
     pub runs: usize,
     pub failures: usize,
@@ -29,16 +29,16 @@ pub struct Night {
 /// One bucket on one night.
 #[derive(Debug)]
 pub(super) struct Sighting {
-    /// Without its runs.
+    /// The bucket without its runs.
     pub bucket: Bucket,
     hits: usize,
     pub failures: Failures,
 }
 
-/// A bucket's course over the history and tonight.
+/// A bucket's hits over the history and tonight.
 #[derive(Clone, Debug, Default)]
 pub struct Past {
-    /// The names of nights.
+    /// These are names of nights.
     pub first_seen: String,
     pub last_seen: String,
     /// For each night of the history, oldest first, and then for tonight.
@@ -54,7 +54,7 @@ pub struct Past {
 pub enum Relapse {
     /// It is back tonight.
     Returned,
-    /// It came back earlier, and takes more of the runs than it did when last seen.
+    /// It came back on an earlier night, and has a larger share of the runs than when it was last seen.
     Growing,
 }
 
@@ -67,7 +67,7 @@ impl Bucket {
             .map_or(is_alone, |past| past.hits.iter().sum::<usize>() == 1 && (is_alone || self.runs.is_empty()))
     }
 
-    /// A new one-hit wonder may be a corner case that will not come again, so its seed is worth repeating first.
+    /// A new failure with one hit may be a rare corner case, so its seed is worth rerunning first.
     pub fn needs_rerun(&self) -> bool {
         self.status == Some(Status::New) && self.is_one_hit()
     }
@@ -112,7 +112,7 @@ impl Night {
     }
 }
 
-/// Each night that a bucket was seen on, by its position.
+/// The nights on which a bucket was seen, each with its index.
 type Course<'a> = Vec<(usize, &'a Sighting)>;
 
 fn courses<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Course<'a>> {
@@ -123,8 +123,8 @@ fn courses<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Course<'a>> {
     courses
 }
 
-/// The first night after its `nth` sighting, and before the next, by which a bucket is shown to be fixed. Failing that,
-/// how far the proof came.
+/// The first night between a bucket's `nth` sighting and the next on which it is proven fixed. If there is none, the
+/// error is the unfinished proof.
 fn fix_after<'a>(course: &Course<'a>, nth: usize, nights: &[&Night]) -> Result<usize, Proof<'a>> {
     let (seen_on, seen) = course[nth];
     let mut later = seen_on + 1..course.get(nth + 1).map_or(nights.len(), |next| next.0);
@@ -197,7 +197,7 @@ fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
     }
 }
 
-/// Compares, and then makes sure that no error of a bucket that seems fixed stands further down in a failing run.
+/// Compares the nights, and then checks that a bucket that seems fixed is not hidden behind another first error.
 pub fn compare(triage: &mut Triage, baseline: Option<&Night>, progress: &Progress) -> Result<(), InputError> {
     compare_first_errors(triage, baseline);
     if triage.fixed.is_empty() {
@@ -213,7 +213,7 @@ pub fn compare(triage: &mut Triage, baseline: Option<&Night>, progress: &Progres
     Ok(())
 }
 
-/// Looks further down in the failing runs for the errors of earlier failures, in the tests that had them.
+/// Searches the failing runs for the errors of `earlier` failures, in the tests that had them.
 pub(super) fn find_later_errors<'a>(
     runs: &mut [Run],
     earlier: impl Iterator<Item = &'a Failures>,

@@ -297,3 +297,16 @@ fn a_trace_of_instructions_is_no_run() {
     let scratch = tree(&[("n/hello/sim.log", &passing("hello", 1)), ("n/traces/trace_core_0.log", trace)]);
     assert_eq!(table(&scratch.json(&["triage", "n"])["runs"], &["test", "verdict"]), ["hello pass"]);
 }
+
+#[test]
+fn a_capture_of_xsims_output_and_its_own_log_are_one_run() {
+    let output = |top: &str, line: &str| format!("# xsim {{{top}}} -runall\n{line}\n$finish called at time : 9 ns\n");
+    let scratch = tree(&[
+        ("x/simulate.log", &output("tb_arbiter", "ERROR: no grant")),
+        ("x/captured.log", &output("tb_bus", "all done")),
+        ("x/xsim.log", &format!("# Start of session at: Tue Oct 14 16:50:55 2025\n{}", output("tb_bus", "all done"))),
+    ]);
+    let [runs, left_out] = sorted(&scratch.json(&["triage", "x"]));
+    assert_eq!(runs, ["x/captured.log pass", "x/simulate.log fail"]);
+    assert_eq!(left_out, ["x/xsim.log console null"]);
+}

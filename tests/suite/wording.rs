@@ -138,6 +138,7 @@ Files a.txt and b.txt differ
 
 const HARMLESS: &str = r#"
 0 clk=0 DONE=x ERROR=x
+| Send a short frame (wrong number of bytes)
 Unable to lock WLF file "vsim.wlf". errno 11
 0 failed
 12 passed, 0 failed

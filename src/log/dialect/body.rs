@@ -1,4 +1,4 @@
-//! The ways a message runs on over later lines that several tools share.
+//! The shared ways in which a message continues on later lines.
 
 use crate::log::bytes::Bytes;
 use crate::log::message::{Message, Role, Severity, Step};
@@ -7,7 +7,7 @@ pub fn none<'a>(_: &mut Message<'a>, _: &'a [u8]) -> Step {
     Step::Outside
 }
 
-/// Everything up to the next line that means something.
+/// The message continues up to the next recognised line.
 pub fn until_next<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
     if line.trim_ascii_start().is_empty() {
         return Step::Maybe;
@@ -16,7 +16,7 @@ pub fn until_next<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
     Step::Probably
 }
 
-/// Indented lines, and blank ones between them.
+/// The message continues over indented lines, and blank lines between them.
 pub fn indented<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
     match line.first() {
         _ if line.trim_ascii_start().is_empty() => Step::Maybe,
@@ -28,7 +28,7 @@ pub fn indented<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
     }
 }
 
-/// Any lines, provided that a `Time:` line closes them. That line shows that the simulator printed the message.
+/// The message continues up to a `Time:` line, which also shows that the simulator printed it.
 pub fn until_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
     if !take_time(message, line) {
         if message.text.is_empty() && message.role != Role::Prose {
@@ -64,7 +64,7 @@ pub fn take_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> bool {
     true
 }
 
-/// Makes it an assertion, named by the last part of its scope.
+/// Marks the message as an assertion, and names it after the last part of its scope.
 pub fn name_assertion(message: &mut Message) {
     message.role = Role::Assertion;
     if message.id.is_empty() {

@@ -1,5 +1,5 @@
-//! The tools' ways of speaking, a file each. They are told apart line by line, because they nest: cocotb runs inside
-//! Questa, and UVM inside everything.
+//! The message formats of simulators and frameworks, with one file for each. The format is recognised line by line,
+//! because tools nest: cocotb runs inside Questa, and UVM inside every simulator.
 
 mod bench;
 pub(super) mod body;
@@ -22,16 +22,16 @@ pub use simulator::riviera::without_subsystem;
 
 use super::message::Line;
 
-/// A dialect is asked about a line only if the line has one of its `initials` or holds one of its `clues`.
+/// A dialect reads a line only if the line starts with one of its `initials` or contains one of its `keywords`.
 struct Dialect {
-    /// What the lines that it knows by their start can start with.
+    /// The first characters of the lines that it recognises by their start.
     initials: &'static str,
-    /// Text in the lines that it knows by something further in. One shorter than four bytes slows every search.
+    /// Text that marks its other lines. A keyword shorter than four bytes slows every search.
     clues: &'static [&'static str],
     read: for<'a> fn(&'a [u8]) -> Option<Line<'a>>,
 }
 
-/// The first to know a line has it, so the loosest come last.
+/// The first dialect that recognises a line wins, so the least specific come last.
 const DIALECTS: &[Dialect] = &[
     framework::uvm::DIALECT,
     framework::cocotb::DIALECT,
@@ -94,7 +94,7 @@ fn ask_dialects(line: &[u8]) -> Option<Line<'_>> {
     DIALECTS.iter().filter(|dialect| !dialect.clues.is_empty()).find_map(|dialect| (dialect.read)(line))
 }
 
-/// One of our own patterns, over bytes.
+/// Compiles one of dvlens's own patterns for matching bytes.
 pub fn pattern(text: &str) -> Regex {
     RegexBuilder::new(text).unicode(false).build().expect("a pattern in the source")
 }

@@ -1,4 +1,5 @@
-//! `Error: text` and its kin: the severity tasks of Icarus, xsim and Riviera, and what benches print to look like them.
+//! Lines such as `Error: text`, which come from the severity tasks of Icarus, xsim and Riviera, and from testbenches
+//! that imitate them.
 
 use super::{Dialect, bench, body};
 use crate::log::bytes::Bytes;

@@ -7,10 +7,10 @@ use super::words::{LINKS, NOT, Words};
 
 const PASSES: &str = "pass passed success successful succeeded congratulation congratulations";
 const ENDS: &str = "done finished finish complete completed ended ends end";
-/// What only the whole run can be called.
+/// Words that can only mean the whole run.
 const WHOLE_RUN: &str = "simulation sim testbench regression verification";
 
-/// How surely a pass or an end speaks of the whole run.
+/// How certain it is that a pass or an end applies to the whole run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
     Whole,
@@ -24,7 +24,7 @@ pub enum Claim {
 }
 
 impl Words<'_> {
-    /// For a line that reports no trouble.
+    /// Reads the pass or the end in a line that reports no failure.
     pub fn claim(&self) -> Option<Statement> {
         let pass = (0..self.len()).find_map(|at| self.pass_at(at));
         let end = (0..self.len()).find_map(|at| self.end_at(at));
@@ -125,10 +125,11 @@ impl Words<'_> {
         })
     }
 
-    /// A count of no failures, or of passes that is full. A compiler's count mentions warnings too, and is neither.
+    /// Reads a count of zero failures, or a count in which every test passed. A compiler's count also mentions
+    /// warnings, and is ignored.
     fn summary(&self) -> Option<Claim> {
         let counts_none = |list: &str| {
-            // No parity errors says nothing of other ones.
+            // "No parity errors" says nothing about other errors.
             let is_of_all = |at: usize| {
                 self.modifier(at).is_none_or(|word| word.is(CHECKERS) || word.is_plural() || word.is("case check"))
             };

@@ -1,16 +1,16 @@
-//! The reasons for which a word of trouble is no failure: it is a name, denied, planned, data or a title.
+//! The reasons why a failure word may not report a failure: it is a name, negated, expected, data or a title.
 
 use super::counts::EXPECTED;
 use super::trouble::{CHECKERS, Mention, Trouble, Weight, trouble_named};
 use super::words::{LINKS, NOT, Word};
 use crate::log::bytes::Bytes;
 
-/// Before a word of trouble in the same phrase, these show that it is only possible.
+/// Before a failure word in the same phrase, these show that the failure is only a possibility.
 const MODALS: &str = "should must may might will would can could if whether";
 /// Before a noun such as `error`, these show that a test is about it.
 const ACTIVITIES: &str = "expect expecting testing checking verifying starting running sending generating forcing \
     setting clearing enabling configuring simulating triggering inserting inject injecting";
-/// Anywhere in the line, these show that the trouble was provoked.
+/// Anywhere in the line, these show that the test caused the error on purpose.
 const PROVOKED: &str =
     "injected injection intentional intentionally deliberate deliberately correctly properly ignored";
 /// Errors that a design is built to detect.
@@ -32,7 +32,7 @@ impl Mention<'_, '_> {
         !is_in_sentence && !is_whole && (self.words.is_in_name(self.first) || self.words.is_in_name(self.last))
     }
 
-    /// `None` unless something denies it, as in `no parity errors` or `did not fail`.
+    /// `None` unless the word is negated, as in `no parity errors` or `did not fail`.
     pub fn weight_if_negated(&self) -> Option<Weight> {
         let (words, word, next) = (self.words, self.word(), self.next());
         if next.is("free") && !next.follows(":,") {
@@ -65,7 +65,7 @@ impl Mention<'_, '_> {
         }
     }
 
-    /// As the later words do in `no errors, mismatches or timeouts`.
+    /// Whether an earlier negation covers this word too, as in `no errors, mismatches or timeouts`.
     fn continues_a_denial(&self) -> bool {
         let before = self.words.all()[..self.first].iter().rev();
         let mut others =
@@ -151,7 +151,13 @@ impl Mention<'_, '_> {
             || self.word().is("failure failures violation");
         let is_of_checker = words.modifier(self.first).is_some_and(|word| word.is(CHECKERS));
         let is_about = is_noun && !is_of_checker && !next.is("at") && phrase().any(|word| word.is(ACTIVITIES));
+        // As in `Send a bad frame (wrong parity)`.
+        let describes_stimulus = self.trouble == Trouble::Other
+            && self.qualifies_next()
+            && words.at(0).is("send sending drive driving inject injecting")
+            && !words.line.contains(&b':');
         phrase().any(|word| word.is(MODALS)) && !self.word().is("failed") && !words.has("but got")
+            || describes_stimulus
             || is_about
             || self.qualifies_next() && phrase().any(|word| word.is(ACTIVITIES))
             || is_noun
@@ -162,7 +168,7 @@ impl Mention<'_, '_> {
             || !words.has(NOT) && words.has(PROVOKED) && !self.word().is("failed")
     }
 
-    /// Whether the line shows that the trouble was wanted, or that the check of it passed.
+    /// Whether the line shows that the error was expected, or that the check for it passed.
     pub fn is_foreseen(&self) -> bool {
         let (words, word) = (self.words, self.word());
         let as_expected =

@@ -1,8 +1,9 @@
-//! What a line in a testbench's own words says about its run: a failure, a pass, an end, or something undecided.
+//! Reads a line in a testbench's own words, which may state a failure, a pass or an end, or be undecided.
 //!
-//! No list of known wordings is kept. A word of trouble counts against the run unless the words around it show that it
-//! is negated, a count of zero, part of a name, or expected. `words` splits the line, `trouble` weighs each such word,
-//! `excuses` has the reasons to pass over one, `counts` finds the number that goes with one, and `claims` reads passes and ends.
+//! There is no list of known messages. A failure word such as `error` counts against the run, unless the words around
+//! it show that it is negated, a count of zero, part of a name, or expected. `words` splits the line, `trouble` judges
+//! each failure word, `excuses` holds the reasons to ignore one, `counts` finds the number that goes with one, and
+//! `claims` reads passes and ends.
 
 mod claims;
 mod counts;
@@ -25,7 +26,7 @@ use super::message::Severity;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Statement {
     Failure(StatedFailure),
-    /// It speaks of trouble, and may or may not be reporting some.
+    /// The line has a failure word, but may or may not be reporting a failure.
     Undecided,
     Pass(Claim),
     /// The testbench says that it is over, and gives no verdict.
@@ -34,7 +35,7 @@ pub enum Statement {
     Heading(usize),
 }
 
-/// Part of every word that a statement can rest on. Most lines have none, and are not split into words.
+/// Matches part of every word that matters here. Most lines do not match, and are never split into words.
 static CLUES: LazyLock<Regex> = LazyLock::new(|| {
     let trouble = "err|fa(?:il|tal)|match|miscompar|timed?[ _-]?out|watchdog|traceback|exception";
     let doubt = r"wrong|bad|correct|violat|abort|corrupt|deadlock|\bh[au]ng|stuck|\bn(?:g|ok)\b|not (?:equal|open)|unable|differ|critical|exceeded|skipped|exp|want|golden|\bref";
@@ -42,17 +43,17 @@ static CLUES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?i){trouble}|{doubt}|{claims}|[\xe2-\xe9]"))
 });
 
-/// What a line says that no tool's message format accounts for.
+/// Reads a line that is in no tool's message format.
 pub fn statement_in(line: &[u8]) -> Option<Statement> {
     CLUES.is_match(line).then(|| Words::of(line))?.statement(None)
 }
 
-/// What the text of a message below error severity says. Of failures, only the test's own verdict counts there.
+/// Reads the text of a message below error severity. There, only the test's own verdict counts as a failure.
 pub fn statement_in_message(severity: Severity, text: &[u8]) -> Option<Statement> {
     CLUES.is_match(text).then(|| Words::of(text))?.statement(Some(severity))
 }
 
-/// Whether a line is a verdict and little else, so that it cannot be the rest of the message above it.
+/// Reads a line that is a verdict and little else, and so cannot continue the message above it.
 pub(super) fn verdict_line(line: &[u8]) -> Option<Statement> {
     let words = Words::of(line);
     words.statement(None).filter(|statement| match statement {

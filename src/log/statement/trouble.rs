@@ -1,11 +1,11 @@
-//! Weighs each word of trouble in a line, such as `error` or `timed out`, by the words around it.
+//! Judges each failure word in a line, such as `error` or `timed out`, by the words around it.
 
 use super::counts::{ACTUAL, Count, EXPECTED};
 use super::words::{LINKS, NOT, Word, Words};
 use crate::log::bytes::Bytes;
 use crate::log::message::Severity;
 
-/// After a word of trouble, these make it the name of a feature or a test.
+/// After a failure word, these make it the name of a feature or a test.
 const FEATURES: &str = "test tests testing case cases scenario scenarios check checks checking detection injection \
     handling handler recovery response responses flag flags bit bits status register reg code codes signal interrupt \
     irq counter value values limit threshold tolerance margin rate ratio analysis report summary log message messages \
@@ -31,11 +31,11 @@ pub enum Trouble {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StatedFailure {
     pub trouble: Trouble,
-    /// It says what went wrong, which a closing `TEST FAILED` or a count of errors does not.
+    /// The line says what went wrong, which a closing `TEST FAILED` or a count of errors does not.
     pub has_cause: bool,
-    /// It stands as a severity does, as in `ERROR: …` or `[FAIL]`.
+    /// The word is used as a severity label, as in `ERROR: …` or `[FAIL]`.
     pub is_label: bool,
-    /// It is what the line is about, as in `FAIL …` or `TEST FAILED`.
+    /// The word is the line's verdict, as in `FAIL …` or `TEST FAILED`.
     pub is_verdict: bool,
 }
 
@@ -85,7 +85,7 @@ pub fn trouble_named(word: Word) -> Option<Trouble> {
     word.is(list.0).then_some(list.1)
 }
 
-/// A word of trouble, or a phrase such as `timed out`, in its line.
+/// A failure word, or a phrase such as `timed out`, together with its line.
 pub struct Mention<'a, 'b> {
     pub words: &'b Words<'a>,
     pub trouble: Trouble,

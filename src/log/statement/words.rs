@@ -54,7 +54,7 @@ impl Word<'_> {
         self.text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
     }
 
-    /// Whether only blanks part it from the word before.
+    /// Whether only blanks separate it from the word before.
     pub fn is_joined(&self) -> bool {
         !self.text.is_empty() && self.gap.trim_ascii().is_empty()
     }
@@ -138,7 +138,7 @@ impl<'a> Words<'a> {
         self.words.iter().any(|word| word.is(list))
     }
 
-    /// The words before the one at `at` that no punctuation parts from it, nearest first.
+    /// The words before the one at `at`, nearest first, up to the first punctuation.
     pub fn phrase_before(&self, at: usize) -> impl Iterator<Item = Word<'a>> {
         (1..=at).rev().take_while(|&at| self.at(at).is_joined()).map(|at| self.at(at - 1))
     }
@@ -184,7 +184,7 @@ pub const NOT: &str = "not never didn't doesn't don't isn't wasn't hasn't cannot
 /// What a verdict on the whole run is about.
 pub const SUBJECTS: &str = "test tests testcase testcases case cases testbench bench simulation sim regression \
     verification design dut tb checks result results status verdict";
-/// Words that carry a statement on, where any other word would make it a name such as `error flag`.
+/// Words that continue a sentence after a failure word. Any other word makes it a name such as `error flag`.
 pub const LINKS: &str = "at in on for with after while during when to due because between from as and but or near \
     detected found occurred occured reached seen expired exceeded hit happened encountered waiting triggered again \
     expected exp got actual addr address seed successfully";

@@ -1,4 +1,4 @@
-//! The files that go with a log or sidecar that is named by itself, going by names alone.
+//! Finds the files that belong with a log or sidecar given on the command line, by their names alone.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use super::names::{self, Kind};
 use crate::run::Run;
 use crate::run::verdict::evidence::Evidence;
 
-/// The run that a log or sidecar belongs to, going by names alone. Nothing is read, so only its files are filled in.
+/// The run that a log or sidecar belongs to. No file is read, so only the run's paths are filled in.
 pub fn run_of(file: &Path) -> Run {
     Run::unjudged(&Companions::in_folder(home_of(file)).group_of(file))
 }
@@ -21,10 +21,10 @@ pub fn home_of(file: &Path) -> &Path {
     folder.parent().filter(|_| names::is_part(&name_of(folder))).unwrap_or(folder)
 }
 
-/// The files around one that is named by itself, none of them read yet.
+/// The unread files in the folder of a file that was given on the command line.
 pub struct Companions {
     files: Vec<Evidence>,
-    /// For each stem of a log, or of a sidecar where there are no logs, the files that go with it.
+    /// The files that belong to each log, by the log's stem. Where there is no log, sidecars take that role.
     by_stem: FxHashMap<String, Vec<usize>>,
 }
 
@@ -34,7 +34,7 @@ impl Companions {
         for (folder, _) in folders.iter().filter(|(folder, _)| names::is_part(&name_of(folder))) {
             files.extend(list(folder).unwrap_or_default().files);
         }
-        // Pipes and devices are read only when they are named.
+        // A pipe or a device is read only if the user names it.
         files.retain(|file| file.flaw.is_none() && file.not_a_run.is_none());
         let kinds = [Kind::Log, Kind::Transcript, Kind::JobOutput, Kind::Sidecar];
         let main = kinds.into_iter().find(|&kind| files.iter().any(|file| file.kind == kind));

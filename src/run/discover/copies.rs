@@ -1,6 +1,7 @@
-//! Finds the logs that are byte for byte another run's.
+//! Finds logs that are exact copies of another run's log.
 //!
-//! Two tests can print the very same log, so a name or a place must show which of two is the copy.
+//! Two different tests can print identical logs, so a log counts as a copy only if its name or folder suggests that
+//! too.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -22,11 +23,11 @@ enum Search {
     Anywhere,
     /// For a `sim.log` that a makefile leaves above the tests' own logs.
     Below(PathBuf),
-    /// For a log of one name and one time of day in two folders.
+    /// For two logs in different folders that have the same name and the same start time.
     Named(OsString),
 }
 
-/// The positions of the runs that may be originals, by the size of their logs.
+/// The indices of the runs that may be originals, by the size of their logs.
 pub struct Originals(FxHashMap<(u64, Search), Vec<usize>>);
 
 fn is_named_as_copy(file: &Evidence) -> bool {
@@ -40,7 +41,7 @@ impl Originals {
         for (at, file) in
             runs.iter().map(|group| &group.files[0]).enumerate().filter(|(_, file)| !is_named_as_copy(file))
         {
-            // Of two logs with default names in one folder, neither is the other's original.
+            // Two logs with default names in the same folder are never copies of each other.
             let folders = file.path.ancestors().skip(1 + usize::from(names::is_generic(&stem_of(file))));
             let searches = [Search::Anywhere, Search::Named(file.path.file_name().unwrap_or_default().into())];
             for search in folders.map(|folder| Search::Below(folder.into())).chain(searches) {
@@ -50,7 +51,7 @@ impl Originals {
         Originals(originals)
     }
 
-    /// Whether `group` is a copy of one of `all`, the runs that this was made from.
+    /// Whether `group` is a copy of one of `all`, which are the runs that were given to [`Originals::of`].
     pub fn has_one_of(&self, group: &Group, all: &[Group]) -> bool {
         let file = &group.files[0];
         let search = match () {
@@ -63,7 +64,7 @@ impl Originals {
             () => return false,
         };
         let candidates = self.0.get(&(file.size, search)).into_iter().flatten().map(|&at| &all[at].files[0]);
-        // Of two equals, the first is the original.
+        // Of two identical logs, the first counts as the original.
         let mut earlier = candidates.take_while(|other| other.path != file.path);
         earlier.any(|other| other.identity.agrees_with(&file.identity) && have_same_text(&file.path, &other.path))
     }

@@ -1,4 +1,4 @@
-//! Finds the runs and the records under the paths given, each once.
+//! Finds the runs and the records under the given paths, and lists each only once.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ pub struct Discovered {
     pub groups: Vec<Group>,
     pub records: Vec<Record>,
     pub left_out: Vec<LeftOut>,
-    /// What could not be read, whether or not it is part of a run.
+    /// Messages about files that could not be read, whether or not they belong to a run.
     pub warnings: Vec<String>,
 }
 
@@ -102,7 +102,7 @@ impl Discovered {
             report.files.extend(beside.into_iter().flatten().cloned());
         }
         sorted.runs.append(&mut found.groups);
-        // A script may know of a failure that left no log.
+        // A script's summary may report a failure that left no log.
         let is_all_clean =
             found.records.is_empty() && !sorted.runs.iter().flat_map(|run| &run.files).any(Evidence::is_bad);
         for summary in sorted.failing_summaries {
@@ -116,7 +116,8 @@ impl Discovered {
         Discovered { groups: sorted.runs, ..found }
     }
 
-    /// Takes out what is no part of a folder's layout: records, result files, backups and clutter.
+    /// Removes the files that play no part in grouping logs into runs: records, result files, backups and other tools'
+    /// logs.
     fn take_from(&mut self, folder: &mut Folder) {
         let reported_before = self.records.len() + self.groups.len();
         folder.has_records = !folder.records.is_empty();
@@ -157,7 +158,7 @@ impl Discovered {
         self.left_out.extend(logs.map(|file| LeftOut::of(file, Reason::Backup)));
     }
 
-    /// The paths may overlap.
+    /// Joins the results of several paths, which may overlap.
     fn joined(each: Vec<Discovered>) -> Discovered {
         let (mut all, mut seen, mut said) = (Discovered::default(), FxHashSet::default(), FxHashSet::default());
         for Discovered { groups, records, left_out, warnings } in each {
@@ -166,12 +167,12 @@ impl Discovered {
             all.records.extend(records.into_iter().filter(|record| seen.insert(real_path(&record.path))));
             all.warnings.extend(warnings.into_iter().filter(|warning| said.insert(warning.clone())));
         }
-        // What one path leaves out, another may name.
+        // A file that one path leaves out may be a run under another path.
         all.left_out.retain(|file| seen.insert(real_path(&file.path)));
         all
     }
 
-    /// A link such as `failed/dma.log` to the log of a run that was found is no second run.
+    /// A link such as `failed/dma.log` to another run's log is not a second run.
     fn drop_links_to_runs(&mut self) {
         let is_link = |group: &Group| group.files.first().is_some_and(|main| main.is_link);
         if self.groups.iter().any(is_link) {

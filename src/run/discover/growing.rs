@@ -1,4 +1,4 @@
-//! Tells jobs that are still running from those that died.
+//! Tells jobs that are still running from jobs that died.
 
 use std::time::{Duration, Instant};
 
@@ -6,11 +6,11 @@ use super::layout::Group;
 use crate::io::{Cancelled, Progress};
 use crate::run::verdict::evidence::{End, Evidence};
 
-/// How long unfinished logs that were just written are watched, all at once.
+/// How long dvlens watches unfinished logs for growth. All of them are watched at the same time.
 const WATCH: Duration = Duration::from_millis(600);
 const GLANCE: Duration = Duration::from_millis(25);
 
-/// Takes out the runs whose files are seen to grow.
+/// Removes and returns the runs whose files grow while they are watched.
 pub fn take_running(groups: &mut Vec<Group>, progress: &Progress) -> Result<Vec<Group>, Cancelled> {
     let is_suspect = |group: &Group| {
         let is_over =

@@ -1,4 +1,4 @@
-//! Decides which folders hold runs, and which only hold some of the files of the run above them.
+//! Decides which folders hold runs, and which only hold some files of the run above them.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -20,22 +20,22 @@ pub struct Folder {
     pub children: Vec<Folder>,
     pub records: Vec<Record>,
     pub is_unfollowed_link: bool,
-    /// Records were found in it or further down.
+    /// This folder or one below it holds records.
     pub has_records: bool,
-    /// So were records or a framework's result files.
+    /// This folder or one below it holds records or a framework's result files.
     pub has_results: bool,
 }
 
-/// What the files of a folder, and of those below it, turn out to be.
+/// The runs and the other files that were found in a folder and below it.
 #[derive(Default)]
 pub struct Sorted {
     pub runs: Vec<Group>,
     pub left_out: Vec<LeftOut>,
     /// The logs of regression scripts that report a failure.
     pub failing_summaries: Vec<Evidence>,
-    /// The innermost folders that have no run, each with its waves. Some are jobs that left no log.
+    /// The innermost folders that hold no run, each with its waveforms. Some are jobs that left no log.
     pub without_log: Vec<Group>,
-    /// The other folders that have no log, with their waves, which may be those of a result file's runs.
+    /// The remaining folders without a log. Their waveforms may belong to the runs of a result file.
     pub waves: Vec<Group>,
 }
 
@@ -52,7 +52,7 @@ impl Sorted {
 
 /// The files of one run, with the main one first.
 pub struct Group {
-    /// The run's folder if it has one to itself, and else its main file.
+    /// The run's folder if no other run shares it, and otherwise its main file.
     pub path: PathBuf,
     pub files: Vec<Evidence>,
 }
@@ -105,11 +105,11 @@ impl Folder {
             && self.children.iter().all(|child| child.is_part() || !child.any(&|file| file.shows_simulation()))
     }
 
-    /// Takes in the files of subfolders that are no runs themselves, and returns the other subfolders.
+    /// Moves the files of subfolders that are not runs into this folder, and returns the other subfolders.
     fn absorb(&mut self) -> Vec<Folder> {
         let (parts, others): (Vec<_>, Vec<_>) = self.children.drain(..).partition(Folder::is_part);
         parts.into_iter().for_each(|part| part.empty_into(&mut self.files));
-        // A simulator's log under its default name is a run's own, even if the run never started or ended.
+        // A log with a simulator's default name marks a run, even if the simulation never started or ended.
         let is_main_log = |file: &Evidence| {
             let has_default_name =
                 matches!(file.kind, Kind::Log | Kind::Transcript) && names::is_generic(&stem_of(file));
@@ -170,14 +170,14 @@ pub fn runs_in(mut folder: Folder) -> Sorted {
     Sorted { runs, ..below }
 }
 
-/// What lies around the files of one folder.
+/// Facts about a folder that decide which of its files are logs of runs.
 struct Setting {
     has_whole_log: bool,
-    /// It was made for one run, and has no proper log.
+    /// The folder was made for one run, but holds no `.log` file with a simulation in it.
     needs_a_log: bool,
     /// Its testbenches print to `.txt` files.
     has_only_text_logs: bool,
-    /// It holds one simulation, and no others lie below.
+    /// The folder holds one simulation, and there are none below it.
     has_one_log: bool,
     is_above_runs: bool,
     is_all_clean_below: bool,
@@ -223,9 +223,9 @@ impl Setting {
                 unless(file.has_messages || file.is_bad() || file.flaw.is_some() || file.is_empty, Reason::NoSimulation)
             }
             _ if !self.is_above_runs => None,
-            // Above other runs lie the logs of whatever built and launched them, which repeat their verdicts.
+            // A log above other runs comes from the script that built and launched them, and repeats their verdicts.
             Kind::Log => unless(file.is_whole() || file.has_messages || file.is_bad(), Reason::of_unsimulated(file)),
-            // Vivado's session keeps each simulation's output in a log of its own too.
+            // Vivado also writes each simulation's output to a log of its own.
             Kind::Transcript if stem_of(file) == "vivado" => Some(Reason::Console),
             Kind::Transcript if file.simulated => None,
             Kind::Transcript | Kind::JobOutput => {

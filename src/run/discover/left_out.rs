@@ -1,4 +1,4 @@
-//! The files that look like logs and are no runs, each with the reason.
+//! The files that look like logs but are not runs, each with the reason.
 
 use std::path::PathBuf;
 
@@ -35,7 +35,7 @@ impl Reason {
         }
     }
 
-    /// For a file that holds no simulation of its own.
+    /// The reason for leaving out a file that holds no simulation.
     pub(in crate::run) fn of_unsimulated(file: &Evidence) -> Reason {
         match file.kind {
             _ if file.built => Reason::Build,
@@ -54,14 +54,14 @@ impl Reason {
 pub struct LeftOut {
     pub path: PathBuf,
     pub reason: Reason,
-    /// For a test that was skipped.
+    /// The name of the test, if it was skipped.
     pub test: Option<String>,
-    /// The line and text of its first error, unless that is some run's too.
+    /// The line number and text of its first error, unless a run reports the same error.
     pub error: Option<(u64, String)>,
 }
 
 impl LeftOut {
-    /// Whether it tells of a failure among the runs, which may be of one that left no log.
+    /// Whether the file reports a failed run, which may be a run that left no log.
     pub fn reports_a_failed_run(&self) -> bool {
         self.error.is_some() && matches!(self.reason, Reason::Summary | Reason::Console)
     }

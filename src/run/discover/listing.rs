@@ -1,4 +1,4 @@
-//! Lists what in one folder may belong to a run, going by names and types alone.
+//! Lists the entries of one folder that may belong to a run, judging by names and file types alone.
 
 use std::fs::{self, FileType};
 use std::io;
@@ -18,7 +18,7 @@ pub enum Reached {
     ByLink,
 }
 
-/// Sorted by name. No file has been read.
+/// The entries are sorted by name, and no file has been read yet.
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<Evidence>,
@@ -26,7 +26,7 @@ pub struct Listing {
 }
 
 pub fn list(folder: &Path) -> io::Result<Listing> {
-    // Most folders have one log, and the usual room for four adds up over a large tree.
+    // Most folders hold one log, and a vector's default capacity of four adds up over a large tree.
     let (mut listing, mut broken) = (Listing { files: Vec::with_capacity(1), folders: Vec::new() }, Vec::new());
     for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
         let entry = entry?;
@@ -58,7 +58,7 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
                 listing.files.push(Evidence { is_link, ..Evidence::of_name(path, kind) });
             }
             (Some(Kind::Wave | Kind::Results), _) => {}
-            // Reading a pipe or a device may never end, and neither keeps any text.
+            // Reading a pipe or a device might never end.
             (Some(kind), Ok(_)) => {
                 let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()));
                 listing.files.push(Evidence { flaw, is_empty: true, ..Evidence::of_name(path, kind) });
@@ -74,7 +74,7 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
     Ok(listing)
 }
 
-/// A link such as `latest.log` to a file beside it is no second file.
+/// A link such as `latest.log` to a file in the same folder is not a second file.
 fn leads_to_sibling(link: &Path, folder: &Path) -> bool {
     fs::canonicalize(link).is_ok_and(|target| {
         target.parent() == Path::new(".").join(folder).canonicalize().ok().as_deref()
@@ -83,8 +83,8 @@ fn leads_to_sibling(link: &Path, folder: &Path) -> bool {
 }
 
 impl Listing {
-    /// Beside a log, a broken link is to some program or library. Elsewhere it may have led to runs: one that is named
-    /// as a run is becomes a folder that cannot be read, and any other is worth a warning.
+    /// A broken link beside a log points to a program or a library, and is ignored. Elsewhere it may have pointed to
+    /// runs, so one that is named like a run becomes an unreadable run, and any other gives a warning.
     fn add_broken_links(&mut self, broken: Vec<(PathBuf, io::Error)>) {
         if broken.is_empty() || self.files.iter().any(|file| matches!(file.kind, Kind::Log | Kind::Sidecar)) {
             return;

@@ -9,16 +9,16 @@ use super::names::{self, Kind, is_among, words_of};
 use crate::run::identity::split_seed;
 use crate::run::verdict::evidence::Evidence;
 
-/// Beside the folders of runs, these are no jobs.
+/// Folders with these names are not jobs, even beside the folders of runs.
 const OTHER_FOLDERS: &str = "cov coverage tmp temp rtl tb src doc docs scripts lib include";
 const SOURCES: &str = "v sv vhd vhdl py c md";
 
-/// The depth of a folder that is named after a seed, and whether that is its whole name.
+/// For a folder named after a seed: its depth, and whether the seed is its whole name.
 fn seed_shape(folder: &Path) -> Option<(usize, bool)> {
     split_seed(&name_of(folder)).map(|(test, _)| (folder.components().count(), test.is_empty()))
 }
 
-/// `beside` are the runs whose folders lie beside it, and `shapes` those of all runs' folders.
+/// `beside` holds the runs in sibling folders, and `shapes` the [`seed_shape`] of every run's folder.
 fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) -> bool {
     let shape = seed_shape(&folder.path).filter(|shape| shapes.contains(shape));
     if folder.path.is_symlink() || beside.is_empty() || shape.is_some_and(|(_, is_only_seed)| is_only_seed) {
@@ -32,7 +32,7 @@ fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) 
     let has_job_name = !is_among(OTHER_FOLDERS, &name) && !names::is_part(&name) && !names::is_for_reports(&name);
     let shares_a_word = |run: &&Group| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word));
     let is_like_them = beside.len() > 1 || beside.iter().any(shares_a_word);
-    // It has the script or the compile log that a run has, and nothing else.
+    // The folder holds only files that a sibling run has too, such as its script or its compile log.
     let is_part_of = |run: &&Group| entries.iter().all(|entry| run.path.join(&*name_of(entry)).is_file());
     let has_started = !folder.files.is_empty()
         || holds("sh sbatch log") && beside.iter().take(3).any(is_part_of)
@@ -40,7 +40,8 @@ fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) 
     !holds(SOURCES) && (shape.is_some() || has_job_name && (has_started || entries.is_empty() && is_like_them))
 }
 
-/// A folder with no log is a job if it is named and placed as the runs' folders are, or holds a waveform beside them.
+/// A folder with no log is a job if it is named and placed like the runs' folders, or if it lies beside them and holds
+/// a waveform.
 pub fn add_jobs_without_logs(sorted: &mut Sorted) {
     if sorted.without_log.is_empty() {
         return;

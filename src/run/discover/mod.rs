@@ -1,8 +1,8 @@
 //! Finds the files of a regression, and decides which of them make a run.
 //!
-//! `walk` reads each folder that `listing` and `names` have sorted out. `layout` and `siblings` then group the files of
-//! each folder, and `strays` weighs the doubtful groups against the whole tree. `missing` adds the jobs
-//! that left no log. What is no run goes to `left_out`.
+//! `walk` reads the files that `listing` and `names` select. `layout` and `siblings` group each folder's files into
+//! runs, and `strays` checks the doubtful groups against the whole tree. `missing` adds the jobs that left no log. Any
+//! log that is not a run goes to `left_out`.
 
 pub mod companions;
 mod copies;

@@ -10,7 +10,7 @@ use crate::log::bytes::Bytes;
 pub enum Kind {
     #[default]
     Log,
-    /// A name that a tool gives its log by default, or a capture of stdout: often a copy of another log.
+    /// A tool's default log name, or a capture of stdout. It is often a copy of another log.
     Transcript,
     /// A scheduler's capture of the job's output.
     JobOutput,
@@ -18,19 +18,19 @@ pub enum Kind {
     Text,
     BuildLog,
     Sidecar,
-    /// XML, which may be a framework's result file.
+    /// An XML file, which may hold a framework's results.
     Results,
     Wave,
-    /// What `dvlens reduce` wrote.
+    /// A file written by `dvlens reduce`.
     Record,
-    /// Stands for the log that a job did not leave.
+    /// A placeholder for the log that a job did not write.
     Missing,
 }
 
 const RECORD_SUFFIX: &str = ".dvlens.jsonl";
 const PACKED: &[&str] = &["gz", "zst", "bz2", "xz"];
 const BACKUP_WORDS: &[&str] = &["backup", "backups", "bak", "old", "prev", "orig"];
-/// After `.log`, these show a file that is made from a log or kept for one.
+/// An extension from this list after `.log` marks a file that is derived from a log, or a lock on one.
 const NOT_LOGS: &[&str] = &[
     "html", "htm", "xml", "json", "csv", "yml", "yaml", "pb", "png", "pdf", "zip", "tar", "swp", "lck", "cdslck",
     "lock", "idx",
@@ -61,7 +61,7 @@ const TRANSCRIPTS: &[&str] = &[
     "nohup",
     "make",
 ];
-/// What launches a regression repeats the verdicts of its runs.
+/// A script that launches a regression repeats the verdicts of its runs in a log with such a name.
 const LAUNCHER_WORDS: &[&str] =
     &["regress", "regression", "nightly", "summary", "result", "results", "report", "status", "all"];
 const JOB_WORDS: &[&str] = &["slurm", "lsf", "bsub", "sge", "qsub", "pbs", "job"];
@@ -111,12 +111,12 @@ const PART_FOLDERS: &[&str] = &[
     "work",
 ];
 
-/// The runs of letters in a name.
+/// The sequences of letters in a name.
 pub fn words_of(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
-/// `list` has blanks between its words.
+/// Whether `word` is in `list`, whose words are separated by blanks. Letter case is ignored.
 pub fn is_among(list: &str, word: &str) -> bool {
     word.as_bytes().is_among(list)
 }
@@ -132,7 +132,7 @@ pub fn is_instruction_trace(stem: &str) -> bool {
     words_of(stem).any(|word| is_among("trace tracer rvfi spike", word)) && !stem.contains("test")
 }
 
-/// Whether a file is named as the one in which a job's script leaves its verdict.
+/// Whether the name is one under which a job's script stores its verdict.
 pub fn is_status_file(stem: &str) -> bool {
     is_among("result results status verdict", stem)
 }
@@ -148,7 +148,7 @@ pub fn stem(name: &str) -> &str {
     stem.strip_suffix(".log").unwrap_or(stem)
 }
 
-/// `None` for clutter, and for files that are nothing to do with a run.
+/// `None` for backups, other tools' logs and files that have nothing to do with a run.
 pub fn kind_of(name: &str) -> Option<Kind> {
     let name = name.to_ascii_lowercase();
     let (stem, extension) = unpacked(&name).rsplit_once('.').unwrap_or((unpacked(&name), ""));
@@ -192,7 +192,7 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     }
 }
 
-/// Why a file that has no kind is left out, if it looks like a log all the same.
+/// The reason for leaving out a file that has no kind but still looks like a log.
 pub fn why_no_log(name: &str) -> Option<Reason> {
     let name = name.to_ascii_lowercase();
     let mut extensions = unpacked(&name).trim_end_matches(['~', '#']).split('.');
@@ -216,7 +216,7 @@ pub fn simulator_of(stem: &str) -> Option<&'static str> {
     simulators.into_iter().find(|names| names.contains(&stem)).map(|names| names[0])
 }
 
-/// Whether a file is named as a regression's report or notes are.
+/// Whether the name is that of a regression's report or notes.
 pub fn is_summary_name(stem: &str) -> bool {
     let is_listed = |word: &str| {
         let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -227,7 +227,7 @@ pub fn is_summary_name(stem: &str) -> bool {
     stem.split(['_', '-', '.']).any(is_listed) && !stem.ends_with("test")
 }
 
-/// `has_sibling` tells whether another folder lies beside it, since a test may be called `flash_backup`.
+/// A test may be called `flash_backup`, so such a name counts only if `has_sibling` finds a folder called `flash`.
 pub fn is_backup_folder(name: &str, has_sibling: impl Fn(&str) -> bool) -> bool {
     let is_backup = |word: &str| is_among("backup backups bak", word);
     let original = name.rsplit_once(['_', '-']).filter(|(_, last)| is_backup(last));
@@ -238,7 +238,7 @@ pub fn is_backup_folder(name: &str, has_sibling: impl Fn(&str) -> bool) -> bool 
         || original.is_some_and(|(original, _)| has_sibling(original))
 }
 
-/// A folder for the reports on the runs above it.
+/// Whether the folder holds reports on the runs above it.
 pub fn is_for_reports(name: &str) -> bool {
     [
         "result",
@@ -264,19 +264,19 @@ pub fn is_wave_folder(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shm")) && is_wave_name(path)
 }
 
-/// A folder that a tool keeps for itself.
+/// Whether the folder holds a tool's internal files.
 pub fn is_tool_folder(name: &str) -> bool {
     name.starts_with(['.', '@'])
         || TOOL_FOLDERS.contains(&name)
         || TOOL_FOLDER_ENDS.iter().any(|end| name.ends_with(end))
 }
 
-/// A folder that holds some of the files of the run above it.
+/// Whether the folder holds some of the files of the run above it, as `logs/` does.
 pub fn is_part(name: &str) -> bool {
     PART_FOLDERS.iter().any(|part| part.eq_ignore_ascii_case(name))
 }
 
-/// A file name that says nothing about the test.
+/// Whether the file name says nothing about the test, as with `sim.log`.
 pub fn is_generic(stem: &str) -> bool {
     let first = stem.split('.').next().unwrap_or(stem).to_ascii_lowercase();
     let common =

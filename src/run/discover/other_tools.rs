@@ -1,4 +1,4 @@
-//! Knows the logs of tools that do not simulate, whose errors say nothing about a test.
+//! Recognises the logs of tools other than simulators, whose errors say nothing about a test.
 
 use std::sync::LazyLock;
 
@@ -9,26 +9,26 @@ use super::names::{self, is_among, words_of};
 use crate::io::{InputError, Source};
 use crate::run::verdict::evidence::{End, Evidence};
 
-/// A banner stands within this much of the start.
+/// A tool's banner appears within this many bytes of the start.
 const HEAD: usize = 2 << 10;
 
-/// Of synthesis, layout, timing, equivalence, formal proof, lint and coverage, with commas between.
+/// The banners of tools for synthesis, layout, timing, equivalence, proof, lint and coverage, separated by commas.
 const BANNERS: &str = "Innovus,Genus(TM),Encounter(R),Tempus(TM),Voltus,Joules,CONFORMAL,Conformal,Virtuoso,Jasper,\
     Design Compiler,DC Professional,dc_shell,PrimeTime,pt_shell,IC Compiler,Fusion Compiler,Formality,SpyGlass,TetraMAX,\
     Synplify,Calibre,Tessent,Running Quartus,Quartus Prime,Quartus II,synth_design,link_design,route_design,launch_runs,\
     open_hw_manager,Yosys ,yosys --,OpenLane,OpenROAD,OpenSTA,nextpnr,Lattice Diamond,Unified Report Generator,\
     URG Version,0:00:00  Solver: , vcover ,TOOL:\timc,This is pdfTeX,This is XeTeX";
-/// The whole names of logs that simulators and their helpers leave everywhere.
+/// The names of logs that simulators and their helper programs leave in every folder.
 const CLUTTER: &str = "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp sxcmd ncprotect xmprotect href command filenames runme";
-/// As the first word of a name.
+/// These count as the first word of a name.
 const VIEWERS: &str = "novas verdi nwave dve simvision indago verisium visualizer gtkwave fsdb webtalk";
-/// As any word of the name of a log or its folder.
+/// These count anywhere in the name of a log or its folder.
 const TOOLS: &str =
     "innovus genus tempus encounter quartus yosys openroad openlane nextpnr spyglass formality joules cmake";
-/// As the last word, since a test may be called `merge_sort` or `dc_offset`.
+/// These count only as the last word of a name, because a test may be called `merge_sort` or `dc_offset`.
 const STEPS: &str = "lec dc icc syn synth synthesis pnr apr fit fitter sta drc lvs layout cov coverage merge command spike objdump gcc pip";
 
-/// For a log that no simulator has marked.
+/// Whether another tool wrote this log, in which no simulator's lines were found.
 pub fn wrote(source: &Source, log: &Evidence) -> Result<bool, InputError> {
     static FINDER: LazyLock<AhoCorasick> =
         LazyLock::new(|| AhoCorasick::new(BANNERS.split(',')).expect("a few short literals"));
@@ -48,7 +48,7 @@ pub fn wrote(source: &Source, log: &Evidence) -> Result<bool, InputError> {
     Ok(has_its_name && !shows_a_test || FINDER.is_match(source.slice(0, HEAD, &mut Vec::new())?))
 }
 
-/// Whether a log with this stem is a viewer's or a helper's, unless a whole simulation shows in it.
+/// Whether the name is that of a viewer's or a helper program's log. A simulation in the log overrides this.
 pub fn is_clutter(stem: &str) -> bool {
     let is_viewers = words_of(stem).next().is_some_and(|first| is_among(VIEWERS, first)) && !stem.contains("test");
     is_among(CLUTTER, stem) || stem.starts_with("hs_err_pid") || is_viewers

@@ -1,4 +1,4 @@
-//! Sorts the files that lie side by side in one folder into runs.
+//! Groups the files of one folder into runs.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ pub fn runs_among(mut files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<Le
     if matches!(&files[..], [only] if only.is_whole()) {
         return vec![Group { path: files[0].path.clone(), files }];
     }
-    // The likeliest main log comes first, and every whole one before any that might join it.
+    // Logs that hold a whole simulation come first, so that the other files can join their runs.
     files.sort_by_key(|file| (!file.is_whole(), file.kind, !file.has_messages));
     let (mut found, mut rest) = (Found::default(), Vec::new());
     for file in files {
@@ -55,7 +55,7 @@ pub fn without_numbers(file: &Evidence) -> String {
     name_of(&file.path).replace(|c: char| c.is_ascii_digit(), "")
 }
 
-/// The runs so far, and the ways to look one up.
+/// The runs found so far, with indices for looking them up.
 #[derive(Default)]
 struct Found {
     runs: Vec<Group>,
@@ -72,7 +72,7 @@ impl Found {
         self.runs.push(Group::of(file));
     }
 
-    /// Two logs under simulators' default names are of one simulation only if they have one maker and one outcome.
+    /// Two logs with default names are from the same simulation only if simulator and outcome both agree.
     fn is_of_another_simulation(&self, file: &Evidence) -> bool {
         let Some(simulator) = names::simulator_of(&stem_of(file)) else { return false };
         let differs = |other: &Evidence| {
@@ -82,7 +82,7 @@ impl Found {
         !self.runs.is_empty() && self.runs.iter().all(|run| differs(&run.files[0]))
     }
 
-    /// A whole simulation is a run, unless it is a second copy of one, such as a capture of stdout.
+    /// A log with a whole simulation starts a run, unless it repeats another log, as a capture of stdout does.
     fn place_whole(&self, file: &Evidence) -> Place {
         let Some(first) = self.runs.first().map(|run| &run.files[0]) else { return Place::Alone };
         let own = test_and_seed(file);
@@ -104,7 +104,7 @@ impl Found {
         }
     }
 
-    /// Among logs that are named after their tests, one that shows neither start nor end is one more, which was cut short.
+    /// Among logs named after their tests, a log with no start and no end is another run that was cut short.
     fn place_part(&self, file: &Evidence) -> Place {
         let Some(first) = self.runs.first().map(|run| &run.files[0]) else { return Place::Unknown };
         let is_plain_test =
@@ -136,7 +136,7 @@ impl Found {
     }
 }
 
-/// Places the files beside several runs that are named after none of them. Bad news is never dropped.
+/// Assigns the files that are named after none of the folder's runs. A file with an error is never dropped.
 fn share_out(rest: Vec<Evidence>, runs: &mut Vec<Group>, left_out: &mut Vec<LeftOut>) {
     let is_unexplained = |run: &Group| run.files[0].end != End::Reached && !run.files.iter().any(Evidence::is_bad);
     let unexplained: Vec<usize> = (0..runs.len()).filter(|&run| is_unexplained(&runs[run])).collect();
@@ -159,7 +159,7 @@ fn share_out(rest: Vec<Evidence>, runs: &mut Vec<Group>, left_out: &mut Vec<Left
 
 /// The runs of a folder in which no log holds a simulation's start or end.
 fn without_simulation(files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
-    // Sidecars say which run they are from, and a bench's logs each hold a test's own failure.
+    // A sidecar names its run, and a plain testbench log with a failure is a run of its own.
     let name = |file: &Evidence| match file.kind {
         Kind::Sidecar => file.identity.run.clone(),
         Kind::Log if !file.has_messages && (file.failure.is_some() || file.identity.test.is_some()) => {
@@ -187,7 +187,7 @@ fn without_simulation(files: Vec<Evidence>, folder: &Path, left_out: &mut Vec<Le
         share_out(unowned, &mut runs, left_out);
         return runs;
     }
-    // A clean build is no run, unless its folder was made for one.
+    // A clean build log is not a run, unless its folder was made for one run.
     let is_for_a_seed = is_for_a_seed(folder);
     let makes_a_run = |file: &Evidence| match file.kind {
         _ if file.is_bad() || file.has_messages => true,

@@ -1,4 +1,5 @@
-//! Weighs what only the whole tree can decide: copies, consoles, summaries and logs with no sign of a simulation.
+//! Leaves out the logs that only the whole tree shows not to be runs: copies, console captures, summaries, and logs
+//! with no sign of a simulation.
 
 use std::path::{Path, PathBuf};
 
@@ -40,8 +41,8 @@ fn leave_out(sorted: &mut Sorted, why: impl Fn(&Group, &[Group]) -> Option<Reaso
 }
 
 pub fn sort_out(sorted: &mut Sorted) {
-    // A folder that was made for one seed holds a run, whatever is in it. One with several runs, such as
-    // `nightly/0102`, is named after something else.
+    // A folder named after a seed always holds a run. If it holds several, as `nightly/0102` does, the number is not a
+    // seed.
     let is_doubtful = |group: &Group| group.path == group.main() || !is_for_a_seed(folder_of(main_of(group)));
     if sorted.runs.len() > 1 && sorted.runs.iter().any(is_doubtful) {
         let originals = Originals::of(&sorted.runs);
@@ -65,7 +66,7 @@ pub fn sort_out(sorted: &mut Sorted) {
     }
 }
 
-/// For each folder with a console's log, the runs in it and below it.
+/// For each folder that holds a console capture, the indices of the runs in it and below it.
 fn by_folder_above(runs: &[Group]) -> FxHashMap<PathBuf, Vec<usize>> {
     let consoles = runs.iter().filter(|group| main_of(group).kind == Kind::Transcript);
     let mut below: FxHashMap<_, Vec<_>> =
@@ -78,7 +79,7 @@ fn by_folder_above(runs: &[Group]) -> FxHashMap<PathBuf, Vec<usize>> {
     below
 }
 
-/// Whether it is a capture of the console that only says again what one of the `others` has in its own log.
+/// Whether `group` is a console capture that only repeats the log of one of the `others`.
 fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> bool {
     let console = main_of(group);
     if console.kind != Kind::Transcript || !console.simulated || !console.cases.is_empty() {
@@ -86,7 +87,10 @@ fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> 
     }
     let is_same_simulation = |other: &Evidence| {
         let (own, others) = (&console.identity, &other.identity);
-        let is_named_alike = own.stated().0.is_some() && own.stated().0 == others.stated().0;
+        let is_named_alike = match own.stated().0 {
+            Some(test) => others.stated().0 == Some(test),
+            None => own.bench.is_some() && own.bench == others.bench && console.end == other.end,
+        };
         console.simulations > 1
             || own.agrees_with(others) && (is_named_alike || own.started.is_none() || others.started.is_some())
     };
@@ -95,28 +99,28 @@ fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> 
             console.any_failure().is_none_or(|own| other.any_failure().is_some_and(|others| own.msg == others.msg));
         ends_alike && is_same_simulation(other)
     };
-    // One console is no copy of another, unless it ran several simulations.
+    // One console capture does not repeat another, unless it ran several simulations.
     let is_own_log = |other: &&Evidence| {
         other.kind != Kind::Transcript || console.simulations > 1 && folder_of(other) != folder_of(console)
     };
     others.map(main_of).filter(is_own_log).any(is_same)
 }
 
-/// What the tree's runs are called.
+/// The names and naming patterns of the tree's runs, against which a doubtful log is checked.
 #[derive(Default)]
 struct Peers {
-    /// Their tests, and the names of their logs and folders.
+    /// The names of the runs' tests, logs and folders.
     names: FxHashSet<String>,
-    /// Of those that show a simulation: the names of their logs without numbers, and the first and last word of each
-    /// with its folder.
+    /// For the logs that show a simulation: their names without digits, and the first and last word of each name
+    /// together with its folder.
     patterns: FxHashSet<String>,
     name_words: FxHashSet<(PathBuf, String)>,
-    /// How many of them each folder has.
+    /// The number of such logs in each folder.
     per_folder: FxHashMap<PathBuf, usize>,
-    /// How many logs that show no simulation have each pattern.
+    /// For the logs that show no simulation, how many have each name once digits are removed.
     silent_patterns: FxHashMap<String, usize>,
     has_bad_run: bool,
-    /// How many of their logs start with a simulator's banner, and how many do not.
+    /// How many of the runs' logs start with a simulator's banner, and how many do not.
     with_banner: usize,
     without_banner: usize,
 }
@@ -161,7 +165,7 @@ impl Peers {
         peers
     }
 
-    /// Where nearly every log starts with its simulator's banner, a log without one is some other program's.
+    /// If nearly every log starts with a simulator's banner, a log without one comes from another program.
     fn all_have_banners(&self) -> bool {
         self.with_banner > 4 * self.without_banner
     }
@@ -176,7 +180,7 @@ impl Peers {
         {
             return None;
         }
-        // A summary's failure that no run shows is the only news of it.
+        // A summary that reports a failure is kept as a run if no other run shows a failure.
         if (self.has_bad_run || !file.is_bad()) && self.is_summary(file) {
             return Some(Reason::Summary);
         }
@@ -195,7 +199,7 @@ impl Peers {
         (!has_a_sign && !self.look_like(file)).then(|| Reason::of_unsimulated(file))
     }
 
-    /// Whether it gives verdicts on other runs, by their names.
+    /// Whether the file names other runs and gives their verdicts.
     fn is_summary(&self, file: &Evidence) -> bool {
         let Ok(head) = io::head(&file.path, SUMMARY_HEAD) else { return false };
         let (head, stem, folder) = (log::text(&head), stem_of(file), name_of(folder_of(file)));
@@ -210,7 +214,8 @@ impl Peers {
         is_about_many || names::is_summary_name(&stem) && !file.is_empty
     }
 
-    /// Whether a log that shows nothing is named or placed as the runs' logs are, and so is one that was cut short.
+    /// Whether a log with no sign of a simulation is named or placed like the others, and so is a run that was cut
+    /// short.
     fn look_like(&self, file: &Evidence) -> bool {
         let (stem, beside) = (stem_of(file), self.per_folder.get(folder_of(file)).copied().unwrap_or_default());
         let is_among_logs = beside > 0
@@ -221,7 +226,7 @@ impl Peers {
             || words_of(&stem).any(|word| ["test", "tb", "sim"].contains(&word))
             || !name_of(folder_of(file)).is_empty() && stem.starts_with(&*name_of(folder_of(file)))
             || outer_words(file).iter().any(|word| self.name_words.contains(word));
-        // Many logs such as `try_3_generate.log`, none of which shows anything, are those of another step of the flow.
+        // Many logs named like `try_3_generate.log`, none with a simulation in it, come from another step of the flow.
         let is_of_another_step = !file.is_empty
             && self.silent_patterns.get(&without_numbers(file)).is_some_and(|&count| count > 2)
             && stem.contains(|c: char| c.is_ascii_digit())

@@ -36,7 +36,7 @@ pub fn real_path(path: &Path) -> PathBuf {
 }
 
 impl Walk<'_> {
-    /// Links are followed last and in a fixed order, so that each folder is read once and under the same name each time.
+    /// Links are followed last and in a fixed order, so that each folder is read once and always under the same name.
     pub fn tree(&self) -> Result<Folder, Cancelled> {
         let (mut tree, root) = (self.folder(self.top.to_owned(), 0)?, real_path(self.top));
         let mut walked = FxHashSet::from_iter([root.clone()]);
@@ -46,7 +46,7 @@ impl Walk<'_> {
             if links.is_empty() {
                 return Ok(tree);
             }
-            // A link to a folder above it would bring in every other regression.
+            // A link to a parent folder would bring in every other regression.
             let outward = links.into_par_iter().filter_map(|(link, depth)| {
                 let target = real_path(&link.path);
                 let leads_up = root.starts_with(&target) || real_path(link.path.parent()?).starts_with(&target);
@@ -84,10 +84,10 @@ impl Walk<'_> {
         Ok(Folder { path, files, children, records, ..Folder::default() })
     }
 
-    /// Reads the records among a folder's files and takes them out, and then reads whatever they leave unsaid.
+    /// Reads and removes the folder's records, and then reads the other files unless the records cover them.
     fn read(&self, folder: &Path, files: &mut Vec<Evidence>) -> Result<Vec<Record>, Cancelled> {
         let mut named: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
-        // A history may well lie in the tree, and its nights are not tonight's runs.
+        // A history folder may lie inside the tree, and its nights are not tonight's runs.
         named
             .retain(|file| self.records == Records::Read && (folder == self.top || !record::is_night_file(&file.path)));
         let mut records = self.read_all(&mut named)?;
@@ -117,7 +117,7 @@ fn take_links<'a>(folder: &'a mut Folder, depth: usize, links: &mut Vec<(&'a mut
     }
 }
 
-/// Whether walking the `walked` folders reaches `target`, which it does not through a folder that is skipped.
+/// Whether the walk of the `walked` folders reaches `target`. It does not if a skipped folder lies between them.
 fn is_within(target: &Path, walked: &FxHashSet<PathBuf>) -> bool {
     let decides = |folder: &&Path| walked.contains(*folder) || names::is_tool_folder(&name_of(folder));
     target.ancestors().find(decides).is_some_and(|folder| walked.contains(folder))

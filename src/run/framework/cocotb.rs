@@ -9,9 +9,9 @@ use crate::log::{self, Mark};
 #[derive(Default)]
 pub struct Console {
     seed: Option<String>,
-    /// The first test of the simulation that has yet to print its summary.
+    /// The first test of the current simulation, until that simulation prints its summary.
     unconcluded: Option<usize>,
-    /// The test after that of the summary's last row. Several tests may have one name.
+    /// Where to start looking for the summary's next row. Several tests may have the same name.
     next_row: usize,
 }
 
@@ -100,7 +100,7 @@ impl Splitter for Console {
         }
     }
 
-    /// A simulation that stopped before its summary did not see its last test through.
+    /// If a simulation stopped before its summary, its last test does not count as passed.
     fn finish(&mut self, listing: &mut Listing) {
         let started = self.unconcluded.take().map_or(&mut [][..], |first| &mut listing.tests[first..]);
         if let Some(last) = started.iter_mut().rfind(|test| test.case.outcome != Some(Outcome::Skipped)) {

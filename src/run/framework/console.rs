@@ -15,13 +15,13 @@ use crate::run::verdict::text::{self, Position, Section};
 #[derive(Default)]
 pub struct Listed {
     pub case: Case,
-    /// As printed.
+    /// The test's name as printed.
     pub test: Option<String>,
     pub bench: Option<String>,
     pub seed: Option<String>,
     /// What the simulator and the test printed.
     pub sections: Vec<Section>,
-    /// The line on which the framework says that it failed, and what that line is worth as a cause.
+    /// The line on which the framework reports the failure, and how well that line explains it.
     pub failure: Option<(Position, Vec<u8>, Role)>,
 }
 
@@ -29,9 +29,9 @@ pub struct Listed {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Owner {
     Test(usize),
-    /// They may be any test's.
+    /// The lines may belong to any test.
     Unknown,
-    /// The framework's own, such as a summary or quoted source code.
+    /// The lines are the framework's own, such as a summary or quoted source code.
     #[default]
     Framework,
 }
@@ -55,7 +55,7 @@ impl Listing {
         self.tests.len() - 1
     }
 
-    /// The lines from `from` on are `owner`'s.
+    /// Assigns the lines from `from` onwards to `owner`.
     pub fn hand_over(&mut self, owner: Owner, from: Position) {
         let section = Section { bytes: self.owned_from.offset..from.offset, first_line: self.owned_from.line.max(1) };
         match std::mem::replace(&mut self.owner, owner) {
@@ -67,7 +67,7 @@ impl Listing {
         self.owned_from = from;
     }
 
-    /// The lines since the last hand-over turn out to be `owner`'s.
+    /// Reassigns the lines since the last change of owner to `owner`.
     pub fn claim_for(&mut self, owner: Owner) {
         self.owner = owner;
     }
@@ -83,7 +83,8 @@ impl Listing {
         }
     }
 
-    /// The framework never reached its end. If no test shows that, a nameless one stands for those that did not run.
+    /// Notes that the framework never reached its end. If every listed test has a result, an unnamed test is added for
+    /// those that did not run.
     pub fn leave_unfinished(&mut self, framework: Framework, first_test: usize) {
         if self.tests[first_test..].iter().all(|test| test.case.outcome.is_some()) {
             self.add(framework, b"");
@@ -91,7 +92,7 @@ impl Listing {
     }
 }
 
-/// Knows how one framework lists its tests.
+/// Reads one framework's list of tests.
 pub trait Splitter {
     fn line(&mut self, line: &[u8], listing: &mut Listing);
     fn finish(&mut self, listing: &mut Listing);
@@ -122,7 +123,8 @@ fn list(source: &Source, framework: Framework, progress: &Progress) -> Result<Li
     Ok(listing)
 }
 
-/// Gives `log` its cases, if it has any. It has been read as one test, up to where `listed_by` showed itself.
+/// Adds the test cases to `log`, if it has any. So far it has been read as one test, up to the line that revealed
+/// `listed_by`.
 pub fn split_log(
     source: &Source,
     listed_by: Option<Framework>,
@@ -166,7 +168,7 @@ pub fn split_log(
     Ok(())
 }
 
-/// A failure in lines that may be any test's keeps each of them from passing, unless a test's own failure explains it.
+/// A failure in lines that may belong to any test fails all of them, unless one test's own failure explains it.
 fn share_out(unknown: Evidence, framework: Framework, cases: &mut [Evidence]) {
     let is_any_bad = cases.iter().any(|case| case.failure.is_some() || case.outcome().is_none());
     let is_explained =

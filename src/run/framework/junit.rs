@@ -18,12 +18,12 @@ use crate::run::verdict::evidence::{Evidence, FirstError};
 use crate::run::verdict::text::{self, Section};
 
 pub const LARGEST_RESULTS_MIB: u64 = 256;
-/// The root element stands within this much of the start.
+/// The root element appears within this many bytes of the start.
 const HEAD: usize = 2 << 10;
-/// How cocotb's runner ends the name of the result file of a pytest case, in versions 2 and 1.9.
+/// The suffixes that cocotb's runner gives the result file of a pytest case, in versions 2 and 1.9.
 const PYTEST_SUFFIXES: [&str; 2] = [".result.xml", ".None"];
 
-/// Gives `file` its cases. Other XML is left with none, and with nothing wrong.
+/// Adds the test cases to `file`. An XML file of another kind gets no cases and no error.
 pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mut Evidence) -> Result<(), InputError> {
     let (mut bytes, name) = (Vec::new(), name_of(source.path()).to_ascii_lowercase());
     let head = source.slice(0, HEAD, &mut bytes)?;
@@ -98,7 +98,7 @@ struct Reader<'a> {
     patterns: &'a Patterns,
     progress: &'a Progress,
     text: &'a str,
-    /// The last offset whose line was asked for, and that line.
+    /// The last offset that was looked up and its line number, so that lines are counted only once.
     line: (usize, u64),
 }
 
@@ -200,7 +200,7 @@ impl Reader<'_> {
         Ok(evidence)
     }
 
-    /// What the test printed, where the file holds that, read as a log is.
+    /// Judges the test's captured output, if there is any, in the same way as a log.
     fn judge_output(&mut self, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
         let mut evidence = Evidence { kind: Kind::Log, ..self.file.for_a_part() };
         if let (Some(output), Some(element)) = (output, child(node, &["system-out", "system-err"])) {
@@ -229,7 +229,7 @@ impl Reader<'_> {
     }
 }
 
-/// Some writers give the result as an attribute. One that is not known is no pass.
+/// Some tools give the result as an attribute. An unknown value does not count as a pass.
 fn outcome_named(status: &str) -> Option<Outcome> {
     match &*status.to_ascii_lowercase() {
         "pass" | "passed" | "success" | "ok" | "run" | "completed" | "" => Some(Outcome::Passed),

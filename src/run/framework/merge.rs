@@ -1,4 +1,4 @@
-//! Makes one run of each test case, however many files report it and however many cases share a file.
+//! Makes one run of each test case, even if several files report it or several cases share a file.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::run::discover::names::{self, Kind};
 use crate::run::identity::{agree, from_path};
 use crate::run::verdict::evidence::{Evidence, Rank};
 
-/// The words of a name, whose punctuation and case differ between a report and a file's name.
+/// Reduces a name to its words, because punctuation and letter case differ between a report and a file name.
 pub fn comparable(name: &str) -> String {
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && *word != "seed");
     words.collect::<Vec<_>>().join(" ").to_lowercase()
@@ -28,7 +28,7 @@ fn framework_of(file: &Evidence) -> Option<Framework> {
     file.case.as_ref().map(|case| case.framework)
 }
 
-/// A group for each case that `group`'s files list.
+/// Makes a group for each case that `group`'s files list.
 fn split(Group { path, mut files }: Group) -> Vec<Group> {
     let Some(lister) = files.iter().position(|file| !file.cases.is_empty()) else { return vec![Group { path, files }] };
     let cases = files.remove(lister).cases;
@@ -40,7 +40,7 @@ fn split(Group { path, mut files }: Group) -> Vec<Group> {
             None if file.cases.is_empty() => file.clone(),
             None => file.for_a_part(),
         };
-        // A job's exit status speaks of the cases that did not pass.
+        // A job's exit status applies only to the cases that did not pass.
         if case.outcome() == Some(Outcome::Passed) && is_any_bad {
             part.failure.take_if(|failure| failure.rank() == Rank::Trailer);
             part.kill = None;
@@ -54,13 +54,13 @@ fn split(Group { path, mut files }: Group) -> Vec<Group> {
     cases.iter().enumerate().map(group).collect()
 }
 
-/// How a run can be found.
+/// A key under which a run is indexed.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Name(String),
-    /// The name of its log or folder, which a pytest case gives to all that it simulates.
+    /// The name of its log or folder. A pytest case gives its name to every simulation that it starts.
     Place(String),
-    /// For the cases that pytest only counted.
+    /// For the cases that pytest counted but did not name.
     AnyPytestCase,
 }
 
@@ -89,7 +89,7 @@ fn may_be_one_bench(one: &Evidence, other: &Evidence) -> bool {
 
 #[derive(Default)]
 struct Runs {
-    /// `None` for one that has become part of another.
+    /// `None` for a group that has been merged into another.
     groups: Vec<Option<Group>>,
     /// For each group, the last file that reported it. A file reports a run once.
     reported_by: Vec<usize>,
@@ -113,12 +113,12 @@ impl Runs {
         self.reported_by.push(file);
     }
 
-    /// The earlier groups that `case`, from the `file`th file, reports too.
+    /// The earlier groups that describe the same run as `case`, which comes from file number `file`.
     fn reported_in(&self, case: &Evidence, file: usize) -> Vec<usize> {
         let (scope, is_pytest) = (scope_of(&case.path), framework_of(case) == Some(Framework::Pytest));
         let is_same = |at: &usize| {
             let Some(group) = self.groups[*at].as_ref().filter(|_| self.reported_by[*at] != file) else { return false };
-            // Two logs or two result files side by side are of two simulations.
+            // Two logs, or two result files, in the same folder are from different simulations.
             let is_its_peer = |other: &Evidence| {
                 let is_same_form = (other.kind == Kind::Results) == (case.kind == Kind::Results);
                 framework_of(other) == framework_of(case)
@@ -166,13 +166,13 @@ impl Runs {
         let Some((&first, others)) = same.split_first() else { return self.add(group, file) };
         let absorbed: Vec<_> = others.iter().filter_map(|&at| self.groups[at].take()).collect();
         let Some(known) = &mut self.groups[first] else { return };
-        // The run goes by the name of the case that launched it.
+        // The run takes the name of the pytest case that launched it.
         if framework_of(&group.files[0]) == Some(Framework::Pytest) && group.files[0].identity.test.is_some() {
             let (named, main) = (&group.files[0].identity, &mut known.files[0].identity);
             (main.test, main.bench) = (named.test.clone(), named.bench.clone().or(main.bench.take()));
         }
         known.files.extend(absorbed.into_iter().flat_map(|other| other.files));
-        // The waves beside a list of many cases are not this one's.
+        // Waveforms beside a report on many cases do not belong to this one.
         group.files.retain(|file| file.kind != Kind::Wave || scope_of(&file.path) == scope_of(&known.files[0].path));
         known.files.append(&mut group.files);
         self.reported_by[first] = file;
@@ -183,7 +183,7 @@ impl Runs {
         }
     }
 
-    /// So that pytest's next report finds it under the case's name.
+    /// Indexes a run under its pytest case's name, so that pytest's next report finds it.
     fn index_as_pytest_case(&mut self, at: usize) {
         let Some(main) = self.groups[at].as_ref().map(|group| &group.files[0]) else { return };
         for scope in main.path.ancestors().filter(|folder| self.scopes.contains(*folder)) {
@@ -199,14 +199,14 @@ fn is_per_case(file: &Evidence) -> bool {
     super::junit::pytest_case_of(&file.path).is_some()
 }
 
-/// `groups` are logs with their companions, and result files by themselves.
+/// Each of `groups` is either a log with its sidecars and waveforms, or a single result file.
 pub fn one_run_per_case(groups: Vec<Group>, left_out: &mut Vec<LeftOut>) -> Vec<Group> {
     let lister = |group: &Group| group.files.iter().position(|file| !file.cases.is_empty());
     if groups.iter().all(|group| lister(group).is_none()) {
         return groups;
     }
     let (mut listing, plain): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| lister(group).is_some());
-    // The files nearest to a simulation come first, so that those which sum up find the runs there already.
+    // The files closest to a simulation come first, so that the runs exist by the time a summary is read.
     listing.sort_by_cached_key(|group| {
         let case = &group.files[lister(group).unwrap_or_default()].cases[0];
         let (is_pytest, is_xml) = (framework_of(case) == Some(Framework::Pytest), case.kind == Kind::Results);

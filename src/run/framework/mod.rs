@@ -1,7 +1,7 @@
 //! What test frameworks report: their test cases, and each one's result.
 //!
-//! `console` splits a log that several tests share, with a file for each framework's way of listing them. `junit` and
-//! `vunit` read result files, and `merge` makes one run of a case that several files report.
+//! `console` splits a log that several tests share, using one file for each framework. `junit` and `vunit` read result
+//! files, and `merge` makes one run of a case that several files report.
 
 mod cocotb;
 mod console;
@@ -24,7 +24,7 @@ pub enum Framework {
     Pytest,
     Vunit,
     Osvvm,
-    /// UVM gives no result of its own, so each of its tests is judged as a log by itself would be.
+    /// UVM has no result file, so each of its tests is judged like a log of its own.
     Uvm,
     /// Any other writer of JUnit XML.
     #[default]
@@ -41,14 +41,14 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default)]
 pub struct Case {
     pub framework: Framework,
-    /// Without its bench. Empty if the framework only counted it.
+    /// The name without its bench. It is empty if the framework only counted the case.
     pub name: String,
-    /// `None` if the framework never gave one.
+    /// `None` if the framework never gave a result.
     pub outcome: Option<Outcome>,
 }
 
 impl Framework {
-    /// The framework that a line shows to be listing tests in its log. `so_far` is what the lines before it gave.
+    /// The framework that is listing tests in this log, if `line` shows one. `so_far` comes from the earlier lines.
     #[inline]
     pub fn announced_by(line: &[u8], mark: Option<Mark>, so_far: &Identity) -> Option<Framework> {
         match mark {
@@ -66,10 +66,10 @@ impl Framework {
 }
 
 impl Evidence {
-    /// Makes this the evidence of one test case. `stated_failure` stands in if nothing else explains a failed one.
+    /// Turns this into the evidence of one test case. `stated_failure` is used if nothing better explains a failure.
     fn into_case(mut self, case: Case, test: Option<String>, stated_failure: Option<FirstError>) -> Evidence {
         match case.outcome {
-            // What a tool says as it stops is about another test, or about none.
+            // A tool's closing complaint is not about a test that passed.
             Some(Outcome::Passed) => drop(self.failure.take_if(|failure| failure.rank() == Rank::Trailer)),
             Some(Outcome::Skipped) => self.failure = None,
             Some(Outcome::Failed) => {
@@ -91,7 +91,7 @@ impl Evidence {
         Evidence { simulated: true, case: Some(Box::new(case)), ..self }
     }
 
-    /// An empty evidence about a part of the same file.
+    /// Empty evidence for a part of the same file.
     fn for_a_part(&self) -> Evidence {
         let Evidence { kind, is_link, is_recent, fresh_size, revision, precision, .. } = *self;
         let (path, unread) = (self.path.clone(), self.unread.clone());

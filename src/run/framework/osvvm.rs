@@ -27,7 +27,7 @@ impl Splitter for Console {
             None => line.starts_any(&["simulate ", "TestName ", "RunTest "]),
         };
         if !self.is_running && starts_a_test() {
-            // Up to here the simulator was closing the test before.
+            // Up to here the simulator was still closing the previous test.
             if !listing.tests.is_empty() {
                 listing.hand_over(Owner::Framework, listing.at);
             }

@@ -9,7 +9,7 @@ use crate::log::{self, Role};
 
 #[derive(Default)]
 pub struct Console {
-    /// The first case of the session that has yet to print its totals.
+    /// The first case of the current session, until that session prints its totals.
     unconcluded: Option<usize>,
     /// The session's cases by name. Two files may each have a case of one name.
     by_name: FxHashMap<String, Vec<usize>>,
@@ -56,7 +56,7 @@ fn outcome_named(word: &[u8]) -> Option<Outcome> {
     match word {
         b"PASSED" | b"XPASS" => Some(Outcome::Passed),
         b"FAILED" | b"ERROR" => Some(Outcome::Failed),
-        // A failure that was expected is neither news nor a pass.
+        // An expected failure counts neither as a failure nor as a pass.
         b"SKIPPED" | b"XFAIL" => Some(Outcome::Skipped),
         _ => None,
     }
@@ -174,10 +174,10 @@ impl Console {
     }
 }
 
-/// A count above this is no real session's, and would only fill the memory.
+/// No real session has more cases, and a larger count would only fill the memory.
 const MOST_CASES: u64 = 100_000;
 
-/// What a Python exception is worth as a cause. cocotb's runner exits when a test fails, and says why elsewhere.
+/// How well a Python exception explains a failure. cocotb's runner raises `SystemExit` after printing the real cause.
 pub fn role_of(exception: &[u8]) -> Role {
     if exception.trim_ascii_start().starts("SystemExit") { Role::Trailer } else { Role::Prose }
 }

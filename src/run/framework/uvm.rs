@@ -11,12 +11,12 @@ use crate::run::verdict::text::Position;
 
 #[derive(Default)]
 pub struct Console {
-    /// Where a compiler or a simulator first started since the last test did.
+    /// The first line since the last test's start on which a compiler or a simulator started.
     next_start: Option<Position>,
 }
 
-/// Reading stopped at the first test's error. Going on would slow every triage, so a log that is named after its test
-/// or its seed is taken to hold no other.
+/// Whether to read on past the first error for further tests. That would slow every triage, so a log that is named
+/// after its test or its seed is assumed to hold only that test.
 pub fn may_hold_later_tests(log: &Evidence) -> bool {
     let Some(test) = log.identity.tests.first().filter(|_| log.has_cause()) else { return false };
     let is_for_one_run = |name: &str| name.contains(test.as_str()) || split_seed(name).is_some();

@@ -19,7 +19,7 @@ const RESULTS: &str = "vunit_results";
 const NAMES: &str = "test_name_to_path_mapping.txt";
 pub const LOG: &str = "output.txt";
 pub const COLOURED_LOG: &str = "output_with_color.txt";
-/// Far more than a list of the names of a million tests.
+/// This is far more than the names of a million tests need.
 const LONGEST_LIST: u64 = 256 << 20;
 const SIMULATORS: [&str; 7] = ["modelsim", "ghdl", "nvc", "incisive", "xcelium", "rivierapro", "activehdl"];
 const HASH_DIGITS: usize = 40;
@@ -45,7 +45,7 @@ pub fn result_in(line: &[u8]) -> Option<(Outcome, &[u8])> {
 #[derive(Default)]
 pub struct Console {
     by_name: FxHashMap<Vec<u8>, usize>,
-    /// The test that got the last output, while only results have followed it.
+    /// The test that received the last output, as long as only result lines have followed it.
     has_output: Option<usize>,
     /// The line after the last result.
     after_result: u64,
@@ -69,7 +69,7 @@ impl Splitter for Console {
         } else if let Some((outcome, name)) = result_in(line) {
             let test = self.test(name, listing);
             listing.set_outcome(test, outcome, line);
-            // Tests that share a simulation share its output, which is the failed one's.
+            // Tests in one simulation share its output, and it goes to the test that failed.
             match self.has_output.filter(|_| listing.at.line == self.after_result) {
                 Some(first) if outcome == Outcome::Failed => {
                     listing.tests[test].sections = std::mem::take(&mut listing.tests[first].sections);
@@ -100,7 +100,7 @@ fn without_hash(name: &str) -> Option<&str> {
     is_hash.then(|| start.strip_suffix('_').or(start.is_empty().then_some(start)))?
 }
 
-/// Whether `folder`, which holds a file named as VUnit's log is, is that of one of its simulations.
+/// Whether `folder`, which holds an `output.txt`, belongs to a VUnit simulation.
 pub fn is_test_folder(folder: &Path) -> bool {
     without_hash(&name_of(folder)).is_some() || folder.join(RESULTS).is_file()
 }
@@ -110,20 +110,20 @@ fn log_of(folder: &mut Folder) -> Option<&mut Evidence> {
     is_test_folder(&folder.path).then_some(log)
 }
 
-/// Each folder's name, and the name of the test or bench that it is for.
+/// Maps each folder's name to the name of its test or bench.
 fn names_in(folder: &Path) -> FxHashMap<String, String> {
     let list = io::head(&folder.join(NAMES), LONGEST_LIST).unwrap_or_default();
     let pairs = lines(&list).filter_map(|(_, line)| without_return(line).cut(" "));
     pairs.map(|(folder, name)| (log::text(folder), log::text(name))).collect()
 }
 
-/// Gives the log in each of VUnit's folders under `tree` its cases.
+/// Adds the test cases to the log in each VUnit folder under `tree`.
 pub fn read_results(tree: &mut Folder) {
     tree.files.iter_mut().for_each(read_results_of);
     read_results_below(tree);
 }
 
-/// The same for one file, if it is such a log.
+/// Adds the test cases to one file, if it is a VUnit log.
 pub fn read_results_of(log: &mut Evidence) {
     let folder = Path::new(".").join(&log.path).with_file_name("");
     if log.path.ends_with(LOG) && is_test_folder(&folder) {
@@ -155,7 +155,7 @@ fn leave_out_simulator_folders(folder: &mut Folder) {
     }
 }
 
-/// A test has passed once the next one starts, or the suite is done. All else is a failure, as it is to VUnit.
+/// As in VUnit, a test has passed once the next test starts or the suite is done, and otherwise it has failed.
 fn add_cases(log: &mut Evidence, names: &FxHashMap<String, String>) {
     let results_file = log.path.with_file_name(RESULTS);
     let results = io::head(&results_file, LONGEST_LIST).unwrap_or_default();

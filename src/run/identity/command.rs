@@ -6,7 +6,7 @@ use crate::log;
 use crate::log::bytes::Bytes;
 use crate::run::discover::names::is_among;
 
-/// A plusarg with one of these words in its name only decides what is recorded, or where.
+/// A plusarg with one of these words in its name only controls what is recorded, or where.
 const BOOKKEEPING: &str = "testname verbosity verbose debug dump dumpfile wave waves fsdb vcd vpd trace log logfile cov \
     coverage cm dvlens w2s metrics timeout quit relnotes job date dir acc";
 const PROGRAMS: &str = "vsim xrun irun ncverilog simv vvp iverilog verilator ghdl nvc xsim xelab dsim";
@@ -35,7 +35,8 @@ pub fn plusargs(line: &[u8]) -> Option<serde_json::Value> {
     settings.peek().is_some().then(|| settings.collect())
 }
 
-/// The last part of a path, since its folders are others each night. A name such as `test.hex` needs its folder too.
+/// The file name of a program, because its folders change each night. A generic name such as `test.hex` keeps its
+/// folder.
 fn program_name(path: &str) -> String {
     let mut parts = path.rsplit('/');
     let name = parts.next().unwrap_or_default();

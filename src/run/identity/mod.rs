@@ -1,4 +1,4 @@
-//! A run's test and seed: from the tool's own lines, else from an early message, else from the path.
+//! Finds a run's test and seed in the simulator's own lines, or else in an early message, or else in the path.
 
 mod command;
 mod path;
@@ -18,7 +18,7 @@ use crate::log::{self, Mark, Statement};
 use crate::run::Fields;
 use crate::run::verdict::evidence::filled;
 
-/// How many lines are early, after the top of the log or the start of a simulation.
+/// How many lines count as early, from the top of the log or the start of a simulation.
 const EARLY_LINES: u32 = 60;
 /// Words after "running test" that are not a test's name.
 const NOT_NAMES: &[&str] = &[
@@ -41,7 +41,7 @@ const NOT_NAMES: &[&str] = &[
     "now",
 ];
 
-/// Words that may follow a test's name, where any other shows the start of a description.
+/// Words that may follow a test's name. Any other word means that the line is a description, not a name.
 const AFTER_A_NAME: &[&str] = &["seed", "with", "started", "starts", "passed", "failed", "pass", "fail", "done"];
 
 static SEED_WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("seed"));
@@ -89,14 +89,14 @@ impl Identity {
         (self.test.as_ref().map(|test| &*test.1), self.seed.as_ref().map(|seed| &*seed.1))
     }
 
-    /// Whether nothing shows the two files to be of different simulations.
+    /// Whether the two files could be from the same simulation.
     pub fn agrees_with(&self, other: &Identity) -> bool {
         let (own, others) = (self.stated(), other.stated());
         agree(&own.0, &others.0) && agree(&own.1, &others.1) && agree(&self.started, &other.started)
     }
 }
 
-/// Whether two facts are the same, or one of them is not known.
+/// Whether two values are equal, or one of them is unknown.
 pub fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
     one.is_none() || other.is_none() || one == other
 }
@@ -106,7 +106,7 @@ pub fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
 pub struct Listener {
     pub identity: Identity,
     heard: u32,
-    /// Something has failed, and a later test in the same log is not the one to name.
+    /// A test has failed, so a later test in the same log must not replace its name.
     pub is_frozen: bool,
     was_launched: bool,
     knows_its_start: bool,
@@ -118,7 +118,7 @@ impl Listener {
         self.identity.test.is_some() && self.identity.seed.is_some()
     }
 
-    /// Whether even routine lines are of interest.
+    /// Whether even routine info messages must be read for the test or the seed.
     #[inline]
     pub fn is_listening(&self) -> bool {
         self.heard < EARLY_LINES && !self.is_satisfied()

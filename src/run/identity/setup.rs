@@ -1,4 +1,4 @@
-//! What tells two tests of one name apart: their bench, their parameters and program, and where their runs lie.
+//! What distinguishes two tests of the same name: their bench, their parameters and program, and their folders.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::agree;
 use crate::run::Run;
 use crate::run::discover::names::{self, is_among};
 
-/// Words in a path that say nothing about which test it is, with any number after them.
+/// Words in a path that do not identify a test, with or without a number after them.
 const PLAIN_WORDS: &str = "run runs job jobs iter iteration seed seeds s test tests regress regression nightly simulation pass passed fail failed good bad";
 
 /// Records store this, so its fields keep their names and meanings.
@@ -28,13 +28,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Whether nothing shows the two to differ. A run that was named by itself has no place.
+    /// Whether the two could be the same setup. A run that was given by its own path has no location.
     fn may_be(&self, other: &Setup) -> bool {
         let is_same_place = self.location.is_empty() || other.location.is_empty() || self.location == other.location;
         is_same_place && agree(&self.bench, &other.bench) && agree(&self.parameters, &other.parameters)
     }
 
-    /// Which of another night's `candidates`, for a test of the same name, is this one. `None` if several could be.
+    /// Finds this setup among another night's `candidates` for the same test. `None` if several could match.
     pub fn counterpart<'a>(&self, candidates: impl Iterator<Item = &'a Setup>) -> Option<&'a Setup> {
         let possible: Vec<&Setup> = candidates.filter(|other| self.may_be(other)).collect();
         let only = |keeps: &dyn Fn(&Setup) -> bool| {
@@ -53,7 +53,7 @@ impl Run {
         self.setup.as_deref().unwrap_or(&NONE)
     }
 
-    /// The telling words of each folder in `path`, which is all or the end of this run's.
+    /// The distinguishing words of each folder in `path`, which is this run's path or the end of it.
     pub(in crate::run) fn location_in(&self, path: &Path) -> Vec<String> {
         let (mut location, mut is_above_test) = (Vec::new(), true);
         for part in path.iter().map(|part| part.to_string_lossy()) {
@@ -64,7 +64,7 @@ impl Run {
             let known = [&self.test, &self.seed].into_iter().flatten().filter(|known| !known.is_empty());
             let rest = known.fold(name.to_owned(), |name, known| without_word(&name, known));
             is_above_test &= rest == name;
-            // Below the test's folder a number counts its runs, and above it a number is a parameter.
+            // A number below the test's folder counts its runs, and a number above it is a parameter.
             let is_parameter = is_above_test && name.len() <= 4 && name.parse::<u16>().is_ok();
             location
                 .extend(Some(if is_parameter { rest } else { telling_words(&rest) }).filter(|words| !words.is_empty()));
@@ -73,7 +73,7 @@ impl Run {
     }
 }
 
-/// `name` without the first `word` in it that is no part of a longer word or number.
+/// Removes the first occurrence of `word` that is not part of a longer word or number.
 fn without_word(name: &str, word: &str) -> String {
     let joins = |a: Option<char>, b: Option<char>| {
         a.zip(b)
@@ -109,7 +109,7 @@ fn telling_words(name: &str) -> String {
         .join("_")
 }
 
-/// Notes where each run lies below the one of `roots` that it was found under. Only comparing nights needs that.
+/// Records each run's location below the root that it was found under. Only comparisons between nights need it.
 pub fn locate(runs: &mut [Run], roots: &[PathBuf]) {
     // Paths named one by one, and records from elsewhere, are located below the folder that they share.
     let mut shared = runs.first().map(|run| run.path.clone()).unwrap_or_default();

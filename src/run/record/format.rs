@@ -10,7 +10,7 @@ use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::{Role, Severity};
 use crate::run::{Clues, Fields, FirstError, Later, Report, Run, Setup, Verdict};
 
-/// Raised only when an older release would misread the lines.
+/// Raise this only if an older release would misread the lines.
 pub const FORMAT: u32 = 1;
 
 /// The first line of a batch.
@@ -19,9 +19,9 @@ pub struct Header {
     pub dvlens_records: u32,
     /// The release that wrote it.
     pub dvlens: String,
-    /// How many runs follow, which shows a file that is cut between two lines.
+    /// How many runs follow. This reveals a file that was cut between two lines.
     pub runs: usize,
-    /// Where it was written, which shows that it has moved.
+    /// The folder in which it was written. This reveals that the file has moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,
     /// The `--pass`, `--fail` and `--ignore` that the runs were judged with.
@@ -40,7 +40,7 @@ pub struct NightHeader {
     pub fingerprint_version: u32,
 }
 
-/// Passes of one test whose paths differ only in the seed, which stands between `before` and `after`.
+/// Passing runs of one test whose paths differ only in the seed, which stands between `before` and `after`.
 #[derive(Serialize, Deserialize)]
 pub struct Passes {
     /// Each one's seed and revision.
@@ -67,7 +67,7 @@ impl Passes {
     }
 }
 
-/// Declares a stored enum with the variants of a working one, so that a change to that one cannot change the format.
+/// Declares a stored copy of an enum, so that a change to the original cannot change the file format.
 macro_rules! stored_enum {
     ($stored:ident for $working:ident: $($variant:ident),+) => {
         #[derive(Serialize, Deserialize)]
@@ -149,7 +149,7 @@ struct StoredError {
     time: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time_fs: Option<u128>,
-    /// For a time with no unit.
+    /// Used for a time that has no unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     time_millionths: Option<u128>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -166,13 +166,13 @@ struct StoredError {
     fields: Fields,
 }
 
-/// `path` itself is the file with no name.
+/// Joins `name` to `path`. An empty name stands for `path` itself.
 pub fn joined(path: &Path, name: impl AsRef<Path>) -> PathBuf {
     let name = name.as_ref();
     if name.as_os_str().is_empty() {
         return path.to_owned();
     }
-    // `join` would leave as much room again unused.
+    // `Path::join` would allocate twice the memory that is needed.
     let mut joined = PathBuf::with_capacity(path.as_os_str().len() + 1 + name.as_os_str().len());
     joined.extend([path, name]);
     joined

@@ -1,7 +1,7 @@
 //! Run records: each run's raw evidence as JSON Lines, for the farm and for the history.
 //!
-//! They hold no fingerprint, so any later rules can bucket them. `format` has the stored types, which change only by
-//! gaining optional fields, and `read` and `write` turn them into runs and back.
+//! Records hold no fingerprint, so they can be bucketed under any later rules. `format` has the stored types, which may
+//! only gain optional fields. `read` and `write` convert between them and runs.
 
 mod format;
 mod read;
@@ -20,7 +20,7 @@ pub use write::{Purpose, encode, save};
 use self::format::NightHeader;
 use crate::run::Run;
 
-/// How the name of a file in a history ends.
+/// The suffix of each file in a history folder.
 pub const NIGHT_SUFFIX: &str = ".night.dvlens.jsonl.gz";
 
 pub fn is_night_file(path: &Path) -> bool {
@@ -31,22 +31,22 @@ pub fn is_night_file(path: &Path) -> bool {
 pub struct RecordFile {
     /// Their paths are absolute.
     pub runs: Vec<Run>,
-    /// Several if the file was joined from several.
+    /// A file that was joined from several files has several batches.
     pub batches: Vec<Batch>,
-    /// How many runs its headers count.
+    /// The number of runs that its headers announce.
     pub promised: usize,
-    /// The first sign that runs are missing from it.
+    /// The first sign that runs are missing from the file.
     pub damage: Option<String>,
 }
 
-/// What one call of dvlens wrote.
+/// The runs that one call of dvlens wrote.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    /// Positions in the file's runs.
+    /// Indices into the file's runs.
     pub runs: Range<usize>,
     /// Where it was written.
     pub folder: Option<PathBuf>,
-    /// What its runs were judged with.
+    /// The options that its runs were judged with.
     pub patterns: Box<[String]>,
     pub night: Option<Box<NightHeader>>,
 }
@@ -56,7 +56,7 @@ impl RecordFile {
         self.batches.iter().map(|batch| (batch, &self.runs[batch.runs.clone()]))
     }
 
-    /// Takes from `keeps` whether each run stays.
+    /// Keeps each run for which `keeps` yields true.
     pub fn retain(&mut self, keeps: &mut impl Iterator<Item = bool>) {
         let (keeps, mut end) = (keeps.take(self.runs.len()).collect::<Vec<_>>(), 0);
         for batch in &mut self.batches {
@@ -73,8 +73,8 @@ pub fn append(runs: &mut Vec<Run>, more: Vec<Run>) {
     if runs.is_empty() { *runs = more } else { runs.extend(more) }
 }
 
-/// One spelling for a file or folder, whichever way it was reached. A link to a file is not followed, since it is the
-/// link that belongs to the run.
+/// The canonical path of a file or folder. A link to a file is not followed, because the link is what belongs to the
+/// run.
 pub fn anchored(path: &Path) -> PathBuf {
     let resolved = match (path.parent(), path.file_name()) {
         (Some(folder), Some(name)) if !path.is_dir() => {
@@ -83,6 +83,6 @@ pub fn anchored(path: &Path) -> PathBuf {
         _ => Path::new(".").join(path).canonicalize(),
     };
     let resolved = resolved.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
-    // As it will read once it has been through JSON.
+    // Records are JSON, so the path must be valid UTF-8.
     resolved.to_string_lossy().into_owned().into()
 }

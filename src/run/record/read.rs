@@ -14,7 +14,7 @@ use crate::log::line::lines;
 use crate::log::{self, Layout, Span};
 use crate::run::Run;
 
-/// What every format's header starts with.
+/// The fields that the header of every format version starts with.
 #[derive(Deserialize)]
 struct Versions {
     dvlens_records: u32,
@@ -22,18 +22,18 @@ struct Versions {
     dvlens: String,
 }
 
-/// A line that is no run.
+/// A line that does not describe a run.
 enum Item {
     Header(Header),
     TooNew(Versions),
     Torn,
 }
 
-/// One span of the file.
+/// What was read from one span of the file.
 #[derive(Default)]
 struct Part {
     runs: Vec<Run>,
-    /// Each with its line in the span, and the number of runs before it.
+    /// Each item comes with its line number in the span, and the number of runs before it.
     items: Vec<(usize, usize, Item)>,
     lines: usize,
 }
@@ -81,7 +81,7 @@ impl Part {
 }
 
 impl RecordFile {
-    /// A newer format is an error, and any other fault is damage.
+    /// A newer format is an error. Any other fault is noted in `damage`.
     pub fn read(source: &Source, progress: &Progress) -> Result<RecordFile, ConfigError> {
         let (path, mut file) = (source.path(), RecordFile::default());
         let (mut lines_before, mut torn, mut too_new) = (0, None, None);
@@ -123,7 +123,8 @@ impl RecordFile {
         Ok(file)
     }
 
-    /// Ends each batch where the next starts, and not where its header says. Returns both counts if they ever differ.
+    /// Ends each batch where the next one starts. Returns the real and the announced count of the first batch in which
+    /// they differ.
     fn close_batches(&mut self) -> Option<(usize, usize)> {
         if self.batches.first().map_or(self.runs.len(), |first| first.runs.start) > 0 {
             self.batches.insert(0, Batch { runs: 0..0, folder: None, patterns: Box::default(), night: None });

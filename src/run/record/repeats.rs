@@ -8,8 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::RecordFile;
 use crate::run::{Run, Verdict};
 
-/// Drops each run that a later batch holds too. On the farm two jobs may use one scratch folder in turn, so there the
-/// log must also be the same. In a night, a run that was repeated in place replaces its first attempt.
+/// Drops each run that a later batch also holds. On the farm two jobs may use the same scratch folder in turn, so there
+/// the log must be the same too. Within a night, a rerun in the same folder replaces the first attempt.
 pub fn drop_repeats(files: &mut [&mut RecordFile]) {
     if files.iter().map(|file| file.batches.len()).sum::<usize>() < 2 {
         return;

@@ -1,4 +1,4 @@
-//! Lets records stand in for logs, and counts a run once where both are found.
+//! Uses records in place of logs, and counts a run once if both are found.
 
 use std::path::{Path, PathBuf};
 
@@ -13,10 +13,10 @@ use crate::run::{Options, Patterns, Run, Verdict, identity};
 
 const DAMAGED: &str = "its record is torn or empty";
 
-/// A record file that was named or found.
+/// A record file that was given or found.
 pub struct Record {
     pub path: PathBuf,
-    /// Its folder, anchored.
+    /// The canonical path of its folder.
     folder: PathBuf,
     content: RecordFile,
 }
@@ -35,7 +35,7 @@ impl Record {
         for batch in &mut content.batches {
             let Some(written_in) = batch.folder.take().filter(|written_in| *written_in != folder) else { continue };
             let runs = &mut content.runs[batch.runs.clone()];
-            // Its runs may have moved with it, or it may have been collected without them.
+            // The runs may have moved with the record, or the record may have been copied without them.
             let shared = written_in.iter().rev().zip(folder.iter().rev()).take_while(|(a, b)| a == b).count();
             let Some((from, to)) = written_in.ancestors().nth(shared).zip(folder.ancestors().nth(shared)) else {
                 continue;
@@ -54,7 +54,7 @@ impl Record {
         self.content.by_batch().flat_map(|(batch, runs)| {
             let is_judged_alike = patterns.as_options().all(|option| batch.patterns.contains(&option))
                 && patterns.waives_as(&batch.patterns);
-            // What has been settled since changes only the runs that were undecided.
+            // A decision that was made since then affects only the undecided runs.
             let is_settled = |run: &Run| {
                 run.undecided_line().is_some()
                     && run.raw_line().is_some_and(|line| patterns.decision_on(line).is_some())
@@ -63,7 +63,7 @@ impl Record {
         })
     }
 
-    /// The run that a damaged record stands for, which nothing shows to have passed.
+    /// The incomplete run that stands for a damaged record.
     fn lost_run(&self) -> Run {
         let (test, seed) = identity::from_path(&self.path);
         let revision = self.path.metadata().ok().map(|file| revision_of(&file));
@@ -82,12 +82,12 @@ fn files_of(run: &Run) -> impl Iterator<Item = &PathBuf> {
     run.logs.iter().chain(&run.sidecars).chain(&run.results)
 }
 
-/// Whether the log that `run` was reduced from is still as it was then.
+/// Whether the log is unchanged since `run` was recorded.
 fn is_current(run: &Run) -> bool {
     run.main_file().and_then(|file| file.metadata().ok()).is_some_and(|file| Some(revision_of(&file)) == run.revision)
 }
 
-/// Whether the `records` in a folder say all that the `files` beside them could, so that those need not be read.
+/// Whether the `records` in a folder cover all the `files` beside them, so that those need not be read.
 pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> bool {
     let Some(folder) = records.first().map(|record| &record.folder).filter(|_| !files.is_empty()) else { return false };
     let runs = records.iter().flat_map(|record| record.runs(patterns));
@@ -100,7 +100,7 @@ pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> boo
         })
 }
 
-/// Adds the recorded runs to those that were `read` from logs and have ended. `running` are the others.
+/// Adds the recorded runs to the ended runs that were `read` from logs. `running` holds the runs that have not ended.
 pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
     record::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
     let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
@@ -139,7 +139,7 @@ fn home(path: &Path) -> PathBuf {
     if names::kind_of(&name).is_some() { path.with_file_name(names::stem(&name)) } else { path.to_owned() }
 }
 
-/// Where a run has both a record and logs, keeps the record unless the logs have something new to say.
+/// If a run has both a record and logs, keeps the record unless the logs have changed.
 fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], patterns: &Patterns) {
     let recorded: Vec<(&Run, bool)> = records.iter().flat_map(|record| record.runs(patterns)).collect();
     let mut by_place = FxHashMap::<&Path, Vec<usize>>::default();
@@ -159,7 +159,7 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
                 let is_log = matches!(names::kind_of(&name_of(file)), Some(Kind::Log | Kind::Transcript));
                 !is_listed(file) && (is_packed || is_log && found.shortfall.is_none())
             };
-            // Otherwise these are only what the job left once its log was deleted.
+            // Without a log, the files are only what remained after the log was deleted.
             let has_log = run.main_file().is_some_and(|main| files.iter().any(|file| file == main))
                 || files.first().is_some_and(is_other_log);
             let fails_since = run.verdict == Verdict::Pass && error_file.as_ref().is_some_and(|file| !is_listed(file));

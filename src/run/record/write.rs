@@ -17,9 +17,9 @@ use crate::run::{Options, Run, Verdict};
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// To stand in for the runs' logs, from this folder.
+    /// The records replace the runs' logs, and are stored in this folder.
     Farm { folder: &'a Path },
-    /// To be compared with. Of a pass this keeps only which run it was.
+    /// The records are one night of a history. For a pass they keep only its identity.
     Night { name: &'a str, date: &'a str, rules_version: Option<u64> },
 }
 

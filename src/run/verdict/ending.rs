@@ -1,4 +1,4 @@
-//! Follows a log's marks to decide whether its run reached its end, and whether anything there says that it passed.
+//! Follows a log's milestones to decide whether the run reached its end, and whether the log says that it passed.
 
 use super::evidence::End;
 use crate::base::time::{Stamp, Time};
@@ -6,15 +6,15 @@ use crate::log::{Claim, Mark, Severity, Statement};
 
 /// A line such as `PASS dma` is the verdict only if no more than this many follow it.
 const LINES_AFTER_VERDICT: u64 = 12;
-/// After a real end, time stands still. This many further times show that the simulation went on.
+/// Time stops at a real end, so this many new times after one show that the simulation went on.
 const TIMES_AFTER_END: u32 = 3;
 
-/// A testbench's claims of one kind: that it passed, or that it is over.
+/// The testbench's statements of one kind: either that it passed, or that it has finished.
 #[derive(Clone, Copy, Default)]
 struct Claims {
     /// The last one, and its line.
     last: Option<(Claim, u64)>,
-    /// How many were `Perhaps`, and how many separate blocks of `Summary` lines there were.
+    /// The number of doubtful claims, and the number of separate blocks of summary lines.
     doubtful: u32,
     summaries: u32,
 }
@@ -23,7 +23,7 @@ impl Claims {
     fn add(&mut self, claim: Claim, line: u64) {
         let is_near = self.last.is_some_and(|(_, last)| line - last <= LINES_AFTER_VERDICT);
         let follows = |earlier: Claim| is_near && self.last.is_some_and(|(last, _)| last == earlier);
-        // A closing block says the same in several ways, and its surest line stands for it.
+        // A closing block often gives the verdict several times, and its most certain line counts.
         if follows(Claim::Whole) && !matches!(claim, Claim::OneCheck | Claim::Whole)
             || follows(Claim::Summary) && claim == Claim::Perhaps
         {
@@ -34,7 +34,7 @@ impl Claims {
         self.last = Some((claim, line));
     }
 
-    /// The line of the last claim, if it speaks for the whole of a log that ends on `last_line`.
+    /// The line of the last claim, if it is the verdict on a log that ends at `last_line`.
     fn verdict(&self, last_line: u64) -> Option<u64> {
         let (claim, line) = self.last?;
         let is_only = claim == Claim::Perhaps && self.doubtful == 1 || claim == Claim::Summary && self.summaries == 1;
@@ -48,18 +48,19 @@ pub struct Ending {
     end: End,
     in_summary: bool,
     is_unbounded: bool,
-    /// No start was printed, and a test is taken to be running only because it spoke. Its constructor does that too.
+    /// No test start was printed, and the test is assumed to be running only because it printed a message. Its
+    /// constructor may do that too.
     is_inferred: bool,
     was_launched: bool,
-    /// A time past zero was printed, so that another launch is another simulation.
+    /// A time later than zero was printed, so a further launch starts another simulation.
     has_advanced: bool,
     /// An earlier test or simulation in the same log never concluded.
     abandoned: bool,
-    /// A framework, or the user's pass pattern, gave the end.
+    /// A framework or the user's pass pattern marked the end.
     is_concluded: bool,
     passes: Claims,
     ends: Claims,
-    /// The last line that counts no errors or failures.
+    /// The last line that gives a count of zero errors or failures.
     clean_count: u64,
     last_time: Option<Stamp>,
     later_times: u32,
@@ -109,7 +110,7 @@ impl Ending {
         self.later_times = 0;
     }
 
-    /// A claim on a last line that is cut short could have gone on to say that it was only one check.
+    /// Handles a last line that is cut short. The rest of it might have limited the claim to one check.
     pub fn mark_cut(&mut self, mark: Mark, line: u64) {
         match mark {
             Mark::Stated(Statement::Pass(claim)) if claim != Claim::Whole || self.passes.last.is_some() => {}
@@ -130,12 +131,12 @@ impl Ending {
         (self.was_launched, self.has_advanced) = (true, false);
     }
 
-    /// The testbench announces more work, so what it said before was about a step.
+    /// The testbench announces more work, so its earlier claims were about single steps.
     pub fn withdraw_claims(&mut self) {
         (self.passes.last, self.ends.last) = (None, None);
     }
 
-    /// Whatever ended before, something is running now.
+    /// Notes that a simulation is running again, whatever ended before.
     pub fn go_on(&mut self) {
         self.restart(End::Missing);
     }
@@ -161,7 +162,7 @@ impl Ending {
         };
     }
 
-    /// A UVM test is running, though its start was not printed.
+    /// Notes that a UVM test is running, although its start was not printed.
     pub fn test_spoke(&mut self) {
         if matches!(self.end, End::Unknown | End::Missing) {
             (self.end, self.is_inferred) = (End::Owed, true);
@@ -172,7 +173,7 @@ impl Ending {
         self.end == End::Reached
     }
 
-    /// Whether the run seems over, so that any further time matters.
+    /// Whether the run seems to be over, in which case any later time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
         let is_claimed = |claims: Claims| claims.last.is_some_and(|(claim, _)| claim != Claim::OneCheck);
@@ -197,10 +198,10 @@ impl Ending {
         }
     }
 
-    /// How the run stands if the log ends on `last_line`.
+    /// How the run has ended, if the log stops at `last_line`.
     pub fn end_at(&self, last_line: u64) -> End {
         let is_near_end = |line: u64| last_line - line <= LINES_AFTER_VERDICT;
-        // A plain "Done" is the testbench's last word if the simulator then found nothing more to do.
+        // A plain "Done" is the end if the simulator then ran out of events.
         let closes =
             self.ends.verdict(last_line).or(self.ends.last.map(|last| last.1).filter(|_| self.end == End::Starved));
         let is_claimed = self.passes.verdict(last_line).is_some() || closes.is_some_and(is_near_end);
@@ -211,7 +212,7 @@ impl Ending {
         }
     }
 
-    /// The line up to which the log's own verdict answers for whatever was undecided. A bare `$finish` answers for nothing.
+    /// The line up to which the log's own verdict overrides undecided lines. A bare `$finish` overrides none.
     pub fn vouched_until(&self, last_line: u64) -> u64 {
         match self.passes.last {
             _ if self.is_concluded => last_line,

@@ -1,4 +1,4 @@
-//! What the lines around a run's first error add to it.
+//! Reads the lines around a run's first error for more evidence.
 
 use std::sync::LazyLock;
 
@@ -15,7 +15,7 @@ use crate::log::sidecar::Record;
 use crate::log::{self, Layout, Line, Role, Severity};
 use crate::run::Fields;
 
-/// About twenty messages on each side.
+/// These cover about twenty messages on each side of the error.
 const BEFORE: u64 = 3 << 10;
 const AFTER: u64 = 4 << 10;
 const LONGEST_TEXT: usize = 2 << 10;
@@ -28,7 +28,7 @@ static RECENT_EVENTS: LazyLock<Vec<(Finder, &str)>> = LazyLock::new(|| {
     let power = ["power", "sleep", "wakeup", "retention", "isolation"].map(|word| (word, "recent_power"));
     power.into_iter().chain([("reset", "recent_reset")]).map(|(word, field)| (Finder::new(word), field)).collect()
 });
-/// A sidecar's fields that a [`FirstError`] or a run already holds.
+/// The sidecar fields that a [`FirstError`] or a run already holds.
 const ELSEWHERE: [&str; 12] =
     ["run", "ts", "kind", "sev", "id", "comp", "msg", "first_error", "file", "line", "test", "seed"];
 
@@ -36,11 +36,11 @@ const ELSEWHERE: [&str; 12] =
 pub struct Clues {
     /// The error's lines as they stand in the file.
     pub raw: String,
-    /// Its further lines, without any prefix of the tool's.
+    /// The error's continuation lines, without the simulator's prefix.
     pub body: String,
     /// The headlines of the next errors.
     pub echoes: Vec<String>,
-    /// An assertion that failed at the same time but was printed later. The first error is then its echo.
+    /// An assertion that failed at the same time but was printed later. The first error is then only its consequence.
     pub assertion: Option<Box<Report>>,
     pub fields: Fields,
 }
@@ -52,14 +52,14 @@ pub struct Report {
     pub msg: String,
 }
 
-/// UVM and sidecars have no mark for an assertion, but its id shows it.
+/// UVM messages and sidecars do not mark assertions, but their ids usually show them.
 pub fn names_assertion(id: &str) -> bool {
     let id = id.trim().to_ascii_lowercase();
     ["a_", "ap_", "as_", "sva", "assert"].iter().any(|start| id.starts_with(start)) || id.ends_with("_assert")
 }
 
 impl Fields {
-    /// Takes in the fields of a sidecar's record that are not among the standard ones.
+    /// Copies the user's own fields from a sidecar record.
     pub(in crate::run) fn set_own(&mut self, record: &Record) {
         for (key, value) in record.fields().iter().take(MOST_FIELDS) {
             let key = log::borrowed_text(key);
@@ -93,7 +93,7 @@ fn kind_in(text: &[u8]) -> Option<String> {
     words(text).filter(has_capitals).find(|word| word.split(|&byte| byte == b'_').any(is_kind)).map(log::text)
 }
 
-/// `text` with only the first of each stretch of routine lines, which is enough to end the message before it.
+/// Keeps only the first of each series of routine lines, which is enough to end the message before it.
 fn thinned(text: &[u8]) -> Vec<u8> {
     let (mut kept, mut follows_routine) = (Vec::with_capacity(1 << 9), false);
     for (at, line) in lines(text) {
@@ -113,12 +113,12 @@ impl Clues {
     pub(in crate::run) const NONE: Clues =
         Clues { raw: String::new(), body: String::new(), echoes: Vec::new(), assertion: None, fields: Fields::NONE };
 
-    /// For an error whose lines are all that is known.
+    /// The context of an error of which only its own lines are known.
     pub(in crate::run) fn quoting(lines: &str) -> Clues {
         Clues { raw: clipped(lines.trim().as_bytes()), ..Clues::default() }
     }
 
-    /// `at_hand` is text that was just read, and where it starts. It mostly holds all that is needed.
+    /// The last argument is the text that was just read, with its offset. It usually holds all that is needed.
     pub(in crate::run) fn around(
         error: &FirstError,
         source: &Source,
@@ -135,7 +135,7 @@ impl Clues {
         let mut clues = Clues::default();
         clues.look_back(uncoloured(before, &mut scratch), layout);
         clues.name_sequences(error.comp.as_deref().unwrap_or_default());
-        // A cut line would be read as another message than it is.
+        // A line that is cut short could be misread, so it is dropped.
         let is_cut = error.offset + (after.len() as u64) < source.len();
         let after = &after[..memchr::memrchr(b'\n', after).filter(|_| is_cut).unwrap_or(after.len())];
         match layout {
@@ -189,7 +189,7 @@ impl Clues {
             if at == 0 {
                 self.raw = clipped(record.raw);
             }
-            // The failure record may be a second one for the same message.
+            // The failure record may repeat the message before it.
             if at == 0 || is_now && record.text("first_error") == "true" && Some(&report.id) == error.id.as_ref() {
                 self.fields.set_own(&record);
             } else if self.echoes.len() < ECHOES {

@@ -20,21 +20,21 @@ use crate::run::identity::Identity;
 use crate::run::record::{self, RecordFile};
 use crate::run::{Patterns, RunError};
 
-/// A log that was last written longer ago than this is not watched for growth. One that pauses for so long would seldom
-/// be caught in a short watch, and every triage right after a regression would wait for nothing.
+/// Only a log written within this time is watched for growth. A log that pauses for longer would seldom grow during a
+/// short watch, and watching it would delay every triage that directly follows a regression.
 const JUST_WRITTEN: Duration = Duration::from_secs(3);
 /// Simulators buffer their output, so a job whose unfinished log is younger than this may well be running.
 const RECENT: Duration = Duration::from_secs(15 * 60);
 /// Only this much of an error's text is kept.
 const LONGEST_MESSAGE: usize = 256 << 10;
-/// Enough to tell a record file under another name from a sidecar.
+/// This many bytes are enough to tell a renamed record file from a sidecar.
 const RECORD_HEAD: usize = 64;
 
-/// Where a run first went wrong. Fields are as printed.
+/// A run's first error. The fields hold the text as printed.
 #[derive(Clone, Debug)]
 pub struct FirstError {
     pub file: PathBuf,
-    /// From 1.
+    /// Lines are numbered from 1.
     pub line: u64,
     /// Where that line starts in the file's text.
     pub offset: u64,
@@ -81,7 +81,7 @@ impl FirstError {
         }
     }
 
-    /// How well it explains a failure; the best comes first, whatever the order in the log.
+    /// How well the error explains a failure. The best rank wins, whatever the order in the log.
     pub(crate) fn rank(&self) -> Rank {
         match self.role {
             Role::Prose => Rank::Prose,
@@ -127,16 +127,16 @@ pub struct Evidence {
     pub path: PathBuf,
     pub kind: Kind,
     pub failure: Option<Box<FirstError>>,
-    /// The line on which a scheduler or a signal ended the job. Its `comp` says who.
+    /// The line on which a scheduler or a signal ended the job. Its `comp` names the sender.
     pub kill: Option<Box<FirstError>>,
-    /// A line that may be reporting a failure, and that no verdict in the file answers for.
+    /// A line that may report a failure, and that no verdict in the file overrides.
     pub undecided: Option<Box<FirstError>>,
-    /// What stands around `failure`, or else around `kill` or `undecided`.
+    /// The context of `failure`, or else of `kill` or `undecided`.
     pub clues: Option<Box<Clues>>,
     /// How many messages each waiver kept from failing the run.
     pub waived: BTreeMap<String, u64>,
     pub end: End,
-    /// A simulator or a framework, and not just a script, marked a start or an end.
+    /// A simulator or a framework, rather than a script, marked a start or an end.
     pub simulated: bool,
     /// It holds messages from a running simulation, or the records of a sidecar.
     pub has_messages: bool,
@@ -144,21 +144,21 @@ pub struct Evidence {
     pub has_bench_output: bool,
     /// A framework or the testbench says that the test passed, which a bare `$finish` does not.
     pub has_verdict: bool,
-    /// A line gives a test's verdict in so many words, as `TEST FAILED` does.
+    /// A line gives an explicit verdict, such as `TEST FAILED`.
     pub has_test_verdict: bool,
-    /// Its failure is a shell's or a library manager's, which matters only if nothing was simulated.
+    /// Its failure comes from a shell or a library manager, and matters only if nothing was simulated.
     pub has_only_noise: bool,
-    /// Its banner or its name is that of a tool that does not simulate.
+    /// Its banner or its name shows that a tool other than a simulator wrote it.
     pub is_other_tools: bool,
     /// The tests that a framework lists in it, each with its own evidence.
     pub cases: Vec<Evidence>,
-    /// For one of those.
+    /// Set if this is the evidence of one such test.
     pub case: Option<Box<Case>>,
     /// A simulator announced itself, which Icarus, Verilator and GHDL do not.
     pub has_banner: bool,
     /// How many simulations were seen to start.
     pub simulations: u32,
-    /// Why its name alone shows that it is no run.
+    /// Set if its name alone shows that it is not a run.
     pub not_a_run: Option<Reason>,
     pub size: u64,
     /// It was written in the last few minutes.
@@ -174,7 +174,7 @@ pub struct Evidence {
     pub precision: Option<Timescale>,
     /// Why part of the file, which may hold an error, could not be read.
     pub unread: Option<String>,
-    /// A flaw that hides no error.
+    /// A problem with the file that cannot hide an error.
     pub flaw: Option<String>,
     /// Its size before it was read, if it had just been written.
     pub fresh_size: Option<u64>,
@@ -183,7 +183,7 @@ pub struct Evidence {
     pub recorded: Option<Box<RecordFile>>,
 }
 
-/// A number that changes whenever the file is written. Records store it, so it must be worked out this way for good.
+/// A number that changes whenever the file is written. Records store it, so the formula must never change.
 pub fn revision_of(file: &Metadata) -> u32 {
     (file.mtime().wrapping_mul(1_000_000_007).wrapping_add(file.mtime_nsec()) as u64).wrapping_add(file.len()) as u32
 }
@@ -206,7 +206,7 @@ impl Evidence {
         self.unread.iter().chain(&self.flaw).cloned()
     }
 
-    /// Whatever is wrong with the file ends up in `unread`, so that it stops no triage.
+    /// Reads the file. Any problem is noted in `unread`, so that it does not stop the triage.
     pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
         match self.read_named(patterns, progress) {
             Err(RunError::Cancelled(cancelled)) => return Err(cancelled),
@@ -216,9 +216,9 @@ impl Evidence {
         Ok(())
     }
 
-    /// The same, except that a record of a newer format is refused.
+    /// Reads a file that the user named. A record in a newer format is an error.
     pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), RunError> {
-        // Listing its folder may have shown already that it cannot be read.
+        // Listing the folder may already have shown that the file cannot be read.
         if self.kind == Kind::Wave
             || self.not_a_run.is_some_and(Reason::needs_no_reading)
             || self.warnings().next().is_some()
@@ -236,7 +236,7 @@ impl Evidence {
 
     fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), ConfigError> {
         let source = match Source::open(&self.path, progress) {
-            // A run that prints one line without end packs that densely, and its first error comes early.
+            // A run that prints the same line endlessly compresses this well, and its first error comes early.
             Err(InputError::TooDense(start)) => *start,
             opened => opened?,
         };
@@ -271,7 +271,7 @@ impl Evidence {
         Ok(())
     }
 
-    /// Whether it holds a simulation of its own, as against the messages of one agent.
+    /// Whether the file holds a simulation of its own, rather than the messages of one agent.
     pub fn is_whole(&self) -> bool {
         self.kind != Kind::Sidecar
             && !self.is_excerpt
@@ -289,13 +289,13 @@ impl Evidence {
             || self.cases.iter().any(Evidence::is_bad)
     }
 
-    /// Whether its failure is only a script's or a build's complaint, which a simulation can outlive.
+    /// Whether its failure is only a complaint from a script or a build step, after which a simulation can still pass.
     pub fn is_build_noise(&self) -> bool {
         let is_in_own_words = self.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Prose);
         self.has_only_noise || self.kind == Kind::BuildLog && !self.simulated && is_in_own_words
     }
 
-    /// Waves, test vectors, and other programs' JSON and XML do not.
+    /// False for waveforms, test vectors, and other programs' JSON and XML.
     pub fn looks_like_a_log(&self) -> bool {
         match self.kind {
             _ if self.is_program => false,

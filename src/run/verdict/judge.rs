@@ -11,7 +11,7 @@ use crate::run::framework::{Framework, Outcome};
 use crate::run::identity::{self, Identity, Origin, Setup};
 use crate::run::{Options, Run, Verdict};
 
-/// The position of the file that decided a verdict, and the line that did.
+/// The index of the file that decided a verdict, and the deciding line.
 type Quoted = (usize, Option<Box<FirstError>>);
 
 impl Run {
@@ -42,7 +42,7 @@ impl Run {
             failures.reduce(|known, other| if precedes(other.1, known.1, self.time_unit) { other } else { known });
         let kills = files.iter().enumerate().filter_map(|(at, file)| Some((at, file.kill.as_deref()?)));
         let kill = kills.min_by_key(|(_, kill)| kill.comp.as_deref() == Some("signal")).map(|(at, _)| at);
-        // What make or the scheduler says about the exit status is only an effect of a kill.
+        // After a kill, a complaint from make or the scheduler about the exit status is only a consequence.
         if let Some((at, _)) = failure.filter(|(_, failure)| kill.is_none() || failure.rank() < Rank::Trailer) {
             return (Verdict::Fail, Some((at, files[at].failure.take())));
         }
@@ -103,7 +103,7 @@ impl Run {
             Some((test, seed)) => (Some(test.to_owned()), Some(seed.to_owned())),
             None => identity::from_path(group.main()),
         };
-        // A number that ends the test's own name is no seed.
+        // A number at the end of the test's own name is not a seed.
         let is_in_name = |seed: &String| {
             let (stated, spelt) = (self.test.as_deref().and_then(identity::split_seed), test.as_deref());
             stated.is_some_and(|(name, number)| Some(name) == spelt && number == seed)
@@ -115,7 +115,7 @@ impl Run {
 
 /// Whether `other`, from a later file of the run, explains its failure better than `known`.
 fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> bool {
-    // Nothing simulates before its build or its licence.
+    // A build or licence error comes before any simulation.
     let stage =
         |error: &FirstError| (error.rank(), !matches!(error.role, Role::Build | Role::Licence), error.stamp.is_none());
     if stage(other) != stage(known) {
@@ -125,17 +125,17 @@ fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> 
         (Some(Stamp::Bare(other)), Some(Stamp::Bare(known)), _) => (Time(other), Time(known)),
         (Some(Stamp::Absolute(other)), Some(Stamp::Absolute(known)), _) => (other, known),
         (Some(other), Some(known), Some(unit)) => (other.resolve(unit), known.resolve(unit)),
-        // Without a unit the two cannot be compared, and the main log stands.
+        // Without a unit the two times cannot be compared, so the main log wins.
         _ => return false,
     };
     (times.0, other.role != Role::Assertion) < (times.1, known.role != Role::Assertion)
 }
 
-/// Why a run with no failure is not a pass.
+/// Why a run with no failure still did not pass.
 fn shortfall(files: &[Evidence]) -> Option<&'static str> {
     let ends = || files.iter().map(|file| file.end);
     let main = ends().next().unwrap_or_default();
-    // A script's report may be about another run of the same name, so it does not finish a log that was cut short.
+    // A script's report may describe another run of the same name, so it cannot pass a log that was cut short.
     let is_passed_by_framework = |at: usize, file: &Evidence| {
         file.case.as_ref().is_some_and(|case| {
             case.outcome == Some(Outcome::Passed) && (at == 0 || case.framework != Framework::Junit)

@@ -1,4 +1,4 @@
-//! Searches a failing run for errors after its first, at which reading it stopped.
+//! Searches a failing run for errors after its first one, where normal reading stops.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -13,17 +13,17 @@ use crate::log::sidecar::Record;
 use crate::log::{self, Layout, Role, Severity, Span, Statement};
 use crate::run::{FirstError, Run};
 
-/// What is left of an error's text to know it by, in another run or further down in one.
+/// An error's text with its values masked, by which it is recognised in another run or later in the same one.
 pub fn wording(message: &str, run: &Run) -> String {
     masked_words(headline(message), run.test.as_deref())
 }
 
-/// What a run's logs and sidecars hold past its first error.
+/// What a run's logs and sidecars hold after its first error.
 #[derive(Clone, Debug, Default)]
 pub struct Later {
-    /// Those of the wordings that were looked for which some error has.
+    /// The masked texts that were searched for and found.
     pub errors: Vec<String>,
-    /// The latest time that a message has.
+    /// The time of the last message.
     pub last_time: Option<Time>,
 }
 
@@ -70,7 +70,7 @@ impl Later {
     }
 }
 
-/// Hands each error's text to `note`, and returns the last time.
+/// Passes each error's text to `note`, and returns the last time.
 fn errors_in_records(text: &[u8], mut note: impl FnMut(&str)) -> Option<Time> {
     let (mut record, mut last_time) = (Record::default(), None);
     for (_, line) in lines(text) {

@@ -1,4 +1,4 @@
-//! Reduces each log and sidecar to what it says about its run.
+//! Reads each log and sidecar for what it says about its run, and judges the run.
 
 mod ending;
 pub mod error_context;

@@ -1,4 +1,4 @@
-//! Reduces a sidecar to its evidence.
+//! Reads a sidecar for what it says about its run.
 
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
@@ -34,7 +34,7 @@ struct Simulations {
 }
 
 impl Simulations {
-    /// `end` is how the file stands before `record`. One simulation may write a second header, to add to its first.
+    /// `end` is the state before `record`. One simulation may write a second header that adds to its first.
     fn follow(&mut self, record: &Record, end: End) {
         if &*record.bytes("kind") == b"run" {
             let names = ["run", "test", "seed"].map(|key| filled(&record.bytes(key)));
@@ -86,7 +86,7 @@ pub fn read(
     Ok(())
 }
 
-/// Keeps a span's first record, which names the run, and all but its metrics and lesser messages.
+/// Keeps the span's first record, which names the run, and every record but metrics and messages below `least`.
 fn notable(span: Span, least: Severity) -> Notable {
     let mut part = Notable::default();
     // An error's record may have been written onto the end of a torn one.

@@ -1,4 +1,4 @@
-//! Whether a message fails its run, given the waivers and whether warnings do.
+//! Decides whether a message fails its run, given the waivers and `--warnings-fail`.
 
 use super::evidence::{Evidence, FirstError};
 use crate::log::waiver::{Action, Hits, Waiver, unmarked};
@@ -24,12 +24,12 @@ impl Patterns {
         if self.warnings == Warnings::Fail { Severity::Warning } else { Severity::Error }
     }
 
-    /// What a record notes of how its runs were judged. Waivers count by what they do, since their file may change.
+    /// The options that a record stores. Waivers are stored as a digest of their effect, because their file may change.
     pub(in crate::run) fn as_recorded(&self) -> impl Iterator<Item = String> {
         self.as_options().chain(self.waivers.digest().map(|digest| format!("{RECORDED_WAIVERS}{digest}")))
     }
 
-    /// Whether a record that notes `recorded` was judged under the waivers in force now, if any file was named.
+    /// Whether a record with these options was judged under the current waivers. True if no waiver file is given.
     pub(in crate::run) fn waives_as(&self, recorded: &[String]) -> bool {
         let then = recorded.iter().find_map(|noted| noted.strip_prefix(RECORDED_WAIVERS));
         self.waivers.file().is_none() || then == self.waivers.digest().as_deref()
@@ -40,15 +40,15 @@ impl Patterns {
         if self.waivers.promotions().next().is_some() { Severity::Info } else { self.least_failing() }
     }
 
-    /// Whether a message that is no error needs a ruling, going by its first line. A compiler's warnings have no time,
-    /// and say nothing of the run.
+    /// Whether a message below error severity could fail the run, judging by its first line. A compiler's warnings have
+    /// no time, and never do.
     pub(in crate::run) fn may_fail(&self, message: &Message) -> bool {
         message.sev >= self.least_failing() && !message.time.is_empty()
             || self.waivers.promotions().any(|waiver| waiver.id.matches(message.id.trim_ascii()))
     }
 
-    /// Counts the message in `evidence` if a waiver excuses it. A fatal that was printed has stopped the simulation, so
-    /// nothing excuses that afterwards.
+    /// Decides whether the message fails the run, and counts it in `evidence` if a waiver excuses it. A fatal message
+    /// has already stopped the simulation, so no waiver excuses it.
     pub(in crate::run) fn rule_on(&self, gist: &Gist, evidence: &mut Evidence) -> Ruling<'_> {
         let (waiver, least) = (self.waivers.find(gist), self.least_failing());
         let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
@@ -61,7 +61,7 @@ impl Patterns {
 }
 
 impl Evidence {
-    /// Counts the errors that the simulator excused, which it did not print as errors.
+    /// Counts the errors that were waived inside the simulator, and so were not printed as errors.
     pub(in crate::run) fn note_excused(&mut self, hits: &Hits) {
         if hits.excused > 0 {
             let most = self.waived.entry(hits.waiver.label()).or_default();

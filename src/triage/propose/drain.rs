@@ -1,4 +1,5 @@
-//! Mines templates, as Drain does, from messages that the masks leave scattered: names and other prose that vary.
+//! Finds message templates, as the Drain algorithm does, for buckets that differ only in names or other text that the
+//! masks keep.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +10,9 @@ use crate::triage::{Bucket, Triage};
 
 /// The share of a message's words that must agree with a template's.
 const SIMILARITY: f64 = 0.6;
-/// Two wordings are likelier two bugs than one variable.
+/// Two wordings are more likely to be two bugs than one message with a variable part.
 const FEWEST_BUCKETS: usize = 3;
-/// Each value of a variable comes up rarely. Wordings with more hits than this, on average, are bugs of their own.
+/// Each value of a variable part is rare. Wordings with more hits than this on average are separate bugs.
 const MOST_MEAN_HITS: usize = 5;
 /// A checker with more templates than this has none worth finding, and comparing them all would be slow.
 const MOST_TEMPLATES: usize = 100;
@@ -23,7 +24,7 @@ struct Cluster<'a> {
 }
 
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
-    // Drain's tree sorts by length and first words. The checker is a surer first step than those words.
+    // Drain groups messages by length and first words. The checker is a more reliable key than those words.
     let mut leaves: BTreeMap<_, Vec<Cluster>> = BTreeMap::new();
     for bucket in triage.buckets.iter().filter(|bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion)) {
         let Some(failure) = triage.runs[bucket.runs[0]].columns(&triage.rules) else { continue };
@@ -54,7 +55,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     clusters.filter_map(|(id, comp, cluster)| proposal(id, comp, cluster)).collect()
 }
 
-/// A rule and not a merge of ids, because tomorrow brings other values of the variable.
+/// Proposes a rule rather than a merge of ids, because later nights will bring other values.
 fn proposal(id: &str, comp: &str, Cluster { template, buckets }: &Cluster) -> Option<Proposal> {
     let hits: usize = buckets.iter().map(|bucket| bucket.runs.len()).sum();
     if buckets.len() < FEWEST_BUCKETS || hits > MOST_MEAN_HITS * buckets.len() || template.iter().all(Option::is_some) {

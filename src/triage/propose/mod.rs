@@ -1,4 +1,4 @@
-//! Merges and splits that look right across tonight's runs. They change nothing until a person accepts them.
+//! Proposes merges and splits from tonight's runs. A proposal changes nothing until the user accepts it.
 
 mod drain;
 mod similar;
@@ -13,7 +13,7 @@ use crate::rules::Change;
 pub enum Effect {
     Merge,
     Split,
-    /// Worth knowing, with nothing to change.
+    /// An observation that needs no change.
     Note,
 }
 

@@ -8,7 +8,7 @@ use crate::rules::Change;
 use crate::run::Failure;
 use crate::triage::{Bucket, Triage};
 
-/// From the top of the stack down, each with its weight and what splits it into parts.
+/// The frames from the top of the stack down, each with its weight and the separators of its parts.
 const FRAMES: [(&str, f64, &[char]); 8] = [
     ("id", 1.0, &[]),
     ("words", 0.8, &[' ']),
@@ -20,11 +20,11 @@ const FRAMES: [(&str, f64, &[char]); 8] = [
     ("test", 0.05, &[]),
 ];
 const THRESHOLD: f64 = 0.85;
-/// Any two buckets of one checker have similar stacks, so only a stray this small is paired across a difference in
-/// wording or in how the value is wrong.
+/// Any two buckets of one checker have similar stacks, so only a bucket this small is paired with one whose wording or
+/// error shape differs.
 const STRAY_HITS: usize = 2;
 const STACKS_PER_BUCKET: usize = 8;
-/// Only this many of the largest buckets are compared, and fewer take others in, so that the work has a bound.
+/// These limits bound the work: how many of the largest buckets are compared, and how many can be merge targets.
 const COMPARED: usize = 1000;
 const TARGETS: usize = 50;
 const MOST_PARTS: usize = 64;

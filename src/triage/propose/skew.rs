@@ -16,9 +16,9 @@ const FEWEST_HITS: usize = 4;
 const SMALLEST_SHARE: f64 = 0.2;
 /// Above this share the value describes the bucket, and splitting would only peel off a few runs.
 const DEFINING_SHARE: f64 = 0.85;
-/// The odds against chance, as a natural logarithm: about 20,000 to one, since many values are tried.
+/// The required odds against chance, as a natural logarithm. About 20,000 to one, because many values are tried.
 const SURPRISE: f64 = 10.0;
-/// What the failure itself makes likely, or what differs in every run.
+/// Fields that follow from the failure itself, or that differ in every run.
 const NO_SETTINGS: [&str; 6] = ["last_seq", "phase", "txn_id", "verbosity", "seq", "last_kinds"];
 const RUNS_AT_ONCE: usize = 4096;
 

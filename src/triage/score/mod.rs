@@ -19,9 +19,9 @@ use crate::run::record::anchored;
 
 #[derive(Debug, Serialize)]
 pub struct Score {
-    /// The part of the failures that have their bucket's commonest bug.
+    /// The share of the failures that have their bucket's commonest bug.
     pub purity: f64,
-    /// The part of the failures that are in their bug's largest bucket.
+    /// The share of the failures that are in their bug's largest bucket.
     pub inverse_purity: f64,
     /// Their harmonic mean.
     pub f_measure: f64,
@@ -70,7 +70,7 @@ fn splits<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Split> {
     splits
 }
 
-/// The runs that each label names. All paths are taken from one of `bases`: the one that finds the most.
+/// Finds the runs that each label names. All paths are relative to whichever of `bases` finds the most runs.
 fn named_runs(labels: &[Label], runs: &[Run], bases: &[&Path]) -> Vec<Vec<usize>> {
     let (mut by_path, mut by_seed) = (FxHashMap::<PathBuf, usize>::default(), FxHashMap::<_, Vec<usize>>::default());
     for (at, run) in runs.iter().enumerate() {
@@ -98,7 +98,7 @@ impl Score {
         let invalid = |line, problem| ConfigError::Invalid { path: file.to_owned(), line, problem };
         let (above_tree, here) = (anchored(tree), Path::new("."));
         let bases = [tree, file.parent().unwrap_or(here), above_tree.parent().unwrap_or(here), here];
-        // A bug is one bug in any letter case and with or without a full stop, and goes by its first spelling.
+        // Letter case and a final full stop do not distinguish bugs. A bug keeps its first spelling.
         let (mut spellings, mut unmatched_labels) = (FxHashMap::<String, &str>::default(), Vec::new());
         let mut known: Vec<Option<(usize, Option<&str>)>> = vec![None; triage.runs.len()];
         for (label, found) in labels.iter().zip(named_runs(labels, &triage.runs, &bases)) {

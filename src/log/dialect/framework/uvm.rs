@@ -85,7 +85,8 @@ fn unusual(sev: Severity, rest: &[u8]) -> Option<Line<'_>> {
     Message { body: body::until_next, ..Message::new(sev, Role::Report, text) }.into()
 }
 
-/// A `$finish` that the line says is at `place`. UVM's own proves that the test ran through, even with no summary.
+/// The meaning of a `$finish` called at `place`. One inside UVM proves that the test ran to its end, even with no
+/// summary.
 pub fn finish_at(place: &[u8]) -> Mark<'static> {
     let library = ["uvm_root.svh", "uvm_pkg.sv", "uvm_pkg_all", "xlnx_uvm_package.sv"];
     let is_file = |name: &&str| place.cut(name).is_some_and(|(before, _)| !before.ends_with(b"_"));

@@ -1,4 +1,4 @@
-//! Weighs a plain line by the message above it, of which it may be a part.
+//! Judges a plain line together with the message above it, to which it may belong.
 
 use crate::io::{InputError, Source};
 use crate::log::bytes::Bytes;
@@ -13,7 +13,7 @@ pub enum Context {
     /// A tool's message that starts at this offset. Its format shows where it ends.
     Unmeasured(u64),
     EndsAt(u64),
-    /// Nothing shows where a UVM message ends, so the lines after it may be its own or the design's.
+    /// A UVM message has no end marker, so the next lines may belong to it or come from the design.
     UvmInfo,
     UvmWarningOrError,
 }
@@ -46,7 +46,7 @@ impl Context {
         }
     }
 
-    /// A quick test for the lines that UVM logs have most of, after their messages.
+    /// A quick test for the rows of a printed UVM object, which are the commonest plain lines in UVM logs.
     pub fn is_in_printed_object(self, line: &[u8]) -> bool {
         let mut words = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
         let is_size = |word: &[u8]| word == b"-" || word == b"Size" || word.iter().all(u8::is_ascii_digit);
@@ -57,7 +57,7 @@ impl Context {
             && !line.contains(&b':')
     }
 
-    /// What the line's statement comes to here.
+    /// What the line's statement means after this message.
     pub fn weigh(&mut self, line: Weighed, source: &Source) -> Result<Option<Statement>, InputError> {
         let failure = match line.statement {
             Statement::Failure(failure) => Some(failure),
@@ -78,7 +78,7 @@ impl Context {
             // Compilers quote source code, and describe what they merely warn of.
             _ if line.kind == Kind::BuildLog => None,
             Context::UvmWarningOrError => Some(Statement::Undecided),
-            // A watchdog would have kept UVM from its summary, so in a test of timeouts this is the design's own.
+            // A real watchdog would have stopped UVM before its summary, so in a timeout test this may be the design's.
             Context::UvmInfo if is_timeout && line.test.is_some_and(names_timeouts) => Some(Statement::Undecided),
             // Coverage reports and the like follow a simulation, and so may a script that compares its output.
             _ if line.is_after_end && failure.is_some_and(|failure| failure.trouble == Trouble::Error) => {

@@ -1,4 +1,4 @@
-//! Keeps the line that best explains a failure, out of those that a log has shown so far.
+//! Keeps the line that best explains a failure among those read so far.
 
 use crate::run::verdict::evidence::{FirstError, Rank};
 
@@ -8,7 +8,7 @@ pub const UNDECIDED: &str = "UNDECIDED";
 /// Where a line stands in its file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Position {
-    /// From 1.
+    /// Lines are numbered from 1.
     pub line: u64,
     pub offset: u64,
     /// The line has no newline.
@@ -22,7 +22,7 @@ pub struct Findings {
     pub failure: Option<FirstError>,
     /// The cause is known, and no later line can explain the failure better.
     pub is_settled: bool,
-    /// The first alert that its framework has yet to rule on.
+    /// The first alert that its framework has not yet confirmed or cleared.
     pub alert: Option<FirstError>,
     /// The first error that matters only if no simulation follows.
     pub noise: Option<FirstError>,
@@ -59,8 +59,8 @@ impl Findings {
         }
     }
 
-    /// The simulator has started, so what scripts said before that did not stop it. A compiler's error stays, since
-    /// the simulation may then be of an old build.
+    /// Drops script errors once the simulator starts, since they did not stop it. A compiler's error stays, because the
+    /// simulation may be running an old build.
     pub fn forget_the_build(&mut self) {
         self.failure.take_if(|failure| failure.rank() != Rank::Cause);
         self.doubts = None;

@@ -1,5 +1,5 @@
-//! Goes through a text log by blocks, and hands the lines that matter to its `reader`. It reads no further than the first
-//! error that names a cause.
+//! Reads a text log block by block, and passes the lines that matter to `reader`. Reading stops at the first error that
+//! names a cause.
 
 mod context;
 mod findings;
@@ -24,7 +24,7 @@ use crate::run::discover::other_tools;
 use crate::run::framework;
 use crate::run::verdict::evidence::Evidence;
 
-/// Large enough to make few system calls, and small enough to waste little past an early error.
+/// A block is large enough to need few system calls, and small enough to waste little after an early error.
 const BLOCK: usize = 32 << 10;
 /// A longer line is read in pieces.
 const LONGEST_LINE: usize = 2 << 20;
@@ -32,7 +32,7 @@ const LONGEST_LINE: usize = 2 << 20;
 const TAIL: u64 = 8 << 10;
 /// A `.txt` with no sign of a simulator this far in is taken for test vectors, and read no further.
 const TEXT_HEAD: u64 = 1 << 20;
-/// What a write that NFS lost leaves behind. A string that a bench pads with NULs is shorter.
+/// A write that NFS lost leaves a block of NUL bytes. A string that a testbench pads with NULs is shorter.
 const HOLE: [u8; 1024] = [0; _];
 /// The first line of the files that `dvlens_uvm_pkg` writes by severity or id.
 const EXCERPT: &str = "dvlens: an excerpt of";
@@ -42,7 +42,7 @@ const VERDICT_WORD: &str = "FAIL";
 static FAILED: LazyLock<Finder> = LazyLock::new(|| Finder::new(VERDICT_WORD));
 
 thread_local! {
-    /// A block, and where its lines end.
+    /// A block of text, and the offsets at which its lines end.
     static BUFFERS: Cell<(Vec<u8>, Vec<u32>)> = Cell::default();
 }
 
@@ -50,7 +50,7 @@ thread_local! {
 #[derive(Clone, Debug)]
 pub struct Section {
     pub bytes: Range<u64>,
-    /// From 1.
+    /// Lines are numbered from 1.
     pub first_line: u64,
 }
 
@@ -108,8 +108,8 @@ fn scan(
     gathered.and(layout).map(|layout| (layout, listed_by))
 }
 
-/// A compiled simulation is often called `sim.out`, and holds every message that it could print. A real log can have
-/// NUL bytes too, so they count only against a doubtful name.
+/// A compiled simulation is often called `sim.out`, and contains every message that it could print. A real log can hold
+/// NUL bytes too, so they count only if the file's name is doubtful.
 fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
     head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
 }
@@ -180,7 +180,7 @@ impl Scan<'_> {
         Ok(Layout::Text)
     }
 
-    /// Returns how much of the block it took, which is less than all if it found the cause.
+    /// Returns the number of bytes read, which is less than the block if the cause was found.
     fn block(&mut self, block: &[u8], ends: &[u32], offset: u64) -> Result<usize, InputError> {
         let was_settled = self.reader.is_settled();
         let failed_from = |start: usize| FAILED.find(&block[start..]).map_or(usize::MAX, |at| start + at);

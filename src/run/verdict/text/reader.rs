@@ -22,7 +22,7 @@ use crate::run::{Patterns, Warnings};
 /// An ignored timeout stopped its test if a `$finish` follows within this many lines.
 const LINES_AFTER_WATCHDOG: u64 = 3;
 
-/// What the reader is given.
+/// The part of a log that the reader is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     /// A whole log, which may turn out to be a framework's list of several tests.
@@ -43,15 +43,15 @@ struct State {
     excused_uvm_warnings: u64,
     /// A waiver excused a UVM error, which explains a bare `TEST FAILED` after it.
     has_waived_uvm: bool,
-    /// A VHDL bench stopped itself with a failure, so what the simulator says of that is no news.
+    /// A VHDL testbench stopped itself with a failure report, so the simulator's complaint about it is ignored.
     had_finale: bool,
-    /// A count of errors that came before any start, and so may be the last session's.
+    /// An error count that came before any start, and so may be left over from the previous session.
     stale_count: Option<FirstError>,
     /// An ignored fatal error. It stopped the test, unless the test later says that it passed.
     ignored_fatal: Option<FirstError>,
     ignored_timeout: Option<FirstError>,
     framework: Option<Framework>,
-    /// The lines are the rows of a table, which counts failures in the column so many from the right.
+    /// The next lines are rows of a table, and this column, counted from the right, holds the failures.
     column_of_failures: Option<usize>,
 }
 
@@ -71,7 +71,7 @@ fn announces_more(line: &[u8]) -> bool {
     MORE.is_match(line)
 }
 
-/// Whether a VHDL report of severity failure is how the bench stops the simulator when all is well.
+/// Whether a VHDL report of severity failure is only the testbench's way to stop a passing simulation.
 fn is_finale(first_line: &[u8], error: &FirstError) -> bool {
     let text = error.msg.as_bytes();
     let is_vunit_stop = text == b"Stopping simulation with status 0"
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         self.findings.is_settled || self.state.framework.is_some()
     }
 
-    /// Whether even routine lines matter just now.
+    /// Whether even routine info messages must be read at this point.
     pub fn wants_every_line(&self) -> bool {
         let Patterns { pass, fail, .. } = self.patterns;
         self.state.listener.is_listening()
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         if let Some(hits) = message.and_then(|message| Hits::in_message(&Gist::of(message))) {
-            // Its reason is the user's prose, and no verdict.
+            // The waiver's reason is the user's own text, so it is not read as a verdict.
             self.evidence.note_excused(&hits);
             return Ok(());
         }
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
         self.state.context.is_in_printed_object(line)
     }
 
-    /// The line's own mark, or else what its words state.
+    /// The line's milestone, or else what its words state.
     fn mark_of<'b>(&mut self, content: &'b [u8], found: Option<&Line<'b>>) -> Result<Option<Mark<'b>>, InputError> {
         let statement = match found {
             Some(Line::Message(message)) => {
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
                 if message.comp.starts("uvm_test_top") {
                     self.state.ending.test_spoke();
                 }
-                // Routine lines are mostly skipped, and must say the same when they are not.
+                // Routine lines are usually skipped, so reading one must give the same result.
                 let is_routine = log::is_routine(content) && !content.has(super::VERDICT_WORD);
                 let is_mute = message.sev >= Severity::Error || message.role == Role::Alert || is_routine;
                 match message.mark {
@@ -290,7 +290,8 @@ impl<'a> Reader<'a> {
                 self.findings.noise.get_or_insert(error);
             }
             Role::Alert => _ = self.findings.alert.get_or_insert(error),
-            // An error that only announces the verdict gives way to the bench's words before it.
+            // An error that only announces the verdict does not replace the testbench's earlier description of the
+            // cause.
             _ if self.findings.has(Rank::Prose) && is_verdict(text) => self.findings.is_settled = true,
             _ => self.findings.fail(error),
         }
@@ -415,7 +416,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// An error keeps its own role, and any other line takes `role`.
+    /// Describes the current line. An error keeps its own role, and any other line gets `role`.
     fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
         let (file, Position { line, offset, .. }) = (self.source.path(), self.findings.at);
         let error = match message {
@@ -427,7 +428,7 @@ impl<'a> Reader<'a> {
     }
 
     fn kill(&mut self, by: &str, why: &[u8]) {
-        // A scheduler says why, where the shell only names the signal.
+        // A scheduler gives the reason for a kill, while the shell only names the signal.
         if !self.is_settled() && self.evidence.kill.as_ref().is_none_or(|known| known.comp.as_deref() == Some("signal"))
         {
             let kill = self.describe(why, None, Role::Trailer);
@@ -436,7 +437,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Returns the framework whose list of tests the log turned out to be. The log was then read only that far.
+    /// Returns the framework, if the log turned out to list several tests. Reading then stopped at that line.
     pub fn finish(self, last_line: u64) -> Option<Framework> {
         let Reader { evidence, mut findings, state, .. } = self;
         findings.uphold_alert();
