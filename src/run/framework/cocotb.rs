@@ -11,8 +11,8 @@ pub struct Console {
     seed: Option<String>,
     /// The first test of the current simulation, until that simulation prints its summary.
     unconcluded: Option<usize>,
-    /// Where to start looking for the summary's next row. Several tests may have the same name.
-    next_row: usize,
+    /// The tests that have their row of the summary, in its order. Several tests may have the same name.
+    with_row: Vec<usize>,
 }
 
 /// Whether a line is the heading of the table of results, which may have been saved without the rest of the log.
@@ -54,9 +54,11 @@ impl Console {
             let test = &listing.tests[*at];
             test.case.name.as_bytes() == name && (test.bench.is_none() || test.bench == bench)
         };
-        let listed = (first.max(self.next_row)..listing.tests.len()).chain(first..self.next_row).find(is_same);
+        // The rows nearly always come in the order of the tests.
+        let next = self.with_row.last().map_or(0, |last| last + 1).max(first);
+        let listed = (next..listing.tests.len()).chain(first..next).find(|at| is_same(at) && !self.with_row.contains(at));
         let at = listed.unwrap_or_else(|| self.add(full_name, listing));
-        self.next_row = at + 1;
+        self.with_row.push(at);
         listing.tests[at].bench = bench;
         listing.set_outcome(at, outcome, row);
         Some(())
