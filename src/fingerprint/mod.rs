@@ -20,7 +20,7 @@ use tokens::tokens;
 pub const VERSION: u32 = 1;
 
 /// What ended a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     #[default]
@@ -34,6 +34,7 @@ pub enum Kind {
     Killed,
     /// Ended by a time limit or by a signal from an unknown sender, as a hung simulation is.
     #[serde(rename = "killed")]
+    #[schemars(skip)]
     Terminated,
     /// A missing program, a full disk or the like.
     Host,

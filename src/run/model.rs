@@ -13,7 +13,7 @@ use crate::run::discover::names::Kind;
 use crate::run::verdict::evidence::FirstError;
 use crate::run::verdict::text::UNDECIDED;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,

@@ -15,7 +15,7 @@ const TITLE_SAMPLE: usize = 40;
 /// The limit is in characters.
 const LONGEST_TITLE: usize = 400;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     New,

@@ -25,15 +25,18 @@ pub struct Tonight {
     pub will_record: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct History {
+    #[serde(skip)]
     pub folder: PathBuf,
     /// The name that tonight's runs have, or would be recorded under.
     pub tonight: String,
+    #[serde(skip)]
     date: String,
     /// The nights before tonight, oldest first.
     pub nights: Vec<Night>,
     /// Each of those nights' files.
+    #[serde(skip)]
     files: Vec<Vec<PathBuf>>,
 }
 

@@ -13,16 +13,18 @@ use crate::rules::Rules;
 use crate::run::{Later, Run, Verdict};
 
 /// What is kept of a regression once it is bucketed under today's rules.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, schemars::JsonSchema)]
 pub struct Night {
     pub name: String,
     /// As `2027-01-31`.
     pub date: String,
-    /// The version of the rules that it was recorded under.
-    pub rules_version: Option<u64>,
     pub runs: usize,
     pub failures: usize,
+    /// The version of the rules that it was recorded under.
+    pub rules_version: Option<u64>,
+    #[serde(skip)]
     pub(super) sightings: Arc<[Sighting]>,
+    #[serde(skip)]
     pub(super) tests: Arc<Tests>,
 }
 
@@ -49,7 +51,7 @@ pub struct Past {
 }
 
 /// What a bucket does after a fix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Relapse {
     /// It is back tonight.

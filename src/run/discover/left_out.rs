@@ -6,7 +6,7 @@ use super::names::Kind;
 use crate::fingerprint::headline;
 use crate::run::verdict::evidence::Evidence;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     Skipped,

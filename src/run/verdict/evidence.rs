@@ -31,12 +31,14 @@ const LONGEST_MESSAGE: usize = 256 << 10;
 const RECORD_HEAD: usize = 64;
 
 /// A run's first error. The fields hold the text as printed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct FirstError {
+    #[serde(serialize_with = "serialize_lossy")]
     pub file: PathBuf,
     /// Lines are numbered from 1.
     pub line: u64,
     /// Where that line starts in the file's text.
+    #[serde(skip)]
     pub offset: u64,
     /// `None` for a line that has no severity, such as a bench's `TEST FAILED`.
     pub sev: Option<Severity>,
@@ -44,10 +46,18 @@ pub struct FirstError {
     pub comp: Option<String>,
     pub msg: String,
     pub time: Option<String>,
+    #[serde(skip)]
     pub stamp: Option<Stamp>,
+    #[serde(skip)]
     pub role: Role,
     /// The file and line that printed it.
+    #[serde(skip)]
     pub source: Option<(String, u32)>,
+}
+
+/// JSON cannot hold a name that is not UTF-8, and one such name must not lose the report.
+fn serialize_lossy<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&path.to_string_lossy())
 }
 
 impl FirstError {

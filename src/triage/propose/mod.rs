@@ -8,7 +8,7 @@ mod suspects;
 use super::Triage;
 use crate::rules::Change;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     Merge,
@@ -17,13 +17,14 @@ pub enum Effect {
     Note,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Proposal {
     pub effect: Effect,
     /// The ids of the buckets that it is about.
     pub buckets: Vec<String>,
     pub why: String,
     /// What accepting it does to the rules file.
+    #[serde(skip)]
     pub change: Option<Change>,
 }
 

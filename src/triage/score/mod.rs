@@ -17,7 +17,7 @@ use crate::config::ConfigError;
 use crate::run::Run;
 use crate::run::record::anchored;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Score {
     /// The share of the failures that have their bucket's commonest bug.
     pub purity: f64,
@@ -41,7 +41,7 @@ pub struct Score {
 }
 
 /// A bucket with its bugs, or a bug with its buckets.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Split {
     pub name: String,
     /// How many of its runs are outside its largest part.
@@ -50,7 +50,7 @@ pub struct Split {
     pub parts: Vec<Part>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Part {
     pub name: String,
     pub runs: usize,
