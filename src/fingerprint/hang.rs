@@ -1,7 +1,7 @@
 //! Recognises a watchdog's message, and finds what was blocked.
 
 use super::operands::Operands;
-use super::tokens::{Class, Token, has_part, tokens};
+use super::tokens::{Token, TokenClass, has_part, tokens};
 use super::wording::without_numbers;
 use super::{Kind, Symptom, headline};
 
@@ -130,10 +130,10 @@ pub fn blocked(symptom: &Symptom) -> Option<String> {
         return Some(without_numbers(sequence).into_owned());
     }
     let states = tokens.windows(3).filter_map(|three| match three {
-        [key, mark, name] if key.has_part(STATES) && mark.is_any(&["=", ":"]) && name.class == Class::Word => {
+        [key, mark, name] if key.has_part(STATES) && mark.is_any(&["=", ":"]) && name.class == TokenClass::Word => {
             Some(name.text)
         }
-        [before, key, name] if before.is_any(&["in"]) && key.is_any(&["state"]) && name.class == Class::Word => {
+        [before, key, name] if before.is_any(&["in"]) && key.is_any(&["state"]) && name.class == TokenClass::Word => {
             Some(name.text)
         }
         _ => None,
@@ -144,7 +144,7 @@ pub fn blocked(symptom: &Symptom) -> Option<String> {
     }
     let tells = |token: &&Token| {
         let is_stock = token.is_any(BOILERPLATE) || token.is_any(WAITS) || names_watchdog(token.text);
-        token.class == Class::Word && token.text.len() > 1 && !is_stock && symptom.test != Some(token.text)
+        token.class == TokenClass::Word && token.text.len() > 1 && !is_stock && symptom.test != Some(token.text)
     };
     let phrase = |tokens: &[Token]| {
         let words: Vec<_> =

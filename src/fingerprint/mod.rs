@@ -1,16 +1,16 @@
 //! The default fingerprint: what stays the same when one bug fails on another seed, judged from one run alone.
 
+mod component;
 mod hang;
 mod number;
 mod operands;
 mod shape;
-mod stack;
 mod tokens;
 mod wording;
 
+pub use component::{LibraryRoots, component, cut_at_library, environment};
 pub use hang::is_sequence_name;
 pub use shape::Shape;
-pub use stack::{LibraryRoots, component, cut_at_library, environment};
 pub use wording::{common_wording, masked_words};
 
 use operands::Operands;

@@ -1,6 +1,6 @@
 //! Finds the two values that a message compares, in any wording and order, among whatever else it prints.
 
-use super::tokens::{Class, Token};
+use super::tokens::{Token, TokenClass};
 
 const EXPECTED: &[&str] = &[
     "exp",
@@ -41,7 +41,7 @@ const ADDRESSES: &[&str] = &[
     "addr", "address", "adr", "pc", "offset", "awaddr", "araddr", "paddr", "haddr", "waddr", "raddr", "ptr", "target",
 ];
 /// A value after one of these words is a location or a time, not a compared value.
-const CIRCUMSTANCES: &[&str] = &[
+const LOCATION_WORDS: &[&str] = &[
     "at", "@", "#", "[", "id", "tag", "txn", "time", "t", "cycle", "cyc", "seed", "idx", "index", "beat", "port",
     "lane", "byte", "word", "line", "set", "way", "after", "of", "from", "to", "pkt", "packet", "frame", "sample",
     "item", "seq", "ch", "channel",
@@ -89,11 +89,11 @@ impl<'a> Operand<'a, '_> {
             || self.after.first().is_some_and(|unit| unit.is_any(&["ns", "ps", "us", "fs", "ms"]))
     }
 
-    fn is_circumstance(&self) -> bool {
+    fn is_location_or_time(&self) -> bool {
         let is_list = self.items.len() > 1;
         self.is_time()
             || self.is_address()
-            || !is_list && self.label().is_some_and(|label| label.is_any(CIRCUMSTANCES) || label.has_part(&["id"]))
+            || !is_list && self.label().is_some_and(|label| label.is_any(LOCATION_WORDS) || label.has_part(&["id"]))
     }
 
     /// Whether the words before it on its line, or a unit after it, make it an address or a count.
@@ -105,7 +105,7 @@ impl<'a> Operand<'a, '_> {
 
     /// How many words back one of `keywords` stands. In `0067 (predicted)` it follows, and counts as furthest.
     fn distance_to(&self, keywords: &[&str]) -> Option<usize> {
-        let words = self.before.iter().rev().filter(|token| token.class == Class::Word);
+        let words = self.before.iter().rev().filter(|token| token.class == TokenClass::Word);
         let nearest = words
             .take(REACH)
             .enumerate()
@@ -117,7 +117,7 @@ impl<'a> Operand<'a, '_> {
     }
 
     /// A score for how differently the two values are printed.
-    fn unlikeness(&self, other: &Operand) -> usize {
+    fn format_distance(&self, other: &Operand) -> usize {
         let prefix = |text: &'_ str| text.starts_with("0x") || text.contains(['\'', '"']);
         let (own, theirs) = (self.items[0], other.items[0]);
         let lists = (self.items.len() > 1) != (other.items.len() > 1);
@@ -131,13 +131,13 @@ fn names_quantity(word: &Token) -> bool {
 
 fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
     let (mut found, mut start) = (Vec::<Operand>::new(), 0);
-    for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.class == Class::Value) {
+    for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.class == TokenClass::Value) {
         let (before, rest) = (&tokens[start..at], &tokens[at + 1..]);
-        let after = &rest[..rest.iter().position(|token| token.class == Class::Value).unwrap_or(rest.len())];
+        let after = &rest[..rest.iter().position(|token| token.class == TokenClass::Value).unwrap_or(rest.len())];
         let last = found.last_mut().filter(|last| last.before.last().is_none_or(|mark| mark.text != "#"));
         match (last, before) {
             (Some(list), [] | [Token { text: "," | ":" | "/", .. }])
-                if !list.is_circumstance() || before.is_empty() && list.items[0].len() == token.text.len() =>
+                if !list.is_location_or_time() || before.is_empty() && list.items[0].len() == token.text.len() =>
             {
                 list.items.push(token.text);
                 list.after = after;
@@ -174,7 +174,7 @@ impl<'a> Operands<'a> {
             let is_label =
                 |word: &Token| all.iter().any(|operand| operand.label().is_some_and(|label| label.at == word.at));
             let mut subject =
-                tokens.iter().filter(|token| token.class == Class::Word).take(2).filter(|word| !is_label(word));
+                tokens.iter().filter(|token| token.class == TokenClass::Word).take(2).filter(|word| !is_label(word));
             found.is_quantity = expected.is_quantity() || actual.is_quantity() || subject.any(names_quantity);
         }
         found
@@ -205,20 +205,20 @@ fn compared(all: &[Operand]) -> Option<[usize; 2]> {
     let nearest = |keywords: &[&str], beside: Option<usize>| {
         let marked = all.iter().enumerate().filter(|(at, _)| Some(*at) != beside).filter_map(|(at, operand)| {
             let distance = operand.distance_to(keywords)?;
-            let unlikeness = beside.map_or(0, |other| operand.unlikeness(&all[other]));
-            Some((distance > 0 && operand.is_circumstance(), unlikeness, distance, at))
+            let format_distance = beside.map_or(0, |other| operand.format_distance(&all[other]));
+            Some((distance > 0 && operand.is_location_or_time(), format_distance, distance, at))
         });
         marked.min().map(|(.., at)| at)
     };
-    let plain = || (0..all.len()).filter(|&at| !all[at].is_circumstance());
-    let likest = |other: usize| {
-        let candidates = plain().filter(|&at| at != other && all[at].unlikeness(&all[other]) < 2);
+    let plain = || (0..all.len()).filter(|&at| !all[at].is_location_or_time());
+    let most_alike = |other: usize| {
+        let candidates = plain().filter(|&at| at != other && all[at].format_distance(&all[other]) < 2);
         candidates.min_by_key(|&at| {
-            (all[at].unlikeness(&all[other]), all[at].distance_to(READ).is_none(), at.abs_diff(other))
+            (all[at].format_distance(&all[other]), all[at].distance_to(READ).is_none(), at.abs_diff(other))
         })
     };
     if let Some(expected) = nearest(EXPECTED, None) {
-        return Some([expected, nearest(ACTUAL, Some(expected)).or_else(|| likest(expected))?]);
+        return Some([expected, nearest(ACTUAL, Some(expected)).or_else(|| most_alike(expected))?]);
     }
     let is_comparison = |operand: &Operand| {
         let between: String = operand.before.iter().map(|token| token.text).collect();
@@ -232,5 +232,5 @@ fn compared(all: &[Operand]) -> Option<[usize; 2]> {
     // With no keyword at all, only two wide values of one format can be a pair.
     let is_wide = |&at: &usize| all[at].items[0].len() >= 4 || all[at].items.len() > 1;
     let actual = nearest(ACTUAL, None).or_else(|| plain().rfind(is_wide))?;
-    likest(actual).filter(|&other| all[other].unlikeness(&all[actual]) == 0).map(|other| [other, actual])
+    most_alike(actual).filter(|&other| all[other].format_distance(&all[actual]) == 0).map(|other| [other, actual])
 }

@@ -57,7 +57,7 @@ impl Shape {
         };
         // An x on both sides is a don't-care.
         let differing = a.bits.iter().zip(&b.bits).filter(|(a, b)| a != b).flat_map(|(&a, &b)| [a, b]);
-        undriven(differing).or_else(|| Difference::of(&a, &b).filter(|_| !operands.is_quantity)?.shape())
+        undriven(differing).or_else(|| BitDifference::of(&a, &b).filter(|_| !operands.is_quantity)?.shape())
     }
 }
 
@@ -67,7 +67,7 @@ fn undriven(bits: impl Iterator<Item = Bit>) -> Option<Shape> {
     Some(if worst == Bit::Unknown { Shape::Unknown } else { Shape::Floating })
 }
 
-struct Difference {
+struct BitDifference {
     sides: [Vec<bool>; 2],
     bytes: [Vec<u8>; 2],
     /// The lowest and the highest bit that differs.
@@ -77,22 +77,22 @@ struct Difference {
 }
 
 /// Bytes of all zeros or all ones match in any two small numbers, and so prove nothing.
-fn is_telling(byte: &u8) -> bool {
+fn is_significant(byte: &u8) -> bool {
     !matches!(byte, 0 | 0xff)
 }
 
-impl Difference {
-    fn of(a: &Number, b: &Number) -> Option<Difference> {
+impl BitDifference {
+    fn of(a: &Number, b: &Number) -> Option<BitDifference> {
         let sides = [a, b].map(|number| number.bits.iter().map(|&bit| bit == Bit::One).collect::<Vec<_>>());
         let differs = |&at: &usize| sides[0][at] != sides[1][at];
         let (low, high) = ((0..a.bits.len()).find(differs)?, (0..a.bits.len()).rfind(differs)?);
         let byte = |bits: &[bool]| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit));
         let bytes = [0, 1].map(|side| sides[side].chunks(8).map(byte).collect());
-        Some(Difference { sides, bytes, low, high, radix: a.radix })
+        Some(BitDifference { sides, bytes, low, high, radix: a.radix })
     }
 
     fn shape(&self) -> Option<Shape> {
-        let Difference { sides: [a, b], low, high, .. } = self;
+        let BitDifference { sides: [a, b], low, high, .. } = self;
         let (low, high, top) = (*low, *high, a.len() - 1);
         let is_run = (low..=high).all(|at| a[at] != b[at]);
         let is_level = |bits: &[bool]| bits.iter().all(|&bit| bit == bits[0]);
@@ -102,7 +102,8 @@ impl Difference {
             || is_fill && low > 0 && !a[low - 1];
         let is_long = high - low >= 7;
         let needed = self.bytes[0].len().min(2);
-        let telling = self.bytes[0].iter().zip(&self.bytes[1]).filter(|(a, b)| is_telling(a) || is_telling(b)).count();
+        let telling =
+            self.bytes[0].iter().zip(&self.bytes[1]).filter(|(a, b)| is_significant(a) || is_significant(b)).count();
         // Small decimals are counts more often than data.
         let is_data = self.radix != Radix::Decimal || telling > 2;
         match () {
@@ -133,7 +134,7 @@ impl Difference {
         let [a, b] = &self.sides;
         let mut sorted = self.bytes.clone();
         sorted.iter_mut().for_each(|bytes| bytes.sort_unstable());
-        let both_tell = self.bytes.iter().all(|bytes| bytes.iter().filter(|byte| is_telling(byte)).count() >= 2);
+        let both_tell = self.bytes.iter().all(|bytes| bytes.iter().filter(|byte| is_significant(byte)).count() >= 2);
         let is_shift =
             |&by: &usize| a.len() >= by + 12 && (a[by..] == b[..b.len() - by] || b[by..] == a[..a.len() - by]);
         let shape = if sorted[0] == sorted[1] {
@@ -146,7 +147,7 @@ impl Difference {
 
     fn in_whole_bytes(&self) -> Option<Shape> {
         let [a, b] = &self.bytes;
-        let agreeing = a.iter().zip(b).filter(|(a, b)| a == b && is_telling(a)).count();
+        let agreeing = a.iter().zip(b).filter(|(a, b)| a == b && is_significant(a)).count();
         (agreeing >= (a.len() / 4).max(2).min(a.len() - 1)).then_some(Shape::Bytes)
     }
 }

@@ -3,15 +3,15 @@
 use super::number::Number;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum TokenClass {
     Word,
     Value,
-    Mark,
+    Punctuation,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub class: Class,
+    pub class: TokenClass,
     pub text: &'a str,
     /// Where it starts in the message.
     pub at: usize,
@@ -28,7 +28,7 @@ impl Token<'_> {
     }
 
     pub fn has_part(&self, words: &[&str]) -> bool {
-        self.class == Class::Word && has_part(self.text, words)
+        self.class == TokenClass::Word && has_part(self.text, words)
     }
 }
 
@@ -71,15 +71,15 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
             (at, line) = (at + first.len_utf8(), line + usize::from(first == '\n'));
             continue;
         }
-        let follows_word = tokens.last().is_some_and(|last| last.end() == at && last.class != Class::Mark);
+        let follows_word = tokens.last().is_some_and(|last| last.end() == at && last.class != TokenClass::Punctuation);
         let (class, length) = match literal_length(rest, follows_word) {
-            Some(length) => (Class::Value, length),
-            None if rest.starts_with("s/b ") => (Class::Word, 3),
+            Some(length) => (TokenClass::Value, length),
+            None if rest.starts_with("s/b ") => (TokenClass::Word, 3),
             None if first.is_alphanumeric() || first == '_' => {
                 let length = word_length(rest);
-                (if is_value(&rest[..length], &tokens) { Class::Value } else { Class::Word }, length)
+                (if is_value(&rest[..length], &tokens) { TokenClass::Value } else { TokenClass::Word }, length)
             }
-            None => (Class::Mark, first.len_utf8()),
+            None => (TokenClass::Punctuation, first.len_utf8()),
         };
         tokens.push(Token { class, text: &rest[..length], at, line });
         at += length;
@@ -87,9 +87,9 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     // `FF` is known to be a value only from the next item in its list, and `be` in `be vs a5` only from the `vs`.
     for at in (1..tokens.len()).rev() {
         let (word, next) = (tokens[at - 1], tokens[at]);
-        let starts_list = next.class == Class::Value && next.text.len() == 2;
+        let starts_list = next.class == TokenClass::Value && next.text.len() == 2;
         if word.text.len() == 2 && is_hex(word.text) && (starts_list || next.is_any(&["vs", "!"])) {
-            tokens[at - 1].class = Class::Value;
+            tokens[at - 1].class = TokenClass::Value;
         }
     }
     tokens
@@ -136,11 +136,11 @@ fn is_value(word: &str, before: &[Token]) -> bool {
             !key.has_part(&CODE_NOUNS) && (mark.text == "=" || key.has_part(&BEFORE_VALUES))
         }
         [.., value, mark] if mark.is_any(&[",", "/"]) => {
-            value.class == Class::Value && (value.text.len() == word.len() || word == "x")
+            value.class == TokenClass::Value && (value.text.len() == word.len() || word == "x")
         }
         [.., last] => {
             last.is_any(&BEFORE_VALUES) && word.len() != 3
-                || last.class == Class::Value && last.text.len() == word.len()
+                || last.class == TokenClass::Value && last.text.len() == word.len()
         }
         [] => false,
     };

@@ -3,50 +3,50 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::tokens::{CODE_NOUNS, Class, Token, tokens};
+use super::tokens::{CODE_NOUNS, Token, TokenClass, tokens};
 
 const MASK: &str = "*";
 const TIME_UNITS: [&str; 5] = ["fs", "ps", "ns", "us", "ms"];
 
 /// A word, a punctuation mark, or a whole list of values.
-struct Piece<'a> {
-    class: Class,
+struct MaskedToken<'a> {
+    class: TokenClass,
     masked: Cow<'a, str>,
     span: Range<usize>,
 }
 
-fn pieces<'a>(text: &'a str, test: Option<&str>) -> Vec<Piece<'a>> {
-    let (tokens, mut pieces) = (tokens(text), Vec::<Piece>::new());
+fn masked_tokens<'a>(text: &'a str, test: Option<&str>) -> Vec<MaskedToken<'a>> {
+    let (tokens, mut pieces) = (tokens(text), Vec::<MaskedToken>::new());
     for (at, token) in tokens.iter().enumerate() {
         let (class, masked) = match token.class {
-            Class::Value if is_code(token, &tokens[..at]) => (Class::Word, token.text.into()),
-            Class::Value => (Class::Value, MASK.into()),
+            TokenClass::Value if is_code(token, &tokens[..at]) => (TokenClass::Word, token.text.into()),
+            TokenClass::Value => (TokenClass::Value, MASK.into()),
             // A message that names its test would otherwise split a bug by test.
-            Class::Word if test == Some(token.text) => (Class::Value, MASK.into()),
-            Class::Word if token.is_any(&TIME_UNITS) && at > 0 && tokens[at - 1].class == Class::Value => {
-                (Class::Value, MASK.into())
+            TokenClass::Word if test == Some(token.text) => (TokenClass::Value, MASK.into()),
+            TokenClass::Word if token.is_any(&TIME_UNITS) && at > 0 && tokens[at - 1].class == TokenClass::Value => {
+                (TokenClass::Value, MASK.into())
             }
-            Class::Word => (Class::Word, without_numbers(token.text)),
-            Class::Mark => (Class::Mark, token.text.into()),
+            TokenClass::Word => (TokenClass::Word, without_numbers(token.text)),
+            TokenClass::Punctuation => (TokenClass::Punctuation, token.text.into()),
         };
         let swallowed = match (class, pieces.as_slice()) {
-            (Class::Value, [.., last]) if last.class == Class::Value => 1,
-            (Class::Value, [.., last, mark])
-                if last.class == Class::Value && [",", ";", ":", "-", "."].contains(&&*mark.masked) =>
+            (TokenClass::Value, [.., last]) if last.class == TokenClass::Value => 1,
+            (TokenClass::Value, [.., last, mark])
+                if last.class == TokenClass::Value && [",", ";", ":", "-", "."].contains(&&*mark.masked) =>
             {
                 2
             }
-            (Class::Mark, _) if token.text == "/" => folders_before(&pieces, token, text),
+            (TokenClass::Punctuation, _) if token.text == "/" => folders_before(&pieces, token, text),
             _ => 0,
         };
         let start = pieces.drain(pieces.len() - swallowed..).next().map_or(token.at, |first| first.span.start);
-        pieces.push(Piece { class, masked, span: start..token.end() });
+        pieces.push(MaskedToken { class, masked, span: start..token.end() });
     }
     pieces
 }
 
 /// How many pieces before this slash are folders of an absolute path, which differ from run to run.
-fn folders_before(pieces: &[Piece], slash: &Token, text: &str) -> usize {
+fn folders_before(pieces: &[MaskedToken], slash: &Token, text: &str) -> usize {
     let start = text[..slash.at].rfind([' ', '\t', '"', '\'', '(', '=']).map_or(0, |at| at + 1);
     if text[start..].starts_with('/') {
         pieces.iter().rev().take_while(|piece| piece.span.start >= start).count()
@@ -85,12 +85,12 @@ pub fn without_numbers(word: &str) -> Cow<'_, str> {
 
 /// The same text for every seed: values and lists of them become `*`, and padding makes no difference.
 pub fn masked_words(text: &str, test: Option<&str>) -> String {
-    let (mut words, mut last) = (String::with_capacity(text.len()), None::<Piece>);
-    for piece in pieces(text, test) {
+    let (mut words, mut last) = (String::with_capacity(text.len()), None::<MaskedToken>);
+    for piece in masked_tokens(text, test) {
         let is_spaced = last.is_some_and(|last| match (last.class, piece.class) {
-            (Class::Mark, Class::Value) => words.ends_with([',', ':', ';']),
-            (Class::Value, Class::Mark) => false,
-            (Class::Word, Class::Value) => true,
+            (TokenClass::Punctuation, TokenClass::Value) => words.ends_with([',', ':', ';']),
+            (TokenClass::Value, TokenClass::Punctuation) => false,
+            (TokenClass::Word, TokenClass::Value) => true,
             _ => last.span.end < piece.span.start,
         });
         words.extend(is_spaced.then_some(' '));
@@ -104,10 +104,10 @@ pub fn masked_words(text: &str, test: Option<&str>) -> String {
 /// its test's name.
 pub fn common_wording(messages: &[(&str, Option<&str>)]) -> String {
     let Some((&(first, test), others)) = messages.split_first() else { return String::new() };
-    let own = pieces(first, test);
+    let own = masked_tokens(first, test);
     let mut varies = vec![false; own.len()];
     for &(text, test) in others {
-        let theirs = pieces(text, test);
+        let theirs = masked_tokens(text, test);
         if theirs.iter().map(|piece| &piece.masked).eq(own.iter().map(|piece| &piece.masked)) {
             for ((varies, ours), theirs) in varies.iter_mut().zip(&own).zip(theirs) {
                 *varies |= first[ours.span.clone()] != text[theirs.span];

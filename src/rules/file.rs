@@ -58,13 +58,13 @@ struct WrittenOwner {
 }
 
 /// A line and what is wrong there.
-type Mistake = (usize, String);
+type LineError = (usize, String);
 
 fn line_of<T>(value: &Spanned<T>) -> usize {
     value.referenced.line() as usize
 }
 
-fn parsed<T: std::str::FromStr<Err: ToString>>(text: &Text) -> Result<T, Mistake> {
+fn parsed<T: std::str::FromStr<Err: ToString>>(text: &Text) -> Result<T, LineError> {
     text.value.parse().map_err(|problem: T::Err| (line_of(text), problem.to_string()))
 }
 
@@ -75,7 +75,7 @@ pub fn parse_id(text: &str) -> Result<String, String> {
     if is_id { Ok(id) } else { Err(format!("{text:?} is not a bucket id of eight hex digits")) }
 }
 
-fn bucket_id(text: &Text) -> Result<String, Mistake> {
+fn bucket_id(text: &Text) -> Result<String, LineError> {
     parse_id(&text.value).map_err(|problem| (line_of(text), problem))
 }
 
@@ -92,7 +92,7 @@ impl Rules {
         }
     }
 
-    fn fill(&mut self) -> Result<(), Mistake> {
+    fn fill(&mut self) -> Result<(), LineError> {
         let written: Option<WrittenFile> = serde_saphyr::from_str(&self.text).map_err(|error| {
             let line = error.location().map_or(1, |location| location.line() as usize);
             let problem = error.without_snippet().to_string();
@@ -145,14 +145,14 @@ impl Rules {
         Ok(())
     }
 
-    fn template(&mut self, text: Option<Text>) -> Result<Option<Template>, Mistake> {
+    fn template(&mut self, text: Option<Text>) -> Result<Option<Template>, LineError> {
         let Some(text) = text else { return Ok(None) };
         let template: Template = parsed(&text)?;
         self.columns.extend(template.columns().map(|name| (name.to_owned(), line_of(&text))));
         Ok(Some(template))
     }
 
-    fn add_rule(&mut self, line: usize, written: WrittenRule) -> Result<(), Mistake> {
+    fn add_rule(&mut self, line: usize, written: WrittenRule) -> Result<(), LineError> {
         let WrittenRule { r#match, fingerprint, title, owner } = written;
         if fingerprint.is_none() && title.is_none() && owner.is_none() {
             return Err((line, "this rule does nothing; give it a fingerprint, a title or an owner".to_owned()));
@@ -167,7 +167,7 @@ impl Rules {
     }
 }
 
-fn destinations(merges: &[Merge]) -> Result<FxHashMap<String, String>, Mistake> {
+fn destinations(merges: &[Merge]) -> Result<FxHashMap<String, String>, LineError> {
     let mut next: FxHashMap<&String, &Merge> = FxHashMap::default();
     for merge in merges {
         for id in &merge.from {

@@ -5,6 +5,7 @@
 //! the failure. `record` stores runs without their logs, and `reference` finds the passing run to compare a failure
 //! with.
 
+mod classify;
 mod discover;
 mod fields;
 mod framework;
@@ -12,7 +13,6 @@ mod identity;
 mod label;
 mod model;
 mod options;
-mod place;
 pub mod record;
 mod reference;
 mod verdict;
@@ -22,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+pub use classify::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
 pub use discover::companions::run_of;
 pub(crate) use discover::layout::name_of;
 pub use discover::left_out::{LeftOut, Reason};
@@ -33,16 +34,15 @@ pub use identity::{Setup, locate};
 pub use label::template;
 pub use model::{Run, Twin, Verdict};
 pub use options::{Options, Patterns};
-pub use place::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
 pub use reference::{find_references, pair_two_runs};
 pub use verdict::error_context::{Clues, Report};
 pub use verdict::evidence::FirstError;
-pub use verdict::later::{Later, wording};
+pub use verdict::later_errors::{Later, wording};
 pub use verdict::text::UNDECIDED;
 pub use verdict::waivers::Warnings;
 
 use self::discover::find::{Discovered, find};
-use self::discover::layout::Group;
+use self::discover::layout::RunFiles;
 use self::discover::walk::Records;
 use crate::config::ConfigError;
 use crate::io::{Cancelled, Progress};
@@ -135,7 +135,7 @@ impl Runs {
     }
 }
 
-fn judge(groups: Vec<Group>, options: &Options) -> Vec<Run> {
+fn judge(groups: Vec<RunFiles>, options: &Options) -> Vec<Run> {
     // Starting threads costs more than judging a few runs.
     groups.into_par_iter().with_min_len(64).map(|group| Run::judge(group, options)).collect()
 }

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::{Clues, Later, Place, Setup};
 use crate::base::time::{Stamp, Time, Timescale};
-use crate::run::discover::layout::Group;
-use crate::run::discover::names::Kind;
+use crate::run::discover::layout::RunFiles;
+use crate::run::discover::names::FileKind;
 use crate::run::verdict::evidence::FirstError;
 use crate::run::verdict::text::UNDECIDED;
 
@@ -80,14 +80,14 @@ pub struct Twin {
 }
 
 impl Run {
-    pub(crate) fn unjudged(group: &Group) -> Run {
+    pub(crate) fn unjudged(group: &RunFiles) -> Run {
         let mut run = Run { path: group.path.clone(), ..Run::default() };
         for file in &group.files {
             let list = match file.kind {
-                Kind::Sidecar => &mut run.sidecars,
-                Kind::Wave => &mut run.waves,
-                Kind::Missing => continue,
-                Kind::Results => &mut run.results,
+                FileKind::Sidecar => &mut run.sidecars,
+                FileKind::Wave => &mut run.waves,
+                FileKind::Missing => continue,
+                FileKind::Results => &mut run.results,
                 _ => &mut run.logs,
             };
             list.reserve_exact(usize::from(list.is_empty()));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Triage;
-use super::proof::{Failures, Standard, Tests};
+use super::proof::{BucketFailures, FixCriterion, NightResults};
 use super::trend::find_later_errors;
 use crate::base::text::counted;
 use crate::fingerprint::Kind;
@@ -47,17 +47,17 @@ impl Triage {
             return (Presence::Untestable, format!("{} could not show it ({})", run.path.display(), kind.name()));
         }
         let runs = counted(self.runs.len(), "run");
-        let mut proof = earlier.as_ref().map(|failures| failures.proof(Standard::GetsFurther));
+        let mut proof = earlier.as_ref().map(|failures| failures.proof(FixCriterion::GetsFurther));
         if let Some(proof) = &mut proof {
             let mut runs = self.runs.clone();
             if let Err(stopped) = find_later_errors(&mut runs, earlier.as_deref().into_iter(), &Progress::default()) {
                 return (Presence::Untestable, stopped.to_string());
             }
-            proof.add(&Tests::of(&runs));
+            proof.add(&NightResults::of(&runs));
         }
         let advice = "give a bad run as --baseline";
         match proof {
-            Some(proof) if !proof.holds() => (Presence::Untestable, proof.gap()),
+            Some(proof) if !proof.proves_a_fix() => (Presence::Untestable, proof.why_unproven()),
             _ if self.buckets.is_empty() => (Presence::Absent, format!("{runs} passed")),
             Some(_) => (Presence::Absent, format!("the failures among {runs} are in other buckets")),
             // Without rules an id depends only on the failure. With rules, another failure here may have had this id
@@ -73,11 +73,11 @@ impl Triage {
     }
 
     /// The bucket's runs in the baseline, or else on the last night that had it.
-    fn failures_with(&self, id: &str) -> Option<Cow<'_, Failures>> {
+    fn failures_with(&self, id: &str) -> Option<Cow<'_, BucketFailures>> {
         let baseline = self.baseline.as_deref().unwrap_or_default();
         let mut own = baseline.iter().filter(|run| run.bucket() == Some(id)).peekable();
         if own.peek().is_some() {
-            return Some(Cow::Owned(Failures::of(own, &Tests::of(baseline))));
+            return Some(Cow::Owned(BucketFailures::of(own, &NightResults::of(baseline))));
         }
         let mut sightings = self.history.as_ref()?.nights.iter().rev().flat_map(|night| night.sightings.iter());
         Some(Cow::Borrowed(&sightings.find(|seen| seen.bucket.id == id)?.failures))

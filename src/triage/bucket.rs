@@ -48,7 +48,7 @@ pub struct Bucket {
 }
 
 /// Classifies each run under `rules`, and returns the buckets, largest first.
-pub fn sort_out(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
+pub fn group_into_buckets(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
     run::place_all(runs, rules);
     let mut members = FxHashMap::<&str, Vec<usize>>::default();
     for (at, run) in runs.iter().enumerate() {

@@ -41,7 +41,7 @@ pub struct History {
 }
 
 /// One night as read from its folder.
-struct Stored {
+struct StoredNight {
     night: Night,
     /// Oldest first.
     files: Vec<PathBuf>,
@@ -72,9 +72,9 @@ fn date_in(name: &str) -> Option<String> {
 }
 
 /// Identifies a run that was recorded before, even after it has been moved.
-type Mark<'a> = (Option<&'a str>, Option<&'a str>, u32);
+type RunStamp<'a> = (Option<&'a str>, Option<&'a str>, u32);
 
-fn mark(run: &Run) -> Option<Mark<'_>> {
+fn stamp_of(run: &Run) -> Option<RunStamp<'_>> {
     Some((run.test.as_deref(), run.seed.as_deref(), run.revision?))
 }
 
@@ -86,13 +86,13 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, RunError> {
     Ok(paths)
 }
 
-impl Stored {
+impl StoredNight {
     fn read(
         files: Vec<PathBuf>,
         rules: &Rules,
-        tonight: &FxHashSet<Mark>,
+        tonight: &FxHashSet<RunStamp>,
         progress: &Progress,
-    ) -> Result<Stored, ConfigError> {
+    ) -> Result<StoredNight, ConfigError> {
         let open = |file: &PathBuf| RecordFile::read(&Source::open(file, progress)?, progress);
         let read = |file| match open(file) {
             Err(ConfigError::Input(error)) if !matches!(error, InputError::Cancelled(_)) => {
@@ -109,14 +109,14 @@ impl Stored {
         let rules_version = headers().next_back().and_then(|night| night.rules_version);
         let mut runs = Vec::new();
         contents.into_iter().rev().for_each(|content| record::append(&mut runs, content.runs));
-        let shared = runs.iter().filter_map(mark).filter(|mark| tonight.contains(mark)).count();
+        let shared = runs.iter().filter_map(stamp_of).filter(|mark| tonight.contains(mark)).count();
         for run in &mut runs {
             if let Some(typed) = run.typed_path.take() {
                 run.path = String::from(typed).into();
             }
         }
         let night = Night { name, date, rules_version, ..Night::of(&mut runs, rules) };
-        Ok(Stored { night, files, shared, damage })
+        Ok(StoredNight { night, files, shared, damage })
     }
 }
 
@@ -138,21 +138,21 @@ impl History {
                 nights.extend((!files.is_empty()).then_some(files));
             }
         }
-        let marks = runs.iter().filter(|_| name.is_none()).filter_map(mark).collect();
-        let read = |files| Stored::read(files, &options.rules, &marks, progress);
-        let mut nights: Vec<Stored> = nights.into_par_iter().map(read).collect::<Result<_, _>>()?;
+        let marks = runs.iter().filter(|_| name.is_none()).filter_map(stamp_of).collect();
+        let read = |files| StoredNight::read(files, &options.rules, &marks, progress);
+        let mut nights: Vec<StoredNight> = nights.into_par_iter().map(read).collect::<Result<_, _>>()?;
         damage.extend(nights.iter().flat_map(|stored| stored.damage.clone()));
         nights.retain(|stored| stored.night.runs > 0);
         nights.sort_by_cached_key(|stored| (stored.night.date.clone(), name_of(&stored.files[0]).into_owned()));
 
         // A night that already holds these runs is tonight, not an earlier night, even if more runs have ended since.
-        let holds_them = |stored: &&Stored| {
+        let holds_them = |stored: &&StoredNight| {
             stored.shared > 0 && (stored.shared >= runs.len() || !will_record && stored.shared >= stored.night.runs)
         };
         let today = Local::now().date_naive().to_string();
         let own = name.clone().or_else(|| Some(nights.iter().rfind(holds_them)?.night.name.clone()));
         let is_recorded_as =
-            |stored: &Stored| Some(&stored.night.name) == own.as_ref().or(will_record.then_some(&today));
+            |stored: &StoredNight| Some(&stored.night.name) == own.as_ref().or(will_record.then_some(&today));
         let (date, earlier) = match nights.iter().position(is_recorded_as) {
             Some(at) => (nights[at].night.date.clone(), at),
             None => match own.as_deref().and_then(date_in) {
@@ -167,7 +167,7 @@ impl History {
     /// Buckets every night again. Their runs are too many to hold, so their files are read again.
     pub(super) fn regroup(&mut self, rules: &Rules) -> Result<(), ConfigError> {
         let read =
-            |files: &Vec<PathBuf>| Stored::read(files.clone(), rules, &FxHashSet::default(), &Progress::default());
+            |files: &Vec<PathBuf>| StoredNight::read(files.clone(), rules, &FxHashSet::default(), &Progress::default());
         self.nights = self.files.par_iter().map(|files| Ok(read(files)?.night)).collect::<Result<_, ConfigError>>()?;
         Ok(())
     }

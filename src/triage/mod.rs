@@ -3,15 +3,15 @@
 //! `bucket` groups the runs that did not pass, `history` stores them by night, `trend` compares the nights, and `proof`
 //! decides what is fixed.
 
-mod audit;
 mod bisect;
 mod bucket;
+mod check_rules;
 mod history;
 mod proof;
 mod propose;
 pub mod score;
 mod trend;
-mod why;
+mod why_grouped;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -75,11 +75,11 @@ impl Triage {
     }
 
     fn group(&mut self, progress: &Progress) -> Result<(), ConfigError> {
-        self.buckets = bucket::sort_out(&mut self.runs, &self.rules);
-        bucket::sort_out(&mut self.running, &self.rules);
+        self.buckets = bucket::group_into_buckets(&mut self.runs, &self.rules);
+        bucket::group_into_buckets(&mut self.running, &self.rules);
         let baseline = self.baseline.as_mut().map(|runs| Night::of(runs, &self.rules));
         trend::compare(self, baseline.as_ref(), progress)?;
-        self.rule_warnings = self.audit_rules()?;
+        self.rule_warnings = self.check_rules()?;
         Ok(())
     }
 

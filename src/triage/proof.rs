@@ -22,7 +22,7 @@ fn seed_of(run: &Run) -> Seed {
 
 /// How one test, on one bench and with one set of parameters, did on one night.
 #[derive(Clone, Debug, Default)]
-struct Results {
+struct TestResults {
     /// Sorted.
     passed: Vec<Seed>,
     /// Each seed with the last time that its run reached, if that was read.
@@ -33,14 +33,14 @@ struct Results {
 
 /// How each test did on one night.
 #[derive(Clone, Debug, Default)]
-pub struct Tests {
-    by_name: FxHashMap<Option<String>, BTreeMap<Setup, Results>>,
+pub struct NightResults {
+    by_name: FxHashMap<Option<String>, BTreeMap<Setup, TestResults>>,
     has_simulated: bool,
 }
 
 /// One test's failures in one bucket on one night.
 #[derive(Clone, Debug)]
-struct Hits {
+struct TestFailures {
     test: Option<String>,
     setup: Setup,
     /// Each seed with the time of its first error.
@@ -51,23 +51,23 @@ struct Hits {
 
 /// A bucket's failures on one night, which a later night must show to be gone.
 #[derive(Clone, Debug, Default)]
-pub struct Failures {
-    tests: Vec<Hits>,
+pub struct BucketFailures {
+    tests: Vec<TestFailures>,
     wordings: FxHashSet<String>,
 }
 
 /// What counts as having got past a failure.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standard {
+pub enum FixCriterion {
     Passes,
     /// In a bisection other bugs are present, so running past the time of the failure without it counts too.
     GetsFurther,
 }
 
-impl Tests {
-    pub fn of(runs: &[Run]) -> Tests {
-        let mut tests = Tests { has_simulated: runs.iter().any(Run::was_simulated), ..Tests::default() };
-        let mut borrowed = FxHashMap::<(Option<&str>, &Setup), Results>::default();
+impl NightResults {
+    pub fn of(runs: &[Run]) -> NightResults {
+        let mut tests = NightResults { has_simulated: runs.iter().any(Run::was_simulated), ..NightResults::default() };
+        let mut borrowed = FxHashMap::<(Option<&str>, &Setup), TestResults>::default();
         for run in runs {
             // A log of several tests that failed says nothing of those after the failure.
             let others =
@@ -95,15 +95,15 @@ impl Tests {
         tests
     }
 
-    fn results_of(&self, test: &Option<String>, setup: &Setup) -> Option<&Results> {
+    fn results_of(&self, test: &Option<String>, setup: &Setup) -> Option<&TestResults> {
         let setups = self.by_name.get(test)?;
         setups.get(setup).or_else(|| setups.get(setup.counterpart(setups.keys())?))
     }
 }
 
-impl Failures {
+impl BucketFailures {
     /// `runs` are the bucket's, and `night` is how all tests did then.
-    pub fn of<'a>(runs: impl Iterator<Item = &'a Run>, night: &Tests) -> Failures {
+    pub fn of<'a>(runs: impl Iterator<Item = &'a Run>, night: &NightResults) -> BucketFailures {
         let (mut by_test, mut messages) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
         for run in runs.filter(|run| !run.is_shared_build()) {
             by_test.entry((&run.test, run.setup())).or_default().push((seed_of(run), run.failure_time()));
@@ -115,10 +115,10 @@ impl Failures {
         let hits = |((test, setup), seeds): ((&Option<String>, &Setup), Vec<_>)| {
             let runs =
                 night.results_of(test, setup).map_or(0, |results| results.passed.len() + results.not_passed.len());
-            Hits { test: test.clone(), setup: setup.clone(), runs: runs.max(seeds.len()), seeds }
+            TestFailures { test: test.clone(), setup: setup.clone(), runs: runs.max(seeds.len()), seeds }
         };
         let wordings = messages.into_values().map(|(message, run)| wording(message, run)).collect();
-        Failures { tests: by_test.into_iter().map(hits).collect(), wordings }
+        BucketFailures { tests: by_test.into_iter().map(hits).collect(), wordings }
     }
 
     pub fn tests(&self) -> impl Iterator<Item = Option<&str>> {
@@ -129,21 +129,21 @@ impl Failures {
         self.wordings.iter().map(String::as_str)
     }
 
-    pub fn proof(&self, standard: Standard) -> Proof<'_> {
-        let tests = self.tests.iter().map(|hits| Progress { hits, open: hits.seeds.clone(), passes: 0 }).collect();
-        Proof { failures: self, standard, tests, has_simulated: false, objection: None }
+    pub fn proof(&self, criterion: FixCriterion) -> FixEvidence<'_> {
+        let tests = self.tests.iter().map(|hits| TestEvidence { hits, open: hits.seeds.clone(), passes: 0 }).collect();
+        FixEvidence { failures: self, criterion, tests, has_simulated: false, objection: None }
     }
 }
 
 /// The evidence so far that one test no longer fails in this way.
-struct Progress<'a> {
-    hits: &'a Hits,
+struct TestEvidence<'a> {
+    hits: &'a TestFailures,
     /// The seeds that failed, and have not passed since.
     open: Vec<(Seed, Option<Time>)>,
     passes: usize,
 }
 
-impl Progress<'_> {
+impl TestEvidence<'_> {
     /// Fisher's exact test: the chance that every failure fell in the earlier runs, if the bug were still as likely.
     fn chance(&self) -> f64 {
         let (hits, runs) = (self.hits.seeds.len(), self.hits.runs);
@@ -156,18 +156,18 @@ impl Progress<'_> {
 }
 
 /// The evidence for a fix from the nights since a bucket was last seen.
-pub struct Proof<'a> {
-    failures: &'a Failures,
-    standard: Standard,
-    tests: Vec<Progress<'a>>,
+pub struct FixEvidence<'a> {
+    failures: &'a BucketFailures,
+    criterion: FixCriterion,
+    tests: Vec<TestEvidence<'a>>,
     has_simulated: bool,
     /// The test that speaks against a fix in the latest night, and the reason.
     objection: Option<(usize, &'static str)>,
 }
 
-impl Proof<'_> {
+impl FixEvidence<'_> {
     /// Adds one more night on which the bucket was not seen.
-    pub fn add(&mut self, night: &Tests) {
+    pub fn add(&mut self, night: &NightResults) {
         (self.has_simulated, self.objection) = (self.has_simulated || night.has_simulated, None);
         for (at, test) in self.tests.iter_mut().enumerate() {
             let Some(results) = night.results_of(&test.hits.test, &test.hits.setup) else { continue };
@@ -179,7 +179,7 @@ impl Proof<'_> {
             test.passes += results.passed.len();
             test.open.retain(|&(seed, failed_at)| {
                 let gets_further = |now: Option<Time>| {
-                    self.standard == Standard::GetsFurther && failed_at.is_some() && now > failed_at
+                    self.criterion == FixCriterion::GetsFurther && failed_at.is_some() && now > failed_at
                 };
                 let mut reruns = results.not_passed.iter().filter(|(other, _)| *other == seed).peekable();
                 if reruns.peek().is_none() {
@@ -192,20 +192,20 @@ impl Proof<'_> {
         }
     }
 
-    fn open_tests(&self) -> impl Iterator<Item = &Progress<'_>> {
+    fn open_tests(&self) -> impl Iterator<Item = &TestEvidence<'_>> {
         self.tests.iter().filter(|test| !test.open.is_empty())
     }
 
-    pub fn holds(&self) -> bool {
+    pub fn proves_a_fix(&self) -> bool {
         let is_no_chance = || {
             self.open_tests().all(|test| test.passes > 0)
-                && self.open_tests().map(Progress::chance).product::<f64>() <= 1.0 - CERTAINTY
+                && self.open_tests().map(TestEvidence::chance).product::<f64>() <= 1.0 - CERTAINTY
         };
         self.has_simulated && self.objection.is_none() && (self.open_tests().next().is_none() || is_no_chance())
     }
 
     /// Why the fix is not proven, as a phrase.
-    pub fn gap(&self) -> String {
+    pub fn why_unproven(&self) -> String {
         match (self.objection, self.open_tests().min_by_key(|test| test.passes)) {
             (Some((at, objection)), _) => format!("{} {objection}", self.tests[at].name()),
             (None, Some(test)) if test.passes == 0 => format!("{} has not passed since", test.name()),

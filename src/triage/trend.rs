@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::proof::{Failures, Proof, Standard, Tests};
+use super::proof::{BucketFailures, FixCriterion, FixEvidence, NightResults};
 use super::{Bucket, Status, Triage, bucket};
 use crate::io::{InputError, Progress};
 use crate::log::Role;
@@ -25,7 +25,7 @@ pub struct Night {
     #[serde(skip)]
     pub(super) sightings: Arc<[Sighting]>,
     #[serde(skip)]
-    pub(super) tests: Arc<Tests>,
+    pub(super) tests: Arc<NightResults>,
 }
 
 /// One bucket on one night.
@@ -34,7 +34,7 @@ pub(super) struct Sighting {
     /// The bucket without its runs.
     pub bucket: Bucket,
     hits: usize,
-    pub failures: Failures,
+    pub failures: BucketFailures,
 }
 
 /// A bucket's hits over the history and tonight.
@@ -93,16 +93,16 @@ impl Run {
 
 impl Night {
     pub(super) fn of(runs: &mut [Run], rules: &Rules) -> Night {
-        let buckets = bucket::sort_out(runs, rules);
+        let buckets = bucket::group_into_buckets(runs, rules);
         Night::of_buckets(runs, &buckets)
     }
 
     fn of_buckets(runs: &[Run], buckets: &[Bucket]) -> Night {
-        let tests = Tests::of(runs);
+        let tests = NightResults::of(runs);
         let sighting = |bucket: &Bucket| Sighting {
             bucket: Bucket { runs: Vec::new(), share: 0.0, cumulative_share: 0.0, ..bucket.clone() },
             hits: bucket.runs.len(),
-            failures: Failures::of(bucket.runs.iter().map(|&at| &runs[at]), &tests),
+            failures: BucketFailures::of(bucket.runs.iter().map(|&at| &runs[at]), &tests),
         };
         Night {
             runs: runs.len(),
@@ -115,37 +115,37 @@ impl Night {
 }
 
 /// The nights on which a bucket was seen, each with its index.
-type Course<'a> = Vec<(usize, &'a Sighting)>;
+type Sightings<'a> = Vec<(usize, &'a Sighting)>;
 
-fn courses<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Course<'a>> {
-    let mut courses = FxHashMap::<_, Course>::default();
+fn sightings_by_bucket<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Sightings<'a>> {
+    let mut sightings_by_id = FxHashMap::<_, Sightings>::default();
     for (at, night) in nights.iter().enumerate() {
-        night.sightings.iter().for_each(|seen| courses.entry(&*seen.bucket.id).or_default().push((at, seen)));
+        night.sightings.iter().for_each(|seen| sightings_by_id.entry(&*seen.bucket.id).or_default().push((at, seen)));
     }
-    courses
+    sightings_by_id
 }
 
 /// The first night between a bucket's `nth` sighting and the next on which it is proven fixed. If there is none, the
 /// error is the unfinished proof.
-fn fix_after<'a>(course: &Course<'a>, nth: usize, nights: &[&Night]) -> Result<usize, Proof<'a>> {
-    let (seen_on, seen) = course[nth];
-    let mut later = seen_on + 1..course.get(nth + 1).map_or(nights.len(), |next| next.0);
-    let mut proof = seen.failures.proof(Standard::Passes);
+fn fix_after<'a>(sightings: &Sightings<'a>, nth: usize, nights: &[&Night]) -> Result<usize, FixEvidence<'a>> {
+    let (seen_on, seen) = sightings[nth];
+    let mut later = seen_on + 1..sightings.get(nth + 1).map_or(nights.len(), |next| next.0);
+    let mut proof = seen.failures.proof(FixCriterion::Passes);
     let is_fixed = |&at: &usize| {
         proof.add(&nights[at].tests);
-        proof.holds()
+        proof.proves_a_fix()
     };
     later.find(is_fixed).ok_or(proof)
 }
 
-fn past(course: &Course, nights: &[&Night]) -> Past {
+fn trend_of(sightings: &Sightings, nights: &[&Night]) -> Past {
     let mut hits = vec![0; nights.len()];
-    course.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
+    sightings.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
     let fixed_on = {
-        let has_gap = |&nth: &usize| course.get(nth + 1).is_none_or(|next| next.0 > course[nth].0 + 1);
-        (0..course.len()).rev().filter(has_gap).find_map(|nth| fix_after(course, nth, nights).ok())
+        let has_gap = |&nth: &usize| sightings.get(nth + 1).is_none_or(|next| next.0 > sightings[nth].0 + 1);
+        (0..sightings.len()).rev().filter(has_gap).find_map(|nth| fix_after(sightings, nth, nights).ok())
     };
-    let relapse = match (&course[..], fixed_on) {
+    let relapse = match (&sightings[..], fixed_on) {
         // The farm's faults come and go with no fix.
         ([.., (before, _), (now, seen)], Some(fixed_on))
             if now + 1 == nights.len() && !seen.bucket.kind.is_infrastructure() =>
@@ -158,8 +158,8 @@ fn past(course: &Course, nights: &[&Night]) -> Past {
     };
     let name = |at: usize| nights[at].name.clone();
     Past {
-        first_seen: name(course[0].0),
-        last_seen: name(course[course.len() - 1].0),
+        first_seen: name(sightings[0].0),
+        last_seen: name(sightings[sightings.len() - 1].0),
         hits,
         fixed_on: fixed_on.map(name),
         relapse,
@@ -177,10 +177,11 @@ fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
     let tonight = Night { name, ..Night::of_buckets(runs, buckets) };
     let all: Vec<&Night> = history.iter().flat_map(|history| history.nights.iter().chain([&tonight])).collect();
     let compared = baseline.map_or_else(|| all.clone(), |baseline| vec![baseline, &tonight]);
-    let (all_courses, compared_courses, last) = (courses(&all), courses(&compared), compared.len() - 1);
-    let past_of = |id: &str| all_courses.get(id).map(|course| past(course, &all));
+    let (all_sightings, compared_sightings, last) =
+        (sightings_by_bucket(&all), sightings_by_bucket(&compared), compared.len() - 1);
+    let past_of = |id: &str| all_sightings.get(id).map(|sightings| trend_of(sightings, &all));
     for bucket in buckets {
-        let is_known = compared_courses.get(&*bucket.id).is_some_and(|course| course.len() > 1);
+        let is_known = compared_sightings.get(&*bucket.id).is_some_and(|sightings| sightings.len() > 1);
         bucket.status = (last > 0).then_some(if is_known { Status::Known } else { Status::New });
         bucket.past = past_of(&bucket.id);
     }
@@ -188,11 +189,12 @@ fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
     let mut listed: FxHashSet<&str> = tonight.sightings.iter().map(|seen| &*seen.bucket.id).collect();
     let earlier = baseline.into_iter().chain(all.iter().rev().copied());
     for seen in earlier.flat_map(|night| night.sightings.iter()).filter(|seen| listed.insert(&seen.bucket.id)) {
-        let course = compared_courses.get(&*seen.bucket.id);
-        let fix = course.map(|course| (fix_after(course, course.len() - 1, &compared), course[course.len() - 1].0));
+        let sightings = compared_sightings.get(&*seen.bucket.id);
+        let fix = sightings
+            .map(|sightings| (fix_after(sightings, sightings.len() - 1, &compared), sightings[sightings.len() - 1].0));
         let (list, unproven) = match fix {
             Some((Ok(fixed_on), _)) if fixed_on == last => (&mut *fixed, None),
-            Some((Err(proof), seen_on)) if seen_on + 1 == last => (&mut *not_rerun, Some(proof.gap())),
+            Some((Err(proof), seen_on)) if seen_on + 1 == last => (&mut *not_rerun, Some(proof.why_unproven())),
             _ => (&mut *dormant, None),
         };
         list.push(Bucket { past: past_of(&seen.bucket.id), unproven, ..seen.bucket.clone() });
@@ -218,7 +220,7 @@ pub fn compare(triage: &mut Triage, baseline: Option<&Night>, progress: &Progres
 /// Searches the failing runs for the errors of `earlier` failures, in the tests that had them.
 pub(super) fn find_later_errors<'a>(
     runs: &mut [Run],
-    earlier: impl Iterator<Item = &'a Failures>,
+    earlier: impl Iterator<Item = &'a BucketFailures>,
     progress: &Progress,
 ) -> Result<(), InputError> {
     let mut wanted = FxHashMap::<Option<&str>, FxHashSet<&str>>::default();

@@ -7,7 +7,7 @@ use crate::log::statement::verdict_line;
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
-    clues: &[
+    keywords: &[
         "PASS", "FAIL", "assed", "ailed", "ERROR", "FATAL", "rror", "MISMATCH", "TIME", "imeout", "imed out", "SUCCESS",
     ],
     read,

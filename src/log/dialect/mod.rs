@@ -27,7 +27,7 @@ struct Dialect {
     /// The first characters of the lines that it recognises by their start.
     initials: &'static str,
     /// Text that marks its other lines. A keyword shorter than four bytes slows every search.
-    clues: &'static [&'static str],
+    keywords: &'static [&'static str],
     read: for<'a> fn(&'a [u8]) -> Option<Line<'a>>,
 }
 
@@ -69,11 +69,11 @@ static BY_INITIAL: [u32; 256] = {
     table
 };
 
-static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let clues: BTreeSet<_> = DIALECTS.iter().flat_map(|dialect| dialect.clues).collect();
+static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let keywords: BTreeSet<_> = DIALECTS.iter().flat_map(|dialect| dialect.keywords).collect();
     // Leftmost matching is the kind that has a vectorised search.
     let mut builder = AhoCorasick::builder();
-    builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(clues).expect("a few short literals")
+    builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(keywords).expect("a few short literals")
 });
 
 /// What a line is, given its [`content`](super::line::content).
@@ -90,8 +90,8 @@ fn ask_dialects(line: &[u8]) -> Option<Line<'_>> {
         }
         by_initial &= by_initial - 1;
     }
-    CLUES.find(line)?;
-    DIALECTS.iter().filter(|dialect| !dialect.clues.is_empty()).find_map(|dialect| (dialect.read)(line))
+    KEYWORDS.find(line)?;
+    DIALECTS.iter().filter(|dialect| !dialect.keywords.is_empty()).find_map(|dialect| (dialect.read)(line))
 }
 
 /// Compiles one of dvlens's own patterns for matching bytes.

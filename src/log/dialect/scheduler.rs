@@ -6,7 +6,7 @@ use crate::log::message::{Line, Mark};
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
-    clues: &[
+    keywords: &[
         "TERM",
         "CANCELLED",
         "illed",

@@ -6,7 +6,7 @@ use crate::log::message::{Line, Mark, Message, Role, Severity};
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
-    clues: &[
+    keywords: &[
         "Segmentation",
         "Abort",
         "rror",

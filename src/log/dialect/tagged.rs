@@ -5,7 +5,7 @@ use super::{Dialect, bench, body};
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWIFN", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWIFN", keywords: &[], read };
 
 /// The severity that a line starts with, before a colon, and the rest.
 pub fn split(line: &[u8]) -> Option<(Severity, &[u8])> {

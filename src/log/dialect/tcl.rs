@@ -4,7 +4,7 @@ use super::Dialect;
 use crate::log::bytes::Bytes;
 use crate::log::message::{Line, Mark};
 
-pub const DIALECT: Dialect = Dialect { initials: "req ", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "req ", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     match line.after(" ").unwrap_or(line).trim_ascii_end() {

@@ -1,7 +1,7 @@
 //! The reasons why a failure word may not report a failure: it is a name, negated, expected, data or a title.
 
 use super::counts::EXPECTED;
-use super::trouble::{CHECKERS, Mention, Trouble, Weight, trouble_named};
+use super::trouble::{CHECKERS, FailureWord, Judgement, Trouble, trouble_named};
 use super::words::{LINKS, NOT, Word};
 use crate::log::bytes::Bytes;
 
@@ -18,7 +18,7 @@ const DESIGN_ERRORS: &str = "parity framing frame crc ecc overrun overflow under
 /// A key whose value is the design's data, as in `resp=ERROR` or `state: FAIL`.
 const DATA_KEYS: &str = "resp response hresp bresp rresp state kind type mode op opcode severity level sev action";
 
-impl Mention<'_, '_> {
+impl FailureWord<'_, '_> {
     pub fn is_in_name(&self) -> bool {
         let (word, next) = (self.word(), self.next());
         let is_finding = matches!(self.trouble, Trouble::Fail | Trouble::Mismatch) && !word.is("fail");
@@ -33,35 +33,35 @@ impl Mention<'_, '_> {
     }
 
     /// `None` unless the word is negated, as in `no parity errors` or `did not fail`.
-    pub fn weight_if_negated(&self) -> Option<Weight> {
+    pub fn judge_if_negated(&self) -> Option<Judgement> {
         let (words, word, next) = (self.words, self.word(), self.next());
         if next.is("free") && !next.follows(":,") {
-            return Some(Weight::Harmless);
+            return Some(Judgement::Harmless);
         }
         // A test may have been waiting for the error that it did not see.
         if next.is(NOT) && next.is_joined() && words.at(self.last + 2).is("seen found detected reached observed raised")
         {
-            return Some(Weight::Undecided);
+            return Some(Judgement::Undecided);
         }
         let phrase =
             words.phrase_before(self.first).take(4).take_while(|word| !word.is("so but then before after until due"));
         let mut denials =
             phrase.enumerate().filter(|(_, word)| word.is("no without zero none nothing") || word.is(NOT));
         let Some((distance, denial)) = denials.next() else {
-            return self.continues_a_denial().then_some(Weight::Harmless);
+            return self.continues_a_denial().then_some(Judgement::Harmless);
         };
         let is_verb = word.is("failed timed");
         let is_of_tests =
             words.phrase_before(self.first).take(distance).any(|word| word.is_subject() || word.is_plural());
         let is_noted = next.is("detected found seen observed reported occurred");
         match denial {
-            _ if denial.is(NOT) => (distance == 0).then_some(Weight::Harmless),
-            _ if denial.is("zero") => word.is_plural().then_some(Weight::Harmless),
-            _ if distance == 0 || word.is_plural() || is_noted || is_verb && is_of_tests => Some(Weight::Harmless),
+            _ if denial.is(NOT) => (distance == 0).then_some(Judgement::Harmless),
+            _ if denial.is("zero") => word.is_plural().then_some(Judgement::Harmless),
+            _ if distance == 0 || word.is_plural() || is_noted || is_verb && is_of_tests => Some(Judgement::Harmless),
             // In `No response timeout` the denial may belong to the word between.
             _ if is_verb || word.is_capitals() && !denial.is_capitals() => None,
-            _ if self.trouble == Trouble::Error => Some(Weight::Harmless),
-            _ => Some(Weight::Undecided),
+            _ if self.trouble == Trouble::Error => Some(Judgement::Harmless),
+            _ => Some(Judgement::Undecided),
         }
     }
 
@@ -169,7 +169,7 @@ impl Mention<'_, '_> {
     }
 
     /// Whether the line shows that the error was expected, or that the check for it passed.
-    pub fn is_foreseen(&self) -> bool {
+    pub fn is_expected(&self) -> bool {
         let (words, word) = (self.words, self.word());
         let as_expected =
             (self.last + 1..words.len()).find(|&at| words.at(at).is("as") && words.at(at + 1).is("expected"));

@@ -17,7 +17,7 @@ use regex::bytes::Regex;
 
 pub use self::claims::Claim;
 pub use self::counts::count_in_column;
-use self::trouble::Weight;
+use self::trouble::Judgement;
 pub use self::trouble::{StatedFailure, Trouble};
 use self::words::Words;
 use super::dialect::pattern;
@@ -36,7 +36,7 @@ pub enum Statement {
 }
 
 /// Matches part of every word that matters here. Most lines do not match, and are never split into words.
-static CLUES: LazyLock<Regex> = LazyLock::new(|| {
+static KEYWORDS: LazyLock<Regex> = LazyLock::new(|| {
     let trouble = "err|fa(?:il|tal)|match|miscompar|timed?[ _-]?out|watchdog|traceback|exception";
     let doubt = r"wrong|bad|correct|violat|abort|corrupt|deadlock|\bh[au]ng|stuck|\bn(?:g|ok)\b|not (?:equal|open)|unable|differ|critical|exceeded|skipped|exp|want|golden|\bref";
     let claims = r"pass|succe|congrat|trap|\bok\b|done|finish|complete|\bend";
@@ -45,12 +45,12 @@ static CLUES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Reads a line that is in no tool's message format.
 pub fn statement_in(line: &[u8]) -> Option<Statement> {
-    CLUES.is_match(line).then(|| Words::of(line))?.statement(None)
+    KEYWORDS.is_match(line).then(|| Words::of(line))?.statement(None)
 }
 
 /// Reads the text of a message below error severity. There, only the test's own verdict counts as a failure.
 pub fn statement_in_message(severity: Severity, text: &[u8]) -> Option<Statement> {
-    CLUES.is_match(text).then(|| Words::of(text))?.statement(Some(severity))
+    KEYWORDS.is_match(text).then(|| Words::of(text))?.statement(Some(severity))
 }
 
 /// Reads a line that is a verdict and little else, and so cannot continue the message above it.
@@ -66,10 +66,10 @@ pub(super) fn verdict_line(line: &[u8]) -> Option<Statement> {
 
 impl Words<'_> {
     fn statement(&self, severity: Option<Severity>) -> Option<Statement> {
-        match self.weigh_trouble(severity) {
-            Weight::Failure(failure) => Some(Statement::Failure(failure)),
-            Weight::Undecided => Some(Statement::Undecided),
-            Weight::Harmless => self.column_of_failures().map(Statement::Heading).or_else(|| self.claim()),
+        match self.judge_failure_words(severity) {
+            Judgement::Failure(failure) => Some(Statement::Failure(failure)),
+            Judgement::Undecided => Some(Statement::Undecided),
+            Judgement::Harmless => self.column_of_failures().map(Statement::Heading).or_else(|| self.claim()),
         }
     }
 }

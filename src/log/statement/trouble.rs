@@ -40,23 +40,23 @@ pub struct StatedFailure {
 }
 
 #[derive(Clone, Copy)]
-pub enum Weight {
+pub enum Judgement {
     Harmless,
     Undecided,
     Failure(StatedFailure),
 }
 
-impl Weight {
-    fn or_worse(self, other: Weight) -> Weight {
+impl Judgement {
+    fn or_worse(self, other: Judgement) -> Judgement {
         match (self, other) {
-            (Weight::Failure(first), Weight::Failure(second)) => Weight::Failure(StatedFailure {
+            (Judgement::Failure(first), Judgement::Failure(second)) => Judgement::Failure(StatedFailure {
                 // `FAILED with 3 errors` is still a closing verdict.
                 has_cause: first.has_cause || second.has_cause && !first.is_verdict,
                 is_label: first.is_label || second.is_label,
                 is_verdict: first.is_verdict || second.is_verdict,
                 trouble: if second.trouble == Trouble::Fail { Trouble::Fail } else { first.trouble },
             }),
-            (Weight::Failure(_), _) | (_, Weight::Harmless) => self,
+            (Judgement::Failure(_), _) | (_, Judgement::Harmless) => self,
             _ => other,
         }
     }
@@ -86,7 +86,7 @@ pub fn trouble_named(word: Word) -> Option<Trouble> {
 }
 
 /// A failure word, or a phrase such as `timed out`, together with its line.
-pub struct Mention<'a, 'b> {
+pub struct FailureWord<'a, 'b> {
     pub words: &'b Words<'a>,
     pub trouble: Trouble,
     pub first: usize,
@@ -95,26 +95,26 @@ pub struct Mention<'a, 'b> {
 
 impl Words<'_> {
     /// `severity` is that of the message whose text this is, if it is known to be one.
-    pub fn weigh_trouble(&self, mut severity: Option<Severity>) -> Weight {
-        let (mut weight, mut text_start) = (Weight::Harmless, 0);
+    pub fn judge_failure_words(&self, mut severity: Option<Severity>) -> Judgement {
+        let (mut judgement, mut text_start) = (Judgement::Harmless, 0);
         for at in 0..self.len() {
             if let Some(lower) =
-                self.severity_label(at).filter(|_| severity.is_none() && matches!(weight, Weight::Harmless))
+                self.severity_label(at).filter(|_| severity.is_none() && matches!(judgement, Judgement::Harmless))
             {
                 (severity, text_start) = (Some(lower), at + 1);
             }
-            let Some(mention) = self.mention_at(at) else { continue };
-            weight = weight.or_worse(match severity {
-                None => mention.weight(),
-                Some(severity) => mention.weight_in_message(severity, text_start),
+            let Some(failure_word) = self.failure_word_at(at) else { continue };
+            judgement = judgement.or_worse(match severity {
+                None => failure_word.judge(),
+                Some(severity) => failure_word.judge_in_message(severity, text_start),
             });
         }
         let is_unequal =
             || severity.is_none() && !(0..self.len()).any(|at| self.is_pass(at)) && self.has_unequal_values();
-        if matches!(weight, Weight::Harmless) && (is_unequal() || self.falls_short_of_passing()) {
-            Weight::Undecided
+        if matches!(judgement, Judgement::Harmless) && (is_unequal() || self.falls_short_of_passing()) {
+            Judgement::Undecided
         } else {
-            weight
+            judgement
         }
     }
 
@@ -129,7 +129,7 @@ impl Words<'_> {
         is_label.then(|| if name.starts_with("warn") { Severity::Warning } else { Severity::Info })
     }
 
-    fn mention_at(&self, at: usize) -> Option<Mention<'_, '_>> {
+    fn failure_word_at(&self, at: usize) -> Option<FailureWord<'_, '_>> {
         let (word, next, third) = (self.at(at), self.at(at + 1), self.at(at + 2));
         let phrase = match next.gap {
             b" " | b"-" if word.is("time timed") && next.is("out") => Some((Trouble::Timeout, 1)),
@@ -161,11 +161,11 @@ impl Words<'_> {
                 || word.text.len() > 9 && word.text.ends_with(b"Exception");
             Some((word.parts().rev().find_map(trouble_named).or(is_python.then_some(Trouble::Error))?, 0))
         })?;
-        Some(Mention { words: self, trouble, first: at, last: at + more })
+        Some(FailureWord { words: self, trouble, first: at, last: at + more })
     }
 }
 
-impl<'a> Mention<'a, '_> {
+impl<'a> FailureWord<'a, '_> {
     pub fn word(&self) -> Word<'a> {
         self.words.at(self.first)
     }
@@ -174,10 +174,10 @@ impl<'a> Mention<'a, '_> {
         self.words.at(self.last + 1)
     }
 
-    fn failure(&self) -> Weight {
+    fn failure(&self) -> Judgement {
         let (words, word, next) = (self.words, self.word(), self.next());
         let has_subject = self.trouble == Trouble::Fail && words.subject_of(self.first).is_some();
-        let says_more = |at: usize| words.at(at).is_alphabetic() && words.mention_at(at).is_none();
+        let says_more = |at: usize| words.at(at).is_alphabetic() && words.failure_word_at(at).is_none();
         let has_cause = match self.trouble {
             _ if word.is("traceback") => false,
             Trouble::Fail if has_subject => next.gap.starts_any(&[":", " -"]) && !next.text.is_empty(),
@@ -191,13 +191,13 @@ impl<'a> Mention<'a, '_> {
             Trouble::Timeout => is_shouted_first || words.modifier(self.first).is_some_and(|word| word.is_subject()),
             Trouble::Error | Trouble::Other => false,
         };
-        Weight::Failure(StatedFailure { trouble: self.trouble, has_cause, is_label: self.is_label(), is_verdict })
+        Judgement::Failure(StatedFailure { trouble: self.trouble, has_cause, is_label: self.is_label(), is_verdict })
     }
 
     /// A count says that something failed, but not what.
-    fn counted_failure(&self) -> Weight {
+    fn counted_failure(&self) -> Judgement {
         let is_verdict = self.trouble == Trouble::Fail || self.words.opens_line(self.first);
-        Weight::Failure(StatedFailure { trouble: self.trouble, has_cause: false, is_label: true, is_verdict })
+        Judgement::Failure(StatedFailure { trouble: self.trouble, has_cause: false, is_label: true, is_verdict })
     }
 
     pub fn is_label(&self) -> bool {
@@ -214,28 +214,28 @@ impl<'a> Mention<'a, '_> {
     }
 
     /// In a message of lower severity only a verdict counts: `TEST FAILED`, a count of failures, or `FAIL` as its first word.
-    fn weight_in_message(&self, severity: Severity, text_start: usize) -> Weight {
-        let Weight::Failure(failure) = self.weight() else { return Weight::Harmless };
+    fn judge_in_message(&self, severity: Severity, text_start: usize) -> Judgement {
+        let Judgement::Failure(failure) = self.judge() else { return Judgement::Harmless };
         let is_shouted_first =
             self.word().is_capitals() && (self.first == text_start || self.words.opens_line(self.first));
         let is_info = severity == Severity::Info;
         match self.trouble {
             Trouble::Fail if failure.is_verdict && (is_info || self.words.subject_of(self.first).is_some()) => {
-                Weight::Failure(failure)
+                Judgement::Failure(failure)
             }
             Trouble::Fail
                 if is_info && (is_shouted_first || self.word().is_capitals() && self.next().text.is_empty()) =>
             {
-                Weight::Failure(failure)
+                Judgement::Failure(failure)
             }
-            Trouble::Error if self.starts_a_simulators_message() => Weight::Failure(failure),
+            Trouble::Error if self.starts_a_simulators_message() => Judgement::Failure(failure),
             // A label, a count of errors or a watchdog's words.
             _ if is_info
                 && (failure.is_verdict || failure.is_label && (self.first == text_start || !failure.has_cause)) =>
             {
-                Weight::Undecided
+                Judgement::Undecided
             }
-            _ => Weight::Harmless,
+            _ => Judgement::Harmless,
         }
     }
 
@@ -247,27 +247,27 @@ impl<'a> Mention<'a, '_> {
         self.word().is_capitals() && self.next().follows(":") && (self.last + 1..words.len()).any(is_source_line)
     }
 
-    fn weight(&self) -> Weight {
+    fn judge(&self) -> Judgement {
         let words = self.words;
         if self.is_in_name() || self.is_quoted_code() || self.is_heading_of_table() {
-            return Weight::Harmless;
+            return Judgement::Harmless;
         }
         if self.first == self.last && trouble_named(self.word()).is_none() && !self.word().is("bad") {
-            return self.weight_of_name();
+            return self.judge_as_name();
         }
-        if let Some(weight) = self.weight_if_negated() {
-            return weight;
+        if let Some(judgement) = self.judge_if_negated() {
+            return judgement;
         }
         match words.count_of(self.last) {
-            Some(count) => self.weight_of_count(count),
-            None if self.is_foreseen() || self.is_unknown_signal() => Weight::Harmless,
-            None if self.is_value() || words.line.trim_ascii_end().ends_with(b"(expected)") => Weight::Undecided,
-            None => self.weight_in_sentence(),
+            Some(count) => self.judge_as_count(count),
+            None if self.is_expected() || self.is_unknown_signal() => Judgement::Harmless,
+            None if self.is_value() || words.line.trim_ascii_end().ends_with(b"(expected)") => Judgement::Undecided,
+            None => self.judge_in_sentence(),
         }
     }
 
     /// For a word such as `TEST_FAILED`, `error_count` or `KeyError`.
-    fn weight_of_name(&self) -> Weight {
+    fn judge_as_name(&self) -> Judgement {
         let (words, word, next) = (self.words, self.word(), self.next());
         let is_counter = word
             .parts()
@@ -289,53 +289,53 @@ impl<'a> Mention<'a, '_> {
                 if is_counter && !word.parts().any(|part| part.is("exp expected max injected corrected")) =>
             {
                 let is_of_checks = matches!(self.trouble, Trouble::Fail | Trouble::Mismatch);
-                if is_of_checks { self.counted_failure() } else { Weight::Undecided }
+                if is_of_checks { self.counted_failure() } else { Judgement::Undecided }
             }
-            Some(_) => Weight::Harmless,
-            None if !is_severity || word.gap.has("=") || next.follows("=") || self.is_foreseen() => Weight::Harmless,
+            Some(_) => Judgement::Harmless,
+            None if !is_severity || word.gap.has("=") || next.follows("=") || self.is_expected() => Judgement::Harmless,
             None if word.is("traceback") || self.trouble == Trouble::Fail && word.is_subject() => self.failure(),
-            None if words.modifier(self.first).is_some() || self.is_value() => Weight::Harmless,
+            None if words.modifier(self.first).is_some() || self.is_value() => Judgement::Harmless,
             None if self.is_label() && next.is_alphabetic() && !words.is_pass(self.last + 1) => self.failure(),
             None if self.is_label()
                 || next.is(LINKS)
                 || words.opens_line(self.first) && word.is_capitals() && next.follows(".")
                 || words.len() == 1 =>
             {
-                Weight::Undecided
+                Judgement::Undecided
             }
-            None => Weight::Harmless,
+            None => Judgement::Harmless,
         }
     }
 
-    fn weight_of_count(&self, count: Count) -> Weight {
+    fn judge_as_count(&self, count: Count) -> Judgement {
         let (words, word) = (self.words, self.word());
         let is_setting = self.next().follows("=") || self.next().is(FEATURES) && !self.next().is_subject();
         let modifier = words.modifier(self.first).filter(|word| !word.is(CHECKERS) && !word.is_plural());
         match (count, self.trouble) {
-            (Count::Zero, _) => Weight::Harmless,
-            _ if self.is_planned_count() => Weight::Harmless,
+            (Count::Zero, _) => Judgement::Harmless,
+            _ if self.is_planned_count() => Judgement::Harmless,
             (_, Trouble::Fail) if !word.is("fail failure") || word.is_capitals() || words.has("pass passed") => {
                 self.counted_failure()
             }
-            (Count::Measured, _) => Weight::Harmless,
+            (Count::Measured, _) => Judgement::Harmless,
             (_, Trouble::Mismatch) if word.is_plural() || !self.next().follows("=") => self.counted_failure(),
             (_, Trouble::Error) if modifier.is_none() && (word.is_plural() || !is_setting) => {
                 let is_count = word.is_plural() || !self.next().is_number() || word.is_capitals();
-                if is_count { self.counted_failure() } else { Weight::Undecided }
+                if is_count { self.counted_failure() } else { Judgement::Undecided }
             }
             (_, Trouble::Timeout) if word.is_plural() && modifier.is_none() => self.counted_failure(),
             // A setting, or one of the signals that a monitor prints.
-            (_, Trouble::Timeout) if is_setting || !word.is_capitals() => Weight::Harmless,
+            (_, Trouble::Timeout) if is_setting || !word.is_capitals() => Judgement::Harmless,
             _ if !word.is_plural()
                 && (modifier.is_some() || words.line.iter().filter(|&&byte| byte == b'=').count() > 1) =>
             {
-                if self.trouble == Trouble::Error { Weight::Harmless } else { Weight::Undecided }
+                if self.trouble == Trouble::Error { Judgement::Harmless } else { Judgement::Undecided }
             }
-            _ => Weight::Undecided,
+            _ => Judgement::Undecided,
         }
     }
 
-    fn weight_in_sentence(&self) -> Weight {
+    fn judge_in_sentence(&self) -> Judgement {
         let (words, word, next) = (self.words, self.word(), self.next());
         let modifier = words.modifier(self.first);
         let is_shouted = word.is_capitals() && words.line.iter().any(u8::is_ascii_lowercase);
@@ -346,30 +346,30 @@ impl<'a> Mention<'a, '_> {
         let has_happened = words.all()[self.last + 1..].iter().any(|word| word.is(HAPPENED));
         // A setting, or the shell's command of that name.
         if word.is("timeout") && next.is_number() && !has_happened && !word.is_capitals() && !next.follows("@") {
-            return if next.follows(":") { Weight::Undecided } else { Weight::Harmless };
+            return if next.follows(":") { Judgement::Undecided } else { Judgement::Harmless };
         }
         if self.qualifies_next() && !(is_verb && (modifier.is_some() || !next.is_plural() && !self.is_title())) {
             let is_tag = word.is_capitals() && modifier.is_none() && (self.trouble == Trouble::Fail || is_shouted);
             let names_an_action = next.text.ends_with(b"ing") && modifier.is_none();
             return match self.trouble {
                 _ if is_tag && !(next.is_capitals() && next.is(FEATURES)) || compares => self.failure(),
-                Trouble::Fail if next.is_subject() => Weight::Undecided,
-                Trouble::Other if !self.is_title() && !next.is_subject() => Weight::Undecided,
+                Trouble::Fail if next.is_subject() => Judgement::Undecided,
+                Trouble::Other if !self.is_title() && !next.is_subject() => Judgement::Undecided,
                 Trouble::Timeout if has_happened && modifier.is_none() => self.failure(),
                 _ if has_happened
                     || words.at(self.last + 2).is_number() && modifier.is_none() && self.trouble == Trouble::Error =>
                 {
-                    Weight::Undecided
+                    Judgement::Undecided
                 }
-                _ if next.is(FEATURES) || word.is("time") || self.is_title() => Weight::Harmless,
+                _ if next.is(FEATURES) || word.is("time") || self.is_title() => Judgement::Harmless,
                 Trouble::Mismatch => self.failure(),
                 Trouble::Error if names_an_action || word.is("fatal") => self.failure(),
-                _ => Weight::Undecided,
+                _ => Judgement::Undecided,
             };
         }
         // The name of a field, in a table of fields and values.
         if self.first == 0 && next.is_in_new_column() && word.text[0].is_ascii_lowercase() && !is_verb {
-            return Weight::Harmless;
+            return Judgement::Harmless;
         }
         let is_explained = next.follows(":") && !words.at(self.last + 2).text.is_empty();
         let is_own = modifier.is_none_or(|word| word.is(CHECKERS)) || is_shouted || is_explained;
@@ -382,18 +382,18 @@ impl<'a> Mention<'a, '_> {
                 && modifier.is_none_or(|word| !word.is("with had")) =>
             {
                 if self.is_title() {
-                    Weight::Harmless
+                    Judgement::Harmless
                 } else {
-                    Weight::Undecided
+                    Judgement::Undecided
                 }
             }
             Trouble::Fail if is_verb || word.is_capitals() => self.failure(),
-            _ if self.is_title() && !is_shouted && !is_explained && !next.is(LINKS) => Weight::Harmless,
+            _ if self.is_title() && !is_shouted && !is_explained && !next.is(LINKS) => Judgement::Harmless,
             Trouble::Other if self.is_label() && word.is_capitals() && !word.is("incomplete") => self.failure(),
-            Trouble::Other => Weight::Undecided,
+            Trouble::Other => Judgement::Undecided,
             Trouble::Mismatch => self.failure(),
             _ if is_own && (word.is_capitals() || !is_heading) || is_verb => self.failure(),
-            _ => Weight::Undecided,
+            _ => Judgement::Undecided,
         }
     }
 }

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::layout::{Group, name_of, stem_of};
+use super::layout::{RunFiles, name_of, stem_of};
 use super::names::{self, words_of};
 use super::strays::folder_of;
 use crate::io::{Progress, Source};
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 const COPY_WORDS: [&str; 3] = ["copy", "last", "latest"];
 const COPY_FOLDERS: [&str; 8] = ["copy", "last", "failed", "fail", "failures", "passed", "saved", "archive"];
@@ -30,19 +30,19 @@ enum Search {
 /// The indices of the runs that may be originals, by the size of their logs.
 pub struct Originals(FxHashMap<(u64, Search), Vec<usize>>);
 
-fn is_named_as_copy(file: &Evidence) -> bool {
+fn is_named_as_copy(file: &FileEvidence) -> bool {
     let [stem, folder] = [stem_of(file), name_of(folder_of(file)).into_owned()].map(|name| name.to_ascii_lowercase());
     stem.ends_with(')') || words_of(&stem).any(|word| COPY_WORDS.contains(&word)) || COPY_FOLDERS.contains(&&*folder)
 }
 
 impl Originals {
-    pub fn of(runs: &[Group]) -> Originals {
+    pub fn of(runs: &[RunFiles]) -> Originals {
         let mut originals = FxHashMap::<_, Vec<_>>::default();
         for (at, file) in
             runs.iter().map(|group| &group.files[0]).enumerate().filter(|(_, file)| !is_named_as_copy(file))
         {
             // Two logs with default names in the same folder are never copies of each other.
-            let folders = file.path.ancestors().skip(1 + usize::from(names::is_generic(&stem_of(file))));
+            let folders = file.path.ancestors().skip(1 + usize::from(names::is_default_name(&stem_of(file))));
             let searches = [Search::Anywhere, Search::Named(file.path.file_name().unwrap_or_default().into())];
             for search in folders.map(|folder| Search::Below(folder.into())).chain(searches) {
                 originals.entry((file.size, search)).or_default().push(at);
@@ -52,14 +52,16 @@ impl Originals {
     }
 
     /// Whether `group` is a copy of one of `all`, which are the runs that were given to [`Originals::of`].
-    pub fn has_one_of(&self, group: &Group, all: &[Group]) -> bool {
+    pub fn has_original_of(&self, group: &RunFiles, all: &[RunFiles]) -> bool {
         let file = &group.files[0];
         let search = match () {
-            () if file.size == 0 || group.files[1..].iter().any(|other| other.is_bad() && !other.is_build_noise()) => {
+            () if file.size == 0
+                || group.files[1..].iter().any(|other| other.shows_a_problem() && !other.is_build_noise()) =>
+            {
                 return false;
             }
             () if is_named_as_copy(file) => Search::Anywhere,
-            () if names::is_generic(&stem_of(file)) => Search::Below(folder_of(file).into()),
+            () if names::is_default_name(&stem_of(file)) => Search::Below(folder_of(file).into()),
             () if file.identity.started.is_some() => Search::Named(file.path.file_name().unwrap_or_default().into()),
             () => return false,
         };

@@ -5,22 +5,22 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::companions::{Companions, home_of};
-use super::layout::{self, Folder, Group};
+use super::companions::{Companions, run_folder_of};
+use super::layout::{self, Folder, RunFiles};
 use super::left_out::{LeftOut, Reason};
-use super::names::{self, Kind};
+use super::names::{self, FileKind};
 use super::walk::{Records, Walk, real_path};
 use super::{missing, strays};
 use crate::io::Progress;
 use crate::run::framework::{merge, vunit};
-use crate::run::record::stand_in::Record;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::record::stand_in::FoundRecord;
+use crate::run::verdict::evidence::FileEvidence;
 use crate::run::{Options, RunError};
 
 #[derive(Default)]
 pub struct Discovered {
-    pub groups: Vec<Group>,
-    pub records: Vec<Record>,
+    pub groups: Vec<RunFiles>,
+    pub records: Vec<FoundRecord>,
     pub left_out: Vec<LeftOut>,
     /// Messages about files that could not be read, whether or not they belong to a run.
     pub warnings: Vec<String>,
@@ -38,19 +38,19 @@ pub fn find(
         let named = match (path.metadata(), names::kind_of(&layout::name_of(path))) {
             // A shell's wildcard matches broken links too.
             (Err(cause), _) if paths.len() > 1 && path.is_symlink() => {
-                Some(Group::of(Evidence::unreadable(path.clone(), cause)))
+                Some(RunFiles::of(FileEvidence::unreadable(path.clone(), cause)))
             }
             (Err(cause), _) => return Err(RunError::Missing { path: path.clone(), cause }),
             (Ok(found), _) if found.is_dir() => None,
-            (_, Some(Kind::Wave)) => continue,
-            (_, Some(Kind::Record)) => Some(Group::of(Evidence::of_name(path.clone(), Kind::Record))),
-            _ => {
-                Some(beside.entry(home_of(path)).or_insert_with_key(|home| Companions::in_folder(home)).group_of(path))
-            }
+            (_, Some(FileKind::Wave)) => continue,
+            (_, Some(FileKind::Record)) => Some(RunFiles::of(FileEvidence::of_name(path.clone(), FileKind::Record))),
+            _ => Some(
+                beside.entry(run_folder_of(path)).or_insert_with_key(|home| Companions::in_folder(home)).group_of(path),
+            ),
         };
         jobs.push((path, named));
     }
-    let search = |(path, named): (&PathBuf, Option<Group>)| match named {
+    let search = |(path, named): (&PathBuf, Option<RunFiles>)| match named {
         Some(group) => Discovered::of_named(path, group, options, progress),
         None => Ok(Discovered::of_tree(Walk { top: path, records, options, progress }.tree()?)),
     };
@@ -71,7 +71,12 @@ pub fn find(
 }
 
 impl Discovered {
-    fn of_named(path: &Path, mut group: Group, options: &Options, progress: &Progress) -> Result<Discovered, RunError> {
+    fn of_named(
+        path: &Path,
+        mut group: RunFiles,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Discovered, RunError> {
         for file in &mut group.files {
             if file.path == path {
                 file.read_named(&options.patterns, progress)?
@@ -79,12 +84,12 @@ impl Discovered {
                 file.read(&options.patterns, progress)?
             }
         }
-        let is_record = group.files.iter().any(|file| file.kind == Kind::Record && file.path == path);
-        let records = Record::among(&mut group.files);
+        let is_record = group.files.iter().any(|file| file.kind == FileKind::Record && file.path == path);
+        let records = FoundRecord::among(&mut group.files);
         if is_record {
             return Ok(Discovered { records, ..Discovered::default() });
         }
-        let warnings = group.files.iter().flat_map(Evidence::warnings).collect();
+        let warnings = group.files.iter().flat_map(FileEvidence::warnings).collect();
         vunit::read_results_of(&mut group.files[0]);
         Ok(Discovered { groups: vec![group], warnings, ..Discovered::default() })
     }
@@ -93,27 +98,27 @@ impl Discovered {
         let mut found = Discovered::default();
         vunit::read_results(&mut tree);
         found.take_from(&mut tree);
-        let mut sorted = layout::runs_in(tree);
-        strays::sort_out(&mut sorted);
-        missing::add_jobs_without_logs(&mut sorted);
-        let waves: FxHashMap<_, _> = sorted.waves.into_iter().map(|folder| (folder.path, folder.files)).collect();
+        let mut contents = layout::runs_in(tree);
+        strays::leave_out_strays(&mut contents);
+        missing::add_jobs_without_logs(&mut contents);
+        let waves: FxHashMap<_, _> = contents.waves.into_iter().map(|folder| (folder.path, folder.files)).collect();
         for report in &mut found.groups {
             let beside = report.main().ancestors().skip(1).take(2).find_map(|folder| waves.get(folder));
             report.files.extend(beside.into_iter().flatten().cloned());
         }
-        sorted.runs.append(&mut found.groups);
+        contents.runs.append(&mut found.groups);
         // A script's summary may report a failure that left no log.
-        let is_all_clean =
-            found.records.is_empty() && !sorted.runs.iter().flat_map(|run| &run.files).any(Evidence::is_bad);
-        for summary in sorted.failing_summaries {
+        let is_all_clean = found.records.is_empty()
+            && !contents.runs.iter().flat_map(|run| &run.files).any(FileEvidence::shows_a_problem);
+        for summary in contents.failing_summaries {
             if is_all_clean {
-                sorted.runs.push(Group::of(summary));
+                contents.runs.push(RunFiles::of(summary));
             } else {
                 found.left_out.push(LeftOut::of(&summary, Reason::Summary));
             }
         }
-        found.left_out.append(&mut sorted.left_out);
-        Discovered { groups: sorted.runs, ..found }
+        found.left_out.append(&mut contents.left_out);
+        Discovered { groups: contents.runs, ..found }
     }
 
     /// Removes the files that play no part in grouping logs into runs: records, result files, backups and other tools'
@@ -124,19 +129,19 @@ impl Discovered {
         self.records.extend(std::mem::take(&mut folder.records));
         self.leave_out_backups(folder);
         for file in folder.files.iter_mut().filter(|file| file.not_a_run == Some(Reason::OtherTool) && file.simulated) {
-            (file.not_a_run, file.kind) = (None, Kind::Log);
+            (file.not_a_run, file.kind) = (None, FileKind::Log);
         }
-        for file in folder.files.extract_if(.., |file| file.not_a_run.is_some() || file.kind == Kind::Results) {
+        for file in folder.files.extract_if(.., |file| file.not_a_run.is_some() || file.kind == FileKind::Results) {
             match file.not_a_run {
                 Some(reason) => self.left_out.push(LeftOut::of(&file, reason)),
                 None if file.cases.is_empty() && file.unread.is_none() => {}
                 None => {
                     self.warnings.extend(file.warnings());
-                    self.groups.push(Group::of(file));
+                    self.groups.push(RunFiles::of(file));
                 }
             }
         }
-        self.warnings.extend(folder.files.iter().flat_map(Evidence::warnings));
+        self.warnings.extend(folder.files.iter().flat_map(FileEvidence::warnings));
         let records_before = self.records.len();
         folder.children.iter_mut().for_each(|child| self.take_from(child));
         folder.has_results = self.records.len() + self.groups.len() > reported_before;
@@ -174,13 +179,14 @@ impl Discovered {
 
     /// A link such as `failed/dma.log` to another run's log is not a second run.
     fn drop_links_to_runs(&mut self) {
-        let is_link = |group: &Group| group.files.first().is_some_and(|main| main.is_link);
+        let is_link = |group: &RunFiles| group.files.first().is_some_and(|main| main.is_link);
         if self.groups.iter().any(is_link) {
             let direct = self.groups.par_iter().filter(|group| !is_link(group));
             let logs: FxHashSet<PathBuf> = direct.map(|group| real_path(group.main())).collect();
-            let has_own_news = |group: &Group| group.files[1..].iter().any(Evidence::is_bad);
-            let is_second =
-                |group: &mut Group| is_link(group) && !has_own_news(group) && logs.contains(&real_path(group.main()));
+            let has_own_problem = |group: &RunFiles| group.files[1..].iter().any(FileEvidence::shows_a_problem);
+            let is_second = |group: &mut RunFiles| {
+                is_link(group) && !has_own_problem(group) && logs.contains(&real_path(group.main()))
+            };
             self.left_out
                 .extend(self.groups.extract_if(.., is_second).map(|link| LeftOut::of(&link.files[0], Reason::Copy)));
         }

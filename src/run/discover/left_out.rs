@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::names::Kind;
+use super::names::FileKind;
 use crate::fingerprint::headline;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -36,11 +36,13 @@ impl Reason {
     }
 
     /// The reason for leaving out a file that holds no simulation.
-    pub(in crate::run) fn of_unsimulated(file: &Evidence) -> Reason {
+    pub(in crate::run) fn of_unsimulated(file: &FileEvidence) -> Reason {
         match file.kind {
             _ if file.built => Reason::Build,
-            Kind::BuildLog => Reason::Build,
-            Kind::JobOutput | Kind::Transcript if file.shows_simulation() || file.is_bad() => Reason::Console,
+            FileKind::BuildLog => Reason::Build,
+            FileKind::JobOutput | FileKind::Transcript if file.shows_simulation() || file.shows_a_problem() => {
+                Reason::Console
+            }
             _ => Reason::NoSimulation,
         }
     }
@@ -66,7 +68,7 @@ impl LeftOut {
         self.error.is_some() && matches!(self.reason, Reason::Summary | Reason::Console)
     }
 
-    pub(in crate::run) fn of(file: &Evidence, reason: Reason) -> LeftOut {
+    pub(in crate::run) fn of(file: &FileEvidence, reason: Reason) -> LeftOut {
         let error = file.any_failure().or(file.kill.as_deref()).filter(|_| reason != Reason::Copy);
         let error = error.map(|error| (error.line, headline(&error.msg).to_owned()));
         LeftOut { path: file.path.clone(), reason, test: None, error }

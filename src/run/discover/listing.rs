@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{is_for_a_seed, name_of};
 use super::left_out::Reason;
-use super::names::{self, Kind};
+use super::names::{self, FileKind};
 use crate::run::framework::vunit;
 use crate::run::identity::split_seed;
 use crate::run::record::joined;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reached {
@@ -20,14 +20,14 @@ pub enum Reached {
 
 /// The entries are sorted by name, and no file has been read yet.
 #[derive(Default)]
-pub struct Listing {
-    pub files: Vec<Evidence>,
+pub struct FolderListing {
+    pub files: Vec<FileEvidence>,
     pub folders: Vec<(PathBuf, Reached)>,
 }
 
-pub fn list(folder: &Path) -> io::Result<Listing> {
+pub fn list(folder: &Path) -> io::Result<FolderListing> {
     // Most folders hold one log, and a vector's default capacity of four adds up over a large tree.
-    let (mut listing, mut broken) = (Listing { files: Vec::with_capacity(1), folders: Vec::new() }, Vec::new());
+    let (mut listing, mut broken) = (FolderListing { files: Vec::with_capacity(1), folders: Vec::new() }, Vec::new());
     for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
         let entry = entry?;
         let (name, own_type) = (entry.file_name(), entry.file_type()?);
@@ -35,11 +35,11 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
         let target = if is_link { path.metadata().map(|file| file.file_type()) } else { Ok(own_type) };
         if target.as_ref().is_ok_and(FileType::is_dir) {
             if names::is_wave_folder(&path) {
-                listing.files.push(Evidence::of_name(path, Kind::Wave));
+                listing.files.push(FileEvidence::of_name(path, FileKind::Wave));
             } else if !names::is_tool_folder(&name) {
                 listing.folders.push((path, if is_link { Reached::ByLink } else { Reached::Directly }));
             } else if !name.starts_with('.') && name != "__pycache__" {
-                listing.files.push(Evidence::left_out(path, Reason::ToolFolder));
+                listing.files.push(FileEvidence::left_out(path, Reason::ToolFolder));
             }
             continue;
         }
@@ -47,24 +47,28 @@ pub fn list(folder: &Path) -> io::Result<Listing> {
         let is_file = target.as_ref().is_ok_and(FileType::is_file);
         match (names::kind_of(&name), target) {
             (Some(_), _) if is_file && is_vunits() => listing.files.push(match &*name {
-                vunit::LOG => Evidence::of_name(path, Kind::Log),
-                _ => Evidence::left_out(path, Reason::Copy),
+                vunit::LOG => FileEvidence::of_name(path, FileKind::Log),
+                _ => FileEvidence::left_out(path, Reason::Copy),
             }),
-            (None, _) if is_file && let Some(reason) = names::why_no_log(&name) => {
-                listing.files.push(Evidence::left_out(path, reason));
+            (None, _) if is_file && let Some(reason) = names::why_left_out(&name) => {
+                listing.files.push(FileEvidence::left_out(path, reason));
             }
             (Some(_), _) if is_link && leads_to_sibling(&path, folder) => {}
             (Some(kind), Ok(target)) if target.is_file() => {
-                listing.files.push(Evidence { is_link, ..Evidence::of_name(path, kind) });
+                listing.files.push(FileEvidence { is_link, ..FileEvidence::of_name(path, kind) });
             }
-            (Some(Kind::Wave | Kind::Results), _) => {}
+            (Some(FileKind::Wave | FileKind::Results), _) => {}
             // Reading a pipe or a device might never end.
             (Some(kind), Ok(_)) => {
                 let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()));
-                listing.files.push(Evidence { flaw, is_empty: true, ..Evidence::of_name(path, kind) });
+                listing.files.push(FileEvidence { flaw, is_empty: true, ..FileEvidence::of_name(path, kind) });
             }
-            (Some(kind), Err(cause)) => listing.files.push(Evidence { kind, ..Evidence::unreadable(path, cause) }),
-            (None, Err(cause)) if !names::is_tool_folder(&name) && !names::is_part(&name) => broken.push((path, cause)),
+            (Some(kind), Err(cause)) => {
+                listing.files.push(FileEvidence { kind, ..FileEvidence::unreadable(path, cause) })
+            }
+            (None, Err(cause)) if !names::is_tool_folder(&name) && !names::is_subfolder_of_a_run(&name) => {
+                broken.push((path, cause))
+            }
             (None, _) => {}
         }
     }
@@ -82,11 +86,11 @@ fn leads_to_sibling(link: &Path, folder: &Path) -> bool {
     })
 }
 
-impl Listing {
+impl FolderListing {
     /// A broken link beside a log points to a program or a library, and is ignored. Elsewhere it may have pointed to
     /// runs, so one that is named like a run becomes an unreadable run, and any other gives a warning.
     fn add_broken_links(&mut self, broken: Vec<(PathBuf, io::Error)>) {
-        if broken.is_empty() || self.files.iter().any(|file| matches!(file.kind, Kind::Log | Kind::Sidecar)) {
+        if broken.is_empty() || self.files.iter().any(|file| matches!(file.kind, FileKind::Log | FileKind::Sidecar)) {
             return;
         }
         let has_seed = |path: &Path| split_seed(&name_of(path)).is_some();
@@ -96,7 +100,7 @@ impl Listing {
                 self.folders.push((link, Reached::Directly));
             } else {
                 let flaw = Some(format!("{}: cannot follow this link: {cause}", link.display()));
-                self.files.push(Evidence { flaw, ..Evidence::of_name(link, Kind::Text) });
+                self.files.push(FileEvidence { flaw, ..FileEvidence::of_name(link, FileKind::Text) });
             }
         }
     }

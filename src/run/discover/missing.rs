@@ -4,10 +4,10 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::{Group, Sorted, name_of};
-use super::names::{self, Kind, is_among, words_of};
+use super::layout::{FolderContents, RunFiles, name_of};
+use super::names::{self, FileKind, is_among, words_of};
 use crate::run::identity::split_seed;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 /// Folders with these names are not jobs, even beside the folders of runs.
 const OTHER_FOLDERS: &str = "cov coverage tmp temp rtl tb src doc docs scripts lib include";
@@ -19,7 +19,7 @@ fn seed_shape(folder: &Path) -> Option<(usize, bool)> {
 }
 
 /// `beside` holds the runs in sibling folders, and `shapes` the [`seed_shape`] of every run's folder.
-fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) -> bool {
+fn is_job(folder: &RunFiles, beside: &[&RunFiles], shapes: &FxHashSet<(usize, bool)>) -> bool {
     let shape = seed_shape(&folder.path).filter(|shape| shapes.contains(shape));
     if folder.path.is_symlink() || beside.is_empty() || shape.is_some_and(|(_, is_only_seed)| is_only_seed) {
         return !folder.path.is_symlink() && shape.is_some_and(|(_, is_only_seed)| is_only_seed);
@@ -29,11 +29,13 @@ fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) 
     let holds = |kinds| {
         entries.iter().any(|entry| entry.extension().is_some_and(|kind| is_among(kinds, &kind.to_string_lossy())))
     };
-    let has_job_name = !is_among(OTHER_FOLDERS, &name) && !names::is_part(&name) && !names::is_for_reports(&name);
-    let shares_a_word = |run: &&Group| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word));
+    let has_job_name =
+        !is_among(OTHER_FOLDERS, &name) && !names::is_subfolder_of_a_run(&name) && !names::is_for_reports(&name);
+    let shares_a_word =
+        |run: &&RunFiles| words_of(&name_of(&run.path)).any(|word| words_of(&name).any(|own| own == word));
     let is_like_them = beside.len() > 1 || beside.iter().any(shares_a_word);
     // The folder holds only files that a sibling run has too, such as its script or its compile log.
-    let is_part_of = |run: &&Group| entries.iter().all(|entry| run.path.join(&*name_of(entry)).is_file());
+    let is_part_of = |run: &&RunFiles| entries.iter().all(|entry| run.path.join(&*name_of(entry)).is_file());
     let has_started = !folder.files.is_empty()
         || holds("sh sbatch log") && beside.iter().take(3).any(is_part_of)
         || entries.iter().any(|entry| entry.ends_with("latest"));
@@ -42,20 +44,20 @@ fn is_job(folder: &Group, beside: &[&Group], shapes: &FxHashSet<(usize, bool)>) 
 
 /// A folder with no log is a job if it is named and placed like the runs' folders, or if it lies beside them and holds
 /// a waveform.
-pub fn add_jobs_without_logs(sorted: &mut Sorted) {
-    if sorted.without_log.is_empty() {
+pub fn add_jobs_without_logs(contents: &mut FolderContents) {
+    if contents.without_log.is_empty() {
         return;
     }
-    let (mut shapes, mut by_parent) = (FxHashSet::default(), FxHashMap::<_, Vec<&Group>>::default());
-    for group in sorted.runs.iter().filter(|group| group.path != group.main()) {
+    let (mut shapes, mut by_parent) = (FxHashSet::default(), FxHashMap::<_, Vec<&RunFiles>>::default());
+    for group in contents.runs.iter().filter(|group| group.path != group.main()) {
         shapes.extend(seed_shape(&group.path));
         by_parent.entry(group.path.parent()).or_default().push(group);
     }
-    let mut jobs = std::mem::take(&mut sorted.without_log);
+    let mut jobs = std::mem::take(&mut contents.without_log);
     jobs.retain(|folder| is_job(folder, by_parent.get(&folder.path.parent()).map_or(&[], Vec::as_slice), &shapes));
     for mut job in jobs {
-        job.files.insert(0, Evidence::of_name(job.path.join("sim.log"), Kind::Missing));
-        let at = sorted.runs.partition_point(|run| run.path < job.path);
-        sorted.runs.insert(at, job);
+        job.files.insert(0, FileEvidence::of_name(job.path.join("sim.log"), FileKind::Missing));
+        let at = contents.runs.partition_point(|run| run.path < job.path);
+        contents.runs.insert(at, job);
     }
 }

@@ -7,7 +7,7 @@ use super::other_tools;
 use crate::log::bytes::Bytes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum FileKind {
     #[default]
     Log,
     /// A tool's default log name, or a capture of stdout. It is often a copy of another log.
@@ -28,7 +28,7 @@ pub enum Kind {
 }
 
 const RECORD_SUFFIX: &str = ".dvlens.jsonl";
-const PACKED: &[&str] = &["gz", "zst", "bz2", "xz"];
+const COMPRESSION_SUFFIXES: &[&str] = &["gz", "zst", "bz2", "xz"];
 const BACKUP_WORDS: &[&str] = &["backup", "backups", "bak", "old", "prev", "orig"];
 /// An extension from this list after `.log` marks a file that is derived from a log, or a lock on one.
 const NOT_LOGS: &[&str] = &[
@@ -89,7 +89,7 @@ const TOOL_FOLDERS: &[&str] = &[
 ];
 const TOOL_FOLDER_ENDS: &[&str] =
     &[".daidir", ".vdb", ".shm", ".lib++", "exeLog", ".runs", ".cache", ".hw", ".ip_user_files"];
-const PART_FOLDERS: &[&str] = &[
+const SUBFOLDERS_OF_A_RUN: &[&str] = &[
     "log",
     "logs",
     "wave",
@@ -137,21 +137,22 @@ pub fn is_status_file(stem: &str) -> bool {
     is_among("result results status verdict", stem)
 }
 
-pub fn unpacked(name: &str) -> &str {
-    name.rsplit_once('.').filter(|(_, ending)| PACKED.contains(ending)).map_or(name, |parts| parts.0)
+pub fn without_compression_suffix(name: &str) -> &str {
+    name.rsplit_once('.').filter(|(_, ending)| COMPRESSION_SUFFIXES.contains(ending)).map_or(name, |parts| parts.0)
 }
 
 /// The name without its extension, and without that of its compression.
 pub fn stem(name: &str) -> &str {
-    let name = unpacked(name);
+    let name = without_compression_suffix(name);
     let stem = name.strip_suffix(RECORD_SUFFIX).or(name.rsplit_once('.').map(|parts| parts.0)).unwrap_or(name);
     stem.strip_suffix(".log").unwrap_or(stem)
 }
 
 /// `None` for backups, other tools' logs and files that have nothing to do with a run.
-pub fn kind_of(name: &str) -> Option<Kind> {
+pub fn kind_of(name: &str) -> Option<FileKind> {
     let name = name.to_ascii_lowercase();
-    let (stem, extension) = unpacked(&name).rsplit_once('.').unwrap_or((unpacked(&name), ""));
+    let (stem, extension) =
+        without_compression_suffix(&name).rsplit_once('.').unwrap_or((without_compression_suffix(&name), ""));
     let words = || stem.split(['_', '-', '.']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let (first, last) = (words().next()?, words().rfind(|word| !word.is_empty()).unwrap_or_default());
     let is_job_number =
@@ -166,26 +167,26 @@ pub fn kind_of(name: &str) -> Option<Kind> {
         || BACKUP_WORDS.contains(&extension);
     match extension {
         _ if is_backup || name.starts_with('.') => None,
-        "vcd" | "evcd" | "fst" | "ghw" | "fsdb" | "vpd" | "wlf" | "shm" => Some(Kind::Wave),
-        _ if unpacked(&name).ends_with(RECORD_SUFFIX) => Some(Kind::Record),
-        "jsonl" | "ndjson" => Some(Kind::Sidecar),
-        _ if is_job_number => Some(Kind::JobOutput),
-        "xml" | "none" => Some(Kind::Results),
-        "txt" | "rpt" | "res" | "result" | "lst" => Some(Kind::Text),
-        "" if ["transcript", "stdout", "stderr"].contains(&stem) => Some(Kind::Transcript),
+        "vcd" | "evcd" | "fst" | "ghw" | "fsdb" | "vpd" | "wlf" | "shm" => Some(FileKind::Wave),
+        _ if without_compression_suffix(&name).ends_with(RECORD_SUFFIX) => Some(FileKind::Record),
+        "jsonl" | "ndjson" => Some(FileKind::Sidecar),
+        _ if is_job_number => Some(FileKind::JobOutput),
+        "xml" | "none" => Some(FileKind::Results),
+        "txt" | "rpt" | "res" | "result" | "lst" => Some(FileKind::Text),
+        "" if ["transcript", "stdout", "stderr"].contains(&stem) => Some(FileKind::Transcript),
         "" if words().any(|word| ["log", "transcript", "output"].contains(&word)) || is_status_file(stem) => {
-            Some(Kind::Text)
+            Some(FileKind::Text)
         }
         "log" | "out" | "err" | "stdout" | "stderr" | "lsf" | "transcript" => Some(match extension {
-            _ if other_tools::is_clutter(stem) => return None,
-            _ if JOB_WORDS.contains(&last) => Kind::JobOutput,
+            _ if other_tools::is_helper_log(stem) => return None,
+            _ if JOB_WORDS.contains(&last) => FileKind::JobOutput,
             _ if BUILD_WORDS.contains(&last) || COMPILERS.contains(&first) || COMPILERS.contains(&last) => {
-                Kind::BuildLog
+                FileKind::BuildLog
             }
-            _ if LAUNCHER_WORDS.contains(&first) && is_only(LAUNCHER_WORDS) => Kind::Text,
-            "log" | "transcript" if !is_only(TRANSCRIPTS) || first.is_empty() => Kind::Log,
-            "log" | "transcript" | "stdout" => Kind::Transcript,
-            _ => Kind::JobOutput,
+            _ if LAUNCHER_WORDS.contains(&first) && is_only(LAUNCHER_WORDS) => FileKind::Text,
+            "log" | "transcript" if !is_only(TRANSCRIPTS) || first.is_empty() => FileKind::Log,
+            "log" | "transcript" | "stdout" => FileKind::Transcript,
+            _ => FileKind::JobOutput,
         }),
         _ if stem.ends_with(".log") && !NOT_LOGS.contains(&extension) => kind_of(stem),
         _ => None,
@@ -193,12 +194,12 @@ pub fn kind_of(name: &str) -> Option<Kind> {
 }
 
 /// The reason for leaving out a file that has no kind but still looks like a log.
-pub fn why_no_log(name: &str) -> Option<Reason> {
+pub fn why_left_out(name: &str) -> Option<Reason> {
     let name = name.to_ascii_lowercase();
-    let mut extensions = unpacked(&name).trim_end_matches(['~', '#']).split('.');
+    let mut extensions = without_compression_suffix(&name).trim_end_matches(['~', '#']).split('.');
     let (first, last) = (extensions.next()?, extensions.clone().next_back());
     let is_log = first == "transcript" || extensions.any(|extension| ["log", "out"].contains(&extension));
-    let reason = if other_tools::is_clutter(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
+    let reason = if other_tools::is_helper_log(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
     let is_its_text = last.is_none_or(|last| ["log", "out"].contains(&last) || BACKUP_WORDS.contains(&last));
     (is_log && is_its_text && (!first.is_empty() || name == ".log")).then_some(reason)
 }
@@ -256,7 +257,7 @@ pub fn is_for_reports(name: &str) -> bool {
 }
 
 pub fn is_wave_name(path: &Path) -> bool {
-    path.file_name().and_then(|name| kind_of(&name.to_string_lossy())) == Some(Kind::Wave)
+    path.file_name().and_then(|name| kind_of(&name.to_string_lossy())) == Some(FileKind::Wave)
 }
 
 /// Cadence's waveform database is a folder.
@@ -272,12 +273,12 @@ pub fn is_tool_folder(name: &str) -> bool {
 }
 
 /// Whether the folder holds some of the files of the run above it, as `logs/` does.
-pub fn is_part(name: &str) -> bool {
-    PART_FOLDERS.iter().any(|part| part.eq_ignore_ascii_case(name))
+pub fn is_subfolder_of_a_run(name: &str) -> bool {
+    SUBFOLDERS_OF_A_RUN.iter().any(|part| part.eq_ignore_ascii_case(name))
 }
 
 /// Whether the file name says nothing about the test, as with `sim.log`.
-pub fn is_generic(stem: &str) -> bool {
+pub fn is_default_name(stem: &str) -> bool {
     let first = stem.split('.').next().unwrap_or(stem).to_ascii_lowercase();
     let common =
         ["sim", "simv", "simulate", "simulation", "run", "test", "log", "out", "output", "sidecar", "metrics", "tb"];

@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use super::layout::{name_of, stem_of};
 use super::names::{self, is_among, words_of};
 use crate::io::{InputError, Source};
-use crate::run::verdict::evidence::{End, Evidence};
+use crate::run::verdict::evidence::{FileEvidence, RunEnd};
 
 /// A tool's banner appears within this many bytes of the start.
 const HEAD: usize = 2 << 10;
@@ -19,7 +19,7 @@ const BANNERS: &str = "Innovus,Genus(TM),Encounter(R),Tempus(TM),Voltus,Joules,C
     open_hw_manager,Yosys ,yosys --,OpenLane,OpenROAD,OpenSTA,nextpnr,Lattice Diamond,Unified Report Generator,\
     URG Version,0:00:00  Solver: , vcover ,TOOL:\timc,This is pdfTeX,This is XeTeX";
 /// The names of logs that simulators and their helper programs leave in every folder.
-const CLUTTER: &str = "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp sxcmd ncprotect xmprotect href command filenames runme";
+const HELPER_LOGS: &str = "urg imc mdv vcover vcp_cmd xsimkernel xsimcrash tr_db cm ucli turbo sysprogressp sxcmd ncprotect xmprotect href command filenames runme";
 /// These count as the first word of a name.
 const VIEWERS: &str = "novas verdi nwave dve simvision indago verisium visualizer gtkwave fsdb webtalk";
 /// These count anywhere in the name of a log or its folder.
@@ -29,12 +29,12 @@ const TOOLS: &str =
 const STEPS: &str = "lec dc icc syn synth synthesis pnr apr fit fitter sta drc lvs layout cov coverage merge command spike objdump gcc pip";
 
 /// Whether another tool wrote this log, in which no simulator's lines were found.
-pub fn wrote(source: &Source, log: &Evidence) -> Result<bool, InputError> {
+pub fn wrote(source: &Source, log: &FileEvidence) -> Result<bool, InputError> {
     static FINDER: LazyLock<AhoCorasick> =
         LazyLock::new(|| AhoCorasick::new(BANNERS.split(',')).expect("a few short literals"));
     let stem = stem_of(log);
     // A flow may synthesise first and simulate then, and a test's folder may be called `cov`.
-    if log.built || log.has_test_verdict || names::is_generic(&stem) && stem != "vivado" {
+    if log.built || log.has_test_verdict || names::is_default_name(&stem) && stem != "vivado" {
         return Ok(false);
     }
     let is_its_name = |name: &str| {
@@ -44,12 +44,12 @@ pub fn wrote(source: &Source, log: &Evidence) -> Result<bool, InputError> {
     };
     let has_its_name =
         is_its_name(&stem) || log.path.ancestors().skip(1).take(2).any(|folder| is_its_name(&name_of(folder)));
-    let shows_a_test = log.end != End::Unknown || log.identity.test.is_some();
+    let shows_a_test = log.end != RunEnd::Unknown || log.identity.test.is_some();
     Ok(has_its_name && !shows_a_test || FINDER.is_match(source.slice(0, HEAD, &mut Vec::new())?))
 }
 
 /// Whether the name is that of a viewer's or a helper program's log. A simulation in the log overrides this.
-pub fn is_clutter(stem: &str) -> bool {
+pub fn is_helper_log(stem: &str) -> bool {
     let is_viewers = words_of(stem).next().is_some_and(|first| is_among(VIEWERS, first)) && !stem.contains("test");
-    is_among(CLUTTER, stem) || stem.starts_with("hs_err_pid") || is_viewers
+    is_among(HELPER_LOGS, stem) || stem.starts_with("hs_err_pid") || is_viewers
 }

@@ -6,54 +6,54 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::companions::home_of;
+use super::companions::run_folder_of;
 use super::copies::Originals;
-use super::layout::{Group, Sorted, is_for_a_seed, name_of, stem_of};
+use super::layout::{FolderContents, RunFiles, is_for_a_seed, name_of, stem_of};
 use super::left_out::{LeftOut, Reason};
-use super::names::{self, Kind, words_of};
+use super::names::{self, FileKind, words_of};
 use super::siblings::without_numbers;
 use crate::io;
 use crate::log;
 use crate::run::identity::split_seed;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 /// How much of a file is searched for the names of other runs.
 const SUMMARY_HEAD: u64 = 64 << 10;
 
-fn main_of(group: &Group) -> &Evidence {
+fn main_of(group: &RunFiles) -> &FileEvidence {
     &group.files[0]
 }
 
-pub fn folder_of(file: &Evidence) -> &Path {
+pub fn folder_of(file: &FileEvidence) -> &Path {
     file.path.parent().unwrap_or(Path::new(""))
 }
 
 /// Moves each group that `why` gives a reason for out of the runs.
-fn leave_out(sorted: &mut Sorted, why: impl Fn(&Group, &[Group]) -> Option<Reason> + Sync) {
-    let reasons: Vec<_> = sorted.runs.par_iter().with_min_len(256).map(|group| why(group, &sorted.runs)).collect();
+fn leave_out(contents: &mut FolderContents, why: impl Fn(&RunFiles, &[RunFiles]) -> Option<Reason> + Sync) {
+    let reasons: Vec<_> = contents.runs.par_iter().with_min_len(256).map(|group| why(group, &contents.runs)).collect();
     let mut reasons = reasons.into_iter();
-    sorted.runs.retain(|group| {
+    contents.runs.retain(|group| {
         let Some(reason) = reasons.next().flatten() else { return true };
-        let logs = group.files.iter().filter(|file| file.kind != Kind::Wave);
-        sorted.left_out.extend(logs.map(|file| LeftOut::of(file, reason)));
+        let logs = group.files.iter().filter(|file| file.kind != FileKind::Wave);
+        contents.left_out.extend(logs.map(|file| LeftOut::of(file, reason)));
         false
     });
 }
 
-pub fn sort_out(sorted: &mut Sorted) {
+pub fn leave_out_strays(contents: &mut FolderContents) {
     // A folder named after a seed always holds a run. If it holds several, as `nightly/0102` does, the number is not a
     // seed.
-    let is_doubtful = |group: &Group| group.path == group.main() || !is_for_a_seed(folder_of(main_of(group)));
-    if sorted.runs.len() > 1 && sorted.runs.iter().any(is_doubtful) {
-        let originals = Originals::of(&sorted.runs);
-        leave_out(sorted, |group, all| {
-            (is_doubtful(group) && originals.has_one_of(group, all)).then_some(Reason::Copy)
+    let is_doubtful = |group: &RunFiles| group.path == group.main() || !is_for_a_seed(folder_of(main_of(group)));
+    if contents.runs.len() > 1 && contents.runs.iter().any(is_doubtful) {
+        let originals = Originals::of(&contents.runs);
+        leave_out(contents, |group, all| {
+            (is_doubtful(group) && originals.has_original_of(group, all)).then_some(Reason::Copy)
         });
-        let below = by_folder_above(&sorted.runs);
-        leave_out(sorted, |group, all| {
+        let below = by_folder_above(&contents.runs);
+        leave_out(contents, |group, all| {
             let others = || {
                 below
-                    .get(home_of(group.main()))
+                    .get(run_folder_of(group.main()))
                     .into_iter()
                     .flatten()
                     .map(|&at| &all[at])
@@ -61,16 +61,16 @@ pub fn sort_out(sorted: &mut Sorted) {
             };
             (is_doubtful(group) && repeats_a_run(group, others())).then_some(Reason::Console)
         });
-        let peers = Peers::of(&sorted.runs);
-        leave_out(sorted, |group, _| is_doubtful(group).then(|| peers.why_no_run(group))?);
+        let naming = NamingPatterns::of(&contents.runs);
+        leave_out(contents, |group, _| is_doubtful(group).then(|| naming.why_left_out(group))?);
     }
 }
 
 /// For each folder that holds a console capture, the indices of the runs in it and below it.
-fn by_folder_above(runs: &[Group]) -> FxHashMap<PathBuf, Vec<usize>> {
-    let consoles = runs.iter().filter(|group| main_of(group).kind == Kind::Transcript);
+fn by_folder_above(runs: &[RunFiles]) -> FxHashMap<PathBuf, Vec<usize>> {
+    let consoles = runs.iter().filter(|group| main_of(group).kind == FileKind::Transcript);
     let mut below: FxHashMap<_, Vec<_>> =
-        consoles.map(|group| (home_of(group.main()).to_owned(), Vec::new())).collect();
+        consoles.map(|group| (run_folder_of(group.main()).to_owned(), Vec::new())).collect();
     for (at, group) in runs.iter().enumerate() {
         for folder in group.main().ancestors() {
             below.get_mut(folder).into_iter().for_each(|list| list.push(at));
@@ -80,12 +80,12 @@ fn by_folder_above(runs: &[Group]) -> FxHashMap<PathBuf, Vec<usize>> {
 }
 
 /// Whether `group` is a console capture that only repeats the log of one of the `others`.
-fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> bool {
+fn repeats_a_run<'a>(group: &RunFiles, others: impl Iterator<Item = &'a RunFiles>) -> bool {
     let console = main_of(group);
-    if console.kind != Kind::Transcript || !console.simulated || !console.cases.is_empty() {
+    if console.kind != FileKind::Transcript || !console.simulated || !console.cases.is_empty() {
         return false;
     }
-    let is_same_simulation = |other: &Evidence| {
+    let is_same_simulation = |other: &FileEvidence| {
         let (own, others) = (&console.identity, &other.identity);
         let is_named_alike = match own.stated().0 {
             Some(test) => others.stated().0 == Some(test),
@@ -94,21 +94,21 @@ fn repeats_a_run<'a>(group: &Group, others: impl Iterator<Item = &'a Group>) -> 
         console.simulations > 1
             || own.agrees_with(others) && (is_named_alike || own.started.is_none() || others.started.is_some())
     };
-    let is_same = |other: &Evidence| {
+    let is_same = |other: &FileEvidence| {
         let ends_alike =
             console.any_failure().is_none_or(|own| other.any_failure().is_some_and(|others| own.msg == others.msg));
         ends_alike && is_same_simulation(other)
     };
     // One console capture does not repeat another, unless it ran several simulations.
-    let is_own_log = |other: &&Evidence| {
-        other.kind != Kind::Transcript || console.simulations > 1 && folder_of(other) != folder_of(console)
+    let is_own_log = |other: &&FileEvidence| {
+        other.kind != FileKind::Transcript || console.simulations > 1 && folder_of(other) != folder_of(console)
     };
     others.map(main_of).filter(is_own_log).any(is_same)
 }
 
 /// The names and naming patterns of the tree's runs, against which a doubtful log is checked.
 #[derive(Default)]
-struct Peers {
+struct NamingPatterns {
     /// The names of the runs' tests, logs and folders.
     names: FxHashSet<String>,
     /// For the logs that show a simulation: their names without digits, and the first and last word of each name
@@ -125,7 +125,7 @@ struct Peers {
     without_banner: usize,
 }
 
-fn outer_words(file: &Evidence) -> Vec<(PathBuf, String)> {
+fn outer_words(file: &FileEvidence) -> Vec<(PathBuf, String)> {
     let stem = stem_of(file);
     [words_of(&stem).next(), words_of(&stem).next_back()]
         .into_iter()
@@ -134,35 +134,36 @@ fn outer_words(file: &Evidence) -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-impl Peers {
-    fn of(runs: &[Group]) -> Peers {
-        let mut peers = Peers::default();
+impl NamingPatterns {
+    fn of(runs: &[RunFiles]) -> NamingPatterns {
+        let mut naming = NamingPatterns::default();
         for group in runs {
             let (file, stem) = (main_of(group), stem_of(main_of(group)));
-            if !group.files.iter().any(Evidence::shows_simulation) {
-                *peers.silent_patterns.entry(without_numbers(file)).or_default() += 1;
+            if !group.files.iter().any(FileEvidence::shows_simulation) {
+                *naming.silent_patterns.entry(without_numbers(file)).or_default() += 1;
                 continue;
             }
             if !file.simulated && names::is_summary_name(&stem) {
                 continue;
             }
-            let name = if names::is_generic(&stem) { name_of(home_of(&file.path)).into_owned() } else { stem };
+            let name =
+                if names::is_default_name(&stem) { name_of(run_folder_of(&file.path)).into_owned() } else { stem };
             let without_seed = split_seed(&name).map(|(test, _)| test.to_owned());
             let names = [Some(name), without_seed, file.identity.stated().0.map(str::to_owned)];
             // A short word such as `add` is as likely to be part of a message.
-            peers
+            naming
                 .names
                 .extend(names.into_iter().flatten().filter(|name| name.len() > 3 && name.parse::<u64>().is_err()));
-            peers.patterns.insert(without_numbers(file));
-            peers.name_words.extend(outer_words(file));
-            *peers.per_folder.entry(folder_of(file).to_owned()).or_default() += 1;
+            naming.patterns.insert(without_numbers(file));
+            naming.name_words.extend(outer_words(file));
+            *naming.per_folder.entry(folder_of(file).to_owned()).or_default() += 1;
             let has_banner =
                 file.has_banner || file.precision.is_some() || file.built || file.identity.started.is_some();
-            peers.with_banner += usize::from(has_banner);
-            peers.without_banner += usize::from(!has_banner && file.kind != Kind::Text);
-            peers.has_bad_run |= file.simulated && group.files.iter().any(Evidence::is_bad);
+            naming.with_banner += usize::from(has_banner);
+            naming.without_banner += usize::from(!has_banner && file.kind != FileKind::Text);
+            naming.has_bad_run |= file.simulated && group.files.iter().any(FileEvidence::shows_a_problem);
         }
-        peers
+        naming
     }
 
     /// If nearly every log starts with a simulator's banner, a log without one comes from another program.
@@ -170,37 +171,42 @@ impl Peers {
         self.with_banner > 4 * self.without_banner
     }
 
-    fn why_no_run(&self, group: &Group) -> Option<Reason> {
+    fn why_left_out(&self, group: &RunFiles) -> Option<Reason> {
         let file = main_of(group);
         if self.patterns.is_empty()
             || file.simulated
             || file.has_messages
             || file.unread.is_some()
-            || file.kind == Kind::Sidecar
+            || file.kind == FileKind::Sidecar
         {
             return None;
         }
         // A summary that reports a failure is kept as a run if no other run shows a failure.
-        if (self.has_bad_run || !file.is_bad()) && self.is_summary(file) {
+        if (self.has_bad_run || !file.shows_a_problem()) && self.is_summary(file) {
             return Some(Reason::Summary);
         }
         let lacks_banner = self.all_have_banners();
-        let is_trace = names::is_instruction_trace(&stem_of(file)) && !file.is_whole();
-        if (lacks_banner && file.kind == Kind::Text || is_trace) && !group.files.iter().any(Evidence::is_bad) {
+        let is_trace = names::is_instruction_trace(&stem_of(file)) && !file.holds_a_simulation();
+        if (lacks_banner && file.kind == FileKind::Text || is_trace)
+            && !group.files.iter().any(FileEvidence::shows_a_problem)
+        {
             return Some(Reason::NoSimulation);
         }
         let is_beside_plain_runs = !lacks_banner && self.per_folder.contains_key(folder_of(file));
-        let is_bad = |file: &Evidence| {
-            file.is_bad() && (is_beside_plain_runs || file.has_cause() || file.failure.is_none() || file.built)
+        let is_bad = |file: &FileEvidence| {
+            file.shows_a_problem() && (is_beside_plain_runs || file.has_cause() || file.failure.is_none() || file.built)
         };
         let has_a_sign = group.files.iter().any(|file| {
-            file.shows_simulation() || is_bad(file) || file.kind == Kind::Wave || file.is_bad() && self.look_like(file)
+            file.shows_simulation()
+                || is_bad(file)
+                || file.kind == FileKind::Wave
+                || file.shows_a_problem() && self.looks_like_a_run(file)
         });
-        (!has_a_sign && !self.look_like(file)).then(|| Reason::of_unsimulated(file))
+        (!has_a_sign && !self.looks_like_a_run(file)).then(|| Reason::of_unsimulated(file))
     }
 
     /// Whether the file names other runs and gives their verdicts.
-    fn is_summary(&self, file: &Evidence) -> bool {
+    fn is_summary(&self, file: &FileEvidence) -> bool {
         let Ok(head) = io::head(&file.path, SUMMARY_HEAD) else { return false };
         let (head, stem, folder) = (log::text(&head), stem_of(file), name_of(folder_of(file)));
         let is_own = |name: &str| stem.contains(name) || folder.contains(name);
@@ -216,13 +222,13 @@ impl Peers {
 
     /// Whether a log with no sign of a simulation is named or placed like the others, and so is a run that was cut
     /// short.
-    fn look_like(&self, file: &Evidence) -> bool {
+    fn looks_like_a_run(&self, file: &FileEvidence) -> bool {
         let (stem, beside) = (stem_of(file), self.per_folder.get(folder_of(file)).copied().unwrap_or_default());
         let is_among_logs = beside > 0
             && (file.is_empty
                 || !self.all_have_banners() && !names::is_side_file(&stem)
                 || ["log", "logs"].contains(&&*name_of(folder_of(file))));
-        let has_a_runs_name = names::is_generic(&stem)
+        let has_a_runs_name = names::is_default_name(&stem)
             || words_of(&stem).any(|word| ["test", "tb", "sim"].contains(&word))
             || !name_of(folder_of(file)).is_empty() && stem.starts_with(&*name_of(folder_of(file)))
             || outer_words(file).iter().any(|word| self.name_words.contains(word));
@@ -231,7 +237,8 @@ impl Peers {
             && self.silent_patterns.get(&without_numbers(file)).is_some_and(|&count| count > 2)
             && stem.contains(|c: char| c.is_ascii_digit())
             && stem.ends_with(char::is_alphabetic);
-        (file.kind != Kind::Transcript || !self.all_have_banners() && self.patterns.contains(&without_numbers(file)))
+        (file.kind != FileKind::Transcript
+            || !self.all_have_banners() && self.patterns.contains(&without_numbers(file)))
             && (self.patterns.contains(&without_numbers(file))
                 || !is_of_another_step && (is_among_logs || has_a_runs_name))
     }

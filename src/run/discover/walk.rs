@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::layout::{Folder, name_of};
-use super::listing::{Listing, Reached, list};
-use super::names::{self, Kind};
+use super::listing::{FolderListing, Reached, list};
+use super::names::{self, FileKind};
 use crate::io::{Cancelled, Progress};
-use crate::run::record::stand_in::{self, Record};
-use crate::run::verdict::evidence::Evidence;
+use crate::run::record::stand_in::{self, FoundRecord};
+use crate::run::verdict::evidence::FileEvidence;
 use crate::run::{Options, record};
 
 /// How many folders deep a tree is searched. A deeper one is reported as a run that could not be read.
@@ -67,8 +67,8 @@ impl Walk<'_> {
             ..=DEEPEST_FOLDER => list(&path).map_err(|cause| cause.to_string()),
             _ => Err(format!("lies deeper than the limit of {DEEPEST_FOLDER} folders")),
         };
-        let Listing { mut files, folders } = listed.unwrap_or_else(|cause| Listing {
-            files: vec![Evidence::unreadable(path.clone(), cause)],
+        let FolderListing { mut files, folders } = listed.unwrap_or_else(|cause| FolderListing {
+            files: vec![FileEvidence::unreadable(path.clone(), cause)],
             folders: Vec::new(),
         });
         let records = self.read(&path, &mut files)?;
@@ -85,8 +85,8 @@ impl Walk<'_> {
     }
 
     /// Reads and removes the folder's records, and then reads the other files unless the records cover them.
-    fn read(&self, folder: &Path, files: &mut Vec<Evidence>) -> Result<Vec<Record>, Cancelled> {
-        let mut named: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
+    fn read(&self, folder: &Path, files: &mut Vec<FileEvidence>) -> Result<Vec<FoundRecord>, Cancelled> {
+        let mut named: Vec<_> = files.extract_if(.., |file| file.kind == FileKind::Record).collect();
         // A history folder may lie inside the tree, and its nights are not tonight's runs.
         named
             .retain(|file| self.records == Records::Read && (folder == self.top || !record::is_night_file(&file.path)));
@@ -98,13 +98,13 @@ impl Walk<'_> {
         Ok(records)
     }
 
-    fn read_all(&self, files: &mut Vec<Evidence>) -> Result<Vec<Record>, Cancelled> {
-        let read = |file: &mut Evidence| file.read(&self.options.patterns, self.progress);
+    fn read_all(&self, files: &mut Vec<FileEvidence>) -> Result<Vec<FoundRecord>, Cancelled> {
+        let read = |file: &mut FileEvidence| file.read(&self.options.patterns, self.progress);
         match &mut files[..] {
             few @ ([] | [_]) => few.iter_mut().try_for_each(read),
             many => many.par_iter_mut().try_for_each(read),
         }?;
-        Ok(Record::among(files))
+        Ok(FoundRecord::among(files))
     }
 }
 

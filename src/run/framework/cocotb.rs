@@ -1,13 +1,13 @@
 //! The tests in cocotb's log, from version 1.5 to 2.
 
-use super::console::{Listing, Owner, Splitter};
-use super::{Framework, Outcome};
+use super::console::{LineOwner, Splitter, TestListing};
+use super::{CaseOutcome, Framework};
 use crate::log::bytes::Bytes;
 use crate::log::line::recognise;
 use crate::log::{self, Mark};
 
 #[derive(Default)]
-pub struct Console {
+pub struct CocotbSplitter {
     seed: Option<String>,
     /// The first test of the current simulation, until that simulation prints its summary.
     unconcluded: Option<usize>,
@@ -30,8 +30,8 @@ pub fn split_name(full: &[u8]) -> (Option<String>, &[u8]) {
     }
 }
 
-impl Console {
-    fn add(&mut self, full_name: &[u8], listing: &mut Listing) -> usize {
+impl CocotbSplitter {
+    fn add(&mut self, full_name: &[u8], listing: &mut TestListing) -> usize {
         let (bench, name) = split_name(full_name);
         let at = listing.add(Framework::Cocotb, name);
         let test = &mut listing.tests[at];
@@ -41,12 +41,12 @@ impl Console {
     }
 
     /// `** module.test   PASS   10.00   0.00   20623.03  **`
-    fn summary_row(&mut self, row: &[u8], listing: &mut Listing) -> Option<()> {
+    fn summary_row(&mut self, row: &[u8], listing: &mut TestListing) -> Option<()> {
         let (full_name, rest) = row.after("** ").filter(|row| !row.starts("TESTS="))?.word();
         let outcome = match rest.word().0 {
-            b"PASS" => Outcome::Passed,
-            b"FAIL" => Outcome::Failed,
-            b"SKIP" => Outcome::Skipped,
+            b"PASS" => CaseOutcome::Passed,
+            b"FAIL" => CaseOutcome::Failed,
+            b"SKIP" => CaseOutcome::Skipped,
             _ => return None,
         };
         let ((bench, name), first) = (split_name(full_name), self.unconcluded.unwrap_or(listing.tests.len()));
@@ -56,7 +56,8 @@ impl Console {
         };
         // The rows nearly always come in the order of the tests.
         let next = self.with_row.last().map_or(0, |last| last + 1).max(first);
-        let listed = (next..listing.tests.len()).chain(first..next).find(|at| is_same(at) && !self.with_row.contains(at));
+        let listed =
+            (next..listing.tests.len()).chain(first..next).find(|at| is_same(at) && !self.with_row.contains(at));
         let at = listed.unwrap_or_else(|| self.add(full_name, listing));
         self.with_row.push(at);
         listing.tests[at].bench = bench;
@@ -65,11 +66,11 @@ impl Console {
     }
 }
 
-impl Splitter for Console {
-    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+impl Splitter for CocotbSplitter {
+    fn line(&mut self, line: &[u8], listing: &mut TestListing) {
         let row = line.trim_ascii_start();
         if row.starts("** TEST ") {
-            return listing.hand_over(Owner::Framework, listing.at);
+            return listing.change_owner(LineOwner::Framework, listing.at);
         }
         // Before version 1.6 the summary has no row of totals.
         if row.starts("**") && row.has(" SIM TIME : ") {
@@ -89,13 +90,13 @@ impl Splitter for Console {
                     self.finish(listing);
                 }
                 let test = self.add(name, listing);
-                listing.hand_over(Owner::Test(test), listing.at);
+                listing.change_owner(LineOwner::Test(test), listing.at);
             }
-            (Some(Mark::CasePassed), Some(test)) => listing.set_outcome(test, Outcome::Passed, line),
-            (Some(Mark::CaseFailed), Some(test)) => listing.set_outcome(test, Outcome::Failed, line),
+            (Some(Mark::CasePassed), Some(test)) => listing.set_outcome(test, CaseOutcome::Passed, line),
+            (Some(Mark::CaseFailed), Some(test)) => listing.set_outcome(test, CaseOutcome::Failed, line),
             (Some(Mark::Concluded | Mark::Failed), _) => {
                 // The simulator's own output is buffered, and may all come after the summary.
-                listing.hand_over(Owner::Unknown, listing.at);
+                listing.change_owner(LineOwner::Unknown, listing.at);
                 self.unconcluded = None;
             }
             _ => {}
@@ -103,10 +104,10 @@ impl Splitter for Console {
     }
 
     /// If a simulation stopped before its summary, its last test does not count as passed.
-    fn finish(&mut self, listing: &mut Listing) {
+    fn finish(&mut self, listing: &mut TestListing) {
         let started = self.unconcluded.take().map_or(&mut [][..], |first| &mut listing.tests[first..]);
-        if let Some(last) = started.iter_mut().rfind(|test| test.case.outcome != Some(Outcome::Skipped)) {
-            last.case.outcome.take_if(|outcome| *outcome == Outcome::Passed);
+        if let Some(last) = started.iter_mut().rfind(|test| test.case.outcome != Some(CaseOutcome::Skipped)) {
+            last.case.outcome.take_if(|outcome| *outcome == CaseOutcome::Passed);
         }
     }
 }

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use roxmltree::{Document, Node};
 
-use super::{Case, Framework, Outcome, pytest};
+use super::{CaseOutcome, Framework, TestCase, pytest};
 use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Role};
 use crate::run::Patterns;
 use crate::run::discover::layout::name_of;
 use crate::run::discover::left_out::Reason;
-use crate::run::discover::names::{self, Kind};
-use crate::run::identity::Origin;
+use crate::run::discover::names::{self, FileKind};
+use crate::run::identity::NameSource;
 use crate::run::verdict::error_context::Clues;
-use crate::run::verdict::evidence::{Evidence, FirstError};
+use crate::run::verdict::evidence::{FileEvidence, FirstError};
 use crate::run::verdict::text::{self, Section};
 
 pub const LARGEST_RESULTS_MIB: u64 = 256;
@@ -24,7 +24,12 @@ const HEAD: usize = 2 << 10;
 const PYTEST_SUFFIXES: [&str; 2] = [".result.xml", ".None"];
 
 /// Adds the test cases to `file`. An XML file of another kind gets no cases and no error.
-pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mut Evidence) -> Result<(), InputError> {
+pub fn read(
+    source: &Source,
+    patterns: &Patterns,
+    progress: &Progress,
+    file: &mut FileEvidence,
+) -> Result<(), InputError> {
     let (mut bytes, name) = (Vec::new(), name_of(source.path()).to_ascii_lowercase());
     let head = source.slice(0, HEAD, &mut bytes)?;
     let is_cut_at_once = !head.has("<testsuite")
@@ -49,7 +54,7 @@ pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mu
         file.not_a_run = Some(Reason::Summary);
         return Ok(());
     }
-    let mut reader = Reader { file, patterns, progress, text: &text, line: (0, 1) };
+    let mut reader = JunitReader { file, patterns, progress, text: &text, line: (0, 1) };
     let mut cases = Vec::new();
     for suite in
         document.descendants().filter(|node| node.has_tag_name("testsuite") || child(*node, &["testcase"]).is_some())
@@ -57,7 +62,7 @@ pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mu
         cases.extend(reader.suite(suite)?);
     }
     if cases.is_empty() {
-        cases.push(file.for_a_part().into_case(Case::default(), None, None));
+        cases.push(file.for_a_part().into_case(TestCase::default(), None, None));
     }
     file.cases = match pytest_case_of(source.path()) {
         Some(name) => vec![as_one_pytest_case(name, cases)],
@@ -68,16 +73,19 @@ pub fn read(source: &Source, patterns: &Patterns, progress: &Progress, file: &mu
 
 pub(super) fn pytest_case_of(file: &Path) -> Option<String> {
     let name = name_of(file);
-    PYTEST_SUFFIXES.iter().find_map(|suffix| names::unpacked(&name).strip_suffix(suffix)).map(str::to_owned)
+    PYTEST_SUFFIXES
+        .iter()
+        .find_map(|suffix| names::without_compression_suffix(&name).strip_suffix(suffix))
+        .map(str::to_owned)
 }
 
 /// pytest counts one case for a simulation, however many cocotb tests it ran.
-fn as_one_pytest_case(name: String, mut cases: Vec<Evidence>) -> Evidence {
+fn as_one_pytest_case(name: String, mut cases: Vec<FileEvidence>) -> FileEvidence {
     cases.sort_by_key(|case| {
-        (case.failure.is_none(), case.outcome().is_some(), case.outcome() == Some(Outcome::Skipped))
+        (case.failure.is_none(), case.outcome().is_some(), case.outcome() == Some(CaseOutcome::Skipped))
     });
     let mut worst = cases.swap_remove(0);
-    let case = Case { framework: Framework::Pytest, name: name.clone(), outcome: worst.outcome() };
+    let case = TestCase { framework: Framework::Pytest, name: name.clone(), outcome: worst.outcome() };
     worst.identity.bench = None;
     worst.into_case(case, Some(name), None)
 }
@@ -93,8 +101,8 @@ fn property<'a>(node: Node<'a, '_>, names: &[&str]) -> Option<&'a str> {
     properties.find(|each| each.attribute("name").is_some_and(|name| names.contains(&name)))?.attribute("value")
 }
 
-struct Reader<'a> {
-    file: &'a Evidence,
+struct JunitReader<'a> {
+    file: &'a FileEvidence,
     patterns: &'a Patterns,
     progress: &'a Progress,
     text: &'a str,
@@ -102,7 +110,7 @@ struct Reader<'a> {
     line: (usize, u64),
 }
 
-impl Reader<'_> {
+impl JunitReader<'_> {
     fn line_of(&mut self, node: Node) -> u64 {
         let (offset, (from, line)) =
             (node.range().start, if node.range().start < self.line.0 { (0, 1) } else { self.line });
@@ -118,7 +126,7 @@ impl Reader<'_> {
         }
     }
 
-    fn suite(&mut self, suite: Node) -> Result<Vec<Evidence>, InputError> {
+    fn suite(&mut self, suite: Node) -> Result<Vec<FileEvidence>, InputError> {
         let mut nodes: Vec<Node> = suite.children().filter(|node| node.has_tag_name("testcase")).collect();
         let listed = nodes.len() as u64;
         // pytest lists a case again if its teardown fails too.
@@ -144,7 +152,7 @@ impl Reader<'_> {
             let output = output(node).filter(|text| has_failed || !explained.contains(text));
             let mut case = self.case(suite, node, output)?;
             let seed = property(node, &["random_seed", "seed"]).or(seed);
-            case.identity.seed = seed.map(|seed| (Origin::Tool, seed.to_owned())).or(case.identity.seed.take());
+            case.identity.seed = seed.map(|seed| (NameSource::Tool, seed.to_owned())).or(case.identity.seed.take());
             cases.push(case);
         }
         let count = |name: &str| suite.attribute(name).and_then(|count| count.as_bytes().count()).unwrap_or_default();
@@ -153,17 +161,17 @@ impl Reader<'_> {
             () if child(suite, &["testsuite"]).is_some() || cases.iter().any(|case| case.failure.is_some()) => {
                 return Ok(cases);
             }
-            () if has_failure => Some(Outcome::Failed),
+            () if has_failure => Some(CaseOutcome::Failed),
             () if count("tests") > listed => None,
             () => return Ok(cases),
         };
         let error = self.error_at(suite, Role::Trailer, "the suite has a failure that none of its cases has");
-        let case = Case { outcome, ..Case::default() };
+        let case = TestCase { outcome, ..TestCase::default() };
         cases.push(self.file.for_a_part().into_case(case, suite.attribute("name").map(str::to_owned), Some(error)));
         Ok(cases)
     }
 
-    fn case(&mut self, suite: Node, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
+    fn case(&mut self, suite: Node, node: Node, output: Option<String>) -> Result<FileEvidence, InputError> {
         let (name, class) =
             (node.attribute("name").unwrap_or_default(), node.attribute("classname").unwrap_or_default());
         let is_cocotb_2 = property(node, &["cocotb"]).is_some();
@@ -181,28 +189,28 @@ impl Reader<'_> {
         let failure = child(node, &["failure", "error"]);
         let outcome = match (failure, child(node, &["skipped"]), node.attribute("status").or(node.attribute("result")))
         {
-            (Some(_), ..) => Some(Outcome::Failed),
-            (_, Some(_), _) => Some(Outcome::Skipped),
+            (Some(_), ..) => Some(CaseOutcome::Failed),
+            (_, Some(_), _) => Some(CaseOutcome::Skipped),
             // pytest leaves this for the case that it was interrupted in.
             _ if name.is_empty() => None,
             (_, _, Some(status)) => outcome_named(status),
-            _ => Some(Outcome::Passed),
+            _ => Some(CaseOutcome::Passed),
         };
         let mut evidence = self.judge_output(node, output.filter(|_| child(node, &["skipped"]).is_none()))?;
         let mut stated = self.stated_failure(failure.unwrap_or(node), framework);
         stated.comp = (framework == Framework::Cocotb).then(|| test.clone());
         evidence.identity.bench = bench;
         let mut evidence =
-            evidence.into_case(Case { framework, name: name.to_owned(), outcome }, Some(test), Some(stated));
-        if let (None, Some(raw)) = (&evidence.clues, failure.and_then(|failure| failure.text())) {
-            evidence.clues = Some(Box::new(Clues::quoting(raw)));
+            evidence.into_case(TestCase { framework, name: name.to_owned(), outcome }, Some(test), Some(stated));
+        if let (None, Some(raw)) = (&evidence.error_context, failure.and_then(|failure| failure.text())) {
+            evidence.error_context = Some(Box::new(Clues::quoting(raw)));
         }
         Ok(evidence)
     }
 
     /// Judges the test's captured output, if there is any, in the same way as a log.
-    fn judge_output(&mut self, node: Node, output: Option<String>) -> Result<Evidence, InputError> {
-        let mut evidence = Evidence { kind: Kind::Log, ..self.file.for_a_part() };
+    fn judge_output(&mut self, node: Node, output: Option<String>) -> Result<FileEvidence, InputError> {
+        let mut evidence = FileEvidence { kind: FileKind::Log, ..self.file.for_a_part() };
         if let (Some(output), Some(element)) = (output, child(node, &["system-out", "system-err"])) {
             let source = Source::from_bytes(&self.file.path, output);
             let section = Section { first_line: self.line_of(element), ..Section::all_of(&source) };
@@ -211,7 +219,7 @@ impl Reader<'_> {
                 failure.offset += element.range().start as u64;
             }
         }
-        Ok(Evidence { kind: Kind::Results, ..evidence })
+        Ok(FileEvidence { kind: FileKind::Results, ..evidence })
     }
 
     fn stated_failure(&mut self, element: Node, framework: Framework) -> FirstError {
@@ -230,11 +238,11 @@ impl Reader<'_> {
 }
 
 /// Some tools give the result as an attribute. An unknown value does not count as a pass.
-fn outcome_named(status: &str) -> Option<Outcome> {
+fn outcome_named(status: &str) -> Option<CaseOutcome> {
     match &*status.to_ascii_lowercase() {
-        "pass" | "passed" | "success" | "ok" | "run" | "completed" | "" => Some(Outcome::Passed),
-        "fail" | "failed" | "failure" | "error" | "timeout" => Some(Outcome::Failed),
-        "skip" | "skipped" | "notrun" | "disabled" => Some(Outcome::Skipped),
+        "pass" | "passed" | "success" | "ok" | "run" | "completed" | "" => Some(CaseOutcome::Passed),
+        "fail" | "failed" | "failure" | "error" | "timeout" => Some(CaseOutcome::Failed),
+        "skip" | "skipped" | "notrun" | "disabled" => Some(CaseOutcome::Skipped),
         _ => None,
     }
 }

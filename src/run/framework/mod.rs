@@ -13,8 +13,8 @@ mod uvm;
 pub mod vunit;
 
 pub use self::console::split_log;
-use super::identity::{Identity, Origin};
-use super::verdict::evidence::{End, Evidence, FirstError, Rank};
+use super::identity::{Identity, NameSource};
+use super::verdict::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
 use crate::log::Mark;
 use crate::log::bytes::Bytes;
 
@@ -32,19 +32,19 @@ pub enum Framework {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CaseOutcome {
     Passed,
     Failed,
     Skipped,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Case {
+pub struct TestCase {
     pub framework: Framework,
     /// The name without its bench. It is empty if the framework only counted the case.
     pub name: String,
     /// `None` if the framework never gave a result.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<CaseOutcome>,
 }
 
 impl Framework {
@@ -65,40 +65,50 @@ impl Framework {
     }
 }
 
-impl Evidence {
+impl FileEvidence {
     /// Turns this into the evidence of one test case. `stated_failure` is used if nothing better explains a failure.
-    fn into_case(mut self, case: Case, test: Option<String>, stated_failure: Option<FirstError>) -> Evidence {
+    fn into_case(mut self, case: TestCase, test: Option<String>, stated_failure: Option<FirstError>) -> FileEvidence {
         match case.outcome {
             // A tool's closing complaint is not about a test that passed.
-            Some(Outcome::Passed) => drop(self.failure.take_if(|failure| failure.rank() == Rank::Trailer)),
-            Some(Outcome::Skipped) => self.failure = None,
-            Some(Outcome::Failed) => {
+            Some(CaseOutcome::Passed) => drop(self.failure.take_if(|failure| failure.rank() == CauseRank::Trailer)),
+            Some(CaseOutcome::Skipped) => self.failure = None,
+            Some(CaseOutcome::Failed) => {
                 let is_better =
                     |stated: &FirstError| self.failure.as_ref().is_none_or(|own| stated.rank() < own.rank());
                 if let Some(stated) = stated_failure.filter(is_better) {
-                    (self.failure, self.clues) = (Some(Box::new(stated)), None);
+                    (self.failure, self.error_context) = (Some(Box::new(stated)), None);
                 }
             }
             None => {}
         }
         if case.outcome.is_some() {
-            (self.end, self.kill, self.undecided, self.has_only_noise) = (End::Reached, None, None, false);
+            (self.end, self.kill, self.undecided, self.has_only_noise) = (RunEnd::Reached, None, None, false);
         } else if case.framework != Framework::Uvm {
-            self.end = End::Owed;
+            self.end = RunEnd::Unconcluded;
         }
-        self.identity.test = test.map(|test| (Origin::Tool, test));
+        self.identity.test = test.map(|test| (NameSource::Tool, test));
         self.identity.tests.clear();
-        Evidence { simulated: true, case: Some(Box::new(case)), ..self }
+        FileEvidence { simulated: true, case: Some(Box::new(case)), ..self }
     }
 
     /// Empty evidence for a part of the same file.
-    fn for_a_part(&self) -> Evidence {
-        let Evidence { kind, is_link, is_recent, fresh_size, revision, precision, .. } = *self;
+    fn for_a_part(&self) -> FileEvidence {
+        let FileEvidence { kind, is_link, is_recent, fresh_size, revision, precision, .. } = *self;
         let (path, unread) = (self.path.clone(), self.unread.clone());
-        Evidence { path, unread, kind, is_link, is_recent, fresh_size, revision, precision, ..Evidence::default() }
+        FileEvidence {
+            path,
+            unread,
+            kind,
+            is_link,
+            is_recent,
+            fresh_size,
+            revision,
+            precision,
+            ..FileEvidence::default()
+        }
     }
 
-    pub fn outcome(&self) -> Option<Outcome> {
+    pub fn outcome(&self) -> Option<CaseOutcome> {
         self.case.as_ref()?.outcome
     }
 }

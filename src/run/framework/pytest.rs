@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::console::{Listing, Owner, Splitter};
-use super::{Framework, Outcome};
+use super::console::{LineOwner, Splitter, TestListing};
+use super::{CaseOutcome, Framework};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Role};
 
 #[derive(Default)]
-pub struct Console {
+pub struct PytestSplitter {
     /// The first case of the current session, until that session prints its totals.
     unconcluded: Option<usize>,
     /// The session's cases by name. Two files may each have a case of one name.
@@ -52,12 +52,12 @@ pub fn shows_a_session(line: &[u8]) -> bool {
     }
 }
 
-fn outcome_named(word: &[u8]) -> Option<Outcome> {
+fn outcome_named(word: &[u8]) -> Option<CaseOutcome> {
     match word {
-        b"PASSED" | b"XPASS" => Some(Outcome::Passed),
-        b"FAILED" | b"ERROR" => Some(Outcome::Failed),
+        b"PASSED" | b"XPASS" => Some(CaseOutcome::Passed),
+        b"FAILED" | b"ERROR" => Some(CaseOutcome::Failed),
         // An expected failure counts neither as a failure nor as a pass.
-        b"SKIPPED" | b"XFAIL" => Some(Outcome::Skipped),
+        b"SKIPPED" | b"XFAIL" => Some(CaseOutcome::Skipped),
         _ => None,
     }
 }
@@ -79,9 +79,9 @@ fn bench_of(id: &[u8]) -> Option<String> {
     Some(log::text(path).replace(".py", "").replace("::", ".").replace(['/', '\\'], "."))
 }
 
-impl Console {
+impl PytestSplitter {
     /// The case with this name and, if that is known, this module; it is added if it is new.
-    fn case(&mut self, name: &[u8], module: Option<String>, listing: &mut Listing) -> usize {
+    fn case(&mut self, name: &[u8], module: Option<String>, listing: &mut TestListing) -> usize {
         self.unconcluded.get_or_insert(listing.tests.len());
         let class = name.until("[").cut_last("::").or(name.until("[").cut_last("."));
         let name = &name[class.map_or(0, |(_, function)| name.until("[").len() - function.len())..];
@@ -99,19 +99,19 @@ impl Console {
         at
     }
 
-    fn case_with_id(&mut self, id: &[u8], listing: &mut Listing) -> usize {
+    fn case_with_id(&mut self, id: &[u8], listing: &mut TestListing) -> usize {
         self.case(id.past("::"), bench_of(id), listing)
     }
 
-    fn record(&mut self, case: usize, word: &[u8], line: &[u8], listing: &mut Listing) -> Option<()> {
+    fn record(&mut self, case: usize, word: &[u8], line: &[u8], listing: &mut TestListing) -> Option<()> {
         listing.set_outcome(case, outcome_named(word)?, line);
-        listing.hand_over(Owner::Framework, listing.at);
-        listing.hand_over(Owner::Unknown, listing.next);
+        listing.change_owner(LineOwner::Framework, listing.at);
+        listing.change_owner(LineOwner::Unknown, listing.next);
         self.current = None;
         Some(())
     }
 
-    fn progress_line(&mut self, line: &[u8], listing: &mut Listing) -> Option<()> {
+    fn progress_line(&mut self, line: &[u8], listing: &mut TestListing) -> Option<()> {
         if line.starts("[gw") {
             let (word, rest) = line.past("%] ").word();
             let case = self.case_with_id(node_id(rest)?.0, listing);
@@ -120,7 +120,7 @@ impl Console {
             let case = self.case_with_id(id, listing);
             self.record(case, rest.word().0, line, listing).or_else(|| {
                 self.current = Some(case);
-                listing.hand_over(Owner::Test(case), listing.at);
+                listing.change_owner(LineOwner::Test(case), listing.at);
                 None
             })
         } else {
@@ -129,21 +129,25 @@ impl Console {
         }
     }
 
-    fn report_line(&mut self, line: &[u8], listing: &mut Listing) {
+    fn report_line(&mut self, line: &[u8], listing: &mut TestListing) {
         if let Some(title) = titled(line, b'_').filter(|title| !title.starts("_ ")) {
             let name = title.cut(" of ").filter(|_| title.starts("ERROR at ")).map_or(title, |parts| parts.1);
             let case = match name.after("ERROR collecting ") {
                 Some(file) => listing.add(Framework::Pytest, file),
                 None => self.case(name, None, listing),
             };
-            listing.set_outcome(case, if self.part == b"PASSES" { Outcome::Passed } else { Outcome::Failed }, title);
-            listing.hand_over(Owner::Framework, listing.at);
+            listing.set_outcome(
+                case,
+                if self.part == b"PASSES" { CaseOutcome::Passed } else { CaseOutcome::Failed },
+                title,
+            );
+            listing.change_owner(LineOwner::Framework, listing.at);
             self.current = Some(case);
         } else if let (Some(title), Some(case)) = (titled(line, b'-'), self.current) {
             if title.starts_any(&["Captured std"]) {
-                listing.hand_over(Owner::Test(case), listing.next);
+                listing.change_owner(LineOwner::Test(case), listing.next);
             } else if title.starts_any(&["Captured ", "generated "]) {
-                listing.hand_over(Owner::Framework, listing.at);
+                listing.change_owner(LineOwner::Framework, listing.at);
             }
         } else if let (Some(exception), Some(case)) = (line.after("E   "), self.current)
             && let Some(failure @ (_, _, Role::Trailer)) = &mut listing.tests[case].failure
@@ -153,9 +157,10 @@ impl Console {
     }
 
     /// Without `-v`, the cases that passed are only counted.
-    fn conclude(&mut self, totals: &[(u64, &[u8])], line: &[u8], listing: &mut Listing) {
+    fn conclude(&mut self, totals: &[(u64, &[u8])], line: &[u8], listing: &mut TestListing) {
         let first = self.unconcluded.take().unwrap_or(listing.tests.len());
-        for (outcome, words) in [(Outcome::Passed, &["passed", "xpassed"][..]), (Outcome::Failed, &["failed"])] {
+        for (outcome, words) in [(CaseOutcome::Passed, &["passed", "xpassed"][..]), (CaseOutcome::Failed, &["failed"])]
+        {
             let total: u64 = totals.iter().filter(|(_, what)| what.starts_any(words)).map(|(count, _)| count).sum();
             let named = listing.tests[first..].iter().filter(|test| test.case.outcome == Some(outcome)).count();
             for _ in named as u64..total.min(MOST_CASES) {
@@ -164,13 +169,13 @@ impl Console {
             }
         }
         let has_errors = totals.iter().any(|(_, what)| what.starts("error"));
-        if has_errors && listing.tests[first..].iter().all(|test| test.case.outcome != Some(Outcome::Failed)) {
+        if has_errors && listing.tests[first..].iter().all(|test| test.case.outcome != Some(CaseOutcome::Failed)) {
             let case = listing.add(Framework::Pytest, b"");
-            listing.set_outcome(case, Outcome::Failed, line);
+            listing.set_outcome(case, CaseOutcome::Failed, line);
         }
-        *self = Console::default();
-        listing.hand_over(Owner::Framework, listing.at);
-        listing.hand_over(Owner::Unknown, listing.next);
+        *self = PytestSplitter::default();
+        listing.change_owner(LineOwner::Framework, listing.at);
+        listing.change_owner(LineOwner::Unknown, listing.next);
     }
 }
 
@@ -182,8 +187,8 @@ pub fn role_of(exception: &[u8]) -> Role {
     if exception.trim_ascii_start().starts("SystemExit") { Role::Trailer } else { Role::Prose }
 }
 
-impl Splitter for Console {
-    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+impl Splitter for PytestSplitter {
+    fn line(&mut self, line: &[u8], listing: &mut TestListing) {
         let known_parts =
             ["FAILURES", "ERRORS", "PASSES", "XFAILURES", "warnings summary", "short test summary", "slowest "];
         if let Some(totals) = totals_in(line) {
@@ -191,10 +196,10 @@ impl Splitter for Console {
         } else if titled(line, b'=') == Some(b"test session starts") {
             self.finish(listing);
             self.unconcluded = Some(listing.tests.len());
-            listing.hand_over(Owner::Unknown, listing.next);
+            listing.change_owner(LineOwner::Unknown, listing.next);
         } else if let Some(title) = titled(line, b'=').filter(|title| title.starts_any(&known_parts)) {
             (self.part, self.current) = (title.to_owned(), None);
-            listing.hand_over(Owner::Framework, listing.at);
+            listing.change_owner(LineOwner::Framework, listing.at);
         } else if titled(line, b'!').is_some_and(|title| title.starts("KeyboardInterrupt")) {
             listing.leave_unfinished(Framework::Pytest, self.unconcluded.unwrap_or(listing.tests.len()));
         } else if self.part.is_empty() {
@@ -207,7 +212,7 @@ impl Splitter for Console {
         }
     }
 
-    fn finish(&mut self, listing: &mut Listing) {
+    fn finish(&mut self, listing: &mut TestListing) {
         if let Some(first) = std::mem::take(self).unconcluded {
             listing.leave_unfinished(Framework::Pytest, first);
         }

@@ -4,16 +4,16 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::console::{Listing, Owner, Splitter};
+use super::console::{LineOwner, Splitter, TestListing};
 use super::merge::comparable;
-use super::{Case, Framework, Outcome};
+use super::{CaseOutcome, Framework, TestCase};
 use crate::io;
 use crate::log::bytes::Bytes;
 use crate::log::line::{lines, without_return};
 use crate::log::{self, Role};
 use crate::run::discover::layout::{Folder, name_of};
 use crate::run::discover::left_out::Reason;
-use crate::run::verdict::evidence::{End, Evidence, FirstError};
+use crate::run::verdict::evidence::{FileEvidence, FirstError, RunEnd};
 
 const RESULTS: &str = "vunit_results";
 const NAMES: &str = "test_name_to_path_mapping.txt";
@@ -31,11 +31,11 @@ fn without_clock(line: &[u8]) -> &[u8] {
 
 /// The outcome and the test's name in `fail (P=1 S=0 F=1 T=2) lib.tb.test (0.3 seconds)`.
 #[inline]
-pub fn result_in(line: &[u8]) -> Option<(Outcome, &[u8])> {
+pub fn result_in(line: &[u8]) -> Option<(CaseOutcome, &[u8])> {
     let (outcome, rest) = match without_clock(line).split_at_checked(8)? {
-        (b"pass (P=", rest) => (Outcome::Passed, rest),
-        (b"fail (P=", rest) => (Outcome::Failed, rest),
-        (b"skip (P=", rest) => (Outcome::Skipped, rest),
+        (b"pass (P=", rest) => (CaseOutcome::Passed, rest),
+        (b"fail (P=", rest) => (CaseOutcome::Failed, rest),
+        (b"skip (P=", rest) => (CaseOutcome::Skipped, rest),
         _ => return None,
     };
     let name = rest.past(") ");
@@ -43,7 +43,7 @@ pub fn result_in(line: &[u8]) -> Option<(Outcome, &[u8])> {
 }
 
 #[derive(Default)]
-pub struct Console {
+pub struct VunitSplitter {
     by_name: FxHashMap<Vec<u8>, usize>,
     /// The test that received the last output, as long as only result lines have followed it.
     has_output: Option<usize>,
@@ -52,41 +52,41 @@ pub struct Console {
     is_concluded: bool,
 }
 
-impl Console {
-    fn test(&mut self, name: &[u8], listing: &mut Listing) -> usize {
+impl VunitSplitter {
+    fn test(&mut self, name: &[u8], listing: &mut TestListing) -> usize {
         *self.by_name.entry(name.to_owned()).or_insert_with(|| listing.add(Framework::Vunit, name))
     }
 }
 
-impl Splitter for Console {
-    fn line(&mut self, line: &[u8], listing: &mut Listing) {
+impl Splitter for VunitSplitter {
+    fn line(&mut self, line: &[u8], listing: &mut TestListing) {
         let started = without_clock(line).after("Starting ").filter(|name| name.word().0.past(".").has("."));
         if let Some(name) = started.filter(|name| !name.word().0.has_any(&["..", "/"])) {
             let test = self.test(name.trim_ascii(), listing);
-            listing.claim_for(Owner::Framework);
-            listing.hand_over(Owner::Test(test), listing.next);
+            listing.reassign_to(LineOwner::Framework);
+            listing.change_owner(LineOwner::Test(test), listing.next);
             self.is_concluded = false;
         } else if let Some((outcome, name)) = result_in(line) {
             let test = self.test(name, listing);
             listing.set_outcome(test, outcome, line);
             // Tests in one simulation share its output, and it goes to the test that failed.
             match self.has_output.filter(|_| listing.at.line == self.after_result) {
-                Some(first) if outcome == Outcome::Failed => {
+                Some(first) if outcome == CaseOutcome::Failed => {
                     listing.tests[test].sections = std::mem::take(&mut listing.tests[first].sections);
                 }
                 Some(_) => {}
                 None => self.has_output = Some(test),
             }
-            listing.claim_for(Owner::Test(test));
-            listing.hand_over(Owner::Framework, listing.at);
-            listing.hand_over(Owner::Framework, listing.next);
+            listing.reassign_to(LineOwner::Test(test));
+            listing.change_owner(LineOwner::Framework, listing.at);
+            listing.change_owner(LineOwner::Framework, listing.next);
             self.after_result = listing.next.line;
         } else if line == b"All passed!" || line == b"Some failed!" {
             (self.is_concluded, self.by_name) = (true, FxHashMap::default());
         }
     }
 
-    fn finish(&mut self, listing: &mut Listing) {
+    fn finish(&mut self, listing: &mut TestListing) {
         if !self.is_concluded {
             listing.leave_unfinished(Framework::Vunit, 0);
         }
@@ -105,7 +105,7 @@ pub fn is_test_folder(folder: &Path) -> bool {
     without_hash(&name_of(folder)).is_some() || folder.join(RESULTS).is_file()
 }
 
-fn log_of(folder: &mut Folder) -> Option<&mut Evidence> {
+fn log_of(folder: &mut Folder) -> Option<&mut FileEvidence> {
     let log = folder.files.iter_mut().find(|file| file.path.ends_with(LOG))?;
     is_test_folder(&folder.path).then_some(log)
 }
@@ -124,7 +124,7 @@ pub fn read_results(tree: &mut Folder) {
 }
 
 /// Adds the test cases to one file, if it is a VUnit log.
-pub fn read_results_of(log: &mut Evidence) {
+pub fn read_results_of(log: &mut FileEvidence) {
     let folder = Path::new(".").join(&log.path).with_file_name("");
     if log.path.ends_with(LOG) && is_test_folder(&folder) {
         add_cases(log, &names_in(&folder.join("..")));
@@ -151,12 +151,12 @@ fn read_results_below(folder: &mut Folder) {
 /// VUnit gives the simulator a working folder. What the simulator prints there is in the test's own log too.
 fn leave_out_simulator_folders(folder: &mut Folder) {
     for scratch in folder.children.extract_if(.., |child| SIMULATORS.contains(&&*name_of(&child.path))) {
-        folder.files.push(Evidence::left_out(scratch.path, Reason::ToolFolder));
+        folder.files.push(FileEvidence::left_out(scratch.path, Reason::ToolFolder));
     }
 }
 
 /// As in VUnit, a test has passed once the next test starts or the suite is done, and otherwise it has failed.
-fn add_cases(log: &mut Evidence, names: &FxHashMap<String, String>) {
+fn add_cases(log: &mut FileEvidence, names: &FxHashMap<String, String>) {
     let results_file = log.path.with_file_name(RESULTS);
     let results = io::head(&results_file, LONGEST_LIST).unwrap_or_default();
     let started: Vec<_> =
@@ -180,16 +180,16 @@ fn add_cases(log: &mut Evidence, names: &FxHashMap<String, String>) {
     // OSVVM may run inside VUnit, and its failures count too.
     let inner_failure = std::mem::take(&mut log.cases).into_iter().find(|case| case.failure.is_some());
     let mut last = Some(inner_failure.unwrap_or_else(|| log.clone()));
-    let may_be_running = log.is_recent && log.end != End::Reached && last.iter().all(|last| last.failure.is_none());
+    let may_be_running = log.is_recent && log.end != RunEnd::Reached && last.iter().all(|last| last.failure.is_none());
     let unfinished =
         FirstError::of_line(&log.path, 1, Role::Trailer, b"the simulation ended before test_runner_cleanup");
     let mut cases = Vec::new();
     for test in tests.into_iter().rev() {
         let outcome = match last {
-            Some(_) if !is_done => (!may_be_running).then_some(Outcome::Failed),
-            _ => Some(Outcome::Passed),
+            Some(_) if !is_done => (!may_be_running).then_some(CaseOutcome::Failed),
+            _ => Some(CaseOutcome::Passed),
         };
-        let case = Case { framework: Framework::Vunit, name: test.clone(), outcome };
+        let case = TestCase { framework: Framework::Vunit, name: test.clone(), outcome };
         let evidence = last.take().unwrap_or_else(|| log.for_a_part());
         cases.insert(0, evidence.into_case(case, Some(test), Some(unfinished.clone())));
     }

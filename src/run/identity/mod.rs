@@ -16,7 +16,7 @@ pub use self::setup::{Setup, locate};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Mark, Statement};
 use crate::run::Fields;
-use crate::run::verdict::evidence::filled;
+use crate::run::verdict::evidence::non_empty_text;
 
 /// How many lines count as early, from the top of the log or the start of a simulation.
 const EARLY_LINES: u32 = 60;
@@ -60,15 +60,15 @@ static NAMED_TEST: LazyLock<Regex> =
     LazyLock::new(|| log::pattern(r#"(?i)\b(?:running|starting|executing|test):? +["']?([a-z]\w*_\w+)"#));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub enum NameSource {
     Tool,
     Wording,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
-    pub test: Option<(Origin, String)>,
-    pub seed: Option<(Origin, String)>,
+    pub test: Option<(NameSource, String)>,
+    pub seed: Option<(NameSource, String)>,
     /// Every test that a framework started in the file.
     pub tests: Vec<String>,
     /// A sidecar's `run`.
@@ -103,25 +103,25 @@ pub fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
 
 /// Gathers an [`Identity`] line by line.
 #[derive(Default)]
-pub struct Listener {
+pub struct IdentityReader {
     pub identity: Identity,
-    heard: u32,
+    lines_since_start: u32,
     /// A test has failed, so a later test in the same log must not replace its name.
     pub is_frozen: bool,
     was_launched: bool,
     knows_its_start: bool,
 }
 
-impl Listener {
+impl IdentityReader {
     #[inline]
-    pub fn is_satisfied(&self) -> bool {
+    pub fn has_test_and_seed(&self) -> bool {
         self.identity.test.is_some() && self.identity.seed.is_some()
     }
 
     /// Whether even routine info messages must be read for the test or the seed.
     #[inline]
-    pub fn is_listening(&self) -> bool {
-        self.heard < EARLY_LINES && !self.is_satisfied()
+    pub fn needs_every_line(&self) -> bool {
+        self.lines_since_start < EARLY_LINES && !self.has_test_and_seed()
     }
 
     /// Whether a line after the end of a test begins another one.
@@ -145,28 +145,28 @@ impl Listener {
         }
     }
 
-    pub fn hear(&mut self, line: &[u8], mark: Option<Mark>) {
+    pub fn read_line(&mut self, line: &[u8], mark: Option<Mark>) {
         let (mut test, mut seed) = (line.past("+UVM_TESTNAME=").word().0.until("\"").until("'"), argument_seed(line));
         match mark {
             Some(Mark::Opened(name) | Mark::InSuite(name)) => {
-                (test, self.heard) = (name, 0);
-                self.identity.tests.extend(filled(name));
+                (test, self.lines_since_start) = (name, 0);
+                self.identity.tests.extend(non_empty_text(name));
             }
-            Some(Mark::Launched) => self.heard = 0,
+            Some(Mark::Launched) => self.lines_since_start = 0,
             Some(Mark::Seed(stated)) => seed = stated,
             _ => {}
         }
         for (slot, stated) in [(&mut self.identity.test, test), (&mut self.identity.seed, seed)] {
-            let is_open = !self.is_frozen || slot.as_ref().is_none_or(|known| known.0 != Origin::Tool);
+            let is_open = !self.is_frozen || slot.as_ref().is_none_or(|known| known.0 != NameSource::Tool);
             if is_open && stated.first().is_some_and(|byte| !b"<$".contains(byte)) {
-                *slot = Some((Origin::Tool, log::text(stated)));
+                *slot = Some((NameSource::Tool, log::text(stated)));
             }
         }
-        if !self.knows_its_start && self.heard < EARLY_LINES || mark == Some(Mark::Launched) {
+        if !self.knows_its_start && self.lines_since_start < EARLY_LINES || mark == Some(Mark::Launched) {
             self.note_start(line, mark);
         }
         let may_be_command = !test.is_empty() || !seed.is_empty() || mark == Some(Mark::Launched);
-        let is_command = (may_be_command || self.heard < EARLY_LINES) && command::is_command(line);
+        let is_command = (may_be_command || self.lines_since_start < EARLY_LINES) && command::is_command(line);
         if !self.is_frozen && (is_command || may_be_command && line.has(" +") && !line.starts("UVM_")) {
             if let Some(all) = command::plusargs(line) {
                 self.identity.settings.set("plusargs", all);
@@ -177,15 +177,15 @@ impl Listener {
             Some(Mark::Stated(Statement::Failure(failure))) => failure.is_verdict,
             mark => matches!(mark, Some(Mark::Stated(Statement::Pass(_)) | Mark::Failed)),
         };
-        if self.is_listening() || is_verdict {
+        if self.needs_every_line() || is_verdict {
             if self.identity.seed.is_none() {
-                self.identity.seed = SEED.captures(line).map(|found| (Origin::Wording, log::text(&found[1])));
+                self.identity.seed = SEED.captures(line).map(|found| (NameSource::Wording, log::text(&found[1])));
             }
             if self.identity.test.is_none() {
-                self.identity.test = worded_test(line).map(|name| (Origin::Wording, name));
+                self.identity.test = worded_test(line).map(|name| (NameSource::Wording, name));
             }
         }
-        self.heard = self.heard.saturating_add(1);
+        self.lines_since_start = self.lines_since_start.saturating_add(1);
     }
 }
 

@@ -12,9 +12,9 @@ pub fn from_path(path: &Path) -> (Option<String>, Option<String>) {
     let path = path.to_string_lossy();
     let path = Path::new(&*path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let own = Some(names::stem(&name)).filter(|stem| !names::is_generic(stem));
+    let own = Some(names::stem(&name)).filter(|stem| !names::is_default_name(stem));
     let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());
-    let mut parts = own.into_iter().chain(folders.filter(|folder| !names::is_part(folder)));
+    let mut parts = own.into_iter().chain(folders.filter(|folder| !names::is_subfolder_of_a_run(folder)));
     let Some(nearest) = parts.next() else { return (None, None) };
     let (test, seed) = match (split_seed(nearest), parts.next()) {
         (Some(("", seed)), above) => (above, Some(seed)),

@@ -58,7 +58,7 @@ impl Run {
         let (mut location, mut is_above_test) = (Vec::new(), true);
         for part in path.iter().map(|part| part.to_string_lossy()) {
             let name = match names::kind_of(&part).map(|_| names::stem(&part)) {
-                Some(stem) if names::is_generic(stem) => continue,
+                Some(stem) if names::is_default_name(stem) => continue,
                 stem => stem.unwrap_or(&part),
             };
             let known = [&self.test, &self.seed].into_iter().flatten().filter(|known| !known.is_empty());
@@ -66,8 +66,9 @@ impl Run {
             is_above_test &= rest == name;
             // A number below the test's folder counts its runs, and a number above it is a parameter.
             let is_parameter = is_above_test && name.len() <= 4 && name.parse::<u16>().is_ok();
-            location
-                .extend(Some(if is_parameter { rest } else { telling_words(&rest) }).filter(|words| !words.is_empty()));
+            location.extend(
+                Some(if is_parameter { rest } else { distinguishing_words(&rest) }).filter(|words| !words.is_empty()),
+            );
         }
         location
     }
@@ -88,14 +89,15 @@ fn without_word(name: &str, word: &str) -> String {
         .map_or_else(|| name.to_owned(), |(at, _)| format!("{} {}", &name[..at], &name[at + word.len()..]))
 }
 
-fn telling_words(name: &str) -> String {
+fn distinguishing_words(name: &str) -> String {
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let digits = |word: &str| word.bytes().filter(u8::is_ascii_digit).count();
     let is_number = |word: &str| digits(word) == word.len();
     let is_telling = |word: &str| {
         let name = word.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
         let is_hash = word.len() >= 7 && digits(word) > 0 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let is_plain = is_among(PLAIN_WORDS, &name) || names::is_part(&name) || names::is_for_reports(&name);
+        let is_plain =
+            is_among(PLAIN_WORDS, &name) || names::is_subfolder_of_a_run(&name) || names::is_for_reports(&name);
         !name.is_empty() && !is_plain && !is_hash && digits(word) < 6
     };
     // In `depth_1024` the number is a parameter, but not in `job_8` or in a date.

@@ -34,7 +34,7 @@ pub struct RecordFile {
     /// A file that was joined from several files has several batches.
     pub batches: Vec<Batch>,
     /// The number of runs that its headers announce.
-    pub promised: usize,
+    pub announced_runs: usize,
     /// The first sign that runs are missing from the file.
     pub damage: Option<String>,
 }

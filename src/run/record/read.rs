@@ -23,7 +23,7 @@ struct Versions {
 }
 
 /// A line that does not describe a run.
-enum Item {
+enum OtherLine {
     Header(Header),
     TooNew(Versions),
     Torn,
@@ -31,10 +31,10 @@ enum Item {
 
 /// What was read from one span of the file.
 #[derive(Default)]
-struct Part {
+struct SpanRecords {
     runs: Vec<Run>,
     /// Each item comes with its line number in the span, and the number of runs before it.
-    items: Vec<(usize, usize, Item)>,
+    items: Vec<(usize, usize, OtherLine)>,
     lines: usize,
 }
 
@@ -43,19 +43,19 @@ pub fn is_record(head: &[u8]) -> bool {
     head.trim_ascii_start().after("{").is_some_and(|rest| rest.trim_ascii_start().starts("\"dvlens_records\""))
 }
 
-fn header(line: &str) -> Item {
+fn header(line: &str) -> OtherLine {
     match serde_json::from_str::<Header>(line) {
-        Ok(header) if header.dvlens_records <= FORMAT => Item::Header(header),
+        Ok(header) if header.dvlens_records <= FORMAT => OtherLine::Header(header),
         _ => match serde_json::from_str::<Versions>(line) {
-            Ok(versions) if versions.dvlens_records > FORMAT => Item::TooNew(versions),
-            _ => Item::Torn,
+            Ok(versions) if versions.dvlens_records > FORMAT => OtherLine::TooNew(versions),
+            _ => OtherLine::Torn,
         },
     }
 }
 
-impl Part {
-    fn of(span: Span) -> Part {
-        let mut part = Part::default();
+impl SpanRecords {
+    fn of(span: Span) -> SpanRecords {
+        let mut part = SpanRecords::default();
         for (_, line) in lines(span.raw) {
             part.lines += 1;
             let item = match str::from_utf8(line) {
@@ -64,7 +64,7 @@ impl Part {
                 Ok(text) if part.add_runs(text).is_ok() => continue,
                 // `jq --sort-keys` puts another key first.
                 Ok(text) => header(text),
-                Err(_) => Item::Torn,
+                Err(_) => OtherLine::Torn,
             };
             part.items.push((part.lines, part.runs.len(), item));
         }
@@ -85,16 +85,16 @@ impl RecordFile {
     pub fn read(source: &Source, progress: &Progress) -> Result<RecordFile, ConfigError> {
         let (path, mut file) = (source.path(), RecordFile::default());
         let (mut lines_before, mut torn, mut too_new) = (0, None, None);
-        log::scan(source, Layout::Sidecar, progress, Part::of, |part| {
+        log::scan(source, Layout::Sidecar, progress, SpanRecords::of, |part| {
             for (line, runs_before, item) in part.items {
                 let (line, start) = (lines_before + line, file.runs.len() + runs_before);
                 match item {
-                    Item::Header(Header { runs, folder, patterns, night, .. }) => {
+                    OtherLine::Header(Header { runs, folder, patterns, night, .. }) => {
                         let runs = start..start.saturating_add(runs);
                         file.batches.push(Batch { runs, folder, patterns: patterns.into(), night });
                     }
-                    Item::Torn => _ = torn.get_or_insert(line),
-                    Item::TooNew(Versions { dvlens_records, dvlens }) => {
+                    OtherLine::Torn => _ = torn.get_or_insert(line),
+                    OtherLine::TooNew(Versions { dvlens_records, dvlens }) => {
                         let problem = format!(
                             "dvlens {dvlens} wrote this in record format {dvlens_records}, and this release reads up to \
                              format {FORMAT}; use a newer dvlens"
@@ -131,7 +131,7 @@ impl RecordFile {
         }
         let (mut end, mut miscount) = (self.runs.len(), None);
         for Batch { runs, .. } in self.batches.iter_mut().rev() {
-            self.promised = self.promised.saturating_add(runs.len());
+            self.announced_runs = self.announced_runs.saturating_add(runs.len());
             miscount = (runs.end != end).then_some((end - runs.start, runs.len())).or(miscount);
             runs.end = std::mem::replace(&mut end, runs.start);
         }

@@ -6,29 +6,29 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::run::discover::layout::name_of;
-use crate::run::discover::names::{self, Kind};
+use crate::run::discover::names::{self, FileKind};
 use crate::run::record::{self, RecordFile, anchored};
-use crate::run::verdict::evidence::{Evidence, revision_of};
+use crate::run::verdict::evidence::{FileEvidence, revision_of};
 use crate::run::{Options, Patterns, Run, Verdict, identity};
 
 const DAMAGED: &str = "its record is torn or empty";
 
 /// A record file that was given or found.
-pub struct Record {
+pub struct FoundRecord {
     pub path: PathBuf,
     /// The canonical path of its folder.
     folder: PathBuf,
     content: RecordFile,
 }
 
-impl Record {
+impl FoundRecord {
     /// Takes the records out of `files`, which have been read.
-    pub fn among(files: &mut Vec<Evidence>) -> Vec<Record> {
-        let records: Vec<_> = files.extract_if(.., |file| file.kind == Kind::Record).collect();
-        if records.is_empty() { Vec::new() } else { records.into_par_iter().map(Record::of).collect() }
+    pub fn among(files: &mut Vec<FileEvidence>) -> Vec<FoundRecord> {
+        let records: Vec<_> = files.extract_if(.., |file| file.kind == FileKind::Record).collect();
+        if records.is_empty() { Vec::new() } else { records.into_par_iter().map(FoundRecord::of).collect() }
     }
 
-    fn of(Evidence { path, recorded, unread, flaw, .. }: Evidence) -> Record {
+    fn of(FileEvidence { path, recorded, unread, flaw, .. }: FileEvidence) -> FoundRecord {
         let mut content =
             recorded.map_or(RecordFile { damage: unread.or(flaw), ..RecordFile::default() }, |read| *read);
         let folder = anchored(path.parent().unwrap_or(&path));
@@ -46,7 +46,7 @@ impl Record {
                 runs.iter_mut().for_each(|run| run.move_files(moved));
             }
         }
-        Record { path, folder, content }
+        FoundRecord { path, folder, content }
     }
 
     /// Each run, and whether it was judged with all of `patterns`.
@@ -67,7 +67,7 @@ impl Record {
     fn lost_run(&self) -> Run {
         let (test, seed) = identity::from_path(&self.path);
         let revision = self.path.metadata().ok().map(|file| revision_of(&file));
-        let is_for_its_folder = names::is_generic(names::stem(&name_of(&self.path)));
+        let is_for_its_folder = names::is_default_name(names::stem(&name_of(&self.path)));
         let path =
             self.path.parent().filter(|folder| is_for_its_folder && *folder != "").unwrap_or(&self.path).to_owned();
         Run { path, test, seed, revision, shortfall: Some(DAMAGED.to_owned()), ..Run::default() }
@@ -88,7 +88,7 @@ fn is_current(run: &Run) -> bool {
 }
 
 /// Whether the `records` in a folder cover all the `files` beside them, so that those need not be read.
-pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> bool {
+pub fn cover(records: &[FoundRecord], files: &[FileEvidence], patterns: &Patterns) -> bool {
     let Some(folder) = records.first().map(|record| &record.folder).filter(|_| !files.is_empty()) else { return false };
     let runs = records.iter().flat_map(|record| record.runs(patterns));
     let here =
@@ -96,30 +96,32 @@ pub fn cover(records: &[Record], files: &[Evidence], patterns: &Patterns) -> boo
     let listed: FxHashSet<&PathBuf> = here.flat_map(|(run, _)| files_of(run)).collect();
     !listed.is_empty()
         && files.iter().all(|file| {
-            file.kind == Kind::Wave || file.not_a_run.is_some() || listed.contains(&folder.join(&*name_of(&file.path)))
+            file.kind == FileKind::Wave
+                || file.not_a_run.is_some()
+                || listed.contains(&folder.join(&*name_of(&file.path)))
         })
 }
 
 /// Adds the recorded runs to the ended runs that were `read` from logs. `running` holds the runs that have not ended.
-pub fn add(mut records: Vec<Record>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
+pub fn add(mut records: Vec<FoundRecord>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
     record::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
     let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
     let homes: FxHashSet<PathBuf> = read.iter().chain(running).map(|run| home(&run.path)).collect();
-    let is_lost = |record: &&Record| {
+    let is_lost = |record: &&FoundRecord| {
         let has_logs =
             || homes.contains(&home(&record.path)) || record.path.parent().is_some_and(|at| homes.contains(at));
-        record.content.damage.is_some() && !(record.content.promised <= 1 && has_logs())
+        record.content.damage.is_some() && !(record.content.announced_runs <= 1 && has_logs())
     };
-    let lost: Vec<Run> = records.iter().filter(is_lost).map(Record::lost_run).collect();
+    let lost: Vec<Run> = records.iter().filter(is_lost).map(FoundRecord::lost_run).collect();
     if !read.is_empty() || !running.is_empty() {
-        drop_doubles(&mut records, read, running, &options.patterns);
+        drop_duplicates(&mut records, read, running, &options.patterns);
     }
     if let Some(record) = records.iter().find(|record| record.runs(&options.patterns).any(|(_, is_alike)| !is_alike)) {
         let name = record.path.display();
         warnings
             .push(format!("{name}: --pass, --fail, --ignore, --waivers and --warnings-fail cannot change a record; give them to `dvlens reduce`"));
     }
-    records.par_iter_mut().for_each(|Record { path, folder, content }| {
+    records.par_iter_mut().for_each(|FoundRecord { path, folder, content }| {
         let typed = path.parent().filter(|typed| typed.as_os_str() != "").unwrap_or(Path::new("."));
         for run in &mut content.runs {
             run.time_unit = options.time_unit.or(run.time_unit);
@@ -140,14 +142,14 @@ fn home(path: &Path) -> PathBuf {
 }
 
 /// If a run has both a record and logs, keeps the record unless the logs have changed.
-fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], patterns: &Patterns) {
+fn drop_duplicates(records: &mut [FoundRecord], read: &mut Vec<Run>, running: &[Run], patterns: &Patterns) {
     let recorded: Vec<(&Run, bool)> = records.iter().flat_map(|record| record.runs(patterns)).collect();
     let mut by_place = FxHashMap::<&Path, Vec<usize>>::default();
     for (at, (run, _)) in recorded.iter().enumerate() {
         files_of(run).chain([&run.path]).for_each(|place| by_place.entry(place).or_default().push(at));
     }
     let mut is_outdated = vec![false; recorded.len()];
-    let mut is_news = |found: &Run| {
+    let mut has_changed = |found: &Run| {
         let files: Vec<PathBuf> = files_of(found).map(|file| anchored(file)).collect();
         let (path, error_file) = (anchored(&found.path), found.first_error.as_ref().map(|error| anchored(&error.file)));
         let mut stands = false;
@@ -156,7 +158,7 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
             let is_listed = |file: &PathBuf| files_of(run).any(|listed| listed == file);
             let is_other_log = |file: &PathBuf| {
                 let is_packed = run.main_file() == Some(&file.with_extension(""));
-                let is_log = matches!(names::kind_of(&name_of(file)), Some(Kind::Log | Kind::Transcript));
+                let is_log = matches!(names::kind_of(&name_of(file)), Some(FileKind::Log | FileKind::Transcript));
                 !is_listed(file) && (is_packed || is_log && found.shortfall.is_none())
             };
             // Without a log, the files are only what remained after the log was deleted.
@@ -171,8 +173,8 @@ fn drop_doubles(records: &mut [Record], read: &mut Vec<Run>, running: &[Run], pa
         }
         !stands
     };
-    read.retain(&mut is_news);
-    running.iter().for_each(|run| _ = is_news(run));
+    read.retain(&mut has_changed);
+    running.iter().for_each(|run| _ = has_changed(run));
     let mut keeps = is_outdated.into_iter().map(|is_outdated| !is_outdated);
     records.iter_mut().for_each(|record| record.content.retain(&mut keeps));
 }

@@ -1,6 +1,6 @@
 //! Follows a log's milestones to decide whether the run reached its end, and whether the log says that it passed.
 
-use super::evidence::End;
+use super::evidence::RunEnd;
 use crate::base::time::{Stamp, Time};
 use crate::log::{Claim, Mark, Severity, Statement};
 
@@ -45,7 +45,7 @@ impl Claims {
 #[derive(Default)]
 pub struct Ending {
     pub simulations: u32,
-    end: End,
+    end: RunEnd,
     in_summary: bool,
     is_unbounded: bool,
     /// No test start was printed, and the test is assumed to be running only because it printed a message. Its
@@ -72,22 +72,22 @@ impl Ending {
             (Mark::Dumping, _) if self.is_concluded => {}
             (Mark::Launched | Mark::Dumping, _) => self.launch(line),
             // A second call of `run_test()` starts nothing new.
-            (Mark::Opened(b""), End::Owed) => {}
+            (Mark::Opened(b""), RunEnd::Unconcluded) => {}
             (Mark::Opened(_), _) => {
-                self.abandoned |= self.end == End::Owed && !self.is_inferred;
-                self.restart(End::Owed);
+                self.abandoned |= self.end == RunEnd::Unconcluded && !self.is_inferred;
+                self.restart(RunEnd::Unconcluded);
             }
-            (Mark::InSuite(_), End::Premature) => self.end = End::Owed,
-            (Mark::InSuite(_), _) => self.restart(End::Owed),
+            (Mark::InSuite(_), RunEnd::Premature) => self.end = RunEnd::Unconcluded,
+            (Mark::InSuite(_), _) => self.restart(RunEnd::Unconcluded),
             (Mark::Unbounded, _) => self.is_unbounded = true,
-            (Mark::Quit, End::Missing) if self.is_unbounded => self.end = End::Starved,
-            (Mark::Starved, End::Unknown | End::Missing) => self.end = End::Starved,
+            (Mark::Quit, RunEnd::Missing) if self.is_unbounded => self.end = RunEnd::OutOfEvents,
+            (Mark::Starved, RunEnd::Unknown | RunEnd::Missing) => self.end = RunEnd::OutOfEvents,
             (Mark::Summary, _) => self.in_summary = true,
             (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Starved, _) if self.in_summary => {
                 self.conclude()
             }
             (Mark::Stated(Statement::Pass(Claim::Whole)), _) if self.in_summary => self.conclude(),
-            (Mark::Finished | Mark::Starved, End::Owed | End::Premature) => self.end = End::Premature,
+            (Mark::Finished | Mark::Starved, RunEnd::Unconcluded | RunEnd::Premature) => self.end = RunEnd::Premature,
             (Mark::Concluded | Mark::Reconciled, _) => self.conclude(),
             (Mark::Finished | Mark::Failed, _) => self.reach(),
             (Mark::Stated(statement), _) => self.statement(statement, line),
@@ -121,12 +121,12 @@ impl Ending {
 
     fn launch(&mut self, line: u64) {
         // One simulator may print several lines as it starts, and Icarus prints its own whenever dumping does.
-        let is_another = self.was_launched && self.has_advanced || self.end == End::Starved;
+        let is_another = self.was_launched && self.has_advanced || self.end == RunEnd::OutOfEvents;
         self.simulations += u32::from(!self.was_launched || is_another || self.seems_over());
-        self.abandoned |= is_another && self.end_at(line) != End::Reached;
+        self.abandoned |= is_another && self.end_at(line) != RunEnd::Reached;
         match self.end {
-            End::Owed => self.is_inferred = false,
-            _ => self.go_on(),
+            RunEnd::Unconcluded => self.is_inferred = false,
+            _ => self.resume(),
         }
         (self.was_launched, self.has_advanced) = (true, false);
     }
@@ -137,12 +137,12 @@ impl Ending {
     }
 
     /// Notes that a simulation is running again, whatever ended before.
-    pub fn go_on(&mut self) {
-        self.restart(End::Missing);
+    pub fn resume(&mut self) {
+        self.restart(RunEnd::Missing);
     }
 
     fn reach(&mut self) {
-        (self.end, self.in_summary, self.later_times) = (End::Reached, false, 0);
+        (self.end, self.in_summary, self.later_times) = (RunEnd::Reached, false, 0);
     }
 
     /// A framework reached its own end, or the user's pass pattern matched.
@@ -151,8 +151,8 @@ impl Ending {
         self.is_concluded = true;
     }
 
-    fn restart(&mut self, end: End) {
-        let abandoned = self.abandoned || self.end == End::Premature;
+    fn restart(&mut self, end: RunEnd) {
+        let abandoned = self.abandoned || self.end == RunEnd::Premature;
         *self = Ending {
             end,
             abandoned,
@@ -163,24 +163,24 @@ impl Ending {
     }
 
     /// Notes that a UVM test is running, although its start was not printed.
-    pub fn test_spoke(&mut self) {
-        if matches!(self.end, End::Unknown | End::Missing) {
-            (self.end, self.is_inferred) = (End::Owed, true);
+    pub fn note_test_message(&mut self) {
+        if matches!(self.end, RunEnd::Unknown | RunEnd::Missing) {
+            (self.end, self.is_inferred) = (RunEnd::Unconcluded, true);
         }
     }
 
     pub fn is_reached(&self) -> bool {
-        self.end == End::Reached
+        self.end == RunEnd::Reached
     }
 
     /// Whether the run seems to be over, in which case any later time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
         let is_claimed = |claims: Claims| claims.last.is_some_and(|(claim, _)| claim != Claim::OneCheck);
-        self.is_reached() || self.end != End::Owed && (is_claimed(self.passes) || is_claimed(self.ends))
+        self.is_reached() || self.end != RunEnd::Unconcluded && (is_claimed(self.passes) || is_claimed(self.ends))
     }
 
-    pub fn minds_time(&self) -> bool {
+    pub fn needs_times(&self) -> bool {
         self.was_launched && !self.has_advanced || self.seems_over()
     }
 
@@ -193,27 +193,30 @@ impl Ending {
         if self.later_times >= TIMES_AFTER_END {
             self.withdraw_claims();
             if self.is_reached() {
-                self.end = End::Missing;
+                self.end = RunEnd::Missing;
             }
         }
     }
 
     /// How the run has ended, if the log stops at `last_line`.
-    pub fn end_at(&self, last_line: u64) -> End {
+    pub fn end_at(&self, last_line: u64) -> RunEnd {
         let is_near_end = |line: u64| last_line - line <= LINES_AFTER_VERDICT;
         // A plain "Done" is the end if the simulator then ran out of events.
-        let closes =
-            self.ends.verdict(last_line).or(self.ends.last.map(|last| last.1).filter(|_| self.end == End::Starved));
+        let closes = self.ends.verdict(last_line).or(self
+            .ends
+            .last
+            .map(|last| last.1)
+            .filter(|_| self.end == RunEnd::OutOfEvents));
         let is_claimed = self.passes.verdict(last_line).is_some() || closes.is_some_and(is_near_end);
         match self.end {
-            _ if self.abandoned => End::Owed,
-            End::Unknown | End::Missing | End::Starved if is_claimed => End::Reached,
+            _ if self.abandoned => RunEnd::Unconcluded,
+            RunEnd::Unknown | RunEnd::Missing | RunEnd::OutOfEvents if is_claimed => RunEnd::Reached,
             end => end,
         }
     }
 
     /// The line up to which the log's own verdict overrides undecided lines. A bare `$finish` overrides none.
-    pub fn vouched_until(&self, last_line: u64) -> u64 {
+    pub fn verdict_covers_until(&self, last_line: u64) -> u64 {
         match self.passes.last {
             _ if self.is_concluded => last_line,
             Some((Claim::Whole, _)) => last_line,

@@ -20,7 +20,7 @@ const BEFORE: u64 = 3 << 10;
 const AFTER: u64 = 4 << 10;
 const LONGEST_TEXT: usize = 2 << 10;
 const MOST_FIELDS: usize = 1000;
-const ECHOES: usize = 2;
+const MOST_NEXT_ERRORS: usize = 2;
 const LAST_KINDS: usize = 5;
 const KIND_WORDS: [&str; 10] = ["READ", "WRITE", "RD", "WR", "LOAD", "STORE", "FETCH", "FLUSH", "SNOOP", "BURST"];
 /// Each word, and the field that it sets.
@@ -29,7 +29,7 @@ static RECENT_EVENTS: LazyLock<Vec<(Finder, &str)>> = LazyLock::new(|| {
     power.into_iter().chain([("reset", "recent_reset")]).map(|(word, field)| (Finder::new(word), field)).collect()
 });
 /// The sidecar fields that a [`FirstError`] or a run already holds.
-const ELSEWHERE: [&str; 12] =
+const STANDARD_FIELDS: [&str; 12] =
     ["run", "ts", "kind", "sev", "id", "comp", "msg", "first_error", "file", "line", "test", "seed"];
 
 #[derive(Clone, Debug, Default)]
@@ -63,7 +63,7 @@ impl Fields {
     pub(in crate::run) fn set_own(&mut self, record: &Record) {
         for (key, value) in record.fields().iter().take(MOST_FIELDS) {
             let key = log::borrowed_text(key);
-            if !ELSEWHERE.contains(&&*key)
+            if !STANDARD_FIELDS.contains(&&*key)
                 && let Ok(value) = serde_json::from_slice::<Value>(value.0)
             {
                 self.set(&key, value);
@@ -94,7 +94,7 @@ fn kind_in(text: &[u8]) -> Option<String> {
 }
 
 /// Keeps only the first of each series of routine lines, which is enough to end the message before it.
-fn thinned(text: &[u8]) -> Vec<u8> {
+fn without_routine_lines(text: &[u8]) -> Vec<u8> {
     let (mut kept, mut follows_routine) = (Vec::with_capacity(1 << 9), false);
     for (at, line) in lines(text) {
         let is_routine = at > 0 && log::is_routine(line);
@@ -147,7 +147,7 @@ impl Clues {
 
     fn read_text(&mut self, error: &FirstError, text: &[u8]) {
         let (mut is_first, mut is_adjacent) = (true, true);
-        log::each_entry(&thinned(text), |entry| {
+        log::each_entry(&without_routine_lines(text), |entry| {
             if std::mem::take(&mut is_first) {
                 self.raw = clipped(entry.raw).replace('\r', "");
                 self.body = clipped(&entry.body().collect::<Vec<_>>().join(&b'\n'));
@@ -170,7 +170,7 @@ impl Clues {
                 let is_assertion = message.role == Role::Assertion || names_assertion(&report.id);
                 self.follow(error, report, is_assertion && error.stamp.is_some() && message.stamp() == error.stamp);
             }
-            self.echoes.len() < ECHOES
+            self.echoes.len() < MOST_NEXT_ERRORS
         });
     }
 
@@ -192,7 +192,7 @@ impl Clues {
             // The failure record may repeat the message before it.
             if at == 0 || is_now && record.text("first_error") == "true" && Some(&report.id) == error.id.as_ref() {
                 self.fields.set_own(&record);
-            } else if self.echoes.len() < ECHOES {
+            } else if self.echoes.len() < MOST_NEXT_ERRORS {
                 let is_assertion = is_now && names_assertion(&report.id);
                 self.follow(error, report, is_assertion);
             }

@@ -14,8 +14,8 @@ use crate::config::ConfigError;
 use crate::io::{Cancelled, InputError, Progress, Source};
 use crate::log::{self, Layout, Message, Role, Severity};
 use crate::run::discover::left_out::Reason;
-use crate::run::discover::names::Kind;
-use crate::run::framework::{self, Case};
+use crate::run::discover::names::FileKind;
+use crate::run::framework::{self, TestCase};
 use crate::run::identity::Identity;
 use crate::run::record::{self, RecordFile};
 use crate::run::{Patterns, RunError};
@@ -71,7 +71,7 @@ impl FirstError {
             id: None,
             comp: None,
             msg: message_text(text.trim_ascii()),
-            time: filled(time),
+            time: non_empty_text(time),
             stamp: Stamp::parse_prefix(time).map(|parsed| parsed.0),
             role,
             source: None,
@@ -81,10 +81,10 @@ impl FirstError {
     pub(crate) fn of_message(file: &Path, line: u64, message: &Message) -> FirstError {
         FirstError {
             sev: Some(message.sev),
-            id: filled(message.id),
-            comp: filled(message.comp),
+            id: non_empty_text(message.id),
+            comp: non_empty_text(message.comp),
             msg: message_text(message.text),
-            time: filled(message.time),
+            time: non_empty_text(message.time),
             stamp: message.stamp(),
             source: message.source(),
             ..FirstError::of_line(file, line, message.role, b"")
@@ -92,11 +92,11 @@ impl FirstError {
     }
 
     /// How well the error explains a failure. The best rank wins, whatever the order in the log.
-    pub(crate) fn rank(&self) -> Rank {
+    pub(crate) fn rank(&self) -> CauseRank {
         match self.role {
-            Role::Prose => Rank::Prose,
-            Role::Trailer | Role::Noise => Rank::Trailer,
-            _ => Rank::Cause,
+            Role::Prose => CauseRank::Prose,
+            Role::Trailer | Role::Noise => CauseRank::Trailer,
+            _ => CauseRank::Cause,
         }
     }
 }
@@ -105,47 +105,47 @@ pub fn message_text(text: &[u8]) -> String {
     log::text(&text[..text.len().min(LONGEST_MESSAGE)])
 }
 
-pub fn filled(field: &[u8]) -> Option<String> {
+pub fn non_empty_text(field: &[u8]) -> Option<String> {
     (!field.is_empty()).then(|| log::text(field))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
+pub enum CauseRank {
     Cause,
     Prose,
     Trailer,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum End {
+pub enum RunEnd {
     /// Nothing shows a simulation starting or ending.
     #[default]
     Unknown,
     /// A simulator started, and nothing shows it ending.
     Missing,
     /// A framework started a test and never concluded it.
-    Owed,
+    Unconcluded,
     /// The simulator stopped in good order while the framework was still at work.
     Premature,
     /// The simulation ran out of events with no `$finish` and no verdict.
-    Starved,
+    OutOfEvents,
     Reached,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Evidence {
+pub struct FileEvidence {
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub failure: Option<Box<FirstError>>,
     /// The line on which a scheduler or a signal ended the job. Its `comp` names the sender.
     pub kill: Option<Box<FirstError>>,
     /// A line that may report a failure, and that no verdict in the file overrides.
     pub undecided: Option<Box<FirstError>>,
     /// The context of `failure`, or else of `kill` or `undecided`.
-    pub clues: Option<Box<Clues>>,
+    pub error_context: Option<Box<Clues>>,
     /// How many messages each waiver kept from failing the run.
     pub waived: BTreeMap<String, u64>,
-    pub end: End,
+    pub end: RunEnd,
     /// A simulator or a framework, rather than a script, marked a start or an end.
     pub simulated: bool,
     /// It holds messages from a running simulation, or the records of a sidecar.
@@ -159,11 +159,11 @@ pub struct Evidence {
     /// Its failure comes from a shell or a library manager, and matters only if nothing was simulated.
     pub has_only_noise: bool,
     /// Its banner or its name shows that a tool other than a simulator wrote it.
-    pub is_other_tools: bool,
+    pub is_from_other_tool: bool,
     /// The tests that a framework lists in it, each with its own evidence.
-    pub cases: Vec<Evidence>,
+    pub cases: Vec<FileEvidence>,
     /// Set if this is the evidence of one such test.
-    pub case: Option<Box<Case>>,
+    pub case: Option<Box<TestCase>>,
     /// A simulator announced itself, which Icarus, Verilator and GHDL do not.
     pub has_banner: bool,
     /// How many simulations were seen to start.
@@ -189,7 +189,7 @@ pub struct Evidence {
     /// Its size before it was read, if it had just been written.
     pub fresh_size: Option<u64>,
     pub revision: Option<u32>,
-    /// What a file of [`Kind::Record`] holds.
+    /// What a file of [`FileKind::Record`] holds.
     pub recorded: Option<Box<RecordFile>>,
 }
 
@@ -198,18 +198,21 @@ pub fn revision_of(file: &Metadata) -> u32 {
     (file.mtime().wrapping_mul(1_000_000_007).wrapping_add(file.mtime_nsec()) as u64).wrapping_add(file.len()) as u32
 }
 
-impl Evidence {
+impl FileEvidence {
     /// A file that has not been read.
-    pub fn of_name(path: PathBuf, kind: Kind) -> Evidence {
-        Evidence { path, kind, ..Evidence::default() }
+    pub fn of_name(path: PathBuf, kind: FileKind) -> FileEvidence {
+        FileEvidence { path, kind, ..FileEvidence::default() }
     }
 
-    pub fn left_out(path: PathBuf, reason: Reason) -> Evidence {
-        Evidence { not_a_run: Some(reason), ..Evidence::of_name(path, Kind::JobOutput) }
+    pub fn left_out(path: PathBuf, reason: Reason) -> FileEvidence {
+        FileEvidence { not_a_run: Some(reason), ..FileEvidence::of_name(path, FileKind::JobOutput) }
     }
 
-    pub fn unreadable(path: PathBuf, cause: impl Display) -> Evidence {
-        Evidence { unread: Some(format!("{}: {cause}", path.display())), ..Evidence::of_name(path, Kind::Log) }
+    pub fn unreadable(path: PathBuf, cause: impl Display) -> FileEvidence {
+        FileEvidence {
+            unread: Some(format!("{}: {cause}", path.display())),
+            ..FileEvidence::of_name(path, FileKind::Log)
+        }
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
@@ -229,7 +232,7 @@ impl Evidence {
     /// Reads a file that the user named. A record in a newer format is an error.
     pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), RunError> {
         // Listing the folder may already have shown that the file cannot be read.
-        if self.kind == Kind::Wave
+        if self.kind == FileKind::Wave
             || self.not_a_run.is_some_and(Reason::needs_no_reading)
             || self.warnings().next().is_some()
         {
@@ -257,67 +260,74 @@ impl Evidence {
         }
         (self.is_empty, self.size) = (source.is_empty(), source.len());
         self.unread = source.damage().map(|damage| format!("{}: {damage}", self.path.display()));
-        if self.kind == Kind::Results {
+        if self.kind == FileKind::Results {
             framework::junit::read(&source, patterns, progress, self)?;
-        } else if matches!(self.kind, Kind::Sidecar | Kind::Record)
+        } else if matches!(self.kind, FileKind::Sidecar | FileKind::Record)
             || text::read(&source, patterns, progress, self)? == Layout::Sidecar
         {
-            if self.kind == Kind::Record || record::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
-                self.kind = Kind::Record;
+            if self.kind == FileKind::Record || record::is_record(source.slice(0, RECORD_HEAD, &mut Vec::new())?) {
+                self.kind = FileKind::Record;
                 self.recorded = Some(Box::new(RecordFile::read(&source, progress)?));
                 return Ok(());
             }
-            self.kind = Kind::Sidecar;
+            self.kind = FileKind::Sidecar;
             sidecar::read(&source, patterns, progress, self)?;
-            self.gather_clues(&source, Layout::Sidecar, (0, &[]))?;
+            self.read_error_context(&source, Layout::Sidecar, (0, &[]))?;
         }
         Ok(())
     }
 
-    pub fn gather_clues(&mut self, source: &Source, layout: Layout, at_hand: (u64, &[u8])) -> Result<(), InputError> {
+    pub fn read_error_context(
+        &mut self,
+        source: &Source,
+        layout: Layout,
+        at_hand: (u64, &[u8]),
+    ) -> Result<(), InputError> {
         if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()).or(self.undecided.as_ref()) {
-            self.clues = Some(Box::new(Clues::around(error, source, layout, at_hand)?));
+            self.error_context = Some(Box::new(Clues::around(error, source, layout, at_hand)?));
         }
         Ok(())
     }
 
     /// Whether the file holds a simulation of its own, rather than the messages of one agent.
-    pub fn is_whole(&self) -> bool {
-        self.kind != Kind::Sidecar
+    pub fn holds_a_simulation(&self) -> bool {
+        self.kind != FileKind::Sidecar
             && !self.is_excerpt
-            && (self.simulated || self.end != End::Unknown || !self.cases.is_empty())
+            && (self.simulated || self.end != RunEnd::Unknown || !self.cases.is_empty())
     }
 
     pub fn has_cause(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Cause)
+        self.failure.as_ref().is_some_and(|failure| failure.rank() == CauseRank::Cause)
     }
 
-    pub fn is_bad(&self) -> bool {
+    pub fn shows_a_problem(&self) -> bool {
         self.failure.is_some()
             || self.kill.is_some()
             || self.unread.is_some()
-            || self.cases.iter().any(Evidence::is_bad)
+            || self.cases.iter().any(FileEvidence::shows_a_problem)
     }
 
     /// Whether its failure is only a complaint from a script or a build step, after which a simulation can still pass.
     pub fn is_build_noise(&self) -> bool {
-        let is_in_own_words = self.failure.as_ref().is_some_and(|failure| failure.rank() == Rank::Prose);
-        self.has_only_noise || self.kind == Kind::BuildLog && !self.simulated && is_in_own_words
+        let is_in_own_words = self.failure.as_ref().is_some_and(|failure| failure.rank() == CauseRank::Prose);
+        self.has_only_noise || self.kind == FileKind::BuildLog && !self.simulated && is_in_own_words
     }
 
     /// False for waveforms, test vectors, and other programs' JSON and XML.
     pub fn looks_like_a_log(&self) -> bool {
         match self.kind {
             _ if self.is_program => false,
-            Kind::Wave => false,
-            Kind::Text | Kind::Sidecar | Kind::Results => self.is_whole() || self.has_messages || self.is_bad(),
+            FileKind::Wave => false,
+            FileKind::Text | FileKind::Sidecar | FileKind::Results => {
+                self.holds_a_simulation() || self.has_messages || self.shows_a_problem()
+            }
             _ => true,
         }
     }
 
     /// Whether anything in it comes from a simulator, a framework or a testbench.
     pub fn shows_simulation(&self) -> bool {
-        self.is_whole()
+        self.holds_a_simulation()
             || self.has_messages
             || self.has_bench_output
             || self.precision.is_some()
@@ -326,6 +336,6 @@ impl Evidence {
 
     /// Its first error, or that of one of its tests.
     pub fn any_failure(&self) -> Option<&FirstError> {
-        self.failure.as_deref().or_else(|| self.cases.iter().find_map(Evidence::any_failure))
+        self.failure.as_deref().or_else(|| self.cases.iter().find_map(FileEvidence::any_failure))
     }
 }

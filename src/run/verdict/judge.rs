@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::evidence::{End, Evidence, FirstError, Rank};
+use super::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::Role;
-use crate::run::discover::layout::Group;
-use crate::run::discover::names::Kind;
-use crate::run::framework::{Framework, Outcome};
-use crate::run::identity::{self, Identity, Origin, Setup};
+use crate::run::discover::layout::RunFiles;
+use crate::run::discover::names::FileKind;
+use crate::run::framework::{CaseOutcome, Framework};
+use crate::run::identity::{self, Identity, NameSource, Setup};
 use crate::run::{Options, Run, Verdict};
 
 /// The index of the file that decided a verdict, and the deciding line.
-type Quoted = (usize, Option<Box<FirstError>>);
+type DecidingLine = (usize, Option<Box<FirstError>>);
 
 impl Run {
-    pub(in crate::run) fn judge(group: Group, options: &Options) -> Run {
+    pub(in crate::run) fn judge(group: RunFiles, options: &Options) -> Run {
         let mut run = Run::unjudged(&group);
         run.identify(&group);
         let mut files = group.files;
@@ -27,15 +27,15 @@ impl Run {
         }
         let (verdict, quoted) = run.decide(&mut files);
         if let Some((at, line)) = quoted {
-            (run.first_error, run.clues) = (line, files[at].clues.take());
+            (run.first_error, run.clues) = (line, files[at].error_context.take());
         }
         run.verdict = verdict;
         run.gather_fields(files);
         run
     }
 
-    fn decide(&mut self, files: &mut [Evidence]) -> (Verdict, Option<Quoted>) {
-        let was_simulated = files.iter().any(|file| file.end == End::Reached || file.has_messages);
+    fn decide(&mut self, files: &mut [FileEvidence]) -> (Verdict, Option<DecidingLine>) {
+        let was_simulated = files.iter().any(|file| file.end == RunEnd::Reached || file.has_messages);
         let counted = files.iter().enumerate().filter(|(_, file)| !(was_simulated && file.is_build_noise()));
         let failures = counted.filter_map(|(at, file)| Some((at, file.failure.as_deref()?)));
         let failure =
@@ -43,23 +43,26 @@ impl Run {
         let kills = files.iter().enumerate().filter_map(|(at, file)| Some((at, file.kill.as_deref()?)));
         let kill = kills.min_by_key(|(_, kill)| kill.comp.as_deref() == Some("signal")).map(|(at, _)| at);
         // After a kill, a complaint from make or the scheduler about the exit status is only a consequence.
-        if let Some((at, _)) = failure.filter(|(_, failure)| kill.is_none() || failure.rank() < Rank::Trailer) {
+        if let Some((at, _)) = failure.filter(|(_, failure)| kill.is_none() || failure.rank() < CauseRank::Trailer) {
             return (Verdict::Fail, Some((at, files[at].failure.take())));
         }
         if let Some(at) = kill {
             return (Verdict::Incomplete, Some((at, files[at].kill.take())));
         }
-        if let Some(why) = shortfall(files) {
-            let is_open = |file: &Evidence| !matches!(file.end, End::Reached | End::Premature | End::Starved);
+        if let Some(why) = why_incomplete(files) {
+            let is_open =
+                |file: &FileEvidence| !matches!(file.end, RunEnd::Reached | RunEnd::Premature | RunEnd::OutOfEvents);
             self.may_be_running = files.iter().any(|file| file.is_recent) && files.iter().all(is_open);
             self.shortfall = Some(why.to_owned());
             return (Verdict::Incomplete, None);
         }
-        let has_verdict = |file: &Evidence| {
-            file.has_verdict || file.outcome().is_some() || file.kind == Kind::Sidecar && file.end == End::Reached
+        let has_verdict = |file: &FileEvidence| {
+            file.has_verdict
+                || file.outcome().is_some()
+                || file.kind == FileKind::Sidecar && file.end == RunEnd::Reached
         };
-        let is_undecided = |file: &Evidence| {
-            file.undecided.is_some() && (file.shows_simulation() || file.kind == Kind::Log && !file.built)
+        let is_undecided = |file: &FileEvidence| {
+            file.undecided.is_some() && (file.shows_simulation() || file.kind == FileKind::Log && !file.built)
         };
         match files.iter().position(is_undecided) {
             Some(at) if !files.iter().enumerate().any(|(other, file)| other != at && has_verdict(file)) => {
@@ -70,12 +73,13 @@ impl Run {
     }
 
     /// A sidecar knows more about the same error than the log does, so its fields win.
-    fn gather_fields(&mut self, files: Vec<Evidence>) {
+    fn gather_fields(&mut self, files: Vec<FileEvidence>) {
         let Some(error) = &self.first_error else { return };
         let fields = &mut self.clues.get_or_insert_default().fields;
         for file in files {
-            let is_same_error = file.kind == Kind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);
-            if let Some(better) = file.clues.filter(|_| is_same_error) {
+            let is_same_error =
+                file.kind == FileKind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);
+            if let Some(better) = file.error_context.filter(|_| is_same_error) {
                 let known = std::mem::replace(fields, better.fields);
                 fields.fill_from(known);
             }
@@ -83,9 +87,9 @@ impl Run {
         }
     }
 
-    fn identify(&mut self, group: &Group) {
+    fn identify(&mut self, group: &RunFiles) {
         let identities = || group.files.iter().map(|file| &file.identity);
-        let best = |field: fn(&Identity) -> Option<&(Origin, String)>| {
+        let best = |field: fn(&Identity) -> Option<&(NameSource, String)>| {
             identities().filter_map(field).min_by_key(|named| named.0).map(|named| named.1.clone())
         };
         (self.test, self.seed) = (best(|known| known.test.as_ref()), best(|known| known.seed.as_ref()));
@@ -132,33 +136,33 @@ fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> 
 }
 
 /// Why a run with no failure still did not pass.
-fn shortfall(files: &[Evidence]) -> Option<&'static str> {
+fn why_incomplete(files: &[FileEvidence]) -> Option<&'static str> {
     let ends = || files.iter().map(|file| file.end);
     let main = ends().next().unwrap_or_default();
     // A script's report may describe another run of the same name, so it cannot pass a log that was cut short.
-    let is_passed_by_framework = |at: usize, file: &Evidence| {
+    let is_passed_by_framework = |at: usize, file: &FileEvidence| {
         file.case.as_ref().is_some_and(|case| {
-            case.outcome == Some(Outcome::Passed) && (at == 0 || case.framework != Framework::Junit)
+            case.outcome == Some(CaseOutcome::Passed) && (at == 0 || case.framework != Framework::Junit)
         })
     };
-    let sidecar_is = |end| files.iter().any(|file| file.kind == Kind::Sidecar && file.end == end);
+    let sidecar_is = |end| files.iter().any(|file| file.kind == FileKind::Sidecar && file.end == end);
     if files.iter().any(|file| file.unread.is_some()) {
         Some("a file could not be read to its end")
     } else if files.iter().enumerate().any(|(at, file)| is_passed_by_framework(at, file)) {
         None
-    } else if files[0].kind == Kind::Missing {
+    } else if files[0].kind == FileKind::Missing {
         Some("the job left no log")
-    } else if files.iter().all(|file| file.kind == Kind::Results) {
+    } else if files.iter().all(|file| file.kind == FileKind::Results) {
         Some("the result file gives no result")
-    } else if main == End::Premature || sidecar_is(End::Premature) {
+    } else if main == RunEnd::Premature || sidecar_is(RunEnd::Premature) {
         Some("the simulator stopped before the test concluded")
-    } else if main == End::Reached || (main != End::Owed && sidecar_is(End::Reached)) {
+    } else if main == RunEnd::Reached || (main != RunEnd::Unconcluded && sidecar_is(RunEnd::Reached)) {
         None
-    } else if main == End::Starved {
+    } else if main == RunEnd::OutOfEvents {
         Some("the simulation ran out of events with no $finish and no verdict")
-    } else if main == End::Unknown
+    } else if main == RunEnd::Unknown
         && files.iter().any(|file| file.built)
-        && !files.iter().any(Evidence::shows_simulation)
+        && !files.iter().any(FileEvidence::shows_simulation)
     {
         Some("built but never simulated")
     } else {

@@ -4,7 +4,7 @@ mod ending;
 pub mod error_context;
 pub mod evidence;
 pub mod judge;
-pub mod later;
+pub mod later_errors;
 mod sidecar;
 pub mod text;
 pub mod waivers;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::error_context::names_assertion;
-use super::evidence::{End, Evidence, FirstError, filled, message_text};
+use super::evidence::{FileEvidence, FirstError, RunEnd, message_text, non_empty_text};
 use crate::base::time::{Stamp, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
@@ -14,9 +14,9 @@ use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Record, torn_warning};
 use crate::log::waiver::Hits;
 use crate::log::{self, Layout, Role, Severity, Span};
-use crate::run::identity::Origin;
+use crate::run::identity::NameSource;
 
-static GRAVE: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
+static ERROR_SEVERITY: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
 
 /// The lines of one span that matter, numbered from 1 within it, with their offsets in the file.
 #[derive(Default)]
@@ -35,11 +35,12 @@ struct Simulations {
 
 impl Simulations {
     /// `end` is the state before `record`. One simulation may write a second header that adds to its first.
-    fn follow(&mut self, record: &Record, end: End) {
+    fn follow(&mut self, record: &Record, end: RunEnd) {
         if &*record.bytes("kind") == b"run" {
-            let names = ["run", "test", "seed"].map(|key| filled(&record.bytes(key)));
+            let names = ["run", "test", "seed"].map(|key| non_empty_text(&record.bytes(key)));
             let is_another = names.iter().zip(&self.names).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
-            self.is_one_abandoned |= matches!(end, End::Premature | End::Owed) || end == End::Missing && is_another;
+            self.is_one_abandoned |=
+                matches!(end, RunEnd::Premature | RunEnd::Unconcluded) || end == RunEnd::Missing && is_another;
             self.names = names;
         }
     }
@@ -49,7 +50,7 @@ pub fn read(
     source: &Source,
     patterns: &crate::run::Patterns,
     progress: &Progress,
-    evidence: &mut Evidence,
+    evidence: &mut FileEvidence,
 ) -> Result<(), InputError> {
     Layout::refuse_bare_returns(source, source.slice(0, 1 << 10, &mut Vec::new())?)?;
     let (mut lines_before, mut torn, mut simulations) = (0, 0, Simulations::default());
@@ -63,10 +64,10 @@ pub fn read(
                 let mut record = Record::default();
                 if !record.read(raw, *offset) {
                     torn += 1;
-                    if evidence.end == End::Reached && raw.starts("{") {
-                        evidence.end = End::Missing;
+                    if evidence.end == RunEnd::Reached && raw.starts("{") {
+                        evidence.end = RunEnd::Missing;
                     }
-                    if GRAVE.is_match(raw) {
+                    if ERROR_SEVERITY.is_match(raw) {
                         let place = format!("{}:{}", source.path().display(), lines_before + line);
                         evidence.unread.get_or_insert(format!("{place}: an error record is torn"));
                     }
@@ -80,7 +81,7 @@ pub fn read(
         },
     )?;
     if simulations.is_one_abandoned {
-        evidence.end = End::Premature;
+        evidence.end = RunEnd::Premature;
     }
     evidence.flaw = torn_warning(source, torn);
     Ok(())
@@ -90,7 +91,7 @@ pub fn read(
 fn notable(span: Span, least: Severity) -> Notable {
     let mut part = Notable::default();
     // An error's record may have been written onto the end of a torn one.
-    let may_hide_error = GRAVE.is_match(span.raw);
+    let may_hide_error = ERROR_SEVERITY.is_match(span.raw);
     for (at, line) in lines(span.raw) {
         part.line_count += 1;
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
@@ -98,7 +99,8 @@ fn notable(span: Span, least: Severity) -> Notable {
             b"kind" if value.0 == b"\"metric\"" => Some(true),
             _ => None,
         });
-        let matters = part.lines.is_empty() || is_routine != Some(true) || may_hide_error && GRAVE.is_match(line);
+        let matters =
+            part.lines.is_empty() || is_routine != Some(true) || may_hide_error && ERROR_SEVERITY.is_match(line);
         if matters && !line.trim_ascii().is_empty() {
             part.lines.push((part.line_count, span.offset + at as u64, line.to_owned()));
         }
@@ -106,18 +108,18 @@ fn notable(span: Span, least: Severity) -> Notable {
     part
 }
 
-fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &mut Evidence) {
-    let field = |key| filled(&record.get(key)?.bytes());
+fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &mut FileEvidence) {
+    let field = |key| non_empty_text(&record.get(key)?.bytes());
     let (kind, sev) = (record.text("kind"), record.severity());
     // Other programs write JSON Lines too.
     evidence.has_messages |= sev.is_some() || matches!(&*kind, "metric" | "run" | "end");
-    let ruling = record.with_gist(|gist| gist.map(|gist| patterns.rule_on(&gist, evidence)));
-    let is_error = ruling.as_ref().is_some_and(|ruling| ruling.fails);
+    let decision = record.with_gist(|gist| gist.map(|gist| patterns.apply_waivers(&gist, evidence)));
+    let is_error = decision.as_ref().is_some_and(|decision| decision.fails);
     let identity = &mut evidence.identity;
     identity.run = identity.run.take().or_else(|| field("run"));
     if is_error || kind == "run" || kind == "end" {
-        identity.test = identity.test.take().or_else(|| Some((Origin::Tool, field("test")?)));
-        identity.seed = identity.seed.take().or_else(|| Some((Origin::Tool, field("seed")?)));
+        identity.test = identity.test.take().or_else(|| Some((NameSource::Tool, field("test")?)));
+        identity.seed = identity.seed.take().or_else(|| Some((NameSource::Tool, field("seed")?)));
     }
     if kind == "run" {
         identity.settings.set_own(record);
@@ -129,10 +131,10 @@ fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &
         return;
     }
     match &*kind {
-        "run" => evidence.end = End::Missing,
-        "end" if matches!(&*verdict, "pass" | "passed" | "fail" | "failed") => evidence.end = End::Reached,
-        "end" if verdict == "incomplete" => evidence.end = End::Premature,
-        "end" => evidence.end = End::Owed,
+        "run" => evidence.end = RunEnd::Missing,
+        "end" if matches!(&*verdict, "pass" | "passed" | "fail" | "failed") => evidence.end = RunEnd::Reached,
+        "end" if verdict == "incomplete" => evidence.end = RunEnd::Premature,
+        "end" => evidence.end = RunEnd::Unconcluded,
         _ => {}
     }
     if !is_error && !verdict.starts_with("fail") {
@@ -152,7 +154,7 @@ fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &
         (error.sev, error.id, error.comp, error.time) = (sev, field("id"), field("comp"), field("ts"));
         (error.msg, error.source) =
             (if is_error { message_text(&record.bytes("msg")) } else { error.msg }, record.source());
-        ruling.iter().for_each(|ruling| ruling.amend(&mut error));
+        decision.iter().for_each(|decision| decision.amend(&mut error));
         evidence.failure = Some(Box::new(error));
     }
 }

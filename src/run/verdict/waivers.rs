@@ -1,6 +1,6 @@
 //! Decides whether a message fails its run, given the waivers and `--warnings-fail`.
 
-use super::evidence::{Evidence, FirstError};
+use super::evidence::{FileEvidence, FirstError};
 use crate::log::waiver::{Action, Hits, Waiver, unmarked};
 use crate::log::{Gist, Message, Severity};
 use crate::run::Patterns;
@@ -14,7 +14,7 @@ pub enum Warnings {
     Fail,
 }
 
-pub struct Ruling<'a> {
+pub struct WaiverDecision<'a> {
     pub fails: bool,
     waiver: Option<&'a Waiver>,
 }
@@ -49,18 +49,18 @@ impl Patterns {
 
     /// Decides whether the message fails the run, and counts it in `evidence` if a waiver excuses it. A fatal message
     /// has already stopped the simulation, so no waiver excuses it.
-    pub(in crate::run) fn rule_on(&self, gist: &Gist, evidence: &mut Evidence) -> Ruling<'_> {
+    pub(in crate::run) fn apply_waivers(&self, gist: &Gist, evidence: &mut FileEvidence) -> WaiverDecision<'_> {
         let (waiver, least) = (self.waivers.find(gist), self.least_failing());
         let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
         let fails = gist.sev == Severity::Fatal || sev >= Some(least);
         if let Some(waiver) = waiver.filter(|_| gist.sev >= least && !fails) {
             *evidence.waived.entry(waiver.label()).or_default() += 1;
         }
-        Ruling { fails, waiver }
+        WaiverDecision { fails, waiver }
     }
 }
 
-impl Evidence {
+impl FileEvidence {
     /// Counts the errors that were waived inside the simulator, and so were not printed as errors.
     pub(in crate::run) fn note_excused(&mut self, hits: &Hits) {
         if hits.excused > 0 {
@@ -70,7 +70,7 @@ impl Evidence {
     }
 }
 
-impl Ruling<'_> {
+impl WaiverDecision<'_> {
     /// Makes `error` the same whether the waivers are applied here or were in the simulator.
     pub fn amend(&self, error: &mut FirstError) {
         match self.waiver.map(|waiver| &waiver.action) {

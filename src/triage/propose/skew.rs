@@ -22,9 +22,9 @@ const SURPRISE: f64 = 10.0;
 const NO_SETTINGS: [&str; 6] = ["last_seq", "phase", "txn_id", "verbosity", "seq", "last_kinds"];
 const RUNS_AT_ONCE: usize = 4096;
 
-type Trait<'a> = (Cow<'a, str>, Cow<'a, str>);
+type Attribute<'a> = (Cow<'a, str>, Cow<'a, str>);
 
-fn traits(run: &Run) -> impl Iterator<Item = Trait<'_>> {
+fn attributes(run: &Run) -> impl Iterator<Item = Attribute<'_>> {
     let known = [("address", run.address.as_deref()), ("test", run.test.as_deref())]
         .into_iter()
         .filter_map(|(name, value)| Some((name.into(), value?.into())));
@@ -38,9 +38,9 @@ fn traits(run: &Run) -> impl Iterator<Item = Trait<'_>> {
     }))
 }
 
-fn tally<'a>(traits: impl Iterator<Item = Trait<'a>>) -> FxHashMap<Trait<'a>, usize> {
+fn tally<'a>(attributes: impl Iterator<Item = Attribute<'a>>) -> FxHashMap<Attribute<'a>, usize> {
     let mut counts = FxHashMap::default();
-    traits.for_each(|each| *counts.entry(each).or_default() += 1);
+    attributes.for_each(|each| *counts.entry(each).or_default() += 1);
     counts
 }
 
@@ -56,18 +56,18 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     let common_in = |bucket: &Bucket| {
         let is_common =
             |count: usize| count >= FEWEST_HITS && count as f64 >= SMALLEST_SHARE * bucket.runs.len() as f64;
-        let counts = tally(bucket.runs.iter().flat_map(|&at| traits(&triage.runs[at])));
+        let counts = tally(bucket.runs.iter().flat_map(|&at| attributes(&triage.runs[at])));
         // Sorted, so that a tie goes the same way every time.
         counts.into_iter().filter(|(_, count)| is_common(*count)).collect::<BTreeMap<_, _>>()
     };
     let large = &triage.buckets[..triage.buckets.partition_point(|bucket| bucket.runs.len() >= FEWEST_HITS)];
     let common: Vec<_> = large.par_iter().map(common_in).collect();
-    let wanted: FxHashSet<&Trait> = common.iter().flat_map(BTreeMap::keys).collect();
+    let wanted: FxHashSet<&Attribute> = common.iter().flat_map(BTreeMap::keys).collect();
     if wanted.is_empty() {
         return Vec::new();
     }
     let chunks = triage.runs.par_chunks(RUNS_AT_ONCE);
-    let chunks = chunks.map(|runs| tally(runs.iter().flat_map(traits).filter(|each| wanted.contains(each))));
+    let chunks = chunks.map(|runs| tally(runs.iter().flat_map(attributes).filter(|each| wanted.contains(each))));
     let everywhere = chunks.reduce(FxHashMap::default, |mut all, more| {
         more.into_iter().for_each(|(each, count)| *all.entry(each).or_default() += count);
         all
@@ -76,7 +76,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     let (all, failing) = (triage.runs.len(), triage.buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>());
     let has_address = |run: &&Run| run.address.is_some() || run.clues().fields.names().any(|name| name == "address");
     let with_address = triage.runs.iter().filter(has_address).count();
-    let of_bucket = |(bucket, common): (&Bucket, &BTreeMap<Trait, usize>)| {
+    let of_bucket = |(bucket, common): (&Bucket, &BTreeMap<Attribute, usize>)| {
         let hits = bucket.runs.len();
         let scored = common.iter().map(|(each, &count)| {
             let others = match &*each.0 {
@@ -93,7 +93,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     large.iter().zip(&common).filter_map(of_bucket).collect()
 }
 
-fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Trait, count: usize, rate: f64) -> Proposal {
+fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Attribute, count: usize, rate: f64) -> Proposal {
     let hits = bucket.runs.len();
     let why = format!("{count} of {hits} have {name} {value}, against {:.0}% elsewhere", rate * 100.0);
     let failure = triage.runs[bucket.runs[0]].columns(&triage.rules);

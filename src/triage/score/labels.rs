@@ -24,9 +24,9 @@ pub struct Label {
 }
 
 /// A line's number and its cells.
-type Row = (usize, Vec<String>);
+type LabelRow = (usize, Vec<String>);
 
-struct Columns {
+struct LabelColumns {
     /// The path's, or the test's and the seed's.
     run: (usize, Option<usize>),
     bug: usize,
@@ -34,19 +34,19 @@ struct Columns {
     count: usize,
 }
 
-impl Columns {
-    fn of_header(cells: &[String]) -> Option<Columns> {
+impl LabelColumns {
+    fn of_header(cells: &[String]) -> Option<LabelColumns> {
         let plain = |cell: &String| cell.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let find =
             |headings: &[&str]| headings.iter().find_map(|name| cells.iter().position(|cell| plain(cell) == *name));
         let by_path = find(&RUN_HEADINGS).map(|path| (path, None));
         let run = by_path.or_else(|| Some((find(&TEST_HEADINGS)?, Some(find(&["seed"])?))))?;
-        Some(Columns { run, bug: find(&BUG_HEADINGS)?, count: cells.len() })
+        Some(LabelColumns { run, bug: find(&BUG_HEADINGS)?, count: cells.len() })
     }
 }
 
 /// The rows that are not blank or comments.
-fn rows(text: &str, separator: u8) -> Vec<Row> {
+fn rows(text: &str, separator: u8) -> Vec<LabelRow> {
     let mut builder = csv::ReaderBuilder::new();
     let reader = builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
     let (mut counted_to, mut line) = (0, 1);
@@ -58,22 +58,23 @@ fn rows(text: &str, separator: u8) -> Vec<Row> {
         (line, record.iter().map(|cell| cell.trim().trim_matches('"').to_owned()).collect())
     };
     let says_something =
-        |(_, cells): &Row| cells.iter().any(|cell| !cell.is_empty()) && !cells[0].starts_with(['#', '`']);
+        |(_, cells): &LabelRow| cells.iter().any(|cell| !cell.is_empty()) && !cells[0].starts_with(['#', '`']);
     reader.into_records().flatten().map(row).filter(says_something).collect()
 }
 
 /// The rows below the header. Two columns need none.
-fn table(text: &str) -> Option<(Columns, Vec<Row>)> {
+fn table(text: &str) -> Option<(LabelColumns, Vec<LabelRow>)> {
     let readings = SEPARATORS.map(|separator| rows(text, separator));
-    let below_header = |rows: &Vec<Row>| {
-        let (at, columns) = rows.iter().enumerate().find_map(|(at, row)| Some((at, Columns::of_header(&row.1)?)))?;
-        let is_no_repeat = |row: &&Row| row.1 != rows[at].1;
+    let below_header = |rows: &Vec<LabelRow>| {
+        let (at, columns) =
+            rows.iter().enumerate().find_map(|(at, row)| Some((at, LabelColumns::of_header(&row.1)?)))?;
+        let is_no_repeat = |row: &&LabelRow| row.1 != rows[at].1;
         Some((columns, rows[at..].iter().filter(is_no_repeat).cloned().collect()))
     };
     readings.iter().find_map(below_header).or_else(|| {
-        let filled = |row: &Row| row.1.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let filled = |row: &LabelRow| row.1.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         let rows = readings.into_iter().find(|rows| rows.iter().map(filled).max() == Some(2))?;
-        Some((Columns { run: (0, None), bug: 1, count: 2 }, rows))
+        Some((LabelColumns { run: (0, None), bug: 1, count: 2 }, rows))
     })
 }
 
@@ -82,7 +83,7 @@ pub fn read(path: &Path) -> Result<Vec<Label>, ConfigError> {
     let (columns, rows) = table(&config::read(path)?).ok_or_else(|| {
         invalid(1, "found no header; name the columns `run` and `label`, or `test`, `seed` and `label`".to_owned())
     })?;
-    let label = |(line, cells): Row| {
+    let label = |(line, cells): LabelRow| {
         let cell = |at: usize| cells.get(at).cloned().unwrap_or_default();
         if cells.iter().skip(columns.count).any(|cell| !cell.is_empty()) {
             return Err(invalid(

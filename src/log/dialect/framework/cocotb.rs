@@ -4,7 +4,7 @@ use crate::log::bytes::Bytes;
 use crate::log::dialect::Dialect;
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: " 0123456789E", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: " 0123456789E", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     let line = line.trim_ascii_start();

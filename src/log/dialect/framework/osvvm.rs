@@ -4,7 +4,7 @@ use crate::log::bytes::Bytes;
 use crate::log::dialect::Dialect;
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "%", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "%", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     let rest = line.after("%%")?;

@@ -5,7 +5,7 @@ use crate::log::dialect::{Dialect, body};
 use crate::log::line::content;
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "-", clues: &[], read: summary };
+pub const DIALECT: Dialect = Dialect { initials: "-", keywords: &[], read: summary };
 
 fn summary(line: &[u8]) -> Option<Line<'_>> {
     line.starts("--- UVM Report Summary").then_some(Line::Mark(Mark::Summary))

@@ -4,7 +4,7 @@ use crate::log::bytes::Bytes;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: " 0123456789SAf(", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: " 0123456789SAf(", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     // Newer versions put the time of day first.

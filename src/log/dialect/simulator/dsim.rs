@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "= SA", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "= SA", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     match line {

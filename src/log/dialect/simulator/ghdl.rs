@@ -5,7 +5,7 @@ use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
 pub const DIALECT: Dialect =
-    Dialect { initials: "", clues: &[":(report", ":(assert", ":(psl", "rror", "ed @", ".vhd"], read };
+    Dialect { initials: "", keywords: &[":(report", ":(assert", ":(psl", "rror", "ed @", ".vhd"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["simulation finished @", "simulation stopped @"]) {

@@ -5,8 +5,11 @@ use crate::log::bytes::Bytes;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect =
-    Dialect { initials: "", clues: &["rror", "warning:", "sorry:", "$finish", "$stop", "not found", "dumpfile"], read };
+pub const DIALECT: Dialect = Dialect {
+    initials: "",
+    keywords: &["rror", "warning:", "sorry:", "$finish", "$stop", "not found", "dumpfile"],
+    read,
+};
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["VCD info: dumpfile", "FST info: dumpfile"]) {

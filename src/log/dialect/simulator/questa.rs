@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "*vESQMUBC ", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "*vESQMUBC ", keywords: &[], read };
 
 const NOISE: &[&str] = &["Unable to lock WLF", "Cannot lock WLF", "Cannot open WLF", "No objects found"];
 

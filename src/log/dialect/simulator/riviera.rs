@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body, tagged};
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWIFNSTCK", clues: &[], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWIFNSTCK", keywords: &[], read };
 
 const SUBSYSTEMS: &[&str] = &[
     "KERNEL:",

@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA*", clues: &["icense", "$finish"], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWNLFI\"$CPTA*", keywords: &["icense", "$finish"], read };
 
 /// The coded errors that a running simulation prints; the others come from the build.
 const RUN_TIME: &[&str] = &["NOA", "DT-", "CNST-", "FCIBH", "FCIT", "DPI-", "STASK", "RT", "SV-RT", "DCF", "UCLI"];

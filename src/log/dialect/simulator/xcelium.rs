@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
 use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
 
-pub const DIALECT: Dialect = Dialect { initials: "xniSTAR\t", clues: &["$finish"], read };
+pub const DIALECT: Dialect = Dialect { initials: "xniSTAR\t", keywords: &["$finish"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts_any(&["xm", "xrun", "nc", "irun"])

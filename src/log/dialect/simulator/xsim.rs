@@ -5,7 +5,7 @@ use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body, tagged};
 use crate::log::message::{Line, Mark, Message, Role, Severity};
 
-pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$xS", clues: &["$finish"], read };
+pub const DIALECT: Dialect = Dialect { initials: "EWIFCT$xS", keywords: &["$finish"], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(text) = line.after("FATAL_ERROR:") {

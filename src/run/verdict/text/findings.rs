@@ -1,13 +1,13 @@
 //! Keeps the line that best explains a failure among those read so far.
 
-use crate::run::verdict::evidence::{FirstError, Rank};
+use crate::run::verdict::evidence::{CauseRank, FirstError};
 
 /// The id of a first error that is only an undecided line.
 pub const UNDECIDED: &str = "UNDECIDED";
 
 /// Where a line stands in its file.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Position {
+pub struct LinePosition {
     /// Lines are numbered from 1.
     pub line: u64,
     pub offset: u64,
@@ -18,7 +18,7 @@ pub struct Position {
 #[derive(Default)]
 pub struct Findings {
     /// The line that is being read.
-    pub at: Position,
+    pub at: LinePosition,
     pub failure: Option<FirstError>,
     /// The cause is known, and no later line can explain the failure better.
     pub is_settled: bool,
@@ -31,7 +31,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn has(&self, rank: Rank) -> bool {
+    pub fn has(&self, rank: CauseRank) -> bool {
         self.failure.as_ref().is_some_and(|failure| failure.rank() == rank)
     }
 
@@ -39,11 +39,11 @@ impl Findings {
         if self.is_settled {
             return;
         }
-        let error = if error.rank() == Rank::Cause { self.alert.take().unwrap_or(error) } else { error };
+        let error = if error.rank() == CauseRank::Cause { self.alert.take().unwrap_or(error) } else { error };
         if self.failure.as_ref().is_none_or(|known| error.rank() < known.rank()) {
             self.failure = Some(error);
         }
-        self.is_settled = self.has(Rank::Cause);
+        self.is_settled = self.has(CauseRank::Cause);
     }
 
     pub fn uphold_alert(&mut self) {
@@ -62,7 +62,7 @@ impl Findings {
     /// Drops script errors once the simulator starts, since they did not stop it. A compiler's error stays, because the
     /// simulation may be running an old build.
     pub fn forget_the_build(&mut self) {
-        self.failure.take_if(|failure| failure.rank() != Rank::Cause);
+        self.failure.take_if(|failure| failure.rank() != CauseRank::Cause);
         self.doubts = None;
     }
 

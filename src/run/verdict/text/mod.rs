@@ -1,8 +1,8 @@
 //! Reads a text log block by block, and passes the lines that matter to `reader`. Reading stops at the first error that
 //! names a cause.
 
-mod context;
 mod findings;
+mod message_above;
 mod reader;
 
 use std::cell::Cell;
@@ -12,17 +12,17 @@ use std::sync::LazyLock;
 use memchr::memmem::{self, Finder};
 use memchr::memrchr;
 
-pub use self::findings::{Position, UNDECIDED};
-use self::reader::{Extent, Reader};
+pub use self::findings::{LinePosition, UNDECIDED};
+use self::reader::{Extent, VerdictReader};
 use crate::io::{InputError, Progress, Source, byte_masks};
 use crate::log::bytes::Bytes;
 use crate::log::line::{content, split_first, uncoloured};
 use crate::log::{self, Layout};
 use crate::run::Patterns;
-use crate::run::discover::names::Kind;
+use crate::run::discover::names::FileKind;
 use crate::run::discover::other_tools;
 use crate::run::framework;
-use crate::run::verdict::evidence::Evidence;
+use crate::run::verdict::evidence::FileEvidence;
 
 /// A block is large enough to need few system calls, and small enough to waste little after an early error.
 const BLOCK: usize = 32 << 10;
@@ -65,12 +65,12 @@ pub fn read(
     source: &Source,
     patterns: &Patterns,
     progress: &Progress,
-    evidence: &mut Evidence,
+    evidence: &mut FileEvidence,
 ) -> Result<Layout, InputError> {
     let (layout, listed_by) = scan(source, &[Section::all_of(source)], Extent::Log, patterns, progress, evidence)?;
     if layout == Layout::Text {
         framework::split_log(source, listed_by, patterns, progress, evidence)?;
-        evidence.is_other_tools =
+        evidence.is_from_other_tool =
             !evidence.simulated && !evidence.has_messages && other_tools::wrote(source, evidence)?;
     }
     Ok(layout)
@@ -82,7 +82,7 @@ pub fn read_test(
     sections: &[Section],
     patterns: &Patterns,
     progress: &Progress,
-    evidence: &mut Evidence,
+    evidence: &mut FileEvidence,
 ) -> Result<(), InputError> {
     scan(source, sections, Extent::OneTest, patterns, progress, evidence).map(drop)
 }
@@ -93,25 +93,25 @@ fn scan(
     extent: Extent,
     patterns: &Patterns,
     progress: &Progress,
-    evidence: &mut Evidence,
+    evidence: &mut FileEvidence,
 ) -> Result<(Layout, Option<framework::Framework>), InputError> {
     let (mut buffer, mut ends) = BUFFERS.take();
-    let reader = Reader::new(source, patterns, extent, evidence);
-    let (mut scan, mut layout) = (Scan { source, extent, reader, lines: 0, held: (0, 0) }, Ok(Layout::Text));
+    let reader = VerdictReader::new(source, patterns, extent, evidence);
+    let (mut scan, mut layout) = (BlockScan { source, extent, reader, lines: 0, held: (0, 0) }, Ok(Layout::Text));
     for section in sections {
         layout = layout.and_then(|_| scan.blocks(section, &mut buffer, &mut ends, progress));
     }
     let listed_by = scan.reader.finish(scan.lines);
     let (offset, count) = scan.held;
-    let gathered = evidence.gather_clues(source, Layout::Text, (offset, &buffer[..count]));
+    let gathered = evidence.read_error_context(source, Layout::Text, (offset, &buffer[..count]));
     BUFFERS.set((buffer, ends));
     gathered.and(layout).map(|layout| (layout, listed_by))
 }
 
 /// A compiled simulation is often called `sim.out`, and contains every message that it could print. A real log can hold
 /// NUL bytes too, so they count only if the file's name is doubtful.
-fn is_program_or_data(head: &[u8], kind: Kind) -> bool {
-    head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, Kind::JobOutput | Kind::Text) && head.contains(&0)
+fn is_program_or_data(head: &[u8], kind: FileKind) -> bool {
+    head.starts_any(&["\x7fELF", "#! /"]) || matches!(kind, FileKind::JobOutput | FileKind::Text) && head.contains(&0)
 }
 
 /// Nearly half the lines of a printed UVM object are rows of dashes.
@@ -120,16 +120,16 @@ fn is_rule(line: &[u8]) -> bool {
     line.starts("--------") && line[1..] == line[..line.len() - 1]
 }
 
-struct Scan<'a> {
+struct BlockScan<'a> {
     source: &'a Source,
     extent: Extent,
-    reader: Reader<'a>,
+    reader: VerdictReader<'a>,
     lines: u64,
     /// The offset and length of what the buffer holds.
     held: (u64, usize),
 }
 
-impl Scan<'_> {
+impl BlockScan<'_> {
     fn blocks(
         &mut self,
         section: &Section,
@@ -166,8 +166,8 @@ impl Scan<'_> {
                 }
             };
             let mut next = offset + self.block(whole, byte_masks::line_ends(whole, ends), offset)? as u64;
-            let Evidence { kind, simulated, has_messages, .. } = *self.reader.evidence;
-            if kind == Kind::Text && self.extent == Extent::Log && next > TEXT_HEAD && !simulated && !has_messages {
+            let FileEvidence { kind, simulated, has_messages, .. } = *self.reader.evidence;
+            if kind == FileKind::Text && self.extent == Extent::Log && next > TEXT_HEAD && !simulated && !has_messages {
                 next = length;
             } else if self.reader.is_settled() {
                 next = if self.reader.wants_tail() { next.max(length.saturating_sub(TAIL)) } else { length };
@@ -197,7 +197,7 @@ impl Scan<'_> {
             if may_skip && log::is_routine(line) {
                 self.reader.skip_routine_lines();
             } else if !(may_skip && (is_rule(line) || self.reader.is_in_printed_object(line))) {
-                let at = Position { line: number, offset: offset + start as u64, is_cut: end == block.len() };
+                let at = LinePosition { line: number, offset: offset + start as u64, is_cut: end == block.len() };
                 self.reader.line(content(split_first(uncoloured(line, &mut scratch)).0), at)?;
                 if self.reader.is_settled() != was_settled {
                     self.lines = number;

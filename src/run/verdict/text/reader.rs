@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::context::{Context, Weighed};
-use super::findings::{Findings, Position};
+use super::findings::{Findings, LinePosition};
+use super::message_above::{MessageAbove, PlainLine};
 use crate::base::time::Stamp;
 use crate::config::Decision;
 use crate::io::{InputError, Source};
@@ -14,9 +14,9 @@ use crate::log::line::{content, recognise};
 use crate::log::waiver::Hits;
 use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, StatedFailure, Statement, Trouble};
 use crate::run::framework::Framework;
-use crate::run::identity::Listener;
+use crate::run::identity::IdentityReader;
 use crate::run::verdict::ending::Ending;
-use crate::run::verdict::evidence::{End, Evidence, FirstError, Rank};
+use crate::run::verdict::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
 use crate::run::{Patterns, Warnings};
 
 /// An ignored timeout stopped its test if a `$finish` follows within this many lines.
@@ -32,10 +32,10 @@ pub enum Extent {
 }
 
 #[derive(Default)]
-struct State {
+struct ReaderState {
     ending: Ending,
-    listener: Listener,
-    context: Context,
+    identity_reader: IdentityReader,
+    context: MessageAbove,
     is_in_counts_by_id: bool,
     /// Errors that a summary will count, but which do not fail the run.
     excused: u64,
@@ -44,7 +44,7 @@ struct State {
     /// A waiver excused a UVM error, which explains a bare `TEST FAILED` after it.
     has_waived_uvm: bool,
     /// A VHDL testbench stopped itself with a failure report, so the simulator's complaint about it is ignored.
-    had_finale: bool,
+    stopped_itself: bool,
     /// An error count that came before any start, and so may be left over from the previous session.
     stale_count: Option<FirstError>,
     /// An ignored fatal error. It stopped the test, unless the test later says that it passed.
@@ -72,7 +72,7 @@ fn announces_more(line: &[u8]) -> bool {
 }
 
 /// Whether a VHDL report of severity failure is only the testbench's way to stop a passing simulation.
-fn is_finale(first_line: &[u8], error: &FirstError) -> bool {
+fn is_planned_stop(first_line: &[u8], error: &FirstError) -> bool {
     let text = error.msg.as_bytes();
     let is_vunit_stop = text == b"Stopping simulation with status 0"
         || error.comp.as_deref().is_some_and(|comp| comp.ends_with(":vunit_stop"));
@@ -83,18 +83,30 @@ fn is_finale(first_line: &[u8], error: &FirstError) -> bool {
     first_line.has_any(&["failure)", "** Failure", "FAILURE:", "/FAILURE "]) && (is_vunit_stop || says_it_is_over())
 }
 
-pub struct Reader<'a> {
+pub struct VerdictReader<'a> {
     source: &'a Source,
     patterns: &'a Patterns,
     extent: Extent,
-    pub evidence: &'a mut Evidence,
+    pub evidence: &'a mut FileEvidence,
     findings: Findings,
-    state: State,
+    state: ReaderState,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(source: &'a Source, patterns: &'a Patterns, extent: Extent, evidence: &'a mut Evidence) -> Reader<'a> {
-        Reader { source, patterns, extent, evidence, findings: Findings::default(), state: State::default() }
+impl<'a> VerdictReader<'a> {
+    pub fn new(
+        source: &'a Source,
+        patterns: &'a Patterns,
+        extent: Extent,
+        evidence: &'a mut FileEvidence,
+    ) -> VerdictReader<'a> {
+        VerdictReader {
+            source,
+            patterns,
+            extent,
+            evidence,
+            findings: Findings::default(),
+            state: ReaderState::default(),
+        }
     }
 
     /// Whether later lines can only add to the run's identity.
@@ -105,7 +117,7 @@ impl<'a> Reader<'a> {
     /// Whether even routine info messages must be read at this point.
     pub fn wants_every_line(&self) -> bool {
         let Patterns { pass, fail, .. } = self.patterns;
-        self.state.listener.is_listening()
+        self.state.identity_reader.needs_every_line()
             || self.state.ending.seems_over()
             || !pass.is_empty()
             || !fail.is_empty()
@@ -114,15 +126,16 @@ impl<'a> Reader<'a> {
 
     /// Whether the end of the log may still give the seed, or show that the job is over.
     pub fn wants_tail(&self) -> bool {
-        self.state.framework.is_none() && (!self.state.listener.is_satisfied() || self.evidence.fresh_size.is_some())
+        self.state.framework.is_none()
+            && (!self.state.identity_reader.has_test_and_seed() || self.evidence.fresh_size.is_some())
     }
 
     /// UVM info messages were skipped since the last line.
     pub fn skip_routine_lines(&mut self) {
-        self.state.context = Context::UvmInfo;
+        self.state.context = MessageAbove::UvmInfo;
     }
 
-    pub fn line(&mut self, content: &[u8], at: Position) -> Result<(), InputError> {
+    pub fn line(&mut self, content: &[u8], at: LinePosition) -> Result<(), InputError> {
         self.findings.at = at;
         // The row for an id such as `FAIL` reads like a bench's verdict.
         if self.state.is_in_counts_by_id && is_count_row(content) {
@@ -141,7 +154,7 @@ impl<'a> Reader<'a> {
         }
         let mark = self.mark_of(content, found.as_ref())?;
         if self.extent == Extent::Log && !self.is_settled() {
-            self.state.framework = Framework::announced_by(content, mark, &self.state.listener.identity);
+            self.state.framework = Framework::announced_by(content, mark, &self.state.identity_reader.identity);
         }
         self.follow_progress(content, message, mark);
         let user_fails = matches_any(&self.patterns.fail, content);
@@ -166,7 +179,7 @@ impl<'a> Reader<'a> {
             self.state.ending.conclude();
             (self.state.ignored_fatal, self.state.ignored_timeout) = (None, None);
         }
-        self.state.listener.is_frozen = self.findings.failure.is_some();
+        self.state.identity_reader.is_frozen = self.findings.failure.is_some();
         Ok(())
     }
 
@@ -179,9 +192,9 @@ impl<'a> Reader<'a> {
         let statement = match found {
             Some(Line::Message(message)) => {
                 self.evidence.has_messages |= !message.time.is_empty();
-                self.state.context = Context::after_message(content, message, self.findings.at.offset);
+                self.state.context = MessageAbove::after_message(content, message, self.findings.at.offset);
                 if message.comp.starts("uvm_test_top") {
-                    self.state.ending.test_spoke();
+                    self.state.ending.note_test_message();
                 }
                 // Routine lines are usually skipped, so reading one must give the same result.
                 let is_routine = log::is_routine(content) && !content.has(super::VERDICT_WORD);
@@ -213,31 +226,31 @@ impl<'a> Reader<'a> {
     }
 
     fn in_context(&mut self, statement: Statement, content: &[u8]) -> Result<Option<Statement>, InputError> {
-        let line = Weighed {
+        let line = PlainLine {
             statement,
             content,
             offset: self.findings.at.offset,
             kind: self.evidence.kind,
             is_after_end: self.state.ending.is_reached(),
-            test: self.state.listener.identity.stated().0,
+            test: self.state.identity_reader.identity.stated().0,
         };
-        self.state.context.weigh(line, self.source)
+        self.state.context.judge(line, self.source)
     }
 
     /// Notes the run's identity, and whether the simulation goes on after what seemed its end.
     fn follow_progress(&mut self, content: &[u8], message: Option<&Message>, mark: Option<Mark>) {
-        let State { ending, listener, .. } = &mut self.state;
-        if listener.is_listening() && !self.evidence.has_bench_output {
+        let ReaderState { ending, identity_reader, .. } = &mut self.state;
+        if identity_reader.needs_every_line() && !self.evidence.has_bench_output {
             self.evidence.has_bench_output = log::leading_time(content).is_some();
         }
-        listener.hear(content, mark);
-        if mark.is_none() && ending.minds_time() {
+        identity_reader.read_line(content, mark);
+        if mark.is_none() && ending.needs_times() {
             let time = message.map(|message| message.time).or_else(|| Some(log::leading_time(content)?.0));
             if let Some((time, _)) = time.and_then(Stamp::parse_prefix) {
                 ending.time(time);
             }
-            if ending.seems_over() && listener.starts_another_test(content) {
-                ending.go_on();
+            if ending.seems_over() && identity_reader.starts_another_test(content) {
+                ending.resume();
             } else if ending.seems_over() && !ending.is_reached() && announces_more(content) {
                 ending.withdraw_claims();
             }
@@ -254,13 +267,13 @@ impl<'a> Reader<'a> {
         let is_open =
             |message: &&Message| role.is_none() && (message.sev >= Severity::Error || self.patterns.may_fail(message));
         if let Some(message) = entry.message.as_ref().filter(is_open) {
-            let ruling = self.patterns.rule_on(&Gist::of(message), self.evidence);
-            if !ruling.fails {
+            let decision = self.patterns.apply_waivers(&Gist::of(message), self.evidence);
+            if !decision.fails {
                 self.state.has_waived_uvm |= first.starts("UVM_ERROR");
                 return self.excuse(entry, first);
             }
             error.role = if message.sev < Severity::Error { Role::Report } else { error.role };
-            ruling.amend(&mut error);
+            decision.amend(&mut error);
         }
         if error.role == Role::Build && self.evidence.has_messages {
             error.role = Role::Report;
@@ -275,12 +288,12 @@ impl<'a> Reader<'a> {
             _ if let Some(signal) = by_signal.filter(|_| !first.starts("UVM_")) => {
                 self.kill("signal", signal.as_bytes())
             }
-            _ if is_finale(first, &error) => {
+            _ if is_planned_stop(first, &error) => {
                 self.state.ending.mark(Mark::Finished, self.findings.at.line);
-                (self.state.had_finale, self.evidence.simulated) = (true, true);
+                (self.state.stopped_itself, self.evidence.simulated) = (true, true);
                 self.state.excused += 1;
             }
-            Role::Trailer if self.state.had_finale || self.state.excused > 0 && text.has("$stop") => {}
+            Role::Trailer if self.state.stopped_itself || self.state.excused > 0 && text.has("$stop") => {}
             // After the simulation, the program that is missing may be the one that checks its output.
             _ if error.role == Role::Noise || is_housekeeping && !self.state.ending.seems_over() => {
                 self.state.excused += 1;
@@ -292,7 +305,7 @@ impl<'a> Reader<'a> {
             Role::Alert => _ = self.findings.alert.get_or_insert(error),
             // An error that only announces the verdict does not replace the testbench's earlier description of the
             // cause.
-            _ if self.findings.has(Rank::Prose) && is_verdict(text) => self.findings.is_settled = true,
+            _ if self.findings.has(CauseRank::Prose) && is_verdict(text) => self.findings.is_settled = true,
             _ => self.findings.fail(error),
         }
     }
@@ -303,7 +316,7 @@ impl<'a> Reader<'a> {
         match error.sev {
             Some(Severity::Fatal) if first.starts("UVM_") => self.findings.fail(error),
             Some(Severity::Fatal)
-                if !matches!(error.role, Role::Build | Role::Licence) && !is_finale(first, &error) =>
+                if !matches!(error.role, Role::Build | Role::Licence) && !is_planned_stop(first, &error) =>
             {
                 self.state.ignored_fatal = Some(error);
             }
@@ -337,7 +350,7 @@ impl<'a> Reader<'a> {
                     self.findings.forget_the_build();
                 }
                 self.evidence.has_banner |= mark == Mark::Launched;
-                (self.evidence.simulated, self.state.stale_count, self.state.had_finale) = (true, None, false)
+                (self.evidence.simulated, self.state.stale_count, self.state.stopped_itself) = (true, None, false)
             }
             Mark::Opened(_) | Mark::InSuite(_) | Mark::Summary | Mark::Concluded => self.evidence.simulated = true,
             Mark::Reconciled => (self.evidence.simulated, self.findings.alert) = (true, None),
@@ -418,7 +431,7 @@ impl<'a> Reader<'a> {
 
     /// Describes the current line. An error keeps its own role, and any other line gets `role`.
     fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
-        let (file, Position { line, offset, .. }) = (self.source.path(), self.findings.at);
+        let (file, LinePosition { line, offset, .. }) = (self.source.path(), self.findings.at);
         let error = match message {
             Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
             Some(message) => FirstError { role, ..FirstError::of_message(file, line, message) },
@@ -439,26 +452,28 @@ impl<'a> Reader<'a> {
 
     /// Returns the framework, if the log turned out to list several tests. Reading then stopped at that line.
     pub fn finish(self, last_line: u64) -> Option<Framework> {
-        let Reader { evidence, mut findings, state, .. } = self;
+        let VerdictReader { evidence, mut findings, state, .. } = self;
         findings.uphold_alert();
         (evidence.end, evidence.simulations) = (state.ending.end_at(last_line), state.ending.simulations);
-        let never_ran = matches!(evidence.end, End::Unknown | End::Missing) && !evidence.has_messages;
+        let never_ran = matches!(evidence.end, RunEnd::Unknown | RunEnd::Missing) && !evidence.has_messages;
         let explains = |noise: &FirstError| match &findings.failure {
-            Some(failure) if failure.rank() == Rank::Trailer && noise.role != Role::Noise && !evidence.simulated => {
+            Some(failure)
+                if failure.rank() == CauseRank::Trailer && noise.role != Role::Noise && !evidence.simulated =>
+            {
                 true
             }
-            Some(failure) if failure.rank() == Rank::Prose => never_ran && noise.role == Role::Licence,
+            Some(failure) if failure.rank() == CauseRank::Prose => never_ran && noise.role == Role::Licence,
             _ => never_ran,
         };
         let noise = findings.noise.clone().filter(explains);
-        evidence.has_only_noise = noise.is_some() && never_ran && !findings.has(Rank::Cause);
+        evidence.has_only_noise = noise.is_some() && never_ran && !findings.has(CauseRank::Cause);
         for error in [noise, state.ignored_fatal, state.stale_count].into_iter().flatten() {
             findings.fail(error);
         }
-        let vouched_until = state.ending.vouched_until(last_line);
+        let vouched_until = state.ending.verdict_covers_until(last_line);
         evidence.has_verdict = vouched_until > 0;
         evidence.undecided = findings.first_doubt_after(vouched_until).map(Box::new);
-        (evidence.failure, evidence.identity) = (findings.failure.map(Box::new), state.listener.identity);
+        (evidence.failure, evidence.identity) = (findings.failure.map(Box::new), state.identity_reader.identity);
         state.framework
     }
 }

@@ -9,7 +9,7 @@ use crate::run::{COLUMNS, Run};
 impl Triage {
     /// Any name could be a user's field, so an unknown name is only a warning. It is an error if it is one typing
     /// mistake away from a built-in column.
-    pub(super) fn audit_rules(&self) -> Result<Vec<String>, ConfigError> {
+    pub(super) fn check_rules(&self) -> Result<Vec<String>, ConfigError> {
         let (rules, mut notes) = (&self.rules, Vec::new());
         let failures = || self.every_run().filter(|run| run.place.is_some());
         for (name, line) in &rules.columns {

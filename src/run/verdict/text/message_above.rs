@@ -3,11 +3,11 @@
 use crate::io::{InputError, Source};
 use crate::log::bytes::Bytes;
 use crate::log::{self, Message, Severity, Statement, Trouble};
-use crate::run::discover::names::Kind;
+use crate::run::discover::names::FileKind;
 
 /// The last message that was read.
 #[derive(Clone, Copy, Default)]
-pub enum Context {
+pub enum MessageAbove {
     #[default]
     None,
     /// A tool's message that starts at this offset. Its format shows where it ends.
@@ -18,11 +18,11 @@ pub enum Context {
     UvmWarningOrError,
 }
 
-pub struct Weighed<'a> {
+pub struct PlainLine<'a> {
     pub statement: Statement,
     pub content: &'a [u8],
     pub offset: u64,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub is_after_end: bool,
     pub test: Option<&'a str>,
 }
@@ -37,12 +37,12 @@ fn names_timeouts(test: &str) -> bool {
     test.to_ascii_lowercase().replace('_', "").contains("timeout")
 }
 
-impl Context {
-    pub fn after_message(content: &[u8], message: &Message, offset: u64) -> Context {
+impl MessageAbove {
+    pub fn after_message(content: &[u8], message: &Message, offset: u64) -> MessageAbove {
         match message.sev {
-            _ if !content.starts("UVM_") => Context::Unmeasured(offset),
-            Severity::Info => Context::UvmInfo,
-            _ => Context::UvmWarningOrError,
+            _ if !content.starts("UVM_") => MessageAbove::Unmeasured(offset),
+            Severity::Info => MessageAbove::UvmInfo,
+            _ => MessageAbove::UvmWarningOrError,
         }
     }
 
@@ -50,7 +50,7 @@ impl Context {
     pub fn is_in_printed_object(self, line: &[u8]) -> bool {
         let mut words = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
         let is_size = |word: &[u8]| word == b"-" || word == b"Size" || word.iter().all(u8::is_ascii_digit);
-        matches!(self, Context::UvmInfo)
+        matches!(self, MessageAbove::UvmInfo)
             && words.nth(2).is_some_and(is_size)
             && words.count() == 1
             && line.trim_ascii_start().has("  ")
@@ -58,28 +58,28 @@ impl Context {
     }
 
     /// What the line's statement means after this message.
-    pub fn weigh(&mut self, line: Weighed, source: &Source) -> Result<Option<Statement>, InputError> {
+    pub fn judge(&mut self, line: PlainLine, source: &Source) -> Result<Option<Statement>, InputError> {
         let failure = match line.statement {
             Statement::Failure(failure) => Some(failure),
             Statement::Undecided => None,
             claim => return Ok(Some(claim)),
         };
-        if let Context::Unmeasured(start) = *self {
-            *self = Context::EndsAt(log::entry_end(source, start)?);
+        if let MessageAbove::Unmeasured(start) = *self {
+            *self = MessageAbove::EndsAt(log::entry_end(source, start)?);
         }
         let is_unmistakable =
             failure.is_some_and(|failure| failure.is_label || failure.trouble == Trouble::Fail && failure.is_verdict);
         let is_label = failure.is_some_and(|failure| failure.is_label);
         let is_timeout = failure.is_some_and(|failure| failure.trouble == Trouble::Timeout);
         Ok(match *self {
-            Context::EndsAt(end) if line.offset < end => None,
-            Context::UvmInfo | Context::UvmWarningOrError if is_table_row(line.content) && !is_label => None,
+            MessageAbove::EndsAt(end) if line.offset < end => None,
+            MessageAbove::UvmInfo | MessageAbove::UvmWarningOrError if is_table_row(line.content) && !is_label => None,
             _ if is_unmistakable => Some(line.statement),
             // Compilers quote source code, and describe what they merely warn of.
-            _ if line.kind == Kind::BuildLog => None,
-            Context::UvmWarningOrError => Some(Statement::Undecided),
+            _ if line.kind == FileKind::BuildLog => None,
+            MessageAbove::UvmWarningOrError => Some(Statement::Undecided),
             // A real watchdog would have stopped UVM before its summary, so in a timeout test this may be the design's.
-            Context::UvmInfo if is_timeout && line.test.is_some_and(names_timeouts) => Some(Statement::Undecided),
+            MessageAbove::UvmInfo if is_timeout && line.test.is_some_and(names_timeouts) => Some(Statement::Undecided),
             // Coverage reports and the like follow a simulation, and so may a script that compares its output.
             _ if line.is_after_end && failure.is_some_and(|failure| failure.trouble == Trouble::Error) => {
                 Some(Statement::Undecided)
