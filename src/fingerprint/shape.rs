@@ -5,8 +5,10 @@
 
 use std::fmt;
 
-use super::number::{Bit, Number, Radix};
+use super::number::Number;
 use super::operands::Operands;
+use crate::base::vector::Bit;
+use crate::log::NumberBase;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -73,7 +75,7 @@ struct BitDifference {
     /// The lowest and the highest bit that differs.
     low: usize,
     high: usize,
-    radix: Radix,
+    radix: NumberBase,
 }
 
 /// Bytes of all zeros or all ones match in any two small numbers, and so prove nothing.
@@ -105,10 +107,10 @@ impl BitDifference {
         let telling =
             self.bytes[0].iter().zip(&self.bytes[1]).filter(|(a, b)| is_significant(a) || is_significant(b)).count();
         // Small decimals are counts more often than data.
-        let is_data = self.radix != Radix::Decimal || telling > 2;
+        let is_data = self.radix != NumberBase::Decimal || telling > 2;
         match () {
             () if top < 4 => None,
-            () if top < 8 => (low == high && self.radix != Radix::Decimal).then_some(Shape::NarrowBit(low)),
+            () if top < 8 => (low == high && self.radix != NumberBase::Decimal).then_some(Shape::NarrowBit(low)),
             () if is_carry
                 && (low == high || low % 4 == 0)
                 && (is_long && low >= 8 || telling >= needed && (is_data || low >= 8)) =>

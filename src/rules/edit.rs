@@ -8,6 +8,7 @@ use yaml_edit::{Document, Mapping, Sequence, YamlFile};
 
 use super::{Owned, Rules};
 use crate::config::{self, ConfigError};
+use crate::io::{destination, replace};
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -136,8 +137,7 @@ impl Draft {
     pub fn save(self) -> Result<Rules, EditError> {
         let path = &self.rules.path;
         // The file itself is about to be replaced, so its folder is locked. NFS may refuse, which leaves the check below.
-        let _lock =
-            File::open(config::destination(path).with_file_name(".")).and_then(|folder| folder.lock().map(|()| folder));
+        let _lock = File::open(destination(path).with_file_name(".")).and_then(|folder| folder.lock().map(|()| folder));
         if self.base.contains(char::REPLACEMENT_CHARACTER)
             && std::fs::read(path).is_ok_and(|old| str::from_utf8(&old).is_err())
         {
@@ -147,7 +147,7 @@ impl Draft {
             let unopened = || EditError::Unopened(path.display().to_string());
             return Err(if self.base.is_empty() { unopened() } else { EditError::Stale(path.clone()) });
         }
-        config::replace(path, self.rules.text.as_bytes())
+        replace(path, self.rules.text.as_bytes())
             .map_err(|cause| EditError::Unwritable { path: path.clone(), cause })?;
         Ok(self.rules)
     }

@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::Options;
 use super::trend::Night;
-use crate::config::{self, ConfigError};
-use crate::io::{InputError, Progress, Source};
+use crate::config::ConfigError;
+use crate::io::{InputError, Progress, Source, remove_leftovers};
 use crate::rules::Rules;
 use crate::run::record::{self, NIGHT_SUFFIX, Purpose, RecordFile, is_night_file};
 use crate::run::{Run, RunError, id_of, name_of};
@@ -188,7 +188,7 @@ impl History {
             record::save(&folder.join(format!("{time}-{digest}{NIGHT_SUFFIX}")), &records)
         };
         write().map_err(|cause| RunError::NotRecorded { path: folder.clone(), cause })?;
-        entries(&self.folder).iter().flatten().for_each(|night| config::remove_leftovers(night));
+        entries(&self.folder).iter().flatten().for_each(|night| remove_leftovers(night));
         Ok(())
     }
 }

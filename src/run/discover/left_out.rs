@@ -24,11 +24,11 @@ impl Reason {
     pub fn sentence(self) -> &'static str {
         match self {
             Reason::Skipped => "the framework skipped this test",
-            Reason::Summary => "it sums up other runs",
+            Reason::Summary => "it is a summary of other runs",
             Reason::Console => "it is a console or job log that repeats other runs",
             Reason::Backup => "it is a backup or an earlier attempt",
             Reason::Copy => "it is a copy of all or part of another log",
-            Reason::Build => "it is the log of a build, and no simulation",
+            Reason::Build => "it is a build log with no simulation in it",
             Reason::OtherTool => "it is the log of a tool that does not simulate",
             Reason::NoSimulation => "nothing in it comes from a simulation",
             Reason::ToolFolder => "it is a tool's own folder, and was not read",

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::anchored;
 use super::format::{FORMAT, Header, NightHeader, Passes, StoredRun, joined};
-use crate::config::OutputKind;
 use crate::fingerprint;
+use crate::io::OutputKind;
 use crate::run::{Options, Run, Verdict};
 
 #[derive(Clone, Copy)]

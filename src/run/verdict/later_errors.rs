@@ -5,12 +5,11 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::time::{Stamp, Time};
+use crate::base::time::{Time, Timescale};
 use crate::fingerprint::{headline, masked_words};
 use crate::io::{InputError, Progress, Source};
-use crate::log::line::{content, lines};
-use crate::log::sidecar::Record;
-use crate::log::{self, Layout, Role, Severity, Span, Statement};
+use crate::log::line::content;
+use crate::log::{self, Entry, Hit, Layout, Role, Severity, Span, Statement};
 use crate::run::{FirstError, Run};
 
 /// An error's text with its values masked, by which it is recognised in another run or later in the same one.
@@ -52,51 +51,32 @@ impl Later {
         progress: &Progress,
     ) -> Result<(), InputError> {
         let source = Source::open(file, progress)?;
-        let layout = Layout::of(&source)?;
+        let unit = run.time_unit.unwrap_or(Timescale::NANOSECOND);
         let work = |span: Span| {
-            let mut hits = FxHashSet::default();
-            let note = |message: &str| hits.extend(wanted.get(&*wording(message, run)).copied());
-            let last_time = match layout {
-                Layout::Sidecar => errors_in_records(span.raw, note),
-                Layout::Text => errors_in_text(span.uncoloured(), note).map(|stamp| run.time_of(stamp)),
-            };
-            (hits, last_time)
+            let mut found = FxHashSet::default();
+            let end = span.each_message(unit, |message, _, _| {
+                found.extend(error_text(message).and_then(|text| wanted.get(&*wording(&text, run)).copied()));
+            });
+            (found, end.time)
         };
-        log::scan(&source, layout, progress, work, |(hits, last_time)| {
-            self.errors.extend(hits.into_iter().map(str::to_owned));
+        log::scan(&source, Layout::of(&source)?, progress, work, |(found, last_time)| {
+            self.errors.extend(found.into_iter().map(str::to_owned));
             self.last_time = self.last_time.max(last_time);
             ControlFlow::Continue(())
         })
     }
 }
 
-/// Passes each error's text to `note`, and returns the last time.
-fn errors_in_records(text: &[u8], mut note: impl FnMut(&str)) -> Option<Time> {
-    let (mut record, mut last_time) = (Record::default(), None);
-    for (_, line) in lines(text) {
-        if record.read(line, 0) {
-            last_time = last_time.max(record.time());
-            if record.severity() >= Some(Severity::Error) {
-                note(&record.text("msg"));
-            }
+/// The text of an error message, or of a plain line that states a failure.
+fn error_text(message: Hit) -> Option<String> {
+    let is_error = message.severity() >= Some(Severity::Error);
+    match message {
+        Hit::Record(record) => is_error.then(|| record.text("msg")),
+        Hit::Text(Entry { message: Some(message), .. }) => is_error.then(|| log::text(message.text)),
+        Hit::Text(entry) => {
+            let line = content(entry.raw);
+            let states_a_failure = matches!(log::statement_in(line), Some(Statement::Failure(_)));
+            states_a_failure.then(|| FirstError::of_line(Path::new(""), 0, Role::Prose, line).msg)
         }
     }
-    last_time
-}
-
-/// The same for a text log.
-fn errors_in_text(text: &[u8], mut note: impl FnMut(&str)) -> Option<Stamp> {
-    let mut last_time = &b""[..];
-    log::each_entry(text, |entry| {
-        last_time = Some(entry.time()).filter(|time| !time.is_empty()).unwrap_or(last_time);
-        match entry.message {
-            Some(message) if message.sev >= Severity::Error => note(&log::borrowed_text(message.text)),
-            None if matches!(log::statement_in(content(entry.raw)), Some(Statement::Failure(_))) => {
-                note(&FirstError::of_line(Path::new(""), 0, Role::Prose, content(entry.raw)).msg);
-            }
-            _ => {}
-        }
-        true
-    });
-    Stamp::parse_prefix(last_time).map(|parsed| parsed.0)
 }

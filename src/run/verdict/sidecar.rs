@@ -10,7 +10,6 @@ use super::evidence::{FileEvidence, FirstError, RunEnd, message_text, non_empty_
 use crate::base::time::{Stamp, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::bytes::Bytes;
-use crate::log::line::lines;
 use crate::log::sidecar::{Fields, Record, torn_warning};
 use crate::log::waiver::Hits;
 use crate::log::{self, Layout, Role, Severity, Span};
@@ -92,8 +91,7 @@ fn notable(span: Span, least: Severity) -> Notable {
     let mut part = Notable::default();
     // An error's record may have been written onto the end of a torn one.
     let may_hide_error = ERROR_SEVERITY.is_match(span.raw);
-    for (at, line) in lines(span.raw) {
-        part.line_count += 1;
+    let end = span.each_json_line(|line, at| {
         let is_routine = Fields::of(line).find_map(|(key, value)| match key {
             b"sev" => Some(value.severity() < Some(least)),
             b"kind" if value.0 == b"\"metric\"" => Some(true),
@@ -102,10 +100,11 @@ fn notable(span: Span, least: Severity) -> Notable {
         let matters =
             part.lines.is_empty() || is_routine != Some(true) || may_hide_error && ERROR_SEVERITY.is_match(line);
         if matters && !line.trim_ascii().is_empty() {
-            part.lines.push((part.line_count, span.offset + at as u64, line.to_owned()));
+            part.lines.push((at.lines + 1, at.offset, line.to_owned()));
         }
-    }
-    part
+        true
+    });
+    Notable { line_count: end.lines, ..part }
 }
 
 fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &mut FileEvidence) {
