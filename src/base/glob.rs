@@ -1,20 +1,20 @@
-//! Names with wildcards.
+//! Globs for the names of messages, components, ports and signals.
 
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
-/// A name in which `*` stands for any text and `?` for one character. Brackets are literal: components have indices.
+/// A pattern in which `*` matches any text and `?` one character. Brackets are literal, because names have indices.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Glob {
     text: String,
-    /// What stands before the first `*`, between them, and after the last.
-    pieces: Vec<Piece>,
+    /// The pattern, split at each `*`.
+    segments: Vec<GlobSegment>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Piece {
+struct GlobSegment {
     bytes: Vec<u8>,
     is_literal: bool,
 }
@@ -23,8 +23,8 @@ fn continues_character(byte: &u8) -> bool {
     byte & 0xc0 == 0x80
 }
 
-impl Piece {
-    /// What is left of `name`, if it starts with this piece.
+impl GlobSegment {
+    /// The rest of `name`, if it starts with this segment.
     #[inline]
     fn strip<'a>(&self, name: &'a [u8]) -> Option<&'a [u8]> {
         self.bytes.iter().try_fold(name, |name, &wanted| match name.split_first()? {
@@ -35,39 +35,39 @@ impl Piece {
         })
     }
 
-    /// What is left of `name` after each place where this piece stands.
+    /// The rest of `name` after each occurrence of this segment.
     #[inline]
-    fn rests<'a>(&self, name: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    fn after_each_match<'a>(&self, name: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let first = self.bytes.first().copied().filter(|&first| first != b'?');
         let starts = (0..=name.len()).filter(move |&at| first.is_none() || name.get(at).copied() == first);
         starts.filter_map(move |at| self.strip(&name[at..]))
     }
 
     #[inline]
-    fn ends(&self, name: &[u8]) -> bool {
-        if self.is_literal { name.ends_with(&self.bytes) } else { self.rests(name).any(<[u8]>::is_empty) }
+    fn matches_end(&self, name: &[u8]) -> bool {
+        if self.is_literal { name.ends_with(&self.bytes) } else { self.after_each_match(name).any(<[u8]>::is_empty) }
     }
 }
 
 impl Glob {
     pub fn new(text: &str) -> Glob {
-        let piece = |piece: &str| Piece { bytes: piece.into(), is_literal: !piece.contains('?') };
-        Glob { text: text.to_owned(), pieces: text.split('*').map(piece).collect() }
+        let segment = |segment: &str| GlobSegment { bytes: segment.into(), is_literal: !segment.contains('?') };
+        Glob { text: text.to_owned(), segments: text.split('*').map(segment).collect() }
     }
 
     #[inline]
     pub fn matches(&self, name: &[u8]) -> bool {
-        match &self.pieces[..] {
+        match &self.segments[..] {
             [only] if only.is_literal => name == only.bytes,
             [first, between @ .., last] => {
-                let skip = |rest| between.iter().try_fold(rest, |rest, piece| piece.rests(rest).next());
-                first.strip(name).and_then(skip).is_some_and(|rest| last.ends(rest))
+                let skip = |rest| between.iter().try_fold(rest, |rest, segment| segment.after_each_match(rest).next());
+                first.strip(name).and_then(skip).is_some_and(|rest| last.matches_end(rest))
             }
-            pieces => pieces.iter().all(|only| only.strip(name).is_some_and(<[u8]>::is_empty)),
+            segments => segments.iter().all(|only| only.strip(name).is_some_and(<[u8]>::is_empty)),
         }
     }
 
-    /// A sequencer's name also stands for the sequences that run on it.
+    /// Matches a component. A glob for a sequencer also matches `sequencer@@sequence`.
     #[inline]
     pub fn matches_comp(&self, comp: &[u8]) -> bool {
         let sequencer = || comp.contains(&b'@').then(|| comp.windows(2).position(|pair| pair == b"@@")).flatten();
@@ -92,7 +92,7 @@ impl fmt::Display for Glob {
 /// Globs for signal names. Each matches a whole dotted path or its last parts, in any letter case.
 #[derive(Clone, Debug, Default)]
 pub struct SignalGlobs {
-    /// Those without wildcards, of which an ignore file may have thousands.
+    /// The patterns without wildcards. An ignore file may have thousands of them.
     names: HashSet<String>,
     globs: Vec<Glob>,
 }

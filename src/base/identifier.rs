@@ -1,6 +1,6 @@
-//! A name as SystemVerilog must spell it.
+//! Writes a name as a legal SystemVerilog identifier.
 
-/// Those of IEEE 1800, annex B.
+/// The keywords of IEEE 1800, annex B.
 const KEYWORDS: &str = "\
     accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before begin bind \
     bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class clocking cmos config \
@@ -21,7 +21,7 @@ const KEYWORDS: &str = "\
     type typedef union unique unique0 unsigned until until_with untyped use uwire var vectored virtual void wait \
     wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor xor";
 
-/// Escaped unless it is plain. An escaped name ends at white space, so `name` must hold none.
+/// Escapes `name` unless it is a simple identifier. It must have no white space, which ends an escaped identifier.
 pub fn identifier(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte))

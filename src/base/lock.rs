@@ -5,23 +5,23 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// A replay that was just cancelled needs a moment to let go.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long to wait for a lock. A replay that was just cancelled takes a moment to release it.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Opens a file to write, with its content as it was. It stays locked until it is closed, or the process dies.
+/// Opens and locks a file for writing, without truncating it. The lock ends when the file closes or the process dies.
 pub fn hold(path: &Path) -> io::Result<File> {
     let (file, start) = (File::options().write(true).create(true).truncate(false).open(path)?, Instant::now());
-    // Everyone may write to /dev/null, and a file system without locks is no reason to stop.
+    // Anyone may write to /dev/null, and a file system without locks is not an error.
     while file.metadata()?.is_file() && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > LOCK_TIMEOUT {
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, "another simulation is writing there"));
         }
-        std::thread::sleep(PATIENCE / 50);
+        std::thread::sleep(LOCK_TIMEOUT / 50);
     }
     Ok(file)
 }
 
-/// As [`hold`], and empties the file.
+/// Like [`hold`], but truncates the file.
 pub fn create(path: &Path) -> io::Result<File> {
     let file = hold(path)?;
     if file.metadata()?.is_file() {

@@ -1,4 +1,4 @@
-//! What a message says, whether a log, a sidecar or a running simulator holds it.
+//! The fields that identify a message, whether it comes from a log, a sidecar or a running simulator.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ pub struct Gist<'a> {
     pub sev: Severity,
     pub id: &'a [u8],
     pub comp: &'a [u8],
-    /// One line: the first, or if that is blank the first that has words.
+    /// The first line of the message. If that is blank, it is the first line that has words.
     pub text: &'a [u8],
 }
 
@@ -21,7 +21,7 @@ impl<'a> Gist<'a> {
     }
 }
 
-/// Where a gist's text lies in its message.
+/// The range of `msg` that becomes the key's `text`.
 #[inline]
 pub fn text_range(msg: &[u8]) -> Range<usize> {
     if !msg.contains(&b'\n') {
@@ -29,7 +29,9 @@ pub fn text_range(msg: &[u8]) -> Range<usize> {
     }
     let mut start = 0;
     for line in msg.split(|&byte| byte == b'\n') {
-        if if start == 0 { !line.trim_ascii().is_empty() } else { line.iter().any(u8::is_ascii_alphanumeric) } {
+        let has_text =
+            if start == 0 { !line.trim_ascii().is_empty() } else { line.iter().any(u8::is_ascii_alphanumeric) };
+        if has_text {
             return trimmed(start, line);
         }
         start += line.len() + 1;

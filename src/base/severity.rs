@@ -1,4 +1,4 @@
-//! How grave a message is.
+//! The severity of a message.
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,10 +12,10 @@ pub enum Severity {
 }
 
 impl Severity {
-    /// In the order of UVM's numbers for them.
+    /// In the order of UVM's `uvm_severity`.
     pub const ALL: [Severity; 4] = [Severity::Info, Severity::Warning, Severity::Error, Severity::Fatal];
 
-    /// Reads the word for a severity in any tool's spelling.
+    /// Parses a severity in any tool's spelling.
     #[inline]
     pub fn named(word: &[u8]) -> Option<Severity> {
         let word = word.strip_prefix(b"UVM_").unwrap_or(word);

@@ -15,7 +15,7 @@ const UNITS: [(&str, u128); 6] = [
     ("fs", 1),
 ];
 
-/// Digits past these are refused, which keeps every product of a time and a unit within 128 bits.
+/// More digits are refused, so that the product of a time and a unit always fits in 128 bits.
 const MAX_WHOLE_DIGITS: usize = 20;
 const MAX_FRACTION_DIGITS: u32 = 15;
 
@@ -41,7 +41,7 @@ impl Time {
     }
 }
 
-/// Nanoseconds, the unit engineers think in, unless the time is a whole number of milliseconds or below one.
+/// Prints nanoseconds, except for a whole number of milliseconds or seconds, or a time below one nanosecond.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fits = |&(name, length): &(&str, u128)| match name {
@@ -95,7 +95,7 @@ impl fmt::Display for Timescale {
 impl FromStr for Timescale {
     type Err = BadTime;
 
-    /// Takes `1ps`, `10 ns`, `0.1ps`, or a unit alone.
+    /// Accepts `1ps`, `10 ns`, `0.1ps`, or a unit alone.
     fn from_str(text: &str) -> Result<Timescale, BadTime> {
         let tick = match (unit_length(text.trim().as_bytes()), text.parse()) {
             (Some(length), _) => Some(Time(length)),
@@ -107,7 +107,7 @@ impl FromStr for Timescale {
     }
 }
 
-/// A time as someone wrote it.
+/// A time as a user or a log wrote it, with or without a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stamp {
     Absolute(Time),
@@ -116,7 +116,7 @@ pub enum Stamp {
 }
 
 impl Stamp {
-    /// Reads a time such as `4100`, `12.500 ns` or `340 NS` from the start of `bytes`, and says how long it was.
+    /// Parses a time such as `4100`, `12.500 ns` or `340 NS` at the start of `bytes`. Also returns the bytes it took.
     #[inline]
     pub fn parse_prefix(bytes: &[u8]) -> Option<(Stamp, usize)> {
         let digits_from = |start: usize| bytes[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -145,7 +145,7 @@ impl Stamp {
         })
     }
 
-    /// As one word of a command line.
+    /// Formats the time as a command-line argument.
     pub fn argument(self) -> String {
         match self {
             Stamp::Absolute(time) => format!("{}ns", time.ns_decimal()),
@@ -160,7 +160,7 @@ impl Stamp {
         }
     }
 
-    /// The time this stands for when bare numbers count `unit`.
+    /// Converts to a time, reading a bare number in `unit`.
     #[inline]
     pub fn resolve(self, unit: Timescale) -> Time {
         match self {
@@ -174,12 +174,12 @@ impl Stamp {
 impl FromStr for Stamp {
     type Err = BadTime;
 
-    /// Takes what dvlens itself prints too, so `4,855 ns` can be pasted back.
+    /// Also accepts what dvlens prints, so `4,855 ns` can be pasted back.
     fn from_str(text: &str) -> Result<Stamp, BadTime> {
         let joined: String = text.chars().filter(|&c| c != '_' && !c.is_whitespace()).collect();
         let plain = joined.replace(',', "");
         let number_end = joined.find(|c: char| !c.is_ascii_digit() && !",.".contains(c)).unwrap_or(joined.len());
-        // `1,5us` is a decimal comma to some, so a comma counts only where it separates thousands.
+        // Some users mean `1,5us` as a decimal, so a comma is accepted only between thousands.
         let commas_group =
             !joined.contains(',') || grouped(&joined[..number_end].replace(',', "")) == joined[..number_end];
         match Stamp::parse_prefix(plain.as_bytes()) {
@@ -242,7 +242,7 @@ fn decimal(amount: u128, unit: u128) -> String {
     format!("{whole}.{rest:0places$}").trim_end_matches('0').to_owned()
 }
 
-/// With a unit, or as a bare count if there is no timescale. Either can be typed back.
+/// Formats a tick with its unit, or as a bare count if there is no timescale. Both forms can be typed back.
 pub fn time_text(timescale: Option<Timescale>, tick: u64) -> String {
     timescale.map_or_else(|| grouped(&tick), |timescale| timescale.time(tick).to_string())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-/// A waveform format that only its maker's tools can read.
+/// A waveform format that only its vendor's tools can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vendor {
     Fsdb,
@@ -15,7 +15,7 @@ pub enum Vendor {
 }
 
 impl Vendor {
-    /// Also its key in the settings, and the extension of its files.
+    /// The format's name, which is also its key in the settings and its file extension.
     pub fn name(self) -> &'static str {
         ["fsdb", "vpd", "wlf", "shm"][self as usize]
     }
@@ -26,7 +26,7 @@ impl Vendor {
             .find(|vendor| vendor.name().eq_ignore_ascii_case(name))
     }
 
-    /// A setting for the converter that comes with the simulator.
+    /// An example setting for the converter that comes with the simulator.
     pub fn usual_command(self) -> &'static str {
         match self {
             Vendor::Fsdb => r#"["fsdb2vcd", "{input}", "-o", "{output}"]"#,
@@ -44,7 +44,7 @@ pub struct Conversion {
     vpd: Option<Template>,
     wlf: Option<Template>,
     shm: Option<Template>,
-    /// Where the folder of results is made, in place of the temporary folder.
+    /// Where converted files are cached, instead of the temporary folder.
     #[serde(deserialize_with = "absolute_path")]
     pub cache: Option<PathBuf>,
     pub cache_mib: u64,
@@ -87,33 +87,33 @@ const PLACEHOLDERS: [(&str, Placeholder); 6] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Piece {
+enum ArgumentPart {
     Text(String),
-    Hole(Placeholder),
+    Placeholder(Placeholder),
 }
 
-type Argument = Vec<Piece>;
+type Argument = Vec<ArgumentPart>;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub struct Template {
     pub program: String,
-    /// Each is left out whole if one of its placeholders has no value.
+    /// A group of arguments is omitted if any of its placeholders has no value.
     groups: Vec<Vec<Argument>>,
 }
 
 impl Template {
     pub fn takes(&self, placeholder: Placeholder) -> bool {
-        self.groups.iter().flatten().flatten().any(|piece| *piece == Piece::Hole(placeholder))
+        self.groups.iter().flatten().flatten().any(|part| *part == ArgumentPart::Placeholder(placeholder))
     }
 
-    /// Values are put in as they are, and never looked through for more placeholders.
+    /// Fills in the placeholders. The values are not searched for further placeholders.
     pub fn arguments(&self, value: impl Fn(Placeholder) -> Option<OsString>) -> Vec<OsString> {
-        let fill = |piece: &Piece| match piece {
-            Piece::Text(text) => Some(OsString::from(text)),
-            Piece::Hole(placeholder) => value(*placeholder),
+        let fill = |part: &ArgumentPart| match part {
+            ArgumentPart::Text(text) => Some(OsString::from(text)),
+            ArgumentPart::Placeholder(placeholder) => value(*placeholder),
         };
-        let argument = |pieces: &Argument| pieces.iter().map(fill).collect::<Option<OsString>>();
+        let argument = |parts: &Argument| parts.iter().map(fill).collect::<Option<OsString>>();
         self.groups
             .iter()
             .filter_map(|group| group.iter().map(argument).collect::<Option<Vec<_>>>())
@@ -134,7 +134,7 @@ impl TryFrom<toml::Value> for Template {
         }
         let group = |item: &toml::Value| {
             let words = item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice);
-            words.iter().map(|word| pieces(word.as_str().ok_or_else(shape)?)).collect::<Result<Vec<_>, _>>()
+            words.iter().map(|word| parts(word.as_str().ok_or_else(shape)?)).collect::<Result<Vec<_>, _>>()
         };
         let template =
             Template { program: program.to_owned(), groups: rest.iter().map(group).collect::<Result<_, _>>()? };
@@ -142,16 +142,16 @@ impl TryFrom<toml::Value> for Template {
     }
 }
 
-fn pieces(mut word: &str) -> Result<Argument, String> {
-    let mut pieces = Vec::new();
+fn parts(mut word: &str) -> Result<Argument, String> {
+    let mut parts = Vec::new();
     while let Some(open) = word.find('{') {
         let Some(&(name, placeholder)) = PLACEHOLDERS.iter().find(|known| word[open..].starts_with(known.0)) else {
             let known = PLACEHOLDERS.map(|known| known.0).join(", ");
-            return Err(format!("{:?} is not a placeholder; there are {known}", &word[open..]));
+            return Err(format!("{:?} is not a placeholder; use one of {known}", &word[open..]));
         };
-        pieces.extend([Piece::Text(word[..open].to_owned()), Piece::Hole(placeholder)]);
+        parts.extend([ArgumentPart::Text(word[..open].to_owned()), ArgumentPart::Placeholder(placeholder)]);
         word = &word[open + name.len()..];
     }
-    pieces.push(Piece::Text(word.to_owned()));
-    Ok(pieces)
+    parts.push(ArgumentPart::Text(word.to_owned()));
+    Ok(parts)
 }

@@ -1,4 +1,4 @@
-//! Finds and reads the files that people write.
+//! Finds and reads the files that users write by hand.
 
 use std::path::{Path, PathBuf};
 
@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 
 use crate::io::{InputError, Progress, Source};
 
-/// Of rules, labels, settings and the like. Labels for 100,000 runs take a third of it.
+/// The size limit for rules, labels and settings. Labels for 100,000 runs take a third of it.
 pub const LARGEST_FILE_MIB: u64 = 32;
 const FORMAT: u32 = 1;
 
-/// The `format` key of a file that a person writes, which may be left out. Only one that this release reads is accepted.
+/// The optional `format` key of such a file. A format newer than this release is refused.
 #[derive(Default, serde::Deserialize)]
 #[serde(try_from = "u32")]
 pub struct Format;
@@ -19,9 +19,12 @@ impl TryFrom<u32> for Format {
     type Error = String;
 
     fn try_from(format: u32) -> Result<Format, String> {
-        let problem =
-            || format!("this file is in format {format}, and this release reads format {FORMAT}; use a newer dvlens");
-        (format <= FORMAT).then_some(Format).ok_or_else(problem)
+        if format > FORMAT {
+            return Err(format!(
+                "this file is in format {format}, and this release reads format {FORMAT}; use a newer dvlens"
+            ));
+        }
+        Ok(Format)
     }
 }
 
@@ -41,12 +44,12 @@ impl ConfigError {
     }
 }
 
-/// `~/.config/dvlens` on Linux; `None` for a user with no home.
+/// `~/.config/dvlens` on Linux, or `None` for a user with no home folder.
 pub fn folder() -> Option<PathBuf> {
     directories::ProjectDirs::from("", "", "dvlens").map(|folders| folders.config_dir().to_owned())
 }
 
-/// The text of a file that a person wrote.
+/// Reads a file that a user wrote.
 pub fn read(path: &Path) -> Result<String, ConfigError> {
     let source = Source::open(path, &Progress::default())?;
     if source.len() > LARGEST_FILE_MIB << 20 {
@@ -58,7 +61,7 @@ pub fn read(path: &Path) -> Result<String, ConfigError> {
     Ok(String::from_utf8_lossy(source.slice(0, usize::MAX, &mut Vec::new())?).into_owned())
 }
 
-/// A broken link is present, so that it is reported.
+/// Returns `None` if there is no such file. A broken link is an error.
 pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
     path.symlink_metadata().is_ok().then(|| read(path)).transpose()
 }
@@ -71,7 +74,7 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Con
     })
 }
 
-/// What to add to a parser's complaint about `line`. Both come with text pasted from a web page, and no parser names them.
+/// A hint to append to a parse error on `line`. It names faults of text pasted from a web page, which parsers do not.
 pub fn pasting_hint(line: &str) -> &'static str {
     match line {
         _ if line.contains('\u{a0}') => "; this line has a no-break space where a plain one is needed",

@@ -1,4 +1,4 @@
-//! The user's own files: where they are, and how they are read and replaced.
+//! The user's settings, and the reading of every file that users write by hand.
 
 mod converter;
 mod files;

@@ -1,4 +1,4 @@
-//! `settings.toml`: the user's standing choices.
+//! Reads and updates the user's `settings.toml`.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -25,7 +25,7 @@ pub struct Settings {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct SettingsFile {
     #[serde(rename = "format")]
     _format: Format,
     theme: Option<String>,
@@ -34,18 +34,18 @@ struct Written {
     pass: Vec<Spanned<String>>,
     fail: Vec<Spanned<String>>,
     ignore: Vec<Spanned<String>>,
-    settled: Settled,
+    settled: SettledPatterns,
     convert: Conversion,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settled {
+struct SettledPatterns {
     failure: Vec<Spanned<String>>,
     harmless: Vec<Spanned<String>>,
 }
 
-/// What the user says that an undecided line is.
+/// The user's ruling on a log line that dvlens could not classify.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Failure,
@@ -82,7 +82,7 @@ impl Settings {
         Settings::parse(&path, &read_if_present(&path)?.unwrap_or_default())
     }
 
-    /// Adds to the patterns of settled lines, keeping the rest of the file as it was typed. Returns the file.
+    /// Adds patterns to the `[settled]` table and keeps the rest of the file as it was typed. Returns the file's path.
     pub fn add_settled<'a>(
         decision: Decision,
         patterns: impl Iterator<Item = &'a str>,
@@ -110,7 +110,7 @@ impl Settings {
     }
 
     fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
-        let written: Written = parse_toml(path, text)?;
+        let file: SettingsFile = parse_toml(path, text)?;
         let invalid = |value: &Spanned<String>, problem| ConfigError::at(path, text, value.span().start, problem);
         let patterns = |list: &[Spanned<String>]| -> Result<Vec<Regex>, ConfigError> {
             list.iter().map(|each| line_pattern(each.get_ref()).map_err(|problem| invalid(each, problem))).collect()
@@ -119,21 +119,21 @@ impl Settings {
         let settled =
             |list, decision| Ok::<_, ConfigError>(patterns(list)?.into_iter().map(move |pattern| (pattern, decision)));
         Ok(Settings {
-            settled: settled(&written.settled.failure, Decision::Failure)?
-                .chain(settled(&written.settled.harmless, Decision::Harmless)?)
+            settled: settled(&file.settled.failure, Decision::Failure)?
+                .chain(settled(&file.settled.harmless, Decision::Harmless)?)
                 .collect(),
-            time_unit: written.time_unit.map(unit).transpose()?,
-            pass: patterns(&written.pass)?,
-            fail: patterns(&written.fail)?,
-            ignore: patterns(&written.ignore)?,
-            theme: written.theme,
-            keymap: written.keymap,
-            convert: written.convert,
+            time_unit: file.time_unit.map(unit).transpose()?,
+            pass: patterns(&file.pass)?,
+            fail: patterns(&file.fail)?,
+            ignore: patterns(&file.ignore)?,
+            theme: file.theme,
+            keymap: file.keymap,
+            convert: file.convert,
         })
     }
 }
 
-/// A pass, fail or ignore pattern. One that matches anything would decide every run, so it is refused.
+/// Compiles a pass, fail or ignore pattern. One that matches every line would decide every run, so it is refused.
 pub fn line_pattern(text: &str) -> Result<Regex, String> {
     let pattern = Regex::new(text).map_err(|error| error.to_string())?;
     if pattern.is_match(b"") { Err(format!("{text:?} matches even an empty line")) } else { Ok(pattern) }

@@ -1,4 +1,4 @@
-//! Looks at many bytes of a line at once: with AVX2 where the processor has it, and else eight to a word.
+//! Scans many bytes at once: with AVX2 where the processor has it, and otherwise eight bytes to a word.
 
 pub const GROUP_BYTES: usize = 64;
 pub type Group = [u8; GROUP_BYTES];
@@ -61,7 +61,7 @@ pub fn string_stops(group: &Group) -> u64 {
     group.iter().rev().fold(0, |mask, byte| mask << 1 | u64::from(matches!(byte, b'"' | b'\\')))
 }
 
-/// Whether any byte of a short `text` is `wanted`, which must have no branch, so that a group is one vector.
+/// Whether any byte of a short `text` is `wanted`. `wanted` must be branch-free, so that the loop vectorises.
 #[inline(always)]
 pub fn any_byte(text: &[u8], wanted: impl Fn(u8) -> bool) -> bool {
     let any = |group: &[u8]| group.iter().fold(false, |found, &byte| found | wanted(byte));
@@ -75,28 +75,28 @@ pub fn any_byte(text: &[u8], wanted: impl Fn(u8) -> bool) -> bool {
     }
 }
 
-/// Where each line feed in `text` is. `room` is scratch space, and `text` is shorter than 4 GiB.
-pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
+/// The offset of each line feed in `text`, which must be shorter than 4 GiB. `scratch` holds the result.
+pub fn line_ends<'a>(text: &[u8], scratch: &'a mut Vec<u32>) -> &'a [u32] {
     #[cfg(target_arch = "x86_64")]
     if avx2::is_available() {
         #[allow(unsafe_code)]
         // SAFETY: the processor has these instructions, as just checked.
-        return unsafe { avx2::line_ends(text, room) };
+        return unsafe { avx2::line_ends(text, scratch) };
     }
-    list_line_ends(text, room, line_feeds)
+    list_line_ends(text, scratch, line_feeds)
 }
 
 #[inline(always)]
-fn list_line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
+fn list_line_ends<'a>(text: &[u8], scratch: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
     let (groups, rest) = text.as_chunks();
     let (mut last, mut count) = ([0; GROUP_BYTES], 0);
     last[..rest.len()].copy_from_slice(rest);
-    room.resize(room.len().max(text.len() + 1), 0);
+    scratch.resize(scratch.len().max(text.len() + 1), 0);
     let mut list = |nth: usize, group: &Group| {
         let mut mask = line_feeds(group);
-        // Whether a group has a line feed cannot be predicted, so one is written down either way.
+        // A branch on whether a group has a line feed would be mispredicted, so an offset is always stored.
         loop {
-            room[count] = (nth * GROUP_BYTES) as u32 + mask.trailing_zeros();
+            scratch[count] = (nth * GROUP_BYTES) as u32 + mask.trailing_zeros();
             count += usize::from(mask != 0);
             mask &= mask.wrapping_sub(1);
             if mask == 0 {
@@ -106,7 +106,7 @@ fn list_line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&
     };
     groups.iter().enumerate().for_each(|(nth, group)| list(nth, group));
     list(groups.len(), &last);
-    &room[..count]
+    &scratch[..count]
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -145,8 +145,8 @@ pub mod avx2 {
     }
 
     #[target_feature(enable = "avx2,bmi1")]
-    pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>) -> &'a [u32] {
-        super::list_line_ends(text, room, |group| line_feeds(group))
+    pub fn line_ends<'a>(text: &[u8], scratch: &'a mut Vec<u32>) -> &'a [u32] {
+        super::list_line_ends(text, scratch, |group| line_feeds(group))
     }
 
     #[inline]
@@ -160,7 +160,7 @@ pub mod avx2 {
 mod tests {
     use super::*;
 
-    /// Every byte in every place, after a run of digits.
+    /// Tries every byte value at every position in a run of digits.
     fn agree_with_a_byte_loop(line_feeds: impl Fn(&Group) -> u64, digits: impl Fn(&Group) -> Digits) {
         for (byte, place) in (0..=u8::MAX).flat_map(|byte| (0..GROUP_BYTES).map(move |place| (byte, place))) {
             let mut group = std::array::from_fn(|index| b"0110100"[(index + usize::from(byte)) % 7]);
@@ -174,11 +174,11 @@ mod tests {
 
     #[test]
     fn line_ends_are_listed_for_text_of_any_length() {
-        let (text, mut room) = ([&b"\n\n"[..], &[b'a'; 140], &[b'\n'; 70], b"b\nc"].concat(), Vec::new());
+        let (text, mut scratch) = ([&b"\n\n"[..], &[b'a'; 140], &[b'\n'; 70], b"b\nc"].concat(), Vec::new());
         for length in 0..=text.len() {
             let wanted: Vec<_> = (0..length as u32).filter(|&at| text[at as usize] == b'\n').collect();
-            assert_eq!(line_ends(&text[..length], &mut room), wanted);
-            assert_eq!(list_line_ends(&text[..length], &mut room, line_feeds), wanted);
+            assert_eq!(line_ends(&text[..length], &mut scratch), wanted);
+            assert_eq!(list_line_ends(&text[..length], &mut scratch, line_feeds), wanted);
         }
     }
 

@@ -39,7 +39,7 @@ pub fn refuse_input(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<P
 }
 
 /// Every signature lies within this many bytes of a file's start.
-const SIGNATURE_REACH: u64 = 8 << 10;
+const SIGNATURE_BYTES: u64 = 8 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputKind {
@@ -55,8 +55,8 @@ pub enum OutputKind {
 }
 
 impl OutputKind {
-    /// What it is called, and a pattern for how it starts. The pattern must go on matching what earlier releases
-    /// wrote, and must not match other tools' files of the same format, such as cocotb's `results.xml`.
+    /// The kind's name, and a pattern for the start of such a file. The pattern must also match what earlier releases
+    /// wrote. It must not match other tools' files of the same format, such as cocotb's `results.xml`.
     fn name_and_signature(self) -> (&'static str, &'static str) {
         match self {
             OutputKind::HtmlReport => (
@@ -65,7 +65,7 @@ impl OutputKind {
             ),
             OutputKind::MarkdownReport => ("a Markdown report", r"## [\d,]+ runs?: \d"),
             OutputKind::JunitReport => ("a JUnit report", r#"<\?xml [^>]*>\s*<testsuites name="dvlens""#),
-            // The PNG has only its header to tell it by: 1,440 pixels wide, 8-bit RGBA, and no other chunk before the data.
+            // A PNG is recognised by its header: 1,440 pixels wide, 8-bit RGBA, and no other chunk before the data.
             OutputKind::Plot => (
                 "a plot",
                 r#"<svg [^>]*role="img" width="960" [^>]*"DejaVu Sans Mono|\x89PNG.{8}IHDR\x00\x00\x05\xa0.{4}\x08\x06.{11}IDAT"#,
@@ -82,8 +82,8 @@ impl OutputKind {
         }
     }
 
-    /// Fails if writing to `path` would destroy a file of another kind. A stream has nothing to lose, nor has an
-    /// empty file, unless it is the log of a job that died or has just started.
+    /// Fails if writing to `path` would destroy a file of another kind. A stream or an empty file may be written to,
+    /// except an empty log, which may belong to a job that died or has just started.
     pub fn check(self, path: &Path) -> io::Result<()> {
         let is_log = path.extension().is_some_and(|kind| kind == "log" || kind == "out" || kind == "err");
         if is_stream(path) || !path.metadata().is_ok_and(|old| old.len() > 0 || is_log) {
@@ -91,12 +91,13 @@ impl OutputKind {
         }
         let (name, signature) = self.name_and_signature();
         let signature = RegexBuilder::new(&format!(r"\A(?s:{signature})")).unicode(false).build();
-        let head = head(path, SIGNATURE_REACH).map_err(io::Error::other)?;
+        let head = head(path, SIGNATURE_BYTES).map_err(io::Error::other)?;
         if signature.map_err(io::Error::other)?.is_match(&head) {
             return Ok(());
         }
-        let refusal =
-            format!("it is not {name} that dvlens wrote, and would be lost; remove it or choose another name");
+        let refusal = format!(
+            "the file is not {name} that dvlens created, and its content would be lost; remove it or choose another name"
+        );
         Err(io::Error::new(io::ErrorKind::AlreadyExists, refusal))
     }
 
@@ -104,7 +105,7 @@ impl OutputKind {
         self.write_with(path, |file| file.write_all(content))
     }
 
-    /// As [`OutputKind::write`], for content too large to hold in memory.
+    /// Like [`OutputKind::write`], for content too large to hold in memory.
     pub fn write_with(self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         self.check(path)?;
         replace_with(path, write)

@@ -1,4 +1,4 @@
-//! Runs another program so that neither it nor anything that it starts outlives the wait for it, or dvlens itself.
+//! Runs another program, and makes sure that it and its children end when dvlens stops waiting or dies.
 //!
 //! The program leads a process group of its own. Beside it runs a watchdog, which ends that group as soon as its
 //! input pipe closes. dvlens closes the pipe when it has finished waiting, and the kernel closes it when dvlens dies,
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::{Cancelled, Progress};
 
-/// SIGKILL follows SIGTERM after three seconds, since a launcher needs a moment to take its job off the farm.
+/// SIGKILL follows SIGTERM after three seconds, because a launcher needs time to cancel its farm job.
 const WATCHDOG: &str = r#"
 trap '' HUP INT QUIT TERM
 read -r group || exit
@@ -36,7 +36,7 @@ impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<ProcessGroup> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", WATCHDOG]).env_clear().current_dir("/");
-        // In a group of its own, it survives a signal that is sent to the whole group of dvlens.
+        // In its own process group, the watchdog survives a signal sent to the whole group of dvlens.
         shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let mut watchdog = shell.spawn()?;
         let leader = command.process_group(0).spawn().inspect_err(|_| _ = watchdog.wait())?;
@@ -52,7 +52,7 @@ impl ProcessGroup {
         self.wait_within(Duration::MAX, progress, || ())?.ok_or(Cancelled)
     }
 
-    /// As [`ProcessGroup::wait`], and `None` if the program had to be ended at `limit`.
+    /// Like [`ProcessGroup::wait`], but ends the program after `limit` and then returns `None`.
     pub fn wait_within(
         mut self,
         limit: Duration,
@@ -82,7 +82,7 @@ impl Drop for ProcessGroup {
     }
 }
 
-/// Most programs take milliseconds, and a few take minutes.
+/// Sleeps longer as the wait grows, since most programs take milliseconds and a few take minutes.
 fn pause(start: Instant) {
     std::thread::sleep((start.elapsed() / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
 }

@@ -1,8 +1,8 @@
-//! How far slow work has come, and the request to drop it.
+//! Reports the progress of slow work, and cancels it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-/// Shared between a piece of work and whoever waits for it. Amounts are usually bytes.
+/// Shared between a worker and the code that waits for it. Amounts are usually bytes.
 #[derive(Debug, Default)]
 pub struct Progress {
     done: AtomicU64,
@@ -15,12 +15,12 @@ pub struct Progress {
 pub struct Cancelled;
 
 impl Progress {
-    /// Announces more work.
+    /// Adds to the total amount of work.
     pub fn expect(&self, amount: u64) {
         self.total.fetch_add(amount, Relaxed);
     }
 
-    /// Counts work as done; the error tells the worker to stop.
+    /// Counts work as done. An error tells the worker to stop.
     pub fn advance(&self, amount: u64) -> Result<(), Cancelled> {
         self.done.fetch_add(amount, Relaxed);
         self.check()
@@ -34,7 +34,7 @@ impl Progress {
         self.cancelled.store(true, Relaxed);
     }
 
-    /// `None` until some work has been announced.
+    /// `None` while the total is zero.
     pub fn percent(&self) -> Option<u64> {
         (self.done.load(Relaxed) * 100).checked_div(self.total.load(Relaxed)).map(|percent| percent.min(100))
     }

@@ -11,28 +11,28 @@ use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 
-use super::decompress::{MAGIC_LENGTH, Wrapper};
+use super::decompress::{Encoding, MAGIC_LENGTH};
 use super::{Cancelled, Progress, Spool};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const CHUNK: usize = 128 << 10;
 
-/// The most text that is taken from a compressed file or a pipe.
+/// The limit on the text read from a compressed file or a pipe.
 pub const MOST_UNPACKED_GIB: u64 = 256;
-/// How many times its size a compressed file may unpack to. Logs and dumps come to tens.
+/// The limit on a file's compression ratio. Real logs and waveforms stay below 100.
 pub const MOST_EXPANSION: u64 = 1000;
-/// Text up to this size may expand by any factor.
+/// Text up to this size may have any compression ratio.
 pub const ALWAYS_UNPACKED_MIB: u64 = 256;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
     #[error("{}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}: cannot unpack it into the temporary folder ({cause}); point TMPDIR at one with room", path.display())]
+    #[error("{}: cannot unpack it into the temporary folder ({cause}); set TMPDIR to a folder with more space", path.display())]
     NoRoom { path: PathBuf, cause: io::Error },
     #[error("{}: unpacks to more than the limit of {MOST_UNPACKED_GIB} GiB", path.display())]
     TooLarge { path: PathBuf },
-    /// With the text up to the limit, which is marked as damaged.
+    /// Holds the text up to the limit, marked as damaged.
     #[error("{}: {}", .0.path.display(), too_dense())]
     TooDense(Box<Source>),
     #[error("{}:{line}: {problem}", path.display())]
@@ -46,27 +46,27 @@ fn too_dense() -> String {
 }
 
 #[derive(Debug)]
-pub(super) enum Store {
+pub(super) enum SourceBytes {
     File(File),
     Memory(Vec<u8>),
     Spool(File, Mmap),
 }
 
-impl Store {
-    fn resident(&self) -> Option<&[u8]> {
+impl SourceBytes {
+    fn in_memory(&self) -> Option<&[u8]> {
         match self {
-            Store::File(_) => None,
-            Store::Memory(bytes) => Some(bytes),
-            Store::Spool(_, map) => Some(map),
+            SourceBytes::File(_) => None,
+            SourceBytes::Memory(bytes) => Some(bytes),
+            SourceBytes::Spool(_, map) => Some(map),
         }
     }
 }
 
-/// A file's text: decompressed, without a byte order mark, and as long as it was when opened.
+/// A file's text, decompressed and without a byte order mark. Its length is fixed when it is opened.
 #[derive(Debug)]
 pub struct Source {
     path: PathBuf,
-    store: Store,
+    store: SourceBytes,
     start: u64,
     len: u64,
     damage: Option<String>,
@@ -80,48 +80,49 @@ impl Source {
         let metadata = file.metadata().map_err(unreadable)?;
         let mut head = Vec::with_capacity(MAGIC_LENGTH);
         (&file).take(MAGIC_LENGTH as u64).read_to_end(&mut head).map_err(unreadable)?;
-        let wrapper = Wrapper::of(&head);
-        if wrapper.is_none() && metadata.is_file() {
-            let source = Source::new(path, Store::File(file), metadata.len(), &head);
+        let encoding = Encoding::of(&head);
+        if encoding.is_none() && metadata.is_file() {
+            let source = Source::new(path, SourceBytes::File(file), metadata.len(), &head);
             return Ok(Source { metadata: Some(metadata), ..source });
         }
         progress.expect(metadata.len());
-        let taken = &Cell::new(head.len() as u64);
-        let packed = BufReader::with_capacity(CHUNK, head.as_slice().chain(Counted { file, taken, progress }));
-        let is_too_dense = |len| len > ALWAYS_UNPACKED_MIB << 20 && len / MOST_EXPANSION > taken.get();
-        let source = Source::drain(path, Wrapper::unwrapped(wrapper, packed), is_too_dense, progress)?;
+        let consumed = &Cell::new(head.len() as u64);
+        let compressed =
+            BufReader::with_capacity(CHUNK, head.as_slice().chain(CountingReader { file, consumed, progress }));
+        let is_too_dense = |len| len > ALWAYS_UNPACKED_MIB << 20 && len / MOST_EXPANSION > consumed.get();
+        let source = Source::spool_all(path, Encoding::decode(encoding, compressed), is_too_dense, progress)?;
         let source = Source { metadata: Some(metadata).filter(Metadata::is_file), ..source };
         if is_too_dense(source.len) { Err(InputError::TooDense(source.into())) } else { Ok(source) }
     }
 
-    /// Text that is already in memory, under a name for messages.
+    /// Wraps text that is already in memory. `path` is used only in messages.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Source {
-        Source::held(path.as_ref(), Store::Memory(bytes.into()))
+        Source::from_store(path.as_ref(), SourceBytes::Memory(bytes.into()))
     }
 
-    /// What was written to `spool`, under a name for messages.
+    /// Wraps what was written to `spool`. `path` is used only in messages.
     pub fn from_spool(path: &Path, spool: Spool) -> Result<Source, InputError> {
         let store = spool.into_store().map_err(|cause| InputError::NoRoom { path: path.to_owned(), cause })?;
-        Ok(Source::held(path, store))
+        Ok(Source::from_store(path, store))
     }
 
-    fn held(path: &Path, store: Store) -> Source {
-        let text = store.resident().unwrap_or_default();
+    fn from_store(path: &Path, store: SourceBytes) -> Source {
+        let text = store.in_memory().unwrap_or_default();
         let (len, head) = (text.len() as u64, text[..text.len().min(MAGIC_LENGTH)].to_vec());
         Source::new(path, store, len, &head)
     }
 
-    fn new(path: &Path, store: Store, len: u64, head: &[u8]) -> Source {
+    fn new(path: &Path, store: SourceBytes, len: u64, head: &[u8]) -> Source {
         let start = if head.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u64 } else { 0 };
         Source { path: path.to_owned(), store, start, len: len.saturating_sub(start), damage: None, metadata: None }
     }
 
-    /// All that `text` gives, under a name for messages. Where it fails, that is the [`Source::damage`].
+    /// Reads all of `text`. A read error ends it early, and is kept as the [`Source::damage`].
     pub fn unpack(path: &Path, text: impl Read, progress: &Progress) -> Result<Source, InputError> {
-        Source::drain(path, text, |_| false, progress)
+        Source::spool_all(path, text, |_| false, progress)
     }
 
-    fn drain(
+    fn spool_all(
         path: &Path,
         mut text: impl Read,
         is_too_dense: impl Fn(u64) -> bool,
@@ -147,17 +148,20 @@ impl Source {
         Ok(Source { damage, ..Source::from_spool(path, spool)? })
     }
 
-    /// For text that was made from all of `origin`, and so stops early if that does.
+    /// Copies the damage of `origin`, for text that was derived from it.
     pub fn with_damage_of(self, origin: &Source) -> Source {
         Source { damage: origin.damage.clone(), ..self }
     }
 
-    /// If `later` is another file under the same name, takes in what this one gained before that, and says so.
+    /// If `later` has replaced this file under the same name, extends this source to the old file's final length.
+    /// Returns whether it did.
     pub fn catch_up_if_replaced_by(&mut self, later: &Source) -> bool {
-        let Store::File(file) = &self.store else { return false };
+        let SourceBytes::File(file) = &self.store else { return false };
         let is_other = |own: &Metadata| later.metadata().is_some_and(|later| later.ino() != own.ino());
         let len = file.metadata().ok().filter(is_other).map(|own| own.len().saturating_sub(self.start));
-        len.filter(|&len| len >= self.len).map(|len| self.len = len).is_some()
+        let Some(len) = len.filter(|&len| len >= self.len) else { return false };
+        self.len = len;
+        true
     }
 
     pub fn path(&self) -> &Path {
@@ -172,12 +176,12 @@ impl Source {
         self.len == 0
     }
 
-    /// Of the file as it was when opened; `None` for a pipe.
+    /// The file's metadata when it was opened, or `None` for a pipe.
     pub fn metadata(&self) -> Option<&Metadata> {
         self.metadata.as_ref()
     }
 
-    /// Why the text stops early, for a compressed file that could not be read to its end.
+    /// The reason why a compressed file could not be read to its end.
     pub fn damage(&self) -> Option<&str> {
         self.damage.as_deref()
     }
@@ -188,10 +192,10 @@ impl Source {
         let count = self.available(offset, out.len());
         let (at, out) = (self.start + offset.min(self.len), &mut out[..count]);
         match &self.store {
-            Store::Memory(bytes) => out.copy_from_slice(&bytes[at as usize..][..count]),
-            Store::File(file) | Store::Spool(file, _) => file.read_exact_at(out, at).map_err(|cause| {
+            SourceBytes::Memory(bytes) => out.copy_from_slice(&bytes[at as usize..][..count]),
+            SourceBytes::File(file) | SourceBytes::Spool(file, _) => file.read_exact_at(out, at).map_err(|cause| {
                 let cause = match cause.kind() {
-                    io::ErrorKind::UnexpectedEof => io::Error::other("it shrank while it was being read"),
+                    io::ErrorKind::UnexpectedEof => io::Error::other("the file shrank while it was being read"),
                     _ => cause,
                 };
                 InputError::Unreadable { path: self.path.clone(), cause }
@@ -204,7 +208,7 @@ impl Source {
     pub fn slice<'a>(&'a self, offset: u64, length: usize, scratch: &'a mut Vec<u8>) -> Result<&'a [u8], InputError> {
         let count = self.available(offset, length);
         let at = (self.start + offset.min(self.len)) as usize;
-        if let Some(text) = self.store.resident() {
+        if let Some(text) = self.store.in_memory() {
             return Ok(&text[at..][..count]);
         }
         scratch.resize(scratch.len().max(count), 0);
@@ -212,7 +216,7 @@ impl Source {
         Ok(&scratch[..count])
     }
 
-    /// The error for a `problem` with the line that holds `offset`.
+    /// Builds an error that names the line at `offset`.
     pub fn refusal(&self, offset: u64, problem: String) -> InputError {
         match self.line_at(offset) {
             Ok(line) => InputError::Refused { path: self.path.clone(), line, problem },
@@ -220,7 +224,7 @@ impl Source {
         }
     }
 
-    /// The number of the line that holds `offset`. It reads all that comes before.
+    /// The number of the line at `offset`. This reads all the text before it.
     pub fn line_at(&self, offset: u64) -> Result<u64, InputError> {
         let mut chunk = vec![0; CHUNK];
         (0..offset).step_by(CHUNK).try_fold(1, |line, start| {
@@ -231,7 +235,7 @@ impl Source {
 
     /// The bytes from `offset` on.
     pub fn reader(&self, offset: u64) -> impl Read {
-        Rest { source: self, offset }
+        SourceReader { source: self, offset }
     }
 
     fn available(&self, offset: u64, wanted: usize) -> usize {
@@ -243,19 +247,19 @@ impl Source {
 pub fn head(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
     let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
     let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-    let text = Wrapper::unwrapped(Wrapper::of(file.fill_buf().map_err(unreadable)?), file);
+    let text = Encoding::decode(Encoding::of(file.fill_buf().map_err(unreadable)?), file);
     let mut head = Vec::new();
-    // Damage is for whoever reads the whole file to report.
+    // The code that reads the whole file reports any damage.
     text.take(limit).read_to_end(&mut head).ok();
     Ok(head)
 }
 
-struct Rest<'a> {
+struct SourceReader<'a> {
     source: &'a Source,
     offset: u64,
 }
 
-impl Read for Rest<'_> {
+impl Read for SourceReader<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read_at(self.offset, out).map_err(io::Error::other)?;
         self.offset += count as u64;
@@ -263,18 +267,18 @@ impl Read for Rest<'_> {
     }
 }
 
-/// Reports the packed bytes as they are consumed, because the unpacked size is not known in advance.
-struct Counted<'a> {
+/// Reports progress in compressed bytes, because the decompressed size is not known in advance.
+struct CountingReader<'a> {
     file: File,
-    taken: &'a Cell<u64>,
+    consumed: &'a Cell<u64>,
     progress: &'a Progress,
 }
 
-impl Read for Counted<'_> {
+impl Read for CountingReader<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(out)?;
-        self.taken.update(|taken| taken + count as u64);
-        // The loop that unpacks notices a cancellation itself.
+        self.consumed.update(|consumed| consumed + count as u64);
+        // The decompression loop checks for cancellation itself.
         self.progress.advance(count as u64).ok();
         Ok(count)
     }

@@ -1,4 +1,4 @@
-//! Takes short byte strings apart. Nothing here builds a searcher, which would cost more than the search.
+//! String operations on short byte slices. None builds a searcher, which would cost more than the search.
 
 use crate::base::time::Stamp;
 
@@ -6,16 +6,16 @@ pub trait Bytes {
     fn after(&self, prefix: &str) -> Option<&[u8]>;
     fn starts(&self, prefix: &str) -> bool;
     fn starts_any(&self, prefixes: &[&str]) -> bool;
-    /// What stands before and after the first `separator`.
+    /// The text before and after the first `separator`.
     fn cut(&self, separator: &str) -> Option<(&[u8], &[u8])>;
     fn cut_last(&self, separator: &str) -> Option<(&[u8], &[u8])>;
-    /// Everything, if `separator` is missing.
+    /// The text before `separator`, or all of it if `separator` is missing.
     fn until(&self, separator: &str) -> &[u8];
-    /// Nothing, if `separator` is missing.
+    /// The text after `separator`, or nothing if `separator` is missing.
     fn past(&self, separator: &str) -> &[u8];
     fn has(&self, part: &str) -> bool;
     fn has_any(&self, parts: &[&str]) -> bool;
-    /// Whether it is one of the words in `list`, which has blanks between them, in either case.
+    /// Whether this is one of the space-separated words in `list`, ignoring case.
     fn is_among(&self, list: &str) -> bool;
     /// The first word, and the rest without its leading blanks.
     fn word(&self) -> (&[u8], &[u8]);

@@ -12,9 +12,9 @@ use super::{Filter, Layout, LogClock, Query, UnitHints};
 use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
 
-/// This much of each end of the known text is kept, to notice a rerun that has already outgrown it.
+/// This many bytes from each end of the text are kept, to detect a rerun whose log is already longer than the old one.
 const SAMPLE: usize = 1 << 10;
-/// How long a message may be held back.
+/// How far back to search for the start of a message that may be unfinished.
 const LOOK_BACK: u64 = 64 << 10;
 
 /// A file shorter than this may not have shown its layout or its time format yet.
@@ -83,19 +83,19 @@ impl LogFile {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
+struct FileVersion {
     inode: u64,
     len: u64,
     written: Option<SystemTime>,
 }
 
-impl Stamp {
+impl FileVersion {
     /// `None` while the file is missing, and for a pipe.
-    fn of(path: &Path) -> Option<Stamp> {
+    fn of(path: &Path) -> Option<FileVersion> {
         path.is_file().then_some(())?;
-        // On NFS only opening a file refreshes what the client knows of it.
+        // On NFS, only opening a file refreshes the client's cached attributes.
         let now = File::open(path).and_then(|file| file.metadata()).ok()?;
-        Some(Stamp { inode: now.ino(), len: now.len(), written: now.modified().ok() })
+        Some(FileVersion { inode: now.ino(), len: now.len(), written: now.modified().ok() })
     }
 }
 
@@ -103,7 +103,7 @@ impl Stamp {
 #[derive(Clone)]
 pub struct Tail {
     path: PathBuf,
-    stamp: Option<Stamp>,
+    version: Option<FileVersion>,
     len: u64,
     sample: Vec<u8>,
 }
@@ -117,16 +117,16 @@ pub enum Change {
 impl Tail {
     pub fn open(path: &Path, progress: &Progress) -> Result<(Tail, Source), InputError> {
         // Taken first, so that a write while the file is opened shows as a change.
-        let stamp = Stamp::of(path);
+        let version = FileVersion::of(path);
         let source = Source::open(path, progress)?;
-        Ok((Tail { path: path.to_owned(), stamp, len: source.len(), sample: sample(&source, source.len())? }, source))
+        Ok((Tail { path: path.to_owned(), version, len: source.len(), sample: sample(&source, source.len())? }, source))
     }
 
     /// A file that is missing, or is cut short while it is looked at, is left for the next look.
     pub fn look(&mut self, progress: &Progress) -> Option<Change> {
-        Stamp::of(&self.path).filter(|&now| Some(now) != self.stamp)?;
+        FileVersion::of(&self.path).filter(|&now| Some(now) != self.version)?;
         let (now, source) = Tail::open(&self.path, progress).ok()?;
-        let inode = |tail: &Tail| tail.stamp.map(|stamp| stamp.inode);
+        let inode = |tail: &Tail| tail.version.map(|version| version.inode);
         let is_same =
             inode(&now) == inode(self) && now.len >= self.len && sample(&source, self.len).ok()? == self.sample;
         *self = now;
@@ -145,19 +145,19 @@ fn sample(source: &Source, len: u64) -> Result<Vec<u8>, InputError> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Writer {
-    /// It may be in the middle of a message of several lines.
+    /// The simulator may be in the middle of a message of several lines.
     Busy,
     Paused,
 }
 
-/// Where the text that the writer has finished ends: after the last whole line, or before the last message.
+/// The end of the finished text: after the last complete line if the writer is paused, or else before the last message.
 pub fn finished_end(source: &Source, writer: Writer) -> Result<u64, InputError> {
     let end = line_start(source, source.len())?;
     if writer == Writer::Paused {
         return Ok(end);
     }
     let (start, mut bytes, mut scratch) = (end.saturating_sub(LOOK_BACK), Vec::new(), Vec::new());
-    // The window's first line may be only the end of one.
+    // The window may start in the middle of a line.
     let whole = lines(source.slice(start, (end - start) as usize, &mut bytes)?).skip(usize::from(start > 0));
     let message = whole.filter(|(_, line)| starts_entry(line, &mut scratch)).last();
     Ok(message.map_or(end, |(at, _)| start + at as u64))

@@ -1,4 +1,4 @@
-//! Numbers names in the order they are first seen, at little more cost than their bytes.
+//! Gives each distinct name a number, in order of first appearance, and stores little more than its bytes.
 
 use std::hash::BuildHasher;
 
@@ -19,15 +19,15 @@ fn slice<'a>(bytes: &'a [u8], ends: &[usize], number: u32) -> &'a [u8] {
     &bytes[start..ends[number as usize]]
 }
 
-/// The table looks at both ends of a hash.
+/// The table uses both the low and the high bits of a hash.
 #[inline]
 fn widened(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-/// Names are too short for a call of `memcmp` to pay.
+/// Compares inline, because names are too short to be worth a call to `memcmp`.
 #[inline(always)]
-fn same(one: &[u8], other: &[u8]) -> bool {
+fn equal_bytes(one: &[u8], other: &[u8]) -> bool {
     let words_agree = || one.as_chunks::<8>().0.iter().zip(other.as_chunks().0).all(|(one, other)| one == other);
     one.len() == other.len()
         && match one.last_chunk::<8>() {
@@ -40,7 +40,7 @@ impl Interner {
     /// Separates the two parts of a name from [`Interner::number_pair`].
     pub const SEPARATOR: u8 = 0;
 
-    /// Growing from nothing costs more than filling it.
+    /// Reserves space, because growing the table costs more than filling it.
     pub fn with_capacity(names: usize) -> Interner {
         let (bytes, ends) = (Vec::with_capacity(8 * names), Vec::with_capacity(names));
         Interner { bytes, ends, table: HashTable::with_capacity(names) }
@@ -48,25 +48,29 @@ impl Interner {
 
     #[inline(always)]
     pub fn number(&mut self, name: &[u8]) -> u32 {
-        self.number_by(FxBuildHasher.hash_one(name), |known| same(known, name), |bytes| bytes.extend_from_slice(name))
+        self.number_by(
+            FxBuildHasher.hash_one(name),
+            |known| equal_bytes(known, name),
+            |bytes| bytes.extend_from_slice(name),
+        )
     }
 
-    /// For a name in two parts, which need not be joined to be found. Use either this or [`Interner::number`] throughout.
+    /// Numbers a two-part name without joining it first. Do not mix this with [`Interner::number`] in one interner.
     #[inline(always)]
     pub fn number_pair(&mut self, first: &[u8], second: &[u8]) -> u32 {
-        let is_it = |known: &[u8]| match known.split_at_checked(first.len()) {
-            Some((start, [Self::SEPARATOR, rest @ ..])) => same(start, first) && same(rest, second),
+        let is_equal = |known: &[u8]| match known.split_at_checked(first.len()) {
+            Some((start, [Self::SEPARATOR, rest @ ..])) => equal_bytes(start, first) && equal_bytes(rest, second),
             _ => false,
         };
         let write = |bytes: &mut Vec<u8>| bytes.extend([first, second].join(&Self::SEPARATOR));
-        self.number_by(FxBuildHasher.hash_one((first, second)), is_it, write)
+        self.number_by(FxBuildHasher.hash_one((first, second)), is_equal, write)
     }
 
     #[inline(always)]
-    fn number_by(&mut self, hash: u64, is_it: impl Fn(&[u8]) -> bool, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
+    fn number_by(&mut self, hash: u64, is_equal: impl Fn(&[u8]) -> bool, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
         let (Interner { bytes, ends, table }, hash) = (self, hash as u32);
-        let is_it = |known: &(u32, u32)| known.1 == hash && is_it(slice(bytes, ends, known.0));
-        if let Some(known) = table.find(widened(hash), is_it) {
+        let is_equal = |known: &(u32, u32)| known.1 == hash && is_equal(slice(bytes, ends, known.0));
+        if let Some(known) = table.find(widened(hash), is_equal) {
             return known.0;
         }
         write(bytes);

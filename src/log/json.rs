@@ -11,7 +11,7 @@ use crate::io::byte_masks::{GROUP_BYTES, any_byte, string_stops};
 pub struct Value<'a>(pub &'a [u8]);
 
 impl<'a> Value<'a> {
-    /// A string's characters, or any other value as written.
+    /// A string's decoded bytes, or any other value as written.
     #[inline(always)]
     pub fn bytes(self) -> Cow<'a, [u8]> {
         match self.0 {
@@ -29,7 +29,7 @@ impl<'a> Value<'a> {
         serde_json::from_str::<String>(&super::borrowed_text(self.0)).ok().map(|text| text.into_bytes().into())
     }
 
-    /// A simulator's `%s` may have padded it.
+    /// Parses a severity, which a simulator's `%s` may have padded.
     #[inline]
     pub fn severity(self) -> Option<Severity> {
         Severity::named(self.bytes().trim_ascii())
@@ -39,12 +39,12 @@ impl<'a> Value<'a> {
         super::text(&self.bytes())
     }
 
-    /// A number, even one in quotes.
+    /// Parses a number, with or without quotes.
     pub fn number(self) -> Option<f64> {
         str::from_utf8(&self.bytes()).ok()?.trim().parse().ok()
     }
 
-    /// A `ts`: nanoseconds, unless it is a string with a unit of its own.
+    /// Parses a `ts`. It is in nanoseconds, unless it is a string with its own unit.
     #[inline]
     pub fn time(self) -> Option<Time> {
         let digit = |ns: u64, byte: &u8| byte.is_ascii_digit().then(|| ns * 10 + u64::from(byte - b'0'));
@@ -59,7 +59,7 @@ impl<'a> Value<'a> {
         };
         match Stamp::parse_prefix(written)? {
             (stamp, used) if used == written.len() => Some(stamp.resolve(Timescale::NANOSECOND)),
-            // Only an exponent brings a float into it.
+            // Floating point is used only for a number with an exponent.
             _ => self.number().map(|ns| Time((ns * Time::from_ns(1).0 as f64).round() as u128)),
         }
     }
@@ -71,19 +71,19 @@ impl<'a> Value<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum ParseState {
     Reading,
-    Whole,
-    Torn,
+    Complete,
+    Invalid,
 }
 
-/// The keys, as written, and the values of an object. It ends early where the object is torn.
+/// Iterates over an object's raw keys and values. It stops early if the JSON is invalid.
 pub struct Fields<'a> {
     text: &'a [u8],
     at: usize,
-    state: State,
-    /// The quotes and backslashes in the group of bytes before `group_end`. A group holds several strings, and is
-    /// looked at without waiting for where the last one ended.
+    state: ParseState,
+    /// A bit for each quote and backslash in the group of bytes before `group_end`. One group covers several strings,
+    /// so finding the end of one string need not wait for the previous one.
     stops: u64,
     group_end: usize,
 }
@@ -93,19 +93,19 @@ impl<'a> Fields<'a> {
     pub fn of(line: &'a [u8]) -> Fields<'a> {
         let text = line.trim_ascii();
         let state = match text {
-            [b'{', inner @ .., b'}'] if inner.trim_ascii_start().is_empty() => State::Whole,
-            [b'{', .., b'}'] => State::Reading,
-            _ => State::Torn,
+            [b'{', inner @ .., b'}'] if inner.trim_ascii_start().is_empty() => ParseState::Complete,
+            [b'{', .., b'}'] => ParseState::Reading,
+            _ => ParseState::Invalid,
         };
         Fields { text, at: 1, state, stops: 0, group_end: 0 }
     }
 
-    /// Whether the part read so far shows that this is no JSON object.
+    /// Whether the part read so far is invalid JSON.
     pub fn is_torn(&self) -> bool {
-        self.state == State::Torn
+        self.state == ParseState::Invalid
     }
 
-    /// Gives `take` every field, quickest if they start in the usual order. False if the object is torn.
+    /// Passes every field to `take`, fastest when they are in the usual order. Returns false if the JSON is invalid.
     #[inline(always)]
     pub fn visit(mut self, mut take: impl FnMut(&'a [u8], Value<'a>)) -> bool {
         macro_rules! expect {
@@ -122,7 +122,7 @@ impl<'a> Fields<'a> {
         !self.is_torn()
     }
 
-    /// Steps over blanks, and returns the byte that it then stands on.
+    /// Skips white space, and returns the next byte.
     #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
@@ -145,15 +145,15 @@ impl<'a> Fields<'a> {
         Some((key, self.value()?))
     }
 
-    /// The next field's value, if the field starts with exactly `opening`, such as `"ts":`. Where the order of the keys
-    /// can be foreseen, that is much quicker than reading them.
+    /// The next field's value, if the field starts with exactly `opening`, such as `"ts":`. When the order of the keys
+    /// is predictable, this is much faster than parsing them.
     #[inline(always)]
     pub fn next_if<const N: usize>(&mut self, opening: &[u8; N]) -> Option<Value<'a>> {
-        (self.state == State::Reading && self.text.get(self.at..)?.first_chunk() == Some(opening)).then_some(())?;
+        (self.state == ParseState::Reading && self.text.get(self.at..)?.first_chunk() == Some(opening)).then_some(())?;
         self.at += N;
         let value = self.value();
         if value.is_none() {
-            self.state = State::Torn;
+            self.state = ParseState::Invalid;
         }
         value
     }
@@ -161,7 +161,7 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn value(&mut self) -> Option<Value<'a>> {
         let (text, start) = (self.text, self.at);
-        // Nearly all are strings or whole numbers, with a comma straight after them.
+        // Nearly all values are strings or integers, directly followed by a comma.
         let end = match *text.get(start)? {
             b'"' => self.string_end(start + 1)? + 1,
             _ => start + text[start..].iter().position(|byte| !byte.is_ascii_digit())?,
@@ -173,7 +173,7 @@ impl<'a> Fields<'a> {
         self.any_value(end)
     }
 
-    /// `plain_end` is where it ends if it is a string.
+    /// Parses a value of any type. `plain_end` is its end if it is a string with no white space before it.
     #[inline(always)]
     fn any_value(&mut self, plain_end: usize) -> Option<Value<'a>> {
         let (text, before) = (self.text, self.at);
@@ -188,15 +188,15 @@ impl<'a> Fields<'a> {
         let value = &text[start..self.at];
         self.state = match self.peek()? {
             _ if value.is_empty() => return None,
-            b',' => State::Reading,
-            b'}' if self.at + 1 == text.len() => State::Whole,
+            b',' => ParseState::Reading,
+            b'}' if self.at + 1 == text.len() => ParseState::Complete,
             _ => return None,
         };
         self.at += 1;
         Some(Value(value))
     }
 
-    /// Where the closing quote is.
+    /// The offset of the closing quote.
     #[inline(always)]
     fn string_end(&mut self, mut at: usize) -> Option<usize> {
         loop {
@@ -238,18 +238,18 @@ impl<'a> Iterator for Fields<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.state != State::Reading {
+        if self.state != ParseState::Reading {
             return None;
         }
         let field = self.field();
         if field.is_none() {
-            self.state = State::Torn;
+            self.state = ParseState::Invalid;
         }
         field
     }
 }
 
-/// Those of the group that starts at `start`; `None` past the end.
+/// The quotes and backslashes in the group at `start`, or `None` past the end of `text`.
 #[inline(always)]
 fn stops_from(text: &[u8], start: usize) -> Option<u64> {
     match text.get(start..)?.first_chunk() {

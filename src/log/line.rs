@@ -27,7 +27,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     })
 }
 
-/// `text` without escape sequences, and with as many lines.
+/// Removes escape sequences from `text`, and keeps its number of lines.
 pub fn uncoloured<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     let Some(mut at) = memchr(ESCAPE, text) else { return text };
     scratch.clear();
@@ -35,7 +35,7 @@ pub fn uncoloured<'a>(text: &'a [u8], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     loop {
         scratch.extend_from_slice(&rest[..at]);
         rest = &rest[at + 1..];
-        // A sequence must not swallow a line end. Only strings could, and colours are not strings.
+        // A sequence must not swallow a line end. Only a control string could, and a colour code is not one.
         let reach = match rest.first() {
             Some(b'[') => rest.len(),
             _ => memchr2(b'\n', ESCAPE, rest).map_or(rest.len(), |end| end + usize::from(rest[end] == ESCAPE)),

@@ -1,4 +1,4 @@
-//! What a line of a log can be: the start of a message, or a mark of how far the run has come.
+//! What a log line can be: the start of a message, or a marker of the run's progress.
 
 use std::sync::LazyLock;
 
@@ -31,61 +31,61 @@ pub enum Role {
     /// A check or a tool found something wrong.
     Report,
     Assertion,
-    /// What an assertion's action block prints. It is part of an assertion that comes just before it.
+    /// The output of an assertion's action block. It belongs to the assertion just before it.
     Action,
     Build,
     Licence,
     Crash,
-    /// Counted by a framework that lets a test expect it; see [`Mark::Reconciled`].
+    /// An alert of a framework that lets a test expect alerts; see [`Mark::Reconciled`].
     Alert,
-    /// A bench's own words, which only look like an error.
+    /// Free text from the testbench that looks like an error.
     Prose,
-    /// A line such as `Error: 0.02`, which is a bench measuring unless a simulator's `Time:` line follows.
+    /// A line such as `Error: 0.02`. It is a measurement, unless a simulator's `Time:` line follows.
     Figure,
-    /// Follows a failure and never explains it.
+    /// A message that follows a failure and never gives its cause.
     Trailer,
-    /// Trouble with a wave file or a script, which the simulation survives.
+    /// A problem with a waveform file or a script, which does not stop the simulation.
     Noise,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark<'a> {
-    /// A compiler is at work.
+    /// A compiler is running.
     Building,
     /// A simulator starts.
     Launched,
     /// Icarus starts to dump, which is its only sign of a start. Buffering can move the line to the end of the log.
     Dumping,
-    /// A framework starts the named test, and now owes a conclusion.
+    /// A framework starts the named test, so the log must go on to give its result.
     Opened(&'a [u8]),
-    /// As `Opened`, for one of several tests that share a conclusion.
+    /// Like `Opened`, for one of several tests that share one result.
     InSuite(&'a [u8]),
     /// The framework's verdict on that test.
     CasePassed,
     CaseFailed,
     /// The title of UVM's summary.
     Summary,
-    /// A row that counts errors; the last row of UVM's summary counts fatal ones.
+    /// A summary row that counts errors. The last row of UVM's summary counts fatal ones.
     Counted(Severity, u64),
-    /// Questa's count for one step, which may be left over from the session before.
+    /// Questa's error count for one step. It may include errors of the previous vsim session.
     StepErrors(u64),
     /// The framework reached its own end.
     Concluded,
-    /// The framework passed the test, having expected any alerts that it printed.
+    /// The framework passed the test, so any alerts that it printed were expected.
     Reconciled,
-    /// The simulator stopped in good order.
+    /// The simulator stopped normally.
     Finished,
     /// The simulation had no events left, which is how a deadlock ends too.
     Starved,
-    /// The script runs the simulation for as long as it has anything to do.
+    /// The script runs the simulation with no time limit.
     Unbounded,
-    /// The script leaves the simulator, which a killed job never gets to do.
+    /// The script quits the simulator, which never happens in a killed job.
     Quit,
-    /// A tool's verdict, which gives no cause.
+    /// A tool reports failure without giving a cause.
     Failed,
-    /// What a testbench says in its own words.
+    /// The testbench states a result in free text.
     Stated(Statement),
-    /// A tool's banner or table, whose words say nothing about the run.
+    /// A tool's banner or table, which says nothing about the result.
     Remark,
     /// An error of the shell, a library manager or a licence queue, after which a simulation may still run.
     Housekeeping,
@@ -94,7 +94,7 @@ pub enum Mark<'a> {
         why: &'a [u8],
     },
     Seed(&'a [u8]),
-    /// The unit of times printed without one.
+    /// The unit of bare times.
     Precision(&'a [u8]),
 }
 
@@ -110,7 +110,7 @@ pub enum Step {
     Outside,
 }
 
-/// Offers a message the next line, from which it may take fields.
+/// Decides whether the next line belongs to a message, and may fill in the message's fields from it.
 pub type Body = for<'a> fn(&mut Message<'a>, &'a [u8]) -> Step;
 
 /// Fields are as printed, and empty where the tool prints none.
@@ -121,9 +121,9 @@ pub struct Message<'a> {
     pub time: &'a [u8],
     pub id: &'a [u8],
     pub comp: &'a [u8],
-    /// The one line that says most, which is not always the first.
+    /// The most informative line, which is not always the first.
     pub text: &'a [u8],
-    /// Starts with the file and line that printed the message.
+    /// Text that starts with the source file and line that printed the message.
     pub place: &'a [u8],
     pub mark: Option<Mark<'a>>,
     pub(super) body: Body,

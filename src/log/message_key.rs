@@ -1,4 +1,4 @@
-//! The gist of a log's message and of a sidecar's record.
+//! Builds the key of a log's message or of a sidecar's record.
 
 use super::message::Message;
 use super::sidecar::Record;

@@ -1,4 +1,4 @@
-//! Simulator logs and JSON Lines sidecars: what each line says, queries over them, and an index for the screen.
+//! Reads simulator logs and JSON Lines sidecars: what each line means, queries over them, and an index for the screen.
 
 pub(crate) mod bytes;
 mod dialect;
@@ -30,7 +30,7 @@ pub use message::{Line, Mark, Message, Role, Severity};
 pub use message_key::Gist;
 pub use numbers::{NumberBase, PrintedNumber, numbers_in};
 pub use query::context::{Kept, Repeats, Shaping, Shown};
-pub use query::excerpt::{Copies, Excerpt, Noted};
+pub use query::excerpt::{Copies, Excerpt};
 pub use query::filter::Filter;
 pub use query::filter_values::{Field, Glob, TXN_LABEL, Txn, Verbosity};
 pub use query::{Query, Tally};
@@ -42,7 +42,7 @@ pub use sniff::{Layout, Survey};
 pub use statement::{Claim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message};
 pub use time_unit::{BareUnit, LogClock, MissingUnit, UnitHints, UnitOrigin};
 
-/// Bytes from a log as text; logs are not always UTF-8.
+/// Converts bytes from a log to text. Logs are not always valid UTF-8.
 pub fn text(bytes: &[u8]) -> String {
     borrowed_text(bytes).into_owned()
 }

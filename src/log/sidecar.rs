@@ -10,10 +10,10 @@ use super::message::Severity;
 use crate::base::time::Time;
 use crate::io::{InputError, Source};
 
-/// The latest `sidecar_version` that can be read.
+/// The newest `sidecar_version` that this release reads.
 const VERSION: u32 = 1;
 
-/// One whole line of a sidecar.
+/// One parsed line of a sidecar.
 #[derive(Default)]
 pub struct Record<'a> {
     pub raw: &'a [u8],
@@ -23,7 +23,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    /// Becomes the record on `line`, keeping its allocation; false if the line is torn.
+    /// Parses `line` into this record, reusing its allocation. Returns false if the line is not valid JSON.
     #[inline]
     pub fn read(&mut self, line: &'a [u8], offset: u64) -> bool {
         (self.raw, self.offset) = (line.trim_ascii(), offset);
@@ -35,7 +35,7 @@ impl<'a> Record<'a> {
         &self.fields
     }
 
-    /// The fields that not every message has.
+    /// The fields other than the standard ones of a log record.
     pub fn own_fields(&self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
         let is_common = |key: &[u8]| matches!(key, b"run" | b"ts" | b"sev" | b"id" | b"comp" | b"msg");
         self.fields.iter().copied().filter(move |field| !is_common(field.0))
@@ -46,7 +46,7 @@ impl<'a> Record<'a> {
         self.fields.iter().find(|field| field.0 == key.as_bytes()).map(|field| field.1)
     }
 
-    /// A field's characters, which are none if the field is missing.
+    /// A field's decoded bytes, which are empty if the field is missing.
     #[inline]
     pub fn bytes(&self, key: &str) -> Cow<'a, [u8]> {
         self.get(key).map(Value::bytes).unwrap_or_default()
@@ -67,13 +67,13 @@ impl<'a> Record<'a> {
         self.get("sev")?.severity()
     }
 
-    /// Whether it is a log record, as against a metric or a run's header or end.
+    /// Whether this is a log record, and not a metric or a run's header or end.
     #[inline]
     pub fn is_log(&self) -> bool {
         is_log(self.get("kind"), || self.get("sev").is_some())
     }
 
-    /// The file and line that printed it.
+    /// The source file and line that printed the message.
     pub fn source(&self) -> Option<(String, u32)> {
         Some((self.get("file")?.text(), self.get("line")?.text().parse().ok()?))
     }
@@ -90,8 +90,8 @@ pub(super) fn is_other_kind(kind: Value) -> bool {
     matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")
 }
 
-/// Fails if a record in `text`, which lies at `offset` in `source`, states a version that this release does not know.
-/// Its errors might be in fields that are not read here.
+/// Fails if a record in `text`, which starts at `offset` in `source`, has an unknown version. Such a sidecar might
+/// report its errors in fields that this release does not read.
 pub(super) fn refuse_unknown_version(source: &Source, offset: u64, text: &[u8]) -> Result<(), InputError> {
     static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"sidecar_version\""));
     let mut start = 0;
@@ -109,13 +109,13 @@ pub(super) fn refuse_unknown_version(source: &Source, offset: u64, text: &[u8]) 
     Ok(())
 }
 
-/// The words for a count of torn lines.
+/// The warning for `torn` lines that are not valid JSON.
 pub fn torn_warning(source: &Source, torn: u64) -> Option<String> {
     let lines = if torn == 1 { "line that is" } else { "lines that are" };
-    (torn > 0).then(|| format!("{}: skipped {torn} {lines} not whole JSON", source.path().display()))
+    (torn > 0).then(|| format!("{}: skipped {torn} {lines} not valid JSON", source.path().display()))
 }
 
-/// What could not be read of a file: damaged compression, and `torn` lines.
+/// The warnings for a file: damaged compression, and `torn` lines.
 pub fn flaws(source: &Source, torn: u64) -> impl Iterator<Item = String> {
     let damage = source.damage().map(|damage| format!("{}: {damage}", source.path().display()));
     damage.into_iter().chain(torn_warning(source, torn))

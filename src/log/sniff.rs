@@ -8,7 +8,7 @@ use crate::base::time::{Stamp, Timescale};
 use crate::io::{InputError, Source};
 
 const LAYOUT_WINDOW: usize = 16 << 10;
-/// A build can fill this much before the simulator says anything.
+/// How far the file is searched for a newline.
 const HEAD: usize = 1 << 20;
 /// DSim states its precision last.
 const TAIL: u64 = 2 << 10;
@@ -26,15 +26,15 @@ impl Layout {
         let head = source.slice(0, LAYOUT_WINDOW, &mut bytes)?;
         Layout::refuse_bare_returns(source, head)?;
         let layout = Layout::of_head(head);
-        // A scan checks this too, but some readers skip the start.
+        // A scan checks this too, but some readers skip the start of the file.
         if layout == Layout::Sidecar {
             refuse_unknown_version(source, 0, head)?;
         }
         Ok(layout)
     }
 
-    /// A file whose lines end in carriage returns alone would read as one line. A progress bar also writes those,
-    /// which is why one newline anywhere near the start clears the file.
+    /// Refuses a file whose lines end in carriage returns alone, which would read as one line. Progress bars also print
+    /// those, so a single newline near the start is enough to accept the file.
     pub fn refuse_bare_returns(source: &Source, head: &[u8]) -> Result<(), InputError> {
         let has_bare_returns =
             |text: &[u8]| memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', text.trim_ascii()).is_some();
@@ -45,7 +45,7 @@ impl Layout {
         Ok(())
     }
 
-    /// A sidecar starts with JSON objects, though its first line may be torn or be a title.
+    /// A sidecar starts with JSON objects, though its first line may be truncated or be a title.
     pub fn of_head(head: &[u8]) -> Layout {
         let mut filled = lines(head).map(|(_, line)| line.trim_ascii()).filter(|line| !line.is_empty());
         let opens = |line: &[u8]| matches!(line, [b'{', rest @ ..] if rest.trim_ascii_start().starts_with(b"\""));

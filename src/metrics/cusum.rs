@@ -1,60 +1,61 @@
-//! Cumulative-sum tests, which tell a lasting change from a curve that strays for a sample or two.
+//! Cumulative-sum (CUSUM) tests, which tell a lasting change from a deviation of a sample or two.
 //!
 //! They work on scores: how many standard deviations each sample lies from what was expected, with NaN for a gap.
 
 use std::ops::Range;
 
-use super::levels::present;
+use super::min_max::present;
 use super::{Series, Slope};
 
-/// No one sample counts for more than this, however wild.
+/// Scores are clipped to this, so that one outlier cannot decide a test.
 const CLIP: f64 = 4.0;
-/// An onset is the latest sample whose log-likelihood is within this of the best, so that a curve which only drifts
-/// is not put ahead of the one that broke.
-const DOUBT: f64 = 3.0;
+/// The onset is the latest sample whose log-likelihood is within this margin of the best. That keeps a curve that only
+/// drifts from ranking ahead of the one that broke.
+const ONSET_MARGIN: f64 = 3.0;
 
-/// Against a curve's own past: the samples needed, the stray that each is allowed, and the sum that is a bend.
-const PAST: usize = 8;
-const PAST_ALLOWANCE: f64 = 1.5;
-const PAST_THRESHOLD: f64 = 8.0;
+/// For the test against a curve's own history: the samples needed, the deviation allowed per sample, and the sum that
+/// marks a change point.
+const MIN_HISTORY: usize = 8;
+const HISTORY_ALLOWANCE: f64 = 1.5;
+const HISTORY_THRESHOLD: f64 = 8.0;
 
-/// The sample at which a change begins.
-pub type Change = (usize, Slope);
+/// The index of the sample at which a change begins, and its direction.
+pub type ChangeIndex = (usize, Slope);
 
-/// Puts values on a scale where a busy stretch is about as noisy as a quiet one.
-pub struct Scale {
+/// A square-root scale, on which a busy period is about as noisy as a quiet one.
+pub struct NoiseScale {
     factor: f64,
-    /// Whole numbers move in steps, even where the runs seen so far never did.
-    least_deviation: f64,
+    /// Integer metrics can move by a whole step, even if they were constant in the runs seen so far.
+    min_deviation: f64,
 }
 
-impl Scale {
-    pub fn of(series: &Series) -> Scale {
+impl NoiseScale {
+    pub fn of(series: &Series) -> NoiseScale {
         let is_whole = series.recorded_values().iter().all(|&value| value.is_nan() || value == value as i64 as f64);
-        Scale { factor: series.count_per_value(), least_deviation: if is_whole { 0.3 } else { 1e-9 } }
+        NoiseScale { factor: series.count_per_value(), min_deviation: if is_whole { 0.3 } else { 1e-9 } }
     }
 
     pub fn apply(&self, value: f64) -> f64 {
         (value * self.factor).abs().sqrt().copysign(value)
     }
 
-    /// A difference of under 5% is never much, however steady the curve; the square root halves that.
+    /// A difference below 5% is never significant, however steady the curve. The square root halves that figure.
     pub fn score(&self, value: f64, mean: f64, variance: f64) -> f64 {
-        let deviation = variance.max(0.0).sqrt().max(self.least_deviation).max(0.025 * mean.abs());
+        let deviation = variance.max(0.0).sqrt().max(self.min_deviation).max(0.025 * mean.abs());
         ((value - mean) / deviation).clamp(-CLIP, CLIP)
     }
 }
 
-/// The excess in one direction since the sum last stood at zero.
-struct Sum {
+/// The accumulated excess in one direction since the sum was last zero.
+struct Cusum {
     slope: Slope,
     total: f64,
     since: usize,
 }
 
-impl Sum {
-    fn both() -> [Sum; 2] {
-        [Slope::Up, Slope::Down].map(|slope| Sum { slope, total: 0.0, since: 0 })
+impl Cusum {
+    fn both() -> [Cusum; 2] {
+        [Slope::Up, Slope::Down].map(|slope| Cusum { slope, total: 0.0, since: 0 })
     }
 
     fn along(&self, score: f64) -> f64 {
@@ -68,8 +69,9 @@ impl Sum {
         self.total = (self.total + self.along(score) - allowance).max(0.0);
     }
 
-    /// The sum starts at the first stray, often a chance one. This looks again, knowing how large the change is.
-    fn onset(&self, scores: &[f64], excursion: Range<usize>) -> Change {
+    /// The sum starts at the first deviation, which is often chance. This finds the onset again, using the size of the
+    /// change.
+    fn onset(&self, scores: &[f64], excursion: Range<usize>) -> ChangeIndex {
         let scored: Vec<_> = excursion.filter_map(|at| Some((at, self.along(present(scores[at])?)))).collect();
         let later = &scored[scored.len() / 2..];
         let shift = later.iter().map(|(_, score)| score).sum::<f64>() / later.len() as f64;
@@ -80,7 +82,7 @@ impl Sum {
         });
         let backwards: Vec<_> = backwards.collect();
         let best = backwards.iter().map(|onset| onset.1).fold(f64::MIN, f64::max);
-        (backwards.iter().find(|onset| onset.1 >= best - DOUBT).map_or(self.since, |onset| onset.0), self.slope)
+        (backwards.iter().find(|onset| onset.1 >= best - ONSET_MARGIN).map_or(self.since, |onset| onset.0), self.slope)
     }
 }
 
@@ -88,9 +90,9 @@ fn scored(scores: &[f64]) -> impl Iterator<Item = (usize, f64)> {
     scores.iter().copied().enumerate().filter(|(_, score)| !score.is_nan())
 }
 
-/// The most that either sum comes to.
+/// The highest value that either sum reaches.
 pub fn highest_sum(scores: &[f64], allowance: f64) -> f64 {
-    let mut sums = Sum::both();
+    let mut sums = Cusum::both();
     scored(scores).fold(0.0, |highest, (at, score)| {
         sums.iter_mut().for_each(|sum| sum.add(at, score, allowance));
         highest.max(sums[0].total).max(sums[1].total)
@@ -98,8 +100,8 @@ pub fn highest_sum(scores: &[f64], allowance: f64) -> f64 {
 }
 
 /// The first change that takes a sum past `threshold`.
-pub fn first_change(scores: &[f64], allowance: f64, threshold: f64) -> Option<Change> {
-    let mut sums = Sum::both();
+pub fn first_change(scores: &[f64], allowance: f64, threshold: f64) -> Option<ChangeIndex> {
+    let mut sums = Cusum::both();
     scored(scores).find_map(|(at, score)| {
         sums.iter_mut().for_each(|sum| sum.add(at, score, allowance));
         sums.iter().find(|sum| sum.total > threshold).map(|sum| sum.onset(scores, sum.since..at + 1))
@@ -107,43 +109,43 @@ pub fn first_change(scores: &[f64], allowance: f64, threshold: f64) -> Option<Ch
 }
 
 /// A change whose sum is past `threshold` when the curve ends.
-pub fn final_change(scores: &[f64], allowance: f64, threshold: f64) -> Option<Change> {
-    let mut sums = Sum::both();
+pub fn final_change(scores: &[f64], allowance: f64, threshold: f64) -> Option<ChangeIndex> {
+    let mut sums = Cusum::both();
     scored(scores).for_each(|(at, score)| sums.iter_mut().for_each(|sum| sum.add(at, score, allowance)));
     sums.iter().find(|sum| sum.total > threshold).map(|sum| sum.onset(scores, sum.since..scores.len()))
 }
 
-/// Where a curve leaves its own past and does not come back, which a lull does.
-pub fn lasting_change(series: &Series) -> Option<Change> {
-    let scale = Scale::of(series);
+/// Finds where a curve departs from its own history and does not return. A temporary lull does not count.
+pub fn lasting_change(series: &Series) -> Option<ChangeIndex> {
+    let scale = NoiseScale::of(series);
     let values: Vec<f64> = series.values().iter().map(|&value| scale.apply(value)).collect();
     let (first, slope) = change_from_start(&values, &scale)?;
-    // If a longer steady stretch follows, the first change was only the end of start-up.
-    let later = change_from_start(&values[first..], &scale).filter(|later| later.0 > first.max(2 * PAST));
+    // If a longer steady period follows, the first change was only the end of start-up.
+    let later = change_from_start(&values[first..], &scale).filter(|later| later.0 > first.max(2 * MIN_HISTORY));
     Some(later.map_or((first, slope), |(at, slope)| (first + at, slope)))
 }
 
-/// The past is every sample before the excursion in hand, apart from earlier excursions that were long.
-fn change_from_start(values: &[f64], scale: &Scale) -> Option<Change> {
-    let (mut sums, mut scores) = (Sum::both(), vec![f64::NAN; values.len()]);
+/// The history is every sample before the current excursion, except those in earlier long excursions.
+fn change_from_start(values: &[f64], scale: &NoiseScale) -> Option<ChangeIndex> {
+    let (mut sums, mut scores) = (Cusum::both(), vec![f64::NAN; values.len()]);
     let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
-    let (mut unlearnt, mut alarm) = (0, None);
+    let (mut history_end, mut alarm) = (0, None);
     for (at, value) in scored(values) {
-        if count >= PAST as f64 {
+        if count >= MIN_HISTORY as f64 {
             scores[at] = scale.score(value, mean, squares / (count - 1.0) * (1.0 + 1.0 / count));
             for sum in &mut sums {
-                sum.add(at, scores[at], PAST_ALLOWANCE);
+                sum.add(at, scores[at], HISTORY_ALLOWANCE);
                 // The cap lets a sum fall soon after a long lull ends.
-                sum.total = sum.total.min(1.5 * PAST_THRESHOLD);
+                sum.total = sum.total.min(1.5 * HISTORY_THRESHOLD);
             }
         }
-        if sums.iter().any(|sum| sum.total > PAST_THRESHOLD) {
-            unlearnt = at + 1;
+        if sums.iter().any(|sum| sum.total > HISTORY_THRESHOLD) {
+            history_end = at + 1;
             alarm = alarm
-                .filter(|&alarm| sums.iter().any(|sum| sum.total > PAST_THRESHOLD && sum.since <= alarm))
+                .filter(|&alarm| sums.iter().any(|sum| sum.total > HISTORY_THRESHOLD && sum.since <= alarm))
                 .or(Some(at));
         } else if sums.iter().all(|sum| sum.total == 0.0) {
-            for (_, value) in scored(&values[std::mem::replace(&mut unlearnt, at + 1)..=at]) {
+            for (_, value) in scored(&values[std::mem::replace(&mut history_end, at + 1)..=at]) {
                 count += 1.0;
                 let step = value - mean;
                 mean += step / count;
@@ -151,6 +153,6 @@ fn change_from_start(values: &[f64], scale: &Scale) -> Option<Change> {
             }
         }
     }
-    let sum = sums.iter().find(|sum| sum.total > PAST_THRESHOLD)?;
+    let sum = sums.iter().find(|sum| sum.total > HISTORY_THRESHOLD)?;
     Some(sum.onset(&scores, sum.since..alarm?.max(sum.since) + 1))
 }

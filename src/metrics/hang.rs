@@ -1,21 +1,21 @@
-//! Whether completions stopped with work pending. Curves are known by how they behave, not by their names.
+//! Detects completions that stop while work is pending. Curves are recognised by their behaviour, not by their names.
 
 use rustc_hash::FxHashMap;
 
 use super::Series;
-use super::levels::{extremes, median, present};
-use super::passing::Passing;
-use super::series::Kind;
+use super::baseline::PassingCurve;
+use super::min_max::{extremes, median, present};
+use super::series::SeriesKind;
 use crate::base::time::Time;
 
-/// A silence is no chance gap once this many completions were due in it, at the run's own rate.
+/// A silence is not chance if this many completions were due during it, at the run's own rate.
 const MISSED: f64 = 6.0;
-/// Passing runs still complete if they have this many to go, which is more than a run's last stragglers.
+/// Passing runs are still completing if they have this many completions left, which is more than a few stragglers.
 const STILL_TO_COME: f64 = 10.0;
-/// With no passing runs, a silence this large a share of the run is more than the drain at its end.
+/// Without passing runs, a silence this large a share of the run is longer than a normal drain at its end.
 const LONG_SILENCE: f64 = 0.2;
 
-pub struct Stop {
+pub struct CompletionStop {
     pub counter: usize,
     /// The counter's last sample with a completion.
     pub time: Time,
@@ -27,25 +27,27 @@ pub fn last_completion(counter: &Series) -> Option<usize> {
     counter.values().iter().rposition(|&rate| rate > 0.0)
 }
 
-/// Of the counters that fall silent too soon, one with a stuck queue, and the busiest. `passing` goes with `series`.
-pub fn find(series: &[Series], passing: &[Vec<Passing>]) -> Option<Stop> {
+/// Finds a counter that stops too early, preferring one with a stuck queue and then the busiest. `passing` is parallel
+/// to `series`.
+pub fn find(series: &[Series], passing: &[Vec<PassingCurve>]) -> Option<CompletionStop> {
     let of_kind = |kind| (0..series.len()).filter(move |&at| series[at].kind == kind);
-    // In a hang thousands of counters stop together, and each would else go through every gauge.
+    // In a hang thousands of counters stop together, so the search through the gauges is cached by time.
     let mut stuck_since = FxHashMap::default();
-    let stops = of_kind(Kind::Counter).filter_map(|counter| {
+    let stops = of_kind(SeriesKind::Counter).filter_map(|counter| {
         let (time, total) = early_stop(&series[counter], &passing[counter])?;
         let queue = *stuck_since.entry(time).or_insert_with(|| {
-            let queues = of_kind(Kind::Gauge).filter_map(|at| Some((at, backlog(&series[at], time, &passing[at])?)));
+            let queues =
+                of_kind(SeriesKind::Gauge).filter_map(|at| Some((at, backlog(&series[at], time, &passing[at])?)));
             queues.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at)
         });
         // With nothing pending and nothing to compare, a counter that stops has simply finished.
-        (queue.is_some() || !passing[counter].is_empty()).then_some((Stop { counter, time, queue }, total))
+        (queue.is_some() || !passing[counter].is_empty()).then_some((CompletionStop { counter, time, queue }, total))
     });
     stops.max_by_key(|(stop, total)| (stop.queue.is_some(), *total as u64)).map(|(stop, _)| stop)
 }
 
-/// When the counter stopped, and what it had counted.
-fn early_stop(counter: &Series, runs: &[Passing]) -> Option<(Time, f64)> {
+/// When the counter stopped, and its total, if it stopped too early.
+fn early_stop(counter: &Series, runs: &[PassingCurve]) -> Option<(Time, f64)> {
     let counts = counter.recorded_values();
     let last = last_completion(counter).unwrap_or(0);
     let total: f64 = counts.iter().copied().filter_map(present).sum();
@@ -61,7 +63,7 @@ fn early_stop(counter: &Series, runs: &[Passing]) -> Option<(Time, f64)> {
 }
 
 /// How far above its idle level a gauge ends, if it is a queue that has not drained since `stop`.
-fn backlog(gauge: &Series, stop: Time, runs: &[Passing]) -> Option<f64> {
+fn backlog(gauge: &Series, stop: Time, runs: &[PassingCurve]) -> Option<f64> {
     let (before, after) = gauge.values().split_at(gauge.times().partition_point(|&time| time <= stop));
     let falls = |values: &[f64]| values.windows(2).any(|pair| pair[1] < pair[0]);
     let (&first, &last) = (after.first()?, after.last()?);
@@ -76,7 +78,7 @@ fn backlog(gauge: &Series, stop: Time, runs: &[Passing]) -> Option<f64> {
     let idle = median(runs.iter().map(|run| run.last_value)).or_else(|| {
         let is_long = after.len() as f64 >= LONG_SILENCE * gauge.times().len() as f64;
         let early = extremes(&before[..before.len().div_ceil(2)]).1;
-        // A watchdog may leave time for only one sample, so the rise into that one counts if it goes on from another.
+        // A watchdog may allow only one more sample. The rise into that sample counts if the gauge was already rising.
         let piles_up = before.last().is_some_and(|&at_stop| at_stop > early && last - at_stop >= MISSED);
         (last > first || piles_up || is_long).then_some(early)
     })?;

@@ -1,20 +1,20 @@
-//! A run's curves, where they bend, and what that says about the run.
+//! A run's metric curves, their change points, and the diagnosis that follows from them.
 //!
-//! `read` and `rates` make each `series`, `passing` lays earlier runs beside it, `cusum` finds where it leaves them or
-//! its own past, `hang` and `slowdown` diagnose, and `judge` puts that together.
+//! `read` and `message_rates` build each `series`. `baseline` compares it with passing runs, and `cusum` finds its
+//! change point. `hang` and `slowdown` each test one diagnosis, and `diagnose` combines them.
 
+mod baseline;
 mod cusum;
+mod diagnose;
 mod files;
 mod hang;
-mod judge;
-mod levels;
-mod passing;
-mod rates;
+mod message_rates;
+mod min_max;
 mod read;
 mod series;
 mod slowdown;
 
+pub use diagnose::{Diagnosis, Metrics, Origin};
 pub use files::RunFiles;
-pub use judge::{Diagnosis, Metrics, Origin};
 pub use read::MOST_CURVES;
 pub use series::{Bend, Series, Slope, short_number};

@@ -1,4 +1,4 @@
-//! Gathers the metric records of a run's sidecars into curves.
+//! Reads the metric records of a run's sidecars into curves.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -12,15 +12,15 @@ use crate::io::{InputError, Progress, Source};
 use crate::log::sidecar::{Record, Value, flaws};
 use crate::log::{self, Interner, Layout, Span};
 
-/// The most curves in one run. A histogram makes three.
+/// The limit on curves in one run. A histogram makes three.
 pub const MOST_CURVES: usize = 20_000;
 
 const PERCENTILES: [&str; 3] = ["p50", "p95", "p99"];
 
 #[derive(Default)]
-struct Curve {
+struct RawCurve {
     mtype: String,
-    /// Of its first sample in the file.
+    /// The file offset of its first sample.
     offset: u64,
     times: Vec<Time>,
     values: Vec<f64>,
@@ -28,25 +28,25 @@ struct Curve {
 
 /// Curves in the order of their first samples.
 #[derive(Default)]
-struct Gathered {
+struct CurveSet {
     names: Interner,
-    curves: Vec<Curve>,
+    curves: Vec<RawCurve>,
     unusable: u64,
     torn: u64,
 }
 
-impl Gathered {
-    fn curve(&mut self, name: &[u8], offset: u64, mtype: impl FnOnce() -> String) -> &mut Curve {
+impl CurveSet {
+    fn curve(&mut self, name: &[u8], offset: u64, mtype: impl FnOnce() -> String) -> &mut RawCurve {
         let index = self.names.number(name) as usize;
         if index == self.curves.len() {
-            self.curves.push(Curve { mtype: mtype(), offset, ..Curve::default() });
+            self.curves.push(RawCurve { mtype: mtype(), offset, ..RawCurve::default() });
         }
         &mut self.curves[index]
     }
 
-    /// Reads only the lines that could be metrics, and a last one that was cut short.
-    fn of(span: Span) -> Gathered {
-        let (mut gathered, mut record, mut name) = (Gathered::default(), Record::default(), Vec::new());
+    /// Parses only the lines that could be metrics, and a last line that is truncated.
+    fn of(span: Span) -> CurveSet {
+        let (mut curves, mut record, mut name) = (CurveSet::default(), Record::default(), Vec::new());
         let (finder, mut rest) = (Finder::new(b"metric\""), span.raw);
         let cut_short = |rest: &[u8]| rest.last().is_some_and(|&last| last != b'\n').then(|| rest.len() - 1);
         while let Some(at) = finder.find(rest).or_else(|| cut_short(rest)) {
@@ -56,15 +56,15 @@ impl Gathered {
             let line = &rest[start..end];
             rest = &rest[end..];
             if !record.read(line, offset) {
-                gathered.torn += u64::from(!record.raw.is_empty());
+                curves.torn += u64::from(!record.raw.is_empty());
             } else if record.get("kind").is_some_and(|kind| kind.0 == b"\"metric\"") {
-                gathered.take(&record, &mut name);
+                curves.add_record(&record, &mut name);
             }
         }
-        gathered
+        curves
     }
 
-    fn take(&mut self, record: &Record, scratch: &mut Vec<u8>) {
+    fn add_record(&mut self, record: &Record, scratch: &mut Vec<u8>) {
         let (Some(time), Some(name), Some(value)) = (record.time(), record.get("name"), record.get("value")) else {
             self.unusable += 1;
             return;
@@ -86,13 +86,13 @@ impl Gathered {
 }
 
 pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progress) -> Result<Vec<Series>, InputError> {
-    let mut all = Gathered::default();
+    let mut all = CurveSet::default();
     for path in sidecars {
         let source = Source::open(path, progress)?;
-        // It refuses lines that end in CR alone.
+        // This call refuses a file whose lines end in CR alone.
         Layout::of(&source)?;
         let (mut unusable, mut torn) = (0, 0);
-        log::scan(&source, Layout::Sidecar, progress, Gathered::of, |part| {
+        log::scan(&source, Layout::Sidecar, progress, CurveSet::of, |part| {
             (unusable, torn) = (unusable + part.unusable, torn + part.torn);
             for (name, more) in part.names.iter().zip(part.curves) {
                 let curve = all.curve(name, more.offset, || more.mtype);
@@ -102,14 +102,17 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
             if all.curves.len() > MOST_CURVES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if let Some(excess) = all.curves.get(MOST_CURVES) {
-            let problem = format!("more than the limit of {MOST_CURVES} curves; keep numbers out of metrics' names");
+            let problem =
+                format!("more than the limit of {MOST_CURVES} curves; keep changing numbers out of metric names");
             return Err(source.refusal(excess.offset, problem));
         }
         let path = path.display();
         warnings.extend(flaws(&source, torn));
-        warnings
-            .extend((unusable > 0).then(|| format!("{path}: metric records with no ts, name or value: {unusable}")));
+        if unusable > 0 {
+            warnings.push(format!("{path}: skipped metric records with no ts, name or value: {unusable}"));
+        }
     }
-    let series = |(name, curve): (&[u8], Curve)| Series::new(log::text(name), curve.mtype, curve.times, curve.values);
+    let series =
+        |(name, curve): (&[u8], RawCurve)| Series::new(log::text(name), curve.mtype, curve.times, curve.values);
     Ok(all.names.iter().zip(all.curves).map(series).collect())
 }

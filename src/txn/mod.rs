@@ -1,8 +1,6 @@
-//! Transaction logs: where a good and a bad one part, and how a waveform's handshakes give one.
+//! Transactions: their timeline in one run, their differences between two runs, and their recovery from a waveform.
 //!
-//! `read` reduces each message to an `Item` of hashes, without its `noise`. `align` lines the items up, stream by
-//! stream, `hunks` keeps the earliest stretches that differ, and `diff` fetches their text. Arrays of two hold the good
-//! run's item first and the bad run's second.
+//! Arrays of two hold the reference run's item first and the failing run's second.
 
 mod diff;
 mod protocol;

@@ -1,4 +1,4 @@
-//! A day of the calendar.
+//! A calendar date, for a waiver's expiry.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,7 +6,7 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Day {
     pub year: i32,
-    /// Both from 1.
+    /// The month and the day count from 1.
     pub month: u32,
     pub day: u32,
 }
@@ -24,7 +24,7 @@ impl Day {
     }
 }
 
-/// Only the full form, so that no day can be taken for a month.
+/// Accepts only YYYY-MM-DD, so that the day and the month cannot be confused.
 impl FromStr for Day {
     type Err = String;
 

@@ -1,4 +1,4 @@
-//! Reads a waiver file, and refuses any line that it does not wholly understand.
+//! Parses a waiver file. Any line that is not fully understood is an error.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,30 +7,30 @@ use std::str::FromStr;
 use super::{Action, Day, Glob, Severity, Waiver, Waivers, words};
 use crate::base::glob::has_wildcard;
 
-/// The most waivers in one file. Each message is tried against them in turn.
+/// The limit on waivers in one file. Each message is tried against them in turn.
 pub const MOST_WAIVERS: usize = 10_000;
 
 #[derive(Debug)]
-pub struct Refusal {
+pub struct WaiverSyntaxError {
     pub path: PathBuf,
     pub line: usize,
     pub problem: String,
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for WaiverSyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}: {}", self.path.display(), self.line, self.problem)
     }
 }
 
 impl Waivers {
-    pub fn parse(path: &Path, text: &str, today: Day) -> Result<Waivers, Refusal> {
+    pub fn parse(path: &Path, text: &str, today: Day) -> Result<Waivers, WaiverSyntaxError> {
         let mut waivers = Waivers { path: path.to_owned(), ..Waivers::default() };
         for (line, written) in (1..).zip(text.lines()) {
-            let invalid = |problem| Refusal { path: path.to_owned(), line, problem };
+            let invalid = |problem| WaiverSyntaxError { path: path.to_owned(), line, problem };
             let written = written.trim_end_matches('\r');
             if written.contains('\r') {
-                return Err(invalid(r"its lines end in CR alone; convert it with tr '\r' '\n'".to_owned()));
+                return Err(invalid(r"the file's lines end in CR alone; convert it with tr '\r' '\n'".to_owned()));
             }
             let words = words::split(written).map_err(invalid)?;
             let Some((action, pairs)) = words.split_first() else { continue };
@@ -38,28 +38,29 @@ impl Waivers {
                 return Err(invalid(format!("more than the limit of {MOST_WAIVERS} waivers")));
             }
             let waiver = waiver(line, &action.to_ascii_lowercase(), pairs).map_err(invalid)?;
-            let is_over = waiver.expires.is_some_and(|last_day| last_day < today);
-            if is_over { &mut waivers.expired } else { &mut waivers.in_force }.push(waiver);
+            let has_expired = waiver.expires.is_some_and(|last_day| last_day < today);
+            let list = if has_expired { &mut waivers.expired } else { &mut waivers.in_force };
+            list.push(waiver);
         }
         Ok(waivers)
     }
 }
 
-/// Whether an id's glob says next to nothing about the ids that it matches.
+/// Whether a glob for a message id is so broad that it matches almost any id.
 pub fn is_catch_all(id: &str) -> bool {
     has_wildcard(id) && id.chars().filter(|c| c.is_alphanumeric()).count() < 2
 }
 
 /// The `key=value` words of a line that have not been used yet.
-struct Pairs<'a>(Vec<(String, &'a str)>);
+struct KeyValues<'a>(Vec<(String, &'a str)>);
 
-impl<'a> Pairs<'a> {
-    fn of(words: &'a [String]) -> Result<Pairs<'a>, String> {
+impl<'a> KeyValues<'a> {
+    fn of(words: &'a [String]) -> Result<KeyValues<'a>, String> {
         let mut pairs = Vec::new();
         for word in words {
             let pair = word.split_once('=').map(|(key, value)| (key.to_ascii_lowercase(), value));
             let (key, value) = pair.ok_or_else(|| {
-                format!("{word:?} is not key=value; put no blank around =, and \" around a value that has blanks")
+                format!("{word:?} is not key=value; put no spaces around =, and quote a value that has spaces")
             })?;
             if pairs.iter().any(|(known, _)| *known == key) {
                 return Err(format!("{key}= is given twice"));
@@ -69,7 +70,7 @@ impl<'a> Pairs<'a> {
             }
             pairs.push((key, value));
         }
-        Ok(Pairs(pairs))
+        Ok(KeyValues(pairs))
     }
 
     fn take<T: FromStr<Err: ToString>>(&mut self, key: &str) -> Result<Option<T>, String> {
@@ -82,7 +83,7 @@ fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String>
     if !["drop", "demote", "promote", "rewrite"].contains(&action) {
         return Err(format!("{action:?} is not drop, demote, promote or rewrite; a comment starts with #"));
     }
-    let mut pairs = Pairs::of(words)?;
+    let mut pairs = KeyValues::of(words)?;
     let action = match action {
         "demote" => Action::Demote(pairs.take("to")?.unwrap_or(Severity::Info)),
         "promote" => Action::Promote(pairs.take("to")?.unwrap_or(Severity::Error)),

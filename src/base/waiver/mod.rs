@@ -1,5 +1,5 @@
-//! Waivers: standing decisions to drop, demote, promote or rewrite messages, which the commands and the simulator
-//! plug-in read and apply with this same code.
+//! Waivers are rules that drop, demote, promote or rewrite messages. The commands and the simulator plug-in share this
+//! code, so they apply them alike.
 
 mod day;
 mod file;
@@ -9,15 +9,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use day::Day;
-pub use file::{MOST_WAIVERS, Refusal, is_catch_all};
+pub use file::{MOST_WAIVERS, WaiverSyntaxError, is_catch_all};
 pub use words::quoted;
 
 use super::glob::Glob;
 use super::message_key::{Gist, text_range};
 use super::severity::Severity;
 
-/// Starts the text of a message that the simulator has changed by a waiver, so that no second one is applied to it.
-const MARK: &str = "(waiver: ";
+/// The simulator puts this before the text of a message that a waiver has changed, so that no second waiver applies.
+const WAIVED_PREFIX: &str = "(waiver: ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -29,7 +29,7 @@ pub enum Action {
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
-    /// From 1.
+    /// Its line in the waiver file, from 1.
     pub line: usize,
     pub action: Action,
     pub id: Glob,
@@ -37,7 +37,7 @@ pub struct Waiver {
     pub sev: Option<Severity>,
     pub text: Option<Glob>,
     pub reason: String,
-    /// Its last day in force.
+    /// The last day on which it applies.
     pub expires: Option<Day>,
 }
 
@@ -58,7 +58,7 @@ impl Action {
         }
     }
 
-    /// What a message of severity `sev` becomes; `None` if it is dropped.
+    /// The new severity of a message, or `None` if the message is dropped.
     pub fn severity(&self, sev: Severity) -> Option<Severity> {
         match *self {
             Action::Drop => None,
@@ -69,7 +69,8 @@ impl Action {
 }
 
 impl Waiver {
-    /// Benches use one id for chatter and for errors, so the gravest messages are hidden only where `sev` names them.
+    /// Testbenches use one id for both routine messages and errors. So a waiver hides the worst severities only if its
+    /// `sev` names them.
     fn covers(&self, sev: Severity) -> bool {
         match (&self.action, self.sev) {
             (_, Some(named)) => sev == named,
@@ -80,30 +81,30 @@ impl Waiver {
         }
     }
 
-    /// Whether it may match a message that has this severity and id.
+    /// Whether the waiver can match a message with this severity and id.
     #[inline]
-    pub fn concerns(&self, sev: Severity, id: &[u8]) -> bool {
+    pub fn may_match(&self, sev: Severity, id: &[u8]) -> bool {
         self.covers(sev) && self.id.matches(id)
     }
 
     #[inline]
     pub fn matches(&self, gist: &Gist) -> bool {
-        self.concerns(gist.sev, gist.id)
+        self.may_match(gist.sev, gist.id)
             && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(gist.comp))
             && self.text.as_ref().is_none_or(|text| text.matches(gist.text))
     }
 
-    /// Whether the two do the same to the same messages.
-    pub fn acts_as(&self, other: &Waiver) -> bool {
+    /// Whether both waivers apply the same action to the same messages.
+    pub fn is_equivalent_to(&self, other: &Waiver) -> bool {
         (&self.action, &self.id, &self.comp, self.sev, &self.text)
             == (&other.action, &other.id, &other.comp, other.sev, &other.text)
     }
 
-    /// The text that a simulator prints for a message that this has matched.
+    /// The text that the simulator prints for a message that this waiver matches.
     pub fn marked(&self, msg: &[u8]) -> Vec<u8> {
         let msg = if let Action::Rewrite { text: Some(text), .. } = &self.action { text.as_bytes() } else { msg };
         let (before, text) = msg.split_at(text_range(msg).start);
-        [before, MARK.as_bytes(), self.action.name().as_bytes(), b") ", text].concat()
+        [before, WAIVED_PREFIX.as_bytes(), self.action.name().as_bytes(), b") ", text].concat()
     }
 
     /// Such as `drop VIP_NOTE: harmless, ticket 418`.
@@ -118,24 +119,26 @@ impl Waivers {
         Some(&*self.path).filter(|path| *path != "")
     }
 
-    /// The first waiver in force that matches, which is the only one that applies.
+    /// The first unexpired waiver that matches. No other waiver applies to the message.
     #[inline]
     pub fn find(&self, gist: &Gist) -> Option<&Waiver> {
         Waivers::first_among(&self.in_force, gist)
     }
 
-    /// As [`Waivers::find`], for a caller that has narrowed them down.
+    /// Like [`Waivers::find`], among candidates that the caller has already selected.
     #[inline]
     pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &Gist) -> Option<&'a Waiver> {
-        some.into_iter().find(|waiver| waiver.matches(gist)).filter(|_| !gist.text.starts_with(MARK.as_bytes()))
+        some.into_iter()
+            .find(|waiver| waiver.matches(gist))
+            .filter(|_| !gist.text.starts_with(WAIVED_PREFIX.as_bytes()))
     }
 
-    /// Those that can make a lesser message matter to a verdict.
+    /// The waivers that can turn a warning or an info message into a failure.
     pub fn promotions(&self) -> impl Iterator<Item = &Waiver> {
         self.in_force.iter().filter(|waiver| matches!(waiver.action, Action::Promote(_)))
     }
 
-    /// A line for each expired waiver.
+    /// One warning for each expired waiver.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.expired.iter().map(|waiver| {
             let (path, day) = (self.path.display(), waiver.expires.unwrap_or_default());
@@ -144,7 +147,7 @@ impl Waivers {
     }
 }
 
-/// As a line of a waiver file.
+/// Formats the waiver as a line of a waiver file.
 impl fmt::Display for Waiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let word = |sev: Severity| sev.name().to_ascii_lowercase();
@@ -165,15 +168,18 @@ impl fmt::Display for Waiver {
             ("expires", self.expires.map(|day| day.to_string())),
         ];
         f.write_str(self.action.name())?;
-        pairs
-            .iter()
-            .try_for_each(|(key, value)| value.iter().try_for_each(|value| write!(f, " {key}={}", quoted(value))))
+        for (key, value) in pairs {
+            if let Some(value) = value {
+                write!(f, " {key}={}", quoted(&value))?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// `msg` as it was before [`Waiver::marked`] put its mark on it.
+/// Undoes [`Waiver::marked`]. Returns `None` if no waiver has changed `msg`.
 pub fn unmarked(msg: &str) -> Option<String> {
     let (before, text) = msg.split_at_checked(text_range(msg.as_bytes()).start)?;
-    let rest = text.strip_prefix(MARK)?.split_once(')')?.1;
+    let rest = text.strip_prefix(WAIVED_PREFIX)?.split_once(')')?.1;
     Some(format!("{before}{}", rest.strip_prefix(' ').unwrap_or(rest)))
 }

@@ -1,9 +1,9 @@
-//! The words of one line of a waiver file.
+//! Splits a line of a waiver file into words, and quotes a value for one.
 
 use std::borrow::Cow;
 
-/// Splits at blanks. Double quotes hold blanks and `#`; inside them `\"` is a quote and `\\` a backslash. A `#` that
-/// starts a word starts a comment.
+/// Splits at spaces and tabs. Double quotes protect those and `#`. Inside quotes, `\"` is a quote and `\\` is a
+/// backslash. A `#` at the start of a word begins a comment.
 pub fn split(line: &str) -> Result<Vec<String>, String> {
     let (mut words, mut chars) = (Vec::new(), line.chars().peekable());
     let (mut word, mut is_quoted) = (None::<String>, false);
@@ -19,7 +19,7 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
             '#' if word.is_none() => break,
             '“' | '”' | '„' => return Err(format!("{c} is a curly quote; use \"")),
             _ if c.is_whitespace() || c.is_control() => {
-                return Err(format!("U+{:04X} stands between words; use a plain space", u32::from(c)));
+                return Err(format!("U+{:04X} separates two words; use a plain space", u32::from(c)));
             }
             _ => word.get_or_insert_default().push(c),
         }
@@ -28,7 +28,7 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
     if is_quoted { Err("a \" is not closed".to_owned()) } else { Ok(words) }
 }
 
-/// `value` as it is written after a key's `=`.
+/// Quotes `value` if it needs that after a key's `=`.
 pub fn quoted(value: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_ascii_graphic() && c != '"';
     if !value.is_empty() && value.chars().all(is_plain) {

@@ -1,16 +1,16 @@
 //! The columns that an index stores for each row, and how they are extended when the file grows.
 
-use super::row_times::Timeline;
+use super::row_times::RowTimes;
 use crate::base::time::Timescale;
 use crate::log::line::lines;
-use crate::log::merge::dedup::Key;
+use crate::log::merge::dedup::CopyKey;
 use crate::log::scan::Span;
 use crate::log::{Hit, Layout, Position, Severity};
 
-/// A message followed by more lines than this is taken to be over, so that growth need not read it again.
+/// A message with more lines than this after it is considered complete, and is not read again when the file grows.
 const LONGEST_REREAD: usize = 4096;
 
-/// Whether a file will be merged with others, for which it keeps a key for each message.
+/// Whether a file will be merged with others. If so, its index keeps a key for each message.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Company {
     Alone,
@@ -18,7 +18,7 @@ pub enum Company {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum RowKind {
     Plain,
     Starts(Severity),
     Continues(Severity),
@@ -31,23 +31,23 @@ pub struct Resume {
     pub row: u32,
 }
 
-/// The rows that growth reads again.
-pub struct Undone {
+/// The rows that are read again when the file grows.
+pub struct RewoundRows {
     first: u32,
     /// `None` if the last line was unfinished.
-    shapes: Option<Vec<Shape>>,
+    kinds: Option<Vec<RowKind>>,
 }
 
 /// The columns of a span, and then of the whole file.
 #[derive(Clone, Default)]
 pub struct Columns {
     pub offsets: Vec<u64>,
-    pub shapes: Vec<Shape>,
+    pub kinds: Vec<RowKind>,
     /// Each row's line, from 0. Empty for a text log, whose rows are its lines.
     pub lines: Vec<u32>,
-    /// Empty for a file that is alone.
-    pub keys: Vec<Option<Key>>,
-    pub timeline: Timeline,
+    /// Empty unless the file is merged with others.
+    pub keys: Vec<Option<CopyKey>>,
+    pub times: RowTimes,
     pub errors: Vec<u32>,
     /// How far the file has been read.
     pub end: Position,
@@ -61,18 +61,18 @@ impl Columns {
         let mut part = Columns { has_unfinished_line: !raw.ends_with(b"\n"), ..Columns::default() };
         part.resume.position.offset = start;
         part.end = span.each_message(unit, |hit, time, at| {
-            let (row, sev) = (part.shapes.len() as u32, hit.severity());
-            part.shapes.push(sev.map_or(Shape::Plain, Shape::Starts));
-            part.shapes.extend((1..hit.line_count()).filter_map(|_| sev.map(Shape::Continues)));
+            let (row, sev) = (part.kinds.len() as u32, hit.severity());
+            part.kinds.push(sev.map_or(RowKind::Plain, RowKind::Starts));
+            part.kinds.extend((1..hit.line_count()).filter_map(|_| sev.map(RowKind::Continues)));
             if sev >= Some(Severity::Error) {
                 part.errors.push(row);
             }
             if let Some(time) = time {
-                part.timeline.push(row, time);
+                part.times.push(row, time);
             }
             if company == Company::Others {
-                part.keys.push(Key::of(hit));
-                part.keys.resize(part.shapes.len(), None);
+                part.keys.push(CopyKey::of(hit));
+                part.keys.resize(part.kinds.len(), None);
             }
             if let Hit::Record(_) = hit {
                 part.offsets.push(at.offset);
@@ -89,25 +89,25 @@ impl Columns {
 
     fn resume_in_text(&self) -> Resume {
         // An unfinished line may look like a new message and turn out to continue the one before.
-        let finished = self.shapes.len().saturating_sub(self.has_unfinished_line.into());
+        let finished = self.kinds.len().saturating_sub(self.has_unfinished_line.into());
         let mut recent = (0..finished).rev().take(LONGEST_REREAD);
-        let row = recent.find(|&row| matches!(self.shapes[row], Shape::Starts(_))).unwrap_or(finished);
+        let row = recent.find(|&row| matches!(self.kinds[row], RowKind::Starts(_))).unwrap_or(finished);
         let offset = self.offsets.get(row).copied().unwrap_or(self.end.offset);
         Resume { position: Position { offset, lines: row as u64, ..Position::default() }, row: row as u32 }
     }
 
-    /// False if there would be too many lines to number.
+    /// Appends the next span. Returns false if there would be too many lines to number.
     pub fn append(&mut self, part: &Columns) -> bool {
         if u32::try_from(self.end.lines + part.end.lines).is_err() {
             return false;
         }
-        let (first_row, first_line) = (self.shapes.len() as u32, self.end.lines as u32);
+        let (first_row, first_line) = (self.kinds.len() as u32, self.end.lines as u32);
         self.offsets.extend_from_slice(&part.offsets);
-        self.shapes.extend_from_slice(&part.shapes);
+        self.kinds.extend_from_slice(&part.kinds);
         self.keys.extend_from_slice(&part.keys);
         self.lines.extend(part.lines.iter().map(|line| first_line + line));
         self.errors.extend(part.errors.iter().map(|row| first_row + row));
-        self.timeline.append(&part.timeline, first_row);
+        self.times.append(&part.times, first_row);
         self.resume = Resume { position: self.end, row: first_row + part.resume.row };
         self.resume.position.advance(part.resume.position);
         self.end.advance(part.end);
@@ -115,38 +115,41 @@ impl Columns {
         true
     }
 
-    /// Forgets what lies past [`Columns::resume`].
-    pub fn rewind(&mut self) -> Undone {
+    /// Removes the rows from [`Columns::resume`] on.
+    pub fn rewind(&mut self) -> RewoundRows {
         let Resume { position, row } = self.resume;
         self.end = Position { has_bare_times: self.end.has_bare_times, ..position };
         self.offsets.truncate(row as usize);
         self.lines.truncate(row as usize);
         self.keys.truncate(row as usize);
         self.errors.truncate(self.errors.partition_point(|&error| error < row));
-        self.timeline.truncate(row);
-        Undone { first: row, shapes: Some(self.shapes.split_off(row as usize)).filter(|_| !self.has_unfinished_line) }
+        self.times.truncate(row);
+        RewoundRows {
+            first: row,
+            kinds: Some(self.kinds.split_off(row as usize)).filter(|_| !self.has_unfinished_line),
+        }
     }
 
-    /// The first row of the first message that is not as it was before [`Columns::rewind`].
-    pub fn first_change(&self, Undone { first, shapes }: &Undone) -> u32 {
-        let again = &self.shapes[*first as usize..];
-        match shapes.as_ref().and_then(|before| again.strip_prefix(&before[..])) {
-            None | Some([Shape::Continues(_), ..]) => *first,
-            Some(added) => (self.shapes.len() - added.len()) as u32,
+    /// The first row of the first message that has changed since [`Columns::rewind`].
+    pub fn first_change(&self, RewoundRows { first, kinds }: &RewoundRows) -> u32 {
+        let again = &self.kinds[*first as usize..];
+        match kinds.as_ref().and_then(|before| again.strip_prefix(&before[..])) {
+            None | Some([RowKind::Continues(_), ..]) => *first,
+            Some(added) => (self.kinds.len() - added.len()) as u32,
         }
     }
 
     pub fn severity(&self, row: u32) -> Option<Severity> {
-        match self.shapes[row as usize] {
-            Shape::Starts(sev) => Some(sev),
-            Shape::Plain | Shape::Continues(_) => None,
+        match self.kinds[row as usize] {
+            RowKind::Starts(sev) => Some(sev),
+            RowKind::Plain | RowKind::Continues(_) => None,
         }
     }
 
     /// How many rows the entry that starts on `row` has.
     #[inline]
     pub fn entry_length(&self, row: u32) -> u32 {
-        1 + self.shapes[row as usize + 1..].iter().take_while(|shape| matches!(shape, Shape::Continues(_))).count()
-            as u32
+        let later = self.kinds[row as usize + 1..].iter();
+        1 + later.take_while(|kind| matches!(kind, RowKind::Continues(_))).count() as u32
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::{LogIndex, Row};
 use crate::base::time::Time;
 use crate::io::InputError;
-use crate::log::merge::dedup::Key;
+use crate::log::merge::dedup::CopyKey;
 use crate::log::merge::{Mergeable, instant, merge};
 use crate::log::message::Severity;
 use crate::log::sniff::Layout;
@@ -18,27 +18,27 @@ pub struct Spot {
 }
 
 #[derive(Clone, Copy)]
-pub struct Slot {
+pub struct MergedRow {
     pub shown: Spot,
-    /// The message's record, or `shown` again if that is all there is.
+    /// The message's sidecar record, or `shown` again if it has none.
     pub record: Spot,
 }
 
 #[derive(Clone, Copy)]
-struct Candidate {
+struct MergeItem {
     spot: Spot,
     rows: u32,
     text_lines: u32,
     time: Option<Time>,
-    key: Option<Key>,
+    key: Option<CopyKey>,
 }
 
-impl Mergeable for Candidate {
+impl Mergeable for MergeItem {
     fn time(&self) -> Option<Time> {
         self.time
     }
 
-    fn key(&self) -> Option<Key> {
+    fn key(&self) -> Option<CopyKey> {
         self.key
     }
 
@@ -50,24 +50,28 @@ impl Mergeable for Candidate {
 #[derive(Clone)]
 pub struct MergedIndex {
     files: Vec<LogIndex>,
-    /// Both are empty for a single file, whose rows need no new numbers.
-    slots: Vec<Slot>,
+    /// This and `row_map` are empty for a single file, whose rows keep their numbers.
+    merged_rows: Vec<MergedRow>,
     /// For each row of each file, the merged row that shows it or its copy.
-    places: Vec<Vec<u32>>,
+    row_map: Vec<Vec<u32>>,
     /// The first rows of warnings, of errors and worse, and of fatal messages.
-    alerts: [Vec<u32>; 3],
+    by_severity: [Vec<u32>; 3],
 }
 
 impl MergedIndex {
     pub fn new(files: Vec<LogIndex>) -> MergedIndex {
         let count = files.len();
-        let mut merged =
-            MergedIndex { files, slots: Vec::new(), places: vec![Vec::new(); count], alerts: Default::default() };
+        let mut merged = MergedIndex {
+            files,
+            merged_rows: Vec::new(),
+            row_map: vec![Vec::new(); count],
+            by_severity: Default::default(),
+        };
         merged.merge_from(&vec![0; count]);
         merged
     }
 
-    /// Lets `grow` bring each file up to date and say which of its rows changed first, and merges from there.
+    /// Calls `grow` to update each file and return its first changed row, then merges again from there.
     pub fn grow(
         &mut self,
         mut grow: impl FnMut(usize, &mut LogIndex) -> Result<u32, InputError>,
@@ -83,7 +87,7 @@ impl MergedIndex {
         if !self.is_single() {
             self.merge_after(kept);
         }
-        self.alerts.iter_mut().for_each(|rows| rows.truncate(rows.partition_point(|&row| row < kept)));
+        self.by_severity.iter_mut().for_each(|rows| rows.truncate(rows.partition_point(|&row| row < kept)));
         for row in kept..self.len() as u32 {
             let Spot { file, row: own } = self.spot(row);
             let lists = match self.files[file as usize].columns.severity(own) {
@@ -92,19 +96,19 @@ impl MergedIndex {
                 Some(Severity::Error) => 1..2,
                 Some(Severity::Fatal) => 1..3,
             };
-            self.alerts[lists].iter_mut().for_each(|rows| rows.push(row));
+            self.by_severity[lists].iter_mut().for_each(|rows| rows.push(row));
         }
     }
 
-    /// How many merged rows come before the first instant that has a new or changed row.
+    /// How many merged rows come before the earliest time that has a new or changed row.
     fn unaffected(&self, changed: &[u32]) -> u32 {
-        let gone = self.places.iter().zip(changed).flat_map(|(places, &first)| places.iter().skip(first as usize));
+        let stale = self.row_map.iter().zip(changed).flat_map(|(row_map, &first)| row_map.iter().skip(first as usize));
         let last_kept = |kept: u32| kept.checked_sub(1).map(|last| instant(self.time(last)));
-        let gone = gone.min().copied();
+        let stale = stale.min().copied();
         let grown = self.files.iter().zip(changed).filter(|&(file, &first)| (first as usize) < file.len());
         let instants = grown.map(|(file, &first)| instant(file.time(first as usize)));
-        let earliest = instants.chain(gone.and_then(last_kept)).min();
-        let mut kept = gone.unwrap_or(self.slots.len() as u32);
+        let earliest = instants.chain(stale.and_then(last_kept)).min();
+        let mut kept = stale.unwrap_or(self.merged_rows.len() as u32);
         while earliest.is_some() && last_kept(kept) >= earliest {
             kept -= 1;
         }
@@ -112,25 +116,24 @@ impl MergedIndex {
     }
 
     fn merge_after(&mut self, kept: u32) {
-        let MergedIndex { files, slots, places, .. } = self;
-        slots.truncate(kept as usize);
+        let MergedIndex { files, merged_rows, row_map, .. } = self;
+        merged_rows.truncate(kept as usize);
         let mut streams = Vec::new();
-        for ((file, index), places) in (0..).zip(files.iter()).zip(places.iter_mut()) {
-            let first = places.iter().rposition(|&place| place < kept).map_or(0, |last| last + 1).min(index.len());
-            places.resize(index.len(), 0);
-            streams.push(candidates(file, index, first as u32));
+        for ((file, index), row_map) in (0..).zip(files.iter()).zip(row_map.iter_mut()) {
+            let first = row_map.iter().rposition(|&place| place < kept).map_or(0, |last| last + 1).min(index.len());
+            row_map.resize(index.len(), 0);
+            streams.push(merge_items(file, index, first as u32));
         }
         merge(streams, |copies| {
-            let (first, Candidate { spot, rows, .. }) = (slots.len() as u32, copies[0]);
+            let (first, MergeItem { spot, rows, .. }) = (merged_rows.len() as u32, copies[0]);
             let record = copies.last().filter(|last| last.text_lines == 0).map_or(spot, |last| last.spot);
-            slots.push(Slot { shown: spot, record });
-            slots.extend(
-                (1..rows)
-                    .map(|later| Spot { row: spot.row + later, ..spot })
-                    .map(|shown| Slot { shown, record: shown }),
-            );
-            for Candidate { spot, rows, .. } in copies {
-                let own = &mut places[spot.file as usize][spot.row as usize..][..*rows as usize];
+            merged_rows.push(MergedRow { shown: spot, record });
+            for row in spot.row + 1..spot.row + rows {
+                let shown = Spot { row, ..spot };
+                merged_rows.push(MergedRow { shown, record: shown });
+            }
+            for MergeItem { spot, rows, .. } in copies {
+                let own = &mut row_map[spot.file as usize][spot.row as usize..][..*rows as usize];
                 own.iter_mut().zip(first..).for_each(|(place, row)| *place = row);
             }
             ControlFlow::Continue(())
@@ -146,7 +149,7 @@ impl MergedIndex {
     }
 
     pub fn len(&self) -> usize {
-        if self.is_single() { self.files[0].len() } else { self.slots.len() }
+        if self.is_single() { self.files[0].len() } else { self.merged_rows.len() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -154,15 +157,15 @@ impl MergedIndex {
     }
 
     #[inline]
-    pub fn slot(&self, row: u32) -> Slot {
+    pub fn merged_row(&self, row: u32) -> MergedRow {
         let own = Spot { file: 0, row };
-        if self.is_single() { Slot { shown: own, record: own } } else { self.slots[row as usize] }
+        if self.is_single() { MergedRow { shown: own, record: own } } else { self.merged_rows[row as usize] }
     }
 
-    /// Where `row` comes from. Unlike `row` itself, that stays the same when the files grow.
+    /// The file and row behind merged row `row`. Unlike `row`, this stays the same when the files grow.
     #[inline]
     pub fn spot(&self, row: u32) -> Spot {
-        self.slot(row).shown
+        self.merged_row(row).shown
     }
 
     /// The merged row that shows `spot`, or its copy.
@@ -170,7 +173,7 @@ impl MergedIndex {
         if self.is_single() {
             return (file == 0 && (row as usize) < self.len()).then_some(row);
         }
-        self.places.get(file as usize)?.get(row as usize).copied()
+        self.row_map.get(file as usize)?.get(row as usize).copied()
     }
 
     /// The merged row for a file's `line`, which counts from 1.
@@ -192,7 +195,7 @@ impl MergedIndex {
     /// How many rows there are up to the last one at or before `time`.
     pub fn rows_through(&self, time: Time) -> u32 {
         let through = |(file, index): (u32, &LogIndex)| {
-            let own = index.columns.timeline.end_of(time).unwrap_or(index.len()).checked_sub(1)?;
+            let own = index.columns.times.end_of(time).unwrap_or(index.len()).checked_sub(1)?;
             Some(self.row_of(Spot { file, row: own as u32 })? + 1)
         };
         (0..).zip(&self.files).filter_map(through).max().unwrap_or(0)
@@ -200,7 +203,7 @@ impl MergedIndex {
 
     /// The first rows of error and fatal messages.
     pub fn errors(&self) -> &[u32] {
-        &self.alerts[1]
+        &self.by_severity[1]
     }
 
     /// The worst severity above info among `rows`.
@@ -208,27 +211,27 @@ impl MergedIndex {
         let has_one = |list: &[u32]| {
             list.get(list.partition_point(|&row| row < rows.start)).is_some_and(|row| rows.contains(row))
         };
-        let lists = [Severity::Warning, Severity::Error, Severity::Fatal].into_iter().zip(&self.alerts);
+        let lists = [Severity::Warning, Severity::Error, Severity::Fatal].into_iter().zip(&self.by_severity);
         lists.filter(|(_, list)| has_one(list)).map(|(sev, _)| sev).max()
     }
 
     /// Reads a row from its file. A log's line comes with the fields of its record.
     pub fn read(&self, row: u32) -> Result<Row, InputError> {
         let read = |spot: Spot| self.files[spot.file as usize].read_row(spot.row as usize);
-        let Slot { shown, record } = self.slot(row);
+        let MergedRow { shown, record } = self.merged_row(row);
         let row = read(shown)?;
         Ok(if record == shown { row } else { Row { fields: read(record)?.fields, ..row } })
     }
 }
 
 /// The entries of one file from row `first` on.
-fn candidates(file: u32, index: &LogIndex, first: u32) -> impl Iterator<Item = Candidate> {
+fn merge_items(file: u32, index: &LogIndex, first: u32) -> impl Iterator<Item = MergeItem> {
     let (columns, mut next) = (&index.columns, first);
-    (first..index.len() as u32).zip(columns.timeline.times_from(first)).filter_map(move |(row, time)| {
+    (first..index.len() as u32).zip(columns.times.times_from(first)).filter_map(move |(row, time)| {
         let rows = (row == next).then(|| columns.entry_length(row))?;
         next += rows;
         let text_lines = if index.layout == Layout::Text { rows } else { 0 };
         let key = columns.keys.get(row as usize).copied().flatten();
-        Some(Candidate { spot: Spot { file, row }, rows, text_lines, time, key })
+        Some(MergeItem { spot: Spot { file, row }, rows, text_lines, time, key })
     })
 }

@@ -20,9 +20,9 @@ use super::sidecar::{Record, flaws};
 use super::{Layout, LogClock, LogFile, Position, UnitHints, text};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
-use columns::{Columns, Company, Shape};
+use columns::{Columns, Company, RowKind};
 
-/// The most of one line that [`LogIndex::read`] returns.
+/// [`LogIndex::read`] returns at most this many bytes of a line.
 const LONGEST_ROW: u64 = 256 << 10;
 
 /// One line of a text log, or one log record of a sidecar.
@@ -32,22 +32,22 @@ pub struct Row {
     pub line: u64,
     pub sev: Option<Severity>,
     pub time: Option<Time>,
-    /// It is a later line of a message, and has no id or component of its own.
+    /// This row continues a message, and has no id or component of its own.
     pub continues: bool,
     pub id: String,
     pub comp: String,
-    /// The message without what the other fields hold.
+    /// The message's text, without its severity, time, id and component.
     pub text: String,
     /// The whole line without escapes.
     pub raw: String,
-    /// The file and line that printed it.
+    /// The source file and line that printed the message.
     pub source: Option<(String, u32)>,
-    /// What a sidecar's record holds besides the fields above.
+    /// A sidecar record's other fields.
     pub fields: Vec<(String, String)>,
 }
 
 impl Row {
-    /// The transaction that it is about.
+    /// The id of the transaction that the row mentions.
     pub fn transaction(&self) -> Option<String> {
         let field = self.fields.iter().find(|(name, _)| name == "txn_id").map(|(_, id)| id.clone());
         field.or_else(|| Txn::first_in(&self.text))
@@ -64,7 +64,7 @@ pub struct LogIndex {
 }
 
 impl LogIndex {
-    /// Bare times count `unit`, else the precision that the log states, else nominal nanoseconds.
+    /// Bare times are read in `unit`, or else in the precision that the log states, or else as nanoseconds.
     pub fn of(source: Source, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
         let end = source.len();
         LogIndex::among(Company::Alone, source.into(), end, unit, progress)
@@ -101,26 +101,27 @@ impl LogIndex {
         if file.clock.unit() == index.unit { Ok(index) } else { build(file) }
     }
 
-    /// Takes in what `source`, a later state of the same file, adds up to `end`. Returns the first row that changed.
+    /// Extends the index to `end` in `source`, which is a later state of the same file. Returns the first changed row.
     pub fn grow(&mut self, source: Arc<Source>, end: u64, progress: &Progress) -> Result<u32, InputError> {
         self.source = source;
         if end <= self.columns.end.offset {
             return Ok(self.len() as u32);
         }
         let (layout, company, unit) = (self.layout, self.company, self.nominal_unit());
-        let undone = self.columns.rewind();
+        let rewound = self.columns.rewind();
         let work = |span: Span| Columns::of(span, unit, company);
         for part in
             (FileRange { source: &self.source, layout, range: self.columns.end.offset..end }).map(1, progress, work)
         {
             if !self.columns.append(&part?) {
-                let cause =
-                    io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
+                let cause = io::Error::other(
+                    "more than the limit of four billion lines; `dvlens log` can still query it",
+                );
                 return Err(InputError::Unreadable { path: self.path().to_owned(), cause });
             }
         }
-        self.columns.timeline.finish();
-        Ok(self.columns.first_change(&undone))
+        self.columns.times.finish();
+        Ok(self.columns.first_change(&rewound))
     }
 
     pub fn company(&self) -> Company {
@@ -145,21 +146,21 @@ impl LogIndex {
     }
 
     pub fn len(&self) -> usize {
-        self.columns.shapes.len()
+        self.columns.kinds.len()
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// What could not be read: damaged compression and torn lines.
+    /// Warnings about damaged compression and invalid JSON.
     pub fn warnings(&self) -> Vec<String> {
         flaws(&self.source, self.columns.end.torn).collect()
     }
 
-    /// A row with no time of its own has the last one before it.
+    /// A row with no time of its own inherits the last time before it.
     pub fn time(&self, row: usize) -> Option<Time> {
-        self.columns.timeline.time(row)
+        self.columns.times.time(row)
     }
 
     /// Whether some time other than zero is printed without a unit.
@@ -167,14 +168,14 @@ impl LogIndex {
         self.columns.end.has_bare_times
     }
 
-    /// The unit that bare times were read in, unless it is the nominal one.
+    /// The unit in which bare times were read, or `None` if it is unknown.
     pub fn unit(&self) -> Option<Timescale> {
         self.unit
     }
 
     /// The earliest and the latest time.
     pub fn time_span(&self) -> Option<(Time, Time)> {
-        self.columns.timeline.span()
+        self.columns.times.span()
     }
 
     /// The row on `line`, which counts from 1, or else the last row before it.
@@ -196,7 +197,7 @@ impl LogIndex {
         &self.columns.errors
     }
 
-    /// The rows in whose whole line `pattern` is found.
+    /// The rows, after `from`, whose raw line matches `pattern`.
     pub(super) fn search_from(
         &self,
         from: Position,
@@ -226,22 +227,22 @@ impl LogIndex {
         Ok(rows)
     }
 
-    /// Reads rows from the file. Numbers past the end are left out.
+    /// Reads rows from the file. Row numbers past the end are skipped.
     pub fn read(&self, rows: &[u32]) -> Result<Vec<Row>, InputError> {
         rows.iter().map(|&row| row as usize).filter(|&row| row < self.len()).map(|row| self.read_row(row)).collect()
     }
 
     pub(super) fn read_row(&self, at: usize) -> Result<Row, InputError> {
-        let Columns { offsets, shapes, .. } = &self.columns;
+        let Columns { offsets, kinds, .. } = &self.columns;
         let length = (offsets.get(at + 1).unwrap_or(&self.source.len()) - offsets[at]).min(LONGEST_ROW);
         let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
         let line = split_first(self.source.slice(offsets[at], length as usize, &mut bytes)?).0;
         let line = without_return(split_first(uncoloured(line, &mut scratch)).0);
         let mut row = Row { line: self.line_of_row(at), time: self.time(at), raw: text(line), ..Row::default() };
-        (row.sev, row.continues) = match shapes[at] {
-            Shape::Plain => (None, false),
-            Shape::Starts(sev) => (Some(sev), false),
-            Shape::Continues(sev) => (Some(sev), true),
+        (row.sev, row.continues) = match kinds[at] {
+            RowKind::Plain => (None, false),
+            RowKind::Starts(sev) => (Some(sev), false),
+            RowKind::Continues(sev) => (Some(sev), true),
         };
         row.text = text(content(line));
         let mut record = Record::default();
@@ -249,7 +250,7 @@ impl LogIndex {
             (row.id, row.comp, row.text) = (record.text("id"), record.text("comp"), record.text("msg"));
             row.source = record.source();
             row.fields = record.own_fields().map(|(key, value)| (text(key), value.text())).collect();
-        } else if let Shape::Starts(_) = shapes[at] {
+        } else if let RowKind::Starts(_) = kinds[at] {
             with_entry_at(&self.source, offsets[at], |entry| {
                 if let Some(message) = &entry.message {
                     (row.id, row.comp, row.text) = (text(message.id), text(message.comp), text(entry.headline()));

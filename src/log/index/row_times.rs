@@ -3,19 +3,19 @@
 use crate::base::time::Time;
 
 #[derive(Clone, Default)]
-pub struct Timeline {
-    /// The first row of each stretch that shares a time.
+pub struct RowTimes {
+    /// The first row of each group of rows that share a time.
     starts: Vec<u32>,
     times: Vec<Time>,
-    /// Where times go backwards: the longest series of stretches that does not. Looking times up in it keeps one
-    /// stray stamp, or a second short run in the file, from capturing the cursor.
-    rising: Option<Vec<u32>>,
+    /// Set only if times go backwards somewhere: the longest series of groups in which they do not. Searching that
+    /// series keeps a stray timestamp, or a second short run in the file, from capturing the cursor.
+    non_decreasing: Option<Vec<u32>>,
     span: Option<(Time, Time)>,
-    /// How many stretches at the start are known to be in order.
+    /// How many groups at the start are known to be in order.
     sorted: usize,
 }
 
-impl Timeline {
+impl RowTimes {
     #[inline]
     pub fn push(&mut self, row: u32, time: Time) {
         if self.times.last() != Some(&time) {
@@ -24,8 +24,8 @@ impl Timeline {
         }
     }
 
-    /// Adds a later timeline, whose rows count from `first_row`.
-    pub fn append(&mut self, later: &Timeline, first_row: u32) {
+    /// Appends the times of later rows, which are numbered from `first_row`.
+    pub fn append(&mut self, later: &RowTimes, first_row: u32) {
         let repeats = usize::from(!later.times.is_empty() && later.times.first() == self.times.last());
         self.starts.extend(later.starts[repeats..].iter().map(|row| first_row + row));
         self.times.extend_from_slice(&later.times[repeats..]);
@@ -39,14 +39,14 @@ impl Timeline {
         self.sorted = self.sorted.min(kept);
     }
 
-    /// Prepares the look-ups, once every row is in.
+    /// Prepares for searches, after the last row has been added.
     pub fn finish(&mut self) {
         if self.times[self.sorted.saturating_sub(1)..].is_sorted() {
-            (self.sorted, self.rising) = (self.times.len(), None);
+            (self.sorted, self.non_decreasing) = (self.times.len(), None);
             self.span = self.times.first().copied().zip(self.times.last().copied());
         } else {
             self.span = self.times.iter().min().copied().zip(self.times.iter().max().copied());
-            self.rising = Some(longest_rise(&self.times));
+            self.non_decreasing = Some(longest_non_decreasing(&self.times));
         }
     }
 
@@ -55,11 +55,11 @@ impl Timeline {
     }
 
     pub fn time(&self, row: usize) -> Option<Time> {
-        let stretch = self.starts.partition_point(|&start| start as usize <= row).checked_sub(1)?;
-        Some(self.times[stretch])
+        let group = self.starts.partition_point(|&start| start as usize <= row).checked_sub(1)?;
+        Some(self.times[group])
     }
 
-    /// The time of each row from `first` on, without end.
+    /// The time of each row from `first` on. The iterator never ends.
     pub fn times_from(&self, first: u32) -> impl Iterator<Item = Option<Time>> {
         let mut started = self.starts.partition_point(|&start| start < first);
         (first..).map(move |row| {
@@ -68,13 +68,13 @@ impl Timeline {
         })
     }
 
-    /// The row after the last one at or before `time`; `None` if that is the last row of all.
+    /// The row after the last one at or before `time`, or `None` if there is no such row.
     pub fn end_of(&self, time: Time) -> Option<usize> {
-        let next = match &self.rising {
+        let next = match &self.non_decreasing {
             None => self.times.partition_point(|&own| own <= time),
-            Some(rising) => {
-                let reached = rising.partition_point(|&stretch| self.times[stretch as usize] <= time);
-                rising[..reached].last().map_or(0, |&stretch| stretch as usize + 1)
+            Some(non_decreasing) => {
+                let reached = non_decreasing.partition_point(|&group| self.times[group as usize] <= time);
+                non_decreasing[..reached].last().map_or(0, |&group| group as usize + 1)
             }
         };
         self.starts.get(next).map(|&row| row as usize)
@@ -82,7 +82,7 @@ impl Timeline {
 }
 
 /// The positions of a longest non-decreasing subsequence, by patience sorting.
-fn longest_rise(times: &[Time]) -> Vec<u32> {
+fn longest_non_decreasing(times: &[Time]) -> Vec<u32> {
     let mut ends: Vec<u32> = Vec::new();
     let mut before = Vec::with_capacity(times.len());
     for (at, time) in (0..).zip(times) {
@@ -94,7 +94,7 @@ fn longest_rise(times: &[Time]) -> Vec<u32> {
             None => ends.push(at),
         }
     }
-    let mut rise: Vec<u32> = std::iter::successors(ends.last().copied(), |&at| before[at as usize]).collect();
-    rise.reverse();
-    rise
+    let mut indices: Vec<u32> = std::iter::successors(ends.last().copied(), |&at| before[at as usize]).collect();
+    indices.reverse();
+    indices
 }

@@ -6,56 +6,57 @@ use regex::bytes::Regex;
 
 use super::LogIndex;
 use super::columns::Resume;
-use super::merged::{MergedIndex, Slot, Spot};
+use super::merged::{MergedIndex, MergedRow, Spot};
 use crate::io::{InputError, Progress};
 use crate::log::merge::summaries::{FilterMatch, SummaryOptions};
 use crate::log::query::Query;
-use crate::log::query::context::{Kept, Shaping, Shown, Sieve};
+use crate::log::query::context::{ContextFilter, Kept, Shaping, Shown};
 use crate::log::query::filter::Filter;
 use crate::log::sniff::Layout;
 
-/// What has been worked out from one file, and where to carry on.
-struct Derived<T> {
+/// The results so far for one file, and where to resume.
+struct PerFile<T> {
     layout: Layout,
     resume: Resume,
     values: Vec<T>,
 }
 
-/// One for each file of `index`, keeping those that still hold. A file that was empty may turn out to be a sidecar.
-fn derived_for<'a, T>(
-    all: &'a mut Vec<Derived<T>>,
+/// Pairs each file of `index` with its results, and resets those that are stale: a file that was empty may turn out to
+/// be a sidecar.
+fn per_file_results<'a, T>(
+    all: &'a mut Vec<PerFile<T>>,
     index: &'a MergedIndex,
-) -> impl Iterator<Item = (&'a mut Derived<T>, &'a LogIndex)> {
-    let still_good = all.iter().zip(index.files()).take_while(|(derived, file)| derived.layout == file.layout).count();
-    all.truncate(still_good);
-    let fresh = |file: &LogIndex| Derived { layout: file.layout, resume: Resume::default(), values: Vec::new() };
-    all.extend(index.files()[still_good..].iter().map(fresh));
+) -> impl Iterator<Item = (&'a mut PerFile<T>, &'a LogIndex)> {
+    let valid = all.iter().zip(index.files()).take_while(|(per_file, file)| per_file.layout == file.layout).count();
+    all.truncate(valid);
+    let fresh = |file: &LogIndex| PerFile { layout: file.layout, resume: Resume::default(), values: Vec::new() };
+    all.extend(index.files()[valid..].iter().map(fresh));
     all.iter_mut().zip(index.files())
 }
 
-/// What one filter makes of each row of each file.
+/// Caches whether each row of each file matches one filter.
 #[derive(Default)]
-pub struct Grades(Vec<Derived<FilterMatch>>);
+pub struct Grades(Vec<PerFile<FilterMatch>>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
     pub row: u32,
-    /// How many more like it follow, and the row of the last.
+    /// How many repeats follow, and the row of the last one.
     pub repeats: u64,
     pub last: u32,
 }
 
-/// All three are in order of row.
+/// All three lists are sorted by row.
 #[derive(Default)]
 pub struct Selection {
     pub rows: Vec<u32>,
-    /// Those of the rows that are only context.
+    /// The rows that are shown only as context.
     pub context: Vec<u32>,
     pub folds: Vec<Fold>,
 }
 
 impl Grades {
-    /// Give the same filter and shaping at every call, and an index of the same files.
+    /// Every call must pass the same filter and shaping, and an index of the same files.
     pub fn select(
         &mut self,
         index: &MergedIndex,
@@ -64,58 +65,52 @@ impl Grades {
         progress: &Progress,
     ) -> Result<Selection, InputError> {
         let options = SummaryOptions { repeats: shaping.repeats, files: 1, render: &|_, _| {} };
-        for (derived, file) in derived_for(&mut self.0, index) {
-            let Resume { mut position, row } = std::mem::replace(&mut derived.resume, file.columns.resume);
+        for (per_file, file) in per_file_results(&mut self.0, index) {
+            let Resume { mut position, row } = std::mem::replace(&mut per_file.resume, file.columns.resume);
             let query = Query { source: &file.source, layout: file.layout, filter, unit: file.nominal_unit() };
-            derived.values.truncate(row as usize);
+            per_file.values.truncate(row as usize);
             for span in query.summaries(&mut position, file.columns.end.offset, options, progress) {
                 for summary in span?.messages {
-                    derived.values.extend(std::iter::repeat_n(summary.matched, summary.text_lines.max(1) as usize));
+                    per_file.values.extend(std::iter::repeat_n(summary.matched, summary.text_lines.max(1) as usize));
                 }
             }
-            // They differ only if the file was written anew since it was indexed.
-            derived.values.resize(file.len(), FilterMatch::default());
+            // The lengths differ only if the file was rewritten after it was indexed.
+            per_file.values.resize(file.len(), FilterMatch::default());
         }
-        Ok(self.sift(index, filter, shaping))
+        Ok(self.apply_context(index, filter, shaping))
     }
 
-    fn sift(&self, index: &MergedIndex, filter: &Filter, shaping: Shaping) -> Selection {
-        let (mut selection, mut sieve, mut row) = (Selection::default(), Sieve::new(shaping), 0);
+    fn apply_context(&self, index: &MergedIndex, filter: &Filter, shaping: Shaping) -> Selection {
+        let (mut selection, mut context, mut row) = (Selection::default(), ContextFilter::new(shaping), 0);
         let mut keep = |Shown { message, kept, repeats, .. }: Shown<Range<u32>>| {
-            selection.folds.extend(repeats.map(|(repeats, last)| Fold {
-                row: message.start,
-                repeats,
-                last: last.start,
-            }));
+            if let Some((repeats, last)) = repeats {
+                selection.folds.push(Fold { row: message.start, repeats, last: last.start });
+            }
             selection.context.extend(message.clone().filter(|_| kept == Kept::AsContext));
             selection.rows.extend(message);
             ControlFlow::Continue(())
         };
         let matched = |spot: Spot| self.0[spot.file as usize].values[spot.row as usize];
         while (row as usize) < index.len() {
-            let Slot { shown, record } = index.slot(row);
+            let MergedRow { shown, record } = index.merged_row(row);
             let rows = row..row + index.files()[shown.file as usize].columns.entry_length(shown.row);
             let matched = matched(shown).join(matched(record));
             let is_hit =
                 matched.is_hit() && (!filter.bounds_time() || filter.admits_time(index.time(row).unwrap_or_default()));
             row = rows.end;
-            _ = if is_hit {
-                sieve.hit(rows, matched.wording, &mut keep)
-            } else {
-                sieve.miss(rows, matched.wording, &mut keep)
-            };
+            _ = context.push(rows, matched.repeat_key, is_hit, &mut keep);
         }
-        _ = sieve.flush(&mut keep);
+        _ = context.flush(&mut keep);
         selection
     }
 }
 
-/// The rows of each file that one pattern is found in.
+/// Caches the rows of each file that match one pattern.
 #[derive(Default)]
-pub struct Matches(Vec<Derived<u32>>);
+pub struct Matches(Vec<PerFile<u32>>);
 
 impl Matches {
-    /// The merged rows that match in any copy. Give the same pattern at every call, and an index of the same files.
+    /// The merged rows that match in any copy. Every call must pass the same pattern, and an index of the same files.
     pub fn search(
         &mut self,
         index: &MergedIndex,
@@ -123,11 +118,11 @@ impl Matches {
         progress: &Progress,
     ) -> Result<Vec<u32>, InputError> {
         let mut rows = Vec::new();
-        for (file, (derived, own)) in (0..).zip(derived_for(&mut self.0, index)) {
-            let from = std::mem::replace(&mut derived.resume, own.columns.resume);
-            derived.values.truncate(derived.values.partition_point(|&row| row < from.row));
-            derived.values.extend(own.search_from(from.position, pattern, progress)?);
-            rows.extend(derived.values.iter().filter_map(|&row| index.row_of(Spot { file, row })));
+        for (file, (per_file, own)) in (0..).zip(per_file_results(&mut self.0, index)) {
+            let from = std::mem::replace(&mut per_file.resume, own.columns.resume);
+            per_file.values.truncate(per_file.values.partition_point(|&row| row < from.row));
+            per_file.values.extend(own.search_from(from.position, pattern, progress)?);
+            rows.extend(per_file.values.iter().filter_map(|&row| index.row_of(Spot { file, row })));
         }
         rows.sort();
         rows.dedup();

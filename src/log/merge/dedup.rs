@@ -10,15 +10,15 @@ use crate::log::{Gist, Hit, Severity};
 
 /// A hash that is equal for a message's line in a log and its record in a sidecar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key(NonZeroU32);
+pub struct CopyKey(NonZeroU32);
 
-impl Key {
+impl CopyKey {
     #[inline]
-    pub fn of(message: Hit) -> Option<Key> {
+    pub fn of(message: Hit) -> Option<CopyKey> {
         let hash = |gist: Gist| {
             let mut hasher = hash_sender(Some(gist.sev), gist.id, gist.comp.until("@@"));
             hasher.write(gist.text);
-            Key(NonZeroU32::new(finish(&hasher)).unwrap_or(NonZeroU32::MIN))
+            CopyKey(NonZeroU32::new(finish(&hasher)).unwrap_or(NonZeroU32::MIN))
         };
         match message {
             Hit::Text(entry) => entry.message.as_ref().map(Gist::of).map(hash),
@@ -29,10 +29,10 @@ impl Key {
 
 /// A hash that is equal for messages that differ only in their numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wording(u32);
+pub struct RepeatKey(u32);
 
-impl Wording {
-    pub fn of(hit: Hit) -> Wording {
+impl RepeatKey {
+    pub fn of(hit: Hit) -> RepeatKey {
         match hit {
             Hit::Text(entry) => {
                 let Some(message) = &entry.message else { return hash_words(FxHasher::default(), [entry.raw]) };
@@ -47,14 +47,14 @@ impl Wording {
     }
 }
 
-fn hash_words<'a>(mut hasher: FxHasher, lines: impl IntoIterator<Item = &'a [u8]>) -> Wording {
+fn hash_words<'a>(mut hasher: FxHasher, lines: impl IntoIterator<Item = &'a [u8]>) -> RepeatKey {
     let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
     for word in lines.into_iter().flat_map(|line| line.split(is_separator)) {
         if !word.is_empty() && !word.iter().any(u8::is_ascii_digit) {
             hasher.write(word);
         }
     }
-    Wording(finish(&hasher))
+    RepeatKey(finish(&hasher))
 }
 
 #[inline]

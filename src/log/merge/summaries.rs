@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::dedup::{Key, Wording};
+use super::dedup::{CopyKey, RepeatKey};
 use crate::base::time::Time;
 use crate::io::{InputError, Progress};
 use crate::log::scan::{FileRange, Span};
@@ -11,7 +11,7 @@ use crate::log::{Hit, Position, Query, Repeats, Severity, Verbosity};
 /// How one copy of a message fares against every condition of a filter but the time.
 #[derive(Clone, Copy, Default)]
 pub struct FilterMatch {
-    pub wording: Wording,
+    pub repeat_key: RepeatKey,
     is_record: bool,
     fields_match: bool,
     text_matches: bool,
@@ -39,7 +39,7 @@ pub struct MessageSummary {
     pub text_lines: u32,
     pub sev: Option<Severity>,
     pub time: Option<Time>,
-    pub key: Option<Key>,
+    pub key: Option<CopyKey>,
     pub matched: FilterMatch,
     /// A range of [`SpanSummary::rendered`].
     pub rendered: Range<usize>,
@@ -88,11 +88,11 @@ impl<'a> Query<'a> {
         let (mut summary, filter) = (SpanSummary::default(), &self.filter.clone());
         summary.end = span.each_message(self.unit, |hit, _, at| {
             let (text_lines, fields_match) = match hit {
-                Hit::Text(entry) => (entry.line_count, filter.admits_entrys_fields(entry)),
-                Hit::Record(record) => (0, filter.admits_records_fields(record)),
+                Hit::Text(entry) => (entry.line_count, filter.admits_entry_fields(entry)),
+                Hit::Record(record) => (0, filter.admits_record_fields(record)),
             };
             summary.states_verbosity |= filter.verbosity.is_some() && Verbosity::of(hit).is_some();
-            let wording = if options.repeats == Repeats::Folded { Wording::of(hit) } else { Wording::default() };
+            let repeat_key = if options.repeats == Repeats::Folded { RepeatKey::of(hit) } else { RepeatKey::default() };
             let text_matches = filter.admits_text(hit.raw());
             let start = summary.rendered.len();
             (options.render)(&hit, &mut summary.rendered);
@@ -101,8 +101,8 @@ impl<'a> Query<'a> {
                 text_lines,
                 sev: hit.severity(),
                 time: at.time,
-                key: if options.files > 1 { Key::of(hit) } else { None },
-                matched: FilterMatch { wording, is_record: text_lines == 0, fields_match, text_matches },
+                key: if options.files > 1 { CopyKey::of(hit) } else { None },
+                matched: FilterMatch { repeat_key, is_record: text_lines == 0, fields_match, text_matches },
                 rendered: start..summary.rendered.len(),
             });
         });

@@ -1,9 +1,9 @@
-//! Shapes the messages that a filter admits: adds their neighbours as context, and folds repeats.
+//! Adds the messages around each hit as context, and folds repeated messages.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
-use crate::log::merge::dedup::Wording;
+use crate::log::merge::dedup::RepeatKey;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Repeats {
@@ -21,7 +21,7 @@ pub struct Shaping {
 }
 
 impl Shaping {
-    /// Context waits in memory.
+    /// The limit on context, which is buffered in memory.
     pub const MOST_CONTEXT: usize = 100_000;
 }
 
@@ -34,55 +34,57 @@ pub enum Kept {
 pub struct Shown<T> {
     pub message: T,
     pub kept: Kept,
-    /// There is context, and some messages were left out since the last one shown.
+    /// Context is on, and messages were skipped since the last one shown.
     pub follows_gap: bool,
-    /// How many more like it come straight after, and the last of them.
+    /// How many repeats directly follow, and the last of them.
     pub repeats: Option<(u64, T)>,
 }
 
-pub struct Sieve<T> {
+pub struct ContextFilter<T> {
     shaping: Shaping,
-    /// What would be context if a hit came now.
-    recent: VecDeque<(T, Wording)>,
-    context_owed: usize,
+    /// The messages that become context if the next one is a hit.
+    recent: VecDeque<(T, RepeatKey)>,
+    after_remaining: usize,
     has_shown: bool,
     has_gap: bool,
-    /// Waits to see whether it is repeated.
-    held: Option<(Shown<T>, Wording)>,
+    /// The last message, held back in case the next one repeats it.
+    held: Option<(Shown<T>, RepeatKey)>,
 }
 
-impl<T> Sieve<T> {
-    pub fn new(shaping: Shaping) -> Sieve<T> {
-        Sieve { shaping, recent: VecDeque::new(), context_owed: 0, has_shown: false, has_gap: false, held: None }
-    }
-
-    #[inline]
-    pub fn hit(
-        &mut self,
-        message: T,
-        wording: Wording,
-        emit: &mut impl FnMut(Shown<T>) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        while let Some((earlier, wording)) = self.recent.pop_front() {
-            self.show(earlier, wording, Kept::AsContext, emit)?;
+impl<T> ContextFilter<T> {
+    pub fn new(shaping: Shaping) -> ContextFilter<T> {
+        ContextFilter {
+            shaping,
+            recent: VecDeque::new(),
+            after_remaining: 0,
+            has_shown: false,
+            has_gap: false,
+            held: None,
         }
-        self.context_owed = self.shaping.after;
-        self.show(message, wording, Kept::AsHit, emit)
     }
 
+    /// Takes the next message, and emits whatever can be shown now.
     #[inline]
-    pub fn miss(
+    pub fn push(
         &mut self,
         message: T,
-        wording: Wording,
+        repeat_key: RepeatKey,
+        is_hit: bool,
         emit: &mut impl FnMut(Shown<T>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        if self.context_owed > 0 {
-            self.context_owed -= 1;
-            return self.show(message, wording, Kept::AsContext, emit);
+        if is_hit {
+            while let Some((earlier, repeat_key)) = self.recent.pop_front() {
+                self.show(earlier, repeat_key, Kept::AsContext, emit)?;
+            }
+            self.after_remaining = self.shaping.after;
+            return self.show(message, repeat_key, Kept::AsHit, emit);
+        }
+        if self.after_remaining > 0 {
+            self.after_remaining -= 1;
+            return self.show(message, repeat_key, Kept::AsContext, emit);
         }
         if self.shaping.before > 0 || self.shaping.after > 0 {
-            self.recent.push_back((message, wording));
+            self.recent.push_back((message, repeat_key));
             if self.recent.len() > self.shaping.before {
                 self.recent.pop_front();
                 self.has_gap = self.has_shown;
@@ -91,7 +93,7 @@ impl<T> Sieve<T> {
         ControlFlow::Continue(())
     }
 
-    /// Lets go of the message that waits for repeats.
+    /// Emits the message that is held back.
     pub fn flush(&mut self, emit: &mut impl FnMut(Shown<T>) -> ControlFlow<()>) -> ControlFlow<()> {
         self.held.take().map_or(ControlFlow::Continue(()), |(held, _)| emit(held))
     }
@@ -100,21 +102,21 @@ impl<T> Sieve<T> {
     fn show(
         &mut self,
         message: T,
-        wording: Wording,
+        repeat_key: RepeatKey,
         kept: Kept,
         emit: &mut impl FnMut(Shown<T>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let follows_gap = std::mem::take(&mut self.has_gap);
         self.has_shown = true;
         match &mut self.held {
-            Some((held, like)) if *like == wording && held.kept == kept && !follows_gap => {
+            Some((held, held_key)) if *held_key == repeat_key && held.kept == kept && !follows_gap => {
                 held.repeats = Some((held.repeats.as_ref().map_or(1, |(count, _)| count + 1), message));
                 ControlFlow::Continue(())
             }
             _ if self.shaping.repeats == Repeats::Shown => emit(Shown { message, kept, follows_gap, repeats: None }),
             _ => {
                 self.flush(emit)?;
-                self.held = Some((Shown { message, kept, follows_gap, repeats: None }, wording));
+                self.held = Some((Shown { message, kept, follows_gap, repeats: None }, repeat_key));
                 ControlFlow::Continue(())
             }
         }

@@ -1,31 +1,31 @@
-//! Streams the wanted messages of several files in order of time, with context and folding, in bounded memory.
+//! Streams the matching messages of several files in time order, with context and folding, in bounded memory.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use super::context::{Shaping, Shown, Sieve};
+use super::context::{ContextFilter, Shaping, Shown};
 use super::{Query, Tally};
 use crate::base::time::Time;
 use crate::io::{InputError, Progress};
-use crate::log::merge::dedup::Key;
+use crate::log::merge::dedup::CopyKey;
 use crate::log::merge::summaries::{FilterMatch, MessageSummary, SpanSummary, SummaryOptions};
 use crate::log::merge::{Mergeable, instant, merge};
 use crate::log::{Hit, Position};
 
-/// How many messages are remembered while their copies may yet be written to another file.
-const MOST_AWAITED: usize = 1 << 18;
+/// How many messages are remembered in case their copies are written to another file later.
+const MAX_UNPAIRED: usize = 1 << 18;
 
 /// One file's copy of a message.
 #[derive(Clone)]
-pub struct Noted {
+pub struct MessageCopy {
     pub file: usize,
     span: Rc<SpanSummary>,
     at: usize,
 }
 
-impl Noted {
+impl MessageCopy {
     #[inline]
     fn summary(&self) -> &MessageSummary {
         &self.span.messages[self.at]
@@ -41,14 +41,14 @@ impl Noted {
     }
 }
 
-impl Mergeable for Noted {
+impl Mergeable for MessageCopy {
     #[inline]
     fn time(&self) -> Option<Time> {
         self.summary().time
     }
 
     #[inline]
-    fn key(&self) -> Option<Key> {
+    fn key(&self) -> Option<CopyKey> {
         self.summary().key
     }
 
@@ -58,46 +58,48 @@ impl Mergeable for Noted {
     }
 }
 
-/// A message as the text that says most and as its record. Where it has only one of them, both are that one.
+/// A message's longest text and its sidecar record. If it has only one copy, both fields hold that one.
 #[derive(Clone)]
 pub struct Copies {
-    pub text: Noted,
-    pub record: Noted,
+    pub text: MessageCopy,
+    pub record: MessageCopy,
 }
 
-/// When and where some equal messages came without their copies.
-struct Alone {
+/// The round and file in which some identical messages arrived without their copies.
+struct Unpaired {
     round: u64,
     file: usize,
     count: u32,
 }
 
-/// Reads files in rounds: one for files that are finished, and one after another for files that grow.
+/// Reads files in rounds: a single round for finished files, and repeated rounds for growing ones.
 pub struct Excerpt {
     shaping: Shaping,
-    sieve: Sieve<Copies>,
-    /// Files are flushed at different moments, so copies can come in different rounds. This holds the messages that
-    /// came alone, by instant and key. `None` if no round will follow.
-    awaited: Option<BTreeMap<(Option<u128>, Key), Alone>>,
+    context: ContextFilter<Copies>,
+    /// Files are flushed at different moments, so the copies of a message can arrive in different rounds. This holds
+    /// the messages that have no copy yet, by time and key. It is `None` if there is only one round.
+    unpaired_by_key: Option<BTreeMap<(Option<u128>, CopyKey), Unpaired>>,
     round: u64,
 }
 
 impl Excerpt {
     pub fn once(shaping: Shaping) -> Excerpt {
-        Excerpt { shaping, sieve: Sieve::new(shaping), awaited: None, round: 0 }
+        Excerpt { shaping, context: ContextFilter::new(shaping), unpaired_by_key: None, round: 0 }
     }
 
     pub fn in_rounds(shaping: Shaping) -> Excerpt {
-        Excerpt { awaited: Some(BTreeMap::new()), ..Excerpt::once(shaping) }
+        Excerpt { unpaired_by_key: Some(BTreeMap::new()), ..Excerpt::once(shaping) }
     }
 
-    /// Forgets what `file` held, when a rerun writes it anew.
+    /// Forgets the messages of `file`, after a rerun has rewritten it.
     pub fn forget(&mut self, file: usize) {
-        self.awaited.iter_mut().for_each(|awaited| awaited.retain(|_, alone| alone.file != file));
+        if let Some(unpaired) = &mut self.unpaired_by_key {
+            unpaired.retain(|_, message| message.file != file);
+        }
     }
 
-    /// Reads each file from its position up to the offset given with it, and returns a tally for each. All queries
-    /// have one filter. `render` gets the file's number, and writes a message out on any thread.
+    /// Reads each file from its position to the given offset, and returns a tally for each. All the queries must have
+    /// the same filter. `render` gets the file's index, and may run on any thread.
     pub fn read(
         &mut self,
         files: Vec<(Query, &mut Position, u64)>,
@@ -121,7 +123,7 @@ impl Excerpt {
                 tally.torn += span.end.torn;
                 tally.met_bare_times |= span.end.has_bare_times;
                 tally.met_verbosity |= span.states_verbosity;
-                (0..span.messages.len()).map(move |at| Noted { file, span: span.clone(), at })
+                (0..span.messages.len()).map(move |at| MessageCopy { file, span: span.clone(), at })
             }));
         }
         self.round += 1;
@@ -130,36 +132,35 @@ impl Excerpt {
             let matched =
                 copies[1..].iter().map(|copy| copy.summary().matched).fold(text.summary().matched, FilterMatch::join);
             let is_hit = matched.is_hit() && filter.admits_time(text.time().unwrap_or_default());
-            // A log's line that was turned down leaves the last word to its record.
-            if copies.len() == 1 && self.came_before(text, is_hit || text.text_lines() == 0) {
+            // A log line that does not match may still match through its record.
+            if copies.len() == 1 && self.was_already_seen(text, is_hit || text.text_lines() == 0) {
                 return ControlFlow::Continue(());
             }
             let message = Copies { text: text.clone(), record: record.clone() };
-            if !is_hit {
-                return self.sieve.miss(message, matched.wording, &mut emit);
-            }
-            tallies.borrow_mut()[text.file].messages += u64::from(text.summary().sev.is_some());
-            self.sieve.hit(message, matched.wording, &mut emit)
+            tallies.borrow_mut()[text.file].messages += u64::from(is_hit && text.summary().sev.is_some());
+            self.context.push(message, matched.repeat_key, is_hit, &mut emit)
         });
-        _ = self.sieve.flush(&mut emit);
+        _ = self.context.flush(&mut emit);
         failure.take().map_or_else(|| Ok(tallies.take()), Err)
     }
 
-    /// Whether another file gave this message in an earlier round. If not, one that `is_settled` is remembered.
-    fn came_before(&mut self, copy: &Noted, is_settled: bool) -> bool {
-        let (Some(awaited), Some(key)) = (&mut self.awaited, copy.key()) else { return false };
+    /// Whether another file had this message in an earlier round. If not, the message is remembered if it `is_final`.
+    fn was_already_seen(&mut self, copy: &MessageCopy, is_final: bool) -> bool {
+        let (Some(unpaired_by_key), Some(key)) = (&mut self.unpaired_by_key, copy.key()) else { return false };
         let name = (instant(copy.time()), key);
-        match awaited.get_mut(&name) {
-            Some(Alone { round, file, count: count @ 1.. }) if *round < self.round && *file != copy.file => {
+        match unpaired_by_key.get_mut(&name) {
+            Some(Unpaired { round, file, count: count @ 1.. }) if *round < self.round && *file != copy.file => {
                 *count -= 1;
                 return true;
             }
-            Some(Alone { file, count, .. }) if *file == copy.file => *count += u32::from(is_settled),
-            _ if is_settled => _ = awaited.insert(name, Alone { round: self.round, file: copy.file, count: 1 }),
+            Some(Unpaired { file, count, .. }) if *file == copy.file => *count += u32::from(is_final),
+            _ if is_final => {
+                _ = unpaired_by_key.insert(name, Unpaired { round: self.round, file: copy.file, count: 1 })
+            }
             _ => {}
         }
-        if awaited.len() > MOST_AWAITED {
-            awaited.pop_first();
+        if unpaired_by_key.len() > MAX_UNPAIRED {
+            unpaired_by_key.pop_first();
         }
         false
     }

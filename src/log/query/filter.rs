@@ -1,4 +1,4 @@
-//! Which messages a query wants.
+//! The conditions that a query puts on messages.
 
 use regex::bytes::Regex;
 
@@ -17,22 +17,22 @@ pub struct Filter {
     pub to: Option<Time>,
     /// This severity and worse.
     pub sev: Option<Severity>,
-    /// Leaves out info messages that state a higher one.
+    /// Excludes info messages that state a higher verbosity.
     pub verbosity: Option<Verbosity>,
     pub id: Option<Glob>,
     pub comp: Option<Glob>,
     pub txn: Option<Txn>,
     pub fields: Vec<Field>,
-    /// Searched for in the message's whole lines.
+    /// Matched against the message's raw lines.
     pub grep: Option<Regex>,
 }
 
 impl Filter {
     pub fn is_empty(&self) -> bool {
-        !self.bounds_time() && !self.needs_message() && self.asks_only_of_head()
+        !self.bounds_time() && !self.needs_message() && self.needs_only_head()
     }
 
-    fn asks_only_of_head(&self) -> bool {
+    fn needs_only_head(&self) -> bool {
         self.verbosity.is_none() && self.txn.is_none() && self.fields.is_empty() && self.grep.is_none()
     }
 
@@ -69,19 +69,19 @@ impl Filter {
         self.grep.as_ref().is_none_or(|grep| grep.is_match(raw))
     }
 
-    /// Every condition but the time, which an entry may inherit.
+    /// Tests every condition but the time, which an entry may inherit.
     #[inline]
     pub(crate) fn admits_entry(&self, entry: &Entry) -> bool {
-        self.admits_entrys_fields(entry) && self.admits_text(entry.raw)
+        self.admits_entry_fields(entry) && self.admits_text(entry.raw)
     }
 
-    /// Every condition but the time, which a record may inherit.
+    /// Tests every condition but the time, which a record may inherit.
     pub(crate) fn admits_record(&self, record: &Record) -> bool {
-        self.admits_records_fields(record) && self.admits_text(record.raw)
+        self.admits_record_fields(record) && self.admits_text(record.raw)
     }
 
     #[inline]
-    pub fn admits_entrys_fields(&self, entry: &Entry) -> bool {
+    pub fn admits_entry_fields(&self, entry: &Entry) -> bool {
         let fields_fit = match &entry.message {
             Some(message) => {
                 Some(message.sev) >= self.sev && self.admits_id(message.id) && self.admits_comp(message.comp)
@@ -94,7 +94,7 @@ impl Filter {
             && self.fields.iter().all(|field| field.admits_entry(entry))
     }
 
-    pub fn admits_records_fields(&self, record: &Record) -> bool {
+    pub fn admits_record_fields(&self, record: &Record) -> bool {
         record.is_log()
             && record.severity() >= self.sev
             && (self.id.is_none() || self.admits_id(&record.bytes("id")))
@@ -107,88 +107,88 @@ impl Filter {
             && self.fields.iter().all(|field| field.admits_record(record))
     }
 
-    /// Reads only as many fields as it takes to try the conditions on a record's head, and notes its time on the way.
+    /// Tests the conditions on a record's leading fields, parsing no more of them than needed. Also updates `time`.
     #[inline(always)]
-    pub fn try_head(&self, fields: &mut Fields, time: &mut Option<Time>) -> Glance {
+    pub fn match_head(&self, fields: &mut Fields, time: &mut Option<Time>) -> HeadMatch {
         let unchecked = [self.bounds_time(), self.sev.is_some(), self.id.is_some(), self.comp.is_some()];
-        let mut trial = Trial { filter: self, time, unchecked, unwanted: false, sev: None };
+        let mut check = HeadCheck { filter: self, time, unchecked, is_rejected: false, sev: None };
         fields.next_if(b"\"run\":");
-        let mut is_settled = trial.hear(Head::Time, fields.next_if(b"\"ts\":"))
-            || trial.hear(Head::Sev, fields.next_if(b"\"sev\":"))
-            || trial.hear(Head::Id, fields.next_if(b"\"id\":"))
-            || trial.hear(Head::Comp, fields.next_if(b"\"comp\":"));
-        while !is_settled && let Some((key, value)) = fields.next() {
+        let mut is_decided = check.test(HeadField::Time, fields.next_if(b"\"ts\":"))
+            || check.test(HeadField::Sev, fields.next_if(b"\"sev\":"))
+            || check.test(HeadField::Id, fields.next_if(b"\"id\":"))
+            || check.test(HeadField::Comp, fields.next_if(b"\"comp\":"));
+        while !is_decided && let Some((key, value)) = fields.next() {
             let head = match key {
-                b"ts" => Head::Time,
-                b"sev" => Head::Sev,
-                b"id" => Head::Id,
-                b"comp" => Head::Comp,
+                b"ts" => HeadField::Time,
+                b"sev" => HeadField::Sev,
+                b"id" => HeadField::Id,
+                b"comp" => HeadField::Comp,
                 b"kind" if is_other_kind(value) => {
-                    trial.unwanted = true;
-                    is_settled = trial.is_settled();
+                    check.is_rejected = true;
+                    is_decided = check.is_decided();
                     continue;
                 }
                 _ => continue,
             };
-            is_settled = trial.hear(head, Some(value));
+            is_decided = check.test(head, Some(value));
         }
-        match trial.sev {
-            _ if trial.unwanted => Glance::Unwanted,
-            Some(sev) if is_settled && self.asks_only_of_head() && sev.severity().is_some() => Glance::Wanted,
-            _ => Glance::Unsure,
+        match check.sev {
+            _ if check.is_rejected => HeadMatch::No,
+            Some(sev) if is_decided && self.needs_only_head() && sev.severity().is_some() => HeadMatch::Yes,
+            _ => HeadMatch::Undecided,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Glance {
-    Unwanted,
-    /// It has a severity and meets every condition, if the rest of it is whole and gives no other `kind`.
-    Wanted,
-    Unsure,
+pub enum HeadMatch {
+    No,
+    /// The record matches, provided that the rest of it is valid JSON and has no other `kind`.
+    Yes,
+    Undecided,
 }
 
 /// The fields that a record usually starts with.
 #[derive(Clone, Copy)]
-enum Head {
+enum HeadField {
     Time,
     Sev,
     Id,
     Comp,
 }
 
-/// What a filter makes of the fields of a record so far.
-struct Trial<'a, 'line> {
+/// The state of [`Filter::match_head`] after some fields.
+struct HeadCheck<'a, 'line> {
     filter: &'a Filter,
     time: &'a mut Option<Time>,
-    /// By [`Head`].
+    /// Indexed by [`HeadField`].
     unchecked: [bool; 4],
-    unwanted: bool,
+    is_rejected: bool,
     sev: Option<Value<'line>>,
 }
 
-impl<'line> Trial<'_, 'line> {
-    /// The time is wanted even of a record that is turned down, since the next may inherit it.
+impl<'line> HeadCheck<'_, 'line> {
+    /// The time is needed even from a rejected record, because the next record may inherit it.
     #[inline(always)]
-    fn is_settled(&self) -> bool {
-        !self.unchecked[Head::Time as usize] && (self.unwanted || self.unchecked == [false; 4])
+    fn is_decided(&self) -> bool {
+        !self.unchecked[HeadField::Time as usize] && (self.is_rejected || self.unchecked == [false; 4])
     }
 
-    /// Returns whether no more fields are needed.
+    /// Tests one field. Returns true if no more fields are needed.
     #[inline(always)]
-    fn hear(&mut self, head: Head, value: Option<Value<'line>>) -> bool {
-        self.sev = self.sev.or(value.filter(|_| matches!(head, Head::Sev)));
+    fn test(&mut self, head: HeadField, value: Option<Value<'line>>) -> bool {
+        self.sev = self.sev.or(value.filter(|_| matches!(head, HeadField::Sev)));
         if let Some(value) = value.filter(|_| std::mem::take(&mut self.unchecked[head as usize])) {
-            self.unwanted |= !match head {
-                Head::Time => {
+            self.is_rejected |= !match head {
+                HeadField::Time => {
                     *self.time = value.time().or(*self.time);
                     self.time.is_none_or(|time| self.filter.admits_time(time))
                 }
-                Head::Sev => value.severity() >= self.filter.sev,
-                Head::Id => self.filter.admits_id(&value.bytes()),
-                Head::Comp => self.filter.admits_comp(&value.bytes()),
+                HeadField::Sev => value.severity() >= self.filter.sev,
+                HeadField::Id => self.filter.admits_id(&value.bytes()),
+                HeadField::Comp => self.filter.admits_comp(&value.bytes()),
             };
         }
-        self.is_settled()
+        self.is_decided()
     }
 }

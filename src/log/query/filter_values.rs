@@ -38,7 +38,7 @@ impl Txn {
         &self.id
     }
 
-    /// The first transaction that `text` mentions. Its id has a digit, which tells it from the next word of a sentence.
+    /// The first transaction id in `text`. An id must have a digit, which tells it from the next word of a sentence.
     pub fn first_in(text: &str) -> Option<String> {
         static ANY: LazyLock<Regex> = LazyLock::new(|| crate::log::pattern(&format!(r"{TXN_LABEL}(\w*\d\w*)")));
         ANY.captures(text.as_bytes()).map(|found| crate::log::text(&found[1]))
@@ -56,7 +56,7 @@ impl fmt::Display for Txn {
     }
 }
 
-/// UVM's number for how much detail a message is.
+/// A UVM verbosity level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Verbosity(u64);
 
@@ -102,12 +102,12 @@ impl Field {
             path.try_fold(outermost, |outer, key| Some(outer.fields().find(|field| field.0 == key.as_bytes())?.1))
         };
         match record.get(&self.name).or_else(nested) {
-            Some(value) => self.value.matches(&value.bytes()) || self.admits_an_element(value),
-            None => record.get("msg").is_some_and(|msg| self.admits_a_mention(&msg.bytes())),
+            Some(value) => self.value.matches(&value.bytes()) || self.matches_element(value),
+            None => record.get("msg").is_some_and(|msg| self.matches_in_text(&msg.bytes())),
         }
     }
 
-    fn admits_an_element(&self, list: Value) -> bool {
+    fn matches_element(&self, list: Value) -> bool {
         let elements = || serde_json::from_slice::<Vec<&serde_json::value::RawValue>>(list.0).unwrap_or_default();
         list.0.starts("[") && elements().iter().any(|each| self.value.matches(&Value(each.get().as_bytes()).bytes()))
     }
@@ -118,11 +118,11 @@ impl Field {
             ("id", Some(message)) => self.value.matches(message.id),
             ("comp", Some(message)) => self.value.matches(message.comp),
             ("msg", _) => self.value.matches(entry.headline()),
-            _ => self.admits_a_mention(entry.raw),
+            _ => self.matches_in_text(entry.raw),
         }
     }
 
-    fn admits_a_mention(&self, text: &[u8]) -> bool {
+    fn matches_in_text(&self, text: &[u8]) -> bool {
         self.mention.find_iter(text).any(|label| {
             let value = text[label.end()..].split(|byte| b" \t\r\n,;)\"".contains(byte)).next();
             self.value.matches(value.unwrap_or_default())

@@ -18,7 +18,7 @@ use super::{Hit, Layout, Position};
 use crate::base::text::ESCAPE;
 use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
-use filter::{Filter, Glance};
+use filter::{Filter, HeadMatch};
 
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
@@ -93,13 +93,13 @@ impl SpanHits {
         let (mut record, has_no_hit) = (Record::default(), lacks_txn(filter, span.raw));
         span.each_json_line(|line, at| {
             let mut fields = Fields::of(line);
-            let head = if has_no_hit { Glance::Unwanted } else { filter.try_head(&mut fields, &mut at.time) };
-            let is_rejected = head == Glance::Unwanted
+            let head = if has_no_hit { HeadMatch::No } else { filter.match_head(&mut fields, &mut at.time) };
+            let is_rejected = head == HeadMatch::No
                 || at.time.is_some_and(|time| !filter.admits_time(time))
                 || !filter.admits_text(line.trim_ascii());
             // The next record may have been written onto the end of a truncated one, and that must be reported.
             let may_hold_two = || memchr::memchr(b'{', line.get(1..).unwrap_or_default()).is_some();
-            if !is_rejected && render.is_none() && head == Glance::Wanted && ends_as_log_record(&mut fields) {
+            if !is_rejected && render.is_none() && head == HeadMatch::Yes && ends_as_log_record(&mut fields) {
                 self.push(at, 1, true);
             } else if fields.is_torn() || ((!is_rejected || may_hold_two()) && !record.read(line, at.offset)) {
                 return false;

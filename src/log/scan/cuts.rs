@@ -11,16 +11,16 @@ use crate::log::sniff::Layout;
 pub const LONGEST_LINE_MIB: u64 = 16;
 const LONGEST_LINE: u64 = LONGEST_LINE_MIB << 20;
 
-/// How far apart cuts are tried: near enough that a span stays in a core's cache between the read and the scan.
+/// The distance between cuts. A span this small stays in a core's cache between the read and the scan.
 pub const SPAN: u64 = 512 << 10;
-/// How far a cut looks for the start of a message before it is given up.
-const SHORT_REACH: usize = 4 << 10;
-/// One cut in this many is never given up, so that a log with no messages is cut too. Two fall in any line that is
-/// too long.
+/// How far a cut searches for the start of a message before the cut is skipped.
+const SHORT_SEARCH: usize = 4 << 10;
+/// One cut in this many is never skipped, so that a log with no messages is cut too. Any line over the limit contains
+/// two such cuts.
 const FORCED_EVERY: u64 = LONGEST_LINE / 2 / SPAN;
-/// A forced cut looks this far, and so only a longer message can be split.
-const LONG_REACH: usize = 1 << 20;
-/// How much is read at a time in search of a line's ends.
+/// A forced cut searches this far, so only a longer message can be split.
+const LONG_SEARCH: usize = 1 << 20;
+/// How many bytes are read at a time in search of a line's start or end.
 const STEP: u64 = 64 << 10;
 
 /// Whether an entry starts on `line` whatever came before it.
@@ -32,8 +32,8 @@ pub fn starts_entry(line: &[u8], scratch: &mut Vec<u8>) -> bool {
 pub fn cut(source: &Source, layout: Layout, nth: u64) -> Result<Option<u64>, InputError> {
     let (from, forced) = (nth * SPAN, nth.is_multiple_of(FORCED_EVERY));
     let (mut bytes, mut scratch, mut last_line) = (Vec::new(), Vec::new(), None);
-    for reach in [1 << 10, if forced { LONG_REACH } else { SHORT_REACH }] {
-        let window = source.slice(from, reach, &mut bytes)?;
+    for length in [1 << 10, if forced { LONG_SEARCH } else { SHORT_SEARCH }] {
+        let window = source.slice(from, length, &mut bytes)?;
         let Some(last) = memrchr(b'\n', window) else { continue };
         let whole = split_first(&window[..=last]).1;
         let found = lines(whole).find(|(_, line)| layout == Layout::Sidecar || starts_entry(line, &mut scratch));
@@ -44,13 +44,13 @@ pub fn cut(source: &Source, layout: Layout, nth: u64) -> Result<Option<u64>, Inp
         last_line = Some(end);
     }
     match last_line {
-        _ if !forced || from + LONG_REACH as u64 >= source.len() => Ok(None),
+        _ if !forced || from + LONG_SEARCH as u64 >= source.len() => Ok(None),
         Some(start) => Ok(Some(start)),
         None => next_line(source, from).map(Some),
     }
 }
 
-/// Where the line after the one that holds `offset` starts.
+/// The start of the line after the one at `offset`.
 fn next_line(source: &Source, offset: u64) -> Result<u64, InputError> {
     let (mut end, mut bytes) = (offset, Vec::new());
     while end < source.len() && end - offset <= LONGEST_LINE {
@@ -64,7 +64,7 @@ fn next_line(source: &Source, offset: u64) -> Result<u64, InputError> {
     line_start(source, end).map(|_| end + 1)
 }
 
-/// Where the line that ends at `end` starts.
+/// The start of the line that ends at `end`.
 pub fn line_start(source: &Source, end: u64) -> Result<u64, InputError> {
     let (mut start, mut bytes) = (end, Vec::new());
     while start > 0 && end - start <= LONGEST_LINE {

@@ -1,4 +1,4 @@
-//! Gathers lines into entries: a message with all its lines, or one line that is no message.
+//! Groups lines into entries. An entry is a message with all its lines, or a single line that is not a message.
 
 use crate::base::time::Stamp;
 use crate::io::{InputError, Source};
@@ -6,9 +6,9 @@ use crate::log::dialect::{leading_time, recognise};
 use crate::log::line::{content, lines, split_first, uncoloured};
 use crate::log::message::{Line, Message, Role, Step};
 
-/// How many lines may wait for a later one to tie them to a message.
-const PATIENCE: u32 = 24;
-/// How much is read to complete one message: first enough for nearly all, then for a long traceback.
+/// How many undecided lines may come before a line that clearly continues the message.
+const MAX_UNDECIDED_LINES: u32 = 24;
+/// How many bytes are read for one message: first enough for nearly all, then enough for a long traceback.
 const WINDOWS: [usize; 2] = [4 << 10, 256 << 10];
 
 pub struct Entry<'a> {
@@ -19,7 +19,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// Its own time as printed, or nothing.
+    /// The entry's own time as printed, which is empty if it has none.
     #[inline]
     pub fn time(&self) -> &'a [u8] {
         match &self.message {
@@ -33,7 +33,7 @@ impl<'a> Entry<'a> {
         Stamp::parse_prefix(self.time()).map(|parsed| parsed.0)
     }
 
-    /// What its first line says, without what the other fields hold.
+    /// The text of the first line, without the severity, time, id and component.
     pub fn headline(&self) -> &'a [u8] {
         let first = split_first(self.raw).0;
         match &self.message {
@@ -57,9 +57,9 @@ impl<'a> Entry<'a> {
 #[inline]
 pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool) {
     let offset = |rest: &[u8]| text.len() - rest.len();
-    // The message being gathered, where it starts, and the text after the last line known to be its own.
+    // The message being built, its start, and the text after the last line known to belong to it.
     let mut open = Entry { raw: b"", line_count: 0, message: None };
-    let (mut start, mut after_open, mut waiting) = (0, text, 0);
+    let (mut start, mut after_open, mut undecided) = (0, text, 0);
     let mut rest = text;
     loop {
         let (line, next) = split_first(rest);
@@ -74,8 +74,8 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
                 _ => (message.body)(message, content(line)),
             };
             match step {
-                Step::Maybe if waiting < PATIENCE => {
-                    (waiting, rest) = (waiting + 1, next);
+                Step::Maybe if undecided < MAX_UNDECIDED_LINES => {
+                    (undecided, rest) = (undecided + 1, next);
                     continue;
                 }
                 Step::Probably if found.is_some() => {}
@@ -84,8 +84,8 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
                         message.body = crate::log::dialect::body::none;
                     }
                     open.raw = &text[start..offset(rest) + line.len()];
-                    open.line_count += waiting + 1;
-                    (after_open, waiting, rest) = (next, 0, next);
+                    open.line_count += undecided + 1;
+                    (after_open, undecided, rest) = (next, 0, next);
                     continue;
                 }
                 Step::Maybe | Step::Outside => {}
@@ -94,8 +94,8 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
                 return;
             }
             open.message = None;
-            if waiting > 0 {
-                (waiting, rest) = (0, after_open);
+            if undecided > 0 {
+                (undecided, rest) = (0, after_open);
                 continue;
             }
         }
@@ -112,7 +112,7 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
     }
 }
 
-/// Reads the entry that starts at `offset`; `None` at the end of the file.
+/// Reads the entry that starts at `offset`. Returns `None` at the end of the file.
 pub fn with_entry_at<T>(source: &Source, offset: u64, read: impl FnOnce(&Entry) -> T) -> Result<Option<T>, InputError> {
     let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
     let (mut read, mut result) = (Some(read), None);
@@ -134,7 +134,7 @@ pub fn with_entry_at<T>(source: &Source, offset: u64, read: impl FnOnce(&Entry) 
 pub fn entry_end(source: &Source, offset: u64) -> Result<u64, InputError> {
     let (line_count, length) =
         with_entry_at(source, offset, |entry| (entry.line_count, entry.raw.len()))?.unwrap_or_default();
-    // The entry's text is without its colour codes, so only its number of lines leads back to the file.
+    // The entry's text has no colour codes, so its end in the file is found by counting lines.
     let mut bytes = Vec::new();
     let text = source.slice(offset, 4 * length + WINDOWS[0], &mut bytes)?;
     Ok(offset + lines(text).nth(line_count as usize).map_or(text.len(), |(start, _)| start) as u64)

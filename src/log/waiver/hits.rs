@@ -1,4 +1,4 @@
-//! What a simulator says of the waivers that it has applied itself, whose messages are gone or changed by now.
+//! Reads the simulator's own count of the messages that it waived. Those messages are missing or changed in the log.
 
 use std::path::Path;
 
@@ -6,14 +6,14 @@ use super::{Day, Waiver, Waivers};
 use crate::log::sidecar::Record;
 use crate::log::{self, Gist};
 
-/// Of the log's message. Its text is `hits=N excused=N` and the waiver.
+/// The id of the message that gives the count. Its text is `hits=N excused=N` followed by the waiver.
 pub const HITS_ID: &str = "DVLENS/WAIVER";
 
-/// A waiver's counts so far. A run gives them at the first hit, and again at its end.
+/// A waiver's counts so far. The simulator prints them at the first hit, and again at the end of the run.
 pub struct Hits {
     pub waiver: Waiver,
     pub messages: u64,
-    /// Errors that no longer count.
+    /// How many errors the waiver dropped or demoted.
     pub excused: u64,
 }
 

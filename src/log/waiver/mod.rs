@@ -1,4 +1,4 @@
-//! What the commands add to the [waivers](crate::base::waiver) that they share with the simulator plug-in.
+//! Loads [waivers](crate::base::waiver) from a file. This part is not shared with the simulator plug-in.
 
 mod hits;
 
@@ -9,7 +9,7 @@ use chrono::{Datelike, Local};
 pub use hits::{HITS_ID, Hits};
 
 pub use crate::base::waiver::{Action, MOST_WAIVERS, Waiver, Waivers, is_catch_all, quoted, unmarked};
-use crate::base::waiver::{Day, Refusal};
+use crate::base::waiver::{Day, WaiverSyntaxError};
 use crate::config::{self, ConfigError};
 use crate::log::Glob;
 
@@ -17,17 +17,17 @@ impl Waivers {
     pub fn load(path: &Path) -> Result<Waivers, ConfigError> {
         let now = Local::now();
         let today = Day { year: now.year(), month: now.month(), day: now.day() };
-        let invalid = |Refusal { path, line, problem }| ConfigError::Invalid { path, line, problem };
+        let invalid = |WaiverSyntaxError { path, line, problem }| ConfigError::Invalid { path, line, problem };
         Waivers::parse(path, &config::read(path)?, today).map_err(invalid)
     }
 
-    /// Changes whenever what the waivers do changes; `None` if none is in force.
+    /// A hash of what the waivers do, or `None` if none is in force.
     pub fn digest(&self) -> Option<String> {
         let text = |glob: &Option<Glob>| glob.as_ref().map(Glob::to_string).unwrap_or_default();
         let mut digest = sha1_smol::Sha1::new();
         for waiver in &self.in_force {
-            let Waiver { action, id, comp, sev, text: wording, .. } = waiver;
-            digest.update(format!("{action:?}\n{id}\n{}\n{sev:?}\n{}\n", text(comp), text(wording)).as_bytes());
+            let Waiver { action, id, comp, sev, text: text_glob, .. } = waiver;
+            digest.update(format!("{action:?}\n{id}\n{}\n{sev:?}\n{}\n", text(comp), text(text_glob)).as_bytes());
         }
         (!self.in_force.is_empty()).then(|| digest.digest().to_string())
     }

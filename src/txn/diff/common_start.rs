@@ -1,4 +1,4 @@
-//! Finds how much of two logs is byte for byte the same, and so need not be parsed to find their differences.
+//! Finds the identical start of two logs, which need not be parsed to find their differences.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -8,9 +8,9 @@ use crate::io::{InputError, Progress, Source};
 use crate::log::Position;
 
 const BLOCK: usize = 128 << 10;
-/// Blocks that threads share out at a time, and that are read in vain where the logs part at once.
+/// How many blocks are compared in parallel at a time. This many are read needlessly if the logs differ at once.
 const BLOCKS_PER_ROUND: u64 = 64;
-/// So many blocks before the first differing byte are parsed all the same, for context and for the time.
+/// This many blocks before the first difference are still parsed, for context and for the current time.
 const MARGIN_BLOCKS: usize = 8;
 
 /// Returns the start of a line, shortly before the first difference.

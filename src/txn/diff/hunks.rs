@@ -1,62 +1,59 @@
-//! Gathers each stream's wrong transactions into hunks with a little context, and keeps the earliest of them.
+//! Groups each stream's differing transactions into hunks with some context, and keeps the earliest hunks.
 
-use super::read::Item;
+use super::read::TxnItem;
 use crate::base::time::Time;
 use crate::txn::{BAD, Counts, GOOD};
 
 const KEPT_HUNKS: usize = 200;
-/// Wrong rows that a hunk keeps. The rest are counted.
+/// How many differing rows a hunk keeps. The rest are only counted.
 const KEPT_ROWS: u64 = 20;
 const CONTEXT: usize = 2;
 
-pub type Items = [Option<Item>; 2];
+pub type ItemPair = [Option<TxnItem>; 2];
 
-pub struct Draft {
-    pub rows: Vec<Items>,
-    /// How many of the rows lead up to the first wrong one.
+pub struct RawHunk {
+    pub rows: Vec<ItemPair>,
+    /// How many context rows come before the first differing row.
     pub lead: usize,
     pub counts: Counts,
-    /// How many agreeing rows have followed.
+    /// How many matching rows have followed.
     tail: usize,
 }
 
-/// By time. At one time a changed transaction comes before the extra error that it causes.
-pub fn order(items: &Items) -> (Option<Time>, bool, Option<u64>, bool) {
+/// The sort key of a row. Within one time, a changed transaction comes before the extra error that it causes.
+pub fn order(items: &ItemPair) -> (Option<Time>, bool, Option<u64>, bool) {
     let time = items.iter().flatten().map(|item| item.time).min();
-    (
-        time,
-        items.iter().any(Option::is_none) && time > Some(Time::ZERO),
-        items[BAD].or(items[GOOD]).map(|item| item.line),
-        items[BAD].is_some(),
-    )
+    let is_unpaired = items.iter().any(Option::is_none) && time > Some(Time::ZERO);
+    let line = items[BAD].or(items[GOOD]).map(|item| item.line);
+    (time, is_unpaired, line, items[BAD].is_some())
 }
 
 #[derive(Default)]
 pub struct Hunks {
-    kept: Vec<Draft>,
+    kept: Vec<RawHunk>,
     pub total: u64,
     pub counts: Counts,
 }
 
 impl Hunks {
-    pub fn earliest(&mut self) -> &[Draft] {
+    pub fn earliest(&mut self) -> &[RawHunk] {
         self.kept.sort_by_key(|hunk| order(&hunk.rows[hunk.lead]));
         self.kept.truncate(KEPT_HUNKS);
         &self.kept
     }
 }
 
-/// Where one stream stands.
+/// Builds the hunks of one stream.
 #[derive(Default)]
-pub struct Trail {
-    /// The latest pairs that agreed and that no hunk shows, oldest first.
-    recent: [Option<[Item; 2]>; CONTEXT],
-    open: Option<Box<Draft>>,
+pub struct HunkBuilder {
+    /// The latest matching pairs that are not in any hunk, oldest first.
+    recent: [Option<[TxnItem; 2]>; CONTEXT],
+    open: Option<Box<RawHunk>>,
 }
 
-impl Trail {
+impl HunkBuilder {
     #[inline]
-    pub fn agree(&mut self, pair: [Item; 2], hunks: &mut Hunks) {
+    pub fn agree(&mut self, pair: [TxnItem; 2], hunks: &mut Hunks) {
         let Some(hunk) = &mut self.open else {
             self.recent = [self.recent[1], Some(pair)];
             return;
@@ -70,14 +67,14 @@ impl Trail {
         }
     }
 
-    pub fn differ(&mut self, items: Items, hunks: &mut Hunks) {
+    pub fn differ(&mut self, items: ItemPair, hunks: &mut Hunks) {
         if self.open.as_ref().is_some_and(|hunk| hunk.tail > 0) {
             self.close(hunks);
         }
         let hunk = self.open.get_or_insert_with(|| {
             let rows: Vec<_> =
                 std::mem::take(&mut self.recent).into_iter().flatten().map(|pair| pair.map(Some)).collect();
-            Box::new(Draft { lead: rows.len(), rows, counts: Counts::default(), tail: 0 })
+            Box::new(RawHunk { lead: rows.len(), rows, counts: Counts::default(), tail: 0 })
         });
         for counts in [&mut hunk.counts, &mut hunks.counts] {
             match items {

@@ -1,7 +1,7 @@
-//! What differs between two runs of one simulation: the wall clock, the host, paths and source lines.
+//! Masks what always differs between two runs of one simulation: the wall clock, the host, paths and source lines.
 //!
-//! Data can look like any of these, so the form of a text is never enough: its place in the line or the words around it
-//! must say that it is about the job. What is left in doubt is compared.
+//! Data can look like any of these, so the form of a text is never enough. Its position or the words around it must
+//! show that it describes the job. Anything doubtful is compared.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex};
 
+use self::NoiseKind::{Folder, Host, JobField, SourceLine, ToolLine, WallClock};
 use crate::io::byte_masks::any_byte;
 use crate::log::bytes::Bytes;
 use crate::log::sidecar::{Fields, Value};
@@ -20,7 +21,7 @@ const CLOCK: &str = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d+)?";
 const SOURCE_ENDINGS: [&str; 9] = [".sv", ".svh", ".v", ".vh", ".vhd", ".vhdl", ".py", ".cc", ".cpp"];
 const LONGEST_EXAMPLE: usize = 60;
 
-/// Whole lines in which a tool speaks of itself.
+/// Whole lines in which a tool reports on itself.
 static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
     let starts = [
         r"(?:VCD|FST|LXT2?) (?:info|warning):",
@@ -50,15 +51,11 @@ pub enum NoiseKind {
 }
 
 impl NoiseKind {
-    pub const ALL: [NoiseKind; 6] = {
-        use NoiseKind::*;
-        [WallClock, Host, Folder, SourceLine, ToolLine, JobField]
-    };
+    pub const ALL: [NoiseKind; 6] = [WallClock, Host, Folder, SourceLine, ToolLine, JobField];
 }
 
-/// Each pattern has `host`, or a byte that `has_mark` looks for, and exactly one group, which is the text that stays.
+/// Each pattern contains `host` or a byte that `has_noise_punctuation` finds. Its one group is the text that is kept.
 fn noise_patterns() -> [(NoiseKind, String); 13] {
-    use NoiseKind::*;
     let spelt = format!(
         r"(?:[MTWFS][a-z]{{2}},? +)?{MONTH} +\d\d?(?:, ?20\d\d)?(?: at)? +{CLOCK}(?: [A-Z]{{3,4}})?(?: 20\d\d)?"
     );
@@ -95,7 +92,7 @@ fn noise_patterns() -> [(NoiseKind, String); 13] {
     ]
 }
 
-/// With the kind that each group stands for.
+/// All the patterns as one regex, and the kind of noise of each group.
 static NOISE: LazyLock<(Regex, Vec<NoiseKind>)> = LazyLock::new(|| {
     let (kinds, patterns): (Vec<_>, Vec<_>) = noise_patterns().into_iter().unzip();
     (pattern(&patterns.join("|")), kinds)
@@ -111,21 +108,21 @@ pub fn times_in(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 thread_local! {
-    /// Threads that share a regex queue for its scratch space, and a new copy has to learn its automaton again.
-    static OWN: [Regex; 2] = [CHATTER.clone(), NOISE.0.clone()];
+    /// Threads that share a regex contend for its scratch space, and a fresh clone must rebuild its lazy automaton.
+    static THREAD_REGEXES: [Regex; 2] = [CHATTER.clone(), NOISE.0.clone()];
 }
 
-/// For each kind of noise, how much was left out of a log, and the first text.
+/// For each kind of noise, how often it was masked in a log, and the first example.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Masked([(u64, String); NoiseKind::ALL.len()]);
 
 impl Masked {
     pub fn add(&mut self, later: Masked) {
-        for ((count, example), (more, other)) in self.0.iter_mut().zip(later.0) {
+        for ((count, example), (extra_masks, other)) in self.0.iter_mut().zip(later.0) {
             if *count == 0 {
                 *example = other;
             }
-            *count += more;
+            *count += extra_masks;
         }
     }
 
@@ -136,43 +133,43 @@ impl Masked {
     }
 }
 
-/// For one span.
+/// The masks for one span.
 pub struct Masks<'a> {
     options: &'a Options,
-    more: Vec<Regex>,
-    /// One search of the span spares one of each text in it.
+    extra_masks: Vec<Regex>,
+    /// One search of the whole span saves searching each text in it.
     may_name_host: bool,
     masked: RefCell<Masked>,
-    /// The address of the last record whose `file` is a source file, which spares reading it again for its `line`.
+    /// The address of the last record whose `file` is a source file. This saves parsing it again for its `line`.
     located_record: Cell<usize>,
 }
 
 impl<'a> Masks<'a> {
     pub fn new(options: &'a Options, span: &[u8]) -> Masks<'a> {
         let times = options.ignore_time.then(|| TIMES.clone());
-        let more = options.masks.iter().cloned().chain(times).collect();
+        let extra_masks = options.masks.iter().cloned().chain(times).collect();
         let may_name_host = memchr::memmem::find(span, b"ost").is_some();
-        Masks { options, more, may_name_host, masked: RefCell::default(), located_record: Cell::new(0) }
+        Masks { options, extra_masks, may_name_host, masked: RefCell::default(), located_record: Cell::new(0) }
     }
 
     pub fn into_masked(self) -> Masked {
         self.masked.into_inner()
     }
 
-    /// `pieces` make up the text that was left out.
-    fn note(&self, kind: NoiseKind, pieces: &[&[u8]]) {
+    /// Together, `parts` are the text that was masked.
+    fn count_masked(&self, kind: NoiseKind, parts: &[&[u8]]) {
         let (count, example) = &mut self.masked.borrow_mut().0[kind as usize];
         if *count == 0 {
-            *example = log::text(&pieces.concat()).trim().chars().take(LONGEST_EXAMPLE).collect();
+            *example = log::text(&parts.concat()).trim().chars().take(LONGEST_EXAMPLE).collect();
         }
         *count += 1;
     }
 
-    /// Whether a line that is no message says nothing about the design.
+    /// Whether a line is blank or is a tool's report on itself.
     pub fn is_chatter(&self, line: &[u8]) -> bool {
-        let is_from_tool = !self.options.keep_noise && OWN.with(|[chatter, _]| chatter.is_match(line));
+        let is_from_tool = !self.options.keep_noise && THREAD_REGEXES.with(|[chatter, _]| chatter.is_match(line));
         if is_from_tool {
-            self.note(NoiseKind::ToolLine, &[line]);
+            self.count_masked(ToolLine, &[line]);
         }
         is_from_tool || line.is_empty()
     }
@@ -180,7 +177,7 @@ impl<'a> Masks<'a> {
     /// Whether a field of the sidecar record on `line` is left out of the comparison.
     #[inline(always)]
     pub fn hides_field(&self, name: &[u8], value: Value, line: &[u8]) -> bool {
-        // These name the job, or the comparison reads them apart from the rest.
+        // These fields either name the job or are compared separately.
         matches!(name, b"run" | b"ts" | b"comp" | b"id" | b"verbosity")
             || may_be_noise(name) && self.is_noisy_field(name, value, line)
             || !self.options.masks.is_empty() && self.is_masked_whole(name, value)
@@ -193,19 +190,19 @@ impl<'a> Masks<'a> {
         let (kind, is_noise) = match name {
             b"file" if is_source(value) => {
                 self.located_record.set(line.as_ptr().addr());
-                (NoiseKind::SourceLine, true)
+                (SourceLine, true)
             }
             b"file" => return false,
-            b"line" if self.located_record.get() == line.as_ptr().addr() => (NoiseKind::SourceLine, true),
-            b"line" => (NoiseKind::SourceLine, field(b"file").is_some_and(is_source)),
-            // Either alone may be a packet's: USB has a PID, and DHCP a host name.
-            b"pid" | b"hostname" => (NoiseKind::JobField, is_process()),
-            b"rtl_hash" | b"tool_version" => (NoiseKind::JobField, true),
-            _ => (NoiseKind::WallClock, true),
+            b"line" if self.located_record.get() == line.as_ptr().addr() => (SourceLine, true),
+            b"line" => (SourceLine, field(b"file").is_some_and(is_source)),
+            // Either field alone may belong to a packet: USB has a PID, and DHCP has a host name.
+            b"pid" | b"hostname" => (JobField, is_process()),
+            b"rtl_hash" | b"tool_version" => (JobField, true),
+            _ => (WallClock, true),
         };
         let is_hidden = is_noise && !self.options.keep_noise;
         if is_hidden && name != b"line" {
-            self.note(kind, &[name, b"=", &value.bytes()]);
+            self.count_masked(kind, &[name, b"=", &value.bytes()]);
         }
         is_hidden
     }
@@ -218,17 +215,17 @@ impl<'a> Masks<'a> {
 
     #[inline(always)]
     fn may_be_noisy(&self, text: &[u8]) -> bool {
-        !self.options.keep_noise && (has_mark(text) || self.may_name_host && text.has("ost"))
+        !self.options.keep_noise && (has_noise_punctuation(text) || self.may_name_host && text.has("ost"))
     }
 
     #[inline(always)]
     pub fn apply<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
-        if self.more.is_empty() && !self.may_be_noisy(text) { text.into() } else { self.masked(text) }
+        if self.extra_masks.is_empty() && !self.may_be_noisy(text) { text.into() } else { self.masked(text) }
     }
 
     fn masked<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         let mut text = Cow::Borrowed(text);
-        for mask in &self.more {
+        for mask in &self.extra_masks {
             if let Cow::Owned(masked) = mask.replace_all(&text, &b"\0"[..]) {
                 text = masked.into();
             }
@@ -239,17 +236,18 @@ impl<'a> Masks<'a> {
         let kept = |found: &Captures| {
             let group = found.iter().skip(1).zip(&NOISE.1).find_map(|(group, &kind)| Some((group?, kind)));
             let Some((kept, kind)) = group else { return found[0].to_vec() };
-            self.note(kind, &[&found[0]]);
+            self.count_masked(kind, &[&found[0]]);
             kept.as_bytes().to_vec()
         };
-        let masked = OWN.with(|[_, noise]| noise.is_match(&text).then(|| noise.replace_all(&text, kept).into_owned()));
+        let masked = THREAD_REGEXES
+            .with(|[_, noise]| noise.is_match(&text).then(|| noise.replace_all(&text, kept).into_owned()));
         masked.map_or(text, Cow::Owned)
     }
 }
 
 /// Whether `text` has one of `-./:`.
 #[inline(always)]
-fn has_mark(text: &[u8]) -> bool {
+fn has_noise_punctuation(text: &[u8]) -> bool {
     any_byte(text, |byte| (byte.wrapping_sub(b'-') < 3) | (byte == b':'))
 }
 

@@ -1,11 +1,14 @@
-//! Compares two logs, and gives what differs as rows to be shown side by side.
+//! Compares two logs, and returns their differences as rows to show side by side.
+//!
+//! `read` reduces each message to a few hashes, after `masks` has removed its noise. `align` matches the two logs stream
+//! by stream, and `hunks` keeps the earliest differences. Only their text is read again.
 
-pub(super) mod align;
-pub(super) mod common_start;
-pub(super) mod hunks;
+mod align;
+mod common_start;
+mod hunks;
 pub(super) mod masks;
-pub(super) mod read;
-pub(super) mod record;
+mod read;
+mod record_digest;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -21,27 +24,27 @@ use crate::wave::WaveError;
 use align::{Aligner, WAITING_LIMIT};
 use common_start::shared_start;
 use hunks::{Hunks, order};
-use read::{Facts, Reader};
+use read::{LogFacts, TxnReader};
 
-/// Spans that a reader may be ahead of the alignment.
+/// How many spans a reader may be ahead of the alignment.
 const READ_AHEAD: usize = 32;
 
 pub struct Log {
     pub source: Source,
-    /// What its bare times count, if that is known.
+    /// The unit of its bare times, if known.
     pub unit: Option<Timescale>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Only the messages that it admits are compared.
+    /// Only the messages that match this filter are compared.
     pub filter: Filter,
     pub ignore_time: bool,
     /// Compares wall-clock times, paths and the like too.
     pub keep_noise: bool,
-    /// More text to leave out of each message.
+    /// Patterns for more text to ignore in each message.
     pub masks: Vec<Regex>,
-    /// How many transactions may wait for their twins, if not the usual number.
+    /// Overrides the limit on transactions that wait for a match in the other log.
     pub waiting_limit: Option<usize>,
 }
 
@@ -60,7 +63,8 @@ pub enum TxnError {
 pub struct Side {
     /// From 1.
     pub line: u64,
-    /// Its own, or the last before it; `None` in a log without times. Bare times of no known unit count as nanoseconds.
+    /// The transaction's own time or the last one before it, or `None` in a log without times. Bare times of unknown
+    /// unit are read as nanoseconds.
     pub time: Option<Time>,
     /// On one line, and not yet made safe for a terminal.
     pub text: String,
@@ -69,15 +73,15 @@ pub struct Side {
 /// A row that has both sides and is not `changed` is context.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
-    /// `None` for a transaction that only the bad run has.
+    /// `None` for a transaction that only the failing run has.
     pub good: Option<Side>,
-    /// `None` for one that the bad run lacks.
+    /// `None` for a transaction that the failing run lacks.
     pub bad: Option<Side>,
-    /// Both runs have it, with another text or time.
+    /// Both runs have the transaction, but its text or time differs.
     pub changed: bool,
-    /// `component [id]`, or empty for lines that are no message.
+    /// `component [id]`, or empty for lines that are not messages.
     pub stream: String,
-    /// Its place in [`LogDiff::hunks`].
+    /// An index into [`LogDiff::hunks`].
     pub hunk: usize,
 }
 
@@ -105,15 +109,15 @@ impl Counts {
     }
 }
 
-/// Wrong transactions that follow one another in one stream.
+/// Consecutive differing transactions in one stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hunk {
     pub counts: Counts,
-    /// Places in [`LogDiff::rows`], in the stream's order: the first wrong transactions, and their context.
+    /// Indices into [`LogDiff::rows`], in the stream's order: the first differing transactions, and their context.
     pub rows: Vec<usize>,
 }
 
-/// What is known of one log as a whole.
+/// Facts about one of the two logs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     pub path: PathBuf,
@@ -121,34 +125,34 @@ pub struct Summary {
     pub end: Option<Time>,
     /// Its times are bare numbers of no known unit.
     pub is_unitless: bool,
-    /// Why it is not known to be whole.
+    /// Why the log may be incomplete.
     pub fault: Option<String>,
     pub masked: Masked,
 }
 
-/// Its size does not depend on that of the logs.
+/// The differences between two logs. Its size does not depend on the size of the logs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogDiff {
-    /// Both logs are whole, hold transactions, and agree in all that was compared.
+    /// Both logs are complete, have transactions, and agree in everything that was compared.
     pub equal: bool,
-    /// Why they are not equal although no transaction differs, besides a fault of either file.
+    /// Reasons why the logs are not equal although no transaction differs, apart from a `fault` of either file.
     pub doubts: Vec<String>,
     /// In time order.
     pub rows: Vec<Row>,
-    /// A place in `rows`.
+    /// An index into `rows`.
     pub first_wrong: Option<usize>,
-    /// The earliest, in order.
+    /// The earliest hunks, in order.
     pub hunks: Vec<Hunk>,
-    /// This and `counts` take in what was not kept.
+    /// This and `counts` include the hunks that were not kept.
     pub hunk_count: u64,
     pub counts: Counts,
     /// Lines at the start that are the same in both logs, and whose transactions were not counted.
     pub shared_lines: u64,
-    /// The good log, then the bad.
+    /// The reference run's log, then the failing run's.
     pub logs: [Summary; 2],
 }
 
-/// It waits for the thread pool, so it must not be called from inside it.
+/// This waits for the thread pool, so it must not be called from a pool thread.
 pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Result<LogDiff, TxnError> {
     let unusable =
         |log: &Log, cause: &str| TxnError::Unusable { path: log.source.path().to_owned(), cause: cause.to_owned() };
@@ -156,25 +160,26 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
     if layouts[GOOD] != layouts[BAD] && logs.iter().all(|log| !log.source.is_empty()) {
         return Err(unusable(&logs[BAD], "a log cannot be compared with a sidecar; name two of one kind"));
     }
-    let readers = [GOOD, BAD].map(|side| Reader { log: &logs[side], layout: layouts[side], options });
+    let readers = [GOOD, BAD].map(|side| TxnReader { log: &logs[side], layout: layouts[side], options });
     let limit = options.waiting_limit.unwrap_or(WAITING_LIMIT);
     let mut start = shared_start(logs.each_ref().map(|log| &log.source), progress)?;
     let (mut found, mut facts) = align(&readers, start, limit, progress)?;
-    // Bytes that are the same in both may still be torn, and that is no ground for "equal".
+    // The skipped start is identical in both logs but may be invalid JSON, so read it before reporting "equal".
     if found.total == 0 && std::mem::take(&mut start).offset > 0 {
         (found, facts) = align(&readers, start, limit, progress)?;
     }
     let summary = |side: usize| -> Result<Summary, TxnError> {
         let lacks_unit = |side: usize| facts[side].end.has_bare_times && logs[side].unit.is_none();
-        let (is_unitless, twin) = (lacks_unit(side), &facts[1 - side]);
-        if is_unitless && !options.ignore_time && !lacks_unit(1 - side) && (twin.has_units || twin.end.has_bare_times) {
+        let (is_unitless, other) = (lacks_unit(side), &facts[1 - side]);
+        if is_unitless && !options.ignore_time && !lacks_unit(1 - side) && (other.has_units || other.end.has_bare_times)
+        {
             return Err(unusable(
                 &logs[side],
-                "its times have no unit, and its twin's do; give --time-unit or --ignore-time",
+                "this log's times have no unit, but the other log's do; give --time-unit or --ignore-time",
             ));
         }
         let (path, fault) = (logs[side].source.path().to_owned(), readers[side].fault(&facts[side])?);
-        let Facts { items, end, masked, .. } = &facts[side];
+        let LogFacts { items, end, masked, .. } = &facts[side];
         Ok(Summary { path, transactions: *items, end: end.time, is_unitless, fault, masked: masked.clone() })
     };
     let logs = [summary(GOOD)?, summary(BAD)?];
@@ -183,56 +188,56 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         found.total == 0 && doubts.is_empty() && logs.iter().all(|log| log.fault.is_none() && log.transactions > 0);
     let (hunk_count, counts) = (found.total, found.counts);
 
-    let drafts = found.earliest();
-    let mut places: Vec<_> =
-        (0..).zip(drafts).flat_map(|(hunk, draft)| (0..draft.rows.len()).map(move |at| (hunk, at))).collect();
-    places.sort_by_key(|&(hunk, at): &(usize, usize)| (order(&drafts[hunk].rows[at]).0, hunk, at));
+    let raw_hunks = found.earliest();
+    let mut row_order: Vec<_> =
+        (0..).zip(raw_hunks).flat_map(|(hunk, raw_hunk)| (0..raw_hunk.rows.len()).map(move |at| (hunk, at))).collect();
+    row_order.sort_by_key(|&(hunk, at): &(usize, usize)| (order(&raw_hunks[hunk].rows[at]).0, hunk, at));
     let mut hunks: Vec<_> =
-        drafts.iter().map(|draft| Hunk { counts: draft.counts, rows: vec![0; draft.rows.len()] }).collect();
+        raw_hunks.iter().map(|raw_hunk| Hunk { counts: raw_hunk.counts, rows: vec![0; raw_hunk.rows.len()] }).collect();
     let mut rows = Vec::new();
-    for (hunk, at) in places {
-        let items = &drafts[hunk].rows[at];
+    for (hunk, at) in row_order {
+        let items = &raw_hunks[hunk].rows[at];
         let fetch = |side: usize| items[side].map(|item| readers[side].fetch(&item, &facts[side])).transpose();
         let ((good, good_stream), (bad, bad_stream)) = (fetch(GOOD)?.unzip(), fetch(BAD)?.unzip());
         let changed = matches!(items, [Some(good), Some(bad)] if good.key != bad.key);
         hunks[hunk].rows[at] = rows.len();
         rows.push(Row { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
     }
-    let first_wrong = drafts.first().map(|draft| hunks[0].rows[draft.lead]);
+    let first_wrong = raw_hunks.first().map(|raw_hunk| hunks[0].rows[raw_hunk.lead]);
     Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines, logs })
 }
 
-/// What two logs that were read whole disagree in, besides their transactions. A filter asks for messages alone.
-fn other_differences(readers: &[Reader; 2], [good, bad]: &[Facts; 2]) -> Result<Vec<String>, InputError> {
+/// Differences other than in transactions, between two logs that were read in full. A filter turns this check off.
+fn other_differences(readers: &[TxnReader; 2], [good, bad]: &[LogFacts; 2]) -> Result<Vec<String>, InputError> {
     let (options, mut found) = (readers[BAD].options, Vec::new());
     if !options.filter.is_empty() {
         return Ok(found);
     }
     if let Some((good, bad)) = good.verdict.as_ref().zip(bad.verdict.as_ref()).filter(|(good, bad)| good != bad) {
-        found.push(format!("The good run's end record says {good}, and the bad run's {bad}."));
+        found.push(format!("The reference run's end record says {good}, and the failing run's says {bad}."));
     }
     if options.ignore_time {
         return Ok(found);
     }
     if good.metrics != bad.metrics {
-        found.push("The metric records differ; dvlens metrics shows each run's.".to_owned());
+        found.push("The metric records differ; use dvlens metrics to see them.".to_owned());
     }
     for times in readers[GOOD].finish_times()?.into_iter().zip(readers[BAD].finish_times()?) {
         if let (Some(good), Some(bad)) = times
             && good != bad
         {
-            found.push(format!("The good run finishes at {good} and the bad run at {bad}."));
+            found.push(format!("The reference run finishes at {good} and the failing run at {bad}."));
         }
     }
     Ok(found)
 }
 
 fn align(
-    readers: &[Reader; 2],
+    readers: &[TxnReader; 2],
     start: Position,
     limit: usize,
     progress: &Progress,
-) -> Result<(Hunks, [Facts; 2]), InputError> {
+) -> Result<(Hunks, [LogFacts; 2]), InputError> {
     std::thread::scope(|scope| {
         let [(good, good_items), (bad, bad_items)] = readers.each_ref().map(|reader| {
             let (sender, batches) = mpsc::sync_channel(READ_AHEAD);
@@ -243,7 +248,7 @@ fn align(
         let (mut side, mut next) = (GOOD, |side: usize| items[side].next());
         while let Some(item) = next(side) {
             aligner.push(side, item);
-            side = aligner.hungry_side();
+            side = aligner.next_side();
         }
         items[1 - side].by_ref().for_each(|item| aligner.push(1 - side, item));
         let [good, bad] =

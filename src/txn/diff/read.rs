@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::masks::{Masked, Masks, times_in};
-use super::record::Digest;
+use super::record_digest::RecordDigest;
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{InputError, Progress};
 use crate::log::bytes::Bytes;
@@ -25,31 +25,31 @@ const END_BYTES: u64 = 256 << 10;
 const SHOWN_BYTES: usize = 2000;
 
 #[derive(Clone, Copy)]
-pub struct Item {
-    /// Its own, or else the last one before it.
+pub struct TxnItem {
+    /// The transaction's own time, or else the last one before it.
     pub time: Time,
     pub stream: u64,
-    /// All that is compared.
+    /// A hash of everything that is compared.
     pub key: u64,
     pub line: u64,
     pub offset: u64,
 }
 
-/// What a file or a span holds besides its items.
+/// What is known about a file or a span, apart from its items.
 #[derive(Default)]
-pub struct Facts {
+pub struct LogFacts {
     pub items: u64,
     pub end: Position,
     pub has_units: bool,
     pub masked: Masked,
     /// A sum over the metric records, which does not depend on their order.
     pub metrics: u64,
-    /// That of the last end record, which is empty if it states none.
+    /// The verdict of the last end record. It is empty if that record has none.
     pub verdict: Option<String>,
 }
 
-impl Facts {
-    fn add_other_record(&mut self, digest: &Digest) {
+impl LogFacts {
+    fn add_other_record(&mut self, digest: &RecordDigest) {
         match &*digest.kind.map(Value::bytes).unwrap_or_default() {
             b"end" => self.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
             // The simulator's speed depends on the wall clock.
@@ -63,40 +63,40 @@ impl Facts {
 }
 
 #[derive(Default)]
-struct Part {
+struct SpanItems {
     /// Their lines count from 0.
-    items: Vec<Item>,
-    /// How many come before the span's first time.
+    items: Vec<TxnItem>,
+    /// How many items come before the span's first time.
     untimed: usize,
-    facts: Facts,
+    facts: LogFacts,
 }
 
-impl Part {
+impl SpanItems {
     #[inline]
     fn push(&mut self, stream: u64, key: u64, at: &Position) {
         self.untimed += usize::from(at.time.is_none());
-        self.items.push(Item { time: at.time.unwrap_or_default(), stream, key, line: at.lines, offset: at.offset });
+        self.items.push(TxnItem { time: at.time.unwrap_or_default(), stream, key, line: at.lines, offset: at.offset });
     }
 }
 
-pub struct Reader<'a> {
+pub struct TxnReader<'a> {
     pub log: &'a Log,
     pub layout: Layout,
     pub options: &'a Options,
 }
 
-impl Reader<'_> {
-    /// Hands the items to `send` in file order, until it breaks.
+impl TxnReader<'_> {
+    /// Passes the items to `send` in file order, until it breaks.
     pub fn read(
         &self,
         start: Position,
         progress: &Progress,
-        mut send: impl FnMut(Vec<Item>) -> ControlFlow<()>,
-    ) -> Result<Facts, InputError> {
-        let mut facts = Facts { end: start, ..Facts::default() };
+        mut send: impl FnMut(Vec<TxnItem>) -> ControlFlow<()>,
+    ) -> Result<LogFacts, InputError> {
+        let mut facts = LogFacts { end: start, ..LogFacts::default() };
         let work = |span: Span| {
             let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
-            let mut part = Part::default();
+            let mut part = SpanItems::default();
             part.facts.end = match self.layout {
                 Layout::Text => self.read_text(span, &filter, &masks, &mut part),
                 Layout::Sidecar => self.read_sidecar(span, &filter, &masks, &mut part),
@@ -106,7 +106,7 @@ impl Reader<'_> {
         };
         let (source, layout) = (&self.log.source, self.layout);
         for part in (FileRange { source, layout, range: start.offset..source.len() }).map(2, progress, work) {
-            let Part { mut items, untimed, facts: found } = part?;
+            let SpanItems { mut items, untimed, facts: found } = part?;
             items[..untimed].iter_mut().for_each(|item| item.time = facts.end.time.unwrap_or_default());
             items.iter_mut().for_each(|item| item.line += facts.end.lines + 1);
             if self.options.filter.bounds_time() {
@@ -125,7 +125,7 @@ impl Reader<'_> {
         Ok(facts)
     }
 
-    fn read_text(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut Part) -> Position {
+    fn read_text(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
         span.each_entry(|entry, at| {
             let (time, headline) = timed_headline(entry);
             let stamp = Stamp::parse_prefix(time).map(|(stamp, _)| stamp);
@@ -151,11 +151,11 @@ impl Reader<'_> {
         })
     }
 
-    fn read_sidecar(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut Part) -> Position {
+    fn read_sidecar(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
         let (mut record, takes_all) = (Record::default(), filter.is_empty());
         span.each_json_line(|line, at| {
             // The first line may be a title.
-            let Some(digest) = Digest::of(line, masks) else { return at.offset == 0 && !line.contains(&b'"') };
+            let Some(digest) = RecordDigest::of(line, masks) else { return at.offset == 0 && !line.contains(&b'"') };
             if !digest.is_transaction() {
                 part.facts.add_other_record(&digest);
                 return true;
@@ -183,8 +183,8 @@ impl Reader<'_> {
         hasher
     }
 
-    /// Why the file is not known to be whole.
-    pub fn fault(&self, facts: &Facts) -> Result<Option<String>, InputError> {
+    /// Why the file may be incomplete.
+    pub fn fault(&self, facts: &LogFacts) -> Result<Option<String>, InputError> {
         let source = &self.log.source;
         if let Some(damage) = source.damage() {
             return Ok(Some(damage.to_owned()));
@@ -193,40 +193,31 @@ impl Reader<'_> {
         let tail =
             uncoloured(source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?, scratch);
         let concludes = |(_, line)| {
-            let mark = recognise(content(line)).and_then(|line| line.mark());
-            matches!(
-                mark,
-                Some(
-                    Mark::Counted(Severity::Fatal, _)
-                        | Mark::Concluded
-                        | Mark::Finished
-                        | Mark::Stated(_)
-                        | Mark::Failed
-                )
-            )
+            use Mark::{Concluded, Counted, Failed, Finished, Stated};
+            matches!(mark_of(line), Some(Counted(Severity::Fatal, _) | Concluded | Finished | Stated(_) | Failed))
         };
-        // A test that starts owes a conclusion.
+        // A test that starts must also report its end.
         let opens = || {
             let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
             let is_opening = |(_, line): (usize, &[u8])| match self.layout {
-                Layout::Text => matches!(recognise(content(line)).and_then(|line| line.mark()), Some(Mark::Opened(_))),
+                Layout::Text => matches!(mark_of(line), Some(Mark::Opened(_))),
                 Layout::Sidecar => Fields::of(line).any(|(name, value)| name == b"kind" && *value.bytes() == *b"run"),
             };
             Ok::<_, InputError>(lines(uncoloured(source.slice(0, END_BYTES as usize, bytes)?, scratch)).any(is_opening))
         };
         let fault = match self.layout {
-            Layout::Sidecar if facts.end.torn > 0 => Some("some lines are not whole JSON"),
+            Layout::Sidecar if facts.end.torn > 0 => Some("some lines are not valid JSON"),
             Layout::Sidecar => (facts.verdict.is_none() && opens()?).then_some("it stops before its end record"),
-            Layout::Text if tail.contains(&0) => Some("it holds bytes that are no text"),
+            Layout::Text if tail.contains(&0) => Some("it contains NUL bytes"),
             Layout::Text if lines(tail).any(concludes) => None,
             Layout::Text if opens()? => Some("it stops before its test concludes"),
-            Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line has no end"),
+            Layout::Text => tail.last().is_some_and(|&last| last != b'\n').then_some("its last line is unfinished"),
         };
         Ok(fault.map(str::to_owned))
     }
 
-    /// When Icarus, and when Verilator, says that the run finished. Those lines are otherwise left out. Verilator
-    /// rounds the time, so the two cannot be compared with one another.
+    /// The finish time as Icarus prints it, and as Verilator does. Those lines are otherwise masked. Verilator rounds
+    /// the time, so one cannot be compared with the other.
     pub fn finish_times(&self) -> Result<[Option<String>; 2], InputError> {
         static FINISHES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
             [r"\$finish called at (\d+ \(\w+\))", r"- Verilator: \S+ at ([\d.]+ ?\w+)"].map(log::pattern)
@@ -236,8 +227,8 @@ impl Reader<'_> {
         Ok(FINISHES.each_ref().map(|finish| finish.captures_iter(tail).last().map(|found| log::text(&found[1]))))
     }
 
-    /// An item as people read it, and the name of its stream.
-    pub fn fetch(&self, item: &Item, facts: &Facts) -> Result<(Side, String), InputError> {
+    /// Reads an item's text for display, and the name of its stream.
+    pub fn fetch(&self, item: &TxnItem, facts: &LogFacts) -> Result<(Side, String), InputError> {
         let describe = |entry: &Entry| match self.layout {
             Layout::Text => {
                 let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
@@ -259,7 +250,7 @@ impl Reader<'_> {
         Ok((Side { line: item.line, time: facts.end.time.map(|_| item.time), text }, stream))
     }
 
-    /// The message, and each other compared field that the message does not spell out.
+    /// The message, followed by each other compared field that the message does not already show.
     fn record_text(&self, record: &Record) -> Vec<u8> {
         let message = record.text("msg");
         let mut text = message.clone();
@@ -277,12 +268,16 @@ impl Reader<'_> {
     }
 }
 
+fn mark_of(line: &[u8]) -> Option<Mark<'_>> {
+    recognise(content(line))?.mark()
+}
+
 #[inline]
 fn stream_of<'a>(entry: &Entry<'a>) -> [&'a [u8]; 2] {
     entry.message.as_ref().map_or([b"", b""], |message| [message.comp, message.id])
 }
 
-/// An entry's own time as printed, and what its first line says besides.
+/// An entry's own time as printed, and the rest of its first line.
 #[inline]
 fn timed_headline<'a>(entry: &Entry<'a>) -> (&'a [u8], &'a [u8]) {
     if let Some(message) = &entry.message {

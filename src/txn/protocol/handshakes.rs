@@ -1,4 +1,4 @@
-//! Samples a waveform's interfaces on their clocks: each transfer, and how each interface stands at the end.
+//! Samples a waveform's interfaces on their clocks, to find each transfer and each interface's final state.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{self, BufWriter, Write};
@@ -6,25 +6,25 @@ use std::ops::ControlFlow;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
-use super::four_phase::Phases;
-use super::interfaces::{self, Found, Interface};
+use super::four_phase::FourPhaseCheck;
+use super::interfaces::{self, FoundInterfaces, Interface};
 use crate::base::time::Timescale;
-use crate::compare::{Edge, MatchId, Pair};
+use crate::compare::{Edge, Pair};
 use crate::io::{InputError, Progress, Source, Spool};
 use crate::txn::{BAD, GOOD, Log, LogDiff, Options, TxnError, compare};
 use crate::wave::{SignalId, State, Wave, WaveError};
 
-/// A wait at the end that is no longer than this many cycles is just where the run was stopped.
-const PATIENCE: u64 = 16;
+/// A final wait of at most this many cycles only shows where the run was stopped.
+const MAX_NORMAL_WAIT: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sampling {
-    /// In place of the clock nearest each interface.
+    /// Overrides the clock nearest to each interface.
     pub clock: Option<SignalId>,
     pub edge: Edge,
 }
 
-/// What the last edge saw.
+/// The state of an interface at the last clock edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
@@ -44,34 +44,34 @@ pub struct Activity {
     pub transfers: u64,
     pub last_transfer: Option<u64>,
     pub ending: Ending,
-    /// Since when, and for how many edges, it has stood as it ends.
+    /// When the interface entered its final state, and for how many edges it has been in it.
     pub since: u64,
     pub cycles: u64,
     /// The most edges that valid waited before a transfer.
     pub longest_wait: u64,
-    /// Edges since the last transfer, and the most that came before any.
+    /// The edges since the last transfer, and the longest gap before any transfer.
     pause: u64,
     longest_pause: u64,
     digest: u64,
-    phases: Phases,
+    four_phase: FourPhaseCheck,
 }
 
 impl Activity {
-    /// It ends in a wait far longer than any that it came out of.
+    /// Whether the interface ends in a wait far longer than any earlier one.
     pub fn is_stuck(&self) -> bool {
-        self.ending == Ending::Waiting && self.cycles > PATIENCE.max(2 * self.longest_wait)
+        self.ending == Ending::Waiting && self.cycles > MAX_NORMAL_WAIT.max(2 * self.longest_wait)
     }
 
-    /// It ends in a silence longer than any in `good`, which went on to move more.
+    /// Whether the interface ends in a gap longer than any in the reference run `good`, which made more transfers.
     pub fn has_stopped(&self, good: &Activity) -> bool {
-        good.transfers > self.transfers && self.pause > PATIENCE.max(good.longest_pause)
+        good.transfers > self.transfers && self.pause > MAX_NORMAL_WAIT.max(good.longest_pause)
     }
 
     fn sample(&mut self, wave: &Wave, interface: &Interface, state: &State, time: u64) {
         let ready = interface.ready.map_or(Some(true), |ready| wave.level(state, ready));
         let valid = wave.level(state, interface.valid);
         if let (Some(valid), Some(ready)) = (valid, ready) {
-            self.phases.sample([valid, ready], time);
+            self.four_phase.sample([valid, ready], time);
         }
         let ending = match (valid, ready) {
             (Some(false), _) => Ending::Idle,
@@ -101,7 +101,7 @@ pub struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    /// As a sidecar's record.
+    /// Writes the transfer as a sidecar record.
     pub fn write_record(&self, timescale: Option<Timescale>, out: &mut impl Write) -> io::Result<()> {
         let ts = timescale.unwrap_or(Timescale::NANOSECOND).time(self.time).ns_decimal();
         write!(out, r#"{{"ts":{ts},"sev":"INFO","comp":"#)?;
@@ -114,22 +114,22 @@ impl Transfer<'_> {
 
 /// Interfaces, each with what it did in each of `N` runs.
 pub struct Handshakes<const N: usize> {
-    /// By their last transfer in the last run, with those that had none at the end. The signals are that run's.
+    /// Sorted by their last transfer in the last run, with idle interfaces at the end. The signals are the last run's.
     pub interfaces: Vec<(Interface, [Activity; N])>,
-    /// Valid signals that were left out for want of a clock.
+    /// Valid signals that were skipped because no clock was found.
     pub unclocked: Vec<SignalId>,
 }
 
 impl<const N: usize> Handshakes<N> {
-    /// Drops each copy that has nets of its own but the very transfers of an interface further out.
-    fn distinct(wave: &Wave, found: Found, activities: impl Iterator<Item = [Activity; N]>) -> Handshakes<N> {
+    /// Drops each interface that has its own nets but exactly the same transfers as one higher in the hierarchy.
+    fn distinct(wave: &Wave, found: FoundInterfaces, activities: impl Iterator<Item = [Activity; N]>) -> Handshakes<N> {
         let mut seen = FxHashSet::default();
         let mut interfaces: Vec<_> = found.interfaces.into_iter().zip(activities).collect();
         for (interface, runs) in &mut interfaces {
-            // The first run speaks for all, since a failing one may break the protocol.
-            interface.is_four_phase = runs[0].phases.is_four_phase() && interface.is_named_req_and_ack(wave);
+            // The first run decides, because a failing run may violate the protocol.
+            interface.is_four_phase = runs[0].four_phase.is_four_phase() && interface.is_named_req_and_ack(wave);
             for run in runs.iter_mut().filter(|_| interface.is_four_phase) {
-                (run.transfers, run.last_transfer) = (run.phases.transfers, run.phases.last_transfer);
+                (run.transfers, run.last_transfer) = (run.four_phase.transfers, run.four_phase.last_transfer);
             }
         }
         interfaces.retain(|(_, runs)| {
@@ -154,27 +154,29 @@ impl Handshakes<1> {
         sampling: Sampling,
         progress: &Progress,
     ) -> Result<Handshakes<1>, TxnError> {
-        let found = some_interfaces(wave, signals, sampling)?;
+        let found = require_interfaces(wave, signals, sampling)?;
         let activities = transfers(wave, &found.interfaces, sampling.edge, progress, |_| ControlFlow::Continue(()))?;
         Ok(Handshakes::distinct(wave, found, activities.into_iter().map(|activity| [activity])))
     }
 }
 
-fn some_interfaces(
+fn require_interfaces(
     wave: &Wave,
     signals: impl Iterator<Item = SignalId>,
     sampling: Sampling,
-) -> Result<Found, TxnError> {
+) -> Result<FoundInterfaces, TxnError> {
     let found = interfaces::find(wave, signals, sampling.clock);
     let cause = match (found.interfaces.is_empty(), found.unclocked.first()) {
         (false, _) => return Ok(found),
-        (true, Some(&valid)) => format!("found no clock for {}; name it with --clock", wave.name(valid)),
-        (true, None) => "found no handshake: two one-bit signals of a scope, named like x_valid and x_ready".to_owned(),
+        (true, Some(&valid)) => format!("no clock found for {}; name it with --clock", wave.name(valid)),
+        (true, None) => {
+            "no handshake found; one needs two one-bit signals in a scope, named like x_valid and x_ready".to_owned()
+        }
     };
     Err(TxnError::Unusable { path: wave.path().to_owned(), cause })
 }
 
-/// Gives each transfer to `visit`, in time order, until it breaks.
+/// Passes each transfer to `visit` in time order, until it breaks.
 pub fn transfers(
     wave: &Wave,
     interfaces: &[Interface],
@@ -206,7 +208,7 @@ pub fn transfers(
                 let payload = FxBuildHasher.hash_one(&text);
                 (activity.digest, step.time, payload).hash(&mut digest);
                 activity.digest = digest.finish();
-                let is_repeat = activity.phases.note_payload(payload);
+                let is_repeat = activity.four_phase.note_payload(payload);
                 if !(interface.is_four_phase && is_repeat) {
                     visit(Transfer { time: step.time, interface, text: &text })?;
                 }
@@ -220,7 +222,7 @@ pub fn transfers(
 fn describe(wave: &Wave, interface: &Interface, state: &State, text: &mut String) {
     use std::fmt::Write;
     text.clear();
-    // Write data means nothing in a read, nor read data in a write, and either often holds leftovers.
+    // Write data is meaningless in a read, and read data in a write. Both often hold stale values.
     let direction = interface.payload.iter().find(|(name, _)| ["write", "we", "wen", "wstrb"].contains(&name.as_str()));
     let idle_data = match direction.and_then(|&(_, signal)| state.value(wave.hierarchy(), signal).to_u64()) {
         Some(0) => "wdata",
@@ -242,29 +244,31 @@ fn describe(wave: &Wave, interface: &Interface, state: &State, text: &mut String
     }
 }
 
-/// Compares the transfers on the interfaces that both runs have. `sampling` names a clock of the bad run.
+/// Compares the transfers on the interfaces that both runs have. A clock in `sampling` is one of the failing run's.
 pub fn compare_handshakes(
     pair: &Pair,
     sampling: Sampling,
     options: &Options,
     progress: &Progress,
 ) -> Result<(Handshakes<2>, LogDiff), TxnError> {
-    let matches = || (0..pair.signal_count() as u32).map(|id| pair.signals(MatchId(id)));
-    let twins: FxHashMap<_, _> = matches().map(|[good, bad]| (bad, good)).collect();
-    let found = some_interfaces(pair.bad(), matches().map(|signals| signals[BAD]), sampling)?;
+    let matches = || pair.ids().map(|id| pair.signals(id));
+    let good_of_bad: FxHashMap<_, _> = matches().map(|[good, bad]| (bad, good)).collect();
+    let found = require_interfaces(pair.bad(), matches().map(|signals| signals[BAD]), sampling)?;
     let waves = [pair.good(), pair.bad()];
     let on_both_sides = |bad: Vec<Interface>| {
-        let good = bad.iter().map(|interface| interface.translated(|signal| twins.get(&signal).copied()));
-        let lacking =
-            || TxnError::Unusable { path: pair.good().path().to_owned(), cause: "lacks the --clock signal".to_owned() };
-        Ok::<_, TxnError>([good.collect::<Option<Vec<_>>>().ok_or_else(lacking)?, bad])
+        let good = bad.iter().map(|interface| interface.in_other_wave(|signal| good_of_bad.get(&signal).copied()));
+        let no_clock = || TxnError::Unusable {
+            path: pair.good().path().to_owned(),
+            cause: "this waveform lacks the --clock signal".to_owned(),
+        };
+        Ok::<_, TxnError>([good.collect::<Option<Vec<_>>>().ok_or_else(no_clock)?, bad])
     };
 
-    // Copies show only once all their transfers are known, so the logs are written in a second pass.
+    // Duplicate interfaces are known only after all their transfers are, so the logs are written in a second pass.
     let all = on_both_sides(found.interfaces.clone())?;
-    let survey =
+    let sample =
         |side: usize| transfers(waves[side], &all[side], sampling.edge, progress, |_| ControlFlow::Continue(()));
-    let (good, bad) = rayon::join(|| survey(GOOD), || survey(BAD));
+    let (good, bad) = rayon::join(|| sample(GOOD), || sample(BAD));
     let handshakes = Handshakes::distinct(pair.bad(), found, good?.into_iter().zip(bad?).map(<[Activity; 2]>::from));
     let distinct = on_both_sides(handshakes.interfaces.iter().map(|(interface, _)| interface.clone()).collect())?;
     let log = |side: usize| spool(waves[side], pair.timescale(), &distinct[side], sampling.edge, progress);
@@ -283,7 +287,7 @@ pub fn compare_handshakes(
     Ok((handshakes, diff))
 }
 
-/// Why the runs' interfaces are not equal, although the transfers that were sampled are.
+/// Reasons why the runs cannot be called equal, although all the sampled transfers are.
 fn doubts(pair: &Pair, handshakes: &Handshakes<2>, progress: &Progress) -> Result<Vec<String>, WaveError> {
     let mut doubts = Vec::new();
     for (interface, [good, bad]) in &handshakes.interfaces {
@@ -299,24 +303,20 @@ fn doubts(pair: &Pair, handshakes: &Handshakes<2>, progress: &Progress) -> Resul
         return Ok(doubts);
     }
     if !pair.pauses(progress)?.is_empty() {
-        doubts.push("Dumping was off for a while, and any transfers then were not compared.".to_owned());
+        doubts.push("Dumping was off for a while, and any transfers in that time were not compared.".to_owned());
     }
     for (side, wave, unmatched) in [(GOOD, pair.good(), pair.only_in_good()), (BAD, pair.bad(), pair.only_in_bad())] {
         let unmatched: FxHashSet<_> = unmatched.iter().collect();
         let is_unmatched = |signal: &SignalId| !unmatched.is_empty() && unmatched.contains(&wave.name(*signal));
-        let matched = (0..pair.signal_count() as u32).map(|id| pair.signals(MatchId(id))[side]);
-        // Another name for a net that both runs have is no loss.
-        let shared = wave.hierarchy().nets_of(matched.clone());
+        let matched = || pair.ids().map(|id| pair.signals(id)[side]);
+        // An alias of a net that both runs have is not missing.
+        let shared = wave.hierarchy().nets_of(matched());
         let is_alone = |signal: &SignalId| wave.hierarchy().parts(*signal).iter().any(|&net| !shared[net as usize]);
-        let found = interfaces::find(wave, matched.chain(wave.signals().filter(is_unmatched)), None);
-        let ports = found
-            .interfaces
-            .iter()
-            .flat_map(|interface| interface.signals().filter(|&signal| signal != interface.clock));
-        let alone = ports.chain(found.unclocked.iter().copied()).find(is_alone);
-        doubts.extend(
-            alone.map(|signal| format!("Only one run has {}, which is part of a handshake.", wave.name(signal))),
-        );
+        let found = interfaces::find(wave, matched().chain(wave.signals().filter(is_unmatched)), None);
+        let ports = found.interfaces.iter().flat_map(|each| each.signals().filter(|&signal| signal != each.clock));
+        if let Some(signal) = ports.chain(found.unclocked.iter().copied()).find(is_alone) {
+            doubts.push(format!("Only one run has {}, which is part of a handshake.", wave.name(signal)));
+        }
     }
     Ok(doubts)
 }

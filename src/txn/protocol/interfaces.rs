@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::wave::{NetId, SignalId, Wave, is_clock_name, is_reset_name};
+use crate::wave::{SignalId, Wave, is_clock_name, is_reset_name};
 
-/// The words for an offer, each with those that accept it.
+/// Each word for valid, with the words for ready that pair with it.
 const PARTNERS: [(&str, &[&str]); 4] = [
     ("valid", &["ready", "rdy", "ack", "accept"]),
     ("vld", &["rdy", "ready", "ack"]),
@@ -15,18 +15,15 @@ const PARTNERS: [(&str, &[&str]); 4] = [
     ("stb", &["ack"]),
 ];
 
-/// A port's direction is no part of its name.
-static DIRECTION: LazyLock<Regex> = LazyLock::new(|| pattern("^[io]_|_(?:i|o|in|out)$"));
-/// A stem such as AXI's `r`, or none at all, starts many names. Of those, only the usual fields are payload.
+/// A prefix or suffix that gives a port's direction. It is ignored when names are matched.
+static DIRECTION: LazyLock<Regex> = LazyLock::new(|| Regex::new("^[io]_|_(?:i|o|in|out)$").expect("a valid pattern"));
+/// A short stem such as AXI's `r`, or an empty one, starts many names. Only these usual fields then count as payload.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "^(?:[rw]?(?:data?|addr|adr|id|strb|mask|user)|len|size|burst|lock|cache|prot|qos|region|last|resp|keep|dest|write|we|be|sel|tag|op|opcode|cmd|err|error|sop|eop|payload|bits)(?:$|[_\\d\\[])",
-    )
+    let data = "[rw]?(?:data?|addr|adr|id|strb|mask|user)";
+    let axi = "len|size|burst|lock|cache|prot|qos|region|last|resp|keep|dest";
+    let others = "write|we|be|sel|tag|op|opcode|cmd|err|error|sop|eop|payload|bits";
+    Regex::new(&format!(r"^(?:{data}|{axi}|{others})(?:$|[_\d\[])")).expect("a valid pattern")
 });
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a pattern in the source")
-}
 
 #[derive(Clone, Debug)]
 pub struct Interface {
@@ -37,7 +34,7 @@ pub struct Interface {
     /// `None` for read data that cannot be refused, such as `rvalid` beside `req` and `gnt`.
     pub ready: Option<SignalId>,
     pub payload: Vec<(String, SignalId)>,
-    /// A request and its acknowledge make one transfer however long they are held. Known once the waveform is read.
+    /// A request and its acknowledge make one transfer, however long they are held. This is set after sampling.
     pub is_four_phase: bool,
 }
 
@@ -52,31 +49,33 @@ impl Interface {
     }
 
     /// The same interface in another waveform.
-    pub fn translated(&self, twin: impl Fn(SignalId) -> Option<SignalId>) -> Option<Interface> {
-        let ready = self.ready.map_or(Some(None), |ready| twin(ready).map(Some))?;
-        let payload = self.payload.iter().map(|(name, signal)| Some((name.clone(), twin(*signal)?)));
-        let (clock, valid, payload) = (twin(self.clock)?, twin(self.valid)?, payload.collect::<Option<_>>()?);
+    pub fn in_other_wave(&self, counterpart: impl Fn(SignalId) -> Option<SignalId>) -> Option<Interface> {
+        let ready = self.ready.map_or(Some(None), |ready| counterpart(ready).map(Some))?;
+        let payload = self.payload.iter().map(|(name, signal)| Some((name.clone(), counterpart(*signal)?)));
+        let (clock, valid, payload) =
+            (counterpart(self.clock)?, counterpart(self.valid)?, payload.collect::<Option<_>>()?);
         Some(Interface { name: self.name.clone(), clock, valid, ready, payload, is_four_phase: self.is_four_phase })
     }
 }
 
-/// A handshake within one scope. Its signals are named `{stem}{word}{ending}`.
+/// A handshake within one scope. Its signals are named `{stem}{word}{suffix}`.
 struct Channel<'a> {
     stem: &'a str,
-    ending: &'a str,
+    suffix: &'a str,
     valid: SignalId,
     ready: Option<SignalId>,
     payload: Vec<(String, SignalId)>,
 }
 
-pub struct Found {
+pub struct FoundInterfaces {
     pub interfaces: Vec<Interface>,
     /// The valid signals of handshakes that have no clock in or above their scope.
     pub unclocked: Vec<SignalId>,
 }
 
-/// Looks only at `signals`. Of the ports that share one valid and one ready net, the outermost with a payload stands.
-pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<SignalId>) -> Found {
+/// Finds the interfaces among `signals`. If several share their valid and ready nets, the outermost one with a payload
+/// is kept.
+pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<SignalId>) -> FoundInterfaces {
     let hierarchy = wave.hierarchy();
     let mut members = vec![Vec::new(); hierarchy.scopes().len()];
     signals.for_each(|signal| members[hierarchy.scope_of(signal) as usize].push(signal));
@@ -86,73 +85,66 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
             (DIRECTION.replace_all(&hierarchy.leaf(signal).to_ascii_lowercase(), "").into_owned(), signal)
         };
         let names: Vec<_> = signals.iter().map(plain).collect();
-        for Channel { stem, ending, valid, ready, payload } in channels(wave, &names) {
-            let own = format!("{}{ending}", stem.trim_end_matches('_'));
+        for Channel { stem, suffix, valid, ready, payload } in channels(wave, &names) {
+            let own = format!("{}{suffix}", stem.trim_end_matches('_'));
             let parts = [hierarchy.scope_path(scope), own].into_iter().filter(|part| !part.is_empty());
             let name = parts.collect::<Vec<_>>().join(".");
             let name = if ready.is_some() && !name.is_empty() { name } else { wave.name(valid) };
             let clock = clock.or_else(|| wave.nearest_clock(&members, scope, stem));
             let rank = (clock.is_none(), payload.is_empty(), hierarchy.ancestry(scope).count());
-            candidates.push((
-                rank,
-                clock.map(|clock| Interface { name, clock, valid, ready, payload, is_four_phase: false }).ok_or(valid),
-                (valid, ready),
-            ));
+            let interface = clock.map(|clock| Interface { name, clock, valid, ready, payload, is_four_phase: false });
+            candidates.push((rank, interface, valid, ready));
         }
     }
     candidates.sort_by_key(|candidate| candidate.0);
-    let mut found = Found { interfaces: Vec::new(), unclocked: Vec::new() };
-    let mut seen = rustc_hash::FxHashSet::<(&[NetId], Option<&[NetId]>)>::default();
-    let mut namesakes = FxHashMap::<String, usize>::default();
-    for (_, candidate, (valid, ready)) in candidates {
-        match candidate {
-            _ if !seen.insert((hierarchy.parts(valid), ready.map(|ready| hierarchy.parts(ready)))) => {}
-            Ok(mut interface) => {
-                if *namesakes.entry(interface.name.clone()).and_modify(|count| *count += 1).or_insert(1) > 1 {
-                    interface.name = wave.name(valid);
-                }
-                found.interfaces.push(interface);
-            }
-            Err(valid) => found.unclocked.push(valid),
+    let mut found = FoundInterfaces { interfaces: Vec::new(), unclocked: Vec::new() };
+    let (mut seen_nets, mut seen_names) = (FxHashSet::default(), FxHashSet::default());
+    for (_, interface, valid, ready) in candidates {
+        if !seen_nets.insert((hierarchy.parts(valid), ready.map(|ready| hierarchy.parts(ready)))) {
+            continue;
+        }
+        match interface {
+            Some(interface) if seen_names.insert(interface.name.clone()) => found.interfaces.push(interface),
+            Some(interface) => found.interfaces.push(Interface { name: wave.name(valid), ..interface }),
+            None => found.unclocked.push(valid),
         }
     }
     found
 }
 
 fn channels<'a>(wave: &Wave, names: &'a [(String, SignalId)]) -> Vec<Channel<'a>> {
-    let flags = || names.iter().filter(|(_, signal)| wave.width(*signal) == 1);
+    let single_bits = || names.iter().filter(|(_, signal)| wave.width(*signal) == 1);
     let mut by_name = FxHashMap::<&str, Vec<SignalId>>::default();
-    flags().for_each(|(name, signal)| by_name.entry(name).or_default().push(*signal));
+    single_bits().for_each(|(name, signal)| by_name.entry(name).or_default().push(*signal));
     // A stage's `valid_i` goes with its `ready_o`, and its `valid_o` with its `ready_i`.
     let direction = |signal| {
         let leaf = wave.hierarchy().leaf(signal).to_ascii_lowercase();
         DIRECTION.find(&leaf).map(|affix| affix.as_str().contains('i'))
     };
     let mut channels = Vec::new();
-    for (name, valid) in flags() {
+    for (name, valid) in single_bits() {
         let channel = PARTNERS.iter().find_map(|(offer, accepts)| {
-            let (stem, ending) = name.rsplit_once(offer)?;
-            let named = accepts.iter().filter_map(|accept| by_name.get(format!("{stem}{accept}{ending}").as_str()));
-            let faces = |ready: &&SignalId| direction(*valid).is_none() || direction(**ready) != direction(*valid);
-            let ready = named.flatten().find(faces)?;
-            Some(Channel { stem, ending, valid: *valid, ready: Some(*ready), payload: Vec::new() })
+            let (stem, suffix) = name.rsplit_once(offer)?;
+            let named = accepts.iter().filter_map(|accept| by_name.get(format!("{stem}{accept}{suffix}").as_str()));
+            let is_opposite =
+                |ready: &&SignalId| direction(*valid).is_none() || direction(**ready) != direction(*valid);
+            let ready = named.flatten().find(is_opposite)?;
+            Some(Channel { stem, suffix, valid: *valid, ready: Some(*ready), payload: Vec::new() })
         });
         channels.extend(channel);
     }
-    for (name, valid) in flags() {
-        let Some((stem, ending)) = name.rsplit_once("rvalid") else { continue };
-        let answers = channels.iter().any(|channel| (channel.stem, channel.ending) == (stem, ending));
+    if channels.is_empty() {
+        return channels;
+    }
+    for (name, valid) in single_bits() {
+        let Some((stem, suffix)) = name.rsplit_once("rvalid") else { continue };
+        let answers = channels.iter().any(|channel| (channel.stem, channel.suffix) == (stem, suffix));
         if answers && channels.iter().all(|channel| channel.valid != *valid) {
-            channels.push(Channel {
-                stem: &name[..=stem.len()],
-                ending,
-                valid: *valid,
-                ready: None,
-                payload: Vec::new(),
-            });
+            let stem = &name[..=stem.len()];
+            channels.push(Channel { stem, suffix, valid: *valid, ready: None, payload: Vec::new() });
         }
     }
-    for (name, signal) in names.iter().filter(|_| !channels.is_empty()).collect::<Vec<_>>() {
+    for (name, signal) in names {
         let is_control = |channel: &Channel| channel.valid == *signal || channel.ready == Some(*signal);
         if channels.iter().any(is_control) || is_clock_name(name) || is_reset_name(name) {
             continue;
@@ -169,9 +161,9 @@ fn channels<'a>(wave: &Wave, names: &'a [(String, SignalId)]) -> Vec<Channel<'a>
 }
 
 impl Channel<'_> {
-    /// What a signal is called within this channel, if it belongs.
+    /// The signal's field name within this channel, or `None` if it does not belong to the channel.
     fn field<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let field = name.strip_prefix(self.stem)?.strip_suffix(self.ending).filter(|field| !field.is_empty())?;
+        let field = name.strip_prefix(self.stem)?.strip_suffix(self.suffix).filter(|field| !field.is_empty())?;
         (self.stem.ends_with('_') || FIELD.is_match(field)).then_some(field)
     }
 }

@@ -1,5 +1,5 @@
 //! Transactions that are read from the handshakes in a waveform.
 
-pub(super) mod four_phase;
+mod four_phase;
 pub(super) mod handshakes;
 pub(super) mod interfaces;

@@ -1,4 +1,4 @@
-//! Where transactions end, learnt from where most of them do.
+//! Infers where transactions end, from where most of them do.
 
 use rustc_hash::FxHashMap;
 
@@ -6,17 +6,18 @@ use super::Stage;
 use crate::base::time::Time;
 use crate::log::Interner;
 
-/// A component that under one in this many of a source's transactions end at only reports on them, as a watchdog does.
+/// If fewer than one in this many of a source's transactions end at a component, it only observes them, like a
+/// watchdog.
 const RARE: u64 = 20;
-/// The id with which `dvlens_trace::finish` says outright that a transaction is over.
+/// The message id with which `dvlens_trace::finish` ends a transaction explicitly.
 const LAST_HOP: &str = "FINISH";
 
-/// The transactions that came to one stage or component.
+/// The transactions that reached one stage or component.
 #[derive(Clone, Copy, Default)]
 struct Traffic {
     left: u64,
     last_left: Option<Time>,
-    /// Those that ended here while others still moved on. The pile that a hang leaves behind proves nothing.
+    /// How many ended here while others were still moving on. Those that pile up in a hang are not counted.
     ended: u64,
 }
 
@@ -26,11 +27,11 @@ impl Traffic {
         self.last_left = self.last_left.max(Some(last));
     }
 
-    fn flows_at(&self, time: Time) -> bool {
+    fn is_flowing_at(&self, time: Time) -> bool {
         self.last_left.is_none_or(|last| time <= last)
     }
 
-    fn keeps_most(&self) -> bool {
+    fn ends_most(&self) -> bool {
         self.ended > self.left
     }
 }
@@ -38,16 +39,16 @@ impl Traffic {
 pub struct Ends {
     /// Whether reaching each stage completes a transaction.
     pub stages: Vec<bool>,
-    /// No stage keeps most of what comes to it, so the likeliest component was taken.
+    /// No stage ends most of the transactions that reach it, so the likeliest component was chosen.
     pub is_guess: bool,
 }
 
-/// `moves` has each pair of stages with how often and when last a transaction set out from one for the other, and
-/// `journeys` each transaction's first stage, last stage and last time.
+/// `moves` gives each pair of stages, with how often and when last a transaction left the first for the second. `txns`
+/// gives each transaction's first stage, last stage and last time.
 pub fn find(
     stages: &[Stage],
     moves: impl Iterator<Item = ((u32, u32), u64, Time)>,
-    journeys: impl Iterator<Item = (u32, u32, Time)>,
+    txns: impl Iterator<Item = (u32, u32, Time)>,
 ) -> Ends {
     let mut comps = Interner::default();
     let comp_of: Vec<usize> = stages.iter().map(|stage| comps.number(stage.comp.as_bytes()) as usize).collect();
@@ -61,23 +62,23 @@ pub fn find(
     }
     let (mut started, mut routes) = (vec![0; comps.len()], FxHashMap::<(usize, usize), u64>::default());
     let mut ended_in_flow = vec![0; stages.len()];
-    for (first, last, time) in journeys {
+    for (first, last, time) in txns {
         let (source, stage, comp) = (comp_of[first as usize], last as usize, comp_of[last as usize]);
         started[source] += 1;
         *routes.entry((source, comp)).or_default() += 1;
-        at_stage[stage].ended += u64::from(at_stage[stage].flows_at(time));
-        let in_flow = u64::from(at_comp[comp].flows_at(time));
+        at_stage[stage].ended += u64::from(at_stage[stage].is_flowing_at(time));
+        let in_flow = u64::from(at_comp[comp].is_flowing_at(time));
         at_comp[comp].ended += in_flow;
         ended_in_flow[stage] += in_flow;
     }
     let mut is_common = vec![false; comps.len()];
     routes.iter().for_each(|(&(source, comp), count)| is_common[comp] |= count * RARE >= started[source]);
 
-    // A scoreboard may also see a transaction early on, so a message that many end with counts by itself.
+    // A scoreboard may also see a transaction early, so a message id at which many end counts by itself.
     let is_end = |stage: usize| {
         let comp = &at_comp[comp_of[stage]];
-        let is_usual = comp.keeps_most() || ended_in_flow[stage] * 2 >= comp.left;
-        &*stages[stage].id == LAST_HOP || is_common[comp_of[stage]] && at_stage[stage].keeps_most() && is_usual
+        let is_usual = comp.ends_most() || ended_in_flow[stage] * 2 >= comp.left;
+        &*stages[stage].id == LAST_HOP || is_common[comp_of[stage]] && at_stage[stage].ends_most() && is_usual
     };
     let ends: Vec<bool> = (0..stages.len()).map(is_end).collect();
     if ends.contains(&true) {

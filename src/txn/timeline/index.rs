@@ -5,9 +5,9 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::link::{Journey, LegTally, Links};
-use super::scan::{Carrier, Legend, Mark};
-use super::text::{File, Reader};
+use super::hop_text::{HopFile, HopReader};
+use super::link::{LegStats, Links, TxnState};
+use super::scan::{HopNames, PackedHop, TxnIdSource};
 use super::{ends, reuse};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
@@ -55,7 +55,7 @@ pub struct Leg {
     pub count: u64,
     pub mean: Time,
     pub longest: Time,
-    /// The transaction that took longest, and when it set out.
+    /// The slowest transaction on this leg, and when it started the leg.
     pub txn: Txn,
     pub start: Time,
 }
@@ -68,10 +68,10 @@ pub enum Detail {
     EveryHop,
 }
 
-/// Messages stay in the files, so the calls that give them read.
+/// The transactions of one run. Message texts stay on disk, so the methods that return them read the files.
 #[derive(Default)]
 pub struct Traces {
-    /// Those that never reach a component where the others end, oldest first.
+    /// The transactions that never reach a component where the others end, oldest first.
     pub stalled: Vec<Txn>,
     /// Longest first.
     pub slowest: Vec<Leg>,
@@ -79,38 +79,38 @@ pub struct Traces {
     pub ends_at: Vec<Arc<str>>,
     /// The time of the last message.
     pub end: Time,
-    /// What could not be read, and what was assumed.
+    /// Warnings about unreadable data and about assumptions.
     pub warnings: Vec<String>,
-    files: Vec<File>,
+    files: Vec<HopFile>,
     text_unit: Option<Timescale>,
     /// In time order. Empty unless every hop is kept.
-    marks: Vec<Mark>,
+    hops: Vec<PackedHop>,
     ids: Interner,
-    /// Each transaction's place in `ids`. Empty unless ids are used again.
+    /// Each transaction's index in `ids`. Empty unless ids are reused.
     reused_ids: Vec<u32>,
     stages: Vec<Stage>,
-    journeys: Vec<Journey>,
-    /// Goes with `journeys`.
+    txns: Vec<TxnState>,
+    /// Whether each transaction completed.
     ended: Vec<bool>,
 }
 
-fn stages_of(legend: &Legend) -> Vec<Stage> {
+fn stages_of(names: &HopNames) -> Vec<Stage> {
     let stage = |name: &[u8]| {
         let mut parts = name.splitn(2, |&byte| byte == Interner::SEPARATOR).map(|part| Arc::from(log::text(part)));
         Stage { comp: parts.next().unwrap_or_default(), id: parts.next().unwrap_or_default() }
     };
-    legend.stages.iter().map(stage).collect()
+    names.stages.iter().map(stage).collect()
 }
 
 fn ends_of(stages: &[Stage], links: &Links) -> ends::Ends {
-    let outline = |journey: &Journey| (journey.first_stage, journey.last.stage, journey.last.time);
+    let outline = |txn_state: &TxnState| (txn_state.first_stage, txn_state.last.stage, txn_state.last.time);
     let moves = links.legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
-    ends::find(stages, moves, links.journeys.iter().map(outline))
+    ends::find(stages, moves, links.txns.iter().map(outline))
 }
 
 impl Traces {
-    /// Uses the first of these that has any transaction: the sidecars' `txn_id`, ids that the logs mention, and ids
-    /// that the sidecars' messages mention. `unit` is what the logs' bare times count.
+    /// Uses the first of these sources that has any transaction: the sidecars' `txn_id`, ids in the logs' text, and ids
+    /// in the sidecars' message text. `unit` is the unit of the logs' bare times.
     pub fn read(
         logs: &[PathBuf],
         sidecars: &[PathBuf],
@@ -119,47 +119,49 @@ impl Traces {
         progress: &Progress,
     ) -> Result<Traces, InputError> {
         let mut traces = Traces { text_unit: Some(unit), ..Traces::default() };
-        for (paths, carrier) in [(sidecars, Carrier::Field), (logs, Carrier::Mention), (sidecars, Carrier::Mention)] {
-            let (mut legend, mut links, mut base) = (Legend::default(), Links::default(), 0);
-            // Hops can be linked as they come only in order of time, which several files are not in.
+        for (paths, id_source) in
+            [(sidecars, TxnIdSource::Field), (logs, TxnIdSource::Mention), (sidecars, TxnIdSource::Mention)]
+        {
+            let (mut names, mut links, mut base) = (HopNames::default(), Links::default(), 0);
+            // Hops can be linked while reading only if they come in time order, which those of several files do not.
             let detail = if paths.len() > 1 { Detail::EveryHop } else { detail };
             traces.files.clear();
             for path in paths {
                 let source = Source::open(path, progress)?;
                 let layout = Layout::of(&source).map(|own| if paths == sidecars { Layout::Sidecar } else { own })?;
-                let carrier = if layout == Layout::Text { Carrier::Mention } else { carrier };
-                let file = File { path: path.as_path().into(), source, layout, base };
+                let id_source = if layout == Layout::Text { TxnIdSource::Mention } else { id_source };
+                let file = HopFile { path: path.as_path().into(), source, layout, base };
                 let mut order = Ok(());
-                let torn = legend.scan(&file, carrier, unit, progress, |mark| {
+                let torn = names.scan(&file, id_source, unit, progress, |hop| {
                     match detail {
-                        Detail::LastHop => order = links.add(mark),
-                        Detail::EveryHop => traces.marks.push(mark),
+                        Detail::LastHop => order = links.add(hop),
+                        Detail::EveryHop => traces.hops.push(hop),
                     }
                     if order.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 })?;
                 if order.is_err() {
                     return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
                 }
-                let unheard: Vec<_> =
+                let new_warnings: Vec<_> =
                     flaws(&file.source, torn).filter(|flaw| !traces.warnings.contains(flaw)).collect();
-                traces.warnings.extend(unheard);
+                traces.warnings.extend(new_warnings);
                 base += file.source.len() + 1;
                 traces.files.push(file);
             }
-            if legend.txns.len() > 0 {
-                let stages = stages_of(&legend);
-                links = traces.link_marks(links);
+            if names.txns.len() > 0 {
+                let stages = stages_of(&names);
+                links = traces.link_hops(links);
                 let mut ends = ends_of(&stages, &links);
                 if ends.is_guess && reuse::are_ids_reused(&links) {
                     if detail == Detail::LastHop {
                         return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
                     }
-                    traces.reused_ids = reuse::split(&mut traces.marks, legend.txns.len());
-                    links = traces.link_marks(Links::default());
+                    traces.reused_ids = reuse::split(&mut traces.hops, names.txns.len());
+                    links = traces.link_hops(Links::default());
                     ends = ends_of(&stages, &links);
                 }
-                (traces.end, traces.ids) = (legend.end, legend.txns);
-                traces.sum_up(stages, links, ends.stages);
+                (traces.end, traces.ids) = (names.end, names.txns);
+                traces.summarise(stages, links, ends.stages);
                 break;
             }
         }
@@ -171,48 +173,48 @@ impl Traces {
         self.files.iter().any(|file| file.layout == Layout::Text)
     }
 
-    /// What a bare number counts in the files that they come from.
+    /// The unit of bare times in the files that the transactions come from.
     pub fn unit(&self) -> Timescale {
         self.text_unit.filter(|_| self.is_from_text()).unwrap_or(Timescale::NANOSECOND)
     }
 
-    /// Adds the hops that were kept, if any were.
-    fn link_marks(&mut self, mut links: Links) -> Links {
-        if !self.marks.is_sorted_by_key(|mark| mark.time) {
-            self.marks.sort_unstable_by_key(|mark| (mark.time, mark.offset));
+    /// Sorts the stored hops, if there are any, and adds them to `links`.
+    fn link_hops(&mut self, mut links: Links) -> Links {
+        if !self.hops.is_sorted_by_key(|hop| hop.time) {
+            self.hops.sort_unstable_by_key(|hop| (hop.time, hop.offset));
         }
-        // Sorted marks are never out of order.
-        self.marks.iter().for_each(|&mark| _ = links.add(mark));
+        // Sorted hops are never out of order.
+        self.hops.iter().for_each(|&hop| _ = links.add(hop));
         links
     }
 
-    fn sum_up(&mut self, stages: Vec<Stage>, links: Links, is_end: Vec<bool>) {
+    fn summarise(&mut self, stages: Vec<Stage>, links: Links, is_end: Vec<bool>) {
         self.ended = links.reached(&is_end);
         self.stalled = (0..).zip(&self.ended).filter(|txn| !txn.1).map(|(number, _)| Txn(number)).collect();
-        self.stalled.sort_by_key(|txn| links.journeys[txn.0 as usize].start);
+        self.stalled.sort_by_key(|txn| links.txns[txn.0 as usize].start);
         self.ends_at = stages.iter().zip(is_end).filter(|end| end.1).map(|(stage, _)| stage.comp.clone()).collect();
         self.ends_at.sort();
         self.ends_at.dedup();
 
         let mut legs: Vec<_> = links.legs.into_iter().collect();
         legs.sort_unstable_by_key(|(pair, leg)| (Reverse(leg.longest), leg.start, *pair));
-        let leg = |((from, to), LegTally { count, total, longest, txn, start, .. })| {
+        let leg = |((from, to), LegStats { count, total, longest, txn, start, .. })| {
             let [from, to] = [from, to].map(|stage: u32| stages[stage as usize].clone());
             Leg { from, to, count, mean: rounded(total / u128::from(count)), longest, txn: Txn(txn), start }
         };
         self.slowest = legs.into_iter().take(SLOWEST_KEPT).map(leg).collect();
-        (self.stages, self.journeys) = (stages, links.journeys);
+        (self.stages, self.txns) = (stages, links.txns);
     }
 
     pub fn len(&self) -> usize {
-        self.journeys.len()
+        self.txns.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.journeys.is_empty()
+        self.txns.is_empty()
     }
 
-    /// Of several with one id, the oldest that stalled, or else the last.
+    /// Finds a transaction by id. If several share it, returns the oldest that stalled, or else the last.
     pub fn find(&self, id: &str) -> Option<Txn> {
         let number = self.ids.iter().position(|known| known == id.trim().as_bytes())? as u32;
         let stalled = self.stalled.iter().copied().find(|&txn| self.id_number(txn) == number);
@@ -229,7 +231,7 @@ impl Traces {
     }
 
     pub fn hop_count(&self, txn: Txn) -> u32 {
-        self.journeys[txn.0 as usize].hops
+        self.txns[txn.0 as usize].hops
     }
 
     pub fn is_stalled(&self, txn: Txn) -> bool {
@@ -238,11 +240,11 @@ impl Traces {
 
     /// From its first hop to its last, or to the end of the run if it stalled.
     pub fn lifetime(&self, txn: Txn) -> RangeInclusive<Time> {
-        let journey = self.journeys[txn.0 as usize];
-        journey.start..=if self.is_stalled(txn) { self.end } else { journey.last.time }
+        let txn_state = self.txns[txn.0 as usize];
+        txn_state.start..=if self.is_stalled(txn) { self.end } else { txn_state.last.time }
     }
 
-    /// Those under way at some time in `window`: the stalled ones, oldest first, and then the rest, longest first.
+    /// The transactions in flight during `window`: the stalled ones, oldest first, and then the rest, longest first.
     pub fn overlapping(&self, window: &RangeInclusive<Time>) -> Vec<Txn> {
         let overlaps = |&txn: &Txn| {
             let lifetime = self.lifetime(txn);
@@ -256,24 +258,24 @@ impl Traces {
         txns
     }
 
-    /// Each of `txns` with its last hop, read as it is asked for.
+    /// Describes each of `txns`, reading its last hop on demand.
     pub fn describe<'a>(
         &'a self,
         txns: &'a [Txn],
         progress: &'a Progress,
     ) -> impl Iterator<Item = Result<Transaction, InputError>> + 'a {
-        let mut reader = Reader::new(&self.files);
+        let mut reader = HopReader::new(&self.files);
         txns.iter().map(move |&txn| {
             progress.check()?;
-            let Journey { start, last, hops, .. } = self.journeys[txn.0 as usize];
+            let TxnState { start, last, hops, .. } = self.txns[txn.0 as usize];
             let last = self.hop(last, &mut reader)?;
             Ok(Transaction { txn, id: self.id(txn), first: start, last, hops, stalled: self.is_stalled(txn) })
         })
     }
 
-    /// One transaction's hops in time order, read as they are asked for.
+    /// One transaction's hops in time order, read on demand.
     pub fn hops<'a>(&'a self, txn: Txn, progress: &'a Progress) -> impl Iterator<Item = Result<Hop, InputError>> + 'a {
-        let Journey { start, last, .. } = self.journeys[txn.0 as usize];
+        let TxnState { start, last, .. } = self.txns[txn.0 as usize];
         let own = self.hops_during(start..=last.time, move |other| other == txn, progress);
         own.map(|found| found.map(|(_, hop)| hop))
     }
@@ -293,28 +295,23 @@ impl Traces {
         wanted: impl Fn(Txn) -> bool + 'a,
         progress: &'a Progress,
     ) -> impl Iterator<Item = Result<(Txn, Hop), InputError>> + 'a {
-        let mut reader = Reader::new(&self.files);
-        let marks = &self.marks[self.marks.partition_point(|mark| { mark.time } < *times.start())..];
-        let marks = marks.iter().take_while(move |mark| times.contains(&{ mark.time }));
-        marks.filter(move |mark| wanted(Txn(mark.txn))).map(move |&mark| {
+        let mut reader = HopReader::new(&self.files);
+        let hops = &self.hops[self.hops.partition_point(|hop| { hop.time } < *times.start())..];
+        let hops = hops.iter().take_while(move |hop| times.contains(&{ hop.time }));
+        hops.filter(move |hop| wanted(Txn(hop.txn))).map(move |&hop| {
             progress.check()?;
-            Ok((Txn(mark.txn), self.hop(mark, &mut reader)?))
+            Ok((Txn(hop.txn), self.hop(hop, &mut reader)?))
         })
     }
 
-    fn hop(&self, mark: Mark, reader: &mut Reader) -> Result<Hop, InputError> {
-        let (msg, file) = reader.message(mark.offset)?;
-        Ok(Hop {
-            time: mark.time,
-            stage: self.stages[mark.stage as usize].clone(),
-            msg,
-            file: file.path.clone(),
-            line: mark.line.into(),
-        })
+    fn hop(&self, hop: PackedHop, reader: &mut HopReader) -> Result<Hop, InputError> {
+        let (msg, file) = reader.message(hop.offset)?;
+        let stage = self.stages[hop.stage as usize].clone();
+        Ok(Hop { time: hop.time, stage, msg, file: file.path.clone(), line: hop.line.into() })
     }
 }
 
-/// To three figures, which is all that a mean is good for.
+/// Rounds to three significant figures, which is enough for a mean.
 fn rounded(femtoseconds: u128) -> Time {
     let step = 10u128.pow(femtoseconds.checked_ilog10().unwrap_or(0).saturating_sub(2));
     Time(femtoseconds.saturating_add(step / 2) / step * step)

@@ -1,64 +1,64 @@
-//! Joins hops into journeys as they come, and tallies the legs between them.
+//! Joins hops into transactions as they are read, and gathers statistics on the legs between stages.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::scan::Mark;
+use super::scan::PackedHop;
 use crate::base::time::Time;
 
-/// All that is kept of a transaction. There may be millions, so it is packed.
+/// What is stored for each transaction. It is packed because there may be millions.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-pub struct Journey {
+pub struct TxnState {
     pub start: Time,
     pub first_stage: u32,
-    pub last: Mark,
+    pub last: PackedHop,
     pub hops: u32,
-    /// A bit for each of the first stages that it has been at.
+    /// A bit for each of the first 32 stages, set if the transaction has visited it.
     visited: u32,
 }
 
 #[derive(Default)]
-pub struct LegTally {
+pub struct LegStats {
     pub count: u64,
     pub total: u128,
     pub last_start: Time,
     pub longest: Time,
-    /// The transaction that took longest, and when it set out.
+    /// The slowest transaction on this leg, and when it started the leg.
     pub txn: u32,
     pub start: Time,
 }
 
-/// A transaction's hop came after a later one.
+/// A transaction's hops were not in time order.
 pub struct OutOfOrder;
 
 #[derive(Default)]
 pub struct Links {
-    pub journeys: Vec<Journey>,
-    /// By the stages that they go from and to.
-    pub legs: FxHashMap<(u32, u32), LegTally>,
+    pub txns: Vec<TxnState>,
+    /// Keyed by the source and destination stages.
+    pub legs: FxHashMap<(u32, u32), LegStats>,
     /// How often a transaction came back to its first stage from another.
     pub restarts: usize,
-    /// The transaction and stage of each visit that has no bit.
+    /// The transaction and stage of each visit that does not fit in `visited`.
     other_visits: Vec<(u32, u32)>,
 }
 
 impl Links {
     #[inline]
-    pub fn add(&mut self, mark: Mark) -> Result<(), OutOfOrder> {
-        let Mark { time, txn, stage, .. } = mark;
-        let unbegun = Journey { start: time, first_stage: stage, last: mark, hops: 0, visited: 0 };
-        if self.journeys.len() <= txn as usize {
-            self.journeys.resize(txn as usize + 1, unbegun);
+    pub fn add(&mut self, hop: PackedHop) -> Result<(), OutOfOrder> {
+        let PackedHop { time, txn, stage, .. } = hop;
+        let new = TxnState { start: time, first_stage: stage, last: hop, hops: 0, visited: 0 };
+        if self.txns.len() <= txn as usize {
+            self.txns.resize(txn as usize + 1, new);
         }
-        let journey = &mut self.journeys[txn as usize];
-        if journey.hops == 0 {
-            *journey = unbegun;
+        let txn_state = &mut self.txns[txn as usize];
+        if txn_state.hops == 0 {
+            *txn_state = new;
         } else {
-            let Mark { time: start, stage: from, .. } = journey.last;
+            let PackedHop { time: start, stage: from, .. } = txn_state.last;
             let took = Time(time.0.checked_sub(start.0).ok_or(OutOfOrder)?);
-            self.restarts += usize::from(stage == journey.first_stage && stage != from);
+            self.restarts += usize::from(stage == txn_state.first_stage && stage != from);
             let leg = self.legs.entry((from, stage)).or_default();
             if leg.count == 0 || (took, Reverse(start)) > (leg.longest, Reverse(leg.start)) {
                 (leg.longest, leg.txn, leg.start) = (took, txn, start);
@@ -66,19 +66,19 @@ impl Links {
             (leg.count, leg.total) = (leg.count + 1, leg.total.saturating_add(took.0));
             leg.last_start = leg.last_start.max(start);
         }
-        (journey.last, journey.hops) = (mark, journey.hops + 1);
+        (txn_state.last, txn_state.hops) = (hop, txn_state.hops + 1);
         match 1u32.checked_shl(stage) {
-            Some(bit) => journey.visited |= bit,
+            Some(bit) => txn_state.visited |= bit,
             None => self.other_visits.push((txn, stage)),
         }
         Ok(())
     }
 
-    /// Whether each transaction has been at any of the stages that are `wanted`.
+    /// Whether each transaction has visited any of the `wanted` stages.
     pub fn reached(&self, wanted: &[bool]) -> Vec<bool> {
         let bits =
             wanted.iter().zip(0..u32::BITS).fold(0, |bits, (&is_wanted, bit)| bits | u32::from(is_wanted) << bit);
-        let mut reached: Vec<bool> = self.journeys.iter().map(|journey| journey.visited & bits != 0).collect();
+        let mut reached: Vec<bool> = self.txns.iter().map(|txn_state| txn_state.visited & bits != 0).collect();
         self.other_visits.iter().for_each(|&(txn, stage)| reached[txn as usize] |= wanted[stage as usize]);
         reached
     }

@@ -1,13 +1,13 @@
-//! Transactions: the messages that share an id, as hops from one component to the next.
+//! A transaction is the set of messages that share an id. Each message is a hop from one component to the next.
 //!
-//! `scan` finds the hops, `link` joins them, `index` answers for the run, `ends` decides which transactions stalled, and `text`
-//! fetches a hop's words from its file when they are wanted.
+//! `scan` finds the hops, `link` joins them, `ends` decides which transactions stalled, `hop_text` reads a hop's
+//! message on demand, and `index` answers queries.
 
 mod ends;
+mod hop_text;
 mod index;
 mod link;
 mod reuse;
 mod scan;
-mod text;
 
 pub use index::{Detail, Hop, Leg, Stage, Traces, Transaction, Txn};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::text::File;
+use super::hop_text::HopFile;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
 use crate::log::bytes::Bytes;
@@ -15,31 +15,31 @@ use crate::log::{self, Interner, Layout, Position, Span, TXN_LABEL};
 /// About the shortest line that holds a hop.
 const USUAL_LINE: usize = 150;
 
-/// An id has a digit, which `transaction started` does not.
+/// An id must have a digit, so `transaction started` is not a mention.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| log::pattern(&format!(r"{TXN_LABEL}(?-u:[\w-]*\d(?:[.-]?\w)*)")));
 
-/// Where a sidecar's records give their transaction. A text log can only mention it.
+/// Whether the transaction id is a record's `txn_id` or is mentioned in its text. A text log can only mention it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Carrier {
+pub enum TxnIdSource {
     Field,
     Mention,
 }
 
-/// One hop, without its words. There may be millions, so it is packed.
+/// One hop without its text. It is packed because there may be millions.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-pub struct Mark {
+pub struct PackedHop {
     pub time: Time,
-    /// Counted through all the files, one after another.
+    /// The offset as if all the files were concatenated.
     pub offset: u64,
     pub line: u32,
     pub txn: u32,
     pub stage: u32,
 }
 
-/// What the numbers in marks stand for.
+/// The names behind the numbers in a [`PackedHop`].
 #[derive(Default)]
-pub struct Legend {
+pub struct HopNames {
     pub txns: Interner,
     /// Each is a component and a message's id.
     pub stages: Interner,
@@ -47,24 +47,24 @@ pub struct Legend {
     pub end: Time,
 }
 
-/// One span's hops, numbered by its own names and lines.
+/// One span's hops. Their name and line numbers are local to the span.
 #[derive(Default)]
-struct Part {
-    marks: Vec<Mark>,
-    found: Legend,
-    /// How many marks come before the span's first time, and so have the last time of the spans before.
+struct SpanHops {
+    hops: Vec<PackedHop>,
+    found: HopNames,
+    /// How many hops come before the span's first time, and so inherit the last time of the earlier spans.
     untimed: usize,
     end: Position,
 }
 
-impl Part {
-    fn of(span: Span, carrier: Carrier, unit: Timescale) -> Part {
+impl SpanHops {
+    fn of(span: Span, id_source: TxnIdSource, unit: Timescale) -> SpanHops {
         let hops = span.raw.len() / USUAL_LINE;
-        let found = Legend { txns: Interner::with_capacity(hops / 4), ..Legend::default() };
-        let mut part = Part { marks: Vec::with_capacity(hops), found, ..Part::default() };
+        let found = HopNames { txns: Interner::with_capacity(hops / 4), ..HopNames::default() };
+        let mut part = SpanHops { hops: Vec::with_capacity(hops), found, ..SpanHops::default() };
         part.end = match span.layout {
             Layout::Text => part.read_text(span, unit),
-            Layout::Sidecar => part.read_sidecar(span, carrier),
+            Layout::Sidecar => part.read_sidecar(span, id_source),
         };
         part
     }
@@ -79,7 +79,7 @@ impl Part {
         self.untimed += usize::from(at.time.is_none());
         let (txn, stage) = (self.found.txns.number(txn), self.found.stages.number_pair(comp, id));
         let time = at.time.unwrap_or_default();
-        self.marks.push(Mark { time, offset: at.offset, line: at.lines as u32, txn, stage });
+        self.hops.push(PackedHop { time, offset: at.offset, line: at.lines as u32, txn, stage });
     }
 
     fn read_text(&mut self, span: Span, unit: Timescale) -> Position {
@@ -95,11 +95,11 @@ impl Part {
         })
     }
 
-    fn read_sidecar(&mut self, span: Span, carrier: Carrier) -> Position {
-        let mention = (carrier == Carrier::Mention).then(|| MENTION.clone());
+    fn read_sidecar(&mut self, span: Span, id_source: TxnIdSource) -> Position {
+        let mention = (id_source == TxnIdSource::Mention).then(|| MENTION.clone());
         span.each_json_line(|line, at| {
             let mut fields = Fields::of(line);
-            let [ts, id, comp, txn] = wanted(&mut fields, carrier).map(|value| value.unwrap_or(Value(b"")));
+            let [ts, id, comp, txn] = hop_fields(&mut fields, id_source).map(|value| value.unwrap_or(Value(b"")));
             if fields.is_torn() {
                 return false;
             }
@@ -114,30 +114,30 @@ impl Part {
     }
 }
 
-/// A record's time, id and component, and the field that carries its transaction. It reads no further than it must.
+/// Parses only as far as needed for a record's time, id and component, and the field with its transaction id.
 #[inline(always)]
-fn wanted<'a>(fields: &mut Fields<'a>, carrier: Carrier) -> [Option<Value<'a>>; 4] {
+fn hop_fields<'a>(fields: &mut Fields<'a>, id_source: TxnIdSource) -> [Option<Value<'a>>; 4] {
     fields.next_if(b"\"run\":");
     let mut ts = fields.next_if(b"\"ts\":");
     fields.next_if(b"\"sev\":");
     let (mut id, mut comp) = (fields.next_if(b"\"id\":"), fields.next_if(b"\"comp\":"));
     let msg = fields.next_if(b"\"msg\":");
-    let mut txn = if carrier == Carrier::Mention { msg } else { fields.next_if(b"\"txn_id\":") };
+    let mut txn = if id_source == TxnIdSource::Mention { msg } else { fields.next_if(b"\"txn_id\":") };
     while [ts, id, comp, txn].iter().any(Option::is_none)
         && let Some((key, value)) = fields.next()
     {
-        match (key, carrier) {
+        match (key, id_source) {
             (b"ts", _) => ts = Some(value),
             (b"id", _) => id = Some(value),
             (b"comp", _) => comp = Some(value),
-            (b"txn_id", Carrier::Field) | (b"msg", Carrier::Mention) => txn = Some(value),
+            (b"txn_id", TxnIdSource::Field) | (b"msg", TxnIdSource::Mention) => txn = Some(value),
             _ => {}
         }
     }
     [ts, id, comp, txn]
 }
 
-/// A span keeps a sidecar's stages as JSON, since decoding each once is cheaper than decoding every hop's.
+/// Decodes a stage's name. A span stores it as raw JSON, since decoding each stage is cheaper than decoding each hop.
 fn decoded(stage: &[u8], layout: Layout) -> Vec<u8> {
     let parts = stage.split(|&byte| byte == Interner::SEPARATOR);
     let parts = parts.map(|part| if layout == Layout::Sidecar { Value(part).bytes() } else { part.into() });
@@ -148,28 +148,28 @@ fn mentioned<'a>(mention: &Regex, text: &'a [u8]) -> Option<&'a [u8]> {
     mention.find(text)?.as_bytes().rsplit(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()
 }
 
-impl Legend {
-    /// Hands each hop of `file` to `take` until it breaks, and returns how many lines are torn.
+impl HopNames {
+    /// Passes each hop of a file to `take` until it breaks. Returns the number of lines that are not valid JSON.
     pub fn scan(
         &mut self,
-        &File { ref source, layout, base, .. }: &File,
-        carrier: Carrier,
+        &HopFile { ref source, layout, base, .. }: &HopFile,
+        id_source: TxnIdSource,
         unit: Timescale,
         progress: &Progress,
-        mut take: impl FnMut(Mark) -> ControlFlow<()>,
+        mut take: impl FnMut(PackedHop) -> ControlFlow<()>,
     ) -> Result<u64, InputError> {
-        let (work, mut read) = (|span: Span| Part::of(span, carrier, unit), Position::default());
-        log::scan(source, layout, progress, work, |Part { marks, found, untimed, end }| {
+        let (work, mut read) = (|span: Span| SpanHops::of(span, id_source, unit), Position::default());
+        log::scan(source, layout, progress, work, |SpanHops { hops, found, untimed, end }| {
             let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
             let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();
             let first_line = u32::try_from(read.lines + 1).unwrap_or(u32::MAX);
-            for (index, mark) in marks.iter().enumerate() {
-                take(Mark {
-                    time: if index < untimed { read.time.unwrap_or_default() } else { mark.time },
-                    offset: base + mark.offset,
-                    line: first_line.saturating_add(mark.line),
-                    txn: txns[mark.txn as usize],
-                    stage: stages[mark.stage as usize],
+            for (index, hop) in hops.iter().enumerate() {
+                take(PackedHop {
+                    time: if index < untimed { read.time.unwrap_or_default() } else { hop.time },
+                    offset: base + hop.offset,
+                    line: first_line.saturating_add(hop.line),
+                    txn: txns[hop.txn as usize],
+                    stage: stages[hop.stage as usize],
                 })?;
             }
             self.end = self.end.max(found.end);

@@ -1,46 +1,43 @@
-//! Passing runs laid over one curve's samples: their band, and where the curve leaves them.
+//! Compares a curve with the same curve in passing runs: their band, and where the curve leaves it.
 
 use super::Series;
-use super::cusum::{self, Change, Scale};
+use super::cusum::{self, ChangeIndex, NoiseScale};
 use super::hang::last_completion;
-use super::levels::{Levels, present};
-use super::series::Kind;
+use super::min_max::{MinMaxTree, present};
+use super::series::SeriesKind;
 use crate::base::time::Time;
 
-/// Deviations are pooled over neighbouring samples until about this many on each side go into one.
+/// The variance is pooled over neighbouring samples, until it has about this many values on each side.
 const POOLED: usize = 30;
-/// The least sums that count: about four samples far out, and two.
+/// The minimum sums for a sure and for a likely departure: about four extreme samples, and about two.
 const SURE: f64 = 12.0;
 const LIKELY: f64 = 5.0;
 
-/// One passing run, as far as it bears on one curve.
-pub struct Passing {
-    /// Its value at each of the curve's samples, in the curve's unit; NaN for a gap, and past its end.
+/// One passing run's curve, resampled at the times of the curve under test.
+pub struct PassingCurve {
+    /// Its value at each of those times, in the tested curve's unit. NaN marks a gap, or a time past its end.
     pub values: Vec<f64>,
-    /// For a counter, how much more it counts once the curve has stopped.
+    /// For a counter, how much more it counts after the tested curve has stopped.
     pub count_after_stop: f64,
     pub last_value: f64,
 }
 
-impl Passing {
-    /// The two need not be sampled alike.
-    pub fn beside(own: &Series, other: &Series) -> Passing {
+impl PassingCurve {
+    /// Resamples `other` at the times of `own`.
+    pub fn beside(own: &Series, other: &Series) -> PassingCurve {
         let last_value = other.values().last().copied().unwrap_or(f64::NAN);
-        if own.kind != Kind::Counter {
-            return Passing {
-                values: own.times().iter().map(|&time| nearest(other, time)).collect(),
-                count_after_stop: 0.0,
-                last_value,
-            };
+        if own.kind != SeriesKind::Counter {
+            let values = own.times().iter().map(|&time| nearest(other, time)).collect();
+            return PassingCurve { values, count_after_stop: 0.0, last_value };
         }
-        let tally = Tally::of(other);
+        let total = RunningTotal::of(other);
         let rate = |at| {
             let interval = own.interval(at);
-            own.rate(at, tally.until(interval.end) - tally.until(interval.start))
+            own.rate(at, total.until(interval.end) - total.until(interval.start))
         };
         let stop = last_completion(own).map_or(Time::ZERO, |at| own.times()[at]);
-        let count_after_stop = present(tally.sums[other.times().len()] - tally.until(stop)).unwrap_or(0.0);
-        Passing { values: (0..own.times().len()).map(rate).collect(), count_after_stop, last_value }
+        let count_after_stop = present(total.sums[other.times().len()] - total.until(stop)).unwrap_or(0.0);
+        PassingCurve { values: (0..own.times().len()).map(rate).collect(), count_after_stop, last_value }
     }
 }
 
@@ -53,21 +50,19 @@ fn nearest(series: &Series, time: Time) -> f64 {
 }
 
 /// A counter's running total.
-struct Tally<'a> {
+struct RunningTotal<'a> {
     series: &'a Series,
-    /// Before each sample, and after the last.
+    /// The total before each sample, and after the last.
     sums: Vec<f64>,
 }
 
-impl Tally<'_> {
-    fn of(series: &Series) -> Tally<'_> {
-        Tally {
-            series,
-            sums: running_sums(series.recorded_values().iter().map(|&count| present(count).unwrap_or(0.0))),
-        }
+impl RunningTotal<'_> {
+    fn of(series: &Series) -> RunningTotal<'_> {
+        let counts = series.recorded_values().iter().map(|&count| present(count).unwrap_or(0.0));
+        RunningTotal { series, sums: running_sums(counts) }
     }
 
-    /// NaN past the last sample.
+    /// The total up to `time`, or NaN past the last sample.
     fn until(&self, time: Time) -> f64 {
         let at = self.series.times().partition_point(|&sampled| sampled < time);
         let Some(after) = self.sums.get(at + 1) else { return f64::NAN };
@@ -87,9 +82,9 @@ pub fn running_sums(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 /// The lowest and the highest run at each of `samples`.
-pub fn band(samples: usize, runs: &[Passing]) -> [Levels; 2] {
+pub fn band(samples: usize, runs: &[PassingCurve]) -> [MinMaxTree; 2] {
     [f64::min, f64::max].map(|pick| {
-        Levels::new((0..samples).map(|at| runs.iter().map(|run| run.values[at]).fold(f64::NAN, pick)).collect())
+        MinMaxTree::new((0..samples).map(|at| runs.iter().map(|run| run.values[at]).fold(f64::NAN, pick)).collect())
     })
 }
 
@@ -117,37 +112,37 @@ impl Moments {
     }
 }
 
-/// Scores `values` against `runs` others.
-fn scores(values: &[f64], others: &[Moments], runs: usize, scale: &Scale) -> Vec<f64> {
-    // The mean's own step counts as one more deviation, which is all there is with one run or with identical ones.
+/// Scores `values` against the moments of `runs` other runs.
+fn scores(values: &[f64], others: &[Moments], runs: usize, scale: &NoiseScale) -> Vec<f64> {
+    // The step of the mean counts as one more deviation. With one run, or identical runs, it is the only one.
     let spread = running_sums(others.iter().enumerate().map(|(at, here)| {
         let step = here.mean() - others[at.saturating_sub(1)].mean();
         present(here.squares - here.sum * here.mean()).unwrap_or(0.0) + present(step * step / 2.0).unwrap_or(0.0)
     }));
     let counts = running_sums(others.iter().map(|here| here.count));
     let variance = |start: usize, end: usize| (spread[end] - spread[start]) / (counts[end] - counts[start]);
-    let (reach, least) = (POOLED.div_ceil(runs), variance(0, others.len()) / 16.0);
+    let (half_window, min_variance) = (POOLED.div_ceil(runs), variance(0, others.len()) / 16.0);
     let score = |(at, (&value, here)): (usize, (&f64, &Moments))| {
-        // The few runs that last longest do not speak for the rest.
+        // The few runs that last longest are not representative.
         if here.count * 4.0 < runs as f64 {
             return f64::NAN;
         }
-        let nearby = variance(at.saturating_sub(reach), others.len().min(at + reach + 1));
-        scale.score(value, here.mean(), nearby.max(least) * (1.0 + 1.0 / here.count))
+        let nearby = variance(at.saturating_sub(half_window), others.len().min(at + half_window + 1));
+        scale.score(value, here.mean(), nearby.max(min_variance) * (1.0 + 1.0 / here.count))
     };
     values.iter().zip(others).enumerate().map(score).collect()
 }
 
 pub enum Departure {
-    Sure(Change),
-    /// Too brief to accuse a run by itself, as when latency climbs just before there is nothing left to measure.
-    Likely(Change),
+    Sure(ChangeIndex),
+    /// Too brief to count on its own, as when latency climbs just before the samples stop.
+    Likely(ChangeIndex),
 }
 
-/// Healthy runs stray too, so the curve must stray much further than any passing run does from the others. The fewer
-/// they are, the wider that margin.
-pub fn departure(series: &Series, runs: &[Passing]) -> Option<Departure> {
-    let scale = Scale::of(series);
+/// Passing runs deviate too, so the curve must deviate much further than any of them does from the others. The fewer
+/// passing runs there are, the wider that margin is.
+pub fn departure(series: &Series, runs: &[PassingCurve]) -> Option<Departure> {
+    let scale = NoiseScale::of(series);
     let scaled = |values: &[f64]| values.iter().map(|&value| scale.apply(value)).collect::<Vec<_>>();
     let with = |moments: &[Moments], values: &[f64], weight| {
         moments.iter().zip(values).map(|(here, &value)| here.with(value, weight)).collect::<Vec<_>>()
@@ -156,12 +151,13 @@ pub fn departure(series: &Series, runs: &[Passing]) -> Option<Departure> {
     let all = runs.iter().fold(none, |moments, run| with(&moments, &scaled(&run.values), 1.0));
     let scarcity = 1.0 / runs.len() as f64;
     let allowance = 0.75 + scarcity;
-    let strayed = runs.iter().filter(|_| runs.len() > 1).map(|run| {
+    let worst_passing = runs.iter().filter(|_| runs.len() > 1).map(|run| {
         let values = scaled(&run.values);
         cusum::highest_sum(&scores(&values, &with(&all, &values, -1.0), runs.len() - 1, &scale), allowance)
     });
-    let (strayed, own) = (strayed.fold(0.0, f64::max), scores(&scaled(series.values()), &all, runs.len(), &scale));
-    let sure = (strayed * (2.0 + 2.0 * scarcity)).max(SURE * (1.0 + scarcity));
-    let likely = || cusum::final_change(&own, allowance, strayed.max(LIKELY)).map(Departure::Likely);
+    let (worst_passing, own) =
+        (worst_passing.fold(0.0, f64::max), scores(&scaled(series.values()), &all, runs.len(), &scale));
+    let sure = (worst_passing * (2.0 + 2.0 * scarcity)).max(SURE * (1.0 + scarcity));
+    let likely = || cusum::final_change(&own, allowance, worst_passing.max(LIKELY)).map(Departure::Likely);
     cusum::first_change(&own, allowance, sure).map(Departure::Sure).or_else(likely)
 }

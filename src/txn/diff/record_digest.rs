@@ -1,4 +1,4 @@
-//! What is compared of a sidecar's record, gathered in one pass over its line.
+//! Hashes the compared fields of a sidecar's record, in one pass over its line.
 
 use std::hash::Hasher;
 
@@ -8,7 +8,7 @@ use super::masks::Masks;
 use crate::log::sidecar::{Fields, Value, is_log};
 
 #[derive(Default)]
-pub struct Digest<'a> {
+pub struct RecordDigest<'a> {
     pub ts: Option<Value<'a>>,
     pub kind: Option<Value<'a>>,
     has_severity: bool,
@@ -16,15 +16,15 @@ pub struct Digest<'a> {
     pub id: Option<Value<'a>>,
     pub name: Option<Value<'a>>,
     pub verdict: Option<Value<'a>>,
-    /// A sum, which does not depend on the order of the fields.
+    /// The sum of the fields' hashes, so their order does not matter.
     pub key: u64,
 }
 
-impl<'a> Digest<'a> {
-    /// `None` if the line is torn.
+impl<'a> RecordDigest<'a> {
+    /// `None` if the line is not valid JSON.
     #[inline]
-    pub fn of(line: &'a [u8], masks: &Masks) -> Option<Digest<'a>> {
-        let mut digest = Digest::default();
+    pub fn of(line: &'a [u8], masks: &Masks) -> Option<RecordDigest<'a>> {
+        let mut digest = RecordDigest::default();
         let is_whole = Fields::of(line).visit(
             #[inline(always)]
             |name, value| {
@@ -46,7 +46,7 @@ impl<'a> Digest<'a> {
         is_whole.then_some(digest)
     }
 
-    /// A message, or a record of a kind of the user's own.
+    /// Whether this is a log record, or a record of a user-defined kind.
     #[inline]
     pub fn is_transaction(&self) -> bool {
         let is_from_dvlens = |kind: Value| matches!(&*kind.bytes(), b"metric" | b"run" | b"end" | b"phase" | b"waiver");

@@ -1,11 +1,11 @@
-//! A run's curves, judged against its passing runs or else against their own past.
+//! Compares a run's curves with its passing runs, or else with their own history, and gives a diagnosis.
 
 use rayon::prelude::*;
 
-use super::hang::{self, Stop};
-use super::passing::{self, Departure, Passing};
-use super::rates::Rates;
-use super::series::Kind;
+use super::baseline::{self, Departure, PassingCurve};
+use super::hang::{self, CompletionStop};
+use super::message_rates::MessageRates;
+use super::series::SeriesKind;
 use super::slowdown::{self, Slowdown};
 use super::{Bend, RunFiles, Series, Slope, cusum, read, short_number};
 use crate::base::text::counted;
@@ -33,7 +33,7 @@ pub enum Origin {
 
 #[derive(Default)]
 pub struct Metrics {
-    /// Those that bend, earliest first, and then the rest as they were first recorded.
+    /// The curves with a change point, earliest first, and then the rest in the order they were first recorded.
     pub series: Vec<Series>,
     pub origin: Origin,
     /// How many passing runs make the band.
@@ -41,18 +41,18 @@ pub struct Metrics {
     /// When the first curve leaves the passing runs.
     pub departure: Option<Time>,
     pub diagnosis: Diagnosis,
-    /// The last sample with a completion, if they stopped too soon.
+    /// The time of the last completion, if completions stopped too early.
     pub stopped: Option<Time>,
     /// The gauge that stopped draining in a hang.
     pub stuck_queue: Option<String>,
     /// The finding in a sentence.
     pub summary: String,
-    /// What could not be read, and what was assumed.
+    /// Warnings about unreadable data and about assumptions.
     pub warnings: Vec<String>,
 }
 
 impl Metrics {
-    /// `unit` is what the logs' bare times count.
+    /// `unit` is the unit of the logs' bare times.
     pub fn read(
         run: &RunFiles,
         passing: &[RunFiles],
@@ -63,20 +63,20 @@ impl Metrics {
         metrics.series = read::read(&run.sidecars, &mut metrics.warnings, progress)?;
         for (origin, files) in [(Origin::LogMessages, &run.logs), (Origin::SidecarMessages, &run.sidecars)] {
             if metrics.series.is_empty() {
-                metrics.series = Rates::read(files, unit, &mut metrics.warnings, progress)?.telling();
+                metrics.series = MessageRates::read(files, unit, &mut metrics.warnings, progress)?.main_series();
                 metrics.origin = origin;
             }
         }
         let runs: Vec<_> = passing.par_iter().map(|run| run.beside(&metrics, unit, progress)).collect();
         progress.check()?;
-        let mut by_series: Vec<Vec<Passing>> = metrics.series.iter().map(|_| Vec::new()).collect();
+        let mut by_series: Vec<Vec<PassingCurve>> = metrics.series.iter().map(|_| Vec::new()).collect();
         for run in runs {
             match run {
                 Ok(curves) => {
                     metrics.passing_runs += usize::from(curves.iter().any(Option::is_some));
                     by_series.iter_mut().zip(curves).for_each(|(runs, curve)| runs.extend(curve));
                 }
-                Err(error) => metrics.warnings.push(format!("left out of the band: {error}")),
+                Err(error) => metrics.warnings.push(format!("a passing run was left out of the band: {error}")),
             }
         }
         if metrics.passing_runs == 0 && !passing.is_empty() && !metrics.series.is_empty() {
@@ -84,46 +84,47 @@ impl Metrics {
         }
         metrics.warnings.sort();
         metrics.warnings.dedup();
-        metrics.judge(&by_series);
+        metrics.diagnose(&by_series);
         Ok(metrics)
     }
 
-    fn judge(&mut self, passing: &[Vec<Passing>]) {
-        let likely: Vec<_> = self.series.par_iter_mut().zip(passing).map(|(series, runs)| mark(series, runs)).collect();
-        let sim_rate = self.series.iter_mut().zip(passing).find(|(series, _)| series.kind == Kind::SimRate);
+    fn diagnose(&mut self, passing: &[Vec<PassingCurve>]) {
+        let likely: Vec<_> =
+            self.series.par_iter_mut().zip(passing).map(|(series, runs)| find_change_point(series, runs)).collect();
+        let sim_rate = self.series.iter_mut().zip(passing).find(|(series, _)| series.kind == SeriesKind::SimRate);
         let slowdown = sim_rate.and_then(|(series, runs)| {
             let Slowdown { at, factor } = slowdown::find(series, runs)?;
-            series.bend = Some(series.bend_at((at, Slope::Down)));
+            series.bend = Some(series.change_point_at((at, Slope::Down)));
             Some((series.times()[at], factor))
         });
-        // A message that stops is no sign that work did.
+        // When a message stops appearing, that does not show that the work stopped.
         let stop = hang::find(&self.series, passing).filter(|_| self.origin == Origin::MetricRecords);
         self.stopped = stop.as_ref().map(|stop| stop.time);
         let diagnosed = match (slowdown, stop) {
-            // A design that has hung may also spin, and then the slow simulator is only a symptom.
-            (_, Some(stop)) if stop.queue.is_some() => Some(self.mark_stop(&stop)),
+            // A hung design may also spin, and then the slow simulator is only a symptom.
+            (_, Some(stop)) if stop.queue.is_some() => Some(self.diagnose_stop(&stop)),
             (Some((time, factor)), _) => {
                 self.diagnosis = Diagnosis::SimulatorSlowdown;
                 Some(format!("The simulator is struggling: from {time} it runs {factor:.0} times slower than before."))
             }
-            (None, stop) => stop.map(|stop| self.mark_stop(&stop)),
+            (None, stop) => stop.map(|stop| self.diagnose_stop(&stop)),
         };
         if self.diagnosis != Diagnosis::SimulatorSlowdown && self.series.iter().any(|series| series.bend.is_some()) {
             self.series.iter_mut().zip(likely).for_each(|(series, likely)| series.bend = series.bend.or(likely));
         }
         self.series.sort_by_key(|series| (series.bend.is_none(), series.bend.map(|bend| bend.time)));
         self.departure = self.series.iter().filter_map(Series::departure).min();
-        self.summary = diagnosed.unwrap_or_else(|| self.first_bend_in_words());
+        self.summary = diagnosed.unwrap_or_else(|| self.describe_first_change());
     }
 
-    fn mark_stop(&mut self, &Stop { counter, time, queue }: &Stop) -> String {
+    fn diagnose_stop(&mut self, &CompletionStop { counter, time, queue }: &CompletionStop) -> String {
         let name = &self.series[counter].name;
         let others = if self.series[counter].has_band() { " while passing runs still complete" } else { "" };
         let stopped = format!("completions ({name}) stopped by {time}{others}");
         let Some(queue) = queue else { return format!("No gauge shows work pending, but {stopped}.") };
         let level = self.series[queue].values().last().copied().map(short_number).unwrap_or_default();
         (self.diagnosis, self.stuck_queue) = (Diagnosis::Hang, Some(self.series[queue].name.clone()));
-        // A watchdog may end the run before the sums have had their say.
+        // A watchdog may end the run before the CUSUM test reaches its threshold.
         for (at, slope) in [(counter, Slope::Down), (queue, Slope::Up)] {
             let bend = &mut self.series[at].bend;
             *bend = bend.filter(|bend| bend.time <= time).or(Some(Bend { time, slope }));
@@ -131,7 +132,7 @@ impl Metrics {
         format!("Hang: {stopped}, and {} stopped draining and ends at {level}.", self.series[queue].name)
     }
 
-    fn first_bend_in_words(&self) -> String {
+    fn describe_first_change(&self) -> String {
         let runs = counted(self.passing_runs, "passing run");
         let Some(first) = self.series.first() else {
             return "There are no metric records and no messages with a time.".to_owned();
@@ -140,10 +141,10 @@ impl Metrics {
         match first.bend.map(|bend| (bend.time, bend.slope)) {
             Some((time, Slope::Up)) if first.has_band() => format!("{name} rises above the {runs} at {time}."),
             Some((time, Slope::Down)) if first.has_band() => format!("{name} falls below the {runs} at {time}."),
-            Some((time, Slope::Up)) => format!("{name} bends first, upwards at {time}."),
-            Some((time, Slope::Down)) => format!("{name} bends first, downwards at {time}."),
-            None if self.passing_runs > 0 => format!("No curve leaves the {runs}."),
-            None => "No curve bends.".to_owned(),
+            Some((time, Slope::Up)) => format!("{name} is the first curve to change: it rises at {time}."),
+            Some((time, Slope::Down)) => format!("{name} is the first curve to change: it falls at {time}."),
+            None if self.passing_runs > 0 => format!("Every curve stays within the band of the {runs}."),
+            None => "No curve has a change point.".to_owned(),
         }
     }
 
@@ -153,17 +154,17 @@ impl Metrics {
     }
 }
 
-/// Gives a curve its band and its bend. Returns a bend that counts only if another curve shows that the run is ill.
-fn mark(series: &mut Series, runs: &[Passing]) -> Option<Bend> {
-    series.band = (!runs.is_empty()).then(|| passing::band(series.times().len(), runs));
+/// Sets a curve's band and change point. Returns a weaker change point, which counts only if another curve has one.
+fn find_change_point(series: &mut Series, runs: &[PassingCurve]) -> Option<Bend> {
+    series.band = (!runs.is_empty()).then(|| baseline::band(series.times().len(), runs));
     let departure = match series.kind {
-        Kind::SimRate => None,
+        SeriesKind::SimRate => None,
         _ if runs.is_empty() => cusum::lasting_change(series).map(Departure::Sure),
-        _ => passing::departure(series, runs),
+        _ => baseline::departure(series, runs),
     };
     match departure? {
-        Departure::Sure(change) => series.bend = Some(series.bend_at(change)),
-        Departure::Likely(change) => return Some(series.bend_at(change)),
+        Departure::Sure(change) => series.bend = Some(series.change_point_at(change)),
+        Departure::Likely(change) => return Some(series.change_point_at(change)),
     }
     None
 }

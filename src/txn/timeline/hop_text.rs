@@ -9,30 +9,30 @@ use crate::io::{InputError, Source};
 use crate::log::sidecar::Fields;
 use crate::log::{self, Layout, with_entry_at};
 
-/// Hops are mostly wanted in about the order of the file, so one read serves many.
+/// Hops are mostly requested in file order, so one read of this size serves many.
 const WINDOW: usize = 32 << 10;
 
-pub struct File {
+pub struct HopFile {
     pub path: Arc<Path>,
     pub source: Source,
     pub layout: Layout,
-    /// Where its offsets start among those of all the files.
+    /// This file's start, as if all the files were concatenated.
     pub base: u64,
 }
 
-pub struct Reader<'a> {
-    files: &'a [File],
+pub struct HopReader<'a> {
+    files: &'a [HopFile],
     window: Vec<u8>,
     window_start: u64,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(files: &'a [File]) -> Reader<'a> {
-        Reader { files, window: Vec::new(), window_start: 0 }
+impl<'a> HopReader<'a> {
+    pub fn new(files: &'a [HopFile]) -> HopReader<'a> {
+        HopReader { files, window: Vec::new(), window_start: 0 }
     }
 
     /// The message at `offset`, and the file that it is in.
-    pub fn message(&mut self, offset: u64) -> Result<(String, &'a File), InputError> {
+    pub fn message(&mut self, offset: u64) -> Result<(String, &'a HopFile), InputError> {
         let file = &self.files[self.files.partition_point(|file| file.base <= offset) - 1];
         let message = match file.layout {
             Layout::Text => with_entry_at(&file.source, offset - file.base, |entry| log::text(entry.headline()))?,
@@ -43,7 +43,7 @@ impl<'a> Reader<'a> {
         Ok((message.unwrap_or_default(), file))
     }
 
-    fn line(&mut self, file: &File, offset: u64) -> Result<&[u8], InputError> {
+    fn line(&mut self, file: &HopFile, offset: u64) -> Result<&[u8], InputError> {
         let mut length = WINDOW;
         loop {
             let start = offset.checked_sub(self.window_start).map(|start| start as usize);
