@@ -36,7 +36,7 @@ unsafe extern "C" {
     fn fflush(stream: *mut c_void) -> i32;
 }
 
-/// Runs `work`. A panic, which has printed its message by then, gives `failed` in place of unwinding into C.
+/// Runs `work`. If it panics, the message is printed and `failed` is returned, so that nothing unwinds into C.
 pub fn guard<T>(failed: T, work: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or(failed)
 }
@@ -161,7 +161,7 @@ extern "C" fn dvlens_w2s_finish() -> i64 {
     guard(session::FAILED, session::finish)
 }
 
-/// What it gives lasts until the next call.
+/// The strings stay valid until the next call.
 #[unsafe(no_mangle)]
 extern "C" fn dvlens_w2s_texts(message: &mut *const c_char, tape: &mut *const c_char) {
     static KEPT: Mutex<Vec<CString>> = Mutex::new(Vec::new());

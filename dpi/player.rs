@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use crate::base::recording::tape::{self, Reader};
 use crate::base::vector::{Vector, Word};
 
-/// In place of a delay.
+/// These are returned in place of a delay.
 const ENDED: i64 = -1;
 pub const FAILED: i64 = -2;
 
@@ -15,13 +15,13 @@ static PLAYER: Mutex<Option<Player>> = Mutex::new(None);
 
 struct Player {
     reader: Reader<BufReader<File>>,
-    /// For each channel of the tape, the number of its shadow and that one's lowest bit in `packed`.
+    /// For each channel of the tape, the number of its shadow register and that register's lowest bit in `packed`.
     places: Vec<(usize, u32)>,
     /// All shadows side by side, the first lowest.
     packed: Vec<Word>,
 }
 
-/// `layout` has the name and width of each shadow. Gives a bit for each, set if the tape drives it.
+/// `layout` has the name and width of each shadow register. Returns a bit for each, set if the tape drives it.
 pub fn open(path: &str, layout: &str, femtoseconds: i64) -> Option<Vector> {
     let opened = Player::open(path, layout, femtoseconds);
     let (player, enabled) = opened.inspect_err(|cause| eprintln!("dvlens: {path}: {cause}")).ok()?;
@@ -29,7 +29,7 @@ pub fn open(path: &str, layout: &str, femtoseconds: i64) -> Option<Vector> {
     Some(enabled)
 }
 
-/// Gives each shadow that the next step changes to `set`, and returns the delay that follows.
+/// Passes each shadow register that the next step changes to `set`, and returns the delay that follows.
 pub fn next_each(mut set: impl FnMut(usize, &Vector)) -> i64 {
     step(|Player { reader, places, .. }| {
         reader.changed.iter().for_each(|&channel| set(places[channel].0, &reader.values[channel]));

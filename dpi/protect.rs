@@ -18,7 +18,7 @@ const DIVERTED_PREFIX: &str = "w2s_dump_";
 const WRITING_FLAGS: i32 = 3;
 
 struct Protected {
-    /// Device and inode, which are the same through any link.
+    /// The device and inode, which are the same through any link.
     identity: (u64, u64),
     is_announced: bool,
 }
@@ -37,7 +37,7 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().filter(std::fs::Metadata::is_file).map(|found| (found.dev(), found.ino()))
 }
 
-/// Covers the libraries that the simulator has loaded so far.
+/// This covers only the libraries that the simulator has loaded so far.
 pub fn protect(path: &Path) {
     let Some(identity) = identity(path) else { return };
     PROTECTED.lock().unwrap_or_else(PoisonError::into_inner).push(Protected { identity, is_announced: false });

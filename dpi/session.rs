@@ -1,4 +1,4 @@
-//! A recording or a replay inside a user's testbench, from its plusargs to its check. `dvlens` does all the thinking.
+//! Runs a recording or a replay inside a user's testbench. It calls the `dvlens` program to plan and to check.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -32,14 +32,14 @@ struct Session {
     instance: String,
     /// For each port, whether it is a one-bit input.
     may_be_clock: Vec<bool>,
-    /// Each empty where there is none.
+    /// This path and the next two are empty if there is no such file.
     recording: String,
     tape: String,
     plan: String,
     /// The waveform that is replayed, and how it was at the start.
     source: String,
     source_stamp: Option<(u64, SystemTime)>,
-    /// Until the session is finished, or a write fails.
+    /// It is `None` once the session has finished or a write has failed.
     recorder: Option<Recorder<File>>,
     /// Keeps other replays out of this one's folder.
     lock: Option<File>,
@@ -84,7 +84,7 @@ pub fn protect_named_recording() {
     }
 }
 
-/// Gives 1 if there is something to record, and 0 if the test is just to run.
+/// Returns 1 if there is something to record, and 0 if the test is only to run.
 pub fn start(bench: &str, program: &str) -> i64 {
     let mut started = Session { program: program.to_owned(), ..Session::default() };
     started.attempt(|session| session.start(bench));
@@ -145,7 +145,7 @@ pub fn watch(call: &Call) {
     }
 }
 
-/// Gives 0 if the recording is whole, and a replay is equivalent.
+/// Returns 0 if the recording is complete and, for a replay, the outcome is equivalent.
 pub fn finish() -> i64 {
     let mut session = session();
     let Some(session) = session.as_mut() else { return FAILED };
@@ -155,13 +155,13 @@ pub fn finish() -> i64 {
     if session.has_failed { FAILED } else { 0 }
 }
 
-/// What there is to say about the last step, and the tape's path.
+/// The message of the last step, and the tape's path.
 pub fn texts() -> [String; 2] {
     session().as_ref().map(|session| [session.message.trim_end().to_owned(), session.tape.clone()]).unwrap_or_default()
 }
 
-/// Runs as the process ends, which after `$fatal` is the only thing that does. Says whether all went well, and what
-/// has not been said yet.
+/// Runs as the process exits, which after `$fatal` is the only hook left. Returns whether all went well, and any
+/// message that has not been printed yet.
 pub fn at_exit(status: i32) -> (bool, Option<String>) {
     let was_finished = session().as_ref().map(|session| session.is_finished);
     let Some(was_finished) = was_finished else {
@@ -251,7 +251,7 @@ impl Session {
         };
         let unstartable = |cause| format!("cannot run dvlens ({cause}); put it on PATH");
         let mut child = spawn("dvlens").or_else(|_| spawn(&self.program)).map_err(unstartable)?;
-        // If it leaves before reading, its status tells.
+        // If the program exits before reading, its status reports that.
         child.stdin.take().map(|mut pipe| pipe.write_all(input.as_bytes()));
         let output = child.wait_with_output().map_err(unstartable)?;
         let [answer, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());

@@ -1,4 +1,4 @@
-//! The little of VPI (IEEE 1800, annex K) that system calls need, behind a safe interface.
+//! The few VPI functions (IEEE 1800, annex K) that system calls need, behind a safe interface.
 
 #![allow(unsafe_code, reason = "VPI is a C interface")]
 
@@ -113,9 +113,10 @@ fn call_back(reason: i32, work: fn()) {
     unsafe { (simulator.vpi_register_cb)(&callback) };
 }
 
-/// Tells `report` of each `$error` and `$fatal` on Icarus, which counts them nowhere. A failed assertion is an `$error`.
+/// Calls `report` for each `$error` and `$fatal` on Icarus, which does not count them. A failed assertion is an
+/// `$error`.
 ///
-/// Icarus's own module asks for the file of such a call in order to print it, and that question is intercepted.
+/// Icarus's own module asks for the file of such a call in order to print it, and that request is intercepted.
 pub fn watch_errors(report: fn(String)) {
     static REPORT: OnceLock<fn(String)> = OnceLock::new();
     unsafe extern "C" fn get_str(property: i32, object: Handle) -> *const c_char {
@@ -268,7 +269,7 @@ impl Simulator {
         }
     }
 
-    /// Listed on a call's first run, and kept with it for the rest of the simulation.
+    /// The arguments are listed on a call's first run, and kept with it for the rest of the simulation.
     fn arguments(&self, call: Handle) -> &'static [Argument] {
         // SAFETY: `call` is the running call, whose user data is only ever the list that is leaked here. An iterator
         // frees itself at its end, and is not used after it.
@@ -285,7 +286,7 @@ impl Simulator {
         }
     }
 
-    /// What comes back lasts until the next read.
+    /// The result stays valid until the next read.
     fn get(&self, argument: &Argument, format: i32) -> *mut c_void {
         let mut value = Value { format, pointer: null_mut() };
         // SAFETY: an argument's handle lasts as long as the simulation.
@@ -344,7 +345,7 @@ impl Call {
         self.arguments.iter().map(|argument| argument.width)
     }
 
-    /// Gives `notice` each later value of a signal.
+    /// Calls `notice` with each later value of a signal.
     pub fn watch(&self, index: usize, notice: Box<Notice>) {
         let Argument { handle: object, width } = self.arguments[index];
         let watcher = Box::into_raw(Box::new(Watcher { words: width.div_ceil(32), notice }));

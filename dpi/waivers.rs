@@ -58,7 +58,7 @@ fn today() -> Day {
     Day { year: year + 1900, month: month as u32 + 1, day: day as u32 }
 }
 
-/// Goes by the byte order mark, as the commands do.
+/// Decodes by the byte order mark, as the commands do.
 fn decoded(bytes: &[u8]) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
@@ -76,7 +76,7 @@ fn load(path: &Path) -> Result<(), String> {
     WAIVERS.set(waivers).map_err(|_| "the waivers have been read already".to_owned())
 }
 
-/// What is wrong with the file, or an empty string.
+/// Returns what is wrong with the file, or an empty string.
 #[unsafe(no_mangle)]
 extern "C" fn dvlens_waivers_load(path: Text) -> *const c_char {
     answer(|| load(Path::new(OsStr::from_bytes(path.bytes()))).err().unwrap_or_default().into())

@@ -59,7 +59,7 @@ impl Bit {
     }
 }
 
-/// The lowest word comes first, and bits above the width are zero.
+/// A four-state value of any width. The lowest word comes first, and bits above the width are zero.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Vector {
     width: u32,
@@ -71,7 +71,7 @@ impl Clone for Vector {
         Vector { width: self.width, words: self.words.clone() }
     }
 
-    /// The derived form would allocate for every change.
+    /// The derived `clone_from` would allocate at every value change.
     fn clone_from(&mut self, other: &Vector) {
         self.width = other.width;
         self.words.clone_from(&other.words);
@@ -79,7 +79,7 @@ impl Clone for Vector {
 }
 
 impl Vector {
-    /// Every word the same.
+    /// A value in which every word is `word`.
     pub fn filled(width: u32, word: Word) -> Vector {
         let mut vector = Vector { width, words: vec![[0; 2]; width.div_ceil(32) as usize] };
         vector.fill_with(|_| word);
@@ -104,7 +104,7 @@ impl Vector {
         &self.words
     }
 
-    /// Sets each word, given its number.
+    /// Sets each word to what `word` returns for its index.
     #[inline]
     pub fn fill_with(&mut self, mut word: impl FnMut(usize) -> Word) {
         self.words.iter_mut().enumerate().for_each(|(index, own)| *own = word(index));
@@ -165,7 +165,7 @@ impl Vector {
         }
     }
 
-    /// A digit for each bit, most significant first.
+    /// One digit for each bit, most significant first.
     pub fn digits(&self) -> String {
         (0..self.width as usize).rev().map(|index| char::from(Bit::at(&self.words, index).digit())).collect()
     }
@@ -174,13 +174,13 @@ impl Vector {
         self.words.iter().all(|word| word[1] == 0)
     }
 
-    /// Of the lowest bit, if that is 0 or 1.
+    /// The level of the lowest bit, if it is 0 or 1.
     #[inline]
     pub fn level(&self) -> Option<bool> {
         self.words.first().filter(|word| word[1] & 1 == 0).map(|word| word[0] & 1 == 1)
     }
 
-    /// Replaces this many bits of `whole`, from bit `offset` up.
+    /// Copies this value into `whole`, starting at bit `offset`.
     pub fn write_into(&self, whole: &mut [Word], offset: u32) {
         for (index, word) in self.words.iter().enumerate() {
             let (at, shift) = (offset as usize / 32 + index, offset % 32);

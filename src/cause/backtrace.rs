@@ -1,4 +1,5 @@
-//! Gives weight to the events that look like harm, and passes it back along causes to the events that have none.
+//! Weights the events that look harmful, and passes each weight back to the event's causes until it reaches one with
+//! none.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -14,25 +15,25 @@ use crate::io::{Cancelled, Progress};
 use crate::rtl::VarId;
 use crate::wave::Value;
 
-/// Weights of harm, where a net that starts to differ has 1.
+/// The weights of kinds of harm. A net that starts to differ has weight 1.
 const DRIFT: f32 = 4.0;
 const FIRST_OF_NOTE: f32 = 2.0;
 const OPEN_AT_FAILURE: f32 = 1.5;
 const BAD_VALUE_QUOTED: f32 = 3.0;
 const BOTH_VALUES_QUOTED: f32 = 8.0;
 const HARMLESS: f32 = 0.01;
-/// A checker reports what it sampled this many cycles before, at most.
+/// A checker reports values that it sampled at most this many cycles earlier.
 const CHECKER_CYCLES: u64 = 2;
-/// Less than this is not passed on.
+/// A smaller weight is not passed on.
 const NEGLIGIBLE: f32 = 1e-3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Link {
-    /// The RTL assigns from it.
+    /// The cause is in the fan-in of the effect.
     Drives,
-    /// The same, through a register or memory that is not dumped.
+    /// The cause reaches the effect through a register or memory that is not dumped.
     Stored(VarId),
-    /// It is the same net, a moment earlier.
+    /// The cause is the previous event of the same net.
     Held,
     SameValues,
     Precedes,
@@ -46,7 +47,7 @@ pub struct Cause {
 }
 
 impl Cause {
-    /// A faint guess carries weight, but makes no story.
+    /// A weak guess receives weight, but is not shown in a propagation path.
     pub fn is_likely(&self) -> bool {
         self.link != Link::Precedes || self.share >= 0.25
     }
@@ -54,15 +55,15 @@ impl Cause {
 
 #[derive(Default)]
 pub struct Account {
-    /// Its own weight as harm, and the part of that which ties it to the failure.
+    /// The event's own weight as harm. `at_failure` is the share of it that ties the event to the failure.
     pub harm: f32,
     pub at_failure: f32,
-    /// The weight that no cause took off it.
+    /// The weight that was not passed on to any cause.
     pub kept: f32,
     pub causes: Vec<Cause>,
-    /// With each effect's share in this event.
+    /// The events that this one caused, each with this event's share in it.
     pub effects: Vec<Cause>,
-    /// The effect that leads on to the most telling end, and how telling that is.
+    /// The effect that leads to the end most related to the failure. `goal` measures how related that end is.
     pub onward: Option<Cause>,
     pub goal: f32,
     pending: f32,
@@ -90,7 +91,7 @@ impl Credit {
                 causes.iter().for_each(|cause| credit.account(cause.event).effects.push(Cause { event: id, ..*cause }));
                 let account = credit.account(id);
                 (account.causes, account.is_traced) = (causes, true);
-                // Among ends that say as much about the failure, the later is the better.
+                // Of two ends that are equally related to the failure, the later one is preferred.
                 let own_goal = account.at_failure + HARMLESS * start as f32 / case.span.end as f32;
                 if own_goal > account.goal {
                     (account.goal, account.onward) = (own_goal, None);
@@ -128,7 +129,7 @@ impl Credit {
                 Some(Excuse::DiffersWhenPassing) => 0.2,
                 Some(Excuse::Dismissed) => continue,
             };
-            // The longer a net has differed all along, the longer that has done no harm.
+            // A net that has differed since early on has been harmless for most of the run.
             let lateness = case.since(number) as f32 / case.span.end as f32;
             let novelty = if case.is_steady(number) { (2.0 * lateness).clamp(0.1, 1.0) } else { 1.0 };
             let first = net.events.clone().next();
@@ -146,7 +147,7 @@ impl Credit {
                 account.at_failure = weight;
             }
         }
-        // A cause comes before its effects, however well it hides the way to them.
+        // The earliest difference gets weight of its own, because the path from it to its effects may be missed.
         let is_of_note =
             |&net: &usize| case.nets[net].excuse.is_none() && !case.is_steady(net) && !case.heals_at_start_up(net);
         let onsets = (0..case.nets.len()).filter(is_of_note).filter_map(|net| case.nets[net].onset);
@@ -177,7 +178,7 @@ impl Credit {
     }
 }
 
-/// The numbers in the failure's message, as lower-case digits without prefix or leading zeros.
+/// The numbers in the failure's message, as lower-case digits without a prefix or leading zeros.
 struct Quoted(FxHashSet<String>);
 
 impl Quoted {
@@ -195,7 +196,7 @@ impl Quoted {
         spellings.into_iter().flatten().any(|spelling| self.0.contains(&significant(&spelling)))
     }
 
-    /// A flag's values, and a small number alone, are in most messages by chance.
+    /// Most messages contain a flag's values or a small number by chance, so those get no weight.
     fn weight(&self, [good, bad]: &[Value; 2]) -> f32 {
         match bad.bit_string() {
             Some(digits) if digits.len() < 3 || !self.holds(bad) => 0.0,

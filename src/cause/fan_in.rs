@@ -1,4 +1,5 @@
-//! An event's causes according to the RTL: the differences that its assignments read, on the branches that were taken.
+//! Finds an event's causes in the RTL: the differing signals that its assignments read, on the branches that were
+//! taken.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -16,44 +17,44 @@ use super::{Driver, Source};
 use crate::compare::MatchId;
 use crate::rtl::{Assignment, Bits, Design, Expr, ExprId, Op, Read, ReadTime, Timing, VarElement, VarId};
 
-/// Deeper expressions are not evaluated, and count as depending on all that they read.
+/// A deeper expression is not evaluated, and counts as depending on all that it reads.
 const MAX_DEPTH: usize = 200;
-/// The clock edges at which a write to something undumped is looked for: within one event, and in all.
+/// At how many clock edges a write to undumped state is looked for, within one event and in all.
 const EDGES_PER_EVENT: usize = 64;
 const EDGES_PER_STORE: usize = 20_000;
-/// And just before it is read, if it takes its value from something else that is not dumped.
+/// How many edges before a read are searched as well, if the state is fed by other undumped state.
 const EDGES_LOOKED_BACK: u64 = 16;
 const CAUSES_PER_WRITE: usize = 8;
-/// What going through such a store adds to the depth.
+/// How much it adds to the depth to go through undumped state.
 const STORE_DEPTH: usize = 16;
-/// How likely it is that a drift explains what the drivers do not, where it can.
+/// The probability that a drift explains an event which its fan-in does not.
 const DRIFT_SHARE: f32 = 0.7;
 const DRIVERS_SHOWN: usize = 8;
 
 /// A time at which the runs wrote differently to a register or memory that is not dumped.
 struct WrongWrite {
     time: u64,
-    /// In either run; `None` if that is not known, or it is no array.
+    /// The elements that either run wrote. `None` stands for an unknown element, or a variable that is not an array.
     elements: Vec<Option<u128>>,
     causes: Vec<EventId>,
 }
 
 /// A register or memory that is not dumped.
 struct Store {
-    /// Those that a dumped difference causes directly, in time order.
+    /// The wrong writes that a dumped difference causes directly, in time order.
     writes: Vec<Rc<WrongWrite>>,
-    /// If so, it can also go wrong at a time when nothing that is dumped differs.
+    /// Such state can also go wrong at a time when no dumped signal differs.
     is_fed_by_stores: bool,
 }
 
-/// `None` where both runs wrote the same.
+/// An entry is `None` where both runs wrote the same.
 type WritesByTime = FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>;
 
 pub struct Drivers<'a> {
     binding: &'a PairBinding<'a>,
     design: &'a Design,
     case: &'a Case<'a>,
-    /// For each net, unless it lies outside the design or the bench drives it.
+    /// The variable of each net. It is `None` if the net is outside the design or the testbench drives it.
     sources: Vec<Option<VarElement>>,
     stores: RefCell<FxHashMap<VarId, Rc<Store>>>,
     writes: RefCell<WritesByTime>,
@@ -77,7 +78,7 @@ impl<'a> Drivers<'a> {
         self.sources[net].is_some()
     }
 
-    /// Whether the net belongs to the bench, or is driven by it.
+    /// Whether the net belongs to the testbench or is driven by it.
     pub fn is_outside(&self, net: usize) -> bool {
         !self.knows(net) && !self.binding.lacks(self.case.nets[net].difference)
     }
@@ -91,7 +92,7 @@ impl<'a> Drivers<'a> {
         self.design.var(var).path.rsplit('.').next().unwrap_or_default()
     }
 
-    /// `None` if the RTL does not drive the net; empty if nothing that drives it differs.
+    /// Returns `None` if the RTL does not drive the net, and an empty list if nothing in its fan-in differs.
     pub fn causes(&self, id: EventId, guesser: &Guesser) -> Option<Vec<Cause>> {
         let event = &self.case.events[id];
         let (var, element) = self.sources[event.net]?;
@@ -99,7 +100,7 @@ impl<'a> Drivers<'a> {
         if !step.blame_part((var, element), 0) && self.design.var(var).is_clocked() {
             step.found.extend(self.case.continued(id).map(|earlier| (earlier, Link::Held)));
         }
-        // What the good run knows cannot have come from where it has an X.
+        // A known value in the good run cannot have come from a signal that is X there.
         let could_cause = |&(cause, _): &(EventId, Link)| {
             cause != id
                 && (self.case.events[cause].nature != Nature::GoodUnknown || event.nature == Nature::GoodUnknown)
@@ -114,25 +115,25 @@ impl<'a> Drivers<'a> {
         if !step.found.is_empty() {
             return Some(self.shared_out(step.found, event.start, 1.0));
         }
-        // Realigning leaves out part of one run, and with it what that part wrote.
+        // Realigning skips some cycles of one run, and so the writes made in them.
         let drift = self.case.alignment.0.iter().rev().find(|drift| drift.rejoined <= event.start);
         let drift = drift.filter(|drift| step.reads_store || event.start - drift.rejoined <= self.case.period);
         let openers = drift.iter().flat_map(|drift| self.case.openers(drift)).map(|opener| (opener, Link::Precedes));
-        // A word that went wrong with no wrong write may have shown elsewhere before.
+        // A word that is wrong without a wrong write may have had its value on another net earlier.
         Some(match guesser.same_values(id).filter(|_| step.reads_store) {
             Some(sighting) => vec![sighting],
             None => self.shared_out(openers.collect(), event.start, DRIFT_SHARE),
         })
     }
 
-    /// Of several drivers that differ, one that always does is the least likely to be what matters.
+    /// Shares `whole` among the causes. A signal that always differs is the least likely to matter.
     fn shared_out(&self, found: Vec<(EventId, Link)>, time: u64, whole: f32) -> Vec<Cause> {
         let weight = |event| 0.1 + self.case.surprise(event, time);
         let total: f32 = found.iter().map(|&(event, _)| weight(event)).sum();
         found.into_iter().map(|(event, link)| Cause { event, link, share: whole * weight(event) / total }).collect()
     }
 
-    /// The assignment that ran in the bad run; or else the one that ran in the good run, or may have run.
+    /// The assignment that ran in the bad run. If none did, it is the one that ran in the good run, or may have run.
     pub fn source(&self, id: EventId) -> Option<Source> {
         let event = &self.case.events[id];
         let (var, _) = self.sources[event.net]?;
@@ -180,7 +181,7 @@ impl<'a> Drivers<'a> {
         }
         let (case, (dumped, hidden)) = (self.case, self.binding.rtl.dumped_fan_in(vec![var]));
         let is_fed_by_stores = hidden.into_iter().any(|inner| self.design.var(inner).is_clocked());
-        // A store that feeds itself finds this.
+        // This placeholder ends the recursion for state that feeds itself.
         self.stores.borrow_mut().insert(var, Rc::new(Store { writes: Vec::new(), is_fed_by_stores }));
         let nets = dumped.iter().filter_map(|&signal| case.nets.get(*case.track_of.get(&case.pair.match_of(signal)?)?));
         let events = nets.flat_map(|net| &case.events[net.events.clone()]);
@@ -204,7 +205,7 @@ impl<'a> Drivers<'a> {
         let mut step = TimeStep::new(self, time);
         step.blame_part((var, None), depth);
         let causes: BTreeSet<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
-        // What a store keeps handing on to itself adds up; the latest events stand for the rest.
+        // State that feeds itself accumulates causes, so only the latest are kept.
         let mut causes: Vec<_> = causes.into_iter().collect();
         causes.sort_by_key(|&cause| Reverse(self.case.events[cause].start));
         causes.truncate(CAUSES_PER_WRITE);
@@ -280,7 +281,8 @@ impl<'a> TimeStep<'a> {
         assignment.guard.map_or([Some(true); 2], |guard| self.value(guard, depth + 1).map(Bits::truth))
     }
 
-    /// Collects what makes the assignments to `part` differ, and says whether both runs surely replace its value.
+    /// Collects the events that make the assignments to a variable differ. Returns whether both runs surely overwrite
+    /// it.
     fn blame_part(&mut self, (var, element): VarElement, depth: usize) -> bool {
         let mut is_settled = [false; 2];
         for assignment in self.drivers.design.var(var).assignments.iter().rev() {
@@ -301,7 +303,7 @@ impl<'a> TimeStep<'a> {
         is_settled == [true; 2]
     }
 
-    /// Collects what makes an expression differ.
+    /// Collects the events that make an expression differ.
     fn blame(&mut self, id: ExprId, depth: usize) {
         let [good, bad] = self.value(id, depth);
         if good == bad && good.number().is_some() || !self.blamed.insert(id) {

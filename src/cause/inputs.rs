@@ -1,4 +1,4 @@
-//! Warns when the design is given other inputs before anything inside it differs.
+//! Warns when the design's inputs differ before anything inside it does.
 
 use super::RankInputs;
 use super::binding::PairBinding;
@@ -9,7 +9,7 @@ use crate::compare::{Comparison, Difference, Pair};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
     Input,
-    /// It may just be an input's echo through logic.
+    /// A wire may only be passing on an input's difference.
     Wire,
     Inside,
     Elsewhere,
@@ -52,8 +52,8 @@ fn by_ports(binding: &PairBinding, difference: &Difference) -> Side {
     }
 }
 
-/// With no directions to go by, an input is a variable of the bench that is also seen within the design. Unless the
-/// design is named, the bench is the outermost scope.
+/// Without port directions, an input is a testbench variable that also has a name inside the design. Unless the user
+/// names the design, the testbench is the outermost scope.
 fn by_names(pair: &Pair, difference: &Difference, dut: Option<&str>) -> Side {
     let is_within = |name: &str| match dut {
         Some(prefix) => name.starts_with(prefix),

@@ -1,4 +1,4 @@
-//! The differences up to the failure, realigned and cut into events.
+//! Realigns the differences up to the failure, and cuts them into events.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -18,17 +18,17 @@ const MAX_NETS: usize = 20_000;
 /// In a huge file the changes of so many nets would fill the budget in a few cycles. Fewer are followed for longer.
 const MAX_NETS_IF_HUGE: usize = 5_000;
 const HUGE_BYTES: u64 = 256 << 20;
-/// Signals that do not differ are read too: these many for the RTL's conditions, and these to tell a drift of the whole
-/// run from a few counters that lag.
+/// Some signals that do not differ are read too. The fan-in is needed to evaluate the RTL's conditions, and a sample of
+/// the rest tells a drift of the whole run from a few counters that lag.
 const MAX_FAN_IN: usize = 20_000;
 const WITNESSES: usize = 64;
 const MAX_CHANGES: usize = 1_000_000;
 const MAX_EVENTS: usize = 200_000;
-/// Where nets are left out, no story reaches the failure, and what counts is how each net starts to differ.
+/// When nets are left out, no path reaches the failure, and only the first events of each net matter.
 const MAX_EVENTS_IN_A_STORM: usize = 50_000;
-/// Of a large file, one part in this many of the time before the first difference is read.
+/// In a large file, this fraction (one in so many) of the time before the first difference is read.
 const LEAD_IN_SHARE: u64 = 64;
-/// Two values are worth recognising elsewhere if they have this many bits after their leading zeros.
+/// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
 const TELLING_BITS: usize = 7;
 
 pub type EventId = usize;
@@ -38,7 +38,7 @@ pub enum Nature {
     Values,
     /// The bad run has X or Z where the good one has a value.
     BadUnknown,
-    /// They differ only where the good run has X or Z. It passed like that, so nothing needed those bits.
+    /// The runs differ only in bits that are X or Z in the good run. That run passed, so nothing needed those bits.
     GoodUnknown,
 }
 
@@ -57,7 +57,7 @@ impl Nature {
     }
 }
 
-/// A stretch in which a net holds one wrong value in place of one right value.
+/// An interval in which a net holds one wrong value in place of one right value.
 #[derive(Clone)]
 pub struct Event {
     pub net: usize,
@@ -66,15 +66,15 @@ pub struct Event {
     pub nature: Nature,
     /// The runs are out of step, so nearly everything differs.
     pub is_slipping: bool,
-    /// Stands for both values, if they are too long to recur by chance.
+    /// A hash of both values, if they are too long to recur by chance.
     pub values: Option<u64>,
-    /// How long the net had differed before, in events that count, and in how many intervals.
+    /// How long the net had differed in earlier events that count. `intervals` is the number of those intervals.
     differed: u64,
     intervals: u32,
 }
 
 impl Event {
-    /// Whether it says something about the net.
+    /// Whether the event is evidence about the net, and not due to a drift or to an X in the good run.
     pub fn counts(&self) -> bool {
         self.nature != Nature::GoodUnknown && !self.is_slipping
     }
@@ -84,22 +84,22 @@ pub struct Net<'a> {
     pub difference: &'a Difference,
     pub excuse: Option<Excuse>,
     pub events: Range<EventId>,
-    /// Its first event that counts.
+    /// The net's first event that counts.
     pub onset: Option<EventId>,
     since: u64,
 }
 
 pub struct Case<'a> {
     pub pair: &'a Pair,
-    /// The first of the comparison's differences, in their order.
+    /// The earliest of the comparison's differences, in the same order.
     pub nets: Vec<Net<'a>>,
-    /// Net by net, in time order.
+    /// The events, grouped by net and in time order within each.
     pub events: Vec<Event>,
-    /// One for each net, then those of signals that do not differ.
+    /// One track for each net, followed by the tracks of signals that do not differ.
     pub tracks: Vec<Track>,
     pub track_of: FxHashMap<MatchId, usize>,
     pub alignment: Alignment,
-    /// The clock's, or else the usual time between events.
+    /// The clock's period, or else the usual time between events.
     pub period: u64,
     pub span: Range<u64>,
     /// Whether a limit kept the span from covering all up to the failure.
@@ -142,8 +142,8 @@ impl<'a> Case<'a> {
             add(MatchId(id as u32));
         }
 
-        // Noise is a few nets and harm spreads to many, so the cause lies before most first differences. A run that is
-        // early needs some of the good run's time after the failure.
+        // Noise affects a few nets and a bug spreads to many, so the cause comes before most first differences. If the
+        // bad run is early, some of the good run is needed after the time of the failure.
         let [first, anchor] = [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
         let start = if pair.is_small() { 0 } else { first - first / LEAD_IN_SHARE };
         let end = failure.saturating_mul(2).saturating_add(1);
@@ -159,7 +159,7 @@ impl<'a> Case<'a> {
         let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IN_A_STORM };
         let most = (most_events / differences.len().max(1)).max(8);
         let tracks = excerpt.tracks[..differences.len()].par_iter().enumerate();
-        // What is open where the span starts is not new, but taken to have been so since it first differed.
+        // A difference that is open at the start of the span is taken to have been open since the net first differed.
         let age = |net: usize| match excerpt.tracks[net].intervals.first() {
             Some(first) if first.start == span.start => span.start.saturating_sub(differences[net].first),
             _ => 0,
@@ -184,7 +184,7 @@ impl<'a> Case<'a> {
         Ok(Case { pair, nets, events, tracks, track_of, alignment, period, span, is_partial, has_failure })
     }
 
-    /// The time of the failure, or else the last that is looked at.
+    /// The time of the failure, or else the last time that is analysed.
     pub fn last(&self) -> u64 {
         self.span.end.saturating_sub(1)
     }
@@ -220,7 +220,7 @@ impl<'a> Case<'a> {
         self.nets[net].since
     }
 
-    /// From 1 down to 0: how much it says that a net differs at `time`, in this event, given how much it has so far.
+    /// How unusual it is, from 0 to 1, that the event's net differs at `time`, given how often it has differed so far.
     pub fn surprise(&self, id: EventId, time: u64) -> f32 {
         const CALM_CYCLES: f32 = 8.0;
         const AFTERGLOW_CYCLES: f32 = 3.0;
@@ -228,7 +228,7 @@ impl<'a> Case<'a> {
         let cycles = |ticks: u64| ticks as f32 / self.period as f32;
         let differed =
             event.differed + if event.counts() { time.min(event.end).saturating_sub(event.start) } else { 0 };
-        // A net that flickers has always just differed, however briefly.
+        // Each earlier interval counts for a few cycles, so that a net that flickers is not surprising.
         let busy = cycles(differed) + AFTERGLOW_CYCLES * event.intervals as f32;
         let share = (busy + 1.0) / (cycles(time.saturating_sub(self.since(event.net))) + 1.0 + CALM_CYCLES);
         (-share.ln() / (1.0 + CALM_CYCLES).ln()).clamp(0.0, 1.0)
@@ -239,7 +239,7 @@ impl<'a> Case<'a> {
         self.surprise(id, time) < 0.2 && self.since(self.events[id].net) < time / 2
     }
 
-    /// Whether it is a habit of `net` to differ when the failure comes.
+    /// Whether `net` has been differing most of the time when the failure comes.
     pub fn is_steady(&self, net: usize) -> bool {
         self.latest(net, self.last()).is_some_and(|id| self.is_habit(id, self.last()))
     }
@@ -266,7 +266,8 @@ pub fn values(track: &Track, time: u64) -> [Value; 2] {
     [&track.good, &track.bad].map(|trace| trace.value_at(time))
 }
 
-/// `age` is how long the net had differed before its first. Of more than `most`, those in the middle are taken as one.
+/// Cuts a track into events. `age` is how long the net had differed before the first. If there are more than `most`,
+/// those in the middle are merged.
 fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u64, most: usize) -> Vec<Event> {
     let borders: Vec<_> = alignment.0.iter().map(|drift| drift.rejoined).collect();
     let mut spans = Vec::new();

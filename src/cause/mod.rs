@@ -1,9 +1,9 @@
-//! Which difference caused the failure.
+//! Ranks the differences between two runs by how likely each is to have caused the failure.
 //!
-//! A `case` cuts each difference into events, one for each pair of wrong values. An event's causes come from the RTL
-//! (`binding`, `drivers`) or from timing and values (`guess`). `credit` gives weight to the events that look like harm
-//! and passes it back to those that nothing explains, `verdict` orders them, and `story` tells what followed each.
-//! `glance` ranks what is not looked at so closely.
+//! `mismatch_events` cuts each difference into events, one for each pair of wrong values. An event's causes come from
+//! the RTL (`binding`, `fan_in`), or from timing and values (`without_rtl`). `backtrace` passes weight back to the
+//! events that nothing explains, `ranking` orders their nets, and `propagation` shows what followed from each.
+//! `quick_rank` handles the differences that are not analysed so closely.
 
 mod backtrace;
 mod binding;
@@ -38,23 +38,23 @@ use ranking::Tier;
 pub struct Ranking {
     /// Every difference, the likeliest cause first.
     pub suspects: Vec<Suspect>,
-    /// How many of them, from the first, may be the cause. The others follow one of these, or did no harm.
+    /// How many of the first suspects may be the cause. The others follow from one of these, or did no harm.
     pub accused: usize,
-    /// `drifts.0` lists them, and `drifts.good_time(t)` maps a time of the bad run to the good run's.
+    /// Where the bad run gains or loses cycles against the good one.
     pub drifts: Alignment,
     pub clock: Option<Clock>,
     pub basis: Basis,
     pub failure: Option<u64>,
-    /// Sentences on how far the ranking can be trusted.
+    /// Warnings on how far the ranking can be trusted.
     pub notes: Vec<String>,
-    /// With RTL: the comparison, with each net folded and named as the RTL connects it.
+    /// The comparison with its nets merged and named as the RTL connects them, if the RTL is known.
     pub refolded: Option<Comparison>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
-    /// Only what the comparison found.
+    /// Only the time and the values of each first difference were used.
     #[default]
     FirstDifferences,
     Intervals,
@@ -67,19 +67,19 @@ pub struct Suspect {
     pub id: MatchId,
     pub signal: String,
     pub aliases: Vec<String>,
-    /// From 1, and equal for a tie.
+    /// The position in the list, from 1. Tied suspects have the same rank.
     pub rank: usize,
     pub standing: Standing,
-    /// When it differs to most effect, which need not be the first time.
+    /// The time of the difference that had most effect, which need not be the first.
     pub time: u64,
     pub good: Value,
     pub bad: Value,
     pub why: String,
-    /// Its module if the RTL is known, and else its scope.
+    /// The signal's module if the RTL is known, or else its scope.
     pub module: String,
-    /// It is known only with the RTL.
+    /// The assignment that gave the value. It is known only with the RTL.
     pub source: Option<Source>,
-    /// In time order, from the suspect itself towards the failure. Empty far down the list.
+    /// The propagation path from the suspect towards the failure, in time order. It is empty far down the list.
     pub chain: Vec<Step>,
 }
 
@@ -88,13 +88,13 @@ pub struct Suspect {
 pub enum Standing {
     /// An X that starts in the bad run.
     Unknown,
-    /// Open when used, or still open at the failure.
+    /// The signal is still wrong when it is read, or at the failure.
     Open,
     /// An earlier difference explains it.
     Follows,
     /// It differs where the runs fall out of step.
     Drift,
-    /// Healed before use.
+    /// The signal matches again before it is read.
     Healed,
     Noise,
     /// It first differs after the failure.
@@ -125,7 +125,7 @@ pub struct Step {
     pub time: u64,
     pub good: Value,
     pub bad: Value,
-    /// How it follows from the step before.
+    /// How this step follows from the one before.
     pub note: String,
     pub source: Option<Source>,
 }
@@ -135,7 +135,7 @@ pub struct Step {
 pub struct Source {
     pub file: PathBuf,
     pub line: u32,
-    /// What it reads and the waveforms hold: operands first, then conditions.
+    /// The dumped signals in its fan-in: operands first, then conditions.
     pub drivers: Vec<Driver>,
 }
 
@@ -144,14 +144,14 @@ pub struct Driver {
     #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
-    /// As the assignment saw them, which for a register is just before the edge.
+    /// The value that the assignment read. For a register, that is the value just before the clock edge.
     pub good: Value,
     pub bad: Value,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Failure {
-    /// In the pair's ticks.
+    /// The time of the first error, in the pair's ticks.
     pub time: Option<u64>,
     /// The first error's text, whose numbers point at the values that were wrong.
     pub message: String,
@@ -168,7 +168,7 @@ pub struct RankInputs<'a> {
     pub noise: &'a FxHashSet<String>,
 }
 
-/// What the user has said about a difference.
+/// Why a difference is known to be harmless.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Excuse {
     Dismissed,

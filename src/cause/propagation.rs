@@ -1,4 +1,4 @@
-//! What followed from an event: the chain of differences towards the failure, and how far it spread.
+//! The propagation path from an event towards the failure, and how far the difference spread.
 
 use std::collections::VecDeque;
 
@@ -10,9 +10,9 @@ use super::fan_in::Drivers;
 use super::mismatch_events::{Case, EventId};
 use crate::base::text::counted;
 
-/// A longer chain loses its middle.
+/// A longer path is shown without its middle.
 const MAX_STEPS: usize = 16;
-/// Effects are counted only this far.
+/// Counting stops at this many effects.
 const MAX_EFFECTS: usize = 5_000;
 
 pub struct Story<'a> {
@@ -37,7 +37,7 @@ impl<'a> Story<'a> {
         self.credit.0.get(&end).is_some_and(|account| account.at_failure > 0.0) && !self.case.is_partial
     }
 
-    /// How many other nets differ as a result, in words, if any do.
+    /// Says how many other nets differ as a result, if any do.
     pub fn spread(&self, id: EventId) -> Option<String> {
         let (mut pending, mut seen) = (VecDeque::from([id]), FxHashSet::from_iter([id]));
         while seen.len() < MAX_EFFECTS
@@ -55,7 +55,7 @@ impl<'a> Story<'a> {
         (others > 0).then(|| format!("{bound}{}", counted(others, "other difference")))
     }
 
-    /// A net that the path comes back to is told once, and the round in between is left out.
+    /// The propagation path. If it returns to a net, that net is listed once and the loop is left out.
     pub fn chain(&self, id: EventId) -> Vec<Step> {
         let events = &self.case.events;
         let path: Vec<_> =

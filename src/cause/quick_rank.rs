@@ -1,4 +1,4 @@
-//! Judges a difference by what the comparison alone knows: how it starts, and whether it heals.
+//! Classifies a difference from the comparison alone: how it starts, and whether the signal matches again.
 
 use super::mismatch_events::{Nature, is_start_up};
 use super::ranking::{Judged, Tier, excused, scope_of};

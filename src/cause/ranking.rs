@@ -1,4 +1,4 @@
-//! Gives each net its standing, its reason and its place.
+//! Gives each net its standing, a reason and a rank.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -12,20 +12,20 @@ use super::propagation::Story;
 use super::{Excuse, Standing, Suspect};
 use crate::base::text::counted;
 
-/// A net leads the list if it has this share of the best score, and has done more harm than to differ.
+/// A net is a leading suspect if it has this share of the best score, and more weight than merely differing gives.
 const LEADING_SHARE: f32 = 0.08;
 const LEADING_SHARE_IF_STEADY: f32 = 0.2;
 const LEADING_HARM: f32 = 1.3;
-/// What is left of the score of a net that differs all the time, that the bench drives, or that differs when passing.
+/// The factors on the score of a net that always differs, that the testbench drives, or that differs in a passing pair.
 const STEADY: f32 = 0.5;
 const OUTSIDE_DESIGN: f32 = 0.3;
 const DIFFERS_WHEN_PASSING: f32 = 0.1;
-/// And for each time at which another suspect parts before it, up to this many.
+/// The factor for each earlier time at which another suspect diverges, and how often it is applied at most.
 const AFTER_RIVAL: f32 = 0.4;
 const MOST_RIVALS: usize = 3;
-/// Where more nets than this fall out of step at once, one of them stands for the drift.
+/// If more nets than this fall out of step at once, one of them represents the drift.
 const DRIFT_TIE: usize = 3;
-/// The most suspects that get a chain and a source.
+/// Only this many suspects get a propagation path and a source line.
 const TOLD: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,15 +43,15 @@ impl Tier {
 pub struct Judged {
     pub tier: Tier,
     pub score: f32,
-    /// What orders equal scores.
+    /// Suspects with equal scores are ordered by this time.
     pub since: u64,
     pub suspect: Suspect,
 }
 
-/// What a net has to answer for.
+/// The weight and the score of one net.
 #[derive(Clone, Copy)]
 struct Charge {
-    /// The event that kept most weight. `None` if the net has no event, as it only differs through a drift.
+    /// The event that kept most weight. It is `None` if the net differs only through a drift, and so has no event.
     event: Option<EventId>,
     kept: f32,
     score: f32,
@@ -82,7 +82,7 @@ pub fn in_order(mut judged: Vec<Judged>) -> Vec<Suspect> {
     judged.into_iter().map(|each| each.suspect).collect()
 }
 
-/// One for each net of the case.
+/// Scores each net of `table`.
 pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Judged> {
     let charges = charges(case, credit, drivers);
     let best = charges.iter().map(|charge| charge.score).fold(0.0, f32::max);
@@ -92,7 +92,7 @@ pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<
     };
     let bench = Bench { case, credit, drivers, story: Story::new(case, credit, drivers) };
 
-    // A cause is judged before its effects, which may share its standing.
+    // A cause is classified before its effects, because they may inherit its standing.
     let mut nets: Vec<_> = (0..case.nets.len()).collect();
     nets.sort_by_key(|&net| (!is_leading(net), case.since(net).min(case.nets[net].difference.first)));
     let mut rulings: Vec<Option<Ruling>> = case.nets.iter().map(|_| None).collect();
@@ -157,11 +157,11 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
     };
     let mut charges: Vec<_> = (0..case.nets.len()).map(charge).collect();
 
-    // Without the RTL, nothing tells which of the nets that part at one time drives the others.
+    // Without the RTL, nothing shows which of the nets that diverge together drives the others.
     let mut ties = FxHashMap::<_, Vec<usize>>::default();
     for (net, charge) in charges.iter().enumerate().filter(|(_, charge)| charge.kept > 0.0) {
         let Some(event) = charge.event.map(|id| &case.events[id]) else { continue };
-        // Registers that lack a reset all start as X, and are told apart by when they heal.
+        // Registers that lack a reset all start as X, and are told apart by when they match again.
         let kind = (case.is_steady(net), (event.nature == Nature::BadUnknown).then_some(event.end));
         match event.is_slipping {
             _ if case.nets[net].excuse.is_some() || event.nature == Nature::GoodUnknown => {}
@@ -172,7 +172,7 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
     }
     for ((_, kind), mut tie) in ties {
         let (peers, total): (_, f32) = (tie.len(), tie.iter().map(|&net| charges[net].kept).sum());
-        // That they all differ is one harm, not many.
+        // Nets that diverge together count as one symptom, not many.
         let most = tie.iter().map(|&net| charges[net].kept).fold(0.0, f32::max);
         let kept = if kind.is_some() { most.max(total - (peers - 1) as f32 * 0.8) } else { total };
         if kind.is_none() && peers > DRIFT_TIE {
@@ -182,7 +182,7 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
         tie.into_iter().for_each(|net| charges[net] = Charge { kept, peers, ..charges[net] });
     }
     for (net, charge) in charges.iter_mut().enumerate() {
-        // An X that is never overwritten is steady too, but no noise.
+        // An X that is never overwritten also differs all the time, but it is not noise.
         let is_plain = charge.event.is_some_and(|id| {
             let event = &case.events[id];
             event.counts() && (event.nature == Nature::Values || case.nets[net].onset != Some(id))
@@ -195,7 +195,7 @@ fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charg
         charge.score =
             discounts.iter().filter(|(applies, _)| *applies).fold(charge.kept, |score, (_, left)| score * left);
     }
-    // The nets that part later may be effects of an earlier suspect, by a way that was missed.
+    // A net that diverges later may be an effect of an earlier suspect, through a path that was missed.
     let is_rival = |&net: &usize| {
         let is_plain = charges[net].event.is_some_and(|id| case.events[id].counts());
         is_plain && charges[net].score >= LEADING_HARM && !case.is_steady(net)

@@ -1,4 +1,4 @@
-//! An event's likely causes without the RTL: the same wrong value seen earlier, or what was new just before it.
+//! Estimates an event's causes without the RTL, from the same wrong value seen earlier or from events just before it.
 
 use std::cell::Cell;
 
@@ -8,7 +8,7 @@ use super::Excuse;
 use super::backtrace::{Cause, Link};
 use super::mismatch_events::{Case, Event, EventId, Nature};
 
-/// An event that started within this many cycles before another may have set it off.
+/// An event that started within this many cycles before another may have caused it.
 const RECENT_CYCLES: u64 = 3;
 const RECENT_EVENTS: usize = 48;
 /// The first nets to differ may act at any later time, through a register or a memory.
@@ -16,26 +16,28 @@ const OLDEST_NETS: usize = 48;
 const CAUSES_KEPT: usize = 4;
 const WIDE_BITS: u32 = 16;
 
-/// Weights, where a net nearby that has just differed for the first time has 1.
+/// The weights of kinds of cause. A nearby net that has just differed for the first time has weight 1.
 const HELD: f32 = 1.0;
 const HELD_BY_HABIT: f32 = 0.2;
 const STILL_OPEN: f32 = 0.04;
 const HEALED_SINCE: f32 = 0.01;
 const NO_CAUSE: f32 = 0.15;
-/// What is left of the weight of a net that is known noise; and of data that is X as the cause of a known value, since
-/// that mostly makes more X.
+/// The factor on the weight of a net that is known noise. It also applies to X data as the cause of a known value,
+/// because X data mostly produces more X.
 const DOUBTED: f32 = 0.1;
 
 pub struct Guesser<'a> {
     case: &'a Case<'a>,
-    /// Of each event. Within a time, nets that have differed for longer come first, unless they always do.
+    /// The sort key of each event. At one time, nets that have differed for longer come first, unless they always
+    /// differ.
     order: Vec<(u64, u64)>,
-    /// These hold no event that is harmless or dismissed, and are in time order.
+    /// This list and those in `by_values` are in time order, and leave out harmless and dismissed events.
     by_start: Vec<EventId>,
     by_values: FxHashMap<u64, Vec<EventId>>,
-    /// With the event of each that was last looked up. Effects are traced in time order, so it is mostly still right.
+    /// The first nets to differ, each with its event that was last looked up. Effects are traced in time order, so that
+    /// event is usually still the right one.
     oldest: Vec<(usize, Cell<EventId>)>,
-    /// Each net's, from the outermost, with a number for each name.
+    /// The scopes of each net from the outermost, with a number for each name.
     scopes: Vec<Vec<usize>>,
 }
 
@@ -76,7 +78,7 @@ impl<'a> Guesser<'a> {
         if let Some(source) = self.same_values(id) {
             return vec![source];
         }
-        // An X that has been there from the start came from nowhere.
+        // An X that has been there from the start has no cause.
         if event.nature == Nature::BadUnknown
             && case.continued(id).is_none()
             && case.tracks[event.net].bad.index_at(event.start) == Some(0)
@@ -88,14 +90,14 @@ impl<'a> Guesser<'a> {
         let older = self.oldest.iter().filter_map(|(net, last)| self.latest(*net, event.start.checked_sub(1)?, last));
         let mut others: Vec<_> = recent.take(RECENT_EVENTS).chain(older).collect();
         others.retain(|&other| case.events[other].net != event.net && may_cause(case, &case.events[other]));
-        // Had an X that healed long ago been used, it would have shown somewhere since.
+        // If an X that cleared long ago had been read, it would have shown on another net since.
         others.retain(|&other| case.events[other].nature != Nature::BadUnknown || case.events[other].end >= lately);
-        // And one that start-up clears away explains another X at most.
+        // An X that clears during start-up can only explain another X.
         others.retain(|&other| {
             let other = &case.events[other];
             other.nature != Nature::BadUnknown || event.nature == other.nature || !case.heals_at_start_up(other.net)
         });
-        // Each net is heard once, by its latest event.
+        // Only the latest event of each net is kept.
         others.sort_unstable_by(|a, b| b.cmp(a));
         others.dedup_by_key(|other| case.events[*other].net);
 
@@ -112,7 +114,7 @@ impl<'a> Guesser<'a> {
             let (at, _) = causes.iter().enumerate().min_by(|(_, a), (_, b)| b.share.total_cmp(&a.share))?;
             Some(causes.remove(at))
         };
-        // A new list, since one is kept for every event.
+        // This allocates a short list, because one is kept for every event.
         let mut causes: Vec<_> = (0..CAUSES_KEPT).map_while(|_| take_likeliest()).collect();
         let no_cause = match held {
             _ if spreads_unknown => NO_CAUSE / 16.0,
@@ -141,7 +143,7 @@ impl<'a> Guesser<'a> {
         Some(last.get())
     }
 
-    /// Those of `events` that come before `id`, latest first.
+    /// The members of `events` that come before `id`, latest first.
     fn before(&self, events: &'a [EventId], id: EventId) -> impl Iterator<Item = EventId> + use<'a> {
         events[..events.partition_point(|&other| self.order[other] < self.order[id])].iter().rev().copied()
     }

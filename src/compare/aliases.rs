@@ -1,6 +1,6 @@
-//! Folds into one difference the names of a net that a dump records apart, as Icarus does for each port.
+//! Merges into one difference the names of a net that a dump records separately, as Icarus does for each port.
 //!
-//! Names are folded only if their whole waveforms are the same in both runs, and something connects them.
+//! Names are merged only if their whole waveforms are the same in both runs, and something connects them.
 
 use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,14 +12,14 @@ use super::{BAD, Comparison, Difference, GOOD, MatchId, Pair};
 use crate::io::Progress;
 use crate::wave::{Value, WaveError};
 
-/// The values that a flag, and a vector of [`VECTOR_BITS`] or more, must take before being alike is no chance.
+/// How many values a flag, or a vector of [`VECTOR_BITS`] or more, must take before equal waveforms are no coincidence.
 const BUSY_FLAG: usize = 9;
 const BUSY_VECTOR: usize = 4;
 const VECTOR_BITS: u32 = 4;
 /// Large files are read again only if one difference in this many looks like a port of another.
 const PORT_SHARE: usize = 10;
 
-/// Stands for a signal's whole waveform in one run.
+/// A hash of a signal's whole waveform in one run, and how many values it takes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Digest {
     hash: u64,
@@ -31,14 +31,14 @@ impl Difference {
         std::iter::once(self.signal.as_str()).chain(self.aliases.iter().map(String::as_str))
     }
 
-    /// What two names of one net cannot but share.
+    /// The properties that any two names of one net have in common.
     fn outline(&self) -> (u64, Option<u64>, [Option<&str>; 2]) {
         (self.first, self.healed, [&self.good, &self.bad].map(Value::bit_string))
     }
 }
 
 impl Pair {
-    /// Folds the names that the hierarchy suggests are connected. This may read the files again.
+    /// Merges the names that the hierarchy suggests are connected. This may read the files again.
     pub fn fold_aliases(&self, comparison: &mut Comparison, progress: &Progress) -> Result<(), WaveError> {
         let all = &comparison.differences;
         if !self.is_small() && count_ports(all) * PORT_SHARE < all.len() {
@@ -59,7 +59,7 @@ impl Pair {
             if values < if is_vector { BUSY_VECTOR } else { BUSY_FLAG } {
                 continue;
             }
-            // Of two registers that always agree, only a wire's name tells which it belongs to.
+            // If two registers always agree, only a wire's name shows which of them it belongs to.
             let by_name = same.iter().filter(|&&row| self.is_variable(all[row].id)).count() > 1;
             let mut neighbours = FxHashMap::default();
             for &(row, (scope, leaf)) in &names {
@@ -72,7 +72,7 @@ impl Pair {
         Ok(())
     }
 
-    /// Folds each two rows of `comparison` that are known to be `connected`, if their waveforms bear it out.
+    /// Merges each pair of `connected` rows of `comparison` whose waveforms are indeed the same.
     pub fn fold_connected(
         &self,
         comparison: &mut Comparison,
@@ -129,7 +129,7 @@ impl Pair {
         Ok(rows.iter().copied().zip(good?.into_iter().zip(bad?).map(Into::into)).collect())
     }
 
-    /// A net goes by the name of its variable, or else by its deepest.
+    /// A net is named after its variable, or else after its deepest name.
     fn fold(&self, comparison: &mut Comparison, mut nets: Nets) {
         let all = &mut comparison.differences;
         let mut is_folded = vec![false; all.len()];

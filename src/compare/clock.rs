@@ -1,4 +1,4 @@
-//! Finds the clock that the differences keep step with.
+//! Finds the clock on whose edges the differences start.
 
 use std::cmp::Reverse;
 
@@ -13,9 +13,9 @@ const FEWEST_CYCLES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Clock {
-    /// Of the bad run.
+    /// The clock's signal in the bad run.
     pub signal: SignalId,
-    /// In ticks.
+    /// The period, in ticks.
     pub period: u64,
 }
 
@@ -24,7 +24,7 @@ impl Pair {
         self.named_clock
     }
 
-    /// The named clock, or else the likeliest signal that toggles regularly. `None` if it has no period.
+    /// The named clock, or else the likeliest signal that toggles regularly. Returns `None` if that has no period.
     pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<Clock>, WaveError> {
         let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
         let signals = self.named_clock.map_or_else(|| self.bad().clock_candidates(CANDIDATES), |named| vec![named]);
@@ -38,7 +38,7 @@ impl Pair {
     }
 }
 
-/// A rising edge, and the time between most such edges.
+/// Returns the time of one rising edge and the usual period, if the signal is periodic.
 fn rhythm(trace: &Trace) -> Option<(u64, u64)> {
     let rises = Edge::Rising.times_in(trace);
     let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();

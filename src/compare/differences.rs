@@ -10,10 +10,10 @@ use super::{BAD, GOOD, Gaps, MatchId, Pair, net_by_net, under_policy, walk};
 use crate::io::Progress;
 use crate::wave::{Fate, SignalId, Value, Wave, WaveError};
 
-/// What else to read on the way.
+/// Extra values to read during a comparison.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Probes {
-    /// A time, usually of the failure, at which to look at each difference. Past the end, it means the end.
+    /// A time at which to report each difference's values, usually that of the failure. It is clamped to the end.
     pub at: Option<u64>,
     /// A signal of the bad run that counts cycles.
     pub cycle: Option<SignalId>,
@@ -21,14 +21,14 @@ pub struct Probes {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
-    /// Both files are whole, and hold the same signals with the same values to the same end, with no gap.
+    /// Whether both files are complete, and hold the same signals with the same values to the same end, with no gap.
     pub equal: bool,
     pub compared_until: u64,
-    /// By first difference, then by name.
+    /// The differences, sorted by the time of the first difference and then by name.
     pub differences: Vec<Difference>,
-    /// By time, then in the bad run's order.
+    /// The signals that only one run recorded for a while, by time and then in the bad run's order.
     pub unrecorded: Vec<Unrecorded>,
-    /// Sought only if no value differs.
+    /// What neither run recorded. It is looked for only if no value differs.
     pub gaps: Gaps,
 }
 
@@ -43,7 +43,7 @@ pub struct Difference {
     /// The values at `first`.
     pub good: Value,
     pub bad: Value,
-    /// When the last difference ended; `None` if it is still open at the end.
+    /// When the signal last started to match again. It is null if the signal still differs at the end.
     pub healed: Option<u64>,
     /// What the `--cycle` counter read at `first`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,10 +74,10 @@ pub struct Moment {
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "DifferenceState")]
 pub enum Standing {
-    /// It has not differed yet.
+    /// The signal has not differed yet.
     Later,
     Open,
-    /// It has differed, and agrees at this time.
+    /// The signal has differed, and matches at this time.
     Healed,
 }
 
@@ -105,24 +105,24 @@ pub(super) struct Onset {
 pub(super) struct Finding {
     pub lane: usize,
     pub first: Mark,
-    /// At `first`.
+    /// The values at `first`.
     pub values: [Value; 2],
     pub healed: Option<Mark>,
     pub at: Option<Moment>,
 }
 
-/// What each way of comparing lanes gives.
+/// The result of each compare engine.
 pub(super) struct Findings {
-    /// In the order of the lanes.
+    /// The lanes that differ, in order.
     pub differing: Vec<Finding>,
     /// Lanes, with the first time at which only one run recorded them.
     pub one_sided: Vec<(usize, u64)>,
-    /// Whether part of the files was taken to be the same without being read.
+    /// Whether some bytes were the same in both files and so were not parsed.
     pub has_skipped: bool,
 }
 
 impl Findings {
-    /// From files that were read whole. `one_sided` has an item for each lane.
+    /// For files that were parsed in full. `one_sided` has an item for each lane.
     pub fn new(differing: Vec<Finding>, one_sided: &[Option<u64>]) -> Findings {
         let one_sided = one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
         Findings { differing, one_sided, has_skipped: false }
@@ -155,7 +155,7 @@ impl Pair {
             differences.extend(self.differences(&lanes, findings.differing));
             has_skipped |= findings.has_skipped;
         }
-        // Bytes that are the same in both files may still be garbage, and that is no ground for "no difference".
+        // Bytes that are the same in both files may still be corrupt, which must not be reported as "no difference".
         if differences.is_empty() && has_skipped {
             self.good().verify(progress)?;
         }
@@ -164,7 +164,7 @@ impl Pair {
         let gaps = if differences.is_empty() { self.gaps(&unrecorded, progress)? } else { Gaps::default() };
         let is_covered = gaps.is_empty() || !gaps.is_total && (self.terms.common_only || self.is_one_file());
         let equal = differences.is_empty() && unrecorded.is_empty() && is_covered && self.could_be_equal();
-        // Differences that were read still stand, unless the bytes that hold them may have changed meanwhile.
+        // The differences found are still valid, unless the bytes that hold them may have changed meanwhile.
         if let Some(wave) =
             self.waves.iter().find(|wave| wave.fate().is_some_and(|fate| equal || fate == Fate::Rewritten))
         {

@@ -1,7 +1,7 @@
-//! Finds where the bad run slips against the good one by whole cycles, and lays the good run over it again.
+//! Finds where the bad run gains or loses whole cycles against the good one, and realigns the good run.
 //!
-//! Two stretches are alike if the same signals change to the same values at the same moments. Where they stop being
-//! alike, the bad run's changes vote for the delay at which the good run has them.
+//! Two intervals are similar if the same signals change to the same values at the same times. Where they stop being
+//! similar, the bad run's changes vote for the delay at which the good run has them.
 
 use std::ops::Range;
 
@@ -14,43 +14,43 @@ use crate::base::text::counted;
 use crate::io::{Cancelled, Progress};
 use crate::wave::Trace;
 
-/// A stretch is judged on this many moments at which something changes; at the end of the run, on a third as many.
+/// An interval is judged on this many times at which something changes. At the end of the run, a third as many will do.
 const MOMENTS: usize = 24;
 const ALIKE: f32 = 0.72;
 /// How much better a new delay must fit than the old one.
 const GAIN: f32 = 0.25;
-/// The search goes by this many tracks from the start, and as many of the rest. A drift moves most of them.
+/// The search uses this many tracks from the start of the list, and as many of the rest. A drift moves most of them.
 const TRACKS: usize = 512;
 const VOTERS: usize = 96;
 /// How many changes of its signal a voter looks through in each direction.
 const VOTER_REACH: usize = 192;
 const DELAYS_TRIED: usize = 6;
-/// Looking back from where the new delay fits, a slip starts where mismatches stop being this many to one match, and
-/// the search ends when matches are well ahead.
+/// The start of a drift is searched for backwards from where the new delay fits. A mismatch weighs as much as this many
+/// matches, and the search ends when the matches lead by `CLEAR_LEAD`.
 const MATCHES_PER_MISMATCH: i64 = 3;
 const CLEAR_LEAD: i64 = 400;
-/// The most stretches that are stepped over at once while no delay fits.
+/// The most intervals that are skipped at once while no delay fits.
 const LONGEST_STRIDE: usize = 8;
-/// Each time that so many searches have failed, the stride grows by a moment.
+/// The stride grows by one step each time that this many searches have failed.
 const MISSES_PER_MOMENT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Drift {
-    /// Where the runs fall out of step. Like `rejoined`, in the bad run's time.
+    /// When the runs fall out of step, in the bad run's time.
     pub time: u64,
-    /// Positive when the bad run is late.
+    /// The cycles gained or lost. It is positive when the bad run is late.
     pub cycles: i64,
-    /// With all earlier drifts.
+    /// The sum of `cycles` over this drift and all earlier ones.
     pub total_cycles: i64,
-    /// From here the runs are in step again, at the new distance.
+    /// When the runs are in step again at the new delay, in the bad run's time.
     pub rejoined: u64,
-    /// That distance in ticks.
+    /// The new delay, in ticks.
     #[serde(skip)]
     delay: i64,
 }
 
 impl Drift {
-    /// Such as `3 cycles late`, or for a later drift `1 cycle early (2 late in all)`.
+    /// Describes the drift, as in `3 cycles late`, or for a later one `1 cycle early (2 late in all)`.
     pub fn words(&self) -> String {
         let way = |cycles: i64| if cycles < 0 { "early" } else { "late" };
         let own = format!("{} {}", counted(self.cycles.unsigned_abs() as usize, "cycle"), way(self.cycles));
@@ -78,7 +78,7 @@ impl Alignment {
         self.0.get(self.0.partition_point(|drift| drift.rejoined <= time)).filter(|drift| drift.time <= time)
     }
 
-    /// Each stretch of the bad run with its delay.
+    /// Each interval of the bad run with its delay.
     fn stretches(&self) -> impl Iterator<Item = (Range<u64>, i64)> {
         let starts = [(0, 0)].into_iter().chain(self.0.iter().map(|drift| (drift.rejoined, drift.delay)));
         let ends = self.0.iter().map(|drift| drift.rejoined).chain([u64::MAX]);
@@ -89,7 +89,7 @@ impl Alignment {
     pub(super) fn moved(&self, track: &Track, unaligned_end: u64) -> Trace {
         let mut good = Trace::new(track.good.width());
         for (stretch, delay) in self.stretches() {
-            // A timer, say, does not slip with the rest, and agrees as it is.
+            // A signal such as a timer does not drift with the rest, and matches without realignment.
             let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
             match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
                 true => copy_stretch(&track.good, stretch, delay, &mut good),
@@ -135,7 +135,7 @@ struct Change {
 
 struct Search<'a> {
     tracks: &'a [Track],
-    /// Each run's, in time order.
+    /// The changes of each run, in time order.
     changes: [Vec<Change>; 2],
     good_end: u64,
     period: u64,
@@ -143,7 +143,7 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(excerpt: &'a Excerpt, period: u64) -> Search<'a> {
-        // A clock looks the same at any delay.
+        // A clock looks the same at any delay, so it is left out.
         let is_clock = |track: &Track| {
             let quick = track.bad.times().windows(2).filter(|pair| pair[1] - pair[0] < period).count();
             track.bad.width() == 1 && quick * 4 > track.bad.times().len() * 3
@@ -186,8 +186,8 @@ impl<'a> Search<'a> {
                     misses = 0;
                 }
                 None => {
-                    // Runs that have often been unlike at every delay just differ. A slip that is seen late is still
-                    // traced back to its start, if it is seen before the end.
+                    // If no delay has fitted many times, the runs simply differ, and the search speeds up. A drift that
+                    // is found late is still traced back to its start.
                     misses += usize::from(fit < 1.0 - GAIN);
                     let stride = (misses / MISSES_PER_MOMENT).min(LONGEST_STRIDE * MOMENTS);
                     next += stride.min(last.saturating_sub(next) / 4).max(MOMENTS / 6);
@@ -196,7 +196,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A run's changes within a stretch of the bad run's time.
+    /// A run's changes within an interval of the bad run's time.
     fn within(&self, side: usize, stretch: &Range<u64>, delay: i64) -> &[Change] {
         let own = |time: u64| if side == GOOD { time.saturating_add_signed(-delay) } else { time };
         let at = |time| self.changes[side].partition_point(|change| change.time < own(time));
@@ -231,7 +231,7 @@ impl<'a> Search<'a> {
                 *votes.entry(other).or_default() += 1.0 / delays.len() as f32;
             }
         }
-        // A loop fits at many delays, of which the nearest is meant.
+        // A loop in the test fits at many delays, so the nearest is preferred.
         let best_first = |a: &(i64, f32), b: &(i64, f32)| {
             b.1.total_cmp(&a.1).then_with(|| (a.0.abs_diff(delay), -a.0).cmp(&(b.0.abs_diff(delay), -b.0)))
         };
@@ -257,7 +257,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Where, after `floor`, the signals that need the new delay within `settled` left the old one and took it up.
+    /// Finds when, after `floor`, the signals that need the new delay within `settled` left the old delay and took the
+    /// new.
     fn slip(&self, floor: u64, settled: Range<u64>, [old, new]: [i64; 2]) -> Option<Drift> {
         let unfit = |delay| -> FxHashSet<_> {
             self.backwards(&settled, delay).filter(|(_, has_twin)| !has_twin).map(|(change, _)| change.track).collect()
@@ -268,7 +269,8 @@ impl<'a> Search<'a> {
             return None;
         }
         let searched = floor..settled.end;
-        // The earliest time from which the moved signals mostly have, or mostly lack, their twins.
+        // Finds the earliest time from which the moved signals' changes mostly do, or mostly do not, occur in the other
+        // run.
         let since = |delay, [twinned, lone]: [i64; 2]| {
             let (mut sum, mut best) = (0, (0, settled.end));
             let all = self.backwards(&searched, delay);

@@ -1,4 +1,4 @@
-//! Tracks of many signals in bounded memory: as long a stretch around one time as a budget allows.
+//! Reads the tracks of many signals in bounded memory, over as long an interval around one time as the budget allows.
 
 use std::ops::{ControlFlow, Range};
 
@@ -8,7 +8,7 @@ use super::{BAD, GOOD, MatchId, Pair, Track};
 use crate::io::Progress;
 use crate::wave::{SignalId, Trace, WaveError};
 
-/// Files up to this size are read again without a second thought.
+/// Files up to this size are cheap to read again.
 const SMALL_BYTES: u64 = 4 << 20;
 /// A value of this many bits takes about the memory of one more change.
 const BITS_PER_CHANGE: u32 = 128;
@@ -17,13 +17,13 @@ const BITS_PER_CHANGE: u32 = 128;
 pub struct Reach {
     /// Nothing before this time is needed.
     pub start: u64,
-    /// So many signals, from the last, are needed only from their first change after `start`.
+    /// This many signals at the end of the list are needed only from their first change after `start`.
     pub witnesses: usize,
     /// Up to half the budget goes to what lies just before this time.
     pub anchor: u64,
     /// Nothing from this time on is needed.
     pub end: u64,
-    /// For each run.
+    /// The budget of value changes for each run.
     pub changes: usize,
 }
 
@@ -31,7 +31,7 @@ pub struct Excerpt {
     pub tracks: Vec<Track>,
     /// Where the good and the bad run's traces are complete.
     pub spans: [Range<u64>; 2],
-    /// The clock's, if only what differs there counts.
+    /// The clock's edges, if the comparison is sampled on them.
     pub(super) edges: Vec<u64>,
 }
 
@@ -70,7 +70,7 @@ impl Pair {
         Track { intervals: clipped.collect(), good, bad }
     }
 
-    /// On the bad run's clock.
+    /// Reads one run's traces within the budget, in the bad run's time. Also returns where they are complete.
     pub(super) fn bounded_traces(
         &self,
         side: usize,
@@ -94,7 +94,7 @@ impl Pair {
                 span.end = span.end.min(time);
                 return ControlFlow::Break(());
             }
-            // Where half the budget lasts only a small part of the way to the anchor, most of that way is skipped.
+            // If half the budget is spent long before the anchor, reading starts again closer to it.
             if spent > reach.changes / 2
                 && span.start < time
                 && reach.anchor.saturating_sub(time) / 4 > time - span.start

@@ -1,4 +1,4 @@
-//! Groups matched names that stand for the same nets in both runs, so that each group is compared once.
+//! Groups the matched names that stand for the same nets in both runs. Such a group is a lane, and is compared once.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ pub type LaneId = u32;
 pub struct Link {
     /// The one net of the other run that it is compared with, or [`Link::INDIRECT`].
     pub twin: NetId,
-    /// Its lane; if indirect, its place in [`Lanes::indirect`].
+    /// The net's lane. For an indirect link, it is an index into [`Lanes::indirect`].
     pub lane: LaneId,
 }
 
@@ -29,7 +29,7 @@ pub struct Lanes {
     pub is_whole: Vec<bool>,
     /// Each match, with its lane.
     members: Vec<(MatchId, LaneId)>,
-    /// For each net of each run.
+    /// The link of each net of each run.
     pub links: [Vec<Link>; 2],
     /// The lanes of nets that are in several, or in a vector that the runs split differently. The first list is empty.
     pub indirect: Vec<Vec<LaneId>>,
@@ -64,9 +64,9 @@ impl Lanes {
         })
     }
 
-    /// Moves the nets that `side` has touched and that need a closer look to the front, and counts them. Nearly always
-    /// a net and its twin are two short values, and `is_as_before(lane, they_differ)`. Having no branch on that lets the
-    /// loads of many nets overlap.
+    /// Moves the changed nets of `side` that need a closer look to the front, and counts them. A net needs none if it
+    /// and its counterpart are short values and `is_as_before(lane, they_differ)`. That is nearly always so, and having
+    /// no branch on it lets the loads of many nets overlap.
     #[inline(never)]
     pub fn sift(&self, heads: &mut [Playhead; 2], side: usize, is_as_before: impl Fn(usize, bool) -> bool) -> usize {
         let ([good, bad], links) = (heads, &self.links[side][..]);
@@ -124,7 +124,8 @@ pub struct Named {
 }
 
 impl Pair {
-    /// In the order of the lanes. A net goes by the name of the variable that drives it, or else by its shortest.
+    /// Names the wanted lanes, in order. A net is named after the variable that drives it, or else has its shortest
+    /// name.
     pub(super) fn name_lanes(&self, lanes: &Lanes, is_wanted: impl Fn(usize) -> bool) -> Vec<Named> {
         let wanted: Vec<_> = lanes.members.iter().filter(|(_, lane)| is_wanted(*lane as usize)).collect();
         let rank = |&(id, lane)| {

@@ -9,13 +9,13 @@ use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
 const MAX_TOP_DEPTH: usize = 6;
 
 pub struct Matching {
-    /// In the bad run's order.
+    /// The matched signals, in the bad run's order.
     pub signals: Vec<[SignalId; 2]>,
     /// Scopes with different paths that were taken to be the same.
     pub tops: Option<[ScopeId; 2]>,
 }
 
-/// What `maps` name is matched as they say and in no other way, the innermost first. The rest is matched by itself.
+/// Whatever `maps` name is matched only as they say, innermost first. The rest is matched by path.
 pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, WaveError> {
     let hierarchies = waves.map(Wave::hierarchy);
     let unaided = match_unaided(hierarchies);
@@ -49,7 +49,7 @@ fn mapped_scope(wave: &Wave, typed: &str) -> Result<ScopeId, WaveError> {
     wave.scope(typed).map_err(|cause| WaveError::Lookup(format!("{cause}; {advice}")))
 }
 
-/// The signals of each run that can be matched no more.
+/// The signals of each run that are no longer free to be matched.
 struct Taken([Vec<bool>; 2]);
 
 impl Taken {
@@ -65,7 +65,7 @@ impl Taken {
         is_free
     }
 
-    /// Takes everything below `top`.
+    /// Marks every signal below `top` as taken.
     fn close(&mut self, side: usize, hierarchy: &Hierarchy, top: ScopeId) {
         let is_below = hierarchy.scopes_within(top);
         for (signal, taken) in hierarchy.signal_ids().zip(&mut self.0[side]) {
@@ -85,7 +85,7 @@ fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
         return Matching { signals: by_path, tops: None };
     }
 
-    // Of tops that match equally many names, the outermost win.
+    // If several tops match equally many names, the outermost win.
     let [good_trunk, bad_trunk] = hierarchies.map(trunk);
     let (mut most, mut tops) = (by_path.len(), None);
     for &(good_top, good_size) in &good_trunk {
@@ -107,7 +107,7 @@ fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
     Matching { signals, tops }
 }
 
-/// The root, its child with the most signals below it, that one's, and so on; each with its count of signals.
+/// The path from the root through each largest child, with the number of signals below each scope.
 fn trunk(hierarchy: &Hierarchy) -> Vec<(ScopeId, usize)> {
     let scopes = hierarchy.scopes();
     let sizes = hierarchy.scope_sizes();

@@ -1,6 +1,7 @@
-//! Where a good and a bad waveform part.
+//! Finds where a good and a bad waveform diverge.
 //!
-//! Arrays of two hold the good run's item first and the bad run's second.
+//! An array of two holds the good run's item first and the bad run's second. There are three engines, for speed: `walk`
+//! compares exactly, `net_by_net` does so for two FSTs, and `under_policy` applies tolerances and sampling.
 
 mod aliases;
 mod clock;
@@ -34,12 +35,12 @@ use crate::wave::{Kind, Packed};
 const GOOD: usize = 0;
 const BAD: usize = 1;
 
-/// What two values say about a signal.
+/// The result of comparing one signal's two values.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Verdict {
     Same,
     Differs,
-    /// Neither run recorded it. Like `OneSided`, this neither opens nor heals a difference.
+    /// Neither run recorded the signal. Like `OneSided`, this neither starts nor ends a difference.
     Unrecorded,
     OneSided,
 }

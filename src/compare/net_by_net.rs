@@ -1,7 +1,7 @@
-//! Compares two FSTs a net at a time, which spares putting their changes in time order.
+//! Compares two FSTs one net at a time, which avoids merging their changes into time order.
 //!
-//! Both files are gone through a section at a time. Where two sections have the same times and a net's chunk is the
-//! same in both, it is not even unpacked.
+//! Both files are read one section at a time. If two sections have the same times and a net's chunk is the same in
+//! both, the chunk is not even decompressed.
 
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
@@ -19,14 +19,14 @@ struct Lane {
     nets: [NetId; 2],
     /// The last chunk that was skipped, if none has been read since. Both runs have the value that it ends with.
     skipped: Option<Bookmark>,
-    /// Made for the first chunk that has to be read.
+    /// It is created for the first chunk that has to be read.
     duel: Option<Box<Duel>>,
 }
 
 struct Duel {
     cursors: [Cursor; 2],
     widths: [u32; 2],
-    /// The time of the latest change. It is judged when time moves on, as more may follow in the next section.
+    /// The time of the latest change. It is compared when time moves on, because more may follow in the next section.
     now: u64,
     standing: Standing,
     probed_standing: Standing,
@@ -47,7 +47,7 @@ struct Round<'a> {
     probed: u64,
 }
 
-/// Each of `lanes` must be one net in both files, and no event.
+/// Each of `lanes` must be one net in both files, and must not be an event.
 pub fn compare(
     pair: &Pair,
     files: [&Fst; 2],
@@ -174,7 +174,7 @@ impl Round<'_> {
 }
 
 impl Duel {
-    /// Whether the same changes in both runs would leave nothing to note.
+    /// Whether identical changes in both runs would leave nothing to record.
     fn is_level(&self) -> bool {
         let [good, bad] = &self.cursors;
         good.value() == bad.value() && (good.cell().kind != Kind::Unrecorded || self.standing != Standing::Open)

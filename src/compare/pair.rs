@@ -1,4 +1,4 @@
-//! Two waveforms laid side by side: which names match, and on what common clock.
+//! Two waveforms to compare: which of their names match, and their common timescale.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::config::is_same_file;
 use crate::io::Progress;
 use crate::wave::{SignalId, Wave, WaveError};
 
-/// A name that both runs have. Dense from 0, in the bad run's order.
+/// A signal that both runs have. Ids count from 0, in the bad run's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MatchId(pub u32);
 
@@ -27,7 +27,7 @@ pub struct Resized {
 pub struct Pair {
     pub(super) waves: [Wave; 2],
     pub(super) matches: Vec<[SignalId; 2]>,
-    /// Common ticks per tick of each file.
+    /// How many common ticks make one tick of each file.
     pub(super) scales: [u64; 2],
     pub(super) terms: Terms,
     /// The signal of the bad run that the user named as its clock.
@@ -133,7 +133,7 @@ impl Pair {
         self.timescale
     }
 
-    /// The file that has no timescale, when its twin has one.
+    /// The file that has no timescale, if the other has one.
     pub fn assumed_timescale(&self) -> Option<&Wave> {
         self.timescale.and(self.waves.iter().find(|wave| wave.timescale().is_none()))
     }
@@ -152,12 +152,12 @@ impl Pair {
         &self.maps
     }
 
-    /// Whether the window closes while both files are still whole, so that how they end does not matter.
+    /// Whether `--to` lies before the end of both files, so that how they end does not matter.
     pub fn covers_window(&self) -> bool {
         self.terms.to.is_some_and(|to| to < self.horizon())
     }
 
-    /// All that "equal" asks besides the values.
+    /// Whether everything except the values allows the runs to be equal.
     pub(super) fn could_be_equal(&self) -> bool {
         let have_same_signals = self.unmatched.iter().all(Vec::is_empty) && self.resized.is_empty();
         let end_together = self.end_times()[GOOD] == self.end_times()[BAD]
@@ -168,7 +168,7 @@ impl Pair {
             && self.assumed_timescale().is_none()
     }
 
-    /// Whether the same file was named twice. There is then no other run that could differ in what it left out.
+    /// Whether the same file was given twice. What it did not record then cannot hide a difference.
     pub fn is_one_file(&self) -> bool {
         is_same_file(self.good().path(), self.bad().path())
     }
@@ -183,7 +183,7 @@ impl Pair {
         self.horizon().saturating_sub(1)
     }
 
-    /// The first time that is not compared. A cut file may lack some changes of its last step.
+    /// The first time that is not compared. A truncated file may lack some changes of its last step.
     pub(super) fn horizon(&self) -> u64 {
         let after = |side: usize| self.end_times()[side] + u64::from(self.waves[side].truncation().is_none());
         after(GOOD).min(after(BAD)).min(self.terms.to.map_or(u64::MAX, |to| to.saturating_add(1)))
@@ -233,12 +233,12 @@ impl Pair {
         self.matches[id.0 as usize]
     }
 
-    /// As the bad run has it, since that is the run being debugged.
+    /// The signal's name in the bad run, which is the run being debugged.
     pub fn name(&self, id: MatchId) -> String {
         self.bad().name(self.signals(id)[BAD])
     }
 
-    /// Takes the name from either run.
+    /// Finds a signal by its name in either run.
     pub fn find(&self, name: &str) -> Option<MatchId> {
         [BAD, GOOD].into_iter().find_map(|side| {
             let signal = self.waves[side].find(name)?;

@@ -16,9 +16,9 @@ pub struct Policy {
     /// Leaves out each signal that the bad run has outside this dotted path.
     pub scope: Option<String>,
     pub maps: Vec<Mapping>,
-    /// Names that one file lacks, and widths that differ, do not stand in the way of "equal".
+    /// Whether runs can be equal although one lacks some signals or has them in another width.
     pub common_only: bool,
-    /// The bad run's clock. Alone it changes no comparison.
+    /// The bad run's clock. It changes the comparison only together with `edge`.
     pub clock: Option<String>,
     /// Only what differs just before such an edge of the clock counts.
     pub edge: Option<Edge>,
@@ -30,17 +30,17 @@ pub struct Policy {
     /// Reals that are no further apart than this agree.
     pub epsilon: Option<f64>,
     pub unknowns: Option<Unknowns>,
-    /// From then on, x differs again.
+    /// From this time on, x counts as a difference again.
     pub unknowns_until: Option<Until>,
 }
 
 impl Policy {
-    /// Whether it leaves out signals, times or kinds of difference.
+    /// Whether the policy leaves out signals, times or kinds of difference.
     pub fn narrows(&self) -> bool {
         !Policy { clock: None, maps: Vec::new(), ..self.clone() }.options().is_empty()
     }
 
-    /// What a converter is asked for, of the good run and of the bad one.
+    /// The portions of the good and the bad run that a converter must produce.
     pub(super) fn portions(&self) -> [Portion; 2] {
         // The end of a reset may lie before the window.
         let from = self.from.filter(|_| self.unknowns_until.is_none());
@@ -53,7 +53,7 @@ impl Policy {
         [good, Portion { scope: self.scope.clone(), from, to }]
     }
 
-    /// The options that state it on a command line, each as `--name=value` or `--name`.
+    /// The policy as command-line options, each as `--name=value` or `--name`.
     pub fn options(&self) -> Vec<String> {
         let typed = Stamp::argument;
         let offset = |offset| match offset {
@@ -113,7 +113,7 @@ impl Edge {
     }
 }
 
-/// What a bit that is x or z agrees with, besides itself.
+/// Which other values an x or z bit matches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Unknowns {
@@ -123,7 +123,7 @@ pub enum Unknowns {
     Any,
 }
 
-/// How the bad run lies against the good one.
+/// How much later or earlier the bad run is than the good one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Offset {
     Late(Stamp),
@@ -133,7 +133,7 @@ pub enum Offset {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Until {
     Time(Stamp),
-    /// The first release of this reset of the bad run; with no name, of the outermost.
+    /// The first release of this reset in the bad run. With no name, the outermost reset is used.
     Reset(Option<String>),
 }
 
@@ -158,7 +158,7 @@ impl FromStr for Edge {
     }
 }
 
-/// As in "each rising edge".
+/// Reads well in a phrase such as "each rising edge".
 impl fmt::Display for Edge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["rising edge", "falling edge", "edge"][*self as usize])

@@ -1,4 +1,4 @@
-//! A policy made concrete for one pair: its times in ticks, its clock and reset found.
+//! A policy resolved for one pair: its times are in ticks, and its clock and reset are signals.
 
 use std::ops::ControlFlow;
 
@@ -12,10 +12,10 @@ use crate::wave::{Kind, Packed, SignalId, Value, WaveError};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Terms {
     pub common_only: bool,
-    /// A signal of the bad run.
+    /// The bad run's clock, and the edge on which to sample.
     pub sampling: Option<(SignalId, Edge)>,
     pub tolerance: u64,
-    /// Positive when the bad run is late.
+    /// It is positive when the bad run is late.
     pub offset: i64,
     pub from: u64,
     pub to: Option<u64>,
@@ -30,13 +30,13 @@ impl Terms {
         *self != Terms { common_only: self.common_only, ..Terms::default() }
     }
 
-    /// Where a time of the good run falls. What would fall before zero is there by zero.
+    /// Moves a time of the good run by the offset. A time that would be negative becomes zero.
     #[inline]
     pub(super) fn shifted(&self, time: u64) -> u64 {
         if time == u64::MAX { time } else { time.saturating_add_signed(self.offset) }
     }
 
-    /// The next time after `time` at which every signal must be looked at, though none may change.
+    /// The next time after `time` at which every signal must be compared, even if none changes.
     #[inline]
     pub(super) fn next_review(&self, time: u64) -> u64 {
         let reviews = [self.from, self.unknowns_until.unwrap_or(0)];
@@ -65,7 +65,7 @@ impl Terms {
 }
 
 impl Unknowns {
-    /// Whether two vectors agree in every bit under this reading. The shorter is extended as VCD does.
+    /// Whether two vectors match in every bit under this rule. The shorter is extended as in a VCD.
     pub fn excuses(self, good: &Value, bad: &Value) -> bool {
         let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return false };
         let is_unknown = |digit: u8| digit != b'?' && !Bit::of_digit(digit).is_known();

@@ -15,7 +15,7 @@ use crate::wave::{Trace, WaveError};
 pub struct Track {
     pub good: Trace,
     pub bad: Trace,
-    /// Those that count under the pair's terms. One that is still open at the end runs to `compared_until + 1`.
+    /// The intervals that count under the policy. One that is still open at the end runs to `compared_until + 1`.
     pub intervals: Vec<Range<u64>>,
 }
 
@@ -25,7 +25,7 @@ impl Pair {
         self.tracks_along(ids, &Alignment::default(), progress)
     }
 
-    /// The same, with the good run laid over the bad one again after each drift.
+    /// Like [`Pair::tracks`], with the good run realigned after each drift.
     pub fn tracks_along(
         &self,
         ids: &[MatchId],

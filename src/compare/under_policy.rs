@@ -1,4 +1,4 @@
-//! Compares two runs under terms other than the exact ones, in one pass and with a fixed state for each lane.
+//! Compares two runs under a policy that is not exact, in one pass and with a fixed amount of state for each lane.
 
 use std::hint::select_unpredictable;
 use std::ops::{ControlFlow, Range};
@@ -15,7 +15,7 @@ struct Pass<'a> {
     lanes: &'a Lanes,
     probes: Probes,
     now: Instant,
-    /// The next time at which every lane is looked at.
+    /// The next time at which every lane is compared.
     review: u64,
     clock_level: Option<bool>,
     has_sampled: bool,
@@ -24,7 +24,7 @@ struct Pass<'a> {
     snapshot: Option<[State; 2]>,
     /// This and the lists below have an item for each lane.
     watches: Vec<Watch>,
-    /// A copy of what the watches know, dense enough to stay in the cache.
+    /// A copy of each tracker's phase, compact enough to stay in the cache.
     phases: Vec<Phase>,
     judged_at: Vec<u64>,
     onsets: Vec<Option<Box<Onset>>>,
@@ -116,7 +116,7 @@ impl Pass<'_> {
 
     fn judge_touched(&mut self, heads: &mut [Playhead; 2], side: usize) {
         let (lanes, phases, terms) = (self.lanes, &self.phases[..], &self.pair.terms);
-        // Where unlike values can pass for the same, new ones may end a difference.
+        // If unequal values can count as a match, any new value may end a difference.
         let open = (terms.unknowns == Unknowns::Differs && terms.epsilon == 0.0).then_some(Phase::Seen);
         let count = lanes.sift(heads, side, |lane, differs| {
             Some(phases[lane]) == select_unpredictable(differs, open, Some(Phase::Agrees))

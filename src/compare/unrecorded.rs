@@ -1,4 +1,4 @@
-//! What two runs that show no difference did not record, and so cannot be called equal in.
+//! Finds what two runs did not record. Runs with such gaps are not called equal, even if no value differs.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::wave::WaveError;
 /// Times are in the pair's ticks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Gaps {
-    /// Not one signal has a value in the time compared.
+    /// Whether no signal has a value in the time compared.
     pub is_total: bool,
     /// The signals of which some bit has no value in either run.
     pub valueless: Vec<MatchId>,
@@ -26,7 +26,8 @@ impl Gaps {
 }
 
 impl Pair {
-    /// `one_sided` has the signals that at some time only one run recorded. For all others the bad run speaks for both.
+    /// `one_sided` lists the signals that at some time only one run recorded. For all others, reading the bad run is
+    /// enough.
     pub(super) fn gaps(&self, one_sided: &[Unrecorded], progress: &Progress) -> Result<Gaps, WaveError> {
         let pauses = self.pauses(progress)?;
         let has_bits = |id: &MatchId| !self.has_no_bits(*id);
@@ -51,7 +52,7 @@ impl Pair {
         Ok(gaps)
     }
 
-    /// Those that reach into the time compared.
+    /// The intervals in which either run was not dumping, if they overlap the time compared.
     pub fn pauses(&self, progress: &Progress) -> Result<Vec<Range<u64>>, WaveError> {
         let mut pauses = Vec::new();
         for side in [GOOD, BAD] {

@@ -21,15 +21,15 @@ struct Walk<'a> {
     probes: Probes,
     shared: Option<SkippedStart<'a>>,
     rooms: [Assembly; 2],
-    /// When each lane was last judged, as several of its nets may change at once.
+    /// When each lane was last compared. Several of its nets may change at once.
     judged_at: Vec<u64>,
     latest_mark: Option<Mark>,
     /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
     standings: Vec<Standing>,
     onsets: Vec<Option<Box<Onset>>>,
-    /// When the standing last changed, which for a healed lane is when it healed.
+    /// When each lane last started or stopped differing.
     turns: Vec<Mark>,
-    /// When it was first recorded in one run alone.
+    /// When each lane was first recorded in only one run.
     one_sided: Vec<Option<u64>>,
     snapshot: Option<Snapshot>,
 }
@@ -48,7 +48,7 @@ impl<'a> Walk<'a> {
         wanted: &'a [Vec<bool>; 2],
         progress: &'a Progress,
     ) -> Result<Walk<'a>, WaveError> {
-        // The same bytes mean the same only if every name is compared with the same nets.
+        // Identical bytes can be skipped only if every name has the same nets in both files.
         let nets = |side: usize, signals: &[SignalId; 2]| pair.waves[side].hierarchy().parts(signals[side]);
         let shared = match pair.waves.each_ref().map(Wave::vcd) {
             [Some(good), Some(bad)]
@@ -64,7 +64,7 @@ impl<'a> Walk<'a> {
         });
         let initial = if shared.is_some() { Kind::Inherited } else { Kind::Unrecorded };
         let mut heads = [GOOD, BAD].map(|side| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], initial));
-        // An event has a value from the start, so it may be alone in that.
+        // An event has a value from the start, when the other run's net may have none.
         for (head, wanted) in heads.iter_mut().zip(wanted) {
             let has_value = |&net: &NetId| wanted[net as usize] && head.state.cell(net).kind != initial;
             head.touched = (0..wanted.len() as NetId).filter(has_value).collect();
@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Judges the lanes that one run has touched.
+    /// Compares the lanes that changed in one run.
     #[inline]
     fn settle(&mut self, heads: &mut [Playhead; 2], side: usize, time: u64) -> Result<(), WaveError> {
         let (lanes, links) = (self.lanes, &self.lanes.links[side]);
@@ -141,7 +141,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             let (ours, theirs) = (heads[side].state.cell(net), heads[1 - side].state.cell(twin));
-            // In a storm of differences, flags open and heal all the time.
+            // This fast path matters when many flags start and stop differing all the time.
             if ours.is_short_value()
                 && theirs.is_short_value()
                 && lanes.is_whole[lane]

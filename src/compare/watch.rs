@@ -1,4 +1,4 @@
-//! Follows one signal's values in both runs, and says which of its differences count under the terms.
+//! Tracks one signal's values in both runs, and reports which of its differences count under the policy.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use super::differences::Mark;
 use super::{BAD, GOOD, Terms, Verdict};
 use crate::wave::{Cell, Kind, Packed};
 
-/// A time at which a signal is looked at.
+/// A time at which a signal is compared.
 #[derive(Clone, Copy, Default)]
 pub struct Instant {
     pub time: u64,
@@ -33,7 +33,8 @@ pub struct Watch {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Agrees,
-    /// No edge has seen it yet, so its start moves with its values: those reported are the ones that an edge saw.
+    /// The values differ, but no edge has sampled them yet. The start moves with them, so that sampled values are
+    /// reported.
     Unseen,
     Seen,
 }
@@ -76,14 +77,14 @@ impl Watch {
                 self.start = now;
                 self.phase = if terms.sampling.is_some() { Phase::Unseen } else { Phase::Seen };
             }
-            // An edge in a gap would see nothing.
+            // A clock edge samples nothing while dumping is off.
             (_, Phase::Unseen) => self.phase = Phase::Agrees,
             _ => {}
         }
         None
     }
 
-    /// The difference that is open when the comparison ends. Nothing shows that it is short, so no tolerance applies.
+    /// Returns the difference that is open when the comparison ends. Its length is unknown, so no tolerance applies.
     pub fn finish(&mut self, end: Instant) -> Option<Range<u64>> {
         self.catch_up(end);
         (self.phase == Phase::Seen).then_some(self.start.time..end.time)

@@ -1,4 +1,4 @@
-//! A testbench that plays a script and checks the outputs by itself, with no plug-in.
+//! Writes a self-checking testbench that plays a script without the plug-in.
 
 use std::fmt::Write as _;
 use std::io::{self, BufReader, Seek, Write};
@@ -18,7 +18,7 @@ use crate::wave::Direction;
 
 /// How the testbench starts.
 pub(super) const HEADING: &str = "// Replays ";
-/// How a row of its second file starts, if it is a wait. The first is one.
+/// How a wait starts in the testbench's data file. The first row is always a wait.
 pub(super) const WAIT_ROW: &str = "-1 ";
 /// Verilator takes minutes to compile many more statements than this.
 const MOST_INLINE_ORDERS: usize = 5000;
@@ -38,7 +38,7 @@ pub enum Checking {
 enum Order<'a> {
     /// Gives a variable its first value.
     Start(usize, &'a Vector),
-    /// Checks the outputs, and lets ticks pass. With none, lets the assignments so far take effect.
+    /// Checks the outputs and waits this many ticks. With 0, it only lets earlier assignments take effect.
     Wait(u64),
     Set(usize, &'a Vector),
 }
@@ -53,9 +53,9 @@ struct Bench<'a> {
     tick: Timescale,
 }
 
-/// Writes the testbench. One that is long reads its values from a second file, whose path is returned.
+/// Writes the testbench. A long one reads its values from a data file, whose path is returned.
 ///
-/// The plan must be valid, and `reel` its own.
+/// The plan must be valid, and `recording` must hold its ports.
 pub fn export(plan: &Plan, reel: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
     let mut plan = plan.clone();
     if plan.design.names_rtl() && plan.design.module.is_some() {
@@ -137,7 +137,7 @@ impl Bench<'_> {
         self.tick.ticks(self.script.tick().time(own))
     }
 
-    /// The tape's steps, with the outputs' changes between them.
+    /// Visits the tape's steps, with the changes of the expected outputs between them.
     fn each_order(&self, mut obey: impl FnMut(Order) -> io::Result<()>) -> io::Result<()> {
         let mut spool = io::BufWriter::new(tempfile::tempfile()?);
         self.script.write_tape(Target { states: States::Four, tick: self.tick }, &mut spool)?;
@@ -176,7 +176,7 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// Statements that obey the rows of `data`. A row has a variable's number, or -1 for a wait, and a value.
+    /// The statements that play the rows of `data`. A row has a variable's number, or -1 for a wait, and a value.
     fn data_reader(&self, data: &Path) -> String {
         let driven = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len());
         let variables = driven.chain(self.checked().flat_map(|port| [1, 2].map(|part| port * PREFIXES.len() + part)));
@@ -220,7 +220,7 @@ impl Bench<'_> {
         )
     }
 
-    /// The checked outputs that the recording never has a level for, and which the testbench therefore passes over.
+    /// The checked outputs that are always x or z in the recording, and which the testbench therefore ignores.
     fn never_known(&self) -> io::Result<Vec<usize>> {
         let (mut unknown, mut cursor) = (Vec::from_iter(self.checked()), self.script.reel().before(0)?);
         while !unknown.is_empty() && cursor.advance()? {
@@ -229,7 +229,7 @@ impl Bench<'_> {
         Ok(unknown)
     }
 
-    /// The items, and the statements after the last step, that fail a match which proves too little.
+    /// The module items and final statements that fail the test when the outputs match but the result is inconclusive.
     fn doubt_checks(&self) -> io::Result<[String; 2]> {
         let (mut items, mut statements) = (String::new(), String::new());
         if self.checking != Checking::Equivalence {
@@ -288,7 +288,7 @@ impl Bench<'_> {
             plan.design.defines.iter().map(|define| format!(" -D{}", verilog::comment(define))).collect();
         let ending = match self.checked().count() {
             0 => "The replay is over. No output was checked.".to_owned(),
-            // It cannot count the design's assertions, so it does not say that the test passed.
+            // The testbench cannot count failed assertions, so it does not say that the test passed.
             count => {
                 let cycles = self.script.cycles()?.map(|cycles| format!(" in {}", counted(cycles as usize, "cycle")));
                 format!("OUTPUTS MATCH: {} as expected{}", counted(count, "output"), cycles.unwrap_or_default())
@@ -347,7 +347,7 @@ endmodule
     }
 }
 
-/// The known bits of `value` with 0 for the others, and which bits count.
+/// Splits `value` into the expected bits, with 0 for x and z, and a mask of the bits to check.
 fn split(value: &Vector, counts: bool) -> [Vector; 2] {
     let [mut want, mut care] = [value.clone(), value.clone()];
     want.clear_unknown_bits();

@@ -1,7 +1,7 @@
-//! Keeps what a replay writes from replacing an input, a file of the user's own, or the files of a running replay.
+//! Keeps a replay from overwriting an input, a user's own file, or the files of another running replay.
 //!
-//! The inputs cannot all be listed, since only a compiler knows what the RTL includes. So a file is replaced only by
-//! one of its own kind.
+//! The inputs cannot all be listed, because only a compiler knows what the RTL includes. So a file is replaced only by
+//! one of the same kind.
 
 use std::fs::{self, File};
 use std::io;
@@ -16,12 +16,12 @@ use crate::rtl::DesignOptions;
 /// What is about to be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Output {
-    /// Under a name that the user gave, so it replaces any plan.
+    /// A plan whose name the user gave. It may replace any plan.
     Plan,
-    /// Under a fixed name, so it spares a plan that was written by hand.
+    /// A plan with a fixed name. It must not replace a plan that was written by hand.
     ResultingPlan,
     Testbench,
-    /// The second file of a long testbench.
+    /// The data file of a long testbench.
     Values,
     Injector,
     /// Like a simulator's own dump, it replaces any VCD but an input.
@@ -33,7 +33,7 @@ pub struct Guard {
     inputs: Vec<PathBuf>,
 }
 
-/// Has a folder to itself until it is dropped.
+/// An exclusive lock on a folder, which is released when it is dropped.
 pub struct Claim {
     pub path: PathBuf,
     pub file: File,
@@ -87,7 +87,7 @@ impl Guard {
         input.map_or(Ok(()), |input| Err(ReplayError::IsInput(input.clone())))
     }
 
-    /// Takes `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
+    /// Locks `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
     /// they are replaced only where that job has run before.
     pub fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<Claim, ReplayError> {
         let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
@@ -103,7 +103,7 @@ impl Guard {
     }
 }
 
-/// So that what an earlier run left is not taken for this one's, and a link in its place is not written through.
+/// Removes an old output, so that it is not mistaken for this run's and a link in its place is not written through.
 pub fn remove_stale(path: &Path) -> Result<(), ReplayError> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(ReplayError::at(path)(cause)),

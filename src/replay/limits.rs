@@ -5,16 +5,16 @@ use crate::base::recording::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
 use crate::base::time::grouped;
 
 pub const MAX_LINKS: usize = 10_000;
-/// Of all ports together.
+/// The most patches in all ports together.
 pub const MAX_PATCHES: usize = 10_000;
-/// Of all idle and random stretches together.
+/// The most idle and random cycles in a chain.
 pub const MAX_MADE_UP_CYCLES: u64 = 100_000_000;
-/// Of the values that a chain plays beyond one pass of its recording.
+/// The most data that a chain may play beyond one pass of its recording.
 pub const MAX_CHAIN_GIB: u64 = 4;
-/// Of an unpacked array. One with more is a memory, which simulators do not dump.
+/// The most elements in an unpacked array port. A larger array is a memory, which simulators do not dump.
 pub const MAX_ELEMENTS: u64 = 4096;
 
-/// What a tape takes for a cycle of a clock, and for a word of random bits.
+/// The bytes of tape for one clock cycle, and for one word of random bits.
 const CYCLE_BYTES: u128 = 8;
 const WORD_BYTES: u128 = 6;
 
@@ -23,9 +23,9 @@ fn within(amount: u128, limit: u64, what: &str) -> Result<(), ReplayError> {
     if amount <= limit.into() { Ok(()) } else { Err(excess()) }
 }
 
-/// For a plan that someone wrote. The candidates of a search are bounded by their recording.
+/// Checks a plan that a user wrote. The candidates of a shrink are bounded by their recording.
 pub(super) fn refuse_large(plan: &Plan) -> Result<(), ReplayError> {
-    // A port that is too wide by itself is named among the plan's faults.
+    // A single port that is too wide is reported by `Plan::faults`.
     let widths = plan.ports.iter().map(|port| u128::from(port.width.min(MAX_WIDTH)));
     within(widths.sum(), MAX_TOTAL_WIDTH, "bits in its ports")?;
     within(plan.chain.len() as u128, MAX_LINKS as u64, "stretches in its chain")?;
@@ -41,7 +41,7 @@ pub(super) fn refuse_long(plan: &Plan, reel: &Reel, cuts: &[u64]) -> Result<(), 
     };
     let bytes_of = |port: &Port| u128::from(port.width.div_ceil(32)) * WORD_BYTES;
     let inputs: u128 = plan.driven().map(|(_, port)| bytes_of(port)).sum();
-    // At each joint every port is set anew, and every patch is looked at.
+    // Where two links meet, every port is set again and every patch is looked at.
     let joint = plan.ports.iter().map(bytes_of).sum::<u128>() + cuts.len() as u128;
     let in_ticks = |stamp| reel.ticks(stamp).min(reel.end());
     let (mut made_up, mut ticks, mut bytes) = (0, 0, 0);
@@ -66,7 +66,7 @@ pub(super) fn refuse_long(plan: &Plan, reel: &Reel, cuts: &[u64]) -> Result<(), 
         bytes += u128::from(reel.bytes_before(span.end).saturating_sub(reel.bytes_before(span.start)));
         bytes += joint * (1 + cuts_before(span.end).saturating_sub(cuts_before(span.start))) as u128;
     }
-    // A window grows to whole cycles, and a reset by its quiet ones.
+    // A window grows to whole cycles, and a reset grows by the idle cycles after it.
     let slack = 128 * period * plan.chain.len() as u128;
     within(ticks + slack, i64::MAX as u64, "time steps")?;
     let repeated = bytes.saturating_sub(reel.bytes_before(reel.end()).into());

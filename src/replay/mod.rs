@@ -1,7 +1,7 @@
-//! Plays the inputs of a recorded waveform into a design, and judges what comes out.
+//! Plays the inputs of a recorded waveform into a design, and checks its outputs.
 //!
-//! A [`Plan`] says which signals are the design's ports, and which stretches to play. The ports are copied once from
-//! the waveform to a [`Reel`]. A [`Script`] is that reel cut and joined as the plan says. From the script come the tape
+//! A [`Plan`] says which signals are the design's ports, and which windows to play. The ports are copied once from the
+//! waveform into a [`Reel`]. A [`Script`] is those values cut and joined as the plan says. The script gives the tape
 //! that the plug-in plays, the exported testbench, and the values that [`check`] expects.
 
 mod check;

@@ -1,4 +1,4 @@
-//! A whole replay into the bare design: build, play, check, and try other timings if the outputs depart.
+//! Replays into the design alone: builds, plays and checks, and tries other input timings if the outputs mismatch.
 
 use std::path::{Path, PathBuf};
 
@@ -13,18 +13,19 @@ use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::Wave;
 
-/// A fragment's outputs say nothing of timing, so that is found on this many cycles from the recording's start.
+/// A fragment's outputs cannot show the right timing, so that is found on this many cycles from the recording's start.
 const TRIAL_CYCLES: u64 = 4000;
 
 pub struct Replayed {
-    /// With the timings that were found.
+    /// The plan, with the timings that were found.
     pub plan: Plan,
     pub verdict: Verdict,
     pub wave: PathBuf,
     pub log: PathBuf,
 }
 
-/// The plan must be valid, and `reel` its own. No other replay writes into `out` until the claim is dropped.
+/// The plan must be valid, and `recording` must hold its ports. No other replay writes into `out` until the claim is
+/// dropped.
 pub fn run(
     plan: &Plan,
     reel: &Reel,
@@ -96,7 +97,7 @@ pub fn first_error(
     }))
 }
 
-/// The plan with the timings that the start of its recording needs, unless it has them already or none do.
+/// Returns the plan with the timings that the start of its recording needs, or `None` if it has them or none work.
 pub fn calibrate(
     plan: &Plan,
     reel: &Reel,

@@ -25,17 +25,17 @@ pub fn string(text: &str) -> String {
     literal + "\""
 }
 
-/// Text for a `//` comment. A simulator takes one that starts with its own name for an order.
+/// Makes text safe for a `//` comment. A simulator reads a comment that starts with its own name as a directive.
 pub fn comment(text: &str) -> String {
     text.chars().map(|c| if c.is_ascii_graphic() && !"\\`".contains(c) { c } else { ' ' }).collect()
 }
 
-/// Such as `[7:0] `, or nothing for one bit.
+/// A range such as `[7:0] `, or nothing for one bit.
 pub fn range(width: u32) -> String {
     if width > 1 { format!("[{}:0] ", width - 1) } else { String::new() }
 }
 
-/// Hex, or binary where it has unknown bits.
+/// Writes a value in hex, or in binary if it has unknown bits.
 pub fn literal(value: &Vector) -> String {
     let width = value.width();
     if !value.is_known() {
@@ -45,7 +45,7 @@ pub fn literal(value: &Vector) -> String {
     format!("{width}'h{}", &hex[hex.len() - width.div_ceil(4) as usize..])
 }
 
-/// The longest time unit of Verilog's that counts `tick` exactly.
+/// The longest Verilog time unit that divides `tick`.
 pub fn unit_for(tick: Timescale) -> Timescale {
     let unit = (0..=17).rev().map(|power| 10u128.pow(power)).find(|unit| tick.time(1).0.is_multiple_of(*unit));
     unit.and_then(|unit| Timescale::new(Time(unit))).unwrap_or(tick)

@@ -8,11 +8,11 @@ use super::statements::Process;
 use super::tree::{Node, Tree};
 use super::{Design, DesignError, Direction, Var, VarId};
 
-/// The variables of all instances.
+/// The most variables in all instances together.
 pub const MAX_VARS: usize = 4_000_000;
 
 pub struct Instance<'a> {
-    /// By the address of their declarations.
+    /// The instance's variables, by the address of their declarations.
     vars: FxHashMap<&'a str, VarId>,
     pub module: Node<'a>,
     pub path: String,
@@ -29,11 +29,11 @@ pub struct Item<'a> {
 pub struct Builder<'a> {
     pub tree: &'a Tree<'a>,
     pub design: Design,
-    /// Of each variable.
+    /// The declaration of each variable.
     pub declarations: Vec<Node<'a>>,
     pub instances: Vec<Instance<'a>>,
     pub by_path: FxHashMap<String, VarId>,
-    /// From the path of each interface, and of each port that takes one, to the interface's.
+    /// Maps the path of each interface, and of each port connected to one, to the interface's path.
     pub interfaces: FxHashMap<String, String>,
     pub items: Vec<Item<'a>>,
 }
@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
         self.instances[instance].vars.get(address).copied()
     }
 
-    /// `None` for what has no place in a waveform, such as a function's argument.
+    /// Returns `None` for a variable that no waveform holds, such as a function's argument.
     pub fn resolve(&self, reference: Node, instance: usize, scope: &str) -> Option<VarId> {
         if reference.kind() == "VARREF" {
             return self.declared(instance, reference.text("varp"));
@@ -176,7 +176,7 @@ pub fn direction(port: Node) -> Option<Direction> {
     Direction::named(port.text("direction").as_bytes())
 }
 
-/// The name of each element of an array with this `range`, by rising index; or else `name` alone.
+/// The name of each element of an array with this `range`, by rising index. With no range, it is just `name`.
 pub fn element_names(name: &str, range: Option<(i64, i64)>) -> Vec<String> {
     match range {
         Some((left, right)) => {

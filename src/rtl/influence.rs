@@ -1,8 +1,8 @@
-//! What one input does to the registers of a design: how many it clocks, and how many it forces to a known value.
+//! Counts the registers that one input clocks, and those that it forces to a known value.
 
 use super::{Bits, Design, Expr, ExprId, VarId};
 
-/// A reset reaches its registers through few others, and each pass follows it one variable further.
+/// Each pass follows a reset one variable further, and a reset goes through few on the way to its registers.
 const MOST_PASSES: usize = 24;
 
 impl Design {
@@ -41,7 +41,7 @@ impl Design {
         self.vars.iter().zip(values).filter(|(var, value)| var.is_clocked() && value.number().is_some()).count()
     }
 
-    /// Operands come before what uses them, so one pass does it.
+    /// Operands come before the expressions that use them, so one pass is enough.
     fn evaluate(&self, values: &[Bits], results: &mut Vec<Bits>) {
         let mut given = Vec::new();
         results.clear();

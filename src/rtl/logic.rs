@@ -1,10 +1,10 @@
-//! Enough of Verilog's operators to tell which branch a run took. What is not known for sure stays unknown.
+//! Enough of Verilog's operators to tell which branch a run took. A result that is not certain stays unknown.
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::vector::Bit;
 
-/// Up to 128 bits, each 0, 1 or unknown. Bits above the width are known zeros.
+/// A value of up to 128 bits that needs no allocation. Each bit is 0, 1 or unknown, and bits above the width are 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bits {
     ones: u128,
@@ -33,7 +33,7 @@ pub enum Op {
     Concat,
     /// `?:`
     Choose,
-    /// Depends on all its operands, in a way that is not worked out.
+    /// An operator that is not evaluated. It depends on all its operands.
     Opaque,
 }
 
@@ -57,7 +57,7 @@ impl Bits {
         Bits::new(u128::from(truth == Some(true)), u128::from(truth.is_none()), 1)
     }
 
-    /// From binary digits, most significant first.
+    /// Reads binary digits, most significant first.
     pub fn of_digits(digits: &str) -> Bits {
         let gather = |is_set: fn(Bit) -> bool| {
             digits.bytes().fold(0, |bits, digit| bits << 1 | u128::from(is_set(Bit::of_digit(digit))))
@@ -65,7 +65,7 @@ impl Bits {
         Bits::new(gather(|bit| bit == Bit::One), gather(|bit| !bit.is_known()), digits.len() as u32)
     }
 
-    /// From a constant as Verilator writes it, such as `32'sh1f` or `4'b1z0x`.
+    /// Reads a constant as Verilator writes it, such as `32'sh1f` or `4'b1z0x`.
     pub(super) fn of_literal(literal: &str) -> Option<Bits> {
         let (width, rest) = literal.split_once('\'')?;
         let (width, (radix, digits)) = (width.parse().ok()?, rest.trim_start_matches('s').split_at_checked(1)?);

@@ -1,7 +1,8 @@
-//! What the RTL says about drivers and ports, as Verilator elaborates it.
+//! The RTL's assignments and ports, as Verilator elaborates them.
 //!
-//! `sources` gathers the files, `verilator` has them parsed and caches the outcome, and `hierarchy`, `statements` and
-//! `expressions` flatten its tree into a `netlist`. `wiring` follows the inputs of one instance out into its testbench.
+//! `options` and `sources` gather the files, and `verilator` has them parsed and caches the result. `hierarchy`,
+//! `statements` and `expressions` flatten the syntax tree into a `netlist`, and `bind` finds that in a waveform.
+//! `wiring` follows the inputs of one instance out into its testbench.
 
 mod bind;
 mod expressions;

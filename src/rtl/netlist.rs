@@ -19,13 +19,13 @@ pub struct Design {
     pub clocks: Vec<VarId>,
     /// The dotted path of each parameter that an instantiation can set, and its value as a literal.
     pub parameters: Vec<(String, String)>,
-    /// From the path of each interface, and of each port that takes one, to the interface's.
+    /// Maps the path of each interface, and of each port connected to one, to the interface's path.
     pub interfaces: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Var {
-    /// Dotted, and led by the name of its top module.
+    /// The dotted path, starting with the name of the top module.
     pub path: String,
     pub module: String,
     pub port: Option<Direction>,
@@ -35,7 +35,7 @@ pub struct Var {
     /// The number of an array's first element.
     pub first_element: i64,
     pub declared: Option<Place>,
-    /// Within a process, in the order in which they run. Initial values are left out.
+    /// The assignments, in execution order within each process. Initial values are left out.
     pub assignments: Vec<Assignment>,
 }
 
@@ -55,14 +55,14 @@ pub enum Shape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
-    /// In [`Design::files`].
+    /// An index into [`Design::files`].
     pub file: u32,
     pub line: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Assignment {
-    /// The conditions around it, as one.
+    /// The conjunction of the conditions around the assignment.
     pub guard: Option<ExprId>,
     pub value: ExprId,
     /// Which element of an array it writes, counted from 0.
@@ -75,18 +75,18 @@ pub struct Assignment {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Timing {
-    /// Follows its operands at once.
+    /// The variable follows its operands at once.
     Immediate,
-    /// Takes its value at a clock edge, and holds it.
+    /// The variable takes its value at a clock edge, and holds it.
     Clocked,
 }
 
 /// Which of a variable's values is read at a time step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ReadTime {
-    /// The one it settles to.
+    /// The value that it settles to.
     Now,
-    /// The one that a clock edge finds.
+    /// The value that a clock edge samples.
     Before,
 }
 
@@ -144,7 +144,7 @@ impl Design {
 
     /// `var`, what it is a copy of, what that is a copy of, and so on.
     pub fn with_originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
-        // Copies can form a ring.
+        // Copies can form a loop.
         const LONGEST: usize = 256;
         std::iter::successors(Some(var), |&var| self.copied_from(var)).take(LONGEST)
     }

@@ -25,7 +25,7 @@ static VARIABLE: LazyLock<Regex> =
 /// Only what describes the design is passed on, so a file list cannot make Verilator run or write anything.
 #[derive(Debug, Default)]
 pub struct Sources {
-    /// For Verilator, with absolute paths.
+    /// The arguments for Verilator, with absolute paths.
     pub arguments: Vec<OsString>,
     /// Where includes and modules are looked for.
     pub folders: Vec<PathBuf>,
@@ -72,8 +72,7 @@ impl Sources {
         arguments
     }
 
-    /// The arguments of a testbench's compile command, which are read like a file list. Of several tops, the
-    /// first is taken.
+    /// Reads a testbench's compile command like a file list. If it names several tops, the first is taken.
     pub fn of_command(words: &[String]) -> Result<Sources, ConfigError> {
         let mut sources = Sources::default();
         let quoted = |word: &String| if word.contains(' ') { format!("\"{word}\"") } else { word.clone() };

@@ -13,7 +13,7 @@ pub struct Process<'a, 'b> {
     pub timing: Timing,
     /// Clocks and asynchronous resets, which the process sees at their new value.
     pub triggers: FxHashSet<VarId>,
-    /// What it assigns with `=`. A waveform shows only the last of the values that these take in a step.
+    /// The variables that the process assigns with `=`. A waveform shows only the last value that each takes in a step.
     pub temporaries: FxHashSet<VarId>,
 }
 
@@ -79,7 +79,7 @@ impl<'a, 'b> Process<'a, 'b> {
             ("CASE", ..) => self.case(node, guard),
             ("ALWAYS" | "BEGIN", ..) => node.children().for_each(|inner| self.statement(inner, guard)),
             ("LOOP" | "WHILE" | "JUMPBLOCK" | "EVENTCONTROL" | "DELAY" | "FORK", ..) => {
-                // How often the body runs, if at all, is not worked out.
+                // The number of iterations is not evaluated, and may be zero.
                 let tests = node.children().filter(|inner| inner.kind() == "LOOPTEST").chain(node.list("condp"));
                 let operands = tests.map(|test| self.expr(test)).collect();
                 let perhaps = self.apply(Op::Opaque, 1, operands);
@@ -95,8 +95,8 @@ impl<'a, 'b> Process<'a, 'b> {
         }
     }
 
-    /// Verilator makes one `?:` of an `if` and an `else` that assign the same thing, and only the operands keep their
-    /// lines. So a choice that spans lines is taken apart again.
+    /// Verilator merges an `if` and an `else` that assign the same variable into one `?:`, and only the operands keep
+    /// their lines. So a `?:` that spans lines is split again.
     fn store(&mut self, target: Node<'a>, value: Node<'a>, at: Node<'a>, guard: Option<ExprId>) {
         let place = |node| self.builder.tree.place(node);
         let file = |node| place(node).map(|place| place.file);
@@ -157,7 +157,7 @@ impl<'a, 'b> Process<'a, 'b> {
             assignment.element = target.child("bitp").map(|index| self.expr(index));
             return self.record(var, assignment);
         }
-        // A part of a variable, or several at once. Which part is written counts towards the value.
+        // The target is a slice or a concatenation. Its selects count as operands of the value.
         let is_place = |node: &Node| self.builder.tree.references(*node).into_iter().any(Node::is_written);
         let (places, selects): (Vec<_>, Vec<_>) = target.children().partition(is_place);
         let operands = [assignment.value].into_iter().chain(selects.into_iter().map(|node| self.expr(node))).collect();

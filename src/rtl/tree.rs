@@ -16,7 +16,7 @@ impl<'a> Node<'a> {
         self.text("type")
     }
 
-    /// Empty if there is no such field.
+    /// The text of a field, or an empty string if there is no such field.
     pub fn text(self, field: &str) -> &'a str {
         self.0[field].as_str().unwrap_or_default()
     }
@@ -79,7 +79,7 @@ impl<'a> Node<'a> {
         Some((left.parse().ok()?, right.parse().ok()?))
     }
 
-    /// The same, lowest first.
+    /// Like `ends`, with the lower one first.
     fn range(self, field: &str) -> Option<(i64, i64)> {
         self.ends(field).map(|(left, right)| (left.min(right), left.max(right)))
     }
@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
 pub struct Tree<'a> {
     pub root: Node<'a>,
     targets: FxHashMap<&'a str, Node<'a>>,
-    /// The place in [`super::Design::files`] of each of Verilator's letters for a file.
+    /// Maps each of Verilator's file letters to an index into [`super::Design::files`].
     files: FxHashMap<&'a str, u32>,
 }
 
@@ -111,7 +111,7 @@ impl<'a> Tree<'a> {
         Some(Place { file: *self.files.get(file)?, line: rest.split(':').next()?.parse().ok()? })
     }
 
-    /// In bits, or 0 for what is no vector.
+    /// The width in bits, or 0 for a type that is not a vector.
     pub fn width(&self, node: Node) -> u32 {
         self.target(node, "dtypep").and_then(|kind| self.type_width(kind)).unwrap_or(0)
     }
@@ -152,7 +152,7 @@ impl<'a> Tree<'a> {
         self.target(node, "dtypep").filter(|kind| kind.kind() == "BASICDTYPE")?.ends("range")
     }
 
-    /// Whether one array's indices rise and the other's fall. Whole arrays pair up from the left all the same.
+    /// Whether one array's indices rise and the other's fall. Whole arrays are still paired from the left.
     pub fn run_opposite(&self, one: Node, other: Node) -> bool {
         let rises = |node| self.array_range(node).map(|(left, right)| left < right);
         rises(one).zip(rises(other)).is_some_and(|(one, other)| one != other)
@@ -162,7 +162,7 @@ impl<'a> Tree<'a> {
         self.array_range(var).map_or(0, |(left, right)| left.min(right))
     }
 
-    /// All that `node` reads and writes, with what the functions and tasks that it calls do.
+    /// Every variable that `node` reads or writes, including in the functions and tasks that it calls.
     pub fn references(&self, node: Node<'a>) -> Vec<Node<'a>> {
         let (mut family, mut called, mut next) = (node.family(), Vec::new(), 0);
         while let Some(&member) = family.get(next) {

@@ -1,4 +1,4 @@
-//! Runs `verilator --json-only`, and keeps the outcome for as long as no file that it read changes.
+//! Runs `verilator --json-only`, and caches the result until a file that it read changes.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
@@ -16,10 +16,10 @@ use super::{Design, DesignError, Sources, hierarchy};
 use crate::config::{self, Workspace};
 use crate::io::{ProcessGroup, Progress};
 
-/// Raised when the stored form, or what goes into it, changes.
+/// Increase this when the stored form or its content changes.
 const CACHE_FORMAT: &str = "7";
 const CACHED_DESIGNS: usize = 16;
-/// Verilator's syntax tree of a design, as JSON.
+/// The largest JSON syntax tree that is read.
 pub const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.
 const STACK_BYTES: usize = 512 << 20;
@@ -36,7 +36,7 @@ const OPTIONS: [&str; 8] = [
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
-    /// Of the text of the design's files.
+    /// A hash of the text of the design's files.
     digest: String,
     design: Design,
 }
@@ -118,7 +118,7 @@ fn read<T>(folder: &Path, work: impl FnOnce(&Tree, Vec<PathBuf>) -> Result<T, De
     let (meta, root) = (parse("V.tree.meta.json")?, parse("V.tree.json")?);
     let (mut files, mut letters) = (Vec::new(), FxHashMap::default());
     for (letter, file) in meta["files"].as_object().into_iter().flatten() {
-        // The name as given, since a link may later lead elsewhere.
+        // The name is kept as given, because a symbolic link may later point elsewhere.
         let path = file["filename"].as_str().filter(|name| !name.starts_with('<'));
         if let Some(path) = path.and_then(|path| std::path::absolute(path).ok()) {
             letters.insert(letter.as_str(), files.len() as u32);

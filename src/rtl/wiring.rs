@@ -16,13 +16,13 @@ const MAX_BITS: u64 = 1 << 20;
 /// An instance, and how its testbench is wired to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Wiring {
-    /// Dotted, and led by the name of the top module.
+    /// The dotted path, starting with the name of the top module.
     pub instance: String,
     pub module: String,
-    /// The finest of any file; `None` where no file or argument gives a timescale.
+    /// The finest precision of any file. It is `None` if no file or argument gives a timescale.
     pub precision: Option<Timescale>,
     pub ports: Vec<WiredPort>,
-    /// Ports that are no vectors, such as reals.
+    /// The ports that are not vectors, such as reals.
     pub left_out: Vec<String>,
 }
 
@@ -41,20 +41,20 @@ pub struct WiredPort {
 /// Neighbouring bits of a signal, counted from 0 whatever its declared range.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
-    /// As SystemVerilog spells it.
+    /// The signal's path, as SystemVerilog spells it.
     pub signal: String,
     pub signal_width: u32,
-    /// As declared for a plain vector, and down to 0 for any other type.
+    /// The declared range of a plain vector. Any other type counts down to 0.
     pub range: (i64, i64),
     pub low: u32,
     pub width: u32,
     pub is_element: bool,
-    /// A variable with no continuous driver, which a process may write.
+    /// Whether it is a variable with no continuous driver, which a process may write.
     pub is_writable: bool,
     pub is_in_interface: bool,
 }
 
-/// Which instance of a testbench is the design. With neither given, it is the one that looks like it.
+/// Selects the DUT among a testbench's instances. If neither field is given, it is chosen by its position or name.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wanted<'a> {
     pub instance: Option<&'a str>,
@@ -172,7 +172,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         bits.rchunks(self.shape(node).1.max(1) as usize).flatten().copied().collect()
     }
 
-    /// How many elements, and the width of each; 0 for what cannot be followed.
+    /// The number of elements and the width of each. Both are 0 for a type that cannot be traced.
     fn shape(&self, node: Node) -> (u32, u32) {
         let (count, width) = match self.tree.shape(node) {
             Shape::Bits(width) => (1, width),
@@ -187,7 +187,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         (0..count * width).map(|bit| Some((var, bit))).collect()
     }
 
-    /// Lowest first; `None` for one that is calculated.
+    /// The bits of an expression, lowest first. A computed bit is `None`.
     fn bits(&self, node: Node<'a>, item: &Item) -> Vec<Option<Bit>> {
         let operand = |field| node.child(field).map(|operand| self.bits(operand, item)).unwrap_or_default();
         let constant = |field| node.child(field)?.number();
@@ -270,7 +270,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         let inside = format!("{}.", self.builder.instances[self.instance].path);
         let mut origins = Vec::new();
         for &own in port {
-            // The limit ends a ring of assignments.
+            // The limit ends a loop of assignments.
             let way = std::iter::successors(Some(own), |bit| *self.drivers.get(bit)?).take(self.drivers.len() + 1);
             let origin = way.last().unwrap_or(own);
             let var = design.var(origin.0);

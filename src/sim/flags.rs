@@ -18,7 +18,7 @@ pub enum Methodology {
 }
 
 impl Simulator {
-    /// The arguments for the others follow their manuals, and have never been run.
+    /// The arguments for the other simulators follow their manuals, and have never been run.
     pub fn is_tested(self) -> bool {
         matches!(self, Simulator::Icarus | Simulator::Verilator)
     }
@@ -43,7 +43,7 @@ impl Kit {
         Ok(flags)
     }
 
-    /// The plug-in alone. The built simulation keeps its full path, and needs no argument or variable to find it.
+    /// The arguments for the plug-in alone. The built simulation keeps its full path, and needs no option to find it.
     pub fn plug_in_flags(&self, simulator: Simulator) -> Result<Vec<String>, KitError> {
         let folder = self.plain_folder()?;
         let library = format!("{folder}/{DPI_LIBRARY}");

@@ -10,7 +10,7 @@ use crate::config;
 static SV: Dir = include_dir!("$CARGO_MANIFEST_DIR/sv");
 static PLUG_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libdvlens.so"));
 
-/// One library under two names, since Icarus loads only a `.vpi` and the others link only a `.so`.
+/// One library has two names, because Icarus loads only a `.vpi` and the other simulators link only a `.so`.
 pub(super) const DPI_LIBRARY: &str = "libdvlens.so";
 pub(super) const VPI_MODULE: &str = "dvlens.vpi";
 
@@ -36,14 +36,14 @@ pub struct Kit {
 }
 
 impl Kit {
-    /// Writes by rename, since a running simulation has the plug-in mapped. A file that is already right keeps its
-    /// date, so that nothing is rebuilt.
+    /// Writes by rename, because a running simulation has the plug-in mapped. A file that is up to date is not touched,
+    /// so that nothing is rebuilt.
     pub fn export(folder: &Path) -> Result<Kit, KitError> {
         let failed = |path: &Path, cause| KitError::Write { path: path.to_owned(), cause };
         let folder = std::path::absolute(folder).map_err(|cause| failed(folder, cause))?;
         let mut files: Vec<_> = files().into_iter().map(|(name, content)| (folder.join(name), content)).collect();
         files.retain(|(path, content)| !holds(path, content));
-        // An export starts with the plug-in, so a folder without that has none yet.
+        // An export writes the plug-in first, so the files in a folder without it are the user's.
         if let Some((path, _)) = files.iter().find(|(path, _)| path.exists() && !folder.join(DPI_LIBRARY).exists()) {
             return Err(KitError::NotOurs(path.clone()));
         }
@@ -67,7 +67,7 @@ impl Kit {
         Kit::export(&folders.cache_dir().join("sim").join(version))
     }
 
-    /// An earlier export. Its `sv/` may have been edited.
+    /// Opens an earlier export. Its `sv/` may have been edited.
     pub fn open(folder: &Path) -> Result<Kit, KitError> {
         let found = std::path::absolute(folder).ok().filter(|folder| holds(&folder.join(DPI_LIBRARY), PLUG_IN));
         found.map(|folder| Kit { folder }).ok_or_else(|| KitError::NotExported(folder.display().to_string()))

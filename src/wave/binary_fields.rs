@@ -1,6 +1,6 @@
 //! The numbers and strings that binary formats are made of.
 
-/// What is wrong with the file, as a clause.
+/// Says what is wrong with the file, as a clause for an error message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Damage(pub &'static str);
 
@@ -26,7 +26,7 @@ impl ByteOrder {
     }
 }
 
-/// Reads from the front.
+/// The bytes that have not been read yet.
 #[derive(Clone, Copy)]
 pub struct Bytes<'a>(pub &'a [u8]);
 
@@ -49,7 +49,7 @@ impl<'a> Bytes<'a> {
         self.array().map(u64::from_be_bytes)
     }
 
-    /// Seven bits to a byte, the lowest first.
+    /// Reads a LEB128 number: seven bits to a byte, the lowest first.
     #[inline]
     pub fn varint(&mut self) -> Result<u64, Damage> {
         let mut number = 0;
@@ -70,7 +70,7 @@ impl<'a> Bytes<'a> {
         Ok(number << unused >> unused)
     }
 
-    /// Up to a zero byte, which is dropped.
+    /// Reads up to a zero byte, and skips that.
     pub fn text(&mut self) -> Result<&'a [u8], Damage> {
         let text = self.take(memchr::memchr(0, self.0).ok_or(SHORT)? as u64)?;
         self.byte().map(|_| text)

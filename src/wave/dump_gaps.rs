@@ -7,8 +7,8 @@ use super::{Kind, NetId, Reader, SignalId, Wave, WaveError};
 use crate::io::Progress;
 
 impl Wave {
-    /// The stretches from each `$dumpoff` to the next `$dumpon`. One that never ends runs to `u64::MAX`, since the file
-    /// need not say how long the run went on.
+    /// The intervals from each `$dumpoff` to the next `$dumpon`. One that never ends runs to `u64::MAX`, because the
+    /// file need not say how long the run went on.
     pub(crate) fn pauses(&self, progress: &Progress) -> Result<Vec<Range<u64>>, WaveError> {
         let switches = match &self.reader {
             Reader::Vcd(vcd) => vcd.switches(progress)?,
@@ -26,8 +26,8 @@ impl Wave {
         Ok(pauses)
     }
 
-    /// For each net of `signals`, the time of its first value, or for an event, of the first step of any of them. Most
-    /// files give every net a value in their first step, and then no more is read.
+    /// The time of the first value of each net of `signals`. An event gets the time of the first value of any of them.
+    /// Most files give every net a value in their first step, and then no more is read.
     pub(crate) fn first_values(
         &self,
         signals: &[SignalId],

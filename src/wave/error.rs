@@ -11,7 +11,7 @@ pub enum WaveError {
     Input(InputError),
     #[error("{}:{line}: {cause}", path.display())]
     Broken { path: PathBuf, line: u64, cause: String },
-    /// The file as a whole is of no use: it is in another format, or cannot be laid beside its twin.
+    /// The whole file is unusable: it is in another format, or it cannot be compared with the other run's.
     #[error("{}: {cause}", path.display())]
     Unusable { path: PathBuf, cause: String },
     /// A typed name fits no scope or signal, or several.

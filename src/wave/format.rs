@@ -1,4 +1,4 @@
-//! Tells waveform formats apart, by their first bytes wherever those are known.
+//! Recognises a waveform's format, by its first bytes wherever those are known.
 
 use std::path::Path;
 
@@ -59,7 +59,7 @@ impl Format {
 
     fn recognise(head: &[u8]) -> Option<Format> {
         match head {
-            // A header block of 329 bytes, or the block that wraps a whole gzipped file.
+            // An FST starts with a header block of 329 bytes, or with the block that wraps a whole gzipped file.
             [0, 0, 0, 0, 0, 0, 0, 0x01, 0x49, ..] | [0xfe, 0, 0, 0, ..] => Some(Format::Fst),
             _ if head.starts_with(b"GHDLwave\n") => Some(Format::Ghw),
             _ => vcd_start(head).map(|start| Format::Vcd { start }),

@@ -1,22 +1,22 @@
 //! The sizes past which a waveform is refused.
 
-/// The bits of one signal.
+/// The most bits in one signal.
 pub const MAX_WIDTH: u32 = 1 << 20;
-/// The bits of all declarations together.
+/// The most bits in all declarations together.
 pub const MAX_TOTAL_BITS: u64 = 1 << 30;
-/// Scopes within one another.
+/// The deepest nesting of scopes.
 pub const MAX_DEPTH: usize = 256;
-/// Variables, and likewise scopes. Net numbers must fit 24 bits.
+/// The most variables, and the most scopes. Net numbers must fit 24 bits.
 pub const MAX_DECLARATIONS: usize = 16_000_000;
-/// One name, with the scopes around it.
+/// The longest name, including its scopes.
 pub const MAX_NAME_BYTES: usize = 16 << 10;
-/// All names together, without their scopes.
+/// The total length of all names, without their scopes.
 pub const MAX_TOTAL_NAME_BYTES: usize = 1 << 30;
-/// A token of a VCD, a command in its header, or a text value of an FST.
+/// The longest token or header command of a VCD, and the longest text value of an FST.
 pub const MAX_TOKEN_BYTES: usize = 4 << 20;
-/// The hierarchy of an FST, or the changes in one of its blocks, once unpacked. Writers end a block by this size.
+/// The largest unpacked hierarchy or block of changes in an FST. Writers end a block before this size.
 pub const MAX_FST_BLOCK_BYTES: u64 = 2 << 30;
-/// The times in one block of an FST.
+/// The most times in one block of an FST.
 pub const MAX_FST_BLOCK_TIMES: u64 = 1 << 27;
-/// The names, types and declarations of a GHW, once spelled out.
+/// The total size of the expanded names, types and declarations of a GHW.
 pub const MAX_GHW_HEADER_BYTES: usize = 512 << 20;

@@ -51,12 +51,12 @@ use value::evcd_ports;
 const BLOCK_BYTES: u64 = 96 << 10;
 const VCD_BYTES_PER_FST_BYTE: u64 = 8;
 
-/// An open waveform. It holds the names; values are read from the file when asked for.
+/// An open waveform. It holds the names, and reads values from the file on demand.
 pub struct Wave {
     path: PathBuf,
-    /// The file as it was opened; `None` for a pipe.
+    /// The file's metadata when it was opened, or `None` for a pipe.
     opened: Option<Metadata>,
-    /// What a converter made of the file.
+    /// The file that a converter produced from this one.
     converted: Option<PathBuf>,
     format: &'static str,
     reader: Reader,
@@ -80,7 +80,7 @@ pub struct Truncation {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
     Grown,
-    /// Removed or replaced. What is open can still be read.
+    /// The file was removed or replaced. The open handle can still be read.
     Gone,
     Rewritten,
 }
@@ -99,12 +99,12 @@ impl Wave {
         }
     }
 
-    /// Opens only what needs no converter.
+    /// Opens a format that needs no converter.
     pub fn from_source(source: Source, progress: &Progress) -> Result<Wave, WaveError> {
         Wave::with_block_size(source, BLOCK_BYTES, progress)
     }
 
-    /// The size of the pieces that threads share out changes no result, which tests show by making it tiny.
+    /// The size of the blocks that threads parse changes no result. Tests show that by making it tiny.
     pub fn with_block_size(source: Source, block_bytes: u64, progress: &Progress) -> Result<Wave, WaveError> {
         let (path, opened) = (source.path().to_owned(), source.metadata().cloned());
         let text = |source, start| vcd::Vcd::open(source, start, block_bytes.max(1), progress).map(Box::new);
@@ -123,7 +123,7 @@ impl Wave {
         &self.path
     }
 
-    /// What has become of the file since it was opened.
+    /// How the file has changed since it was opened, if it has.
     pub(crate) fn fate(&self) -> Option<Fate> {
         let then = self.opened.as_ref()?;
         let same_file = |now: &Metadata| (now.dev(), now.ino()) == (then.dev(), then.ino());
@@ -135,7 +135,7 @@ impl Wave {
         }
     }
 
-    /// In bytes of VCD text, which for an FST is an estimate.
+    /// The size in bytes of VCD text. For an FST, this is an estimate.
     pub fn size(&self) -> u64 {
         match &self.reader {
             Reader::Vcd(vcd) => vcd.source.len(),
@@ -148,17 +148,17 @@ impl Wave {
         self.converted.as_deref().unwrap_or(&self.path)
     }
 
-    /// In lower case, such as `vcd` or `fsdb`.
+    /// The format's name in lower case, such as `vcd` or `fsdb`.
     pub fn format(&self) -> &'static str {
         self.format
     }
 
-    /// The program that wrote the file, in its own words.
+    /// The name and version of the program that wrote the file.
     pub fn writer(&self) -> Option<&str> {
         self.declared().writer.as_deref()
     }
 
-    /// What dvlens's own recorder knew beyond the values.
+    /// The notes of dvlens's own recorder, if it wrote the file.
     pub fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
         &self.declared().recorder_notes
     }
@@ -181,7 +181,7 @@ impl Wave {
         }
     }
 
-    /// Declarations as written: aliases and the bits of a split vector each count.
+    /// The number of declarations. Aliases and the bits of a split vector each count.
     pub fn declaration_count(&self) -> usize {
         self.declared().count
     }
@@ -199,7 +199,7 @@ impl Wave {
         self.hierarchy().name(signal)
     }
 
-    /// In bits; 0 for a real or a text.
+    /// The width in bits, or 0 for a real or a text.
     pub fn width(&self, signal: SignalId) -> u32 {
         self.hierarchy().width(signal)
     }
@@ -214,8 +214,8 @@ impl Wave {
         self.hierarchy().signals[signal.0 as usize].select
     }
 
-    /// For each signal, its direction if it is known to be a port. An FST and a recording declare that. An extended VCD shows it in
-    /// who drives the values, so it is read to its end.
+    /// The direction of each signal that is known to be a port. An FST and a dvlens recording declare directions. An
+    /// extended VCD shows them only in who drives each value, so it is read to its end.
     pub fn directions(&self, progress: &Progress) -> Result<Vec<Option<Direction>>, WaveError> {
         let hierarchy = self.hierarchy();
         let Some(vcd) = self.vcd().filter(|vcd| vcd.header.is_extended) else {
@@ -226,16 +226,16 @@ impl Wave {
         Ok(self.signals().map(|signal| evcd_ports::direction(hierarchy.parts(signal).iter().fold(0, add))).collect())
     }
 
-    /// From now on, a bit of an extended VCD that only the design drives reads as `l`, `h` or `w`. Says whether the
-    /// file is one.
+    /// Makes a bit of an extended VCD that only the design drives read as `l`, `h` or `w`. Returns whether the file is
+    /// one.
     pub(crate) fn tell_sides_apart(&mut self) -> bool {
         let Reader::Vcd(vcd) = &mut self.reader else { return false };
         vcd.header.telling = evcd_ports::Telling::LevelAndSide;
         vcd.header.is_extended
     }
 
-    /// An FST cannot tell an event that is only listed from one that fires. If this is one, and `other` is a VCD of the
-    /// same simulator or the one that it was converted from, it goes by that.
+    /// An FST does not distinguish an event that is only listed from one that fires. If `other` is a VCD from the same
+    /// simulator, or the one that this FST was converted from, its listings are used.
     pub(crate) fn list_events_like(&mut self, other: &Wave, progress: &Progress) -> Result<(), WaveError> {
         let is_akin =
             self.timescale() == other.timescale() && (other.writer().is_none() || self.writer() == other.writer());
@@ -283,7 +283,7 @@ impl Wave {
         tick.saturating_sub(self.declared().time_shift())
     }
 
-    /// How many ticks of the file lie before its time zero. They cannot be subtracted, as times have no sign.
+    /// How many ticks of the file lie before its time zero. They cannot be subtracted, because times are unsigned.
     pub(crate) fn lead_in(&self) -> u64 {
         self.declared().time_zero.min(0).unsigned_abs()
     }

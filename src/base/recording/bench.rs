@@ -1,13 +1,13 @@
-//! What a running testbench tells the plug-in, and the plug-in tells `dvlens`, about the design inside it.
+//! The description of the DUT that a running testbench passes to the plug-in, and the plug-in to `dvlens`.
 //!
-//! It has a part each for the simulator, the femtoseconds in a tick, the instance and its module, and then a part for
-//! each port, which is only its name if it cannot be recorded. The generated file holds all but the first two.
+//! Its fields are the simulator, the femtoseconds per tick, the instance, its module, and then one field for each port.
+//! A port that cannot be recorded has only its name. The generated file holds all fields but the first two.
 
 use std::fmt;
 
 use crate::base::time::{Time, Timescale};
 
-/// Between parts. A line feed would not survive in a string of Icarus.
+/// Separates the fields. A line feed would not survive in an Icarus string.
 pub const SEPARATOR: &str = " ; ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,18 +17,18 @@ pub struct Bench {
     pub instance: String,
     pub module: String,
     pub ports: Vec<Port>,
-    /// The ports that are no vectors.
+    /// The ports that are not vectors.
     pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Port {
-    /// With a dot for the member of an interface.
+    /// A member of an interface has a dot in its name.
     pub name: String,
     /// `input`, `output` or `inout`.
     pub direction: String,
     pub width: u32,
-    /// What a replay drives in its place; empty if it cannot be driven.
+    /// The testbench signal that a replay drives for this port. It is empty if the port cannot be driven.
     pub connection: String,
 }
 

@@ -1,18 +1,18 @@
-//! A periodic stretch of a clock, and the `$comment`s that stand for its edges in a recording.
+//! The periodic pattern of a clock, and the `$comment`s that replace its edges in a recording.
 //!
-//! `$comment dvlens clock ID from TIME value BIT period TICKS high TICKS $end` gives the first edge that is left out,
-//! and `$comment dvlens clock ID until TIME $end` the first that did not come. Each is written before any later time,
-//! so a recording that is cut short anywhere is still right.
+//! `$comment dvlens clock ID from TIME value BIT period TICKS high TICKS $end` gives the first omitted edge, and
+//! `$comment dvlens clock ID until TIME $end` the first edge that did not come. Each is written before any later time,
+//! so a truncated recording is still correct.
 
 use std::fmt;
 
-/// The first words of a recording. The number is the version of what its comments mean.
+/// A recording starts with this. The number is the version of its comments.
 pub const RECORDING_MARK: &str = "$comment dvlens recording 1 $end";
 pub const CLOCK_COMMENT: &str = "$comment dvlens clock ";
 /// The recorder writes a time at least once in this many edges of a clock, so a longer gap is damage.
 pub const MAX_UNWRITTEN_EDGES: u32 = 1 << 14;
 
-/// The next edge of a clock, and how it goes on.
+/// The next edge of a clock, and how long the clock stays high and low.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stretch {
     pub next: u64,
@@ -27,7 +27,7 @@ impl Stretch {
         self.rises = !self.rises;
     }
 
-    /// From the words that [`Stretch`] displays as.
+    /// Reads the words that `Display` writes.
     pub fn parse(words: &[&str]) -> Option<Stretch> {
         let ["from", next, "value", value @ ("0" | "1"), "period", period, "high", high] = words else { return None };
         let high = high.parse().ok()?;

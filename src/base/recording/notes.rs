@@ -1,17 +1,17 @@
-//! What the recorder knows beyond the values, which it writes as `$comment dvlens note … $end`, each on a line.
+//! What the recorder observes besides values. It writes each note on its own line, as `$comment dvlens note … $end`.
 
 use std::fmt;
 
 pub const NOTE_COMMENT: &str = "$comment dvlens note ";
 
-/// When an input changed, in an instant in which a one-bit input changed too.
+/// When an input changed relative to the edge of a one-bit input in the same time step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
-    /// Before any process that the edge woke could run.
+    /// It changed before any process that the edge woke could run.
     Before,
-    /// While those processes ran, so that only some may have seen the new value.
+    /// It changed while those processes ran, so only some of them may have seen the new value.
     Racing,
-    /// After they all had run.
+    /// It changed after they had all run.
     After,
 }
 
@@ -23,7 +23,7 @@ impl Relation {
     }
 }
 
-/// Ports are named as in their instance.
+/// A note names ports without their instance's path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
     /// Each of `inputs` has changed in this relation to an edge of `clock`, at least once.
@@ -35,7 +35,7 @@ pub enum Note {
 }
 
 impl Note {
-    /// From what follows [`NOTE_COMMENT`]. `None` for a kind of note that a later dvlens writes.
+    /// Reads the text after [`NOTE_COMMENT`]. Returns `None` for a kind of note that only a newer dvlens knows.
     pub fn parse(text: &str) -> Option<Note> {
         let words: Vec<_> = text.strip_suffix("$end")?.split_ascii_whitespace().map(str::to_owned).collect();
         let (kind, rest) = words.split_first()?;
@@ -62,7 +62,7 @@ impl fmt::Display for Note {
     }
 }
 
-/// An identifier can hold the word that ends a command of a VCD.
+/// Defuses `$end` within an identifier, where it would end a VCD command.
 pub fn inert(name: &str) -> String {
     name.replace("$end", "$_end")
 }

@@ -1,32 +1,32 @@
-//! Learns in which order the inputs change within an instant, which their values alone do not show.
+//! Learns in which order the inputs change within a time step, which their values alone do not show.
 //!
-//! An instant has rounds. A round ends when the processes that its edges woke have read their inputs, so a change of
-//! a later round comes after those edges. The recorder does not know which inputs are clocks, and so relates every
-//! input to every one-bit input.
+//! A time step has rounds. A round ends when the processes that its edges woke have read their inputs, so a change in a
+//! later round comes after those edges. The recorder does not know which inputs are clocks, so it relates every input
+//! to every one-bit input.
 
 use super::bench::Port;
 use super::notes::{Note, Relation};
 
-/// A point within an instant that the simulator reports.
+/// A point within a time step that the simulator reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// The processes that this round's edges woke start to run.
     Waking,
-    /// They have all read their inputs.
+    /// Those processes have all read their inputs.
     RoundEnd,
 }
 
 /// A bit for each port.
 type PortSet = Vec<u64>;
 
-/// Most instants repeat an earlier one, and this many are remembered so that they need not be looked at again.
+/// Most time steps repeat an earlier one. This many are cached, so that they are not analysed again.
 const REMEMBERED_INSTANTS: usize = 1024;
 
 pub struct OrderLearner {
     ports: Vec<Port>,
     inputs: PortSet,
     one_bit_inputs: PortSet,
-    /// The sets of the inputs that changed in this instant, end to end. Each round has two, split by `Moment::Waking`.
+    /// The sets of inputs that changed in this time step, end to end. A round has one set before waking and one after.
     changed: Vec<u64>,
     phase: usize,
     /// For each one-bit input and each relation, the inputs that have been noted.
@@ -75,13 +75,13 @@ impl OrderLearner {
         self.phase = (self.phase | 1) + usize::from(moment == Moment::RoundEnd);
     }
 
-    /// Forgets this instant, as for the first one, in which every port gets its value.
+    /// Discards this time step. That is needed for the first, in which every port gets its initial value.
     pub fn skip_instant(&mut self) {
         self.changed.clear();
         self.phase = 0;
     }
 
-    /// Gives what this instant showed for the first time.
+    /// Returns the relations that this time step showed for the first time.
     pub fn end_instant(&mut self) -> Vec<Note> {
         let hash = self.changed.iter().fold(1u64, |hash, &word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let earlier = &mut self.remembered[(hash >> 32) as usize % REMEMBERED_INSTANTS];

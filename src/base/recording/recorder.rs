@@ -12,7 +12,7 @@ use super::notes::{Note, inert};
 use super::order::{Moment, OrderLearner};
 use crate::base::vector::{Bit, Word};
 
-/// So many edges in step make a stretch worth a comment.
+/// After this many regular edges, a comment replaces a clock's further edges.
 const EDGES_IN_STEP: u32 = 16;
 /// A signal that is not periodic within its first edges is data, and keeps all of them.
 const EDGES_ON_TRIAL: u32 = 64;
@@ -40,7 +40,7 @@ struct Lane {
     rhythm: Option<Rhythm>,
 }
 
-/// What is known of the timing of a one-bit input.
+/// What has been learned about the timing of a one-bit input.
 #[derive(Default)]
 struct Rhythm {
     last_edge: u64,
@@ -58,13 +58,13 @@ pub struct Recorder<W> {
     text: Vec<u8>,
     lanes: Vec<Lane>,
     lane_of_bit: Vec<u32>,
-    /// The lanes whose edges are being left out.
+    /// The ports whose edges are being omitted.
     running: Vec<usize>,
     now: u64,
     sampled: Vec<Word>,
-    /// Empty before the first step.
+    /// The values that have been written. It is empty before the first step.
     recorded: Vec<Word>,
-    /// The ports at the last [`Moment`] or the end of the last step.
+    /// The values at the last [`Moment`], or at the end of the last step.
     ordered: Vec<Word>,
     order: OrderLearner,
     written_time: Option<u64>,
@@ -110,7 +110,7 @@ impl<W: Write> Recorder<W> {
         recorder.flush().map(|()| recorder)
     }
 
-    /// Where to put the ports' values at `time`, which never goes back.
+    /// Returns the buffer for the ports' values at `time`. Time must not go backwards.
     pub fn sample(&mut self, time: u64) -> io::Result<&mut [Word]> {
         if time > self.now {
             self.end_step()?;
@@ -119,7 +119,7 @@ impl<W: Write> Recorder<W> {
         Ok(&mut self.sampled)
     }
 
-    /// Tells of a moment in the step of the last sample.
+    /// Reports that the simulator reached `moment` within the last sample's time step.
     pub fn pass(&mut self, moment: Moment) {
         self.order_changes();
         self.order.pass(moment);
@@ -137,14 +137,14 @@ impl<W: Write> Recorder<W> {
         self.ordered.copy_from_slice(&self.sampled);
     }
 
-    /// The first lane from `bit` on whose sample differs from `old`. It moves `bit` past that lane.
+    /// Finds the first port from `bit` on whose sample differs from `old`, and moves `bit` past it.
     #[inline]
     fn next_change(&self, old: &[Word], bit: &mut usize) -> Option<usize> {
         while *bit < self.lane_of_bit.len() {
             let (old, new) = (old[*bit / 32], self.sampled[*bit / 32]);
             let changed = ((old[0] ^ new[0]) | (old[1] ^ new[1])) >> (*bit % 32);
             if changed != 0 {
-                // What lies above the last port is no port's.
+                // The bits above the last port belong to none.
                 let lane = *self.lane_of_bit.get(*bit + changed.trailing_zeros() as usize)? as usize;
                 *bit = self.lanes[lane].low_bit + self.lanes[lane].width;
                 return Some(lane);
@@ -181,7 +181,7 @@ impl<W: Write> Recorder<W> {
         if self.text.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// Takes each edge that came as foreseen for recorded, and ends the stretch of a clock that did anything else.
+    /// Counts each predicted edge as recorded, and ends the pattern of a clock that did anything else.
     fn follow_clocks(&mut self) -> io::Result<()> {
         for index in (0..self.running.len()).rev() {
             let Lane { id, low_bit, rhythm: Some(rhythm), .. } = &mut self.lanes[self.running[index]] else { continue };
@@ -270,7 +270,7 @@ fn write_digits(text: &mut Vec<u8>, words: &[Word], bits: Range<usize>) {
         let bottom = ((top - 1) & !31).max(bits.start);
         let ([value, unknown], end) = (words[bottom / 32], text.len() + top - bottom);
         if unknown == 0 {
-            // To copy whole bytes' worth and drop some is quicker than to copy an odd number.
+            // It is faster to copy eight digits at a time and truncate than to copy an odd number.
             let mut rest = value << (top.wrapping_neg() % 32);
             while text.len() < end {
                 text.extend_from_slice(&DIGITS_OF_BYTE[(rest >> 24) as usize]);
@@ -284,7 +284,7 @@ fn write_digits(text: &mut Vec<u8>, words: &[Word], bits: Range<usize>) {
     }
 }
 
-/// Letters only, so that none can be taken for a command or a time.
+/// An id code has only letters, so that it cannot be mistaken for a command or a time.
 fn identifier(index: usize) -> String {
     let places = std::iter::successors(Some(index), |rest| (rest / 26).checked_sub(1));
     places.map(|place| char::from(b'a' + (place % 26) as u8)).collect()

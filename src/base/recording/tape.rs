@@ -1,7 +1,7 @@
-//! The tape: the values of named channels over time, which the binary writes and the plug-in plays.
+//! The tape: a binary file of named channels' values over time, which `dvlens` writes and the plug-in plays.
 //!
-//! After a header come steps, each a delay and some changes, and last a checksum. Numbers are LEB128. A tape is made
-//! anew for each replay, but a built simulation keeps its plug-in. So another layout needs another [`MAGIC`].
+//! A header is followed by steps, each a delay and some changes, and then by a checksum. Numbers are LEB128. A compiled
+//! simulation keeps its plug-in while tapes are made anew, so a new layout needs a new [`MAGIC`].
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -10,11 +10,11 @@ use crate::base::vector::Vector;
 
 const MAGIC: &[u8; 8] = b"dvltape1";
 const MAX_NAME_BYTES: u64 = 1 << 16;
-/// Of one channel, in bits.
+/// The widest channel, in bits.
 pub const MAX_WIDTH: u32 = 1 << 20;
-/// Of all channels together.
+/// The most bits in all channels together.
 pub const MAX_TOTAL_WIDTH: u64 = 1 << 24;
-/// Of FNV-1a.
+/// The offset basis of FNV-1a.
 const CHECKSUM_START: u64 = 0xcbf2_9ce4_8422_2325;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Header {
     }
 }
 
-/// A place at which reading can start.
+/// A position at which reading can start.
 #[derive(Clone, Copy, Debug)]
 pub struct Mark {
     pub offset: u64,
@@ -46,7 +46,7 @@ pub struct Mark {
 pub struct Writer<W> {
     out: W,
     values: Vec<Vector>,
-    /// The changes of the step that is being put together, and how many they are.
+    /// The encoded changes of the current step, and their count.
     changes: (Vec<u8>, u64),
     bytes: Vec<u8>,
     time: u64,
@@ -78,7 +78,7 @@ impl<W: Write> Writer<W> {
         self.changes.1 > 0
     }
 
-    /// Adds to the next step, unless the channel has that value already.
+    /// Adds a change to the next step, unless the channel already has that value.
     #[inline]
     pub fn set(&mut self, channel: usize, value: &Vector) {
         if self.values[channel] != *value {
@@ -95,7 +95,7 @@ impl<W: Write> Writer<W> {
         *count += 1;
     }
 
-    /// Writes what was set as a step. Several steps can have one time, but time cannot go back.
+    /// Writes the pending changes as a step. Steps may share a time, but time must not go backwards.
     pub fn step(&mut self, time: u64) -> io::Result<()> {
         // A count of 0 ends the tape.
         put(&mut self.bytes, std::mem::take(&mut self.changes.1) + 1);
@@ -104,7 +104,7 @@ impl<W: Write> Writer<W> {
         self.send()
     }
 
-    /// Writes every value again, in a step that changes nothing.
+    /// Repeats every value in a step of its own, so that reading can start there.
     pub fn mark(&mut self) -> io::Result<Mark> {
         let mark = Mark { offset: self.offset, time: self.time };
         (0..self.values.len()).for_each(|channel| self.state(channel));
@@ -128,7 +128,7 @@ impl<W: Write> Writer<W> {
 
 pub struct Reader<R> {
     input: R,
-    /// Of the last step read.
+    /// The time of the last step read.
     pub time: u64,
     pub values: Vec<Vector>,
     /// The channels that the last step changed.
@@ -161,12 +161,12 @@ impl<R: BufRead> Reader<R> {
         reader.look_ahead().map(|()| reader)
     }
 
-    /// `None` after the last step.
+    /// Returns `None` after the last step.
     pub fn next_time(&self) -> Option<u64> {
         self.next.map(|(time, _)| time)
     }
 
-    /// Reads a step, and says whether there was one.
+    /// Reads a step, and returns whether there was one.
     pub fn advance(&mut self) -> io::Result<bool> {
         self.changed.clear();
         let Some((time, count)) = self.next else { return Ok(false) };
@@ -192,7 +192,7 @@ impl<R: BufRead> Reader<R> {
     }
 }
 
-/// Reads a whole tape of `length` bytes, and fails unless it is as it was written.
+/// Reads a whole tape of `length` bytes, and fails if its checksum is wrong.
 pub fn verify(mut input: impl BufRead, length: u64) -> io::Result<()> {
     let (mut body, mut checksum) = (input.by_ref().take(length.saturating_sub(8)), CHECKSUM_START);
     while let bytes @ [_, ..] = body.fill_buf()? {

@@ -1,4 +1,4 @@
-//! Judges the waveform of a replay against its script.
+//! Checks the waveform of a replay against its script.
 
 pub(super) mod unknown_outputs;
 pub(super) mod verdict;
@@ -42,7 +42,7 @@ pub fn check(
     verdict.add_missing(absent.chain(&unplanned_ports::unrecordable(replayed)));
     walk(script, &reel, &mut lanes, &mut verdict)?;
     for index in harness::probed_inouts(script.plan, script.recording) {
-        // The weak driver can have supplied nothing to an inout that only floated.
+        // If an inout only floated, the replay's weak driver cannot have supplied its values.
         if let Some(lane) = lanes[index].as_ref().filter(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
             match design_drove(index, &ports[index], &lane.recorded_known, replayed, progress)? {
                 Some(true) => {}
@@ -66,8 +66,8 @@ pub fn check(
     Ok(verdict)
 }
 
-/// Whether the design drove each of these `bits` of the inout of number `index` at some time. Only a harness on a
-/// simulator with strengths tells.
+/// Whether the design drove each of these `bits` of inout number `index` at some time. This is known only for the
+/// harness on a simulator that has drive strengths.
 fn design_drove(
     index: usize,
     inout: &Port,
@@ -112,9 +112,11 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
     ports.iter().zip(found).map(signal).collect()
 }
 
-/// Compares the values that the two settle to at each time. A simulation can stop within its last step, so there only
-/// the ports that the recording shows changing are compared, and only if the replay went on past it. If an output
-/// is among them, that step was at least partly simulated, and any other output that differs is a doubt.
+/// Compares the values that the recording and the replay settle to at each time.
+///
+/// A simulation can stop within its last step. So in that step only the ports that change in the recording are
+/// compared, and only if the replay went past it. If an output is among them, the step was at least partly simulated,
+/// and any other output that differs makes the result inconclusive.
 fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &mut Verdict) -> io::Result<()> {
     let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
@@ -152,7 +154,8 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
         let is_cycle = is_cycle && before_last_step.is_none();
         verdict.cycles.played += u64::from(is_cycle);
         verdict.cycles.compared += u64::from(is_cycle && recorded.is_some());
-        // A port that differs all through a made-up stretch or the reset has no change to show it afterwards.
+        // A port that differs throughout the reset or generated cycles has no change afterwards, so all are compared
+        // again.
         let (shift, is_powering_up) = (recorded.map(|recorded| recorded.wrapping_sub(own_time)), own_time < powered_up);
         if std::mem::replace(&mut situation, (shift, is_powering_up)) != situation {
             changed.extend(0..lanes.len());
@@ -225,7 +228,8 @@ impl Lane {
         Lane { is_stimulus, unset, recorded_known, replayed_known, bits: 0, bits_left_out: 0, departure: None }
     }
 
-    /// Whether only the excuses for x and z let this output pass: all of it, or a bit that the recording has a level for.
+    /// Whether this output passed only because x and z were excused, in all its bits or in one that the recording
+    /// knows.
     fn was_never_compared(&self, replayed: States) -> bool {
         let mut known = self.recorded_known.iter().zip(&self.replayed_known);
         let is_unproven = replayed == States::Two && self.bits == 0 || known.any(|(wanted, got)| wanted & !got != 0);
@@ -242,9 +246,9 @@ impl Lane {
             *unset &= d & if is_powering_up { u32::MAX } else { !a };
             let excused = match states {
                 (_, States::Two) => b,
-                // Such a simulator starts a register at a value, and shows a net that floats as 0.
+                // A two-state simulator gives a register an initial value, and shows a floating net as 0.
                 (States::Two, _) => *unset | d & !c & !a,
-                // Whether a reset that stands from the start has acted before the first edge is a race.
+                // It is a race whether a reset that is asserted from time zero acts before the first edge.
                 _ if is_powering_up => b & !d,
                 _ => 0,
             };
@@ -252,7 +256,7 @@ impl Lane {
             left_out += u64::from(excused.count_ones());
         }
         self.bits_left_out += left_out;
-        // Two unknown bits agree, but show nothing about the design.
+        // Two unknown bits match, but show nothing about the design.
         let is_told = |(&[a, b], &[_, d]): (&Word, &Word)| u64::from((a & b & d).count_ones());
         let both_unknown: u64 = expected.words().iter().zip(got.words()).map(is_told).sum();
         self.bits += u64::from(expected.width()).saturating_sub(left_out + both_unknown);

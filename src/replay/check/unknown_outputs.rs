@@ -1,7 +1,7 @@
 //! Shows on Verilator, which has no x, that an output which was recorded as x throughout is x in this design too.
 //!
-//! A replay takes every x for 0. A second build takes every x for 1. An output that is all zeros in the one and all ones
-//! in the other, from start to end, has no value of its own.
+//! A replay treats every x as 0, and a second build treats every x as 1. An output that is always all zeros in the
+//! first and all ones in the second has no value of its own.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ use crate::wave::Wave;
 const BUILD_OPTIONS: [&str; 4] = ["--x-assign", "1", "--x-initial", "unique"];
 const START_WITH_ONES: &str = "+verilator+rand+reset+1";
 
-/// Those of `outputs` that are not shown to be unknown. `replayed` is the waveform of the replay of `script`.
+/// Returns the `outputs` that are not shown to be x. `replayed` is the waveform of the replay of `script`.
 pub fn unproven(
     outputs: &[String],
     script: &Script,

@@ -9,7 +9,7 @@ use crate::base::time::{Time, grouped};
 use crate::replay::{Plan, Port, Reel};
 use crate::wave::{Direction, Value};
 
-/// A doubt's sentence names this many ports, and counts the rest.
+/// A message names this many ports, and counts the rest.
 const MOST_NAMED_PORTS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -40,9 +40,9 @@ impl Outcome {
 pub struct Departure {
     pub port: String,
     pub direction: Direction,
-    /// In the replay.
+    /// The time in the replay.
     pub time: Time,
-    /// `None` in a stretch that was made up.
+    /// The time in the recording. It is `None` within generated cycles.
     pub recorded_time: Option<Time>,
     pub expected: Value,
     pub got: Value,
@@ -52,9 +52,9 @@ pub struct Departure {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Verdict {
-    /// Of the ports that must match, earliest first.
+    /// The mismatches of the ports that must match, earliest first.
     pub departures: Vec<Departure>,
-    /// Of a fragment's outputs, which can differ only because the design is in another state.
+    /// The mismatches of a fragment's outputs, which may be due only to the design being in another state.
     pub fragment_departures: Vec<Departure>,
     /// The ports that the design, the plan or one of the two waveforms lacks.
     pub missing: Vec<String>,
@@ -89,9 +89,9 @@ pub struct Verdict {
 /// An error that the simulation reported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ReportedError {
-    /// With its time and source, where they are known.
+    /// The message, with its time and source where they are known.
     pub text: String,
-    /// In the log, if that is where it was found.
+    /// The line of the log, if the error was found there.
     pub line: Option<u64>,
 }
 
@@ -99,7 +99,7 @@ pub struct ReportedError {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CycleCount {
     pub played: u64,
-    /// Those for which the recording has outputs.
+    /// The cycles for which the recording has outputs.
     pub compared: u64,
     pub has_clock: bool,
 }
@@ -109,7 +109,7 @@ pub struct CycleCount {
 pub struct Tally {
     pub ports: usize,
     pub bits: u64,
-    /// Because one simulator has no x, or the design was not yet reset.
+    /// The bits that were not compared, because one simulator has no x or the design was not yet reset.
     pub bits_left_out: u64,
 }
 
@@ -157,7 +157,7 @@ impl Verdict {
         if self.is_fragment || self.is_inputs_only { self.inputs.bits == 0 } else { self.outputs.bits == 0 }
     }
 
-    /// The gravest first.
+    /// Returns the doubts, the most serious first.
     pub fn doubts(&self) -> Vec<Doubt<'_>> {
         if self.is_inputs_only {
             return Vec::new();

@@ -20,12 +20,12 @@ use crate::wave::{Direction, dotted_path};
 /// How the file starts.
 pub const HEADING: &str = "// Made by dvlens";
 const MODULE: &str = "w2s_inject";
-/// What Verilator has against taking over signals from outside, or against the style of generated code.
+/// Verilator's lint warnings about forcing signals from outside, and about the style of generated code.
 const LINTS: &str = "ASSIGNIN BLKANDNBLK BLKSEQ CONTASSREG DECLFILENAME ENUMVALUE IGNOREDRETURN INITIALDLY MULTIDRIVEN \
                      PROCASSINIT PROCASSWIRE SYNCASYNCNET TIMESCALEMOD UNUSED VARHIDDEN ZERODLY";
 
 impl WiredPort {
-    /// What a replay drives in its place, as an expression.
+    /// The expression in the testbench that a replay drives for this port.
     pub fn target(&self) -> Option<String> {
         let pieces: Vec<_> = self.origins.iter().rev().map(part).collect();
         match pieces.as_slice() {
@@ -55,11 +55,11 @@ fn part(piece: &Piece) -> String {
     }
 }
 
-/// For a testbench that Verilator cannot read. A port is driven at its `target`, if that is one whole signal, and
-/// otherwise at the port itself.
+/// Builds the wiring from a plan, for a testbench that Verilator cannot read. A port is driven at its `target` if that
+/// is one whole signal, and otherwise at the port itself.
 pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiring {
     let instance = dotted_path(instance);
-    // The others are among the plan's faults.
+    // The other ports are reported by `Plan::faults`.
     let sound = plan.ports.iter().filter(|port| verilog::can_name(&port.name) && (1..=MAX_WIDTH).contains(&port.width));
     let (vectors, reals): (Vec<_>, Vec<_>) = sound.partition(|port| !port.real);
     let wired = |port: &crate::replay::Port| {
@@ -146,7 +146,7 @@ fn can_force(piece: &Piece) -> bool {
     piece.width == piece.signal_width && !piece.is_element
 }
 
-/// A part goes through a plain vector, whatever the signal's own type and numbering.
+/// A slice is assigned through a plain vector, whatever the signal's own type and numbering.
 fn assignment(piece: &Piece, source: &str) -> String {
     let Piece { signal, signal_width, low, width, .. } = piece;
     if width == signal_width {
@@ -156,8 +156,8 @@ fn assignment(piece: &Piece, source: &str) -> String {
     format!("begin logic {range}all; all = {signal}; all{part} = {source}; {{{signal}}} = all; end")
 }
 
-/// Items that tell the recorder when the processes that an edge woke have read their inputs; see `portable::order`.
-/// `sampled` lists all ports. The net that joins them could lag behind what the design sees.
+/// The module items that tell the recorder when the processes that an edge woke have read their inputs; see
+/// `base::recording::order`. `sampled` lists the ports themselves, because the net that joins them could lag.
 fn round_reporter(ports: &[WiredPort], sampled: &str) -> String {
     let clocks = ports.iter().filter(|port| port.described().may_be_clock());
     let clocks: Vec<_> = clocks.map(|port| port.own.signal.as_str()).collect();
@@ -180,7 +180,7 @@ fn round_reporter(ports: &[WiredPort], sampled: &str) -> String {
     )
 }
 
-/// `None` if the design has no input that could be driven. `dvlens` is run where that is not on PATH.
+/// Returns `None` if the design has no input that could be driven. `dvlens` is the program to run if none is on PATH.
 pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
     let Wiring { instance, module, precision, ports, left_out } = wiring;
     let driven: Vec<_> = ports.iter().filter(|port| port.target().is_some()).collect();

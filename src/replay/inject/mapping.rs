@@ -8,7 +8,8 @@ use crate::replay::{Matched, Plan, Port, ReplayError};
 use crate::rtl::DesignOptions;
 use crate::wave::{Direction, InstanceNames, ScopeId, SignalId, Wave};
 
-/// A plan with the scope of `wave` that has these `ports`, and any others that it declares. It is yet to be [`fit`].
+/// A plan for the scope of `wave` that has these `ports`, with the ports that `wave` declares there. Pass it to [`fit`]
+/// next.
 pub fn plan_for(
     wave: &Wave,
     instance: &str,
@@ -34,9 +35,9 @@ fn scope_with(wave: &Wave, instance: &str, ports: &[bench::Port]) -> Result<Scop
     found.ok_or_else(|| ReplayError::Plan(format!("{} has no port of {instance}", wave.path().display())))
 }
 
-/// Gives `plan` a row for each of the testbench's `ports`, with that one's direction, width and target. A row for a
-/// port that the testbench lacks is kept undriven, so that the check reports it as missing. Gives a note if the
-/// plan had other targets.
+/// Gives `plan` a row for each of the testbench's `ports`, with that port's direction, width and target. A row for a
+/// port that the testbench lacks is kept undriven, so that the check reports it as missing. Returns a note if the plan
+/// had other targets.
 pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::Port]) -> Option<String> {
     let rows: FxHashMap<_, _> = plan.ports.iter().enumerate().map(|(row, port)| (port.name.clone(), row)).collect();
     let scope = plan.design.dut.as_deref().and_then(|dut| wave.scope(dut).ok());

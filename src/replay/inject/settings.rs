@@ -1,4 +1,5 @@
-//! What a simulation is told to do: `+W2S_` plusargs, over a `+W2S_CONFIG` file that has the same without the prefix.
+//! Reads a simulation's `+W2S_` plusargs. They override a `+W2S_CONFIG` file, which has the same names without the
+//! prefix.
 
 use std::path::{Path, PathBuf};
 
@@ -41,7 +42,7 @@ pub struct Settings {
     pub replay: Option<PathBuf>,
     /// The design's scope in the waveform.
     pub dut: Option<String>,
-    /// Empty for a fragment that is yet to be marked.
+    /// The links to play. It is empty if the user is still to mark them on the screen.
     pub fragment: Option<String>,
     /// Globs over the inputs that the testbench goes on driving.
     pub skip: Vec<String>,
@@ -58,7 +59,7 @@ impl Homes {
         Homes { project: folder("PROJ_HOME"), shared_configs: folder("W2S_ROOT") }
     }
 
-    /// A path that starts with `./` or `../` is in the working folder all the same.
+    /// A path that starts with `./` or `../` is always relative to the working folder.
     fn path(&self, written: &str) -> PathBuf {
         let path = Path::new(written);
         let home = self.project.as_ref().filter(|_| !path.starts_with(".") && !path.starts_with(".."));
@@ -75,7 +76,7 @@ impl Homes {
 }
 
 impl Settings {
-    /// Words that are no `+W2S_` plusargs are passed over. Of two that set the same thing, the last holds.
+    /// Ignores words that are not `+W2S_` plusargs. If two set the same thing, the last wins.
     pub fn read(arguments: &[String], homes: &Homes) -> Result<Settings, SettingsError> {
         let fault = |plusarg: &str, problem| SettingsError::Plusarg { plusarg: plusarg.to_owned(), problem };
         let ours = arguments.iter().filter(|word| word.strip_prefix('+').is_some_and(|rest| rest.starts_with(PREFIX)));
@@ -103,7 +104,7 @@ impl Settings {
                 is_empty = false;
             }
         }
-        // The original test would run, and could pass for the replay that was meant.
+        // With an empty file the original test would run, and could be mistaken for the replay.
         if is_empty { Err(ConfigError::at(path, "", 0, "it holds no setting")) } else { Ok(()) }
     }
 

@@ -14,7 +14,7 @@ use crate::wave::Wave;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Interface {
-    /// Of the design.
+    /// The name of the design's port.
     pub port: String,
     #[serde(rename = "type")]
     pub kind: String,

@@ -34,11 +34,11 @@ pub struct Plan {
     /// The ports, and signals that may be ports, which have no row and so are not compared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
-    /// Its `dut` is the instance in the recording.
+    /// The design. Its `dut` is the instance in the recording.
     #[serde(default)]
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub design: DesignOptions,
-    /// Empty to play the whole recording.
+    /// The links to play in turn. If it is empty, the whole recording is played.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub chain: Vec<Link>,
@@ -53,9 +53,9 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Port {
-    /// In the RTL. An unpacked array has a port for each element, such as `data[0]`, from left to right.
+    /// The name in the RTL. An unpacked array has a port for each element, such as `data[0]`, from left to right.
     pub name: String,
-    /// Whether a name such as `data[0]` is one escaped identifier, as in a netlist, and no element of an array.
+    /// Whether a name such as `data[0]` is one escaped identifier, as in a netlist, and not an element of an array.
     #[serde(default, skip_serializing_if = "is_default")]
     pub escaped: bool,
     pub direction: Direction,
@@ -64,7 +64,7 @@ pub struct Port {
     pub real: bool,
     /// The signal of the recording that has its values.
     pub recorded: Option<String>,
-    /// What is driven in its place inside a testbench.
+    /// The signal that is driven for this port inside a testbench.
     pub target: Option<String>,
     #[serde(default)]
     pub matched: Matched,
@@ -75,9 +75,10 @@ pub struct Port {
     pub hold: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub role: Role,
-    /// `None` leaves it to the recording or the role, and lets a replay search for another.
+    /// When it changes relative to a clock edge. If absent, the recording or the role decides, and a replay may try
+    /// others.
     pub timing: Option<Timing>,
-    /// Whether its first value arrives as an edge at time zero. `None` is like that of `timing`.
+    /// Whether its first value arrives as an edge at time zero. If absent, it is chosen like `timing`.
     pub first_edge: Option<bool>,
     /// Whether a search chose `timing` or `first_edge`, and the user has not confirmed them.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -85,9 +86,9 @@ pub struct Port {
     /// Whether the design is not expected to drive this inout.
     #[serde(default, skip_serializing_if = "is_default")]
     pub input_only: bool,
-    /// Why it has its role, for whoever confirms that.
+    /// Why the port has its role, for the user who reviews that.
     pub evidence: Option<String>,
-    /// Where two overlap, the later one holds.
+    /// Constants that replace the recorded values for a time. Where two overlap, the later one wins.
     #[serde(default, rename = "patch", skip_serializing_if = "Vec::is_empty")]
     pub patches: Vec<Patch>,
 }
@@ -120,21 +121,21 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Timing {
-    /// The edge at this time finds the new value.
+    /// The input changes first, so the clock edge at this time samples the new value.
     Before,
     Edge,
-    /// Together with the registers that the edge clocks.
+    /// The input changes together with the registers that the edge clocks.
     After,
-    /// A clock that those registers make.
+    /// The input is a clock that those registers generate.
     LateEdge,
-    /// After every clock.
+    /// The input changes after every clock.
     Last,
 }
 
 /// What keeps a port from being replayed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// In [`Plan::ports`].
+    /// An index into [`Plan::ports`].
     pub port: usize,
     pub problem: String,
 }
@@ -161,14 +162,14 @@ impl Role {
 impl Timing {
     pub const ALL: [Timing; 5] = [Timing::Before, Timing::Edge, Timing::After, Timing::LateEdge, Timing::Last];
 
-    /// As plans and `--timing` spell it.
+    /// The name, as plans and `--timing` spell it.
     pub fn name(self) -> &'static str {
         ["before", "edge", "after", "late-edge", "last"][self as usize]
     }
 }
 
 impl Port {
-    /// Driven unless it is an output, and with no recorded signal yet.
+    /// A port with no recorded signal yet. It is driven unless it is an output.
     pub fn new(name: String, direction: Direction, width: u32, matched: Matched) -> Port {
         let (recorded, target, hold, evidence, escaped, real, role, timing, first_edge) = Default::default();
         let drive = direction != Direction::Output;
@@ -200,7 +201,7 @@ impl Port {
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
     }
 
-    /// Its array and index, if it is an element of one.
+    /// The array and the index, if the port is an element of one.
     pub(super) fn element(&self) -> Option<(&str, i64)> {
         rtl::array_element(&self.name).filter(|_| !self.escaped)
     }
@@ -209,17 +210,18 @@ impl Port {
         self.recorded.is_some() || self.drive && self.hold.is_some()
     }
 
-    /// Whether the replay drives this inout with the design's own recorded values too, not knowing whose they were.
+    /// Whether the replay also drives the design's own values into this inout, because the recording does not say who
+    /// drove.
     pub(super) fn is_driven_weakly(&self, recording: &Reel) -> bool {
         self.direction == Direction::Inout && self.drive && !recording.source.tells_sides
     }
 
-    /// A waveform does not say, but in a simulator with x a reset's first value usually is an edge.
+    /// A waveform does not record this, but in a four-state simulator a reset's first value is usually an edge.
     pub fn starts_with_edge(&self, reel: &Reel) -> bool {
         self.first_edge.unwrap_or(self.role.active_level().is_some() && reel.source.states == States::Four)
     }
 
-    /// The value of `hold`, unless that is missing or is no number of this width.
+    /// The value of `hold`, unless that is missing or is not a number of this width.
     pub fn held(&self) -> Option<Vector> {
         self.value_of(self.hold.as_deref()?)
     }
@@ -325,7 +327,7 @@ impl Plan {
         faults
     }
 
-    /// Fails with all that is missing or wrong, a line for each.
+    /// Fails with a line for each thing that is missing or wrong.
     pub fn validate(&self, wave: &Wave) -> Result<(), ReplayError> {
         let faults = self.faults(wave);
         let line = |fault: &Fault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);

@@ -7,7 +7,7 @@ use crate::rtl::setting_name;
 use crate::wave::Wave;
 
 impl Plan {
-    /// As `NAME=VALUE`, each parameter that the recording has with another value, unless the plan sets it.
+    /// Lists as `NAME=VALUE` each parameter that has another value in the recording, unless the plan sets it.
     pub fn other_parameters(&self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<Vec<String>, ReplayError> {
         let Some(dut) = &self.design.dut else { return Ok(Vec::new()) };
         let members = wave.members(wave.scope(dut)?);

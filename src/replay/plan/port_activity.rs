@@ -1,4 +1,4 @@
-//! How each one-bit channel of a reel behaves over time: how regularly it toggles, and how long it rests.
+//! Measures each recorded one-bit port: how regularly it toggles, and how long it stays at each level.
 
 use std::io;
 
@@ -16,7 +16,7 @@ pub struct Activity {
     pub steady_cycles: u64,
     /// The time spent low, and high.
     pub time_at: [u64; 2],
-    /// How often a channel changes while it is low, and high.
+    /// How many changes all ports have while this one is low, and while it is high.
     pub changes_at: [u64; 2],
     period: Commonest,
     high: Commonest,
@@ -27,7 +27,7 @@ pub struct Activity {
     last_period: u64,
 }
 
-/// The value that most of a series has, if any does (Boyer and Moore's vote).
+/// Finds the majority value of a series, if it has one (Boyer and Moore's vote).
 #[derive(Clone, Copy, Default)]
 struct Commonest {
     value: u64,
@@ -88,13 +88,13 @@ impl Activity {
         self.high.add(time - self.since);
     }
 
-    /// The usual time from one rising edge to the next, and how much of it is spent high.
+    /// The usual period, and how much of it is spent high.
     pub fn beat(&self) -> Option<(u64, u64)> {
         let period = Some(self.period.value).filter(|&period| period > 1)?;
         Some((period, Some(self.high.value).filter(|high| (1..period).contains(high)).unwrap_or(period / 2)))
     }
 
-    /// When it first comes to `level`, and when it leaves that again.
+    /// When the port first reaches `level`, and when it leaves that level again.
     pub fn first_spell(&self, level: bool) -> Option<(u64, Option<u64>)> {
         match self.first? {
             (first, time) if first == level => Some((time, self.turns[0])),

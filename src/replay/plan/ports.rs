@@ -15,7 +15,7 @@ const MOST_WRAPPERS: usize = 3;
 /// The elaborated design, and the variable of each of a plan's ports.
 pub struct Rtl<'a> {
     pub design: &'a Design,
-    /// Of the instance.
+    /// The path of the instance in the RTL.
     pub path: &'a str,
     pub vars: Vec<VarId>,
 }
@@ -80,12 +80,12 @@ impl Plan {
     }
 }
 
-/// `instance` is the path of the one that declares it.
+/// The name of `var` within `instance`, which declares it.
 fn own_name<'a>(design: &'a Design, instance: &str, var: VarId) -> &'a str {
     design.var(var).path.get(instance.len() + 1..).unwrap_or_default()
 }
 
-/// Its path, and the variables that it declares.
+/// The path of an instance, and the variables that it declares.
 type Instance<'a> = (&'a str, Vec<VarId>);
 
 /// The outermost instance whose inputs the recording has, since RTL often comes with wrappers that were not used.
@@ -113,7 +113,8 @@ fn fit(
         let members = wave.members(scope);
         let is_plain_input = |var: &rtl::Var| var.port == Some(Direction::Input) && matches!(var.shape, Shape::Bits(_));
         let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
-        // A block inside the design also fits, but is no answer to a recording that lacks one of the design's inputs.
+        // A block inside the design fits too, but must not be chosen just because the recording lacks an input of the
+        // design.
         let is_instead = |(_, outer)| outer == scope;
         if first.is_none_or(is_instead) && inputs.all(|&var| members.contains_key(name(tier[best], var))) {
             return Ok(Some((tier[best], scope)));
@@ -123,7 +124,7 @@ fn fit(
     Ok(first)
 }
 
-/// Those of modules with ports.
+/// The instances of modules that have ports.
 fn instances(design: &Design) -> Vec<Instance<'_>> {
     let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
     for (var, id) in design.vars.iter().zip(0..) {
@@ -138,8 +139,8 @@ fn instances(design: &Design) -> Vec<Instance<'_>> {
     owners.into_iter().filter(has_ports).collect()
 }
 
-/// By its path, a port with the escaped name `\bus.valid ` is of an instance `bus`. That would be of the same module as
-/// its owner, and a module that does instantiate itself has the same ports there.
+/// Going by its path, a port with the escaped name `\bus.valid ` belongs to an instance `bus` of the same module as its
+/// owner. This moves it to the owner. A module that really instantiates itself has the same ports in both.
 fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec<VarId>>) {
     let ports =
         |vars: &[VarId]| Vec::from_iter(vars.iter().map(|&var| design.var(var)).filter(|var| var.port.is_some()));
@@ -152,7 +153,7 @@ fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec
         let (outer, theirs) = with_ports.find(|(_, theirs)| !theirs.is_empty())?;
         (theirs[0].module == *module && leaves(&theirs) != leaves(&own)).then_some((path, outer))
     };
-    // The innermost first, so that each ends up with the real instance.
+    // The innermost go first, so that each port ends up with the real instance.
     for (path, outer) in Vec::from_iter(owners.iter().filter_map(owner)).into_iter().rev() {
         let vars = owners.remove(path).unwrap_or_default();
         owners.entry(outer).or_default().extend(vars);
@@ -179,7 +180,7 @@ pub fn rows(name: &str, direction: Direction, shape: Shape) -> Result<Vec<Port>,
     })
 }
 
-/// What the other names of a net say about it.
+/// What the other names of a net show about its direction.
 #[derive(Default)]
 struct Sightings {
     is_outside: bool,
@@ -213,7 +214,8 @@ pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
         let (leaf, seen) = (hierarchy.leaf(signal), &nets[&net(signal)]);
         let namesake = around.get(leaf).filter(|_| scope != 0);
         let by_name = direction_by_name(leaf);
-        // Not every port shares its net. Of two that are connected, only one holds the value; both do for a parameter.
+        // Not every port shares its net. Only one of two connected signals is a variable, while both are for a
+        // parameter.
         let is_connected =
             namesake.is_some_and(|&other| !(hierarchy.is_variable(other) && hierarchy.is_variable(signal)));
         let is_port = seen.is_outside || is_connected || by_name.is_some() || !has_outside;
@@ -226,7 +228,7 @@ pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
             _ if seen.is_assigned_inside => Direction::Output,
             Some(direction) => direction,
             None if is_set_outside && has_variables => Direction::Input,
-            // Driving an output could hide a fault, and leaving an input out cannot.
+            // Driving an output could hide a bug, and leaving out an input cannot.
             None => Direction::Output,
         };
         Some(Port::of_signal(wave, signal, direction, Matched::Guess))

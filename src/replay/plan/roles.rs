@@ -10,7 +10,7 @@ use crate::replay::{Plan, Reel, Role, Rtl};
 use crate::wave::{Direction, Wave, is_clock_name, is_reset_name};
 
 const FEWEST_CYCLES: u64 = 4;
-/// Each costs several passes over the RTL.
+/// Each candidate costs several passes over the RTL.
 const MOST_RESET_CANDIDATES: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ fn clocks(candidates: &[Candidate], reel: &Reel, rtl: Option<&Rtl>) -> Vec<Findi
     let sources = rtl.map(|rtl| rtl.design.clock_sources());
     let judge = |candidate: &Candidate| {
         let Candidate { port, name, activity } = *candidate;
-        // Data that toggles regularly keeps step with a faster clock.
+        // Data that toggles regularly has a period that is a multiple of a faster clock's.
         let leads =
             period(candidate).is_some_and(|(own, _)| periods.iter().all(|&other| other == own || own % other != 0));
         let is_named = is_clock_name(name) && activity.rises > 1;
@@ -137,7 +137,7 @@ impl Reset<'_> {
         spell.is_some_and(|(asserted, released)| asserted <= early && released.is_some()) && self.rests()
     }
 
-    /// Whether most of what happens does so while it is released.
+    /// Whether most changes of the ports happen while this reset is released.
     fn rests(&self) -> bool {
         let [low, high] = self.candidate.activity.changes_at;
         if self.level { high <= low } else { low <= high }

@@ -25,7 +25,7 @@ impl Plan {
         let mut names = unrecordable(wave);
         let Some(scope) = self.instance_in(wave) else { return Ok(names) };
         let (directions, instance) = (wave.directions(progress)?, format!("{}.", wave.hierarchy().scope_path(scope)));
-        // A recording of dvlens's holds only ports, those of an interface in a scope of their own.
+        // A dvlens recording holds only ports, and the members of an interface are in a scope of their own.
         let has_only_ports = wave.writer().is_some_and(|writer| writer.starts_with("dvlens in "));
         let is_port = |&signal: &SignalId| {
             directions[signal.0 as usize].is_some() && (has_only_ports || wave.hierarchy().scope_of(signal) == scope)
@@ -41,7 +41,7 @@ impl Plan {
             names.extend((is_reversed || !planned.contains(&path) && !planned.contains(&name)).then_some(name));
         }
         if is_from_icarus(wave) && directions.iter().all(Option::is_none) {
-            // Its VCD has no directions, but declares every input as a wire.
+            // Icarus's VCD has no directions, but declares every input as a wire.
             let members = wave.members(scope);
             let was_assigned = |&signal: &SignalId| wave.hierarchy().is_variable(signal) && wave.width(signal) > 0;
             let reversed = self.ports.iter().filter(|port| {
@@ -52,7 +52,8 @@ impl Plan {
         Ok(names)
     }
 
-    /// For a recording that declares no directions: the signals that look like ports, and that the RTL no longer has.
+    /// If the recording declares no directions, this leaves out the signals that look like ports but are not in the
+    /// RTL.
     pub fn note_removed_ports(&mut self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<(), ReplayError> {
         let Some(scope) = self.instance_in(wave) else { return Ok(()) };
         if wave.directions(progress)?.iter().any(Option::is_some) {
@@ -69,7 +70,7 @@ impl Plan {
             !is_connected && !declared.contains(port.name.as_str()) && !declared.contains(declared_name(port))
         });
         let signals: Vec<_> = removed.iter().filter_map(|port| members.get(port.name.as_str()).copied()).collect();
-        // The RTL's local parameters are not listed, and a dump of Verilator's has them as nets that never change.
+        // The RTL's local parameters are not listed, and Verilator dumps them as nets that never change.
         let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || ports::is_from_verilator(wave);
         let changing = changing(wave, &signals, progress)?;
         for (port, signal) in removed.into_iter().zip(signals) {
@@ -93,8 +94,8 @@ impl Plan {
         wave.declared_in(scope).filter(|&signal| nets(signal).any(is_connected)).collect()
     }
 
-    /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, as no harness could
-    /// connect one that is no port.
+    /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, because a harness
+    /// cannot connect a signal that is not a port.
     pub fn compare_left_out(&mut self, wave: &Wave) {
         let members = self.instance_in(wave).map(|scope| wave.members(scope)).unwrap_or_default();
         for name in std::mem::take(&mut self.left_out) {
@@ -105,7 +106,7 @@ impl Plan {
         }
     }
 
-    /// Leaves out each of `design_ports` that has no row. They settle which signals of a guessed plan are ports.
+    /// Leaves out each of `design_ports` that has no row. For a guessed plan, they also decide which signals are ports.
     pub fn note_design_ports(&mut self, design_ports: &[String]) {
         if self.ports.iter().any(|port| port.matched == Matched::Guess) {
             self.left_out.clear();
@@ -122,7 +123,7 @@ fn is_from_icarus(wave: &Wave) -> bool {
     wave.writer().is_some_and(|writer| writer.starts_with("Icarus Verilog"))
 }
 
-/// That of its array, for an element.
+/// The port's name, or its array's name if it is an element.
 fn declared_name(port: &Port) -> &str {
     port.name.split('[').next().unwrap_or(&port.name)
 }
@@ -133,7 +134,7 @@ pub fn unrecordable(wave: &Wave) -> Vec<String> {
     wave.recorder_notes().iter().filter_map(left_out).collect()
 }
 
-/// Those of `signals` that take a second value.
+/// The members of `signals` that ever change.
 fn changing(wave: &Wave, signals: &[SignalId], progress: &Progress) -> Result<Vec<SignalId>, ReplayError> {
     let (mut constant, mut is_first) = (signals.to_vec(), true);
     if !signals.is_empty() {
@@ -147,7 +148,7 @@ fn changing(wave: &Wave, signals: &[SignalId], progress: &Progress) -> Result<Ve
     Ok(signals.iter().copied().filter(|signal| !constant.contains(signal)).collect())
 }
 
-/// The ports of the instance `dut`, which a program of Icarus's lists after the line of that scope.
+/// The ports of the instance `dut`, which a compiled Icarus program lists after the line of that scope.
 pub fn ports_in_icarus_program(program: &Path) -> Option<Vec<String>> {
     let lines = BufReader::new(File::open(program).ok()?).split(b'\n').map_while(Result::ok);
     let mut lines = lines.map(|line| String::from_utf8_lossy(&line).into_owned());

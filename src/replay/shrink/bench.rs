@@ -1,4 +1,4 @@
-//! The failing build and the good one, and the trial of a candidate on both.
+//! Holds the failing build and the good one, and tries a candidate on both.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,35 +17,36 @@ use crate::io::Progress;
 use crate::replay::simulate::harness;
 use crate::replay::{Dump, Plan, ReplayError, Script, States};
 
-/// A waveform slows a longer trial more than a second run of the few that fail does.
+/// For a longer trial, dumping costs more than rerunning the few trials that fail.
 const MOST_DUMPED_CYCLES: usize = 1000;
 
 pub struct Bench<'a> {
-    /// With the timings that were found.
+    /// The plan, with the timings that were found.
     pub plan: Plan,
     pub cycles: &'a Cycles<'a>,
     pub options: &'a Options,
     pub bad: Runner,
     pub good: Option<Runner>,
-    /// Holds the trials' folders. It is below the user's, which a farm's nodes can see.
+    /// Holds the trials' folders. It is inside the user's output folder, which a farm's nodes can see.
     pub folder: Workspace,
     pub limit: Duration,
-    /// Of a time that a log prints as a bare number.
+    /// The unit of a time that a log prints as a bare number.
     pub unit: Timescale,
     pub known: Known,
 }
 
-/// A candidate that has the failure.
+/// A candidate that reproduces the failure.
 pub struct Trial {
     pub candidate: Candidate,
     pub failure: Failure,
-    /// Of the recording, if the failure's time tells.
+    /// The cycle of the recording in which it fails, if the failure has a time.
     pub failing_cycle: Option<usize>,
     pub edges: u64,
     pub folders: Folders,
 }
 
-/// Triage takes a test's name from its folder and masks it in messages, so these are no plain words.
+/// Triage takes a test's name from its folder and masks it in messages, so the folders must not be named by common
+/// words.
 pub struct Folders(TempDir);
 
 impl Folders {
@@ -82,7 +83,7 @@ impl Bench<'_> {
         self.attempt_with(it, wanted, Dump::On, progress)
     }
 
-    /// A good build would fail on x as well, and so needs no such help.
+    /// Notes which signals must not become x. With a good build this is not needed, because that would fail on x too.
     pub fn learn_what_is_known(&mut self, whole: &Trial, progress: &Progress) -> Result<(), ReplayError> {
         let has_x = matches!(&self.bad, Runner::Bare(simulation) if simulation.target.states == States::Four);
         let inner = whole.failure.scope.strip_prefix(runner::recorded_instance(&self.plan));
@@ -93,7 +94,7 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// `None` unless the failure comes back, before any other, and the good build passes.
+    /// Returns `None` unless the wanted failure is the first to occur and the good build passes.
     pub fn attempt_with(
         &self,
         candidate: &Candidate,
@@ -130,7 +131,7 @@ impl Bench<'_> {
         self.reference(plan, of, progress)?.difference(&runner::wave(&of.bad()), progress)
     }
 
-    /// In the recording's ticks, from the start of the trial.
+    /// The time of the failure in the recording's ticks, from the start of the trial.
     pub fn tick_of(&self, failure: &Failure) -> Option<u64> {
         Some(self.cycles.reel.tick().ticks(failure.stamp?.resolve(self.unit)))
     }
@@ -147,7 +148,7 @@ impl Bench<'_> {
         Ok(Trial { candidate: candidate.clone(), failure, failing_cycle, edges, folders })
     }
 
-    /// Saves its plan at once, so that even a killed search leaves its best.
+    /// Saves the trial's plan at once, so that even a killed search leaves its best result.
     pub fn keep(&self, trial: &Trial) -> Result<Best, ReplayError> {
         let plan = self.plan_of(&trial.candidate);
         plan.save(&self.options.out.join(PLAN))?;

@@ -1,4 +1,4 @@
-//! A shorter or plainer stimulus, and the ordinary plan that plays it.
+//! A shorter or simpler stimulus, and the ordinary plan that plays it.
 
 use std::io;
 use std::ops::Range;
@@ -8,12 +8,12 @@ use crate::base::time::Stamp;
 use crate::base::vector::Vector;
 use crate::replay::{Link, Patch, Plan, ReplayError, Stretch, verilog};
 
-/// Cycles have the numbers that they have in the recording, so that a change means the same after any other.
+/// Cycles keep their numbers from the recording, so that reductions can be applied in any order.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Candidate {
-    /// Apart from the preamble.
+    /// The cycles that are played besides the preamble.
     kept: Vec<Range<usize>>,
-    /// Where two overlap, the later one holds.
+    /// Inputs that are held constant. Where two holds overlap, the later one wins.
     holds: Vec<Hold>,
     /// Idle cycles at the end.
     pub closing: u64,
@@ -22,7 +22,7 @@ pub struct Candidate {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Hold {
     pub port: usize,
-    /// `None` for the whole run.
+    /// The cycles in which it is held, or `None` for the whole run.
     pub cycles: Option<Range<usize>>,
     pub value: Vector,
 }
@@ -33,7 +33,7 @@ pub enum Change {
     Hold(Hold),
 }
 
-/// Kept cycles, one after the other, in which an input has one value.
+/// Consecutive kept cycles in which an input has one value.
 pub struct Spell {
     pub cycles: Range<usize>,
     pub value: Vector,
@@ -44,7 +44,7 @@ fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
 }
 
 impl Candidate {
-    /// The stretches are those of `plan`, whose chain may only go forwards through the recording and then idle.
+    /// `stretches` come from `plan`, whose chain may only go forwards through the recording and then idle.
     pub fn of(plan: &Plan, stretches: &[Stretch], cycles: &Cycles) -> Result<Candidate, ReplayError> {
         let (closing, recorded) = match plan.chain.split_last() {
             Some((&Link::Idle { cycles }, before)) => (cycles, before),
@@ -121,7 +121,7 @@ impl Candidate {
         None
     }
 
-    /// For each of [`Cycles::inputs`], where it is not at rest.
+    /// For each of [`Cycles::inputs`], the cycles in which it does not have its idle value.
     pub fn spells(&self, cycles: &Cycles) -> io::Result<Vec<Vec<Spell>>> {
         let (mut all, mut last) = (Vec::from_iter(cycles.inputs.iter().map(|_| Vec::<Spell>::new())), None);
         for span in &self.kept {

@@ -1,20 +1,20 @@
-//! The changes that are worth a trial, likeliest first.
+//! The reductions that are worth a trial, likeliest first.
 
 use std::ops::Range;
 
 use super::candidate::{Candidate, Change, Hold, Spell};
 use super::cycles::Cycles;
 
-/// What stays around a rare event: the cycle that sets it up, and those that let it finish.
+/// The cycles kept around a rare event: one that sets it up, and those that let it finish.
 const BEFORE_EVENT: usize = 1;
 const AFTER_EVENT: usize = 2;
 const FEW_EVENTS: usize = 4;
 const SHORTEST_TAIL: usize = 16;
-/// More than these are quicker to drop by halves than one by one.
+/// With more spans than this, dropping halves is quicker than dropping them one by one.
 const MOST_SPANS: usize = 16;
-/// How much longer than asked a cut may get, to end as it began.
+/// How many cycles a cut may be extended by, so that the handshakes are the same at both its ends.
 const MOST_SLACK: usize = 32;
-/// A value is cleared in up to so many fields.
+/// A value is cleared in up to this many fields.
 pub const MOST_FIELDS: u32 = 8;
 
 /// The cycles around `failing`, alone and with what may have set the design up, at growing lengths. A trial costs its
@@ -37,7 +37,7 @@ pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Change>
     guesses
 }
 
-/// Powers of two, since a cut of such a length leaves the low bits of the design's counters as they were.
+/// The sizes are powers of two, because such a cut leaves the low bits of the design's counters unchanged.
 pub fn sizes(length: usize) -> impl Iterator<Item = usize> {
     (0..=(length / 2).max(1).ilog2()).rev().map(|power| 1 << power)
 }
@@ -47,8 +47,8 @@ pub fn whole_spans(best: &Candidate) -> Vec<Change> {
     spans.iter().rev().cloned().map(Change::Drop).collect()
 }
 
-/// From the end backwards, so that a use goes before what it needed. Each cut is also tried stretched, until the
-/// handshakes before it are as at its end.
+/// Cuts go from the end backwards, so that a use is dropped before its set-up. Each is also tried extended, until the
+/// handshakes before it are the same as at its end.
 pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Change> {
     let (kept, mut cuts): (Vec<_>, _) = (best.kept().collect(), Vec::new());
     for end in (1..=kept.len()).rev().step_by(size) {
@@ -84,7 +84,7 @@ impl Spells<'_> {
         self.each().filter(|(_, spells)| !spells.is_empty()).map(|(hold, _)| Change::Hold(hold)).collect()
     }
 
-    /// A busy input stays as it is at the failure, as a `ready` can.
+    /// Holds each busy input at its value at the failure, which works for a signal such as `ready`.
     pub fn always_as_last(&self) -> Vec<Change> {
         let steady = |(hold, spells): (Hold, &[Spell])| match spells {
             [_, _, .., last] => Some(Change::Hold(Hold { value: last.value.clone(), ..hold })),

@@ -1,4 +1,4 @@
-//! Plays the whole recording, to learn what its failure is and that a replay has it.
+//! Replays the whole recording, to identify its failure and confirm that a replay reproduces it.
 
 use std::time::{Duration, Instant};
 
@@ -15,12 +15,12 @@ use crate::wave::Wave;
 
 /// A simulation that stops at its failure may not have dumped the edge that caused it.
 const CLOSING_CYCLES: u64 = 2;
-/// A failure so close to the end is what ended the recorded run.
+/// A failure this close to the end is taken to be what ended the recorded run.
 const CYCLES_TO_STOP: usize = 64;
-/// A later trial may take so many times as long as the whole recording, and never less than this.
+/// A later trial may take this many times as long as the whole recording, but gets at least the shortest limit.
 const LIMIT_FACTOR: u32 = 5;
 const SHORTEST_LIMIT: Duration = Duration::from_secs(30);
-/// A launcher's time includes its queue's.
+/// With a launcher, the time includes waiting in its queue.
 const SHORTEST_LAUNCHED_LIMIT: Duration = Duration::from_secs(600);
 
 /// Why there is nothing to shrink.
@@ -30,16 +30,16 @@ pub enum Obstacle {
     NoError,
     /// No error is logged, and the good build has the same outputs.
     NoDifference,
-    /// The replay fails, but has left the recording by then.
+    /// The replay fails, but its outputs have diverged from the recording by then.
     FailsAfterDeparting(Box<Failure>),
-    /// It is not in the bucket that was asked for.
+    /// The failure is not in the bucket that was asked for.
     OtherBucket(Box<Failure>),
     /// The good build does not pass, for this reason.
     GoodBuildFails(String),
 }
 
 pub struct Confirmation {
-    /// Of the replay against the recording, up to its failure.
+    /// The check of the replay against the recording, up to its failure.
     pub verdict: Verdict,
     pub cycles: u64,
     pub trials: usize,
@@ -151,14 +151,14 @@ impl Confirmer<'_, '_> {
         };
         let trial = bench.trial(&whole, &script, failure, folders)?;
         let Some(complaint) = complaint else { return Ok(Ok(trial)) };
-        // After the failure the recorded inputs answer a design that has gone wrong, and may upset a good one.
+        // After the failure, the recorded inputs respond to a broken design, and may make a good one fail too.
         let cut = trial.failing_cycle.map(|cycle| whole.with(&Change::Drop(cycle + 1..usize::MAX)));
         self.trials += usize::from(cut.is_some());
         let cut = cut.map(|cut| bench.attempt(&cut, &trial.failure, progress)).transpose()?.flatten();
         Ok(cut.ok_or(Obstacle::GoodBuildFails(complaint)))
     }
 
-    /// Whether the replay's failure is the recorded run's.
+    /// Accepts the trial only if its failure is the recorded run's.
     fn vouch_for(&self, trial: Trial, verdict: &Verdict) -> Result<Trial, Obstacle> {
         let Bench { cycles, options, .. } = *self.bench;
         let last = cycles.count() - 1;

@@ -12,20 +12,20 @@ use crate::io::Progress;
 use crate::replay::{Plan, Port, Reel, ReplayError, Role};
 use crate::wave::Direction;
 
-/// Of a long reset only so many cycles must stay, at its start and at its end.
+/// Only this many cycles at each end of a long reset must be kept.
 const RESET_CYCLES: usize = 16;
 
 pub struct Cycles<'a> {
     pub reel: &'a Reel,
-    /// When each begins, and then the end of the last.
+    /// The start of each cycle, followed by the end of the last.
     bounds: Vec<u64>,
-    /// Of the one-bit ports at each cycle's end. A cut between two that are alike breaks no handshake.
+    /// A hash of the one-bit ports at the end of each cycle. A cut between two equal hashes breaks no handshake.
     pub handshakes: Vec<u32>,
-    /// The reset, which every candidate keeps, since anything can fail without one.
+    /// The reset cycles. Every candidate keeps them, because anything can fail without a reset.
     pub preamble: Vec<Range<usize>>,
-    /// The rarest first.
+    /// The rare events on the inputs, rarest first.
     pub events: Vec<Range<usize>>,
-    /// The inputs that may be held, and the value that each has at rest.
+    /// The inputs that may be held, each with its idle value.
     pub inputs: Vec<(usize, Vector)>,
 }
 
@@ -119,7 +119,7 @@ impl<'a> Cycles<'a> {
     }
 }
 
-/// In order, with no two that touch and none that is empty.
+/// Sorts `spans`, merges those that touch, and drops empty ones.
 pub fn merged(spans: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
     let mut spans: Vec<_> = spans.into_iter().filter(|span| !span.is_empty()).collect();
     spans.sort_by_key(|span| span.start);

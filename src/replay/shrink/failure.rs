@@ -36,7 +36,7 @@ pub struct Failure {
 pub enum Ending {
     Passed,
     Failed(Failure),
-    /// It shows nothing about the design, for this reason.
+    /// The simulation shows nothing about the design, for this reason.
     Broken(String),
 }
 
@@ -73,14 +73,14 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
     }))
 }
 
-/// The waveform of a trial on the good build, as a recording that others are held against.
+/// The waveform of a trial on the good build, as a recording to check other trials against.
 pub struct Reference {
     plan: Plan,
     reel: Reel,
 }
 
 impl Reference {
-    /// `played` is the plan that made `wave`, from the reel `recording`.
+    /// `played` is the plan that produced `wave` from `recording`.
     pub fn read(played: &Plan, recording: &Reel, wave: &Path, progress: &Progress) -> Result<Reference, ReplayError> {
         let (mut plan, mut wave) = (played.clone(), Wave::open(wave, progress)?);
         let signals = check::find(&plan.ports, &wave, None)?;

@@ -1,4 +1,4 @@
-//! The good build, as what sets it apart from the failing one.
+//! The good build, described by how it differs from the failing one.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,11 +17,11 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GoodBuild {
-    /// Each stands in for the files that declare the same modules.
+    /// Each of these files replaces those that declare the same modules.
     pub rtl: Vec<PathBuf>,
     /// These replace all of the failing build's files and lists.
     pub file_lists: Vec<PathBuf>,
-    /// Searched first.
+    /// These folders are searched first.
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<String>,
     pub undefines: Vec<String>,
@@ -74,7 +74,7 @@ impl GoodBuild {
             let is_twin = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
             let twins: Vec<_> = (0..arguments.len()).filter(|&place| is_twin(&arguments[place])).collect();
             match twins.split_first() {
-                // In the same place, since the order of packages matters.
+                // The file takes the position of the one it replaces, because the order of packages matters.
                 Some((&first, others)) => {
                     arguments[first] = file;
                     others.iter().rev().for_each(|&place| _ = arguments.remove(place));

@@ -1,7 +1,7 @@
-//! Makes a long failure short, by replaying candidates and keeping those that fail in the same way.
+//! Shortens a long failing run, by replaying candidates and keeping those that fail in the same way.
 //!
 //! `cycles` numbers the recording's cycles, and a `candidate` keeps some of them. `confirm` finds the failure, `search`
-//! tries `changes` on the `bench`, whose `runner`s play them, and `repro` writes the result.
+//! tries `reductions` on the `builds` through a `runner`, and `repro` writes the result.
 
 mod bench;
 mod candidate;
@@ -48,7 +48,7 @@ const BAD_BUILD: &str = "build/bad";
 const GOOD_BUILD: &str = "build/good";
 const REPRO_BUILD: &str = "build/repro";
 pub const MOST_TRIALS: usize = 1000;
-/// Of the first trial, by which the others are measured.
+/// The time limit of the first trial, from whose duration the later limits are derived.
 const FIRST_LIMIT: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(Clone, Debug)]
@@ -56,17 +56,17 @@ pub struct Options {
     pub simulator: Simulator,
     pub out: PathBuf,
     pub good: GoodBuild,
-    /// The words that run the user's testbench. Empty for the bare harness.
+    /// The command that runs the user's testbench. If it is empty, dvlens's own harness is used.
     pub command: Vec<String>,
-    /// Likewise for the good build.
+    /// The command that runs the testbench with the good build.
     pub good_command: Vec<String>,
-    /// The words that go before each simulation's, such as `srun`.
+    /// The words that go before each simulation's command, such as `srun`.
     pub launcher: Vec<String>,
     pub jobs: usize,
-    /// Of each simulation. `None` takes it from the time that the whole recording needs.
+    /// The time limit of each simulation. With `None`, it is derived from the time that the whole recording takes.
     pub timeout: Option<Duration>,
     pub most_trials: usize,
-    /// The one that the failure must be in.
+    /// The bucket that the failure must be in.
     pub bucket: Option<String>,
     /// How logs are judged.
     pub judging: triage::Options,
@@ -96,9 +96,9 @@ pub enum Stage {
 #[derive(Clone, Debug, Default)]
 pub struct Status {
     pub stage: Stage,
-    /// Without those that ran ahead in parallel and were not needed.
+    /// The number of trials, without those that ran ahead in parallel and were not needed.
     pub trials: usize,
-    /// 0 until the failure is confirmed.
+    /// The length of the original. It is 0 until the failure is confirmed.
     pub cycles_before: u64,
     pub best: Option<Best>,
 }
@@ -113,14 +113,14 @@ pub struct Best {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum End {
-    /// No change that is worth a trial was left.
+    /// No reduction that is worth a trial was left.
     Finished,
     OutOfTrials,
     Stopped,
 }
 
 pub struct Shrinking {
-    /// Of the whole replay against the recording.
+    /// The check of the whole replay against the recording.
     pub verdict: Verdict,
     pub cycles_before: u64,
     pub trials: usize,
@@ -130,7 +130,7 @@ pub struct Shrinking {
 pub struct Repro {
     pub best: Best,
     pub failure: Failure,
-    /// The cycle of the recording in which that fails, if its log tells.
+    /// The cycle of the recording in which it fails, if the log gives a time.
     pub failing_cycle: Option<usize>,
     /// Whether a good build passes it.
     pub passes_on_good_build: bool,
@@ -148,9 +148,10 @@ impl Repro {
     }
 }
 
-/// The plan must be valid, and `reel` its own. `tell` is called on this thread after each trial.
+/// The plan must be valid, and `recording` must hold its ports. `report` is called on this thread after each trial.
 ///
-/// Once the failure is confirmed, cancelling `progress` is no error: the best so far is written and returned.
+/// Once the failure is confirmed, cancelling `progress` is not an error: the best result so far is written and
+/// returned.
 pub fn shrink(
     plan: &Plan,
     reel: &Reel,

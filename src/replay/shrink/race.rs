@@ -9,8 +9,8 @@ use crate::replay::ReplayError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The first of `count` attempts to give something, and its number. Later ones are cancelled as soon as it has.
-/// `missed` hears how many from the first on have given nothing.
+/// Returns the first of `count` attempts that succeeds, with its index, and cancels the later ones. `missed` is told
+/// how many leading attempts have failed so far.
 pub fn first<T: Send>(
     count: usize,
     jobs: usize,

@@ -7,16 +7,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::vector::Vector;
 
-/// A view with more patterns than this shows data, where every value is rare.
+/// A view with more patterns than this shows random data, in which every value is rare.
 const MOST_PATTERNS: usize = 4096;
-/// A pattern that begins more often than this is traffic, and only its first time counts.
+/// A pattern that occurs more often than this is ordinary traffic, and only its first occurrence counts.
 const MOST_SPELLS: usize = 12;
-/// Of a spell, the cycles that are kept.
+/// Only this many cycles of an occurrence are kept.
 const LONGEST_SPELL: usize = 4;
-/// An address map gives a block away by the top of its addresses.
+/// The top bits of an address usually select the block that is accessed.
 const TOP_BITS: u32 = 4;
 
-/// What an input's patterns are made of.
+/// A hash of an input's value, and its top bits.
 #[derive(Clone, Copy, Default)]
 pub struct Digest {
     pub whole: u64,
@@ -74,7 +74,7 @@ impl Rarity {
         }
     }
 
-    /// The most surprising first: a pattern that is rare in a view with few patterns.
+    /// Returns the events, most surprising first. A rare pattern in a view with few patterns is the most surprising.
     pub fn events(self) -> Vec<Range<usize>> {
         let mut scores = FxHashMap::<usize, (usize, usize)>::default();
         for view in self.0.iter().flatten().filter(|view| view.patterns.len() <= MOST_PATTERNS) {

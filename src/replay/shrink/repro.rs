@@ -12,7 +12,7 @@ use crate::replay::export::export_inline_up_to;
 use crate::replay::simulate::Compiler;
 use crate::replay::{Checking, ReplayError, Script};
 
-/// Some 20,000 cycles. A longer testbench reads its values from a second file.
+/// This is about 20,000 cycles. A longer testbench reads its values from a data file.
 const MOST_INLINE_ORDERS: usize = 200_000;
 const TOP: &str = "replay";
 
@@ -20,15 +20,15 @@ const TOP: &str = "replay";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Proof {
     Fails,
-    /// With what it did instead.
+    /// It did not fail in the same way. The text says what it did instead.
     DoesNotFail(String),
     /// The search was stopped, or no RTL was named.
     NotTried,
 }
 
-/// Gives the files, and what the testbench checks.
+/// Returns the files written, and what the testbench checks.
 pub fn write(bench: &Bench, best: &Trial) -> Result<(Vec<PathBuf>, Checking), ReplayError> {
-    // This is the work that a stop must not lose.
+    // This cannot be cancelled, so that stopping a search does not lose its result.
     let (progress, out) = (&Progress::default(), &bench.options.out);
     let (plan, testbench) = (bench.keep(best)?.plan, out.join(TESTBENCH));
     let has_own_check = best.failure.checker == Checker::Log && matches!(bench.bad, Runner::Bare(_));

@@ -21,7 +21,7 @@ pub const LOG: &str = "sim.log";
 const PLAN: &str = "candidate.toml";
 /// Triage does not take this for a log.
 const RAW_LOG: &str = ".output";
-/// How a shell or a launcher says that a signal ended its program.
+/// The exit codes with which a shell or a launcher reports that a signal ended its program.
 const SIGNAL_CODES: std::ops::Range<i32> = 129..160;
 
 pub enum Runner {
@@ -71,7 +71,7 @@ impl Runner {
 
 fn testbench_command(words: &[OsString], plan: &Plan, folder: &Path) -> Result<Command, ReplayError> {
     let (saved, mut words) = (folder.join(PLAN), words.iter());
-    // A good build's outputs must depart from the recording, and so must those of most candidates.
+    // The outputs of a good build, and of most candidates, are expected to differ from the recording.
     let mut plan = plan.clone();
     plan.inputs_only = true;
     plan.save(&saved)?;

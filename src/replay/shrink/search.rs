@@ -1,4 +1,5 @@
-//! The order in which changes are tried, and when to give up. Nothing here depends on time or on the number of jobs.
+//! Decides the order in which reductions are tried, and when to give up. It depends neither on time nor on the job
+//! count.
 
 use rustc_hash::FxHashSet;
 
@@ -10,7 +11,7 @@ use super::{Stage, Status, race};
 use crate::io::Progress;
 use crate::replay::ReplayError;
 
-/// A stage is given up after so many simulated cycles without a gain, though not before so many trials.
+/// A stage is abandoned after this many simulated cycles without progress, but not before this many trials.
 const PATIENCE_CYCLES: usize = 100_000;
 const PATIENCE_TRIALS: usize = 64;
 /// What it costs to start a trial, in cycles.
@@ -27,7 +28,7 @@ pub struct Search<'a> {
     pub best: Trial,
     pub status: Status,
     tried: FxHashSet<Candidate>,
-    /// Trials in this stage since its last gain.
+    /// The number of trials in this stage since it last made progress.
     misses: usize,
 }
 
@@ -112,7 +113,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Makes each of the changes that the failure survives.
+    /// Applies each of the reductions with which the failure still occurs.
     fn each(&mut self, mut changes: &[Change]) -> Result<(), ReplayError> {
         while let Some(made) = self.first(changes)? {
             self.cut_tail()?;
@@ -121,7 +122,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Makes the first of the changes that the failure survives, and gives its number.
+    /// Applies the first of the reductions with which the failure still occurs, and returns its index.
     fn first(&mut self, changes: &[Change]) -> Result<Option<usize>, ReplayError> {
         let Search { bench, wanted, progress, .. } = *self;
         let (best, before) = (&self.best.candidate, self.status.trials);

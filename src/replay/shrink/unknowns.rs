@@ -1,5 +1,5 @@
-//! An assertion also fails on x, so dropping the write that a read needs would fake its failure. The signals that it
-//! names must therefore stay as known as they were when the whole recording failed.
+//! An assertion also fails on x, so dropping the write that a read needs would fake its failure. The signals that the
+//! assertion names must therefore not become x if they were known in the original failure.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::io::Progress;
 use crate::replay::ReplayError;
 use crate::wave::{Wave, WaveError};
 
-/// Of one statement.
+/// The most lines that one statement is taken to span.
 const MOST_LINES: usize = 6;
 
 /// Signals by their names in a trial's waveform, each with how many ticks before the failure it must be known.
@@ -24,11 +24,11 @@ fn statement(failure: &Failure) -> Option<String> {
     let (_, before) = lines.split_last()?;
     let own = before.iter().rev().take(MOST_LINES).take_while(|line| !line.ends_with(';')).count();
     let statement = lines[before.len() - own..].join(" ");
-    // The words of its message are no signals.
+    // The words in its message are not signals.
     Some(statement.split('"').step_by(2).collect())
 }
 
-/// `None` if the waveform does not tell.
+/// Returns `None` if the waveform does not have the signal or the time.
 fn is_known(wave: &Wave, name: &str, back: u64, failure: &Failure) -> Result<Option<bool>, WaveError> {
     let tick = failure.stamp.and_then(|stamp| wave.tick(stamp).ok()?.checked_sub(back));
     let Some((signal, tick)) = wave.find(name).zip(tick) else { return Ok(None) };

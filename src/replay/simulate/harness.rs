@@ -14,12 +14,12 @@ use crate::wave::Direction;
 
 pub const TOP: &str = "dvlens_replay";
 
-/// For RTL that has no timescale of its own, and took its testbench's.
+/// The directive for RTL that has no timescale of its own and inherited its testbench's.
 pub fn default_timescale(tick: Timescale) -> String {
     format!("`timescale {} / {tick}\n", tick.max(Timescale::NANOSECOND))
 }
 
-/// It takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
+/// The harness takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
 pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
     let tick = verilog::unit_for(reel.tick());
     let channels: Vec<_> =
@@ -89,9 +89,9 @@ fn drive_probe_items(index: usize, port: &Port, net: &str, driver: &str) -> Stri
 
 /// What a port is connected to.
 pub enum Tie {
-    /// One that is declared already.
+    /// A variable that is already declared.
     Variable(String),
-    /// One to declare, and the variable that drives it from outside, if any does.
+    /// A net to declare, and the variable that drives it from outside, if any.
     Net(String, Option<String>),
 }
 
@@ -170,13 +170,13 @@ fn instantiation(kind: &str, params: &[String], name: &str, pins: &[String]) -> 
     format!("\n  {kind} {parameters}{name} (\n      {}\n  );\n", pins.join(",\n      "))
 }
 
-/// The number of a port's interface, and its name in there.
+/// The index of a port's interface, and the port's name within it.
 fn member_of<'a>(plan: &Plan, port: &'a Port) -> Option<(usize, &'a str)> {
     let (outer, member) = port.name.split_once('.')?;
     Some((plan.interfaces.iter().position(|interface| interface.port == outer)?, member))
 }
 
-/// A value that is no number or name is a string.
+/// A value that is not a number or a name is passed as a string.
 fn parameter(given: &str) -> Option<String> {
     let (name, value) = given.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
     let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_'.:+-".contains(&byte));

@@ -37,10 +37,10 @@ const VERILATOR_PROGRAM: &str = "simulation";
 pub struct Simulation {
     simulator: Simulator,
     program: PathBuf,
-    /// Absolute. The plug-in keeps the RTL from writing over it.
+    /// The absolute path of the recording. The plug-in keeps the RTL from overwriting it.
     recording: PathBuf,
     pub target: Target,
-    /// One more for each run.
+    /// An extra plusarg for each run.
     pub(super) plusarg: Option<&'static str>,
 }
 
@@ -58,14 +58,14 @@ pub enum Dump {
 }
 
 impl Simulation {
-    /// For [`super::Guard::claim`].
+    /// The job's name for [`super::Guard::claim`].
     pub const JOB: &str = "replay";
     pub const PLAN: &str = "replay.toml";
     pub const WAVE: &str = "replay.vcd";
     pub const LOG: &str = "replay.log";
     pub const TAPE: &str = "replay.tape";
 
-    /// Whether `wave` is of the harness, whose errors are only in the log that was written with it.
+    /// Whether the harness wrote `wave`. Its errors are then only in the log that was written with it.
     pub fn wrote(wave: &Wave) -> bool {
         wave.hierarchy().scopes().iter().any(|scope| &*scope.name == harness::TOP)
     }
@@ -88,10 +88,10 @@ impl Simulation {
         Ok(plan)
     }
 
-    /// `plusarg` is the one that gives its testbench a `wave` to write.
+    /// `plusarg` is the one that names the `wave` for the testbench to write.
     ///
-    /// RTL may dump by itself, and then most likely into the recording. A simulation has only one dump, so the
-    /// testbench opens that first, even if it is not wanted.
+    /// RTL may open a dump itself, most likely under the recording's name. A simulation has only one dump, so the
+    /// testbench opens that first, even if none is wanted.
     pub(super) fn command(&self, plusarg: &str, wave: Option<&Path>) -> Command {
         let is_icarus = self.simulator == Simulator::Icarus;
         let mut command = Command::new(if is_icarus { Path::new("vvp") } else { &self.program });
@@ -106,13 +106,13 @@ impl Simulation {
         command
     }
 
-    /// Writes the script's tape into `folder`, and gives the command that plays it. That runs in the working folder,
-    /// where the design may look for its memory images.
+    /// Writes the script's tape into `folder`, and returns the command that plays it. The command runs in the working
+    /// folder, where the design may look for its memory images.
     pub fn prepare(&self, script: &Script, folder: &Path, dump: Dump) -> Result<Command, ReplayError> {
         let folder = &std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         script.save_tape(self.target, &folder.join(Self::TAPE))?;
         remove_stale(&folder.join(Self::WAVE))?;
-        // Icarus takes only printable ASCII for a file's name, and would write over any dump.vcd in place of another.
+        // Icarus takes only printable ASCII in a file name. Given any other, it would overwrite dump.vcd instead.
         let is_plain =
             |path: &&Path| path.as_os_str().as_encoded_bytes().iter().all(|byte| (b' '..=b'~').contains(byte));
         let below_here = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok());
@@ -155,7 +155,7 @@ impl Compiler<'_> {
         Ok(Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..design.clone() })?)
     }
 
-    /// In `folder`, where Verilator reuses what has not changed since an earlier build.
+    /// Builds the harness in `folder`, where Verilator reuses what has not changed since an earlier build.
     pub fn harness(&self, plan: &Plan, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
         let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
         let Some(module) = module else {
@@ -170,7 +170,7 @@ impl Compiler<'_> {
         refuse_awkward(sources)?;
         let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
-        // Make cannot work in any other.
+        // Make cannot work in a folder whose path has other characters.
         let is_plain =
             home.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)));
         let scratch = (!is_plain).then(|| Workspace::within(&std::env::temp_dir())).transpose()?;
@@ -219,7 +219,7 @@ fn refuse_awkward(sources: &Sources) -> Result<(), ReplayError> {
     }
 }
 
-/// A simulation weighs as much in the progress as reading this many bytes.
+/// In the progress bar, a simulation counts as much as reading this many bytes.
 const PARTS: u64 = 1 << 36;
 
 fn last_time(wave: &Path) -> Option<u64> {

@@ -14,12 +14,11 @@ pub fn value(channel: usize) -> String {
     format!("value_{channel}")
 }
 
-/// Items for the start of a module, which they give the time unit `tick`, if there is one. There must be at least one
-/// channel.
+/// The items for the start of a module. They set its time unit to `tick`, if given. There must be at least one channel.
 ///
-/// `load(TAPE)` sets the first values and starts to play. Called from an initialiser, it makes no edges. Each
-/// [`value`] then follows the tape's channel of that name, `enabled` has a bit set for each channel that the tape
-/// holds, and `done` rises at its end. A tape that does not fit is fatal.
+/// `load(TAPE)` sets the first values and starts to play. Called from an initialiser, it makes no edges. Each [`value`]
+/// then follows the tape's channel of that name, `enabled` has a bit set for each channel that the tape holds, and
+/// `done` rises at its end. A tape that does not fit is fatal.
 pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
     let (mut values, mut shadows, mut copies) = (String::new(), String::new(), String::new());
     for (index, Channel { name, width }) in channels.iter().enumerate() {

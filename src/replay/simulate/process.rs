@@ -10,7 +10,7 @@ use crate::replay::{ReplayError, remove_stale};
 
 const SHOWN_LINES: usize = 6;
 
-/// Sends all that `command` prints to `log`. `None` if it ran past `limit`.
+/// Runs `command` with all its output in `log`. Returns `None` if it runs past `limit`.
 pub fn run(
     mut command: Command,
     log: &Path,

@@ -32,8 +32,8 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `given` with timings under which all outputs agree, if there are such. `departs` is when its own first do not.
-    /// The timings that the user or the recording gave are kept.
+    /// Returns `given` with timings under which all outputs match, if there are any. `departs` is the time of its first
+    /// mismatch. Timings that the user or the recording gave are kept.
     pub fn repair(&self, given: &Plan, mut departs: u64) -> Result<Option<Plan>, ReplayError> {
         let period = given.period(self.reel)?.unwrap_or(1);
         let mut ticks_left = period.saturating_mul(CYCLES).max(self.end.saturating_mul(RECORDINGS));
@@ -41,7 +41,7 @@ impl Search<'_> {
         loop {
             let horizon = self.end.min(departs.saturating_add(departs / 4).saturating_add(period.saturating_mul(64)));
             let mut best = None;
-            // In pairs whatever the number of threads, so that the outcome does not depend on it.
+            // Trials run in pairs whatever the number of threads, so that the result does not depend on it.
             for moves in self.moves(given, &plan, departs)?.chunks(2) {
                 let cost = horizon.saturating_mul(moves.len() as u64);
                 let Some(left) = ticks_left.checked_sub(cost).zip(trials_left.checked_sub(moves.len())) else { break };
@@ -67,7 +67,7 @@ impl Search<'_> {
         }
     }
 
-    /// `found` with a mark on each port that the outputs depend on the search for.
+    /// Marks each port of `found` as `retimed` if the outputs match only because the search changed it.
     fn marked(&self, given: &Plan, mut found: Plan) -> Result<Plan, ReplayError> {
         let mut unflipped = found.clone();
         unflipped.ports.iter_mut().zip(&given.ports).for_each(|(port, old)| port.first_edge = old.first_edge);
@@ -113,7 +113,8 @@ impl Search<'_> {
         moved
     }
 
-    /// The likeliest first: all inputs, then those whose names start alike, as an interface's do, then each alone.
+    /// Lists the moves, likeliest first: all inputs, then those with a common prefix, as in an interface, then each
+    /// alone.
     fn moves(&self, given: &Plan, plan: &Plan, departs: u64) -> Result<Vec<Move>, ReplayError> {
         let mut racers = self.racers(plan, departs)?;
         let (recorded, timings) = (given.recorded_timings(self.reel), plan.timings(self.reel));
@@ -168,7 +169,7 @@ impl Search<'_> {
     }
 }
 
-/// The tick of the first departure, or else of the end of the comparison.
+/// The tick of the first mismatch, or else of the end of the comparison.
 pub fn agreement(verdict: &Verdict, reel: &Reel) -> u64 {
     reel.tick().ticks(verdict.departures.first().map_or(verdict.compared_until, |first| first.time))
 }

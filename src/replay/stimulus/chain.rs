@@ -1,7 +1,7 @@
-//! Joins stretches of a recording, and made-up ones, into one run.
+//! Joins windows of a recording, and generated cycles, into one run.
 //!
-//! Every joint lies on a rising edge of the fastest clock. That edge takes the values that the stretch before it left,
-//! so each edge finds a set of inputs that the recording had at some edge.
+//! Links meet on a rising edge of the fastest clock. That edge samples the values that the earlier link left, so every
+//! edge sees a set of inputs that the recording had at some edge.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -15,9 +15,9 @@ use crate::io::Progress;
 use crate::replay::{Plan, Reel, ReplayError, Role, Span, Stretch, limits};
 use crate::wave::Direction;
 
-/// A design may need the quiet cycles that its testbench leaves after a reset, up to this many.
+/// A design may need the idle cycles that its testbench leaves after a reset. Up to this many are kept.
 const CYCLES_AFTER_RESET: u64 = 64;
-/// Of a reset that the recording does not hold, and of the quiet after it.
+/// The length of a reset that the recording does not contain, and of the idle time after it.
 const MADE_UP_RESET_CYCLES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub enum Link {
     },
     /// The clocks run, and the inputs are as they were at the end of the reset.
     Idle { cycles: u64 },
-    /// Each input that is no clock, reset or inout takes a new value after each edge.
+    /// Each input that is not a clock, a reset or an inout takes a random value after each edge.
     Random { cycles: u64, seed: u64 },
 }
 
@@ -68,7 +68,7 @@ impl Plan {
         Ok(self.clocks().filter(|&clock| activity[clock].rises > 0).min_by_key(|&clock| !activity[clock].rises))
     }
 
-    /// The usual one of the fastest clock, in ticks.
+    /// The usual period of the fastest clock, in ticks.
     pub fn period(&self, reel: &Reel) -> io::Result<Option<u64>> {
         let activity = reel.activity()?;
         Ok(self.main_clock(reel)?.and_then(|clock| activity[clock].beat()).map(|(period, _)| period))
@@ -101,7 +101,7 @@ impl Plan {
         Vec::from_iter(cuts.collect::<BTreeSet<_>>())
     }
 
-    /// The chain for one window: behind a reset, unless it holds that or there is none.
+    /// The chain for one window. A reset comes first, unless the window contains it or the design has none.
     pub fn fragment(&self, reel: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
         let at = |ticks| Stamp::Absolute(reel.tick().time(ticks));
         let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(reel.end())));
@@ -124,15 +124,15 @@ pub struct Joiner<'a> {
     cuts: Vec<u64>,
     clock: Option<usize>,
     now: u64,
-    /// Whether the last stretch ran to the recording's end.
+    /// Whether the last link ran to the recording's end.
     is_at_end: bool,
-    /// The last part that was copied, with its patched stretches.
+    /// The last span that was copied, including its patched cycles.
     copied: Option<Span>,
     stretches: Vec<Stretch>,
 }
 
 impl<'a> Joiner<'a> {
-    /// The reel of the plan's chain, which of its stretches were recorded, and where each link lies.
+    /// Returns the port values of the plan's chain, the spans of them that were recorded, and where each link lies.
     pub fn join(
         plan: &'a Plan,
         recording: &'a Reel,
@@ -175,7 +175,7 @@ impl<'a> Joiner<'a> {
         Ok((joiner.winder.finish(source)?, joiner.stretches, spans))
     }
 
-    /// Takes up the constants for a time of the recording, or for none. Says whether a patch is among them.
+    /// Loads the constants that apply at a time of the recording, or outside it. Returns whether a patch is among them.
     fn hold(&mut self, time: Option<u64>) -> bool {
         let (plan, reel, mut is_patched) = (self.plan, self.recording, false);
         let covers =
@@ -218,7 +218,7 @@ impl<'a> Joiner<'a> {
         Ok(clock.and_then(|clock| activity[clock].beat()))
     }
 
-    /// A run cannot begin with an edge, so the first stretch gets a cycle in which `values` stand.
+    /// A run cannot begin with an edge, so the first link is preceded by a cycle with `values`.
     fn lead_in(&mut self, values: &[Vector]) -> io::Result<()> {
         if self.now == 0 {
             self.set_all(values);
@@ -246,7 +246,7 @@ impl<'a> Joiner<'a> {
         for to in cuts.into_iter().chain([end]) {
             let is_patched = self.hold(Some(from));
             let stretch = self.copy_values(from, to)?;
-            // The recorded outputs say nothing of a stretch with other inputs.
+            // The recorded outputs do not apply to cycles whose inputs are patched.
             self.stretches.extend((!is_patched).then_some(stretch));
             from = to;
         }

@@ -1,11 +1,11 @@
-//! The timings that follow from the order which dvlens's own recorder noted.
+//! Derives input timings from the order of changes that dvlens's own recorder noted.
 
 use rustc_hash::FxHashMap;
 
 use crate::base::recording::notes::{Note, Relation};
 use crate::replay::{Plan, Reel, Role, Timing};
 
-/// The input of number `input` has changed in this relation to an edge of the port of number `clock`.
+/// Port number `input` has changed in this relation to an edge of port number `clock`.
 #[derive(Clone, Copy)]
 pub struct Observation {
     input: usize,
@@ -13,7 +13,7 @@ pub struct Observation {
     clock: usize,
 }
 
-/// Those of `notes` that are about the plan's ports.
+/// The observations in `notes` that concern the plan's ports.
 pub fn observations(plan: &Plan, notes: &[Note]) -> Vec<Observation> {
     let instance = format!("{}.", plan.design.dut.as_deref().unwrap_or_default());
     let numbered = plan.ports.iter().enumerate();
@@ -39,7 +39,8 @@ impl Plan {
         ports.map(|(port, recorded)| port.timing.or(recorded).unwrap_or(port.role.usual_timing())).collect()
     }
 
-    /// `None` for a port of which the recording says nothing, and for one that raced a clock or kept no one order.
+    /// The timing of each port. It is `None` if the recording has no note on it, or shows a race or an inconsistent
+    /// order.
     pub fn recorded_timings(&self, recording: &Reel) -> Vec<Option<Timing>> {
         let is_clock = |port: usize| self.ports[port].role == Role::Clock;
         let mut seen = vec![Vec::new(); self.ports.len()];

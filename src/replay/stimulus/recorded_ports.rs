@@ -19,10 +19,10 @@ use crate::replay::plan::ports::is_from_verilator;
 use crate::replay::{Plan, Port, ReplayError, States, limits};
 use crate::wave::{Assembly, Direction, Kind, NetId, SignalId, State, Wave};
 
-/// Each mark repeats every value, so a reel of wide ports has them further apart.
+/// Each seek point repeats every value, so they are further apart for wide ports.
 const BYTES_BETWEEN_MARKS: u64 = 8 << 10;
 
-/// It has a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
+/// There is a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
 pub struct Reel {
     file: File,
     pub header: Header,
@@ -76,7 +76,7 @@ impl Winder {
         Ok(Winder { header, marks: vec![Mark { offset: writer.offset(), time: 0 }], writer, spacing })
     }
 
-    /// Writes what was set, if anything.
+    /// Writes the pending changes, if there are any.
     pub fn step(&mut self, time: u64) -> io::Result<()> {
         if self.writer.has_changes() {
             self.writer.step(time)?;
@@ -93,14 +93,14 @@ impl Winder {
     }
 }
 
-/// The channel with what the outside drives into the port of number `index`.
+/// The channel that holds what the outside drives into port number `index`.
 pub fn driving_channel(ports: &[Port], index: usize) -> usize {
     let is_inout = |port: &&Port| port.direction == Direction::Inout;
     if is_inout(&&ports[index]) { ports.len() + ports[..index].iter().filter(is_inout).count() } else { index }
 }
 
 impl Reel {
-    /// Copies the plan's ports. A later change to a role, a timing, a `hold` or the chain needs no new reel.
+    /// Copies the plan's ports. The copy stays valid when a role, a timing, a `hold` or the chain changes.
     pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<Reel, ReplayError> {
         limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
@@ -159,7 +159,7 @@ impl Reel {
         self.tick().ticks(stamp.resolve(self.tick()))
     }
 
-    /// In ticks.
+    /// The end time, in ticks.
     pub fn end(&self) -> u64 {
         self.source.end
     }
@@ -172,7 +172,7 @@ impl Reel {
         Err(ReplayError::Plan(format!("dumping was off from {from} to {to}; replay a window outside that")))
     }
 
-    /// With the values of just before `time`.
+    /// A cursor that holds the values just before `time`.
     pub fn before(&self, time: u64) -> io::Result<Cursor<'_>> {
         let mut cursor = self.at_mark(self.mark_before(time))?;
         while cursor.next_time().is_some_and(|next| next < time) {
@@ -181,7 +181,7 @@ impl Reel {
         Ok(cursor)
     }
 
-    /// Roughly, how much room the values before `time` take.
+    /// The approximate size of the values before `time`.
     pub fn bytes_before(&self, time: u64) -> u64 {
         self.marks[self.mark_before(time)].offset
     }
@@ -238,7 +238,7 @@ impl Reel {
         }
     }
 
-    /// Of each channel.
+    /// The activity of each channel.
     pub fn activity(&self) -> io::Result<&[Activity]> {
         if self.activity.get().is_none() {
             self.activity.set(Activity::of(self)?).ok();
@@ -247,7 +247,7 @@ impl Reel {
     }
 }
 
-/// Turns a waveform's changes into a reel's.
+/// Copies a waveform's changes to a tape.
 struct Copier<'a> {
     wave: &'a Wave,
     winder: Winder,
@@ -270,7 +270,7 @@ impl<'a> Copier<'a> {
         Copier { wave, winder, users, values, room: Assembly::default(), digits: Vec::new() }
     }
 
-    /// Sets the ports that changed, and says whether dumping is off.
+    /// Sets the ports that changed, and returns whether dumping is off.
     fn take(&mut self, touched: &[NetId], state: &State) -> bool {
         let mut is_off = false;
         for &(channel, signal, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {

@@ -27,7 +27,7 @@ pub struct Target {
     pub tick: Timescale,
 }
 
-/// A part of a replay that is copied from the recording. All in the recording's ticks.
+/// A span of a replay that is copied from the recording. All fields are in the recording's ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stretch {
     pub start: u64,
@@ -41,19 +41,19 @@ pub struct Stretch {
 pub struct Span {
     pub start: u64,
     pub length: u64,
-    /// Where it starts in the recording, unless it is made up.
+    /// Where it starts in the recording, unless it is generated.
     pub recorded: Option<u64>,
 }
 
 pub struct Script<'a> {
     pub plan: &'a Plan,
     pub recording: &'a Reel,
-    /// `None` if the recording is played as it is.
+    /// The values of the joined chain, or `None` if the recording is played unchanged.
     joined: Option<Reel>,
     pub stretches: Vec<Stretch>,
     /// One for each link of the chain.
     pub spans: Vec<Span>,
-    /// In the recording's ticks.
+    /// The end time, in the recording's ticks.
     pub end: u64,
 }
 
@@ -63,7 +63,7 @@ pub fn nearest(time: Time, unit: Timescale) -> u64 {
 }
 
 impl<'a> Script<'a> {
-    /// The plan must be valid, and `recording` its reel.
+    /// The plan must be valid, and `recording` must hold its ports.
     pub fn new(plan: &'a Plan, recording: &'a Reel, progress: &Progress) -> Result<Script<'a>, ReplayError> {
         if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
             let end = recording.end();
@@ -79,7 +79,7 @@ impl<'a> Script<'a> {
         self.joined.as_ref().unwrap_or(self.recording)
     }
 
-    /// Of the recording.
+    /// The recording's timescale.
     pub fn tick(&self) -> Timescale {
         self.recording.tick()
     }
@@ -110,9 +110,9 @@ impl<'a> Script<'a> {
         Ok(self.plan.release(self.reel())?.or(first_edge.transpose()?.flatten()).unwrap_or(0))
     }
 
-    /// Writes the tape to a file. Gives a warning if the target's precision is too coarse.
+    /// Writes the tape to a file. Returns a warning if the target's precision is too coarse.
     pub fn save_tape(&self, target: Target, path: &Path) -> Result<Option<String>, ReplayError> {
-        // Its checksum finds a torn one, so no trial waits for the disk as a write by rename would.
+        // The checksum detects a torn tape, so a trial need not wait for the disk as a write by rename would.
         remove_stale(path)?;
         let written = File::create(path).and_then(|file| self.write_tape(target, BufWriter::new(file)));
         let moved = written.map_err(ReplayError::at(path))?;
@@ -120,10 +120,10 @@ impl<'a> Script<'a> {
         Ok((moved > 0).then(|| format!("{times} of the recording had to be rounded to a precision of {}", target.tick)))
     }
 
-    /// Gives the number of times that were rounded.
+    /// Returns how many times were rounded.
     ///
-    /// The first step holds the values that the design starts with. The player puts a round of non-blocking
-    /// assignments between two steps of one time, which is how inputs come before or after their clock.
+    /// The first step holds the values that the design starts with. The player puts a round of non-blocking assignments
+    /// between two steps of one time, which is how inputs come before or after their clock.
     pub fn write_tape(&self, target: Target, out: impl Write) -> io::Result<usize> {
         let driven: Vec<_> =
             self.plan.driven().map(|(index, port)| (driving_channel(&self.plan.ports, index), port)).collect();

@@ -15,7 +15,7 @@ use crate::config::{self, Placeholder, Settings, Template, Vendor};
 use crate::io::{InputError, ProcessGroup, Progress, Source};
 use cache::Cache;
 
-/// In the converter's working folder. Some converters go by the extension.
+/// The output's name in the converter's working folder. Some converters choose the format by the extension.
 const OUTPUT: &str = "converted.vcd";
 const MESSAGES: &str = "messages.txt";
 const QUOTED_BYTES: u64 = 600;
@@ -23,7 +23,7 @@ const QUOTED_BYTES: u64 = 600;
 /// The part of a waveform that is needed.
 #[derive(Clone, Debug, Default)]
 pub struct Portion {
-    /// A dotted path.
+    /// A scope as the user typed it.
     pub scope: Option<String>,
     pub from: Option<Time>,
     pub to: Option<Time>,
@@ -33,7 +33,7 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
     let conversion = Settings::load()?.convert;
     let template = conversion.template(vendor).ok_or_else(|| WaveError::unusable(path, how_to_set_up(vendor)))?;
     let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
-    // A whole path cannot be taken for an option.
+    // An absolute path cannot be mistaken for an option.
     let input = fs::canonicalize(path).map_err(unreadable)?;
     let (opened, mut identity) = (input.metadata().map_err(unreadable)?, Vec::new());
     identify(&input, &mut identity).map_err(unreadable)?;
@@ -44,7 +44,7 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
         |job: Job| cache.entry(&format!("{identity:?} {:?} {:?}", template.program, job.arguments(Path::new(""))));
     let open = |file: &Path| Wave::from_source(Source::open(file, progress)?, progress);
     let whole = Portion::default();
-    // Another process may drop an entry at any moment.
+    // Another process may evict an entry at any moment.
     let reopen = |entry: PathBuf| Some((cache.touch(&entry).then(|| open(&entry))?.ok()?, entry));
     let (wave, entry) = match [portion, &whole].into_iter().find_map(|portion| reopen(entry(job(portion)))) {
         Some(known) => known,
@@ -59,7 +59,7 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
                 WaveError::Cancelled(_) => error,
                 _ => failed(format!("gave no waveform: {error}{}", last_words(folder.path()))),
             })?;
-            // What is cut short, as by a full disk, may come out whole the next time.
+            // A truncated result, as from a full disk, is not cached, because it may be complete the next time.
             if wave.truncation().is_none() {
                 cache
                     .keep(&output, &entry)
@@ -88,7 +88,7 @@ fn how_to_set_up(vendor: Vendor) -> String {
     )
 }
 
-/// What changes when the file, or a file in the folder, is written or replaced.
+/// Collects metadata that changes when the file, or a file in the folder, is written or replaced.
 fn identify(path: &Path, identity: &mut Vec<String>) -> io::Result<()> {
     let file = path.metadata()?;
     let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
@@ -122,8 +122,8 @@ impl Job<'_> {
         })
     }
 
-    /// Runs in `folder`, so that the converter's logs stay out of the user's and no file of a run is taken for a
-    /// program or its start-up script. An error follows the converter's name in a sentence.
+    /// Runs the converter in `folder`, so that its logs stay out of the user's folders and no file of a run is taken
+    /// for a program or a start-up script. The error is a clause to follow the converter's name.
     fn run(&self, folder: &Path, progress: &Progress) -> Result<(), String> {
         let start = || {
             let messages = File::create(folder.join(MESSAGES))?;

@@ -23,7 +23,7 @@ const TWICE_LZ4_HIERARCHY: u8 = 7;
 const WRAPPER: u8 = 254;
 /// Marks a block while it is being written.
 const UNFINISHED: u8 = 255;
-/// The tag, the block's length and the unpacked length.
+/// The bytes of the tag, the block's length and the unpacked length.
 const WRAPPER_HEAD_BYTES: u64 = 17;
 
 /// What the blocks after the header hold.
@@ -90,8 +90,8 @@ impl Fst {
         Ok(())
     }
 
-    /// A VCD has `$dumpvars` and `$dumpon` around the values that are only listed, but an FST has no such mark. Icarus
-    /// is known to list events when it starts or resumes dumping.
+    /// A VCD marks values that are only listed with `$dumpvars` or `$dumpon`, but an FST does not. Icarus lists its
+    /// events whenever it starts or resumes dumping.
     fn find_listings(&self) -> Result<Vec<u64>, WaveError> {
         let is_icarus = self.declared.writer.as_ref().is_some_and(|writer| writer.starts_with("Icarus"));
         if !is_icarus || !self.shapes.contains(&Shape::Event) {
@@ -103,7 +103,7 @@ impl Fst {
         Ok(first.times().first().copied().into_iter().chain(resumptions).collect())
     }
 
-    /// Returns the end time that it states.
+    /// Returns the end time that the header states.
     fn read_header(&mut self) -> Result<u64, Fault> {
         let header = self.read(0..HEADER_BYTES)?;
         let mut header = Bytes(&header);
@@ -154,7 +154,7 @@ impl Fst {
     }
 
     fn add_section(&mut self, block: Range<u64>, layout: Layout) -> Result<(), Fault> {
-        // The two times, and how much memory the changes take.
+        // The block starts with its two times and the memory that its changes need.
         let bytes = block.start + 24..block.end;
         let head = self.read(block.start..bytes.start.min(block.end))?;
         let mut head = Bytes(&head);

@@ -23,7 +23,7 @@ pub enum Shape {
     Port(u32),
     Real,
     Text,
-    /// Declared with no bits, and stored as a text is.
+    /// A net that is declared with no bits. It is stored like a text.
     Empty,
 }
 
@@ -63,15 +63,15 @@ impl Shape {
     }
 }
 
-/// Keeps its value from one chunk to the next.
+/// A position in one net's changes. It keeps the net's value from one chunk to the next.
 pub struct Cursor {
     shape: Shape,
     order: ByteOrder,
     changes: Vec<u8>,
-    /// Just past `head`, the number that opens the next change.
+    /// The offset just past `head`, the number that starts the next change.
     position: usize,
     head: u64,
-    /// The next change's place in the section's times.
+    /// The index of the next change's time in the section's times.
     step: usize,
     step_count: usize,
     cell: Cell,
@@ -107,7 +107,7 @@ impl Cursor {
         self.cell.view(&self.spill)
     }
 
-    /// Past any step once the chunk is used up.
+    /// The index of the next change's time, or `NO_STEP` once the chunk is used up.
     #[inline]
     pub(super) fn step(&self) -> usize {
         self.step
@@ -152,7 +152,7 @@ impl Cursor {
     fn read_head(&mut self, position: usize) -> Result<(), Damage> {
         let mut rest = Bytes(&self.changes[position..]);
         if rest.0.is_empty() {
-            // Else each net would keep the room of its busiest section.
+            // Otherwise each net would keep the memory of its busiest section.
             (self.step, self.changes) = (NO_STEP, Vec::new());
             return Ok(());
         }
@@ -164,7 +164,7 @@ impl Cursor {
         if self.step < self.step_count { Ok(()) } else { Err(Damage("a change lies past the last time of its block")) }
     }
 
-    /// Takes on the next value. There must be one.
+    /// Reads the next value. There must be one.
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Result<(), Damage> {
         let is_binary = self.head & 1 == 0;
@@ -182,7 +182,7 @@ impl Cursor {
         self.read_head(self.position + length)
     }
 
-    /// Says how many bytes the value took.
+    /// Returns how many bytes the value took.
     #[inline(never)]
     fn read_any_value(&mut self) -> Result<usize, Damage> {
         let (mut rest, spill) = (Bytes(&self.changes[self.position..]), &mut self.spill);

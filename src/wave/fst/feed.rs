@@ -9,7 +9,7 @@ use crate::wave::hierarchy::marked;
 use crate::wave::playback::{Block, Change};
 use crate::wave::{Cell, Kind, NetId, WaveError};
 
-/// About as many changes as this make a block, unless there are more nets to go through for each.
+/// A block holds about this many changes, or more if there are many nets to go through for each block.
 const BLOCK_CHANGES: usize = 48 << 10;
 const TYPICAL_CHANGE_BYTES: usize = 3;
 
@@ -19,7 +19,7 @@ pub struct Feed<'a> {
     wanted: Vec<NetId>,
     section: Section<'a>,
     next_section: usize,
-    /// Of the nets that have changes left in the section.
+    /// The cursors of the nets that have changes left in the section.
     cursors: Vec<(NetId, Cursor)>,
     /// The first step that has not been delivered.
     step: usize,
@@ -40,7 +40,7 @@ impl<'a> Feed<'a> {
         self.has_failed || self.cursors.is_empty() && self.next_section == self.fst.section_count()
     }
 
-    /// The next block, in the memory of one of `blocks`.
+    /// Returns the next block, reusing the memory of one of `blocks`.
     pub fn fill(&mut self, mut blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
         let Some(mut block) = blocks.pop().filter(|_| !self.is_finished()) else { return Vec::new() };
         let filled = self.merge_slice(&mut block);

@@ -1,7 +1,8 @@
 //! Fast Signal Trace, GTKWave's binary format.
 //!
-//! The file is a row of blocks. Those with changes, called sections here, each cover a stretch of time and keep every
-//! net's changes apart. So one net is cheap to read, and all nets in time order are not. The hierarchy comes last.
+//! The file is a sequence of blocks. Those with changes, called sections here, each cover an interval of time and store
+//! every net's changes separately. So one net is cheap to read, and all nets in time order are not. The hierarchy comes
+//! last.
 
 mod blocks;
 mod cursor;
@@ -32,13 +33,13 @@ pub struct Fst {
     order: ByteOrder,
     shapes: Vec<Shape>,
     is_parameter: Vec<bool>,
-    /// The first stands for the values that the second starts with.
+    /// The first extent stands for the initial values of the second.
     extents: Vec<Extent>,
     /// The times at which dumping stops, in order.
     stops: Vec<u64>,
     /// Each time at which dumping is switched, and whether it is on from then.
     pub(super) switches: Vec<(u64, bool)>,
-    /// The times at which an event is written as if it fired, only because every net is. In order.
+    /// The times, in order, at which every net is listed, so that an event looks as if it fired.
     pub(super) listings: Vec<u64>,
 }
 

@@ -35,11 +35,11 @@ pub struct Nets {
     pub is_parameter: Vec<bool>,
 }
 
-/// Declares everything in `block`.
+/// Declares every scope and variable in `block`.
 pub fn read(block: &[u8], builder: &mut Builder) -> Result<Nets, String> {
     let (mut bytes, mut shapes, mut words) = (Bytes(block), Vec::new(), Vec::new());
     let mut is_parameter = Vec::new();
-    // For each open scope, the array that it stands for. An array is no level: a VCD has `mem[0]`, not `mem.mem[0]`.
+    // For each open scope, the array that it stands for. An array adds no level: a VCD has `mem[0]`, not `mem.mem[0]`.
     let mut arrays: Vec<Option<String>> = Vec::new();
     while let Ok(tag) = bytes.byte() {
         match tag {
@@ -93,7 +93,7 @@ fn within<'a>(arrays: &[Option<String>], name: Cow<'a, str>) -> Cow<'a, str> {
     }
 }
 
-/// Into the words that a VCD would have, so that both give the same name.
+/// Splits a name into the words that a VCD would have, so that both formats give the same name.
 fn split<'a>(name: &'a [u8], words: &mut Vec<&'a [u8]>) {
     words.clear();
     words.extend(Tokens::new(name, 0));

@@ -20,19 +20,19 @@ pub enum Packing {
 }
 
 thread_local! {
-    /// Setting one up costs more than unpacking a small chunk.
+    /// Creating a decompressor costs more than unpacking a small chunk.
     static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true));
 }
 
 impl Packing {
-    /// Exactly `length` bytes.
+    /// Unpacks exactly `length` bytes.
     pub fn unpack(self, packed: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
-        // No data shrinks further, so a larger claim is no reason to allocate.
+        // No data compresses better than this, so a larger length is damage and must not be allocated.
         let best_ratio = if matches!(self, Packing::Zlib | Packing::Gzip) { 1032 } else { 256 };
         if checked_length(length)? > packed.len() * best_ratio {
             return Err(GARBLED);
         }
-        // Fresh zeros take no memory until they are written to, so a false claim costs none.
+        // Zeroed pages take no memory until they are written, so a false length costs none.
         let mut unpacked = vec![0; length as usize];
         let out = &mut unpacked;
         let is_sound = match self {
@@ -44,7 +44,7 @@ impl Packing {
             }),
             Packing::Gzip => {
                 let mut text = flate2::bufread::GzDecoder::new(packed);
-                // The checksum is looked at only when the end is reached.
+                // The checksum is verified only when the end is reached.
                 text.read_exact(out).is_ok() && matches!(text.read(&mut [0]), Ok(0))
             }
             Packing::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
@@ -63,8 +63,9 @@ pub fn table(stored: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
     if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Packing::Zlib.unpack(stored, length) }
 }
 
-/// Each instruction has a length in its top three bits: none for literal bytes, and else that of an earlier run to
-/// repeat. The first is always literal, and uses those bits to say whether lengths and distances can be extended.
+/// Unpacks FastLZ. The top three bits of an instruction are zero for literal bytes, or else the length of an earlier
+/// run to repeat. The first instruction is always literal, and its top bits say whether lengths and distances can be
+/// extended.
 fn fast_lz(mut packed: Bytes, length: usize, out: &mut Vec<u8>) -> Result<(), Damage> {
     const FAR: usize = 0x1fff;
     out.clear();

@@ -1,4 +1,4 @@
-//! One stretch of time in an FST: a table of its times, and a compressed chunk of changes for each net.
+//! One interval of time in an FST: a table of its times, and a compressed chunk of changes for each net.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::wave::{Cell, Kind, NetId, WaveError};
 
 /// Reading this much more costs about as much as one more read.
 const BYTES_PER_READ: u64 = 4096;
-/// Three varints.
+/// The most bytes that three varints take.
 const FRAME_HEAD_BYTES: u64 = 30;
 const BAD_INDEX: Damage = Damage("the index of a block does not fit its nets");
 
@@ -26,7 +26,7 @@ pub struct Bookmark {
 /// Holds one section at a time, and none at first.
 pub struct Section<'a> {
     fst: &'a Fst,
-    /// Consumer's ticks per tick of the file.
+    /// How many of the caller's ticks make one tick of the file.
     scale: u64,
     wanted_count: u64,
     times: Vec<u64>,
@@ -35,7 +35,7 @@ pub struct Section<'a> {
     packing: Packing,
     /// Each net's chunk, counted from `offset`. Nets with the same changes share one.
     chunks: Vec<Range<u32>>,
-    /// `None` for the starting values, whose chunks are made here.
+    /// The offset of the chunks in the file. It is `None` for the initial values, whose chunks are built here.
     offset: Option<u64>,
     /// All chunks, or nothing if so few are wanted that each is read on its own.
     body: Vec<u8>,
@@ -68,7 +68,7 @@ impl<'a> Section<'a> {
         Ok(())
     }
 
-    /// In order; a time may repeat, here or as the first of the next section.
+    /// The times, in order. A time may repeat, here or as the first of the next section.
     pub fn times(&self) -> &[u64] {
         &self.times
     }
@@ -139,8 +139,8 @@ impl<'a> Section<'a> {
         Err(Damage("time goes backwards"))
     }
 
-    /// The frame holds what was written before the first time, and x for every other net. Where changes follow at
-    /// once, or only parameters were written, as Icarus does before it starts to dump, such an x is no value.
+    /// The frame holds what was written before the first time, and x for every other net. Such an x is not a value if
+    /// changes follow at once, or if only parameters were written, as Icarus does before it starts to dump.
     fn read_frame(&mut self, frame: &[u8], start: u64) -> Result<(), Damage> {
         let is_followed_at_once = self.times.first() == Some(&start);
         (self.times, self.offset) = (vec![start], None);
@@ -192,7 +192,7 @@ impl<'a> Section<'a> {
                 }
                 self.chunks.push(position..body_length);
             } else {
-                // Zero repeats the last one.
+                // Zero repeats the last shared net.
                 shared = if entry < 0 { entry.unsigned_abs() as usize } else { shared };
                 sharers.push((net, shared.wrapping_sub(1)));
                 self.chunks.push(0..0);
@@ -231,7 +231,7 @@ impl<'a> Section<'a> {
         loaded.map_err(|damage| self.fst.explain(damage))
     }
 
-    /// `u64::MAX` if the cursor has no more changes here.
+    /// The time of the cursor's next change, or `u64::MAX` if it has no more here.
     #[inline(always)]
     pub fn next_time(&self, cursor: &Cursor) -> u64 {
         self.times.get(cursor.step()).copied().unwrap_or(u64::MAX)
@@ -242,7 +242,7 @@ impl<'a> Section<'a> {
     pub fn advance(&self, cursor: &mut Cursor) -> Result<(), WaveError> {
         let step = cursor.step();
         cursor.advance().map_err(|damage| self.fst.explain(damage))?;
-        // As in a VCD, the x that is written when dumping stops is no value.
+        // As in a VCD, the x that is written when dumping stops is not a value.
         if !self.stops.is_empty()
             && (cursor.cell().kind == Kind::AllX || cursor.cell() == Cell::real(f64::NAN))
             && self.stops.binary_search(&self.times[step]).is_ok()
@@ -262,14 +262,14 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Whether the same bytes mean the same changes in both, and mean them with no look at the times.
+    /// Whether identical chunks in both sections stand for identical changes.
     pub fn reads_like(&self, other: &Section) -> bool {
         (self.packing, self.fst.order, &self.times) == (other.packing, other.fst.order, &other.times)
             && self.stops.is_empty()
             && other.stops.is_empty()
     }
 
-    /// Where the chunk of `net` is, if `twin` has the same one in `other`, which [`Section::reads_like`] this.
+    /// Locates the chunk of `net`, if `counterpart` has the same chunk in `other`. The sections must read alike.
     pub fn shared_chunk(&self, net: NetId, other: &Section, twin: NetId) -> Result<Option<Bookmark>, WaveError> {
         let (range, Some(offset)) = (self.range(net), self.offset) else { return Ok(None) };
         let is_shared = range.len() == other.range(twin).len()

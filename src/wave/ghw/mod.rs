@@ -41,7 +41,7 @@ struct Window<'a> {
 }
 
 impl Window<'_> {
-    /// Nothing says how long a record is, so `record` is tried again on more bytes each time that it runs short.
+    /// The format has no record lengths, so `record` is retried on more bytes each time that it runs short.
     fn parse<T>(&mut self, mut record: impl FnMut(&mut Bytes) -> Result<T, Damage>) -> Result<T, WaveError> {
         let cause = loop {
             let mut rest = Bytes(&self.bytes[self.position..]);
@@ -83,7 +83,7 @@ fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, Signals), Damage> {
         match &bytes.array()? {
             b"STR\0" => tables.read_strings(bytes)?,
             b"TYP\0" => tables.read_types(bytes)?,
-            // Says which types are `bit` and the like, which their literals show as well.
+            // This section says which types are `bit` and the like, which their literals show as well.
             b"WKT\0" => {
                 bytes.take(4)?;
                 while bytes.byte()? != 0 {

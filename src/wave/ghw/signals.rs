@@ -1,4 +1,4 @@
-//! The hierarchy of a GHW as the declarations of a VCD. A record is a scope, and an array of bits a vector.
+//! Writes the hierarchy of a GHW as VCD declarations. A record becomes a scope, and an array of bits a vector.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -21,9 +21,9 @@ const LAST_PORT: u8 = 21;
 #[derive(Default)]
 pub struct Signals {
     pub declarations: Vec<u8>,
-    /// By their numbers in the file.
+    /// The scalars, by their numbers in the file.
     pub scalars: BTreeMap<u64, Scalar>,
-    /// From the scalars of each net, leftmost first, to its number.
+    /// Maps the scalars of each net, leftmost first, to the net's number.
     pub nets: FxHashMap<Vec<u64>, usize>,
 }
 
@@ -115,7 +115,7 @@ fn plain(name: &str) -> String {
     name.replace('$', "_")
 }
 
-/// In base 64, from `0` up, which leaves out `$`.
+/// The id code of a net, in base 64 from `0` up, which leaves out `$`.
 pub fn code(net: usize) -> String {
     let rests = std::iter::successors(Some(net), |rest| Some(rest / 64).filter(|&rest| rest > 0));
     rests.map(|rest| char::from(b'0' + (rest % 64) as u8)).collect()

@@ -1,4 +1,4 @@
-//! The values of a GHW as the changes of a VCD. Of the delta cycles at one time, the reader of that keeps the last.
+//! Writes the values of a GHW as VCD changes. The VCD reader then keeps the last delta cycle of each time.
 
 use std::io::Write;
 
@@ -26,7 +26,7 @@ pub struct Steps {
     nets: Vec<Net>,
     due: Vec<usize>,
     time: i64,
-    /// Within a section of cycles, each gives only its distance from the last.
+    /// Within a section of cycles, each time is given as its distance from the last.
     is_in_cycles: bool,
 }
 
@@ -45,7 +45,7 @@ impl Steps {
         Steps { order, slots, nets, due: Vec::new(), time: 0, is_in_cycles: false }
     }
 
-    /// Says whether there is more. If `bytes` run short, it can be called again from the same place.
+    /// Returns whether there is more. If `bytes` run short, it can be called again from the same position.
     pub fn write_next(&mut self, bytes: &mut Bytes, text: &mut Vec<u8>) -> Result<bool, Damage> {
         let time = match self.is_in_cycles.then(|| bytes.signed_varint()).transpose()? {
             Some(-1) => {

@@ -23,14 +23,14 @@ const ARRAY_SUBTYPE: u8 = 35;
 const OPEN_ARRAY_SUBTYPE: u8 = 37;
 const RECORD_SUBTYPE: u8 = 38;
 const OPEN_RECORD_SUBTYPE: u8 = 39;
-/// Set in the kind of a range.
+/// This bit is set in the kind of a descending range.
 const DOWNTO: u8 = 0x80;
 
 #[derive(Clone)]
 pub enum Scalar {
     /// The digit of each value.
     Bit(Rc<[u8]>),
-    /// One bit, as in GHDL's own VCD, but an array of them is no vector.
+    /// A boolean is one bit, as in GHDL's own VCD, but an array of booleans is not a vector.
     Boolean,
     /// The name of each value, as a word of a VCD.
     Named(Rc<[Vec<u8>]>),
@@ -39,7 +39,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// The place of a literal, a number, or the bits of a real.
+    /// Reads the index of a literal, a number, or the bits of a real.
     pub fn read(&self, bytes: &mut Bytes, order: ByteOrder) -> Result<i64, Damage> {
         let literals = match self {
             Scalar::Bit(digits) => digits.len(),
@@ -55,7 +55,7 @@ impl Scalar {
 
 pub enum Form {
     Scalar(Scalar),
-    /// One dimension, which has a range once it is bounded. Those after the first are its elements.
+    /// One dimension of an array. It has a range once it is bounded, and further dimensions are its element type.
     Array {
         element: Rc<Type>,
         range: Option<Range>,
@@ -65,7 +65,7 @@ pub enum Form {
 
 pub struct Type {
     pub form: Form,
-    /// `None` while it lacks a bound.
+    /// The number of scalars in the type, or `None` while it lacks a bound.
     pub scalars: Option<u64>,
     depth: usize,
 }
@@ -89,9 +89,9 @@ pub struct Tables {
     pub order: ByteOrder,
     version: u8,
     strings: Vec<Rc<str>>,
-    /// Each can refer only to earlier ones, so none holds itself.
+    /// A type can refer only to earlier types, so none contains itself.
     types: Vec<Rc<Type>>,
-    /// Strings share their starts and types their parts, so a few bytes can stand for much more.
+    /// The memory still allowed. Strings share prefixes and types share members, so a few bytes can expand to many.
     allowance: Cell<usize>,
 }
 
@@ -113,7 +113,7 @@ impl Tables {
         self.types.get((bytes.varint()? as usize).wrapping_sub(1)).cloned().ok_or(GARBLED)
     }
 
-    /// Each string ends with how much of it the next one starts with, in bytes that no name holds.
+    /// Each string ends with the length of the prefix that the next one shares, in bytes that no name contains.
     pub fn read_strings(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
         let (_zeros, count, _size) = (bytes.take(4)?, self.order.count(bytes.array()?), bytes.take(4)?);
         let mut text = Vec::new();

@@ -13,7 +13,7 @@ use crate::wave::limits::{
     MAX_DECLARATIONS, MAX_DEPTH, MAX_NAME_BYTES, MAX_TOTAL_BITS, MAX_TOTAL_NAME_BYTES, MAX_WIDTH,
 };
 
-/// What a file says before its first change.
+/// What a file declares before its first change.
 #[derive(Default)]
 pub struct Declared {
     pub hierarchy: Hierarchy,
@@ -21,12 +21,12 @@ pub struct Declared {
     pub time_zero: i64,
     pub writer: Option<String>,
     pub recorder_notes: Vec<Note>,
-    /// Aliases and the bits of a split vector each count.
+    /// The number of declarations. Aliases and the bits of a split vector each count.
     pub count: usize,
 }
 
 impl Declared {
-    /// What is added to each time in the file. Times have no sign, so nothing is subtracted.
+    /// The amount added to each time in the file. Times are unsigned, so a negative `$timezero` is not applied.
     pub fn time_shift(&self) -> u64 {
         self.time_zero.max(0).unsigned_abs()
     }
@@ -40,11 +40,12 @@ pub struct Variable<'a> {
     pub direction: Option<Direction>,
 }
 
-/// Each declaration is a signal of one part until the end. Errors are causes, to which the caller adds the place.
+/// Until `finish`, each declaration is a signal of one net. An error is a clause, to which the caller adds the
+/// position.
 pub struct Builder {
     hierarchy: Hierarchy,
     scope_ids: FxHashMap<(ScopeId, Box<str>), ScopeId>,
-    /// Each with the length of its path.
+    /// The open scopes, each with the length of its path.
     open_scopes: Vec<(ScopeId, usize)>,
     bits: u64,
 }
@@ -60,7 +61,7 @@ impl Builder {
         self.open_scopes.last().map_or(0, |open| open.0)
     }
 
-    /// Of `name` in the current scope.
+    /// The length of the path of `name` in the current scope.
     fn path_length(&self, name: &str) -> Result<usize, String> {
         let length = Some(self.open_scopes.last().map_or(0, |open| open.1 + 1) + name.len());
         let too_long = || format!("a name with its scopes is longer than the limit of {} KiB", MAX_NAME_BYTES >> 10);
@@ -97,7 +98,7 @@ impl Builder {
         self.hierarchy.nets.len() as NetId - 1
     }
 
-    /// Notes another declaration of a net. Where their widths disagree, the widest holds.
+    /// Records another declaration of a net. If the widths disagree, the widest is kept.
     pub fn redeclare_net(&mut self, id: NetId, net: Net) {
         let known = &mut self.hierarchy.nets[id as usize];
         if net.width() > known.width() {
@@ -171,7 +172,7 @@ impl Builder {
     /// The declarations of each name that has several, or that is one bit of something larger, in order.
     fn unsettled_groups(&self) -> Vec<Vec<usize>> {
         let signals = &self.hierarchy.signals;
-        // A scope at a time, so that the table of names stays in the cache.
+        // Scopes are handled one at a time, so that the table of names stays in the cache.
         let mut runs = Vec::new();
         for run in signals.chunk_by(|a, b| a.scope == b.scope) {
             runs.push((run[0].scope, run[0].parts.start as usize, run.len()));
@@ -193,7 +194,7 @@ impl Builder {
         groups.into_values().collect()
     }
 
-    /// The declarations of one name from the most significant, if they make one signal.
+    /// Orders the declarations of one name from the most significant, if together they make one vector.
     fn as_vector(&self, group: &[usize]) -> Option<Vec<usize>> {
         let Hierarchy { nets, signals, parts, .. } = &self.hierarchy;
         if let &[only] = group {
@@ -206,7 +207,7 @@ impl Builder {
             (net == Net::Bits(width) || net == Net::Piece(width)).then_some((ends, place))
         };
         let mut pieces = group.iter().map(bits).collect::<Option<Vec<_>>>()?;
-        // Simulators write the pieces from the left, so a run that counts up is a vector such as `[0:7]`.
+        // Simulators write the slices from the left, so indices that count up mean a vector such as `[0:7]`.
         let counts_up = pieces.is_sorted();
         pieces.sort_unstable();
         let width = pieces[pieces.len() - 1].0.1 - pieces[0].0.0 + 1;
@@ -216,7 +217,7 @@ impl Builder {
         Some(if counts_up { group.to_vec() } else { pieces.iter().rev().map(|piece| piece.1).collect() })
     }
 
-    /// Puts the vector of `pieces` at `place`.
+    /// Replaces the signal at `index` with the vector that `slices` make.
     fn join(&mut self, place: usize, pieces: &[usize]) {
         let Hierarchy { nets, signals, parts, .. } = &mut self.hierarchy;
         let &[first, .., last] = pieces else { return };
@@ -231,7 +232,7 @@ impl Builder {
         signals[place] = Signal { parts: start..parts.len() as u32, select, ..signals[first].clone() };
     }
 
-    /// Gives each of `places` its bit's index, and a number if its name is still not its own.
+    /// Appends its bit index to the name of each of these signals, and a number if the name is still not unique.
     fn name_apart(&mut self, places: &[usize]) {
         if places.is_empty() {
             return;

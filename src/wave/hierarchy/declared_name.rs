@@ -1,11 +1,11 @@
-//! The words with which a declaration names a variable.
+//! Parses the name and the bit range in a variable's declaration.
 
 use std::borrow::Cow;
 
 use crate::wave::Select;
 
-/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index that is glued on, or that stands for
-/// more than one bit, picks an element of an array and stays in the name.
+/// Splits `mem[2] [7:0]`, `d[7:0]` or `d [3]` into a name and a select. An index with no space before it, or one that
+/// stands for more than one bit, selects an element of an array and stays in the name.
 pub fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Select>) {
     let split = |last: &'a [u8]| {
         let open = memchr::memrchr(b'[', last).filter(|&open| open > 0 || words.len() > 1)?;
@@ -25,7 +25,7 @@ pub fn reference<'a>(words: &[&'a [u8]], width: u32) -> (Cow<'a, str>, Option<Se
     }
 }
 
-/// With a space between words, but none before an index.
+/// Joins words with spaces, except before an index.
 pub fn joined<'a>(words: &[&'a [u8]]) -> Cow<'a, str> {
     let mut words =
         words.iter().map(|word| str::from_utf8(word).map_or_else(|_| String::from_utf8_lossy(word), Cow::from));

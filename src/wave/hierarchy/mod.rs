@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::Direction;
 
-/// Dense from 0, in order of declaration.
+/// Ids count from 0, in order of declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SignalId(pub u32);
 
@@ -25,9 +25,9 @@ pub enum Net {
     Piece(u32),
     /// A real or a text.
     Unsized,
-    /// Anything else that is declared without a width, such as an empty string parameter. It needs no value.
+    /// Any other net without a width, such as an empty string parameter. It needs no value.
     Empty,
-    /// Reads as 1 for the tick in which it occurs, and else as 0.
+    /// An event, which reads as 1 in the tick in which it fires and as 0 otherwise.
     Event,
 }
 
@@ -52,7 +52,7 @@ pub struct Select {
 pub struct Scope {
     pub parent: ScopeId,
     pub name: Box<str>,
-    /// The file has a backslash before the name.
+    /// Whether the file has a backslash before the name.
     pub is_escaped: bool,
 }
 
@@ -62,10 +62,10 @@ pub(super) struct Signal {
     pub leaf: Range<u32>,
     pub parts: Range<u32>,
     pub is_variable: bool,
-    /// The file has a backslash before the name.
+    /// Whether the file has a backslash before the name.
     pub is_escaped: bool,
     pub direction: Option<Direction>,
-    /// Of all parts together.
+    /// The range of the whole signal.
     pub select: Option<Select>,
 }
 
@@ -145,7 +145,7 @@ impl Hierarchy {
         &self.parts[parts.start as usize..parts.end as usize]
     }
 
-    /// Whether the signal is one net that holds its value, and so can be followed with no other in view.
+    /// Whether the signal is a single net that holds its value, so that it can be read without any other.
     pub fn stands_alone(&self, signal: SignalId) -> bool {
         matches!(self.parts(signal), &[net] if self.nets[net as usize] != Net::Event)
     }
@@ -197,7 +197,7 @@ impl Hierarchy {
         dotted([self.leaf(signal)].into_iter().chain(self.ancestry(self.scope_of(signal))))
     }
 
-    /// With the backslash of each escaped identifier, as a viewer knows it.
+    /// The name as a viewer knows it, with the backslash of each escaped identifier.
     pub fn written_name(&self, signal: SignalId) -> String {
         let spell = |name: &str, is_escaped| if is_escaped { format!("\\{name}") } else { name.to_owned() };
         let mut names = vec![spell(self.leaf(signal), self.signals[signal.0 as usize].is_escaped)];
@@ -210,7 +210,7 @@ impl Hierarchy {
         dotted(names.iter().map(String::as_str))
     }
 
-    /// Works back from each leaf, since a name may itself hold dots.
+    /// Matches backwards from each signal's own name, because a name may itself contain dots.
     pub fn find(&self, name: &str) -> Option<SignalId> {
         let name = unescaped_path(name);
         self.signal_ids().find(|&signal| {
@@ -223,13 +223,13 @@ impl Hierarchy {
     }
 }
 
-/// The backslash of an escaped identifier is no part of it, and only some simulators write it. One that ends with a
-/// backslash too is VHDL's, which needs both.
+/// Removes the backslash of an escaped identifier, which only some simulators write. A name that also ends with a
+/// backslash is a VHDL extended identifier, and keeps both.
 pub fn unescaped(name: &str) -> &str {
     name.strip_prefix('\\').filter(|rest| !rest.is_empty() && !rest.ends_with('\\')).unwrap_or(name)
 }
 
-/// A typed or stored path, whose parts may be spelt as the file has them.
+/// Applies [`unescaped`] to each level of a typed or stored path.
 pub fn unescaped_path(path: &str) -> Cow<'_, str> {
     if !path.contains('\\') {
         return path.into();

@@ -1,4 +1,4 @@
-//! Hands over the values of some signals as they change, in memory that does not grow.
+//! Streams the values of some signals as they change, in constant memory.
 
 use std::ops::{ControlFlow, Range};
 
@@ -9,8 +9,8 @@ use crate::wave::{
 };
 
 impl Wave {
-    /// Hands each settled value that is written to one of `signals` to `see`, with its place in `signals` and its
-    /// scaled time, in time order and until `see` breaks.
+    /// Calls `see` with the index in `signals`, the scaled time and the settled value of each write, in time order,
+    /// until it breaks.
     pub(crate) fn watch(
         &self,
         signals: &[SignalId],
@@ -21,8 +21,9 @@ impl Wave {
         self.watch_from(0, 0..0, signals, scale, progress, see)
     }
 
-    /// The same from the last step by the scaled time `start`, at which every signal is handed over. Only those at the
-    /// `optional` places may be left until they next change, which spares a search of all that comes before.
+    /// Like [`Wave::watch`], but starts by reporting every signal at the last step up to the scaled time `start`.
+    /// Signals at the `optional` indices may be reported only when they next change, which avoids a search of all
+    /// earlier changes.
     pub(crate) fn watch_from(
         &self,
         start: u64,

@@ -51,7 +51,7 @@ pub enum Feed<'a> {
 }
 
 impl Feed<'_> {
-    /// The next blocks, in the memory of `blocks`. A fault comes last.
+    /// Returns the next blocks, reusing the memory of `blocks`. An error comes last.
     fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
         match self {
             Feed::Vcd(feed) => feed.fill(blocks),
@@ -73,13 +73,13 @@ pub struct Playhead {
     /// The nets written since the consumer last cleared this, some of them more than once.
     pub touched: Vec<NetId>,
     now: u64,
-    /// Consumer's ticks per tick of the file.
+    /// How many of the caller's ticks make one tick of the file.
     scale: u64,
-    /// A fault waits its turn, so that how far other threads have read ahead changes no result.
+    /// An error is queued like a block, so that results do not depend on how far other threads have read ahead.
     queue: VecDeque<Result<Block, WaveError>>,
     position: usize,
     is_fed_to_end: bool,
-    /// Used blocks go back to the feed, which saves faulting in fresh memory.
+    /// Used blocks go back to the feed, which avoids page faults on fresh memory.
     spent: Vec<Block>,
     fired: Vec<NetId>,
     lapsing: Vec<NetId>,
@@ -107,7 +107,8 @@ impl Playhead {
         self.now
     }
 
-    /// Applies the changes at [`Playhead::now`]. False if the queue ran dry first: call again when it is refilled.
+    /// Applies the changes at [`Playhead::now`]. Returns false if the queue runs empty first; call it again after a
+    /// refill.
     #[inline]
     pub fn step(&mut self) -> Result<bool, WaveError> {
         while let Some(event) = self.lapsing.pop() {
@@ -166,7 +167,7 @@ impl Playhead {
     }
 }
 
-/// Applies the first changes that fit a cell, and says how many there were.
+/// Applies the leading changes that fit a cell, and returns their count.
 #[inline(always)]
 fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
     let before = touched.len();
@@ -177,14 +178,14 @@ fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>
     touched.len() - before
 }
 
-/// Calls `consume` until it breaks, and refills each playhead from its feed meanwhile. `consume` continues when a
-/// playhead has run dry.
+/// Calls `consume` until it breaks, and meanwhile refills each playhead from its feed. `consume` returns `Continue`
+/// when a playhead's queue is empty.
 pub fn play<const N: usize>(
     mut feeds: [Feed; N],
     heads: &mut [Playhead; N],
     mut consume: impl FnMut(&mut [Playhead; N]) -> Result<ControlFlow<()>, WaveError> + Send,
 ) -> Result<(), WaveError> {
-    // Enough blocks that threads seldom wait for one another, and few enough to stay in the shared cache.
+    // A batch is large enough that threads seldom wait, and small enough to stay in the shared cache.
     let batch = (rayon::current_num_threads() * 4).min(32);
     // Inside the pool, a round costs no hand-over between threads.
     rayon::scope(|_| {

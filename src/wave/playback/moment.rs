@@ -13,7 +13,7 @@ impl Wave {
         self.tick_counting(self.timescale(), stamp)
     }
 
-    /// The same in another timescale, such as a pair's.
+    /// Like [`Wave::tick`] in another timescale, such as a pair's.
     pub(crate) fn tick_counting(&self, timescale: Option<Timescale>, stamp: Stamp) -> Result<u64, WaveError> {
         let no_unit =
             || WaveError::unusable(self.path(), "the waveform has no $timescale, so give the time without a unit");
@@ -42,7 +42,7 @@ impl Wave {
         Ok(signals.iter().map(|&signal| state.value(hierarchy, signal)).collect())
     }
 
-    /// Reads the whole file, and fails at its first fault.
+    /// Reads the whole file, and fails at its first error.
     pub fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
         if let Some(fst) = self.fst() {
             return fst.verify(progress);

@@ -7,11 +7,11 @@ use crate::wave::{Hierarchy, Kind, NetId, Packed, SignalId, Value};
 #[derive(Clone)]
 pub struct State {
     pub cells: Vec<Cell>,
-    /// Up to the last net that has needed one.
+    /// The bytes of each net's long value, up to the last net that has had one.
     spills: Vec<Vec<u8>>,
 }
 
-/// Room in which to put a split vector together.
+/// A buffer in which to assemble a split vector.
 #[derive(Default)]
 pub struct Assembly {
     digits: Vec<u8>,

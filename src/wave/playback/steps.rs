@@ -1,4 +1,4 @@
-//! Visits each time step of a few signals, with the values on both sides of it, in memory that does not grow.
+//! Visits each time step of a few signals with the values before and after it, in constant memory.
 
 use std::ops::ControlFlow;
 

@@ -12,7 +12,7 @@ use crate::wave::{Kind, Packed, SignalId, Value, Wave, WaveError};
 /// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
 const LOW_BITS: u64 = u64::MAX >> 8;
 
-/// Settled changes: at most one per time, and each to another value than the one before.
+/// A signal's settled changes. There is at most one for each time, and each has a new value.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     width: u32,
@@ -61,7 +61,8 @@ impl Trace {
         cell.view(&self.spill)
     }
 
-    /// With each change moved to `moved(time)`, which must keep their order. Of changes that meet, the last stays.
+    /// A copy with each change moved to `moved(time)`, which must keep their order. If changes coincide, the last is
+    /// kept.
     pub(crate) fn retimed(&self, moved: impl Fn(u64) -> u64) -> Trace {
         let mut trace = Trace { width: self.width, ..Trace::default() };
         for (index, &time) in self.times.iter().enumerate() {

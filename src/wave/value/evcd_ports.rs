@@ -2,7 +2,7 @@
 
 use crate::wave::{Cell, Direction};
 
-/// The sides that have been seen to drive a port, a bit for each.
+/// A bit mask of the sides that have been seen to drive a port.
 pub type Drivers = u8;
 const OUTSIDE: Drivers = 1;
 const INSIDE: Drivers = 2;
@@ -37,7 +37,7 @@ fn meaning(state: u8) -> Option<(u8, Drivers)> {
     })
 }
 
-/// What a digit tells of a port.
+/// How much of a port's state its digits show.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Telling {
     #[default]
@@ -46,7 +46,7 @@ pub enum Telling {
     LevelAndSide,
 }
 
-/// Packs the levels of `states`, and says how many of them matter and who drives them. `None` if one is no state.
+/// Packs the levels of `states`. Also returns how many are significant and who drives them, or `None` for a bad state.
 pub fn read(states: &[u8], telling: Telling, spill: &mut Vec<u8>) -> Option<(Cell, usize, Drivers)> {
     let mut drivers = 0;
     let level = |&state: &u8| {

@@ -17,7 +17,7 @@ pub enum Value {
     Bits(String),
     Real(f64),
     Text(String),
-    /// Before the signal's first value, or while dumping was off.
+    /// The signal has had no value yet, or dumping was off.
     NotRecorded,
 }
 
@@ -43,7 +43,7 @@ impl Value {
     }
 }
 
-/// One bit as its digit and a vector as hex, where a nibble with any unknown bit is `x`. Not recorded is `-`.
+/// Shows one bit as its digit and a vector as hex, where a nibble with an unknown bit is `x`. Not recorded is `-`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.show(Radix::Hex))

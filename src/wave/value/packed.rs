@@ -42,7 +42,7 @@ impl Kind {
     }
 }
 
-/// A value at rest. One that does not fit the word is spilled into bytes that the cell's owner keeps.
+/// A stored value. One that does not fit the word is spilled into bytes that the cell's owner keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cell {
     pub kind: Kind,
@@ -58,7 +58,7 @@ pub struct Packed<'a> {
 }
 
 impl PartialEq for Packed<'_> {
-    /// The derived form calls `memcmp` on empty slices, whose dangling address stalls some processors.
+    /// The derived comparison calls `memcmp` on empty slices, whose dangling address stalls some processors.
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         (self.kind, self.word, self.bytes.len()) == (other.kind, other.word, other.bytes.len())
@@ -76,7 +76,7 @@ impl std::hash::Hash for Packed<'_> {
 #[inline]
 pub fn is_digit(byte: u8) -> bool {
     let letter = byte | 0x20;
-    // With no branch, so that a search can use vector instructions.
+    // This has no branch, so that a search can use vector instructions.
     b"xzuwlh".iter().fold((byte | 1 == b'1') | (byte == b'-'), |is_digit, &digit| is_digit | (letter == digit))
 }
 
@@ -94,7 +94,7 @@ impl Cell {
         matches!(self.kind, Kind::Binary | Kind::AllX | Kind::AllZ | Kind::Real)
     }
 
-    /// For short values, without a branch.
+    /// Compares two short values without a branch.
     #[inline]
     pub fn differs_from(self, other: Cell) -> bool {
         (self.word != other.word) | (self.kind != other.kind)
@@ -105,7 +105,7 @@ impl Cell {
         Cell { kind: Kind::Binary, word: number.reverse_bits() }
     }
 
-    /// From `width` known bits, eight to a byte from the most significant.
+    /// Packs `width` known bits, given eight to a byte from the most significant.
     pub fn packed_bits(bytes: &[u8], width: u32, spill: &mut Vec<u8>) -> Cell {
         let (start, unused) = (spill.len(), bytes.len() as u32 * 8 - width);
         let shifted = |at: usize| u16::from_be_bytes([if at > 0 { bytes[at - 1] } else { 0 }, bytes[at]]) >> unused;
@@ -122,7 +122,7 @@ impl Cell {
         Packed { kind: Kind::Text, word: 0, bytes: text }.store(spill)
     }
 
-    /// Packs one or more digits, and says how many of them matter.
+    /// Packs one or more digits. Also returns how many are significant.
     pub fn digits(digits: &[u8], spill: &mut Vec<u8>) -> (Cell, usize) {
         let start = spill.len();
         if let [b'0' | b'1', ..] = digits
@@ -144,7 +144,7 @@ impl Cell {
         (Cell::spilled(Kind::Digits, start, spill), kept.len())
     }
 
-    /// `None` if a digit is neither 0 nor 1.
+    /// Returns `None` if a digit is neither 0 nor 1.
     fn binary(digits: &[u8], spill: &mut Vec<u8>) -> Option<(Cell, usize)> {
         const LOW_BITS: u64 = 0x0101_0101_0101_0101;
         let start = spill.len();
@@ -161,7 +161,7 @@ impl Cell {
         (stray == 0).then(|| Cell::trimmed(start, spill))
     }
 
-    /// From the known bits that `spill` ends with, least significant first. Says how many of them matter.
+    /// Packs the known bits at the end of `spill`, least significant first. Also returns how many are significant.
     fn trimmed(start: usize, spill: &mut Vec<u8>) -> (Cell, usize) {
         let length = spill[start..].iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         spill.truncate(start + length);
@@ -198,13 +198,13 @@ impl Packed<'_> {
         Cell::spilled(self.kind, start, spill)
     }
 
-    /// Up to 64 known bits.
+    /// The value, if it is up to 64 known bits.
     #[inline]
     pub fn number(self) -> Option<u64> {
         self.short_bits().filter(|_| self.kind == Kind::Binary)
     }
 
-    /// The same, or the bits of a real.
+    /// Like [`Packed::number`], but also gives the bits of a real.
     #[inline]
     pub fn short_bits(self) -> Option<u64> {
         match self.kind {

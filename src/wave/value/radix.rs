@@ -1,4 +1,4 @@
-//! The ways of writing a vector for people.
+//! Formats a vector in a radix.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
@@ -37,7 +37,7 @@ impl fmt::Display for Radix {
 impl FromStr for Radix {
     type Err = String;
 
-    /// Takes a name or the start of one, in any letter case.
+    /// Takes a name or a prefix of one, in any letter case.
     fn from_str(text: &str) -> Result<Radix, String> {
         let typed = text.trim().to_ascii_lowercase();
         let found = Radix::ALL.into_iter().find(|radix| !typed.is_empty() && radix.name().starts_with(&typed));
@@ -81,15 +81,15 @@ fn flaw(bits: &[u8]) -> Option<char> {
     [Bit::Unknown, Bit::Floating].into_iter().find(has).map(|bit| bit.digit().into())
 }
 
-/// Of up to eight bits.
+/// The value of up to eight bits.
 fn number(bits: &[u8]) -> u8 {
     bits.iter().fold(0, |number, &bit| number << 1 | u8::from(is_one(bit)))
 }
 
-/// `bits` plus `addend`.
+/// Writes `bits` plus `addend` in decimal.
 fn decimal(bits: &[u8], addend: u64) -> String {
     let (base, digits) = DECIMAL_LIMB;
-    // The least significant first.
+    // The least significant limb comes first.
     let mut limbs = vec![0];
     let bytes = bits.rchunks(8).rev().map(|byte| (256, u64::from(number(byte))));
     for (factor, mut carry) in bytes.chain([(1, addend)]) {

@@ -11,14 +11,14 @@ use crate::wave::playback::Block;
 use crate::wave::value::evcd_ports::Drivers;
 use crate::wave::{Kind, WaveError};
 
-/// Reads on from some block, whatever the end of the file is thought to be.
+/// Parses from some block to the end of the body.
 pub(super) struct Scan<'a> {
     vcd: &'a Vcd,
     /// For each net, whether to keep its changes; `None` keeps all.
     wanted: Option<&'a [bool]>,
     progress: &'a Progress,
     next: u64,
-    /// Of all blocks so far, taken together.
+    /// The combined summary of all blocks so far.
     pub summary: Summary,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Scan<'a> {
     /// Fills as many of `blocks` as the file has left, and passes them on in order with the time reached.
     pub fn fill(&mut self, mut blocks: Vec<Block>, mut deliver: impl FnMut(Block, u64)) -> Result<(), Fault> {
         blocks.truncate((self.vcd.block_count() - self.next) as usize);
-        // A long comment or `$dumpoff` most likely goes on as it was.
+        // A long comment or `$dumpoff` most likely continues into the next blocks.
         let (first, guess) = (self.next, self.summary.end_mode);
         let parse = |(index, block)| self.parse(first + index as u64, guess, block);
         let guessed: Vec<_> = blocks.par_iter_mut().with_max_len(1).enumerate().map(parse).collect();
@@ -55,7 +55,7 @@ impl<'a> Scan<'a> {
         let summary = self.vcd.parse(self.vcd.block_range(index)?, mode, block)?;
         if let Some(wanted) = self.wanted {
             block.changes.retain(|change| change.kind == Kind::Time || wanted[change.net as usize]);
-            // Of several times in a row, only the last has changes.
+            // If several times follow each other, only the last has changes.
             block.changes.dedup_by(|later, kept| {
                 let both_are_times = later.kind == Kind::Time && kept.kind == Kind::Time;
                 if both_are_times {
@@ -114,7 +114,7 @@ impl Summary {
         }
         let mut switches = std::mem::take(&mut self.switches);
         for (time, is_on) in next.switches {
-            // Each `$dumpall` would else be kept.
+            // Otherwise each `$dumpall` would be kept.
             if switches.last().is_none_or(|last| last.1 != is_on) {
                 switches.push((time.or(self.last_time), is_on));
             }
@@ -156,14 +156,15 @@ impl<'a> Feed<'a> {
         self.has_failed || self.scan.is_finished()
     }
 
-    /// The next blocks, in the memory of `blocks`. A fault comes last.
+    /// Returns the next blocks, reusing the memory of `blocks`. An error comes last.
     pub fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
         let mut filled = Vec::new();
         if self.is_finished() {
             return filled;
         }
         let vcd = self.scan.vcd;
-        // A time past the last means that time goes backwards further on. Holding blocks back gets the reader there.
+        // A time past the end means that time goes backwards later. Such blocks are dropped, so the reader reaches that
+        // error.
         let outcome =
             self.scan.fill(blocks, |block, time| filled.extend((time <= vcd.ending.time).then_some(Ok(block))));
         if let Err(fault) = outcome.and_then(|()| self.check_ending()) {
@@ -173,7 +174,7 @@ impl<'a> Feed<'a> {
         filled
     }
 
-    /// The look at the tail could not see a command that opened long before it.
+    /// The scan of the file's tail cannot see a command that was opened long before it.
     fn check_ending(&self) -> Result<(), Fault> {
         let Scan { vcd, summary, .. } = &self.scan;
         let modes = [summary.end_mode, vcd.ending.mode];

@@ -54,7 +54,7 @@ enum Stop {
 struct Reader {
     header: Header,
     builder: Builder,
-    /// Of the next variable, from the comment that the recorder puts before it.
+    /// The next variable's direction, from the comment that the recorder puts before it.
     direction: Option<Direction>,
 }
 

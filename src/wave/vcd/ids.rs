@@ -1,4 +1,4 @@
-//! From the id codes of a VCD to net numbers.
+//! Maps the id codes of a VCD to net numbers.
 
 use rustc_hash::FxHashMap;
 
@@ -28,8 +28,8 @@ pub struct Direct {
     entries: Vec<Entry>,
 }
 
-/// A net above the low byte. The low byte is one more than the number of bits that the net can take without a closer
-/// look, and so 0 for an id that is not in the table.
+/// The net is above the low byte. The low byte is one more than the number of bits that the fast path accepts for the
+/// net, so it is 0 for an id that is not in the table.
 type Entry = u32;
 
 impl Default for Direct {
@@ -48,7 +48,7 @@ impl Direct {
         (u32::from_le_bytes(bytes) ^ LINE_FEEDS as u32) & ((1u64 << (8 * length)) - 1) as u32
     }
 
-    /// The net with this key, if it is in the table and can take so many bits.
+    /// The net with this key, if it is in the table and can hold this many bits.
     #[inline]
     pub fn net(&self, key: u32, bits: u32) -> Option<NetId> {
         let entry = self.entries[self.slot(key)];
@@ -80,7 +80,7 @@ impl Ids {
         let short = || self.by_key.iter().filter_map(|(&key, &net)| Some((u32::try_from(key).ok()?, net)));
         let mut direct = Direct::default();
         let (mut columns, mut rows) = (1, 1);
-        // Numbered in order of their bytes, so that nets declared together are neighbours.
+        // Rows and columns are numbered in byte order, so that nets declared together are neighbours.
         for (key, _) in short() {
             direct.columns[key as usize & 0xffff] = 1;
             direct.row_starts[key as usize >> 16] = 1;
@@ -121,7 +121,7 @@ impl Ids {
         }
     }
 
-    /// Looks through all ids, so it is for a few nets only.
+    /// This searches all ids, so use it for a few nets only.
     pub fn code_of(&self, net: NetId) -> Vec<u8> {
         let spell =
             |key: u64| key.to_le_bytes().into_iter().take_while(|&byte| byte != 0).map(|byte| byte ^ b'\n').collect();

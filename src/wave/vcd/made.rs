@@ -1,4 +1,4 @@
-//! VCD text that is made from another file, a piece at a time.
+//! Generates VCD text from another file, in batches.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -8,7 +8,7 @@ use crate::wave::WaveError;
 
 const BATCH_BYTES: usize = 64 << 10;
 
-/// All the text that `next` appends, until it says that there is no more.
+/// Collects the text that `next` appends, until it returns false.
 pub fn made_from(
     origin: &Source,
     progress: &Progress,

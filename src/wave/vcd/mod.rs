@@ -34,12 +34,12 @@ pub struct Vcd {
     pub source: Source,
     pub header: header::Header,
     pub ending: tail::Ending,
-    /// Where the changes are, without any that is cut short.
+    /// The byte range of the changes, without a truncated last one.
     body: Range<u64>,
     block_bytes: u64,
 }
 
-/// What went wrong and where. Finding the line means reading the file again, so it waits until the fault is certain.
+/// An error and its offset. Finding the line means reading the file again, so that waits until the error is certain.
 enum Fault {
     At(u64, String),
     Other(WaveError),
@@ -76,7 +76,7 @@ fn read_range(source: &Source, range: Range<u64>, out: &mut Vec<u8>) -> Result<(
 }
 
 thread_local! {
-    /// Kept per thread and not per block, so that it stays in that core's cache.
+    /// The buffers are kept per thread and not per block, so that they stay in that core's cache.
     static WORKSPACE: RefCell<parse::Workspace> = RefCell::default();
 }
 

@@ -1,7 +1,7 @@
 //! Turns one block of VCD text into changes.
 //!
-//! Runs of plain lines take a short cut (see `plain`). Any other line goes token by token, which accepts the whole
-//! format and finds every fault.
+//! Runs of ordinary lines go through `fast_path`. Any other line is read token by token, which accepts the whole format
+//! and finds every error.
 
 use super::Fault;
 use super::header::Header;
@@ -28,12 +28,12 @@ pub struct Summary {
     pub end_mode: Mode,
     /// The offset of a last value that has no id.
     pub dangling: Option<u64>,
-    /// An `$end` may close a comment that opened before the text, so only the times that follow one are sure.
+    /// An `$end` may close a comment that opened before the text, so only the times after it are certain.
     pub has_end: bool,
     pub has_time_after_end: bool,
     /// For each command that stops or starts dumping, the time before it if the text has one, and whether it starts.
     pub switches: Vec<(Option<u64>, bool)>,
-    /// Likewise the times at which an event is listed.
+    /// The times at which an event is listed, where the text has them.
     pub listings: Vec<Option<u64>>,
 }
 
@@ -68,7 +68,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// With the arguments for [`Parser::lines`].
+    /// Also returns the arguments for [`Parser::lines`].
     fn new(
         header: &'a Header,
         workspace: &'a mut Workspace,
@@ -93,8 +93,8 @@ impl<'a> Parser<'a> {
         self.lines(padded, room, |group| byte_masks::avx2::line_feeds(group), |group| byte_masks::avx2::digits(group))
     }
 
-    /// `padded` is the text and enough spaces that no look at a line passes its end. Being inlined, this is compiled
-    /// once for each set of instructions.
+    /// `padded` is the text followed by enough spaces that reading a line never passes its end. This function is
+    /// inlined, so it is compiled once for each instruction set.
     #[inline(always)]
     fn lines(
         &mut self,
@@ -136,7 +136,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn resolve(&mut self, run: &mut [Change]) -> usize {
-        // A time that has more to it than moving on is made to look like one that goes backwards.
+        // A time that needs more handling is made to look as if it went backwards, so that the fast path stops at it.
         let is_routine = self.header.declared.time_shift() == 0
             && self.summary.has_end == self.summary.has_time_after_end
             && self.summary.end_mode == Mode::Values;
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         plain::resolve(run, self.header.ids.direct(), now)
     }
 
-    /// Takes everything that starts from `start` up to `end`, and returns the position of the white space after it.
+    /// Parses the tokens that start from `start` up to `end`, and returns the position of the white space after them.
     #[inline(never)]
     fn tokens(&mut self, start: usize, end: usize) -> Result<usize, Fault> {
         let mut tokens = Tokens::new(self.text, start);

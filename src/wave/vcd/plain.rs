@@ -1,7 +1,7 @@
-//! The short cut for the lines that make up nearly all of a dump: a time, or one change of known bits to a short id.
+//! The fast path for the lines that make up nearly all of a dump: a time, or one change of known bits to a short id.
 //!
-//! It never reports a fault, but stops at any line that it is not sure of. All of it is inlined into its caller, to be
-//! compiled for that caller's set of instructions.
+//! It never reports an error, but stops at any line that it is not sure of. All of it is inlined into its caller, so
+//! that it is compiled for the caller's instruction set.
 
 use std::hint::select_unpredictable;
 
@@ -10,10 +10,10 @@ use crate::io::byte_masks::{Digits, EACH, GROUP_BYTES, Group};
 use crate::wave::Kind;
 use crate::wave::playback::Change;
 
-/// How much a look at one line may read: `b`, 64 digits, a space and an id, rounded up.
+/// The most bytes that are read for one line: `b`, 64 digits, a space and an id, rounded up.
 pub const LINE_REACH: usize = 128;
 
-/// The positions of the line feeds in `text`, written into `room`.
+/// The positions of the line feeds in `text`, written into `buffer`.
 #[inline(always)]
 pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
     let mut lines = 0;
@@ -63,8 +63,8 @@ pub fn read(
     count
 }
 
-/// Turns keys into nets and moves `now` on, up to the first change that has an unknown id or too many bits, or the
-/// first time that goes backwards. Says how many are sound.
+/// Turns keys into nets and advances `now`. It stops at a change with an unknown id or too many bits, or at a time that
+/// goes backwards. Returns how many changes were accepted.
 #[inline(always)]
 pub fn resolve(changes: &mut [Change], ids: &Direct, now: &mut u64) -> usize {
     let is_refused = |change: &mut Change| {
@@ -78,7 +78,7 @@ pub fn resolve(changes: &mut [Change], ids: &Direct, now: &mut u64) -> usize {
     changes.iter_mut().position(is_refused).unwrap_or(changes.len())
 }
 
-/// `1!` or `b101 "#`, with no branch on which it is.
+/// Reads `1!` or `b101 "#`, with no branch on which it is.
 #[inline(always)]
 fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Digits) -> Option<Change> {
     let is_vector = line[0] == b'b';
@@ -96,7 +96,7 @@ fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Dig
     Some(Change { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
 }
 
-/// `#` and up to 16 digits.
+/// Reads `#` and up to 16 digits.
 #[inline(always)]
 fn time(line: &[u8; LINE_REACH], length: usize) -> Option<Change> {
     let word = match length {

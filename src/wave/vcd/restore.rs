@@ -1,5 +1,5 @@
-//! Puts back the clock edges that the recorder left out (see `portable::clock`), so that every reader sees a plain VCD.
-//! The recorder's notes are taken out on the way.
+//! Restores the clock edges that the recorder omitted (see `base::recording::clock`), so that the parser sees a plain
+//! VCD. The recorder's notes are extracted on the way.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
@@ -10,7 +10,7 @@ use crate::io::{Progress, Source};
 use crate::wave::WaveError;
 use crate::wave::hierarchy::declared_name::number;
 
-/// Anything but a recording comes back as it is.
+/// A file that is not a dvlens recording is returned unchanged.
 pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, Vec<Note>), WaveError> {
     let scratch = &mut Vec::new();
     let head = source.slice(0, RECORDING_MARK.len(), scratch)?;
@@ -52,7 +52,7 @@ struct Restorer {
 
 impl Restorer {
     fn restore(&mut self, line: &[u8], text: &mut Vec<u8>) -> io::Result<()> {
-        // A last line that is cut short is for the reader to judge, unless it is a time that could be whole.
+        // A truncated last line is left to the parser, unless it is a time that could be complete.
         let (words, is_whole) = (line.trim_ascii(), line.ends_with(b"\n"));
         if let Some(time) = words.strip_prefix(b"#").and_then(number).filter(|&time| is_whole || time > self.time) {
             self.edges_up_to(time, text)?;
@@ -81,7 +81,7 @@ impl Restorer {
         Some(())
     }
 
-    /// Ends with `time` and the edges at it.
+    /// Writes the omitted edges up to and including `time`, and `time` itself.
     fn edges_up_to(&mut self, time: u64, text: &mut Vec<u8>) -> io::Result<()> {
         for _ in 0..=MAX_UNWRITTEN_EDGES {
             self.clocks.retain(|clock| clock.stretch.next < clock.until);

@@ -1,4 +1,4 @@
-//! Looks through the text of a VCD without parsing it: for commands, for an id, or for where a twin parts from it.
+//! Searches the text of a VCD without parsing it: for commands, for an id, or for where another file starts to differ.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use super::{Fault, Vcd, read_range};
 use crate::io::Progress;
 use crate::wave::value::packed::is_digit;
 
-/// Longer than any command that has a meaning of its own.
+/// This is longer than any command that has a meaning of its own.
 const COMMAND_REACH: u64 = 16;
 
 thread_local! {
@@ -26,7 +26,7 @@ pub struct Skim {
 }
 
 impl Skim {
-    /// Goes on for as long as `twin`, if there is one, has the same bytes, and `is_far_enough` says no.
+    /// Skims for as long as `other`, if given, has the same bytes and `is_far_enough` returns false.
     pub fn new(
         vcd: &Vcd,
         twin: Option<&Vcd>,
@@ -51,7 +51,7 @@ impl Skim {
                 progress.advance(chunk_bytes.min(limit - skim.length))?;
                 skim.length = limit.min(skim.length + chunk_bytes);
             }
-            // Stopping early wastes little, and long runs need few rounds.
+            // Batches grow, so that an early stop wastes little and a long run needs few rounds.
             batch = (batch * 2).min(256);
         }
         progress.advance(limit - skim.length)?;
@@ -81,7 +81,7 @@ type Commands = Vec<(u64, Vec<u8>)>;
 /// The commands that start within a chunk, or `None` if it differs between the files.
 fn commands_in_chunk(vcd: &Vcd, twin: Option<&Vcd>, start: u64, length: u64) -> Result<Option<Commands>, Fault> {
     TEXTS.with_borrow_mut(|[ours, theirs]| {
-        // One byte before shows whether a `$` starts its token; the header ensures that there is one.
+        // The byte before shows whether a `$` starts its token. The header ensures that there is such a byte.
         let offset = vcd.body.start + start;
         read_range(&vcd.source, offset - 1..offset + length + COMMAND_REACH, ours)?;
         if let Some(twin) = twin {
@@ -114,7 +114,7 @@ fn may_hold_command(text: &[u8]) -> bool {
     most >= b'a'
 }
 
-/// False only if the block at `range` has no change to any of `ids`.
+/// Returns false only if the block at `range` has no change to any of `ids`.
 pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool, Fault> {
     TEXTS.with_borrow_mut(|[text, _]| {
         read_range(&vcd.source, range.start - 2..range.end, text)?;
@@ -123,7 +123,7 @@ pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool,
     })
 }
 
-/// Whether a token is `id`, or a digit and `id`. The first look compiles to vector instructions.
+/// Whether any token is `id`, or a digit followed by `id`. The first filter compiles to vector instructions.
 fn may_hold_id(text: &[u8], id: &[u8]) -> bool {
     const WINDOW: usize = 512;
     let (count, middle, last) = (text.len().saturating_sub(id.len() + 2), id.len() / 2, id.len() - 1);

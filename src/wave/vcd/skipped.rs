@@ -1,7 +1,6 @@
-//! Skips the start of a VCD: what it has in common with a twin, or what comes before a time.
+//! Skips the start of a VCD: what it has in common with the other run's file, or what comes before a time.
 //!
-//! Skimming is several times faster than parsing. Values from the skipped part are read backwards, and only as far as
-//! someone asks for them.
+//! Skimming is several times faster than parsing. Values from the skipped text are read backwards, and only on demand.
 
 use std::collections::VecDeque;
 
@@ -18,7 +17,7 @@ use crate::wave::{self, Kind, NetId, Packed, State, WaveError};
 
 /// Searching a block for more ids than this takes longer than parsing it.
 const MOST_SOUGHT: usize = 4;
-/// So short a file is parsed in no time, which also finds its faults.
+/// A shorter file is simply parsed, which is fast and also finds its errors.
 const FEWEST_BLOCKS_TO_SKIM: u64 = 16;
 
 pub struct SkippedStart<'a> {
@@ -38,8 +37,8 @@ pub struct SkippedStart<'a> {
 }
 
 impl<'a> SkippedStart<'a> {
-    /// `None` if there is nothing to skip. Reading resumes before the time step in which the files part, and before
-    /// `latest`. The changes that come before the first time there belong to no particular time.
+    /// Returns `None` if there is nothing to skip. Reading resumes before the time step in which the files diverge, and
+    /// before `latest`. The changes before the first time there belong to no particular time.
     pub fn shared_by(files: [&'a Vcd; 2], latest: u64, progress: &'a Progress) -> Result<Option<Self>, WaveError> {
         let [vcd, twin] = files;
         let (ours, theirs) = (&vcd.header.declared, &twin.header.declared);
@@ -93,7 +92,7 @@ impl<'a> SkippedStart<'a> {
         Ok((skipped.resume.0 > 0).then_some(skipped))
     }
 
-    /// The rest of the changes of `vcd`, which is this file or its twin.
+    /// The remaining changes of `vcd`, which is either of the two files.
     pub fn feed(&self, vcd: &'a Vcd, wanted: &'a [bool]) -> wave::Feed<'a> {
         wave::Feed::Vcd(Feed::from_scan(Scan::new(vcd, self.resume.0, self.resume.1, wanted, self.progress)))
     }

@@ -1,4 +1,4 @@
-//! Finds from the last blocks of a VCD when it ends, and whether it was cut short.
+//! Reads the last blocks of a VCD to find its end time, and whether it is truncated.
 
 use super::feed::Scan;
 use super::parse::Summary;
@@ -15,7 +15,7 @@ pub struct Ending {
     pub(super) mode: Mode,
 }
 
-/// Sets the ending, and leaves out of the body a last change that is not whole.
+/// Sets `vcd.ending`, and removes an incomplete last change from the body.
 pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), Fault> {
     let file_end = vcd.body.end;
     let last_token = unterminated_token(vcd)?;

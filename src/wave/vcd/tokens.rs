@@ -4,7 +4,7 @@ use crate::io::byte_masks::EACH;
 
 pub struct Tokens<'a> {
     text: &'a [u8],
-    /// Just past the last token.
+    /// The offset just past the last token.
     pub position: usize,
 }
 
@@ -102,8 +102,8 @@ pub fn quoted(token: &[u8]) -> String {
 pub enum Mode {
     #[default]
     Values,
-    /// In a `$dumpvars` or the like, which lists every net and so an event that did not fire. Some writers leave out
-    /// its `$end`, so a time ends it too.
+    /// In a `$dumpvars` or the like, which lists every net, even an event that did not fire. Some writers leave out its
+    /// `$end`, so a time ends it too.
     Listing,
     /// In a `$dumpoff`, whose values only say that recording stops.
     Off,
