@@ -59,7 +59,9 @@ struct Reply {
 fn session() -> MutexGuard<'static, Option<Session>> {
     SESSION.lock().unwrap_or_else(|poisoned| {
         let mut guard = poisoned.into_inner();
-        guard.iter_mut().for_each(|session| session.abandon("the plug-in met an error of its own".to_owned()));
+        if let Some(session) = guard.as_mut() {
+            session.abandon("the plug-in had an internal error".to_owned());
+        }
         guard
     })
 }

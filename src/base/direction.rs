@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(not(plug_in), derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema))]
 #[cfg_attr(not(plug_in), serde(rename_all = "lowercase"))]
 pub enum Direction {
+    #[default]
     Input,
     Output,
     Inout,

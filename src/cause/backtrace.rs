@@ -2,9 +2,7 @@
 //! none.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Excuse;
@@ -12,6 +10,7 @@ use super::fan_in::Drivers;
 use super::mismatch_events::{Case, EventId, Nature};
 use super::without_rtl::Guesser;
 use crate::io::{Cancelled, Progress};
+use crate::log::numbers_in;
 use crate::rtl::VarId;
 use crate::wave::Value;
 
@@ -88,7 +87,9 @@ impl Credit {
                 let known = drivers.and_then(|drivers| drivers.causes(id, &guesser));
                 let mut causes = known.unwrap_or_else(|| guesser.causes(id));
                 causes.retain(|cause| !credit.depends_on(case, cause.event, id));
-                causes.iter().for_each(|cause| credit.account(cause.event).effects.push(Cause { event: id, ..*cause }));
+                for cause in &causes {
+                    credit.account(cause.event).effects.push(Cause { event: id, ..*cause });
+                }
                 let account = credit.account(id);
                 (account.causes, account.is_traced) = (causes, true);
                 // Of two ends that are equally related to the failure, the later one is preferred.
@@ -183,17 +184,13 @@ struct Quoted(FxHashSet<String>);
 
 impl Quoted {
     fn in_message(message: &str) -> Quoted {
-        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?:'s?[hdb]|\b0[xb]|\b)([0-9a-fxz][0-9a-fxz_]*)\b").expect("a valid pattern")
-        });
-        let message = message.to_lowercase();
-        Quoted(NUMBER.captures_iter(&message).map(|number| significant(&number[1].replace('_', ""))).collect())
+        Quoted(numbers_in(message).map(|number| number.digits).collect())
     }
 
     fn holds(&self, value: &Value) -> bool {
         let spellings =
             [Some(value.to_string()), value.bit_string().map(str::to_owned), value.to_u64().map(|n| n.to_string())];
-        spellings.into_iter().flatten().any(|spelling| self.0.contains(&significant(&spelling)))
+        spellings.into_iter().flatten().any(|spelling| self.0.contains(spelling.trim_start_matches('0')))
     }
 
     /// Most messages contain a flag's values or a small number by chance, so those get no weight.
@@ -201,12 +198,8 @@ impl Quoted {
         match bad.bit_string() {
             Some(digits) if digits.len() < 3 || !self.holds(bad) => 0.0,
             Some(_) if self.holds(good) => BOTH_VALUES_QUOTED,
-            Some(digits) if significant(digits).len() > 7 => BAD_VALUE_QUOTED,
+            Some(digits) if digits.trim_start_matches('0').len() > 7 => BAD_VALUE_QUOTED,
             _ => 0.0,
         }
     }
-}
-
-fn significant(digits: &str) -> String {
-    digits.trim_start_matches('0').to_owned()
 }

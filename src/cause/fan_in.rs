@@ -16,6 +16,7 @@ use super::without_rtl::Guesser;
 use super::{Driver, Source};
 use crate::compare::MatchId;
 use crate::rtl::{Assignment, Bits, Design, Expr, ExprId, Op, Read, ReadTime, Timing, VarElement, VarId};
+use crate::wave::split_path;
 
 /// A deeper expression is not evaluated, and counts as depending on all that it reads.
 const MAX_DEPTH: usize = 200;
@@ -64,14 +65,8 @@ impl<'a> Drivers<'a> {
     pub fn new(binding: &'a PairBinding<'a>, case: &'a Case<'a>) -> Drivers<'a> {
         let differences = case.nets.iter().map(|net| net.difference);
         let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
-        Drivers {
-            binding,
-            design: binding.rtl.design(),
-            case,
-            sources,
-            stores: RefCell::default(),
-            writes: RefCell::default(),
-        }
+        let (stores, writes) = Default::default();
+        Drivers { binding, design: binding.rtl.design(), case, sources, stores, writes }
     }
 
     pub fn knows(&self, net: usize) -> bool {
@@ -89,7 +84,7 @@ impl<'a> Drivers<'a> {
 
     /// The name of an undumped variable within its module.
     pub fn leaf(&self, var: VarId) -> &str {
-        self.design.var(var).path.rsplit('.').next().unwrap_or_default()
+        split_path(&self.design.var(var).path).1
     }
 
     /// Returns `None` if the RTL does not drive the net, and an empty list if nothing in its fan-in differs.
@@ -316,7 +311,9 @@ impl<'a> TimeStep<'a> {
                 design.reads([id].into_iter()).into_iter().for_each(|read| self.blame_read(read, depth))
             }
             &Expr::Read(read) => {
-                read.element.into_iter().for_each(|index| self.blame(index, depth + 1));
+                if let Some(index) = read.element {
+                    self.blame(index, depth + 1);
+                }
                 self.blame_read(read, depth);
             }
             Expr::Apply { op: Op::Choose, operands, .. } if let &[condition, yes, no] = &operands[..] => {

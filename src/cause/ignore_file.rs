@@ -2,42 +2,30 @@
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-
+use crate::base::glob::SignalGlobs;
 use crate::config::{self, ConfigError};
-use crate::io::InputError;
+use crate::io::{InputError, replace};
 use crate::wave::dotted_path;
 
 /// Names and globs, each of which matches a whole name or its last parts, in any letter case.
 #[derive(Clone, Debug, Default)]
-pub struct IgnoreList(GlobSet);
+pub struct IgnoreList(SignalGlobs);
 
 impl IgnoreList {
     pub fn load(path: &Path) -> Result<IgnoreList, ConfigError> {
-        let (text, mut globs) = (config::read(path)?, GlobSetBuilder::new());
-        let mut offset = 0;
-        for line in text.split_inclusive(['\n', '\r']) {
+        let mut globs = SignalGlobs::default();
+        for line in config::read(path)?.split(['\n', '\r']) {
             let words = line.split(|c: char| c.is_whitespace() || c == ',' || c == ';');
             let words = words.take_while(|word| !word.starts_with('#') && !word.starts_with("//"));
             for name in words.map(plain_name).filter(|name| !name.is_empty()) {
-                // In a signal's name, brackets and backslashes stand for themselves.
-                let literal = |c: char| if "[]{}".contains(c) { format!("[{c}]") } else { c.to_string() };
-                let mut pattern = name.chars().map(literal).collect::<String>();
-                while pattern.contains("**") {
-                    pattern = pattern.replace("**", "*");
-                }
-                for pattern in [format!("*.{pattern}"), pattern] {
-                    let glob = GlobBuilder::new(&pattern).case_insensitive(true).backslash_escape(false).build();
-                    globs.add(glob.map_err(|error| ConfigError::at(path, &text, offset, error.to_string()))?);
-                }
+                globs.add(&name);
             }
-            offset += line.len();
         }
-        globs.build().map(IgnoreList).map_err(|error| ConfigError::at(path, "", 0, error.to_string()))
+        Ok(IgnoreList(globs))
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        !self.0.is_empty() && self.0.is_match(dotted_path(name))
+        self.0.matches(&dotted_path(name))
     }
 }
 
@@ -62,6 +50,5 @@ pub fn dismiss(path: &Path, signal: &str) -> Result<(), ConfigError> {
     // A character that would end the name, or widen it to other signals, is matched as any one character.
     let is_special = |c: char| c.is_whitespace() || c.is_control() || ",;*:\"'".contains(c);
     text += &(signal.replace(is_special, "?") + line_end);
-    Ok(config::replace(path, text.as_bytes())
-        .map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?)
+    Ok(replace(path, text.as_bytes()).map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?)
 }

@@ -273,15 +273,11 @@ fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u6
     let mut spans = Vec::new();
     for interval in track.intervals.iter().take_while(|interval| interval.start < end) {
         let (start, end) = (interval.start, interval.end.min(end));
-        let inside = |times: &[u64]| {
-            times[times.partition_point(|&time| time <= start)..]
-                .iter()
-                .take_while(|&&time| time < end)
-                .copied()
-                .collect::<Vec<_>>()
-        };
-        let mut cuts =
-            [vec![start, end], inside(track.good.times()), inside(track.bad.times()), inside(&borders)].concat();
+        let mut cuts = vec![start, end];
+        for times in [track.good.times(), track.bad.times(), &borders] {
+            let later = &times[times.partition_point(|&time| time <= start)..];
+            cuts.extend(later.iter().take_while(|&&time| time < end));
+        }
         cuts.sort_unstable();
         cuts.dedup();
         spans.extend(cuts.windows(2).map(|cut| (cut[0]..cut[1], cut[1] - cut[0])));

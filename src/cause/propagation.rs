@@ -73,7 +73,7 @@ impl<'a> Story<'a> {
         }
         let step = |(number, &place): (usize, &usize)| {
             let (id, link) = path[place];
-            let net = events[id].net;
+            let (net, time) = (events[id].net, events[id].start);
             let mut note = match link {
                 _ if skipped > 0 && number == MAX_STEPS / 2 => format!("{} steps later", skipped + 1),
                 _ if number > 0 && events[path[places[number - 1]].0].net == net => "differs again".to_owned(),
@@ -84,15 +84,7 @@ impl<'a> Story<'a> {
             }
             let ([good, bad], difference) = (self.case.values(id), self.case.nets[net].difference);
             let source = self.drivers.and_then(|drivers| drivers.source(id));
-            Step {
-                id: difference.id,
-                signal: difference.signal.clone(),
-                time: events[id].start,
-                good,
-                bad,
-                note,
-                source,
-            }
+            Step { id: difference.id, signal: difference.signal.clone(), time, good, bad, note, source }
         };
         places.iter().enumerate().map(step).collect()
     }

@@ -1,13 +1,13 @@
 //! Classifies a difference from the comparison alone: how it starts, and whether the signal matches again.
 
 use super::mismatch_events::{Nature, is_start_up};
-use super::ranking::{Judged, Tier, excused, scope_of};
+use super::ranking::{Judged, Tier, excused};
 use super::{RankInputs, Standing, Suspect};
 use crate::base::time::time_text;
 use crate::compare::{Difference, Pair};
 
 pub fn suspect(pair: &Pair, difference: &Difference, inputs: &RankInputs) -> Judged {
-    let Difference { id, signal, aliases, first, good, bad, healed, .. } = difference;
+    let Difference { first, good, bad, healed, .. } = difference;
     let (standing, why) = match (inputs.excuse(difference), Nature::of(good, bad), healed) {
         (Some(excuse), ..) => excused(excuse),
         _ if inputs.failure.time.is_some_and(|failure| *first > failure) => {
@@ -24,19 +24,5 @@ pub fn suspect(pair: &Pair, difference: &Difference, inputs: &RankInputs) -> Jud
         (_, _, None) => (Standing::Open, "still differs at the end".to_owned()),
         (_, _, Some(_)) => (Standing::Open, "differs for a while after start-up".to_owned()),
     };
-    let suspect = Suspect {
-        id: *id,
-        signal: signal.clone(),
-        aliases: aliases.clone(),
-        time: *first,
-        good: good.clone(),
-        bad: bad.clone(),
-        why,
-        standing,
-        rank: 0,
-        chain: Vec::new(),
-        source: None,
-        module: scope_of(signal),
-    };
-    Judged { tier: Tier::of(standing), score: 0.0, since: *first, suspect }
+    Judged { tier: Tier::of(standing), score: 0.0, since: *first, suspect: Suspect::new(difference, standing, why) }
 }

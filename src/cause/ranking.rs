@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::backtrace::Credit;
 use super::fan_in::Drivers;
-use super::mismatch_events::{Case, EventId, Nature};
+use super::mismatch_events::{Case, Event, EventId, Nature};
 use super::propagation::Story;
 use super::{Excuse, Standing, Suspect};
 use crate::base::text::counted;
+use crate::compare::Difference;
+use crate::wave::split_path;
 
 /// A net is a leading suspect if it has this share of the best score, and more weight than merely differing gives.
 const LEADING_SHARE: f32 = 0.08;
@@ -66,8 +68,26 @@ pub fn excused(excuse: Excuse) -> (Standing, String) {
     }
 }
 
-pub fn scope_of(signal: &str) -> String {
-    signal.rsplit_once('.').map_or("", |(scope, _)| scope).to_owned()
+impl Suspect {
+    /// A suspect at the time of its first difference, with no rank yet.
+    pub(super) fn new(difference: &Difference, standing: Standing, why: String) -> Suspect {
+        let Difference { id, signal, aliases, first: time, good, bad, .. } = difference.clone();
+        let module = split_path(&signal).0.to_owned();
+        Suspect {
+            id,
+            signal,
+            aliases,
+            time,
+            good,
+            bad,
+            why,
+            standing,
+            module,
+            rank: 0,
+            source: None,
+            chain: Vec::new(),
+        }
+    }
 }
 
 /// Sorts and ranks. A stable sort keeps the order that the caller gave to a tie.
@@ -111,34 +131,20 @@ pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<
     });
     let judge = |(place, net): (usize, usize)| {
         let Ruling { standing, event, why } = rulings[net].take()?;
-        let difference = case.nets[net].difference;
-        let first = || (difference.first, [difference.good.clone(), difference.bad.clone()]);
-        let (time, [good, bad]) = event.map_or_else(first, |id| (case.events[id].start, case.values(id)));
-        let chain = event.filter(|_| place < TOLD).map(|id| bench.story.chain(id)).unwrap_or_default();
-        let module = drivers.and_then(|drivers| drivers.module(net));
-        let suspect = Suspect {
-            id: difference.id,
-            signal: difference.signal.clone(),
-            aliases: difference.aliases.clone(),
-            time,
-            good,
-            bad,
-            why,
-            standing,
-            rank: 0,
-            source: chain.first().and_then(|step| step.source.clone()),
-            chain,
-            module: module.map_or_else(|| scope_of(&difference.signal), str::to_owned),
-        };
-        Some(match is_leading(net) {
-            true => Judged {
-                tier: Tier::Leading,
-                score: charges[net].score,
-                since: if standing == Standing::Drift { time } else { case.since(net) },
-                suspect,
-            },
-            false => Judged { tier: Tier::of(standing), score: 0.0, since: time, suspect },
-        })
+        let mut suspect = Suspect::new(case.nets[net].difference, standing, why);
+        if let Some(id) = event {
+            (suspect.time, [suspect.good, suspect.bad]) = (case.events[id].start, case.values(id));
+            suspect.chain = if place < TOLD { bench.story.chain(id) } else { Vec::new() };
+            suspect.source = suspect.chain.first().and_then(|step| step.source.clone());
+        }
+        if let Some(module) = drivers.and_then(|drivers| drivers.module(net)) {
+            suspect.module = module.to_owned();
+        }
+        if !is_leading(net) {
+            return Some(Judged { tier: Tier::of(standing), score: 0.0, since: suspect.time, suspect });
+        }
+        let since = if standing == Standing::Drift { suspect.time } else { case.since(net) };
+        Some(Judged { tier: Tier::Leading, score: charges[net].score, since, suspect })
     };
     nets.into_iter().enumerate().filter_map(judge).collect()
 }
@@ -257,14 +263,11 @@ impl Bench<'_> {
     fn clear(&self, net: usize, rulings: &[Option<Ruling>]) -> Ruling {
         let (case, own) = (self.case, &self.case.nets[net]);
         let event = own.onset.or(own.events.clone().next());
+        let is_x_in_good = |event: &Event| event.nature == Nature::GoodUnknown && !event.is_slipping;
         let (standing, why) = match (own.excuse, own.onset) {
             (Some(excuse), _) => excused(excuse),
             (None, Some(onset)) => self.explain(net, onset, rulings),
-            _ if own
-                .events
-                .clone()
-                .any(|id| case.events[id].nature == Nature::GoodUnknown && !case.events[id].is_slipping) =>
-            {
+            _ if case.events[own.events.clone()].iter().any(is_x_in_good) => {
                 (Standing::Noise, "differs only where the good run, which passed, has X".to_owned())
             }
             _ if !case.span.contains(&own.difference.first) => {

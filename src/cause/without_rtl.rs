@@ -57,7 +57,9 @@ impl<'a> Guesser<'a> {
         let is_chance =
             |id: EventId| order[id].1 == u64::MAX && case.tracks[case.events[id].net].bad.width() < WIDE_BITS;
         for &id in by_start.iter().filter(|&&id| case.events[id].counts() && !is_chance(id)) {
-            case.events[id].values.into_iter().for_each(|values| by_values.entry(values).or_default().push(id));
+            if let Some(values) = case.events[id].values {
+                by_values.entry(values).or_default().push(id);
+            }
         }
         let onsets = by_start.iter().filter(|&&id| case.nets[case.events[id].net].onset == Some(id));
         let oldest = onsets.map(|&id| (case.events[id].net, Cell::new(id))).take(OLDEST_NETS).collect();

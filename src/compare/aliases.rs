@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BAD, Comparison, Difference, GOOD, MatchId, Pair};
 use crate::io::Progress;
-use crate::wave::{Value, WaveError};
+use crate::wave::{Value, WaveError, split_path};
 
 /// How many values a flag, or a vector of [`VECTOR_BITS`] or more, must take before equal waveforms are no coincidence.
 const BUSY_FLAG: usize = 9;
@@ -51,10 +51,12 @@ impl Pair {
             let values = digests[&same[0]].iter().map(|digest| digest.values).max().unwrap_or(0);
             let is_vector = self.bad().width(self.bad_signal(all[same[0]].id)) >= VECTOR_BITS;
             let names: Vec<_> =
-                same.iter().flat_map(|&row| all[row].names().map(move |name| (row, split(name)))).collect();
+                same.iter().flat_map(|&row| all[row].names().map(move |name| (row, split_path(name)))).collect();
             let rows: FxHashMap<_, _> = names.iter().map(|&(row, name)| (name, row)).collect();
             for &(row, (scope, leaf)) in &names {
-                rows.get(&(split(scope).0, leaf)).into_iter().for_each(|&outer| nets.join_if_one_source(row, outer));
+                if let Some(&outer) = rows.get(&(split_path(scope).0, leaf)) {
+                    nets.join_if_one_source(row, outer);
+                }
             }
             if values < if is_vector { BUSY_VECTOR } else { BUSY_FLAG } {
                 continue;
@@ -63,7 +65,7 @@ impl Pair {
             let by_name = same.iter().filter(|&&row| self.is_variable(all[row].id)).count() > 1;
             let mut neighbours = FxHashMap::default();
             for &(row, (scope, leaf)) in &names {
-                for scope in [scope, split(scope).0] {
+                for scope in [scope, split_path(scope).0] {
                     nets.join_if_one_source(row, *neighbours.entry((scope, by_name.then_some(leaf))).or_insert(row));
                 }
             }
@@ -187,13 +189,8 @@ fn groups<K: Hash + Eq>(rows: impl Iterator<Item = usize>, mut key: impl FnMut(&
     groups.into_values().filter(|group| group.len() > 1).collect()
 }
 
-/// Scope and leaf.
-fn split(name: &str) -> (&str, &str) {
-    name.rsplit_once('.').unwrap_or(("", name))
-}
-
 /// How many differences start together with one of the same name in the scope above.
 fn count_ports(all: &[Difference]) -> usize {
-    let named: FxHashSet<_> = all.iter().map(|row| (row.first, split(&row.signal))).collect();
-    named.iter().filter(|&&(first, (scope, leaf))| named.contains(&(first, (split(scope).0, leaf)))).count()
+    let named: FxHashSet<_> = all.iter().map(|row| (row.first, split_path(&row.signal))).collect();
+    named.iter().filter(|&&(first, (scope, leaf))| named.contains(&(first, (split_path(scope).0, leaf)))).count()
 }

@@ -178,18 +178,9 @@ impl Pair {
         let named = self.name_lanes(lanes, |lane| findings.binary_search_by_key(&lane, |finding| finding.lane).is_ok());
         let difference = |(finding, Named { id, signal, aliases, .. })| {
             let Finding { first, values: [good, bad], healed, at, .. } = finding;
-            Difference {
-                id,
-                signal,
-                aliases,
-                first: first.time,
-                good,
-                bad,
-                healed: healed.map(|mark| mark.time),
-                first_cycle: first.cycle,
-                healed_cycle: healed.and_then(|mark| mark.cycle),
-                at,
-            }
+            let (first_cycle, healed_cycle) = (first.cycle, healed.and_then(|mark| mark.cycle));
+            let (first, healed) = (first.time, healed.map(|mark| mark.time));
+            Difference { id, signal, aliases, first, good, bad, healed, first_cycle, healed_cycle, at }
         };
         findings.into_iter().zip(named).map(difference).collect()
     }

@@ -71,7 +71,7 @@ impl Lanes {
     pub fn sift(&self, heads: &mut [Playhead; 2], side: usize, is_as_before: impl Fn(usize, bool) -> bool) -> usize {
         let ([good, bad], links) = (heads, &self.links[side][..]);
         let (head, other) = if side == GOOD { (good, bad) } else { (bad, good) };
-        let (ours, theirs) = (&head.state.cells()[..links.len()], other.state.cells());
+        let (ours, theirs) = (&head.state.cells[..links.len()], &other.state.cells[..]);
         let (nets, mut count) = (&mut head.touched[..], 0);
         for index in 0..nets.len() {
             let net = nets[index];

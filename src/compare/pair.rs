@@ -8,8 +8,7 @@ use regex::Regex;
 use super::matching_names::{Matching, match_names};
 use super::{BAD, GOOD, Mapping, Policy, Terms};
 use crate::base::time::Timescale;
-use crate::config::is_same_file;
-use crate::io::Progress;
+use crate::io::{Progress, is_same_file};
 use crate::wave::{SignalId, Wave, WaveError};
 
 /// A signal that both runs have. Ids count from 0, in the bad run's order.
@@ -104,20 +103,8 @@ impl Pair {
         // vcd2fst gives one bit to what has none. Any values are still compared.
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad && good + bad > 1);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
-        let (terms, maps) = (Terms::default(), maps.to_vec());
-        Ok(Pair {
-            waves,
-            matches,
-            scales,
-            terms,
-            named_clock: None,
-            maps,
-            timescale,
-            tops,
-            unmatched,
-            resized,
-            skipped,
-        })
+        let (terms, maps, named_clock) = (Terms::default(), maps.to_vec(), None);
+        Ok(Pair { waves, matches, scales, terms, named_clock, maps, timescale, tops, unmatched, resized, skipped })
     }
 
     pub fn good(&self) -> &Wave {

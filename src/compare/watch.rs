@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::differences::Mark;
 use super::{BAD, GOOD, Terms, Verdict};
-use crate::wave::{Cell, Kind, Packed};
+use crate::wave::{Cell, Packed};
 
 /// A time at which a signal is compared.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ impl Instant {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Watch {
     phase: Phase,
     /// Where the latest difference starts, and the values there.
@@ -30,24 +30,14 @@ pub struct Watch {
     spill: Vec<u8>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Phase {
+    #[default]
     Agrees,
     /// The values differ, but no edge has sampled them yet. The start moves with them, so that sampled values are
     /// reported.
     Unseen,
     Seen,
-}
-
-impl Default for Watch {
-    fn default() -> Watch {
-        Watch {
-            phase: Phase::Agrees,
-            start: Instant::default(),
-            cells: [Cell::of(Kind::Unrecorded); 2],
-            spill: Vec::new(),
-        }
-    }
 }
 
 impl Watch {

@@ -12,8 +12,7 @@ use crate::base::recording::tape::Reader;
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::base::vector::Vector;
-use crate::config;
-use crate::io::Progress;
+use crate::io::{Progress, replace, replace_with};
 use crate::wave::Direction;
 
 /// How the testbench starts.
@@ -108,10 +107,10 @@ pub(super) fn export_inline_up_to(
                 Order::Set(variable, value) => writeln!(file, "{variable} {}", value.digits()),
             })
         };
-        config::replace_with(data, write).map_err(ReplayError::at(data))?;
+        replace_with(data, write).map_err(ReplayError::at(data))?;
         statements = bench.data_reader(data);
     }
-    config::replace(path, bench.text(&declarations, &statements)?.as_bytes()).map_err(ReplayError::at(path))?;
+    replace(path, bench.text(&declarations, &statements)?.as_bytes()).map_err(ReplayError::at(path))?;
     Ok(data)
 }
 

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Plan, ReplayError, export, inject, plan};
 use crate::base::lock;
-use crate::config::{self, is_same_file};
-use crate::io::head;
+use crate::config;
+use crate::io::{OverwriteError, head, refuse_input};
 use crate::rtl::DesignOptions;
 
 /// What is about to be written.
@@ -62,10 +62,6 @@ fn has_content(path: &Path) -> bool {
     path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
 }
 
-fn not_ours(path: &Path) -> ReplayError {
-    ReplayError::NotOurs(path.to_owned())
-}
-
 impl Guard {
     pub fn of(plan: &Plan) -> Guard {
         let DesignOptions { rtl, file_lists, .. } = &plan.design;
@@ -78,13 +74,8 @@ impl Guard {
     }
 
     pub fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
-        self.refuse_input(path)?;
-        output.may_replace(path).then_some(()).ok_or_else(|| not_ours(path))
-    }
-
-    fn refuse_input(&self, path: &Path) -> Result<(), ReplayError> {
-        let input = self.inputs.iter().find(|input| is_same_file(input, path));
-        input.map_or(Ok(()), |input| Err(ReplayError::IsInput(input.clone())))
+        refuse_input(path, &self.inputs)?;
+        if output.may_replace(path) { Ok(()) } else { Err(OverwriteError::NotOurs(path.to_owned()).into()) }
     }
 
     /// Locks `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
@@ -93,9 +84,9 @@ impl Guard {
         let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
         let has_run_here = path.exists() || has_content(&plan) && Output::ResultingPlan.may_replace(&plan);
         for file in files {
-            self.refuse_input(file)?;
+            refuse_input(file, &self.inputs)?;
             if !has_run_here && has_content(file) {
-                return Err(not_ours(file));
+                return Err(OverwriteError::NotOurs(file.clone()).into());
             }
         }
         let file = fs::create_dir_all(folder).and_then(|()| lock::create(&path)).map_err(ReplayError::at(folder))?;

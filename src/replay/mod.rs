@@ -33,7 +33,7 @@ pub use stimulus::recorded_ports::Reel;
 pub use stimulus::script::{Script, Span, States, Stretch, Target};
 
 use crate::config::ConfigError;
-use crate::io::Cancelled;
+use crate::io::{Cancelled, OverwriteError};
 use crate::sim::KitError;
 use crate::wave::WaveError;
 
@@ -50,10 +50,8 @@ pub enum ReplayError {
     Plan(String),
     #[error("{0}")]
     Simulator(String),
-    #[error("that would overwrite {}, which is an input; choose another place", .0.display())]
-    IsInput(PathBuf),
-    #[error("{} is not such a file as dvlens writes there, and is left alone; choose another place", .0.display())]
-    NotOurs(PathBuf),
+    #[error(transparent)]
+    Overwrite(#[from] OverwriteError),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("cannot use a temporary file: {0}; set TMPDIR to a folder with room")]

@@ -113,6 +113,8 @@ pub fn calibrate(
     let search = Search { reel, simulation, end: reel.end().min(period.saturating_mul(TRIAL_CYCLES)), progress };
     let departs = search.reach(&whole, search.end)?;
     let mut found = if departs < search.end { search.repair(&whole, departs)? } else { None };
-    found.iter_mut().for_each(|found| found.chain.clone_from(&plan.chain));
+    if let Some(found) = &mut found {
+        found.chain.clone_from(&plan.chain);
+    }
     Ok(found)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Design, DesignError, Direction, VarId};
-use crate::wave::{SignalId, Wave};
+use crate::wave::{SignalId, Wave, split_path};
 
 /// This many variables vote on where the design is.
 const MAX_VOTERS: usize = 4000;
@@ -150,15 +150,14 @@ struct Fit<'a> {
 /// Each variable votes for the outermost instance and scope below which its path and a signal's are the same. The fits
 /// within 5% of the best are returned. With `wanted`, only that prefix counts.
 fn best_fits<'a>(var_paths: &'a [String], signal_paths: &'a [String], wanted: Option<&str>) -> Vec<Fit<'a>> {
-    let leaf = |name: &'a str| name.rsplit('.').next().unwrap_or(name);
     let mut by_leaf = FxHashMap::<&str, Vec<&str>>::default();
     for name in signal_paths.iter().filter(|name| wanted.is_none_or(|prefix| name.starts_with(prefix))) {
-        by_leaf.entry(leaf(name)).or_default().push(name);
+        by_leaf.entry(split_path(name).1).or_default().push(name);
     }
     let mut votes = FxHashMap::<(&str, &str), usize>::default();
     for path in var_paths.iter().step_by(var_paths.len().div_ceil(MAX_VOTERS).max(1)) {
         let below_top = path.split_once('.').map_or("", |(_, rest)| rest);
-        for name in by_leaf.get(leaf(path)).into_iter().flatten().take(MAX_NAMESAKES) {
+        for name in by_leaf.get(split_path(path).1).into_iter().flatten().take(MAX_NAMESAKES) {
             let below_dut = &name[wanted.map_or(0, str::len)..];
             let shared = below_top.rsplit('.').zip(below_dut.rsplit('.')).take_while(|(ours, theirs)| ours == theirs);
             let length = shared.map(|(level, _)| level.len() + 1).sum::<usize>().saturating_sub(1);

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::statements::Process;
 use super::tree::{Node, Tree};
 use super::{Design, DesignError, Direction, Var, VarId};
+use crate::wave::outwards;
 
 /// The most variables in all instances together.
 pub const MAX_VARS: usize = 4_000_000;
@@ -184,11 +185,6 @@ pub fn element_names(name: &str, range: Option<(i64, i64)>) -> Vec<String> {
         }
         None => vec![name.to_owned()],
     }
-}
-
-/// `scope` and each scope around it.
-fn outwards(scope: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0))
 }
 
 /// Verilator puts a backslash before each quote of a string, the outer two as well.

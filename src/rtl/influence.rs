@@ -25,7 +25,9 @@ impl Design {
     /// How many registers come to a known value while one input, or none, stays at a level, whatever the others do.
     pub fn settled_by(&self, held: Option<(VarId, bool)>) -> usize {
         let mut values = vec![Bits::UNKNOWN; self.vars.len()];
-        held.iter().for_each(|&(input, level)| values[input as usize] = Bits::of_digits(if level { "1" } else { "0" }));
+        if let Some((input, level)) = held {
+            values[input as usize] = Bits::of_digits(if level { "1" } else { "0" });
+        }
         let mut results = Vec::with_capacity(self.exprs.len());
         for _ in 0..MOST_PASSES {
             self.evaluate(&values, &mut results);

@@ -1,7 +1,7 @@
 //! Runs `verilator --json-only`, and caches the result until a file that it read changes.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
@@ -13,12 +13,11 @@ use sha1_smol::Sha1;
 
 use super::tree::Tree;
 use super::{Design, DesignError, Sources, hierarchy};
-use crate::config::{self, Workspace};
-use crate::io::{ProcessGroup, Progress};
+use crate::io::{CacheLimit, DiskCache, ProcessGroup, Progress, Workspace, cache_folder};
 
 /// Increase this when the stored form or its content changes.
 const CACHE_FORMAT: &str = "7";
-const CACHED_DESIGNS: usize = 16;
+const CACHED_DESIGNS: u64 = 16;
 /// The largest JSON syntax tree that is read.
 pub const MAX_TREE_MIB: u64 = 512;
 /// The tree nests as deep as the longest `else if` chain or expression.
@@ -49,17 +48,20 @@ impl Design {
 
     /// Like [`Design::elaborate`], through the cache.
     pub fn load(sources: &Sources, progress: &Progress) -> Result<Design, DesignError> {
-        let entry = cache_entry(sources);
-        if let Some(design) = entry.as_deref().and_then(recall) {
+        let cache =
+            cache_folder().map(|all| DiskCache::open(&all.join("designs"), CacheLimit::Entries(CACHED_DESIGNS)));
+        let Some((Ok(cache), key)) = cache.zip(cache_key(sources)) else { return Design::elaborate(sources, progress) };
+        let entry = cache.entry(&key, "json");
+        if let Some(design) = cache.touch(&entry).then(|| read_cached(&entry)).flatten() {
             return Ok(design);
         }
         let started = SystemTime::now();
         let design = Design::elaborate(sources, progress)?;
-        let Some((entry, digest)) = entry.zip(digest(&design.files)) else { return Ok(design) };
+        let Some(digest) = digest(&design.files) else { return Ok(design) };
         let cached = Cached { digest, design };
         // A file saved meanwhile may not be the one that Verilator saw. A cache that cannot be written only costs time.
         if cached.design.files.iter().all(|file| modified(file) < Some(started)) {
-            store(&entry, &cached).ok();
+            cache.store(&entry, &serde_json::to_vec(&cached).map_err(unusable)?).ok();
         }
         Ok(cached.design)
     }
@@ -128,21 +130,20 @@ fn read<T>(folder: &Path, work: impl FnOnce(&Tree, Vec<PathBuf>) -> Result<T, De
     work(&Tree::new(&root, letters), files)
 }
 
-/// The name stands for all but the files' text: the arguments, which Verilator runs, and which files could be found.
-fn cache_entry(sources: &Sources) -> Option<PathBuf> {
+/// The key covers everything except the files' text: the arguments, which Verilator runs, and which files could be found.
+fn cache_key(sources: &Sources) -> Option<String> {
     let on_path = std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|folder| folder.join("verilator"))
         .find(|program| program.is_file())?;
-    let mut key = Sha1::from(format!("{CACHE_FORMAT} {:?} {:?}", modified(&on_path), sources.arguments));
-    key.update(format!("{on_path:?} {:?}", std::env::current_dir().ok()?).as_bytes());
+    let mut key = format!("{CACHE_FORMAT} {on_path:?} {:?} {:?}", modified(&on_path), sources.arguments);
+    key += &format!("{:?}", std::env::current_dir().ok()?);
     for folder in &sources.folders {
         let mut names: Vec<_> =
             fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.file_name()).collect();
         names.sort_unstable();
-        key.update(format!("{names:?}").as_bytes());
+        key += &format!("{names:?}");
     }
-    let folders = directories::ProjectDirs::from("", "", "dvlens")?;
-    Some(folders.cache_dir().join("designs").join(format!("{}.json", key.digest())))
+    Some(key)
 }
 
 fn digest(files: &[PathBuf]) -> Option<String> {
@@ -155,15 +156,7 @@ fn digest(files: &[PathBuf]) -> Option<String> {
     Some(all.digest().to_string())
 }
 
-fn recall(entry: &Path) -> Option<Design> {
+fn read_cached(entry: &Path) -> Option<Design> {
     let cached: Cached = serde_json::from_slice(&fs::read(entry).ok()?).ok()?;
     (digest(&cached.design.files)? == cached.digest).then_some(cached.design)
-}
-
-/// RTL is confidential, so only its owner can read the folder and the file.
-fn store(entry: &Path, cached: &Cached) -> io::Result<()> {
-    config::replace_privately(entry, &serde_json::to_vec(cached)?)?;
-    let mut entries: Vec<_> = fs::read_dir(entry.with_file_name(""))?.flatten().map(|entry| entry.path()).collect();
-    entries.sort_by_cached_key(|entry| std::cmp::Reverse(modified(entry)));
-    entries.iter().skip(CACHED_DESIGNS).try_for_each(fs::remove_file)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use crate::config;
+use crate::io::{OverwriteError, cache_folder, replace};
 
 static SV: Dir = include_dir!("$CARGO_MANIFEST_DIR/sv");
 static PLUG_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libdvlens.so"));
@@ -24,8 +24,8 @@ pub enum KitError {
     NotExported(String),
     #[error("a compile command cannot take the path {0:?}; export to a plainer one, and name it with `--from DIR`")]
     AwkwardPath(PathBuf),
-    #[error("{} was not written by dvlens, and is left alone; export to another folder", .0.display())]
-    NotOurs(PathBuf),
+    #[error(transparent)]
+    Overwrite(#[from] OverwriteError),
     #[error("Icarus cannot compile UVM")]
     UvmOnIcarus,
 }
@@ -45,11 +45,11 @@ impl Kit {
         files.retain(|(path, content)| !holds(path, content));
         // An export writes the plug-in first, so the files in a folder without it are the user's.
         if let Some((path, _)) = files.iter().find(|(path, _)| path.exists() && !folder.join(DPI_LIBRARY).exists()) {
-            return Err(KitError::NotOurs(path.clone()));
+            return Err(OverwriteError::NotOurs(path.clone()).into());
         }
         for (path, content) in files {
             let made = std::fs::create_dir_all(path.parent().unwrap_or(&folder));
-            made.and_then(|()| config::replace(&path, content)).map_err(|cause| failed(&path, cause))?;
+            made.and_then(|()| replace(&path, content)).map_err(|cause| failed(&path, cause))?;
         }
         Ok(Kit { folder })
     }
@@ -63,8 +63,7 @@ impl Kit {
             digest.update(content);
         }
         let version = format!("{}-{:.8}", env!("CARGO_PKG_VERSION"), digest.digest().to_string());
-        let folders = directories::ProjectDirs::from("", "", "dvlens").ok_or(KitError::NoHome)?;
-        Kit::export(&folders.cache_dir().join("sim").join(version))
+        Kit::export(&cache_folder().ok_or(KitError::NoHome)?.join("sim").join(version))
     }
 
     /// Opens an earlier export. Its `sv/` may have been edited.

@@ -6,8 +6,9 @@ pub struct Damage(pub &'static str);
 
 pub const SHORT: Damage = Damage("a record runs past the end of its block");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum ByteOrder {
+    #[default]
     Little,
     Big,
 }

@@ -18,6 +18,16 @@ pub(crate) fn dotted_path(typed: &str) -> String {
     unescaped_path(typed.replace('/', ".").trim_matches('.')).into_owned()
 }
 
+/// Splits a path into its scope, which is empty at the top level, and its last name.
+pub(crate) fn split_path(path: &str) -> (&str, &str) {
+    path.rsplit_once('.').unwrap_or(("", path))
+}
+
+/// `scope` and each scope around it, innermost first.
+pub(crate) fn outwards(scope: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0))
+}
+
 /// Whether `path` is `ending`, or has only further scopes before it.
 pub(crate) fn path_ends_with(path: &str, ending: &str) -> bool {
     path.strip_suffix(ending).is_some_and(|outer| outer.is_empty() || outer.ends_with('.'))
@@ -46,12 +56,12 @@ impl Wave {
         let mut wanted = FxHashMap::<String, Vec<(usize, String)>>::default();
         for (index, name) in names.iter().enumerate() {
             for path in name.iter().flat_map(|name| spellings(name)) {
-                wanted.entry(last_name(&path).to_owned()).or_default().push((index, path));
+                wanted.entry(split_path(&path).1.to_owned()).or_default().push((index, path));
             }
         }
         let mut found = vec![None; names.len()];
         for signal in self.signals() {
-            let Some(candidates) = wanted.get(last_name(self.hierarchy().leaf(signal))) else { continue };
+            let Some(candidates) = wanted.get(split_path(self.hierarchy().leaf(signal)).1) else { continue };
             let name = self.name(signal);
             for (index, _) in candidates.iter().filter(|(_, path)| *path == name) {
                 found[*index] = Some(signal);
@@ -129,7 +139,7 @@ impl Wave {
     /// The names nearest to `typed`, best first: the same name in another scope, a longer name, or a typo.
     pub fn close_names(&self, typed: &str) -> Vec<String> {
         let typed = dotted_path(typed).to_lowercase();
-        let leaf = last_name(&typed).split('[').next().unwrap_or_default();
+        let leaf = split_path(&typed).1.split('[').next().unwrap_or_default();
         let rate = |signal: SignalId| {
             let own = self.hierarchy().leaf(signal).to_lowercase();
             let allowed = leaf.len().div_ceil(3);
@@ -150,10 +160,6 @@ fn spellings(typed: &str) -> Vec<String> {
     let mut paths = vec![unescaped_path(typed).into_owned(), dotted_path(typed)];
     paths.dedup();
     paths
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
 }
 
 fn edit_distance(a: &str, b: &str) -> usize {

@@ -31,7 +31,7 @@ pub use error::WaveError;
 pub use format::is_waveform;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
 pub use hierarchy::{Select, SignalId};
-pub(crate) use lookup::{dotted_path, path_ends_with};
+pub(crate) use lookup::{dotted_path, outwards, path_ends_with, split_path};
 pub(crate) use playback::state::{Assembly, State};
 pub use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
@@ -291,8 +291,8 @@ impl Wave {
     /// The changes of the `wanted` nets, from the start.
     pub(crate) fn feed<'a>(&'a self, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
         match &self.reader {
-            Reader::Vcd(vcd) => Feed::Vcd(vcd::Feed::new(vcd, wanted, progress)),
-            Reader::Fst(fst) => Feed::Fst(Box::new(fst::Feed::new(fst, 0, wanted, progress))),
+            Reader::Vcd(vcd) => Feed::Vcd(vcd::VcdFeed::new(vcd, wanted, progress)),
+            Reader::Fst(fst) => Feed::Fst(Box::new(fst::FstFeed::new(fst, 0, wanted, progress))),
         }
     }
 }

@@ -53,9 +53,9 @@ fn no_command_replaces_an_input_or_a_file_that_one_includes() {
         }
         assert_eq!(read(&scratch, file), before);
     }
-    assert_ends(&scratch, "export plan.toml --out plan.toml", 2, "plan.toml is not such a file");
+    assert_ends(&scratch, "export plan.toml --out plan.toml", 2, "plan.toml, which dvlens did not create");
     scratch.write("long.sv.data", "mine");
-    assert_ends(&scratch, "export plan.toml --out long.sv", 2, "long.sv.data is not such a file");
+    assert_ends(&scratch, "export plan.toml --out long.sv", 2, "long.sv.data, which dvlens did not create");
 }
 
 #[test]
@@ -77,7 +77,12 @@ fn a_folder_with_the_users_own_files_of_the_same_names_is_refused() {
     let by_shrink = ["repro.sv", "repro.toml", "repro.log", "build/bad/build.log"].map(|file| ("shrink", file));
     for (folder, (command, file)) in by_run.into_iter().chain(by_shrink).enumerate() {
         scratch.write(&format!("{folder}/{file}"), "mine");
-        assert_ends(&scratch, &format!("{command} plan.toml --out {folder}"), 2, &format!("{file} is not such a file"));
+        assert_ends(
+            &scratch,
+            &format!("{command} plan.toml --out {folder}"),
+            2,
+            &format!("{file}, which dvlens did not create"),
+        );
         assert_eq!(read(&scratch, &format!("{folder}/{file}")), "mine");
     }
     assert_ends(&scratch, "run plan.toml", 0, "equivalent");

@@ -338,7 +338,7 @@ looped <- null
     let unclear = shell(&scratch, "dvlens replay inject -- $FIXTURES/block_tb.sv $FIXTURES/mixer.sv");
     unclear.assert(2, "--instance; the testbench holds");
     scratch.write("mine.sv", "module mine; endmodule");
-    shell(&scratch, "dvlens replay inject --inject mine.sv -- $FIXTURES/pads.sv").assert(2, "left alone");
+    shell(&scratch, "dvlens replay inject --inject mine.sv -- $FIXTURES/pads.sv").assert(2, "dvlens did not create");
 }
 
 #[test]

@@ -7,8 +7,7 @@ use std::path::Path;
 
 use crate::base::time::Time;
 use crate::base::vector::Vector;
-use crate::config::Workspace;
-use crate::io::Progress;
+use crate::io::{Progress, Workspace};
 use crate::replay::simulate::Compiler;
 use crate::replay::{Port, Reel, ReplayError, Script, Simulation, check};
 use crate::wave::Wave;
@@ -57,16 +56,11 @@ fn always_filled(
     let wanted = |port: &Port| (reel.tick().time(reel.end()) >= end).then(|| Vector::filled(port.width, [bits, 0]));
     let (mut wanted, mut cursor): (Vec<_>, _) = (ports.iter().map(wanted).collect(), reel.before(1)?);
     cursor.changed = (0..ports.len()).collect();
-    loop {
+    while !cursor.changed.is_empty() || cursor.next_time().is_some() {
         for &port in cursor.changed.iter().filter(|&&channel| channel < ports.len()) {
             wanted[port].take_if(|value| *value != cursor.values[port]);
         }
-        if !cursor.advance()? {
-            return Ok(ports
-                .iter()
-                .zip(wanted)
-                .filter_map(|(port, wanted)| wanted.map(|_| port.name.clone()))
-                .collect());
-        }
+        cursor.advance()?;
     }
+    Ok(ports.iter().zip(wanted).filter(|(_, wanted)| wanted.is_some()).map(|(port, _)| port.name.clone()).collect())
 }

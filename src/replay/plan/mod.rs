@@ -16,6 +16,7 @@ use super::{Interface, Link, Patch, Reel, ReplayError, States, verilog};
 use crate::base::recording::tape::MAX_WIDTH;
 use crate::base::vector::Vector;
 use crate::config::{self, ConfigError};
+use crate::io::replace;
 use crate::rtl::{self, DesignOptions};
 use crate::wave::{Direction, SignalId, Wave};
 
@@ -50,7 +51,7 @@ pub struct Plan {
     pub ports: Vec<Port>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Port {
     /// The name in the RTL. An unpacked array has a port for each element, such as `data[0]`, from left to right.
@@ -171,27 +172,7 @@ impl Timing {
 impl Port {
     /// A port with no recorded signal yet. It is driven unless it is an output.
     pub fn new(name: String, direction: Direction, width: u32, matched: Matched) -> Port {
-        let (recorded, target, hold, evidence, escaped, real, role, timing, first_edge) = Default::default();
-        let drive = direction != Direction::Output;
-        Port {
-            name,
-            escaped,
-            direction,
-            width,
-            real,
-            recorded,
-            target,
-            matched,
-            drive,
-            hold,
-            role,
-            timing,
-            first_edge,
-            retimed: false,
-            input_only: false,
-            evidence,
-            patches: Vec::new(),
-        }
+        Port { name, direction, width, matched, drive: direction != Direction::Output, ..Port::default() }
     }
 
     /// A port named after a signal of the recording.
@@ -204,6 +185,11 @@ impl Port {
     /// The array and the index, if the port is an element of one.
     pub(super) fn element(&self) -> Option<(&str, i64)> {
         rtl::array_element(&self.name).filter(|_| !self.escaped)
+    }
+
+    /// Whether it is an input that may be given any value: not a clock, a reset, an inout or a real.
+    pub(super) fn is_data_input(&self) -> bool {
+        self.role == Role::Data && self.direction == Direction::Input && !self.real
     }
 
     pub(super) fn has_expected_values(&self) -> bool {
@@ -233,7 +219,12 @@ impl Port {
         }
     }
 
-    fn problem(&self, wave: &Wave, signal: Option<SignalId>) -> Option<String> {
+    fn problem(
+        &self,
+        wave: &Wave,
+        signal: Option<SignalId>,
+        similar: impl Fn(&str) -> Option<String>,
+    ) -> Option<String> {
         let recorded = self.recorded.as_deref().unwrap_or_default();
         let width = if self.real { 0 } else { self.width };
         Some(match signal {
@@ -253,7 +244,10 @@ impl Port {
                 self.width,
                 wave.width(signal)
             ),
-            None if self.recorded.is_some() => format!("the recording has no signal {recorded}"),
+            None if self.recorded.is_some() => {
+                let advice = similar(recorded).map(|name| format!("; {name} is close")).unwrap_or_default();
+                format!("the recording has no signal {recorded}{advice}")
+            }
             None if self.drive && self.hold.is_none() => {
                 "this input was not recorded; in a plan, give it `recorded`, a constant `hold` or `drive = false`"
                     .into()
@@ -286,7 +280,7 @@ impl Plan {
     }
 
     pub fn save(&self, path: &Path) -> Result<(), ReplayError> {
-        config::replace(path, self.text_at(path)?.as_bytes()).map_err(ReplayError::at(path))
+        replace(path, self.text_at(path)?.as_bytes()).map_err(ReplayError::at(path))
     }
 
     /// The text of a file at `path`. A path below its folder is kept relative, so that the folder can be moved.
@@ -312,17 +306,15 @@ impl Plan {
     }
 
     pub fn faults(&self, wave: &Wave) -> Vec<Fault> {
-        let mut seen = FxHashSet::default();
-        let ports = self.ports.iter().zip(self.signals(wave)).enumerate();
-        let problems = ports.filter_map(|(index, (port, signal))| {
+        let (mut seen, mut faults) = (FxHashSet::default(), Vec::new());
+        for (index, (port, signal)) in self.ports.iter().zip(self.signals(wave)).enumerate() {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
-            Some(Fault { port: index, problem: twice.or_else(|| port.problem(wave, signal))? })
-        });
-        let mut faults: Vec<_> = problems.collect();
-        // Each search reads the whole hierarchy.
-        for Fault { port, problem } in faults.iter_mut().take(MOST_NAMED_FAULTS) {
-            let absent = self.ports[*port].recorded.as_deref().filter(|name| problem.ends_with(name));
-            problem.extend(absent.and_then(|name| Some(format!("; {} is close", wave.close_names(name).first()?))));
+            // Each search for a similar name reads the whole hierarchy, so only the first few get one.
+            let similar =
+                |name: &str| (faults.len() < MOST_NAMED_FAULTS).then(|| wave.close_names(name).into_iter().next())?;
+            if let Some(problem) = twice.or_else(|| port.problem(wave, signal, similar)) {
+                faults.push(Fault { port: index, problem });
+            }
         }
         faults
     }

@@ -66,7 +66,9 @@ impl Activity {
             self.changes_at[usize::from(old)] += changes - self.changes_before;
         }
         if self.level.is_some() && level.is_some() {
-            self.turns.iter_mut().find(|turn| turn.is_none()).into_iter().for_each(|turn| *turn = Some(time));
+            if let Some(turn) = self.turns.iter_mut().find(|turn| turn.is_none()) {
+                *turn = Some(time);
+            }
             if level == Some(true) { self.rise(time) } else { self.fall(time) }
         }
         self.first = self.first.or(level.map(|level| (level, time)));

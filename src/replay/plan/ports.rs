@@ -8,7 +8,9 @@ use crate::io::Progress;
 use crate::replay::limits::MAX_ELEMENTS;
 use crate::replay::{Matched, Plan, Port, ReplayError};
 use crate::rtl::{self, Design, DesignOptions, Shape, VarId};
-use crate::wave::{Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
+use crate::wave::{
+    Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name, outwards, split_path,
+};
 
 const MOST_WRAPPERS: usize = 3;
 
@@ -128,11 +130,13 @@ fn fit(
 fn instances(design: &Design) -> Vec<Instance<'_>> {
     let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
     for (var, id) in design.vars.iter().zip(0..) {
-        owners.entry(var.path.rsplit_once('.').map_or("", |(owner, _)| owner)).or_default().push(id);
+        owners.entry(split_path(&var.path).0).or_default().push(id);
     }
     adopt_dotted_ports(design, &mut owners);
     let (own, ports): (Vec<_>, Vec<_>) = design.interfaces.iter().partition(|(path, connected)| path == connected);
-    own.iter().for_each(|(interface, _)| _ = owners.remove(interface.as_str()));
+    for (interface, _) in own {
+        owners.remove(interface.as_str());
+    }
     let users: FxHashSet<_> = ports.iter().filter_map(|(port, _)| Some(port.rsplit_once('.')?.0)).collect();
     let has_ports =
         |(path, vars): &Instance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
@@ -148,8 +152,7 @@ fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec
     let owner = |(&path, vars): (&&'a str, &Vec<VarId>)| {
         let own = ports(vars);
         let module = &own.first()?.module;
-        let outwards = std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0)).skip(1);
-        let mut with_ports = outwards.filter_map(|outer| Some((outer, ports(owners.get(outer)?))));
+        let mut with_ports = outwards(path).skip(1).filter_map(|outer| Some((outer, ports(owners.get(outer)?))));
         let (outer, theirs) = with_ports.find(|(_, theirs)| !theirs.is_empty())?;
         (theirs[0].module == *module && leaves(&theirs) != leaves(&own)).then_some((path, outer))
     };

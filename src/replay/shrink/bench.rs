@@ -12,8 +12,7 @@ use super::runner::{self, Place, Runner};
 use super::unknowns::Known;
 use super::{Best, Options, PLAN};
 use crate::base::time::Timescale;
-use crate::config::Workspace;
-use crate::io::Progress;
+use crate::io::{Progress, Workspace};
 use crate::replay::simulate::harness;
 use crate::replay::{Dump, Plan, ReplayError, Script, States};
 

@@ -10,7 +10,6 @@ use super::rarity::{Digest, Rarity};
 use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::replay::{Plan, Port, Reel, ReplayError, Role};
-use crate::wave::Direction;
 
 /// Only this many cycles at each end of a long reset must be kept.
 const RESET_CYCLES: usize = 16;
@@ -32,7 +31,7 @@ pub struct Cycles<'a> {
 impl<'a> Cycles<'a> {
     pub fn read(plan: &Plan, reel: &'a Reel, progress: &Progress) -> Result<Cycles<'a>, ReplayError> {
         let is_data = |port: &Port| port.role == Role::Data && port.hold.is_none();
-        let is_free = |port: &Port| is_data(port) && port.direction == Direction::Input && !port.real;
+        let is_free = |port: &Port| port.is_data_input() && port.hold.is_none();
         let inputs: Vec<_> = plan.driven().filter(|(_, port)| is_free(port)).map(|(index, _)| index).collect();
         let bits = |&port: &usize| plan.ports[port].width == 1 && is_data(&plan.ports[port]);
         let (strobes, all_bits): (Vec<_>, Vec<_>) =

@@ -27,8 +27,7 @@ pub use repro::Proof;
 
 use super::simulate::Compiler;
 use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
-use crate::config::Workspace;
-use crate::io::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress, Workspace};
 use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::WaveError;

@@ -91,7 +91,9 @@ impl Place<'_> {
         words.extend([inner.get_program()].into_iter().chain(inner.get_args()).map(OsString::from));
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
-        inner.get_current_dir().iter().for_each(|folder| _ = command.current_dir(folder).env("PWD", folder));
+        if let Some(folder) = inner.get_current_dir() {
+            command.current_dir(folder).env("PWD", folder);
+        }
         command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let (raw, log) = (self.folder.join(RAW_LOG), self.folder.join(LOG));
         let Some(status) = process::run(command, &raw, self.limit, self.progress, || ())? else {

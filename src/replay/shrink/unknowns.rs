@@ -6,7 +6,7 @@ use std::path::Path;
 use super::failure::Failure;
 use crate::io::Progress;
 use crate::replay::ReplayError;
-use crate::wave::{Wave, WaveError};
+use crate::wave::{Wave, WaveError, outwards};
 
 /// The most lines that one statement is taken to span.
 const MOST_LINES: usize = 6;
@@ -42,8 +42,7 @@ impl Known {
         let (wave, statement, mut known) = (Wave::open(wave, progress)?, statement(failure), Vec::new());
         let words = statement.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
         for word in words.filter(|word| word.starts_with(|first: char| first.is_alphabetic() || first == '_')) {
-            let outwards = std::iter::successors(Some(scope), |scope| Some(scope.rsplit_once('.')?.0));
-            let name = outwards.map(|scope| format!("{scope}.{word}")).find(|name| wave.find(name).is_some());
+            let name = outwards(scope).map(|scope| format!("{scope}.{word}")).find(|name| wave.find(name).is_some());
             // A clocked assertion reads the values of just before its edge, and any other those of its own time.
             for each in name.iter().flat_map(|name| [1, 0].map(|back| (name.clone(), back))) {
                 if !known.contains(&each) && is_known(&wave, &each.0, each.1, failure)? == Some(true) {

@@ -17,8 +17,7 @@ use signal_hook::consts::SIGABRT;
 
 use super::plan::unplanned_ports;
 use super::{Plan, Reel, ReplayError, Script, States, Target, remove_stale, verilog};
-use crate::config::{self, Workspace};
-use crate::io::Progress;
+use crate::io::{Progress, Workspace, replace};
 use crate::rtl::{DesignOptions, Sources};
 use crate::sim::{Kit, Simulator};
 use crate::wave::Wave;
@@ -177,7 +176,7 @@ impl Compiler<'_> {
         let folder = scratch.as_ref().map_or(home.as_path(), Workspace::path);
         let source = folder.join(SOURCE);
         if !fs::read(&source).is_ok_and(|old| old == text.as_bytes()) {
-            config::replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;
+            replace(&source, text.as_bytes()).map_err(ReplayError::at(&source))?;
         }
         let (mut command, program, states, arguments) = match simulator {
             Simulator::Icarus => {
@@ -201,7 +200,9 @@ impl Compiler<'_> {
         let target = Target { states, tick: verilog::unit_for(reel.tick()) };
         // A farm's nodes do not see this machine's temporary folder.
         let kept = home.join(program.file_name().unwrap_or_default());
-        scratch.iter().try_for_each(|_| fs::copy(&program, &kept).map(drop)).map_err(ReplayError::at(&kept))?;
+        if scratch.is_some() {
+            fs::copy(&program, &kept).map_err(ReplayError::at(&kept))?;
+        }
         let recording = std::path::absolute(&reel.source.path).map_err(ReplayError::at(&reel.source.path))?;
         Ok(Simulation { simulator, program: kept, recording, target, plusarg: None })
     }

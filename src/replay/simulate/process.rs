@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use crate::io::{ProcessGroup, Progress};
+use crate::io::{ProcessGroup, Progress, head};
 use crate::replay::{ReplayError, remove_stale};
 
 const SHOWN_LINES: usize = 6;
@@ -29,7 +29,7 @@ pub fn run(
 
 /// The first errors of a log, or else its first lines.
 pub fn gist(log: &Path) -> String {
-    let text = String::from_utf8_lossy(&crate::io::head(log, 1 << 20).unwrap_or_default()).into_owned();
+    let text = String::from_utf8_lossy(&head(log, 1 << 20).unwrap_or_default()).into_owned();
     let first_error = text.lines().position(|line| line.to_ascii_lowercase().contains("error"));
     text.lines().skip(first_error.unwrap_or(0)).take(SHOWN_LINES).collect::<Vec<_>>().join("\n")
 }

@@ -7,8 +7,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::config::Workspace;
-use crate::io::Progress;
+use crate::io::{Progress, Workspace};
 use crate::replay::{Plan, Reel, ReplayError, Role, Script, Simulation, Timing, Verdict, check};
 use crate::wave::Wave;
 

@@ -12,8 +12,7 @@ use super::recorded_ports::{Provenance, Winder, driving_channel};
 use crate::base::time::{Stamp, Time};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, Reel, ReplayError, Role, Span, Stretch, limits};
-use crate::wave::Direction;
+use crate::replay::{Plan, Port, Reel, ReplayError, Role, Span, Stretch, limits};
 
 /// A design may need the idle cycles that its testbench leaves after a reset. Up to this many are kept.
 const CYCLES_AFTER_RESET: u64 = 64;
@@ -297,9 +296,7 @@ impl<'a> Joiner<'a> {
         let mut cursor = reel.before(release)?;
         let idle = cursor.values.clone();
         while cursor.advance()? && cursor.time < end {
-            let moved = |(index, port): (usize, &crate::replay::Port)| {
-                port.role == Role::Data && cursor.values[index] != idle[index]
-            };
+            let moved = |(index, port): (usize, &Port)| port.role == Role::Data && cursor.values[index] != idle[index];
             if plan.driven().any(moved) {
                 end = cursor.time;
             }
@@ -327,9 +324,8 @@ impl<'a> Joiner<'a> {
         let end = self.now + period * cycles;
         let beats = self.plan.clocks().map(|clock| Ok(self.beat(Some(clock))?.map(|beat| (clock, beat))));
         let beats: Vec<_> = beats.filter_map(Result::transpose).collect::<io::Result<_>>()?;
-        let is_free =
-            |port: &crate::replay::Port| port.role == Role::Data && port.direction == Direction::Input && !port.real;
-        let free: Vec<_> = self.plan.driven().filter(|(_, port)| is_free(port)).map(|(index, _)| index).collect();
+        let free: Vec<_> =
+            self.plan.driven().filter(|(_, port)| port.is_data_input()).map(|(index, _)| index).collect();
         let (start, mut values) = (self.now, values.to_vec());
         let mut changed: Vec<_> = (0..values.len()).collect();
         while self.now < end {

@@ -14,8 +14,9 @@ const NO_STEP: usize = usize::MAX;
 const STRAY_DIGIT: Damage = Damage("a value holds something that is no digit");
 
 /// How a net's values are stored.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Shape {
+    #[default]
     Bit,
     Event,
     Vector(u32),
@@ -64,6 +65,7 @@ impl Shape {
 }
 
 /// A position in one net's changes. It keeps the net's value from one chunk to the next.
+#[derive(Default)]
 pub struct Cursor {
     shape: Shape,
     order: ByteOrder,
@@ -82,19 +84,7 @@ pub struct Cursor {
 
 impl Cursor {
     pub(super) fn new(shape: Shape, order: ByteOrder) -> Cursor {
-        let (changes, spill, cell) = (Vec::new(), Vec::new(), Cell::of(Kind::Unrecorded));
-        Cursor {
-            shape,
-            order,
-            changes,
-            position: 0,
-            head: 0,
-            step: NO_STEP,
-            step_count: 0,
-            cell,
-            spill,
-            listed_at: None,
-        }
+        Cursor { shape, order, step: NO_STEP, ..Cursor::default() }
     }
 
     #[inline]
@@ -200,9 +190,8 @@ impl Cursor {
                 cell
             }
             Shape::Port(width) => {
-                evcd_ports::read(&rest.take(length)?[..width as usize], evcd_ports::Telling::Level, spill)
-                    .ok_or(STRAY_DIGIT)?
-                    .0
+                let states = &rest.take(length)?[..width as usize];
+                evcd_ports::read(states, evcd_ports::Telling::Level, spill).ok_or(STRAY_DIGIT)?.0
             }
             Shape::Real => {
                 // The writer packs even a real whose eight bytes happen to be the letters 0 and 1.

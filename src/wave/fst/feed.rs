@@ -13,7 +13,7 @@ use crate::wave::{Cell, Kind, NetId, WaveError};
 const BLOCK_CHANGES: usize = 48 << 10;
 const TYPICAL_CHANGE_BYTES: usize = 3;
 
-pub struct Feed<'a> {
+pub struct FstFeed<'a> {
     fst: &'a Fst,
     progress: &'a Progress,
     wanted: Vec<NetId>,
@@ -25,31 +25,28 @@ pub struct Feed<'a> {
     step: usize,
     /// The changes of each step of a slice.
     steps: Vec<Vec<Change>>,
-    has_failed: bool,
 }
 
-impl<'a> Feed<'a> {
-    pub fn new(fst: &'a Fst, next_section: usize, wanted: &[bool], progress: &'a Progress) -> Feed<'a> {
+impl<'a> FstFeed<'a> {
+    pub fn new(fst: &'a Fst, next_section: usize, wanted: &[bool], progress: &'a Progress) -> FstFeed<'a> {
         progress.expect(fst.extents.get(next_section).map_or(0, |first| fst.source.len() - first.bytes.start));
         let wanted = marked(wanted);
         let (section, cursors, steps) = (Section::new(fst, 1, wanted.len()), Vec::new(), Vec::new());
-        Feed { fst, progress, wanted, section, next_section, cursors, step: 0, steps, has_failed: false }
+        FstFeed { fst, progress, wanted, section, next_section, cursors, step: 0, steps }
     }
 
     pub fn is_finished(&self) -> bool {
-        self.has_failed || self.cursors.is_empty() && self.next_section == self.fst.section_count()
+        self.cursors.is_empty() && self.next_section == self.fst.section_count()
     }
 
     /// Returns the next block, reusing the memory of one of `blocks`.
     pub fn fill(&mut self, mut blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
-        let Some(mut block) = blocks.pop().filter(|_| !self.is_finished()) else { return Vec::new() };
-        let filled = self.merge_slice(&mut block);
-        self.has_failed = filled.is_err();
-        vec![filled.map(|()| block)]
+        let Some(mut block) = blocks.pop() else { return Vec::new() };
+        vec![self.merge_slice(&mut block).map(|()| block)]
     }
 
     fn enter_section(&mut self) -> Result<(), WaveError> {
-        let Feed { fst, section, .. } = self;
+        let FstFeed { fst, section, .. } = self;
         section.load(self.next_section)?;
         let open = |&net: &NetId| {
             let mut cursor = fst.cursor(net);

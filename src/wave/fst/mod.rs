@@ -16,7 +16,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 pub use cursor::Cursor;
-pub use feed::Feed;
+pub use feed::FstFeed;
 pub use section::{Bookmark, Section};
 
 use super::binary_fields::{ByteOrder, Damage, SHORT};

@@ -2,13 +2,44 @@
 
 use std::ops::{ControlFlow, Range};
 
+use super::play_until;
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::{
-    Assembly, Feed, Kind, NetId, Packed, Playhead, Reader, SignalId, SkippedStart, Wave, WaveError, fst, play,
+    Assembly, Feed, Kind, NetId, Packed, Playhead, Reader, SignalId, SkippedStart, State, Wave, WaveError, fst,
 };
 
+pub struct TimeStep<'a> {
+    pub time: u64,
+    pub before: &'a State,
+    pub after: &'a State,
+    /// The nets written, some of them more than once.
+    pub touched: &'a [NetId],
+}
+
 impl Wave {
+    /// Calls `visit` for each time at which one of `signals` is written, until it breaks.
+    pub(crate) fn each_step(
+        &self,
+        signals: &[SignalId],
+        progress: &Progress,
+        mut visit: impl FnMut(TimeStep) -> ControlFlow<()> + Send,
+    ) -> Result<(), WaveError> {
+        let wanted = self.hierarchy().nets_of(signals.iter().copied());
+        let head = Playhead::new(self.hierarchy(), 1, Kind::Unrecorded);
+        let mut before = head.state.clone();
+        let report = |time, head: &mut Playhead| {
+            if !head.touched.is_empty() {
+                visit(TimeStep { time, before: &before, after: &head.state, touched: &head.touched })?;
+            }
+            for &net in &head.touched {
+                before.set(net, head.state.net(net));
+            }
+            ControlFlow::Continue(())
+        };
+        play_until(self.feed(&wanted, progress), head, self.end_time(), report).map(drop)
+    }
+
     /// Calls `see` with the index in `signals`, the scaled time and the settled value of each write, in time order,
     /// until it breaks.
     pub(crate) fn watch(
@@ -49,31 +80,23 @@ impl Wave {
         let needed: Vec<_> = needed.flat_map(|(_, nets)| nets).copied().collect();
         let (feed, head) = self.play_from(start, scale, &wanted, needed, progress)?;
         let mut has_started = false;
-        play([feed], &mut [head], |[head]| {
-            while head.now() <= self.end_time() * scale {
-                let time = head.now();
-                if !head.step()? {
-                    return Ok(ControlFlow::Continue(()));
-                }
-                if !has_started {
-                    has_started = head.now() > start;
-                    head.touched.clear();
-                    let is_known = |&&net: &&NetId| head.state.cell(net).kind != Kind::Inherited;
+        let report = |time, head: &mut Playhead| {
+            if !has_started {
+                has_started = head.now() > start;
+                head.touched.clear();
+                if has_started {
                     head.touched
-                        .extend(has_started.then(|| parts.clone().flatten().filter(is_known)).into_iter().flatten());
-                }
-                for net in head.touched.drain(..) {
-                    for &index in &users[net as usize] {
-                        if std::mem::replace(&mut noted_at[index], time) != time
-                            && see(index, time, head.state.signal(hierarchy, signals[index], &mut room)).is_break()
-                        {
-                            return Ok(ControlFlow::Break(()));
-                        }
-                    }
+                        .extend(parts.clone().flatten().filter(|&&net| head.state.cell(net).kind != Kind::Inherited));
                 }
             }
-            Ok(ControlFlow::Break(()))
-        })
+            for &index in head.touched.iter().flat_map(|&net| &users[net as usize]) {
+                if std::mem::replace(&mut noted_at[index], time) != time {
+                    see(index, time, head.state.signal(hierarchy, signals[index], &mut room))?;
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        play_until(feed, head, self.end_time() * scale, report).map(drop)
     }
 
     /// A feed that resumes before the scaled time `start`, and a playhead that has the values of the `needed` nets.
@@ -99,7 +122,7 @@ impl Wave {
             Reader::Fst(fst) => {
                 let ((section, state), mut head) = (fst.seek(marked(wanted), tick, progress)?, head(Kind::Unrecorded));
                 head.state = state;
-                Ok((Feed::Fst(Box::new(fst::Feed::new(fst, section, wanted, progress))), head))
+                Ok((Feed::Fst(Box::new(fst::FstFeed::new(fst, section, wanted, progress))), head))
             }
         }
     }

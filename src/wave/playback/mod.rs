@@ -1,10 +1,9 @@
 //! Steps through the changes of one or more waveforms, while other threads decode what comes next.
 
-pub(super) mod follow;
-pub(super) mod moment;
+mod follow;
 pub(super) mod state;
-pub(super) mod steps;
 pub(super) mod trace;
+mod values_at;
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -46,14 +45,15 @@ pub struct Block {
 
 /// The changes of a file in time order.
 pub enum Feed<'a> {
-    Vcd(vcd::Feed<'a>),
-    Fst(Box<fst::Feed<'a>>),
+    Vcd(vcd::VcdFeed<'a>),
+    Fst(Box<fst::FstFeed<'a>>),
 }
 
 impl Feed<'_> {
     /// Returns the next blocks, reusing the memory of `blocks`. An error comes last.
     fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
         match self {
+            _ if blocks.is_empty() || self.is_finished() => Vec::new(),
             Feed::Vcd(feed) => feed.fill(blocks),
             Feed::Fst(feed) => feed.fill(blocks),
         }
@@ -68,6 +68,7 @@ impl Feed<'_> {
 }
 
 /// A position in one waveform, and the values there.
+#[derive(Default)]
 pub struct Playhead {
     pub state: State,
     /// The nets written since the consumer last cleared this, some of them more than once.
@@ -87,18 +88,7 @@ pub struct Playhead {
 
 impl Playhead {
     pub fn new(hierarchy: &Hierarchy, scale: u64, initial: Kind) -> Playhead {
-        Playhead {
-            state: State::new(hierarchy, initial),
-            touched: Vec::new(),
-            now: 0,
-            scale,
-            queue: VecDeque::new(),
-            position: 0,
-            is_fed_to_end: false,
-            spent: Vec::new(),
-            fired: Vec::new(),
-            lapsing: Vec::new(),
-        }
+        Playhead { state: State::new(hierarchy, initial), scale, ..Playhead::default() }
     }
 
     /// The time of the next step, or `u64::MAX` after the last.
@@ -191,7 +181,8 @@ pub fn play<const N: usize>(
     rayon::scope(|_| {
         loop {
             let orders = heads.each_mut().map(|head| {
-                let count = (2 * batch).saturating_sub(head.queue.len()).min(batch);
+                let count =
+                    if head.is_fed_to_end { 0 } else { (2 * batch).saturating_sub(head.queue.len()).min(batch) };
                 (0..count).map(|_| head.spent.pop().unwrap_or_default()).collect::<Vec<_>>()
             });
             let (flow, deliveries) = rayon::join(
@@ -203,8 +194,33 @@ pub fn play<const N: usize>(
             }
             for ((head, feed), blocks) in heads.iter_mut().zip(&feeds).zip(deliveries) {
                 head.queue.extend(blocks);
-                head.is_fed_to_end = feed.is_finished();
+                head.is_fed_to_end = feed.is_finished() || matches!(head.queue.back(), Some(Err(_)));
             }
         }
     })
+}
+
+/// Plays one file, and calls `visit` with the time after each step up to `end`, until it breaks.
+fn play_until(
+    feed: Feed,
+    head: Playhead,
+    end: u64,
+    mut visit: impl FnMut(u64, &mut Playhead) -> ControlFlow<()> + Send,
+) -> Result<State, WaveError> {
+    let mut heads = [head];
+    play([feed], &mut heads, |[head]| {
+        while head.now() <= end {
+            let time = head.now();
+            if !head.step()? {
+                return Ok(ControlFlow::Continue(()));
+            }
+            if visit(time, head).is_break() {
+                break;
+            }
+            head.touched.clear();
+        }
+        Ok(ControlFlow::Break(()))
+    })?;
+    let [head] = heads;
+    Ok(head.state)
 }

@@ -4,7 +4,7 @@ use crate::wave::hierarchy::Net;
 use crate::wave::value::packed::Cell;
 use crate::wave::{Hierarchy, Kind, NetId, Packed, SignalId, Value};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct State {
     pub cells: Vec<Cell>,
     /// The bytes of each net's long value, up to the last net that has had one.
@@ -22,11 +22,6 @@ impl State {
     pub fn new(hierarchy: &Hierarchy, initial: Kind) -> State {
         let cell = |net: &Net| if *net == Net::Event { Cell::ZERO } else { Cell::of(initial) };
         State { cells: hierarchy.nets.iter().map(cell).collect(), spills: Vec::new() }
-    }
-
-    #[inline]
-    pub fn cells(&self) -> &[Cell] {
-        &self.cells
     }
 
     #[inline]

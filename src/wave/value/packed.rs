@@ -7,8 +7,9 @@ use crate::wave::Value;
 /// A cell's word keeps the length of spilled bytes in this many low bits, and their offset above them.
 const LENGTH_BITS: u32 = 24;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
+    #[default]
     Unrecorded,
     /// Up to 64 known bits, mirrored: the least significant is the word's top bit. That is the order in which
     /// vector instructions read digits.
@@ -43,7 +44,7 @@ impl Kind {
 }
 
 /// A stored value. One that does not fit the word is spilled into bytes that the cell's owner keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cell {
     pub kind: Kind,
     pub word: u64,

@@ -12,21 +12,31 @@ use crate::wave::value::evcd_ports::Drivers;
 use crate::wave::{Kind, WaveError};
 
 /// Parses from some block to the end of the body.
-pub(super) struct Scan<'a> {
+pub struct VcdFeed<'a> {
     vcd: &'a Vcd,
     /// For each net, whether to keep its changes; `None` keeps all.
     wanted: Option<&'a [bool]>,
     progress: &'a Progress,
     next: u64,
     /// The combined summary of all blocks so far.
-    pub summary: Summary,
+    pub(super) summary: Summary,
 }
 
-impl<'a> Scan<'a> {
-    pub fn new(vcd: &'a Vcd, next: u64, mode: Mode, wanted: &'a [bool], progress: &'a Progress) -> Scan<'a> {
+impl<'a> VcdFeed<'a> {
+    pub fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> VcdFeed<'a> {
+        VcdFeed::at_block(vcd, 0, Mode::Values, wanted, progress)
+    }
+
+    pub(super) fn at_block(
+        vcd: &'a Vcd,
+        next: u64,
+        mode: Mode,
+        wanted: &'a [bool],
+        progress: &'a Progress,
+    ) -> VcdFeed<'a> {
         progress.expect((vcd.block_count() - next) * vcd.block_bytes);
         let wanted = wanted.contains(&false).then_some(wanted);
-        Scan { vcd, wanted, progress, next, summary: Summary { end_mode: mode, ..Summary::default() } }
+        VcdFeed { vcd, wanted, progress, next, summary: Summary { end_mode: mode, ..Summary::default() } }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -34,7 +44,11 @@ impl<'a> Scan<'a> {
     }
 
     /// Fills as many of `blocks` as the file has left, and passes them on in order with the time reached.
-    pub fn fill(&mut self, mut blocks: Vec<Block>, mut deliver: impl FnMut(Block, u64)) -> Result<(), Fault> {
+    pub(super) fn parse_next(
+        &mut self,
+        mut blocks: Vec<Block>,
+        mut deliver: impl FnMut(Block, u64),
+    ) -> Result<(), Fault> {
         blocks.truncate((self.vcd.block_count() - self.next) as usize);
         // A long comment or `$dumpoff` most likely continues into the next blocks.
         let (first, guess) = (self.next, self.summary.end_mode);
@@ -49,6 +63,32 @@ impl<'a> Scan<'a> {
             deliver(block, self.summary.last_time.unwrap_or(0));
         }
         Ok(())
+    }
+
+    /// Returns the next blocks up to the end time, reusing the memory of `blocks`. An error comes last.
+    pub fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+        let (vcd, mut filled) = (self.vcd, Vec::new());
+        // A time past the end means that time goes backwards later. Such blocks are dropped, so the reader reaches that
+        // error.
+        let outcome =
+            self.parse_next(blocks, |block, time| filled.extend((time <= vcd.ending.time).then_some(Ok(block))));
+        if let Err(fault) = outcome.and_then(|()| self.check_ending()) {
+            filled.push(Err(fault.locate(&vcd.source)));
+        }
+        filled
+    }
+
+    /// The scan of the file's tail cannot see a command that was opened long before it.
+    fn check_ending(&self) -> Result<(), Fault> {
+        let VcdFeed { vcd, summary, .. } = self;
+        let modes = [summary.end_mode, vcd.ending.mode];
+        let modes_agree = modes[0] == modes[1] || modes.into_iter().all(Mode::takes_values);
+        let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && modes_agree;
+        if agrees || !self.is_finished() {
+            return Ok(());
+        }
+        let since = summary.last_time.unwrap_or(0);
+        Err(Fault::At(vcd.body.end, format!("a $comment or other command has no $end; the last sure time is {since}")))
     }
 
     fn parse(&self, index: u64, mode: Mode, block: &mut Block) -> Result<Summary, Fault> {
@@ -95,10 +135,10 @@ impl Vcd {
     /// Parses the whole file, and keeps none of its changes.
     fn scan_all(&self, progress: &Progress, mut visit: impl FnMut(Block)) -> Result<Summary, WaveError> {
         let wanted = vec![false; self.header.declared.hierarchy.net_count()];
-        let mut scan = Scan::new(self, 0, Mode::Values, &wanted, progress);
+        let mut scan = VcdFeed::new(self, &wanted, progress);
         while !scan.is_finished() {
             let blocks = (0..16).map(|_| Block::default()).collect();
-            scan.fill(blocks, |block, _| visit(block)).map_err(|fault| fault.locate(&self.source))?;
+            scan.parse_next(blocks, |block, _| visit(block)).map_err(|fault| fault.locate(&self.source))?;
         }
         Ok(scan.summary)
     }
@@ -134,56 +174,5 @@ impl Summary {
                 || (self.has_end && next.last_time.is_some()),
         };
         Ok(())
-    }
-}
-
-/// The changes of a VCD up to its end time. No time that it delivers lies past that.
-pub struct Feed<'a> {
-    scan: Scan<'a>,
-    has_failed: bool,
-}
-
-impl<'a> Feed<'a> {
-    pub fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
-        Feed::from_scan(Scan::new(vcd, 0, Mode::Values, wanted, progress))
-    }
-
-    pub(super) fn from_scan(scan: Scan<'a>) -> Feed<'a> {
-        Feed { scan, has_failed: false }
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.has_failed || self.scan.is_finished()
-    }
-
-    /// Returns the next blocks, reusing the memory of `blocks`. An error comes last.
-    pub fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
-        let mut filled = Vec::new();
-        if self.is_finished() {
-            return filled;
-        }
-        let vcd = self.scan.vcd;
-        // A time past the end means that time goes backwards later. Such blocks are dropped, so the reader reaches that
-        // error.
-        let outcome =
-            self.scan.fill(blocks, |block, time| filled.extend((time <= vcd.ending.time).then_some(Ok(block))));
-        if let Err(fault) = outcome.and_then(|()| self.check_ending()) {
-            self.has_failed = true;
-            filled.push(Err(fault.locate(&vcd.source)));
-        }
-        filled
-    }
-
-    /// The scan of the file's tail cannot see a command that was opened long before it.
-    fn check_ending(&self) -> Result<(), Fault> {
-        let Scan { vcd, summary, .. } = &self.scan;
-        let modes = [summary.end_mode, vcd.ending.mode];
-        let modes_agree = modes[0] == modes[1] || modes.into_iter().all(Mode::takes_values);
-        let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && modes_agree;
-        if agrees || !self.scan.is_finished() {
-            return Ok(());
-        }
-        let since = summary.last_time.unwrap_or(0);
-        Err(Fault::At(vcd.body.end, format!("a $comment or other command has no $end; the last sure time is {since}")))
     }
 }

@@ -18,7 +18,7 @@ mod tokens;
 use std::cell::RefCell;
 use std::ops::Range;
 
-pub use feed::Feed;
+pub use feed::VcdFeed;
 pub use made::made_from;
 pub use skipped::SkippedStart;
 pub use tokens::Tokens;

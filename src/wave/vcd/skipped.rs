@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::feed::{Feed, Scan};
+use super::feed::VcdFeed;
 use super::skim::{Skim, may_change};
 use super::tokens::Mode;
 use super::{Fault, Vcd};
@@ -94,7 +94,7 @@ impl<'a> SkippedStart<'a> {
 
     /// The remaining changes of `vcd`, which is either of the two files.
     pub fn feed(&self, vcd: &'a Vcd, wanted: &'a [bool]) -> wave::Feed<'a> {
-        wave::Feed::Vcd(Feed::from_scan(Scan::new(vcd, self.resume.0, self.resume.1, wanted, self.progress)))
+        wave::Feed::Vcd(VcdFeed::at_block(vcd, self.resume.0, self.resume.1, wanted, self.progress))
     }
 
     /// Fills in those of `nets` that were last written in the skipped start.

@@ -1,6 +1,6 @@
 //! Reads the last blocks of a VCD to find its end time, and whether it is truncated.
 
-use super::feed::Scan;
+use super::feed::VcdFeed;
 use super::parse::Summary;
 use super::tokens::Mode;
 use super::{Fault, MAX_TOKEN_BYTES, Vcd, read_range};
@@ -70,11 +70,11 @@ fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
     let mut count = 2;
     loop {
         let first = vcd.block_count().saturating_sub(count);
-        let mut scan = Scan::new(vcd, first, Mode::Values, &wanted, progress);
+        let mut scan = VcdFeed::at_block(vcd, first, Mode::Values, &wanted, progress);
         let (mut outcome, mut blocks) = (Ok(()), Vec::new());
         while outcome.is_ok() && !scan.is_finished() {
             blocks.resize_with(16, Block::default);
-            outcome = scan.fill(std::mem::take(&mut blocks), |block, _| blocks.push(block));
+            outcome = scan.parse_next(std::mem::take(&mut blocks), |block, _| blocks.push(block));
         }
         let is_sure =
             if scan.summary.has_end { scan.summary.has_time_after_end } else { scan.summary.last_time.is_some() };

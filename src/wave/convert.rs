@@ -1,7 +1,5 @@
 //! Opens a vendor's format through the converter that the user's own settings name.
 
-pub(super) mod cache;
-
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -11,9 +9,8 @@ use std::process::{Command, Stdio};
 
 use super::{Wave, WaveError, dotted_path};
 use crate::base::time::Time;
-use crate::config::{self, Placeholder, Settings, Template, Vendor};
-use crate::io::{InputError, ProcessGroup, Progress, Source};
-use cache::Cache;
+use crate::config::{self, Conversion, Placeholder, Settings, Template, Vendor};
+use crate::io::{CacheLimit, DiskCache, InputError, ProcessGroup, Progress, Source};
 
 /// The output's name in the converter's working folder. Some converters choose the format by the extension.
 const OUTPUT: &str = "converted.vcd";
@@ -39,9 +36,10 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
     identify(&input, &mut identity).map_err(unreadable)?;
     let job = |portion| Job { template, input: &input, portion };
 
-    let cache = Cache::open(&conversion).map_err(|cause| WaveError::unusable(path, cause))?;
-    let entry =
-        |job: Job| cache.entry(&format!("{identity:?} {:?} {:?}", template.program, job.arguments(Path::new(""))));
+    let cache = open_cache(&conversion).map_err(|cause| WaveError::unusable(path, cause))?;
+    let entry = |job: Job| {
+        cache.entry(&format!("{identity:?} {:?} {:?}", template.program, job.arguments(Path::new(""))), "vcd")
+    };
     let open = |file: &Path| Wave::from_source(Source::open(file, progress)?, progress);
     let whole = Portion::default();
     // Another process may evict an entry at any moment.
@@ -75,6 +73,15 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
         format: vendor.name(),
         ..wave
     })
+}
+
+fn open_cache(conversion: &Conversion) -> Result<DiskCache, String> {
+    // The default is not in the home folder, which often has a quota.
+    let parent = conversion.cache.clone().unwrap_or_else(std::env::temp_dir);
+    let folder = parent.join(format!("dvlens-converted-{}", rustix::process::geteuid().as_raw()));
+    let advice = "set `cache` under [convert] in the settings";
+    DiskCache::open(&folder, CacheLimit::Bytes(conversion.cache_mib.saturating_mul(1 << 20)))
+        .map_err(|cause| format!("cannot cache its conversion in {} ({cause}); {advice}", folder.display()))
 }
 
 fn how_to_set_up(vendor: Vendor) -> String {

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
+use super::play_until;
 use crate::base::time::{Stamp, Timescale};
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
-use crate::wave::{Feed, Kind, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
+use crate::wave::{Feed, Kind, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError};
 
 impl Wave {
     /// The last tick at or before a typed time.
@@ -52,17 +53,6 @@ impl Wave {
     }
 
     fn play_to(&self, feed: Feed, initial: Kind, tick: u64) -> Result<State, WaveError> {
-        let mut heads = [Playhead::new(self.hierarchy(), 1, initial)];
-        play([feed], &mut heads, |[head]| {
-            while head.now() <= tick {
-                if !head.step()? {
-                    return Ok(ControlFlow::Continue(()));
-                }
-                head.touched.clear();
-            }
-            Ok(ControlFlow::Break(()))
-        })?;
-        let [head] = heads;
-        Ok(head.state)
+        play_until(feed, Playhead::new(self.hierarchy(), 1, initial), tick, |_, _| ControlFlow::Continue(()))
     }
 }
