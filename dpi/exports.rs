@@ -71,13 +71,13 @@ fn watch_the_exit() {
 /// Simulators exit with 0 after most failures, and a replay that went wrong must not. The C library lets a handler
 /// call `exit` again, and still runs the other handlers.
 extern "C" fn at_exit(status: i32, _: usize) {
-    let (is_well, unsaid) = guard((false, None), || session::at_exit(status));
-    if let Some(unsaid) = unsaid {
+    let (is_success, unprinted) = guard((false, None), || session::at_exit(status));
+    if let Some(unprinted) = unprinted {
         // SAFETY: a null stream stands for all. This keeps the simulator's log in order.
         unsafe { fflush(std::ptr::null_mut()) };
-        guard((), || println!("{}W2S: {unsaid}", if is_well { "" } else { "ERROR: " }));
+        guard((), || println!("{}W2S: {unprinted}", if is_success { "" } else { "ERROR: " }));
     }
-    if !is_well {
+    if !is_success {
         std::process::exit(1);
     }
 }

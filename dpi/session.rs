@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use crate::base::lock;
 use crate::base::recording::bench::Bench;
 use crate::base::recording::notes::Note;
-use crate::base::recording::order::Moment;
+use crate::base::recording::order::RoundMarker;
 use crate::base::recording::recorder::{Clocks, Recorder};
 use crate::base::vector::{Vector, Word};
 use crate::protect::protect;
@@ -106,9 +106,9 @@ pub fn sample(take: impl FnOnce(&mut Recorder<File>) -> io::Result<()>) {
     }
 }
 
-fn pass(moment: Moment) {
+fn pass(marker: RoundMarker) {
     sample(|recorder| {
-        recorder.pass(moment);
+        recorder.pass(marker);
         Ok(())
     });
 }
@@ -116,7 +116,7 @@ fn pass(moment: Moment) {
 /// The processes that the edges so far woke have all read their inputs.
 pub fn end_round() {
     ROUND_HAS_EDGE.store(false, Relaxed);
-    pass(Moment::RoundEnd);
+    pass(RoundMarker::RoundEnd);
 }
 
 /// The recording keeps the first error, so that a later check of it comes to the same outcome.
@@ -137,7 +137,7 @@ pub fn watch(call: &Call) {
             value.fill_with(|word| words[word]);
             sample(|recorder| recorder.sample(time).map(|all| value.write_into(all, offset)));
             if may_be_clock && time > 0 && !ROUND_HAS_EDGE.swap(true, Relaxed) {
-                vpi::after_ready_events(|| pass(Moment::Waking));
+                vpi::after_ready_events(|| pass(RoundMarker::Waking));
             }
         };
         call.vector(index, &mut first);
@@ -167,16 +167,16 @@ pub fn texts() -> [String; 2] {
 pub fn at_exit(status: i32) -> (bool, Option<String>) {
     let was_finished = session().as_ref().map(|session| session.is_finished);
     let Some(was_finished) = was_finished else {
-        let unheard = "a +W2S_ plusarg was given, but the module w2s_inject is not in this simulation. Compile the \
+        let advice = "a +W2S_ plusarg was given, but the module w2s_inject is not in this simulation. Compile the \
                        file from `dvlens replay inject`, and where you name the top with -s, add -s w2s_inject";
-        return if plusargs().is_empty() { (true, None) } else { (false, Some(unheard.to_owned())) };
+        return if plusargs().is_empty() { (true, None) } else { (false, Some(advice.to_owned())) };
     };
     if status != 0 {
         note_error("a failed assertion, $error, $fatal or $stop ended it".to_owned());
     }
-    let is_well = finish() == 0;
+    let is_success = finish() == 0;
     let [message, _] = texts();
-    (is_well, (!was_finished).then_some(message))
+    (is_success, (!was_finished).then_some(message))
 }
 
 impl Session {
@@ -192,7 +192,8 @@ impl Session {
     }
 
     fn start(&mut self, description: &str) -> Result<String, String> {
-        let bench = Bench::parse(description).ok_or("the generated file is damaged, or is of another dvlens")?;
+        let bench =
+            Bench::parse(description).ok_or("the generated file is damaged, or is from another version of dvlens")?;
         let mut arguments: Vec<OsString> = vec!["replay".into(), "session".into()];
         arguments.extend((io::stdin().is_terminal() && io::stdout().is_terminal()).then(|| "--at-terminal".into()));
         if plusargs().is_empty() {
@@ -233,7 +234,7 @@ impl Session {
         std::fs::remove_file(&self.tape).ok();
         // Another process can still write it, and a dump of this very run would always be equivalent.
         if stamp(&self.source) != self.source_stamp {
-            return Err(format!("{} changed during the replay, which therefore cannot be judged", self.source));
+            return Err(format!("{} changed during the replay, so the replay cannot be checked", self.source));
         }
         let arguments = ["replay", "check", "--replayed-dut", &self.instance, "--", &self.plan, &self.recording];
         let with_files =

@@ -30,7 +30,7 @@ const SIM_TIME: i32 = 2;
 
 /// `s_vpi_value`. Its union is as large as a `double`, and only pointers are used.
 #[repr(C, align(8))]
-struct Value {
+struct VpiValue {
     format: i32,
     pointer: *mut c_void,
 }
@@ -51,7 +51,7 @@ struct Registration {
 
 /// `s_vpi_time`.
 #[repr(C)]
-struct Instant {
+struct VpiTime {
     kind: i32,
     high: u32,
     low: u32,
@@ -64,8 +64,8 @@ struct Callback {
     reason: i32,
     routine: extern "C" fn(&Callback) -> i32,
     object: Handle,
-    time: *const Instant,
-    value: *const Value,
+    time: *const VpiTime,
+    value: *const VpiValue,
     index: i32,
     /// A [`Watcher`] for a value change, and a `fn()` otherwise.
     data: *mut c_void,
@@ -106,7 +106,7 @@ fn call_back(reason: i32, work: fn()) {
         0
     }
     let Some(simulator) = event_driven_simulator() else { return };
-    let time = &Instant { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
+    let time = &VpiTime { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
     let callback =
         Callback { reason, routine, object: null_mut(), time, value: null(), index: 0, data: work as *mut c_void };
     // SAFETY: the simulator copies the structure.
@@ -160,11 +160,11 @@ unsafe extern "C" {
 /// Declares the simulator's functions, and how to find them in the running program.
 macro_rules! simulator_functions {
     ($($name:ident: $kind:ty,)*) => {
-        struct Simulator { $($name: $kind,)* }
+        struct VpiFunctions { $($name: $kind,)* }
 
-        fn simulator() -> Option<&'static Simulator> {
-            static FOUND: OnceLock<Option<Simulator>> = OnceLock::new();
-            let find = || Some(Simulator { $($name: {
+        fn simulator() -> Option<&'static VpiFunctions> {
+            static FOUND: OnceLock<Option<VpiFunctions>> = OnceLock::new();
+            let find = || Some(VpiFunctions { $($name: {
                 let name = concat!(stringify!($name), "\0").as_ptr().cast();
                 // SAFETY: the name ends in NUL, a null library is RTLD_DEFAULT, and the type is the standard's.
                 unsafe { std::mem::transmute::<*mut c_void, Option<$kind>>(dlsym(null_mut(), name)) }?
@@ -183,8 +183,8 @@ simulator_functions! {
     vpi_scan: unsafe extern "C" fn(Handle) -> Handle,
     vpi_get: unsafe extern "C" fn(i32, Handle) -> i32,
     vpi_get_str: unsafe extern "C" fn(i32, Handle) -> *const c_char,
-    vpi_get_value: unsafe extern "C" fn(Handle, *mut Value),
-    vpi_put_value: unsafe extern "C" fn(Handle, *mut Value, *const c_void, i32) -> Handle,
+    vpi_get_value: unsafe extern "C" fn(Handle, *mut VpiValue),
+    vpi_put_value: unsafe extern "C" fn(Handle, *mut VpiValue, *const c_void, i32) -> Handle,
     vpi_get_userdata: unsafe extern "C" fn(Handle) -> *mut c_void,
     vpi_put_userdata: unsafe extern "C" fn(Handle, *mut c_void) -> i32,
 }
@@ -211,8 +211,8 @@ impl SystemCall {
 }
 
 /// Verilator starts a library that is only linked for DPI, and stops at the first system call registered.
-fn event_driven_simulator() -> Option<&'static Simulator> {
-    static FOUND: OnceLock<Option<&Simulator>> = OnceLock::new();
+fn event_driven_simulator() -> Option<&'static VpiFunctions> {
+    static FOUND: OnceLock<Option<&VpiFunctions>> = OnceLock::new();
     *FOUND.get_or_init(|| simulator().filter(|simulator| !simulator.is_verilator()))
 }
 
@@ -259,7 +259,7 @@ struct Argument {
     width: usize,
 }
 
-impl Simulator {
+impl VpiFunctions {
     fn is_verilator(&self) -> bool {
         let mut product = Product { argument_count: 0, arguments: null(), name: null(), version: null() };
         // SAFETY: the structure is the standard's, and a name that is filled in ends in NUL.
@@ -288,7 +288,7 @@ impl Simulator {
 
     /// The result stays valid until the next read.
     fn get(&self, argument: &Argument, format: i32) -> *mut c_void {
-        let mut value = Value { format, pointer: null_mut() };
+        let mut value = VpiValue { format, pointer: null_mut() };
         // SAFETY: an argument's handle lasts as long as the simulation.
         unsafe { (self.vpi_get_value)(argument.handle, &mut value) };
         value.pointer
@@ -296,7 +296,7 @@ impl Simulator {
 
     /// `words` must cover the object's width.
     fn put(&self, handle: Handle, words: &[Word]) {
-        let mut value = Value { format: VECTOR_VAL, pointer: words.as_ptr().cast_mut().cast() };
+        let mut value = VpiValue { format: VECTOR_VAL, pointer: words.as_ptr().cast_mut().cast() };
         // SAFETY: the simulator only reads the words, and both callers give enough of them.
         unsafe { (self.vpi_put_value)(handle, &mut value, null(), NO_DELAY) };
     }
@@ -304,7 +304,7 @@ impl Simulator {
 
 /// A running system call. Arguments count from 0, and asking for one that was not given is a panic.
 pub struct Call {
-    simulator: &'static Simulator,
+    simulator: &'static VpiFunctions,
     arguments: &'static [Argument],
 }
 
@@ -349,8 +349,8 @@ impl Call {
     pub fn watch(&self, index: usize, notice: Box<Notice>) {
         let Argument { handle: object, width } = self.arguments[index];
         let watcher = Box::into_raw(Box::new(Watcher { words: width.div_ceil(32), notice }));
-        let time = &Instant { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
-        let value = &Value { format: VECTOR_VAL, pointer: null_mut() };
+        let time = &VpiTime { kind: SIM_TIME, high: 0, low: 0, real: 0.0 };
+        let value = &VpiValue { format: VECTOR_VAL, pointer: null_mut() };
         let callback =
             Callback { reason: VALUE_CHANGE, routine: changed, object, time, value, index: 0, data: watcher.cast() };
         // SAFETY: the simulator copies all but the watcher, which is never freed.
@@ -361,7 +361,7 @@ impl Call {
     /// Sets a `string` variable. Text after a NUL is left out.
     pub fn set_string(&self, index: usize, text: &str) {
         let terminated = format!("{text}\0");
-        let mut value = Value { format: STRING_VAL, pointer: terminated.as_ptr().cast_mut().cast() };
+        let mut value = VpiValue { format: STRING_VAL, pointer: terminated.as_ptr().cast_mut().cast() };
         // SAFETY: the text ends in NUL, and the simulator only reads it.
         unsafe { (self.simulator.vpi_put_value)(self.arguments[index].handle, &mut value, null(), NO_DELAY) };
     }

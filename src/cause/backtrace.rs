@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Excuse;
-use super::fan_in::Drivers;
-use super::mismatch_events::{Case, EventId, Nature};
-use super::without_rtl::Guesser;
+use super::KnownNoise;
+use super::fan_in::FanInTracer;
+use super::mismatch_events::{EventId, EventTable, MismatchKind};
+use super::without_rtl::TimingHeuristic;
 use crate::io::{Cancelled, Progress};
 use crate::log::numbers_in;
 use crate::rtl::VarId;
@@ -16,7 +16,7 @@ use crate::wave::Value;
 
 /// The weights of kinds of harm. A net that starts to differ has weight 1.
 const DRIFT: f32 = 4.0;
-const FIRST_OF_NOTE: f32 = 2.0;
+const EARLIEST_DIFFERENCE: f32 = 2.0;
 const OPEN_AT_FAILURE: f32 = 1.5;
 const BAD_VALUE_QUOTED: f32 = 3.0;
 const BOTH_VALUES_QUOTED: f32 = 8.0;
@@ -27,7 +27,7 @@ const CHECKER_CYCLES: u64 = 2;
 const NEGLIGIBLE: f32 = 1e-3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub enum CauseKind {
     /// The cause is in the fan-in of the effect.
     Drives,
     /// The cause reaches the effect through a register or memory that is not dumped.
@@ -41,19 +41,19 @@ pub enum Link {
 #[derive(Clone, Copy)]
 pub struct Cause {
     pub event: EventId,
-    pub link: Link,
+    pub link: CauseKind,
     pub share: f32,
 }
 
 impl Cause {
     /// A weak guess receives weight, but is not shown in a propagation path.
     pub fn is_likely(&self) -> bool {
-        self.link != Link::Precedes || self.share >= 0.25
+        self.link != CauseKind::Precedes || self.share >= 0.25
     }
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct EventWeight {
     /// The event's own weight as harm. `at_failure` is the share of it that ties the event to the failure.
     pub harm: f32,
     pub at_failure: f32,
@@ -69,40 +69,40 @@ pub struct Account {
     is_traced: bool,
 }
 
-pub struct Credit(pub FxHashMap<EventId, Account>);
+pub struct Backtrace(pub FxHashMap<EventId, EventWeight>);
 
-impl Credit {
+impl Backtrace {
     pub fn trace(
-        case: &Case,
-        drivers: Option<&Drivers>,
+        table: &EventTable,
+        fan_in: Option<&FanInTracer>,
         message: &str,
         progress: &Progress,
-    ) -> Result<Credit, Cancelled> {
-        let (mut credit, guesser) = (Credit::of_harm(case, message), Guesser::new(case));
-        let place = |id: EventId| (case.events[id].start, id);
-        let mut queue: BTreeSet<_> = credit.0.keys().copied().map(place).collect();
+    ) -> Result<Backtrace, Cancelled> {
+        let (mut trace, heuristic) = (Backtrace::of_harm(table, message), TimingHeuristic::new(table));
+        let place = |id: EventId| (table.events[id].start, id);
+        let mut queue: BTreeSet<_> = trace.0.keys().copied().map(place).collect();
         while let Some((start, id)) = queue.pop_last() {
             progress.check()?;
-            if !credit.0[&id].is_traced {
-                let known = drivers.and_then(|drivers| drivers.causes(id, &guesser));
-                let mut causes = known.unwrap_or_else(|| guesser.causes(id));
-                causes.retain(|cause| !credit.depends_on(case, cause.event, id));
+            if !trace.0[&id].is_traced {
+                let known = fan_in.and_then(|fan_in| fan_in.causes(id, &heuristic));
+                let mut causes = known.unwrap_or_else(|| heuristic.causes(id));
+                causes.retain(|cause| !trace.depends_on(table, cause.event, id));
                 for cause in &causes {
-                    credit.account(cause.event).effects.push(Cause { event: id, ..*cause });
+                    trace.node(cause.event).effects.push(Cause { event: id, ..*cause });
                 }
-                let account = credit.account(id);
-                (account.causes, account.is_traced) = (causes, true);
+                let node = trace.node(id);
+                (node.causes, node.is_traced) = (causes, true);
                 // Of two ends that are equally related to the failure, the later one is preferred.
-                let own_goal = account.at_failure + HARMLESS * start as f32 / case.span.end as f32;
-                if own_goal > account.goal {
-                    (account.goal, account.onward) = (own_goal, None);
+                let own_goal = node.at_failure + HARMLESS * start as f32 / table.span.end as f32;
+                if own_goal > node.goal {
+                    (node.goal, node.onward) = (own_goal, None);
                 }
             }
-            let account = credit.account(id);
-            let (weight, goal, causes) = (std::mem::take(&mut account.pending), account.goal, account.causes.clone());
-            account.kept += weight * (1.0 - causes.iter().map(|cause| cause.share).sum::<f32>()).max(0.0);
+            let node = trace.node(id);
+            let (weight, goal, causes) = (std::mem::take(&mut node.pending), node.goal, node.causes.clone());
+            node.kept += weight * (1.0 - causes.iter().map(|cause| cause.share).sum::<f32>()).max(0.0);
             for cause in causes {
-                let earlier = credit.account(cause.event);
+                let earlier = trace.node(cause.event);
                 earlier.pending += weight * cause.share;
                 let goal = if cause.is_likely() { goal } else { 0.0 };
                 let is_better = goal > 0.0
@@ -115,64 +115,64 @@ impl Credit {
                 }
             }
         }
-        Ok(credit)
+        Ok(trace)
     }
 
-    fn account(&mut self, id: EventId) -> &mut Account {
+    fn node(&mut self, id: EventId) -> &mut EventWeight {
         self.0.entry(id).or_default()
     }
 
-    fn of_harm(case: &Case, message: &str) -> Credit {
-        let (mut credit, quoted) = (Credit(FxHashMap::default()), Quoted::in_message(message));
-        for (number, net) in case.nets.iter().enumerate() {
-            let trust = match net.excuse {
+    fn of_harm(table: &EventTable, message: &str) -> Backtrace {
+        let (mut trace, quoted) = (Backtrace(FxHashMap::default()), QuotedNumbers::in_message(message));
+        for (number, net) in table.nets.iter().enumerate() {
+            let trust = match net.known_noise {
                 None => 1.0,
-                Some(Excuse::DiffersWhenPassing) => 0.2,
-                Some(Excuse::Dismissed) => continue,
+                Some(KnownNoise::DiffersWhenPassing) => 0.2,
+                Some(KnownNoise::Dismissed) => continue,
             };
             // A net that has differed since early on has been harmless for most of the run.
-            let lateness = case.since(number) as f32 / case.span.end as f32;
-            let novelty = if case.is_steady(number) { (2.0 * lateness).clamp(0.1, 1.0) } else { 1.0 };
+            let lateness = table.since(number) as f32 / table.span.end as f32;
+            let novelty = if table.is_steady(number) { (2.0 * lateness).clamp(0.1, 1.0) } else { 1.0 };
             let first = net.events.clone().next();
             if let Some((id, harm)) = net.onset.map(|id| (id, trust * novelty)).or(first.map(|id| (id, HARMLESS))) {
-                credit.account(id).harm += harm;
+                trace.node(id).harm += harm;
             }
-            let sampled = case.last().saturating_sub(CHECKER_CYCLES.saturating_mul(case.period));
-            let last = net.events.clone().rev().take_while(|&id| case.events[id].end > sampled);
-            let weights = last.filter(|&id| case.events[id].nature != Nature::GoodUnknown).map(|id| {
-                (trust * OPEN_AT_FAILURE * case.surprise(id, case.last()) + quoted.weight(&case.values(id)), id)
+            let sampled = table.last().saturating_sub(CHECKER_CYCLES.saturating_mul(table.period));
+            let last = net.events.clone().rev().take_while(|&id| table.events[id].end > sampled);
+            let weights = last.filter(|&id| table.events[id].kind != MismatchKind::GoodUnknown).map(|id| {
+                (trust * OPEN_AT_FAILURE * table.surprise(id, table.last()) + quoted.weight(&table.values(id)), id)
             });
             if let Some((weight, id)) = weights.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                let account = credit.account(id);
-                account.harm += weight;
-                account.at_failure = weight;
+                let node = trace.node(id);
+                node.harm += weight;
+                node.at_failure = weight;
             }
         }
         // The earliest difference gets weight of its own, because the path from it to its effects may be missed.
-        let is_of_note =
-            |&net: &usize| case.nets[net].excuse.is_none() && !case.is_steady(net) && !case.heals_at_start_up(net);
-        let onsets = (0..case.nets.len()).filter(is_of_note).filter_map(|net| case.nets[net].onset);
-        let onsets = onsets.filter(|&id| case.events[id].nature == Nature::Values);
-        if let Some(first) = onsets.min_by_key(|&id| case.events[id].start) {
-            credit.account(first).harm += FIRST_OF_NOTE;
+        let is_significant = |&net: &usize| {
+            table.nets[net].known_noise.is_none() && !table.is_steady(net) && !table.clears_at_start_up(net)
+        };
+        let onsets = (0..table.nets.len()).filter(is_significant).filter_map(|net| table.nets[net].onset);
+        let onsets = onsets.filter(|&id| table.events[id].kind == MismatchKind::Values);
+        if let Some(first) = onsets.min_by_key(|&id| table.events[id].start) {
+            trace.node(first).harm += EARLIEST_DIFFERENCE;
         }
-        for events in case.alignment.0.iter().map(|drift| case.openers(drift)) {
-            events.iter().for_each(|&id| credit.account(id).harm += DRIFT / events.len() as f32);
+        for events in table.alignment.0.iter().map(|drift| table.drift_starters(drift)) {
+            events.iter().for_each(|&id| trace.node(id).harm += DRIFT / events.len() as f32);
         }
-        credit.0.values_mut().for_each(|account| account.pending = account.harm);
-        credit
+        trace.0.values_mut().for_each(|node| node.pending = node.harm);
+        trace
     }
 
     /// Whether `effect` is already known to come from `cause`, within one time step. Logic can seem to loop there.
-    fn depends_on(&self, case: &Case, effect: EventId, cause: EventId) -> bool {
+    fn depends_on(&self, table: &EventTable, effect: EventId, cause: EventId) -> bool {
         let (mut pending, mut seen) = (vec![effect], FxHashSet::default());
         while let Some(id) = pending.pop() {
             if id == cause {
                 return true;
             }
-            if case.events[id].start == case.events[cause].start && seen.insert(id) {
-                pending
-                    .extend(self.0.get(&id).into_iter().flat_map(|account| &account.causes).map(|cause| cause.event));
+            if table.events[id].start == table.events[cause].start && seen.insert(id) {
+                pending.extend(self.0.get(&id).into_iter().flat_map(|node| &node.causes).map(|cause| cause.event));
             }
         }
         false
@@ -180,11 +180,11 @@ impl Credit {
 }
 
 /// The numbers in the failure's message, as lower-case digits without a prefix or leading zeros.
-struct Quoted(FxHashSet<String>);
+struct QuotedNumbers(FxHashSet<String>);
 
-impl Quoted {
-    fn in_message(message: &str) -> Quoted {
-        Quoted(numbers_in(message).map(|number| number.digits).collect())
+impl QuotedNumbers {
+    fn in_message(message: &str) -> QuotedNumbers {
+        QuotedNumbers(numbers_in(message).map(|number| number.digits).collect())
     }
 
     fn holds(&self, value: &Value) -> bool {

@@ -41,7 +41,7 @@ pub fn dismiss(path: &Path, signal: &str) -> Result<(), ConfigError> {
     let mut text = config::read_if_present(path)?.unwrap_or_default();
     // Writing the text back would change a file that is compressed or not UTF-8.
     if std::fs::read(path).is_ok_and(|old| old.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&old) != text.as_bytes()) {
-        return Err(ConfigError::at(path, "", 0, "it is not plain UTF-8 text, so add the name to it yourself"));
+        return Err(ConfigError::at(path, "", 0, "the file is not plain UTF-8 text, so add the name with an editor"));
     }
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     if !text.is_empty() && !text.ends_with('\n') {

@@ -2,12 +2,12 @@
 
 use super::RankInputs;
 use super::binding::PairBinding;
-use super::mismatch_events::Nature;
+use super::mismatch_events::MismatchKind;
 use crate::base::time::time_text;
 use crate::compare::{Comparison, Difference, Pair};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
+enum NetLocation {
     Input,
     /// A wire may only be passing on an input's difference.
     Wire,
@@ -26,16 +26,17 @@ pub fn warning(
         Some(binding) => by_ports(binding, difference),
         None => by_names(pair, difference, dut.as_deref()),
     };
-    let counts =
-        |each: &&Difference| Nature::of(&each.good, &each.bad) != Nature::GoodUnknown && inputs.excuse(each).is_none();
+    let counts = |each: &&Difference| {
+        MismatchKind::of(&each.good, &each.bad) != MismatchKind::GoodUnknown && inputs.known_noise(each).is_none()
+    };
     let sides = comparison.differences.iter().filter(counts).map(|difference| (side(difference), difference));
-    let mut sides = sides.filter(|(side, _)| *side != Side::Elsewhere).peekable();
+    let mut sides = sides.filter(|(side, _)| *side != NetLocation::Elsewhere).peekable();
     let start = sides.peek()?.1.first;
     let first: Vec<_> = sides.take_while(|(_, difference)| difference.first == start).collect();
-    let (_, input) = first.iter().find(|(side, _)| *side == Side::Input)?;
-    first.iter().all(|(side, _)| *side != Side::Inside).then(|| {
+    let (_, input) = first.iter().find(|(side, _)| *side == NetLocation::Input)?;
+    first.iter().all(|(side, _)| *side != NetLocation::Inside).then(|| {
         format!(
-            "The inputs part before anything inside does: {} at {}. The stimulus or the bench differs, so this \
+            "The inputs part before anything inside does: {} at {}. The stimulus or the testbench differs, so this \
              comparison says little about the design.",
             input.signal,
             time_text(pair.timescale(), start)
@@ -43,26 +44,26 @@ pub fn warning(
     })
 }
 
-fn by_ports(binding: &PairBinding, difference: &Difference) -> Side {
+fn by_ports(binding: &PairBinding, difference: &Difference) -> NetLocation {
     match binding.source(difference) {
-        None => Side::Elsewhere,
-        Some(_) if binding.is_input(difference) => Side::Input,
-        Some((var, _)) if binding.rtl.design().var(var).is_clocked() => Side::Inside,
-        Some(_) => Side::Wire,
+        None => NetLocation::Elsewhere,
+        Some(_) if binding.is_input(difference) => NetLocation::Input,
+        Some((var, _)) if binding.rtl.design().var(var).is_clocked() => NetLocation::Inside,
+        Some(_) => NetLocation::Wire,
     }
 }
 
 /// Without port directions, an input is a testbench variable that also has a name inside the design. Unless the user
 /// names the design, the testbench is the outermost scope.
-fn by_names(pair: &Pair, difference: &Difference, dut: Option<&str>) -> Side {
+fn by_names(pair: &Pair, difference: &Difference, dut: Option<&str>) -> NetLocation {
     let is_within = |name: &str| match dut {
         Some(prefix) => name.starts_with(prefix),
         None => name.matches('.').count() > 1,
     };
     match (difference.names().any(is_within), pair.is_variable(difference.id)) {
-        (false, _) => Side::Elsewhere,
-        (true, false) => Side::Wire,
-        (true, true) if is_within(&difference.signal) => Side::Inside,
-        (true, true) => Side::Input,
+        (false, _) => NetLocation::Elsewhere,
+        (true, false) => NetLocation::Wire,
+        (true, true) if is_within(&difference.signal) => NetLocation::Inside,
+        (true, true) => NetLocation::Input,
     }
 }

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::binding::PairBinding;
-use super::{Excuse, RankInputs};
+use super::{KnownNoise, RankInputs};
 use crate::base::time::time_text;
 use crate::base::vector::Bit;
-use crate::compare::{Alignment, Clock, Comparison, Difference, Drift, MatchId, Pair, Reach, Track};
+use crate::compare::{Alignment, Comparison, Difference, Drift, MainClock, MatchId, Pair, Reach, Track};
 use crate::io::Progress;
 use crate::wave::{Value, WaveError};
 
@@ -21,20 +21,20 @@ const HUGE_BYTES: u64 = 256 << 20;
 /// Some signals that do not differ are read too. The fan-in is needed to evaluate the RTL's conditions, and a sample of
 /// the rest tells a drift of the whole run from a few counters that lag.
 const MAX_FAN_IN: usize = 20_000;
-const WITNESSES: usize = 64;
+const SAMPLED_SIGNALS: usize = 64;
 const MAX_CHANGES: usize = 1_000_000;
 const MAX_EVENTS: usize = 200_000;
 /// When nets are left out, no path reaches the failure, and only the first events of each net matter.
-const MAX_EVENTS_IN_A_STORM: usize = 50_000;
+const MAX_EVENTS_IF_NETS_LEFT_OUT: usize = 50_000;
 /// In a large file, this fraction (one in so many) of the time before the first difference is read.
 const LEAD_IN_SHARE: u64 = 64;
 /// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
-const TELLING_BITS: usize = 7;
+const MIN_DISTINCTIVE_BITS: usize = 7;
 
 pub type EventId = usize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Nature {
+pub enum MismatchKind {
     Values,
     /// The bad run has X or Z where the good one has a value.
     BadUnknown,
@@ -42,28 +42,28 @@ pub enum Nature {
     GoodUnknown,
 }
 
-impl Nature {
-    pub fn of(good: &Value, bad: &Value) -> Nature {
-        let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return Nature::Values };
+impl MismatchKind {
+    pub fn of(good: &Value, bad: &Value) -> MismatchKind {
+        let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return MismatchKind::Values };
         let is_known = |digit: u8| Bit::of_digit(digit).is_known();
         let differing = || good.bytes().rev().zip(bad.bytes().rev()).filter(|(good, bad)| good != bad);
         if differing().any(|(good, bad)| is_known(good) && !is_known(bad)) {
-            Nature::BadUnknown
+            MismatchKind::BadUnknown
         } else if differing().next().is_some() && differing().all(|(good, _)| !is_known(good)) {
-            Nature::GoodUnknown
+            MismatchKind::GoodUnknown
         } else {
-            Nature::Values
+            MismatchKind::Values
         }
     }
 }
 
 /// An interval in which a net holds one wrong value in place of one right value.
 #[derive(Clone)]
-pub struct Event {
+pub struct MismatchEvent {
     pub net: usize,
     pub start: u64,
     pub end: u64,
-    pub nature: Nature,
+    pub kind: MismatchKind,
     /// The runs are out of step, so nearly everything differs.
     pub is_slipping: bool,
     /// A hash of both values, if they are too long to recur by chance.
@@ -73,28 +73,28 @@ pub struct Event {
     intervals: u32,
 }
 
-impl Event {
+impl MismatchEvent {
     /// Whether the event is evidence about the net, and not due to a drift or to an X in the good run.
     pub fn counts(&self) -> bool {
-        self.nature != Nature::GoodUnknown && !self.is_slipping
+        self.kind != MismatchKind::GoodUnknown && !self.is_slipping
     }
 }
 
-pub struct Net<'a> {
+pub struct DifferingNet<'a> {
     pub difference: &'a Difference,
-    pub excuse: Option<Excuse>,
+    pub known_noise: Option<KnownNoise>,
     pub events: Range<EventId>,
     /// The net's first event that counts.
     pub onset: Option<EventId>,
     since: u64,
 }
 
-pub struct Case<'a> {
+pub struct EventTable<'a> {
     pub pair: &'a Pair,
     /// The earliest of the comparison's differences, in the same order.
-    pub nets: Vec<Net<'a>>,
+    pub nets: Vec<DifferingNet<'a>>,
     /// The events, grouped by net and in time order within each.
-    pub events: Vec<Event>,
+    pub events: Vec<MismatchEvent>,
     /// One track for each net, followed by the tracks of signals that do not differ.
     pub tracks: Vec<Track>,
     pub track_of: FxHashMap<MatchId, usize>,
@@ -107,15 +107,15 @@ pub struct Case<'a> {
     pub has_failure: bool,
 }
 
-impl<'a> Case<'a> {
+impl<'a> EventTable<'a> {
     pub fn read(
         pair: &'a Pair,
         comparison: &'a Comparison,
         inputs: &RankInputs,
         binding: Option<&PairBinding>,
-        clock: Option<Clock>,
+        clock: Option<MainClock>,
         progress: &Progress,
-    ) -> Result<Case<'a>, WaveError> {
+    ) -> Result<EventTable<'a>, WaveError> {
         let failure = inputs.failure.time.unwrap_or(u64::MAX);
         let early = &comparison.differences[..comparison.differences.partition_point(|each| each.first <= failure)];
         let most_nets = if pair.bad().size() > HUGE_BYTES { MAX_NETS_IF_HUGE } else { MAX_NETS };
@@ -138,7 +138,7 @@ impl<'a> Case<'a> {
             })
         };
         let needed = fan_in.into_iter().take(MAX_FAN_IN).map(|id| add(id) + 1).fold(differences.len(), usize::max);
-        for id in (0..pair.signal_count()).step_by(pair.signal_count().div_ceil(WITNESSES)) {
+        for id in (0..pair.signal_count()).step_by(pair.signal_count().div_ceil(SAMPLED_SIGNALS)) {
             add(MatchId(id as u32));
         }
 
@@ -156,7 +156,7 @@ impl<'a> Case<'a> {
         let mut span = excerpt.span();
         span.end = span.end.min(left_out.first().map_or(failure, |next| next.first).saturating_add(1));
 
-        let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IN_A_STORM };
+        let most_events = if left_out.is_empty() { MAX_EVENTS } else { MAX_EVENTS_IF_NETS_LEFT_OUT };
         let most = (most_events / differences.len().max(1)).max(8);
         let tracks = excerpt.tracks[..differences.len()].par_iter().enumerate();
         // A difference that is open at the start of the span is taken to have been open since the net first differed.
@@ -168,11 +168,11 @@ impl<'a> Case<'a> {
             tracks.map(|(net, track)| events_of(net, track, age(net), &alignment, span.end, most)).collect();
         let (mut nets, mut events) = (Vec::new(), Vec::new());
         for (difference, own) in differences.iter().zip(by_net) {
-            let onset = own.iter().position(Event::counts);
+            let onset = own.iter().position(MismatchEvent::counts);
             let since = onset.map_or(u64::MAX, |index| own[index].start - own[index].differed);
-            nets.push(Net {
+            nets.push(DifferingNet {
                 difference,
-                excuse: inputs.excuse(difference),
+                known_noise: inputs.known_noise(difference),
                 events: events.len()..events.len() + own.len(),
                 onset: onset.map(|index| events.len() + index),
                 since,
@@ -181,7 +181,7 @@ impl<'a> Case<'a> {
         }
         let period = clock.map_or_else(|| usual_gap(&events), |clock| clock.period);
         let (tracks, has_failure) = (excerpt.tracks, inputs.failure.time.is_some());
-        Ok(Case { pair, nets, events, tracks, track_of, alignment, period, span, is_partial, has_failure })
+        Ok(EventTable { pair, nets, events, tracks, track_of, alignment, period, span, is_partial, has_failure })
     }
 
     /// The time of the failure, or else the last time that is analysed.
@@ -208,11 +208,11 @@ impl<'a> Case<'a> {
     }
 
     /// The events with which the runs fall out of step.
-    pub fn openers(&self, drift: &Drift) -> Vec<EventId> {
-        let heard = (0..self.nets.len()).filter(|&net| self.nets[net].excuse != Some(Excuse::Dismissed));
+    pub fn drift_starters(&self, drift: &Drift) -> Vec<EventId> {
+        let considered = (0..self.nets.len()).filter(|&net| self.nets[net].known_noise != Some(KnownNoise::Dismissed));
         let opens =
-            |&id: &EventId| self.events[id].start == drift.time && self.events[id].nature != Nature::GoodUnknown;
-        heard.filter_map(|net| self.latest(net, drift.time)).filter(opens).collect()
+            |&id: &EventId| self.events[id].start == drift.time && self.events[id].kind != MismatchKind::GoodUnknown;
+        considered.filter_map(|net| self.latest(net, drift.time)).filter(opens).collect()
     }
 
     /// When `net` starts to differ in a way that counts.
@@ -223,28 +223,28 @@ impl<'a> Case<'a> {
     /// How unusual it is, from 0 to 1, that the event's net differs at `time`, given how often it has differed so far.
     pub fn surprise(&self, id: EventId, time: u64) -> f32 {
         const CALM_CYCLES: f32 = 8.0;
-        const AFTERGLOW_CYCLES: f32 = 3.0;
+        const CYCLES_PER_INTERVAL: f32 = 3.0;
         let event = &self.events[id];
         let cycles = |ticks: u64| ticks as f32 / self.period as f32;
         let differed =
             event.differed + if event.counts() { time.min(event.end).saturating_sub(event.start) } else { 0 };
         // Each earlier interval counts for a few cycles, so that a net that flickers is not surprising.
-        let busy = cycles(differed) + AFTERGLOW_CYCLES * event.intervals as f32;
+        let busy = cycles(differed) + CYCLES_PER_INTERVAL * event.intervals as f32;
         let share = (busy + 1.0) / (cycles(time.saturating_sub(self.since(event.net))) + 1.0 + CALM_CYCLES);
         (-share.ln() / (1.0 + CALM_CYCLES).ln()).clamp(0.0, 1.0)
     }
 
     /// Whether the net had differed most of the time, and for most of the run, by `time` in this event.
-    pub fn is_habit(&self, id: EventId, time: u64) -> bool {
+    pub fn is_chronic(&self, id: EventId, time: u64) -> bool {
         self.surprise(id, time) < 0.2 && self.since(self.events[id].net) < time / 2
     }
 
     /// Whether `net` has been differing most of the time when the failure comes.
     pub fn is_steady(&self, net: usize) -> bool {
-        self.latest(net, self.last()).is_some_and(|id| self.is_habit(id, self.last()))
+        self.latest(net, self.last()).is_some_and(|id| self.is_chronic(id, self.last()))
     }
 
-    pub fn heals_at_start_up(&self, net: usize) -> bool {
+    pub fn clears_at_start_up(&self, net: usize) -> bool {
         self.latest(net, self.last()).is_some_and(|id| is_start_up(self.pair, self.events[id].end))
     }
 
@@ -268,7 +268,7 @@ pub fn values(track: &Track, time: u64) -> [Value; 2] {
 
 /// Cuts a track into events. `age` is how long the net had differed before the first. If there are more than `most`,
 /// those in the middle are merged.
-fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u64, most: usize) -> Vec<Event> {
+fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u64, most: usize) -> Vec<MismatchEvent> {
     let borders: Vec<_> = alignment.0.iter().map(|drift| drift.rejoined).collect();
     let mut spans = Vec::new();
     for interval in track.intervals.iter().take_while(|interval| interval.start < end) {
@@ -292,12 +292,13 @@ fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u6
     let event = |(span, length): (Range<u64>, u64)| {
         let [good, bad] = values(track, span.start);
         let digits = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().trim_start_matches('0'));
-        let nature = Nature::of(&good, &bad);
-        let compared = if nature == Nature::BadUnknown { &digits[..1] } else { &digits };
-        let values = (compared.iter().map(|digits| digits.len()).sum::<usize>() >= TELLING_BITS)
+        let kind = MismatchKind::of(&good, &bad);
+        let compared = if kind == MismatchKind::BadUnknown { &digits[..1] } else { &digits };
+        let values = (compared.iter().map(|digits| digits.len()).sum::<usize>() >= MIN_DISTINCTIVE_BITS)
             .then(|| FxBuildHasher.hash_one(compared));
         let is_slipping = alignment.slipping_at(span.start).is_some();
-        let event = Event { net, start: span.start, end: span.end, nature, is_slipping, values, differed, intervals };
+        let event =
+            MismatchEvent { net, start: span.start, end: span.end, kind, is_slipping, values, differed, intervals };
         if event.counts() {
             differed += length;
             intervals += u32::from(last_end.replace(span.end) != Some(span.start));
@@ -309,7 +310,7 @@ fn events_of(net: usize, track: &Track, age: u64, alignment: &Alignment, end: u6
     spans.into_iter().map(event).collect()
 }
 
-fn usual_gap(events: &[Event]) -> u64 {
+fn usual_gap(events: &[MismatchEvent]) -> u64 {
     let mut times: Vec<_> = events.iter().flat_map(|event| [event.start, event.end]).collect();
     times.sort_unstable();
     times.dedup();

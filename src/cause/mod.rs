@@ -24,13 +24,13 @@ pub use binding::bind;
 pub use ignore_file::{IgnoreList, dismiss};
 
 use crate::base::time::time_text;
-use crate::compare::{Alignment, Clock, Comparison, Difference, MatchId, Pair};
+use crate::compare::{Alignment, Comparison, Difference, MainClock, MatchId, Pair};
 use crate::io::Progress;
 use crate::rtl::{BoundDesign, Design};
 use crate::wave::{Value, WaveError};
 use binding::PairBinding;
-use fan_in::Drivers;
-use mismatch_events::Case;
+use fan_in::FanInTracer;
+use mismatch_events::EventTable;
 use ranking::Tier;
 
 /// All times are in the pair's ticks, as the bad run counts them.
@@ -42,7 +42,7 @@ pub struct Ranking {
     pub accused: usize,
     /// Where the bad run gains or loses cycles against the good one.
     pub drifts: Alignment,
-    pub clock: Option<Clock>,
+    pub clock: Option<MainClock>,
     pub basis: Basis,
     pub failure: Option<u64>,
     /// Warnings on how far the ranking can be trusted.
@@ -170,7 +170,7 @@ pub struct RankInputs<'a> {
 
 /// Why a difference is known to be harmless.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Excuse {
+enum KnownNoise {
     Dismissed,
     DiffersWhenPassing,
 }
@@ -182,11 +182,11 @@ fn is_in_library(name: &str) -> bool {
 }
 
 impl RankInputs<'_> {
-    fn excuse(&self, difference: &Difference) -> Option<Excuse> {
+    fn known_noise(&self, difference: &Difference) -> Option<KnownNoise> {
         if difference.names().any(|name| self.dismissed.matches(name)) || difference.names().all(is_in_library) {
-            return Some(Excuse::Dismissed);
+            return Some(KnownNoise::Dismissed);
         }
-        difference.names().any(|name| self.noise.contains(name)).then_some(Excuse::DiffersWhenPassing)
+        difference.names().any(|name| self.noise.contains(name)).then_some(KnownNoise::DiffersWhenPassing)
     }
 }
 
@@ -227,33 +227,33 @@ pub fn rank_differences(
     ranking.notes.extend(binding.as_ref().and_then(|binding| binding.warning(comparison)));
     ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), inputs));
 
-    let mut judged = Vec::new();
+    let mut scored = Vec::new();
     let has_failure = inputs.failure.time.is_some() || !inputs.failure.message.is_empty();
     if pair.is_small() || binding.is_some() || has_failure || pair.named_clock().is_some() {
         ranking.clock = pair.main_clock(comparison, progress)?;
         if let (Some(named), None) = (pair.named_clock(), ranking.clock) {
             ranking
                 .notes
-                .push(format!("{} does not tick regularly, so drift was not looked for.", pair.bad().name(named)));
+                .push(format!("{} is not periodic, so dvlens did not look for drift.", pair.bad().name(named)));
         }
-        let case = Case::read(pair, comparison, inputs, binding.as_ref(), ranking.clock, progress)?;
-        if case.is_partial {
-            let [start, end] = [case.span.start, case.last()].map(|tick| time_text(pair.timescale(), tick));
-            ranking.notes.push(format!("To bound memory, intervals were judged only from {start} to {end}."));
+        let table = EventTable::read(pair, comparison, inputs, binding.as_ref(), ranking.clock, progress)?;
+        if table.is_partial {
+            let [start, end] = [table.span.start, table.last()].map(|tick| time_text(pair.timescale(), tick));
+            ranking.notes.push(format!("To limit memory, differences were analysed only from {start} to {end}."));
         }
         ranking.basis = if binding.is_some() { Basis::Rtl } else { Basis::Intervals };
-        let drivers = binding.as_ref().map(|binding| Drivers::new(binding, &case));
-        let credit = backtrace::Credit::trace(&case, drivers.as_ref(), &inputs.failure.message, progress)?;
-        judged = ranking::suspects(&case, &credit, drivers.as_ref());
-        ranking.drifts = case.alignment.clone();
+        let fan_in = binding.as_ref().map(|binding| FanInTracer::new(binding, &table));
+        let trace = backtrace::Backtrace::trace(&table, fan_in.as_ref(), &inputs.failure.message, progress)?;
+        scored = ranking::suspects(&table, &trace, fan_in.as_ref());
+        ranking.drifts = table.alignment.clone();
     } else {
         ranking
             .notes
-            .push("Ranked by first differences alone. Give --log or --at to judge intervals and drift.".into());
+            .push("Ranked by first differences alone. Give --log or --at to analyse intervals and drift.".into());
     }
-    let rest = comparison.differences[judged.len()..].iter();
-    judged.extend(rest.map(|difference| quick_rank::suspect(pair, difference, inputs)));
-    ranking.accused = judged.iter().filter(|each| each.tier <= Tier::Rest(Standing::Open)).count();
-    ranking.suspects = ranking::in_order(judged);
+    let rest = comparison.differences[scored.len()..].iter();
+    scored.extend(rest.map(|difference| quick_rank::suspect(pair, difference, inputs)));
+    ranking.accused = scored.iter().filter(|each| each.tier <= Tier::Rest(Standing::Open)).count();
+    ranking.suspects = ranking::in_order(scored);
     Ok(ranking)
 }

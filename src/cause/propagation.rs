@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
-use super::backtrace::{Cause, Credit, Link};
-use super::fan_in::Drivers;
-use super::mismatch_events::{Case, EventId};
+use super::backtrace::{Backtrace, Cause, CauseKind};
+use super::fan_in::FanInTracer;
+use super::mismatch_events::{EventId, EventTable};
 use crate::base::text::counted;
 
 /// A longer path is shown without its middle.
@@ -15,26 +15,30 @@ const MAX_STEPS: usize = 16;
 /// Counting stops at this many effects.
 const MAX_EFFECTS: usize = 5_000;
 
-pub struct Story<'a> {
-    case: &'a Case<'a>,
-    credit: &'a Credit,
-    drivers: Option<&'a Drivers<'a>>,
+pub struct Propagation<'a> {
+    table: &'a EventTable<'a>,
+    trace: &'a Backtrace,
+    fan_in: Option<&'a FanInTracer<'a>>,
 }
 
-impl<'a> Story<'a> {
-    pub fn new(case: &'a Case<'a>, credit: &'a Credit, drivers: Option<&'a Drivers<'a>>) -> Story<'a> {
-        Story { case, credit, drivers }
+impl<'a> Propagation<'a> {
+    pub fn new(
+        table: &'a EventTable<'a>,
+        trace: &'a Backtrace,
+        fan_in: Option<&'a FanInTracer<'a>>,
+    ) -> Propagation<'a> {
+        Propagation { table, trace, fan_in }
     }
 
     /// The events after `id`, each with its link to the one before.
     fn path(&self, id: EventId) -> impl Iterator<Item = Cause> {
-        let onward = |id: EventId| self.credit.0.get(&id)?.onward;
+        let onward = |id: EventId| self.trace.0.get(&id)?.onward;
         std::iter::successors(onward(id), move |step| onward(step.event))
     }
 
     pub fn reaches_failure(&self, id: EventId) -> bool {
         let end = self.path(id).last().map_or(id, |step| step.event);
-        self.credit.0.get(&end).is_some_and(|account| account.at_failure > 0.0) && !self.case.is_partial
+        self.trace.0.get(&end).is_some_and(|node| node.at_failure > 0.0) && !self.table.is_partial
     }
 
     /// Says how many other nets differ as a result, if any do.
@@ -43,21 +47,22 @@ impl<'a> Story<'a> {
         while seen.len() < MAX_EFFECTS
             && let Some(id) = pending.pop_front()
         {
-            let effects = self.credit.0.get(&id).into_iter().flat_map(|account| &account.effects);
+            let effects = self.trace.0.get(&id).into_iter().flat_map(|node| &node.effects);
             let is_chance = |effect: &Cause| {
-                effect.link == Link::Precedes && self.case.is_habit(effect.event, self.case.events[effect.event].start)
+                effect.link == CauseKind::Precedes
+                    && self.table.is_chronic(effect.event, self.table.events[effect.event].start)
             };
             let likely = effects.filter(|effect| effect.is_likely() && !is_chance(effect));
             pending.extend(likely.map(|effect| effect.event).filter(|&effect| seen.insert(effect)));
         }
-        let others = seen.into_iter().map(|id| self.case.events[id].net).collect::<FxHashSet<_>>().len() - 1;
+        let others = seen.into_iter().map(|id| self.table.events[id].net).collect::<FxHashSet<_>>().len() - 1;
         let bound = if pending.is_empty() { "" } else { "at least " };
         (others > 0).then(|| format!("{bound}{}", counted(others, "other difference")))
     }
 
     /// The propagation path. If it returns to a net, that net is listed once and the loop is left out.
     pub fn chain(&self, id: EventId) -> Vec<Step> {
-        let events = &self.case.events;
+        let events = &self.table.events;
         let path: Vec<_> =
             [(id, None)].into_iter().chain(self.path(id).map(|step| (step.event, Some(step.link)))).collect();
         let last_visits: FxHashMap<_, _> =
@@ -77,25 +82,27 @@ impl<'a> Story<'a> {
             let mut note = match link {
                 _ if skipped > 0 && number == MAX_STEPS / 2 => format!("{} steps later", skipped + 1),
                 _ if number > 0 && events[path[places[number - 1]].0].net == net => "differs again".to_owned(),
-                _ => self.link_words(link),
+                _ => self.describe_link(link),
             };
-            if place + 1 == path.len() && self.case.has_failure && self.reaches_failure(id) {
+            if place + 1 == path.len() && self.table.has_failure && self.reaches_failure(id) {
                 note += "; wrong at the failure";
             }
-            let ([good, bad], difference) = (self.case.values(id), self.case.nets[net].difference);
-            let source = self.drivers.and_then(|drivers| drivers.source(id));
+            let ([good, bad], difference) = (self.table.values(id), self.table.nets[net].difference);
+            let source = self.fan_in.and_then(|fan_in| fan_in.source(id));
             Step { id: difference.id, signal: difference.signal.clone(), time, good, bad, note, source }
         };
         places.iter().enumerate().map(step).collect()
     }
 
-    fn link_words(&self, link: Option<Link>) -> String {
-        match (link, self.drivers) {
-            (Some(Link::Stored(var)), Some(drivers)) => format!("through {}, which is not dumped", drivers.leaf(var)),
-            (Some(Link::Drives | Link::Stored(_)), _) => "driven by it".to_owned(),
-            (Some(Link::Held), _) => "still differs".to_owned(),
-            (Some(Link::SameValues), _) => "takes the same wrong value".to_owned(),
-            (Some(Link::Precedes), _) => "differs next".to_owned(),
+    fn describe_link(&self, link: Option<CauseKind>) -> String {
+        match (link, self.fan_in) {
+            (Some(CauseKind::Stored(var)), Some(fan_in)) => {
+                format!("through {}, which is not dumped", fan_in.leaf(var))
+            }
+            (Some(CauseKind::Drives | CauseKind::Stored(_)), _) => "driven by it".to_owned(),
+            (Some(CauseKind::Held), _) => "still differs".to_owned(),
+            (Some(CauseKind::SameValues), _) => "takes the same wrong value".to_owned(),
+            (Some(CauseKind::Precedes), _) => "differs next".to_owned(),
             (None, _) => "starts here".to_owned(),
         }
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::backtrace::Credit;
-use super::fan_in::Drivers;
-use super::mismatch_events::{Case, Event, EventId, Nature};
-use super::propagation::Story;
-use super::{Excuse, Standing, Suspect};
+use super::backtrace::Backtrace;
+use super::fan_in::FanInTracer;
+use super::mismatch_events::{EventId, EventTable, MismatchEvent, MismatchKind};
+use super::propagation::Propagation;
+use super::{KnownNoise, Standing, Suspect};
 use crate::base::text::counted;
 use crate::compare::Difference;
 use crate::wave::split_path;
@@ -24,11 +24,11 @@ const OUTSIDE_DESIGN: f32 = 0.3;
 const DIFFERS_WHEN_PASSING: f32 = 0.1;
 /// The factor for each earlier time at which another suspect diverges, and how often it is applied at most.
 const AFTER_RIVAL: f32 = 0.4;
-const MOST_RIVALS: usize = 3;
+const MAX_RIVALS: usize = 3;
 /// If more nets than this fall out of step at once, one of them represents the drift.
 const DRIFT_TIE: usize = 3;
 /// Only this many suspects get a propagation path and a source line.
-const TOLD: usize = 200;
+const MAX_EXPLAINED: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
@@ -42,7 +42,7 @@ impl Tier {
     }
 }
 
-pub struct Judged {
+pub struct ScoredSuspect {
     pub tier: Tier,
     pub score: f32,
     /// Suspects with equal scores are ordered by this time.
@@ -52,7 +52,7 @@ pub struct Judged {
 
 /// The weight and the score of one net.
 #[derive(Clone, Copy)]
-struct Charge {
+struct NetScore {
     /// The event that kept most weight. It is `None` if the net differs only through a drift, and so has no event.
     event: Option<EventId>,
     kept: f32,
@@ -61,10 +61,10 @@ struct Charge {
     peers: usize,
 }
 
-pub fn excused(excuse: Excuse) -> (Standing, String) {
-    match excuse {
-        Excuse::Dismissed => (Standing::Dismissed, "is in the ignore file, or belongs to a library".to_owned()),
-        Excuse::DiffersWhenPassing => (Standing::Noise, "also differs in the pair that passed".to_owned()),
+pub fn standing_of_noise(known_noise: KnownNoise) -> (Standing, String) {
+    match known_noise {
+        KnownNoise::Dismissed => (Standing::Dismissed, "is in the ignore file, or belongs to a library".to_owned()),
+        KnownNoise::DiffersWhenPassing => (Standing::Noise, "also differs in the pair that passed".to_owned()),
     }
 }
 
@@ -91,218 +91,225 @@ impl Suspect {
 }
 
 /// Sorts and ranks. A stable sort keeps the order that the caller gave to a tie.
-pub fn in_order(mut judged: Vec<Judged>) -> Vec<Suspect> {
-    let key = |each: &Judged| (each.tier, Reverse(each.score.to_bits()), each.since);
-    judged.sort_by_cached_key(key);
+pub fn in_order(mut scored: Vec<ScoredSuspect>) -> Vec<Suspect> {
+    let key = |each: &ScoredSuspect| (each.tier, Reverse(each.score.to_bits()), each.since);
+    scored.sort_by_cached_key(key);
     let mut rank = 1;
-    for tie in judged.chunk_by_mut(|a, b| key(a) == key(b)) {
+    for tie in scored.chunk_by_mut(|a, b| key(a) == key(b)) {
         tie.iter_mut().for_each(|each| each.suspect.rank = rank);
         rank += tie.len();
     }
-    judged.into_iter().map(|each| each.suspect).collect()
+    scored.into_iter().map(|each| each.suspect).collect()
 }
 
 /// Scores each net of `table`.
-pub fn suspects(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Judged> {
-    let charges = charges(case, credit, drivers);
-    let best = charges.iter().map(|charge| charge.score).fold(0.0, f32::max);
+pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer>) -> Vec<ScoredSuspect> {
+    let scores = scores(table, trace, fan_in);
+    let best = scores.iter().map(|net_score| net_score.score).fold(0.0, f32::max);
     let is_leading = |net: usize| {
-        let share = if case.is_steady(net) && drivers.is_none() { LEADING_SHARE_IF_STEADY } else { LEADING_SHARE };
-        charges[net].kept >= LEADING_HARM && charges[net].score >= best * share
+        let share = if table.is_steady(net) && fan_in.is_none() { LEADING_SHARE_IF_STEADY } else { LEADING_SHARE };
+        scores[net].kept >= LEADING_HARM && scores[net].score >= best * share
     };
-    let bench = Bench { case, credit, drivers, story: Story::new(case, credit, drivers) };
+    let classifier = Classifier { table, trace, fan_in, propagation: Propagation::new(table, trace, fan_in) };
 
     // A cause is classified before its effects, because they may inherit its standing.
-    let mut nets: Vec<_> = (0..case.nets.len()).collect();
-    nets.sort_by_key(|&net| (!is_leading(net), case.since(net).min(case.nets[net].difference.first)));
-    let mut rulings: Vec<Option<Ruling>> = case.nets.iter().map(|_| None).collect();
+    let mut nets: Vec<_> = (0..table.nets.len()).collect();
+    nets.sort_by_key(|&net| (!is_leading(net), table.since(net).min(table.nets[net].difference.first)));
+    let mut classes: Vec<Option<Classification>> = table.nets.iter().map(|_| None).collect();
     for &net in &nets {
-        let ruling = match charges[net].event.filter(|_| is_leading(net)) {
-            Some(event) => bench.accuse(event, charges[net].peers),
-            None => bench.clear(net, &rulings),
+        let class = match scores[net].event.filter(|_| is_leading(net)) {
+            Some(event) => classifier.classify_leading(event, scores[net].peers),
+            None => classifier.classify_other(net, &classes),
         };
-        rulings[net] = Some(ruling);
+        classes[net] = Some(class);
     }
 
     nets.sort_by_key(|&net| {
-        let (charge, difference) = (charges[net], case.nets[net].difference);
-        let hints = (case.pair.is_variable(difference.id), own_weight(case, credit, net).to_bits());
-        Reverse((is_leading(net), charge.score.to_bits(), hints))
+        let (net_score, difference) = (scores[net], table.nets[net].difference);
+        let hints = (table.pair.is_variable(difference.id), own_weight(table, trace, net).to_bits());
+        Reverse((is_leading(net), net_score.score.to_bits(), hints))
     });
-    let judge = |(place, net): (usize, usize)| {
-        let Ruling { standing, event, why } = rulings[net].take()?;
-        let mut suspect = Suspect::new(case.nets[net].difference, standing, why);
+    let score_net = |(place, net): (usize, usize)| {
+        let Classification { standing, event, why } = classes[net].take()?;
+        let mut suspect = Suspect::new(table.nets[net].difference, standing, why);
         if let Some(id) = event {
-            (suspect.time, [suspect.good, suspect.bad]) = (case.events[id].start, case.values(id));
-            suspect.chain = if place < TOLD { bench.story.chain(id) } else { Vec::new() };
+            (suspect.time, [suspect.good, suspect.bad]) = (table.events[id].start, table.values(id));
+            suspect.chain = if place < MAX_EXPLAINED { classifier.propagation.chain(id) } else { Vec::new() };
             suspect.source = suspect.chain.first().and_then(|step| step.source.clone());
         }
-        if let Some(module) = drivers.and_then(|drivers| drivers.module(net)) {
+        if let Some(module) = fan_in.and_then(|fan_in| fan_in.module(net)) {
             suspect.module = module.to_owned();
         }
         if !is_leading(net) {
-            return Some(Judged { tier: Tier::of(standing), score: 0.0, since: suspect.time, suspect });
+            return Some(ScoredSuspect { tier: Tier::of(standing), score: 0.0, since: suspect.time, suspect });
         }
-        let since = if standing == Standing::Drift { suspect.time } else { case.since(net) };
-        Some(Judged { tier: Tier::Leading, score: charges[net].score, since, suspect })
+        let since = if standing == Standing::Drift { suspect.time } else { table.since(net) };
+        Some(ScoredSuspect { tier: Tier::Leading, score: scores[net].score, since, suspect })
     };
-    nets.into_iter().enumerate().filter_map(judge).collect()
+    nets.into_iter().enumerate().filter_map(score_net).collect()
 }
 
-fn own_weight(case: &Case, credit: &Credit, net: usize) -> f32 {
-    case.nets[net].events.clone().filter_map(|id| credit.0.get(&id)).fold(0.0, |sum, account| sum + account.kept)
+fn own_weight(table: &EventTable, trace: &Backtrace, net: usize) -> f32 {
+    table.nets[net].events.clone().filter_map(|id| trace.0.get(&id)).fold(0.0, |sum, node| sum + node.kept)
 }
 
-fn charges(case: &Case, credit: &Credit, drivers: Option<&Drivers>) -> Vec<Charge> {
-    let is_known = |net| drivers.is_some_and(|drivers| drivers.knows(net));
-    let charge = |net: usize| {
-        let kept = |id: &EventId| credit.0.get(id).map_or(0.0, |account| account.kept);
-        let event = case.nets[net].events.clone().rev().max_by(|a, b| kept(a).total_cmp(&kept(b)));
-        let kept = if case.nets[net].excuse == Some(Excuse::Dismissed) { 0.0 } else { own_weight(case, credit, net) };
-        Charge { event, kept, score: 0.0, peers: 1 }
+fn scores(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer>) -> Vec<NetScore> {
+    let is_known = |net| fan_in.is_some_and(|fan_in| fan_in.knows(net));
+    let net_score = |net: usize| {
+        let kept = |id: &EventId| trace.0.get(id).map_or(0.0, |node| node.kept);
+        let event = table.nets[net].events.clone().rev().max_by(|a, b| kept(a).total_cmp(&kept(b)));
+        let kept = if table.nets[net].known_noise == Some(KnownNoise::Dismissed) {
+            0.0
+        } else {
+            own_weight(table, trace, net)
+        };
+        NetScore { event, kept, score: 0.0, peers: 1 }
     };
-    let mut charges: Vec<_> = (0..case.nets.len()).map(charge).collect();
+    let mut scores: Vec<_> = (0..table.nets.len()).map(net_score).collect();
 
     // Without the RTL, nothing shows which of the nets that diverge together drives the others.
     let mut ties = FxHashMap::<_, Vec<usize>>::default();
-    for (net, charge) in charges.iter().enumerate().filter(|(_, charge)| charge.kept > 0.0) {
-        let Some(event) = charge.event.map(|id| &case.events[id]) else { continue };
+    for (net, net_score) in scores.iter().enumerate().filter(|(_, net_score)| net_score.kept > 0.0) {
+        let Some(event) = net_score.event.map(|id| &table.events[id]) else { continue };
         // Registers that lack a reset all start as X, and are told apart by when they match again.
-        let kind = (case.is_steady(net), (event.nature == Nature::BadUnknown).then_some(event.end));
+        let kind = (table.is_steady(net), (event.kind == MismatchKind::BadUnknown).then_some(event.end));
         match event.is_slipping {
-            _ if case.nets[net].excuse.is_some() || event.nature == Nature::GoodUnknown => {}
+            _ if table.nets[net].known_noise.is_some() || event.kind == MismatchKind::GoodUnknown => {}
             true => ties.entry((event.start, None)).or_default().push(net),
-            false if drivers.is_none() => ties.entry((case.since(net), Some(kind))).or_default().push(net),
+            false if fan_in.is_none() => ties.entry((table.since(net), Some(kind))).or_default().push(net),
             false => {}
         }
     }
     for ((_, kind), mut tie) in ties {
-        let (peers, total): (_, f32) = (tie.len(), tie.iter().map(|&net| charges[net].kept).sum());
+        let (peers, total): (_, f32) = (tie.len(), tie.iter().map(|&net| scores[net].kept).sum());
         // Nets that diverge together count as one symptom, not many.
-        let most = tie.iter().map(|&net| charges[net].kept).fold(0.0, f32::max);
+        let most = tie.iter().map(|&net| scores[net].kept).fold(0.0, f32::max);
         let kept = if kind.is_some() { most.max(total - (peers - 1) as f32 * 0.8) } else { total };
         if kind.is_none() && peers > DRIFT_TIE {
-            tie.sort_by(|&a, &b| charges[b].kept.total_cmp(&charges[a].kept));
-            tie.drain(1..).for_each(|net| charges[net].kept = 0.0);
+            tie.sort_by(|&a, &b| scores[b].kept.total_cmp(&scores[a].kept));
+            tie.drain(1..).for_each(|net| scores[net].kept = 0.0);
         }
-        tie.into_iter().for_each(|net| charges[net] = Charge { kept, peers, ..charges[net] });
+        tie.into_iter().for_each(|net| scores[net] = NetScore { kept, peers, ..scores[net] });
     }
-    for (net, charge) in charges.iter_mut().enumerate() {
+    for (net, net_score) in scores.iter_mut().enumerate() {
         // An X that is never overwritten also differs all the time, but it is not noise.
-        let is_plain = charge.event.is_some_and(|id| {
-            let event = &case.events[id];
-            event.counts() && (event.nature == Nature::Values || case.nets[net].onset != Some(id))
+        let is_plain = net_score.event.is_some_and(|id| {
+            let event = &table.events[id];
+            event.counts() && (event.kind == MismatchKind::Values || table.nets[net].onset != Some(id))
         });
         let discounts = [
-            (is_plain && !is_known(net) && case.is_steady(net), STEADY),
-            (drivers.is_some_and(|drivers| drivers.is_outside(net)), OUTSIDE_DESIGN),
-            (case.nets[net].excuse.is_some(), DIFFERS_WHEN_PASSING),
+            (is_plain && !is_known(net) && table.is_steady(net), STEADY),
+            (fan_in.is_some_and(|fan_in| fan_in.is_outside(net)), OUTSIDE_DESIGN),
+            (table.nets[net].known_noise.is_some(), DIFFERS_WHEN_PASSING),
         ];
-        charge.score =
-            discounts.iter().filter(|(applies, _)| *applies).fold(charge.kept, |score, (_, left)| score * left);
+        net_score.score =
+            discounts.iter().filter(|(applies, _)| *applies).fold(net_score.kept, |score, (_, left)| score * left);
     }
     // A net that diverges later may be an effect of an earlier suspect, through a path that was missed.
     let is_rival = |&net: &usize| {
-        let is_plain = charges[net].event.is_some_and(|id| case.events[id].counts());
-        is_plain && charges[net].score >= LEADING_HARM && !case.is_steady(net)
+        let is_plain = scores[net].event.is_some_and(|id| table.events[id].counts());
+        is_plain && scores[net].score >= LEADING_HARM && !table.is_steady(net)
     };
-    let rivals: BTreeSet<_> = (0..charges.len()).filter(is_rival).map(|net| case.since(net)).collect();
-    for (net, charge) in charges.iter_mut().enumerate() {
-        let start = charge.event.map_or(0, |id| case.events[id].start).min(case.since(net));
-        charge.score *= AFTER_RIVAL.powi(rivals.range(..start).take(MOST_RIVALS).count() as i32);
+    let rivals: BTreeSet<_> = (0..scores.len()).filter(is_rival).map(|net| table.since(net)).collect();
+    for (net, net_score) in scores.iter_mut().enumerate() {
+        let start = net_score.event.map_or(0, |id| table.events[id].start).min(table.since(net));
+        net_score.score *= AFTER_RIVAL.powi(rivals.range(..start).take(MAX_RIVALS).count() as i32);
     }
-    charges
+    scores
 }
 
-struct Ruling {
+struct Classification {
     standing: Standing,
     event: Option<EventId>,
     why: String,
 }
 
-struct Bench<'a> {
-    case: &'a Case<'a>,
-    credit: &'a Credit,
-    drivers: Option<&'a Drivers<'a>>,
-    story: Story<'a>,
+struct Classifier<'a> {
+    table: &'a EventTable<'a>,
+    trace: &'a Backtrace,
+    fan_in: Option<&'a FanInTracer<'a>>,
+    propagation: Propagation<'a>,
 }
 
-impl Bench<'_> {
-    fn accuse(&self, id: EventId, peers: usize) -> Ruling {
-        let (case, event) = (self.case, &self.case.events[id]);
-        let is_known = self.drivers.is_some_and(|drivers| drivers.knows(event.net));
-        let (standing, opening) = match (case.alignment.slipping_at(event.start), event.nature) {
+impl Classifier<'_> {
+    fn classify_leading(&self, id: EventId, peers: usize) -> Classification {
+        let (table, event) = (self.table, &self.table.events[id]);
+        let is_known = self.fan_in.is_some_and(|fan_in| fan_in.knows(event.net));
+        let (standing, opening) = match (table.alignment.slipping_at(event.start), event.kind) {
             (Some(drift), _) => (Standing::Drift, format!("the bad run is {} from here", drift.words())),
-            (_, Nature::BadUnknown) if is_known => {
+            (_, MismatchKind::BadUnknown) if is_known => {
                 (Standing::Unknown, "the X starts here: none of its drivers differs".into())
             }
-            (_, Nature::BadUnknown) => {
+            (_, MismatchKind::BadUnknown) => {
                 (Standing::Unknown, "X in the bad run only, with no earlier X to explain it".into())
             }
             _ if is_known => (Standing::Open, "differs while none of its drivers does".into()),
-            _ if self.drivers.is_some_and(|drivers| drivers.is_outside(event.net)) => {
+            _ if self.fan_in.is_some_and(|fan_in| fan_in.is_outside(event.net)) => {
                 (Standing::Open, "differs outside the design".into())
             }
             _ => (Standing::Open, "no earlier difference is likely to explain it".into()),
         };
         let mut clauses = vec![opening];
         let verb = if is_known { "explains" } else { "is followed by" };
-        clauses.extend(self.story.spread(id).map(|others| format!("it {verb} {others}")));
-        clauses
-            .extend((case.has_failure && self.story.reaches_failure(id)).then(|| "it leads to the failure".to_owned()));
+        clauses.extend(self.propagation.spread(id).map(|others| format!("it {verb} {others}")));
+        clauses.extend(
+            (table.has_failure && self.propagation.reaches_failure(id)).then(|| "it leads to the failure".to_owned()),
+        );
         clauses.extend((peers > 1).then(|| format!("{} part at the same time", counted(peers, "net"))));
-        let since = case.since(event.net);
-        clauses.extend((since < event.start).then(|| format!("it first differs at {}", case.time_text(since))));
-        let (standing, why) = match case.nets[event.net].excuse.map(excused) {
-            Some((standing, excuse)) => (standing, format!("{excuse}, but {}", clauses.join("; "))),
+        let since = table.since(event.net);
+        clauses.extend((since < event.start).then(|| format!("it first differs at {}", table.time_text(since))));
+        let (standing, why) = match table.nets[event.net].known_noise.map(standing_of_noise) {
+            Some((standing, known_noise)) => (standing, format!("{known_noise}, but {}", clauses.join("; "))),
             None => (standing, clauses.join("; ")),
         };
-        Ruling { standing, event: Some(id), why }
+        Classification { standing, event: Some(id), why }
     }
 
-    fn clear(&self, net: usize, rulings: &[Option<Ruling>]) -> Ruling {
-        let (case, own) = (self.case, &self.case.nets[net]);
+    fn classify_other(&self, net: usize, classes: &[Option<Classification>]) -> Classification {
+        let (table, own) = (self.table, &self.table.nets[net]);
         let event = own.onset.or(own.events.clone().next());
-        let is_x_in_good = |event: &Event| event.nature == Nature::GoodUnknown && !event.is_slipping;
-        let (standing, why) = match (own.excuse, own.onset) {
-            (Some(excuse), _) => excused(excuse),
-            (None, Some(onset)) => self.explain(net, onset, rulings),
-            _ if case.events[own.events.clone()].iter().any(is_x_in_good) => {
+        let is_x_in_good = |event: &MismatchEvent| event.kind == MismatchKind::GoodUnknown && !event.is_slipping;
+        let (standing, why) = match (own.known_noise, own.onset) {
+            (Some(known_noise), _) => standing_of_noise(known_noise),
+            (None, Some(onset)) => self.explain(net, onset, classes),
+            _ if table.events[own.events.clone()].iter().any(is_x_in_good) => {
                 (Standing::Noise, "differs only where the good run, which passed, has X".to_owned())
             }
-            _ if !case.span.contains(&own.difference.first) => {
-                (Standing::Follows, "differs only outside the time that was judged".to_owned())
+            _ if !table.span.contains(&own.difference.first) => {
+                (Standing::Follows, "differs only outside the time that was analysed".to_owned())
             }
             _ => (Standing::Drift, "agrees once the runs are realigned".to_owned()),
         };
-        Ruling { standing, event, why }
+        Classification { standing, event, why }
     }
 
-    fn explain(&self, net: usize, onset: EventId, rulings: &[Option<Ruling>]) -> (Standing, String) {
-        let case = self.case;
-        let causes = self.credit.0.get(&onset).map_or(&[][..], |account| &account.causes);
+    fn explain(&self, net: usize, onset: EventId, classes: &[Option<Classification>]) -> (Standing, String) {
+        let table = self.table;
+        let causes = self.trace.0.get(&onset).map_or(&[][..], |node| &node.causes);
         let likeliest = causes.iter().max_by(|a, b| a.share.total_cmp(&b.share));
         if let Some(cause) = likeliest.filter(|_| causes.iter().map(|cause| cause.share).sum::<f32>() > 0.7) {
-            let leader = case.events[cause.event].net;
+            let leader = table.events[cause.event].net;
             if leader == net {
                 return (Standing::Follows, "keeps a difference from before".to_owned());
             }
             let is_harmless = |standing: &Standing| matches!(standing, Standing::Noise | Standing::Dismissed);
-            let standing = rulings[leader].as_ref().map(|ruling| ruling.standing).filter(is_harmless);
-            let why = format!("follows {}", case.nets[leader].difference.signal);
+            let standing = classes[leader].as_ref().map(|class| class.standing).filter(is_harmless);
+            let why = format!("follows {}", table.nets[leader].difference.signal);
             return (standing.map_or(Standing::Follows, |_| Standing::Noise), why);
         }
-        let end = case.events[case.nets[net].events.end - 1].end;
-        match case.events[onset].nature {
-            _ if end < case.span.end && !case.is_steady(net)
-                || end.saturating_add(case.period.saturating_mul(2)) < case.span.end =>
+        let end = table.events[table.nets[net].events.end - 1].end;
+        match table.events[onset].kind {
+            _ if end < table.span.end && !table.is_steady(net)
+                || end.saturating_add(table.period.saturating_mul(2)) < table.span.end =>
             {
-                (Standing::Healed, format!("healed at {}, with little or no effect", case.time_text(end)))
+                (Standing::Healed, format!("healed at {}, with little or no effect", table.time_text(end)))
             }
-            _ if case.is_steady(net) => {
+            _ if table.is_steady(net) => {
                 (Standing::Noise, "differs most of the time, with little or no effect".to_owned())
             }
-            Nature::BadUnknown => (Standing::Unknown, "X in the bad run only, and still so at the end".to_owned()),
+            MismatchKind::BadUnknown => {
+                (Standing::Unknown, "X in the bad run only, and still so at the end".to_owned())
+            }
             _ => (Standing::Open, "still differs at the end".to_owned()),
         }
     }

@@ -13,15 +13,15 @@ use crate::io::Progress;
 use crate::wave::{Value, WaveError, split_path};
 
 /// How many values a flag, or a vector of [`VECTOR_BITS`] or more, must take before equal waveforms are no coincidence.
-const BUSY_FLAG: usize = 9;
-const BUSY_VECTOR: usize = 4;
+const MIN_FLAG_VALUES: usize = 9;
+const MIN_VECTOR_VALUES: usize = 4;
 const VECTOR_BITS: u32 = 4;
 /// Large files are read again only if one difference in this many looks like a port of another.
 const PORT_SHARE: usize = 10;
 
 /// A hash of a signal's whole waveform in one run, and how many values it takes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Digest {
+struct TraceDigest {
     hash: u64,
     values: usize,
 }
@@ -32,7 +32,7 @@ impl Difference {
     }
 
     /// The properties that any two names of one net have in common.
-    fn outline(&self) -> (u64, Option<u64>, [Option<&str>; 2]) {
+    fn signature(&self) -> (u64, Option<u64>, [Option<&str>; 2]) {
         (self.first, self.healed, [&self.good, &self.bad].map(Value::bit_string))
     }
 }
@@ -44,7 +44,7 @@ impl Pair {
         if !self.is_small() && count_ports(all) * PORT_SHARE < all.len() {
             return Ok(());
         }
-        let alike = groups(0..all.len(), |&row| all[row].outline()).concat();
+        let alike = groups(0..all.len(), |&row| all[row].signature()).concat();
         let digests = self.digests(all, &alike, progress)?;
         let mut nets = self.nets(all);
         for same in groups(alike.into_iter(), |row| digests[row]) {
@@ -58,7 +58,7 @@ impl Pair {
                     nets.join_if_one_source(row, outer);
                 }
             }
-            if values < if is_vector { BUSY_VECTOR } else { BUSY_FLAG } {
+            if values < if is_vector { MIN_VECTOR_VALUES } else { MIN_FLAG_VALUES } {
                 continue;
             }
             // If two registers always agree, only a wire's name shows which of them it belongs to.
@@ -82,7 +82,7 @@ impl Pair {
         progress: &Progress,
     ) -> Result<(), WaveError> {
         let all = &comparison.differences;
-        connected.retain(|&[one, other]| one != other && all[one].outline() == all[other].outline());
+        connected.retain(|&[one, other]| one != other && all[one].signature() == all[other].signature());
         let digests = self.digests(all, connected.as_flattened(), progress)?;
         let mut nets = self.nets(all);
         for &[one, other] in connected.iter().filter(|[one, other]| digests[one] == digests[other]) {
@@ -97,8 +97,8 @@ impl Pair {
         self.bad().hierarchy().is_variable(self.bad_signal(id))
     }
 
-    fn nets(&self, all: &[Difference]) -> Nets {
-        Nets {
+    fn nets(&self, all: &[Difference]) -> NetSets {
+        NetSets {
             leaders: (0..all.len()).collect(),
             has_variable: all.iter().map(|row| self.is_variable(row.id)).collect(),
         }
@@ -109,7 +109,7 @@ impl Pair {
         all: &[Difference],
         rows: &[usize],
         progress: &Progress,
-    ) -> Result<FxHashMap<usize, [Digest; 2]>, WaveError> {
+    ) -> Result<FxHashMap<usize, [TraceDigest; 2]>, WaveError> {
         let read = |side: usize| {
             let signals: Vec<_> = rows.iter().map(|&row| self.signals(all[row].id)[side]).collect();
             let mut states = vec![(DefaultHasher::new(), None, 0); rows.len()];
@@ -124,7 +124,7 @@ impl Pair {
                 }
                 ControlFlow::Continue(())
             })?;
-            let digests = states.into_iter().map(|(history, _, values)| Digest { hash: history.finish(), values });
+            let digests = states.into_iter().map(|(history, _, values)| TraceDigest { hash: history.finish(), values });
             Ok::<Vec<_>, WaveError>(digests.collect())
         };
         let (good, bad) = rayon::join(|| read(GOOD), || read(BAD));
@@ -132,7 +132,7 @@ impl Pair {
     }
 
     /// A net is named after its variable, or else after its deepest name.
-    fn fold(&self, comparison: &mut Comparison, mut nets: Nets) {
+    fn fold(&self, comparison: &mut Comparison, mut nets: NetSets) {
         let all = &mut comparison.differences;
         let mut is_folded = vec![false; all.len()];
         for mut net in groups(0..all.len(), |&row| nets.leader(row)) {
@@ -154,12 +154,12 @@ impl Pair {
 }
 
 /// Sets of rows, as a union-find forest.
-struct Nets {
+struct NetSets {
     leaders: Vec<usize>,
     has_variable: Vec<bool>,
 }
 
-impl Nets {
+impl NetSets {
     fn leader(&mut self, mut row: usize) -> usize {
         while self.leaders[row] != row {
             self.leaders[row] = self.leaders[self.leaders[row]];

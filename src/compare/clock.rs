@@ -9,10 +9,10 @@ use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
 const CANDIDATES: usize = 256;
 /// Only the start of the bad run is read.
 const REACH: Reach = Reach { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
-const FEWEST_CYCLES: usize = 6;
+const MIN_CYCLES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Clock {
+pub struct MainClock {
     /// The clock's signal in the bad run.
     pub signal: SignalId,
     /// The period, in ticks.
@@ -25,25 +25,25 @@ impl Pair {
     }
 
     /// The named clock, or else the likeliest signal that toggles regularly. Returns `None` if that has no period.
-    pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<Clock>, WaveError> {
+    pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<MainClock>, WaveError> {
         let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
         let signals = self.named_clock.map_or_else(|| self.bad().clock_candidates(CANDIDATES), |named| vec![named]);
         let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
         let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
-            let (rise, period) = rhythm(trace)?;
+            let (rise, period) = regular_period(trace)?;
             let on_edge = comparison.differences.iter().filter(|each| each.first.abs_diff(rise) % period == 0).count();
             Some((Reverse((has_name(&signal), on_edge)), period, signal))
         });
-        Ok(regular.min().map(|(_, period, signal)| Clock { signal, period }))
+        Ok(regular.min().map(|(_, period, signal)| MainClock { signal, period }))
     }
 }
 
 /// Returns the time of one rising edge and the usual period, if the signal is periodic.
-fn rhythm(trace: &Trace) -> Option<(u64, u64)> {
+fn regular_period(trace: &Trace) -> Option<(u64, u64)> {
     let rises = Edge::Rising.times_in(trace);
     let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();
     gaps.sort_unstable();
     let period = *gaps.get(gaps.len() / 2)?;
     let usual = gaps.iter().filter(|&&gap| gap == period).count();
-    (usual >= FEWEST_CYCLES && usual * 4 >= gaps.len() * 3).then(|| (rises[rises.len() / 2], period))
+    (usual >= MIN_CYCLES && usual * 4 >= gaps.len() * 3).then(|| (rises[rises.len() / 2], period))
 }

@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Lanes, Named};
+use super::lanes::{LaneNames, LaneTable};
 use super::{BAD, GOOD, Gaps, MatchId, Pair, net_by_net, under_policy, walk};
 use crate::io::Progress;
-use crate::wave::{Fate, SignalId, Value, Wave, WaveError};
+use crate::wave::{FileChange, SignalId, Value, Wave, WaveError};
 
 /// Extra values to read during a comparison.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +52,7 @@ pub struct Difference {
     pub healed_cycle: Option<u64>,
     /// The values at the time of the failure.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub at: Option<Moment>,
+    pub at: Option<ProbedValues>,
 }
 
 impl Difference {
@@ -63,7 +63,7 @@ impl Difference {
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
-pub struct Moment {
+pub struct ProbedValues {
     pub good: Value,
     pub bad: Value,
     #[serde(rename = "state")]
@@ -90,42 +90,42 @@ pub struct Unrecorded {
 
 /// A time, and what the cycle counter read then.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mark {
+pub(super) struct TimeAndCycle {
     pub time: u64,
     pub cycle: Option<u64>,
 }
 
 /// How a lane first differed.
 pub(super) struct Onset {
-    pub mark: Mark,
+    pub when: TimeAndCycle,
     pub values: [Value; 2],
 }
 
 /// How one lane differs.
-pub(super) struct Finding {
+pub(super) struct LaneDifference {
     pub lane: usize,
-    pub first: Mark,
+    pub first: TimeAndCycle,
     /// The values at `first`.
     pub values: [Value; 2],
-    pub healed: Option<Mark>,
-    pub at: Option<Moment>,
+    pub healed: Option<TimeAndCycle>,
+    pub at: Option<ProbedValues>,
 }
 
 /// The result of each compare engine.
-pub(super) struct Findings {
+pub(super) struct LaneResults {
     /// The lanes that differ, in order.
-    pub differing: Vec<Finding>,
+    pub differing: Vec<LaneDifference>,
     /// Lanes, with the first time at which only one run recorded them.
     pub one_sided: Vec<(usize, u64)>,
     /// Whether some bytes were the same in both files and so were not parsed.
     pub has_skipped: bool,
 }
 
-impl Findings {
+impl LaneResults {
     /// For files that were parsed in full. `one_sided` has an item for each lane.
-    pub fn new(differing: Vec<Finding>, one_sided: &[Option<u64>]) -> Findings {
+    pub fn new(differing: Vec<LaneDifference>, one_sided: &[Option<u64>]) -> LaneResults {
         let one_sided = one_sided.iter().enumerate().filter_map(|(lane, &time)| Some((lane, time?))).collect();
-        Findings { differing, one_sided, has_skipped: false }
+        LaneResults { differing, one_sided, has_skipped: false }
     }
 }
 
@@ -144,16 +144,16 @@ impl Pair {
 
         let (mut differences, mut unrecorded, mut has_skipped) = (Vec::new(), Vec::new(), false);
         for (ids, files) in [(apart, files), (in_step, None)].into_iter().filter(|(ids, _)| !ids.is_empty()) {
-            let lanes = Lanes::among(self, &ids);
-            let findings = match files {
+            let lanes = LaneTable::among(self, &ids);
+            let results = match files {
                 Some(files) => net_by_net::compare(self, files, &lanes, probes, progress)?,
                 None if is_lenient => under_policy::compare(self, &lanes, probes, progress)?,
                 None => walk::compare(self, &lanes, probes, progress)?,
             };
-            let one_sided = FxHashMap::from_iter(findings.one_sided);
+            let one_sided = FxHashMap::from_iter(results.one_sided);
             unrecorded.extend(lanes.unrecorded(|lane| one_sided.get(&lane).copied()));
-            differences.extend(self.differences(&lanes, findings.differing));
-            has_skipped |= findings.has_skipped;
+            differences.extend(self.differences(&lanes, results.differing));
+            has_skipped |= results.has_skipped;
         }
         // Bytes that are the same in both files may still be corrupt, which must not be reported as "no difference".
         if differences.is_empty() && has_skipped {
@@ -165,8 +165,10 @@ impl Pair {
         let is_covered = gaps.is_empty() || !gaps.is_total && (self.terms.common_only || self.is_one_file());
         let equal = differences.is_empty() && unrecorded.is_empty() && is_covered && self.could_be_equal();
         // The differences found are still valid, unless the bytes that hold them may have changed meanwhile.
-        if let Some(wave) =
-            self.waves.iter().find(|wave| wave.fate().is_some_and(|fate| equal || fate == Fate::Rewritten))
+        if let Some(wave) = self
+            .waves
+            .iter()
+            .find(|wave| wave.file_change().is_some_and(|file_change| equal || file_change == FileChange::Rewritten))
         {
             let cause = "it was written to or removed while it was being compared; try again when its run has ended";
             return Err(WaveError::unusable(wave.path(), cause));
@@ -174,14 +176,14 @@ impl Pair {
         Ok(Comparison { equal, compared_until: self.compared_until(), differences, unrecorded, gaps })
     }
 
-    fn differences(&self, lanes: &Lanes, findings: Vec<Finding>) -> Vec<Difference> {
-        let named = self.name_lanes(lanes, |lane| findings.binary_search_by_key(&lane, |finding| finding.lane).is_ok());
-        let difference = |(finding, Named { id, signal, aliases, .. })| {
-            let Finding { first, values: [good, bad], healed, at, .. } = finding;
-            let (first_cycle, healed_cycle) = (first.cycle, healed.and_then(|mark| mark.cycle));
-            let (first, healed) = (first.time, healed.map(|mark| mark.time));
+    fn differences(&self, lanes: &LaneTable, results: Vec<LaneDifference>) -> Vec<Difference> {
+        let named = self.name_lanes(lanes, |lane| results.binary_search_by_key(&lane, |result| result.lane).is_ok());
+        let difference = |(result, LaneNames { id, signal, aliases, .. })| {
+            let LaneDifference { first, values: [good, bad], healed, at, .. } = result;
+            let (first_cycle, healed_cycle) = (first.cycle, healed.and_then(|when| when.cycle));
+            let (first, healed) = (first.time, healed.map(|when| when.time));
             Difference { id, signal, aliases, first, good, bad, healed, first_cycle, healed_cycle, at }
         };
-        findings.into_iter().zip(named).map(difference).collect()
+        results.into_iter().zip(named).map(difference).collect()
     }
 }

@@ -8,17 +8,17 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::excerpt::copy_stretch;
-use super::{BAD, Excerpt, GOOD, Pair, Track};
+use super::excerpt::copy_interval;
+use super::{BAD, GOOD, Pair, Track, TrackExcerpt};
 use crate::base::text::counted;
 use crate::io::{Cancelled, Progress};
 use crate::wave::Trace;
 
 /// An interval is judged on this many times at which something changes. At the end of the run, a third as many will do.
 const MOMENTS: usize = 24;
-const ALIKE: f32 = 0.72;
+const MIN_SIMILARITY: f32 = 0.72;
 /// How much better a new delay must fit than the old one.
-const GAIN: f32 = 0.25;
+const MIN_GAIN: f32 = 0.25;
 /// The search uses this many tracks from the start of the list, and as many of the rest. A drift moves most of them.
 const TRACKS: usize = 512;
 const VOTERS: usize = 96;
@@ -79,7 +79,7 @@ impl Alignment {
     }
 
     /// Each interval of the bad run with its delay.
-    fn stretches(&self) -> impl Iterator<Item = (Range<u64>, i64)> {
+    fn intervals(&self) -> impl Iterator<Item = (Range<u64>, i64)> {
         let starts = [(0, 0)].into_iter().chain(self.0.iter().map(|drift| (drift.rejoined, drift.delay)));
         let ends = self.0.iter().map(|drift| drift.rejoined).chain([u64::MAX]);
         starts.zip(ends).map(|((start, delay), end)| (start..end, delay))
@@ -88,12 +88,12 @@ impl Alignment {
     /// The good trace in the bad run's time. `track` was compared as it is until `unaligned_end`.
     pub(super) fn moved(&self, track: &Track, unaligned_end: u64) -> Trace {
         let mut good = Trace::new(track.good.width());
-        for (stretch, delay) in self.stretches() {
+        for (interval, delay) in self.intervals() {
             // A signal such as a timer does not drift with the rest, and matches without realignment.
-            let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= stretch.start));
-            match next.is_some_and(|next| next.start < stretch.end) || stretch.start >= unaligned_end {
-                true => copy_stretch(&track.good, stretch, delay, &mut good),
-                false => copy_stretch(&track.bad, stretch, 0, &mut good),
+            let next = track.intervals.get(track.intervals.partition_point(|each| each.end <= interval.start));
+            match next.is_some_and(|next| next.start < interval.end) || interval.start >= unaligned_end {
+                true => copy_interval(&track.good, interval, delay, &mut good),
+                false => copy_interval(&track.bad, interval, 0, &mut good),
             }
         }
         good
@@ -109,12 +109,12 @@ impl Pair {
     /// Finds the drifts that start by `until`, and moves each good trace into the bad run's time.
     pub fn realign(
         &self,
-        excerpt: &mut Excerpt,
+        excerpt: &mut TrackExcerpt,
         period: u64,
         until: u64,
         progress: &Progress,
     ) -> Result<Alignment, Cancelled> {
-        let alignment = Search::new(excerpt, period).drifts(until, progress)?;
+        let alignment = DriftSearch::new(excerpt, period).drifts(until, progress)?;
         let Some(last) = alignment.0.last() else { return Ok(alignment) };
         let unaligned_end = excerpt.span().end;
         excerpt.spans[GOOD].end = excerpt.spans[GOOD].end.saturating_add_signed(last.delay);
@@ -127,22 +127,22 @@ impl Pair {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Change {
+struct TrackChange {
     time: u64,
     track: u32,
     index: u32,
 }
 
-struct Search<'a> {
+struct DriftSearch<'a> {
     tracks: &'a [Track],
     /// The changes of each run, in time order.
-    changes: [Vec<Change>; 2],
+    changes: [Vec<TrackChange>; 2],
     good_end: u64,
     period: u64,
 }
 
-impl<'a> Search<'a> {
-    fn new(excerpt: &'a Excerpt, period: u64) -> Search<'a> {
+impl<'a> DriftSearch<'a> {
+    fn new(excerpt: &'a TrackExcerpt, period: u64) -> DriftSearch<'a> {
         // A clock looks the same at any delay, so it is left out.
         let is_clock = |track: &Track| {
             let quick = track.bad.times().windows(2).filter(|pair| pair[1] - pair[0] < period).count();
@@ -151,17 +151,17 @@ impl<'a> Search<'a> {
         let all = (0..).zip(&excerpt.tracks);
         let rest =
             all.clone().skip(TRACKS).step_by(excerpt.tracks.len().saturating_sub(TRACKS).div_ceil(TRACKS).max(1));
-        let telling: Vec<_> = all.take(TRACKS).chain(rest).filter(|(_, track)| !is_clock(track)).collect();
+        let informative: Vec<_> = all.take(TRACKS).chain(rest).filter(|(_, track)| !is_clock(track)).collect();
         let changes = [GOOD, BAD].map(|side| {
             let of_track = |&(number, track): &(u32, &'a Track)| {
                 let times = (0..).zip([&track.good, &track.bad][side].times()).skip(1);
-                times.map(move |(index, &time)| Change { time, track: number, index })
+                times.map(move |(index, &time)| TrackChange { time, track: number, index })
             };
-            let mut changes: Vec<_> = telling.iter().flat_map(of_track).collect();
+            let mut changes: Vec<_> = informative.iter().flat_map(of_track).collect();
             changes.par_sort_unstable();
             changes
         });
-        Search { tracks: &excerpt.tracks, changes, good_end: excerpt.spans[GOOD].end, period }
+        DriftSearch { tracks: &excerpt.tracks, changes, good_end: excerpt.spans[GOOD].end, period }
     }
 
     fn drifts(&self, until: u64, progress: &Progress) -> Result<Alignment, Cancelled> {
@@ -175,11 +175,11 @@ impl<'a> Search<'a> {
             if ahead.len() < MOMENTS / 3 || ahead[0] > until {
                 return Ok(Alignment(drifts));
             }
-            let stretch = ahead[0]..ahead[ahead.len() - 1] + 1;
-            let fit = self.likeness(&stretch, delay);
-            let better = (fit < 1.0 - GAIN).then(|| self.better_delay(&stretch, delay, fit)).flatten();
+            let interval = ahead[0]..ahead[ahead.len() - 1] + 1;
+            let fit = self.similarity(&interval, delay);
+            let better = (fit < 1.0 - MIN_GAIN).then(|| self.better_delay(&interval, delay, fit)).flatten();
             let middle = ahead[ahead.len() / 2];
-            match better.and_then(|better| self.slip(floor, middle..stretch.end, [delay, better])) {
+            match better.and_then(|better| self.slip(floor, middle..interval.end, [delay, better])) {
                 Some(drift) => {
                     next = moments.partition_point(|&time| time < drift.rejoined).max(next + 1);
                     drifts.extend((drift.time <= until).then_some(drift));
@@ -188,7 +188,7 @@ impl<'a> Search<'a> {
                 None => {
                     // If no delay has fitted many times, the runs simply differ, and the search speeds up. A drift that
                     // is found late is still traced back to its start.
-                    misses += usize::from(fit < 1.0 - GAIN);
+                    misses += usize::from(fit < 1.0 - MIN_GAIN);
                     let stride = (misses / MISSES_PER_MOMENT).min(LONGEST_STRIDE * MOMENTS);
                     next += stride.min(last.saturating_sub(next) / 4).max(MOMENTS / 6);
                 }
@@ -197,29 +197,30 @@ impl<'a> Search<'a> {
     }
 
     /// A run's changes within an interval of the bad run's time.
-    fn within(&self, side: usize, stretch: &Range<u64>, delay: i64) -> &[Change] {
+    fn within(&self, side: usize, interval: &Range<u64>, delay: i64) -> &[TrackChange] {
         let own = |time: u64| if side == GOOD { time.saturating_add_signed(-delay) } else { time };
         let at = |time| self.changes[side].partition_point(|change| change.time < own(time));
-        &self.changes[side][at(stretch.start)..at(stretch.end.max(stretch.start))]
+        &self.changes[side][at(interval.start)..at(interval.end.max(interval.start))]
     }
 
-    fn has_twin(&self, side: usize, change: Change, delay: i64) -> bool {
+    fn has_counterpart(&self, side: usize, change: TrackChange, delay: i64) -> bool {
         let Track { good, bad, .. } = &self.tracks[change.track as usize];
         let (own, other, delay) = if side == GOOD { (good, bad, delay) } else { (bad, good, -delay) };
-        let twin = change.time.checked_add_signed(delay).and_then(|time| other.times().binary_search(&time).ok());
-        twin.is_some() && other.packed(twin) == own.packed(Some(change.index as usize))
+        let counterpart =
+            change.time.checked_add_signed(delay).and_then(|time| other.times().binary_search(&time).ok());
+        counterpart.is_some() && other.packed(counterpart) == own.packed(Some(change.index as usize))
     }
 
     /// The share of both runs' changes that the other has too.
-    fn likeness(&self, stretch: &Range<u64>, delay: i64) -> f32 {
-        let stretch = &(stretch.start..stretch.end.min(self.good_end.saturating_add_signed(delay)));
-        let [good, bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay));
-        let shared = bad.iter().filter(|&&change| self.has_twin(BAD, change, delay)).count();
+    fn similarity(&self, interval: &Range<u64>, delay: i64) -> f32 {
+        let interval = &(interval.start..interval.end.min(self.good_end.saturating_add_signed(delay)));
+        let [good, bad] = [GOOD, BAD].map(|side| self.within(side, interval, delay));
+        let shared = bad.iter().filter(|&&change| self.has_counterpart(BAD, change, delay)).count();
         2.0 * shared as f32 / (good.len() + bad.len()).max(MOMENTS) as f32
     }
 
-    fn better_delay(&self, stretch: &Range<u64>, delay: i64, fit: f32) -> Option<i64> {
-        let (changes, mut votes) = (self.within(BAD, stretch, 0), FxHashMap::<i64, f32>::default());
+    fn better_delay(&self, interval: &Range<u64>, delay: i64, fit: f32) -> Option<i64> {
+        let (changes, mut votes) = (self.within(BAD, interval, 0), FxHashMap::<i64, f32>::default());
         for change in changes.iter().step_by(changes.len().div_ceil(VOTERS)) {
             let Track { good, bad, .. } = &self.tracks[change.track as usize];
             let near = good.index_at(change.time.saturating_add_signed(-delay)).unwrap_or(0);
@@ -239,20 +240,23 @@ impl<'a> Search<'a> {
         votes.sort_unstable_by(best_first);
         let nearest = votes.iter().min_by_key(|(other, _)| (other.abs_diff(delay), -other));
         let tried =
-            votes.iter().take(DELAYS_TRIED).chain(nearest).map(|&(other, _)| (other, self.likeness(stretch, other)));
-        tried.min_by(best_first).filter(|&(_, better)| better >= ALIKE.max(fit + GAIN)).map(|(other, _)| other)
+            votes.iter().take(DELAYS_TRIED).chain(nearest).map(|&(other, _)| (other, self.similarity(interval, other)));
+        tried
+            .min_by(best_first)
+            .filter(|&(_, better)| better >= MIN_SIMILARITY.max(fit + MIN_GAIN))
+            .map(|(other, _)| other)
     }
 
-    /// Both runs' changes within `stretch`, latest first and in the bad run's time, and whether the other has them too.
-    fn backwards(&self, stretch: &Range<u64>, delay: i64) -> impl Iterator<Item = (Change, bool)> {
-        let [mut good, mut bad] = [GOOD, BAD].map(|side| self.within(side, stretch, delay).iter().rev().peekable());
+    /// Both runs' changes within `interval`, latest first and in the bad run's time, and whether the other has them too.
+    fn backwards(&self, interval: &Range<u64>, delay: i64) -> impl Iterator<Item = (TrackChange, bool)> {
+        let [mut good, mut bad] = [GOOD, BAD].map(|side| self.within(side, interval, delay).iter().rev().peekable());
         std::iter::from_fn(move || {
             let good_time = good.peek().map(|change| change.time.saturating_add_signed(delay));
             match good_time.filter(|_| good_time > bad.peek().map(|change| change.time)) {
-                Some(time) => {
-                    good.next().map(|&change| (Change { time, ..change }, self.has_twin(GOOD, change, delay)))
-                }
-                None => bad.next().map(|&change| (change, self.has_twin(BAD, change, delay))),
+                Some(time) => good
+                    .next()
+                    .map(|&change| (TrackChange { time, ..change }, self.has_counterpart(GOOD, change, delay))),
+                None => bad.next().map(|&change| (change, self.has_counterpart(BAD, change, delay))),
             }
         })
     }
@@ -261,7 +265,10 @@ impl<'a> Search<'a> {
     /// new.
     fn slip(&self, floor: u64, settled: Range<u64>, [old, new]: [i64; 2]) -> Option<Drift> {
         let unfit = |delay| -> FxHashSet<_> {
-            self.backwards(&settled, delay).filter(|(_, has_twin)| !has_twin).map(|(change, _)| change.track).collect()
+            self.backwards(&settled, delay)
+                .filter(|(_, has_counterpart)| !has_counterpart)
+                .map(|(change, _)| change.track)
+                .collect()
         };
         let moved = &unfit(old) - &unfit(new);
         // One signal that lags is a wrong value, such as a counter that missed a step.
@@ -271,12 +278,12 @@ impl<'a> Search<'a> {
         let searched = floor..settled.end;
         // Finds the earliest time from which the moved signals' changes mostly do, or mostly do not, occur in the other
         // run.
-        let since = |delay, [twinned, lone]: [i64; 2]| {
+        let since = |delay, [matched, unmatched]: [i64; 2]| {
             let (mut sum, mut best) = (0, (0, settled.end));
             let all = self.backwards(&searched, delay);
             let mut changes = all.filter(|(change, _)| moved.contains(&change.track)).peekable();
-            while let Some((change, has_twin)) = changes.next().filter(|_| sum >= best.0 - CLEAR_LEAD) {
-                sum += if has_twin { twinned } else { lone };
+            while let Some((change, has_counterpart)) = changes.next().filter(|_| sum >= best.0 - CLEAR_LEAD) {
+                sum += if has_counterpart { matched } else { unmatched };
                 if sum > best.0 && changes.peek().is_none_or(|(earlier, _)| earlier.time < change.time) {
                     best = (sum, change.time);
                 }

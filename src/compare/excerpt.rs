@@ -27,7 +27,7 @@ pub struct Reach {
     pub changes: usize,
 }
 
-pub struct Excerpt {
+pub struct TrackExcerpt {
     pub tracks: Vec<Track>,
     /// Where the good and the bad run's traces are complete.
     pub spans: [Range<u64>; 2],
@@ -35,7 +35,7 @@ pub struct Excerpt {
     pub(super) edges: Vec<u64>,
 }
 
-impl Excerpt {
+impl TrackExcerpt {
     /// Where both runs' traces are complete.
     pub fn span(&self) -> Range<u64> {
         let [good, bad] = &self.spans;
@@ -49,7 +49,7 @@ impl Pair {
         self.waves.iter().all(|wave| wave.size() <= SMALL_BYTES)
     }
 
-    pub fn excerpt(&self, ids: &[MatchId], reach: Reach, progress: &Progress) -> Result<Excerpt, WaveError> {
+    pub fn excerpt(&self, ids: &[MatchId], reach: Reach, progress: &Progress) -> Result<TrackExcerpt, WaveError> {
         let read = |side: usize| {
             let clock = self.terms.sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
             let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).chain(clock).collect();
@@ -58,12 +58,12 @@ impl Pair {
         let (good, bad) = rayon::join(|| read(GOOD), || read(BAD));
         let ((good, good_span), (mut bad, bad_span)) = (good?, bad?);
         let edges = self.terms.sampling.and_then(|(_, edge)| Some(edge.times_in(&bad.pop()?))).unwrap_or_default();
-        let mut excerpt = Excerpt { tracks: Vec::new(), spans: [good_span, bad_span], edges };
+        let mut excerpt = TrackExcerpt { tracks: Vec::new(), spans: [good_span, bad_span], edges };
         excerpt.tracks = good.into_par_iter().zip(bad).map(|(good, bad)| self.track_in(&excerpt, good, bad)).collect();
         Ok(excerpt)
     }
 
-    pub(super) fn track_in(&self, excerpt: &Excerpt, good: Trace, bad: Trace) -> Track {
+    pub(super) fn track_in(&self, excerpt: &TrackExcerpt, good: Trace, bad: Trace) -> Track {
         let span = excerpt.span();
         let all = self.intervals([&good, &bad], &excerpt.edges, span.end).into_iter();
         let clipped = all.map(|each| each.start.max(span.start)..each.end).filter(|each| !each.is_empty());
@@ -106,7 +106,7 @@ impl Pair {
                 span.start += (time - span.start).div_ceil(3);
                 for trace in &mut traces {
                     let whole = std::mem::replace(trace, Trace::new(trace.width()));
-                    copy_stretch(&whole, span.start.saturating_add_signed(-offset)..u64::MAX, 0, trace);
+                    copy_interval(&whole, span.start.saturating_add_signed(-offset)..u64::MAX, 0, trace);
                 }
                 spent = traces.iter().map(cost).sum();
             }
@@ -126,12 +126,12 @@ impl Pair {
     }
 }
 
-/// Appends what `from` holds `delay` ticks before each time of `stretch`.
-pub(super) fn copy_stretch(from: &Trace, stretch: Range<u64>, delay: i64, to: &mut Trace) {
-    let in_force = from.index_at(stretch.start.saturating_add_signed(-delay));
+/// Appends what `from` holds `delay` ticks before each time of `interval`.
+pub(super) fn copy_interval(from: &Trace, interval: Range<u64>, delay: i64, to: &mut Trace) {
+    let in_force = from.index_at(interval.start.saturating_add_signed(-delay));
     for (index, time) in from.times().iter().enumerate().skip(in_force.unwrap_or(0)) {
-        let time = time.saturating_add_signed(delay).max(stretch.start);
-        if time >= stretch.end {
+        let time = time.saturating_add_signed(delay).max(interval.start);
+        if time >= interval.end {
             break;
         }
         to.note(time, from.packed(Some(index)));

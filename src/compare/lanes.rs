@@ -10,19 +10,19 @@ pub type LaneId = u32;
 
 /// What a change of a net affects.
 #[derive(Clone, Copy)]
-pub struct Link {
-    /// The one net of the other run that it is compared with, or [`Link::INDIRECT`].
-    pub twin: NetId,
-    /// The net's lane. For an indirect link, it is an index into [`Lanes::indirect`].
+pub struct NetLink {
+    /// The one net of the other run that it is compared with, or [`NetLink::INDIRECT`].
+    pub counterpart: NetId,
+    /// The net's lane. For an indirect link, it is an index into [`LaneTable::indirect`].
     pub lane: LaneId,
 }
 
-impl Link {
+impl NetLink {
     pub const INDIRECT: NetId = NetId::MAX;
-    const UNUSED: Link = Link { twin: Link::INDIRECT, lane: 0 };
+    const UNUSED: NetLink = NetLink { counterpart: NetLink::INDIRECT, lane: 0 };
 }
 
-pub struct Lanes {
+pub struct LaneTable {
     /// One of the names of each lane.
     pub signals: Vec<[SignalId; 2]>,
     /// Whether each lane is one net in both runs.
@@ -30,19 +30,19 @@ pub struct Lanes {
     /// Each match, with its lane.
     members: Vec<(MatchId, LaneId)>,
     /// The link of each net of each run.
-    pub links: [Vec<Link>; 2],
+    pub links: [Vec<NetLink>; 2],
     /// The lanes of nets that are in several, or in a vector that the runs split differently. The first list is empty.
     pub indirect: Vec<Vec<LaneId>>,
 }
 
-impl Lanes {
-    pub fn among(pair: &Pair, ids: &[MatchId]) -> Lanes {
+impl LaneTable {
+    pub fn among(pair: &Pair, ids: &[MatchId]) -> LaneTable {
         let hierarchies = pair.waves.each_ref().map(|wave| wave.hierarchy());
-        let mut lanes = Lanes {
+        let mut lanes = LaneTable {
             signals: Vec::new(),
             is_whole: Vec::new(),
             members: Vec::with_capacity(ids.len()),
-            links: hierarchies.map(|hierarchy| vec![Link::UNUSED; hierarchy.net_count()]),
+            links: hierarchies.map(|hierarchy| vec![NetLink::UNUSED; hierarchy.net_count()]),
             indirect: vec![Vec::new()],
         };
         let mut known =
@@ -75,8 +75,8 @@ impl Lanes {
         let (nets, mut count) = (&mut head.touched[..], 0);
         for index in 0..nets.len() {
             let net = nets[index];
-            let (Link { twin, lane }, ours) = (links[net as usize], ours[net as usize]);
-            let is_passed = theirs.get(twin as usize).is_some_and(|&theirs| {
+            let (NetLink { counterpart, lane }, ours) = (links[net as usize], ours[net as usize]);
+            let is_passed = theirs.get(counterpart as usize).is_some_and(|&theirs| {
                 ours.is_short_value() & theirs.is_short_value() & is_as_before(lane as usize, ours.differs_from(theirs))
             });
             nets[count] = net;
@@ -100,14 +100,14 @@ impl Lanes {
         for side in [GOOD, BAD] {
             for (index, &net) in parts[side].iter().enumerate() {
                 let link = &mut self.links[side][net as usize];
-                let is_unused = link.twin == Link::INDIRECT && link.lane == 0;
+                let is_unused = link.counterpart == NetLink::INDIRECT && link.lane == 0;
                 if is_unused && nets_line_up {
-                    *link = Link { twin: parts[1 - side][index], lane };
+                    *link = NetLink { counterpart: parts[1 - side][index], lane };
                     continue;
                 }
-                if is_unused || link.twin != Link::INDIRECT {
+                if is_unused || link.counterpart != NetLink::INDIRECT {
                     self.indirect.push(if is_unused { Vec::new() } else { vec![link.lane] });
-                    *link = Link { twin: Link::INDIRECT, lane: self.indirect.len() as LaneId - 1 };
+                    *link = NetLink { counterpart: NetLink::INDIRECT, lane: self.indirect.len() as LaneId - 1 };
                 }
                 self.indirect[link.lane as usize].push(lane);
             }
@@ -116,7 +116,7 @@ impl Lanes {
     }
 }
 
-pub struct Named {
+pub struct LaneNames {
     pub lane: usize,
     pub id: MatchId,
     pub signal: String,
@@ -126,7 +126,7 @@ pub struct Named {
 impl Pair {
     /// Names the wanted lanes, in order. A net is named after the variable that drives it, or else has its shortest
     /// name.
-    pub(super) fn name_lanes(&self, lanes: &Lanes, is_wanted: impl Fn(usize) -> bool) -> Vec<Named> {
+    pub(super) fn name_lanes(&self, lanes: &LaneTable, is_wanted: impl Fn(usize) -> bool) -> Vec<LaneNames> {
         let wanted: Vec<_> = lanes.members.iter().filter(|(_, lane)| is_wanted(*lane as usize)).collect();
         let rank = |&(id, lane)| {
             let name = self.name(id);
@@ -134,11 +134,11 @@ impl Pair {
         };
         let mut names: Vec<_> = wanted.into_par_iter().map(rank).collect();
         names.par_sort_unstable();
-        let mut named: Vec<Named> = Vec::new();
+        let mut named: Vec<LaneNames> = Vec::new();
         for (lane, _, _, signal, id) in names {
             match named.last_mut() {
                 Some(last) if last.lane == lane => last.aliases.push(signal),
-                _ => named.push(Named { lane, id, signal, aliases: Vec::new() }),
+                _ => named.push(LaneNames { lane, id, signal, aliases: Vec::new() }),
             }
         }
         named

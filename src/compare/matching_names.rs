@@ -18,9 +18,9 @@ pub struct Matching {
 /// Whatever `maps` name is matched only as they say, innermost first. The rest is matched by path.
 pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, WaveError> {
     let hierarchies = waves.map(Wave::hierarchy);
-    let unaided = match_unaided(hierarchies);
+    let by_path = match_by_path(hierarchies);
     if maps.is_empty() {
-        return Ok(unaided);
+        return Ok(by_path);
     }
     let (index, mut taken, mut matched) = (Index::new(hierarchies[GOOD]), Taken::new(hierarchies), Vec::new());
     let mut scope_pairs = Vec::new();
@@ -32,14 +32,14 @@ pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, Wave
     }
     scope_pairs.sort_by_key(|scopes| std::cmp::Reverse(hierarchies[BAD].ancestry(scopes[BAD]).count()));
     for scopes in scope_pairs {
-        matched.extend(index.partners(hierarchies[BAD], scopes).filter(|pair| taken.take(pair)));
+        matched.extend(index.same_paths(hierarchies[BAD], scopes).filter(|pair| taken.take(pair)));
         for side in [GOOD, BAD] {
             taken.close(side, hierarchies[side], scopes[side]);
         }
     }
     let mapped = matched.len();
-    matched.extend(unaided.signals.into_iter().filter(|pair| taken.take(pair)));
-    let tops = unaided.tops.filter(|_| matched.len() > mapped);
+    matched.extend(by_path.signals.into_iter().filter(|pair| taken.take(pair)));
+    let tops = by_path.tops.filter(|_| matched.len() > mapped);
     matched.sort_unstable_by_key(|pair| pair[BAD]);
     Ok(Matching { signals: matched, tops })
 }
@@ -74,24 +74,24 @@ impl Taken {
     }
 }
 
-fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
+fn match_by_path(hierarchies: [&Hierarchy; 2]) -> Matching {
     let [good, bad] = hierarchies;
     if good == bad {
         return Matching { signals: bad.signal_ids().map(|signal| [signal; 2]).collect(), tops: None };
     }
     let index = Index::new(good);
-    let by_path = index.partners(bad, [0, 0]).collect::<Vec<_>>();
+    let by_path = index.same_paths(bad, [0, 0]).collect::<Vec<_>>();
     if by_path.len() == good.signal_count().min(bad.signal_count()) {
         return Matching { signals: by_path, tops: None };
     }
 
     // If several tops match equally many names, the outermost win.
-    let [good_trunk, bad_trunk] = hierarchies.map(trunk);
+    let [good_path, bad_path] = hierarchies.map(largest_path);
     let (mut most, mut tops) = (by_path.len(), None);
-    for &(good_top, good_size) in &good_trunk {
-        for &(bad_top, bad_size) in &bad_trunk {
+    for &(good_top, good_size) in &good_path {
+        for &(bad_top, bad_size) in &bad_path {
             if good_size.min(bad_size) > most {
-                let count = index.partners(bad, [good_top, bad_top]).count();
+                let count = index.same_paths(bad, [good_top, bad_top]).count();
                 if count > most {
                     (most, tops) = (count, Some([good_top, bad_top]));
                 }
@@ -102,13 +102,13 @@ fn match_unaided(hierarchies: [&Hierarchy; 2]) -> Matching {
 
     // What lies outside the tops, such as a testbench around a renamed instance, still matches by its path.
     let mut taken = Taken::new(hierarchies);
-    let mut signals: Vec<_> = index.partners(bad, scopes).chain(by_path).filter(|pair| taken.take(pair)).collect();
+    let mut signals: Vec<_> = index.same_paths(bad, scopes).chain(by_path).filter(|pair| taken.take(pair)).collect();
     signals.sort_unstable_by_key(|pair| pair[BAD]);
     Matching { signals, tops }
 }
 
 /// The path from the root through each largest child, with the number of signals below each scope.
-fn trunk(hierarchy: &Hierarchy) -> Vec<(ScopeId, usize)> {
+fn largest_path(hierarchy: &Hierarchy) -> Vec<(ScopeId, usize)> {
     let scopes = hierarchy.scopes();
     let sizes = hierarchy.scope_sizes();
     let mut largest_child: Vec<Option<usize>> = vec![None; scopes.len()];
@@ -143,15 +143,15 @@ impl<'a> Index<'a> {
     }
 
     /// The signals that have the same path below the two `tops`.
-    fn partners(&self, bad: &'a Hierarchy, tops: [ScopeId; 2]) -> impl Iterator<Item = [SignalId; 2]> {
-        let mut twins = vec![None; bad.scopes().len()];
-        twins[tops[BAD] as usize] = Some(tops[GOOD]);
+    fn same_paths(&self, bad: &'a Hierarchy, tops: [ScopeId; 2]) -> impl Iterator<Item = [SignalId; 2]> {
+        let mut counterparts = vec![None; bad.scopes().len()];
+        counterparts[tops[BAD] as usize] = Some(tops[GOOD]);
         for (id, scope) in bad.scopes().iter().enumerate().skip(tops[BAD] as usize + 1) {
-            twins[id] =
-                twins[scope.parent as usize].and_then(|parent| self.scopes.get(&(parent, &*scope.name)).copied());
+            counterparts[id] = counterparts[scope.parent as usize]
+                .and_then(|parent| self.scopes.get(&(parent, &*scope.name)).copied());
         }
         bad.signal_ids().filter_map(move |signal| {
-            let scope = twins[bad.scope_of(signal) as usize]?;
+            let scope = counterparts[bad.scope_of(signal) as usize]?;
             Some([*self.signals.get(&(scope, bad.leaf(signal)))?, signal])
         })
     }

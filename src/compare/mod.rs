@@ -15,15 +15,15 @@ mod pair;
 mod policy;
 mod resolved_policy;
 mod track;
+mod tracker;
 mod under_policy;
 mod unrecorded;
 mod walk;
-mod watch;
 
-pub use clock::Clock;
-pub use differences::{Comparison, Difference, Moment, Probes, Standing, Unrecorded};
+pub use clock::MainClock;
+pub use differences::{Comparison, Difference, ProbedValues, Probes, Standing, Unrecorded};
 pub use drift::{Alignment, Drift};
-pub use excerpt::{Excerpt, Reach};
+pub use excerpt::{Reach, TrackExcerpt};
 pub use pair::{MatchId, Pair, Resized};
 pub use policy::{Edge, Mapping, Offset, Policy, Unknowns, Until};
 pub use resolved_policy::Terms;
@@ -37,7 +37,7 @@ const BAD: usize = 1;
 
 /// The result of comparing one signal's two values.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum ValueMatch {
     Same,
     Differs,
     /// Neither run recorded the signal. Like `OneSided`, this neither starts nor ends a difference.
@@ -45,14 +45,14 @@ enum Verdict {
     OneSided,
 }
 
-impl Verdict {
+impl ValueMatch {
     #[inline]
-    fn of(good: Packed, bad: Packed) -> Verdict {
+    fn of(good: Packed, bad: Packed) -> ValueMatch {
         match (good.kind == Kind::Unrecorded, bad.kind == Kind::Unrecorded) {
-            (false, false) if good == bad => Verdict::Same,
-            (false, false) => Verdict::Differs,
-            (true, true) => Verdict::Unrecorded,
-            _ => Verdict::OneSided,
+            (false, false) if good == bad => ValueMatch::Same,
+            (false, false) => ValueMatch::Differs,
+            (true, true) => ValueMatch::Unrecorded,
+            _ => ValueMatch::OneSided,
         }
     }
 }

@@ -53,7 +53,7 @@ impl Pair {
         good.list_events_like(&bad, progress)?;
         bad.list_events_like(&good, progress)?;
         let mut pair = Pair::matched([good, bad], policy)?;
-        pair.settle_terms(policy, progress)?;
+        pair.resolve_policy(policy, progress)?;
         Ok(pair)
     }
 
@@ -64,7 +64,7 @@ impl Pair {
 
     fn matched(mut waves: [Wave; 2], policy: &Policy) -> Result<Pair, WaveError> {
         let (skip, maps) = (policy.skip.as_ref(), &policy.maps);
-        let (timescale, scales) = common_clock(&waves)?;
+        let (timescale, scales) = common_timescale(&waves)?;
         let Matching { signals: mut matches, tops } = match_names(waves.each_ref(), maps)?;
         let tops = tops.map(|tops| [GOOD, BAD].map(|side| waves[side].hierarchy().scope_path(tops[side])));
         let [good, bad] = waves.each_mut().map(Wave::hierarchy_mut);
@@ -234,7 +234,7 @@ impl Pair {
     }
 }
 
-fn common_clock(waves: &[Wave; 2]) -> Result<(Option<Timescale>, [u64; 2]), WaveError> {
+fn common_timescale(waves: &[Wave; 2]) -> Result<(Option<Timescale>, [u64; 2]), WaveError> {
     let unusable = |side: usize, cause: &str| {
         let cause = format!("cannot be compared with {}: {cause}", waves[1 - side].path().display());
         WaveError::unusable(waves[side].path(), cause)

@@ -74,7 +74,7 @@ impl Policy {
             ("from", self.from.map(typed)),
             ("to", self.to.map(typed)),
             ("epsilon", self.epsilon.map(|epsilon| format!("{epsilon:e}"))),
-            ("x", self.unknowns.map(|unknowns| READINGS[unknowns as usize].0.to_owned())),
+            ("x", self.unknowns.map(|unknowns| UNKNOWN_RULES[unknowns as usize].0.to_owned())),
             ("x-until", self.unknowns_until.as_ref().map(until)),
         ];
         let valued = values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
@@ -84,7 +84,7 @@ impl Policy {
 }
 
 const EDGES: [(&str, Edge); 3] = [("rising", Edge::Rising), ("falling", Edge::Falling), ("both", Edge::Both)];
-const READINGS: [(&str, Unknowns); 3] =
+const UNKNOWN_RULES: [(&str, Unknowns); 3] =
     [("differs", Unknowns::Differs), ("zero", Unknowns::Zero), ("any", Unknowns::Any)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -169,7 +169,7 @@ impl FromStr for Unknowns {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Unknowns, String> {
-        one_of(text, READINGS)
+        one_of(text, UNKNOWN_RULES)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, Verdict};
+use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, ValueMatch};
 use crate::base::time::{Stamp, Timescale};
 use crate::base::vector::Bit;
 use crate::io::Progress;
@@ -38,16 +38,16 @@ impl Terms {
 
     /// The next time after `time` at which every signal must be compared, even if none changes.
     #[inline]
-    pub(super) fn next_review(&self, time: u64) -> u64 {
-        let reviews = [self.from, self.unknowns_until.unwrap_or(0)];
-        reviews.into_iter().filter(|&review| review > time).min().unwrap_or(u64::MAX)
+    pub(super) fn next_full_check(&self, time: u64) -> u64 {
+        let checks = [self.from, self.unknowns_until.unwrap_or(0)];
+        checks.into_iter().filter(|&review| review > time).min().unwrap_or(u64::MAX)
     }
 
     #[inline]
-    pub(super) fn verdict(&self, [good, bad]: [Packed; 2], time: u64) -> Verdict {
-        match Verdict::of(good, bad) {
-            Verdict::Differs if self.excuses(good, bad, time) => Verdict::Same,
-            verdict => verdict,
+    pub(super) fn value_match(&self, [good, bad]: [Packed; 2], time: u64) -> ValueMatch {
+        match ValueMatch::of(good, bad) {
+            ValueMatch::Differs if self.excuses(good, bad, time) => ValueMatch::Same,
+            value_match => value_match,
         }
     }
 
@@ -85,7 +85,7 @@ fn from_the_right(digits: &str) -> impl Iterator<Item = u8> {
 }
 
 impl Pair {
-    pub(super) fn settle_terms(&mut self, policy: &Policy, progress: &Progress) -> Result<(), WaveError> {
+    pub(super) fn resolve_policy(&mut self, policy: &Policy, progress: &Progress) -> Result<(), WaveError> {
         let ticks = |stamp: Option<Stamp>| stamp.map(|stamp| self.ticks(stamp)).transpose();
         let offset = match policy.offset {
             Some(Offset::Late(amount)) => self.whole_ticks(amount)?,

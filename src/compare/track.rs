@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::watch::{Instant, Watch};
+use super::tracker::{DifferenceTracker, SampleTime};
 use super::{Alignment, BAD, GOOD, MatchId, Pair};
 use crate::io::Progress;
 use crate::wave::{Trace, WaveError};
@@ -58,18 +58,18 @@ impl Pair {
         let terms = &self.terms;
         let instant = |time, latest| {
             let edge = edges[..edges.partition_point(|&edge| edge <= latest)].last();
-            Instant { time, edge: edge.copied().unwrap_or(0), cycle: None }
+            SampleTime { time, edge: edge.copied().unwrap_or(0), cycle: None }
         };
-        let (mut intervals, mut watch, mut time) = (Vec::new(), Watch::default(), terms.from);
+        let (mut intervals, mut tracker, mut time) = (Vec::new(), DifferenceTracker::default(), terms.from);
         let mut passed = traces.map(|trace| trace.times().partition_point(|&change| change <= time));
         while time < horizon {
             let values = [GOOD, BAD].map(|side| traces[side].packed(passed[side].checked_sub(1)));
-            intervals.extend(watch.note(terms, instant(time, time), terms.verdict(values, time), values));
+            intervals.extend(tracker.note(terms, instant(time, time), terms.value_match(values, time), values));
             let next = [GOOD, BAD].map(|side| traces[side].times().get(passed[side]).copied().unwrap_or(u64::MAX));
-            time = next[GOOD].min(next[BAD]).min(terms.next_review(time));
+            time = next[GOOD].min(next[BAD]).min(terms.next_full_check(time));
             passed = [GOOD, BAD].map(|side| passed[side] + usize::from(next[side] == time));
         }
-        intervals.extend(watch.finish(instant(horizon, horizon.saturating_sub(1))));
+        intervals.extend(tracker.finish(instant(horizon, horizon.saturating_sub(1))));
         intervals
     }
 }

@@ -3,11 +3,11 @@
 use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use super::differences::{Finding, Findings, Mark, Onset};
-use super::lanes::{Lanes, Link};
-use super::{BAD, GOOD, Moment, Pair, Probes, Standing, Verdict};
+use super::differences::{LaneDifference, LaneResults, Onset, TimeAndCycle};
+use super::lanes::{LaneTable, NetLink};
+use super::{BAD, GOOD, Pair, ProbedValues, Probes, Standing, ValueMatch};
 use crate::io::Progress;
-use crate::wave::{Assembly, Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError, play};
+use crate::wave::{Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, VectorBuffer, Wave, WaveError, play};
 
 /// Both runs at the probed time.
 struct Snapshot {
@@ -15,39 +15,39 @@ struct Snapshot {
     standings: Vec<Standing>,
 }
 
-struct Walk<'a> {
+struct ExactWalk<'a> {
     pair: &'a Pair,
-    lanes: &'a Lanes,
+    lanes: &'a LaneTable,
     probes: Probes,
     shared: Option<SkippedStart<'a>>,
-    rooms: [Assembly; 2],
+    buffers: [VectorBuffer; 2],
     /// When each lane was last compared. Several of its nets may change at once.
-    judged_at: Vec<u64>,
-    latest_mark: Option<Mark>,
+    compared_at: Vec<u64>,
+    latest_turn: Option<TimeAndCycle>,
     /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
     standings: Vec<Standing>,
     onsets: Vec<Option<Box<Onset>>>,
     /// When each lane last started or stopped differing.
-    turns: Vec<Mark>,
+    turns: Vec<TimeAndCycle>,
     /// When each lane was first recorded in only one run.
     one_sided: Vec<Option<u64>>,
     snapshot: Option<Snapshot>,
 }
 
-pub fn compare(pair: &Pair, lanes: &Lanes, probes: Probes, progress: &Progress) -> Result<Findings, WaveError> {
+pub fn compare(pair: &Pair, lanes: &LaneTable, probes: Probes, progress: &Progress) -> Result<LaneResults, WaveError> {
     let wanted = lanes.wanted(pair, &[probes.cycle]);
-    Walk::run(pair, lanes, probes, &wanted, progress)?.findings()
+    ExactWalk::run(pair, lanes, probes, &wanted, progress)?.results()
 }
 
-impl<'a> Walk<'a> {
+impl<'a> ExactWalk<'a> {
     /// `wanted` says for each run which nets to read.
     fn run(
         pair: &'a Pair,
-        lanes: &'a Lanes,
+        lanes: &'a LaneTable,
         probes: Probes,
         wanted: &'a [Vec<bool>; 2],
         progress: &'a Progress,
-    ) -> Result<Walk<'a>, WaveError> {
+    ) -> Result<ExactWalk<'a>, WaveError> {
         // Identical bytes can be skipped only if every name has the same nets in both files.
         let nets = |side: usize, signals: &[SignalId; 2]| pair.waves[side].hierarchy().parts(signals[side]);
         let shared = match pair.waves.each_ref().map(Wave::vcd) {
@@ -70,17 +70,17 @@ impl<'a> Walk<'a> {
             head.touched = (0..wanted.len() as NetId).filter(has_value).collect();
         }
         let count = lanes.signals.len();
-        let mut walk = Walk {
+        let mut walk = ExactWalk {
             pair,
             lanes,
             probes,
             shared,
-            rooms: Default::default(),
-            judged_at: vec![u64::MAX; count],
-            latest_mark: None,
+            buffers: Default::default(),
+            compared_at: vec![u64::MAX; count],
+            latest_turn: None,
             standings: vec![Standing::Later; count],
             onsets: (0..count).map(|_| None).collect(),
-            turns: vec![Mark::default(); count],
+            turns: vec![TimeAndCycle::default(); count],
             one_sided: vec![None; count],
             snapshot: None,
         };
@@ -88,7 +88,7 @@ impl<'a> Walk<'a> {
         Ok(walk)
     }
 
-    fn findings(mut self) -> Result<Findings, WaveError> {
+    fn results(mut self) -> Result<LaneResults, WaveError> {
         let (mut differing, mut snapshot) = (Vec::new(), self.snapshot.take());
         for (lane, onset) in std::mem::take(&mut self.onsets).into_iter().enumerate() {
             let Some(onset) = onset else { continue };
@@ -96,12 +96,12 @@ impl<'a> Walk<'a> {
             if let Some(Snapshot { states, standings }) = &mut snapshot {
                 let [good, bad] =
                     [GOOD, BAD].map(|side| self.value(&mut states[side], side, self.lanes.signals[lane][side]));
-                at = Some(Moment { good: good?, bad: bad?, standing: standings[lane] });
+                at = Some(ProbedValues { good: good?, bad: bad?, standing: standings[lane] });
             }
             let healed = (self.standings[lane] == Standing::Healed).then_some(self.turns[lane]);
-            differing.push(Finding { lane, first: onset.mark, values: onset.values, healed, at });
+            differing.push(LaneDifference { lane, first: onset.when, values: onset.values, healed, at });
         }
-        Ok(Findings { has_skipped: self.shared.is_some(), ..Findings::new(differing, &self.one_sided) })
+        Ok(LaneResults { has_skipped: self.shared.is_some(), ..LaneResults::new(differing, &self.one_sided) })
     }
 
     fn advance(&mut self, heads: &mut [Playhead; 2]) -> Result<ControlFlow<()>, WaveError> {
@@ -134,13 +134,13 @@ impl<'a> Walk<'a> {
         let count = lanes.sift(heads, side, |lane, differs| differs == (standings[lane] == Standing::Open));
         for index in 0..count {
             let net = heads[side].touched[index];
-            let Link { twin, lane } = links[net as usize];
+            let NetLink { counterpart, lane } = links[net as usize];
             let lane = lane as usize;
-            if twin == Link::INDIRECT {
-                lanes.indirect[lane].iter().try_for_each(|&lane| self.judge(heads, lane as usize, time))?;
+            if counterpart == NetLink::INDIRECT {
+                lanes.indirect[lane].iter().try_for_each(|&lane| self.compare_lane(heads, lane as usize, time))?;
                 continue;
             }
-            let (ours, theirs) = (heads[side].state.cell(net), heads[1 - side].state.cell(twin));
+            let (ours, theirs) = (heads[side].state.cell(net), heads[1 - side].state.cell(counterpart));
             // This fast path matters when many flags start and stop differing all the time.
             if ours.is_short_value()
                 && theirs.is_short_value()
@@ -150,15 +150,15 @@ impl<'a> Walk<'a> {
                 let standing = select_unpredictable(ours.differs_from(theirs), Standing::Open, Standing::Healed);
                 self.turn(&mut heads[BAD].state, lane, standing, time)?;
             } else {
-                self.judge(heads, lane, time)?;
+                self.compare_lane(heads, lane, time)?;
             }
         }
         heads[side].touched.clear();
         Ok(())
     }
 
-    fn judge(&mut self, heads: &mut [Playhead; 2], lane: usize, time: u64) -> Result<(), WaveError> {
-        if std::mem::replace(&mut self.judged_at[lane], time) == time {
+    fn compare_lane(&mut self, heads: &mut [Playhead; 2], lane: usize, time: u64) -> Result<(), WaveError> {
+        if std::mem::replace(&mut self.compared_at[lane], time) == time {
             return Ok(());
         }
         let (pair, signals) = (self.pair, self.lanes.signals[lane]);
@@ -172,18 +172,18 @@ impl<'a> Walk<'a> {
             self.recall(&mut heads[GOOD].state, GOOD, signals[GOOD])?;
             self.recall(&mut heads[BAD].state, BAD, signals[BAD])?;
         }
-        let [good_room, bad_room] = &mut self.rooms;
-        let good = heads[GOOD].state.signal(hierarchy(GOOD), signals[GOOD], good_room);
-        let bad = heads[BAD].state.signal(hierarchy(BAD), signals[BAD], bad_room);
-        match (Verdict::of(good, bad), self.standings[lane]) {
-            (Verdict::Differs, Standing::Later) => {
+        let [good_buffer, bad_buffer] = &mut self.buffers;
+        let good = heads[GOOD].state.signal(hierarchy(GOOD), signals[GOOD], good_buffer);
+        let bad = heads[BAD].state.signal(hierarchy(BAD), signals[BAD], bad_buffer);
+        match (ValueMatch::of(good, bad), self.standings[lane]) {
+            (ValueMatch::Differs, Standing::Later) => {
                 let values = [GOOD, BAD].map(|side| heads[side].state.value(hierarchy(side), signals[side]));
                 self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?;
-                self.onsets[lane] = Some(Box::new(Onset { mark: self.turns[lane], values }));
+                self.onsets[lane] = Some(Box::new(Onset { when: self.turns[lane], values }));
             }
-            (Verdict::Differs, Standing::Healed) => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
-            (Verdict::Same, Standing::Open) => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
-            (Verdict::OneSided, _) => _ = self.one_sided[lane].get_or_insert(time),
+            (ValueMatch::Differs, Standing::Healed) => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
+            (ValueMatch::Same, Standing::Open) => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
+            (ValueMatch::OneSided, _) => _ = self.one_sided[lane].get_or_insert(time),
             _ => {}
         }
         Ok(())
@@ -191,15 +191,15 @@ impl<'a> Walk<'a> {
 
     #[inline(always)]
     fn turn(&mut self, bad: &mut State, lane: usize, standing: Standing, time: u64) -> Result<(), WaveError> {
-        let mark = match (self.probes.cycle, self.latest_mark) {
-            (None, _) => Mark { time, cycle: None },
-            (_, Some(mark)) if mark.time == time => mark,
+        let when = match (self.probes.cycle, self.latest_turn) {
+            (None, _) => TimeAndCycle { time, cycle: None },
+            (_, Some(when)) if when.time == time => when,
             (Some(counter), _) => {
                 let cycle = self.value(bad, BAD, counter)?.to_u64();
-                *self.latest_mark.insert(Mark { time, cycle })
+                *self.latest_turn.insert(TimeAndCycle { time, cycle })
             }
         };
-        (self.standings[lane], self.turns[lane]) = (standing, mark);
+        (self.standings[lane], self.turns[lane]) = (standing, when);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::plan::unplanned_ports;
-use super::simulate::harness::{self, Tie};
+use super::simulate::harness::{self, Connection};
 use super::verilog::{self, identifier, literal};
 use super::{Doubt, Guard, Output, Plan, Port, Reel, ReplayError, Script, States, Target, Verdict};
 use crate::base::recording::tape::Reader;
@@ -20,7 +20,7 @@ pub(super) const HEADING: &str = "// Replays ";
 /// How a wait starts in the testbench's data file. The first row is always a wait.
 pub(super) const WAIT_ROW: &str = "-1 ";
 /// Verilator takes minutes to compile many more statements than this.
-const MOST_INLINE_ORDERS: usize = 5000;
+const MAX_INLINE_STEPS: usize = 5000;
 
 /// Whether the exported testbench compares the outputs with the script's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub enum Checking {
 
 /// One thing that the testbench does.
 #[derive(Clone, Copy)]
-enum Order<'a> {
+enum TestbenchStep<'a> {
     /// Gives a variable its first value.
     Start(usize, &'a Vector),
     /// Checks the outputs and waits this many ticks. With 0, it only lets earlier assignments take effect.
@@ -45,7 +45,7 @@ enum Order<'a> {
 /// Each port has three variables, numbered in this order: what drives it, what it should be, and which bits count.
 const PREFIXES: [&str; 3] = ["tb_drive_", "tb_want_", "tb_care_"];
 
-struct Bench<'a> {
+struct TestbenchWriter<'a> {
     script: &'a Script<'a>,
     ports: &'a [Port],
     checking: Checking,
@@ -55,7 +55,7 @@ struct Bench<'a> {
 /// Writes the testbench. A long one reads its values from a data file, whose path is returned.
 ///
 /// The plan must be valid, and `recording` must hold its ports.
-pub fn export(plan: &Plan, reel: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
+pub fn export(plan: &Plan, recording: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
     let mut plan = plan.clone();
     if plan.design.names_rtl() && plan.design.module.is_some() {
         match unplanned_ports::ports_in_rtl(&plan, progress) {
@@ -65,56 +65,59 @@ pub fn export(plan: &Plan, reel: &Reel, path: &Path, progress: &Progress) -> Res
             Ok(None) | Err(_) => {}
         }
     }
-    let script = Script::new(&plan, reel, progress)?;
+    let script = Script::new(&plan, recording, progress)?;
     // A fragment leaves the design in other states than it had, so the recorded outputs do not apply to it.
     let checking = if script.is_fragment() || plan.inputs_only { Checking::Nothing } else { Checking::Equivalence };
-    export_inline_up_to(MOST_INLINE_ORDERS, &script, checking, path)
+    export_inline_up_to(MAX_INLINE_STEPS, &script, checking, path)
 }
 
 pub(super) fn export_inline_up_to(
-    most_orders: usize,
+    max_steps: usize,
     script: &Script,
     checking: Checking,
     path: &Path,
 ) -> Result<Option<PathBuf>, ReplayError> {
     let guard = Guard::of(script.plan);
     guard.allow(path, Output::Testbench)?;
-    let bench = Bench { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
+    let writer =
+        TestbenchWriter { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
     let (mut declarations, mut statements, mut count) = (String::new(), String::from("\n   "), 0);
-    bench.each_order(|order| {
+    writer.each_step(|step| {
         count += 1;
-        _ = match order {
-            Order::Start(variable, value) => {
-                let (range, name) = (verilog::range(value.width()), bench.variable(variable));
+        _ = match step {
+            TestbenchStep::Start(variable, value) => {
+                let (range, name) = (verilog::range(value.width()), writer.variable(variable));
                 writeln!(declarations, "  logic {range}{name} = {};", literal(value))
             }
-            _ if count > most_orders => Ok(()),
-            Order::Wait(0) => write!(statements, " tb_settle;"),
-            Order::Wait(ticks) => {
+            _ if count > max_steps => Ok(()),
+            TestbenchStep::Wait(0) => write!(statements, " tb_settle;"),
+            TestbenchStep::Wait(ticks) => {
                 write!(statements, "\n    tb_wait({}{ticks});", if ticks >> 31 > 0 { "64'd" } else { "" })
             }
-            Order::Set(variable, value) => write!(statements, " {} <= {};", bench.variable(variable), literal(value)),
+            TestbenchStep::Set(variable, value) => {
+                write!(statements, " {} <= {};", writer.variable(variable), literal(value))
+            }
         };
         Ok(())
     })?;
-    let data = (count > most_orders).then(|| path.with_added_extension("data"));
+    let data = (count > max_steps).then(|| path.with_added_extension("data"));
     if let Some(data) = &data {
         guard.allow(data, Output::Values)?;
         let write = |file: &mut dyn Write| {
-            bench.each_order(|order| match order {
-                Order::Start(..) => Ok(()),
-                Order::Wait(ticks) => writeln!(file, "{WAIT_ROW}{ticks:b}"),
-                Order::Set(variable, value) => writeln!(file, "{variable} {}", value.digits()),
+            writer.each_step(|step| match step {
+                TestbenchStep::Start(..) => Ok(()),
+                TestbenchStep::Wait(ticks) => writeln!(file, "{WAIT_ROW}{ticks:b}"),
+                TestbenchStep::Set(variable, value) => writeln!(file, "{variable} {}", value.digits()),
             })
         };
         replace_with(data, write).map_err(ReplayError::at(data))?;
-        statements = bench.data_reader(data);
+        statements = writer.data_reader(data);
     }
-    replace(path, bench.text(&declarations, &statements)?.as_bytes()).map_err(ReplayError::at(path))?;
+    replace(path, writer.text(&declarations, &statements)?.as_bytes()).map_err(ReplayError::at(path))?;
     Ok(data)
 }
 
-impl Bench<'_> {
+impl TestbenchWriter<'_> {
     fn checked(&self) -> impl Iterator<Item = usize> {
         let is_checked = |port: &Port| port.direction != Direction::Input && port.recorded.is_some();
         (0..self.ports.len()).filter(move |&port| self.checking != Checking::Nothing && is_checked(&self.ports[port]))
@@ -137,29 +140,31 @@ impl Bench<'_> {
     }
 
     /// Visits the tape's steps, with the changes of the expected outputs between them.
-    fn each_order(&self, mut obey: impl FnMut(Order) -> io::Result<()>) -> io::Result<()> {
+    fn each_step(&self, mut visit: impl FnMut(TestbenchStep) -> io::Result<()>) -> io::Result<()> {
         let mut spool = io::BufWriter::new(tempfile::tempfile()?);
         self.script.write_tape(Target { states: States::Four, tick: self.tick }, &mut spool)?;
         spool.rewind()?;
         let (_, mut tape) = Reader::open(BufReader::new(spool.into_inner()?))?;
         let drivers: Vec<_> = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len()).collect();
         tape.advance()?;
-        drivers.iter().zip(&tape.values).try_for_each(|(&driver, value)| obey(Order::Start(driver, value)))?;
-        let mut outputs = self.script.reel().before(0)?;
+        drivers.iter().zip(&tape.values).try_for_each(|(&driver, value)| visit(TestbenchStep::Start(driver, value)))?;
+        let mut outputs = self.script.played().before(0)?;
         let mut expected: Vec<_> = self.checked().map(|port| (port, split(&outputs.values[port], false))).collect();
-        for (port, parts) in &expected {
-            parts
+        for (port, halves) in &expected {
+            halves
                 .iter()
                 .zip(port * PREFIXES.len() + 1..)
-                .try_for_each(|(part, variable)| obey(Order::Start(variable, part)))?;
+                .try_for_each(|(half, variable)| visit(TestbenchStep::Start(variable, half)))?;
         }
         let mut now = 0;
         while let Some(next) = tape.next_time() {
             let time =
                 outputs.next_time().filter(|_| !expected.is_empty()).map_or(next, |other| next.min(self.ticks(other)));
-            obey(Order::Wait(time - std::mem::replace(&mut now, time)))?;
+            visit(TestbenchStep::Wait(time - std::mem::replace(&mut now, time)))?;
             if next == time && tape.advance()? {
-                tape.changed.iter().try_for_each(|&place| obey(Order::Set(drivers[place], &tape.values[place])))?;
+                tape.changed
+                    .iter()
+                    .try_for_each(|&place| visit(TestbenchStep::Set(drivers[place], &tape.values[place])))?;
             }
             if outputs.next_time().is_some_and(|other| self.ticks(other) == time) && outputs.advance()? {
                 let is_recorded = self.script.recorded_time(outputs.time).is_some();
@@ -167,7 +172,9 @@ impl Bench<'_> {
                     let new = split(&outputs.values[*port], is_recorded);
                     let changed =
                         new.iter().zip(&*old).zip(*port * PREFIXES.len() + 1..).filter(|((new, old), _)| new != old);
-                    changed.into_iter().try_for_each(|((new, _), variable)| obey(Order::Set(variable, new)))?;
+                    changed
+                        .into_iter()
+                        .try_for_each(|((new, _), variable)| visit(TestbenchStep::Set(variable, new)))?;
                     *old = new;
                 }
             }
@@ -178,7 +185,7 @@ impl Bench<'_> {
     /// The statements that play the rows of `data`. A row has a variable's number, or -1 for a wait, and a value.
     fn data_reader(&self, data: &Path) -> String {
         let driven = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len());
-        let variables = driven.chain(self.checked().flat_map(|port| [1, 2].map(|part| port * PREFIXES.len() + part)));
+        let variables = driven.chain(self.checked().flat_map(|port| [1, 2].map(|half| port * PREFIXES.len() + half)));
         let case = |number: usize| {
             let top = self.ports[number / PREFIXES.len()].width - 1;
             format!("        {number}: {} <= tb_value[{top}:0];\n", self.variable(number))
@@ -204,10 +211,10 @@ impl Bench<'_> {
     }
 
     fn checker(&self, port: usize, powered_up: u64) -> String {
-        let (net, [want, care]) = (self.net(port), [1, 2].map(|part| self.variable(port * PREFIXES.len() + part)));
+        let (net, [want, care]) = (self.net(port), [1, 2].map(|half| self.variable(port * PREFIXES.len() + half)));
         let (name, range) = (verilog::string(&self.ports[port].name), verilog::range(self.ports[port].width));
         let complaint = format!(r#"$fatal(1, "%s is %h at %0t, and should be %h", {name}, {net}, $time, {want});"#);
-        if self.script.reel().source.states == States::Four {
+        if self.script.played().source.states == States::Four {
             return format!("  always @(tb_check) if ((({net} ^ {want}) & {care}) !== 0)\n    {complaint}\n");
         }
         format!(
@@ -221,7 +228,7 @@ impl Bench<'_> {
 
     /// The checked outputs that are always x or z in the recording, and which the testbench therefore ignores.
     fn never_known(&self) -> io::Result<Vec<usize>> {
-        let (mut unknown, mut cursor) = (Vec::from_iter(self.checked()), self.script.reel().before(0)?);
+        let (mut unknown, mut cursor) = (Vec::from_iter(self.checked()), self.script.played().before(0)?);
         while !unknown.is_empty() && cursor.advance()? {
             unknown.retain(|&port| split(&cursor.values[port], true)[1].words().iter().all(|word| word[0] == 0));
         }
@@ -273,10 +280,11 @@ impl Bench<'_> {
 
     fn text(&self, declarations: &str, statements: &str) -> io::Result<String> {
         let (plan, tick) = (self.script.plan, self.tick);
-        let instance = harness::instance(plan, "`REPLAY_MODULE", self.script.reel(), |port| match &self.ports[port] {
-            row if row.drive && row.direction == Direction::Input => Tie::Variable(self.net(port)),
-            row => Tie::Net(self.net(port), row.drive.then(|| self.variable(port * PREFIXES.len()))),
-        });
+        let instance =
+            harness::instance(plan, "`REPLAY_MODULE", self.script.played(), |port| match &self.ports[port] {
+                row if row.drive && row.direction == Direction::Input => Connection::Variable(self.net(port)),
+                row => Connection::Net(self.net(port), row.drive.then(|| self.variable(port * PREFIXES.len()))),
+            });
         let instance_name = plan.design.dut.as_deref().and_then(|dut| dut.rsplit('.').next());
         let module = plan.design.module.as_deref().or(instance_name.filter(|name| verilog::can_name(name)));
         let (module, timescale) = (identifier(module.unwrap_or("design")), harness::default_timescale(tick));

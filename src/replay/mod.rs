@@ -30,7 +30,7 @@ pub use run::{Replayed, first_error, run};
 pub use simulate::{Dump, Simulation};
 pub use stimulus::chain::{Link, Patch};
 pub use stimulus::recorded_ports::Reel;
-pub use stimulus::script::{Script, Span, States, Stretch, Target};
+pub use stimulus::script::{CopiedSpan, Script, Span, States, Target};
 
 use crate::config::ConfigError;
 use crate::io::{Cancelled, OverwriteError};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::check::{check, unknown_outputs};
 use super::simulate::Compiler;
-use super::simulate::timing_search::{Search, agreement};
+use super::simulate::timing_search::{TimingSearch, agreement};
 use super::{Claim, Guard, Outcome, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, remove_stale};
 use crate::fingerprint::headline;
 use crate::io::Progress;
@@ -28,14 +28,14 @@ pub struct Replayed {
 /// dropped.
 pub fn run(
     plan: &Plan,
-    reel: &Reel,
+    recording: &Reel,
     simulator: Simulator,
     out: &Path,
     judging: &triage::Options,
     progress: &Progress,
 ) -> Result<(Replayed, Claim), ReplayError> {
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
-    let (mut script, build) = (Script::new(plan, reel, progress)?, out.join("build"));
+    let (mut script, build) = (Script::new(plan, recording, progress)?, out.join("build"));
     let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
     let second_build = out.join("build-x-as-1");
     let files = [
@@ -46,7 +46,7 @@ pub fn run(
     .concat();
     let claim = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
     [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
-    let simulation = &compiler.harness(plan, reel, &build)?;
+    let simulation = &compiler.harness(plan, recording, &build)?;
     let plan = &simulation.with_design_ports(plan, progress)?;
     script.plan = plan;
     let judge = |script: &Script| {
@@ -54,21 +54,21 @@ pub fn run(
         check(script, &mut Wave::open(&wave, progress)?, None, progress)
     };
     let with_timings = |found: Option<Plan>| match found {
-        Some(found) => Ok((judge(&Script::new(&found, reel, progress)?)?, found)),
+        Some(found) => Ok((judge(&Script::new(&found, recording, progress)?)?, found)),
         None => judge(&script).map(|verdict| (verdict, plan.clone())),
     };
-    let calibrated = script.is_fragment().then(|| calibrate(plan, reel, simulation, progress)).transpose()?;
+    let calibrated = script.is_fragment().then(|| calibrate(plan, recording, simulation, progress)).transpose()?;
     let (mut verdict, mut found) = with_timings(calibrated.flatten())?;
     if !script.is_fragment() && !verdict.departures.is_empty() {
-        let search = Search { reel, simulation, end: script.end, progress };
-        if let Some(better) = search.repair(plan, agreement(&verdict, reel))? {
+        let search = TimingSearch { recording, simulation, end: script.end, progress };
+        if let Some(better) = search.repair(plan, agreement(&verdict, recording))? {
             (verdict, found) = with_timings(Some(better))?;
         }
     }
     verdict.first_error = first_error(&log, judging, progress)?;
     let only_lacks_signals = verdict.outcome() == Outcome::EquivalentMissingSignals;
     if simulator == Simulator::Verilator && only_lacks_signals && !verdict.never_compared.is_empty() {
-        let script = Script::new(&found, reel, progress)?;
+        let script = Script::new(&found, recording, progress)?;
         verdict.never_compared =
             unknown_outputs::unproven(&verdict.never_compared, &script, &wave, &compiler, &second_build)?;
     }
@@ -85,7 +85,7 @@ pub fn first_error(
         Ok(runs) => runs,
         Err(RunError::NoRuns { .. }) => Vec::new(),
         Err(RunError::Cancelled(cancelled)) => return Err(cancelled.into()),
-        Err(other) => return Err(ReplayError::Simulator(format!("the replay's log cannot be judged: {other}"))),
+        Err(other) => return Err(ReplayError::Simulator(format!("the replay's log cannot be read: {other}"))),
     };
     let mut failed = runs.into_iter().filter(|run| run.verdict != run::Verdict::Pass);
     Ok(failed.find_map(|run| run.first_error).map(|error| {
@@ -100,17 +100,18 @@ pub fn first_error(
 /// Returns the plan with the timings that the start of its recording needs, or `None` if it has them or none work.
 pub fn calibrate(
     plan: &Plan,
-    reel: &Reel,
+    recording: &Reel,
     simulation: &Simulation,
     progress: &Progress,
 ) -> Result<Option<Plan>, ReplayError> {
-    let Some(period) = plan.period(reel)? else { return Ok(None) };
-    if !reel.source.gaps.is_empty() || reel.source.start > 0 {
+    let Some(period) = plan.period(recording)? else { return Ok(None) };
+    if !recording.source.gaps.is_empty() || recording.source.start > 0 {
         return Ok(None);
     }
     let mut whole = plan.clone();
     whole.chain.clear();
-    let search = Search { reel, simulation, end: reel.end().min(period.saturating_mul(TRIAL_CYCLES)), progress };
+    let search =
+        TimingSearch { recording, simulation, end: recording.end().min(period.saturating_mul(TRIAL_CYCLES)), progress };
     let departs = search.reach(&whole, search.end)?;
     let mut found = if departs < search.end { search.repair(&whole, departs)? } else { None };
     if let Some(found) = &mut found {

@@ -2,7 +2,7 @@
 
 use super::statements::Process;
 use super::tree::Node;
-use super::{Bits, Expr, ExprId, Op, Read, ReadTime, Timing, VarId};
+use super::{AssignmentTiming, Bits, Expr, ExprId, Op, Read, ReadTime, VarId};
 
 impl<'a> Process<'a, '_> {
     pub fn push(&mut self, expr: Expr) -> ExprId {
@@ -72,7 +72,7 @@ impl<'a> Process<'a, '_> {
     }
 
     fn read(&mut self, var: VarId, element: Option<ExprId>) -> ExprId {
-        let is_sampled = self.timing == Timing::Clocked && !self.triggers.contains(&var);
+        let is_sampled = self.timing == AssignmentTiming::Clocked && !self.triggers.contains(&var);
         let when = if is_sampled { ReadTime::Before } else { ReadTime::Now };
         let mut operands = vec![self.push(Expr::Read(Read { var, when, element }))];
         if !self.temporaries.contains(&var) {

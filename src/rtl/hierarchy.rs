@@ -12,7 +12,7 @@ use crate::wave::outwards;
 /// The most variables in all instances together.
 pub const MAX_VARS: usize = 4_000_000;
 
-pub struct Instance<'a> {
+pub struct ModuleInstance<'a> {
     /// The instance's variables, by the address of their declarations.
     vars: FxHashMap<&'a str, VarId>,
     pub module: Node<'a>,
@@ -20,28 +20,28 @@ pub struct Instance<'a> {
 }
 
 /// A process, or an instantiation with the instance that it makes.
-pub struct Item<'a> {
+pub struct ModuleItem<'a> {
     pub node: Node<'a>,
     pub instance: usize,
     pub scope: String,
     pub child: Option<usize>,
 }
 
-pub struct Builder<'a> {
+pub struct DesignBuilder<'a> {
     pub tree: &'a Tree<'a>,
     pub design: Design,
     /// The declaration of each variable.
     pub declarations: Vec<Node<'a>>,
-    pub instances: Vec<Instance<'a>>,
+    pub instances: Vec<ModuleInstance<'a>>,
     pub by_path: FxHashMap<String, VarId>,
     /// Maps the path of each interface, and of each port connected to one, to the interface's path.
     pub interfaces: FxHashMap<String, String>,
-    pub items: Vec<Item<'a>>,
+    pub items: Vec<ModuleItem<'a>>,
 }
 
 pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> {
-    let mut builder = Builder::declare_all(tree, files)?;
-    for Item { node, instance, scope, child } in std::mem::take(&mut builder.items) {
+    let mut builder = DesignBuilder::declare_all(tree, files)?;
+    for ModuleItem { node, instance, scope, child } in std::mem::take(&mut builder.items) {
         let mut process = Process::new(&mut builder, instance, &scope);
         match child {
             Some(child) => process.connect(node, child),
@@ -52,13 +52,13 @@ pub fn flatten(tree: &Tree, files: Vec<PathBuf>) -> Result<Design, DesignError> 
     Ok(builder.design)
 }
 
-impl<'a> Builder<'a> {
+impl<'a> DesignBuilder<'a> {
     /// Lists the instances and their variables, and leaves the processes in `items`.
-    pub fn declare_all(tree: &'a Tree<'a>, files: Vec<PathBuf>) -> Result<Builder<'a>, DesignError> {
+    pub fn declare_all(tree: &'a Tree<'a>, files: Vec<PathBuf>) -> Result<DesignBuilder<'a>, DesignError> {
         let design = Design { files, ..Design::default() };
         let (declarations, instances, by_path, interfaces, items) = Default::default();
-        let mut builder = Builder { tree, design, declarations, instances, by_path, interfaces, items };
-        let used: FxHashSet<_> = tree.root.family().into_iter().map(|node| node.text("modp")).collect();
+        let mut builder = DesignBuilder { tree, design, declarations, instances, by_path, interfaces, items };
+        let used: FxHashSet<_> = tree.root.subtree().into_iter().map(|node| node.text("modp")).collect();
         for top in
             tree.root.list("modulesp").filter(|node| node.kind() == "MODULE" && !used.contains(node.text("addr")))
         {
@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
 
     fn instantiate(&mut self, module: Node<'a>, path: &str) -> Result<usize, DesignError> {
         let instance = self.instances.len();
-        self.instances.push(Instance { vars: FxHashMap::default(), module, path: path.to_owned() });
+        self.instances.push(ModuleInstance { vars: FxHashMap::default(), module, path: path.to_owned() });
         self.declare_within(module, instance, path)?;
         Ok(instance)
     }
@@ -100,12 +100,12 @@ impl<'a> Builder<'a> {
                         }
                         self.link_interfaces(node, scope, &path);
                         let child = Some(self.instantiate(module, &path)?);
-                        self.items.push(Item { node, instance, scope: scope.to_owned(), child });
+                        self.items.push(ModuleItem { node, instance, scope: scope.to_owned(), child });
                     }
                 }
                 kind => {
                     if matches!(kind, "ALWAYS" | "ASSIGNW") && block.kind() != "ALWAYS" {
-                        self.items.push(Item { node, instance, scope: scope.to_owned(), child: None });
+                        self.items.push(ModuleItem { node, instance, scope: scope.to_owned(), child: None });
                     }
                     self.declare_within(node, instance, scope)?;
                 }

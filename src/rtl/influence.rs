@@ -3,7 +3,7 @@
 use super::{Bits, Design, Expr, ExprId, VarId};
 
 /// Each pass follows a reset one variable further, and a reset goes through few on the way to its registers.
-const MOST_PASSES: usize = 24;
+const MAX_PASSES: usize = 24;
 
 impl Design {
     /// How many clocked processes have `input` as their clock, with only ports and plain copies between.
@@ -29,7 +29,7 @@ impl Design {
             values[input as usize] = Bits::of_digits(if level { "1" } else { "0" });
         }
         let mut results = Vec::with_capacity(self.exprs.len());
-        for _ in 0..MOST_PASSES {
+        for _ in 0..MAX_PASSES {
             self.evaluate(&values, &mut results);
             let mut has_moved = false;
             for var in (0..self.vars.len() as VarId).filter(|&var| held.is_none_or(|(input, _)| var != input)) {

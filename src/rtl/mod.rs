@@ -22,12 +22,14 @@ pub(crate) use bind::VarElement;
 pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
 pub(crate) use netlist::array_element;
-pub use netlist::{Assignment, Design, Expr, ExprId, Place, Read, ReadTime, Shape, Timing, Var, VarId};
+pub use netlist::{
+    Assignment, AssignmentTiming, Design, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape,
+};
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use sources::{MAX_NESTING, Sources};
 pub use verilator::MAX_TREE_MIB;
-pub use wiring::{Piece, Wanted, WiredPort, Wiring, spelled_path};
+pub use wiring::{BitSlice, Wanted, WiredPort, Wiring, spelled_path};
 
 use crate::io::Cancelled;
 use crate::wave::Direction;

@@ -29,18 +29,18 @@ pub struct Var {
     pub path: String,
     pub module: String,
     pub port: Option<Direction>,
-    pub shape: Shape,
+    pub shape: VarShape,
     /// Whether a process of the instance that declares it assigns it. An interface's users assign its other members.
     pub is_set_by_owner: bool,
     /// The number of an array's first element.
     pub first_element: i64,
-    pub declared: Option<Place>,
+    pub declared: Option<SourceLine>,
     /// The assignments, in execution order within each process. Initial values are left out.
     pub assignments: Vec<Assignment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Shape {
+pub enum VarShape {
     /// Anything packed, by its width.
     Bits(u32),
     Real,
@@ -54,7 +54,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct SourceLine {
     /// An index into [`Design::files`].
     pub file: u32,
     pub line: u32,
@@ -69,12 +69,12 @@ pub struct Assignment {
     pub element: Option<ExprId>,
     /// Whether it certainly replaces all of the variable or element, so that earlier assignments do not count.
     pub is_whole: bool,
-    pub timing: Timing,
-    pub place: Option<Place>,
+    pub timing: AssignmentTiming,
+    pub place: Option<SourceLine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Timing {
+pub enum AssignmentTiming {
     /// The variable follows its operands at once.
     Immediate,
     /// The variable takes its value at a clock edge, and holds it.
@@ -152,12 +152,19 @@ impl Design {
     /// The variable that `var` is only another name for, through a port or a plain `assign`.
     pub fn copied_from(&self, var: VarId) -> Option<VarId> {
         match self.var(var).assignments.as_slice() {
-            &[Assignment { guard: None, element: None, is_whole: true, timing: Timing::Immediate, value, .. }] => {
-                match self.expr(value) {
-                    &Expr::Read(Read { var, element: None, .. }) => Some(var),
-                    _ => None,
-                }
-            }
+            &[
+                Assignment {
+                    guard: None,
+                    element: None,
+                    is_whole: true,
+                    timing: AssignmentTiming::Immediate,
+                    value,
+                    ..
+                },
+            ] => match self.expr(value) {
+                &Expr::Read(Read { var, element: None, .. }) => Some(var),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -165,7 +172,7 @@ impl Design {
 
 impl Var {
     pub fn is_clocked(&self) -> bool {
-        self.assignments.iter().any(|assignment| assignment.timing == Timing::Clocked)
+        self.assignments.iter().any(|assignment| assignment.timing == AssignmentTiming::Clocked)
     }
 }
 

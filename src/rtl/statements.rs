@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use super::hierarchy::{Builder, direction};
+use super::hierarchy::{DesignBuilder, direction};
 use super::tree::Node;
-use super::{Assignment, Direction, Expr, ExprId, Op, Read, ReadTime, Timing, VarId};
+use super::{Assignment, AssignmentTiming, Direction, Expr, ExprId, Op, Read, ReadTime, VarId};
 
 pub struct Process<'a, 'b> {
-    pub builder: &'b mut Builder<'a>,
+    pub builder: &'b mut DesignBuilder<'a>,
     instance: usize,
     scope: &'b str,
-    pub timing: Timing,
+    pub timing: AssignmentTiming,
     /// Clocks and asynchronous resets, which the process sees at their new value.
     pub triggers: FxHashSet<VarId>,
     /// The variables that the process assigns with `=`. A waveform shows only the last value that each takes in a step.
@@ -18,9 +18,9 @@ pub struct Process<'a, 'b> {
 }
 
 impl<'a, 'b> Process<'a, 'b> {
-    pub fn new(builder: &'b mut Builder<'a>, instance: usize, scope: &'b str) -> Self {
+    pub fn new(builder: &'b mut DesignBuilder<'a>, instance: usize, scope: &'b str) -> Self {
         let (triggers, temporaries) = Default::default();
-        Process { builder, instance, scope, timing: Timing::Immediate, triggers, temporaries }
+        Process { builder, instance, scope, timing: AssignmentTiming::Immediate, triggers, temporaries }
     }
 
     pub fn resolve(&self, reference: Node) -> Option<VarId> {
@@ -45,16 +45,16 @@ impl<'a, 'b> Process<'a, 'b> {
     }
 
     pub fn run(&mut self, process: Node<'a>) {
-        for node in process.family() {
+        for node in process.subtree() {
             if node.kind() == "SENITEM" && matches!(node.text("edgeType"), "POS" | "NEG" | "BOTH") {
-                self.timing = Timing::Clocked;
+                self.timing = AssignmentTiming::Clocked;
                 self.triggers.extend(self.vars(node, Node::is_reference));
             } else if node.kind() == "ASSIGN" {
                 self.temporaries.extend(self.vars(node, Node::is_written));
             }
         }
         // An asynchronous reset is an edge too, but the process reads it.
-        let body = process.children().filter(|node| node.kind() != "SENTREE").flat_map(Node::family);
+        let body = process.children().filter(|node| node.kind() != "SENTREE").flat_map(Node::subtree);
         let read: FxHashSet<_> = body.filter_map(|node| self.resolve(node)).collect();
         let clocks = self.triggers.iter().filter(|trigger| self.triggers.len() == 1 || !read.contains(trigger));
         self.builder.design.clocks.extend(clocks);

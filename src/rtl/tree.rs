@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::{Bits, Place, Shape};
+use super::{Bits, SourceLine, VarShape};
 
 #[derive(Clone, Copy)]
 pub struct Node<'a>(pub &'a Value);
@@ -51,13 +51,13 @@ impl<'a> Node<'a> {
     }
 
     /// This node and all below it.
-    pub fn family(self) -> Vec<Node<'a>> {
-        let (mut family, mut next) = (vec![self], 0);
-        while let Some(&node) = family.get(next) {
-            family.extend(node.children());
+    pub fn subtree(self) -> Vec<Node<'a>> {
+        let (mut subtree, mut next) = (vec![self], 0);
+        while let Some(&node) = subtree.get(next) {
+            subtree.extend(node.children());
             next += 1;
         }
-        family
+        subtree
     }
 
     /// The value of a constant.
@@ -98,7 +98,8 @@ impl<'a> Tree<'a> {
         let is_target = |node: &Node| {
             matches!(node.kind(), "MODULE" | "IFACE" | "VAR" | "FUNC" | "TASK") || node.kind().ends_with("DTYPE")
         };
-        let targets = Node(root).family().into_iter().filter(is_target).map(|node| (node.text("addr"), node)).collect();
+        let targets =
+            Node(root).subtree().into_iter().filter(is_target).map(|node| (node.text("addr"), node)).collect();
         Tree { root: Node(root), targets, files }
     }
 
@@ -106,9 +107,9 @@ impl<'a> Tree<'a> {
         self.targets.get(node.text(pointer)).copied()
     }
 
-    pub fn place(&self, node: Node) -> Option<Place> {
+    pub fn place(&self, node: Node) -> Option<SourceLine> {
         let (file, rest) = node.text("loc").split_once(',')?;
-        Some(Place { file: *self.files.get(file)?, line: rest.split(':').next()?.parse().ok()? })
+        Some(SourceLine { file: *self.files.get(file)?, line: rest.split(':').next()?.parse().ok()? })
     }
 
     /// The width in bits, or 0 for a type that is not a vector.
@@ -130,15 +131,15 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn shape(&self, var: Node) -> Shape {
-        let Some(kind) = self.target(var, "dtypep") else { return Shape::Other };
+    pub fn shape(&self, var: Node) -> VarShape {
+        let Some(kind) = self.target(var, "dtypep") else { return VarShape::Other };
         let array = || {
             let (left, right) = kind.ends("declRange")?;
-            Some(Shape::Array { width: self.type_width(self.target(kind, "refDTypep")?)?, left, right })
+            Some(VarShape::Array { width: self.type_width(self.target(kind, "refDTypep")?)?, left, right })
         };
         match kind.text("keyword") {
-            "real" => Shape::Real,
-            _ => self.type_width(kind).map(Shape::Bits).or_else(array).unwrap_or(Shape::Other),
+            "real" => VarShape::Real,
+            _ => self.type_width(kind).map(VarShape::Bits).or_else(array).unwrap_or(VarShape::Other),
         }
     }
 
@@ -164,15 +165,15 @@ impl<'a> Tree<'a> {
 
     /// Every variable that `node` reads or writes, including in the functions and tasks that it calls.
     pub fn references(&self, node: Node<'a>) -> Vec<Node<'a>> {
-        let (mut family, mut called, mut next) = (node.family(), Vec::new(), 0);
-        while let Some(&member) = family.get(next) {
+        let (mut subtree, mut called, mut next) = (node.subtree(), Vec::new(), 0);
+        while let Some(&member) = subtree.get(next) {
             if let Some(callee) = self.target(member, "taskp").filter(|_| !called.contains(&member.text("taskp"))) {
                 called.push(member.text("taskp"));
-                family.extend(callee.family());
+                subtree.extend(callee.subtree());
             }
             next += 1;
         }
-        family.retain(|member| member.is_reference());
-        family
+        subtree.retain(|member| member.is_reference());
+        subtree
     }
 }

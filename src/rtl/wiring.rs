@@ -3,9 +3,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hierarchy::{Builder, Item, direction, element_names};
+use super::hierarchy::{DesignBuilder, ModuleItem, direction, element_names};
 use super::tree::{Node, Tree};
-use super::{DesignError, Direction, Shape, Sources, VarId, array_element, verilator};
+use super::{DesignError, Direction, Sources, VarId, VarShape, array_element, verilator};
 use crate::base::time::Timescale;
 use crate::io::Progress;
 use crate::wave::{dotted_path, is_dut_name, path_ends_with};
@@ -32,15 +32,15 @@ pub struct WiredPort {
     pub name: String,
     pub direction: Direction,
     /// The port itself, or the member of the interface that is connected.
-    pub own: Piece,
+    pub own: BitSlice,
     /// For an input, where its bits come from, lowest first. Bits that are calculated, tied off or shared with an
     /// earlier port stay at the last signal on their way. Empty if the design itself drives any of them.
-    pub origins: Vec<Piece>,
+    pub origins: Vec<BitSlice>,
 }
 
 /// Neighbouring bits of a signal, counted from 0 whatever its declared range.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct BitSlice {
     /// The signal's path, as SystemVerilog spells it.
     pub signal: String,
     pub signal_width: u32,
@@ -62,20 +62,20 @@ pub struct Wanted<'a> {
 }
 
 /// An array's bits are numbered on from one element to the next.
-type Bit = (VarId, u32);
+type VarBit = (VarId, u32);
 
 impl Wiring {
     /// Runs Verilator on the whole testbench.
     pub fn trace(sources: &Sources, wanted: Wanted, progress: &Progress) -> Result<Wiring, DesignError> {
         verilator::with_tree(sources, progress, |tree, _| {
-            let builder = Builder::declare_all(tree, Vec::new())?;
+            let builder = DesignBuilder::declare_all(tree, Vec::new())?;
             let instance = choose(&builder, wanted).map_err(DesignError::NoInstance)?;
-            Ok(Tracer::new(&builder, instance).wiring())
+            Ok(WireTracer::new(&builder, instance).wiring())
         })
     }
 }
 
-fn choose(builder: &Builder, wanted: Wanted) -> Result<usize, String> {
+fn choose(builder: &DesignBuilder, wanted: Wanted) -> Result<usize, String> {
     let (path, module) = (|at: usize| &builder.instances[at].path, |at: usize| builder.instances[at].module);
     let below_top = |at: &usize| module(*at).kind() == "MODULE" && path(*at).contains('.');
     let all: Vec<_> = (0..builder.instances.len()).filter(below_top).collect();
@@ -97,20 +97,20 @@ fn choose(builder: &Builder, wanted: Wanted) -> Result<usize, String> {
     }
 }
 
-struct Tracer<'a, 'b> {
-    builder: &'b Builder<'a>,
+struct WireTracer<'a, 'b> {
+    builder: &'b DesignBuilder<'a>,
     tree: &'a Tree<'a>,
     instance: usize,
     /// Each bit with a continuous driver, and the one bit that it copies, if it does.
-    drivers: FxHashMap<Bit, Option<Bit>>,
+    drivers: FxHashMap<VarBit, Option<VarBit>>,
     written_by_design: FxHashSet<VarId>,
-    claimed: FxHashSet<Bit>,
+    claimed: FxHashSet<VarBit>,
 }
 
-impl<'a, 'b> Tracer<'a, 'b> {
-    fn new(builder: &'b Builder<'a>, instance: usize) -> Self {
+impl<'a, 'b> WireTracer<'a, 'b> {
+    fn new(builder: &'b DesignBuilder<'a>, instance: usize) -> Self {
         let (drivers, written_by_design, claimed) = Default::default();
-        let mut tracer = Tracer { builder, tree: builder.tree, instance, drivers, written_by_design, claimed };
+        let mut tracer = WireTracer { builder, tree: builder.tree, instance, drivers, written_by_design, claimed };
         let inside = format!("{}.", builder.instances[instance].path);
         for item in &builder.items {
             if format!("{}.", item.scope).starts_with(&inside) {
@@ -127,7 +127,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         tracer
     }
 
-    fn connect(&mut self, item: &Item<'a>, child: usize) {
+    fn connect(&mut self, item: &ModuleItem<'a>, child: usize) {
         for pin in item.node.list("pinsp") {
             let (Some(port), Some(outer)) = (self.builder.declared(child, pin.text("modVarp")), pin.child("exprp"))
             else {
@@ -142,10 +142,10 @@ impl<'a, 'b> Tracer<'a, 'b> {
         }
     }
 
-    fn assign(&mut self, item: &Item<'a>) {
+    fn assign(&mut self, item: &ModuleItem<'a>) {
         let statements = match (item.node.kind(), item.node.text("keyword")) {
             ("ASSIGNW", _) => vec![item.node],
-            (_, "cont_assign" | "always_comb") => item.node.family(),
+            (_, "cont_assign" | "always_comb") => item.node.subtree(),
             _ => return,
         };
         let is_conditional = statements.iter().any(|node| matches!(node.kind(), "IF" | "CASE" | "LOOP"));
@@ -157,7 +157,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         }
     }
 
-    fn link(&mut self, to: Vec<Option<Bit>>, from: Vec<Option<Bit>>) {
+    fn link(&mut self, to: Vec<Option<VarBit>>, from: Vec<Option<VarBit>>) {
         for (index, bit) in to.iter().enumerate() {
             let copied = if from.len() == to.len() { from[index] } else { None };
             bit.map(|bit| self.drivers.entry(bit).and_modify(|several| *several = None).or_insert(copied));
@@ -165,7 +165,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
     }
 
     /// The `bits` of `node`, in the order of those of `other`.
-    fn aligned(&self, bits: Vec<Option<Bit>>, node: Node, other: Node) -> Vec<Option<Bit>> {
+    fn aligned(&self, bits: Vec<Option<VarBit>>, node: Node, other: Node) -> Vec<Option<VarBit>> {
         if !self.tree.run_opposite(node, other) {
             return bits;
         }
@@ -175,20 +175,20 @@ impl<'a, 'b> Tracer<'a, 'b> {
     /// The number of elements and the width of each. Both are 0 for a type that cannot be traced.
     fn shape(&self, node: Node) -> (u32, u32) {
         let (count, width) = match self.tree.shape(node) {
-            Shape::Bits(width) => (1, width),
-            Shape::Array { width, left, right } => (left.abs_diff(right) + 1, width),
-            Shape::Real | Shape::Other => (0, 0),
+            VarShape::Bits(width) => (1, width),
+            VarShape::Array { width, left, right } => (left.abs_diff(right) + 1, width),
+            VarShape::Real | VarShape::Other => (0, 0),
         };
         if count.saturating_mul(width.into()) > MAX_BITS { (0, 0) } else { (count as u32, width) }
     }
 
-    fn bits_of(&self, var: VarId) -> Vec<Option<Bit>> {
+    fn bits_of(&self, var: VarId) -> Vec<Option<VarBit>> {
         let (count, width) = self.shape(self.builder.declarations[var as usize]);
         (0..count * width).map(|bit| Some((var, bit))).collect()
     }
 
     /// The bits of an expression, lowest first. A computed bit is `None`.
-    fn bits(&self, node: Node<'a>, item: &Item) -> Vec<Option<Bit>> {
+    fn bits(&self, node: Node<'a>, item: &ModuleItem) -> Vec<Option<VarBit>> {
         let operand = |field| node.child(field).map(|operand| self.bits(operand, item)).unwrap_or_default();
         let constant = |field| node.child(field)?.number();
         let (count, width) = self.shape(node);
@@ -218,9 +218,9 @@ impl<'a, 'b> Tracer<'a, 'b> {
                 continue;
             }
             for (element, name) in (0..).zip(element_names(&name, self.tree.array_range(declaration))) {
-                let bits: Vec<Bit> = (element * width..(element + 1) * width).map(|bit| (var, bit)).collect();
+                let bits: Vec<VarBit> = (element * width..(element + 1) * width).map(|bit| (var, bit)).collect();
                 let origins = if direction == Direction::Input { self.origins(&bits) } else { None };
-                let (own, origins) = (self.piece(bits[0], width), self.pieces(&origins.unwrap_or_default()));
+                let (own, origins) = (self.slice(bits[0], width), self.slices(&origins.unwrap_or_default()));
                 ports.push(WiredPort { name, direction, own, origins });
             }
         }
@@ -265,7 +265,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         described.collect()
     }
 
-    fn origins(&mut self, port: &[Bit]) -> Option<Vec<Bit>> {
+    fn origins(&mut self, port: &[VarBit]) -> Option<Vec<VarBit>> {
         let design = &self.builder.design;
         let inside = format!("{}.", self.builder.instances[self.instance].path);
         let mut origins = Vec::new();
@@ -283,13 +283,13 @@ impl<'a, 'b> Tracer<'a, 'b> {
         Some(origins)
     }
 
-    fn pieces(&self, bits: &[Bit]) -> Vec<Piece> {
+    fn slices(&self, bits: &[VarBit]) -> Vec<BitSlice> {
         let width = |var: VarId| self.shape(self.builder.declarations[var as usize]).1;
         let runs = bits.chunk_by(|low, high| *high == (low.0, low.1 + 1) && high.1 % width(high.0) != 0);
-        runs.map(|run| self.piece(run[0], run.len() as u32)).collect()
+        runs.map(|run| self.slice(run[0], run.len() as u32)).collect()
     }
 
-    fn piece(&self, (var, first): Bit, width: u32) -> Piece {
+    fn slice(&self, (var, first): VarBit, width: u32) -> BitSlice {
         let declaration = self.builder.declarations[var as usize];
         let (_, signal_width) = self.shape(declaration);
         let (found, leaf) = (self.builder.design.var(var), declaration.text("name"));
@@ -302,7 +302,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         let is_driven =
             (0..signal_width).any(|bit| self.drivers.contains_key(&(var, first - first % signal_width + bit)));
         let is_variable = declaration.text("varType") == "VAR" && found.port != Some(Direction::Input);
-        Piece {
+        BitSlice {
             signal,
             signal_width,
             range: self.tree.vector_range(declaration).unwrap_or((i64::from(signal_width) - 1, 0)),

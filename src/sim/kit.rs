@@ -22,7 +22,9 @@ pub enum KitError {
     NoHome,
     #[error("{0} does not hold this dvlens's plug-in; run `dvlens sim export {0}`")]
     NotExported(String),
-    #[error("a compile command cannot take the path {0:?}; export to a plainer one, and name it with `--from DIR`")]
+    #[error(
+        "a compile command cannot take the path {0:?}; export to a path with no special characters, and give it with `--from DIR`"
+    )]
     AwkwardPath(PathBuf),
     #[error(transparent)]
     Overwrite(#[from] OverwriteError),

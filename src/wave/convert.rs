@@ -34,10 +34,10 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
     let input = fs::canonicalize(path).map_err(unreadable)?;
     let (opened, mut identity) = (input.metadata().map_err(unreadable)?, Vec::new());
     identify(&input, &mut identity).map_err(unreadable)?;
-    let job = |portion| Job { template, input: &input, portion };
+    let job = |portion| ConverterJob { template, input: &input, portion };
 
     let cache = open_cache(&conversion).map_err(|cause| WaveError::unusable(path, cause))?;
-    let entry = |job: Job| {
+    let entry = |job: ConverterJob| {
         cache.entry(&format!("{identity:?} {:?} {:?}", template.program, job.arguments(Path::new(""))), "vcd")
     };
     let open = |file: &Path| Wave::from_source(Source::open(file, progress)?, progress);
@@ -55,13 +55,13 @@ pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress)
                 .map_err(|cause| progress.check().map_or_else(Into::into, |()| failed(cause)))?;
             let wave = open(&output).map_err(|error| match error {
                 WaveError::Cancelled(_) => error,
-                _ => failed(format!("gave no waveform: {error}{}", last_words(folder.path()))),
+                _ => failed(format!("produced no waveform: {error}{}", last_output(folder.path()))),
             })?;
             // A truncated result, as from a full disk, is not cached, because it may be complete the next time.
             if wave.truncation().is_none() {
                 cache
                     .keep(&output, &entry)
-                    .map_err(|cause| failed(format!("gave a file that cannot be kept: {cause}")))?;
+                    .map_err(|cause| failed(format!("produced a file that cannot be cached: {cause}")))?;
             }
             (wave, entry)
         }
@@ -87,7 +87,7 @@ fn open_cache(conversion: &Conversion) -> Result<DiskCache, String> {
 fn how_to_set_up(vendor: Vendor) -> String {
     let settings = config::folder().unwrap_or_default().join("settings.toml");
     format!(
-        "this is {}, which needs its maker's converter. Name one in {}, such as:\n[convert]\n{} = {}",
+        "this is {}, which needs the vendor's converter. Name one in {}, such as:\n[convert]\n{} = {}",
         vendor.name().to_uppercase(),
         settings.display(),
         vendor.name(),
@@ -108,13 +108,13 @@ fn identify(path: &Path, identity: &mut Vec<String>) -> io::Result<()> {
     Ok(())
 }
 
-struct Job<'a> {
+struct ConverterJob<'a> {
     template: &'a Template,
     input: &'a Path,
     portion: &'a Portion,
 }
 
-impl Job<'_> {
+impl ConverterJob<'_> {
     fn arguments(&self, folder: &Path) -> Vec<OsString> {
         let Portion { scope, from, to } = self.portion;
         let scope = scope.as_deref().map(dotted_path);
@@ -142,15 +142,15 @@ impl Job<'_> {
         };
         let converter = start().map_err(|cause| format!("cannot be started: {cause}"))?;
         let ended = converter.wait(progress).map_err(|cancelled| cancelled.to_string())?;
-        match ended.map_err(|cause| format!("was lost: {cause}"))? {
+        match ended.map_err(|cause| format!("could not be waited for: {cause}"))? {
             status if status.success() => Ok(()),
-            status => Err(format!("failed ({status}){}", last_words(folder))),
+            status => Err(format!("failed ({status}){}", last_output(folder))),
         }
     }
 }
 
 /// The end of what the converter printed, on lines of its own.
-fn last_words(folder: &Path) -> String {
+fn last_output(folder: &Path) -> String {
     let read = || {
         let messages = Source::open(&folder.join(MESSAGES), &Progress::default()).ok()?;
         let start = messages.len().saturating_sub(QUOTED_BYTES);

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::hierarchy::Net;
-use super::{Kind, NetId, Reader, SignalId, Wave, WaveError};
+use super::{FormatReader, Kind, NetId, SignalId, Wave, WaveError};
 use crate::io::Progress;
 
 impl Wave {
@@ -11,8 +11,8 @@ impl Wave {
     /// file need not say how long the run went on.
     pub(crate) fn pauses(&self, progress: &Progress) -> Result<Vec<Range<u64>>, WaveError> {
         let switches = match &self.reader {
-            Reader::Vcd(vcd) => vcd.switches(progress)?,
-            Reader::Fst(fst) => fst.switches.clone(),
+            FormatReader::Vcd(vcd) => vcd.switches(progress)?,
+            FormatReader::Fst(fst) => fst.switches.clone(),
         };
         let (mut pauses, mut off_since) = (Vec::new(), None);
         for (time, is_on) in switches {

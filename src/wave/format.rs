@@ -13,62 +13,64 @@ const VCD_OPENERS: [&str; 8] =
     ["$date", "$version", "$timescale", "$comment", "$scope", "$var", "$timezero", "$attrbegin"];
 
 /// The formats that need no converter.
-pub enum Format {
+pub enum NativeFormat {
     Vcd { start: usize },
     Fst,
     Ghw,
 }
 
 /// What a path holds.
-pub enum Content {
-    Open(Box<Source>),
-    Closed(Vendor),
+pub enum PathContent {
+    Native(Box<Source>),
+    Vendor(Vendor),
 }
 
 /// Whether a file that starts with `head` is a waveform. A few hundred bytes are enough.
 pub fn is_waveform(head: &[u8]) -> bool {
-    Format::recognise(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head)).is_some() || vendor_by_mark(head).is_some()
+    NativeFormat::recognise(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head)).is_some()
+        || vendor_by_magic(head).is_some()
 }
 
-impl Content {
-    pub fn of(path: &Path, progress: &Progress) -> Result<Content, WaveError> {
+impl PathContent {
+    pub fn of(path: &Path, progress: &Progress) -> Result<PathContent, WaveError> {
         let by_name = path.extension().and_then(|extension| Vendor::named(&extension.to_string_lossy()));
         if path.is_dir() && by_name == Some(Vendor::Shm) {
-            return Ok(Content::Closed(Vendor::Shm));
+            return Ok(PathContent::Vendor(Vendor::Shm));
         }
         let source = Source::open(path, progress)?;
         let scratch = &mut Vec::new();
         let head = source.slice(0, HEAD_BYTES, scratch)?;
-        let vendor = vendor_by_mark(head).or(by_name).filter(|_| !head.is_empty() && Format::recognise(head).is_none());
-        Ok(vendor.map_or(Content::Open(Box::new(source)), Content::Closed))
+        let vendor =
+            vendor_by_magic(head).or(by_name).filter(|_| !head.is_empty() && NativeFormat::recognise(head).is_none());
+        Ok(vendor.map_or(PathContent::Native(Box::new(source)), PathContent::Vendor))
     }
 }
 
-impl Format {
-    pub fn of(source: &Source) -> Result<Format, WaveError> {
+impl NativeFormat {
+    pub fn of(source: &Source) -> Result<NativeFormat, WaveError> {
         let scratch = &mut Vec::new();
         let head = source.slice(0, HEAD_BYTES, scratch)?;
-        let cause = match (Format::recognise(head), source.damage()) {
+        let cause = match (NativeFormat::recognise(head), source.damage()) {
             (Some(format), _) => return Ok(format),
             (None, Some(damage)) => damage,
             (None, None) if head.is_empty() => "the file is empty",
-            (None, None) => "not a waveform: it is no FST or GHW, and a VCD starts with a command such as $date",
+            (None, None) => "not a waveform: it is not an FST or a GHW, and a VCD starts with a command such as $date",
         };
         Err(WaveError::unusable(source.path(), cause))
     }
 
-    fn recognise(head: &[u8]) -> Option<Format> {
+    fn recognise(head: &[u8]) -> Option<NativeFormat> {
         match head {
             // An FST starts with a header block of 329 bytes, or with the block that wraps a whole gzipped file.
-            [0, 0, 0, 0, 0, 0, 0, 0x01, 0x49, ..] | [0xfe, 0, 0, 0, ..] => Some(Format::Fst),
-            _ if head.starts_with(b"GHDLwave\n") => Some(Format::Ghw),
-            _ => vcd_start(head).map(|start| Format::Vcd { start }),
+            [0, 0, 0, 0, 0, 0, 0, 0x01, 0x49, ..] | [0xfe, 0, 0, 0, ..] => Some(NativeFormat::Fst),
+            _ if head.starts_with(b"GHDLwave\n") => Some(NativeFormat::Ghw),
+            _ => vcd_start(head).map(|start| NativeFormat::Vcd { start }),
         }
     }
 }
 
-fn vendor_by_mark(head: &[u8]) -> Option<Vendor> {
-    let near_start = |mark: &[u8]| memmem::find(&head[..head.len().min(64)], mark).is_some() && head.contains(&0);
+fn vendor_by_magic(head: &[u8]) -> Option<Vendor> {
+    let near_start = |magic: &[u8]| memmem::find(&head[..head.len().min(64)], magic).is_some() && head.contains(&0);
     if near_start(b"FSDB") || near_start(b"\x04\x03\x02\x01") {
         return Some(Vendor::Fsdb);
     }

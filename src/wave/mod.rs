@@ -32,7 +32,7 @@ pub use format::is_waveform;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
 pub use hierarchy::{Select, SignalId};
 pub(crate) use lookup::{dotted_path, outwards, path_ends_with, split_path};
-pub(crate) use playback::state::{Assembly, State};
+pub(crate) use playback::state::{State, VectorBuffer};
 pub use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
@@ -43,7 +43,7 @@ pub(crate) use vcd::SkippedStart;
 pub use crate::base::direction::Direction;
 use crate::base::time::Timescale;
 use crate::io::{Progress, Source};
-use format::{Content, Format};
+use format::{NativeFormat, PathContent};
 use hierarchy::builder::Declared;
 use value::evcd_ports;
 
@@ -59,10 +59,10 @@ pub struct Wave {
     /// The file that a converter produced from this one.
     converted: Option<PathBuf>,
     format: &'static str,
-    reader: Reader,
+    reader: FormatReader,
 }
 
-enum Reader {
+enum FormatReader {
     Vcd(Box<vcd::Vcd>),
     Fst(Box<fst::Fst>),
 }
@@ -78,7 +78,7 @@ pub struct Truncation {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum FileChange {
     Grown,
     /// The file was removed or replaced. The open handle can still be read.
     Gone,
@@ -93,9 +93,9 @@ impl Wave {
 
     /// Like [`Wave::open`], but a converter may leave out what lies outside `portion`.
     pub fn open_portion(path: &Path, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
-        match Content::of(path, progress)? {
-            Content::Open(source) => Wave::from_source(*source, progress),
-            Content::Closed(vendor) => convert::open(path, vendor, portion, progress),
+        match PathContent::of(path, progress)? {
+            PathContent::Native(source) => Wave::from_source(*source, progress),
+            PathContent::Vendor(vendor) => convert::open(path, vendor, portion, progress),
         }
     }
 
@@ -108,13 +108,13 @@ impl Wave {
     pub fn with_block_size(source: Source, block_bytes: u64, progress: &Progress) -> Result<Wave, WaveError> {
         let (path, opened) = (source.path().to_owned(), source.metadata().cloned());
         let text = |source, start| vcd::Vcd::open(source, start, block_bytes.max(1), progress).map(Box::new);
-        let (format, reader) = match Format::of(&source)? {
-            Format::Vcd { start } => {
+        let (format, reader) = match NativeFormat::of(&source)? {
+            NativeFormat::Vcd { start } => {
                 let vcd = text(source, start as u64)?;
-                (if vcd.header.is_extended { "evcd" } else { "vcd" }, Reader::Vcd(vcd))
+                (if vcd.header.is_extended { "evcd" } else { "vcd" }, FormatReader::Vcd(vcd))
             }
-            Format::Fst => ("fst", Reader::Fst(Box::new(fst::Fst::open(source, progress)?))),
-            Format::Ghw => ("ghw", Reader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
+            NativeFormat::Fst => ("fst", FormatReader::Fst(Box::new(fst::Fst::open(source, progress)?))),
+            NativeFormat::Ghw => ("ghw", FormatReader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
         };
         Ok(Wave { path, opened, converted: None, format, reader })
     }
@@ -124,13 +124,15 @@ impl Wave {
     }
 
     /// How the file has changed since it was opened, if it has.
-    pub(crate) fn fate(&self) -> Option<Fate> {
+    pub(crate) fn file_change(&self) -> Option<FileChange> {
         let then = self.opened.as_ref()?;
         let same_file = |now: &Metadata| (now.dev(), now.ino()) == (then.dev(), then.ino());
         match self.path.metadata().ok().filter(same_file) {
-            None => Some(Fate::Gone),
-            Some(now) if now.len() > then.len() => Some(Fate::Grown),
-            Some(now) if now.len() < then.len() || now.modified().ok() != then.modified().ok() => Some(Fate::Rewritten),
+            None => Some(FileChange::Gone),
+            Some(now) if now.len() > then.len() => Some(FileChange::Grown),
+            Some(now) if now.len() < then.len() || now.modified().ok() != then.modified().ok() => {
+                Some(FileChange::Rewritten)
+            }
             Some(_) => None,
         }
     }
@@ -138,8 +140,8 @@ impl Wave {
     /// The size in bytes of VCD text. For an FST, this is an estimate.
     pub fn size(&self) -> u64 {
         match &self.reader {
-            Reader::Vcd(vcd) => vcd.source.len(),
-            Reader::Fst(fst) => fst.source.len() * VCD_BYTES_PER_FST_BYTE,
+            FormatReader::Vcd(vcd) => vcd.source.len(),
+            FormatReader::Fst(fst) => fst.source.len() * VCD_BYTES_PER_FST_BYTE,
         }
     }
 
@@ -169,15 +171,15 @@ impl Wave {
 
     pub fn end_time(&self) -> u64 {
         match &self.reader {
-            Reader::Vcd(vcd) => vcd.ending.time,
-            Reader::Fst(fst) => fst.end_time,
+            FormatReader::Vcd(vcd) => vcd.ending.time,
+            FormatReader::Fst(fst) => fst.end_time,
         }
     }
 
     pub fn truncation(&self) -> Option<&Truncation> {
         match &self.reader {
-            Reader::Vcd(vcd) => vcd.ending.truncation.as_ref(),
-            Reader::Fst(fst) => fst.truncation.as_ref(),
+            FormatReader::Vcd(vcd) => vcd.ending.truncation.as_ref(),
+            FormatReader::Fst(fst) => fst.truncation.as_ref(),
         }
     }
 
@@ -228,9 +230,9 @@ impl Wave {
 
     /// Makes a bit of an extended VCD that only the design drives read as `l`, `h` or `w`. Returns whether the file is
     /// one.
-    pub(crate) fn tell_sides_apart(&mut self) -> bool {
-        let Reader::Vcd(vcd) = &mut self.reader else { return false };
-        vcd.header.telling = evcd_ports::Telling::LevelAndSide;
+    pub(crate) fn show_driving_side(&mut self) -> bool {
+        let FormatReader::Vcd(vcd) = &mut self.reader else { return false };
+        vcd.header.port_detail = evcd_ports::PortDetail::LevelAndSide;
         vcd.header.is_extended
     }
 
@@ -241,7 +243,7 @@ impl Wave {
             self.timescale() == other.timescale() && (other.writer().is_none() || self.writer() == other.writer());
         let is_verilator = self.writer().is_some_and(|writer| writer.contains("Verilat"));
         let has_events = self.hierarchy().nets.contains(&hierarchy::Net::Event);
-        if let (Reader::Fst(fst), Some(vcd)) = (&mut self.reader, other.vcd())
+        if let (FormatReader::Fst(fst), Some(vcd)) = (&mut self.reader, other.vcd())
             && is_akin
             && has_events
             && !is_verilator
@@ -253,17 +255,17 @@ impl Wave {
     }
 
     pub(crate) fn vcd(&self) -> Option<&vcd::Vcd> {
-        if let Reader::Vcd(vcd) = &self.reader { Some(vcd) } else { None }
+        if let FormatReader::Vcd(vcd) = &self.reader { Some(vcd) } else { None }
     }
 
     pub(crate) fn fst(&self) -> Option<&fst::Fst> {
-        if let Reader::Fst(fst) = &self.reader { Some(fst) } else { None }
+        if let FormatReader::Fst(fst) = &self.reader { Some(fst) } else { None }
     }
 
     fn declared(&self) -> &Declared {
         match &self.reader {
-            Reader::Vcd(vcd) => &vcd.header.declared,
-            Reader::Fst(fst) => &fst.declared,
+            FormatReader::Vcd(vcd) => &vcd.header.declared,
+            FormatReader::Fst(fst) => &fst.declared,
         }
     }
 
@@ -273,8 +275,8 @@ impl Wave {
 
     pub(crate) fn hierarchy_mut(&mut self) -> &mut Hierarchy {
         match &mut self.reader {
-            Reader::Vcd(vcd) => &mut vcd.header.declared.hierarchy,
-            Reader::Fst(fst) => &mut fst.declared.hierarchy,
+            FormatReader::Vcd(vcd) => &mut vcd.header.declared.hierarchy,
+            FormatReader::Fst(fst) => &mut fst.declared.hierarchy,
         }
     }
 
@@ -291,8 +293,8 @@ impl Wave {
     /// The changes of the `wanted` nets, from the start.
     pub(crate) fn feed<'a>(&'a self, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
         match &self.reader {
-            Reader::Vcd(vcd) => Feed::Vcd(vcd::VcdFeed::new(vcd, wanted, progress)),
-            Reader::Fst(fst) => Feed::Fst(Box::new(fst::FstFeed::new(fst, 0, wanted, progress))),
+            FormatReader::Vcd(vcd) => Feed::Vcd(vcd::VcdFeed::new(vcd, wanted, progress)),
+            FormatReader::Fst(fst) => Feed::Fst(Box::new(fst::FstFeed::new(fst, 0, wanted, progress))),
         }
     }
 }

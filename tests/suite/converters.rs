@@ -114,7 +114,7 @@ fn diff_passes_its_scope_and_window_and_compares_no_more() {
 #[test]
 fn a_failure_is_quoted_and_not_kept() {
     let scratch = bench(r#"fsdb = [RUN, "{input}"]"#);
-    for (content, message) in [("broken", "failed (exit status: 3)\n  no licence"), ("text", "gave no waveform")] {
+    for (content, message) in [("broken", "failed (exit status: 3)\n  no licence"), ("text", "produced no waveform")] {
         scratch.write("run.fsdb", closed(content));
         let outcome = scratch.run(&["wave", "run.fsdb"]);
         assert!(outcome.status == 2 && outcome.stderr.contains(message), "{}", outcome.stderr);

@@ -88,6 +88,6 @@ fn an_export_leaves_a_projects_own_sv_folder_alone() {
     let scratch = Scratch::new();
     let own = scratch.write("sv/README.md", "mine");
     let refused = scratch.run(&["sim", "export", "."]);
-    assert!(refused.status == 2 && refused.stderr.contains("README.md was not written by"), "{}", refused.stderr);
+    assert!(refused.status == 2 && refused.stderr.contains("README.md, which dvlens did not"), "{}", refused.stderr);
     assert!(std::fs::read(own).unwrap() == b"mine" && !scratch.path().join("libdvlens.so").exists());
 }

@@ -111,7 +111,7 @@ fn a_small_plan_that_asks_for_too_much_is_refused() {
         (link("idle", &format!("cycles = {}", i64::MAX)), "100,000,000 idle and random cycles"),
         (wide(0) + &link("random", "cycles = 30000\nseed = 1"), "4 GiB of values"),
         (patches(3000) + &link("window", "from = 0\nto = 80000").repeat(1000), "4 GiB of values"),
-        (link("reset", "").repeat(10_001), "10,000 stretches"),
+        (link("reset", "").repeat(10_001), "10,000 links"),
         (patches(10_001), "10,000 patches"),
         ((0..16).map(wide).collect(), "16,777,216 bits"),
     ] {

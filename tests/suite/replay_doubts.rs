@@ -147,8 +147,10 @@ fn a_port_that_one_side_lacks_is_named() {
     build(&scratch, "icarus", "-DINVERTS", "stage");
     shell(&scratch, "./icarus +W2S_REPLAY=own.vcd").assert(1, "W2S: non-equivalent: ");
     build(&scratch, "icarus", "-DGAIN", "stage");
-    shell(&scratch, "./icarus +W2S_RECORD=real.vcd; ./icarus +W2S_REPLAY=real.vcd")
-        .assert(1, "W2S: equivalent-missing-signals: not on both sides, and so not compared: gain");
+    shell(&scratch, "./icarus +W2S_RECORD=real.vcd; ./icarus +W2S_REPLAY=real.vcd").assert(
+        1,
+        "W2S: equivalent-missing-signals: these ports are missing on one side, so they were not compared: gain",
+    );
 }
 
 #[test]
@@ -289,7 +291,8 @@ fn an_output_that_is_no_longer_one_or_has_no_row_is_named() {
     }
     scratch.json(&["replay", "plan", "plain.vcd", "--rtl", "latch.sv", "-DFULL_IS_GONE", "--out", "plan.toml"]);
     shell(&scratch, "sed -i '/^left_out/d; /^defines/d' plan.toml").assert(0, "");
-    exported(&scratch, "plan.toml", "latch.sv").assert(1, "INCONCLUSIVE: not on both sides, and so not compared: full");
+    exported(&scratch, "plan.toml", "latch.sv")
+        .assert(1, "INCONCLUSIVE: these ports are missing on one side, so they were not compared: full");
 }
 
 #[test]

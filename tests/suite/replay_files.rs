@@ -87,7 +87,7 @@ fn a_folder_with_the_users_own_files_of_the_same_names_is_refused() {
     }
     assert_ends(&scratch, "run plan.toml", 0, "equivalent");
     scratch.write("again.toml", read(&scratch, "plan.toml").replace("recording.vcd", "replay/replay.vcd"));
-    assert_ends(&scratch, "run again.toml", 2, "replay/replay.vcd, which is an input");
+    assert_ends(&scratch, "run again.toml", 2, "replay/replay.vcd, which is one of the files that dvlens reads");
 }
 
 #[test]

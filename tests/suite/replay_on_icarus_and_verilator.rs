@@ -164,7 +164,10 @@ fn without_the_rtl_a_testbench_for_icarus_is_exported_from_the_waveform() {
         .json(&[&["replay", "export", &recording, "--module", "shapes", "--param", "WIDE=100"], &TIMINGS[..]].concat());
     let (passed, log) = simulate(&scratch, "icarus", &["replay.sv", "shapes.sv"]);
     // Every output matched to the end, but the waveform cannot tell the other signals from unconnected ports.
-    assert!(!passed && log.contains("INCONCLUSIVE: not on both sides") && log.contains("rising"), "{log}");
+    assert!(
+        !passed && log.contains("INCONCLUSIVE: these ports are missing on one side") && log.contains("rising"),
+        "{log}"
+    );
 }
 
 #[test]

@@ -246,7 +246,7 @@ fn a_replay_that_cannot_start_is_no_pass_on_icarus_or_verilator() {
             ("+W2S_REPLAY=lacking.vcd", "port key: this input was not recorded"),
             ("+W2S_REPLAY=wide.vcd", "port data: its width is 8"),
             ("+W2S_REPLAY=rec.vcd +W2S_FRAGMENT", "the fragment has no window"),
-            ("+W2S_REPLY=rec.vcd", "is no setting"),
+            ("+W2S_REPLY=rec.vcd", "is not a setting"),
             ("+W2S_RECORD=notes.txt", "notes.txt is not"),
             ("+W2S_RECORD=no/folder.vcd", "cannot write no/folder.vcd"),
             ("+W2S_REPLAY=rec.vcd +W2S_RECORD=./rec.vcd +W2S_FALLBACK=original", "would overwrite"),

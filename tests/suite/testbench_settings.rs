@@ -50,7 +50,7 @@ fn a_wrong_setting_is_refused_with_its_place() {
     let scratch = Scratch::new();
     let homes = homes(&scratch);
     for (line, cause) in
-        [("REPLAY a.vcd", "is no setting"), ("REPLAY=", "needs a waveform"), ("FALLBACK=go", "`stop` or")]
+        [("REPLAY a.vcd", "is not a setting"), ("REPLAY=", "needs a waveform"), ("FALLBACK=go", "`stop` or")]
     {
         scratch.write("project/run.cfg", format!("RECORD\n{line}\n"));
         let error = read("+W2S_CONFIG=run.cfg", &homes).unwrap_err();

@@ -183,7 +183,7 @@ fn an_fst_that_claims_huge_sizes_is_refused() {
     let with_word = |at: usize, word: u64| [&whole[..at], &word.to_be_bytes(), &whole[at + 8..]].concat();
     let names = whole.windows(3).rposition(|mark| mark == b"\x1f\x8b\x08").unwrap() - 8;
     assert!(refusal(with_word(names, limits::MAX_FST_BLOCK_BYTES + 1)).ends_with("the limit of 2 GiB"));
-    assert!(refusal(with_word(names, limits::MAX_FST_BLOCK_BYTES)).ends_with("does not unpack"));
+    assert!(refusal(with_word(names, limits::MAX_FST_BLOCK_BYTES)).ends_with("compressed data is corrupt"));
     let times = counter_fst(Packing::Lz4)[0].len() - 8;
     assert!(refusal(with_word(times, limits::MAX_FST_BLOCK_TIMES + 1)).ends_with("the limit of 134,217,728"));
 }
@@ -207,7 +207,7 @@ fn fsts_that_are_damaged_alike_are_not_equal() {
     fst[chunk + 8] ^= 0x10;
     assert_eq!(
         compares_equal(&fst, &fst).unwrap_err().to_string(),
-        "run: the FST is damaged: compressed data does not unpack"
+        "run: the FST is damaged: compressed data is corrupt"
     );
 }
 

@@ -14,31 +14,31 @@ pub const MAX_UNWRITTEN_EDGES: u32 = 1 << 14;
 
 /// The next edge of a clock, and how long the clock stays high and low.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stretch {
+pub struct ClockPattern {
     pub next: u64,
     pub rises: bool,
     pub high: u64,
     pub low: u64,
 }
 
-impl Stretch {
+impl ClockPattern {
     pub fn advance(&mut self) {
         self.next = self.next.saturating_add(if self.rises { self.high } else { self.low });
         self.rises = !self.rises;
     }
 
     /// Reads the words that `Display` writes.
-    pub fn parse(words: &[&str]) -> Option<Stretch> {
+    pub fn parse(words: &[&str]) -> Option<ClockPattern> {
         let ["from", next, "value", value @ ("0" | "1"), "period", period, "high", high] = words else { return None };
         let high = high.parse().ok()?;
         let low = period.parse::<u64>().ok()?.checked_sub(high)?;
-        (high > 0 && low > 0).then_some(Stretch { next: next.parse().ok()?, rises: *value == "1", high, low })
+        (high > 0 && low > 0).then_some(ClockPattern { next: next.parse().ok()?, rises: *value == "1", high, low })
     }
 }
 
-impl fmt::Display for Stretch {
+impl fmt::Display for ClockPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Stretch { next, rises, high, low } = *self;
+        let ClockPattern { next, rises, high, low } = *self;
         write!(f, "from {next} value {} period {} high {high}", u8::from(rises), high + low)
     }
 }

@@ -9,7 +9,7 @@ use super::notes::{Note, Relation};
 
 /// A point within a time step that the simulator reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum RoundMarker {
     /// The processes that this round's edges woke start to run.
     Waking,
     /// Those processes have all read their inputs.
@@ -20,7 +20,7 @@ pub enum Moment {
 type PortSet = Vec<u64>;
 
 /// Most time steps repeat an earlier one. This many are cached, so that they are not analysed again.
-const REMEMBERED_INSTANTS: usize = 1024;
+const CACHED_STEPS: usize = 1024;
 
 pub struct OrderLearner {
     ports: Vec<Port>,
@@ -58,7 +58,7 @@ impl OrderLearner {
             changed: Vec::new(),
             phase: 0,
             noted: vec![Default::default(); ports.len()],
-            remembered: vec![Vec::new(); REMEMBERED_INSTANTS],
+            remembered: vec![Vec::new(); CACHED_STEPS],
         }
     }
 
@@ -71,27 +71,27 @@ impl OrderLearner {
         }
     }
 
-    pub fn pass(&mut self, moment: Moment) {
-        self.phase = (self.phase | 1) + usize::from(moment == Moment::RoundEnd);
+    pub fn pass(&mut self, marker: RoundMarker) {
+        self.phase = (self.phase | 1) + usize::from(marker == RoundMarker::RoundEnd);
     }
 
     /// Discards this time step. That is needed for the first, in which every port gets its initial value.
-    pub fn skip_instant(&mut self) {
+    pub fn skip_step(&mut self) {
         self.changed.clear();
         self.phase = 0;
     }
 
     /// Returns the relations that this time step showed for the first time.
-    pub fn end_instant(&mut self) -> Vec<Note> {
+    pub fn end_step(&mut self) -> Vec<Note> {
         let hash = self.changed.iter().fold(1u64, |hash, &word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let earlier = &mut self.remembered[(hash >> 32) as usize % REMEMBERED_INSTANTS];
+        let earlier = &mut self.remembered[(hash >> 32) as usize % CACHED_STEPS];
         // No round ends if the simulation stops at this edge, or if its simulator reports none.
         let is_new = self.phase >= 2 && !earlier.iter().eq(&self.changed);
         if is_new {
             earlier.clone_from(&self.changed);
         }
         let notes = if is_new { self.new_relations() } else { Vec::new() };
-        self.skip_instant();
+        self.skip_step();
         notes
     }
 

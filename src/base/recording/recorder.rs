@@ -7,15 +7,15 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::bench::{Bench, Port};
-use super::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
+use super::clock::{CLOCK_COMMENT, ClockPattern, MAX_UNWRITTEN_EDGES, RECORDING_MARK};
 use super::notes::{Note, inert};
-use super::order::{Moment, OrderLearner};
+use super::order::{OrderLearner, RoundMarker};
 use crate::base::vector::{Bit, Word};
 
 /// After this many regular edges, a comment replaces a clock's further edges.
-const EDGES_IN_STEP: u32 = 16;
+const REGULAR_EDGES: u32 = 16;
 /// A signal that is not periodic within its first edges is data, and keeps all of them.
-const EDGES_ON_TRIAL: u32 = 64;
+const MAX_IRREGULAR_EDGES: u32 = 64;
 const BUFFER_BYTES: usize = 64 << 10;
 static DIGITS_OF_BYTE: [[u8; 8]; 256] = {
     let (mut table, mut place) = ([[b'0'; 8]; 256], 0);
@@ -33,38 +33,38 @@ pub enum Clocks {
     AsEdges,
 }
 
-struct Lane {
+struct PortColumn {
     id: String,
     low_bit: usize,
     width: usize,
-    rhythm: Option<Rhythm>,
+    timing: Option<ClockTiming>,
 }
 
 /// What has been learned about the timing of a one-bit input.
 #[derive(Default)]
-struct Rhythm {
+struct ClockTiming {
     last_edge: u64,
     /// How long it last stayed at 0, and at 1.
     held: [u64; 2],
     in_step: u32,
     edges: u32,
     is_clock: bool,
-    left_out: Option<Stretch>,
+    left_out: Option<ClockPattern>,
 }
 
 pub struct Recorder<W> {
     out: W,
     /// Whole time steps that are not yet written.
     text: Vec<u8>,
-    lanes: Vec<Lane>,
-    lane_of_bit: Vec<u32>,
+    columns: Vec<PortColumn>,
+    column_of_bit: Vec<u32>,
     /// The ports whose edges are being omitted.
     running: Vec<usize>,
     now: u64,
     sampled: Vec<Word>,
     /// The values that have been written. It is empty before the first step.
     recorded: Vec<Word>,
-    /// The values at the last [`Moment`], or at the end of the last step.
+    /// The values at the last [`RoundMarker`], or at the end of the last step.
     ordered: Vec<Word>,
     order: OrderLearner,
     written_time: Option<u64>,
@@ -76,27 +76,27 @@ impl<W: Write> Recorder<W> {
     pub fn new(out: W, bench: &Bench, clocks: Clocks) -> io::Result<Self> {
         let (mut text, Bench { simulator, tick, instance, ports, left_out, .. }) = (Vec::new(), bench);
         writeln!(text, "{RECORDING_MARK}\n$version dvlens in {simulator} $end\n$timescale {tick} $end")?;
-        let (mut lanes, mut lane_of_bit) = (Vec::new(), Vec::new());
+        let (mut columns, mut column_of_bit) = (Vec::new(), Vec::new());
         within(&mut text, instance, |text| {
             for (index, port) in ports.iter().enumerate() {
                 let id = identifier(index);
                 declare(text, port, &id)?;
                 let may_be_clock = clocks == Clocks::AsComments && port.may_be_clock();
-                let rhythm = may_be_clock.then(Rhythm::default);
-                lanes.push(Lane { id, low_bit: lane_of_bit.len(), width: port.width as usize, rhythm });
-                lane_of_bit.resize(lane_of_bit.len() + port.width as usize, index as u32);
+                let timing = may_be_clock.then(ClockTiming::default);
+                columns.push(PortColumn { id, low_bit: column_of_bit.len(), width: port.width as usize, timing });
+                column_of_bit.resize(column_of_bit.len() + port.width as usize, index as u32);
             }
             Ok(())
         })?;
         writeln!(text, "$enddefinitions $end")?;
-        let sampled = vec![[u32::MAX; 2]; lane_of_bit.len().div_ceil(32)];
+        let sampled = vec![[u32::MAX; 2]; column_of_bit.len().div_ceil(32)];
         let (running, recorded, now, written_time, unwritten_edges) = Default::default();
         let (ordered, order) = (sampled.clone(), OrderLearner::new(ports));
         let mut recorder = Recorder {
             out,
             text,
-            lanes,
-            lane_of_bit,
+            columns,
+            column_of_bit,
             running,
             now,
             sampled,
@@ -119,10 +119,10 @@ impl<W: Write> Recorder<W> {
         Ok(&mut self.sampled)
     }
 
-    /// Reports that the simulator reached `moment` within the last sample's time step.
-    pub fn pass(&mut self, moment: Moment) {
+    /// Reports that the simulator reached `marker` within the last sample's time step.
+    pub fn pass(&mut self, marker: RoundMarker) {
         self.order_changes();
-        self.order.pass(moment);
+        self.order.pass(marker);
     }
 
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
@@ -131,8 +131,8 @@ impl<W: Write> Recorder<W> {
 
     fn order_changes(&mut self) {
         let mut bit = 0;
-        while let Some(lane) = self.next_change(&self.ordered, &mut bit) {
-            self.order.change(lane);
+        while let Some(column) = self.next_change(&self.ordered, &mut bit) {
+            self.order.change(column);
         }
         self.ordered.copy_from_slice(&self.sampled);
     }
@@ -140,14 +140,14 @@ impl<W: Write> Recorder<W> {
     /// Finds the first port from `bit` on whose sample differs from `old`, and moves `bit` past it.
     #[inline]
     fn next_change(&self, old: &[Word], bit: &mut usize) -> Option<usize> {
-        while *bit < self.lane_of_bit.len() {
+        while *bit < self.column_of_bit.len() {
             let (old, new) = (old[*bit / 32], self.sampled[*bit / 32]);
             let changed = ((old[0] ^ new[0]) | (old[1] ^ new[1])) >> (*bit % 32);
             if changed != 0 {
                 // The bits above the last port belong to none.
-                let lane = *self.lane_of_bit.get(*bit + changed.trailing_zeros() as usize)? as usize;
-                *bit = self.lanes[lane].low_bit + self.lanes[lane].width;
-                return Some(lane);
+                let column = *self.column_of_bit.get(*bit + changed.trailing_zeros() as usize)? as usize;
+                *bit = self.columns[column].low_bit + self.columns[column].width;
+                return Some(column);
             }
             *bit = (*bit | 31) + 1;
         }
@@ -164,15 +164,15 @@ impl<W: Write> Recorder<W> {
     fn end_step(&mut self) -> io::Result<()> {
         self.order_changes();
         if self.recorded.is_empty() {
-            self.order.skip_instant();
+            self.order.skip_step();
             self.text.extend(b"#0\n$dumpvars\n");
-            (0..self.lanes.len()).for_each(|lane| self.write_value(lane));
+            (0..self.columns.len()).for_each(|column| self.write_value(column));
             self.text.extend(b"$end\n");
             self.written_time = Some(0);
         } else {
             self.follow_clocks()?;
             self.write_changes()?;
-            self.order.end_instant().iter().try_for_each(|note| self.note(note))?;
+            self.order.end_step().iter().try_for_each(|note| self.note(note))?;
         }
         self.recorded.clone_from(&self.sampled);
         if self.unwritten_edges >= MAX_UNWRITTEN_EDGES {
@@ -184,17 +184,19 @@ impl<W: Write> Recorder<W> {
     /// Counts each predicted edge as recorded, and ends the pattern of a clock that did anything else.
     fn follow_clocks(&mut self) -> io::Result<()> {
         for index in (0..self.running.len()).rev() {
-            let Lane { id, low_bit, rhythm: Some(rhythm), .. } = &mut self.lanes[self.running[index]] else { continue };
-            let Some(stretch) = &mut rhythm.left_out else { continue };
+            let PortColumn { id, low_bit, timing: Some(timing), .. } = &mut self.columns[self.running[index]] else {
+                continue;
+            };
+            let Some(pattern) = &mut timing.left_out else { continue };
             let (before, after) = (digit(&self.recorded, *low_bit), digit(&self.sampled, *low_bit));
-            if self.now == stretch.next && after == b'0' + u8::from(stretch.rises) {
-                stretch.advance();
-                rhythm.last_edge = self.now;
+            if self.now == pattern.next && after == b'0' + u8::from(pattern.rises) {
+                pattern.advance();
+                timing.last_edge = self.now;
                 self.recorded[*low_bit / 32][0] ^= 1 << (*low_bit % 32);
                 self.unwritten_edges += 1;
-            } else if self.now >= stretch.next || before != after {
-                writeln!(self.text, "{CLOCK_COMMENT}{id} until {} $end", stretch.next)?;
-                (rhythm.left_out, rhythm.in_step) = (None, 0);
+            } else if self.now >= pattern.next || before != after {
+                writeln!(self.text, "{CLOCK_COMMENT}{id} until {} $end", pattern.next)?;
+                (timing.left_out, timing.in_step) = (None, 0);
                 self.running.swap_remove(index);
             }
         }
@@ -203,31 +205,32 @@ impl<W: Write> Recorder<W> {
 
     fn write_changes(&mut self) -> io::Result<()> {
         let mut bit = 0;
-        while let Some(lane) = self.next_change(&self.recorded, &mut bit) {
+        while let Some(column) = self.next_change(&self.recorded, &mut bit) {
             self.write_time();
-            self.write_value(lane);
-            self.learn_rhythm(lane)?;
+            self.write_value(column);
+            self.learn_timing(column)?;
         }
         Ok(())
     }
 
-    fn learn_rhythm(&mut self, index: usize) -> io::Result<()> {
-        let lane = &mut self.lanes[index];
-        let Some(rhythm) = &mut lane.rhythm else { return Ok(()) };
-        let edge = [&self.recorded, &self.sampled].map(|words| digit(words, lane.low_bit));
-        let (held, was_high) = (self.now - rhythm.last_edge, edge[0] == b'1');
-        let is_in_step = matches!(&edge, b"01" | b"10") && rhythm.held[usize::from(was_high)] == held;
-        rhythm.in_step = if is_in_step { rhythm.in_step + 1 } else { 0 };
-        (rhythm.held[usize::from(was_high)], rhythm.last_edge) = (held, self.now);
-        rhythm.edges = rhythm.edges.saturating_add(1);
-        if rhythm.in_step == EDGES_IN_STEP {
-            let mut stretch = Stretch { next: self.now, rises: !was_high, high: rhythm.held[1], low: rhythm.held[0] };
-            stretch.advance();
-            writeln!(self.text, "{CLOCK_COMMENT}{} {stretch} $end", lane.id)?;
-            (rhythm.left_out, rhythm.is_clock) = (Some(stretch), true);
+    fn learn_timing(&mut self, index: usize) -> io::Result<()> {
+        let column = &mut self.columns[index];
+        let Some(timing) = &mut column.timing else { return Ok(()) };
+        let edge = [&self.recorded, &self.sampled].map(|words| digit(words, column.low_bit));
+        let (held, was_high) = (self.now - timing.last_edge, edge[0] == b'1');
+        let is_in_step = matches!(&edge, b"01" | b"10") && timing.held[usize::from(was_high)] == held;
+        timing.in_step = if is_in_step { timing.in_step + 1 } else { 0 };
+        (timing.held[usize::from(was_high)], timing.last_edge) = (held, self.now);
+        timing.edges = timing.edges.saturating_add(1);
+        if timing.in_step == REGULAR_EDGES {
+            let mut pattern =
+                ClockPattern { next: self.now, rises: !was_high, high: timing.held[1], low: timing.held[0] };
+            pattern.advance();
+            writeln!(self.text, "{CLOCK_COMMENT}{} {pattern} $end", column.id)?;
+            (timing.left_out, timing.is_clock) = (Some(pattern), true);
             self.running.push(index);
-        } else if rhythm.edges == EDGES_ON_TRIAL && !rhythm.is_clock {
-            lane.rhythm = None;
+        } else if timing.edges == MAX_IRREGULAR_EDGES && !timing.is_clock {
+            column.timing = None;
         }
         Ok(())
     }
@@ -239,8 +242,8 @@ impl<W: Write> Recorder<W> {
         self.unwritten_edges = 0;
     }
 
-    fn write_value(&mut self, lane: usize) {
-        let Lane { id, low_bit, width, .. } = &self.lanes[lane];
+    fn write_value(&mut self, column: usize) {
+        let PortColumn { id, low_bit, width, .. } = &self.columns[column];
         if *width == 1 {
             self.text.push(digit(&self.sampled, *low_bit));
         } else {

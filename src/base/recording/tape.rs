@@ -38,7 +38,7 @@ impl Header {
 
 /// A position at which reading can start.
 #[derive(Clone, Copy, Debug)]
-pub struct Mark {
+pub struct SeekPoint {
     pub offset: u64,
     pub time: u64,
 }
@@ -105,10 +105,10 @@ impl<W: Write> Writer<W> {
     }
 
     /// Repeats every value in a step of its own, so that reading can start there.
-    pub fn mark(&mut self) -> io::Result<Mark> {
-        let mark = Mark { offset: self.offset, time: self.time };
+    pub fn seek_point(&mut self) -> io::Result<SeekPoint> {
+        let seek_point = SeekPoint { offset: self.offset, time: self.time };
         (0..self.values.len()).for_each(|channel| self.state(channel));
-        self.step(self.time).map(|()| mark)
+        self.step(self.time).map(|()| seek_point)
     }
 
     /// The tape ends at the time of its last step.
@@ -141,9 +141,10 @@ impl<R: BufRead> Reader<R> {
     pub fn open(mut input: R) -> io::Result<(Header, Reader<R>)> {
         let mut magic = [0; MAGIC.len()];
         if input.read_exact(&mut magic).is_err() || magic != *MAGIC {
-            return Err(damage("it is no tape of this version of dvlens"));
+            return Err(damage("it is not a tape of this version of dvlens"));
         }
-        let tick = Timescale::new(Time(take(&mut input, u64::MAX)?.into())).ok_or_else(|| damage("it has no unit"))?;
+        let tick =
+            Timescale::new(Time(take(&mut input, u64::MAX)?.into())).ok_or_else(|| damage("it has no time unit"))?;
         let (count, mut bits_left) = (take(&mut input, MAX_TOTAL_WIDTH)?, MAX_TOTAL_WIDTH);
         let channel = |_| {
             let width = take(&mut input, bits_left.min(MAX_WIDTH.into()))? as u32;
@@ -155,7 +156,7 @@ impl<R: BufRead> Reader<R> {
         Reader::resume(input, &header, 0).map(|reader| (header, reader))
     }
 
-    /// `input` must be at a [`Mark`], whose time is `time`.
+    /// `input` must be at a [`SeekPoint`], whose time is `time`.
     pub fn resume(input: R, header: &Header, time: u64) -> io::Result<Reader<R>> {
         let mut reader = Reader { input, time, values: header.unknown_values(), changed: Vec::new(), next: None };
         reader.look_ahead().map(|()| reader)
@@ -173,11 +174,12 @@ impl<R: BufRead> Reader<R> {
         self.time = time;
         for _ in 0..count {
             let tag = take(&mut self.input, u64::MAX)? as usize;
-            let value = self.values.get_mut(tag >> 1).ok_or_else(|| damage("a change is for no channel"))?;
-            let mut fault = None;
-            let mut plane = || take(&mut self.input, u32::MAX.into()).map_err(|cause| fault = Some(cause)).unwrap_or(0);
+            let value =
+                self.values.get_mut(tag >> 1).ok_or_else(|| damage("a change names a channel that does not exist"))?;
+            let mut error = None;
+            let mut plane = || take(&mut self.input, u32::MAX.into()).map_err(|cause| error = Some(cause)).unwrap_or(0);
             value.fill_with(|_| [plane() as u32, if tag & 1 == 1 { plane() as u32 } else { 0 }]);
-            fault.map_or(Ok(()), Err)?;
+            error.map_or(Ok(()), Err)?;
             self.changed.push(tag >> 1);
         }
         self.look_ahead().map(|()| true)

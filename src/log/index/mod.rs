@@ -114,9 +114,8 @@ impl LogIndex {
             (FileRange { source: &self.source, layout, range: self.columns.end.offset..end }).map(1, progress, work)
         {
             if !self.columns.append(&part?) {
-                let cause = io::Error::other(
-                    "more than the limit of four billion lines; `dvlens log` can still query it",
-                );
+                let cause =
+                    io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
                 return Err(InputError::Unreadable { path: self.path().to_owned(), cause });
             }
         }

@@ -23,43 +23,46 @@ pub fn check(
 ) -> Result<Verdict, ReplayError> {
     let ports = &script.plan.ports;
     let signals = find(ports, replayed, dut)?;
-    let reel = Reel::copy(ports, &signals, replayed, progress)?;
+    let replay = Reel::copy(ports, &signals, replayed, progress)?;
     let is_compared = |port: &Port| port.has_expected_values() && (is_stimulus(port) || !script.plan.inputs_only);
-    let lane = |(port, signal): (&Port, &Option<_>)| signal.filter(|_| is_compared(port)).map(|_| Lane::new(port));
-    let mut lanes: Vec<_> = ports.iter().zip(&signals).map(lane).collect();
-    let end = reel.tick().time(nearest(script.tick().time(script.end), reel.tick()));
+    let checked =
+        |(port, signal): (&Port, &Option<_>)| signal.filter(|_| is_compared(port)).map(|_| PortCheck::new(port));
+    let mut port_checks: Vec<_> = ports.iter().zip(&signals).map(checked).collect();
+    let end = replay.tick().time(nearest(script.tick().time(script.end), replay.tick()));
     let error = |note: &Note| {
         if let Note::Error(error) = note { Some(ReportedError { text: error.clone(), line: None }) } else { None }
     };
     let mut verdict = Verdict {
         is_fragment: script.is_fragment(),
         first_error: replayed.recorder_notes().iter().find_map(error),
-        compared_until: end.min(reel.tick().time(reel.end())),
+        compared_until: end.min(replay.tick().time(replay.end())),
         end,
         ..Verdict::of_plan(script.plan, script.recording)
     };
     let absent = ports.iter().zip(&signals).filter(|(_, signal)| signal.is_none()).map(|(port, _)| &port.name);
     verdict.add_missing(absent.chain(&unplanned_ports::unrecordable(replayed)));
-    walk(script, &reel, &mut lanes, &mut verdict)?;
+    compare_values(script, &replay, &mut port_checks, &mut verdict)?;
     for index in harness::probed_inouts(script.plan, script.recording) {
         // If an inout only floated, the replay's weak driver cannot have supplied its values.
-        if let Some(lane) = lanes[index].as_ref().filter(|lane| lane.recorded_known.iter().any(|&bits| bits != 0)) {
-            match design_drove(index, &ports[index], &lane.recorded_known, replayed, progress)? {
+        if let Some(checked) =
+            port_checks[index].as_ref().filter(|checked| checked.recorded_known.iter().any(|&bits| bits != 0))
+        {
+            match design_drove(index, &ports[index], &checked.recorded_known, replayed, progress)? {
                 Some(true) => {}
                 Some(false) => verdict.undriven_inouts.push(ports[index].name.clone()),
                 None => verdict.unchecked_inouts.push(ports[index].name.clone()),
             }
         }
     }
-    for (port, lane) in ports.iter().zip(lanes) {
-        let Some(lane) = lane else { continue };
-        let tally = if lane.is_stimulus { &mut verdict.inputs } else { &mut verdict.outputs };
+    for (port, checked) in ports.iter().zip(port_checks) {
+        let Some(checked) = checked else { continue };
+        let tally = if checked.is_stimulus { &mut verdict.inputs } else { &mut verdict.outputs };
         tally.ports += 1;
-        tally.bits += lane.bits;
-        tally.bits_left_out += lane.bits_left_out;
-        verdict.never_compared.extend(lane.was_never_compared(reel.source.states).then(|| port.name.clone()));
-        let may_differ = verdict.is_fragment && !lane.is_stimulus;
-        if may_differ { &mut verdict.fragment_departures } else { &mut verdict.departures }.extend(lane.departure);
+        tally.bits += checked.bits;
+        tally.bits_left_out += checked.bits_left_out;
+        verdict.never_compared.extend(checked.was_never_compared(replay.source.states).then(|| port.name.clone()));
+        let may_differ = verdict.is_fragment && !checked.is_stimulus;
+        if may_differ { &mut verdict.fragment_departures } else { &mut verdict.departures }.extend(checked.departure);
     }
     verdict.departures.sort_by_key(|each| each.time);
     verdict.fragment_departures.sort_by_key(|each| each.time);
@@ -80,8 +83,8 @@ fn design_drove(
     if ports::is_from_verilator(replayed) || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
         return Ok(None);
     }
-    let reel = Reel::copy(&[probe], &[signal], replayed, progress)?;
-    let (mut undriven, mut cursor) = (bits.to_vec(), reel.before(0)?);
+    let replay = Reel::copy(&[probe], &[signal], replayed, progress)?;
+    let (mut undriven, mut cursor) = (bits.to_vec(), replay.before(0)?);
     while cursor.advance()? {
         for (bits, &[level, unknown]) in undriven.iter_mut().zip(cursor.values[0].words()) {
             *bits &= !level | unknown;
@@ -117,14 +120,19 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
 /// A simulation can stop within its last step. So in that step only the ports that change in the recording are
 /// compared, and only if the replay went past it. If an output is among them, the step was at least partly simulated,
 /// and any other output that differs makes the result inconclusive.
-fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &mut Verdict) -> io::Result<()> {
-    let (mut wanted, mut got, tick) = (script.reel().before(0)?, replayed.before(0)?, replayed.tick());
+fn compare_values(
+    script: &Script,
+    replayed: &Reel,
+    port_checks: &mut [Option<PortCheck>],
+    verdict: &mut Verdict,
+) -> io::Result<()> {
+    let (mut wanted, mut got, tick) = (script.played().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
     let (powered_up, until) = (script.powered_up()?, tick.ticks(verdict.compared_until));
-    let release = script.plan.release(script.reel())?.unwrap_or(0);
+    let release = script.plan.release(script.played())?.unwrap_or(0);
     let (clock, mut clock_level) = (script.plan.main_clock(script.recording)?, None);
     verdict.cycles.has_clock = clock.is_some();
-    let source = &script.reel().source;
+    let source = &script.played().source;
     let states = (source.states, if source.leaves_unknowns_open { States::Two } else { replayed.source.states });
     let (mut changed, mut situation) = (Vec::<usize>::new(), (None, true));
     while let Some(now) = wanted
@@ -158,7 +166,7 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
         // again.
         let (shift, is_powering_up) = (recorded.map(|recorded| recorded.wrapping_sub(own_time)), own_time < powered_up);
         if std::mem::replace(&mut situation, (shift, is_powering_up)) != situation {
-            changed.extend(0..lanes.len());
+            changed.extend(0..port_checks.len());
         }
         let may_be_stale =
             |channel: usize| before_last_step.as_ref().is_some_and(|before| before[channel] == wanted.values[channel]);
@@ -170,12 +178,12 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
         changed.sort_unstable();
         changed.dedup();
         for channel in changed.drain(..) {
-            let Some(Some(lane)) = lanes.get_mut(channel) else { continue };
+            let Some(Some(checked)) = port_checks.get_mut(channel) else { continue };
             let (expected, found) = (&wanted.values[channel], &got.values[channel]);
-            if (lane.is_stimulus || recorded.is_some()) && lane.differs(expected, found, states, is_powering_up) {
+            if (checked.is_stimulus || recorded.is_some()) && checked.differs(expected, found, states, is_powering_up) {
                 let port = &script.plan.ports[channel];
                 if may_be_stale(channel) {
-                    let is_new = !lane.is_stimulus && lane.departure.is_none();
+                    let is_new = !checked.is_stimulus && checked.departure.is_none();
                     verdict.differing_in_last_step.extend(is_new.then(|| port.name.clone()));
                     continue;
                 }
@@ -189,7 +197,7 @@ fn walk(script: &Script, replayed: &Reel, lanes: &mut [Option<Lane>], verdict: &
                     got: shown(port, found),
                     count: 0,
                 };
-                lane.departure.get_or_insert_with(first).count += 1;
+                checked.departure.get_or_insert_with(first).count += 1;
             }
         }
     }
@@ -208,7 +216,7 @@ fn shown(port: &Port, value: &Vector) -> Value {
 }
 
 /// The comparison of one port.
-struct Lane {
+struct PortCheck {
     is_stimulus: bool,
     /// For each word, the bits that have been unknown from the start, and 0 in the recording since its reset.
     unset: Vec<u32>,
@@ -220,12 +228,12 @@ struct Lane {
     departure: Option<Departure>,
 }
 
-impl Lane {
-    fn new(port: &Port) -> Lane {
+impl PortCheck {
+    fn new(port: &Port) -> PortCheck {
         let (is_stimulus, words) = (is_stimulus(port), port.width.div_ceil(32) as usize);
         let unset = vec![if is_stimulus { 0 } else { u32::MAX }; words];
         let [recorded_known, replayed_known] = [vec![0; words], vec![0; words]];
-        Lane { is_stimulus, unset, recorded_known, replayed_known, bits: 0, bits_left_out: 0, departure: None }
+        PortCheck { is_stimulus, unset, recorded_known, replayed_known, bits: 0, bits_left_out: 0, departure: None }
     }
 
     /// Whether this output passed only because x and z were excused, in all its bits or in one that the recording
@@ -257,8 +265,8 @@ impl Lane {
         }
         self.bits_left_out += left_out;
         // Two unknown bits match, but show nothing about the design.
-        let is_told = |(&[a, b], &[_, d]): (&Word, &Word)| u64::from((a & b & d).count_ones());
-        let both_unknown: u64 = expected.words().iter().zip(got.words()).map(is_told).sum();
+        let both_x = |(&[a, b], &[_, d]): (&Word, &Word)| u64::from((a & b & d).count_ones());
+        let both_unknown: u64 = expected.words().iter().zip(got.words()).map(both_x).sum();
         self.bits += u64::from(expected.width()).saturating_sub(left_out + both_unknown);
         wrong != 0
     }

@@ -52,9 +52,9 @@ fn always_filled(
     progress: &Progress,
 ) -> Result<Vec<String>, ReplayError> {
     let mut wave = Wave::open(wave, progress)?;
-    let reel = Reel::copy(ports, &check::find(ports, &wave, None)?, &mut wave, progress)?;
-    let wanted = |port: &Port| (reel.tick().time(reel.end()) >= end).then(|| Vector::filled(port.width, [bits, 0]));
-    let (mut wanted, mut cursor): (Vec<_>, _) = (ports.iter().map(wanted).collect(), reel.before(1)?);
+    let replay = Reel::copy(ports, &check::find(ports, &wave, None)?, &mut wave, progress)?;
+    let wanted = |port: &Port| (replay.tick().time(replay.end()) >= end).then(|| Vector::filled(port.width, [bits, 0]));
+    let (mut wanted, mut cursor): (Vec<_>, _) = (ports.iter().map(wanted).collect(), replay.before(1)?);
     cursor.changed = (0..ports.len()).collect();
     while !cursor.changed.is_empty() || cursor.next_time().is_some() {
         for &port in cursor.changed.iter().filter(|&&channel| channel < ports.len()) {

@@ -10,7 +10,7 @@ use crate::replay::{Plan, Port, Reel};
 use crate::wave::{Direction, Value};
 
 /// A message names this many ports, and counts the rest.
-const MOST_NAMED_PORTS: usize = 12;
+const MAX_NAMED_PORTS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -220,7 +220,7 @@ impl Doubt<'_> {
 
 fn listed<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
-    let first: Vec<_> = names.by_ref().take(MOST_NAMED_PORTS).map(|name| name.to_string()).collect();
+    let first: Vec<_> = names.by_ref().take(MAX_NAMED_PORTS).map(|name| name.to_string()).collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
@@ -266,9 +266,11 @@ impl fmt::Display for Doubt<'_> {
             Doubt::LogIsMissing => {
                 f.write_str("the replay's log was not found, so it is not known whether it had errors")
             }
-            Doubt::Missing(ports) => write!(f, "not on both sides, and so not compared: {}", listed(ports)),
+            Doubt::Missing(ports) => {
+                write!(f, "these ports are missing on one side, so they were not compared: {}", listed(ports))
+            }
             Doubt::NeverCompared(ports) => {
-                write!(f, "always x or z on one side, and so not compared: {}", listed(ports))
+                write!(f, "these ports are always x or z on one side, so they were not compared: {}", listed(ports))
             }
             Doubt::RecordingIsCut => f.write_str("the recording is cut short, so its end was not replayed"),
         }

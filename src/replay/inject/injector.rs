@@ -14,7 +14,7 @@ use crate::base::recording::tape::{Channel, MAX_WIDTH};
 use crate::base::time::Timescale;
 use crate::replay::simulate::player;
 use crate::replay::{Plan, verilog};
-use crate::rtl::{Piece, WiredPort, Wiring, spelled_path};
+use crate::rtl::{BitSlice, WiredPort, Wiring, spelled_path};
 use crate::wave::{Direction, dotted_path};
 
 /// How the file starts.
@@ -27,11 +27,11 @@ const LINTS: &str = "ASSIGNIN BLKANDNBLK BLKSEQ CONTASSREG DECLFILENAME ENUMVALU
 impl WiredPort {
     /// The expression in the testbench that a replay drives for this port.
     pub fn target(&self) -> Option<String> {
-        let pieces: Vec<_> = self.origins.iter().rev().map(part).collect();
-        match pieces.as_slice() {
-            [] => (self.direction == Direction::Inout && !self.own.is_writable).then(|| part(&self.own)),
+        let slices: Vec<_> = self.origins.iter().rev().map(select).collect();
+        match slices.as_slice() {
+            [] => (self.direction == Direction::Inout && !self.own.is_writable).then(|| select(&self.own)),
             [only] => Some(only.clone()),
-            _ => Some(format!("{{{}}}", pieces.join(", "))),
+            _ => Some(format!("{{{}}}", slices.join(", "))),
         }
     }
 
@@ -45,13 +45,13 @@ fn bits(low: u32, width: u32) -> String {
     if width == 1 { format!("[{low}]") } else { format!("[{}:{low}]", low + width - 1) }
 }
 
-fn part(piece: &Piece) -> String {
-    let (left, right) = piece.range;
+fn select(slice: &BitSlice) -> String {
+    let (left, right) = slice.range;
     let index = |bit: u32| if left < right { right - i64::from(bit) } else { right + i64::from(bit) };
-    match piece.width {
-        all if all == piece.signal_width => piece.signal.clone(),
-        1 => format!("{}[{}]", piece.signal, index(piece.low)),
-        width => format!("{}[{}:{}]", piece.signal, index(piece.low + width - 1), index(piece.low)),
+    match slice.width {
+        all if all == slice.signal_width => slice.signal.clone(),
+        1 => format!("{}[{}]", slice.signal, index(slice.low)),
+        width => format!("{}[{}:{}]", slice.signal, index(slice.low + width - 1), index(slice.low)),
     }
 }
 
@@ -63,7 +63,7 @@ pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiri
     let sound = plan.ports.iter().filter(|port| verilog::can_name(&port.name) && (1..=MAX_WIDTH).contains(&port.width));
     let (vectors, reals): (Vec<_>, Vec<_>) = sound.partition(|port| !port.real);
     let wired = |port: &crate::replay::Port| {
-        let whole = |path: &str, is_in_interface| Piece {
+        let whole = |path: &str, is_in_interface| BitSlice {
             signal: spelled_path(path),
             signal_width: port.width,
             range: (i64::from(port.width) - 1, 0),
@@ -91,7 +91,7 @@ pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiri
 
 /// The text of the drivers, by where it goes.
 #[derive(Default)]
-struct Drivers {
+struct DriverText {
     declarations: String,
     forces: String,
     /// Statements for each step: those that every simulator needs, and those for Verilator.
@@ -102,7 +102,7 @@ struct Drivers {
     wires: String,
 }
 
-impl Drivers {
+impl DriverText {
     fn add(&mut self, channel: usize, port: &WiredPort) {
         let (value, width) = (player::value(channel), port.own.width);
         if port.direction == Direction::Inout {
@@ -114,16 +114,16 @@ impl Drivers {
             return;
         }
         let mut low = 0;
-        for (index, piece) in port.origins.iter().enumerate() {
-            let source = if piece.width == width { value.clone() } else { value.clone() + &bits(low, piece.width) };
-            low += piece.width;
-            if can_force(piece) {
-                self.force(channel, &format!("{channel}_{index}"), piece, &source);
+        for (index, slice) in port.origins.iter().enumerate() {
+            let source = if slice.width == width { value.clone() } else { value.clone() + &bits(low, slice.width) };
+            low += slice.width;
+            if can_force(slice) {
+                self.force(channel, &format!("{channel}_{index}"), slice, &source);
             }
-            let refresh = format!("      if (enabled[{channel}]) {}\n", assignment(piece, &source));
-            if piece.is_writable && !can_force(piece) {
+            let refresh = format!("      if (enabled[{channel}]) {}\n", assignment(slice, &source));
+            if slice.is_writable && !can_force(slice) {
                 self.refreshes += &refresh;
-            } else if piece.is_in_interface {
+            } else if slice.is_in_interface {
                 self.verilator_refreshes += &refresh;
             }
         }
@@ -134,26 +134,26 @@ impl Drivers {
 
     /// Icarus follows the right side of a force only if it is a plain name. On Verilator that name changes after the
     /// refreshes.
-    fn force(&mut self, channel: usize, suffix: &str, piece: &Piece, source: &str) {
-        _ = writeln!(self.declarations, "  logic {}forced_{suffix};", verilog::range(piece.width));
+    fn force(&mut self, channel: usize, suffix: &str, slice: &BitSlice, source: &str) {
+        _ = writeln!(self.declarations, "  logic {}forced_{suffix};", verilog::range(slice.width));
         _ = writeln!(self.stages, "      forced_{suffix} = {source};");
         _ = writeln!(self.wires, "  assign forced_{suffix} = {source};");
-        _ = writeln!(self.forces, "    if (enabled[{channel}]) force {} = forced_{suffix};", piece.signal);
+        _ = writeln!(self.forces, "    if (enabled[{channel}]) force {} = forced_{suffix};", slice.signal);
     }
 }
 
-fn can_force(piece: &Piece) -> bool {
-    piece.width == piece.signal_width && !piece.is_element
+fn can_force(slice: &BitSlice) -> bool {
+    slice.width == slice.signal_width && !slice.is_element
 }
 
 /// A slice is assigned through a plain vector, whatever the signal's own type and numbering.
-fn assignment(piece: &Piece, source: &str) -> String {
-    let Piece { signal, signal_width, low, width, .. } = piece;
+fn assignment(slice: &BitSlice, source: &str) -> String {
+    let BitSlice { signal, signal_width, low, width, .. } = slice;
     if width == signal_width {
         return format!("{{{signal}}} = {source};");
     }
-    let (range, part) = (verilog::range(*signal_width), bits(*low, *width));
-    format!("begin logic {range}all; all = {signal}; all{part} = {source}; {{{signal}}} = all; end")
+    let (range, select) = (verilog::range(*signal_width), bits(*low, *width));
+    format!("begin logic {range}all; all = {signal}; all{select} = {source}; {{{signal}}} = all; end")
 }
 
 /// The module items that tell the recorder when the processes that an edge woke have read their inputs; see
@@ -187,9 +187,9 @@ pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
     let channel = |port: &&WiredPort| Channel { name: port.name.clone(), width: port.own.width };
     let channels: Vec<_> = driven.iter().map(channel).collect();
     let player = (!channels.is_empty()).then(|| player::items(&channels, *precision))?;
-    let mut drivers = Drivers::default();
+    let mut drivers = DriverText::default();
     driven.iter().enumerate().for_each(|(channel, port)| drivers.add(channel, port));
-    let Drivers { declarations, forces, refreshes, verilator_refreshes, stages, wires } = drivers;
+    let DriverText { declarations, forces, refreshes, verilator_refreshes, stages, wires } = drivers;
     let values = (0..channels.len()).map(player::value).collect::<Vec<_>>().join(", ");
     let other_refreshes = match refreshes.as_str() {
         "" => String::new(),

@@ -138,7 +138,7 @@ impl Settings {
             ("INPUTS_ONLY", Some(is_on)) => self.inputs_only = is_on,
             ("CLOCK_EDGES" | "INPUTS_ONLY", None) => return Err(format!("{name} is 0 or 1")),
             ("CONFIG", _) => return Err("one CONFIG file cannot name another".to_owned()),
-            _ => return Err(format!("{name:?} is no setting; write NAME=VALUE, with one of {}", NAMES.join(", "))),
+            _ => return Err(format!("{name:?} is not a setting; write NAME=VALUE, with one of {}", NAMES.join(", "))),
         }
         Ok(())
     }
@@ -167,6 +167,6 @@ pub fn chain(text: &str) -> Result<Vec<Link>, ReplayError> {
         })
     };
     let unread =
-        |text| ReplayError::Plan(format!("FRAGMENT: {text:?} is none of 2us..5us, reset, idle:20 and random:20:SEED"));
+        |text| ReplayError::Plan(format!("FRAGMENT: {text:?} is not like 2us..5us, reset, idle:20 or random:20:SEED"));
     text.split(',').map(|text| link(text).ok_or_else(|| unread(text))).collect()
 }

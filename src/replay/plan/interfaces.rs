@@ -45,7 +45,7 @@ impl Plan {
         for (port, connected) in own {
             if port.ends_with(']') {
                 return Err(ReplayError::Plan(format!(
-                    "port {port} is of an array of interfaces, which only a testbench can replay"
+                    "port {port} belongs to an array of interfaces, which only a testbench can replay"
                 )));
             }
             let inside = format!("{connected}.");

@@ -21,7 +21,7 @@ use crate::rtl::{self, DesignOptions};
 use crate::wave::{Direction, SignalId, Wave};
 
 const VERSION: u32 = 1;
-const MOST_NAMED_FAULTS: usize = 20;
+const MAX_NAMED_FAULTS: usize = 20;
 pub(super) const HEADING: &str = "# A plan for `dvlens replay`. Paths count from this file's folder.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -199,12 +199,12 @@ impl Port {
     /// Whether the replay also drives the design's own values into this inout, because the recording does not say who
     /// drove.
     pub(super) fn is_driven_weakly(&self, recording: &Reel) -> bool {
-        self.direction == Direction::Inout && self.drive && !recording.source.tells_sides
+        self.direction == Direction::Inout && self.drive && !recording.source.shows_driving_side
     }
 
     /// A waveform does not record this, but in a four-state simulator a reset's first value is usually an edge.
-    pub fn starts_with_edge(&self, reel: &Reel) -> bool {
-        self.first_edge.unwrap_or(self.role.active_level().is_some() && reel.source.states == States::Four)
+    pub fn starts_with_edge(&self, recording: &Reel) -> bool {
+        self.first_edge.unwrap_or(self.role.active_level().is_some() && recording.source.states == States::Four)
     }
 
     /// The value of `hold`, unless that is missing or is not a number of this width.
@@ -230,7 +230,7 @@ impl Port {
         Some(match signal {
             _ if !(1..=MAX_WIDTH).contains(&self.width) => format!("a width must be from 1 to {MAX_WIDTH}"),
             _ if self.real && self.width != u64::BITS => "a real has a width of 64".to_owned(),
-            _ if !verilog::can_name(&self.name) => "that is no name in Verilog".to_owned(),
+            _ if !verilog::can_name(&self.name) => "its name is not a legal Verilog identifier".to_owned(),
             _ if self.drive && self.direction == Direction::Output => "an output cannot be driven".to_owned(),
             _ if self.role != Role::Data && self.width != 1 => "a clock or reset must be one bit wide".to_owned(),
             _ if self.hold.is_some() && self.held().is_none() => {
@@ -311,7 +311,7 @@ impl Plan {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
             // Each search for a similar name reads the whole hierarchy, so only the first few get one.
             let similar =
-                |name: &str| (faults.len() < MOST_NAMED_FAULTS).then(|| wave.close_names(name).into_iter().next())?;
+                |name: &str| (faults.len() < MAX_NAMED_FAULTS).then(|| wave.close_names(name).into_iter().next())?;
             if let Some(problem) = twice.or_else(|| port.problem(wave, signal, similar)) {
                 faults.push(Fault { port: index, problem });
             }
@@ -323,19 +323,20 @@ impl Plan {
     pub fn validate(&self, wave: &Wave) -> Result<(), ReplayError> {
         let faults = self.faults(wave);
         let line = |fault: &Fault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);
-        let mut lines: Vec<_> = faults.iter().take(MOST_NAMED_FAULTS).map(line).collect();
-        if faults.len() > MOST_NAMED_FAULTS {
-            lines.push(format!("and {} more", faults.len() - MOST_NAMED_FAULTS));
+        let mut lines: Vec<_> = faults.iter().take(MAX_NAMED_FAULTS).map(line).collect();
+        if faults.len() > MAX_NAMED_FAULTS {
+            lines.push(format!("and {} more", faults.len() - MAX_NAMED_FAULTS));
         }
         if !self.ports.iter().any(|port| port.drive) {
-            lines.push("no input is picked to be driven; give the RTL, or pick them with `dvlens replay edit`".into());
+            lines.push(
+                "no input is selected to be driven; give the RTL, or select inputs with `dvlens replay edit`".into(),
+            );
         }
         let params = self.interfaces.iter().flat_map(|interface| &interface.params).chain(&self.design.params);
         let kinds = self.interfaces.iter().flat_map(|interface| [interface.kind.as_str(), &interface.port]);
         let names = params.map(|param| param.split_once('=').map_or("", |(name, _)| name.trim()));
         if !names.chain(kinds).chain(self.design.module.as_deref()).all(verilog::can_name) {
-            lines
-                .push("a module or interface needs a name of Verilog's, and each parameter the form NAME=VALUE".into());
+            lines.push("a module or interface needs a legal Verilog name, and a parameter must be NAME=VALUE".into());
         }
         if lines.is_empty() { Ok(()) } else { Err(ReplayError::Plan(lines.join("\n"))) }
     }

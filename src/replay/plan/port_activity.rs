@@ -5,7 +5,7 @@ use std::io;
 use crate::replay::Reel;
 
 #[derive(Clone, Default)]
-pub struct Activity {
+pub struct PortActivity {
     /// The first level that it has, and when.
     pub first: Option<(bool, u64)>,
     /// When it first changes, and then changes again.
@@ -18,8 +18,8 @@ pub struct Activity {
     pub time_at: [u64; 2],
     /// How many changes all ports have while this one is low, and while it is high.
     pub changes_at: [u64; 2],
-    period: Commonest,
-    high: Commonest,
+    period: Majority,
+    high: Majority,
     level: Option<bool>,
     since: u64,
     changes_before: u64,
@@ -29,12 +29,12 @@ pub struct Activity {
 
 /// Finds the majority value of a series, if it has one (Boyer and Moore's vote).
 #[derive(Clone, Copy, Default)]
-struct Commonest {
+struct Majority {
     value: u64,
     lead: u64,
 }
 
-impl Commonest {
+impl Majority {
     fn add(&mut self, value: u64) {
         if self.lead == 0 {
             self.value = value;
@@ -43,17 +43,17 @@ impl Commonest {
     }
 }
 
-impl Activity {
-    pub fn of(reel: &Reel) -> io::Result<Vec<Activity>> {
-        let mut cursor = reel.before(0)?;
-        let (mut all, mut changes) = (vec![Activity::default(); cursor.values.len()], 0);
+impl PortActivity {
+    pub fn of(recording: &Reel) -> io::Result<Vec<PortActivity>> {
+        let mut cursor = recording.before(0)?;
+        let (mut all, mut changes) = (vec![PortActivity::default(); cursor.values.len()], 0);
         while cursor.advance()? {
             for &channel in cursor.changed.iter().filter(|&&channel| cursor.values[channel].width() == 1) {
                 all[channel].note(cursor.time, cursor.values[channel].level(), changes);
             }
             changes += cursor.changed.len() as u64;
         }
-        all.iter_mut().for_each(|each| each.note(reel.end().max(cursor.time), None, changes));
+        all.iter_mut().for_each(|each| each.note(recording.end().max(cursor.time), None, changes));
         Ok(all)
     }
 
@@ -91,13 +91,13 @@ impl Activity {
     }
 
     /// The usual period, and how much of it is spent high.
-    pub fn beat(&self) -> Option<(u64, u64)> {
+    pub fn period_and_high(&self) -> Option<(u64, u64)> {
         let period = Some(self.period.value).filter(|&period| period > 1)?;
         Some((period, Some(self.high.value).filter(|high| (1..period).contains(high)).unwrap_or(period / 2)))
     }
 
     /// When the port first reaches `level`, and when it leaves that level again.
-    pub fn first_spell(&self, level: bool) -> Option<(u64, Option<u64>)> {
+    pub fn first_pulse(&self, level: bool) -> Option<(u64, Option<u64>)> {
         match self.first? {
             (first, time) if first == level => Some((time, self.turns[0])),
             _ => Some((self.turns[0]?, self.turns[1])),

@@ -7,12 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::io::Progress;
 use crate::replay::limits::MAX_ELEMENTS;
 use crate::replay::{Matched, Plan, Port, ReplayError};
-use crate::rtl::{self, Design, DesignOptions, Shape, VarId};
+use crate::rtl::{self, Design, DesignOptions, VarId, VarShape};
 use crate::wave::{
     Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name, outwards, split_path,
 };
 
-const MOST_WRAPPERS: usize = 3;
+const MAX_WRAPPERS: usize = 3;
 
 /// The elaborated design, and the variable of each of a plan's ports.
 pub struct Rtl<'a> {
@@ -63,9 +63,9 @@ impl Plan {
             None => wave.likeliest_dut(&directions),
         };
         let own: Vec<_> = wave.declared_in(scope).collect();
-        let told =
+        let declared =
             |&signal: &SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
-        let mut ports: Vec<_> = own.iter().filter_map(told).collect();
+        let mut ports: Vec<_> = own.iter().filter_map(declared).collect();
         let mut left_out = Vec::new();
         if ports.is_empty() {
             ports = guessed(wave, scope);
@@ -88,14 +88,14 @@ fn own_name<'a>(design: &'a Design, instance: &str, var: VarId) -> &'a str {
 }
 
 /// The path of an instance, and the variables that it declares.
-type Instance<'a> = (&'a str, Vec<VarId>);
+type RtlInstance<'a> = (&'a str, Vec<VarId>);
 
 /// The outermost instance whose inputs the recording has, since RTL often comes with wrappers that were not used.
 /// With a scope named, any instance can be the one.
 fn fit(
     wave: &Wave,
     design: &Design,
-    instances: &[Instance],
+    instances: &[RtlInstance],
     within: Option<ScopeId>,
     options: &DesignOptions,
 ) -> Result<Option<(usize, ScopeId)>, ReplayError> {
@@ -106,14 +106,15 @@ fn fit(
         }
     }
     let mut first = None;
-    for tier in tiers.values().take(MOST_WRAPPERS) {
+    for tier in tiers.values().take(MAX_WRAPPERS) {
         let name = |index: usize, var: VarId| own_name(design, instances[index].0, var);
         let names = |index: usize| instances[index].1.iter().map(|&var| name(index, var)).collect();
         let patterns: Vec<_> =
             tier.iter().map(|&index| InstanceNames { path: instances[index].0, names: names(index) }).collect();
         let Some((best, scope)) = wave.fit_instance(&patterns, within)? else { continue };
         let members = wave.members(scope);
-        let is_plain_input = |var: &rtl::Var| var.port == Some(Direction::Input) && matches!(var.shape, Shape::Bits(_));
+        let is_plain_input =
+            |var: &rtl::Var| var.port == Some(Direction::Input) && matches!(var.shape, VarShape::Bits(_));
         let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
         // A block inside the design fits too, but must not be chosen just because the recording lacks an input of the
         // design.
@@ -127,7 +128,7 @@ fn fit(
 }
 
 /// The instances of modules that have ports.
-fn instances(design: &Design) -> Vec<Instance<'_>> {
+fn instances(design: &Design) -> Vec<RtlInstance<'_>> {
     let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
     for (var, id) in design.vars.iter().zip(0..) {
         owners.entry(split_path(&var.path).0).or_default().push(id);
@@ -139,7 +140,7 @@ fn instances(design: &Design) -> Vec<Instance<'_>> {
     }
     let users: FxHashSet<_> = ports.iter().filter_map(|(port, _)| Some(port.rsplit_once('.')?.0)).collect();
     let has_ports =
-        |(path, vars): &Instance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
+        |(path, vars): &RtlInstance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
     owners.into_iter().filter(has_ports).collect()
 }
 
@@ -164,18 +165,18 @@ fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec
 }
 
 /// A row for a port, or one for each element of an array.
-pub fn rows(name: &str, direction: Direction, shape: Shape) -> Result<Vec<Port>, ReplayError> {
+pub fn rows(name: &str, direction: Direction, shape: VarShape) -> Result<Vec<Port>, ReplayError> {
     let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
     Ok(match shape {
-        Shape::Bits(width) => {
+        VarShape::Bits(width) => {
             vec![Port { escaped: rtl::array_element(name).is_some(), ..port(name.to_owned(), width) }]
         }
-        Shape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
-        Shape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
+        VarShape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
+        VarShape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
             let indices = (0..=left.abs_diff(right) as i64).map(|step| left + step * (right - left).signum());
             indices.map(|index| port(format!("{name}[{index}]"), width)).collect()
         }
-        Shape::Array { .. } | Shape::Other => {
+        VarShape::Array { .. } | VarShape::Other => {
             return Err(ReplayError::Plan(format!(
                 "port {name} cannot be replayed: only vectors, reals and arrays of up to {MAX_ELEMENTS} vectors can"
             )));
@@ -185,7 +186,7 @@ pub fn rows(name: &str, direction: Direction, shape: Shape) -> Result<Vec<Port>,
 
 /// What the other names of a net show about its direction.
 #[derive(Default)]
-struct Sightings {
+struct NetUses {
     is_outside: bool,
     is_assigned_outside: bool,
     is_assigned_inside: bool,
@@ -201,7 +202,7 @@ pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
     let own: Vec<_> = wave.declared_in(scope).collect();
     let is_inside = hierarchy.scopes_within(scope);
     let net = |signal: SignalId| hierarchy.parts(signal).first().copied().unwrap_or(NetId::MAX);
-    let mut nets: FxHashMap<_, _> = own.iter().map(|&signal| (net(signal), Sightings::default())).collect();
+    let mut nets: FxHashMap<_, _> = own.iter().map(|&signal| (net(signal), NetUses::default())).collect();
     let (mut has_outside, mut has_variables) = (false, false);
     for signal in wave.signals() {
         let (is_inside, is_variable) = (is_inside[hierarchy.scope_of(signal) as usize], hierarchy.is_variable(signal));

@@ -4,38 +4,38 @@ use std::io;
 
 use rayon::prelude::*;
 
-use super::port_activity::Activity;
+use super::port_activity::PortActivity;
 use crate::base::text::counted;
 use crate::replay::{Plan, Reel, Role, Rtl};
 use crate::wave::{Direction, Wave, is_clock_name, is_reset_name};
 
-const FEWEST_CYCLES: u64 = 4;
+const MIN_CYCLES: u64 = 4;
 /// Each candidate costs several passes over the RTL.
-const MOST_RESET_CANDIDATES: usize = 16;
+const MAX_RESET_CANDIDATES: usize = 16;
 
 #[derive(Clone, Copy)]
-struct Candidate<'a> {
+struct RoleCandidate<'a> {
     port: usize,
     name: &'a str,
-    activity: &'a Activity,
+    activity: &'a PortActivity,
 }
 
-type Finding = (usize, Role, String);
+type RoleFinding = (usize, Role, String);
 
 impl Plan {
     /// Gives each one-bit input its role, and the evidence for it.
-    pub fn find_roles(&mut self, reel: &Reel, wave: &Wave, rtl: Option<&Rtl>) -> io::Result<()> {
-        let activity = reel.activity()?;
+    pub fn find_roles(&mut self, recording: &Reel, wave: &Wave, rtl: Option<&Rtl>) -> io::Result<()> {
+        let activity = recording.activity()?;
         let inputs =
             self.ports.iter().enumerate().filter(|(_, port)| port.direction == Direction::Input && port.width == 1);
         let mut candidates: Vec<_> =
-            inputs.map(|(port, row)| Candidate { port, name: &row.name, activity: &activity[port] }).collect();
-        let mut findings = clocks(&candidates, reel, rtl);
+            inputs.map(|(port, row)| RoleCandidate { port, name: &row.name, activity: &activity[port] }).collect();
+        let mut findings = clocks(&candidates, recording, rtl);
         candidates.retain(|candidate| findings.iter().all(|(port, ..)| *port != candidate.port));
         let cycles = findings.iter().map(|(port, ..)| activity[*port].rises).max();
         let signals = self.signals(wave);
         let named_level = |port: usize| signals[port].map(|signal| wave.active_level(signal));
-        findings.extend(resets(candidates, cycles.unwrap_or(0), reel, rtl, &named_level));
+        findings.extend(resets(candidates, cycles.unwrap_or(0), recording, rtl, &named_level));
         for (port, role, evidence) in findings {
             (self.ports[port].role, self.ports[port].evidence) = (role, Some(evidence));
         }
@@ -43,16 +43,17 @@ impl Plan {
     }
 }
 
-fn is_periodic(activity: &Activity) -> bool {
-    activity.rises >= FEWEST_CYCLES && 5 * (activity.steady_cycles + 2) >= 3 * activity.rises
+fn is_periodic(activity: &PortActivity) -> bool {
+    activity.rises >= MIN_CYCLES && 5 * (activity.steady_cycles + 2) >= 3 * activity.rises
 }
 
-fn clocks(candidates: &[Candidate], reel: &Reel, rtl: Option<&Rtl>) -> Vec<Finding> {
-    let period = |candidate: &Candidate| candidate.activity.beat().filter(|_| is_periodic(candidate.activity));
+fn clocks(candidates: &[RoleCandidate], recording: &Reel, rtl: Option<&Rtl>) -> Vec<RoleFinding> {
+    let period =
+        |candidate: &RoleCandidate| candidate.activity.period_and_high().filter(|_| is_periodic(candidate.activity));
     let periods: Vec<_> = candidates.iter().filter_map(period).map(|(period, _)| period).collect();
     let sources = rtl.map(|rtl| rtl.design.clock_sources());
-    let judge = |candidate: &Candidate| {
-        let Candidate { port, name, activity } = *candidate;
+    let judge = |candidate: &RoleCandidate| {
+        let RoleCandidate { port, name, activity } = *candidate;
         // Data that toggles regularly has a period that is a multiple of a faster clock's.
         let leads =
             period(candidate).is_some_and(|(own, _)| periods.iter().all(|&other| other == own || own % other != 0));
@@ -68,47 +69,47 @@ fn clocks(candidates: &[Candidate], reel: &Reel, rtl: Option<&Rtl>) -> Vec<Findi
             None if leads => "follows no faster signal".to_owned(),
             None => return None,
         };
-        let rhythm = match activity.beat() {
+        let timing = match activity.period_and_high() {
             Some((period, high)) => {
                 let steady = (100 * (activity.steady_cycles + 2) / activity.rises).min(100);
                 let cycles = counted(activity.rises as usize, "cycle");
                 format!(
                     "period {}, {}% high, {steady}% of {cycles} steady",
-                    reel.tick().time(period),
+                    recording.tick().time(period),
                     100 * high / period
                 )
             }
             None => counted(activity.rises as usize, "rising edge"),
         };
-        Some((port, Role::Clock, format!("{rhythm}; {influence}")))
+        Some((port, Role::Clock, format!("{timing}; {influence}")))
     };
     candidates.iter().filter_map(judge).collect()
 }
 
 /// A level at which an input might be a reset.
-struct Reset<'a> {
-    candidate: Candidate<'a>,
+struct ResetCandidate<'a> {
+    candidate: RoleCandidate<'a>,
     level: bool,
     /// How many registers it forces to a value, if the RTL is known.
     settles: Option<usize>,
 }
 
 fn resets<'a>(
-    mut candidates: Vec<Candidate<'a>>,
+    mut candidates: Vec<RoleCandidate<'a>>,
     cycles: u64,
-    reel: &Reel,
+    recording: &Reel,
     rtl: Option<&Rtl>,
     named_level: &(impl Fn(usize) -> Option<bool> + Sync),
-) -> Vec<Finding> {
+) -> Vec<RoleFinding> {
     candidates.retain(|each| each.activity.first.is_some() && each.activity.rises <= 3.max(cycles / 50));
     candidates.sort_by_key(|each| (!is_reset_name(each.name), each.activity.turns[0].unwrap_or(u64::MAX)));
-    candidates.truncate(MOST_RESET_CANDIDATES);
+    candidates.truncate(MAX_RESET_CANDIDATES);
     let constant = rtl.map_or(0, |rtl| rtl.design.settled_by(None));
-    let weigh = |&candidate: &Candidate<'a>| {
+    let weigh = |&candidate: &RoleCandidate<'a>| {
         let settles = |level| {
             rtl.map(|rtl| rtl.design.settled_by(Some((rtl.vars[candidate.port], level))).saturating_sub(constant))
         };
-        let options = [false, true].map(|level| Reset { candidate, level, settles: settles(level) });
+        let options = [false, true].map(|level| ResetCandidate { candidate, level, settles: settles(level) });
         let rests_high = candidate.activity.time_at[1] >= candidate.activity.time_at[0];
         let by_name = named_level(candidate.port).filter(|_| is_reset_name(candidate.name));
         // A short run can spend most of its time in reset, but it ends out of it.
@@ -118,22 +119,22 @@ fn resets<'a>(
         options.into_iter().max_by_key(|option| (option.settles, option.level == likely))
     };
     let mut resets: Vec<_> = candidates.par_iter().filter_map(weigh).collect();
-    resets.retain(|reset| reset.comes_first(reel) || is_reset_name(reset.candidate.name) && reset.rests());
+    resets.retain(|reset| reset.comes_first(recording) || is_reset_name(reset.candidate.name) && reset.rests());
     let global = resets.iter().enumerate().max_by_key(|&(order, reset)| (reset.settles, std::cmp::Reverse(order)));
     let global = global.map(|(order, _)| order);
-    let is_chosen = |&(order, reset): &(usize, &Reset)| match reset.settles {
+    let is_chosen = |&(order, reset): &(usize, &ResetCandidate)| match reset.settles {
         _ if is_reset_name(reset.candidate.name) => true,
         Some(count) => count > 0 && Some(order) == global,
         None => Some(order) == global,
     };
-    resets.iter().enumerate().filter(is_chosen).map(|(_, reset)| reset.finding(reel)).collect()
+    resets.iter().enumerate().filter(is_chosen).map(|(_, reset)| reset.finding(recording)).collect()
 }
 
-impl Reset<'_> {
+impl ResetCandidate<'_> {
     /// Whether it is asserted near the start, and then released.
-    fn comes_first(&self, reel: &Reel) -> bool {
-        let early = reel.source.start + (reel.end() - reel.source.start) / 4;
-        let spell = self.candidate.activity.first_spell(self.level);
+    fn comes_first(&self, recording: &Reel) -> bool {
+        let early = recording.source.start + (recording.end() - recording.source.start) / 4;
+        let spell = self.candidate.activity.first_pulse(self.level);
         spell.is_some_and(|(asserted, released)| asserted <= early && released.is_some()) && self.rests()
     }
 
@@ -143,12 +144,14 @@ impl Reset<'_> {
         if self.level { high <= low } else { low <= high }
     }
 
-    fn finding(&self, reel: &Reel) -> Finding {
-        let Candidate { port, name, activity } = self.candidate;
+    fn finding(&self, recording: &Reel) -> RoleFinding {
+        let RoleCandidate { port, name, activity } = self.candidate;
         let (role, level) = if self.level { (Role::ResetHigh, "high") } else { (Role::ResetLow, "low") };
-        let share = 100 * u128::from(activity.time_at[usize::from(self.level)]) / u128::from(reel.end().max(1));
-        let mut evidence = vec![match activity.first_spell(self.level) {
-            Some((_, Some(released))) => format!("{level} until {}, {share}% of the run", reel.tick().time(released)),
+        let share = 100 * u128::from(activity.time_at[usize::from(self.level)]) / u128::from(recording.end().max(1));
+        let mut evidence = vec![match activity.first_pulse(self.level) {
+            Some((_, Some(released))) => {
+                format!("{level} until {}, {share}% of the run", recording.tick().time(released))
+            }
             _ => format!("never {level} and then released"),
         }];
         evidence.extend(self.settles.map(|count| format!("sets {}", counted(count, "register"))));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::cycles::{Cycles, merged};
 use crate::base::time::Stamp;
 use crate::base::vector::Vector;
-use crate::replay::{Link, Patch, Plan, ReplayError, Stretch, verilog};
+use crate::replay::{CopiedSpan, Link, Patch, Plan, ReplayError, verilog};
 
 /// Cycles keep their numbers from the recording, so that reductions can be applied in any order.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,14 +27,14 @@ pub struct Hold {
     pub value: Vector,
 }
 
-pub enum Change {
+pub enum Reduction {
     Drop(Range<usize>),
     KeepOnly(Vec<Range<usize>>),
     Hold(Hold),
 }
 
 /// Consecutive kept cycles in which an input has one value.
-pub struct Spell {
+pub struct Pulse {
     pub cycles: Range<usize>,
     pub value: Vector,
 }
@@ -45,19 +45,19 @@ fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
 
 impl Candidate {
     /// `stretches` come from `plan`, whose chain may only go forwards through the recording and then idle.
-    pub fn of(plan: &Plan, stretches: &[Stretch], cycles: &Cycles) -> Result<Candidate, ReplayError> {
+    pub fn of(plan: &Plan, stretches: &[CopiedSpan], cycles: &Cycles) -> Result<Candidate, ReplayError> {
         let (closing, recorded) = match plan.chain.split_last() {
             Some((&Link::Idle { cycles }, before)) => (cycles, before),
             _ => (0, &plan.chain[..]),
         };
-        let is_made_up = |link: &Link| matches!(link, Link::Idle { .. } | Link::Random { .. });
-        if recorded.iter().any(is_made_up) || !stretches.is_sorted_by_key(|stretch| stretch.recorded) {
+        let is_generated = |link: &Link| matches!(link, Link::Idle { .. } | Link::Random { .. });
+        if recorded.iter().any(is_generated) || !stretches.is_sorted_by_key(|stretch| stretch.recorded) {
             return Err(ReplayError::Plan(
-                "this chain makes stretches up or reorders them; play it with `replay run`, and shrink replay.vcd"
+                "this chain has generated cycles or reordered windows; play it with `replay run`, and shrink replay.vcd"
                     .into(),
             ));
         }
-        let span = |it: &Stretch| cycles.at(it.recorded)..cycles.at(it.recorded + it.length.saturating_sub(1)) + 1;
+        let span = |it: &CopiedSpan| cycles.at(it.recorded)..cycles.at(it.recorded + it.length.saturating_sub(1)) + 1;
         let mut whole = Candidate { kept: merged(stretches.iter().map(span)), holds: Vec::new(), closing };
         cycles.preamble.iter().for_each(|span| whole.drop_cycles(span));
         Ok(whole)
@@ -89,12 +89,12 @@ impl Candidate {
         self.holds.retain(|hold| hold.cycles.as_ref().is_none_or(is_played));
     }
 
-    pub fn with(&self, change: &Change) -> Candidate {
+    pub fn with(&self, reduction: &Reduction) -> Candidate {
         let mut changed = self.clone();
-        match change {
-            Change::Drop(cut) => changed.drop_cycles(cut),
-            Change::KeepOnly(spans) => changed.keep_only(spans),
-            Change::Hold(new) => {
+        match reduction {
+            Reduction::Drop(cut) => changed.drop_cycles(cut),
+            Reduction::KeepOnly(spans) => changed.keep_only(spans),
+            Reduction::Hold(new) => {
                 let is_covered = |old: &Range<usize>| new.cycles.as_ref().is_none_or(|new| overlap(old, new) == *old);
                 let is_replaced = |old: &Hold| old.cycles.as_ref().map_or(new.cycles.is_none(), is_covered);
                 changed.holds.retain(|old| old.port != new.port || !is_replaced(old));
@@ -122,20 +122,20 @@ impl Candidate {
     }
 
     /// For each of [`Cycles::inputs`], the cycles in which it does not have its idle value.
-    pub fn spells(&self, cycles: &Cycles) -> io::Result<Vec<Vec<Spell>>> {
-        let (mut all, mut last) = (Vec::from_iter(cycles.inputs.iter().map(|_| Vec::<Spell>::new())), None);
+    pub fn pulses(&self, cycles: &Cycles) -> io::Result<Vec<Vec<Pulse>>> {
+        let (mut all, mut last) = (Vec::from_iter(cycles.inputs.iter().map(|_| Vec::<Pulse>::new())), None);
         for span in &self.kept {
             cycles.each_value(span.clone(), |cycle, values| {
-                for ((port, rest), spells) in cycles.inputs.iter().zip(&mut all) {
+                for ((port, rest), pulses) in cycles.inputs.iter().zip(&mut all) {
                     let is_held = |hold: &&Hold| hold.cycles.as_ref().is_none_or(|held| held.contains(&cycle));
                     let hold = self.holds.iter().filter(|hold| hold.port == *port).rfind(is_held);
                     let value = hold.map_or(&values[*port], |hold| &hold.value);
-                    match spells.last_mut() {
-                        Some(spell) if Some(spell.cycles.end) == last && spell.value == *value => {
-                            spell.cycles.end = cycle + 1
+                    match pulses.last_mut() {
+                        Some(pulse) if Some(pulse.cycles.end) == last && pulse.value == *value => {
+                            pulse.cycles.end = cycle + 1
                         }
                         _ if value == rest => {}
-                        _ => spells.push(Spell { cycles: cycle..cycle + 1, value: value.clone() }),
+                        _ => pulses.push(Pulse { cycles: cycle..cycle + 1, value: value.clone() }),
                     }
                 }
                 last = Some(cycle + 1);
@@ -145,7 +145,7 @@ impl Candidate {
     }
 
     pub fn plan(&self, given: &Plan, cycles: &Cycles) -> Plan {
-        let (mut plan, at) = (given.clone(), |ticks| Stamp::Absolute(cycles.reel.tick().time(ticks)));
+        let (mut plan, at) = (given.clone(), |ticks| Stamp::Absolute(cycles.recording.tick().time(ticks)));
         let windows = self.played(cycles).into_iter().map(|span| cycles.ticks(&span));
         plan.chain = windows.map(|span| Link::Window { from: at(span.start), to: at(span.end - 1) }).collect();
         plan.chain.extend((self.closing > 0).then_some(Link::Idle { cycles: self.closing }));

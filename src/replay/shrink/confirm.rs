@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::bench::{Bench, Folders, Trial};
-use super::candidate::{Candidate, Change};
+use super::builds::{Builds, FailingTrial, TrialFolders};
+use super::candidate::{Candidate, Reduction};
 use super::cycles::Cycles;
-use super::failure::{Ending, Failure};
+use super::failure::{Failure, TrialEnding};
 use super::runner::{self, Runner};
 use crate::io::Progress;
 use crate::replay::run::calibrate;
-use crate::replay::simulate::timing_search::{Search, agreement};
+use crate::replay::simulate::timing_search::{TimingSearch, agreement};
 use crate::replay::{Dump, Plan, ReplayError, Script, Verdict, check};
 use crate::wave::Wave;
 
@@ -43,86 +43,89 @@ pub struct Confirmation {
     pub verdict: Verdict,
     pub cycles: u64,
     pub trials: usize,
-    pub whole: Result<Trial, Obstacle>,
+    pub whole: Result<FailingTrial, Obstacle>,
 }
 
-struct Replay {
+struct WholeReplay {
     failure: Option<Failure>,
     verdict: Verdict,
-    folders: Folders,
+    folders: TrialFolders,
 }
 
 struct Confirmer<'a, 'b> {
-    bench: &'a mut Bench<'b>,
+    builds: &'a mut Builds<'b>,
     progress: &'a Progress,
     trials: usize,
 }
 
-pub fn confirm(bench: &mut Bench, whole: Candidate, progress: &Progress) -> Result<Confirmation, ReplayError> {
-    let mut confirmer = Confirmer { bench, progress, trials: 0 };
+pub fn confirm(builds: &mut Builds, whole: Candidate, progress: &Progress) -> Result<Confirmation, ReplayError> {
+    let mut confirmer = Confirmer { builds, progress, trials: 0 };
     let mut replay = confirmer.replay(&whole)?;
     if let Some(plan) = confirmer.retimed(&whole, &replay.verdict)? {
-        confirmer.bench.plan = plan;
+        confirmer.builds.plan = plan;
         replay = confirmer.replay(&whole)?;
     }
-    let (verdict, plan) = (replay.verdict.clone(), confirmer.bench.plan_of(&whole));
-    let cycles = Script::new(&plan, confirmer.bench.cycles.reel, progress)?.cycles()?;
-    let cycles = cycles.unwrap_or(confirmer.bench.cycles.count() as u64);
-    let whole = confirmer.find_failure(whole, replay)?.and_then(|trial| confirmer.vouch_for(trial, &verdict));
+    let (verdict, plan) = (replay.verdict.clone(), confirmer.builds.plan_of(&whole));
+    let cycles = Script::new(&plan, confirmer.builds.cycles.recording, progress)?.cycles()?;
+    let cycles = cycles.unwrap_or(confirmer.builds.cycles.count() as u64);
+    let whole =
+        confirmer.find_failure(whole, replay)?.and_then(|trial| confirmer.check_is_recorded_failure(trial, &verdict));
     Ok(Confirmation { verdict, cycles, trials: confirmer.trials, whole })
 }
 
-pub fn fails_before_departing(cycles: &Cycles, trial: &Trial, verdict: &Verdict) -> bool {
-    let departure = verdict.departures.first().map(|first| cycles.at(cycles.reel.tick().ticks(first.time)));
+pub fn fails_before_departing(cycles: &Cycles, trial: &FailingTrial, verdict: &Verdict) -> bool {
+    let departure = verdict.departures.first().map(|first| cycles.at(cycles.recording.tick().ticks(first.time)));
     departure.is_none_or(|cycle| cycle > trial.failing_cycle.unwrap_or(cycles.count() - 1))
 }
 
 impl Confirmer<'_, '_> {
-    fn replay(&mut self, candidate: &Candidate) -> Result<Replay, ReplayError> {
-        let (bench, progress, start) = (&mut *self.bench, self.progress, Instant::now());
-        let (plan, folders) = (bench.plan_of(candidate), bench.folders()?);
-        let mut script = Script::new(&plan, bench.cycles.reel, progress)?;
+    fn replay(&mut self, candidate: &Candidate) -> Result<WholeReplay, ReplayError> {
+        let (builds, progress, start) = (&mut *self.builds, self.progress, Instant::now());
+        let (plan, folders) = (builds.plan_of(candidate), builds.folders()?);
+        let mut script = Script::new(&plan, builds.cycles.recording, progress)?;
         self.trials += 1;
-        let failure = match bench.bad.play(&script, Dump::On, bench.place(&folders.bad(), progress))? {
-            Ending::Passed => None,
-            Ending::Failed(failure) => Some(failure),
-            Ending::Broken(why) => return Err(ReplayError::Simulator(format!("the replay cannot be judged: {why}"))),
+        let failure = match builds.bad.play(&script, Dump::On, builds.site(&folders.bad(), progress))? {
+            TrialEnding::Passed => None,
+            TrialEnding::Failed(failure) => Some(failure),
+            TrialEnding::Broken(why) => {
+                return Err(ReplayError::Simulator(format!("the replay cannot be checked: {why}")));
+            }
         };
-        let shortest = if bench.options.launcher.is_empty() { SHORTEST_LIMIT } else { SHORTEST_LAUNCHED_LIMIT };
-        bench.limit = bench.options.timeout.unwrap_or(shortest.max(start.elapsed() * LIMIT_FACTOR));
+        let shortest = if builds.options.launcher.is_empty() { SHORTEST_LIMIT } else { SHORTEST_LAUNCHED_LIMIT };
+        builds.limit = builds.options.timeout.unwrap_or(shortest.max(start.elapsed() * LIMIT_FACTOR));
         let mut wave = Wave::open(&runner::wave(&folders.bad()), progress)?;
-        bench.unit = wave.timescale().unwrap_or(bench.unit);
+        builds.unit = wave.timescale().unwrap_or(builds.unit);
         if failure.is_some() {
-            script.end = script.end.min(script.tick().ticks(bench.unit.time(wave.end_time())));
+            script.end = script.end.min(script.tick().ticks(builds.unit.time(wave.end_time())));
         }
         // The error is what is being shrunk, so the verdict is about the ports alone.
         let verdict = Verdict { first_error: None, ..check(&script, &mut wave, None, progress)? };
-        Ok(Replay { failure, verdict, folders })
+        Ok(WholeReplay { failure, verdict, folders })
     }
 
     fn retimed(&self, whole: &Candidate, verdict: &Verdict) -> Result<Option<Plan>, ReplayError> {
-        let Bench { plan, cycles, bad: Runner::Bare(simulation), .. } = &*self.bench else { return Ok(None) };
-        let (reel, progress) = (cycles.reel, self.progress);
+        let Builds { plan, cycles, bad: Runner::Bare(simulation), .. } = &*self.builds else { return Ok(None) };
+        let (recording, progress) = (cycles.recording, self.progress);
         if verdict.is_fragment {
-            return calibrate(plan, reel, simulation, progress);
+            return calibrate(plan, recording, simulation, progress);
         }
         // The last cycle may be lost to the failure.
         let last = whole.kept().next_back().unwrap_or(0);
-        let (end, departs) = (cycles.ticks(&(last.saturating_sub(1)..last)).start, agreement(verdict, reel));
+        let (end, departs) = (cycles.ticks(&(last.saturating_sub(1)..last)).start, agreement(verdict, recording));
         if verdict.departures.is_empty() || departs >= end {
             return Ok(None);
         }
-        Search { reel, simulation, end, progress }.repair(plan, departs)
+        TimingSearch { recording, simulation, end, progress }.repair(plan, departs)
     }
 
     fn find_failure(
         &mut self,
         mut whole: Candidate,
-        mut replay: Replay,
-    ) -> Result<Result<Trial, Obstacle>, ReplayError> {
-        let (cycles, progress) = (self.bench.cycles, self.progress);
+        mut replay: WholeReplay,
+    ) -> Result<Result<FailingTrial, Obstacle>, ReplayError> {
+        let (cycles, progress) = (self.builds.cycles, self.progress);
         let reaches_end = whole.kept().next_back() == Some(cycles.count() - 1) && whole.closing == 0;
-        let clock = self.bench.plan.main_clock(cycles.reel)?;
+        let clock = self.builds.plan.main_clock(cycles.recording)?;
         if replay.failure.is_none() && reaches_end && clock.is_some_and(|_| cycles.count() > 2) {
             whole.closing = CLOSING_CYCLES;
             match self.replay(&whole) {
@@ -132,35 +135,35 @@ impl Confirmer<'_, '_> {
                 Err(other) => return Err(other),
             }
         }
-        let (bench, Replay { failure, folders, .. }) = (&*self.bench, replay);
-        let plan = bench.plan_of(&whole);
-        let script = Script::new(&plan, cycles.reel, progress)?;
-        let Some(good) = &bench.good else {
-            let trial = failure.map(|failure| bench.trial(&whole, &script, failure, folders)).transpose()?;
+        let (builds, WholeReplay { failure, folders, .. }) = (&*self.builds, replay);
+        let plan = builds.plan_of(&whole);
+        let script = Script::new(&plan, cycles.recording, progress)?;
+        let Some(good) = &builds.good else {
+            let trial = failure.map(|failure| builds.trial(&whole, &script, failure, folders)).transpose()?;
             return Ok(trial.ok_or(Obstacle::NoError));
         };
         let dump = if failure.is_some() { Dump::Off } else { Dump::On };
-        let complaint = match good.play(&script, dump, bench.place(&folders.good(), progress))? {
-            Ending::Passed => None,
-            Ending::Failed(failure) => Some(failure.message),
-            Ending::Broken(why) => return Ok(Err(Obstacle::GoodBuildFails(why))),
+        let good_error = match good.play(&script, dump, builds.site(&folders.good(), progress))? {
+            TrialEnding::Passed => None,
+            TrialEnding::Failed(failure) => Some(failure.message),
+            TrialEnding::Broken(why) => return Ok(Err(Obstacle::GoodBuildFails(why))),
         };
-        let failure = if failure.is_some() { failure } else { bench.difference(&plan, &folders, progress)? };
+        let failure = if failure.is_some() { failure } else { builds.difference(&plan, &folders, progress)? };
         let Some(failure) = failure else {
-            return Ok(Err(complaint.map_or(Obstacle::NoDifference, Obstacle::GoodBuildFails)));
+            return Ok(Err(good_error.map_or(Obstacle::NoDifference, Obstacle::GoodBuildFails)));
         };
-        let trial = bench.trial(&whole, &script, failure, folders)?;
-        let Some(complaint) = complaint else { return Ok(Ok(trial)) };
+        let trial = builds.trial(&whole, &script, failure, folders)?;
+        let Some(good_error) = good_error else { return Ok(Ok(trial)) };
         // After the failure, the recorded inputs respond to a broken design, and may make a good one fail too.
-        let cut = trial.failing_cycle.map(|cycle| whole.with(&Change::Drop(cycle + 1..usize::MAX)));
+        let cut = trial.failing_cycle.map(|cycle| whole.with(&Reduction::Drop(cycle + 1..usize::MAX)));
         self.trials += usize::from(cut.is_some());
-        let cut = cut.map(|cut| bench.attempt(&cut, &trial.failure, progress)).transpose()?.flatten();
-        Ok(cut.ok_or(Obstacle::GoodBuildFails(complaint)))
+        let cut = cut.map(|cut| builds.attempt(&cut, &trial.failure, progress)).transpose()?.flatten();
+        Ok(cut.ok_or(Obstacle::GoodBuildFails(good_error)))
     }
 
     /// Accepts the trial only if its failure is the recorded run's.
-    fn vouch_for(&self, trial: Trial, verdict: &Verdict) -> Result<Trial, Obstacle> {
-        let Bench { cycles, options, .. } = *self.bench;
+    fn check_is_recorded_failure(&self, trial: FailingTrial, verdict: &Verdict) -> Result<FailingTrial, Obstacle> {
+        let Builds { cycles, options, .. } = *self.builds;
         let last = cycles.count() - 1;
         let ended_recording = trial.failing_cycle.is_some_and(|cycle| cycle + CYCLES_TO_STOP >= last);
         match &options.bucket {

@@ -33,7 +33,7 @@ pub struct Failure {
 }
 
 /// How a simulation ended.
-pub enum Ending {
+pub enum TrialEnding {
     Passed,
     Failed(Failure),
     /// The simulation shows nothing about the design, for this reason.
@@ -48,21 +48,23 @@ impl Failure {
 }
 
 /// Triage's verdict on the logs in `folder`.
-pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) -> Result<Ending, ReplayError> {
+pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) -> Result<TrialEnding, ReplayError> {
     let runs = match triage::ended_runs(folder, options, progress) {
         Ok(runs) => runs,
         Err(RunError::Cancelled(cancelled)) => return Err(cancelled.into()),
         Err(RunError::NoRuns { .. }) => Vec::new(),
-        Err(other) => return Ok(Ending::Broken(other.to_string())),
+        Err(other) => return Ok(TrialEnding::Broken(other.to_string())),
     };
     let worst = runs.iter().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));
-    let Some(run) = worst else { return Ok(Ending::Broken("it left no log".into())) };
-    let Some(place) = &run.place else { return Ok(Ending::Passed) };
+    let Some(run) = worst else { return Ok(TrialEnding::Broken("it left no log".into())) };
+    let Some(place) = &run.place else { return Ok(TrialEnding::Passed) };
     let message = headline(run.cause().2).to_owned();
     let is_of_replay = run.cause().0 == "W2S" || ["W2S: ", "dvlens: "].iter().any(|start| message.starts_with(start));
     let is_of_design = matches!(place.evidence.kind, Kind::Check | Kind::Assertion | Kind::Hang) && !is_of_replay;
-    let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else { return Ok(Ending::Broken(message)) };
-    Ok(Ending::Failed(Failure {
+    let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else {
+        return Ok(TrialEnding::Broken(message));
+    };
+    Ok(TrialEnding::Failed(Failure {
         checker: Checker::Log,
         bucket: place.bucket.clone(),
         fingerprint: place.fingerprint.clone(),
@@ -74,18 +76,18 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
 }
 
 /// The waveform of a trial on the good build, as a recording to check other trials against.
-pub struct Reference {
+pub struct GoodOutputs {
     plan: Plan,
-    reel: Reel,
+    ports: Reel,
 }
 
-impl Reference {
+impl GoodOutputs {
     /// `played` is the plan that produced `wave` from `recording`.
-    pub fn read(played: &Plan, recording: &Reel, wave: &Path, progress: &Progress) -> Result<Reference, ReplayError> {
+    pub fn read(played: &Plan, recording: &Reel, wave: &Path, progress: &Progress) -> Result<GoodOutputs, ReplayError> {
         let (mut plan, mut wave) = (played.clone(), Wave::open(wave, progress)?);
         let signals = check::find(&plan.ports, &wave, None)?;
-        let mut reel = Reel::copy(&plan.ports, &signals, &mut wave, progress)?;
-        reel.source.leaves_unknowns_open = true;
+        let mut ports = Reel::copy(&plan.ports, &signals, &mut wave, progress)?;
+        ports.source.leaves_unknowns_open = true;
         plan.chain.clear();
         for ((port, signal), timing) in plan.ports.iter_mut().zip(signals).zip(played.timings(recording)) {
             port.timing = Some(timing);
@@ -94,11 +96,11 @@ impl Reference {
             port.hold.take_if(|_| signal.is_some());
             port.patches.clear();
         }
-        Ok(Reference { plan, reel })
+        Ok(GoodOutputs { plan, ports })
     }
 
     pub fn script(&self, progress: &Progress) -> Result<Script<'_>, ReplayError> {
-        Script::new(&self.plan, &self.reel, progress)
+        Script::new(&self.plan, &self.ports, progress)
     }
 
     pub fn difference(&self, wave: &Path, progress: &Progress) -> Result<Option<Failure>, ReplayError> {

@@ -3,15 +3,15 @@
 //! `cycles` numbers the recording's cycles, and a `candidate` keeps some of them. `confirm` finds the failure, `search`
 //! tries `reductions` on the `builds` through a `runner`, and `repro` writes the result.
 
-mod bench;
+mod builds;
 mod candidate;
-mod changes;
 mod confirm;
 mod cycles;
 mod failure;
-mod good;
-mod race;
-mod rarity;
+mod good_build;
+mod parallel;
+mod rare_events;
+mod reductions;
 mod repro;
 mod runner;
 mod search;
@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use confirm::Obstacle;
 pub use failure::{Checker, Failure};
-pub use good::GoodBuild;
+pub use good_build::GoodBuild;
 pub use repro::Proof;
 
 use super::simulate::Compiler;
@@ -31,11 +31,11 @@ use crate::io::{Cancelled, Progress, Workspace};
 use crate::sim::Simulator;
 use crate::triage;
 use crate::wave::WaveError;
-use bench::Bench;
+use builds::Builds;
 use candidate::Candidate;
 use cycles::Cycles;
 use runner::Runner;
-use search::Search;
+use search::ShrinkSearch;
 
 /// The files that are written.
 pub const TESTBENCH: &str = "repro.sv";
@@ -153,22 +153,22 @@ impl Repro {
 /// returned.
 pub fn shrink(
     plan: &Plan,
-    reel: &Reel,
+    recording: &Reel,
     options: &Options,
     progress: &Progress,
-    tell: &mut dyn FnMut(&Status),
+    report: &mut dyn FnMut(&Status),
 ) -> Result<Shrinking, ReplayError> {
     let mut status = Status::default();
-    tell(&status);
-    let cycles = &Cycles::read(plan, reel, progress)?;
-    let whole = Candidate::of(plan, &unpatched_stretches(plan, reel, progress)?, cycles)?;
+    report(&status);
+    let cycles = &Cycles::read(plan, recording, progress)?;
+    let whole = Candidate::of(plan, &unpatched_stretches(plan, recording, progress)?, cycles)?;
     let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, progress };
     let _claim = claim(plan, options)?;
-    let mut bench = set_up(plan, cycles, options, compiler)?;
+    let mut builds = set_up(plan, cycles, options, compiler)?;
     status.stage = Stage::Confirming;
-    tell(&status);
+    report(&status);
     let confirm::Confirmation { verdict, cycles: cycles_before, trials, whole } =
-        confirm::confirm(&mut bench, whole, progress)?;
+        confirm::confirm(&mut builds, whole, progress)?;
     let whole = match whole {
         Ok(whole) => whole,
         Err(obstacle) => return Ok(Shrinking { verdict, cycles_before, trials, repro: Err(obstacle) }),
@@ -176,24 +176,24 @@ pub fn shrink(
     [TESTBENCH, VALUES, WAVE, LOG].iter().try_for_each(|name| remove_stale(&options.out.join(name)))?;
     let is_faithful = verdict.retimed.is_empty() && confirm::fails_before_departing(cycles, &whole, &verdict);
     let is_recorded_failure = is_faithful || options.bucket.is_some();
-    bench.learn_what_is_known(&whole, progress)?;
+    builds.note_known_signals(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
-    status = Status { trials, cycles_before, best: Some(bench.keep(&whole)?), ..status };
-    let mut search = Search::new(&bench, wanted, whole, status, progress, tell);
+    status = Status { trials, cycles_before, best: Some(builds.keep(&whole)?), ..status };
+    let mut search = ShrinkSearch::new(&builds, wanted, whole, status, progress, report);
     let last = unless_cancelled(search.run().and_then(|()| {
         search.begin(Stage::Writing);
-        bench.attempt_with(&search.best.candidate, wanted, Dump::On, progress)
+        builds.attempt_with(&search.best.candidate, wanted, Dump::On, progress)
     }))?;
     let (trials, has_ended) = (search.status.trials, last.is_some());
     let best = last.flatten().unwrap_or(search.best);
-    let (files, checking) = repro::write(&bench, &best)?;
+    let (files, checking) = repro::write(&builds, &best)?;
     let can_prove = has_ended && plan.design.names_rtl();
-    let proof = can_prove.then(|| unless_cancelled(repro::prove(&bench, &best, checking, compiler, progress)));
+    let proof = can_prove.then(|| unless_cancelled(repro::prove(&builds, &best, checking, compiler, progress)));
     let repro = Repro {
-        best: Best { plan: bench.plan_of(&best.candidate), cycles: best.edges },
+        best: Best { plan: builds.plan_of(&best.candidate), cycles: best.edges },
         failure: best.failure,
         failing_cycle,
-        passes_on_good_build: bench.good.is_some(),
+        passes_on_good_build: builds.good.is_some(),
         is_recorded_failure,
         proof: proof.transpose()?.flatten().unwrap_or(Proof::NotTried),
         end: match has_ended {
@@ -222,10 +222,14 @@ fn claim(plan: &Plan, Options { out, good, .. }: &Options) -> Result<Claim, Repl
     guard.claim(out, "repro", &[builds.as_flattened(), &[out.join(WAVE), out.join(LOG)]].concat())
 }
 
-fn unpatched_stretches(plan: &Plan, reel: &Reel, progress: &Progress) -> Result<Vec<super::Stretch>, ReplayError> {
+fn unpatched_stretches(
+    plan: &Plan,
+    recording: &Reel,
+    progress: &Progress,
+) -> Result<Vec<super::CopiedSpan>, ReplayError> {
     let mut plan = plan.clone();
     plan.ports.iter_mut().for_each(|port| port.patches.clear());
-    Ok(Script::new(&plan, reel, progress)?.stretches)
+    Ok(Script::new(&plan, recording, progress)?.stretches)
 }
 
 fn set_up<'a>(
@@ -233,15 +237,16 @@ fn set_up<'a>(
     cycles: &'a Cycles<'a>,
     options: &'a Options,
     compiler: &Compiler,
-) -> Result<Bench<'a>, ReplayError> {
-    let (reel, out) = (cycles.reel, std::path::absolute(&options.out).map_err(ReplayError::at(&options.out))?);
+) -> Result<Builds<'a>, ReplayError> {
+    let (recording, out) =
+        (cycles.recording, std::path::absolute(&options.out).map_err(ReplayError::at(&options.out))?);
     let testbench = |words: &[String]| (!words.is_empty()).then(|| Ok(Runner::Testbench(runner::anchored(words))));
     let good_sources = options.good.is_given().then(|| options.good.sources(&plan.design)).transpose()?;
-    let bare = || compiler.harness(plan, reel, &out.join(BAD_BUILD)).map(Runner::Bare);
+    let bare = || compiler.harness(plan, recording, &out.join(BAD_BUILD)).map(Runner::Bare);
     let bare_good = |sources| {
         let mut plan = plan.clone();
         plan.design = options.good.design(&plan.design);
-        let built = Compiler { sources, ..*compiler }.harness(&plan, reel, &out.join(GOOD_BUILD));
+        let built = Compiler { sources, ..*compiler }.harness(&plan, recording, &out.join(GOOD_BUILD));
         built.map(Runner::Bare).map_err(|cause| match cause {
             ReplayError::Simulator(why) => ReplayError::Simulator(format!("the good build: {why}")),
             other => other,
@@ -255,7 +260,7 @@ fn set_up<'a>(
         Runner::Testbench(_) => plan.clone(),
     };
     plan.inputs_only = false;
-    Ok(Bench {
+    Ok(Builds {
         plan,
         cycles,
         options,
@@ -263,7 +268,7 @@ fn set_up<'a>(
         good,
         folder,
         limit: options.timeout.unwrap_or(FIRST_LIMIT),
-        unit: reel.tick(),
+        unit: recording.tick(),
         known: Default::default(),
     })
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::bench::{Bench, Trial};
-use super::failure::{Checker, Ending};
+use super::builds::{Builds, FailingTrial};
+use super::failure::{Checker, TrialEnding};
 use super::runner::{self, Runner};
 use super::{LOG, PLAN, REPRO_BUILD, TESTBENCH, WAVE};
 use crate::io::Progress;
@@ -13,7 +13,7 @@ use crate::replay::simulate::Compiler;
 use crate::replay::{Checking, ReplayError, Script};
 
 /// This is about 20,000 cycles. A longer testbench reads its values from a data file.
-const MOST_INLINE_ORDERS: usize = 200_000;
+const MAX_INLINE_STEPS: usize = 200_000;
 const TOP: &str = "replay";
 
 /// What `repro.sv` did when it was built with the failing RTL alone.
@@ -27,18 +27,18 @@ pub enum Proof {
 }
 
 /// Returns the files written, and what the testbench checks.
-pub fn write(bench: &Bench, best: &Trial) -> Result<(Vec<PathBuf>, Checking), ReplayError> {
+pub fn write(builds: &Builds, best: &FailingTrial) -> Result<(Vec<PathBuf>, Checking), ReplayError> {
     // This cannot be cancelled, so that stopping a search does not lose its result.
-    let (progress, out) = (&Progress::default(), &bench.options.out);
-    let (plan, testbench) = (bench.keep(best)?.plan, out.join(TESTBENCH));
-    let has_own_check = best.failure.checker == Checker::Log && matches!(bench.bad, Runner::Bare(_));
+    let (progress, out) = (&Progress::default(), &builds.options.out);
+    let (plan, testbench) = (builds.keep(best)?.plan, out.join(TESTBENCH));
+    let has_own_check = best.failure.checker == Checker::Log && matches!(builds.bad, Runner::Bare(_));
     let has_reference = !has_own_check && runner::wave(&best.folders.good()).is_file();
-    let reference = has_reference.then(|| bench.reference(&plan, &best.folders, progress)).transpose()?;
+    let reference = has_reference.then(|| builds.reference(&plan, &best.folders, progress)).transpose()?;
     let (script, checking) = match &reference {
         Some(reference) => (reference.script(progress)?, Checking::Outputs),
-        None => (Script::new(&plan, bench.cycles.reel, progress)?, Checking::Nothing),
+        None => (Script::new(&plan, builds.cycles.recording, progress)?, Checking::Nothing),
     };
-    let data = export_inline_up_to(MOST_INLINE_ORDERS, &script, checking, &testbench)?;
+    let data = export_inline_up_to(MAX_INLINE_STEPS, &script, checking, &testbench)?;
     let mut files: Vec<_> = [testbench].into_iter().chain(data).chain([out.join(PLAN)]).collect();
     let folder = best.folders.bad();
     for (from, to) in [(runner::wave(&folder), out.join(WAVE)), (folder.join(runner::LOG), out.join(LOG))] {
@@ -51,27 +51,31 @@ pub fn write(bench: &Bench, best: &Trial) -> Result<(Vec<PathBuf>, Checking), Re
 }
 
 pub fn prove(
-    bench: &Bench,
-    best: &Trial,
+    builds: &Builds,
+    best: &FailingTrial,
     checking: Checking,
     compiler: &Compiler,
     progress: &Progress,
 ) -> Result<Proof, ReplayError> {
-    let (out, folder) = (&bench.options.out, best.folders.bad().with_file_name("dvlens_repro"));
+    let (out, folder) = (&builds.options.out, best.folders.bad().with_file_name("dvlens_repro"));
     let testbench = std::path::absolute(out.join(TESTBENCH)).map_err(ReplayError::at(out))?;
     let text = fs::read_to_string(&testbench).map_err(ReplayError::at(&testbench))?;
-    let mut command = match compiler.bench(TOP, &text, bench.cycles.reel, &out.join(REPRO_BUILD)) {
+    let mut command = match compiler.testbench(TOP, &text, builds.cycles.recording, &out.join(REPRO_BUILD)) {
         Err(ReplayError::Simulator(why)) => return Ok(Proof::DoesNotFail(why)),
         built => built?.command("dump", None),
     };
     command.arg(format!("+data={}.data", testbench.display()));
     fs::create_dir_all(&folder).map_err(ReplayError::at(&folder))?;
-    Ok(match bench.place(&folder, progress).run(command, TOP, &bench.plan)? {
-        Ending::Failed(failure) if checking == Checking::Outputs || failure.fingerprint == best.failure.fingerprint => {
+    Ok(match builds.site(&folder, progress).run(command, TOP, &builds.plan)? {
+        TrialEnding::Failed(failure)
+            if checking == Checking::Outputs || failure.fingerprint == best.failure.fingerprint =>
+        {
             Proof::Fails
         }
-        Ending::Failed(other) => Proof::DoesNotFail(format!("its first error is another: {}", other.message)),
-        Ending::Passed => Proof::DoesNotFail("it passes".into()),
-        Ending::Broken(why) => Proof::DoesNotFail(why),
+        TrialEnding::Failed(other) => {
+            Proof::DoesNotFail(format!("its first error is a different one: {}", other.message))
+        }
+        TrialEnding::Passed => Proof::DoesNotFail("it passes".into()),
+        TrialEnding::Broken(why) => Proof::DoesNotFail(why),
     })
 }

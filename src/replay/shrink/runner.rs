@@ -11,10 +11,10 @@ use std::time::Duration;
 use memchr::memmem;
 
 use super::Options;
-use super::failure::{self, Ending};
+use super::failure::{self, TrialEnding};
 use crate::io::Progress;
 use crate::replay::simulate::harness;
-use crate::replay::simulate::process::{self, gist};
+use crate::replay::simulate::process::{self, error_excerpt};
 use crate::replay::{Dump, Plan, ReplayError, Script, Simulation};
 
 pub const LOG: &str = "sim.log";
@@ -31,7 +31,7 @@ pub enum Runner {
 
 /// Where and for how long a simulation runs.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct TrialSite<'a> {
     pub folder: &'a Path,
     pub options: &'a Options,
     pub limit: Duration,
@@ -52,17 +52,17 @@ pub fn wave(folder: &Path) -> PathBuf {
 }
 
 impl Runner {
-    pub fn play(&self, script: &Script, dump: Dump, place: Place) -> Result<Ending, ReplayError> {
-        let folder = place.folder;
+    pub fn play(&self, script: &Script, dump: Dump, site: TrialSite) -> Result<TrialEnding, ReplayError> {
+        let folder = site.folder;
         fs::create_dir_all(folder).map_err(ReplayError::at(folder))?;
         let (command, dump) = match self {
             Runner::Bare(simulation) => (simulation.prepare(script, folder, dump)?, dump),
             Runner::Testbench(words) => (testbench_command(words, script.plan, folder)?, Dump::On),
         };
-        Ok(match place.run(command, harness::TOP, script.plan)? {
+        Ok(match site.run(command, harness::TOP, script.plan)? {
             // A testbench that ignored the plan ran its own test, which fails whatever the candidate.
             _ if dump == Dump::On && folder.join(LOG).is_file() && !wave(folder).is_file() => {
-                Ending::Broken(format!("nothing was replayed:\n{}", gist(&folder.join(LOG))))
+                TrialEnding::Broken(format!("nothing was replayed:\n{}", error_excerpt(&folder.join(LOG))))
             }
             ending => ending,
         })
@@ -84,9 +84,9 @@ fn testbench_command(words: &[OsString], plan: &Plan, folder: &Path) -> Result<C
     Ok(command)
 }
 
-impl Place<'_> {
+impl TrialSite<'_> {
     /// `top` is the module that holds the design as `dut`.
-    pub fn run(&self, inner: Command, top: &str, plan: &Plan) -> Result<Ending, ReplayError> {
+    pub fn run(&self, inner: Command, top: &str, plan: &Plan) -> Result<TrialEnding, ReplayError> {
         let mut words = anchored(&self.options.launcher);
         words.extend([inner.get_program()].into_iter().chain(inner.get_args()).map(OsString::from));
         let mut command = Command::new(&words[0]);
@@ -97,14 +97,14 @@ impl Place<'_> {
         command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let (raw, log) = (self.folder.join(RAW_LOG), self.folder.join(LOG));
         let Some(status) = process::run(command, &raw, self.limit, self.progress, || ())? else {
-            return Ok(Ending::Broken(format!("it ran past its time limit of {:.0?}; see --timeout", self.limit)));
+            return Ok(TrialEnding::Broken(format!("it ran past its time limit of {:.0?}; see --timeout", self.limit)));
         };
         rename_instance(&raw, &log, top, plan).map_err(ReplayError::at(&log))?;
         if status.signal().is_some() || status.code().is_some_and(|code| SIGNAL_CODES.contains(&code)) {
-            return Ok(Ending::Broken(format!("it crashed ({status}):\n{}", gist(&log))));
+            return Ok(TrialEnding::Broken(format!("it crashed ({status}):\n{}", error_excerpt(&log))));
         }
         Ok(match failure::of_logs(self.folder, &self.options.judging, self.progress)? {
-            Ending::Passed if !status.success() => Ending::Broken(format!("it ended with {status}")),
+            TrialEnding::Passed if !status.success() => TrialEnding::Broken(format!("it ended with {status}")),
             ending => ending,
         })
     }

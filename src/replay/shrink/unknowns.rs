@@ -9,11 +9,11 @@ use crate::replay::ReplayError;
 use crate::wave::{Wave, WaveError, outwards};
 
 /// The most lines that one statement is taken to span.
-const MOST_LINES: usize = 6;
+const MAX_LINES: usize = 6;
 
 /// Signals by their names in a trial's waveform, each with how many ticks before the failure it must be known.
 #[derive(Default)]
-pub struct Known(Vec<(String, u64)>);
+pub struct KnownSignals(Vec<(String, u64)>);
 
 /// The statement that ends on the line of a failure's message.
 fn statement(failure: &Failure) -> Option<String> {
@@ -22,7 +22,7 @@ fn statement(failure: &Failure) -> Option<String> {
     let lines: Vec<_> =
         text.lines().take(*line as usize).map(|it| it.split("//").next().unwrap_or(it).trim()).collect();
     let (_, before) = lines.split_last()?;
-    let own = before.iter().rev().take(MOST_LINES).take_while(|line| !line.ends_with(';')).count();
+    let own = before.iter().rev().take(MAX_LINES).take_while(|line| !line.ends_with(';')).count();
     let statement = lines[before.len() - own..].join(" ");
     // The words in its message are not signals.
     Some(statement.split('"').step_by(2).collect())
@@ -36,9 +36,9 @@ fn is_known(wave: &Wave, name: &str, back: u64, failure: &Failure) -> Result<Opt
     Ok(values.first().map(|value| !value.has_x() && !value.has_z()))
 }
 
-impl Known {
+impl KnownSignals {
     /// `scope` is the one that failed, as `wave` names it.
-    pub fn at(failure: &Failure, scope: &str, wave: &Path, progress: &Progress) -> Result<Known, ReplayError> {
+    pub fn at(failure: &Failure, scope: &str, wave: &Path, progress: &Progress) -> Result<KnownSignals, ReplayError> {
         let (wave, statement, mut known) = (Wave::open(wave, progress)?, statement(failure), Vec::new());
         let words = statement.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
         for word in words.filter(|word| word.starts_with(|first: char| first.is_alphabetic() || first == '_')) {
@@ -50,7 +50,7 @@ impl Known {
                 }
             }
         }
-        Ok(Known(known))
+        Ok(KnownSignals(known))
     }
 
     pub fn is_empty(&self) -> bool {

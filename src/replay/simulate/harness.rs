@@ -20,16 +20,18 @@ pub fn default_timescale(tick: Timescale) -> String {
 }
 
 /// The harness takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
-pub fn harness(plan: &Plan, module: &str, reel: &Reel) -> String {
-    let tick = verilog::unit_for(reel.tick());
+pub fn harness(plan: &Plan, module: &str, recording: &Reel) -> String {
+    let tick = verilog::unit_for(recording.tick());
     let channels: Vec<_> =
         plan.driven().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
     let places: FxHashMap<_, _> = plan.driven().enumerate().map(|(place, (index, _))| (index, place)).collect();
-    let instance = instance(plan, &identifier(module), reel, |index| match places.get(&index).copied() {
-        Some(channel) if plan.ports[index].direction == Direction::Input => Tie::Variable(player::value(channel)),
-        channel => Tie::Net(format!("net_{index}"), channel.map(player::value)),
+    let instance = instance(plan, &identifier(module), recording, |index| match places.get(&index).copied() {
+        Some(channel) if plan.ports[index].direction == Direction::Input => {
+            Connection::Variable(player::value(channel))
+        }
+        channel => Connection::Net(format!("net_{index}"), channel.map(player::value)),
     });
-    let probes: String = probed_inouts(plan, reel).map(|index| format!(", {}", drive_probe(index))).collect();
+    let probes: String = probed_inouts(plan, recording).map(|index| format!(", {}", drive_probe(index))).collect();
     format!(
         r#"{}module {TOP};
 {}
@@ -63,8 +65,8 @@ endmodule
 }
 
 /// The numbers of the inouts that the design must be seen to drive.
-pub fn probed_inouts(plan: &Plan, reel: &Reel) -> impl Iterator<Item = usize> {
-    plan.driven().filter(|(_, port)| port.is_driven_weakly(reel) && !port.input_only).map(|(index, _)| index)
+pub fn probed_inouts(plan: &Plan, recording: &Reel) -> impl Iterator<Item = usize> {
+    plan.driven().filter(|(_, port)| port.is_driven_weakly(recording) && !port.input_only).map(|(index, _)| index)
 }
 
 /// The net in which a bit is 1 while the design drives that bit of this inout as recorded. Verilator cannot tell.
@@ -88,7 +90,7 @@ fn drive_probe_items(index: usize, port: &Port, net: &str, driver: &str) -> Stri
 }
 
 /// What a port is connected to.
-pub enum Tie {
+pub enum Connection {
     /// A variable that is already declared.
     Variable(String),
     /// A net to declare, and the variable that drives it from outside, if any.
@@ -96,12 +98,12 @@ pub enum Tie {
 }
 
 /// The instance `dut`, after its nets. Other names that it declares start with `tb_`.
-pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) -> Tie) -> String {
+pub fn instance(plan: &Plan, module: &str, recording: &Reel, connect: impl Fn(usize) -> Connection) -> String {
     let (mut nets, mut pins) = (String::new(), Vec::new());
     let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
     // Unless the recording says who drove an inout, the design must win.
-    let strength = if reel.source.tells_sides { "" } else { "(weak0, weak1) " };
-    let probed: FxHashSet<_> = probed_inouts(plan, reel).collect();
+    let strength = if recording.source.shows_driving_side { "" } else { "(weak0, weak1) " };
+    let probed: FxHashSet<_> = probed_inouts(plan, recording).collect();
     // The number of each array's first port, and the index of its last element.
     let mut arrays = FxHashMap::default();
     for (index, (array, element)) in plan.ports.iter().enumerate().filter_map(|(at, port)| Some((at, port.element()?)))
@@ -110,8 +112,8 @@ pub fn instance(plan: &Plan, module: &str, reel: &Reel, connect: impl Fn(usize) 
     }
     for (index, port) in plan.ports.iter().enumerate() {
         let name = match connect(index) {
-            Tie::Variable(name) => name,
-            Tie::Net(name, driver) => {
+            Connection::Variable(name) => name,
+            Connection::Net(name, driver) => {
                 _ = writeln!(nets, "  wire {}{name};", verilog::range(port.width));
                 if let Some(driver) = driver {
                     _ = writeln!(nets, "  assign {strength}{name} = {driver};");

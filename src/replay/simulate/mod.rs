@@ -21,7 +21,7 @@ use crate::io::{Progress, Workspace, replace};
 use crate::rtl::{DesignOptions, Sources};
 use crate::sim::{Kit, Simulator};
 use crate::wave::Wave;
-use process::gist;
+use process::error_excerpt;
 
 /// With `--MMD`, make would read the names of the sources as its own syntax.
 const VERILATOR_OPTIONS: &str = "--binary --assert --trace-vcd --trace-underscore --trace-max-width 1048576 \
@@ -131,21 +131,23 @@ impl Simulation {
         let (wave, log) = (folder.join(Self::WAVE), folder.join(Self::LOG));
         let command = self.prepare(script, folder, Dump::On)?;
         let (end, mut counted) = (self.target.tick.ticks(script.tick().time(script.end)), 0);
-        progress.expect(PARTS);
+        progress.expect(PROGRESS_UNITS);
         let status = process::run(command, &log, Duration::MAX, progress, || {
-            let reached = last_time(&wave).map_or(0, |time| time / end.div_ceil(PARTS).max(1)).clamp(counted, PARTS);
+            let reached = last_time(&wave)
+                .map_or(0, |time| time / end.div_ceil(PROGRESS_UNITS).max(1))
+                .clamp(counted, PROGRESS_UNITS);
             progress.advance(reached - std::mem::replace(&mut counted, reached)).ok();
         });
         remove_stale(&folder.join(Self::TAPE))?;
         let status = status?.unwrap_or_default();
-        progress.advance(PARTS - counted)?;
+        progress.advance(PROGRESS_UNITS - counted)?;
         let problem = match wave.metadata() {
             // Verilator aborts at a failed assertion.
             _ if status.signal().is_some_and(|signal| signal != SIGABRT) => "was killed",
             Ok(wave) if wave.len() > 0 => return Ok(()),
             _ => "did not start",
         };
-        Err(ReplayError::Simulator(format!("the simulation {problem} ({status}):\n{}", gist(&log))))
+        Err(ReplayError::Simulator(format!("the simulation {problem} ({status}):\n{}", error_excerpt(&log))))
     }
 }
 
@@ -155,18 +157,18 @@ impl Compiler<'_> {
     }
 
     /// Builds the harness in `folder`, where Verilator reuses what has not changed since an earlier build.
-    pub fn harness(&self, plan: &Plan, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+    pub fn harness(&self, plan: &Plan, recording: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
         let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
         let Some(module) = module else {
             return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
         };
-        self.bench(harness::TOP, &harness::harness(plan, module, reel), reel, folder)
+        self.testbench(harness::TOP, &harness::harness(plan, module, recording), recording, folder)
     }
 
     /// `text` declares the module `top`.
-    pub fn bench(&self, top: &str, text: &str, reel: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+    pub fn testbench(&self, top: &str, text: &str, recording: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
         let Compiler { simulator, ref sources, progress } = *self;
-        refuse_awkward(sources)?;
+        refuse_unquotable(sources)?;
         let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
         // Make cannot work in a folder whose path has other characters.
@@ -195,24 +197,24 @@ impl Compiler<'_> {
         command.args(Kit::cached()?.plug_in_flags(simulator)?).arg(&source).args(arguments);
         let log = home.join(BUILD_LOG);
         if !process::run(command, &log, Duration::MAX, progress, || ())?.is_some_and(|status| status.success()) {
-            return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", gist(&log))));
+            return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", error_excerpt(&log))));
         }
-        let target = Target { states, tick: verilog::unit_for(reel.tick()) };
+        let target = Target { states, tick: verilog::unit_for(recording.tick()) };
         // A farm's nodes do not see this machine's temporary folder.
         let kept = home.join(program.file_name().unwrap_or_default());
         if scratch.is_some() {
             fs::copy(&program, &kept).map_err(ReplayError::at(&kept))?;
         }
-        let recording = std::path::absolute(&reel.source.path).map_err(ReplayError::at(&reel.source.path))?;
+        let recording = std::path::absolute(&recording.source.path).map_err(ReplayError::at(&recording.source.path))?;
         Ok(Simulation { simulator, program: kept, recording, target, plusarg: None })
     }
 }
 
 /// Icarus passes its arguments on as the lines of a file, and both compilers put paths between quotes unescaped.
-fn refuse_awkward(sources: &Sources) -> Result<(), ReplayError> {
-    let is_awkward =
+fn refuse_unquotable(sources: &Sources) -> Result<(), ReplayError> {
+    let is_unquotable =
         |text: &str| text.contains(['\n', '\r']) || text.starts_with('/') && text.contains('"') || text == "-D";
-    match sources.arguments.iter().map(|argument| argument.to_string_lossy()).find(|text| is_awkward(text)) {
+    match sources.arguments.iter().map(|argument| argument.to_string_lossy()).find(|text| is_unquotable(text)) {
         Some(text) => Err(ReplayError::Plan(format!(
             "a compiler cannot take {text:?}: a define needs a name and one line, and a path no quote or line break"
         ))),
@@ -221,7 +223,7 @@ fn refuse_awkward(sources: &Sources) -> Result<(), ReplayError> {
 }
 
 /// In the progress bar, a simulation counts as much as reading this many bytes.
-const PARTS: u64 = 1 << 36;
+const PROGRESS_UNITS: u64 = 1 << 36;
 
 fn last_time(wave: &Path) -> Option<u64> {
     let (file, mut tail) = (File::open(wave).ok()?, [0; 16 << 10]);

@@ -28,7 +28,7 @@ pub fn run(
 }
 
 /// The first errors of a log, or else its first lines.
-pub fn gist(log: &Path) -> String {
+pub fn error_excerpt(log: &Path) -> String {
     let text = String::from_utf8_lossy(&head(log, 1 << 20).unwrap_or_default()).into_owned();
     let first_error = text.lines().position(|line| line.to_ascii_lowercase().contains("error"));
     text.lines().skip(first_error.unwrap_or(0)).take(SHOWN_LINES).collect::<Vec<_>>().join("\n")

@@ -14,7 +14,7 @@ use crate::wave::Wave;
 /// The trials together simulate at most this many cycles, or this many times the recording if that is more.
 const CYCLES: u64 = 400_000;
 const RECORDINGS: u64 = 3;
-const MOST_TRIALS: usize = 160;
+const MAX_TRIALS: usize = 160;
 
 #[derive(Clone, PartialEq)]
 enum Move {
@@ -22,21 +22,21 @@ enum Move {
     FlipFirstEdge(usize),
 }
 
-pub struct Search<'a> {
-    pub reel: &'a Reel,
+pub struct TimingSearch<'a> {
+    pub recording: &'a Reel,
     pub simulation: &'a Simulation,
     /// The outputs must agree until this tick.
     pub end: u64,
     pub progress: &'a Progress,
 }
 
-impl Search<'_> {
+impl TimingSearch<'_> {
     /// Returns `given` with timings under which all outputs match, if there are any. `departs` is the time of its first
     /// mismatch. Timings that the user or the recording gave are kept.
     pub fn repair(&self, given: &Plan, mut departs: u64) -> Result<Option<Plan>, ReplayError> {
-        let period = given.period(self.reel)?.unwrap_or(1);
+        let period = given.period(self.recording)?.unwrap_or(1);
         let mut ticks_left = period.saturating_mul(CYCLES).max(self.end.saturating_mul(RECORDINGS));
-        let (mut plan, mut trials_left) = (given.clone(), MOST_TRIALS);
+        let (mut plan, mut trials_left) = (given.clone(), MAX_TRIALS);
         loop {
             let horizon = self.end.min(departs.saturating_add(departs / 4).saturating_add(period.saturating_mul(64)));
             let mut best = None;
@@ -82,13 +82,13 @@ impl Search<'_> {
 
     /// The tick until which a replay agrees with the recording, which is `horizon` at most.
     pub fn reach(&self, plan: &Plan, horizon: u64) -> Result<u64, ReplayError> {
-        Ok(agreement(&self.trial(plan, horizon)?, self.reel))
+        Ok(agreement(&self.trial(plan, horizon)?, self.recording))
     }
 
     fn trial(&self, plan: &Plan, horizon: u64) -> Result<Verdict, ReplayError> {
         self.progress.check()?;
         let (folder, unseen) = (Workspace::within(&std::env::temp_dir())?, &Progress::default());
-        let mut script = Script::new(plan, self.reel, self.progress)?;
+        let mut script = Script::new(plan, self.recording, self.progress)?;
         script.end = horizon;
         self.simulation.play(&script, folder.path(), self.progress)?;
         let mut wave = Wave::open(&folder.path().join(Simulation::WAVE), unseen)?;
@@ -104,9 +104,9 @@ impl Search<'_> {
                 }
             }
             Move::FlipFirstEdge(port) => {
-                let (is_edge, port) = (!plan.ports[port].starts_with_edge(self.reel), &mut moved.ports[port]);
+                let (is_edge, port) = (!plan.ports[port].starts_with_edge(self.recording), &mut moved.ports[port]);
                 port.first_edge = None;
-                port.first_edge = (port.starts_with_edge(self.reel) != is_edge).then_some(is_edge);
+                port.first_edge = (port.starts_with_edge(self.recording) != is_edge).then_some(is_edge);
             }
         }
         moved
@@ -116,7 +116,7 @@ impl Search<'_> {
     /// alone.
     fn moves(&self, given: &Plan, plan: &Plan, departs: u64) -> Result<Vec<Move>, ReplayError> {
         let mut racers = self.racers(plan, departs)?;
-        let (recorded, timings) = (given.recorded_timings(self.reel), plan.timings(self.reel));
+        let (recorded, timings) = (given.recorded_timings(self.recording), plan.timings(self.recording));
         racers.retain(|&port| given.ports[port].retimed || given.ports[port].timing.or(recorded[port]).is_none());
         let (clocks, data): (Vec<usize>, Vec<usize>) =
             racers.iter().partition(|&&port| plan.ports[port].role == Role::Clock);
@@ -148,7 +148,7 @@ impl Search<'_> {
 
     /// The inputs that change together with a clock other than themselves by `until`, the latest to do so first.
     fn racers(&self, plan: &Plan, until: u64) -> Result<Vec<usize>, ReplayError> {
-        let (mut cursor, mut latest) = (self.reel.before(1)?, vec![0; plan.ports.len()]);
+        let (mut cursor, mut latest) = (self.recording.before(1)?, vec![0; plan.ports.len()]);
         let mut values = cursor.values.clone();
         while cursor.advance()? && cursor.time <= until {
             let mut changed = std::mem::take(&mut cursor.changed);
@@ -169,6 +169,6 @@ impl Search<'_> {
 }
 
 /// The tick of the first mismatch, or else of the end of the comparison.
-pub fn agreement(verdict: &Verdict, reel: &Reel) -> u64 {
-    reel.tick().ticks(verdict.departures.first().map_or(verdict.compared_until, |first| first.time))
+pub fn agreement(verdict: &Verdict, recording: &Reel) -> u64 {
+    recording.tick().ticks(verdict.departures.first().map_or(verdict.compared_until, |first| first.time))
 }

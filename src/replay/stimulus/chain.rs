@@ -8,16 +8,16 @@ use std::io;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::recorded_ports::{Provenance, Winder, driving_channel};
+use super::recorded_ports::{PortWriter, RecordingInfo, driving_channel};
 use crate::base::time::{Stamp, Time};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, Port, Reel, ReplayError, Role, Span, Stretch, limits};
+use crate::replay::{CopiedSpan, Plan, Port, Reel, ReplayError, Role, Span, limits};
 
 /// A design may need the idle cycles that its testbench leaves after a reset. Up to this many are kept.
 const CYCLES_AFTER_RESET: u64 = 64;
 /// The length of a reset that the recording does not contain, and of the idle time after it.
-const MADE_UP_RESET_CYCLES: u64 = 16;
+const GENERATED_RESET_CYCLES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
@@ -62,50 +62,50 @@ fn read_stamp<'de, D: Deserializer<'de>>(from: D) -> Result<Stamp, D::Error> {
 
 impl Plan {
     /// The fastest clock.
-    pub fn main_clock(&self, reel: &Reel) -> io::Result<Option<usize>> {
-        let activity = reel.activity()?;
+    pub fn main_clock(&self, recording: &Reel) -> io::Result<Option<usize>> {
+        let activity = recording.activity()?;
         Ok(self.clocks().filter(|&clock| activity[clock].rises > 0).min_by_key(|&clock| !activity[clock].rises))
     }
 
     /// The usual period of the fastest clock, in ticks.
-    pub fn period(&self, reel: &Reel) -> io::Result<Option<u64>> {
-        let activity = reel.activity()?;
-        Ok(self.main_clock(reel)?.and_then(|clock| activity[clock].beat()).map(|(period, _)| period))
+    pub fn period(&self, recording: &Reel) -> io::Result<Option<u64>> {
+        let activity = recording.activity()?;
+        Ok(self.main_clock(recording)?.and_then(|clock| activity[clock].period_and_high()).map(|(period, _)| period))
     }
 
     /// When the last of the resets is first released, if the recording shows one.
-    pub fn release(&self, reel: &Reel) -> io::Result<Option<u64>> {
-        let activity = reel.activity()?;
-        Ok(self.resets().filter_map(|(port, level)| activity[port].first_spell(level)?.1).max())
+    pub fn release(&self, recording: &Reel) -> io::Result<Option<u64>> {
+        let activity = recording.activity()?;
+        Ok(self.resets().filter_map(|(port, level)| activity[port].first_pulse(level)?.1).max())
     }
 
     /// Fails for a window outside the recording, or a chain past the limits.
-    pub fn check_chain(&self, reel: &Reel) -> Result<(), ReplayError> {
+    pub fn check_chain(&self, recording: &Reel) -> Result<(), ReplayError> {
         for link in &self.chain {
             let Link::Window { from, to } = *link else { continue };
-            let [first, last] = [from, to].map(|stamp| reel.ticks(stamp));
-            if first > last || first >= reel.end() {
-                let [from, to, end] = [first, last, reel.end()].map(|ticks| reel.tick().time(ticks));
+            let [first, last] = [from, to].map(|stamp| recording.ticks(stamp));
+            if first > last || first >= recording.end() {
+                let [from, to, end] = [first, last, recording.end()].map(|ticks| recording.tick().time(ticks));
                 let problem = format!("there is no window from {from} to {to} in a recording of {end}");
                 return Err(ReplayError::Plan(problem));
             }
         }
-        limits::refuse_long(self, reel, &self.cuts(reel))
+        limits::refuse_long(self, recording, &self.cuts(recording))
     }
 
     /// Where patches begin and end in the recording, in order.
-    fn cuts(&self, reel: &Reel) -> Vec<u64> {
+    fn cuts(&self, recording: &Reel) -> Vec<u64> {
         let patches = self.driven().flat_map(|(_, port)| &port.patches);
-        let cuts = patches.flat_map(|patch| [patch.from, patch.to]).map(|stamp| reel.ticks(stamp));
+        let cuts = patches.flat_map(|patch| [patch.from, patch.to]).map(|stamp| recording.ticks(stamp));
         Vec::from_iter(cuts.collect::<BTreeSet<_>>())
     }
 
     /// The chain for one window. A reset comes first, unless the window contains it or the design has none.
-    pub fn fragment(&self, reel: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
-        let at = |ticks| Stamp::Absolute(reel.tick().time(ticks));
-        let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(reel.end())));
-        let start = reel.ticks(from);
-        Ok(match self.release(reel)? {
+    pub fn fragment(&self, recording: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
+        let at = |ticks| Stamp::Absolute(recording.tick().time(ticks));
+        let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(recording.end())));
+        let start = recording.ticks(from);
+        Ok(match self.release(recording)? {
             Some(release) if start < release => vec![Link::Window { from: at(0), to }],
             _ if self.resets().next().is_none() => vec![Link::Window { from, to }],
             _ => vec![Link::Reset {}, Link::Window { from, to }],
@@ -117,7 +117,7 @@ pub struct Joiner<'a> {
     plan: &'a Plan,
     recording: &'a Reel,
     progress: &'a Progress,
-    winder: Winder,
+    output: PortWriter,
     /// For each channel, the constant that replaces it.
     held: Vec<Option<Vector>>,
     cuts: Vec<u64>,
@@ -127,7 +127,7 @@ pub struct Joiner<'a> {
     is_at_end: bool,
     /// The last span that was copied, including its patched cycles.
     copied: Option<Span>,
-    stretches: Vec<Stretch>,
+    stretches: Vec<CopiedSpan>,
 }
 
 impl<'a> Joiner<'a> {
@@ -136,15 +136,15 @@ impl<'a> Joiner<'a> {
         plan: &'a Plan,
         recording: &'a Reel,
         progress: &'a Progress,
-    ) -> Result<(Reel, Vec<Stretch>, Vec<Span>), ReplayError> {
+    ) -> Result<(Reel, Vec<CopiedSpan>, Vec<Span>), ReplayError> {
         let held = vec![None; recording.header.channels.len()];
         plan.check_chain(recording)?;
-        let (winder, clock) = (Winder::new(recording.header.clone())?, plan.main_clock(recording)?);
+        let (output, clock) = (PortWriter::new(recording.header.clone())?, plan.main_clock(recording)?);
         let mut joiner = Joiner {
             plan,
             recording,
             progress,
-            winder,
+            output,
             held,
             cuts: plan.cuts(recording),
             clock,
@@ -164,21 +164,22 @@ impl<'a> Joiner<'a> {
             match *link {
                 Link::Reset {} => joiner.reset()?,
                 Link::Window { from, to } => joiner.window(from, to)?,
-                Link::Idle { cycles } => joiner.make_up(cycles, &joiner.idle_values()?, None)?,
-                Link::Random { cycles, seed } => joiner.make_up(cycles, &joiner.idle_values()?, Some(seed))?,
+                Link::Idle { cycles } => joiner.generate(cycles, &joiner.idle_values()?, None)?,
+                Link::Random { cycles, seed } => joiner.generate(cycles, &joiner.idle_values()?, Some(seed))?,
             }
-            let made_up = Span { start, length: joiner.now - start, recorded: None };
-            spans.push(joiner.copied.take().unwrap_or(made_up));
+            let generated = Span { start, length: joiner.now - start, recorded: None };
+            spans.push(joiner.copied.take().unwrap_or(generated));
         }
-        let source = Provenance { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
-        Ok((joiner.winder.finish(source)?, joiner.stretches, spans))
+        let source = RecordingInfo { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
+        Ok((joiner.output.finish(source)?, joiner.stretches, spans))
     }
 
     /// Loads the constants that apply at a time of the recording, or outside it. Returns whether a patch is among them.
     fn hold(&mut self, time: Option<u64>) -> bool {
-        let (plan, reel, mut is_patched) = (self.plan, self.recording, false);
-        let covers =
-            |patch: &&Patch| time.is_some_and(|time| reel.ticks(patch.from) <= time && time < reel.ticks(patch.to));
+        let (plan, recording, mut is_patched) = (self.plan, self.recording, false);
+        let covers = |patch: &&Patch| {
+            time.is_some_and(|time| recording.ticks(patch.from) <= time && time < recording.ticks(patch.to))
+        };
         for (index, port) in plan.driven() {
             let patch = port.patches.iter().rfind(covers);
             let value = patch.map_or_else(|| port.held(), |patch| port.value_of(&patch.value));
@@ -190,21 +191,22 @@ impl<'a> Joiner<'a> {
 
     /// A recording can stop within a cycle, and what follows it must still begin with an edge.
     fn complete_cycle(&mut self) -> io::Result<()> {
-        let (reel, was_at_end) = (self.recording, std::mem::take(&mut self.is_at_end));
-        let Some((clock, (period, high))) = self.clock.zip(self.beat(self.clock)?).filter(|_| was_at_end) else {
+        let (recording, was_at_end) = (self.recording, std::mem::take(&mut self.is_at_end));
+        let Some((clock, (period, high))) = self.clock.zip(self.period_and_high(self.clock)?).filter(|_| was_at_end)
+        else {
             return Ok(());
         };
-        let elapsed = reel.rise_by(clock, reel.end())?.map_or(0, |rise| reel.end() - rise);
+        let elapsed = recording.rise_by(clock, recording.end())?.map_or(0, |rise| recording.end() - rise);
         if elapsed > 0 {
             self.set(clock, &Vector::number(1, 0));
-            self.winder.step(self.now + high.saturating_sub(elapsed))?;
+            self.output.step(self.now + high.saturating_sub(elapsed))?;
             self.now += period.saturating_sub(elapsed);
         }
         Ok(())
     }
 
     fn set(&mut self, channel: usize, value: &Vector) {
-        self.winder.writer.set(channel, self.held[channel].as_ref().unwrap_or(value));
+        self.output.writer.set(channel, self.held[channel].as_ref().unwrap_or(value));
     }
 
     fn set_all(&mut self, values: &[Vector]) {
@@ -212,29 +214,31 @@ impl<'a> Joiner<'a> {
     }
 
     /// The period and high time of a clock.
-    fn beat(&self, clock: Option<usize>) -> io::Result<Option<(u64, u64)>> {
+    fn period_and_high(&self, clock: Option<usize>) -> io::Result<Option<(u64, u64)>> {
         let activity = self.recording.activity()?;
-        Ok(clock.and_then(|clock| activity[clock].beat()))
+        Ok(clock.and_then(|clock| activity[clock].period_and_high()))
     }
 
     /// A run cannot begin with an edge, so the first link is preceded by a cycle with `values`.
     fn lead_in(&mut self, values: &[Vector]) -> io::Result<()> {
         if self.now == 0 {
             self.set_all(values);
-            self.winder.step(0)?;
-            self.now = self.beat(self.clock)?.map_or(1, |(period, _)| period);
+            self.output.step(0)?;
+            self.now = self.period_and_high(self.clock)?.map_or(1, |(period, _)| period);
         }
         Ok(())
     }
 
     fn window(&mut self, from: Stamp, to: Stamp) -> Result<(), ReplayError> {
-        let reel = self.recording;
-        let [from, to] = [from, to].map(|stamp| reel.ticks(stamp));
+        let recording = self.recording;
+        let [from, to] = [from, to].map(|stamp| recording.ticks(stamp));
         let (start, end) = match self.clock {
-            Some(clock) => (reel.rise_by(clock, from)?.unwrap_or(0), reel.rise_after(clock, to)?.unwrap_or(u64::MAX)),
+            Some(clock) => {
+                (recording.rise_by(clock, from)?.unwrap_or(0), recording.rise_after(clock, to)?.unwrap_or(u64::MAX))
+            }
             None => (from, to.saturating_add(1)),
         };
-        self.copy(start.max(reel.source.start), end.min(reel.end()))
+        self.copy(start.max(recording.source.start), end.min(recording.end()))
     }
 
     fn copy(&mut self, start: u64, end: u64) -> Result<(), ReplayError> {
@@ -256,7 +260,7 @@ impl<'a> Joiner<'a> {
         Ok(())
     }
 
-    fn copy_values(&mut self, start: u64, end: u64) -> Result<Stretch, ReplayError> {
+    fn copy_values(&mut self, start: u64, end: u64) -> Result<CopiedSpan, ReplayError> {
         let mut cursor = self.recording.before(start)?;
         if start > self.recording.source.start {
             self.lead_in(&cursor.values)?;
@@ -265,35 +269,35 @@ impl<'a> Joiner<'a> {
             cursor.advance()?;
         }
         self.set_all(&cursor.values);
-        self.winder.step(self.now)?;
+        self.output.step(self.now)?;
         // What happens at the very end is what ended the run, often its failure.
         let last = if end == self.recording.end() { end } else { end.saturating_sub(1) };
         while cursor.next_time().is_some_and(|next| next <= last) {
             cursor.advance()?;
             cursor.changed.iter().for_each(|&channel| self.set(channel, &cursor.values[channel]));
-            self.winder.step(self.now + cursor.time - start)?;
+            self.output.step(self.now + cursor.time - start)?;
             self.progress.check()?;
         }
         let length = end.saturating_sub(start);
         self.now += length;
-        Ok(Stretch { start: self.now - length, length, recorded: start })
+        Ok(CopiedSpan { start: self.now - length, length, recorded: start })
     }
 
     fn reset(&mut self) -> Result<(), ReplayError> {
-        let (plan, reel) = (self.plan, self.recording);
+        let (plan, recording) = (self.plan, self.recording);
         if plan.resets().next().is_none() {
-            return Err(ReplayError::Plan("the chain has a reset, but no input has the role of one".into()));
+            return Err(ReplayError::Plan("the chain has a reset, but no input has the role of a reset".into()));
         }
-        let Some(release) = plan.release(reel)? else {
+        let Some(release) = plan.release(recording)? else {
             let idle = self.idle_values()?;
             let mut asserted = idle.clone();
             plan.resets().for_each(|(port, level)| asserted[port].set_number(level.into()));
-            self.make_up(MADE_UP_RESET_CYCLES, &asserted, None)?;
-            return self.make_up(MADE_UP_RESET_CYCLES, &idle, None);
+            self.generate(GENERATED_RESET_CYCLES, &asserted, None)?;
+            return self.generate(GENERATED_RESET_CYCLES, &idle, None);
         };
-        let period = self.beat(self.clock)?.map_or(1, |(period, _)| period);
-        let mut end = reel.end().min(release.saturating_add(period.saturating_mul(CYCLES_AFTER_RESET)));
-        let mut cursor = reel.before(release)?;
+        let period = self.period_and_high(self.clock)?.map_or(1, |(period, _)| period);
+        let mut end = recording.end().min(release.saturating_add(period.saturating_mul(CYCLES_AFTER_RESET)));
+        let mut cursor = recording.before(release)?;
         let idle = cursor.values.clone();
         while cursor.advance()? && cursor.time < end {
             let moved = |(index, port): (usize, &Port)| port.role == Role::Data && cursor.values[index] != idle[index];
@@ -301,8 +305,8 @@ impl<'a> Joiner<'a> {
                 end = cursor.time;
             }
         }
-        let edge = self.clock.map(|clock| reel.rise_by(clock, end)).transpose()?.flatten();
-        self.copy(reel.source.start, edge.unwrap_or(end))
+        let edge = self.clock.map(|clock| recording.rise_by(clock, end)).transpose()?.flatten();
+        self.copy(recording.source.start, edge.unwrap_or(end))
     }
 
     /// The values at the end of the reset, or else the first ones, with every reset released and every clock low.
@@ -314,23 +318,24 @@ impl<'a> Joiner<'a> {
         Ok(values)
     }
 
-    fn make_up(&mut self, cycles: u64, values: &[Vector], mut seed: Option<u64>) -> Result<(), ReplayError> {
-        let Some((period, _)) = self.beat(self.clock)? else {
-            return Err(ReplayError::Plan(
-                "a stretch that counts cycles needs an input with the role of a clock".into(),
-            ));
+    fn generate(&mut self, cycles: u64, values: &[Vector], mut seed: Option<u64>) -> Result<(), ReplayError> {
+        let Some((period, _)) = self.period_and_high(self.clock)? else {
+            return Err(ReplayError::Plan("idle and random cycles need an input with the role of a clock".into()));
         };
         self.lead_in(values)?;
         let end = self.now + period * cycles;
-        let beats = self.plan.clocks().map(|clock| Ok(self.beat(Some(clock))?.map(|beat| (clock, beat))));
-        let beats: Vec<_> = beats.filter_map(Result::transpose).collect::<io::Result<_>>()?;
+        let periods = self
+            .plan
+            .clocks()
+            .map(|clock| Ok(self.period_and_high(Some(clock))?.map(|period_and_high| (clock, period_and_high))));
+        let periods: Vec<_> = periods.filter_map(Result::transpose).collect::<io::Result<_>>()?;
         let free: Vec<_> =
             self.plan.driven().filter(|(_, port)| port.is_data_input()).map(|(index, _)| index).collect();
         let (start, mut values) = (self.now, values.to_vec());
         let mut changed: Vec<_> = (0..values.len()).collect();
         while self.now < end {
             let (elapsed, mut wait) = (self.now - start, u64::MAX);
-            for &(clock, (period, high)) in &beats {
+            for &(clock, (period, high)) in &periods {
                 let phase = elapsed % period;
                 values[clock].set_number((phase < high).into());
                 changed.push(clock);
@@ -341,7 +346,7 @@ impl<'a> Joiner<'a> {
                 changed.extend(&free);
             }
             changed.drain(..).for_each(|channel| self.set(channel, &values[channel]));
-            self.winder.step(self.now)?;
+            self.output.step(self.now)?;
             self.now = end.min(self.now.saturating_add(wait));
             self.progress.check()?;
         }

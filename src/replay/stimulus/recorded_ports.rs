@@ -10,30 +10,30 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::recorded_order::{Observation, observations};
-use crate::base::recording::tape::{Channel, Header, MAX_WIDTH, Mark, Reader, Writer};
+use crate::base::recording::tape::{Channel, Header, MAX_WIDTH, Reader, SeekPoint, Writer};
 use crate::base::time::{Stamp, Timescale};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::plan::port_activity::Activity;
+use crate::replay::plan::port_activity::PortActivity;
 use crate::replay::plan::ports::is_from_verilator;
 use crate::replay::{Plan, Port, ReplayError, States, limits};
-use crate::wave::{Assembly, Direction, Kind, NetId, SignalId, State, Wave};
+use crate::wave::{Direction, Kind, NetId, SignalId, State, VectorBuffer, Wave};
 
 /// Each seek point repeats every value, so they are further apart for wide ports.
-const BYTES_BETWEEN_MARKS: u64 = 8 << 10;
+const BYTES_BETWEEN_SEEK_POINTS: u64 = 8 << 10;
 
 /// There is a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
 pub struct Reel {
     file: File,
     pub header: Header,
-    marks: Vec<Mark>,
-    pub source: Provenance,
-    activity: OnceLock<Vec<Activity>>,
+    seek_points: Vec<SeekPoint>,
+    pub source: RecordingInfo,
+    activity: OnceLock<Vec<PortActivity>>,
 }
 
 /// What is known of the waveform that the values came from.
 #[derive(Clone, Default)]
-pub struct Provenance {
+pub struct RecordingInfo {
     pub path: PathBuf,
     pub states: States,
     /// The first time at which anything was recorded.
@@ -43,7 +43,7 @@ pub struct Provenance {
     pub gaps: Vec<Range<u64>>,
     pub is_cut_short: bool,
     /// Whether it says which side drives an inout.
-    pub tells_sides: bool,
+    pub shows_driving_side: bool,
     /// Whether any value will do where it has x or z, as in a reference design's outputs.
     pub leaves_unknowns_open: bool,
     /// The ports that it declares, and the plan lacks.
@@ -51,45 +51,47 @@ pub struct Provenance {
     pub order: Vec<Observation>,
 }
 
-pub type Cursor<'a> = Reader<BufReader<Place<'a>>>;
+pub type PortCursor<'a> = Reader<BufReader<FileAt<'a>>>;
 
 /// Reads without moving the file's own position, so that threads can share it.
-pub struct Place<'a>(&'a File, u64);
+pub struct FileAt<'a>(&'a File, u64);
 
-impl Read for Place<'_> {
+impl Read for FileAt<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         self.0.read_at(into, self.1).inspect(|&count| self.1 += count as u64)
     }
 }
 
-pub struct Winder {
+pub struct PortWriter {
     header: Header,
     pub writer: Writer<BufWriter<File>>,
-    marks: Vec<Mark>,
+    seek_points: Vec<SeekPoint>,
     spacing: u64,
 }
 
-impl Winder {
-    pub fn new(header: Header) -> io::Result<Winder> {
+impl PortWriter {
+    pub fn new(header: Header) -> io::Result<PortWriter> {
         let writer = Writer::new(BufWriter::new(tempfile::tempfile()?), &header)?;
-        let spacing = BYTES_BETWEEN_MARKS + header.channels.iter().map(|each| u64::from(each.width) + 32).sum::<u64>();
-        Ok(Winder { header, marks: vec![Mark { offset: writer.offset(), time: 0 }], writer, spacing })
+        let spacing =
+            BYTES_BETWEEN_SEEK_POINTS + header.channels.iter().map(|each| u64::from(each.width) + 32).sum::<u64>();
+        Ok(PortWriter { header, seek_points: vec![SeekPoint { offset: writer.offset(), time: 0 }], writer, spacing })
     }
 
     /// Writes the pending changes, if there are any.
     pub fn step(&mut self, time: u64) -> io::Result<()> {
         if self.writer.has_changes() {
             self.writer.step(time)?;
-            if self.marks.last().is_some_and(|mark| self.writer.offset() > mark.offset + self.spacing) {
-                self.marks.push(self.writer.mark()?);
+            if self.seek_points.last().is_some_and(|seek_point| self.writer.offset() > seek_point.offset + self.spacing)
+            {
+                self.seek_points.push(self.writer.seek_point()?);
             }
         }
         Ok(())
     }
 
-    pub fn finish(self, source: Provenance) -> io::Result<Reel> {
+    pub fn finish(self, source: RecordingInfo) -> io::Result<Reel> {
         let file = self.writer.finish()?.into_inner()?;
-        Ok(Reel { file, header: self.header, marks: self.marks, source, activity: OnceLock::new() })
+        Ok(Reel { file, header: self.header, seek_points: self.seek_points, source, activity: OnceLock::new() })
     }
 }
 
@@ -105,10 +107,10 @@ impl Reel {
         limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
         plan.faults(wave).iter().for_each(|fault| signals[fault.port] = None);
-        let mut reel = Reel::copy(&plan.ports, &signals, wave, progress)?;
-        reel.source.left_out = plan.declared_but_unplanned(wave, progress)?;
-        reel.source.order = observations(plan, wave.recorder_notes());
-        Ok(reel)
+        let mut recording = Reel::copy(&plan.ports, &signals, wave, progress)?;
+        recording.source.left_out = plan.declared_but_unplanned(wave, progress)?;
+        recording.source.order = observations(plan, wave.recorder_notes());
+        Ok(recording)
     }
 
     /// A port with no signal stays unknown.
@@ -124,16 +126,16 @@ impl Reel {
             tick: wave.timescale().unwrap_or(Timescale::NANOSECOND),
             channels: ports.iter().chain(inouts).map(channel).collect(),
         };
-        let mut source = Provenance {
+        let mut source = RecordingInfo {
             path: wave.path().to_owned(),
             states: if is_from_verilator(wave) { States::Two } else { States::Four },
             start: u64::MAX,
             end: wave.end_time(),
             is_cut_short: wave.truncation().is_some(),
-            tells_sides: wave.tell_sides_apart(),
-            ..Provenance::default()
+            shows_driving_side: wave.show_driving_side(),
+            ..RecordingInfo::default()
         };
-        let mut copier = Copier::new(ports, signals, wave, Winder::new(header)?);
+        let mut copier = Copier::new(ports, signals, wave, PortWriter::new(header)?);
         let (wanted, mut fault): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));
         wave.each_step(&wanted, progress, |step| {
             let is_off = copier.take(step.touched, step.after);
@@ -144,11 +146,11 @@ impl Reel {
                 _ if !is_off => source.start = source.start.min(step.time),
                 _ => {}
             }
-            fault = copier.winder.step(step.time);
+            fault = copier.output.step(step.time);
             if fault.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         source.start = source.start.min(source.end);
-        Ok(fault.and_then(|()| copier.winder.finish(source))?)
+        Ok(fault.and_then(|()| copier.output.finish(source))?)
     }
 
     pub fn tick(&self) -> Timescale {
@@ -173,8 +175,8 @@ impl Reel {
     }
 
     /// A cursor that holds the values just before `time`.
-    pub fn before(&self, time: u64) -> io::Result<Cursor<'_>> {
-        let mut cursor = self.at_mark(self.mark_before(time))?;
+    pub fn before(&self, time: u64) -> io::Result<PortCursor<'_>> {
+        let mut cursor = self.at_seek_point(self.seek_point_before(time))?;
         while cursor.next_time().is_some_and(|next| next < time) {
             cursor.advance()?;
         }
@@ -183,16 +185,16 @@ impl Reel {
 
     /// The approximate size of the values before `time`.
     pub fn bytes_before(&self, time: u64) -> u64 {
-        self.marks[self.mark_before(time)].offset
+        self.seek_points[self.seek_point_before(time)].offset
     }
 
-    fn mark_before(&self, time: u64) -> usize {
-        self.marks.partition_point(|mark| mark.time < time).saturating_sub(1)
+    fn seek_point_before(&self, time: u64) -> usize {
+        self.seek_points.partition_point(|seek_point| seek_point.time < time).saturating_sub(1)
     }
 
-    fn at_mark(&self, index: usize) -> io::Result<Cursor<'_>> {
-        let Mark { offset, time } = self.marks[index];
-        Reader::resume(BufReader::new(Place(&self.file, offset)), &self.header, time)
+    fn at_seek_point(&self, index: usize) -> io::Result<PortCursor<'_>> {
+        let SeekPoint { offset, time } = self.seek_points[index];
+        Reader::resume(BufReader::new(FileAt(&self.file, offset)), &self.header, time)
     }
 
     /// Calls `visit` with the time of each rising edge from `time` on, until it breaks.
@@ -222,26 +224,26 @@ impl Reel {
 
     /// The last rising edge of a channel at or before `time`.
     pub fn rise_by(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
-        let (mut mark, mut last) = (self.mark_before(time), None);
+        let (mut seek_point, mut last) = (self.seek_point_before(time), None);
         loop {
-            self.each_rise(channel, self.marks[mark].time, |rise| {
+            self.each_rise(channel, self.seek_points[seek_point].time, |rise| {
                 if rise > time {
                     return ControlFlow::Break(());
                 }
                 last = Some(rise);
                 ControlFlow::Continue(())
             })?;
-            if last.is_some() || mark == 0 {
+            if last.is_some() || seek_point == 0 {
                 return Ok(last);
             }
-            mark /= 2;
+            seek_point /= 2;
         }
     }
 
     /// The activity of each channel.
-    pub fn activity(&self) -> io::Result<&[Activity]> {
+    pub fn activity(&self) -> io::Result<&[PortActivity]> {
         if self.activity.get().is_none() {
-            self.activity.set(Activity::of(self)?).ok();
+            self.activity.set(PortActivity::of(self)?).ok();
         }
         Ok(self.activity.get().map_or(&[], Vec::as_slice))
     }
@@ -250,24 +252,24 @@ impl Reel {
 /// Copies a waveform's changes to a tape.
 struct Copier<'a> {
     wave: &'a Wave,
-    winder: Winder,
+    output: PortWriter,
     /// The channel, the signal and the driving channel of each port that a net is part of.
     users: FxHashMap<NetId, Vec<(usize, SignalId, usize)>>,
     values: Vec<Vector>,
-    room: Assembly,
+    buffer: VectorBuffer,
     digits: Vec<u8>,
 }
 
 impl<'a> Copier<'a> {
-    fn new(ports: &[Port], signals: &[Option<SignalId>], wave: &'a Wave, winder: Winder) -> Copier<'a> {
+    fn new(ports: &[Port], signals: &[Option<SignalId>], wave: &'a Wave, output: PortWriter) -> Copier<'a> {
         let mut users = FxHashMap::<_, Vec<_>>::default();
         for (index, &signal) in signals.iter().enumerate() {
             let Some(signal) = signal else { continue };
             let user = (index, signal, driving_channel(ports, index));
             wave.hierarchy().parts(signal).iter().for_each(|&net| users.entry(net).or_default().push(user));
         }
-        let values = winder.header.channels.iter().map(|channel| Vector::unknown(channel.width)).collect();
-        Copier { wave, winder, users, values, room: Assembly::default(), digits: Vec::new() }
+        let values = output.header.channels.iter().map(|channel| Vector::unknown(channel.width)).collect();
+        Copier { wave, output, users, values, buffer: VectorBuffer::default(), digits: Vec::new() }
     }
 
     /// Sets the ports that changed, and returns whether dumping is off.
@@ -275,22 +277,22 @@ impl<'a> Copier<'a> {
         let mut is_off = false;
         for &(channel, signal, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
             let (packed, value) =
-                (state.signal(self.wave.hierarchy(), signal, &mut self.room), &mut self.values[channel]);
+                (state.signal(self.wave.hierarchy(), signal, &mut self.buffer), &mut self.values[channel]);
             is_off |= packed.kind == Kind::Unrecorded;
             if let Some(bits) = packed.short_bits() {
                 value.set_number(bits);
-                self.winder.writer.set(driving, value);
+                self.output.writer.set(driving, value);
             } else {
                 self.digits.clear();
                 packed.write_digits(value.width(), &mut self.digits);
                 if driving != channel {
                     let outside = |&digit: &u8| if b"lhw".contains(&digit) { b'z' } else { digit };
                     value.set_digits(&self.digits.iter().map(outside).collect::<Vec<_>>());
-                    self.winder.writer.set(driving, value);
+                    self.output.writer.set(driving, value);
                 }
                 value.set_digits(&self.digits);
             }
-            self.winder.writer.set(channel, value);
+            self.output.writer.set(channel, value);
         }
         is_off
     }

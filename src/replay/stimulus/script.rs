@@ -29,7 +29,7 @@ pub struct Target {
 
 /// A span of a replay that is copied from the recording. All fields are in the recording's ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stretch {
+pub struct CopiedSpan {
     pub start: u64,
     pub length: u64,
     /// Where it starts in the recording.
@@ -50,7 +50,7 @@ pub struct Script<'a> {
     pub recording: &'a Reel,
     /// The values of the joined chain, or `None` if the recording is played unchanged.
     joined: Option<Reel>,
-    pub stretches: Vec<Stretch>,
+    pub stretches: Vec<CopiedSpan>,
     /// One for each link of the chain.
     pub spans: Vec<Span>,
     /// The end time, in the recording's ticks.
@@ -68,14 +68,14 @@ impl<'a> Script<'a> {
         if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
             let end = recording.end();
             recording.refuse_gaps(0..end)?;
-            let stretches = vec![Stretch { start: 0, length: end, recorded: 0 }];
+            let stretches = vec![CopiedSpan { start: 0, length: end, recorded: 0 }];
             return Ok(Script { plan, recording, joined: None, stretches, spans: Vec::new(), end });
         }
         let (joined, stretches, spans) = Joiner::join(plan, recording, progress)?;
         Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), stretches, spans })
     }
 
-    pub fn reel(&self) -> &Reel {
+    pub fn played(&self) -> &Reel {
         self.joined.as_ref().unwrap_or(self.recording)
     }
 
@@ -86,7 +86,7 @@ impl<'a> Script<'a> {
 
     /// Whether the design is in other states than it was in the recording, so that its outputs prove nothing.
     pub fn is_fragment(&self) -> bool {
-        let is_in_place = |so_far, stretch: &Stretch| {
+        let is_in_place = |so_far, stretch: &CopiedSpan| {
             (stretch.start == so_far && stretch.recorded == so_far).then_some(so_far + stretch.length)
         };
         self.stretches.iter().try_fold(0, is_in_place).is_none_or(|length| length < self.end)
@@ -100,14 +100,14 @@ impl<'a> Script<'a> {
 
     /// How many rising edges of the fastest clock it has.
     pub fn cycles(&self) -> io::Result<Option<u64>> {
-        let activity = self.reel().activity()?;
+        let activity = self.played().activity()?;
         Ok(self.plan.main_clock(self.recording)?.map(|clock| activity[clock].rises))
     }
 
     /// When the design's registers have been set: at the end of the first reset, or else after the first edge.
     pub fn powered_up(&self) -> io::Result<u64> {
-        let first_edge = self.plan.main_clock(self.reel())?.map(|clock| self.reel().rise_after(clock, 0));
-        Ok(self.plan.release(self.reel())?.or(first_edge.transpose()?.flatten()).unwrap_or(0))
+        let first_edge = self.plan.main_clock(self.played())?.map(|clock| self.played().rise_after(clock, 0));
+        Ok(self.plan.release(self.played())?.or(first_edge.transpose()?.flatten()).unwrap_or(0))
     }
 
     /// Writes the tape to a file. Returns a warning if the target's precision is too coarse.
@@ -129,7 +129,7 @@ impl<'a> Script<'a> {
             self.plan.driven().map(|(index, port)| (driving_channel(&self.plan.ports, index), port)).collect();
         let channels = driven.iter().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
         let mut tape = Writer::new(out, &Header { tick: target.tick, channels })?;
-        let mut cursor = self.reel().before(1)?;
+        let mut cursor = self.played().before(1)?;
         let mut places = vec![None; cursor.values.len()];
         let mut scratch = Vector::unknown(1);
         let mut set = |tape: &mut Writer<_>, place, value: &Vector| {

@@ -3,13 +3,13 @@
 use std::io::BufReader;
 use std::ops::Range;
 
-use super::cursor::Shape;
-use super::packing::{Packing, checked_length};
-use super::{Extent, Fault, Fst, Layout, Section, names};
+use super::compression::{Compression, checked_length};
+use super::cursor::NetEncoding;
+use super::{Fst, FstError, FstSection, SectionExtent, SectionLayout, names};
 use crate::base::time::{Time, Timescale};
 use crate::io::{Progress, Source};
 use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
-use crate::wave::hierarchy::builder::{Builder, Declared};
+use crate::wave::hierarchy::builder::{Declared, HierarchyBuilder};
 use crate::wave::{Truncation, WaveError};
 
 const HEADER_BYTES: u64 = 330;
@@ -47,24 +47,24 @@ impl Fst {
             end_time: 0,
             truncation: None,
             order: ByteOrder::Little,
-            shapes: Vec::new(),
+            encodings: Vec::new(),
             extents: Vec::new(),
             is_parameter: Vec::new(),
             stops: Vec::new(),
             switches: Vec::new(),
             listings: Vec::new(),
         };
-        fst.read_all_but_changes(progress).map_err(|fault| fst.explain(fault))?;
+        fst.read_all_but_changes(progress).map_err(|error| fst.with_path(error))?;
         fst.listings = fst.find_listings()?;
         Ok(fst)
     }
 
-    fn read_all_but_changes(&mut self, progress: &Progress) -> Result<(), Fault> {
+    fn read_all_but_changes(&mut self, progress: &Progress) -> Result<(), FstError> {
         if let Some(damage) = self.source.damage() {
-            return Err(Fault::Unusable(damage.to_owned()));
+            return Err(FstError::Unusable(damage.to_owned()));
         }
         if self.source.len() < HEADER_BYTES {
-            return Err(Fault::Unusable("the FST ends inside its header".to_owned()));
+            return Err(FstError::Unusable("the FST ends inside its header".to_owned()));
         }
         let stated_end = self.read_header()?;
         let contents = self.read_blocks()?;
@@ -77,10 +77,10 @@ impl Fst {
             self.truncation = Some(Truncation { time: last_time, offset: contents.end, cause });
         }
         let hierarchy = contents.hierarchy.map_or_else(|| self.hierarchy_beside(progress), Ok)?;
-        let mut builder = Builder::new();
-        let nets = names::read(&hierarchy, &mut builder).map_err(Fault::Unusable)?;
-        (self.shapes, self.is_parameter) = (nets.shapes, nets.is_parameter);
-        if contents.net_count.is_some_and(|count| count != self.shapes.len() as u64) {
+        let mut builder = HierarchyBuilder::new();
+        let nets = names::read(&hierarchy, &mut builder).map_err(FstError::Unusable)?;
+        (self.encodings, self.is_parameter) = (nets.encodings, nets.is_parameter);
+        if contents.net_count.is_some_and(|count| count != self.encodings.len() as u64) {
             return Err(Damage("its hierarchy and its geometry disagree").into());
         }
         builder.finish(&mut self.declared);
@@ -94,29 +94,29 @@ impl Fst {
     /// events whenever it starts or resumes dumping.
     fn find_listings(&self) -> Result<Vec<u64>, WaveError> {
         let is_icarus = self.declared.writer.as_ref().is_some_and(|writer| writer.starts_with("Icarus"));
-        if !is_icarus || !self.shapes.contains(&Shape::Event) {
+        if !is_icarus || !self.encodings.contains(&NetEncoding::Event) {
             return Ok(Vec::new());
         }
-        let mut first = Section::new(self, 1, 0);
+        let mut first = FstSection::new(self, 1, 0);
         first.load(1)?;
         let resumptions = self.switches.iter().filter(|(_, is_on)| *is_on).map(|&(time, _)| time);
         Ok(first.times().first().copied().into_iter().chain(resumptions).collect())
     }
 
     /// Returns the end time that the header states.
-    fn read_header(&mut self) -> Result<u64, Fault> {
+    fn read_header(&mut self) -> Result<u64, FstError> {
         let header = self.read(0..HEADER_BYTES)?;
         let mut header = Bytes(&header);
         let (_tag_and_length, _start, end, euler) = (header.take(9)?, header.word()?, header.word()?, header.array()?);
         let is_order = |order: &ByteOrder| order.real(euler) == std::f64::consts::E;
         self.order =
-            [ByteOrder::Little, ByteOrder::Big].into_iter().find(is_order).ok_or(Damage("its header is garbled"))?;
+            [ByteOrder::Little, ByteOrder::Big].into_iter().find(is_order).ok_or(Damage("its header is corrupt"))?;
         let (_counts, exponent, writer) = (header.take(40)?, header.byte()? as i8, header.take(128)?);
         let (_date_and_language, time_zero) = (header.take(120)?, header.word()? as i64);
 
         let femtoseconds = u32::try_from(i32::from(exponent) + 15).ok().and_then(|power| 10u128.checked_pow(power));
         let timescale = femtoseconds.and_then(|length| Timescale::new(Time(length)));
-        let out_of_range = || Fault::Unusable(format!("a timescale of 1e{exponent} s is out of range"));
+        let out_of_range = || FstError::Unusable(format!("a timescale of 1e{exponent} s is out of range"));
         let writer = String::from_utf8_lossy(writer.split(|&byte| byte == 0).next().unwrap_or_default());
         self.declared.timescale = Some(timescale.ok_or_else(out_of_range)?);
         self.declared.writer = Some(writer.trim().to_owned()).filter(|writer| !writer.is_empty());
@@ -129,7 +129,7 @@ impl Fst {
         if time < u64::MAX { Ok(time) } else { Err(Damage("a time does not fit 64 bits")) }
     }
 
-    fn read_blocks(&mut self) -> Result<Contents, Fault> {
+    fn read_blocks(&mut self) -> Result<Contents, FstError> {
         let mut contents = Contents { end: HEADER_BYTES, ..Contents::default() };
         while contents.end + 9 <= self.source.len() {
             let head = self.read(contents.end..contents.end + 9)?;
@@ -140,8 +140,8 @@ impl Fst {
             }
             contents.end = block.end;
             match tag {
-                _ if CHANGES.contains(&tag) => self.add_section(block, Layout::Plain)?,
-                CHANGES_WITH_SIGNED_ALIASES => self.add_section(block, Layout::SignedAliases)?,
+                _ if CHANGES.contains(&tag) => self.add_section(block, SectionLayout::Plain)?,
+                CHANGES_WITH_SIGNED_ALIASES => self.add_section(block, SectionLayout::SignedAliases)?,
                 BLACKOUTS => self.switches = self.read_switches(Bytes(&self.read(block)?))?,
                 GEOMETRY => contents.net_count = Some(Bytes(&self.read(block.start + 8..block.end)?).word()?),
                 GZIP_HIERARCHY | LZ4_HIERARCHY | TWICE_LZ4_HIERARCHY => {
@@ -153,19 +153,24 @@ impl Fst {
         Ok(contents)
     }
 
-    fn add_section(&mut self, block: Range<u64>, layout: Layout) -> Result<(), Fault> {
+    fn add_section(&mut self, block: Range<u64>, layout: SectionLayout) -> Result<(), FstError> {
         // The block starts with its two times and the memory that its changes need.
         let bytes = block.start + 24..block.end;
         let head = self.read(block.start..bytes.start.min(block.end))?;
         let mut head = Bytes(&head);
         let (start, end, _memory) = (self.shifted(head.word()?)?, self.shifted(head.word()?)?, head.word()?);
         if self.extents.is_empty() {
-            self.extents.push(Extent { bytes: bytes.clone(), start, end: start, layout: Layout::StartingValues });
+            self.extents.push(SectionExtent {
+                bytes: bytes.clone(),
+                start,
+                end: start,
+                layout: SectionLayout::StartingValues,
+            });
         }
         if end < start || self.extents.last().is_some_and(|last| start < last.end) {
             return Err(Damage("time goes backwards").into());
         }
-        self.extents.push(Extent { bytes, start, end, layout });
+        self.extents.push(SectionExtent { bytes, start, end, layout });
         Ok(())
     }
 
@@ -180,10 +185,10 @@ impl Fst {
     }
 
     /// Most writers keep the names in a file of their own until they close the dump.
-    fn hierarchy_beside(&self, progress: &Progress) -> Result<Vec<u8>, Fault> {
+    fn hierarchy_beside(&self, progress: &Progress) -> Result<Vec<u8>, FstError> {
         let path = self.source.path().with_added_extension("hier");
         if !path.is_file() {
-            return Err(Fault::Unusable(format!(
+            return Err(FstError::Unusable(format!(
                 "the FST has no signal names, which are written last: the run was killed or is still going, or the \
                  file is cut short. It can be read only with its {} beside it",
                 path.file_name().unwrap_or_default().display()
@@ -197,11 +202,11 @@ impl Fst {
 fn unpack_hierarchy(tag: u8, mut block: Bytes) -> Result<Vec<u8>, Damage> {
     let length = block.word()?;
     match tag {
-        GZIP_HIERARCHY => Packing::Gzip.unpack(block.0, length),
-        LZ4_HIERARCHY => Packing::Lz4.unpack(block.0, length),
+        GZIP_HIERARCHY => Compression::Gzip.unpack(block.0, length),
+        LZ4_HIERARCHY => Compression::Lz4.unpack(block.0, length),
         _ => {
             let halfway = block.varint()?;
-            Packing::Lz4.unpack(&Packing::Lz4.unpack(block.0, halfway)?, length)
+            Compression::Lz4.unpack(&Compression::Lz4.unpack(block.0, halfway)?, length)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Steps through the changes that one net has in one section.
 
-use super::packing::Packing;
+use super::compression::Compression;
 use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
 use crate::wave::hierarchy::Net;
 use crate::wave::limits::MAX_TOKEN_BYTES;
@@ -11,11 +11,11 @@ use crate::wave::{Cell, Kind, Packed};
 /// The values of a single bit other than 0 and 1, in the order of their codes.
 const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
 const NO_STEP: usize = usize::MAX;
-const STRAY_DIGIT: Damage = Damage("a value holds something that is no digit");
+const STRAY_DIGIT: Damage = Damage("a value contains a character that is not a digit");
 
 /// How a net's values are stored.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Shape {
+pub enum NetEncoding {
     #[default]
     Bit,
     Event,
@@ -28,25 +28,25 @@ pub enum Shape {
     Empty,
 }
 
-impl Shape {
+impl NetEncoding {
     pub(super) fn net(self) -> Net {
         match self {
-            Shape::Bit => Net::Bits(1),
-            Shape::Event => Net::Event,
-            Shape::Vector(width) | Shape::Port(width) => Net::Bits(width),
-            Shape::Real | Shape::Text => Net::Unsized,
-            Shape::Empty => Net::Empty,
+            NetEncoding::Bit => Net::Bits(1),
+            NetEncoding::Event => Net::Event,
+            NetEncoding::Vector(width) | NetEncoding::Port(width) => Net::Bits(width),
+            NetEncoding::Real | NetEncoding::Text => Net::Unsized,
+            NetEncoding::Empty => Net::Empty,
         }
     }
 
     /// The length of a value that is written out in full.
     pub(super) fn stored_length(self) -> u64 {
         match self {
-            Shape::Bit | Shape::Event => 1,
-            Shape::Vector(width) => width.into(),
-            Shape::Port(width) => 3 * u64::from(width) + 2,
-            Shape::Real => 8,
-            Shape::Text | Shape::Empty => 0,
+            NetEncoding::Bit | NetEncoding::Event => 1,
+            NetEncoding::Vector(width) => width.into(),
+            NetEncoding::Port(width) => 3 * u64::from(width) + 2,
+            NetEncoding::Real => 8,
+            NetEncoding::Text | NetEncoding::Empty => 0,
         }
     }
 
@@ -54,8 +54,8 @@ impl Shape {
     pub(super) fn write_chunk(self, value: &[u8], out: &mut Vec<u8>) {
         out.push(0);
         match (self, value) {
-            (Shape::Bit | Shape::Event, &[digit @ (b'0' | b'1')]) => out.push((digit & 1) << 1),
-            (Shape::Bit | Shape::Event, [digit]) => {
+            (NetEncoding::Bit | NetEncoding::Event, &[digit @ (b'0' | b'1')]) => out.push((digit & 1) << 1),
+            (NetEncoding::Bit | NetEncoding::Event, [digit]) => {
                 let code = ODD_DIGITS.iter().position(|odd| odd.eq_ignore_ascii_case(digit)).unwrap_or(7);
                 out.push((code as u8) << 1 | 1);
             }
@@ -66,8 +66,8 @@ impl Shape {
 
 /// A position in one net's changes. It keeps the net's value from one chunk to the next.
 #[derive(Default)]
-pub struct Cursor {
-    shape: Shape,
+pub struct FstCursor {
+    encoding: NetEncoding,
     order: ByteOrder,
     changes: Vec<u8>,
     /// The offset just past `head`, the number that starts the next change.
@@ -82,9 +82,9 @@ pub struct Cursor {
     listed_at: Option<u64>,
 }
 
-impl Cursor {
-    pub(super) fn new(shape: Shape, order: ByteOrder) -> Cursor {
-        Cursor { shape, order, step: NO_STEP, ..Cursor::default() }
+impl FstCursor {
+    pub(super) fn new(encoding: NetEncoding, order: ByteOrder) -> FstCursor {
+        FstCursor { encoding, order, step: NO_STEP, ..FstCursor::default() }
     }
 
     #[inline]
@@ -117,7 +117,7 @@ impl Cursor {
 
     #[inline]
     pub(super) fn is_event(&self) -> bool {
-        self.shape == Shape::Event
+        self.encoding == NetEncoding::Event
     }
 
     /// Drops the change of an event that was just read, if it is the first at `time`, when the writer listed every net.
@@ -128,11 +128,11 @@ impl Cursor {
     }
 
     /// Moves to the start of `chunk`, which is empty if the net does not change in the section.
-    pub(super) fn load(&mut self, chunk: &[u8], packing: Packing, step_count: usize) -> Result<(), Damage> {
+    pub(super) fn load(&mut self, chunk: &[u8], compression: Compression, step_count: usize) -> Result<(), Damage> {
         let mut chunk = Bytes(chunk);
         self.changes = match if chunk.0.is_empty() { 0 } else { chunk.varint()? } {
             0 => chunk.0.to_vec(),
-            length => packing.unpack(chunk.0, length)?,
+            length => compression.unpack(chunk.0, length)?,
         };
         (self.step, self.step_count) = (0, step_count);
         self.read_head(0)
@@ -149,7 +149,8 @@ impl Cursor {
         self.head = rest.varint()?;
         self.position = self.changes.len() - rest.0.len();
         // A single bit keeps its value in the low bits of the head.
-        let value_bits = if matches!(self.shape, Shape::Bit | Shape::Event) { 2 << (self.head & 1) } else { 1 };
+        let value_bits =
+            if matches!(self.encoding, NetEncoding::Bit | NetEncoding::Event) { 2 << (self.head & 1) } else { 1 };
         self.step += (self.head >> value_bits) as usize;
         if self.step < self.step_count { Ok(()) } else { Err(Damage("a change lies past the last time of its block")) }
     }
@@ -158,12 +159,12 @@ impl Cursor {
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Result<(), Damage> {
         let is_binary = self.head & 1 == 0;
-        let length = match (self.shape, self.changes[self.position..].first_chunk()) {
-            (Shape::Bit | Shape::Event, _) if is_binary => {
+        let length = match (self.encoding, self.changes[self.position..].first_chunk()) {
+            (NetEncoding::Bit | NetEncoding::Event, _) if is_binary => {
                 self.cell = Cell { kind: Kind::Binary, word: self.head >> 1 << 63 };
                 0
             }
-            (Shape::Vector(width @ ..=64), Some(&octet)) if is_binary => {
+            (NetEncoding::Vector(width @ ..=64), Some(&octet)) if is_binary => {
                 self.cell = Cell::number(u64::from_be_bytes(octet) >> (64 - width));
                 width.div_ceil(8) as usize
             }
@@ -176,12 +177,14 @@ impl Cursor {
     #[inline(never)]
     fn read_any_value(&mut self) -> Result<usize, Damage> {
         let (mut rest, spill) = (Bytes(&self.changes[self.position..]), &mut self.spill);
-        let (is_binary, length) = (self.head & 1 == 0, self.shape.stored_length());
+        let (is_binary, length) = (self.head & 1 == 0, self.encoding.stored_length());
         spill.clear();
-        self.cell = match self.shape {
-            Shape::Bit | Shape::Event => Cell::digits(&[ODD_DIGITS[(self.head >> 1) as usize % 8]], spill).0,
-            Shape::Vector(width) if is_binary => Cell::packed_bits(rest.take(length.div_ceil(8))?, width, spill),
-            Shape::Vector(_) => {
+        self.cell = match self.encoding {
+            NetEncoding::Bit | NetEncoding::Event => {
+                Cell::digits(&[ODD_DIGITS[(self.head >> 1) as usize % 8]], spill).0
+            }
+            NetEncoding::Vector(width) if is_binary => Cell::packed_bits(rest.take(length.div_ceil(8))?, width, spill),
+            NetEncoding::Vector(_) => {
                 let digits = rest.take(length)?;
                 let (cell, _) = Cell::digits(digits, spill);
                 if cell.kind == Kind::Digits && !digits.iter().all(|&digit| is_digit(digit)) {
@@ -189,19 +192,19 @@ impl Cursor {
                 }
                 cell
             }
-            Shape::Port(width) => {
+            NetEncoding::Port(width) => {
                 let states = &rest.take(length)?[..width as usize];
-                evcd_ports::read(states, evcd_ports::Telling::Level, spill).ok_or(STRAY_DIGIT)?.0
+                evcd_ports::read(states, evcd_ports::PortDetail::Level, spill).ok_or(STRAY_DIGIT)?.0
             }
-            Shape::Real => {
+            NetEncoding::Real => {
                 // The writer packs even a real whose eight bytes happen to be the letters 0 and 1.
                 let bits = if is_binary { Some(rest.byte()?) } else { None };
                 let unpacked = bits.map(|bits| std::array::from_fn(|index| b'0' | (bits >> (7 - index)) & 1));
                 Cell::real(self.order.real(unpacked.map_or_else(|| rest.array(), Ok)?))
             }
-            Shape::Text | Shape::Empty => match rest.varint()? {
+            NetEncoding::Text | NetEncoding::Empty => match rest.varint()? {
                 length if length <= MAX_TOKEN_BYTES as u64 => Cell::text(rest.take(length)?, spill),
-                _ => return Err(Damage("a text is longer than the limit of 4 MiB")),
+                _ => return Err(Damage("a string value is longer than the limit of 4 MiB")),
             },
         };
         Ok(self.changes.len() - self.position - rest.0.len())

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::cursor::Shape;
-use super::{Cursor, Fst, Section};
+use super::cursor::NetEncoding;
+use super::{Fst, FstCursor, FstSection};
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
-use crate::wave::playback::{Block, Change};
+use crate::wave::playback::{ChangeBlock, NetChange};
 use crate::wave::{Cell, Kind, NetId, WaveError};
 
 /// A block holds about this many changes, or more if there are many nets to go through for each block.
@@ -17,21 +17,21 @@ pub struct FstFeed<'a> {
     fst: &'a Fst,
     progress: &'a Progress,
     wanted: Vec<NetId>,
-    section: Section<'a>,
+    section: FstSection<'a>,
     next_section: usize,
     /// The cursors of the nets that have changes left in the section.
-    cursors: Vec<(NetId, Cursor)>,
+    cursors: Vec<(NetId, FstCursor)>,
     /// The first step that has not been delivered.
     step: usize,
     /// The changes of each step of a slice.
-    steps: Vec<Vec<Change>>,
+    steps: Vec<Vec<NetChange>>,
 }
 
 impl<'a> FstFeed<'a> {
     pub fn new(fst: &'a Fst, next_section: usize, wanted: &[bool], progress: &'a Progress) -> FstFeed<'a> {
         progress.expect(fst.extents.get(next_section).map_or(0, |first| fst.source.len() - first.bytes.start));
         let wanted = marked(wanted);
-        let (section, cursors, steps) = (Section::new(fst, 1, wanted.len()), Vec::new(), Vec::new());
+        let (section, cursors, steps) = (FstSection::new(fst, 1, wanted.len()), Vec::new(), Vec::new());
         FstFeed { fst, progress, wanted, section, next_section, cursors, step: 0, steps }
     }
 
@@ -40,7 +40,7 @@ impl<'a> FstFeed<'a> {
     }
 
     /// Returns the next block, reusing the memory of one of `blocks`.
-    pub fn fill(&mut self, mut blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+    pub fn fill(&mut self, mut blocks: Vec<ChangeBlock>) -> Vec<Result<ChangeBlock, WaveError>> {
         let Some(mut block) = blocks.pop() else { return Vec::new() };
         vec![self.merge_slice(&mut block).map(|()| block)]
     }
@@ -65,7 +65,7 @@ impl<'a> FstFeed<'a> {
         Ok(())
     }
 
-    fn merge_slice(&mut self, block: &mut Block) -> Result<(), WaveError> {
+    fn merge_slice(&mut self, block: &mut ChangeBlock) -> Result<(), WaveError> {
         self.progress.check()?;
         if self.cursors.is_empty() {
             self.enter_section()?;
@@ -73,20 +73,20 @@ impl<'a> FstFeed<'a> {
         block.changes.clear();
         block.spill.clear();
         for (net, cursor) in &mut self.cursors {
-            let is_event = self.fst.shapes[*net as usize] == Shape::Event;
+            let is_event = self.fst.encodings[*net as usize] == NetEncoding::Event;
             while let Some(changes) = self.steps.get_mut(cursor.step() - self.step) {
                 self.section.advance(cursor)?;
                 if !is_event {
-                    changes.push(Change::new(*net, cursor.value().store(&mut block.spill)));
+                    changes.push(NetChange::new(*net, cursor.value().store(&mut block.spill)));
                 } else if cursor.cell() == Cell::ONE {
-                    changes.push(Change::new(*net, Cell::of(Kind::Fired)));
+                    changes.push(NetChange::new(*net, Cell::of(Kind::Fired)));
                 }
             }
         }
         self.cursors.retain(|(_, cursor)| !cursor.is_done());
         for (changes, &time) in self.steps.iter_mut().zip(&self.section.times()[self.step..]) {
             if !changes.is_empty() {
-                block.changes.push(Change { net: 0, kind: Kind::Time, word: time });
+                block.changes.push(NetChange { net: 0, kind: Kind::Time, word: time });
                 block.changes.append(changes);
             }
         }

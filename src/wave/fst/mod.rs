@@ -5,25 +5,25 @@
 //! last.
 
 mod blocks;
+mod compression;
 mod cursor;
 mod feed;
 mod names;
-mod packing;
 mod section;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-pub use cursor::Cursor;
+pub use cursor::FstCursor;
 pub use feed::FstFeed;
-pub use section::{Bookmark, Section};
+pub use section::{ChunkLocation, FstSection};
 
 use super::binary_fields::{ByteOrder, Damage, SHORT};
 use super::hierarchy::builder::Declared;
 use super::{Cell, Kind, NetId, State, Truncation, WaveError};
 use crate::io::{InputError, Progress, Source};
-use cursor::Shape;
+use cursor::NetEncoding;
 
 pub struct Fst {
     pub(super) source: Source,
@@ -31,10 +31,10 @@ pub struct Fst {
     pub(super) end_time: u64,
     pub(super) truncation: Option<Truncation>,
     order: ByteOrder,
-    shapes: Vec<Shape>,
+    encodings: Vec<NetEncoding>,
     is_parameter: Vec<bool>,
     /// The first extent stands for the initial values of the second.
-    extents: Vec<Extent>,
+    extents: Vec<SectionExtent>,
     /// The times at which dumping stops, in order.
     stops: Vec<u64>,
     /// Each time at which dumping is switched, and whether it is on from then.
@@ -44,51 +44,51 @@ pub struct Fst {
 }
 
 /// Where a section is in the file and in time.
-struct Extent {
+struct SectionExtent {
     bytes: Range<u64>,
     start: u64,
     end: u64,
-    layout: Layout,
+    layout: SectionLayout,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
+enum SectionLayout {
     StartingValues,
     Plain,
     SignedAliases,
 }
 
-enum Fault {
+enum FstError {
     Unusable(String),
     Other(WaveError),
 }
 
-impl From<Damage> for Fault {
-    fn from(damage: Damage) -> Fault {
-        Fault::Unusable(damage.into())
+impl From<Damage> for FstError {
+    fn from(damage: Damage) -> FstError {
+        FstError::Unusable(damage.into())
     }
 }
 
-impl From<InputError> for Fault {
-    fn from(error: InputError) -> Fault {
-        Fault::Other(error.into())
+impl From<InputError> for FstError {
+    fn from(error: InputError) -> FstError {
+        FstError::Other(error.into())
     }
 }
 
 impl Fst {
     #[cold]
-    fn explain(&self, fault: impl Into<Fault>) -> WaveError {
-        match fault.into() {
-            Fault::Unusable(cause) => WaveError::unusable(self.source.path(), cause),
-            Fault::Other(error) => error,
+    fn with_path(&self, error: impl Into<FstError>) -> WaveError {
+        match error.into() {
+            FstError::Unusable(cause) => WaveError::unusable(self.source.path(), cause),
+            FstError::Other(error) => error,
         }
     }
 
-    fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Fault> {
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>, FstError> {
         if range.end > self.source.len() || range.start > range.end {
             return Err(SHORT.into());
         }
-        let mut bytes = vec![0; packing::checked_length(range.end - range.start)?];
+        let mut bytes = vec![0; compression::checked_length(range.end - range.start)?];
         self.source.read_at(range.start, &mut bytes)?;
         Ok(bytes)
     }
@@ -97,16 +97,16 @@ impl Fst {
         self.extents.len()
     }
 
-    pub fn cursor(&self, net: NetId) -> Cursor {
-        Cursor::new(self.shapes[net as usize], self.order)
+    pub fn cursor(&self, net: NetId) -> FstCursor {
+        FstCursor::new(self.encodings[net as usize], self.order)
     }
 
     /// Calls `visit` with each section in turn.
     pub(super) fn each_section(
         &self,
-        mut section: Section,
+        mut section: FstSection,
         progress: &Progress,
-        mut visit: impl FnMut(&Section) -> Result<(), WaveError>,
+        mut visit: impl FnMut(&FstSection) -> Result<(), WaveError>,
     ) -> Result<(), WaveError> {
         progress.expect(self.section_count() as u64);
         (0..self.section_count()).try_for_each(|index| {
@@ -117,8 +117,8 @@ impl Fst {
     }
 
     pub(super) fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
-        self.each_section(Section::new(self, 1, self.shapes.len()), progress, |section| {
-            (0..self.shapes.len() as NetId).into_par_iter().try_for_each(|net| {
+        self.each_section(FstSection::new(self, 1, self.encodings.len()), progress, |section| {
+            (0..self.encodings.len() as NetId).into_par_iter().try_for_each(|net| {
                 let cursor = &mut self.cursor(net);
                 section.rewind(net, cursor)?;
                 while !cursor.is_done() {
@@ -142,14 +142,14 @@ impl Fst {
     /// The first `extents` are read backwards from `tick`, until each of the `missing` nets has a value.
     fn state_within(
         &self,
-        extents: &[Extent],
+        extents: &[SectionExtent],
         mut missing: Vec<NetId>,
         tick: u64,
         progress: &Progress,
     ) -> Result<State, WaveError> {
         let mut state = State::new(&self.declared.hierarchy, Kind::Unrecorded);
-        let mut section = Section::new(self, 1, missing.len());
-        let is_event = |net: NetId| self.shapes[net as usize] == Shape::Event;
+        let mut section = FstSection::new(self, 1, missing.len());
+        let is_event = |net: NetId| self.encodings[net as usize] == NetEncoding::Event;
         for (index, extent) in extents.iter().enumerate().rev().filter(|(_, extent)| extent.start <= tick) {
             missing.retain(|&net| !is_event(net) || extent.end >= tick);
             if missing.is_empty() {

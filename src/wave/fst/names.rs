@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::cursor::Shape;
+use super::cursor::NetEncoding;
 use crate::wave::binary_fields::{Bytes, Damage};
-use crate::wave::hierarchy::builder::{Builder, Variable, checked_width};
+use crate::wave::hierarchy::builder::{Declaration, HierarchyBuilder, checked_width};
 use crate::wave::hierarchy::declared_name::{joined, reference};
 use crate::wave::vcd::Tokens;
 use crate::wave::{Direction, NetId};
@@ -30,14 +30,14 @@ impl From<Damage> for String {
 }
 
 /// An item for each net, in the order of the file's handles.
-pub struct Nets {
-    pub shapes: Vec<Shape>,
+pub struct FstNets {
+    pub encodings: Vec<NetEncoding>,
     pub is_parameter: Vec<bool>,
 }
 
 /// Declares every scope and variable in `block`.
-pub fn read(block: &[u8], builder: &mut Builder) -> Result<Nets, String> {
-    let (mut bytes, mut shapes, mut words) = (Bytes(block), Vec::new(), Vec::new());
+pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, String> {
+    let (mut bytes, mut encodings, mut words) = (Bytes(block), Vec::new(), Vec::new());
     let mut is_parameter = Vec::new();
     // For each open scope, the array that it stands for. An array adds no level: a VCD has `mem[0]`, not `mem.mem[0]`.
     let mut arrays: Vec<Option<String>> = Vec::new();
@@ -59,17 +59,17 @@ pub fn read(block: &[u8], builder: &mut Builder) -> Result<Nets, String> {
             0..=LAST_VARIABLE_TYPE => {
                 let (direction, name, length, alias) = (bytes.byte()?, bytes.text()?, bytes.varint()?, bytes.varint()?);
                 let net = match alias.checked_sub(1) {
-                    Some(known) if known < shapes.len() as u64 => known as NetId,
+                    Some(known) if known < encodings.len() as u64 => known as NetId,
                     Some(_) => return Err(Damage("a variable is an alias of one that does not exist").into()),
                     None => {
-                        let shape = shape(tag, length)?;
-                        shapes.push(shape);
+                        let encoding = encoding(tag, length)?;
+                        encodings.push(encoding);
                         is_parameter.push(PARAMETERS.contains(&tag));
-                        builder.add_net(shape.net())
+                        builder.add_net(encoding.net())
                     }
                 };
                 split(name, &mut words);
-                let (name, select) = reference(&words, shapes[net as usize].net().width());
+                let (name, select) = reference(&words, encodings[net as usize].net().width());
                 let name = within(&arrays, name);
                 let direction = match direction {
                     1 => Some(Direction::Input),
@@ -77,12 +77,12 @@ pub fn read(block: &[u8], builder: &mut Builder) -> Result<Nets, String> {
                     3 => Some(Direction::Inout),
                     _ => None,
                 };
-                builder.declare(Variable { name: &name, select, net, is_variable: tag != WIRE, direction })?;
+                builder.declare(Declaration { name: &name, select, net, is_variable: tag != WIRE, direction })?;
             }
             _ => return Err(Damage("the hierarchy holds an unknown kind of entry").into()),
         }
     }
-    Ok(Nets { shapes, is_parameter })
+    Ok(FstNets { encodings, is_parameter })
 }
 
 /// An element that is named by its index alone takes the name of the array around it.
@@ -99,14 +99,14 @@ fn split<'a>(name: &'a [u8], words: &mut Vec<&'a [u8]>) {
     words.extend(Tokens::new(name, 0));
 }
 
-fn shape(tag: u8, length: u64) -> Result<Shape, String> {
+fn encoding(tag: u8, length: u64) -> Result<NetEncoding, String> {
     Ok(match (tag, length) {
-        _ if REALS.contains(&tag) => Shape::Real,
-        (STRING, 0) => Shape::Text,
-        (_, 0) => Shape::Empty,
-        (EVENT, 1) => Shape::Event,
-        (PORT, 5..) if length % 3 == 2 => Shape::Port(checked_width(length / 3)?),
-        (_, 1) => Shape::Bit,
-        _ => Shape::Vector(checked_width(length)?),
+        _ if REALS.contains(&tag) => NetEncoding::Real,
+        (STRING, 0) => NetEncoding::Text,
+        (_, 0) => NetEncoding::Empty,
+        (EVENT, 1) => NetEncoding::Event,
+        (PORT, 5..) if length % 3 == 2 => NetEncoding::Port(checked_width(length / 3)?),
+        (_, 1) => NetEncoding::Bit,
+        _ => NetEncoding::Vector(checked_width(length)?),
     })
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::cursor::{Cursor, Shape};
-use super::packing::{Packing, checked_length, table};
-use super::{Extent, Fault, Fst, Layout};
+use super::compression::{Compression, checked_length, table};
+use super::cursor::{FstCursor, NetEncoding};
+use super::{Fst, FstError, SectionExtent, SectionLayout};
 use crate::wave::binary_fields::{Bytes, Damage, SHORT};
 use crate::wave::limits::MAX_FST_BLOCK_TIMES;
 use crate::wave::{Cell, Kind, NetId, WaveError};
@@ -17,14 +17,14 @@ const BAD_INDEX: Damage = Damage("the index of a block does not fit its nets");
 
 /// Where a chunk is in the file, so that it can be read after its section has been left.
 #[derive(Clone, Copy)]
-pub struct Bookmark {
+pub struct ChunkLocation {
     offset: u64,
     length: u32,
-    packing: Packing,
+    compression: Compression,
 }
 
 /// Holds one section at a time, and none at first.
-pub struct Section<'a> {
+pub struct FstSection<'a> {
     fst: &'a Fst,
     /// How many of the caller's ticks make one tick of the file.
     scale: u64,
@@ -32,7 +32,7 @@ pub struct Section<'a> {
     times: Vec<u64>,
     /// The times at which dumping stops.
     stops: Vec<u64>,
-    packing: Packing,
+    compression: Compression,
     /// Each net's chunk, counted from `offset`. Nets with the same changes share one.
     chunks: Vec<Range<u32>>,
     /// The offset of the chunks in the file. It is `None` for the initial values, whose chunks are built here.
@@ -41,15 +41,15 @@ pub struct Section<'a> {
     body: Vec<u8>,
 }
 
-impl<'a> Section<'a> {
-    pub fn new(fst: &'a Fst, scale: u64, wanted_count: usize) -> Section<'a> {
-        Section {
+impl<'a> FstSection<'a> {
+    pub fn new(fst: &'a Fst, scale: u64, wanted_count: usize) -> FstSection<'a> {
+        FstSection {
             fst,
             scale,
             wanted_count: wanted_count as u64,
             times: Vec::new(),
             stops: Vec::new(),
-            packing: Packing::default(),
+            compression: Compression::default(),
             chunks: Vec::new(),
             offset: None,
             body: Vec::new(),
@@ -61,7 +61,7 @@ impl<'a> Section<'a> {
         self.times.clear();
         self.chunks.clear();
         let Some(extent) = self.fst.extents.get(index) else { return Ok(()) };
-        self.read(extent).map_err(|fault| self.fst.explain(fault))?;
+        self.read(extent).map_err(|error| self.fst.with_path(error))?;
         let stops = &self.fst.stops[self.fst.stops.partition_point(|&time| time < extent.start)..];
         self.stops = stops.iter().take_while(|&&time| time <= extent.end).map(|time| time * self.scale).collect();
         self.times.iter_mut().for_each(|time| *time *= self.scale);
@@ -73,7 +73,7 @@ impl<'a> Section<'a> {
         &self.times
     }
 
-    fn read(&mut self, extent: &Extent) -> Result<(), Fault> {
+    fn read(&mut self, extent: &SectionExtent) -> Result<(), FstError> {
         let Range { start, end } = extent.bytes;
         let fst = self.fst;
         let before = |end: u64, length: u64| match end.checked_sub(length) {
@@ -94,8 +94,8 @@ impl<'a> Section<'a> {
         let (frame_length, frame_stored, _nets) = (rest.varint()?, rest.varint()?, rest.varint()?);
         let frame_start = start + (head.len() - rest.0.len()) as u64;
         let frame_end = frame_start.checked_add(frame_stored).filter(|&frame_end| frame_end < end).ok_or(SHORT)?;
-        if extent.layout == Layout::StartingValues {
-            if frame_length > fst.shapes.iter().map(|shape| shape.stored_length()).sum() {
+        if extent.layout == SectionLayout::StartingValues {
+            if frame_length > fst.encodings.iter().map(|encoding| encoding.stored_length()).sum() {
                 return Err(Damage("it starts with more values than it has nets").into());
             }
             return Ok(self.read_frame(&table(&fst.read(frame_start..frame_end)?, frame_length)?, extent.start)?);
@@ -105,10 +105,10 @@ impl<'a> Section<'a> {
         let mut rest = Bytes(&head);
         rest.varint()?;
         let offset = frame_end + (head.len() - rest.0.len()) as u64;
-        self.packing = match rest.byte()? {
-            b'4' => Packing::Lz4,
-            b'F' => Packing::FastLz,
-            _ => Packing::Zlib,
+        self.compression = match rest.byte()? {
+            b'4' => Compression::Lz4,
+            b'F' => Compression::FastLz,
+            _ => Compression::Zlib,
         };
         let index_end = (end - 24 - stored).saturating_sub(8);
         let index = before(index_end, Bytes(&before(index_end + 8, 8)?).word()?)?;
@@ -126,14 +126,14 @@ impl<'a> Section<'a> {
         Ok(())
     }
 
-    fn read_times(&mut self, table: &[u8], count: u64, extent: &Extent) -> Result<(), Damage> {
+    fn read_times(&mut self, table: &[u8], count: u64, extent: &SectionExtent) -> Result<(), Damage> {
         let (mut table, mut time) = (Bytes(table), self.fst.declared.time_shift());
         for _ in 0..count {
             time = time.saturating_add(table.varint()?);
             self.times.push(time);
         }
         let is_in_order = self.times.first().is_none_or(|&first| first >= extent.start);
-        if is_in_order && (time <= extent.end || extent.layout == Layout::StartingValues) {
+        if is_in_order && (time <= extent.end || extent.layout == SectionLayout::StartingValues) {
             return Ok(());
         }
         Err(Damage("time goes backwards"))
@@ -145,22 +145,22 @@ impl<'a> Section<'a> {
         let is_followed_at_once = self.times.first() == Some(&start);
         (self.times, self.offset) = (vec![start], None);
         self.body.clear();
-        let (mut frame, mut values) = (Bytes(frame), Vec::with_capacity(self.fst.shapes.len()));
-        for &shape in &self.fst.shapes {
+        let (mut frame, mut values) = (Bytes(frame), Vec::with_capacity(self.fst.encodings.len()));
+        for &encoding in &self.fst.encodings {
             // Nets may be added after the first section has begun.
-            let value = if frame.0.is_empty() { &[] } else { frame.take(shape.stored_length())? };
-            let is_blank = match (shape, value.try_into()) {
-                (Shape::Real, Ok(bytes)) => self.fst.order.real(bytes).is_nan(),
+            let value = if frame.0.is_empty() { &[] } else { frame.take(encoding.stored_length())? };
+            let is_blank = match (encoding, value.try_into()) {
+                (NetEncoding::Real, Ok(bytes)) => self.fst.order.real(bytes).is_nan(),
                 _ => value.iter().all(|&digit| digit == b'x'),
             };
             values.push((value, is_blank));
         }
         let mut written = values.iter().zip(&self.fst.is_parameter).filter(|((_, is_blank), _)| !is_blank).peekable();
         let has_only_parameters = written.peek().is_some() && written.all(|(_, &is_parameter)| is_parameter);
-        for (&shape, (value, is_blank)) in self.fst.shapes.iter().zip(values) {
+        for (&encoding, (value, is_blank)) in self.fst.encodings.iter().zip(values) {
             let from = self.body.len();
             if !(value.is_empty() || is_blank && (is_followed_at_once || has_only_parameters)) {
-                shape.write_chunk(value, &mut self.body);
+                encoding.write_chunk(value, &mut self.body);
             }
             self.chunks.push(from as u32..self.body.len().try_into().map_err(|_| BAD_INDEX)?);
         }
@@ -168,14 +168,14 @@ impl<'a> Section<'a> {
     }
 
     /// An entry is a run of nets without changes, the distance from the last chunk, or a net whose chunk is shared.
-    fn read_index(&mut self, mut index: Bytes, layout: Layout, body_length: u32) -> Result<(), Damage> {
-        let net_count = self.fst.shapes.len();
+    fn read_index(&mut self, mut index: Bytes, layout: SectionLayout, body_length: u32) -> Result<(), Damage> {
+        let net_count = self.fst.encodings.len();
         let (mut sharers, mut shared, mut last, mut position) = (Vec::new(), 0, None, 0u32);
         while let Some(&first) = index.0.first() {
             let net = self.chunks.len();
             let entry = match layout {
-                Layout::SignedAliases if first & 1 == 1 => index.signed_varint()? >> 1,
-                Layout::Plain if first == 0 => {
+                SectionLayout::SignedAliases if first & 1 == 1 => index.signed_varint()? >> 1,
+                SectionLayout::Plain if first == 0 => {
                     index.byte().and_then(|_| index.varint()).map(|net| net as i64)?.wrapping_neg()
                 }
                 _ if first & 1 == 1 => (index.varint()? >> 1) as i64,
@@ -226,22 +226,22 @@ impl<'a> Section<'a> {
     }
 
     /// Puts `cursor` before the first change that `net` has here.
-    pub fn rewind(&self, net: NetId, cursor: &mut Cursor) -> Result<(), WaveError> {
-        let loaded = cursor.load(self.chunk(net, &mut Vec::new())?, self.packing, self.times.len());
-        loaded.map_err(|damage| self.fst.explain(damage))
+    pub fn rewind(&self, net: NetId, cursor: &mut FstCursor) -> Result<(), WaveError> {
+        let loaded = cursor.load(self.chunk(net, &mut Vec::new())?, self.compression, self.times.len());
+        loaded.map_err(|damage| self.fst.with_path(damage))
     }
 
     /// The time of the cursor's next change, or `u64::MAX` if it has no more here.
     #[inline(always)]
-    pub fn next_time(&self, cursor: &Cursor) -> u64 {
+    pub fn next_time(&self, cursor: &FstCursor) -> u64 {
         self.times.get(cursor.step()).copied().unwrap_or(u64::MAX)
     }
 
-    /// Applies the change at [`Section::next_time`].
+    /// Applies the change at [`FstSection::next_time`].
     #[inline(always)]
-    pub fn advance(&self, cursor: &mut Cursor) -> Result<(), WaveError> {
+    pub fn advance(&self, cursor: &mut FstCursor) -> Result<(), WaveError> {
         let step = cursor.step();
-        cursor.advance().map_err(|damage| self.fst.explain(damage))?;
+        cursor.advance().map_err(|damage| self.fst.with_path(damage))?;
         // As in a VCD, the x that is written when dumping stops is not a value.
         if !self.stops.is_empty()
             && (cursor.cell().kind == Kind::AllX || cursor.cell() == Cell::real(f64::NAN))
@@ -256,41 +256,49 @@ impl<'a> Section<'a> {
     }
 
     #[inline(never)]
-    fn skip_listed_event(&self, time: u64, cursor: &mut Cursor) {
+    fn skip_listed_event(&self, time: u64, cursor: &mut FstCursor) {
         if self.fst.listings.binary_search(&(time / self.scale)).is_ok() {
             cursor.skip_listed_event(time);
         }
     }
 
     /// Whether identical chunks in both sections stand for identical changes.
-    pub fn reads_like(&self, other: &Section) -> bool {
-        (self.packing, self.fst.order, &self.times) == (other.packing, other.fst.order, &other.times)
+    pub fn reads_like(&self, other: &FstSection) -> bool {
+        (self.compression, self.fst.order, &self.times) == (other.compression, other.fst.order, &other.times)
             && self.stops.is_empty()
             && other.stops.is_empty()
     }
 
     /// Locates the chunk of `net`, if `counterpart` has the same chunk in `other`. The sections must read alike.
-    pub fn shared_chunk(&self, net: NetId, other: &Section, twin: NetId) -> Result<Option<Bookmark>, WaveError> {
+    pub fn shared_chunk(
+        &self,
+        net: NetId,
+        other: &FstSection,
+        counterpart: NetId,
+    ) -> Result<Option<ChunkLocation>, WaveError> {
         let (range, Some(offset)) = (self.range(net), self.offset) else { return Ok(None) };
-        let is_shared = range.len() == other.range(twin).len()
-            && self.fst.shapes[net as usize] == other.fst.shapes[twin as usize]
-            && self.chunk(net, &mut Vec::new())? == other.chunk(twin, &mut Vec::new())?;
-        let bookmark =
-            Bookmark { offset: offset + range.start as u64, length: range.len() as u32, packing: self.packing };
-        Ok(is_shared.then_some(bookmark))
+        let is_shared = range.len() == other.range(counterpart).len()
+            && self.fst.encodings[net as usize] == other.fst.encodings[counterpart as usize]
+            && self.chunk(net, &mut Vec::new())? == other.chunk(counterpart, &mut Vec::new())?;
+        let location = ChunkLocation {
+            offset: offset + range.start as u64,
+            length: range.len() as u32,
+            compression: self.compression,
+        };
+        Ok(is_shared.then_some(location))
     }
 
     /// Gives each cursor the value that a shared chunk of this file ends with.
-    pub fn recall(&self, bookmark: Bookmark, cursors: &mut [Cursor]) -> Result<(), WaveError> {
+    pub fn recall(&self, location: ChunkLocation, cursors: &mut [FstCursor]) -> Result<(), WaveError> {
         let scratch = &mut Vec::new();
-        let chunk = self.fst.source.slice(bookmark.offset, bookmark.length as usize, scratch)?;
-        let run_through = |cursor: &mut Cursor| -> Result<(), Damage> {
-            cursor.load(chunk, bookmark.packing, u32::MAX as usize)?;
+        let chunk = self.fst.source.slice(location.offset, location.length as usize, scratch)?;
+        let run_through = |cursor: &mut FstCursor| -> Result<(), Damage> {
+            cursor.load(chunk, location.compression, u32::MAX as usize)?;
             while !cursor.is_done() {
                 cursor.advance()?;
             }
             Ok(())
         };
-        cursors.iter_mut().try_for_each(run_through).map_err(|damage| self.fst.explain(damage))
+        cursors.iter_mut().try_for_each(run_through).map_err(|damage| self.fst.with_path(damage))
     }
 }

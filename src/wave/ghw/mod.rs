@@ -10,11 +10,11 @@ mod types;
 use super::WaveError;
 use super::binary_fields::{ByteOrder, Bytes, Damage, SHORT};
 use super::limits::MAX_GHW_HEADER_BYTES;
-use super::vcd::made_from;
+use super::vcd::generate_text;
 use crate::io::{Progress, Source};
-use signals::Signals;
-use steps::Steps;
-use types::Tables;
+use signals::GhwSignals;
+use steps::StepWriter;
+use types::GhwTables;
 
 const WINDOW_BYTES: usize = 256 << 10;
 const GARBLED: Damage = Damage("it is damaged: a section is not as GHDL writes it");
@@ -24,8 +24,8 @@ pub fn as_vcd(source: &Source, progress: &Progress) -> Result<Source, WaveError>
     let mut window = Window { source, end: 0, bytes: Vec::new(), position: 0 };
     let (order, mut signals) = window.parse(read_header)?;
     let mut declarations = std::mem::take(&mut signals.declarations);
-    let mut steps = Steps::new(order, signals);
-    made_from(source, progress, |text| {
+    let mut steps = StepWriter::new(order, signals);
+    generate_text(source, progress, |text| {
         text.append(&mut declarations);
         window.parse(|bytes| steps.write_next(bytes, text))
     })
@@ -73,12 +73,12 @@ impl Window<'_> {
     }
 }
 
-fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, Signals), Damage> {
+fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, GhwSignals), Damage> {
     let [.., 16, 0, version @ (0 | 1), order @ (1 | 2), _, _, 0] = bytes.array::<16>()? else {
         return Err(Damage("it is of an unknown version"));
     };
     let order = if order == 1 { ByteOrder::Little } else { ByteOrder::Big };
-    let (mut tables, mut signals) = (Tables::new(order, version), Signals::default());
+    let (mut tables, mut signals) = (GhwTables::new(order, version), GhwSignals::default());
     loop {
         match &bytes.array()? {
             b"STR\0" => tables.read_strings(bytes)?,
@@ -90,7 +90,7 @@ fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, Signals), Damage> {
                     bytes.varint()?;
                 }
             }
-            b"HIE\0" => signals = Signals::read(bytes, &tables)?,
+            b"HIE\0" => signals = GhwSignals::read(bytes, &tables)?,
             b"EOH\0" => return Ok((order, signals)),
             _ => return Err(GARBLED),
         }

@@ -7,7 +7,7 @@ use std::io::Write;
 use rustc_hash::FxHashMap;
 
 use super::GARBLED;
-use super::types::{Form, Range, Scalar, Tables, Type};
+use super::types::{GhwTables, IndexRange, Scalar, TypeForm, VhdlType};
 use crate::wave::binary_fields::{Bytes, Damage};
 
 const END: u8 = 0;
@@ -19,7 +19,7 @@ const SIGNAL: u8 = 16;
 const LAST_PORT: u8 = 21;
 
 #[derive(Default)]
-pub struct Signals {
+pub struct GhwSignals {
     pub declarations: Vec<u8>,
     /// The scalars, by their numbers in the file.
     pub scalars: BTreeMap<u64, Scalar>,
@@ -27,9 +27,9 @@ pub struct Signals {
     pub nets: FxHashMap<Vec<u64>, usize>,
 }
 
-impl Signals {
-    pub fn read(bytes: &mut Bytes, tables: &Tables) -> Result<Signals, Damage> {
-        let (_counts, mut reader) = (bytes.take(16)?, Reader { signals: Signals::default(), tables });
+impl GhwSignals {
+    pub fn read(bytes: &mut Bytes, tables: &GhwTables) -> Result<GhwSignals, Damage> {
+        let (_counts, mut reader) = (bytes.take(16)?, SignalReader { signals: GhwSignals::default(), tables });
         reader.write(format_args!("$version GHDL $end\n$timescale 1fs $end"))?;
         loop {
             match bytes.byte()? {
@@ -39,7 +39,7 @@ impl Signals {
                 SIGNAL..=LAST_PORT => reader.declare(&tables.name(bytes)?, &*tables.known_type(bytes)?, bytes)?,
                 FOR_GENERATE => {
                     let (name, index) = (tables.name(bytes)?, tables.known_type(bytes)?);
-                    let Form::Scalar(index) = &index.form else { return Err(GARBLED) };
+                    let TypeForm::Scalar(index) = &index.form else { return Err(GARBLED) };
                     reader.enter(&format!("{name}({})", index.read(bytes, tables.order)?))?;
                 }
                 kind if OTHER_SCOPES.contains(&kind) => reader.enter(&tables.name(bytes)?)?,
@@ -49,12 +49,12 @@ impl Signals {
     }
 }
 
-struct Reader<'a> {
-    signals: Signals,
-    tables: &'a Tables,
+struct SignalReader<'a> {
+    signals: GhwSignals,
+    tables: &'a GhwTables,
 }
 
-impl Reader<'_> {
+impl SignalReader<'_> {
     fn write(&mut self, line: fmt::Arguments) -> Result<(), Damage> {
         let before = self.signals.declarations.len();
         _ = writeln!(self.signals.declarations, "{line}");
@@ -69,18 +69,18 @@ impl Reader<'_> {
         self.write(format_args!("$upscope $end"))
     }
 
-    fn declare(&mut self, name: &str, kind: &Type, bytes: &mut Bytes) -> Result<(), Damage> {
+    fn declare(&mut self, name: &str, kind: &VhdlType, bytes: &mut Bytes) -> Result<(), Damage> {
         self.tables.spend(name.len())?;
         match &kind.form {
             _ if kind.scalars.ok_or(GARBLED)? == 0 => Ok(()),
-            Form::Scalar(scalar) => self.variable(name, scalar, None, bytes),
-            Form::Array { element, range } => match (&element.form, range.ok_or(GARBLED)?) {
-                (Form::Scalar(bit @ Scalar::Bit(_)), range) => self.variable(name, bit, Some(range), bytes),
+            TypeForm::Scalar(scalar) => self.variable(name, scalar, None, bytes),
+            TypeForm::Array { element, range } => match (&element.form, range.ok_or(GARBLED)?) {
+                (TypeForm::Scalar(bit @ Scalar::Bit(_)), range) => self.variable(name, bit, Some(range), bytes),
                 (_, range) => (0..range.length()).try_for_each(|place| {
                     self.declare(&format!("{name}[{}]", range.left + place as i64 * range.step), element, bytes)
                 }),
             },
-            Form::Record(fields) => {
+            TypeForm::Record(fields) => {
                 self.enter(name)?;
                 fields.iter().try_for_each(|(name, field)| self.declare(name, field, bytes))?;
                 self.leave()
@@ -88,9 +88,15 @@ impl Reader<'_> {
         }
     }
 
-    fn variable(&mut self, name: &str, scalar: &Scalar, range: Option<Range>, bytes: &mut Bytes) -> Result<(), Damage> {
-        let Signals { scalars, nets, .. } = &mut self.signals;
-        let numbers = (0..range.map_or(1, Range::length)).map(|_| {
+    fn variable(
+        &mut self,
+        name: &str,
+        scalar: &Scalar,
+        range: Option<IndexRange>,
+        bytes: &mut Bytes,
+    ) -> Result<(), Damage> {
+        let GhwSignals { scalars, nets, .. } = &mut self.signals;
+        let numbers = (0..range.map_or(1, IndexRange::length)).map(|_| {
             let number = bytes.varint()?;
             let known = scalars.entry(number).or_insert_with(|| scalar.clone());
             let is_alike = std::mem::discriminant(known) == std::mem::discriminant(scalar);
@@ -105,7 +111,7 @@ impl Reader<'_> {
         };
         let next = nets.len();
         let code = code(*nets.entry(numbers).or_insert(next));
-        let range = range.map(|Range { left, right, .. }| format!(" [{left}:{right}]")).unwrap_or_default();
+        let range = range.map(|IndexRange { left, right, .. }| format!(" [{left}:{right}]")).unwrap_or_default();
         self.write(format_args!("$var {kind} {width} {code} {}{range} $end", plain(name)))
     }
 }

@@ -2,47 +2,47 @@
 
 use std::io::Write;
 
-use super::signals::{Signals, code};
+use super::signals::{GhwSignals, code};
 use super::types::Scalar;
 use super::{GARBLED, expect};
 use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
 
-struct Slot {
+struct ScalarValue {
     scalar: Scalar,
     value: i64,
     nets: Vec<usize>,
 }
 
-struct Net {
+struct VcdNet {
     slots: Vec<usize>,
     code: String,
     is_due: bool,
 }
 
-pub struct Steps {
+pub struct StepWriter {
     order: ByteOrder,
     /// One for each scalar, in the order of their numbers.
-    slots: Vec<Slot>,
-    nets: Vec<Net>,
+    slots: Vec<ScalarValue>,
+    nets: Vec<VcdNet>,
     due: Vec<usize>,
     time: i64,
     /// Within a section of cycles, each time is given as its distance from the last.
     is_in_cycles: bool,
 }
 
-impl Steps {
-    pub fn new(order: ByteOrder, signals: Signals) -> Steps {
-        let slot = |(number, scalar)| (number, Slot { scalar, value: 0, nets: Vec::new() });
+impl StepWriter {
+    pub fn new(order: ByteOrder, signals: GhwSignals) -> StepWriter {
+        let slot = |(number, scalar)| (number, ScalarValue { scalar, value: 0, nets: Vec::new() });
         let (numbers, mut slots): (Vec<_>, Vec<_>) = signals.scalars.into_iter().map(slot).unzip();
         let mut declared: Vec<_> = signals.nets.into_iter().collect();
         declared.sort_unstable_by_key(|&(_, net)| net);
         let net = |(scalars, net): (Vec<u64>, usize)| {
             let own: Vec<_> = scalars.iter().filter_map(|number| numbers.binary_search(number).ok()).collect();
             own.iter().for_each(|&slot| slots[slot].nets.push(net));
-            Net { slots: own, code: code(net), is_due: false }
+            VcdNet { slots: own, code: code(net), is_due: false }
         };
         let nets = declared.into_iter().map(net).collect();
-        Steps { order, slots, nets, due: Vec::new(), time: 0, is_in_cycles: false }
+        StepWriter { order, slots, nets, due: Vec::new(), time: 0, is_in_cycles: false }
     }
 
     /// Returns whether there is more. If `bytes` run short, it can be called again from the same position.
@@ -102,10 +102,10 @@ impl Steps {
     fn write_step(&mut self, text: &mut Vec<u8>) {
         _ = writeln!(text, "#{}", self.time);
         for net in self.due.drain(..) {
-            let Net { slots, code, is_due } = &mut self.nets[net];
+            let VcdNet { slots, code, is_due } = &mut self.nets[net];
             *is_due = false;
             for (place, &slot) in slots.iter().enumerate() {
-                let Slot { ref scalar, value, .. } = self.slots[slot];
+                let ScalarValue { ref scalar, value, .. } = self.slots[slot];
                 match scalar {
                     Scalar::Bit(digits) if place > 0 => text.push(digits[value as usize]),
                     Scalar::Bit(digits) => text.extend([b'b', digits[value as usize]]),

@@ -53,55 +53,55 @@ impl Scalar {
     }
 }
 
-pub enum Form {
+pub enum TypeForm {
     Scalar(Scalar),
     /// One dimension of an array. It has a range once it is bounded, and further dimensions are its element type.
     Array {
-        element: Rc<Type>,
-        range: Option<Range>,
+        element: Rc<VhdlType>,
+        range: Option<IndexRange>,
     },
-    Record(Vec<(Rc<str>, Rc<Type>)>),
+    Record(Vec<(Rc<str>, Rc<VhdlType>)>),
 }
 
-pub struct Type {
-    pub form: Form,
+pub struct VhdlType {
+    pub form: TypeForm,
     /// The number of scalars in the type, or `None` while it lacks a bound.
     pub scalars: Option<u64>,
     depth: usize,
 }
 
 #[derive(Clone, Copy)]
-pub struct Range {
+pub struct IndexRange {
     pub left: i64,
     pub right: i64,
     /// 1 or -1.
     pub step: i64,
 }
 
-impl Range {
+impl IndexRange {
     pub fn length(self) -> u64 {
         let span = (i128::from(self.right) - i128::from(self.left)) * i128::from(self.step);
         (span + 1).clamp(0, u64::MAX.into()) as u64
     }
 }
 
-pub struct Tables {
+pub struct GhwTables {
     pub order: ByteOrder,
     version: u8,
     strings: Vec<Rc<str>>,
     /// A type can refer only to earlier types, so none contains itself.
-    types: Vec<Rc<Type>>,
+    types: Vec<Rc<VhdlType>>,
     /// The memory still allowed. Strings share prefixes and types share members, so a few bytes can expand to many.
     allowance: Cell<usize>,
 }
 
-impl Tables {
-    pub fn new(order: ByteOrder, version: u8) -> Tables {
-        Tables { order, version, strings: Vec::new(), types: Vec::new(), allowance: MAX_GHW_HEADER_BYTES.into() }
+impl GhwTables {
+    pub fn new(order: ByteOrder, version: u8) -> GhwTables {
+        GhwTables { order, version, strings: Vec::new(), types: Vec::new(), allowance: MAX_GHW_HEADER_BYTES.into() }
     }
 
     pub fn spend(&self, bytes: usize) -> Result<(), Damage> {
-        self.allowance.set(self.allowance.get().checked_sub(bytes + size_of::<Type>()).ok_or(TOO_LARGE)?);
+        self.allowance.set(self.allowance.get().checked_sub(bytes + size_of::<VhdlType>()).ok_or(TOO_LARGE)?);
         Ok(())
     }
 
@@ -109,7 +109,7 @@ impl Tables {
         self.strings.get(bytes.varint()? as usize).cloned().ok_or(GARBLED)
     }
 
-    pub fn known_type(&self, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
+    pub fn known_type(&self, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
         self.types.get((bytes.varint()? as usize).wrapping_sub(1)).cloned().ok_or(GARBLED)
     }
 
@@ -146,7 +146,7 @@ impl Tables {
         expect(bytes, &[0])
     }
 
-    fn read_type(&self, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
+    fn read_type(&self, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
         let (kind, name) = (bytes.byte()?, self.name(bytes)?);
         if matches!(kind, PHYSICAL_32 | PHYSICAL_64) && self.version > 0 {
             for _unit in 0..bytes.varint()? {
@@ -154,21 +154,21 @@ impl Tables {
             }
         }
         match kind {
-            TWO_VALUES | ENUMERATION => self.make(Form::Scalar(self.enumeration(&name, bytes)?)),
-            INTEGER_32 | PHYSICAL_32 => self.make(Form::Scalar(Scalar::Integer(32))),
-            INTEGER_64 | PHYSICAL_64 => self.make(Form::Scalar(Scalar::Integer(64))),
-            REAL => self.make(Form::Scalar(Scalar::Real)),
+            TWO_VALUES | ENUMERATION => self.make(TypeForm::Scalar(self.enumeration(&name, bytes)?)),
+            INTEGER_32 | PHYSICAL_32 => self.make(TypeForm::Scalar(Scalar::Integer(32))),
+            INTEGER_64 | PHYSICAL_64 => self.make(TypeForm::Scalar(Scalar::Integer(64))),
+            REAL => self.make(TypeForm::Scalar(Scalar::Real)),
             ARRAY => {
                 let mut element = self.known_type(bytes)?;
                 for _ in 0..bytes.varint()? {
                     let _index = self.known_type(bytes)?;
-                    element = self.make(Form::Array { element, range: None })?;
+                    element = self.make(TypeForm::Array { element, range: None })?;
                 }
                 Ok(element)
             }
             RECORD => {
                 let fields = (0..bytes.varint()?).map(|_| Ok((self.name(bytes)?, self.known_type(bytes)?)));
-                self.make(Form::Record(fields.collect::<Result<_, _>>()?))
+                self.make(TypeForm::Record(fields.collect::<Result<_, _>>()?))
             }
             SCALAR_SUBTYPE => self.known_type(bytes).and_then(|base| read_range(bytes).map(|_| base)),
             ARRAY_SUBTYPE | RECORD_SUBTYPE => self.bounded(&self.known_type(bytes)?, bytes),
@@ -193,41 +193,41 @@ impl Tables {
     }
 
     /// `base` with the bounds that follow, from the outside in.
-    fn bounded(&self, base: &Rc<Type>, bytes: &mut Bytes) -> Result<Rc<Type>, Damage> {
-        let if_open = |part: &Rc<Type>, bytes: &mut Bytes| match part.scalars {
+    fn bounded(&self, base: &Rc<VhdlType>, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
+        let if_open = |part: &Rc<VhdlType>, bytes: &mut Bytes| match part.scalars {
             Some(_) => Ok(part.clone()),
             None => self.bounded(part, bytes),
         };
         match &base.form {
-            Form::Scalar(_) => Err(GARBLED),
-            Form::Array { element, .. } => {
+            TypeForm::Scalar(_) => Err(GARBLED),
+            TypeForm::Array { element, .. } => {
                 let range = Some(read_range(bytes)?);
-                self.make(Form::Array { element: if_open(element, bytes)?, range })
+                self.make(TypeForm::Array { element: if_open(element, bytes)?, range })
             }
-            Form::Record(fields) => {
+            TypeForm::Record(fields) => {
                 let fields = fields.iter().map(|(name, field)| Ok((name.clone(), if_open(field, bytes)?)));
-                self.make(Form::Record(fields.collect::<Result<_, _>>()?))
+                self.make(TypeForm::Record(fields.collect::<Result<_, _>>()?))
             }
         }
     }
 
-    fn make(&self, form: Form) -> Result<Rc<Type>, Damage> {
+    fn make(&self, form: TypeForm) -> Result<Rc<VhdlType>, Damage> {
         let (parts, copies): (Vec<_>, _) = match &form {
-            Form::Scalar(_) => return Ok(Rc::new(Type { form, scalars: Some(1), depth: 0 })),
-            Form::Array { element, range, .. } => (vec![element], range.map(Range::length)),
-            Form::Record(fields) => (fields.iter().map(|(_, field)| field).collect(), Some(1)),
+            TypeForm::Scalar(_) => return Ok(Rc::new(VhdlType { form, scalars: Some(1), depth: 0 })),
+            TypeForm::Array { element, range, .. } => (vec![element], range.map(IndexRange::length)),
+            TypeForm::Record(fields) => (fields.iter().map(|(_, field)| field).collect(), Some(1)),
         };
-        self.spend(parts.len() * size_of::<(Rc<str>, Rc<Type>)>())?;
+        self.spend(parts.len() * size_of::<(Rc<str>, Rc<VhdlType>)>())?;
         let each = parts.iter().try_fold(0u64, |sum, part| Some(sum.saturating_add(part.scalars?)));
         let scalars = each.zip(copies).map(|(each, copies)| each.saturating_mul(copies));
         match parts.iter().map(|part| part.depth + 1).max().unwrap_or(0) {
-            depth @ ..=MAX_DEPTH => Ok(Rc::new(Type { form, scalars, depth })),
+            depth @ ..=MAX_DEPTH => Ok(Rc::new(VhdlType { form, scalars, depth })),
             _ => Err(Damage("its types nest deeper than the limit for scopes")),
         }
     }
 }
 
-fn read_range(bytes: &mut Bytes) -> Result<Range, Damage> {
+fn read_range(bytes: &mut Bytes) -> Result<IndexRange, Damage> {
     let kind = bytes.byte()?;
     let mut end = || match kind & !DOWNTO {
         TWO_VALUES | ENUMERATION => bytes.byte().map(i64::from),
@@ -236,7 +236,7 @@ fn read_range(bytes: &mut Bytes) -> Result<Range, Damage> {
         REAL => bytes.take(8).map(|_| 0),
         _ => Err(GARBLED),
     };
-    Ok(Range { left: end()?, right: end()?, step: if kind & DOWNTO == 0 { 1 } else { -1 } })
+    Ok(IndexRange { left: end()?, right: end()?, step: if kind & DOWNTO == 0 { 1 } else { -1 } })
 }
 
 fn as_word(text: &str) -> Vec<u8> {

@@ -32,7 +32,7 @@ impl Declared {
     }
 }
 
-pub struct Variable<'a> {
+pub struct Declaration<'a> {
     pub name: &'a str,
     pub select: Option<Select>,
     pub net: NetId,
@@ -42,7 +42,7 @@ pub struct Variable<'a> {
 
 /// Until `finish`, each declaration is a signal of one net. An error is a clause, to which the caller adds the
 /// position.
-pub struct Builder {
+pub struct HierarchyBuilder {
     hierarchy: Hierarchy,
     scope_ids: FxHashMap<(ScopeId, Box<str>), ScopeId>,
     /// The open scopes, each with the length of its path.
@@ -50,11 +50,11 @@ pub struct Builder {
     bits: u64,
 }
 
-impl Builder {
-    pub fn new() -> Builder {
+impl HierarchyBuilder {
+    pub fn new() -> HierarchyBuilder {
         let root = Scope { parent: 0, name: "".into(), is_escaped: false };
         let hierarchy = Hierarchy { scopes: vec![root], ..Hierarchy::default() };
-        Builder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
+        HierarchyBuilder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
     }
 
     fn current_scope(&self) -> ScopeId {
@@ -106,14 +106,14 @@ impl Builder {
         }
     }
 
-    pub fn declare(&mut self, variable: Variable) -> Result<(), String> {
+    pub fn declare(&mut self, variable: Declaration) -> Result<(), String> {
         if self.hierarchy.signals.len() == MAX_DECLARATIONS {
             return Err(format!("more variables than the limit of {MAX_DECLARATIONS}"));
         }
         if self.hierarchy.leaves.len() > MAX_TOTAL_NAME_BYTES {
             return Err(format!("the names take more than the limit of {} GiB", MAX_TOTAL_NAME_BYTES >> 30));
         }
-        let Variable { name: written, select, net, is_variable, direction } = variable;
+        let Declaration { name: written, select, net, is_variable, direction } = variable;
         let name = unescaped(written);
         let is_escaped = name.len() != written.len();
         self.path_length(name)?;
@@ -122,12 +122,12 @@ impl Builder {
             return Err(format!("the variables have more bits in all than the limit of {MAX_TOTAL_BITS}"));
         }
         let leaf = self.add_leaf(name);
-        let (scope, place) = (self.current_scope(), self.hierarchy.parts.len() as u32);
+        let (scope, index) = (self.current_scope(), self.hierarchy.parts.len() as u32);
         self.hierarchy.parts.push(net);
         self.hierarchy.signals.push(Signal {
             scope,
             leaf,
-            parts: place..place + 1,
+            parts: index..index + 1,
             is_variable,
             is_escaped,
             direction,
@@ -147,14 +147,14 @@ impl Builder {
         let (mut is_dropped, mut apart) = (vec![false; declared.count], Vec::new());
         for mut group in self.unsettled_groups() {
             let (Hierarchy { signals, parts, .. }, mut seen) = (&self.hierarchy, FxHashSet::default());
-            group.retain(|&place| {
-                is_dropped[place] = !seen.insert((signals[place].select, parts[place]));
-                !is_dropped[place]
+            group.retain(|&index| {
+                is_dropped[index] = !seen.insert((signals[index].select, parts[index]));
+                !is_dropped[index]
             });
             match self.as_vector(&group) {
-                Some(pieces) => {
-                    group[1..].iter().for_each(|&place| is_dropped[place] = true);
-                    self.join(group[0], &pieces);
+                Some(slices) => {
+                    group[1..].iter().for_each(|&index| is_dropped[index] = true);
+                    self.join(group[0], &slices);
                 }
                 None => apart.extend(group),
             }
@@ -165,8 +165,8 @@ impl Builder {
         declared.hierarchy = self.hierarchy;
     }
 
-    fn key(&self, place: usize) -> (ScopeId, &str) {
-        (self.hierarchy.signals[place].scope, self.hierarchy.leaf(SignalId(place as u32)))
+    fn key(&self, index: usize) -> (ScopeId, &str) {
+        (self.hierarchy.signals[index].scope, self.hierarchy.leaf(SignalId(index as u32)))
     }
 
     /// The declarations of each name that has several, or that is one bit of something larger, in order.
@@ -182,11 +182,11 @@ impl Builder {
         for runs in runs.chunk_by(|a, b| a.0 == b.0) {
             let count = runs.iter().map(|run| run.2).sum();
             let mut firsts = FxHashMap::with_capacity_and_hasher(count, Default::default());
-            for place in runs.iter().flat_map(|&(_, start, count)| start..start + count) {
-                let first = *firsts.entry(self.key(place).1).or_insert(place);
-                if first != place {
-                    groups.entry(first).or_insert_with(|| vec![first]).push(place);
-                } else if is_lone_bit(&signals[place]) {
+            for index in runs.iter().flat_map(|&(_, start, count)| start..start + count) {
+                let first = *firsts.entry(self.key(index).1).or_insert(index);
+                if first != index {
+                    groups.entry(first).or_insert_with(|| vec![first]).push(index);
+                } else if is_lone_bit(&signals[index]) {
                     groups.insert(first, vec![first]);
                 }
             }
@@ -200,57 +200,57 @@ impl Builder {
         if let &[only] = group {
             return (!is_lone_bit(&signals[only])).then(|| vec![only]);
         }
-        let bits = |&place: &usize| {
-            let Select { left, right } = signals[place].select?;
-            let (width, net) = (left.abs_diff(right).checked_add(1)?, nets[parts[place] as usize]);
+        let bits = |&index: &usize| {
+            let Select { left, right } = signals[index].select?;
+            let (width, net) = (left.abs_diff(right).checked_add(1)?, nets[parts[index] as usize]);
             let ends = (i64::from(left.min(right)), i64::from(left.max(right)));
-            (net == Net::Bits(width) || net == Net::Piece(width)).then_some((ends, place))
+            (net == Net::Bits(width) || net == Net::Slice(width)).then_some((ends, index))
         };
-        let mut pieces = group.iter().map(bits).collect::<Option<Vec<_>>>()?;
+        let mut slices = group.iter().map(bits).collect::<Option<Vec<_>>>()?;
         // Simulators write the slices from the left, so indices that count up mean a vector such as `[0:7]`.
-        let counts_up = pieces.is_sorted();
-        pieces.sort_unstable();
-        let width = pieces[pieces.len() - 1].0.1 - pieces[0].0.0 + 1;
-        if width > i64::from(MAX_WIDTH) || pieces.windows(2).any(|two| two[0].0.1 + 1 != two[1].0.0) {
+        let counts_up = slices.is_sorted();
+        slices.sort_unstable();
+        let width = slices[slices.len() - 1].0.1 - slices[0].0.0 + 1;
+        if width > i64::from(MAX_WIDTH) || slices.windows(2).any(|two| two[0].0.1 + 1 != two[1].0.0) {
             return None;
         }
-        Some(if counts_up { group.to_vec() } else { pieces.iter().rev().map(|piece| piece.1).collect() })
+        Some(if counts_up { group.to_vec() } else { slices.iter().rev().map(|slice| slice.1).collect() })
     }
 
     /// Replaces the signal at `index` with the vector that `slices` make.
-    fn join(&mut self, place: usize, pieces: &[usize]) {
+    fn join(&mut self, index: usize, slices: &[usize]) {
         let Hierarchy { nets, signals, parts, .. } = &mut self.hierarchy;
-        let &[first, .., last] = pieces else { return };
+        let &[first, .., last] = slices else { return };
         let start = parts.len() as u32;
-        for &piece in pieces {
-            let net = parts[piece];
-            nets[net as usize] = Net::Piece(nets[net as usize].width());
+        for &slice in slices {
+            let net = parts[slice];
+            nets[net as usize] = Net::Slice(nets[net as usize].width());
             parts.push(net);
         }
         let ends = signals[first].select.zip(signals[last].select);
         let select = ends.map(|(first, last)| Select { left: first.left, right: last.right });
-        signals[place] = Signal { parts: start..parts.len() as u32, select, ..signals[first].clone() };
+        signals[index] = Signal { parts: start..parts.len() as u32, select, ..signals[first].clone() };
     }
 
     /// Appends its bit index to the name of each of these signals, and a number if the name is still not unique.
-    fn name_apart(&mut self, places: &[usize]) {
-        if places.is_empty() {
+    fn name_apart(&mut self, indices: &[usize]) {
+        if indices.is_empty() {
             return;
         }
-        let all = (0..self.hierarchy.signals.len()).map(|place| self.key(place));
+        let all = (0..self.hierarchy.signals.len()).map(|index| self.key(index));
         let indexed: FxHashSet<_> = all.filter(|(_, name)| name.ends_with(']')).collect();
         let mut uses = FxHashMap::default();
-        let rename = |&place: &usize| {
-            let (scope, name) = self.key(place);
-            let bit = self.hierarchy.signals[place].select.filter(|select| select.left == select.right);
+        let rename = |&index: &usize| {
+            let (scope, name) = self.key(index);
+            let bit = self.hierarchy.signals[index].select.filter(|select| select.left == select.right);
             let name = bit.map_or_else(|| name.to_owned(), |bit| format!("{name}[{}]", bit.left));
             let is_taken = bit.is_some() && indexed.contains(&(scope, name.as_str()));
             let uses = uses.entry((scope, name.clone())).or_insert(u32::from(is_taken));
             *uses += 1;
-            (place, if *uses > 1 { format!("{name}#{uses}") } else { name })
+            (index, if *uses > 1 { format!("{name}#{uses}") } else { name })
         };
-        for (place, name) in places.iter().map(rename).collect::<Vec<_>>() {
-            self.hierarchy.signals[place].leaf = self.add_leaf(&name);
+        for (index, name) in indices.iter().map(rename).collect::<Vec<_>>() {
+            self.hierarchy.signals[index].leaf = self.add_leaf(&name);
         }
     }
 }

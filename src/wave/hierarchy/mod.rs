@@ -22,7 +22,7 @@ pub type ScopeId = u32;
 pub enum Net {
     Bits(u32),
     /// One bit of a vector, or a run of its bits. It can hold nothing but digits.
-    Piece(u32),
+    Slice(u32),
     /// A real or a text.
     Unsized,
     /// Any other net without a width, such as an empty string parameter. It needs no value.
@@ -34,7 +34,7 @@ pub enum Net {
 impl Net {
     pub fn width(self) -> u32 {
         match self {
-            Net::Bits(width) | Net::Piece(width) => width,
+            Net::Bits(width) | Net::Slice(width) => width,
             Net::Unsized | Net::Empty => 0,
             Net::Event => 1,
         }

@@ -6,7 +6,8 @@ use super::play_until;
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::{
-    Assembly, Feed, Kind, NetId, Packed, Playhead, Reader, SignalId, SkippedStart, State, Wave, WaveError, fst,
+    Feed, FormatReader, Kind, NetId, Packed, Playhead, SignalId, SkippedStart, State, VectorBuffer, Wave, WaveError,
+    fst,
 };
 
 pub struct TimeStep<'a> {
@@ -73,7 +74,7 @@ impl Wave {
         for (index, &signal) in signals.iter().enumerate() {
             hierarchy.parts(signal).iter().for_each(|&net| users[net as usize].push(index));
         }
-        let (mut noted_at, mut room) = (vec![u64::MAX; signals.len()], Assembly::default());
+        let (mut noted_at, mut buffer) = (vec![u64::MAX; signals.len()], VectorBuffer::default());
 
         let parts = signals.iter().map(|&signal| hierarchy.parts(signal));
         let needed = parts.clone().enumerate().filter(|(index, nets)| !optional.contains(index) || nets.len() > 1);
@@ -91,7 +92,7 @@ impl Wave {
             }
             for &index in head.touched.iter().flat_map(|&net| &users[net as usize]) {
                 if std::mem::replace(&mut noted_at[index], time) != time {
-                    see(index, time, head.state.signal(hierarchy, signals[index], &mut room))?;
+                    see(index, time, head.state.signal(hierarchy, signals[index], &mut buffer))?;
                 }
             }
             ControlFlow::Continue(())
@@ -110,7 +111,7 @@ impl Wave {
     ) -> Result<(Feed<'a>, Playhead), WaveError> {
         let (tick, head) = (start / scale, |initial| Playhead::new(self.hierarchy(), scale, initial));
         match &self.reader {
-            Reader::Vcd(vcd)
+            FormatReader::Vcd(vcd)
                 if tick > 0
                     && let Some(mut skipped) = SkippedStart::before(vcd, tick, &needed, progress)? =>
             {
@@ -118,8 +119,8 @@ impl Wave {
                 skipped.recall(&mut head.state, &needed)?;
                 Ok((skipped.feed(vcd, wanted), head))
             }
-            Reader::Vcd(_) => Ok((self.feed(wanted, progress), head(Kind::Unrecorded))),
-            Reader::Fst(fst) => {
+            FormatReader::Vcd(_) => Ok((self.feed(wanted, progress), head(Kind::Unrecorded))),
+            FormatReader::Fst(fst) => {
                 let ((section, state), mut head) = (fst.seek(marked(wanted), tick, progress)?, head(Kind::Unrecorded));
                 head.state = state;
                 Ok((Feed::Fst(Box::new(fst::FstFeed::new(fst, section, wanted, progress))), head))

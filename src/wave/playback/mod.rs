@@ -10,22 +10,22 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-use super::value::evcd_ports::Drivers;
+use super::value::evcd_ports::DrivingSides;
 use super::value::packed::Cell;
 use super::{Hierarchy, Kind, NetId, State, WaveError, fst, vcd};
 
 /// A net takes a value, or with [`Kind::Time`], time moves on.
 #[derive(Clone, Copy)]
-pub struct Change {
+pub struct NetChange {
     pub net: NetId,
     pub kind: Kind,
     pub word: u64,
 }
 
-impl Change {
+impl NetChange {
     #[inline]
-    pub fn new(net: NetId, cell: Cell) -> Change {
-        Change { net, kind: cell.kind, word: cell.word }
+    pub fn new(net: NetId, cell: Cell) -> NetChange {
+        NetChange { net, kind: cell.kind, word: cell.word }
     }
 
     #[inline]
@@ -36,11 +36,11 @@ impl Change {
 
 /// Consecutive changes of a file. A block can begin and end in the middle of a time step.
 #[derive(Default)]
-pub struct Block {
-    pub changes: Vec<Change>,
+pub struct ChangeBlock {
+    pub changes: Vec<NetChange>,
     pub spill: Vec<u8>,
     /// Who drove the ports of an extended VCD.
-    pub drivers: Vec<(NetId, Drivers)>,
+    pub drivers: Vec<(NetId, DrivingSides)>,
 }
 
 /// The changes of a file in time order.
@@ -51,7 +51,7 @@ pub enum Feed<'a> {
 
 impl Feed<'_> {
     /// Returns the next blocks, reusing the memory of `blocks`. An error comes last.
-    fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+    fn fill(&mut self, blocks: Vec<ChangeBlock>) -> Vec<Result<ChangeBlock, WaveError>> {
         match self {
             _ if blocks.is_empty() || self.is_finished() => Vec::new(),
             Feed::Vcd(feed) => feed.fill(blocks),
@@ -77,13 +77,13 @@ pub struct Playhead {
     /// How many of the caller's ticks make one tick of the file.
     scale: u64,
     /// An error is queued like a block, so that results do not depend on how far other threads have read ahead.
-    queue: VecDeque<Result<Block, WaveError>>,
+    queue: VecDeque<Result<ChangeBlock, WaveError>>,
     position: usize,
     is_fed_to_end: bool,
     /// Used blocks go back to the feed, which avoids page faults on fresh memory.
-    spent: Vec<Block>,
+    spent: Vec<ChangeBlock>,
     fired: Vec<NetId>,
-    lapsing: Vec<NetId>,
+    ending_events: Vec<NetId>,
 }
 
 impl Playhead {
@@ -101,7 +101,7 @@ impl Playhead {
     /// refill.
     #[inline]
     pub fn step(&mut self) -> Result<bool, WaveError> {
-        while let Some(event) = self.lapsing.pop() {
+        while let Some(event) = self.ending_events.pop() {
             self.state.cells[event as usize] = Cell::ZERO;
             self.touched.push(event);
         }
@@ -152,14 +152,14 @@ impl Playhead {
             self.now = next_change;
         } else {
             self.now += 1;
-            std::mem::swap(&mut self.fired, &mut self.lapsing);
+            std::mem::swap(&mut self.fired, &mut self.ending_events);
         }
     }
 }
 
 /// Applies the leading changes that fit a cell, and returns their count.
 #[inline(always)]
-fn apply_inline(changes: &[Change], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
+fn apply_inline(changes: &[NetChange], cells: &mut [Cell], touched: &mut Vec<NetId>) -> usize {
     let before = touched.len();
     for change in changes.iter().take_while(|change| change.kind.is_inline()) {
         cells[change.net as usize] = change.cell();

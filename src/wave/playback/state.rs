@@ -13,7 +13,7 @@ pub struct State {
 
 /// A buffer in which to assemble a split vector.
 #[derive(Default)]
-pub struct Assembly {
+pub struct VectorBuffer {
     digits: Vec<u8>,
     spill: Vec<u8>,
 }
@@ -46,29 +46,29 @@ impl State {
     }
 
     #[inline]
-    pub fn signal<'a>(&'a self, hierarchy: &Hierarchy, signal: SignalId, room: &'a mut Assembly) -> Packed<'a> {
+    pub fn signal<'a>(&'a self, hierarchy: &Hierarchy, signal: SignalId, buffer: &'a mut VectorBuffer) -> Packed<'a> {
         match hierarchy.parts(signal) {
             &[net] => self.net(net),
-            parts => self.assemble(hierarchy, parts, room),
+            parts => self.assemble(hierarchy, parts, buffer),
         }
     }
 
-    fn assemble<'a>(&self, hierarchy: &Hierarchy, parts: &[NetId], room: &'a mut Assembly) -> Packed<'a> {
+    fn assemble<'a>(&self, hierarchy: &Hierarchy, parts: &[NetId], buffer: &'a mut VectorBuffer) -> Packed<'a> {
         if parts.iter().all(|&net| self.cell(net).kind == Kind::Unrecorded) {
             return Cell::of(Kind::Unrecorded).view(&[]);
         }
-        room.digits.clear();
-        room.spill.clear();
+        buffer.digits.clear();
+        buffer.spill.clear();
         for &net in parts {
             match (hierarchy.net_width(net), self.cell(net)) {
-                (1, Cell { kind: Kind::Binary, word }) => room.digits.push(b'0' + (word >> 63) as u8),
-                (width, _) => self.net(net).write_digits(width, &mut room.digits),
+                (1, Cell { kind: Kind::Binary, word }) => buffer.digits.push(b'0' + (word >> 63) as u8),
+                (width, _) => self.net(net).write_digits(width, &mut buffer.digits),
             }
         }
-        Cell::digits(&room.digits, &mut room.spill).0.view(&room.spill)
+        Cell::digits(&buffer.digits, &mut buffer.spill).0.view(&buffer.spill)
     }
 
     pub fn value(&self, hierarchy: &Hierarchy, signal: SignalId) -> Value {
-        self.signal(hierarchy, signal, &mut Assembly::default()).to_value(hierarchy.width(signal))
+        self.signal(hierarchy, signal, &mut VectorBuffer::default()).to_value(hierarchy.width(signal))
     }
 }

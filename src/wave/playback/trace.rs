@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rayon::prelude::*;
 
 use crate::io::Progress;
-use crate::wave::fst::{Fst, Section};
+use crate::wave::fst::{Fst, FstSection};
 use crate::wave::value::packed::Cell;
 use crate::wave::{Kind, Packed, SignalId, Value, Wave, WaveError};
 
@@ -122,7 +122,7 @@ impl Wave {
             (net, fst.cursor(net), 0, Trace::new(self.width(signal)))
         };
         let mut readers: Vec<_> = signals.iter().map(start).collect();
-        fst.each_section(Section::new(fst, scale, signals.len()), progress, |section| {
+        fst.each_section(FstSection::new(fst, scale, signals.len()), progress, |section| {
             readers.par_iter_mut().try_for_each(|(net, cursor, now, trace)| {
                 section.rewind(*net, cursor)?;
                 while !cursor.is_done() {

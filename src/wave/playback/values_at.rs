@@ -6,7 +6,7 @@ use super::play_until;
 use crate::base::time::{Stamp, Timescale};
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
-use crate::wave::{Feed, Kind, Playhead, Reader, SignalId, SkippedStart, State, Value, Wave, WaveError};
+use crate::wave::{Feed, FormatReader, Kind, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError};
 
 impl Wave {
     /// The last tick at or before a typed time.
@@ -31,8 +31,8 @@ impl Wave {
         let wanted = hierarchy.nets_of(signals.iter().copied());
         let nets = marked(&wanted);
         let state = match &self.reader {
-            Reader::Fst(fst) => fst.state_at(nets, tick, progress)?,
-            Reader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
+            FormatReader::Fst(fst) => fst.state_at(nets, tick, progress)?,
+            FormatReader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
                 None => self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, tick)?,
                 Some(mut skipped) => {
                     let mut state = self.play_to(skipped.feed(vcd, &wanted), Kind::Inherited, tick)?;

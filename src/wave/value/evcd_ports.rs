@@ -3,13 +3,13 @@
 use crate::wave::{Cell, Direction};
 
 /// A bit mask of the sides that have been seen to drive a port.
-pub type Drivers = u8;
-const OUTSIDE: Drivers = 1;
-const INSIDE: Drivers = 2;
-const BOTH: Drivers = OUTSIDE | INSIDE;
+pub type DrivingSides = u8;
+const OUTSIDE: DrivingSides = 1;
+const INSIDE: DrivingSides = 2;
+const BOTH: DrivingSides = OUTSIDE | INSIDE;
 
 /// The direction of a port that these sides drive.
-pub fn direction(drivers: Drivers) -> Option<Direction> {
+pub fn direction(drivers: DrivingSides) -> Option<Direction> {
     match drivers {
         OUTSIDE => Some(Direction::Input),
         INSIDE => Some(Direction::Output),
@@ -18,7 +18,7 @@ pub fn direction(drivers: Drivers) -> Option<Direction> {
     }
 }
 
-fn meaning(state: u8) -> Option<(u8, Drivers)> {
+fn meaning(state: u8) -> Option<(u8, DrivingSides)> {
     Some(match state {
         b'D' | b'd' => (b'0', OUTSIDE),
         b'U' | b'u' => (b'1', OUTSIDE),
@@ -39,7 +39,7 @@ fn meaning(state: u8) -> Option<(u8, Drivers)> {
 
 /// How much of a port's state its digits show.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Telling {
+pub enum PortDetail {
     #[default]
     Level,
     /// A bit that only the design drives is `l`, `h` or `w` in place of `0`, `1` or `x`.
@@ -47,15 +47,15 @@ pub enum Telling {
 }
 
 /// Packs the levels of `states`. Also returns how many are significant and who drives them, or `None` for a bad state.
-pub fn read(states: &[u8], telling: Telling, spill: &mut Vec<u8>) -> Option<(Cell, usize, Drivers)> {
+pub fn read(states: &[u8], port_detail: PortDetail, spill: &mut Vec<u8>) -> Option<(Cell, usize, DrivingSides)> {
     let mut drivers = 0;
     let level = |&state: &u8| {
         let (digit, side) = meaning(state)?;
         drivers |= side;
-        Some(match (telling, side, digit) {
-            (Telling::LevelAndSide, INSIDE, b'0') => b'l',
-            (Telling::LevelAndSide, INSIDE, b'1') => b'h',
-            (Telling::LevelAndSide, INSIDE, b'x') => b'w',
+        Some(match (port_detail, side, digit) {
+            (PortDetail::LevelAndSide, INSIDE, b'0') => b'l',
+            (PortDetail::LevelAndSide, INSIDE, b'1') => b'h',
+            (PortDetail::LevelAndSide, INSIDE, b'x') => b'w',
             _ => digit,
         })
     };

@@ -55,17 +55,18 @@ impl Value {
             Value::Real(number) => return format!("{number:?}"),
             Value::NotRecorded => return "-".to_owned(),
         };
-        match (radix, flaw(bits)) {
+        match (radix, unknown_digit(bits)) {
             (Radix::Ascii, _) => ascii(bits),
-            (Radix::Signed | Radix::Unsigned, Some(flaw)) => flaw.to_string(),
+            (Radix::Signed | Radix::Unsigned, Some(unknown_digit)) => unknown_digit.to_string(),
             (Radix::Signed, None) if is_one(bits[0]) => {
                 let inverted: Vec<u8> = bits.iter().map(|&bit| if is_one(bit) { b'0' } else { b'1' }).collect();
                 format!("-{}", decimal(&inverted, 1))
             }
             (Radix::Signed | Radix::Unsigned, None) => decimal(bits, 0),
             _ => {
-                let digit =
-                    |nibble| flaw(nibble).unwrap_or(char::from(b"0123456789abcdef"[usize::from(number(nibble))]));
+                let digit = |nibble| {
+                    unknown_digit(nibble).unwrap_or(char::from(b"0123456789abcdef"[usize::from(number(nibble))]))
+                };
                 bits.rchunks(4).rev().map(digit).collect()
             }
         }
@@ -76,7 +77,7 @@ fn is_one(bit: u8) -> bool {
     Bit::of_digit(bit) == Bit::One
 }
 
-fn flaw(bits: &[u8]) -> Option<char> {
+fn unknown_digit(bits: &[u8]) -> Option<char> {
     let has = |wanted: &Bit| bits.iter().any(|&digit| Bit::of_digit(digit) == *wanted);
     [Bit::Unknown, Bit::Floating].into_iter().find(has).map(|bit| bit.digit().into())
 }
@@ -107,9 +108,9 @@ fn decimal(bits: &[u8], addend: u64) -> String {
 /// Verilog pads a string with zeros on the left, and they are left out.
 fn ascii(bits: &[u8]) -> String {
     let mut text = String::from('"');
-    for byte in bits.rchunks(8).rev().skip_while(|byte| flaw(byte).is_none() && number(byte) == 0) {
-        match flaw(byte) {
-            Some(flaw) => text.extend(['\\', 'x', flaw, flaw]),
+    for byte in bits.rchunks(8).rev().skip_while(|byte| unknown_digit(byte).is_none() && number(byte) == 0) {
+        match unknown_digit(byte) {
+            Some(unknown_digit) => text.extend(['\\', 'x', unknown_digit, unknown_digit]),
             None => text.extend(number(byte).escape_ascii().map(char::from)),
         }
     }

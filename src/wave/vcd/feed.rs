@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::parse::{Summary, backwards};
+use super::parse::{BlockSummary, backwards};
 use super::skim::Skim;
-use super::tokens::Mode;
-use super::{Fault, Vcd};
+use super::tokens::VcdMode;
+use super::{Vcd, VcdError};
 use crate::io::Progress;
-use crate::wave::playback::Block;
-use crate::wave::value::evcd_ports::Drivers;
+use crate::wave::playback::ChangeBlock;
+use crate::wave::value::evcd_ports::DrivingSides;
 use crate::wave::{Kind, WaveError};
 
 /// Parses from some block to the end of the body.
@@ -19,24 +19,24 @@ pub struct VcdFeed<'a> {
     progress: &'a Progress,
     next: u64,
     /// The combined summary of all blocks so far.
-    pub(super) summary: Summary,
+    pub(super) summary: BlockSummary,
 }
 
 impl<'a> VcdFeed<'a> {
     pub fn new(vcd: &'a Vcd, wanted: &'a [bool], progress: &'a Progress) -> VcdFeed<'a> {
-        VcdFeed::at_block(vcd, 0, Mode::Values, wanted, progress)
+        VcdFeed::at_block(vcd, 0, VcdMode::Values, wanted, progress)
     }
 
     pub(super) fn at_block(
         vcd: &'a Vcd,
         next: u64,
-        mode: Mode,
+        mode: VcdMode,
         wanted: &'a [bool],
         progress: &'a Progress,
     ) -> VcdFeed<'a> {
         progress.expect((vcd.block_count() - next) * vcd.block_bytes);
         let wanted = wanted.contains(&false).then_some(wanted);
-        VcdFeed { vcd, wanted, progress, next, summary: Summary { end_mode: mode, ..Summary::default() } }
+        VcdFeed { vcd, wanted, progress, next, summary: BlockSummary { end_mode: mode, ..BlockSummary::default() } }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -46,9 +46,9 @@ impl<'a> VcdFeed<'a> {
     /// Fills as many of `blocks` as the file has left, and passes them on in order with the time reached.
     pub(super) fn parse_next(
         &mut self,
-        mut blocks: Vec<Block>,
-        mut deliver: impl FnMut(Block, u64),
-    ) -> Result<(), Fault> {
+        mut blocks: Vec<ChangeBlock>,
+        mut deliver: impl FnMut(ChangeBlock, u64),
+    ) -> Result<(), VcdError> {
         blocks.truncate((self.vcd.block_count() - self.next) as usize);
         // A long comment or `$dumpoff` most likely continues into the next blocks.
         let (first, guess) = (self.next, self.summary.end_mode);
@@ -66,32 +66,35 @@ impl<'a> VcdFeed<'a> {
     }
 
     /// Returns the next blocks up to the end time, reusing the memory of `blocks`. An error comes last.
-    pub fn fill(&mut self, blocks: Vec<Block>) -> Vec<Result<Block, WaveError>> {
+    pub fn fill(&mut self, blocks: Vec<ChangeBlock>) -> Vec<Result<ChangeBlock, WaveError>> {
         let (vcd, mut filled) = (self.vcd, Vec::new());
         // A time past the end means that time goes backwards later. Such blocks are dropped, so the reader reaches that
         // error.
         let outcome =
             self.parse_next(blocks, |block, time| filled.extend((time <= vcd.ending.time).then_some(Ok(block))));
-        if let Err(fault) = outcome.and_then(|()| self.check_ending()) {
-            filled.push(Err(fault.locate(&vcd.source)));
+        if let Err(error) = outcome.and_then(|()| self.check_ending()) {
+            filled.push(Err(error.locate(&vcd.source)));
         }
         filled
     }
 
     /// The scan of the file's tail cannot see a command that was opened long before it.
-    fn check_ending(&self) -> Result<(), Fault> {
+    fn check_ending(&self) -> Result<(), VcdError> {
         let VcdFeed { vcd, summary, .. } = self;
         let modes = [summary.end_mode, vcd.ending.mode];
-        let modes_agree = modes[0] == modes[1] || modes.into_iter().all(Mode::takes_values);
+        let modes_agree = modes[0] == modes[1] || modes.into_iter().all(VcdMode::takes_values);
         let agrees = summary.last_time.unwrap_or(0) == vcd.ending.time && modes_agree;
         if agrees || !self.is_finished() {
             return Ok(());
         }
         let since = summary.last_time.unwrap_or(0);
-        Err(Fault::At(vcd.body.end, format!("a $comment or other command has no $end; the last sure time is {since}")))
+        Err(VcdError::At(
+            vcd.body.end,
+            format!("a $comment or other command has no $end; the last reliable time is {since}"),
+        ))
     }
 
-    fn parse(&self, index: u64, mode: Mode, block: &mut Block) -> Result<Summary, Fault> {
+    fn parse(&self, index: u64, mode: VcdMode, block: &mut ChangeBlock) -> Result<BlockSummary, VcdError> {
         let summary = self.vcd.parse(self.vcd.block_range(index)?, mode, block)?;
         if let Some(wanted) = self.wanted {
             block.changes.retain(|change| change.kind == Kind::Time || wanted[change.net as usize]);
@@ -110,7 +113,7 @@ impl<'a> VcdFeed<'a> {
 
 impl Vcd {
     /// For each net, who drives it at any time.
-    pub fn drivers(&self, progress: &Progress) -> Result<Vec<Drivers>, WaveError> {
+    pub fn drivers(&self, progress: &Progress) -> Result<Vec<DrivingSides>, WaveError> {
         let mut drivers = vec![0; self.header.declared.hierarchy.net_count()];
         self.scan_all(progress, |block| block.drivers.iter().for_each(|&(net, more)| drivers[net as usize] |= more))?;
         Ok(drivers)
@@ -119,7 +122,7 @@ impl Vcd {
     /// Each time at which dumping is switched, and whether it is on from then. Few files have a `$dumpoff`, which a
     /// skim shows without parsing.
     pub fn switches(&self, progress: &Progress) -> Result<Vec<(u64, bool)>, WaveError> {
-        let skim = Skim::new(self, None, progress, |_| Ok(false)).map_err(|fault| fault.locate(&self.source))?;
+        let skim = Skim::new(self, None, progress, |_| Ok(false)).map_err(|error| error.locate(&self.source))?;
         if !skim.has_dumpoff() && !self.header.ids.mimics_command() {
             return Ok(Vec::new());
         }
@@ -133,20 +136,20 @@ impl Vcd {
     }
 
     /// Parses the whole file, and keeps none of its changes.
-    fn scan_all(&self, progress: &Progress, mut visit: impl FnMut(Block)) -> Result<Summary, WaveError> {
+    fn scan_all(&self, progress: &Progress, mut visit: impl FnMut(ChangeBlock)) -> Result<BlockSummary, WaveError> {
         let wanted = vec![false; self.header.declared.hierarchy.net_count()];
         let mut scan = VcdFeed::new(self, &wanted, progress);
         while !scan.is_finished() {
-            let blocks = (0..16).map(|_| Block::default()).collect();
-            scan.parse_next(blocks, |block, _| visit(block)).map_err(|fault| fault.locate(&self.source))?;
+            let blocks = (0..16).map(|_| ChangeBlock::default()).collect();
+            scan.parse_next(blocks, |block, _| visit(block)).map_err(|error| error.locate(&self.source))?;
         }
         Ok(scan.summary)
     }
 }
 
-impl Summary {
+impl BlockSummary {
     /// Adds the text that comes next.
-    pub(super) fn extend(&mut self, next: Summary) -> Result<(), Fault> {
+    pub(super) fn extend(&mut self, next: BlockSummary) -> Result<(), VcdError> {
         if let (Some(last), Some((first, offset))) = (self.last_time, next.first_time)
             && first < last
         {
@@ -161,7 +164,7 @@ impl Summary {
         }
         let mut listings = std::mem::take(&mut self.listings);
         listings.extend(next.listings.chunk_by(|one, other| one == other).map(|same| same[0].or(self.last_time)));
-        *self = Summary {
+        *self = BlockSummary {
             switches,
             listings,
             first_time: self.first_time.or(next.first_time),

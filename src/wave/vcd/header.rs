@@ -2,28 +2,28 @@
 
 use super::ids::Ids;
 use super::tokens::{Tokens, quoted};
-use super::{Fault, MAX_TOKEN_BYTES, read_range};
+use super::{MAX_TOKEN_BYTES, VcdError, read_range};
 use crate::io::{Progress, Source};
 use crate::wave::Direction;
 use crate::wave::hierarchy::Net;
-use crate::wave::hierarchy::builder::{Builder, Declared, Variable, checked_width};
+use crate::wave::hierarchy::builder::{Declaration, Declared, HierarchyBuilder, checked_width};
 use crate::wave::hierarchy::declared_name::{joined, number, reference};
-use crate::wave::value::evcd_ports::Telling;
+use crate::wave::value::evcd_ports::PortDetail;
 
 const CHUNK_BYTES: usize = 128 << 10;
 
 #[derive(Default)]
-pub struct Header {
+pub struct VcdHeader {
     pub declared: Declared,
     pub ids: Ids,
     /// Whether it declares ports, whose changes have four tokens.
     pub is_extended: bool,
-    pub telling: Telling,
+    pub port_detail: PortDetail,
 }
 
 /// Returns the header and the offset of the changes.
-pub fn read(source: &Source, mut offset: u64, progress: &Progress) -> Result<(Header, u64), Fault> {
-    let mut reader = Reader { header: Header::default(), builder: Builder::new(), direction: None };
+pub fn read(source: &Source, mut offset: u64, progress: &Progress) -> Result<(VcdHeader, u64), VcdError> {
+    let mut reader = HeaderReader { header: VcdHeader::default(), builder: HierarchyBuilder::new(), direction: None };
     let (mut text, mut reach) = (Vec::new(), CHUNK_BYTES);
     loop {
         progress.check()?;
@@ -32,34 +32,34 @@ pub fn read(source: &Source, mut offset: u64, progress: &Progress) -> Result<(He
         if end == source.len() {
             text.push(b'\n');
         }
-        match reader.commands(&text).map_err(|(at, cause)| Fault::At(offset + at as u64, cause))? {
-            Stop::Body(at) => return Ok((reader.finish(), offset + at as u64)),
-            Stop::Unfinished(at) if end == source.len() => {
+        match reader.commands(&text).map_err(|(at, cause)| VcdError::At(offset + at as u64, cause))? {
+            HeaderStop::Body(at) => return Ok((reader.finish(), offset + at as u64)),
+            HeaderStop::Unfinished(at) if end == source.len() => {
                 let why = source.damage().unwrap_or("the simulation stopped before it wrote any value");
-                return Err(Fault::At(offset + at as u64, format!("the file ends inside its header: {why}")));
+                return Err(VcdError::At(offset + at as u64, format!("the file ends inside its header: {why}")));
             }
-            Stop::Unfinished(0) if reach == MAX_TOKEN_BYTES => return Err(Fault::too_long(offset)),
-            Stop::Unfinished(0) => reach = MAX_TOKEN_BYTES,
-            Stop::Unfinished(at) => offset += at as u64,
+            HeaderStop::Unfinished(0) if reach == MAX_TOKEN_BYTES => return Err(VcdError::too_long(offset)),
+            HeaderStop::Unfinished(0) => reach = MAX_TOKEN_BYTES,
+            HeaderStop::Unfinished(at) => offset += at as u64,
         }
     }
 }
 
 /// Where a chunk of the header stopped being read.
-enum Stop {
+enum HeaderStop {
     Body(usize),
     Unfinished(usize),
 }
 
-struct Reader {
-    header: Header,
-    builder: Builder,
+struct HeaderReader {
+    header: VcdHeader,
+    builder: HierarchyBuilder,
     /// The next variable's direction, from the comment that the recorder puts before it.
     direction: Option<Direction>,
 }
 
-impl Reader {
-    fn commands(&mut self, text: &[u8]) -> Result<Stop, (usize, String)> {
+impl HeaderReader {
+    fn commands(&mut self, text: &[u8]) -> Result<HeaderStop, (usize, String)> {
         // The last token may go on in the next chunk.
         let whole = text.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0);
         let mut tokens = Tokens::new(&text[..whole], 0);
@@ -68,24 +68,24 @@ impl Reader {
             let start = tokens.position - command.len();
             match command {
                 // Migen writes no `$enddefinitions`.
-                [b'#', ..] | b"$dumpvars" => return Ok(Stop::Body(start)),
+                [b'#', ..] | b"$dumpvars" => return Ok(HeaderStop::Body(start)),
                 [b'$', ..] => {}
                 _ => return Err((start, format!("expected a command such as $var, found {}", quoted(command)))),
             }
             words.clear();
             let mut word = command;
             while word != b"$end" {
-                let Some(next) = tokens.next() else { return Ok(Stop::Unfinished(start)) };
+                let Some(next) = tokens.next() else { return Ok(HeaderStop::Unfinished(start)) };
                 word = next;
                 words.push(word);
             }
             words.pop();
             self.command(command, &words).map_err(|cause| (start, cause))?;
             if command == b"$enddefinitions" {
-                return Ok(Stop::Body(tokens.position));
+                return Ok(HeaderStop::Body(tokens.position));
             }
         }
-        Ok(Stop::Unfinished(whole))
+        Ok(HeaderStop::Unfinished(whole))
     }
 
     fn command(&mut self, command: &[u8], words: &[&[u8]]) -> Result<(), String> {
@@ -137,11 +137,11 @@ impl Reader {
         self.builder.redeclare_net(net, declared);
         let (name, select) = reference(&words[3..], width);
         let (select, is_variable) = (select.or(range), kind != b"wire");
-        self.builder.declare(Variable { name: &name, select, net, is_variable, direction: self.direction.take() })
+        self.builder.declare(Declaration { name: &name, select, net, is_variable, direction: self.direction.take() })
     }
 
-    fn finish(self) -> Header {
-        let Reader { mut header, builder, .. } = self;
+    fn finish(self) -> VcdHeader {
+        let HeaderReader { mut header, builder, .. } = self;
         builder.finish(&mut header.declared);
         header.ids.index(&header.declared.hierarchy.nets);
         header

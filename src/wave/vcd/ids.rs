@@ -16,32 +16,32 @@ pub struct Ids {
     by_key: FxHashMap<u64, NetId>,
     /// Ids too long for a key.
     by_text: FxHashMap<Box<[u8]>, NetId>,
-    direct: Direct,
+    direct: DirectTable,
     mimics_command: bool,
 }
 
 /// A grid with a column for each first half of a short id that occurs, and a row for each second half. Row and
 /// column 0 are empty. It is dense whichever end of the id a simulator counts from, and needs no probing.
-pub struct Direct {
+pub struct DirectTable {
     columns: Box<[u16; 1 << 16]>,
     row_starts: Box<[u32; 1 << 16]>,
-    entries: Vec<Entry>,
+    entries: Vec<DirectEntry>,
 }
 
 /// The net is above the low byte. The low byte is one more than the number of bits that the fast path accepts for the
 /// net, so it is 0 for an id that is not in the table.
-type Entry = u32;
+type DirectEntry = u32;
 
-impl Default for Direct {
-    fn default() -> Direct {
+impl Default for DirectTable {
+    fn default() -> DirectTable {
         fn zeros<T: Copy + Default>() -> Box<[T; 1 << 16]> {
             vec![T::default(); 1 << 16].try_into().unwrap_or_else(|_| unreachable!("the lengths are the same"))
         }
-        Direct { columns: zeros(), row_starts: zeros(), entries: vec![Entry::default()] }
+        DirectTable { columns: zeros(), row_starts: zeros(), entries: vec![DirectEntry::default()] }
     }
 }
 
-impl Direct {
+impl DirectTable {
     /// The key of the id in the first `length` of `bytes`, which is from 1 to [`SHORT_ID_BYTES`].
     #[inline]
     pub fn key(bytes: [u8; SHORT_ID_BYTES], length: usize) -> u32 {
@@ -78,7 +78,7 @@ impl Ids {
     /// Builds the direct table, unless the ids are so scattered that it would be huge.
     pub fn index(&mut self, nets: &[Net]) {
         let short = || self.by_key.iter().filter_map(|(&key, &net)| Some((u32::try_from(key).ok()?, net)));
-        let mut direct = Direct::default();
+        let mut direct = DirectTable::default();
         let (mut columns, mut rows) = (1, 1);
         // Rows and columns are numbered in byte order, so that nets declared together are neighbours.
         for (key, _) in short() {
@@ -96,7 +96,7 @@ impl Ids {
         if rows * columns > (1 << 20) + 8 * nets.len() {
             return;
         }
-        direct.entries = vec![Entry::default(); rows * columns];
+        direct.entries = vec![DirectEntry::default(); rows * columns];
         for (key, net) in short() {
             let bits = match nets[net as usize] {
                 Net::Event => continue,
@@ -109,7 +109,7 @@ impl Ids {
         self.direct = direct;
     }
 
-    pub fn direct(&self) -> &Direct {
+    pub fn direct(&self) -> &DirectTable {
         &self.direct
     }
 

@@ -3,29 +3,29 @@
 //! Runs of ordinary lines go through `fast_path`. Any other line is read token by token, which accepts the whole format
 //! and finds every error.
 
-use super::Fault;
-use super::header::Header;
-use super::plain::{self, LINE_REACH};
-use super::tokens::{self, Mode, Tokens, quoted};
+use super::VcdError;
+use super::fast_path::{self, LINE_REACH};
+use super::header::VcdHeader;
+use super::tokens::{self, Tokens, VcdMode, quoted};
 use crate::io::byte_masks::{self, Digits, Group};
 use crate::wave::hierarchy::Net;
-use crate::wave::playback::{Block, Change};
+use crate::wave::playback::{ChangeBlock, NetChange};
 use crate::wave::value::evcd_ports;
 use crate::wave::value::packed::{Cell, Kind, is_digit};
 
 #[derive(Default)]
-pub struct Workspace {
+pub struct ParseBuffers {
     pub text: Vec<u8>,
     line_ends: Vec<u32>,
 }
 
 /// What is needed to check a block against its neighbours.
 #[derive(Default)]
-pub struct Summary {
+pub struct BlockSummary {
     /// The first time, and its offset in the file.
     pub first_time: Option<(u64, u64)>,
     pub last_time: Option<u64>,
-    pub end_mode: Mode,
+    pub end_mode: VcdMode,
     /// The offset of a last value that has no id.
     pub dangling: Option<u64>,
     /// An `$end` may close a comment that opened before the text, so only the times after it are certain.
@@ -37,19 +37,19 @@ pub struct Summary {
     pub listings: Vec<Option<u64>>,
 }
 
-pub fn backwards(offset: u64, from: u64, to: u64) -> Fault {
-    Fault::At(offset, format!("time goes backwards, from {from} to {to}"))
+pub fn backwards(offset: u64, from: u64, to: u64) -> VcdError {
+    VcdError::At(offset, format!("time goes backwards, from {from} to {to}"))
 }
 
 /// Parses the workspace's text, which starts at `offset` in the file.
 pub fn parse(
-    header: &Header,
-    workspace: &mut Workspace,
+    header: &VcdHeader,
+    buffers: &mut ParseBuffers,
     offset: u64,
-    mode: Mode,
-    block: &mut Block,
-) -> Result<Summary, Fault> {
-    let (mut parser, padded, line_ends) = Parser::new(header, workspace, offset, mode, block);
+    mode: VcdMode,
+    block: &mut ChangeBlock,
+) -> Result<BlockSummary, VcdError> {
+    let (mut parser, padded, line_ends) = BlockParser::new(header, buffers, offset, mode, block);
     #[cfg(target_arch = "x86_64")]
     if byte_masks::avx2::is_available() {
         #[allow(unsafe_code)]
@@ -59,38 +59,38 @@ pub fn parse(
     parser.lines(padded, line_ends, byte_masks::line_feeds, byte_masks::digits).map(|()| parser.summary)
 }
 
-struct Parser<'a> {
-    header: &'a Header,
+struct BlockParser<'a> {
+    header: &'a VcdHeader,
     text: &'a [u8],
     offset: u64,
-    block: &'a mut Block,
-    summary: Summary,
+    block: &'a mut ChangeBlock,
+    summary: BlockSummary,
 }
 
-impl<'a> Parser<'a> {
-    /// Also returns the arguments for [`Parser::lines`].
+impl<'a> BlockParser<'a> {
+    /// Also returns the arguments for [`BlockParser::lines`].
     fn new(
-        header: &'a Header,
-        workspace: &'a mut Workspace,
+        header: &'a VcdHeader,
+        buffers: &'a mut ParseBuffers,
         offset: u64,
-        mode: Mode,
-        block: &'a mut Block,
-    ) -> (Parser<'a>, &'a [u8], &'a mut Vec<u32>) {
-        let Workspace { text: padded, line_ends } = workspace;
+        mode: VcdMode,
+        block: &'a mut ChangeBlock,
+    ) -> (BlockParser<'a>, &'a [u8], &'a mut Vec<u32>) {
+        let ParseBuffers { text: padded, line_ends } = buffers;
         padded.push(b'\n');
         let length = padded.len();
         padded.resize(length + LINE_REACH, b' ');
         block.changes.clear();
         block.spill.clear();
         block.drivers.clear();
-        let summary = Summary { end_mode: mode, ..Summary::default() };
-        (Parser { header, text: &padded[..length], offset, block, summary }, padded, line_ends)
+        let summary = BlockSummary { end_mode: mode, ..BlockSummary::default() };
+        (BlockParser { header, text: &padded[..length], offset, block, summary }, padded, line_ends)
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn lines_with_avx2(&mut self, padded: &[u8], room: &mut Vec<u32>) -> Result<(), Fault> {
-        self.lines(padded, room, |group| byte_masks::avx2::line_feeds(group), |group| byte_masks::avx2::digits(group))
+    fn lines_with_avx2(&mut self, padded: &[u8], buffer: &mut Vec<u32>) -> Result<(), VcdError> {
+        self.lines(padded, buffer, |group| byte_masks::avx2::line_feeds(group), |group| byte_masks::avx2::digits(group))
     }
 
     /// `padded` is the text followed by enough spaces that reading a line never passes its end. This function is
@@ -99,18 +99,18 @@ impl<'a> Parser<'a> {
     fn lines(
         &mut self,
         padded: &[u8],
-        room: &mut Vec<u32>,
+        buffer: &mut Vec<u32>,
         line_feeds: impl Fn(&Group) -> u64,
         digits: impl Fn(&Group) -> Digits + Copy,
-    ) -> Result<(), Fault> {
-        let mut ends = plain::line_ends(padded, room, line_feeds);
+    ) -> Result<(), VcdError> {
+        let mut ends = fast_path::line_ends(padded, buffer, line_feeds);
         self.block.changes.reserve(ends.len());
-        let mut run = [Change::new(0, Cell::ZERO); 128];
+        let mut run = [NetChange::new(0, Cell::ZERO); 128];
         // A run is cut short by an id that the direct table lacks. Short runs waste little if that is common.
         let (mut start, mut reach) = (0, run.len());
         while !ends.is_empty() {
             if self.summary.end_mode.takes_values() {
-                let count = plain::read(padded, start, ends, digits, &mut run[..reach]);
+                let count = fast_path::read(padded, start, ends, digits, &mut run[..reach]);
                 let taken = self.resolve(&mut run[..count]);
                 let is_full = taken == reach;
                 reach = if taken == 0 { 4 } else { (reach * 4).min(run.len()) };
@@ -135,48 +135,48 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(always)]
-    fn resolve(&mut self, run: &mut [Change]) -> usize {
+    fn resolve(&mut self, run: &mut [NetChange]) -> usize {
         // A time that needs more handling is made to look as if it went backwards, so that the fast path stops at it.
         let is_routine = self.header.declared.time_shift() == 0
             && self.summary.has_end == self.summary.has_time_after_end
-            && self.summary.end_mode == Mode::Values;
+            && self.summary.end_mode == VcdMode::Values;
         let mut never = u64::MAX;
         let now = self.summary.last_time.as_mut().filter(|_| is_routine).unwrap_or(&mut never);
-        plain::resolve(run, self.header.ids.direct(), now)
+        fast_path::resolve(run, self.header.ids.direct(), now)
     }
 
     /// Parses the tokens that start from `start` up to `end`, and returns the position of the white space after them.
     #[inline(never)]
-    fn tokens(&mut self, start: usize, end: usize) -> Result<usize, Fault> {
+    fn tokens(&mut self, start: usize, end: usize) -> Result<usize, VcdError> {
         let mut tokens = Tokens::new(self.text, start);
         while let Some(token) = tokens.next_before(end) {
             let at = self.offset + (tokens.position - token.len()) as u64;
             if tokens::is_command(token) {
                 self.summary.has_end |= token == b"$end";
                 self.summary.end_mode = self.summary.end_mode.after(token);
-                if matches!(self.summary.end_mode, Mode::Off | Mode::Listing) {
-                    self.summary.switches.push((self.summary.last_time, self.summary.end_mode == Mode::Listing));
+                if matches!(self.summary.end_mode, VcdMode::Off | VcdMode::Listing) {
+                    self.summary.switches.push((self.summary.last_time, self.summary.end_mode == VcdMode::Listing));
                 }
-            } else if self.summary.end_mode == Mode::Skipping {
+            } else if self.summary.end_mode == VcdMode::Skipping {
                 continue;
             } else if token[0] == b'#' {
                 self.time(token, at)?;
-            } else if self.summary.end_mode == Mode::Closing {
+            } else if self.summary.end_mode == VcdMode::Closing {
                 continue;
             } else if token[0] == b'p' && self.header.is_extended {
                 match [tokens.next(), tokens.next(), tokens.next()] {
                     [Some(zeros), Some(ones), Some(id)]
                         if tokens::is_strengths(zeros) && tokens::is_strengths(ones) =>
                     {
-                        self.change(token, token, id).map_err(|cause| Fault::At(at, cause))?;
+                        self.change(token, token, id).map_err(|cause| VcdError::At(at, cause))?;
                     }
                     [.., None] => self.summary.dangling = Some(at),
-                    _ => return Err(Fault::At(at, format!("{} lacks its two lists of strengths", quoted(token)))),
+                    _ => return Err(VcdError::At(at, format!("{} lacks its two lists of strengths", quoted(token)))),
                 }
             } else if !tokens::takes_id(token) {
-                self.change(token, &token[..1], &token[1..]).map_err(|cause| Fault::At(at, cause))?;
+                self.change(token, &token[..1], &token[1..]).map_err(|cause| VcdError::At(at, cause))?;
             } else if let Some(id) = tokens.next() {
-                self.change(token, token, id).map_err(|cause| Fault::At(at, cause))?;
+                self.change(token, token, id).map_err(|cause| VcdError::At(at, cause))?;
             } else {
                 self.summary.dangling = Some(at);
             }
@@ -184,13 +184,13 @@ impl<'a> Parser<'a> {
         Ok(tokens.position)
     }
 
-    fn time(&mut self, token: &[u8], at: u64) -> Result<(), Fault> {
+    fn time(&mut self, token: &[u8], at: u64) -> Result<(), VcdError> {
         let time = whole_number(&token[1..])
             .and_then(|time| time.checked_add(self.header.declared.time_shift()))
             // The largest number stands for "after the end".
             .filter(|&time| time < u64::MAX)
             .ok_or_else(|| {
-                Fault::At(at, format!("{} is not a time: expected a whole number below 2^64", quoted(token)))
+                VcdError::At(at, format!("{} is not a time: expected a whole number below 2^64", quoted(token)))
             })?;
         match self.summary.last_time.replace(time) {
             Some(last) if last > time => return Err(backwards(at, last, time)),
@@ -198,10 +198,10 @@ impl<'a> Parser<'a> {
             None => self.summary.first_time = Some((time, at)),
         }
         self.summary.has_time_after_end |= self.summary.has_end;
-        if self.summary.end_mode == Mode::Listing {
-            self.summary.end_mode = Mode::Values;
+        if self.summary.end_mode == VcdMode::Listing {
+            self.summary.end_mode = VcdMode::Values;
         }
-        self.block.changes.push(Change { net: 0, kind: Kind::Time, word: time });
+        self.block.changes.push(NetChange { net: 0, kind: Kind::Time, word: time });
         Ok(())
     }
 
@@ -216,7 +216,7 @@ impl<'a> Parser<'a> {
             }
             [b'p', states @ ..] => {
                 let (cell, bits, drivers) =
-                    evcd_ports::read(states, self.header.telling, spill).ok_or_else(malformed)?;
+                    evcd_ports::read(states, self.header.port_detail, spill).ok_or_else(malformed)?;
                 let net = self.header.ids.get(id).filter(|_| self.summary.end_mode.takes_values());
                 self.block.drivers.extend(net.map(|net| (net, drivers)));
                 (cell, Some(bits))
@@ -243,21 +243,21 @@ impl<'a> Parser<'a> {
             _ => format!("the id {} was not declared by a $var", quoted(id)),
         })?;
         let cell = match (self.header.declared.hierarchy.nets[net as usize], bits) {
-            (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == Mode::Values => Cell::of(Kind::Fired),
+            (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == VcdMode::Values => Cell::of(Kind::Fired),
             (Net::Event, _) => {
-                if cell == Cell::ONE && self.summary.end_mode == Mode::Listing {
+                if cell == Cell::ONE && self.summary.end_mode == VcdMode::Listing {
                     self.summary.listings.push(self.summary.last_time);
                 }
                 return Ok(());
             }
-            _ if self.summary.end_mode == Mode::Off => Cell::of(Kind::Unrecorded),
-            (Net::Bits(width) | Net::Piece(width), Some(bits)) if bits > width as usize => {
+            _ if self.summary.end_mode == VcdMode::Off => Cell::of(Kind::Unrecorded),
+            (Net::Bits(width) | Net::Slice(width), Some(bits)) if bits > width as usize => {
                 return Err(format!("the value has {bits} bits, but {} was declared with {width}", quoted(id)));
             }
-            (Net::Piece(_), None) => return Err(format!("{} is part of a vector, and takes only bits", quoted(id))),
+            (Net::Slice(_), None) => return Err(format!("{} is part of a vector, and takes only bits", quoted(id))),
             _ => cell,
         };
-        self.block.changes.push(Change::new(net, cell));
+        self.block.changes.push(NetChange::new(net, cell));
         Ok(())
     }
 }
@@ -299,19 +299,19 @@ mod tests {
         for seed in 0..300 {
             let text = lines(&mut fastrand::Rng::with_seed(seed));
             let [chosen, plain, tokenwise] = [0, 1, 2].map(|way| {
-                let (workspace, block) =
-                    (&mut Workspace { text: text.clone(), line_ends: vec![] }, &mut Block::default());
+                let (buffers, block) =
+                    (&mut ParseBuffers { text: text.clone(), line_ends: vec![] }, &mut ChangeBlock::default());
                 let outcome = if way == 0 {
-                    parse(&header, workspace, 0, Mode::Values, block).map(drop)
+                    parse(&header, buffers, 0, VcdMode::Values, block).map(drop)
                 } else {
-                    let (mut parser, padded, room) = Parser::new(&header, workspace, 0, Mode::Values, block);
+                    let (mut parser, padded, buffer) = BlockParser::new(&header, buffers, 0, VcdMode::Values, block);
                     match way {
-                        1 => parser.lines(padded, room, byte_masks::line_feeds, byte_masks::digits),
+                        1 => parser.lines(padded, buffer, byte_masks::line_feeds, byte_masks::digits),
                         _ => parser.tokens(0, text.len()).map(drop),
                     }
                 };
                 let changes: Vec<_> = block.changes.iter().map(|change| (change.net, change.cell())).collect();
-                (changes, block.spill.clone(), outcome.map_err(|fault| fault.locate(&source).to_string()))
+                (changes, block.spill.clone(), outcome.map_err(|error| error.locate(&source).to_string()))
             });
             assert_eq!([&chosen, &plain], [&tokenwise; 2], "{seed}");
         }

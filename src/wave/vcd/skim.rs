@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::tokens::{self, Mode};
-use super::{Fault, Vcd, read_range};
+use super::tokens::{self, VcdMode};
+use super::{Vcd, VcdError, read_range};
 use crate::io::Progress;
 use crate::wave::value::packed::is_digit;
 
@@ -22,24 +22,24 @@ thread_local! {
 pub struct Skim {
     pub length: u64,
     /// Each offset at which the mode changes, with the mode from there on.
-    modes: Vec<(u64, Mode)>,
+    modes: Vec<(u64, VcdMode)>,
 }
 
 impl Skim {
     /// Skims for as long as `other`, if given, has the same bytes and `is_far_enough` returns false.
     pub fn new(
         vcd: &Vcd,
-        twin: Option<&Vcd>,
+        other: Option<&Vcd>,
         progress: &Progress,
-        is_far_enough: impl Fn(&Skim) -> Result<bool, Fault>,
-    ) -> Result<Skim, Fault> {
-        let limit = twin.into_iter().chain([vcd]).map(|vcd| vcd.body.end - vcd.body.start).min().unwrap_or(0);
+        is_far_enough: impl Fn(&Skim) -> Result<bool, VcdError>,
+    ) -> Result<Skim, VcdError> {
+        let limit = other.into_iter().chain([vcd]).map(|vcd| vcd.body.end - vcd.body.start).min().unwrap_or(0);
         let chunk_bytes = vcd.block_bytes;
         progress.expect(limit);
-        let (mut skim, mut mode, mut batch) = (Skim::default(), Mode::Values, 2);
+        let (mut skim, mut mode, mut batch) = (Skim::default(), VcdMode::Values, 2);
         'files: while skim.length < limit && !is_far_enough(&skim)? {
             let starts: Vec<_> = (skim.length..limit).step_by(chunk_bytes as usize).take(batch).collect();
-            let look = |start: u64| commands_in_chunk(vcd, twin, start, chunk_bytes.min(limit - start));
+            let look = |start: u64| commands_in_chunk(vcd, other, start, chunk_bytes.min(limit - start));
             for chunk in starts.into_par_iter().map(look).collect::<Vec<_>>() {
                 let Some(commands) = chunk? else { break 'files };
                 for (offset, command) in commands {
@@ -59,15 +59,17 @@ impl Skim {
     }
 
     pub fn has_dumpoff(&self) -> bool {
-        self.modes.iter().any(|&(_, mode)| mode == Mode::Off)
+        self.modes.iter().any(|&(_, mode)| mode == VcdMode::Off)
     }
 
-    pub fn mode_at(&self, offset: u64) -> Mode {
-        self.modes[..self.modes.partition_point(|change| change.0 < offset)].last().map_or(Mode::Values, |last| last.1)
+    pub fn mode_at(&self, offset: u64) -> VcdMode {
+        self.modes[..self.modes.partition_point(|change| change.0 < offset)]
+            .last()
+            .map_or(VcdMode::Values, |last| last.1)
     }
 
     /// How many blocks lie wholly within the skimmed text.
-    pub fn block_count(&self, vcd: &Vcd) -> Result<u64, Fault> {
+    pub fn block_count(&self, vcd: &Vcd) -> Result<u64, VcdError> {
         let mut count = self.length / vcd.block_bytes;
         while count > 0 && vcd.block_start(count)? >= vcd.body.start + self.length {
             count -= 1;
@@ -79,13 +81,13 @@ impl Skim {
 type Commands = Vec<(u64, Vec<u8>)>;
 
 /// The commands that start within a chunk, or `None` if it differs between the files.
-fn commands_in_chunk(vcd: &Vcd, twin: Option<&Vcd>, start: u64, length: u64) -> Result<Option<Commands>, Fault> {
+fn commands_in_chunk(vcd: &Vcd, other: Option<&Vcd>, start: u64, length: u64) -> Result<Option<Commands>, VcdError> {
     TEXTS.with_borrow_mut(|[ours, theirs]| {
         // The byte before shows whether a `$` starts its token. The header ensures that there is such a byte.
         let offset = vcd.body.start + start;
         read_range(&vcd.source, offset - 1..offset + length + COMMAND_REACH, ours)?;
-        if let Some(twin) = twin {
-            read_range(&twin.source, twin.body.start + start..twin.body.start + start + length, theirs)?;
+        if let Some(other) = other {
+            read_range(&other.source, other.body.start + start..other.body.start + start + length, theirs)?;
             if ours[1..][..length as usize] != theirs[..] {
                 return Ok(None);
             }
@@ -115,7 +117,7 @@ fn may_hold_command(text: &[u8]) -> bool {
 }
 
 /// Returns false only if the block at `range` has no change to any of `ids`.
-pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool, Fault> {
+pub fn may_change(vcd: &Vcd, range: Range<u64>, ids: &[Vec<u8>]) -> Result<bool, VcdError> {
     TEXTS.with_borrow_mut(|[text, _]| {
         read_range(&vcd.source, range.start - 2..range.end, text)?;
         text.push(b'\n');

@@ -8,30 +8,30 @@ use rayon::prelude::*;
 
 use super::feed::VcdFeed;
 use super::skim::{Skim, may_change};
-use super::tokens::Mode;
-use super::{Fault, Vcd};
+use super::tokens::VcdMode;
+use super::{Vcd, VcdError};
 use crate::io::Progress;
-use crate::wave::playback::Block;
+use crate::wave::playback::ChangeBlock;
 use crate::wave::value::packed::Cell;
 use crate::wave::{self, Kind, NetId, Packed, State, WaveError};
 
 /// Searching a block for more ids than this takes longer than parsing it.
-const MOST_SOUGHT: usize = 4;
+const MAX_SOUGHT_IDS: usize = 4;
 /// A shorter file is simply parsed, which is fast and also finds its errors.
-const FEWEST_BLOCKS_TO_SKIM: u64 = 16;
+const MIN_BLOCKS_TO_SKIM: u64 = 16;
 
 pub struct SkippedStart<'a> {
     vcd: &'a Vcd,
     progress: &'a Progress,
     skim: Skim,
     /// The block with which reading resumes, and the mode there.
-    resume: (u64, Mode),
+    resume: (u64, VcdMode),
     /// The blocks before this one have not been parsed.
     unparsed: u64,
     /// The ids of all nets that will be asked for, if they are few.
     sought: Option<Vec<Vec<u8>>>,
     /// Parsed blocks, latest first.
-    queue: VecDeque<Result<Block, Fault>>,
+    queue: VecDeque<Result<ChangeBlock, VcdError>>,
     /// The values at `resume`, as far as they have been found.
     values: State,
 }
@@ -40,17 +40,17 @@ impl<'a> SkippedStart<'a> {
     /// Returns `None` if there is nothing to skip. Reading resumes before the time step in which the files diverge, and
     /// before `latest`. The changes before the first time there belong to no particular time.
     pub fn shared_by(files: [&'a Vcd; 2], latest: u64, progress: &'a Progress) -> Result<Option<Self>, WaveError> {
-        let [vcd, twin] = files;
-        let (ours, theirs) = (&vcd.header.declared, &twin.header.declared);
+        let [vcd, other] = files;
+        let (ours, theirs) = (&vcd.header.declared, &other.header.declared);
         let same_meaning = (ours.timescale, ours.time_zero) == (theirs.timescale, theirs.time_zero)
-            && (vcd.block_bytes, vcd.header.is_extended) == (twin.block_bytes, twin.header.is_extended)
+            && (vcd.block_bytes, vcd.header.is_extended) == (other.block_bytes, other.header.is_extended)
             && ours.hierarchy.nets == theirs.hierarchy.nets
-            && vcd.header.ids.same_as(&twin.header.ids);
+            && vcd.header.ids.same_as(&other.header.ids);
         if !same_meaning || vcd.header.ids.mimics_command() {
             return Ok(None);
         }
-        let skim = Skim::new(vcd, Some(twin), progress, |_| Ok(false));
-        skim.and_then(|skim| SkippedStart::new(vcd, skim, latest, progress)).map_err(|fault| fault.locate(&vcd.source))
+        let skim = Skim::new(vcd, Some(other), progress, |_| Ok(false));
+        skim.and_then(|skim| SkippedStart::new(vcd, skim, latest, progress)).map_err(|error| error.locate(&vcd.source))
     }
 
     /// Reading resumes shortly before `tick`. Only the `wanted` nets may be asked for.
@@ -60,25 +60,26 @@ impl<'a> SkippedStart<'a> {
         wanted: &[NetId],
         progress: &'a Progress,
     ) -> Result<Option<Self>, WaveError> {
-        if vcd.header.ids.mimics_command() || vcd.block_count() < FEWEST_BLOCKS_TO_SKIM {
+        if vcd.header.ids.mimics_command() || vcd.block_count() < MIN_BLOCKS_TO_SKIM {
             return Ok(None);
         }
         let reaches_tick = |skim: &Skim| {
             let Some(last) = skim.block_count(vcd)?.checked_sub(1) else { return Ok(false) };
             let range = vcd.block_range(last)?;
-            Ok(vcd.parse(range.clone(), skim.mode_at(range.start), &mut Block::default())?.last_time >= Some(tick))
+            Ok(vcd.parse(range.clone(), skim.mode_at(range.start), &mut ChangeBlock::default())?.last_time
+                >= Some(tick))
         };
         let skipped =
             Skim::new(vcd, None, progress, reaches_tick).and_then(|skim| SkippedStart::new(vcd, skim, tick, progress));
         let sought =
-            (wanted.len() <= MOST_SOUGHT).then(|| wanted.iter().map(|&net| vcd.header.ids.code_of(net)).collect());
-        Ok(skipped.map_err(|fault| fault.locate(&vcd.source))?.map(|skipped| SkippedStart { sought, ..skipped }))
+            (wanted.len() <= MAX_SOUGHT_IDS).then(|| wanted.iter().map(|&net| vcd.header.ids.code_of(net)).collect());
+        Ok(skipped.map_err(|error| error.locate(&vcd.source))?.map(|skipped| SkippedStart { sought, ..skipped }))
     }
 
-    fn new(vcd: &'a Vcd, skim: Skim, latest: u64, progress: &'a Progress) -> Result<Option<Self>, Fault> {
+    fn new(vcd: &'a Vcd, skim: Skim, latest: u64, progress: &'a Progress) -> Result<Option<Self>, VcdError> {
         let unparsed = skim.block_count(vcd)?;
         let values = State::new(&vcd.header.declared.hierarchy, Kind::Inherited);
-        let (resume, queue) = ((unparsed, Mode::Values), VecDeque::new());
+        let (resume, queue) = ((unparsed, VcdMode::Values), VecDeque::new());
         let mut skipped = SkippedStart { vcd, progress, skim, resume, unparsed, sought: None, queue, values };
         let mut last_time = None;
         while let Some(block) = skipped.earlier_block()? {
@@ -109,7 +110,7 @@ impl<'a> SkippedStart<'a> {
 
     fn value(&mut self, net: NetId) -> Result<Packed<'_>, WaveError> {
         while self.values.cell(net).kind == Kind::Inherited {
-            let Some(block) = self.earlier_block().map_err(|fault| fault.locate(&self.vcd.source))? else {
+            let Some(block) = self.earlier_block().map_err(|error| error.locate(&self.vcd.source))? else {
                 return Ok(Cell::of(Kind::Unrecorded).view(&[]));
             };
             for change in block.changes.iter().rev() {
@@ -121,14 +122,14 @@ impl<'a> SkippedStart<'a> {
         Ok(self.values.net(net))
     }
 
-    fn earlier_block(&mut self) -> Result<Option<Block>, Fault> {
+    fn earlier_block(&mut self) -> Result<Option<ChangeBlock>, VcdError> {
         if self.queue.is_empty() {
             self.progress.check()?;
             let per_thread = if self.sought.is_some() { 16 } else { 2 };
             let first = self.unparsed.saturating_sub(rayon::current_num_threads().min(16) as u64 * per_thread);
             let indices: Vec<_> = (first..self.unparsed).rev().collect();
             let parse = |index| {
-                let (range, mut block) = (self.vcd.block_range(index)?, Block::default());
+                let (range, mut block) = (self.vcd.block_range(index)?, ChangeBlock::default());
                 if self.sought.as_ref().map_or(Ok(true), |ids| may_change(self.vcd, range.clone(), ids))? {
                     self.vcd.parse(range.clone(), self.skim.mode_at(range.start), &mut block)?;
                 }

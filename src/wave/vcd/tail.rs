@@ -1,22 +1,22 @@
 //! Reads the last blocks of a VCD to find its end time, and whether it is truncated.
 
 use super::feed::VcdFeed;
-use super::parse::Summary;
-use super::tokens::Mode;
-use super::{Fault, MAX_TOKEN_BYTES, Vcd, read_range};
+use super::parse::BlockSummary;
+use super::tokens::VcdMode;
+use super::{MAX_TOKEN_BYTES, Vcd, VcdError, read_range};
 use crate::io::Progress;
 use crate::wave::Truncation;
-use crate::wave::playback::Block;
+use crate::wave::playback::ChangeBlock;
 
 #[derive(Default)]
-pub struct Ending {
+pub struct VcdEnding {
     pub time: u64,
     pub truncation: Option<Truncation>,
-    pub(super) mode: Mode,
+    pub(super) mode: VcdMode,
 }
 
 /// Sets `vcd.ending`, and removes an incomplete last change from the body.
-pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), Fault> {
+pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), VcdError> {
     let file_end = vcd.body.end;
     let last_token = unterminated_token(vcd)?;
     vcd.body.end -= last_token.len() as u64;
@@ -36,12 +36,12 @@ pub(super) fn read(vcd: &mut Vcd, progress: &Progress) -> Result<(), Fault> {
     };
     let time = summary.last_time.unwrap_or(0);
     let truncation = cause.map(|cause| Truncation { time, offset: vcd.body.end, cause: cause.to_owned() });
-    vcd.ending = Ending { time, truncation, mode: summary.end_mode };
+    vcd.ending = VcdEnding { time, truncation, mode: summary.end_mode };
     Ok(())
 }
 
 /// A simulator that reaches the limit writes a last comment to say so, and runs on.
-fn ends_at_dump_limit(vcd: &Vcd) -> Result<bool, Fault> {
+fn ends_at_dump_limit(vcd: &Vcd) -> Result<bool, VcdError> {
     let mut text = Vec::new();
     read_range(&vcd.source, vcd.body.end.saturating_sub(256).max(vcd.body.start)..vcd.body.end, &mut text)?;
     let text = String::from_utf8_lossy(&text).to_ascii_lowercase();
@@ -50,7 +50,7 @@ fn ends_at_dump_limit(vcd: &Vcd) -> Result<bool, Fault> {
 }
 
 /// What follows the last white space.
-fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, Fault> {
+fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, VcdError> {
     let mut text = Vec::new();
     for reach in [256, MAX_TOKEN_BYTES as u64] {
         let start = vcd.body.end.saturating_sub(reach).max(vcd.body.start);
@@ -61,26 +61,26 @@ fn unterminated_token(vcd: &Vcd) -> Result<Vec<u8>, Fault> {
             None => {}
         }
     }
-    Err(Fault::too_long(vcd.body.end))
+    Err(VcdError::too_long(vcd.body.end))
 }
 
 /// Starts further and further back, until there is a time that cannot be the text of a comment.
-fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
+fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<BlockSummary, VcdError> {
     let wanted = vec![true; vcd.header.declared.hierarchy.net_count()];
     let mut count = 2;
     loop {
         let first = vcd.block_count().saturating_sub(count);
-        let mut scan = VcdFeed::at_block(vcd, first, Mode::Values, &wanted, progress);
+        let mut scan = VcdFeed::at_block(vcd, first, VcdMode::Values, &wanted, progress);
         let (mut outcome, mut blocks) = (Ok(()), Vec::new());
         while outcome.is_ok() && !scan.is_finished() {
-            blocks.resize_with(16, Block::default);
+            blocks.resize_with(16, ChangeBlock::default);
             outcome = scan.parse_next(std::mem::take(&mut blocks), |block, _| blocks.push(block));
         }
         let is_sure =
             if scan.summary.has_end { scan.summary.has_time_after_end } else { scan.summary.last_time.is_some() };
         match outcome {
             Ok(()) if is_sure || first == 0 => return Ok(scan.summary),
-            Err(fault) if first == 0 || matches!(fault, Fault::Other(_)) => return Err(fault),
+            Err(error) if first == 0 || matches!(error, VcdError::Other(_)) => return Err(error),
             _ => count *= 8,
         }
     }
@@ -88,8 +88,8 @@ fn scan_last_blocks(vcd: &Vcd, progress: &Progress) -> Result<Summary, Fault> {
 
 /// An editor may drop the last line feed. What follows the body is then kept, if it cannot be the start of
 /// something longer.
-fn whole_without_line_feed(vcd: &Vcd, before: &Summary, last_token: &[u8], file_end: u64) -> Option<Summary> {
-    let rest = vcd.parse(vcd.body.end..file_end, before.end_mode, &mut Block::default()).ok()?;
+fn whole_without_line_feed(vcd: &Vcd, before: &BlockSummary, last_token: &[u8], file_end: u64) -> Option<BlockSummary> {
+    let rest = vcd.parse(vcd.body.end..file_end, before.end_mode, &mut ChangeBlock::default()).ok()?;
     let is_whole = match last_token {
         [] => false,
         id if before.dangling.is_some() => !vcd.header.ids.is_start_of_another(id),

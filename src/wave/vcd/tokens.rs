@@ -99,7 +99,7 @@ pub fn quoted(token: &[u8]) -> String {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
+pub enum VcdMode {
     #[default]
     Values,
     /// In a `$dumpvars` or the like, which lists every net, even an event that did not fire. Some writers leave out its
@@ -113,22 +113,22 @@ pub enum Mode {
     Closing,
 }
 
-impl Mode {
+impl VcdMode {
     #[inline]
     pub fn takes_values(self) -> bool {
-        matches!(self, Mode::Values | Mode::Listing)
+        matches!(self, VcdMode::Values | VcdMode::Listing)
     }
 
-    pub fn after(self, command: &[u8]) -> Mode {
+    pub fn after(self, command: &[u8]) -> VcdMode {
         match command {
-            b"$end" => Mode::Values,
-            _ if self == Mode::Skipping => Mode::Skipping,
+            b"$end" => VcdMode::Values,
+            _ if self == VcdMode::Skipping => VcdMode::Skipping,
             b"$dumpvars" | b"$dumpall" | b"$dumpon" | b"$dumpports" | b"$dumpportsall" | b"$dumpportson" => {
-                Mode::Listing
+                VcdMode::Listing
             }
-            b"$dumpoff" | b"$dumpportsoff" => Mode::Off,
-            b"$vcdclose" => Mode::Closing,
-            _ => Mode::Skipping,
+            b"$dumpoff" | b"$dumpportsoff" => VcdMode::Off,
+            b"$vcdclose" => VcdMode::Closing,
+            _ => VcdMode::Skipping,
         }
     }
 }

@@ -2,36 +2,36 @@
 
 use std::ops::Range;
 
-use super::differences::Mark;
-use super::{BAD, GOOD, Terms, Verdict};
+use super::differences::TimeAndCycle;
+use super::{BAD, GOOD, Terms, ValueMatch};
 use crate::wave::{Cell, Packed};
 
 /// A time at which a signal is compared.
 #[derive(Clone, Copy, Default)]
-pub struct Instant {
+pub struct SampleTime {
     pub time: u64,
     /// The clock's latest edge, up to and including `time`. An edge sees the values of the tick before it.
     pub edge: u64,
     pub cycle: Option<u64>,
 }
 
-impl Instant {
-    pub fn mark(self) -> Mark {
-        Mark { time: self.time, cycle: self.cycle }
+impl SampleTime {
+    pub fn when(self) -> TimeAndCycle {
+        TimeAndCycle { time: self.time, cycle: self.cycle }
     }
 }
 
 #[derive(Clone, Default)]
-pub struct Watch {
-    phase: Phase,
+pub struct DifferenceTracker {
+    phase: TrackerPhase,
     /// Where the latest difference starts, and the values there.
-    pub start: Instant,
+    pub start: SampleTime,
     cells: [Cell; 2],
     spill: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Phase {
+pub enum TrackerPhase {
     #[default]
     Agrees,
     /// The values differ, but no edge has sampled them yet. The start moves with them, so that sampled values are
@@ -40,9 +40,9 @@ pub enum Phase {
     Seen,
 }
 
-impl Watch {
+impl DifferenceTracker {
     #[inline]
-    pub fn phase(&self) -> Phase {
+    pub fn phase(&self) -> TrackerPhase {
         self.phase
     }
 
@@ -52,38 +52,44 @@ impl Watch {
 
     /// Takes the values from `now` on, and returns a difference that counts if one ends here.
     #[inline]
-    pub fn note(&mut self, terms: &Terms, now: Instant, verdict: Verdict, values: [Packed; 2]) -> Option<Range<u64>> {
+    pub fn note(
+        &mut self,
+        terms: &Terms,
+        now: SampleTime,
+        value_match: ValueMatch,
+        values: [Packed; 2],
+    ) -> Option<Range<u64>> {
         self.catch_up(now);
-        match (verdict, self.phase) {
-            (Verdict::Same, phase) => {
-                self.phase = Phase::Agrees;
+        match (value_match, self.phase) {
+            (ValueMatch::Same, phase) => {
+                self.phase = TrackerPhase::Agrees;
                 let span = self.start.time..now.time;
-                return (phase == Phase::Seen && span.end - span.start >= terms.tolerance).then_some(span);
+                return (phase == TrackerPhase::Seen && span.end - span.start >= terms.tolerance).then_some(span);
             }
-            (Verdict::Differs, Phase::Unseen) if values == self.start_values() => {}
-            (Verdict::Differs, Phase::Agrees | Phase::Unseen) => {
+            (ValueMatch::Differs, TrackerPhase::Unseen) if values == self.start_values() => {}
+            (ValueMatch::Differs, TrackerPhase::Agrees | TrackerPhase::Unseen) => {
                 self.spill.clear();
                 self.cells = [values[GOOD].store(&mut self.spill), values[BAD].store(&mut self.spill)];
                 self.start = now;
-                self.phase = if terms.sampling.is_some() { Phase::Unseen } else { Phase::Seen };
+                self.phase = if terms.sampling.is_some() { TrackerPhase::Unseen } else { TrackerPhase::Seen };
             }
             // A clock edge samples nothing while dumping is off.
-            (_, Phase::Unseen) => self.phase = Phase::Agrees,
+            (_, TrackerPhase::Unseen) => self.phase = TrackerPhase::Agrees,
             _ => {}
         }
         None
     }
 
     /// Returns the difference that is open when the comparison ends. Its length is unknown, so no tolerance applies.
-    pub fn finish(&mut self, end: Instant) -> Option<Range<u64>> {
+    pub fn finish(&mut self, end: SampleTime) -> Option<Range<u64>> {
         self.catch_up(end);
-        (self.phase == Phase::Seen).then_some(self.start.time..end.time)
+        (self.phase == TrackerPhase::Seen).then_some(self.start.time..end.time)
     }
 
     #[inline]
-    fn catch_up(&mut self, now: Instant) {
-        if self.phase == Phase::Unseen && now.edge > self.start.time {
-            self.phase = Phase::Seen;
+    fn catch_up(&mut self, now: SampleTime) {
+        if self.phase == TrackerPhase::Unseen && now.edge > self.start.time {
+            self.phase = TrackerPhase::Seen;
         }
     }
 }

@@ -5,21 +5,21 @@
 
 use std::hint::select_unpredictable;
 
-use super::ids::{Direct, SHORT_ID_BYTES};
+use super::ids::{DirectTable, SHORT_ID_BYTES};
 use crate::io::byte_masks::{Digits, EACH, GROUP_BYTES, Group};
 use crate::wave::Kind;
-use crate::wave::playback::Change;
+use crate::wave::playback::NetChange;
 
 /// The most bytes that are read for one line: `b`, 64 digits, a space and an id, rounded up.
 pub const LINE_REACH: usize = 128;
 
 /// The positions of the line feeds in `text`, written into `buffer`.
 #[inline(always)]
-pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
+pub fn line_ends<'a>(text: &[u8], buffer: &'a mut Vec<u32>, line_feeds: impl Fn(&Group) -> u64) -> &'a [u32] {
     let mut lines = 0;
     for (index, group) in text.as_chunks().0.iter().enumerate() {
-        if room.len() < lines + GROUP_BYTES {
-            room.resize(2 * lines + GROUP_BYTES, 0);
+        if buffer.len() < lines + GROUP_BYTES {
+            buffer.resize(2 * lines + GROUP_BYTES, 0);
         }
         let mut mask = line_feeds(group);
         let count = mask.count_ones() as usize;
@@ -30,13 +30,13 @@ pub fn line_ends<'a>(text: &[u8], room: &'a mut Vec<u32>, line_feeds: impl Fn(&G
             }
         };
         // Writing a dozen ends whether or not there are so many avoids a branch that cannot be predicted.
-        write(&mut room[lines..][..12]);
+        write(&mut buffer[lines..][..12]);
         if count > 12 {
-            write(&mut room[lines..][12..count]);
+            write(&mut buffer[lines..][12..count]);
         }
         lines += count;
     }
-    &room[..lines]
+    &buffer[..lines]
 }
 
 /// Reads lines from `start` on into `out`, and says how many. Each change has the key of its id in place of a net.
@@ -48,7 +48,7 @@ pub fn read(
     mut start: usize,
     ends: &[u32],
     digits: impl Fn(&Group) -> Digits + Copy,
-    out: &mut [Change],
+    out: &mut [NetChange],
 ) -> usize {
     let mut count = 0;
     for (&end, slot) in ends.iter().zip(out) {
@@ -66,8 +66,8 @@ pub fn read(
 /// Turns keys into nets and advances `now`. It stops at a change with an unknown id or too many bits, or at a time that
 /// goes backwards. Returns how many changes were accepted.
 #[inline(always)]
-pub fn resolve(changes: &mut [Change], ids: &Direct, now: &mut u64) -> usize {
-    let is_refused = |change: &mut Change| {
+pub fn resolve(changes: &mut [NetChange], ids: &DirectTable, now: &mut u64) -> usize {
+    let is_refused = |change: &mut NetChange| {
         if change.kind == Kind::Time {
             *now = change.word.max(*now);
             return *now > change.word;
@@ -80,7 +80,7 @@ pub fn resolve(changes: &mut [Change], ids: &Direct, now: &mut u64) -> usize {
 
 /// Reads `1!` or `b101 "#`, with no branch on which it is.
 #[inline(always)]
-fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Digits) -> Option<Change> {
+fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Digits) -> Option<NetChange> {
     let is_vector = line[0] == b'b';
     let first = usize::from(is_vector);
     let run = digits(line[first..].first_chunk()?);
@@ -92,19 +92,19 @@ fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Dig
     if !((run.count > 0) & is_separated & (id_length.wrapping_sub(1) < SHORT_ID_BYTES)) {
         return None;
     }
-    let key = Direct::key(*line[id_start..].first_chunk()?, id_length);
-    Some(Change { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
+    let key = DirectTable::key(*line[id_start..].first_chunk()?, id_length);
+    Some(NetChange { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
 }
 
 /// Reads `#` and up to 16 digits.
 #[inline(always)]
-fn time(line: &[u8; LINE_REACH], length: usize) -> Option<Change> {
+fn time(line: &[u8; LINE_REACH], length: usize) -> Option<NetChange> {
     let word = match length {
         2..=9 => decimal(&line[1..], length - 1)?,
         10..=17 => decimal(&line[1..], length - 9)? * 100_000_000 + decimal(&line[length - 8..], 8)?,
         _ => return None,
     };
-    Some(Change { net: 0, kind: Kind::Time, word })
+    Some(NetChange { net: 0, kind: Kind::Time, word })
 }
 
 /// The number in the first `count` bytes of `text`, which is from 1 to 8.

@@ -7,9 +7,9 @@ use tempfile::TempDir;
 
 use super::candidate::Candidate;
 use super::cycles::Cycles;
-use super::failure::{Checker, Ending, Failure, Reference};
-use super::runner::{self, Place, Runner};
-use super::unknowns::Known;
+use super::failure::{Checker, Failure, GoodOutputs, TrialEnding};
+use super::runner::{self, Runner, TrialSite};
+use super::unknowns::KnownSignals;
 use super::{Best, Options, PLAN};
 use crate::base::time::Timescale;
 use crate::io::{Progress, Workspace};
@@ -17,9 +17,9 @@ use crate::replay::simulate::harness;
 use crate::replay::{Dump, Plan, ReplayError, Script, States};
 
 /// For a longer trial, dumping costs more than rerunning the few trials that fail.
-const MOST_DUMPED_CYCLES: usize = 1000;
+const MAX_DUMPED_CYCLES: usize = 1000;
 
-pub struct Bench<'a> {
+pub struct Builds<'a> {
     /// The plan, with the timings that were found.
     pub plan: Plan,
     pub cycles: &'a Cycles<'a>,
@@ -31,24 +31,24 @@ pub struct Bench<'a> {
     pub limit: Duration,
     /// The unit of a time that a log prints as a bare number.
     pub unit: Timescale,
-    pub known: Known,
+    pub known: KnownSignals,
 }
 
 /// A candidate that reproduces the failure.
-pub struct Trial {
+pub struct FailingTrial {
     pub candidate: Candidate,
     pub failure: Failure,
     /// The cycle of the recording in which it fails, if the failure has a time.
     pub failing_cycle: Option<usize>,
     pub edges: u64,
-    pub folders: Folders,
+    pub folders: TrialFolders,
 }
 
 /// Triage takes a test's name from its folder and masks it in messages, so the folders must not be named by common
 /// words.
-pub struct Folders(TempDir);
+pub struct TrialFolders(TempDir);
 
-impl Folders {
+impl TrialFolders {
     pub fn bad(&self) -> PathBuf {
         self.0.path().join("dvlens_failing")
     }
@@ -58,22 +58,27 @@ impl Folders {
     }
 }
 
-impl Bench<'_> {
-    pub fn folders(&self) -> Result<Folders, ReplayError> {
+impl Builds<'_> {
+    pub fn folders(&self) -> Result<TrialFolders, ReplayError> {
         let parent = self.folder.path();
-        tempfile::Builder::new().prefix("trial-").tempdir_in(parent).map(Folders).map_err(ReplayError::at(parent))
+        tempfile::Builder::new().prefix("trial-").tempdir_in(parent).map(TrialFolders).map_err(ReplayError::at(parent))
     }
 
-    pub fn place<'a>(&'a self, folder: &'a Path, progress: &'a Progress) -> Place<'a> {
-        Place { folder, options: self.options, limit: self.limit, progress }
+    pub fn site<'a>(&'a self, folder: &'a Path, progress: &'a Progress) -> TrialSite<'a> {
+        TrialSite { folder, options: self.options, limit: self.limit, progress }
     }
 
     pub fn plan_of(&self, candidate: &Candidate) -> Plan {
         candidate.plan(&self.plan, self.cycles)
     }
 
-    pub fn attempt(&self, it: &Candidate, wanted: &Failure, progress: &Progress) -> Result<Option<Trial>, ReplayError> {
-        if wanted.checker == Checker::Log && (self.known.is_empty() || it.length() > MOST_DUMPED_CYCLES) {
+    pub fn attempt(
+        &self,
+        it: &Candidate,
+        wanted: &Failure,
+        progress: &Progress,
+    ) -> Result<Option<FailingTrial>, ReplayError> {
+        if wanted.checker == Checker::Log && (self.known.is_empty() || it.length() > MAX_DUMPED_CYCLES) {
             let trial = self.attempt_with(it, wanted, Dump::Off, progress)?;
             if trial.is_none() || self.known.is_empty() {
                 return Ok(trial);
@@ -83,12 +88,12 @@ impl Bench<'_> {
     }
 
     /// Notes which signals must not become x. With a good build this is not needed, because that would fail on x too.
-    pub fn learn_what_is_known(&mut self, whole: &Trial, progress: &Progress) -> Result<(), ReplayError> {
+    pub fn note_known_signals(&mut self, whole: &FailingTrial, progress: &Progress) -> Result<(), ReplayError> {
         let has_x = matches!(&self.bad, Runner::Bare(simulation) if simulation.target.states == States::Four);
         let inner = whole.failure.scope.strip_prefix(runner::recorded_instance(&self.plan));
         if let Some(inner) = inner.filter(|_| has_x && self.good.is_none()) {
             let (scope, wave) = (format!("{}.dut{inner}", harness::TOP), runner::wave(&whole.folders.bad()));
-            self.known = Known::at(&whole.failure, &scope, &wave, progress)?;
+            self.known = KnownSignals::at(&whole.failure, &scope, &wave, progress)?;
         }
         Ok(())
     }
@@ -100,12 +105,12 @@ impl Bench<'_> {
         wanted: &Failure,
         dump: Dump,
         progress: &Progress,
-    ) -> Result<Option<Trial>, ReplayError> {
+    ) -> Result<Option<FailingTrial>, ReplayError> {
         let (plan, folders) = (self.plan_of(candidate), self.folders()?);
-        let script = Script::new(&plan, self.cycles.reel, progress)?;
-        let logged = match (self.bad.play(&script, dump, self.place(&folders.bad(), progress))?, wanted.checker) {
-            (Ending::Failed(failure), _) if failure.is_like(wanted) => Some(failure),
-            (Ending::Passed, Checker::Outputs) => None,
+        let script = Script::new(&plan, self.cycles.recording, progress)?;
+        let logged = match (self.bad.play(&script, dump, self.site(&folders.bad(), progress))?, wanted.checker) {
+            (TrialEnding::Failed(failure), _) if failure.is_like(wanted) => Some(failure),
+            (TrialEnding::Passed, Checker::Outputs) => None,
             _ => return Ok(None),
         };
         if let Some(failure) = logged.as_ref().filter(|_| dump == Dump::On && !self.known.is_empty())
@@ -114,7 +119,7 @@ impl Bench<'_> {
             return Ok(None);
         }
         if let Some(good) = &self.good
-            && !matches!(good.play(&script, dump, self.place(&folders.good(), progress))?, Ending::Passed)
+            && !matches!(good.play(&script, dump, self.site(&folders.good(), progress))?, TrialEnding::Passed)
         {
             return Ok(None);
         }
@@ -122,17 +127,27 @@ impl Bench<'_> {
         failure.filter(|it| it.is_like(wanted)).map(|it| self.trial(candidate, &script, it, folders)).transpose()
     }
 
-    pub fn reference(&self, plan: &Plan, folders: &Folders, progress: &Progress) -> Result<Reference, ReplayError> {
-        Reference::read(plan, self.cycles.reel, &runner::wave(&folders.good()), progress)
+    pub fn reference(
+        &self,
+        plan: &Plan,
+        folders: &TrialFolders,
+        progress: &Progress,
+    ) -> Result<GoodOutputs, ReplayError> {
+        GoodOutputs::read(plan, self.cycles.recording, &runner::wave(&folders.good()), progress)
     }
 
-    pub fn difference(&self, plan: &Plan, of: &Folders, progress: &Progress) -> Result<Option<Failure>, ReplayError> {
+    pub fn difference(
+        &self,
+        plan: &Plan,
+        of: &TrialFolders,
+        progress: &Progress,
+    ) -> Result<Option<Failure>, ReplayError> {
         self.reference(plan, of, progress)?.difference(&runner::wave(&of.bad()), progress)
     }
 
     /// The time of the failure in the recording's ticks, from the start of the trial.
     pub fn tick_of(&self, failure: &Failure) -> Option<u64> {
-        Some(self.cycles.reel.tick().ticks(failure.stamp?.resolve(self.unit)))
+        Some(self.cycles.recording.tick().ticks(failure.stamp?.resolve(self.unit)))
     }
 
     pub fn trial(
@@ -140,15 +155,15 @@ impl Bench<'_> {
         candidate: &Candidate,
         script: &Script,
         failure: Failure,
-        folders: Folders,
-    ) -> Result<Trial, ReplayError> {
+        folders: TrialFolders,
+    ) -> Result<FailingTrial, ReplayError> {
         let failing_cycle = self.tick_of(&failure).and_then(|time| candidate.cycle_at(time, self.cycles));
         let edges = script.cycles()?.unwrap_or(candidate.length() as u64 + 1);
-        Ok(Trial { candidate: candidate.clone(), failure, failing_cycle, edges, folders })
+        Ok(FailingTrial { candidate: candidate.clone(), failure, failing_cycle, edges, folders })
     }
 
     /// Saves the trial's plan at once, so that even a killed search leaves its best result.
-    pub fn keep(&self, trial: &Trial) -> Result<Best, ReplayError> {
+    pub fn keep(&self, trial: &FailingTrial) -> Result<Best, ReplayError> {
         let plan = self.plan_of(&trial.candidate);
         plan.save(&self.options.out.join(PLAN))?;
         Ok(Best { plan, cycles: trial.edges })

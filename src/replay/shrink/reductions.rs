@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::candidate::{Candidate, Change, Hold, Spell};
+use super::candidate::{Candidate, Hold, Pulse, Reduction};
 use super::cycles::Cycles;
 
 /// The cycles kept around a rare event: one that sets it up, and those that let it finish.
@@ -11,15 +11,15 @@ const AFTER_EVENT: usize = 2;
 const FEW_EVENTS: usize = 4;
 const SHORTEST_TAIL: usize = 16;
 /// With more spans than this, dropping halves is quicker than dropping them one by one.
-const MOST_SPANS: usize = 16;
+const MAX_SPANS: usize = 16;
 /// How many cycles a cut may be extended by, so that the handshakes are the same at both its ends.
-const MOST_SLACK: usize = 32;
+const MAX_SLACK: usize = 32;
 /// A value is cleared in up to this many fields.
-pub const MOST_FIELDS: u32 = 8;
+pub const MAX_FIELDS: u32 = 8;
 
 /// The cycles around `failing`, alone and with what may have set the design up, at growing lengths. A trial costs its
 /// length, so all of these together cost about as much as one of the whole.
-pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Change> {
+pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Reduction> {
     let (start, mut guesses) = (best.kept().next().unwrap_or(0), Vec::new());
     let events = |count: usize, after: usize| -> Vec<_> {
         let rarest = cycles.events.iter().filter(|event| event.start <= failing).take(count);
@@ -31,7 +31,7 @@ pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Change>
         let (head, tail) = (start..start + length, failing.saturating_sub(length)..failing + 1 + length / 4);
         let (few, many) = (events(FEW_EVENTS, length / FEW_EVENTS), events(length / 4, AFTER_EVENT));
         for set_up in [&[][..], &few, std::slice::from_ref(&head), &many] {
-            guesses.push(Change::KeepOnly(set_up.iter().chain([&tail]).cloned().collect()));
+            guesses.push(Reduction::KeepOnly(set_up.iter().chain([&tail]).cloned().collect()));
         }
     }
     guesses
@@ -42,14 +42,14 @@ pub fn sizes(length: usize) -> impl Iterator<Item = usize> {
     (0..=(length / 2).max(1).ilog2()).rev().map(|power| 1 << power)
 }
 
-pub fn whole_spans(best: &Candidate) -> Vec<Change> {
-    let spans = Some(best.spans()).filter(|spans| spans.len() <= MOST_SPANS).unwrap_or_default();
-    spans.iter().rev().cloned().map(Change::Drop).collect()
+pub fn whole_spans(best: &Candidate) -> Vec<Reduction> {
+    let spans = Some(best.spans()).filter(|spans| spans.len() <= MAX_SPANS).unwrap_or_default();
+    spans.iter().rev().cloned().map(Reduction::Drop).collect()
 }
 
 /// Cuts go from the end backwards, so that a use is dropped before its set-up. Each is also tried extended, until the
 /// handshakes before it are the same as at its end.
-pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Change> {
+pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Reduction> {
     let (kept, mut cuts): (Vec<_>, _) = (best.kept().collect(), Vec::new());
     for end in (1..=kept.len()).rev().step_by(size) {
         let (start, last) = (end.saturating_sub(size), kept[end - 1]);
@@ -57,69 +57,70 @@ pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Change> {
             let before = start.checked_sub(1).map_or(kept[0].saturating_sub(1), |place| kept[place]);
             cycles.handshakes[before] == cycles.handshakes[last]
         };
-        let stretched = (start.saturating_sub(MOST_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);
-        cuts.extend(stretched.into_iter().chain([start]).map(|start| Change::Drop(kept[start]..last + 1)));
+        let stretched = (start.saturating_sub(MAX_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);
+        cuts.extend(stretched.into_iter().chain([start]).map(|start| Reduction::Drop(kept[start]..last + 1)));
     }
     cuts
 }
 
-pub struct Spells<'a> {
+pub struct InputPulses<'a> {
     pub best: &'a Candidate,
     pub cycles: &'a Cycles<'a>,
-    pub spells: Vec<Vec<Spell>>,
+    pub pulses: Vec<Vec<Pulse>>,
 }
 
-impl Spells<'_> {
+impl InputPulses<'_> {
     /// The inputs that are not yet held for the whole run.
-    fn each(&self) -> impl Iterator<Item = (Hold, &[Spell])> {
-        let inputs = self.cycles.inputs.iter().zip(&self.spells).filter(|((port, _), _)| !self.best.is_steady(*port));
-        inputs.map(|((port, rest), spells)| (Hold { port: *port, cycles: None, value: rest.clone() }, &spells[..]))
+    fn each(&self) -> impl Iterator<Item = (Hold, &[Pulse])> {
+        let inputs = self.cycles.inputs.iter().zip(&self.pulses).filter(|((port, _), _)| !self.best.is_steady(*port));
+        inputs.map(|((port, rest), pulses)| (Hold { port: *port, cycles: None, value: rest.clone() }, &pulses[..]))
     }
 
     pub fn most(&self) -> usize {
-        self.each().map(|(_, spells)| spells.len()).max().unwrap_or(0)
+        self.each().map(|(_, pulses)| pulses.len()).max().unwrap_or(0)
     }
 
-    pub fn always_at_rest(&self) -> Vec<Change> {
-        self.each().filter(|(_, spells)| !spells.is_empty()).map(|(hold, _)| Change::Hold(hold)).collect()
+    pub fn always_idle(&self) -> Vec<Reduction> {
+        self.each().filter(|(_, pulses)| !pulses.is_empty()).map(|(hold, _)| Reduction::Hold(hold)).collect()
     }
 
     /// Holds each busy input at its value at the failure, which works for a signal such as `ready`.
-    pub fn always_as_last(&self) -> Vec<Change> {
-        let steady = |(hold, spells): (Hold, &[Spell])| match spells {
-            [_, _, .., last] => Some(Change::Hold(Hold { value: last.value.clone(), ..hold })),
+    pub fn always_as_last(&self) -> Vec<Reduction> {
+        let steady = |(hold, pulses): (Hold, &[Pulse])| match pulses {
+            [_, _, .., last] => Some(Reduction::Hold(Hold { value: last.value.clone(), ..hold })),
             _ => None,
         };
         self.each().filter_map(steady).collect()
     }
 
-    pub fn at_rest(&self, size: usize) -> Vec<Change> {
-        let mut changes = Vec::new();
-        for (hold, spells) in self.each().filter(|(_, spells)| spells.len() > size) {
-            let span = |spells: &[Spell]| Some(spells.first()?.cycles.start..spells.last()?.cycles.end);
-            changes.extend(spells.rchunks(size).map(|some| Change::Hold(Hold { cycles: span(some), ..hold.clone() })));
+    pub fn idle(&self, size: usize) -> Vec<Reduction> {
+        let mut reductions = Vec::new();
+        for (hold, pulses) in self.each().filter(|(_, pulses)| pulses.len() > size) {
+            let span = |pulses: &[Pulse]| Some(pulses.first()?.cycles.start..pulses.last()?.cycles.end);
+            reductions
+                .extend(pulses.rchunks(size).map(|some| Reduction::Hold(Hold { cycles: span(some), ..hold.clone() })));
         }
-        changes
+        reductions
     }
 
     /// Clears one of `fields` equal parts of each value.
-    pub fn cleared(&self, field: u32, fields: u32) -> Vec<Change> {
-        let mut changes = Vec::new();
-        let inputs = self.cycles.inputs.iter().map(|(port, rest)| (*port, rest.width())).zip(&self.spells);
-        for ((port, width), spells) in inputs.filter(|((_, width), _)| *width >= fields) {
+    pub fn cleared(&self, field: u32, fields: u32) -> Vec<Reduction> {
+        let mut reductions = Vec::new();
+        let inputs = self.cycles.inputs.iter().map(|(port, rest)| (*port, rest.width())).zip(&self.pulses);
+        for ((port, width), pulses) in inputs.filter(|((_, width), _)| *width >= fields) {
             let bits: Range<u32> = width * field / fields..width * (field + 1) / fields;
             let mask = |word: usize| {
                 (0..32).filter(|bit| !bits.contains(&(word as u32 * 32 + bit))).map(|bit| 1 << bit).sum::<u32>()
             };
-            for Spell { cycles, value: old } in spells {
+            for Pulse { cycles, value: old } in pulses {
                 let mut value = old.clone();
                 value.fill_with(|word| old.words()[word].map(|plane| plane & mask(word)));
                 if value != *old {
                     let cycles = (!self.best.is_steady(port)).then(|| cycles.clone());
-                    changes.push(Change::Hold(Hold { port, cycles, value }));
+                    reductions.push(Reduction::Hold(Hold { port, cycles, value }));
                 }
             }
         }
-        changes
+        reductions
     }
 }

@@ -3,8 +3,8 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use super::{MAX_TOKEN_BYTES, made_from};
-use crate::base::recording::clock::{CLOCK_COMMENT, MAX_UNWRITTEN_EDGES, RECORDING_MARK, Stretch};
+use super::{MAX_TOKEN_BYTES, generate_text};
+use crate::base::recording::clock::{CLOCK_COMMENT, ClockPattern, MAX_UNWRITTEN_EDGES, RECORDING_MARK};
 use crate::base::recording::notes::{NOTE_COMMENT, Note};
 use crate::io::{Progress, Source};
 use crate::wave::WaveError;
@@ -22,7 +22,7 @@ pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, 
     }
     let mut lines = BufReader::with_capacity(64 << 10, source.reader(0));
     let (mut restorer, mut line, mut number) = (Restorer::default(), Vec::new(), 0);
-    let restored = made_from(&source, progress, |text| {
+    let restored = generate_text(&source, progress, |text| {
         line.clear();
         number += 1;
         let read = lines.by_ref().take(MAX_TOKEN_BYTES as u64).read_until(b'\n', &mut line);
@@ -37,16 +37,16 @@ pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, 
     Ok((restored, restorer.notes))
 }
 
-struct Clock {
+struct OmittedClock {
     id: String,
-    stretch: Stretch,
+    pattern: ClockPattern,
     until: u64,
 }
 
 #[derive(Default)]
 struct Restorer {
     time: u64,
-    clocks: Vec<Clock>,
+    clocks: Vec<OmittedClock>,
     notes: Vec<Note>,
 }
 
@@ -59,7 +59,7 @@ impl Restorer {
             self.time = time;
         } else if let Some(comment) = words.strip_prefix(CLOCK_COMMENT.as_bytes()).filter(|_| is_whole) {
             let understood = self.note(&String::from_utf8_lossy(comment));
-            understood.ok_or_else(|| io::Error::other("this comment on a clock is damaged"))?;
+            understood.ok_or_else(|| io::Error::other("this clock comment is damaged"))?;
         } else if let Some(note) = words.strip_prefix(NOTE_COMMENT.as_bytes()).filter(|_| is_whole) {
             self.notes.extend(Note::parse(&String::from_utf8_lossy(note)));
         } else {
@@ -73,9 +73,11 @@ impl Restorer {
         let [id, words @ .., "$end"] = words.as_slice() else { return None };
         match (self.clocks.iter_mut().find(|clock| clock.id == *id), words) {
             (Some(clock), ["until", time]) => clock.until = time.parse().ok()?,
-            (None, _) => {
-                self.clocks.push(Clock { id: (*id).to_owned(), stretch: Stretch::parse(words)?, until: u64::MAX })
-            }
+            (None, _) => self.clocks.push(OmittedClock {
+                id: (*id).to_owned(),
+                pattern: ClockPattern::parse(words)?,
+                until: u64::MAX,
+            }),
             _ => return None,
         }
         Some(())
@@ -84,21 +86,21 @@ impl Restorer {
     /// Writes the omitted edges up to and including `time`, and `time` itself.
     fn edges_up_to(&mut self, time: u64, text: &mut Vec<u8>) -> io::Result<()> {
         for _ in 0..=MAX_UNWRITTEN_EDGES {
-            self.clocks.retain(|clock| clock.stretch.next < clock.until);
-            let now = self.clocks.iter().map(|clock| clock.stretch.next).fold(time, u64::min);
+            self.clocks.retain(|clock| clock.pattern.next < clock.until);
+            let now = self.clocks.iter().map(|clock| clock.pattern.next).fold(time, u64::min);
             text.push(b'#');
             text.extend(itoa::Buffer::new().format(now).as_bytes());
             text.push(b'\n');
-            for Clock { id, stretch, .. } in self.clocks.iter_mut().filter(|clock| clock.stretch.next == now) {
-                text.push(b'0' + u8::from(stretch.rises));
+            for OmittedClock { id, pattern, .. } in self.clocks.iter_mut().filter(|clock| clock.pattern.next == now) {
+                text.push(b'0' + u8::from(pattern.rises));
                 text.write_all(id.as_bytes())?;
                 text.push(b'\n');
-                stretch.advance();
+                pattern.advance();
             }
             if now == time {
                 return Ok(());
             }
         }
-        Err(io::Error::other("this time lies further from the last one than the recorder ever leaves it"))
+        Err(io::Error::other("the recorder never writes two times this far apart"))
     }
 }

@@ -71,9 +71,9 @@ impl GoodBuild {
         arguments.extend(self.defines.iter().map(|define| format!("-D{define}").into()));
         for file in Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?.arguments {
             let modules = declared(file.as_ref());
-            let is_twin = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
-            let twins: Vec<_> = (0..arguments.len()).filter(|&place| is_twin(&arguments[place])).collect();
-            match twins.split_first() {
+            let is_replaced = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
+            let replaced: Vec<_> = (0..arguments.len()).filter(|&place| is_replaced(&arguments[place])).collect();
+            match replaced.split_first() {
                 // The file takes the position of the one it replaces, because the order of packages matters.
                 Some((&first, others)) => {
                     arguments[first] = file;

@@ -8,10 +8,10 @@ use flate2::{Decompress, FlushDecompress, Status};
 use crate::wave::binary_fields::{Bytes, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_BYTES;
 
-const GARBLED: Damage = Damage("compressed data does not unpack");
+const GARBLED: Damage = Damage("compressed data is corrupt");
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Packing {
+pub enum Compression {
     #[default]
     Zlib,
     Gzip,
@@ -24,11 +24,11 @@ thread_local! {
     static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true));
 }
 
-impl Packing {
+impl Compression {
     /// Unpacks exactly `length` bytes.
     pub fn unpack(self, packed: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
         // No data compresses better than this, so a larger length is damage and must not be allocated.
-        let best_ratio = if matches!(self, Packing::Zlib | Packing::Gzip) { 1032 } else { 256 };
+        let best_ratio = if matches!(self, Compression::Zlib | Compression::Gzip) { 1032 } else { 256 };
         if checked_length(length)? > packed.len() * best_ratio {
             return Err(GARBLED);
         }
@@ -36,18 +36,18 @@ impl Packing {
         let mut unpacked = vec![0; length as usize];
         let out = &mut unpacked;
         let is_sound = match self {
-            Packing::Lz4 => lz4_flex::block::decompress_into(packed, out).is_ok_and(|count| count == out.len()),
-            Packing::Zlib => INFLATER.with_borrow_mut(|inflater| {
+            Compression::Lz4 => lz4_flex::block::decompress_into(packed, out).is_ok_and(|count| count == out.len()),
+            Compression::Zlib => INFLATER.with_borrow_mut(|inflater| {
                 inflater.reset(true);
                 let status = inflater.decompress(packed, out, FlushDecompress::Finish);
                 matches!(status, Ok(Status::StreamEnd)) && inflater.total_out() == length
             }),
-            Packing::Gzip => {
+            Compression::Gzip => {
                 let mut text = flate2::bufread::GzDecoder::new(packed);
                 // The checksum is verified only when the end is reached.
                 text.read_exact(out).is_ok() && matches!(text.read(&mut [0]), Ok(0))
             }
-            Packing::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
+            Compression::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
         };
         if is_sound { Ok(unpacked) } else { Err(GARBLED) }
     }
@@ -60,7 +60,7 @@ pub fn checked_length(length: u64) -> Result<usize, Damage> {
 
 /// A table is stored as it is where zlib would not shrink it.
 pub fn table(stored: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
-    if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Packing::Zlib.unpack(stored, length) }
+    if stored.len() as u64 == length { Ok(stored.to_vec()) } else { Compression::Zlib.unpack(stored, length) }
 }
 
 /// Unpacks FastLZ. The top three bits of an instruction are zero for literal bytes, or else the length of an earlier
