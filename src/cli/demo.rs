@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
+use super::options::Judging;
 use super::screen::{self, Looks};
-use super::triage::Judging;
 use super::{Finding, Front};
 use crate::base::text::printable;
 use crate::session::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
@@ -36,13 +36,6 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let folder = folder.context("cannot unpack the samples; point TMPDIR at a folder with room")?;
     std::env::set_current_dir(folder.path())?;
     let judging = Judging { baseline: Some(DEMO_BASELINE.into()), ..Judging::default() };
-    let night = screen::Args {
-        paths: vec![DEMO_NIGHT.into()],
-        judging,
-        fresh: true,
-        cycle: None,
-        comparing: Default::default(),
-        ranking: Default::default(),
-    };
+    let night = screen::Args { paths: vec![DEMO_NIGHT.into()], judging, fresh: true, ..screen::Args::default() };
     screen::run(&night, &args.looks, front)
 }

@@ -3,31 +3,26 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{bail, ensure};
+use regex::bytes::Regex;
 
 use super::Finding;
-use super::front::{self, Format, Front};
-use super::options::comparing::Comparing;
-use super::options::ranking::{self, RankingArgs};
-use super::options::viewers::ViewerArgs;
-use super::transactions::{Job, Transacting, compare_all};
-use super::triage::{Judging, Reading};
-use super::wave::{signal, warn_if_cut};
+use super::front::{self, Front};
+use super::options::{Comparing, Judging, RankingArgs, Reading, Selecting, ViewerArgs};
 use crate::base::time::Stamp;
-use crate::cause::Failure;
-use crate::compare::{Comparison, MatchId, Pair, Policy, Probes};
-use crate::config::Settings;
-use crate::report::diff::Report;
-use crate::report::pairing::Context;
-use crate::report::wave::time_text;
-use crate::run::Verdict;
-use crate::session::{Agreement, FilePairs, Pairing, RequestError, Reruns, RunPair, is_waveform, stimulus};
-use crate::triage::{self};
+use crate::compare::Policy;
+use crate::io::Progress;
+use crate::report::{self, compared_runs::write_reruns};
+use crate::run::{self, Verdict};
+use crate::session::{
+    ComparedRuns, FilePairs, Request, Session, SessionError, TransactionRequest, TransactionSource, WaveDiffRequest,
+    WaveFiles, WaveOptions, is_waveform, stimulus,
+};
 use crate::wave::Radix;
 
-const DEFAULT_TOP: usize = 12;
+pub const DEFAULT_TOP: usize = 12;
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     /// The waveform, log or folder of the run that passed; given alone, the run that failed
     good: PathBuf,
@@ -51,14 +46,8 @@ pub struct Args {
     /// Show this many rows of each list in the text report, and this many suspects in JSON
     #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
     top: usize,
-    /// Also list the intervals in which this signal differs (repeatable)
-    #[arg(long, value_name = "SIGNAL")]
-    intervals: Vec<String>,
-    /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
-    #[arg(long, value_name = "RADIX", default_value_t)]
-    radix: Radix,
     #[command(flatten)]
-    viewers: ViewerArgs,
+    signals: SignalArgs,
     #[command(flatten)]
     comparing: Comparing,
     #[command(flatten, next_help_heading = "Runs")]
@@ -69,70 +58,109 @@ pub struct Args {
     ranking: RankingArgs,
 }
 
-impl Args {
-    pub fn new(good: PathBuf, bad: PathBuf, screen: &super::screen::Args) -> Args {
-        let (cycle, comparing) = (screen.cycle.clone(), screen.comparing.clone());
-        Args {
-            good,
-            bad: Some(bad),
-            cycle,
-            comparing,
-            ranking: screen.ranking.clone(),
-            top: DEFAULT_TOP,
-            ..Args::default()
-        }
-    }
-
-    fn triage_options(&self) -> anyhow::Result<triage::Options> {
-        let (baseline, rules, reading) = (self.baseline.clone(), self.rules.clone(), self.reading.clone());
-        Ok(Judging { baseline, rules, reading, ..Judging::default() }.options(&Settings::load()?)?)
-    }
+#[derive(Default, clap::Args)]
+pub struct SignalArgs {
+    /// Also list the intervals in which this signal differs (repeatable)
+    #[arg(long, value_name = "SIGNAL")]
+    intervals: Vec<String>,
+    /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
+    #[arg(long, value_name = "RADIX", default_value_t)]
+    radix: Radix,
+    #[command(flatten)]
+    viewers: ViewerArgs,
 }
 
-enum Files {
-    Waves(FilePairs),
-    Logs(FilePairs),
+#[derive(clap::Args)]
+struct Transacting {
+    /// Compare two runs' logs even if they have waveforms; read two pipes as logs
+    #[arg(long, conflicts_with = "handshakes")]
+    transactions: bool,
+    /// Compare the transfers on the waveforms' valid/ready interfaces
+    #[arg(long)]
+    handshakes: bool,
+    /// Compare what transactions say, and not when
+    #[arg(long)]
+    ignore_time: bool,
+    /// Leave out of each transaction the text that matches (repeatable)
+    #[arg(long, value_name = "RE")]
+    mask: Vec<Regex>,
+    /// Compare wall-clock times, hosts, paths and source lines in logs too
+    #[arg(long)]
+    keep_noise: bool,
+    #[command(flatten)]
+    selecting: Selecting,
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let Some(bad) = &args.bad else { return with_its_twin(args, front) };
-    let paths = [args.good.clone(), bad.clone()];
-    // A pipe cannot be looked into without using it up.
-    let holds_wave = |path: &PathBuf| match is_waveform(path) {
-        Err(RequestError::Pipe(_)) => Ok(None),
-        found => found.map(Some),
-    };
-    let named = FilePairs::one(paths.clone());
-    let files = match [holds_wave(&paths[0])?, holds_wave(&paths[1])?] {
-        [None, None] if args.transacting.transactions => Files::Logs(named),
-        [None, None] | [Some(true), _] | [_, Some(true)] => Files::Waves(named),
-        _ if paths.iter().any(|path| path.is_dir()) => {
-            let options = args.triage_options()?;
-            let runs =
-                front::with_progress("reading runs", |progress| RunPair::open(&args.good, bad, &options, progress))?;
-            return on_runs(args, &runs, runs.reruns(&options.rules).as_ref(), front);
+    let (baseline, rules, reading) = (args.baseline.clone(), args.rules.clone(), args.reading.clone());
+    let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
+    let waves = WaveOptions { policy, cycle: args.cycle.clone(), at: args.at, probes: true, ranking };
+    let request = Request::new(&[], Judging { baseline, rules, reading, ..Judging::default() }.options()?, waves);
+    let mut session = front::with_progress("reading runs", |progress| open(args, &request, progress))?;
+    if args.bad.is_none() {
+        require_reference(args, &session, front)?;
+    }
+    let Transacting { transactions, handshakes, ignore_time, keep_noise, ref mask, ref selecting } = args.transacting;
+    let source = if handshakes { TransactionSource::Handshakes } else { TransactionSource::Logs };
+    let by_transaction =
+        TransactionRequest { source, ignore_time, keep_noise, masks: mask.clone(), filter: selecting.filter() };
+    let has_waves = matches!(session.wave_files(), Some(WaveFiles::Pairs(_)));
+    // An option that would be ignored is refused, so that it does not seem to have been obeyed.
+    if has_waves && !handshakes && !(transactions && session.pair().is_some()) {
+        ensure!(!transactions, "--transactions needs logs or runs; two waveforms give theirs with --handshakes");
+        ensure!(
+            !by_transaction.narrows() && !keep_noise,
+            "--ignore-time, --mask, --keep-noise and the log filters need two logs, --transactions or --handshakes"
+        );
+        if let Some(log) = &args.log {
+            let read = |progress: &_| run::open(log, &request.triage.reading, progress);
+            session = session.with_run(front::with_progress("reading the log", read)?);
         }
-        _ => Files::Logs(named),
-    };
-    on_files(args, &files, Context::default(), front)
+        return print_signals(&session, &args.signals, args.top, front);
+    }
+    refuse_signal_options(args, &request.waves, source)?;
+    ensure!(has_waves || !handshakes, "--handshakes needs a waveform of each run");
+    let diff = front::with_progress("comparing", |progress| session.diff_transactions(&by_transaction, progress))?;
+    diff.warnings.iter().for_each(front::warn);
+    front.print(&diff, |out, diff| report::transactions::write_text(out, diff, args.top))?;
+    Ok(Finding::clean_if(diff.equal))
 }
 
-fn with_its_twin(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let (path, options) = (&args.good, args.triage_options()?);
-    ensure!(!is_waveform(path)?, "name a second waveform, or give the failing run's folder with --baseline");
-    let (run, Pairing { pair, reruns }) =
-        front::with_progress("reading runs", |progress| Pairing::open(path, &options, progress))?;
-    ensure!(run.verdict != Verdict::Pass, "{} passed; name a failing run, or a good and a bad one", path.display());
-    if let Some(runs) = &pair {
-        return on_runs(args, runs, reruns.as_ref(), front);
+/// Works out whether the paths are waveforms, logs or runs.
+fn open(args: &Args, request: &Request, progress: &Progress) -> anyhow::Result<Session> {
+    let Some(bad) = &args.bad else {
+        ensure!(!is_waveform(&args.good)?, "name a second waveform, or give the failing run's folder with --baseline");
+        return Ok(Session::open(request, &args.good, progress)?);
+    };
+    // A pipe cannot be looked into without using it up.
+    let holds_wave = |path| match is_waveform(path) {
+        Err(SessionError::Pipe(_)) => Ok(None),
+        found => found.map(Some),
+    };
+    let (session, named) = (Session::new(request), FilePairs::one([args.good.clone(), bad.clone()]));
+    let run = |path| run::open(path, &request.triage.reading, progress);
+    Ok(match [holds_wave(&args.good)?, holds_wave(bad)?] {
+        [None, None] if args.transacting.transactions => session.with_named_logs(named),
+        [None, None] | [Some(true), _] | [_, Some(true)] => session.with_waves(Some(WaveFiles::Pairs(named))),
+        _ if args.good.is_dir() || bad.is_dir() => Session::of_pair(request, run(&args.good)?, run(bad)?),
+        _ => session.with_named_logs(named),
+    })
+}
+
+/// Without a reference run, this prints the commands that would make one, and fails.
+fn require_reference(args: &Args, session: &Session, front: &mut Front) -> anyhow::Result<()> {
+    let run = session.required_run()?;
+    ensure!(
+        run.verdict != Verdict::Pass,
+        "{} passed; name a failing run, or a good and a bad one",
+        args.good.display()
+    );
+    if session.pair().is_some() {
+        return Ok(());
     }
-    let context = Context { reruns: reruns.as_ref(), ..Context::default() };
-    match front.format {
-        Format::Text => context.write_reruns(&mut front.out)?,
-        Format::Json => context.write_json(&mut front.out)?,
-    }
+    front.print(&ComparedRuns { runs: None, rerun: session.reruns() }, write_reruns)?;
     front.out.flush()?;
-    let stimulus = stimulus(&run);
+    let stimulus = stimulus(run);
     match (&args.baseline, run.passed_in_baseline) {
         (None, _) => bail!("{stimulus} has no run to be compared with; name one, or a --baseline that holds it"),
         (_, Some(false)) => bail!("{stimulus} failed in the baseline too"),
@@ -140,113 +168,31 @@ fn with_its_twin(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     }
 }
 
-fn on_runs(args: &Args, runs: &RunPair, reruns: Option<&Reruns>, front: &mut Front) -> anyhow::Result<Finding> {
-    let waves = runs.waves().filter(|_| !args.transacting.transactions).map(Files::Waves);
-    let files = waves.unwrap_or_else(|| Files::Logs(runs.logs()));
-    on_files(args, &files, Context { runs: Some(runs), reruns, files: None }, front)
-}
-
-fn on_files(args: &Args, files: &Files, context: Context, front: &mut Front) -> anyhow::Result<Finding> {
-    let policy = &args.comparing.policy();
-    let job = Job { args: &args.transacting, policy, context, top: args.top };
-    let compares_signals = matches!(files, Files::Waves(_)) && !args.transacting.handshakes;
+fn refuse_signal_options(args: &Args, options: &WaveOptions, source: TransactionSource) -> anyhow::Result<()> {
     ensure!(
-        compares_signals
-            || (args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.intervals.is_empty()),
+        args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.signals.intervals.is_empty(),
         "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
     );
-    ensure!(compares_signals || !args.viewers.are_given(), "a viewer's file needs two waveforms' signals");
-    if !compares_signals && !args.ranking.options().arguments().is_empty() {
+    ensure!(!args.signals.viewers.are_given(), "a viewer's file needs two waveforms' signals");
+    if !options.ranking.arguments().is_empty() {
         front::warn("transactions are compared, so the options for suspects and the design are not used");
     }
-    match files {
-        Files::Logs(_) if args.transacting.handshakes => bail!("--handshakes needs a waveform of each run"),
-        Files::Logs(files) => job.on_logs(files, args.reading.time_unit.or(Settings::load()?.time_unit), front),
-        Files::Waves(files) if compares_signals => on_signals(args, files, policy, context, front),
-        Files::Waves(files) => job.on_handshakes(files, front),
+    let [given, obeyed] = [&options.policy, &source.obeyed_part(&options.policy)].map(Policy::options);
+    if let Some(name) = given.iter().find(|option| !obeyed.contains(option)).and_then(|option| option.split('=').next())
+    {
+        let what = if source == TransactionSource::Logs { "logs" } else { "handshakes" };
+        bail!("{name} applies when signals are compared, and these are {what}");
     }
+    Ok(())
 }
 
-pub fn open_pair([good, bad]: &[PathBuf; 2], policy: &Policy) -> anyhow::Result<Pair> {
-    let pair = front::with_progress("opening", |progress| Pair::open(good, bad, policy, progress))?;
-    warn_if_cut(pair.good());
-    warn_if_cut(pair.bad());
-    Ok(pair)
-}
-
-/// Two waveforms that have been compared, and whose differences are still to be ranked.
-struct ComparedWaves {
-    pair: Pair,
-    comparison: Comparison,
-    failure: Failure,
-    note_on_time: Option<String>,
-    /// The signals of `--intervals`.
-    ids: Vec<MatchId>,
-}
-
-fn compare_waves(args: &Args, pair: Pair, context: Context) -> anyhow::Result<(ComparedWaves, Agreement)> {
-    let in_log = match (&args.log, context.runs) {
-        (Some(log), _) => Some(ranking::failure_in(log, &args.reading, &pair)?),
-        (None, Some(runs)) => Some(ranking::failure_of(&runs.bad, &args.reading, &pair)?),
-        (None, None) => None,
-    };
-    let (mut failure, mut note_on_time) = in_log.unwrap_or_default();
-    if let Some(at) = args.at {
-        (failure.time, note_on_time) = (Some(pair.ticks(at)?), None);
-    }
-    let probes =
-        Probes { at: failure.time, cycle: args.cycle.as_deref().map(|name| signal(pair.bad(), name)).transpose()? };
-    if args.at.is_some() && probes.at > Some(pair.compared_until()) {
-        let end = time_text(pair.timescale(), pair.compared_until());
-        front::warn(format_args!("--at lies past {end}, the last time that both files cover; that time is used"));
-    }
-    let ids = args.intervals.iter().map(|name| matched(&pair, name)).collect::<anyhow::Result<Vec<_>>>()?;
-    let comparison = front::with_progress("comparing", |progress| pair.compare_with(probes, progress))?;
-    let agreement = Agreement::of_waves(&pair, &comparison);
-    Ok((ComparedWaves { pair, comparison, failure, note_on_time, ids }, agreement))
-}
-
-fn on_signals(
-    args: &Args,
-    files: &FilePairs,
-    policy: &Policy,
-    context: Context,
-    front: &mut Front,
-) -> anyhow::Result<Finding> {
-    args.transacting.refuse_on_signals()?;
-    let whole_runs = context.runs.filter(|_| !policy.narrows());
-    let (compared, others) =
-        compare_all(files, whole_runs, |paths| compare_waves(args, open_pair(paths, policy)?, context))?;
-    let ComparedWaves { pair, mut comparison, failure, note_on_time, ids } = compared;
-    let mut ranking = ranking::rank(&pair, &mut comparison, &failure, &args.ranking.options())?;
-    ranking.notes.splice(0..0, note_on_time);
-    let tracks = front::with_progress("reading", |progress| pair.tracks(&ids, progress))?;
-
-    let suspects: Vec<_> = ranking.suspects.iter().take(args.top).map(|suspect| suspect.id).collect();
-    let cursor = ranking.suspects.first().map(|suspect| suspect.time);
-    args.viewers.write(|viewer, path| Ok(viewer.export_pair(&pair, &suspects, cursor, path)?.into()))?;
-
-    let tracks: Vec<_> = ids.into_iter().zip(tracks).collect();
-    let at = failure.time.map(|at| at.min(pair.compared_until()));
-    let report = Report {
-        pair: &pair,
-        comparison: &comparison,
-        at,
-        tracks: &tracks,
-        ranking: &ranking,
-        context: Context { files: Some((pair.bad().path(), &others)), ..context },
-        radix: args.radix,
-    };
-    match front.format {
-        Format::Text => report.write_text(&mut front.out, args.top)?,
-        Format::Json => report.write_json(&mut front.out, args.top)?,
-    }
-    Ok(if report.is_equal() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
-}
-
-fn matched(pair: &Pair, name: &str) -> anyhow::Result<MatchId> {
-    pair.find(name).ok_or_else(|| match signal(pair.bad(), name) {
-        Err(unknown) if pair.good().find(name).is_none() => unknown,
-        _ => anyhow!("{name} is not compared: only one file has it, or --skip or --scope leaves it out"),
-    })
+pub fn print_signals(session: &Session, args: &SignalArgs, top: usize, front: &mut Front) -> anyhow::Result<Finding> {
+    let request = WaveDiffRequest { top: Some(top), intervals: args.intervals.clone() };
+    let diff = front::with_progress("comparing", |progress| session.diff_waves(&request, progress))?;
+    diff.warnings.iter().for_each(front::warn);
+    let suspects: Vec<_> = diff.suspects.iter().map(|suspect| suspect.id).collect();
+    let cursor = diff.ranking.suspects.first().map(|suspect| suspect.time);
+    args.viewers.write(|viewer, path| Ok(viewer.export_pair(diff.pair, &suspects, cursor, path)?.into()))?;
+    front.print(&diff, |out, diff| report::diff::write_text(out, diff, args.radix, top))?;
+    Ok(Finding::clean_if(diff.equal))
 }

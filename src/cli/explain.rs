@@ -7,17 +7,14 @@ use anyhow::{Context, ensure};
 use terminal_size::{Height, Width};
 
 use super::Finding;
-use super::front::{self, Format, Front};
-use super::options::comparing::Comparing;
-use super::options::ranking::RankingArgs;
-use super::triage::Judging;
-use crate::config::Settings;
+use super::front::{self, Front};
+use super::options::{Comparing, Judging, RankingArgs};
 use crate::report::explain::page::{Page, Room};
-use crate::report::explain::{json, markdown};
+use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
-use crate::session::explain::{AtHand, Explanation, clearest_run};
-use crate::session::{Request, WaveOptions, copy_pipes};
+use crate::session::explain::{Explanation, clearest_run};
+use crate::session::{Request, Session, WaveOptions, copy_pipes};
 use crate::triage::Triage;
 use crate::tui::Charset;
 
@@ -49,33 +46,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let waves = WaveOptions { policy: args.comparing.policy(), cycle: None, ranking: args.ranking.options() };
-    let mut request = Request::new(&args.paths, args.judging.options(&Settings::load()?)?, waves);
+    let waves =
+        WaveOptions { policy: args.comparing.policy(), ranking: args.ranking.options(), ..WaveOptions::default() };
+    let mut request = Request::new(&args.paths, args.judging.options()?, waves);
     let _copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     let opened = front::with_progress("reading runs", |progress| request.open(progress))?;
     let triage = opened.sorted.context("name a run's folder or log; `dvlens diff` compares two waveforms")?.triage;
     let run = choose(&triage, args.bucket.as_deref())?;
-    let at_hand = AtHand { named_waves: opened.waves, ..AtHand::default() };
-    let explain = |progress: &_| Explanation::of(triage.clone(), run, &request, at_hand, progress);
-    let told = &front::with_progress("explaining", explain)?;
-    // What is amiss with this run's own files is part of its explanation.
-    let is_told = |warning: &&String| told.missing.iter().any(|lack| lack.1 == **warning);
-    triage.all_warnings().filter(|warning| !is_told(warning)).for_each(front::warn);
-    match front.format {
-        Format::Json => json::write(&mut front.out, told)?,
-        Format::Text if args.markdown => front.out.write_all(markdown::render(told).as_bytes())?,
-        Format::Text => {
-            let (Width(width), Height(height)) =
-                terminal_size::terminal_size_of(std::io::stdout()).unwrap_or((Width(0), Height(0)));
-            let height = (!args.full).then(|| usize::from(height.max(SCREEN.1)) - KEPT_FREE);
-            let page = Page::of(told, Room { width: width.max(SCREEN.0), height });
-            page.write(&mut front.out, told, if Charset::of_locale() == Charset::Ascii { "~" } else { "…" })?;
-            if page.is_abridged {
-                writeln!(front.out, "--full shows the rest.")?;
-            }
-        }
+    let session = Session::of_run(&request, triage.clone(), run).with_waves(opened.waves);
+    let explanation = &front::with_progress("explaining", |progress| session.explain(progress))?;
+    // What is wrong with this run's own files is part of its explanation.
+    let is_explained = |warning: &&String| explanation.missing.iter().any(|(_, advice)| advice == *warning);
+    triage.all_warnings().filter(|warning| !is_explained(warning)).for_each(front::warn);
+    front.print(&ExplanationReport::of(explanation), |out, _| write_text(out, explanation, args))?;
+    Ok(Finding::clean_if(run.verdict == Verdict::Pass))
+}
+
+fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> std::io::Result<()> {
+    if args.markdown {
+        return out.write_all(markdown::render(explanation).as_bytes());
     }
-    Ok(if run.verdict == Verdict::Pass { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+    let (Width(width), Height(height)) =
+        terminal_size::terminal_size_of(std::io::stdout()).unwrap_or((Width(0), Height(0)));
+    let height = (!args.full).then(|| usize::from(height.max(SCREEN.1)) - KEPT_FREE);
+    let page = Page::of(explanation, Room { width: width.max(SCREEN.0), height });
+    page.write(out, explanation, if Charset::of_locale() == Charset::Ascii { "~" } else { "…" })?;
+    if page.is_abridged { writeln!(out, "--full shows the rest.") } else { Ok(()) }
 }
 
 fn choose<'a>(triage: &'a Triage, id: Option<&str>) -> anyhow::Result<&'a Run> {

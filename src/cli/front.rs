@@ -2,14 +2,17 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::Serialize;
 
 use crate::base::text::printable;
 use crate::io::Progress;
+use crate::report::json;
 
 /// Work that ends sooner than this shows no progress line.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
@@ -21,9 +24,11 @@ pub enum Format {
     Json,
 }
 
+pub type Out = BufWriter<Pipe>;
+
 pub struct Front {
     pub format: Format,
-    pub out: BufWriter<Pipe>,
+    pub out: Out,
 }
 
 impl Front {
@@ -31,9 +36,25 @@ impl Front {
         Front { format, out: BufWriter::with_capacity(64 << 10, Pipe { reader_left: false }) }
     }
 
+    /// Prints `result` as JSON, or as the text that `text` writes.
+    pub fn print<T: Serialize>(
+        &mut self,
+        result: &T,
+        text: impl FnOnce(&mut Out, &T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match self.format {
+            Format::Text => text(&mut self.out, result),
+            Format::Json => json::write(&mut self.out, result),
+        }
+    }
+
     /// Lets a long listing stop once `| head` has seen enough.
-    pub fn reader_left(&self) -> bool {
-        self.out.get_ref().reader_left
+    pub fn flow_after(&self, written: &io::Result<()>) -> ControlFlow<()> {
+        if written.is_err() || self.out.get_ref().reader_left {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     /// Sleeps, but notices if the reader leaves meanwhile, which otherwise only a write would show.
@@ -107,9 +128,16 @@ pub fn with_status<T>(status: impl Fn() -> String + Send, work: impl FnOnce() ->
     })
 }
 
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+pub fn is_pipe(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
 /// For the commands that read a file more than once.
 pub fn refuse_pipe(path: &Path) -> anyhow::Result<()> {
-    let is_pipe = path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
-    anyhow::ensure!(!is_pipe, "{}: a pipe can be read only once; save it to a file", path.display());
+    anyhow::ensure!(!is_pipe(path), "{}: a pipe can be read only once; save it to a file", path.display());
     Ok(())
 }

@@ -1,21 +1,18 @@
 //! `dvlens handshakes`.
 
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use regex::Regex;
 
 use super::Finding;
 use super::front::{self, Format, Front};
-use super::wave::{signal, warn_if_cut};
 use crate::base::text::printable;
+use crate::base::time::time_text;
 use crate::compare::Edge;
 use crate::io::Progress;
-use crate::report::handshakes::Table;
-use crate::report::wave::time_text;
-use crate::txn::{self, Handshakes, Sampling};
-use crate::wave::Wave;
+use crate::report::handshakes::write_text;
+use crate::session::{HandshakeRequest, Session};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,35 +33,26 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let wave = &front::with_progress("opening", |progress| Wave::open(&args.file, progress))?;
-    warn_if_cut(wave);
-    let clock = args.clock.as_deref().map(|name| signal(wave, name)).transpose()?;
-    let signals =
-        wave.signals().filter(|&signal| !args.skip.as_ref().is_some_and(|skip| skip.is_match(&wave.name(signal))));
-    let sampling = Sampling { clock, edge: args.edge };
-    let handshakes = &front::with_progress("reading", |progress| Handshakes::of(wave, signals, sampling, progress))?;
-    let table = Table { waves: [wave], handshakes };
-    match front.format {
-        _ if args.list => list(&table, args.edge, front)?,
-        Format::Text => table.write_text(&mut front.out)?,
-        Format::Json => table.write_json(&mut front.out)?,
+    let session = Session::of_wave(&args.file);
+    let request = HandshakeRequest { clock: args.clock.clone(), edge: Some(args.edge), skip: args.skip.clone() };
+    let report = front::with_progress("reading", |progress| session.handshakes(&request, progress))?;
+    report.warnings.iter().for_each(front::warn);
+    if !args.list {
+        front.print(&report, write_text)?;
+        return Ok(Finding::NothingWrong);
     }
-    Ok(Finding::NothingWrong)
-}
-
-fn list(&Table { waves: [wave], handshakes }: &Table<1>, edge: Edge, front: &mut Front) -> anyhow::Result<()> {
-    let interfaces: Vec<_> = handshakes.interfaces.iter().map(|(interface, _)| interface.clone()).collect();
     let mut written = Ok(());
     // The listing itself shows progress.
-    txn::transfers(wave, &interfaces, edge, &Progress::default(), |transfer| {
+    session.transfers(&report, args.edge, &Progress::default(), |transfer| {
         written = match front.format {
-            Format::Json => transfer.write_record(wave.timescale(), &mut front.out),
+            Format::Json => transfer.write_record(report.timescale, &mut front.out),
             Format::Text => {
-                let (time, name) = (time_text(wave.timescale(), transfer.time), printable(&transfer.interface.name));
+                let (time, name) = (time_text(report.timescale, transfer.time), printable(&transfer.interface.name));
                 writeln!(front.out, "{time:>14}  {name}  {}", printable(transfer.text))
             }
         };
-        if written.is_err() || front.reader_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        front.flow_after(&written)
     })?;
-    Ok(written?)
+    written?;
+    Ok(Finding::NothingWrong)
 }

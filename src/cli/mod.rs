@@ -3,7 +3,7 @@
 mod demo;
 mod diff;
 mod explain;
-pub mod front;
+mod front;
 mod handshakes;
 mod log;
 mod metrics;
@@ -17,7 +17,6 @@ mod screen;
 mod shell;
 mod sim;
 mod trace;
-mod transactions;
 mod triage;
 mod wave;
 
@@ -40,6 +39,12 @@ pub enum Finding {
     FailuresOrDifferences,
     /// For `git bisect run`: this commit cannot be judged.
     Untestable,
+}
+
+impl Finding {
+    fn clean_if(is_clean: bool) -> Finding {
+        if is_clean { Finding::NothingWrong } else { Finding::FailuresOrDifferences }
+    }
 }
 
 #[derive(Parser)]

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use super::front::{self, Format};
-use super::triage::Reading;
+use super::options::Reading;
 use super::{Finding, Front};
-use crate::config::Settings;
 use crate::noise::{Measure, Noise};
-use crate::report;
+use crate::report::noise::{NoiseReport, write_text};
 
 const TOP_IN_TEXT: usize = 10;
 
@@ -34,7 +33,7 @@ enum By {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     args.paths.iter().try_for_each(|path| front::refuse_pipe(path))?;
-    let options = args.reading.options(&Settings::load()?)?.reading;
+    let options = args.reading.options()?.reading;
     let by = match args.by {
         By::Lines => Measure::Lines,
         By::Bytes => Measure::Bytes,
@@ -42,10 +41,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let noise = front::with_progress("counting", |progress| Noise::of(&args.paths, &options, by, progress))?;
     noise.warnings.iter().for_each(front::warn);
     anyhow::ensure!(noise.total.lines > 0 || noise.warnings.is_empty(), "nothing could be counted");
-    let waivers = &options.patterns.waivers;
-    match front.format {
-        Format::Text => report::noise::write_text(&mut front.out, &noise, waivers, args.top.unwrap_or(TOP_IN_TEXT)),
-        Format::Json => report::noise::write_json(&mut front.out, &noise, waivers, args.top.unwrap_or(usize::MAX)),
-    }?;
+    // The text report says how many it leaves out, so it needs them all.
+    let listed = args.top.filter(|_| front.format == Format::Json).unwrap_or(usize::MAX);
+    let report = NoiseReport::of(&noise, &options.patterns.waivers, listed);
+    front.print(&report, |out, report| write_text(out, report, args.top.unwrap_or(TOP_IN_TEXT)))?;
     Ok(Finding::NothingWrong)
 }

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::front;
 use crate::base::time::Timescale;
-use crate::config::OutputKind;
+use crate::io::OutputKind;
 use crate::metrics::Metrics;
 use crate::report::export::plot::{Format, MOST_PANELS, Plot};
 use crate::report::triage::html;
 use crate::run::Run;
-use crate::session::each_with_curves;
+use crate::session::{MetricsReport, each_with_curves};
 use crate::triage::Triage;
 
 /// A run that cannot be read costs its own plot, and a warning.
@@ -48,13 +48,9 @@ pub fn write_files(folder: &Path, triage: &Triage, unit: Option<Timescale>) -> a
         }
     }
     let write = |run: &Run, metrics: &Metrics| {
-        let (path, plot) = (
-            folder.join(&names[&run.path]),
-            Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS },
-        );
-        plot.render(Format::Png)
-            .and_then(|png| OutputKind::Plot.write(&path, &png))
-            .with_context(|| format!("cannot write {}", path.display()))
+        let (path, metrics) = (folder.join(&names[&run.path]), &MetricsReport::of(metrics));
+        let png = Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.render(Format::Png);
+        png.and_then(|png| OutputKind::Plot.write(&path, &png)).with_context(|| front::cannot_write(&path))
     };
     draw(triage, &runs, unit, write).into_iter().collect()
 }

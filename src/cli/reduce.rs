@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::triage::{Reading, ensure_not_among};
+use super::options::Reading;
 use super::{Finding, Front, front};
-use crate::config::Settings;
+use crate::io::refuse_input;
 use crate::run::record::{self, Purpose};
 use crate::run::{self, Run, Verdict};
 
@@ -24,24 +24,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let options = args.reading.options(&Settings::load()?)?.reading;
+    let options = args.reading.options()?.reading;
     options.patterns.waivers.warnings().for_each(front::warn);
     let run::Runs { ended: runs, warnings, .. } =
         front::with_progress("reading runs", |progress| run::read_logs(&args.paths, &options, progress))?;
     warnings.iter().for_each(front::warn);
     let out = args.out.as_deref().filter(|&out| out != "-");
-    let records = record::encode(
-        &runs,
-        &options,
-        Purpose::Farm { folder: out.and_then(Path::parent).unwrap_or(Path::new(".")) },
-    )?;
+    let folder = out.and_then(Path::parent).unwrap_or(Path::new("."));
+    let records = record::encode(&runs, &options, Purpose::Farm { folder })?;
     match out {
         Some(out) => {
-            ensure_not_among(out, runs.iter().flat_map(Run::files).chain(&args.reading.files()))?;
-            record::save(out, &records).with_context(|| format!("cannot write {}", out.display()))?
+            refuse_input(out, runs.iter().flat_map(Run::files).chain(&args.reading.files()))?;
+            record::save(out, &records).with_context(|| front::cannot_write(out))?
         }
         None => front.out.write_all(&records)?,
     }
-    let has_passed = runs.iter().all(|run| run.verdict == Verdict::Pass);
-    Ok(if has_passed { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+    Ok(Finding::clean_if(runs.iter().all(|run| run.verdict == Verdict::Pass)))
 }

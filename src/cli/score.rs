@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::front::{self, Format};
-use super::triage::Judging;
+use super::front;
+use super::options::Judging;
 use super::{Finding, Front};
 use crate::base::text::counted;
-use crate::config::Settings;
 use crate::report;
 use crate::session::Effort;
 use crate::triage::score::{Score, read_labels};
@@ -31,19 +30,16 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let labels = read_labels(&args.labels)?;
-    let options = args.judging.options(&Settings::load()?)?;
+    let options = args.judging.options()?;
     let triage =
         super::triage::read(std::slice::from_ref(&args.path), &options, &Default::default(), Effort::OnlyForRules)?;
     let score = Score::of(triage, &args.path, &labels, &args.labels)?;
-    match front.format {
-        Format::Text => report::score::write_text(&mut front.out, &score, triage),
-        Format::Json => report::write_json(&mut front.out, &score),
-    }?;
+    front.print(&score, |out, score| report::score::write_text(out, score, triage))?;
     if let [first, ..] = &score.unmatched_labels[..] {
         front::warn(format_args!("found no run for {}, from {first}", counted(score.unmatched_labels.len(), "label")));
     }
     // A score of exactly 0.8 may be worked out as a hair less.
     let missed = args.min.filter(|min| score.f_measure < min - 1e-9);
     missed.inspect(|min| front::complain(format_args!("F is {:.4}, below the minimum of {min}", score.f_measure)));
-    Ok(if missed.is_some() { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
+    Ok(Finding::clean_if(missed.is_none()))
 }

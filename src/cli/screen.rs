@@ -4,15 +4,14 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::front::{self, Format, Front};
-use super::options::comparing::Comparing;
-use super::options::ranking::RankingArgs;
-use super::triage::Judging;
+use super::options::{Comparing, Judging, RankingArgs};
 use super::{Finding, diff, triage, wave};
 use crate::config::{self, Settings};
-use crate::session::{Places, Request, Subject, WaveFiles, WaveOptions, copy_pipes};
+use crate::session::explain::clearest_run;
+use crate::session::{Effort, Places, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Args {
     /// Regression trees, run folders, logs or sidecars; one waveform, or a good and a bad one
     #[arg(value_name = "PATH", required = true)]
@@ -42,15 +41,14 @@ pub struct Looks {
 }
 
 pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
-    let settings = Settings::load()?;
-    let waves =
-        WaveOptions { policy: args.comparing.policy(), cycle: args.cycle.clone(), ranking: args.ranking.options() };
-    let mut request = Request::new(&args.paths, args.judging.options(&settings)?, waves);
+    let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
+    let waves = WaveOptions { policy, cycle: args.cycle.clone(), ranking, ..WaveOptions::default() };
+    let mut request = Request::new(&args.paths, args.judging.options()?, waves);
     let copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     if !can_open(front) {
-        return report(&request, args, front);
+        return report(&request, front);
     }
-    let mut app = App::new(request, preferences(looks, &settings)?);
+    let mut app = App::new(request, preferences(looks)?);
     if let Some(folder) = Places::folder().filter(|_| !args.fresh) {
         // The copy of a pipe is never opened again.
         match copies.is_empty().then(|| Places::open(&folder)) {
@@ -69,21 +67,29 @@ pub fn can_open(front: &Front) -> bool {
     front.format == Format::Text && !is_dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-fn report(request: &Request, args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+fn report(request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
     let Subject { runs, waves } = request.subject()?;
-    let of_runs = if runs.is_empty() { Finding::NothingWrong } else { triage::report(&runs, request, front)? };
+    let (mut of_runs, mut request) = (Finding::NothingWrong, request.clone());
+    request.waves.probes = true;
+    let mut session = Session::new(&request);
+    if !runs.is_empty() {
+        let triage = triage::read(&runs, &request.triage, &request.waves, Effort::Usual)?;
+        of_runs = triage::show(triage, front)?;
+        // The waveforms are ranked against the failure that the screen would open at.
+        if let Some(run) = triage.buckets.first().and_then(|bucket| clearest_run(triage, bucket)) {
+            session = session.with_run(run.clone());
+        }
+    }
     let of_waves = match waves {
         None => Finding::NothingWrong,
         Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
-        Some(WaveFiles::Pairs(files)) => {
-            let [good, bad] = files.pairs[0].clone();
-            diff::run(&diff::Args::new(good, bad, args), front)?
-        }
+        pair => diff::print_signals(&session.with_waves(pair), &Default::default(), diff::DEFAULT_TOP, front)?,
     };
     Ok(of_runs.max(of_waves))
 }
 
-pub fn preferences(looks: &Looks, settings: &Settings) -> anyhow::Result<Preferences> {
+pub fn preferences(looks: &Looks) -> anyhow::Result<Preferences> {
+    let settings = Settings::load()?;
     let shuns_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let theme = looks
         .theme

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, Finding, Front};
-use crate::config::OutputKind;
+use crate::io::OutputKind;
 
 pub fn completions(shell: Shell, front: &mut Front) -> anyhow::Result<Finding> {
     // The generator panics when it cannot write.

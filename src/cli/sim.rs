@@ -1,14 +1,10 @@
 //! `dvlens sim`: the files and arguments that add dvlens to a simulation.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::front::{self, Format};
-use super::{Finding, Front};
-use crate::base::text::printable;
-use crate::report;
+use super::{Finding, Front, front};
+use crate::report::replay::{SimExport, SimFlags};
+use crate::report::write_lines;
 use crate::sim::{Kit, Methodology, Simulator};
 
 #[derive(clap::Subcommand)]
@@ -53,10 +49,12 @@ impl From<Name> for Simulator {
 }
 
 pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
-    let (text, fields) = match command {
+    match command {
         Command::Export { folder } => {
-            let folder = Kit::export(folder)?.folder().display().to_string();
-            (format!("Wrote sv/ and the plug-in into {folder}"), json!({ "folder": folder }))
+            let export = SimExport { folder: Kit::export(folder)?.folder().display().to_string() };
+            front.print(&export, |out, _| {
+                write_lines(out, [format!("Wrote sv/ and the plug-in into {}", export.folder)])
+            })?;
         }
         Command::Flags { simulator, uvm, from } => {
             let simulator = Simulator::from(*simulator);
@@ -65,12 +63,9 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
             if !simulator.is_tested() {
                 front::warn("these arguments follow the simulator's manual and are untested");
             }
-            (flags.join(" "), json!({ "flags": flags, "tested": simulator.is_tested() }))
+            let result = SimFlags { flags, tested: simulator.is_tested() };
+            front.print(&result, |out, _| write_lines(out, [result.flags.join(" ")]))?;
         }
-    };
-    match front.format {
-        Format::Text => writeln!(front.out, "{}", printable(&text)),
-        Format::Json => report::write_json(&mut front.out, &fields),
-    }?;
+    }
     Ok(Finding::NothingWrong)
 }

@@ -1,25 +1,22 @@
 //! `dvlens triage`.
 
-use std::fs::Metadata;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use regex::bytes::Regex;
 
-use super::front::{self, Format};
-use super::options::ranking::RankingArgs;
+use super::front::{self, Format, cannot_write};
+use super::options::{Judging, RankingArgs};
 use super::{Finding, Front, plots};
 use crate::base::text::printable;
-use crate::base::time::Timescale;
-use crate::config::{self, ConfigError, Decision, OutputKind, Settings, line_pattern};
-use crate::log::waiver::Waivers;
-use crate::report::{self, triage as forms};
-use crate::rules::{Rules, parse_id};
-use crate::run::{Patterns, Run, RunError, Verdict, Warnings};
-use crate::session::{Effort, Request, WaveOptions, add_suspects, settle};
-use crate::triage::{self, Bucket, Options, Presence, Tonight, Triage, night_name};
+use crate::config::Decision;
+use crate::io::{OutputKind, destination, refuse_input};
+use crate::report::triage as forms;
+use crate::report::triage::json::{Bisection, BucketInFull};
+use crate::rules::parse_id;
+use crate::run::{RunError, Verdict};
+use crate::session::{Effort, WaveOptions, add_suspects, settle};
+use crate::triage::{self, Bucket, Options, Presence, Triage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,81 +59,6 @@ pub struct Args {
     ranking: RankingArgs,
 }
 
-/// The options that the screen shares.
-#[derive(Clone, Default, clap::Args)]
-pub struct Judging {
-    /// An earlier regression, or its records: marks buckets as new, known or fixed, and finds each failing run's good twin
-    #[arg(long, value_name = "DIR")]
-    pub baseline: Option<PathBuf>,
-    /// A folder of recorded nights: adds trends, and marks buckets as new, known or fixed if there is no baseline
-    #[arg(long, value_name = "DIR")]
-    pub history: Option<PathBuf>,
-    /// Tonight's name in the history [default: today's date]
-    #[arg(long, value_name = "NAME", value_parser = night_name, requires = "history")]
-    pub night: Option<String>,
-    /// A rules.yaml with your own fingerprints, titles, merges and owners
-    #[arg(long, value_name = "FILE")]
-    pub rules: Option<PathBuf>,
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-/// The options that decide a run's verdict.
-#[derive(Clone, Default, clap::Args)]
-pub struct Reading {
-    /// The unit of times that a log prints as bare numbers, such as 1ps
-    #[arg(long, value_name = "UNIT")]
-    pub time_unit: Option<Timescale>,
-    /// A line that matches shows that the run reached its end (repeatable)
-    #[arg(long, value_name = "RE", value_parser = line_pattern)]
-    pub pass: Vec<Regex>,
-    /// A line that matches fails the run (repeatable)
-    #[arg(long, value_name = "RE", value_parser = line_pattern)]
-    pub fail: Vec<Regex>,
-    /// A message that matches does not fail the run (repeatable)
-    #[arg(long, value_name = "RE", value_parser = line_pattern)]
-    pub ignore: Vec<Regex>,
-    /// A file of waivers, which drop, demote, promote or rewrite messages
-    #[arg(long, value_name = "FILE")]
-    pub waivers: Option<PathBuf>,
-    /// A warning from the running simulation fails the run
-    #[arg(long)]
-    pub warnings_fail: bool,
-}
-
-impl Reading {
-    /// Those that the options and the settings come from.
-    pub fn files(&self) -> Vec<PathBuf> {
-        self.waivers.clone().into_iter().chain(Settings::path()).collect()
-    }
-
-    /// Patterns add to those in the settings, and a unit replaces theirs.
-    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
-        let patterns = Patterns {
-            pass: [&settings.pass[..], &self.pass].concat(),
-            fail: [&settings.fail[..], &self.fail].concat(),
-            ignore: [&settings.ignore[..], &self.ignore].concat(),
-            settled: settings.settled.clone(),
-            waivers: self.waivers.as_deref().map(Waivers::load).transpose()?.unwrap_or_default().into(),
-            warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
-        };
-        let reading = crate::run::Options { patterns, time_unit: self.time_unit.or(settings.time_unit) };
-        Ok(Options { reading, ..Options::default() })
-    }
-}
-
-impl Judging {
-    pub fn options(&self, settings: &Settings) -> Result<Options, ConfigError> {
-        Ok(Options {
-            baseline: self.baseline.clone(),
-            history: self.history.clone(),
-            tonight: Tonight { name: self.night.clone(), will_record: false },
-            rules: self.rules.as_deref().map(Rules::load).transpose()?.unwrap_or_default().into(),
-            ..self.reading.options(settings)?
-        })
-    }
-}
-
 /// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
 pub fn read(
     paths: &[PathBuf],
@@ -168,7 +90,7 @@ fn grow_heap_in_steps(options: &Options) {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
-    let mut options = args.judging.options(&Settings::load()?)?;
+    let mut options = args.judging.options()?;
     options.tonight.will_record = args.record;
     let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
     let effort = if args.suspects { Effort::AllPairs } else { Effort::Usual };
@@ -210,13 +132,9 @@ fn parse_settlement(text: &str) -> Result<(String, Decision), String> {
 fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
     let before = front::with_progress("reading runs", |progress| triage::triage(&args.paths, options, progress))?;
     for (id, decision) in &args.settle {
-        let file = settle(
-            &before,
-            bucket_with_id(id, &before)
-                .context("to change an earlier decision, edit [settled] in your settings.toml")?,
-            *decision,
-            &mut options.reading.patterns,
-        )?;
+        let bucket = bucket_with_id(id, &before);
+        let bucket = bucket.context("to change an earlier decision, edit [settled] in your settings.toml")?;
+        let file = settle(&before, bucket, *decision, &mut options.reading.patterns)?;
         front::complain(format_args!("saved the decision on {id} in {}", file.display()));
     }
     Ok(())
@@ -227,11 +145,7 @@ fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket
     bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))
 }
 
-pub fn report(paths: &[PathBuf], request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
-    show(read(paths, &request.triage, &request.waves, Effort::Usual)?, front)
-}
-
-fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
     match front.format {
         Format::Text => forms::text::write(&mut front.out, triage),
         Format::Json => forms::json::write(&mut front.out, triage),
@@ -244,16 +158,13 @@ fn finding(triage: &Triage) -> anyhow::Result<Finding> {
         || triage.running.iter().any(|run| run.verdict == Verdict::Fail)
         || triage.left_out.iter().any(|file| file.reports_a_failed_run());
     ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
-    Ok(if is_red { Finding::FailuresOrDifferences } else { Finding::NothingWrong })
+    Ok(Finding::clean_if(!is_red))
 }
 
 fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
     let bucket = bucket_with_id(id, triage)?;
-    match front.format {
-        Format::Text => forms::text::write_bucket(&mut front.out, triage, bucket),
-        Format::Json => forms::json::write_bucket(&mut front.out, triage, bucket),
-    }?;
-    Ok(if bucket.runs.is_empty() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+    front.print(&BucketInFull::of(bucket, triage), |out, _| forms::text::write_bucket(out, triage, bucket))?;
+    Ok(Finding::clean_if(bucket.runs.is_empty()))
 }
 
 /// Whether the commit left no runs behind, as when its build fails. A missing baseline is the user's mistake instead.
@@ -272,18 +183,14 @@ fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> a
         Presence::Untestable => ("untestable", Finding::Untestable),
         Presence::Unknown => anyhow::bail!("cannot tell whether {id} is absent: {why}"),
     };
-    match front.format {
-        Format::Text => writeln!(front.out, "{id} is {word}: {}", printable(&why)),
-        Format::Json => {
-            report::write_json(&mut front.out, &serde_json::json!({"id": id, "presence": word, "why": why}))
-        }
-    }?;
+    let result = Bisection { id, presence: word, why: &why };
+    front.print(&result, |out, _| writeln!(out, "{id} is {word}: {}", printable(&why)))?;
     Ok(finding)
 }
 
 fn save(kind: OutputKind, path: Option<&Path>, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
-    kind.write(path, render()?.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    kind.write(path, render()?.as_bytes()).with_context(|| cannot_write(path))
 }
 
 /// Before anything is written.
@@ -296,27 +203,14 @@ fn ensure_outputs_are_free(args: &Args, triage: &Triage) -> anyhow::Result<()> {
     ];
     for (kind, out) in reports {
         let Some(out) = out else { continue };
-        let file = config::destination(out);
+        let file = destination(out);
         // Looking at a million files over NFS would take minutes.
         let alike = triage.inputs().filter(|input| [out.extension(), file.extension()].contains(&input.extension()));
-        ensure_not_among(out, alike.chain(rules).chain(&reading.files()))?;
-        kind.check(out).with_context(|| format!("cannot write {}", out.display()))?;
+        refuse_input(out, alike.chain(rules).chain(&reading.files())).with_context(|| cannot_write(out))?;
+        kind.check(out).with_context(|| cannot_write(out))?;
         let file = Some(file).filter(|_| out.is_file() || !out.exists());
         ensure!(file.is_none() || !taken.contains(&file), "two reports would be written to {}", out.display());
         taken.push(file);
     }
-    Ok(())
-}
-
-pub fn ensure_no_input(out: &Path, runs: &[Run]) -> anyhow::Result<()> {
-    ensure_not_among(out, runs.iter().flat_map(Run::files))
-}
-
-/// Inputs are only ever read.
-pub fn ensure_not_among<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
-    let inode = |path: &Path| path.metadata().ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()));
-    let target = inode(out);
-    let is_input = target.is_some() && inputs.any(|input| inode(input) == target);
-    ensure!(!is_input, "{} is one of the files that dvlens reads here; write somewhere else", out.display());
     Ok(())
 }

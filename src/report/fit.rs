@@ -35,17 +35,8 @@ pub fn clip_start(text: &str, width: u16) -> Cow<'_, str> {
     }
 }
 
-/// Breaks after a space where there is one. Always gives at least one line.
-pub fn wrap(mut text: &str, width: u16) -> Vec<String> {
-    let mut lines = Vec::new();
-    loop {
-        let fits = fitting(text.chars(), width.max(2));
-        if fits == text.len() {
-            lines.push(text.to_owned());
-            return lines;
-        }
-        let end = text[..fits].rfind(' ').filter(|&at| at > fits / 2).map_or(fits, |at| at + 1);
-        lines.push(text[..end].to_owned());
-        text = &text[end..];
-    }
+/// Breaks at spaces, and within a word that is longer than a line. It always returns at least one line.
+pub fn wrap(text: &str, width: u16) -> Vec<String> {
+    let options = textwrap::Options::new(width.max(2).into()).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options).into_iter().map(Cow::into_owned).collect()
 }

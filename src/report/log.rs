@@ -11,7 +11,34 @@ use crate::base::text::{counted, printable};
 use crate::base::time::{Stamp, Timescale};
 use crate::log::line::{lines, without_return};
 use crate::log::sidecar::{Record, Value};
-use crate::log::{Copies, Entry, Hit, Kept, Shown};
+use crate::log::{Copies, Entry, Hit, Kept, Severity, Shown};
+
+/// One message of a text log. `log` prints one a line, with no `json_version`, so that its output is a sidecar. A
+/// sidecar's own records are printed as they are, with the last three fields added.
+#[derive(schemars::JsonSchema)]
+#[expect(dead_code, reason = "the functions below write these fields without allocating; the tests compare the two")]
+pub(super) struct LogMessage {
+    /// The message's first line.
+    line: u64,
+    /// Null if it has no time, or a bare one of unknown unit.
+    ts: Option<f64>,
+    /// As printed.
+    time: Option<String>,
+    sev: Option<Severity>,
+    id: Option<String>,
+    comp: Option<String>,
+    /// The text, with any further lines.
+    msg: String,
+    /// With several files, the one that it is from.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    log_file: String,
+    /// True if only `-A`, `-B` or `-C` keeps it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_context: bool,
+    /// With `--fold`, how many more like it followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeats: Option<u64>,
+}
 
 /// Whether every byte is printable ASCII, other than `except`. It has no early exit, so that it vectorises.
 #[inline]

@@ -1,58 +1,44 @@
-//! Results as text and as JSON, and a triage in the forms that CI takes.
+//! Results as text, HTML, JUnit and plots, and the schema of their JSON.
 
-pub mod diff;
-pub mod explain;
+pub(crate) mod compared_runs;
+pub(crate) mod diff;
+pub(crate) mod explain;
 pub mod export;
-pub mod fit;
-pub mod handshakes;
-pub mod log;
-pub mod metrics;
-pub mod noise;
-pub mod pairing;
-pub mod policy;
-pub mod replay;
-pub mod score;
-pub mod shrink;
-pub mod suspects;
+pub(crate) mod fit;
+pub(crate) mod handshakes;
+pub(crate) mod json;
+pub(crate) mod log;
+pub(crate) mod metrics;
+pub(crate) mod noise;
+pub(crate) mod replay;
+mod schema;
+pub(crate) mod score;
+pub(crate) mod shrink;
+mod suspects;
 mod table;
-pub mod trace;
-pub mod triage;
-pub mod txn;
-pub mod wave;
+pub(crate) mod trace;
+pub(crate) mod transactions;
+pub(crate) mod triage;
+pub(crate) mod wave;
 
 use std::io::{self, Write};
 
-use serde::ser::Error;
-use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
+pub use schema::schema;
 use table::write_table;
 
-use crate::base::time::Time;
+use crate::base::text::printable;
 
-/// Raised when a documented field changes its meaning; adding a field does not raise it.
-const JSON_VERSION: u32 = 1;
-
-/// Writes `report`, which must serialise as an object, on one line.
-pub fn write_json(out: &mut impl Write, report: &impl Serialize) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        json_version: u32,
-        #[serde(flatten)]
-        report: &'a T,
-    }
-    serde_json::to_writer(&mut *out, &Versioned { json_version: JSON_VERSION, report })?;
-    writeln!(out)
+/// TRANSITION
+pub(crate) mod txn {
+    pub(crate) use crate::session::transaction_notes as notes;
 }
 
-/// A time as nanoseconds, written digit for digit, since a float would round a long run's picoseconds.
-struct Ns(Time);
+/// Writes each on a line of its own, with any control characters escaped.
+pub(crate) fn write_lines(out: &mut impl Write, lines: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
+    lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line.as_ref())))
+}
 
-impl Serialize for Ns {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let (Ns(Time(time)), Time(nanosecond)) = (self, Time::from_ns(1));
-        match time % nanosecond {
-            0 => to.serialize_u128(time / nanosecond),
-            _ => RawValue::from_string(self.0.ns_decimal()).map_err(S::Error::custom)?.serialize(to),
-        }
-    }
+/// The same as [`printable`] for XML, which also cannot hold the last two characters of Unicode's first plane.
+fn printable_in_xml(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -1,17 +1,19 @@
 //! A replay's plan and its verdict.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value as Json, json};
 
-use super::{Ns, write_table};
+use super::{write_lines, write_table};
 use crate::base::recording::bench;
 use crate::base::text::{counted, printable};
 use crate::base::time::{Stamp, Time, grouped};
-use crate::replay::{Departure, Doubt, Link, Plan, Port, Replayed, Role, Verdict};
-use crate::wave::Value;
+use crate::replay::{Departure, Doubt, Link, Outcome, Plan, Port, Replayed, Role, Tally, Timing, Verdict};
+use crate::session::json::Ns;
+use crate::wave::{Direction, Value};
 
 const SHOWN_DEPARTURES: usize = 8;
 
@@ -53,18 +55,19 @@ pub fn write_plan(out: &mut impl Write, plan: &Plan) -> io::Result<()> {
     let left_out = (!plan.left_out.is_empty()).then(|| format!("Not compared: {}", plan.left_out.join(", ")));
     let lines: Vec<_> =
         evidence.chain(left_out).chain((!chain.is_empty()).then(|| format!("Chain: {chain}"))).collect();
-    lines
-        .iter()
-        .enumerate()
-        .try_for_each(|(row, line)| writeln!(out, "{}{}", if row == 0 { "\n" } else { "" }, printable(line)))
+    if !lines.is_empty() {
+        writeln!(out)?;
+    }
+    write_lines(out, lines)
 }
 
 /// The ports of a design in a testbench, and where a replay drives each.
-pub fn write_ports(out: &mut impl Write, ports: &[bench::Port]) -> io::Result<()> {
-    let row = |port: &bench::Port| {
-        [&port.name, &port.direction, &port.width.to_string(), &port.connection].map(String::clone)
+pub fn write_ports(out: &mut impl Write, injected: &Injected) -> io::Result<()> {
+    let row = |&InjectedPort { name, ref direction, width, target }: &InjectedPort| {
+        [name.to_owned(), direction.clone(), width.to_string(), target.unwrap_or_default().to_owned()]
     };
-    write_table(out, ["port", "direction", ">width", "target"], ports.iter().map(row))
+    writeln!(out, "{} at {}\n", printable(injected.module), printable(injected.instance))?;
+    write_table(out, ["port", "direction", ">width", "target"], injected.ports.iter().map(row))
 }
 
 /// What to make of a doubt, or do about it.
@@ -101,16 +104,157 @@ pub fn explained(doubt: Doubt) -> Vec<String> {
     [sentence].into_iter().chain(advice(doubt).map(str::to_owned)).collect()
 }
 
-/// What a check found, and where the replay's files are.
-pub struct Report<'a> {
-    pub verdict: &'a Verdict,
-    pub wave: &'a Path,
-    pub log: Option<&'a Path>,
+/// The verdict of `replay run` or `replay check`.
+#[derive(Serialize, JsonSchema)]
+pub struct ReplayReport<'a> {
+    pub outcome: Outcome,
+    finished: bool,
+    fragment: bool,
+    compared_until_ns: Ns,
+    end_ns: Ns,
+    /// Rising edges of the fastest clock. With no clock, the times at which an input changes.
+    cycles_played: u64,
+    /// Those for which the recording has outputs.
+    cycles_compared: u64,
+    inputs: Tally,
+    outputs: Tally,
+    /// The earliest first.
+    departures: Vec<PortDeparture<'a>>,
+    /// The outputs of a fragment that differ.
+    not_judged: Vec<PortDeparture<'a>>,
+    /// Ports that the design, the plan or one of the waveforms lacks.
+    missing: &'a [String],
+    /// Outputs that one side has only as x or z, while the other side has two states.
+    never_compared: &'a [String],
+    /// Inouts that the design never drove.
+    undriven_inouts: &'a [String],
+    /// Inouts for which that is not known.
+    unchecked_inouts: &'a [String],
+    /// The first error that the simulation reported.
+    first_error: Option<&'a str>,
+    /// Inputs whose timing was found by a search.
+    retimed: Vec<RetimedPort<'a>>,
+    remarks: Vec<String>,
+    /// The replay's waveform.
+    wave: Cow<'a, str>,
+    /// The simulator's log.
+    log: Option<Cow<'a, str>>,
+    #[serde(skip)]
+    verdict: &'a Verdict,
 }
 
-impl Report<'_> {
-    pub fn of_run(replayed: &Replayed) -> Report<'_> {
-        Report { verdict: &replayed.verdict, wave: &replayed.wave, log: Some(&replayed.log) }
+/// Where a port first differs from the recording.
+#[derive(Serialize, JsonSchema)]
+struct PortDeparture<'a> {
+    port: &'a str,
+    direction: Direction,
+    time_ns: Ns,
+    /// Null during stimulus that was generated and not recorded.
+    recorded_time_ns: Option<Ns>,
+    recorded: &'a Value,
+    replayed: &'a Value,
+    /// At how many of its changes it differs.
+    count: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RetimedPort<'a> {
+    port: &'a str,
+    timing: Timing,
+    first_edge: Option<bool>,
+}
+
+/// The files that `replay export` wrote.
+#[derive(Serialize, JsonSchema)]
+pub struct Exported {
+    pub files: Vec<String>,
+}
+
+/// The file that `replay inject` wrote, and the instance that it is for.
+#[derive(Serialize, JsonSchema)]
+pub struct Injected<'a> {
+    pub file: Cow<'a, str>,
+    pub instance: &'a str,
+    pub module: &'a str,
+    pub ports: Vec<InjectedPort<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct InjectedPort<'a> {
+    name: &'a str,
+    #[schemars(with = "Direction")]
+    direction: String,
+    width: u32,
+    /// The testbench's signal that is driven in its place.
+    target: Option<&'a str>,
+}
+
+impl InjectedPort<'_> {
+    pub fn of(port: &bench::Port) -> InjectedPort<'_> {
+        let target = Some(&*port.connection).filter(|target| !target.is_empty());
+        InjectedPort { name: &port.name, direction: port.direction.to_string(), width: port.width, target }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SimFlags {
+    pub flags: Vec<String>,
+    /// Whether dvlens is tested on that simulator.
+    pub tested: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SimExport {
+    pub folder: String,
+}
+
+/// TRANSITION
+pub type Report<'a> = ReplayReport<'a>;
+
+impl<'a> ReplayReport<'a> {
+    pub fn of_run(replayed: &Replayed) -> ReplayReport<'_> {
+        ReplayReport::of(&replayed.verdict, &replayed.wave, Some(&replayed.log))
+    }
+
+    pub fn of(verdict: &'a Verdict, wave: &'a Path, log: Option<&'a Path>) -> ReplayReport<'a> {
+        let departure = |each: &'a Departure| PortDeparture {
+            port: &each.port,
+            direction: each.direction,
+            time_ns: Ns(each.time),
+            recorded_time_ns: each.recorded_time.map(Ns),
+            recorded: &each.expected,
+            replayed: &each.got,
+            count: each.count,
+        };
+        let retimed = |port: &'a Port| {
+            let timing = port.timing.unwrap_or(port.role.usual_timing());
+            RetimedPort { port: &port.name, timing, first_edge: port.first_edge }
+        };
+        let mut report = ReplayReport {
+            outcome: verdict.outcome(),
+            finished: verdict.is_finished(),
+            fragment: verdict.is_fragment,
+            compared_until_ns: Ns(verdict.compared_until),
+            end_ns: Ns(verdict.end),
+            cycles_played: verdict.cycles.played,
+            cycles_compared: verdict.cycles.compared,
+            inputs: verdict.inputs,
+            outputs: verdict.outputs,
+            departures: verdict.departures.iter().map(departure).collect(),
+            not_judged: verdict.fragment_departures.iter().map(departure).collect(),
+            missing: &verdict.missing,
+            never_compared: &verdict.never_compared,
+            undriven_inouts: &verdict.undriven_inouts,
+            unchecked_inouts: &verdict.unchecked_inouts,
+            first_error: verdict.first_error.as_ref().map(|error| &*error.text),
+            retimed: verdict.retimed.iter().map(retimed).collect(),
+            remarks: Vec::new(),
+            wave: wave.to_string_lossy(),
+            log: log.map(Path::to_string_lossy),
+            verdict,
+        };
+        report.remarks = report.remarks();
+        report
     }
 
     /// The outcome, and its chief reason.
@@ -159,74 +303,28 @@ impl Report<'_> {
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}", printable(&self.headline()))?;
-        let lists = [&self.verdict.departures, &self.verdict.fragment_departures];
-        for departures in lists.into_iter().filter(|departures| !departures.is_empty()) {
-            writeln!(out)?;
-            let row = |each: &Departure| {
-                let recorded = each.recorded_time.filter(|&time| time != each.time).map(|time| time.to_string());
-                let [expected, got] = [&each.expected, &each.got].map(Value::to_string);
+        write_lines(out, [self.headline()])?;
+        for departures in [&self.departures, &self.not_judged].into_iter().filter(|list| !list.is_empty()) {
+            let rows = departures.iter().take(SHOWN_DEPARTURES).map(|each| {
+                let (Ns(time), [expected, got]) = (each.time_ns, [each.recorded, each.replayed].map(Value::to_string));
+                let recorded = each.recorded_time_ns.filter(|other| other.0 != time).map(|other| other.0.to_string());
                 [
-                    each.port.clone(),
-                    each.time.to_string(),
+                    each.port.to_owned(),
+                    time.to_string(),
                     recorded.unwrap_or_default(),
                     expected,
                     got,
                     grouped(&each.count),
                 ]
-            };
-            let headings = ["port", ">first differs", ">in the recording", "recorded", "replayed", ">times"];
-            write_table(out, headings, departures.iter().take(SHOWN_DEPARTURES).map(row))?;
+            });
+            writeln!(out)?;
+            write_table(out, ["port", ">first differs", ">in the recording", "recorded", "replayed", ">times"], rows)?;
             if departures.len() > SHOWN_DEPARTURES {
                 writeln!(out, "and {} more", departures.len() - SHOWN_DEPARTURES)?;
             }
         }
         writeln!(out)?;
-        self.remarks().iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
-        let Some(log) = self.log else { return Ok(()) };
-        writeln!(out, "{}", printable(&format!("Wrote {} and {}.", self.wave.display(), log.display())))
-    }
-
-    pub fn json(&self) -> Json {
-        let verdict = self.verdict;
-        let value =
-            |value: &Value| if let Value::Real(number) = value { json!(number) } else { json!(value.bit_string()) };
-        let departure = |each: &Departure| {
-            json!({
-                "port": each.port,
-                "direction": each.direction,
-                "time_ns": Ns(each.time),
-                "recorded_time_ns": each.recorded_time.map(Ns),
-                "recorded": value(&each.expected),
-                "replayed": value(&each.got),
-                "count": each.count,
-            })
-        };
-        let retimed = |port: &Port| {
-            let timing = port.timing.unwrap_or(port.role.usual_timing());
-            json!({ "port": port.name, "timing": timing, "first_edge": port.first_edge })
-        };
-        json!({
-            "outcome": verdict.outcome(),
-            "finished": verdict.is_finished(),
-            "fragment": verdict.is_fragment,
-            "compared_until_ns": Ns(verdict.compared_until),
-            "end_ns": Ns(verdict.end),
-            "cycles_played": verdict.cycles.played,
-            "cycles_compared": verdict.cycles.compared,
-            "inputs": verdict.inputs,
-            "outputs": verdict.outputs,
-            "departures": verdict.departures.iter().map(departure).collect::<Vec<_>>(),
-            "not_judged": verdict.fragment_departures.iter().map(departure).collect::<Vec<_>>(),
-            "missing": verdict.missing,
-            "never_compared": verdict.never_compared,
-            "undriven_inouts": verdict.undriven_inouts,
-            "unchecked_inouts": verdict.unchecked_inouts,
-            "first_error": verdict.first_error.as_ref().map(|error| &error.text),
-            "retimed": verdict.retimed.iter().map(retimed).collect::<Vec<_>>(),
-            "remarks": self.remarks(),
-            "wave": self.wave.to_string_lossy(),
-            "log": self.log.map(Path::to_string_lossy),
-        })
+        write_lines(out, &self.remarks)?;
+        write_lines(out, self.log.as_ref().map(|log| format!("Wrote {} and {log}.", self.wave)))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::base::text::{counted, printable};
+use super::write_lines;
+use crate::base::text::counted;
 use crate::triage::Triage;
 use crate::triage::score::{Score, Split};
 
@@ -31,7 +32,7 @@ pub fn write_text(out: &mut impl Write, score: &Score, triage: &Triage) -> io::R
     ];
     for (heading, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
         writeln!(out, "\n{heading}:")?;
-        rows.iter().take(SHOWN).try_for_each(|row| writeln!(out, "    {}", printable(row)))?;
+        write_lines(out, rows.iter().take(SHOWN).map(|row| format!("    {row}")))?;
         if rows.len() > SHOWN {
             writeln!(out, "    and {} more", rows.len() - SHOWN)?;
         }

@@ -1,15 +1,18 @@
 //! How far a failure has been shrunk.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde_json::{Value as Json, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::Ns;
 use super::replay::{explained, link_text};
-use crate::base::text::{counted, printable};
+use super::write_lines;
+use crate::base::text::counted;
 use crate::base::time::grouped;
-use crate::replay::shrink::{End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
-use crate::replay::{Plan, Verdict};
+use crate::replay::shrink::{Checker, End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
+use crate::replay::{Outcome, Plan, Verdict};
+use crate::session::json::Ns;
 
 const SHOWN_LINKS: usize = 8;
 
@@ -115,28 +118,62 @@ pub fn write_text(out: &mut impl Write, shrinking: &Shrinking) -> io::Result<()>
         format!("Wrote {}.", files.join(", "))
     });
     let lines = [headline(shrinking)].into_iter().chain(remarks(shrinking)).chain(files);
-    lines.collect::<Vec<_>>().iter().flat_map(|it| it.lines()).try_for_each(|it| writeln!(out, "{}", printable(it)))
+    write_lines(out, lines.collect::<Vec<_>>().iter().flat_map(|text| text.lines()))
 }
 
-pub fn json(shrinking: &Shrinking) -> Json {
-    let (repro, verdict) = (shrinking.repro.as_ref().ok(), &shrinking.verdict);
-    let fails = |repro: &Repro| (repro.proof != Proof::NotTried).then_some(repro.proof == Proof::Fails);
-    let files: Vec<_> = repro.iter().flat_map(|repro| &repro.files).map(|file| file.to_string_lossy()).collect();
-    json!({
-        "outcome": verdict.outcome(),
-        "reproduced": repro.is_some(),
-        "reason": shrinking.repro.as_ref().err().map(|obstacle| obstacle_text(obstacle, verdict)),
-        "departure": verdict.departures.first().map(|first| json!({ "port": first.port, "time_ns": Ns(first.time) })),
-        "cycles_before": shrinking.cycles_before,
-        "cycles_after": repro.map(|repro| repro.best.cycles),
-        "failing_cycle": repro.and_then(|repro| repro.failing_cycle),
-        "bucket": repro.map(|repro| &repro.failure.bucket),
-        "message": repro.map(|repro| &repro.failure.message),
-        "checker": repro.map(|repro| repro.failure.checker),
-        "trials": shrinking.trials,
-        "confirmed": repro.is_some_and(Repro::is_confirmed),
-        "repro_fails": repro.and_then(fails),
-        "end": repro.map(|repro| repro.end),
-        "files": files,
-    })
+#[derive(Serialize, JsonSchema)]
+pub struct ShrinkReport<'a> {
+    /// How the whole replay compares with the recording, up to the failure.
+    outcome: Outcome,
+    /// Whether there was a failure to shrink.
+    reproduced: bool,
+    /// Why there was none.
+    reason: Option<String>,
+    departure: Option<FirstDeparture<'a>>,
+    /// Rising edges of the fastest clock. With no clock, the times at which an input changes.
+    cycles_before: u64,
+    cycles_after: Option<u64>,
+    /// The cycle in which the recording fails, if the log shows it.
+    failing_cycle: Option<usize>,
+    bucket: Option<&'a str>,
+    message: Option<&'a str>,
+    checker: Option<Checker>,
+    /// How many candidates were simulated.
+    trials: usize,
+    /// Whether a good build passes the result, and the failure is known to be the recorded one.
+    confirmed: bool,
+    /// Whether `repro.sv` failed with only the RTL; null if it was not run.
+    repro_fails: Option<bool>,
+    end: Option<End>,
+    /// What was written.
+    files: Vec<Cow<'a, str>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FirstDeparture<'a> {
+    port: &'a str,
+    time_ns: Ns,
+}
+
+impl ShrinkReport<'_> {
+    pub fn of(shrinking: &Shrinking) -> ShrinkReport<'_> {
+        let (repro, verdict) = (shrinking.repro.as_ref().ok(), &shrinking.verdict);
+        ShrinkReport {
+            outcome: verdict.outcome(),
+            reproduced: repro.is_some(),
+            reason: shrinking.repro.as_ref().err().map(|obstacle| obstacle_text(obstacle, verdict)),
+            departure: verdict.departures.first().map(|it| FirstDeparture { port: &it.port, time_ns: Ns(it.time) }),
+            cycles_before: shrinking.cycles_before,
+            cycles_after: repro.map(|repro| repro.best.cycles),
+            failing_cycle: repro.and_then(|repro| repro.failing_cycle),
+            bucket: repro.map(|repro| &*repro.failure.bucket),
+            message: repro.map(|repro| &*repro.failure.message),
+            checker: repro.map(|repro| repro.failure.checker),
+            trials: shrinking.trials,
+            confirmed: repro.is_some_and(Repro::is_confirmed),
+            repro_fails: repro.filter(|repro| repro.proof != Proof::NotTried).map(|repro| repro.proof == Proof::Fails),
+            end: repro.map(|repro| repro.end),
+            files: repro.iter().flat_map(|repro| &repro.files).map(|file| file.to_string_lossy()).collect(),
+        }
+    }
 }

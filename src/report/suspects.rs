@@ -2,48 +2,12 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value as Json, json};
-
 use super::diff::{side_by_side, write_rest};
-use super::wave::{JsonValue, time_text};
 use crate::base::text::printable;
+use crate::base::time::time_text;
 use crate::cause::{Ranking, Source, Step, Suspect};
 use crate::compare::Pair;
 use crate::wave::{Radix, Value};
-
-/// The fields that a ranking adds to the JSON of `diff`.
-pub fn json(pair: &Pair, ranking: &Ranking, top: usize) -> Json {
-    let source = |source: &Option<Source>| {
-        let Source { file, line, drivers } = source.as_ref()?;
-        let drivers = drivers
-            .iter()
-            .map(|each| json!({"signal": each.signal, "good": JsonValue(&each.good), "bad": JsonValue(&each.bad)}));
-        Some(json!({"file": file.to_string_lossy(), "line": line, "drivers": drivers.collect::<Json>()}))
-    };
-    let step = |step: &Step| {
-        json!({
-            "signal": step.signal, "time": step.time, "good": JsonValue(&step.good), "bad": JsonValue(&step.bad),
-            "note": step.note, "source": source(&step.source),
-        })
-    };
-    let suspects = ranking.suspects.iter().take(top).map(|each| {
-        json!({
-            "signal": each.signal, "aliases": each.aliases, "rank": each.rank, "standing": each.standing,
-            "time": each.time, "good": JsonValue(&each.good), "bad": JsonValue(&each.bad), "why": each.why,
-            "module": each.module, "source": source(&each.source), "chain": each.chain.iter().map(step).collect::<Json>(),
-        })
-    });
-    let drifts = ranking.drifts.0.iter().map(|each| {
-        json!({"time": each.time, "cycles": each.cycles, "total_cycles": each.total_cycles, "rejoined": each.rejoined})
-    });
-    json!({
-        "ranked_by": ranking.basis,
-        "failure_time": ranking.failure,
-        "clock": ranking.clock.map(|clock| json!({"signal": pair.bad().name(clock.signal), "period": clock.period})),
-        "suspects": suspects.collect::<Json>(),
-        "drifts": drifts.collect::<Json>(),
-    })
-}
 
 pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: Radix, top: usize) -> io::Result<()> {
     let time = |tick| time_text(pair.timescale(), tick);

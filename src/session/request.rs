@@ -1,17 +1,15 @@
 //! What the user pointed dvlens at, sorted into runs and waveforms.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Effort, EvidenceError, Sorted, WaveFiles, WaveOptions, add_suspects};
-use crate::config::ConfigError;
+use super::{Effort, Session, SessionError, Sorted, WaveFiles, WaveOptions, add_suspects};
 use crate::io::{self, InputError, Progress};
 use crate::log::Layout;
 use crate::log::waiver::Waivers;
 use crate::rules::Rules;
-use crate::run::{self, Run, RunError};
-use crate::triage::{self, Triage};
+use crate::run::{self, Run};
+use crate::triage;
 use crate::wave;
 
 /// Where the screen saves rules when no file was named.
@@ -23,22 +21,6 @@ pub struct Request {
     pub paths: Vec<PathBuf>,
     pub triage: triage::Options,
     pub waves: WaveOptions,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum RequestError {
-    #[error(transparent)]
-    Input(#[from] InputError),
-    #[error(transparent)]
-    Triage(#[from] RunError),
-    #[error(transparent)]
-    Rules(#[from] ConfigError),
-    #[error(transparent)]
-    Evidence(#[from] EvidenceError),
-    #[error("{0} waveforms were named; name one, or a good and a bad one")]
-    TooManyWaves(usize),
-    #[error("{}: this needs a file or a folder; save what comes from a pipe or a device first", .0.display())]
-    Pipe(PathBuf),
 }
 
 pub struct Subject {
@@ -65,7 +47,7 @@ impl Request {
         Request { paths: paths.iter().map(plain).collect(), triage, waves }
     }
 
-    pub fn subject(&self) -> Result<Subject, RequestError> {
+    pub fn subject(&self) -> Result<Subject, SessionError> {
         let (mut runs, mut waves) = (Vec::new(), Vec::new());
         for path in &self.paths {
             if is_waveform(path)? { &mut waves } else { &mut runs }.push(path.clone());
@@ -74,13 +56,18 @@ impl Request {
             [] => None,
             [lone] => Some(WaveFiles::Lone(lone.clone())),
             [good, bad] => Some(WaveFiles::Pairs(super::FilePairs::one([good.clone(), bad.clone()]))),
-            more => return Err(RequestError::TooManyWaves(more.len())),
+            more => {
+                return Err(SessionError::refusal(format!(
+                    "{} waveforms were named; name one, or a good and a bad one",
+                    more.len()
+                )));
+            }
         };
         Ok(Subject { runs, waves })
     }
 
     /// Reads the rules and the waivers again too, since they may have been edited by hand.
-    pub fn open(&self, progress: &Progress) -> Result<Opened, RequestError> {
+    pub fn open(&self, progress: &Progress) -> Result<Opened, SessionError> {
         let Subject { runs, waves } = self.subject()?;
         let rules = match self.rules_file() {
             Some(path) => Rules::load(path)?,
@@ -105,46 +92,41 @@ impl Request {
         })
     }
 
-    fn rules_file(&self) -> Option<&Path> {
+    pub(super) fn rules_file(&self) -> Option<&Path> {
         let Rules { path, text, .. } = &*self.triage.rules;
         let is_unsaved = path.as_os_str().is_empty() || path == Path::new(NEW_RULES) && text.is_empty();
         (!is_unsaved).then_some(path)
     }
+}
 
-    /// What `dvlens metrics` needs besides the run.
-    pub fn metrics_options(&self) -> Vec<OsString> {
-        let baseline = self.triage.baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]);
-        baseline.chain(self.triage.reading.time_unit.map(|unit| format!("--time-unit={unit}").into())).collect()
+impl Session {
+    /// Reads the one run at `path`, and finds its reference run in the request's baseline.
+    pub fn open(request: &Request, path: &Path, progress: &Progress) -> Result<Session, SessionError> {
+        let triage = Arc::new(triage::triage(&[path.to_owned()], &request.triage, progress)?);
+        Ok(Session::of_run(request, triage.clone(), run::only_run(path, triage.runs.iter().chain(&triage.running))?))
     }
 
-    /// The arguments that print the same triage of `paths`.
-    pub fn triage_command(&self, paths: &[PathBuf]) -> Vec<OsString> {
-        let triage::Options { baseline, history, tonight, reading: run::Options { patterns, time_unit }, .. } =
-            &self.triage;
-        let mut words: Vec<OsString> = ["triage".into()].into_iter().chain(paths.iter().map(Into::into)).collect();
-        words.extend(self.rules_file().into_iter().flat_map(|path| ["--rules".into(), path.into()]));
-        words.extend(baseline.iter().flat_map(|baseline| ["--baseline".into(), baseline.into()]));
-        words.extend(history.iter().flat_map(|history| ["--history".into(), history.into()]));
-        words.extend(tonight.name.iter().map(|name| format!("--night={name}").into()));
-        words.extend(time_unit.map(|unit| format!("--time-unit={unit}").into()));
-        words.extend(patterns.as_options().map(Into::into));
-        words.extend(patterns.waivers.file().into_iter().flat_map(|path| ["--waivers".into(), path.into()]));
-        words
+    /// The same for a caller that needs no verdict. Without a baseline, it only finds the run's files.
+    pub fn open_unjudged(request: &Request, path: &Path, progress: &Progress) -> Result<Session, SessionError> {
+        if request.triage.baseline.is_some() {
+            return Session::open(request, path, progress);
+        }
+        Ok(Session::new(request).with_run(Run { path: path.to_owned(), ..single_run(path, progress)? }))
     }
 }
 
 /// A file named like a waveform counts as one whatever it holds, so that its fault is reported as a waveform's.
-pub fn is_waveform(path: &Path) -> Result<bool, RequestError> {
+pub fn is_waveform(path: &Path) -> Result<bool, SessionError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
         _ if found.is_dir() => Ok(run::is_wave_folder(path)),
         _ if found.is_file() => Ok(run::is_wave_name(path) || wave::is_waveform(&io::head(path, SNIFFED_BYTES)?)),
-        _ => Err(RequestError::Pipe(path.to_owned())),
+        _ => Err(SessionError::Pipe(path.to_owned())),
     }
 }
 
 /// The files of the one run at `path`, which is its folder, its log or a sidecar.
-pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, RequestError> {
+pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, SessionError> {
     if path.is_file() {
         let mut run = run::run_of(path);
         let is_taken_for_log = run.logs.iter().any(|log| log == path);
@@ -167,8 +149,4 @@ fn plain_folder(folder: &Path) -> Option<Run> {
     run.path = folder.to_owned();
     let is_its_own = |file: &PathBuf| [&run.logs, &run.sidecars, &run.waves].iter().any(|own| own.contains(file));
     (run.logs.len() <= 1 && files.iter().all(is_its_own)).then_some(run)
-}
-
-pub(super) fn only_run(path: &Path, triage: &Triage) -> Result<Run, RequestError> {
-    Ok(run::only_run(path, triage.runs.iter().chain(&triage.running))?.clone())
 }

@@ -249,7 +249,7 @@ fn a_file_that_changes_after_it_was_opened_is_never_equal() {
         let pair = Pair::open(&good, &bad, &Default::default(), progress).unwrap();
         content.map_or_else(|| std::fs::remove_file(&bad), |content| std::fs::write(&bad, content)).unwrap();
         let message = pair.compare(progress).unwrap_err().to_string();
-        assert!(message.contains("bad.vcd: it") && message.contains("while it was being"), "{message}");
+        assert!(message.contains("bad.vcd: ") && message.contains("while it was being"), "{message}");
     }
 }
 

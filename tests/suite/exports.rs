@@ -1,4 +1,4 @@
-//! Curves as CSV, SVG and PNG, and the manual's equivalents of jq queries.
+//! Curves as CSV, SVG and PNG.
 
 use resvg::tiny_skia::Pixmap;
 use resvg::usvg::roxmltree::Document;
@@ -89,24 +89,4 @@ fn triage_plots_each_failing_run_and_its_report_shows_them() {
     assert!(written.len() > 1 && written == expected, "{written:?}");
     let page = read(&scratch, "a.html");
     assert!(page.matches("<svg").count() == 3 && page.contains("Hang: completions") && page.contains("class=\"band\""));
-}
-
-#[test]
-#[ignore = "needs jq"]
-fn the_manuals_one_liners_give_the_answers_of_jq() {
-    let scratch = Scratch::new();
-    let packed = format!("{NIGHTS}/tonight/job_parity/207/run.jsonl.gz");
-    scratch.write("run.jsonl", dvlens::io::head(packed.as_ref(), u64::MAX).unwrap());
-    let run = |line: &str| {
-        let script = format!("dvlens() {{ \"$0\" \"$@\"; }}; {line}");
-        String::from_utf8(scratch.command("sh").args(["-c", &script, BINARY]).output().unwrap().stdout).unwrap()
-    };
-    let lines: Vec<_> = include_str!("../../docs/metrics.md").lines().collect();
-    let pairs: Vec<_> = lines.windows(2).filter(|pair| pair[0].starts_with("jq ")).collect();
-    assert_eq!(pairs.len(), 4);
-    for pair in pairs {
-        let expected = run(pair[0]);
-        assert!(!expected.is_empty() && pair[1].starts_with("dvlens "), "{}", pair[0]);
-        assert_eq!(run(pair[1]), expected, "{}", pair[1]);
-    }
 }

@@ -51,6 +51,7 @@ mod saving;
 mod schema;
 mod score;
 mod screens;
+mod session;
 mod shrink_on_icarus_and_verilator;
 mod simulators;
 mod stored_formats;

@@ -109,7 +109,7 @@ fn the_cause_comes_before_earlier_differences_and_none_is_dropped() {
 fn the_text_report_leads_with_the_suspects_and_the_chain() {
     let stdout = story().run(&["diff", "good.vcd", "bad.vcd", "--log", "bad.log"]).stdout;
     let (lead, _) = stdout.split_once("\nDifferences").unwrap();
-    assert!(include_str!("../../docs/suspects.md").contains(lead), "docs/suspects.md should show:\n{lead}");
+    insta::assert_snapshot!(lead);
 }
 
 #[test]

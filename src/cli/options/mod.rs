@@ -1,6 +1,15 @@
 //! Groups of options that several commands take.
 
-pub(super) mod comparing;
-pub(super) mod design;
-pub(super) mod ranking;
-pub(super) mod viewers;
+mod comparing;
+mod design;
+mod judging;
+mod ranking;
+mod selecting;
+mod viewers;
+
+pub use comparing::Comparing;
+pub use design::DesignArgs;
+pub use judging::{Judging, Reading};
+pub use ranking::RankingArgs;
+pub use selecting::Selecting;
+pub use viewers::ViewerArgs;

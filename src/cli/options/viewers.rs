@@ -26,15 +26,9 @@ impl ViewerArgs {
     pub fn write(&self, export: impl Fn(Viewer, &Path) -> io::Result<Vec<Export>>) -> anyhow::Result<()> {
         for (viewer, path) in [(Viewer::GtkWave, &self.gtkwave), (Viewer::Surfer, &self.surfer)] {
             let Some(path) = path else { continue };
-            for Export { path, left_out } in
-                export(viewer, path).with_context(|| format!("cannot write {}", path.display()))?
-            {
-                for name in left_out {
-                    front::warn(format_args!(
-                        "{name} is left out of {}, which cannot hold such a name",
-                        path.display()
-                    ));
-                }
+            for Export { path, left_out } in export(viewer, path).with_context(|| front::cannot_write(path))? {
+                let warning = |name| format!("{name} is left out of {}, which cannot hold such a name", path.display());
+                left_out.into_iter().map(warning).for_each(front::warn);
             }
         }
         Ok(())

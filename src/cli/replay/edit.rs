@@ -6,9 +6,8 @@ use anyhow::ensure;
 
 use crate::cli::Finding;
 use crate::cli::front::{self, Front};
-use crate::cli::options::design::DesignArgs;
+use crate::cli::options::DesignArgs;
 use crate::cli::screen::{self, Looks};
-use crate::config::Settings;
 use crate::session::Places;
 use crate::tui::{self, App, Opening};
 
@@ -33,8 +32,10 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         "the Replay screen needs a terminal; `replay plan --out FILE` saves a plan without"
     );
     let opening = Opening { path: args.path.clone(), design: args.design.options(), out: args.out.clone() };
-    let mut app = App::replay(opening, screen::preferences(&args.looks, &Settings::load()?)?);
-    Places::folder().into_iter().for_each(|folder| app.keep_edits_in(folder));
+    let mut app = App::replay(opening, screen::preferences(&args.looks)?);
+    if let Some(folder) = Places::folder() {
+        app.keep_edits_in(folder);
+    }
     let app = tui::run(app)?;
     match app.saved_whole_plan() {
         Some(true) => return Ok(Finding::NothingWrong),

@@ -9,16 +9,13 @@ mod testbench;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::Finding;
-use super::front::{self, Format, Front};
-use super::triage::{Judging, Reading};
-use crate::base::text::printable;
-use crate::config::{Settings, is_same_file};
+use super::front::{self, Front};
+use super::options::{Judging, Reading};
+use crate::io::is_same_file;
 use crate::replay::{self, Guard, Output, Reel, ReplayError, Script, Simulation};
-use crate::report::replay::{Report, write_plan};
-use crate::report::write_json;
+use crate::report::replay::{Exported, ReplayReport, write_plan};
+use crate::report::write_lines;
 use crate::session::replaying::Draft;
 use crate::sim::Simulator;
 use crate::triage;
@@ -102,7 +99,7 @@ pub struct LogArgs {
 impl LogArgs {
     fn judging(&self) -> anyhow::Result<triage::Options> {
         let judging = Judging { rules: self.rules.clone(), reading: self.reading.clone(), ..Judging::default() };
-        Ok(judging.options(&Settings::load()?)?)
+        Ok(judging.options()?)
     }
 }
 
@@ -148,13 +145,10 @@ fn plan(
         Guard::of(&plan).allow(out, Output::Plan)?;
         plan.save(out)?;
     }
-    match front.format {
-        Format::Text => {
-            write_plan(&mut front.out, &plan)?;
-            injector.map(|file| testbench::announce(file, front)).transpose()?;
-        }
-        Format::Json => write_json(&mut front.out, &plan)?,
-    }
+    front.print(&plan, |out, plan| {
+        write_plan(out, plan)?;
+        injector.map_or(Ok(()), |file| testbench::announce(out, file))
+    })?;
     front.out.flush()?;
     plan.validate(&wave)?;
     plan.check_chain(&reel)?;
@@ -175,7 +169,7 @@ fn play(
         signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, judging, progress))
     })??;
     saved.iter().try_for_each(|saved| replayed.plan.save(saved))?;
-    conclude(&Report::of_run(&replayed), front)
+    conclude(&ReplayReport::of_run(&replayed), front)
 }
 
 fn check(
@@ -204,15 +198,12 @@ fn check(
         }
         Ok::<_, ReplayError>(verdict)
     })?;
-    conclude(&Report { verdict: &verdict, wave: replayed, log: None }, front)
+    conclude(&ReplayReport::of(&verdict, replayed, None), front)
 }
 
-fn conclude(report: &Report, front: &mut Front) -> anyhow::Result<Finding> {
-    match front.format {
-        Format::Text => report.write_text(&mut front.out)?,
-        Format::Json => write_json(&mut front.out, &report.json())?,
-    }
-    Ok(if report.verdict.outcome().is_success() { Finding::NothingWrong } else { Finding::FailuresOrDifferences })
+fn conclude(report: &ReplayReport, front: &mut Front) -> anyhow::Result<Finding> {
+    front.print(report, |out, report| report.write_text(out))?;
+    Ok(Finding::clean_if(report.outcome.is_success()))
 }
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Finding> {
@@ -221,10 +212,8 @@ fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<
     if plan.design.module.is_none() {
         front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");
     }
-    let files: Vec<_> = [out].into_iter().chain(data.as_deref()).map(Path::to_string_lossy).collect();
-    match front.format {
-        Format::Text => writeln!(front.out, "Wrote {}.", printable(&files.join(" and ")))?,
-        Format::Json => write_json(&mut front.out, &json!({ "files": files }))?,
-    }
+    let result =
+        Exported { files: [out].into_iter().chain(data.as_deref()).map(|file| file.display().to_string()).collect() };
+    front.print(&result, |out, _| write_lines(out, [format!("Wrote {}.", result.files.join(" and "))]))?;
     Ok(Finding::NothingWrong)
 }

@@ -11,11 +11,10 @@ use super::signals::until_signalled;
 use super::source::SourceArgs;
 use super::{LogArgs, OpenSimulator};
 use crate::cli::Finding;
-use crate::cli::front::{self, Format, Front};
+use crate::cli::front::{self, Front};
 use crate::io::Progress;
 use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
-use crate::report::shrink::{json, obstacle_text, status_line, write_text};
-use crate::report::write_json;
+use crate::report::shrink::{ShrinkReport, obstacle_text, status_line, write_text};
 use crate::rules::parse_id;
 use crate::session::replaying::Draft;
 
@@ -123,14 +122,10 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let line = || line.lock().unwrap_or_else(PoisonError::into_inner);
     let work = || shrink::shrink(&plan, &reel, &options, progress, &mut |status| *line() = status_line(status));
     let shrinking = until_signalled(progress, || front::with_status(|| line().clone(), work))??;
-    match front.format {
-        Format::Text => write_text(&mut front.out, &shrinking)?,
-        Format::Json => write_json(&mut front.out, &json(&shrinking))?,
-    }
+    front.print(&ShrinkReport::of(&shrinking), |out, _| write_text(out, &shrinking))?;
     front.out.flush()?;
     let obstacle = match &shrinking.repro {
-        Ok(repro) if repro.is_recorded_failure => return Ok(Finding::NothingWrong),
-        Ok(_) => return Ok(Finding::FailuresOrDifferences),
+        Ok(repro) => return Ok(Finding::clean_if(repro.is_recorded_failure)),
         Err(obstacle) => obstacle,
     };
     ensure!(!shrinking.verdict.departures.is_empty(), "{}", obstacle_text(obstacle, &shrinking.verdict));

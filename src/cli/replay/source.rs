@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use globset::Glob;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
+use crate::base::glob::Glob;
 use crate::base::time::Stamp;
 use crate::cli::front;
-use crate::cli::options::design::DesignArgs;
+use crate::cli::options::DesignArgs;
 use crate::replay::{Plan, Port, Role, Timing};
 use crate::session::replaying::Draft;
 use crate::wave::Direction;
@@ -34,7 +34,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "PORT=BOOL", value_parser = switch)]
     first_edge: Vec<(Glob, bool)>,
     /// Do not expect the design to drive these inouts (repeatable)
-    #[arg(long, value_name = "PORT", value_parser = port_glob)]
+    #[arg(long, value_name = "PORT")]
     input_only: Vec<Glob>,
     /// Drive them with a constant, such as 0 or 'h1f (repeatable)
     #[arg(long, value_name = "PORT=VALUE", value_parser = setting::<String>)]
@@ -47,17 +47,12 @@ fn setting<T: DeserializeOwned>(text: &str) -> anyhow::Result<(Glob, T)> {
     let (ports, value) = text.split_once('=').context("it has no `=`")?;
     let word = value.trim().to_ascii_lowercase();
     let value: Result<T, serde::de::value::Error> = T::deserialize(word.into_deserializer());
-    Ok((port_glob(ports)?, value?))
+    Ok((Glob::new(ports.trim()), value?))
 }
 
 fn switch(text: &str) -> anyhow::Result<(Glob, bool)> {
     let (ports, word) = setting::<String>(text)?;
     Ok((ports, word.parse()?))
-}
-
-/// Brackets belong to the names of an array's elements.
-pub fn port_glob(text: &str) -> Result<Glob, globset::Error> {
-    Glob::new(&text.trim().replace('[', "\\[").replace(']', "\\]"))
 }
 
 impl SourceArgs {
@@ -92,8 +87,7 @@ impl SourceArgs {
 
 pub fn apply<T>(plan: &mut Plan, settings: &[(Glob, T)], set: impl Fn(&mut Port, &T)) -> anyhow::Result<()> {
     for (glob, value) in settings {
-        let matcher = glob.compile_matcher();
-        let found = plan.ports.iter_mut().filter(|port| port.drive && matcher.is_match(&port.name));
+        let found = plan.ports.iter_mut().filter(|port| port.drive && glob.matches(port.name.as_bytes()));
         ensure!(found.map(|port| set(port, value)).count() > 0, "no input is named {glob}");
     }
     Ok(())

@@ -7,20 +7,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, bail, ensure};
-use serde_json::json;
 
 use super::source::{self, SourceArgs};
+use crate::base::glob::Glob;
 use crate::base::recording::bench::{self, Bench};
 use crate::base::recording::recorder::Clocks;
 use crate::base::text::printable;
 use crate::base::time::Timescale;
 use crate::cli::Finding;
-use crate::cli::front::{self, Format, Front};
-use crate::config;
-use crate::io::Progress;
+use crate::cli::front::{self, Front};
+use crate::io::{Progress, replace};
 use crate::replay::inject::{self, Fallback, Homes, Settings};
 use crate::replay::{Guard, Link, Output, Plan, Script, Simulation, States, Target, remove_stale, verilog};
-use crate::report::{replay::write_ports, write_json};
+use crate::report::replay::{Injected, InjectedPort, write_ports};
 use crate::rtl::{Sources, Wanted, WiredPort, Wiring};
 use crate::session::replaying::Draft;
 
@@ -69,7 +68,7 @@ impl TestbenchArgs {
         let text = text.with_context(|| format!("{} has no input that could be driven", wiring.instance))?;
         // A file that is already right keeps its date, so that nothing is rebuilt.
         if !std::fs::read(file).is_ok_and(|old| old == text.as_bytes()) {
-            config::replace(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
+            replace(file, text.as_bytes()).with_context(|| front::cannot_write(file))?;
         }
         if !wiring.left_out.is_empty() {
             front::warn(format_args!(
@@ -110,30 +109,16 @@ pub fn inject(args: &TestbenchArgs, module: Option<&str>, front: &mut Front) -> 
     ensure!(!args.compile.is_empty(), "give the arguments that the testbench is compiled with, after `--`");
     let wiring = args.trace(module)?;
     let (file, ports) = (args.write(&wiring)?, ports(&wiring));
-    match front.format {
-        Format::Text => {
-            writeln!(front.out, "{}\n", printable(&format!("{} at {}", wiring.module, wiring.instance)))?;
-            write_ports(&mut front.out, &ports)?;
-            announce(file, front)?;
-        }
-        Format::Json => {
-            let row = |port: &bench::Port| {
-                let target = Some(&port.connection).filter(|target| !target.is_empty());
-                json!({ "name": port.name, "direction": port.direction, "width": port.width, "target": target })
-            };
-            let ports: Vec<_> = ports.iter().map(row).collect();
-            let (file, Wiring { instance, module, .. }) = (file.to_string_lossy(), &wiring);
-            write_json(
-                &mut front.out,
-                &json!({ "file": file, "instance": instance, "module": module, "ports": ports }),
-            )?;
-        }
-    }
+    let (instance, module, ports) = (&wiring.instance, &wiring.module, ports.iter().map(InjectedPort::of).collect());
+    front.print(&Injected { file: file.to_string_lossy(), instance, module, ports }, |out, injected| {
+        write_ports(out, injected)?;
+        announce(out, file)
+    })?;
     Ok(Finding::NothingWrong)
 }
 
-pub fn announce(file: &Path, front: &mut Front) -> io::Result<()> {
-    writeln!(front.out, "\nWrote {}. Compile it after the testbench.", printable(&file.to_string_lossy()))
+pub fn announce(out: &mut impl Write, file: &Path) -> io::Result<()> {
+    writeln!(out, "\nWrote {}. Compile it after the testbench.", printable(&file.to_string_lossy()))
 }
 
 /// Reads a [`Bench`] from stdin, and answers with a line for each file that the plug-in is to use.
@@ -143,7 +128,7 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
     let states = if bench.simulator == "Verilator" { States::Two } else { States::Four };
     if states == States::Two {
         // Its nets have no strengths across modules.
-        bench.ports.iter_mut().filter(|port| port.direction == "inout").for_each(|port| port.connection.clear());
+        bench.ports.iter_mut().filter(|port| port.is_inout()).for_each(|port| port.connection.clear());
     }
     let mut files: Vec<_> = settings.record.iter().map(|file| ("record", file.clone())).collect();
     if let Some(source) = &settings.replay {
@@ -199,8 +184,8 @@ impl Replay<'_> {
         let mut draft = self.fit(self.source)?;
         let plan = &mut draft.plan;
         plan.inputs_only |= self.settings.inputs_only;
-        let skipped = self.settings.skip.iter().map(|glob| Ok((source::port_glob(glob)?, ())));
-        source::apply(plan, &skipped.collect::<anyhow::Result<Vec<_>>>()?, |port, ()| port.drive = false)?;
+        let skipped: Vec<_> = self.settings.skip.iter().map(|glob| (Glob::new(glob.trim()), ())).collect();
+        source::apply(plan, &skipped, |port, ()| port.drive = false)?;
         if let Some(text) = self.settings.fragment.as_deref().filter(|text| !text.is_empty()) {
             let mut chain = inject::chain(text)?;
             match chain[0] {

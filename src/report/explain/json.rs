@@ -1,108 +1,182 @@
 //! An explanation as JSON.
 
-use std::io::{self, Write};
+use std::borrow::Cow;
+use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::words::{Entry, Topic, entries, time_text};
+use super::words::{Entry, Topic, entries};
+use crate::cause::Suspect;
+use crate::compare::Drift;
 use crate::metrics::Diagnosis;
-use crate::report::triage::json::{BucketJson, RunJson};
-use crate::report::{Ns, suspects, write_json};
+use crate::report::triage::json::{BucketReport, RunReport};
 use crate::session::Reruns;
-use crate::session::explain::{Explanation, Finding, Relevance};
+use crate::session::explain::{Explanation, Finding, Lack, Relevance};
+use crate::session::json::Ns;
+use crate::txn::Side;
 
-const SUSPECTS: usize = 12;
+const MOST_SUSPECTS: usize = 12;
 
-#[derive(Serialize)]
-struct Report<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct ExplanationReport<'a> {
     #[serde(flatten)]
-    run: RunJson<'a>,
+    run: RunReport<'a>,
+    /// Whether the job is still writing.
     running: bool,
+    /// Why a run with no error is incomplete.
     shortfall: Option<&'a str>,
-    bucket_details: Option<BucketJson<'a>>,
-    story: Vec<Step<'a>>,
+    /// Its `hits` count only the runs that were named.
+    bucket_details: Option<BucketReport<'a>>,
+    /// What happened, in order of time.
+    story: Vec<StoryEvent<'a>>,
+    /// Null if the run has no curves.
     diagnosis: Option<Diagnosis>,
     timescale: Option<String>,
-    suspects: Value,
-    drifts: Value,
+    /// Only those that may be the cause, up to 12.
+    suspects: &'a [Suspect],
+    drifts: &'a [Drift],
+    /// What was compared with the good run and is the same.
     ruled_out: &'a [String],
+    /// Where a cause was looked for and none was found.
     inconclusive: &'a [String],
-    missing: Vec<Value>,
+    missing: Vec<MissingEvidence<'a>>,
     notes: Vec<&'a String>,
+    /// The command that repeats the run.
     rerun: Option<String>,
     rerun_with_waves: Option<&'a Reruns>,
 }
 
-#[derive(Serialize)]
-struct Step<'a> {
+#[derive(Serialize, JsonSchema)]
+struct MissingEvidence<'a> {
+    what: Lack,
+    /// How to get it.
+    advice: &'a str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StoryEvent<'a> {
+    #[schemars(extend("enum" = [
+        "suspect", "onset", "chain", "drift", "wrong-transaction", "stuck-handshake", "metric", "completions-stop",
+        "stalled", "message", "first-error",
+    ]))]
     kind: &'static str,
+    /// Null if the time or its unit is not known.
     ts: Option<Ns>,
+    /// As the text report shows it.
     time: Option<String>,
-    text: &'a str,
-    details: Vec<&'a str>,
+    text: String,
+    details: Vec<String>,
     #[serde(flatten)]
-    own: Value,
+    fields: EventFields<'a>,
 }
 
-pub fn write(out: &mut impl Write, told: &Explanation) -> io::Result<()> {
-    let entries = entries(told);
-    let story = entries.iter().filter_map(|entry| {
-        let Entry { topic: Topic::Event(nth), texts, .. } = entry else { return None };
-        let (event, mut texts) = (&told.events[*nth], texts.iter().map(|text| &*text.1));
-        let (kind, own) = fields(told, &event.finding)?;
-        let (ts, time) = (event.when.filter(|when| !when.is_bare), event.when.map(|when| time_text(Some(when))));
-        Some(Step { kind, ts: ts.map(|when| Ns(when.time)), time, text: texts.next()?, details: texts.collect(), own })
-    });
-    let pair = told.causes.as_ref().and_then(|causes| Some((causes, causes.pair()?)));
-    let mut ranked = pair.map_or_else(
-        || json!({"suspects": [], "drifts": []}),
-        |(causes, pair)| suspects::json(pair, &causes.ranking, causes.accused().len().min(SUSPECTS)),
-    );
-    let report = Report {
-        run: if told.is_running() { RunJson::of(&told.run).without_bucket() } else { RunJson::of(&told.run) },
-        running: told.is_running(),
-        shortfall: told.run.shortfall.as_deref(),
-        bucket_details: told.bucket().map(|bucket| BucketJson::of(bucket, &told.triage)),
-        story: story.collect(),
-        diagnosis: told.curves.as_ref().map(|curves| curves.diagnosis),
-        timescale: pair.and_then(|(_, pair)| pair.timescale()).map(|timescale| timescale.to_string()),
-        suspects: ranked["suspects"].take(),
-        drifts: ranked["drifts"].take(),
-        ruled_out: &told.ruled_out,
-        inconclusive: &told.inconclusive,
-        missing: told.missing.iter().map(|(what, advice)| json!({"what": what, "advice": advice})).collect(),
-        notes: told.caveats.iter().chain(&told.assumed).collect(),
-        rerun: told.rerun(),
-        rerun_with_waves: told.rerun().map(|_| &told.reruns),
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum EventFields<'a> {
+    /// For `suspect`, `onset` and `chain`.
+    Signal {
+        signal: &'a str,
+    },
+    /// For `wrong-transaction`.
+    Wrong {
+        stream: &'a str,
+        good: Option<QuotedLine<'a>>,
+        bad: Option<QuotedLine<'a>>,
+    },
+    /// For `stuck-handshake`.
+    Stuck {
+        valid: &'a str,
+        ready: &'a str,
+        cycles: u64,
+    },
+    /// For `metric`.
+    Metric {
+        name: &'a str,
+    },
+    /// For `completions-stop`.
+    Stop {
+        stuck_queue: Option<&'a str>,
+    },
+    /// For `stalled`: the oldest transaction that never ends, and how many there are.
+    Stall {
+        txn: &'a str,
+        last_comp: &'a str,
+        count: usize,
+    },
+    /// For `message`.
+    Message {
+        #[schemars(extend("enum" = ["warning", "same-transaction", "same-value", "last", "later-error"]))]
+        why: &'static str,
+        file: Cow<'a, str>,
+        line: u64,
+    },
+    None {},
+}
+
+#[derive(Serialize, JsonSchema)]
+struct QuotedLine<'a> {
+    file: Cow<'a, str>,
+    line: u64,
+    text: &'a str,
+}
+
+impl<'a> ExplanationReport<'a> {
+    pub fn of(explanation: &'a Explanation) -> ExplanationReport<'a> {
+        let Explanation { run, causes, triage, .. } = explanation;
+        let event = |Entry { topic, texts, .. }| {
+            let Topic::Event(nth) = topic else { return None };
+            let (event, mut texts) = (&explanation.events[nth], texts.into_iter().map(|(_, text)| text));
+            let (kind, fields) = kind_and_fields(explanation, &event.finding)?;
+            let ts = event.when.filter(|when| !when.is_bare).map(|when| Ns(when.time));
+            let time = event.when.map(|when| when.to_string());
+            Some(StoryEvent { kind, ts, time, text: texts.next()?, details: texts.collect(), fields })
+        };
+        let suspects = causes.as_ref().map_or(&[][..], |causes| causes.accused());
+        let running = explanation.is_running();
+        ExplanationReport {
+            run: if running { RunReport::of(run).without_bucket() } else { RunReport::of(run) },
+            running,
+            shortfall: run.shortfall.as_deref(),
+            bucket_details: explanation.bucket().map(|bucket| BucketReport::of(bucket, triage)),
+            story: entries(explanation).into_iter().filter_map(event).collect(),
+            diagnosis: explanation.curves.as_ref().map(|curves| curves.diagnosis),
+            timescale: causes.as_ref().and_then(|causes| Some(causes.pair()?.timescale()?.to_string())),
+            suspects: &suspects[..suspects.len().min(MOST_SUSPECTS)],
+            drifts: causes.as_ref().map_or(&[], |causes| &causes.ranking.drifts.0),
+            ruled_out: &explanation.ruled_out,
+            inconclusive: &explanation.inconclusive,
+            missing: explanation.missing.iter().map(|(what, advice)| MissingEvidence { what: *what, advice }).collect(),
+            notes: explanation.caveats.iter().chain(&explanation.assumed).collect(),
+            rerun: explanation.rerun(),
+            rerun_with_waves: explanation.rerun().map(|_| &explanation.reruns),
+        }
+    }
+}
+
+fn kind_and_fields<'a>(explanation: &'a Explanation, finding: &'a Finding) -> Option<(&'static str, EventFields<'a>)> {
+    let (suspect, curves) = (|| explanation.causes.as_ref()?.accused().first(), explanation.curves.as_ref());
+    let quote = |side: &'a Option<Side>, file: &'a Path| {
+        side.as_ref().map(|side| QuotedLine { file: file.to_string_lossy(), line: side.line, text: &side.text })
     };
-    write_json(out, &report)
-}
-
-/// A finding's kind, and the fields that only that kind has.
-fn fields(told: &Explanation, finding: &Finding) -> Option<(&'static str, Value)> {
-    let suspect = || told.causes.as_ref()?.accused().first();
     Some(match finding {
-        Finding::Suspect => ("suspect", json!({"signal": suspect()?.signal})),
-        Finding::Onset => ("onset", json!({"signal": suspect()?.signal})),
-        Finding::Step(nth) => ("chain", json!({"signal": suspect()?.chain[*nth].signal})),
-        Finding::Drift => ("drift", json!({})),
+        Finding::Suspect => ("suspect", EventFields::Signal { signal: &suspect()?.signal }),
+        Finding::Onset => ("onset", EventFields::Signal { signal: &suspect()?.signal }),
+        Finding::Step(nth) => ("chain", EventFields::Signal { signal: &suspect()?.chain[*nth].signal }),
+        Finding::Drift => ("drift", EventFields::None {}),
         Finding::Wrong(wrong) => {
-            let side = |side: &Option<crate::txn::Side>, file: &std::path::Path| {
-                side.as_ref().map(|side| json!({"file": file.to_string_lossy(), "line": side.line, "text": side.text}))
-            };
-            let (good, bad) = (side(&wrong.row.good, &wrong.files[0]), side(&wrong.row.bad, &wrong.files[1]));
-            ("wrong-transaction", json!({"stream": wrong.row.stream, "good": good, "bad": bad}))
+            let (good, bad) = (quote(&wrong.row.good, &wrong.files[0]), quote(&wrong.row.bad, &wrong.files[1]));
+            ("wrong-transaction", EventFields::Wrong { stream: &wrong.row.stream, good, bad })
         }
         Finding::Stuck(stuck) => {
-            ("stuck-handshake", json!({"valid": stuck.valid, "ready": stuck.ready, "cycles": stuck.cycles}))
+            ("stuck-handshake", EventFields::Stuck { valid: &stuck.valid, ready: &stuck.ready, cycles: stuck.cycles })
         }
-        Finding::Bend => ("metric", json!({"name": told.curves.as_ref()?.series.first()?.name})),
-        Finding::Stop => ("completions-stop", json!({"stuck_queue": told.curves.as_ref()?.stuck_queue})),
-        Finding::Stall(stall) => (
-            "stalled",
-            json!({"txn": stall.oldest.id, "last_comp": *stall.oldest.last.stage.comp, "count": stall.count}),
-        ),
+        Finding::Bend => ("metric", EventFields::Metric { name: &curves?.series.first()?.name }),
+        Finding::Stop => ("completions-stop", EventFields::Stop { stuck_queue: curves?.stuck_queue.as_deref() }),
+        Finding::Stall(stall) => {
+            let (txn, last_comp) = (&stall.oldest.id, &stall.oldest.last.stage.comp);
+            ("stalled", EventFields::Stall { txn, last_comp, count: stall.count })
+        }
         Finding::Message(why, quote) => {
             let why = match why {
                 Relevance::Warning => "warning",
@@ -111,8 +185,8 @@ fn fields(told: &Explanation, finding: &Finding) -> Option<(&'static str, Value)
                 Relevance::Last => "last",
                 Relevance::LaterError(_) => "later-error",
             };
-            ("message", json!({"why": why, "file": quote.file.to_string_lossy(), "line": quote.row.line}))
+            ("message", EventFields::Message { why, file: quote.file.to_string_lossy(), line: quote.row.line })
         }
-        Finding::Failure => ("first-error", json!({})),
+        Finding::Failure => ("first-error", EventFields::None {}),
     })
 }

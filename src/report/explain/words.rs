@@ -9,6 +9,7 @@ use crate::log::{Row, Severity};
 use crate::metrics::{Diagnosis, Metrics, Origin, Slope, short_number};
 use crate::report::diff::side_by_side;
 use crate::report::suspects::place_of;
+use crate::report::trace::stage_text;
 use crate::run::Verdict;
 use crate::session::explain::{Causes, Explanation, Finding, Lack, Quote, Relevance, Stall, Stuck, When, Wrong};
 use crate::session::stimulus;
@@ -311,7 +312,7 @@ fn place(file: &Path, line: u64) -> String {
 /// Without the start of the path, which nearly all components share.
 fn speaker(comp: &str, id: &str) -> String {
     let comp = comp.strip_prefix("uvm_test_top.").map_or(comp, |rest| rest.strip_prefix("env.").unwrap_or(rest));
-    if id.is_empty() { comp.to_owned() } else { format!("{comp} [{id}]").trim_start().to_owned() }
+    stage_text(comp, id)
 }
 
 fn said(comp: &str, id: &str, text: &str) -> String {

@@ -7,12 +7,14 @@ use std::path::Path;
 
 use maud::{Markup, html};
 use resvg::{tiny_skia, usvg};
-use unicode_width::UnicodeWidthStr;
 
-use crate::base::text::{counted, printable};
+use crate::base::text::counted;
 use crate::base::time::Time;
-use crate::metrics::{Metrics, Series, short_number};
+use crate::metrics::{Series, short_number};
+use crate::report::fit::wrap;
 use crate::report::metrics::{bend_in_words, columns};
+use crate::report::printable_in_xml;
+use crate::session::MetricsReport;
 
 /// Unless the user names more.
 pub const MOST_PANELS: usize = 12;
@@ -54,7 +56,7 @@ impl Format {
 
 pub struct Plot<'a> {
     pub title: &'a str,
-    pub metrics: &'a Metrics,
+    pub metrics: &'a MetricsReport<'a>,
     pub most_panels: usize,
 }
 
@@ -73,9 +75,10 @@ impl Plot<'_> {
     }
 
     fn svg(&self, namespace: Option<&str>) -> Markup {
-        let Metrics { series, summary, passing_runs, .. } = self.metrics;
+        let MetricsReport { summary, passing_runs, .. } = self.metrics;
+        let series: Vec<_> = self.metrics.series().collect();
         let (shown, end) = (&series[..series.len().min(self.most_panels)], self.metrics.end().unwrap_or_default());
-        let mut words = wrapped(&inert(summary));
+        let mut words = wrap(&printable_in_xml(summary), TEXT_COLUMNS as u16);
         let band =
             (*passing_runs > 0).then(|| format!("Green: the range of {}.", counted(*passing_runs, "passing run")));
         let left_out = (shown.len() < series.len())
@@ -90,7 +93,7 @@ impl Plot<'_> {
             svg xmlns=[namespace] role="img" width=(WIDTH) height=(height) viewBox={ "0 0 " (WIDTH) " " (height) }
                 font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="12" fill=(INK) {
                 rect width=(WIDTH) height=(height) fill="#fff" {}
-                text x=(MARGIN) y=(MARGIN + 10.0) font-size="15" { (ending(&inert(self.title), TEXT_COLUMNS * 12 / 15)) }
+                text x=(MARGIN) y=(MARGIN + 10.0) font-size="15" { (ending(&printable_in_xml(self.title), TEXT_COLUMNS * 12 / 15)) }
                 @for (nth, line) in words.iter().enumerate() {
                     text x=(MARGIN) y=(MARGIN + 12.0 + LINE * (nth + 1) as f64) { (line) }
                 }
@@ -105,28 +108,12 @@ impl Plot<'_> {
     }
 }
 
-/// XML has no way to write the last two characters of Unicode's first plane.
-fn inert(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
-
 /// The end of a path or a name says most.
 fn ending(text: &str, most: usize) -> String {
     match text.chars().count().saturating_sub(most) {
         0 => text.to_owned(),
         excess => "…".chars().chain(text.chars().skip(excess + 1)).collect(),
     }
-}
-
-fn wrapped(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.width() + word.width() < TEXT_COLUMNS) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(ending(word, TEXT_COLUMNS)),
-        }
-    }
-    lines
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is no less than `rough`.
@@ -205,7 +192,7 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
     // A dense curve fills its whole range, and the band must show through.
     let opacity = if series.times().len() as f64 > (RIGHT - LEFT) / 2.0 { 0.6 } else { 1.0 };
     html! {
-        text x=(LEFT) y="-10" { (ending(&inert(&series.name), 72)) " " tspan fill=(FAINT) { (series.unit.replace('u', "µ")) } }
+        text x=(LEFT) y="-10" { (ending(&printable_in_xml(&series.name), 72)) " " tspan fill=(FAINT) { (series.unit.replace('u', "µ")) } }
         @for (x, _) in &axis.ticks { line x1=(x) x2=(x) y2=(CURVE) stroke=(RULE) {} }
         @for value in ticks {
             line x1=(LEFT) x2=(RIGHT) y1=(y(value)) y2=(y(value)) stroke=(RULE) {}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::time::Timescale;
 use crate::compare::{MatchId, Pair};
-use crate::config::OutputKind;
+use crate::io::OutputKind;
 use crate::wave::{Select, SignalId, Wave};
 
 /// GTKWave's flags for the traces that follow: right-justified hex.

@@ -6,15 +6,16 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EXAMPLES, badge, effect, gone, left_out_rows, location, members, percent, raw_lines, recent, remarks, summary,
-    whereabouts,
+    EXAMPLES, badge, gone, left_out_rows, location, members, percent, raw_lines, recent, remarks, summary, whereabouts,
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
 use crate::fingerprint;
 use crate::metrics::Metrics;
 use crate::report::export::plot::Plot;
+use crate::report::replay::word;
 use crate::run::{Run, Verdict};
+use crate::session::MetricsReport;
 use crate::triage::{Bucket, History, Past, Proposal, Triage};
 
 /// These keep the page quick to open whatever the size of the regression.
@@ -34,7 +35,7 @@ pub fn plotted_runs(triage: &Triage) -> Vec<&Run> {
 }
 
 pub fn plot(run: &Run, metrics: &Metrics) -> Markup {
-    Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.inline()
+    Plot { title: &run.path.to_string_lossy(), metrics: &MetricsReport::of(metrics), most_panels: MOST_PANELS }.inline()
 }
 
 pub fn render(triage: &Triage, plots: &Plots) -> String {
@@ -133,7 +134,7 @@ fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal], plots: &Plot
         @for sentence in triage.why(bucket) { p { (printable(&sentence)) } }
         p.faint { "Fingerprint " code { (printable(&bucket.fingerprint)) } }
         @for proposal in proposals.iter().filter(|proposal| proposal.buckets.contains(&bucket.id)) {
-            p.proposal { b { (effect(proposal)) } " " (printable(&proposal.why)) }
+            p.proposal { b { (word(proposal.effect)) } " " (printable(&proposal.why)) }
         }
         h3 { "Shortest failures" }
         @for run in members(triage, bucket).take(EXAMPLES) {

@@ -5,127 +5,67 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::{members, rerun, seeds};
+use super::{members, proposals_for, rerun, seeds};
 use crate::fingerprint::{self, Kind};
-use crate::log::Severity;
-use crate::report::write_json;
+use crate::log::borrowed_text;
+use crate::report::json::write_with_rows;
 use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
-use crate::triage::{Bucket, Effect, History, Proposal, Relapse, Status, Triage};
+use crate::session::json::{LazyRows, lossy};
+use crate::triage::{Bucket, History, Proposal, Relapse, Status, Triage};
 
-/// How many runs are turned into text in parallel before any is written.
-const RUNS_AT_ONCE: usize = 2048;
-const RUNS_A_PIECE: usize = 128;
-const USUAL_RUN_BYTES: usize = 768;
-
-pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Report<'a> {
-        /// They are nearly all of the text, and are written into this list afterwards.
-        runs: [(); 0],
-        buckets: Vec<BucketJson<'a>>,
-        fixed: Vec<BucketJson<'a>>,
-        not_rerun: Vec<BucketJson<'a>>,
-        dormant: Vec<BucketJson<'a>>,
-        running: Vec<RunJson<'a>>,
-        left_out: Vec<LeftOutJson<'a>>,
-        proposals: Vec<ProposalJson>,
-        history: Option<HistoryJson<'a>>,
-        warnings: &'a [String],
-        rule_warnings: &'a [String],
-        rules_version: Option<u64>,
-        fingerprint_version: u32,
-    }
-    let [buckets, fixed, not_rerun, dormant] = [&triage.buckets, &triage.fixed, &triage.not_rerun, &triage.dormant]
-        .map(|buckets| buckets.iter().map(|bucket| BucketJson::of(bucket, triage)).collect());
-    let report = Report {
-        runs: [],
-        buckets,
-        fixed,
-        not_rerun,
-        dormant,
-        running: triage.running.iter().map(|run| RunJson::of(run).without_bucket()).collect(),
-        left_out: triage.left_out.iter().map(LeftOutJson::of).collect(),
-        proposals: triage.proposals().into_iter().map(ProposalJson::of).collect(),
-        history: triage.history.as_ref().map(HistoryJson::of),
-        warnings: &triage.warnings,
-        rule_warnings: &triage.rule_warnings,
-        rules_version: triage.rules.version,
-        fingerprint_version: fingerprint::VERSION,
-    };
-    let mut text = Vec::new();
-    write_json(&mut text, &report)?;
-    let (head, tail) = text.split_at(text.iter().position(|&byte| byte == b']').unwrap_or_default());
-    out.write_all(head)?;
-    write_runs(out, &triage.runs)?;
-    out.write_all(tail)
+#[derive(Serialize, JsonSchema)]
+pub struct TriageReport<'a> {
+    /// In the order of the paths given, and by name under each.
+    runs: LazyRows<'a, RunReport<'a>>,
+    /// Tonight's buckets, the largest first.
+    buckets: Vec<BucketReport<'a>>,
+    /// Buckets that tonight's runs show to be fixed.
+    fixed: Vec<BucketReport<'a>>,
+    /// Buckets that were not seen tonight, but are not shown to be fixed.
+    not_rerun: Vec<BucketReport<'a>>,
+    /// The history's other buckets, the latest first.
+    dormant: Vec<BucketReport<'a>>,
+    /// Jobs that are still writing, with their verdicts so far.
+    running: Vec<RunReport<'a>>,
+    left_out: Vec<LeftOutFile<'a>>,
+    proposals: Vec<Proposal>,
+    history: Option<&'a History>,
+    /// What could not be read.
+    warnings: &'a [String],
+    /// The entries of the rules file that match nothing.
+    rule_warnings: &'a [String],
+    rules_version: Option<u64>,
+    /// The version of the default fingerprint.
+    fingerprint_version: u32,
 }
 
-pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Member<'a> {
-        #[serde(flatten)]
-        run: RunJson<'a>,
-        raw: &'a str,
-        rerun: Option<String>,
-    }
-    #[derive(Serialize)]
-    struct Report<'a> {
-        #[serde(flatten)]
-        bucket: BucketJson<'a>,
-        proposals: Vec<ProposalJson>,
-        runs: Vec<Member<'a>>,
-    }
-    let member = |run| Member { run: RunJson::of(run), raw: &run.clues().raw, rerun: triage.rerun_command(run) };
-    let own = triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
-    let (proposals, runs) = (own.map(ProposalJson::of).collect(), members(triage, bucket).map(member).collect());
-    write_json(out, &Report { bucket: BucketJson::of(bucket, triage), proposals, runs })
-}
-
-/// The items of a list. Each piece is turned into text on a thread of its own.
-fn write_runs(out: &mut impl Write, runs: &[Run]) -> io::Result<()> {
-    let piece = |runs: &[Run]| {
-        let mut text = Vec::with_capacity(runs.len() * USUAL_RUN_BYTES);
-        for run in runs {
-            text.push(b',');
-            serde_json::to_writer(&mut text, &RunJson::of(run))?;
-        }
-        Ok(text)
-    };
-    let mut first_comma = 1;
-    for runs in runs.chunks(RUNS_AT_ONCE) {
-        for text in runs.par_chunks(RUNS_A_PIECE).map(piece).collect::<io::Result<Vec<_>>>()? {
-            out.write_all(&text[std::mem::take(&mut first_comma)..])?;
-        }
-    }
-    Ok(())
-}
-
-/// JSON cannot hold a name that is not UTF-8, and one such name must not lose the report.
-fn lossy(path: &Path) -> Cow<'_, str> {
-    path.to_str().map_or_else(|| path.to_string_lossy(), Cow::Borrowed)
-}
-
-fn all_lossy<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(paths.iter().map(|path| lossy(path)))
-}
-
-#[derive(Serialize)]
-pub(crate) struct RunJson<'a> {
-    path: Cow<'a, str>,
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Run")]
+pub struct RunReport<'a> {
+    /// Its folder, or its log. Tests that share a log have the same path.
+    #[serde(serialize_with = "lossy")]
+    path: &'a Path,
     verdict: Verdict,
     test: Option<&'a str>,
     seed: Option<&'a str>,
+    /// The top module or the module of tests, if a file names it.
     #[serde(skip_serializing_if = "Option::is_none")]
     bench: Option<&'a str>,
+    /// True for an incomplete run whose log was written in the last 15 minutes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     possibly_running: bool,
+    /// The first error's id, component and masked text.
     label: Option<&'a str>,
+    /// The bucket's id. It is null for a pass, and for a job that is still running.
     bucket: Option<&'a str>,
-    first_error: Option<ErrorJson<'a>>,
+    /// For an incomplete run, the line that shows it was killed, with the id `KILLED`, or its `UNDECIDED` line.
+    first_error: Option<&'a FirstError>,
+    /// The path of its reference run in the baseline.
     good_run: Option<Cow<'a, str>>,
+    /// How many messages each waiver excused.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     waived: &'a BTreeMap<String, u64>,
     #[serde(serialize_with = "all_lossy")]
@@ -134,27 +74,156 @@ pub(crate) struct RunJson<'a> {
     sidecars: &'a [PathBuf],
     #[serde(serialize_with = "all_lossy")]
     waves: &'a [PathBuf],
+    /// The result files of a test framework that report it.
     #[serde(serialize_with = "all_lossy", skip_serializing_if = "<[_]>::is_empty")]
     results: &'a [PathBuf],
 }
 
-impl<'a> RunJson<'a> {
-    /// A job that is still running is in none yet.
-    pub fn without_bucket(self) -> RunJson<'a> {
-        RunJson { bucket: None, ..self }
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Bucket")]
+pub struct BucketReport<'a> {
+    id: &'a str,
+    title: &'a str,
+    fingerprint: &'a str,
+    kind: Kind,
+    /// True for `licence` and `host`, and for `killed` unless a time limit or a bare signal ended the run.
+    infrastructure: bool,
+    /// How many runs it has.
+    hits: usize,
+    /// Its share of the runs that did not pass.
+    share: f64,
+    /// That share together with those of the buckets before it.
+    cumulative_share: f64,
+    /// Null if there is no baseline or history.
+    status: Option<Status>,
+    /// Up to three, the shortest failure first.
+    seeds: Vec<&'a str>,
+    /// The command that repeats it.
+    rerun: Option<String>,
+    owner: Option<&'a str>,
+    /// The ids of the buckets that were merged into it.
+    merged: &'a [String],
+    /// Why its runs are together.
+    why: Vec<String>,
+    /// Whether only one run has ever hit it.
+    one_hit: bool,
+    /// Whether it has one hit and is new.
+    needs_rerun: bool,
+    /// The name of a night in the history, as are `last_seen` and `fixed_on`.
+    first_seen: Option<&'a str>,
+    last_seen: Option<&'a str>,
+    /// Its hits on every night, with tonight last.
+    trend: Option<&'a [usize]>,
+    fixed_on: Option<&'a str>,
+    relapse: Option<Relapse>,
+    /// In `not_rerun`, why it does not count as fixed.
+    unproven: Option<&'a str>,
+}
+
+/// A file or folder that looks like a log but is not a run.
+#[derive(Serialize, JsonSchema)]
+struct LeftOutFile<'a> {
+    path: Cow<'a, str>,
+    reason: Reason,
+    /// The reason as a sentence.
+    why: &'static str,
+    /// The test that was skipped.
+    test: Option<&'a str>,
+    error_line: Option<u64>,
+    /// The text of its first error.
+    error: Option<&'a str>,
+}
+
+/// The bucket that `--bucket` names.
+#[derive(Serialize, JsonSchema)]
+pub struct BucketInFull<'a> {
+    #[serde(flatten)]
+    bucket: BucketReport<'a>,
+    proposals: Vec<Proposal>,
+    runs: Vec<BucketMember<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct BucketMember<'a> {
+    #[serde(flatten)]
+    run: RunReport<'a>,
+    /// The lines of the first error.
+    raw: &'a str,
+    /// The command that repeats it.
+    rerun: Option<String>,
+}
+
+/// The answer to `--bisect`.
+#[derive(Serialize, JsonSchema)]
+pub struct Bisection<'a> {
+    pub id: &'a str,
+    #[schemars(extend("enum" = ["present", "absent", "untestable"]))]
+    pub presence: &'static str,
+    pub why: &'a str,
+}
+
+pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
+    let mut report = TriageReport::of(triage);
+    let runs = std::mem::take(&mut report.runs);
+    write_with_rows(out, &report, [("runs", runs)])
+}
+
+fn all_lossy<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(paths.iter().map(|path| borrowed_text(path.as_os_str().as_encoded_bytes())))
+}
+
+impl<'a> TriageReport<'a> {
+    fn of(triage: &'a Triage) -> TriageReport<'a> {
+        let buckets = |buckets: &'a [Bucket]| buckets.iter().map(|bucket| BucketReport::of(bucket, triage)).collect();
+        let left_out = triage.left_out.iter().map(|LeftOut { path, reason, test, error }| {
+            let (error_line, error) = error.as_ref().map(|(line, text)| (*line, text.as_str())).unzip();
+            let (path, test) = (path.to_string_lossy(), test.as_deref());
+            LeftOutFile { path, reason: *reason, why: reason.sentence(), test, error_line, error }
+        });
+        TriageReport {
+            runs: LazyRows::new(triage.runs.len(), |nth| RunReport::of(&triage.runs[nth])),
+            buckets: buckets(&triage.buckets),
+            fixed: buckets(&triage.fixed),
+            not_rerun: buckets(&triage.not_rerun),
+            dormant: buckets(&triage.dormant),
+            running: triage.running.iter().map(|run| RunReport::of(run).without_bucket()).collect(),
+            left_out: left_out.collect(),
+            proposals: triage.proposals(),
+            history: triage.history.as_ref(),
+            warnings: &triage.warnings,
+            rule_warnings: &triage.rule_warnings,
+            rules_version: triage.rules.version,
+            fingerprint_version: fingerprint::VERSION,
+        }
+    }
+}
+
+impl<'a> BucketInFull<'a> {
+    pub fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketInFull<'a> {
+        let member =
+            |run| BucketMember { run: RunReport::of(run), raw: &run.clues().raw, rerun: triage.rerun_command(run) };
+        let (proposals, runs) = (proposals_for(triage, bucket), members(triage, bucket).map(member).collect());
+        BucketInFull { bucket: BucketReport::of(bucket, triage), proposals, runs }
+    }
+}
+
+impl<'a> RunReport<'a> {
+    /// A job that is still running is in no bucket yet.
+    pub fn without_bucket(self) -> RunReport<'a> {
+        RunReport { bucket: None, ..self }
     }
 
-    pub fn of(run: &Run) -> RunJson<'_> {
-        RunJson {
-            path: lossy(&run.path),
+    pub fn of(run: &Run) -> RunReport<'_> {
+        RunReport {
+            path: &run.path,
             verdict: run.verdict,
             waived: &run.waived,
             test: run.test.as_deref(),
             seed: run.seed.as_deref(),
             label: run.place.as_ref().map(|place| place.label.as_str()),
             bucket: run.bucket(),
-            first_error: run.first_error.as_deref().map(ErrorJson::of),
-            good_run: run.twin.as_ref().map(|twin| lossy(&twin.path)),
+            first_error: run.first_error.as_deref(),
+            good_run: run.twin.as_ref().map(|twin| twin.path.to_string_lossy()),
             logs: &run.logs,
             sidecars: &run.sidecars,
             waves: &run.waves,
@@ -165,62 +234,10 @@ impl<'a> RunJson<'a> {
     }
 }
 
-#[derive(Serialize)]
-struct ErrorJson<'a> {
-    file: Cow<'a, str>,
-    line: u64,
-    sev: Option<Severity>,
-    id: Option<&'a str>,
-    comp: Option<&'a str>,
-    msg: &'a str,
-    time: Option<&'a str>,
-}
-
-impl ErrorJson<'_> {
-    fn of(error: &FirstError) -> ErrorJson<'_> {
-        let FirstError { file, line, sev, id, comp, msg, time, .. } = error;
-        ErrorJson {
-            file: lossy(file),
-            line: *line,
-            sev: *sev,
-            id: id.as_deref(),
-            comp: comp.as_deref(),
-            msg,
-            time: time.as_deref(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub(crate) struct BucketJson<'a> {
-    id: &'a str,
-    title: &'a str,
-    fingerprint: &'a str,
-    kind: Kind,
-    infrastructure: bool,
-    hits: usize,
-    share: f64,
-    cumulative_share: f64,
-    status: Option<Status>,
-    seeds: Vec<&'a str>,
-    rerun: Option<String>,
-    owner: Option<&'a str>,
-    merged: &'a [String],
-    why: Vec<String>,
-    one_hit: bool,
-    needs_rerun: bool,
-    first_seen: Option<&'a str>,
-    last_seen: Option<&'a str>,
-    trend: Option<&'a [usize]>,
-    fixed_on: Option<&'a str>,
-    relapse: Option<Relapse>,
-    unproven: Option<&'a str>,
-}
-
-impl<'a> BucketJson<'a> {
-    pub fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketJson<'a> {
+impl<'a> BucketReport<'a> {
+    pub fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketReport<'a> {
         let past = bucket.past.as_ref();
-        BucketJson {
+        BucketReport {
             id: &bucket.id,
             title: &bucket.title,
             fingerprint: &bucket.fingerprint,
@@ -244,70 +261,5 @@ impl<'a> BucketJson<'a> {
             relapse: past.and_then(|past| past.relapse),
             unproven: bucket.unproven.as_deref(),
         }
-    }
-}
-
-#[derive(Serialize)]
-struct LeftOutJson<'a> {
-    path: Cow<'a, str>,
-    reason: Reason,
-    why: &'static str,
-    test: Option<&'a str>,
-    error_line: Option<u64>,
-    error: Option<&'a str>,
-}
-
-impl LeftOutJson<'_> {
-    fn of(LeftOut { path, reason, test, error }: &LeftOut) -> LeftOutJson<'_> {
-        let (error_line, error) = error.as_ref().map(|(line, text)| (*line, text.as_str())).unzip();
-        LeftOutJson {
-            path: lossy(path),
-            reason: *reason,
-            why: reason.sentence(),
-            test: test.as_deref(),
-            error_line,
-            error,
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct ProposalJson {
-    effect: Effect,
-    buckets: Vec<String>,
-    why: String,
-}
-
-impl ProposalJson {
-    fn of(Proposal { effect, buckets, why, .. }: Proposal) -> ProposalJson {
-        ProposalJson { effect, buckets, why }
-    }
-}
-
-#[derive(Serialize)]
-struct HistoryJson<'a> {
-    tonight: &'a str,
-    nights: Vec<NightJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct NightJson<'a> {
-    name: &'a str,
-    date: &'a str,
-    runs: usize,
-    failures: usize,
-    rules_version: Option<u64>,
-}
-
-impl HistoryJson<'_> {
-    fn of(history: &History) -> HistoryJson<'_> {
-        let nights = history.nights.iter().map(|night| NightJson {
-            name: &night.name,
-            date: &night.date,
-            runs: night.runs,
-            failures: night.failures,
-            rules_version: night.rules_version,
-        });
-        HistoryJson { tonight: &history.tonight, nights: nights.collect() }
     }
 }

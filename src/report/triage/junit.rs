@@ -6,14 +6,9 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 use rustc_hash::FxHashMap;
 
 use super::{location, raw_lines, remarks};
-use crate::base::text::printable;
+use crate::report::printable_in_xml;
 use crate::run::{Run, Verdict};
 use crate::triage::{Bucket, Triage};
-
-/// XML has no way to write these two characters, nor most control codes.
-fn inert(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
 
 fn failure(triage: &Triage, run: &Run, bucket: &Bucket) -> TestCaseStatus {
     let is_no_finding = bucket.kind.is_infrastructure() || run.verdict == Verdict::Incomplete;
@@ -24,8 +19,8 @@ fn failure(triage: &Triage, run: &Run, bucket: &Bucket) -> TestCaseStatus {
     lines.extend(bucket.owner.iter().map(|owner| format!("owner: {owner}")));
     lines.extend(triage.rerun_command(run).map(|command| format!("rerun: {command}")));
     lines.extend(remarks(bucket));
-    status.set_type(&bucket.id).set_message(inert(&format!("{} {}", bucket.id, bucket.title)));
-    status.set_description(lines.iter().map(|line| inert(line)).collect::<Vec<_>>().join("\n"));
+    status.set_type(&bucket.id).set_message(printable_in_xml(&format!("{} {}", bucket.id, bucket.title)));
+    status.set_description(lines.iter().map(|line| printable_in_xml(line)).collect::<Vec<_>>().join("\n"));
     status
 }
 
@@ -49,7 +44,7 @@ pub fn render(triage: &Triage) -> Result<String, SerializeError> {
         .for_each(|case| by_test.entry(case.0.test.as_deref().unwrap_or("unnamed")).or_default().push(case));
     let mut report = Report::new("dvlens");
     for (test, cases) in by_test {
-        let (mut suite, mut uses) = (TestSuite::new(inert(test)), FxHashMap::<_, usize>::default());
+        let (mut suite, mut uses) = (TestSuite::new(printable_in_xml(test)), FxHashMap::<_, usize>::default());
         cases.iter().for_each(|(run, _)| *uses.entry(&run.seed).or_default() += 1);
         for (run, status) in cases {
             // CI follows a case by its name from night to night, and folds two of one name into one.
@@ -57,8 +52,8 @@ pub fn render(triage: &Triage) -> Result<String, SerializeError> {
                 Some(seed) if uses[&run.seed] == 1 => format!("seed {seed}"),
                 _ => run.path.display().to_string(),
             };
-            let mut case = TestCase::new(inert(&name), status);
-            case.set_classname(inert(test));
+            let mut case = TestCase::new(printable_in_xml(&name), status);
+            case.set_classname(printable_in_xml(test));
             suite.add_test_case(case);
         }
         report.add_test_suite(suite);

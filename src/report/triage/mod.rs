@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
-use crate::triage::{Bucket, Effect, Past, Proposal, Relapse, Status, Triage, shortened};
+use crate::triage::{Bucket, Past, Proposal, Relapse, Status, Triage, shortened};
 
 /// How many runs are shown to stand for a bucket.
 const EXAMPLES: usize = 3;
@@ -95,6 +95,10 @@ fn members<'a>(triage: &'a Triage, bucket: &'a Bucket) -> impl Iterator<Item = &
     bucket.runs.iter().map(|&at| &triage.runs[at])
 }
 
+fn proposals_for(triage: &Triage, bucket: &Bucket) -> Vec<Proposal> {
+    triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id)).collect()
+}
+
 /// The seeds that fail soonest.
 pub fn seeds<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Vec<&'a str> {
     members(triage, bucket).filter_map(|run| run.seed.as_deref()).take(EXAMPLES).collect()
@@ -168,12 +172,4 @@ pub fn left_out_rows(triage: &Triage) -> Vec<String> {
 /// The lines that put a run in its bucket, as they stand in its file.
 pub(super) fn raw_lines(run: &Run) -> std::str::Lines<'_> {
     if run.clues().raw.is_empty() { run.cause().2.lines() } else { run.clues().raw.lines() }
-}
-
-fn effect(proposal: &Proposal) -> &'static str {
-    match proposal.effect {
-        Effect::Merge => "merge",
-        Effect::Split => "split",
-        Effect::Note => "note",
-    }
 }

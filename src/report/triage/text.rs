@@ -8,6 +8,7 @@ use super::{
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
+use crate::report::replay::word;
 use crate::triage::{Bucket, Triage, shortened};
 
 fn line(out: &mut impl Write, text: impl AsRef<str>) -> io::Result<()> {
@@ -83,8 +84,8 @@ pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> i
     write_heading(out, bucket)?;
     line(out, format!("    fingerprint: {}", bucket.fingerprint))?;
     section(out, "Why its runs are together", triage.why(bucket))?;
-    let proposals = triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
-    section(out, "Proposals", proposals.map(|proposal| format!("{}: {}", super::effect(&proposal), proposal.why)))?;
+    let proposals = super::proposals_for(triage, bucket).into_iter();
+    section(out, "Proposals", proposals.map(|proposal| format!("{}: {}", word(proposal.effect), proposal.why)))?;
     if let Some((history, past)) = triage.history.as_ref().zip(bucket.past.as_ref()) {
         let names = history.nights.iter().map(|night| &night.name).chain([&history.tonight]);
         let seen = names.zip(&past.hits).filter(|(_, hits)| **hits > 0);

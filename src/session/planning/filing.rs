@@ -54,7 +54,8 @@ impl Sheet {
             let merged = rewritten(&own.text, &own.plan.text_at(&own.path)?, &text);
             text = merged.map_err(|cause| ReplayError::Plan(cause.to_string()))?;
         }
-        config::replace(path, text.as_bytes()).map_err(|cause| ReplayError::File { path: path.to_owned(), cause })?;
+        crate::io::replace(path, text.as_bytes())
+            .map_err(|cause| ReplayError::File { path: path.to_owned(), cause })?;
         Ok(self.plan.validate(self.wave()).err().map(|faults| faults.to_string()))
     }
 }

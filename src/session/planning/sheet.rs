@@ -68,9 +68,7 @@ impl Sheet {
 
     /// The scope of the design's instance, or else the root.
     pub fn instance(&self) -> ScopeId {
-        let (hierarchy, dut) = (self.wave().hierarchy(), self.plan.design.dut.as_deref().unwrap_or_default());
-        let mut named = (0..).zip(hierarchy.scopes()).filter(|(_, scope)| dut.ends_with(&*scope.name));
-        named.find(|&(id, _)| hierarchy.scope_path(id) == dut).map_or(0, |(id, _)| id)
+        self.plan.design.dut.as_deref().and_then(|dut| self.wave().scope(dut).ok()).unwrap_or(0)
     }
 
     pub fn signal(&self, port: &Port) -> Option<SignalId> {

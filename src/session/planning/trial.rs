@@ -92,7 +92,8 @@ impl Trial {
             policy.to = Some(Stamp::Absolute(Time((part.start.0 + part.length.0).saturating_sub(1))));
         }
         let design = DesignOptions { dut: Some(self.dut.clone()), ..plan.design.clone() };
-        let waves = WaveOptions { policy, cycle: None, ranking: RankOptions { design, ..RankOptions::default() } };
+        let waves =
+            WaveOptions { policy, ranking: RankOptions { design, ..RankOptions::default() }, ..WaveOptions::default() };
         Request { paths: vec![plan.recording.clone(), wave.clone()], waves, ..Request::default() }
     }
 }

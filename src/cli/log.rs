@@ -1,0 +1,119 @@
+//! `dvlens log`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use super::front::{self, Format};
+use super::options::Selecting;
+use super::{Finding, Front};
+use crate::base::time::{Stamp, Timescale};
+use crate::config::Settings;
+use crate::io::Progress;
+use crate::log::{Hit, Repeats, Shaping};
+use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
+use crate::session::{FOLLOW_INTERVAL, LogEvent, LogQuery, LogRequest};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's folder, or its logs and sidecars, which are merged by time
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// From this time on, such as 30us; a bare number is in the file's own unit
+    #[arg(long, value_name = "T")]
+    from: Option<Stamp>,
+    /// Up to and including this time
+    #[arg(long, value_name = "T")]
+    to: Option<Stamp>,
+    #[command(flatten)]
+    selecting: Selecting,
+    /// Also print N messages before and after each match
+    #[arg(long, short = 'C', value_name = "N", value_parser = context_size())]
+    context: Option<usize>,
+    /// Also print N messages before each match
+    #[arg(long, short = 'B', value_name = "N", value_parser = context_size())]
+    before_context: Option<usize>,
+    /// Also print N messages after each match
+    #[arg(long, short = 'A', value_name = "N", value_parser = context_size())]
+    after_context: Option<usize>,
+    /// Print only the first of a series of messages that differ only in their numbers, and count the rest
+    #[arg(long)]
+    fold: bool,
+    /// Keep printing as the files grow, and start again when a rerun writes them anew
+    #[arg(long, short, conflicts_with = "count")]
+    follow: bool,
+    /// Print only how many messages match
+    #[arg(long)]
+    count: bool,
+    /// The unit of times that the log prints as bare numbers, such as 1ps
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<Timescale>,
+}
+
+fn context_size() -> clap::builder::RangedU64ValueParser<usize> {
+    (0..=Shaping::MOST_CONTEXT as u64).into()
+}
+
+impl Args {
+    fn request(&self, format: Format) -> anyhow::Result<LogRequest> {
+        let size = |one_side: Option<usize>| one_side.or(self.context).unwrap_or(0);
+        let repeats = if self.fold { Repeats::Folded } else { Repeats::Shown };
+        let shaping = Shaping { before: size(self.before_context), after: size(self.after_context), repeats };
+        Ok(LogRequest {
+            paths: self.paths.clone(),
+            from: self.from,
+            to: self.to,
+            filter: self.selecting.filter(),
+            shaping: if self.count { Shaping::default() } else { shaping },
+            time_unit: self.time_unit.or(Settings::load()?.time_unit),
+            count: self.count,
+            needs_unit: format == Format::Json && !self.count,
+        })
+    }
+}
+
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+    for path in args.paths.iter().filter(|_| args.follow) {
+        ensure!(!front::is_pipe(path), "{}: only a file can be followed, not a pipe", path.display());
+    }
+    let (format, request, mut written) = (front.format, args.request(front.format)?, Ok(()));
+    let render = |hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>| match format {
+        Format::Text => render_text(hit, out),
+        Format::Json => render_json(hit, unit, out),
+    };
+    let emit = |event: LogEvent| {
+        if written.is_ok() {
+            written = print(event, args, front);
+        }
+        front.flow_after(&written)
+    };
+    let query = front::with_progress("opening", |progress| LogQuery::open(&request, render, emit, progress))?;
+    // A listing shows its own progress.
+    let count = match args {
+        Args { follow: true, .. } => query.follow(&Progress::default()).map(|()| None),
+        Args { count: true, .. } => front::with_progress("counting", |progress| query.read(progress)).map(Some),
+        _ => query.read(&Progress::default()).map(|_| None),
+    };
+    written?;
+    if let Some(count) = count? {
+        writeln!(front.out, "{count}")?;
+    }
+    Ok(Finding::NothingWrong)
+}
+
+#[inline]
+fn print(event: LogEvent, args: &Args, front: &mut Front) -> std::io::Result<()> {
+    match (event, front.format) {
+        (LogEvent::Match(_, rendered), Format::Text) => front.out.write_all(rendered)?,
+        (LogEvent::Match(line, rendered), Format::Json) => write_json_record(&mut front.out, line, rendered)?,
+        (LogEvent::Shown(shown, _), Format::Text) => write_shown_text(&mut front.out, shown)?,
+        (LogEvent::Shown(shown, file), Format::Json) => write_shown_json(&mut front.out, shown, file)?,
+        (LogEvent::UnitFound(unit), _) if args.time_unit.is_none() => front::complain(unit),
+        (LogEvent::UnitFound(_), _) => {}
+        (LogEvent::Notice(notice), _) => front.out.flush().map(|()| front::complain(notice))?,
+        (LogEvent::Warning(warning), _) => front::warn(warning),
+        (LogEvent::CaughtUp, _) => front.out.flush().map(|()| front.pause(FOLLOW_INTERVAL))?,
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! A run's curves and transactions, on the run's clock and beside the passing runs of its test.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::FilesOfRun;
+use crate::base::time::Timescale;
+use crate::io::is_same_file;
+use crate::io::{InputError, Progress, Source};
+use crate::log::LogClock;
+use crate::metrics::{Metrics, Origin, RunFiles};
+use crate::run::{Run, Verdict};
+use crate::session::{Session, SessionError};
+use crate::triage::Triage;
+use crate::txn::timeline::{Detail, Traces};
+
+/// More would cost time and memory, and no longer change the band.
+const MOST_PASSING_RUNS: usize = 100;
+
+impl Session {
+    /// The run's metrics or message rates, beside those of the passing runs of its test.
+    pub fn curves(&self, progress: &Progress) -> Result<&Arc<Metrics>, SessionError> {
+        self.curves.get_or_load(|| Ok(self.records()?.curves(progress)?))
+    }
+
+    pub fn traces(&self, detail: Detail, progress: &Progress) -> Result<&Arc<Traces>, SessionError> {
+        let traces = if matches!(detail, Detail::EveryHop) || self.every_hop.get().is_some() {
+            &self.every_hop
+        } else {
+            &self.last_hops
+        };
+        traces.get_or_load(|| Ok(self.records()?.traces(detail, progress)?))
+    }
+
+    pub(in crate::session) fn records(&self) -> Result<RunRecords, SessionError> {
+        Ok(RunRecords::of(self.required_run()?, &self.triage, self.request.triage.reading.time_unit))
+    }
+}
+
+/// Made without reading any file, so that the reading can move to another thread.
+#[derive(Clone)]
+pub struct RunRecords {
+    run: Run,
+    passing: Arc<[RunFiles]>,
+    time_unit: Option<Timescale>,
+    /// What is amiss with the baseline.
+    note: Option<String>,
+}
+
+impl RunRecords {
+    /// With no `time_unit`, that of bare times is looked for in the run's own files.
+    pub fn of(run: &Run, triage: &Triage, time_unit: Option<Timescale>) -> RunRecords {
+        let (passing, note) = triage.baseline.as_deref().map(|earlier| passing_runs(run, earlier)).unwrap_or_default();
+        RunRecords { run: run.clone(), passing: passing.into_iter().map(files).collect(), time_unit, note }
+    }
+
+    /// TRANSITION
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn has_passing_runs(&self) -> bool {
+        !self.passing.is_empty()
+    }
+
+    pub fn curves(&self, progress: &Progress) -> Result<Metrics, InputError> {
+        let (unit, unit_note) = self.clock(progress)?;
+        let mut metrics = Metrics::read(&files(&self.run), &self.passing, unit, progress)?;
+        metrics.warnings.extend(unit_note.filter(|_| metrics.origin == Origin::LogMessages));
+        metrics.warnings.extend(self.note.clone());
+        Ok(metrics)
+    }
+
+    pub fn traces(&self, detail: Detail, progress: &Progress) -> Result<Traces, InputError> {
+        let (unit, unit_note) = self.clock(progress)?;
+        let mut traces = Traces::read(&self.run.logs, &self.run.sidecars, unit, detail, progress)?;
+        traces.warnings.extend(unit_note.filter(|_| traces.is_from_text()));
+        Ok(traces)
+    }
+
+    /// What the main log's bare times count, and where that comes from unless the caller gave it.
+    fn clock(&self, progress: &Progress) -> Result<(Timescale, Option<String>), InputError> {
+        let (None, Some(log)) = (self.time_unit, self.run.logs.first()) else {
+            return Ok((self.time_unit.unwrap_or(Timescale::NANOSECOND), None));
+        };
+        let hints = FilesOfRun { given: None, sidecars: self.run.sidecars.clone(), waves: self.run.waves.clone() };
+        let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
+        let note = match clock.lacks_unit() {
+            true => Some("times have no unit and are shown as ns: give --time-unit".to_owned()),
+            false => clock.bare_unit().map(|found| found.to_string()),
+        };
+        Ok((clock.unit().or(clock.printed_unit).unwrap_or(Timescale::NANOSECOND), note))
+    }
+}
+
+/// Visits those of `runs` that have curves, in parallel. Each test's passing runs are read once.
+pub fn each_with_curves<T: Send>(
+    triage: &Triage,
+    runs: &[&Run],
+    time_unit: Option<Timescale>,
+    progress: &Progress,
+    visit: impl Fn(&Run, &Metrics) -> T + Sync,
+) -> Vec<Result<T, InputError>> {
+    let (mut runs, mut results) = (runs.to_vec(), Vec::new());
+    runs.sort_by_key(|run| &run.test);
+    for same_test in runs.chunk_by(|one, other| one.test == other.test) {
+        let shared = RunRecords::of(same_test[0], triage, time_unit);
+        let each = |&run: &&Run| {
+            let curves = RunRecords { run: run.clone(), ..shared.clone() }.curves(progress);
+            curves.map(|metrics| (!metrics.series.is_empty()).then(|| visit(run, &metrics))).transpose()
+        };
+        // The first goes alone, so that the rest find the passing runs already read.
+        results.extend(each(&same_test[0]));
+        results.par_extend(same_test[1..].par_iter().filter_map(each));
+    }
+    results
+}
+
+fn files(run: &Run) -> RunFiles {
+    RunFiles::new(&run.logs, &run.sidecars)
+}
+
+/// Those of the run's test, and a note if there are none or their test is in doubt.
+fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<String>) {
+    // A sidecar need not have an end record, so one that is alone and has no error is as good as a pass.
+    let is_healthy = |other: &Run| {
+        other.verdict == Verdict::Pass
+            || other.logs.is_empty() && !other.sidecars.is_empty() && other.first_error.is_none()
+    };
+    // The disk is asked last, and seldom: a run that did not pass cannot be among those that did.
+    let is_itself = |other: &Run| is_healthy(run) && other.seed == run.seed && is_same_file(&other.path, &run.path);
+    let healthy = |fits: &dyn Fn(&Run) -> bool| -> Vec<&Run> {
+        let all = earlier.iter().filter(|other| fits(other) && is_healthy(other) && !is_itself(other));
+        all.take(MOST_PASSING_RUNS).collect()
+    };
+    let setup = run.setup().counterpart(earlier.iter().filter(|other| other.test == run.test).map(Run::setup));
+    let same = healthy(&|other| other.test == run.test && Some(other.setup()) == setup);
+    if !same.is_empty() {
+        return (same, None);
+    }
+    // A name that was only read off a path cannot show that two runs are of different tests.
+    let may_be_same = |other: &Run| {
+        other.test == earlier[0].test && other.test != run.test && !(other.states_test && run.states_test)
+    };
+    let name = |run: &Run| run.test.clone().unwrap_or_else(|| "no known name".to_owned());
+    let healthy = if earlier.iter().all(may_be_same) { healthy(&|_| true) } else { Vec::new() };
+    match healthy.first() {
+        Some(first) => {
+            let note = format!("the baseline's only test, {}, is taken to be this run's", name(first));
+            (healthy, Some(note))
+        }
+        None => (Vec::new(), Some(format!("the baseline has no passing run of this test, {}", name(run)))),
+    }
+}

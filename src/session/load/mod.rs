@@ -1,0 +1,21 @@
+//! The evidence of a run, with a file for each kind. Each adds its loaders to [`Session`](super::Session).
+
+mod curves;
+mod file_pairs;
+mod logs;
+mod on_demand;
+mod ranking;
+mod run_pair;
+mod unit_hints;
+mod waves;
+
+pub(crate) use curves::{RunRecords, each_with_curves};
+pub use file_pairs::FilePairs;
+pub(crate) use file_pairs::{Agreement, OtherFiles};
+pub(crate) use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs};
+pub(super) use on_demand::OnDemand;
+pub(crate) use ranking::{RankOptions, Ranked, Rtl, rank_run};
+pub(crate) use run_pair::{RunPair, stimulus};
+pub(super) use unit_hints::{FilesBesideLog, FilesOfRun};
+pub use waves::WaveFiles;
+pub(crate) use waves::{Lanes, OpenWaves, Side, WaveOptions, Waves};

@@ -1,0 +1,182 @@
+//! The RTL, bound to the waveform, and the ranking of a pair's differences by how likely each caused the failure.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{FilesOfRun, OnDemand, Side};
+use crate::base::time::{Stamp, Timescale};
+use crate::cause::{self, Failure, IgnoreList, RankInputs, Ranking};
+use crate::compare::{Comparison, Pair, Policy};
+use crate::io::Progress;
+use crate::log::{BareUnit, UnitOrigin};
+use crate::rtl::{BoundDesign, Design, DesignError, DesignOptions, Sources};
+use crate::run::Run;
+use crate::session::{Session, SessionError};
+use crate::wave::WaveError;
+
+#[derive(Clone, Debug, Default)]
+pub struct RankOptions {
+    pub design: DesignOptions,
+    /// It need not exist yet, since [`cause::dismiss`] creates it.
+    pub ignore_file: Option<PathBuf>,
+    /// The good and the bad build's waveforms of a seed that passes on both.
+    pub noise: Option<[PathBuf; 2]>,
+}
+
+pub enum Rtl {
+    NotNamed,
+    /// Verilator is missing, or rejects it.
+    Unreadable(DesignError),
+    /// No scope of the waveform matches it.
+    Unbound(DesignError),
+    Bound(BoundDesign),
+}
+
+pub struct Ranked {
+    pub ranking: Arc<Ranking>,
+    /// With the RTL, the names that it connects are one difference here.
+    pub comparison: Arc<Comparison>,
+    /// Where the design was found in the waveform, unless the user said where it is.
+    pub design_note: Option<String>,
+}
+
+impl Ranked {
+    pub fn notes(&self) -> Vec<String> {
+        self.design_note.iter().chain(&self.ranking.notes).cloned().collect()
+    }
+}
+
+impl Session {
+    /// The same session with other options for the ranking, or after the ignore file has changed.
+    pub fn reranked(&self, options: RankOptions) -> Session {
+        let mut next = Session { ranking: OnDemand::default(), ..self.clone() };
+        let is_bound = self.rtl.get().is_some_and(|rtl| matches!(**rtl, Rtl::Bound(_)));
+        if !is_bound || options.design != self.request.waves.ranking.design {
+            next.rtl = OnDemand::default();
+        }
+        next.request.waves.ranking = options;
+        next
+    }
+
+    pub fn rtl(&self, progress: &Progress) -> Result<&Arc<Rtl>, SessionError> {
+        let options = &self.request.waves.ranking.design;
+        self.rtl.get_or_load(|| {
+            if !options.names_rtl() {
+                return Ok(Rtl::NotNamed);
+            }
+            let design = match Design::load(&Sources::gather(options)?, progress) {
+                Ok(design) => Arc::new(design),
+                Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+                Err(problem) => return Ok(Rtl::Unreadable(problem)),
+            };
+            let (open, dut) = (self.waves(progress)?, options.dut.as_deref());
+            let bound = match open.compared() {
+                Ok((pair, comparison)) => cause::bind(design, pair, comparison, dut),
+                Err(_) => BoundDesign::new(design, open.waves.wave(Side::Bad), dut),
+            };
+            Ok(bound.map_or_else(Rtl::Unbound, Rtl::Bound))
+        })
+    }
+
+    pub fn ranking(&self, progress: &Progress) -> Result<&Arc<Ranked>, SessionError> {
+        self.ranking.get_or_load(|| {
+            let (open, options) = (self.compared_waves(|_| Ok(()), progress)?, &self.request.waves.ranking);
+            let (pair, comparison) = open.compared()?;
+            let (mut notes, mut dismissed) = (Vec::new(), IgnoreList::default());
+            match &options.ignore_file {
+                Some(path) if path.exists() => dismissed = IgnoreList::load(path)?,
+                Some(path) => notes.push(format!("There is no ignore file {}.", path.display())),
+                None => {}
+            }
+            let noise = options.noise.as_ref().map(|[good, bad]| differing_names(good, bad, pair, progress));
+            let (noise, mut rtl) = (noise.transpose()?.unwrap_or_default(), None);
+            match &**self.rtl(progress)? {
+                Rtl::Unreadable(problem) => notes.push(format!("Ranked without the RTL. {problem}")),
+                _ if comparison.differences.is_empty() => {}
+                Rtl::Unbound(problem) => notes.push(format!("Ranked without the RTL: {problem}.")),
+                Rtl::Bound(bound) => rtl = Some(bound),
+                Rtl::NotNamed => {}
+            }
+            let dut = options.design.dut.as_deref();
+            let inputs = RankInputs { failure: &open.failure, rtl, dut, dismissed: &dismissed, noise: &noise };
+            let mut ranking = cause::rank_differences(pair, comparison, &inputs, progress)?;
+            ranking.notes.splice(0..0, notes);
+            let comparison = ranking.refolded.take().map_or_else(|| comparison.clone(), Arc::new);
+            Ok(Ranked { ranking: ranking.into(), comparison, design_note: rtl.and_then(BoundDesign::found_note) })
+        })
+    }
+
+    /// The failure in the pair's ticks, and a sentence if its time is missing or needed a unit.
+    pub(super) fn failure(&self, pair: &Pair, progress: &Progress) -> Result<(Failure, Option<String>), WaveError> {
+        let unit = self.request.triage.reading.time_unit;
+        let (failure, note) = self.run().map(|run| first_error(run, pair, unit, progress)).unwrap_or_default();
+        Ok(match self.request.waves.at {
+            Some(at) => (Failure { time: Some(pair.ticks(at)?), ..failure }, None),
+            None => (failure, note),
+        })
+    }
+}
+
+/// TRANSITION
+pub fn rank_run(
+    run: Option<&Run>,
+    pair: &Pair,
+    comparison: &Comparison,
+    options: &RankOptions,
+    progress: &Progress,
+) -> Result<Ranking, SessionError> {
+    let failure = run.map(|run| first_error(run, pair, run.time_unit, progress).0).unwrap_or_default();
+    let mut notes = Vec::new();
+    let dismissed = match &options.ignore_file {
+        Some(path) if path.exists() => IgnoreList::load(path)?,
+        absent => {
+            notes.extend(absent.iter().map(|path| format!("There is no ignore file {}.", path.display())));
+            IgnoreList::default()
+        }
+    };
+    let noise = options.noise.as_ref().map(|[good, bad]| differing_names(good, bad, pair, progress)).transpose()?;
+    let mut design = None;
+    if options.design.names_rtl() {
+        match Design::load(&Sources::gather(&options.design)?, progress) {
+            Ok(loaded) => design = Some(loaded),
+            Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
+            Err(problem) => notes.push(format!("Ranked without the RTL. {problem}")),
+        }
+    }
+    let dut = options.design.dut.as_deref();
+    let bound = design.map(|design| cause::bind(design.into(), pair, comparison, dut)).transpose();
+    let bound = bound.map_err(|problem| notes.push(format!("Ranked without the RTL: {problem}."))).ok().flatten();
+    let noise = &noise.unwrap_or_default();
+    let inputs = RankInputs { failure: &failure, rtl: bound.as_ref(), dut, dismissed: &dismissed, noise };
+    let mut ranking = cause::rank_differences(pair, comparison, &inputs, progress)?;
+    ranking.notes.splice(0..0, notes);
+    Ok(ranking)
+}
+
+fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) -> Result<FxHashSet<String>, WaveError> {
+    let policy = Policy { maps: like.maps().to_vec(), ..Policy::default() };
+    let comparison = Pair::open(good, bad, &policy, progress)?.compare(progress)?;
+    Ok(comparison.differences.iter().flat_map(|difference| difference.names()).map(str::to_owned).collect())
+}
+
+fn first_error(run: &Run, pair: &Pair, given: Option<Timescale>, progress: &Progress) -> (Failure, Option<String>) {
+    let unknown =
+        |why: &str| Some(format!("{} {why}, so the end of the runs stands for the failure.", run.path.display()));
+    let Some(error) = &run.first_error else { return (Failure::default(), unknown("shows no error")) };
+    let (time, note) = match (error.stamp, pair.timescale()) {
+        (None, _) => (None, unknown("gives no time for its first error")),
+        (Some(Stamp::Absolute(_)), None) => (None, unknown("has times with a unit and the waveforms have none")),
+        (Some(Stamp::Absolute(time)), Some(tick)) => (Some(tick.ticks(time)), None),
+        (Some(bare), None) => (Some(Timescale::NANOSECOND.ticks(bare.resolve(Timescale::NANOSECOND))), None),
+        (Some(bare), Some(tick)) => {
+            let hints = FilesOfRun { given, sidecars: crate::run::run_of(&error.file).sidecars, waves: Vec::new() };
+            let found = BareUnit::find(&error.file, run.time_unit, &hints, progress);
+            let found = found
+                .unwrap_or(BareUnit { unit: pair.bad().timescale().unwrap_or(tick), origin: UnitOrigin::Waveform });
+            (Some(tick.ticks(bare.resolve(found.unit))), Some(format!("In the log, {found}.")))
+        }
+    };
+    (Failure { time, message: error.msg.clone() }, note)
+}

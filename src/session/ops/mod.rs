@@ -1,0 +1,32 @@
+//! The operations. Each has a file with its request, its result and the method of [`Session`](super::Session) that
+//! carries it out.
+//!
+//! A result serialises to what `--json` prints, and the comments on its fields are the text of `docs/json.md`. Fields
+//! that serde skips are there for the text report and the screen.
+
+mod compared_runs;
+mod diff_transactions;
+mod diff_waves;
+pub(crate) mod explain;
+mod handshakes;
+mod log_query;
+mod metrics;
+mod rerun;
+mod signal_search;
+mod trace;
+mod wave_query;
+
+pub(crate) use compared_runs::{ComparedRuns, RunsNamed};
+pub use diff_transactions::{TransactionDiff, TransactionRequest, TransactionSource};
+pub(crate) use diff_transactions::{TransactionRow, TransactionSide, transaction_notes};
+pub(crate) use diff_waves::comparison_notes;
+pub use diff_waves::{WaveDiff, WaveDiffRequest};
+pub use handshakes::{HandshakeReport, HandshakeRequest};
+pub(crate) use log_query::{LogEvent, LogQuery, LogRequest, multi_line_regex};
+pub use metrics::{MetricsReport, MetricsRequest};
+pub(crate) use rerun::Reruns;
+pub(crate) use signal_search::Picked;
+pub(crate) use trace::{TraceOverview, TransactionSummary, Waterfall};
+pub use trace::{TraceReport, TraceRequest};
+pub(crate) use wave_query::cut_notice;
+pub use wave_query::{WaveReport, WaveRequest};

@@ -1,0 +1,124 @@
+//! Finds signals by fuzzy name, or by glob.
+//!
+//! Every name gets a quick, rough rank. Only the best are then scored closely, since nobody reads further.
+
+use std::cmp::Reverse;
+
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use crate::base::glob::{SignalGlobs, has_wildcard};
+use crate::io::{Cancelled, Progress};
+use crate::session::{Side, Waves};
+
+const NAMES_PER_TASK: usize = 4096;
+const CLOSELY_SCORED: usize = 2000;
+
+pub struct Picked {
+    query: String,
+    /// Best first.
+    pub signals: Vec<u32>,
+    /// The same in the waveform's order, where neighbours share their scope.
+    in_order: Vec<u32>,
+}
+
+/// In lower case.
+enum Pattern<'a> {
+    Words(Vec<Finder<'a>>),
+    Glob(SignalGlobs),
+}
+
+impl Picked {
+    /// Each word of `query` must match. A query that extends the `earlier` one only tries its hits again.
+    pub fn find(
+        waves: &Waves,
+        query: String,
+        earlier: Option<&Picked>,
+        progress: &Progress,
+    ) -> Result<Picked, Cancelled> {
+        let all = || (0..waves.signal_count() as u32).collect::<Vec<_>>();
+        let earlier = earlier.filter(|earlier| query.starts_with(&earlier.query) && !has_wildcard(&query));
+        let candidates = earlier.map_or_else(all, |earlier| earlier.in_order.clone());
+        if query.is_empty() {
+            return Ok(Picked { query, signals: candidates.clone(), in_order: candidates });
+        }
+        let lower = query.to_ascii_lowercase();
+        let pattern = if has_wildcard(&lower) {
+            let mut glob = SignalGlobs::default();
+            glob.add(&lower);
+            Pattern::Glob(glob)
+        } else {
+            Pattern::Words(lower.split_whitespace().map(Finder::new).collect())
+        };
+        let tasks =
+            candidates.par_chunks(NAMES_PER_TASK).map(|some| progress.check().map(|()| pattern.hits(waves, some)));
+        let mut hits = tasks.collect::<Result<Vec<_>, _>>()?.concat();
+        let in_order = hits.iter().map(|&(_, signal)| signal).collect();
+        hits.par_sort_by_key(|&(rank, _)| rank);
+        let mut signals: Vec<_> = hits.into_iter().map(|(_, signal)| signal).collect();
+        if let Pattern::Words(_) = pattern {
+            let best = signals.len().min(CLOSELY_SCORED);
+            sort_closely(&mut signals[..best], waves, &lower);
+        }
+        Ok(Picked { query, signals, in_order })
+    }
+
+    pub fn query(&self) -> &str {
+        &self.query
+    }
+}
+
+impl Pattern<'_> {
+    /// Each with its rough rank.
+    fn hits(&self, waves: &Waves, signals: &[u32]) -> Vec<(u32, u32)> {
+        let hierarchy = waves.wave(Side::Bad).hierarchy();
+        let (mut name, mut scope, mut leaf_start) = (String::new(), 0, 0);
+        let hit = |&signal: &u32| {
+            let id = waves.signal_id(signal);
+            if std::mem::replace(&mut scope, hierarchy.scope_of(id)) != scope {
+                name = if scope == 0 { String::new() } else { hierarchy.scope_path(scope).to_ascii_lowercase() + "." };
+                leaf_start = name.len();
+            }
+            name.truncate(leaf_start);
+            name.push_str(hierarchy.leaf(id));
+            name[leaf_start..].make_ascii_lowercase();
+            Some((self.rank(&name, leaf_start)?, signal))
+        };
+        signals.iter().filter_map(hit).collect()
+    }
+
+    /// Lower is better: words that end the name, lie in its leaf, stand whole in it, or are scattered; then short names.
+    fn rank(&self, name: &str, leaf_start: usize) -> Option<u32> {
+        let words = match self {
+            Pattern::Glob(glob) => return glob.matches(name).then_some(0),
+            Pattern::Words(words) => words,
+        };
+        let (name, leaf) = (name.as_bytes(), &name.as_bytes()[leaf_start..]);
+        let is_scattered_in = |text: &[u8], word: &Finder| {
+            let mut rest = text.iter();
+            word.needle().iter().all(|wanted| rest.any(|letter| letter == wanted))
+        };
+        let distance = |word: &Finder| match word {
+            _ if !is_scattered_in(name, word) => None,
+            _ if name.ends_with(word.needle()) && word.needle().len() >= leaf.len() => Some(0),
+            _ if word.find(leaf).is_some() => Some(1),
+            _ if word.find(name).is_some() => Some(2),
+            _ => Some(if is_scattered_in(leaf, word) { 3 } else { 4 }),
+        };
+        let distance: u32 = words.iter().map(distance).sum::<Option<_>>()?;
+        Some(distance.min(0xffff) << 16 | name.len().min(0xffff) as u32)
+    }
+}
+
+fn sort_closely(signals: &mut [u32], waves: &Waves, query: &str) {
+    let matcher = SkimMatcherV2::default().ignore_case();
+    signals.sort_by_cached_key(|&signal| {
+        let name = waves.name(signal);
+        let score: Option<i64> = query.split_whitespace().map(|word| matcher.fuzzy_match(&name, word)).sum();
+        let lower = name.to_ascii_lowercase();
+        let is_whole_name = lower.strip_suffix(query).is_some_and(|scope| scope.is_empty() || scope.ends_with('.'));
+        (Reverse((is_whole_name, score)), name.len(), signal)
+    });
+}

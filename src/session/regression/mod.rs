@@ -1,0 +1,11 @@
+//! Operations on all the runs of a regression.
+
+pub mod rule_edits;
+mod settle;
+mod suspects;
+
+pub use rule_edits as tuning;
+pub use rule_edits::Revision;
+pub(crate) use rule_edits::{Saved, Sorted};
+pub(crate) use settle::settle;
+pub(crate) use suspects::{Effort, add_suspects, has_pairs_to_rank};
