@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -26,7 +26,8 @@ pub struct LogFile {
     pub source: Arc<Source>,
     pub layout: Layout,
     pub clock: LogClock,
-    tail: Tail,
+    version: Option<FileVersion>,
+    sample: Arc<[u8]>,
 }
 
 /// What [`LogFile::poll`] found, with the file's new state.
@@ -39,9 +40,12 @@ pub enum FileGrowth {
 impl LogFile {
     /// A caller that reads no times passes no `hints`, which saves looking for their unit.
     pub fn open(path: &Path, hints: Option<&dyn UnitHints>, progress: &Progress) -> Result<LogFile, InputError> {
-        let (tail, source) = Tail::open(path, progress)?;
+        // Read first, so that a write during the open shows as a change at the next poll.
+        let version = FileVersion::of(path);
+        let source = Source::open(path, progress)?;
         let clock = hints.map(|hints| LogClock::of(&source, hints, progress)).transpose()?.unwrap_or_default();
-        Ok(LogFile { layout: Layout::of(&source)?, source: source.into(), clock, tail })
+        let (layout, sample) = (Layout::of(&source)?, sample(&source, source.len())?);
+        Ok(LogFile { source: source.into(), layout, clock, version, sample })
     }
 
     pub fn path(&self) -> &Path {
@@ -58,15 +62,22 @@ impl LogFile {
         self.source.len() < YOUNG_BYTES
     }
 
-    /// Returns `None` if the file is unchanged. One that is missing for the moment is left for the next poll.
+    /// Returns `None` if the file is unchanged. One that is missing or being truncated is left for the next poll.
     pub fn poll(&self, hints: Option<&dyn UnitHints>, progress: &Progress) -> Result<Option<FileGrowth>, InputError> {
-        let mut tail = self.tail.clone();
-        let (source, has_restarted) = match tail.look(progress) {
-            None => return Ok(None),
-            Some(Change::Grown(source)) => (source, false),
-            Some(Change::Restarted(source)) => (source, true),
+        let version = FileVersion::of(self.path());
+        if version.is_none() || version == self.version {
+            return Ok(None);
+        }
+        let old_len = self.source.len();
+        let reopen = || {
+            let source = Source::open(self.path(), progress)?;
+            let has_same_start = source.len() >= old_len && sample(&source, old_len)? == self.sample;
+            Ok::<_, InputError>((sample(&source, source.len())?, has_same_start, source))
         };
-        let mut file = LogFile { source: source.into(), tail, ..*self };
+        let Ok((sample, has_same_start, source)) = reopen() else { return Ok(None) };
+        let inode = |version: Option<FileVersion>| version.map(|version| version.inode);
+        let has_restarted = !has_same_start || inode(version) != inode(self.version);
+        let mut file = LogFile { source: source.into(), version, sample, ..*self };
         if has_restarted || self.is_young() {
             file.layout = Layout::of(&file.source)?;
             if let Some(hints) = hints.filter(|_| has_restarted || self.clock.bare_unit().is_none()) {
@@ -86,7 +97,7 @@ impl LogFile {
 struct FileVersion {
     inode: u64,
     len: u64,
-    written: Option<SystemTime>,
+    modified: Option<SystemTime>,
 }
 
 impl FileVersion {
@@ -95,52 +106,18 @@ impl FileVersion {
         path.is_file().then_some(())?;
         // On NFS, only opening a file refreshes the client's cached attributes.
         let now = File::open(path).and_then(|file| file.metadata()).ok()?;
-        Some(FileVersion { inode: now.ino(), len: now.len(), written: now.modified().ok() })
+        Some(FileVersion { inode: now.ino(), len: now.len(), modified: now.modified().ok() })
     }
 }
 
-/// What a file was like when it was last opened.
-#[derive(Clone)]
-pub struct Tail {
-    path: PathBuf,
-    version: Option<FileVersion>,
-    len: u64,
-    sample: Vec<u8>,
-}
-
-pub enum Change {
-    /// It still starts with what was read.
-    Grown(Source),
-    Restarted(Source),
-}
-
-impl Tail {
-    pub fn open(path: &Path, progress: &Progress) -> Result<(Tail, Source), InputError> {
-        // Taken first, so that a write while the file is opened shows as a change.
-        let version = FileVersion::of(path);
-        let source = Source::open(path, progress)?;
-        Ok((Tail { path: path.to_owned(), version, len: source.len(), sample: sample(&source, source.len())? }, source))
-    }
-
-    /// A file that is missing, or is cut short while it is looked at, is left for the next look.
-    pub fn look(&mut self, progress: &Progress) -> Option<Change> {
-        FileVersion::of(&self.path).filter(|&now| Some(now) != self.version)?;
-        let (now, source) = Tail::open(&self.path, progress).ok()?;
-        let inode = |tail: &Tail| tail.version.map(|version| version.inode);
-        let is_same =
-            inode(&now) == inode(self) && now.len >= self.len && sample(&source, self.len).ok()? == self.sample;
-        *self = now;
-        Some(if is_same { Change::Grown(source) } else { Change::Restarted(source) })
-    }
-}
-
-fn sample(source: &Source, len: u64) -> Result<Vec<u8>, InputError> {
+/// The first and last bytes of the first `len` bytes of `source`.
+fn sample(source: &Source, len: u64) -> Result<Arc<[u8]>, InputError> {
     let count = len.min(SAMPLE as u64);
     let mut bytes = vec![0; 2 * count as usize];
     let (head, tail) = bytes.split_at_mut(count as usize);
     source.read_at(0, head)?;
     source.read_at(len - count, tail)?;
-    Ok(bytes)
+    Ok(bytes.into())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

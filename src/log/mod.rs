@@ -20,7 +20,7 @@ mod time_unit;
 pub mod waiver;
 
 pub(crate) use dialect::{is_routine, leading_time, pattern};
-pub use follow::{Change, FileGrowth, LogFile, Tail, Writer, finished_end};
+pub use follow::{FileGrowth, LogFile, Writer, finished_end};
 pub use index::columns::Company;
 pub use index::merged::{MergedIndex, Spot};
 pub use index::selection::{Fold, Grades, Matches, Selection};
@@ -38,7 +38,7 @@ pub use scan::cuts::LONGEST_LINE_MIB;
 pub use scan::entry::{Entry, each_entry, entry_end, with_entry_at};
 pub use scan::visit::{Hit, Position};
 pub(crate) use scan::{FileRange, Span, scan};
-pub use sniff::{Layout, Survey};
+pub use sniff::Layout;
 pub use statement::{Claim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message};
 pub use time_unit::{BareUnit, LogClock, MissingUnit, UnitHints, UnitOrigin};
 

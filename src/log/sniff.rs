@@ -1,18 +1,13 @@
-//! What the start of a file tells: whether it is a sidecar, and how it writes times.
+//! Tells a sidecar from a text log by the start of the file.
 
 use super::json::Fields;
-use super::line::{content, lines, recognise, uncoloured};
-use super::message::{Line, Mark};
+use super::line::lines;
 use super::sidecar::refuse_unknown_version;
-use crate::base::time::{Stamp, Timescale};
 use crate::io::{InputError, Source};
 
 const LAYOUT_WINDOW: usize = 16 << 10;
 /// How far the file is searched for a newline.
 const HEAD: usize = 1 << 20;
-/// DSim states its precision last.
-const TAIL: u64 = 2 << 10;
-const ENOUGH_TIMES: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -56,54 +51,5 @@ impl Layout {
             _ => false,
         };
         if is_sidecar { Layout::Sidecar } else { Layout::Text }
-    }
-}
-
-/// How a text log writes times.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Survey {
-    /// The precision that the simulator states, which is the unit of bare times.
-    pub precision: Option<Timescale>,
-    pub has_bare_times: bool,
-    /// The unit of the first time that has one.
-    pub printed_unit: Option<Timescale>,
-}
-
-impl Survey {
-    pub fn of(source: &Source) -> Result<Survey, InputError> {
-        let mut survey = Survey::default();
-        let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
-        for (offset, length) in [(0, HEAD), (source.len().saturating_sub(TAIL), TAIL as usize)] {
-            let mut times = 0;
-            for (_, line) in lines(source.slice(offset, length, &mut bytes)?) {
-                let line = content(uncoloured(line, &mut scratch));
-                let found = recognise(line);
-                if let Some(Mark::Precision(unit)) = found.and_then(|found| found.mark()) {
-                    survey.precision = survey.precision.or(super::text(unit).parse().ok());
-                }
-                let time = match found {
-                    Some(Line::Message(message)) => message.time,
-                    _ => super::dialect::leading_time(line).unwrap_or_default().0,
-                };
-                times += usize::from(survey.note(time).is_some());
-                if times == ENOUGH_TIMES {
-                    break;
-                }
-            }
-        }
-        Ok(survey)
-    }
-
-    fn note(&mut self, time: &[u8]) -> Option<()> {
-        match Stamp::parse_prefix(time)?.0 {
-            // Zero is zero in any unit.
-            Stamp::Bare(amount) => self.has_bare_times |= amount > 0,
-            Stamp::Absolute(amount) if amount.0 > 0 && self.printed_unit.is_none() => {
-                let unit = time.rsplit(u8::is_ascii_digit).next()?;
-                self.printed_unit = super::text(unit).parse().ok();
-            }
-            Stamp::Absolute(_) => {}
-        }
-        Some(())
     }
 }

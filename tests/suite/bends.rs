@@ -1,4 +1,4 @@
-//! Departures, bends and diagnoses, on a model of a port whose faults are planted at a known time.
+//! Departures, change points and diagnoses, on a model of a port whose faults are planted at a known time.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -128,7 +128,7 @@ fn a_run_is_slow_only_if_its_own_speed_falls_and_it_has_not_hung() {
 }
 
 #[test]
-fn without_a_baseline_curves_bend_against_their_own_past() {
+fn without_a_baseline_change_points_come_from_a_curves_own_history() {
     let scratch = Scratch::new();
     for (fault, diagnosis, _) in FAULTS {
         let report = judge(&scratch, fault, 100, &[]);
@@ -197,7 +197,7 @@ fn the_band_holds_only_passing_runs_of_the_same_test_and_never_the_run_itself() 
 }
 
 #[test]
-fn a_text_log_bends_where_a_message_stops() {
+fn a_text_log_has_a_change_point_where_a_message_stops() {
     let scratch = Scratch::new();
     let log = |last_reply: u64| {
         let line = |ns: u64, id: &str| format!("UVM_INFO a.sv(1) @ {ns}000: env [{id}] seen\n");

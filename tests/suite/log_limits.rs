@@ -1,4 +1,4 @@
-//! The log commands on input that is outsize, cut short or oddly written, and on any number of threads.
+//! The log commands on input that is oversized, truncated or oddly written, and on any number of threads.
 
 use std::fmt::Write;
 use std::os::unix::fs::FileExt;
@@ -166,4 +166,22 @@ fn odd_text_stays_text_in_every_report_and_warning() {
     let trace: serde_json::Value =
         serde_json::from_slice(&std::fs::read(scratch.path().join("trace.json")).unwrap()).unwrap();
     assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["args"]["msg"] == odd));
+}
+
+#[test]
+fn the_disk_cache_evicts_the_least_recently_used_entry() {
+    use dvlens::io::{CacheLimit, DiskCache};
+    for limit in [CacheLimit::Entries(2), CacheLimit::Bytes(8)] {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = DiskCache::open(&folder.path().join("cache"), limit).unwrap();
+        let entries = ["used", "unused", "new"].map(|key| cache.entry(key, "txt"));
+        for (seconds, entry) in (0..).zip(&entries[..2]) {
+            cache.store(entry, b"four").unwrap();
+            let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+            std::fs::File::open(entry).unwrap().set_modified(long_ago).unwrap();
+        }
+        assert!(cache.touch(&entries[0]));
+        cache.store(&entries[2], b"four").unwrap();
+        assert_eq!(entries.map(|entry| entry.exists()), [true, false, true]);
+    }
 }

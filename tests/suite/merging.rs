@@ -102,7 +102,7 @@ fn a_record_decides_for_its_line_in_the_log() {
 }
 
 #[test]
-fn verbosity_is_read_from_a_log_that_prints_it_and_missed_aloud_where_it_does_not() {
+fn verbosity_is_read_from_a_log_that_prints_it_and_its_absence_is_reported() {
     let scratch = small_run();
     scratch.write("shown.log", "UVM_INFO(UVM_HIGH) @ 1 ns: a [A] x\nUVM_INFO(150) @ 2 ns: a [B] y\n");
     assert_eq!(ids(&scratch, "shown.log --verbosity UVM_MEDIUM"), "B");
@@ -136,7 +136,7 @@ fn context_and_folding_count_whole_messages() {
 }
 
 #[test]
-fn a_record_glued_to_a_torn_one_is_counted_whatever_the_filter() {
+fn a_record_joined_to_a_truncated_one_is_counted_whatever_the_filter() {
     let scratch = Scratch::new();
     scratch.write(
         "run.jsonl",
@@ -204,24 +204,24 @@ impl Drop for Follower {
     }
 }
 
-fn said(ns: u32, text: &str) -> String {
+fn message_line(ns: u32, text: &str) -> String {
     format!("UVM_INFO @ {ns} ns: env [M] {text}\n")
 }
 
 #[test]
 fn following_goes_through_growth_truncation_and_replacement() {
     let scratch = Scratch::new();
-    let path = scratch.write("sim.log", said(1, "one") + "UVM_INFO @ 2 ns: env [M] tw");
+    let path = scratch.write("sim.log", message_line(1, "one") + "UVM_INFO @ 2 ns: env [M] tw");
     let follower = Follower::start(&scratch, "sim.log");
     follower.expect(&["one"]);
     append(&path, "o\n");
     follower.expect(&["[M] two"]);
-    scratch.write("sim.log", said(1, "cut"));
+    scratch.write("sim.log", message_line(1, "cut"));
     follower.expect(&["cut"]);
-    scratch.write("sim.log", said(1, "a rerun that is already longer"));
+    scratch.write("sim.log", message_line(1, "a rerun that is already longer"));
     follower.expect(&["[M] a rerun that is already longer"]);
-    let new = scratch.write("new", said(1, "a rerun that is already longer") + &said(2, "replaced"));
-    append(&path, &said(2, "last words"));
+    let new = scratch.write("new", message_line(1, "a rerun that is already longer") + &message_line(2, "replaced"));
+    append(&path, &message_line(2, "last words"));
     std::fs::rename(new, &path).unwrap();
     follower.expect(&["last words", "longer", "replaced"]);
 }
@@ -231,12 +231,12 @@ fn following_shows_a_message_once_though_its_copies_are_flushed_apart() {
     let scratch = Scratch::new();
     let record =
         |ns: u32, msg: &str| format!("{}\n", json!({"ts": ns, "sev": "INFO", "id": "M", "comp": "env", "msg": msg}));
-    let (text, sidecar) = (scratch.write("sim.log", said(1, "one")), scratch.write("run.jsonl", ""));
+    let (text, sidecar) = (scratch.write("sim.log", message_line(1, "one")), scratch.write("run.jsonl", ""));
     let follower = Follower::start(&scratch, "sim.log run.jsonl");
     follower.expect(&["one"]);
     append(&sidecar, &(record(1, "one") + &record(2, "two")));
     follower.expect(&["two"]);
-    append(&text, &(said(2, "two") + &said(3, "three")));
+    append(&text, &(message_line(2, "two") + &message_line(3, "three")));
     follower.expect(&["three"]);
 }
 
@@ -257,10 +257,10 @@ fn following_a_folder_takes_in_a_sidecar_that_is_opened_later() {
 #[test]
 fn following_a_folder_takes_in_a_second_log() {
     let scratch = Scratch::new();
-    scratch.write_aged("run/sim.log", said(1, "one"));
+    scratch.write_aged("run/sim.log", message_line(1, "one"));
     let follower = Follower::start(&scratch, "run");
     follower.expect(&["one"]);
-    scratch.write_aged("run/bus.log", said(2, "two"));
+    scratch.write_aged("run/bus.log", message_line(2, "two"));
     follower.expect(&["two"]);
 }
 

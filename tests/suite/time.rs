@@ -47,3 +47,15 @@ proptest! {
         prop_assert_eq!(typed(&time.to_string()), Some(time.0));
     }
 }
+
+#[test]
+fn a_typed_unit_is_refused_until_the_unit_of_bare_times_is_known() {
+    let log = dvlens::io::Source::from_bytes("sim.log", "UVM_INFO a.sv(1) @ 4100: env [ID] text\n");
+    let resolve = |given: Option<Timescale>, typed: &str| {
+        let clock = dvlens::log::LogClock::of(&log, &given, &Default::default()).unwrap();
+        clock.resolve(typed.parse().unwrap(), log.path()).ok()
+    };
+    assert_eq!([resolve(None, "4ns"), resolve(None, "4")], [None, Some(Time::from_ns(4))]);
+    let picosecond = "1ps".parse().ok();
+    assert_eq!([resolve(picosecond, "4ns"), resolve(picosecond, "4000")], [Some(Time::from_ns(4)); 2]);
+}
