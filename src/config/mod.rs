@@ -7,7 +7,3 @@ mod settings;
 pub use converter::{Conversion, Placeholder, Template, Vendor};
 pub use files::{ConfigError, Format, LARGEST_FILE_MIB, folder, parse_toml, pasting_hint, read, read_if_present};
 pub use settings::{Decision, Settings, line_pattern};
-
-pub use crate::io::{
-    OutputKind, Workspace, destination, is_same_file, remove_leftovers, replace, replace_privately, replace_with,
-};

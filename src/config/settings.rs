@@ -8,8 +8,9 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml_edit::{Array, DocumentMut, Value, table, value};
 
-use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present, replace};
+use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present};
 use crate::base::time::Timescale;
+use crate::io::replace;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {

@@ -18,7 +18,7 @@ const SAMPLE: usize = 1 << 10;
 const LOOK_BACK: u64 = 64 << 10;
 
 /// A file shorter than this may not have shown its layout or its time format yet.
-const YOUNG_BYTES: u64 = 256 << 10;
+pub(super) const YOUNG_BYTES: u64 = 256 << 10;
 
 /// An open log or sidecar, which can be polled for growth.
 #[derive(Clone)]

@@ -321,3 +321,22 @@ proptest! {
         prop_assert_eq!(state(&index, &mut grades, &mut matches), state(&at_once, &mut Grades::default(), &mut Matches::default()));
     }
 }
+
+#[test]
+fn an_index_of_an_empty_file_catches_up_with_the_large_sidecar_that_it_becomes() {
+    use dvlens::log::{FileGrowth, LogFile};
+    let (scratch, progress, hints) = (Scratch::new(), &dvlens::io::Progress::default(), &None);
+    scratch.write("run.jsonl", "");
+    let mut file = LogFile::open(&scratch.path().join("run.jsonl"), Some(hints), progress).unwrap();
+    let mut index = LogIndex::of_file(&mut file, 0, Company::Alone, hints, progress).unwrap();
+    // The index misses the first of the two polls, as the screen's spare copy does.
+    for count in [10_000, 10_001] {
+        let records = "{\"ts\":5,\"sev\":\"INFO\",\"msg\":\"hello\"}\n".repeat(count);
+        std::fs::write(file.path(), records).unwrap();
+        let Some(FileGrowth::Grown(grown)) = file.poll(Some(hints), progress).unwrap() else { panic!("it has grown") };
+        file = grown;
+    }
+    let end = file.source.len();
+    index.catch_up(&mut file, end, hints, progress).unwrap();
+    assert_eq!(index.read(&[10_000]).unwrap()[0].text, "hello");
+}

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use regex::bytes::Regex;
 
+use super::follow::YOUNG_BYTES;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::message::Severity;
 use super::query::filter_values::Txn;
@@ -95,24 +96,36 @@ impl LogIndex {
     ) -> Result<LogIndex, InputError> {
         let build = |file: &LogFile| LogIndex::among(company, file.source.clone(), end, file.clock.unit(), progress);
         let index = build(file)?;
-        if index.has_bare_times() {
+        if index.columns.end.has_bare_times {
             file.clock.note_bare_times(index.path(), hints, progress);
         }
         if file.clock.unit() == index.unit { Ok(index) } else { build(file) }
     }
 
+    /// Like [`LogIndex::grow`], but indexes a short file again, since its layout and clock may have changed.
+    pub fn catch_up(
+        &mut self,
+        file: &mut LogFile,
+        end: u64,
+        hints: &dyn UnitHints,
+        progress: &Progress,
+    ) -> Result<u32, InputError> {
+        if self.end() >= YOUNG_BYTES || self.end() == end {
+            return self.grow(file.source.clone(), end, progress);
+        }
+        *self = LogIndex::of_file(file, end, self.company, hints, progress)?;
+        Ok(0)
+    }
+
     /// Extends the index to `end` in `source`, which is a later state of the same file. Returns the first changed row.
     pub fn grow(&mut self, source: Arc<Source>, end: u64, progress: &Progress) -> Result<u32, InputError> {
         self.source = source;
-        if end <= self.columns.end.offset {
+        if end <= self.end() {
             return Ok(self.len() as u32);
         }
-        let (layout, company, unit) = (self.layout, self.company, self.nominal_unit());
-        let rewound = self.columns.rewind();
-        let work = |span: Span| Columns::of(span, unit, company);
-        for part in
-            (FileRange { source: &self.source, layout, range: self.columns.end.offset..end }).map(1, progress, work)
-        {
+        let (company, unit, rewound) = (self.company, self.unit_or_ns(), self.columns.rewind());
+        let added = FileRange { source: &self.source, layout: self.layout, range: self.end()..end };
+        for part in added.map(1, progress, |span| Columns::of(span, unit, company)) {
             if !self.columns.append(&part?) {
                 let cause =
                     io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
@@ -132,11 +145,7 @@ impl LogIndex {
         self.columns.end.offset
     }
 
-    pub fn source(&self) -> &Arc<Source> {
-        &self.source
-    }
-
-    pub(super) fn nominal_unit(&self) -> Timescale {
+    pub(super) fn unit_or_ns(&self) -> Timescale {
         self.unit.unwrap_or(Timescale::NANOSECOND)
     }
 
@@ -160,16 +169,6 @@ impl LogIndex {
     /// A row with no time of its own inherits the last time before it.
     pub fn time(&self, row: usize) -> Option<Time> {
         self.columns.times.time(row)
-    }
-
-    /// Whether some time other than zero is printed without a unit.
-    pub fn has_bare_times(&self) -> bool {
-        self.columns.end.has_bare_times
-    }
-
-    /// The unit in which bare times were read, or `None` if it is unknown.
-    pub fn unit(&self) -> Option<Timescale> {
-        self.unit
     }
 
     /// The earliest and the latest time.
@@ -214,9 +213,8 @@ impl LogIndex {
             (found, count)
         };
         let (mut rows, mut lines_before) = (Vec::new(), from.lines);
-        let stretch =
-            FileRange { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.columns.end.offset };
-        for part in stretch.map(1, progress, work) {
+        let text_range = FileRange { source: &self.source, layout: Layout::Sidecar, range: from.offset..self.end() };
+        for part in text_range.map(1, progress, work) {
             let (found, count): (Vec<u64>, u64) = part?;
             let row_on =
                 |line| Some(self.row_of_line(line)).filter(|&row| row < self.len() && self.line_of_row(row) == line);
