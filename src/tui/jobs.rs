@@ -1,185 +1,176 @@
-//! Slow work as values. The app queues jobs and never runs them, so it never waits on a file.
+//! Slow work. A screen only queues jobs and the event loop runs them on threads, so no key waits for a file.
 
-use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, OnceLock};
 
-use super::app::Turn;
-use super::panes::PaneId;
-use super::panes::divergence::Ranked;
-use super::panes::log::{Found, Sifted, Update};
-use super::panes::traces::Listing;
-use super::panes::transactions::Compared;
-use super::replay::News;
+use super::action::ActionResult;
 use crate::io::Progress;
-use crate::log::Row;
-use crate::metrics::Metrics;
-use crate::session::explain::Explanation;
-use crate::session::{Lanes, OpenLog, OpenWaves, Opened, Picked, Saved, Sorted};
 
-/// Each slot runs one job at a time: a newer one cancels the older, whose result is dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    Subject,
-    Log,
-    LogFilter,
-    LogSearch,
-    LogPage,
-    LogFollow,
-    Metrics,
-    Waves,
-    Lanes,
-    Ranking,
-    SignalSearch,
-    Export,
-    Transactions,
-    Traces,
-    Evidence,
-    Explanation,
-    Picker,
-    Preview,
-    Save,
-    Keeping,
-    Inference,
-    Review,
-    Simulation,
-    Shrinking,
+/// What happens to a job when the user stops loading or quits, or when its [`Task`] is dropped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnStop {
+    Cancel,
+    /// It is cancelled too, except by `stop-loading`, because nothing would start it again.
+    CancelUnlessByUser,
+    /// It is told to stop, and its result is awaited, so that no simulator is left running.
+    Interrupt,
+    /// It writes the user's work, so it runs to its end.
+    Finish,
 }
 
-impl Slot {
-    /// The pane whose title reports this work, and the word it uses.
-    fn report(self) -> Option<(PaneId, &'static str)> {
-        match self {
-            Slot::Subject => Some((PaneId::Buckets, "reading")),
-            Slot::Log => Some((PaneId::Log, "reading")),
-            Slot::LogFilter => Some((PaneId::Log, "filtering")),
-            Slot::LogSearch => Some((PaneId::Log, "searching")),
-            Slot::SignalSearch => Some((PaneId::Divergence, "searching")),
-            Slot::Metrics | Slot::Traces => Some((PaneId::Metrics, "reading")),
-            Slot::Waves | Slot::Lanes => Some((PaneId::Divergence, "reading")),
-            Slot::Ranking => Some((PaneId::Divergence, "ranking")),
-            Slot::Export => Some((PaneId::Divergence, "writing")),
-            Slot::Transactions => Some((PaneId::Divergence, "comparing")),
-            Slot::Evidence => Some((PaneId::Buckets, "ranking waveforms")),
-            Slot::Save => Some((PaneId::Buckets, "saving")),
-            Slot::Inference => Some((PaneId::Signals, "reading")),
-            Slot::Review => Some((PaneId::Mapping, "checking")),
-            Slot::Simulation => Some((PaneId::Outcome, "running")),
-            Slot::Shrinking | Slot::Explanation | Slot::LogPage | Slot::LogFollow => None,
-            Slot::Picker | Slot::Preview | Slot::Keeping => None,
+#[derive(Clone, Copy)]
+pub struct JobKind {
+    /// The pane whose title reports the job, and the word that it shows, such as `reading`.
+    report: Option<(&'static str, &'static str)>,
+    on_stop: OnStop,
+}
+
+impl JobKind {
+    pub const QUIET: JobKind = JobKind { report: None, on_stop: OnStop::Cancel };
+
+    pub fn shown(pane: &'static str, word: &'static str) -> JobKind {
+        JobKind { report: Some((pane, word)), ..JobKind::QUIET }
+    }
+
+    pub fn on_stop(self, on_stop: OnStop) -> JobKind {
+        JobKind { on_stop, ..self }
+    }
+}
+
+enum Ending {
+    Done,
+    Cancelled,
+}
+
+/// The state that a job shares with its task and its queue.
+struct Ticket {
+    kind: JobKind,
+    progress: Progress,
+    ending: OnceLock<Ending>,
+}
+
+impl Ticket {
+    fn is_running(&self) -> bool {
+        self.ending.get().is_none()
+    }
+
+    fn stop(&self) {
+        if self.kind.on_stop != OnStop::Finish {
+            self.progress.cancel();
+        }
+        if let OnStop::Cancel | OnStop::CancelUnlessByUser = self.kind.on_stop {
+            self.ending.get_or_init(|| Ending::Cancelled);
         }
     }
+}
 
-    /// It writes what the user made, and so is never cancelled.
-    pub fn is_saving(self) -> bool {
-        matches!(self, Slot::Save | Slot::Keeping)
+/// The handle through which the owner of a job gets its result. Dropping or replacing it stops the job, so a stale
+/// result never arrives.
+pub struct Task<T>(Option<(Arc<Ticket>, Receiver<anyhow::Result<T>>)>);
+
+impl<T> Task<T> {
+    /// True until the result has been taken.
+    pub fn is_pending(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The result, once, when the job has ended.
+    pub fn take(&mut self) -> Option<ActionResult<T>> {
+        let (ticket, result) = self.0.take_if(|(ticket, _)| !ticket.is_running())?;
+        Some(match ticket.ending.get()? {
+            Ending::Done => result.try_recv().ok()?.map_err(|error| format!("{error:#}")),
+            Ending::Cancelled => Err("loading was cancelled; reload starts it again".to_owned()),
+        })
+    }
+
+    pub fn cancel(&mut self) {
+        if let Some((ticket, _)) = self.0.take() {
+            ticket.stop();
+        }
     }
 }
 
-pub enum Loaded {
-    Subject(Opened),
-    Log(Arc<OpenLog>),
-    LogFilter(Sifted),
-    LogSearch(Found),
-    LogFollow(Box<Update>),
-    LogPage(Vec<(u32, Row)>),
-    Metrics(Metrics),
-    Waves(OpenWaves),
-    Lanes(Vec<(u32, Lanes)>),
-    Ranking(Box<Ranked>),
-    SignalFound(u32),
-    Transactions(Box<Compared>),
-    Traces(Box<Listing>),
-    /// The same runs, with their suspects.
-    Evidence(Sorted),
-    Explanation(Box<Explanation>),
-    Message(String),
-    Picker(Picked),
-    Preview(Result<Vec<String>, String>),
-    Saved(Box<Saved>, Turn),
-    Kept,
-    Replay(Box<News>),
+impl<T> Default for Task<T> {
+    fn default() -> Task<T> {
+        Task(None)
+    }
 }
 
-type Work = Box<dyn FnOnce(&Progress) -> anyhow::Result<Loaded> + Send>;
-
-pub struct Job {
-    work: Work,
-    progress: Arc<Progress>,
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.cancel();
+    }
 }
 
-pub struct Finished {
-    /// Identifies the job.
-    progress: Arc<Progress>,
-    result: anyhow::Result<Loaded>,
-}
+pub struct Job(Box<dyn FnOnce() -> FinishedJob + Send>);
 
 impl Job {
-    pub fn run(self) -> Finished {
-        let result = self.progress.check().map_err(Into::into).and_then(|()| (self.work)(&self.progress));
-        Finished { progress: self.progress, result }
+    pub fn run(self) -> FinishedJob {
+        self.0()
     }
 }
 
-/// Frees `large` on another thread, since freeing a large index takes longer than a key may.
+pub struct FinishedJob(Arc<Ticket>);
+
+impl FinishedJob {
+    /// Lets the task take the result.
+    pub(super) fn deliver(self) {
+        self.0.ending.get_or_init(|| Ending::Done);
+    }
+}
+
+/// Frees `large` on another thread, because freeing a large index takes longer than a key press may.
 pub fn discard(large: impl Send + 'static) {
     rayon::spawn(move || drop(large));
 }
 
+/// The jobs of one screen.
 #[derive(Default)]
 pub struct Jobs {
-    queued: Vec<Job>,
-    awaited: Vec<(Slot, Arc<Progress>)>,
+    pub queued: Vec<Job>,
+    tickets: Vec<Arc<Ticket>>,
 }
 
 impl Jobs {
-    pub fn start(&mut self, slot: Slot, work: impl FnOnce(&Progress) -> anyhow::Result<Loaded> + Send + 'static) {
-        self.cancel(slot);
-        let progress = Arc::new(Progress::default());
-        self.awaited.push((slot, progress.clone()));
-        self.queued.push(Job { work: Box::new(work), progress });
+    #[must_use = "dropping the task stops the job"]
+    pub fn start<T: Send + 'static>(
+        &mut self,
+        kind: JobKind,
+        work: impl FnOnce(&Progress) -> anyhow::Result<T> + Send + 'static,
+    ) -> Task<T> {
+        let ticket = Arc::new(Ticket { kind, progress: Progress::default(), ending: OnceLock::new() });
+        let (sender, receiver) = mpsc::channel();
+        let task = Task(Some((ticket.clone(), receiver)));
+        self.tickets.retain(|ticket| ticket.is_running());
+        self.tickets.push(ticket.clone());
+        self.queued.push(Job(Box::new(move || {
+            sender.send(ticket.progress.check().map_err(Into::into).and_then(|()| work(&ticket.progress))).ok();
+            FinishedJob(ticket)
+        })));
+        task
     }
 
-    pub fn cancel(&mut self, slot: Slot) {
-        for (_, progress) in self.awaited.extract_if(.., |(awaited, _)| *awaited == slot) {
-            progress.cancel();
-        }
+    fn running(&self) -> impl Iterator<Item = &Arc<Ticket>> {
+        self.tickets.iter().filter(|ticket| ticket.is_running())
     }
 
-    /// Asks the job to stop, and still takes what it brings back.
-    pub fn interrupt(&self, slot: Slot) {
-        self.awaited.iter().filter(|(awaited, _)| *awaited == slot).for_each(|(_, progress)| progress.cancel());
+    pub fn is_busy(&self) -> bool {
+        self.running().next().is_some()
     }
 
-    pub fn awaits(&self, finished: &Finished) -> bool {
-        self.awaited.iter().any(|(_, progress)| Arc::ptr_eq(progress, &finished.progress))
+    pub fn stop_for_user(&self) {
+        self.running().filter(|ticket| ticket.kind.on_stop != OnStop::CancelUnlessByUser).for_each(|job| job.stop());
     }
 
-    pub fn is_running(&self, slot: Slot) -> bool {
-        self.awaited.iter().any(|(awaited, _)| *awaited == slot)
+    pub fn stop_all(&self) {
+        self.running().for_each(|ticket| ticket.stop());
     }
 
-    pub fn is_any_running(&self, slots: &[Slot]) -> bool {
-        slots.iter().any(|&slot| self.is_running(slot))
-    }
-
-    pub fn slots(&self) -> Vec<Slot> {
-        self.awaited.iter().map(|(slot, _)| *slot).collect()
-    }
-
-    pub fn take_queued(&mut self) -> Vec<Job> {
-        std::mem::take(&mut self.queued)
-    }
-
-    /// `None` if the job was replaced or cancelled.
-    pub fn accept(&mut self, finished: Finished) -> Option<(Slot, anyhow::Result<Loaded>)> {
-        let at = self.awaited.iter().position(|(_, progress)| Arc::ptr_eq(progress, &finished.progress))?;
-        Some((self.awaited.remove(at).0, finished.result))
-    }
-
-    /// Such as `filtering 40%`.
-    pub fn activity(&self, pane: PaneId) -> Option<String> {
-        self.awaited.iter().find_map(|(slot, progress)| {
-            let (_, word) = slot.report().filter(|(reporter, _)| *reporter == pane)?;
-            Some(progress.percent().map_or_else(|| format!("{word}…"), |percent| format!("{word} {percent}%")))
+    /// What `pane` is doing, such as `filtering 40%`.
+    pub fn activity(&self, pane: &str) -> Option<String> {
+        self.running().find_map(|ticket| {
+            let (_, word) = ticket.kind.report.filter(|(owner, _)| *owner == pane)?;
+            Some(ticket.progress.percent().map_or_else(|| format!("{word}…"), |percent| format!("{word} {percent}%")))
         })
     }
 }

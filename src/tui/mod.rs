@@ -1,30 +1,22 @@
-//! The screen. [`App`] holds the state and draws frames; [`run`] connects it to a terminal.
+//! The terminal interface. [`App`] is a stack of screens, a screen is a set of panes, and [`run`] connects them to a
+//! terminal.
 
 mod action;
 mod app;
-mod charset;
-mod editor;
-mod event_loop;
+mod context;
 mod jobs;
-mod key;
-mod keymap;
-mod layout;
-mod painter;
+mod overlays;
 mod panes;
-mod presets;
-mod replay;
+mod preferences;
+mod prelude;
+mod screens;
 mod terminal;
-mod theme;
 mod timeline;
 mod widgets;
 
-pub use action::{GROUPS, Spec, specs};
-pub use app::{App, Effect, Preferences};
-pub use charset::Charset;
-pub use event_loop::run;
-pub use key::Key;
-pub use keymap::Keymap;
-pub use painter::Painter;
-pub use panes::PaneId;
-pub use replay::{GROUPS as REPLAY_GROUPS, Opening};
-pub use theme::Theme;
+pub use action::Action;
+pub use app::{App, Effect};
+pub use preferences::{Key, Keymap, Preferences, Theme};
+pub use screens::replay::Opening;
+pub use screens::{SCREENS, ScreenKind, specs};
+pub use terminal::{Charset, Painter, run};

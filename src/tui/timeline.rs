@@ -1,4 +1,4 @@
-//! The one clock that all panes share: the cursor, the marked window and the stretch on view.
+//! The time axis that the panes of a screen share: the cursor, the marked window and the visible range.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -30,7 +30,7 @@ impl Direction {
         }
     }
 
-    /// All of `count` rows from the one after `from`, going round at the end.
+    /// All of `count` rows from the one after `from`, wrapping around at the end.
     pub fn round(self, from: usize, count: usize) -> impl Iterator<Item = usize> {
         (1..=count).map(move |turn| self.shift((from + count) as u128, turn as u128) as usize % count)
     }
@@ -44,7 +44,7 @@ impl Direction {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Mark {
+enum Marking {
     #[default]
     None,
     /// The other end follows the cursor.
@@ -55,24 +55,30 @@ enum Mark {
 #[derive(Clone, Default)]
 pub struct Timeline {
     cursor: Time,
-    /// Once the user has moved the cursor, evidence that loads late leaves it alone.
+    /// Once the user has moved the cursor, data that loads late does not move it.
     moved: bool,
     pub failure: Option<Time>,
-    mark: Mark,
+    mark: Marking,
     end: Time,
     /// `None` shows the whole run, however much more of it loads.
     zoom: Option<Range<u128>>,
-    /// What a bare number counts, and the smallest step. `None` while no evidence has a unit.
+    /// What a bare number counts, and the smallest step. `None` while no file has given a unit.
     tick: Option<Timescale>,
-    /// How many the plots have.
+    /// The width of the plots.
     pub columns: u16,
 }
 
 impl Timeline {
-    /// Makes room for evidence that lasts until `end`, whose times have a unit or are bare numbers.
-    pub fn cover(&mut self, end: Time, unit: Option<Timescale>) {
-        self.end = self.end.max(end.min(LATEST));
-        self.tick = self.tick.into_iter().chain(unit).min();
+    /// Makes room for data that lasts until `end`. Bare numbers and times with a unit cannot share an axis, and
+    /// those with a unit win.
+    pub fn extend_to(&mut self, end: Time, unit: Option<Timescale>) {
+        if unit.is_some() && !self.has_unit() {
+            *self = Timeline { columns: self.columns, ..Timeline::default() };
+        }
+        if unit.is_some() || !self.has_unit() {
+            self.end = self.end.max(end.min(LATEST));
+            self.tick = self.tick.into_iter().chain(unit).min();
+        }
     }
 
     pub fn has_unit(&self) -> bool {
@@ -128,7 +134,7 @@ impl Timeline {
         }
     }
 
-    /// The view goes by whole columns, so that what stays in sight keeps its shape and need not be sent again.
+    /// The view moves by whole columns, so that what stays visible keeps its shape and need not be sent again.
     fn slide_to(&mut self, start: u128) {
         let (view, columns) = (self.view(), u128::from(self.columns.max(1)));
         let span = view.end - view.start;
@@ -136,7 +142,7 @@ impl Timeline {
         self.set_view(if start < view.start { view.start.saturating_sub(by) } else { view.start + by }, span);
     }
 
-    /// Takes back the cursor, the window and the view of an earlier moment.
+    /// Restores the cursor, the window and the view of an earlier moment.
     pub fn return_to(&mut self, earlier: &Timeline) {
         (self.cursor, self.mark, self.zoom) = (earlier.cursor, earlier.mark, earlier.zoom.clone());
     }
@@ -206,30 +212,30 @@ impl Timeline {
     /// Starts a window at the cursor, or ends the one that was started.
     pub fn mark(&mut self) {
         match self.mark {
-            Mark::Started(anchor) => self.set_window(anchor, self.cursor),
-            _ => self.mark = Mark::Started(self.cursor),
+            Marking::Started(anchor) => self.set_window(anchor, self.cursor),
+            _ => self.mark = Marking::Started(self.cursor),
         }
     }
 
     pub fn set_window(&mut self, one_end: Time, other_end: Time) {
-        self.mark = Mark::Ended(one_end.min(other_end).min(LATEST), one_end.max(other_end).min(LATEST));
+        self.mark = Marking::Ended(one_end.min(other_end).min(LATEST), one_end.max(other_end).min(LATEST));
     }
 
     /// False if there was none.
     pub fn clear_mark(&mut self) -> bool {
-        std::mem::take(&mut self.mark) != Mark::None
+        std::mem::take(&mut self.mark) != Marking::None
     }
 
     pub fn is_marking(&self) -> bool {
-        matches!(self.mark, Mark::Started(_))
+        matches!(self.mark, Marking::Started(_))
     }
 
     /// The marked window, even while it is being stretched.
     pub fn window(&self) -> Option<RangeInclusive<Time>> {
         match self.mark {
-            Mark::None => None,
-            Mark::Started(anchor) => Some(anchor.min(self.cursor)..=anchor.max(self.cursor)),
-            Mark::Ended(from, to) => Some(from..=to),
+            Marking::None => None,
+            Marking::Started(anchor) => Some(anchor.min(self.cursor)..=anchor.max(self.cursor)),
+            Marking::Ended(from, to) => Some(from..=to),
         }
     }
 
@@ -249,7 +255,7 @@ pub fn time_text(time: Time, tick: Option<Timescale>) -> String {
     if tick.is_some() { time.to_string() } else { grouped(&time.ns_decimal()) }
 }
 
-/// The stretch on view, laid across a plot's columns.
+/// The visible range, spread over a plot's columns.
 #[derive(Clone, Copy)]
 pub struct Axis {
     start: u128,

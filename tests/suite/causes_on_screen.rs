@@ -1,5 +1,6 @@
-//! From a symptom to its cause on the screen: the pivot, suspects and their stories, and transactions.
+//! From a symptom to its cause on the screen: the drill-down, suspects and their propagation paths, and transactions.
 
+use dvlens::compare::{Edge, Policy};
 use insta::assert_snapshot;
 use ratatui::layout::Size;
 
@@ -38,14 +39,14 @@ fn a_curve_opens_into_a_chart_with_the_passing_runs_behind_it() {
 }
 
 #[test]
-fn a_story_moves_the_cursor_towards_the_failure_and_back() {
+fn a_propagation_path_moves_the_cursor_towards_the_failure_and_back() {
     let mut screen = Screen::open(nightly(), WIDE);
     let list = screen.press("3").selected("Divergence");
     let start = screen.press("c").cursor();
     screen.line("step 1 of");
     assert_snapshot!("story", screen.press("c").text());
     assert_ne!(screen.press("c c c c c c c c c c c c c c c c").cursor(), start);
-    screen.line("the story ends here");
+    screen.line("the path ends here");
     assert_eq!(screen.press("C C C C C C C C C C C C C C C C C").cursor(), start);
     assert_eq!(screen.press("esc !").selected("Divergence"), list);
 }
@@ -69,6 +70,38 @@ fn two_run_folders_show_their_logs_and_handshakes_side_by_side() {
     assert_snapshot!("transactions_of_logs", screen.press("3 t").text());
     assert_snapshot!("transactions_of_handshakes", screen.press("t").text());
     screen.press("t").line("suspect");
+}
+
+/// Each run transfers a word at every clock edge. They differ at the rising edges at 30 and 70 ns, and at no falling edge.
+#[test]
+fn the_handshake_view_honours_the_edge_and_the_window() {
+    let scratch = Scratch::new();
+    let dump = |wrong: &[u32]| {
+        let signals = [("1 !", "clk"), ("1 v", "in_valid"), ("1 r", "in_ready"), ("8 d", "in_data")];
+        let declared = signals.map(|(code, name)| format!("$var wire {code} {name} $end")).join(" ");
+        let cycle = |at: u32| {
+            let data = at + u32::from(wrong.contains(&at));
+            format!("#{}\nb{data:b} d\n#{at}\n1!\n#{}\nb{at:b} d\n#{}\n0!\n", at - 2, at + 2, at + 5)
+        };
+        let cycles: String = (10..100).step_by(10).map(cycle).collect();
+        format!(
+            "$timescale 1ns $end $scope module t $end {declared} $upscope $end $enddefinitions $end\n#0\n0!\n1v\n1r\nb0 d\n{cycles}"
+        )
+    };
+    let files = [scratch.write("good.vcd", dump(&[])), scratch.write("bad.vcd", dump(&[30, 70]))];
+    let at = |time: &str| Some(time.parse().unwrap());
+    for (policy, found, option) in [
+        (Policy::default(), "2 changed", "--handshakes"),
+        (Policy { from: at("50ns"), ..Policy::default() }, "1 changed", "--from=50ns"),
+        (Policy { to: at("50ns"), ..Policy::default() }, "1 changed", "--to=50ns"),
+        (Policy { edge: Some(Edge::Falling), ..Policy::default() }, "equal in 9 transactions", "--edge=falling"),
+    ] {
+        let mut request = request(&files);
+        request.waves.policy = policy;
+        let mut screen = Screen::open(request, WIDE);
+        assert!(screen.press("t").line("handshakes, good").contains(found), "{option}:\n{}", screen.text());
+        assert!(screen.press("Y").copied().contains(option));
+    }
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Screen {
 
     /// As when the user pauses.
     pub fn keep(&mut self) -> &mut Screen {
-        self.app.keep();
+        self.app.autosave();
         self.finish_jobs();
         self
     }

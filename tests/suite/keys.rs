@@ -1,6 +1,7 @@
 //! `docs/keys.md` is made from the tables of actions and the built-in keymaps.
 
-use dvlens::tui::{GROUPS, Keymap, PaneId, REPLAY_GROUPS, Spec};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use dvlens::tui::{Action, Key, Keymap, SCREENS, ScreenKind};
 
 use crate::support::assert_up_to_date;
 
@@ -18,15 +19,15 @@ fn code(key: &str) -> String {
 }
 
 /// Such as "`n` in Buckets, Log". A pane where the action has no key is not named.
-fn keys(spec: &Spec, panes: &[PaneId], of: impl Fn(PaneId, &Spec) -> Vec<String>) -> String {
-    let mut bound: Vec<(String, Vec<String>)> = Vec::new();
-    for (pane, key) in panes.iter().flat_map(|&pane| of(pane, spec).into_iter().map(move |key| (pane, key))) {
+fn keys(screen: &ScreenKind, of: impl Fn(&str) -> Vec<String>) -> String {
+    let (panes, mut bound) = (screen.pane_names(), Vec::<(String, Vec<&str>)>::new());
+    for (pane, key) in panes.iter().flat_map(|&pane| of(pane).into_iter().map(move |key| (pane, key))) {
         match bound.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, panes)) => panes.push(format!("{pane:?}")),
-            None => bound.push((key, vec![format!("{pane:?}")])),
+            Some((_, panes)) => panes.push(pane),
+            None => bound.push((key, vec![pane])),
         }
     }
-    let cell = |alike: &[(String, Vec<String>)]| {
+    let cell = |alike: &[(String, Vec<&str>)]| {
         let keys: Vec<_> = alike.iter().map(|(key, _)| code(key)).collect();
         let within =
             Some(&alike[0].1).filter(|own| own.len() < panes.len()).map(|own| format!(" in {}", own.join(", ")));
@@ -35,39 +36,72 @@ fn keys(spec: &Spec, panes: &[PaneId], of: impl Fn(PaneId, &Spec) -> Vec<String>
     bound.chunk_by(|one, other| one.1 == other.1).map(cell).collect::<Vec<_>>().join("; ")
 }
 
-fn table<'a>(heading: &str, rows: impl Iterator<Item = (String, &'a Spec)>) -> String {
-    let rows: String = rows.map(|(keys, spec)| format!("| {keys} | `{}` | {} |\n", spec.name, spec.help)).collect();
-    format!("\n### {heading}\n\n| Keys | Action | Effect |\n|---|---|---|\n{rows}")
+fn table(heading: &str, rows: Vec<(String, &Action)>) -> String {
+    let row =
+        |(keys, action): &(String, &Action)| format!("| {keys} | `{}` | {} |\n", action.name, action.help.unwrap());
+    let rows: String = rows.iter().map(row).collect();
+    if rows.is_empty() { rows } else { format!("\n### {heading}\n\n| Keys | Action | Effect |\n|---|---|---|\n{rows}") }
 }
 
 #[test]
 fn the_reference_has_every_action_with_its_keys() {
-    let default = Keymap::load("default", None).unwrap();
-    let usual = |spec: &Spec, panes: &[PaneId]| keys(spec, panes, |pane, spec| default.keys(pane, spec.action));
-    let tables = |groups: &[(&str, &[Spec])], panes: &[PaneId]| -> String {
-        groups.iter().map(|(name, specs)| table(name, specs.iter().map(|spec| (usual(spec, panes), spec)))).collect()
+    let (default, debug, replay) = (Keymap::load("default", None).unwrap(), SCREENS[0], SCREENS[1]);
+    let usual = |screen, action: &Action| keys(screen, |pane| default.keys(pane, action.name));
+    let is_as_on_debug = |action: &Action| {
+        let is_same = |other: &Action| (other.name, other.help) == (action.name, action.help);
+        debug.actions().any(is_same) && usual(debug, action) == usual(replay, action)
     };
-    let general = || GROUPS.iter().flat_map(|(_, specs)| specs.iter());
-    let shared = general().filter(|spec| spec.action.suits(PaneId::Signals));
-    let (same, moved): (Vec<_>, Vec<_>) = shared
-        .map(|spec| (usual(spec, &PaneId::REPLAY), spec))
-        .filter(|(keys, _)| !keys.is_empty())
-        .partition(|(keys, spec)| *keys == usual(spec, &PaneId::ALL));
 
-    let mut page = format!("{OPENING}\n## The main screen\n{}", tables(GROUPS, &PaneId::ALL));
-    page += &format!("\n## The Replay screen\n{}", tables(REPLAY_GROUPS, &PaneId::REPLAY));
-    page += &table("With other keys than on the main screen", moved.into_iter());
-    let same: Vec<_> = same.into_iter().map(|(keys, _)| keys).collect();
-    page += &format!("\nThese work as they do there: {}.\n\n## What the other keymaps add\n", same.join(" "));
+    let mut page = format!("{OPENING}\n## The main screen\n");
+    for (heading, actions) in debug.groups() {
+        page += &table(heading, actions.into_iter().map(|action| (usual(debug, action), action)).collect());
+    }
+    page += "\n## The Replay screen\n";
+    for (heading, actions) in replay.groups() {
+        let own = actions.into_iter().filter(|action| !is_as_on_debug(action));
+        page += &table(heading, own.map(|action| (usual(replay, action), action)).collect());
+    }
+    let same: Vec<_> = replay.actions().filter(|action| is_as_on_debug(action)).map(|it| usual(replay, it)).collect();
+    page += &format!("\nThese work as on the main screen: {}.\n\n## What the other keymaps add\n", same.join(" "));
     for name in ["vim", "emacs"] {
         let keymap = Keymap::load(name, None).unwrap();
-        let added = |pane, spec: &Spec| {
-            let mut keys = keymap.keys(pane, spec.action);
-            keys.retain(|key| !default.keys(pane, spec.action).contains(key));
+        let added = |pane: &str, action: &Action| {
+            let mut keys = keymap.keys(pane, action.name);
+            keys.retain(|key| !default.keys(pane, action.name).contains(key));
             keys
         };
-        page +=
-            &table(name, general().map(|spec| (keys(spec, &PaneId::ALL, added), spec)).filter(|row| !row.0.is_empty()));
+        let rows = debug.actions().map(|action| (keys(debug, |pane| added(pane, action)), action));
+        page += &table(name, rows.filter(|(keys, _)| !keys.is_empty()).collect());
     }
     assert_up_to_date("docs/keys.md", &page);
+}
+
+#[test]
+fn every_spelling_of_a_key_means_what_the_terminal_sends() {
+    let (none, ctrl, alt, shift) = (KeyModifiers::NONE, KeyModifiers::CONTROL, KeyModifiers::ALT, KeyModifiers::SHIFT);
+    for (spellings, code, modifiers) in [
+        ("j", KeyCode::Char('j'), none),
+        ("J shift-j Shift+J", KeyCode::Char('J'), shift),
+        ("é", KeyCode::Char('é'), none),
+        ("-", KeyCode::Char('-'), none),
+        ("+", KeyCode::Char('+'), none),
+        ("ctrl-q Ctrl+Q ctrl-shift-q", KeyCode::Char('q'), ctrl),
+        ("alt-- alt+-", KeyCode::Char('-'), alt),
+        ("alt-+ ALT++", KeyCode::Char('+'), alt),
+        ("alt-X alt-shift-x", KeyCode::Char('X'), alt | shift),
+        ("ctrl-space", KeyCode::Char(' '), ctrl),
+        ("ctrl-alt-delete alt+ctrl+Delete", KeyCode::Delete, ctrl | alt),
+        ("shift-tab", KeyCode::BackTab, shift),
+        ("f5 F5", KeyCode::F(5), none),
+    ] {
+        let sent = Key::from(KeyEvent::new(code, modifiers));
+        spellings.split(' ').for_each(|spelling| assert_eq!(spelling.parse(), Ok(sent), "{spelling}"));
+        assert_eq!(Some(sent.to_string().as_str()), spellings.split(' ').next());
+    }
+    for name in "up down left right pageup pagedown home end enter esc tab backspace delete insert space".split(' ') {
+        assert_eq!(name.to_uppercase().parse::<Key>().unwrap().to_string(), name);
+    }
+    for wrong in ["", "ctrl-", "a-b", "cntl-x", "page"] {
+        assert!(wrong.parse::<Key>().is_err(), "{wrong}");
+    }
 }

@@ -33,6 +33,21 @@ fn the_run_its_pane_cursor_window_signals_and_bookmarks_come_back() {
 }
 
 #[test]
+fn a_place_that_an_earlier_version_stored_opens_on_its_pane() {
+    let run = std::path::absolute("samples/nights/tonight/job_parity/207").unwrap();
+    for pane in ["Buckets", "Metrics", "Divergence", "Log"] {
+        let home = Scratch::new();
+        home.write("places-1.json", serde_json::json!([[run, { "pane": pane }]]).to_string());
+        let mut screen = open(request(&[&run]), &home);
+        screen.line(&format!("━ {pane} ·"));
+        let stored = std::fs::read_to_string(home.path().join("places-1.json"));
+        screen.press("z").keep();
+        let rewritten = std::fs::read_to_string(home.path().join("places-1.json")).unwrap();
+        assert!(rewritten != stored.unwrap() && rewritten.contains(&format!(r#""pane":"{pane}""#)), "{rewritten}");
+    }
+}
+
+#[test]
 fn two_screens_keep_each_others_places() {
     let (home, runs) = (Scratch::new(), ["207", "233"].map(|seed| format!("samples/nights/tonight/job_parity/{seed}")));
     let screens = runs.each_ref().map(|run| open(request(&[run]), &home));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crossterm::event::{Event, MouseButton, MouseEventKind};
 use dvlens::replay::{Link, Plan, Role, Timing};
 use dvlens::rtl::DesignOptions;
-use dvlens::session::planning::{Inferred, MOST_SIGNALS, design_text, parse_design, parse_link, tick};
+use dvlens::session::planning::{Inferred, MOST_SIGNALS, parse_link, tick};
 use dvlens::tui::{Effect, Key, Opening};
 use proptest::prelude::*;
 use ratatui::layout::Size;
@@ -173,7 +173,7 @@ fn faults_are_flagged_and_put_right_in_the_mapping() {
     assert!(screen.press("s").text().contains("but port scan"));
     assert_eq!(screen.app.saved_whole_plan(), Some(false));
 
-    assert!(screen.enter("=", "2").text().contains("no number of 1 bit"));
+    assert!(screen.enter("=", "2").text().contains("not a number of 1 bit"));
     screen.press("backspace 0 enter f enter enter").enter("t", "tb.bus.addr");
     let plan = saved(&mut screen, &path);
     assert_eq!(screen.app.saved_whole_plan(), Some(true));
@@ -235,15 +235,15 @@ fn the_copied_command_gives_the_same_plan() {
 #[test]
 fn the_design_is_typed_as_for_a_command_or_a_simulator() {
     let typed = "samples/rtl/soc_r*.sv 'my files.f' +define+A+B=1 -DC -I inc --module=soc --param W=8 --dut tb.dut";
-    let design = parse_design(typed).unwrap();
+    let design = DesignOptions::from_line(typed).unwrap();
     assert_eq!(
         design.rtl,
         ["ram", "regs", "responder"].map(|name| PathBuf::from(format!("samples/rtl/soc_{name}.sv")))
     );
     assert_eq!((&design.defines.join(" ")[..], &design.file_lists[..]), ("A B=1 C", &["my files.f".into()][..]));
-    assert_eq!(parse_design(&design_text(&design)), Ok(design));
+    assert_eq!(DesignOptions::from_line(&design.line()), Ok(design));
     for (typed, problem) in [("no/*.sv", "no file is named"), ("-D", "needs a value"), ("--top x", "is none of")] {
-        assert!(parse_design(typed).unwrap_err().contains(problem));
+        assert!(DesignOptions::from_line(typed).unwrap_err().contains(problem));
     }
     let mut screen = opened(RECORDING, None, SMALL);
     assert!(screen.enter("r", "nowhere.sv").selected("Outcome").contains("no file is named nowhere.sv"));

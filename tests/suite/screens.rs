@@ -200,7 +200,7 @@ fn a_sidecar_of_a_later_version_is_refused_in_its_pane() {
 }
 
 #[test]
-fn a_twin_that_cannot_be_read_leaves_the_runs_own_waveform() {
+fn a_reference_waveform_that_cannot_be_read_leaves_the_runs_own_waveform() {
     let scratch = Scratch::new();
     let request = small_nights(&scratch);
     scratch.write("good/small/7/dump.vcd", "$scope module tb $end $var wire");
@@ -225,7 +225,7 @@ fn a_log_that_is_written_anew_is_not_shown_by_its_old_index() {
     scratch.write_aged("sim.log", log("old"));
     let mut screen = Screen::open(request(&[scratch.path().join("sim.log")]), SMALL);
     scratch.write_aged("sim.log", log("newer"));
-    assert!(screen.press("home").text().contains("sim.log has been written anew") && !screen.text().contains("newer"));
+    assert!(screen.press("home").text().contains("sim.log has been rewritten") && !screen.text().contains("newer"));
     assert!(screen.press("ctrl-r").text().contains("[ID] newer"));
 }
 
@@ -256,6 +256,17 @@ fn a_result_for_a_run_that_was_left_is_dropped() {
         screen.app.finish(finished).unwrap();
     }
     assert_eq!(screen.text(), first);
+}
+
+#[test]
+fn keys_that_are_typed_ahead_wait_for_the_pickers_search() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(small_nights(&scratch), WIDE);
+    for key in "a c l k enter : 2 0 0 enter".split(' ') {
+        screen.app.handle(Event::Key(key.parse::<Key>().unwrap().into()));
+    }
+    screen.finish_jobs();
+    assert!(screen.selected("Divergence").contains("clk") && screen.cursor() == "200 ns", "{}", screen.text());
 }
 
 #[test]
@@ -296,7 +307,7 @@ fn a_mistake_in_a_keymap_or_theme_names_its_line() {
     assert!(keymap("[global]\nq = \"quit\"\nw = \"qiut\"").contains("mine.toml:3: \"qiut\" is not an action"));
     assert!(keymap("[global]\n\"cntl-x\" = \"quit\"").contains("mine.toml:2: \"cntl-x\" is not a key"));
     assert!(keymap("[global]\n\" \" = \"quit\"").contains("mine.toml:2: name a key"));
-    assert!(keymap("\n[globl]\n").contains("mine.toml:2: unknown field `globl`"));
+    assert!(keymap("\n[globl]\n").contains("mine.toml:2: [globl] is not"));
     assert!(keymap("inherits = \"nano\"").contains("built in are default, emacs, vim"));
     config.write("keymaps/other.toml", "inherits = \"mine\"");
     assert!(keymap("inherits = \"other\"").contains("circle"));

@@ -117,6 +117,10 @@ impl Session {
         std::fs::read_to_string(self.home.path().join("pid")).unwrap().trim().to_owned()
     }
 
+    fn signal(&self, signal: &str) {
+        assert!(Command::new("kill").args([signal, &self.pid()]).status().unwrap().success());
+    }
+
     fn assert_terminal_is_restored(&mut self) {
         let screen = self.expect("modes restored").screen.screen();
         assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
@@ -250,6 +254,49 @@ fn it_follows_a_resize() {
         session.expect(shown);
     }
     assert_eq!(session.text().lines().count(), 24);
+}
+
+#[test]
+fn neither_a_resize_nor_the_key_that_comes_with_it_is_lost() {
+    let mut session = Session::demo("");
+    for (turn, rows) in (24..34).cycle().take(60).enumerate() {
+        // Stopping the process makes the two arrive together, as they do over a slow link.
+        let is_key_first = turn % 2 == 0;
+        session.signal("-STOP");
+        session.screen.screen_mut().set_size(cells(rows), cells(100));
+        session.press(if is_key_first { "z" } else { "" }).master.resize(size(100, rows)).unwrap();
+        session.press(if is_key_first { "" } else { "z" }).signal("-CONT");
+        session.wait("the new size and layout", |text| {
+            text.lines().nth(usize::from(rows) - 1).is_some_and(|last| last.contains("q quit"))
+                && text.contains(" Log ·") != is_key_first
+        });
+    }
+    for (turn, rows) in (24..34).cycle().take(100).enumerate() {
+        session.screen.screen_mut().set_size(cells(rows), cells(100));
+        session.master.resize(size(100, rows)).unwrap();
+        session.press("z").wait("the new size and layout", |text| {
+            text.lines().nth(usize::from(rows) - 1).is_some_and(|last| last.contains("q quit"))
+                && text.contains(" Log ·") != (turn % 2 == 0)
+        });
+    }
+}
+
+/// `setsid` takes away the controlling terminal, so no signal announces the resize.
+#[test]
+fn ctrl_l_finds_a_size_that_was_never_announced() {
+    let mut session = Session::demo("setsid -w");
+    session.screen.screen_mut().set_size(cells(24), cells(80));
+    session.master.resize(size(80, 24)).unwrap();
+    session.press("\x0c").wait("the new size", |text| {
+        text.contains(" dvlens ") && text.lines().nth(23).is_some_and(|last| last.contains("q quit"))
+    });
+    session.press("q").expect("status 0.");
+}
+
+#[test]
+fn a_signal_is_picked_and_later_keys_work_when_all_are_typed_at_once() {
+    let mut session = Session::demo("");
+    session.press("3ahost_wdata\r:22us\r").expect("▼ 22,000 ns").expect("host_wdata").expect("└ bad");
 }
 
 #[test]

@@ -1,70 +1,103 @@
-//! The main screen's panes. They share the timeline and the selected run through the app, and never call each other.
+//! The panes. Each owns its state, its actions and its jobs, and shares the rest through its screen's [`Context`].
 
 pub mod buckets;
+pub mod chain;
 pub mod divergence;
-pub mod lanes;
 pub mod log;
+pub mod mapping;
 pub mod metrics;
+pub mod outcome;
+pub mod roles;
+pub mod signals;
 pub mod traces;
 pub mod transactions;
 
-use std::ffi::OsString;
+use std::any::Any;
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::layout::Columns;
-use super::theme::{Role, Theme};
-use super::timeline::Timeline;
-use super::widgets::list::List;
-use super::widgets::pen::Pen;
+use super::prelude::*;
 use super::widgets::plot::Plot;
-use crate::base::time::Time;
 
-/// From the top of the main screen down, and then of the Replay screen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PaneId {
-    Buckets,
-    Metrics,
-    Divergence,
-    Log,
-    Signals,
-    Roles,
-    Mapping,
-    Chain,
-    Outcome,
+/// What a screen needs to know to hold a pane.
+pub struct PaneKind {
+    /// Its title. Users' files hold it too, so it never changes: saved places as it is, and keymaps in lower case.
+    ///
+    /// A second pane with the same name is an alternate view, which takes the place of the first while it is open.
+    pub name: &'static str,
+    /// Called at each update until it returns the pane. It never does for an alternate view, which an action opens.
+    pub open: fn(&mut Context) -> Option<Box<dyn Pane>>,
+    pub actions: &'static [Action],
+    /// As many as fit are shown, in this order.
+    pub hints: &'static [Hint],
+    /// Its share of the rows of a tall screen.
+    pub weight: u32,
+    pub focused_weight: u32,
 }
 
-impl PaneId {
-    pub const ALL: [PaneId; 4] = [PaneId::Buckets, PaneId::Metrics, PaneId::Divergence, PaneId::Log];
-    pub const REPLAY: [PaneId; 5] = [PaneId::Signals, PaneId::Roles, PaneId::Mapping, PaneId::Chain, PaneId::Outcome];
-    pub const EVERY: [PaneId; 9] = {
-        let ([a, b, c, d], [e, f, g, h, i]) = (PaneId::ALL, PaneId::REPLAY);
-        [a, b, c, d, e, f, g, h, i]
-    };
+/// Labelled facts about a row. Those with no text are not shown.
+pub type Details = Vec<(&'static str, String)>;
 
-    pub fn is_on_replay(self) -> bool {
-        PaneId::REPLAY.contains(&self)
-    }
-}
-
-pub trait Pane {
+/// A pane is a list of rows under a title. Nothing here may wait for a file.
+pub trait Pane: Any {
     fn list(&self) -> &List;
 
     fn list_mut(&mut self) -> &mut List;
+
+    /// Takes the results of its jobs, and follows the context. Called after every event and finished job.
+    fn update(&mut self, cx: &mut Context) -> ActionResult;
+
+    /// What follows the name in its title. An empty pane says how to get something to show.
+    fn summary(&self, timeline: &Timeline) -> Vec<String>;
+
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView);
+
+    /// The row as it is copied and searched.
+    fn text(&self, row: usize) -> String;
+
+    fn details(&self, row: usize, timeline: &Timeline) -> Details;
+
+    /// The arguments of the dvlens command that prints what the pane shows.
+    fn command(&self, _cx: &Context) -> Option<Vec<OsString>> {
+        None
+    }
+
+    /// Another run has been selected, or the same one is to be read again.
+    fn run_changed(&mut self, _cx: &mut Context) {}
+
+    /// Whether it is still reading the run, apart from the rows that have come into view.
+    fn is_loading(&self) -> bool {
+        false
+    }
+
+    fn selection_moved(&mut self, _cx: &mut Context) {}
+
+    /// Starts to read what the visible rows need. Called after each layout.
+    fn request_visible(&mut self, _jobs: &mut Jobs) {}
+
+    /// Whether it follows files that are still being written.
+    fn is_following(&self) -> bool {
+        false
+    }
+
+    fn look_for_growth(&mut self, _cx: &mut Context) {}
 
     /// Whether its rows run along the timeline.
     fn has_plot(&self) -> bool {
         false
     }
 
-    /// Whether a line of labels, or the ruler, stands above its rows.
+    /// Whether this one row does, in a pane that has no plot.
+    fn is_time_strip(&self, _row: usize, _timeline: &Timeline) -> bool {
+        false
+    }
+
+    /// Whether a line of headings, or the ruler, stands above its rows.
     fn has_headings(&self) -> bool {
         self.has_plot()
     }
 
-    /// Times that its ruler marks.
-    fn marks(&self) -> Vec<Time> {
+    fn draw_headings(&self, _out: &mut LineWriter, _columns: Columns) {}
+
+    fn ruler_marks(&self) -> Vec<Time> {
         Vec::new()
     }
 
@@ -73,28 +106,19 @@ pub trait Pane {
         None
     }
 
-    /// What follows the pane's name in its title; for an empty pane, how to get its evidence.
-    fn summary(&self, timeline: &Timeline) -> Vec<String>;
+    /// How many rows it needs without the focus, if not all.
+    fn rows_when_unfocused(&self) -> Option<usize> {
+        None
+    }
 
-    /// Labels for the columns to the left of the ruler.
-    fn draw_headings(&self, _pen: &mut Pen, _columns: Columns) {}
-
-    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look);
-
-    /// The row as it is copied and searched.
-    fn text(&self, row: usize) -> String;
-
-    /// Named facts about the row.
-    fn details(&self, row: usize, timeline: &Timeline) -> Vec<(&'static str, String)>;
-
-    /// The arguments of the dvlens command that prints what the pane shows.
-    fn command(&self, _timeline: &Timeline) -> Option<Vec<OsString>> {
+    /// A hint for the selected row, which comes before all others.
+    fn urgent_hint(&self) -> Option<Hint> {
         None
     }
 }
 
-/// What a row needs to draw itself.
-pub struct Look<'a> {
+/// What a pane needs to draw one row.
+pub struct RowView<'a> {
     pub theme: &'a Theme,
     pub timeline: &'a Timeline,
     pub columns: Columns,
@@ -102,25 +126,26 @@ pub struct Look<'a> {
     pub selection: Option<Role>,
 }
 
-impl Look<'_> {
-    /// A pen that has drawn the selection mark, and highlights a selected row.
-    pub fn row_pen<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> Pen<'a> {
-        let mut pen = self.pen(frame, line);
-        pen.mark_selection(self.selection);
-        pen
+impl RowView<'_> {
+    pub fn writer<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> LineWriter<'a> {
+        LineWriter::new(frame, self.theme, line)
     }
 
-    /// The same, for a row that ends in a plot, which keeps its own colours.
-    pub fn label_pen<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> Pen<'a> {
-        self.row_pen(frame, Rect { width: self.columns.plot_start() - 1, ..line })
+    /// A writer that has drawn the selection mark, and highlights a selected row.
+    pub fn row_writer<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> LineWriter<'a> {
+        let mut out = self.writer(frame, line);
+        out.mark_selection(self.selection);
+        out
     }
 
-    pub fn pen<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> Pen<'a> {
-        Pen::new(frame, self.theme, line)
+    /// The same for the part of a row before its plot, which keeps its own colours.
+    pub fn label_writer<'a>(&'a self, frame: &'a mut Buffer, line: Rect) -> LineWriter<'a> {
+        self.row_writer(frame, Rect { width: self.columns.plot_start() - 1, ..line })
     }
 
+    /// Writes `text` after the plot, where a wide screen has room.
     pub fn note(&self, frame: &mut Buffer, line: Rect, text: &str) {
-        self.pen(frame, line).skip(self.columns.plot_start() + self.columns.plot + 1).put(text, Role::Faint);
+        self.writer(frame, line).skip(self.columns.plot_start() + self.columns.plot + 1).put(text, Role::Faint);
     }
 
     pub fn plot(&self) -> Plot<'_> {
@@ -128,7 +153,7 @@ impl Look<'_> {
     }
 }
 
-/// Evidence that a pane has, is waiting for, or cannot get.
+/// Data that a pane has, is waiting for, or cannot get.
 #[derive(Default)]
 pub enum Load<T> {
     #[default]
@@ -138,19 +163,22 @@ pub enum Load<T> {
     Ready(T),
 }
 
+impl<T> From<ActionResult<T>> for Load<T> {
+    fn from(result: ActionResult<T>) -> Load<T> {
+        result.map_or_else(Load::Missing, Load::Ready)
+    }
+}
+
 impl<T> Load<T> {
     pub fn ready(&self) -> Option<&T> {
-        match self {
-            Load::Ready(evidence) => Some(evidence),
-            _ => None,
-        }
+        if let Load::Ready(data) = self { Some(data) } else { None }
     }
 
-    fn summary(&self, of_evidence: impl FnOnce(&T) -> Vec<String>) -> Vec<String> {
+    fn summary(&self, of_data: impl FnOnce(&T) -> Vec<String>) -> Vec<String> {
         match self {
             Load::Waiting => Vec::new(),
             Load::Missing(why) => vec![why.clone()],
-            Load::Ready(evidence) => of_evidence(evidence),
+            Load::Ready(data) => of_data(data),
         }
     }
 }

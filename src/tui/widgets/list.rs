@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use crossterm::event::{MouseEvent, MouseEventKind};
+
+const WHEEL_ROWS: isize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
     Up,
@@ -12,13 +16,49 @@ pub enum Motion {
     Bottom,
 }
 
+impl Motion {
+    pub fn of_action(name: &str) -> Option<Motion> {
+        use Motion::*;
+        let all = [
+            ("up", Up),
+            ("down", Down),
+            ("page-up", PageUp),
+            ("page-down", PageDown),
+            ("top", Top),
+            ("bottom", Bottom),
+        ];
+        all.into_iter().find(|(action, _)| *action == name).map(|(_, motion)| motion)
+    }
+
+    /// How far it goes down, where `page` rows are visible.
+    pub fn rows(self, page: usize) -> isize {
+        match self {
+            Motion::Up => -1,
+            Motion::Down => 1,
+            Motion::PageUp => -(page as isize),
+            Motion::PageDown => page as isize,
+            Motion::Top => isize::MIN,
+            Motion::Bottom => isize::MAX,
+        }
+    }
+}
+
+/// How far a mouse event scrolls down.
+pub fn wheel_rows(event: MouseEvent) -> isize {
+    match event.kind {
+        MouseEventKind::ScrollUp => -WHEEL_ROWS,
+        MouseEventKind::ScrollDown => WHEEL_ROWS,
+        _ => 0,
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct List {
     selected: usize,
     top: usize,
     len: usize,
     height: usize,
-    /// Set by a jump, which should show what lies on both sides.
+    /// Set by a jump, after which the selection is centred.
     centre: bool,
 }
 
@@ -56,14 +96,10 @@ impl List {
     }
 
     pub fn apply(&mut self, motion: Motion) {
-        let page = self.height.max(1);
+        let rows = motion.rows(self.height.max(1));
         match motion {
-            Motion::Up => self.select(self.selected.saturating_sub(1)),
-            Motion::Down => self.select(self.selected + 1),
-            Motion::PageUp => self.scroll(-(page as isize)),
-            Motion::PageDown => self.scroll(page as isize),
-            Motion::Top => self.select(0),
-            Motion::Bottom => self.select(usize::MAX),
+            Motion::PageUp | Motion::PageDown => self.scroll(rows),
+            _ => self.select(self.selected.saturating_add_signed(rows)),
         }
     }
 

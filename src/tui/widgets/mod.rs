@@ -1,6 +1,7 @@
-//! Pieces that several panes draw with.
+//! Parts that several panes use.
 
+pub mod line_writer;
 pub mod list;
-pub mod pen;
 pub mod plot;
+pub mod trace_cache;
 pub mod waveform;

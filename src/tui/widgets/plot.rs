@@ -1,14 +1,8 @@
 //! The strip of a row that runs along the timeline, and the ruler above such strips.
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
-use super::pen::columns;
-use crate::base::time::Time;
-use crate::tui::layout::Columns;
-use crate::tui::theme::{Role, Theme};
-use crate::tui::timeline::{Axis, Timeline};
+use crate::tui::prelude::*;
 
 pub type Strip = Vec<(char, Role)>;
 
@@ -52,7 +46,7 @@ impl<'a> Plot<'a> {
             if cursor == Some(column) {
                 style = style.patch(self.theme[Role::Cursor]);
                 match glyph {
-                    // Reversed, a level would read as its opposite.
+                    // In reverse video a high level would look like a low one.
                     _ if glyph == ' ' || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
                     '▁'..='▄' if role == Role::Faint => glyph = '│',
                     '▼' => {}
@@ -66,7 +60,7 @@ impl<'a> Plot<'a> {
         }
     }
 
-    pub fn draw_ruler(&self, frame: &mut Buffer, y: u16, drifts: &[Time]) {
+    pub fn draw_ruler(&self, frame: &mut Buffer, y: u16, own_marks: &[Time]) {
         let axis = self.axis;
         let mut strip = vec![BLANK; axis.columns.into()];
         let (first, last) = (axis.times(0).start, axis.times(axis.columns - 1).end);
@@ -88,7 +82,7 @@ impl<'a> Plot<'a> {
             (self.timeline.failure, ('✗', Role::Error)),
             (Some(self.timeline.cursor()), ('▼', Role::Cursor)),
         ];
-        for (time, mark) in drifts.iter().map(|&time| (Some(time), ('»', Role::Warning))).chain(marks) {
+        for (time, mark) in own_marks.iter().map(|&time| (Some(time), ('»', Role::Warning))).chain(marks) {
             if let Some(column) = time.and_then(|time| axis.column(time)) {
                 clear_label_at(&mut strip, column.into());
                 strip[usize::from(column)] = mark;

@@ -1,10 +1,7 @@
 //! One trace on one line, and values cut to fit a column.
 
-use super::plot::{BLANK, Strip};
-use crate::base::text::printable;
-use crate::base::time::{Time, Timescale};
-use crate::tui::theme::Role;
-use crate::tui::timeline::Axis;
+use crate::base::time::Timescale;
+use crate::tui::prelude::*;
 use crate::wave::{Radix, Trace, Value};
 
 /// Costs one binary search a column, however many changes are on view. `end` is the dump's last tick.
@@ -20,7 +17,7 @@ pub fn strip(trace: &Trace, end: u64, scale: Timescale, axis: Axis, role: Role, 
             continue;
         };
         let role = value_role(&value, role);
-        // The first value is no change.
+        // The first value does not count as a change.
         match after - before.max(1) {
             0 => {
                 let steady = edges[strip.len() + 1..=dumped].iter().take_while(|&&edge| edge == after).count();

@@ -1,35 +1,37 @@
 //! Draws the buckets, or the runs of one.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::state::{Buckets, Group};
-use crate::base::text::counted;
-use crate::base::time::grouped;
+use super::{BucketsPane, RunGroup};
 use crate::report::triage::{left_out_rows, percent, remarks, seeds, sparkline};
 use crate::run::{Run, Verdict, field_text};
 use crate::triage::Relapse;
-use crate::tui::panes::{Look, Pane};
-use crate::tui::theme::Role;
-use crate::tui::timeline::Timeline;
-use crate::tui::widgets::list::List;
-use crate::tui::widgets::pen::{Pen, clip_start, columns};
+use crate::tui::prelude::*;
 
 /// How many of a bucket's first errors its details quote.
 const RAW_LINES: usize = 8;
 /// With less room than this, the title needs all of it.
 const SHARE_FROM_WIDTH: u16 = 70;
 
-impl Pane for Buckets {
+impl Pane for BucketsPane {
     fn list(&self) -> &List {
         if self.entered { &self.run_list } else { &self.group_list }
     }
 
     fn list_mut(&mut self) -> &mut List {
         if self.entered { &mut self.run_list } else { &mut self.group_list }
+    }
+
+    fn update(&mut self, cx: &mut Context) -> ActionResult {
+        self.take_results(cx)
+    }
+
+    fn selection_moved(&mut self, cx: &mut Context) {
+        if self.triage.ready().is_some() {
+            self.show_selected_run(cx);
+        }
+    }
+
+    fn urgent_hint(&self) -> Option<Hint> {
+        self.undecided_line().map(|_| ("settle", "settle"))
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
@@ -39,11 +41,11 @@ impl Pane for Buckets {
         })
     }
 
-    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
-        let mut pen = look.row_pen(frame, line);
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
+        let mut out = view.row_writer(frame, line);
         match self.listed_run(row) {
-            Some(run) => draw_run(run, &mut pen, line.width),
-            None => self.draw_group(&self.groups[row], &mut pen),
+            Some(run) => draw_run(run, &mut out, line.width),
+            None => self.draw_group(&self.groups[row], &mut out),
         }
     }
 
@@ -54,17 +56,17 @@ impl Pane for Buckets {
         }
     }
 
-    fn details(&self, _: usize, _: &Timeline) -> Vec<(&'static str, String)> {
+    fn details(&self, _: usize, _: &Timeline) -> Details {
         let (Some(group), Some(triage)) = (self.group(), self.triage.ready()) else { return Vec::new() };
-        let mut facts = vec![("bucket", group.id.clone()), ("title", group.title.clone())];
-        if let Some(bucket) = self.selected_bucket() {
+        let mut details = vec![("bucket", group.id.clone()), ("title", group.title.clone())];
+        if let Ok(bucket) = self.selected_bucket() {
             let proposed = self.proposals.iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
             let raw = bucket
                 .runs
                 .iter()
                 .take(RAW_LINES)
                 .map(|&at| triage.runs[at].clues().raw.lines().next().unwrap_or_default());
-            facts.extend([
+            details.extend([
                 ("why", triage.why(bucket).join("\n")),
                 ("fingerprint", bucket.fingerprint.clone()),
                 ("owner", bucket.owner.clone().unwrap_or_default()),
@@ -85,7 +87,7 @@ impl Pane for Buckets {
         if let Some(run) = self.selected_run() {
             let paths =
                 |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n");
-            facts.extend([
+            details.extend([
                 ("runs", grouped(&group.runs.len())),
                 ("this run", run.path.display().to_string()),
                 ("test", run.test.clone().unwrap_or_default()),
@@ -93,50 +95,50 @@ impl Pane for Buckets {
                 ("seed", run.seed.clone().unwrap_or_default()),
             ]);
             if let Some(error) = &run.first_error {
-                facts.push(("first error", format!("{}:{}\n{}", error.file.display(), error.line, error.msg)));
+                details.push(("first error", format!("{}:{}\n{}", error.file.display(), error.line, error.msg)));
             }
-            facts.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves, &run.results].concat())));
-            facts.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
+            details.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves, &run.results].concat())));
+            details.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
             let fields =
                 run.clues().fields.names().filter_map(|name| Some(format!("{name}: {}", field_text(run.field(name)?))));
-            facts.push(("fields", fields.collect::<Vec<_>>().join("\n")));
-            facts.extend(run.twin.iter().map(|twin| ("good twin", twin.path.display().to_string())));
+            details.push(("fields", fields.collect::<Vec<_>>().join("\n")));
+            details.extend(run.twin.iter().map(|reference| ("reference run", reference.path.display().to_string())));
         }
-        facts.push(("left out", left_out_rows(triage).join("\n")));
-        facts.push(("warnings", triage.all_warnings().cloned().collect::<Vec<_>>().join("\n")));
-        facts
+        details.push(("left out", left_out_rows(triage).join("\n")));
+        details.push(("warnings", triage.all_warnings().cloned().collect::<Vec<_>>().join("\n")));
+        details
     }
 
-    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
-        self.triage.ready().map(|_| self.command.clone())
+    fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
+        self.triage.ready().map(|_| cx.request.triage_command(&self.run_paths))
     }
 }
 
-impl Buckets {
+impl BucketsPane {
     fn listed_run(&self, row: usize) -> Option<&Run> {
         self.run(self.group().filter(|_| self.entered)?.runs[row])
     }
 
-    fn draw_group(&self, group: &Group, pen: &mut Pen) {
+    fn draw_group(&self, group: &RunGroup, out: &mut LineWriter) {
         let Some(triage) = self.triage.ready() else { return };
         let (badge, role) = group.badge;
         if !triage.fixed.is_empty() || triage.buckets.first().is_some_and(|bucket| bucket.status.is_some()) {
-            pen.left(badge, 6, role);
+            out.left(badge, 6, role);
         }
         let hits = if group.runs.is_empty() { String::new() } else { grouped(&group.runs.len()) };
         let widest = columns(&grouped(&(triage.runs.len() + triage.running.len())));
-        pen.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(1);
+        out.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(1);
         let bucket = group.bucket.map(|at| &triage.buckets[at]);
-        if triage.buckets.len() > 1 && pen.room() > SHARE_FROM_WIDTH {
-            pen.right(&bucket.map(|bucket| percent(bucket.share)).unwrap_or_default(), 4, Role::Faint).skip(1);
+        if triage.buckets.len() > 1 && out.room() > SHARE_FROM_WIDTH {
+            out.right(&bucket.map(|bucket| percent(bucket.share)).unwrap_or_default(), 4, Role::Faint).skip(1);
         }
         if let Some(first) = triage.buckets.first().and_then(|bucket| bucket.past.as_ref()) {
-            let width = (first.hits.len() as u16).min(pen.room() / 8);
+            let width = (first.hits.len() as u16).min(out.room() / 8);
             let trend = bucket.and_then(|bucket| bucket.past.as_ref()).map(sparkline).unwrap_or_default();
             let recent: String = trend.chars().skip(trend.chars().count().saturating_sub(width.into())).collect();
-            pen.left(&recent, width, Role::Curve).skip(1);
+            out.left(&recent, width, Role::Curve).skip(1);
         }
-        pen.skip(1);
+        out.skip(1);
         if let Some(bucket) = bucket {
             let is_proposed = self
                 .proposals
@@ -155,43 +157,43 @@ impl Buckets {
                 is_proposed.then(|| "proposal".to_owned()),
             ];
             let tags = tags.into_iter().flatten().collect::<Vec<_>>().join(" ");
-            let tags_width = if tags.is_empty() { 0 } else { (columns(&tags) + 2).min(pen.room() / 2) };
-            let title_width = columns(&group.title).min(pen.room() - tags_width);
-            pen.left(&group.title, title_width, Role::Text).skip(2).put(&tags, Role::Id);
+            let tags_width = if tags.is_empty() { 0 } else { (columns(&tags) + 2).min(out.room() / 2) };
+            let title_width = columns(&group.title).min(out.room() - tags_width);
+            out.left(&group.title, title_width, Role::Text).skip(2).put(&tags, Role::Id);
             return;
         }
         match group {
-            _ if group.id.is_empty() => pen.put(&group.title, role),
-            _ => pen.put(&group.title, Role::Faint),
+            _ if group.id.is_empty() => out.put(&group.title, role),
+            _ => out.put(&group.title, Role::Faint),
         };
     }
 }
 
-fn draw_run(run: &Run, pen: &mut Pen, width: u16) {
+fn draw_run(run: &Run, out: &mut LineWriter, width: u16) {
     match run.verdict {
-        Verdict::Pass => pen.left("pass", 5, Role::Pass),
-        Verdict::Fail => pen.left("FAIL", 5, Role::Error),
-        Verdict::Incomplete if run.undecided_line().is_some() => pen.left("?", 5, Role::Warning),
-        Verdict::Incomplete if run.may_be_running => pen.left("run?", 5, Role::Warning),
-        Verdict::Incomplete => pen.left("cut", 5, Role::Warning),
+        Verdict::Pass => out.left("pass", 5, Role::Pass),
+        Verdict::Fail => out.left("FAIL", 5, Role::Error),
+        Verdict::Incomplete if run.undecided_line().is_some() => out.left("?", 5, Role::Warning),
+        Verdict::Incomplete if run.may_be_running => out.left("run?", 5, Role::Warning),
+        Verdict::Incomplete => out.left("cut", 5, Role::Warning),
     };
     let evidence = match &run.twin {
         _ if run.waves.is_empty() => "",
-        Some(twin) if !twin.waves.is_empty() => "twin",
+        Some(reference) if !reference.waves.is_empty() => "pair",
         _ => "wave",
     };
     let name_width = (width / 3).min(40);
-    pen.left(&clip_start(&run_name(run), name_width - 1), name_width, Role::Text).left(evidence, 5, Role::Pass);
+    out.left(&clip_start(&run_name(run), name_width - 1), name_width, Role::Text).left(evidence, 5, Role::Pass);
     match &run.first_error {
         Some(error) => {
             let message = error.msg.lines().next().unwrap_or_default();
-            pen.right(error.time.as_deref().unwrap_or_default(), 11, Role::Faint).skip(1).put(message, Role::Text)
+            out.right(error.time.as_deref().unwrap_or_default(), 11, Role::Faint).skip(1).put(message, Role::Text)
         }
-        None => pen.skip(12).put(&run.path.display().to_string(), Role::Faint),
+        None => out.skip(12).put(&run.path.display().to_string(), Role::Faint),
     };
 }
 
-/// The test and the seed, of which a long one shows its start.
+/// The test and the seed. A long seed is shortened.
 pub fn run_name(run: &Run) -> String {
     let test = run.test.clone().unwrap_or_else(|| run.path.file_name().unwrap_or_default().display().to_string());
     match run.seed.as_deref() {

@@ -2,24 +2,22 @@
 
 use std::ops::Range;
 
-use super::state::{Divergence, Line};
+use super::{DivergencePane, SignalLine};
 use crate::base::time::Timescale;
 use crate::session::{OpenWaves, Side, Waves};
-use crate::tui::theme::Role;
-use crate::tui::timeline::Axis;
-use crate::tui::widgets::plot::{BLANK, Strip};
+use crate::tui::prelude::*;
 use crate::tui::widgets::waveform;
 
-impl Divergence {
-    /// A side's last tick, on the bad run's clock.
+impl DivergencePane {
+    /// A run's last tick, on the bad run's clock.
     pub(super) fn end(&self, waves: &Waves, side: Side) -> u64 {
         if side == Side::Good { self.drifts().bad_time_at_end(waves.end(side)) } else { waves.end(side) }
     }
 
-    pub(super) fn strip(&self, line: Line, side: Option<Side>, open: &OpenWaves, axis: Axis) -> Strip {
+    pub(super) fn strip(&self, line: SignalLine, side: Option<Side>, open: &OpenWaves, axis: Axis) -> Strip {
         let (scale, until) = (open.waves.scale(), open.compared_until().min(self.end(&open.waves, Side::Good)));
-        let Some(lanes) = self.lanes.get(line.signal) else {
-            // All that is known yet is where the differences begin and end.
+        let Some(traces) = self.traces.get(line.signal) else {
+            // Until the signal has been read, all that is known is where the differences begin and end.
             let outline =
                 self.difference(line).map(|known| known.first..known.healed.unwrap_or(until.saturating_add(1)));
             let strip = bar(outline.as_slice(), until, scale, axis);
@@ -28,11 +26,11 @@ impl Divergence {
                 .map(|(glyph, _)| if glyph == '▇' { ('▒', Role::Faint) } else { (glyph, Role::Faint) })
                 .collect();
         };
-        let differs = bar(lanes.intervals(), until, scale, axis);
+        let differs = bar(traces.intervals(), until, scale, axis);
         let Some(side) = side else { return differs };
         let role = if side == Side::Good || open.comparison.is_none() { Role::Good } else { Role::Bad };
         let mut strip =
-            waveform::strip(lanes.trace(side), self.end(&open.waves, side), scale, axis, role, self.radix(line));
+            waveform::strip(traces.trace(side), self.end(&open.waves, side), scale, axis, role, self.radix(line));
         for ((_, role), (_, verdict)) in strip.iter_mut().zip(differs) {
             if *role == Role::Bad && verdict == Role::Differs {
                 *role = Role::Differs;

@@ -1,109 +1,115 @@
-//! The ranking of the listed differences, and the story that leads from one suspect to the failure.
-
-use std::path::PathBuf;
-use std::sync::Arc;
+//! The ranking of the listed differences, and the propagation path that leads from one suspect to the failure.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::state::{Divergence, Line, count_healed};
-use crate::base::time::Time;
+use super::{DivergencePane, NAME, SignalLine, count_matching_again};
 use crate::cause::{self, Basis, Ranking, Source, Step, Suspect};
 use crate::compare::{Comparison, Difference, MatchId};
 use crate::report::export::viewer::{View, Viewer};
 use crate::rtl::DesignOptions;
-use crate::session::{self, Waves};
-use crate::tui::editor::Place;
-use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
-use crate::tui::panes::Load;
-use crate::tui::timeline::Direction;
-use crate::tui::widgets::list::List;
+use crate::session::{Ranked, Waves};
+use crate::tui::action::Handler;
+use crate::tui::prelude::*;
+use crate::tui::screens::replay::DESIGN_ADVICE;
 use crate::wave::SignalId;
 
-/// Where noise is dismissed to when no `--ignore-file` was named.
+/// The ignore file, when no `--ignore-file` was named.
 const NEW_IGNORE_FILE: &str = "dvlens.ignore";
 /// A viewer gets this many of the listed signals.
 const EXPORTED_SIGNALS: usize = 40;
 
-/// With all that takes a pass over the differences, which is no work for the thread that draws.
-pub struct Ranked {
-    ranking: Arc<Ranking>,
-    comparison: Arc<Comparison>,
-    orders: Orders,
-    healed: usize,
+/// A ranking, with everything that takes a pass over the differences and so is too slow for the drawing thread.
+pub struct RankedLines {
+    ranked: Arc<Ranked>,
+    orders: SignalOrders,
+    matching_again: usize,
 }
 
 /// A line for each difference.
 #[derive(Default)]
-pub(super) struct Orders {
-    by_rank: Vec<Line>,
-    as_they_part: Vec<Line>,
+pub(super) struct SignalOrders {
+    by_rank: Vec<SignalLine>,
+    by_time: Vec<SignalLine>,
 }
 
-impl Orders {
-    fn of(comparison: &Comparison, ranking: &Ranking) -> Orders {
+impl SignalOrders {
+    fn of(comparison: &Comparison, ranking: &Ranking) -> SignalOrders {
         let places: FxHashMap<MatchId, u32> = ranking.suspects.iter().map(|suspect| suspect.id).zip(0..).collect();
-        let listed = |(difference, at): (&Difference, u32)| Line {
+        let listed = |(difference, at): (&Difference, u32)| SignalLine {
             difference: Some(at),
             suspect: places.get(&difference.id).copied(),
-            ..Line::of(difference.id.0)
+            ..SignalLine::of(difference.id.0)
         };
-        let as_they_part: Vec<Line> = comparison.differences.iter().zip(0..).map(listed).collect();
-        let mut by_rank = as_they_part.clone();
+        let by_time: Vec<SignalLine> = comparison.differences.iter().zip(0..).map(listed).collect();
+        let mut by_rank = by_time.clone();
         by_rank.sort_by_key(|line| line.suspect);
-        Orders { by_rank, as_they_part }
+        SignalOrders { by_rank, by_time }
     }
 }
 
-/// The list that a story has taken the place of.
-pub(super) struct Story {
+/// A suspect's propagation path is shown in place of this list.
+pub(super) struct PropagationPath {
     suspect: u32,
-    lines: Vec<Line>,
+    lines: Vec<SignalLine>,
     list: List,
 }
 
-impl Divergence {
-    pub(super) fn start_ranking(&mut self, dismissing: Option<String>, jobs: &mut Jobs) {
-        let Some(open) = self.waves.ready() else { return };
-        let Some(comparison) = open.comparison.clone().filter(|found| !found.differences.is_empty()) else { return };
-        let (waves, run, options) = (open.waves.clone(), self.run.clone(), self.options.ranking.clone());
-        jobs.start(Slot::Ranking, move |progress| {
-            let Waves::Pair(pair) = &*waves else { anyhow::bail!("one waveform has nothing to rank") };
-            if let Some((file, signal)) = options.ignore_file.as_ref().zip(dismissing) {
-                cause::dismiss(file, &signal)?;
+/// The RTL serves every run from here on. `then` runs once it has been named.
+pub fn ask_for_rtl(cx: &mut Context, then: Handler) -> ActionResult {
+    let current = cx.request.waves.ranking.design.line();
+    if current.is_empty() {
+        cx.tell("name the RTL, and each suspect gets its source line");
+    }
+    let prompt = Prompt::new("design: ", DESIGN_ADVICE, move |screen, typed| {
+        screen.cx.request.waves.ranking.design = DesignOptions::from_line(typed)?;
+        screen.panes.get::<DivergencePane>()?.rank_again(None, &mut screen.cx);
+        then(screen)
+    });
+    cx.show(prompt.with_text(&current))
+}
+
+impl DivergencePane {
+    fn rank_again(&mut self, dismissed: Option<String>, cx: &mut Context) {
+        cx.session = cx.session.reranked(cx.request.waves.ranking.clone()).into();
+        self.start_ranking(dismissed, cx);
+    }
+
+    /// The `dismissed` signal is first added to the ignore file.
+    pub(super) fn start_ranking(&mut self, dismissed: Option<String>, cx: &mut Context) {
+        if self.differences().is_empty() {
+            return;
+        }
+        let (session, ignore_file) = (cx.session.clone(), cx.request.waves.ranking.ignore_file.clone());
+        self.tasks.ranking = cx.jobs.start(JobKind::shown(NAME, "ranking"), move |progress| {
+            if let Some((file, signal)) = ignore_file.zip(dismissed) {
+                cause::dismiss(&file, &signal)?;
             }
-            let mut ranking = session::rank_run(run.as_ref(), pair, &comparison, &options, progress)?;
-            let comparison = ranking.refolded.take().map_or(comparison, Arc::new);
-            let (orders, healed) = (Orders::of(&comparison, &ranking), count_healed(&comparison.differences));
-            Ok(Loaded::Ranking(Box::new(Ranked { ranking: ranking.into(), comparison, orders, healed })))
+            let ranked = session.ranking(progress)?.clone();
+            let orders = SignalOrders::of(&ranked.comparison, &ranked.ranking);
+            Ok(RankedLines { orders, matching_again: count_matching_again(&ranked.comparison.differences), ranked })
         });
     }
 
-    pub fn rank_by(&mut self, design: DesignOptions, jobs: &mut Jobs) {
-        self.options.ranking.design = design;
-        self.start_ranking(None, jobs);
-    }
-
     /// Whether there are suspects, and naming the RTL would give their assignments.
-    pub fn lacks_rtl(&self) -> bool {
-        !self.ranking.suspects.is_empty() && !self.options.ranking.design.names_rtl()
+    pub fn lacks_rtl(&self, cx: &Context) -> bool {
+        !self.ranking.suspects.is_empty() && !cx.request.waves.ranking.design.names_rtl()
     }
 
-    /// Why the RTL that was named was of no use.
-    pub fn trouble_with_rtl(&self) -> Option<String> {
-        let is_unused = self.options.ranking.design.names_rtl() && self.ranking.basis != Basis::Rtl;
-        is_unused.then(|| self.ranking.notes.join(" ")).filter(|notes| !notes.is_empty())
-    }
-
-    pub fn ranked(&mut self, Ranked { ranking, comparison, orders, healed }: Ranked, jobs: &mut Jobs) {
-        self.leave_story();
-        if let Load::Ready(open) = &mut self.waves {
-            discard(open.comparison.replace(comparison));
+    pub(super) fn show_ranking(
+        &mut self,
+        RankedLines { ranked, orders, matching_again }: RankedLines,
+        cx: &mut Context,
+    ) {
+        let ranking = ranked.ranking.clone();
+        if cx.request.waves.ranking.design.names_rtl() && ranking.basis != Basis::Rtl && !ranking.notes.is_empty() {
+            cx.tell(ranking.notes.join(" "));
         }
         if ranking.drifts != self.ranking.drifts {
-            self.lanes.forget(jobs);
+            self.traces = Default::default();
         }
-        discard(std::mem::replace(&mut self.ranking, ranking));
-        (self.orders, self.healed) = (orders, healed);
+        self.leave_path();
+        discard((self.comparison.replace(ranked.comparison.clone()), std::mem::replace(&mut self.ranking, ranking)));
+        (self.orders, self.matching_again) = (orders, matching_again);
         self.relist();
     }
 
@@ -112,116 +118,116 @@ impl Divergence {
         let selected = self.list.selected().filter(|&row| row > 0).map(|row| self.lines[row].signal);
         let opened: FxHashSet<u32> =
             self.lines.iter().filter(|line| line.side.is_some()).map(|line| line.signal).collect();
-        let own = if self.by_time { &self.orders.as_they_part } else { &self.orders.by_rank };
+        let own = if self.by_time { &self.orders.by_time } else { &self.orders.by_rank };
         let added = self.added.iter().filter(|&&signal| own.iter().all(|line| line.signal != signal));
         let kept = own.iter().copied().filter(|line| !self.removed.contains(&line.signal));
         self.lines.clear();
-        for line in added.map(|&signal| Line::of(signal)).chain(kept) {
-            match opened.contains(&line.signal) {
-                true => self.lines.extend(line.with_sides(true)),
-                false => self.lines.push(line),
-            }
+        for line in added.map(|&signal| SignalLine::of(signal)).chain(kept) {
+            self.lines.extend(line.with_sides(opened.contains(&line.signal)));
         }
         self.list = List::new(self.lines.len());
-        selected.into_iter().for_each(|signal| self.select(signal));
+        if let Some(signal) = selected {
+            self.select(signal);
+        }
     }
 
-    pub fn toggle_order(&mut self, jobs: &mut Jobs) -> Result<&'static str, String> {
+    pub(super) fn toggle_order(&mut self, cx: &mut Context) -> ActionResult {
         if self.ranking.suspects.is_empty() {
             return Err("nothing is ranked".to_owned());
         }
-        self.leave_story();
+        self.leave_path();
         self.by_time = !self.by_time;
         if !self.ranking.drifts.0.is_empty() {
-            self.lanes.forget(jobs);
+            self.traces = Default::default();
         }
         self.relist();
-        Ok(if self.by_time { "in the order that they part" } else { "likeliest cause first" })
+        cx.tell(if self.by_time { "in the order that they diverge" } else { "likeliest cause first" });
+        Ok(())
     }
 
-    pub(super) fn suspect(&self, line: Line) -> Option<&Suspect> {
+    pub(super) fn suspect(&self, line: SignalLine) -> Option<&Suspect> {
         self.ranking.suspects.get(line.suspect? as usize)
     }
 
-    pub(super) fn told(&self) -> Option<&Suspect> {
-        self.ranking.suspects.get(self.story.as_ref()?.suspect as usize)
+    pub(super) fn path_suspect(&self) -> Option<&Suspect> {
+        self.ranking.suspects.get(self.path.as_ref()?.suspect as usize)
     }
 
-    pub(super) fn step(&self, line: Line) -> Option<&Step> {
-        self.told()?.chain.get(line.step? as usize)
+    pub(super) fn step(&self, line: SignalLine) -> Option<&Step> {
+        self.path_suspect()?.chain.get(line.step? as usize)
     }
 
-    pub(super) fn source(&self, line: Line) -> Option<&Source> {
+    pub(super) fn source(&self, line: SignalLine) -> Option<&Source> {
         self.step(line).map_or_else(|| self.suspect(line)?.source.as_ref(), |step| step.source.as_ref())
     }
 
-    pub fn top_suspect_time(&self) -> Option<Time> {
-        self.ranking.suspects.first().map(|suspect| self.time(suspect.time))
+    pub(super) fn walk_path(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+        self.select_step(direction)?;
+        self.selection_moved(cx);
+        cx.focus = NAME;
+        Ok(())
     }
 
-    /// When the selected step of a story happens.
-    pub fn step_time(&self) -> Option<Time> {
-        Some(self.time(self.step(self.selected_line().ok()?)?.time))
-    }
-
-    /// The first call opens the selected suspect's story, at its start or, going back, at its end.
-    pub fn walk_story(&mut self, direction: Direction) -> Result<(), String> {
+    /// The first call opens the selected suspect's path at its start, or when going back at its end.
+    fn select_step(&mut self, direction: Direction) -> ActionResult {
         let here = self.selected_line()?;
-        if self.story.is_none() {
+        if self.path.is_none() {
             let (suspect, at) = self.suspect(here).zip(here.suspect).ok_or("this signal is not ranked")?;
-            let steps = suspect.chain.iter().zip(0..).map(|(step, at)| Line { step: Some(at), ..Line::of(step.id.0) });
-            let steps: Vec<Line> = steps.collect();
+            let steps = suspect
+                .chain
+                .iter()
+                .zip(0..)
+                .map(|(step, at)| SignalLine { step: Some(at), ..SignalLine::of(step.id.0) });
+            let steps: Vec<SignalLine> = steps.collect();
             if steps.is_empty() {
-                return Err("no chain leads from this signal to the failure".to_owned());
+                return Err("no path leads from this signal to the failure".to_owned());
             }
             let list = std::mem::replace(&mut self.list, List::new(steps.len()));
-            self.story = Some(Story { suspect: at, lines: std::mem::replace(&mut self.lines, steps), list });
-            self.list.select(if direction == Direction::Forward { 0 } else { usize::MAX });
+            self.path = Some(PropagationPath { suspect: at, lines: std::mem::replace(&mut self.lines, steps), list });
+            self.list.select(if direction == Forward { 0 } else { usize::MAX });
             return Ok(());
         }
         let rows: Vec<usize> = (0..self.lines.len())
             .filter(|&row| self.lines[row].step.is_some() && self.lines[row].side.is_none())
             .collect();
         let next = direction.nearest(&rows, self.selected_lines().map_or(0, |lines| lines.start), |&row| row);
-        let end = if direction == Direction::Forward { "the story ends here" } else { "the story starts here" };
+        let end = if direction == Forward { "the path ends here" } else { "the path starts here" };
         self.list.select(*next.ok_or(end)?);
         Ok(())
     }
 
-    /// False if none is being told.
-    pub fn leave_story(&mut self) -> bool {
-        self.story.take().map(|story| (self.lines, self.list) = (story.lines, story.list)).is_some()
+    /// False if none is shown.
+    pub fn leave_path(&mut self) -> bool {
+        self.path.take().map(|path| (self.lines, self.list) = (path.lines, path.list)).is_some()
     }
 
-    /// Returns the file that the selected signal goes into.
-    pub fn dismiss(&mut self, jobs: &mut Jobs) -> Result<PathBuf, String> {
+    pub(super) fn dismiss(&mut self, cx: &mut Context) -> ActionResult {
         let signal = self.suspect(self.selected_line()?).ok_or("this signal is not ranked")?.signal.clone();
-        if jobs.is_running(Slot::Ranking) {
+        if self.tasks.ranking.is_pending() {
             return Err("the ranking is still changing; try again in a moment".to_owned());
         }
-        let file = self.options.ranking.ignore_file.get_or_insert_with(|| NEW_IGNORE_FILE.into()).clone();
+        let file = cx.request.waves.ranking.ignore_file.get_or_insert_with(|| NEW_IGNORE_FILE.into());
+        cx.message = Some(format!("added to {}; --ignore-file reads it next time", file.display()));
         self.list.select(0);
-        self.start_ranking(Some(signal), jobs);
-        Ok(file)
+        self.rank_again(Some(signal), cx);
+        Ok(())
     }
 
-    pub fn source_place(&self) -> Result<Place, String> {
+    pub fn edit_source(&mut self, cx: &mut Context) -> ActionResult {
+        if self.lacks_rtl(cx) {
+            return ask_for_rtl(cx, |_| Ok(()));
+        }
         let source = self.source(self.selected_line()?).ok_or("no assignment of this signal is known")?;
-        Ok(Place { file: source.file.clone(), line: source.line.into(), log: PathBuf::from(".") })
-    }
-
-    /// Where the runs fall out of step.
-    pub fn drift_times(&self) -> Vec<Time> {
-        self.drifts().0.iter().map(|drift| self.time(drift.time)).collect()
+        cx.emit(Effect::Edit(FileLocation::new(&source.file, source.line)))
     }
 
     /// Writes the first listed signals and the cursor for `viewer`, into the current folder.
-    pub fn export(&self, viewer: Viewer, cursor: Time, jobs: &mut Jobs) -> Result<(), String> {
-        let waves = self.waves().ok_or("no waveform is open")?.clone();
+    pub(super) fn export(&mut self, viewer: Viewer, cx: &mut Context) -> ActionResult {
+        let (waves, cursor) = (self.waves().ok_or("no waveform is open")?.clone(), cx.timeline.cursor());
         let own = self.lines.iter().filter(|line| line.side.is_none()).map(|line| line.signal);
         let signals: Vec<u32> = own.take(EXPORTED_SIGNALS).collect();
         let path = PathBuf::from(if viewer == Viewer::GtkWave { "dvlens.gtkw" } else { "dvlens.sucl" });
-        jobs.start(Slot::Export, move |_| {
+        self.tasks.exporting = cx.jobs.start(JobKind::shown(NAME, "writing"), move |_| {
             let cursor = Some(waves.scale().ticks(cursor));
             let written = match &*waves {
                 Waves::Lone(wave) => vec![
@@ -234,7 +240,7 @@ impl Divergence {
             };
             let names: Vec<_> = written.iter().map(|export| export.path.display().to_string()).collect();
             let left_out = written[0].left_out.iter().map(|name| format!("; left out {name}"));
-            Ok(Loaded::Message(format!("wrote {}{}", names.join(" and "), left_out.collect::<String>())))
+            Ok(format!("wrote {}{}", names.join(" and "), left_out.collect::<String>()))
         });
         Ok(())
     }

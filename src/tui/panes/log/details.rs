@@ -1,20 +1,18 @@
-//! All that is known of one message, and the command that prints the pane.
+//! The details of one message, and the command that prints the pane.
 
-use std::ffi::OsString;
-
-use super::state::Log;
-use crate::base::time::grouped;
+use super::LogPane;
 use crate::log::waiver::Waiver;
 use crate::log::{Repeats, Row};
-use crate::tui::timeline::Timeline;
+use crate::session::CommandLine;
+use crate::tui::prelude::*;
 
-impl Log {
+impl LogPane {
     /// The waiver that applies to the message which starts on `row`.
     pub(super) fn waiver(&self, row: &Row) -> Option<&Waiver> {
         self.logs.as_ref()?.waiver(row)
     }
 
-    pub(super) fn facts(&self, row: u32) -> Vec<(&'static str, String)> {
+    pub(super) fn describe(&self, row: u32) -> Details {
         let (rows, first_row) = (self.message(row), self.first_row(row));
         let (Some(first), Some(path), Some(open)) = (rows.first(), self.path(row), self.open.ready()) else {
             return Vec::new();
@@ -45,16 +43,11 @@ impl Log {
     pub(super) fn arguments(&self, timeline: &Timeline) -> Option<Vec<OsString>> {
         let open = self.open.ready()?;
         let files = open.index.files();
-        let mut options: Vec<String> = self.habits.query.arguments().collect();
-        if let Some(window) = self.cut() {
-            options.push(format!("--from={}", timeline.argument(*window.start())));
-            options.push(format!("--to={}", timeline.argument(*window.end())));
-        }
+        let (from, to) = self.cut().map(|cut| (timeline.argument(*cut.start()), timeline.argument(*cut.end()))).unzip();
         let bare_unit = open.bare_unit().filter(|_| self.cut().is_some() || files.len() > 1);
-        options.extend(bare_unit.map(|found| format!("--time-unit={}", found.unit)));
-        options.extend((self.habits.repeats == Repeats::Folded).then(|| "--fold".to_owned()));
-        options.extend(self.is_live().then(|| "--follow".to_owned()));
-        let files = files.iter().map(|file| file.path().into());
-        Some(["log".into()].into_iter().chain(files).chain(options.into_iter().map(Into::into)).collect())
+        let line =
+            CommandLine::new("log").words(files.iter().map(|file| file.path())).words(self.settings.query.arguments());
+        let line = line.option("from", from).option("to", to).option("time-unit", bare_unit.map(|found| found.unit));
+        Some(line.flag("fold", self.settings.repeats == Repeats::Folded).flag("follow", self.is_following()).0)
     }
 }

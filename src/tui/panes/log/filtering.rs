@@ -2,106 +2,111 @@
 
 use std::ops::RangeInclusive;
 
-use regex::bytes::Regex;
-
-use super::query::Query;
-use super::state::{FileLine, Log};
-use crate::base::time::Time;
+use super::query::TypedFilter;
+use super::{FileLine, LogPane, NAME};
 use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};
-use crate::tui::jobs::{Jobs, Loaded, Slot, discard};
-use crate::tui::timeline::Direction;
+use crate::tui::prelude::*;
 
-/// What a filter keeps, and what it needs to carry on when the files grow.
-pub struct Sifted {
+/// What a filter keeps, and what it needs to continue when the files grow.
+pub struct FilterResult {
     pub(super) selection: Selection,
     pub(super) grades: Grades,
 }
 
 /// The same for a search.
-pub struct Found {
+pub struct SearchResult {
     pub(super) rows: Vec<u32>,
     pub(super) matches: Matches,
 }
 
-/// The filter and the place to come back to from a transaction.
-pub(super) struct Detour {
-    pub query: Query,
+/// The filter and the line to return to after showing a transaction.
+pub(super) struct BeforeTransaction {
+    pub query: TypedFilter,
     place: Option<FileLine>,
 }
 
-impl Log {
-    pub fn filter_text(&self) -> String {
-        self.habits.query.text()
+impl LogPane {
+    pub(super) fn ask_filter(&mut self, cx: &mut Context) -> ActionResult {
+        let advice = "sev:error id:SCB* comp:*.mon txn:12 FIELD:glob context:2 and a regex";
+        let prompt = Prompt::new("filter: ", advice, |screen, typed| {
+            screen.panes.get::<LogPane>()?.set_filter(typed, &mut screen.cx.jobs)?;
+            screen.focus(NAME)
+        });
+        cx.show(prompt.with_text(&self.settings.query.text()))
     }
 
-    pub fn set_filter(&mut self, typed: &str, jobs: &mut Jobs) -> Result<(), String> {
-        let query = Query::parse(typed);
-        query.compile(self.habits.repeats)?;
-        self.habits.query = query;
+    fn set_filter(&mut self, typed: &str, jobs: &mut Jobs) -> ActionResult {
+        let query = TypedFilter::parse(typed);
+        query.compile(self.settings.repeats)?;
+        self.settings.query = query;
         self.refilter(jobs);
         Ok(())
     }
 
-    /// Comes back from a transaction, or else drops the filter. False if there was neither.
+    /// Returns from a transaction, or else clears the filter. False if there was neither.
     pub fn clear_filter(&mut self, jobs: &mut Jobs) -> bool {
-        self.leave_transaction(jobs) || !self.filter_text().is_empty() && self.set_filter("", jobs).is_ok()
+        self.leave_transaction(jobs) || !self.settings.query.text().is_empty() && self.set_filter("", jobs).is_ok()
     }
 
-    /// Drops whatever could hide the line.
-    pub fn go_to_line(&mut self, line: &FileLine, jobs: &mut Jobs) -> Result<(), String> {
-        let row = self.row_of(line).ok_or("that file is not on view in Log")?;
-        self.cut_to(None, jobs);
-        while self.clear_filter(jobs) {}
+    /// Clears whatever could hide the line.
+    pub fn go_to_line(&mut self, line: &FileLine, cx: &mut Context) -> ActionResult {
+        let row = self.row_of(line).ok_or("Log is not showing that file")?;
+        self.cut_to(None, &mut cx.jobs);
+        while self.clear_filter(&mut cx.jobs) {}
         self.select_row(row);
+        self.followed = Some(cx.timeline.cursor());
         Ok(())
     }
 
-    pub fn cycle_severity(&mut self, jobs: &mut Jobs) {
-        self.habits.query.cycle_severity();
-        self.refilter(jobs);
+    pub(super) fn cycle_severity(&mut self, cx: &mut Context) -> ActionResult {
+        self.settings.query.cycle_severity();
+        self.refilter(&mut cx.jobs);
+        Ok(())
     }
 
-    pub fn toggle_folding(&mut self, jobs: &mut Jobs) {
-        self.habits.repeats = if self.habits.repeats == Repeats::Shown { Repeats::Folded } else { Repeats::Shown };
-        self.refilter(jobs);
+    pub(super) fn toggle_folding(&mut self, cx: &mut Context) -> ActionResult {
+        self.settings.repeats = if self.settings.repeats == Repeats::Shown { Repeats::Folded } else { Repeats::Shown };
+        self.refilter(&mut cx.jobs);
+        Ok(())
     }
 
-    pub fn cut_to(&mut self, window: Option<RangeInclusive<Time>>, jobs: &mut Jobs) {
+    pub(super) fn cut_to(&mut self, window: Option<RangeInclusive<Time>>, jobs: &mut Jobs) {
         if self.window != window {
             self.window = window;
             self.refilter(jobs);
         }
     }
 
-    /// The transaction that the selected message is about.
-    pub fn selected_transaction(&self) -> Option<String> {
-        self.message(self.rows.selected()?).into_iter().find_map(Row::transaction)
+    pub(super) fn show_own_transaction(&mut self, cx: &mut Context) -> ActionResult {
+        let id = self.rows.selected().and_then(|row| self.message(row).into_iter().find_map(Row::transaction));
+        self.show_transaction(&id.ok_or("this message names no transaction")?, &mut cx.jobs);
+        Ok(())
     }
 
-    /// Shows all the messages of one transaction, whatever the window, until [`Log::leave_transaction`].
+    /// Shows all the messages of one transaction, whatever the window, until [`LogPane::leave_transaction`].
     pub fn show_transaction(&mut self, id: &str, jobs: &mut Jobs) {
-        let place = self.goal.or(self.rows.selected()).and_then(|row| self.file_line(row));
-        let query = std::mem::replace(&mut self.habits.query, Query::of_transaction(id));
-        self.detour.get_or_insert(Detour { query, place });
+        let place = self.wanted_row.or(self.rows.selected()).and_then(|row| self.file_line(row));
+        let query = std::mem::replace(&mut self.settings.query, TypedFilter::of_transaction(id));
+        self.before_transaction.get_or_insert(BeforeTransaction { query, place });
         self.refilter(jobs);
     }
 
-    /// Restores the filter and the place from before [`Log::show_transaction`]. False if no transaction was shown.
+    /// Restores the filter and the place from before [`LogPane::show_transaction`]. False if no transaction was shown.
     pub fn leave_transaction(&mut self, jobs: &mut Jobs) -> bool {
-        let Some(Detour { query, place }) = self.detour.take() else { return false };
-        (self.habits.query, self.goal) = (query, place.and_then(|place| self.row_of(&place)));
+        let Some(BeforeTransaction { query, place }) = self.before_transaction.take() else { return false };
+        (self.settings.query, self.wanted_row) = (query, place.and_then(|place| self.row_of(&place)));
         self.refilter(jobs);
         true
     }
 
     /// The window that the rows are cut to.
     pub(super) fn cut(&self) -> Option<&RangeInclusive<Time>> {
-        self.window.as_ref().filter(|_| self.detour.is_none())
+        self.window.as_ref().filter(|_| self.before_transaction.is_none())
     }
 
     /// `None` if every row is shown.
-    pub(super) fn narrowing(&self) -> Option<(Filter, Shaping)> {
-        let (filter, shaping) = self.habits.query.compile(self.habits.repeats).ok()?;
+    pub(super) fn active_filter(&self) -> Option<(Filter, Shaping)> {
+        let (filter, shaping) = self.settings.query.compile(self.settings.repeats).ok()?;
         let (from, to) = self.cut().cloned().map(RangeInclusive::into_inner).unzip();
         let filter = Filter { from, to, ..filter };
         (!filter.is_empty() || shaping.repeats == Repeats::Folded).then_some((filter, shaping))
@@ -109,55 +114,69 @@ impl Log {
 
     pub(super) fn refilter(&mut self, jobs: &mut Jobs) {
         let Some(open) = self.open.ready().cloned() else { return };
-        jobs.cancel(Slot::LogFollow);
-        let Some((filter, shaping)) = self.narrowing() else {
-            jobs.cancel(Slot::LogFilter);
-            return self.filtered(None);
-        };
-        jobs.start(Slot::LogFilter, move |progress| {
+        self.tasks.polling.cancel();
+        self.tasks.filtering.cancel();
+        let Some((filter, shaping)) = self.active_filter() else { return self.show_filtered(None) };
+        self.tasks.filtering = jobs.start(JobKind::shown(NAME, "filtering"), move |progress| {
             let mut grades = Grades::default();
-            Ok(Loaded::LogFilter(Sifted { selection: grades.select(&open.index, &filter, shaping, progress)?, grades }))
+            Ok(FilterResult { selection: grades.select(&open.index, &filter, shaping, progress)?, grades })
         });
     }
 
+    /// A filter that fails, or is cancelled, is cleared.
+    pub(super) fn take_filtered(&mut self, cx: &mut Context) -> ActionResult {
+        let Some(result) = self.tasks.filtering.take() else { return Ok(()) };
+        if result.is_err() {
+            cx.timeline.clear_mark();
+            self.clear_filter(&mut cx.jobs);
+        }
+        self.show_filtered(Some(result?));
+        Ok(())
+    }
+
     /// Stays on the same row, or at the end of a log that is followed.
-    pub fn filtered(&mut self, sifted: Option<Sifted>) {
+    fn show_filtered(&mut self, result: Option<FilterResult>) {
         let Some(open) = self.open.ready() else { return };
-        let end = Some(u32::MAX).filter(|_| self.live.is_some() && self.rows.is_at_end());
-        let place = self.goal.take().or(end).or(self.rows.selected()).unwrap_or_default();
-        let (selection, grades) = sifted.map(|sifted| (sifted.selection, sifted.grades)).unzip();
+        let end = Some(u32::MAX).filter(|_| self.following.is_some() && self.rows.is_at_end());
+        let place = self.wanted_row.take().or(end).or(self.rows.selected()).unwrap_or_default();
+        let (selection, grades) = result.map(|result| (result.selection, result.grades)).unzip();
         discard((std::mem::take(&mut self.rows), std::mem::replace(&mut self.grades, grades.unwrap_or_default())));
         self.rows.replace(selection, open.index.len());
         self.rows.select(place);
         // With nothing to select, the place is kept for the next filter.
-        self.goal = Some(place).filter(|&place| self.rows.selected().is_none() && place != u32::MAX);
+        self.wanted_row = Some(place).filter(|&place| self.rows.selected().is_none() && place != u32::MAX);
     }
 
-    /// The first call for a pattern starts the search; call again when it has ended.
-    pub fn go_to_match(&mut self, pattern: &Regex, direction: Direction, jobs: &mut Jobs) -> Result<(), String> {
-        let open = self.open.ready().ok_or("no log is open")?.clone();
-        match &self.found {
-            Some(found) => self.select_row(self.rows.step_through(&found.rows, direction).ok_or("no line matches")?),
-            None if jobs.is_running(Slot::LogSearch) => {}
-            None => {
-                let pattern = self.pattern.insert(pattern.clone()).clone();
-                jobs.cancel(Slot::LogFollow);
-                jobs.start(Slot::LogSearch, move |progress| {
-                    let mut matches = Matches::default();
-                    Ok(Loaded::LogSearch(Found { rows: matches.search(&open.index, &pattern, progress)?, matches }))
-                });
-            }
+    /// The first call for a pattern starts the search, which goes to its first match when it ends.
+    pub(super) fn go_to_match(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+        let (pattern, open) = (cx.pattern()?, self.open_log().ok_or("no log is open")?);
+        self.drop_old_search(cx);
+        if let Some(found) = &self.found {
+            return self.go_to_row(self.rows.step_through(&found.rows, direction).ok_or("no line matches")?, cx);
+        }
+        if !self.tasks.searching.is_pending() {
+            self.pattern = Some(pattern.clone());
+            self.tasks.polling.cancel();
+            self.tasks.searching = cx.jobs.start(JobKind::shown(NAME, "searching"), move |progress| {
+                let mut matches = Matches::default();
+                Ok(SearchResult { rows: matches.search(&open.index, &pattern, progress)?, matches })
+            });
         }
         Ok(())
     }
 
-    pub fn searched(&mut self, found: Found) {
-        self.found = Some(found);
+    pub(super) fn take_searched(&mut self, cx: &mut Context) -> ActionResult {
+        self.drop_old_search(cx);
+        let Some(found) = self.tasks.searching.take() else { return Ok(()) };
+        self.found = Some(found?);
+        if cx.focus == NAME { self.go_to_match(Forward, cx) } else { Ok(()) }
     }
 
-    pub fn clear_search(&mut self, jobs: &mut Jobs) {
-        (self.pattern, self.found) = (None, None);
-        jobs.cancel(Slot::LogSearch);
-        jobs.cancel(Slot::LogFollow);
+    fn drop_old_search(&mut self, cx: &Context) {
+        if self.pattern.as_ref().is_some_and(|own| cx.search.as_ref().is_none_or(|new| new.as_str() != own.as_str())) {
+            (self.pattern, self.found) = (None, None);
+            self.tasks.searching.cancel();
+            self.tasks.polling.cancel();
+        }
     }
 }

@@ -8,17 +8,17 @@ use crate::log::{Filter, Repeats, Severity, Shaping};
 const OPTIONS: [&str; 6] = ["sev", "verbosity", "id", "comp", "txn", "context"];
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Query {
+pub struct TypedFilter {
     /// The value typed for each of `OPTIONS`.
     options: [Option<String>; 6],
     fields: Vec<(String, String)>,
     regex: Option<String>,
 }
 
-impl Query {
+impl TypedFilter {
     /// Words such as `id:SCB*` are terms, and the other words together are a regex.
-    pub fn parse(typed: &str) -> Query {
-        let (mut query, mut words) = (Query::default(), Vec::new());
+    pub fn parse(typed: &str) -> TypedFilter {
+        let (mut query, mut words) = (TypedFilter::default(), Vec::new());
         for word in typed.split(' ') {
             let Some((name, value)) = word.split_once(':').filter(|&(name, value)| is_term(name, value)) else {
                 words.push(word);
@@ -33,8 +33,8 @@ impl Query {
         query
     }
 
-    pub fn of_transaction(id: &str) -> Query {
-        Query { options: OPTIONS.map(|name| (name == "txn").then(|| id.to_owned())), ..Query::default() }
+    pub fn of_transaction(id: &str) -> TypedFilter {
+        TypedFilter { options: OPTIONS.map(|name| (name == "txn").then(|| id.to_owned())), ..TypedFilter::default() }
     }
 
     fn options(&self) -> impl Iterator<Item = (&str, &String)> {
@@ -82,7 +82,7 @@ impl Query {
     }
 }
 
-/// `pkg::name`, `12:30` and `(?i:x)` are no terms.
+/// `pkg::name`, `12:30` and `(?i:x)` are not terms.
 fn is_term(name: &str, value: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c))

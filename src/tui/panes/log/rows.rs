@@ -1,25 +1,24 @@
-//! The pane's list: the rows that pass the filter, under a first line that is kept for the severity strip.
+//! The pane's list: the rows that pass the filter, under a first line that is reserved for the severity strip.
 
 use crate::log::{Fold, Selection};
-use crate::tui::timeline::Direction;
-use crate::tui::widgets::list::List;
+use crate::tui::prelude::*;
 
 /// With fewer lines than this, the strip scrolls away with the rows.
 const STICKY_HEIGHT: usize = 4;
 
 /// A position counts the list's lines, of which the first is the strip. A row is a row of the index.
 #[derive(Default)]
-pub struct Rows {
+pub struct LogRows {
     pub list: List,
     /// `None` when there is no filter.
     selection: Option<Selection>,
-    /// The first position on view at the last frame.
+    /// The first visible position in the last frame.
     top: usize,
-    /// Since then a certain row was selected, which must stay so.
-    was_aimed: bool,
+    /// Whether a particular row has been selected since then. It must stay selected.
+    has_jumped: bool,
 }
 
-impl Rows {
+impl LogRows {
     /// Shows `selection`, or else `all` rows, from the same scroll position.
     pub fn replace(&mut self, selection: Option<Selection>, all: usize) {
         let count = selection.as_ref().map_or(all, |selection| selection.rows.len());
@@ -37,7 +36,7 @@ impl Rows {
         self.selection.as_ref().map_or(nth as u32, |selection| selection.rows[nth])
     }
 
-    /// The rows on view, and `extra` more on each side.
+    /// The visible rows, and `extra` more on each side.
     pub fn around(&self, extra: usize) -> impl Iterator<Item = u32> {
         self.list.around(extra).filter(|&position| position > 0).map(|position| self.at(position))
     }
@@ -54,7 +53,7 @@ impl Rows {
     pub fn select(&mut self, row: u32) {
         let through = self.selection.as_ref().map(|selection| selection.rows.partition_point(|&each| each <= row));
         self.list.jump_to(through.unwrap_or(row as usize + 1).max(1));
-        self.was_aimed = true;
+        self.has_jumped = true;
     }
 
     pub fn has_context(&self) -> bool {
@@ -75,7 +74,7 @@ impl Rows {
         let Some(Selection { rows: passing, .. }) = &self.selection else {
             return direction.nearest(candidates, from, |&row| row.into()).copied();
         };
-        let back_one = if direction == Direction::Forward { -1 } else { 1 };
+        let back_one = if direction == Forward { -1 } else { 1 };
         // Each list skips ahead to the other, so long stretches of either cost one binary search.
         loop {
             let candidate = *direction.nearest(candidates, from, |&row| row.into())?;
@@ -87,9 +86,9 @@ impl Rows {
         }
     }
 
-    /// The next of the sorted `candidates` from the selected row, going round at either end.
+    /// The next of the sorted `candidates` from the selected row, wrapping around at either end.
     pub fn step_through(&self, candidates: &[u32], direction: Direction) -> Option<u32> {
-        let far_end = if direction == Direction::Forward { -1 } else { i64::MAX };
+        let far_end = if direction == Forward { -1 } else { i64::MAX };
         let next = self.nearest(candidates, self.selected()?.into(), direction);
         next.or_else(|| self.nearest(candidates, far_end, direction))
     }
@@ -100,7 +99,7 @@ impl Rows {
         position == 0 || position == visible.start && visible.len() >= STICKY_HEIGHT
     }
 
-    /// Keeps the selection out from under the strip, and paging from passing over the row that it covers.
+    /// Keeps the selection out from under the strip, and keeps paging from skipping the row that it covers.
     pub fn clear_the_strip(&mut self) {
         let (Some(selected), visible) = (self.list.selected(), self.list.visible()) else { return };
         if visible.is_empty() {
@@ -111,7 +110,7 @@ impl Rows {
             _ if selected == visible.start && is_sticky => -1,
             // With one line, the first row takes it.
             _ if selected == 0 && visible.len() == 1 => 1,
-            paged if paged.unsigned_abs() == visible.len() && is_sticky && !self.was_aimed && !self.is_at_end() => {
+            paged if paged.unsigned_abs() == visible.len() && is_sticky && !self.has_jumped && !self.is_at_end() => {
                 -paged.signum()
             }
             _ => 0,
@@ -121,6 +120,6 @@ impl Rows {
         self.list.select(
             selected.min(shown.end.saturating_sub(1)).max(shown.start + usize::from(self.is_strip(shown.start))),
         );
-        (self.top, self.was_aimed) = (shown.start, false);
+        (self.top, self.has_jumped) = (shown.start, false);
     }
 }

@@ -1,45 +1,30 @@
-//! The severity strip: how many messages there are along the timeline, and where the bad ones are.
+//! The severity strip: how many messages there are along the timeline, and where the warnings and errors are.
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::state::Log;
-use super::view::severity_look;
-use crate::base::time::Time;
+use super::LogPane;
+use super::view::severity_style;
 use crate::log::MergedIndex;
-use crate::tui::panes::Look;
-use crate::tui::theme::Role;
-use crate::tui::timeline::Axis;
-use crate::tui::widgets::pen::columns;
-use crate::tui::widgets::plot::{BLANK, Strip};
+use crate::tui::prelude::*;
 
 /// Low, so that the letters stand out.
 const LEVELS: [char; 4] = ['▁', '▂', '▃', '▄'];
 
-impl Log {
-    pub fn is_strip(&self, position: usize) -> bool {
-        self.rows.is_strip(position)
-    }
-
-    pub(super) fn draw_strip(&self, frame: &mut Buffer, line: Rect, look: &Look) {
+impl LogPane {
+    pub(super) fn draw_strip(&self, frame: &mut Buffer, line: Rect, view: &RowView) {
         let Some(open) = self.open.ready() else { return };
-        let mut pen = look.pen(frame, line);
-        pen.skip(2).put("severity", Role::Faint);
-        if self.has_unit() != Some(look.timeline.has_unit()) {
-            pen.put(
-                if self.has_unit().is_none() { ": no line has a time" } else { ": times have no unit" },
-                Role::Faint,
-            );
+        let mut out = view.writer(frame, line);
+        out.skip(2).put("severity", Role::Faint);
+        if !self.shares_axis(view.timeline) {
+            out.put(if self.clock().is_none() { ": no line has a time" } else { ": times have no unit" }, Role::Faint);
             return;
         }
-        let plot = look.plot();
-        let room = look.columns.plot_start().saturating_sub(line.width - pen.room() + 1);
+        let plot = view.plot();
+        let room = view.columns.plot_start().saturating_sub(line.width - out.room() + 1);
         // The last column's own time is rounded, which would misstate where the log ends.
         let end = self.clock().map(|(end, _)| end).filter(|&end| plot.axis.column(end) == Some(plot.axis.columns - 1));
         let (from, to) = (plot.axis.time_at(0), end.unwrap_or(plot.axis.time_at(plot.axis.columns)));
-        let extent = format!("{} → {}", look.timeline.show(from), look.timeline.show(to));
+        let extent = format!("{} → {}", view.timeline.show(from), view.timeline.show(to));
         if columns(&extent) < room {
-            pen.right(&extent, room, Role::Faint);
+            out.right(&extent, room, Role::Faint);
         }
         let mut strip = strip(&open.index, plot.axis);
         for column in self.bookmarked_rows().into_iter().filter_map(|row| plot.axis.column(open.index.time(row)?)) {
@@ -52,7 +37,7 @@ impl Log {
     }
 }
 
-/// A column shows the initial of its worst severity, or else how many lines it has against the fullest one.
+/// A column shows the initial of its worst severity, or else its number of lines relative to the fullest column.
 fn strip(index: &MergedIndex, axis: Axis) -> Strip {
     let rows_before = |time: Time| time.0.checked_sub(1).map_or(0, |before| index.rows_through(Time(before)));
     let columns: Vec<_> = (0..axis.columns)
@@ -64,7 +49,7 @@ fn strip(index: &MergedIndex, axis: Axis) -> Strip {
         _ if rows.is_empty() => BLANK,
         None => (LEVELS[(rows.len() * LEVELS.len()).div_ceil(fullest) - 1], Role::Faint),
         worst => {
-            let (word, role) = severity_look(worst);
+            let (word, role) = severity_style(worst);
             (word.chars().next().unwrap_or(' '), role)
         }
     };

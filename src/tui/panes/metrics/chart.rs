@@ -1,28 +1,26 @@
 //! A curve as strips: one for its sparkline, or several for its chart, with the passing runs' band behind it.
 
-use super::state::CHART_LINES;
+use super::CHART_LINES;
 use crate::metrics::Series;
-use crate::tui::theme::Role;
-use crate::tui::timeline::Axis;
-use crate::tui::widgets::plot::{BLANK, Strip};
+use crate::tui::prelude::*;
 
-/// No full block, which would touch the curve above.
+/// There is no full block, because it would touch the curve above.
 const LEVELS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
-const BEND: (char, Role) = ('◆', Role::Warning);
+const CHANGE_POINT: (char, Role) = ('◆', Role::Warning);
 
-/// From its departure on, a curve takes the colour of a difference.
+/// Once it has left the passing band, a curve takes the colour of a difference.
 fn role(series: &Series, axis: Axis, column: u16) -> Role {
     if series.departure().is_some_and(|time| time < axis.times(column).end) { Role::Differs } else { Role::Curve }
 }
 
-fn bend_column(series: &Series, axis: Axis) -> Option<u16> {
+fn change_point_column(series: &Series, axis: Axis) -> Option<u16> {
     axis.column(series.bend?.time)
 }
 
 /// Each column shows its highest sample, so spikes survive.
 pub fn sparkline(series: &Series, axis: Axis) -> Strip {
     let cell = |column| match series.peak(axis.times(column)).map(|value| series.level(value, LEVELS.len())) {
-        _ if bend_column(series, axis) == Some(column) => BEND,
+        _ if change_point_column(series, axis) == Some(column) => CHANGE_POINT,
         None => BLANK,
         Some(0) => (LEVELS[0], Role::Rule),
         Some(level) => (LEVELS[level], role(series, axis, column)),
@@ -30,7 +28,7 @@ pub fn sparkline(series: &Series, axis: Axis) -> Strip {
     (0..axis.columns).map(cell).collect()
 }
 
-/// The values at the foot and at the top of the chart.
+/// The values at the bottom and at the top of the chart.
 pub fn scale(series: &Series) -> (f64, f64) {
     let (low, high) = series.extent_with_band().unwrap_or_default();
     let low = low.min(0.0);
@@ -51,7 +49,7 @@ pub fn line(series: &Series, axis: Axis, line: usize) -> Strip {
             (true, true) => ('█', role(series, axis, column)),
             (true, false) => ('▀', role(series, axis, column)),
             (false, true) => ('▄', role(series, axis, column)),
-            _ if bend_column(series, axis) == Some(column) => ('┊', BEND.1),
+            _ if change_point_column(series, axis) == Some(column) => ('┊', CHANGE_POINT.1),
             _ if covers(band, lower) || covers(band, lower + 1) => ('░', Role::Rule),
             _ => BLANK,
         }

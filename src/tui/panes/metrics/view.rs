@@ -1,28 +1,46 @@
-//! Draws the curves' rows.
-
-use std::ffi::OsString;
-
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+//! Reads and draws the curves.
 
 use super::chart;
-use super::state::{CHART_LINES, Metrics};
-use crate::base::text::counted;
+use super::{CHART_LINES, MetricsPane, NAME};
+use crate::base::time::Timescale;
 use crate::metrics::{Diagnosis, Origin, Series, Slope, short_number};
-use crate::tui::layout::Columns;
-use crate::tui::panes::{Look, Pane};
-use crate::tui::theme::Role;
-use crate::tui::timeline::Timeline;
-use crate::tui::widgets::list::List;
-use crate::tui::widgets::pen::{Pen, clip_start};
+use crate::tui::prelude::*;
 
-impl Pane for Metrics {
+impl Pane for MetricsPane {
     fn list(&self) -> &List {
         &self.list
     }
 
     fn list_mut(&mut self) -> &mut List {
         &mut self.list
+    }
+
+    fn run_changed(&mut self, cx: &mut Context) {
+        *self = MetricsPane::default();
+        let session = cx.session.clone();
+        if session.run().is_none() {
+            self.curves = Load::Missing("no run".to_owned());
+        } else {
+            let kind = JobKind::shown(NAME, "reading");
+            self.reading = cx.jobs.start(kind, move |progress| Ok(session.curves(progress)?.clone()));
+        }
+    }
+
+    fn update(&mut self, cx: &mut Context) -> ActionResult {
+        let Some(result) = self.reading.take() else { return Ok(()) };
+        if let Ok(curves) = &result {
+            self.list = List::new(curves.series.len());
+            // Message rates lie within the log, which knows whether their times have a unit.
+            if let Some(end) = curves.end().filter(|_| curves.origin == Origin::MetricRecords) {
+                cx.timeline.extend_to(end, Some(Timescale::NANOSECOND));
+            }
+        }
+        self.curves = result.into();
+        Ok(())
+    }
+
+    fn is_loading(&self) -> bool {
+        self.reading.is_pending()
     }
 
     fn has_plot(&self) -> bool {
@@ -32,7 +50,7 @@ impl Pane for Metrics {
     fn summary(&self, timeline: &Timeline) -> Vec<String> {
         self.curves.summary(|curves| {
             if curves.series.is_empty() {
-                return vec!["none: put a JSONL sidecar with metric records beside the log".to_owned()];
+                return vec!["no metrics: put a JSONL sidecar with metric records beside the log".to_owned()];
             }
             let noun = if curves.origin == Origin::MetricRecords { "curve" } else { "message rate" };
             let parts = [
@@ -56,41 +74,41 @@ impl Pane for Metrics {
         (curves.diagnosis != Diagnosis::None || curves.departure.is_some()).then(|| curves.summary.clone())
     }
 
-    fn draw_headings(&self, pen: &mut Pen, columns: Columns) {
-        pen.skip(2).left("metric", columns.name - 1, Role::Faint).right("value", columns.values(), Role::Faint);
+    fn draw_headings(&self, out: &mut LineWriter, columns: Columns) {
+        out.skip(2).left("metric", columns.name - 1, Role::Faint).right("value", columns.values(), Role::Faint);
     }
 
-    fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, look: &Look) {
+    fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
         let Some(series) = self.series(row) else { return };
-        let (widths, plot) = (look.columns, look.plot());
+        let (widths, plot) = (view.columns, view.plot());
         // One value needs less room than two, so the name takes the rest.
         let value_width = widths.value + series.unit.len() as u16;
         let name_width = widths.name + widths.values() - 1 - value_width;
-        let mut pen = look.label_pen(frame, area);
+        let mut out = view.label_writer(frame, area);
         let (curve, chart_line) = self.locate(row);
         if let Some(line) = chart_line {
             let (floor, ceiling) = chart::scale(series);
             let key = if line == 1 && series.has_band() { "░ passing runs" } else { "" };
             let label = [(0, ceiling), (CHART_LINES - 1, floor)].into_iter().find(|(at, _)| *at == line);
             let label = label.map_or("│".to_owned(), |(_, value)| format!("{} ┤", short_number(value)));
-            pen.skip(2).left(key, name_width.saturating_sub(3), Role::Faint);
-            pen.right(&label, pen.room(), Role::Faint);
+            out.skip(2).left(key, name_width.saturating_sub(3), Role::Faint);
+            out.right(&label, out.room(), Role::Faint);
             return plot.draw(frame, area.y, chart::line(series, plot.axis, line));
         }
-        let value = series.value_at(look.timeline.cursor());
+        let value = series.value_at(view.timeline.cursor());
         let value = value.map_or("-".to_owned(), |value| format!("{}{}", short_number(value), series.unit));
-        pen.put(if self.charted == Some(curve) { "▾" } else { "▸" }, Role::Faint);
-        pen.left(&clip_start(&series.name, name_width.saturating_sub(1)), name_width, Role::Text);
-        pen.right(&value, value_width, Role::Text);
+        out.put(if self.charted == Some(curve) { "▾" } else { "▸" }, Role::Faint);
+        out.left(&clip_start(&series.name, name_width.saturating_sub(1)), name_width, Role::Text);
+        out.right(&value, value_width, Role::Text);
         plot.draw(frame, area.y, chart::sparkline(series, plot.axis));
-        look.note(frame, area, &bend(series, look.timeline).unwrap_or_else(|| extent(series)));
+        view.note(frame, area, &change_point(series, view.timeline).unwrap_or_else(|| extent(series)));
     }
 
     fn text(&self, row: usize) -> String {
         self.series(row).map(|series| series.name.clone()).unwrap_or_default()
     }
 
-    fn details(&self, row: usize, timeline: &Timeline) -> Vec<(&'static str, String)> {
+    fn details(&self, row: usize, timeline: &Timeline) -> Details {
         let (Some(series), Some(curves)) = (self.series(row), self.curves.ready()) else { return Vec::new() };
         let cursor = timeline.cursor();
         let sample = series.times().partition_point(|&time| time <= cursor).checked_sub(1);
@@ -104,7 +122,7 @@ impl Pane for Metrics {
                 series.value_at(cursor).map_or("no sample".to_owned(), |value| format!("{value}{}", series.unit)),
             ),
             ("passing runs", band.map(span).unwrap_or_default()),
-            ("bend", bend(series, timeline).unwrap_or_default()),
+            ("change point", change_point(series, timeline).unwrap_or_default()),
             ("range", extent(series)),
             ("samples", series.times().len().to_string()),
             ("finding", curves.summary.clone()),
@@ -112,8 +130,8 @@ impl Pane for Metrics {
         ]
     }
 
-    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
-        self.curves.ready().filter(|curves| !curves.series.is_empty()).map(|_| self.command.clone())
+    fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
+        self.curves.ready().filter(|curves| !curves.series.is_empty()).map(|_| cx.session.metrics_command())
     }
 }
 
@@ -125,7 +143,7 @@ fn extent(series: &Series) -> String {
     series.extent().map(span).unwrap_or_default()
 }
 
-fn bend(series: &Series, timeline: &Timeline) -> Option<String> {
+fn change_point(series: &Series, timeline: &Timeline) -> Option<String> {
     let words = match (series.has_band(), series.bend?.slope) {
         (true, Slope::Up) => "above band",
         (true, Slope::Down) => "below band",

@@ -1,30 +1,35 @@
-//! Draws each transaction's life along the timeline, and the hops of those that are open.
+//! Draws each transaction's lifetime along the timeline, and the hops of those that are open.
 
-use std::ffi::OsString;
-
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::state::Traces;
-use crate::base::text::counted;
-use crate::base::time::{Time, grouped};
-use crate::tui::layout::Columns;
-use crate::tui::panes::{Look, Pane};
-use crate::tui::theme::Role;
-use crate::tui::timeline::{Axis, Timeline};
-use crate::tui::widgets::list::List;
-use crate::tui::widgets::pen::{Pen, clip_start};
-use crate::tui::widgets::plot::{BLANK, Strip};
+use super::TracesPane;
+use crate::session::CommandLine;
+use crate::tui::prelude::*;
 
 const TIME_WIDTH: u16 = 10;
 
-impl Pane for Traces {
+impl Pane for TracesPane {
     fn list(&self) -> &List {
         &self.list
     }
 
     fn list_mut(&mut self) -> &mut List {
         &mut self.list
+    }
+
+    fn update(&mut self, cx: &mut Context) -> ActionResult {
+        let Some(result) = self.reading.take() else { return Ok(()) };
+        self.lines =
+            (0..result.as_ref().map_or(0, |listing| listing.entries.len())).map(|entry| (entry, None)).collect();
+        (self.list, self.listing) = (List::new(self.lines.len()), result.into());
+        // The first is the oldest that stalled, if any did.
+        self.toggle_open().ok();
+        self.selection_moved(cx);
+        Ok(())
+    }
+
+    fn selection_moved(&mut self, cx: &mut Context) {
+        if let Some(hop) = self.list.selected().and_then(|row| self.hop(row)) {
+            cx.timeline.move_to(hop.time);
+        }
     }
 
     fn has_plot(&self) -> bool {
@@ -45,35 +50,35 @@ impl Pane for Traces {
     fn caption(&self, _: &Timeline) -> Option<String> {
         let row = self.list.selected()?;
         let ((entry, own), hop) = (self.at(row)?, self.hop(row)?);
-        let said = format!("[{}] {}", hop.stage.id, hop.msg.lines().next().unwrap_or_default());
+        let message = format!("[{}] {}", hop.stage.id, hop.msg.lines().next().unwrap_or_default());
         Some(match &entry.slowest_in {
-            _ if own.is_some() => said,
-            _ if entry.transaction.stalled => format!("stalled after {said}"),
+            _ if own.is_some() => message,
+            _ if entry.transaction.stalled => format!("stalled after {message}"),
             Some(leg) => format!("the slowest of all in {leg}"),
-            None => format!("ended with {said}"),
+            None => format!("ended with {message}"),
         })
     }
 
-    fn draw_headings(&self, pen: &mut Pen, columns: Columns) {
-        pen.skip(2).left("transaction", columns.name - 1, Role::Faint).right("takes", columns.values(), Role::Faint);
+    fn draw_headings(&self, out: &mut LineWriter, columns: Columns) {
+        out.skip(2).left("transaction", columns.name - 1, Role::Faint).right("takes", columns.values(), Role::Faint);
     }
 
-    fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, look: &Look) {
+    fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
         let (Some((entry, hop)), Some(listing)) = (self.at(row), self.listing.ready()) else { return };
-        let (transaction, plot) = (&entry.transaction, look.plot());
+        let (transaction, plot) = (&entry.transaction, view.plot());
         let next = hop.and_then(|hop| entry.hops.get(hop + 1)).map(|next| next.time);
         let start = hop.map_or(transaction.first, |hop| entry.hops[hop].time);
         let moving_until = next.unwrap_or(transaction.last.time).max(start);
         let waiting_until = (transaction.stalled && next.is_none()).then_some(listing.end);
         let short = |comp: &str| comp.strip_prefix("uvm_test_top.").unwrap_or(comp).to_owned();
-        let mut pen = look.label_pen(frame, area);
-        let name_width = pen.room().saturating_sub(TIME_WIDTH + 1);
+        let mut out = view.label_writer(frame, area);
+        let name_width = out.room().saturating_sub(TIME_WIDTH + 1);
         match hop {
             Some(hop) => {
                 let stage = &entry.hops[hop].stage;
                 let name = format!("{} {}", short(&stage.comp), stage.id);
-                pen.put(if next.is_some() { " ├ " } else { " └ " }, Role::Faint);
-                pen.left(
+                out.put(if next.is_some() { " ├ " } else { " └ " }, Role::Faint);
+                out.left(
                     &clip_start(&name, name_width.saturating_sub(3)),
                     name_width.saturating_sub(2),
                     Role::Component,
@@ -81,7 +86,7 @@ impl Pane for Traces {
             }
             None => {
                 let fold = if self.lines.get(row + 1).is_some_and(|line| line.1.is_some()) { "▾" } else { "▸" };
-                pen.put(fold, Role::Faint).left(
+                out.put(fold, Role::Faint).left(
                     &format!("{} at {}", transaction.id, short(&transaction.last.stage.comp)),
                     name_width,
                     Role::Text,
@@ -89,11 +94,11 @@ impl Pane for Traces {
             }
         };
         match waiting_until {
-            Some(_) => pen.right("stalled", TIME_WIDTH, Role::Error),
-            None => pen.right(&look.timeline.show(moving_until.saturating_sub(start)), TIME_WIDTH, Role::Text),
+            Some(_) => out.right("stalled", TIME_WIDTH, Role::Error),
+            None => out.right(&view.timeline.show(moving_until.saturating_sub(start)), TIME_WIDTH, Role::Text),
         };
-        plot.draw(frame, area.y, life(start, moving_until, waiting_until, plot.axis));
-        look.note(frame, area, &format!("from {}", look.timeline.show(start)));
+        plot.draw(frame, area.y, lifetime(start, moving_until, waiting_until, plot.axis));
+        view.note(frame, area, &format!("from {}", view.timeline.show(start)));
     }
 
     fn text(&self, row: usize) -> String {
@@ -101,7 +106,7 @@ impl Pane for Traces {
         format!("{} {} {} [{}] {}", entry.transaction.id, hop.time, hop.stage.comp, hop.stage.id, hop.msg)
     }
 
-    fn details(&self, row: usize, timeline: &Timeline) -> Vec<(&'static str, String)> {
+    fn details(&self, row: usize, timeline: &Timeline) -> Details {
         let (Some((entry, _)), Some(hop), Some(listing)) = (self.at(row), self.hop(row), self.listing.ready()) else {
             return Vec::new();
         };
@@ -118,15 +123,15 @@ impl Pane for Traces {
         ]
     }
 
-    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
-        let is_open = self.list.selected().is_some_and(|row| self.lines[row].1.is_some());
-        let txn = self.selected_id().filter(|_| is_open).map(|id| format!("--txn={id}").into());
-        self.listing.ready().map(|_| ["trace".into(), self.run.clone().into()].into_iter().chain(txn).collect())
+    fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
+        let (run, _) = cx.session.run().zip(self.listing.ready())?;
+        let is_on_hop = self.list.selected().is_some_and(|row| self.lines[row].1.is_some());
+        Some(CommandLine::new("trace").words([&run.path]).option("txn", self.selected_id().filter(|_| is_on_hop)).0)
     }
 }
 
-/// A solid bar while it moves, and a shaded one while it waits for good.
-fn life(start: Time, moving_until: Time, waiting_until: Option<Time>, axis: Axis) -> Strip {
+/// A solid bar while it moves, and a shaded one once it has stalled.
+fn lifetime(start: Time, moving_until: Time, waiting_until: Option<Time>, axis: Axis) -> Strip {
     let cell = |column| match axis.times(column) {
         times if times.end <= start => BLANK,
         times if times.start <= moving_until => ('▇', Role::Curve),

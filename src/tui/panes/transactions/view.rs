@@ -1,26 +1,16 @@
 //! Draws each transaction's good side at the left and its bad side at the right.
 
-use std::ffi::OsString;
-
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::state::{Origin, Transactions};
-use crate::base::text::counted;
-use crate::base::time::grouped;
-use crate::tui::panes::{Look, Pane};
-use crate::tui::theme::Role;
-use crate::tui::timeline::{Timeline, time_text};
-use crate::tui::widgets::list::List;
-use crate::tui::widgets::pen::{Pen, clip_start, columns};
+use super::TransactionsPane;
+use crate::tui::prelude::*;
+use crate::tui::timeline::time_text;
 use crate::txn::{Row, Side};
 
 /// Narrower than this, a log's row leaves out its stream, which the caption names.
 const STREAM_FROM_WIDTH: u16 = 130;
-/// How much of what agrees stays in sight before the first word that does not.
+/// How many matching characters stay visible before the first word that differs.
 const LEAD: usize = 12;
 
-impl Pane for Transactions {
+impl Pane for TransactionsPane {
     fn list(&self) -> &List {
         &self.list
     }
@@ -29,8 +19,31 @@ impl Pane for Transactions {
         &mut self.list
     }
 
+    fn update(&mut self, cx: &mut Context) -> ActionResult {
+        if let Some(result) = self.comparing.take() {
+            self.compared = result.into();
+            self.list = List::new(self.rows().len());
+            self.list.jump_to(self.compared.ready().and_then(|compared| compared.diff.first_wrong).unwrap_or(0));
+            self.selection_moved(cx);
+        }
+        let cursor = cx.timeline.cursor();
+        if std::mem::replace(&mut self.followed, cursor) != cursor {
+            self.list.jump_to(self.rows().partition_point(|row| row.time() <= Some(cursor)).saturating_sub(1));
+        }
+        Ok(())
+    }
+
+    /// The cursor takes the bad run's time, if that run has the transaction.
+    fn selection_moved(&mut self, cx: &mut Context) {
+        let row = self.list.selected().map(|row| &self.rows()[row]);
+        if let Some(time) = row.and_then(|row| row.bad.as_ref().and_then(|side| side.time).or(row.time())) {
+            cx.timeline.move_to(time);
+        }
+        self.followed = cx.timeline.cursor();
+    }
+
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let origin = if let Origin::Logs(_) = self.origin { "logs" } else { "handshakes" };
+        let origin = if self.is_of_logs() { "logs" } else { "handshakes" };
         let found = self.compared.summary(|compared| {
             let (diff, counts) = (&compared.diff, compared.diff.counts);
             let counts = [(counts.changed, "changed"), (counts.missing, "missing"), (counts.extra, "extra")];
@@ -41,14 +54,14 @@ impl Pane for Transactions {
                 .collect();
             if parts.is_empty() {
                 let transactions = counted(diff.logs[1].transactions as usize, "transaction");
-                parts.push(if diff.equal {
+                parts.push(if compared.equal {
                     format!("equal in {transactions}")
                 } else {
                     "none differs where both could be read".to_owned()
                 });
             }
-            parts.extend(self.ignores_time.then(|| "ignoring time".to_owned()));
-            parts.extend(compared.findings.first().filter(|_| diff.rows.is_empty()).cloned());
+            parts.extend(self.request.ignore_time.then(|| "ignoring time".to_owned()));
+            parts.extend(compared.notes.first().filter(|_| diff.rows.is_empty()).cloned());
             parts
         });
         [format!("{origin}, good │ bad")].into_iter().chain(found).collect()
@@ -56,25 +69,25 @@ impl Pane for Transactions {
 
     fn caption(&self, _: &Timeline) -> Option<String> {
         let (compared, row) = (self.compared.ready()?, self.list.selected()?);
-        let stuck = compared.findings.first().filter(|_| matches!(self.origin, Origin::Handshakes(_)));
+        let stuck = compared.notes.first().filter(|_| !self.is_of_logs());
         Some(stuck.unwrap_or(&self.rows()[row].stream).clone())
     }
 
-    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, look: &Look) {
-        let (row, mut pen) = (&self.rows()[row], look.row_pen(frame, line));
-        if line.width >= STREAM_FROM_WIDTH || matches!(self.origin, Origin::Handshakes(_)) {
-            pen.left(&clip_start(&row.stream, line.width / 6 - 1), line.width / 6, Role::Component);
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
+        let (row, mut out) = (&self.rows()[row], view.row_writer(frame, line));
+        if line.width >= STREAM_FROM_WIDTH || !self.is_of_logs() {
+            out.left(&clip_start(&row.stream, line.width / 6 - 1), line.width / 6, Role::Component);
         }
-        let half = pen.room().saturating_sub(3) / 2;
+        let half = out.room().saturating_sub(3) / 2;
         let sign = match (&row.good, &row.bad) {
             (Some(_), None) => " - ",
             (None, Some(_)) => " + ",
             _ if row.changed => " ≠ ",
             _ => " │ ",
         };
-        self.draw_side(row, row.good.as_ref(), row.bad.as_ref(), &mut pen, half);
-        pen.put(sign, if row.is_wrong() { Role::Differs } else { Role::Rule });
-        self.draw_side(row, row.bad.as_ref(), row.good.as_ref(), &mut pen, half);
+        self.draw_side(row, row.good.as_ref(), row.bad.as_ref(), &mut out, half);
+        out.put(sign, if row.is_wrong() { Role::Differs } else { Role::Rule });
+        self.draw_side(row, row.bad.as_ref(), row.good.as_ref(), &mut out, half);
     }
 
     fn text(&self, row: usize) -> String {
@@ -85,52 +98,52 @@ impl Pane for Transactions {
         lines.join("\n")
     }
 
-    fn details(&self, row: usize, _: &Timeline) -> Vec<(&'static str, String)> {
+    fn details(&self, row: usize, _: &Timeline) -> Details {
         let (Some(compared), row) = (self.compared.ready(), &self.rows()[row]) else { return Vec::new() };
-        let told = |side: &Option<Side>, file: &std::path::Path| match side {
-            Some(side) if matches!(self.origin, Origin::Logs(_)) => {
+        let describe = |side: &Option<Side>, file: &Path| match side {
+            Some(side) if self.is_of_logs() => {
                 format!("{}  {}:{}\n{}", self.when(side), file.display(), side.line, side.text)
             }
             Some(side) => format!("{}\n{}", self.when(side), side.text),
-            None => "has no such transaction".to_owned(),
+            None => "this run has no such transaction".to_owned(),
         };
         vec![
             ("stream", row.stream.clone()),
-            ("good", told(&row.good, &compared.files[0])),
-            ("bad", told(&row.bad, &compared.files[1])),
-            ("note", compared.findings.join("\n")),
+            ("good", describe(&row.good, &compared.diff.logs[0].path)),
+            ("bad", describe(&row.bad, &compared.diff.logs[1].path)),
+            ("note", compared.notes.join("\n")),
         ]
     }
 
-    fn command(&self, _: &Timeline) -> Option<Vec<OsString>> {
-        self.arguments()
+    fn command(&self, _: &Context) -> Option<Vec<OsString>> {
+        Some(self.compared.ready()?.command.clone())
     }
 }
 
-impl Transactions {
+impl TransactionsPane {
     fn when(&self, side: &Side) -> String {
         side.time.map(|time| time_text(time, self.tick())).unwrap_or_default()
     }
 
     /// Marks the words that `other` lacks, and starts near the first of them if the text does not fit.
-    fn draw_side(&self, row: &Row, own: Option<&Side>, other: Option<&Side>, pen: &mut Pen, width: u16) {
-        let after = pen.room() - width;
+    fn draw_side(&self, row: &Row, own: Option<&Side>, other: Option<&Side>, out: &mut LineWriter, width: u16) {
+        let after = out.room() - width;
         let Some(own) = own else {
-            pen.skip(width);
+            out.skip(width);
             return;
         };
         let plain = if row.is_wrong() { Role::Text } else { Role::Faint };
         let widest =
             self.compared.ready().and_then(|compared| compared.diff.logs[1].end).map(|end| time_text(end, self.tick()));
-        let is_moved = row.changed && !self.ignores_time && other.is_some_and(|other| other.time != own.time);
+        let is_moved = row.changed && !self.request.ignore_time && other.is_some_and(|other| other.time != own.time);
         let time_width = widest.map_or(0, |widest| columns(&widest).max(columns(&self.when(own)))).min(width / 2);
-        pen.right(&self.when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);
+        out.right(&self.when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);
         let mut theirs = other.filter(|_| row.changed).map(|other| other.text.split_inclusive(' '));
         let mut differs = |word: &str| {
             theirs.as_mut().is_some_and(|theirs| theirs.next().map(str::trim_end) != Some(word.trim_end()))
         };
         let words: Vec<(&str, bool)> = own.text.split_inclusive(' ').map(|word| (word, differs(word))).collect();
-        let room = usize::from(pen.room().saturating_sub(after));
+        let room = usize::from(out.room().saturating_sub(after));
         let first_wrong = words.iter().position(|(_, differs)| *differs);
         let length = |words: &[(&str, bool)]| words.iter().map(|(word, _)| word.len()).sum::<usize>();
         let hidden = first_wrong.filter(|&at| length(&words[..=at]) > room).map_or(0, |at| {
@@ -138,9 +151,9 @@ impl Transactions {
         });
         let pieces = (hidden > 0).then_some(("…", false)).into_iter().chain(words[hidden..].iter().copied());
         for (word, differs) in pieces {
-            let room = pen.room().saturating_sub(after);
-            pen.left(word, columns(word).min(room), if differs { Role::Differs } else { plain });
+            let room = out.room().saturating_sub(after);
+            out.left(word, columns(word).min(room), if differs { Role::Differs } else { plain });
         }
-        pen.skip(pen.room().saturating_sub(after));
+        out.skip(out.room().saturating_sub(after));
     }
 }

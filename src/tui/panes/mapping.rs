@@ -1,0 +1,290 @@
+//! Mapping: for each port, the recorded signal that feeds it, what it drives in a testbench, and what is wrong.
+
+use crate::replay::{Link, Matched, Patch, Plan, Port};
+use crate::report::replay::{link_text, word};
+use crate::session::planning::{self, Sheet};
+use crate::tui::overlays::pick_signal;
+use crate::tui::prelude::*;
+use crate::wave::Direction;
+
+pub const NAME: &str = "Mapping";
+
+#[rustfmt::skip]
+pub const PANE: PaneKind = PaneKind {
+    name: NAME,
+    open: |cx| Some(Box::new(Mapping::new(&cx.plan.as_ref()?.sheet))),
+    actions: &[
+        action("focus-mapping", "Focus Mapping", |s| s.focus(NAME)),
+        action("map-signal", "Choose the recorded signal that feeds the port", |s| s.with(Mapping::ask_signal)),
+        action("hold-port", "Drive the port with a constant", |s| s.with(Mapping::ask_constant)),
+        action("set-target", "Name the testbench signal to drive", |s| s.with(Mapping::ask_target)),
+        action("next-fault", "Go to the next port with a fault", |s| s.with(Mapping::next_fault)),
+        action("drive-port", "Drive the port, or only compare it", |s| edit_plan(s, planning::toggle_drive)),
+        action("declare-port", "Change the port's name and width", |s| s.with(Mapping::ask_declaration)),
+        action("remove-port", "Remove the port from the plan", |s| edit_plan(s, remove_port)),
+        when_focused("open", |s| s.run("map-signal")),
+    ],
+    hints: &[
+        ("map-signal", "signal"), ("hold-port", "hold"), ("set-target", "target"), ("next-fault", "fault"),
+        ("drive-port", "drive"),
+    ],
+    weight: 2,
+    focused_weight: 4,
+};
+
+/// The width of all but the three columns of names.
+const FIXED_WIDTH: u16 = 35;
+const HEADINGS: [&str; 3] = ["recorded signal", "port", "target"];
+
+pub struct Mapping {
+    sheet: Sheet,
+    /// The longest name in each column.
+    longest: [u16; 3],
+    list: List,
+}
+
+fn names(port: &Port) -> [String; 3] {
+    let source = port.hold.as_ref().map(|value| format!("= {value}")).or(port.recorded.clone());
+    let patches = if port.patches.is_empty() { String::new() } else { format!(" +{}", port.patches.len()) };
+    [source.unwrap_or("not recorded".to_owned()) + &patches, port.name.clone(), port.target.clone().unwrap_or_default()]
+}
+
+fn usage(port: &Port) -> &'static str {
+    match port.direction {
+        Direction::Inout if port.drive => "both",
+        _ if port.drive => "drive",
+        _ => "compare",
+    }
+}
+
+impl Mapping {
+    fn new(sheet: &Sheet) -> Mapping {
+        let mut mapping = Mapping { sheet: sheet.clone(), longest: [0; 3], list: List::default() };
+        mapping.show(sheet);
+        mapping.go_to_fault(0).ok();
+        mapping
+    }
+
+    fn show(&mut self, sheet: &Sheet) {
+        self.sheet = sheet.clone();
+        self.longest = HEADINGS.map(columns);
+        for names in sheet.plan.ports.iter().map(names) {
+            self.longest = [0, 1, 2].map(|column| self.longest[column].max(columns(&names[column])));
+        }
+        self.list.set_len(sheet.plan.ports.len());
+    }
+
+    fn selected(&self) -> ActionResult<usize> {
+        Ok(self.list.selected().ok_or("the plan has no port; tick some signals")?)
+    }
+
+    /// The first from row `start` on, wrapping around at the end.
+    fn go_to_fault(&mut self, start: usize) -> ActionResult {
+        let ports = &self.sheet.plan.ports;
+        let mut rows = (0..ports.len()).map(|turn| (start + turn) % ports.len());
+        self.list.jump_to(rows.find(|&row| self.sheet.fault(&ports[row]).is_some()).ok_or("no port has a fault")?);
+        Ok(())
+    }
+
+    fn next_fault(&mut self, cx: &mut Context) -> ActionResult {
+        self.go_to_fault(self.selected()? + 1)?;
+        cx.focus = NAME;
+        Ok(())
+    }
+
+    fn selected_port(&self) -> ActionResult<&Port> {
+        Ok(&self.sheet.plan.ports[self.selected()?])
+    }
+
+    fn ask_signal(&mut self, cx: &mut Context) -> ActionResult {
+        let waves = self.sheet.waves.clone();
+        let prompt = pick_signal(self.sheet.waves.clone(), move |screen, signal| {
+            let name = Some(waves.name(signal));
+            edit_port(screen, |port| {
+                port.matched = if port.recorded == name { port.matched } else { Matched::User };
+                (port.recorded, port.hold) = (name, None);
+                Ok(())
+            })
+        });
+        cx.show(prompt.with_default(&self.selected_port()?.name))
+    }
+
+    fn ask_constant(&mut self, cx: &mut Context) -> ActionResult {
+        let port = self.selected_port()?;
+        if !port.drive {
+            return Err(format!("{} is not driven", port.name));
+        }
+        let prompt =
+            Prompt::new("hold at: ", "a number such as 0 or 'h1f; empty plays the recording", |screen, typed| {
+                edit_port(screen, |port| {
+                    (port.hold, port.patches) = (non_empty(typed), Vec::new());
+                    let fits = port.hold.is_none() || port.held().is_some();
+                    fits.then_some(()).ok_or(format!("that is not a number of {}", counted(port.width as usize, "bit")))
+                })
+            });
+        cx.show(prompt.with_default(port.hold.as_deref().unwrap_or_default()))
+    }
+
+    fn ask_target(&mut self, cx: &mut Context) -> ActionResult {
+        let prompt =
+            Prompt::new("target: ", "the testbench's signal to drive, such as tb.bus.valid", |screen, typed| {
+                edit_port(screen, |port| {
+                    port.target = non_empty(typed);
+                    Ok(())
+                })
+            });
+        cx.show(prompt.with_text(self.selected_port()?.target.as_deref().unwrap_or_default()))
+    }
+
+    fn ask_declaration(&mut self, cx: &mut Context) -> ActionResult {
+        let prompt = Prompt::new("port: ", "its name in the RTL, and its width", |screen, typed| {
+            let (name, width) = typed.rsplit_once(' ').unwrap_or((typed, ""));
+            let width = width.parse().map_err(|_| "type a name and a width, such as data_i 32")?;
+            edit_port(screen, |port| {
+                (port.name, port.width, port.matched) = (name.trim().to_owned(), width, Matched::User);
+                Ok(())
+            })
+        });
+        let port = self.selected_port()?;
+        cx.show(prompt.with_text(&format!("{} {}", port.name, port.width)))
+    }
+
+    /// The longest names are shortened first.
+    fn widths(&self, line: u16) -> [u16; 3] {
+        let room = line.saturating_sub(FIXED_WIDTH);
+        let cut_at = |most: u16| self.longest.map(|longest| longest.min(most));
+        (4..=room).rev().map(cut_at).find(|widths| widths.iter().sum::<u16>() <= room).unwrap_or([4; 3])
+    }
+
+    /// The port's width, after the recorded signal's if they differ.
+    fn width_text(&self, port: &Port) -> String {
+        match self.sheet.signal(port).map(|signal| self.sheet.wave().width(signal)) {
+            _ if port.real => "real".to_owned(),
+            Some(recorded) if recorded != port.width => format!("{recorded}≠{}", port.width),
+            _ => port.width.to_string(),
+        }
+    }
+}
+
+fn non_empty(typed: &str) -> Option<String> {
+    (!typed.is_empty()).then(|| typed.to_owned())
+}
+
+/// `edit` is given the row of the selected port.
+fn edit_plan(screen: &mut Screen, edit: impl FnOnce(&mut Plan, usize) -> ActionResult) -> ActionResult {
+    let row = screen.panes.get::<Mapping>()?.selected()?;
+    screen.cx.editor()?.try_edit(|plan| edit(plan, row))
+}
+
+fn edit_port(screen: &mut Screen, edit: impl FnOnce(&mut Port) -> ActionResult) -> ActionResult {
+    edit_plan(screen, |plan, row| edit(&mut plan.ports[row]))
+}
+
+fn remove_port(plan: &mut Plan, row: usize) -> ActionResult {
+    plan.ports.remove(row);
+    Ok(())
+}
+
+impl Pane for Mapping {
+    fn list(&self) -> &List {
+        &self.list
+    }
+
+    fn list_mut(&mut self) -> &mut List {
+        &mut self.list
+    }
+
+    fn has_headings(&self) -> bool {
+        true
+    }
+
+    fn update(&mut self, cx: &mut Context) -> ActionResult {
+        if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
+            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) { self.show(sheet) } else { *self = Mapping::new(sheet) }
+        }
+        Ok(())
+    }
+
+    fn summary(&self, _: &Timeline) -> Vec<String> {
+        let (plan, faults) = (&self.sheet.plan, self.sheet.review.fault_count());
+        let guessed = plan.ports.iter().filter(|port| port.matched == Matched::Guess).count();
+        vec![
+            if faults > 0 { format!("✗ {}", counted(faults, "fault")) } else { String::new() },
+            format!("{} driven", grouped(&plan.driven().count())),
+            format!("{} compared", grouped(&(plan.ports.len() - plan.driven().count()))),
+            if guessed > 0 { format!("{} guessed", grouped(&guessed)) } else { String::new() },
+        ]
+    }
+
+    fn caption(&self, _: &Timeline) -> Option<String> {
+        let port = &self.sheet.plan.ports[self.list.selected()?];
+        let fault = match self.sheet.fault(port) {
+            Some(_) if port.drive && port.recorded.is_none() && port.hold.is_none() => {
+                "this input was not recorded: choose its signal, hold it at a constant, or leave it undriven"
+            }
+            fault => fault.unwrap_or_default(),
+        };
+        // The line is reserved, so that the rows do not jump as the selection moves.
+        (self.sheet.review.fault_count() > 0).then(|| fault.to_owned())
+    }
+
+    fn draw_headings(&self, out: &mut LineWriter, _: Columns) {
+        let widths = self.widths(out.room());
+        out.skip(3);
+        for (heading, width) in HEADINGS.into_iter().zip(widths) {
+            out.left(heading, width, Role::Faint).skip(2);
+        }
+        out.right("width", 7, Role::Faint).skip(2).left("use", 9, Role::Faint).put("matched", Role::Faint);
+    }
+
+    fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
+        let port = &self.sheet.plan.ports[row];
+        let (mark, role) = match self.sheet.fault(port) {
+            Some(_) => ("✗", Role::Error),
+            None if port.recorded.is_none() && port.hold.is_none() => ("?", Role::Warning),
+            None => ("", Role::Text),
+        };
+        let mut out = view.row_writer(frame, line);
+        out.left(mark, 2, role);
+        for (name, width) in names(port).iter().zip(self.widths(line.width)) {
+            out.left(&clip_start(name, width), width, role).skip(2);
+        }
+        out.right(&self.width_text(port), 7, role).skip(2);
+        out.left(usage(port), 9, if port.drive { Role::Pass } else { Role::Faint });
+        out.put(&word(port.matched), if port.matched == Matched::Guess { Role::Warning } else { Role::Faint });
+    }
+
+    fn text(&self, row: usize) -> String {
+        names(&self.sheet.plan.ports[row]).join(" ").trim_end().to_owned()
+    }
+
+    fn details(&self, row: usize, _: &Timeline) -> Details {
+        port_details(&self.sheet, &self.sheet.plan.ports[row])
+    }
+}
+
+pub fn port_details(sheet: &Sheet, port: &Port) -> Details {
+    let matched = match port.matched {
+        Matched::Rtl => "the RTL declares a port of this name",
+        Matched::Waveform => "the waveform gives its direction",
+        Matched::Guess => "its direction is guessed from names and connections",
+        Matched::User => "you set it",
+    };
+    let patch =
+        |patch: &Patch| format!("{} from {}", patch.value, link_text(&Link::Window { from: patch.from, to: patch.to }));
+    let first_edge = port.first_edge.map(|is_edge| if is_edge { "an edge" } else { "no edge" });
+    vec![
+        ("port", format!("{}, {} of {}", port.name, word(port.direction), counted(port.width as usize, "bit"))),
+        ("fault", sheet.fault(port).unwrap_or_default().to_owned()),
+        ("recorded", port.recorded.clone().unwrap_or("not recorded".to_owned())),
+        ("held at", port.hold.clone().unwrap_or_default()),
+        ("patched", port.patches.iter().map(patch).collect::<Vec<_>>().join("\n")),
+        ("target", port.target.clone().unwrap_or_default()),
+        ("matched", matched.to_owned()),
+        ("use", usage(port).to_owned()),
+        ("role", if port.drive { word(port.role) } else { String::new() }),
+        ("evidence", port.evidence.clone().unwrap_or_default()),
+        ("timing", if port.drive { word(sheet.timing(port)) } else { String::new() }),
+        ("first value", first_edge.unwrap_or_default().to_owned()),
+    ]
+}

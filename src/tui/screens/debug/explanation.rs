@@ -1,0 +1,295 @@
+//! The selected run's explanation, as a list over the panes in which each line leads to its evidence.
+
+use std::sync::Weak;
+
+use crossterm::event::{MouseEvent, MouseEventKind};
+use ratatui::layout::{Margin, Position, Size};
+
+use super::DebugScreen;
+use crate::report::explain::markdown;
+use crate::report::explain::page::{Line, Page, Room};
+use crate::report::explain::words::Topic;
+use crate::session::explain::{Explanation, Finding, Relevance};
+use crate::session::{Session, TransactionSource};
+use crate::tui::overlays::{Next, Overlay, draw_box};
+use crate::tui::panes::divergence::{self, DivergencePane};
+use crate::tui::panes::log::{self, LogPane};
+use crate::tui::panes::metrics::{self, MetricsPane};
+use crate::tui::panes::{buckets, traces, transactions};
+use crate::tui::preferences::{Key, Lookup};
+use crate::tui::prelude::*;
+use crate::tui::screens::{Footer, PaneSet, draw_footer};
+
+const WIDEST: u16 = 120;
+const STILL_READING: &str = "the evidence is still being read";
+
+#[derive(Default)]
+pub struct ExplanationView {
+    /// The session that it explains. New rules or a new ranking make another.
+    session: Weak<Session>,
+    explanation: Option<Explanation>,
+    explaining: Task<Explanation>,
+    /// Whether it shows everything and scrolls, in place of what fits.
+    is_full: bool,
+    is_abridged: bool,
+    lines: Vec<Line>,
+    list: List,
+    /// The size of the screen that `lines` were laid out for.
+    size: Size,
+    area: Rect,
+}
+
+pub fn show(screen: &mut Screen) -> ActionResult {
+    screen.control(|debug: &mut DebugScreen, _, cx| {
+        cx.session.run().ok_or("no run is selected")?;
+        // A job that is still running has more to tell each time.
+        let is_final = |view: &ExplanationView| view.explanation.as_ref().is_some_and(|found| !found.is_running());
+        let kept = debug.explanation.take().filter(|view| is_final(view) && view.session.as_ptr() == &*cx.session);
+        cx.show(*kept.unwrap_or_default())
+    })
+}
+
+impl ExplanationView {
+    fn inner(&self) -> Rect {
+        self.area.inner(Margin::new(1, 1))
+    }
+
+    fn topic(&self) -> Option<Topic> {
+        self.lines.get(self.list.selected()?)?.topic
+    }
+
+    fn finding(&self, topic: Option<Topic>) -> Option<&Finding> {
+        let Topic::Event(nth) = topic? else { return None };
+        Some(&self.explanation.as_ref()?.events[nth].finding)
+    }
+
+    /// It covers all but the header and the footer, and first selects the suspect.
+    fn lay_out(&mut self, size: Size) {
+        let (width, most) = (size.width.min(WIDEST), size.height.saturating_sub(2));
+        let room =
+            Room { width: width.saturating_sub(3), height: (!self.is_full).then(|| most.saturating_sub(2).into()) };
+        let selected = self.topic();
+        let page = self.explanation.as_ref().map(|explanation| Page::of(explanation, room));
+        (self.lines, self.is_abridged) = page.map(|page| (page.lines, page.is_abridged)).unwrap_or_default();
+        let preference = |line: &Line| match self.finding(line.topic) {
+            _ if selected.is_some() && line.topic == selected => 0,
+            Some(Finding::Suspect) => 1,
+            Some(_) => 2,
+            None => 3,
+        };
+        let row = (0..self.lines.len()).min_by_key(|&row| preference(&self.lines[row]));
+        self.list = List::new(self.lines.len());
+        self.list.select(row.unwrap_or(0));
+        let height = (self.lines.len().max(1) + 2).min(most.into()) as u16;
+        (self.size, self.area) =
+            (size, Rect { x: (size.width - width) / 2, y: 1 + (most - height) / 2, width, height });
+    }
+
+    /// Moves from entry to entry, each of which may have several lines.
+    fn apply(&mut self, motion: Motion) {
+        let before = self.list.selected().unwrap_or(0);
+        self.list.apply(motion);
+        let (now, is_start) = (self.list.selected().unwrap_or(0), |&row: &usize| self.lines[row].starts_entry());
+        let ahead = (now..self.lines.len()).find(is_start).filter(|_| now > before);
+        self.list.select(ahead.or_else(|| (0..self.lines.len().min(now + 1)).rfind(is_start)).unwrap_or(0));
+    }
+
+    fn source(&self) -> Option<FileLocation> {
+        let explanation = self.explanation.as_ref()?;
+        let suspect = explanation.causes.as_ref().and_then(|causes| causes.accused().first());
+        let printed = |source: &Option<(String, u32)>, log: &Path| {
+            source
+                .as_ref()
+                .map(|(file, line)| FileLocation { log: log.to_owned(), ..FileLocation::new(file.as_ref(), *line) })
+        };
+        let assigned = match self.finding(self.topic())? {
+            Finding::Suspect | Finding::Onset => suspect?.source.as_ref()?,
+            Finding::Step(nth) => suspect?.chain[*nth].source.as_ref()?,
+            Finding::Message(_, quote) => return printed(&quote.row.source, &quote.file),
+            Finding::Failure => {
+                return explanation.run.first_error.as_ref().and_then(|it| printed(&it.source, &it.file));
+            }
+            _ => return None,
+        };
+        Some(FileLocation::new(&assigned.file, assigned.line))
+    }
+
+    fn edit_source(&self, Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
+        let is_signal =
+            matches!(self.finding(self.topic()), Some(Finding::Suspect | Finding::Onset | Finding::Step(_)));
+        if is_signal && panes.get::<DivergencePane>()?.lacks_rtl(cx) {
+            return divergence::ask_for_rtl(cx, show);
+        }
+        cx.emit(Effect::Edit(self.source().ok_or("no source line is known for this")?))
+    }
+
+    /// Goes to the selected line's pane, or copies the command that it shows.
+    fn follow(&self, debug: &mut DebugScreen, panes: &mut PaneSet, cx: &mut Context) -> ActionResult<Next> {
+        let (topic, explanation) = self.topic().zip(self.explanation.as_ref()).ok_or(STILL_READING)?;
+        cx.focus = match topic {
+            Topic::Run => log::NAME,
+            Topic::Bucket => buckets::NAME,
+            Topic::GoodRun if explanation.causes.is_some() => divergence::NAME,
+            Topic::GoodRun => compare_logs(panes, cx)?,
+            Topic::Event(nth) => {
+                // What an earlier drill-down narrowed the panes to could hide the evidence.
+                while debug.drill_down.go_back(panes, cx)? {}
+                cx.timeline.clear_mark();
+                panes.close_alternates();
+                go_to_event(explanation, nth, panes, cx)?
+            }
+            Topic::Rerun if let Some(command) = explanation.rerun() => return cx.copy(&command).map(|()| Next::Stay),
+            _ => return Err("no pane shows more of this".to_owned()),
+        };
+        cx.tell(format!("{} returns to the explanation", cx.key_for("explain")));
+        Ok(Next::Close)
+    }
+}
+
+fn compare_logs(panes: &mut PaneSet, cx: &mut Context) -> ActionResult<&'static str> {
+    cx.session.pair().ok_or("there is no reference run")?;
+    transactions::show(TransactionSource::Logs, panes, cx);
+    Ok(divergence::NAME)
+}
+
+/// Returns the pane that shows the event.
+fn go_to_event(
+    explanation: &Explanation,
+    nth: usize,
+    panes: &mut PaneSet,
+    cx: &mut Context,
+) -> ActionResult<&'static str> {
+    let event = &explanation.events[nth];
+    if let Some(when) = event.when.filter(|when| when.is_bare != cx.timeline.has_unit()) {
+        cx.timeline.move_to(when.time);
+    }
+    let mut go_to_line =
+        |file: &Path, line| panes.get::<LogPane>()?.go_to_line(&(file.to_owned(), line), cx).map(|()| log::NAME);
+    let suspect = explanation.causes.as_ref().and_then(|causes| causes.accused().first());
+    let signal = match &event.finding {
+        Finding::Suspect | Finding::Onset | Finding::Drift => suspect.map(|suspect| &suspect.signal),
+        Finding::Step(nth) => suspect.map(|suspect| &suspect.chain[*nth].signal),
+        Finding::Stuck(stuck) => Some(&stuck.ready),
+        Finding::Wrong(_) => return compare_logs(panes, cx),
+        Finding::Stall(_) => return traces::show(panes, cx).map(|()| metrics::NAME),
+        Finding::Bend | Finding::Stop => {
+            let curves = explanation.curves.as_ref().ok_or("there are no curves")?;
+            let queue = curves.stuck_queue.as_ref().filter(|_| matches!(event.finding, Finding::Stop));
+            panes.get::<MetricsPane>()?.open_chart(queue.unwrap_or(&curves.series[0].name))?;
+            return Ok(metrics::NAME);
+        }
+        Finding::Message(_, quote) => return go_to_line(&quote.file, quote.row.line),
+        Finding::Failure => {
+            let error = explanation.run.first_error.as_ref().ok_or("this run has no first error")?;
+            return go_to_line(&error.file, error.line);
+        }
+    };
+    let pane = panes.get::<DivergencePane>()?;
+    pane.waves().ok_or("the waveforms are not open yet")?;
+    pane.leave_path();
+    if let Some(name) = signal {
+        pane.add_by_name(name);
+    }
+    Ok(divergence::NAME)
+}
+
+impl Overlay for ExplanationView {
+    fn update(&mut self, Screen { panes, cx, .. }: &mut Screen) -> Next {
+        if let Some(result) = self.explaining.take() {
+            let Some(explanation) = cx.report(result) else { return Next::Close };
+            self.explanation = Some(explanation);
+            self.lay_out(cx.size);
+        }
+        // The panes finish first: one may be adding to the ignore file, and a followed log is newer than the session's.
+        if self.explanation.is_none() && !self.explaining.is_pending() && !panes.any(Pane::is_loading) {
+            let log = panes.get::<LogPane>().ok().and_then(|pane| pane.open_log());
+            let session = log.map_or_else(|| Session::clone(&cx.session), |log| cx.session.with_log(log));
+            self.session = Arc::downgrade(&cx.session);
+            self.explaining = cx.jobs.start(JobKind::QUIET, move |progress| Ok(session.explain(progress)?));
+        }
+        if self.size != cx.size {
+            self.lay_out(cx.size);
+        }
+        let rest = &self.lines[self.list.selected().map_or(0, |row| row + 1)..];
+        self.list.reveal_below(rest.iter().take_while(|line| !line.starts_entry()).count());
+        self.list.fit(self.inner().height.into());
+        Next::Stay
+    }
+
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
+        let Lookup::Action(action) = screen.look_up(key) else { return Ok(Next::Stay) };
+        match action {
+            _ if let Some(motion) = Motion::of_action(action) => self.apply(motion),
+            "maximise" => {
+                self.is_full = !self.is_full;
+                self.lay_out(screen.cx.size);
+            }
+            "open" => return screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
+            "copy" => {
+                screen.cx.copy(&markdown::render(self.explanation.as_ref().ok_or(STILL_READING)?))?;
+                screen.cx.tell("copied the explanation as Markdown");
+            }
+            "copy-command" => screen.cx.copy_command(&screen.cx.session.explain_command())?,
+            "edit-source" => self.edit_source(screen)?,
+            "replay" => return screen.run(action).map(|()| Next::Close),
+            "suspend" | "redraw" => screen.run(action)?,
+            _ => return Ok(Next::Close),
+        }
+        Ok(Next::Stay)
+    }
+
+    /// A click selects an entry, and a second click follows it.
+    fn point(&mut self, event: MouseEvent, screen: &mut Screen) -> ActionResult<Next> {
+        let (inner, at) = (self.inner(), Position::new(event.column, event.row));
+        match event.kind {
+            MouseEventKind::ScrollUp => self.apply(Motion::Up),
+            MouseEventKind::ScrollDown => self.apply(Motion::Down),
+            MouseEventKind::Down(_) if !self.area.contains(at) => return Ok(Next::Close),
+            MouseEventKind::Down(_) if inner.contains(at) => {
+                let clicked = self.list.visible().nth(usize::from(at.y - inner.y));
+                let clicked = clicked.filter(|&row| self.lines[row].topic.is_some());
+                match clicked.and_then(|row| self.lines[..=row].iter().rposition(Line::starts_entry)) {
+                    Some(row) if self.list.selected() != Some(row) => self.list.select(row),
+                    Some(_) => return screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(Next::Stay)
+    }
+
+    fn closed(mut self: Box<Self>, screen: &mut Screen) {
+        self.explaining.cancel();
+        screen.control(|debug: &mut DebugScreen, _, _| Ok(debug.explanation.replace(self))).ok();
+    }
+
+    fn draw(&self, frame: &mut Buffer, cx: &Context) {
+        draw_box(frame, cx.theme(), self.area, "Explanation");
+        if self.explanation.is_none() {
+            LineWriter::new(frame, cx.theme(), self.inner()).skip(1).put("reading the evidence…", Role::Warning);
+        }
+        for (row, area) in self.list.visible().zip(self.inner().rows()) {
+            let line = &self.lines[row];
+            let role = match (line.topic, self.finding(line.topic)) {
+                (_, Some(Finding::Failure)) => Role::Error,
+                (_, Some(Finding::Suspect | Finding::Wrong(_))) => Role::Differs,
+                (_, Some(Finding::Stall(_) | Finding::Stop | Finding::Stuck(_) | Finding::Bend))
+                | (_, Some(Finding::Message(Relevance::Warning, _)))
+                | (Some(Topic::Missing | Topic::Caveat | Topic::Inconclusive), _) => Role::Warning,
+                (_, Some(_)) => Role::Component,
+                (Some(Topic::RuledOut), _) => Role::Pass,
+                _ => Role::Key,
+            };
+            let mut out = LineWriter::new(frame, cx.theme(), area);
+            out.mark_selection((self.list.selected() == Some(row)).then_some(Role::Selected));
+            let text_role = if line.is_detail { Role::Faint } else { Role::Text };
+            out.put(&line.time, Role::Faint).put(&line.label, role).put(&line.text, text_role);
+        }
+        let size = if self.is_full { Some("fit") } else { self.is_abridged.then_some("everything") };
+        let mut hints = vec![("open", "go there"), ("back", "close")];
+        hints.extend(size.map(|label| ("maximise", label)));
+        hints.extend([("edit-source", "source"), ("copy", "copy as Markdown")]);
+        draw_footer(frame, cx, Footer::Hints(hints));
+    }
+}

@@ -1,0 +1,134 @@
+//! The Debug screen, on which dvlens opens: from a regression's buckets to one run's metrics, waveforms and log.
+
+mod drill_down;
+mod explanation;
+mod places;
+
+use std::rc::Rc;
+
+use super::{Controller, PaneSet, ScreenKind, layout, replay};
+use crate::rtl::DesignOptions;
+use crate::session::{Request, Reruns, Side};
+use crate::tui::context::Navigation;
+use crate::tui::overlays::Popup;
+use crate::tui::panes::buckets::{self, BucketsPane};
+use crate::tui::panes::divergence::{self, DivergencePane};
+use crate::tui::panes::log::{self, LogPane};
+use crate::tui::panes::{metrics, traces, transactions};
+use crate::tui::preferences::Preferences;
+use crate::tui::prelude::*;
+use drill_down::DrillDown;
+use explanation::ExplanationView;
+use places::PlaceTracker;
+
+#[rustfmt::skip]
+pub const SCREEN: ScreenKind = ScreenKind {
+    name: "Debug",
+    title: "dvlens",
+    panes: &[&buckets::PANE, &metrics::PANE, &traces::PANE, &divergence::PANE, &transactions::PANE, &log::PANE],
+    actions: &[
+        action("explain", "Summarise the failure; each line leads to its pane", explanation::show),
+        action("pivot", "Drill down: change point, window, transaction, log, waveform",
+            |s| s.control(|debug: &mut DebugScreen, panes, cx| debug.drill_down.go_deeper(panes, cx))),
+        action("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
+        action("copy-twin-reruns", "Copy the commands that dump a good and a bad run", copy_reruns),
+        when_focused("mark", mark),
+    ],
+    hints: &[],
+    arrange: layout::stacked,
+    columns: Columns::new,
+    is_resumed: false,
+};
+
+#[derive(Default)]
+struct DebugScreen {
+    drill_down: DrillDown,
+    place: PlaceTracker,
+    /// It is kept while it is closed, so that the user comes back to the same line.
+    explanation: Option<Box<ExplanationView>>,
+    /// The RTL that was last named on the Replay screen, and the RTL that this screen had then.
+    replay_design: Option<(DesignOptions, DesignOptions)>,
+}
+
+pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
+    Screen::new(&SCREEN, DebugScreen::default(), Context::new(request, preferences, buckets::NAME))
+}
+
+fn mark(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
+    cx.timeline.mark();
+    if !cx.timeline.is_marking() && panes.get::<DivergencePane>()?.waves().is_some() {
+        cx.tell(format!("{} replays this window", cx.key_for("replay")));
+    }
+    Ok(())
+}
+
+/// It reads only the start of the run's log, which is quick enough to wait for.
+fn copy_reruns(Screen { cx, .. }: &mut Screen) -> ActionResult {
+    let Reruns { good, bad, notes } = cx.session.reruns().ok_or("no run is open")?;
+    cx.copy(&format!("{good}\n{bad}"))?;
+    cx.show(Popup::details(vec![("good build", good), ("bad build", bad), ("note", notes.join("\n"))]))
+}
+
+impl DebugScreen {
+    fn open_replay(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
+        let open = panes.get::<DivergencePane>()?.waves().map(|waves| waves.wave(Side::Bad).path().to_owned());
+        let path = open.or_else(|| Some(cx.session.wave_files()?.bad().clone()));
+        let path = path.ok_or("this run has no waveform to replay")?;
+        if cx.timeline.is_marking() {
+            cx.timeline.mark();
+        }
+        // The RTL that was named last serves every run, whichever screen it was named on.
+        let own = &cx.request.waves.ranking.design;
+        let design = self.replay_design.as_ref().filter(|(_, before)| before == own).map_or(own, |(named, _)| named);
+        let screen =
+            replay::screen(replay::Opening { path, design: design.clone(), out: None }, cx.preferences.clone());
+        cx.navigate(Navigation::Open(Box::new(screen)))
+    }
+}
+
+impl Controller for DebugScreen {
+    fn heading(&self, cx: &Context) -> String {
+        cx.session.run().map(buckets::run_name).unwrap_or_default()
+    }
+
+    fn run_changed(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
+        (self.drill_down, self.explanation) = Default::default();
+        cx.close::<ExplanationView>();
+        if panes.get::<BucketsPane>()?.is_on_running_job() {
+            panes.get::<LogPane>()?.start_following();
+        }
+        self.place.arrive(panes, cx)
+    }
+
+    fn update(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
+        // With no log there is no first error to open at.
+        if panes.get::<LogPane>()?.is_missing()
+            && let Some(time) = panes.get::<DivergencePane>()?.time_of_cause()
+        {
+            cx.timeline.suggest(time);
+        }
+        self.place.update(panes, cx)
+    }
+
+    fn back(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
+        if cx.focus == buckets::NAME {
+            return panes.get::<BucketsPane>()?.set_entered(false);
+        }
+        let is_undone = panes.get::<DivergencePane>()?.leave_path()
+            || self.drill_down.go_back(panes, cx)?
+            || panes.set_alternate(cx.focus, None)
+            || panes.get::<LogPane>()?.clear_filter(&mut cx.jobs)
+            || cx.timeline.clear_mark();
+        if !is_undone && cx.session.run().is_some() {
+            cx.focus = buckets::NAME;
+        }
+        Ok(())
+    }
+
+    fn return_from(&mut self, above: &Context, cx: &mut Context) {
+        cx.timeline.move_to(above.timeline.cursor());
+        if let Some(editor) = above.plan.as_ref().filter(|editor| editor.design.names_rtl()) {
+            self.replay_design = Some((editor.design.clone(), cx.request.waves.ranking.design.clone()));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The panes of one screen, and the area of each.
+
+use std::any::Any;
+
+use ratatui::layout::Position;
+
+use super::layout::Demand;
+use crate::tui::prelude::*;
+use crate::tui::widgets::plot;
+
+/// A pane keeps this many rows before it gives any to its caption.
+const ROWS_BEFORE_CAPTION: u16 = 4;
+
+pub struct PaneSet {
+    /// `None` for a pane that is not open.
+    panes: Vec<(&'static PaneKind, Option<Box<dyn Pane>>)>,
+    /// One for each name, in the screen's order.
+    areas: Vec<(&'static str, PaneAreas)>,
+}
+
+/// Any of these may be empty.
+#[derive(Clone, Copy, Default)]
+pub struct PaneAreas {
+    pub whole: Rect,
+    /// All but the title line.
+    pub body: Rect,
+    /// The column headings and the ruler.
+    pub ruler: Rect,
+    pub rows: Rect,
+    pub caption: Rect,
+}
+
+impl PaneSet {
+    pub fn new(kinds: &[&'static PaneKind], cx: &mut Context) -> PaneSet {
+        let mut areas: Vec<_> = kinds.iter().map(|kind| (kind.name, PaneAreas::default())).collect();
+        areas.dedup_by_key(|(name, _)| *name);
+        PaneSet { panes: kinds.iter().map(|&kind| (kind, (kind.open)(cx))).collect(), areas }
+    }
+
+    fn open_panes(&mut self) -> impl Iterator<Item = &mut Box<dyn Pane>> {
+        self.panes.iter_mut().filter_map(|(_, pane)| pane.as_mut())
+    }
+
+    pub fn get<P: Pane>(&mut self) -> ActionResult<&mut P> {
+        let found = self.open_panes().find_map(|pane| (pane.as_mut() as &mut dyn Any).downcast_mut());
+        Ok(found.ok_or("that pane is not open")?)
+    }
+
+    /// Of the open panes with this name, the last one.
+    pub fn shown(&self, name: &str) -> Option<(&'static PaneKind, &dyn Pane)> {
+        let mut named = self.panes.iter().rev().filter(|(kind, _)| kind.name == name);
+        named.find_map(|(kind, pane)| Some((*kind, pane.as_deref()?)))
+    }
+
+    pub fn shown_mut(&mut self, name: &str) -> ActionResult<&mut dyn Pane> {
+        let mut named = self.panes.iter_mut().rev().filter(|(kind, _)| kind.name == name);
+        Ok(named.find_map(|(_, pane)| pane.as_deref_mut()).ok_or("this pane is empty")?)
+    }
+
+    /// Shows `pane` in place of the first one with this name, or with `None` shows that one again. Returns whether
+    /// another pane was in its place before.
+    pub fn set_alternate(&mut self, name: &str, pane: Option<Box<dyn Pane>>) -> bool {
+        let alternate = self.panes.iter_mut().filter(|(kind, _)| kind.name == name).nth(1);
+        alternate.is_some_and(|(_, open)| std::mem::replace(open, pane).is_some())
+    }
+
+    pub fn close_alternate(&mut self, name: &str) -> ActionResult {
+        self.set_alternate(name, None);
+        Ok(())
+    }
+
+    pub fn close_alternates(&mut self) {
+        for at in 0..self.areas.len() {
+            self.set_alternate(self.areas[at].0, None);
+        }
+    }
+
+    pub fn areas(&self) -> &[(&'static str, PaneAreas)] {
+        &self.areas
+    }
+
+    pub fn at(&self, position: Position) -> Option<(&'static str, PaneAreas)> {
+        self.areas.iter().copied().find(|(_, areas)| areas.whole.contains(position))
+    }
+
+    pub fn any(&self, holds: fn(&dyn Pane) -> bool) -> bool {
+        self.panes.iter().filter_map(|(_, pane)| pane.as_deref()).any(holds)
+    }
+
+    pub fn look_for_growth(&mut self, cx: &mut Context) {
+        self.open_panes().for_each(|pane| pane.look_for_growth(cx));
+    }
+
+    pub(super) fn run_changed(&mut self, cx: &mut Context) {
+        self.close_alternates();
+        self.open_panes().for_each(|pane| pane.run_changed(cx));
+    }
+
+    /// Also opens the panes that were waiting for something to show.
+    pub fn update(&mut self, cx: &mut Context) {
+        for (kind, pane) in &mut self.panes {
+            if let Some(pane) = pane {
+                let result = pane.update(cx);
+                cx.report(result);
+            } else {
+                *pane = (kind.open)(cx);
+            }
+        }
+    }
+
+    /// Only the focused pane gets two lines.
+    fn caption_lines(&self, name: &str, cx: &Context) -> u16 {
+        let caption = self.shown(name).and_then(|(_, pane)| pane.caption(&cx.timeline));
+        caption.map_or(0, |_| if name == cx.focus { 2 } else { 1 })
+    }
+
+    fn demand(&self, name: &str, before: PaneAreas, cx: &Context) -> Demand {
+        let (is_focused, caption) = (name == cx.focus, usize::from(self.caption_lines(name, cx)));
+        let Some((kind, pane)) = self.shown(name) else { return Demand { rows: 0, weight: 1, is_focused } };
+        let rows = match pane.list().len() {
+            // A pane keeps its height while it reloads, so that the others do not jump about.
+            0 if cx.jobs.activity(name).is_some() => before.body.height.into(),
+            0 => 0,
+            _ if !is_focused && let Some(rows) = pane.rows_when_unfocused() => rows,
+            rows if pane.has_headings() => plot::with_ruler(rows) + caption,
+            rows => rows + caption,
+        };
+        Demand { rows, weight: if is_focused { kind.focused_weight } else { kind.weight }, is_focused }
+    }
+
+    pub(super) fn lay_out(&mut self, arrange: fn(Rect, &[Demand]) -> Vec<Rect>, cx: &mut Context) {
+        let all = Rect::new(0, 1, cx.size.width, cx.size.height.saturating_sub(2));
+        let demands: Vec<_> = self.areas.iter().map(|&(name, before)| self.demand(name, before, cx)).collect();
+        let arrange = if cx.maximised { super::layout::focused_only } else { arrange };
+        for (at, whole) in arrange(all, &demands).into_iter().enumerate() {
+            let name = self.areas[at].0;
+            let body = Rect { y: whole.y + 1, height: whole.height.saturating_sub(1), ..whole };
+            let height = self.caption_lines(name, cx).min(body.height.saturating_sub(ROWS_BEFORE_CAPTION));
+            let caption = Rect { y: body.bottom() - height, height, ..body };
+            let (mut ruler, mut rows) = (Rect::ZERO, Rect { height: body.height - height, ..body });
+            if let Ok(pane) = self.shown_mut(name) {
+                if pane.has_headings() && pane.list().len() > 0 {
+                    (ruler, rows) = plot::split_ruler(rows);
+                }
+                pane.list_mut().fit(rows.height.into());
+            }
+            self.areas[at].1 = PaneAreas { whole, body, ruler, rows, caption };
+        }
+        self.open_panes().for_each(|pane| pane.request_visible(&mut cx.jobs));
+    }
+}

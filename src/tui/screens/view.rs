@@ -1,0 +1,130 @@
+//! Draws a whole frame: the header, the panes under their titles, and the footer.
+
+use ratatui::layout::Size;
+
+use super::pane_set::PaneAreas;
+use crate::tui::prelude::*;
+
+const SMALLEST: Size = Size::new(40, 10);
+const COMMON_HINTS: [Hint; 3] = [("help", "help"), ("quit", "quit"), ("next-pane", "pane")];
+
+/// What the last line shows while there is no message.
+pub enum Footer {
+    Text(String),
+    Hints(Vec<Hint>),
+}
+
+impl Screen {
+    pub fn frame(&self) -> Buffer {
+        let (cx, mut frame) = (&self.cx, Buffer::empty(self.cx.size.into()));
+        if cx.size.width < SMALLEST.width || cx.size.height < SMALLEST.height {
+            let needed = format!("dvlens needs {}x{}", SMALLEST.width, SMALLEST.height);
+            LineWriter::new(&mut frame, cx.theme(), cx.size.into()).put(&needed, Role::Text);
+        } else {
+            self.draw_header(&mut frame);
+            for (name, areas) in self.panes.areas().iter().filter(|(_, areas)| !areas.whole.is_empty()) {
+                self.draw_title(name, areas.whole, &mut frame);
+                self.draw_body(name, areas, &mut frame);
+            }
+            match &cx.overlay {
+                Some(overlay) => overlay.draw(&mut frame, cx),
+                None => draw_footer(&mut frame, cx, self.footer()),
+            }
+        }
+        cx.preferences.charset.apply(&mut frame);
+        frame
+    }
+
+    /// The cursor's time stays at the right, and the paths are shortened first.
+    fn draw_header(&self, frame: &mut Buffer) {
+        let (cx, timeline) = (&self.cx, &self.cx.timeline);
+        let cycle = cx.cycle.map(|cycle| format!(" · cycle {}", grouped(&cycle))).unwrap_or_default();
+        let cursor = if timeline.is_empty() {
+            String::new()
+        } else {
+            format!("▼ {}{cycle} ", timeline.show(timeline.cursor()))
+        };
+        let heading = self.controller.heading(cx);
+        let paths: Vec<_> = cx.request.paths.iter().map(|path| path.display().to_string()).collect();
+        let mut out = LineWriter::new(frame, cx.theme(), cx.size.into());
+        out.highlight(Role::Header).put(&format!(" {}  ", self.kind.title), Role::Text);
+        let left = out.room().saturating_sub(columns(&cursor).max(18) + 1);
+        let path_room = left.saturating_sub(columns(&heading) + 2).max(left / 4);
+        out.left(&format!("{}  {heading}", clip_start(&paths.join(" "), path_room)), left, Role::Text);
+        out.right(&cursor, out.room(), Role::Text);
+    }
+
+    fn draw_title(&self, name: &str, area: Rect, frame: &mut Buffer) {
+        let (rule, rule_role, name_role) =
+            if name == self.cx.focus { ("━", Role::Focus, Role::Focus) } else { ("─", Role::Rule, Role::Title) };
+        let mut out = LineWriter::new(frame, self.cx.theme(), area);
+        out.put(rule, rule_role).put(&format!(" {name}"), name_role);
+        if let Some(activity) = self.cx.jobs.activity(name) {
+            out.put(" · ", Role::Faint).put(&activity, Role::Warning);
+        }
+        if let Some((_, pane)) = self.panes.shown(name) {
+            let role = if pane.list().len() == 0 { Role::Faint } else { Role::Title };
+            for part in pane.summary(&self.cx.timeline).iter().filter(|part| !part.is_empty()) {
+                out.put(" · ", Role::Faint).put(part, role);
+            }
+        }
+        out.skip(1).fill(rule, u16::MAX, rule_role);
+    }
+
+    fn draw_body(&self, name: &str, &PaneAreas { ruler, rows, caption, .. }: &PaneAreas, frame: &mut Buffer) {
+        let Some((_, pane)) = self.panes.shown(name) else { return };
+        let (theme, timeline) = (self.cx.theme(), &self.cx.timeline);
+        let mut view = RowView { theme, timeline, columns: self.columns(), selection: None };
+        let width = if pane.has_plot() { view.columns.plot_start() } else { ruler.width };
+        if !ruler.is_empty() {
+            pane.draw_headings(&mut view.writer(frame, Rect { width, ..ruler }), view.columns);
+            if pane.has_plot() {
+                view.plot().draw_ruler(frame, ruler.y, &pane.ruler_marks());
+            }
+        }
+        let highlight = if name == self.cx.focus { Role::Selected } else { Role::SelectedElsewhere };
+        for (row, line) in pane.list().visible().zip(rows.rows()) {
+            view.selection = (pane.list().selected() == Some(row)).then_some(highlight);
+            pane.draw_row(row, frame, line, &view);
+        }
+        let text = printable(&pane.caption(timeline).unwrap_or_default()).into_owned();
+        let mut rest = text.as_str();
+        for line in caption.rows() {
+            let room = line.width.saturating_sub(2);
+            let is_last = line.bottom() == caption.bottom();
+            // The last line takes all that is left, and ends in an ellipsis if that does not fit.
+            let shown = if is_last { rest.into() } else { textwrap::wrap(rest, usize::from(room)).swap_remove(0) };
+            view.writer(frame, line).skip(2).put(&shown, Role::Component);
+            rest = rest.get(shown.len()..).unwrap_or_default().trim_start();
+        }
+    }
+
+    fn footer(&self) -> Footer {
+        let timeline = &self.cx.timeline;
+        if let Some(window) = timeline.window().filter(|_| timeline.is_marking()) {
+            let (from, to) = (timeline.show(*window.start()), timeline.show(*window.end()));
+            return Footer::Text(format!("marking {from} → {to}: move the cursor, then mark again"));
+        }
+        let (urgent, own) =
+            self.panes.shown(self.cx.focus).map(|(kind, pane)| (pane.urgent_hint(), kind.hints)).unzip();
+        let mut hints = [urgent.flatten().as_slice(), &COMMON_HINTS, self.kind.hints, own.unwrap_or_default()].concat();
+        hints.retain(|(action, _)| self.find_action(action).is_some());
+        Footer::Hints(hints)
+    }
+}
+
+pub fn draw_footer(frame: &mut Buffer, cx: &Context, footer: Footer) {
+    let mut out = LineWriter::new(frame, cx.theme(), cx.footer());
+    out.skip(1);
+    match cx.message.clone().map_or(footer, Footer::Text) {
+        Footer::Text(text) => _ = out.put(&text, Role::Warning),
+        Footer::Hints(hints) => {
+            for (action, label) in hints {
+                let keys = cx.preferences.keymap.keys(cx.focus, action);
+                if let Some(key) = keys.first().filter(|key| columns(key) + 1 + columns(label) <= out.room()) {
+                    out.put(key, Role::Key).skip(1).put(label, Role::Faint).skip(2);
+                }
+            }
+        }
+    }
+}
