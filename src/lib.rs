@@ -1,6 +1,7 @@
 //! dvlens, a terminal debugger for chip verification.
 //!
-//! Imports point one way, down the layers that `docs/architecture.md` lists.
+//! Imports point one way, down the layers that `docs/architecture.md` lists. A module is public only if the binary, the
+//! tests or the benchmark use it.
 
 pub mod base;
 pub mod cause;
@@ -11,7 +12,7 @@ pub mod fingerprint;
 pub mod io;
 pub mod log;
 pub mod metrics;
-pub mod noise;
+mod noise;
 pub mod replay;
 pub mod report;
 pub mod rtl;

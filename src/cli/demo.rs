@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::options::Judging;
-use super::screen::{self, Looks};
-use super::{Finding, Front};
+use super::options::TriageArgs;
+use super::screen::{self, AppearanceArgs};
+use super::{Conclusion, Front};
 use crate::base::text::printable;
 use crate::session::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
 
@@ -19,15 +19,15 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
     #[command(flatten)]
-    looks: Looks,
+    appearance: AppearanceArgs,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     if let Some(folder) = &args.export {
         write_samples(folder).with_context(|| format!("cannot write the samples into {}", folder.display()))?;
         let name = folder.to_string_lossy();
         writeln!(front.out, "In {}, try: dvlens {DEMO_NIGHT} --baseline {DEMO_BASELINE}", printable(&name))?;
-        return Ok(Finding::NothingWrong);
+        return Ok(Conclusion::NothingWrong);
     }
     // Real files, so that the demo takes the same path as a user's own regression and the editor can open them.
     let private = Permissions::from_mode(0o700);
@@ -35,7 +35,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let folder = folder.and_then(|folder| write_samples(folder.path()).map(|()| folder));
     let folder = folder.context("cannot unpack the samples; point TMPDIR at a folder with room")?;
     std::env::set_current_dir(folder.path())?;
-    let judging = Judging { baseline: Some(DEMO_BASELINE.into()), ..Judging::default() };
+    let judging = TriageArgs { baseline: Some(DEMO_BASELINE.into()), ..TriageArgs::default() };
     let night = screen::Args { paths: vec![DEMO_NIGHT.into()], judging, fresh: true, ..screen::Args::default() };
-    screen::run(&night, &args.looks, front)
+    screen::run(&night, &args.appearance, front)
 }

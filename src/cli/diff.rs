@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use regex::bytes::Regex;
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Front};
-use super::options::{Comparing, Judging, RankingArgs, Reading, Selecting, ViewerArgs};
+use super::options::{CompareArgs, FilterArgs, RankingArgs, TriageArgs, VerdictArgs, ViewerArgs};
 use crate::base::time::Stamp;
 use crate::compare::Policy;
 use crate::io::Progress;
@@ -24,23 +24,23 @@ pub const DEFAULT_TOP: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The waveform, log or folder of the run that passed; given alone, the run that failed
+    /// The waveform, log or folder of the run that passed. If it is the only path, it is the run that failed
     good: PathBuf,
-    /// The same of the run that failed
+    /// The waveform, log or folder of the run that failed
     bad: Option<PathBuf>,
-    /// An earlier regression in which to find the failing run's good twin
+    /// An earlier regression in which to find the reference run, which passed with the same test and seed
     #[arg(long, value_name = "DIR", conflicts_with = "bad")]
     baseline: Option<PathBuf>,
-    /// A rules.yaml whose rerun templates give the commands that would make a twin
+    /// A rules.yaml whose rerun templates give the commands that would produce a reference run
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
-    /// The time of the failure: show each difference's values then, and whether it is open or healed
+    /// The time of the failure: show each difference's values then, and whether it still differs
     #[arg(long, value_name = "T")]
     at: Option<Stamp>,
     /// The bad run's log, whose first error gives the time of the failure and the values that were wrong
     #[arg(long, value_name = "BAD_LOG")]
     log: Option<PathBuf>,
-    /// A counter in the bad run, whose value is shown beside each time
+    /// A cycle counter in the bad run, whose value is shown beside each time
     #[arg(long, value_name = "NAME")]
     cycle: Option<String>,
     /// Show this many rows of each list in the text report, and this many suspects in JSON
@@ -49,11 +49,11 @@ pub struct Args {
     #[command(flatten)]
     signals: SignalArgs,
     #[command(flatten)]
-    comparing: Comparing,
+    comparing: CompareArgs,
     #[command(flatten, next_help_heading = "Runs")]
-    reading: Reading,
+    reading: VerdictArgs,
     #[command(flatten, next_help_heading = "Transactions")]
-    transacting: Transacting,
+    transaction_args: TransactionArgs,
     #[command(flatten)]
     ranking: RankingArgs,
 }
@@ -71,14 +71,14 @@ pub struct SignalArgs {
 }
 
 #[derive(clap::Args)]
-struct Transacting {
+struct TransactionArgs {
     /// Compare two runs' logs even if they have waveforms; read two pipes as logs
     #[arg(long, conflicts_with = "handshakes")]
     transactions: bool,
     /// Compare the transfers on the waveforms' valid/ready interfaces
     #[arg(long)]
     handshakes: bool,
-    /// Compare what transactions say, and not when
+    /// Compare the contents of transactions but not their times
     #[arg(long)]
     ignore_time: bool,
     /// Leave out of each transaction the text that matches (repeatable)
@@ -88,26 +88,30 @@ struct Transacting {
     #[arg(long)]
     keep_noise: bool,
     #[command(flatten)]
-    selecting: Selecting,
+    filters: FilterArgs,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (baseline, rules, reading) = (args.baseline.clone(), args.rules.clone(), args.reading.clone());
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
     let waves = WaveOptions { policy, cycle: args.cycle.clone(), at: args.at, probes: true, ranking };
-    let request = Request::new(&[], Judging { baseline, rules, reading, ..Judging::default() }.options()?, waves);
+    let request = Request::new(&[], TriageArgs { baseline, rules, reading, ..TriageArgs::default() }.options()?, waves);
     let mut session = front::with_progress("reading runs", |progress| open(args, &request, progress))?;
     if args.bad.is_none() {
         require_reference(args, &session, front)?;
     }
-    let Transacting { transactions, handshakes, ignore_time, keep_noise, ref mask, ref selecting } = args.transacting;
+    let TransactionArgs { transactions, handshakes, ignore_time, keep_noise, ref mask, ref filters } =
+        args.transaction_args;
     let source = if handshakes { TransactionSource::Handshakes } else { TransactionSource::Logs };
     let by_transaction =
-        TransactionRequest { source, ignore_time, keep_noise, masks: mask.clone(), filter: selecting.filter() };
+        TransactionRequest { source, ignore_time, keep_noise, masks: mask.clone(), filter: filters.filter() };
     let has_waves = matches!(session.wave_files(), Some(WaveFiles::Pairs(_)));
     // An option that would be ignored is refused, so that it does not seem to have been obeyed.
     if has_waves && !handshakes && !(transactions && session.pair().is_some()) {
-        ensure!(!transactions, "--transactions needs logs or runs; two waveforms give theirs with --handshakes");
+        ensure!(
+            !transactions,
+            "--transactions needs logs or runs; use --handshakes to compare the transactions of two waveforms"
+        );
         ensure!(
             !by_transaction.narrows() && !keep_noise,
             "--ignore-time, --mask, --keep-noise and the log filters need two logs, --transactions or --handshakes"
@@ -123,7 +127,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let diff = front::with_progress("comparing", |progress| session.diff_transactions(&by_transaction, progress))?;
     diff.warnings.iter().for_each(front::warn);
     front.print(&diff, |out, diff| report::transactions::write_text(out, diff, args.top))?;
-    Ok(Finding::clean_if(diff.equal))
+    Ok(Conclusion::clean_if(diff.equal))
 }
 
 /// Works out whether the paths are waveforms, logs or runs.
@@ -140,7 +144,7 @@ fn open(args: &Args, request: &Request, progress: &Progress) -> anyhow::Result<S
     let (session, named) = (Session::new(request), FilePairs::one([args.good.clone(), bad.clone()]));
     let run = |path| run::open(path, &request.triage.reading, progress);
     Ok(match [holds_wave(&args.good)?, holds_wave(bad)?] {
-        [None, None] if args.transacting.transactions => session.with_named_logs(named),
+        [None, None] if args.transaction_args.transactions => session.with_named_logs(named),
         [None, None] | [Some(true), _] | [_, Some(true)] => session.with_waves(Some(WaveFiles::Pairs(named))),
         _ if args.good.is_dir() || bad.is_dir() => Session::of_pair(request, run(&args.good)?, run(bad)?),
         _ => session.with_named_logs(named),
@@ -162,7 +166,7 @@ fn require_reference(args: &Args, session: &Session, front: &mut Front) -> anyho
     front.out.flush()?;
     let stimulus = stimulus(run);
     match (&args.baseline, run.passed_in_baseline) {
-        (None, _) => bail!("{stimulus} has no run to be compared with; name one, or a --baseline that holds it"),
+        (None, _) => bail!("{stimulus} has no reference run; name one, or give a --baseline that has it"),
         (_, Some(false)) => bail!("{stimulus} failed in the baseline too"),
         _ => bail!("the baseline has no pass of {stimulus}, and another seed would differ everywhere"),
     }
@@ -173,7 +177,10 @@ fn refuse_signal_options(args: &Args, options: &WaveOptions, source: Transaction
         args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.signals.intervals.is_empty(),
         "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
     );
-    ensure!(!args.signals.viewers.are_given(), "a viewer's file needs two waveforms' signals");
+    ensure!(
+        !args.signals.viewers.are_given(),
+        "--gtkwave and --surfer apply only when two waveforms' signals are compared"
+    );
     if !options.ranking.arguments().is_empty() {
         front::warn("transactions are compared, so the options for suspects and the design are not used");
     }
@@ -186,7 +193,12 @@ fn refuse_signal_options(args: &Args, options: &WaveOptions, source: Transaction
     Ok(())
 }
 
-pub fn print_signals(session: &Session, args: &SignalArgs, top: usize, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn print_signals(
+    session: &Session,
+    args: &SignalArgs,
+    top: usize,
+    front: &mut Front,
+) -> anyhow::Result<Conclusion> {
     let request = WaveDiffRequest { top: Some(top), intervals: args.intervals.clone() };
     let diff = front::with_progress("comparing", |progress| session.diff_waves(&request, progress))?;
     diff.warnings.iter().for_each(front::warn);
@@ -194,5 +206,5 @@ pub fn print_signals(session: &Session, args: &SignalArgs, top: usize, front: &m
     let cursor = diff.ranking.suspects.first().map(|suspect| suspect.time);
     args.viewers.write(|viewer, path| Ok(viewer.export_pair(diff.pair, &suspects, cursor, path)?.into()))?;
     front.print(&diff, |out, diff| report::diff::write_text(out, diff, args.radix, top))?;
-    Ok(Finding::clean_if(diff.equal))
+    Ok(Conclusion::clean_if(diff.equal))
 }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use terminal_size::{Height, Width};
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Front};
-use super::options::{Comparing, Judging, RankingArgs};
+use super::options::{CompareArgs, RankingArgs, TriageArgs};
 use crate::report::explain::page::{Page, Room};
 use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
@@ -18,14 +18,14 @@ use crate::session::{Request, Session, WaveOptions, copy_pipes};
 use crate::triage::Triage;
 use crate::tui::Charset;
 
-/// The text fits this, or the terminal if that is larger.
+/// The text fits this size, or the terminal if that is larger.
 const SCREEN: (u16, u16) = (80, 24);
-/// A line for what was left out, and one for the shell's next prompt.
+/// One line is kept for the note on what was left out, and one for the shell's prompt.
 const KEPT_FREE: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run's folder or log; or a regression, of whose bucket the clearest run is explained
+    /// A run's folder or log, or a regression, in which case one run of a bucket is explained
     #[arg(required = true, value_name = "RUN")]
     paths: Vec<PathBuf>,
     /// The bucket to explain [default: the largest]
@@ -34,18 +34,18 @@ pub struct Args {
     /// Print Markdown for a bug tracker, with a waveform and the rerun commands
     #[arg(long, conflicts_with_all = ["json", "full"])]
     markdown: bool,
-    /// Print everything, in place of what fits one screen
+    /// Print everything instead of what fits on one screen
     #[arg(long)]
     full: bool,
     #[command(flatten)]
-    judging: Judging,
+    judging: TriageArgs,
     #[command(flatten, next_help_heading = "Waveforms")]
-    comparing: Comparing,
+    comparing: CompareArgs,
     #[command(flatten)]
     ranking: RankingArgs,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let waves =
         WaveOptions { policy: args.comparing.policy(), ranking: args.ranking.options(), ..WaveOptions::default() };
     let mut request = Request::new(&args.paths, args.judging.options()?, waves);
@@ -59,7 +59,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let is_explained = |warning: &&String| explanation.missing.iter().any(|(_, advice)| advice == *warning);
     triage.all_warnings().filter(|warning| !is_explained(warning)).for_each(front::warn);
     front.print(&ExplanationReport::of(explanation), |out, _| write_text(out, explanation, args))?;
-    Ok(Finding::clean_if(run.verdict == Verdict::Pass))
+    Ok(Conclusion::clean_if(run.verdict == Verdict::Pass))
 }
 
 fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> std::io::Result<()> {
@@ -84,7 +84,7 @@ fn choose<'a>(triage: &'a Triage, id: Option<&str>) -> anyhow::Result<&'a Run> {
     };
     if let Some(bucket) = bucket {
         if id.is_none() && triage.buckets.len() > 1 {
-            front::complain(format_args!("the largest of {} buckets; --bucket ID picks another", triage.buckets.len()));
+            front::notify(format_args!("the largest of {} buckets; --bucket ID picks another", triage.buckets.len()));
         }
         return clearest_run(triage, bucket).with_context(|| format!("no run is in bucket {} now", bucket.id));
     }

@@ -57,7 +57,7 @@ impl Front {
         }
     }
 
-    /// Sleeps, but notices if the reader leaves meanwhile, which otherwise only a write would show.
+    /// Sleeps, and notices if the pipe is closed meanwhile. Otherwise only the next write would show that.
     pub fn pause(&mut self, interval: Duration) {
         let stdout = io::stdout();
         let watched = &mut [PollFd::new(&stdout, PollFlags::empty())];
@@ -65,7 +65,7 @@ impl Front {
     }
 }
 
-/// Stdout, where a closed pipe is no fault and does not change the exit status: `triage | head` is still red.
+/// Stdout, on which a closed pipe is not an error and does not change the exit status: `triage | head` is still red.
 pub struct Pipe {
     reader_left: bool,
 }
@@ -89,11 +89,11 @@ impl Write for Pipe {
 }
 
 pub fn warn(message: impl Display) {
-    complain(format_args!("warning: {message}"));
+    notify(format_args!("warning: {message}"));
 }
 
-/// Messages quote users' files, so they are made inert like any other output.
-pub fn complain(message: impl Display) {
+/// Messages quote users' files, so their control characters are escaped as in any other output.
+pub fn notify(message: impl Display) {
     let text = message.to_string();
     let lines: Vec<_> = text.lines().map(printable).collect();
     // With stderr closed there is nowhere left to report to.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Format, Front};
 use crate::base::text::printable;
 use crate::base::time::time_text;
@@ -21,25 +21,25 @@ pub struct Args {
     /// Print every transfer; with --json, as a sidecar's records
     #[arg(long)]
     list: bool,
-    /// The clock of every handshake [default: the nearest to each]
+    /// The clock for all handshakes [default: the clock nearest to each]
     #[arg(long, value_name = "NAME")]
     clock: Option<String>,
     /// The edge that transfers happen on: rising, falling or both
     #[arg(long, value_name = "EDGE", default_value = "rising")]
     edge: Edge,
-    /// Leave out the signals whose name this regular expression finds a match in
+    /// Leave out the signals whose names match this regular expression
     #[arg(long, value_name = "RE")]
     skip: Option<Regex>,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let session = Session::of_wave(&args.file);
     let request = HandshakeRequest { clock: args.clock.clone(), edge: Some(args.edge), skip: args.skip.clone() };
     let report = front::with_progress("reading", |progress| session.handshakes(&request, progress))?;
     report.warnings.iter().for_each(front::warn);
     if !args.list {
         front.print(&report, write_text)?;
-        return Ok(Finding::NothingWrong);
+        return Ok(Conclusion::NothingWrong);
     }
     let mut written = Ok(());
     // The listing itself shows progress.
@@ -54,5 +54,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         front.flow_after(&written)
     })?;
     written?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::front::{self, Format};
-use super::options::Selecting;
-use super::{Finding, Front};
+use super::options::FilterArgs;
+use super::{Conclusion, Front};
 use crate::base::time::{Stamp, Timescale};
 use crate::config::Settings;
 use crate::io::Progress;
 use crate::log::{Hit, Repeats, Shaping};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
-use crate::session::{FOLLOW_INTERVAL, LogEvent, LogQuery, LogRequest};
+use crate::session::{FOLLOW_INTERVAL, LogEvent, LogListing, LogRequest};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
     #[command(flatten)]
-    selecting: Selecting,
+    filters: FilterArgs,
     /// Also print N messages before and after each match
     #[arg(long, short = 'C', value_name = "N", value_parser = context_size())]
     context: Option<usize>,
@@ -40,13 +40,13 @@ pub struct Args {
     /// Print only the first of a series of messages that differ only in their numbers, and count the rest
     #[arg(long)]
     fold: bool,
-    /// Keep printing as the files grow, and start again when a rerun writes them anew
+    /// Keep printing as the files grow, and start again when a rerun overwrites them
     #[arg(long, short, conflicts_with = "count")]
     follow: bool,
     /// Print only how many messages match
     #[arg(long)]
     count: bool,
-    /// The unit of times that the log prints as bare numbers, such as 1ps
+    /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     time_unit: Option<Timescale>,
 }
@@ -64,7 +64,7 @@ impl Args {
             paths: self.paths.clone(),
             from: self.from,
             to: self.to,
-            filter: self.selecting.filter(),
+            filter: self.filters.filter(),
             shaping: if self.count { Shaping::default() } else { shaping },
             time_unit: self.time_unit.or(Settings::load()?.time_unit),
             count: self.count,
@@ -73,7 +73,7 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     for path in args.paths.iter().filter(|_| args.follow) {
         ensure!(!front::is_pipe(path), "{}: only a file can be followed, not a pipe", path.display());
     }
@@ -88,7 +88,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         }
         front.flow_after(&written)
     };
-    let query = front::with_progress("opening", |progress| LogQuery::open(&request, render, emit, progress))?;
+    let query = front::with_progress("opening", |progress| LogListing::open(&request, render, emit, progress))?;
     // A listing shows its own progress.
     let count = match args {
         Args { follow: true, .. } => query.follow(&Progress::default()).map(|()| None),
@@ -99,7 +99,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     if let Some(count) = count? {
         writeln!(front.out, "{count}")?;
     }
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }
 
 #[inline]
@@ -109,9 +109,9 @@ fn print(event: LogEvent, args: &Args, front: &mut Front) -> std::io::Result<()>
         (LogEvent::Match(line, rendered), Format::Json) => write_json_record(&mut front.out, line, rendered)?,
         (LogEvent::Shown(shown, _), Format::Text) => write_shown_text(&mut front.out, shown)?,
         (LogEvent::Shown(shown, file), Format::Json) => write_shown_json(&mut front.out, shown, file)?,
-        (LogEvent::UnitFound(unit), _) if args.time_unit.is_none() => front::complain(unit),
+        (LogEvent::UnitFound(unit), _) if args.time_unit.is_none() => front::notify(unit),
         (LogEvent::UnitFound(_), _) => {}
-        (LogEvent::Notice(notice), _) => front.out.flush().map(|()| front::complain(notice))?,
+        (LogEvent::Notice(notice), _) => front.out.flush().map(|()| front::notify(notice))?,
         (LogEvent::Warning(warning), _) => front::warn(warning),
         (LogEvent::CaughtUp, _) => front.out.flush().map(|()| front.pause(FOLLOW_INTERVAL))?,
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Front};
-use super::options::Reading;
+use super::options::VerdictArgs;
 use crate::io::{OutputKind, refuse_input};
-use crate::report::export::plot::{self, MOST_PANELS, Plot};
+use crate::report::export::plot::{MOST_PANELS, Plot, PlotFormat};
 use crate::report::metrics::{Glyphs, write_csv, write_text};
 use crate::session::{MetricsRequest, Request, Session};
 use crate::triage::Options;
@@ -19,7 +19,7 @@ use crate::tui::Charset;
 pub struct Args {
     /// A run's folder, its log or a sidecar
     run: PathBuf,
-    /// An earlier regression, whose passing runs of the same test make the band
+    /// An earlier regression, whose passing runs of the same test give each metric's normal range
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
     /// Show only this curve, or this histogram's percentiles (repeatable)
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: VerdictArgs,
 }
 
 pub fn glyphs() -> Glyphs {
@@ -45,9 +45,9 @@ pub fn glyphs() -> Glyphs {
     }
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let format = |path: &Path| {
-        plot::Format::of(path).with_context(|| format!("{}: a plot's name must end in .svg or .png", path.display()))
+        PlotFormat::of(path).with_context(|| format!("{}: a plot's name must end in .svg or .png", path.display()))
     };
     let picture = args.plot.as_deref().map(|path| anyhow::Ok((path, format(path)?))).transpose()?;
     front::refuse_pipe(&args.run)?;
@@ -77,5 +77,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     } else {
         front.print(&metrics, |out, metrics| write_text(out, metrics, glyphs()))?;
     }
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

@@ -32,18 +32,18 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use crate::base::text::printable;
 use front::{Format, Front};
 
-/// What a command that did its job found.
+/// The result of a command that could do its job, which decides the exit status.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finding {
+pub enum Conclusion {
     NothingWrong,
     FailuresOrDifferences,
     /// For `git bisect run`: this commit cannot be judged.
     Untestable,
 }
 
-impl Finding {
-    fn clean_if(is_clean: bool) -> Finding {
-        if is_clean { Finding::NothingWrong } else { Finding::FailuresOrDifferences }
+impl Conclusion {
+    fn clean_if(is_clean: bool) -> Conclusion {
+        if is_clean { Conclusion::NothingWrong } else { Conclusion::FailuresOrDifferences }
     }
 }
 
@@ -56,7 +56,7 @@ pub struct Cli {
     #[command(flatten)]
     screen: screen::Args,
     #[command(flatten)]
-    looks: screen::Looks,
+    appearance: screen::AppearanceArgs,
     /// Print JSON instead of text
     #[arg(long, global = true)]
     json: bool,
@@ -69,38 +69,42 @@ pub struct Cli {
 enum Command {
     /// Open the screen on the built-in samples
     Demo(demo::Args),
-    /// Judge each run and group the failures into buckets
+    /// Give each run a verdict, and group the failures into buckets
     Triage(Box<triage::Args>),
-    /// Tell all that the evidence shows of one failure, on one screen
+    /// Summarise one failure on one screen
     Explain(Box<explain::Args>),
     /// Score the buckets against runs whose bugs are known
     Score(score::Args),
-    /// Reduce runs to small records, which triage takes in place of their logs
+    /// Reduce runs to small records that triage can read instead of their logs
     Reduce(reduce::Args),
     /// Filter or count the messages of a log or sidecar
     Log(log::Args),
-    /// Rank ids and components by how much they print, and say what would quiet them
+    /// Rank message ids and components by how much they print, and suggest how to silence them
     Noise(noise::Args),
-    /// Show a run's curves, where they bend, and whether it hung
+    /// Show a run's metrics, their change points, and whether it hung
     Metrics(metrics::Args),
     /// List a run's stalled transactions and slowest hops, or follow one
     Trace(trace::Args),
     /// Describe a waveform, or print signals' values
     Wave(wave::Args),
-    /// Show where two waveforms, logs or runs part
+    /// Show where two waveforms, logs or runs diverge
     Diff(Box<diff::Args>),
     /// List the valid/ready interfaces of a waveform, and which stopped first
     Handshakes(handshakes::Args),
-    /// Play a waveform's inputs into a design, and judge its outputs
+    /// Replay a waveform's inputs into a design, and check its outputs
     #[command(subcommand)]
     Replay(Box<replay::Command>),
     /// Add the SystemVerilog library and the plug-in to a simulation
     #[command(subcommand)]
     Sim(sim::Command),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
     /// Write a man page for each command into a folder
     Man {
+        /// The folder to write into
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
@@ -108,11 +112,11 @@ enum Command {
 
 pub fn main() -> ExitCode {
     match run(&parse()) {
-        Ok(Finding::NothingWrong) => ExitCode::SUCCESS,
-        Ok(Finding::FailuresOrDifferences) => ExitCode::from(1),
-        Ok(Finding::Untestable) => ExitCode::from(125),
+        Ok(Conclusion::NothingWrong) => ExitCode::SUCCESS,
+        Ok(Conclusion::FailuresOrDifferences) => ExitCode::from(1),
+        Ok(Conclusion::Untestable) => ExitCode::from(125),
         Err(error) => {
-            front::complain(format_args!("{error:#}"));
+            front::notify(format_args!("{error:#}"));
             ExitCode::from(could_not_run())
         }
     }
@@ -125,14 +129,18 @@ fn could_not_run() -> u8 {
 }
 
 fn refuse(mut error: clap::Error) -> ! {
-    // A shell's wildcard puts the names of any files among the words that are quoted back.
+    // The error quotes arguments, and a shell's wildcard can put any file's name among them.
     let quoted = error.context().filter_map(|(kind, value)| match value {
         ContextValue::String(text) => Some((kind, ContextValue::String(printable(text).into()))),
         _ => None,
     });
-    quoted.collect::<Vec<_>>().into_iter().for_each(|(kind, inert)| _ = error.insert(kind, inert));
+    for (kind, escaped) in quoted.collect::<Vec<_>>() {
+        error.insert(kind, escaped);
+    }
     let failure = error.print().err().filter(|cause| cause.kind() != std::io::ErrorKind::BrokenPipe);
-    failure.iter().for_each(|cause| front::complain(format_args!("cannot write the output: {cause}")));
+    if let Some(cause) = &failure {
+        front::notify(format_args!("cannot write the output: {cause}"));
+    }
     std::process::exit(if error.use_stderr() || failure.is_some() { could_not_run().into() } else { 0 })
 }
 
@@ -150,13 +158,13 @@ fn parse() -> Cli {
     Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(error))
 }
 
-pub fn run(cli: &Cli) -> anyhow::Result<Finding> {
+pub fn run(cli: &Cli) -> anyhow::Result<Conclusion> {
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
     let front = &mut Front::new(if cli.json { Format::Json } else { Format::Text });
-    let finding = match &cli.command {
-        None => screen::run(&cli.screen, &cli.looks, front),
+    let conclusion = match &cli.command {
+        None => screen::run(&cli.screen, &cli.appearance, front),
         Some(Command::Demo(args)) => demo::run(args, front),
         Some(Command::Triage(args)) => triage::run(args, front),
         Some(Command::Explain(args)) => explain::run(args, front),
@@ -175,5 +183,5 @@ pub fn run(cli: &Cli) -> anyhow::Result<Finding> {
         Some(Command::Diff(args)) => diff::run(args, front),
     }?;
     front.out.flush()?;
-    Ok(finding)
+    Ok(conclusion)
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::front::{self, Format};
-use super::options::Reading;
-use super::{Finding, Front};
+use super::options::VerdictArgs;
+use super::{Conclusion, Front};
 use crate::noise::{Measure, Noise};
 use crate::report::noise::{NoiseReport, write_text};
 
@@ -17,26 +17,26 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// What to rank by
     #[arg(long, value_enum, default_value = "lines")]
-    by: By,
+    by: MeasureName,
     /// List this many ids and components [default: 10, or all with --json]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: VerdictArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum By {
+enum MeasureName {
     Lines,
     Bytes,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     args.paths.iter().try_for_each(|path| front::refuse_pipe(path))?;
     let options = args.reading.options()?.reading;
     let by = match args.by {
-        By::Lines => Measure::Lines,
-        By::Bytes => Measure::Bytes,
+        MeasureName::Lines => Measure::Lines,
+        MeasureName::Bytes => Measure::Bytes,
     };
     let noise = front::with_progress("counting", |progress| Noise::of(&args.paths, &options, by, progress))?;
     noise.warnings.iter().for_each(front::warn);
@@ -45,5 +45,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     let listed = args.top.filter(|_| front.format == Format::Json).unwrap_or(usize::MAX);
     let report = NoiseReport::of(&noise, &options.patterns.waivers, listed);
     front.print(&report, |out, report| write_text(out, report, args.top.unwrap_or(TOP_IN_TEXT)))?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

@@ -9,13 +9,13 @@ use super::front;
 use crate::base::time::Timescale;
 use crate::io::OutputKind;
 use crate::metrics::Metrics;
-use crate::report::export::plot::{Format, MOST_PANELS, Plot};
+use crate::report::export::plot::{MOST_PANELS, Plot, PlotFormat};
 use crate::report::triage::html;
 use crate::run::Run;
 use crate::session::{MetricsReport, each_with_curves};
 use crate::triage::Triage;
 
-/// A run that cannot be read costs its own plot, and a warning.
+/// A run that cannot be read gets a warning instead of a plot.
 fn draw<T: Send>(
     triage: &Triage,
     runs: &[&Run],
@@ -49,7 +49,8 @@ pub fn write_files(folder: &Path, triage: &Triage, unit: Option<Timescale>) -> a
     }
     let write = |run: &Run, metrics: &Metrics| {
         let (path, metrics) = (folder.join(&names[&run.path]), &MetricsReport::of(metrics));
-        let png = Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.render(Format::Png);
+        let png =
+            Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.render(PlotFormat::Png);
         png.and_then(|png| OutputKind::Plot.write(&path, &png)).with_context(|| front::cannot_write(&path))
     };
     draw(triage, &runs, unit, write).into_iter().collect()

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::options::Reading;
-use super::{Finding, Front, front};
+use super::options::VerdictArgs;
+use super::{Conclusion, Front, front};
 use crate::io::refuse_input;
 use crate::run::record::{self, Purpose};
 use crate::run::{self, Run, Verdict};
@@ -16,14 +16,14 @@ pub struct Args {
     /// Run folders, logs or sidecars, or whole trees
     #[arg(required = true, value_name = "RUN")]
     paths: Vec<PathBuf>,
-    /// Write here and not to stdout. Name it NAME.dvlens.jsonl to have it found in a tree
+    /// Write to this file instead of stdout. Triage finds it in a tree if it is named NAME.dvlens.jsonl
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    reading: Reading,
+    reading: VerdictArgs,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let options = args.reading.options()?.reading;
     options.patterns.waivers.warnings().for_each(front::warn);
     let run::Runs { ended: runs, warnings, .. } =
@@ -39,5 +39,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         }
         None => front.out.write_all(&records)?,
     }
-    Ok(Finding::clean_if(runs.iter().all(|run| run.verdict == Verdict::Pass)))
+    Ok(Conclusion::clean_if(runs.iter().all(|run| run.verdict == Verdict::Pass)))
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::front;
-use super::options::Judging;
-use super::{Finding, Front};
+use super::options::TriageArgs;
+use super::{Conclusion, Front};
 use crate::base::text::counted;
 use crate::report;
 use crate::session::Effort;
@@ -21,14 +21,14 @@ pub struct Args {
     #[arg(long, value_name = "F", value_parser = fraction)]
     min: Option<f64>,
     #[command(flatten)]
-    judging: Judging,
+    judging: TriageArgs,
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number| (0.0..=1.0).contains(number)).ok_or("F is a number from 0 to 1, such as 0.85")
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let labels = read_labels(&args.labels)?;
     let options = args.judging.options()?;
     let triage =
@@ -38,8 +38,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     if let [first, ..] = &score.unmatched_labels[..] {
         front::warn(format_args!("found no run for {}, from {first}", counted(score.unmatched_labels.len(), "label")));
     }
-    // A score of exactly 0.8 may be worked out as a hair less.
+    // Rounding can put a score of exactly 0.8 just below it.
     let missed = args.min.filter(|min| score.f_measure < min - 1e-9);
-    missed.inspect(|min| front::complain(format_args!("F is {:.4}, below the minimum of {min}", score.f_measure)));
-    Ok(Finding::clean_if(missed.is_none()))
+    missed.inspect(|min| front::notify(format_args!("F is {:.4}, below the minimum of {min}", score.f_measure)));
+    Ok(Conclusion::clean_if(missed.is_none()))
 }

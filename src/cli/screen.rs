@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::front::{self, Format, Front};
-use super::options::{Comparing, Judging, RankingArgs};
-use super::{Finding, diff, triage, wave};
+use super::options::{CompareArgs, RankingArgs, TriageArgs};
+use super::{Conclusion, diff, triage, wave};
 use crate::config::{self, Settings};
 use crate::session::explain::clearest_run;
 use crate::session::{Effort, Places, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
@@ -17,30 +17,30 @@ pub struct Args {
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    pub judging: Judging,
-    /// A counter in the waveform, whose value is shown beside the cursor
+    pub judging: TriageArgs,
+    /// A cycle counter in the waveform, whose value is shown beside the cursor
     #[arg(long, value_name = "NAME")]
     pub cycle: Option<String>,
-    /// Open each run at its failure, and not where you left it
+    /// Open each run at its failure instead of where you left it
     #[arg(long)]
     pub fresh: bool,
     #[command(flatten)]
-    pub comparing: Comparing,
+    pub comparing: CompareArgs,
     #[command(flatten)]
     pub ranking: RankingArgs,
 }
 
 #[derive(clap::Args)]
-pub struct Looks {
-    /// dark, light, mono, colour-blind, or one in the config folder
+pub struct AppearanceArgs {
+    /// The colours: dark, light, mono, colour-blind, or a theme in the config folder
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
-    /// default, vim, emacs, or one in the config folder
+    /// The key bindings: default, vim, emacs, or a keymap in the config folder
     #[arg(long, value_name = "NAME")]
     keymap: Option<String>,
 }
 
-pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, appearance: &AppearanceArgs, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
     let waves = WaveOptions { policy, cycle: args.cycle.clone(), ranking, ..WaveOptions::default() };
     let mut request = Request::new(&args.paths, args.judging.options()?, waves);
@@ -48,7 +48,7 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
     if !can_open(front) {
         return report(&request, front);
     }
-    let mut app = App::new(request, preferences(looks)?);
+    let mut app = App::new(request, preferences(appearance)?);
     if let Some(folder) = Places::folder().filter(|_| !args.fresh) {
         // The copy of a pipe is never opened again.
         match copies.is_empty().then(|| Places::open(&folder)) {
@@ -59,7 +59,7 @@ pub fn run(args: &Args, looks: &Looks, front: &mut Front) -> anyhow::Result<Find
         app.keep_edits_in(folder);
     }
     tui::run(app)?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }
 
 pub fn can_open(front: &Front) -> bool {
@@ -67,9 +67,9 @@ pub fn can_open(front: &Front) -> bool {
     front.format == Format::Text && !is_dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-fn report(request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
+fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
     let Subject { runs, waves } = request.subject()?;
-    let (mut of_runs, mut request) = (Finding::NothingWrong, request.clone());
+    let (mut of_runs, mut request) = (Conclusion::NothingWrong, request.clone());
     request.waves.probes = true;
     let mut session = Session::new(&request);
     if !runs.is_empty() {
@@ -81,22 +81,22 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Finding> {
         }
     }
     let of_waves = match waves {
-        None => Finding::NothingWrong,
+        None => Conclusion::NothingWrong,
         Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
         pair => diff::print_signals(&session.with_waves(pair), &Default::default(), diff::DEFAULT_TOP, front)?,
     };
     Ok(of_runs.max(of_waves))
 }
 
-pub fn preferences(looks: &Looks) -> anyhow::Result<Preferences> {
+pub fn preferences(appearance: &AppearanceArgs) -> anyhow::Result<Preferences> {
     let settings = Settings::load()?;
-    let shuns_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let theme = looks
+    let wants_no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let theme = appearance
         .theme
         .as_ref()
         .or(settings.theme.as_ref())
-        .map_or(if shuns_colour { "mono" } else { "dark" }, String::as_str);
-    let keymap = looks.keymap.as_ref().or(settings.keymap.as_ref()).map_or("default", String::as_str);
+        .map_or(if wants_no_colour { "mono" } else { "dark" }, String::as_str);
+    let keymap = appearance.keymap.as_ref().or(settings.keymap.as_ref()).map_or("default", String::as_str);
     let folder = config::folder();
     Ok(Preferences {
         keymap: Keymap::load(keymap, folder.as_deref())?,

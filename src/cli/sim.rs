@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Finding, Front, front};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::{Conclusion, Front, front};
 use crate::report::replay::{SimExport, SimFlags};
 use crate::report::write_lines;
 use crate::sim::{Kit, Methodology, Simulator};
@@ -11,44 +13,41 @@ use crate::sim::{Kit, Methodology, Simulator};
 pub enum Command {
     /// Write sv/ and the plug-in into a folder
     Export {
+        /// The folder to write into
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
     /// Print the arguments to compile with, after the UVM library and before your own files
     Flags {
-        #[arg(ignore_case = true)]
-        simulator: Name,
+        /// The simulator that will compile the testbench
+        #[arg(ignore_case = true, value_parser = simulator_parser(|_| true))]
+        simulator: Simulator,
         /// Add the package for UVM testbenches
         #[arg(long)]
         uvm: bool,
-        /// Use this export [default: a copy in your cache folder]
+        /// Use this folder, written by `sim export` [default: a copy in your cache folder]
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
     },
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Name {
-    Icarus,
-    Verilator,
-    Vcs,
-    Xcelium,
-    Questa,
+const SIMULATORS: [(&str, Simulator); 5] = [
+    ("icarus", Simulator::Icarus),
+    ("verilator", Simulator::Verilator),
+    ("vcs", Simulator::Vcs),
+    ("xcelium", Simulator::Xcelium),
+    ("questa", Simulator::Questa),
+];
+
+/// Parses the name of a simulator for which `is_allowed` holds.
+pub fn simulator_parser(is_allowed: fn(Simulator) -> bool) -> impl TypedValueParser<Value = Simulator> {
+    let names = SIMULATORS.iter().filter(|(_, simulator)| is_allowed(*simulator)).map(|(name, _)| name);
+    let named =
+        |typed: String| SIMULATORS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&typed)).map(|found| found.1);
+    PossibleValuesParser::new(names).try_map(move |typed| named(typed).ok_or("there is no such simulator"))
 }
 
-impl From<Name> for Simulator {
-    fn from(name: Name) -> Simulator {
-        match name {
-            Name::Icarus => Simulator::Icarus,
-            Name::Verilator => Simulator::Verilator,
-            Name::Vcs => Simulator::Vcs,
-            Name::Xcelium => Simulator::Xcelium,
-            Name::Questa => Simulator::Questa,
-        }
-    }
-}
-
-pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Conclusion> {
     match command {
         Command::Export { folder } => {
             let export = SimExport { folder: Kit::export(folder)?.folder().display().to_string() };
@@ -57,9 +56,8 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
             })?;
         }
         Command::Flags { simulator, uvm, from } => {
-            let simulator = Simulator::from(*simulator);
             let kit = from.as_deref().map_or_else(Kit::cached, Kit::open)?;
-            let flags = kit.flags(simulator, if *uvm { Methodology::Uvm } else { Methodology::Plain })?;
+            let flags = kit.flags(*simulator, if *uvm { Methodology::Uvm } else { Methodology::Plain })?;
             if !simulator.is_tested() {
                 front::warn("these arguments follow the simulator's manual and are untested");
             }
@@ -67,5 +65,5 @@ pub fn run(command: &Command, front: &mut Front) -> anyhow::Result<Finding> {
             front.print(&result, |out, _| write_lines(out, [result.flags.join(" ")]))?;
         }
     }
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Format, Front};
 use super::metrics::glyphs;
 use crate::base::time::{Stamp, Timescale};
@@ -24,10 +24,10 @@ pub struct Args {
     /// Show this transaction's hops as a waterfall
     #[arg(long, value_name = "ID", conflicts_with_all = ["from", "to", "top"])]
     txn: Option<String>,
-    /// List the transactions under way from this time on, such as 30us
+    /// List the transactions that are in flight from this time on, such as 30us
     #[arg(long, value_name = "T")]
     from: Option<Stamp>,
-    /// List those under way up to and including this time
+    /// List the transactions that are in flight up to and including this time
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
     /// Rows in each list [default: 10, and all in JSON]
@@ -36,12 +36,12 @@ pub struct Args {
     /// Also write the transactions and the metrics for ui.perfetto.dev
     #[arg(long, value_name = "FILE")]
     perfetto: Option<PathBuf>,
-    /// The unit of times that the log prints as bare numbers, such as 1ps
+    /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     time_unit: Option<Timescale>,
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     front::refuse_pipe(&args.run)?;
     let mut request = Request::default();
     request.triage.reading.time_unit = args.time_unit.or(Settings::load()?.time_unit);
@@ -66,5 +66,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         Format::Text => write_text(&mut front.out, &report, glyphs()),
         Format::Json => write_json(&mut front.out, report),
     }?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::front::{self, Format, cannot_write};
-use super::options::{Judging, RankingArgs};
-use super::{Finding, Front, plots};
+use super::options::{RankingArgs, TriageArgs};
+use super::{Conclusion, Front, plots};
 use crate::base::text::printable;
 use crate::config::Decision;
 use crate::io::{OutputKind, destination, refuse_input};
@@ -24,20 +24,21 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    judging: Judging,
+    judging: TriageArgs,
     /// Add tonight's runs to the history
     #[arg(long, requires = "history")]
     record: bool,
     /// Show this bucket in full: why its runs are together, its proposals and its raw lines
     #[arg(long, value_name = "ID", value_parser = parse_id)]
     bucket: Option<String>,
-    /// Exit for `git bisect run`: 1 if this bucket is present, 0 if it is absent, 125 if the runs cannot tell
+    /// Exit for `git bisect run`: 1 if this bucket is present, 0 if it is absent, 125 if the runs do not show which
     #[arg(long, value_name = "ID", value_parser = parse_id, conflicts_with_all = ["bucket", "record"])]
     bisect: Option<String>,
-    /// Decide this bucket's undecided line for good, as ID=harmless or ID=failure; the choice is saved in your settings
+    /// Decide whether this bucket's undecided line is a failure, as ID=harmless or ID=failure. The choice is saved in
+    /// your settings
     #[arg(long, value_name = "ID=DECISION", value_parser = parse_settlement)]
     settle: Vec<(String, Decision)>,
-    /// List every file that looks like a log and is no run, and why
+    /// List every file that looks like a log but is not a run, and why
     #[arg(long, conflicts_with_all = ["bucket", "bisect"])]
     left_out: bool,
     /// Also write the report as Markdown
@@ -52,7 +53,7 @@ pub struct Args {
     /// Also draw each failing run's curves to a PNG in this folder
     #[arg(long, value_name = "DIR")]
     plots: Option<PathBuf>,
-    /// Compare every failing run's waveform with its twin's, however many, to find buckets that hide two causes
+    /// Compare every failing run's waveform with its reference run's, to find buckets that have two causes
     #[arg(long, requires = "baseline")]
     suspects: bool,
     #[command(flatten)]
@@ -89,7 +90,7 @@ fn grow_heap_in_steps(options: &Options) {
     mallopt(M_TOP_PAD, if options.history.is_some() { 64 << 20 } else { 1 << 20 });
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let mut options = args.judging.options()?;
     options.tonight.will_record = args.record;
     let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
@@ -118,7 +119,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         (_, Some(id)) => show_bucket(id, triage, front),
         _ if args.left_out && front.format == Format::Text => {
             forms::text::write_left_out(&mut front.out, triage)?;
-            finding(triage)
+            conclusion(triage)
         }
         _ => show(triage, front),
     }
@@ -135,7 +136,7 @@ fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
         let bucket = bucket_with_id(id, &before);
         let bucket = bucket.context("to change an earlier decision, edit [settled] in your settings.toml")?;
         let file = settle(&before, bucket, *decision, &mut options.reading.patterns)?;
-        front::complain(format_args!("saved the decision on {id} in {}", file.display()));
+        front::notify(format_args!("saved the decision on {id} in {}", file.display()));
     }
     Ok(())
 }
@@ -145,26 +146,26 @@ fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket
     bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))
 }
 
-pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Conclusion> {
     match front.format {
         Format::Text => forms::text::write(&mut front.out, triage),
         Format::Json => forms::json::write(&mut front.out, triage),
     }?;
-    finding(triage)
+    conclusion(triage)
 }
 
-fn finding(triage: &Triage) -> anyhow::Result<Finding> {
+fn conclusion(triage: &Triage) -> anyhow::Result<Conclusion> {
     let is_red = !triage.buckets.is_empty()
         || triage.running.iter().any(|run| run.verdict == Verdict::Fail)
         || triage.left_out.iter().any(|file| file.reports_a_failed_run());
     ensure!(is_red || !triage.runs.is_empty(), "no run has ended yet");
-    Ok(Finding::clean_if(!is_red))
+    Ok(Conclusion::clean_if(!is_red))
 }
 
-fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<Finding> {
+fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<Conclusion> {
     let bucket = bucket_with_id(id, triage)?;
     front.print(&BucketInFull::of(bucket, triage), |out, _| forms::text::write_bucket(out, triage, bucket))?;
-    Ok(Finding::clean_if(bucket.runs.is_empty()))
+    Ok(Conclusion::clean_if(bucket.runs.is_empty()))
 }
 
 /// Whether the commit left no runs behind, as when its build fails. A missing baseline is the user's mistake instead.
@@ -176,16 +177,16 @@ fn nothing_ran(error: &RunError, args: &Args) -> bool {
     }
 }
 
-fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> anyhow::Result<Finding> {
-    let (word, finding) = match presence {
-        Presence::Present => ("present", Finding::FailuresOrDifferences),
-        Presence::Absent => ("absent", Finding::NothingWrong),
-        Presence::Untestable => ("untestable", Finding::Untestable),
+fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> anyhow::Result<Conclusion> {
+    let (word, conclusion) = match presence {
+        Presence::Present => ("present", Conclusion::FailuresOrDifferences),
+        Presence::Absent => ("absent", Conclusion::NothingWrong),
+        Presence::Untestable => ("untestable", Conclusion::Untestable),
         Presence::Unknown => anyhow::bail!("cannot tell whether {id} is absent: {why}"),
     };
     let result = Bisection { id, presence: word, why: &why };
     front.print(&result, |out, _| writeln!(out, "{id} is {word}: {}", printable(&why)))?;
-    Ok(finding)
+    Ok(conclusion)
 }
 
 fn save(kind: OutputKind, path: Option<&Path>, render: impl FnOnce() -> anyhow::Result<String>) -> anyhow::Result<()> {
@@ -193,9 +194,9 @@ fn save(kind: OutputKind, path: Option<&Path>, render: impl FnOnce() -> anyhow::
     kind.write(path, render()?.as_bytes()).with_context(|| cannot_write(path))
 }
 
-/// Before anything is written.
+/// Checks every report's path before any is written.
 fn ensure_outputs_are_free(args: &Args, triage: &Triage) -> anyhow::Result<()> {
-    let (Judging { rules, reading, .. }, mut taken) = (&args.judging, Vec::new());
+    let (TriageArgs { rules, reading, .. }, mut taken) = (&args.judging, Vec::new());
     let reports = [
         (OutputKind::MarkdownReport, &args.markdown),
         (OutputKind::JunitReport, &args.junit),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
-use super::Finding;
+use super::Conclusion;
 use super::front::{self, Front};
 use super::options::ViewerArgs;
 use crate::base::time::Stamp;
@@ -20,7 +20,7 @@ pub struct Args {
     /// Print the changes of these signals, such as tb.dut.count
     #[arg(value_name = "SIGNAL")]
     signals: Vec<String>,
-    /// Print only the values at this time, such as 30us; of all signals if none is named
+    /// Print only the values at this time, such as 30us. If no signal is named, print them all
     #[arg(long, value_name = "T", conflicts_with_all = ["from", "to"])]
     at: Option<Stamp>,
     /// Print changes from this time on
@@ -29,10 +29,10 @@ pub struct Args {
     /// Print changes up to this time
     #[arg(long, value_name = "T", requires = "signals")]
     to: Option<Stamp>,
-    /// List the signals' names and widths: all, or those that a regular expression finds
+    /// List the signals' names and widths: all, or those that match a regular expression
     #[arg(long, value_name = "RE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["signals", "at"])]
     list: Option<Regex>,
-    /// Where no signal is named, take only those in this scope, such as tb.dut; a converter is asked for no more
+    /// If no signal is named, use only those in this scope, such as tb.dut. A converter then converts only this scope
     #[arg(long, value_name = "PATH")]
     scope: Option<String>,
     /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
@@ -48,7 +48,7 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let Args { at, from, to, .. } = *args;
     let request =
         WaveRequest { signals: args.signals.clone(), at, from, to, list: args.list.clone(), scope: args.scope.clone() };
@@ -61,5 +61,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
         args.viewers.write(|viewer, path| Ok(vec![viewer.export(&view, path)?]))?;
     }
     front.print(&report, |out, report| write_text(out, report, args.radix))?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }

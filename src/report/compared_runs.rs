@@ -21,7 +21,7 @@ pub(super) fn write_runs(out: &mut impl Write, compared: &ComparedRuns) -> io::R
 pub fn write_reruns(out: &mut impl Write, compared: &ComparedRuns) -> io::Result<()> {
     let Some(Reruns { good, bad, notes }) = &compared.rerun else { return Ok(()) };
     let gap = if compared.runs.is_some() { "\n" } else { "" };
-    writeln!(out, "{gap}To get a fair pair of waveforms, repeat the failing run with dumping on:")?;
+    writeln!(out, "{gap}To get two waveforms to compare, repeat the failing run with dumping on:")?;
     write_lines(out, [format!("  last good build:  {good}"), format!("  failing build:    {bad}")])?;
     write_lines(out, notes)
 }

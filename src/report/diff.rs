@@ -28,7 +28,7 @@ pub fn write_text(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: usiz
     write_differences(out, diff, radix, top)?;
     write_list(out, "Only in the good run", diff.only_in_good, top, String::clone)?;
     write_list(out, "Only in the bad run", diff.only_in_bad, top, String::clone)?;
-    write_list(out, "Of another width", &diff.resized, top, |row| {
+    write_list(out, "Different widths", &diff.resized, top, |row| {
         format!("{}  good {}, bad {}", row.signal, row.good, row.bad)
     })?;
     write_list(out, "For a while recorded in one run only", &diff.unrecorded, top, |row| {
@@ -85,8 +85,8 @@ fn write_differences(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: u
         };
         writeln!(out, "{first:>column$}  {}{aliases}", printable(&difference.signal))?;
         let end = match difference.healed {
-            Some(tick) => format!("healed at {}", time(tick, difference.healed_cycle)),
-            None => "open at the end".to_owned(),
+            Some(tick) => format!("matches again at {}", time(tick, difference.healed_cycle)),
+            None => "differs to the end".to_owned(),
         };
         write_values(out, radix, column + 4, [&difference.good, &difference.bad], &end)?;
         if let Some((moment, at)) = difference.at.as_ref().zip(diff.at) {
@@ -107,7 +107,7 @@ fn write_differences(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: u
     write_rest(out, diff.differences.len(), top)
 }
 
-/// In `radix`, unless that would hide how they differ.
+/// Formats two values in `radix`, or in binary if that would hide how they differ.
 pub fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
     let texts = values.map(|value| value_text(value, radix));
     match values {

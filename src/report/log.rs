@@ -103,7 +103,7 @@ fn is_json(text: &[u8]) -> bool {
     str::from_utf8(text).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok())
 }
 
-/// Spares nearly all records a second reading.
+/// A quick check that saves parsing nearly all records a second time.
 #[inline]
 fn is_surely_json(record: &Record) -> bool {
     let is_sound = |value: Value| match value.0 {

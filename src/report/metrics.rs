@@ -73,15 +73,15 @@ pub fn write_text(out: &mut impl Write, metrics: &MetricsReport, glyphs: Glyphs)
             lowest,
             highest,
             last,
-            bend_in_words(series),
+            change_point_text(series),
         ]
     };
     writeln!(out)?;
-    let headings = ["metric", "unit", &format!("0 to {end}"), ">lowest", ">highest", ">last", "bend"];
+    let headings = ["metric", "unit", &format!("0 to {end}"), ">lowest", ">highest", ">last", "change point"];
     write_table(out, headings, metrics.series().map(row))
 }
 
-pub(super) fn bend_in_words(series: &Series) -> String {
+pub(super) fn change_point_text(series: &Series) -> String {
     let Some(bend) = series.bend else { return String::new() };
     let how = match (bend.slope, series.has_band()) {
         (Slope::Up, true) => "above the band from",

@@ -70,7 +70,7 @@ pub fn write_ports(out: &mut impl Write, injected: &Injected) -> io::Result<()> 
     write_table(out, ["port", "direction", ">width", "target"], injected.ports.iter().map(row))
 }
 
-/// What to make of a doubt, or do about it.
+/// What a doubt means, or what to do about it.
 fn advice(doubt: Doubt) -> Option<&'static str> {
     Some(match doubt {
         Doubt::FragmentDiffers(_) => {
@@ -84,7 +84,7 @@ fn advice(doubt: Doubt) -> Option<&'static str> {
             "The replay supplied every recorded value of those bits. If the design only reads them, give --input-only."
         }
         Doubt::InoutUnchecked(_) => {
-            "The replay drives an inout weakly, and only `replay run` on Icarus sees who wins. In a testbench, +W2S_SKIP \
+            "The replay drives an inout weakly, and only `replay run` on Icarus can see which side drives it. In a testbench, +W2S_SKIP \
              leaves it undriven."
         }
         Doubt::LastStepDiffers(_) => {
@@ -283,9 +283,7 @@ impl<'a> ReplayReport<'a> {
             lines.push(format!("The replay stops at {} of {}.", verdict.compared_until, verdict.end));
         }
         if let Some(start) = verdict.recording_starts {
-            lines.push(format!(
-                "The recording starts at {start}, so what the design went through before is not replayed."
-            ));
+            lines.push(format!("The recording starts at {start}, so nothing before that is replayed."));
         }
         let (inputs, outputs) = (counted(verdict.inputs.ports, "input"), counted(verdict.outputs.ports, "output"));
         lines.push(format!(

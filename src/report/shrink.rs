@@ -1,4 +1,4 @@
-//! How far a failure has been shrunk.
+//! The progress and the result of shrinking a failure.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -20,7 +20,7 @@ pub fn status_line(status: &Status) -> String {
     let doing = match status.stage {
         Stage::Building => "building",
         Stage::Confirming => "replaying the whole recording",
-        Stage::Guessing => "cutting the head",
+        Stage::Guessing => "dropping the start",
         Stage::Dropping => "dropping cycles",
         Stage::Holding => "holding inputs",
         Stage::Simplifying => "simplifying values",
@@ -34,18 +34,18 @@ pub fn status_line(status: &Status) -> String {
 fn departure(verdict: &Verdict) -> Option<String> {
     let first = verdict.departures.first()?;
     let (port, time, got, expected) = (&first.port, first.time, &first.got, &first.expected);
-    Some(format!("The replay departs from the recording at {time}, where {port} is {got} and not {expected}."))
+    Some(format!("The replay diverges from the recording at {time}, where {port} is {got} and not {expected}."))
 }
 
 pub fn obstacle_text(obstacle: &Obstacle, verdict: &Verdict) -> String {
     match obstacle {
         Obstacle::NoError if verdict.departures.is_empty() => "the replay logs no error; give the good \
-            build (--good-rtl, --good-define, --good-undefine), a testbench that checks (--command), or the words that show the failure (--fail)"
+            build (--good-rtl, --good-define, --good-undefine), a testbench that checks (--command), or a pattern for the failure's message (--fail)"
             .to_owned(),
         Obstacle::NoError => "the replay has no error; check the RTL, the defines and the parameters".to_owned(),
         Obstacle::NoDifference => "the replay has no error, and the good build has the same outputs".to_owned(),
         Obstacle::FailsAfterDeparting(failure) => format!(
-            "the replay fails only after it has left the recording ({}); --bucket {} shrinks that all the same",
+            "the replay fails only after it has diverged from the recording ({}); --bucket {} shrinks that failure anyway",
             failure.message, failure.bucket
         ),
         Obstacle::OtherBucket(failure) => {
@@ -61,19 +61,19 @@ pub fn headline(shrinking: &Shrinking) -> String {
         Err(obstacle) => return format!("not reproduced: {}", obstacle_text(obstacle, &shrinking.verdict)),
     };
     let (before, after) = (grouped(&shrinking.cycles_before), counted(repro.best.cycles as usize, "cycle"));
-    let standing = if repro.is_confirmed() { "confirmed" } else { "unconfirmed" };
-    format!("{standing}: {before} cycles shrunk to {after} in {}", counted(shrinking.trials, "trial"))
+    let confidence = if repro.is_confirmed() { "confirmed" } else { "unconfirmed" };
+    format!("{confidence}: {before} cycles shrunk to {after} in {}", counted(shrinking.trials, "trial"))
 }
 
 fn stimulus(plan: &Plan) -> Vec<String> {
     let mut links: Vec<_> = plan.chain.iter().take(SHOWN_LINKS).map(link_text).collect();
     links.extend((plan.chain.len() > SHOWN_LINKS).then(|| format!("and {} more", plan.chain.len() - SHOWN_LINKS)));
     let held: Vec<_> = plan.driven().filter(|(_, port)| port.hold.is_some()).map(|(_, port)| &*port.name).collect();
-    let held = (!held.is_empty()).then(|| format!("Held still: {}.", held.join(", ")));
-    [format!("Kept of the recording: {}.", links.join("; "))].into_iter().chain(held).collect()
+    let held = (!held.is_empty()).then(|| format!("Held constant: {}.", held.join(", ")));
+    [format!("Kept from the recording: {}.", links.join("; "))].into_iter().chain(held).collect()
 }
 
-fn standing(repro: &Repro) -> Vec<String> {
+fn confidence(repro: &Repro) -> Vec<String> {
     let end = match repro.end {
         End::Finished => None,
         End::OutOfTrials => Some("The search ran out of trials; shrink the plan again, or raise --trials."),
@@ -88,7 +88,7 @@ fn standing(repro: &Repro) -> Vec<String> {
         Proof::DoesNotFail(why) => format!("{TESTBENCH} does not show the failure with the RTL alone: {why}"),
         Proof::NotTried => format!("{TESTBENCH} has not been run."),
     };
-    let unfaithful = "The recorded run may have failed otherwise; --bucket ID says which failure it had.";
+    let unfaithful = "The recorded run may have failed differently; --bucket ID says which failure it had.";
     end.into_iter()
         .chain([good])
         .chain((!repro.is_recorded_failure).then_some(unfaithful))
@@ -97,7 +97,7 @@ fn standing(repro: &Repro) -> Vec<String> {
         .collect()
 }
 
-/// All that follows the headline.
+/// The lines that follow the headline.
 pub fn remarks(shrinking: &Shrinking) -> Vec<String> {
     let mut lines = Vec::new();
     if let Ok(repro) = &shrinking.repro {
@@ -105,7 +105,7 @@ pub fn remarks(shrinking: &Shrinking) -> Vec<String> {
         let source = failure.source.as_ref().map(|(file, line)| format!(" ({file}:{line})")).unwrap_or_default();
         lines.push(format!("Bucket {}: {}{source}", failure.bucket, failure.message));
         lines.extend(repro.failing_cycle.map(|cycle| format!("The recording fails in cycle {}.", grouped(&cycle))));
-        lines.extend(stimulus(&repro.best.plan).into_iter().chain(standing(repro)));
+        lines.extend(stimulus(&repro.best.plan).into_iter().chain(confidence(repro)));
     }
     lines.extend(departure(&shrinking.verdict));
     lines.extend(shrinking.verdict.doubts().into_iter().flat_map(explained));

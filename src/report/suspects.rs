@@ -1,4 +1,4 @@
-//! The suspects, the drifts and the chain to the failure, as `dvlens diff` prints them.
+//! The suspects, the drifts and the propagation path to the failure, as `dvlens diff` prints them.
 
 use std::io::{self, Write};
 
@@ -34,7 +34,7 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: R
     write_tally(out, &suspects[shown.len()..])?;
 
     if first.chain.len() > 1 {
-        writeln!(out, "\nFrom {} onwards", printable(&first.signal))?;
+        writeln!(out, "\nPropagation path from {}", printable(&first.signal))?;
         let column = first.chain.iter().map(|step| time(step.time).chars().count()).max().unwrap_or(0);
         for Step { signal, time: at, good, bad, note, .. } in &first.chain {
             writeln!(

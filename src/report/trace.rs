@@ -37,8 +37,8 @@ fn write_overview(out: &mut impl Write, overview: &TraceOverview) -> io::Result<
         _ => writeln!(out, " They end at {}.", counted(overview.ends_at.len(), "component")),
     }?;
     match overview.in_window.as_ref().zip(overview.selected.as_deref()) {
-        Some((_, [])) => return writeln!(out, "None is under way in that window."),
-        Some((rows, all)) => return write_list(out, "Under way in the window, stalled ones first", rows, all.len()),
+        Some((_, [])) => return writeln!(out, "No transaction is in flight in that window."),
+        Some((rows, all)) => return write_list(out, "In flight in the window, stalled ones first", rows, all.len()),
         None => write_list(out, "Stalled, oldest first", &overview.stalled, overview.stalled_count)?,
     }
     if overview.slowest.is_empty() {

@@ -31,7 +31,7 @@ fn write_folder(folder: &Dir, root: &Path) -> io::Result<()> {
     for file in folder.files() {
         let mut written = File::create(root.join(file.path()))?;
         written.write_all(file.contents())?;
-        // Triage would wait to see whether a fresh log that stops short is still growing.
+        // Triage would wait to see whether a recent log with no end is still growing.
         written.set_modified(SystemTime::now() - Duration::from_hours(1))?;
     }
     folder.dirs().try_for_each(|inner| write_folder(inner, root))

@@ -88,6 +88,19 @@ impl Session {
         Session { named_run: Some(run), run: Arc::default(), ..self }
     }
 
+    /// The same run after its triage has changed, as when the rules are edited. All that is loaded is kept.
+    pub fn with_triage(&self, request: &Request, triage: Arc<Triage>, run: &Run) -> Session {
+        let request = Request { waves: self.request.waves.clone(), ..request.clone() };
+        Session {
+            request,
+            triage,
+            named_run: Some(run.clone()),
+            run: Arc::default(),
+            pair: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     pub fn with_waves(self, named_waves: Option<WaveFiles>) -> Session {
         Session { named_waves, ..self }
     }

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::io::{InputError, Progress, Source};
 
-/// Puts a copy in the place of each pipe among `paths`. The copies last as long as the folders that are returned.
+/// Replaces each pipe among `paths` with a copy. The copies last as long as the folders that are returned.
 pub fn copy_pipes(paths: &mut [PathBuf], progress: &Progress) -> Result<Vec<TempDir>, InputError> {
     let is_pipe = |path: &&mut PathBuf| path.metadata().is_ok_and(|found| found.file_type().is_fifo());
     // All are read first, so that nothing is left behind if the user gives up waiting.
@@ -26,14 +26,14 @@ pub fn copy_pipes(paths: &mut [PathBuf], progress: &Progress) -> Result<Vec<Temp
     Ok(folders)
 }
 
-/// Each has a folder to itself, where no other file can be taken for a part of its run.
+/// Each copy has its own folder, so that no other file is mistaken for part of its run.
 fn copy(pipe: &Path, text: &Source) -> io::Result<(TempDir, PathBuf)> {
     let folder =
         tempfile::Builder::new().prefix("dvlens-pipe-").permissions(Permissions::from_mode(0o700)).tempdir()?;
     let path = folder.path().join(pipe.file_name().unwrap_or_default());
     let mut file = File::create(&path)?;
     io::copy(&mut io::BufReader::with_capacity(1 << 20, text.reader(0)), &mut file)?;
-    // Triage would take a fresh log that stops short for one that is still growing.
+    // Triage would mistake a recent log with no end for one that is still growing.
     file.set_modified(std::time::UNIX_EPOCH)?;
     Ok((folder, path))
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use super::is_waveform;
 use crate::base::recording::bench;
 use crate::io::Progress;
-use crate::replay::{Plan, Reel, ReplayError, inject};
+use crate::replay::{self, Plan, Reel, ReplayError, Script, Simulation, Verdict, inject};
 use crate::rtl::{Design, DesignError, DesignOptions, Sources};
+use crate::triage;
 use crate::wave::Wave;
 
 /// A plan with its recording. It may have faults; see [`Plan::validate`].
@@ -14,7 +15,7 @@ pub struct Draft {
     pub plan: Plan,
     pub wave: Wave,
     pub reel: Reel,
-    /// How the plan came about, where that could surprise.
+    /// Notes on how the plan was inferred, where the user might not expect it.
     pub notes: Vec<String>,
 }
 
@@ -54,6 +55,34 @@ impl Draft {
             plan.find_roles(&reel, &wave, None)?;
         }
         Ok(Draft { plan, wave, reel, notes })
+    }
+
+    /// Checks the waveform of a replay that was run elsewhere. Any error in its log counts too.
+    pub fn check(
+        mut self,
+        replayed: &Path,
+        dut: Option<&str>,
+        log: Option<&Path>,
+        judging: &triage::Options,
+        progress: &Progress,
+    ) -> Result<Verdict, ReplayError> {
+        let beside = Some(replayed.with_file_name(Simulation::LOG));
+        let beside = beside.filter(|log| replayed.ends_with(Simulation::WAVE) && log.is_file());
+        if !self.plan.left_out.is_empty() {
+            self.plan.compare_left_out(&self.wave);
+            self.reel = Reel::record(&self.plan, &mut self.wave, progress)?;
+        }
+        let script = Script::new(&self.plan, &self.reel, progress)?;
+        let mut replayed = Wave::open(replayed, progress)?;
+        let mut verdict = replay::check(&script, &mut replayed, dut, progress)?;
+        match log.or(beside.as_deref()) {
+            Some(log) if verdict.first_error.is_none() => {
+                verdict.first_error = replay::first_error(log, judging, progress)?
+            }
+            Some(_) => {}
+            None => verdict.log_is_missing = Simulation::wrote(&replayed),
+        }
+        Ok(verdict)
     }
 
     pub fn is_plan(path: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! What the user pointed dvlens at, sorted into runs and waveforms.
+//! The paths and options that the user gave, sorted into runs and waveforms.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub struct Request {
 }
 
 pub struct Subject {
-    /// The paths that are no waveforms.
+    /// The paths that are not waveforms.
     pub runs: Vec<PathBuf>,
     pub waves: Option<WaveFiles>,
 }
@@ -115,7 +115,8 @@ impl Session {
     }
 }
 
-/// A file named like a waveform counts as one whatever it holds, so that its fault is reported as a waveform's.
+/// A file named like a waveform counts as one whatever it holds, so that the waveform reader reports what is wrong with
+/// it.
 pub fn is_waveform(path: &Path) -> Result<bool, SessionError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
@@ -141,7 +142,8 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, SessionError>
     Ok(run::open(path, &run::Options::default(), progress)?)
 }
 
-/// A folder with nothing but one sidecar, its log and its waves is a run, which spares reading them to find that out.
+/// A folder with nothing but one sidecar, its log and its waves is a run, so its files need not be read to find that
+/// out.
 fn plain_folder(folder: &Path) -> Option<Run> {
     let files: Vec<PathBuf> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
     let mut run =

@@ -82,7 +82,7 @@ fn runs_with_no_differing_value_say_why_they_are_not_equal() {
         (
             good.replace("$timescale 1ns $end", ""),
             "notes",
-            json!(["bad.vcd has no timescale, and is read as 1ns like its twin."]),
+            json!(["bad.vcd has no timescale, and is read as 1ns like the other file."]),
         ),
     ] {
         let report = diff(&good, &bad, &[]);
@@ -206,10 +206,10 @@ fn the_report_tells_the_differences_in_order() {
     let outcome = scratch(&good, &bad).run(&[&["diff", "good.vcd", "bad.vcd"][..], &options].concat());
     let expected = "
 0 ns, cycle 0  tb.fill
-                 good 00  bad xx  open at the end
+                 good 00  bad xx  differs to the end
                  good 00  bad xx  OPEN at 25 ns
 0 ns, cycle 0  tb.mode
-                 good 'b0x  bad 'b1x  healed at 20 ns, cycle 2
+                 good 'b0x  bad 'b1x  matches again at 20 ns, cycle 2
                  good 1  bad 1  agrees at 25 ns
   ... 1 more (--top 3 shows all)
 

@@ -164,7 +164,7 @@ fn what_is_missing_is_named_and_nothing_is_claimed_of_it() {
 }
 
 #[test]
-fn only_a_kill_that_the_scheduler_owns_up_to_is_a_fault_of_the_farm() {
+fn only_a_kill_that_the_scheduler_owns_up_to_is_an_infrastructure_failure() {
     for (ending, is_farm) in [
         ("timeout: sending signal TERM to command 'vvp'", false),
         ("Terminated", false),

@@ -140,7 +140,7 @@ fn rows_inherit_from_their_message() {
     assert_eq!((&*rows[1].text, &*rows[2].text, &*rows[3].comp), ("wrong \"word\"", "  want 5", "tb.a_gnt"));
     assert_eq!([&rows[1].source, &rows[3].source], [&Some(("sb.sv".into(), 70)), &Some(("tb.sv".into(), 25))]);
     assert_eq!(
-        (index.errors(), alone(&index).rows_through(Time::from_ns(39)), index.row_of_line(4)),
+        (alone(&index).errors(), alone(&index).rows_through(Time::from_ns(39)), index.row_of_line(4)),
         (&[3, 5][..], 5, 3)
     );
 }

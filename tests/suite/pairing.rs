@@ -88,7 +88,7 @@ fn an_unfair_pair_is_called_so() {
     for (good, bad, warning) in [
         ("old/b", "new/a", "SEEDS DIFFER"),
         ("other", "new/a", "TESTS DIFFER"),
-        ("new/a", "old/a", "The good one comes first"),
+        ("new/a", "old/a", "Name the good run first"),
     ] {
         assert!(scratch.run(&["diff", good, bad]).stdout.contains(warning), "{warning}");
     }
@@ -103,7 +103,7 @@ fn the_rules_give_the_reruns() {
     scratch.write("plain.yaml", rules);
     scratch.write("waves.yaml", format!("{rules}rerun_with_waves: make S={{{{ seed }}}} W=1\nrerun_good_with_waves: make -C old S={{{{ seed }}}} W=1\n"));
     let plain = reruns(&scratch, &["--rules", "plain.yaml"]);
-    assert!(plain["bad"] == "make T=dma" && plain["notes"].to_string().contains("switch for dumping"));
+    assert!(plain["bad"] == "make T=dma" && plain["notes"].to_string().contains("option for dumping"));
     assert_eq!(
         reruns(&scratch, &["--rules", "waves.yaml"]),
         json!({"good": "make -C old S=17 W=1", "bad": "make S=17 W=1", "notes": []})

@@ -81,7 +81,7 @@ fn type_text(schema: &Value, definitions: &Definitions) -> String {
 }
 
 fn description(schema: &Value) -> String {
-    schema["description"].as_str().unwrap_or_default().replace('\n', " ")
+    schema["description"].as_str().unwrap_or_default().replace('\n', " ").replace("`None`", "Null")
 }
 
 /// Name, type and meaning of each field. Those of an alternative are not always there.
@@ -118,7 +118,15 @@ fn the_json_reference_is_that_of_the_result_types() {
         if definition["description"].is_string() {
             write!(page, "\n{}\n", description(definition)).unwrap();
         }
-        let rows = fields(definition, definitions);
+        let mut rows = fields(definition, definitions);
+        for (other, shared) in definitions.iter().map(|(other, it)| (other, fields(it, definitions))) {
+            let is_flattened = (3..rows.len()).contains(&shared.len()) && shared.iter().any(|row| !row[2].is_empty());
+            if let Some(at) = is_flattened.then(|| rows.windows(shared.len()).position(|part| part == shared)).flatten()
+            {
+                let link = format!("[{other}](#{})", other.to_lowercase());
+                rows.splice(at..at + shared.len(), [["All of".to_owned(), link, String::new()]]);
+            }
+        }
         page += if rows.is_empty() { "" } else { "\n| Field | Type | Meaning |\n|---|---|---|\n" };
         for alike in rows.chunk_by(|one, next| one[1..] == next[1..]) {
             let names: Vec<_> = alike.iter().map(|row| row[0].as_str()).collect();

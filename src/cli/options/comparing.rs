@@ -6,17 +6,17 @@ use crate::base::time::Stamp;
 use crate::compare::{Edge, Mapping, Offset, Policy, Unknowns, Until};
 
 #[derive(Clone, Default, clap::Args)]
-pub struct Comparing {
-    /// Leave out the signals whose name this regular expression finds a match in
+pub struct CompareArgs {
+    /// Leave out the signals whose names match this regular expression
     #[arg(long, value_name = "RE")]
     skip: Option<Regex>,
-    /// Compare only this scope of the bad run, such as tb.dut; a converter is asked for no more
+    /// Compare only this scope of the bad run, such as tb.dut. A converter then converts only this scope
     #[arg(long, value_name = "PATH")]
     scope: Option<String>,
-    /// Take two scopes, or two signals, to be the same (repeatable)
+    /// Match a scope or signal of the good run with one that has another name in the bad run (repeatable)
     #[arg(long, value_name = "GOOD=BAD")]
     map: Vec<Mapping>,
-    /// Let runs be equal although one lacks some signals or has them in another width, or neither recorded some
+    /// Call the runs equal even if signals are missing from one, differ in width, or were recorded in neither
     #[arg(long)]
     common: bool,
     /// The bad run's clock [default: found in the waveform]
@@ -25,10 +25,10 @@ pub struct Comparing {
     /// Count only what differs just before these edges of the clock: rising, falling or both
     #[arg(long, value_name = "EDGE")]
     edge: Option<Edge>,
-    /// Differences shorter than this do not count
+    /// Ignore differences that are shorter than this
     #[arg(long, value_name = "T")]
     tolerance: Option<Stamp>,
-    /// The bad run is this much later than the good one, or earlier if negative
+    /// How much later the bad run is than the good one; negative if it is earlier
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     offset: Option<Offset>,
     /// Compare from this time on
@@ -37,7 +37,7 @@ pub struct Comparing {
     /// Compare up to and including this time
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
-    /// Reals agree if they are no further apart than this
+    /// Treat real values as equal if they differ by no more than this
     #[arg(long, value_name = "E", value_parser = distance)]
     epsilon: Option<f64>,
     /// How to read a bit that is x or z: differs, zero, or any [default: differs]
@@ -53,9 +53,9 @@ fn distance(text: &str) -> Result<f64, &'static str> {
     number.filter(|number: &f64| number.is_finite() && *number >= 0.0).ok_or("it must be a number such as 1e-9")
 }
 
-impl Comparing {
+impl CompareArgs {
     pub fn policy(&self) -> Policy {
-        let Comparing { skip, scope, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
+        let CompareArgs { skip, scope, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
             self.clone();
         Policy {
             skip,

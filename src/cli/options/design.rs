@@ -7,7 +7,7 @@ use crate::rtl::DesignOptions;
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Design")]
 pub struct DesignArgs {
-    /// A source file of the design, which Verilator reads for drivers and ports (repeatable)
+    /// A source file of the design, which Verilator reads to find assignments and ports (repeatable)
     #[arg(long, value_name = "FILE")]
     rtl: Vec<PathBuf>,
     /// A list of source files, with +incdir+, +define+, -y, -v and nested lists (repeatable)
@@ -25,7 +25,7 @@ pub struct DesignArgs {
     /// The top module [default: the one that fits the waveform]
     #[arg(long, value_name = "NAME")]
     module: Option<String>,
-    /// That module's instance in the waveform [default: found by its signals]
+    /// The top module's instance in the waveform [default: found by its signals]
     #[arg(long, value_name = "PATH")]
     dut: Option<String>,
 }

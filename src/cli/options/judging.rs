@@ -11,13 +11,13 @@ use crate::rules::Rules;
 use crate::run::{Patterns, Warnings};
 use crate::triage::{Options, Tonight, night_name};
 
-/// The options that the screen shares.
+/// The options that `triage`, `explain`, `score` and the screen share.
 #[derive(Clone, Default, clap::Args)]
-pub struct Judging {
-    /// An earlier regression, or its records: marks buckets as new, known or fixed, and finds each failing run's good twin
+pub struct TriageArgs {
+    /// An earlier regression or its records, used to mark buckets as new, known or fixed and to find reference runs
     #[arg(long, value_name = "DIR")]
     pub baseline: Option<PathBuf>,
-    /// A folder of recorded nights: adds trends, and marks buckets as new, known or fixed if there is no baseline
+    /// A folder of recorded nights, used for trends, and to mark buckets as new, known or fixed if there is no baseline
     #[arg(long, value_name = "DIR")]
     pub history: Option<PathBuf>,
     /// Tonight's name in the history [default: today's date]
@@ -27,16 +27,16 @@ pub struct Judging {
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: VerdictArgs,
 }
 
 /// The options that decide a run's verdict.
 #[derive(Clone, Default, clap::Args)]
-pub struct Reading {
+pub struct VerdictArgs {
     /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     pub time_unit: Option<Timescale>,
-    /// A line that matches shows that the run reached its end (repeatable)
+    /// A line that matches shows that the run finished (repeatable)
     #[arg(long, value_name = "RE", value_parser = line_pattern)]
     pub pass: Vec<Regex>,
     /// A line that matches fails the run (repeatable)
@@ -53,8 +53,8 @@ pub struct Reading {
     pub warnings_fail: bool,
 }
 
-impl Reading {
-    /// Those that the options and the settings come from.
+impl VerdictArgs {
+    /// The waiver file and the settings file, which no output may replace.
     pub fn files(&self) -> Vec<PathBuf> {
         self.waivers.clone().into_iter().chain(Settings::path()).collect()
     }
@@ -75,7 +75,7 @@ impl Reading {
     }
 }
 
-impl Judging {
+impl TriageArgs {
     pub fn options(&self) -> Result<Options, ConfigError> {
         Ok(Options {
             baseline: self.baseline.clone(),

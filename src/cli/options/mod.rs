@@ -2,14 +2,14 @@
 
 mod comparing;
 mod design;
+mod filters;
 mod judging;
 mod ranking;
-mod selecting;
 mod viewers;
 
-pub use comparing::Comparing;
+pub use comparing::CompareArgs;
 pub use design::DesignArgs;
-pub use judging::{Judging, Reading};
+pub use filters::FilterArgs;
+pub use judging::{TriageArgs, VerdictArgs};
 pub use ranking::RankingArgs;
-pub use selecting::Selecting;
 pub use viewers::ViewerArgs;

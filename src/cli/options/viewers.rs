@@ -13,7 +13,7 @@ pub struct ViewerArgs {
     /// Write a GTKWave save file with these signals and the cursor; for a pair, one for each run
     #[arg(long, value_name = "FILE")]
     gtkwave: Option<PathBuf>,
-    /// Likewise, a Surfer command file
+    /// Write a Surfer command file with these signals and the cursor; for a pair, one for each run
     #[arg(long, value_name = "FILE")]
     surfer: Option<PathBuf>,
 }

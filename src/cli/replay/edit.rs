@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use crate::cli::Finding;
+use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
 use crate::cli::options::DesignArgs;
-use crate::cli::screen::{self, Looks};
+use crate::cli::screen::{self, AppearanceArgs};
 use crate::session::Places;
 use crate::tui::{self, App, Opening};
 
@@ -20,27 +20,27 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    looks: Looks,
+    appearance: AppearanceArgs,
     #[command(flatten)]
     design: DesignArgs,
 }
 
-/// Whoever waits for the plan learns from the exit status whether there is one to go on with.
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+/// The exit status tells a waiting simulation whether a usable plan was saved.
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     ensure!(
         screen::can_open(front),
         "the Replay screen needs a terminal; `replay plan --out FILE` saves a plan without"
     );
     let opening = Opening { path: args.path.clone(), design: args.design.options(), out: args.out.clone() };
-    let mut app = App::replay(opening, screen::preferences(&args.looks)?);
+    let mut app = App::replay(opening, screen::preferences(&args.appearance)?);
     if let Some(folder) = Places::folder() {
         app.keep_edits_in(folder);
     }
     let app = tui::run(app)?;
     match app.saved_whole_plan() {
-        Some(true) => return Ok(Finding::NothingWrong),
-        Some(false) => front::complain("the plan was saved, but it has faults"),
-        None => front::complain("the plan was not saved"),
+        Some(true) => return Ok(Conclusion::NothingWrong),
+        Some(false) => front::notify("the plan was saved, but it has faults"),
+        None => front::notify("the plan was not saved"),
     }
-    Ok(Finding::FailuresOrDifferences)
+    Ok(Conclusion::FailuresOrDifferences)
 }

@@ -7,34 +7,37 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
+use super::ReplayLogArgs;
 use super::signals::until_signalled;
 use super::source::SourceArgs;
-use super::{LogArgs, OpenSimulator};
-use crate::cli::Finding;
+use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
+use crate::cli::sim::simulator_parser;
 use crate::io::Progress;
 use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
 use crate::report::shrink::{ShrinkReport, obstacle_text, status_line, write_text};
 use crate::rules::parse_id;
 use crate::session::replaying::Draft;
+use crate::sim::Simulator;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, ignore_case = true, default_value = "icarus")]
-    sim: OpenSimulator,
+    /// The simulator to build and run with
+    #[arg(long, ignore_case = true, default_value = "icarus", value_parser = simulator_parser(Simulator::is_tested))]
+    sim: Simulator,
     /// The folder for repro.sv, its plan and waveform, and the builds
     #[arg(long, short, value_name = "DIR", default_value = "repro")]
     out: PathBuf,
-    /// The bucket that the failure must be in [default: that of the replay's first error]
+    /// The bucket that the failure must be in [default: the bucket of the replay's first error]
     #[arg(long, value_name = "ID", value_parser = parse_id)]
     bucket: Option<String>,
-    /// Replay inside your testbench: this is run for each trial, with +W2S_REPLAY and +W2S_OUT added
+    /// Replay inside your own testbench: this command is run for each trial, with +W2S_REPLAY and +W2S_OUT added
     #[arg(long, value_name = "WORDS", value_parser = words)]
     command: Option<Words>,
-    /// Put this before each simulation, such as "srun -p short". --jobs says how many run at once
+    /// Prefix each simulation with this command, such as "srun -p short". --jobs says how many run at once
     #[arg(long, value_name = "WORDS", value_parser = words)]
     launcher: Option<Words>,
-    /// The time limit of each simulation [default: 5 times that of the whole recording]
+    /// The time limit of each simulation [default: 5 times as long as the whole recording takes]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Stop after this many trials
@@ -45,31 +48,31 @@ pub struct Args {
     #[command(flatten)]
     good: GoodArgs,
     #[command(flatten)]
-    log: LogArgs,
+    log: ReplayLogArgs,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The good build, where it differs")]
 struct GoodArgs {
-    /// A source file, in place of those that declare the same modules (repeatable)
+    /// A source file that replaces those that declare the same modules (repeatable)
     #[arg(long, value_name = "FILE")]
     good_rtl: Vec<PathBuf>,
-    /// A list of source files, in place of every --rtl and -f (repeatable)
+    /// A file list that replaces every --rtl and -f (repeatable)
     #[arg(long, visible_alias = "good-f", value_name = "FILELIST")]
     good_file_list: Vec<PathBuf>,
     /// A folder with include files or modules, which is searched first (repeatable)
     #[arg(long, value_name = "DIR")]
     good_include: Vec<PathBuf>,
-    /// A macro that it has as well, or with another value (repeatable)
+    /// A macro that the good build adds, or defines with another value (repeatable)
     #[arg(long, value_name = "NAME[=VALUE]")]
     good_define: Vec<String>,
-    /// A macro that it does not have (repeatable)
+    /// A macro that the good build does not define (repeatable)
     #[arg(long, value_name = "NAME")]
     good_undefine: Vec<String>,
     /// A parameter of the top module (repeatable)
     #[arg(long, value_name = "NAME=VALUE")]
     good_param: Vec<String>,
-    /// Your testbench around it, as for --command
+    /// The command that runs your testbench on the good build, as for --command
     #[arg(long, value_name = "WORDS", value_parser = words, requires = "command")]
     #[arg(conflicts_with_all = ["good_rtl", "good_file_list", "good_include", "good_define", "good_undefine", "good_param"])]
     good_command: Option<Words>,
@@ -110,12 +113,12 @@ impl Args {
             most_trials: self.trials,
             bucket: self.bucket.clone(),
             judging: self.log.judging()?,
-            ..Options::new(self.sim.into(), self.out.clone())
+            ..Options::new(self.sim, self.out.clone())
         })
     }
 }
 
-pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let options = args.options()?;
     let Draft { plan, reel, .. } = args.source.valid_draft()?;
     let (progress, line) = (&Progress::default(), Mutex::new(String::new()));
@@ -125,9 +128,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Finding> {
     front.print(&ShrinkReport::of(&shrinking), |out, _| write_text(out, &shrinking))?;
     front.out.flush()?;
     let obstacle = match &shrinking.repro {
-        Ok(repro) => return Ok(Finding::clean_if(repro.is_recorded_failure)),
+        Ok(repro) => return Ok(Conclusion::clean_if(repro.is_recorded_failure)),
         Err(obstacle) => obstacle,
     };
     ensure!(!shrinking.verdict.departures.is_empty(), "{}", obstacle_text(obstacle, &shrinking.verdict));
-    Ok(Finding::FailuresOrDifferences)
+    Ok(Conclusion::FailuresOrDifferences)
 }

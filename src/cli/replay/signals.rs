@@ -1,4 +1,4 @@
-//! Turns a signal into the cancelling of work, which then ends its simulations and removes its temporary files.
+//! Cancels the work when a signal arrives, so that it ends its simulations and removes its temporary files.
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;

@@ -24,19 +24,20 @@ pub struct SourceArgs {
     /// Play up to this time
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
-    /// Make the inputs that a glob finds a clock, reset-low, reset-high or data (repeatable)
+    /// Set the role of the inputs that match a glob: clock, reset-low, reset-high or data (repeatable)
     #[arg(long, value_name = "PORT=ROLE", value_parser = setting::<Role>)]
     role: Vec<(Glob, Role)>,
-    /// Fix when they change against a clock edge at the same time: before, edge, after, late-edge or last (repeatable)
+    /// Set when these inputs change relative to a simultaneous clock edge: before, edge, after, late-edge or last
+    /// (repeatable)
     #[arg(long, value_name = "PORT=WHEN", value_parser = setting::<Timing>)]
     timing: Vec<(Glob, Timing)>,
-    /// Fix whether their first value arrives as an edge at time zero: true or false (repeatable)
+    /// Set whether these inputs' first values arrive as edges at time zero: true or false (repeatable)
     #[arg(long, value_name = "PORT=BOOL", value_parser = switch)]
     first_edge: Vec<(Glob, bool)>,
     /// Do not expect the design to drive these inouts (repeatable)
     #[arg(long, value_name = "PORT")]
     input_only: Vec<Glob>,
-    /// Drive them with a constant, such as 0 or 'h1f (repeatable)
+    /// Drive these inputs with a constant, such as 0 or 'h1f (repeatable)
     #[arg(long, value_name = "PORT=VALUE", value_parser = setting::<String>)]
     hold: Vec<(Glob, String)>,
     #[command(flatten)]
@@ -62,7 +63,7 @@ impl SourceArgs {
         self.amend(front::with_progress("reading", |progress| Draft::open(&self.path, &design, progress))?)
     }
 
-    /// Applies the options.
+    /// Applies the port and window options to `draft`.
     pub fn amend(&self, mut draft: Draft) -> anyhow::Result<Draft> {
         draft.notes.iter().for_each(front::warn);
         let plan = &mut draft.plan;

@@ -14,7 +14,7 @@ use crate::base::recording::bench::{self, Bench};
 use crate::base::recording::recorder::Clocks;
 use crate::base::text::printable;
 use crate::base::time::Timescale;
-use crate::cli::Finding;
+use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
 use crate::io::{Progress, replace};
 use crate::replay::inject::{self, Fallback, Homes, Settings};
@@ -34,7 +34,7 @@ pub struct TestbenchArgs {
     /// The file to write, which is then compiled with the testbench [default: w2s_inject.sv]
     #[arg(long, value_name = "FILE")]
     inject: Option<PathBuf>,
-    /// The finest time precision in the simulation [default: as the compile arguments give it; without them, 1ps]
+    /// The finest time precision in the simulation [default: from the compile arguments, or 1ps without them]
     #[arg(long, value_name = "UNIT")]
     precision: Option<Timescale>,
     /// The arguments that the testbench is compiled with: its files, lists, folders, macros, top and timescale
@@ -44,7 +44,7 @@ pub struct TestbenchArgs {
 
 #[derive(clap::Args)]
 pub struct SessionArgs {
-    /// What is missing may be asked for on the screen
+    /// Allow the Replay screen to ask for what the plan lacks
     #[arg(long)]
     at_terminal: bool,
     plusargs: Vec<String>,
@@ -79,7 +79,7 @@ impl TestbenchArgs {
         Ok(file)
     }
 
-    /// The plan for `source`. If a testbench is named, it has that one's targets and the file is written.
+    /// Returns the plan for `source`. If a testbench is named, the plan drives its signals and the injector is written.
     pub fn draft(&self, source: &SourceArgs) -> anyhow::Result<(Draft, Option<&Path>)> {
         if self.compile.is_empty() {
             let draft = source.draft()?;
@@ -105,7 +105,7 @@ fn ports(wiring: &Wiring) -> Vec<bench::Port> {
     wiring.ports.iter().map(WiredPort::described).collect()
 }
 
-pub fn inject(args: &TestbenchArgs, module: Option<&str>, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn inject(args: &TestbenchArgs, module: Option<&str>, front: &mut Front) -> anyhow::Result<Conclusion> {
     ensure!(!args.compile.is_empty(), "give the arguments that the testbench is compiled with, after `--`");
     let wiring = args.trace(module)?;
     let (file, ports) = (args.write(&wiring)?, ports(&wiring));
@@ -114,7 +114,7 @@ pub fn inject(args: &TestbenchArgs, module: Option<&str>, front: &mut Front) -> 
         write_ports(out, injected)?;
         announce(out, file)
     })?;
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }
 
 pub fn announce(out: &mut impl Write, file: &Path) -> io::Result<()> {
@@ -122,17 +122,17 @@ pub fn announce(out: &mut impl Write, file: &Path) -> io::Result<()> {
 }
 
 /// Reads a [`Bench`] from stdin, and answers with a line for each file that the plug-in is to use.
-pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding> {
+pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Conclusion> {
     let mut bench = Bench::parse(&io::read_to_string(io::stdin())?).context("only the plug-in runs this command")?;
     let settings = Settings::read(&args.plusargs, &Homes::from_environment())?;
     let states = if bench.simulator == "Verilator" { States::Two } else { States::Four };
     if states == States::Two {
-        // Its nets have no strengths across modules.
+        // Verilator does not resolve drive strengths across modules.
         bench.ports.iter_mut().filter(|port| port.is_inout()).for_each(|port| port.connection.clear());
     }
     let mut files: Vec<_> = settings.record.iter().map(|file| ("record", file.clone())).collect();
     if let Some(source) = &settings.replay {
-        let replay = Replay { settings: &settings, source, bench: &bench, states, args };
+        let replay = BenchReplay { settings: &settings, source, bench: &bench, states, args };
         // The plug-in must learn of these whatever goes wrong, since the original test may then run and dump.
         let recording = Draft::is_plan(source).then(|| Plan::load(source).ok()).flatten().map(|plan| plan.recording);
         answer("protect", recording.as_ref().unwrap_or(source), front)?;
@@ -155,7 +155,7 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Finding>
     if settings.clocks == Clocks::AsEdges {
         writeln!(front.out, "clock-edges")?;
     }
-    Ok(Finding::NothingWrong)
+    Ok(Conclusion::NothingWrong)
 }
 
 fn answer(purpose: &str, file: &Path, front: &mut Front) -> anyhow::Result<()> {
@@ -164,7 +164,7 @@ fn answer(purpose: &str, file: &Path, front: &mut Front) -> anyhow::Result<()> {
     Ok(front.out.flush()?)
 }
 
-struct Replay<'a> {
+struct BenchReplay<'a> {
     settings: &'a Settings,
     source: &'a Path,
     bench: &'a Bench,
@@ -172,7 +172,7 @@ struct Replay<'a> {
     args: &'a SessionArgs,
 }
 
-impl Replay<'_> {
+impl BenchReplay<'_> {
     fn fit(&self, source: &Path) -> anyhow::Result<Draft> {
         let design = crate::rtl::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
         let draft = Draft::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
@@ -231,7 +231,8 @@ impl Replay<'_> {
         }
         let script = Script::new(&draft.plan, &draft.reel, &Progress::default())?;
         script.save_tape(Target { states: self.states, tick: self.bench.tick }, &tape)?.iter().for_each(front::warn);
-        // The lock ends with this process. The plug-in takes it anew, and sees by this that no other replay had it since.
+        // The lock ends with this process. The plug-in takes it again, and the token shows that no other replay held it
+        // between.
         let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
         (&claim.file).write_all(token.as_bytes())?;
         let record = self.settings.record.clone().unwrap_or(wave);
@@ -240,7 +241,7 @@ impl Replay<'_> {
     }
 }
 
-/// Opens the Replay screen, and says whether the plan was completed. This process's own streams are the plug-in's.
+/// Opens the Replay screen on /dev/tty, since the plug-in owns stdin and stdout. Returns whether the plan is complete.
 fn edit(plan: &Path) -> anyhow::Result<bool> {
     let terminal = || File::options().read(true).write(true).open("/dev/tty");
     let mut screen = Command::new(std::env::current_exe()?);

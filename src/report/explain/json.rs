@@ -6,13 +6,13 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::words::{Entry, Topic, entries};
+use super::words::{ExplanationEntry, Topic, entries};
 use crate::cause::Suspect;
 use crate::compare::Drift;
 use crate::metrics::Diagnosis;
 use crate::report::triage::json::{BucketReport, RunReport};
 use crate::session::Reruns;
-use crate::session::explain::{Explanation, Finding, Lack, Relevance};
+use crate::session::explain::{EvidenceKind, Explanation, Finding, Relevance};
 use crate::session::json::Ns;
 use crate::txn::Side;
 
@@ -49,7 +49,7 @@ pub struct ExplanationReport<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct MissingEvidence<'a> {
-    what: Lack,
+    what: EvidenceKind,
     /// How to get it.
     advice: &'a str,
 }
@@ -124,7 +124,7 @@ struct QuotedLine<'a> {
 impl<'a> ExplanationReport<'a> {
     pub fn of(explanation: &'a Explanation) -> ExplanationReport<'a> {
         let Explanation { run, causes, triage, .. } = explanation;
-        let event = |Entry { topic, texts, .. }| {
+        let event = |ExplanationEntry { topic, texts, .. }| {
             let Topic::Event(nth) = topic else { return None };
             let (event, mut texts) = (&explanation.events[nth], texts.into_iter().map(|(_, text)| text));
             let (kind, fields) = kind_and_fields(explanation, &event.finding)?;

@@ -1,4 +1,5 @@
-//! An explanation in each of its forms. `words` says each thing once, and `page` fits them to a screen.
+//! An explanation in each of its forms. `words` has the sentences that all forms share, and `page` fits them to a
+//! screen.
 
 pub mod json;
 pub mod markdown;

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use super::sketch::sketch;
-use super::words::{Entry, Topic, Weight, entries, time_text};
+use super::words::{ExplanationEntry, Priority, Topic, entries, time_text};
 use crate::base::text::printable;
 use crate::report::fit::{clip_end, columns, wrap};
 use crate::session::explain::Explanation;
 
 const LABEL: usize = 8;
-/// When room is short, no text takes more lines than this.
+/// When space is short, no text takes more lines than this.
 const MOST_LINES: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Line {
     /// Blank on all but an entry's first line.
     pub label: String,
     pub text: String,
-    /// It only adds to what its entry says first.
+    /// Whether it is a detail and not the entry's main text.
     pub is_detail: bool,
 }
 
@@ -45,40 +45,40 @@ pub struct Page {
 }
 
 /// One text of one entry.
-struct Piece {
+struct WrappedText {
     entry: usize,
-    weight: Weight,
+    priority: Priority,
     lines: Vec<String>,
     shown: usize,
 }
 
-fn is_event(entry: &Entry) -> bool {
+fn is_event(entry: &ExplanationEntry) -> bool {
     matches!(entry.topic, Topic::Event(_))
 }
 
 impl Page {
-    pub fn of(told: &Explanation, room: Room) -> Page {
-        let entries = entries(told);
-        let time = |entry: &Entry| match entry.topic {
-            Topic::Event(nth) => time_text(told.events[nth].when),
+    pub fn of(explanation: &Explanation, room: Room) -> Page {
+        let entries = entries(explanation);
+        let time = |entry: &ExplanationEntry| match entry.topic {
+            Topic::Event(nth) => time_text(explanation.events[nth].when),
             _ => String::new(),
         };
         let time_width =
             entries.iter().map(|entry| time(entry).len()).max().filter(|&most| most > 0).map_or(0, |most| most + 1);
-        let margin = |entry: &Entry| if is_event(entry) { time_width + LABEL } else { LABEL + 1 };
-        let width = |entry: &Entry| room.width.saturating_sub(margin(entry) as u16);
+        let margin = |entry: &ExplanationEntry| if is_event(entry) { time_width + LABEL } else { LABEL + 1 };
+        let width = |entry: &ExplanationEntry| room.width.saturating_sub(margin(entry) as u16);
         let mut pieces = Vec::new();
         for (at, entry) in entries.iter().enumerate() {
-            let piece = |(weight, text): &(Weight, String)| Piece {
+            let piece = |(priority, text): &(Priority, String)| WrappedText {
                 entry: at,
-                weight: *weight,
+                priority: *priority,
                 lines: wrap(&printable(text), width(entry)),
                 shown: 0,
             };
             pieces.extend(entry.texts.iter().map(piece));
         }
         let rules = entries.windows(2).filter(|pair| is_event(&pair[0]) != is_event(&pair[1])).count();
-        let spare = share_out(&mut pieces, &entries, room.height.map(|height| height.saturating_sub(rules)));
+        let spare = allocate_lines(&mut pieces, &entries, room.height.map(|height| height.saturating_sub(rules)));
 
         let (mut lines, mut before) = (Vec::new(), None::<usize>);
         for piece in pieces.iter().filter(|piece| piece.shown > 0) {
@@ -104,7 +104,7 @@ impl Page {
             before = Some(piece.entry);
         }
         let is_abridged = pieces.iter().any(|piece| piece.shown < piece.lines.len());
-        let drawn = sketch(told, room.width.into(), spare.saturating_sub(1));
+        let drawn = sketch(explanation, room.width.into(), spare.saturating_sub(1));
         if !drawn.is_empty() && drawn.iter().all(|line| columns(line) <= room.width) {
             lines.push(Line::default());
             lines.extend(drawn.into_iter().map(|text| Line { text, ..Line::default() }));
@@ -113,9 +113,9 @@ impl Page {
     }
 
     /// A command is put on one line again, so that it can be pasted. `cut` marks a text that is cut short.
-    pub fn write(&self, out: &mut impl Write, told: &Explanation, cut: &str) -> io::Result<()> {
+    pub fn write(&self, out: &mut impl Write, explanation: &Explanation, cut: &str) -> io::Result<()> {
         for line @ Line { topic, time, label, text, .. } in &self.lines {
-            match told.rerun().filter(|_| *topic == Some(Topic::Rerun) && !line.is_detail) {
+            match explanation.rerun().filter(|_| *topic == Some(Topic::Rerun) && !line.is_detail) {
                 Some(command) if line.starts_entry() => writeln!(out, "{label}{}", printable(&command))?,
                 Some(_) => {}
                 None => writeln!(out, "{}", format!("{time}{label}{}", text.replace('…', cut)).trim_end())?,
@@ -132,27 +132,26 @@ fn without_loose_end(line: &str) -> &str {
         .map_or(line, |at| &line[..at])
 }
 
-/// Gives the pieces their lines, the weightiest first, and returns how many are left.
-fn share_out(pieces: &mut [Piece], entries: &[Entry], height: Option<usize>) -> usize {
+/// Allocates lines to the texts in order of priority, and returns how many lines are left.
+fn allocate_lines(pieces: &mut [WrappedText], entries: &[ExplanationEntry], height: Option<usize>) -> usize {
     let Some(mut left) = height else {
         pieces.iter_mut().for_each(|piece| piece.shown = piece.lines.len());
         return usize::MAX;
     };
-    let mut wishes = Vec::new();
+    let mut requests = Vec::new();
     for (at, piece) in pieces.iter().enumerate() {
-        let weight = piece.weight as usize;
+        let priority = piece.priority as usize;
         match entries[piece.entry].topic {
             // Half a command is of no use.
-            Topic::Rerun => wishes.push((weight, at, piece.lines.len())),
+            Topic::Rerun => requests.push((priority, at, piece.lines.len())),
             // Its title mostly repeats the error.
-            Topic::Bucket => {
-                wishes.extend((0..piece.lines.len().min(MOST_LINES)).map(|nth| (nth * Weight::Aside as usize, at, 1)))
-            }
-            _ => wishes.extend((0..piece.lines.len().min(MOST_LINES)).map(|nth| (weight + nth, at, 1))),
+            Topic::Bucket => requests
+                .extend((0..piece.lines.len().min(MOST_LINES)).map(|nth| (nth * Priority::Optional as usize, at, 1))),
+            _ => requests.extend((0..piece.lines.len().min(MOST_LINES)).map(|nth| (priority + nth, at, 1))),
         }
     }
-    wishes.sort_unstable();
-    for (_, at, count) in wishes {
+    requests.sort_unstable();
+    for (_, at, count) in requests {
         if count <= left {
             (pieces[at].shown, left) = (pieces[at].shown + count, left - count);
         }

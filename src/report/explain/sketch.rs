@@ -14,8 +14,9 @@ const MOST_COLUMNS: usize = 8;
 const WIDEST_NAME: u16 = 18;
 
 /// As many signals as fit, or no lines at all.
-pub fn sketch(told: &Explanation, width: usize, height: usize) -> Vec<String> {
-    let Some((causes, suspect)) = told.causes.as_ref().and_then(|causes| Some((causes, causes.accused().first()?)))
+pub fn sketch(explanation: &Explanation, width: usize, height: usize) -> Vec<String> {
+    let Some((causes, suspect)) =
+        explanation.causes.as_ref().and_then(|causes| Some((causes, causes.accused().first()?)))
     else {
         return Vec::new();
     };

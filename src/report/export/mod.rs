@@ -1,5 +1,5 @@
 //! Files for other programs to show: waveform viewers, Perfetto and picture viewers.
 
-pub mod perfetto;
-pub mod plot;
+pub(crate) mod perfetto;
+pub(crate) mod plot;
 pub mod viewer;

@@ -14,12 +14,12 @@ use crate::txn::timeline::{Traces, Txn};
 const TRANSACTIONS: u32 = 1;
 const METRICS: u32 = 2;
 
-struct Events<W> {
+struct EventWriter<W> {
     out: W,
     separator: &'static str,
 }
 
-impl<W: Write> Events<W> {
+impl<W: Write> EventWriter<W> {
     /// `rest` is an object with the event's other fields.
     fn write(&mut self, phase: char, process: u32, time: Time, rest: &Value) -> io::Result<()> {
         let separator = std::mem::replace(&mut self.separator, ",\n");
@@ -39,7 +39,7 @@ impl<W: Write> Events<W> {
 }
 
 /// A transaction whose slices have begun.
-struct Open {
+struct OpenSlice {
     name: String,
     hop: String,
     hops_to_come: u32,
@@ -54,12 +54,12 @@ pub fn write(
     metrics: &Metrics,
     progress: &Progress,
 ) -> io::Result<()> {
-    let mut events = Events { out, separator: "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n" };
+    let mut events = EventWriter { out, separator: "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n" };
     for (process, name) in [(TRANSACTIONS, "Transactions"), (METRICS, "Metrics")] {
         events.write('M', process, Time::ZERO, &json!({"name": "process_name", "args": {"name": name}}))?;
     }
     let only: Option<FxHashSet<Txn>> = only.map(|txns| txns.iter().copied().collect());
-    let mut open = FxHashMap::<Txn, Open>::default();
+    let mut open = FxHashMap::<Txn, OpenSlice>::default();
     for found in traces.all_hops(|txn| only.as_ref().is_none_or(|only| only.contains(&txn)), progress) {
         let (txn, hop) = found.map_err(io::Error::other)?;
         let (id, stage, stalled) = (traces.id(txn), stage_text(&hop.stage.comp, &hop.stage.id), traces.is_stalled(txn));
@@ -77,7 +77,7 @@ pub fn write(
         let place = format!("{}:{}", hop.file.display(), hop.line);
         events.write_async('b', hop.time, &id, &stage, json!({"msg": hop.msg, "line": place}))?;
         if hops_to_come > 0 {
-            open.insert(txn, Open { name, hop: stage, hops_to_come });
+            open.insert(txn, OpenSlice { name, hop: stage, hops_to_come });
             continue;
         }
         for name in [stage, name] {

@@ -1,4 +1,4 @@
-//! Curves as a picture: a panel for each, with the passing band behind it and its bend marked.
+//! Curves as a picture: a panel for each, with the passing band behind it and its change point marked.
 
 use std::fmt::Write;
 use std::io;
@@ -12,11 +12,11 @@ use crate::base::text::counted;
 use crate::base::time::Time;
 use crate::metrics::{Series, short_number};
 use crate::report::fit::wrap;
-use crate::report::metrics::{bend_in_words, columns};
+use crate::report::metrics::{change_point_text, columns};
 use crate::report::printable_in_xml;
 use crate::session::MetricsReport;
 
-/// Unless the user names more.
+/// The most curves that are drawn, unless the user names more.
 pub const MOST_PANELS: usize = 12;
 
 const WIDTH: f64 = 960.0;
@@ -39,16 +39,16 @@ const RUN: &str = "#1f4e9e";
 const BEND: &str = "#c2410c";
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum PlotFormat {
     Svg,
     Png,
 }
 
-impl Format {
-    pub fn of(path: &Path) -> Option<Format> {
+impl PlotFormat {
+    pub fn of(path: &Path) -> Option<PlotFormat> {
         match &*path.extension()?.to_string_lossy().to_ascii_lowercase() {
-            "svg" => Some(Format::Svg),
-            "png" => Some(Format::Png),
+            "svg" => Some(PlotFormat::Svg),
+            "png" => Some(PlotFormat::Png),
             _ => None,
         }
     }
@@ -61,11 +61,11 @@ pub struct Plot<'a> {
 }
 
 impl Plot<'_> {
-    pub fn render(&self, format: Format) -> io::Result<Vec<u8>> {
+    pub fn render(&self, format: PlotFormat) -> io::Result<Vec<u8>> {
         let svg = self.svg(Some("http://www.w3.org/2000/svg")).into_string();
         match format {
-            Format::Svg => Ok(svg.into_bytes()),
-            Format::Png => png(&svg),
+            PlotFormat::Svg => Ok(svg.into_bytes()),
+            PlotFormat::Png => png(&svg),
         }
     }
 
@@ -108,7 +108,7 @@ impl Plot<'_> {
     }
 }
 
-/// The end of a path or a name says most.
+/// Keeps the end of `text`, which is the most distinctive part of a path or a name.
 fn ending(text: &str, most: usize) -> String {
     match text.chars().count().saturating_sub(most) {
         0 => text.to_owned(),
@@ -202,7 +202,7 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
         path.curve d=(curve) fill="none" stroke=(RUN) stroke-opacity=(opacity) stroke-width="1.6" stroke-linejoin="round" stroke-linecap="round" {}
         @if let Some(bend) = series.bend {
             line.bend x1=(axis.x(bend.time)) x2=(axis.x(bend.time)) y1="-4" y2=(CURVE) stroke=(BEND) stroke-width="1.5" stroke-dasharray="4 3" {}
-            text x=(RIGHT) y="-10" text-anchor="end" fill=(BEND) { (bend_in_words(series)) }
+            text x=(RIGHT) y="-10" text-anchor="end" fill=(BEND) { (change_point_text(series)) }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The morning's report as one HTML file, with no script and nothing to fetch.
+//! A triage as one HTML file, with no script and nothing to fetch.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EXAMPLES, badge, gone, left_out_rows, location, members, percent, raw_lines, recent, remarks, summary, whereabouts,
+    EXAMPLES, absent_buckets, badge, left_out_rows, location, members, percent, raw_lines, recent, remarks,
+    run_summary, summary,
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
@@ -67,12 +68,12 @@ pub fn render(triage: &Triage, plots: &Plots) -> String {
                     }
                 }
                 (more(triage.buckets.len(), MOST_BUCKETS))
-                @for (heading, buckets) in gone(triage) {
+                @for (heading, buckets) in absent_buckets(triage) {
                     h2 { (heading) }
                     @for bucket in buckets.iter().take(MOST_BUCKETS) { div.row.gone { (row(bucket, history)) } }
                     (more(buckets.len(), MOST_BUCKETS))
                 }
-                (list("Still running", triage.running.iter().map(whereabouts).collect()))
+                (list("Still running", triage.running.iter().map(run_summary).collect()))
                 (list("Left out", left_out_rows(triage)))
                 (list("Warnings", triage.all_warnings().cloned().collect()))
                 footer {

@@ -1,9 +1,11 @@
-//! The morning's report as GitHub's Markdown, for a job summary or a comment.
+//! A triage as GitHub's Markdown, for a job summary or a comment.
 
-use super::{badge, gone, left_out_rows, percent, remarks, rerun, seeds, sparkline, summary, whereabouts};
+use super::{
+    absent_buckets, badge, has_returned, left_out_rows, percent, remarks, rerun, run_summary, seeds, sparkline, summary,
+};
 use crate::base::text::printable;
 use crate::base::time::grouped;
-use crate::triage::{Bucket, Triage};
+use crate::triage::{Bucket, Status, Triage};
 
 /// Users' text goes in a code span, where nothing is a link, a mention or a tag.
 pub fn code(text: &str) -> String {
@@ -27,11 +29,9 @@ fn notes(bucket: &Bucket) -> String {
 
 pub fn render(triage: &Triage) -> String {
     let row = |bucket: &Bucket| {
+        let is_news = bucket.status == Some(Status::New) || has_returned(bucket);
         [
-            match badge(bucket) {
-                quiet @ ("" | "known") => quiet.to_owned(),
-                loud => format!("**{loud}**"),
-            },
+            if is_news { format!("**{}**", badge(bucket)) } else { badge(bucket).to_owned() },
             code(&bucket.id),
             grouped(&bucket.runs.len()),
             percent(bucket.share).replace('<', "&lt;"),
@@ -45,12 +45,12 @@ pub fn render(triage: &Triage) -> String {
     };
     let headings = ["Status", "Bucket", "Runs", "Share", "Trend", "Title", "Owner", "Seeds", "Rerun", "Notes"];
     let mut text = format!("## {}\n\n{}", summary(triage), table(headings, triage.buckets.iter().map(row).collect()));
-    for (heading, buckets) in gone(triage) {
+    for (heading, buckets) in absent_buckets(triage) {
         let rows = buckets.iter().map(|bucket| [code(&bucket.id), code(&bucket.title), notes(bucket)]).collect();
         text += &format!("\n### {heading}\n\n{}", table(["Bucket", "Title", "Notes"], rows));
     }
     let lists: [(_, Vec<String>); 3] = [
-        ("Still running", triage.running.iter().map(whereabouts).collect()),
+        ("Still running", triage.running.iter().map(run_summary).collect()),
         ("Left out", left_out_rows(triage)),
         ("Warnings", triage.all_warnings().cloned().collect()),
     ];

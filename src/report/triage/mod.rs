@@ -13,11 +13,11 @@ use crate::base::time::grouped;
 use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
 use crate::triage::{Bucket, Past, Proposal, Relapse, Status, Triage, shortened};
 
-/// How many runs are shown to stand for a bucket.
+/// How many runs are shown as examples of a bucket.
 const EXAMPLES: usize = 3;
 /// How many nights a trend shows, with tonight.
 const TREND_NIGHTS: usize = 14;
-/// How many of the history's old one-hit wonders are listed.
+/// How many of the history's old buckets with a single hit are listed.
 const OLD_ONE_HITS: usize = 10;
 
 /// How many of the left-out files that have an error are listed.
@@ -31,10 +31,10 @@ pub fn summary(triage: &Triage) -> String {
     let mut parts =
         vec![[passed].into_iter().chain(others.into_iter().filter_map(some)).collect::<Vec<_>>().join(", ")];
     parts.extend((!triage.buckets.is_empty()).then(|| counted(triage.buckets.len(), "bucket")));
-    let marked = |mark| triage.buckets.iter().filter(|bucket| badge(bucket) == mark).count();
+    let is_new = |bucket: &&Bucket| bucket.status == Some(Status::New) && !has_returned(bucket);
     let changes = [
-        (marked("NEW"), "new"),
-        (marked("BACK"), "returned"),
+        (triage.buckets.iter().filter(is_new).count(), "new"),
+        (triage.buckets.iter().filter(|bucket| has_returned(bucket)).count(), "returned"),
         (triage.fixed.len(), "fixed"),
         (triage.running.len(), "still running"),
         (triage.runs.iter().filter(|run| run.may_be_running).count(), "possibly still running"),
@@ -48,12 +48,16 @@ pub fn summary(triage: &Triage) -> String {
     parts.join("; ")
 }
 
+fn has_returned(bucket: &Bucket) -> bool {
+    bucket.past.as_ref().is_some_and(|past| past.relapse == Some(Relapse::Returned))
+}
+
 pub fn badge(bucket: &Bucket) -> &'static str {
-    match (bucket.status, bucket.past.as_ref().and_then(|past| past.relapse)) {
-        (_, Some(Relapse::Returned)) => "BACK",
-        (Some(Status::New), _) => "NEW",
-        (Some(Status::Known), _) => "known",
-        (None, _) => "",
+    match bucket.status {
+        _ if has_returned(bucket) => "BACK",
+        Some(Status::New) => "NEW",
+        Some(Status::Known) => "known",
+        None => "",
     }
 }
 
@@ -110,12 +114,12 @@ fn rerun(triage: &Triage, bucket: &Bucket) -> Option<String> {
 }
 
 /// The lists of buckets that have no run tonight, with their headings.
-fn gone(triage: &Triage) -> impl Iterator<Item = (&'static str, Vec<&Bucket>)> {
+fn absent_buckets(triage: &Triage) -> impl Iterator<Item = (&'static str, Vec<&Bucket>)> {
     let one_hits = triage.dormant.iter().filter(|bucket| bucket.is_one_hit()).take(OLD_ONE_HITS);
     let lists: [(_, Vec<_>); 3] = [
         ("Fixed", triage.fixed.iter().collect()),
         ("Not seen tonight", triage.not_rerun.iter().collect()),
-        ("The latest one-hit wonders that never came back", one_hits.collect()),
+        ("Recent buckets that were hit once and never again", one_hits.collect()),
     ];
     lists.into_iter().filter(|(_, buckets)| !buckets.is_empty())
 }
@@ -135,7 +139,7 @@ fn location(run: &Run) -> String {
     }
 }
 
-fn whereabouts(run: &Run) -> String {
+fn run_summary(run: &Run) -> String {
     let seed = run.seed.as_ref().map(|seed| format!("seed {seed}"));
     let twin = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
     let running = run.may_be_running.then(|| "(possibly still running)".to_owned());

@@ -1,10 +1,10 @@
-//! The morning's report for a terminal, and one bucket in full.
+//! A triage as text for a terminal, and one bucket in full.
 
 use std::io::{self, Write};
 
 use super::{
-    EXAMPLES, badge, gone, left_out_row, left_out_rows, members, percent, quote, raw_lines, remarks, rerun, sparkline,
-    summary, whereabouts,
+    EXAMPLES, absent_buckets, badge, left_out_row, left_out_rows, members, percent, quote, raw_lines, remarks, rerun,
+    run_summary, sparkline, summary,
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
@@ -49,20 +49,20 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
             first.and_then(|run| run.first_error.as_deref()).filter(|error| error.sev.is_some() && undecided.is_none());
         let mut rows: Vec<_> = error.map(quote).into_iter().collect();
         rows.extend(undecided.and_then(|run| raw_lines(run).next()).map(|line| format!("| {}", shortened(line))));
-        rows.extend(members(triage, bucket).take(EXAMPLES).map(whereabouts));
+        rows.extend(members(triage, bucket).take(EXAMPLES).map(run_summary));
         rows.extend(
             (bucket.runs.len() > EXAMPLES).then(|| format!("and {} more", grouped(&(bucket.runs.len() - EXAMPLES)))),
         );
         rows.extend(rerun(triage, bucket).map(|command| format!("rerun: {command}")));
         rows.extend(undecided.map(|_| {
             format!(
-                "Is this line a failure? Answer for good with --settle {0}=failure or --settle {0}=harmless",
+                "Is this line a failure? Record the answer with --settle {0}=failure or --settle {0}=harmless",
                 bucket.id
             )
         }));
         rows.iter().try_for_each(|row| line(out, format!("    {row}")))?;
     }
-    for (heading, buckets) in gone(triage) {
+    for (heading, buckets) in absent_buckets(triage) {
         let row =
             |bucket: &Bucket| [vec![bucket.id.clone(), bucket.title.clone()], remarks(bucket)].concat().join("  ");
         section(out, heading, buckets.into_iter().map(row))?;
@@ -71,7 +71,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
         format!("{} in {}  {label}", counted(messages as usize, "message"), counted(runs, "run"))
     };
     section(out, "Waived", triage.waived().into_iter().map(waived))?;
-    section(out, "Still running", triage.running.iter().map(whereabouts))?;
+    section(out, "Still running", triage.running.iter().map(run_summary))?;
     section(out, "Left out (--left-out lists all)", left_out_rows(triage))
 }
 
@@ -92,6 +92,6 @@ pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> i
         section(out, "Nights", seen.map(|(name, &hits)| format!("{name}  {}", counted(hits, "run"))))?;
     }
     section(out, "Rerun", members(triage, bucket).take(EXAMPLES).filter_map(|run| triage.rerun_command(run)))?;
-    let with_lines = |run| [whereabouts(run)].into_iter().chain(raw_lines(run).map(|raw| format!("  | {raw}")));
+    let with_lines = |run| [run_summary(run)].into_iter().chain(raw_lines(run).map(|raw| format!("  | {raw}")));
     section(out, "Runs, shortest failure first", members(triage, bucket).flat_map(with_lines))
 }

@@ -15,7 +15,7 @@ use crate::session::{Session, SessionError};
 use crate::triage::Triage;
 use crate::txn::timeline::{Detail, Traces};
 
-/// More would cost time and memory, and no longer change the band.
+/// More runs would cost time and memory without changing the band.
 const MOST_PASSING_RUNS: usize = 100;
 
 impl Session {
@@ -44,7 +44,7 @@ pub struct RunRecords {
     run: Run,
     passing: Arc<[RunFiles]>,
     time_unit: Option<Timescale>,
-    /// What is amiss with the baseline.
+    /// A warning about the baseline.
     note: Option<String>,
 }
 
@@ -79,7 +79,7 @@ impl RunRecords {
         Ok(traces)
     }
 
-    /// What the main log's bare times count, and where that comes from unless the caller gave it.
+    /// Returns the unit of the main log's bare times, and a note on its source unless the user gave it.
     fn clock(&self, progress: &Progress) -> Result<(Timescale, Option<String>), InputError> {
         let (None, Some(log)) = (self.time_unit, self.run.logs.first()) else {
             return Ok((self.time_unit.unwrap_or(Timescale::NANOSECOND), None));
@@ -87,14 +87,14 @@ impl RunRecords {
         let hints = FilesOfRun { given: None, sidecars: self.run.sidecars.clone(), waves: self.run.waves.clone() };
         let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
         let note = match clock.lacks_unit() {
-            true => Some("times have no unit and are shown as ns: give --time-unit".to_owned()),
+            true => Some("the log's times have no unit and are shown as ns; give --time-unit".to_owned()),
             false => clock.bare_unit().map(|found| found.to_string()),
         };
         Ok((clock.unit().or(clock.printed_unit).unwrap_or(Timescale::NANOSECOND), note))
     }
 }
 
-/// Visits those of `runs` that have curves, in parallel. Each test's passing runs are read once.
+/// Visits the `runs` that have curves, in parallel. Each test's passing runs are read once.
 pub fn each_with_curves<T: Send>(
     triage: &Triage,
     runs: &[&Run],
@@ -110,7 +110,7 @@ pub fn each_with_curves<T: Send>(
             let curves = RunRecords { run: run.clone(), ..shared.clone() }.curves(progress);
             curves.map(|metrics| (!metrics.series.is_empty()).then(|| visit(run, &metrics))).transpose()
         };
-        // The first goes alone, so that the rest find the passing runs already read.
+        // The first run is read alone, so that the others find the passing runs already loaded.
         results.extend(each(&same_test[0]));
         results.par_extend(same_test[1..].par_iter().filter_map(each));
     }
@@ -121,14 +121,14 @@ fn files(run: &Run) -> RunFiles {
     RunFiles::new(&run.logs, &run.sidecars)
 }
 
-/// Those of the run's test, and a note if there are none or their test is in doubt.
+/// Returns the passing runs of the run's test, and a note if there are none or their test is uncertain.
 fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<String>) {
-    // A sidecar need not have an end record, so one that is alone and has no error is as good as a pass.
+    // A sidecar need not have an end record, so one that has no log beside it and no error counts as a pass.
     let is_healthy = |other: &Run| {
         other.verdict == Verdict::Pass
             || other.logs.is_empty() && !other.sidecars.is_empty() && other.first_error.is_none()
     };
-    // The disk is asked last, and seldom: a run that did not pass cannot be among those that did.
+    // The file system is checked last, and only for a healthy run, since no other can be among the passing ones.
     let is_itself = |other: &Run| is_healthy(run) && other.seed == run.seed && is_same_file(&other.path, &run.path);
     let healthy = |fits: &dyn Fn(&Run) -> bool| -> Vec<&Run> {
         let all = earlier.iter().filter(|other| fits(other) && is_healthy(other) && !is_itself(other));
@@ -139,7 +139,7 @@ fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<Stri
     if !same.is_empty() {
         return (same, None);
     }
-    // A name that was only read off a path cannot show that two runs are of different tests.
+    // A test name that was guessed from a path cannot prove that two runs are of different tests.
     let may_be_same = |other: &Run| {
         other.test == earlier[0].test && other.test != run.test && !(other.states_test && run.states_test)
     };
@@ -147,7 +147,7 @@ fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<Stri
     let healthy = if earlier.iter().all(may_be_same) { healthy(&|_| true) } else { Vec::new() };
     match healthy.first() {
         Some(first) => {
-            let note = format!("the baseline's only test, {}, is taken to be this run's", name(first));
+            let note = format!("the baseline's only test, {}, is assumed to be this run's test", name(first));
             (healthy, Some(note))
         }
         None => (Vec::new(), Some(format!("the baseline has no passing run of this test, {}", name(run)))),

@@ -11,16 +11,17 @@ use crate::txn::LogDiff;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FilePairs {
     pub pairs: Vec<[PathBuf; 2]>,
-    /// Those that the other run has no counterpart of.
+    /// The files that have no counterpart in the other run.
     pub unpaired: Vec<PathBuf>,
 }
 
-/// How a pair of files compared, with the most telling first.
+/// How a pair of files compared. The pair that sorts first is the one to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
-    /// Logs differ. A sidecar holds what its log's verbosity leaves out, so the first such pair is shown and ends the search.
+    /// Logs differ. A sidecar holds what its log's verbosity leaves out, so the first such pair is shown and ends the
+    /// search.
     LogsDiffer,
-    /// Waveforms differ. With the time of the first difference, in femtoseconds.
+    /// Waveforms differ. The number is the time of the first difference, in femtoseconds.
     Differs(u128),
     /// Nothing differs, but not everything could be compared.
     Partial,
@@ -44,24 +45,24 @@ impl FilePairs {
         FilePairs { pairs: vec![pair], unpaired: Vec::new() }
     }
 
-    /// Files of one name go together, then those named alike up to the first dot, and the rest in their order.
+    /// Pairs files with the same name first, then those that match up to the first dot, and then the rest in order.
     pub fn of(good: &[PathBuf], bad: &[PathBuf]) -> FilePairs {
         let shared_end =
             |one: &Path, other: &Path| one.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
-        let likeness = |one: &Path, other: &Path| (shared_end(one, other), one.file_prefix() == other.file_prefix());
+        let similarity = |one: &Path, other: &Path| (shared_end(one, other), one.file_prefix() == other.file_prefix());
         let mut candidates: Vec<_> =
-            (0..bad.len()).flat_map(|at| (0..good.len()).map(move |twin| (at, twin))).collect();
-        candidates.sort_by_cached_key(|&(at, twin)| std::cmp::Reverse(likeness(&bad[at], &good[twin])));
-        let (mut twins, mut is_taken) = (vec![None; bad.len()], vec![false; good.len()]);
-        for (at, twin) in candidates {
-            if twins[at].is_none() && !is_taken[twin] {
-                (twins[at], is_taken[twin]) = (Some(twin), true);
+            (0..bad.len()).flat_map(|at| (0..good.len()).map(move |other| (at, other))).collect();
+        candidates.sort_by_cached_key(|&(at, other)| std::cmp::Reverse(similarity(&bad[at], &good[other])));
+        let (mut partners, mut is_taken) = (vec![None; bad.len()], vec![false; good.len()]);
+        for (at, other) in candidates {
+            if partners[at].is_none() && !is_taken[other] {
+                (partners[at], is_taken[other]) = (Some(other), true);
             }
         }
         let mut files = FilePairs::default();
-        for (file, twin) in bad.iter().zip(twins) {
-            match twin {
-                Some(twin) => files.pairs.push([good[twin].clone(), file.clone()]),
+        for (file, other) in bad.iter().zip(partners) {
+            match other {
+                Some(other) => files.pairs.push([good[other].clone(), file.clone()]),
                 None => files.unpaired.push(file.clone()),
             }
         }

@@ -1,4 +1,4 @@
-//! A run's logs and sidecars, opened for browsing on the run's clock, and kept up with as they grow.
+//! A run's logs and sidecars, opened for browsing on the run's clock, and followed as they grow.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::run::{FirstError, Run, run_of};
 use crate::session::{Session, SessionError};
 use crate::triage::Options;
 
-/// How often followed files are looked at.
+/// How often followed files are polled.
 pub const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Session {
@@ -27,7 +27,8 @@ impl Session {
         self.log.get_or_load(|| Ok(logs.open(None, progress)?))
     }
 
-    /// The same session with a log that has grown since it was loaded. A log with other files than the run's is ignored.
+    /// The same session with a log that has grown since it was loaded. A log with other files than the run's is
+    /// ignored.
     pub fn with_log(&self, log: Arc<OpenLog>) -> Session {
         let is_complete = self.run_logs().is_some_and(|logs| log.is_all_of(&logs));
         Session { log: if is_complete { OnDemand::loaded(log) } else { self.log.clone() }, ..self.clone() }
@@ -36,7 +37,7 @@ impl Session {
 
 #[derive(Clone)]
 pub struct RunLogs {
-    /// Logs, then sidecars, then those that came while it was followed.
+    /// The logs, then the sidecars, then any files that appeared while the run was followed.
     pub files: Vec<PathBuf>,
     pub waivers: Arc<Waivers>,
     first_error: Option<FirstError>,
@@ -50,23 +51,23 @@ pub struct OpenLog {
     files: Vec<LogFile>,
     /// Why some of the files that were asked for are not shown.
     left_out: Vec<String>,
-    /// Those that a rerun has removed and not yet written again.
+    /// The files that a rerun has removed and not yet written again.
     missing: Vec<PathBuf>,
 }
 
 pub enum Growth {
-    /// With the spare copy, which was not needed.
+    /// Nothing changed, so the spare copy is handed back.
     None(Option<Arc<OpenLog>>),
     Grown(Arc<OpenLog>),
-    /// A rerun has written a file anew.
+    /// A rerun has overwritten a file.
     Restarted,
-    /// The run has opened more files, which these include.
+    /// The run has opened more files. These logs include them.
     Joined(Arc<RunLogs>),
 }
 
-/// The logs and sidecars that go with `files` by name, are not among them, and have something in them.
+/// Finds non-empty logs and sidecars that belong with `files` by name but are not among them.
 fn newcomers(files: &[PathBuf]) -> Run {
-    // One of each kind finds all of the other.
+    // A log leads to all of its sidecars, and a sidecar to all of its logs.
     let mut runs = [files.first(), files.last()].into_iter().flatten().map(|file| run_of(file));
     let mut found = runs.next().unwrap_or_default();
     for other in runs {
@@ -83,7 +84,7 @@ fn newcomers(files: &[PathBuf]) -> Run {
 }
 
 impl RunLogs {
-    /// `waves` are those being shown, which need not be the run's own.
+    /// `waves` are the waveforms being shown, which need not be the run's own.
     pub fn of(run: &Run, options: &Options, waves: Option<&WaveFiles>) -> RunLogs {
         let waves = waves.iter().map(|waves| waves.bad().clone()).collect();
         RunLogs {
@@ -100,7 +101,7 @@ impl RunLogs {
         self.waivers.find(&Gist { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
     }
 
-    /// The same files after a rerun, of which the old verdict says nothing.
+    /// The same files after a rerun, to which the old first error does not apply.
     pub fn rerun(&self) -> RunLogs {
         RunLogs { first_error: None, ..self.clone() }
     }
@@ -126,7 +127,8 @@ impl RunLogs {
             return Err(failures.swap_remove(0));
         }
         let mut left_out: Vec<String> = failures.iter().map(ToString::to_string).collect();
-        // Bare numbers cannot be merged with times that have a unit, so the file with the first error decides which stay.
+        // Bare numbers cannot be merged with times that have a unit, so the file with the first error decides which
+        // stay.
         let timed = || opened.iter().filter(|(index, _)| index.time_span().is_some());
         let has_error = |index: &LogIndex| self.first_error.as_ref().is_some_and(|error| error.file == index.path());
         let deciding = timed().find(|(index, _)| has_error(index)).or(timed().next());
@@ -167,7 +169,7 @@ impl OpenLog {
         }
     }
 
-    /// What could not be read, and how bare times were.
+    /// What could not be read, and the unit in which bare times were read.
     pub fn notes(&self) -> Vec<String> {
         let unit = match self.tick() {
             Some(_) => self.bare_unit().map(|found| found.to_string()),
@@ -176,7 +178,7 @@ impl OpenLog {
         self.flaws().chain(unit).collect()
     }
 
-    /// What could not be read, or not be merged.
+    /// What could not be read or merged.
     pub fn flaws(&self) -> impl Iterator<Item = String> {
         self.index.files().iter().flat_map(LogIndex::warnings).chain(self.left_out.clone())
     }
@@ -186,7 +188,7 @@ impl OpenLog {
         self.index.files().iter().map(LogIndex::path).eq(&logs.files)
     }
 
-    /// A file that has been written anew, so that the index no longer fits it.
+    /// Returns a file that has been overwritten since it was indexed, if there is one.
     pub fn rewritten(&self, progress: &Progress) -> Option<&Path> {
         let is_rewritten = |file: &&LogFile| matches!(file.poll(None, progress), Ok(Some(FileGrowth::Restarted(_))));
         self.files.iter().find(is_rewritten).map(LogFile::path)
@@ -220,11 +222,7 @@ impl OpenLog {
         let caught_up = next.index.grow(|nth, index| {
             let file = &mut next.files[nth];
             let end = finished_end(&file.source, Writer::Paused)?.max(self.index.files()[nth].end());
-            if !self.files[nth].is_young() || index.end() == end {
-                return index.grow(file.source.clone(), end, progress);
-            }
-            *index = LogIndex::of_file(file, end, index.company(), &self.logs.hints, progress)?;
-            Ok(0)
+            index.catch_up(file, end, &self.logs.hints, progress)
         });
         match caught_up {
             Ok(()) => Ok(Growth::Grown(next.into())),

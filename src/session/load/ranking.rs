@@ -162,8 +162,9 @@ fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) ->
 }
 
 fn first_error(run: &Run, pair: &Pair, given: Option<Timescale>, progress: &Progress) -> (Failure, Option<String>) {
-    let unknown =
-        |why: &str| Some(format!("{} {why}, so the end of the runs stands for the failure.", run.path.display()));
+    let unknown = |why: &str| {
+        Some(format!("{} {why}, so the end of the runs is used as the time of the failure.", run.path.display()))
+    };
     let Some(error) = &run.first_error else { return (Failure::default(), unknown("shows no error")) };
     let (time, note) = match (error.stamp, pair.timescale()) {
         (None, _) => (None, unknown("gives no time for its first error")),

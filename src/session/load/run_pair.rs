@@ -1,4 +1,4 @@
-//! A failing run and the run to compare it with: whether they are a fair pair, and which of their files to compare.
+//! A failing run and its reference run: whether they are a fair pair, and which of their files to compare.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ pub struct RunPair {
 }
 
 impl RunPair {
-    /// `run` is one of `triage`'s, and so is its twin, or else that is in the baseline.
+    /// `run` is in `triage`. Its reference run is in the baseline, or in `triage` too.
     pub fn with_twin(run: &Run, triage: &Triage) -> Option<RunPair> {
         let twin = run.twin.as_ref()?;
         let good = triage
@@ -33,21 +33,21 @@ impl RunPair {
         if same_test == Some(false) { same_test } else { same(|run| run.seed.as_ref()) }
     }
 
-    /// What makes the pair less telling than it looks.
+    /// Reasons why comparing the pair may mislead.
     pub fn warnings(&self) -> Vec<String> {
         let (good, bad) = (stimulus(&self.good), stimulus(&self.bad));
         let what = if self.good.test == self.bad.test { "seeds" } else { "tests" };
         let pairing = match self.has_same_stimulus() {
             Some(true) => None,
             Some(false) => Some(format!(
-                "THE {} DIFFER: the good run is {good}, the bad run {bad}. Other stimulus differs everywhere, so this diff means little.",
+                "THE {} DIFFER: the good run is {good}, the bad run {bad}. Runs with different stimulus differ everywhere, so this diff means little.",
                 what.to_uppercase()
             )),
             None => Some("A run does not state its seed. The diff means little unless both had the same.".to_owned()),
         };
         let verdicts = match (self.good.verdict, self.bad.verdict) {
             (Verdict::Pass, _) => None,
-            (_, Verdict::Pass) => Some("The good run did not pass and the bad run did. The good one comes first."),
+            (_, Verdict::Pass) => Some("The good run did not pass and the bad run did. Name the good run first."),
             _ => Some("The good run did not pass either."),
         };
         pairing.into_iter().chain(verdicts.map(str::to_owned)).collect()
@@ -86,7 +86,7 @@ impl RunPair {
         Ok(Some((diff, others)))
     }
 
-    /// Runs that end differently differ somewhere, even if what was recorded of them agrees.
+    /// Runs with different verdicts must differ somewhere, even if their files agree.
     pub fn verdict_doubt(&self) -> Option<String> {
         let doubt = "The runs have different verdicts, so they differ in something that these files do not show.";
         (self.good.verdict != self.bad.verdict).then(|| doubt.to_owned())
@@ -99,7 +99,7 @@ pub fn stimulus(run: &Run) -> String {
     run.seed.as_ref().map_or_else(|| test.to_owned(), |seed| format!("{test} seed {seed}"))
 }
 
-/// Whether a sidecar starts with routine messages, as against only metrics or a failure.
+/// Whether a sidecar starts with routine messages, rather than only metrics or a failure.
 fn has_messages(sidecar: &Path) -> bool {
     crate::io::head(sidecar, 64 << 10).is_ok_and(|head| memchr::memmem::find(&head, b"\"INFO\"").is_some())
 }

@@ -1,4 +1,4 @@
-//! A lone waveform or a pair, behind one interface.
+//! Opens and compares the runs' waveforms, and gives a single waveform and a pair the same interface.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -32,24 +32,24 @@ impl WaveFiles {
         let Some(bad) = run.waves.first().cloned() else {
             return (None, Some("no waveform: rerun this seed with dumping on".to_owned()));
         };
-        if let Some(pair) = WaveFiles::with_twin(run) {
+        if let Some(pair) = WaveFiles::with_reference(run) {
             return (Some(pair), None);
         }
         let advice = match (&run.twin, &request.triage.baseline) {
             _ if run.verdict == Verdict::Pass => None,
-            (Some(_), _) => Some("its good twin dumped none"),
-            (None, Some(_)) => Some("no pass of this test and seed in the baseline"),
+            (Some(_), _) => Some("the reference run has no waveform"),
+            (None, Some(_)) => Some("the baseline has no passing run of this test and seed"),
             (None, None) => Some("--baseline finds a good run to compare"),
         };
         (Some(WaveFiles::Lone(bad)), advice.map(str::to_owned))
     }
 
-    pub fn with_twin(run: &Run) -> Option<WaveFiles> {
+    pub fn with_reference(run: &Run) -> Option<WaveFiles> {
         let files = FilePairs::of(&run.twin.as_ref()?.waves, &run.waves);
         (!files.pairs.is_empty()).then_some(WaveFiles::Pairs(files))
     }
 
-    /// The good one first.
+    /// In each pair, the good run's file comes first.
     pub fn paths(&self) -> Vec<&PathBuf> {
         match self {
             WaveFiles::Lone(only) => vec![only],
@@ -107,7 +107,7 @@ impl Lanes {
 }
 
 impl Waves {
-    /// The sides that there are, each with the word for its value.
+    /// The sides that are open, each with the label for its value.
     pub fn sides(&self) -> impl Iterator<Item = (&'static str, Side)> {
         let sides: &[_] = match self {
             Waves::Lone(_) => &[("value", Side::Bad)],
@@ -162,7 +162,7 @@ impl Waves {
         }
     }
 
-    /// In the bad run.
+    /// The signal's id in the bad run's waveform.
     pub fn signal_id(&self, signal: u32) -> SignalId {
         match self {
             Waves::Lone(_) => SignalId(signal),
@@ -227,8 +227,8 @@ impl Session {
             (None, ..) => "no waveform: rerun this seed with dumping on",
             (Some(WaveFiles::Pairs(_)), Some(pair), _) => return pair.warnings(),
             _ if run.verdict == Verdict::Pass => return Vec::new(),
-            (_, Some(_), _) => "its good twin dumped none",
-            (_, None, Some(_)) => "no pass of this test and seed in the baseline",
+            (_, Some(_), _) => "the reference run has no waveform",
+            (_, None, Some(_)) => "the baseline has no passing run of this test and seed",
             (_, None, None) => "--baseline finds a good run to compare",
         };
         vec![advice.to_owned()]
@@ -315,7 +315,7 @@ impl OpenWaves {
         }
         if let (Waves::Pair(pair), Some(found)) = (&*waves, &comparison) {
             let flaws = [
-                (pair.assumed_timescale().is_some(), "one dump has no timescale and takes the other's"),
+                (pair.assumed_timescale().is_some(), "one dump has no timescale, so the other's is used"),
                 (!found.unrecorded.is_empty(), "at times only one run was dumping"),
                 (!found.gaps.is_empty(), "some signals or times were never recorded"),
                 (!pair.resized().is_empty(), "some widths differ"),

@@ -128,7 +128,7 @@ impl HandshakeReport {
             let (run, valid) = (&runs[N - 1], name(interface.valid));
             let how = match (run.ending, interface.ready) {
                 (Ending::Waiting, Some(ready)) => format!("{valid} has waited for {}", name(ready)),
-                (Ending::Idle, _) => format!("nothing is offered, as {valid} has been low"),
+                (Ending::Idle, _) => format!("{valid} has been low"),
                 _ => "its valid or its ready has been unknown".to_owned(),
             };
             let (since, cycles) = (time_text(timescale, run.since), counted(run.cycles as usize, "cycle"));

@@ -22,7 +22,7 @@ pub(crate) use diff_transactions::{TransactionRow, TransactionSide, transaction_
 pub(crate) use diff_waves::comparison_notes;
 pub use diff_waves::{WaveDiff, WaveDiffRequest};
 pub use handshakes::{HandshakeReport, HandshakeRequest};
-pub(crate) use log_query::{LogEvent, LogQuery, LogRequest, multi_line_regex};
+pub(crate) use log_query::{LogEvent, LogListing, LogRequest, multi_line_regex};
 pub use metrics::{MetricsReport, MetricsRequest};
 pub(crate) use rerun::Reruns;
 pub(crate) use signal_search::Picked;

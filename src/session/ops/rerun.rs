@@ -22,13 +22,13 @@ pub struct Reruns {
 }
 
 /// How one simulator is told the seed, and to dump into `FILE`.
-struct Simulator {
-    /// Text in its logs.
+struct RerunRecipe {
+    /// Text that identifies its logs.
     signs: &'static [&'static str],
-    /// What stands before a command line that it echoes.
+    /// The prefix of a command line that it echoes.
     echo: Option<&'static str>,
     program: &'static str,
-    /// What it needs when the log echoes nothing.
+    /// The arguments that select the design when the log echoes no command.
     design: &'static str,
     /// Options of an echoed command, with a value after each, that would pick another seed, script or output.
     replaced: &'static [&'static str],
@@ -37,8 +37,8 @@ struct Simulator {
     note: &'static str,
 }
 
-const SIMULATORS: [Simulator; 3] = [
-    Simulator {
+const SIMULATORS: [RerunRecipe; 3] = [
+    RerunRecipe {
         signs: &["Chronologic VCS", "V C S   S i m", "/simv", "Command: simv"],
         echo: Some("Command: "),
         program: "./simv",
@@ -48,7 +48,7 @@ const SIMULATORS: [Simulator; 3] = [
         dump: "+vcs+dumpfile+FILE",
         note: "Compile each build with +vcs+dumpvars. Any UCLI script of the original run is left out.",
     },
-    Simulator {
+    RerunRecipe {
         signs: &["# vsim ", "Questa Sim", "ModelSim"],
         echo: Some(""),
         program: "vsim",
@@ -58,7 +58,7 @@ const SIMULATORS: [Simulator; 3] = [
         dump: "-voptargs=+acc -do 'vcd file FILE; vcd add -r /*; run -all; quit -f'",
         note: "Any -do script of the original run is left out.",
     },
-    Simulator {
+    RerunRecipe {
         signs: &["xcelium>", "xmsim:", "xrun(64)", "xrun:"],
         echo: None,
         program: "xrun",
@@ -71,7 +71,7 @@ const SIMULATORS: [Simulator; 3] = [
     },
 ];
 
-const OTHER: Simulator = Simulator {
+const OTHER: RerunRecipe = RerunRecipe {
     signs: &[],
     echo: None,
     program: "SIMULATION",
@@ -79,13 +79,13 @@ const OTHER: Simulator = Simulator {
     replaced: &[],
     seed: "+seed=",
     dump: "+dump=FILE",
-    note: "Put in your own program and plusargs: here it is the bench that calls $dumpvars. Verilator needs --trace.",
+    note: "Fill in your own program and plusargs; the testbench must call $dumpvars. Verilator needs --trace.",
 };
 
 /// Under UVM the seed is the simulator's own.
-const VERILATOR_WITH_UVM: Simulator = Simulator { signs: &["Verilator 5"], seed: "+verilator+seed+", ..OTHER };
+const VERILATOR_WITH_UVM: RerunRecipe = RerunRecipe { signs: &["Verilator 5"], seed: "+verilator+seed+", ..OTHER };
 
-/// How the echoed options start that are left out, and have no value after them. With its script gone, `-ucli` would
+/// Echoed options that start like this are left out, and take no separate value. Without its script, `-ucli` would
 /// wait at a prompt.
 const DROPPED: [&str; 4] = ["+ntb_random_seed", "+vcs+dumpfile", "-voptargs", "-ucli"];
 
@@ -109,7 +109,7 @@ impl Reruns {
         let (dumping, good) = (command(&rules.rerun_with_waves), command(&rules.rerun_good_with_waves));
         let notes = [
             good.is_none().then_some("Run each in the folder of its build."),
-            dumping.is_none().then_some("Add your switch for dumping, or state rerun_with_waves in the rules."),
+            dumping.is_none().then_some("Add your option for dumping, or set rerun_with_waves in the rules."),
         ];
         let notes = notes.into_iter().flatten().map(str::to_owned).collect();
         let bad = dumping.or_else(|| command(&rules.rerun))?;
@@ -132,15 +132,15 @@ impl Reruns {
             let plusarg = if run.tests.is_empty() { "+test" } else { "+UVM_TESTNAME" };
             format!("{} {plusarg}={}", simulator.design, value(&run.test, "TEST"))
         });
-        let Simulator { program, seed, dump, note, .. } = simulator;
+        let RerunRecipe { program, seed, dump, note, .. } = simulator;
         let start = format!("{program} {} {seed}{}", arguments.trim(), value(&run.seed, "SEED"));
         let [good, bad] = ["good.vcd", "bad.vcd"].map(|file| format!("{start} {}", dump.replace("FILE", file)));
-        let source = format!("Made from {origin}; rerun_with_waves in rules.yaml states your own.");
+        let source = format!("These come from {origin}; set rerun_with_waves in rules.yaml to use your own.");
         Reruns { good, bad, notes: vec!["Run each in the folder of its build.".to_owned(), (*note).to_owned(), source] }
     }
 }
 
-impl Simulator {
+impl RerunRecipe {
     /// The arguments of the last simulation that the log echoes, unless a shell would act on one of them.
     fn echoed(&self, head: &[u8]) -> Option<String> {
         let (echo, name) = (self.echo?, self.program.trim_start_matches("./"));

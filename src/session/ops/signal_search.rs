@@ -1,6 +1,6 @@
 //! Finds signals by fuzzy name, or by glob.
 //!
-//! Every name gets a quick, rough rank. Only the best are then scored closely, since nobody reads further.
+//! Every name gets a quick, rough rank. Only the best are then scored precisely, since nobody scrolls further.
 
 use std::cmp::Reverse;
 
@@ -20,7 +20,7 @@ pub struct Picked {
     query: String,
     /// Best first.
     pub signals: Vec<u32>,
-    /// The same in the waveform's order, where neighbours share their scope.
+    /// The same signals in the waveform's order, in which neighbours share a scope.
     in_order: Vec<u32>,
 }
 
@@ -31,7 +31,7 @@ enum Pattern<'a> {
 }
 
 impl Picked {
-    /// Each word of `query` must match. A query that extends the `earlier` one only tries its hits again.
+    /// Each word of `query` must match. A query that extends the `earlier` one searches only that one's matches.
     pub fn find(
         waves: &Waves,
         query: String,
@@ -71,7 +71,7 @@ impl Picked {
 }
 
 impl Pattern<'_> {
-    /// Each with its rough rank.
+    /// Returns the matching signals, each with its rough rank.
     fn hits(&self, waves: &Waves, signals: &[u32]) -> Vec<(u32, u32)> {
         let hierarchy = waves.wave(Side::Bad).hierarchy();
         let (mut name, mut scope, mut leaf_start) = (String::new(), 0, 0);
@@ -89,7 +89,8 @@ impl Pattern<'_> {
         signals.iter().filter_map(hit).collect()
     }
 
-    /// Lower is better: words that end the name, lie in its leaf, stand whole in it, or are scattered; then short names.
+    /// Lower is better. A word is best at the end of the name, then within its last part, then anywhere, then
+    /// scattered. Shorter names break ties.
     fn rank(&self, name: &str, leaf_start: usize) -> Option<u32> {
         let words = match self {
             Pattern::Glob(glob) => return glob.matches(name).then_some(0),

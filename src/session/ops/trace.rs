@@ -18,7 +18,7 @@ use crate::txn::timeline::{Detail, Hop, Stage, Traces, Transaction, Txn};
 pub struct TraceRequest {
     /// Asks for the hops of this transaction.
     pub txn: Option<String>,
-    /// With `to`, asks for the transactions that are under way in a window.
+    /// With `to`, asks for the transactions that are in flight in a window.
     #[serde(deserialize_with = "parsed")]
     pub from: Option<Stamp>,
     #[serde(deserialize_with = "parsed")]
@@ -44,7 +44,7 @@ pub struct TraceOverview<'a> {
     pub slowest: Vec<SlowHop<'a>>,
     /// The oldest first.
     pub stalled: LazyRows<'a, TransactionSummary>,
-    /// Those that are under way between `--from` and `--to`; null without either.
+    /// Those that are in flight between `--from` and `--to`; null without either.
     pub in_window: Option<LazyRows<'a, TransactionSummary>>,
     /// All that are in the window, however few are listed.
     #[serde(skip)]

@@ -158,7 +158,7 @@ fn changes_within(trace: Trace, window: &RangeInclusive<u64>) -> LazyRows<'stati
     })
 }
 
-/// A sentence on where and why the file stops, if it is cut.
+/// A sentence on where and why the file stops, if it is truncated.
 pub fn cut_notice(wave: &Wave) -> Option<String> {
     wave.truncation().map(|cut| {
         let (time, offset) = (time_text(wave.timescale(), cut.time), grouped(&cut.offset));

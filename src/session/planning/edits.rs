@@ -1,4 +1,4 @@
-//! The changes that a person makes to a plan. An error is a message for that person.
+//! The user's edits to a plan. Each error is a message for the user.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,29 +6,29 @@ use crate::base::time::{Stamp, grouped};
 use crate::replay::{Link, Matched, Plan, Port, Role};
 use crate::wave::{Direction, SignalId, Wave};
 
-/// Signals ticked at once. It is far more than the ports of any design, so a wider selection is a slip.
+/// The most signals that can be ticked at once. No design has this many ports, so a wider selection is a mistake.
 pub const MOST_SIGNALS: usize = 50_000;
-/// How a port's evidence starts once a person has settled its role.
+/// Plan files mark a role that the user has confirmed with one of these in the port's `evidence`.
 const CONFIRMED: &str = "confirmed";
 const SET_BY_HAND: &str = "set by hand";
 
-/// What came of a selection.
+/// The effect of ticking some signals.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ticked {
     On {
         count: usize,
-        /// Those that are no input of the design.
+        /// How many were skipped because they are not inputs of the design.
         passed_over: usize,
     },
     Off(usize),
 }
 
-/// Whether the ports are known, so that none can be added or turned round.
+/// Whether the RTL declares the ports, so that none can be added or change direction.
 fn is_declared(plan: &Plan) -> bool {
     plan.ports.iter().any(|port| port.matched == Matched::Rtl)
 }
 
-/// Says whether it could. Where the direction is only a guess, it follows.
+/// Returns whether the port could be changed. A direction that is only a guess is changed to suit.
 fn set_drive(port: &mut Port, drive: bool, is_declared: bool) -> bool {
     if !is_declared && matches!(port.matched, Matched::Guess | Matched::User) && port.direction != Direction::Inout {
         (port.direction, port.matched) = (if drive { Direction::Input } else { Direction::Output }, Matched::User);
@@ -47,7 +47,7 @@ pub fn toggle_drive(plan: &mut Plan, row: usize) -> Result<(), String> {
     is_done.then_some(()).ok_or_else(|| format!("{} is an output, so it is only compared", port.name))
 }
 
-/// Drives the design from `signals`; if it is driven from all that can drive it, then from none of them.
+/// Drives the design from `signals`. If all of those that can drive it already do, they are all unticked instead.
 pub fn tick(plan: &mut Plan, wave: &Wave, signals: &[SignalId]) -> Result<Ticked, String> {
     if signals.len() > MOST_SIGNALS {
         return Err(format!("that is more than the limit of {} signals; narrow it", grouped(&MOST_SIGNALS)));
@@ -90,7 +90,7 @@ pub fn tick(plan: &mut Plan, wave: &Wave, signals: &[SignalId]) -> Result<Ticked
     }
     let driven = plan.ports.iter_mut().filter(|port| port.drive && is_picked(port));
     match driven.map(|port| set_drive(port, false, is_declared)).count() {
-        0 if signals.is_empty() => Err("no signal is there".to_owned()),
+        0 if signals.is_empty() => Err("no signal is selected".to_owned()),
         0 => Err(format!("that is no input of {}", plan.design.module.as_deref().unwrap_or("the design"))),
         count => Ok(Ticked::Off(count)),
     }
@@ -100,7 +100,7 @@ pub fn is_confirmed(port: &Port) -> bool {
     port.evidence.as_ref().is_some_and(|evidence| evidence.starts_with(CONFIRMED) || evidence == SET_BY_HAND)
 }
 
-/// To give a port the role that it has, or the one that is `hinted`, confirms the evidence for that.
+/// Giving a port the role that it already has, or the `hinted` one, confirms the evidence for that role.
 pub fn set_role(port: &mut Port, role: Role, hinted: Option<&(Role, String)>) {
     let own = port.evidence.as_ref().filter(|_| port.role == role);
     if own.is_none() || !is_confirmed(port) {
@@ -128,7 +128,7 @@ pub(super) fn inherit(plan: &mut Plan, old: &Plan) {
     }
 }
 
-/// Takes `reset`, `4us..5us`, `idle 20` and `random 100 seed 7`, and also the words in which a plan prints them.
+/// Takes `reset`, `4us..5us`, `idle 20` and `random 100 seed 7`, and also the forms in which a plan prints them.
 pub fn parse_link(typed: &str) -> Result<Link, String> {
     let text = typed.trim().to_lowercase();
     if let Some((from, to)) = ["..", " to ", "→"].into_iter().find_map(|joint| text.split_once(joint)) {

@@ -1,4 +1,4 @@
-//! Saves a plan over the file that it came from, or beside it, and loses nothing that a person wrote there.
+//! Saves a plan over the file that it came from, or beside it, and keeps the user's comments.
 
 use std::path::{Path, PathBuf};
 
@@ -30,9 +30,9 @@ impl PlanFile {
 }
 
 impl Sheet {
-    /// A plan with faults is saved too, so that it can be put right later. Gives the faults.
+    /// A plan with faults is saved too, so that it can be corrected later. Returns the faults.
     ///
-    /// It takes over the comments of the plan that it replaces, or else those of its `origin`.
+    /// It keeps the comments of the plan that it replaces, or else those of `origin`.
     pub fn save(
         &self,
         path: &Path,

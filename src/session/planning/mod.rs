@@ -1,4 +1,4 @@
-//! A replay's plan while someone works on it: opening it, changing it, and trying it out.
+//! Opens, edits and tries out a replay's plan.
 
 mod edits;
 mod filing;

@@ -1,4 +1,4 @@
-//! What follows from a plan and its recording: its faults, and what its chain would play.
+//! Checks a plan against its recording, and works out what its chain would play.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,15 +15,15 @@ use crate::wave::{SignalId, Wave};
 pub struct Review {
     pub plan: Arc<Plan>,
     pub(super) reel: Arc<Reel>,
-    /// By the port's name.
+    /// What is wrong with each port, by the port's name.
     pub(super) faults: FxHashMap<String, String>,
-    /// By their names.
+    /// The recording's signals that the plan uses, by name.
     pub(super) signals: FxHashMap<String, SignalId>,
     /// The role and evidence of each input that was picked by hand and behaves like a clock or a reset.
     pub hints: FxHashMap<String, (Role, String)>,
     /// The timing that each port has unless the plan gives one, by the port's name.
     pub(super) timings: FxHashMap<String, Timing>,
-    /// Or why the plan cannot be played.
+    /// The error says why the plan cannot be played.
     pub outline: Result<Outline, String>,
 }
 
@@ -36,10 +36,10 @@ pub struct Outline {
 }
 
 pub struct Part {
-    /// In the replay.
+    /// When it starts in the replay.
     pub start: Time,
     pub length: Time,
-    /// `None` if it is made up.
+    /// `None` if its stimulus is generated and not recorded.
     pub recorded: Option<Range<Time>>,
 }
 

@@ -1,10 +1,10 @@
-//! Carries a plan's changes into the text that a person wrote, so that their comments and spelling stay.
+//! Carries a plan's changes into the user's own text, so that comments and formatting are kept.
 
 use rustc_hash::FxHashMap;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 use toml_parser::lexer::TokenKind;
 
-/// `before` and `after` are what dvlens itself writes for the plan in `own`, and for the one that it has become.
+/// `before` and `after` are what dvlens itself writes for the plan in `own`, and for the edited plan.
 pub fn rewritten(own: &str, before: &str, after: &str) -> Result<String, toml_edit::TomlError> {
     let (mut document, before, after): (DocumentMut, DocumentMut, DocumentMut) =
         (own.parse()?, before.parse()?, after.parse()?);
@@ -30,7 +30,7 @@ fn comments(text: &str) -> impl Iterator<Item = &str> {
     tokens.map(|token| &text[token.span().start()..token.span().end()])
 }
 
-/// The same for equal items that dvlens wrote.
+/// Equal items that dvlens wrote have equal text.
 fn content(item: &Item) -> String {
     item.clone().into_value().map(|value| value.to_string()).unwrap_or_default()
 }
@@ -66,7 +66,7 @@ fn update_item(own: &mut Item, before: &Item, after: &Item) {
     }
 }
 
-/// A port is known by its name, and a link by all that it says. If none came or went, the rest are known by place.
+/// Ports are matched by name, and links by their contents. If the count is unchanged, the rest are matched by position.
 fn updated_entries(own: &ArrayOfTables, before: &ArrayOfTables, after: &ArrayOfTables) -> ArrayOfTables {
     let identity = |entry: &Table| entry.get("name").map_or_else(|| entry.to_string(), content);
     let mut places = FxHashMap::<_, Vec<usize>>::default();

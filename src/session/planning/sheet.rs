@@ -15,14 +15,14 @@ use crate::wave::{ScopeId, SignalId, Wave};
 pub struct Sheet {
     pub waves: Arc<Waves>,
     pub plan: Arc<Plan>,
-    /// It may be of an earlier plan, since it takes a pass over the recording.
+    /// It may describe an earlier version of the plan, since a review has to read the recording.
     pub review: Arc<Review>,
 }
 
-/// A sheet as it was read or inferred.
+/// A plan as it was first read or inferred.
 pub struct Inferred {
     pub sheet: Sheet,
-    /// The options from which a command infers this plan. `None` if it has more in it than they give.
+    /// The options from which a command infers this plan. `None` if options alone cannot produce it.
     pub from: Option<DesignOptions>,
     pub notes: Vec<String>,
 }
@@ -61,7 +61,7 @@ impl Sheet {
         Inferred::of(Draft::open(&self.plan.recording, &design, progress)?, Some(design), progress)
     }
 
-    /// Takes over the chain of `old`, and for the same instance also what was set by hand.
+    /// Copies the chain of `old`. For the same instance, it also copies the user's port settings.
     pub fn inherit(&mut self, old: &Plan) {
         edits::inherit(Arc::make_mut(&mut self.plan), old);
     }

@@ -1,4 +1,4 @@
-//! Exports, runs and shrinks a sheet's plan, and lays the replay beside its recording.
+//! Exports, runs and shrinks a plan, and compares the replay with its recording.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::wave::Wave;
 
 /// A replay that has run.
 pub struct Trial {
-    /// Of the plan as it was given.
+    /// The review of the plan before the replay changed any timings.
     pub review: Arc<Review>,
     pub replayed: Replayed,
     /// The design's scope in the replay's waveform.
@@ -31,7 +31,7 @@ impl Sheet {
         Ok(review)
     }
 
-    /// Gives the files that were written.
+    /// Returns the files that were written.
     pub fn export(&self, path: &Path, progress: &Progress) -> Result<Vec<PathBuf>, ReplayError> {
         let review = self.playable(progress)?;
         Ok([path.to_owned()].into_iter().chain(replay::export(&self.plan, &review.reel, path, progress)?).collect())
@@ -63,7 +63,7 @@ impl Sheet {
 }
 
 impl Trial {
-    /// The copied part in which a port departs, or else the last one.
+    /// The recorded part in which a port first differs, or else the last recorded part.
     pub fn part(&self, departure: Option<&Departure>) -> Option<&Part> {
         let mut copied = self.review.outline.iter().flat_map(|outline| &outline.parts);
         copied.rfind(|part| part.recorded.is_some() && departure.is_none_or(|first| part.start <= first.time))

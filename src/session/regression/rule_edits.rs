@@ -7,7 +7,7 @@ use crate::base::text::counted;
 use crate::rules::{Change, EditError, Rules};
 use crate::triage::{Bucket, Proposal, Triage};
 
-/// A triage with what it proposes.
+/// A triage with its proposals for the rules.
 pub struct Sorted {
     pub triage: Arc<Triage>,
     pub proposals: Vec<Proposal>,
@@ -37,7 +37,7 @@ fn regrouped(mut triage: Triage, rules: Rules) -> Result<Triage, EditError> {
     Ok(triage)
 }
 
-/// What rules with this `text` would do, a line each.
+/// Describes, a line each, how rules with this `text` would change the buckets.
 pub fn preview(triage: &Triage, text: String) -> Result<Vec<String>, EditError> {
     // Bucketing every old night again is too slow for each keystroke.
     let after = regrouped(Triage { history: None, ..triage.clone() }, Rules::parse(&triage.rules.path, text)?)?;

@@ -1,4 +1,4 @@
-//! Settles an undecided line for good, by adding a pattern for it to the user's settings.
+//! Records whether an undecided line is a failure, by adding a pattern for it to the user's settings.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

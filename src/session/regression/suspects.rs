@@ -1,4 +1,4 @@
-//! Adds what the waveforms say to a triage: each failing run's top suspect, as fields for rules and proposals.
+//! Adds each failing run's top suspect to a triage, as fields that rules and proposals can use.
 
 use crate::io::Progress;
 use crate::run::{Run, SUSPECT_COLUMNS};
@@ -22,7 +22,7 @@ pub enum Effort {
 fn unranked(triage: &Triage) -> impl Iterator<Item = (usize, WaveFiles)> {
     let failing = triage.runs.iter().enumerate().filter(|(_, run)| run.place.is_some());
     let lacking = failing.filter(|(_, run)| run.twin.is_some() && run.field(SUSPECT_COLUMNS[0]).is_none());
-    lacking.filter_map(|(at, run)| Some((at, WaveFiles::with_twin(run)?)))
+    lacking.filter_map(|(at, run)| Some((at, WaveFiles::with_reference(run)?)))
 }
 
 pub fn has_pairs_to_rank(triage: &Triage) -> bool {
@@ -58,12 +58,15 @@ pub fn add_suspects(
         progress.check()?;
         match found {
             Ok(found) => {
-                let fields = SUSPECT_COLUMNS.iter().zip(found.unwrap_or_default());
-                fields.for_each(|(name, value)| triage.runs[*at].set_field(name, &value));
+                for (name, value) in SUSPECT_COLUMNS.iter().zip(found.unwrap_or_default()) {
+                    triage.runs[*at].set_field(name, &value);
+                }
             }
             Err(problem) => {
                 let warning = format!("no suspect for {}: {problem}", triage.runs[*at].path.display());
-                triage.warnings.extend((!triage.warnings.contains(&warning)).then_some(warning));
+                if !triage.warnings.contains(&warning) {
+                    triage.warnings.push(warning);
+                }
             }
         }
     }
@@ -73,7 +76,7 @@ pub fn add_suspects(
     Ok(())
 }
 
-/// Its signal and its module.
+/// Returns the suspect's signal and module.
 fn top_suspect(
     run: &Run,
     files: &WaveFiles,

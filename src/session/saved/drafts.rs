@@ -1,4 +1,4 @@
-//! Edits that the user has not saved, kept aside so that a dropped connection does not lose them.
+//! Keeps a copy of the user's unsaved edits, so that a dropped connection does not lose them.
 
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::io::replace_privately;
 use crate::replay::Plan;
 
-/// In the folder of the places. Each file in it is a whole plan or rules file, so it has a version of its own.
+/// A folder beside the saved places. Each file in it is a whole plan or rules file, with its own version number.
 const FOLDER: &str = "unsaved";
 
 #[derive(Clone, PartialEq)]
@@ -17,7 +17,7 @@ pub enum Edits {
     Rules(String),
 }
 
-/// Where the edits to one file wait.
+/// The file that holds the unsaved edits to one other file.
 #[derive(Clone, PartialEq)]
 pub struct DraftFile(PathBuf);
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::io::replace_privately;
 
-/// A later format gets another name, so that two versions of dvlens never spoil each other's.
+/// A later format gets another name, so that two versions of dvlens never corrupt each other's file.
 const FILE_NAME: &str = "places-1.json";
 const MOST_PLACES: usize = 1000;
 
@@ -35,7 +35,7 @@ pub struct Bookmark {
     pub label: String,
 }
 
-/// By the absolute path of a run, or of a waveform that is in none. The one last left comes last.
+/// Keyed by the absolute path of a run, or of a waveform that has no run. The most recently used comes last.
 type Entries = Vec<(PathBuf, Whereabouts)>;
 
 /// The default keeps nothing beyond this process.
@@ -46,7 +46,7 @@ pub struct Places {
     entries: Entries,
 }
 
-/// What is yet to be written.
+/// The places that have not been written yet.
 pub struct Unsaved {
     file: PathBuf,
     entries: Entries,
@@ -72,7 +72,7 @@ impl Places {
         self.entries.iter().find(|(path, _)| *path == run).map(|(_, place)| place)
     }
 
-    /// Of `runs`, the one that was left last.
+    /// Returns the most recently used of `runs`.
     pub fn latest<'a>(&self, runs: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
         let order: rustc_hash::FxHashMap<_, _> = self.entries.iter().map(|(path, _)| path).zip(0..).collect();
         runs.filter_map(|run| Some((order.get(&self.absolute(run))?, run))).max().map(|(_, run)| run)

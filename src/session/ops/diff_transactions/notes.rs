@@ -27,7 +27,7 @@ pub fn transaction_notes(diff: &LogDiff, options: &Options) -> Vec<String> {
     let left_out = [
         (options.ignore_time, "simulation time"),
         (!options.masks.is_empty(), "what --mask matches"),
-        (!options.filter.is_empty(), "what the filters turn down"),
+        (!options.filter.is_empty(), "what the filters reject"),
     ];
     let left_out: Vec<_> = left_out.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect();
     let mut notes = diff.doubts.clone();
@@ -40,14 +40,14 @@ pub fn transaction_notes(diff: &LogDiff, options: &Options) -> Vec<String> {
         notes.push(format!("The good run's transactions end at {good} and the bad run's at {bad}."));
     }
     for (word, log) in ["good", "bad"].into_iter().zip(&diff.logs) {
-        notes.extend(log.fault.as_ref().map(|fault| format!("The {word} file is not whole: {fault}.")));
+        notes.extend(log.fault.as_ref().map(|fault| format!("The {word} file is incomplete: {fault}.")));
     }
     let first = diff.first_wrong.map(|first| &diff.rows[first]);
     if let Some(Row { good: Some(good), bad: Some(bad), .. }) = first
         && good.text == bad.text
         && !options.ignore_time
     {
-        notes.push("The first differs only in its time; --ignore-time looks past that.".to_owned());
+        notes.push("The first differs only in its time; --ignore-time ignores that.".to_owned());
     }
     notes
 }

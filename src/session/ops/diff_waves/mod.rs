@@ -158,7 +158,7 @@ impl Session {
         let mut warnings: Vec<_> = [pair.good(), pair.bad()].into_iter().filter_map(cut_notice).collect();
         if self.request.waves.at.is_some() && open.failure.time > Some(until) {
             let end = time_text(pair.timescale(), until);
-            warnings.push(format!("--at lies past {end}, the last time that both files cover; that time is used"));
+            warnings.push(format!("--at is after {end}, the last time that both files cover, so that time is used"));
         }
         let pause = |off: &Range<u64>| DumpPause { from: off.start, to: Some(off.end).filter(|&end| end < u64::MAX) };
         let resized =

@@ -5,7 +5,7 @@ use crate::base::time::time_text;
 use crate::compare::{Comparison, Pair, Unknowns};
 use crate::wave::Wave;
 
-/// Sentences on what, besides differing values, the reader must know about a comparison.
+/// Sentences on the policy, the files and the names that were compared.
 pub fn comparison_notes(pair: &Pair) -> Vec<String> {
     let time = |tick| time_text(pair.timescale(), tick);
     let mut notes = policy_notes(pair);
@@ -14,7 +14,10 @@ pub fn comparison_notes(pair: &Pair) -> Vec<String> {
         notes.push(format!("Matched {good} in the good run with {bad} in the bad run."));
     }
     if let Some((wave, timescale)) = pair.assumed_timescale().zip(pair.timescale()) {
-        notes.push(format!("{} has no timescale, and is read as {timescale} like its twin.", wave.path().display()));
+        notes.push(format!(
+            "{} has no timescale, and is read as {timescale} like the other file.",
+            wave.path().display()
+        ));
     }
     let [good_end, bad_end] = pair.end_times();
     if good_end != bad_end && !pair.covers_window() {
@@ -36,7 +39,7 @@ pub fn comparison_notes(pair: &Pair) -> Vec<String> {
     notes
 }
 
-/// What neither run recorded, and how to leave it out.
+/// Sentences on what neither run recorded, and on how to ignore that.
 pub(super) fn gap_notes(pair: &Pair, comparison: &Comparison) -> Vec<String> {
     let (gaps, mut notes) = (&comparison.gaps, Vec::new());
     let time = |tick| time_text(pair.timescale(), tick);
@@ -51,9 +54,9 @@ pub(super) fn gap_notes(pair: &Pair, comparison: &Comparison) -> Vec<String> {
         return notes;
     }
     if pair.is_one_file() {
-        notes.push("Both names lead to one file.".to_owned());
+        notes.push("Both paths name the same file.".to_owned());
     } else if !pair.terms().common_only {
-        notes.push("With --common, what neither run recorded does not stand in the way of equal.".to_owned());
+        notes.push("With --common, the runs can be equal despite what neither recorded.".to_owned());
     }
     notes
 }
@@ -81,14 +84,14 @@ fn policy_notes(pair: &Pair) -> Vec<String> {
     policy.into_iter().chain(maps).collect()
 }
 
-/// Between two simulators, x against 0 mostly shows that one of them has no x. Within one, it shows a lost reset.
+/// Between two simulators, x against 0 usually means that one has only two states. On one, it means a missing reset.
 pub(super) fn x_advice(pair: &Pair, comparison: &Comparison) -> Option<String> {
     let [good, bad] = [simulator(pair.good())?, simulator(pair.bad())?];
     let leading = comparison.differences.iter().take_while(|found| Unknowns::Zero.excuses(&found.good, &found.bad));
     let count = leading.count();
     let options = match pair.terms().unknowns_until {
         None => "--x-until reset leaves out those before reset, and --x zero all of them",
-        Some(_) => "they outlast --x-until, and --x zero alone leaves them out",
+        Some(_) => "they last beyond --x-until; use --x zero without it to leave them out",
     };
     let (lead, verb) = (counted(count, "difference"), if count == 1 { "starts" } else { "start" });
     (count > 0 && !good.eq_ignore_ascii_case(bad))

@@ -1,9 +1,9 @@
-//! What a run's curves and transactions show: the first bend, a hang, a stall, and the first wrong transaction.
+//! What a run's curves and transactions show: the first change point, a hang, a stall, and the first wrong transaction.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Finding, Findings, Lack, When};
+use super::{EventTime, EvidenceKind, Finding, Findings};
 use crate::base::text::counted;
 use crate::base::time::{Time, grouped};
 use crate::io::Progress;
@@ -13,18 +13,18 @@ use crate::session::{RunPair, Session};
 use crate::txn::timeline::{Detail, Transaction};
 use crate::txn::{self, Row};
 
-/// More than one in this many transactions is many, if they are at least this many.
+/// Unfinished transactions count as many if there are at least this number, and more than one in this number.
 const MANY: usize = 10;
 
-/// The oldest transaction that never ends, which has been silent for longer than any hop took.
-pub struct Stall {
+/// The oldest transaction that never ends, and that has been silent for longer than any hop took.
+pub struct StalledTransaction {
     pub oldest: Transaction,
-    /// How many never end, with this one.
+    /// How many never end, including this one.
     pub count: usize,
 }
 
-/// The first transaction that is not as in the good run.
-pub struct Wrong {
+/// The first transaction that differs from the reference run's.
+pub struct WrongTransaction {
     pub row: Row,
     /// The good run's file, then the bad one's.
     pub files: [PathBuf; 2],
@@ -33,69 +33,82 @@ pub struct Wrong {
 pub(super) fn look_at_curves(
     session: &Session,
     run: &Run,
-    failure: Option<When>,
+    failure: Option<EventTime>,
     found: &mut Findings,
     progress: &Progress,
 ) -> Option<Arc<Metrics>> {
-    // Message rates change with each phase of a test, so only passing runs can tell that one is amiss.
+    // Message rates change with each phase of a test, so only passing runs can show that one is abnormal.
     let may_tell = !run.sidecars.is_empty() || session.records().is_ok_and(|records| records.has_passing_runs());
     let curves = if may_tell { Some(found.readable(session.curves(progress))?.clone()) } else { None };
     let has_records = curves.as_ref().is_some_and(|curves| curves.origin == Origin::MetricRecords);
     if !has_records {
-        found.lack(Lack::Metrics, "metrics: write them to a sidecar, and a hang can be diagnosed");
+        found.note_missing(EvidenceKind::Metrics, "metrics: write them to a sidecar so that a hang can be diagnosed");
     }
     let curves = curves.filter(|curves| !curves.series.is_empty() && (has_records || curves.passing_runs > 0))?;
-    let is_told =
-        |warning: &String| found.missing.iter().any(|lack| lack.1 == *warning) || found.assumed.contains(warning);
-    let untold: Vec<_> = curves.warnings.iter().filter(|warning| !is_told(warning)).cloned().collect();
-    found.assumed.extend(untold);
-    let is_bare = !has_records && found.lacks(Lack::TimeUnit);
-    let bend = curves.series[0].bend.map(|bend| When { is_bare, time: bend.time });
+    let is_reported =
+        |warning: &String| found.missing.iter().any(|(_, advice)| advice == warning) || found.assumed.contains(warning);
+    let unreported: Vec<_> = curves.warnings.iter().filter(|warning| !is_reported(warning)).cloned().collect();
+    found.assumed.extend(unreported);
+    let is_bare = !has_records && found.is_missing(EvidenceKind::TimeUnit);
+    let bend = curves.series[0].bend.map(|bend| EventTime { is_bare, time: bend.time });
     let what = if has_records { "curve" } else { "message rate" };
     match (bend.filter(|bend| !bend.is_after(failure)), curves.passing_runs) {
         (Some(when), _) => found.add(when, Finding::Bend),
         (None, runs) => {
-            let does =
-                if runs == 0 { "bends".to_owned() } else { format!("leaves the {}", counted(runs, "passing run")) };
+            let does = if runs == 0 {
+                "has a change point".to_owned()
+            } else {
+                format!("leaves the {}", counted(runs, "passing run"))
+            };
             let until = if bend.is_some() { " before the failure" } else { "" };
             found.inconclusive.push(format!("found no {what} that {does}{until}"));
         }
     }
-    // A run that is stopped at its first errors completes no more either.
-    let stopped = curves.stopped.map(When::at).filter(|when| !when.is_after(failure));
+    // A run that is stopped at its first errors also stops completing transactions.
+    let stopped = curves.stopped.map(EventTime::at).filter(|when| !when.is_after(failure));
     if let Some(when) = stopped.filter(|_| curves.diagnosis != Diagnosis::SimulatorSlowdown) {
         found.add(when, Finding::Stop);
     }
     Some(curves)
 }
 
-pub(super) fn look_for_stalls(session: &Session, failure: Option<When>, found: &mut Findings, progress: &Progress) {
+pub(super) fn look_for_stalls(
+    session: &Session,
+    failure: Option<EventTime>,
+    found: &mut Findings,
+    progress: &Progress,
+) {
     let Some(traces) = found.readable(session.traces(Detail::LastHop, progress)) else { return };
     let Some(longest) = traces.slowest.first().map(|leg| leg.longest) else {
-        return found.lack(Lack::Transactions, "hops: print txn=ID at each step of a transaction, and stalls show");
+        return found.note_missing(
+            EvidenceKind::Transactions,
+            "hops: print txn=ID at each step of a transaction to reveal stalls",
+        );
     };
-    let is_bare = traces.is_from_text() && found.lacks(Lack::TimeUnit);
+    let is_bare = traces.is_from_text() && found.is_missing(EvidenceKind::TimeUnit);
     let Some(oldest) = traces.describe(&traces.stalled, progress).next() else {
-        return found.inconclusive.push("found no transaction that stops short of where the others do".to_owned());
+        return found.inconclusive.push("found no transaction that stalls before the others' last hop".to_owned());
     };
     let Some(oldest) = found.readable(oldest) else { return };
-    let (when, count) = (When { is_bare, time: oldest.last.time }, traces.stalled.len());
-    // If many never end from the very start while the rest go on, the log only leaves out their last hops.
+    let (when, count) = (EventTime { is_bare, time: oldest.last.time }, traces.stalled.len());
+    // If many never end from the very start while the rest carry on, the log just does not print their last hops.
     let (all, before) = (traces.len(), traces.overlapping(&(Time::ZERO..=oldest.first)).len());
     if count >= MANY && (all / MANY..all - all / MANY).contains(&count) && before <= all / MANY {
         let share = format!("{} of {}", grouped(&count), grouped(&all));
-        return found.assumed.push(format!("{share} transactions show no end, all along, so none is called stalled"));
+        return found
+            .assumed
+            .push(format!("{share} transactions show no end throughout the run, so none is reported as stalled"));
     }
-    // Any run that is stopped leaves some under way.
+    // Any run that is stopped leaves some transactions in flight.
     if traces.end.saturating_sub(when.time) > longest && !when.is_after(failure) {
-        found.add(when, Finding::Stall(Box::new(Stall { oldest, count })));
+        found.add(when, Finding::Stall(Box::new(StalledTransaction { oldest, count })));
     }
 }
 
 pub(super) fn look_for_wrong(
     session: &Session,
     pair: &RunPair,
-    failure: Option<When>,
+    failure: Option<EventTime>,
     found: &mut Findings,
     progress: &Progress,
 ) {
@@ -107,10 +120,10 @@ pub(super) fn look_for_wrong(
     let Some(((diff, _), _)) = found.readable(compared) else { return };
     let files = diff.logs.each_ref().map(|log| log.path.clone());
     let name = files[1].file_name().unwrap_or_default().display().to_string();
-    let at = |time| When { is_bare: diff.logs[1].is_unitless, time };
+    let at = |time| EventTime { is_bare: diff.logs[1].is_unitless, time };
     // Past the end of a run that was cut short, everything is missing.
     let until = failure.or(diff.logs[1].end.map(at));
-    // That the good run lacks the error is no news.
+    // The error itself is not worth reporting as a difference.
     let headline = pair.bad.first_error.as_ref().map(|error| error.msg.lines().next().unwrap_or_default().trim());
     let is_the_error = |row: &Row| match (&row.good, &row.bad, headline) {
         (None, Some(bad), Some(error)) => {
@@ -121,7 +134,9 @@ pub(super) fn look_for_wrong(
     let is_early = |row: &&Row| !row.time().is_some_and(|time| at(time).is_after(until));
     let first = diff.first_wrong.map(|first| &diff.rows[first]);
     match first.into_iter().chain(&diff.rows).filter(is_early).find(|row| row.is_wrong() && !is_the_error(row)) {
-        Some(row) => found.add(row.time().map(at), Finding::Wrong(Box::new(Wrong { row: row.clone(), files }))),
+        Some(row) => {
+            found.add(row.time().map(at), Finding::Wrong(Box::new(WrongTransaction { row: row.clone(), files })))
+        }
         None if diff.logs[0].fault.is_none()
             && diff.logs.iter().all(|log| log.transactions + diff.shared_lines > 0) =>
         {

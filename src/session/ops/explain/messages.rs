@@ -1,72 +1,74 @@
-//! The few lines of a log that bear on its first error.
+//! Picks the few lines of a log that are relevant to its first error.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Findings, Lack, When, own_time};
+use super::{EventTime, EvidenceKind, Finding, Findings, own_time};
 use crate::io::{InputError, Progress};
-use crate::log::{self, Filter, Grades, Matches, Row, Severity, Shaping, Spot};
+use crate::log::{self, Filter, Grades, Matches, NumberBase, PrintedNumber, Row, Severity, Shaping, Spot, numbers_in};
 use crate::run::Run;
 use crate::session::{OpenLog, RunLogs, Session};
 
 /// How many warnings or errors are read to find the kinds that there are.
 const MOST_READ: usize = 2000;
 const BLOCK_ROWS: usize = 64;
+/// The most lines of each kind that are shown, and the most values of the error that are looked for.
 const WARNINGS: usize = 3;
 const HOPS: usize = 3;
 const LAST: usize = 2;
 const VALUES: usize = 4;
-/// A value that more messages than this quote is no sign of a link between two of them.
+/// A value that more messages than this quote does not link any two of them.
 const COMMON: usize = 8;
 
-/// A number in hex, with enough digits not to recur by chance.
-static VALUE: LazyLock<Regex> = LazyLock::new(|| log::pattern(r"(?i-u)(?:\b0x|'h)0*([1-9a-f][0-9a-f]{2,})\b"));
+/// The numbers in `text` that are in hex, and have enough digits not to recur by chance.
+fn values_in(text: &str) -> impl Iterator<Item = PrintedNumber<'_>> {
+    numbers_in(text).filter(|number| number.base == Some(NumberBase::Hex) && number.digits.len() >= 3)
+}
 
 /// Why a message is shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Relevance {
-    /// The first of its kind, which the good run does not have if there is one.
+    /// It is the first warning of its kind, and the reference run, if there is one, does not have it.
     Warning,
     /// It is about the same transaction as the error.
     SameTransaction(String),
-    /// The last before the error to quote this value, as the error spells it.
+    /// It is the last message before the error that has this value, given as the error prints it.
     SameValue(String),
-    /// Among the last before the error, or of a run that has none.
+    /// It is one of the last messages before the error, or of a run that has no error.
     Last,
-    /// The first later error of another kind, and how many follow the first in all.
+    /// It is the first later error of another kind. The number counts all later errors.
     LaterError(usize),
 }
 
-pub struct Quote {
+pub struct QuotedMessage {
     pub file: PathBuf,
     pub row: Row,
 }
 
-/// A row, and its place in the merged log.
-type Line = (u32, Row);
+/// A row with its index in the merged log.
+type IndexedRow = (u32, Row);
 
-struct Log<'a> {
+struct LogSearch<'a> {
     open: Arc<OpenLog>,
     progress: &'a Progress,
 }
 
-impl<'a> Log<'a> {
-    fn open(logs: RunLogs, progress: &'a Progress) -> Result<Log<'a>, InputError> {
-        Ok(Log { open: Arc::new(logs).open(None, progress)?.into(), progress })
+impl<'a> LogSearch<'a> {
+    fn open(logs: RunLogs, progress: &'a Progress) -> Result<LogSearch<'a>, InputError> {
+        Ok(LogSearch { open: Arc::new(logs).open(None, progress)?.into(), progress })
     }
 
     /// The first lines of the messages among the first `most` of `rows`.
-    fn read(&self, rows: impl Iterator<Item = u32>, most: usize) -> Result<Vec<Line>, InputError> {
+    fn read(&self, rows: impl Iterator<Item = u32>, most: usize) -> Result<Vec<IndexedRow>, InputError> {
         let rows = rows.take(MOST_READ).map(|at| Ok((at, self.open.index.read(at)?)));
         let is_start = |row: &Row| !row.continues && (row.sev.is_some() || !row.text.trim().is_empty());
         rows.filter(|read| !matches!(read, Ok((_, row)) if !is_start(row))).take(most).collect()
     }
 
     /// The first warning of each kind before the row `end`.
-    fn warnings(&self, end: u32) -> Result<Vec<Line>, InputError> {
+    fn warnings(&self, end: u32) -> Result<Vec<IndexedRow>, InputError> {
         // The index knows where they are, so the file need not be read again.
         let (index, end) = (&self.open.index, end.min(self.open.index.len() as u32));
         let blocks = (0..end).step_by(BLOCK_ROWS).map(|start| start..end.min(start.saturating_add(BLOCK_ROWS as u32)));
@@ -89,27 +91,27 @@ impl<'a> Log<'a> {
     }
 
     /// The first line of the message that the row `at` is in.
-    fn message(&self, at: u32) -> Result<Option<Line>, InputError> {
+    fn message(&self, at: u32) -> Result<Option<IndexedRow>, InputError> {
         Ok(self.read((0..=at).rev(), 1)?.pop())
     }
 
-    fn hops(&self, txn: &str, error: u32) -> Result<Vec<Line>, InputError> {
+    fn hops(&self, txn: &str, error: u32) -> Result<Vec<IndexedRow>, InputError> {
         let filter = Filter { txn: txn.parse().ok(), ..Filter::default() };
         let rows = Grades::default().select(&self.open.index, &filter, Shaping::default(), self.progress)?.rows;
         self.read(rows.into_iter().rev().filter(|&row| row < error), HOPS)
     }
 
-    /// The messages before `error` that quote the value with these `digits`, the last first. One more than
-    /// [`COMMON`] is as many as it gives.
-    fn quoting(&self, digits: &[u8], error: u32, shown: &[u32]) -> Result<Vec<Line>, InputError> {
+    /// The messages before `error` that quote the value with these `digits`, the last first. It stops at one more than
+    /// [`COMMON`].
+    fn quoting(&self, digits: &str, error: u32, shown: &[u32]) -> Result<Vec<IndexedRow>, InputError> {
         let index = &self.open.index;
         // What comes at the error's own time is mostly the same event, seen by another component.
         let is_earlier = |&row: &u32| index.time(row).is_none_or(|time| Some(time) != index.time(error));
-        let mut found: Vec<Line> = Vec::new();
-        for at in self.mentions(&format!("(?i-u){}", log::text(digits)), error)?.into_iter().filter(is_earlier) {
+        let mut found: Vec<IndexedRow> = Vec::new();
+        for at in self.mentions(&format!("(?i-u){digits}"), error)?.into_iter().filter(is_earlier) {
             let text = index.read(at)?.text;
-            if VALUE.captures_iter(text.as_bytes()).any(|value| value[1].eq_ignore_ascii_case(digits)) {
-                let is_new = |(at, _): &Line| !shown.contains(at) && found.iter().all(|known| known.0 != *at);
+            if values_in(&text).any(|value| value.digits == digits) {
+                let is_new = |(at, _): &IndexedRow| !shown.contains(at) && found.iter().all(|known| known.0 != *at);
                 found.extend(self.message(at)?.filter(is_new));
             }
             if found.len() > COMMON {
@@ -119,28 +121,29 @@ impl<'a> Log<'a> {
         Ok(found)
     }
 
-    /// Of the error's values, the one that the fewest earlier messages quote, and the last of those that is not `shown`.
-    fn same_value(&self, text: &str, error: u32, shown: &[u32]) -> Result<Option<(String, Line)>, InputError> {
+    /// Of the error's values, the one that the fewest earlier messages quote, and the last of those that is not
+    /// `shown`.
+    fn same_value(&self, text: &str, error: u32, shown: &[u32]) -> Result<Option<(String, IndexedRow)>, InputError> {
         let mut quoted = Vec::new();
-        for value in VALUE.captures_iter(text.as_bytes()).take(VALUES) {
-            let lines = self.quoting(&value[1], error, shown)?;
-            quoted.extend((1..=COMMON).contains(&lines.len()).then(|| (log::text(&value[0]), lines)));
+        for value in values_in(text).take(VALUES) {
+            let lines = self.quoting(&value.digits, error, shown)?;
+            quoted.extend((1..=COMMON).contains(&lines.len()).then(|| (value.text.to_owned(), lines)));
         }
         let rarest = quoted.into_iter().min_by_key(|(_, lines)| lines.len());
         Ok(rarest.map(|(value, mut lines)| (value, lines.swap_remove(0))))
     }
 
-    /// Each with its row.
-    fn telling(&self, good: Option<RunLogs>, logs: &RunLogs) -> Result<Vec<(Relevance, Line)>, InputError> {
+    /// Returns the relevant lines in the log's order, each with the reason for showing it.
+    fn relevant(&self, good: Option<RunLogs>, logs: &RunLogs) -> Result<Vec<(Relevance, IndexedRow)>, InputError> {
         let (index, failure) = (&self.open.index, self.open.failure_row());
         let end = failure.unwrap_or(index.len() as u32);
         let mut warnings = self.warnings(end)?;
         warnings.retain(|(_, row)| logs.waiver(row).is_none());
-        // Those before the first time are the build's, which are news only beside a good run's.
+        // Warnings before the first timestamp come from the build, and matter only if the reference run lacks them.
         let has_times = index.time_span().is_some();
         warnings.retain(|(_, row)| row.time.is_some() || !has_times || good.is_some());
         if let Some(good) = good.filter(|_| !warnings.is_empty()) {
-            let usual = Log::open(good, self.progress)?.warnings(u32::MAX)?;
+            let usual = LogSearch::open(good, self.progress)?.warnings(u32::MAX)?;
             let usual: FxHashSet<_> = usual.iter().map(|(_, row)| kind(row)).collect();
             warnings.retain(|(_, row)| !usual.contains(&kind(row)));
         }
@@ -172,37 +175,37 @@ impl<'a> Log<'a> {
     }
 }
 
-/// Messages with no id are told apart by their words.
+/// Messages with no id are distinguished by their text.
 fn kind(row: &Row) -> (String, String) {
     let words = || row.text.replace(|c: char| c.is_ascii_digit(), "");
     (row.comp.replace(|c: char| c.is_ascii_digit(), ""), if row.id.is_empty() { words() } else { row.id.clone() })
 }
 
-/// Adds the first error too, and returns its time.
-pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<When> {
+/// Adds the relevant lines and the first error to `found`, and returns the time of that error.
+pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<EventTime> {
     let Some((open, logs)) = found.readable(session.log(progress)).cloned().zip(session.run_logs()) else {
         if run.first_error.is_some() {
             found.add(own_time(run), Finding::Failure);
         }
         return own_time(run);
     };
-    let log = Log { open, progress };
+    let log = LogSearch { open, progress };
     let good = session.pair().map(|pair| RunLogs::of(&pair.good, &session.request.triage, None));
     let (index, is_bare) = (&log.open.index, log.open.tick().is_none());
-    let when = |time| When { is_bare, time };
-    log.open.flaws().for_each(|flaw| found.lack(Lack::Readable, flaw));
+    let when = |time| EventTime { is_bare, time };
+    log.open.flaws().for_each(|flaw| found.note_missing(EvidenceKind::Readable, flaw));
     found.assumed.extend(log.open.bare_unit().map(|unit| unit.to_string()));
     if is_bare {
-        found.lack(Lack::TimeUnit, "the unit of the log's bare times: give --time-unit");
+        found.note_missing(EvidenceKind::TimeUnit, "the unit of the log's bare times: give --time-unit");
     }
     let failure = log.open.failure_time().map(when).or_else(|| own_time(run));
-    let telling = found.readable(log.telling(good, &logs)).unwrap_or_default();
+    let relevant = found.readable(log.relevant(good, &logs)).unwrap_or_default();
     let (later, earlier): (Vec<_>, _) =
-        telling.into_iter().partition(|(why, _)| matches!(why, Relevance::LaterError(_)));
-    let quote = |found: &mut Findings, (why, (at, row)): (Relevance, Line)| {
+        relevant.into_iter().partition(|(why, _)| matches!(why, Relevance::LaterError(_)));
+    let quote = |found: &mut Findings, (why, (at, row)): (Relevance, IndexedRow)| {
         let Spot { file, .. } = index.spot(at);
         let file = index.files()[file as usize].path().to_owned();
-        found.add(row.time.map(when), Finding::Message(why, Box::new(Quote { file, row })));
+        found.add(row.time.map(when), Finding::Message(why, Box::new(QuotedMessage { file, row })));
     };
     earlier.into_iter().for_each(|line| quote(found, line));
     if run.first_error.is_some() {

@@ -1,7 +1,7 @@
-//! All that a failing run's evidence shows, in order of time, and what evidence is missing.
+//! Summarises a failing run: what its evidence shows, in order of time, and what evidence is missing.
 //!
 //! `messages` picks the log lines that matter, `flow` looks at curves and transactions, and `signals` at waveforms.
-//! Evidence that cannot be read costs only its own part.
+//! If one kind of evidence cannot be read, the others are still used.
 
 mod flow;
 mod messages;
@@ -10,9 +10,9 @@ mod signals;
 use std::fmt;
 use std::sync::Arc;
 
-pub use flow::{Stall, Wrong};
-pub use messages::{Quote, Relevance};
-pub use signals::{Causes, Stuck};
+pub use flow::{StalledTransaction, WrongTransaction};
+pub use messages::{QuotedMessage, Relevance};
+pub use signals::{StuckHandshake, WaveEvidence};
 
 use crate::base::time::{Stamp, Time, grouped};
 use crate::fingerprint::Kind;
@@ -23,24 +23,24 @@ use crate::session::{Reruns, RunPair, Session, SessionError, WaveFiles};
 use crate::triage::{Bucket, Triage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct When {
-    /// It is a number of no known unit, held as nanoseconds, and cannot be put in order with times that have one.
+pub struct EventTime {
+    /// It is a number of no known unit, held as nanoseconds, and cannot be compared with times that have one.
     pub is_bare: bool,
     pub time: Time,
 }
 
-impl When {
-    fn at(time: Time) -> When {
-        When { is_bare: false, time }
+impl EventTime {
+    fn at(time: Time) -> EventTime {
+        EventTime { is_bare: false, time }
     }
 
     /// False where the two cannot be compared.
-    fn is_after(self, other: Option<When>) -> bool {
+    fn is_after(self, other: Option<EventTime>) -> bool {
         other.is_some_and(|other| other.is_bare == self.is_bare && self.time > other.time)
     }
 }
 
-impl fmt::Display for When {
+impl fmt::Display for EventTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_bare { f.pad(&grouped(&self.time.ns_decimal())) } else { self.time.fmt(f) }
     }
@@ -55,27 +55,27 @@ pub enum Finding {
     Step(usize),
     /// The first of the ranking's drifts.
     Drift,
-    Wrong(Box<Wrong>),
-    Stuck(Stuck),
-    /// That of the first of [`Explanation::curves`].
+    Wrong(Box<WrongTransaction>),
+    Stuck(StuckHandshake),
+    /// The change point of the first of [`Explanation::curves`].
     Bend,
     /// Completions stop.
     Stop,
-    Stall(Box<Stall>),
-    Message(Relevance, Box<Quote>),
+    Stall(Box<StalledTransaction>),
+    Message(Relevance, Box<QuotedMessage>),
     /// The run's first error.
     Failure,
 }
 
 pub struct Event {
-    pub when: Option<When>,
+    pub when: Option<EventTime>,
     pub finding: Finding,
 }
 
-/// Evidence that is not there.
+/// A kind of evidence that a run can lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Lack {
+pub enum EvidenceKind {
     /// A file that is there could not be read, or not all of it.
     Readable,
     TimeUnit,
@@ -91,27 +91,29 @@ struct Findings {
     events: Vec<Event>,
     ruled_out: Vec<String>,
     inconclusive: Vec<String>,
-    missing: Vec<(Lack, String)>,
+    missing: Vec<(EvidenceKind, String)>,
     caveats: Vec<String>,
     assumed: Vec<String>,
 }
 
 impl Findings {
-    fn add(&mut self, when: impl Into<Option<When>>, finding: Finding) {
+    fn add(&mut self, when: impl Into<Option<EventTime>>, finding: Finding) {
         self.events.push(Event { when: when.into(), finding });
     }
 
-    fn lack(&mut self, what: Lack, advice: impl Into<String>) {
-        let lack = (what, advice.into());
-        self.missing.extend((!self.missing.contains(&lack)).then_some(lack));
+    fn note_missing(&mut self, what: EvidenceKind, advice: impl Into<String>) {
+        let entry = (what, advice.into());
+        if !self.missing.contains(&entry) {
+            self.missing.push(entry);
+        }
     }
 
-    fn lacks(&self, what: Lack) -> bool {
-        self.missing.iter().any(|lack| lack.0 == what)
+    fn is_missing(&self, what: EvidenceKind) -> bool {
+        self.missing.iter().any(|(kind, _)| *kind == what)
     }
 
     fn readable<T>(&mut self, read: Result<T, impl ToString>) -> Option<T> {
-        read.map_err(|problem| self.lack(Lack::Readable, problem.to_string())).ok()
+        read.map_err(|problem| self.note_missing(EvidenceKind::Readable, problem.to_string())).ok()
     }
 }
 
@@ -124,33 +126,33 @@ pub struct AtHand {
 }
 
 pub struct Explanation {
-    /// What the run is one of.
+    /// The regression that the run is in.
     pub triage: Arc<Triage>,
     pub run: Run,
     pub events: Vec<Event>,
     pub curves: Option<Arc<Metrics>>,
-    pub causes: Option<Causes>,
+    pub causes: Option<WaveEvidence>,
     /// What was compared with the good run and is the same.
     pub ruled_out: Vec<String>,
-    /// Where a cause was sought and none was found, which does not show that there is none.
+    /// Where a cause was looked for and not found, which does not prove that there is none.
     pub inconclusive: Vec<String>,
-    /// Each with how to get it, the gravest first.
-    pub missing: Vec<(Lack, String)>,
+    /// The missing evidence with advice on getting it, the most important first.
+    pub missing: Vec<(EvidenceKind, String)>,
     /// Why what is shown may mislead.
     pub caveats: Vec<String>,
-    /// What was worked out because nobody said, such as the unit of bare times.
+    /// What dvlens inferred because the user did not give it, such as the unit of bare times.
     pub assumed: Vec<String>,
     /// How to get a pair of waveforms.
     pub reruns: Reruns,
 }
 
-/// Sorts first the run that has the most evidence.
+/// A sort key that puts the run with the most evidence first.
 pub fn obscurity(run: &Run) -> impl Ord + use<> {
-    let twin_lacks_waves = run.twin.as_ref().is_none_or(|twin| twin.waves.is_empty());
+    let twin_lacks_waves = run.twin.as_ref().is_none_or(|reference_run| reference_run.waves.is_empty());
     (run.waves.is_empty(), twin_lacks_waves, run.twin.is_none(), run.sidecars.is_empty())
 }
 
-/// Of those with the most evidence, the one that fails soonest.
+/// Among the bucket's runs with the most evidence, returns the one that fails soonest.
 pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> {
     bucket.runs.iter().map(|&at| &triage.runs[at]).min_by_key(|run| obscurity(run))
 }
@@ -171,7 +173,7 @@ impl Session {
                 flow::look_for_stalls(self, failure, &mut found, progress);
                 match self.pair() {
                     Some(pair) => flow::look_for_wrong(self, pair, failure, &mut found, progress),
-                    None => found.lack(Lack::GoodRun, how_to_get_a_reference(&run, &triage)),
+                    None => found.note_missing(EvidenceKind::GoodRun, how_to_get_a_reference(&run, &triage)),
                 }
             });
             found.caveats.extend(self.pair().into_iter().flat_map(RunPair::warnings).chain(in_waves.caveats));
@@ -187,12 +189,12 @@ impl Session {
         }
         progress.check()?;
         let Findings { mut events, ruled_out, inconclusive, mut missing, caveats, assumed } = found;
-        // The log's own lines are in order already, and at one time they come after what the rest shows.
+        // The log's lines are in order already. They go after other events that have the same time.
         let is_logged = |event: &Event| matches!(event.finding, Finding::Message(..) | Finding::Failure);
-        // A line has no time if it comes before all that have one. If none has, the log ends the story.
+        // A line has no time if it comes before all that have one. If no line has a time, the log goes last.
         let log_has_times = events.iter().any(|event| is_logged(event) && event.when.is_some());
         events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
-        missing.sort_by_key(|lack| lack.0);
+        missing.sort_by_key(|(kind, _)| *kind);
         let reruns = Reruns::of(&run, &triage.rules);
         Ok(Explanation {
             triage,
@@ -241,7 +243,7 @@ impl Explanation {
         self.triage.running.iter().any(|job| job.path == self.run.path && job.test == self.run.test)
     }
 
-    /// The user's own command for the run, or else the likely one with dumping on.
+    /// The user's own rerun command, or else a guess at one that dumps a waveform.
     pub fn rerun(&self) -> Option<String> {
         let is_worth_a_guess = self.run.verdict != Verdict::Pass && !never_simulated(&self.run);
         self.triage.rerun_command(&self.run).or_else(|| is_worth_a_guess.then(|| self.reruns.bad.clone()))
@@ -256,10 +258,10 @@ fn never_simulated(run: &Run) -> bool {
     matches!(kind_of(run), Some(Kind::Compile | Kind::Licence | Kind::Host))
 }
 
-/// When the run failed, going by the error's own words alone.
-fn own_time(run: &Run) -> Option<When> {
+/// When the run failed, according to the first error's own timestamp.
+fn own_time(run: &Run) -> Option<EventTime> {
     let is_bare = matches!(run.first_error.as_ref()?.stamp?, Stamp::Bare(_)) && run.time_unit.is_none();
-    Some(When { is_bare, time: run.failure_time()? })
+    Some(EventTime { is_bare, time: run.failure_time()? })
 }
 
 fn how_to_get_a_reference(run: &Run, triage: &Triage) -> &'static str {

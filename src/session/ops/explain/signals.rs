@@ -1,8 +1,8 @@
-//! What the waveforms show: the suspect and its chain, and a handshake that is stuck.
+//! What the waveforms show: the suspect, its propagation path, and a handshake that is stuck.
 
 use std::sync::Arc;
 
-use super::{Finding, Findings, Lack, When, kind_of};
+use super::{EventTime, EvidenceKind, Finding, Findings, kind_of};
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::cause::{Ranking, Source, Suspect};
@@ -20,21 +20,21 @@ const DRAWN: usize = 4;
 /// How far into a source file its line is looked for.
 const LONGEST_SOURCE: u64 = 16 << 20;
 
-pub struct Causes {
+pub struct WaveEvidence {
     waves: Arc<Waves>,
     pub ranking: Arc<Ranking>,
     /// The text of the line that assigned the first suspect.
     pub assignment: Option<String>,
-    /// The first suspect, then what it reads or else what follows it, with the good run realigned.
+    /// The first suspect, then its fan-in or else its propagation path, with the good run realigned.
     pub tracks: Vec<(String, Track)>,
 }
 
-impl Causes {
+impl WaveEvidence {
     pub fn pair(&self) -> Option<&Pair> {
         self.waves.pair()
     }
 
-    /// Those that may be the cause, the likeliest first.
+    /// The suspects that may be the cause, the likeliest first.
     pub fn accused(&self) -> &[Suspect] {
         &self.ranking.suspects[..self.ranking.accused]
     }
@@ -44,24 +44,26 @@ impl Causes {
         Some(self.tracks.first()?.1.intervals.first()?.start)
     }
 
-    pub fn when(&self, tick: u64) -> When {
-        When { is_bare: self.waves.timescale().is_none(), time: self.waves.scale().time(tick) }
+    pub fn when(&self, tick: u64) -> EventTime {
+        EventTime { is_bare: self.waves.timescale().is_none(), time: self.waves.scale().time(tick) }
     }
 }
 
-/// An interface whose valid waits for its ready to the end, far longer than it ever did before.
-pub struct Stuck {
+/// An interface whose valid is still waiting for ready at the end, far longer than it ever waited before.
+pub struct StuckHandshake {
     pub valid: String,
     pub ready: String,
     pub cycles: u64,
 }
 
-pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<Causes> {
+pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<WaveEvidence> {
     let files = session.wave_files();
     match files {
-        None => found.lack(Lack::Waveform, "waveforms: rerun with dumping on, on this build and a good one"),
+        None => {
+            found.note_missing(EvidenceKind::Waveform, "waveforms: rerun with dumping on, on this build and a good one")
+        }
         Some(WaveFiles::Lone(_)) if run.twin.is_some() => {
-            found.lack(Lack::Waveform, "the good run's waveform: rerun it with dumping on");
+            found.note_missing(EvidenceKind::Waveform, "the good run's waveform: rerun it with dumping on");
         }
         Some(_) => {}
     }
@@ -69,7 +71,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress:
     files.filter(|files| may_hang || matches!(files, WaveFiles::Pairs(_)))?;
     let open = found.readable(session.waves(progress))?;
     if let Some(problem) = &open.uncompared {
-        found.lack(Lack::Readable, problem);
+        found.note_missing(EvidenceKind::Readable, problem);
     }
     found.caveats.extend(open.warnings.iter().cloned());
     if may_hang {
@@ -81,7 +83,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress:
     let (ids, names): (Vec<_>, Vec<_>) = suspect.map(neighbours).unwrap_or_default().into_iter().unzip();
     let tracks = names.into_iter().zip(found.readable(pair.tracks_along(&ids, &ranking.drifts, progress))?).collect();
     let assignment = suspect.and_then(|suspect| line_of(suspect.source.as_ref()?));
-    let causes = Causes { waves: open.waves.clone(), ranking: ranking.clone(), assignment, tracks };
+    let causes = WaveEvidence { waves: open.waves.clone(), ranking: ranking.clone(), assignment, tracks };
     found.assumed.extend(design_note.clone());
     found.caveats.extend(ranking.notes.iter().cloned());
     let Some(suspect) = causes.accused().first() else {
@@ -109,12 +111,12 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress:
         found.add(causes.when(drift.time), Finding::Drift);
     }
     if !session.request.waves.ranking.design.names_rtl() {
-        found.lack(Lack::Rtl, "the suspect's source line: name the design with --rtl or -f");
+        found.note_missing(EvidenceKind::Rtl, "the suspect's source line: name the design with --rtl or -f");
     }
     Some(causes)
 }
 
-/// A design that has no handshake has none that is stuck, so that is no fault.
+/// A design may have no handshake at all, so failing to find any is not an error.
 fn look_for_stuck(wave: &Wave, found: &mut Findings, progress: &Progress) {
     let handshakes = Handshakes::of(wave, wave.signals(), Sampling { clock: None, edge: Edge::Rising }, progress);
     if let Some((interface, [activity])) = handshakes.as_ref().ok().and_then(Handshakes::first_stuck)
@@ -122,8 +124,9 @@ fn look_for_stuck(wave: &Wave, found: &mut Findings, progress: &Progress) {
     {
         let scale = wave.timescale();
         let time = scale.unwrap_or(Timescale::NANOSECOND).time(activity.since);
-        let stuck = Stuck { valid: wave.name(interface.valid), ready: wave.name(ready), cycles: activity.cycles };
-        found.add(When { is_bare: scale.is_none(), time }, Finding::Stuck(stuck));
+        let stuck =
+            StuckHandshake { valid: wave.name(interface.valid), ready: wave.name(ready), cycles: activity.cycles };
+        found.add(EventTime { is_bare: scale.is_none(), time }, Finding::Stuck(stuck));
     }
 }
 

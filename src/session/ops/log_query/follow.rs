@@ -1,9 +1,9 @@
-//! Keeps a query going as its files grow, are written anew or appear.
+//! Keeps a query going as its files grow, are overwritten or appear.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::{LogEvent, LogQuery};
+use super::{LogEvent, LogListing};
 use crate::base::time::Timescale;
 use crate::io::Progress;
 use crate::log::{Excerpt, FileGrowth, Hit, LogClock, LogFile, Position, UnitHints, Writer, finished_end};
@@ -12,7 +12,7 @@ use crate::session::{FilesBesideLog, SessionError, single_run};
 /// The logs and sidecars of the run in a folder, as they come.
 struct Folder<'a> {
     path: &'a Path,
-    /// Telling which files are the run's means reading them, so that waits until one appears or doubles in size.
+    /// Finding the run's files means reading them, so it is repeated only when one appears or doubles in size.
     sizes: Vec<(PathBuf, Option<u32>)>,
     files: Vec<PathBuf>,
 }
@@ -35,7 +35,7 @@ fn size(file: &Path) -> u64 {
     file.metadata().map_or(0, |file| file.len())
 }
 
-impl<Render, Emit> LogQuery<'_, Render, Emit>
+impl<Render, Emit> LogListing<'_, Render, Emit>
 where
     Render: Fn(&Hit, Option<Timescale>, &mut Vec<u8>) + Sync,
     Emit: FnMut(LogEvent) -> ControlFlow<()>,
@@ -65,7 +65,7 @@ where
                         if self.files[nth].catch_up_if_replaced_by(&next) {
                             round = self.read_finished(&mut excerpt, &writers, progress);
                         }
-                        let notice = format!("{} was written anew; reading it from its start", next.path().display());
+                        let notice = format!("{} was overwritten; reading it from its start", next.path().display());
                         _ = (self.emit)(LogEvent::Notice(notice));
                         excerpt.forget(nth);
                         self.positions[nth] = Position::default();
@@ -77,7 +77,8 @@ where
             }
             round?;
             for path in folder.iter_mut().flat_map(Folder::files) {
-                // A file that cannot be merged yet is tried again, since it may come to show the unit of the log's times.
+                // A file that cannot be merged yet is tried again, since it may come to show the unit of the log's
+                // times.
                 if !self.paths().contains(path) && self.add_file(path, &mut excerpt, progress).is_ok() {
                     writers.push(Writer::Busy);
                 }

@@ -87,7 +87,7 @@ pub enum LogEvent<'a> {
 }
 
 /// `render` turns a hit into text on any thread, given the unit of bare times. `emit` is called in order.
-pub struct LogQuery<'a, Render, Emit> {
+pub struct LogListing<'a, Render, Emit> {
     request: &'a LogRequest,
     files: Vec<LogFile>,
     positions: Vec<Position>,
@@ -95,7 +95,7 @@ pub struct LogQuery<'a, Render, Emit> {
     emit: Emit,
 }
 
-impl<'a, Render, Emit> LogQuery<'a, Render, Emit>
+impl<'a, Render, Emit> LogListing<'a, Render, Emit>
 where
     Render: Fn(&Hit, Option<Timescale>, &mut Vec<u8>) + Sync,
     Emit: FnMut(LogEvent) -> ControlFlow<()>,
@@ -121,14 +121,14 @@ where
         for unit in files.iter().filter_map(|file| file.clock.bare_unit()) {
             _ = emit(LogEvent::UnitFound(unit));
         }
-        Ok(LogQuery { request, positions: vec![Position::default(); files.len()], files, render, emit })
+        Ok(LogListing { request, positions: vec![Position::default(); files.len()], files, render, emit })
     }
 
     /// Reads the files to their ends, and returns how many messages matched.
     pub fn read(mut self, progress: &Progress) -> Result<u64, SessionError> {
         let (request, filter) = (self.request, self.filter()?);
         let tallies = match &self.files[..] {
-            // Each message stands alone, so the unwanted ones need hardly be read.
+            // Without context or merging, the unwanted messages need hardly be read.
             [only] if request.shaping == Shaping::default() && filter.verbosity.is_none() => {
                 let render = |hit: &Hit, out: &mut Vec<u8>| (self.render)(hit, only.clock.unit(), out);
                 let emit = |lines: Range<u64>, rendered: &[u8]| (self.emit)(LogEvent::Match(lines.start, rendered));
@@ -156,7 +156,7 @@ where
         filter: &Filter,
         progress: &Progress,
     ) -> Result<Vec<Tally>, SessionError> {
-        let LogQuery { request, files, positions, render, emit } = self;
+        let LogListing { request, files, positions, render, emit } = self;
         let (files, render) = (&*files, &*render);
         let render = |file: usize, hit: &Hit, out: &mut Vec<u8>| {
             if !request.count {

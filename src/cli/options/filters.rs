@@ -6,7 +6,7 @@ use crate::log::{Field, Filter, Glob, Severity, Txn, Verbosity};
 use crate::session::multi_line_regex;
 
 #[derive(Clone, Default, clap::Args)]
-pub struct Selecting {
+pub struct FilterArgs {
     /// This severity and worse: info, warning, error or fatal
     #[arg(long, value_name = "S")]
     sev: Option<Severity>,
@@ -30,9 +30,9 @@ pub struct Selecting {
     grep: Option<Regex>,
 }
 
-impl Selecting {
+impl FilterArgs {
     pub fn filter(&self) -> Filter {
-        let Selecting { sev, verbosity, id, comp, txn, field, grep } = self.clone();
+        let FilterArgs { sev, verbosity, id, comp, txn, field, grep } = self.clone();
         Filter { from: None, to: None, sev, verbosity, id, comp, txn, fields: field, grep }
     }
 }
