@@ -9,6 +9,7 @@ use terminal_size::{Height, Width};
 use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
+use super::triage::bucket_with_id;
 use crate::report::explain::page::{Page, Room};
 use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
@@ -76,10 +77,7 @@ fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> s
 
 fn choose<'a>(triage: &'a Triage, id: Option<&str>) -> anyhow::Result<&'a Run> {
     let bucket = match id {
-        Some(id) => {
-            let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
-            Some(bucket.with_context(|| format!("no bucket has the id {id}; `dvlens triage` lists them"))?)
-        }
+        Some(id) => Some(bucket_with_id(id, triage)?),
         None => triage.buckets.first(),
     };
     if let Some(bucket) = bucket {

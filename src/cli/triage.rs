@@ -141,9 +141,11 @@ fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket> {
+pub fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket> {
     let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
-    bucket.with_context(|| format!("no bucket has the id {id}; was it shown under other --rules?"))
+    bucket.with_context(|| {
+        format!("no bucket has the id {id}; `dvlens triage` lists them, but other --rules can give other ids")
+    })
 }
 
 pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Conclusion> {

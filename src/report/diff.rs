@@ -11,8 +11,6 @@ use crate::base::text::{counted, printable};
 use crate::base::time::{grouped, time_text};
 use crate::compare::{Standing, Terms};
 use crate::session::WaveDiff;
-/// TRANSITION
-pub(crate) use crate::session::comparison_notes as notes;
 use crate::wave::{Radix, Value};
 
 /// Two values that are longer than this together go on a line each.

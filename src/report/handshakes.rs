@@ -8,19 +8,6 @@ use crate::base::time::{grouped, time_text};
 use crate::session::HandshakeReport;
 use crate::txn::Ending;
 
-/// TRANSITION
-pub struct Table<'a, const N: usize> {
-    pub waves: [&'a crate::wave::Wave; N],
-    pub handshakes: &'a crate::txn::Handshakes<N>,
-}
-
-/// TRANSITION
-impl<const N: usize> Table<'_, N> {
-    pub fn findings(&self) -> Vec<String> {
-        HandshakeReport::of(self.waves, self.handshakes).findings
-    }
-}
-
 pub fn write_text(out: &mut impl Write, report: &HandshakeReport) -> io::Result<()> {
     let stuck = if report.stopped_first.is_some() { "" } else { " None is stuck waiting for ready." };
     writeln!(out, "{}, by their last transfer.{stuck}", counted(report.handshakes.len(), "handshake"))?;

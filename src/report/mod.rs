@@ -28,11 +28,6 @@ use table::write_table;
 
 use crate::base::text::printable;
 
-/// TRANSITION
-pub(crate) mod txn {
-    pub(crate) use crate::session::transaction_notes as notes;
-}
-
 /// Writes each on a line of its own, with any control characters escaped.
 pub(crate) fn write_lines(out: &mut impl Write, lines: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
     lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line.as_ref())))

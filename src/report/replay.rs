@@ -208,9 +208,6 @@ pub struct SimExport {
     pub folder: String,
 }
 
-/// TRANSITION
-pub type Report<'a> = ReplayReport<'a>;
-
 impl<'a> ReplayReport<'a> {
     pub fn of_run(replayed: &Replayed) -> ReplayReport<'_> {
         ReplayReport::of(&replayed.verdict, &replayed.wave, Some(&replayed.log))

@@ -61,11 +61,6 @@ impl Request {
     pub fn triage_command(&self, paths: &[PathBuf]) -> Vec<OsString> {
         CommandLine::new("triage").words(paths).triage_options(self).0
     }
-
-    pub fn metrics_options(&self) -> Vec<OsString> {
-        let line = CommandLine(Vec::new()).path("baseline", &self.triage.baseline);
-        line.option("time-unit", self.triage.reading.time_unit).0
-    }
 }
 
 impl Session {
@@ -75,7 +70,8 @@ impl Session {
     }
 
     pub fn metrics_command(&self) -> Vec<OsString> {
-        CommandLine::new("metrics").words(self.run_path()).words(self.request.metrics_options()).0
+        let line = CommandLine::new("metrics").words(self.run_path()).path("baseline", &self.request.triage.baseline);
+        line.option("time-unit", self.request.triage.reading.time_unit).0
     }
 
     pub fn diff_command(&self, pair: &Pair) -> Vec<OsString> {

@@ -178,7 +178,7 @@ fn only_a_kill_that_the_scheduler_owns_up_to_is_an_infrastructure_failure() {
         scratch.write_aged("sim.log", format!("UVM_INFO @ 5 ns: env [A] busy\n{ending}\n"));
         let bucket = &report(&scratch, "sim.log")["bucket_details"];
         assert_eq!(json!([bucket["kind"], bucket["infrastructure"]]), json!(["killed", is_farm]), "{ending}");
-        assert_eq!(explain(&scratch, "sim.log").stdout.contains("farm"), is_farm, "{ending}");
+        assert_eq!(explain(&scratch, "sim.log").stdout.contains("infrastructure"), is_farm, "{ending}");
     }
 }
 

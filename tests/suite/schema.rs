@@ -42,6 +42,11 @@ fn is_object(schema: &Value) -> bool {
     schema["properties"].is_object()
 }
 
+/// Whether the field is left out when it has no value, so that it is never null. `stopped_first` can be either.
+fn is_absent_or_set(object: &Value, field: &str) -> bool {
+    !object["required"].as_array().is_some_and(|all| all.contains(&field.into())) && field != "stopped_first"
+}
+
 /// Objects are linked, and all other types are spelled out.
 fn type_text(schema: &Value, definitions: &Definitions) -> String {
     let either = |texts: Vec<String>| texts.join(" or ");
@@ -95,11 +100,9 @@ fn fields(object: &Value, definitions: &Definitions) -> Vec<[String; 3]> {
                 nth == 0 && part["required"].as_array().is_some_and(|all| all.contains(&name.as_str().into()));
             let meaning =
                 Some(description(field)).filter(|own| nth == 0 || !own.is_empty()).unwrap_or_else(|| description(part));
-            rows.push([
-                format!("`{name}`{}", if is_required { "" } else { "?" }),
-                type_text(field, definitions),
-                meaning,
-            ]);
+            let kind = type_text(field, definitions);
+            let kind = if is_absent_or_set(part, name) { kind.replace(" or null", "") } else { kind };
+            rows.push([format!("`{name}`{}", if is_required { "" } else { "?" }), kind, meaning]);
         }
     }
     rows
@@ -155,6 +158,12 @@ static STRICT: LazyLock<(boon::Schemas, BTreeMap<String, boon::SchemaIndex>)> = 
     let commands: Vec<String> = definitions.keys().filter(|name| is_command(name)).cloned().collect();
     for object in definitions.values_mut().filter(|definition| is_object(definition)) {
         object["unevaluatedProperties"] = false.into();
+        let fields: Vec<String> = object["properties"].as_object().unwrap().keys().cloned().collect();
+        for field in fields {
+            if is_absent_or_set(object, &field) {
+                object["properties"][&field]["not"] = serde_json::json!({"type": "null"});
+            }
+        }
     }
     compiler.add_resource("urn:dvlens", schema).unwrap();
     let mut compile = |pointer: String| compiler.compile(&format!("urn:dvlens#{pointer}"), &mut schemas).unwrap();

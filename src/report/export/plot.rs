@@ -11,7 +11,7 @@ use resvg::{tiny_skia, usvg};
 use crate::base::text::counted;
 use crate::base::time::Time;
 use crate::metrics::{Series, short_number};
-use crate::report::fit::wrap;
+use crate::report::fit::{clip_start, wrap};
 use crate::report::metrics::{change_point_text, columns};
 use crate::report::printable_in_xml;
 use crate::session::MetricsReport;
@@ -28,7 +28,7 @@ const LINE: f64 = 18.0;
 const PANEL: f64 = 116.0;
 const CURVE: f64 = 78.0;
 /// Characters across the picture, in a font whose letters are all as wide.
-const TEXT_COLUMNS: usize = 124;
+const TEXT_COLUMNS: u16 = 124;
 const PNG_SCALE: f32 = 1.5;
 
 const INK: &str = "#1f2933";
@@ -78,7 +78,7 @@ impl Plot<'_> {
         let MetricsReport { summary, passing_runs, .. } = self.metrics;
         let series: Vec<_> = self.metrics.series().collect();
         let (shown, end) = (&series[..series.len().min(self.most_panels)], self.metrics.end().unwrap_or_default());
-        let mut words = wrap(&printable_in_xml(summary), TEXT_COLUMNS as u16);
+        let mut words = wrap(&printable_in_xml(summary), TEXT_COLUMNS);
         let band =
             (*passing_runs > 0).then(|| format!("Green: the range of {}.", counted(*passing_runs, "passing run")));
         let left_out = (shown.len() < series.len())
@@ -93,7 +93,7 @@ impl Plot<'_> {
             svg xmlns=[namespace] role="img" width=(WIDTH) height=(height) viewBox={ "0 0 " (WIDTH) " " (height) }
                 font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="12" fill=(INK) {
                 rect width=(WIDTH) height=(height) fill="#fff" {}
-                text x=(MARGIN) y=(MARGIN + 10.0) font-size="15" { (ending(&printable_in_xml(self.title), TEXT_COLUMNS * 12 / 15)) }
+                text x=(MARGIN) y=(MARGIN + 10.0) font-size="15" { (clip_start(&printable_in_xml(self.title), TEXT_COLUMNS * 12 / 15)) }
                 @for (nth, line) in words.iter().enumerate() {
                     text x=(MARGIN) y=(MARGIN + 12.0 + LINE * (nth + 1) as f64) { (line) }
                 }
@@ -105,14 +105,6 @@ impl Plot<'_> {
                 }
             }
         }
-    }
-}
-
-/// Keeps the end of `text`, which is the most distinctive part of a path or a name.
-fn ending(text: &str, most: usize) -> String {
-    match text.chars().count().saturating_sub(most) {
-        0 => text.to_owned(),
-        excess => "…".chars().chain(text.chars().skip(excess + 1)).collect(),
     }
 }
 
@@ -192,7 +184,7 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
     // A dense curve fills its whole range, and the band must show through.
     let opacity = if series.times().len() as f64 > (RIGHT - LEFT) / 2.0 { 0.6 } else { 1.0 };
     html! {
-        text x=(LEFT) y="-10" { (ending(&printable_in_xml(&series.name), 72)) " " tspan fill=(FAINT) { (series.unit.replace('u', "µ")) } }
+        text x=(LEFT) y="-10" { (clip_start(&printable_in_xml(&series.name), 72)) " " tspan fill=(FAINT) { (series.unit.replace('u', "µ")) } }
         @for (x, _) in &axis.ticks { line x1=(x) x2=(x) y2=(CURVE) stroke=(RULE) {} }
         @for value in ticks {
             line x1=(LEFT) x2=(RIGHT) y1=(y(value)) y2=(y(value)) stroke=(RULE) {}

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::FilesOfRun;
 use crate::base::time::Timescale;
-use crate::io::is_same_file;
-use crate::io::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source, is_same_file};
 use crate::log::LogClock;
 use crate::metrics::{Metrics, Origin, RunFiles};
 use crate::run::{Run, Verdict};
@@ -21,77 +20,60 @@ const MOST_PASSING_RUNS: usize = 100;
 impl Session {
     /// The run's metrics or message rates, beside those of the passing runs of its test.
     pub fn curves(&self, progress: &Progress) -> Result<&Arc<Metrics>, SessionError> {
-        self.curves.get_or_load(|| Ok(self.records()?.curves(progress)?))
+        let (run, unit) = (self.required_run()?, self.request.triage.reading.time_unit);
+        self.curves.get_or_load(|| Ok(read_curves(run, &passing_runs(run, &self.triage), unit, progress)?))
     }
 
     pub fn traces(&self, detail: Detail, progress: &Progress) -> Result<&Arc<Traces>, SessionError> {
-        let traces = if matches!(detail, Detail::EveryHop) || self.every_hop.get().is_some() {
-            &self.every_hop
-        } else {
-            &self.last_hops
-        };
-        traces.get_or_load(|| Ok(self.records()?.traces(detail, progress)?))
-    }
-
-    pub(in crate::session) fn records(&self) -> Result<RunRecords, SessionError> {
-        Ok(RunRecords::of(self.required_run()?, &self.triage, self.request.triage.reading.time_unit))
+        let has_every_hop = matches!(detail, Detail::EveryHop) || self.every_hop.get().is_some();
+        let traces = if has_every_hop { &self.every_hop } else { &self.last_hops };
+        traces.get_or_load(|| {
+            let run = self.required_run()?;
+            let (unit, unit_note) = time_unit_of(run, self.request.triage.reading.time_unit, progress)?;
+            let mut traces = Traces::read(&run.logs, &run.sidecars, unit, detail, progress)?;
+            traces.warnings.extend(unit_note.filter(|_| traces.is_from_text()));
+            Ok(traces)
+        })
     }
 }
 
-/// Made without reading any file, so that the reading can move to another thread.
-#[derive(Clone)]
-pub struct RunRecords {
-    run: Run,
-    passing: Arc<[RunFiles]>,
-    time_unit: Option<Timescale>,
-    /// A warning about the baseline.
-    note: Option<String>,
+/// The baseline's passing runs of one test.
+#[derive(Default)]
+pub struct PassingRuns {
+    pub files: Vec<RunFiles>,
+    /// It is set if there are none, or if their test is uncertain.
+    warning: Option<String>,
 }
 
-impl RunRecords {
-    /// With no `time_unit`, that of bare times is looked for in the run's own files.
-    pub fn of(run: &Run, triage: &Triage, time_unit: Option<Timescale>) -> RunRecords {
-        let (passing, note) = triage.baseline.as_deref().map(|earlier| passing_runs(run, earlier)).unwrap_or_default();
-        RunRecords { run: run.clone(), passing: passing.into_iter().map(files).collect(), time_unit, note }
-    }
+fn read_curves(
+    run: &Run,
+    passing: &PassingRuns,
+    unit: Option<Timescale>,
+    progress: &Progress,
+) -> Result<Metrics, InputError> {
+    let (unit, unit_note) = time_unit_of(run, unit, progress)?;
+    let mut metrics = Metrics::read(&RunFiles::new(&run.logs, &run.sidecars), &passing.files, unit, progress)?;
+    metrics.warnings.extend(unit_note.filter(|_| metrics.origin == Origin::LogMessages));
+    metrics.warnings.extend(passing.warning.clone());
+    Ok(metrics)
+}
 
-    /// TRANSITION
-    pub fn run(&self) -> &Run {
-        &self.run
-    }
-
-    pub fn has_passing_runs(&self) -> bool {
-        !self.passing.is_empty()
-    }
-
-    pub fn curves(&self, progress: &Progress) -> Result<Metrics, InputError> {
-        let (unit, unit_note) = self.clock(progress)?;
-        let mut metrics = Metrics::read(&files(&self.run), &self.passing, unit, progress)?;
-        metrics.warnings.extend(unit_note.filter(|_| metrics.origin == Origin::LogMessages));
-        metrics.warnings.extend(self.note.clone());
-        Ok(metrics)
-    }
-
-    pub fn traces(&self, detail: Detail, progress: &Progress) -> Result<Traces, InputError> {
-        let (unit, unit_note) = self.clock(progress)?;
-        let mut traces = Traces::read(&self.run.logs, &self.run.sidecars, unit, detail, progress)?;
-        traces.warnings.extend(unit_note.filter(|_| traces.is_from_text()));
-        Ok(traces)
-    }
-
-    /// Returns the unit of the main log's bare times, and a note on its source unless the user gave it.
-    fn clock(&self, progress: &Progress) -> Result<(Timescale, Option<String>), InputError> {
-        let (None, Some(log)) = (self.time_unit, self.run.logs.first()) else {
-            return Ok((self.time_unit.unwrap_or(Timescale::NANOSECOND), None));
-        };
-        let hints = FilesOfRun { given: None, sidecars: self.run.sidecars.clone(), waves: self.run.waves.clone() };
-        let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
-        let note = match clock.lacks_unit() {
-            true => Some("the log's times have no unit and are shown as ns; give --time-unit".to_owned()),
-            false => clock.bare_unit().map(|found| found.to_string()),
-        };
-        Ok((clock.unit().or(clock.printed_unit).unwrap_or(Timescale::NANOSECOND), note))
-    }
+/// Returns the unit of the main log's bare times, and a note on its source unless the user has `given` it.
+fn time_unit_of(
+    run: &Run,
+    given: Option<Timescale>,
+    progress: &Progress,
+) -> Result<(Timescale, Option<String>), InputError> {
+    let (None, Some(log)) = (given, run.logs.first()) else {
+        return Ok((given.unwrap_or(Timescale::NANOSECOND), None));
+    };
+    let hints = FilesOfRun { given, sidecars: run.sidecars.clone(), waves: run.waves.clone() };
+    let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
+    let note = match clock.lacks_unit() {
+        true => Some("the log's times have no unit and are shown as ns; give --time-unit".to_owned()),
+        false => clock.bare_unit().map(|found| found.to_string()),
+    };
+    Ok((clock.unit().or(clock.printed_unit).unwrap_or(Timescale::NANOSECOND), note))
 }
 
 /// Visits the `runs` that have curves, in parallel. Each test's passing runs are read once.
@@ -105,9 +87,9 @@ pub fn each_with_curves<T: Send>(
     let (mut runs, mut results) = (runs.to_vec(), Vec::new());
     runs.sort_by_key(|run| &run.test);
     for same_test in runs.chunk_by(|one, other| one.test == other.test) {
-        let shared = RunRecords::of(same_test[0], triage, time_unit);
+        let passing = passing_runs(same_test[0], triage);
         let each = |&run: &&Run| {
-            let curves = RunRecords { run: run.clone(), ..shared.clone() }.curves(progress);
+            let curves = read_curves(run, &passing, time_unit, progress);
             curves.map(|metrics| (!metrics.series.is_empty()).then(|| visit(run, &metrics))).transpose()
         };
         // The first run is read alone, so that the others find the passing runs already loaded.
@@ -117,12 +99,8 @@ pub fn each_with_curves<T: Send>(
     results
 }
 
-fn files(run: &Run) -> RunFiles {
-    RunFiles::new(&run.logs, &run.sidecars)
-}
-
-/// Returns the passing runs of the run's test, and a note if there are none or their test is uncertain.
-fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<String>) {
+pub fn passing_runs(run: &Run, triage: &Triage) -> PassingRuns {
+    let Some(earlier) = &triage.baseline else { return PassingRuns::default() };
     // A sidecar need not have an end record, so one that has no log beside it and no error counts as a pass.
     let is_healthy = |other: &Run| {
         other.verdict == Verdict::Pass
@@ -135,9 +113,13 @@ fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<Stri
         all.take(MOST_PASSING_RUNS).collect()
     };
     let setup = run.setup().counterpart(earlier.iter().filter(|other| other.test == run.test).map(Run::setup));
+    let found = |runs: Vec<&Run>, warning| PassingRuns {
+        files: runs.iter().map(|run| RunFiles::new(&run.logs, &run.sidecars)).collect(),
+        warning,
+    };
     let same = healthy(&|other| other.test == run.test && Some(other.setup()) == setup);
     if !same.is_empty() {
-        return (same, None);
+        return found(same, None);
     }
     // A test name that was guessed from a path cannot prove that two runs are of different tests.
     let may_be_same = |other: &Run| {
@@ -145,11 +127,9 @@ fn passing_runs<'a>(run: &Run, earlier: &'a [Run]) -> (Vec<&'a Run>, Option<Stri
     };
     let name = |run: &Run| run.test.clone().unwrap_or_else(|| "no known name".to_owned());
     let healthy = if earlier.iter().all(may_be_same) { healthy(&|_| true) } else { Vec::new() };
-    match healthy.first() {
-        Some(first) => {
-            let note = format!("the baseline's only test, {}, is assumed to be this run's test", name(first));
-            (healthy, Some(note))
-        }
-        None => (Vec::new(), Some(format!("the baseline has no passing run of this test, {}", name(run)))),
-    }
+    let warning = match healthy.first() {
+        Some(first) => format!("the baseline's only test, {}, is assumed to be this run's test", name(first)),
+        None => format!("the baseline has no passing run of this test, {}", name(run)),
+    };
+    found(healthy, Some(warning))
 }

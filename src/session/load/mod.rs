@@ -9,12 +9,13 @@ mod run_pair;
 mod unit_hints;
 mod waves;
 
-pub(crate) use curves::{RunRecords, each_with_curves};
+pub(crate) use curves::each_with_curves;
+pub(super) use curves::passing_runs;
 pub use file_pairs::FilePairs;
 pub(crate) use file_pairs::{Agreement, OtherFiles};
 pub(crate) use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs};
 pub(super) use on_demand::OnDemand;
-pub(crate) use ranking::{RankOptions, Ranked, Rtl, rank_run};
+pub(crate) use ranking::{RankOptions, Ranked, Rtl};
 pub(crate) use run_pair::{RunPair, stimulus};
 pub(super) use unit_hints::{FilesBesideLog, FilesOfRun};
 pub use waves::WaveFiles;

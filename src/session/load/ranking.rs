@@ -119,42 +119,6 @@ impl Session {
     }
 }
 
-/// TRANSITION
-pub fn rank_run(
-    run: Option<&Run>,
-    pair: &Pair,
-    comparison: &Comparison,
-    options: &RankOptions,
-    progress: &Progress,
-) -> Result<Ranking, SessionError> {
-    let failure = run.map(|run| first_error(run, pair, run.time_unit, progress).0).unwrap_or_default();
-    let mut notes = Vec::new();
-    let dismissed = match &options.ignore_file {
-        Some(path) if path.exists() => IgnoreList::load(path)?,
-        absent => {
-            notes.extend(absent.iter().map(|path| format!("There is no ignore file {}.", path.display())));
-            IgnoreList::default()
-        }
-    };
-    let noise = options.noise.as_ref().map(|[good, bad]| differing_names(good, bad, pair, progress)).transpose()?;
-    let mut design = None;
-    if options.design.names_rtl() {
-        match Design::load(&Sources::gather(&options.design)?, progress) {
-            Ok(loaded) => design = Some(loaded),
-            Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
-            Err(problem) => notes.push(format!("Ranked without the RTL. {problem}")),
-        }
-    }
-    let dut = options.design.dut.as_deref();
-    let bound = design.map(|design| cause::bind(design.into(), pair, comparison, dut)).transpose();
-    let bound = bound.map_err(|problem| notes.push(format!("Ranked without the RTL: {problem}."))).ok().flatten();
-    let noise = &noise.unwrap_or_default();
-    let inputs = RankInputs { failure: &failure, rtl: bound.as_ref(), dut, dismissed: &dismissed, noise };
-    let mut ranking = cause::rank_differences(pair, comparison, &inputs, progress)?;
-    ranking.notes.splice(0..0, notes);
-    Ok(ranking)
-}
-
 fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) -> Result<FxHashSet<String>, WaveError> {
     let policy = Policy { maps: like.maps().to_vec(), ..Policy::default() };
     let comparison = Pair::open(good, bad, &policy, progress)?.compare(progress)?;

@@ -74,18 +74,6 @@ impl RunPair {
         all
     }
 
-    /// TRANSITION
-    pub fn compare_logs(
-        &self,
-        options: &crate::txn::Options,
-        progress: &crate::io::Progress,
-    ) -> Result<Option<(crate::txn::LogDiff, super::OtherFiles)>, crate::session::SessionError> {
-        let mut session = crate::session::Session::default();
-        session.request.triage.reading.time_unit = self.bad.time_unit;
-        let ((diff, _), others) = session.compare_logs(&self.logs(), options, [None; 2], progress)?;
-        Ok(Some((diff, others)))
-    }
-
     /// Runs with different verdicts must differ somewhere, even if their files agree.
     pub fn verdict_doubt(&self) -> Option<String> {
         let doubt = "The runs have different verdicts, so they differ in something that these files do not show.";

@@ -10,7 +10,7 @@ use crate::cause::Failure;
 use crate::compare::{Alignment, Comparison, MatchId, Pair, Policy, Probes, Track};
 use crate::io::Progress;
 use crate::run::{Run, Verdict};
-use crate::session::{Request, Session, SessionError};
+use crate::session::{Session, SessionError};
 use crate::wave::{Portion, SignalId, Trace, Wave, WaveError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,23 +27,6 @@ pub enum WaveFiles {
 }
 
 impl WaveFiles {
-    /// TRANSITION
-    pub fn of_run(run: &Run, request: &Request) -> (Option<WaveFiles>, Option<String>) {
-        let Some(bad) = run.waves.first().cloned() else {
-            return (None, Some("no waveform: rerun this seed with dumping on".to_owned()));
-        };
-        if let Some(pair) = WaveFiles::with_reference(run) {
-            return (Some(pair), None);
-        }
-        let advice = match (&run.twin, &request.triage.baseline) {
-            _ if run.verdict == Verdict::Pass => None,
-            (Some(_), _) => Some("the reference run has no waveform"),
-            (None, Some(_)) => Some("the baseline has no passing run of this test and seed"),
-            (None, None) => Some("--baseline finds a good run to compare"),
-        };
-        (Some(WaveFiles::Lone(bad)), advice.map(str::to_owned))
-    }
-
     pub fn with_reference(run: &Run) -> Option<WaveFiles> {
         let files = FilePairs::of(&run.twin.as_ref()?.waves, &run.waves);
         (!files.pairs.is_empty()).then_some(WaveFiles::Pairs(files))
@@ -331,16 +314,6 @@ impl OpenWaves {
 
     pub(in crate::session) fn compared(&self) -> Result<(&Pair, &Arc<Comparison>), SessionError> {
         self.waves.pair().zip(self.comparison.as_ref()).ok_or_else(SessionError::no_pair)
-    }
-
-    /// TRANSITION
-    pub fn pair_or_lone(
-        files: &WaveFiles,
-        options: &WaveOptions,
-        progress: &Progress,
-    ) -> Result<OpenWaves, SessionError> {
-        let request = Request { waves: options.clone(), ..Request::default() };
-        Ok(OpenWaves::clone(Session::new(&request).with_waves(Some(files.clone())).waves(progress)?))
     }
 
     pub fn compared_until(&self) -> u64 {

@@ -18,7 +18,7 @@ mod wave_query;
 
 pub(crate) use compared_runs::{ComparedRuns, RunsNamed};
 pub use diff_transactions::{TransactionDiff, TransactionRequest, TransactionSource};
-pub(crate) use diff_transactions::{TransactionRow, TransactionSide, transaction_notes};
+pub(crate) use diff_transactions::{TransactionRow, TransactionSide};
 pub(crate) use diff_waves::comparison_notes;
 pub use diff_waves::{WaveDiff, WaveDiffRequest};
 pub use handshakes::{HandshakeReport, HandshakeRequest};

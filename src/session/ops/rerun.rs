@@ -11,7 +11,7 @@ use crate::session::Session;
 const HEAD_BYTES: u64 = 1 << 20;
 
 /// The commands that make a pair of waveforms.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Reruns {
     /// For the last build that passed.
     pub good: String,

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use crate::replay::shrink::{self, GoodBuild, Shrinking, Status};
 use crate::replay::{Departure, Outcome as ReplayOutcome};
 use crate::report::fit::wrap;
-use crate::report::replay::{Report, link_text};
+use crate::report::replay::{ReplayReport, link_text};
 use crate::report::shrink::{headline, remarks, status_line};
 use crate::session::planning::Trial;
 use crate::sim::Simulator;
@@ -72,7 +72,7 @@ impl Outcome {
 
     fn of_trial(title: &str, trial: Trial) -> Outcome {
         let (replayed, verdict) = (&trial.replayed, &trial.replayed.verdict);
-        let report = Report::of_run(replayed);
+        let report = ReplayReport::of_run(replayed);
         let role = match verdict.outcome() {
             outcome if outcome.is_success() => Role::Pass,
             ReplayOutcome::NonEquivalent

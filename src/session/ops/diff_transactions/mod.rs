@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use notes::transaction_notes;
+use notes::transaction_notes;
 
 use super::log_query::FilterFields;
 use super::{ComparedRuns, HandshakeReport};
@@ -181,7 +181,7 @@ impl Session {
     }
 
     /// Compares the pairs of `files` within `window` until one differs. Also returns the options with that window.
-    pub(in crate::session) fn compare_logs(
+    pub(super) fn compare_logs(
         &self,
         files: &FilePairs,
         options: &Options,

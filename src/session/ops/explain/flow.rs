@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{EventTime, EvidenceKind, Finding, Findings};
+use super::{EventTime, EvidenceKind, Explanation, Finding};
 use crate::base::text::counted;
 use crate::base::time::{Time, grouped};
 use crate::io::Progress;
 use crate::metrics::{Diagnosis, Metrics, Origin};
 use crate::run::Run;
-use crate::session::{RunPair, Session};
+use crate::session::{RunPair, Session, passing_runs};
 use crate::txn::timeline::{Detail, Transaction};
 use crate::txn::{self, Row};
 
@@ -34,12 +34,12 @@ pub(super) fn look_at_curves(
     session: &Session,
     run: &Run,
     failure: Option<EventTime>,
-    found: &mut Findings,
+    found: &mut Explanation,
     progress: &Progress,
 ) -> Option<Arc<Metrics>> {
     // Message rates change with each phase of a test, so only passing runs can show that one is abnormal.
-    let may_tell = !run.sidecars.is_empty() || session.records().is_ok_and(|records| records.has_passing_runs());
-    let curves = if may_tell { Some(found.readable(session.curves(progress))?.clone()) } else { None };
+    let is_informative = !run.sidecars.is_empty() || !passing_runs(run, &session.triage).files.is_empty();
+    let curves = if is_informative { Some(found.readable(session.curves(progress))?.clone()) } else { None };
     let has_records = curves.as_ref().is_some_and(|curves| curves.origin == Origin::MetricRecords);
     if !has_records {
         found.note_missing(EvidenceKind::Metrics, "metrics: write them to a sidecar so that a hang can be diagnosed");
@@ -75,7 +75,7 @@ pub(super) fn look_at_curves(
 pub(super) fn look_for_stalls(
     session: &Session,
     failure: Option<EventTime>,
-    found: &mut Findings,
+    found: &mut Explanation,
     progress: &Progress,
 ) {
     let Some(traces) = found.readable(session.traces(Detail::LastHop, progress)) else { return };
@@ -109,7 +109,7 @@ pub(super) fn look_for_wrong(
     session: &Session,
     pair: &RunPair,
     failure: Option<EventTime>,
-    found: &mut Findings,
+    found: &mut Explanation,
     progress: &Progress,
 ) {
     let files = pair.logs();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{EventTime, EvidenceKind, Finding, Findings, own_time};
+use super::{EventTime, EvidenceKind, Explanation, Finding, own_time};
 use crate::io::{InputError, Progress};
 use crate::log::{self, Filter, Grades, Matches, NumberBase, PrintedNumber, Row, Severity, Shaping, Spot, numbers_in};
 use crate::run::Run;
@@ -182,7 +182,7 @@ fn kind(row: &Row) -> (String, String) {
 }
 
 /// Adds the relevant lines and the first error to `found`, and returns the time of that error.
-pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<EventTime> {
+pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progress: &Progress) -> Option<EventTime> {
     let Some((open, logs)) = found.readable(session.log(progress)).cloned().zip(session.run_logs()) else {
         if run.first_error.is_some() {
             found.add(own_time(run), Finding::Failure);
@@ -202,7 +202,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress:
     let relevant = found.readable(log.relevant(good, &logs)).unwrap_or_default();
     let (later, earlier): (Vec<_>, _) =
         relevant.into_iter().partition(|(why, _)| matches!(why, Relevance::LaterError(_)));
-    let quote = |found: &mut Findings, (why, (at, row)): (Relevance, IndexedRow)| {
+    let quote = |found: &mut Explanation, (why, (at, row)): (Relevance, IndexedRow)| {
         let Spot { file, .. } = index.spot(at);
         let file = index.files()[file as usize].path().to_owned();
         found.add(row.time.map(when), Finding::Message(why, Box::new(QuotedMessage { file, row })));

@@ -19,7 +19,7 @@ use crate::fingerprint::Kind;
 use crate::io::Progress;
 use crate::metrics::Metrics;
 use crate::run::{Run, Verdict};
-use crate::session::{Reruns, RunPair, Session, SessionError, WaveFiles};
+use crate::session::{Reruns, RunPair, Session, SessionError};
 use crate::triage::{Bucket, Triage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,44 +87,6 @@ pub enum EvidenceKind {
 }
 
 #[derive(Default)]
-struct Findings {
-    events: Vec<Event>,
-    ruled_out: Vec<String>,
-    inconclusive: Vec<String>,
-    missing: Vec<(EvidenceKind, String)>,
-    caveats: Vec<String>,
-    assumed: Vec<String>,
-}
-
-impl Findings {
-    fn add(&mut self, when: impl Into<Option<EventTime>>, finding: Finding) {
-        self.events.push(Event { when: when.into(), finding });
-    }
-
-    fn note_missing(&mut self, what: EvidenceKind, advice: impl Into<String>) {
-        let entry = (what, advice.into());
-        if !self.missing.contains(&entry) {
-            self.missing.push(entry);
-        }
-    }
-
-    fn is_missing(&self, what: EvidenceKind) -> bool {
-        self.missing.iter().any(|(kind, _)| *kind == what)
-    }
-
-    fn readable<T>(&mut self, read: Result<T, impl ToString>) -> Option<T> {
-        read.map_err(|problem| self.note_missing(EvidenceKind::Readable, problem.to_string())).ok()
-    }
-}
-
-/// TRANSITION
-#[derive(Default)]
-pub struct AtHand {
-    pub named_waves: Option<WaveFiles>,
-    pub waves: Option<(crate::session::OpenWaves, Option<Arc<crate::cause::Ranking>>)>,
-    pub log: Option<Arc<crate::session::OpenLog>>,
-}
-
 pub struct Explanation {
     /// The regression that the run is in.
     pub triage: Arc<Triage>,
@@ -160,20 +122,21 @@ pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> 
 impl Session {
     /// This waits for the thread pool, so it must not be called from inside it.
     pub fn explain(&self, progress: &Progress) -> Result<Explanation, SessionError> {
-        let (run, triage) = (self.required_run()?.clone(), self.triage.clone());
-        let (mut found, mut curves, mut causes) = (Findings::default(), None, None);
-        if never_simulated(&run) {
-            found.add(own_time(&run), Finding::Failure);
+        let (run, triage) = (self.required_run()?, &self.triage);
+        let reruns = Reruns::of(run, &triage.rules);
+        let mut found = Explanation { triage: triage.clone(), run: run.clone(), reruns, ..Explanation::default() };
+        if never_simulated(run) {
+            found.add(own_time(run), Finding::Failure);
         } else if run.verdict != Verdict::Pass {
-            let mut in_waves = Findings::default();
+            let mut in_waves = Explanation::default();
             std::thread::scope(|threads| {
-                threads.spawn(|| causes = signals::look(self, &run, &mut in_waves, progress));
-                let failure = messages::look(self, &run, &mut found, progress);
-                curves = flow::look_at_curves(self, &run, failure, &mut found, progress);
+                threads.spawn(|| in_waves.causes = signals::look(self, run, &mut in_waves, progress));
+                let failure = messages::look(self, run, &mut found, progress);
+                found.curves = flow::look_at_curves(self, run, failure, &mut found, progress);
                 flow::look_for_stalls(self, failure, &mut found, progress);
                 match self.pair() {
                     Some(pair) => flow::look_for_wrong(self, pair, failure, &mut found, progress),
-                    None => found.note_missing(EvidenceKind::GoodRun, how_to_get_a_reference(&run, &triage)),
+                    None => found.note_missing(EvidenceKind::GoodRun, how_to_get_a_reference(run, triage)),
                 }
             });
             found.caveats.extend(self.pair().into_iter().flat_map(RunPair::warnings).chain(in_waves.caveats));
@@ -182,55 +145,41 @@ impl Session {
             found.inconclusive.splice(0..0, in_waves.inconclusive);
             found.missing.extend(in_waves.missing);
             found.assumed.extend(in_waves.assumed);
+            found.causes = in_waves.causes;
             // The lines that merely come before an error are of use only while there is nothing better.
-            if run.first_error.is_some() && causes.as_ref().is_some_and(|causes| !causes.accused().is_empty()) {
+            if run.first_error.is_some() && found.causes.as_ref().is_some_and(|causes| !causes.accused().is_empty()) {
                 found.events.retain(|event| !matches!(event.finding, Finding::Message(Relevance::Last, _)));
             }
         }
         progress.check()?;
-        let Findings { mut events, ruled_out, inconclusive, mut missing, caveats, assumed } = found;
         // The log's lines are in order already. They go after other events that have the same time.
         let is_logged = |event: &Event| matches!(event.finding, Finding::Message(..) | Finding::Failure);
         // A line has no time if it comes before all that have one. If no line has a time, the log goes last.
-        let log_has_times = events.iter().any(|event| is_logged(event) && event.when.is_some());
-        events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
-        missing.sort_by_key(|(kind, _)| *kind);
-        let reruns = Reruns::of(&run, &triage.rules);
-        Ok(Explanation {
-            triage,
-            run,
-            events,
-            curves,
-            causes,
-            ruled_out,
-            inconclusive,
-            missing,
-            caveats,
-            assumed,
-            reruns,
-        })
+        let log_has_times = found.events.iter().any(|event| is_logged(event) && event.when.is_some());
+        found.events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
+        found.missing.sort_by_key(|(kind, _)| *kind);
+        Ok(found)
     }
 }
 
 impl Explanation {
-    /// TRANSITION
-    pub fn of(
-        triage: Arc<Triage>,
-        run: &Run,
-        request: &crate::session::Request,
-        at_hand: AtHand,
-        progress: &Progress,
-    ) -> Result<Explanation, SessionError> {
-        let mut session = Session::of_run(request, triage, run).with_waves(at_hand.named_waves);
-        if let Some((open, Some(ranking))) = at_hand.waves
-            && let Some(comparison) = open.comparison.clone()
-        {
-            session.compared_waves = crate::session::OnDemand::loaded(open.into());
-            session.ranking = crate::session::OnDemand::loaded(
-                crate::session::Ranked { ranking, comparison, design_note: None }.into(),
-            );
+    fn add(&mut self, when: impl Into<Option<EventTime>>, finding: Finding) {
+        self.events.push(Event { when: when.into(), finding });
+    }
+
+    fn note_missing(&mut self, what: EvidenceKind, advice: impl Into<String>) {
+        let entry = (what, advice.into());
+        if !self.missing.contains(&entry) {
+            self.missing.push(entry);
         }
-        at_hand.log.map_or(session.clone(), |log| session.with_log(log)).explain(progress)
+    }
+
+    fn is_missing(&self, what: EvidenceKind) -> bool {
+        self.missing.iter().any(|(kind, _)| *kind == what)
+    }
+
+    fn readable<T>(&mut self, read: Result<T, impl ToString>) -> Option<T> {
+        read.map_err(|problem| self.note_missing(EvidenceKind::Readable, problem.to_string())).ok()
     }
 
     /// `None` for a run that passed or is still running.

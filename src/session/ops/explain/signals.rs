@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{EventTime, EvidenceKind, Finding, Findings, kind_of};
+use super::{EventTime, EvidenceKind, Explanation, Finding, kind_of};
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::cause::{Ranking, Source, Suspect};
@@ -56,7 +56,7 @@ pub struct StuckHandshake {
     pub cycles: u64,
 }
 
-pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress: &Progress) -> Option<WaveEvidence> {
+pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progress: &Progress) -> Option<WaveEvidence> {
     let files = session.wave_files();
     match files {
         None => {
@@ -117,7 +117,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Findings, progress:
 }
 
 /// A design may have no handshake at all, so failing to find any is not an error.
-fn look_for_stuck(wave: &Wave, found: &mut Findings, progress: &Progress) {
+fn look_for_stuck(wave: &Wave, found: &mut Explanation, progress: &Progress) {
     let handshakes = Handshakes::of(wave, wave.signals(), Sampling { clock: None, edge: Edge::Rising }, progress);
     if let Some((interface, [activity])) = handshakes.as_ref().ok().and_then(Handshakes::first_stuck)
         && let Some(ready) = interface.ready
