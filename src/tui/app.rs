@@ -1,14 +1,10 @@
 //! The stack of screens. Input goes to the top one, and jobs go on running in all of them.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use crossterm::event::Event;
-use ratatui::layout::Size;
 
-use super::context::Navigation;
 use super::jobs::{FinishedJob, Job};
-use super::preferences::Preferences;
 use super::prelude::*;
 use super::screens::{debug, replay};
 use crate::session::{Places, Request};

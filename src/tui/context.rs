@@ -1,17 +1,13 @@
 //! The state that the panes of one screen share. It is their only link: a pane never calls another.
 
 use std::any::Any;
-use std::rc::Rc;
 
-use ratatui::layout::Size;
 use regex::bytes::Regex;
 
-use super::overlays::Overlay;
-use super::preferences::Preferences;
 use super::prelude::*;
 use super::screens::Autosave;
 use super::screens::replay::PlanEditor;
-use crate::session::{Request, Session};
+use crate::session::Request;
 
 /// What a screen asks of the stack that it is in.
 pub enum Navigation {
@@ -21,6 +17,7 @@ pub enum Navigation {
     Fail(String),
 }
 
+#[derive(Default)]
 pub struct Context {
     pub preferences: Rc<Preferences>,
     pub request: Request,
@@ -53,27 +50,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(request: Request, preferences: Rc<Preferences>, focus: &'static str) -> Context {
-        Context {
-            preferences,
-            request,
-            session: Arc::default(),
-            run_has_changed: false,
-            plan: None,
-            timeline: Timeline::default(),
-            cycle: None,
-            search: None,
-            jobs: Jobs::default(),
-            autosave: Autosave::default(),
-            size: Size::ZERO,
-            focus,
-            maximised: false,
-            overlay: None,
-            message: None,
-            effects: Vec::new(),
-            navigation: None,
-            has_screen_below: false,
-            is_closing: false,
-        }
+        Context { request, preferences, focus, ..Context::default() }
     }
 
     /// Shows another run, or reads the same one again.

@@ -24,7 +24,7 @@ fn one_key_walks_from_the_hang_to_the_line_that_explains_it_and_one_walks_back()
         screen.press("space").line(&format!("{step}/5"));
         if step == 4 {
             assert!(screen.selected("Log").contains("credits=0"), "{}", screen.text());
-            assert_snapshot!("pivot_lines", screen.text());
+            assert_snapshot!("drill_down_lines", screen.text());
         }
     }
     for (cursor, pane) in frames.into_iter().rev() {
@@ -44,7 +44,7 @@ fn a_propagation_path_moves_the_cursor_towards_the_failure_and_back() {
     let list = screen.press("3").selected("Divergence");
     let start = screen.press("c").cursor();
     screen.line("step 1 of");
-    assert_snapshot!("story", screen.press("c").text());
+    assert_snapshot!("propagation_path", screen.press("c").text());
     assert_ne!(screen.press("c c c c c c c c c c c c c c c c").cursor(), start);
     screen.line("the path ends here");
     assert_eq!(screen.press("C C C C C C C C C C C C C C C C C").cursor(), start);

@@ -219,6 +219,18 @@ fn the_explanation_reads_no_waveform_that_the_panes_have_ranked() {
 }
 
 #[test]
+fn after_a_change_to_the_rules_the_explanation_is_new_and_reads_no_waveform_again() {
+    let scratch = Scratch::new();
+    let mut request = small_nights(&scratch);
+    request.triage.rules = dvlens::rules::Rules::load(&scratch.write("rules.yaml", "version: 1\n")).unwrap().into();
+    let mut screen = Screen::open(request, WIDE);
+    assert!(screen.press("W").line("│ bucket ").contains("no owner"));
+    std::fs::remove_file(scratch.path().join("good/small/7/dump.vcd")).unwrap();
+    assert!(screen.press("esc 1").enter("@", "dma team").press("W").line("│ bucket ").contains("dma team"));
+    assert!(screen.line(" suspect ").contains("tb."), "{}", screen.text());
+}
+
+#[test]
 fn a_log_that_is_written_anew_is_not_shown_by_its_old_index() {
     let scratch = Scratch::new();
     let log = |word: &str| (0..999).map(|n| format!("UVM_INFO @ {n} ns: env [ID] {word}\n")).collect::<String>();
@@ -267,6 +279,15 @@ fn keys_that_are_typed_ahead_wait_for_the_pickers_search() {
     }
     screen.finish_jobs();
     assert!(screen.selected("Divergence").contains("clk") && screen.cursor() == "200 ns", "{}", screen.text());
+}
+
+#[test]
+fn ctrl_l_redraws_from_a_prompt_and_from_the_rule_editor() {
+    let mut screen = Screen::open(nightly(), SMALL);
+    assert!(
+        screen.press(": ctrl-l").text().contains("Commands") && screen.press("esc R ctrl-l").text().contains("Preview")
+    );
+    assert_eq!(screen.effects, [Effect::Redraw, Effect::Redraw]);
 }
 
 #[test]
@@ -340,7 +361,7 @@ fn a_rule_is_edited_with_a_live_preview_and_undone() {
             .contains("in 3: whole bytes wrong")
     );
     assert!(screen.press("esc").text().contains("this is not saved"));
-    assert!(screen.press("ctrl-s").line("saved").ends_with("as version 6"));
+    assert!(screen.press("ctrl-s").line("saved").contains("as version 6; split"));
     assert!(screen.text().contains("[dma_copy]") && screen.line(" Buckets ·").contains("9 buckets"));
     assert!(screen.press("u").line(" Buckets ·").contains("7 buckets"));
     assert_eq!(on_disk(), "# ours\nversion: 7\nrerun: ./run {{ test }} {{ seed }}\n");

@@ -452,5 +452,7 @@ fn a_simulation_on_icarus_that_verilator_wired_waits_at_time_zero_for_its_fragme
     );
     let mut session = Session::start(Scratch::new(), &script);
     session.expect("the whole recording").press(":1us..2us\r").expect("a fragment").press("q\r");
-    session.expect("inputs arrived as planned, over 1,035 ns").expect("status 0.").assert_terminal_is_restored();
+    // The fragment skips the cycles in which the outputs built up their recorded values.
+    session.expect("W2S: fragment-differs: the fragment's inputs arrived").expect("until 1,035 ns");
+    session.expect("status 1.").assert_terminal_is_restored();
 }

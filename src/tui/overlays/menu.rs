@@ -5,9 +5,7 @@ use std::cmp::Reverse;
 use fuzzy_matcher::FuzzyMatcher;
 use fuzzy_matcher::skim::SkimMatcherV2;
 
-use super::Question;
 use crate::tui::prelude::*;
-use crate::tui::screens::ScreenKind;
 
 type OnChosen = Box<dyn Fn(&mut Screen) -> ActionResult>;
 

@@ -8,10 +8,8 @@ mod signal_picker;
 use std::any::Any;
 
 use crossterm::event::{MouseEvent, MouseEventKind};
-use ratatui::layout::Margin;
 use ratatui::widgets::{Block, Clear, Widget};
 
-use super::preferences::Key;
 use super::prelude::*;
 use crate::session::Edits;
 pub use menu::{Choice, palette};

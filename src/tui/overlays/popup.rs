@@ -1,13 +1,11 @@
 //! A scrolling box of labelled text: the help, or the details of a row.
 
 use crossterm::event::{MouseEvent, MouseEventKind};
-use ratatui::layout::{Constraint, Margin, Size};
+use ratatui::layout::Constraint;
 
-use super::{Next, Overlay, draw_box};
-use crate::report::fit::wrap;
-use crate::tui::preferences::{Key, Lookup};
+use super::draw_box;
 use crate::tui::prelude::*;
-use crate::tui::screens::{Footer, ScreenKind, draw_footer};
+use crate::tui::screens::draw_footer;
 use crate::tui::widgets::list::wheel_rows;
 
 const WIDEST: u16 = 120;

@@ -1,13 +1,11 @@
 //! The line that the user types in, with a list of matching choices above it if the question has any.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use ratatui::layout::Margin;
 use ratatui::style::Style;
 use ratatui::widgets::{Clear, Widget};
 use tui_textarea::TextArea;
 
-use super::{Next, Overlay, draw_box};
-use crate::tui::preferences::Key;
+use super::draw_box;
 use crate::tui::prelude::*;
 
 const CHOICES_SHOWN: usize = 12;
@@ -65,7 +63,7 @@ enum PromptKey {
     Move(Motion),
     Accept,
     Cancel,
-    Suspend,
+    Effect(Effect),
     ClearLine,
     Edit,
 }
@@ -79,7 +77,8 @@ impl From<KeyEvent> for PromptKey {
             (KeyCode::PageDown, _) => PromptKey::Move(Motion::PageDown),
             (KeyCode::Enter, _) | (KeyCode::Char('j' | 'm'), true) => PromptKey::Accept,
             (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => PromptKey::Cancel,
-            (KeyCode::Char('z'), true) => PromptKey::Suspend,
+            (KeyCode::Char('z'), true) => PromptKey::Effect(Effect::Suspend),
+            (KeyCode::Char('l'), true) => PromptKey::Effect(Effect::Redraw),
             // The text area would undo, where a shell user expects the line to be cleared.
             (KeyCode::Char('u'), true) => PromptKey::ClearLine,
             _ => PromptKey::Edit,
@@ -150,7 +149,7 @@ impl Overlay for Prompt {
                 return Ok(Next::Close);
             }
             PromptKey::Move(motion) => self.question.apply(key.code, motion, &mut self.list, screen)?,
-            PromptKey::Suspend => screen.cx.emit(Effect::Suspend)?,
+            PromptKey::Effect(effect) => screen.cx.emit(effect)?,
             PromptKey::ClearLine => self.has_changed = self.text.delete_line_by_head(),
             PromptKey::Edit => self.has_changed = self.text.input(key),
         }

@@ -1,7 +1,6 @@
 //! Finds a signal by name as the user types.
 
-use super::Question;
-use crate::session::{Picked, Waves};
+use crate::session::Picked;
 use crate::tui::prelude::*;
 
 /// It runs as a job, because a dump can have a million names.

@@ -4,7 +4,6 @@ use super::mapping::port_details;
 use crate::compare::Alignment;
 use crate::replay::{Link, Port};
 use crate::report::replay::link_text;
-use crate::session::Side;
 use crate::session::planning::{Outline, Part, Sheet, parse_link};
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
@@ -24,12 +23,11 @@ pub const PANE: PaneKind = PaneKind {
         action("add-link", "Add a window, a reset, or idle or random cycles", |s| s.with(Chain::ask_new_link)),
         action("change-link", "Change the link", |s| s.with(Chain::ask_link)),
         action("remove-link", "Remove the link", |s| s.with(Chain::remove_link)),
-        action("link-earlier", "Play the link earlier", |s| s.with(|chain, cx| Chain::move_link(chain, Back, cx))),
-        action("link-later", "Play the link later", |s| s.with(|chain, cx| Chain::move_link(chain, Forward, cx))),
+        action("link-earlier", "Play the link earlier", |s| s.with_value(Chain::move_link, Back)),
+        action("link-later", "Play the link later", |s| s.with_value(Chain::move_link, Forward)),
         action("previous-edge", "Go to the port's or the clock's previous edge",
-            |s| s.with(|chain, cx| Chain::go_to_edge(chain, Back, cx))),
-        action("next-edge", "Go to the port's or the clock's next edge",
-            |s| s.with(|chain, cx| Chain::go_to_edge(chain, Forward, cx))),
+            |s| s.with_value(Chain::go_to_edge, Back)),
+        action("next-edge", "Go to the port's or the clock's next edge", |s| s.with_value(Chain::go_to_edge, Forward)),
         when_focused("open", |s| s.run("change-link")),
     ],
     hints: &[
@@ -202,13 +200,7 @@ impl Chain {
 }
 
 impl Pane for Chain {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn has_plot(&self) -> bool {
         true
@@ -219,7 +211,7 @@ impl Pane for Chain {
             ChainRow::Port(port) => self.sheet.signal(&self.sheet.plan.ports[port]).map(|signal| signal.0),
             _ => None,
         };
-        let signals = |rows: std::ops::Range<usize>| rows.filter_map(signal).collect();
+        let signals = |rows: Range<usize>| rows.filter_map(signal).collect();
         self.traces.request(&self.list, signals, &self.sheet.waves, &Alignment::default(), JobKind::QUIET, jobs);
     }
 

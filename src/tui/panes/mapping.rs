@@ -186,13 +186,7 @@ fn remove_port(plan: &mut Plan, row: usize) -> ActionResult {
 }
 
 impl Pane for Mapping {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn has_headings(&self) -> bool {
         true

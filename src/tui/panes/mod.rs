@@ -117,6 +117,20 @@ pub trait Pane: Any {
     }
 }
 
+/// Implements [`Pane::list`] and [`Pane::list_mut`] for a pane that keeps its list in the given field.
+macro_rules! list_in {
+    ($($field:ident).+) => {
+        fn list(&self) -> &List {
+            &self.$($field).+
+        }
+
+        fn list_mut(&mut self) -> &mut List {
+            &mut self.$($field).+
+        }
+    };
+}
+pub(super) use list_in;
+
 /// What a pane needs to draw one row.
 pub struct RowView<'a> {
     pub theme: &'a Theme,

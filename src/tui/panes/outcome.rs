@@ -4,7 +4,6 @@ use std::sync::Mutex;
 
 use crate::replay::shrink::{self, GoodBuild, Shrinking, Status};
 use crate::replay::{Departure, Outcome as ReplayOutcome};
-use crate::report::fit::wrap;
 use crate::report::replay::{ReplayReport, link_text};
 use crate::report::shrink::{headline, remarks, status_line};
 use crate::session::planning::Trial;
@@ -22,9 +21,9 @@ pub const PANE: PaneKind = PaneKind {
     actions: &[
         action("focus-outcome", "Focus Outcome", |s| s.focus(NAME)),
         action("run-icarus", "Build the design alone and replay it on Icarus",
-            |s| s.with(|outcome, cx| Outcome::run(outcome, Simulator::Icarus, cx))),
+            |s| s.with_value(Outcome::run, Simulator::Icarus)),
         action("run-verilator", "Build the design alone and replay it on Verilator",
-            |s| s.with(|outcome, cx| Outcome::run(outcome, Simulator::Verilator, cx))),
+            |s| s.with_value(Outcome::run, Simulator::Verilator)),
         action("shrink", "Shrink the failure to a few cycles", |s| s.with(Outcome::ask_good_build)),
         action("compare-replay", "Compare the replay's waveform with its recording", |s| s.with(Outcome::compare)),
         action("edit-log", "Open the replay's log in $EDITOR", |s| s.with(Outcome::edit_log)),
@@ -249,13 +248,7 @@ impl Outcome {
 }
 
 impl Pane for Outcome {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Err(why) = self.take_results(cx) {

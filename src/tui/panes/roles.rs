@@ -111,7 +111,7 @@ impl Roles {
             (PortRole::Data, "Any other input"),
         ];
         let choices = roles.map(|(role, meaning)| {
-            let set = move |screen: &mut Screen| screen.with(|roles: &mut Roles, cx| roles.set_role(role, cx));
+            let set = move |screen: &mut Screen| screen.with_value(Roles::set_role, role);
             Choice::new(&word(role), current(port.role == role), meaning, set)
         });
         cx.choose(&format!("Role of {}", port.name), choices.into())
@@ -155,13 +155,7 @@ fn current(is_current: bool) -> &'static str {
 }
 
 impl Pane for Roles {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn has_headings(&self) -> bool {
         true

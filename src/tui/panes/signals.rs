@@ -8,7 +8,7 @@ use crate::report::replay::word;
 use crate::rtl::DesignOptions;
 use crate::session::Picked;
 use crate::session::planning::{self, Sheet, Ticked};
-use crate::tui::overlays::{Question, SignalSearch};
+use crate::tui::overlays::SignalSearch;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::ReplayScreen;
 use crate::wave::{Hierarchy, ScopeId, SignalId};
@@ -227,13 +227,7 @@ impl Question for FindSignals {
 }
 
 impl Pane for Signals {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {

@@ -26,6 +26,7 @@ struct Binding {
     action: Option<&'static str>,
 }
 
+#[derive(Default)]
 pub struct Keymap(Vec<Binding>);
 
 #[derive(PartialEq, Eq)]
@@ -40,7 +41,8 @@ fn sections() -> Vec<(String, Option<&'static str>)> {
     let mut sections = vec![("global".to_owned(), None)];
     for screen in SCREENS {
         for pane in screen.pane_names() {
-            sections.extend([screen.name, pane].map(|section| (section.to_lowercase(), Some(pane))));
+            let names = screen.keymap_section.into_iter().chain([pane]);
+            sections.extend(names.map(|name| (name.to_lowercase(), Some(pane))));
         }
     }
     sections
@@ -48,12 +50,13 @@ fn sections() -> Vec<(String, Option<&'static str>)> {
 
 impl Keymap {
     pub fn load(name: &str, config_folder: Option<&Path>) -> anyhow::Result<Keymap> {
-        let (mut keymap, sections) = (Keymap(Vec::new()), sections());
+        let (mut keymap, sections) = (Keymap::default(), sections());
         for file in KEYMAPS.files_of(name, config_folder)? {
             let table = DeTable::parse(&file.text)?.into_inner();
             let is_known = |name: &str| name == "inherits" || sections.iter().any(|(section, _)| section == name);
             if let Some(unknown) = table.keys().find(|name| !is_known(name.get_ref())) {
-                let problem = format!("[{}] is not [global] or the name of a screen or a pane", unknown.get_ref());
+                let problem =
+                    format!("[{}] is not [global], [replay] or the name of a pane in lower case", unknown.get_ref());
                 return Err(file.error(unknown, problem).into());
             }
             for (section, pane) in &sections {

@@ -9,6 +9,7 @@ pub use key::Key;
 pub use keymap::{Keymap, Lookup};
 pub use theme::{Role, Theme};
 
+#[derive(Default)]
 pub struct Preferences {
     pub keymap: Keymap,
     pub theme: Theme,

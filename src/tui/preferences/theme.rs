@@ -53,11 +53,12 @@ struct ThemeFile {
     styles: BTreeMap<Role, Spanned<String>>,
 }
 
+#[derive(Default)]
 pub struct Theme([Style; Role::Window as usize + 1]);
 
 impl Theme {
     pub fn load(name: &str, config_folder: Option<&Path>) -> anyhow::Result<Theme> {
-        let mut theme = Theme(Default::default());
+        let mut theme = Theme::default();
         for file in THEMES.files_of(name, config_folder)? {
             for (role, words) in file.parse::<ThemeFile>()?.styles {
                 theme.0[role as usize] = style(words.get_ref()).map_err(|problem| file.error(&words, problem))?;

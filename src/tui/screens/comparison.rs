@@ -1,8 +1,7 @@
 //! The screen that compares a replay's waveform with its recording.
 
-use super::{Controller, PaneSet, ScreenKind, layout};
-use crate::session::{FilePairs, Request, Session, WaveFiles};
-use crate::tui::context::Navigation;
+use super::layout;
+use crate::session::{FilePairs, Request, WaveFiles};
 use crate::tui::panes::divergence::{self, DivergencePane};
 use crate::tui::panes::transactions;
 use crate::tui::prelude::*;
@@ -10,6 +9,7 @@ use crate::tui::prelude::*;
 #[rustfmt::skip]
 pub const SCREEN: ScreenKind = ScreenKind {
     name: "Comparison",
+    keymap_section: None,
     title: "dvlens",
     panes: &[&divergence::PANE, &transactions::PANE],
     actions: &[

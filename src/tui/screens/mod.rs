@@ -14,8 +14,6 @@ use std::any::Any;
 
 use crossterm::event::{Event, KeyEventKind};
 
-use super::overlays::{Next, Overlay};
-use super::preferences::{Key, Lookup};
 use super::prelude::*;
 pub use autosave::Autosave;
 pub use layout::Columns;
@@ -30,8 +28,10 @@ pub fn specs() -> impl Iterator<Item = &'static Action> {
 }
 
 pub struct ScreenKind {
-    /// In lower case, it names the keymap section that applies to all of the screen's panes.
-    pub name: &'static str,
+    /// The heading of its own actions in the help.
+    name: &'static str,
+    /// The keymap section that applies to all of its panes, if it has one.
+    pub keymap_section: Option<&'static str>,
     /// The first word of the header.
     title: &'static str,
     panes: &'static [&'static PaneKind],
@@ -117,6 +117,15 @@ impl Screen {
     /// Runs `act` on the pane of type `P`.
     pub fn with<P: Pane, T>(&mut self, act: impl FnOnce(&mut P, &mut Context) -> ActionResult<T>) -> ActionResult<T> {
         act(self.panes.get()?, &mut self.cx)
+    }
+
+    /// The same, for a method that takes one more argument, such as a direction.
+    pub fn with_value<P: Pane, V>(
+        &mut self,
+        act: fn(&mut P, V, &mut Context) -> ActionResult,
+        value: V,
+    ) -> ActionResult {
+        act(self.panes.get()?, value, &mut self.cx)
     }
 
     /// Runs `act` on the screen's controller.
@@ -212,8 +221,7 @@ impl Screen {
             let result = self.controller.update(&mut self.panes, &mut self.cx);
             self.cx.report(result);
         }
-        let result = self.in_overlay(|overlay, screen| Ok(overlay.update(screen)));
-        self.cx.report(result);
+        self.in_overlay(|overlay, screen| Ok(overlay.update(screen))).ok();
         self.cx.check_autosave();
         self.panes.lay_out(self.kind.arrange, &mut self.cx);
     }

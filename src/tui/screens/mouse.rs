@@ -1,7 +1,6 @@
 //! A click selects a row or moves the cursor, the right button marks a window, and the wheel scrolls or zooms.
 
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::layout::Position;
 
 use super::pane_set::PaneAreas;
 use crate::tui::prelude::*;

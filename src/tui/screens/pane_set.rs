@@ -2,8 +2,6 @@
 
 use std::any::Any;
 
-use ratatui::layout::Position;
-
 use super::layout::Demand;
 use crate::tui::prelude::*;
 use crate::tui::widgets::plot;

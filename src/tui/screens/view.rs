@@ -1,7 +1,5 @@
 //! Draws a whole frame: the header, the panes under their titles, and the footer.
 
-use ratatui::layout::Size;
-
 use super::pane_set::PaneAreas;
 use crate::tui::prelude::*;
 

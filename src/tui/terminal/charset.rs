@@ -8,8 +8,9 @@ use crate::base::text::printable;
 const GLYPHS: &str = "─━│┃┌┐└┘├·…▶▸▾▁▂▃▄▅▆▇█▌▔╱╲╳═▒≠→▼✗◆░▀┊┤»✓";
 const PLAIN: &str = r"-=||++++|.~>+-_.:-=+##+-/\|=%!>v!*:':|>*";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Charset {
+    #[default]
     Unicode,
     Ascii,
 }

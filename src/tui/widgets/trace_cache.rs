@@ -1,10 +1,9 @@
 //! The waveforms of the rows near the view. They are read as they come near, and dropped when they are far away.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use crate::compare::Alignment;
-use crate::session::{Lanes, Waves};
+use crate::session::Lanes;
 use crate::tui::prelude::*;
 
 /// Waveforms are read for this many rows beyond the view, since a pass over the files costs the same for few or many.

@@ -1,6 +1,5 @@
 //! One trace on one line, and values cut to fit a column.
 
-use crate::base::time::Timescale;
 use crate::tui::prelude::*;
 use crate::wave::{Radix, Trace, Value};
 

@@ -1,4 +1,4 @@
-//! BucketsPane: the failures grouped by cause, and the runs of each. It reads the paths, and selects the screen's run.
+//! Buckets: the failures grouped by cause, and the runs of each. It reads the paths, and selects the screen's run.
 
 mod rule_actions;
 mod rule_editor;
@@ -7,9 +7,8 @@ mod view;
 use super::{divergence, log};
 use crate::run::{Run, Verdict};
 use crate::session::explain::obscurity;
-use crate::session::{self, Effort, Opened, Saved, Session, Sorted, WaveFiles};
+use crate::session::{self, Effort, Opened, Saved, Sorted, WaveFiles};
 use crate::triage::{Bucket, Proposal, Status, Triage};
-use crate::tui::context::Navigation;
 use crate::tui::prelude::*;
 pub use view::run_name;
 
@@ -207,10 +206,7 @@ impl BucketsPane {
         self.entered &= is_found;
         // New rules may move the run to another bucket, but the other panes need not read it again.
         match self.selected_run().filter(|_| is_found && self.shown == Some(self.selected_position())) {
-            Some(run) => {
-                cx.session =
-                    Session::of_run(&cx.request, triage.clone(), run).with_waves(self.named_waves.clone()).into()
-            }
+            Some(run) => cx.session = cx.session.with_triage(&cx.request, triage.clone(), run).into(),
             None => self.shown = None,
         }
         self.show_selected_run(cx);

@@ -9,7 +9,7 @@ use crate::triage::Bucket;
 use crate::tui::prelude::*;
 
 fn save_change(screen: &mut Screen, change: Change) -> ActionResult {
-    screen.with(|pane: &mut BucketsPane, cx| pane.save(Revision::Change(change), cx))
+    screen.with_value(BucketsPane::save, Revision::Change(change))
 }
 
 fn ask_merge_reason(screen: &mut Screen, into: String, from: String) -> ActionResult {
@@ -49,8 +49,8 @@ impl BucketsPane {
         }
         cx.close::<RuleEditor>();
         let rules = &saved.sorted.triage.rules;
-        let what = saved.effects.first().and_then(|effect| effect.split(": ").next()).unwrap_or_default();
-        cx.tell(format!("{what}; saved {} as version {}", rules.path.display(), rules.version.unwrap_or_default()));
+        let (version, effect) = (rules.version.unwrap_or_default(), saved.effects.first().cloned().unwrap_or_default());
+        cx.tell(format!("saved {} as version {version}; {effect}", rules.path.display()));
         self.show_triage(saved.sorted, cx);
         Ok(())
     }
@@ -59,7 +59,7 @@ impl BucketsPane {
         self.triage()?;
         let restore = |screen: &mut Screen, draft: &Path| {
             let text = config::read(draft).map_err(|error| error.to_string())?;
-            screen.with(|pane: &mut BucketsPane, cx| pane.open_rule_editor(Some(text), cx))
+            screen.with_value(BucketsPane::open_rule_editor, Some(text))
         };
         if cx.offer_draft(restore, |screen| screen.run("edit-rules")) {
             Ok(())
@@ -68,7 +68,7 @@ impl BucketsPane {
         }
     }
 
-    fn open_rule_editor(&self, draft: Option<String>, cx: &mut Context) -> ActionResult {
+    fn open_rule_editor(&mut self, draft: Option<String>, cx: &mut Context) -> ActionResult {
         cx.show(RuleEditor::new(self.triage()?.clone(), self.selected_bucket().ok(), draft, cx.theme()))
     }
 
@@ -112,7 +112,7 @@ impl BucketsPane {
     }
 
     pub(super) fn choose_decision(&mut self, cx: &mut Context) -> ActionResult {
-        let decide = |decision| move |s: &mut Screen| s.with(|pane: &mut BucketsPane, cx| pane.decide(decision, cx));
+        let decide = |decision| move |s: &mut Screen| s.with_value(BucketsPane::decide, decision);
         let choices = vec![
             Choice::new("failure", "", "A line like this fails its run from now on", decide(Decision::Failure)),
             Choice::new("harmless", "", "A line like this lets its run pass from now on", decide(Decision::Harmless)),

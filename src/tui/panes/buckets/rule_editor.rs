@@ -1,19 +1,17 @@
 //! An editor for the rules file, with a live preview of what saving it would do to the buckets.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseEvent};
-use ratatui::layout::{Constraint, Layout, Margin};
+use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use tui_textarea::{CursorMove, TextArea};
 
 use super::BucketsPane;
-use crate::report::fit::wrap;
 use crate::session::{Edits, Revision, rule_edits};
 use crate::triage::{Bucket, Triage};
-use crate::tui::overlays::{Next, Overlay, draw_box};
-use crate::tui::preferences::Key;
+use crate::tui::overlays::draw_box;
 use crate::tui::prelude::*;
-use crate::tui::screens::{Footer, draw_footer};
+use crate::tui::screens::draw_footer;
 
 const PREVIEW_ROWS: u16 = 10;
 
@@ -71,10 +69,9 @@ impl Overlay for RuleEditor {
     fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
         let key = KeyEvent::from(key);
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
-            (KeyCode::Char('s'), true) => {
-                screen.with(|pane, cx| BucketsPane::save(pane, Revision::Text(self.typed()), cx))?
-            }
+            (KeyCode::Char('s'), true) => screen.with_value(BucketsPane::save, Revision::Text(self.typed()))?,
             (KeyCode::Char('z'), true) => screen.cx.emit(Effect::Suspend)?,
+            (KeyCode::Char('l'), true) => screen.cx.emit(Effect::Redraw)?,
             (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => {
                 if !self.is_unsaved || std::mem::replace(&mut self.is_leaving, true) {
                     return Ok(Next::Close);

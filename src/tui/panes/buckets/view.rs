@@ -61,23 +61,14 @@ impl Pane for BucketsPane {
         let mut details = vec![("bucket", group.id.clone()), ("title", group.title.clone())];
         if let Ok(bucket) = self.selected_bucket() {
             let proposed = self.proposals.iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
-            let raw = bucket
-                .runs
-                .iter()
-                .take(RAW_LINES)
-                .map(|&at| triage.runs[at].clues().raw.lines().next().unwrap_or_default());
+            let first_line = |&at: &usize| triage.runs[at].clues().raw.lines().next().unwrap_or_default();
+            let raw = bucket.runs.iter().take(RAW_LINES).map(first_line);
+            let [share, cumulative] = [bucket.share, bucket.cumulative_share].map(percent);
             details.extend([
                 ("why", triage.why(bucket).join("\n")),
                 ("fingerprint", bucket.fingerprint.clone()),
                 ("owner", bucket.owner.clone().unwrap_or_default()),
-                (
-                    "share",
-                    format!(
-                        "{} of the failures; {} with those above",
-                        percent(bucket.share),
-                        percent(bucket.cumulative_share)
-                    ),
-                ),
+                ("share", format!("{share} of the failures; {cumulative} with those above")),
                 ("history", remarks(bucket).join("\n")),
                 ("quickest seeds", seeds(triage, bucket).join(", ")),
                 ("stands out", proposed.map(|proposal| proposal.why.as_str()).collect::<Vec<_>>().join("\n")),

@@ -3,10 +3,12 @@
 use super::{DivergencePane, SignalLine};
 use crate::cause::Driver;
 use crate::report::diff::side_by_side;
-use crate::session::{CommandLine, OpenWaves, Waves, comparison_notes};
+use crate::session::{OpenWaves, comparison_notes};
 use crate::tui::prelude::*;
 
 const MOST_LISTED: usize = 200;
+/// The title must keep room for the counts. The details have the whole warning.
+const WIDEST_WARNING: u16 = 40;
 
 impl DivergencePane {
     pub(super) fn title(&self, open: &OpenWaves, timeline: &Timeline) -> Vec<String> {
@@ -19,15 +21,13 @@ impl DivergencePane {
                 parts.extend(self.advice.clone());
             }
             (_, Some(suspect)) => {
-                parts
-                    .push(format!("path from {}", suspect.signal.strip_prefix(&open.scope).unwrap_or(&suspect.signal)));
+                let name = suspect.signal.strip_prefix(&open.scope).unwrap_or(&suspect.signal);
+                parts.push(format!("path from {name}"));
                 let step = self.selected_line().ok().and_then(|line| line.step);
                 parts.extend(step.map(|step| format!("step {} of {}", step + 1, suspect.chain.len())));
             }
             (Waves::Pair(pair), None) => {
-                parts.extend(
-                    self.advice.iter().filter_map(|warning| warning.split(['.', ':']).next().map(str::to_owned)),
-                );
+                parts.extend(self.advice.iter().map(|warning| clip_end(warning, WIDEST_WARNING).into_owned()));
                 parts.push(match self.differences().len() {
                     _ if open.comparison.as_ref().is_some_and(|found| found.equal) => "equal".to_owned(),
                     0 => format!("no value differs until {}", show(open.compared_until())),
@@ -63,10 +63,8 @@ impl DivergencePane {
             (None, None) => return (!self.ranking.suspects.is_empty()).then(String::new),
         };
         let assignment = self.source(line).map(|source| {
-            let fan_in = source
-                .drivers
-                .iter()
-                .map(|input| fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default()));
+            let brief = |input: &Driver| fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default());
+            let fan_in = source.drivers.iter().map(brief);
             let file = source.file.file_name().unwrap_or_default().display();
             format!(" · {file}:{} {}", source.line, fan_in.collect::<Vec<_>>().join(", "))
         });

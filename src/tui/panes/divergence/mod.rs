@@ -7,7 +7,6 @@ mod suspects;
 mod view;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -15,7 +14,7 @@ use super::transactions::TransactionsPane;
 use crate::cause::Ranking;
 use crate::compare::{Alignment, Comparison, Difference};
 use crate::report::export::viewer::Viewer;
-use crate::session::{Lanes, OpenWaves, Side, Waves};
+use crate::session::{Lanes, OpenWaves};
 use crate::tui::overlays::pick_signal;
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
@@ -52,13 +51,13 @@ pub const PANE: PaneKind = PaneKind {
         action("remove-signal", "Remove the signal from the list", |s| on_signals(s, DivergencePane::remove_selected)),
         action("radix", "Show the signal in hex, binary, decimal or ASCII", |s| on_signals(s, DivergencePane::cycle_radix)),
         action("export-gtkwave", "Write the listed signals and the cursor for GTKWave",
-            |s| s.with(|pane, cx| DivergencePane::export(pane, Viewer::GtkWave, cx))),
+            |s| s.with_value(DivergencePane::export, Viewer::GtkWave)),
         action("export-surfer", "Write the listed signals and the cursor for Surfer",
-            |s| s.with(|pane, cx| DivergencePane::export(pane, Viewer::Surfer, cx))),
+            |s| s.with_value(DivergencePane::export, Viewer::Surfer)),
         when_focused("open", |s| if s.panes.get::<DivergencePane>()?.toggle_open() { Ok(()) } else { s.show_details() }),
         when_focused("edit-source", |s| s.with(DivergencePane::edit_source)),
-        when_focused("next-match", |s| s.with(|pane, cx| DivergencePane::search(pane, Forward, cx))),
-        when_focused("previous-match", |s| s.with(|pane, cx| DivergencePane::search(pane, Back, cx))),
+        when_focused("next-match", |s| s.with_value(DivergencePane::search, Forward)),
+        when_focused("previous-match", |s| s.with_value(DivergencePane::search, Back)),
     ],
     hints: &[
         ("open", "open"), ("explain", "explain"), ("edit-source", "source"), ("replay", "replay"),

@@ -1,10 +1,7 @@
 //! A bar of intervals for each signal, and waveforms for those that are open.
 
-use std::ops::Range;
-
 use super::{DivergencePane, SignalLine};
-use crate::base::time::Timescale;
-use crate::session::{OpenWaves, Side, Waves};
+use crate::session::OpenWaves;
 use crate::tui::prelude::*;
 use crate::tui::widgets::waveform;
 

@@ -7,7 +7,7 @@ use crate::cause::{self, Basis, Ranking, Source, Step, Suspect};
 use crate::compare::{Comparison, Difference, MatchId};
 use crate::report::export::viewer::{View, Viewer};
 use crate::rtl::DesignOptions;
-use crate::session::{Ranked, Waves};
+use crate::session::Ranked;
 use crate::tui::action::Handler;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::DESIGN_ADVICE;
@@ -95,11 +95,8 @@ impl DivergencePane {
         !self.ranking.suspects.is_empty() && !cx.request.waves.ranking.design.names_rtl()
     }
 
-    pub(super) fn show_ranking(
-        &mut self,
-        RankedLines { ranked, orders, matching_again }: RankedLines,
-        cx: &mut Context,
-    ) {
+    pub(super) fn show_ranking(&mut self, lines: RankedLines, cx: &mut Context) {
+        let RankedLines { ranked, orders, matching_again } = lines;
         let ranking = ranked.ranking.clone();
         if cx.request.waves.ranking.design.names_rtl() && ranking.basis != Basis::Rtl && !ranking.notes.is_empty() {
             cx.tell(ranking.notes.join(" "));
@@ -173,12 +170,8 @@ impl DivergencePane {
         let here = self.selected_line()?;
         if self.path.is_none() {
             let (suspect, at) = self.suspect(here).zip(here.suspect).ok_or("this signal is not ranked")?;
-            let steps = suspect
-                .chain
-                .iter()
-                .zip(0..)
-                .map(|(step, at)| SignalLine { step: Some(at), ..SignalLine::of(step.id.0) });
-            let steps: Vec<SignalLine> = steps.collect();
+            let line = |(step, at): (&Step, u32)| SignalLine { step: Some(at), ..SignalLine::of(step.id.0) };
+            let steps: Vec<SignalLine> = suspect.chain.iter().zip(0..).map(line).collect();
             if steps.is_empty() {
                 return Err("no path leads from this signal to the failure".to_owned());
             }

@@ -1,21 +1,13 @@
 //! Draws each signal's name and values beside its strip.
 
-use std::ops::Range;
-
 use super::{DivergencePane, NAME, SignalLine};
-use crate::session::{OpenWaves, Side, Waves};
+use crate::session::OpenWaves;
 use crate::tui::prelude::*;
 use crate::tui::widgets::waveform::{clip_pair, value_role};
 use crate::wave::Value;
 
 impl Pane for DivergencePane {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn run_changed(&mut self, cx: &mut Context) {
         self.start_reading(cx);
@@ -73,10 +65,10 @@ impl Pane for DivergencePane {
         let radix = self.radix(line);
         let mut out = view.label_writer(frame, area);
         match line.side {
-            Some(Side::Good) => out.skip(1).left("├ good", widths.name - 1, Role::Good),
-            Some(Side::Bad) => out.skip(1).left("└ bad", widths.name - 1, Role::Bad),
-            None => self.draw_name(row, open, &mut out, widths.name - 1).skip(1),
-        };
+            Some(Side::Good) => _ = out.skip(1).left("├ good", widths.name - 1, Role::Good),
+            Some(Side::Bad) => _ = out.skip(1).left("└ bad", widths.name - 1, Role::Bad),
+            None => self.draw_name(row, open, &mut out, widths.name - 1),
+        }
         let values = [Side::Good, Side::Bad].map(|side| self.value(line, side, view.timeline));
         let lone = open.comparison.is_none().then_some(Side::Bad);
         match (line.side.or(lone), values) {
@@ -126,13 +118,7 @@ impl Pane for DivergencePane {
 }
 
 impl DivergencePane {
-    fn draw_name<'a, 'b>(
-        &self,
-        row: usize,
-        open: &OpenWaves,
-        out: &'a mut LineWriter<'b>,
-        width: u16,
-    ) -> &'a mut LineWriter<'b> {
+    fn draw_name(&self, row: usize, open: &OpenWaves, out: &mut LineWriter, width: u16) {
         let (name, after) = (self.text(row), out.room().saturating_sub(width));
         let aliases = self.difference(self.lines[row]).map_or(0, |difference| difference.aliases.len());
         let more = if aliases > 0 { format!(" +{aliases}") } else { String::new() };
@@ -143,16 +129,13 @@ impl DivergencePane {
         };
         let line = self.lines[row];
         let is_listed_suspect = line.suspect.is_some_and(|at| (at as usize) < self.ranking.accused);
-        let rank = self
-            .suspect(line)
-            .filter(|_| is_listed_suspect)
-            .map(|suspect| format!("{} ", suspect.rank))
-            .unwrap_or_default();
+        let ranked = self.suspect(line).filter(|_| is_listed_suspect);
+        let rank = ranked.map(|suspect| format!("{} ", suspect.rank)).unwrap_or_default();
         let role = if line.suspect.is_none() || is_listed_suspect { Role::Text } else { Role::Faint };
         let room = width.saturating_sub(1 + columns(&rank) + columns(&more));
         let short = clip_start(name.strip_prefix(&open.scope).unwrap_or(&name), room);
         out.put(fold, Role::Faint).put(&rank, Role::Differs).put(&short, role).put(&more, Role::Faint);
-        out.skip(out.room().saturating_sub(after))
+        out.skip(out.room().saturating_sub(after) + 1);
     }
 
     /// `None` while the signal is loading. After the end of its dump a run has no value.

@@ -2,7 +2,6 @@
 
 use super::view::id_label;
 use super::{FileLine, LogPane};
-use crate::report::fit::clip_end;
 use crate::session;
 use crate::tui::prelude::*;
 

@@ -3,7 +3,6 @@
 use super::LogPane;
 use crate::log::waiver::Waiver;
 use crate::log::{Repeats, Row};
-use crate::session::CommandLine;
 use crate::tui::prelude::*;
 
 impl LogPane {

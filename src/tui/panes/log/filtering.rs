@@ -1,7 +1,5 @@
 //! Narrows the rows by filter, window, folding and transaction, and searches them.
 
-use std::ops::RangeInclusive;
-
 use super::query::TypedFilter;
 use super::{FileLine, LogPane, NAME};
 use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};

@@ -10,11 +10,9 @@ mod strip;
 mod view;
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
 
 use regex::bytes::Regex;
 
-use crate::base::time::Timescale;
 use crate::log::{Grades, Repeats, Row, Spot};
 use crate::session::{OpenLog, RunLogs};
 use crate::tui::prelude::*;
@@ -33,8 +31,8 @@ pub const PANE: PaneKind = PaneKind {
     open: |_| Some(Box::<LogPane>::default()),
     actions: &[
         action("focus-log", "Focus Log", |s| s.focus(NAME)),
-        action("next-error", "Go to the next error", |s| s.with(|log, cx| LogPane::go_to_error(log, Forward, cx))),
-        action("previous-error", "Go to the previous error", |s| s.with(|log, cx| LogPane::go_to_error(log, Back, cx))),
+        action("next-error", "Go to the next error", |s| s.with_value(LogPane::go_to_error, Forward)),
+        action("previous-error", "Go to the previous error", |s| s.with_value(LogPane::go_to_error, Back)),
         action("go-to-failure", "Go to the run's first error", |s| s.with(LogPane::go_to_failure)),
         action("filter", "Filter by sev: id: comp: txn: FIELD: context: and a regex", |s| s.with(LogPane::ask_filter)),
         action("severity", "Show warnings and worse, errors, or all", |s| s.with(LogPane::cycle_severity)),
@@ -50,15 +48,14 @@ pub const PANE: PaneKind = PaneKind {
         action("follow", "Follow the files as they grow, or stop", |s| s.with(LogPane::toggle_following)),
         action("bookmark", "Set or clear a bookmark", |s| s.panes.get::<LogPane>()?.toggle_bookmark()),
         action("bookmarks", "List the bookmarks", |s| s.with(LogPane::choose_bookmark)),
-        action("next-bookmark", "Go to the next bookmark", |s| s.with(|log, cx| LogPane::go_to_bookmark(log, Forward, cx))),
-        action("previous-bookmark", "Go to the previous bookmark",
-            |s| s.with(|log, cx| LogPane::go_to_bookmark(log, Back, cx))),
+        action("next-bookmark", "Go to the next bookmark", |s| s.with_value(LogPane::go_to_bookmark, Forward)),
+        action("previous-bookmark", "Go to the previous bookmark", |s| s.with_value(LogPane::go_to_bookmark, Back)),
         action("edit-source", "Open the source line that printed or assigned this in $EDITOR",
             |s| s.with(LogPane::edit_source)),
         action("edit-log", "Open the log at this line in $EDITOR",
             |s| s.with(|log: &mut LogPane, cx| cx.emit(Effect::Edit(log.own_location()?)))),
-        when_focused("next-match", |s| s.with(|log, cx| LogPane::go_to_match(log, Forward, cx))),
-        when_focused("previous-match", |s| s.with(|log, cx| LogPane::go_to_match(log, Back, cx))),
+        when_focused("next-match", |s| s.with_value(LogPane::go_to_match, Forward)),
+        when_focused("previous-match", |s| s.with_value(LogPane::go_to_match, Back)),
     ],
     hints: &[
         ("search", "search"), ("edit-source", "source"), ("next-error", "error"), ("mark", "mark"),

@@ -45,7 +45,7 @@ fn strip(index: &MergedIndex, axis: Axis) -> Strip {
         .map(|times| rows_before(times.start)..rows_before(times.end))
         .collect();
     let fullest = columns.iter().map(ExactSizeIterator::len).max().unwrap_or_default();
-    let cell = |rows: std::ops::Range<u32>| match index.worst(rows.clone()) {
+    let cell = |rows: Range<u32>| match index.worst(rows.clone()) {
         _ if rows.is_empty() => BLANK,
         None => (LEVELS[(rows.len() * LEVELS.len()).div_ceil(fullest) - 1], Role::Faint),
         worst => {

@@ -3,19 +3,12 @@
 use super::LogPane;
 use crate::log::{LogIndex, MergedIndex, Repeats, Row, Severity};
 use crate::tui::prelude::*;
-use crate::tui::timeline::time_text;
 
 /// Narrower than this, a row leaves out its line number and shortens its component.
 const WIDE: u16 = 110;
 
 impl Pane for LogPane {
-    fn list(&self) -> &List {
-        &self.rows.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.rows.list
-    }
+    list_in!(rows.list);
 
     fn run_changed(&mut self, cx: &mut Context) {
         self.open_run(cx);

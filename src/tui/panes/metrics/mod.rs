@@ -3,8 +3,6 @@
 mod chart;
 mod view;
 
-use std::ops::RangeInclusive;
-
 use super::traces;
 use crate::metrics::{Metrics, Series};
 use crate::tui::prelude::*;
@@ -18,8 +16,8 @@ pub const PANE: PaneKind = PaneKind {
     actions: &[
         action("focus-metrics", "Focus Metrics", |s| s.focus(NAME)),
         when_focused("open", |s| s.panes.get::<MetricsPane>()?.toggle_chart()),
-        when_focused("previous-edge", |s| s.with(|metrics, cx| MetricsPane::go_to_sample(metrics, Back, cx))),
-        when_focused("next-edge", |s| s.with(|metrics, cx| MetricsPane::go_to_sample(metrics, Forward, cx))),
+        when_focused("previous-edge", |s| s.with_value(MetricsPane::go_to_sample, Back)),
+        when_focused("next-edge", |s| s.with_value(MetricsPane::go_to_sample, Forward)),
         when_focused("transactions", |s| traces::show(&mut s.panes, &mut s.cx)),
     ],
     hints: &[

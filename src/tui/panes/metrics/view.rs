@@ -2,18 +2,11 @@
 
 use super::chart;
 use super::{CHART_LINES, MetricsPane, NAME};
-use crate::base::time::Timescale;
 use crate::metrics::{Diagnosis, Origin, Series, Slope, short_number};
 use crate::tui::prelude::*;
 
 impl Pane for MetricsPane {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn run_changed(&mut self, cx: &mut Context) {
         *self = MetricsPane::default();

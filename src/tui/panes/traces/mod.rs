@@ -2,13 +2,9 @@
 
 mod view;
 
-use std::ops::RangeInclusive;
-
 use super::metrics::{self, NAME};
 use crate::io::Progress;
-use crate::session::Session;
 use crate::tui::prelude::*;
-use crate::tui::screens::PaneSet;
 use crate::txn::timeline::{Detail, Hop, Transaction};
 
 pub const PANE: PaneKind = PaneKind {

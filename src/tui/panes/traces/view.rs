@@ -1,19 +1,12 @@
 //! Draws each transaction's lifetime along the timeline, and the hops of those that are open.
 
 use super::TracesPane;
-use crate::session::CommandLine;
 use crate::tui::prelude::*;
 
 const TIME_WIDTH: u16 = 10;
 
 impl Pane for TracesPane {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         let Some(result) = self.reading.take() else { return Ok(()) };

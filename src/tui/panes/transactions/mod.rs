@@ -3,10 +3,8 @@
 mod view;
 
 use super::divergence::{DivergencePane, NAME};
-use crate::base::time::Timescale;
 use crate::session::{TransactionDiff, TransactionRequest, TransactionSource};
 use crate::tui::prelude::*;
-use crate::tui::screens::PaneSet;
 use crate::txn::Row;
 
 #[rustfmt::skip]
@@ -16,8 +14,8 @@ pub const PANE: PaneKind = PaneKind {
     actions: &[
         action("transactions", "Show transactions in place of curves or signals", next_view),
         action("ignore-time", "Compare transactions without their times, or with them", toggle_time),
-        when_focused("next-difference", |s| s.with(|pane, cx| TransactionsPane::go_to_wrong(pane, Forward, cx))),
-        when_focused("previous-difference", |s| s.with(|pane, cx| TransactionsPane::go_to_wrong(pane, Back, cx))),
+        when_focused("next-difference", |s| s.with_value(TransactionsPane::go_to_wrong, Forward)),
+        when_focused("previous-difference", |s| s.with_value(TransactionsPane::go_to_wrong, Back)),
     ],
     hints: &[
         ("open", "open"), ("explain", "explain"), ("transactions", "view"), ("next-difference", "difference"),

@@ -2,7 +2,6 @@
 
 use super::TransactionsPane;
 use crate::tui::prelude::*;
-use crate::tui::timeline::time_text;
 use crate::txn::{Row, Side};
 
 /// Narrower than this, a log's row leaves out its stream, which the caption names.
@@ -11,13 +10,7 @@ const STREAM_FROM_WIDTH: u16 = 130;
 const LEAD: usize = 12;
 
 impl Pane for TransactionsPane {
-    fn list(&self) -> &List {
-        &self.list
-    }
-
-    fn list_mut(&mut self) -> &mut List {
-        &mut self.list
-    }
+    list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Some(result) = self.comparing.take() {

@@ -5,7 +5,6 @@ use crate::tui::panes::log::{self, LogPane};
 use crate::tui::panes::metrics::{self, MetricsPane};
 use crate::tui::panes::traces::{self, TracesPane};
 use crate::tui::prelude::*;
-use crate::tui::screens::PaneSet;
 
 #[derive(Clone, Copy)]
 enum DrillStep {

@@ -3,22 +3,20 @@
 use std::sync::Weak;
 
 use crossterm::event::{MouseEvent, MouseEventKind};
-use ratatui::layout::{Margin, Position, Size};
 
 use super::DebugScreen;
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Line, Page, Room};
 use crate::report::explain::words::Topic;
+use crate::session::TransactionSource;
 use crate::session::explain::{Explanation, Finding, Relevance};
-use crate::session::{Session, TransactionSource};
-use crate::tui::overlays::{Next, Overlay, draw_box};
+use crate::tui::overlays::draw_box;
 use crate::tui::panes::divergence::{self, DivergencePane};
 use crate::tui::panes::log::{self, LogPane};
 use crate::tui::panes::metrics::{self, MetricsPane};
 use crate::tui::panes::{buckets, traces, transactions};
-use crate::tui::preferences::{Key, Lookup};
 use crate::tui::prelude::*;
-use crate::tui::screens::{Footer, PaneSet, draw_footer};
+use crate::tui::screens::draw_footer;
 
 const WIDEST: u16 = 120;
 const STILL_READING: &str = "the evidence is still being read";

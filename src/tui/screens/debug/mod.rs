@@ -4,18 +4,14 @@ mod drill_down;
 mod explanation;
 mod places;
 
-use std::rc::Rc;
-
-use super::{Controller, PaneSet, ScreenKind, layout, replay};
+use super::{layout, replay};
 use crate::rtl::DesignOptions;
-use crate::session::{Request, Reruns, Side};
-use crate::tui::context::Navigation;
+use crate::session::{Request, Reruns};
 use crate::tui::overlays::Popup;
 use crate::tui::panes::buckets::{self, BucketsPane};
 use crate::tui::panes::divergence::{self, DivergencePane};
 use crate::tui::panes::log::{self, LogPane};
 use crate::tui::panes::{metrics, traces, transactions};
-use crate::tui::preferences::Preferences;
 use crate::tui::prelude::*;
 use drill_down::DrillDown;
 use explanation::ExplanationView;
@@ -24,6 +20,7 @@ use places::PlaceTracker;
 #[rustfmt::skip]
 pub const SCREEN: ScreenKind = ScreenKind {
     name: "Debug",
+    keymap_section: None,
     title: "dvlens",
     panes: &[&buckets::PANE, &metrics::PANE, &traces::PANE, &divergence::PANE, &transactions::PANE, &log::PANE],
     actions: &[

@@ -5,7 +5,6 @@ use crate::session::Whereabouts;
 use crate::tui::panes::divergence::DivergencePane;
 use crate::tui::panes::log::LogPane;
 use crate::tui::prelude::*;
-use crate::tui::screens::PaneSet;
 
 #[derive(Default)]
 pub struct PlaceTracker {

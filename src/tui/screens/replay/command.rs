@@ -4,7 +4,6 @@ use super::PlanEditor;
 use crate::replay::shrink::GoodBuild;
 use crate::replay::{Link, Port};
 use crate::report::replay::word;
-use crate::session::CommandLine;
 use crate::tui::prelude::*;
 
 impl PlanEditor {

@@ -4,20 +4,16 @@ mod command;
 mod plan_editor;
 mod saving;
 
-use std::rc::Rc;
-
-use super::{Controller, PaneSet, ScreenKind, layout};
+use super::layout;
 use crate::base::time::Stamp;
 use crate::replay::{Link, Matched, Plan};
 use crate::rtl::DesignOptions;
+use crate::session::Request;
 use crate::session::planning::{Inferred, PlanFile, Review};
 use crate::session::replaying::Draft;
-use crate::session::{Request, Side};
-use crate::tui::context::Navigation;
 use crate::tui::panes::chain::{self, Chain};
 use crate::tui::panes::outcome::{self, Outcome};
 use crate::tui::panes::{mapping, roles, signals};
-use crate::tui::preferences::Preferences;
 use crate::tui::prelude::*;
 pub use command::good_arguments;
 pub use plan_editor::PlanEditor;
@@ -26,6 +22,7 @@ use saving::{AfterSaving, SavedPlan};
 #[rustfmt::skip]
 pub const SCREEN: ScreenKind = ScreenKind {
     name: "Replay",
+    keymap_section: Some("replay"),
     title: "Replay",
     panes: &[&signals::PANE, &roles::PANE, &mapping::PANE, &chain::PANE, &outcome::PANE],
     actions: &[
