@@ -4,6 +4,6 @@ mod converter;
 mod files;
 mod settings;
 
-pub use converter::{Conversion, Placeholder, Template, Vendor};
+pub(crate) use converter::{Conversion, Placeholder, Template, Vendor};
 pub use files::{ConfigError, Format, LARGEST_FILE_MIB, folder, parse_toml, pasting_hint, read, read_if_present};
-pub use settings::{Decision, Settings, line_pattern};
+pub(crate) use settings::{Decision, Settings, line_pattern};

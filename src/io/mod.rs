@@ -12,10 +12,10 @@ mod workspace;
 mod write;
 
 pub use cache::{CacheLimit, DiskCache, cache_folder};
-pub use overwrite::{OutputKind, OverwriteError, is_same_file, refuse_input};
-pub use process::ProcessGroup;
+pub(crate) use overwrite::{OutputKind, OverwriteError, is_same_file, refuse_input};
+pub(crate) use process::ProcessGroup;
 pub use progress::{Cancelled, Progress};
 pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
-pub use spool::Spool;
-pub use workspace::Workspace;
-pub use write::{destination, remove_leftovers, replace, replace_privately, replace_with};
+pub(crate) use spool::Spool;
+pub(crate) use workspace::Workspace;
+pub(crate) use write::{destination, remove_leftovers, replace, replace_privately, replace_with};

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use advice::louder_rerun;
-pub use count::Volume;
+pub(crate) use advice::louder_rerun;
+pub(crate) use count::Volume;
 
 use self::count::NoiseCounts;
 use crate::io::{InputError, Progress};

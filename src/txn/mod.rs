@@ -6,10 +6,12 @@ mod diff;
 mod protocol;
 pub mod timeline;
 
-pub use diff::masks::{Masked, NoiseKind};
+pub(crate) use diff::masks::{Masked, NoiseKind};
 pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
-pub use protocol::handshakes::{Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers};
-pub use protocol::interfaces::Interface;
+pub(crate) use protocol::handshakes::{
+    Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers,
+};
+pub(crate) use protocol::interfaces::Interface;
 
 const GOOD: usize = 0;
 const BAD: usize = 1;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use chrono::{Datelike, Local};
 
-pub use hits::{HITS_ID, Hits};
+pub(crate) use hits::{HITS_ID, Hits};
 
 pub use crate::base::waiver::{Action, MOST_WAIVERS, Waiver, Waivers, is_catch_all, quoted, unmarked};
 use crate::base::waiver::{Day, WaiverSyntaxError};
