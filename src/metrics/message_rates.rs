@@ -32,16 +32,16 @@ struct SpanMessages {
 
 impl SpanMessages {
     fn of(span: Span, unit: Timescale) -> SpanMessages {
-        let mut span_messages = SpanMessages::default();
+        let mut found = SpanMessages::default();
         let end = span.each_message(unit, |hit, time, _| {
             let id = match hit {
                 Hit::Text(entry) => entry.message.as_ref().map_or(&b""[..], |message| message.id.trim_ascii()).into(),
                 Hit::Record(record) => record.bytes("id"),
             };
-            let id = span_messages.ids.number(&id) as usize;
-            span_messages.messages.extend(time.map(|time| (time, hit.severity().unwrap_or(Severity::Info), id)));
+            let id = found.ids.number(&id) as usize;
+            found.messages.extend(time.map(|time| (time, hit.severity().unwrap_or(Severity::Info), id)));
         });
-        SpanMessages { torn: end.torn, ..span_messages }
+        SpanMessages { torn: end.torn, ..found }
     }
 }
 
@@ -70,9 +70,9 @@ impl MessageRates {
             let source = Source::open(path, progress)?;
             let layout = Layout::of(&source)?;
             let (work, mut torn) = (|span: Span| SpanMessages::of(span, unit), 0);
-            log::scan(&source, layout, progress, work, |span_messages| {
-                torn += span_messages.torn;
-                rates.add(span_messages);
+            log::scan(&source, layout, progress, work, |found| {
+                torn += found.torn;
+                rates.add(found);
                 ControlFlow::Continue(())
             })?;
             warnings.extend(flaws(&source, torn));
@@ -80,14 +80,14 @@ impl MessageRates {
         Ok(rates)
     }
 
-    fn add(&mut self, span_messages: SpanMessages) {
-        self.end = span_messages.messages.iter().map(|message| message.0).fold(self.end, Time::max);
+    fn add(&mut self, found: SpanMessages) {
+        self.end = found.messages.iter().map(|message| message.0).fold(self.end, Time::max);
         while self.end.0 / self.width >= FINE_BINS {
             self.width *= 10;
             self.bins.iter_mut().for_each(|bins| *bins = merged(bins, 10));
         }
-        let mut rows = vec![None; span_messages.ids.len()];
-        for (number, id) in span_messages.ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
+        let mut rows = vec![None; found.ids.len()];
+        for (number, id) in found.ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
             let name = format!("[{}]", log::text(id));
             if self.rows.len() < COUNTED_IDS && !self.rows.contains_key(&name) {
                 self.rows.insert(name.clone(), self.bins.len());
@@ -95,7 +95,7 @@ impl MessageRates {
             }
             rows[number] = self.rows.get(&name).copied();
         }
-        for (time, sev, id) in span_messages.messages {
+        for (time, sev, id) in found.messages {
             let bin = (time.0.saturating_sub(1) / self.width) as usize;
             let by_severity = (sev > Severity::Info).then_some(if sev == Severity::Warning { 1 } else { 2 });
             for row in [Some(0), by_severity, rows[id]].into_iter().flatten() {

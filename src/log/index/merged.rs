@@ -5,8 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::{LogIndex, Row};
 use crate::base::time::Time;
 use crate::io::InputError;
-use crate::log::merge::dedup::CopyKey;
-use crate::log::merge::{Mergeable, instant, merge};
+use crate::log::merge::{MergeInfo, Mergeable, instant, merge};
 use crate::log::message::Severity;
 use crate::log::sniff::Layout;
 
@@ -28,22 +27,12 @@ pub struct MergedRow {
 struct MergeItem {
     spot: Spot,
     rows: u32,
-    text_lines: u32,
-    time: Option<Time>,
-    key: Option<CopyKey>,
+    info: MergeInfo,
 }
 
 impl Mergeable for MergeItem {
-    fn time(&self) -> Option<Time> {
-        self.time
-    }
-
-    fn key(&self) -> Option<CopyKey> {
-        self.key
-    }
-
-    fn text_lines(&self) -> u32 {
-        self.text_lines
+    fn info(&self) -> &MergeInfo {
+        &self.info
     }
 }
 
@@ -126,7 +115,7 @@ impl MergedIndex {
         }
         merge(streams, |copies| {
             let (first, MergeItem { spot, rows, .. }) = (merged_rows.len() as u32, copies[0]);
-            let record = copies.last().filter(|last| last.text_lines == 0).map_or(spot, |last| last.spot);
+            let record = copies.last().filter(|last| last.info.text_lines == 0).map_or(spot, |last| last.spot);
             merged_rows.push(MergedRow { shown: spot, record });
             for row in spot.row + 1..spot.row + rows {
                 let shown = Spot { row, ..spot };
@@ -232,6 +221,6 @@ fn merge_items(file: u32, index: &LogIndex, first: u32) -> impl Iterator<Item = 
         next += rows;
         let text_lines = if index.layout == Layout::Text { rows } else { 0 };
         let key = columns.keys.get(row as usize).copied().flatten();
-        Some(MergeItem { spot: Spot { file, row }, rows, text_lines, time, key })
+        Some(MergeItem { spot: Spot { file, row }, rows, info: MergeInfo { time, key, text_lines } })
     })
 }

@@ -12,12 +12,18 @@ use dedup::CopyKey;
 /// At most this many messages with the same time are taken from a file at once, which bounds memory.
 const MAX_BATCH: usize = 1 << 16;
 
-pub trait Mergeable: Clone {
+/// What the merge needs to know about one copy of a message.
+#[derive(Clone, Copy)]
+pub struct MergeInfo {
     /// The message's own time, or else the last time before it in its file.
-    fn time(&self) -> Option<Time>;
-    fn key(&self) -> Option<CopyKey>;
+    pub time: Option<Time>,
+    pub key: Option<CopyKey>,
     /// Its number of lines in a text log, or zero for a sidecar's record.
-    fn text_lines(&self) -> u32;
+    pub text_lines: u32,
+}
+
+pub trait Mergeable: Clone {
+    fn info(&self) -> &MergeInfo;
 }
 
 /// Rounds to the nearest nanosecond. Copies are matched at this precision, since either file may have rounded.
@@ -29,7 +35,7 @@ pub fn instant(time: Option<Time>) -> Option<u128> {
 
 /// Passes the copies of each message to `emit`: the longest text first, and records last.
 pub fn merge<T: Mergeable>(files: Vec<impl Iterator<Item = T>>, mut emit: impl FnMut(&[T]) -> ControlFlow<()>) {
-    let dated = |item: T| (instant(item.time()), item);
+    let dated = |item: T| (instant(item.info().time), item);
     let mut files: Vec<_> = files.into_iter().map(|file| file.map(dated).peekable()).collect();
     let (mut instant_order, mut copies) = (InstantOrder::default(), Vec::new());
     let mut items = Vec::new();
@@ -47,7 +53,7 @@ pub fn merge<T: Mergeable>(files: Vec<impl Iterator<Item = T>>, mut emit: impl F
                 copies.extend(
                     std::iter::successors(Some(first), |&at| instant_order.next_copy[at]).map(|at| items[at].clone()),
                 );
-                copies.sort_by_key(|copy| Reverse(copy.text_lines()));
+                copies.sort_by_key(|copy| Reverse(copy.info().text_lines));
                 emit(&copies)
             };
             if flow.is_break() {
@@ -79,12 +85,13 @@ impl InstantOrder {
             return self.order.extend(first..items.len());
         }
         self.keys.clear();
-        self.keys
-            .extend(self.order.iter().enumerate().filter_map(|(place, &at)| Some((items[at].key()?, Some(place)))));
+        self.keys.extend(
+            self.order.iter().enumerate().filter_map(|(place, &at)| Some((items[at].info().key?, Some(place)))),
+        );
         self.keys.sort_unstable();
         let mut done = 0;
         for new in first..items.len() {
-            let Some(place) = items[new].key().and_then(|key| self.take_copy(key)) else {
+            let Some(place) = items[new].info().key.and_then(|key| self.take_copy(key)) else {
                 self.unmatched.push(new);
                 continue;
             };
@@ -110,8 +117,9 @@ impl InstantOrder {
     fn interleave<T: Mergeable>(&mut self, items: &[T], places: std::ops::Range<usize>) {
         let mut unmatched = self.unmatched.drain(..).peekable();
         for &old in &self.order[places] {
-            self.new_order
-                .extend(std::iter::from_fn(|| unmatched.next_if(|&new| items[new].time() < items[old].time())));
+            self.new_order.extend(std::iter::from_fn(|| {
+                unmatched.next_if(|&new| items[new].info().time < items[old].info().time)
+            }));
             self.new_order.push(old);
         }
         self.new_order.extend(unmatched);

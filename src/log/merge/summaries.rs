@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::MergeInfo;
 use super::dedup::{CopyKey, RepeatKey};
-use crate::base::time::Time;
 use crate::io::{InputError, Progress};
 use crate::log::scan::{FileRange, Span};
 use crate::log::{Hit, Position, Query, Repeats, Severity, Verbosity};
@@ -35,11 +35,8 @@ impl FilterMatch {
 pub struct MessageSummary {
     /// From 1.
     pub line: u64,
-    /// Zero for a sidecar's record.
-    pub text_lines: u32,
+    pub info: MergeInfo,
     pub sev: Option<Severity>,
-    pub time: Option<Time>,
-    pub key: Option<CopyKey>,
     pub matched: FilterMatch,
     /// A range of [`SpanSummary::rendered`].
     pub rendered: Range<usize>,
@@ -76,7 +73,7 @@ impl<'a> Query<'a> {
             let mut summary = summary?;
             for message in &mut summary.messages {
                 message.line += position.lines;
-                message.time = message.time.or(position.time);
+                message.info.time = message.info.time.or(position.time);
             }
             position.advance(summary.end);
             Ok(summary)
@@ -94,14 +91,13 @@ impl<'a> Query<'a> {
             summary.states_verbosity |= filter.verbosity.is_some() && Verbosity::of(hit).is_some();
             let repeat_key = if options.repeats == Repeats::Folded { RepeatKey::of(hit) } else { RepeatKey::default() };
             let text_matches = filter.admits_text(hit.raw());
+            let key = if options.files > 1 { CopyKey::of(hit) } else { None };
             let start = summary.rendered.len();
             (options.render)(&hit, &mut summary.rendered);
             summary.messages.push(MessageSummary {
                 line: at.lines + 1,
-                text_lines,
+                info: MergeInfo { time: at.time, key, text_lines },
                 sev: hit.severity(),
-                time: at.time,
-                key: if options.files > 1 { CopyKey::of(hit) } else { None },
                 matched: FilterMatch { repeat_key, is_record: text_lines == 0, fields_match, text_matches },
                 rendered: start..summary.rendered.len(),
             });

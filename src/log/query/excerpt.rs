@@ -7,11 +7,10 @@ use std::rc::Rc;
 
 use super::context::{ContextFilter, Shaping, Shown};
 use super::{Query, Tally};
-use crate::base::time::Time;
 use crate::io::{InputError, Progress};
 use crate::log::merge::dedup::CopyKey;
 use crate::log::merge::summaries::{FilterMatch, MessageSummary, SpanSummary, SummaryOptions};
-use crate::log::merge::{Mergeable, instant, merge};
+use crate::log::merge::{MergeInfo, Mergeable, instant, merge};
 use crate::log::{Hit, Position};
 
 /// How many messages are remembered in case their copies are written to another file later.
@@ -43,18 +42,8 @@ impl MessageCopy {
 
 impl Mergeable for MessageCopy {
     #[inline]
-    fn time(&self) -> Option<Time> {
-        self.summary().time
-    }
-
-    #[inline]
-    fn key(&self) -> Option<CopyKey> {
-        self.summary().key
-    }
-
-    #[inline]
-    fn text_lines(&self) -> u32 {
-        self.summary().text_lines
+    fn info(&self) -> &MergeInfo {
+        &self.summary().info
     }
 }
 
@@ -131,9 +120,9 @@ impl Excerpt {
             let (text, record) = (&copies[0], &copies[copies.len() - 1]);
             let matched =
                 copies[1..].iter().map(|copy| copy.summary().matched).fold(text.summary().matched, FilterMatch::join);
-            let is_hit = matched.is_hit() && filter.admits_time(text.time().unwrap_or_default());
+            let is_hit = matched.is_hit() && filter.admits_time(text.info().time.unwrap_or_default());
             // A log line that does not match may still match through its record.
-            if copies.len() == 1 && self.was_already_seen(text, is_hit || text.text_lines() == 0) {
+            if copies.len() == 1 && self.was_already_seen(text, is_hit || text.info().text_lines == 0) {
                 return ControlFlow::Continue(());
             }
             let message = Copies { text: text.clone(), record: record.clone() };
@@ -146,8 +135,8 @@ impl Excerpt {
 
     /// Whether another file had this message in an earlier round. If not, the message is remembered if it `is_final`.
     fn was_already_seen(&mut self, copy: &MessageCopy, is_final: bool) -> bool {
-        let (Some(unpaired_by_key), Some(key)) = (&mut self.unpaired_by_key, copy.key()) else { return false };
-        let name = (instant(copy.time()), key);
+        let (Some(unpaired_by_key), Some(key)) = (&mut self.unpaired_by_key, copy.info().key) else { return false };
+        let name = (instant(copy.info().time), key);
         match unpaired_by_key.get_mut(&name) {
             Some(Unpaired { round, file, count: count @ 1.. }) if *round < self.round && *file != copy.file => {
                 *count -= 1;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Stage;
+use super::link::Links;
 use crate::base::time::Time;
 use crate::log::Interner;
 
@@ -43,27 +44,22 @@ pub struct Ends {
     pub is_guess: bool,
 }
 
-/// `moves` gives each pair of stages, with how often and when last a transaction left the first for the second. `txns`
-/// gives each transaction's first stage, last stage and last time.
-pub fn find(
-    stages: &[Stage],
-    moves: impl Iterator<Item = ((u32, u32), u64, Time)>,
-    txns: impl Iterator<Item = (u32, u32, Time)>,
-) -> Ends {
+pub fn find(stages: &[Stage], links: &Links) -> Ends {
     let mut comps = Interner::default();
     let comp_of: Vec<usize> = stages.iter().map(|stage| comps.number(stage.comp.as_bytes()) as usize).collect();
     let (mut at_stage, mut at_comp) = (vec![Traffic::default(); stages.len()], vec![Traffic::default(); comps.len()]);
-    for ((from, to), count, last) in moves.filter(|((from, to), ..)| from != to) {
+    for (&(from, to), leg) in links.legs.iter().filter(|((from, to), _)| from != to) {
         let (from, to) = (from as usize, to as usize);
-        at_stage[from].leave(count, last);
+        at_stage[from].leave(leg.count, leg.last_start);
         if comp_of[from] != comp_of[to] {
-            at_comp[comp_of[from]].leave(count, last);
+            at_comp[comp_of[from]].leave(leg.count, leg.last_start);
         }
     }
     let (mut started, mut routes) = (vec![0; comps.len()], FxHashMap::<(usize, usize), u64>::default());
     let mut ended_in_flow = vec![0; stages.len()];
-    for (first, last, time) in txns {
-        let (source, stage, comp) = (comp_of[first as usize], last as usize, comp_of[last as usize]);
+    for txn in &links.txns {
+        let (stage, time) = (txn.last.stage as usize, txn.last.time);
+        let (source, comp) = (comp_of[txn.first_stage as usize], comp_of[stage]);
         started[source] += 1;
         *routes.entry((source, comp)).or_default() += 1;
         at_stage[stage].ended += u64::from(at_stage[stage].is_flowing_at(time));

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::hop_text::{HopFile, HopReader};
 use super::link::{LegStats, Links, TxnState};
-use super::scan::{HopNames, PackedHop, TxnIdSource};
+use super::scan::TxnIdSource::{Field, Mention};
+use super::scan::{HopNames, PackedHop};
 use super::{ends, reuse};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
@@ -102,12 +103,6 @@ fn stages_of(names: &HopNames) -> Vec<Stage> {
     names.stages.iter().map(stage).collect()
 }
 
-fn ends_of(stages: &[Stage], links: &Links) -> ends::Ends {
-    let outline = |txn_state: &TxnState| (txn_state.first_stage, txn_state.last.stage, txn_state.last.time);
-    let moves = links.legs.iter().map(|(&pair, leg)| (pair, leg.count, leg.last_start));
-    ends::find(stages, moves, links.txns.iter().map(outline))
-}
-
 impl Traces {
     /// Uses the first of these sources that has any transaction: the sidecars' `txn_id`, ids in the logs' text, and ids
     /// in the sidecars' message text. `unit` is the unit of the logs' bare times.
@@ -119,9 +114,7 @@ impl Traces {
         progress: &Progress,
     ) -> Result<Traces, InputError> {
         let mut traces = Traces { text_unit: Some(unit), ..Traces::default() };
-        for (paths, id_source) in
-            [(sidecars, TxnIdSource::Field), (logs, TxnIdSource::Mention), (sidecars, TxnIdSource::Mention)]
-        {
+        for (paths, id_source) in [(sidecars, Field), (logs, Mention), (sidecars, Mention)] {
             let (mut names, mut links, mut base) = (HopNames::default(), Links::default(), 0);
             // Hops can be linked while reading only if they come in time order, which those of several files do not.
             let detail = if paths.len() > 1 { Detail::EveryHop } else { detail };
@@ -129,7 +122,7 @@ impl Traces {
             for path in paths {
                 let source = Source::open(path, progress)?;
                 let layout = Layout::of(&source).map(|own| if paths == sidecars { Layout::Sidecar } else { own })?;
-                let id_source = if layout == Layout::Text { TxnIdSource::Mention } else { id_source };
+                let id_source = if layout == Layout::Text { Mention } else { id_source };
                 let file = HopFile { path: path.as_path().into(), source, layout, base };
                 let mut order = Ok(());
                 let torn = names.scan(&file, id_source, unit, progress, |hop| {
@@ -151,14 +144,14 @@ impl Traces {
             if names.txns.len() > 0 {
                 let stages = stages_of(&names);
                 links = traces.link_hops(links);
-                let mut ends = ends_of(&stages, &links);
+                let mut ends = ends::find(&stages, &links);
                 if ends.is_guess && reuse::are_ids_reused(&links) {
                     if detail == Detail::LastHop {
                         return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
                     }
                     traces.reused_ids = reuse::split(&mut traces.hops, names.txns.len());
                     links = traces.link_hops(Links::default());
-                    ends = ends_of(&stages, &links);
+                    ends = ends::find(&stages, &links);
                 }
                 (traces.end, traces.ids) = (names.end, names.txns);
                 traces.summarise(stages, links, ends.stages);
@@ -240,8 +233,8 @@ impl Traces {
 
     /// From its first hop to its last, or to the end of the run if it stalled.
     pub fn lifetime(&self, txn: Txn) -> RangeInclusive<Time> {
-        let txn_state = self.txns[txn.0 as usize];
-        txn_state.start..=if self.is_stalled(txn) { self.end } else { txn_state.last.time }
+        let state = self.txns[txn.0 as usize];
+        state.start..=if self.is_stalled(txn) { self.end } else { state.last.time }
     }
 
     /// The transactions in flight during `window`: the stalled ones, oldest first, and then the rest, longest first.

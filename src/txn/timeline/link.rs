@@ -52,13 +52,13 @@ impl Links {
         if self.txns.len() <= txn as usize {
             self.txns.resize(txn as usize + 1, new);
         }
-        let txn_state = &mut self.txns[txn as usize];
-        if txn_state.hops == 0 {
-            *txn_state = new;
+        let state = &mut self.txns[txn as usize];
+        if state.hops == 0 {
+            *state = new;
         } else {
-            let PackedHop { time: start, stage: from, .. } = txn_state.last;
+            let PackedHop { time: start, stage: from, .. } = state.last;
             let took = Time(time.0.checked_sub(start.0).ok_or(OutOfOrder)?);
-            self.restarts += usize::from(stage == txn_state.first_stage && stage != from);
+            self.restarts += usize::from(stage == state.first_stage && stage != from);
             let leg = self.legs.entry((from, stage)).or_default();
             if leg.count == 0 || (took, Reverse(start)) > (leg.longest, Reverse(leg.start)) {
                 (leg.longest, leg.txn, leg.start) = (took, txn, start);
@@ -66,9 +66,9 @@ impl Links {
             (leg.count, leg.total) = (leg.count + 1, leg.total.saturating_add(took.0));
             leg.last_start = leg.last_start.max(start);
         }
-        (txn_state.last, txn_state.hops) = (hop, txn_state.hops + 1);
+        (state.last, state.hops) = (hop, state.hops + 1);
         match 1u32.checked_shl(stage) {
-            Some(bit) => txn_state.visited |= bit,
+            Some(bit) => state.visited |= bit,
             None => self.other_visits.push((txn, stage)),
         }
         Ok(())
@@ -78,7 +78,7 @@ impl Links {
     pub fn reached(&self, wanted: &[bool]) -> Vec<bool> {
         let bits =
             wanted.iter().zip(0..u32::BITS).fold(0, |bits, (&is_wanted, bit)| bits | u32::from(is_wanted) << bit);
-        let mut reached: Vec<bool> = self.txns.iter().map(|txn_state| txn_state.visited & bits != 0).collect();
+        let mut reached: Vec<bool> = self.txns.iter().map(|state| state.visited & bits != 0).collect();
         self.other_visits.iter().for_each(|&(txn, stage)| reached[txn as usize] |= wanted[stage as usize]);
         reached
     }

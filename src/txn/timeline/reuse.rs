@@ -7,7 +7,7 @@ use super::scan::PackedHop;
 /// this is called only when no usual end was found.
 pub fn are_ids_reused(links: &Links) -> bool {
     let txns = &links.txns;
-    let round_trips = txns.iter().filter(|txn_state| txn_state.last.stage == txn_state.first_stage).count();
+    let round_trips = txns.iter().filter(|state| state.last.stage == state.first_stage).count();
     links.restarts >= txns.len() && round_trips * 2 < txns.len()
 }
 
