@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 
 use super::dialect::body;
 use super::statement::Statement;
+pub use crate::base::message_key::Gist;
 pub use crate::base::severity::Severity;
 use crate::base::time::Stamp;
 
@@ -149,6 +150,13 @@ impl<'a> Message<'a> {
     pub fn source(&self) -> Option<(String, u32)> {
         let found = PLACE.captures(self.place)?;
         Some((super::text(&found[1]), super::text(&found[2]).parse().ok()?))
+    }
+}
+
+impl<'a> Gist<'a> {
+    #[inline]
+    pub fn of(message: &Message<'a>) -> Gist<'a> {
+        Gist { sev: message.sev, id: message.id.trim_ascii(), comp: message.comp, text: message.text.trim_ascii() }
     }
 }
 

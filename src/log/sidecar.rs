@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 pub use super::json::{Fields, Value};
-use super::message::Severity;
+use super::message::{Gist, Severity};
 use crate::base::time::Time;
 use crate::io::{InputError, Source};
 
@@ -71,6 +71,15 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn is_log(&self) -> bool {
         is_log(self.get("kind"), || self.get("sev").is_some())
+    }
+
+    /// Passes the record's key to `read`, or `None` unless it is a log record with a severity. The key cannot be
+    /// returned, because it may borrow from decoded strings.
+    #[inline]
+    pub fn with_gist<T>(&self, read: impl FnOnce(Option<Gist>) -> T) -> T {
+        let Some(sev) = self.severity().filter(|_| self.is_log()) else { return read(None) };
+        let (id, comp, msg) = (self.bytes("id"), self.bytes("comp"), self.bytes("msg"));
+        read(Some(Gist::of_parts(sev, &id, &comp, &msg)))
     }
 
     /// The source file and line that printed the message.

@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dialect::leading_time;
 use super::line::{content, lines, recognise, uncoloured};
-use super::message::{Line, Mark};
-use super::{Layout, LogIndex};
+use super::{Layout, Line, LogIndex, Mark};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{self, InputError, Progress, Source};
 
@@ -25,22 +24,20 @@ const MATCHED_BYTES: u64 = 512 << 10;
 pub trait UnitHints {
     /// From `--time-unit` or the settings.
     fn given(&self) -> Option<Timescale>;
-    fn sidecars(&self, log: &Path) -> Vec<PathBuf>;
-    fn waveform_timescale(&self, log: &Path, progress: &Progress) -> Option<Timescale>;
+
+    fn sidecars(&self, _log: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn waveform_timescale(&self, _log: &Path, _: &Progress) -> Option<Timescale> {
+        None
+    }
 }
 
 /// For a log with no related files.
 impl UnitHints for Option<Timescale> {
     fn given(&self) -> Option<Timescale> {
         *self
-    }
-
-    fn sidecars(&self, _: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    fn waveform_timescale(&self, _: &Path, _: &Progress) -> Option<Timescale> {
-        None
     }
 }
 

@@ -4,8 +4,7 @@ use super::row_times::RowTimes;
 use crate::base::time::Timescale;
 use crate::log::line::lines;
 use crate::log::merge::dedup::CopyKey;
-use crate::log::scan::Span;
-use crate::log::{Hit, Layout, Position, Severity};
+use crate::log::{Hit, Layout, Position, Severity, Span};
 
 /// A message with more lines than this after it is considered complete, and is not read again when the file grows.
 const LONGEST_REREAD: usize = 4096;

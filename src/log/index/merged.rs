@@ -6,8 +6,7 @@ use super::{LogIndex, Row};
 use crate::base::time::Time;
 use crate::io::InputError;
 use crate::log::merge::{MergeInfo, Mergeable, instant, merge};
-use crate::log::message::Severity;
-use crate::log::sniff::Layout;
+use crate::log::{Layout, Severity};
 
 /// A row of one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -13,12 +13,9 @@ use regex::bytes::Regex;
 
 use super::follow::YOUNG_BYTES;
 use super::line::{content, lines, split_first, uncoloured, without_return};
-use super::message::Severity;
-use super::query::filter_values::Txn;
 use super::scan::entry::with_entry_at;
-use super::scan::{FileRange, Span};
 use super::sidecar::{Record, flaws};
-use super::{Layout, LogClock, LogFile, Position, UnitHints, text};
+use super::{FileRange, Layout, LogClock, LogFile, Position, Severity, Span, Txn, UnitHints, text};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
 use columns::{Columns, Company, RowKind};

@@ -9,10 +9,8 @@ use super::columns::Resume;
 use super::merged::{MergedIndex, MergedRow, Spot};
 use crate::io::{InputError, Progress};
 use crate::log::merge::summaries::{FilterMatch, SummaryOptions};
-use crate::log::query::Query;
 use crate::log::query::context::{ContextFilter, Kept, Shaping, Shown};
-use crate::log::query::filter::Filter;
-use crate::log::sniff::Layout;
+use crate::log::{Filter, Layout, Query};
 
 /// The results so far for one file, and where to resume.
 struct PerFile<T> {
@@ -71,7 +69,9 @@ impl Grades {
             per_file.values.truncate(row as usize);
             for span in query.summaries(&mut position, file.columns.end.offset, options, progress) {
                 for summary in span?.messages {
-                    per_file.values.extend(std::iter::repeat_n(summary.matched, summary.text_lines.max(1) as usize));
+                    per_file
+                        .values
+                        .extend(std::iter::repeat_n(summary.matched, summary.info.text_lines.max(1) as usize));
                 }
             }
             // The lengths differ only if the file was rewritten after it was indexed.

@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::MergeInfo;
 use super::dedup::{CopyKey, RepeatKey};
 use crate::io::{InputError, Progress};
-use crate::log::scan::{FileRange, Span};
-use crate::log::{Hit, Position, Query, Repeats, Severity, Verbosity};
+use crate::log::{FileRange, Hit, Position, Query, Repeats, Severity, Span, Verbosity};
 
 /// How one copy of a message fares against every condition of a filter but the time.
 #[derive(Clone, Copy, Default)]
@@ -84,13 +83,10 @@ impl<'a> Query<'a> {
         // Threads that share a regex contend for its scratch space.
         let (mut summary, filter) = (SpanSummary::default(), &self.filter.clone());
         summary.end = span.each_message(self.unit, |hit, _, at| {
-            let (text_lines, fields_match) = match hit {
-                Hit::Text(entry) => (entry.line_count, filter.admits_entry_fields(entry)),
-                Hit::Record(record) => (0, filter.admits_record_fields(record)),
-            };
+            let text_lines = if let Hit::Text(entry) = hit { entry.line_count } else { 0 };
             summary.states_verbosity |= filter.verbosity.is_some() && Verbosity::of(hit).is_some();
             let repeat_key = if options.repeats == Repeats::Folded { RepeatKey::of(hit) } else { RepeatKey::default() };
-            let text_matches = filter.admits_text(hit.raw());
+            let (fields_match, text_matches) = (filter.admits_fields(hit), filter.admits_text(hit.raw()));
             let key = if options.files > 1 { CopyKey::of(hit) } else { None };
             let start = summary.rendered.len();
             (options.render)(&hit, &mut summary.rendered);

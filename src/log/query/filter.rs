@@ -2,13 +2,10 @@
 
 use regex::bytes::Regex;
 
-use super::filter_values::{Field, Glob, Txn, Verbosity};
 use crate::base::time::Time;
-use crate::log::Hit;
 use crate::log::json::{Fields, Value};
-use crate::log::message::Severity;
-use crate::log::scan::entry::Entry;
-use crate::log::sidecar::{Record, is_other_kind};
+use crate::log::sidecar::is_other_kind;
+use crate::log::{Entry, Field, Glob, Hit, Severity, Txn, Verbosity};
 
 /// A message must meet every condition that is set. Bounds are inclusive.
 #[derive(Clone, Debug, Default)]
@@ -60,51 +57,36 @@ impl Filter {
     }
 
     #[inline]
-    fn admits_verbosity(&self, message: Hit) -> bool {
-        self.verbosity.is_none() || Verbosity::of(message) <= self.verbosity
-    }
-
-    #[inline]
     pub fn admits_text(&self, raw: &[u8]) -> bool {
         self.grep.as_ref().is_none_or(|grep| grep.is_match(raw))
     }
 
-    /// Tests every condition but the time, which an entry may inherit.
-    #[inline]
-    pub(crate) fn admits_entry(&self, entry: &Entry) -> bool {
-        self.admits_entry_fields(entry) && self.admits_text(entry.raw)
+    /// Tests every condition but the time, which a message may inherit.
+    #[inline(always)]
+    pub(crate) fn admits(&self, hit: Hit) -> bool {
+        self.admits_fields(hit) && self.admits_text(hit.raw())
     }
 
-    /// Tests every condition but the time, which a record may inherit.
-    pub(crate) fn admits_record(&self, record: &Record) -> bool {
-        self.admits_record_fields(record) && self.admits_text(record.raw)
-    }
-
-    #[inline]
-    pub fn admits_entry_fields(&self, entry: &Entry) -> bool {
-        let fields_fit = match &entry.message {
-            Some(message) => {
-                Some(message.sev) >= self.sev && self.admits_id(message.id) && self.admits_comp(message.comp)
+    #[inline(always)]
+    pub(crate) fn admits_fields(&self, hit: Hit) -> bool {
+        let sender_matches = || match hit {
+            Hit::Text(Entry { message: None, .. }) => !self.needs_message(),
+            Hit::Text(Entry { message: Some(message), .. }) => {
+                self.admits_id(message.id) && self.admits_comp(message.comp)
             }
-            None => !self.needs_message(),
+            Hit::Record(record) => {
+                record.is_log()
+                    && (self.id.is_none() || self.admits_id(&record.bytes("id")))
+                    && (self.comp.is_none() || self.admits_comp(&record.bytes("comp")))
+            }
         };
-        fields_fit
-            && self.admits_verbosity(Hit::Text(entry))
-            && self.txn.as_ref().is_none_or(|txn| txn.is_mentioned_in(entry.raw))
-            && self.fields.iter().all(|field| field.admits_entry(entry))
-    }
-
-    pub fn admits_record_fields(&self, record: &Record) -> bool {
-        record.is_log()
-            && record.severity() >= self.sev
-            && (self.id.is_none() || self.admits_id(&record.bytes("id")))
-            && (self.comp.is_none() || self.admits_comp(&record.bytes("comp")))
-            && (self.admits_verbosity(Hit::Record(record)) || record.severity() > Some(Severity::Info))
-            && self.txn.as_ref().is_none_or(|txn| match record.get("txn_id") {
-                Some(id) => *id.bytes() == *txn.id().as_bytes(),
-                None => txn.is_mentioned_in(&record.bytes("msg")),
-            })
-            && self.fields.iter().all(|field| field.admits_record(record))
+        (self.sev.is_none() || hit.severity() >= self.sev)
+            && sender_matches()
+            && (self.verbosity.is_none()
+                || Verbosity::of(hit) <= self.verbosity
+                || hit.severity() > Some(Severity::Info))
+            && self.txn.as_ref().is_none_or(|txn| txn.matches(hit))
+            && self.fields.iter().all(|field| field.matches(hit))
     }
 
     /// Tests the conditions on a record's leading fields, parsing no more of them than needed. Also updates `time`.

@@ -11,7 +11,6 @@ use crate::log::Hit;
 use crate::log::bytes::Bytes;
 use crate::log::json::Value;
 use crate::log::line::content;
-use crate::log::scan::entry::Entry;
 use crate::log::sidecar::Record;
 
 pub const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx)[_ ]?(?:id)?[ =:#"]+)"#;
@@ -45,8 +44,12 @@ impl Txn {
     }
 
     #[inline]
-    pub fn is_mentioned_in(&self, text: &[u8]) -> bool {
-        self.mention.is_match(text)
+    pub(super) fn matches(&self, hit: Hit) -> bool {
+        let Hit::Record(record) = hit else { return self.mention.is_match(hit.raw()) };
+        match record.get("txn_id") {
+            Some(id) => *id.bytes() == *self.id.as_bytes(),
+            None => self.mention.is_match(&record.bytes("msg")),
+        }
     }
 }
 
@@ -95,7 +98,21 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn admits_record(&self, record: &Record) -> bool {
+    pub(super) fn matches(&self, hit: Hit) -> bool {
+        let entry = match hit {
+            Hit::Text(entry) => entry,
+            Hit::Record(record) => return self.matches_record(record),
+        };
+        match (self.name.as_str(), &entry.message) {
+            ("sev", Some(message)) => self.value.matches(message.sev.name().as_bytes()),
+            ("id", Some(message)) => self.value.matches(message.id),
+            ("comp", Some(message)) => self.value.matches(message.comp),
+            ("msg", _) => self.value.matches(entry.headline()),
+            _ => self.matches_in_text(entry.raw),
+        }
+    }
+
+    fn matches_record(&self, record: &Record) -> bool {
         let nested = || {
             let mut path = self.name.split('.');
             let outermost = record.get(path.next()?)?;
@@ -110,16 +127,6 @@ impl Field {
     fn matches_element(&self, list: Value) -> bool {
         let elements = || serde_json::from_slice::<Vec<&serde_json::value::RawValue>>(list.0).unwrap_or_default();
         list.0.starts("[") && elements().iter().any(|each| self.value.matches(&Value(each.get().as_bytes()).bytes()))
-    }
-
-    pub fn admits_entry(&self, entry: &Entry) -> bool {
-        match (self.name.as_str(), &entry.message) {
-            ("sev", Some(message)) => self.value.matches(message.sev.name().as_bytes()),
-            ("id", Some(message)) => self.value.matches(message.id),
-            ("comp", Some(message)) => self.value.matches(message.comp),
-            ("msg", _) => self.value.matches(entry.headline()),
-            _ => self.matches_in_text(entry.raw),
-        }
     }
 
     fn matches_in_text(&self, text: &[u8]) -> bool {

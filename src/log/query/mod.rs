@@ -82,7 +82,7 @@ impl SpanHits {
             if filter.bounds_time() {
                 at.note_stamp(entry.stamp(), unit);
             }
-            if at.time.is_none_or(|time| filter.admits_time(time)) && filter.admits_entry(entry) {
+            if at.time.is_none_or(|time| filter.admits_time(time)) && filter.admits(Hit::Text(entry)) {
                 self.render(Hit::Text(entry), at, render);
             }
         })
@@ -103,7 +103,7 @@ impl SpanHits {
                 self.push(at, 1, true);
             } else if fields.is_torn() || ((!is_rejected || may_hold_two()) && !record.read(line, at.offset)) {
                 return false;
-            } else if !is_rejected && filter.admits_record(&record) {
+            } else if !is_rejected && filter.admits(Hit::Record(&record)) {
                 self.render(Hit::Record(&record), at, render);
             }
             true

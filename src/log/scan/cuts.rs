@@ -4,8 +4,7 @@ use memchr::{memchr, memrchr};
 
 use crate::io::{InputError, Source};
 use crate::log::line::{content, lines, recognise, split_first, uncoloured};
-use crate::log::message::{Line, Role};
-use crate::log::sniff::Layout;
+use crate::log::{Layout, Line, Role};
 
 /// The longest line of a log or sidecar.
 pub const LONGEST_LINE_MIB: u64 = 16;

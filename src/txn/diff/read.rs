@@ -15,7 +15,7 @@ use crate::log::bytes::Bytes;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::{Fields, Record, Value};
 use crate::log::{
-    self, Entry, FileRange, Filter, Layout, Mark, Position, Role, Severity, Span, leading_time, with_entry_at,
+    self, Entry, FileRange, Filter, Hit, Layout, Mark, Position, Role, Severity, Span, leading_time, with_entry_at,
 };
 use crate::txn::{Log, Options, Side};
 
@@ -133,7 +133,8 @@ impl TxnReader<'_> {
             let time = at.note_stamp(stamp, self.log.unit.unwrap_or(Timescale::NANOSECOND));
             let (sev, role) = entry.message.as_ref().map(|message| (message.sev, message.role)).unzip();
             let may_be_chatter = time.is_none() && sev <= Some(Severity::Info);
-            if may_be_chatter && masks.is_chatter(content(entry.raw).trim_ascii()) || !filter.admits_entry(entry) {
+            let is_chatter = may_be_chatter && masks.is_chatter(content(entry.raw).trim_ascii());
+            if is_chatter || !filter.admits(Hit::Text(entry)) {
                 return;
             }
             let mut key = self.hasher(time);
@@ -161,7 +162,7 @@ impl TxnReader<'_> {
                 return true;
             }
             let time = at.note_time(digest.ts.and_then(Value::time));
-            if takes_all || record.read(line, at.offset) && filter.admits_record(&record) {
+            if takes_all || record.read(line, at.offset) && filter.admits(Hit::Record(&record)) {
                 let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
                 key.write_u64(digest.key);
                 // A time that cannot be parsed is still compared, as text.
