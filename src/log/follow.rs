@@ -57,11 +57,6 @@ impl LogFile {
         Query { source: &self.source, layout: self.layout, filter, unit }
     }
 
-    /// Whether its layout and clock may still change as it grows.
-    pub fn is_young(&self) -> bool {
-        self.source.len() < YOUNG_BYTES
-    }
-
     /// Returns `None` if the file is unchanged. One that is missing or being truncated is left for the next poll.
     pub fn poll(&self, hints: Option<&dyn UnitHints>, progress: &Progress) -> Result<Option<FileGrowth>, InputError> {
         let version = FileVersion::of(self.path());
@@ -78,7 +73,7 @@ impl LogFile {
         let inode = |version: Option<FileVersion>| version.map(|version| version.inode);
         let has_restarted = !has_same_start || inode(version) != inode(self.version);
         let mut file = LogFile { source: source.into(), version, sample, ..*self };
-        if has_restarted || self.is_young() {
+        if has_restarted || old_len < YOUNG_BYTES {
             file.layout = Layout::of(&file.source)?;
             if let Some(hints) = hints.filter(|_| has_restarted || self.clock.bare_unit().is_none()) {
                 file.clock = LogClock::of(&file.source, hints, progress)?;

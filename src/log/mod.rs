@@ -26,7 +26,7 @@ pub use index::selection::{Fold, Grades, Matches, Selection};
 pub use index::{LogIndex, Row};
 pub(crate) use interner::Interner;
 pub use message::{Gist, Line, Mark, Message, Role, Severity};
-pub(crate) use numbers::{NumberBase, numbers_in};
+pub(crate) use numbers::{NumberBase, PrintedNumber, numbers_in};
 pub use query::context::{Kept, Repeats, Shaping, Shown};
 pub(crate) use query::excerpt::{Copies, Excerpt};
 pub use query::filter::Filter;

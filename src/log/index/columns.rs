@@ -47,7 +47,6 @@ pub struct Columns {
     /// Empty unless the file is merged with others.
     pub keys: Vec<Option<CopyKey>>,
     pub times: RowTimes,
-    pub errors: Vec<u32>,
     /// How far the file has been read.
     pub end: Position,
     pub resume: Resume,
@@ -63,9 +62,6 @@ impl Columns {
             let (row, sev) = (part.kinds.len() as u32, hit.severity());
             part.kinds.push(sev.map_or(RowKind::Plain, RowKind::Starts));
             part.kinds.extend((1..hit.line_count()).filter_map(|_| sev.map(RowKind::Continues)));
-            if sev >= Some(Severity::Error) {
-                part.errors.push(row);
-            }
             if let Some(time) = time {
                 part.times.push(row, time);
             }
@@ -105,7 +101,6 @@ impl Columns {
         self.kinds.extend_from_slice(&part.kinds);
         self.keys.extend_from_slice(&part.keys);
         self.lines.extend(part.lines.iter().map(|line| first_line + line));
-        self.errors.extend(part.errors.iter().map(|row| first_row + row));
         self.times.append(&part.times, first_row);
         self.resume = Resume { position: self.end, row: first_row + part.resume.row };
         self.resume.position.advance(part.resume.position);
@@ -121,7 +116,6 @@ impl Columns {
         self.offsets.truncate(row as usize);
         self.lines.truncate(row as usize);
         self.keys.truncate(row as usize);
-        self.errors.truncate(self.errors.partition_point(|&error| error < row));
         self.times.truncate(row);
         RewoundRows {
             first: row,

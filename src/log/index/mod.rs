@@ -133,10 +133,6 @@ impl LogIndex {
         Ok(self.columns.first_change(&rewound))
     }
 
-    pub fn company(&self) -> Company {
-        self.company
-    }
-
     /// The offset up to which the file is indexed.
     pub fn end(&self) -> u64 {
         self.columns.end.offset
@@ -185,11 +181,6 @@ impl LogIndex {
     /// From 1.
     pub fn line_of_row(&self, row: usize) -> u64 {
         self.columns.lines.get(row).map_or(row as u64, |&line| line.into()) + 1
-    }
-
-    /// The first rows of error and fatal messages.
-    pub fn errors(&self) -> &[u32] {
-        &self.columns.errors
     }
 
     /// The rows, after `from`, whose raw line matches `pattern`.
