@@ -115,8 +115,7 @@ impl Session {
     }
 }
 
-/// A file named like a waveform counts as one whatever it holds, so that the waveform reader reports what is wrong with
-/// it.
+/// A file named like a waveform counts as one whatever it holds, so that the waveform reader reports any damage.
 pub fn is_waveform(path: &Path) -> Result<bool, SessionError> {
     let found = path.metadata().map_err(|cause| InputError::Unreadable { path: path.to_owned(), cause })?;
     match found {
@@ -142,8 +141,7 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, SessionError>
     Ok(run::open(path, &run::Options::default(), progress)?)
 }
 
-/// A folder with nothing but one sidecar, its log and its waves is a run, so its files need not be read to find that
-/// out.
+/// A folder with nothing but one sidecar, its log and its waves is a run, so no file has to be read.
 fn plain_folder(folder: &Path) -> Option<Run> {
     let files: Vec<PathBuf> = folder.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
     let mut run =

@@ -1,6 +1,6 @@
 //! Reading the RTL: file lists, the cache, and causes found through drivers on live runs.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use dvlens::rtl::{Bits, DesignOptions, Op, Sources};
@@ -183,7 +183,8 @@ fn verilator_runs_again_for_an_icarus_pair_only_when_a_file_that_it_read_changes
         entries.next().unwrap().unwrap().metadata().unwrap()
     };
     let [first, second] = [entry(), entry()];
-    assert_eq!((first.modified().unwrap(), first.permissions().mode() & 0o077), (second.modified().unwrap(), 0));
+    // A hit renews the date of the entry, and only a new run of Verilator replaces the file.
+    assert_eq!((first.ino(), first.permissions().mode() & 0o077), (second.ino(), 0));
 
     scratch.write("inc/width.svh", "`define WIDTH ]\n");
     let mut command = scratch.command(BINARY);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dvlens::compare::Edge;
 use dvlens::io::Progress;
-use dvlens::session::{FilePairs, Request, Session, WaveFiles};
+use dvlens::session::{FilePairs, RankOptions, Request, Rtl, Session, WaveFiles};
 use serde_json::{Value, from_value, json, to_value};
 
 use crate::support::Scratch;
@@ -58,6 +58,22 @@ fn ranking_again_keeps_the_waveforms_open() {
     let again = session.reranked(Default::default());
     assert!(Arc::ptr_eq(waves, again.waves(&progress).unwrap()));
     assert!(!Arc::ptr_eq(first, again.ranking(&progress).unwrap()));
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn the_rtl_that_verilator_read_stays_bound_after_ranking() {
+    let (mut options, progress) = (RankOptions::default(), Progress::default());
+    let sources = std::fs::read_dir(format!("{NIGHTS}/../rtl")).unwrap();
+    options.design.rtl = sources.map(|entry| entry.unwrap().path()).collect();
+    let session = sample("dma_frames/101").reranked(options.clone());
+    assert!(session.ranking(&progress).unwrap().ranking.suspects[0].source.is_some());
+    // Loading it again would fail.
+    let cancelled = Progress::default();
+    cancelled.cancel();
+    let rtl = session.reranked(options).rtl(&cancelled).unwrap().clone();
+    assert!(Arc::ptr_eq(&rtl, session.rtl(&cancelled).unwrap()));
+    assert!(matches!(&*rtl, Rtl::Bound(bound) if bound.module() == "soc"));
 }
 
 #[test]

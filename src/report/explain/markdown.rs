@@ -43,10 +43,10 @@ pub fn render(explanation: &Explanation) -> String {
         ("In order of time", table(["Time", "What", "Evidence"], entries.iter().filter_map(row).collect())),
         ("Limits of the evidence", list(&[Topic::Caveat, Topic::RuledOut, Topic::Inconclusive, Topic::Missing])),
     ];
-    let [story, limits] =
+    let [events, limits] =
         parts.map(|(heading, body)| if body.is_empty() { body } else { format!("\n### {heading}\n\n{body}") });
     text +=
-        &(story + &section("Waveform around the suspect", sketch(explanation, WAVEFORM_WIDTH, usize::MAX)) + &limits);
+        &(events + &section("Waveform around the suspect", sketch(explanation, WAVEFORM_WIDTH, usize::MAX)) + &limits);
     let Reruns { good, bad, notes } = &explanation.reruns;
     let own = explanation.triage.rerun_command(&explanation.run);
     if explanation.rerun().is_some()

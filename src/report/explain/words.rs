@@ -189,7 +189,7 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
             let text = format!("{valid} never gets {ready}, in {} cycles", grouped(cycles));
             ExplanationEntry::new(topic, "stuck", Priority::High, text)
         }
-        Finding::Bend => bend(topic, explanation.curves.as_ref()?)?,
+        Finding::Bend => change_point(topic, explanation.curves.as_ref()?)?,
         Finding::Stop => stop(topic, explanation.curves.as_ref()?),
         Finding::Stall(stall) => {
             let StalledTransaction { oldest, count } = &**stall;
@@ -301,7 +301,7 @@ fn wrong(
     }
 }
 
-fn bend(topic: Topic, curves: &Metrics) -> Option<ExplanationEntry> {
+fn change_point(topic: Topic, curves: &Metrics) -> Option<ExplanationEntry> {
     let (first, runs) = (curves.series.first()?, counted(curves.passing_runs, "passing run"));
     let name =
         if curves.origin == Origin::MetricRecords { first.name.clone() } else { format!("the rate of {}", first.name) };

@@ -141,9 +141,13 @@ fn location(run: &Run) -> String {
 
 fn run_summary(run: &Run) -> String {
     let seed = run.seed.as_ref().map(|seed| format!("seed {seed}"));
-    let twin = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
+    let reference = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
     let running = run.may_be_running.then(|| "(possibly still running)".to_owned());
-    [Some(location(run)), run.test.clone(), seed, twin, running].into_iter().flatten().collect::<Vec<_>>().join("  ")
+    [Some(location(run)), run.test.clone(), seed, reference, running]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("  ")
 }
 
 /// One file that was left out, with the reason and its first error.

@@ -15,7 +15,7 @@ pub use file_pairs::FilePairs;
 pub(crate) use file_pairs::{Agreement, OtherFiles};
 pub(crate) use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs};
 pub(super) use on_demand::OnDemand;
-pub(crate) use ranking::{RankOptions, Ranked, Rtl};
+pub use ranking::{RankOptions, Ranked, Rtl};
 pub(crate) use run_pair::{RunPair, stimulus};
 pub(super) use unit_hints::{FilesBesideLog, FilesOfRun};
 pub use waves::WaveFiles;
