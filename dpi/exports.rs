@@ -129,7 +129,7 @@ unsafe extern "C" fn dvlens_w2s_start(bench: *const c_char, program: *const c_ch
 }
 
 /// # Safety
-/// `values` is as wide as all ports of the bench that the session was started with.
+/// `values` is as wide as all the ports that the session was started with.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dvlens_w2s_sample(time: i64, values: *const Word) {
     // SAFETY: as the caller promises.

@@ -1,7 +1,7 @@
-// Gives a UVM testbench a sidecar, and governs its reports. Import it anywhere; plusargs turn it on.
+// Gives a UVM testbench a sidecar, and filters its reports. Import it anywhere; plusargs turn it on.
 //
-// It is made of callbacks, so it adds nothing to the component tree (but for one component on UVM 1.2), and leaves the
-// report server alone. Like dvlens_pkg, it sets no time unit.
+// It consists of callbacks, so it adds nothing to the component tree (except one component on UVM 1.2), and does not
+// replace the report server. Like dvlens_pkg, it sets no time unit.
 
 `ifndef uvm_info
 `include "uvm_macros.svh"

@@ -26,7 +26,7 @@ const MAX_CHANGES: usize = 1_000_000;
 const MAX_EVENTS: usize = 200_000;
 /// When nets are left out, no path reaches the failure, and only the first events of each net matter.
 const MAX_EVENTS_IF_NETS_LEFT_OUT: usize = 50_000;
-/// In a large file, this fraction (one in so many) of the time before the first difference is read.
+/// In a large file, reading starts before the first difference by that time divided by this.
 const LEAD_IN_SHARE: u64 = 64;
 /// A pair of values is looked for on other nets if it has this many bits after its leading zeros.
 const MIN_DISTINCTIVE_BITS: usize = 7;

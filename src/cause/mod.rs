@@ -92,12 +92,12 @@ pub enum Standing {
     Open,
     /// An earlier difference explains it.
     Follows,
-    /// It differs where the runs fall out of step.
+    /// The signal differs where the runs fall out of step.
     Drift,
     /// The signal matches again before it is read.
     Healed,
     Noise,
-    /// It first differs after the failure.
+    /// The signal first differs after the failure.
     Later,
     Dismissed,
 }
@@ -160,7 +160,7 @@ pub struct Failure {
 /// What is known besides the waveforms.
 pub struct RankInputs<'a> {
     pub failure: &'a Failure,
-    /// From [`bind`].
+    /// The design, as [`bind`] binds it to the pair.
     pub rtl: Option<&'a BoundDesign>,
     pub dut: Option<&'a str>,
     pub dismissed: &'a IgnoreList,

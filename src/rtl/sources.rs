@@ -112,12 +112,12 @@ impl Sources {
     ) -> Result<(), ConfigError> {
         let mut words = TOKEN.captures_iter(text).filter_map(|token| token.get(1)).filter(|word| word.as_str() != "\\");
         while let Some(word) = words.next() {
-            let fault = |problem: String| ConfigError::at(list, text, word.start(), problem);
-            let find = |written: &str| locate(written, list, relative_to).map_err(fault);
-            let read = DesignOption::read(word.as_str(), || Some(words.next()?.as_str())).map_err(fault)?;
+            let error = |problem: String| ConfigError::at(list, text, word.start(), problem);
+            let find = |written: &str| locate(written, list, relative_to).map_err(error);
+            let read = DesignOption::read(word.as_str(), || Some(words.next()?.as_str())).map_err(error)?;
             let Some((option, values)) = read else {
                 if TAKE_A_WORD.split(' ').any(|known| known == word.as_str()) {
-                    words.next().ok_or_else(|| fault(format!("{} needs a value", word.as_str())))?;
+                    words.next().ok_or_else(|| error(format!("{} needs a value", word.as_str())))?;
                 } else if word.as_str().starts_with("+libext+") {
                     self.arguments.push(word.as_str().into());
                 }
@@ -128,7 +128,7 @@ impl Sources {
                     DesignOption::FileList | DesignOption::RelativeFileList if depth == MAX_NESTING => {
                         let problem =
                             format!("lists nest deeper than the limit of {MAX_NESTING}; does one name itself?");
-                        return Err(fault(problem));
+                        return Err(error(problem));
                     }
                     DesignOption::FileList => self.read_list(&find(value)?, RelativeTo::WorkingFolder, depth + 1)?,
                     DesignOption::RelativeFileList => self.read_list(&find(value)?, RelativeTo::List, depth + 1)?,

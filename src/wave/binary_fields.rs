@@ -1,10 +1,13 @@
 //! The numbers and strings that binary formats are made of.
 
-/// Says what is wrong with the file, as a clause for an error message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Damage(pub &'static str);
-
-pub const SHORT: Damage = Damage("a record runs past the end of its block");
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Damage {
+    #[error("a record runs past the end of its block")]
+    Short,
+    /// What is wrong with the file, as a clause for an error message.
+    #[error("{0}")]
+    Corrupt(&'static str),
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -34,16 +37,16 @@ pub struct Bytes<'a>(pub &'a [u8]);
 impl<'a> Bytes<'a> {
     #[inline]
     pub fn byte(&mut self) -> Result<u8, Damage> {
-        self.0.split_off_first().copied().ok_or(SHORT)
+        self.0.split_off_first().copied().ok_or(Damage::Short)
     }
 
     #[inline]
     pub fn take(&mut self, count: u64) -> Result<&'a [u8], Damage> {
-        self.0.split_off(..count as usize).ok_or(SHORT)
+        self.0.split_off(..count as usize).ok_or(Damage::Short)
     }
 
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Damage> {
-        self.take(N as u64)?.try_into().map_err(|_| SHORT)
+        self.take(N as u64)?.try_into().map_err(|_| Damage::Short)
     }
 
     pub fn word(&mut self) -> Result<u64, Damage> {
@@ -61,7 +64,7 @@ impl<'a> Bytes<'a> {
                 return Ok(number);
             }
         }
-        Err(Damage("a number is longer than 64 bits"))
+        Err(Damage::Corrupt("a number is longer than 64 bits"))
     }
 
     pub fn signed_varint(&mut self) -> Result<i64, Damage> {
@@ -73,7 +76,7 @@ impl<'a> Bytes<'a> {
 
     /// Reads up to a zero byte, and skips that.
     pub fn text(&mut self) -> Result<&'a [u8], Damage> {
-        let text = self.take(memchr::memchr(0, self.0).ok_or(SHORT)? as u64)?;
+        let text = self.take(memchr::memchr(0, self.0).ok_or(Damage::Short)? as u64)?;
         self.byte().map(|_| text)
     }
 }

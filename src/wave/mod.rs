@@ -160,6 +160,14 @@ impl Wave {
         self.declared().writer.as_deref()
     }
 
+    pub(crate) fn is_from_icarus(&self) -> bool {
+        self.declared().is_from_icarus()
+    }
+
+    pub(crate) fn is_from_verilator(&self) -> bool {
+        self.writer().is_some_and(|writer| writer.to_ascii_lowercase().contains("verilat"))
+    }
+
     /// The notes of dvlens's own recorder, if it wrote the file.
     pub fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
         &self.declared().recorder_notes
@@ -239,14 +247,13 @@ impl Wave {
     /// An FST does not distinguish an event that is only listed from one that fires. If `other` is a VCD from the same
     /// simulator, or the one that this FST was converted from, its listings are used.
     pub(crate) fn list_events_like(&mut self, other: &Wave, progress: &Progress) -> Result<(), WaveError> {
-        let is_akin =
-            self.timescale() == other.timescale() && (other.writer().is_none() || self.writer() == other.writer());
-        let is_verilator = self.writer().is_some_and(|writer| writer.contains("Verilat"));
+        let is_akin = self.timescale() == other.timescale()
+            && (other.writer().is_none() || self.writer() == other.writer())
+            && !self.is_from_verilator();
         let has_events = self.hierarchy().nets.contains(&hierarchy::Net::Event);
         if let (FormatReader::Fst(fst), Some(vcd)) = (&mut self.reader, other.vcd())
             && is_akin
             && has_events
-            && !is_verilator
         {
             fst.listings.extend(vcd.listings(progress)?);
             fst.listings.sort_unstable();

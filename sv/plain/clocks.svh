@@ -20,7 +20,7 @@ function automatic real dvlens_now_ns();
   return now / 1s * 1.0e9;
 endfunction
 
-// Negative if there is no wall clock.
+// Returns a negative number if there is no wall clock.
 function automatic real dvlens_wall_ms();
 `ifdef DVLENS_NO_PLUG_IN
   return -1;

@@ -28,7 +28,7 @@ function automatic string dvlens_json_escape(input byte unsigned code);
   endcase
 endfunction
 
-// `text` as it stands between quotes. A byte that is not UTF-8 is taken as Latin-1.
+// Escapes `text` for use between quotes. A byte that is not UTF-8 is taken as Latin-1.
 function automatic string dvlens_escaped(input string text);
   /* verilator no_inline_task */
   string escaped;
@@ -66,20 +66,20 @@ function automatic string dvlens_json_number(input real value);
   return "null";
 endfunction
 
-// One more item for a list that is written without its brackets.
+// Appends an item to a list that is written without its brackets.
 function automatic string dvlens_json_append(input string list, input string item);
   if (list == "") return item;
   return {list, ",", item};
 endfunction
 
-// A field of the library's own, left out if `text` is empty.
+// One of the library's own fields. It is left out if `text` is empty.
 function automatic string dvlens_known_field(input string name, input string text);
   /* verilator no_inline_task */
   if (text == "") return "";
   return $sformatf(",\"%s\":\"%s\"", name, dvlens_escaped(text));
 endfunction
 
-// A field of the user's. One whose name would change what the record means gets `user_` before it.
+// A user's field. If its name would change what the record means, it gets the prefix `user_`.
 function automatic string dvlens_json_field(input string name, input string json);
   /* verilator no_inline_task */
   if (name == "run" || name == "ts" || name == "kind" || name == "sev" || name == "id" || name == "comp" ||

@@ -1,4 +1,4 @@
-// Log records, the failure record among them, and the hops of transactions.
+// Writes log records, the failure record, and the hops of transactions.
 
 typedef enum int {
   DVLENS_INFO,
@@ -7,7 +7,7 @@ typedef enum int {
   DVLENS_FATAL
 } dvlens_severity_e;
 
-// UVM's numbers.
+// The severities have UVM's numbers.
 localparam int DVLENS_MEDIUM = 200, DVLENS_HIGH = 300;
 
 // What the failure record will say. The sequences are outermost first, and the kinds oldest first.
@@ -83,7 +83,7 @@ function automatic void dvlens_log(input dvlens_severity_e severity, input strin
   end
 endfunction
 
-// Says that a transaction has reached `comp`.
+// Records that a transaction has reached `comp`.
 function automatic void dvlens_hop(input string txn_id, input string comp, input string id, input string msg = "",
                                    input string fields = "");
   dvlens_log(DVLENS_INFO, id, comp, msg, txn_id, DVLENS_HIGH, fields);

@@ -44,7 +44,7 @@ function automatic void dvlens_take_window(input string name);
   end
 endfunction
 
-// Shell's method, since Icarus has no sort().
+// This is a Shell sort, because Icarus has no sort().
 function automatic void dvlens_sort_window();
   real value;
   int at;
@@ -62,7 +62,7 @@ function automatic string dvlens_percentile(input int percent);
   return $sformatf("\"p%0d\":%s,", percent, dvlens_json_number(dvlens_window[dvlens_window.size()*percent/100]));
 endfunction
 
-// The value of a histogram's sample, after which it starts afresh.
+// Returns a histogram's sample, and empties the histogram.
 function automatic string dvlens_take_percentiles(input string name);
   /* verilator no_inline_task */
   dvlens_take_window(name);
@@ -76,7 +76,7 @@ function automatic void dvlens_histogram(input string name);
   dvlens_metric(name, "histogram", dvlens_take_percentiles(name));
 endfunction
 
-// Makes now the start of the next sample of `sim_rate`.
+// Starts the next sample of `sim_rate` at the current time.
 function automatic void dvlens_restart_sim_rate();
   dvlens_rated_ns = dvlens_now_ns();
   dvlens_rated_ms = dvlens_wall_ms();

@@ -1,7 +1,7 @@
 // The file, and the records that open and close a run. No variable here has an initialiser, since another package may
 // call in while it is being initialised.
 
-// The least that a C library buffers, and the most that a record's time and its end take.
+// The smallest buffer of any C library, and the most bytes that a record's time and ending take.
 localparam int DVLENS_BUFFER_BYTES = 4096, DVLENS_STAMP_BYTES = 32;
 
 int dvlens_file, dvlens_buffered_bytes;
@@ -10,7 +10,7 @@ real dvlens_opened_ms;
 // The start of every record, and the fields that say which run this is.
 string dvlens_prefix, dvlens_identity;
 string dvlens_run_fields, dvlens_verdict;
-// What is written at time zero waits for the run's name.
+// Records written at time zero are held until the run has a name.
 string dvlens_early_records[$];
 
 // Opens `path` to write, or stops the simulation.
@@ -28,7 +28,7 @@ function automatic void dvlens_open(input string path);
   dvlens_file = dvlens_create(path);
 endfunction
 
-// The text after `+NAME=`, or an empty one.
+// The text after `+NAME=`, or an empty string.
 function automatic string dvlens_plusarg(input string name);
   string format, value;
   format = {name, "=%s"};
@@ -50,7 +50,7 @@ function automatic void dvlens_flush();
   dvlens_buffered_bytes = 0;
 endfunction
 
-// The buffer is emptied between lines, so that a killed job leaves none torn.
+// The buffer is flushed between lines, so that a killed job leaves no partial line.
 function automatic void dvlens_put(input real ns, input string fields);
   /* verilator no_inline_task */
   int bytes;
@@ -91,7 +91,7 @@ function automatic void dvlens_ensure_started();
   if (!dvlens_has_started) dvlens_start("", "");
 endfunction
 
-// Writes any record, given all but `run` and `ts`.
+// Writes any record, given every field except `run` and `ts`.
 function automatic void dvlens_write(input string fields);
   /* verilator no_inline_task */
   if (dvlens_is_on()) begin
@@ -101,7 +101,7 @@ function automatic void dvlens_write(input string fields);
   end
 endfunction
 
-// Adds the user's fields to the header, or to a second one if that is written.
+// Adds the user's fields to the header, or to a second header if the first has been written.
 function automatic void dvlens_describe_run(input string fields);
   if (!dvlens_has_started) dvlens_run_fields = {dvlens_run_fields, fields};
   else if (dvlens_verdict == "") dvlens_write({",\"kind\":\"run\"", dvlens_identity, fields});

@@ -30,7 +30,7 @@ package w2s_pkg;
     is_replaying = tape != "";
   endfunction
 
-  // Closes the recording and checks a replay. Gives 0 unless all is well; `message` says why.
+  // Closes the recording and checks a replay. Returns 0 on failure, and `message` then says why.
   function automatic bit conclude();
     longint status;
 `ifdef VERILATOR

@@ -12,7 +12,7 @@ class w2s_test extends `W2S_TEST;
   // UVM seeds a component from its type name, so that stays the user's: `uvm_component_utils would replace it.
   typedef uvm_pkg::uvm_component_registry#(w2s_test, "w2s_test") type_id;
   local static uvm_pkg::uvm_object_wrapper w2s_registered = type_id::get();
-  // Of the phases that take time and have started.
+  // The objections of the phases that take time and have started.
   local uvm_pkg::uvm_objection w2s_objections[$];
 
   function new(string name = "w2s_test", uvm_pkg::uvm_component parent = null);
@@ -67,7 +67,7 @@ class w2s_test extends `W2S_TEST;
     foreach (children[i]) w2s_hold_sequencers(children[i]);
   endfunction
 
-  // The clocks stop with the tape, so nobody who still objects would ever be content.
+  // The clocks stop with the tape, so a remaining objection would never be dropped.
   local function void w2s_overrule(uvm_pkg::uvm_objection objection);
     // An objector may still drop its own, as a default sequence does when it is killed.
     objection.set_report_severity_id_override(uvm_pkg::UVM_FATAL, "OBJTN_ZERO", uvm_pkg::UVM_INFO);

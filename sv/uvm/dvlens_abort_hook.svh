@@ -1,4 +1,4 @@
-// Hears of a fatal or the quit count, after which no further phase runs.
+// Is notified of a fatal or of reaching the quit count, after which no further phase runs.
 `ifdef UVM_VERSION
 class dvlens_abort_hook extends uvm_run_test_callback;
   function new();
@@ -6,7 +6,7 @@ class dvlens_abort_hook extends uvm_run_test_callback;
     void'(uvm_run_test_callback::add(this));
   endfunction
 `else
-// UVM 1.2 tells only components, in the order of their names.
+// UVM 1.2 notifies only components, in the order of their names.
 class dvlens_abort_hook extends uvm_component;
   function new();
     super.new("zz_dvlens", null);

@@ -1,7 +1,7 @@
 // Sees every sequence and item start, through the events that a sequencer triggers when it records a transaction.
 class dvlens_activity extends uvm_event_callback #(uvm_object);
   static dvlens_lane lanes[$];
-  // Rises with every report, item and hop.
+  // This count rises with every report, item and hop.
   static longint signs_of_life;
   static real last_progress_ns;
 
@@ -44,7 +44,7 @@ class dvlens_activity extends uvm_event_callback #(uvm_object);
     return lane_by_id[id];
   endfunction
 
-  // The testbench's own word for an item replaces its type's name.
+  // The kind that the testbench gives an item replaces its type name.
   static function void name_kind(uvm_object item, string kind);
     bit is_second = item == noted && was_noted_by_type;
     if (is_second) void'(dvlens_kinds.pop_back());

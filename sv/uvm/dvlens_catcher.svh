@@ -1,4 +1,4 @@
-// What the library's catchers share.
+// The base class of the library's report catchers.
 virtual class dvlens_catcher extends uvm_report_catcher;
   function new(string name);
     super.new(name);
@@ -14,7 +14,7 @@ virtual class dvlens_catcher extends uvm_report_catcher;
     return get_action() == uvm_action'(UVM_NO_ACTION);
   endfunction
 
-  // The path of the sequence that reports, or an empty one.
+  // The path of the sequence that reports, or an empty string.
   protected function string sequence_path();
     // In place of an empty context, UVM gives the reporter's name.
     return get_context() == reporter_name() ? "" : get_context();
@@ -26,7 +26,7 @@ virtual class dvlens_catcher extends uvm_report_catcher;
     return handler.get_full_name();
   endfunction
 
-  // As UVM prints it.
+  // The reporter's name, as UVM prints it.
   protected function string comp();
     string reporter = reporter_name(), path = get_context();
     if (path == reporter || path == "") return reporter;

@@ -1,4 +1,4 @@
-// Functional coverage in percent, of a covergroup or of any object with get_inst_coverage(). Given none, of everything.
+// Samples the coverage in percent of a covergroup, of any object with get_inst_coverage(), or by default of everything.
 class dvlens_coverage_probe #(
     type GROUP = dvlens_all_groups
 ) extends dvlens_probe;

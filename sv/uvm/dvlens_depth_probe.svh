@@ -1,4 +1,4 @@
-// The depth of a queue, as it was last told.
+// Samples the depth of a queue, as the testbench last set it.
 class dvlens_depth_probe extends dvlens_probe;
   local int depth;
 

@@ -7,7 +7,7 @@ class dvlens_lane;
   bit is_busy;
   // A higher number is a more recent start of an item or a sequence.
   longint turn;
-  // Oldest first. Those that have ended stay until the next one starts.
+  // The sequences, oldest first. Those that have ended stay until the next one starts.
   local uvm_sequence_base sequences[$];
   local real finished_busy_ns;
 
@@ -48,7 +48,7 @@ class dvlens_lane;
     return finished_busy_ns + (is_busy ? dvlens_now_ns() - granted_ns : 0.0);
   endfunction
 
-  // The innermost sequence at work: the sender of the item in hand, else the youngest, else an ancestor of the last.
+  // The innermost active sequence: the sender of the current item, or else the newest, or else an ancestor of the last.
   function uvm_sequence_base running();
     uvm_sequence_base seq = sender();
     if (is_busy && is_running(seq)) return seq;

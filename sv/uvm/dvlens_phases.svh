@@ -1,6 +1,6 @@
 // Follows the phases: which are under way, how long each took, and who objects to its end.
 class dvlens_phases extends uvm_phase_cb;
-  // Oldest first, with the times at which they started.
+  // The running phases, oldest first, with their start times.
   local static uvm_phase open[$];
   local static real started_ns[$], started_ms[$];
   local static string last_common;
@@ -36,7 +36,7 @@ class dvlens_phases extends uvm_phase_cb;
     return last_common;
   endfunction
 
-  // Each as `PHASE: OBJECTOR (COUNT)`.
+  // Lists each objection as `PHASE: OBJECTOR (COUNT)`.
   static function dvlens_settings::texts_t objections();
     dvlens_settings::texts_t found;
     foreach (open[i]) begin

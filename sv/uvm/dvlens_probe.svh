@@ -1,4 +1,4 @@
-// The base of the ready probes. Making one registers it.
+// The base class of the built-in probes. Creating a probe registers it.
 virtual class dvlens_probe implements metrics_probe;
   local string metric_name, metric_type;
 

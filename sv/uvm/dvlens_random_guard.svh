@@ -1,4 +1,4 @@
-// Making an object or a process draws on its maker's random state. Between hold() and restore(), that leaves no mark.
+// Creating an object or a process advances its creator's random state. restore() undoes that back to hold().
 class dvlens_random_guard;
   local static int depth;
 

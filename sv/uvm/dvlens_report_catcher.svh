@@ -42,7 +42,7 @@ class dvlens_report_catcher extends dvlens_catcher;
                fields);
   endfunction
 
-  // What `uvm_message_add_int and its kin have attached becomes the record's own fields.
+  // Values attached with `uvm_message_add_int and similar macros become fields of the record.
   local function void add_elements(inout string txn_id, inout string fields);
     uvm_report_message_element_container container = get_element_container();
     uvm_report_message_element_base elements[$];

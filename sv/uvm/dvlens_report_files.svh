@@ -1,6 +1,6 @@
 // The files of +DVLENS_SEV_FILE=SEVERITY,FILE and +DVLENS_ID_FILE=GLOB,FILE. UVM's own file settings are not touched.
 class dvlens_report_files;
-  // One entry for each plusarg: a report goes to the file if it is at least so severe and its id matches.
+  // One entry for each plusarg. A report goes to the file if it has at least that severity and its id matches.
   local uvm_severity least[$];
   local string globs[$];
   local int files[$];
@@ -37,7 +37,7 @@ class dvlens_report_files;
   local function void add(uvm_severity severity, string glob, string path);
     if (!file_by_path.exists(path)) begin
       int file = dvlens_create(path);
-      // By this line the commands know not to take the file for a run of its own.
+      // This line tells dvlens that the file is not a run of its own.
       $fdisplay(file, "dvlens: an excerpt of this run's reports");
       $fflush(file);
       file_by_path[path] = file;

@@ -1,4 +1,5 @@
-// Installs the library while the package is initialised, and leads it through the run. Unasked, it does nothing.
+// Installs the library during package initialisation, and controls it through the run. It does nothing without a
+// plusarg.
 class dvlens_session;
   static bit is_ending;
 
@@ -105,7 +106,7 @@ class dvlens_session;
     foreach (timers[i]) timers[i].start();
   endfunction
 
-  // Before the run phase, a probe may not be ready to be asked.
+  // Before the run phase, a probe may not be ready to be sampled.
   local static function void take_last_sample();
     if (is_sampling) void'(tb_metrics_collector::sample());
     is_sampling = 0;

@@ -38,7 +38,7 @@ class dvlens_settings;
     $fatal(1, "dvlens: +%s=%s needs two parts with a comma between", name, text);
   endfunction
 
-  // Empty where the simulator does not say.
+  // Returns an empty string if the simulator does not report it.
   static function string seed();
 `ifdef VERILATOR
     return $sformatf("%0d", $get_initial_random_seed());

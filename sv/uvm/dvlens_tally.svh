@@ -1,6 +1,6 @@
-// Counts reports by severity and id, and says which of them are one too many.
+// Counts reports by severity and id, and finds those that exceed the repeat limit.
 class dvlens_tally;
-  // Zero is no limit.
+  // Zero means no limit.
   local int most_repeats;
   // Keyed by the severity's digit and the id, and `repeats` by the component too.
   local int reported[string], hidden[string], repeats[string];
@@ -29,7 +29,7 @@ class dvlens_tally;
     return by_severity[UVM_ERROR] + by_severity[UVM_FATAL];
   endfunction
 
-  // For the end record.
+  // The counts as fields of the end record.
   function string fields();
     string list = "";
     foreach (reported[key]) begin
@@ -40,7 +40,7 @@ class dvlens_tally;
     return $sformatf(",\"errors\":%0d,\"warnings\":%0d,\"ids\":[%s]", errors(), by_severity[UVM_WARNING], list);
   endfunction
 
-  // For the console: a line for each id, with the gravest last, where the eye lands.
+  // Returns a line for each id, with the most severe last, where it is seen first.
   function string rows();
     string text = "";
     foreach (reported[key]) begin

@@ -1,6 +1,6 @@
-// Work that is done now and then during the run phase, in a process that ends with it.
+// Periodic work during the run phase, in a process that ends with that phase.
 virtual class dvlens_timer;
-  // Later than UVM's default timeout. A timer that waited longer would only keep a dead simulation going.
+  // This is later than UVM's default timeout. A timer that waited longer would only keep a dead simulation going.
   localparam real LATEST_NS = 1.0e13;
 
   protected real period_ns;
@@ -11,7 +11,7 @@ virtual class dvlens_timer;
     this.period_ns = period_ns;
   endfunction
 
-  // Does the work that is due, and says when to look again.
+  // Does the work that is due, and returns when to run again.
   pure virtual protected function real tick();
 
   function void start();

@@ -46,27 +46,27 @@ class dvlens_trace;
     write(from, item, "OBSERVE", text, "");
   endfunction
 
-  // Gives up on the ids that wait under `key`, as after a reset.
+  // Discards the ids that wait under `key`, as after a reset.
   static function void flush(string key);
     crossing.delete(key);
   endfunction
 
-  // Hands the id on to a clone, a response or a translation.
+  // Passes the id on to a clone, a response or a translation.
   static function void pass_on(uvm_object item, uvm_object successor);
     if (is_on) dvlens_trace_ids::set(successor, id_of(item));
   endfunction
 
-  // The last hop.
+  // Records the last hop, which ends the transaction.
   static function void finish(uvm_object from, uvm_object item, string text = "");
     write(from, item, "FINISH", text, "");
   endfunction
 
-  // Empty if it has none.
+  // Returns the item's id, or an empty string if it has none.
   static function string id_of(uvm_object item);
     return dvlens_trace_ids::of(item);
   endfunction
 
-  // The transaction that `reporter` has just written a hop for, and so is presumably judging.
+  // The transaction that `reporter` has just written a hop for, and so is presumably checking.
   static function string in_hand(uvm_object reporter);
     if (reporter != last_from || last_time != $realtime) return "";
     return last_id;
@@ -79,7 +79,7 @@ class dvlens_trace;
     return seq;
   endfunction
 
-  // As UVM prints it.
+  // The reporter's name, as UVM prints it.
   local static function string comp_of(uvm_object from);
     uvm_sequence_item seq;
     uvm_sequencer_base sequencer;

@@ -1,5 +1,5 @@
-// The transaction ids of objects. It goes by an object's number, so it keeps none alive, and it forgets those that
-// have long been out of use, so its memory is bounded.
+// Maps objects to transaction ids. The key is an object's number, so no object is kept alive. Ids that have long been
+// unused are dropped, so memory is bounded.
 class dvlens_trace_ids;
   localparam int GENERATION = 20_000;
 
@@ -11,7 +11,7 @@ class dvlens_trace_ids;
   local static entry_t recent[int], older[int];
   local static longint made;
 
-  // Empty if it has none.
+  // Returns the object's id, or an empty string if it has none.
   static function string of(uvm_object item);
     int key;
     if (item == null) return "";
@@ -30,7 +30,7 @@ class dvlens_trace_ids;
     keep(item.get_inst_id(), entry);
   endfunction
 
-  // Such as `17`, or `17.2` for the second child of a parent that has an id.
+  // Makes an id such as `17`, or `17.2` for the second child of a parent that has an id.
   static function string make(uvm_object parent = null);
     string parent_id = of(parent);
     int key;

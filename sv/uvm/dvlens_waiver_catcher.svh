@@ -34,7 +34,7 @@ class dvlens_waiver_catcher extends dvlens_catcher;
     severity = dvlens_waiver_severity(index, was);
     hits[index]++;
     if (was >= int'(UVM_ERROR) && severity < int'(UVM_ERROR)) excused[index]++;
-    // So that a killed run, too, shows the waiver to be in use.
+    // This is printed at once, so that the log of a killed run also shows that the waiver was used.
     if (hits[index] == 1) report_hits(index);
     if (severity < 0) return CAUGHT;
     set_id(dvlens_waiver_id(index, get_id()));

@@ -6,7 +6,7 @@ class dvlens_watchdog extends dvlens_timer;
     super.new(patience_ns);
   endfunction
 
-  // For progress that no sequencer sees.
+  // Call this for progress that no sequencer sees.
   static function void progress();
     dvlens_activity::progress();
   endfunction
@@ -23,7 +23,7 @@ class dvlens_watchdog extends dvlens_timer;
     return blocked;
   endfunction
 
-  // Such as `burst_seq on env.host.sqr, whose driver has held a host_item since 400 ns`.
+  // Describes a lane, as in `burst_seq on env.host.sqr, whose driver has held a host_item since 400 ns`.
   static function string describe(dvlens_lane lane);
     uvm_sequence_base seq = lane.running();
     string text = {seq.get_type_name(), " on ", lane.sequencer.get_full_name()};
@@ -31,7 +31,7 @@ class dvlens_watchdog extends dvlens_timer;
     return $sformatf("%s, whose driver has held a %s since %.12g ns", text, lane.item.get_type_name(), lane.granted_ns);
   endfunction
 
-  // For each sequencer with a sequence of its own at work.
+  // Describes each sequencer that is running a sequence of its own.
   static function dvlens_settings::texts_t waiting();
     dvlens_settings::texts_t found;
     foreach (dvlens_activity::lanes[i]) begin

@@ -1,6 +1,6 @@
-// At the first error that no catcher or waiver has excused, gathers what makes its record the failure record.
+// Gathers the fields of the failure record, at the first error that no catcher or waiver has demoted.
 class failure_stack_catcher extends dvlens_catcher;
-  // Globs for the names of components whose insides are not yours, such as a bought VIP.
+  // Globs for the names of third-party components, such as a commercial VIP.
   static string library_roots[$];
   static dvlens_dut_state dut_state;
 

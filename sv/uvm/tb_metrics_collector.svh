@@ -5,7 +5,7 @@ class tb_metrics_collector extends dvlens_timer;
   localparam real PATIENCE = 10_000, THINNING = 100;
 
   local static metrics_probe probes[$];
-  // In intervals.
+  // The time since anything last happened, in intervals.
   local real silence;
   local longint signs_of_life;
   local string last_values;

@@ -95,7 +95,7 @@ fn scope_and_window_are_passed_only_when_given() {
     scratch.json(&["wave", "run.wlf", "tb.clk", "--scope", "tb.dut", "--to", "10500ps"]);
     scratch.json(&["wave", "run.wlf", "tb.clk", "--from", "1us"]);
     scratch.json(&["wave", "run.wlf"]);
-    // The whole serves for any part.
+    // A cached conversion of the whole file serves for any portion of it.
     assert_eq!(scratch.json(&["wave", "run.wlf", "--scope", "tb", "--list"])["signal_count"], 3);
     assert_eq!(calls(&scratch), ["/run.wlf|-s|/tb/dut|+end=11ns|", "/run.wlf|-bt|1000ns|", "/run.wlf|"]);
 }

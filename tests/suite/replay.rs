@@ -260,7 +260,7 @@ fn sampled(plan: &Plan, draft: &Draft) -> Vec<u32> {
 
 #[test]
 fn each_edge_of_a_chain_finds_what_an_edge_of_the_recording_found() {
-    // Long enough that the reel has marks to start from.
+    // Long enough that the recorded ports have seek points to start from.
     const CYCLES: u64 = 20_000;
     let scratch = Scratch::new();
     let path = scratch.write("recording.vcd", dump("Icarus", CYCLES as usize, counting));

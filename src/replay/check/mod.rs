@@ -5,7 +5,7 @@ pub(super) mod verdict;
 
 use std::io;
 
-use super::plan::{ports, unplanned_ports};
+use super::plan::unplanned_ports;
 use super::simulate::harness;
 use super::stimulus::script::nearest;
 use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict};
@@ -80,7 +80,7 @@ fn design_drove(
 ) -> Result<Option<bool>, ReplayError> {
     let probe = Port::new(harness::drive_probe(index), Direction::Output, inout.width, inout.matched);
     let signal = replayed.signals().find(|&signal| replayed.hierarchy().leaf(signal) == probe.name);
-    if ports::is_from_verilator(replayed) || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
+    if replayed.is_from_verilator() || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
         return Ok(None);
     }
     let replay = Reel::copy(&[probe], &[signal], replayed, progress)?;

@@ -78,16 +78,16 @@ impl Homes {
 impl Settings {
     /// Ignores words that are not `+W2S_` plusargs. If two set the same thing, the last wins.
     pub fn read(arguments: &[String], homes: &Homes) -> Result<Settings, SettingsError> {
-        let fault = |plusarg: &str, problem| SettingsError::Plusarg { plusarg: plusarg.to_owned(), problem };
+        let error = |plusarg: &str, problem| SettingsError::Plusarg { plusarg: plusarg.to_owned(), problem };
         let ours = arguments.iter().filter(|word| word.strip_prefix('+').is_some_and(|rest| rest.starts_with(PREFIX)));
         let (files, plusargs): (Vec<_>, Vec<_>) = ours.partition(|plusarg| split(plusarg).0 == "CONFIG");
         let mut settings = Settings::default();
         for plusarg in files {
-            let written = split(plusarg).1.ok_or_else(|| fault(plusarg, "it needs a file".to_owned()))?;
-            settings.read_file(&homes.config(written).map_err(|problem| fault(plusarg, problem))?, homes)?;
+            let written = split(plusarg).1.ok_or_else(|| error(plusarg, "it needs a file".to_owned()))?;
+            settings.read_file(&homes.config(written).map_err(|problem| error(plusarg, problem))?, homes)?;
         }
         for plusarg in plusargs {
-            settings.set(plusarg, homes).map_err(|problem| fault(plusarg, problem))?;
+            settings.set(plusarg, homes).map_err(|problem| error(plusarg, problem))?;
         }
         Ok(settings)
     }

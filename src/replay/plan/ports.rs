@@ -192,10 +192,6 @@ struct NetUses {
     is_assigned_inside: bool,
 }
 
-pub fn is_from_verilator(wave: &Wave) -> bool {
-    wave.writer().is_some_and(|writer| writer.to_ascii_lowercase().contains("verilat"))
-}
-
 /// The signals of `scope` that look like ports.
 pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
     let (hierarchy, scopes) = (wave.hierarchy(), wave.hierarchy().scopes());

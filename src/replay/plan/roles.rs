@@ -134,8 +134,8 @@ impl ResetCandidate<'_> {
     /// Whether it is asserted near the start, and then released.
     fn comes_first(&self, recording: &Reel) -> bool {
         let early = recording.source.start + (recording.end() - recording.source.start) / 4;
-        let spell = self.candidate.activity.first_pulse(self.level);
-        spell.is_some_and(|(asserted, released)| asserted <= early && released.is_some()) && self.rests()
+        let pulse = self.candidate.activity.first_pulse(self.level);
+        pulse.is_some_and(|(asserted, released)| asserted <= early && released.is_some()) && self.rests()
     }
 
     /// Whether most changes of the ports happen while this reset is released.

@@ -40,7 +40,7 @@ impl Plan {
             let is_reversed = directions[signal.0 as usize] == Some(Direction::Output) && inputs.contains(&name);
             names.extend((is_reversed || !planned.contains(&path) && !planned.contains(&name)).then_some(name));
         }
-        if is_from_icarus(wave) && directions.iter().all(Option::is_none) {
+        if wave.is_from_icarus() && directions.iter().all(Option::is_none) {
             // Icarus's VCD has no directions, but declares every input as a wire.
             let members = wave.members(scope);
             let was_assigned = |&signal: &SignalId| wave.hierarchy().is_variable(signal) && wave.width(signal) > 0;
@@ -71,7 +71,7 @@ impl Plan {
         });
         let signals: Vec<_> = removed.iter().filter_map(|port| members.get(port.name.as_str()).copied()).collect();
         // The RTL's local parameters are not listed, and Verilator dumps them as nets that never change.
-        let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || ports::is_from_verilator(wave);
+        let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || wave.is_from_verilator();
         let changing = changing(wave, &signals, progress)?;
         for (port, signal) in removed.into_iter().zip(signals) {
             self.left_out.extend((changing.contains(&signal) || !may_be_parameter(signal)).then_some(port.name));
@@ -82,7 +82,7 @@ impl Plan {
     /// The signals of `scope` that share a net with the scope around it, where no port of the plan has that net.
     /// Icarus shares one only through a port. Verilator also does for a copy, such as `wire state = dut.state`.
     fn connected_but_unplanned(&self, wave: &Wave, scope: ScopeId) -> FxHashSet<SignalId> {
-        if !is_from_icarus(wave) {
+        if !wave.is_from_icarus() {
             return FxHashSet::default();
         }
         let hierarchy = wave.hierarchy();
@@ -117,10 +117,6 @@ impl Plan {
         let new: Vec<_> = design_ports.iter().filter(|name| !known.contains(name.as_str())).cloned().collect();
         self.left_out.extend(new);
     }
-}
-
-fn is_from_icarus(wave: &Wave) -> bool {
-    wave.writer().is_some_and(|writer| writer.starts_with("Icarus Verilog"))
 }
 
 /// The port's name, or its array's name if it is an element.

@@ -44,21 +44,21 @@ fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
 }
 
 impl Candidate {
-    /// `stretches` come from `plan`, whose chain may only go forwards through the recording and then idle.
-    pub fn of(plan: &Plan, stretches: &[CopiedSpan], cycles: &Cycles) -> Result<Candidate, ReplayError> {
+    /// `copied_spans` come from `plan`, whose chain may only go forwards through the recording and then idle.
+    pub fn of(plan: &Plan, copied_spans: &[CopiedSpan], cycles: &Cycles) -> Result<Candidate, ReplayError> {
         let (closing, recorded) = match plan.chain.split_last() {
             Some((&Link::Idle { cycles }, before)) => (cycles, before),
             _ => (0, &plan.chain[..]),
         };
         let is_generated = |link: &Link| matches!(link, Link::Idle { .. } | Link::Random { .. });
-        if recorded.iter().any(is_generated) || !stretches.is_sorted_by_key(|stretch| stretch.recorded) {
+        if recorded.iter().any(is_generated) || !copied_spans.is_sorted_by_key(|span| span.recorded) {
             return Err(ReplayError::Plan(
                 "this chain has generated cycles or reordered windows; play it with `replay run`, and shrink replay.vcd"
                     .into(),
             ));
         }
         let span = |it: &CopiedSpan| cycles.at(it.recorded)..cycles.at(it.recorded + it.length.saturating_sub(1)) + 1;
-        let mut whole = Candidate { kept: merged(stretches.iter().map(span)), holds: Vec::new(), closing };
+        let mut whole = Candidate { kept: merged(copied_spans.iter().map(span)), holds: Vec::new(), closing };
         cycles.preamble.iter().for_each(|span| whole.drop_cycles(span));
         Ok(whole)
     }

@@ -67,7 +67,7 @@ pub struct Options {
     pub most_trials: usize,
     /// The bucket that the failure must be in.
     pub bucket: Option<String>,
-    /// How logs are judged.
+    /// The options with which triage reads the trials' logs.
     pub judging: triage::Options,
 }
 
@@ -161,7 +161,7 @@ pub fn shrink(
     let mut status = Status::default();
     report(&status);
     let cycles = &Cycles::read(plan, recording, progress)?;
-    let whole = Candidate::of(plan, &unpatched_stretches(plan, recording, progress)?, cycles)?;
+    let whole = Candidate::of(plan, &unpatched_spans(plan, recording, progress)?, cycles)?;
     let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, progress };
     let _claim = claim(plan, options)?;
     let mut builds = set_up(plan, cycles, options, compiler)?;
@@ -222,14 +222,10 @@ fn claim(plan: &Plan, Options { out, good, .. }: &Options) -> Result<Claim, Repl
     guard.claim(out, "repro", &[builds.as_flattened(), &[out.join(WAVE), out.join(LOG)]].concat())
 }
 
-fn unpatched_stretches(
-    plan: &Plan,
-    recording: &Reel,
-    progress: &Progress,
-) -> Result<Vec<super::CopiedSpan>, ReplayError> {
+fn unpatched_spans(plan: &Plan, recording: &Reel, progress: &Progress) -> Result<Vec<super::CopiedSpan>, ReplayError> {
     let mut plan = plan.clone();
     plan.ports.iter_mut().for_each(|port| port.patches.clear());
-    Ok(Script::new(&plan, recording, progress)?.stretches)
+    Ok(Script::new(&plan, recording, progress)?.copied_spans)
 }
 
 fn set_up<'a>(

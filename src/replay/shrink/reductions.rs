@@ -27,7 +27,7 @@ pub fn guesses(best: &Candidate, failing: usize, cycles: &Cycles) -> Vec<Reducti
     };
     let lengths = std::iter::successors(Some(SHORTEST_TAIL), |length| Some(length * 4));
     for length in lengths.take_while(|length| length * 8 < best.length()) {
-        // With another history the failure may come a little later.
+        // After different earlier cycles, the failure may come a little later.
         let (head, tail) = (start..start + length, failing.saturating_sub(length)..failing + 1 + length / 4);
         let (few, many) = (events(FEW_EVENTS, length / FEW_EVENTS), events(length / 4, AFTER_EVENT));
         for set_up in [&[][..], &few, std::slice::from_ref(&head), &many] {
@@ -57,8 +57,8 @@ pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Reduction> {
             let before = start.checked_sub(1).map_or(kept[0].saturating_sub(1), |place| kept[place]);
             cycles.handshakes[before] == cycles.handshakes[last]
         };
-        let stretched = (start.saturating_sub(MAX_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);
-        cuts.extend(stretched.into_iter().chain([start]).map(|start| Reduction::Drop(kept[start]..last + 1)));
+        let extended = (start.saturating_sub(MAX_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);
+        cuts.extend(extended.into_iter().chain([start]).map(|start| Reduction::Drop(kept[start]..last + 1)));
     }
     cuts
 }

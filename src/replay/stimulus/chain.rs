@@ -126,8 +126,8 @@ pub struct Joiner<'a> {
     /// Whether the last link ran to the recording's end.
     is_at_end: bool,
     /// The last span that was copied, including its patched cycles.
-    copied: Option<Span>,
-    stretches: Vec<CopiedSpan>,
+    last_copied: Option<Span>,
+    copied_spans: Vec<CopiedSpan>,
 }
 
 impl<'a> Joiner<'a> {
@@ -150,8 +150,8 @@ impl<'a> Joiner<'a> {
             clock,
             now: 0,
             is_at_end: false,
-            copied: None,
-            stretches: Vec::new(),
+            last_copied: None,
+            copied_spans: Vec::new(),
         };
         joiner.hold(None);
         if plan.chain.is_empty() {
@@ -168,10 +168,10 @@ impl<'a> Joiner<'a> {
                 Link::Random { cycles, seed } => joiner.generate(cycles, &joiner.idle_values()?, Some(seed))?,
             }
             let generated = Span { start, length: joiner.now - start, recorded: None };
-            spans.push(joiner.copied.take().unwrap_or(generated));
+            spans.push(joiner.last_copied.take().unwrap_or(generated));
         }
         let source = RecordingInfo { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
-        Ok((joiner.output.finish(source)?, joiner.stretches, spans))
+        Ok((joiner.output.finish(source)?, joiner.copied_spans, spans))
     }
 
     /// Loads the constants that apply at a time of the recording, or outside it. Returns whether a patch is among them.
@@ -248,15 +248,15 @@ impl<'a> Joiner<'a> {
         let mut from = start;
         for to in cuts.into_iter().chain([end]) {
             let is_patched = self.hold(Some(from));
-            let stretch = self.copy_values(from, to)?;
+            let span = self.copy_values(from, to)?;
             // The recorded outputs do not apply to cycles whose inputs are patched.
-            self.stretches.extend((!is_patched).then_some(stretch));
+            self.copied_spans.extend((!is_patched).then_some(span));
             from = to;
         }
         self.hold(None);
         self.is_at_end = end == self.recording.end();
         let length = end.saturating_sub(start);
-        self.copied = Some(Span { start: self.now - length, length, recorded: Some(start) });
+        self.last_copied = Some(Span { start: self.now - length, length, recorded: Some(start) });
         Ok(())
     }
 

@@ -15,7 +15,6 @@ use crate::base::time::{Stamp, Timescale};
 use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::replay::plan::port_activity::PortActivity;
-use crate::replay::plan::ports::is_from_verilator;
 use crate::replay::{Plan, Port, ReplayError, States, limits};
 use crate::wave::{Direction, Kind, NetId, SignalId, State, VectorBuffer, Wave};
 
@@ -106,7 +105,7 @@ impl Reel {
     pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<Reel, ReplayError> {
         limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
-        plan.faults(wave).iter().for_each(|fault| signals[fault.port] = None);
+        plan.faults(wave).iter().for_each(|error| signals[error.port] = None);
         let mut recording = Reel::copy(&plan.ports, &signals, wave, progress)?;
         recording.source.left_out = plan.declared_but_unplanned(wave, progress)?;
         recording.source.order = observations(plan, wave.recorder_notes());
@@ -128,7 +127,7 @@ impl Reel {
         };
         let mut source = RecordingInfo {
             path: wave.path().to_owned(),
-            states: if is_from_verilator(wave) { States::Two } else { States::Four },
+            states: if wave.is_from_verilator() { States::Two } else { States::Four },
             start: u64::MAX,
             end: wave.end_time(),
             is_cut_short: wave.truncation().is_some(),
@@ -136,7 +135,7 @@ impl Reel {
             ..RecordingInfo::default()
         };
         let mut copier = Copier::new(ports, signals, wave, PortWriter::new(header)?);
-        let (wanted, mut fault): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));
+        let (wanted, mut error): (Vec<_>, _) = (signals.iter().flatten().copied().collect(), Ok(()));
         wave.each_step(&wanted, progress, |step| {
             let is_off = copier.take(step.touched, step.after);
             match source.gaps.last_mut() {
@@ -146,11 +145,11 @@ impl Reel {
                 _ if !is_off => source.start = source.start.min(step.time),
                 _ => {}
             }
-            fault = copier.output.step(step.time);
-            if fault.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            error = copier.output.step(step.time);
+            if error.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         source.start = source.start.min(source.end);
-        Ok(fault.and_then(|()| copier.output.finish(source))?)
+        Ok(error.and_then(|()| copier.output.finish(source))?)
     }
 
     pub fn tick(&self) -> Timescale {

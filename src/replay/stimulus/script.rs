@@ -50,7 +50,7 @@ pub struct Script<'a> {
     pub recording: &'a Reel,
     /// The values of the joined chain, or `None` if the recording is played unchanged.
     joined: Option<Reel>,
-    pub stretches: Vec<CopiedSpan>,
+    pub copied_spans: Vec<CopiedSpan>,
     /// One for each link of the chain.
     pub spans: Vec<Span>,
     /// The end time, in the recording's ticks.
@@ -68,11 +68,11 @@ impl<'a> Script<'a> {
         if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
             let end = recording.end();
             recording.refuse_gaps(0..end)?;
-            let stretches = vec![CopiedSpan { start: 0, length: end, recorded: 0 }];
-            return Ok(Script { plan, recording, joined: None, stretches, spans: Vec::new(), end });
+            let copied_spans = vec![CopiedSpan { start: 0, length: end, recorded: 0 }];
+            return Ok(Script { plan, recording, joined: None, copied_spans, spans: Vec::new(), end });
         }
-        let (joined, stretches, spans) = Joiner::join(plan, recording, progress)?;
-        Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), stretches, spans })
+        let (joined, copied_spans, spans) = Joiner::join(plan, recording, progress)?;
+        Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), copied_spans, spans })
     }
 
     pub fn played(&self) -> &Reel {
@@ -86,16 +86,16 @@ impl<'a> Script<'a> {
 
     /// Whether the design is in other states than it was in the recording, so that its outputs prove nothing.
     pub fn is_fragment(&self) -> bool {
-        let is_in_place = |so_far, stretch: &CopiedSpan| {
-            (stretch.start == so_far && stretch.recorded == so_far).then_some(so_far + stretch.length)
+        let is_in_place = |so_far, span: &CopiedSpan| {
+            (span.start == so_far && span.recorded == so_far).then_some(so_far + span.length)
         };
-        self.stretches.iter().try_fold(0, is_in_place).is_none_or(|length| length < self.end)
+        self.copied_spans.iter().try_fold(0, is_in_place).is_none_or(|length| length < self.end)
     }
 
     /// The time of the recording that is played at `time`.
     pub fn recorded_time(&self, time: u64) -> Option<u64> {
-        let stretch = self.stretches[..self.stretches.partition_point(|stretch| stretch.start <= time)].last()?;
-        (time - stretch.start < stretch.length).then(|| stretch.recorded + time - stretch.start)
+        let span = self.copied_spans[..self.copied_spans.partition_point(|span| span.start <= time)].last()?;
+        (time - span.start < span.length).then(|| span.recorded + time - span.start)
     }
 
     /// How many rising edges of the fastest clock it has.

@@ -81,7 +81,7 @@ impl Fst {
         let nets = names::read(&hierarchy, &mut builder).map_err(FstError::Unusable)?;
         (self.encodings, self.is_parameter) = (nets.encodings, nets.is_parameter);
         if contents.net_count.is_some_and(|count| count != self.encodings.len() as u64) {
-            return Err(Damage("its hierarchy and its geometry disagree").into());
+            return Err(Damage::Corrupt("its hierarchy and its geometry disagree").into());
         }
         builder.finish(&mut self.declared);
         // Only the last switch at one time counts.
@@ -93,8 +93,7 @@ impl Fst {
     /// A VCD marks values that are only listed with `$dumpvars` or `$dumpon`, but an FST does not. Icarus lists its
     /// events whenever it starts or resumes dumping.
     fn find_listings(&self) -> Result<Vec<u64>, WaveError> {
-        let is_icarus = self.declared.writer.as_ref().is_some_and(|writer| writer.starts_with("Icarus"));
-        if !is_icarus || !self.encodings.contains(&NetEncoding::Event) {
+        if !self.declared.is_from_icarus() || !self.encodings.contains(&NetEncoding::Event) {
             return Ok(Vec::new());
         }
         let mut first = FstSection::new(self, 1, 0);
@@ -109,8 +108,10 @@ impl Fst {
         let mut header = Bytes(&header);
         let (_tag_and_length, _start, end, euler) = (header.take(9)?, header.word()?, header.word()?, header.array()?);
         let is_order = |order: &ByteOrder| order.real(euler) == std::f64::consts::E;
-        self.order =
-            [ByteOrder::Little, ByteOrder::Big].into_iter().find(is_order).ok_or(Damage("its header is corrupt"))?;
+        self.order = [ByteOrder::Little, ByteOrder::Big]
+            .into_iter()
+            .find(is_order)
+            .ok_or(Damage::Corrupt("its header is corrupt"))?;
         let (_counts, exponent, writer) = (header.take(40)?, header.byte()? as i8, header.take(128)?);
         let (_date_and_language, time_zero) = (header.take(120)?, header.word()? as i64);
 
@@ -126,7 +127,7 @@ impl Fst {
 
     fn shifted(&self, time: u64) -> Result<u64, Damage> {
         let time = time.saturating_add(self.declared.time_shift());
-        if time < u64::MAX { Ok(time) } else { Err(Damage("a time does not fit 64 bits")) }
+        if time < u64::MAX { Ok(time) } else { Err(Damage::Corrupt("a time does not fit 64 bits")) }
     }
 
     fn read_blocks(&mut self) -> Result<Contents, FstError> {
@@ -147,7 +148,7 @@ impl Fst {
                 GZIP_HIERARCHY | LZ4_HIERARCHY | TWICE_LZ4_HIERARCHY => {
                     contents.hierarchy = Some(unpack_hierarchy(tag, Bytes(&self.read(block)?))?);
                 }
-                _ => return Err(Damage("it holds an unknown kind of block").into()),
+                _ => return Err(Damage::Corrupt("it holds an unknown kind of block").into()),
             }
         }
         Ok(contents)
@@ -168,7 +169,7 @@ impl Fst {
             });
         }
         if end < start || self.extents.last().is_some_and(|last| start < last.end) {
-            return Err(Damage("time goes backwards").into());
+            return Err(Damage::Corrupt("time goes backwards").into());
         }
         self.extents.push(SectionExtent { bytes, start, end, layout });
         Ok(())

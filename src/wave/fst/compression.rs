@@ -8,7 +8,7 @@ use flate2::{Decompress, FlushDecompress, Status};
 use crate::wave::binary_fields::{Bytes, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_BYTES;
 
-const GARBLED: Damage = Damage("compressed data is corrupt");
+const GARBLED: Damage = Damage::Corrupt("compressed data is corrupt");
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Compression {
@@ -54,7 +54,7 @@ impl Compression {
 }
 
 pub fn checked_length(length: u64) -> Result<usize, Damage> {
-    let too_large = Damage("a block unpacks to more than the limit of 2 GiB");
+    let too_large = Damage::Corrupt("a block unpacks to more than the limit of 2 GiB");
     if length <= MAX_FST_BLOCK_BYTES { Ok(length as usize) } else { Err(too_large) }
 }
 

@@ -11,7 +11,7 @@ use crate::wave::{Cell, Kind, Packed};
 /// The values of a single bit other than 0 and 1, in the order of their codes.
 const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
 const NO_STEP: usize = usize::MAX;
-const STRAY_DIGIT: Damage = Damage("a value contains a character that is not a digit");
+const STRAY_DIGIT: Damage = Damage::Corrupt("a value contains a character that is not a digit");
 
 /// How a net's values are stored.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -152,7 +152,11 @@ impl FstCursor {
         let value_bits =
             if matches!(self.encoding, NetEncoding::Bit | NetEncoding::Event) { 2 << (self.head & 1) } else { 1 };
         self.step += (self.head >> value_bits) as usize;
-        if self.step < self.step_count { Ok(()) } else { Err(Damage("a change lies past the last time of its block")) }
+        if self.step < self.step_count {
+            Ok(())
+        } else {
+            Err(Damage::Corrupt("a change lies past the last time of its block"))
+        }
     }
 
     /// Reads the next value. There must be one.
@@ -204,7 +208,7 @@ impl FstCursor {
             }
             NetEncoding::Text | NetEncoding::Empty => match rest.varint()? {
                 length if length <= MAX_TOKEN_BYTES as u64 => Cell::text(rest.take(length)?, spill),
-                _ => return Err(Damage("a string value is longer than the limit of 4 MiB")),
+                _ => return Err(Damage::Corrupt("a string value is longer than the limit of 4 MiB")),
             },
         };
         Ok(self.changes.len() - self.position - rest.0.len())

@@ -19,7 +19,7 @@ pub use cursor::FstCursor;
 pub use feed::FstFeed;
 pub use section::{ChunkLocation, FstSection};
 
-use super::binary_fields::{ByteOrder, Damage, SHORT};
+use super::binary_fields::{ByteOrder, Damage};
 use super::hierarchy::builder::Declared;
 use super::{Cell, Kind, NetId, State, Truncation, WaveError};
 use crate::io::{InputError, Progress, Source};
@@ -86,7 +86,7 @@ impl Fst {
 
     fn read(&self, range: Range<u64>) -> Result<Vec<u8>, FstError> {
         if range.end > self.source.len() || range.start > range.end {
-            return Err(SHORT.into());
+            return Err(Damage::Short.into());
         }
         let mut bytes = vec![0; compression::checked_length(range.end - range.start)?];
         self.source.read_at(range.start, &mut bytes)?;

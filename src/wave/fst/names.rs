@@ -25,7 +25,7 @@ const SCOPE_END: u8 = 255;
 
 impl From<Damage> for String {
     fn from(damage: Damage) -> String {
-        format!("the FST is damaged: {}", damage.0)
+        format!("the FST is damaged: {damage}")
     }
 }
 
@@ -60,7 +60,7 @@ pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, Str
                 let (direction, name, length, alias) = (bytes.byte()?, bytes.text()?, bytes.varint()?, bytes.varint()?);
                 let net = match alias.checked_sub(1) {
                     Some(known) if known < encodings.len() as u64 => known as NetId,
-                    Some(_) => return Err(Damage("a variable is an alias of one that does not exist").into()),
+                    Some(_) => return Err(Damage::Corrupt("a variable is an alias of one that does not exist").into()),
                     None => {
                         let encoding = encoding(tag, length)?;
                         encodings.push(encoding);
@@ -79,7 +79,7 @@ pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, Str
                 };
                 builder.declare(Declaration { name: &name, select, net, is_variable: tag != WIRE, direction })?;
             }
-            _ => return Err(Damage("the hierarchy holds an unknown kind of entry").into()),
+            _ => return Err(Damage::Corrupt("the hierarchy holds an unknown kind of entry").into()),
         }
     }
     Ok(FstNets { encodings, is_parameter })

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::compression::{Compression, checked_length, table};
 use super::cursor::{FstCursor, NetEncoding};
 use super::{Fst, FstError, SectionExtent, SectionLayout};
-use crate::wave::binary_fields::{Bytes, Damage, SHORT};
+use crate::wave::binary_fields::{Bytes, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_TIMES;
 use crate::wave::{Cell, Kind, NetId, WaveError};
 
@@ -13,7 +13,7 @@ use crate::wave::{Cell, Kind, NetId, WaveError};
 const BYTES_PER_READ: u64 = 4096;
 /// The most bytes that three varints take.
 const FRAME_HEAD_BYTES: u64 = 30;
-const BAD_INDEX: Damage = Damage("the index of a block does not fit its nets");
+const BAD_INDEX: Damage = Damage::Corrupt("the index of a block does not fit its nets");
 
 /// Where a chunk is in the file, so that it can be read after its section has been left.
 #[derive(Clone, Copy)]
@@ -78,14 +78,14 @@ impl<'a> FstSection<'a> {
         let fst = self.fst;
         let before = |end: u64, length: u64| match end.checked_sub(length) {
             Some(from) if from >= start => fst.read(from..end),
-            _ => Err(SHORT.into()),
+            _ => Err(Damage::Short.into()),
         };
         let trailer = before(end, 24)?;
         let mut trailer = Bytes(&trailer);
         let (length, stored, count) = (trailer.word()?, trailer.word()?, trailer.word()?);
         // Each time is one varint.
         if count > MAX_FST_BLOCK_TIMES || length > 10 * count {
-            return Err(Damage("a block has more times than it says, or than the limit of 134,217,728").into());
+            return Err(Damage::Corrupt("a block has more times than it says, or than the limit of 134,217,728").into());
         }
         self.read_times(&table(&before(end - 24, stored)?, length)?, count, extent)?;
 
@@ -93,10 +93,11 @@ impl<'a> FstSection<'a> {
         let mut rest = Bytes(&head);
         let (frame_length, frame_stored, _nets) = (rest.varint()?, rest.varint()?, rest.varint()?);
         let frame_start = start + (head.len() - rest.0.len()) as u64;
-        let frame_end = frame_start.checked_add(frame_stored).filter(|&frame_end| frame_end < end).ok_or(SHORT)?;
+        let frame_end =
+            frame_start.checked_add(frame_stored).filter(|&frame_end| frame_end < end).ok_or(Damage::Short)?;
         if extent.layout == SectionLayout::StartingValues {
             if frame_length > fst.encodings.iter().map(|encoding| encoding.stored_length()).sum() {
-                return Err(Damage("it starts with more values than it has nets").into());
+                return Err(Damage::Corrupt("it starts with more values than it has nets").into());
             }
             return Ok(self.read_frame(&table(&fst.read(frame_start..frame_end)?, frame_length)?, extent.start)?);
         }
@@ -112,7 +113,7 @@ impl<'a> FstSection<'a> {
         };
         let index_end = (end - 24 - stored).saturating_sub(8);
         let index = before(index_end, Bytes(&before(index_end + 8, 8)?).word()?)?;
-        let body_length = (index_end - index.len() as u64).checked_sub(offset).ok_or(SHORT)?;
+        let body_length = (index_end - index.len() as u64).checked_sub(offset).ok_or(Damage::Short)?;
         self.read_index(Bytes(&index), extent.layout, body_length.try_into().map_err(|_| BAD_INDEX)?)?;
         self.offset = Some(offset);
         let reads_all = self.wanted_count * BYTES_PER_READ >= body_length;
@@ -136,7 +137,7 @@ impl<'a> FstSection<'a> {
         if is_in_order && (time <= extent.end || extent.layout == SectionLayout::StartingValues) {
             return Ok(());
         }
-        Err(Damage("time goes backwards"))
+        Err(Damage::Corrupt("time goes backwards"))
     }
 
     /// The frame holds what was written before the first time, and x for every other net. Such an x is not a value if

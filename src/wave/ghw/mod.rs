@@ -8,7 +8,7 @@ mod steps;
 mod types;
 
 use super::WaveError;
-use super::binary_fields::{ByteOrder, Bytes, Damage, SHORT};
+use super::binary_fields::{ByteOrder, Bytes, Damage};
 use super::limits::MAX_GHW_HEADER_BYTES;
 use super::vcd::generate_text;
 use crate::io::{Progress, Source};
@@ -17,8 +17,8 @@ use steps::StepWriter;
 use types::GhwTables;
 
 const WINDOW_BYTES: usize = 256 << 10;
-const GARBLED: Damage = Damage("it is damaged: a section is not as GHDL writes it");
-const TOO_LARGE: Damage = Damage("its names and types take more than the limit of 512 MiB");
+const GARBLED: Damage = Damage::Corrupt("it is damaged: a section is not as GHDL writes it");
+const TOO_LARGE: Damage = Damage::Corrupt("its names and types take more than the limit of 512 MiB");
 
 pub fn as_vcd(source: &Source, progress: &Progress) -> Result<Source, WaveError> {
     let mut window = Window { source, end: 0, bytes: Vec::new(), position: 0 };
@@ -50,13 +50,15 @@ impl Window<'_> {
                     self.position = self.bytes.len() - rest.0.len();
                     return Ok(parsed);
                 }
-                Err(SHORT) if self.bytes.len() - self.position > MAX_GHW_HEADER_BYTES => break TOO_LARGE.0,
-                Err(SHORT) if self.end < self.source.len() => self.widen()?,
-                Err(SHORT) => {
-                    let cut = "it has no end: the run was killed or is still going, or the file is cut short";
-                    break self.source.damage().unwrap_or(cut);
+                Err(Damage::Short) if self.bytes.len() - self.position > MAX_GHW_HEADER_BYTES => {
+                    break TOO_LARGE.to_string();
                 }
-                Err(damage) => break damage.0,
+                Err(Damage::Short) if self.end < self.source.len() => self.widen()?,
+                Err(Damage::Short) => {
+                    let cut = "it has no end: the run was killed or is still going, or the file is cut short";
+                    break self.source.damage().unwrap_or(cut).to_owned();
+                }
+                Err(damage) => break damage.to_string(),
             }
         };
         Err(WaveError::unusable(self.source.path(), format!("cannot read the GHW: {cause}")))
@@ -75,7 +77,7 @@ impl Window<'_> {
 
 fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, GhwSignals), Damage> {
     let [.., 16, 0, version @ (0 | 1), order @ (1 | 2), _, _, 0] = bytes.array::<16>()? else {
-        return Err(Damage("it is of an unknown version"));
+        return Err(Damage::Corrupt("it is of an unknown version"));
     };
     let order = if order == 1 { ByteOrder::Little } else { ByteOrder::Big };
     let (mut tables, mut signals) = (GhwTables::new(order, version), GhwSignals::default());

@@ -76,7 +76,7 @@ impl StepWriter {
             },
         };
         if time < std::mem::replace(&mut self.time, time) {
-            return Err(Damage("it is damaged: time goes backwards"));
+            return Err(Damage::Corrupt("it is damaged: time goes backwards"));
         }
         self.write_step(text);
         Ok(true)

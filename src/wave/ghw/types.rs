@@ -49,7 +49,7 @@ impl Scalar {
             Scalar::Real => return Ok(order.word(bytes.array()?) as i64),
         };
         let place = Some(bytes.byte()?).filter(|&place| usize::from(place) < literals);
-        place.map(i64::from).ok_or(Damage("it is damaged: a value is not of its signal's type"))
+        place.map(i64::from).ok_or(Damage::Corrupt("it is damaged: a value is not of its signal's type"))
     }
 }
 
@@ -173,7 +173,7 @@ impl GhwTables {
             SCALAR_SUBTYPE => self.known_type(bytes).and_then(|base| read_range(bytes).map(|_| base)),
             ARRAY_SUBTYPE | RECORD_SUBTYPE => self.bounded(&self.known_type(bytes)?, bytes),
             OPEN_ARRAY_SUBTYPE | OPEN_RECORD_SUBTYPE => self.known_type(bytes),
-            _ => Err(Damage("it is damaged, or uses an unknown kind of type")),
+            _ => Err(Damage::Corrupt("it is damaged, or uses an unknown kind of type")),
         }
     }
 
@@ -222,7 +222,7 @@ impl GhwTables {
         let scalars = each.zip(copies).map(|(each, copies)| each.saturating_mul(copies));
         match parts.iter().map(|part| part.depth + 1).max().unwrap_or(0) {
             depth @ ..=MAX_DEPTH => Ok(Rc::new(VhdlType { form, scalars, depth })),
-            _ => Err(Damage("its types nest deeper than the limit for scopes")),
+            _ => Err(Damage::Corrupt("its types nest deeper than the limit for scopes")),
         }
     }
 }

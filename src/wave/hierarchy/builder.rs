@@ -26,6 +26,10 @@ pub struct Declared {
 }
 
 impl Declared {
+    pub fn is_from_icarus(&self) -> bool {
+        self.writer.as_ref().is_some_and(|writer| writer.starts_with("Icarus"))
+    }
+
     /// The amount added to each time in the file. Times are unsigned, so a negative `$timezero` is not applied.
     pub fn time_shift(&self) -> u64 {
         self.time_zero.max(0).unsigned_abs()

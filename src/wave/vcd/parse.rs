@@ -106,7 +106,7 @@ impl<'a> BlockParser<'a> {
         let mut ends = fast_path::line_ends(padded, buffer, line_feeds);
         self.block.changes.reserve(ends.len());
         let mut run = [NetChange::new(0, Cell::ZERO); 128];
-        // A run is cut short by an id that the direct table lacks. Short runs waste little if that is common.
+        // A run is cut short by an id that the direct table lacks. Damage::Short runs waste little if that is common.
         let (mut start, mut reach) = (0, run.len());
         while !ends.is_empty() {
             if self.summary.end_mode.takes_values() {
