@@ -26,7 +26,7 @@ pub use ignore_file::{IgnoreList, dismiss};
 use crate::base::time::time_text;
 use crate::compare::{Alignment, Comparison, Difference, MainClock, MatchId, Pair};
 use crate::io::Progress;
-use crate::rtl::{BoundDesign, Design};
+use crate::rtl::BoundDesign;
 use crate::wave::{Value, WaveError};
 use binding::PairBinding;
 use fan_in::FanInTracer;
@@ -188,27 +188,6 @@ impl RankInputs<'_> {
         }
         difference.names().any(|name| self.noise.contains(name)).then_some(KnownNoise::DiffersWhenPassing)
     }
-}
-
-pub struct Clues<'a> {
-    pub failure: &'a Failure,
-    pub design: Option<&'a Design>,
-    pub dut: Option<&'a str>,
-    pub dismissed: &'a IgnoreList,
-    pub noise: &'a FxHashSet<String>,
-}
-
-/// Binds the design and then ranks.
-pub fn rank(pair: &Pair, comparison: &Comparison, clues: &Clues, progress: &Progress) -> Result<Ranking, WaveError> {
-    let Clues { failure, design, dut, dismissed, noise } = *clues;
-    let design = design.filter(|_| !comparison.differences.is_empty());
-    let bound = design.map(|design| bind(design.clone().into(), pair, comparison, dut)).transpose();
-    let rtl = bound.as_ref().ok().and_then(Option::as_ref);
-    let mut ranking =
-        rank_differences(pair, comparison, &RankInputs { failure, rtl, dut, dismissed, noise }, progress)?;
-    let problem = bound.as_ref().err().map(|problem| format!("Ranked without the RTL: {problem}."));
-    ranking.notes.splice(..0, problem.or(rtl.and_then(BoundDesign::found_note)));
-    Ok(ranking)
 }
 
 pub fn rank_differences(

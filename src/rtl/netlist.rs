@@ -9,7 +9,7 @@ use super::{Bits, Direction, Op};
 pub type VarId = u32;
 pub type ExprId = u32;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Design {
     pub vars: Vec<Var>,
     pub exprs: Vec<Expr>,
@@ -23,7 +23,7 @@ pub struct Design {
     pub interfaces: Vec<(String, String)>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Var {
     /// The dotted path, starting with the name of the top module.
     pub path: String,

@@ -24,7 +24,7 @@ type Change = (u64, usize, String);
 fn record(changes: &[Change], end: u64, clocks: Clocks) -> Vec<u8> {
     let port = |&(name, direction, width): &(&str, &str, u32)| Port {
         name: name.into(),
-        direction: direction.into(),
+        direction: Direction::named(direction.as_bytes()).unwrap(),
         width,
         connection: format!("tb.{name} $end"),
     };

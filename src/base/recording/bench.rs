@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use crate::base::direction::Direction;
 use crate::base::time::{Time, Timescale};
 
 /// Separates the fields. A line feed would not survive in an Icarus string.
@@ -25,8 +26,7 @@ pub struct Bench {
 pub struct Port {
     /// A member of an interface has a dot in its name.
     pub name: String,
-    /// `input`, `output` or `inout`.
-    pub direction: String,
+    pub direction: Direction,
     pub width: u32,
     /// The testbench signal that a replay drives for this port. It is empty if the port cannot be driven.
     pub connection: String,
@@ -39,30 +39,24 @@ impl Bench {
         let (instance, module) = (parts.next()?.to_owned(), parts.next()?.to_owned());
         let port = |part: &str| {
             let mut words = part.splitn(4, ' ').map(str::to_owned);
-            let (name, direction) = (words.next()?, words.next()?);
+            let (name, direction) = (words.next()?, Direction::named(words.next()?.as_bytes())?);
             let width = words.next()?.parse().ok().filter(|&width| width > 0)?;
             Some(Port { name, direction, width, connection: words.next()? })
         };
         let (ports, left_out): (Vec<_>, Vec<_>) = parts.partition(|part| part.contains(' '));
         let ports = ports.into_iter().map(port).collect::<Option<_>>()?;
-        Some(Bench {
-            simulator,
-            tick,
-            instance,
-            module,
-            ports,
-            left_out: left_out.into_iter().map(Into::into).collect(),
-        })
+        let left_out = left_out.into_iter().map(Into::into).collect();
+        Some(Bench { simulator, tick, instance, module, ports, left_out })
     }
 }
 
 impl Port {
     pub fn is_inout(&self) -> bool {
-        self.direction == "inout"
+        self.direction == Direction::Inout
     }
 
     pub fn may_be_clock(&self) -> bool {
-        self.width == 1 && self.direction == "input"
+        self.width == 1 && self.direction == Direction::Input
     }
 }
 

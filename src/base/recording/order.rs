@@ -6,6 +6,7 @@
 
 use super::bench::Port;
 use super::notes::{Note, Relation};
+use crate::base::direction::Direction;
 
 /// A point within a time step that the simulator reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl OrderLearner {
         };
         OrderLearner {
             ports: ports.to_vec(),
-            inputs: set_of(&|port| port.direction == "input"),
+            inputs: set_of(&|port| port.direction == Direction::Input),
             one_bit_inputs: set_of(&Port::may_be_clock),
             changed: Vec::new(),
             phase: 0,

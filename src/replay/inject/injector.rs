@@ -37,7 +37,7 @@ impl WiredPort {
 
     pub fn described(&self) -> bench::Port {
         let (name, connection) = (self.name.clone(), self.target().unwrap_or_default());
-        bench::Port { name, direction: self.direction.to_string(), width: self.own.width, connection }
+        bench::Port { name, direction: self.direction, width: self.own.width, connection }
     }
 }
 

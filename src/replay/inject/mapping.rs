@@ -6,7 +6,7 @@ use crate::base::recording::bench;
 use crate::io::Progress;
 use crate::replay::{Matched, Plan, Port, ReplayError};
 use crate::rtl::DesignOptions;
-use crate::wave::{Direction, InstanceNames, ScopeId, SignalId, Wave};
+use crate::wave::{InstanceNames, ScopeId, SignalId, Wave};
 
 /// A plan for the scope of `wave` that has these `ports`, with the ports that `wave` declares there. Pass it to [`fit`]
 /// next.
@@ -46,18 +46,17 @@ pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::Port]) -> Option<String
     let mut moved = None;
     let mut is_shared = vec![false; plan.ports.len()];
     for (own, recorded) in ports.iter().zip(recorded) {
-        let direction = Direction::named(own.direction.as_bytes()).unwrap_or(Direction::Output);
-        let fresh = Port::new(own.name.clone(), direction, own.width, Matched::Rtl);
+        let fresh = Port::new(own.name.clone(), own.direction, own.width, Matched::Rtl);
         let row = rows.get(&own.name).copied().unwrap_or_else(|| {
             plan.ports.push(Port { recorded: recorded.map(|signal| wave.name(signal)), ..fresh.clone() });
             is_shared.push(false);
             plan.ports.len() - 1
         });
         let port = &mut plan.ports[row];
-        if port.direction != direction {
+        if port.direction != own.direction {
             port.drive = fresh.drive;
         }
-        (port.direction, port.width, is_shared[row]) = (direction, own.width, true);
+        (port.direction, port.width, is_shared[row]) = (own.direction, own.width, true);
         let target = Some(own.connection.clone()).filter(|target| !target.is_empty());
         let planned = std::mem::replace(&mut port.target, target).filter(|planned| *planned != own.connection);
         moved = moved.or(planned.map(|planned| format!("{} is not driven at {planned}", own.name)));
