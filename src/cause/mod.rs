@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-pub use binding::bind;
+pub(crate) use binding::bind;
 pub use ignore_file::{IgnoreList, dismiss};
 
 use crate::base::time::time_text;
@@ -190,7 +190,7 @@ impl RankInputs<'_> {
     }
 }
 
-pub fn rank_differences(
+pub(crate) fn rank_differences(
     pair: &Pair,
     comparison: &Comparison,
     inputs: &RankInputs,

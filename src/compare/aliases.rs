@@ -27,7 +27,7 @@ struct TraceDigest {
 }
 
 impl Difference {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.signal.as_str()).chain(self.aliases.iter().map(String::as_str))
     }
 
@@ -39,7 +39,7 @@ impl Difference {
 
 impl Pair {
     /// Merges the names that the hierarchy suggests are connected. This may read the files again.
-    pub fn fold_aliases(&self, comparison: &mut Comparison, progress: &Progress) -> Result<(), WaveError> {
+    pub(crate) fn fold_aliases(&self, comparison: &mut Comparison, progress: &Progress) -> Result<(), WaveError> {
         let all = &comparison.differences;
         if !self.is_small() && count_ports(all) * PORT_SHARE < all.len() {
             return Ok(());
@@ -75,7 +75,7 @@ impl Pair {
     }
 
     /// Merges each pair of `connected` rows of `comparison` whose waveforms are indeed the same.
-    pub fn fold_connected(
+    pub(crate) fn fold_connected(
         &self,
         comparison: &mut Comparison,
         mut connected: Vec<[usize; 2]>,
@@ -93,7 +93,7 @@ impl Pair {
     }
 
     /// Whether the bad run declares it as something that holds its own value, such as a `reg`.
-    pub fn is_variable(&self, id: MatchId) -> bool {
+    pub(crate) fn is_variable(&self, id: MatchId) -> bool {
         self.bad().hierarchy().is_variable(self.bad_signal(id))
     }
 

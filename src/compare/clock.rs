@@ -20,12 +20,16 @@ pub struct MainClock {
 }
 
 impl Pair {
-    pub fn named_clock(&self) -> Option<SignalId> {
+    pub(crate) fn named_clock(&self) -> Option<SignalId> {
         self.named_clock
     }
 
     /// The named clock, or else the likeliest signal that toggles regularly. Returns `None` if that has no period.
-    pub fn main_clock(&self, comparison: &Comparison, progress: &Progress) -> Result<Option<MainClock>, WaveError> {
+    pub(crate) fn main_clock(
+        &self,
+        comparison: &Comparison,
+        progress: &Progress,
+    ) -> Result<Option<MainClock>, WaveError> {
         let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
         let signals = self.named_clock.map_or_else(|| self.bad().clock_candidates(CANDIDATES), |named| vec![named]);
         let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;

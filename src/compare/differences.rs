@@ -57,7 +57,7 @@ pub struct Difference {
 
 impl Difference {
     /// The order of [`Comparison::differences`].
-    pub fn by_onset(&self, other: &Difference) -> Ordering {
+    pub(crate) fn by_onset(&self, other: &Difference) -> Ordering {
         (self.first, &self.signal).cmp(&(other.first, &other.signal))
     }
 }

@@ -67,14 +67,8 @@ impl Drift {
 pub struct Alignment(pub Vec<Drift>);
 
 impl Alignment {
-    /// The time at which the good run is where the bad one is at `bad_time`.
-    pub fn good_time(&self, bad_time: u64) -> u64 {
-        let passed = &self.0[..self.0.partition_point(|drift| drift.rejoined <= bad_time)];
-        bad_time.saturating_add_signed(-passed.last().map_or(0, |drift| drift.delay))
-    }
-
     /// The drift whose runs are still out of step at `time`.
-    pub fn slipping_at(&self, time: u64) -> Option<&Drift> {
+    pub(crate) fn slipping_at(&self, time: u64) -> Option<&Drift> {
         self.0.get(self.0.partition_point(|drift| drift.rejoined <= time)).filter(|drift| drift.time <= time)
     }
 
@@ -100,14 +94,14 @@ impl Alignment {
     }
 
     /// A time of the good run after the last drift, in the bad run's time.
-    pub fn bad_time_at_end(&self, good_time: u64) -> u64 {
+    pub(crate) fn bad_time_at_end(&self, good_time: u64) -> u64 {
         good_time.saturating_add_signed(self.0.last().map_or(0, |drift| drift.delay))
     }
 }
 
 impl Pair {
     /// Finds the drifts that start by `until`, and moves each good trace into the bad run's time.
-    pub fn realign(
+    pub(crate) fn realign(
         &self,
         excerpt: &mut TrackExcerpt,
         period: u64,

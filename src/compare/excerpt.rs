@@ -45,7 +45,7 @@ impl TrackExcerpt {
 
 impl Pair {
     /// Whether one more pass over the files takes too little time to notice.
-    pub fn is_small(&self) -> bool {
+    pub(crate) fn is_small(&self) -> bool {
         self.waves.iter().all(|wave| wave.size() <= SMALL_BYTES)
     }
 

@@ -20,15 +20,18 @@ mod under_policy;
 mod unrecorded;
 mod walk;
 
-pub use clock::MainClock;
-pub use differences::{Comparison, Difference, ProbedValues, Probes, Standing, Unrecorded};
-pub use drift::{Alignment, Drift};
-pub use excerpt::{Reach, TrackExcerpt};
-pub use pair::{MatchId, Pair, Resized};
-pub use policy::{Edge, Mapping, Offset, Policy, Unknowns, Until};
-pub use resolved_policy::Terms;
+pub(crate) use clock::MainClock;
+pub(crate) use differences::{Comparison, Difference, ProbedValues, Unrecorded};
+pub use differences::{Probes, Standing};
+pub(crate) use drift::{Alignment, Drift};
+pub use excerpt::Reach;
+pub(crate) use excerpt::TrackExcerpt;
+pub use pair::{MatchId, Pair};
+pub use policy::{Edge, Policy, Unknowns};
+pub(crate) use policy::{Mapping, Offset, Until};
+pub(crate) use resolved_policy::Terms;
 pub use track::Track;
-pub use unrecorded::Gaps;
+pub(crate) use unrecorded::Gaps;
 
 use crate::wave::{Kind, Packed};
 

@@ -116,31 +116,31 @@ impl Pair {
     }
 
     /// The tick that all times of the pair count. If only one file declares one, the other is taken to share it.
-    pub fn timescale(&self) -> Option<Timescale> {
+    pub(crate) fn timescale(&self) -> Option<Timescale> {
         self.timescale
     }
 
     /// The file that has no timescale, if the other has one.
-    pub fn assumed_timescale(&self) -> Option<&Wave> {
+    pub(crate) fn assumed_timescale(&self) -> Option<&Wave> {
         self.timescale.and(self.waves.iter().find(|wave| wave.timescale().is_none()))
     }
 
     /// When the good and the bad run end, with the good one moved by any offset.
-    pub fn end_times(&self) -> [u64; 2] {
+    pub(crate) fn end_times(&self) -> [u64; 2] {
         let [good, bad] = [GOOD, BAD].map(|side| self.waves[side].end_time() * self.scales[side]);
         [self.terms.shifted(good), bad]
     }
 
-    pub fn terms(&self) -> &Terms {
+    pub(crate) fn terms(&self) -> &Terms {
         &self.terms
     }
 
-    pub fn maps(&self) -> &[Mapping] {
+    pub(crate) fn maps(&self) -> &[Mapping] {
         &self.maps
     }
 
     /// Whether `--to` lies before the end of both files, so that how they end does not matter.
-    pub fn covers_window(&self) -> bool {
+    pub(crate) fn covers_window(&self) -> bool {
         self.terms.to.is_some_and(|to| to < self.horizon())
     }
 
@@ -156,7 +156,7 @@ impl Pair {
     }
 
     /// Whether the same file was given twice. What it did not record then cannot hide a difference.
-    pub fn is_one_file(&self) -> bool {
+    pub(crate) fn is_one_file(&self) -> bool {
         is_same_file(self.good().path(), self.bad().path())
     }
 
@@ -177,24 +177,24 @@ impl Pair {
     }
 
     /// The paths of the good and the bad run's top scopes, if they differ. The root's path is empty.
-    pub fn tops(&self) -> Option<&[String; 2]> {
+    pub(crate) fn tops(&self) -> Option<&[String; 2]> {
         self.tops.as_ref()
     }
 
-    pub fn only_in_good(&self) -> &[String] {
+    pub(crate) fn only_in_good(&self) -> &[String] {
         &self.unmatched[GOOD]
     }
 
-    pub fn only_in_bad(&self) -> &[String] {
+    pub(crate) fn only_in_bad(&self) -> &[String] {
         &self.unmatched[BAD]
     }
 
-    pub fn resized(&self) -> &[Resized] {
+    pub(crate) fn resized(&self) -> &[Resized] {
         &self.resized
     }
 
     /// How many names the policy left out.
-    pub fn skipped(&self) -> usize {
+    pub(crate) fn skipped(&self) -> usize {
         self.skipped
     }
 
@@ -202,16 +202,16 @@ impl Pair {
         self.matches.len()
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = MatchId> + use<> {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = MatchId> + use<> {
         (0..self.matches.len() as u32).map(MatchId)
     }
 
-    pub fn bad_signal(&self, id: MatchId) -> SignalId {
+    pub(crate) fn bad_signal(&self, id: MatchId) -> SignalId {
         self.signals(id)[BAD]
     }
 
     /// The match of a signal of the bad run.
-    pub fn match_of(&self, bad: SignalId) -> Option<MatchId> {
+    pub(crate) fn match_of(&self, bad: SignalId) -> Option<MatchId> {
         self.matches.binary_search_by_key(&bad, |signals| signals[BAD]).ok().map(|index| MatchId(index as u32))
     }
 

@@ -36,7 +36,7 @@ pub struct Policy {
 
 impl Policy {
     /// Whether the policy leaves out signals, times or kinds of difference.
-    pub fn narrows(&self) -> bool {
+    pub(crate) fn narrows(&self) -> bool {
         !Policy { clock: None, maps: Vec::new(), ..self.clone() }.options().is_empty()
     }
 
@@ -98,7 +98,7 @@ pub enum Edge {
 impl Edge {
     /// Whether a clock that goes from one level to another makes such an edge.
     #[inline]
-    pub fn is_between(self, before: Option<bool>, after: Option<bool>) -> bool {
+    pub(crate) fn is_between(self, before: Option<bool>, after: Option<bool>) -> bool {
         match (before, after) {
             (Some(false), Some(true)) => self != Edge::Falling,
             (Some(true), Some(false)) => self != Edge::Rising,
@@ -106,7 +106,7 @@ impl Edge {
         }
     }
 
-    pub fn times_in(self, clock: &Trace) -> Vec<u64> {
+    pub(crate) fn times_in(self, clock: &Trace) -> Vec<u64> {
         let level = |index| clock.packed(Some(index)).level();
         let edges = (1..clock.times().len()).filter(|&index| self.is_between(level(index - 1), level(index)));
         edges.map(|index| clock.times()[index]).collect()

@@ -26,7 +26,7 @@ pub struct Terms {
 
 impl Terms {
     /// Whether values are compared in any way but exactly and throughout.
-    pub fn is_lenient(&self) -> bool {
+    pub(crate) fn is_lenient(&self) -> bool {
         *self != Terms { common_only: self.common_only, ..Terms::default() }
     }
 
@@ -66,7 +66,7 @@ impl Terms {
 
 impl Unknowns {
     /// Whether two vectors match in every bit under this rule. The shorter is extended as in a VCD.
-    pub fn excuses(self, good: &Value, bad: &Value) -> bool {
+    pub(crate) fn excuses(self, good: &Value, bad: &Value) -> bool {
         let (Some(good), Some(bad)) = (good.bit_string(), bad.bit_string()) else { return false };
         let is_unknown = |digit: u8| digit != b'?' && !Bit::of_digit(digit).is_known();
         let is_excused = |ours: u8, theirs: u8| match self {
@@ -140,7 +140,7 @@ impl Pair {
     }
 
     /// Like [`Wave::clock`](crate::wave::Wave::clock) in the bad run, but the name may be the good run's.
-    pub fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
+    pub(crate) fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
         self.bad().clock(self.name_in_bad_run(named).as_deref())
     }
 

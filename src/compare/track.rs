@@ -26,7 +26,7 @@ impl Pair {
     }
 
     /// Like [`Pair::tracks`], with the good run realigned after each drift.
-    pub fn tracks_along(
+    pub(crate) fn tracks_along(
         &self,
         ids: &[MatchId],
         drifts: &Alignment,

@@ -53,7 +53,7 @@ impl Pair {
     }
 
     /// The intervals in which either run was not dumping, if they overlap the time compared.
-    pub fn pauses(&self, progress: &Progress) -> Result<Vec<Range<u64>>, WaveError> {
+    pub(crate) fn pauses(&self, progress: &Progress) -> Result<Vec<Range<u64>>, WaveError> {
         let mut pauses = Vec::new();
         for side in [GOOD, BAD] {
             let common = |time: u64| {

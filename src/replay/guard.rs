@@ -73,14 +73,14 @@ impl Guard {
         self
     }
 
-    pub fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
+    pub(crate) fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
         refuse_input(path, &self.inputs)?;
         if output.may_replace(path) { Ok(()) } else { Err(OverwriteError::NotOurs(path.to_owned()).into()) }
     }
 
     /// Locks `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
     /// they are replaced only where that job has run before.
-    pub fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<Claim, ReplayError> {
+    pub(crate) fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<Claim, ReplayError> {
         let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
         let has_run_here = path.exists() || has_content(&plan) && Output::ResultingPlan.may_replace(&plan);
         for file in files {

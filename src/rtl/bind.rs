@@ -86,7 +86,7 @@ impl BoundDesign {
     }
 
     /// The outermost module that was bound.
-    pub fn module(&self) -> &str {
+    pub(crate) fn module(&self) -> &str {
         &self.module
     }
 
@@ -96,7 +96,7 @@ impl BoundDesign {
     }
 
     /// Says where the design was found, unless the user named the place.
-    pub fn found_note(&self) -> Option<String> {
+    pub(crate) fn found_note(&self) -> Option<String> {
         let place = if self.prefix.is_empty() { "the top level" } else { self.scope() };
         (!self.was_named).then(|| format!("Found module {} at {place}.", self.module()))
     }

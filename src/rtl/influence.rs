@@ -7,12 +7,12 @@ const MAX_PASSES: usize = 24;
 
 impl Design {
     /// How many clocked processes have `input` as their clock, with only ports and plain copies between.
-    pub fn clocked_by(&self, input: VarId) -> usize {
+    pub(crate) fn clocked_by(&self, input: VarId) -> usize {
         self.clocks.iter().filter(|&&clock| self.with_originals(clock).any(|var| var == input)).count()
     }
 
     /// The variables that clocks are made from without a register between, as by a gate or a multiplexer.
-    pub fn clock_sources(&self) -> Vec<bool> {
+    pub(crate) fn clock_sources(&self) -> Vec<bool> {
         let (mut is_source, mut pending) = (vec![false; self.vars.len()], self.clocks.clone());
         while let Some(var) = pending.pop() {
             if !std::mem::replace(&mut is_source[var as usize], true) && !self.var(var).is_clocked() {
@@ -23,7 +23,7 @@ impl Design {
     }
 
     /// How many registers come to a known value while one input, or none, stays at a level, whatever the others do.
-    pub fn settled_by(&self, held: Option<(VarId, bool)>) -> usize {
+    pub(crate) fn settled_by(&self, held: Option<(VarId, bool)>) -> usize {
         let mut values = vec![Bits::UNKNOWN; self.vars.len()];
         if let Some((input, level)) = held {
             values[input as usize] = Bits::of_digits(if level { "1" } else { "0" });

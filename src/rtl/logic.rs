@@ -44,7 +44,7 @@ fn mask(width: u32) -> u128 {
 }
 
 impl Bits {
-    pub const UNKNOWN: Bits = Bits { ones: 0, unknown: u128::MAX, width: MAX_WIDTH };
+    pub(crate) const UNKNOWN: Bits = Bits { ones: 0, unknown: u128::MAX, width: MAX_WIDTH };
 
     fn new(ones: u128, unknown: u128, width: u32) -> Bits {
         if !(1..=MAX_WIDTH).contains(&width) {
@@ -80,7 +80,7 @@ impl Bits {
         (self.unknown == 0).then_some(self.ones)
     }
 
-    pub fn truth(self) -> Option<bool> {
+    pub(crate) fn truth(self) -> Option<bool> {
         if self.ones != 0 { Some(true) } else { (self.unknown == 0).then_some(false) }
     }
 

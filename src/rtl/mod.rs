@@ -17,19 +17,18 @@ mod tree;
 mod verilator;
 mod wiring;
 
-pub use bind::BoundDesign;
-pub(crate) use bind::VarElement;
+pub(crate) use bind::{BoundDesign, VarElement};
 pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
-pub(crate) use netlist::array_element;
-pub use netlist::{
-    Assignment, AssignmentTiming, Design, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape,
+pub use netlist::Design;
+pub(crate) use netlist::{
+    Assignment, AssignmentTiming, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape, array_element,
 };
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use sources::{MAX_NESTING, Sources};
 pub use verilator::MAX_TREE_MIB;
-pub use wiring::{BitSlice, Wanted, WiredPort, Wiring, spelled_path};
+pub(crate) use wiring::{BitSlice, Wanted, WiredPort, Wiring, spelled_path};
 
 use crate::io::Cancelled;
 use crate::wave::Direction;

@@ -109,18 +109,18 @@ impl Design {
         &self.vars[id as usize]
     }
 
-    pub fn expr(&self, id: ExprId) -> &Expr {
+    pub(crate) fn expr(&self, id: ExprId) -> &Expr {
         &self.exprs[id as usize]
     }
 
     /// The name and value of each parameter of an instance.
-    pub fn parameters_of(&self, instance: &str) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn parameters_of(&self, instance: &str) -> impl Iterator<Item = (&str, &str)> {
         let all = self.parameters.iter().filter_map(|(path, value)| Some((path.rsplit_once('.')?, value)));
         all.filter(move |((owner, _), _)| *owner == instance).map(|((_, name), value)| (name, value.as_str()))
     }
 
     /// Everything that `roots` read, in the order written.
-    pub fn reads(&self, roots: impl DoubleEndedIterator<Item = ExprId>) -> Vec<Read> {
+    pub(crate) fn reads(&self, roots: impl DoubleEndedIterator<Item = ExprId>) -> Vec<Read> {
         let (mut pending, mut reads): (Vec<_>, _) = (roots.rev().collect(), Vec::new());
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(id) = pending.pop() {
@@ -143,14 +143,14 @@ impl Design {
     }
 
     /// `var`, what it is a copy of, what that is a copy of, and so on.
-    pub fn with_originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
+    pub(crate) fn with_originals(&self, var: VarId) -> impl Iterator<Item = VarId> {
         // Copies can form a loop.
         const LONGEST: usize = 256;
         std::iter::successors(Some(var), |&var| self.copied_from(var)).take(LONGEST)
     }
 
     /// The variable that `var` is only another name for, through a port or a plain `assign`.
-    pub fn copied_from(&self, var: VarId) -> Option<VarId> {
+    pub(crate) fn copied_from(&self, var: VarId) -> Option<VarId> {
         match self.var(var).assignments.as_slice() {
             &[
                 Assignment {
@@ -171,13 +171,13 @@ impl Design {
 }
 
 impl Var {
-    pub fn is_clocked(&self) -> bool {
+    pub(crate) fn is_clocked(&self) -> bool {
         self.assignments.iter().any(|assignment| assignment.timing == AssignmentTiming::Clocked)
     }
 }
 
 impl Assignment {
-    pub fn operands(&self) -> impl DoubleEndedIterator<Item = ExprId> + use<> {
+    pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = ExprId> + use<> {
         [Some(self.value), self.element, self.guard].into_iter().flatten()
     }
 }

@@ -141,7 +141,7 @@ impl DesignOptions {
     }
 
     /// Overrides these options with `given`. Its sources replace all of these sources, and so do its defines.
-    pub fn amend(&mut self, given: &DesignOptions) {
+    pub(crate) fn amend(&mut self, given: &DesignOptions) {
         let DesignOptions { rtl, file_lists, include_folders, defines, params, module, .. } = given.clone();
         if given.names_rtl() {
             (self.rtl, self.file_lists) = (rtl, file_lists);
@@ -155,7 +155,7 @@ impl DesignOptions {
         self.module = module.or(self.module.take());
     }
 
-    pub fn names_rtl(&self) -> bool {
+    pub(crate) fn names_rtl(&self) -> bool {
         !self.rtl.is_empty() || !self.file_lists.is_empty()
     }
 }

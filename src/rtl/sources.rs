@@ -60,7 +60,7 @@ impl Sources {
     }
 
     /// The arguments as Icarus takes them. They must hold no top module and no parameter.
-    pub fn for_icarus(&self) -> Vec<OsString> {
+    pub(crate) fn for_icarus(&self) -> Vec<OsString> {
         let mut arguments = vec!["-Y.sv".into()];
         for argument in &self.arguments {
             match argument.to_str().and_then(|text| text.strip_prefix("+libext+")) {
@@ -73,7 +73,7 @@ impl Sources {
     }
 
     /// Reads a testbench's compile command like a file list. If it names several tops, the first is taken.
-    pub fn of_command(words: &[String]) -> Result<Sources, ConfigError> {
+    pub(crate) fn of_command(words: &[String]) -> Result<Sources, ConfigError> {
         let mut sources = Sources::default();
         let quoted = |word: &String| if word.contains(' ') { format!("\"{word}\"") } else { word.clone() };
         let text = words.iter().map(quoted).collect::<Vec<_>>().join("\n");

@@ -52,7 +52,7 @@ impl Design {
             cache_folder().map(|all| DiskCache::open(&all.join("designs"), CacheLimit::Entries(CACHED_DESIGNS)));
         let Some((Ok(cache), key)) = cache.zip(cache_key(sources)) else { return Design::elaborate(sources, progress) };
         let entry = cache.entry(&key, "json");
-        if let Some(design) = cache.touch(&entry).then(|| read_cached(&entry)).flatten() {
+        if let Some(design) = read_cached(&entry) {
             return Ok(design);
         }
         let started = SystemTime::now();

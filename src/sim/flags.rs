@@ -19,14 +19,14 @@ pub enum Methodology {
 
 impl Simulator {
     /// The arguments for the other simulators follow their manuals, and have never been run.
-    pub fn is_tested(self) -> bool {
+    pub(crate) fn is_tested(self) -> bool {
         matches!(self, Simulator::Icarus | Simulator::Verilator)
     }
 }
 
 impl Kit {
     /// The include folder, the packages and the plug-in. They go after the UVM library and before the user's files.
-    pub fn flags(&self, simulator: Simulator, methodology: Methodology) -> Result<Vec<String>, KitError> {
+    pub(crate) fn flags(&self, simulator: Simulator, methodology: Methodology) -> Result<Vec<String>, KitError> {
         if (simulator, methodology) == (Simulator::Icarus, Methodology::Uvm) {
             return Err(KitError::UvmOnIcarus);
         }
@@ -44,7 +44,7 @@ impl Kit {
     }
 
     /// The arguments for the plug-in alone. The built simulation keeps its full path, and needs no option to find it.
-    pub fn plug_in_flags(&self, simulator: Simulator) -> Result<Vec<String>, KitError> {
+    pub(crate) fn plug_in_flags(&self, simulator: Simulator) -> Result<Vec<String>, KitError> {
         let folder = self.plain_folder()?;
         let library = format!("{folder}/{DPI_LIBRARY}");
         Ok(match simulator {

@@ -58,7 +58,7 @@ impl Kit {
 
     /// An export in the user's cache, in a folder named after its content, so that simulations built with another
     /// version of dvlens keep their own plug-in.
-    pub fn cached() -> Result<Kit, KitError> {
+    pub(crate) fn cached() -> Result<Kit, KitError> {
         let mut digest = sha1_smol::Sha1::new();
         for (name, content) in files() {
             digest.update(name.as_os_str().as_encoded_bytes());

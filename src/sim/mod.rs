@@ -3,5 +3,6 @@
 mod flags;
 mod kit;
 
-pub use flags::{Methodology, Simulator};
-pub use kit::{Kit, KitError};
+pub(crate) use flags::Methodology;
+pub use flags::Simulator;
+pub(crate) use kit::{Kit, KitError};

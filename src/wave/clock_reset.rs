@@ -26,7 +26,7 @@ pub fn is_reset_name(leaf: &str) -> bool {
 
 impl Wave {
     /// The clock that the user named, or else the outermost signal that is named like a clock.
-    pub fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
+    pub(crate) fn clock(&self, named: Option<&str>) -> Result<SignalId, WaveError> {
         self.named_or_outermost(named, is_clock_name, "clock", "--clock")
     }
 
@@ -57,7 +57,7 @@ impl Wave {
 
     /// The clock of an interface in `scope`. In the innermost scope that has any clock, it is the one whose name starts
     /// most like `stem`, and then the shortest. `members` lists the signals to consider, scope by scope.
-    pub fn nearest_clock(&self, members: &[Vec<SignalId>], scope: ScopeId, stem: &str) -> Option<SignalId> {
+    pub(crate) fn nearest_clock(&self, members: &[Vec<SignalId>], scope: ScopeId, stem: &str) -> Option<SignalId> {
         let parent = |&scope: &ScopeId| (scope != 0).then(|| self.hierarchy().scopes()[scope as usize].parent);
         std::iter::successors(Some(scope), parent).find_map(|scope| {
             self.bits_named(members[scope as usize].iter().copied(), is_clock_name).min_by_key(|&clock| {

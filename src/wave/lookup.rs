@@ -109,7 +109,7 @@ impl Wave {
     }
 
     /// The signals in and below a scope. It is an error if there are none.
-    pub fn signals_in(&self, typed: &str) -> Result<Vec<SignalId>, WaveError> {
+    pub(crate) fn signals_in(&self, typed: &str) -> Result<Vec<SignalId>, WaveError> {
         let prefix = self.scope_prefix(typed)?;
         let signals: Vec<_> = self.signals().filter(|&signal| self.name(signal).starts_with(&prefix)).collect();
         if signals.is_empty() {
@@ -137,7 +137,7 @@ impl Wave {
     }
 
     /// The names nearest to `typed`, best first: the same name in another scope, a longer name, or a typo.
-    pub fn close_names(&self, typed: &str) -> Vec<String> {
+    pub(crate) fn close_names(&self, typed: &str) -> Vec<String> {
         let typed = dotted_path(typed).to_lowercase();
         let leaf = split_path(&typed).1.split('[').next().unwrap_or_default();
         let rate = |signal: SignalId| {

@@ -25,15 +25,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use clock_reset::{is_clock_name, is_reset_name};
-pub use convert::Portion;
+pub(crate) use convert::Portion;
 pub(crate) use dut::{InstanceNames, is_dut_name};
 pub use error::WaveError;
 pub use format::is_waveform;
-pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId};
-pub use hierarchy::{Select, SignalId};
+pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId, Select, SignalId};
 pub(crate) use lookup::{dotted_path, outwards, path_ends_with, split_path};
 pub(crate) use playback::state::{State, VectorBuffer};
-pub use playback::trace::Trace;
+pub(crate) use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
 pub(crate) use value::packed::{Cell, Kind, Packed};
@@ -92,7 +91,7 @@ impl Wave {
     }
 
     /// Like [`Wave::open`], but a converter may leave out what lies outside `portion`.
-    pub fn open_portion(path: &Path, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
+    pub(crate) fn open_portion(path: &Path, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
         match PathContent::of(path, progress)? {
             PathContent::Native(source) => Wave::from_source(*source, progress),
             PathContent::Vendor(vendor) => convert::open(path, vendor, portion, progress),
@@ -146,7 +145,7 @@ impl Wave {
     }
 
     /// The file that an open-source viewer can read: this one, or what the converter made of it.
-    pub fn viewable_path(&self) -> &Path {
+    pub(crate) fn viewable_path(&self) -> &Path {
         self.converted.as_deref().unwrap_or(&self.path)
     }
 
@@ -156,7 +155,7 @@ impl Wave {
     }
 
     /// The name and version of the program that wrote the file.
-    pub fn writer(&self) -> Option<&str> {
+    pub(crate) fn writer(&self) -> Option<&str> {
         self.declared().writer.as_deref()
     }
 
@@ -169,11 +168,11 @@ impl Wave {
     }
 
     /// The notes of dvlens's own recorder, if it wrote the file.
-    pub fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
+    pub(crate) fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
         &self.declared().recorder_notes
     }
 
-    pub fn timescale(&self) -> Option<Timescale> {
+    pub(crate) fn timescale(&self) -> Option<Timescale> {
         self.declared().timescale
     }
 
@@ -192,7 +191,7 @@ impl Wave {
     }
 
     /// The number of declarations. Aliases and the bits of a split vector each count.
-    pub fn declaration_count(&self) -> usize {
+    pub(crate) fn declaration_count(&self) -> usize {
         self.declared().count
     }
 
@@ -288,7 +287,7 @@ impl Wave {
     }
 
     /// A time as the file has it, before its `$timezero` was added.
-    pub fn written_time(&self, tick: u64) -> u64 {
+    pub(crate) fn written_time(&self, tick: u64) -> u64 {
         tick.saturating_sub(self.declared().time_shift())
     }
 

@@ -30,7 +30,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// Whether the replay showed all that it was asked to.
-    pub fn is_success(self) -> bool {
+    pub(crate) fn is_success(self) -> bool {
         matches!(self, Outcome::Equivalent | Outcome::InputsDelivered)
     }
 }
@@ -131,7 +131,7 @@ pub enum Doubt<'a> {
 
 impl Verdict {
     /// What is known of a replay before it runs.
-    pub fn of_plan(plan: &Plan, recording: &Reel) -> Verdict {
+    pub(crate) fn of_plan(plan: &Plan, recording: &Reel) -> Verdict {
         let mut verdict = Verdict {
             retimed: plan.driven().filter(|(_, port)| port.retimed).map(|(_, port)| port.clone()).collect(),
             is_inputs_only: plan.inputs_only,
@@ -144,7 +144,7 @@ impl Verdict {
         verdict
     }
 
-    pub fn add_missing<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+    pub(crate) fn add_missing<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
         let mut known: rustc_hash::FxHashSet<_> = self.missing.iter().cloned().collect();
         self.missing.extend(names.into_iter().filter(|&name| known.insert(name.clone())).cloned());
     }
@@ -153,12 +153,12 @@ impl Verdict {
         self.compared_until >= self.end
     }
 
-    pub fn compared_nothing(&self) -> bool {
+    pub(crate) fn compared_nothing(&self) -> bool {
         if self.is_fragment || self.is_inputs_only { self.inputs.bits == 0 } else { self.outputs.bits == 0 }
     }
 
     /// Returns the doubts, the most serious first.
-    pub fn doubts(&self) -> Vec<Doubt<'_>> {
+    pub(crate) fn doubts(&self) -> Vec<Doubt<'_>> {
         if self.is_inputs_only {
             return Vec::new();
         }
@@ -180,7 +180,7 @@ impl Verdict {
     }
 
     /// The doubt that decides the outcome, if no difference does. An error explains a replay that stops early.
-    pub fn deciding_doubt(&self) -> Option<Doubt<'_>> {
+    pub(crate) fn deciding_doubt(&self) -> Option<Doubt<'_>> {
         let explains = |doubt: &Doubt| matches!(doubt, Doubt::Error(_)) && self.departures.is_empty();
         self.doubts().into_iter().next().filter(|doubt| self.agrees() || explains(doubt))
     }

@@ -35,7 +35,7 @@ impl WiredPort {
         }
     }
 
-    pub fn described(&self) -> bench::Port {
+    pub(crate) fn described(&self) -> bench::Port {
         let (name, connection) = (self.name.clone(), self.target().unwrap_or_default());
         bench::Port { name, direction: self.direction, width: self.own.width, connection }
     }

@@ -7,6 +7,6 @@ mod injector;
 mod mapping;
 mod settings;
 
-pub use injector::{HEADING, injector, wiring_of_plan};
-pub use mapping::{fit, plan_for};
-pub use settings::{Fallback, Homes, Settings, SettingsError, chain};
+pub(crate) use injector::{HEADING, injector, wiring_of_plan};
+pub(crate) use mapping::{fit, plan_for};
+pub use settings::{Fallback, Homes, Settings, chain};

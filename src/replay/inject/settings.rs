@@ -54,7 +54,7 @@ pub struct Settings {
 }
 
 impl Homes {
-    pub fn from_environment() -> Homes {
+    pub(crate) fn from_environment() -> Homes {
         let folder = |name| std::env::var_os(name).filter(|folder| !folder.is_empty()).map(PathBuf::from);
         Homes { project: folder("PROJ_HOME"), shared_configs: folder("W2S_ROOT") }
     }

@@ -27,7 +27,7 @@ pub struct Interface {
 
 impl Plan {
     /// Adds the members of the instance's interface ports. `sources` are those of `rtl`.
-    pub fn add_interfaces(
+    pub(crate) fn add_interfaces(
         &mut self,
         wave: &Wave,
         rtl: &mut Rtl,

@@ -146,12 +146,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Role {
-    pub fn usual_timing(self) -> Timing {
+    pub(crate) fn usual_timing(self) -> Timing {
         if self == Role::Clock { Timing::Edge } else { Timing::After }
     }
 
     /// The level at which a reset is asserted.
-    pub fn active_level(self) -> Option<bool> {
+    pub(crate) fn active_level(self) -> Option<bool> {
         match self {
             Role::ResetLow => Some(false),
             Role::ResetHigh => Some(true),
@@ -176,7 +176,7 @@ impl Port {
     }
 
     /// A port named after a signal of the recording.
-    pub fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: Matched) -> Port {
+    pub(crate) fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: Matched) -> Port {
         let (name, width) = (wave.hierarchy().leaf(signal).to_owned(), wave.width(signal));
         let port = Port::new(name, direction, if width == 0 { u64::BITS } else { width }, matched);
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
@@ -203,12 +203,12 @@ impl Port {
     }
 
     /// A waveform does not record this, but in a four-state simulator a reset's first value is usually an edge.
-    pub fn starts_with_edge(&self, recording: &Reel) -> bool {
+    pub(crate) fn starts_with_edge(&self, recording: &Reel) -> bool {
         self.first_edge.unwrap_or(self.role.active_level().is_some() && recording.source.states == States::Four)
     }
 
     /// The value of `hold`, unless that is missing or is not a number of this width.
-    pub fn held(&self) -> Option<Vector> {
+    pub(crate) fn held(&self) -> Option<Vector> {
         self.value_of(self.hold.as_deref()?)
     }
 
@@ -284,7 +284,7 @@ impl Plan {
     }
 
     /// The text of a file at `path`. A path below its folder is kept relative, so that the folder can be moved.
-    pub fn text_at(&self, path: &Path) -> Result<String, ReplayError> {
+    pub(crate) fn text_at(&self, path: &Path) -> Result<String, ReplayError> {
         let folder = std::path::absolute(path).map_err(ReplayError::at(path))?.with_file_name("");
         let mut plan = self.clone();
         for each in plan.paths() {
@@ -305,7 +305,7 @@ impl Plan {
         wave.find_each(&self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
     }
 
-    pub fn faults(&self, wave: &Wave) -> Vec<Fault> {
+    pub(crate) fn faults(&self, wave: &Wave) -> Vec<Fault> {
         let (mut seen, mut faults) = (FxHashSet::default(), Vec::new());
         for (index, (port, signal)) in self.ports.iter().zip(self.signals(wave)).enumerate() {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
@@ -347,7 +347,7 @@ impl Plan {
     }
 
     /// The number and active level of each reset.
-    pub fn resets(&self) -> impl Iterator<Item = (usize, bool)> {
+    pub(crate) fn resets(&self) -> impl Iterator<Item = (usize, bool)> {
         self.ports.iter().enumerate().filter_map(|(index, port)| Some((index, port.role.active_level()?)))
     }
 

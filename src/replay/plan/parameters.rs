@@ -8,7 +8,12 @@ use crate::wave::Wave;
 
 impl Plan {
     /// Lists as `NAME=VALUE` each parameter that has another value in the recording, unless the plan sets it.
-    pub fn other_parameters(&self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<Vec<String>, ReplayError> {
+    pub(crate) fn other_parameters(
+        &self,
+        wave: &Wave,
+        rtl: &Rtl,
+        progress: &Progress,
+    ) -> Result<Vec<String>, ReplayError> {
         let Some(dut) = &self.design.dut else { return Ok(Vec::new()) };
         let members = wave.members(wave.scope(dut)?);
         let is_set = |name: &str| self.design.params.iter().any(|param| setting_name(param) == name);

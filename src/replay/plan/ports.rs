@@ -24,7 +24,7 @@ pub struct Rtl<'a> {
 
 impl Plan {
     /// The instance that fits `wave` best, with the parameters that the RTL gives it.
-    pub fn from_rtl<'a>(
+    pub(crate) fn from_rtl<'a>(
         wave: &Wave,
         options: &DesignOptions,
         design: &'a Design,
@@ -56,7 +56,11 @@ impl Plan {
     }
 
     /// The ports that the waveform declares, or else those that names and shared nets suggest.
-    pub fn from_waveform(wave: &Wave, options: &DesignOptions, progress: &Progress) -> Result<Plan, ReplayError> {
+    pub(crate) fn from_waveform(
+        wave: &Wave,
+        options: &DesignOptions,
+        progress: &Progress,
+    ) -> Result<Plan, ReplayError> {
         let (hierarchy, directions) = (wave.hierarchy(), wave.directions(progress)?);
         let scope = match &options.dut {
             Some(dut) => wave.scope(dut)?,

@@ -24,7 +24,7 @@ type RoleFinding = (usize, Role, String);
 
 impl Plan {
     /// Gives each one-bit input its role, and the evidence for it.
-    pub fn find_roles(&mut self, recording: &Reel, wave: &Wave, rtl: Option<&Rtl>) -> io::Result<()> {
+    pub(crate) fn find_roles(&mut self, recording: &Reel, wave: &Wave, rtl: Option<&Rtl>) -> io::Result<()> {
         let activity = recording.activity()?;
         let inputs =
             self.ports.iter().enumerate().filter(|(_, port)| port.direction == Direction::Input && port.width == 1);

@@ -21,7 +21,7 @@ impl Plan {
 
     /// The ports that the recording itself declares, and the plan does not have. An output that has become an input is
     /// one of them, since the replay would supply the values that the design should make.
-    pub fn declared_but_unplanned(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, ReplayError> {
+    pub(crate) fn declared_but_unplanned(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, ReplayError> {
         let mut names = unrecordable(wave);
         let Some(scope) = self.instance_in(wave) else { return Ok(names) };
         let (directions, instance) = (wave.directions(progress)?, format!("{}.", wave.hierarchy().scope_path(scope)));
@@ -54,7 +54,12 @@ impl Plan {
 
     /// If the recording declares no directions, this leaves out the signals that look like ports but are not in the
     /// RTL.
-    pub fn note_removed_ports(&mut self, wave: &Wave, rtl: &Rtl, progress: &Progress) -> Result<(), ReplayError> {
+    pub(crate) fn note_removed_ports(
+        &mut self,
+        wave: &Wave,
+        rtl: &Rtl,
+        progress: &Progress,
+    ) -> Result<(), ReplayError> {
         let Some(scope) = self.instance_in(wave) else { return Ok(()) };
         if wave.directions(progress)?.iter().any(Option::is_some) {
             return Ok(());
@@ -96,7 +101,7 @@ impl Plan {
 
     /// Makes an output of each left-out signal of the instance. Only a check can use such a plan, because a harness
     /// cannot connect a signal that is not a port.
-    pub fn compare_left_out(&mut self, wave: &Wave) {
+    pub(crate) fn compare_left_out(&mut self, wave: &Wave) {
         let members = self.instance_in(wave).map(|scope| wave.members(scope)).unwrap_or_default();
         for name in std::mem::take(&mut self.left_out) {
             match members.get(name.as_str()) {
@@ -107,7 +112,7 @@ impl Plan {
     }
 
     /// Leaves out each of `design_ports` that has no row. For a guessed plan, they also decide which signals are ports.
-    pub fn note_design_ports(&mut self, design_ports: &[String]) {
+    pub(crate) fn note_design_ports(&mut self, design_ports: &[String]) {
         if self.ports.iter().any(|port| port.matched == Matched::Guess) {
             self.left_out.clear();
         }

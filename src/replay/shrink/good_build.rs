@@ -44,7 +44,7 @@ impl GoodBuild {
         Ok(GoodBuild { rtl, file_lists, include_folders, defines, undefines, params })
     }
 
-    pub fn is_given(&self) -> bool {
+    pub(crate) fn is_given(&self) -> bool {
         *self != GoodBuild::default()
     }
 

@@ -20,10 +20,10 @@ mod unknowns;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use confirm::Obstacle;
-pub use failure::{Checker, Failure};
-pub use good_build::GoodBuild;
-pub use repro::Proof;
+pub(crate) use confirm::Obstacle;
+pub(crate) use failure::{Checker, Failure};
+pub(crate) use good_build::GoodBuild;
+pub(crate) use repro::Proof;
 
 use super::simulate::Compiler;
 use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
@@ -38,15 +38,15 @@ use runner::Runner;
 use search::ShrinkSearch;
 
 /// The files that are written.
-pub const TESTBENCH: &str = "repro.sv";
+pub(crate) const TESTBENCH: &str = "repro.sv";
 const VALUES: &str = "repro.sv.data";
 pub const PLAN: &str = "repro.toml";
-pub const WAVE: &str = "repro.vcd";
+pub(crate) const WAVE: &str = "repro.vcd";
 pub const LOG: &str = "repro.log";
 const BAD_BUILD: &str = "build/bad";
 const GOOD_BUILD: &str = "build/good";
 const REPRO_BUILD: &str = "build/repro";
-pub const MOST_TRIALS: usize = 1000;
+pub(crate) const MOST_TRIALS: usize = 1000;
 /// The time limit of the first trial, from whose duration the later limits are derived.
 const FIRST_LIMIT: Duration = Duration::from_secs(6 * 3600);
 
@@ -142,7 +142,7 @@ pub struct Repro {
 }
 
 impl Repro {
-    pub fn is_confirmed(&self) -> bool {
+    pub(crate) fn is_confirmed(&self) -> bool {
         self.passes_on_good_build && self.is_recorded_failure
     }
 }

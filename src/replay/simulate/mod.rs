@@ -58,14 +58,14 @@ pub enum Dump {
 
 impl Simulation {
     /// The job's name for [`super::Guard::claim`].
-    pub const JOB: &str = "replay";
-    pub const PLAN: &str = "replay.toml";
-    pub const WAVE: &str = "replay.vcd";
+    pub(crate) const JOB: &str = "replay";
+    pub(crate) const PLAN: &str = "replay.toml";
+    pub(crate) const WAVE: &str = "replay.vcd";
     pub const LOG: &str = "replay.log";
-    pub const TAPE: &str = "replay.tape";
+    pub(crate) const TAPE: &str = "replay.tape";
 
     /// Whether the harness wrote `wave`. Its errors are then only in the log that was written with it.
-    pub fn wrote(wave: &Wave) -> bool {
+    pub(crate) fn wrote(wave: &Wave) -> bool {
         wave.hierarchy().scopes().iter().any(|scope| &*scope.name == harness::TOP)
     }
 
@@ -107,7 +107,7 @@ impl Simulation {
 
     /// Writes the script's tape into `folder`, and returns the command that plays it. The command runs in the working
     /// folder, where the design may look for its memory images.
-    pub fn prepare(&self, script: &Script, folder: &Path, dump: Dump) -> Result<Command, ReplayError> {
+    pub(crate) fn prepare(&self, script: &Script, folder: &Path, dump: Dump) -> Result<Command, ReplayError> {
         let folder = &std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         script.save_tape(self.target, &folder.join(Self::TAPE))?;
         remove_stale(&folder.join(Self::WAVE))?;
@@ -127,7 +127,7 @@ impl Simulation {
 
     /// Leaves [`Simulation::WAVE`] and [`Simulation::LOG`] in `folder`. A design may well stop its simulation, so only
     /// a missing waveform or an end from outside is an error.
-    pub fn play(&self, script: &Script, folder: &Path, progress: &Progress) -> Result<(), ReplayError> {
+    pub(crate) fn play(&self, script: &Script, folder: &Path, progress: &Progress) -> Result<(), ReplayError> {
         let (wave, log) = (folder.join(Self::WAVE), folder.join(Self::LOG));
         let command = self.prepare(script, folder, Dump::On)?;
         let (end, mut counted) = (self.target.tick.ticks(script.tick().time(script.end)), 0);

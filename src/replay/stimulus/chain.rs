@@ -62,25 +62,25 @@ fn read_stamp<'de, D: Deserializer<'de>>(from: D) -> Result<Stamp, D::Error> {
 
 impl Plan {
     /// The fastest clock.
-    pub fn main_clock(&self, recording: &Reel) -> io::Result<Option<usize>> {
+    pub(crate) fn main_clock(&self, recording: &Reel) -> io::Result<Option<usize>> {
         let activity = recording.activity()?;
         Ok(self.clocks().filter(|&clock| activity[clock].rises > 0).min_by_key(|&clock| !activity[clock].rises))
     }
 
     /// The usual period of the fastest clock, in ticks.
-    pub fn period(&self, recording: &Reel) -> io::Result<Option<u64>> {
+    pub(crate) fn period(&self, recording: &Reel) -> io::Result<Option<u64>> {
         let activity = recording.activity()?;
         Ok(self.main_clock(recording)?.and_then(|clock| activity[clock].period_and_high()).map(|(period, _)| period))
     }
 
     /// When the last of the resets is first released, if the recording shows one.
-    pub fn release(&self, recording: &Reel) -> io::Result<Option<u64>> {
+    pub(crate) fn release(&self, recording: &Reel) -> io::Result<Option<u64>> {
         let activity = recording.activity()?;
         Ok(self.resets().filter_map(|(port, level)| activity[port].first_pulse(level)?.1).max())
     }
 
     /// Fails for a window outside the recording, or a chain past the limits.
-    pub fn check_chain(&self, recording: &Reel) -> Result<(), ReplayError> {
+    pub(crate) fn check_chain(&self, recording: &Reel) -> Result<(), ReplayError> {
         for link in &self.chain {
             let Link::Window { from, to } = *link else { continue };
             let [first, last] = [from, to].map(|stamp| recording.ticks(stamp));
@@ -101,7 +101,7 @@ impl Plan {
     }
 
     /// The chain for one window. A reset comes first, unless the window contains it or the design has none.
-    pub fn fragment(&self, recording: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
+    pub(crate) fn fragment(&self, recording: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
         let at = |ticks| Stamp::Absolute(recording.tick().time(ticks));
         let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(recording.end())));
         let start = recording.ticks(from);

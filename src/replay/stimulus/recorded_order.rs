@@ -34,14 +34,14 @@ pub fn observations(plan: &Plan, notes: &[Note]) -> Vec<Observation> {
 
 impl Plan {
     /// The timing of each port: the plan's, or else the recording's, or else the usual one of its role.
-    pub fn timings(&self, recording: &Reel) -> Vec<Timing> {
+    pub(crate) fn timings(&self, recording: &Reel) -> Vec<Timing> {
         let ports = self.ports.iter().zip(self.recorded_timings(recording));
         ports.map(|(port, recorded)| port.timing.or(recorded).unwrap_or(port.role.usual_timing())).collect()
     }
 
     /// The timing of each port. It is `None` if the recording has no note on it, or shows a race or an inconsistent
     /// order.
-    pub fn recorded_timings(&self, recording: &Reel) -> Vec<Option<Timing>> {
+    pub(crate) fn recorded_timings(&self, recording: &Reel) -> Vec<Option<Timing>> {
         let is_clock = |port: usize| self.ports[port].role == Role::Clock;
         let mut seen = vec![Vec::new(); self.ports.len()];
         for observation in recording.source.order.iter().filter(|each| is_clock(each.clock)) {

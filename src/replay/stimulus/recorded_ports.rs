@@ -165,7 +165,7 @@ impl Reel {
         self.source.end
     }
 
-    pub fn refuse_gaps(&self, played: Range<u64>) -> Result<(), ReplayError> {
+    pub(crate) fn refuse_gaps(&self, played: Range<u64>) -> Result<(), ReplayError> {
         let Some(gap) = self.source.gaps.iter().find(|gap| gap.start < played.end && played.start < gap.end) else {
             return Ok(());
         };
@@ -183,7 +183,7 @@ impl Reel {
     }
 
     /// The approximate size of the values before `time`.
-    pub fn bytes_before(&self, time: u64) -> u64 {
+    pub(crate) fn bytes_before(&self, time: u64) -> u64 {
         self.seek_points[self.seek_point_before(time)].offset
     }
 
@@ -217,12 +217,12 @@ impl Reel {
     }
 
     /// The first rising edge of a channel after `time`.
-    pub fn rise_after(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
+    pub(crate) fn rise_after(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
         self.each_rise(channel, time.saturating_add(1), ControlFlow::Break)
     }
 
     /// The last rising edge of a channel at or before `time`.
-    pub fn rise_by(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
+    pub(crate) fn rise_by(&self, channel: usize, time: u64) -> io::Result<Option<u64>> {
         let (mut seek_point, mut last) = (self.seek_point_before(time), None);
         loop {
             self.each_rise(channel, self.seek_points[seek_point].time, |rise| {
@@ -240,7 +240,7 @@ impl Reel {
     }
 
     /// The activity of each channel.
-    pub fn activity(&self) -> io::Result<&[PortActivity]> {
+    pub(crate) fn activity(&self) -> io::Result<&[PortActivity]> {
         if self.activity.get().is_none() {
             self.activity.set(PortActivity::of(self)?).ok();
         }

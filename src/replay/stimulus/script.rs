@@ -75,7 +75,7 @@ impl<'a> Script<'a> {
         Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), copied_spans, spans })
     }
 
-    pub fn played(&self) -> &Reel {
+    pub(crate) fn played(&self) -> &Reel {
         self.joined.as_ref().unwrap_or(self.recording)
     }
 
@@ -85,7 +85,7 @@ impl<'a> Script<'a> {
     }
 
     /// Whether the design is in other states than it was in the recording, so that its outputs prove nothing.
-    pub fn is_fragment(&self) -> bool {
+    pub(crate) fn is_fragment(&self) -> bool {
         let is_in_place = |so_far, span: &CopiedSpan| {
             (span.start == so_far && span.recorded == so_far).then_some(so_far + span.length)
         };
@@ -93,7 +93,7 @@ impl<'a> Script<'a> {
     }
 
     /// The time of the recording that is played at `time`.
-    pub fn recorded_time(&self, time: u64) -> Option<u64> {
+    pub(crate) fn recorded_time(&self, time: u64) -> Option<u64> {
         let span = self.copied_spans[..self.copied_spans.partition_point(|span| span.start <= time)].last()?;
         (time - span.start < span.length).then(|| span.recorded + time - span.start)
     }
@@ -105,7 +105,7 @@ impl<'a> Script<'a> {
     }
 
     /// When the design's registers have been set: at the end of the first reset, or else after the first edge.
-    pub fn powered_up(&self) -> io::Result<u64> {
+    pub(crate) fn powered_up(&self) -> io::Result<u64> {
         let first_edge = self.plan.main_clock(self.played())?.map(|clock| self.played().rise_after(clock, 0));
         Ok(self.plan.release(self.played())?.or(first_edge.transpose()?.flatten()).unwrap_or(0))
     }

@@ -47,7 +47,7 @@ impl Trace {
     }
 
     /// The last change at or before `tick`.
-    pub fn index_at(&self, tick: u64) -> Option<usize> {
+    pub(crate) fn index_at(&self, tick: u64) -> Option<usize> {
         self.times.partition_point(|&time| time <= tick).checked_sub(1)
     }
 

@@ -33,7 +33,7 @@ impl Value {
         self.bit_string().is_some_and(|digits| digits.bytes().map(Bit::of_digit).any(|bit| bit == Bit::Unknown))
     }
 
-    pub fn has_z(&self) -> bool {
+    pub(crate) fn has_z(&self) -> bool {
         self.bit_string().is_some_and(|digits| digits.contains('z'))
     }
 
