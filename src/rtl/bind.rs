@@ -86,7 +86,7 @@ impl BoundDesign {
     }
 
     /// The outermost module that was bound.
-    pub(crate) fn module(&self) -> &str {
+    pub fn module(&self) -> &str {
         &self.module
     }
 
