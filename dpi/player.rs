@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Seek};
 use std::sync::Mutex;
 
-use crate::base::recording::tape::{self, Reader};
+use crate::base::recording::tape::{self, TapeReader};
 use crate::base::vector::{Vector, Word};
 
 /// These are returned in place of a delay.
@@ -14,7 +14,7 @@ pub const FAILED: i64 = -2;
 static PLAYER: Mutex<Option<Player>> = Mutex::new(None);
 
 struct Player {
-    reader: Reader<BufReader<File>>,
+    reader: TapeReader<BufReader<File>>,
     /// For each channel of the tape, the number of its shadow register and that register's lowest bit in `packed`.
     places: Vec<(usize, u32)>,
     /// All shadows side by side, the first lowest.
@@ -61,7 +61,7 @@ impl Player {
         let length = file.get_ref().metadata()?.len();
         tape::verify(&mut file, length)?;
         file.rewind()?;
-        let (header, reader) = Reader::open(file)?;
+        let (header, reader) = TapeReader::open(file)?;
         if i64::try_from(header.tick.time(1).0) != Ok(femtoseconds) {
             return Err(io::Error::other(format!("it counts in {}, and this simulation does not", header.tick)));
         }
@@ -73,7 +73,7 @@ impl Player {
             offset += width;
         }
         let (mut places, mut enabled) = (Vec::new(), vec![b'0'; words.len() / 2]);
-        for tape::Channel { name, width } in &header.channels {
+        for tape::TapeChannel { name, width } in &header.channels {
             let unfit = |problem: String| io::Error::other(format!("port {name}: {problem}"));
             let &(index, offset, own) =
                 shadows.get(name.as_str()).ok_or_else(|| unfit("this simulation has no such input".into()))?;

@@ -11,8 +11,8 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use crate::base::lock;
-use crate::base::recording::bench::Bench;
-use crate::base::recording::notes::Note;
+use crate::base::recording::bench::RecordedBench;
+use crate::base::recording::notes::RecorderNote;
 use crate::base::recording::order::RoundMarker;
 use crate::base::recording::recorder::{Clocks, Recorder};
 use crate::base::vector::{Vector, Word};
@@ -123,7 +123,7 @@ pub fn end_round() {
 pub fn note_error(error: String) {
     let is_first = session().as_mut().is_some_and(|session| !std::mem::replace(&mut session.has_noted_error, true));
     if is_first {
-        sample(|recorder| recorder.note(&Note::Error(error)));
+        sample(|recorder| recorder.note(&RecorderNote::Error(error)));
     }
 }
 
@@ -192,8 +192,8 @@ impl Session {
     }
 
     fn start(&mut self, description: &str) -> Result<String, String> {
-        let bench =
-            Bench::parse(description).ok_or("the generated file is damaged, or is from another version of dvlens")?;
+        let bench = RecordedBench::parse(description)
+            .ok_or("the generated file is damaged, or is from another version of dvlens")?;
         let mut arguments: Vec<OsString> = vec!["replay".into(), "session".into()];
         arguments.extend((io::stdin().is_terminal() && io::stdout().is_terminal()).then(|| "--at-terminal".into()));
         if plusargs().is_empty() {

@@ -10,9 +10,9 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use crate::base::glob::Glob;
-use crate::base::message_key::Gist;
+use crate::base::message_key::MessageKey;
 use crate::base::severity::Severity;
-use crate::base::waiver::{Action, Day, Waiver, Waivers};
+use crate::base::waiver::{Day, Waiver, WaiverAction, Waivers};
 use crate::exports::guard;
 
 static WAIVERS: OnceLock<Waivers> = OnceLock::new();
@@ -101,7 +101,7 @@ extern "C" fn dvlens_waiver_text(index: i32) -> *const c_char {
 #[unsafe(no_mangle)]
 extern "C" fn dvlens_waiver_find(severity: i32, id: Text, comp: Text, msg: Text) -> i32 {
     guard(-1, || {
-        let gist = Gist::of_parts(Severity::ALL[severity as usize], id.bytes(), comp.bytes(), msg.bytes());
+        let gist = MessageKey::of_parts(Severity::ALL[severity as usize], id.bytes(), comp.bytes(), msg.bytes());
         let found = WAIVERS.get().and_then(|waivers| waivers.find(&gist));
         found.map_or(-1, |found| in_force().partition_point(|earlier| earlier.line < found.line) as i32)
     })
@@ -118,7 +118,7 @@ extern "C" fn dvlens_waiver_severity(index: i32, severity: i32) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn dvlens_waiver_id(index: i32, id: Text) -> *const c_char {
     answer(|| match &in_force()[index as usize].action {
-        Action::Rewrite { id: Some(new_id), .. } => new_id.as_bytes().into(),
+        WaiverAction::Rewrite { id: Some(new_id), .. } => new_id.as_bytes().into(),
         _ => id.bytes().into(),
     })
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::severity::Severity;
 
 #[derive(Clone, Copy)]
-pub struct Gist<'a> {
+pub struct MessageKey<'a> {
     pub sev: Severity,
     pub id: &'a [u8],
     pub comp: &'a [u8],
@@ -13,11 +13,11 @@ pub struct Gist<'a> {
     pub text: &'a [u8],
 }
 
-impl<'a> Gist<'a> {
+impl<'a> MessageKey<'a> {
     /// `msg` may have several lines.
     #[inline]
-    pub fn of_parts(sev: Severity, id: &'a [u8], comp: &'a [u8], msg: &'a [u8]) -> Gist<'a> {
-        Gist { sev, id: id.trim_ascii(), comp, text: &msg[text_range(msg)] }
+    pub fn of_parts(sev: Severity, id: &'a [u8], comp: &'a [u8], msg: &'a [u8]) -> MessageKey<'a> {
+        MessageKey { sev, id: id.trim_ascii(), comp, text: &msg[text_range(msg)] }
     }
 }
 

@@ -13,7 +13,7 @@ use super::backtrace::{Cause, CauseKind};
 use super::binding::PairBinding;
 use super::mismatch_events::{self, EventId, EventTable, MismatchKind};
 use super::without_rtl::TimingHeuristic;
-use super::{Driver, Source};
+use super::{DriverSource, FanInSignal};
 use crate::compare::MatchId;
 use crate::rtl::{Assignment, AssignmentTiming, Bits, Design, Expr, ExprId, Op, Read, ReadTime, VarElement, VarId};
 use crate::wave::split_path;
@@ -133,7 +133,7 @@ impl<'a> FanInTracer<'a> {
     }
 
     /// The assignment that ran in the bad run. If none did, it is the one that ran in the good run, or may have run.
-    pub fn source(&self, id: EventId) -> Option<Source> {
+    pub fn source(&self, id: EventId) -> Option<DriverSource> {
         let event = &self.table.events[id];
         let (var, _) = self.sources[event.net]?;
         let mut step = Evaluation::new(self, event.start);
@@ -149,10 +149,10 @@ impl<'a> FanInTracer<'a> {
             let id = step.signal(read, 1, 0).filter(|&id| seen.insert(id))?;
             let [good, bad] =
                 mismatch_events::values(&self.table.tracks[*self.table.track_of.get(&id)?], step.time_of(read)?);
-            Some(Driver { id, signal: self.table.pair.name(id), good, bad })
+            Some(FanInSignal { id, signal: self.table.pair.name(id), good, bad })
         });
         let drivers = drivers.take(MAX_FAN_IN_SHOWN).collect();
-        Some(Source { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
+        Some(DriverSource { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
     }
 
     /// The latest wrong write by `time` that a read of one of `elements` can see.

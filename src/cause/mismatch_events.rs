@@ -10,7 +10,7 @@ use super::binding::PairBinding;
 use super::{KnownNoise, RankInputs};
 use crate::base::time::time_text;
 use crate::base::vector::Bit;
-use crate::compare::{Alignment, Comparison, Difference, Drift, MainClock, MatchId, Pair, Reach, Track};
+use crate::compare::{Alignment, Comparison, Difference, Drift, ExcerptRange, MainClock, MatchId, Pair, Track};
 use crate::io::Progress;
 use crate::wave::{Value, WaveError};
 
@@ -147,7 +147,7 @@ impl<'a> EventTable<'a> {
         let [first, anchor] = [0, differences.len() / 4].map(|nth| differences.get(nth).map_or(0, |each| each.first));
         let start = if pair.is_small() { 0 } else { first - first / LEAD_IN_SHARE };
         let end = failure.saturating_mul(2).saturating_add(1);
-        let reach = Reach { start, witnesses: ids.len() - needed, anchor, end, changes: MAX_CHANGES };
+        let reach = ExcerptRange { start, witnesses: ids.len() - needed, anchor, end, changes: MAX_CHANGES };
         let mut excerpt = pair.excerpt(&ids, reach, progress)?;
         let is_cut = |span: &Range<u64>| span.start > first || span.end <= failure.min(comparison.compared_until);
         let is_partial = !left_out.is_empty() || excerpt.spans.iter().any(is_cut);

@@ -69,7 +69,7 @@ pub struct Suspect {
     pub aliases: Vec<String>,
     /// The position in the list, from 1. Tied suspects have the same rank.
     pub rank: usize,
-    pub standing: Standing,
+    pub standing: SuspectStanding,
     /// The time of the difference that had most effect, which need not be the first.
     pub time: u64,
     pub good: Value,
@@ -78,14 +78,14 @@ pub struct Suspect {
     /// The signal's module if the RTL is known, or else its scope.
     pub module: String,
     /// The assignment that gave the value. It is known only with the RTL.
-    pub source: Option<Source>,
+    pub source: Option<DriverSource>,
     /// The propagation path from the suspect towards the failure, in time order. It is empty far down the list.
-    pub chain: Vec<Step>,
+    pub chain: Vec<PropagationStep>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub enum SuspectStanding {
     /// An X that starts in the bad run.
     Unknown,
     /// The signal is still wrong when it is read, or at the failure.
@@ -102,23 +102,23 @@ pub enum Standing {
     Dismissed,
 }
 
-impl Standing {
+impl SuspectStanding {
     pub fn words(self) -> &'static str {
         match self {
-            Standing::Unknown => "X from the bad run",
-            Standing::Open => "open when used",
-            Standing::Follows => "follows another",
-            Standing::Drift => "drift",
-            Standing::Healed => "healed before use",
-            Standing::Noise => "noise",
-            Standing::Later => "after the failure",
-            Standing::Dismissed => "dismissed",
+            SuspectStanding::Unknown => "X from the bad run",
+            SuspectStanding::Open => "open when used",
+            SuspectStanding::Follows => "follows another",
+            SuspectStanding::Drift => "drift",
+            SuspectStanding::Healed => "healed before use",
+            SuspectStanding::Noise => "noise",
+            SuspectStanding::Later => "after the failure",
+            SuspectStanding::Dismissed => "dismissed",
         }
     }
 }
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
-pub struct Step {
+pub struct PropagationStep {
     #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
@@ -127,20 +127,20 @@ pub struct Step {
     pub bad: Value,
     /// How this step follows from the one before.
     pub note: String,
-    pub source: Option<Source>,
+    pub source: Option<DriverSource>,
 }
 
 /// The assignment that gave a value.
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
-pub struct Source {
+pub struct DriverSource {
     pub file: PathBuf,
     pub line: u32,
     /// The dumped signals in its fan-in: operands first, then conditions.
-    pub drivers: Vec<Driver>,
+    pub drivers: Vec<FanInSignal>,
 }
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
-pub struct Driver {
+pub struct FanInSignal {
     #[serde(skip)]
     pub id: MatchId,
     pub signal: String,
@@ -150,7 +150,7 @@ pub struct Driver {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Failure {
+pub struct FailurePoint {
     /// The time of the first error, in the pair's ticks.
     pub time: Option<u64>,
     /// The first error's text, whose numbers point at the values that were wrong.
@@ -159,7 +159,7 @@ pub struct Failure {
 
 /// What is known besides the waveforms.
 pub struct RankInputs<'a> {
-    pub failure: &'a Failure,
+    pub failure: &'a FailurePoint,
     /// The design, as [`bind`] binds it to the pair.
     pub rtl: Option<&'a BoundDesign>,
     pub dut: Option<&'a str>,
@@ -232,7 +232,7 @@ pub(crate) fn rank_differences(
     }
     let rest = comparison.differences[scored.len()..].iter();
     scored.extend(rest.map(|difference| quick_rank::suspect(pair, difference, inputs)));
-    ranking.accused = scored.iter().filter(|each| each.tier <= Tier::Rest(Standing::Open)).count();
+    ranking.accused = scored.iter().filter(|each| each.tier <= Tier::Rest(SuspectStanding::Open)).count();
     ranking.suspects = ranking::in_order(scored);
     Ok(ranking)
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Step;
+use super::PropagationStep;
 use super::backtrace::{Backtrace, Cause, CauseKind};
 use super::fan_in::FanInTracer;
 use super::mismatch_events::{EventId, EventTable};
@@ -61,7 +61,7 @@ impl<'a> Propagation<'a> {
     }
 
     /// The propagation path. If it returns to a net, that net is listed once and the loop is left out.
-    pub fn chain(&self, id: EventId) -> Vec<Step> {
+    pub fn chain(&self, id: EventId) -> Vec<PropagationStep> {
         let events = &self.table.events;
         let path: Vec<_> =
             [(id, None)].into_iter().chain(self.path(id).map(|step| (step.event, Some(step.link)))).collect();
@@ -89,7 +89,7 @@ impl<'a> Propagation<'a> {
             }
             let ([good, bad], difference) = (self.table.values(id), self.table.nets[net].difference);
             let source = self.fan_in.and_then(|fan_in| fan_in.source(id));
-            Step { id: difference.id, signal: difference.signal.clone(), time, good, bad, note, source }
+            PropagationStep { id: difference.id, signal: difference.signal.clone(), time, good, bad, note, source }
         };
         places.iter().enumerate().map(step).collect()
     }

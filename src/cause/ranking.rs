@@ -9,7 +9,7 @@ use super::backtrace::Backtrace;
 use super::fan_in::FanInTracer;
 use super::mismatch_events::{EventId, EventTable, MismatchEvent, MismatchKind};
 use super::propagation::Propagation;
-use super::{KnownNoise, Standing, Suspect};
+use super::{KnownNoise, Suspect, SuspectStanding};
 use crate::base::text::counted;
 use crate::compare::Difference;
 use crate::wave::split_path;
@@ -33,12 +33,12 @@ const MAX_EXPLAINED: usize = 200;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     Leading,
-    Rest(Standing),
+    Rest(SuspectStanding),
 }
 
 impl Tier {
-    pub fn of(standing: Standing) -> Tier {
-        Tier::Rest(standing.max(Standing::Open))
+    pub fn of(standing: SuspectStanding) -> Tier {
+        Tier::Rest(standing.max(SuspectStanding::Open))
     }
 }
 
@@ -61,16 +61,18 @@ struct NetScore {
     peers: usize,
 }
 
-pub fn standing_of_noise(known_noise: KnownNoise) -> (Standing, String) {
+pub fn standing_of_noise(known_noise: KnownNoise) -> (SuspectStanding, String) {
     match known_noise {
-        KnownNoise::Dismissed => (Standing::Dismissed, "is in the ignore file, or belongs to a library".to_owned()),
-        KnownNoise::DiffersWhenPassing => (Standing::Noise, "also differs in the pair that passed".to_owned()),
+        KnownNoise::Dismissed => {
+            (SuspectStanding::Dismissed, "is in the ignore file, or belongs to a library".to_owned())
+        }
+        KnownNoise::DiffersWhenPassing => (SuspectStanding::Noise, "also differs in the pair that passed".to_owned()),
     }
 }
 
 impl Suspect {
     /// A suspect at the time of its first difference, with no rank yet.
-    pub(super) fn new(difference: &Difference, standing: Standing, why: String) -> Suspect {
+    pub(super) fn new(difference: &Difference, standing: SuspectStanding, why: String) -> Suspect {
         let Difference { id, signal, aliases, first: time, good, bad, .. } = difference.clone();
         let module = split_path(&signal).0.to_owned();
         Suspect {
@@ -115,7 +117,7 @@ pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTrac
     // A cause is classified before its effects, because they may inherit its standing.
     let mut nets: Vec<_> = (0..table.nets.len()).collect();
     nets.sort_by_key(|&net| (!is_leading(net), table.since(net).min(table.nets[net].difference.first)));
-    let mut classes: Vec<Option<Classification>> = table.nets.iter().map(|_| None).collect();
+    let mut classes: Vec<Option<SuspectClass>> = table.nets.iter().map(|_| None).collect();
     for &net in &nets {
         let class = match scores[net].event.filter(|_| is_leading(net)) {
             Some(event) => classifier.classify_leading(event, scores[net].peers),
@@ -130,7 +132,7 @@ pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTrac
         Reverse((is_leading(net), net_score.score.to_bits(), hints))
     });
     let score_net = |(place, net): (usize, usize)| {
-        let Classification { standing, event, why } = classes[net].take()?;
+        let SuspectClass { standing, event, why } = classes[net].take()?;
         let mut suspect = Suspect::new(table.nets[net].difference, standing, why);
         if let Some(id) = event {
             (suspect.time, [suspect.good, suspect.bad]) = (table.events[id].start, table.values(id));
@@ -143,7 +145,7 @@ pub fn suspects(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTrac
         if !is_leading(net) {
             return Some(ScoredSuspect { tier: Tier::of(standing), score: 0.0, since: suspect.time, suspect });
         }
-        let since = if standing == Standing::Drift { suspect.time } else { table.since(net) };
+        let since = if standing == SuspectStanding::Drift { suspect.time } else { table.since(net) };
         Some(ScoredSuspect { tier: Tier::Leading, score: scores[net].score, since, suspect })
     };
     nets.into_iter().enumerate().filter_map(score_net).collect()
@@ -218,8 +220,8 @@ fn scores(table: &EventTable, trace: &Backtrace, fan_in: Option<&FanInTracer>) -
     scores
 }
 
-struct Classification {
-    standing: Standing,
+struct SuspectClass {
+    standing: SuspectStanding,
     event: Option<EventId>,
     why: String,
 }
@@ -232,22 +234,22 @@ struct Classifier<'a> {
 }
 
 impl Classifier<'_> {
-    fn classify_leading(&self, id: EventId, peers: usize) -> Classification {
+    fn classify_leading(&self, id: EventId, peers: usize) -> SuspectClass {
         let (table, event) = (self.table, &self.table.events[id]);
         let is_known = self.fan_in.is_some_and(|fan_in| fan_in.knows(event.net));
         let (standing, opening) = match (table.alignment.slipping_at(event.start), event.kind) {
-            (Some(drift), _) => (Standing::Drift, format!("the bad run is {} from here", drift.words())),
+            (Some(drift), _) => (SuspectStanding::Drift, format!("the bad run is {} from here", drift.words())),
             (_, MismatchKind::BadUnknown) if is_known => {
-                (Standing::Unknown, "the X starts here: none of its drivers differs".into())
+                (SuspectStanding::Unknown, "the X starts here: none of its drivers differs".into())
             }
             (_, MismatchKind::BadUnknown) => {
-                (Standing::Unknown, "X in the bad run only, with no earlier X to explain it".into())
+                (SuspectStanding::Unknown, "X in the bad run only, with no earlier X to explain it".into())
             }
-            _ if is_known => (Standing::Open, "differs while none of its drivers does".into()),
+            _ if is_known => (SuspectStanding::Open, "differs while none of its drivers does".into()),
             _ if self.fan_in.is_some_and(|fan_in| fan_in.is_outside(event.net)) => {
-                (Standing::Open, "differs outside the design".into())
+                (SuspectStanding::Open, "differs outside the design".into())
             }
-            _ => (Standing::Open, "no earlier difference is likely to explain it".into()),
+            _ => (SuspectStanding::Open, "no earlier difference is likely to explain it".into()),
         };
         let mut clauses = vec![opening];
         let verb = if is_known { "explains" } else { "is followed by" };
@@ -262,10 +264,10 @@ impl Classifier<'_> {
             Some((standing, known_noise)) => (standing, format!("{known_noise}, but {}", clauses.join("; "))),
             None => (standing, clauses.join("; ")),
         };
-        Classification { standing, event: Some(id), why }
+        SuspectClass { standing, event: Some(id), why }
     }
 
-    fn classify_other(&self, net: usize, classes: &[Option<Classification>]) -> Classification {
+    fn classify_other(&self, net: usize, classes: &[Option<SuspectClass>]) -> SuspectClass {
         let (table, own) = (self.table, &self.table.nets[net]);
         let event = own.onset.or(own.events.clone().next());
         let is_x_in_good = |event: &MismatchEvent| event.kind == MismatchKind::GoodUnknown && !event.is_slipping;
@@ -273,44 +275,45 @@ impl Classifier<'_> {
             (Some(known_noise), _) => standing_of_noise(known_noise),
             (None, Some(onset)) => self.explain(net, onset, classes),
             _ if table.events[own.events.clone()].iter().any(is_x_in_good) => {
-                (Standing::Noise, "differs only where the good run, which passed, has X".to_owned())
+                (SuspectStanding::Noise, "differs only where the good run, which passed, has X".to_owned())
             }
             _ if !table.span.contains(&own.difference.first) => {
-                (Standing::Follows, "differs only outside the time that was analysed".to_owned())
+                (SuspectStanding::Follows, "differs only outside the time that was analysed".to_owned())
             }
-            _ => (Standing::Drift, "agrees once the runs are realigned".to_owned()),
+            _ => (SuspectStanding::Drift, "agrees once the runs are realigned".to_owned()),
         };
-        Classification { standing, event, why }
+        SuspectClass { standing, event, why }
     }
 
-    fn explain(&self, net: usize, onset: EventId, classes: &[Option<Classification>]) -> (Standing, String) {
+    fn explain(&self, net: usize, onset: EventId, classes: &[Option<SuspectClass>]) -> (SuspectStanding, String) {
         let table = self.table;
         let causes = self.trace.0.get(&onset).map_or(&[][..], |node| &node.causes);
         let likeliest = causes.iter().max_by(|a, b| a.share.total_cmp(&b.share));
         if let Some(cause) = likeliest.filter(|_| causes.iter().map(|cause| cause.share).sum::<f32>() > 0.7) {
             let leader = table.events[cause.event].net;
             if leader == net {
-                return (Standing::Follows, "keeps a difference from before".to_owned());
+                return (SuspectStanding::Follows, "keeps a difference from before".to_owned());
             }
-            let is_harmless = |standing: &Standing| matches!(standing, Standing::Noise | Standing::Dismissed);
+            let is_harmless =
+                |standing: &SuspectStanding| matches!(standing, SuspectStanding::Noise | SuspectStanding::Dismissed);
             let standing = classes[leader].as_ref().map(|class| class.standing).filter(is_harmless);
             let why = format!("follows {}", table.nets[leader].difference.signal);
-            return (standing.map_or(Standing::Follows, |_| Standing::Noise), why);
+            return (standing.map_or(SuspectStanding::Follows, |_| SuspectStanding::Noise), why);
         }
         let end = table.events[table.nets[net].events.end - 1].end;
         match table.events[onset].kind {
             _ if end < table.span.end && !table.is_steady(net)
                 || end.saturating_add(table.period.saturating_mul(2)) < table.span.end =>
             {
-                (Standing::Healed, format!("healed at {}, with little or no effect", table.time_text(end)))
+                (SuspectStanding::Healed, format!("healed at {}, with little or no effect", table.time_text(end)))
             }
             _ if table.is_steady(net) => {
-                (Standing::Noise, "differs most of the time, with little or no effect".to_owned())
+                (SuspectStanding::Noise, "differs most of the time, with little or no effect".to_owned())
             }
             MismatchKind::BadUnknown => {
-                (Standing::Unknown, "X in the bad run only, and still so at the end".to_owned())
+                (SuspectStanding::Unknown, "X in the bad run only, and still so at the end".to_owned())
             }
-            _ => (Standing::Open, "still differs at the end".to_owned()),
+            _ => (SuspectStanding::Open, "still differs at the end".to_owned()),
         }
     }
 }

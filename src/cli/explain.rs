@@ -10,7 +10,7 @@ use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
 use super::triage::bucket_with_id;
-use crate::report::explain::page::{Page, Room};
+use crate::report::explain::page::{Page, PageSize};
 use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
@@ -70,7 +70,7 @@ fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> s
     let (Width(width), Height(height)) =
         terminal_size::terminal_size_of(std::io::stdout()).unwrap_or((Width(0), Height(0)));
     let height = (!args.full).then(|| usize::from(height.max(SCREEN.1)) - KEPT_FREE);
-    let page = Page::of(explanation, Room { width: width.max(SCREEN.0), height });
+    let page = Page::of(explanation, PageSize { width: width.max(SCREEN.0), height });
     page.write(out, explanation, if Charset::of_locale() == Charset::Ascii { "~" } else { "…" })?;
     if page.is_abridged { writeln!(out, "--full shows the rest.") } else { Ok(()) }
 }

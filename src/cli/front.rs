@@ -19,7 +19,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum OutputFormat {
     Text,
     Json,
 }
@@ -27,12 +27,12 @@ pub enum Format {
 pub type Out = BufWriter<Pipe>;
 
 pub struct Front {
-    pub format: Format,
+    pub format: OutputFormat,
     pub out: Out,
 }
 
 impl Front {
-    pub fn new(format: Format) -> Front {
+    pub fn new(format: OutputFormat) -> Front {
         Front { format, out: BufWriter::with_capacity(64 << 10, Pipe { reader_left: false }) }
     }
 
@@ -43,8 +43,8 @@ impl Front {
         text: impl FnOnce(&mut Out, &T) -> io::Result<()>,
     ) -> io::Result<()> {
         match self.format {
-            Format::Text => text(&mut self.out, result),
-            Format::Json => json::write(&mut self.out, result),
+            OutputFormat::Text => text(&mut self.out, result),
+            OutputFormat::Json => json::write(&mut self.out, result),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regex::Regex;
 
 use super::Conclusion;
-use super::front::{self, Format, Front};
+use super::front::{self, Front, OutputFormat};
 use crate::base::text::printable;
 use crate::base::time::time_text;
 use crate::compare::Edge;
@@ -45,8 +45,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     // The listing itself shows progress.
     session.transfers(&report, args.edge, &Progress::default(), |transfer| {
         written = match front.format {
-            Format::Json => transfer.write_record(report.timescale, &mut front.out),
-            Format::Text => {
+            OutputFormat::Json => transfer.write_record(report.timescale, &mut front.out),
+            OutputFormat::Text => {
                 let (time, name) = (time_text(report.timescale, transfer.time), printable(&transfer.interface.name));
                 writeln!(front.out, "{time:>14}  {name}  {}", printable(transfer.text))
             }

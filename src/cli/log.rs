@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use super::front::{self, Format};
+use super::front::{self, OutputFormat};
 use super::options::FilterArgs;
 use super::{Conclusion, Front};
 use crate::base::time::{Stamp, Timescale};
 use crate::config::Settings;
 use crate::io::Progress;
-use crate::log::{Hit, Repeats, Shaping};
+use crate::log::{ContextOptions, Hit, Repeats};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::session::{FOLLOW_INTERVAL, LogEvent, LogListing, LogRequest};
 
@@ -52,23 +52,23 @@ pub struct Args {
 }
 
 fn context_size() -> clap::builder::RangedU64ValueParser<usize> {
-    (0..=Shaping::MOST_CONTEXT as u64).into()
+    (0..=ContextOptions::MOST_CONTEXT as u64).into()
 }
 
 impl Args {
-    fn request(&self, format: Format) -> anyhow::Result<LogRequest> {
+    fn request(&self, format: OutputFormat) -> anyhow::Result<LogRequest> {
         let size = |one_side: Option<usize>| one_side.or(self.context).unwrap_or(0);
         let repeats = if self.fold { Repeats::Folded } else { Repeats::Shown };
-        let shaping = Shaping { before: size(self.before_context), after: size(self.after_context), repeats };
+        let shaping = ContextOptions { before: size(self.before_context), after: size(self.after_context), repeats };
         Ok(LogRequest {
             paths: self.paths.clone(),
             from: self.from,
             to: self.to,
             filter: self.filters.filter(),
-            shaping: if self.count { Shaping::default() } else { shaping },
+            shaping: if self.count { ContextOptions::default() } else { shaping },
             time_unit: self.time_unit.or(Settings::load()?.time_unit),
             count: self.count,
-            needs_unit: format == Format::Json && !self.count,
+            needs_unit: format == OutputFormat::Json && !self.count,
         })
     }
 }
@@ -79,8 +79,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     }
     let (format, request, mut written) = (front.format, args.request(front.format)?, Ok(()));
     let render = |hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>| match format {
-        Format::Text => render_text(hit, out),
-        Format::Json => render_json(hit, unit, out),
+        OutputFormat::Text => render_text(hit, out),
+        OutputFormat::Json => render_json(hit, unit, out),
     };
     let emit = |event: LogEvent| {
         if written.is_ok() {
@@ -105,10 +105,10 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
 #[inline]
 fn print(event: LogEvent, args: &Args, front: &mut Front) -> std::io::Result<()> {
     match (event, front.format) {
-        (LogEvent::Match(_, rendered), Format::Text) => front.out.write_all(rendered)?,
-        (LogEvent::Match(line, rendered), Format::Json) => write_json_record(&mut front.out, line, rendered)?,
-        (LogEvent::Shown(shown, _), Format::Text) => write_shown_text(&mut front.out, shown)?,
-        (LogEvent::Shown(shown, file), Format::Json) => write_shown_json(&mut front.out, shown, file)?,
+        (LogEvent::Match(_, rendered), OutputFormat::Text) => front.out.write_all(rendered)?,
+        (LogEvent::Match(line, rendered), OutputFormat::Json) => write_json_record(&mut front.out, line, rendered)?,
+        (LogEvent::Shown(shown, _), OutputFormat::Text) => write_shown_text(&mut front.out, shown)?,
+        (LogEvent::Shown(shown, file), OutputFormat::Json) => write_shown_json(&mut front.out, shown, file)?,
         (LogEvent::UnitFound(unit), _) if args.time_unit.is_none() => front::notify(unit),
         (LogEvent::UnitFound(_), _) => {}
         (LogEvent::Notice(notice), _) => front.out.flush().map(|()| front::notify(notice))?,

@@ -9,10 +9,10 @@ use super::Conclusion;
 use super::front::{self, Front};
 use super::options::VerdictArgs;
 use crate::io::{OutputKind, refuse_input};
-use crate::report::export::plot::{MOST_PANELS, Plot, PlotFormat};
+use crate::report::export::plot::{MOST_PANELS, PlotFile, PlotFormat};
 use crate::report::metrics::{Glyphs, write_csv, write_text};
 use crate::session::{MetricsRequest, Request, Session};
-use crate::triage::Options;
+use crate::triage::TriageOptions;
 use crate::tui::Charset;
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let picture = args.plot.as_deref().map(|path| anyhow::Ok((path, format(path)?))).transpose()?;
     front::refuse_pipe(&args.run)?;
     let request = Request {
-        triage: Options { baseline: args.baseline.clone(), ..args.reading.options()? },
+        triage: TriageOptions { baseline: args.baseline.clone(), ..args.reading.options()? },
         ..Request::default()
     };
     let session =
@@ -64,7 +64,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     if let Some((path, format)) = picture {
         refuse_input(path, session.required_run()?.files())?;
         let most_panels = if args.name.is_empty() { MOST_PANELS } else { usize::MAX };
-        let picture = Plot { title: &args.run.to_string_lossy(), metrics: &metrics, most_panels }.render(format)?;
+        let picture = PlotFile { title: &args.run.to_string_lossy(), metrics: &metrics, most_panels }.render(format)?;
         OutputKind::Plot.write(path, &picture).with_context(|| front::cannot_write(path))?;
     }
     if args.last_nonzero {

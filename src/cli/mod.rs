@@ -30,7 +30,7 @@ use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::base::text::printable;
-use front::{Format, Front};
+use front::{Front, OutputFormat};
 
 /// The result of a command that could do its job, which decides the exit status.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -162,7 +162,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<Conclusion> {
     if let Some(jobs) = cli.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
-    let front = &mut Front::new(if cli.json { Format::Json } else { Format::Text });
+    let front = &mut Front::new(if cli.json { OutputFormat::Json } else { OutputFormat::Text });
     let conclusion = match &cli.command {
         None => screen::run(&cli.screen, &cli.appearance, front),
         Some(Command::Demo(args)) => demo::run(args, front),

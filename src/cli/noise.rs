@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::front::{self, Format};
+use super::front::{self, OutputFormat};
 use super::options::VerdictArgs;
 use super::{Conclusion, Front};
 use crate::noise::{Measure, Noise};
@@ -42,7 +42,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     noise.warnings.iter().for_each(front::warn);
     anyhow::ensure!(noise.total.lines > 0 || noise.warnings.is_empty(), "nothing could be counted");
     // The text report says how many it leaves out, so it needs them all.
-    let listed = args.top.filter(|_| front.format == Format::Json).unwrap_or(usize::MAX);
+    let listed = args.top.filter(|_| front.format == OutputFormat::Json).unwrap_or(usize::MAX);
     let report = NoiseReport::of(&noise, &options.patterns.waivers, listed);
     front.print(&report, |out, report| write_text(out, report, args.top.unwrap_or(TOP_IN_TEXT)))?;
     Ok(Conclusion::NothingWrong)

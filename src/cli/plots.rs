@@ -9,7 +9,7 @@ use super::front;
 use crate::base::time::Timescale;
 use crate::io::OutputKind;
 use crate::metrics::Metrics;
-use crate::report::export::plot::{MOST_PANELS, Plot, PlotFormat};
+use crate::report::export::plot::{MOST_PANELS, PlotFile, PlotFormat};
 use crate::report::triage::html;
 use crate::run::Run;
 use crate::session::{MetricsReport, each_with_curves};
@@ -50,7 +50,7 @@ pub fn write_files(folder: &Path, triage: &Triage, unit: Option<Timescale>) -> a
     let write = |run: &Run, metrics: &Metrics| {
         let (path, metrics) = (folder.join(&names[&run.path]), &MetricsReport::of(metrics));
         let png =
-            Plot { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.render(PlotFormat::Png);
+            PlotFile { title: &run.path.to_string_lossy(), metrics, most_panels: MOST_PANELS }.render(PlotFormat::Png);
         png.and_then(|png| OutputKind::Plot.write(&path, &png)).with_context(|| front::cannot_write(&path))
     };
     draw(triage, &runs, unit, write).into_iter().collect()

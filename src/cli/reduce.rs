@@ -8,7 +8,7 @@ use anyhow::Context;
 use super::options::VerdictArgs;
 use super::{Conclusion, Front, front};
 use crate::io::refuse_input;
-use crate::run::record::{self, Purpose};
+use crate::run::record::{self, RecordPurpose};
 use crate::run::{self, Run, Verdict};
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     warnings.iter().for_each(front::warn);
     let out = args.out.as_deref().filter(|&out| out != "-");
     let folder = out.and_then(Path::parent).unwrap_or(Path::new("."));
-    let records = record::encode(&runs, &options, Purpose::Farm { folder })?;
+    let records = record::encode(&runs, &options, RecordPurpose::Farm { folder })?;
     match out {
         Some(out) => {
             refuse_input(out, runs.iter().flat_map(Run::files).chain(&args.reading.files()))?;

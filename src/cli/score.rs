@@ -7,7 +7,7 @@ use super::options::TriageArgs;
 use super::{Conclusion, Front};
 use crate::base::text::counted;
 use crate::report;
-use crate::session::Effort;
+use crate::session::RankingEffort;
 use crate::triage::score::{Score, read_labels};
 
 #[derive(clap::Args)]
@@ -31,8 +31,12 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let labels = read_labels(&args.labels)?;
     let options = args.judging.options()?;
-    let triage =
-        super::triage::read(std::slice::from_ref(&args.path), &options, &Default::default(), Effort::OnlyForRules)?;
+    let triage = super::triage::read(
+        std::slice::from_ref(&args.path),
+        &options,
+        &Default::default(),
+        RankingEffort::OnlyForRules,
+    )?;
     let score = Score::of(triage, &args.path, &labels, &args.labels)?;
     front.print(&score, |out, score| report::score::write_text(out, score, triage))?;
     if let [first, ..] = &score.unmatched_labels[..] {

@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::front::{self, Format, Front};
+use super::front::{self, Front, OutputFormat};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
 use super::{Conclusion, diff, triage, wave};
 use crate::config::{self, Settings};
 use crate::session::explain::clearest_run;
-use crate::session::{Effort, Places, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
+use crate::session::{Places, RankingEffort, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
 
 #[derive(Default, clap::Args)]
@@ -64,7 +64,7 @@ pub fn run(args: &Args, appearance: &AppearanceArgs, front: &mut Front) -> anyho
 
 pub fn can_open(front: &Front) -> bool {
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    front.format == Format::Text && !is_dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
+    front.format == OutputFormat::Text && !is_dumb && io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
 fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
@@ -73,7 +73,7 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
     request.waves.probes = true;
     let mut session = Session::new(&request);
     if !runs.is_empty() {
-        let triage = triage::read(&runs, &request.triage, &request.waves, Effort::Usual)?;
+        let triage = triage::read(&runs, &request.triage, &request.waves, RankingEffort::Usual)?;
         of_runs = triage::show(triage, front)?;
         // The waveforms are ranked against the failure that the screen would open at.
         if let Some(run) = triage.buckets.first().and_then(|bucket| clearest_run(triage, bucket)) {

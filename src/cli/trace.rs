@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::Conclusion;
-use super::front::{self, Format, Front};
+use super::front::{self, Front, OutputFormat};
 use super::metrics::glyphs;
 use crate::base::time::{Stamp, Timescale};
 use crate::config::Settings;
@@ -50,7 +50,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let detail = if args.txn.is_some() || args.perfetto.is_some() { Detail::EveryHop } else { Detail::LastHop };
     let traces = front::with_progress("reading", |progress| session.traces(detail, progress))?;
     traces.warnings.iter().for_each(front::warn);
-    let top = args.top.or((front.format == Format::Text).then_some(TEXT_ROWS));
+    let top = args.top.or((front.format == OutputFormat::Text).then_some(TEXT_ROWS));
     let request = TraceRequest { txn: args.txn.clone(), from: args.from, to: args.to, top };
     let report = front::with_progress("reading", |progress| session.trace(&request, progress))?;
     if let Some(path) = &args.perfetto {
@@ -63,8 +63,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
         })?;
     }
     match front.format {
-        Format::Text => write_text(&mut front.out, &report, glyphs()),
-        Format::Json => write_json(&mut front.out, report),
+        OutputFormat::Text => write_text(&mut front.out, &report, glyphs()),
+        OutputFormat::Json => write_json(&mut front.out, report),
     }?;
     Ok(Conclusion::NothingWrong)
 }

@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
-use super::front::{self, Format, cannot_write};
+use super::front::{self, OutputFormat, cannot_write};
 use super::options::{RankingArgs, TriageArgs};
 use super::{Conclusion, Front, plots};
 use crate::base::text::printable;
-use crate::config::Decision;
+use crate::config::LineDecision;
 use crate::io::{OutputKind, destination, refuse_input};
 use crate::report::triage as forms;
 use crate::report::triage::json::{Bisection, BucketInFull};
 use crate::rules::parse_id;
 use crate::run::{RunError, Verdict};
-use crate::session::{Effort, WaveOptions, add_suspects, settle};
-use crate::triage::{self, Bucket, Options, Presence, Triage};
+use crate::session::{RankingEffort, WaveOptions, add_suspects, settle};
+use crate::triage::{self, Bucket, Presence, Triage, TriageOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +37,7 @@ pub struct Args {
     /// Decide whether this bucket's undecided line is a failure, as ID=harmless or ID=failure. The choice is saved in
     /// your settings
     #[arg(long, value_name = "ID=DECISION", value_parser = parse_settlement)]
-    settle: Vec<(String, Decision)>,
+    settle: Vec<(String, LineDecision)>,
     /// List every file that looks like a log but is not a run, and why
     #[arg(long, conflicts_with_all = ["bucket", "bisect"])]
     left_out: bool,
@@ -63,9 +63,9 @@ pub struct Args {
 /// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
 pub fn read(
     paths: &[PathBuf],
-    options: &Options,
+    options: &TriageOptions,
     waves: &WaveOptions,
-    effort: Effort,
+    effort: RankingEffort,
 ) -> anyhow::Result<&'static Triage> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     grow_heap_in_steps(options);
@@ -77,7 +77,7 @@ pub fn read(
 
 /// glibc otherwise grows each thread's heap a page at a time, with a system call that stalls the other threads.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn grow_heap_in_steps(options: &Options) {
+fn grow_heap_in_steps(options: &TriageOptions) {
     use std::ffi::c_int;
     const M_TOP_PAD: c_int = -2;
     #[allow(unsafe_code)]
@@ -94,7 +94,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let mut options = args.judging.options()?;
     options.tonight.will_record = args.record;
     let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
-    let effort = if args.suspects { Effort::AllPairs } else { Effort::Usual };
+    let effort = if args.suspects { RankingEffort::AllPairs } else { RankingEffort::Usual };
     if !args.settle.is_empty() {
         settle_lines(args, &mut options)?;
     }
@@ -117,7 +117,7 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     match (&args.bisect, &args.bucket) {
         (Some(id), _) => bisect(id, triage.presence(id), front),
         (_, Some(id)) => show_bucket(id, triage, front),
-        _ if args.left_out && front.format == Format::Text => {
+        _ if args.left_out && front.format == OutputFormat::Text => {
             forms::text::write_left_out(&mut front.out, triage)?;
             conclusion(triage)
         }
@@ -125,12 +125,12 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     }
 }
 
-fn parse_settlement(text: &str) -> Result<(String, Decision), String> {
+fn parse_settlement(text: &str) -> Result<(String, LineDecision), String> {
     let (id, decision) = text.split_once('=').ok_or("write it as ID=harmless or ID=failure")?;
     Ok((parse_id(id).map_err(|problem| problem.to_string())?, decision.parse()?))
 }
 
-fn settle_lines(args: &Args, options: &mut Options) -> anyhow::Result<()> {
+fn settle_lines(args: &Args, options: &mut TriageOptions) -> anyhow::Result<()> {
     let before = front::with_progress("reading runs", |progress| triage::triage(&args.paths, options, progress))?;
     for (id, decision) in &args.settle {
         let bucket = bucket_with_id(id, &before);
@@ -150,8 +150,8 @@ pub fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bu
 
 pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Conclusion> {
     match front.format {
-        Format::Text => forms::text::write(&mut front.out, triage),
-        Format::Json => forms::json::write(&mut front.out, triage),
+        OutputFormat::Text => forms::text::write(&mut front.out, triage),
+        OutputFormat::Json => forms::json::write(&mut front.out, triage),
     }?;
     conclusion(triage)
 }

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use super::{BAD, Comparison, Edge, Pair, Reach};
+use super::{BAD, Comparison, Edge, ExcerptRange, Pair};
 use crate::io::Progress;
 use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
 
 const CANDIDATES: usize = 256;
 /// Only the start of the bad run is read.
-const REACH: Reach = Reach { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
+const REACH: ExcerptRange =
+    ExcerptRange { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
 const MIN_CYCLES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

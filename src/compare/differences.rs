@@ -67,13 +67,13 @@ pub struct ProbedValues {
     pub good: Value,
     pub bad: Value,
     #[serde(rename = "state")]
-    pub standing: Standing,
+    pub standing: StateAtFailure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "DifferenceState")]
-pub enum Standing {
+pub enum StateAtFailure {
     /// The signal has not differed yet.
     Later,
     Open,
@@ -96,7 +96,7 @@ pub(super) struct TimeAndCycle {
 }
 
 /// How a lane first differed.
-pub(super) struct Onset {
+pub(super) struct FirstDifference {
     pub when: TimeAndCycle,
     pub values: [Value; 2],
 }

@@ -14,7 +14,7 @@ const SMALL_BYTES: u64 = 4 << 20;
 const BITS_PER_CHANGE: u32 = 128;
 
 #[derive(Clone, Copy)]
-pub struct Reach {
+pub struct ExcerptRange {
     /// Nothing before this time is needed.
     pub start: u64,
     /// This many signals at the end of the list are needed only from their first change after `start`.
@@ -49,7 +49,12 @@ impl Pair {
         self.waves.iter().all(|wave| wave.size() <= SMALL_BYTES)
     }
 
-    pub fn excerpt(&self, ids: &[MatchId], reach: Reach, progress: &Progress) -> Result<TrackExcerpt, WaveError> {
+    pub fn excerpt(
+        &self,
+        ids: &[MatchId],
+        reach: ExcerptRange,
+        progress: &Progress,
+    ) -> Result<TrackExcerpt, WaveError> {
         let read = |side: usize| {
             let clock = self.terms.sampling.map(|(clock, _)| clock).filter(|_| side == BAD);
             let signals: Vec<_> = ids.iter().map(|&id| self.signals(id)[side]).chain(clock).collect();
@@ -76,7 +81,7 @@ impl Pair {
         side: usize,
         signals: &[SignalId],
         optional: Range<usize>,
-        reach: Reach,
+        reach: ExcerptRange,
         progress: &Progress,
     ) -> Result<(Vec<Trace>, Range<u64>), WaveError> {
         let wave = &self.waves[side];
@@ -117,7 +122,7 @@ impl Pair {
         })?;
         if let Some(start) = later_start {
             drop(traces);
-            return self.bounded_traces(side, signals, optional, Reach { start, ..reach }, progress);
+            return self.bounded_traces(side, signals, optional, ExcerptRange { start, ..reach }, progress);
         }
         if offset != 0 {
             traces.iter_mut().for_each(|trace| *trace = trace.retimed(|time| self.terms.shifted(time)));

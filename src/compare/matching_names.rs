@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BAD, GOOD, Mapping};
+use super::{BAD, GOOD, NameMapping};
 use crate::wave::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
 
 /// How far down a top scope is looked for.
@@ -16,13 +16,14 @@ pub struct Matching {
 }
 
 /// Whatever `maps` name is matched only as they say, innermost first. The rest is matched by path.
-pub fn match_names(waves: [&Wave; 2], maps: &[Mapping]) -> Result<Matching, WaveError> {
+pub fn match_names(waves: [&Wave; 2], maps: &[NameMapping]) -> Result<Matching, WaveError> {
     let hierarchies = waves.map(Wave::hierarchy);
     let by_path = match_by_path(hierarchies);
     if maps.is_empty() {
         return Ok(by_path);
     }
-    let (index, mut taken, mut matched) = (Index::new(hierarchies[GOOD]), Taken::new(hierarchies), Vec::new());
+    let (index, mut taken, mut matched) =
+        (NameIndex::new(hierarchies[GOOD]), MatchedSignals::new(hierarchies), Vec::new());
     let mut scope_pairs = Vec::new();
     for map in maps {
         match [waves[GOOD].find(&map.good), waves[BAD].find(&map.bad)] {
@@ -50,11 +51,11 @@ fn mapped_scope(wave: &Wave, typed: &str) -> Result<ScopeId, WaveError> {
 }
 
 /// The signals of each run that are no longer free to be matched.
-struct Taken([Vec<bool>; 2]);
+struct MatchedSignals([Vec<bool>; 2]);
 
-impl Taken {
-    fn new(hierarchies: [&Hierarchy; 2]) -> Taken {
-        Taken(hierarchies.map(|hierarchy| vec![false; hierarchy.signal_count()]))
+impl MatchedSignals {
+    fn new(hierarchies: [&Hierarchy; 2]) -> MatchedSignals {
+        MatchedSignals(hierarchies.map(|hierarchy| vec![false; hierarchy.signal_count()]))
     }
 
     fn take(&mut self, pair: &[SignalId; 2]) -> bool {
@@ -79,7 +80,7 @@ fn match_by_path(hierarchies: [&Hierarchy; 2]) -> Matching {
     if good == bad {
         return Matching { signals: bad.signal_ids().map(|signal| [signal; 2]).collect(), tops: None };
     }
-    let index = Index::new(good);
+    let index = NameIndex::new(good);
     let by_path = index.same_paths(bad, [0, 0]).collect::<Vec<_>>();
     if by_path.len() == good.signal_count().min(bad.signal_count()) {
         return Matching { signals: by_path, tops: None };
@@ -101,7 +102,7 @@ fn match_by_path(hierarchies: [&Hierarchy; 2]) -> Matching {
     let Some(scopes) = tops else { return Matching { signals: by_path, tops } };
 
     // What lies outside the tops, such as a testbench around a renamed instance, still matches by its path.
-    let mut taken = Taken::new(hierarchies);
+    let mut taken = MatchedSignals::new(hierarchies);
     let mut signals: Vec<_> = index.same_paths(bad, scopes).chain(by_path).filter(|pair| taken.take(pair)).collect();
     signals.sort_unstable_by_key(|pair| pair[BAD]);
     Matching { signals, tops }
@@ -123,14 +124,14 @@ fn largest_path(hierarchy: &Hierarchy) -> Vec<(ScopeId, usize)> {
 }
 
 /// The good run's scopes and signals, by their scope and name.
-struct Index<'a> {
+struct NameIndex<'a> {
     scopes: FxHashMap<(ScopeId, &'a str), ScopeId>,
     signals: FxHashMap<(ScopeId, &'a str), SignalId>,
 }
 
-impl<'a> Index<'a> {
-    fn new(good: &'a Hierarchy) -> Index<'a> {
-        Index {
+impl<'a> NameIndex<'a> {
+    fn new(good: &'a Hierarchy) -> NameIndex<'a> {
+        NameIndex {
             scopes: good
                 .scopes()
                 .iter()

@@ -22,18 +22,18 @@ mod walk;
 
 pub(crate) use clock::MainClock;
 pub(crate) use differences::{Comparison, Difference, ProbedValues, Unrecorded};
-pub use differences::{Probes, Standing};
+pub use differences::{Probes, StateAtFailure};
 pub(crate) use drift::{Alignment, Drift};
-pub use excerpt::Reach;
+pub use excerpt::ExcerptRange;
 pub(crate) use excerpt::TrackExcerpt;
 pub use pair::{MatchId, Pair};
 pub use policy::{Edge, Policy, Unknowns};
-pub(crate) use policy::{Mapping, Offset, Until};
-pub(crate) use resolved_policy::Terms;
+pub(crate) use policy::{NameMapping, Offset, Until};
+pub(crate) use resolved_policy::ResolvedPolicy;
 pub use track::Track;
 pub(crate) use unrecorded::Gaps;
 
-use crate::wave::{Kind, Packed};
+use crate::wave::{Packed, PackedKind};
 
 const GOOD: usize = 0;
 const BAD: usize = 1;
@@ -51,7 +51,7 @@ enum ValueMatch {
 impl ValueMatch {
     #[inline]
     fn of(good: Packed, bad: Packed) -> ValueMatch {
-        match (good.kind == Kind::Unrecorded, bad.kind == Kind::Unrecorded) {
+        match (good.kind == PackedKind::Unrecorded, bad.kind == PackedKind::Unrecorded) {
             (false, false) if good == bad => ValueMatch::Same,
             (false, false) => ValueMatch::Differs,
             (true, true) => ValueMatch::Unrecorded,

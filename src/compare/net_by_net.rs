@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::differences::{LaneDifference, LaneResults, TimeAndCycle};
 use super::lanes::LaneTable;
-use super::{BAD, GOOD, Pair, ProbedValues, Probes, Standing, ValueMatch};
+use super::{BAD, GOOD, Pair, ProbedValues, Probes, StateAtFailure, ValueMatch};
 use crate::io::Progress;
 use crate::wave::fst::{ChunkLocation, Fst, FstCursor, FstSection};
-use crate::wave::{Kind, NetId, Value, WaveError};
+use crate::wave::{NetId, PackedKind, Value, WaveError};
 
 struct FstLane {
     nets: [NetId; 2],
@@ -28,8 +28,8 @@ struct CursorPair {
     widths: [u32; 2],
     /// The time of the latest change. It is compared when time moves on, because more may follow in the next section.
     now: u64,
-    standing: Standing,
-    probed_standing: Standing,
+    standing: StateAtFailure,
+    probed_standing: StateAtFailure,
     turned_at: u64,
     onset: Option<(u64, [Value; 2])>,
     one_sided: Option<u64>,
@@ -91,7 +91,7 @@ pub fn compare(
         results.one_sided.extend(both.one_sided.map(|time| (lane, time)));
         let Some((time, values)) = both.onset else { continue };
         let when = |time| TimeAndCycle { time, cycle: None };
-        let healed = (both.standing == Standing::Healed).then_some(when(both.turned_at));
+        let healed = (both.standing == StateAtFailure::Healed).then_some(when(both.turned_at));
         let at = probes.at.map(|_| ProbedValues {
             good: Value::NotRecorded,
             bad: Value::NotRecorded,
@@ -164,8 +164,8 @@ impl SectionRound<'_> {
             cursors: [GOOD, BAD].map(|side| self.files[side].cursor(nets[side])),
             widths: [GOOD, BAD].map(|side| self.pair.waves[side].hierarchy().net_width(nets[side])),
             now: 0,
-            standing: Standing::Later,
-            probed_standing: Standing::Later,
+            standing: StateAtFailure::Later,
+            probed_standing: StateAtFailure::Later,
             turned_at: 0,
             onset: None,
             one_sided: None,
@@ -177,7 +177,8 @@ impl CursorPair {
     /// Whether identical changes in both runs would leave nothing to record.
     fn is_in_agreement(&self) -> bool {
         let [good, bad] = &self.cursors;
-        good.value() == bad.value() && (good.cell().kind != Kind::Unrecorded || self.standing != Standing::Open)
+        good.value() == bad.value()
+            && (good.cell().kind != PackedKind::Unrecorded || self.standing != StateAtFailure::Open)
     }
 
     fn run(&mut self, sections: &[FstSection; 2], end: u64, probed: u64) -> Result<(), WaveError> {
@@ -204,7 +205,7 @@ impl CursorPair {
     #[inline(always)]
     fn compare_lane(&mut self, probed: u64) {
         let (good, bad) = (self.cursors[GOOD].cell(), self.cursors[BAD].cell());
-        let was_open = self.standing == Standing::Open;
+        let was_open = self.standing == StateAtFailure::Open;
         if !(good.is_short_value() && bad.is_short_value() && good.differs_from(bad) == was_open) {
             self.compare_fully(probed);
         }
@@ -213,8 +214,8 @@ impl CursorPair {
     fn compare_fully(&mut self, probed: u64) {
         let values = self.cursors.each_ref().map(FstCursor::value);
         self.standing = match (ValueMatch::of(values[GOOD], values[BAD]), self.standing) {
-            (ValueMatch::Differs, Standing::Later | Standing::Healed) => Standing::Open,
-            (ValueMatch::Same, Standing::Open) => Standing::Healed,
+            (ValueMatch::Differs, StateAtFailure::Later | StateAtFailure::Healed) => StateAtFailure::Open,
+            (ValueMatch::Same, StateAtFailure::Open) => StateAtFailure::Healed,
             (ValueMatch::OneSided, _) => {
                 self.one_sided.get_or_insert(self.now);
                 return;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::matching_names::{Matching, match_names};
-use super::{BAD, GOOD, Mapping, Policy, Terms};
+use super::{BAD, GOOD, NameMapping, Policy, ResolvedPolicy};
 use crate::base::time::Timescale;
 use crate::io::{Progress, is_same_file};
 use crate::wave::{SignalId, Wave, WaveError};
@@ -28,10 +28,10 @@ pub struct Pair {
     pub(super) matches: Vec<[SignalId; 2]>,
     /// How many common ticks make one tick of each file.
     pub(super) scales: [u64; 2],
-    pub(super) terms: Terms,
+    pub(super) terms: ResolvedPolicy,
     /// The signal of the bad run that the user named as its clock.
     pub(super) named_clock: Option<SignalId>,
-    maps: Vec<Mapping>,
+    maps: Vec<NameMapping>,
     timescale: Option<Timescale>,
     tops: Option<[String; 2]>,
     unmatched: [Vec<String>; 2],
@@ -103,7 +103,7 @@ impl Pair {
         // vcd2fst gives one bit to what has none. Any values are still compared.
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad && good + bad > 1);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
-        let (terms, maps, named_clock) = (Terms::default(), maps.to_vec(), None);
+        let (terms, maps, named_clock) = (ResolvedPolicy::default(), maps.to_vec(), None);
         Ok(Pair { waves, matches, scales, terms, named_clock, maps, timescale, tops, unmatched, resized, skipped })
     }
 
@@ -131,11 +131,11 @@ impl Pair {
         [self.terms.shifted(good), bad]
     }
 
-    pub(crate) fn terms(&self) -> &Terms {
+    pub(crate) fn terms(&self) -> &ResolvedPolicy {
         &self.terms
     }
 
-    pub(crate) fn maps(&self) -> &[Mapping] {
+    pub(crate) fn maps(&self) -> &[NameMapping] {
         &self.maps
     }
 

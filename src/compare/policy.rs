@@ -15,7 +15,7 @@ pub struct Policy {
     pub skip: Option<Regex>,
     /// Leaves out each signal that the bad run has outside this dotted path.
     pub scope: Option<String>,
-    pub maps: Vec<Mapping>,
+    pub maps: Vec<NameMapping>,
     /// Whether runs can be equal although one lacks some signals or has them in another width.
     pub common_only: bool,
     /// The bad run's clock. It changes the comparison only together with `edge`.
@@ -139,7 +139,7 @@ pub enum Until {
 
 /// Two scopes, or two signals, that are the same thing under different names.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
-pub struct Mapping {
+pub struct NameMapping {
     pub good: String,
     pub bad: String,
 }
@@ -196,11 +196,11 @@ impl FromStr for Until {
     }
 }
 
-impl FromStr for Mapping {
+impl FromStr for NameMapping {
     type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Mapping, Self::Err> {
+    fn from_str(text: &str) -> Result<NameMapping, Self::Err> {
         let (good, bad) = text.split_once('=').ok_or("write it as GOOD_SCOPE=BAD_SCOPE, such as TOP.tb.core=tb.dut")?;
-        Ok(Mapping { good: good.trim().to_owned(), bad: bad.trim().to_owned() })
+        Ok(NameMapping { good: good.trim().to_owned(), bad: bad.trim().to_owned() })
     }
 }

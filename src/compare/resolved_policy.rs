@@ -6,11 +6,11 @@ use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, ValueMatch};
 use crate::base::time::{Stamp, Timescale};
 use crate::base::vector::Bit;
 use crate::io::Progress;
-use crate::wave::{Kind, Packed, SignalId, Value, WaveError};
+use crate::wave::{Packed, PackedKind, SignalId, Value, WaveError};
 
 /// Times are in the pair's ticks, on the bad run's clock. The default is the exact comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Terms {
+pub struct ResolvedPolicy {
     pub common_only: bool,
     /// The bad run's clock, and the edge on which to sample.
     pub sampling: Option<(SignalId, Edge)>,
@@ -24,10 +24,10 @@ pub struct Terms {
     pub unknowns_until: Option<u64>,
 }
 
-impl Terms {
+impl ResolvedPolicy {
     /// Whether values are compared in any way but exactly and throughout.
     pub(crate) fn is_lenient(&self) -> bool {
-        *self != Terms { common_only: self.common_only, ..Terms::default() }
+        *self != ResolvedPolicy { common_only: self.common_only, ..ResolvedPolicy::default() }
     }
 
     /// Moves a time of the good run by the offset. A time that would be negative becomes zero.
@@ -53,13 +53,14 @@ impl Terms {
 
     #[inline]
     fn excuses(&self, good: Packed, bad: Packed, time: u64) -> bool {
-        let may_be_unknown = |value: Packed| matches!(value.kind, Kind::AllX | Kind::AllZ | Kind::Digits);
+        let may_be_unknown =
+            |value: Packed| matches!(value.kind, PackedKind::AllX | PackedKind::AllZ | PackedKind::Digits);
         if may_be_unknown(good) || may_be_unknown(bad) {
             return self.unknowns != Unknowns::Differs
                 && self.unknowns_until.is_none_or(|until| time < until)
                 && self.unknowns.excuses(&good.to_value(0), &bad.to_value(0));
         }
-        (good.kind, bad.kind) == (Kind::Real, Kind::Real)
+        (good.kind, bad.kind) == (PackedKind::Real, PackedKind::Real)
             && matches!((good.to_value(0), bad.to_value(0)), (Value::Real(a), Value::Real(b)) if (a - b).abs() <= self.epsilon)
     }
 }
@@ -100,7 +101,7 @@ impl Pair {
         let clock = || self.clock(policy.clock.as_deref());
         let named_clock = policy.clock.as_ref().map(|_| clock()).transpose()?;
         let unstated = if unknowns_until.is_some() { Unknowns::Zero } else { Unknowns::Differs };
-        self.terms = Terms {
+        self.terms = ResolvedPolicy {
             common_only: policy.common_only,
             sampling: policy.edge.map(|edge| clock().map(|clock| (clock, edge))).transpose()?,
             tolerance: ticks(policy.tolerance)?.unwrap_or(0),

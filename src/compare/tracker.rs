@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::differences::TimeAndCycle;
-use super::{BAD, GOOD, Terms, ValueMatch};
+use super::{BAD, GOOD, ResolvedPolicy, ValueMatch};
 use crate::wave::{Cell, Packed};
 
 /// A time at which a signal is compared.
@@ -54,7 +54,7 @@ impl DifferenceTracker {
     #[inline]
     pub fn note(
         &mut self,
-        terms: &Terms,
+        terms: &ResolvedPolicy,
         now: SampleTime,
         value_match: ValueMatch,
         values: [Packed; 2],

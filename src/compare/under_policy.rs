@@ -3,12 +3,12 @@
 use std::hint::select_unpredictable;
 use std::ops::{ControlFlow, Range};
 
-use super::differences::{LaneDifference, LaneResults, Onset, TimeAndCycle};
+use super::differences::{FirstDifference, LaneDifference, LaneResults, TimeAndCycle};
 use super::lanes::{LaneTable, NetLink};
 use super::tracker::{DifferenceTracker, SampleTime, TrackerPhase};
-use super::{BAD, GOOD, Pair, ProbedValues, Probes, Standing, Unknowns, ValueMatch};
+use super::{BAD, GOOD, Pair, ProbedValues, Probes, StateAtFailure, Unknowns, ValueMatch};
 use crate::io::Progress;
-use crate::wave::{Kind, Packed, Playhead, State, VectorBuffer, WaveError, play};
+use crate::wave::{Packed, PackedKind, Playhead, State, VectorBuffer, WaveError, play};
 
 struct PolicyPass<'a> {
     pair: &'a Pair,
@@ -27,7 +27,7 @@ struct PolicyPass<'a> {
     /// A copy of each tracker's phase, compact enough to stay in the cache.
     phases: Vec<TrackerPhase>,
     compared_at: Vec<u64>,
-    onsets: Vec<Option<Box<Onset>>>,
+    onsets: Vec<Option<Box<FirstDifference>>>,
     /// When the last difference that counted ended, unless it is open.
     healed: Vec<Option<TimeAndCycle>>,
     is_open_at_probe: Vec<bool>,
@@ -56,7 +56,7 @@ pub fn compare(pair: &Pair, lanes: &LaneTable, probes: Probes, progress: &Progre
         one_sided: vec![None; count],
     };
     let feeds = [GOOD, BAD].map(|side| pair.waves[side].feed(&wanted[side], progress));
-    let head = |side: usize| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], Kind::Unrecorded);
+    let head = |side: usize| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], PackedKind::Unrecorded);
     play(feeds, &mut [GOOD, BAD].map(head), |heads| pass.advance(heads))?;
     if let Some((clock, edge)) = pair.terms.sampling.filter(|_| !pass.has_sampled) {
         return Err(pair.unusable(format!("{} has no {edge} in the time compared", pair.bad().name(clock))));
@@ -168,7 +168,7 @@ impl PolicyPass<'_> {
         self.onsets[lane].get_or_insert_with(|| {
             let (tracker, signals) = (&self.trackers[lane], self.lanes.signals[lane]);
             let value = |side: usize| tracker.start_values()[side].to_value(self.pair.waves[side].width(signals[side]));
-            Box::new(Onset { when: tracker.start.when(), values: [GOOD, BAD].map(value) })
+            Box::new(FirstDifference { when: tracker.start.when(), values: [GOOD, BAD].map(value) })
         });
         self.healed[lane] = healed;
         self.is_open_at_probe[lane] |= self.probes.at.is_some_and(|at| span.contains(&at));
@@ -185,9 +185,9 @@ impl PolicyPass<'_> {
             let at = self.snapshot.as_ref().map(|states| {
                 let value = |side: usize| states[side].value(pair.waves[side].hierarchy(), signals[side]);
                 let standing = match self.is_open_at_probe[lane] {
-                    true => Standing::Open,
-                    false if self.probes.at < Some(onset.when.time) => Standing::Later,
-                    false => Standing::Healed,
+                    true => StateAtFailure::Open,
+                    false if self.probes.at < Some(onset.when.time) => StateAtFailure::Later,
+                    false => StateAtFailure::Healed,
                 };
                 ProbedValues { good: value(GOOD), bad: value(BAD), standing }
             });

@@ -3,16 +3,18 @@
 use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use super::differences::{LaneDifference, LaneResults, Onset, TimeAndCycle};
+use super::differences::{FirstDifference, LaneDifference, LaneResults, TimeAndCycle};
 use super::lanes::{LaneTable, NetLink};
-use super::{BAD, GOOD, Pair, ProbedValues, Probes, Standing, ValueMatch};
+use super::{BAD, GOOD, Pair, ProbedValues, Probes, StateAtFailure, ValueMatch};
 use crate::io::Progress;
-use crate::wave::{Kind, NetId, Playhead, SignalId, SkippedStart, State, Value, VectorBuffer, Wave, WaveError, play};
+use crate::wave::{
+    NetId, PackedKind, Playhead, SignalId, SkippedStart, State, Value, VectorBuffer, Wave, WaveError, play,
+};
 
 /// Both runs at the probed time.
 struct Snapshot {
     states: [State; 2],
-    standings: Vec<Standing>,
+    standings: Vec<StateAtFailure>,
 }
 
 struct ExactWalk<'a> {
@@ -25,8 +27,8 @@ struct ExactWalk<'a> {
     compared_at: Vec<u64>,
     latest_turn: Option<TimeAndCycle>,
     /// This and the lists below have an item for each lane. Their size does not depend on how often it differs.
-    standings: Vec<Standing>,
-    onsets: Vec<Option<Box<Onset>>>,
+    standings: Vec<StateAtFailure>,
+    onsets: Vec<Option<Box<FirstDifference>>>,
     /// When each lane last started or stopped differing.
     turns: Vec<TimeAndCycle>,
     /// When each lane was first recorded in only one run.
@@ -62,7 +64,7 @@ impl<'a> ExactWalk<'a> {
             (Some(shared), Some(vcd)) => shared.feed(vcd, &wanted[side]),
             _ => pair.waves[side].feed(&wanted[side], progress),
         });
-        let initial = if shared.is_some() { Kind::Inherited } else { Kind::Unrecorded };
+        let initial = if shared.is_some() { PackedKind::Inherited } else { PackedKind::Unrecorded };
         let mut heads = [GOOD, BAD].map(|side| Playhead::new(pair.waves[side].hierarchy(), pair.scales[side], initial));
         // An event has a value from the start, when the other run's net may have none.
         for (head, wanted) in heads.iter_mut().zip(wanted) {
@@ -78,7 +80,7 @@ impl<'a> ExactWalk<'a> {
             buffers: Default::default(),
             compared_at: vec![u64::MAX; count],
             latest_turn: None,
-            standings: vec![Standing::Later; count],
+            standings: vec![StateAtFailure::Later; count],
             onsets: (0..count).map(|_| None).collect(),
             turns: vec![TimeAndCycle::default(); count],
             one_sided: vec![None; count],
@@ -98,7 +100,7 @@ impl<'a> ExactWalk<'a> {
                     [GOOD, BAD].map(|side| self.value(&mut states[side], side, self.lanes.signals[lane][side]));
                 at = Some(ProbedValues { good: good?, bad: bad?, standing: standings[lane] });
             }
-            let healed = (self.standings[lane] == Standing::Healed).then_some(self.turns[lane]);
+            let healed = (self.standings[lane] == StateAtFailure::Healed).then_some(self.turns[lane]);
             differing.push(LaneDifference { lane, first: onset.when, values: onset.values, healed, at });
         }
         Ok(LaneResults { has_skipped: self.shared.is_some(), ..LaneResults::new(differing, &self.one_sided) })
@@ -131,7 +133,7 @@ impl<'a> ExactWalk<'a> {
     fn settle(&mut self, heads: &mut [Playhead; 2], side: usize, time: u64) -> Result<(), WaveError> {
         let (lanes, links) = (self.lanes, &self.lanes.links[side]);
         let standings = &self.standings[..];
-        let count = lanes.sift(heads, side, |lane, differs| differs == (standings[lane] == Standing::Open));
+        let count = lanes.sift(heads, side, |lane, differs| differs == (standings[lane] == StateAtFailure::Open));
         for index in 0..count {
             let net = heads[side].touched[index];
             let NetLink { counterpart, lane } = links[net as usize];
@@ -145,9 +147,10 @@ impl<'a> ExactWalk<'a> {
             if ours.is_short_value()
                 && theirs.is_short_value()
                 && lanes.is_whole[lane]
-                && self.standings[lane] != Standing::Later
+                && self.standings[lane] != StateAtFailure::Later
             {
-                let standing = select_unpredictable(ours.differs_from(theirs), Standing::Open, Standing::Healed);
+                let standing =
+                    select_unpredictable(ours.differs_from(theirs), StateAtFailure::Open, StateAtFailure::Healed);
                 self.turn(&mut heads[BAD].state, lane, standing, time)?;
             } else {
                 self.compare_lane(heads, lane, time)?;
@@ -163,7 +166,7 @@ impl<'a> ExactWalk<'a> {
         }
         let (pair, signals) = (self.pair, self.lanes.signals[lane]);
         let hierarchy = |side: usize| pair.waves[side].hierarchy();
-        if self.shared.is_some() && self.standings[lane] == Standing::Later {
+        if self.shared.is_some() && self.standings[lane] == StateAtFailure::Later {
             // A net that neither run has written yet is the same in both, whatever it holds.
             let is_same = |&net: &NetId| heads[GOOD].state.net(net) == heads[BAD].state.net(net);
             if hierarchy(BAD).parts(signals[BAD]).iter().all(is_same) {
@@ -176,13 +179,17 @@ impl<'a> ExactWalk<'a> {
         let good = heads[GOOD].state.signal(hierarchy(GOOD), signals[GOOD], good_buffer);
         let bad = heads[BAD].state.signal(hierarchy(BAD), signals[BAD], bad_buffer);
         match (ValueMatch::of(good, bad), self.standings[lane]) {
-            (ValueMatch::Differs, Standing::Later) => {
+            (ValueMatch::Differs, StateAtFailure::Later) => {
                 let values = [GOOD, BAD].map(|side| heads[side].state.value(hierarchy(side), signals[side]));
-                self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?;
-                self.onsets[lane] = Some(Box::new(Onset { when: self.turns[lane], values }));
+                self.turn(&mut heads[BAD].state, lane, StateAtFailure::Open, time)?;
+                self.onsets[lane] = Some(Box::new(FirstDifference { when: self.turns[lane], values }));
             }
-            (ValueMatch::Differs, Standing::Healed) => self.turn(&mut heads[BAD].state, lane, Standing::Open, time)?,
-            (ValueMatch::Same, Standing::Open) => self.turn(&mut heads[BAD].state, lane, Standing::Healed, time)?,
+            (ValueMatch::Differs, StateAtFailure::Healed) => {
+                self.turn(&mut heads[BAD].state, lane, StateAtFailure::Open, time)?
+            }
+            (ValueMatch::Same, StateAtFailure::Open) => {
+                self.turn(&mut heads[BAD].state, lane, StateAtFailure::Healed, time)?
+            }
             (ValueMatch::OneSided, _) => _ = self.one_sided[lane].get_or_insert(time),
             _ => {}
         }
@@ -190,7 +197,7 @@ impl<'a> ExactWalk<'a> {
     }
 
     #[inline(always)]
-    fn turn(&mut self, bad: &mut State, lane: usize, standing: Standing, time: u64) -> Result<(), WaveError> {
+    fn turn(&mut self, bad: &mut State, lane: usize, standing: StateAtFailure, time: u64) -> Result<(), WaveError> {
         let when = match (self.probes.cycle, self.latest_turn) {
             (None, _) => TimeAndCycle { time, cycle: None },
             (_, Some(when)) if when.time == time => when,

@@ -7,21 +7,21 @@ use serde::Deserialize;
 
 /// A waveform format that only its vendor's tools can read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Vendor {
+pub enum VendorFormat {
     Fsdb,
     Vpd,
     Wlf,
     Shm,
 }
 
-impl Vendor {
+impl VendorFormat {
     /// The format's name, which is also its key in the settings and its file extension.
     pub fn name(self) -> &'static str {
         ["fsdb", "vpd", "wlf", "shm"][self as usize]
     }
 
-    pub fn named(name: &str) -> Option<Vendor> {
-        [Vendor::Fsdb, Vendor::Vpd, Vendor::Wlf, Vendor::Shm]
+    pub fn named(name: &str) -> Option<VendorFormat> {
+        [VendorFormat::Fsdb, VendorFormat::Vpd, VendorFormat::Wlf, VendorFormat::Shm]
             .into_iter()
             .find(|vendor| vendor.name().eq_ignore_ascii_case(name))
     }
@@ -29,10 +29,10 @@ impl Vendor {
     /// An example setting for the converter that comes with the simulator.
     pub fn usual_command(self) -> &'static str {
         match self {
-            Vendor::Fsdb => r#"["fsdb2vcd", "{input}", "-o", "{output}"]"#,
-            Vendor::Vpd => r#"["vpd2vcd", "+includemda", "{input}", "{output}"]"#,
-            Vendor::Wlf => r#"["wlf2vcd", "-o", "{output}", "{input}"]"#,
-            Vendor::Shm => r#"["simvisdbutil", "{input}", "-vcd", "-output", "{output}"]"#,
+            VendorFormat::Fsdb => r#"["fsdb2vcd", "{input}", "-o", "{output}"]"#,
+            VendorFormat::Vpd => r#"["vpd2vcd", "+includemda", "{input}", "{output}"]"#,
+            VendorFormat::Wlf => r#"["wlf2vcd", "-o", "{output}", "{input}"]"#,
+            VendorFormat::Shm => r#"["simvisdbutil", "{input}", "-vcd", "-output", "{output}"]"#,
         }
     }
 }
@@ -40,10 +40,10 @@ impl Vendor {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conversion {
-    fsdb: Option<Template>,
-    vpd: Option<Template>,
-    wlf: Option<Template>,
-    shm: Option<Template>,
+    fsdb: Option<CommandTemplate>,
+    vpd: Option<CommandTemplate>,
+    wlf: Option<CommandTemplate>,
+    shm: Option<CommandTemplate>,
     /// Where converted files are cached, instead of the temporary folder.
     #[serde(deserialize_with = "absolute_path")]
     pub cache: Option<PathBuf>,
@@ -57,7 +57,7 @@ impl Default for Conversion {
 }
 
 impl Conversion {
-    pub fn template(&self, vendor: Vendor) -> Option<&Template> {
+    pub fn template(&self, vendor: VendorFormat) -> Option<&CommandTemplate> {
         [&self.fsdb, &self.vpd, &self.wlf, &self.shm][vendor as usize].as_ref()
     }
 }
@@ -96,13 +96,13 @@ type Argument = Vec<ArgumentPart>;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub struct Template {
+pub struct CommandTemplate {
     pub program: String,
     /// A group of arguments is omitted if any of its placeholders has no value.
     groups: Vec<Vec<Argument>>,
 }
 
-impl Template {
+impl CommandTemplate {
     pub fn takes(&self, placeholder: Placeholder) -> bool {
         self.groups.iter().flatten().flatten().any(|part| *part == ArgumentPart::Placeholder(placeholder))
     }
@@ -122,11 +122,12 @@ impl Template {
     }
 }
 
-impl TryFrom<toml::Value> for Template {
+impl TryFrom<toml::Value> for CommandTemplate {
     type Error = String;
 
-    fn try_from(written: toml::Value) -> Result<Template, String> {
-        let shape = || format!("write the command as a list of its words, such as {}", Vendor::Fsdb.usual_command());
+    fn try_from(written: toml::Value) -> Result<CommandTemplate, String> {
+        let shape =
+            || format!("write the command as a list of its words, such as {}", VendorFormat::Fsdb.usual_command());
         let (program, rest) = written.as_array().and_then(|words| words.split_first()).ok_or_else(shape)?;
         let program = program.as_str().ok_or_else(shape)?;
         if program.contains('{') || program.contains('/') && Path::new(program).is_relative() {
@@ -137,7 +138,7 @@ impl TryFrom<toml::Value> for Template {
             words.iter().map(|word| parts(word.as_str().ok_or_else(shape)?)).collect::<Result<Vec<_>, _>>()
         };
         let template =
-            Template { program: program.to_owned(), groups: rest.iter().map(group).collect::<Result<_, _>>()? };
+            CommandTemplate { program: program.to_owned(), groups: rest.iter().map(group).collect::<Result<_, _>>()? };
         if template.takes(Placeholder::Input) { Ok(template) } else { Err("the command has no {input}".to_owned()) }
     }
 }

@@ -13,18 +13,18 @@ const FORMAT: u32 = 1;
 /// The optional `format` key of such a file. A format newer than this release is refused.
 #[derive(Default, serde::Deserialize)]
 #[serde(try_from = "u32")]
-pub struct Format;
+pub struct FormatVersion;
 
-impl TryFrom<u32> for Format {
+impl TryFrom<u32> for FormatVersion {
     type Error = String;
 
-    fn try_from(format: u32) -> Result<Format, String> {
+    fn try_from(format: u32) -> Result<FormatVersion, String> {
         if format > FORMAT {
             return Err(format!(
                 "this file is in format {format}, and this release reads format {FORMAT}; use a newer dvlens"
             ));
         }
-        Ok(Format)
+        Ok(FormatVersion)
     }
 }
 

@@ -4,6 +4,8 @@ mod converter;
 mod files;
 mod settings;
 
-pub(crate) use converter::{Conversion, Placeholder, Template, Vendor};
-pub use files::{ConfigError, Format, LARGEST_FILE_MIB, folder, parse_toml, pasting_hint, read, read_if_present};
-pub(crate) use settings::{Decision, Settings, line_pattern};
+pub(crate) use converter::{CommandTemplate, Conversion, Placeholder, VendorFormat};
+pub use files::{
+    ConfigError, FormatVersion, LARGEST_FILE_MIB, folder, parse_toml, pasting_hint, read, read_if_present,
+};
+pub(crate) use settings::{LineDecision, Settings, line_pattern};

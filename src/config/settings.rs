@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml_edit::{Array, DocumentMut, Value, table, value};
 
-use super::{ConfigError, Conversion, Format, folder, parse_toml, read_if_present};
+use super::{ConfigError, Conversion, FormatVersion, folder, parse_toml, read_if_present};
 use crate::base::time::Timescale;
 use crate::io::replace;
 
@@ -20,7 +20,7 @@ pub struct Settings {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
-    pub settled: Vec<(Regex, Decision)>,
+    pub settled: Vec<(Regex, LineDecision)>,
     pub convert: Conversion,
 }
 
@@ -28,7 +28,7 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 struct SettingsFile {
     #[serde(rename = "format")]
-    _format: Format,
+    _format: FormatVersion,
     theme: Option<String>,
     keymap: Option<String>,
     time_unit: Option<Spanned<String>>,
@@ -48,26 +48,27 @@ struct SettledPatterns {
 
 /// The user's ruling on a log line that dvlens could not classify.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
+pub enum LineDecision {
     Failure,
     Harmless,
 }
 
-impl Decision {
+impl LineDecision {
     pub fn name(self) -> &'static str {
         match self {
-            Decision::Failure => "failure",
-            Decision::Harmless => "harmless",
+            LineDecision::Failure => "failure",
+            LineDecision::Harmless => "harmless",
         }
     }
 }
 
-impl FromStr for Decision {
+impl FromStr for LineDecision {
     type Err = String;
 
-    fn from_str(word: &str) -> Result<Decision, String> {
-        let named =
-            [Decision::Failure, Decision::Harmless].into_iter().find(|each| each.name().eq_ignore_ascii_case(word));
+    fn from_str(word: &str) -> Result<LineDecision, String> {
+        let named = [LineDecision::Failure, LineDecision::Harmless]
+            .into_iter()
+            .find(|each| each.name().eq_ignore_ascii_case(word));
         named.ok_or_else(|| format!("{word:?} is neither harmless nor failure"))
     }
 }
@@ -85,7 +86,7 @@ impl Settings {
 
     /// Adds patterns to the `[settled]` table and keeps the rest of the file as it was typed. Returns the file's path.
     pub fn add_settled<'a>(
-        decision: Decision,
+        decision: LineDecision,
         patterns: impl Iterator<Item = &'a str>,
     ) -> Result<PathBuf, ConfigError> {
         let path = Settings::path()
@@ -120,8 +121,8 @@ impl Settings {
         let settled =
             |list, decision| Ok::<_, ConfigError>(patterns(list)?.into_iter().map(move |pattern| (pattern, decision)));
         Ok(Settings {
-            settled: settled(&file.settled.failure, Decision::Failure)?
-                .chain(settled(&file.settled.harmless, Decision::Harmless)?)
+            settled: settled(&file.settled.failure, LineDecision::Failure)?
+                .chain(settled(&file.settled.harmless, LineDecision::Harmless)?)
                 .collect(),
             time_unit: file.time_unit.map(unit).transpose()?,
             pass: patterns(&file.pass)?,

@@ -3,7 +3,7 @@
 use super::operands::Operands;
 use super::tokens::{Token, TokenClass, has_part, tokens};
 use super::wording::without_numbers;
-use super::{Kind, Symptom, headline};
+use super::{FailureKind, Symptom, headline};
 
 const WATCHDOG_NAMES: &[&str] =
     &["watchdog", "wdog", "timeout", "hang", "hung", "deadlock", "livelock", "heartbeat", "hbfail", "tmo"];
@@ -112,7 +112,7 @@ pub fn is_hang(symptom: &Symptom, line: &str, operands: &Operands) -> bool {
     let says_so = words.any(|word| WATCHDOG_NAMES.contains(&word) || word == "simtimeouterror")
         || WATCHDOG_PHRASES.iter().any(|phrase| line.contains(phrase));
     let reporter = symptom.comp.rsplit('.').next().unwrap_or_default();
-    let is_named_so = symptom.kind == Kind::Check && (names_watchdog(symptom.id) || names_watchdog(reporter));
+    let is_named_so = symptom.kind == FailureKind::Check && (names_watchdog(symptom.id) || names_watchdog(reporter));
     let compares_data = operands.pair.is_some() && !operands.is_quantity;
     (says_so && is_named_so) || (says_so || is_named_so) && !(compares_data && line.contains("exp"))
 }

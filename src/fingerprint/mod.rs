@@ -10,7 +10,7 @@ mod wording;
 
 pub use component::{LibraryRoots, component, cut_at_library, environment};
 pub use hang::is_sequence_name;
-pub use shape::Shape;
+pub use shape::ErrorShape;
 pub use wording::{common_wording, masked_words};
 
 use operands::Operands;
@@ -22,7 +22,7 @@ pub const VERSION: u32 = 1;
 /// What ended a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum FailureKind {
     #[default]
     Check,
     Assertion,
@@ -41,23 +41,23 @@ pub enum Kind {
     Incomplete,
 }
 
-impl Kind {
+impl FailureKind {
     /// Whether the fault lies with the farm, and not with the design or its testbench.
     pub fn is_infrastructure(self) -> bool {
-        matches!(self, Kind::Licence | Kind::Killed | Kind::Host)
+        matches!(self, FailureKind::Licence | FailureKind::Killed | FailureKind::Host)
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Kind::Check => "check",
-            Kind::Assertion => "assertion",
-            Kind::Hang => "hang",
-            Kind::Compile => "compile",
-            Kind::Crash => "crash",
-            Kind::Licence => "licence",
-            Kind::Killed | Kind::Terminated => "killed",
-            Kind::Host => "host",
-            Kind::Incomplete => "incomplete",
+            FailureKind::Check => "check",
+            FailureKind::Assertion => "assertion",
+            FailureKind::Hang => "hang",
+            FailureKind::Compile => "compile",
+            FailureKind::Crash => "crash",
+            FailureKind::Licence => "licence",
+            FailureKind::Killed | FailureKind::Terminated => "killed",
+            FailureKind::Host => "host",
+            FailureKind::Incomplete => "incomplete",
         }
     }
 }
@@ -66,7 +66,7 @@ impl Kind {
 #[derive(Clone, Copy, Default)]
 pub struct Symptom<'a> {
     /// The kind that the message's format shows. Hangs and host faults are recognised here, from its words.
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub id: &'a str,
     /// From [`component`].
     pub comp: &'a str,
@@ -86,9 +86,9 @@ pub struct Symptom<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
     pub text: String,
-    pub kind: Kind,
+    pub kind: FailureKind,
     /// How a value is wrong, if that is part of `text`.
-    pub shape: Option<Shape>,
+    pub shape: Option<ErrorShape>,
     /// For a hang, what was blocked.
     pub blocked: Option<String>,
     /// The address that the message names, as written.
@@ -137,32 +137,37 @@ impl Fingerprint {
         let as_instance = component(symptom.id, &[]);
         let id = if comp.ends_with(&as_instance) { &as_instance } else { symptom.id };
         found.text = match found.kind {
-            Kind::Check | Kind::Assertion => {
+            FailureKind::Check | FailureKind::Assertion => {
                 // If the first error does not show how the value is wrong, the next checker's error may.
                 let mut echoes = symptom.echoes.iter().filter(|_| operands.pair.is_some());
                 let echoed = || {
-                    echoes
-                        .find_map(|echo| Shape::of(&Operands::of(&tokens(echo))).filter(|shape| shape.is_distinctive()))
+                    echoes.find_map(|echo| {
+                        ErrorShape::of(&Operands::of(&tokens(echo))).filter(|shape| shape.is_distinctive())
+                    })
                 };
-                found.shape = Shape::of(&operands).or_else(echoed);
+                found.shape = ErrorShape::of(&operands).or_else(echoed);
                 match (&found.shape, place) {
                     (Some(shape), Some(place)) if shape.is_distinctive() => format!("{BY_SHAPE}{place}|{shape}"),
                     (Some(shape), _) => format!("{id}|{comp}|{words}|{shape}"),
                     (None, _) => format!("{id}|{comp}|{words}"),
                 }
             }
-            Kind::Hang => {
+            FailureKind::Hang => {
                 found.blocked = hang::blocked(symptom);
                 format!("{kind}|{}|{}", place.unwrap_or_default(), found.blocked.as_deref().unwrap_or_default())
             }
             // The same error in two files is two mistakes. Line numbers are left out, because they move with every
             // edit.
-            Kind::Compile => {
+            FailureKind::Compile => {
                 format!("{kind}|{id}|{}|{words}", symptom.file.rsplit(['/', '\\']).next().unwrap_or_default())
             }
             // One licence outage gives a different message for each feature and server.
-            Kind::Licence => kind.to_owned(),
-            Kind::Crash | Kind::Killed | Kind::Terminated | Kind::Host | Kind::Incomplete => {
+            FailureKind::Licence => kind.to_owned(),
+            FailureKind::Crash
+            | FailureKind::Killed
+            | FailureKind::Terminated
+            | FailureKind::Host
+            | FailureKind::Incomplete => {
                 format!("{kind}|{comp}|{words}")
             }
         };
@@ -170,17 +175,17 @@ impl Fingerprint {
     }
 }
 
-fn kind_of(symptom: &Symptom, operands: &Operands) -> Kind {
+fn kind_of(symptom: &Symptom, operands: &Operands) -> FailureKind {
     let line = headline(symptom.text).to_ascii_lowercase();
     // A testbench's own components may well report that a modelled memory is full.
     let is_from_host = environment(symptom.comp).is_none() && HOST_FAULTS.iter().any(|fault| line.contains(fault));
     match symptom.kind {
-        Kind::Check | Kind::Compile | Kind::Crash if is_from_host => Kind::Host,
-        Kind::Check | Kind::Assertion if hang::is_hang(symptom, &line, operands) => Kind::Hang,
+        FailureKind::Check | FailureKind::Compile | FailureKind::Crash if is_from_host => FailureKind::Host,
+        FailureKind::Check | FailureKind::Assertion if hang::is_hang(symptom, &line, operands) => FailureKind::Hang,
         // Questa names this signal only when it stops a compilation, in which no design can hang.
-        Kind::Killed if line == "sigint" => Kind::Killed,
-        Kind::Killed if symptom.comp == "signal" || TIME_LIMITS.iter().any(|limit| line.contains(limit)) => {
-            Kind::Terminated
+        FailureKind::Killed if line == "sigint" => FailureKind::Killed,
+        FailureKind::Killed if symptom.comp == "signal" || TIME_LIMITS.iter().any(|limit| line.contains(limit)) => {
+            FailureKind::Terminated
         }
         kind => kind,
     }

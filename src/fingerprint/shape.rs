@@ -11,7 +11,7 @@ use crate::base::vector::Bit;
 use crate::log::NumberBase;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shape {
+pub enum ErrorShape {
     Unknown,
     Floating,
     /// Whole bytes are inverted, as after a lost sign extension.
@@ -31,28 +31,28 @@ pub enum Shape {
     Bytes,
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for ErrorShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Shape::Unknown => f.write_str("unknown bits (X)"),
-            Shape::Floating => f.write_str("floating bits (Z)"),
-            Shape::Inverted { high, low } => write!(f, "bits {high}:{low} inverted"),
-            Shape::SignFill => f.write_str("top bits not sign-filled"),
-            Shape::Bit(bit) | Shape::NarrowBit(bit) => write!(f, "off by bit {bit}"),
-            Shape::BytesSwapped => f.write_str("bytes out of order"),
-            Shape::Shifted(bits) => write!(f, "shifted by {}", if *bits == 1 { "a bit" } else { "a byte" }),
-            Shape::Bytes => f.write_str("whole bytes wrong"),
+            ErrorShape::Unknown => f.write_str("unknown bits (X)"),
+            ErrorShape::Floating => f.write_str("floating bits (Z)"),
+            ErrorShape::Inverted { high, low } => write!(f, "bits {high}:{low} inverted"),
+            ErrorShape::SignFill => f.write_str("top bits not sign-filled"),
+            ErrorShape::Bit(bit) | ErrorShape::NarrowBit(bit) => write!(f, "off by bit {bit}"),
+            ErrorShape::BytesSwapped => f.write_str("bytes out of order"),
+            ErrorShape::Shifted(bits) => write!(f, "shifted by {}", if *bits == 1 { "a bit" } else { "a byte" }),
+            ErrorShape::Bytes => f.write_str("whole bytes wrong"),
         }
     }
 }
 
-impl Shape {
+impl ErrorShape {
     /// Whether two checkers that show it have probably seen the same bug.
     pub fn is_distinctive(self) -> bool {
-        !matches!(self, Shape::NarrowBit(_))
+        !matches!(self, ErrorShape::NarrowBit(_))
     }
 
-    pub(super) fn of(operands: &Operands) -> Option<Shape> {
+    pub(super) fn of(operands: &Operands) -> Option<ErrorShape> {
         let Some([a, b]) = operands.pair.as_ref().and_then(|[a, b]| Number::pair([a, b])) else {
             let bits = operands.values.iter().filter_map(|text| Number::lone(text)).flat_map(|number| number.bits);
             return undriven(bits);
@@ -63,10 +63,10 @@ impl Shape {
     }
 }
 
-fn undriven(bits: impl Iterator<Item = Bit>) -> Option<Shape> {
+fn undriven(bits: impl Iterator<Item = Bit>) -> Option<ErrorShape> {
     let worst =
         bits.filter(|bit| matches!(bit, Bit::Unknown | Bit::Floating)).min_by_key(|&bit| bit != Bit::Unknown)?;
-    Some(if worst == Bit::Unknown { Shape::Unknown } else { Shape::Floating })
+    Some(if worst == Bit::Unknown { ErrorShape::Unknown } else { ErrorShape::Floating })
 }
 
 struct BitDifference {
@@ -93,7 +93,7 @@ impl BitDifference {
         Some(BitDifference { sides, bytes, low, high, radix: a.radix })
     }
 
-    fn shape(&self) -> Option<Shape> {
+    fn shape(&self) -> Option<ErrorShape> {
         let BitDifference { sides: [a, b], low, high, .. } = self;
         let (low, high, top) = (*low, *high, a.len() - 1);
         let is_run = (low..=high).all(|at| a[at] != b[at]);
@@ -110,29 +110,29 @@ impl BitDifference {
         let is_data = self.radix != NumberBase::Decimal || telling > 2;
         match () {
             () if top < 4 => None,
-            () if top < 8 => (low == high && self.radix != NumberBase::Decimal).then_some(Shape::NarrowBit(low)),
+            () if top < 8 => (low == high && self.radix != NumberBase::Decimal).then_some(ErrorShape::NarrowBit(low)),
             () if is_carry
                 && (low == high || low % 4 == 0)
                 && (is_long && low >= 8 || telling >= needed && (is_data || low >= 8)) =>
             {
-                Some(Shape::Bit(low))
+                Some(ErrorShape::Bit(low))
             }
-            () if is_carry && low == 0 && telling >= needed => Some(Shape::NarrowBit(0)),
+            () if is_carry && low == 0 && telling >= needed => Some(ErrorShape::NarrowBit(0)),
             () if is_run
                 && is_long
                 && low % 8 == 0
                 && (high % 8 == 7 || high == top)
                 && (low > 0 || telling >= needed) =>
             {
-                Some(Shape::Inverted { high, low })
+                Some(ErrorShape::Inverted { high, low })
             }
-            () if is_fill && low > 0 && a[low - 1] && high > low && is_data => Some(Shape::SignFill),
+            () if is_fill && low > 0 && a[low - 1] && high > low && is_data => Some(ErrorShape::SignFill),
             () if is_data && telling >= needed => self.moved().or_else(|| self.in_whole_bytes()),
             () => None,
         }
     }
 
-    fn moved(&self) -> Option<Shape> {
+    fn moved(&self) -> Option<ErrorShape> {
         let [a, b] = &self.sides;
         let mut sorted = self.bytes.clone();
         sorted.iter_mut().for_each(|bytes| bytes.sort_unstable());
@@ -140,16 +140,16 @@ impl BitDifference {
         let is_shift =
             |&by: &usize| a.len() >= by + 12 && (a[by..] == b[..b.len() - by] || b[by..] == a[..a.len() - by]);
         let shape = if sorted[0] == sorted[1] {
-            Some(Shape::BytesSwapped)
+            Some(ErrorShape::BytesSwapped)
         } else {
-            [1, 8].into_iter().find(is_shift).map(Shape::Shifted)
+            [1, 8].into_iter().find(is_shift).map(ErrorShape::Shifted)
         };
         shape.filter(|_| both_tell)
     }
 
-    fn in_whole_bytes(&self) -> Option<Shape> {
+    fn in_whole_bytes(&self) -> Option<ErrorShape> {
         let [a, b] = &self.bytes;
         let agreeing = a.iter().zip(b).filter(|(a, b)| a == b && is_significant(a)).count();
-        (agreeing >= (a.len() / 4).max(2).min(a.len() - 1)).then_some(Shape::Bytes)
+        (agreeing >= (a.len() / 4).max(2).min(a.len() - 1)).then_some(ErrorShape::Bytes)
     }
 }

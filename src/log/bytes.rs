@@ -2,7 +2,7 @@
 
 use crate::base::time::Stamp;
 
-pub trait Bytes {
+pub trait ByteParsing {
     fn after(&self, prefix: &str) -> Option<&[u8]>;
     fn starts(&self, prefix: &str) -> bool;
     fn starts_any(&self, prefixes: &[&str]) -> bool;
@@ -27,7 +27,7 @@ pub trait Bytes {
     fn time_past(&self, label: &str) -> &[u8];
 }
 
-impl Bytes for [u8] {
+impl ByteParsing for [u8] {
     fn is_among(&self, list: &str) -> bool {
         let is_same = |known: &[u8]| known.len() == self.len() && known.eq_ignore_ascii_case(self);
         !self.is_empty() && list.as_bytes().split(|&byte| byte == b' ').any(is_same)

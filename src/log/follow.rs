@@ -116,16 +116,16 @@ fn sample(source: &Source, len: u64) -> Result<Arc<[u8]>, InputError> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writer {
+pub enum WriterState {
     /// The simulator may be in the middle of a message of several lines.
     Busy,
     Paused,
 }
 
 /// The end of the finished text: after the last complete line if the writer is paused, or else before the last message.
-pub fn finished_end(source: &Source, writer: Writer) -> Result<u64, InputError> {
+pub fn finished_end(source: &Source, writer: WriterState) -> Result<u64, InputError> {
     let end = line_start(source, source.len())?;
-    if writer == Writer::Paused {
+    if writer == WriterState::Paused {
         return Ok(end);
     }
     let (start, mut bytes, mut scratch) = (end.saturating_sub(LOOK_BACK), Vec::new(), Vec::new());

@@ -8,9 +8,9 @@ use crate::io::byte_masks::{GROUP_BYTES, any_byte, string_stops};
 
 /// One value, as written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Value<'a>(pub &'a [u8]);
+pub struct JsonValue<'a>(pub &'a [u8]);
 
-impl<'a> Value<'a> {
+impl<'a> JsonValue<'a> {
     /// A string's decoded bytes, or any other value as written.
     #[inline(always)]
     pub fn bytes(self) -> Cow<'a, [u8]> {
@@ -65,8 +65,8 @@ impl<'a> Value<'a> {
     }
 
     /// The fields of a value that is an object.
-    pub fn fields(self) -> Fields<'a> {
-        Fields::of(self.0)
+    pub fn fields(self) -> JsonFields<'a> {
+        JsonFields::of(self.0)
     }
 }
 
@@ -78,7 +78,7 @@ enum ParseState {
 }
 
 /// Iterates over an object's raw keys and values. It stops early if the JSON is invalid.
-pub struct Fields<'a> {
+pub struct JsonFields<'a> {
     text: &'a [u8],
     at: usize,
     state: ParseState,
@@ -88,16 +88,16 @@ pub struct Fields<'a> {
     group_end: usize,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> JsonFields<'a> {
     #[inline]
-    pub fn of(line: &'a [u8]) -> Fields<'a> {
+    pub fn of(line: &'a [u8]) -> JsonFields<'a> {
         let text = line.trim_ascii();
         let state = match text {
             [b'{', inner @ .., b'}'] if inner.trim_ascii_start().is_empty() => ParseState::Complete,
             [b'{', .., b'}'] => ParseState::Reading,
             _ => ParseState::Invalid,
         };
-        Fields { text, at: 1, state, stops: 0, group_end: 0 }
+        JsonFields { text, at: 1, state, stops: 0, group_end: 0 }
     }
 
     /// Whether the part read so far is invalid JSON.
@@ -107,7 +107,7 @@ impl<'a> Fields<'a> {
 
     /// Passes every field to `take`, fastest when they are in the usual order. Returns false if the JSON is invalid.
     #[inline(always)]
-    pub fn visit(mut self, mut take: impl FnMut(&'a [u8], Value<'a>)) -> bool {
+    pub fn visit(mut self, mut take: impl FnMut(&'a [u8], JsonValue<'a>)) -> bool {
         macro_rules! expect {
             ($($opening:literal)*) => {$(
                 if let Some(value) = self.next_if($opening) {
@@ -134,7 +134,7 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    fn field(&mut self) -> Option<(&'a [u8], Value<'a>)> {
+    fn field(&mut self) -> Option<(&'a [u8], JsonValue<'a>)> {
         let text = self.text;
         (self.peek()? == b'"').then_some(())?;
         let key_end = self.string_end(self.at + 1)?;
@@ -148,7 +148,7 @@ impl<'a> Fields<'a> {
     /// The next field's value, if the field starts with exactly `opening`, such as `"ts":`. When the order of the keys
     /// is predictable, this is much faster than parsing them.
     #[inline(always)]
-    pub fn next_if<const N: usize>(&mut self, opening: &[u8; N]) -> Option<Value<'a>> {
+    pub fn next_if<const N: usize>(&mut self, opening: &[u8; N]) -> Option<JsonValue<'a>> {
         (self.state == ParseState::Reading && self.text.get(self.at..)?.first_chunk() == Some(opening)).then_some(())?;
         self.at += N;
         let value = self.value();
@@ -159,7 +159,7 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self) -> Option<Value<'a>> {
+    fn value(&mut self) -> Option<JsonValue<'a>> {
         let (text, start) = (self.text, self.at);
         // Nearly all values are strings or integers, directly followed by a comma.
         let end = match *text.get(start)? {
@@ -168,14 +168,14 @@ impl<'a> Fields<'a> {
         };
         if text.get(end) == Some(&b',') && end > start {
             self.at = end + 1;
-            return Some(Value(&text[start..end]));
+            return Some(JsonValue(&text[start..end]));
         }
         self.any_value(end)
     }
 
     /// Parses a value of any type. `plain_end` is its end if it is a string with no white space before it.
     #[inline(always)]
-    fn any_value(&mut self, plain_end: usize) -> Option<Value<'a>> {
+    fn any_value(&mut self, plain_end: usize) -> Option<JsonValue<'a>> {
         let (text, before) = (self.text, self.at);
         let first = self.peek()?;
         let start = self.at;
@@ -193,7 +193,7 @@ impl<'a> Fields<'a> {
             _ => return None,
         };
         self.at += 1;
-        Some(Value(value))
+        Some(JsonValue(value))
     }
 
     /// The offset of the closing quote.
@@ -233,8 +233,8 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl<'a> Iterator for Fields<'a> {
-    type Item = (&'a [u8], Value<'a>);
+impl<'a> Iterator for JsonFields<'a> {
+    type Item = (&'a [u8], JsonValue<'a>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {

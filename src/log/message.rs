@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 
 use super::dialect::body;
 use super::statement::Statement;
-pub use crate::base::message_key::Gist;
+pub use crate::base::message_key::MessageKey;
 pub use crate::base::severity::Severity;
 use crate::base::time::Stamp;
 
@@ -28,7 +28,7 @@ impl serde::Serialize for Severity {
 
 /// What an error means for the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum MessageRole {
     /// A check or a tool found something wrong.
     Report,
     Assertion,
@@ -37,7 +37,7 @@ pub enum Role {
     Build,
     Licence,
     Crash,
-    /// An alert of a framework that lets a test expect alerts; see [`Mark::Reconciled`].
+    /// An alert of a framework that lets a test expect alerts; see [`RunEvent::Reconciled`].
     Alert,
     /// Free text from the testbench that looks like an error.
     Prose,
@@ -50,7 +50,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark<'a> {
+pub enum RunEvent<'a> {
     /// A compiler is running.
     Building,
     /// A simulator starts.
@@ -101,9 +101,9 @@ pub enum Mark<'a> {
 
 /// Whether a line belongs to the message above it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum Continuation {
     Belongs,
-    /// It does, unless it is a [`Mark`].
+    /// It does, unless it is a [`RunEvent`].
     Probably,
     /// It does if a line soon after it does.
     Maybe,
@@ -112,13 +112,13 @@ pub enum Step {
 }
 
 /// Decides whether the next line belongs to a message, and may fill in the message's fields from it.
-pub type Body = for<'a> fn(&mut Message<'a>, &'a [u8]) -> Step;
+pub type Body = for<'a> fn(&mut Message<'a>, &'a [u8]) -> Continuation;
 
 /// Fields are as printed, and empty where the tool prints none.
 #[derive(Clone, Copy)]
 pub struct Message<'a> {
     pub sev: Severity,
-    pub role: Role,
+    pub role: MessageRole,
     pub time: &'a [u8],
     pub id: &'a [u8],
     pub comp: &'a [u8],
@@ -126,7 +126,7 @@ pub struct Message<'a> {
     pub text: &'a [u8],
     /// Text that starts with the source file and line that printed the message.
     pub place: &'a [u8],
-    pub mark: Option<Mark<'a>>,
+    pub mark: Option<RunEvent<'a>>,
     pub(super) body: Body,
 }
 
@@ -138,7 +138,7 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
 impl<'a> Message<'a> {
     /// A message of one line.
     #[inline]
-    pub(super) fn new(sev: Severity, role: Role, text: &'a [u8]) -> Message<'a> {
+    pub(super) fn new(sev: Severity, role: MessageRole, text: &'a [u8]) -> Message<'a> {
         Message { sev, role, time: b"", id: b"", comp: b"", text, place: b"", mark: None, body: body::none }
     }
 
@@ -153,21 +153,26 @@ impl<'a> Message<'a> {
     }
 }
 
-impl<'a> Gist<'a> {
+impl<'a> MessageKey<'a> {
     #[inline]
-    pub fn of(message: &Message<'a>) -> Gist<'a> {
-        Gist { sev: message.sev, id: message.id.trim_ascii(), comp: message.comp, text: message.text.trim_ascii() }
+    pub fn of(message: &Message<'a>) -> MessageKey<'a> {
+        MessageKey {
+            sev: message.sev,
+            id: message.id.trim_ascii(),
+            comp: message.comp,
+            text: message.text.trim_ascii(),
+        }
     }
 }
 
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
     Message(Message<'a>),
-    Mark(Mark<'a>),
+    Mark(RunEvent<'a>),
 }
 
 impl<'a> Line<'a> {
-    pub fn mark(&self) -> Option<Mark<'a>> {
+    pub fn mark(&self) -> Option<RunEvent<'a>> {
         match self {
             Line::Message(message) => message.mark,
             Line::Mark(mark) => Some(*mark),
@@ -182,8 +187,8 @@ impl<'a> From<Message<'a>> for Option<Line<'a>> {
     }
 }
 
-impl<'a> From<Mark<'a>> for Option<Line<'a>> {
-    fn from(mark: Mark<'a>) -> Self {
+impl<'a> From<RunEvent<'a>> for Option<Line<'a>> {
+    fn from(mark: RunEvent<'a>) -> Self {
         Some(Line::Mark(mark))
     }
 }

@@ -19,25 +19,27 @@ mod time_unit;
 pub mod waiver;
 
 pub(crate) use dialect::{is_routine, leading_time, pattern};
-pub use follow::{FileGrowth, LogFile, Writer, finished_end};
-pub use index::columns::Company;
-pub use index::merged::{MergedIndex, Spot};
-pub use index::selection::{Fold, Grades, Matches, Selection};
-pub use index::{LogIndex, Row};
+pub use follow::{FileGrowth, LogFile, WriterState, finished_end};
+pub use index::columns::IndexUse;
+pub use index::merged::{FileRow, MergedIndex};
+pub use index::selection::{Fold, MatchCache, Matches, Selection};
+pub use index::{LogIndex, LogRow};
 pub(crate) use interner::Interner;
-pub use message::{Gist, Line, Mark, Message, Role, Severity};
+pub use message::{Line, Message, MessageKey, MessageRole, RunEvent, Severity};
 pub(crate) use numbers::{NumberBase, PrintedNumber, numbers_in};
-pub use query::context::{Kept, Repeats, Shaping, Shown};
-pub(crate) use query::excerpt::{Copies, Excerpt};
+pub use query::context::{ContextOptions, Repeats, ShownAs, ShownMessage};
+pub(crate) use query::excerpt::{Excerpt, MessageCopies};
 pub use query::filter::Filter;
-pub use query::filter_values::{Field, Glob, TXN_LABEL, Txn, Verbosity};
-pub(crate) use query::{Query, Tally};
+pub use query::filter_values::{Field, Glob, TXN_LABEL, TxnFilter, Verbosity};
+pub(crate) use query::{Query, QueryCounts};
 pub use scan::cuts::LONGEST_LINE_MIB;
 pub(crate) use scan::entry::{Entry, each_entry, entry_end, with_entry_at};
 pub(crate) use scan::visit::{Hit, Position};
-pub(crate) use scan::{FileRange, Span, scan};
+pub(crate) use scan::{FileRange, FileSpan, scan};
 pub(crate) use sniff::Layout;
-pub use statement::{Claim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message};
+pub use statement::{
+    PassClaim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message,
+};
 pub use time_unit::{BareUnit, LogClock, MissingUnit, UnitHints, UnitOrigin};
 
 /// Converts bytes from a log to text. Logs are not always valid UTF-8.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-pub use super::json::{Fields, Value};
-use super::message::{Gist, Severity};
+pub use super::json::{JsonFields, JsonValue};
+use super::message::{MessageKey, Severity};
 use crate::base::time::Time;
 use crate::io::{InputError, Source};
 
@@ -19,7 +19,7 @@ pub struct Record<'a> {
     pub raw: &'a [u8],
     /// Where the line starts in the file.
     pub offset: u64,
-    fields: Vec<(&'a [u8], Value<'a>)>,
+    fields: Vec<(&'a [u8], JsonValue<'a>)>,
 }
 
 impl<'a> Record<'a> {
@@ -28,33 +28,33 @@ impl<'a> Record<'a> {
     pub fn read(&mut self, line: &'a [u8], offset: u64) -> bool {
         (self.raw, self.offset) = (line.trim_ascii(), offset);
         self.fields.clear();
-        Fields::of(line).visit(|key, value| self.fields.push((key, value)))
+        JsonFields::of(line).visit(|key, value| self.fields.push((key, value)))
     }
 
-    pub fn fields(&self) -> &[(&'a [u8], Value<'a>)] {
+    pub fn fields(&self) -> &[(&'a [u8], JsonValue<'a>)] {
         &self.fields
     }
 
     /// The fields other than the standard ones of a log record.
-    pub fn own_fields(&self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
+    pub fn own_fields(&self) -> impl Iterator<Item = (&'a [u8], JsonValue<'a>)> {
         let is_common = |key: &[u8]| matches!(key, b"run" | b"ts" | b"sev" | b"id" | b"comp" | b"msg");
         self.fields.iter().copied().filter(move |field| !is_common(field.0))
     }
 
     #[inline(always)]
-    pub fn get(&self, key: &str) -> Option<Value<'a>> {
+    pub fn get(&self, key: &str) -> Option<JsonValue<'a>> {
         self.fields.iter().find(|field| field.0 == key.as_bytes()).map(|field| field.1)
     }
 
     /// A field's decoded bytes, which are empty if the field is missing.
     #[inline]
     pub fn bytes(&self, key: &str) -> Cow<'a, [u8]> {
-        self.get(key).map(Value::bytes).unwrap_or_default()
+        self.get(key).map(JsonValue::bytes).unwrap_or_default()
     }
 
     /// A field as text, which is empty if the field is missing.
     pub fn text(&self, key: &str) -> String {
-        self.get(key).map(Value::text).unwrap_or_default()
+        self.get(key).map(JsonValue::text).unwrap_or_default()
     }
 
     #[inline]
@@ -76,10 +76,10 @@ impl<'a> Record<'a> {
     /// Passes the record's key to `read`, or `None` unless it is a log record with a severity. The key cannot be
     /// returned, because it may borrow from decoded strings.
     #[inline]
-    pub fn with_gist<T>(&self, read: impl FnOnce(Option<Gist>) -> T) -> T {
+    pub fn with_gist<T>(&self, read: impl FnOnce(Option<MessageKey>) -> T) -> T {
         let Some(sev) = self.severity().filter(|_| self.is_log()) else { return read(None) };
         let (id, comp, msg) = (self.bytes("id"), self.bytes("comp"), self.bytes("msg"));
-        read(Some(Gist::of_parts(sev, &id, &comp, &msg)))
+        read(Some(MessageKey::of_parts(sev, &id, &comp, &msg)))
     }
 
     /// The source file and line that printed the message.
@@ -90,12 +90,12 @@ impl<'a> Record<'a> {
 
 /// A log record may have a `kind` of the user's own, such as a transaction's.
 #[inline]
-pub fn is_log(kind: Option<Value>, has_severity: impl FnOnce() -> bool) -> bool {
+pub fn is_log(kind: Option<JsonValue>, has_severity: impl FnOnce() -> bool) -> bool {
     kind.is_none_or(|kind| has_severity() && !is_other_kind(kind))
 }
 
 #[inline]
-pub(super) fn is_other_kind(kind: Value) -> bool {
+pub(super) fn is_other_kind(kind: JsonValue) -> bool {
     matches!(kind.0, b"\"metric\"" | b"\"run\"" | b"\"end\"")
 }
 
@@ -107,7 +107,7 @@ pub(super) fn refuse_unknown_version(source: &Source, offset: u64, text: &[u8]) 
     while let Some(found) = KEY.find(&text[start..]).map(|at| start + at) {
         let line_start = memchr::memrchr(b'\n', &text[..found]).map_or(0, |at| at + 1);
         start = memchr::memchr(b'\n', &text[found..]).map_or(text.len(), |at| found + at);
-        let stated = Fields::of(&text[line_start..start]).find(|(key, _)| *key == b"sidecar_version");
+        let stated = JsonFields::of(&text[line_start..start]).find(|(key, _)| *key == b"sidecar_version");
         let is_known = |version: &String| version.is_empty() || version.parse() == Ok(f64::from(VERSION));
         if let Some(version) = stated.map(|(_, value)| value.text()).filter(|version| !is_known(version)) {
             let problem =

@@ -1,6 +1,6 @@
 //! Tells a sidecar from a text log by the start of the file.
 
-use super::json::Fields;
+use super::json::JsonFields;
 use super::line::lines;
 use super::sidecar::refuse_unknown_version;
 use crate::io::{InputError, Source};
@@ -44,7 +44,7 @@ impl Layout {
     pub fn of_head(head: &[u8]) -> Layout {
         let mut filled = lines(head).map(|(_, line)| line.trim_ascii()).filter(|line| !line.is_empty());
         let opens = |line: &[u8]| matches!(line, [b'{', rest @ ..] if rest.trim_ascii_start().starts_with(b"\""));
-        let is_record = |line: &[u8]| Fields::of(line).any(|(key, _)| key == b"ts");
+        let is_record = |line: &[u8]| JsonFields::of(line).any(|(key, _)| key == b"ts");
         let is_sidecar = match (filled.next(), filled.next(), filled.next()) {
             (Some(first), second, _) if opens(first) => second.is_none_or(opens) || is_record(first),
             (_, Some(second), third) => is_record(second) && third.is_none_or(opens),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::dialect::leading_time;
 use super::line::{content, lines, recognise, uncoloured};
-use super::{Layout, Line, LogIndex, Mark};
+use super::{Layout, Line, LogIndex, RunEvent};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{self, InputError, Progress, Source};
 
@@ -159,7 +159,7 @@ impl LogClock {
         for (_, line) in lines(text) {
             let line = content(uncoloured(line, &mut scratch));
             let found = recognise(line);
-            if let Some(Mark::Precision(unit)) = found.and_then(|found| found.mark()) {
+            if let Some(RunEvent::Precision(unit)) = found.and_then(|found| found.mark()) {
                 self.precision = self.precision.or(super::text(unit).parse().ok());
             }
             let time = match found {

@@ -133,7 +133,7 @@ fn scores(values: &[f64], others: &[Moments], runs: usize, scale: &NoiseScale) -
     values.iter().zip(others).enumerate().map(score).collect()
 }
 
-pub enum Departure {
+pub enum BandDeparture {
     Sure(ChangeIndex),
     /// Too brief to count on its own, as when latency climbs just before the samples stop.
     Likely(ChangeIndex),
@@ -141,7 +141,7 @@ pub enum Departure {
 
 /// Passing runs deviate too, so the curve must deviate much further than any of them does from the others. The fewer
 /// passing runs there are, the wider that margin is.
-pub fn departure(series: &Series, runs: &[PassingCurve]) -> Option<Departure> {
+pub fn departure(series: &Series, runs: &[PassingCurve]) -> Option<BandDeparture> {
     let scale = NoiseScale::of(series);
     let scaled = |values: &[f64]| values.iter().map(|&value| scale.apply(value)).collect::<Vec<_>>();
     let with = |moments: &[Moments], values: &[f64], weight| {
@@ -158,6 +158,6 @@ pub fn departure(series: &Series, runs: &[PassingCurve]) -> Option<Departure> {
     let (worst_passing, own) =
         (worst_passing.fold(0.0, f64::max), scores(&scaled(series.values()), &all, runs.len(), &scale));
     let sure = (worst_passing * (2.0 + 2.0 * scarcity)).max(SURE * (1.0 + scarcity));
-    let likely = || cusum::final_change(&own, allowance, worst_passing.max(LIKELY)).map(Departure::Likely);
-    cusum::first_change(&own, allowance, sure).map(Departure::Sure).or_else(likely)
+    let likely = || cusum::final_change(&own, allowance, worst_passing.max(LIKELY)).map(BandDeparture::Likely);
+    cusum::first_change(&own, allowance, sure).map(BandDeparture::Sure).or_else(likely)
 }

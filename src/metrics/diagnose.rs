@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::baseline::{self, Departure, PassingCurve};
+use super::baseline::{self, BandDeparture, PassingCurve};
 use super::hang::{self, CompletionStop};
 use super::message_rates::MessageRates;
 use super::series::SeriesKind;
 use super::slowdown::{self, Slowdown};
-use super::{Bend, RunFiles, Series, Slope, cusum, read, short_number};
+use super::{ChangePoint, RunFiles, Series, Slope, cusum, read, short_number};
 use crate::base::text::counted;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
@@ -24,7 +24,7 @@ pub enum Diagnosis {
 /// What the curves were made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Origin {
+pub enum CurveSource {
     #[default]
     MetricRecords,
     LogMessages,
@@ -35,7 +35,7 @@ pub enum Origin {
 pub struct Metrics {
     /// The curves with a change point, earliest first, and then the rest in the order they were first recorded.
     pub series: Vec<Series>,
-    pub origin: Origin,
+    pub origin: CurveSource,
     /// How many passing runs make the band.
     pub passing_runs: usize,
     /// When the first curve leaves the passing runs.
@@ -61,7 +61,7 @@ impl Metrics {
     ) -> Result<Metrics, InputError> {
         let mut metrics = Metrics::default();
         metrics.series = read::read(&run.sidecars, &mut metrics.warnings, progress)?;
-        for (origin, files) in [(Origin::LogMessages, &run.logs), (Origin::SidecarMessages, &run.sidecars)] {
+        for (origin, files) in [(CurveSource::LogMessages, &run.logs), (CurveSource::SidecarMessages, &run.sidecars)] {
             if metrics.series.is_empty() {
                 metrics.series = MessageRates::read(files, unit, &mut metrics.warnings, progress)?.main_series();
                 metrics.origin = origin;
@@ -98,7 +98,7 @@ impl Metrics {
             Some((series.times()[at], factor))
         });
         // When a message stops appearing, that does not show that the work stopped.
-        let stop = hang::find(&self.series, passing).filter(|_| self.origin == Origin::MetricRecords);
+        let stop = hang::find(&self.series, passing).filter(|_| self.origin == CurveSource::MetricRecords);
         self.stopped = stop.as_ref().map(|stop| stop.time);
         let diagnosed = match (slowdown, stop) {
             // A hung design may also spin, and then the slow simulator is only a symptom.
@@ -127,7 +127,7 @@ impl Metrics {
         // A watchdog may end the run before the CUSUM test reaches its threshold.
         for (at, slope) in [(counter, Slope::Down), (queue, Slope::Up)] {
             let bend = &mut self.series[at].bend;
-            *bend = bend.filter(|bend| bend.time <= time).or(Some(Bend { time, slope }));
+            *bend = bend.filter(|bend| bend.time <= time).or(Some(ChangePoint { time, slope }));
         }
         format!("Hang: {stopped}, and {} stopped draining and ends at {level}.", self.series[queue].name)
     }
@@ -155,16 +155,16 @@ impl Metrics {
 }
 
 /// Sets a curve's band and change point. Returns a weaker change point, which counts only if another curve has one.
-fn find_change_point(series: &mut Series, runs: &[PassingCurve]) -> Option<Bend> {
+fn find_change_point(series: &mut Series, runs: &[PassingCurve]) -> Option<ChangePoint> {
     series.band = (!runs.is_empty()).then(|| baseline::band(series.times().len(), runs));
     let departure = match series.kind {
         SeriesKind::SimRate => None,
-        _ if runs.is_empty() => cusum::lasting_change(series).map(Departure::Sure),
+        _ if runs.is_empty() => cusum::lasting_change(series).map(BandDeparture::Sure),
         _ => baseline::departure(series, runs),
     };
     match departure? {
-        Departure::Sure(change) => series.bend = Some(series.change_point_at(change)),
-        Departure::Likely(change) => return Some(series.change_point_at(change)),
+        BandDeparture::Sure(change) => series.bend = Some(series.change_point_at(change)),
+        BandDeparture::Likely(change) => return Some(series.change_point_at(change)),
     }
     None
 }

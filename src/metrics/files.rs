@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::baseline::PassingCurve;
 use super::message_rates::MessageRates;
-use super::{Metrics, Origin, Series, read};
+use super::{CurveSource, Metrics, Series, read};
 use crate::base::time::Timescale;
 use crate::io::{InputError, Progress};
 
@@ -51,9 +51,9 @@ impl RunFiles {
     ) -> Result<Vec<Option<PassingCurve>>, InputError> {
         let (curves, ignored_warnings) = (other.series.iter(), &mut Vec::new());
         let (files, cache) = match other.origin {
-            Origin::LogMessages => (&self.logs, &self.log_rates),
-            Origin::SidecarMessages => (&self.sidecars, &self.sidecar_rates),
-            Origin::MetricRecords => {
+            CurveSource::LogMessages => (&self.logs, &self.log_rates),
+            CurveSource::SidecarMessages => (&self.sidecars, &self.sidecar_rates),
+            CurveSource::MetricRecords => {
                 let samples = |all: &Vec<Series>| all.iter().map(|series| series.times().len()).sum();
                 let own = cached(&self.records, samples, || read::read(&self.sidecars, ignored_warnings, progress))?;
                 let own: FxHashMap<&str, &Series> = own.iter().map(|series| (&*series.name, series)).collect();

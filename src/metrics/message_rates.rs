@@ -10,7 +10,7 @@ use super::Series;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::sidecar::flaws;
-use crate::log::{self, Hit, Interner, Layout, Severity, Span};
+use crate::log::{self, FileSpan, Hit, Interner, Layout, Severity};
 
 const TOTALS: [&str; 3] = ["messages", "warnings", "errors"];
 const SHOWN_IDS: usize = 12;
@@ -31,7 +31,7 @@ struct SpanMessages {
 }
 
 impl SpanMessages {
-    fn of(span: Span, unit: Timescale) -> SpanMessages {
+    fn of(span: FileSpan, unit: Timescale) -> SpanMessages {
         let mut found = SpanMessages::default();
         let end = span.each_message(unit, |hit, time, _| {
             let id = match hit {
@@ -69,7 +69,7 @@ impl MessageRates {
         for path in files {
             let source = Source::open(path, progress)?;
             let layout = Layout::of(&source)?;
-            let (work, mut torn) = (|span: Span| SpanMessages::of(span, unit), 0);
+            let (work, mut torn) = (|span: FileSpan| SpanMessages::of(span, unit), 0);
             log::scan(&source, layout, progress, work, |found| {
                 torn += found.torn;
                 rates.add(found);

@@ -14,7 +14,7 @@ mod read;
 mod series;
 mod slowdown;
 
-pub use diagnose::{Diagnosis, Metrics, Origin};
+pub use diagnose::{CurveSource, Diagnosis, Metrics};
 pub use files::RunFiles;
 pub use read::MOST_CURVES;
-pub use series::{Bend, Series, Slope, short_number};
+pub use series::{ChangePoint, Series, Slope, short_number};

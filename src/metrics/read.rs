@@ -9,8 +9,8 @@ use memchr::{memchr, memrchr};
 use super::Series;
 use crate::base::time::Time;
 use crate::io::{InputError, Progress, Source};
-use crate::log::sidecar::{Record, Value, flaws};
-use crate::log::{self, Interner, Layout, Span};
+use crate::log::sidecar::{JsonValue, Record, flaws};
+use crate::log::{self, FileSpan, Interner, Layout};
 
 /// The limit on curves in one run. A histogram makes three.
 pub const MOST_CURVES: usize = 20_000;
@@ -45,7 +45,7 @@ impl CurveSet {
     }
 
     /// Parses only the lines that could be metrics, and a last line that is truncated.
-    fn of(span: Span) -> CurveSet {
+    fn of(span: FileSpan) -> CurveSet {
         let (mut curves, mut record, mut name) = (CurveSet::default(), Record::default(), Vec::new());
         let (finder, mut rest) = (Finder::new(b"metric\""), span.raw);
         let cut_short = |rest: &[u8]| rest.last().is_some_and(|&last| last != b'\n').then(|| rest.len() - 1);
@@ -69,10 +69,12 @@ impl CurveSet {
             self.unusable += 1;
             return;
         };
-        let mut push = |name: &[u8], value: Option<Value>| {
+        let mut push = |name: &[u8], value: Option<JsonValue>| {
             let curve = self.curve(name, record.offset, || record.text("mtype"));
             curve.times.push(time);
-            curve.values.push(value.and_then(Value::number).filter(|number| number.is_finite()).unwrap_or(f64::NAN));
+            curve
+                .values
+                .push(value.and_then(JsonValue::number).filter(|number| number.is_finite()).unwrap_or(f64::NAN));
         };
         if !value.0.starts_with(b"{") {
             return push(&name.bytes(), Some(value));

@@ -18,7 +18,7 @@ pub enum Slope {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bend {
+pub struct ChangePoint {
     /// The time of the first sample that shows the change.
     pub time: Time,
     pub slope: Slope,
@@ -40,7 +40,7 @@ pub struct Series {
     pub unit: &'static str,
     /// Where the curve leaves the band of the passing runs. Without passing runs, where it departs from its own history
     /// and does not return.
-    pub bend: Option<Bend>,
+    pub bend: Option<ChangePoint>,
     pub(super) kind: SeriesKind,
     times: Vec<Time>,
     /// The usual time between samples.
@@ -103,8 +103,8 @@ impl Series {
         if self.kind == SeriesKind::Counter { self.step.0 as f64 / self.per } else { 1.0 }
     }
 
-    pub(super) fn change_point_at(&self, (at, slope): (usize, Slope)) -> Bend {
-        Bend { time: self.times[at], slope }
+    pub(super) fn change_point_at(&self, (at, slope): (usize, Slope)) -> ChangePoint {
+        ChangePoint { time: self.times[at], slope }
     }
 
     /// The plotted values, with NaN for gaps.

@@ -3,10 +3,10 @@
 //! UVM splits an argument at commas, compares its id exactly, and matches its component as a glob against each
 //! component's full name.
 
-use super::Speaker;
+use super::MessageGroup;
 use super::count::{MessageSource, Volume};
 use crate::log::Severity;
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::waiver::{HITS_ID, is_catch_all, quoted};
 use crate::run::Run;
 
@@ -26,7 +26,7 @@ fn total(sources: &[&MessageSource]) -> Volume {
 }
 
 /// An action silences an id even at UVM_NONE, which a verbosity cannot. Errors get no advice, because they need fixing.
-pub fn for_id(sources: &[&MessageSource]) -> Speaker {
+pub fn for_id(sources: &[&MessageSource]) -> MessageGroup {
     let MessageSource { sev, id, .. } = sources[0];
     let can_silence = *sev < Severity::Error
         && !id.is_empty()
@@ -37,7 +37,7 @@ pub fn for_id(sources: &[&MessageSource]) -> Speaker {
     let uvm_comp = if comp.starts_with("uvm_test_top") { uvm_glob(&comp) } else { "*".to_owned() };
     let (id_glob, sev_word) = (id.replace('*', "?"), sev.name().to_ascii_lowercase());
     let comp_term = if matches!(&*comp, "" | "*") { String::new() } else { format!(" comp={}", quoted(&comp)) };
-    Speaker {
+    MessageGroup {
         name: id.clone(),
         sev: Some(*sev),
         volume: total(sources),
@@ -48,12 +48,12 @@ pub fn for_id(sources: &[&MessageSource]) -> Speaker {
 }
 
 /// A verbosity set in the build phase is inherited by child components, so this sets it in the connect phase.
-pub fn for_component(sources: &[&MessageSource]) -> Speaker {
+pub fn for_component(sources: &[&MessageSource]) -> MessageGroup {
     let comp = &sources[0].comp;
     let can_silence =
         comp.starts_with("uvm_test_top") && sources.iter().any(|source| source.is_uvm && source.sev == Severity::Info);
     let plusarg = can_silence.then(|| format!("+uvm_set_verbosity={},_ALL_,UVM_NONE,connect", uvm_glob(comp)));
-    Speaker { name: comp.clone(), sev: None, volume: total(sources), plusarg, waiver: None }
+    MessageGroup { name: comp.clone(), sev: None, volume: total(sources), plusarg, waiver: None }
 }
 
 /// The plusargs that give full verbosity to the component of a run's first error, and to its children.

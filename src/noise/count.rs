@@ -7,11 +7,11 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::io::{InputError, Progress, Source};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::content;
 use crate::log::sidecar::{Record, flaws};
-use crate::log::waiver::{Action, Hits, Waivers};
-use crate::log::{self, Gist, Layout, Severity, Span};
+use crate::log::waiver::{Hits, WaiverAction, Waivers};
+use crate::log::{self, FileSpan, Layout, MessageKey, Severity};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Volume {
@@ -65,7 +65,7 @@ impl NoiseCounts {
     pub fn of_file(path: &Path, waivers: &Waivers, progress: &Progress) -> Result<NoiseCounts, InputError> {
         let source = Source::open(path, progress)?;
         let (layout, mut counts) = (Layout::of(&source)?, NoiseCounts::default());
-        let work = |span: Span| NoiseCounts::of_span(span, waivers);
+        let work = |span: FileSpan| NoiseCounts::of_span(span, waivers);
         log::scan(&source, layout, progress, work, |part| {
             counts = std::mem::take(&mut counts).merge(part);
             ControlFlow::Continue(())
@@ -77,11 +77,11 @@ impl NoiseCounts {
         Ok(counts)
     }
 
-    fn of_span(span: Span, waivers: &Waivers) -> NoiseCounts {
+    fn of_span(span: FileSpan, waivers: &Waivers) -> NoiseCounts {
         let (mut counts, mut record) = (NoiseCounts::default(), Record::default());
         let end = match span.layout {
             Layout::Text => span.each_entry(|entry, _| {
-                let (gist, is_uvm) = (entry.message.as_ref().map(Gist::of), || content(entry.raw).starts("UVM_"));
+                let (gist, is_uvm) = (entry.message.as_ref().map(MessageKey::of), || content(entry.raw).starts("UVM_"));
                 counts.add_simulator_hits(gist.as_ref().and_then(Hits::in_message), waivers);
                 counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
             }),
@@ -117,7 +117,14 @@ impl NoiseCounts {
     }
 
     #[inline]
-    fn add(&mut self, gist: Option<Gist>, lines: u32, raw: &[u8], is_uvm: impl FnOnce() -> bool, waivers: &Waivers) {
+    fn add(
+        &mut self,
+        gist: Option<MessageKey>,
+        lines: u32,
+        raw: &[u8],
+        is_uvm: impl FnOnce() -> bool,
+        waivers: &Waivers,
+    ) {
         let volume = Volume { messages: gist.is_some().into(), lines: lines.into(), bytes: raw.len() as u64 + 1 };
         self.total += volume;
         let Some(gist) = gist else { return self.plain += volume };
@@ -140,7 +147,7 @@ impl NoiseCounts {
         };
         if let Some(waiver) = Waivers::first_among(source.waivers.iter().map(|&at| &waivers.in_force[at]), &gist) {
             *self.waived.entry(waiver.line).or_default() += volume;
-            if let Action::Drop = waiver.action {
+            if let WaiverAction::Drop = waiver.action {
                 return;
             }
         }

@@ -17,11 +17,11 @@ use self::count::NoiseCounts;
 use crate::io::{InputError, Progress};
 use crate::log::Severity;
 use crate::log::waiver::Waiver;
-use crate::run::{self, Options, Run, RunError};
+use crate::run::{self, ReadOptions, Run, RunError};
 
 /// The messages of one id and severity, or of one component.
 #[derive(Clone, Debug)]
-pub struct Speaker {
+pub struct MessageGroup {
     /// The id or component. It is empty for messages that have none.
     pub name: String,
     /// `None` for a component.
@@ -44,8 +44,8 @@ pub struct Noise {
     /// Lines that do not belong to any message.
     pub plain: Volume,
     /// This and `components` are sorted by volume, and exclude what the waivers drop.
-    pub ids: Vec<Speaker>,
-    pub components: Vec<Speaker>,
+    pub ids: Vec<MessageGroup>,
+    pub components: Vec<MessageGroup>,
     /// What each unexpired waiver matched. A waiver that matched nothing is stale.
     pub waived: Vec<(Waiver, Volume)>,
     /// Warnings about files that could not be read in full.
@@ -53,7 +53,7 @@ pub struct Noise {
 }
 
 impl Noise {
-    pub fn of(paths: &[PathBuf], options: &Options, by: Measure, progress: &Progress) -> Result<Noise, RunError> {
+    pub fn of(paths: &[PathBuf], options: &ReadOptions, by: Measure, progress: &Progress) -> Result<Noise, RunError> {
         let run::Runs { ended: runs, mut warnings, .. } = run::read_logs(paths, options, progress)?;
         let waivers = &options.patterns.waivers;
         let count = |file: &PathBuf| match NoiseCounts::of_file(file, waivers, progress) {
@@ -93,9 +93,9 @@ fn counted_files<'a>(run: &'a Run, named: &FxHashSet<&PathBuf>) -> Vec<&'a PathB
     if own.is_empty() { fallback.iter().collect() } else { own }
 }
 
-fn ranked(speakers: impl Iterator<Item = Speaker>, by: Measure) -> Vec<Speaker> {
+fn ranked(speakers: impl Iterator<Item = MessageGroup>, by: Measure) -> Vec<MessageGroup> {
     let mut speakers: Vec<_> = speakers.collect();
-    speakers.sort_by_key(|Speaker { volume, .. }| match by {
+    speakers.sort_by_key(|MessageGroup { volume, .. }| match by {
         Measure::Lines => Reverse((volume.lines, volume.bytes)),
         Measure::Bytes => Reverse((volume.bytes, volume.lines)),
     });

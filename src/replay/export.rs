@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use super::plan::unplanned_ports;
 use super::simulate::harness::{self, Connection};
 use super::verilog::{self, identifier, literal};
-use super::{Doubt, Guard, Output, Plan, Port, Reel, ReplayError, Script, States, Target, Verdict};
-use crate::base::recording::tape::Reader;
+use super::{
+    Doubt, Guard, LogicStates, Plan, Port, RecordedPorts, ReplayError, ReplayOutput, ReplayVerdict, Script,
+    TargetSimulation,
+};
+use crate::base::recording::tape::TapeReader;
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::base::vector::Vector;
@@ -55,7 +58,12 @@ struct TestbenchWriter<'a> {
 /// Writes the testbench. A long one reads its values from a data file, whose path is returned.
 ///
 /// The plan must be valid, and `recording` must hold its ports.
-pub fn export(plan: &Plan, recording: &Reel, path: &Path, progress: &Progress) -> Result<Option<PathBuf>, ReplayError> {
+pub fn export(
+    plan: &Plan,
+    recording: &RecordedPorts,
+    path: &Path,
+    progress: &Progress,
+) -> Result<Option<PathBuf>, ReplayError> {
     let mut plan = plan.clone();
     if plan.design.names_rtl() && plan.design.module.is_some() {
         match unplanned_ports::ports_in_rtl(&plan, progress) {
@@ -78,7 +86,7 @@ pub(super) fn export_inline_up_to(
     path: &Path,
 ) -> Result<Option<PathBuf>, ReplayError> {
     let guard = Guard::of(script.plan);
-    guard.allow(path, Output::Testbench)?;
+    guard.allow(path, ReplayOutput::Testbench)?;
     let writer =
         TestbenchWriter { script, ports: &script.plan.ports, checking, tick: verilog::unit_for(script.tick()) };
     let (mut declarations, mut statements, mut count) = (String::new(), String::from("\n   "), 0);
@@ -102,7 +110,7 @@ pub(super) fn export_inline_up_to(
     })?;
     let data = (count > max_steps).then(|| path.with_added_extension("data"));
     if let Some(data) = &data {
-        guard.allow(data, Output::Values)?;
+        guard.allow(data, ReplayOutput::Values)?;
         let write = |file: &mut dyn Write| {
             writer.each_step(|step| match step {
                 TestbenchStep::Start(..) => Ok(()),
@@ -142,9 +150,9 @@ impl TestbenchWriter<'_> {
     /// Visits the tape's steps, with the changes of the expected outputs between them.
     fn each_step(&self, mut visit: impl FnMut(TestbenchStep) -> io::Result<()>) -> io::Result<()> {
         let mut spool = io::BufWriter::new(tempfile::tempfile()?);
-        self.script.write_tape(Target { states: States::Four, tick: self.tick }, &mut spool)?;
+        self.script.write_tape(TargetSimulation { states: LogicStates::Four, tick: self.tick }, &mut spool)?;
         spool.rewind()?;
-        let (_, mut tape) = Reader::open(BufReader::new(spool.into_inner()?))?;
+        let (_, mut tape) = TapeReader::open(BufReader::new(spool.into_inner()?))?;
         let drivers: Vec<_> = self.script.plan.driven().map(|(port, _)| port * PREFIXES.len()).collect();
         tape.advance()?;
         drivers.iter().zip(&tape.values).try_for_each(|(&driver, value)| visit(TestbenchStep::Start(driver, value)))?;
@@ -214,7 +222,7 @@ impl TestbenchWriter<'_> {
         let (net, [want, care]) = (self.net(port), [1, 2].map(|half| self.variable(port * PREFIXES.len() + half)));
         let (name, range) = (verilog::string(&self.ports[port].name), verilog::range(self.ports[port].width));
         let complaint = format!(r#"$fatal(1, "%s is %h at %0t, and should be %h", {name}, {net}, $time, {want});"#);
-        if self.script.played().source.states == States::Four {
+        if self.script.played().source.states == LogicStates::Four {
             return format!("  always @(tb_check) if ((({net} ^ {want}) & {care}) !== 0)\n    {complaint}\n");
         }
         format!(
@@ -244,12 +252,12 @@ impl TestbenchWriter<'_> {
         let (plan, recording, never_known) = (self.script.plan, self.script.recording, self.never_known()?);
         let stop = |doubt: Doubt| format!(r#"$fatal(1, "INCONCLUSIVE: %s", {});"#, verilog::string(&doubt.to_string()));
         let name = |port: usize| [self.ports[port].name.clone()];
-        let mut foreseen = Verdict::of_plan(plan, recording);
+        let mut foreseen = ReplayVerdict::of_plan(plan, recording);
         foreseen.never_compared = never_known.iter().flat_map(|&port| name(port)).collect();
         for doubt in foreseen.doubts() {
             _ = writeln!(statements, "    {}", stop(doubt));
         }
-        for port in self.checked().filter(|_| recording.source.states == States::Two) {
+        for port in self.checked().filter(|_| recording.source.states == LogicStates::Two) {
             _ = writeln!(
                 statements,
                 "    if (!(&tb_set_{})) {}",

@@ -15,7 +15,7 @@ use crate::rtl::DesignOptions;
 
 /// What is about to be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Output {
+pub enum ReplayOutput {
     /// A plan whose name the user gave. It may replace any plan.
     Plan,
     /// A plan with a fixed name. It must not replace a plan that was written by hand.
@@ -34,12 +34,12 @@ pub struct Guard {
 }
 
 /// An exclusive lock on a folder, which is released when it is dropped.
-pub struct Claim {
+pub struct FolderLock {
     pub path: PathBuf,
     pub file: File,
 }
 
-impl Output {
+impl ReplayOutput {
     fn may_replace(self, old: &Path) -> bool {
         let starts = |mark: &str| {
             let head = head(old, 256).unwrap_or_default();
@@ -48,12 +48,12 @@ impl Output {
         let table = || config::read(old).ok()?.parse::<toml::Table>().ok();
         match self {
             _ if !has_content(old) => true,
-            Output::Plan => starts(plan::HEADING) || table().is_some_and(|table| table.contains_key("recording")),
-            Output::ResultingPlan => starts(plan::HEADING),
-            Output::Testbench => starts(export::HEADING),
-            Output::Values => starts(export::WAIT_ROW),
-            Output::Injector => starts(inject::HEADING),
-            Output::Recording => starts("$"),
+            ReplayOutput::Plan => starts(plan::HEADING) || table().is_some_and(|table| table.contains_key("recording")),
+            ReplayOutput::ResultingPlan => starts(plan::HEADING),
+            ReplayOutput::Testbench => starts(export::HEADING),
+            ReplayOutput::Values => starts(export::WAIT_ROW),
+            ReplayOutput::Injector => starts(inject::HEADING),
+            ReplayOutput::Recording => starts("$"),
         }
     }
 }
@@ -73,16 +73,16 @@ impl Guard {
         self
     }
 
-    pub(crate) fn allow(&self, path: &Path, output: Output) -> Result<(), ReplayError> {
+    pub(crate) fn allow(&self, path: &Path, output: ReplayOutput) -> Result<(), ReplayError> {
         refuse_input(path, &self.inputs)?;
         if output.may_replace(path) { Ok(()) } else { Err(OverwriteError::NotOurs(path.to_owned()).into()) }
     }
 
     /// Locks `folder` for the job `name`, which writes `files` there. Logs and waveforms do not say who wrote them, so
     /// they are replaced only where that job has run before.
-    pub(crate) fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<Claim, ReplayError> {
+    pub(crate) fn claim(&self, folder: &Path, name: &str, files: &[PathBuf]) -> Result<FolderLock, ReplayError> {
         let (path, plan) = (folder.join(format!(".{name}.lock")), folder.join(format!("{name}.toml")));
-        let has_run_here = path.exists() || has_content(&plan) && Output::ResultingPlan.may_replace(&plan);
+        let has_run_here = path.exists() || has_content(&plan) && ReplayOutput::ResultingPlan.may_replace(&plan);
         for file in files {
             refuse_input(file, &self.inputs)?;
             if !has_run_here && has_content(file) {
@@ -90,7 +90,7 @@ impl Guard {
             }
         }
         let file = fs::create_dir_all(folder).and_then(|()| lock::create(&path)).map_err(ReplayError::at(folder))?;
-        Ok(Claim { path, file })
+        Ok(FolderLock { path, file })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Refuses a plan that asks for more than any real replay does, before that work begins.
 
-use super::{Link, Plan, Port, Reel, ReplayError};
+use super::{Link, Plan, Port, RecordedPorts, ReplayError};
 use crate::base::recording::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
 use crate::base::time::grouped;
 
@@ -33,7 +33,7 @@ pub(super) fn refuse_large(plan: &Plan) -> Result<(), ReplayError> {
 }
 
 /// `cuts` are the ticks at which patches begin and end, in order.
-pub(super) fn refuse_long(plan: &Plan, recording: &Reel, cuts: &[u64]) -> Result<(), ReplayError> {
+pub(super) fn refuse_long(plan: &Plan, recording: &RecordedPorts, cuts: &[u64]) -> Result<(), ReplayError> {
     let activity = recording.activity()?;
     let period = u128::from(plan.period(recording)?.unwrap_or(1));
     let cycles_in = |ticks: u128| -> u128 {

@@ -1,7 +1,7 @@
 //! Plays the inputs of a recorded waveform into a design, and checks its outputs.
 //!
 //! A [`Plan`] says which signals are the design's ports, and which windows to play. The ports are copied once from the
-//! waveform into a [`Reel`]. A [`Script`] is those values cut and joined as the plan says. The script gives the tape
+//! waveform into a [`RecordedPorts`]. A [`Script`] is those values cut and joined as the plan says. The script gives the tape
 //! that the plug-in plays, the exported testbench, and the values that [`check`] expects.
 
 mod check;
@@ -21,20 +21,20 @@ use std::path::{Path, PathBuf};
 
 pub use check::check;
 pub use check::verdict::Outcome;
-pub(crate) use check::verdict::{Departure, Doubt, ReportedError, Tally, Verdict};
+pub(crate) use check::verdict::{ComparedCounts, Doubt, PortMismatch, ReplayVerdict, ReportedError};
 pub(crate) use export::{Checking, export};
-pub(crate) use guard::{Claim, Guard, Output, remove_stale};
-pub(crate) use plan::interfaces::Interface;
-pub(crate) use plan::ports::Rtl;
-pub(crate) use plan::{Matched, Port};
-pub use plan::{Plan, Role, Timing};
+pub(crate) use guard::{FolderLock, Guard, ReplayOutput, remove_stale};
+pub(crate) use plan::interfaces::InterfacePort;
+pub(crate) use plan::ports::PlanRtl;
+pub(crate) use plan::{MatchedBy, Port};
+pub use plan::{Plan, PortRole, Timing};
 pub(crate) use run::{Replayed, first_error, run};
 pub(crate) use simulate::{Dump, Simulation};
 pub use stimulus::chain::Link;
 pub(crate) use stimulus::chain::Patch;
-pub use stimulus::recorded_ports::Reel;
-pub(crate) use stimulus::script::{CopiedSpan, Span};
-pub use stimulus::script::{Script, States, Target};
+pub use stimulus::recorded_ports::RecordedPorts;
+pub(crate) use stimulus::script::{CopiedSpan, LinkSpan};
+pub use stimulus::script::{LogicStates, Script, TargetSimulation};
 
 use crate::config::ConfigError;
 use crate::io::{Cancelled, OverwriteError};

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use super::check::{check, unknown_outputs};
 use super::simulate::Compiler;
 use super::simulate::timing_search::{TimingSearch, agreement};
-use super::{Claim, Guard, Outcome, Plan, Reel, ReplayError, ReportedError, Script, Simulation, Verdict, remove_stale};
+use super::{
+    FolderLock, Guard, Outcome, Plan, RecordedPorts, ReplayError, ReplayVerdict, ReportedError, Script, Simulation,
+    remove_stale,
+};
 use crate::fingerprint::headline;
 use crate::io::Progress;
 use crate::run::{self, RunError};
@@ -19,7 +22,7 @@ const TRIAL_CYCLES: u64 = 4000;
 pub struct Replayed {
     /// The plan, with the timings that were found.
     pub plan: Plan,
-    pub verdict: Verdict,
+    pub verdict: ReplayVerdict,
     pub wave: PathBuf,
     pub log: PathBuf,
 }
@@ -28,12 +31,12 @@ pub struct Replayed {
 /// dropped.
 pub fn run(
     plan: &Plan,
-    recording: &Reel,
+    recording: &RecordedPorts,
     simulator: Simulator,
     out: &Path,
-    judging: &triage::Options,
+    judging: &triage::TriageOptions,
     progress: &Progress,
-) -> Result<(Replayed, Claim), ReplayError> {
+) -> Result<(Replayed, FolderLock), ReplayError> {
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
     let (mut script, build) = (Script::new(plan, recording, progress)?, out.join("build"));
     let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
@@ -78,7 +81,7 @@ pub fn run(
 /// The first error in the log of a replay, as triage finds it, with its time and place.
 pub fn first_error(
     log: &Path,
-    judging: &triage::Options,
+    judging: &triage::TriageOptions,
     progress: &Progress,
 ) -> Result<Option<ReportedError>, ReplayError> {
     let runs = match triage::ended_runs(log, judging, progress) {
@@ -100,7 +103,7 @@ pub fn first_error(
 /// Returns the plan with the timings that the start of its recording needs, or `None` if it has them or none work.
 pub fn calibrate(
     plan: &Plan,
-    recording: &Reel,
+    recording: &RecordedPorts,
     simulation: &Simulation,
     progress: &Progress,
 ) -> Result<Option<Plan>, ReplayError> {

@@ -9,7 +9,7 @@ use super::wave::value_text;
 use super::{suspects, write_lines};
 use crate::base::text::{counted, printable};
 use crate::base::time::{grouped, time_text};
-use crate::compare::{Standing, Terms};
+use crate::compare::{ResolvedPolicy, StateAtFailure};
 use crate::session::WaveDiff;
 use crate::wave::{Radix, Value};
 
@@ -52,7 +52,7 @@ fn headline(&WaveDiff { equal, pair, comparison, differences, .. }: &WaveDiff) -
     }
     let until = time(comparison.compared_until);
     match differences {
-        [] if equal && *pair.terms() != Terms::default() => {
+        [] if equal && *pair.terms() != ResolvedPolicy::default() => {
             format!("Equal under the policy below: {compared} up to {until}.")
         }
         [] if equal => format!("Equal: {compared} up to {until}."),
@@ -89,9 +89,9 @@ fn write_differences(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: u
         write_values(out, radix, column + 4, [&difference.good, &difference.bad], &end)?;
         if let Some((moment, at)) = difference.at.as_ref().zip(diff.at) {
             let state = match moment.standing {
-                Standing::Later => "not yet different",
-                Standing::Open => "OPEN",
-                Standing::Healed => "agrees",
+                StateAtFailure::Later => "not yet different",
+                StateAtFailure::Open => "OPEN",
+                StateAtFailure::Healed => "agrees",
             };
             write_values(
                 out,

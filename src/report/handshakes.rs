@@ -6,7 +6,7 @@ use super::{write_lines, write_table};
 use crate::base::text::counted;
 use crate::base::time::{grouped, time_text};
 use crate::session::HandshakeReport;
-use crate::txn::Ending;
+use crate::txn::FinalState;
 
 pub fn write_text(out: &mut impl Write, report: &HandshakeReport) -> io::Result<()> {
     let stuck = if report.stopped_first.is_some() { "" } else { " None is stuck waiting for ready." };
@@ -21,11 +21,11 @@ pub(super) fn write_rows(out: &mut impl Write, report: &HandshakeReport) -> io::
         let run = &handshake.activity;
         let counts: Vec<_> = handshake.good.iter().chain([run]).map(|run| grouped(&run.transfers)).collect();
         let state = match run.state {
-            Ending::Moving => "moving".to_owned(),
-            Ending::Idle => "valid is low".to_owned(),
-            Ending::Waiting => format!("valid waits for ready since {}", time(run.since)),
-            Ending::Unknown if run.cycles == 0 => "its clock never ticks".to_owned(),
-            Ending::Unknown => format!("unknown since {}", time(run.since)),
+            FinalState::Moving => "moving".to_owned(),
+            FinalState::Idle => "valid is low".to_owned(),
+            FinalState::Waiting => format!("valid waits for ready since {}", time(run.since)),
+            FinalState::Unknown if run.cycles == 0 => "its clock never ticks".to_owned(),
+            FinalState::Unknown => format!("unknown since {}", time(run.since)),
         };
         [handshake.name.clone(), counts.join(" / "), run.last_transfer.map_or("never".to_owned(), time), state]
     });

@@ -10,8 +10,8 @@ use serde::de::IgnoredAny;
 use crate::base::text::{counted, printable};
 use crate::base::time::{Stamp, Timescale};
 use crate::log::line::{lines, without_return};
-use crate::log::sidecar::{Record, Value};
-use crate::log::{Copies, Entry, Hit, Kept, Severity, Shown};
+use crate::log::sidecar::{JsonValue, Record};
+use crate::log::{Entry, Hit, MessageCopies, Severity, ShownAs, ShownMessage};
 
 /// One message of a text log. `log` prints one a line, with no `json_version`, so that its output is a sidecar. A
 /// sidecar's own records are printed as they are, with the last three fields added.
@@ -106,7 +106,7 @@ fn is_json(text: &[u8]) -> bool {
 /// A quick check that saves parsing nearly all records a second time.
 #[inline]
 fn is_surely_json(record: &Record) -> bool {
-    let is_sound = |value: Value| match value.0 {
+    let is_sound = |value: JsonValue| match value.0 {
         [b'"', ..] | b"0" => true,
         [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => true,
         other => is_json(other),
@@ -121,7 +121,7 @@ fn render_mended(record: &Record, out: &mut Vec<u8>) {
         mended.push(b'{');
         for (key, value) in record.fields() {
             mended.extend((mended.len() > 1).then_some(b','));
-            push_string(&mut mended, &Value(&[b"\"", *key, b"\""].concat()).bytes());
+            push_string(&mut mended, &JsonValue(&[b"\"", *key, b"\""].concat()).bytes());
             mended.push(b':');
             if is_json(value.0) { mended.extend_from_slice(value.0) } else { push_string(&mut mended, &value.bytes()) }
         }
@@ -146,7 +146,7 @@ pub fn write_json_record(out: &mut impl Write, line: u64, rendered: &[u8]) -> io
 }
 
 /// A message as its log has it, after `--` if it follows a gap and before a count of its repeats.
-pub fn write_shown_text(out: &mut impl Write, shown: &Shown<Copies>) -> io::Result<()> {
+pub fn write_shown_text(out: &mut impl Write, shown: &ShownMessage<MessageCopies>) -> io::Result<()> {
     if shown.follows_gap {
         out.write_all(b"--\n")?;
     }
@@ -158,13 +158,17 @@ pub fn write_shown_text(out: &mut impl Write, shown: &Shown<Copies>) -> io::Resu
 }
 
 /// A message as its record, with fields for what else there is to say. `file` is given where there are several.
-pub fn write_shown_json(out: &mut impl Write, shown: &Shown<Copies>, file: Option<&Path>) -> io::Result<()> {
+pub fn write_shown_json(
+    out: &mut impl Write,
+    shown: &ShownMessage<MessageCopies>,
+    file: Option<&Path>,
+) -> io::Result<()> {
     let record = &shown.message.record;
     let open = record.rendered().strip_suffix(b"}\n").unwrap_or_default().trim_ascii_end();
     write_json_record(out, record.line(), open)?;
     let added = [
         ("log_file", file.map(|file| file.to_string_lossy().into())),
-        ("is_context", (shown.kept == Kept::AsContext).then_some(serde_json::Value::Bool(true))),
+        ("is_context", (shown.kept == ShownAs::AsContext).then_some(serde_json::Value::Bool(true))),
         ("repeats", shown.repeats.as_ref().map(|(count, _)| (*count).into())),
     ];
     let mut comma = if open == b"{" { "" } else { "," };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::write_table;
 use crate::base::text::printable;
 use crate::base::time::Time;
-use crate::metrics::{Origin, Series, Slope, short_number};
+use crate::metrics::{CurveSource, Series, Slope, short_number};
 use crate::session::MetricsReport;
 
 const SPARKLINE_COLUMNS: usize = 40;
@@ -59,7 +59,7 @@ pub fn write_csv(out: &mut impl Write, metrics: &MetricsReport) -> io::Result<()
 pub fn write_text(out: &mut impl Write, metrics: &MetricsReport, glyphs: Glyphs) -> io::Result<()> {
     writeln!(out, "{}", printable(metrics.summary))?;
     let Some(end) = metrics.end() else { return Ok(()) };
-    if metrics.source != Origin::MetricRecords {
+    if metrics.source != CurveSource::MetricRecords {
         writeln!(out, "The run has no metric records, so these are its message rates.")?;
     }
     let row = |series: &Series| {

@@ -11,7 +11,9 @@ use super::{write_lines, write_table};
 use crate::base::recording::bench;
 use crate::base::text::{counted, printable};
 use crate::base::time::{Stamp, Time, grouped};
-use crate::replay::{Departure, Doubt, Link, Outcome, Plan, Port, Replayed, Role, Tally, Timing, Verdict};
+use crate::replay::{
+    ComparedCounts, Doubt, Link, Outcome, Plan, Port, PortMismatch, PortRole, ReplayVerdict, Replayed, Timing,
+};
 use crate::session::json::Ns;
 use crate::wave::{Direction, Value};
 
@@ -42,7 +44,7 @@ pub fn write_plan(out: &mut impl Write, plan: &Plan) -> io::Result<()> {
     writeln!(out, "{}: {} to drive, {others} to compare\n", printable(&heading), counted(driven, "port"))?;
     let row = |port: &Port| {
         let source = port.hold.as_ref().map(|hold| format!("= {hold}")).or(port.recorded.clone());
-        let role = if port.role == Role::Data { String::new() } else { word(port.role) };
+        let role = if port.role == PortRole::Data { String::new() } else { word(port.role) };
         let (width, timing) = (port.width.to_string(), port.timing.map(word).unwrap_or_default());
         let (source, target) = (source.unwrap_or("not recorded".into()), port.target.clone().unwrap_or_default());
         let use_of = if port.drive { "drive" } else { "compare" }.to_owned();
@@ -116,8 +118,8 @@ pub struct ReplayReport<'a> {
     cycles_played: u64,
     /// Those for which the recording has outputs.
     cycles_compared: u64,
-    inputs: Tally,
-    outputs: Tally,
+    inputs: ComparedCounts,
+    outputs: ComparedCounts,
     /// The earliest first.
     departures: Vec<PortDeparture<'a>>,
     /// The outputs of a fragment that differ.
@@ -140,7 +142,7 @@ pub struct ReplayReport<'a> {
     /// The simulator's log.
     log: Option<Cow<'a, str>>,
     #[serde(skip)]
-    verdict: &'a Verdict,
+    verdict: &'a ReplayVerdict,
 }
 
 /// Where a port first differs from the recording.
@@ -190,7 +192,7 @@ pub struct InjectedPort<'a> {
 }
 
 impl InjectedPort<'_> {
-    pub fn of(port: &bench::Port) -> InjectedPort<'_> {
+    pub fn of(port: &bench::RecordedPort) -> InjectedPort<'_> {
         let target = Some(&*port.connection).filter(|target| !target.is_empty());
         InjectedPort { name: &port.name, direction: port.direction.to_string(), width: port.width, target }
     }
@@ -213,8 +215,8 @@ impl<'a> ReplayReport<'a> {
         ReplayReport::of(&replayed.verdict, &replayed.wave, Some(&replayed.log))
     }
 
-    pub fn of(verdict: &'a Verdict, wave: &'a Path, log: Option<&'a Path>) -> ReplayReport<'a> {
-        let departure = |each: &'a Departure| PortDeparture {
+    pub fn of(verdict: &'a ReplayVerdict, wave: &'a Path, log: Option<&'a Path>) -> ReplayReport<'a> {
+        let departure = |each: &'a PortMismatch| PortDeparture {
             port: &each.port,
             direction: each.direction,
             time_ns: Ns(each.time),

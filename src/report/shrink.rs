@@ -10,34 +10,36 @@ use super::replay::{explained, link_text};
 use super::write_lines;
 use crate::base::text::counted;
 use crate::base::time::grouped;
-use crate::replay::shrink::{Checker, End, Obstacle, Proof, Repro, Shrinking, Stage, Status, TESTBENCH};
-use crate::replay::{Outcome, Plan, Verdict};
+use crate::replay::shrink::{
+    Checker, Obstacle, Repro, ReproOutcome, ShrinkEnd, ShrinkProgress, ShrinkStage, Shrinking, TESTBENCH,
+};
+use crate::replay::{Outcome, Plan, ReplayVerdict};
 use crate::session::json::Ns;
 
 const SHOWN_LINKS: usize = 8;
 
-pub fn status_line(status: &Status) -> String {
+pub fn status_line(status: &ShrinkProgress) -> String {
     let doing = match status.stage {
-        Stage::Building => "building",
-        Stage::Confirming => "replaying the whole recording",
-        Stage::Guessing => "dropping the start",
-        Stage::Dropping => "dropping cycles",
-        Stage::Holding => "holding inputs",
-        Stage::Simplifying => "simplifying values",
-        Stage::Writing => "writing the repro",
+        ShrinkStage::Building => "building",
+        ShrinkStage::Confirming => "replaying the whole recording",
+        ShrinkStage::Guessing => "dropping the start",
+        ShrinkStage::Dropping => "dropping cycles",
+        ShrinkStage::Holding => "holding inputs",
+        ShrinkStage::Simplifying => "simplifying values",
+        ShrinkStage::Writing => "writing the repro",
     };
     let Some(best) = &status.best else { return doing.to_owned() };
     let (best, before) = (grouped(&best.cycles), grouped(&status.cycles_before));
     format!("{doing}: best {best} of {before} cycles, {}", counted(status.trials, "trial"))
 }
 
-fn departure(verdict: &Verdict) -> Option<String> {
+fn departure(verdict: &ReplayVerdict) -> Option<String> {
     let first = verdict.departures.first()?;
     let (port, time, got, expected) = (&first.port, first.time, &first.got, &first.expected);
     Some(format!("The replay diverges from the recording at {time}, where {port} is {got} and not {expected}."))
 }
 
-pub fn obstacle_text(obstacle: &Obstacle, verdict: &Verdict) -> String {
+pub fn obstacle_text(obstacle: &Obstacle, verdict: &ReplayVerdict) -> String {
     match obstacle {
         Obstacle::NoError if verdict.departures.is_empty() => "the replay logs no error; give the good \
             build (--good-rtl, --good-define, --good-undefine), a testbench that checks (--command), or a pattern for the failure's message (--fail)"
@@ -75,18 +77,18 @@ fn stimulus(plan: &Plan) -> Vec<String> {
 
 fn confidence(repro: &Repro) -> Vec<String> {
     let end = match repro.end {
-        End::Finished => None,
-        End::OutOfTrials => Some("The search ran out of trials; shrink the plan again, or raise --trials."),
-        End::Stopped => Some("The search was stopped, and this is the best so far; shrink the plan to go on."),
+        ShrinkEnd::Finished => None,
+        ShrinkEnd::OutOfTrials => Some("The search ran out of trials; shrink the plan again, or raise --trials."),
+        ShrinkEnd::Stopped => Some("The search was stopped, and this is the best so far; shrink the plan to go on."),
     };
     let good = match repro.passes_on_good_build {
         true => "The good build passes it.",
         false => "No good build was given, so the failure could be due to inputs that the design need not accept.",
     };
     let proof = match &repro.proof {
-        Proof::Fails => format!("{TESTBENCH} was built with the RTL alone, and fails."),
-        Proof::DoesNotFail(why) => format!("{TESTBENCH} does not show the failure with the RTL alone: {why}"),
-        Proof::NotTried => format!("{TESTBENCH} has not been run."),
+        ReproOutcome::Fails => format!("{TESTBENCH} was built with the RTL alone, and fails."),
+        ReproOutcome::DoesNotFail(why) => format!("{TESTBENCH} does not show the failure with the RTL alone: {why}"),
+        ReproOutcome::NotTried => format!("{TESTBENCH} has not been run."),
     };
     let unfaithful = "The recorded run may have failed differently; --bucket ID says which failure it had.";
     end.into_iter()
@@ -144,7 +146,7 @@ pub struct ShrinkReport<'a> {
     confirmed: bool,
     /// Whether `repro.sv` failed with only the RTL; null if it was not run.
     repro_fails: Option<bool>,
-    end: Option<End>,
+    end: Option<ShrinkEnd>,
     /// What was written.
     files: Vec<Cow<'a, str>>,
 }
@@ -171,7 +173,9 @@ impl ShrinkReport<'_> {
             checker: repro.map(|repro| repro.failure.checker),
             trials: shrinking.trials,
             confirmed: repro.is_some_and(Repro::is_confirmed),
-            repro_fails: repro.filter(|repro| repro.proof != Proof::NotTried).map(|repro| repro.proof == Proof::Fails),
+            repro_fails: repro
+                .filter(|repro| repro.proof != ReproOutcome::NotTried)
+                .map(|repro| repro.proof == ReproOutcome::Fails),
             end: repro.map(|repro| repro.end),
             files: repro.iter().flat_map(|repro| &repro.files).map(|file| file.to_string_lossy()).collect(),
         }

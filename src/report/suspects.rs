@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::diff::{side_by_side, write_rest};
 use crate::base::text::printable;
 use crate::base::time::time_text;
-use crate::cause::{Ranking, Source, Step, Suspect};
+use crate::cause::{DriverSource, PropagationStep, Ranking, Suspect};
 use crate::compare::Pair;
 use crate::wave::{Radix, Value};
 
@@ -36,7 +36,7 @@ pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: R
     if first.chain.len() > 1 {
         writeln!(out, "\nPropagation path from {}", printable(&first.signal))?;
         let column = first.chain.iter().map(|step| time(step.time).chars().count()).max().unwrap_or(0);
-        for Step { signal, time: at, good, bad, note, .. } in &first.chain {
+        for PropagationStep { signal, time: at, good, bad, note, .. } in &first.chain {
             writeln!(
                 out,
                 "  {:>column$}  {}  {}  {}",
@@ -58,12 +58,12 @@ fn values(good: &Value, bad: &Value, radix: Radix) -> String {
 }
 
 /// As `file:line`, from the working folder if it is below that.
-pub(super) fn place_of(source: &Source) -> String {
+pub(super) fn place_of(source: &DriverSource) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
 }
 
-fn write_source(out: &mut impl Write, source: &Source, radix: Radix) -> io::Result<()> {
+fn write_source(out: &mut impl Write, source: &DriverSource, radix: Radix) -> io::Result<()> {
     writeln!(out, "      {}", printable(&place_of(source)))?;
     for driver in &source.drivers {
         writeln!(out, "        {}  {}", printable(&driver.signal), values(&driver.good, &driver.bad, radix))?;

@@ -52,7 +52,7 @@ impl BoundDesign {
         let signal_paths: Vec<_> = names.iter().map(|name| normalised(name)).collect();
         let var_paths: Vec<_> = design.vars.iter().map(|var| normalised(&var.path)).collect();
         let fits = best_fits(&var_paths, &signal_paths, wanted.as_deref());
-        let Some(Fit { root, prefix, .. }) = earliest(fits, preferred) else {
+        let Some(ScopeMatch { root, prefix, .. }) = earliest(fits, preferred) else {
             return Err(DesignError::NoInstance(match dut {
                 Some(dut) => format!("no signal under {dut} is in the design; check --dut and --module"),
                 None => "no scope of the waveform has the design's signals; give --module and --dut".to_owned(),
@@ -141,7 +141,7 @@ impl BoundDesign {
 }
 
 /// An instance of the RTL and a scope of the waveform that may be the same, by how the paths below each start.
-struct Fit<'a> {
+struct ScopeMatch<'a> {
     root: &'a str,
     prefix: &'a str,
     votes: usize,
@@ -149,7 +149,7 @@ struct Fit<'a> {
 
 /// Each variable votes for the outermost instance and scope below which its path and a signal's are the same. The fits
 /// within 5% of the best are returned. With `wanted`, only that prefix counts.
-fn best_fits<'a>(var_paths: &'a [String], signal_paths: &'a [String], wanted: Option<&str>) -> Vec<Fit<'a>> {
+fn best_fits<'a>(var_paths: &'a [String], signal_paths: &'a [String], wanted: Option<&str>) -> Vec<ScopeMatch<'a>> {
     let mut by_leaf = FxHashMap::<&str, Vec<&str>>::default();
     for name in signal_paths.iter().filter(|name| wanted.is_none_or(|prefix| name.starts_with(prefix))) {
         by_leaf.entry(split_path(name).1).or_default().push(name);
@@ -168,10 +168,13 @@ fn best_fits<'a>(var_paths: &'a [String], signal_paths: &'a [String], wanted: Op
     }
     let most = votes.values().copied().max().unwrap_or(0);
     votes.retain(|_, &mut count| count * 20 >= most * 19 && count >= MIN_VOTES.min(var_paths.len()));
-    votes.into_iter().map(|((root, prefix), votes)| Fit { root, prefix, votes }).collect()
+    votes.into_iter().map(|((root, prefix), votes)| ScopeMatch { root, prefix, votes }).collect()
 }
 
-fn earliest<'a, 'b>(fits: Vec<Fit<'a>>, preferred: impl IntoIterator<Item = (&'b str, u64)>) -> Option<Fit<'a>> {
+fn earliest<'a, 'b>(
+    fits: Vec<ScopeMatch<'a>>,
+    preferred: impl IntoIterator<Item = (&'b str, u64)>,
+) -> Option<ScopeMatch<'a>> {
     let mut times: FxHashMap<_, _> = fits.iter().map(|fit| (fit.prefix, u64::MAX)).collect();
     for (name, time) in preferred {
         let name = normalised(name);

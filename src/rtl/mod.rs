@@ -28,7 +28,7 @@ pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use sources::{MAX_NESTING, Sources};
 pub use verilator::MAX_TREE_MIB;
-pub(crate) use wiring::{BitSlice, Wanted, WiredPort, Wiring, spelled_path};
+pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};
 
 use crate::io::Cancelled;
 use crate::wave::Direction;

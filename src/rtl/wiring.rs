@@ -56,7 +56,7 @@ pub struct BitSlice {
 
 /// Selects the DUT among a testbench's instances. If neither field is given, it is chosen by its position or name.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wanted<'a> {
+pub struct DutChoice<'a> {
     pub instance: Option<&'a str>,
     pub module: Option<&'a str>,
 }
@@ -66,7 +66,7 @@ type VarBit = (VarId, u32);
 
 impl Wiring {
     /// Runs Verilator on the whole testbench.
-    pub fn trace(sources: &Sources, wanted: Wanted, progress: &Progress) -> Result<Wiring, DesignError> {
+    pub fn trace(sources: &Sources, wanted: DutChoice, progress: &Progress) -> Result<Wiring, DesignError> {
         verilator::with_tree(sources, progress, |tree, _| {
             let builder = DesignBuilder::declare_all(tree, Vec::new())?;
             let instance = choose(&builder, wanted).map_err(DesignError::NoInstance)?;
@@ -75,7 +75,7 @@ impl Wiring {
     }
 }
 
-fn choose(builder: &DesignBuilder, wanted: Wanted) -> Result<usize, String> {
+fn choose(builder: &DesignBuilder, wanted: DutChoice) -> Result<usize, String> {
     let (path, module) = (|at: usize| &builder.instances[at].path, |at: usize| builder.instances[at].module);
     let below_top = |at: &usize| module(*at).kind() == "MODULE" && path(*at).contains('.');
     let all: Vec<_> = (0..builder.instances.len()).filter(below_top).collect();

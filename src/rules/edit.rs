@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use yaml_edit::{Document, Mapping, Sequence, YamlFile};
 
-use super::{Owned, Rules};
+use super::{OwnedBy, Rules};
 use crate::config::{self, ConfigError};
 use crate::io::{destination, replace};
 
 #[derive(Clone, Debug)]
-pub enum Change {
+pub enum RuleChange {
     /// The rule is added last, so it applies only to failures to which no other rule gives a fingerprint.
     AddRule {
         conditions: Vec<(String, String)>,
@@ -48,7 +48,7 @@ pub enum EditError {
 }
 
 /// Rules that are ready to replace `base` on disk.
-pub struct Draft {
+pub struct RulesDraft {
     pub rules: Rules,
     base: String,
 }
@@ -60,7 +60,7 @@ fn quoted(text: &str) -> String {
 
 impl Rules {
     /// The text of the file after `change`.
-    pub fn text_with(&self, change: &Change) -> Result<String, EditError> {
+    pub fn text_with(&self, change: &RuleChange) -> Result<String, EditError> {
         let awkward = || EditError::Awkward(self.path.clone());
         let text = edited(&self.text, |top| self.make(change, top)).ok_or_else(awkward)?;
         // The new text is parsed before it is saved, so a saved file can always be read again.
@@ -68,14 +68,14 @@ impl Rules {
         let counts = |rules: &Rules| (rules.rules.len(), rules.merges.len());
         let (rules, merges) = counts(self);
         let took_effect = match change {
-            Change::AddRule { .. } => counts(&after) == (rules + 1, merges),
-            Change::Merge { into, from, .. } => {
+            RuleChange::AddRule { .. } => counts(&after) == (rules + 1, merges),
+            RuleChange::Merge { into, from, .. } => {
                 counts(&after) == (rules, merges + 1) && after.bucket_of(from) == after.bucket_of(into)
             }
-            Change::Unmerge(id) => {
+            RuleChange::Unmerge(id) => {
                 counts(&after) == (rules, self.merges.iter().filter(|merge| merge.into != *id).count())
             }
-            Change::Assign { id, owner } => {
+            RuleChange::Assign { id, owner } => {
                 counts(&after) == (rules, merges) && after.assigned(id).map_or("", |(_, owner)| owner) == owner
             }
         };
@@ -83,27 +83,27 @@ impl Rules {
     }
 
     fn assigned(&self, id: &str) -> Option<(usize, &str)> {
-        let at = self.owners.iter().position(|(owned, _)| matches!(owned, Owned::Id(own) if own == id))?;
+        let at = self.owners.iter().position(|(owned, _)| matches!(owned, OwnedBy::Id(own) if own == id))?;
         Some((at, &self.owners[at].1))
     }
 
-    fn make(&self, change: &Change, top: &Mapping) -> Option<()> {
+    fn make(&self, change: &RuleChange, top: &Mapping) -> Option<()> {
         match change {
-            Change::AddRule { conditions, fingerprint } => {
+            RuleChange::AddRule { conditions, fingerprint } => {
                 let conditions: Vec<_> =
                     conditions.iter().map(|(name, glob)| format!("{name}: {}", quoted(glob))).collect();
                 let rule = format!("match: {{ {} }}\nfingerprint: {}", conditions.join(", "), quoted(fingerprint));
                 append(top, "rules", &rule)
             }
-            Change::Merge { into, from, reason } => {
+            RuleChange::Merge { into, from, reason } => {
                 let merge = format!("into: {}\nfrom: [{}]\nreason: {}", quoted(into), quoted(from), quoted(reason));
                 append(top, "merges", &merge)
             }
-            Change::Unmerge(id) => {
+            RuleChange::Unmerge(id) => {
                 let mut places = (0..self.merges.len()).rev().filter(|&at| self.merges[at].into == *id);
                 places.try_for_each(|at| top.get_sequence("merges")?.remove(at).map(drop))
             }
-            Change::Assign { id, owner } => match self.assigned(id) {
+            RuleChange::Assign { id, owner } => match self.assigned(id) {
                 Some((at, _)) if owner.is_empty() => top.get_sequence("owners")?.remove(at).map(drop),
                 Some((at, _)) => {
                     top.get_sequence("owners")?.get(at)?.as_mapping().map(|entry| entry.set("owner", owner.as_str()))
@@ -116,7 +116,7 @@ impl Rules {
 
     /// Prepares `text` as the next version of the rules. Even an undo raises the version, so each number names one
     /// file.
-    pub fn draft(&self, text: &str) -> Result<Draft, EditError> {
+    pub fn draft(&self, text: &str) -> Result<RulesDraft, EditError> {
         let typed = Rules::parse(&self.path, text.to_owned())?.version;
         let version = typed.unwrap_or(0).max(self.version.unwrap_or(0).saturating_add(1));
         let text = edited(text, |top| {
@@ -128,11 +128,11 @@ impl Rules {
         });
         let rules =
             text.map(|text| Rules::parse(&self.path, text)).transpose()?.filter(|rules| rules.version == Some(version));
-        Ok(Draft { rules: rules.ok_or_else(|| EditError::Awkward(self.path.clone()))?, base: self.text.clone() })
+        Ok(RulesDraft { rules: rules.ok_or_else(|| EditError::Awkward(self.path.clone()))?, base: self.text.clone() })
     }
 }
 
-impl Draft {
+impl RulesDraft {
     /// Refuses to overwrite what someone else has saved meanwhile.
     pub fn save(self) -> Result<Rules, EditError> {
         let path = &self.rules.path;

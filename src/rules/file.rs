@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::{DefaultFingerprint, Merge, Owned, Rule, Rules, Template};
+use super::{DefaultFingerprint, Merge, OwnedBy, Rule, Rules, Template};
 use crate::config::{self, ConfigError};
 
 type Text = Spanned<String>;
@@ -19,7 +19,7 @@ type List<T> = Option<Vec<Spanned<T>>>;
 #[serde(default, deny_unknown_fields)]
 struct WrittenFile {
     #[serde(rename = "format")]
-    _format: config::Format,
+    _format: config::FormatVersion,
     version: Option<Text>,
     default: DefaultFingerprint,
     library_roots: List<String>,
@@ -136,8 +136,8 @@ impl Rules {
         self.merged_into = destinations(&self.merges)?;
         for entry in owners.into_iter().flatten() {
             let owned = match (&entry.value.id, &entry.value.prefix) {
-                (Some(id), None) => Owned::Id(bucket_id(id)?),
-                (None, Some(prefix)) => Owned::Prefix(prefix.clone()),
+                (Some(id), None) => OwnedBy::Id(bucket_id(id)?),
+                (None, Some(prefix)) => OwnedBy::Prefix(prefix.clone()),
                 _ => return Err((line_of(&entry), "an owner needs either `id` or `prefix`".to_owned())),
             };
             self.owners.push((owned, entry.value.owner));

@@ -9,14 +9,14 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-pub use edit::{Change, Draft, EditError};
+pub use edit::{EditError, RuleChange, RulesDraft};
 pub use file::parse_id;
 pub use template::{Template, is_inert};
 
 use crate::log::Glob;
 
 /// The values of one failure that rules can match, by name.
-pub trait Columns {
+pub trait RuleColumns {
     fn get(&self, name: &str) -> Option<Cow<'_, str>>;
 
     /// Another spelling of a column that a pattern may match instead, such as a component's path as it was printed.
@@ -51,7 +51,7 @@ pub struct Merge {
 }
 
 #[derive(Clone, Debug)]
-enum Owned {
+enum OwnedBy {
     Id(String),
     Prefix(String),
 }
@@ -71,7 +71,7 @@ pub struct Rules {
     pub rerun_good_with_waves: Option<Template>,
     pub merges: Vec<Merge>,
     rules: Vec<Rule>,
-    owners: Vec<(Owned, String)>,
+    owners: Vec<(OwnedBy, String)>,
     /// Where each merged id ends up, at the end of any chain of merges.
     merged_into: FxHashMap<String, String>,
     /// Every column that is named, with its line.
@@ -80,7 +80,7 @@ pub struct Rules {
 
 /// The result of applying the rules to one failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Ruling {
+pub struct RuleOutcome {
     /// `None` means that the default fingerprint applies.
     pub fingerprint: Option<String>,
     pub title: Option<String>,
@@ -90,7 +90,7 @@ pub struct Ruling {
 }
 
 impl Rule {
-    fn matches(&self, columns: &impl Columns) -> bool {
+    fn matches(&self, columns: &impl RuleColumns) -> bool {
         self.conditions.iter().all(|(name, glob)| {
             glob.matches(columns.get(name).unwrap_or_default().as_bytes())
                 || columns.as_printed(name).is_some_and(|printed| glob.matches(printed.as_bytes()))
@@ -101,8 +101,8 @@ impl Rule {
 impl Rules {
     /// The first matching rule that has a fingerprint wins. Rules with none only add a title or an owner, wherever they
     /// stand, so adding one never changes an id.
-    pub fn apply(&self, columns: &impl Columns) -> Ruling {
-        let mut ruling = Ruling::default();
+    pub fn apply(&self, columns: &impl RuleColumns) -> RuleOutcome {
+        let mut ruling = RuleOutcome::default();
         for rule in &self.rules {
             if (rule.fingerprint.is_some() && ruling.fingerprint.is_some()) || !rule.matches(columns) {
                 continue;
@@ -117,7 +117,7 @@ impl Rules {
     }
 
     /// The lines of rules that match none of `failures`, but would if letter case did not count.
-    pub fn missing_by_case<C: Columns>(&self, failures: impl Iterator<Item = C> + Clone) -> Vec<usize> {
+    pub fn missing_by_case<C: RuleColumns>(&self, failures: impl Iterator<Item = C> + Clone) -> Vec<usize> {
         let misses = |rule: &&Rule| {
             let lower =
                 |(name, glob): &(String, Glob)| Some((name.clone(), glob.to_string().to_lowercase().parse().ok()?));
@@ -139,9 +139,9 @@ impl Rules {
 
     /// An owner named for this very bucket wins, then the one `by_rule`, then the one with the longest prefix.
     pub fn owner<'a>(&'a self, id: &str, fingerprint: &str, by_rule: Option<&'a str>) -> Option<&'a str> {
-        let of_id = self.owners.iter().find(|(owned, _)| matches!(owned, Owned::Id(own) if own == id));
+        let of_id = self.owners.iter().find(|(owned, _)| matches!(owned, OwnedBy::Id(own) if own == id));
         let of_prefixes = self.owners.iter().rev().filter_map(|(owned, owner)| match owned {
-            Owned::Prefix(prefix) if fingerprint.starts_with(prefix) => Some((prefix.len(), owner.as_str())),
+            OwnedBy::Prefix(prefix) if fingerprint.starts_with(prefix) => Some((prefix.len(), owner.as_str())),
             _ => None,
         });
         let of_prefix = || of_prefixes.max_by_key(|&(length, _)| length).map(|(_, owner)| owner);

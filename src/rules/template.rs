@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::Columns;
+use super::RuleColumns;
 
 #[derive(Clone, Debug)]
 pub struct Template {
@@ -40,13 +40,13 @@ impl Template {
     }
 
     /// A column that the failure lacks is empty.
-    pub fn render(&self, columns: &impl Columns) -> String {
+    pub fn render(&self, columns: &impl RuleColumns) -> String {
         self.fill(|name| Some(columns.get(name).unwrap_or_default().into_owned())).unwrap_or_default()
     }
 
     /// Renders a shell command. The values come from logs, and no quoting is safe inside the template's own quotes, so
     /// the result is `None` if a value is missing or holds anything that a shell would interpret.
-    pub fn render_command(&self, columns: &impl Columns) -> Option<String> {
+    pub fn render_command(&self, columns: &impl RuleColumns) -> Option<String> {
         self.fill(|name| columns.get(name).filter(|value| is_inert(value)).map(Into::into))
     }
 

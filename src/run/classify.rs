@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::{Run, Verdict, field_text, label};
-use crate::fingerprint::{self, Fingerprint, Kind, Symptom};
-use crate::log::Role;
-use crate::rules::{Columns, DefaultFingerprint, Rules, Ruling};
+use crate::fingerprint::{self, FailureKind, Fingerprint, Symptom};
+use crate::log::MessageRole;
+use crate::rules::{DefaultFingerprint, RuleColumns, RuleOutcome, Rules};
 
 /// The columns that every failure has, though some may be empty.
 pub const COLUMNS: [&str; 27] = [
@@ -47,13 +47,13 @@ pub const COLUMNS: [&str; 27] = [
 pub const SUSPECT_COLUMNS: [&str; 2] = ["suspect", "suspect_module"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Classification {
     /// `id|comp|template`.
     pub label: String,
     /// The reporting component, with its indices masked and cut at the first library root.
     pub comp: String,
     pub evidence: Fingerprint,
-    pub ruling: Ruling,
+    pub ruling: RuleOutcome,
     pub fingerprint: String,
     /// The id of `fingerprint`, before any merge.
     pub own_id: String,
@@ -84,22 +84,22 @@ impl Run {
         }
     }
 
-    fn kind_by_grammar(&self) -> Kind {
+    fn kind_by_grammar(&self) -> FailureKind {
         match self.first_error.as_ref().map(|error| error.role) {
-            None => Kind::Incomplete,
-            Some(_) if self.undecided_line().is_some() => Kind::Incomplete,
-            Some(_) if self.verdict == Verdict::Incomplete => Kind::Killed,
-            Some(Role::Build) => Kind::Compile,
-            Some(Role::Licence) => Kind::Licence,
-            Some(Role::Crash) => Kind::Crash,
-            Some(Role::Assertion) => Kind::Assertion,
+            None => FailureKind::Incomplete,
+            Some(_) if self.undecided_line().is_some() => FailureKind::Incomplete,
+            Some(_) if self.verdict == Verdict::Incomplete => FailureKind::Killed,
+            Some(MessageRole::Build) => FailureKind::Compile,
+            Some(MessageRole::Licence) => FailureKind::Licence,
+            Some(MessageRole::Crash) => FailureKind::Crash,
+            Some(MessageRole::Assertion) => FailureKind::Assertion,
             Some(_)
                 if self.clues().assertion.is_some()
                     || super::verdict::error_context::names_assertion(self.cause().0) =>
             {
-                Kind::Assertion
+                FailureKind::Assertion
             }
-            Some(_) => Kind::Check,
+            Some(_) => FailureKind::Check,
         }
     }
 
@@ -108,13 +108,13 @@ impl Run {
     }
 
     /// `known` holds the classifications of earlier runs. Most runs share one of them, which saves memory.
-    fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Place>>) {
+    fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Classification>>) {
         if self.verdict == Verdict::Pass {
             return;
         }
         let mut place = self.unruled_place(rules);
         self.address = place.evidence.address.take().map(Into::into);
-        let columns = Failure { run: self, place: &place, default: rules.default };
+        let columns = FailureColumns { run: self, place: &place, default: rules.default };
         let ruling = rules.apply(&columns);
         place.fingerprint = ruling.fingerprint.clone().unwrap_or_else(|| columns.default_fingerprint().to_owned());
         place.own_id = id_of(&place.fingerprint);
@@ -126,7 +126,7 @@ impl Run {
         });
     }
 
-    fn unruled_place(&self, rules: &Rules) -> Place {
+    fn unruled_place(&self, rules: &Rules) -> Classification {
         let (id, printed_comp, msg) = self.cause();
         let [recorded, sequence, last_sequence] = ["library_roots", "seq[0]", "last_seq"].map(|name| self.field(name));
         let recorded = recorded.iter().filter_map(Value::as_array).flatten();
@@ -147,12 +147,12 @@ impl Run {
             test: self.test.as_deref(),
         });
         let label = label::of(id, printed_comp, msg, &roots);
-        Place { label, comp, evidence, ..Place::default() }
+        Classification { label, comp, evidence, ..Classification::default() }
     }
 
     /// The columns that rules can match. `None` for a pass.
-    pub fn columns(&self, rules: &Rules) -> Option<Failure<'_>> {
-        Some(Failure { run: self, place: self.place.as_deref()?, default: rules.default })
+    pub fn columns(&self, rules: &Rules) -> Option<FailureColumns<'_>> {
+        Some(FailureColumns { run: self, place: self.place.as_deref()?, default: rules.default })
     }
 
     pub fn bucket(&self) -> Option<&str> {
@@ -161,13 +161,13 @@ impl Run {
 }
 
 #[derive(Clone, Copy)]
-pub struct Failure<'a> {
+pub struct FailureColumns<'a> {
     pub run: &'a Run,
-    pub place: &'a Place,
+    pub place: &'a Classification,
     default: DefaultFingerprint,
 }
 
-impl<'a> Failure<'a> {
+impl<'a> FailureColumns<'a> {
     fn default_fingerprint(&self) -> &'a str {
         match self.default {
             DefaultFingerprint::Evidence => &self.place.evidence.text,
@@ -176,7 +176,7 @@ impl<'a> Failure<'a> {
     }
 
     pub fn column(&self, name: &str) -> Option<Cow<'a, str>> {
-        let Failure { run, place, .. } = *self;
+        let FailureColumns { run, place, .. } = *self;
         let (id, _, msg) = run.cause();
         Some(match name {
             "id" => id.into(),
@@ -204,7 +204,7 @@ impl<'a> Failure<'a> {
     }
 }
 
-impl Columns for Failure<'_> {
+impl RuleColumns for FailureColumns<'_> {
     fn get(&self, name: &str) -> Option<Cow<'_, str>> {
         self.column(name)
     }

@@ -9,10 +9,10 @@ use serde_json::value::{RawValue, to_raw_value};
 
 /// Sorted by name. Values are kept as JSON text, which takes a seventh of the memory of a map of parsed ones.
 #[derive(Clone, Debug, Default)]
-pub struct Fields(Vec<(Box<str>, Box<RawValue>)>);
+pub struct FailureFields(Vec<(Box<str>, Box<RawValue>)>);
 
-impl Fields {
-    pub const NONE: Fields = Fields(Vec::new());
+impl FailureFields {
+    pub const NONE: FailureFields = FailureFields(Vec::new());
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -53,7 +53,7 @@ impl Fields {
     }
 
     /// Adds the fields of `others` that are missing here.
-    pub fn fill_from(&mut self, others: Fields) {
+    pub fn fill_from(&mut self, others: FailureFields) {
         for field in others.0 {
             if let Err(at) = self.position(&field.0) {
                 self.0.insert(at, field);
@@ -62,18 +62,18 @@ impl Fields {
     }
 }
 
-impl Serialize for Fields {
+impl Serialize for FailureFields {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }
 
-impl<'de> Deserialize<'de> for Fields {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Fields, D::Error> {
+impl<'de> Deserialize<'de> for FailureFields {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<FailureFields, D::Error> {
         let sorted = BTreeMap::deserialize(input)?;
         let mut fields = Vec::with_capacity(sorted.len());
         fields.extend(sorted);
-        Ok(Fields(fields))
+        Ok(FailureFields(fields))
     }
 }
 

@@ -22,28 +22,28 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use classify::{COLUMNS, Failure, Place, SUSPECT_COLUMNS, id_of, place_all};
+pub use classify::{COLUMNS, Classification, FailureColumns, SUSPECT_COLUMNS, id_of, place_all};
 pub use discover::companions::run_of;
 pub(crate) use discover::layout::name_of;
-pub use discover::left_out::{LeftOut, Reason};
+pub use discover::left_out::{LeftOut, LeftOutReason};
 pub use discover::names::{is_wave_folder, is_wave_name};
 pub use discover::walk::DEEPEST_FOLDER;
-pub use fields::{Fields, field_text};
+pub use fields::{FailureFields, field_text};
 pub use framework::junit::LARGEST_RESULTS_MIB;
 pub use identity::{Setup, locate};
 pub use label::template;
-pub use model::{Run, Twin, Verdict};
-pub use options::{Options, Patterns};
+pub use model::{ReferenceRun, Run, Verdict};
+pub use options::{ReadOptions, VerdictPatterns};
 pub use reference::{find_references, pair_two_runs};
-pub use verdict::error_context::{Clues, Report};
+pub use verdict::error_context::{ErrorContext, ErrorMessage};
 pub use verdict::evidence::FirstError;
-pub use verdict::later_errors::{Later, wording};
+pub use verdict::later_errors::{LaterErrors, wording};
 pub use verdict::text::UNDECIDED;
 pub use verdict::waivers::Warnings;
 
 use self::discover::find::{Discovered, find};
 use self::discover::layout::RunFiles;
-use self::discover::walk::Records;
+use self::discover::walk::RecordFiles;
 use crate::config::ConfigError;
 use crate::io::{Cancelled, Progress};
 
@@ -89,20 +89,20 @@ fn listed(paths: &[PathBuf]) -> String {
 }
 
 /// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
-pub fn read(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
-    let mut found = find(paths, Records::Read, options, progress)?;
+pub fn read(paths: &[PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Runs, RunError> {
+    let mut found = find(paths, RecordFiles::Read, options, progress)?;
     let running = judge(discover::growing::take_running(&mut found.groups, progress)?, options);
     Ok(Runs::of(found, running, options))
 }
 
 /// Like [`read`], for a regression that is known to be over, so no log is watched for growth.
-pub fn read_ended(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
-    Ok(Runs::of(find(paths, Records::Read, options, progress)?, Vec::new(), options))
+pub fn read_ended(paths: &[PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Runs, RunError> {
+    Ok(Runs::of(find(paths, RecordFiles::Read, options, progress)?, Vec::new(), options))
 }
 
 /// Reads the runs from their logs, and ignores any records beside them.
-pub fn read_logs(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Runs, RunError> {
-    let found = find(paths, Records::Skip, options, progress)?;
+pub fn read_logs(paths: &[PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Runs, RunError> {
+    let found = find(paths, RecordFiles::Skip, options, progress)?;
     match found.records.first() {
         Some(record) => Err(RunError::AlreadyReduced(record.path.clone())),
         None => Ok(Runs::of(found, Vec::new(), options)),
@@ -110,7 +110,7 @@ pub fn read_logs(paths: &[PathBuf], options: &Options, progress: &Progress) -> R
 }
 
 /// The one run at `path`, which is its folder, its log or a sidecar.
-pub fn open(path: &Path, options: &Options, progress: &Progress) -> Result<Run, RunError> {
+pub fn open(path: &Path, options: &ReadOptions, progress: &Progress) -> Result<Run, RunError> {
     let Runs { ended, running, .. } = read(&[path.to_owned()], options, progress)?;
     only_run(path, ended.iter().chain(&running)).cloned()
 }
@@ -124,7 +124,7 @@ pub fn only_run<'a>(path: &Path, runs: impl Iterator<Item = &'a Run>) -> Result<
 }
 
 impl Runs {
-    fn of(found: Discovered, running: Vec<Run>, options: &Options) -> Runs {
+    fn of(found: Discovered, running: Vec<Run>, options: &ReadOptions) -> Runs {
         let Discovered { groups, records, left_out, mut warnings } = found;
         let record_files = records.iter().map(|record| record.path.clone()).collect();
         let mut ended = judge(groups, options);
@@ -135,7 +135,7 @@ impl Runs {
     }
 }
 
-fn judge(groups: Vec<RunFiles>, options: &Options) -> Vec<Run> {
+fn judge(groups: Vec<RunFiles>, options: &ReadOptions) -> Vec<Run> {
     // Starting threads costs more than judging a few runs.
     groups.into_par_iter().with_min_len(64).map(|group| Run::judge(group, options)).collect()
 }

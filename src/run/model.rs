@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Clues, Later, Place, Setup};
+use super::{Classification, ErrorContext, LaterErrors, Setup};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::run::discover::layout::RunFiles;
 use crate::run::discover::names::FileKind;
@@ -50,15 +50,15 @@ pub struct Run {
     /// The run is incomplete, and its log was written so recently that the job may still be running.
     pub may_be_running: bool,
     /// Filled in only when its first error may be hiding a bucket from an earlier night.
-    pub later: Option<Box<Later>>,
-    pub(crate) clues: Option<Box<Clues>>,
+    pub later: Option<Box<LaterErrors>>,
+    pub(crate) clues: Option<Box<ErrorContext>>,
     /// The number of messages that each waiver excused before the first error, by the waiver's label.
     pub waived: BTreeMap<String, u64>,
     /// Its fingerprint and bucket, shared with the runs that fail in the same way. `None` for a pass.
-    pub place: Option<Arc<Place>>,
+    pub place: Option<Arc<Classification>>,
     /// The address in its error message, as printed. Classifying the run fills this in.
     pub(crate) address: Option<Box<str>>,
-    pub twin: Option<Box<Twin>>,
+    pub twin: Option<Box<ReferenceRun>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
     /// The unit of times that are printed without one, if the user or the log gives it.
@@ -71,7 +71,7 @@ pub struct Run {
 
 /// The passing run of the same test and seed in the baseline.
 #[derive(Clone, Debug)]
-pub struct Twin {
+pub struct ReferenceRun {
     pub path: PathBuf,
     pub test: Option<String>,
     pub logs: Vec<PathBuf>,
@@ -97,8 +97,8 @@ impl Run {
         run
     }
 
-    pub fn clues(&self) -> &Clues {
-        static NONE: Clues = Clues::NONE;
+    pub fn clues(&self) -> &ErrorContext {
+        static NONE: ErrorContext = ErrorContext::NONE;
         self.clues.as_deref().unwrap_or(&NONE)
     }
 

@@ -6,30 +6,30 @@ use regex::bytes::Regex;
 
 use super::Warnings;
 use crate::base::time::Timescale;
-use crate::config::Decision;
+use crate::config::LineDecision;
 use crate::log::waiver::Waivers;
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub patterns: Patterns,
+pub struct ReadOptions {
+    pub patterns: VerdictPatterns,
     /// The unit of times that are printed without one. It overrides the unit that a log states.
     pub time_unit: Option<Timescale>,
 }
 
 /// The user's own pass, fail and ignore patterns, which are tried on every line of a text log.
 #[derive(Clone, Debug, Default)]
-pub struct Patterns {
+pub struct VerdictPatterns {
     pub pass: Vec<Regex>,
     pub fail: Vec<Regex>,
     pub ignore: Vec<Regex>,
     /// The user's decisions on undecided lines.
-    pub settled: Vec<(Regex, Decision)>,
+    pub settled: Vec<(Regex, LineDecision)>,
     pub waivers: Arc<Waivers>,
     pub warnings: Warnings,
 }
 
-impl Patterns {
-    pub fn decision_on(&self, undecided_line: &[u8]) -> Option<Decision> {
+impl VerdictPatterns {
+    pub fn decision_on(&self, undecided_line: &[u8]) -> Option<LineDecision> {
         self.settled.iter().find(|(pattern, _)| pattern.is_match(undecided_line)).map(|(_, decision)| *decision)
     }
 

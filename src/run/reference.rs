@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use rustc_hash::FxHashMap;
 
 use super::identity::Setup;
-use super::{Run, Twin, Verdict};
+use super::{ReferenceRun, Run, Verdict};
 
 /// What identifies a run's stimulus: its seed, or its file name if it has no seed.
 fn stimulus(run: &Run) -> Result<&str, Option<&OsStr>> {
@@ -45,8 +45,8 @@ pub fn find_references<'a>(runs: impl Iterator<Item = &'a mut Run>, baseline: &[
     }
 }
 
-fn twin_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<Twin> {
-    Box::new(Twin {
+fn twin_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<ReferenceRun> {
+    Box::new(ReferenceRun {
         path: path.clone(),
         test: test.clone(),
         logs: logs.clone(),

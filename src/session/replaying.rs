@@ -5,56 +5,56 @@ use std::path::Path;
 use super::is_waveform;
 use crate::base::recording::bench;
 use crate::io::Progress;
-use crate::replay::{self, Plan, Reel, ReplayError, Script, Simulation, Verdict, inject};
+use crate::replay::{self, Plan, RecordedPorts, ReplayError, ReplayVerdict, Script, Simulation, inject};
 use crate::rtl::{Design, DesignError, DesignOptions, Sources};
 use crate::triage;
 use crate::wave::Wave;
 
 /// A plan with its recording. It may have faults; see [`Plan::validate`].
-pub struct Draft {
+pub struct DraftPlan {
     pub plan: Plan,
     pub wave: Wave,
-    pub reel: Reel,
+    pub reel: RecordedPorts,
     /// Notes on how the plan was inferred, where the user might not expect it.
     pub notes: Vec<String>,
 }
 
-impl Draft {
+impl DraftPlan {
     /// For a plan, each part of `design` that is given replaces the plan's.
-    pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
-        if !Draft::is_plan(path) {
-            return Draft::infer(Wave::open(path, progress)?, design, progress);
+    pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<DraftPlan, ReplayError> {
+        if !DraftPlan::is_plan(path) {
+            return DraftPlan::infer(Wave::open(path, progress)?, design, progress);
         }
         let mut plan = Plan::load(path)?;
         plan.design.amend(design);
-        Draft::of_plan(plan, progress)
+        DraftPlan::of_plan(plan, progress)
     }
 
-    /// As [`Draft::open`], for the `ports` that the design has at `instance` of a testbench.
+    /// As [`DraftPlan::open`], for the `ports` that the design has at `instance` of a testbench.
     pub fn fit(
         path: &Path,
         design: &DesignOptions,
         instance: &str,
-        ports: &[bench::Port],
+        ports: &[bench::RecordedPort],
         progress: &Progress,
-    ) -> Result<Draft, ReplayError> {
-        let has_roles = Draft::is_plan(path) || design.names_rtl();
-        let (mut plan, mut wave, mut notes) = if Draft::is_plan(path) {
+    ) -> Result<DraftPlan, ReplayError> {
+        let has_roles = DraftPlan::is_plan(path) || design.names_rtl();
+        let (mut plan, mut wave, mut notes) = if DraftPlan::is_plan(path) {
             let plan = Plan::load(path)?;
             let wave = Wave::open(&plan.recording, progress)?;
             (plan, wave, Vec::new())
         } else if design.names_rtl() {
-            Draft::open(path, design, progress).map(|draft| (draft.plan, draft.wave, draft.notes))?
+            DraftPlan::open(path, design, progress).map(|draft| (draft.plan, draft.wave, draft.notes))?
         } else {
             let wave = Wave::open(path, progress)?;
             (inject::plan_for(&wave, instance, ports, design.dut.as_deref(), progress)?, wave, Vec::new())
         };
         notes.extend(inject::fit(&mut plan, &wave, ports));
-        let reel = Reel::record(&plan, &mut wave, progress)?;
+        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
         if !has_roles {
             plan.find_roles(&reel, &wave, None)?;
         }
-        Ok(Draft { plan, wave, reel, notes })
+        Ok(DraftPlan { plan, wave, reel, notes })
     }
 
     /// Checks the waveform of a replay that was run elsewhere. Any error in its log counts too.
@@ -63,14 +63,14 @@ impl Draft {
         replayed: &Path,
         dut: Option<&str>,
         log: Option<&Path>,
-        judging: &triage::Options,
+        judging: &triage::TriageOptions,
         progress: &Progress,
-    ) -> Result<Verdict, ReplayError> {
+    ) -> Result<ReplayVerdict, ReplayError> {
         let beside = Some(replayed.with_file_name(Simulation::LOG));
         let beside = beside.filter(|log| replayed.ends_with(Simulation::WAVE) && log.is_file());
         if !self.plan.left_out.is_empty() {
             self.plan.compare_left_out(&self.wave);
-            self.reel = Reel::record(&self.plan, &mut self.wave, progress)?;
+            self.reel = RecordedPorts::record(&self.plan, &mut self.wave, progress)?;
         }
         let script = Script::new(&self.plan, &self.reel, progress)?;
         let mut replayed = Wave::open(replayed, progress)?;
@@ -89,13 +89,13 @@ impl Draft {
         path.is_file() && is_waveform(path).is_ok_and(|is_waveform| !is_waveform)
     }
 
-    pub fn of_plan(plan: Plan, progress: &Progress) -> Result<Draft, ReplayError> {
+    pub fn of_plan(plan: Plan, progress: &Progress) -> Result<DraftPlan, ReplayError> {
         let mut wave = Wave::open(&plan.recording, progress)?;
-        let reel = Reel::record(&plan, &mut wave, progress)?;
-        Ok(Draft { plan, wave, reel, notes: Vec::new() })
+        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
+        Ok(DraftPlan { plan, wave, reel, notes: Vec::new() })
     }
 
-    pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<Draft, ReplayError> {
+    pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<DraftPlan, ReplayError> {
         let mut notes = Vec::new();
         let design = options.names_rtl().then(|| elaborate(options, &mut notes, progress)).transpose()?.flatten();
         let (mut plan, rtl) = match &design {
@@ -113,18 +113,18 @@ impl Draft {
         // A changed parameter can be the bug, or its fix. So the recorded ones are taken only where nothing else fits.
         if !other.is_empty() && plan.faults(&wave).iter().any(|fault| plan.ports[fault.port].recorded.is_some()) {
             let options = DesignOptions { params: [options.params.clone(), other].concat(), ..plan.design };
-            let mut draft = Draft::infer(wave, &options, progress)?;
+            let mut draft = DraftPlan::infer(wave, &options, progress)?;
             draft.notes.push(format!("The ports fit only with the recording's parameters, so it has {listed}."));
             return Ok(draft);
         } else if !other.is_empty() {
             notes.push(format!("The recording has other parameters than the RTL: {listed}. --param sets them."));
         }
-        if plan.ports.iter().any(|port| port.matched == crate::replay::Matched::Guess) {
+        if plan.ports.iter().any(|port| port.matched == crate::replay::MatchedBy::Guess) {
             notes.push("The waveform does not say which signals are inputs, so check the guess.".into());
         }
-        let reel = Reel::record(&plan, &mut wave, progress)?;
+        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
         plan.find_roles(&reel, &wave, rtl.as_ref())?;
-        Ok(Draft { plan, wave, reel, notes })
+        Ok(DraftPlan { plan, wave, reel, notes })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Effort, Session, SessionError, Sorted, WaveFiles, WaveOptions, add_suspects};
+use super::{RankingEffort, Session, SessionError, TriageWithProposals, WaveFiles, WaveOptions, add_suspects};
 use crate::io::{self, InputError, Progress};
 use crate::log::Layout;
 use crate::log::waiver::Waivers;
@@ -19,7 +19,7 @@ const SNIFFED_BYTES: u64 = 4096;
 #[derive(Clone, Default)]
 pub struct Request {
     pub paths: Vec<PathBuf>,
-    pub triage: triage::Options,
+    pub triage: triage::TriageOptions,
     pub waves: WaveOptions,
 }
 
@@ -31,7 +31,7 @@ pub struct Subject {
 
 pub struct Opened {
     /// `None` if only waveforms were named.
-    pub sorted: Option<Sorted>,
+    pub sorted: Option<TriageWithProposals>,
     pub run_paths: Vec<PathBuf>,
     pub waivers: Arc<Waivers>,
     pub waves: Option<WaveFiles>,
@@ -39,7 +39,7 @@ pub struct Opened {
 
 impl Request {
     /// A path that starts with a dash gets `./`, so that no command that is made from it takes it for an option.
-    pub fn new(paths: &[PathBuf], triage: triage::Options, waves: WaveOptions) -> Request {
+    pub fn new(paths: &[PathBuf], triage: triage::TriageOptions, waves: WaveOptions) -> Request {
         let plain = |path: &PathBuf| match path.as_os_str().as_encoded_bytes() {
             [b'-', ..] => Path::new(".").join(path),
             _ => path.clone(),
@@ -73,7 +73,7 @@ impl Request {
             Some(path) => Rules::load(path)?,
             None => Rules::parse(NEW_RULES.as_ref(), String::new())?,
         };
-        let mut options = triage::Options { rules: rules.into(), ..self.triage.clone() };
+        let mut options = triage::TriageOptions { rules: rules.into(), ..self.triage.clone() };
         if let Some(path) = self.triage.reading.patterns.waivers.file() {
             options.reading.patterns.waivers = Waivers::load(path)?.into();
         }
@@ -82,10 +82,10 @@ impl Request {
             if runs.len() == 2 {
                 run::pair_two_runs(&mut triage.runs);
             }
-            add_suspects(triage, &self.waves, Effort::OnlyForRules, progress)?;
+            add_suspects(triage, &self.waves, RankingEffort::OnlyForRules, progress)?;
         }
         Ok(Opened {
-            sorted: triage.map(Sorted::from),
+            sorted: triage.map(TriageWithProposals::from),
             run_paths: runs,
             waves,
             waivers: options.reading.patterns.waivers,
@@ -138,7 +138,7 @@ pub fn single_run(path: &Path, progress: &Progress) -> Result<Run, SessionError>
     if let Some(run) = plain_folder(path) {
         return Ok(run);
     }
-    Ok(run::open(path, &run::Options::default(), progress)?)
+    Ok(run::open(path, &run::ReadOptions::default(), progress)?)
 }
 
 /// A folder with nothing but one sidecar, its log and its waves is a run, so no file has to be read.

@@ -6,7 +6,7 @@ use super::Triage;
 use super::proof::{BucketFailures, FixCriterion, NightResults};
 use super::trend::find_later_errors;
 use crate::base::text::counted;
-use crate::fingerprint::Kind;
+use crate::fingerprint::FailureKind;
 use crate::io::Progress;
 use crate::run::{Run, Verdict};
 
@@ -40,7 +40,8 @@ impl Triage {
         if let Some(run) = self.running.iter().find(matters) {
             return (Presence::Untestable, format!("{} is still running", run.path.display()));
         }
-        let was_cut_off = |kind: Kind| !matches!(kind, Kind::Check | Kind::Assertion | Kind::Hang);
+        let was_cut_off =
+            |kind: FailureKind| !matches!(kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang);
         let mut kinds =
             self.runs.iter().filter(matters).filter_map(|run| Some((run, run.place.as_ref()?.evidence.kind)));
         if let Some((run, kind)) = kinds.find(|(_, kind)| was_cut_off(*kind)) {

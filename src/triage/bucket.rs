@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Past;
-use crate::fingerprint::{self, Kind};
+use super::Trend;
+use crate::fingerprint::{self, FailureKind};
 use crate::rules::{DefaultFingerprint, Rules};
-use crate::run::{self, Place, Run};
+use crate::run::{self, Classification, Run};
 
 /// A bucket's title is made from this many of its messages.
 const TITLE_SAMPLE: usize = 40;
@@ -17,7 +17,7 @@ const LONGEST_TITLE: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum BucketStatus {
     New,
     Known,
 }
@@ -28,18 +28,18 @@ pub struct Bucket {
     pub id: String,
     pub title: String,
     pub fingerprint: String,
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub owner: Option<String>,
     /// The ids of the other fingerprints that are merged into this bucket.
     pub merged: Vec<String>,
     /// `None` without a baseline or a history.
-    pub status: Option<Status>,
+    pub status: Option<BucketStatus>,
     /// Its share of the runs that did not pass, from 0 to 1.
     pub share: f64,
     /// Its share plus the shares of all buckets before it.
     pub cumulative_share: f64,
     /// `None` without a history.
-    pub past: Option<Past>,
+    pub past: Option<Trend>,
     /// Why a bucket that was not seen tonight does not count as fixed.
     pub unproven: Option<String>,
     /// Indices into [`Triage::runs`](super::Triage::runs). The run that fails soonest comes first, because it is the
@@ -102,7 +102,7 @@ pub fn shortened(line: &str) -> String {
 }
 
 /// A title that says what the runs of one fingerprint have in common.
-fn title(members: &[(&Run, &Place)], rules: &Rules) -> String {
+fn title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
     let (run, place) = members[0];
     let found = &place.evidence;
     if let Some(fingerprint) = &place.ruling.fingerprint {
@@ -118,10 +118,10 @@ fn title(members: &[(&Run, &Place)], rules: &Rules) -> String {
     default_title(members, rules)
 }
 
-fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
+fn default_title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
     let (run, place) = members[0];
     let found = &place.evidence;
-    let checker = |(run, place): &(&Run, &Place)| match run.cause().0 {
+    let checker = |(run, place): &(&Run, &Classification)| match run.cause().0 {
         "" => place.comp.rsplit('.').next().unwrap_or_default().to_owned(),
         id => id.to_owned(),
     };
@@ -136,24 +136,24 @@ fn default_title(members: &[(&Run, &Place)], rules: &Rules) -> String {
         .filter(|name| !["env", "m_env", "tb", "top", "uvm_test_top"].contains(name))
         .map(|name| format!(" in {name}"));
     match (found.kind, found.shape, &found.blocked) {
-        (Kind::Incomplete, ..) if run.undecided_line().is_some() => format!("Undecided: {words}"),
-        (Kind::Incomplete, ..) => format!("Incomplete: {words}"),
-        (Kind::Killed | Kind::Terminated, ..) => format!("Killed by {}: {words}", run.cause().1),
+        (FailureKind::Incomplete, ..) if run.undecided_line().is_some() => format!("Undecided: {words}"),
+        (FailureKind::Incomplete, ..) => format!("Incomplete: {words}"),
+        (FailureKind::Killed | FailureKind::Terminated, ..) => format!("Killed by {}: {words}", run.cause().1),
         _ if rules.default == DefaultFingerprint::Label => message,
-        (Kind::Compile, ..) => format!("Compile: {message}"),
-        (Kind::Licence, ..) => format!("Licence: {words}"),
-        (Kind::Crash, ..) => format!("Crash: {message}"),
-        (Kind::Hang, _, Some(blocked))
+        (FailureKind::Compile, ..) => format!("Compile: {message}"),
+        (FailureKind::Licence, ..) => format!("Licence: {words}"),
+        (FailureKind::Crash, ..) => format!("Crash: {message}"),
+        (FailureKind::Hang, _, Some(blocked))
             if fingerprint::is_sequence_name(blocked)
                 || blocked.starts_with("state ")
                 || run.field("seq[0]").is_some() =>
         {
             format!("Hang in {blocked}")
         }
-        (Kind::Hang, _, Some(blocked)) if !words.contains(blocked.split(' ').next().unwrap_or_default()) => {
+        (FailureKind::Hang, _, Some(blocked)) if !words.contains(blocked.split(' ').next().unwrap_or_default()) => {
             format!("Hang after {blocked}")
         }
-        (Kind::Hang, ..) => format!("Hang: {words}"),
+        (FailureKind::Hang, ..) => format!("Hang: {words}"),
         (_, Some(shape), _) if found.is_by_shape_alone() => {
             let mut checkers: Vec<_> = members.iter().map(|member| (member.0.cause().0, &member.1.comp)).collect();
             checkers.sort_unstable();

@@ -10,12 +10,12 @@ use chrono::{Local, NaiveDate, Utc};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Options;
+use super::TriageOptions;
 use super::trend::Night;
 use crate::config::ConfigError;
 use crate::io::{InputError, Progress, Source, remove_leftovers};
 use crate::rules::Rules;
-use crate::run::record::{self, NIGHT_SUFFIX, Purpose, RecordFile, is_night_file};
+use crate::run::record::{self, NIGHT_SUFFIX, RecordFile, RecordPurpose, is_night_file};
 use crate::run::{Run, RunError, id_of, name_of};
 
 /// The options that describe tonight.
@@ -125,7 +125,7 @@ impl History {
     pub(super) fn open(
         folder: &Path,
         runs: &[Run],
-        options: &Options,
+        options: &TriageOptions,
         progress: &Progress,
     ) -> Result<(History, Vec<String>), RunError> {
         let Tonight { name, will_record } = &options.tonight;
@@ -177,10 +177,11 @@ impl History {
     }
 
     /// Adds `runs` to tonight's records, replacing any that are there already.
-    pub fn record(&self, runs: &[Run], options: &Options) -> Result<(), RunError> {
+    pub fn record(&self, runs: &[Run], options: &TriageOptions) -> Result<(), RunError> {
         let folder = self.folder.join(&self.tonight);
         let write = || {
-            let night = Purpose::Night { name: &self.tonight, date: &self.date, rules_version: options.rules.version };
+            let night =
+                RecordPurpose::Night { name: &self.tonight, date: &self.date, rules_version: options.rules.version };
             let records = record::encode(runs, &options.reading, night)?;
             // The time puts the files in order, and the digest keeps apart two writers with the same time.
             let (time, digest) = (Utc::now().format("%Y%m%dT%H%M%S%6fZ"), id_of(&records));

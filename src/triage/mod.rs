@@ -18,10 +18,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use bisect::Presence;
-pub use bucket::{Bucket, Status, shortened};
+pub use bucket::{Bucket, BucketStatus, shortened};
 pub use history::{History, Tonight, night_name};
-pub use propose::{Effect, Proposal};
-pub use trend::{Night, Past, Relapse};
+pub use propose::{Proposal, ProposalKind};
+pub use trend::{Night, Relapse, Trend};
 
 use crate::config::ConfigError;
 use crate::io::Progress;
@@ -29,8 +29,8 @@ use crate::rules::Rules;
 use crate::run::{self, LeftOut, Run, RunError, Runs, Verdict};
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub reading: run::Options,
+pub struct TriageOptions {
+    pub reading: run::ReadOptions,
     /// An earlier regression to compare with.
     pub baseline: Option<PathBuf>,
     /// A folder of earlier nights.
@@ -123,7 +123,7 @@ impl Triage {
 }
 
 /// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
-pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Result<Triage, RunError> {
+pub fn triage(paths: &[PathBuf], options: &TriageOptions, progress: &Progress) -> Result<Triage, RunError> {
     let Runs { ended, running, left_out, warnings, record_files } = run::read(paths, &options.reading, progress)?;
     let rules = options.rules.clone();
     let mut triage = Triage { runs: ended, running, left_out, warnings, record_files, rules, ..Triage::default() };
@@ -150,7 +150,7 @@ pub fn triage(paths: &[PathBuf], options: &Options, progress: &Progress) -> Resu
 }
 
 /// Reads and classifies the runs under `path`. Their jobs are known to have ended, so no log is watched for growth.
-pub fn ended_runs(path: &Path, options: &Options, progress: &Progress) -> Result<Vec<Run>, RunError> {
+pub fn ended_runs(path: &Path, options: &TriageOptions, progress: &Progress) -> Result<Vec<Run>, RunError> {
     let mut runs = run::read_logs(&[path.to_owned()], &options.reading, progress)?.ended;
     run::place_all(&mut runs, &options.rules);
     Ok(runs)

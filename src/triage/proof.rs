@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::base::text::counted;
 use crate::base::time::Time;
-use crate::fingerprint::Kind;
+use crate::fingerprint::FailureKind;
 use crate::run::{Run, Setup, Verdict, wording};
 
 /// If the failing seeds were not rerun, a bucket is fixed once the passing runs rule out chance with this certainty.
@@ -79,7 +79,7 @@ impl NightResults {
                     continue;
                 }
                 // Time passes in a hang, but the test gets no further.
-                let is_hang = run.place.as_ref().is_some_and(|place| place.evidence.kind == Kind::Hang);
+                let is_hang = run.place.as_ref().is_some_and(|place| place.evidence.kind == FailureKind::Hang);
                 let later = run.later.as_deref();
                 results.not_passed.push((
                     seed_of(run),

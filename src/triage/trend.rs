@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::proof::{BucketFailures, FixCriterion, FixEvidence, NightResults};
-use super::{Bucket, Status, Triage, bucket};
+use super::{Bucket, BucketStatus, Triage, bucket};
 use crate::io::{InputError, Progress};
-use crate::log::Role;
+use crate::log::MessageRole;
 use crate::rules::Rules;
-use crate::run::{Later, Run, Verdict};
+use crate::run::{LaterErrors, Run, Verdict};
 
 /// What is kept of a regression once it is bucketed under today's rules.
 #[derive(Clone, Debug, Default, serde::Serialize, schemars::JsonSchema)]
@@ -23,14 +23,14 @@ pub struct Night {
     /// The version of the rules that it was recorded under.
     pub rules_version: Option<u64>,
     #[serde(skip)]
-    pub(super) sightings: Arc<[Sighting]>,
+    pub(super) sightings: Arc<[NightCount]>,
     #[serde(skip)]
     pub(super) tests: Arc<NightResults>,
 }
 
 /// One bucket on one night.
 #[derive(Debug)]
-pub(super) struct Sighting {
+pub(super) struct NightCount {
     /// The bucket without its runs.
     pub bucket: Bucket,
     hits: usize,
@@ -39,7 +39,7 @@ pub(super) struct Sighting {
 
 /// A bucket's hits over the history and tonight.
 #[derive(Clone, Debug, Default)]
-pub struct Past {
+pub struct Trend {
     /// These are names of nights.
     pub first_seen: String,
     pub last_seen: String,
@@ -63,7 +63,7 @@ pub enum Relapse {
 impl Bucket {
     /// Whether only one run has ever failed this way, as far as the baseline or the history knows.
     pub fn is_one_hit(&self) -> bool {
-        let is_alone = self.runs.len() == 1 && self.status != Some(Status::Known);
+        let is_alone = self.runs.len() == 1 && self.status != Some(BucketStatus::Known);
         self.past
             .as_ref()
             .map_or(is_alone, |past| past.hits.iter().sum::<usize>() == 1 && (is_alone || self.runs.is_empty()))
@@ -71,13 +71,13 @@ impl Bucket {
 
     /// A new failure with one hit may be a rare corner case, so its seed is worth rerunning first.
     pub fn needs_rerun(&self) -> bool {
-        self.status == Some(Status::New) && self.is_one_hit()
+        self.status == Some(BucketStatus::New) && self.is_one_hit()
     }
 }
 
 impl Run {
     fn never_started(&self) -> bool {
-        self.first_error.as_ref().is_some_and(|error| matches!(error.role, Role::Build | Role::Licence))
+        self.first_error.as_ref().is_some_and(|error| matches!(error.role, MessageRole::Build | MessageRole::Licence))
     }
 
     /// A shared build has no test of its own, and any simulation shows that it works again.
@@ -99,7 +99,7 @@ impl Night {
 
     fn of_buckets(runs: &[Run], buckets: &[Bucket]) -> Night {
         let tests = NightResults::of(runs);
-        let sighting = |bucket: &Bucket| Sighting {
+        let sighting = |bucket: &Bucket| NightCount {
             bucket: Bucket { runs: Vec::new(), share: 0.0, cumulative_share: 0.0, ..bucket.clone() },
             hits: bucket.runs.len(),
             failures: BucketFailures::of(bucket.runs.iter().map(|&at| &runs[at]), &tests),
@@ -115,7 +115,7 @@ impl Night {
 }
 
 /// The nights on which a bucket was seen, each with its index.
-type Sightings<'a> = Vec<(usize, &'a Sighting)>;
+type Sightings<'a> = Vec<(usize, &'a NightCount)>;
 
 fn sightings_by_bucket<'a>(nights: &[&'a Night]) -> FxHashMap<&'a str, Sightings<'a>> {
     let mut sightings_by_id = FxHashMap::<_, Sightings>::default();
@@ -138,7 +138,7 @@ fn fix_after<'a>(sightings: &Sightings<'a>, nth: usize, nights: &[&Night]) -> Re
     later.find(is_fixed).ok_or(proof)
 }
 
-fn trend_of(sightings: &Sightings, nights: &[&Night]) -> Past {
+fn trend_of(sightings: &Sightings, nights: &[&Night]) -> Trend {
     let mut hits = vec![0; nights.len()];
     sightings.iter().for_each(|&(at, seen)| hits[at] = seen.hits);
     let fixed_on = {
@@ -157,7 +157,7 @@ fn trend_of(sightings: &Sightings, nights: &[&Night]) -> Past {
         _ => None,
     };
     let name = |at: usize| nights[at].name.clone();
-    Past {
+    Trend {
         first_seen: name(sightings[0].0),
         last_seen: name(sightings[sightings.len() - 1].0),
         hits,
@@ -182,7 +182,7 @@ fn compare_first_errors(triage: &mut Triage, baseline: Option<&Night>) {
     let past_of = |id: &str| all_sightings.get(id).map(|sightings| trend_of(sightings, &all));
     for bucket in buckets {
         let is_known = compared_sightings.get(&*bucket.id).is_some_and(|sightings| sightings.len() > 1);
-        bucket.status = (last > 0).then_some(if is_known { Status::Known } else { Status::New });
+        bucket.status = (last > 0).then_some(if is_known { BucketStatus::Known } else { BucketStatus::New });
         bucket.past = past_of(&bucket.id);
     }
     // The latest come first, and within a night the largest.
@@ -229,7 +229,7 @@ pub(super) fn find_later_errors<'a>(
     }
     runs.par_iter_mut().filter(|run| run.verdict == Verdict::Fail).try_for_each(|run| {
         let Some(wanted) = wanted.get(&run.test.as_deref()) else { return Ok(()) };
-        run.later = Some(Box::new(Later::of(run, wanted, progress)?));
+        run.later = Some(Box::new(LaterErrors::of(run, wanted, progress)?));
         Ok(())
     })
 }

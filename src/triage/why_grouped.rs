@@ -1,9 +1,9 @@
 //! Says why a bucket's runs are together.
 
 use super::{Bucket, Triage};
-use crate::fingerprint::{Kind, environment};
+use crate::fingerprint::{FailureKind, environment};
 use crate::rules::DefaultFingerprint;
-use crate::run::{Place, UNDECIDED};
+use crate::run::{Classification, UNDECIDED};
 
 impl Triage {
     /// A sentence for the bucket's own fingerprint, and one for each merge.
@@ -23,20 +23,25 @@ impl Triage {
     }
 }
 
-fn by_evidence(place: &Place) -> String {
+fn by_evidence(place: &Classification) -> String {
     let found = &place.evidence;
     let within = environment(&place.comp).map(|name| format!(" in {name}")).unwrap_or_default();
     match (found.kind, found.shape, &found.blocked) {
-        (Kind::Hang, _, Some(blocked)) => format!("They hang{within} on the same thing: {blocked}."),
-        (Kind::Hang, ..) => format!("They hang{within}, and nothing says what was blocked."),
-        (Kind::Incomplete, ..) if place.label.starts_with(UNDECIDED) => {
+        (FailureKind::Hang, _, Some(blocked)) => format!("They hang{within} on the same thing: {blocked}."),
+        (FailureKind::Hang, ..) => format!("They hang{within}, and nothing says what was blocked."),
+        (FailureKind::Incomplete, ..) if place.label.starts_with(UNDECIDED) => {
             "They end with no verdict, after a line that may or may not be reporting a failure.".to_owned()
         }
-        (Kind::Licence, ..) => "None of them got a licence.".to_owned(),
-        (Kind::Compile, ..) => "They fail to compile with the same message about the same file.".to_owned(),
-        (Kind::Killed | Kind::Terminated | Kind::Incomplete | Kind::Crash | Kind::Host, ..) => {
-            "They stop in the same way.".to_owned()
-        }
+        (FailureKind::Licence, ..) => "None of them got a licence.".to_owned(),
+        (FailureKind::Compile, ..) => "They fail to compile with the same message about the same file.".to_owned(),
+        (
+            FailureKind::Killed
+            | FailureKind::Terminated
+            | FailureKind::Incomplete
+            | FailureKind::Crash
+            | FailureKind::Host,
+            ..,
+        ) => "They stop in the same way.".to_owned(),
         (_, Some(shape), _) if found.is_by_shape_alone() => {
             format!(
                 "In their first errors a value is wrong in the same way{within}, whichever checker saw it: {shape}."

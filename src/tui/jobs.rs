@@ -37,7 +37,7 @@ impl JobKind {
     }
 }
 
-enum Ending {
+enum JobEnding {
     Done,
     Cancelled,
 }
@@ -46,7 +46,7 @@ enum Ending {
 struct Ticket {
     kind: JobKind,
     progress: Progress,
-    ending: OnceLock<Ending>,
+    ending: OnceLock<JobEnding>,
 }
 
 impl Ticket {
@@ -59,7 +59,7 @@ impl Ticket {
             self.progress.cancel();
         }
         if let OnStop::Cancel | OnStop::CancelUnlessByUser = self.kind.on_stop {
-            self.ending.get_or_init(|| Ending::Cancelled);
+            self.ending.get_or_init(|| JobEnding::Cancelled);
         }
     }
 }
@@ -78,8 +78,8 @@ impl<T> Task<T> {
     pub fn take(&mut self) -> Option<ActionResult<T>> {
         let (ticket, result) = self.0.take_if(|(ticket, _)| !ticket.is_running())?;
         Some(match ticket.ending.get()? {
-            Ending::Done => result.try_recv().ok()?.map_err(|error| format!("{error:#}")),
-            Ending::Cancelled => Err("loading was cancelled; reload starts it again".to_owned()),
+            JobEnding::Done => result.try_recv().ok()?.map_err(|error| format!("{error:#}")),
+            JobEnding::Cancelled => Err("loading was cancelled; reload starts it again".to_owned()),
         })
     }
 
@@ -115,7 +115,7 @@ pub struct FinishedJob(Arc<Ticket>);
 impl FinishedJob {
     /// Lets the task take the result.
     pub(super) fn deliver(self) {
-        self.0.ending.get_or_init(|| Ending::Done);
+        self.0.ending.get_or_init(|| JobEnding::Done);
     }
 }
 

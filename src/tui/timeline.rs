@@ -9,24 +9,24 @@ const LATEST: Time = Time(10u128.pow(33));
 const FEWEST_TICKS_ON_VIEW: u128 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum TimeDirection {
     Back,
     Forward,
 }
 
-impl Direction {
+impl TimeDirection {
     /// The nearest item of `sorted` that lies strictly on this side of `from`.
     pub fn nearest<T, K: Ord>(self, sorted: &[T], from: K, key: impl Fn(&T) -> K) -> Option<&T> {
         match self {
-            Direction::Forward => sorted.get(sorted.partition_point(|item| key(item) <= from)),
-            Direction::Back => sorted[..sorted.partition_point(|item| key(item) < from)].last(),
+            TimeDirection::Forward => sorted.get(sorted.partition_point(|item| key(item) <= from)),
+            TimeDirection::Back => sorted[..sorted.partition_point(|item| key(item) < from)].last(),
         }
     }
 
     pub fn shift(self, from: u128, by: u128) -> u128 {
         match self {
-            Direction::Forward => from.saturating_add(by),
-            Direction::Back => from.saturating_sub(by),
+            TimeDirection::Forward => from.saturating_add(by),
+            TimeDirection::Back => from.saturating_sub(by),
         }
     }
 
@@ -37,8 +37,8 @@ impl Direction {
 
     pub fn word(self) -> &'static str {
         match self {
-            Direction::Forward => "later",
-            Direction::Back => "earlier",
+            TimeDirection::Forward => "later",
+            TimeDirection::Back => "earlier",
         }
     }
 }
@@ -148,11 +148,11 @@ impl Timeline {
     }
 
     /// Moves by about `count` of the plot's columns, and lands on a round time.
-    pub fn step(&mut self, direction: Direction, count: u128) {
+    pub fn step(&mut self, direction: TimeDirection, count: u128) {
         let step = self.axis().round_step(1);
         let from = match direction {
-            Direction::Forward => self.cursor.0 / step,
-            Direction::Back => self.cursor.0.div_ceil(step),
+            TimeDirection::Forward => self.cursor.0 / step,
+            TimeDirection::Back => self.cursor.0.div_ceil(step),
         };
         self.move_to(Time(direction.shift(from, count) * step));
     }
@@ -196,7 +196,7 @@ impl Timeline {
         }
     }
 
-    pub fn pan(&mut self, direction: Direction) {
+    pub fn pan(&mut self, direction: TimeDirection) {
         let view = self.view();
         self.slide_to(direction.shift(view.start, (view.end - view.start) / 4));
         self.keep_cursor_on_view();

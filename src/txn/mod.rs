@@ -7,9 +7,9 @@ mod protocol;
 pub mod timeline;
 
 pub(crate) use diff::masks::{Masked, NoiseKind};
-pub use diff::{Counts, Hunk, Log, LogDiff, Options, Row, Side, Summary, TxnError, compare};
+pub use diff::{Counts, DiffRow, DiffSide, Hunk, Log, LogDiff, LogDiffOptions, Summary, TxnError, compare};
 pub(crate) use protocol::handshakes::{
-    Activity, Ending, Handshakes, Sampling, Transfer, compare_handshakes, transfers,
+    Activity, FinalState, Handshakes, Sampling, Transfer, compare_handshakes, transfers,
 };
 pub(crate) use protocol::interfaces::Interface;
 

@@ -32,9 +32,9 @@ impl ByteOrder {
 
 /// The bytes that have not been read yet.
 #[derive(Clone, Copy)]
-pub struct Bytes<'a>(pub &'a [u8]);
+pub struct ByteReader<'a>(pub &'a [u8]);
 
-impl<'a> Bytes<'a> {
+impl<'a> ByteReader<'a> {
     #[inline]
     pub fn byte(&mut self) -> Result<u8, Damage> {
         self.0.split_off_first().copied().ok_or(Damage::Short)

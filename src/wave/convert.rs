@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use super::{Wave, WaveError, dotted_path};
 use crate::base::time::Time;
-use crate::config::{self, Conversion, Placeholder, Settings, Template, Vendor};
+use crate::config::{self, CommandTemplate, Conversion, Placeholder, Settings, VendorFormat};
 use crate::io::{CacheLimit, DiskCache, InputError, ProcessGroup, Progress, Source};
 
 /// The output's name in the converter's working folder. Some converters choose the format by the extension.
@@ -26,7 +26,7 @@ pub struct Portion {
     pub to: Option<Time>,
 }
 
-pub fn open(path: &Path, vendor: Vendor, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
+pub fn open(path: &Path, vendor: VendorFormat, portion: &Portion, progress: &Progress) -> Result<Wave, WaveError> {
     let conversion = Settings::load()?.convert;
     let template = conversion.template(vendor).ok_or_else(|| WaveError::unusable(path, how_to_set_up(vendor)))?;
     let unreadable = |cause| InputError::Unreadable { path: path.to_owned(), cause };
@@ -84,7 +84,7 @@ fn open_cache(conversion: &Conversion) -> Result<DiskCache, String> {
         .map_err(|cause| format!("cannot cache its conversion in {} ({cause}); {advice}", folder.display()))
 }
 
-fn how_to_set_up(vendor: Vendor) -> String {
+fn how_to_set_up(vendor: VendorFormat) -> String {
     let settings = config::folder().unwrap_or_default().join("settings.toml");
     format!(
         "this is {}, which needs the vendor's converter. Name one in {}, such as:\n[convert]\n{} = {}",
@@ -109,7 +109,7 @@ fn identify(path: &Path, identity: &mut Vec<String>) -> io::Result<()> {
 }
 
 struct ConverterJob<'a> {
-    template: &'a Template,
+    template: &'a CommandTemplate,
     input: &'a Path,
     portion: &'a Portion,
 }

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::hierarchy::Net;
-use super::{FormatReader, Kind, NetId, SignalId, Wave, WaveError};
+use super::{FormatReader, NetId, PackedKind, SignalId, Wave, WaveError};
 use crate::io::Progress;
 
 impl Wave {
@@ -39,8 +39,12 @@ impl Wave {
         let mut events: Vec<_> = super::hierarchy::marked(&used).into_iter().filter(is_event).collect();
         let (mut firsts, mut missing) = (vec![None; used.len()], used.iter().filter(|&&is_used| is_used).count());
         self.each_step(signals, progress, |step| {
-            let mut valued =
-                step.touched.iter().copied().filter(|&net| step.after.cell(net).kind != Kind::Unrecorded).peekable();
+            let mut valued = step
+                .touched
+                .iter()
+                .copied()
+                .filter(|&net| step.after.cell(net).kind != PackedKind::Unrecorded)
+                .peekable();
             if valued.peek().is_some() {
                 for net in valued.chain(events.drain(..)) {
                     missing -= usize::from(firsts[net as usize].is_none());

@@ -5,7 +5,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::WaveError;
-use crate::config::Vendor;
+use crate::config::VendorFormat;
 use crate::io::{Progress, Source};
 
 const HEAD_BYTES: usize = 4096;
@@ -22,7 +22,7 @@ pub enum NativeFormat {
 /// What a path holds.
 pub enum PathContent {
     Native(Box<Source>),
-    Vendor(Vendor),
+    Vendor(VendorFormat),
 }
 
 /// Whether a file that starts with `head` is a waveform. A few hundred bytes are enough.
@@ -33,9 +33,9 @@ pub fn is_waveform(head: &[u8]) -> bool {
 
 impl PathContent {
     pub fn of(path: &Path, progress: &Progress) -> Result<PathContent, WaveError> {
-        let by_name = path.extension().and_then(|extension| Vendor::named(&extension.to_string_lossy()));
-        if path.is_dir() && by_name == Some(Vendor::Shm) {
-            return Ok(PathContent::Vendor(Vendor::Shm));
+        let by_name = path.extension().and_then(|extension| VendorFormat::named(&extension.to_string_lossy()));
+        if path.is_dir() && by_name == Some(VendorFormat::Shm) {
+            return Ok(PathContent::Vendor(VendorFormat::Shm));
         }
         let source = Source::open(path, progress)?;
         let scratch = &mut Vec::new();
@@ -69,12 +69,12 @@ impl NativeFormat {
     }
 }
 
-fn vendor_by_magic(head: &[u8]) -> Option<Vendor> {
+fn vendor_by_magic(head: &[u8]) -> Option<VendorFormat> {
     let near_start = |magic: &[u8]| memmem::find(&head[..head.len().min(64)], magic).is_some() && head.contains(&0);
     if near_start(b"FSDB") || near_start(b"\x04\x03\x02\x01") {
-        return Some(Vendor::Fsdb);
+        return Some(VendorFormat::Fsdb);
     }
-    near_start(b"VCD+").then_some(Vendor::Vpd)
+    near_start(b"VCD+").then_some(VendorFormat::Vpd)
 }
 
 fn vcd_start(head: &[u8]) -> Option<usize> {

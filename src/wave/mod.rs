@@ -35,7 +35,7 @@ pub(crate) use playback::state::{State, VectorBuffer};
 pub(crate) use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
-pub(crate) use value::packed::{Cell, Kind, Packed};
+pub(crate) use value::packed::{Cell, Packed, PackedKind};
 pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;
 
@@ -168,7 +168,7 @@ impl Wave {
     }
 
     /// The notes of dvlens's own recorder, if it wrote the file.
-    pub(crate) fn recorder_notes(&self) -> &[crate::base::recording::notes::Note] {
+    pub(crate) fn recorder_notes(&self) -> &[crate::base::recording::notes::RecorderNote] {
         &self.declared().recorder_notes
     }
 

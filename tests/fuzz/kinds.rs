@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use dvlens::base::recording::tape;
 use dvlens::io::{Progress, Source};
 use dvlens::log::LogIndex;
-use dvlens::replay::{Plan, Reel, Script, States, Target};
+use dvlens::replay::{LogicStates, Plan, RecordedPorts, Script, TargetSimulation};
 use dvlens::rtl::{DesignOptions, Sources};
 use dvlens::tui::{Keymap, Theme};
 use dvlens::wave::Wave;
@@ -108,14 +108,14 @@ fn play(path: &Path) -> anyhow::Result<usize> {
     let (plan, progress) = (Plan::load(path)?, &Progress::default());
     let mut wave = Wave::open(Path::new("good.vcd"), progress)?;
     plan.validate(&wave)?;
-    let reel = Reel::record(&plan, &mut wave, progress)?;
-    let target = Target { tick: reel.tick(), states: States::Four };
+    let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
+    let target = TargetSimulation { tick: reel.tick(), states: LogicStates::Four };
     Ok(Script::new(&plan, &reel, progress)?.write_tape(target, io::sink())?)
 }
 
 fn read_tape(path: &Path) -> io::Result<()> {
     let bytes = std::fs::read(path)?;
-    let (_, mut reader) = tape::Reader::open(&bytes[..])?;
+    let (_, mut reader) = tape::TapeReader::open(&bytes[..])?;
     while reader.advance()? {}
     tape::verify(&bytes[..], bytes.len() as u64)
 }

@@ -1,6 +1,6 @@
 //! What does and does not change a failure's bucket.
 
-use dvlens::fingerprint::{Fingerprint, Kind, Symptom, VERSION, common_wording, component};
+use dvlens::fingerprint::{FailureKind, Fingerprint, Symptom, VERSION, common_wording, component};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -123,13 +123,14 @@ fn checkers_merge_only_within_one_environment() {
 
 #[test]
 fn hangs_group_by_what_was_blocked() {
-    let hang =
-        |id, text| Some(seen_by(id, "env.watchdog", text)).filter(|found| found.kind == Kind::Hang).unwrap().text;
+    let hang = |id, text| {
+        Some(seen_by(id, "env.watchdog", text)).filter(|found| found.kind == FailureKind::Hang).unwrap().text
+    };
     assert_eq!(hang("WDOG", "No progress for 20 us, blocked in burst_seq"), hang("TIMEOUT", "burst_seq timed out"));
     assert_eq!(hang("A", "timeout waiting for awvalid after 10 cycles"), hang("B", "expired while waiting on awvalid"));
     assert_ne!(hang("A", "timeout waiting for awvalid"), hang("A", "timeout waiting for rlast"));
     assert_ne!(hang("A", "timeout\n st=Fill beat=3"), hang("A", "timeout\n st=Sweep beat=3"));
-    assert_eq!(seen_by("RAL", "env.sb", "timeout register: expected 'h10 got 'h77").kind, Kind::Check);
+    assert_eq!(seen_by("RAL", "env.sb", "timeout register: expected 'h10 got 'h77").kind, FailureKind::Check);
 
     let timeout = "UVM_FATAL @ 900 ns: reporter [PH_TIMEOUT] Explicit timeout of 900 hit, indicating a probable testbench issue\n";
     let log = format!("UVM_INFO @ 5 ns: uvm_test_top.env.sqr@@top.fill_seq [GO] started\n{timeout}");

@@ -93,7 +93,7 @@ fn old_nights_are_bucketed_again_under_todays_rules() {
     assert_eq!(table(&ruled["buckets"], &["status", "trend"]), ["known [2,1]"]);
     assert_eq!(ruled["fixed"], json!([]));
 
-    let options = dvlens::triage::Options { history: Some(scratch.path().join("h")), ..Default::default() };
+    let options = dvlens::triage::TriageOptions { history: Some(scratch.path().join("h")), ..Default::default() };
     let mut triage = dvlens::triage::triage(&[scratch.path().join("n2")], &options, &Default::default()).unwrap();
     let text = "rules:\n- match: {id: 'CRC_*'}\n  fingerprint: crc\n".to_owned();
     triage.regroup(dvlens::rules::Rules::parse(&rules, text).unwrap().into()).unwrap();

@@ -2,7 +2,7 @@
 
 use dvlens::base::recording::tape;
 use dvlens::base::time::grouped;
-use dvlens::log::Shaping;
+use dvlens::log::ContextOptions;
 use dvlens::log::{self, waiver};
 use dvlens::replay::limits as replay;
 use dvlens::wave::limits as wave;
@@ -53,7 +53,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Depth of folders in a regression", grouped(&dvlens::run::DEEPEST_FOLDER)),
                 ("A JUnit XML file", bytes(dvlens::run::LARGEST_RESULTS_MIB << 20)),
                 ("One line (triage reads a longer log line in pieces)", bytes(log::LONGEST_LINE_MIB << 20)),
-                ("Messages of context", grouped(&Shaping::MOST_CONTEXT)),
+                ("Messages of context", grouped(&ContextOptions::MOST_CONTEXT)),
                 ("Metrics in one run (a histogram counts as three)", grouped(&metrics::MOST_CURVES)),
                 ("Waivers in one file", grouped(&waiver::MOST_WAIVERS)),
             ],

@@ -3,7 +3,7 @@
 use dvlens::base::time::Time;
 use dvlens::io::{InputError, Progress, Source};
 use dvlens::log::sidecar::Record;
-use dvlens::log::{Filter, Grades, LogIndex, Matches, MergedIndex, Severity, Shaping};
+use dvlens::log::{ContextOptions, Filter, LogIndex, MatchCache, Matches, MergedIndex, Severity};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -118,7 +118,7 @@ fn alone(index: &LogIndex) -> MergedIndex {
 }
 
 fn select(index: &LogIndex, filter: &Filter, progress: &Progress) -> Result<Vec<u32>, InputError> {
-    Ok(Grades::default().select(&alone(index), filter, Shaping::default(), progress)?.rows)
+    Ok(MatchCache::default().select(&alone(index), filter, ContextOptions::default(), progress)?.rows)
 }
 
 #[test]

@@ -8,7 +8,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use dvlens::io::{Progress, Source};
-use dvlens::log::{Company, Filter, Grades, LogIndex, Matches, MergedIndex, Repeats, Shaping, Writer, finished_end};
+use dvlens::log::{
+    ContextOptions, Filter, IndexUse, LogIndex, MatchCache, Matches, MergedIndex, Repeats, WriterState, finished_end,
+};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -266,7 +268,7 @@ fn following_a_folder_takes_in_a_second_log() {
 
 fn whole_lines(name: &str, text: &str) -> (Arc<Source>, u64) {
     let source = Source::from_bytes(name, text);
-    let end = finished_end(&source, Writer::Paused).unwrap();
+    let end = finished_end(&source, WriterState::Paused).unwrap();
     (source.into(), end)
 }
 
@@ -298,10 +300,10 @@ proptest! {
         steps in prop::collection::vec([0usize..150, 0usize..150], 1..12),
     ) {
         let (texts, progress) = (two_files(&messages), &Progress::default());
-        let open = |text: &str| LogIndex::among(Company::Others, Source::from_bytes("f", text).into(), text.len() as u64, None, progress).unwrap();
+        let open = |text: &str| LogIndex::among(IndexUse::Others, Source::from_bytes("f", text).into(), text.len() as u64, None, progress).unwrap();
         let (filter, pattern) = (Filter { grep: "a|yet".parse().ok(), ..Filter::default() }, "more|late".parse().unwrap());
-        let shaping = Shaping { before: 1, after: 0, repeats: Repeats::Folded };
-        let state = |index: &MergedIndex, grades: &mut Grades, matches: &mut Matches| {
+        let shaping = ContextOptions { before: 1, after: 0, repeats: Repeats::Folded };
+        let state = |index: &MergedIndex, grades: &mut MatchCache, matches: &mut Matches| {
             let rows: Vec<_> = (0..index.len() as u32).map(|row| index.read(row).unwrap()).collect();
             let kept = grades.select(index, &filter, shaping, progress).unwrap();
             (rows, index.errors().to_vec(), kept.rows, kept.folds, matches.search(index, &pattern, progress).unwrap())
@@ -318,7 +320,7 @@ proptest! {
             }).unwrap();
         }
         let at_once = MergedIndex::new(texts.iter().map(|text| open(text)).collect());
-        prop_assert_eq!(state(&index, &mut grades, &mut matches), state(&at_once, &mut Grades::default(), &mut Matches::default()));
+        prop_assert_eq!(state(&index, &mut grades, &mut matches), state(&at_once, &mut MatchCache::default(), &mut Matches::default()));
     }
 }
 
@@ -328,7 +330,7 @@ fn an_index_of_an_empty_file_catches_up_with_the_large_sidecar_that_it_becomes()
     let (scratch, progress, hints) = (Scratch::new(), &dvlens::io::Progress::default(), &None);
     scratch.write("run.jsonl", "");
     let mut file = LogFile::open(&scratch.path().join("run.jsonl"), Some(hints), progress).unwrap();
-    let mut index = LogIndex::of_file(&mut file, 0, Company::Alone, hints, progress).unwrap();
+    let mut index = LogIndex::of_file(&mut file, 0, IndexUse::Alone, hints, progress).unwrap();
     // The index misses the first of the two polls, as the screen's spare copy does.
     for count in [10_000, 10_001] {
         let records = "{\"ts\":5,\"sev\":\"INFO\",\"msg\":\"hello\"}\n".repeat(count);

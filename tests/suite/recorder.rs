@@ -1,6 +1,6 @@
 //! A recording, with its clocks as comments, reads back as exactly what was sampled.
 
-use dvlens::base::recording::bench::{Bench, Port};
+use dvlens::base::recording::bench::{RecordedBench, RecordedPort};
 use dvlens::base::recording::recorder::{Clocks, Recorder};
 use dvlens::base::time::Timescale;
 use dvlens::base::vector::Vector;
@@ -22,7 +22,7 @@ const PORTS: [(&str, &str, u32); 5] = [
 type Change = (u64, usize, String);
 
 fn record(changes: &[Change], end: u64, clocks: Clocks) -> Vec<u8> {
-    let port = |&(name, direction, width): &(&str, &str, u32)| Port {
+    let port = |&(name, direction, width): &(&str, &str, u32)| RecordedPort {
         name: name.into(),
         direction: Direction::named(direction.as_bytes()).unwrap(),
         width,
@@ -30,7 +30,7 @@ fn record(changes: &[Change], end: u64, clocks: Clocks) -> Vec<u8> {
     };
     let mut text = Vec::new();
     let [simulator, instance, module] = ["Icarus", "tb.dut", "block"].map(String::from);
-    let bench = Bench {
+    let bench = RecordedBench {
         simulator,
         tick: Timescale::NANOSECOND,
         instance,

@@ -4,7 +4,7 @@ use std::fs;
 
 use dvlens::io::Progress;
 use dvlens::run::Verdict;
-use dvlens::triage::{Options, triage};
+use dvlens::triage::{TriageOptions, triage};
 use serde_json::{Value, json};
 
 use crate::support::{Outcome, Scratch};
@@ -120,7 +120,7 @@ fn every_truncation_of_a_record_is_reported_and_no_pass() {
     let whole = scratch.run(&["reduce", "n"]).stdout;
     for length in 0..=whole.len() {
         let path = scratch.write("cut.dvlens.jsonl", &whole[..length]);
-        let found = triage(&[path], &Options::default(), &Progress::default()).unwrap();
+        let found = triage(&[path], &TriageOptions::default(), &Progress::default()).unwrap();
         let is_torn = length < whole.trim_end().len();
         assert_eq!(
             (found.count(Verdict::Incomplete), found.warnings.len()),

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use dvlens::base::recording::tape::{self, Channel, Header, Reader, Writer};
+use dvlens::base::recording::tape::{self, TapeChannel, TapeHeader, TapeReader, TapeWriter};
 use dvlens::base::time::{Stamp, Time, Timescale};
 use dvlens::base::vector::Vector;
 use dvlens::io::{Progress, Source};
-use dvlens::replay::{Link, Outcome, Plan, ReplayError, Script, States, Target, check, verilog};
-use dvlens::session::replaying::Draft;
+use dvlens::replay::{Link, LogicStates, Outcome, Plan, ReplayError, Script, TargetSimulation, check, verilog};
+use dvlens::session::replaying::DraftPlan;
 use dvlens::wave::Wave;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -80,7 +80,7 @@ fn no_cut_of_a_replay_or_its_recording_hides_a_wrong_value() {
     let progress = &Progress::default();
     let open = |text: &str| Wave::from_source(Source::from_bytes("cut.vcd", text.as_bytes()), progress);
     let is_equivalent = |recording: &str, replayed: &str| {
-        let Draft { plan, wave, reel, .. } = Draft::infer(open(recording)?, &Default::default(), progress)?;
+        let DraftPlan { plan, wave, reel, .. } = DraftPlan::infer(open(recording)?, &Default::default(), progress)?;
         plan.validate(&wave)?;
         let verdict = check(&Script::new(&plan, &reel, progress)?, &mut open(replayed)?, None, progress)?;
         Ok::<_, ReplayError>((verdict.outcome() == Outcome::Equivalent).then_some(verdict.end))
@@ -127,7 +127,7 @@ fn a_small_plan_that_asks_for_too_much_is_refused() {
 fn a_tape_that_declares_too_many_bits_is_refused() {
     // Channels of 2^20 bits, with no names and no steps.
     let tape = |count: u8| [&b"dvltape1\x01"[..], &[count], &b"\x80\x80\x40\x00".repeat(count.into()), &[0]].concat();
-    assert_eq!([16, 17].map(|count| Reader::open(&tape(count)[..]).is_ok()), [true, false]);
+    assert_eq!([16, 17].map(|count| TapeReader::open(&tape(count)[..]).is_ok()), [true, false]);
 }
 
 #[test]
@@ -243,11 +243,11 @@ fn vector(digits: &str) -> Vector {
 }
 
 /// The value of `a_i` that each rising edge finds.
-fn sampled(plan: &Plan, draft: &Draft) -> Vec<u32> {
+fn sampled(plan: &Plan, draft: &DraftPlan) -> Vec<u32> {
     let (mut bytes, mut found, mut was_high) = (Vec::new(), Vec::new(), false);
     let script = Script::new(plan, &draft.reel, &Progress::default()).unwrap();
-    script.write_tape(Target { states: States::Four, tick: Timescale::NANOSECOND }, &mut bytes).unwrap();
-    let (_, mut tape) = Reader::open(&bytes[..]).unwrap();
+    script.write_tape(TargetSimulation { states: LogicStates::Four, tick: Timescale::NANOSECOND }, &mut bytes).unwrap();
+    let (_, mut tape) = TapeReader::open(&bytes[..]).unwrap();
     while tape.advance().unwrap() {
         let is_high = tape.values[0].level() == Some(true);
         if !std::mem::replace(&mut was_high, is_high) && is_high {
@@ -264,7 +264,7 @@ fn each_edge_of_a_chain_finds_what_an_edge_of_the_recording_found() {
     const CYCLES: u64 = 20_000;
     let scratch = Scratch::new();
     let path = scratch.write("recording.vcd", dump("Icarus", CYCLES as usize, counting));
-    let draft = Draft::open(&path, &Default::default(), &Progress::default()).unwrap();
+    let draft = DraftPlan::open(&path, &Default::default(), &Progress::default()).unwrap();
     let stretches = prop::collection::vec((10..(CYCLES - 9) * 10, 0..60u64, 0..3u64), 1..6);
     proptest!(seeded(48), |(stretches in stretches)| {
         let (mut plan, mut expected) = (draft.plan.clone(), vec![0; 6]);
@@ -303,9 +303,9 @@ proptest! {
         steps in prop::collection::vec((0..1000u64, "[01]", "[01xz]{33}", "[01]{70}"), 1..12),
         flipped: prop::sample::Index,
     ) {
-        let channels = [1, 33, 70].map(|width| Channel { name: format!("p{width}"), width }).to_vec();
-        let header = Header { tick: Timescale::NANOSECOND, channels };
-        let (mut writer, mut time, mut expected) = (Writer::new(Vec::new(), &header).unwrap(), 0, Vec::new());
+        let channels = [1, 33, 70].map(|width| TapeChannel { name: format!("p{width}"), width }).to_vec();
+        let header = TapeHeader { tick: Timescale::NANOSECOND, channels };
+        let (mut writer, mut time, mut expected) = (TapeWriter::new(Vec::new(), &header).unwrap(), 0, Vec::new());
         for (delay, a, b, c) in steps {
             time += delay;
             [&a, &b, &c].into_iter().enumerate().for_each(|(channel, digits)| writer.set(channel, &vector(digits)));
@@ -313,7 +313,7 @@ proptest! {
             expected.push((time, vec![a, b, c]));
         }
         let mut bytes = writer.finish().unwrap();
-        let (read, mut reader) = Reader::open(&bytes[..]).unwrap();
+        let (read, mut reader) = TapeReader::open(&bytes[..]).unwrap();
         let step = || reader.advance().unwrap().then(|| (reader.time, reader.values.iter().map(Vector::digits).collect()));
         prop_assert_eq!((read, std::iter::from_fn(step).collect::<Vec<_>>()), (header, expected));
         for length in 0..=bytes.len() {
@@ -352,10 +352,13 @@ proptest! {
 fn a_tape_for_a_coarser_simulation_warns_of_lost_precision() {
     let scratch = Scratch::new();
     let path = scratch.write("recording.vcd", dump("Icarus", 40, counting));
-    let draft = Draft::open(&path, &Default::default(), &Progress::default()).unwrap();
+    let draft = DraftPlan::open(&path, &Default::default(), &Progress::default()).unwrap();
     let script = Script::new(&draft.plan, &draft.reel, &Progress::default()).unwrap();
     let warning = |tick: &str| {
-        script.save_tape(Target { states: States::Two, tick: tick.parse().unwrap() }, &scratch.path().join("tape"))
+        script.save_tape(
+            TargetSimulation { states: LogicStates::Two, tick: tick.parse().unwrap() },
+            &scratch.path().join("tape"),
+        )
     };
     assert_eq!(warning("1fs").unwrap(), None);
     assert_eq!(warning("10ns").unwrap().unwrap(), "39 times of the recording had to be rounded to a precision of 10ns");

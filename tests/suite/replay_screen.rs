@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crossterm::event::{Event, MouseButton, MouseEventKind};
-use dvlens::replay::{Link, Plan, Role, Timing};
+use dvlens::replay::{Link, Plan, PortRole, Timing};
 use dvlens::rtl::DesignOptions;
 use dvlens::session::planning::{Inferred, MOST_SIGNALS, parse_link, tick};
 use dvlens::tui::{Effect, Key, Opening};
@@ -160,8 +160,8 @@ fn roles_are_confirmed_changed_and_suggested_for_an_input_ticked_by_hand() {
     insta::assert_snapshot!("roles_small", screen.text());
     let plan = saved(&mut screen, &out);
     let [clock, reset] = ["clk", "rst_n"].map(|name| plan.ports.iter().find(|port| port.name == name).unwrap());
-    assert!(clock.role == Role::Clock && clock.evidence.as_ref().unwrap().starts_with("confirmed: period 10 ns"));
-    assert_eq!((reset.role, reset.timing), (Role::ResetHigh, Some(Timing::Before)));
+    assert!(clock.role == PortRole::Clock && clock.evidence.as_ref().unwrap().starts_with("confirmed: period 10 ns"));
+    assert_eq!((reset.role, reset.timing), (PortRole::ResetHigh, Some(Timing::Before)));
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use dvlens::io::Progress;
-use dvlens::rules::{Change, Rules};
+use dvlens::rules::{RuleChange, Rules};
 use dvlens::run::id_of;
 use dvlens::session::{Revision, tuning};
-use dvlens::triage::{self, Effect, Options, Triage};
+use dvlens::triage::{self, ProposalKind, Triage, TriageOptions};
 use proptest::prelude::*;
 
 use crate::support::{Scratch, seeded};
@@ -24,7 +24,7 @@ UVM_ERROR tb/seq.sv(9) @ 4 ns: uvm_test_top.env.sqr@@top.inner [SEQ] refused in 
 fn under(scratch: &Scratch, rules: &str) -> Result<Triage, String> {
     let rules = Rules::load(&scratch.write("rules.yaml", rules)).map_err(|error| error.to_string())?;
     let baseline = Some(scratch.path().join("old")).filter(|path| path.exists());
-    let options = Options { rules: rules.into(), baseline, ..Options::default() };
+    let options = TriageOptions { rules: rules.into(), baseline, ..TriageOptions::default() };
     triage::triage(&[scratch.path().join("runs")], &options, &Progress::default()).map_err(|error| error.to_string())
 }
 
@@ -173,7 +173,7 @@ fn saving_keeps_comments_raises_the_version_and_never_overwrites_another_edit() 
         "# ours\r\nversion: 7 # now\r\nrules:\r\n  # why\r\n  - match: { id: NONE }\r\n    title: t   # tail\r\n";
     let triage = under(&scratch, written).unwrap();
     let [into, from] = [0, 1].map(|at| triage.buckets[at].id.clone());
-    let merge = Change::Merge { into: into.clone(), from, reason: "same: #1".to_owned() };
+    let merge = RuleChange::Merge { into: into.clone(), from, reason: "same: #1".to_owned() };
     let saved = tuning::save(&triage, Revision::Change(merge.clone())).unwrap();
     let on_disk = || std::fs::read_to_string(scratch.path().join("rules.yaml")).unwrap();
     assert!(on_disk().starts_with(&written.replace("7 #", "8 #")) && on_disk().ends_with("reason: \"same: #1\"\r\n"));
@@ -199,7 +199,7 @@ fn failures(messages: impl Iterator<Item = (String, String)>) -> Scratch {
     scratch
 }
 
-fn sizes_after_accepting(triage: &Triage, effect: Effect) -> Vec<usize> {
+fn sizes_after_accepting(triage: &Triage, effect: ProposalKind) -> Vec<usize> {
     let proposals: Vec<_> = triage.proposals().into_iter().filter(|proposal| proposal.effect == effect).collect();
     assert_eq!(proposals.len(), 1, "{proposals:?}");
     let saved = tuning::save(triage, Revision::Change(proposals[0].change.clone().unwrap())).unwrap();
@@ -213,7 +213,7 @@ fn scattered_prose_is_proposed_as_one_template() {
     let scratch = failures(names.into_iter().chain(others).map(|message| ("t".to_owned(), message)));
     let triage = under(&scratch, "").unwrap();
     assert_eq!(triage.buckets.len(), 6);
-    assert_eq!(sizes_after_accepting(&triage, Effect::Merge), [4, 1, 1]);
+    assert_eq!(sizes_after_accepting(&triage, ProposalKind::Merge), [4, 1, 1]);
 }
 
 #[test]
@@ -221,7 +221,7 @@ fn similar_stacks_are_proposed_as_a_merge() {
     let messages =
         ["north.mon [PROTO] grant without request", "south.mon [PROTO] grant without request", "sb [DATA] lost"];
     let scratch = failures(messages.iter().cycle().take(9).map(|message| ("t".to_owned(), (*message).to_owned())));
-    assert_eq!(sizes_after_accepting(&under(&scratch, "").unwrap(), Effect::Merge), [6, 3]);
+    assert_eq!(sizes_after_accepting(&under(&scratch, "").unwrap(), ProposalKind::Merge), [6, 3]);
 }
 
 #[test]
@@ -233,19 +233,22 @@ fn a_recurring_address_proposes_a_split_and_a_lone_test_is_pointed_out() {
     };
     let scratch = failures((0..50).map(run));
     let triage = under(&scratch, "").unwrap();
-    let note = triage.proposals().into_iter().find(|proposal| proposal.effect == Effect::Note).unwrap();
+    let note = triage.proposals().into_iter().find(|proposal| proposal.effect == ProposalKind::Note).unwrap();
     assert!(note.why.starts_with("10 of 10 have test sleepy"), "{}", note.why);
-    assert_eq!(sizes_after_accepting(&triage, Effect::Split), [28, 12, 10]);
+    assert_eq!(sizes_after_accepting(&triage, ProposalKind::Split), [28, 12, 10]);
 }
 
-fn any_change() -> impl Strategy<Value = Change> {
+fn any_change() -> impl Strategy<Value = RuleChange> {
     let (id, text) = ("[0e1]{8}|aaaaaaaa|bbbbbbbb", "[a-z][ -z|é\n\t]{0,8}[a-z#:]");
     prop_oneof![
-        (id, id, text).prop_map(|(into, from, reason)| Change::Merge { into, from, reason }),
-        id.prop_map(Change::Unmerge),
-        (id, prop::option::of(text)).prop_map(|(id, owner)| Change::Assign { id, owner: owner.unwrap_or_default() }),
-        (text, text)
-            .prop_map(|(glob, fingerprint)| Change::AddRule { conditions: vec![("id".to_owned(), glob)], fingerprint }),
+        (id, id, text).prop_map(|(into, from, reason)| RuleChange::Merge { into, from, reason }),
+        id.prop_map(RuleChange::Unmerge),
+        (id, prop::option::of(text))
+            .prop_map(|(id, owner)| RuleChange::Assign { id, owner: owner.unwrap_or_default() }),
+        (text, text).prop_map(|(glob, fingerprint)| RuleChange::AddRule {
+            conditions: vec![("id".to_owned(), glob)],
+            fingerprint
+        }),
     ]
 }
 

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use dvlens::config::LARGEST_FILE_MIB;
-use dvlens::rules::{Change, Rules};
+use dvlens::rules::{RuleChange, Rules};
 use serde_json::json;
 
 use crate::support::{BINARY, Scratch};
@@ -224,7 +224,7 @@ fn a_sidecar_of_a_later_version_is_refused_by_every_reader() {
 }
 
 fn assign(rules: &Rules, id: usize) -> Result<Rules, String> {
-    let change = Change::Assign { id: format!("{id:08}"), owner: "dma".to_owned() };
+    let change = RuleChange::Assign { id: format!("{id:08}"), owner: "dma".to_owned() };
     rules.draft(&rules.text_with(&change).unwrap()).unwrap().save().map_err(|error| error.to_string())
 }
 

@@ -7,9 +7,9 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use dvlens::io::Progress;
-use dvlens::replay::shrink::{self, End, Options, Status};
+use dvlens::replay::shrink::{self, ShrinkEnd, ShrinkOptions, ShrinkProgress};
 use dvlens::rtl::DesignOptions;
-use dvlens::session::replaying::Draft;
+use dvlens::session::replaying::DraftPlan;
 use dvlens::sim::Simulator;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
@@ -289,15 +289,15 @@ fn the_library_tells_each_gain_and_gives_the_best_when_cancelled() {
     let (scratch, progress, mut told) = (spooler("BUG_LIMIT"), &Progress::default(), Vec::new());
     let (rtl, defines) = (vec![scratch.path().join("spooler.sv")], vec!["BUG_LIMIT".to_owned()]);
     let design = DesignOptions { rtl, defines, ..DesignOptions::default() };
-    let Draft { plan, reel, .. } = Draft::open(&scratch.path().join("dump.vcd"), &design, progress).unwrap();
-    let tell = &mut |status: &Status| {
+    let DraftPlan { plan, reel, .. } = DraftPlan::open(&scratch.path().join("dump.vcd"), &design, progress).unwrap();
+    let tell = &mut |status: &ShrinkProgress| {
         told.extend(status.best.as_ref().map(|best| best.cycles));
         told.last().filter(|&&cycles| cycles < 100).iter().for_each(|_| progress.cancel());
     };
-    let options = Options::new(Simulator::Icarus, scratch.path().join("repro"));
+    let options = ShrinkOptions::new(Simulator::Icarus, scratch.path().join("repro"));
     let repro = shrink::shrink(&plan, &reel, &options, progress, tell).unwrap().repro.unwrap();
     assert!(told[0] == 1301 && told.is_sorted_by(|earlier, later| earlier >= later), "{told:?}");
-    assert_eq!((repro.end, Some(&repro.best.cycles)), (End::Stopped, told.last()));
+    assert_eq!((repro.end, Some(&repro.best.cycles)), (ShrinkEnd::Stopped, told.last()));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Whole files that simulations wrote or were given with an earlier dvlens, which must go on meaning the same.
 
-use dvlens::base::recording::tape::{self, Reader};
+use dvlens::base::recording::tape::{self, TapeReader};
 use serde_json::json;
 
 use crate::support::Scratch;
@@ -35,7 +35,7 @@ fn a_recording_of_version_1_has_its_clocks_directions_and_values() {
 fn a_tape_of_version_1_has_the_inputs_of_that_recording() {
     let (_, bytes) = with_copy("version-1.tape");
     tape::verify(&bytes[..], bytes.len() as u64).unwrap();
-    let (header, mut reader) = Reader::open(&bytes[..]).unwrap();
+    let (header, mut reader) = TapeReader::open(&bytes[..]).unwrap();
     let channels: Vec<_> = header.channels.iter().map(|each| format!("{}:{}", each.name, each.width)).collect();
     assert_eq!(channels.join(" "), "clk:1 slow_clk:1 rst_n:1 valid:1 data:8 mode:4 key:4 enable:1");
     let mut rises = 0;

@@ -286,14 +286,14 @@ fn a_clock_is_found_without_a_name_and_can_be_given() {
 
 #[test]
 fn an_excerpt_keeps_to_its_budget_and_holds_the_true_values() {
-    use dvlens::compare::{Pair, Policy, Reach};
+    use dvlens::compare::{ExcerptRange, Pair, Policy};
     let (scratch, progress) = (pair(&stalling(&[], X), &stalling(&[], 250)), Default::default());
     let [good, bad] = ["good.vcd", "bad.vcd"].map(|name| scratch.path().join(name));
     let pair = Pair::open(&good, &bad, &Policy::default(), &progress).unwrap();
     let ids = ["tb.a", "tb.c"].map(|name| pair.find(name).unwrap());
     let whole = pair.tracks(&ids, &progress).unwrap();
     for start in [0, 2305] {
-        let reach = Reach { start, witnesses: 0, anchor: 2500, end: u64::MAX, changes: 100 };
+        let reach = ExcerptRange { start, witnesses: 0, anchor: 2500, end: u64::MAX, changes: 100 };
         let excerpt = pair.excerpt(&ids, reach, &progress).unwrap();
         let span = excerpt.span();
         assert!(span.start > 0 && span.start < 2400 && span.end > 2600 && span.end < 3900, "{span:?}");

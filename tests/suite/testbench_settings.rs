@@ -1,16 +1,17 @@
 //! The `+W2S_` plusargs and the file that can hold them.
 
 use dvlens::base::recording::recorder::Clocks;
-use dvlens::replay::inject::{Fallback, Homes, Settings, chain};
+use dvlens::replay::inject::{BaseFolders, Fallback, InjectorSettings, chain};
 
 use crate::support::Scratch;
 
-fn read(words: &str, homes: &Homes) -> Result<Settings, String> {
-    Settings::read(&words.split(' ').map(String::from).collect::<Vec<_>>(), homes).map_err(|error| error.to_string())
+fn read(words: &str, homes: &BaseFolders) -> Result<InjectorSettings, String> {
+    InjectorSettings::read(&words.split(' ').map(String::from).collect::<Vec<_>>(), homes)
+        .map_err(|error| error.to_string())
 }
 
-fn homes(scratch: &Scratch) -> Homes {
-    Homes { project: Some(scratch.path().join("project")), shared_configs: Some(scratch.path().join("root")) }
+fn homes(scratch: &Scratch) -> BaseFolders {
+    BaseFolders { project: Some(scratch.path().join("project")), shared_configs: Some(scratch.path().join("root")) }
 }
 
 #[test]

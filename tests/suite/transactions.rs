@@ -1,7 +1,7 @@
 //! Comparing two logs or sidecars, transaction by transaction.
 
 use dvlens::io::{Progress, Source};
-use dvlens::txn::{Counts, Log, LogDiff, Options, compare};
+use dvlens::txn::{Counts, Log, LogDiff, LogDiffOptions, compare};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -14,17 +14,17 @@ fn message(time: usize, stream: usize, text: &str) -> String {
     format!("UVM_INFO mon.sv(7) @ {time} ns: env.mon{stream} [BUS] {text}\n")
 }
 
-fn compared(good: &str, bad: &str, options: &Options) -> LogDiff {
+fn compared(good: &str, bad: &str, options: &LogDiffOptions) -> LogDiff {
     let logs = [good, bad].map(|text| Log { source: Source::from_bytes("sim.log", text), unit: None });
     compare(&logs, options, &Progress::default()).unwrap()
 }
 
 fn is_equal(good: &str, bad: &str) -> bool {
-    compared(good, bad, &Options::default()).equal
+    compared(good, bad, &LogDiffOptions::default()).equal
 }
 
-fn untimed() -> Options {
-    Options { ignore_time: true, ..Options::default() }
+fn untimed() -> LogDiffOptions {
+    LogDiffOptions { ignore_time: true, ..LogDiffOptions::default() }
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_sidecar_is_compared_by_its_fields_in_any_order_and_without_the_simulators_s
     let good = "{\"run\":\"a\",\"ts\":1,\"sev\":\"INFO\",\"msg\":\"m\",\"addr\":4}\n{\"ts\":2,\"kind\":\"metric\",\"name\":\"sim_rate\",\"value\":7}\n";
     let same = "{\"ts\": 1.0, \"addr\": 4, \"msg\": \"m\", \"sev\": \"INFO\", \"run\": \"b\"}\n";
     assert!(is_equal(good, same));
-    let diff = compared(good, &same.replace('4', "5"), &Options::default());
+    let diff = compared(good, &same.replace('4', "5"), &LogDiffOptions::default());
     assert_eq!(diff.rows[diff.first_wrong.unwrap()].bad.as_ref().unwrap().text, "m addr=5");
 }
 
@@ -147,7 +147,10 @@ fn a_sidecars_field_is_noise_only_if_its_record_shows_that_it_is_about_the_job()
         assert_eq!(is_equal(&good, &bad), is_noise, "{fields}");
     }
     let masks = vec![regex::bytes::Regex::new("pid=.*").unwrap()];
-    assert!(compared(&record(r#""pid":1"#), &record(r#""pid":2"#), &Options { masks, ..Options::default() }).equal);
+    assert!(
+        compared(&record(r#""pid":1"#), &record(r#""pid":2"#), &LogDiffOptions { masks, ..LogDiffOptions::default() })
+            .equal
+    );
 }
 
 #[test]
@@ -202,7 +205,7 @@ fn a_log_cut_at_any_byte_is_not_equal_even_to_itself() {
 fn a_long_shared_start_keeps_line_numbers_and_hides_no_torn_line() {
     let record = |nth: usize| format!("{{\"ts\":{nth},\"sev\":\"INFO\",\"msg\":\"beat {nth} {:80}\"}}\n", "");
     let good: String = (1..=15_000).map(record).collect();
-    let diff = compared(&good, &good.replace("beat 14990 ", "beat wrong "), &Options::default());
+    let diff = compared(&good, &good.replace("beat 14990 ", "beat wrong "), &LogDiffOptions::default());
     let wrong = diff.rows[diff.first_wrong.unwrap()].bad.as_ref().unwrap();
     assert_eq!((wrong.line, wrong.text.as_str(), diff.rows.len()), (14_990, "beat wrong", 5));
     assert!(diff.shared_lines > 0);
@@ -214,7 +217,7 @@ fn a_long_shared_start_keeps_line_numbers_and_hides_no_torn_line() {
 fn a_stream_that_only_one_run_has_does_not_upset_the_others_when_room_runs_out() {
     let good: String = (0..3000).map(|nth| message(nth, 0, &nth.to_string())).collect();
     let bad: String = (0..3000).map(|nth| message(nth, 0, &nth.to_string()) + &message(nth, 1, "debug")).collect();
-    let diff = compared(&good, &bad, &Options { waiting_limit: Some(100), ..untimed() });
+    let diff = compared(&good, &bad, &LogDiffOptions { waiting_limit: Some(100), ..untimed() });
     assert_eq!(diff.counts, Counts { changed: 0, missing: 0, extra: 3000 });
     assert!(diff.rows.len() < 1000);
 }
@@ -261,7 +264,7 @@ proptest! {
         fastrand::Rng::with_seed(seed).shuffle(&mut turns);
         let bad: String = turns.into_iter().map(|stream| streams[stream].remove(0)).collect();
 
-        let diff = compared(&good, &bad, &Options { ignore_time, ..Options::default() });
+        let diff = compared(&good, &bad, &LogDiffOptions { ignore_time, ..LogDiffOptions::default() });
         prop_assert_eq!((diff.counts, diff.equal), (planted, first.is_none()));
         let time = diff.first_wrong.and_then(|first| diff.rows[first].time());
         prop_assert_eq!(time.map(|time| time.ns_decimal()), first.map(|nth| (10 * nth + 10).to_string()));
@@ -279,7 +282,7 @@ proptest! {
         waiting_limit in prop::option::of(4usize..100),
     ) {
         let [good, bad] = logs.each_ref().map(|log| log.iter().map(|kind| format!("op{kind}\n")).collect::<String>());
-        let options = Options { waiting_limit, ..Options::default() };
+        let options = LogDiffOptions { waiting_limit, ..LogDiffOptions::default() };
         let LogDiff { equal, counts, .. } = compared(&good, &bad, &options);
         prop_assert_eq!(equal, good == bad);
         prop_assert_eq!(logs[0].len() as u64 - counts.missing, logs[1].len() as u64 - counts.extra);

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use dvlens::io::Progress;
 use dvlens::run::{Run, Verdict, template};
-use dvlens::triage::{Options, triage};
+use dvlens::triage::{TriageOptions, triage};
 
 use crate::support::Scratch;
 
@@ -23,7 +23,7 @@ pub fn write_old(scratch: &Scratch, name: &str, content: impl AsRef<[u8]>) -> st
 pub fn judge(log: impl AsRef<[u8]>) -> Run {
     let scratch = Scratch::new();
     let log = write_old(&scratch, "sim.log", log);
-    let runs = triage(std::slice::from_ref(&log), &Options::default(), &Progress::default()).unwrap().runs;
+    let runs = triage(std::slice::from_ref(&log), &TriageOptions::default(), &Progress::default()).unwrap().runs;
     dvlens::run::only_run(&log, runs.iter()).unwrap().clone()
 }
 
@@ -331,7 +331,7 @@ fn no_tools_failure_passes_wherever_it_is_cut() {
     let logs = FAILURES.iter().filter(|(log, ..)| !log.contains("$finish"));
     let cuts = logs.flat_map(|(log, ..)| (0..log.len()).map(|length| &log[..length]));
     let files: Vec<_> = cuts.enumerate().map(|(at, cut)| write_old(&scratch, &format!("{at}.log"), cut)).collect();
-    let runs = triage(&files, &Options::default(), &Progress::default()).unwrap().runs;
+    let runs = triage(&files, &TriageOptions::default(), &Progress::default()).unwrap().runs;
     let red: HashSet<_> = runs.iter().filter(|run| run.verdict != Verdict::Pass).map(|run| &run.path).collect();
     let passes = files.iter().filter(|file| !red.contains(file)).map(|file| std::fs::read_to_string(file).unwrap());
     assert_eq!(passes.collect::<Vec<_>>(), [""; 0]);

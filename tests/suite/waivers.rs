@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dvlens::log::waiver::{Waivers, quoted};
-use dvlens::log::{Gist, Glob, Severity};
+use dvlens::log::{Glob, MessageKey, Severity};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -74,7 +74,7 @@ proptest! {
     #[test]
     fn a_quoted_value_is_read_back(text in "[a#= \"\\\\é“\t]{0,8}x") {
         let waivers = parse(&format!("drop id=A text={0} reason={0}", quoted(&text))).unwrap();
-        let gist = Gist { sev: Severity::Info, id: b"A", comp: b"", text: text.as_bytes() };
+        let gist = MessageKey { sev: Severity::Info, id: b"A", comp: b"", text: text.as_bytes() };
         prop_assert_eq!(&waivers.find(&gist).unwrap().reason, &text);
         let written = waivers.in_force[0].to_string();
         prop_assert_eq!(parse(&written).unwrap().digest(), waivers.digest());

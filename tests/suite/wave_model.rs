@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use dvlens::compare::{Edge, MatchId, Pair, Policy, Probes, Standing, Unknowns};
+use dvlens::compare::{Edge, MatchId, Pair, Policy, Probes, StateAtFailure, Unknowns};
 use dvlens::io::{Progress, Source};
 use dvlens::wave::{Value, Wave};
 use proptest::prelude::*;
@@ -288,8 +288,8 @@ fn check_pair(runs: &[Run; 2], files: &[Vec<u8>; 2], block_bytes: u64, at: Optio
         assert_eq!(difference.first_cycle, cycle_at(difference.first));
         assert_eq!(difference.healed_cycle, difference.healed.and_then(cycle_at));
         let expected = at.map(|at| at.min(until)).map(|at| match intervals.iter().any(|span| span.contains(&at)) {
-            true => (values(at), Standing::Open),
-            false => (values(at), if at < difference.first { Standing::Later } else { Standing::Healed }),
+            true => (values(at), StateAtFailure::Open),
+            false => (values(at), if at < difference.first { StateAtFailure::Later } else { StateAtFailure::Healed }),
         });
         assert_eq!(difference.at.clone().map(|moment| ([moment.good, moment.bad], moment.standing)), expected);
     }
@@ -412,7 +412,7 @@ fn check_policy(runs: &[Run; 2], texts: &[String; 2], terms: &Lenience, block_by
         assert_eq!(found.healed, expected.last().map(|last| last.end).filter(|&end| end <= until));
         assert_eq!(found.first_cycle, runs[1].value(0, found.first).to_u64());
         let moment = found.at.clone().unwrap();
-        assert_eq!(moment.standing == Standing::Open, expected.iter().any(|span| span.contains(&at)));
+        assert_eq!(moment.standing == StateAtFailure::Open, expected.iter().any(|span| span.contains(&at)));
         assert!(at < from || [moment.good, moment.bad] == values(at));
     }
     assert_eq!(comparison.compared_until, until, "{terms:?}");
@@ -547,7 +547,7 @@ fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
     let [good, bad] = files.clone().map(|file| Wave::from_source(Source::from_bytes("run", file), progress).unwrap());
     let pair = Pair::new(good, bad, None).unwrap();
     let ids: Vec<_> = (0..pair.signal_count() as u32).map(dvlens::compare::MatchId).collect();
-    let reach = dvlens::compare::Reach { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
+    let reach = dvlens::compare::ExcerptRange { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
     let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
     for (part, whole) in excerpt.tracks.iter().zip(pair.tracks(&ids, progress).unwrap()) {
         for time in excerpt.span().take(200) {

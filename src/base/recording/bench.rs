@@ -12,18 +12,18 @@ use crate::base::time::{Time, Timescale};
 pub const SEPARATOR: &str = " ; ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bench {
+pub struct RecordedBench {
     pub simulator: String,
     pub tick: Timescale,
     pub instance: String,
     pub module: String,
-    pub ports: Vec<Port>,
+    pub ports: Vec<RecordedPort>,
     /// The ports that are not vectors.
     pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Port {
+pub struct RecordedPort {
     /// A member of an interface has a dot in its name.
     pub name: String,
     pub direction: Direction,
@@ -32,8 +32,8 @@ pub struct Port {
     pub connection: String,
 }
 
-impl Bench {
-    pub fn parse(text: &str) -> Option<Bench> {
+impl RecordedBench {
+    pub fn parse(text: &str) -> Option<RecordedBench> {
         let mut parts = text.split(SEPARATOR);
         let (simulator, tick) = (parts.next()?.to_owned(), Timescale::new(Time(parts.next()?.parse().ok()?))?);
         let (instance, module) = (parts.next()?.to_owned(), parts.next()?.to_owned());
@@ -41,16 +41,16 @@ impl Bench {
             let mut words = part.splitn(4, ' ').map(str::to_owned);
             let (name, direction) = (words.next()?, Direction::named(words.next()?.as_bytes())?);
             let width = words.next()?.parse().ok().filter(|&width| width > 0)?;
-            Some(Port { name, direction, width, connection: words.next()? })
+            Some(RecordedPort { name, direction, width, connection: words.next()? })
         };
         let (ports, left_out): (Vec<_>, Vec<_>) = parts.partition(|part| part.contains(' '));
         let ports = ports.into_iter().map(port).collect::<Option<_>>()?;
         let left_out = left_out.into_iter().map(Into::into).collect();
-        Some(Bench { simulator, tick, instance, module, ports, left_out })
+        Some(RecordedBench { simulator, tick, instance, module, ports, left_out })
     }
 }
 
-impl Port {
+impl RecordedPort {
     pub fn is_inout(&self) -> bool {
         self.direction == Direction::Inout
     }
@@ -60,7 +60,7 @@ impl Port {
     }
 }
 
-impl fmt::Display for Port {
+impl fmt::Display for RecordedPort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} {} {}", self.name, self.direction, self.width, self.connection)
     }

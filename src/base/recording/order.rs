@@ -4,8 +4,8 @@
 //! later round comes after those edges. The recorder does not know which inputs are clocks, so it relates every input
 //! to every one-bit input.
 
-use super::bench::Port;
-use super::notes::{Note, Relation};
+use super::bench::RecordedPort;
+use super::notes::{EdgeOrder, RecorderNote};
 use crate::base::direction::Direction;
 
 /// A point within a time step that the simulator reports.
@@ -24,7 +24,7 @@ type PortSet = Vec<u64>;
 const CACHED_STEPS: usize = 1024;
 
 pub struct OrderLearner {
-    ports: Vec<Port>,
+    ports: Vec<RecordedPort>,
     inputs: PortSet,
     one_bit_inputs: PortSet,
     /// The sets of inputs that changed in this time step, end to end. A round has one set before waking and one after.
@@ -44,8 +44,8 @@ fn members(set: &[u64]) -> impl Iterator<Item = usize> {
 }
 
 impl OrderLearner {
-    pub fn new(ports: &[Port]) -> OrderLearner {
-        let set_of = |is_member: &dyn Fn(&Port) -> bool| {
+    pub fn new(ports: &[RecordedPort]) -> OrderLearner {
+        let set_of = |is_member: &dyn Fn(&RecordedPort) -> bool| {
             let mut set = vec![0; ports.len() / 64 + 1];
             for (index, port) in ports.iter().enumerate() {
                 set[index / 64] |= u64::from(is_member(port)) << (index % 64);
@@ -55,7 +55,7 @@ impl OrderLearner {
         OrderLearner {
             ports: ports.to_vec(),
             inputs: set_of(&|port| port.direction == Direction::Input),
-            one_bit_inputs: set_of(&Port::may_be_clock),
+            one_bit_inputs: set_of(&RecordedPort::may_be_clock),
             changed: Vec::new(),
             phase: 0,
             noted: vec![Default::default(); ports.len()],
@@ -83,7 +83,7 @@ impl OrderLearner {
     }
 
     /// Returns the relations that this time step showed for the first time.
-    pub fn end_step(&mut self) -> Vec<Note> {
+    pub fn end_step(&mut self) -> Vec<RecorderNote> {
         let hash = self.changed.iter().fold(1u64, |hash, &word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let earlier = &mut self.remembered[(hash >> 32) as usize % CACHED_STEPS];
         // No round ends if the simulation stops at this edge, or if its simulator reports none.
@@ -96,16 +96,16 @@ impl OrderLearner {
         notes
     }
 
-    fn new_relations(&mut self) -> Vec<Note> {
+    fn new_relations(&mut self) -> Vec<RecorderNote> {
         let (mut notes, words) = (Vec::new(), self.inputs.len());
         let phases = self.changed.chunks(words).enumerate();
         for (own_phase, own) in phases.clone() {
             for clock in members(own).filter(|port| self.one_bit_inputs[port / 64] >> (port % 64) & 1 == 1) {
                 for (phase, others) in phases.clone() {
                     let relation = match phase / 2 {
-                        round if round > own_phase / 2 => Relation::After,
-                        round if round == own_phase / 2 && phase % 2 == 1 => Relation::Racing,
-                        _ => Relation::Before,
+                        round if round > own_phase / 2 => EdgeOrder::After,
+                        round if round == own_phase / 2 && phase % 2 == 1 => EdgeOrder::Racing,
+                        _ => EdgeOrder::Before,
                     };
                     let noted = &mut self.noted[clock][relation as usize];
                     noted.resize(words, 0);
@@ -114,7 +114,7 @@ impl OrderLearner {
                         let new: PortSet = others.iter().zip(&*noted).map(|(others, noted)| others & !noted).collect();
                         noted.iter_mut().zip(&new).for_each(|(noted, new)| *noted |= new);
                         let name = |port: usize| self.ports[port].name.clone();
-                        notes.push(Note::Order {
+                        notes.push(RecorderNote::Order {
                             relation,
                             clock: name(clock),
                             inputs: members(&new).map(name).collect(),

@@ -6,9 +6,9 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::bench::{Bench, Port};
+use super::bench::{RecordedBench, RecordedPort};
 use super::clock::{CLOCK_COMMENT, ClockPattern, MAX_UNWRITTEN_EDGES, RECORDING_MARK};
-use super::notes::{Note, inert};
+use super::notes::{RecorderNote, inert};
 use super::order::{OrderLearner, RoundMarker};
 use crate::base::vector::{Bit, Word};
 
@@ -73,8 +73,8 @@ pub struct Recorder<W> {
 
 impl<W: Write> Recorder<W> {
     /// In a sample, the first port takes the lowest bits.
-    pub fn new(out: W, bench: &Bench, clocks: Clocks) -> io::Result<Self> {
-        let (mut text, Bench { simulator, tick, instance, ports, left_out, .. }) = (Vec::new(), bench);
+    pub fn new(out: W, bench: &RecordedBench, clocks: Clocks) -> io::Result<Self> {
+        let (mut text, RecordedBench { simulator, tick, instance, ports, left_out, .. }) = (Vec::new(), bench);
         writeln!(text, "{RECORDING_MARK}\n$version dvlens in {simulator} $end\n$timescale {tick} $end")?;
         let (mut columns, mut column_of_bit) = (Vec::new(), Vec::new());
         within(&mut text, instance, |text| {
@@ -106,7 +106,7 @@ impl<W: Write> Recorder<W> {
             written_time,
             unwritten_edges,
         };
-        left_out.iter().try_for_each(|port| recorder.note(&Note::LeftOut(port.clone())))?;
+        left_out.iter().try_for_each(|port| recorder.note(&RecorderNote::LeftOut(port.clone())))?;
         recorder.flush().map(|()| recorder)
     }
 
@@ -125,7 +125,7 @@ impl<W: Write> Recorder<W> {
         self.order.pass(marker);
     }
 
-    pub fn note(&mut self, note: &Note) -> io::Result<()> {
+    pub fn note(&mut self, note: &RecorderNote) -> io::Result<()> {
         writeln!(self.text, "{note}")
     }
 
@@ -300,7 +300,7 @@ fn within(text: &mut Vec<u8>, path: &str, body: impl FnOnce(&mut Vec<u8>) -> io:
     scopes().try_for_each(|_| writeln!(text, "$upscope $end"))
 }
 
-fn declare(text: &mut Vec<u8>, port: &Port, id: &str) -> io::Result<()> {
+fn declare(text: &mut Vec<u8>, port: &RecordedPort, id: &str) -> io::Result<()> {
     let (scope, leaf) = port.name.rsplit_once('.').unwrap_or(("", &port.name));
     // Without a range, the element of an array would read as one bit of a vector.
     let range = if port.width > 1 || leaf.ends_with(']') { format!(" [{}:0]", port.width - 1) } else { String::new() };

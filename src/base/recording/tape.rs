@@ -18,18 +18,18 @@ pub const MAX_TOTAL_WIDTH: u64 = 1 << 24;
 const CHECKSUM_START: u64 = 0xcbf2_9ce4_8422_2325;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Channel {
+pub struct TapeChannel {
     pub name: String,
     pub width: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Header {
+pub struct TapeHeader {
     pub tick: Timescale,
-    pub channels: Vec<Channel>,
+    pub channels: Vec<TapeChannel>,
 }
 
-impl Header {
+impl TapeHeader {
     /// What the channels hold before the first step.
     fn unknown_values(&self) -> Vec<Vector> {
         self.channels.iter().map(|channel| Vector::unknown(channel.width)).collect()
@@ -43,7 +43,7 @@ pub struct SeekPoint {
     pub time: u64,
 }
 
-pub struct Writer<W> {
+pub struct TapeWriter<W> {
     out: W,
     values: Vec<Vector>,
     /// The encoded changes of the current step, and their count.
@@ -54,18 +54,18 @@ pub struct Writer<W> {
     checksum: u64,
 }
 
-impl<W: Write> Writer<W> {
-    pub fn new(out: W, header: &Header) -> io::Result<Writer<W>> {
+impl<W: Write> TapeWriter<W> {
+    pub fn new(out: W, header: &TapeHeader) -> io::Result<TapeWriter<W>> {
         let mut bytes = MAGIC.to_vec();
         put(&mut bytes, header.tick.time(1).0 as u64);
         put(&mut bytes, header.channels.len() as u64);
-        for Channel { name, width } in &header.channels {
+        for TapeChannel { name, width } in &header.channels {
             put(&mut bytes, u64::from(*width));
             put(&mut bytes, name.len() as u64);
             bytes.extend(name.as_bytes());
         }
         let (values, changes) = (header.unknown_values(), Default::default());
-        let mut writer = Writer { out, values, changes, bytes, time: 0, offset: 0, checksum: CHECKSUM_START };
+        let mut writer = TapeWriter { out, values, changes, bytes, time: 0, offset: 0, checksum: CHECKSUM_START };
         writer.send().map(|()| writer)
     }
 
@@ -126,7 +126,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-pub struct Reader<R> {
+pub struct TapeReader<R> {
     input: R,
     /// The time of the last step read.
     pub time: u64,
@@ -137,8 +137,8 @@ pub struct Reader<R> {
     next: Option<(u64, u64)>,
 }
 
-impl<R: BufRead> Reader<R> {
-    pub fn open(mut input: R) -> io::Result<(Header, Reader<R>)> {
+impl<R: BufRead> TapeReader<R> {
+    pub fn open(mut input: R) -> io::Result<(TapeHeader, TapeReader<R>)> {
         let mut magic = [0; MAGIC.len()];
         if input.read_exact(&mut magic).is_err() || magic != *MAGIC {
             return Err(damage("it is not a tape of this version of dvlens"));
@@ -150,15 +150,15 @@ impl<R: BufRead> Reader<R> {
             let width = take(&mut input, bits_left.min(MAX_WIDTH.into()))? as u32;
             let length = take(&mut input, MAX_NAME_BYTES)?;
             bits_left -= u64::from(width);
-            Ok(Channel { name: io::read_to_string(input.by_ref().take(length))?, width })
+            Ok(TapeChannel { name: io::read_to_string(input.by_ref().take(length))?, width })
         };
-        let header = Header { tick, channels: (0..count).map(channel).collect::<io::Result<_>>()? };
-        Reader::resume(input, &header, 0).map(|reader| (header, reader))
+        let header = TapeHeader { tick, channels: (0..count).map(channel).collect::<io::Result<_>>()? };
+        TapeReader::resume(input, &header, 0).map(|reader| (header, reader))
     }
 
     /// `input` must be at a [`SeekPoint`], whose time is `time`.
-    pub fn resume(input: R, header: &Header, time: u64) -> io::Result<Reader<R>> {
-        let mut reader = Reader { input, time, values: header.unknown_values(), changed: Vec::new(), next: None };
+    pub fn resume(input: R, header: &TapeHeader, time: u64) -> io::Result<TapeReader<R>> {
+        let mut reader = TapeReader { input, time, values: header.unknown_values(), changed: Vec::new(), next: None };
         reader.look_ahead().map(|()| reader)
     }
 

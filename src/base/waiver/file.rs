@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::{Action, Day, Glob, Severity, Waiver, Waivers, words};
+use super::{Day, Glob, Severity, Waiver, WaiverAction, Waivers, words};
 use crate::base::glob::has_wildcard;
 
 /// The limit on waivers in one file. Each message is tried against them in turn.
@@ -85,10 +85,10 @@ fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String>
     }
     let mut pairs = KeyValues::of(words)?;
     let action = match action {
-        "demote" => Action::Demote(pairs.take("to")?.unwrap_or(Severity::Info)),
-        "promote" => Action::Promote(pairs.take("to")?.unwrap_or(Severity::Error)),
-        "rewrite" => Action::Rewrite { id: pairs.take("new_id")?, text: pairs.take("new_text")? },
-        _ => Action::Drop,
+        "demote" => WaiverAction::Demote(pairs.take("to")?.unwrap_or(Severity::Info)),
+        "promote" => WaiverAction::Promote(pairs.take("to")?.unwrap_or(Severity::Error)),
+        "rewrite" => WaiverAction::Rewrite { id: pairs.take("new_id")?, text: pairs.take("new_text")? },
+        _ => WaiverAction::Drop,
     };
     let (id, reason) = (pairs.take::<Glob>("id")?, pairs.take("reason")?);
     let (comp, sev, text) = (pairs.take("comp")?, pairs.take("sev")?, pairs.take("text")?);
@@ -102,9 +102,9 @@ fn waiver(line: usize, action: &str, words: &[String]) -> Result<Waiver, String>
     }
     let reason = reason.ok_or("a waiver needs reason=")?;
     match action {
-        Action::Demote(to) if to >= sev.unwrap_or(Severity::Error) => Err(format!("to={to} demotes nothing")),
-        Action::Promote(to) if to <= sev.unwrap_or(Severity::Info) => Err(format!("to={to} promotes nothing")),
-        Action::Rewrite { id: None, text: None } => Err("rewrite needs new_id= or new_text=".to_owned()),
+        WaiverAction::Demote(to) if to >= sev.unwrap_or(Severity::Error) => Err(format!("to={to} demotes nothing")),
+        WaiverAction::Promote(to) if to <= sev.unwrap_or(Severity::Info) => Err(format!("to={to} promotes nothing")),
+        WaiverAction::Rewrite { id: None, text: None } => Err("rewrite needs new_id= or new_text=".to_owned()),
         _ => Ok(Waiver { line, action, id, comp, sev, text, reason, expires }),
     }
 }

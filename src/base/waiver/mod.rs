@@ -13,14 +13,14 @@ pub use file::{MOST_WAIVERS, WaiverSyntaxError, is_catch_all};
 pub use words::quoted;
 
 use super::glob::Glob;
-use super::message_key::{Gist, text_range};
+use super::message_key::{MessageKey, text_range};
 use super::severity::Severity;
 
 /// The simulator puts this before the text of a message that a waiver has changed, so that no second waiver applies.
 const WAIVED_PREFIX: &str = "(waiver: ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum WaiverAction {
     Drop,
     Demote(Severity),
     Promote(Severity),
@@ -31,7 +31,7 @@ pub enum Action {
 pub struct Waiver {
     /// Its line in the waiver file, from 1.
     pub line: usize,
-    pub action: Action,
+    pub action: WaiverAction,
     pub id: Glob,
     pub comp: Option<Glob>,
     pub sev: Option<Severity>,
@@ -48,22 +48,22 @@ pub struct Waivers {
     pub expired: Vec<Waiver>,
 }
 
-impl Action {
+impl WaiverAction {
     pub fn name(&self) -> &'static str {
         match self {
-            Action::Drop => "drop",
-            Action::Demote(_) => "demote",
-            Action::Promote(_) => "promote",
-            Action::Rewrite { .. } => "rewrite",
+            WaiverAction::Drop => "drop",
+            WaiverAction::Demote(_) => "demote",
+            WaiverAction::Promote(_) => "promote",
+            WaiverAction::Rewrite { .. } => "rewrite",
         }
     }
 
     /// The new severity of a message, or `None` if the message is dropped.
     pub fn severity(&self, sev: Severity) -> Option<Severity> {
         match *self {
-            Action::Drop => None,
-            Action::Demote(to) | Action::Promote(to) => Some(to),
-            Action::Rewrite { .. } => Some(sev),
+            WaiverAction::Drop => None,
+            WaiverAction::Demote(to) | WaiverAction::Promote(to) => Some(to),
+            WaiverAction::Rewrite { .. } => Some(sev),
         }
     }
 }
@@ -74,10 +74,10 @@ impl Waiver {
     fn covers(&self, sev: Severity) -> bool {
         match (&self.action, self.sev) {
             (_, Some(named)) => sev == named,
-            (Action::Drop, None) => sev < Severity::Error,
-            (&Action::Demote(to), None) => to < sev && sev < Severity::Fatal,
-            (&Action::Promote(to), None) => sev < to,
-            (Action::Rewrite { .. }, None) => true,
+            (WaiverAction::Drop, None) => sev < Severity::Error,
+            (&WaiverAction::Demote(to), None) => to < sev && sev < Severity::Fatal,
+            (&WaiverAction::Promote(to), None) => sev < to,
+            (WaiverAction::Rewrite { .. }, None) => true,
         }
     }
 
@@ -88,7 +88,7 @@ impl Waiver {
     }
 
     #[inline]
-    pub fn matches(&self, gist: &Gist) -> bool {
+    pub fn matches(&self, gist: &MessageKey) -> bool {
         self.may_match(gist.sev, gist.id)
             && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(gist.comp))
             && self.text.as_ref().is_none_or(|text| text.matches(gist.text))
@@ -102,7 +102,7 @@ impl Waiver {
 
     /// The text that the simulator prints for a message that this waiver matches.
     pub fn marked(&self, msg: &[u8]) -> Vec<u8> {
-        let msg = if let Action::Rewrite { text: Some(text), .. } = &self.action { text.as_bytes() } else { msg };
+        let msg = if let WaiverAction::Rewrite { text: Some(text), .. } = &self.action { text.as_bytes() } else { msg };
         let (before, text) = msg.split_at(text_range(msg).start);
         [before, WAIVED_PREFIX.as_bytes(), self.action.name().as_bytes(), b") ", text].concat()
     }
@@ -121,13 +121,13 @@ impl Waivers {
 
     /// The first unexpired waiver that matches. No other waiver applies to the message.
     #[inline]
-    pub fn find(&self, gist: &Gist) -> Option<&Waiver> {
+    pub fn find(&self, gist: &MessageKey) -> Option<&Waiver> {
         Waivers::first_among(&self.in_force, gist)
     }
 
     /// Like [`Waivers::find`], among candidates that the caller has already selected.
     #[inline]
-    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &Gist) -> Option<&'a Waiver> {
+    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &MessageKey) -> Option<&'a Waiver> {
         some.into_iter()
             .find(|waiver| waiver.matches(gist))
             .filter(|_| !gist.text.starts_with(WAIVED_PREFIX.as_bytes()))
@@ -135,7 +135,7 @@ impl Waivers {
 
     /// The waivers that can turn a warning or an info message into a failure.
     pub fn promotions(&self) -> impl Iterator<Item = &Waiver> {
-        self.in_force.iter().filter(|waiver| matches!(waiver.action, Action::Promote(_)))
+        self.in_force.iter().filter(|waiver| matches!(waiver.action, WaiverAction::Promote(_)))
     }
 
     /// One warning for each expired waiver.
@@ -152,9 +152,9 @@ impl fmt::Display for Waiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let word = |sev: Severity| sev.name().to_ascii_lowercase();
         let (to, new_id, new_text) = match self.action.clone() {
-            Action::Drop => (None, None, None),
-            Action::Demote(to) | Action::Promote(to) => (Some(word(to)), None, None),
-            Action::Rewrite { id, text } => (None, id, text),
+            WaiverAction::Drop => (None, None, None),
+            WaiverAction::Demote(to) | WaiverAction::Promote(to) => (Some(word(to)), None, None),
+            WaiverAction::Rewrite { id, text } => (None, id, text),
         };
         let pairs = [
             ("id", Some(self.id.to_string())),

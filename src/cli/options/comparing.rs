@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::base::time::Stamp;
-use crate::compare::{Edge, Mapping, Offset, Policy, Unknowns, Until};
+use crate::compare::{Edge, NameMapping, Offset, Policy, Unknowns, Until};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct CompareArgs {
@@ -15,7 +15,7 @@ pub struct CompareArgs {
     scope: Option<String>,
     /// Match a scope or signal of the good run with one that has another name in the bad run (repeatable)
     #[arg(long, value_name = "GOOD=BAD")]
-    map: Vec<Mapping>,
+    map: Vec<NameMapping>,
     /// Call the runs equal even if signals are missing from one, differ in width, or were recorded in neither
     #[arg(long)]
     common: bool,

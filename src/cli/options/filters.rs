@@ -2,7 +2,7 @@
 
 use regex::bytes::Regex;
 
-use crate::log::{Field, Filter, Glob, Severity, Txn, Verbosity};
+use crate::log::{Field, Filter, Glob, Severity, TxnFilter, Verbosity};
 use crate::session::multi_line_regex;
 
 #[derive(Clone, Default, clap::Args)]
@@ -21,7 +21,7 @@ pub struct FilterArgs {
     comp: Option<Glob>,
     /// Messages about this transaction
     #[arg(long, value_name = "ID")]
-    txn: Option<Txn>,
+    txn: Option<TxnFilter>,
     /// Messages with this field, or with NAME=value in their text (repeatable)
     #[arg(long, value_name = "NAME=GLOB")]
     field: Vec<Field>,

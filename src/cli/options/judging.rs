@@ -8,8 +8,8 @@ use crate::base::time::Timescale;
 use crate::config::{ConfigError, Settings, line_pattern};
 use crate::log::waiver::Waivers;
 use crate::rules::Rules;
-use crate::run::{Patterns, Warnings};
-use crate::triage::{Options, Tonight, night_name};
+use crate::run::{VerdictPatterns, Warnings};
+use crate::triage::{Tonight, TriageOptions, night_name};
 
 /// The options that `triage`, `explain`, `score` and the screen share.
 #[derive(Clone, Default, clap::Args)]
@@ -60,9 +60,9 @@ impl VerdictArgs {
     }
 
     /// Patterns add to those in the settings, and a unit replaces theirs.
-    pub fn options(&self) -> Result<Options, ConfigError> {
+    pub fn options(&self) -> Result<TriageOptions, ConfigError> {
         let settings = Settings::load()?;
-        let patterns = Patterns {
+        let patterns = VerdictPatterns {
             pass: [&settings.pass[..], &self.pass].concat(),
             fail: [&settings.fail[..], &self.fail].concat(),
             ignore: [&settings.ignore[..], &self.ignore].concat(),
@@ -70,14 +70,14 @@ impl VerdictArgs {
             waivers: self.waivers.as_deref().map(Waivers::load).transpose()?.unwrap_or_default().into(),
             warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
         };
-        let reading = crate::run::Options { patterns, time_unit: self.time_unit.or(settings.time_unit) };
-        Ok(Options { reading, ..Options::default() })
+        let reading = crate::run::ReadOptions { patterns, time_unit: self.time_unit.or(settings.time_unit) };
+        Ok(TriageOptions { reading, ..TriageOptions::default() })
     }
 }
 
 impl TriageArgs {
-    pub fn options(&self) -> Result<Options, ConfigError> {
-        Ok(Options {
+    pub fn options(&self) -> Result<TriageOptions, ConfigError> {
+        Ok(TriageOptions {
             baseline: self.baseline.clone(),
             history: self.history.clone(),
             tonight: Tonight { name: self.night.clone(), will_record: false },

@@ -14,10 +14,10 @@ use super::front::{self, Front};
 use super::options::{TriageArgs, VerdictArgs};
 use super::sim::simulator_parser;
 use crate::io::is_same_file;
-use crate::replay::{self, Guard, Output, Simulation};
+use crate::replay::{self, Guard, ReplayOutput, Simulation};
 use crate::report::replay::{Exported, ReplayReport, write_plan};
 use crate::report::write_lines;
-use crate::session::replaying::Draft;
+use crate::session::replaying::DraftPlan;
 use crate::sim::Simulator;
 use crate::triage;
 use source::SourceArgs;
@@ -99,7 +99,7 @@ pub struct ReplayLogArgs {
 }
 
 impl ReplayLogArgs {
-    fn judging(&self) -> anyhow::Result<triage::Options> {
+    fn judging(&self) -> anyhow::Result<triage::TriageOptions> {
         let judging = TriageArgs { rules: self.rules.clone(), reading: self.reading.clone(), ..TriageArgs::default() };
         Ok(judging.options()?)
     }
@@ -130,9 +130,9 @@ fn plan(
     out: Option<&Path>,
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
-    let (Draft { plan, wave, reel, .. }, injector) = testbench.draft(source)?;
+    let (DraftPlan { plan, wave, reel, .. }, injector) = testbench.draft(source)?;
     if let Some(out) = out {
-        Guard::of(&plan).allow(out, Output::Plan)?;
+        Guard::of(&plan).allow(out, ReplayOutput::Plan)?;
         plan.save(out)?;
     }
     front.print(&plan, |out, plan| {
@@ -149,13 +149,13 @@ fn play(
     source: &SourceArgs,
     simulator: Simulator,
     out: &Path,
-    judging: &triage::Options,
+    judging: &triage::TriageOptions,
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
-    let Draft { plan, reel, .. } = source.valid_draft()?;
+    let DraftPlan { plan, reel, .. } = source.valid_draft()?;
     let saved = Some(out.join(Simulation::PLAN)).filter(|saved| !is_same_file(&source.path, saved));
     if let Some(saved) = &saved {
-        Guard::of(&plan).allow(saved, Output::ResultingPlan)?;
+        Guard::of(&plan).allow(saved, ReplayOutput::ResultingPlan)?;
     }
     let (replayed, _claim) = front::with_progress("replaying", |progress| {
         signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, judging, progress))
@@ -172,7 +172,7 @@ fn conclude(report: &ReplayReport, front: &mut Front) -> anyhow::Result<Conclusi
 }
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let Draft { plan, reel, .. } = source.valid_draft()?;
+    let DraftPlan { plan, reel, .. } = source.valid_draft()?;
     let data = front::with_progress("exporting", |progress| replay::export(&plan, &reel, out, progress))?;
     if plan.design.module.is_none() {
         front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");

@@ -14,10 +14,10 @@ use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
 use crate::cli::sim::simulator_parser;
 use crate::io::Progress;
-use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, Options};
+use crate::replay::shrink::{self, GoodBuild, MOST_TRIALS, ShrinkOptions};
 use crate::report::shrink::{ShrinkReport, obstacle_text, status_line, write_text};
 use crate::rules::parse_id;
-use crate::session::replaying::Draft;
+use crate::session::replaying::DraftPlan;
 use crate::sim::Simulator;
 
 #[derive(clap::Args)]
@@ -95,9 +95,9 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 }
 
 impl Args {
-    fn options(&self) -> anyhow::Result<Options> {
+    fn options(&self) -> anyhow::Result<ShrinkOptions> {
         let (good, listed) = (&self.good, |words: &Option<Words>| words.clone().unwrap_or_default().0);
-        Ok(Options {
+        Ok(ShrinkOptions {
             good: GoodBuild {
                 rtl: good.good_rtl.clone(),
                 file_lists: good.good_file_list.clone(),
@@ -113,14 +113,14 @@ impl Args {
             most_trials: self.trials,
             bucket: self.bucket.clone(),
             judging: self.log.judging()?,
-            ..Options::new(self.sim, self.out.clone())
+            ..ShrinkOptions::new(self.sim, self.out.clone())
         })
     }
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let options = args.options()?;
-    let Draft { plan, reel, .. } = args.source.valid_draft()?;
+    let DraftPlan { plan, reel, .. } = args.source.valid_draft()?;
     let (progress, line) = (&Progress::default(), Mutex::new(String::new()));
     let line = || line.lock().unwrap_or_else(PoisonError::into_inner);
     let work = || shrink::shrink(&plan, &reel, &options, progress, &mut |status| *line() = status_line(status));

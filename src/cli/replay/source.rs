@@ -9,8 +9,8 @@ use crate::base::glob::Glob;
 use crate::base::time::Stamp;
 use crate::cli::front;
 use crate::cli::options::DesignArgs;
-use crate::replay::{Plan, Port, Role, Timing};
-use crate::session::replaying::Draft;
+use crate::replay::{Plan, Port, PortRole, Timing};
+use crate::session::replaying::DraftPlan;
 use crate::wave::Direction;
 
 #[derive(clap::Args)]
@@ -25,8 +25,8 @@ pub struct SourceArgs {
     #[arg(long, value_name = "T")]
     to: Option<Stamp>,
     /// Set the role of the inputs that match a glob: clock, reset-low, reset-high or data (repeatable)
-    #[arg(long, value_name = "PORT=ROLE", value_parser = setting::<Role>)]
-    role: Vec<(Glob, Role)>,
+    #[arg(long, value_name = "PORT=ROLE", value_parser = setting::<PortRole>)]
+    role: Vec<(Glob, PortRole)>,
     /// Set when these inputs change relative to a simultaneous clock edge: before, edge, after, late-edge or last
     /// (repeatable)
     #[arg(long, value_name = "PORT=WHEN", value_parser = setting::<Timing>)]
@@ -58,13 +58,13 @@ fn switch(text: &str) -> anyhow::Result<(Glob, bool)> {
 
 impl SourceArgs {
     /// The plan may have faults.
-    pub fn draft(&self) -> anyhow::Result<Draft> {
+    pub fn draft(&self) -> anyhow::Result<DraftPlan> {
         let design = self.design.options();
-        self.amend(front::with_progress("reading", |progress| Draft::open(&self.path, &design, progress))?)
+        self.amend(front::with_progress("reading", |progress| DraftPlan::open(&self.path, &design, progress))?)
     }
 
     /// Applies the port and window options to `draft`.
-    pub fn amend(&self, mut draft: Draft) -> anyhow::Result<Draft> {
+    pub fn amend(&self, mut draft: DraftPlan) -> anyhow::Result<DraftPlan> {
         draft.notes.iter().for_each(front::warn);
         let plan = &mut draft.plan;
         apply(plan, &self.role, |port, &role| (port.role, port.evidence) = (role, None))?;
@@ -79,7 +79,7 @@ impl SourceArgs {
         Ok(draft)
     }
 
-    pub fn valid_draft(&self) -> anyhow::Result<Draft> {
+    pub fn valid_draft(&self) -> anyhow::Result<DraftPlan> {
         let draft = self.draft()?;
         draft.plan.validate(&draft.wave).with_context(|| self.path.display().to_string())?;
         Ok(draft)

@@ -10,18 +10,20 @@ use anyhow::{Context, bail, ensure};
 
 use super::source::{self, SourceArgs};
 use crate::base::glob::Glob;
-use crate::base::recording::bench::{self, Bench};
+use crate::base::recording::bench::{self, RecordedBench};
 use crate::base::recording::recorder::Clocks;
 use crate::base::text::printable;
 use crate::base::time::Timescale;
 use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
 use crate::io::{Progress, replace};
-use crate::replay::inject::{self, Fallback, Homes, Settings};
-use crate::replay::{Guard, Link, Output, Plan, Script, Simulation, States, Target, remove_stale, verilog};
+use crate::replay::inject::{self, BaseFolders, Fallback, InjectorSettings};
+use crate::replay::{
+    Guard, Link, LogicStates, Plan, ReplayOutput, Script, Simulation, TargetSimulation, remove_stale, verilog,
+};
 use crate::report::replay::{Injected, InjectedPort, write_ports};
-use crate::rtl::{Sources, Wanted, WiredPort, Wiring};
-use crate::session::replaying::Draft;
+use crate::rtl::{DutChoice, Sources, WiredPort, Wiring};
+use crate::session::replaying::DraftPlan;
 
 const DEFAULT_FILE: &str = "w2s_inject.sv";
 
@@ -55,7 +57,7 @@ impl TestbenchArgs {
         let mut sources = Sources::of_command(&self.compile)?;
         // The command may hold an earlier version of the file, which this leaves empty.
         sources.arguments.push("-DW2S_PLANNING".into());
-        let wanted = Wanted { instance: self.instance.as_deref(), module };
+        let wanted = DutChoice { instance: self.instance.as_deref(), module };
         let wiring =
             front::with_progress("reading the testbench", |progress| Wiring::trace(&sources, wanted, progress))?;
         Ok(Wiring { precision: self.precision.map(verilog::unit_for).or(wiring.precision), ..wiring })
@@ -63,7 +65,7 @@ impl TestbenchArgs {
 
     fn write(&self, wiring: &Wiring) -> anyhow::Result<&Path> {
         let file = self.inject.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
-        Guard::default().allow(file, Output::Injector)?;
+        Guard::default().allow(file, ReplayOutput::Injector)?;
         let text = inject::injector(wiring, &std::env::current_exe()?);
         let text = text.with_context(|| format!("{} has no input that could be driven", wiring.instance))?;
         // A file that is already right keeps its date, so that nothing is rebuilt.
@@ -80,7 +82,7 @@ impl TestbenchArgs {
     }
 
     /// Returns the plan for `source`. If a testbench is named, the plan drives its signals and the injector is written.
-    pub fn draft(&self, source: &SourceArgs) -> anyhow::Result<(Draft, Option<&Path>)> {
+    pub fn draft(&self, source: &SourceArgs) -> anyhow::Result<(DraftPlan, Option<&Path>)> {
         if self.compile.is_empty() {
             let draft = source.draft()?;
             if self.instance.is_none() && self.inject.is_none() {
@@ -94,14 +96,14 @@ impl TestbenchArgs {
         let design = source.design.options();
         let wiring = self.trace(design.module.as_deref())?;
         let mut draft = front::with_progress("reading", |progress| {
-            Draft::fit(&source.path, &design, &wiring.instance, &ports(&wiring), progress)
+            DraftPlan::fit(&source.path, &design, &wiring.instance, &ports(&wiring), progress)
         })?;
         draft.plan.design.module = Some(wiring.module.clone());
         Ok((source.amend(draft)?, Some(self.write(&wiring)?)))
     }
 }
 
-fn ports(wiring: &Wiring) -> Vec<bench::Port> {
+fn ports(wiring: &Wiring) -> Vec<bench::RecordedPort> {
     wiring.ports.iter().map(WiredPort::described).collect()
 }
 
@@ -121,12 +123,13 @@ pub fn announce(out: &mut impl Write, file: &Path) -> io::Result<()> {
     writeln!(out, "\nWrote {}. Compile it after the testbench.", printable(&file.to_string_lossy()))
 }
 
-/// Reads a [`Bench`] from stdin, and answers with a line for each file that the plug-in is to use.
+/// Reads a [`RecordedBench`] from stdin, and answers with a line for each file that the plug-in is to use.
 pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let mut bench = Bench::parse(&io::read_to_string(io::stdin())?).context("only the plug-in runs this command")?;
-    let settings = Settings::read(&args.plusargs, &Homes::from_environment())?;
-    let states = if bench.simulator == "Verilator" { States::Two } else { States::Four };
-    if states == States::Two {
+    let mut bench =
+        RecordedBench::parse(&io::read_to_string(io::stdin())?).context("only the plug-in runs this command")?;
+    let settings = InjectorSettings::read(&args.plusargs, &BaseFolders::from_environment())?;
+    let states = if bench.simulator == "Verilator" { LogicStates::Two } else { LogicStates::Four };
+    if states == LogicStates::Two {
         // Verilator does not resolve drive strengths across modules.
         bench.ports.iter_mut().filter(|port| port.is_inout()).for_each(|port| port.connection.clear());
     }
@@ -134,11 +137,12 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Conclusi
     if let Some(source) = &settings.replay {
         let replay = BenchReplay { settings: &settings, source, bench: &bench, states, args };
         // The plug-in must learn of these whatever goes wrong, since the original test may then run and dump.
-        let recording = Draft::is_plan(source).then(|| Plan::load(source).ok()).flatten().map(|plan| plan.recording);
+        let recording =
+            DraftPlan::is_plan(source).then(|| Plan::load(source).ok()).flatten().map(|plan| plan.recording);
         answer("protect", recording.as_ref().unwrap_or(source), front)?;
         let draft = replay.open();
         let guard = draft.as_ref().map(|draft| Guard::of(&draft.plan)).unwrap_or_default().with(source);
-        settings.record.iter().try_for_each(|file| guard.allow(file, Output::Recording))?;
+        settings.record.iter().try_for_each(|file| guard.allow(file, ReplayOutput::Recording))?;
         match (draft.and_then(|draft| replay.prepare(draft, &guard)), settings.fallback) {
             (Ok(prepared), _) => files = prepared,
             (Err(cause), Fallback::Stop) => return Err(cause),
@@ -149,7 +153,7 @@ pub fn session(args: &SessionArgs, front: &mut Front) -> anyhow::Result<Conclusi
         }
     } else {
         ensure!(settings.fragment.is_none() && settings.skip.is_empty(), "FRAGMENT and SKIP need a REPLAY");
-        settings.record.iter().try_for_each(|file| Guard::default().allow(file, Output::Recording))?;
+        settings.record.iter().try_for_each(|file| Guard::default().allow(file, ReplayOutput::Recording))?;
     }
     files.iter().try_for_each(|(purpose, file)| answer(purpose, file, front))?;
     if settings.clocks == Clocks::AsEdges {
@@ -165,22 +169,22 @@ fn answer(purpose: &str, file: &Path, front: &mut Front) -> anyhow::Result<()> {
 }
 
 struct BenchReplay<'a> {
-    settings: &'a Settings,
+    settings: &'a InjectorSettings,
     source: &'a Path,
-    bench: &'a Bench,
-    states: States,
+    bench: &'a RecordedBench,
+    states: LogicStates,
     args: &'a SessionArgs,
 }
 
 impl BenchReplay<'_> {
-    fn fit(&self, source: &Path) -> anyhow::Result<Draft> {
+    fn fit(&self, source: &Path) -> anyhow::Result<DraftPlan> {
         let design = crate::rtl::DesignOptions { dut: self.settings.dut.clone(), ..Default::default() };
-        let draft = Draft::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
+        let draft = DraftPlan::fit(source, &design, &self.bench.instance, &self.bench.ports, &Progress::default())?;
         draft.notes.iter().for_each(front::warn);
         Ok(draft)
     }
 
-    fn open(&self) -> anyhow::Result<Draft> {
+    fn open(&self) -> anyhow::Result<DraftPlan> {
         let mut draft = self.fit(self.source)?;
         let plan = &mut draft.plan;
         plan.inputs_only |= self.settings.inputs_only;
@@ -200,20 +204,20 @@ impl BenchReplay<'_> {
         Ok(draft)
     }
 
-    fn require_all(&self, draft: &Draft) -> anyhow::Result<()> {
+    fn require_all(&self, draft: &DraftPlan) -> anyhow::Result<()> {
         draft.plan.validate(&draft.wave)?;
         let is_unmarked = self.settings.fragment.is_some() && draft.plan.chain.is_empty();
         ensure!(!is_unmarked, "the fragment has no window; give one such as +W2S_FRAGMENT=2us..5us");
         Ok(())
     }
 
-    fn prepare(&self, mut draft: Draft, guard: &Guard) -> anyhow::Result<Vec<(&'static str, PathBuf)>> {
+    fn prepare(&self, mut draft: DraftPlan, guard: &Guard) -> anyhow::Result<Vec<(&'static str, PathBuf)>> {
         // Without a name, simulations that share a working folder must not share this one.
         let fresh = || tempfile::Builder::new().prefix("w2s_replay_").tempdir_in("").map(tempfile::TempDir::keep);
         let folder = self.settings.out.clone().map_or_else(fresh, Ok);
         let folder = folder.context("cannot make the folder for the replay; name another with +W2S_OUT")?;
         let [plan, tape, wave] = [Simulation::PLAN, Simulation::TAPE, Simulation::WAVE].map(|name| folder.join(name));
-        guard.allow(&plan, Output::ResultingPlan)?;
+        guard.allow(&plan, ReplayOutput::ResultingPlan)?;
         let claim = guard.claim(&folder, Simulation::JOB, &[tape.clone(), wave.clone()])?;
         remove_stale(&wave)?;
         draft.plan.design.module = Some(self.bench.module.clone()).filter(|module| !module.is_empty());
@@ -230,7 +234,10 @@ impl BenchReplay<'_> {
             draft.plan.save(&plan)?;
         }
         let script = Script::new(&draft.plan, &draft.reel, &Progress::default())?;
-        script.save_tape(Target { states: self.states, tick: self.bench.tick }, &tape)?.iter().for_each(front::warn);
+        script
+            .save_tape(TargetSimulation { states: self.states, tick: self.bench.tick }, &tape)?
+            .iter()
+            .for_each(front::warn);
         // The lock ends with this process. The plug-in takes it again, and the token shows that no other replay held it
         // between.
         let token = format!("{:016x}", RandomState::new().hash_one(std::process::id()));

@@ -1,8 +1,8 @@
 //! What plain benches print with `$display`: verdicts, failed checks and times.
 
 use super::Dialect;
-use crate::log::bytes::Bytes;
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::bytes::ByteParsing;
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 use crate::log::statement::verdict_line;
 
 pub const DIALECT: Dialect = Dialect {
@@ -57,7 +57,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     let tagged =
         text.after("[").and_then(|rest| rest.cut("]")).or_else(|| text.cut(": ").filter(|tag| !tag.0.has(" ")));
     let message = error_message(time, text).or_else(|| error_message(time, undecorated(tagged?.1)));
-    message.map(Line::Message).or_else(|| Some(Line::Mark(Mark::Stated(verdict_line(line)?))))
+    message.map(Line::Message).or_else(|| Some(Line::Mark(RunEvent::Stated(verdict_line(line)?))))
 }
 
 /// The time in what follows a severity: `@ 120 ns: text` or `at time 120 text`. A bare number after a plain `at` is as
@@ -79,5 +79,5 @@ fn error_message<'a>(time: &'a [u8], text: &'a [u8]) -> Option<Message<'a>> {
     let detail = undecorated(rest.after("]").or_else(|| rest.trim_ascii_start().after(":")).unwrap_or(rest));
     let time = if time.is_empty() { announced_time(rest).unwrap_or_default() } else { time };
     (rest.starts_any(&[":", "]", " :", " @", "@", " at ", " - "]) && !is_figure(detail))
-        .then(|| Message { time, ..Message::new(sev, Role::Prose, detail) })
+        .then(|| Message { time, ..Message::new(sev, MessageRole::Prose, detail) })
 }

@@ -1,52 +1,52 @@
 //! The shared ways in which a message continues on later lines.
 
-use crate::log::bytes::Bytes;
-use crate::log::message::{Message, Role, Severity, Step};
+use crate::log::bytes::ByteParsing;
+use crate::log::message::{Continuation, Message, MessageRole, Severity};
 
-pub fn none<'a>(_: &mut Message<'a>, _: &'a [u8]) -> Step {
-    Step::Outside
+pub fn none<'a>(_: &mut Message<'a>, _: &'a [u8]) -> Continuation {
+    Continuation::Outside
 }
 
 /// The message continues up to the next recognised line.
-pub fn until_next<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+pub fn until_next<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Continuation {
     if line.trim_ascii_start().is_empty() {
-        return Step::Maybe;
+        return Continuation::Maybe;
     }
     fill_text(message, line);
-    Step::Probably
+    Continuation::Probably
 }
 
 /// The message continues over indented lines, and blank lines between them.
-pub fn indented<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+pub fn indented<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Continuation {
     match line.first() {
-        _ if line.trim_ascii_start().is_empty() => Step::Maybe,
+        _ if line.trim_ascii_start().is_empty() => Continuation::Maybe,
         Some(b' ' | b'\t') => {
             fill_text(message, line);
-            Step::Belongs
+            Continuation::Belongs
         }
-        _ => Step::Outside,
+        _ => Continuation::Outside,
     }
 }
 
 /// The message continues up to a `Time:` line, which also shows that the simulator printed it.
-pub fn until_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+pub fn until_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Continuation {
     if !take_time(message, line) {
-        if message.text.is_empty() && message.role != Role::Prose {
+        if message.text.is_empty() && message.role != MessageRole::Prose {
             fill_text(message, line);
         }
-        return Step::Maybe;
+        return Continuation::Maybe;
     }
     match message.role {
-        Role::Prose => message.role = Role::Report,
-        Role::Figure => (message.sev, message.role) = (Severity::Error, Role::Report),
+        MessageRole::Prose => message.role = MessageRole::Report,
+        MessageRole::Figure => (message.sev, message.role) = (Severity::Error, MessageRole::Report),
         _ => {}
     }
-    Step::Last
+    Continuation::Last
 }
 
 /// Reads a line such as `Time: 225 ns  Iteration: 0  Scope: tb.a_gnt File: tb.sv Line: 25`.
 pub fn take_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> bool {
-    let Some((time, rest)) = line.trim_ascii_start().after("Time:").and_then(Bytes::time) else { return false };
+    let Some((time, rest)) = line.trim_ascii_start().after("Time:").and_then(ByteParsing::time) else { return false };
     let scopes = [" Scope: ", " Instance: ", " Process: ", " Region: ", " Protected: "];
     let Some((_, scope)) = scopes.iter().find_map(|label| rest.cut(label)) else {
         // A bench's own `Time: 100` has nothing after it that a simulator would add.
@@ -66,7 +66,7 @@ pub fn take_time<'a>(message: &mut Message<'a>, line: &'a [u8]) -> bool {
 
 /// Marks the message as an assertion, and names it after the last part of its scope.
 pub fn name_assertion(message: &mut Message) {
-    message.role = Role::Assertion;
+    message.role = MessageRole::Assertion;
     if message.id.is_empty() {
         let is_name = |part: &&[u8]| !part.is_empty() && !part.starts("unnamedblk");
         message.id = message.comp.rsplit(|byte| b"./".contains(byte)).find(is_name).unwrap_or_default();

@@ -1,8 +1,8 @@
 //! Jobs ended from outside: by LSF, Slurm, Grid Engine, PBS, `timeout` or a signal.
 
 use super::Dialect;
-use crate::log::bytes::Bytes;
-use crate::log::message::{Line, Mark};
+use crate::log::bytes::ByteParsing;
+use crate::log::message::{Line, RunEvent};
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
@@ -25,7 +25,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
-    let killed = |by, why| Mark::Killed { by, why }.into();
+    let killed = |by, why| RunEvent::Killed { by, why }.into();
     let from_slurm = line.starts_any(&["slurmstepd", "srun: "]) || (line.starts("[") && line.has("] error: "));
     if line.starts("TERM_") && line.has(": ") {
         killed("LSF", line.until(":"))
@@ -40,7 +40,7 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     } else if line.starts("timeout: sending signal ") {
         killed("timeout", b"time limit")
     } else if line.starts("Exited with exit code ") {
-        Mark::Failed.into()
+        RunEvent::Failed.into()
     } else {
         let signals = ["Killed", "Terminated", "CPU time limit exceeded", "User defined signal 2"];
         killed("signal", super::shell::signal_in(line, &signals)?.as_bytes())

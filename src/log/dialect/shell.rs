@@ -1,8 +1,8 @@
 //! What the shell, the loader and make say when a program crashes or cannot start.
 
 use super::Dialect;
-use crate::log::bytes::Bytes;
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::bytes::ByteParsing;
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect {
     initials: "",
@@ -30,15 +30,15 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     // Alone on a line, "Bus error" or "Illegal instruction" is as likely to come from a processor's bench.
     let is_bare = |signal: &&str| line == signal.as_bytes() && *signal != CRASHES[0];
     if let Some(signal) = signal_in(line, CRASHES).filter(|signal| !is_bare(signal)) {
-        fatal(Role::Crash, signal.as_bytes())
+        fatal(MessageRole::Crash, signal.as_bytes())
     } else if line.starts("terminate called after throwing") {
-        fatal(Role::Crash, line)
+        fatal(MessageRole::Crash, line)
     } else if let Some((_, text)) = line.cut(": error while loading shared libraries: ") {
-        fatal(Role::Build, text)
+        fatal(MessageRole::Build, text)
     } else if is_from_make(line) && line.has(": *** ") && !line.ends_with(b"(ignored)") {
-        Message::new(Severity::Error, Role::Trailer, line.past(": *** ")).into()
+        Message::new(Severity::Error, MessageRole::Trailer, line.past(": *** ")).into()
     } else if let Some(text) = make_stop(line) {
-        Message::new(Severity::Error, Role::Build, text).into()
+        Message::new(Severity::Error, MessageRole::Build, text).into()
     } else {
         let (rest, cause) = line.cut_last(": ")?;
         let cannot_start = match cause {
@@ -47,8 +47,8 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
             _ => false,
         };
         let program = rest.cut_last(": ").map_or(0, |(before, _)| before.len() + 2);
-        let complaint = Message::new(Severity::Fatal, Role::Build, &line[program..]);
-        cannot_start.then_some(Line::Message(Message { mark: Some(Mark::Housekeeping), ..complaint }))
+        let complaint = Message::new(Severity::Fatal, MessageRole::Build, &line[program..]);
+        cannot_start.then_some(Line::Message(Message { mark: Some(RunEvent::Housekeeping), ..complaint }))
     }
 }
 

@@ -4,14 +4,14 @@ use super::row_times::RowTimes;
 use crate::base::time::Timescale;
 use crate::log::line::lines;
 use crate::log::merge::dedup::CopyKey;
-use crate::log::{Hit, Layout, Position, Severity, Span};
+use crate::log::{FileSpan, Hit, Layout, Position, Severity};
 
 /// A message with more lines than this after it is considered complete, and is not read again when the file grows.
 const LONGEST_REREAD: usize = 4096;
 
 /// Whether a file will be merged with others. If so, its index keeps a key for each message.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Company {
+pub enum IndexUse {
     Alone,
     Others,
 }
@@ -25,7 +25,7 @@ pub enum RowKind {
 
 /// Where to resume when the file grows: at its last message, which may gain lines, or at an unfinished line.
 #[derive(Clone, Copy, Default)]
-pub struct Resume {
+pub struct ResumePoint {
     pub position: Position,
     pub row: u32,
 }
@@ -39,7 +39,7 @@ pub struct RewoundRows {
 
 /// The columns of a span, and then of the whole file.
 #[derive(Clone, Default)]
-pub struct Columns {
+pub struct IndexColumns {
     pub offsets: Vec<u64>,
     pub kinds: Vec<RowKind>,
     /// Each row's line, from 0. Empty for a text log, whose rows are its lines.
@@ -49,14 +49,14 @@ pub struct Columns {
     pub times: RowTimes,
     /// How far the file has been read.
     pub end: Position,
-    pub resume: Resume,
+    pub resume: ResumePoint,
     has_unfinished_line: bool,
 }
 
-impl Columns {
-    pub fn of(span: Span, unit: Timescale, company: Company) -> Columns {
+impl IndexColumns {
+    pub fn of(span: FileSpan, unit: Timescale, company: IndexUse) -> IndexColumns {
         let (start, raw, layout) = (span.offset, span.raw, span.layout);
-        let mut part = Columns { has_unfinished_line: !raw.ends_with(b"\n"), ..Columns::default() };
+        let mut part = IndexColumns { has_unfinished_line: !raw.ends_with(b"\n"), ..IndexColumns::default() };
         part.resume.position.offset = start;
         part.end = span.each_message(unit, |hit, time, at| {
             let (row, sev) = (part.kinds.len() as u32, hit.severity());
@@ -65,14 +65,14 @@ impl Columns {
             if let Some(time) = time {
                 part.times.push(row, time);
             }
-            if company == Company::Others {
+            if company == IndexUse::Others {
                 part.keys.push(CopyKey::of(hit));
                 part.keys.resize(part.kinds.len(), None);
             }
             if let Hit::Record(_) = hit {
                 part.offsets.push(at.offset);
                 part.lines.push(at.lines as u32);
-                part.resume = Resume { position: *at, row };
+                part.resume = ResumePoint { position: *at, row };
             }
         });
         if layout == Layout::Text {
@@ -82,17 +82,17 @@ impl Columns {
         part
     }
 
-    fn resume_in_text(&self) -> Resume {
+    fn resume_in_text(&self) -> ResumePoint {
         // An unfinished line may look like a new message and turn out to continue the one before.
         let finished = self.kinds.len().saturating_sub(self.has_unfinished_line.into());
         let mut recent = (0..finished).rev().take(LONGEST_REREAD);
         let row = recent.find(|&row| matches!(self.kinds[row], RowKind::Starts(_))).unwrap_or(finished);
         let offset = self.offsets.get(row).copied().unwrap_or(self.end.offset);
-        Resume { position: Position { offset, lines: row as u64, ..Position::default() }, row: row as u32 }
+        ResumePoint { position: Position { offset, lines: row as u64, ..Position::default() }, row: row as u32 }
     }
 
     /// Appends the next span. Returns false if there would be too many lines to number.
-    pub fn append(&mut self, part: &Columns) -> bool {
+    pub fn append(&mut self, part: &IndexColumns) -> bool {
         if u32::try_from(self.end.lines + part.end.lines).is_err() {
             return false;
         }
@@ -102,16 +102,16 @@ impl Columns {
         self.keys.extend_from_slice(&part.keys);
         self.lines.extend(part.lines.iter().map(|line| first_line + line));
         self.times.append(&part.times, first_row);
-        self.resume = Resume { position: self.end, row: first_row + part.resume.row };
+        self.resume = ResumePoint { position: self.end, row: first_row + part.resume.row };
         self.resume.position.advance(part.resume.position);
         self.end.advance(part.end);
         self.has_unfinished_line = part.has_unfinished_line;
         true
     }
 
-    /// Removes the rows from [`Columns::resume`] on.
+    /// Removes the rows from [`IndexColumns::resume`] on.
     pub fn rewind(&mut self) -> RewoundRows {
-        let Resume { position, row } = self.resume;
+        let ResumePoint { position, row } = self.resume;
         self.end = Position { has_bare_times: self.end.has_bare_times, ..position };
         self.offsets.truncate(row as usize);
         self.lines.truncate(row as usize);
@@ -123,7 +123,7 @@ impl Columns {
         }
     }
 
-    /// The first row of the first message that has changed since [`Columns::rewind`].
+    /// The first row of the first message that has changed since [`IndexColumns::rewind`].
     pub fn first_change(&self, RewoundRows { first, kinds }: &RewoundRows) -> u32 {
         let again = &self.kinds[*first as usize..];
         match kinds.as_ref().and_then(|before| again.strip_prefix(&before[..])) {

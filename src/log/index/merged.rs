@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{LogIndex, Row};
+use super::{LogIndex, LogRow};
 use crate::base::time::Time;
 use crate::io::InputError;
 use crate::log::merge::{MergeInfo, Mergeable, instant, merge};
@@ -10,21 +10,21 @@ use crate::log::{Layout, Severity};
 
 /// A row of one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Spot {
+pub struct FileRow {
     pub file: u32,
     pub row: u32,
 }
 
 #[derive(Clone, Copy)]
 pub struct MergedRow {
-    pub shown: Spot,
+    pub shown: FileRow,
     /// The message's sidecar record, or `shown` again if it has none.
-    pub record: Spot,
+    pub record: FileRow,
 }
 
 #[derive(Clone, Copy)]
 struct MergeItem {
-    spot: Spot,
+    spot: FileRow,
     rows: u32,
     info: MergeInfo,
 }
@@ -77,7 +77,7 @@ impl MergedIndex {
         }
         self.by_severity.iter_mut().for_each(|rows| rows.truncate(rows.partition_point(|&row| row < kept)));
         for row in kept..self.len() as u32 {
-            let Spot { file, row: own } = self.spot(row);
+            let FileRow { file, row: own } = self.spot(row);
             let lists = match self.files[file as usize].columns.severity(own) {
                 None | Some(Severity::Info) => continue,
                 Some(Severity::Warning) => 0..1,
@@ -117,7 +117,7 @@ impl MergedIndex {
             let record = copies.last().filter(|last| last.info.text_lines == 0).map_or(spot, |last| last.spot);
             merged_rows.push(MergedRow { shown: spot, record });
             for row in spot.row + 1..spot.row + rows {
-                let shown = Spot { row, ..spot };
+                let shown = FileRow { row, ..spot };
                 merged_rows.push(MergedRow { shown, record: shown });
             }
             for MergeItem { spot, rows, .. } in copies {
@@ -146,18 +146,18 @@ impl MergedIndex {
 
     #[inline]
     pub fn merged_row(&self, row: u32) -> MergedRow {
-        let own = Spot { file: 0, row };
+        let own = FileRow { file: 0, row };
         if self.is_single() { MergedRow { shown: own, record: own } } else { self.merged_rows[row as usize] }
     }
 
     /// The file and row behind merged row `row`. Unlike `row`, this stays the same when the files grow.
     #[inline]
-    pub fn spot(&self, row: u32) -> Spot {
+    pub fn spot(&self, row: u32) -> FileRow {
         self.merged_row(row).shown
     }
 
     /// The merged row that shows `spot`, or its copy.
-    pub fn row_of(&self, Spot { file, row }: Spot) -> Option<u32> {
+    pub fn row_of(&self, FileRow { file, row }: FileRow) -> Option<u32> {
         if self.is_single() {
             return (file == 0 && (row as usize) < self.len()).then_some(row);
         }
@@ -167,11 +167,11 @@ impl MergedIndex {
     /// The merged row for a file's `line`, which counts from 1.
     pub fn row_of_line(&self, path: &std::path::Path, line: u64) -> Option<u32> {
         let (file, index) = (0..).zip(&self.files).find(|(_, index)| index.path() == path)?;
-        self.row_of(Spot { file, row: index.row_of_line(line) as u32 })
+        self.row_of(FileRow { file, row: index.row_of_line(line) as u32 })
     }
 
     pub fn time(&self, row: u32) -> Option<Time> {
-        let Spot { file, row } = self.spot(row);
+        let FileRow { file, row } = self.spot(row);
         self.files[file as usize].time(row as usize)
     }
 
@@ -184,7 +184,7 @@ impl MergedIndex {
     pub fn rows_through(&self, time: Time) -> u32 {
         let through = |(file, index): (u32, &LogIndex)| {
             let own = index.columns.times.end_of(time).unwrap_or(index.len()).checked_sub(1)?;
-            Some(self.row_of(Spot { file, row: own as u32 })? + 1)
+            Some(self.row_of(FileRow { file, row: own as u32 })? + 1)
         };
         (0..).zip(&self.files).filter_map(through).max().unwrap_or(0)
     }
@@ -204,11 +204,11 @@ impl MergedIndex {
     }
 
     /// Reads a row from its file. A log's line comes with the fields of its record.
-    pub fn read(&self, row: u32) -> Result<Row, InputError> {
-        let read = |spot: Spot| self.files[spot.file as usize].read_row(spot.row as usize);
+    pub fn read(&self, row: u32) -> Result<LogRow, InputError> {
+        let read = |spot: FileRow| self.files[spot.file as usize].read_row(spot.row as usize);
         let MergedRow { shown, record } = self.merged_row(row);
         let row = read(shown)?;
-        Ok(if record == shown { row } else { Row { fields: read(record)?.fields, ..row } })
+        Ok(if record == shown { row } else { LogRow { fields: read(record)?.fields, ..row } })
     }
 }
 
@@ -220,6 +220,6 @@ fn merge_items(file: u32, index: &LogIndex, first: u32) -> impl Iterator<Item = 
         next += rows;
         let text_lines = if index.layout == Layout::Text { rows } else { 0 };
         let key = columns.keys.get(row as usize).copied().flatten();
-        Some(MergeItem { spot: Spot { file, row }, rows, info: MergeInfo { time, key, text_lines } })
+        Some(MergeItem { spot: FileRow { file, row }, rows, info: MergeInfo { time, key, text_lines } })
     })
 }

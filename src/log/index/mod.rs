@@ -15,17 +15,17 @@ use super::follow::YOUNG_BYTES;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::scan::entry::with_entry_at;
 use super::sidecar::{Record, flaws};
-use super::{FileRange, Layout, LogClock, LogFile, Position, Severity, Span, Txn, UnitHints, text};
+use super::{FileRange, FileSpan, Layout, LogClock, LogFile, Position, Severity, TxnFilter, UnitHints, text};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
-use columns::{Columns, Company, RowKind};
+use columns::{IndexColumns, IndexUse, RowKind};
 
 /// [`LogIndex::read`] returns at most this many bytes of a line.
 const LONGEST_ROW: u64 = 256 << 10;
 
 /// One line of a text log, or one log record of a sidecar.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Row {
+pub struct LogRow {
     /// From 1.
     pub line: u64,
     pub sev: Option<Severity>,
@@ -44,11 +44,11 @@ pub struct Row {
     pub fields: Vec<(String, String)>,
 }
 
-impl Row {
+impl LogRow {
     /// The id of the transaction that the row mentions.
     pub fn transaction(&self) -> Option<String> {
         let field = self.fields.iter().find(|(name, _)| name == "txn_id").map(|(_, id)| id.clone());
-        field.or_else(|| Txn::first_in(&self.text))
+        field.or_else(|| TxnFilter::first_in(&self.text))
     }
 }
 
@@ -57,20 +57,20 @@ pub struct LogIndex {
     pub(super) source: Arc<Source>,
     pub(super) layout: Layout,
     unit: Option<Timescale>,
-    company: Company,
-    pub(super) columns: Columns,
+    company: IndexUse,
+    pub(super) columns: IndexColumns,
 }
 
 impl LogIndex {
     /// Bare times are read in `unit`, or else in the precision that the log states, or else as nanoseconds.
     pub fn of(source: Source, unit: Option<Timescale>, progress: &Progress) -> Result<LogIndex, InputError> {
         let end = source.len();
-        LogIndex::among(Company::Alone, source.into(), end, unit, progress)
+        LogIndex::among(IndexUse::Alone, source.into(), end, unit, progress)
     }
 
     /// Indexes the first `end` bytes.
     pub fn among(
-        company: Company,
+        company: IndexUse,
         source: Arc<Source>,
         end: u64,
         unit: Option<Timescale>,
@@ -78,7 +78,7 @@ impl LogIndex {
     ) -> Result<LogIndex, InputError> {
         let layout = Layout::of(&source)?;
         let unit = if unit.is_none() { LogClock::of(&source, &unit, progress)?.precision } else { unit };
-        let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: Columns::default() };
+        let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: IndexColumns::default() };
         index.grow(source, end, progress)?;
         Ok(index)
     }
@@ -87,7 +87,7 @@ impl LogIndex {
     pub fn of_file(
         file: &mut LogFile,
         end: u64,
-        company: Company,
+        company: IndexUse,
         hints: &dyn UnitHints,
         progress: &Progress,
     ) -> Result<LogIndex, InputError> {
@@ -122,7 +122,7 @@ impl LogIndex {
         }
         let (company, unit, rewound) = (self.company, self.unit_or_ns(), self.columns.rewind());
         let added = FileRange { source: &self.source, layout: self.layout, range: self.end()..end };
-        for part in added.map(1, progress, |span| Columns::of(span, unit, company)) {
+        for part in added.map(1, progress, |span| IndexColumns::of(span, unit, company)) {
             if !self.columns.append(&part?) {
                 let cause =
                     io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
@@ -190,7 +190,7 @@ impl LogIndex {
         pattern: &Regex,
         progress: &Progress,
     ) -> Result<Vec<u32>, InputError> {
-        let work = |span: Span| {
+        let work = |span: FileSpan| {
             let (pattern, mut found, mut count) = (pattern.clone(), Vec::new(), 0);
             for (_, line) in lines(span.uncoloured()) {
                 count += 1;
@@ -213,17 +213,17 @@ impl LogIndex {
     }
 
     /// Reads rows from the file. Row numbers past the end are skipped.
-    pub fn read(&self, rows: &[u32]) -> Result<Vec<Row>, InputError> {
+    pub fn read(&self, rows: &[u32]) -> Result<Vec<LogRow>, InputError> {
         rows.iter().map(|&row| row as usize).filter(|&row| row < self.len()).map(|row| self.read_row(row)).collect()
     }
 
-    pub(super) fn read_row(&self, at: usize) -> Result<Row, InputError> {
-        let Columns { offsets, kinds, .. } = &self.columns;
+    pub(super) fn read_row(&self, at: usize) -> Result<LogRow, InputError> {
+        let IndexColumns { offsets, kinds, .. } = &self.columns;
         let length = (offsets.get(at + 1).unwrap_or(&self.source.len()) - offsets[at]).min(LONGEST_ROW);
         let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
         let line = split_first(self.source.slice(offsets[at], length as usize, &mut bytes)?).0;
         let line = without_return(split_first(uncoloured(line, &mut scratch)).0);
-        let mut row = Row { line: self.line_of_row(at), time: self.time(at), raw: text(line), ..Row::default() };
+        let mut row = LogRow { line: self.line_of_row(at), time: self.time(at), raw: text(line), ..LogRow::default() };
         (row.sev, row.continues) = match kinds[at] {
             RowKind::Plain => (None, false),
             RowKind::Starts(sev) => (Some(sev), false),

@@ -5,17 +5,17 @@ use std::ops::{ControlFlow, Range};
 use regex::bytes::Regex;
 
 use super::LogIndex;
-use super::columns::Resume;
-use super::merged::{MergedIndex, MergedRow, Spot};
+use super::columns::ResumePoint;
+use super::merged::{FileRow, MergedIndex, MergedRow};
 use crate::io::{InputError, Progress};
 use crate::log::merge::summaries::{FilterMatch, SummaryOptions};
-use crate::log::query::context::{ContextFilter, Kept, Shaping, Shown};
+use crate::log::query::context::{ContextFilter, ContextOptions, ShownAs, ShownMessage};
 use crate::log::{Filter, Layout, Query};
 
 /// The results so far for one file, and where to resume.
 struct PerFile<T> {
     layout: Layout,
-    resume: Resume,
+    resume: ResumePoint,
     values: Vec<T>,
 }
 
@@ -27,14 +27,14 @@ fn per_file_results<'a, T>(
 ) -> impl Iterator<Item = (&'a mut PerFile<T>, &'a LogIndex)> {
     let valid = all.iter().zip(index.files()).take_while(|(per_file, file)| per_file.layout == file.layout).count();
     all.truncate(valid);
-    let fresh = |file: &LogIndex| PerFile { layout: file.layout, resume: Resume::default(), values: Vec::new() };
+    let fresh = |file: &LogIndex| PerFile { layout: file.layout, resume: ResumePoint::default(), values: Vec::new() };
     all.extend(index.files()[valid..].iter().map(fresh));
     all.iter_mut().zip(index.files())
 }
 
 /// Caches whether each row of each file matches one filter.
 #[derive(Default)]
-pub struct Grades(Vec<PerFile<FilterMatch>>);
+pub struct MatchCache(Vec<PerFile<FilterMatch>>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -53,18 +53,18 @@ pub struct Selection {
     pub folds: Vec<Fold>,
 }
 
-impl Grades {
+impl MatchCache {
     /// Every call must pass the same filter and shaping, and an index of the same files.
     pub fn select(
         &mut self,
         index: &MergedIndex,
         filter: &Filter,
-        shaping: Shaping,
+        shaping: ContextOptions,
         progress: &Progress,
     ) -> Result<Selection, InputError> {
         let options = SummaryOptions { repeats: shaping.repeats, files: 1, render: &|_, _| {} };
         for (per_file, file) in per_file_results(&mut self.0, index) {
-            let Resume { mut position, row } = std::mem::replace(&mut per_file.resume, file.columns.resume);
+            let ResumePoint { mut position, row } = std::mem::replace(&mut per_file.resume, file.columns.resume);
             let query = Query { source: &file.source, layout: file.layout, filter, unit: file.unit_or_ns() };
             per_file.values.truncate(row as usize);
             for span in query.summaries(&mut position, file.columns.end.offset, options, progress) {
@@ -80,17 +80,17 @@ impl Grades {
         Ok(self.apply_context(index, filter, shaping))
     }
 
-    fn apply_context(&self, index: &MergedIndex, filter: &Filter, shaping: Shaping) -> Selection {
+    fn apply_context(&self, index: &MergedIndex, filter: &Filter, shaping: ContextOptions) -> Selection {
         let (mut selection, mut context, mut row) = (Selection::default(), ContextFilter::new(shaping), 0);
-        let mut keep = |Shown { message, kept, repeats, .. }: Shown<Range<u32>>| {
+        let mut keep = |ShownMessage { message, kept, repeats, .. }: ShownMessage<Range<u32>>| {
             if let Some((repeats, last)) = repeats {
                 selection.folds.push(Fold { row: message.start, repeats, last: last.start });
             }
-            selection.context.extend(message.clone().filter(|_| kept == Kept::AsContext));
+            selection.context.extend(message.clone().filter(|_| kept == ShownAs::AsContext));
             selection.rows.extend(message);
             ControlFlow::Continue(())
         };
-        let matched = |spot: Spot| self.0[spot.file as usize].values[spot.row as usize];
+        let matched = |spot: FileRow| self.0[spot.file as usize].values[spot.row as usize];
         while (row as usize) < index.len() {
             let MergedRow { shown, record } = index.merged_row(row);
             let rows = row..row + index.files()[shown.file as usize].columns.entry_length(shown.row);
@@ -122,7 +122,7 @@ impl Matches {
             let from = std::mem::replace(&mut per_file.resume, own.columns.resume);
             per_file.values.truncate(per_file.values.partition_point(|&row| row < from.row));
             per_file.values.extend(own.search_from(from.position, pattern, progress)?);
-            rows.extend(per_file.values.iter().filter_map(|&row| index.row_of(Spot { file, row })));
+            rows.extend(per_file.values.iter().filter_map(|&row| index.row_of(FileRow { file, row })));
         }
         rows.sort();
         rows.dedup();

@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 
 use rustc_hash::FxHasher;
 
-use crate::log::bytes::Bytes;
-use crate::log::{Gist, Hit, Severity};
+use crate::log::bytes::ByteParsing;
+use crate::log::{Hit, MessageKey, Severity};
 
 /// A hash that is equal for a message's line in a log and its record in a sidecar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,13 +15,13 @@ pub struct CopyKey(NonZeroU32);
 impl CopyKey {
     #[inline]
     pub fn of(message: Hit) -> Option<CopyKey> {
-        let hash = |gist: Gist| {
+        let hash = |gist: MessageKey| {
             let mut hasher = hash_sender(Some(gist.sev), gist.id, gist.comp.until("@@"));
             hasher.write(gist.text);
             CopyKey(NonZeroU32::new(finish(&hasher)).unwrap_or(NonZeroU32::MIN))
         };
         match message {
-            Hit::Text(entry) => entry.message.as_ref().map(Gist::of).map(hash),
+            Hit::Text(entry) => entry.message.as_ref().map(MessageKey::of).map(hash),
             Hit::Record(record) => record.with_gist(|gist| gist.map(hash)),
         }
     }

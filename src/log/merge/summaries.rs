@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::MergeInfo;
 use super::dedup::{CopyKey, RepeatKey};
 use crate::io::{InputError, Progress};
-use crate::log::{FileRange, Hit, Position, Query, Repeats, Severity, Span, Verbosity};
+use crate::log::{FileRange, FileSpan, Hit, Position, Query, Repeats, Severity, Verbosity};
 
 /// How one copy of a message fares against every condition of a filter but the time.
 #[derive(Clone, Copy, Default)]
@@ -79,7 +79,7 @@ impl<'a> Query<'a> {
         })
     }
 
-    fn summarise(&self, span: Span, options: SummaryOptions) -> SpanSummary {
+    fn summarise(&self, span: FileSpan, options: SummaryOptions) -> SpanSummary {
         // Threads that share a regex contend for its scratch space.
         let (mut summary, filter) = (SpanSummary::default(), &self.filter.clone());
         summary.end = span.each_message(self.unit, |hit, _, at| {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use super::context::{ContextFilter, Shaping, Shown};
-use super::{Query, Tally};
+use super::context::{ContextFilter, ContextOptions, ShownMessage};
+use super::{Query, QueryCounts};
 use crate::io::{InputError, Progress};
 use crate::log::merge::dedup::CopyKey;
 use crate::log::merge::summaries::{FilterMatch, MessageSummary, SpanSummary, SummaryOptions};
@@ -49,7 +49,7 @@ impl Mergeable for MessageCopy {
 
 /// A message's longest text and its sidecar record. If it has only one copy, both fields hold that one.
 #[derive(Clone)]
-pub struct Copies {
+pub struct MessageCopies {
     pub text: MessageCopy,
     pub record: MessageCopy,
 }
@@ -63,8 +63,8 @@ struct Unpaired {
 
 /// Reads files in rounds: a single round for finished files, and repeated rounds for growing ones.
 pub struct Excerpt {
-    shaping: Shaping,
-    context: ContextFilter<Copies>,
+    shaping: ContextOptions,
+    context: ContextFilter<MessageCopies>,
     /// Files are flushed at different moments, so the copies of a message can arrive in different rounds. This holds
     /// the messages that have no copy yet, by time and key. It is `None` if there is only one round.
     unpaired_by_key: Option<BTreeMap<(Option<u128>, CopyKey), Unpaired>>,
@@ -72,11 +72,11 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    pub fn once(shaping: Shaping) -> Excerpt {
+    pub fn once(shaping: ContextOptions) -> Excerpt {
         Excerpt { shaping, context: ContextFilter::new(shaping), unpaired_by_key: None, round: 0 }
     }
 
-    pub fn in_rounds(shaping: Shaping) -> Excerpt {
+    pub fn in_rounds(shaping: ContextOptions) -> Excerpt {
         Excerpt { unpaired_by_key: Some(BTreeMap::new()), ..Excerpt::once(shaping) }
     }
 
@@ -94,13 +94,13 @@ impl Excerpt {
         files: Vec<(Query, &mut Position, u64)>,
         progress: &Progress,
         render: impl Fn(usize, &Hit, &mut Vec<u8>) + Sync,
-        mut emit: impl FnMut(Shown<Copies>) -> ControlFlow<()>,
-    ) -> Result<Vec<Tally>, InputError> {
+        mut emit: impl FnMut(ShownMessage<MessageCopies>) -> ControlFlow<()>,
+    ) -> Result<Vec<QueryCounts>, InputError> {
         let Some(filter) = files.first().map(|(query, ..)| query.filter) else { return Ok(Vec::new()) };
         let (count, render) = (files.len(), &render);
         let renders: Vec<_> =
             (0..count).map(|file| move |hit: &Hit, out: &mut Vec<u8>| render(file, hit, out)).collect();
-        let (tallies, failure) = (&RefCell::new(vec![Tally::default(); count]), &RefCell::new(None));
+        let (tallies, failure) = (&RefCell::new(vec![QueryCounts::default(); count]), &RefCell::new(None));
         let mut streams = Vec::new();
         for (file, (query, position, end)) in files.into_iter().enumerate() {
             let options = SummaryOptions { repeats: self.shaping.repeats, files: count, render: &renders[file] };
@@ -125,7 +125,7 @@ impl Excerpt {
             if copies.len() == 1 && self.was_already_seen(text, is_hit || text.info().text_lines == 0) {
                 return ControlFlow::Continue(());
             }
-            let message = Copies { text: text.clone(), record: record.clone() };
+            let message = MessageCopies { text: text.clone(), record: record.clone() };
             tallies.borrow_mut()[text.file].messages += u64::from(is_hit && text.summary().sev.is_some());
             self.context.push(message, matched.repeat_key, is_hit, &mut emit)
         });

@@ -3,9 +3,9 @@
 use regex::bytes::Regex;
 
 use crate::base::time::Time;
-use crate::log::json::{Fields, Value};
+use crate::log::json::{JsonFields, JsonValue};
 use crate::log::sidecar::is_other_kind;
-use crate::log::{Entry, Field, Glob, Hit, Severity, Txn, Verbosity};
+use crate::log::{Entry, Field, Glob, Hit, Severity, TxnFilter, Verbosity};
 
 /// A message must meet every condition that is set. Bounds are inclusive.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Filter {
     pub verbosity: Option<Verbosity>,
     pub id: Option<Glob>,
     pub comp: Option<Glob>,
-    pub txn: Option<Txn>,
+    pub txn: Option<TxnFilter>,
     pub fields: Vec<Field>,
     /// Matched against the message's raw lines.
     pub grep: Option<Regex>,
@@ -91,7 +91,7 @@ impl Filter {
 
     /// Tests the conditions on a record's leading fields, parsing no more of them than needed. Also updates `time`.
     #[inline(always)]
-    pub fn match_head(&self, fields: &mut Fields, time: &mut Option<Time>) -> HeadMatch {
+    pub fn match_head(&self, fields: &mut JsonFields, time: &mut Option<Time>) -> HeadMatch {
         let unchecked = [self.bounds_time(), self.sev.is_some(), self.id.is_some(), self.comp.is_some()];
         let mut check = HeadCheck { filter: self, time, unchecked, is_rejected: false, sev: None };
         fields.next_if(b"\"run\":");
@@ -146,7 +146,7 @@ struct HeadCheck<'a, 'line> {
     /// Indexed by [`HeadField`].
     unchecked: [bool; 4],
     is_rejected: bool,
-    sev: Option<Value<'line>>,
+    sev: Option<JsonValue<'line>>,
 }
 
 impl<'line> HeadCheck<'_, 'line> {
@@ -158,7 +158,7 @@ impl<'line> HeadCheck<'_, 'line> {
 
     /// Tests one field. Returns true if no more fields are needed.
     #[inline(always)]
-    fn test(&mut self, head: HeadField, value: Option<Value<'line>>) -> bool {
+    fn test(&mut self, head: HeadField, value: Option<JsonValue<'line>>) -> bool {
         self.sev = self.sev.or(value.filter(|_| matches!(head, HeadField::Sev)));
         if let Some(value) = value.filter(|_| std::mem::take(&mut self.unchecked[head as usize])) {
             self.is_rejected |= !match head {

@@ -8,8 +8,8 @@ use regex::bytes::Regex;
 
 pub use crate::base::glob::Glob;
 use crate::log::Hit;
-use crate::log::bytes::Bytes;
-use crate::log::json::Value;
+use crate::log::bytes::ByteParsing;
+use crate::log::json::JsonValue;
 use crate::log::line::content;
 use crate::log::sidecar::Record;
 
@@ -17,22 +17,22 @@ pub const TXN_LABEL: &str = r#"(?i-u:(?:\b|_)(?:txn|trans|transaction|xact|tr|tx
 
 /// A transaction's id: a record's `txn_id`, or in text a mention such as `txn=17` or `transaction #17`.
 #[derive(Clone, Debug)]
-pub struct Txn {
+pub struct TxnFilter {
     id: String,
     mention: Regex,
 }
 
-impl FromStr for Txn {
+impl FromStr for TxnFilter {
     type Err = regex::Error;
 
-    fn from_str(text: &str) -> Result<Txn, regex::Error> {
+    fn from_str(text: &str) -> Result<TxnFilter, regex::Error> {
         let id = text.trim();
         let mention = Regex::new(&format!(r"{TXN_LABEL}{}(?-u:\W|$)", regex::escape(id)))?;
-        Ok(Txn { id: id.to_owned(), mention })
+        Ok(TxnFilter { id: id.to_owned(), mention })
     }
 }
 
-impl Txn {
+impl TxnFilter {
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -53,7 +53,7 @@ impl Txn {
     }
 }
 
-impl fmt::Display for Txn {
+impl fmt::Display for TxnFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.id)
     }
@@ -124,9 +124,10 @@ impl Field {
         }
     }
 
-    fn matches_element(&self, list: Value) -> bool {
+    fn matches_element(&self, list: JsonValue) -> bool {
         let elements = || serde_json::from_slice::<Vec<&serde_json::value::RawValue>>(list.0).unwrap_or_default();
-        list.0.starts("[") && elements().iter().any(|each| self.value.matches(&Value(each.get().as_bytes()).bytes()))
+        list.0.starts("[")
+            && elements().iter().any(|each| self.value.matches(&JsonValue(each.get().as_bytes()).bytes()))
     }
 
     fn matches_in_text(&self, text: &[u8]) -> bool {

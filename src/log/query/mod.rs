@@ -10,9 +10,9 @@ use std::sync::{Mutex, PoisonError};
 
 use memchr::memmem::Finder;
 
-use super::json::Fields;
+use super::json::JsonFields;
 use super::line::uncoloured;
-use super::scan::{Span, scan};
+use super::scan::{FileSpan, scan};
 use super::sidecar::{Record, is_other_kind};
 use super::{Hit, Layout, Position};
 use crate::base::text::ESCAPE;
@@ -30,7 +30,7 @@ pub struct Query<'a> {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct QueryCounts {
     /// The number of hits that have a severity.
     pub messages: u64,
     /// The number of sidecar lines that are not valid JSON.
@@ -72,7 +72,7 @@ impl SpanHits {
         self.hits.push(RenderedHit { lines, rendered_end, has_severity, inherits_time: at.time.is_none() });
     }
 
-    fn read_text(&mut self, span: Span, filter: &Filter, unit: Timescale, render: Render) -> Position {
+    fn read_text(&mut self, span: FileSpan, filter: &Filter, unit: Timescale, render: Render) -> Position {
         // A colour code may split the id.
         let is_plain = || memchr::memchr(ESCAPE, span.raw).is_none();
         if lacks_txn(filter, span.raw) && (is_plain() || lacks_txn(filter, uncoloured(span.raw, &mut Vec::new()))) {
@@ -89,10 +89,10 @@ impl SpanHits {
     }
 
     /// Parses a whole record only if its first fields do not decide the matter.
-    fn read_sidecar(&mut self, span: Span, filter: &Filter, render: Render) -> Position {
+    fn read_sidecar(&mut self, span: FileSpan, filter: &Filter, render: Render) -> Position {
         let (mut record, has_no_hit) = (Record::default(), lacks_txn(filter, span.raw));
         span.each_json_line(|line, at| {
-            let mut fields = Fields::of(line);
+            let mut fields = JsonFields::of(line);
             let head = if has_no_hit { HeadMatch::No } else { filter.match_head(&mut fields, &mut at.time) };
             let is_rejected = head == HeadMatch::No
                 || at.time.is_some_and(|time| !filter.admits_time(time))
@@ -118,12 +118,12 @@ impl Query<'_> {
         progress: &Progress,
         render: impl Fn(&Hit, &mut Vec<u8>) + Sync,
         emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
-    ) -> Result<Tally, InputError> {
+    ) -> Result<QueryCounts, InputError> {
         self.search(progress, Some(&render), emit)
     }
 
     /// Returns the same tally as [`Query::run`], faster.
-    pub fn count(&self, progress: &Progress) -> Result<Tally, InputError> {
+    pub fn count(&self, progress: &Progress) -> Result<QueryCounts, InputError> {
         self.search(progress, None, |_, _| ControlFlow::Continue(()))
     }
 
@@ -132,12 +132,12 @@ impl Query<'_> {
         progress: &Progress,
         render: Render,
         mut emit: impl FnMut(Range<u64>, &[u8]) -> ControlFlow<()>,
-    ) -> Result<Tally, InputError> {
+    ) -> Result<QueryCounts, InputError> {
         let (mut messages, mut read) = (0, Position::default());
         // Output buffers are reused, because fresh memory pages cost more than the rendering.
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = |span: Span| {
+        let work = |span: FileSpan| {
             let mut found = SpanHits { rendered: spare().pop().unwrap_or_default(), hits: Vec::new() };
             // Threads that share a regex contend for its scratch space.
             let filter = &self.filter.clone();
@@ -161,7 +161,7 @@ impl Query<'_> {
             spare().push(rendered);
             ControlFlow::Continue(())
         })?;
-        Ok(Tally { messages, torn: read.torn, met_bare_times: read.has_bare_times, met_verbosity: false })
+        Ok(QueryCounts { messages, torn: read.torn, met_bare_times: read.has_bare_times, met_verbosity: false })
     }
 }
 
@@ -175,7 +175,7 @@ fn lacks_txn(filter: &Filter, text: &[u8]) -> bool {
 
 /// Whether the rest of a record is valid JSON, and has no `kind` that makes it a metric or a run record.
 #[inline(always)]
-fn ends_as_log_record(fields: &mut Fields) -> bool {
+fn ends_as_log_record(fields: &mut JsonFields) -> bool {
     fields.next_if(b"\"id\":");
     fields.next_if(b"\"comp\":");
     fields.next_if(b"\"msg\":");

@@ -4,7 +4,7 @@ use memchr::{memchr, memrchr};
 
 use crate::io::{InputError, Source};
 use crate::log::line::{content, lines, recognise, split_first, uncoloured};
-use crate::log::{Layout, Line, Role};
+use crate::log::{Layout, Line, MessageRole};
 
 /// The longest line of a log or sidecar.
 pub const LONGEST_LINE_MIB: u64 = 16;
@@ -24,7 +24,7 @@ const STEP: u64 = 64 << 10;
 
 /// Whether an entry starts on `line` whatever came before it.
 pub fn starts_entry(line: &[u8], scratch: &mut Vec<u8>) -> bool {
-    matches!(recognise(content(uncoloured(line, scratch))), Some(Line::Message(message)) if message.role != Role::Action)
+    matches!(recognise(content(uncoloured(line, scratch))), Some(Line::Message(message)) if message.role != MessageRole::Action)
 }
 
 /// The start of an entry soon after the `nth` multiple of [`SPAN`].

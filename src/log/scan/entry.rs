@@ -4,7 +4,7 @@ use crate::base::time::Stamp;
 use crate::io::{InputError, Source};
 use crate::log::dialect::{leading_time, recognise};
 use crate::log::line::{content, lines, split_first, uncoloured};
-use crate::log::message::{Line, Message, Role, Step};
+use crate::log::message::{Continuation, Line, Message, MessageRole};
 
 /// How many undecided lines may come before a line that clearly continues the message.
 const MAX_UNDECIDED_LINES: u32 = 24;
@@ -66,21 +66,23 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
         let found = recognise(content(line));
         if let Some(message) = &mut open.message {
             let step = match &found {
-                _ if rest.is_empty() => Step::Outside,
-                Some(Line::Message(action)) if action.role == Role::Action && message.role == Role::Assertion => {
+                _ if rest.is_empty() => Continuation::Outside,
+                Some(Line::Message(action))
+                    if action.role == MessageRole::Action && message.role == MessageRole::Assertion =>
+                {
                     (message.body)(message, content(line))
                 }
-                Some(Line::Message(_)) => Step::Outside,
+                Some(Line::Message(_)) => Continuation::Outside,
                 _ => (message.body)(message, content(line)),
             };
             match step {
-                Step::Maybe if undecided < MAX_UNDECIDED_LINES => {
+                Continuation::Maybe if undecided < MAX_UNDECIDED_LINES => {
                     (undecided, rest) = (undecided + 1, next);
                     continue;
                 }
-                Step::Probably if found.is_some() => {}
-                Step::Belongs | Step::Probably | Step::Last => {
-                    if step == Step::Last {
+                Continuation::Probably if found.is_some() => {}
+                Continuation::Belongs | Continuation::Probably | Continuation::Last => {
+                    if step == Continuation::Last {
                         message.body = crate::log::dialect::body::none;
                     }
                     open.raw = &text[start..offset(rest) + line.len()];
@@ -88,7 +90,7 @@ pub fn each_entry<'a>(text: &'a [u8], mut visit: impl FnMut(&Entry<'a>) -> bool)
                     (after_open, undecided, rest) = (next, 0, next);
                     continue;
                 }
-                Step::Maybe | Step::Outside => {}
+                Continuation::Maybe | Continuation::Outside => {}
             }
             if !visit(&open) {
                 return;

@@ -24,14 +24,14 @@ thread_local! {
 }
 
 /// A part of a file that starts and ends between entries.
-pub struct Span<'a> {
+pub struct FileSpan<'a> {
     pub offset: u64,
     pub raw: &'a [u8],
     pub layout: Layout,
     scratch: &'a mut Vec<u8>,
 }
 
-impl<'a> Span<'a> {
+impl<'a> FileSpan<'a> {
     pub fn uncoloured(self) -> &'a [u8] {
         uncoloured(self.raw, self.scratch)
     }
@@ -43,7 +43,7 @@ pub fn scan<T: Send>(
     source: &Source,
     layout: Layout,
     progress: &Progress,
-    work: impl Fn(Span) -> T + Sync,
+    work: impl Fn(FileSpan) -> T + Sync,
     mut collect: impl FnMut(T) -> ControlFlow<()>,
 ) -> Result<(), InputError> {
     let mut batches = (FileRange { source, layout, range: 0..source.len() }).batches(1, progress, &work);
@@ -84,7 +84,7 @@ impl<'a> FileRange<'a> {
         self,
         readers: usize,
         progress: &'a Progress,
-        work: impl Fn(Span) -> T + Sync,
+        work: impl Fn(FileSpan) -> T + Sync,
     ) -> impl Iterator<Item = Result<T, InputError>> {
         self.batches(readers, progress, work).flatten()
     }
@@ -94,7 +94,7 @@ impl<'a> FileRange<'a> {
         mut self,
         readers: usize,
         progress: &'a Progress,
-        work: impl Fn(Span) -> T + Sync,
+        work: impl Fn(FileSpan) -> T + Sync,
     ) -> impl Iterator<Item = Vec<Result<T, InputError>>> {
         let (source, layout, Range { start, end }) = (self.source, self.layout, self.range.clone());
         progress.expect(end - start);
@@ -106,7 +106,7 @@ impl<'a> FileRange<'a> {
             if layout == Layout::Sidecar {
                 refuse_unknown_version(source, range.start, &bytes[..length])?;
             }
-            let result = work(Span { offset: range.start, raw: &bytes[..length], layout, scratch: &mut scratch });
+            let result = work(FileSpan { offset: range.start, raw: &bytes[..length], layout, scratch: &mut scratch });
             BUFFERS.set((bytes, scratch));
             progress.advance(length as u64)?;
             Ok(result)

@@ -1,6 +1,6 @@
 //! Walks through one span, and keeps count of its lines, offsets and times for the visitor.
 
-use super::Span;
+use super::FileSpan;
 use super::entry::{Entry, each_entry};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::line::lines;
@@ -83,7 +83,7 @@ impl Position {
 }
 
 /// Each method returns the position at the span's end.
-impl<'a> Span<'a> {
+impl<'a> FileSpan<'a> {
     /// Visits each entry of a text log, or each log record of a sidecar, with its own time.
     #[inline]
     pub fn each_message(self, unit: Timescale, mut visit: impl FnMut(Hit, Option<Time>, &Position)) -> Position {

@@ -12,7 +12,7 @@ const WHOLE_RUN: &str = "simulation sim testbench regression verification";
 
 /// How certain it is that a pass or an end applies to the whole run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
+pub enum PassClaim {
     Whole,
     /// It is the verdict only if it is the one such line, at the end.
     Perhaps,
@@ -29,13 +29,13 @@ impl Words<'_> {
         let pass = (0..self.len()).find_map(|at| self.pass_at(at));
         let end = (0..self.len()).find_map(|at| self.end_at(at));
         let pass = match (pass, self.summary(), end) {
-            (Some(Claim::Whole), ..) => pass,
-            (_, Some(Claim::NoErrors), Some(_)) => Some(Claim::Summary),
+            (Some(PassClaim::Whole), ..) => pass,
+            (_, Some(PassClaim::NoErrors), Some(_)) => Some(PassClaim::Summary),
             (_, Some(summary), _) => Some(summary),
             (None, None, Some(end)) if self.has("successfully") => Some(end),
             _ => pass,
         };
-        let pass = pass.map(|claim| if self.shows_progress() { Claim::OneCheck } else { claim });
+        let pass = pass.map(|claim| if self.shows_progress() { PassClaim::OneCheck } else { claim });
         pass.map(Statement::Pass).or(end.map(Statement::End))
     }
 
@@ -72,7 +72,7 @@ impl Words<'_> {
         is_own.then_some(0).or_else(|| steps.find(|&steps| self.before(at, steps).is_subject()))
     }
 
-    fn pass_at(&self, at: usize) -> Option<Claim> {
+    fn pass_at(&self, at: usize) -> Option<PassClaim> {
         self.is_pass(at).then_some(())?;
         let next = self.at(at + 1);
         let is_of_all = self.all()[..at].iter().rev().take(5).any(|word| word.is("all"));
@@ -81,7 +81,7 @@ impl Words<'_> {
             let is_check = next.follows(":]@-") && !next.text.is_empty() && !names_the_run;
             let may_be_verdict =
                 (is_of_all || self.opens_line(at) && !is_check || self.at(at).is("trap")) && !self.at(at).is("ok");
-            return Some(if may_be_verdict { Claim::Perhaps } else { Claim::OneCheck });
+            return Some(if may_be_verdict { PassClaim::Perhaps } else { PassClaim::OneCheck });
         };
         let subject = self.before(at, steps);
         let is_named = !subject.parts().all(|part| part.is_subject() || part.is(PASSES));
@@ -90,15 +90,15 @@ impl Words<'_> {
         let is_bare = steps <= 1 && !has_rest && !is_named && self.modifier(at - steps).is_none();
         Some(match () {
             // As in `DUT reset successful` or `Design compiled OK`, which are about a step.
-            () if !self.at(at).is("pass passed") && (steps > 1 || subject.is("status")) => Claim::OneCheck,
-            () if is_of_all => Claim::Whole,
-            () if has_rest && next.follows(":") || is_numbered && !is_named => Claim::OneCheck,
-            () if is_bare && self.opens_line(at - steps) && !self.at(at).is("ok") => Claim::Whole,
-            () => Claim::Perhaps,
+            () if !self.at(at).is("pass passed") && (steps > 1 || subject.is("status")) => PassClaim::OneCheck,
+            () if is_of_all => PassClaim::Whole,
+            () if has_rest && next.follows(":") || is_numbered && !is_named => PassClaim::OneCheck,
+            () if is_bare && self.opens_line(at - steps) && !self.at(at).is("ok") => PassClaim::Whole,
+            () => PassClaim::Perhaps,
         })
     }
 
-    fn end_at(&self, at: usize) -> Option<Claim> {
+    fn end_at(&self, at: usize) -> Option<PassClaim> {
         let (word, next) = (self.at(at), self.at(at + 1));
         if !word.is(ENDS) || self.is_in_name(at) || next.follows("=") || self.has(NOT) || self.has("waiting until") {
             return None;
@@ -115,19 +115,19 @@ impl Words<'_> {
         }
         let is_subject = |at: &usize| self.at(*at).is_subject() && !self.at(*at).is("status result results");
         let Some(subject_at) = subject_at.filter(is_subject) else {
-            return (self.opens_line(at) && self.modifier(at).is_none()).then_some(Claim::OneCheck);
+            return (self.opens_line(at) && self.modifier(at).is_none()).then_some(PassClaim::OneCheck);
         };
         let modifier = self.modifier(subject_at).filter(|word| !word.is("of the"));
         Some(match modifier {
-            _ if self.at(subject_at).is(WHOLE_RUN) || self.has("all") => Claim::Whole,
-            None => Claim::Perhaps,
-            Some(_) => Claim::OneCheck,
+            _ if self.at(subject_at).is(WHOLE_RUN) || self.has("all") => PassClaim::Whole,
+            None => PassClaim::Perhaps,
+            Some(_) => PassClaim::OneCheck,
         })
     }
 
     /// Reads a count of zero failures, or a count in which every test passed. A compiler's count also mentions
     /// warnings, and is ignored.
-    fn summary(&self) -> Option<Claim> {
+    fn summary(&self) -> Option<PassClaim> {
         let counts_none = |list: &str| {
             // "No parity errors" says nothing about other errors.
             let is_of_all = |at: usize| {
@@ -140,7 +140,7 @@ impl Words<'_> {
             self.at(at).is(PASSES) && self.share_of(at).is_some_and(|(passes, total)| passes == total && total > 0)
         };
         if counts_none("fail failed fails failure failures") || (0..self.len()).any(is_full) {
-            Some(Claim::Summary)
+            Some(PassClaim::Summary)
         } else {
             let is_of_run = !self.all().iter().any(|word| word.starts_with("warning") || word.starts_with("uvm_"));
             let denies = |at: usize| {
@@ -149,7 +149,7 @@ impl Words<'_> {
                     && self.modifier(at).is_some_and(|word| word.is("no without zero any"))
             };
             let has_none = counts_none("errors mismatches") || (0..self.len()).any(denies);
-            (is_of_run && has_none).then_some(Claim::NoErrors)
+            (is_of_run && has_none).then_some(PassClaim::NoErrors)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the number that counts a word such as `errors`, `failed` or `passed`.
 
 use super::words::{SUBJECTS, Word, Words};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 
 /// What may stand between the word and a number after it.
 const COUNT_WORDS: &str = "count cnt counts rate total num number found detected seen reported is are was were";

@@ -3,7 +3,7 @@
 use super::counts::EXPECTED;
 use super::trouble::{CHECKERS, FailureWord, Judgement, Trouble, trouble_named};
 use super::words::{LINKS, NOT, Word};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 
 /// Before a failure word in the same phrase, these show that the failure is only a possibility.
 const MODALS: &str = "should must may might will would can could if whether";

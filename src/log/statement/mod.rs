@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-pub use self::claims::Claim;
+pub use self::claims::PassClaim;
 pub use self::counts::count_in_column;
 use self::trouble::Judgement;
 pub use self::trouble::{StatedFailure, Trouble};
@@ -28,9 +28,9 @@ pub enum Statement {
     Failure(StatedFailure),
     /// The line has a failure word, but may or may not be reporting a failure.
     Undecided,
-    Pass(Claim),
+    Pass(PassClaim),
     /// The testbench says that it is over, and gives no verdict.
-    End(Claim),
+    End(PassClaim),
     /// The heading of a table that counts failures, in the column so many from the right.
     Heading(usize),
 }
@@ -58,7 +58,7 @@ pub(super) fn verdict_line(line: &[u8]) -> Option<Statement> {
     let words = Words::of(line);
     words.statement(None).filter(|statement| match statement {
         Statement::Failure(failure) => failure.is_verdict,
-        Statement::Pass(Claim::Whole | Claim::Perhaps) => true,
+        Statement::Pass(PassClaim::Whole | PassClaim::Perhaps) => true,
         Statement::Pass(_) => words.opens_with_pass(),
         Statement::Undecided | Statement::End(_) | Statement::Heading(_) => false,
     })

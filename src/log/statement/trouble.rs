@@ -2,7 +2,7 @@
 
 use super::counts::{ACTUAL, Count, EXPECTED};
 use super::words::{LINKS, NOT, Word, Words};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::message::Severity;
 
 /// After a failure word, these make it the name of a feature or a test.

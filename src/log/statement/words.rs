@@ -1,6 +1,6 @@
 //! Splits a line into words, and answers questions about how they stand to one another.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 
 /// The rest of a longer line is data, such as a dump of a memory.
 const MOST_WORDS: usize = 400;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Day, Waiver, Waivers};
 use crate::log::sidecar::Record;
-use crate::log::{self, Gist};
+use crate::log::{self, MessageKey};
 
 /// The id of the message that gives the count. Its text is `hits=N excused=N` followed by the waiver.
 pub const HITS_ID: &str = "DVLENS/WAIVER";
@@ -19,7 +19,7 @@ pub struct Hits {
 
 impl Hits {
     #[inline]
-    pub fn in_message(gist: &Gist) -> Option<Hits> {
+    pub fn in_message(gist: &MessageKey) -> Option<Hits> {
         let text = (gist.id == HITS_ID.as_bytes()).then(|| log::text(gist.text))?;
         let (messages, rest) = text.strip_prefix("hits=")?.split_once(" excused=")?;
         let (excused, waiver) = rest.split_once(' ')?;

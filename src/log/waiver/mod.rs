@@ -8,8 +8,8 @@ use chrono::{Datelike, Local};
 
 pub(crate) use hits::{HITS_ID, Hits};
 
-pub use crate::base::waiver::{Action, MOST_WAIVERS, Waiver, Waivers, is_catch_all, quoted, unmarked};
 use crate::base::waiver::{Day, WaiverSyntaxError};
+pub use crate::base::waiver::{MOST_WAIVERS, Waiver, WaiverAction, Waivers, is_catch_all, quoted, unmarked};
 use crate::config::{self, ConfigError};
 use crate::log::Glob;
 

@@ -8,8 +8,8 @@ use std::io;
 use super::plan::unplanned_ports;
 use super::simulate::harness;
 use super::stimulus::script::nearest;
-use super::{Departure, Port, Reel, ReplayError, ReportedError, Script, States, Verdict};
-use crate::base::recording::notes::Note;
+use super::{LogicStates, Port, PortMismatch, RecordedPorts, ReplayError, ReplayVerdict, ReportedError, Script};
+use crate::base::recording::notes::RecorderNote;
 use crate::base::vector::{Vector, Word};
 use crate::io::Progress;
 use crate::wave::{Direction, InstanceNames, SignalId, Value, Wave};
@@ -20,24 +20,28 @@ pub fn check(
     replayed: &mut Wave,
     dut: Option<&str>,
     progress: &Progress,
-) -> Result<Verdict, ReplayError> {
+) -> Result<ReplayVerdict, ReplayError> {
     let ports = &script.plan.ports;
     let signals = find(ports, replayed, dut)?;
-    let replay = Reel::copy(ports, &signals, replayed, progress)?;
+    let replay = RecordedPorts::copy(ports, &signals, replayed, progress)?;
     let is_compared = |port: &Port| port.has_expected_values() && (is_stimulus(port) || !script.plan.inputs_only);
     let checked =
         |(port, signal): (&Port, &Option<_>)| signal.filter(|_| is_compared(port)).map(|_| PortCheck::new(port));
     let mut port_checks: Vec<_> = ports.iter().zip(&signals).map(checked).collect();
     let end = replay.tick().time(nearest(script.tick().time(script.end), replay.tick()));
-    let error = |note: &Note| {
-        if let Note::Error(error) = note { Some(ReportedError { text: error.clone(), line: None }) } else { None }
+    let error = |note: &RecorderNote| {
+        if let RecorderNote::Error(error) = note {
+            Some(ReportedError { text: error.clone(), line: None })
+        } else {
+            None
+        }
     };
-    let mut verdict = Verdict {
+    let mut verdict = ReplayVerdict {
         is_fragment: script.is_fragment(),
         first_error: replayed.recorder_notes().iter().find_map(error),
         compared_until: end.min(replay.tick().time(replay.end())),
         end,
-        ..Verdict::of_plan(script.plan, script.recording)
+        ..ReplayVerdict::of_plan(script.plan, script.recording)
     };
     let absent = ports.iter().zip(&signals).filter(|(_, signal)| signal.is_none()).map(|(port, _)| &port.name);
     verdict.add_missing(absent.chain(&unplanned_ports::unrecordable(replayed)));
@@ -83,7 +87,7 @@ fn design_drove(
     if replayed.is_from_verilator() || signal.is_none_or(|signal| replayed.width(signal) != probe.width) {
         return Ok(None);
     }
-    let replay = Reel::copy(&[probe], &[signal], replayed, progress)?;
+    let replay = RecordedPorts::copy(&[probe], &[signal], replayed, progress)?;
     let (mut undriven, mut cursor) = (bits.to_vec(), replay.before(0)?);
     while cursor.advance()? {
         for (bits, &[level, unknown]) in undriven.iter_mut().zip(cursor.values[0].words()) {
@@ -122,9 +126,9 @@ pub(super) fn find(ports: &[Port], wave: &Wave, dut: Option<&str>) -> Result<Vec
 /// and any other output that differs makes the result inconclusive.
 fn compare_values(
     script: &Script,
-    replayed: &Reel,
+    replayed: &RecordedPorts,
     port_checks: &mut [Option<PortCheck>],
-    verdict: &mut Verdict,
+    verdict: &mut ReplayVerdict,
 ) -> io::Result<()> {
     let (mut wanted, mut got, tick) = (script.played().before(0)?, replayed.before(0)?, replayed.tick());
     let in_replay = |time| nearest(script.tick().time(time), tick);
@@ -133,7 +137,7 @@ fn compare_values(
     let (clock, mut clock_level) = (script.plan.main_clock(script.recording)?, None);
     verdict.cycles.has_clock = clock.is_some();
     let source = &script.played().source;
-    let states = (source.states, if source.leaves_unknowns_open { States::Two } else { replayed.source.states });
+    let states = (source.states, if source.leaves_unknowns_open { LogicStates::Two } else { replayed.source.states });
     let (mut changed, mut situation) = (Vec::<usize>::new(), (None, true));
     while let Some(now) = wanted
         .next_time()
@@ -188,7 +192,7 @@ fn compare_values(
                     continue;
                 }
                 verdict.has_wrong_level |= own_time >= release && has_opposite_bit(expected, found);
-                let first = || Departure {
+                let first = || PortMismatch {
                     port: port.name.clone(),
                     direction: port.direction,
                     time: tick.time(now),
@@ -225,7 +229,7 @@ struct PortCheck {
     replayed_known: Vec<u32>,
     bits: u64,
     bits_left_out: u64,
-    departure: Option<Departure>,
+    departure: Option<PortMismatch>,
 }
 
 impl PortCheck {
@@ -238,13 +242,20 @@ impl PortCheck {
 
     /// Whether this output passed only because x and z were excused, in all its bits or in one that the recording
     /// knows.
-    fn was_never_compared(&self, replayed: States) -> bool {
+    fn was_never_compared(&self, replayed: LogicStates) -> bool {
         let mut known = self.recorded_known.iter().zip(&self.replayed_known);
-        let is_unproven = replayed == States::Two && self.bits == 0 || known.any(|(wanted, got)| wanted & !got != 0);
+        let is_unproven =
+            replayed == LogicStates::Two && self.bits == 0 || known.any(|(wanted, got)| wanted & !got != 0);
         is_unproven && !self.is_stimulus && self.departure.is_none()
     }
 
-    fn differs(&mut self, expected: &Vector, got: &Vector, states: (States, States), is_powering_up: bool) -> bool {
+    fn differs(
+        &mut self,
+        expected: &Vector,
+        got: &Vector,
+        states: (LogicStates, LogicStates),
+        is_powering_up: bool,
+    ) -> bool {
         let (mut wrong, mut left_out) = (0, 0);
         for (word, (&[a, b], &[c, d])) in expected.words().iter().zip(got.words()).enumerate() {
             let used = u32::MAX >> 32u32.saturating_sub(expected.width() - 32 * word as u32);
@@ -253,9 +264,9 @@ impl PortCheck {
             let unset = &mut self.unset[word];
             *unset &= d & if is_powering_up { u32::MAX } else { !a };
             let excused = match states {
-                (_, States::Two) => b,
+                (_, LogicStates::Two) => b,
                 // A two-state simulator gives a register an initial value, and shows a floating net as 0.
-                (States::Two, _) => *unset | d & !c & !a,
+                (LogicStates::Two, _) => *unset | d & !c & !a,
                 // It is a race whether a reset that is asserted from time zero acts before the first edge.
                 _ if is_powering_up => b & !d,
                 _ => 0,

@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::base::vector::Vector;
 use crate::io::{Progress, Workspace};
 use crate::replay::simulate::Compiler;
-use crate::replay::{Port, Reel, ReplayError, Script, Simulation, check};
+use crate::replay::{Port, RecordedPorts, ReplayError, Script, Simulation, check};
 use crate::wave::Wave;
 
 const BUILD_OPTIONS: [&str; 4] = ["--x-assign", "1", "--x-initial", "unique"];
@@ -52,7 +52,7 @@ fn always_filled(
     progress: &Progress,
 ) -> Result<Vec<String>, ReplayError> {
     let mut wave = Wave::open(wave, progress)?;
-    let replay = Reel::copy(ports, &check::find(ports, &wave, None)?, &mut wave, progress)?;
+    let replay = RecordedPorts::copy(ports, &check::find(ports, &wave, None)?, &mut wave, progress)?;
     let wanted = |port: &Port| (replay.tick().time(replay.end()) >= end).then(|| Vector::filled(port.width, [bits, 0]));
     let (mut wanted, mut cursor): (Vec<_>, _) = (ports.iter().map(wanted).collect(), replay.before(1)?);
     cursor.changed = (0..ports.len()).collect();

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::base::text::counted;
 use crate::base::time::{Time, grouped};
-use crate::replay::{Plan, Port, Reel};
+use crate::replay::{Plan, Port, RecordedPorts};
 use crate::wave::{Direction, Value};
 
 /// A message names this many ports, and counts the rest.
@@ -37,7 +37,7 @@ impl Outcome {
 
 /// Where one port first differs from the recording.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Departure {
+pub struct PortMismatch {
     pub port: String,
     pub direction: Direction,
     /// The time in the replay.
@@ -51,11 +51,11 @@ pub struct Departure {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Verdict {
+pub struct ReplayVerdict {
     /// The mismatches of the ports that must match, earliest first.
-    pub departures: Vec<Departure>,
+    pub departures: Vec<PortMismatch>,
     /// The mismatches of a fragment's outputs, which may be due only to the design being in another state.
-    pub fragment_departures: Vec<Departure>,
+    pub fragment_departures: Vec<PortMismatch>,
     /// The ports that the design, the plan or one of the two waveforms lacks.
     pub missing: Vec<String>,
     /// The outputs that one side has only as x or z, while the other side's simulator has two states.
@@ -82,8 +82,8 @@ pub struct Verdict {
     pub compared_until: Time,
     pub end: Time,
     pub cycles: CycleCount,
-    pub inputs: Tally,
-    pub outputs: Tally,
+    pub inputs: ComparedCounts,
+    pub outputs: ComparedCounts,
 }
 
 /// An error that the simulation reported.
@@ -106,7 +106,7 @@ pub struct CycleCount {
 
 /// How much was compared. A bit counts once for each change of its port.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-pub struct Tally {
+pub struct ComparedCounts {
     pub ports: usize,
     pub bits: u64,
     /// The bits that were not compared, because one simulator has no x or the design was not yet reset.
@@ -117,7 +117,7 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Doubt<'a> {
     Error(&'a str),
-    FragmentDiffers(&'a [Departure]),
+    FragmentDiffers(&'a [PortMismatch]),
     Retimed(&'a [Port]),
     InoutNotDriven(&'a [String]),
     InoutUnchecked(&'a [String]),
@@ -129,15 +129,15 @@ pub enum Doubt<'a> {
     RecordingIsCut,
 }
 
-impl Verdict {
+impl ReplayVerdict {
     /// What is known of a replay before it runs.
-    pub(crate) fn of_plan(plan: &Plan, recording: &Reel) -> Verdict {
-        let mut verdict = Verdict {
+    pub(crate) fn of_plan(plan: &Plan, recording: &RecordedPorts) -> ReplayVerdict {
+        let mut verdict = ReplayVerdict {
             retimed: plan.driven().filter(|(_, port)| port.retimed).map(|(_, port)| port.clone()).collect(),
             is_inputs_only: plan.inputs_only,
             recording_is_cut: recording.source.is_cut_short && plan.chain.is_empty(),
             recording_starts: (recording.source.start > 0).then(|| recording.tick().time(recording.source.start)),
-            ..Verdict::default()
+            ..ReplayVerdict::default()
         };
         let unrecorded = plan.ports.iter().filter(|port| !port.has_expected_values()).map(|port| &port.name);
         verdict.add_missing(unrecorded.chain(&plan.left_out).chain(&recording.source.left_out));

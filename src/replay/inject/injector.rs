@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crate::base::recording::bench;
-use crate::base::recording::tape::{Channel, MAX_WIDTH};
+use crate::base::recording::tape::{MAX_WIDTH, TapeChannel};
 use crate::base::time::Timescale;
 use crate::replay::simulate::player;
 use crate::replay::{Plan, verilog};
@@ -35,9 +35,9 @@ impl WiredPort {
         }
     }
 
-    pub(crate) fn described(&self) -> bench::Port {
+    pub(crate) fn described(&self) -> bench::RecordedPort {
         let (name, connection) = (self.name.clone(), self.target().unwrap_or_default());
-        bench::Port { name, direction: self.direction, width: self.own.width, connection }
+        bench::RecordedPort { name, direction: self.direction, width: self.own.width, connection }
     }
 }
 
@@ -184,7 +184,7 @@ fn round_reporter(ports: &[WiredPort], sampled: &str) -> String {
 pub fn injector(wiring: &Wiring, dvlens: &Path) -> Option<String> {
     let Wiring { instance, module, precision, ports, left_out } = wiring;
     let driven: Vec<_> = ports.iter().filter(|port| port.target().is_some()).collect();
-    let channel = |port: &&WiredPort| Channel { name: port.name.clone(), width: port.own.width };
+    let channel = |port: &&WiredPort| TapeChannel { name: port.name.clone(), width: port.own.width };
     let channels: Vec<_> = driven.iter().map(channel).collect();
     let player = (!channels.is_empty()).then(|| player::items(&channels, *precision))?;
     let mut drivers = DriverText::default();

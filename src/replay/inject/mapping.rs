@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::recording::bench;
 use crate::io::Progress;
-use crate::replay::{Matched, Plan, Port, ReplayError};
+use crate::replay::{MatchedBy, Plan, Port, ReplayError};
 use crate::rtl::DesignOptions;
 use crate::wave::{InstanceNames, ScopeId, SignalId, Wave};
 
@@ -13,19 +13,19 @@ use crate::wave::{InstanceNames, ScopeId, SignalId, Wave};
 pub fn plan_for(
     wave: &Wave,
     instance: &str,
-    ports: &[bench::Port],
+    ports: &[bench::RecordedPort],
     dut: Option<&str>,
     progress: &Progress,
 ) -> Result<Plan, ReplayError> {
     let scope = dut.map_or_else(|| scope_with(wave, instance, ports), |dut| Ok(wave.scope(dut)?))?;
     let directions = wave.directions(progress)?;
     let declared =
-        |signal: SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
+        |signal: SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, MatchedBy::Waveform));
     let design = DesignOptions { dut: Some(wave.hierarchy().scope_path(scope)), ..DesignOptions::default() };
     Ok(Plan::new(wave.path().to_owned(), design, wave.declared_in(scope).filter_map(declared).collect()))
 }
 
-fn scope_with(wave: &Wave, instance: &str, ports: &[bench::Port]) -> Result<ScopeId, ReplayError> {
+fn scope_with(wave: &Wave, instance: &str, ports: &[bench::RecordedPort]) -> Result<ScopeId, ReplayError> {
     let pattern = InstanceNames { path: instance, names: ports.iter().map(|port| port.name.as_str()).collect() };
     let around_interface = || {
         let (interface, _) = ports.iter().find_map(|port| port.name.split_once('.'))?;
@@ -38,7 +38,7 @@ fn scope_with(wave: &Wave, instance: &str, ports: &[bench::Port]) -> Result<Scop
 /// Gives `plan` a row for each of the testbench's `ports`, with that port's direction, width and target. A row for a
 /// port that the testbench lacks is kept undriven, so that the check reports it as missing. Returns a note if the plan
 /// had other targets.
-pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::Port]) -> Option<String> {
+pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::RecordedPort]) -> Option<String> {
     let rows: FxHashMap<_, _> = plan.ports.iter().enumerate().map(|(row, port)| (port.name.clone(), row)).collect();
     let scope = plan.design.dut.as_deref().and_then(|dut| wave.scope(dut).ok());
     let names: Vec<_> = ports.iter().map(|port| port.name.as_str()).collect();
@@ -46,7 +46,7 @@ pub fn fit(plan: &mut Plan, wave: &Wave, ports: &[bench::Port]) -> Option<String
     let mut moved = None;
     let mut is_shared = vec![false; plan.ports.len()];
     for (own, recorded) in ports.iter().zip(recorded) {
-        let fresh = Port::new(own.name.clone(), own.direction, own.width, Matched::Rtl);
+        let fresh = Port::new(own.name.clone(), own.direction, own.width, MatchedBy::Rtl);
         let row = rows.get(&own.name).copied().unwrap_or_else(|| {
             plan.ports.push(Port { recorded: recorded.map(|signal| wave.name(signal)), ..fresh.clone() });
             is_shared.push(false);

@@ -9,4 +9,4 @@ mod settings;
 
 pub(crate) use injector::{HEADING, injector, wiring_of_plan};
 pub(crate) use mapping::{fit, plan_for};
-pub use settings::{Fallback, Homes, Settings, chain};
+pub use settings::{BaseFolders, Fallback, InjectorSettings, chain};

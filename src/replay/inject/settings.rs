@@ -30,13 +30,13 @@ pub enum Fallback {
 
 /// The folders that relative paths start from.
 #[derive(Clone, Debug, Default)]
-pub struct Homes {
+pub struct BaseFolders {
     pub project: Option<PathBuf>,
     pub shared_configs: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Settings {
+pub struct InjectorSettings {
     pub record: Option<PathBuf>,
     /// A waveform or a plan.
     pub replay: Option<PathBuf>,
@@ -53,10 +53,10 @@ pub struct Settings {
     pub clocks: Clocks,
 }
 
-impl Homes {
-    pub(crate) fn from_environment() -> Homes {
+impl BaseFolders {
+    pub(crate) fn from_environment() -> BaseFolders {
         let folder = |name| std::env::var_os(name).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        Homes { project: folder("PROJ_HOME"), shared_configs: folder("W2S_ROOT") }
+        BaseFolders { project: folder("PROJ_HOME"), shared_configs: folder("W2S_ROOT") }
     }
 
     /// A path that starts with `./` or `../` is always relative to the working folder.
@@ -75,13 +75,13 @@ impl Homes {
     }
 }
 
-impl Settings {
+impl InjectorSettings {
     /// Ignores words that are not `+W2S_` plusargs. If two set the same thing, the last wins.
-    pub fn read(arguments: &[String], homes: &Homes) -> Result<Settings, SettingsError> {
+    pub fn read(arguments: &[String], homes: &BaseFolders) -> Result<InjectorSettings, SettingsError> {
         let error = |plusarg: &str, problem| SettingsError::Plusarg { plusarg: plusarg.to_owned(), problem };
         let ours = arguments.iter().filter(|word| word.strip_prefix('+').is_some_and(|rest| rest.starts_with(PREFIX)));
         let (files, plusargs): (Vec<_>, Vec<_>) = ours.partition(|plusarg| split(plusarg).0 == "CONFIG");
-        let mut settings = Settings::default();
+        let mut settings = InjectorSettings::default();
         for plusarg in files {
             let written = split(plusarg).1.ok_or_else(|| error(plusarg, "it needs a file".to_owned()))?;
             settings.read_file(&homes.config(written).map_err(|problem| error(plusarg, problem))?, homes)?;
@@ -92,7 +92,7 @@ impl Settings {
         Ok(settings)
     }
 
-    fn read_file(&mut self, path: &Path, homes: &Homes) -> Result<(), ConfigError> {
+    fn read_file(&mut self, path: &Path, homes: &BaseFolders) -> Result<(), ConfigError> {
         let mut is_empty = true;
         for (line, text) in (1..).zip(config::read(path)?.replace("\r\n", "\n").split(['\n', '\r'])) {
             let invalid = |problem| ConfigError::Invalid { path: path.to_owned(), line, problem };
@@ -108,7 +108,7 @@ impl Settings {
         if is_empty { Err(ConfigError::at(path, "", 0, "it holds no setting")) } else { Ok(()) }
     }
 
-    fn set(&mut self, setting: &str, homes: &Homes) -> Result<(), String> {
+    fn set(&mut self, setting: &str, homes: &BaseFolders) -> Result<(), String> {
         let (name, value) = split(setting);
         let needed = |what: &str| value.filter(|value| !value.is_empty()).ok_or_else(|| format!("{name} needs {what}"));
         let switch = match value.map(str::to_ascii_lowercase).as_deref() {

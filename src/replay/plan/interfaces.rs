@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::ports;
 use crate::io::Progress;
-use crate::replay::{Plan, ReplayError, Rtl};
-use crate::rtl::{Sources, VarId, Wanted, WiredPort, Wiring};
+use crate::replay::{Plan, PlanRtl, ReplayError};
+use crate::rtl::{DutChoice, Sources, VarId, WiredPort, Wiring};
 use crate::wave::Wave;
 
 /// What a harness needs to make an interface for a port.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Interface {
+pub struct InterfacePort {
     /// The name of the design's port.
     pub port: String,
     #[serde(rename = "type")]
@@ -30,7 +30,7 @@ impl Plan {
     pub(crate) fn add_interfaces(
         &mut self,
         wave: &Wave,
-        rtl: &mut Rtl,
+        rtl: &mut PlanRtl,
         sources: &Sources,
         progress: &Progress,
     ) -> Result<(), ReplayError> {
@@ -39,7 +39,7 @@ impl Plan {
         let own = own.filter_map(|(path, connected)| Some((path.strip_prefix(&start)?, connected)));
         let own: BTreeSet<_> = own.filter(|(port, _)| !port.contains('.')).collect();
         let Some(dut) = self.design.dut.as_deref().filter(|_| !own.is_empty()) else { return Ok(()) };
-        let wiring = Wiring::trace(sources, Wanted { instance: Some(rtl.path), module: None }, progress);
+        let wiring = Wiring::trace(sources, DutChoice { instance: Some(rtl.path), module: None }, progress);
         let (wiring, scope) = (wiring.map_err(|cause| ReplayError::Plan(cause.to_string()))?, wave.scope(dut)?);
         let first_row = self.ports.len();
         for (port, connected) in own {
@@ -54,7 +54,7 @@ impl Plan {
             let members: Vec<(&str, VarId)> = members.collect();
             let params = design.parameters_of(connected).map(|(name, value)| format!("{name}={value}")).collect();
             let kind = members.first().map(|&(_, var)| design.var(var).module.clone()).unwrap_or_default();
-            let mut interface = Interface { port: port.to_owned(), kind, params, pins: Vec::new() };
+            let mut interface = InterfacePort { port: port.to_owned(), kind, params, pins: Vec::new() };
             for &(member, var) in &members {
                 let name = format!("{port}.{member}");
                 let is_listed = |wired: &&WiredPort| wired.name.split('[').next() == Some(&name) || wired.name == name;

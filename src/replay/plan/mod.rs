@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Interface, Link, Patch, Reel, ReplayError, States, verilog};
+use super::{InterfacePort, Link, LogicStates, Patch, RecordedPorts, ReplayError, verilog};
 use crate::base::recording::tape::MAX_WIDTH;
 use crate::base::vector::Vector;
 use crate::config::{self, ConfigError};
@@ -45,7 +45,7 @@ pub struct Plan {
     pub chain: Vec<Link>,
     #[serde(default, rename = "interface", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
-    pub interfaces: Vec<Interface>,
+    pub interfaces: Vec<InterfacePort>,
     #[serde(default, rename = "port")]
     #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
     pub ports: Vec<Port>,
@@ -68,14 +68,14 @@ pub struct Port {
     /// The signal that is driven for this port inside a testbench.
     pub target: Option<String>,
     #[serde(default)]
-    pub matched: Matched,
+    pub matched: MatchedBy,
     /// Whether the replay drives it. Any other port is only compared.
     #[serde(default, skip_serializing_if = "is_default")]
     pub drive: bool,
     /// A constant to drive in place of the recorded values.
     pub hold: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub role: Role,
+    pub role: PortRole,
     /// When it changes relative to a clock edge. If absent, the recording or the role decides, and a replay may try
     /// others.
     pub timing: Option<Timing>,
@@ -97,7 +97,7 @@ pub struct Port {
 /// How a port and its recorded signal were paired.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Matched {
+pub enum MatchedBy {
     /// The RTL declares a port of that name.
     Rtl,
     /// The waveform gives the direction.
@@ -110,7 +110,7 @@ pub enum Matched {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Role {
+pub enum PortRole {
     #[default]
     Data,
     Clock,
@@ -135,7 +135,7 @@ pub enum Timing {
 
 /// What keeps a port from being replayed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct PortFault {
     /// An index into [`Plan::ports`].
     pub port: usize,
     pub problem: String,
@@ -145,17 +145,17 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Role {
+impl PortRole {
     pub(crate) fn usual_timing(self) -> Timing {
-        if self == Role::Clock { Timing::Edge } else { Timing::After }
+        if self == PortRole::Clock { Timing::Edge } else { Timing::After }
     }
 
     /// The level at which a reset is asserted.
     pub(crate) fn active_level(self) -> Option<bool> {
         match self {
-            Role::ResetLow => Some(false),
-            Role::ResetHigh => Some(true),
-            Role::Data | Role::Clock => None,
+            PortRole::ResetLow => Some(false),
+            PortRole::ResetHigh => Some(true),
+            PortRole::Data | PortRole::Clock => None,
         }
     }
 }
@@ -171,12 +171,12 @@ impl Timing {
 
 impl Port {
     /// A port with no recorded signal yet. It is driven unless it is an output.
-    pub fn new(name: String, direction: Direction, width: u32, matched: Matched) -> Port {
+    pub fn new(name: String, direction: Direction, width: u32, matched: MatchedBy) -> Port {
         Port { name, direction, width, matched, drive: direction != Direction::Output, ..Port::default() }
     }
 
     /// A port named after a signal of the recording.
-    pub(crate) fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: Matched) -> Port {
+    pub(crate) fn of_signal(wave: &Wave, signal: SignalId, direction: Direction, matched: MatchedBy) -> Port {
         let (name, width) = (wave.hierarchy().leaf(signal).to_owned(), wave.width(signal));
         let port = Port::new(name, direction, if width == 0 { u64::BITS } else { width }, matched);
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
@@ -189,7 +189,7 @@ impl Port {
 
     /// Whether it is an input that may be given any value: not a clock, a reset, an inout or a real.
     pub(super) fn is_data_input(&self) -> bool {
-        self.role == Role::Data && self.direction == Direction::Input && !self.real
+        self.role == PortRole::Data && self.direction == Direction::Input && !self.real
     }
 
     pub(super) fn has_expected_values(&self) -> bool {
@@ -198,13 +198,13 @@ impl Port {
 
     /// Whether the replay also drives the design's own values into this inout, because the recording does not say who
     /// drove.
-    pub(super) fn is_driven_weakly(&self, recording: &Reel) -> bool {
+    pub(super) fn is_driven_weakly(&self, recording: &RecordedPorts) -> bool {
         self.direction == Direction::Inout && self.drive && !recording.source.shows_driving_side
     }
 
     /// A waveform does not record this, but in a four-state simulator a reset's first value is usually an edge.
-    pub(crate) fn starts_with_edge(&self, recording: &Reel) -> bool {
-        self.first_edge.unwrap_or(self.role.active_level().is_some() && recording.source.states == States::Four)
+    pub(crate) fn starts_with_edge(&self, recording: &RecordedPorts) -> bool {
+        self.first_edge.unwrap_or(self.role.active_level().is_some() && recording.source.states == LogicStates::Four)
     }
 
     /// The value of `hold`, unless that is missing or is not a number of this width.
@@ -232,7 +232,7 @@ impl Port {
             _ if self.real && self.width != u64::BITS => "a real has a width of 64".to_owned(),
             _ if !verilog::can_name(&self.name) => "its name is not a legal Verilog identifier".to_owned(),
             _ if self.drive && self.direction == Direction::Output => "an output cannot be driven".to_owned(),
-            _ if self.role != Role::Data && self.width != 1 => "a clock or reset must be one bit wide".to_owned(),
+            _ if self.role != PortRole::Data && self.width != 1 => "a clock or reset must be one bit wide".to_owned(),
             _ if self.hold.is_some() && self.held().is_none() => {
                 format!("`hold` must be a number that fits {} bits, such as 0 or 'h1f", self.width)
             }
@@ -305,7 +305,7 @@ impl Plan {
         wave.find_each(&self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
     }
 
-    pub(crate) fn faults(&self, wave: &Wave) -> Vec<Fault> {
+    pub(crate) fn faults(&self, wave: &Wave) -> Vec<PortFault> {
         let (mut seen, mut faults) = (FxHashSet::default(), Vec::new());
         for (index, (port, signal)) in self.ports.iter().zip(self.signals(wave)).enumerate() {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
@@ -313,7 +313,7 @@ impl Plan {
             let similar =
                 |name: &str| (faults.len() < MAX_NAMED_FAULTS).then(|| wave.close_names(name).into_iter().next())?;
             if let Some(problem) = twice.or_else(|| port.problem(wave, signal, similar)) {
-                faults.push(Fault { port: index, problem });
+                faults.push(PortFault { port: index, problem });
             }
         }
         faults
@@ -322,7 +322,7 @@ impl Plan {
     /// Fails with a line for each thing that is missing or wrong.
     pub fn validate(&self, wave: &Wave) -> Result<(), ReplayError> {
         let faults = self.faults(wave);
-        let line = |fault: &Fault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);
+        let line = |fault: &PortFault| format!("port {}: {}", self.ports[fault.port].name, fault.problem);
         let mut lines: Vec<_> = faults.iter().take(MAX_NAMED_FAULTS).map(line).collect();
         if faults.len() > MAX_NAMED_FAULTS {
             lines.push(format!("and {} more", faults.len() - MAX_NAMED_FAULTS));
@@ -352,6 +352,6 @@ impl Plan {
     }
 
     pub fn clocks(&self) -> impl Iterator<Item = usize> {
-        (0..self.ports.len()).filter(|&index| self.ports[index].role == Role::Clock)
+        (0..self.ports.len()).filter(|&index| self.ports[index].role == PortRole::Clock)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, ReplayError, Rtl, verilog};
+use crate::replay::{Plan, PlanRtl, ReplayError, verilog};
 use crate::rtl::setting_name;
 use crate::wave::Wave;
 
@@ -11,7 +11,7 @@ impl Plan {
     pub(crate) fn other_parameters(
         &self,
         wave: &Wave,
-        rtl: &Rtl,
+        rtl: &PlanRtl,
         progress: &Progress,
     ) -> Result<Vec<String>, ReplayError> {
         let Some(dut) = &self.design.dut else { return Ok(Vec::new()) };

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::replay::Reel;
+use crate::replay::RecordedPorts;
 
 #[derive(Clone, Default)]
 pub struct PortActivity {
@@ -44,7 +44,7 @@ impl Majority {
 }
 
 impl PortActivity {
-    pub fn of(recording: &Reel) -> io::Result<Vec<PortActivity>> {
+    pub fn of(recording: &RecordedPorts) -> io::Result<Vec<PortActivity>> {
         let mut cursor = recording.before(0)?;
         let (mut all, mut changes) = (vec![PortActivity::default(); cursor.values.len()], 0);
         while cursor.advance()? {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::io::Progress;
 use crate::replay::limits::MAX_ELEMENTS;
-use crate::replay::{Matched, Plan, Port, ReplayError};
+use crate::replay::{MatchedBy, Plan, Port, ReplayError};
 use crate::rtl::{self, Design, DesignOptions, VarId, VarShape};
 use crate::wave::{
     Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name, outwards, split_path,
@@ -15,7 +15,7 @@ use crate::wave::{
 const MAX_WRAPPERS: usize = 3;
 
 /// The elaborated design, and the variable of each of a plan's ports.
-pub struct Rtl<'a> {
+pub struct PlanRtl<'a> {
     pub design: &'a Design,
     /// The path of the instance in the RTL.
     pub path: &'a str,
@@ -28,7 +28,7 @@ impl Plan {
         wave: &Wave,
         options: &DesignOptions,
         design: &'a Design,
-    ) -> Result<(Plan, Rtl<'a>), ReplayError> {
+    ) -> Result<(Plan, PlanRtl<'a>), ReplayError> {
         let within = options.dut.as_deref().map(|dut| wave.scope(dut)).transpose()?;
         let instances = instances(design);
         let Some((best, scope)) = fit(wave, design, &instances, within, options)? else {
@@ -48,7 +48,7 @@ impl Plan {
         let mut options = options.clone();
         options.module = Some(design.var(own_vars[0]).module.clone());
         options.dut = Some(wave.hierarchy().scope_path(scope));
-        let rtl = Rtl { design, path, vars };
+        let rtl = PlanRtl { design, path, vars };
         if path.contains('.') {
             options.params = design.parameters_of(path).map(|(name, value)| format!("{name}={value}")).collect();
         }
@@ -67,8 +67,9 @@ impl Plan {
             None => wave.likeliest_dut(&directions),
         };
         let own: Vec<_> = wave.declared_in(scope).collect();
-        let declared =
-            |&signal: &SignalId| Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, Matched::Waveform));
+        let declared = |&signal: &SignalId| {
+            Some(Port::of_signal(wave, signal, directions[signal.0 as usize]?, MatchedBy::Waveform))
+        };
         let mut ports: Vec<_> = own.iter().filter_map(declared).collect();
         let mut left_out = Vec::new();
         if ports.is_empty() {
@@ -170,7 +171,7 @@ fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec
 
 /// A row for a port, or one for each element of an array.
 pub fn rows(name: &str, direction: Direction, shape: VarShape) -> Result<Vec<Port>, ReplayError> {
-    let port = |name: String, width| Port::new(name, direction, width, Matched::Rtl);
+    let port = |name: String, width| Port::new(name, direction, width, MatchedBy::Rtl);
     Ok(match shape {
         VarShape::Bits(width) => {
             vec![Port { escaped: rtl::array_element(name).is_some(), ..port(name.to_owned(), width) }]
@@ -235,7 +236,7 @@ pub fn guessed(wave: &Wave, scope: ScopeId) -> Vec<Port> {
             // Driving an output could hide a bug, and leaving out an input cannot.
             None => Direction::Output,
         };
-        Some(Port::of_signal(wave, signal, direction, Matched::Guess))
+        Some(Port::of_signal(wave, signal, direction, MatchedBy::Guess))
     };
     own.iter().filter_map(guess).collect()
 }

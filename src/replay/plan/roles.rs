@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::port_activity::PortActivity;
 use crate::base::text::counted;
-use crate::replay::{Plan, Reel, Role, Rtl};
+use crate::replay::{Plan, PlanRtl, PortRole, RecordedPorts};
 use crate::wave::{Direction, Wave, is_clock_name, is_reset_name};
 
 const MIN_CYCLES: u64 = 4;
@@ -20,11 +20,16 @@ struct RoleCandidate<'a> {
     activity: &'a PortActivity,
 }
 
-type RoleFinding = (usize, Role, String);
+type RoleFinding = (usize, PortRole, String);
 
 impl Plan {
     /// Gives each one-bit input its role, and the evidence for it.
-    pub(crate) fn find_roles(&mut self, recording: &Reel, wave: &Wave, rtl: Option<&Rtl>) -> io::Result<()> {
+    pub(crate) fn find_roles(
+        &mut self,
+        recording: &RecordedPorts,
+        wave: &Wave,
+        rtl: Option<&PlanRtl>,
+    ) -> io::Result<()> {
         let activity = recording.activity()?;
         let inputs =
             self.ports.iter().enumerate().filter(|(_, port)| port.direction == Direction::Input && port.width == 1);
@@ -47,7 +52,7 @@ fn is_periodic(activity: &PortActivity) -> bool {
     activity.rises >= MIN_CYCLES && 5 * (activity.steady_cycles + 2) >= 3 * activity.rises
 }
 
-fn clocks(candidates: &[RoleCandidate], recording: &Reel, rtl: Option<&Rtl>) -> Vec<RoleFinding> {
+fn clocks(candidates: &[RoleCandidate], recording: &RecordedPorts, rtl: Option<&PlanRtl>) -> Vec<RoleFinding> {
     let period =
         |candidate: &RoleCandidate| candidate.activity.period_and_high().filter(|_| is_periodic(candidate.activity));
     let periods: Vec<_> = candidates.iter().filter_map(period).map(|(period, _)| period).collect();
@@ -81,7 +86,7 @@ fn clocks(candidates: &[RoleCandidate], recording: &Reel, rtl: Option<&Rtl>) -> 
             }
             None => counted(activity.rises as usize, "rising edge"),
         };
-        Some((port, Role::Clock, format!("{timing}; {influence}")))
+        Some((port, PortRole::Clock, format!("{timing}; {influence}")))
     };
     candidates.iter().filter_map(judge).collect()
 }
@@ -97,8 +102,8 @@ struct ResetCandidate<'a> {
 fn resets<'a>(
     mut candidates: Vec<RoleCandidate<'a>>,
     cycles: u64,
-    recording: &Reel,
-    rtl: Option<&Rtl>,
+    recording: &RecordedPorts,
+    rtl: Option<&PlanRtl>,
     named_level: &(impl Fn(usize) -> Option<bool> + Sync),
 ) -> Vec<RoleFinding> {
     candidates.retain(|each| each.activity.first.is_some() && each.activity.rises <= 3.max(cycles / 50));
@@ -132,7 +137,7 @@ fn resets<'a>(
 
 impl ResetCandidate<'_> {
     /// Whether it is asserted near the start, and then released.
-    fn comes_first(&self, recording: &Reel) -> bool {
+    fn comes_first(&self, recording: &RecordedPorts) -> bool {
         let early = recording.source.start + (recording.end() - recording.source.start) / 4;
         let pulse = self.candidate.activity.first_pulse(self.level);
         pulse.is_some_and(|(asserted, released)| asserted <= early && released.is_some()) && self.rests()
@@ -144,9 +149,9 @@ impl ResetCandidate<'_> {
         if self.level { high <= low } else { low <= high }
     }
 
-    fn finding(&self, recording: &Reel) -> RoleFinding {
+    fn finding(&self, recording: &RecordedPorts) -> RoleFinding {
         let RoleCandidate { port, name, activity } = self.candidate;
-        let (role, level) = if self.level { (Role::ResetHigh, "high") } else { (Role::ResetLow, "low") };
+        let (role, level) = if self.level { (PortRole::ResetHigh, "high") } else { (PortRole::ResetLow, "low") };
         let share = 100 * u128::from(activity.time_at[usize::from(self.level)]) / u128::from(recording.end().max(1));
         let mut evidence = vec![match activity.first_pulse(self.level) {
             Some((_, Some(released))) => {

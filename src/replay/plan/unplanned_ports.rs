@@ -8,9 +8,9 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::ports;
-use crate::base::recording::notes::Note;
+use crate::base::recording::notes::RecorderNote;
 use crate::io::Progress;
-use crate::replay::{Matched, Plan, Port, ReplayError, Rtl};
+use crate::replay::{MatchedBy, Plan, PlanRtl, Port, ReplayError};
 use crate::rtl::{Design, DesignError, Sources};
 use crate::wave::{Direction, ScopeId, SignalId, Wave};
 
@@ -57,7 +57,7 @@ impl Plan {
     pub(crate) fn note_removed_ports(
         &mut self,
         wave: &Wave,
-        rtl: &Rtl,
+        rtl: &PlanRtl,
         progress: &Progress,
     ) -> Result<(), ReplayError> {
         let Some(scope) = self.instance_in(wave) else { return Ok(()) };
@@ -105,7 +105,7 @@ impl Plan {
         let members = self.instance_in(wave).map(|scope| wave.members(scope)).unwrap_or_default();
         for name in std::mem::take(&mut self.left_out) {
             match members.get(name.as_str()) {
-                Some(&signal) => self.ports.push(Port::of_signal(wave, signal, Direction::Output, Matched::Guess)),
+                Some(&signal) => self.ports.push(Port::of_signal(wave, signal, Direction::Output, MatchedBy::Guess)),
                 None => self.left_out.push(name),
             }
         }
@@ -113,7 +113,7 @@ impl Plan {
 
     /// Leaves out each of `design_ports` that has no row. For a guessed plan, they also decide which signals are ports.
     pub(crate) fn note_design_ports(&mut self, design_ports: &[String]) {
-        if self.ports.iter().any(|port| port.matched == Matched::Guess) {
+        if self.ports.iter().any(|port| port.matched == MatchedBy::Guess) {
             self.left_out.clear();
         }
         let rows = self.ports.iter().flat_map(|port| [port.name.as_str(), declared_name(port)]);
@@ -131,7 +131,7 @@ fn declared_name(port: &Port) -> &str {
 
 /// The ports that the recorder of `wave` had to leave out.
 pub fn unrecordable(wave: &Wave) -> Vec<String> {
-    let left_out = |note: &Note| if let Note::LeftOut(port) = note { Some(port.clone()) } else { None };
+    let left_out = |note: &RecorderNote| if let RecorderNote::LeftOut(port) = note { Some(port.clone()) } else { None };
     wave.recorder_notes().iter().filter_map(left_out).collect()
 }
 

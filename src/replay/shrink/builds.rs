@@ -7,14 +7,14 @@ use tempfile::TempDir;
 
 use super::candidate::Candidate;
 use super::cycles::Cycles;
-use super::failure::{Checker, Failure, GoodOutputs, TrialEnding};
+use super::failure::{Checker, GoodOutputs, TargetFailure, TrialEnding};
 use super::runner::{self, Runner, TrialSite};
 use super::unknowns::KnownSignals;
-use super::{Best, Options, PLAN};
+use super::{PLAN, ShortestFailing, ShrinkOptions};
 use crate::base::time::Timescale;
 use crate::io::{Progress, Workspace};
 use crate::replay::simulate::harness;
-use crate::replay::{Dump, Plan, ReplayError, Script, States};
+use crate::replay::{Dump, LogicStates, Plan, ReplayError, Script};
 
 /// For a longer trial, dumping costs more than rerunning the few trials that fail.
 const MAX_DUMPED_CYCLES: usize = 1000;
@@ -23,7 +23,7 @@ pub struct Builds<'a> {
     /// The plan, with the timings that were found.
     pub plan: Plan,
     pub cycles: &'a Cycles<'a>,
-    pub options: &'a Options,
+    pub options: &'a ShrinkOptions,
     pub bad: Runner,
     pub good: Option<Runner>,
     /// Holds the trials' folders. It is inside the user's output folder, which a farm's nodes can see.
@@ -37,7 +37,7 @@ pub struct Builds<'a> {
 /// A candidate that reproduces the failure.
 pub struct FailingTrial {
     pub candidate: Candidate,
-    pub failure: Failure,
+    pub failure: TargetFailure,
     /// The cycle of the recording in which it fails, if the failure has a time.
     pub failing_cycle: Option<usize>,
     pub edges: u64,
@@ -75,7 +75,7 @@ impl Builds<'_> {
     pub fn attempt(
         &self,
         it: &Candidate,
-        wanted: &Failure,
+        wanted: &TargetFailure,
         progress: &Progress,
     ) -> Result<Option<FailingTrial>, ReplayError> {
         if wanted.checker == Checker::Log && (self.known.is_empty() || it.length() > MAX_DUMPED_CYCLES) {
@@ -89,7 +89,7 @@ impl Builds<'_> {
 
     /// Notes which signals must not become x. With a good build this is not needed, because that would fail on x too.
     pub fn note_known_signals(&mut self, whole: &FailingTrial, progress: &Progress) -> Result<(), ReplayError> {
-        let has_x = matches!(&self.bad, Runner::Bare(simulation) if simulation.target.states == States::Four);
+        let has_x = matches!(&self.bad, Runner::Bare(simulation) if simulation.target.states == LogicStates::Four);
         let inner = whole.failure.scope.strip_prefix(runner::recorded_instance(&self.plan));
         if let Some(inner) = inner.filter(|_| has_x && self.good.is_none()) {
             let (scope, wave) = (format!("{}.dut{inner}", harness::TOP), runner::wave(&whole.folders.bad()));
@@ -102,7 +102,7 @@ impl Builds<'_> {
     pub fn attempt_with(
         &self,
         candidate: &Candidate,
-        wanted: &Failure,
+        wanted: &TargetFailure,
         dump: Dump,
         progress: &Progress,
     ) -> Result<Option<FailingTrial>, ReplayError> {
@@ -141,12 +141,12 @@ impl Builds<'_> {
         plan: &Plan,
         of: &TrialFolders,
         progress: &Progress,
-    ) -> Result<Option<Failure>, ReplayError> {
+    ) -> Result<Option<TargetFailure>, ReplayError> {
         self.reference(plan, of, progress)?.difference(&runner::wave(&of.bad()), progress)
     }
 
     /// The time of the failure in the recording's ticks, from the start of the trial.
-    pub fn tick_of(&self, failure: &Failure) -> Option<u64> {
+    pub fn tick_of(&self, failure: &TargetFailure) -> Option<u64> {
         Some(self.cycles.recording.tick().ticks(failure.stamp?.resolve(self.unit)))
     }
 
@@ -154,7 +154,7 @@ impl Builds<'_> {
         &self,
         candidate: &Candidate,
         script: &Script,
-        failure: Failure,
+        failure: TargetFailure,
         folders: TrialFolders,
     ) -> Result<FailingTrial, ReplayError> {
         let failing_cycle = self.tick_of(&failure).and_then(|time| candidate.cycle_at(time, self.cycles));
@@ -163,9 +163,9 @@ impl Builds<'_> {
     }
 
     /// Saves the trial's plan at once, so that even a killed search leaves its best result.
-    pub fn keep(&self, trial: &FailingTrial) -> Result<Best, ReplayError> {
+    pub fn keep(&self, trial: &FailingTrial) -> Result<ShortestFailing, ReplayError> {
         let plan = self.plan_of(&trial.candidate);
         plan.save(&self.options.out.join(PLAN))?;
-        Ok(Best { plan, cycles: trial.edges })
+        Ok(ShortestFailing { plan, cycles: trial.edges })
     }
 }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use super::builds::{Builds, FailingTrial, TrialFolders};
 use super::candidate::{Candidate, Reduction};
 use super::cycles::Cycles;
-use super::failure::{Failure, TrialEnding};
+use super::failure::{TargetFailure, TrialEnding};
 use super::runner::{self, Runner};
 use crate::io::Progress;
 use crate::replay::run::calibrate;
 use crate::replay::simulate::timing_search::{TimingSearch, agreement};
-use crate::replay::{Dump, Plan, ReplayError, Script, Verdict, check};
+use crate::replay::{Dump, Plan, ReplayError, ReplayVerdict, Script, check};
 use crate::wave::Wave;
 
 /// A simulation that stops at its failure may not have dumped the edge that caused it.
@@ -31,24 +31,24 @@ pub enum Obstacle {
     /// No error is logged, and the good build has the same outputs.
     NoDifference,
     /// The replay fails, but its outputs have diverged from the recording by then.
-    FailsAfterDeparting(Box<Failure>),
+    FailsAfterDeparting(Box<TargetFailure>),
     /// The failure is not in the bucket that was asked for.
-    OtherBucket(Box<Failure>),
+    OtherBucket(Box<TargetFailure>),
     /// The good build does not pass, for this reason.
     GoodBuildFails(String),
 }
 
 pub struct Confirmation {
     /// The check of the replay against the recording, up to its failure.
-    pub verdict: Verdict,
+    pub verdict: ReplayVerdict,
     pub cycles: u64,
     pub trials: usize,
     pub whole: Result<FailingTrial, Obstacle>,
 }
 
 struct WholeReplay {
-    failure: Option<Failure>,
-    verdict: Verdict,
+    failure: Option<TargetFailure>,
+    verdict: ReplayVerdict,
     folders: TrialFolders,
 }
 
@@ -73,7 +73,7 @@ pub fn confirm(builds: &mut Builds, whole: Candidate, progress: &Progress) -> Re
     Ok(Confirmation { verdict, cycles, trials: confirmer.trials, whole })
 }
 
-pub fn fails_before_departing(cycles: &Cycles, trial: &FailingTrial, verdict: &Verdict) -> bool {
+pub fn fails_before_departing(cycles: &Cycles, trial: &FailingTrial, verdict: &ReplayVerdict) -> bool {
     let departure = verdict.departures.first().map(|first| cycles.at(cycles.recording.tick().ticks(first.time)));
     departure.is_none_or(|cycle| cycle > trial.failing_cycle.unwrap_or(cycles.count() - 1))
 }
@@ -99,11 +99,11 @@ impl Confirmer<'_, '_> {
             script.end = script.end.min(script.tick().ticks(builds.unit.time(wave.end_time())));
         }
         // The error is what is being shrunk, so the verdict is about the ports alone.
-        let verdict = Verdict { first_error: None, ..check(&script, &mut wave, None, progress)? };
+        let verdict = ReplayVerdict { first_error: None, ..check(&script, &mut wave, None, progress)? };
         Ok(WholeReplay { failure, verdict, folders })
     }
 
-    fn retimed(&self, whole: &Candidate, verdict: &Verdict) -> Result<Option<Plan>, ReplayError> {
+    fn retimed(&self, whole: &Candidate, verdict: &ReplayVerdict) -> Result<Option<Plan>, ReplayError> {
         let Builds { plan, cycles, bad: Runner::Bare(simulation), .. } = &*self.builds else { return Ok(None) };
         let (recording, progress) = (cycles.recording, self.progress);
         if verdict.is_fragment {
@@ -162,7 +162,11 @@ impl Confirmer<'_, '_> {
     }
 
     /// Accepts the trial only if its failure is the recorded run's.
-    fn check_is_recorded_failure(&self, trial: FailingTrial, verdict: &Verdict) -> Result<FailingTrial, Obstacle> {
+    fn check_is_recorded_failure(
+        &self,
+        trial: FailingTrial,
+        verdict: &ReplayVerdict,
+    ) -> Result<FailingTrial, Obstacle> {
         let Builds { cycles, options, .. } = *self.builds;
         let last = cycles.count() - 1;
         let ended_recording = trial.failing_cycle.is_some_and(|cycle| cycle + CYCLES_TO_STOP >= last);

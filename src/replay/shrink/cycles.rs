@@ -9,13 +9,13 @@ use rustc_hash::FxHasher;
 use super::rare_events::{RareEvents, ValueDigest};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, Port, Reel, ReplayError, Role};
+use crate::replay::{Plan, Port, PortRole, RecordedPorts, ReplayError};
 
 /// Only this many cycles at each end of a long reset must be kept.
 const RESET_CYCLES: usize = 16;
 
 pub struct Cycles<'a> {
-    pub recording: &'a Reel,
+    pub recording: &'a RecordedPorts,
     /// The start of each cycle, followed by the end of the last.
     bounds: Vec<u64>,
     /// A hash of the one-bit ports at the end of each cycle. A cut between two equal hashes breaks no handshake.
@@ -29,8 +29,8 @@ pub struct Cycles<'a> {
 }
 
 impl<'a> Cycles<'a> {
-    pub fn read(plan: &Plan, recording: &'a Reel, progress: &Progress) -> Result<Cycles<'a>, ReplayError> {
-        let is_data = |port: &Port| port.role == Role::Data && port.hold.is_none();
+    pub fn read(plan: &Plan, recording: &'a RecordedPorts, progress: &Progress) -> Result<Cycles<'a>, ReplayError> {
+        let is_data = |port: &Port| port.role == PortRole::Data && port.hold.is_none();
         let is_free = |port: &Port| port.is_data_input() && port.hold.is_none();
         let inputs: Vec<_> = plan.driven().filter(|(_, port)| is_free(port)).map(|(index, _)| index).collect();
         let bits = |&port: &usize| plan.ports[port].width == 1 && is_data(&plan.ports[port]);

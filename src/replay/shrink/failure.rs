@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::base::time::{Stamp, Time};
-use crate::fingerprint::{Fingerprint, Kind, Symptom, headline};
+use crate::fingerprint::{FailureKind, Fingerprint, Symptom, headline};
 use crate::io::Progress;
 use crate::replay::check::{self, check};
-use crate::replay::{Plan, Reel, ReplayError, Script};
+use crate::replay::{Plan, RecordedPorts, ReplayError, Script};
 use crate::run::{RunError, Verdict};
 use crate::triage::{self};
 use crate::wave::{Direction, Wave};
@@ -21,7 +21,7 @@ pub enum Checker {
 }
 
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct TargetFailure {
     pub checker: Checker,
     pub bucket: String,
     pub fingerprint: String,
@@ -35,20 +35,24 @@ pub struct Failure {
 /// How a simulation ended.
 pub enum TrialEnding {
     Passed,
-    Failed(Failure),
+    Failed(TargetFailure),
     /// The simulation shows nothing about the design, for this reason.
     Broken(String),
 }
 
-impl Failure {
+impl TargetFailure {
     /// Two assertions without a message can share a fingerprint, but not a line.
-    pub(super) fn is_like(&self, other: &Failure) -> bool {
+    pub(super) fn is_like(&self, other: &TargetFailure) -> bool {
         (self.checker, &self.fingerprint, &self.source) == (other.checker, &other.fingerprint, &other.source)
     }
 }
 
 /// Triage's verdict on the logs in `folder`.
-pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) -> Result<TrialEnding, ReplayError> {
+pub fn of_logs(
+    folder: &Path,
+    options: &triage::TriageOptions,
+    progress: &Progress,
+) -> Result<TrialEnding, ReplayError> {
     let runs = match triage::ended_runs(folder, options, progress) {
         Ok(runs) => runs,
         Err(RunError::Cancelled(cancelled)) => return Err(cancelled.into()),
@@ -60,11 +64,12 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
     let Some(place) = &run.place else { return Ok(TrialEnding::Passed) };
     let message = headline(run.cause().2).to_owned();
     let is_of_replay = run.cause().0 == "W2S" || ["W2S: ", "dvlens: "].iter().any(|start| message.starts_with(start));
-    let is_of_design = matches!(place.evidence.kind, Kind::Check | Kind::Assertion | Kind::Hang) && !is_of_replay;
+    let is_of_design =
+        matches!(place.evidence.kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang) && !is_of_replay;
     let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else {
         return Ok(TrialEnding::Broken(message));
     };
-    Ok(TrialEnding::Failed(Failure {
+    Ok(TrialEnding::Failed(TargetFailure {
         checker: Checker::Log,
         bucket: place.bucket.clone(),
         fingerprint: place.fingerprint.clone(),
@@ -78,15 +83,20 @@ pub fn of_logs(folder: &Path, options: &triage::Options, progress: &Progress) ->
 /// The waveform of a trial on the good build, as a recording to check other trials against.
 pub struct GoodOutputs {
     plan: Plan,
-    ports: Reel,
+    ports: RecordedPorts,
 }
 
 impl GoodOutputs {
     /// `played` is the plan that produced `wave` from `recording`.
-    pub fn read(played: &Plan, recording: &Reel, wave: &Path, progress: &Progress) -> Result<GoodOutputs, ReplayError> {
+    pub fn read(
+        played: &Plan,
+        recording: &RecordedPorts,
+        wave: &Path,
+        progress: &Progress,
+    ) -> Result<GoodOutputs, ReplayError> {
         let (mut plan, mut wave) = (played.clone(), Wave::open(wave, progress)?);
         let signals = check::find(&plan.ports, &wave, None)?;
-        let mut ports = Reel::copy(&plan.ports, &signals, &mut wave, progress)?;
+        let mut ports = RecordedPorts::copy(&plan.ports, &signals, &mut wave, progress)?;
         ports.source.leaves_unknowns_open = true;
         plan.chain.clear();
         for ((port, signal), timing) in plan.ports.iter_mut().zip(signals).zip(played.timings(recording)) {
@@ -103,7 +113,7 @@ impl GoodOutputs {
         Script::new(&self.plan, &self.ports, progress)
     }
 
-    pub fn difference(&self, wave: &Path, progress: &Progress) -> Result<Option<Failure>, ReplayError> {
+    pub fn difference(&self, wave: &Path, progress: &Progress) -> Result<Option<TargetFailure>, ReplayError> {
         let verdict = check(&self.script(progress)?, &mut Wave::open(wave, progress)?, None, progress)?;
         let first = verdict.departures.into_iter().find(|each| each.direction != Direction::Input);
         Ok(first.map(|first| of_output(&first.port, &first.got.to_string(), &first.expected.to_string(), first.time)))
@@ -111,13 +121,13 @@ impl GoodOutputs {
 }
 
 /// The fingerprint has the output and how its value is wrong, so that one bug is not traded for another.
-fn of_output(port: &str, got: &str, expected: &str, time: Time) -> Failure {
+fn of_output(port: &str, got: &str, expected: &str, time: Time) -> TargetFailure {
     let text = &format!("is {got}, expected {expected}");
     let shape = Fingerprint::of(&Symptom { text, ..Symptom::default() }).shape;
     let shape = shape.map(|shape| shape.to_string()).unwrap_or_default();
     let unknown: String = got.chars().map(|digit| if "xz".contains(digit) { digit } else { '.' }).collect();
     let fingerprint = format!("output|{port}|{shape}|{unknown}");
-    Failure {
+    TargetFailure {
         checker: Checker::Outputs,
         bucket: crate::run::id_of(&fingerprint),
         fingerprint,

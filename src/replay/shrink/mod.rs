@@ -21,12 +21,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub(crate) use confirm::Obstacle;
-pub(crate) use failure::{Checker, Failure};
+pub(crate) use failure::{Checker, TargetFailure};
 pub(crate) use good_build::GoodBuild;
-pub(crate) use repro::Proof;
+pub(crate) use repro::ReproOutcome;
 
 use super::simulate::Compiler;
-use super::{Claim, Dump, Guard, Output, Plan, Reel, ReplayError, Script, Simulation, Verdict, remove_stale};
+use super::{
+    Dump, FolderLock, Guard, Plan, RecordedPorts, ReplayError, ReplayOutput, ReplayVerdict, Script, Simulation,
+    remove_stale,
+};
 use crate::io::{Cancelled, Progress, Workspace};
 use crate::sim::Simulator;
 use crate::triage;
@@ -51,7 +54,7 @@ pub(crate) const MOST_TRIALS: usize = 1000;
 const FIRST_LIMIT: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct ShrinkOptions {
     pub simulator: Simulator,
     pub out: PathBuf,
     pub good: GoodBuild,
@@ -68,19 +71,31 @@ pub struct Options {
     /// The bucket that the failure must be in.
     pub bucket: Option<String>,
     /// The options with which triage reads the trials' logs.
-    pub judging: triage::Options,
+    pub judging: triage::TriageOptions,
 }
 
-impl Options {
-    pub fn new(simulator: Simulator, out: PathBuf) -> Options {
+impl ShrinkOptions {
+    pub fn new(simulator: Simulator, out: PathBuf) -> ShrinkOptions {
         let (good, command, good_command, launcher, timeout, bucket, judging) = Default::default();
         let (jobs, most_trials) = (rayon::current_num_threads(), MOST_TRIALS);
-        Options { simulator, out, good, command, good_command, launcher, jobs, timeout, most_trials, bucket, judging }
+        ShrinkOptions {
+            simulator,
+            out,
+            good,
+            command,
+            good_command,
+            launcher,
+            jobs,
+            timeout,
+            most_trials,
+            bucket,
+            judging,
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Stage {
+pub enum ShrinkStage {
     #[default]
     Building,
     Confirming,
@@ -93,25 +108,25 @@ pub enum Stage {
 
 /// How far a search has come.
 #[derive(Clone, Debug, Default)]
-pub struct Status {
-    pub stage: Stage,
+pub struct ShrinkProgress {
+    pub stage: ShrinkStage,
     /// The number of trials, without those that ran ahead in parallel and were not needed.
     pub trials: usize,
     /// The length of the original. It is 0 until the failure is confirmed.
     pub cycles_before: u64,
-    pub best: Option<Best>,
+    pub best: Option<ShortestFailing>,
 }
 
 /// The shortest stimulus so far that has the failure.
 #[derive(Clone, Debug)]
-pub struct Best {
+pub struct ShortestFailing {
     pub plan: Plan,
     pub cycles: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum End {
+pub enum ShrinkEnd {
     /// No reduction that is worth a trial was left.
     Finished,
     OutOfTrials,
@@ -120,15 +135,15 @@ pub enum End {
 
 pub struct Shrinking {
     /// The check of the whole replay against the recording.
-    pub verdict: Verdict,
+    pub verdict: ReplayVerdict,
     pub cycles_before: u64,
     pub trials: usize,
     pub repro: Result<Repro, Obstacle>,
 }
 
 pub struct Repro {
-    pub best: Best,
-    pub failure: Failure,
+    pub best: ShortestFailing,
+    pub failure: TargetFailure,
     /// The cycle of the recording in which it fails, if the log gives a time.
     pub failing_cycle: Option<usize>,
     /// Whether a good build passes it.
@@ -136,8 +151,8 @@ pub struct Repro {
     /// Whether the whole replay matched the recording up to this failure under timings that were given, or the failure
     /// is in the bucket that was asked for. If not, the recorded run may have failed otherwise.
     pub is_recorded_failure: bool,
-    pub proof: Proof,
-    pub end: End,
+    pub proof: ReproOutcome,
+    pub end: ShrinkEnd,
     pub files: Vec<PathBuf>,
 }
 
@@ -153,19 +168,19 @@ impl Repro {
 /// returned.
 pub fn shrink(
     plan: &Plan,
-    recording: &Reel,
-    options: &Options,
+    recording: &RecordedPorts,
+    options: &ShrinkOptions,
     progress: &Progress,
-    report: &mut dyn FnMut(&Status),
+    report: &mut dyn FnMut(&ShrinkProgress),
 ) -> Result<Shrinking, ReplayError> {
-    let mut status = Status::default();
+    let mut status = ShrinkProgress::default();
     report(&status);
     let cycles = &Cycles::read(plan, recording, progress)?;
     let whole = Candidate::of(plan, &unpatched_spans(plan, recording, progress)?, cycles)?;
     let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, progress };
     let _claim = claim(plan, options)?;
     let mut builds = set_up(plan, cycles, options, compiler)?;
-    status.stage = Stage::Confirming;
+    status.stage = ShrinkStage::Confirming;
     report(&status);
     let confirm::Confirmation { verdict, cycles: cycles_before, trials, whole } =
         confirm::confirm(&mut builds, whole, progress)?;
@@ -178,10 +193,10 @@ pub fn shrink(
     let is_recorded_failure = is_faithful || options.bucket.is_some();
     builds.note_known_signals(&whole, progress)?;
     let (wanted, failing_cycle) = (&whole.failure.clone(), whole.failing_cycle);
-    status = Status { trials, cycles_before, best: Some(builds.keep(&whole)?), ..status };
+    status = ShrinkProgress { trials, cycles_before, best: Some(builds.keep(&whole)?), ..status };
     let mut search = ShrinkSearch::new(&builds, wanted, whole, status, progress, report);
     let last = unless_cancelled(search.run().and_then(|()| {
-        search.begin(Stage::Writing);
+        search.begin(ShrinkStage::Writing);
         builds.attempt_with(&search.best.candidate, wanted, Dump::On, progress)
     }))?;
     let (trials, has_ended) = (search.status.trials, last.is_some());
@@ -190,16 +205,16 @@ pub fn shrink(
     let can_prove = has_ended && plan.design.names_rtl();
     let proof = can_prove.then(|| unless_cancelled(repro::prove(&builds, &best, checking, compiler, progress)));
     let repro = Repro {
-        best: Best { plan: builds.plan_of(&best.candidate), cycles: best.edges },
+        best: ShortestFailing { plan: builds.plan_of(&best.candidate), cycles: best.edges },
         failure: best.failure,
         failing_cycle,
         passes_on_good_build: builds.good.is_some(),
         is_recorded_failure,
-        proof: proof.transpose()?.flatten().unwrap_or(Proof::NotTried),
+        proof: proof.transpose()?.flatten().unwrap_or(ReproOutcome::NotTried),
         end: match has_ended {
-            false => End::Stopped,
-            true if trials >= options.most_trials => End::OutOfTrials,
-            true => End::Finished,
+            false => ShrinkEnd::Stopped,
+            true if trials >= options.most_trials => ShrinkEnd::OutOfTrials,
+            true => ShrinkEnd::Finished,
         },
         files,
     };
@@ -213,16 +228,22 @@ fn unless_cancelled<T>(result: Result<T, ReplayError>) -> Result<Option<T>, Repl
     }
 }
 
-fn claim(plan: &Plan, Options { out, good, .. }: &Options) -> Result<Claim, ReplayError> {
+fn claim(plan: &Plan, ShrinkOptions { out, good, .. }: &ShrinkOptions) -> Result<FolderLock, ReplayError> {
     let guard = good.rtl.iter().chain(&good.file_lists).fold(Guard::of(plan), |guard, input| guard.with(input));
-    for (name, output) in [(TESTBENCH, Output::Testbench), (VALUES, Output::Values), (PLAN, Output::ResultingPlan)] {
+    for (name, output) in
+        [(TESTBENCH, ReplayOutput::Testbench), (VALUES, ReplayOutput::Values), (PLAN, ReplayOutput::ResultingPlan)]
+    {
         guard.allow(&out.join(name), output)?;
     }
     let builds = [BAD_BUILD, GOOD_BUILD, REPRO_BUILD].map(|name| Simulation::built_files(&out.join(name)));
     guard.claim(out, "repro", &[builds.as_flattened(), &[out.join(WAVE), out.join(LOG)]].concat())
 }
 
-fn unpatched_spans(plan: &Plan, recording: &Reel, progress: &Progress) -> Result<Vec<super::CopiedSpan>, ReplayError> {
+fn unpatched_spans(
+    plan: &Plan,
+    recording: &RecordedPorts,
+    progress: &Progress,
+) -> Result<Vec<super::CopiedSpan>, ReplayError> {
     let mut plan = plan.clone();
     plan.ports.iter_mut().for_each(|port| port.patches.clear());
     Ok(Script::new(&plan, recording, progress)?.copied_spans)
@@ -231,7 +252,7 @@ fn unpatched_spans(plan: &Plan, recording: &Reel, progress: &Progress) -> Result
 fn set_up<'a>(
     plan: &Plan,
     cycles: &'a Cycles<'a>,
-    options: &'a Options,
+    options: &'a ShrinkOptions,
     compiler: &Compiler,
 ) -> Result<Builds<'a>, ReplayError> {
     let (recording, out) =

@@ -18,7 +18,7 @@ const TOP: &str = "replay";
 
 /// What `repro.sv` did when it was built with the failing RTL alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Proof {
+pub enum ReproOutcome {
     Fails,
     /// It did not fail in the same way. The text says what it did instead.
     DoesNotFail(String),
@@ -56,12 +56,12 @@ pub fn prove(
     checking: Checking,
     compiler: &Compiler,
     progress: &Progress,
-) -> Result<Proof, ReplayError> {
+) -> Result<ReproOutcome, ReplayError> {
     let (out, folder) = (&builds.options.out, best.folders.bad().with_file_name("dvlens_repro"));
     let testbench = std::path::absolute(out.join(TESTBENCH)).map_err(ReplayError::at(out))?;
     let text = fs::read_to_string(&testbench).map_err(ReplayError::at(&testbench))?;
     let mut command = match compiler.testbench(TOP, &text, builds.cycles.recording, &out.join(REPRO_BUILD)) {
-        Err(ReplayError::Simulator(why)) => return Ok(Proof::DoesNotFail(why)),
+        Err(ReplayError::Simulator(why)) => return Ok(ReproOutcome::DoesNotFail(why)),
         built => built?.command("dump", None),
     };
     command.arg(format!("+data={}.data", testbench.display()));
@@ -70,12 +70,12 @@ pub fn prove(
         TrialEnding::Failed(failure)
             if checking == Checking::Outputs || failure.fingerprint == best.failure.fingerprint =>
         {
-            Proof::Fails
+            ReproOutcome::Fails
         }
         TrialEnding::Failed(other) => {
-            Proof::DoesNotFail(format!("its first error is a different one: {}", other.message))
+            ReproOutcome::DoesNotFail(format!("its first error is a different one: {}", other.message))
         }
-        TrialEnding::Passed => Proof::DoesNotFail("it passes".into()),
-        TrialEnding::Broken(why) => Proof::DoesNotFail(why),
+        TrialEnding::Passed => ReproOutcome::DoesNotFail("it passes".into()),
+        TrialEnding::Broken(why) => ReproOutcome::DoesNotFail(why),
     })
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use memchr::memmem;
 
-use super::Options;
+use super::ShrinkOptions;
 use super::failure::{self, TrialEnding};
 use crate::io::Progress;
 use crate::replay::simulate::harness;
@@ -33,7 +33,7 @@ pub enum Runner {
 #[derive(Clone, Copy)]
 pub struct TrialSite<'a> {
     pub folder: &'a Path,
-    pub options: &'a Options,
+    pub options: &'a ShrinkOptions,
     pub limit: Duration,
     pub progress: &'a Progress,
 }

@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::builds::{Builds, FailingTrial};
 use super::candidate::{Candidate, Reduction};
-use super::failure::Failure;
+use super::failure::TargetFailure;
 use super::reductions::{self, InputPulses, MAX_FIELDS};
-use super::{Stage, Status, parallel};
+use super::{ShrinkProgress, ShrinkStage, parallel};
 use crate::io::Progress;
 use crate::replay::ReplayError;
 
@@ -22,11 +22,11 @@ const MAX_CLEARED_CYCLES: usize = 64;
 
 pub struct ShrinkSearch<'a> {
     builds: &'a Builds<'a>,
-    wanted: &'a Failure,
+    wanted: &'a TargetFailure,
     progress: &'a Progress,
-    report: &'a mut dyn FnMut(&Status),
+    report: &'a mut dyn FnMut(&ShrinkProgress),
     pub best: FailingTrial,
-    pub status: Status,
+    pub status: ShrinkProgress,
     tried: FxHashSet<Candidate>,
     /// The number of trials in this stage since it last made progress.
     misses: usize,
@@ -35,11 +35,11 @@ pub struct ShrinkSearch<'a> {
 impl<'a> ShrinkSearch<'a> {
     pub fn new(
         builds: &'a Builds<'a>,
-        wanted: &'a Failure,
+        wanted: &'a TargetFailure,
         whole: FailingTrial,
-        status: Status,
+        status: ShrinkProgress,
         progress: &'a Progress,
-        report: &'a mut dyn FnMut(&Status),
+        report: &'a mut dyn FnMut(&ShrinkProgress),
     ) -> ShrinkSearch<'a> {
         ShrinkSearch { builds, wanted, progress, report, best: whole, status, tried: FxHashSet::default(), misses: 0 }
     }
@@ -56,14 +56,14 @@ impl<'a> ShrinkSearch<'a> {
         }
     }
 
-    pub fn begin(&mut self, stage: Stage) {
+    pub fn begin(&mut self, stage: ShrinkStage) {
         (self.status.stage, self.misses) = (stage, 0);
         (self.report)(&self.status);
     }
 
     /// The time that a log gives may be in any unit, so the end of the recording is tried too.
     fn guess(&mut self) -> Result<(), ReplayError> {
-        self.begin(Stage::Guessing);
+        self.begin(ShrinkStage::Guessing);
         let ends = self.best.failing_cycle.into_iter().chain(self.best.candidate.kept().next_back());
         let guesses = ends.flat_map(|last| reductions::guesses(&self.best.candidate, last, self.builds.cycles));
         self.first(&guesses.collect::<Vec<_>>())?;
@@ -76,7 +76,7 @@ impl<'a> ShrinkSearch<'a> {
     }
 
     fn drop_cycles(&mut self) -> Result<(), ReplayError> {
-        self.begin(Stage::Dropping);
+        self.begin(ShrinkStage::Dropping);
         self.each(&reductions::whole_spans(&self.best.candidate))?;
         self.misses = 0;
         for size in reductions::sizes(self.best.candidate.length()) {
@@ -96,7 +96,7 @@ impl<'a> ShrinkSearch<'a> {
         if self.best.candidate.length() > MAX_HELD_CYCLES {
             return Ok(());
         }
-        self.begin(Stage::Holding);
+        self.begin(ShrinkStage::Holding);
         self.each(&self.pulses()?.always_idle())?;
         self.each(&self.pulses()?.always_as_last())?;
         reductions::sizes(self.pulses()?.most()).try_for_each(|size| self.each(&self.pulses()?.idle(size)))
@@ -106,7 +106,7 @@ impl<'a> ShrinkSearch<'a> {
         if self.best.candidate.length() > MAX_CLEARED_CYCLES {
             return Ok(());
         }
-        self.begin(Stage::Simplifying);
+        self.begin(ShrinkStage::Simplifying);
         for fields in (1..=MAX_FIELDS.ilog2()).map(|power| 1 << power) {
             (0..fields).rev().try_for_each(|field| self.each(&self.pulses()?.cleared(field, fields)))?;
         }

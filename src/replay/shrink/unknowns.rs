@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::failure::Failure;
+use super::failure::TargetFailure;
 use crate::io::Progress;
 use crate::replay::ReplayError;
 use crate::wave::{Wave, WaveError, outwards};
@@ -16,7 +16,7 @@ const MAX_LINES: usize = 6;
 pub struct KnownSignals(Vec<(String, u64)>);
 
 /// The statement that ends on the line of a failure's message.
-fn statement(failure: &Failure) -> Option<String> {
+fn statement(failure: &TargetFailure) -> Option<String> {
     let (file, line) = failure.source.as_ref()?;
     let text = String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned();
     let lines: Vec<_> =
@@ -29,7 +29,7 @@ fn statement(failure: &Failure) -> Option<String> {
 }
 
 /// Returns `None` if the waveform does not have the signal or the time.
-fn is_known(wave: &Wave, name: &str, back: u64, failure: &Failure) -> Result<Option<bool>, WaveError> {
+fn is_known(wave: &Wave, name: &str, back: u64, failure: &TargetFailure) -> Result<Option<bool>, WaveError> {
     let tick = failure.stamp.and_then(|stamp| wave.tick(stamp).ok()?.checked_sub(back));
     let Some((signal, tick)) = wave.find(name).zip(tick) else { return Ok(None) };
     let values = wave.values_at(&[signal], tick, &Progress::default())?;
@@ -38,7 +38,12 @@ fn is_known(wave: &Wave, name: &str, back: u64, failure: &Failure) -> Result<Opt
 
 impl KnownSignals {
     /// `scope` is the one that failed, as `wave` names it.
-    pub fn at(failure: &Failure, scope: &str, wave: &Path, progress: &Progress) -> Result<KnownSignals, ReplayError> {
+    pub fn at(
+        failure: &TargetFailure,
+        scope: &str,
+        wave: &Path,
+        progress: &Progress,
+    ) -> Result<KnownSignals, ReplayError> {
         let (wave, statement, mut known) = (Wave::open(wave, progress)?, statement(failure), Vec::new());
         let words = statement.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
         for word in words.filter(|word| word.starts_with(|first: char| first.is_alphabetic() || first == '_')) {
@@ -57,7 +62,7 @@ impl KnownSignals {
         self.0.is_empty()
     }
 
-    pub fn holds_in(&self, wave: &Path, failure: &Failure, progress: &Progress) -> Result<bool, ReplayError> {
+    pub fn holds_in(&self, wave: &Path, failure: &TargetFailure, progress: &Progress) -> Result<bool, ReplayError> {
         let wave = Wave::open(wave, progress)?;
         for (name, back) in &self.0 {
             if is_known(&wave, name, *back, failure)? == Some(false) {

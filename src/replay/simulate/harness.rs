@@ -5,10 +5,10 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::player;
-use crate::base::recording::tape::Channel;
+use crate::base::recording::tape::TapeChannel;
 use crate::base::time::Timescale;
 use crate::replay::verilog::{self, identifier};
-use crate::replay::{Plan, Port, Reel};
+use crate::replay::{Plan, Port, RecordedPorts};
 use crate::rtl;
 use crate::wave::Direction;
 
@@ -20,10 +20,10 @@ pub fn default_timescale(tick: Timescale) -> String {
 }
 
 /// The harness takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
-pub fn harness(plan: &Plan, module: &str, recording: &Reel) -> String {
+pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts) -> String {
     let tick = verilog::unit_for(recording.tick());
     let channels: Vec<_> =
-        plan.driven().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
+        plan.driven().map(|(_, port)| TapeChannel { name: port.name.clone(), width: port.width }).collect();
     let places: FxHashMap<_, _> = plan.driven().enumerate().map(|(place, (index, _))| (index, place)).collect();
     let instance = instance(plan, &identifier(module), recording, |index| match places.get(&index).copied() {
         Some(channel) if plan.ports[index].direction == Direction::Input => {
@@ -65,7 +65,7 @@ endmodule
 }
 
 /// The numbers of the inouts that the design must be seen to drive.
-pub fn probed_inouts(plan: &Plan, recording: &Reel) -> impl Iterator<Item = usize> {
+pub fn probed_inouts(plan: &Plan, recording: &RecordedPorts) -> impl Iterator<Item = usize> {
     plan.driven().filter(|(_, port)| port.is_driven_weakly(recording) && !port.input_only).map(|(index, _)| index)
 }
 
@@ -98,7 +98,7 @@ pub enum Connection {
 }
 
 /// The instance `dut`, after its nets. Other names that it declares start with `tb_`.
-pub fn instance(plan: &Plan, module: &str, recording: &Reel, connect: impl Fn(usize) -> Connection) -> String {
+pub fn instance(plan: &Plan, module: &str, recording: &RecordedPorts, connect: impl Fn(usize) -> Connection) -> String {
     let (mut nets, mut pins) = (String::new(), Vec::new());
     let mut interface_pins = vec![Vec::new(); plan.interfaces.len()];
     // Unless the recording says who drove an inout, the design must win.

@@ -16,7 +16,7 @@ use std::time::Duration;
 use signal_hook::consts::SIGABRT;
 
 use super::plan::unplanned_ports;
-use super::{Plan, Reel, ReplayError, Script, States, Target, remove_stale, verilog};
+use super::{LogicStates, Plan, RecordedPorts, ReplayError, Script, TargetSimulation, remove_stale, verilog};
 use crate::io::{Progress, Workspace, replace};
 use crate::rtl::{DesignOptions, Sources};
 use crate::sim::{Kit, Simulator};
@@ -38,7 +38,7 @@ pub struct Simulation {
     program: PathBuf,
     /// The absolute path of the recording. The plug-in keeps the RTL from overwriting it.
     recording: PathBuf,
-    pub target: Target,
+    pub target: TargetSimulation,
     /// An extra plusarg for each run.
     pub(super) plusarg: Option<&'static str>,
 }
@@ -157,7 +157,7 @@ impl Compiler<'_> {
     }
 
     /// Builds the harness in `folder`, where Verilator reuses what has not changed since an earlier build.
-    pub fn harness(&self, plan: &Plan, recording: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+    pub fn harness(&self, plan: &Plan, recording: &RecordedPorts, folder: &Path) -> Result<Simulation, ReplayError> {
         let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
         let Some(module) = module else {
             return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
@@ -166,7 +166,13 @@ impl Compiler<'_> {
     }
 
     /// `text` declares the module `top`.
-    pub fn testbench(&self, top: &str, text: &str, recording: &Reel, folder: &Path) -> Result<Simulation, ReplayError> {
+    pub fn testbench(
+        &self,
+        top: &str,
+        text: &str,
+        recording: &RecordedPorts,
+        folder: &Path,
+    ) -> Result<Simulation, ReplayError> {
         let Compiler { simulator, ref sources, progress } = *self;
         refuse_unquotable(sources)?;
         let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
@@ -184,13 +190,13 @@ impl Compiler<'_> {
             Simulator::Icarus => {
                 let (mut command, program) = (Command::new("iverilog"), folder.join(ICARUS_PROGRAM));
                 command.args(["-g2012", "-grelative-include", "-s", top, "-o"]).arg(&program);
-                (command, program, States::Four, sources.for_icarus())
+                (command, program, LogicStates::Four, sources.for_icarus())
             }
             Simulator::Verilator => {
                 let mut command = Command::new("verilator");
                 command.args(VERILATOR_OPTIONS.split_whitespace()).args(["--top-module", top]);
                 command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(folder);
-                (command, folder.join(VERILATOR_PROGRAM), States::Two, sources.arguments.clone())
+                (command, folder.join(VERILATOR_PROGRAM), LogicStates::Two, sources.arguments.clone())
             }
             _ => return Err(ReplayError::Plan("dvlens builds with Icarus or Verilator; use `replay export`".into())),
         };
@@ -199,7 +205,7 @@ impl Compiler<'_> {
         if !process::run(command, &log, Duration::MAX, progress, || ())?.is_some_and(|status| status.success()) {
             return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", error_excerpt(&log))));
         }
-        let target = Target { states, tick: verilog::unit_for(recording.tick()) };
+        let target = TargetSimulation { states, tick: verilog::unit_for(recording.tick()) };
         // A farm's nodes do not see this machine's temporary folder.
         let kept = home.join(program.file_name().unwrap_or_default());
         if scratch.is_some() {

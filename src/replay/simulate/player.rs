@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use crate::base::recording::tape::Channel;
+use crate::base::recording::tape::TapeChannel;
 use crate::base::time::Timescale;
 use crate::replay::verilog;
 
@@ -19,9 +19,9 @@ pub fn value(channel: usize) -> String {
 /// `load(TAPE)` sets the first values and starts to play. Called from an initialiser, it makes no edges. Each [`value`]
 /// then follows the tape's channel of that name, `enabled` has a bit set for each channel that the tape holds, and
 /// `done` rises at its end. A tape that does not fit is fatal.
-pub fn items(channels: &[Channel], tick: Option<Timescale>) -> String {
+pub fn items(channels: &[TapeChannel], tick: Option<Timescale>) -> String {
     let (mut values, mut shadows, mut copies) = (String::new(), String::new(), String::new());
-    for (index, Channel { name, width }) in channels.iter().enumerate() {
+    for (index, TapeChannel { name, width }) in channels.iter().enumerate() {
         let (range, value) = (verilog::range(*width), value(index));
         _ = writeln!(values, "  logic {range}{value};  // for {}", verilog::comment(name));
         _ = writeln!(shadows, "  logic {range}shadow_{index};\n  always @(shadow_{index}) {value} <= shadow_{index};");

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::io::{Progress, Workspace};
-use crate::replay::{Plan, Reel, ReplayError, Role, Script, Simulation, Timing, Verdict, check};
+use crate::replay::{Plan, PortRole, RecordedPorts, ReplayError, ReplayVerdict, Script, Simulation, Timing, check};
 use crate::wave::Wave;
 
 /// The trials together simulate at most this many cycles, or this many times the recording if that is more.
@@ -23,7 +23,7 @@ enum Move {
 }
 
 pub struct TimingSearch<'a> {
-    pub recording: &'a Reel,
+    pub recording: &'a RecordedPorts,
     pub simulation: &'a Simulation,
     /// The outputs must agree until this tick.
     pub end: u64,
@@ -85,7 +85,7 @@ impl TimingSearch<'_> {
         Ok(agreement(&self.trial(plan, horizon)?, self.recording))
     }
 
-    fn trial(&self, plan: &Plan, horizon: u64) -> Result<Verdict, ReplayError> {
+    fn trial(&self, plan: &Plan, horizon: u64) -> Result<ReplayVerdict, ReplayError> {
         self.progress.check()?;
         let (folder, unseen) = (Workspace::within(&std::env::temp_dir())?, &Progress::default());
         let mut script = Script::new(plan, self.recording, self.progress)?;
@@ -119,10 +119,10 @@ impl TimingSearch<'_> {
         let (recorded, timings) = (given.recorded_timings(self.recording), plan.timings(self.recording));
         racers.retain(|&port| given.ports[port].retimed || given.ports[port].timing.or(recorded[port]).is_none());
         let (clocks, data): (Vec<usize>, Vec<usize>) =
-            racers.iter().partition(|&&port| plan.ports[port].role == Role::Clock);
+            racers.iter().partition(|&&port| plan.ports[port].role == PortRole::Clock);
         let mut alike = BTreeMap::<_, Vec<usize>>::new();
         data.iter().for_each(|&port| alike.entry(plan.ports[port].name.split('_').next()).or_default().push(port));
-        let without_resets = data.iter().copied().filter(|&port| plan.ports[port].role == Role::Data).collect();
+        let without_resets = data.iter().copied().filter(|&port| plan.ports[port].role == PortRole::Data).collect();
         let groups =
             [without_resets, data.clone()].into_iter().chain(alike.into_values().filter(|group| group.len() > 1));
         let groups: Vec<_> = groups.chain(data.iter().map(|&port| vec![port])).collect();
@@ -131,8 +131,9 @@ impl TimingSearch<'_> {
             let timing = if timings[clock] == Timing::Edge { Timing::LateEdge } else { Timing::Edge };
             Move::Retime(vec![clock], timing)
         };
-        let starts =
-            given.driven().filter(|(_, port)| port.role != Role::Data && (port.retimed || port.first_edge.is_none()));
+        let starts = given
+            .driven()
+            .filter(|(_, port)| port.role != PortRole::Data && (port.retimed || port.first_edge.is_none()));
         let all = retime(Timing::Before)
             .chain(clocks.iter().map(late))
             .chain(starts.map(|(port, _)| Move::FlipFirstEdge(port)));
@@ -156,7 +157,7 @@ impl TimingSearch<'_> {
                 .retain(|&port| port < latest.len() && plan.ports[port].drive && values[port] != cursor.values[port]);
             for &port in &changed {
                 values[port].clone_from(&cursor.values[port]);
-                if changed.iter().any(|&other| other != port && plan.ports[other].role == Role::Clock) {
+                if changed.iter().any(|&other| other != port && plan.ports[other].role == PortRole::Clock) {
                     latest[port] = cursor.time;
                 }
             }
@@ -169,6 +170,6 @@ impl TimingSearch<'_> {
 }
 
 /// The tick of the first mismatch, or else of the end of the comparison.
-pub fn agreement(verdict: &Verdict, recording: &Reel) -> u64 {
+pub fn agreement(verdict: &ReplayVerdict, recording: &RecordedPorts) -> u64 {
     recording.tick().ticks(verdict.departures.first().map_or(verdict.compared_until, |first| first.time))
 }

@@ -12,7 +12,7 @@ use super::recorded_ports::{PortWriter, RecordingInfo, driving_channel};
 use crate::base::time::{Stamp, Time};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{CopiedSpan, Plan, Port, Reel, ReplayError, Role, Span, limits};
+use crate::replay::{CopiedSpan, LinkSpan, Plan, Port, PortRole, RecordedPorts, ReplayError, limits};
 
 /// A design may need the idle cycles that its testbench leaves after a reset. Up to this many are kept.
 const CYCLES_AFTER_RESET: u64 = 64;
@@ -62,25 +62,25 @@ fn read_stamp<'de, D: Deserializer<'de>>(from: D) -> Result<Stamp, D::Error> {
 
 impl Plan {
     /// The fastest clock.
-    pub(crate) fn main_clock(&self, recording: &Reel) -> io::Result<Option<usize>> {
+    pub(crate) fn main_clock(&self, recording: &RecordedPorts) -> io::Result<Option<usize>> {
         let activity = recording.activity()?;
         Ok(self.clocks().filter(|&clock| activity[clock].rises > 0).min_by_key(|&clock| !activity[clock].rises))
     }
 
     /// The usual period of the fastest clock, in ticks.
-    pub(crate) fn period(&self, recording: &Reel) -> io::Result<Option<u64>> {
+    pub(crate) fn period(&self, recording: &RecordedPorts) -> io::Result<Option<u64>> {
         let activity = recording.activity()?;
         Ok(self.main_clock(recording)?.and_then(|clock| activity[clock].period_and_high()).map(|(period, _)| period))
     }
 
     /// When the last of the resets is first released, if the recording shows one.
-    pub(crate) fn release(&self, recording: &Reel) -> io::Result<Option<u64>> {
+    pub(crate) fn release(&self, recording: &RecordedPorts) -> io::Result<Option<u64>> {
         let activity = recording.activity()?;
         Ok(self.resets().filter_map(|(port, level)| activity[port].first_pulse(level)?.1).max())
     }
 
     /// Fails for a window outside the recording, or a chain past the limits.
-    pub(crate) fn check_chain(&self, recording: &Reel) -> Result<(), ReplayError> {
+    pub(crate) fn check_chain(&self, recording: &RecordedPorts) -> Result<(), ReplayError> {
         for link in &self.chain {
             let Link::Window { from, to } = *link else { continue };
             let [first, last] = [from, to].map(|stamp| recording.ticks(stamp));
@@ -94,14 +94,19 @@ impl Plan {
     }
 
     /// Where patches begin and end in the recording, in order.
-    fn cuts(&self, recording: &Reel) -> Vec<u64> {
+    fn cuts(&self, recording: &RecordedPorts) -> Vec<u64> {
         let patches = self.driven().flat_map(|(_, port)| &port.patches);
         let cuts = patches.flat_map(|patch| [patch.from, patch.to]).map(|stamp| recording.ticks(stamp));
         Vec::from_iter(cuts.collect::<BTreeSet<_>>())
     }
 
     /// The chain for one window. A reset comes first, unless the window contains it or the design has none.
-    pub(crate) fn fragment(&self, recording: &Reel, from: Option<Stamp>, to: Option<Stamp>) -> io::Result<Vec<Link>> {
+    pub(crate) fn fragment(
+        &self,
+        recording: &RecordedPorts,
+        from: Option<Stamp>,
+        to: Option<Stamp>,
+    ) -> io::Result<Vec<Link>> {
         let at = |ticks| Stamp::Absolute(recording.tick().time(ticks));
         let (from, to) = (from.unwrap_or(at(0)), to.unwrap_or(at(recording.end())));
         let start = recording.ticks(from);
@@ -115,7 +120,7 @@ impl Plan {
 
 pub struct Joiner<'a> {
     plan: &'a Plan,
-    recording: &'a Reel,
+    recording: &'a RecordedPorts,
     progress: &'a Progress,
     output: PortWriter,
     /// For each channel, the constant that replaces it.
@@ -126,7 +131,7 @@ pub struct Joiner<'a> {
     /// Whether the last link ran to the recording's end.
     is_at_end: bool,
     /// The last span that was copied, including its patched cycles.
-    last_copied: Option<Span>,
+    last_copied: Option<LinkSpan>,
     copied_spans: Vec<CopiedSpan>,
 }
 
@@ -134,9 +139,9 @@ impl<'a> Joiner<'a> {
     /// Returns the port values of the plan's chain, the spans of them that were recorded, and where each link lies.
     pub fn join(
         plan: &'a Plan,
-        recording: &'a Reel,
+        recording: &'a RecordedPorts,
         progress: &'a Progress,
-    ) -> Result<(Reel, Vec<CopiedSpan>, Vec<Span>), ReplayError> {
+    ) -> Result<(RecordedPorts, Vec<CopiedSpan>, Vec<LinkSpan>), ReplayError> {
         let held = vec![None; recording.header.channels.len()];
         plan.check_chain(recording)?;
         let (output, clock) = (PortWriter::new(recording.header.clone())?, plan.main_clock(recording)?);
@@ -167,7 +172,7 @@ impl<'a> Joiner<'a> {
                 Link::Idle { cycles } => joiner.generate(cycles, &joiner.idle_values()?, None)?,
                 Link::Random { cycles, seed } => joiner.generate(cycles, &joiner.idle_values()?, Some(seed))?,
             }
-            let generated = Span { start, length: joiner.now - start, recorded: None };
+            let generated = LinkSpan { start, length: joiner.now - start, recorded: None };
             spans.push(joiner.last_copied.take().unwrap_or(generated));
         }
         let source = RecordingInfo { start: 0, end: joiner.now, gaps: Vec::new(), ..recording.source.clone() };
@@ -256,7 +261,7 @@ impl<'a> Joiner<'a> {
         self.hold(None);
         self.is_at_end = end == self.recording.end();
         let length = end.saturating_sub(start);
-        self.last_copied = Some(Span { start: self.now - length, length, recorded: Some(start) });
+        self.last_copied = Some(LinkSpan { start: self.now - length, length, recorded: Some(start) });
         Ok(())
     }
 
@@ -300,7 +305,8 @@ impl<'a> Joiner<'a> {
         let mut cursor = recording.before(release)?;
         let idle = cursor.values.clone();
         while cursor.advance()? && cursor.time < end {
-            let moved = |(index, port): (usize, &Port)| port.role == Role::Data && cursor.values[index] != idle[index];
+            let moved =
+                |(index, port): (usize, &Port)| port.role == PortRole::Data && cursor.values[index] != idle[index];
             if plan.driven().any(moved) {
                 end = cursor.time;
             }

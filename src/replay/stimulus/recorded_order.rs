@@ -2,19 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::recording::notes::{Note, Relation};
-use crate::replay::{Plan, Reel, Role, Timing};
+use crate::base::recording::notes::{EdgeOrder, RecorderNote};
+use crate::replay::{Plan, PortRole, RecordedPorts, Timing};
 
 /// Port number `input` has changed in this relation to an edge of port number `clock`.
 #[derive(Clone, Copy)]
 pub struct Observation {
     input: usize,
-    relation: Relation,
+    relation: EdgeOrder,
     clock: usize,
 }
 
 /// The observations in `notes` that concern the plan's ports.
-pub fn observations(plan: &Plan, notes: &[Note]) -> Vec<Observation> {
+pub fn observations(plan: &Plan, notes: &[RecorderNote]) -> Vec<Observation> {
     let instance = format!("{}.", plan.design.dut.as_deref().unwrap_or_default());
     let numbered = plan.ports.iter().enumerate();
     let numbers: FxHashMap<_, _> = numbered
@@ -22,7 +22,7 @@ pub fn observations(plan: &Plan, notes: &[Note]) -> Vec<Observation> {
         .collect();
     let mut found = Vec::new();
     for note in notes {
-        if let &Note::Order { relation, ref clock, ref inputs } = note
+        if let &RecorderNote::Order { relation, ref clock, ref inputs } = note
             && let Some(&clock) = numbers.get(clock.as_str())
         {
             let inputs = inputs.iter().filter_map(|input| numbers.get(input.as_str()));
@@ -34,15 +34,15 @@ pub fn observations(plan: &Plan, notes: &[Note]) -> Vec<Observation> {
 
 impl Plan {
     /// The timing of each port: the plan's, or else the recording's, or else the usual one of its role.
-    pub(crate) fn timings(&self, recording: &Reel) -> Vec<Timing> {
+    pub(crate) fn timings(&self, recording: &RecordedPorts) -> Vec<Timing> {
         let ports = self.ports.iter().zip(self.recorded_timings(recording));
         ports.map(|(port, recorded)| port.timing.or(recorded).unwrap_or(port.role.usual_timing())).collect()
     }
 
     /// The timing of each port. It is `None` if the recording has no note on it, or shows a race or an inconsistent
     /// order.
-    pub(crate) fn recorded_timings(&self, recording: &Reel) -> Vec<Option<Timing>> {
-        let is_clock = |port: usize| self.ports[port].role == Role::Clock;
+    pub(crate) fn recorded_timings(&self, recording: &RecordedPorts) -> Vec<Option<Timing>> {
+        let is_clock = |port: usize| self.ports[port].role == PortRole::Clock;
         let mut seen = vec![Vec::new(); self.ports.len()];
         for observation in recording.source.order.iter().filter(|each| is_clock(each.clock)) {
             seen[observation.input].push(*observation);
@@ -52,7 +52,7 @@ impl Plan {
         for port in (0..seen.len()).filter(|&port| !is_clock(port) && !seen[port].is_empty()) {
             let fits = |timing: Timing, observation: &Observation| {
                 let edge = timings[observation.clock].unwrap_or(Timing::Edge);
-                observation.relation == if timing < edge { Relation::Before } else { Relation::After }
+                observation.relation == if timing < edge { EdgeOrder::Before } else { EdgeOrder::After }
             };
             let mut candidates = [Timing::After, Timing::Before, Timing::Last].into_iter();
             timings[port] = candidates.find(|&timing| seen[port].iter().all(|observation| fits(timing, observation)));
@@ -63,7 +63,7 @@ impl Plan {
 
 /// A clock is late if it always follows another. One that is gated from another changes in the same round as that.
 fn clock_timing(seen: &[Observation]) -> Option<Timing> {
-    let is_after = |observation: &Observation| observation.relation == Relation::After;
+    let is_after = |observation: &Observation| observation.relation == EdgeOrder::After;
     let always_follows = |clock| seen.iter().filter(|each| each.clock == clock).all(is_after);
     match seen.iter().find(|each| is_after(each)) {
         Some(followed) => always_follows(followed.clock).then_some(Timing::LateEdge),

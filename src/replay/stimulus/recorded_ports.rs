@@ -10,21 +10,21 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::recorded_order::{Observation, observations};
-use crate::base::recording::tape::{Channel, Header, MAX_WIDTH, Reader, SeekPoint, Writer};
+use crate::base::recording::tape::{MAX_WIDTH, SeekPoint, TapeChannel, TapeHeader, TapeReader, TapeWriter};
 use crate::base::time::{Stamp, Timescale};
 use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::replay::plan::port_activity::PortActivity;
-use crate::replay::{Plan, Port, ReplayError, States, limits};
-use crate::wave::{Direction, Kind, NetId, SignalId, State, VectorBuffer, Wave};
+use crate::replay::{LogicStates, Plan, Port, ReplayError, limits};
+use crate::wave::{Direction, NetId, PackedKind, SignalId, State, VectorBuffer, Wave};
 
 /// Each seek point repeats every value, so they are further apart for wide ports.
 const BYTES_BETWEEN_SEEK_POINTS: u64 = 8 << 10;
 
 /// There is a channel for each port, in the plan's order, and then one for each inout with what the outside drove.
-pub struct Reel {
+pub struct RecordedPorts {
     file: File,
-    pub header: Header,
+    pub header: TapeHeader,
     seek_points: Vec<SeekPoint>,
     pub source: RecordingInfo,
     activity: OnceLock<Vec<PortActivity>>,
@@ -34,7 +34,7 @@ pub struct Reel {
 #[derive(Clone, Default)]
 pub struct RecordingInfo {
     pub path: PathBuf,
-    pub states: States,
+    pub states: LogicStates,
     /// The first time at which anything was recorded.
     pub start: u64,
     pub end: u64,
@@ -50,7 +50,7 @@ pub struct RecordingInfo {
     pub order: Vec<Observation>,
 }
 
-pub type PortCursor<'a> = Reader<BufReader<FileAt<'a>>>;
+pub type PortCursor<'a> = TapeReader<BufReader<FileAt<'a>>>;
 
 /// Reads without moving the file's own position, so that threads can share it.
 pub struct FileAt<'a>(&'a File, u64);
@@ -62,15 +62,15 @@ impl Read for FileAt<'_> {
 }
 
 pub struct PortWriter {
-    header: Header,
-    pub writer: Writer<BufWriter<File>>,
+    header: TapeHeader,
+    pub writer: TapeWriter<BufWriter<File>>,
     seek_points: Vec<SeekPoint>,
     spacing: u64,
 }
 
 impl PortWriter {
-    pub fn new(header: Header) -> io::Result<PortWriter> {
-        let writer = Writer::new(BufWriter::new(tempfile::tempfile()?), &header)?;
+    pub fn new(header: TapeHeader) -> io::Result<PortWriter> {
+        let writer = TapeWriter::new(BufWriter::new(tempfile::tempfile()?), &header)?;
         let spacing =
             BYTES_BETWEEN_SEEK_POINTS + header.channels.iter().map(|each| u64::from(each.width) + 32).sum::<u64>();
         Ok(PortWriter { header, seek_points: vec![SeekPoint { offset: writer.offset(), time: 0 }], writer, spacing })
@@ -88,9 +88,15 @@ impl PortWriter {
         Ok(())
     }
 
-    pub fn finish(self, source: RecordingInfo) -> io::Result<Reel> {
+    pub fn finish(self, source: RecordingInfo) -> io::Result<RecordedPorts> {
         let file = self.writer.finish()?.into_inner()?;
-        Ok(Reel { file, header: self.header, seek_points: self.seek_points, source, activity: OnceLock::new() })
+        Ok(RecordedPorts {
+            file,
+            header: self.header,
+            seek_points: self.seek_points,
+            source,
+            activity: OnceLock::new(),
+        })
     }
 }
 
@@ -100,13 +106,13 @@ pub fn driving_channel(ports: &[Port], index: usize) -> usize {
     if is_inout(&&ports[index]) { ports.len() + ports[..index].iter().filter(is_inout).count() } else { index }
 }
 
-impl Reel {
+impl RecordedPorts {
     /// Copies the plan's ports. The copy stays valid when a role, a timing, a `hold` or the chain changes.
-    pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<Reel, ReplayError> {
+    pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<RecordedPorts, ReplayError> {
         limits::refuse_large(plan)?;
         let mut signals = plan.signals(wave);
         plan.faults(wave).iter().for_each(|error| signals[error.port] = None);
-        let mut recording = Reel::copy(&plan.ports, &signals, wave, progress)?;
+        let mut recording = RecordedPorts::copy(&plan.ports, &signals, wave, progress)?;
         recording.source.left_out = plan.declared_but_unplanned(wave, progress)?;
         recording.source.order = observations(plan, wave.recorder_notes());
         Ok(recording)
@@ -118,16 +124,16 @@ impl Reel {
         signals: &[Option<SignalId>],
         wave: &mut Wave,
         progress: &Progress,
-    ) -> Result<Reel, ReplayError> {
+    ) -> Result<RecordedPorts, ReplayError> {
         let inouts = ports.iter().filter(|port| port.direction == Direction::Inout);
-        let channel = |port: &Port| Channel { name: port.name.clone(), width: port.width.clamp(1, MAX_WIDTH) };
-        let header = Header {
+        let channel = |port: &Port| TapeChannel { name: port.name.clone(), width: port.width.clamp(1, MAX_WIDTH) };
+        let header = TapeHeader {
             tick: wave.timescale().unwrap_or(Timescale::NANOSECOND),
             channels: ports.iter().chain(inouts).map(channel).collect(),
         };
         let mut source = RecordingInfo {
             path: wave.path().to_owned(),
-            states: if wave.is_from_verilator() { States::Two } else { States::Four },
+            states: if wave.is_from_verilator() { LogicStates::Two } else { LogicStates::Four },
             start: u64::MAX,
             end: wave.end_time(),
             is_cut_short: wave.truncation().is_some(),
@@ -193,7 +199,7 @@ impl Reel {
 
     fn at_seek_point(&self, index: usize) -> io::Result<PortCursor<'_>> {
         let SeekPoint { offset, time } = self.seek_points[index];
-        Reader::resume(BufReader::new(FileAt(&self.file, offset)), &self.header, time)
+        TapeReader::resume(BufReader::new(FileAt(&self.file, offset)), &self.header, time)
     }
 
     /// Calls `visit` with the time of each rising edge from `time` on, until it breaks.
@@ -277,7 +283,7 @@ impl<'a> Copier<'a> {
         for &(channel, signal, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
             let (packed, value) =
                 (state.signal(self.wave.hierarchy(), signal, &mut self.buffer), &mut self.values[channel]);
-            is_off |= packed.kind == Kind::Unrecorded;
+            is_off |= packed.kind == PackedKind::Unrecorded;
             if let Some(bits) = packed.short_bits() {
                 value.set_number(bits);
                 self.output.writer.set(driving, value);

@@ -6,15 +6,15 @@ use std::path::Path;
 
 use super::chain::Joiner;
 use super::recorded_ports::driving_channel;
-use crate::base::recording::tape::{Channel, Header, Writer};
+use crate::base::recording::tape::{TapeChannel, TapeHeader, TapeWriter};
 use crate::base::time::{Time, Timescale};
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::replay::{Plan, Reel, ReplayError, Timing, remove_stale};
+use crate::replay::{Plan, RecordedPorts, ReplayError, Timing, remove_stale};
 
 /// Whether a simulator has x and z.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum States {
+pub enum LogicStates {
     Two,
     #[default]
     Four,
@@ -22,8 +22,8 @@ pub enum States {
 
 /// The simulation that a tape is for.
 #[derive(Clone, Copy, Debug)]
-pub struct Target {
-    pub states: States,
+pub struct TargetSimulation {
+    pub states: LogicStates,
     pub tick: Timescale,
 }
 
@@ -38,7 +38,7 @@ pub struct CopiedSpan {
 
 /// Where a link lies in a replay, in the recording's ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct LinkSpan {
     pub start: u64,
     pub length: u64,
     /// Where it starts in the recording, unless it is generated.
@@ -47,12 +47,12 @@ pub struct Span {
 
 pub struct Script<'a> {
     pub plan: &'a Plan,
-    pub recording: &'a Reel,
+    pub recording: &'a RecordedPorts,
     /// The values of the joined chain, or `None` if the recording is played unchanged.
-    joined: Option<Reel>,
+    joined: Option<RecordedPorts>,
     pub copied_spans: Vec<CopiedSpan>,
     /// One for each link of the chain.
-    pub spans: Vec<Span>,
+    pub spans: Vec<LinkSpan>,
     /// The end time, in the recording's ticks.
     pub end: u64,
 }
@@ -64,7 +64,7 @@ pub fn nearest(time: Time, unit: Timescale) -> u64 {
 
 impl<'a> Script<'a> {
     /// The plan must be valid, and `recording` must hold its ports.
-    pub fn new(plan: &'a Plan, recording: &'a Reel, progress: &Progress) -> Result<Script<'a>, ReplayError> {
+    pub fn new(plan: &'a Plan, recording: &'a RecordedPorts, progress: &Progress) -> Result<Script<'a>, ReplayError> {
         if plan.chain.is_empty() && plan.driven().all(|(_, port)| port.hold.is_none() && port.patches.is_empty()) {
             let end = recording.end();
             recording.refuse_gaps(0..end)?;
@@ -75,7 +75,7 @@ impl<'a> Script<'a> {
         Ok(Script { plan, recording, end: joined.end(), joined: Some(joined), copied_spans, spans })
     }
 
-    pub(crate) fn played(&self) -> &Reel {
+    pub(crate) fn played(&self) -> &RecordedPorts {
         self.joined.as_ref().unwrap_or(self.recording)
     }
 
@@ -111,7 +111,7 @@ impl<'a> Script<'a> {
     }
 
     /// Writes the tape to a file. Returns a warning if the target's precision is too coarse.
-    pub fn save_tape(&self, target: Target, path: &Path) -> Result<Option<String>, ReplayError> {
+    pub fn save_tape(&self, target: TargetSimulation, path: &Path) -> Result<Option<String>, ReplayError> {
         // The checksum detects a torn tape, so a trial need not wait for the disk as a write by rename would.
         remove_stale(path)?;
         let written = File::create(path).and_then(|file| self.write_tape(target, BufWriter::new(file)));
@@ -124,17 +124,18 @@ impl<'a> Script<'a> {
     ///
     /// The first step holds the values that the design starts with. The player puts a round of non-blocking assignments
     /// between two steps of one time, which is how inputs come before or after their clock.
-    pub fn write_tape(&self, target: Target, out: impl Write) -> io::Result<usize> {
+    pub fn write_tape(&self, target: TargetSimulation, out: impl Write) -> io::Result<usize> {
         let driven: Vec<_> =
             self.plan.driven().map(|(index, port)| (driving_channel(&self.plan.ports, index), port)).collect();
-        let channels = driven.iter().map(|(_, port)| Channel { name: port.name.clone(), width: port.width }).collect();
-        let mut tape = Writer::new(out, &Header { tick: target.tick, channels })?;
+        let channels =
+            driven.iter().map(|(_, port)| TapeChannel { name: port.name.clone(), width: port.width }).collect();
+        let mut tape = TapeWriter::new(out, &TapeHeader { tick: target.tick, channels })?;
         let mut cursor = self.played().before(1)?;
         let mut places = vec![None; cursor.values.len()];
         let mut scratch = Vector::unknown(1);
-        let mut set = |tape: &mut Writer<_>, place, value: &Vector| {
+        let mut set = |tape: &mut TapeWriter<_>, place, value: &Vector| {
             scratch.clone_from(value);
-            if target.states == States::Two {
+            if target.states == LogicStates::Two {
                 scratch.clear_unknown_bits();
             }
             tape.set(place, &scratch);

@@ -14,7 +14,7 @@ use crate::report::triage::json::{BucketReport, RunReport};
 use crate::session::Reruns;
 use crate::session::explain::{EvidenceKind, Explanation, Finding, Relevance};
 use crate::session::json::Ns;
-use crate::txn::Side;
+use crate::txn::DiffSide;
 
 const MOST_SUSPECTS: usize = 12;
 
@@ -156,7 +156,7 @@ impl<'a> ExplanationReport<'a> {
 
 fn kind_and_fields<'a>(explanation: &'a Explanation, finding: &'a Finding) -> Option<(&'static str, EventFields<'a>)> {
     let (suspect, curves) = (|| explanation.causes.as_ref()?.accused().first(), explanation.curves.as_ref());
-    let quote = |side: &'a Option<Side>, file: &'a Path| {
+    let quote = |side: &'a Option<DiffSide>, file: &'a Path| {
         side.as_ref().map(|side| QuotedLine { file: file.to_string_lossy(), line: side.line, text: &side.text })
     };
     Some(match finding {

@@ -13,14 +13,14 @@ const LABEL: usize = 8;
 const MOST_LINES: usize = 3;
 
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct PageSize {
     pub width: u16,
     /// `None` for as many lines as it takes.
     pub height: Option<usize>,
 }
 
 #[derive(Default)]
-pub struct Line {
+pub struct PageLine {
     /// `None` for a blank line, or one of the waveform.
     pub topic: Option<Topic>,
     /// Padded, as the label is, so that the three can be put side by side.
@@ -32,14 +32,14 @@ pub struct Line {
     pub is_detail: bool,
 }
 
-impl Line {
+impl PageLine {
     pub fn starts_entry(&self) -> bool {
         !self.label.trim().is_empty()
     }
 }
 
 pub struct Page {
-    pub lines: Vec<Line>,
+    pub lines: Vec<PageLine>,
     /// Whether anything was left out or cut short.
     pub is_abridged: bool,
 }
@@ -57,7 +57,7 @@ fn is_event(entry: &ExplanationEntry) -> bool {
 }
 
 impl Page {
-    pub fn of(explanation: &Explanation, room: Room) -> Page {
+    pub fn of(explanation: &Explanation, room: PageSize) -> Page {
         let entries = entries(explanation);
         let time = |entry: &ExplanationEntry| match entry.topic {
             Topic::Event(nth) => time_text(explanation.events[nth].when),
@@ -85,7 +85,7 @@ impl Page {
             let entry = &entries[piece.entry];
             let is_new = before != Some(piece.entry);
             lines.extend(
-                before.filter(|&before| is_event(&entries[before]) != is_event(entry)).map(|_| Line::default()),
+                before.filter(|&before| is_event(&entries[before]) != is_event(entry)).map(|_| PageLine::default()),
             );
             for nth in 0..piece.shown {
                 let (time, label) = if is_new && nth == 0 { (time(entry), &*entry.label) } else { Default::default() };
@@ -99,22 +99,22 @@ impl Page {
                 };
                 let label = format!("{label:<0$}", margin(entry) - time.len());
                 let text = clip_end(&text, width(entry)).into_owned();
-                lines.push(Line { topic: Some(entry.topic), time, label, text, is_detail: !is_new });
+                lines.push(PageLine { topic: Some(entry.topic), time, label, text, is_detail: !is_new });
             }
             before = Some(piece.entry);
         }
         let is_abridged = pieces.iter().any(|piece| piece.shown < piece.lines.len());
         let drawn = sketch(explanation, room.width.into(), spare.saturating_sub(1));
         if !drawn.is_empty() && drawn.iter().all(|line| columns(line) <= room.width) {
-            lines.push(Line::default());
-            lines.extend(drawn.into_iter().map(|text| Line { text, ..Line::default() }));
+            lines.push(PageLine::default());
+            lines.extend(drawn.into_iter().map(|text| PageLine { text, ..PageLine::default() }));
         }
         Page { lines, is_abridged }
     }
 
     /// A command is put on one line again, so that it can be pasted. `cut` marks a text that is cut short.
     pub fn write(&self, out: &mut impl Write, explanation: &Explanation, cut: &str) -> io::Result<()> {
-        for line @ Line { topic, time, label, text, .. } in &self.lines {
+        for line @ PageLine { topic, time, label, text, .. } in &self.lines {
             match explanation.rerun().filter(|_| *topic == Some(Topic::Rerun) && !line.is_detail) {
                 Some(command) if line.starts_entry() => writeln!(out, "{label}{}", printable(&command))?,
                 Some(_) => {}

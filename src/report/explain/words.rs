@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::cause::Suspect;
-use crate::log::{Row, Severity};
-use crate::metrics::{Diagnosis, Metrics, Origin, Slope, short_number};
+use crate::log::{LogRow, Severity};
+use crate::metrics::{CurveSource, Diagnosis, Metrics, Slope, short_number};
 use crate::report::diff::side_by_side;
 use crate::report::suspects::place_of;
 use crate::report::trace::stage_text;
@@ -16,7 +16,7 @@ use crate::session::explain::{
     WaveEvidence, WrongTransaction,
 };
 use crate::session::stimulus;
-use crate::triage::{Bucket, Relapse, Status};
+use crate::triage::{Bucket, BucketStatus, Relapse};
 use crate::txn;
 use crate::wave::{Radix, Value};
 
@@ -136,8 +136,8 @@ fn bucket(explanation: &Explanation, bucket: &Bucket) -> ExplanationEntry {
             format!("back after a fix, first seen {}", past.first_seen)
         }
         (Some(past), _) => format!("first seen {}", past.first_seen),
-        (None, Some(Status::New)) => "new".to_owned(),
-        (None, Some(Status::Known)) => "in the baseline too".to_owned(),
+        (None, Some(BucketStatus::New)) => "new".to_owned(),
+        (None, Some(BucketStatus::Known)) => "in the baseline too".to_owned(),
         (None, None) => "age unknown".to_owned(),
     };
     let facts = [
@@ -263,7 +263,7 @@ fn wrong(
     explanation: &Explanation,
     WrongTransaction { row, files }: &WrongTransaction,
 ) -> ExplanationEntry {
-    let txn::Row { good, bad, stream, .. } = row;
+    let txn::DiffRow { good, bad, stream, .. } = row;
     let (comp, id) = stream.strip_suffix(']').and_then(|stream| stream.rsplit_once('[')).unwrap_or((stream, ""));
     let who = sender(comp.trim_end(), id);
     let entry = |text: String| ExplanationEntry::new(topic, "wrong", Priority::Essential, text.trim_start());
@@ -303,8 +303,11 @@ fn wrong(
 
 fn change_point(topic: Topic, curves: &Metrics) -> Option<ExplanationEntry> {
     let (first, runs) = (curves.series.first()?, counted(curves.passing_runs, "passing run"));
-    let name =
-        if curves.origin == Origin::MetricRecords { first.name.clone() } else { format!("the rate of {}", first.name) };
+    let name = if curves.origin == CurveSource::MetricRecords {
+        first.name.clone()
+    } else {
+        format!("the rate of {}", first.name)
+    };
     let mut slowdown = (curves.diagnosis == Diagnosis::SimulatorSlowdown).then(|| curves.summary.clone());
     let text = match (first.bend?.slope, first.has_band()) {
         _ if let Some(summary) = slowdown.take_if(|_| first.name == "sim_rate") => summary,
@@ -335,7 +338,7 @@ fn stop(topic: Topic, curves: &Metrics) -> ExplanationEntry {
 }
 
 fn message(topic: Topic, why: &Relevance, QuotedMessage { file, row }: &QuotedMessage) -> ExplanationEntry {
-    let Row { comp, id, text, line, .. } = row;
+    let LogRow { comp, id, text, line, .. } = row;
     let (label, priority, reason) = match why {
         Relevance::Warning => ("warning", Priority::High, "the first of its kind".to_owned()),
         Relevance::SameTransaction(txn) => ("its txn", Priority::Normal, format!("the error is about txn {txn} too")),

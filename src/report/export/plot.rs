@@ -54,13 +54,13 @@ impl PlotFormat {
     }
 }
 
-pub struct Plot<'a> {
+pub struct PlotFile<'a> {
     pub title: &'a str,
     pub metrics: &'a MetricsReport<'a>,
     pub most_panels: usize,
 }
 
-impl Plot<'_> {
+impl PlotFile<'_> {
     pub fn render(&self, format: PlotFormat) -> io::Result<Vec<u8>> {
         let svg = self.svg(Some("http://www.w3.org/2000/svg")).into_string();
         match format {

@@ -13,11 +13,11 @@ use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
 use crate::fingerprint;
 use crate::metrics::Metrics;
-use crate::report::export::plot::Plot;
+use crate::report::export::plot::PlotFile;
 use crate::report::replay::word;
 use crate::run::{Run, Verdict};
 use crate::session::MetricsReport;
-use crate::triage::{Bucket, History, Past, Proposal, Triage};
+use crate::triage::{Bucket, History, Proposal, Trend, Triage};
 
 /// These keep the page quick to open whatever the size of the regression.
 const MOST_BUCKETS: usize = 1000;
@@ -36,7 +36,8 @@ pub fn plotted_runs(triage: &Triage) -> Vec<&Run> {
 }
 
 pub fn plot(run: &Run, metrics: &Metrics) -> Markup {
-    Plot { title: &run.path.to_string_lossy(), metrics: &MetricsReport::of(metrics), most_panels: MOST_PANELS }.inline()
+    PlotFile { title: &run.path.to_string_lossy(), metrics: &MetricsReport::of(metrics), most_panels: MOST_PANELS }
+        .inline()
 }
 
 pub fn render(triage: &Triage, plots: &Plots) -> String {
@@ -119,7 +120,7 @@ fn row(bucket: &Bucket, history: Option<&History>) -> Markup {
     }
 }
 
-fn trend(past: &Past, history: &History) -> Markup {
+fn trend(past: &Trend, history: &History) -> Markup {
     let names = history.nights.iter().map(|night| &night.name).chain([&history.tonight]);
     let most = recent(past).iter().copied().max().unwrap_or_default().max(1);
     html! {

@@ -9,12 +9,12 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::{members, proposals_for, rerun, seeds};
-use crate::fingerprint::{self, Kind};
+use crate::fingerprint::{self, FailureKind};
 use crate::log::borrowed_text;
 use crate::report::json::write_with_rows;
-use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
+use crate::run::{FirstError, LeftOut, LeftOutReason, Run, Verdict};
 use crate::session::json::{LazyRows, lossy};
-use crate::triage::{Bucket, History, Proposal, Relapse, Status, Triage};
+use crate::triage::{Bucket, BucketStatus, History, Proposal, Relapse, Triage};
 
 #[derive(Serialize, JsonSchema)]
 pub struct TriageReport<'a> {
@@ -85,7 +85,7 @@ pub struct BucketReport<'a> {
     id: &'a str,
     title: &'a str,
     fingerprint: &'a str,
-    kind: Kind,
+    kind: FailureKind,
     /// True for `licence` and `host`, and for `killed` unless a time limit or a bare signal ended the run.
     infrastructure: bool,
     /// How many runs it has.
@@ -95,7 +95,7 @@ pub struct BucketReport<'a> {
     /// That share together with those of the buckets before it.
     cumulative_share: f64,
     /// Null if there is no baseline or history.
-    status: Option<Status>,
+    status: Option<BucketStatus>,
     /// Up to three, the shortest failure first.
     seeds: Vec<&'a str>,
     /// The command that repeats it.
@@ -124,7 +124,7 @@ pub struct BucketReport<'a> {
 #[derive(Serialize, JsonSchema)]
 struct LeftOutFile<'a> {
     path: Cow<'a, str>,
-    reason: Reason,
+    reason: LeftOutReason,
     /// The reason as a sentence.
     why: &'static str,
     /// The test that was skipped.

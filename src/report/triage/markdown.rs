@@ -5,7 +5,7 @@ use super::{
 };
 use crate::base::text::printable;
 use crate::base::time::grouped;
-use crate::triage::{Bucket, Status, Triage};
+use crate::triage::{Bucket, BucketStatus, Triage};
 
 /// Users' text goes in a code span, where nothing is a link, a mention or a tag.
 pub fn code(text: &str) -> String {
@@ -29,7 +29,7 @@ fn notes(bucket: &Bucket) -> String {
 
 pub fn render(triage: &Triage) -> String {
     let row = |bucket: &Bucket| {
-        let is_news = bucket.status == Some(Status::New) || has_returned(bucket);
+        let is_news = bucket.status == Some(BucketStatus::New) || has_returned(bucket);
         [
             if is_news { format!("**{}**", badge(bucket)) } else { badge(bucket).to_owned() },
             code(&bucket.id),

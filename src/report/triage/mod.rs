@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 
 use crate::base::text::counted;
 use crate::base::time::grouped;
-use crate::run::{FirstError, LeftOut, Reason, Run, Verdict};
-use crate::triage::{Bucket, Past, Proposal, Relapse, Status, Triage, shortened};
+use crate::run::{FirstError, LeftOut, LeftOutReason, Run, Verdict};
+use crate::triage::{Bucket, BucketStatus, Proposal, Relapse, Trend, Triage, shortened};
 
 /// How many runs are shown as examples of a bucket.
 const EXAMPLES: usize = 3;
@@ -31,7 +31,7 @@ pub fn summary(triage: &Triage) -> String {
     let mut parts =
         vec![[passed].into_iter().chain(others.into_iter().filter_map(some)).collect::<Vec<_>>().join(", ")];
     parts.extend((!triage.buckets.is_empty()).then(|| counted(triage.buckets.len(), "bucket")));
-    let is_new = |bucket: &&Bucket| bucket.status == Some(Status::New) && !has_returned(bucket);
+    let is_new = |bucket: &&Bucket| bucket.status == Some(BucketStatus::New) && !has_returned(bucket);
     let changes = [
         (triage.buckets.iter().filter(is_new).count(), "new"),
         (triage.buckets.iter().filter(|bucket| has_returned(bucket)).count(), "returned"),
@@ -55,8 +55,8 @@ fn has_returned(bucket: &Bucket) -> bool {
 pub fn badge(bucket: &Bucket) -> &'static str {
     match bucket.status {
         _ if has_returned(bucket) => "BACK",
-        Some(Status::New) => "NEW",
-        Some(Status::Known) => "known",
+        Some(BucketStatus::New) => "NEW",
+        Some(BucketStatus::Known) => "known",
         None => "",
     }
 }
@@ -65,12 +65,12 @@ pub fn percent(share: f64) -> String {
     if share < 0.005 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
 }
 
-fn recent(past: &Past) -> &[usize] {
+fn recent(past: &Trend) -> &[usize] {
     &past.hits[past.hits.len().saturating_sub(TREND_NIGHTS)..]
 }
 
 /// The last nights' hits, with a dot for a night that had none.
-pub fn sparkline(past: &Past) -> String {
+pub fn sparkline(past: &Trend) -> String {
     const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let most = recent(past).iter().copied().max().unwrap_or_default().max(1);
     recent(past).iter().map(|hits| BARS[(hits * (BARS.len() - 1)).div_ceil(most)]).collect()
@@ -162,7 +162,7 @@ pub fn left_out_row(file: &LeftOut) -> String {
 
 /// The first few left-out files that have an error, and the others counted by their reason.
 pub fn left_out_rows(triage: &Triage) -> Vec<String> {
-    let (mut rows, mut others) = (Vec::new(), BTreeMap::<(bool, Reason), Vec<&LeftOut>>::new());
+    let (mut rows, mut others) = (Vec::new(), BTreeMap::<(bool, LeftOutReason), Vec<&LeftOut>>::new());
     for file in &triage.left_out {
         if file.error.is_some() && rows.len() < LEFT_OUT_ERRORS {
             rows.push(left_out_row(file));

@@ -19,7 +19,7 @@ const COPY_FOLDERS: [&str; 8] = ["copy", "last", "failed", "fail", "failures", "
 
 /// Where an original is looked for.
 #[derive(PartialEq, Eq, Hash)]
-enum Search {
+enum SearchArea {
     Anywhere,
     /// For a `sim.log` that a makefile leaves above the tests' own logs.
     Below(PathBuf),
@@ -28,7 +28,7 @@ enum Search {
 }
 
 /// The indices of the runs that may be originals, by the size of their logs.
-pub struct Originals(FxHashMap<(u64, Search), Vec<usize>>);
+pub struct Originals(FxHashMap<(u64, SearchArea), Vec<usize>>);
 
 fn is_named_as_copy(file: &FileEvidence) -> bool {
     let [stem, folder] = [stem_of(file), name_of(folder_of(file)).into_owned()].map(|name| name.to_ascii_lowercase());
@@ -43,8 +43,8 @@ impl Originals {
         {
             // Two logs with default names in the same folder are never copies of each other.
             let folders = file.path.ancestors().skip(1 + usize::from(names::is_default_name(&stem_of(file))));
-            let searches = [Search::Anywhere, Search::Named(file.path.file_name().unwrap_or_default().into())];
-            for search in folders.map(|folder| Search::Below(folder.into())).chain(searches) {
+            let searches = [SearchArea::Anywhere, SearchArea::Named(file.path.file_name().unwrap_or_default().into())];
+            for search in folders.map(|folder| SearchArea::Below(folder.into())).chain(searches) {
                 originals.entry((file.size, search)).or_default().push(at);
             }
         }
@@ -60,9 +60,11 @@ impl Originals {
             {
                 return false;
             }
-            () if is_named_as_copy(file) => Search::Anywhere,
-            () if names::is_default_name(&stem_of(file)) => Search::Below(folder_of(file).into()),
-            () if file.identity.started.is_some() => Search::Named(file.path.file_name().unwrap_or_default().into()),
+            () if is_named_as_copy(file) => SearchArea::Anywhere,
+            () if names::is_default_name(&stem_of(file)) => SearchArea::Below(folder_of(file).into()),
+            () if file.identity.started.is_some() => {
+                SearchArea::Named(file.path.file_name().unwrap_or_default().into())
+            }
             () => return false,
         };
         let candidates = self.0.get(&(file.size, search)).into_iter().flatten().map(|&at| &all[at].files[0]);

@@ -7,15 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::companions::{Companions, run_folder_of};
 use super::layout::{self, Folder, RunFiles};
-use super::left_out::{LeftOut, Reason};
+use super::left_out::{LeftOut, LeftOutReason};
 use super::names::{self, FileKind};
-use super::walk::{Records, Walk, real_path};
+use super::walk::{RecordFiles, Walk, real_path};
 use super::{missing, strays};
 use crate::io::Progress;
 use crate::run::framework::{merge, vunit};
 use crate::run::record::stand_in::FoundRecord;
 use crate::run::verdict::evidence::FileEvidence;
-use crate::run::{Options, RunError};
+use crate::run::{ReadOptions, RunError};
 
 #[derive(Default)]
 pub struct Discovered {
@@ -28,8 +28,8 @@ pub struct Discovered {
 
 pub fn find(
     paths: &[PathBuf],
-    records: Records,
-    options: &Options,
+    records: RecordFiles,
+    options: &ReadOptions,
     progress: &Progress,
 ) -> Result<Discovered, RunError> {
     let mut beside = FxHashMap::default();
@@ -74,7 +74,7 @@ impl Discovered {
     fn of_named(
         path: &Path,
         mut group: RunFiles,
-        options: &Options,
+        options: &ReadOptions,
         progress: &Progress,
     ) -> Result<Discovered, RunError> {
         for file in &mut group.files {
@@ -114,7 +114,7 @@ impl Discovered {
             if is_all_clean {
                 contents.runs.push(RunFiles::of(summary));
             } else {
-                found.left_out.push(LeftOut::of(&summary, Reason::Summary));
+                found.left_out.push(LeftOut::of(&summary, LeftOutReason::Summary));
             }
         }
         found.left_out.append(&mut contents.left_out);
@@ -128,7 +128,9 @@ impl Discovered {
         folder.has_records = !folder.records.is_empty();
         self.records.extend(std::mem::take(&mut folder.records));
         self.leave_out_backups(folder);
-        for file in folder.files.iter_mut().filter(|file| file.not_a_run == Some(Reason::OtherTool) && file.simulated) {
+        for file in
+            folder.files.iter_mut().filter(|file| file.not_a_run == Some(LeftOutReason::OtherTool) && file.simulated)
+        {
             (file.not_a_run, file.kind) = (None, FileKind::Log);
         }
         for file in folder.files.extract_if(.., |file| file.not_a_run.is_some() || file.kind == FileKind::Results) {
@@ -160,7 +162,7 @@ impl Discovered {
         let mut files = Vec::new();
         folder.children.extract_if(.., is_backup).for_each(|backup| backup.empty_into(&mut files));
         let logs = files.iter().filter(|file| file.looks_like_a_log());
-        self.left_out.extend(logs.map(|file| LeftOut::of(file, Reason::Backup)));
+        self.left_out.extend(logs.map(|file| LeftOut::of(file, LeftOutReason::Backup)));
     }
 
     /// Joins the results of several paths, which may overlap.
@@ -187,8 +189,9 @@ impl Discovered {
             let is_second = |group: &mut RunFiles| {
                 is_link(group) && !has_own_problem(group) && logs.contains(&real_path(group.main()))
             };
-            self.left_out
-                .extend(self.groups.extract_if(.., is_second).map(|link| LeftOut::of(&link.files[0], Reason::Copy)));
+            self.left_out.extend(
+                self.groups.extract_if(.., is_second).map(|link| LeftOut::of(&link.files[0], LeftOutReason::Copy)),
+            );
         }
     }
 }

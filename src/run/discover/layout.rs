@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::left_out::{LeftOut, Reason};
+use super::left_out::{LeftOut, LeftOutReason};
 use super::names::{self, FileKind};
 use super::siblings;
 use crate::run::identity::split_seed;
@@ -151,7 +151,7 @@ pub fn runs_in(mut folder: Folder) -> FolderContents {
     let is_failing_summary = |file: &mut FileEvidence| {
         file.failure.is_some()
             && name_of(&file.path).contains(".log")
-            && facts.why_left_out(file) == Some(Reason::Summary)
+            && facts.why_left_out(file) == Some(LeftOutReason::Summary)
     };
     below.failing_summaries.extend(files.extract_if(.., is_failing_summary));
     files.retain(|file| {
@@ -210,38 +210,39 @@ impl FolderFacts {
         }
     }
 
-    fn why_left_out(&self, file: &FileEvidence) -> Option<Reason> {
+    fn why_left_out(&self, file: &FileEvidence) -> Option<LeftOutReason> {
         let unless = |is_run: bool, reason| (!is_run).then_some(reason);
         match file.kind {
-            _ if file.is_excerpt && self.has_whole_log => Some(Reason::Copy),
-            _ if file.is_program && file.kind != FileKind::Log => Some(Reason::NoSimulation),
-            _ if file.is_from_other_tool => Some(Reason::OtherTool),
-            FileKind::Text if self.needs_a_log => {
-                unless(file.holds_a_simulation() || file.has_messages || file.unread.is_some(), Reason::NoSimulation)
-            }
+            _ if file.is_excerpt && self.has_whole_log => Some(LeftOutReason::Copy),
+            _ if file.is_program && file.kind != FileKind::Log => Some(LeftOutReason::NoSimulation),
+            _ if file.is_from_other_tool => Some(LeftOutReason::OtherTool),
+            FileKind::Text if self.needs_a_log => unless(
+                file.holds_a_simulation() || file.has_messages || file.unread.is_some(),
+                LeftOutReason::NoSimulation,
+            ),
             FileKind::Text if self.has_one_log && file.failure.is_some() && names::is_status_file(&stem_of(file)) => {
                 None
             }
-            FileKind::Text if !file.simulated && names::is_summary_name(&stem_of(file)) => Some(Reason::Summary),
+            FileKind::Text if !file.simulated && names::is_summary_name(&stem_of(file)) => Some(LeftOutReason::Summary),
             FileKind::Text => {
                 let is_bench_output = self.has_only_text_logs && (file.holds_a_simulation() || file.failure.is_some());
                 unless(
                     file.simulated || is_bench_output,
-                    if file.holds_a_simulation() { Reason::Summary } else { Reason::NoSimulation },
+                    if file.holds_a_simulation() { LeftOutReason::Summary } else { LeftOutReason::NoSimulation },
                 )
             }
             FileKind::Sidecar => unless(
                 file.has_messages || file.shows_a_problem() || file.flaw.is_some() || file.is_empty,
-                Reason::NoSimulation,
+                LeftOutReason::NoSimulation,
             ),
             _ if !self.is_above_runs => None,
             // A log above other runs comes from the script that built and launched them, and repeats their verdicts.
             FileKind::Log => unless(
                 file.holds_a_simulation() || file.has_messages || file.shows_a_problem(),
-                Reason::of_unsimulated(file),
+                LeftOutReason::of_unsimulated(file),
             ),
             // Vivado also writes each simulation's output to a log of its own.
-            FileKind::Transcript if stem_of(file) == "vivado" => Some(Reason::Console),
+            FileKind::Transcript if stem_of(file) == "vivado" => Some(LeftOutReason::Console),
             FileKind::Transcript if file.simulated => None,
             FileKind::Transcript | FileKind::JobOutput => {
                 let is_only_report =
@@ -250,10 +251,10 @@ impl FolderFacts {
                     is_only_report
                         || !file.cases.is_empty()
                         || file.shows_a_problem() && file.simulated && self.is_all_clean_below,
-                    Reason::Console,
+                    LeftOutReason::Console,
                 )
             }
-            FileKind::BuildLog => unless(file.shows_a_problem() || file.simulated, Reason::Build),
+            FileKind::BuildLog => unless(file.shows_a_problem() || file.simulated, LeftOutReason::Build),
             FileKind::Wave | FileKind::Record | FileKind::Results | FileKind::Missing => None,
         }
     }

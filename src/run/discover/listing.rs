@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout::{is_for_a_seed, name_of};
-use super::left_out::Reason;
+use super::left_out::LeftOutReason;
 use super::names::{self, FileKind};
 use crate::run::framework::vunit;
 use crate::run::identity::split_seed;
@@ -39,7 +39,7 @@ pub fn list(folder: &Path) -> io::Result<FolderListing> {
             } else if !names::is_tool_folder(&name) {
                 listing.folders.push((path, if is_link { Reached::ByLink } else { Reached::Directly }));
             } else if !name.starts_with('.') && name != "__pycache__" {
-                listing.files.push(FileEvidence::left_out(path, Reason::ToolFolder));
+                listing.files.push(FileEvidence::left_out(path, LeftOutReason::ToolFolder));
             }
             continue;
         }
@@ -48,7 +48,7 @@ pub fn list(folder: &Path) -> io::Result<FolderListing> {
         match (names::kind_of(&name), target) {
             (Some(_), _) if is_file && is_vunits() => listing.files.push(match &*name {
                 vunit::LOG => FileEvidence::of_name(path, FileKind::Log),
-                _ => FileEvidence::left_out(path, Reason::Copy),
+                _ => FileEvidence::left_out(path, LeftOutReason::Copy),
             }),
             (None, _) if is_file && let Some(reason) = names::why_left_out(&name) => {
                 listing.files.push(FileEvidence::left_out(path, reason));

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::left_out::Reason;
+use super::left_out::LeftOutReason;
 use super::other_tools;
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
@@ -194,12 +194,12 @@ pub fn kind_of(name: &str) -> Option<FileKind> {
 }
 
 /// The reason for leaving out a file that has no kind but still looks like a log.
-pub fn why_left_out(name: &str) -> Option<Reason> {
+pub fn why_left_out(name: &str) -> Option<LeftOutReason> {
     let name = name.to_ascii_lowercase();
     let mut extensions = without_compression_suffix(&name).trim_end_matches(['~', '#']).split('.');
     let (first, last) = (extensions.next()?, extensions.clone().next_back());
     let is_log = first == "transcript" || extensions.any(|extension| ["log", "out"].contains(&extension));
-    let reason = if other_tools::is_helper_log(stem(&name)) { Reason::OtherTool } else { Reason::Backup };
+    let reason = if other_tools::is_helper_log(stem(&name)) { LeftOutReason::OtherTool } else { LeftOutReason::Backup };
     let is_its_text = last.is_none_or(|last| ["log", "out"].contains(&last) || BACKUP_WORDS.contains(&last));
     (is_log && is_its_text && (!first.is_empty() || name == ".log")).then_some(reason)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{RunFiles, entry_for_stem, is_for_a_seed, name_of, stem_of};
-use super::left_out::{LeftOut, Reason};
+use super::left_out::{LeftOut, LeftOutReason};
 use super::names::{self, FileKind};
 use crate::run::verdict::evidence::{FileEvidence, RunEnd};
 
@@ -150,14 +150,14 @@ fn assign_remaining_files(rest: Vec<FileEvidence>, runs: &mut Vec<RunFiles>, lef
     for file in rest.into_iter().filter(|file| file.kind != FileKind::Wave) {
         match (file.kind, &unexplained[..]) {
             _ if !file.cases.is_empty() => runs.push(RunFiles::of(file)),
-            _ if !file.shows_a_problem() => left_out.push(LeftOut::of(&file, Reason::of_unsimulated(&file))),
+            _ if !file.shows_a_problem() => left_out.push(LeftOut::of(&file, LeftOutReason::of_unsimulated(&file))),
             (FileKind::JobOutput | FileKind::Transcript, &[only]) if file.kill.is_some() => runs[only].files.push(file),
             (FileKind::JobOutput | FileKind::Transcript, _)
                 if any_failed && (file.kill.is_none() || !unexplained.is_empty()) =>
             {
-                left_out.push(LeftOut::of(&file, Reason::Console))
+                left_out.push(LeftOut::of(&file, LeftOutReason::Console))
             }
-            _ if file.is_build_noise() && !any_failed => left_out.push(LeftOut::of(&file, Reason::Build)),
+            _ if file.is_build_noise() && !any_failed => left_out.push(LeftOut::of(&file, LeftOutReason::Build)),
             _ => runs.push(RunFiles::of(file)),
         }
     }
@@ -211,6 +211,6 @@ fn without_simulation(files: Vec<FileEvidence>, folder: &Path, left_out: &mut Ve
         return vec![RunFiles { path: files[0].path.clone(), files }];
     }
     let logs = files.iter().filter(|file| file.kind != FileKind::Wave);
-    left_out.extend(logs.map(|file| LeftOut::of(file, Reason::of_unsimulated(file))));
+    left_out.extend(logs.map(|file| LeftOut::of(file, LeftOutReason::of_unsimulated(file))));
     Vec::new()
 }

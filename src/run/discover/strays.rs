@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::companions::run_folder_of;
 use super::copies::Originals;
 use super::layout::{FolderContents, RunFiles, is_for_a_seed, name_of, stem_of};
-use super::left_out::{LeftOut, Reason};
+use super::left_out::{LeftOut, LeftOutReason};
 use super::names::{self, FileKind, words_of};
 use super::siblings::without_numbers;
 use crate::io;
@@ -29,7 +29,7 @@ pub fn folder_of(file: &FileEvidence) -> &Path {
 }
 
 /// Moves each group that `why` gives a reason for out of the runs.
-fn leave_out(contents: &mut FolderContents, why: impl Fn(&RunFiles, &[RunFiles]) -> Option<Reason> + Sync) {
+fn leave_out(contents: &mut FolderContents, why: impl Fn(&RunFiles, &[RunFiles]) -> Option<LeftOutReason> + Sync) {
     let reasons: Vec<_> = contents.runs.par_iter().with_min_len(256).map(|group| why(group, &contents.runs)).collect();
     let mut reasons = reasons.into_iter();
     contents.runs.retain(|group| {
@@ -47,7 +47,7 @@ pub fn leave_out_strays(contents: &mut FolderContents) {
     if contents.runs.len() > 1 && contents.runs.iter().any(is_doubtful) {
         let originals = Originals::of(&contents.runs);
         leave_out(contents, |group, all| {
-            (is_doubtful(group) && originals.has_original_of(group, all)).then_some(Reason::Copy)
+            (is_doubtful(group) && originals.has_original_of(group, all)).then_some(LeftOutReason::Copy)
         });
         let below = by_folder_above(&contents.runs);
         leave_out(contents, |group, all| {
@@ -59,7 +59,7 @@ pub fn leave_out_strays(contents: &mut FolderContents) {
                     .map(|&at| &all[at])
                     .filter(|other| !std::ptr::eq(*other, group))
             };
-            (is_doubtful(group) && repeats_a_run(group, others())).then_some(Reason::Console)
+            (is_doubtful(group) && repeats_a_run(group, others())).then_some(LeftOutReason::Console)
         });
         let naming = NamingPatterns::of(&contents.runs);
         leave_out(contents, |group, _| is_doubtful(group).then(|| naming.why_left_out(group))?);
@@ -171,7 +171,7 @@ impl NamingPatterns {
         self.with_banner > 4 * self.without_banner
     }
 
-    fn why_left_out(&self, group: &RunFiles) -> Option<Reason> {
+    fn why_left_out(&self, group: &RunFiles) -> Option<LeftOutReason> {
         let file = main_of(group);
         if self.patterns.is_empty()
             || file.simulated
@@ -183,14 +183,14 @@ impl NamingPatterns {
         }
         // A summary that reports a failure is kept as a run if no other run shows a failure.
         if (self.has_bad_run || !file.shows_a_problem()) && self.is_summary(file) {
-            return Some(Reason::Summary);
+            return Some(LeftOutReason::Summary);
         }
         let lacks_banner = self.all_have_banners();
         let is_trace = names::is_instruction_trace(&stem_of(file)) && !file.holds_a_simulation();
         if (lacks_banner && file.kind == FileKind::Text || is_trace)
             && !group.files.iter().any(FileEvidence::shows_a_problem)
         {
-            return Some(Reason::NoSimulation);
+            return Some(LeftOutReason::NoSimulation);
         }
         let is_beside_plain_runs = !lacks_banner && self.per_folder.contains_key(folder_of(file));
         let is_bad = |file: &FileEvidence| {
@@ -202,7 +202,7 @@ impl NamingPatterns {
                 || file.kind == FileKind::Wave
                 || file.shows_a_problem() && self.looks_like_a_run(file)
         });
-        (!has_a_sign && !self.looks_like_a_run(file)).then(|| Reason::of_unsimulated(file))
+        (!has_a_sign && !self.looks_like_a_run(file)).then(|| LeftOutReason::of_unsimulated(file))
     }
 
     /// Whether the file names other runs and gives their verdicts.

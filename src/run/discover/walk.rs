@@ -12,22 +12,22 @@ use super::names::{self, FileKind};
 use crate::io::{Cancelled, Progress};
 use crate::run::record::stand_in::{self, FoundRecord};
 use crate::run::verdict::evidence::FileEvidence;
-use crate::run::{Options, record};
+use crate::run::{ReadOptions, record};
 
 /// How many folders deep a tree is searched. A deeper one is reported as a run that could not be read.
 pub const DEEPEST_FOLDER: usize = 64;
 
 /// What to do about the record files in a tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Records {
+pub enum RecordFiles {
     Read,
     Skip,
 }
 
 pub struct Walk<'a> {
     pub top: &'a Path,
-    pub records: Records,
-    pub options: &'a Options,
+    pub records: RecordFiles,
+    pub options: &'a ReadOptions,
     pub progress: &'a Progress,
 }
 
@@ -88,13 +88,14 @@ impl Walk<'_> {
     fn read(&self, folder: &Path, files: &mut Vec<FileEvidence>) -> Result<Vec<FoundRecord>, Cancelled> {
         let mut named: Vec<_> = files.extract_if(.., |file| file.kind == FileKind::Record).collect();
         // A history folder may lie inside the tree, and its nights are not tonight's runs.
-        named
-            .retain(|file| self.records == Records::Read && (folder == self.top || !record::is_night_file(&file.path)));
+        named.retain(|file| {
+            self.records == RecordFiles::Read && (folder == self.top || !record::is_night_file(&file.path))
+        });
         let mut records = self.read_all(&mut named)?;
         if stand_in::cover(&records, files, &self.options.patterns) {
             files.clear();
         }
-        records.extend(self.read_all(files)?.into_iter().filter(|_| self.records == Records::Read));
+        records.extend(self.read_all(files)?.into_iter().filter(|_| self.records == RecordFiles::Read));
         Ok(records)
     }
 

@@ -2,9 +2,9 @@
 
 use super::console::{LineOwner, Splitter, TestListing};
 use super::{CaseOutcome, Framework};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::recognise;
-use crate::log::{self, Mark};
+use crate::log::{self, RunEvent};
 
 #[derive(Default)]
 pub struct CocotbSplitter {
@@ -81,20 +81,20 @@ impl Splitter for CocotbSplitter {
         }
         let last = listing.tests.len().checked_sub(1).filter(|_| self.unconcluded.is_some());
         match (recognise(line).and_then(|line| line.mark()), last) {
-            (Some(Mark::Seed(seed)), _) => {
+            (Some(RunEvent::Seed(seed)), _) => {
                 self.finish(listing);
                 self.seed = Some(log::text(seed));
             }
-            (Some(mark @ (Mark::Opened(name) | Mark::InSuite(name))), _) => {
-                if matches!(mark, Mark::Opened(_)) {
+            (Some(mark @ (RunEvent::Opened(name) | RunEvent::InSuite(name))), _) => {
+                if matches!(mark, RunEvent::Opened(_)) {
                     self.finish(listing);
                 }
                 let test = self.add(name, listing);
                 listing.change_owner(LineOwner::Test(test), listing.at);
             }
-            (Some(Mark::CasePassed), Some(test)) => listing.set_outcome(test, CaseOutcome::Passed, line),
-            (Some(Mark::CaseFailed), Some(test)) => listing.set_outcome(test, CaseOutcome::Failed, line),
-            (Some(Mark::Concluded | Mark::Failed), _) => {
+            (Some(RunEvent::CasePassed), Some(test)) => listing.set_outcome(test, CaseOutcome::Passed, line),
+            (Some(RunEvent::CaseFailed), Some(test)) => listing.set_outcome(test, CaseOutcome::Failed, line),
+            (Some(RunEvent::Concluded | RunEvent::Failed), _) => {
                 // The simulator's own output is buffered, and may all come after the summary.
                 listing.change_owner(LineOwner::Unknown, listing.at);
                 self.unconcluded = None;

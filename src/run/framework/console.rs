@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use super::{CaseOutcome, Framework, TestCase, cocotb, osvvm, pytest, uvm, vunit};
 use crate::io::{InputError, Progress, Source};
 use crate::log::line::{content, lines, uncoloured};
-use crate::log::{self, Layout, Role, Span};
-use crate::run::Patterns;
+use crate::log::{self, FileSpan, Layout, MessageRole};
+use crate::run::VerdictPatterns;
 use crate::run::identity::NameSource;
 use crate::run::verdict::evidence::{CauseRank, FileEvidence, FirstError};
-use crate::run::verdict::text::{self, LinePosition, Section};
+use crate::run::verdict::text::{self, LinePosition, LogSection};
 
 /// One test as its framework's console shows it.
 #[derive(Default)]
@@ -20,9 +20,9 @@ pub struct ListedTest {
     pub bench: Option<String>,
     pub seed: Option<String>,
     /// What the simulator and the test printed.
-    pub sections: Vec<Section>,
+    pub sections: Vec<LogSection>,
     /// The line on which the framework reports the failure, and how well that line explains it.
-    pub failure: Option<(LinePosition, Vec<u8>, Role)>,
+    pub failure: Option<(LinePosition, Vec<u8>, MessageRole)>,
 }
 
 /// Whose lines are being read.
@@ -40,7 +40,7 @@ pub enum LineOwner {
 #[derive(Default)]
 pub struct TestListing {
     pub tests: Vec<ListedTest>,
-    unknown: Vec<Section>,
+    unknown: Vec<LogSection>,
     owner: LineOwner,
     owned_from: LinePosition,
     /// The line that is being read, and the one after it.
@@ -61,7 +61,8 @@ impl TestListing {
 
     /// Assigns the lines from `from` onwards to `owner`.
     pub fn change_owner(&mut self, owner: LineOwner, from: LinePosition) {
-        let section = Section { bytes: self.owned_from.offset..from.offset, first_line: self.owned_from.line.max(1) };
+        let section =
+            LogSection { bytes: self.owned_from.offset..from.offset, first_line: self.owned_from.line.max(1) };
         match std::mem::replace(&mut self.owner, owner) {
             _ if section.bytes.is_empty() => {}
             LineOwner::Test(test) => self.tests[test].sections.push(section),
@@ -83,7 +84,7 @@ impl TestListing {
             test.case.outcome = Some(outcome);
         }
         if outcome == CaseOutcome::Failed {
-            test.failure.get_or_insert((self.at, line.to_owned(), Role::Trailer));
+            test.failure.get_or_insert((self.at, line.to_owned(), MessageRole::Trailer));
         }
     }
 
@@ -121,7 +122,7 @@ fn list(source: &Source, framework: Framework, progress: &Progress) -> Result<Te
         }
         ControlFlow::Continue(())
     };
-    log::scan(source, Layout::Text, progress, |span: Span| (span.offset, span.raw.to_owned()), read)?;
+    log::scan(source, Layout::Text, progress, |span: FileSpan| (span.offset, span.raw.to_owned()), read)?;
     splitter.finish(&mut listing);
     listing.change_owner(LineOwner::Framework, listing.next);
     Ok(listing)
@@ -132,7 +133,7 @@ fn list(source: &Source, framework: Framework, progress: &Progress) -> Result<Te
 pub fn split_log(
     source: &Source,
     listed_by: Option<Framework>,
-    patterns: &Patterns,
+    patterns: &VerdictPatterns,
     progress: &Progress,
     log: &mut FileEvidence,
 ) -> Result<(), InputError> {
@@ -140,7 +141,7 @@ pub fn split_log(
         return Ok(());
     };
     let TestListing { tests, unknown, .. } = list(source, framework, progress)?;
-    let read = |sections: &[Section]| {
+    let read = |sections: &[LogSection]| {
         let mut part = log.for_a_part();
         text::read_test(source, sections, patterns, progress, &mut part).map(|()| part)
     };
@@ -163,7 +164,7 @@ pub fn split_log(
     }
     if cases.is_empty() || framework == Framework::Uvm && !uvm::are_different_tests(&cases) {
         if listed_by.is_some() {
-            let whole = read(&[Section::all_of(source)])?;
+            let whole = read(&[LogSection::all_of(source)])?;
             *log = FileEvidence { size: log.size, not_a_run: log.not_a_run, ..whole };
         }
         return Ok(());

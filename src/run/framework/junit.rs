@@ -6,16 +6,16 @@ use roxmltree::{Document, Node};
 
 use super::{CaseOutcome, Framework, TestCase, pytest};
 use crate::io::{InputError, Progress, Source};
-use crate::log::bytes::Bytes;
-use crate::log::{self, Role};
-use crate::run::Patterns;
+use crate::log::bytes::ByteParsing;
+use crate::log::{self, MessageRole};
+use crate::run::VerdictPatterns;
 use crate::run::discover::layout::name_of;
-use crate::run::discover::left_out::Reason;
+use crate::run::discover::left_out::LeftOutReason;
 use crate::run::discover::names::{self, FileKind};
 use crate::run::identity::NameSource;
-use crate::run::verdict::error_context::Clues;
+use crate::run::verdict::error_context::ErrorContext;
 use crate::run::verdict::evidence::{FileEvidence, FirstError};
-use crate::run::verdict::text::{self, Section};
+use crate::run::verdict::text::{self, LogSection};
 
 pub const LARGEST_RESULTS_MIB: u64 = 256;
 /// The root element appears within this many bytes of the start.
@@ -26,7 +26,7 @@ const PYTEST_SUFFIXES: [&str; 2] = [".result.xml", ".None"];
 /// Adds the test cases to `file`. An XML file of another kind gets no cases and no error.
 pub fn read(
     source: &Source,
-    patterns: &Patterns,
+    patterns: &VerdictPatterns,
     progress: &Progress,
     file: &mut FileEvidence,
 ) -> Result<(), InputError> {
@@ -51,7 +51,7 @@ pub fn read(
         problem: format!("this result file is cut short or is not XML: {fault}"),
     })?;
     if document.root_element().attribute("name") == Some("dvlens") {
-        file.not_a_run = Some(Reason::Summary);
+        file.not_a_run = Some(LeftOutReason::Summary);
         return Ok(());
     }
     let mut reader = JunitReader { file, patterns, progress, text: &text, line: (0, 1) };
@@ -103,7 +103,7 @@ fn property<'a>(node: Node<'a, '_>, names: &[&str]) -> Option<&'a str> {
 
 struct JunitReader<'a> {
     file: &'a FileEvidence,
-    patterns: &'a Patterns,
+    patterns: &'a VerdictPatterns,
     progress: &'a Progress,
     text: &'a str,
     /// The last offset that was looked up and its line number, so that lines are counted only once.
@@ -118,7 +118,7 @@ impl JunitReader<'_> {
         self.line.1
     }
 
-    fn error_at(&mut self, node: Node, role: Role, text: &str) -> FirstError {
+    fn error_at(&mut self, node: Node, role: MessageRole, text: &str) -> FirstError {
         let line = self.line_of(node);
         FirstError {
             offset: node.range().start as u64,
@@ -165,7 +165,7 @@ impl JunitReader<'_> {
             () if count("tests") > listed => None,
             () => return Ok(cases),
         };
-        let error = self.error_at(suite, Role::Trailer, "the suite has a failure that none of its cases has");
+        let error = self.error_at(suite, MessageRole::Trailer, "the suite has a failure that none of its cases has");
         let case = TestCase { outcome, ..TestCase::default() };
         cases.push(self.file.for_a_part().into_case(case, suite.attribute("name").map(str::to_owned), Some(error)));
         Ok(cases)
@@ -203,7 +203,7 @@ impl JunitReader<'_> {
         let mut evidence =
             evidence.into_case(TestCase { framework, name: name.to_owned(), outcome }, Some(test), Some(stated));
         if let (None, Some(raw)) = (&evidence.error_context, failure.and_then(|failure| failure.text())) {
-            evidence.error_context = Some(Box::new(Clues::quoting(raw)));
+            evidence.error_context = Some(Box::new(ErrorContext::quoting(raw)));
         }
         Ok(evidence)
     }
@@ -213,7 +213,7 @@ impl JunitReader<'_> {
         let mut evidence = FileEvidence { kind: FileKind::Log, ..self.file.for_a_part() };
         if let (Some(output), Some(element)) = (output, child(node, &["system-out", "system-err"])) {
             let source = Source::from_bytes(&self.file.path, output);
-            let section = Section { first_line: self.line_of(element), ..Section::all_of(&source) };
+            let section = LogSection { first_line: self.line_of(element), ..LogSection::all_of(&source) };
             text::read_test(&source, &[section], self.patterns, self.progress, &mut evidence)?;
             if let Some(failure) = &mut evidence.failure {
                 failure.offset += element.range().start as u64;
@@ -229,9 +229,9 @@ impl JunitReader<'_> {
         let says_nothing = message.eq_ignore_ascii_case("failed") || message.starts_with("Test failed with ");
         match (framework, exception) {
             (Framework::Cocotb, Some(exception)) => {
-                self.error_at(element, Role::Report, &format!("{exception}: {message}"))
+                self.error_at(element, MessageRole::Report, &format!("{exception}: {message}"))
             }
-            _ if says_nothing => self.error_at(element, Role::Trailer, &message),
+            _ if says_nothing => self.error_at(element, MessageRole::Trailer, &message),
             _ => self.error_at(element, pytest::role_of(message.as_bytes()), &message),
         }
     }

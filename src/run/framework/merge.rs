@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CaseOutcome, Framework};
 use crate::run::discover::layout::{RunFiles, name_of, stem_of};
-use crate::run::discover::left_out::{LeftOut, Reason};
+use crate::run::discover::left_out::{LeftOut, LeftOutReason};
 use crate::run::discover::names::{self, FileKind};
 use crate::run::identity::{agree, from_path};
 use crate::run::verdict::evidence::{CauseRank, FileEvidence};
@@ -237,7 +237,7 @@ pub fn one_run_per_case(groups: Vec<RunFiles>, left_out: &mut Vec<LeftOut>) -> V
     };
     for group in groups.extract_if(.., is_skipped) {
         let test = group.files[0].identity.stated().0.map(str::to_owned);
-        left_out.push(LeftOut { test, ..LeftOut::of(&group.files[0], Reason::Skipped) });
+        left_out.push(LeftOut { test, ..LeftOut::of(&group.files[0], LeftOutReason::Skipped) });
     }
     groups
 }

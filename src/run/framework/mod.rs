@@ -15,8 +15,8 @@ pub mod vunit;
 pub use self::console::split_log;
 use super::identity::{Identity, NameSource};
 use super::verdict::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
-use crate::log::Mark;
-use crate::log::bytes::Bytes;
+use crate::log::RunEvent;
+use crate::log::bytes::ByteParsing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Framework {
@@ -50,14 +50,14 @@ pub struct TestCase {
 impl Framework {
     /// The framework that is listing tests in this log, if `line` shows one. `so_far` comes from the earlier lines.
     #[inline]
-    pub fn announced_by(line: &[u8], mark: Option<Mark>, so_far: &Identity) -> Option<Framework> {
+    pub fn announced_by(line: &[u8], mark: Option<RunEvent>, so_far: &Identity) -> Option<Framework> {
         match mark {
-            Some(Mark::Opened(name)) if line.starts("UVM_") => {
+            Some(RunEvent::Opened(name)) if line.starts("UVM_") => {
                 (!so_far.tests.is_empty() && !name.is_empty()).then_some(Framework::Uvm)
             }
-            Some(Mark::Opened(_) | Mark::InSuite(_)) if line.has(" cocotb") => Some(Framework::Cocotb),
-            Some(Mark::InSuite(_)) => Some(Framework::Vunit),
-            Some(Mark::Reconciled | Mark::Failed) if osvvm::result_in(line).is_some() => Some(Framework::Osvvm),
+            Some(RunEvent::Opened(_) | RunEvent::InSuite(_)) if line.has(" cocotb") => Some(Framework::Cocotb),
+            Some(RunEvent::InSuite(_)) => Some(Framework::Vunit),
+            Some(RunEvent::Reconciled | RunEvent::Failed) if osvvm::result_in(line).is_some() => Some(Framework::Osvvm),
             _ if cocotb::is_summary_heading(line) => Some(Framework::Cocotb),
             _ if vunit::result_in(line).is_some() => Some(Framework::Vunit),
             _ => pytest::shows_a_session(line).then_some(Framework::Pytest),

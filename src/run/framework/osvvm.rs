@@ -2,8 +2,8 @@
 
 use super::console::{LineOwner, Splitter, TestListing};
 use super::{CaseOutcome, Framework};
-use crate::log::Mark;
-use crate::log::bytes::Bytes;
+use crate::log::RunEvent;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::recognise;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub fn result_in(line: &[u8]) -> Option<(CaseOutcome, &[u8])> {
 impl Splitter for OsvvmSplitter {
     fn line(&mut self, line: &[u8], listing: &mut TestListing) {
         let starts_a_test = || match recognise(line) {
-            Some(found) => found.mark() == Some(Mark::Launched) || line.starts("%%"),
+            Some(found) => found.mark() == Some(RunEvent::Launched) || line.starts("%%"),
             None => line.starts_any(&["simulate ", "TestName ", "RunTest "]),
         };
         if !self.is_running && starts_a_test() {

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::console::{LineOwner, Splitter, TestListing};
 use super::{CaseOutcome, Framework};
-use crate::log::bytes::Bytes;
-use crate::log::{self, Role};
+use crate::log::bytes::ByteParsing;
+use crate::log::{self, MessageRole};
 
 #[derive(Default)]
 pub struct PytestSplitter {
@@ -90,7 +90,7 @@ impl PytestSplitter {
             (test, Some(_)) => test.bench.is_none() || test.bench == module,
             // A report has no module in its title, and each failed case has one report.
             (test, None) => {
-                namesakes.len() == 1 || test.failure.as_ref().is_some_and(|failure| failure.2 == Role::Trailer)
+                namesakes.len() == 1 || test.failure.as_ref().is_some_and(|failure| failure.2 == MessageRole::Trailer)
             }
         };
         let at = namesakes.iter().find(is_same).copied().unwrap_or_else(|| listing.add(Framework::Pytest, name));
@@ -150,7 +150,7 @@ impl PytestSplitter {
                 listing.change_owner(LineOwner::Framework, listing.at);
             }
         } else if let (Some(exception), Some(case)) = (line.after("E   "), self.current)
-            && let Some(failure @ (_, _, Role::Trailer)) = &mut listing.tests[case].failure
+            && let Some(failure @ (_, _, MessageRole::Trailer)) = &mut listing.tests[case].failure
         {
             *failure = (listing.at, exception.trim_ascii().to_owned(), role_of(exception));
         }
@@ -183,8 +183,8 @@ impl PytestSplitter {
 const MOST_CASES: u64 = 100_000;
 
 /// How well a Python exception explains a failure. cocotb's runner raises `SystemExit` after printing the real cause.
-pub fn role_of(exception: &[u8]) -> Role {
-    if exception.trim_ascii_start().starts("SystemExit") { Role::Trailer } else { Role::Prose }
+pub fn role_of(exception: &[u8]) -> MessageRole {
+    if exception.trim_ascii_start().starts("SystemExit") { MessageRole::Trailer } else { MessageRole::Prose }
 }
 
 impl Splitter for PytestSplitter {

@@ -2,7 +2,7 @@
 
 use super::Framework;
 use super::console::{LineOwner, Splitter, TestListing};
-use crate::log::Mark;
+use crate::log::RunEvent;
 use crate::log::line::recognise;
 use crate::run::discover::layout::name_of;
 use crate::run::identity::split_seed;
@@ -34,9 +34,9 @@ impl Splitter for UvmSplitter {
             return;
         }
         match recognise(line).and_then(|line| line.mark()) {
-            Some(Mark::Building | Mark::Launched) => _ = self.next_start.get_or_insert(listing.at),
-            Some(Mark::Opened(b"")) if !listing.tests.is_empty() && self.next_start.is_none() => {}
-            Some(Mark::Opened(name)) => {
+            Some(RunEvent::Building | RunEvent::Launched) => _ = self.next_start.get_or_insert(listing.at),
+            Some(RunEvent::Opened(b"")) if !listing.tests.is_empty() && self.next_start.is_none() => {}
+            Some(RunEvent::Opened(name)) => {
                 let (start, test) = (self.next_start.take().unwrap_or(listing.at), listing.add(Framework::Uvm, name));
                 if test == 0 {
                     listing.reassign_to(LineOwner::Test(test));

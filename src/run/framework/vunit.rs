@@ -8,11 +8,11 @@ use super::console::{LineOwner, Splitter, TestListing};
 use super::merge::comparable;
 use super::{CaseOutcome, Framework, TestCase};
 use crate::io;
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{lines, without_return};
-use crate::log::{self, Role};
+use crate::log::{self, MessageRole};
 use crate::run::discover::layout::{Folder, name_of};
-use crate::run::discover::left_out::Reason;
+use crate::run::discover::left_out::LeftOutReason;
 use crate::run::verdict::evidence::{FileEvidence, FirstError, RunEnd};
 
 const RESULTS: &str = "vunit_results";
@@ -151,7 +151,7 @@ fn read_results_below(folder: &mut Folder) {
 /// VUnit gives the simulator a working folder. What the simulator prints there is in the test's own log too.
 fn leave_out_simulator_folders(folder: &mut Folder) {
     for scratch in folder.children.extract_if(.., |child| SIMULATORS.contains(&&*name_of(&child.path))) {
-        folder.files.push(FileEvidence::left_out(scratch.path, Reason::ToolFolder));
+        folder.files.push(FileEvidence::left_out(scratch.path, LeftOutReason::ToolFolder));
     }
 }
 
@@ -182,7 +182,7 @@ fn add_cases(log: &mut FileEvidence, names: &FxHashMap<String, String>) {
     let mut last = Some(inner_failure.unwrap_or_else(|| log.clone()));
     let may_be_running = log.is_recent && log.end != RunEnd::Reached && last.iter().all(|last| last.failure.is_none());
     let unfinished =
-        FirstError::of_line(&log.path, 1, Role::Trailer, b"the simulation ended before test_runner_cleanup");
+        FirstError::of_line(&log.path, 1, MessageRole::Trailer, b"the simulation ended before test_runner_cleanup");
     let mut cases = Vec::new();
     for test in tests.into_iter().rev() {
         let outcome = match last {

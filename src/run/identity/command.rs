@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::log;
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::run::discover::names::is_among;
 
 /// A plusarg with one of these words in its name only controls what is recorded, or where.

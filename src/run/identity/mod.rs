@@ -13,9 +13,9 @@ use rustc_hash::FxBuildHasher;
 
 pub use self::path::{from_path, split_seed};
 pub use self::setup::{Setup, locate};
-use crate::log::bytes::Bytes;
-use crate::log::{self, Mark, Statement};
-use crate::run::Fields;
+use crate::log::bytes::ByteParsing;
+use crate::log::{self, RunEvent, Statement};
+use crate::run::FailureFields;
 use crate::run::verdict::evidence::non_empty_text;
 
 /// How many lines count as early, from the top of the log or the start of a simulation.
@@ -74,7 +74,7 @@ pub struct Identity {
     /// A sidecar's `run`.
     pub run: Option<String>,
     /// The rest of a sidecar's run record, and `plusargs` from an echoed command line.
-    pub settings: Fields,
+    pub settings: FailureFields,
     /// The testbench: a top module, or a framework's module of tests.
     pub bench: Option<String>,
     /// What an echoed command line sets besides the test and the seed, in a fixed order.
@@ -132,8 +132,8 @@ impl IdentityReader {
         ["running test", "starting test"].into_iter().any(starts_with) || starts_with("test") && names_another()
     }
 
-    fn note_start(&mut self, line: &[u8], mark: Option<Mark>) {
-        self.was_launched |= mark == Some(Mark::Launched);
+    fn note_start(&mut self, line: &[u8], mark: Option<RunEvent>) {
+        self.was_launched |= mark == Some(RunEvent::Launched);
         if line.starts_any(&["Start time: ", "Compiler version ", "Start of session"])
             || line.starts("TOOL:") && line.has("Started on")
         {
@@ -145,15 +145,15 @@ impl IdentityReader {
         }
     }
 
-    pub fn read_line(&mut self, line: &[u8], mark: Option<Mark>) {
+    pub fn read_line(&mut self, line: &[u8], mark: Option<RunEvent>) {
         let (mut test, mut seed) = (line.past("+UVM_TESTNAME=").word().0.until("\"").until("'"), argument_seed(line));
         match mark {
-            Some(Mark::Opened(name) | Mark::InSuite(name)) => {
+            Some(RunEvent::Opened(name) | RunEvent::InSuite(name)) => {
                 (test, self.lines_since_start) = (name, 0);
                 self.identity.tests.extend(non_empty_text(name));
             }
-            Some(Mark::Launched) => self.lines_since_start = 0,
-            Some(Mark::Seed(stated)) => seed = stated,
+            Some(RunEvent::Launched) => self.lines_since_start = 0,
+            Some(RunEvent::Seed(stated)) => seed = stated,
             _ => {}
         }
         for (slot, stated) in [(&mut self.identity.test, test), (&mut self.identity.seed, seed)] {
@@ -162,10 +162,10 @@ impl IdentityReader {
                 *slot = Some((NameSource::Tool, log::text(stated)));
             }
         }
-        if !self.knows_its_start && self.lines_since_start < EARLY_LINES || mark == Some(Mark::Launched) {
+        if !self.knows_its_start && self.lines_since_start < EARLY_LINES || mark == Some(RunEvent::Launched) {
             self.note_start(line, mark);
         }
-        let may_be_command = !test.is_empty() || !seed.is_empty() || mark == Some(Mark::Launched);
+        let may_be_command = !test.is_empty() || !seed.is_empty() || mark == Some(RunEvent::Launched);
         let is_command = (may_be_command || self.lines_since_start < EARLY_LINES) && command::is_command(line);
         if !self.is_frozen && (is_command || may_be_command && line.has(" +") && !line.starts("UVM_")) {
             if let Some(all) = command::plusargs(line) {
@@ -174,8 +174,8 @@ impl IdentityReader {
             self.identity.parameters = Some(command::add_parameters(self.identity.parameters.take(), line));
         }
         let is_verdict = match mark {
-            Some(Mark::Stated(Statement::Failure(failure))) => failure.is_verdict,
-            mark => matches!(mark, Some(Mark::Stated(Statement::Pass(_)) | Mark::Failed)),
+            Some(RunEvent::Stated(Statement::Failure(failure))) => failure.is_verdict,
+            mark => matches!(mark, Some(RunEvent::Stated(Statement::Pass(_)) | RunEvent::Failed)),
         };
         if self.needs_every_line() || is_verdict {
             if self.identity.seed.is_none() {

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::{Stamp, Time, Timescale};
-use crate::log::{Role, Severity};
-use crate::run::{Clues, Fields, FirstError, Later, Report, Run, Setup, Verdict};
+use crate::log::{MessageRole, Severity};
+use crate::run::{ErrorContext, ErrorMessage, FailureFields, FirstError, LaterErrors, Run, Setup, Verdict};
 
 /// Raise this only if an older release would misread the lines.
 pub const FORMAT: u32 = 1;
 
 /// The first line of a batch.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Header {
+pub struct BatchHeader {
     pub dvlens_records: u32,
     /// The release that wrote it.
     pub dvlens: String,
@@ -42,7 +42,7 @@ pub struct NightHeader {
 
 /// Passing runs of one test whose paths differ only in the seed, which stands between `before` and `after`.
 #[derive(Serialize, Deserialize)]
-pub struct Passes {
+pub struct PassingSeeds {
     /// Each one's seed and revision.
     pub passes: Vec<(String, Option<u32>)>,
     pub test: Option<String>,
@@ -52,7 +52,7 @@ pub struct Passes {
     pub after: String,
 }
 
-impl Passes {
+impl PassingSeeds {
     pub fn into_runs(self) -> impl Iterator<Item = Run> {
         let setup = self.setup.map(Arc::new);
         self.passes.into_iter().map(move |(seed, revision)| Run {
@@ -90,7 +90,7 @@ macro_rules! stored_enum {
 
 stored_enum!(StoredVerdict for Verdict: Pass, Fail, Incomplete);
 stored_enum!(StoredSeverity for Severity: Info, Warning, Error, Fatal);
-stored_enum!(StoredRole for Role: Report, Assertion, Action, Build, Licence, Crash, Alert, Prose, Figure, Trailer, Noise);
+stored_enum!(StoredRole for MessageRole: Report, Assertion, Action, Build, Licence, Crash, Alert, Prose, Figure, Trailer, Noise);
 
 /// The names of its files are relative to `path` where they lie under it.
 #[derive(Serialize, Deserialize)]
@@ -162,8 +162,8 @@ struct StoredError {
     /// Its id, component and message.
     #[serde(skip_serializing_if = "Option::is_none")]
     assertion: Option<(String, String, String)>,
-    #[serde(default, skip_serializing_if = "Fields::is_empty")]
-    fields: Fields,
+    #[serde(default, skip_serializing_if = "FailureFields::is_empty")]
+    fields: FailureFields,
 }
 
 /// Joins `name` to `path`. An empty name stands for `path` itself.
@@ -181,7 +181,7 @@ pub fn joined(path: &Path, name: impl AsRef<Path>) -> PathBuf {
 impl From<Run> for StoredRun {
     fn from(run: Run) -> StoredRun {
         let name = |file: &PathBuf| file.strip_prefix(&run.path).unwrap_or(file).to_string_lossy().into_owned();
-        let Clues { raw, body, echoes, assertion, fields } = *run.clues.unwrap_or_default();
+        let ErrorContext { raw, body, echoes, assertion, fields } = *run.clues.unwrap_or_default();
         let error = run.first_error.map(|error| {
             let FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source } = *error;
             let (time_fs, time_millionths) = match stamp {
@@ -242,10 +242,10 @@ impl From<StoredRun> for Run {
             let StoredError { line, offset, id, comp, msg, time, source, raw, body, echoes, fields, .. } = error;
             let stamp = error.time_fs.map(|fs| Stamp::Absolute(Time(fs))).or(error.time_millionths.map(Stamp::Bare));
             let (file, role, sev) = (joined(&path, error.file), error.role.into(), error.sev.map(Into::into));
-            let assertion = error.assertion.map(|(id, comp, msg)| Box::new(Report { id, comp, msg }));
+            let assertion = error.assertion.map(|(id, comp, msg)| Box::new(ErrorMessage { id, comp, msg }));
             (
                 Box::new(FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source }),
-                Box::new(Clues { raw, body, echoes: echoes.into_boxed_slice().into(), assertion, fields }),
+                Box::new(ErrorContext { raw, body, echoes: echoes.into_boxed_slice().into(), assertion, fields }),
             )
         });
         let (first_error, clues) = failure.unzip();
@@ -257,7 +257,7 @@ impl From<StoredRun> for Run {
             results: files(stored.results),
             setup: stored.setup.map(Arc::new),
             later: (!stored.later_errors.is_empty())
-                .then(|| Box::new(Later { errors: stored.later_errors, last_time: None })),
+                .then(|| Box::new(LaterErrors { errors: stored.later_errors, last_time: None })),
             path,
             typed_path: stored.typed_path,
             verdict: stored.verdict.into(),

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub use format::joined;
 pub use read::is_record;
 pub use repeats::drop_repeats;
-pub use write::{Purpose, encode, save};
+pub use write::{RecordPurpose, encode, save};
 
 use self::format::NightHeader;
 use crate::run::Run;

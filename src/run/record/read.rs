@@ -4,14 +4,14 @@ use std::ops::ControlFlow;
 
 use serde::Deserialize;
 
-use super::format::{FORMAT, Header, Passes, StoredRun};
+use super::format::{BatchHeader, FORMAT, PassingSeeds, StoredRun};
 use super::{Batch, RecordFile, append};
 use crate::base::text::counted;
 use crate::config::ConfigError;
 use crate::io::{Progress, Source};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::lines;
-use crate::log::{self, Layout, Span};
+use crate::log::{self, FileSpan, Layout};
 use crate::run::Run;
 
 /// The fields that the header of every format version starts with.
@@ -24,7 +24,7 @@ struct Versions {
 
 /// A line that does not describe a run.
 enum OtherLine {
-    Header(Header),
+    Header(BatchHeader),
     TooNew(Versions),
     Torn,
 }
@@ -44,7 +44,7 @@ pub fn is_record(head: &[u8]) -> bool {
 }
 
 fn header(line: &str) -> OtherLine {
-    match serde_json::from_str::<Header>(line) {
+    match serde_json::from_str::<BatchHeader>(line) {
         Ok(header) if header.dvlens_records <= FORMAT => OtherLine::Header(header),
         _ => match serde_json::from_str::<Versions>(line) {
             Ok(versions) if versions.dvlens_records > FORMAT => OtherLine::TooNew(versions),
@@ -54,7 +54,7 @@ fn header(line: &str) -> OtherLine {
 }
 
 impl SpanRecords {
-    fn of(span: Span) -> SpanRecords {
+    fn of(span: FileSpan) -> SpanRecords {
         let mut part = SpanRecords::default();
         for (_, line) in lines(span.raw) {
             part.lines += 1;
@@ -74,7 +74,7 @@ impl SpanRecords {
     fn add_runs(&mut self, line: &str) -> serde_json::Result<()> {
         match serde_json::from_str::<StoredRun>(line) {
             Ok(run) => self.runs.push(run.into()),
-            Err(_) => self.runs.extend(serde_json::from_str::<Passes>(line)?.into_runs()),
+            Err(_) => self.runs.extend(serde_json::from_str::<PassingSeeds>(line)?.into_runs()),
         }
         Ok(())
     }
@@ -89,7 +89,7 @@ impl RecordFile {
             for (line, runs_before, item) in part.items {
                 let (line, start) = (lines_before + line, file.runs.len() + runs_before);
                 match item {
-                    OtherLine::Header(Header { runs, folder, patterns, night, .. }) => {
+                    OtherLine::Header(BatchHeader { runs, folder, patterns, night, .. }) => {
                         let runs = start..start.saturating_add(runs);
                         file.batches.push(Batch { runs, folder, patterns: patterns.into(), night });
                     }

@@ -9,7 +9,7 @@ use crate::run::discover::layout::name_of;
 use crate::run::discover::names::{self, FileKind};
 use crate::run::record::{self, RecordFile, anchored};
 use crate::run::verdict::evidence::{FileEvidence, revision_of};
-use crate::run::{Options, Patterns, Run, Verdict, identity};
+use crate::run::{ReadOptions, Run, Verdict, VerdictPatterns, identity};
 
 const DAMAGED: &str = "its record is torn or empty";
 
@@ -50,7 +50,7 @@ impl FoundRecord {
     }
 
     /// Each run, and whether it was judged with all of `patterns`.
-    fn runs<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = (&'a Run, bool)> {
+    fn runs<'a>(&'a self, patterns: &'a VerdictPatterns) -> impl Iterator<Item = (&'a Run, bool)> {
         self.content.by_batch().flat_map(|(batch, runs)| {
             let is_judged_alike = patterns.as_options().all(|option| batch.patterns.contains(&option))
                 && patterns.waives_as(&batch.patterns);
@@ -88,7 +88,7 @@ fn is_current(run: &Run) -> bool {
 }
 
 /// Whether the `records` in a folder cover all the `files` beside them, so that those need not be read.
-pub fn cover(records: &[FoundRecord], files: &[FileEvidence], patterns: &Patterns) -> bool {
+pub fn cover(records: &[FoundRecord], files: &[FileEvidence], patterns: &VerdictPatterns) -> bool {
     let Some(folder) = records.first().map(|record| &record.folder).filter(|_| !files.is_empty()) else { return false };
     let runs = records.iter().flat_map(|record| record.runs(patterns));
     let here =
@@ -103,7 +103,7 @@ pub fn cover(records: &[FoundRecord], files: &[FileEvidence], patterns: &Pattern
 }
 
 /// Adds the recorded runs to the ended runs that were `read` from logs. `running` holds the runs that have not ended.
-pub fn add(mut records: Vec<FoundRecord>, read: &mut Vec<Run>, running: &[Run], options: &Options) -> Vec<String> {
+pub fn add(mut records: Vec<FoundRecord>, read: &mut Vec<Run>, running: &[Run], options: &ReadOptions) -> Vec<String> {
     record::drop_repeats(&mut records.iter_mut().map(|record| &mut record.content).collect::<Vec<_>>());
     let mut warnings: Vec<String> = records.iter().filter_map(|record| record.content.damage.clone()).collect();
     let homes: FxHashSet<PathBuf> = read.iter().chain(running).map(|run| home(&run.path)).collect();
@@ -142,7 +142,7 @@ fn home(path: &Path) -> PathBuf {
 }
 
 /// If a run has both a record and logs, keeps the record unless the logs have changed.
-fn drop_duplicates(records: &mut [FoundRecord], read: &mut Vec<Run>, running: &[Run], patterns: &Patterns) {
+fn drop_duplicates(records: &mut [FoundRecord], read: &mut Vec<Run>, running: &[Run], patterns: &VerdictPatterns) {
     let recorded: Vec<(&Run, bool)> = records.iter().flat_map(|record| record.runs(patterns)).collect();
     let mut by_place = FxHashMap::<&Path, Vec<usize>>::default();
     for (at, (run, _)) in recorded.iter().enumerate() {

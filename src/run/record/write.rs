@@ -10,30 +10,30 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::anchored;
-use super::format::{FORMAT, Header, NightHeader, Passes, StoredRun, joined};
+use super::format::{BatchHeader, FORMAT, NightHeader, PassingSeeds, StoredRun, joined};
 use crate::fingerprint;
 use crate::io::OutputKind;
-use crate::run::{Options, Run, Verdict};
+use crate::run::{ReadOptions, Run, Verdict};
 
 #[derive(Clone, Copy)]
-pub enum Purpose<'a> {
+pub enum RecordPurpose<'a> {
     /// The records replace the runs' logs, and are stored in this folder.
     Farm { folder: &'a Path },
     /// The records are one night of a history. For a pass they keep only its identity.
     Night { name: &'a str, date: &'a str, rules_version: Option<u64> },
 }
 
-pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<Vec<u8>> {
-    let mut header = Header {
+pub fn encode(runs: &[Run], options: &ReadOptions, purpose: RecordPurpose) -> io::Result<Vec<u8>> {
+    let mut header = BatchHeader {
         dvlens_records: FORMAT,
         dvlens: env!("CARGO_PKG_VERSION").to_owned(),
         runs: runs.len(),
         patterns: options.patterns.as_recorded().collect(),
-        ..Header::default()
+        ..BatchHeader::default()
     };
     match purpose {
-        Purpose::Farm { folder } => header.folder = Some(anchored(folder)),
-        Purpose::Night { name, date, rules_version } => {
+        RecordPurpose::Farm { folder } => header.folder = Some(anchored(folder)),
+        RecordPurpose::Night { name, date, rules_version } => {
             header.night = Some(Box::new(NightHeader {
                 name: name.to_owned(),
                 date: date.to_owned(),
@@ -66,7 +66,13 @@ pub fn encode(runs: &[Run], options: &Options, purpose: Purpose) -> io::Result<V
     for ((test, setup, (before, after)), passes) in passes {
         write_line(
             &mut out,
-            &Passes { passes, test: test.clone(), setup: setup.cloned(), before: before.into(), after: after.into() },
+            &PassingSeeds {
+                passes,
+                test: test.clone(),
+                setup: setup.cloned(),
+                before: before.into(),
+                after: after.into(),
+            },
         )?;
     }
     Ok(out)

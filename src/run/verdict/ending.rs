@@ -2,7 +2,7 @@
 
 use super::evidence::RunEnd;
 use crate::base::time::{Stamp, Time};
-use crate::log::{Claim, Mark, Severity, Statement};
+use crate::log::{PassClaim, RunEvent, Severity, Statement};
 
 /// A line such as `PASS dma` is the verdict only if no more than this many follow it.
 const LINES_AFTER_VERDICT: u64 = 12;
@@ -13,37 +13,38 @@ const TIMES_AFTER_END: u32 = 3;
 #[derive(Clone, Copy, Default)]
 struct Claims {
     /// The last one, and its line.
-    last: Option<(Claim, u64)>,
+    last: Option<(PassClaim, u64)>,
     /// The number of doubtful claims, and the number of separate blocks of summary lines.
     doubtful: u32,
     summaries: u32,
 }
 
 impl Claims {
-    fn add(&mut self, claim: Claim, line: u64) {
+    fn add(&mut self, claim: PassClaim, line: u64) {
         let is_near = self.last.is_some_and(|(_, last)| line - last <= LINES_AFTER_VERDICT);
-        let follows = |earlier: Claim| is_near && self.last.is_some_and(|(last, _)| last == earlier);
+        let follows = |earlier: PassClaim| is_near && self.last.is_some_and(|(last, _)| last == earlier);
         // A closing block often gives the verdict several times, and its most certain line counts.
-        if follows(Claim::Whole) && !matches!(claim, Claim::OneCheck | Claim::Whole)
-            || follows(Claim::Summary) && claim == Claim::Perhaps
+        if follows(PassClaim::Whole) && !matches!(claim, PassClaim::OneCheck | PassClaim::Whole)
+            || follows(PassClaim::Summary) && claim == PassClaim::Perhaps
         {
             return;
         }
-        self.doubtful += u32::from(claim == Claim::Perhaps);
-        self.summaries += u32::from(claim == Claim::Summary && !follows(Claim::Summary));
+        self.doubtful += u32::from(claim == PassClaim::Perhaps);
+        self.summaries += u32::from(claim == PassClaim::Summary && !follows(PassClaim::Summary));
         self.last = Some((claim, line));
     }
 
     /// The line of the last claim, if it is the verdict on a log that ends at `last_line`.
     fn verdict(&self, last_line: u64) -> Option<u64> {
         let (claim, line) = self.last?;
-        let is_only = claim == Claim::Perhaps && self.doubtful == 1 || claim == Claim::Summary && self.summaries == 1;
-        (claim == Claim::Whole || is_only && last_line - line <= LINES_AFTER_VERDICT).then_some(line)
+        let is_only =
+            claim == PassClaim::Perhaps && self.doubtful == 1 || claim == PassClaim::Summary && self.summaries == 1;
+        (claim == PassClaim::Whole || is_only && last_line - line <= LINES_AFTER_VERDICT).then_some(line)
     }
 }
 
 #[derive(Default)]
-pub struct Ending {
+pub struct LogEnding {
     pub simulations: u32,
     end: RunEnd,
     in_summary: bool,
@@ -66,42 +67,47 @@ pub struct Ending {
     later_times: u32,
 }
 
-impl Ending {
-    pub fn mark(&mut self, mark: Mark, line: u64) {
+impl LogEnding {
+    pub fn mark(&mut self, mark: RunEvent, line: u64) {
         match (mark, self.end) {
-            (Mark::Dumping, _) if self.is_concluded => {}
-            (Mark::Launched | Mark::Dumping, _) => self.launch(line),
+            (RunEvent::Dumping, _) if self.is_concluded => {}
+            (RunEvent::Launched | RunEvent::Dumping, _) => self.launch(line),
             // A second call of `run_test()` starts nothing new.
-            (Mark::Opened(b""), RunEnd::Unconcluded) => {}
-            (Mark::Opened(_), _) => {
+            (RunEvent::Opened(b""), RunEnd::Unconcluded) => {}
+            (RunEvent::Opened(_), _) => {
                 self.abandoned |= self.end == RunEnd::Unconcluded && !self.is_inferred;
                 self.restart(RunEnd::Unconcluded);
             }
-            (Mark::InSuite(_), RunEnd::Premature) => self.end = RunEnd::Unconcluded,
-            (Mark::InSuite(_), _) => self.restart(RunEnd::Unconcluded),
-            (Mark::Unbounded, _) => self.is_unbounded = true,
-            (Mark::Quit, RunEnd::Missing) if self.is_unbounded => self.end = RunEnd::OutOfEvents,
-            (Mark::Starved, RunEnd::Unknown | RunEnd::Missing) => self.end = RunEnd::OutOfEvents,
-            (Mark::Summary, _) => self.in_summary = true,
-            (Mark::Counted(Severity::Fatal, _) | Mark::Finished | Mark::Starved, _) if self.in_summary => {
+            (RunEvent::InSuite(_), RunEnd::Premature) => self.end = RunEnd::Unconcluded,
+            (RunEvent::InSuite(_), _) => self.restart(RunEnd::Unconcluded),
+            (RunEvent::Unbounded, _) => self.is_unbounded = true,
+            (RunEvent::Quit, RunEnd::Missing) if self.is_unbounded => self.end = RunEnd::OutOfEvents,
+            (RunEvent::Starved, RunEnd::Unknown | RunEnd::Missing) => self.end = RunEnd::OutOfEvents,
+            (RunEvent::Summary, _) => self.in_summary = true,
+            (RunEvent::Counted(Severity::Fatal, _) | RunEvent::Finished | RunEvent::Starved, _) if self.in_summary => {
                 self.conclude()
             }
-            (Mark::Stated(Statement::Pass(Claim::Whole)), _) if self.in_summary => self.conclude(),
-            (Mark::Finished | Mark::Starved, RunEnd::Unconcluded | RunEnd::Premature) => self.end = RunEnd::Premature,
-            (Mark::Concluded | Mark::Reconciled, _) => self.conclude(),
-            (Mark::Finished | Mark::Failed, _) => self.reach(),
-            (Mark::Stated(statement), _) => self.statement(statement, line),
+            (RunEvent::Stated(Statement::Pass(PassClaim::Whole)), _) if self.in_summary => self.conclude(),
+            (RunEvent::Finished | RunEvent::Starved, RunEnd::Unconcluded | RunEnd::Premature) => {
+                self.end = RunEnd::Premature
+            }
+            (RunEvent::Concluded | RunEvent::Reconciled, _) => self.conclude(),
+            (RunEvent::Finished | RunEvent::Failed, _) => self.reach(),
+            (RunEvent::Stated(statement), _) => self.statement(statement, line),
             _ => {}
         }
     }
 
     fn statement(&mut self, statement: Statement, line: u64) {
-        if let Statement::Pass(Claim::Summary | Claim::NoErrors) = statement {
+        if let Statement::Pass(PassClaim::Summary | PassClaim::NoErrors) = statement {
             self.clean_count = line;
         }
         match statement {
             Statement::Failure(failure) if failure.is_verdict && !failure.has_cause => self.reach(),
-            Statement::Failure(_) | Statement::Undecided | Statement::Heading(_) | Statement::Pass(Claim::NoErrors) => {
+            Statement::Failure(_)
+            | Statement::Undecided
+            | Statement::Heading(_)
+            | Statement::Pass(PassClaim::NoErrors) => {
                 return;
             }
             Statement::Pass(claim) => self.passes.add(claim, line),
@@ -111,10 +117,10 @@ impl Ending {
     }
 
     /// Handles a last line that is cut short. The rest of it might have limited the claim to one check.
-    pub fn mark_cut(&mut self, mark: Mark, line: u64) {
+    pub fn mark_cut(&mut self, mark: RunEvent, line: u64) {
         match mark {
-            Mark::Stated(Statement::Pass(claim)) if claim != Claim::Whole || self.passes.last.is_some() => {}
-            Mark::Stated(Statement::End(_)) => {}
+            RunEvent::Stated(Statement::Pass(claim)) if claim != PassClaim::Whole || self.passes.last.is_some() => {}
+            RunEvent::Stated(Statement::End(_)) => {}
             mark => self.mark(mark, line),
         }
     }
@@ -153,12 +159,12 @@ impl Ending {
 
     fn restart(&mut self, end: RunEnd) {
         let abandoned = self.abandoned || self.end == RunEnd::Premature;
-        *self = Ending {
+        *self = LogEnding {
             end,
             abandoned,
             was_launched: self.was_launched,
             simulations: self.simulations,
-            ..Ending::default()
+            ..LogEnding::default()
         };
     }
 
@@ -176,7 +182,7 @@ impl Ending {
     /// Whether the run seems to be over, in which case any later time matters.
     #[inline]
     pub fn seems_over(&self) -> bool {
-        let is_claimed = |claims: Claims| claims.last.is_some_and(|(claim, _)| claim != Claim::OneCheck);
+        let is_claimed = |claims: Claims| claims.last.is_some_and(|(claim, _)| claim != PassClaim::OneCheck);
         self.is_reached() || self.end != RunEnd::Unconcluded && (is_claimed(self.passes) || is_claimed(self.ends))
     }
 
@@ -219,7 +225,7 @@ impl Ending {
     pub fn verdict_covers_until(&self, last_line: u64) -> u64 {
         match self.passes.last {
             _ if self.is_concluded => last_line,
-            Some((Claim::Whole, _)) => last_line,
+            Some((PassClaim::Whole, _)) => last_line,
             _ => self.passes.verdict(last_line).unwrap_or_default().max(self.clean_count),
         }
     }

@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::evidence::FirstError;
 use crate::fingerprint::{headline, is_sequence_name};
 use crate::io::{InputError, Source};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, lines, recognise, uncoloured};
 use crate::log::sidecar::Record;
-use crate::log::{self, Layout, Line, Role, Severity};
-use crate::run::Fields;
+use crate::log::{self, Layout, Line, MessageRole, Severity};
+use crate::run::FailureFields;
 
 /// These cover about twenty messages on each side of the error.
 const BEFORE: u64 = 3 << 10;
@@ -33,7 +33,7 @@ const STANDARD_FIELDS: [&str; 12] =
     ["run", "ts", "kind", "sev", "id", "comp", "msg", "first_error", "file", "line", "test", "seed"];
 
 #[derive(Clone, Debug, Default)]
-pub struct Clues {
+pub struct ErrorContext {
     /// The error's lines as they stand in the file.
     pub raw: String,
     /// The error's continuation lines, without the simulator's prefix.
@@ -41,12 +41,12 @@ pub struct Clues {
     /// The headlines of the next errors.
     pub echoes: Vec<String>,
     /// An assertion that failed at the same time but was printed later. The first error is then only its consequence.
-    pub assertion: Option<Box<Report>>,
-    pub fields: Fields,
+    pub assertion: Option<Box<ErrorMessage>>,
+    pub fields: FailureFields,
 }
 
 #[derive(Clone, Debug)]
-pub struct Report {
+pub struct ErrorMessage {
     pub id: String,
     pub comp: String,
     pub msg: String,
@@ -58,7 +58,7 @@ pub fn names_assertion(id: &str) -> bool {
     ["a_", "ap_", "as_", "sva", "assert"].iter().any(|start| id.starts_with(start)) || id.ends_with("_assert")
 }
 
-impl Fields {
+impl FailureFields {
     /// Copies the user's own fields from a sidecar record.
     pub(in crate::run) fn set_own(&mut self, record: &Record) {
         for (key, value) in record.fields().iter().take(MOST_FIELDS) {
@@ -109,13 +109,18 @@ fn clipped(bytes: &[u8]) -> String {
     log::text(&bytes[..bytes.len().min(LONGEST_TEXT)])
 }
 
-impl Clues {
-    pub(in crate::run) const NONE: Clues =
-        Clues { raw: String::new(), body: String::new(), echoes: Vec::new(), assertion: None, fields: Fields::NONE };
+impl ErrorContext {
+    pub(in crate::run) const NONE: ErrorContext = ErrorContext {
+        raw: String::new(),
+        body: String::new(),
+        echoes: Vec::new(),
+        assertion: None,
+        fields: FailureFields::NONE,
+    };
 
     /// The context of an error of which only its own lines are known.
-    pub(in crate::run) fn quoting(lines: &str) -> Clues {
-        Clues { raw: clipped(lines.trim().as_bytes()), ..Clues::default() }
+    pub(in crate::run) fn quoting(lines: &str) -> ErrorContext {
+        ErrorContext { raw: clipped(lines.trim().as_bytes()), ..ErrorContext::default() }
     }
 
     /// The last argument is the text that was just read, with its offset. It usually holds all that is needed.
@@ -124,7 +129,7 @@ impl Clues {
         source: &Source,
         layout: Layout,
         (from, at_hand): (u64, &[u8]),
-    ) -> Result<Clues, InputError> {
+    ) -> Result<ErrorContext, InputError> {
         let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
         let lead = error.offset.min(BEFORE);
         let (start, end) = (error.offset - lead, source.len().min(error.offset + AFTER));
@@ -132,7 +137,7 @@ impl Clues {
         let window = held.map_or_else(|| source.slice(start, (end - start) as usize, &mut bytes), Ok)?;
         let (before, after) = window.split_at((lead as usize).min(window.len()));
         let before = if lead < error.offset { &before[memchr(b'\n', before).unwrap_or(0)..] } else { before };
-        let mut clues = Clues::default();
+        let mut clues = ErrorContext::default();
         clues.look_back(uncoloured(before, &mut scratch), layout);
         clues.name_sequences(error.comp.as_deref().unwrap_or_default());
         // A line that is cut short could be misread, so it is dropped.
@@ -163,11 +168,14 @@ impl Clues {
                 self.raw.push_str(&line);
                 self.body.push_str(&line);
             } else if let Some(message) =
-                entry.message.filter(|message| message.sev >= Severity::Error && message.role != Role::Trailer)
+                entry.message.filter(|message| message.sev >= Severity::Error && message.role != MessageRole::Trailer)
             {
-                let report =
-                    Report { id: log::text(message.id), comp: log::text(message.comp), msg: clipped(message.text) };
-                let is_assertion = message.role == Role::Assertion || names_assertion(&report.id);
+                let report = ErrorMessage {
+                    id: log::text(message.id),
+                    comp: log::text(message.comp),
+                    msg: clipped(message.text),
+                };
+                let is_assertion = message.role == MessageRole::Assertion || names_assertion(&report.id);
                 self.follow(error, report, is_assertion && error.stamp.is_some() && message.stamp() == error.stamp);
             }
             self.echoes.len() < MOST_NEXT_ERRORS
@@ -181,7 +189,7 @@ impl Clues {
                 continue;
             }
             let is_now = record.time() == error.stamp.and_then(|stamp| stamp.absolute());
-            let report = Report {
+            let report = ErrorMessage {
                 id: record.text("id"),
                 comp: record.text("comp"),
                 msg: clipped(headline(&record.text("msg")).as_bytes()),
@@ -199,10 +207,10 @@ impl Clues {
         }
     }
 
-    fn follow(&mut self, error: &FirstError, report: Report, is_simultaneous_assertion: bool) {
+    fn follow(&mut self, error: &FirstError, report: ErrorMessage, is_simultaneous_assertion: bool) {
         self.echoes.push(report.msg.clone());
         if is_simultaneous_assertion
-            && error.role == Role::Report
+            && error.role == MessageRole::Report
             && !names_assertion(error.id.as_deref().unwrap_or_default())
         {
             self.assertion.get_or_insert(Box::new(report));

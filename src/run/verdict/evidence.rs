@@ -7,18 +7,18 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::error_context::Clues;
+use super::error_context::ErrorContext;
 use super::{sidecar, text};
 use crate::base::time::{Stamp, Timescale};
 use crate::config::ConfigError;
 use crate::io::{Cancelled, InputError, Progress, Source};
-use crate::log::{self, Layout, Message, Role, Severity};
-use crate::run::discover::left_out::Reason;
+use crate::log::{self, Layout, Message, MessageRole, Severity};
+use crate::run::discover::left_out::LeftOutReason;
 use crate::run::discover::names::FileKind;
 use crate::run::framework::{self, TestCase};
 use crate::run::identity::Identity;
 use crate::run::record::{self, RecordFile};
-use crate::run::{Patterns, RunError};
+use crate::run::{RunError, VerdictPatterns};
 
 /// Only a log written within this time is watched for growth. A log that pauses for longer would seldom grow during a
 /// short watch, and watching it would delay every triage that directly follows a regression.
@@ -49,7 +49,7 @@ pub struct FirstError {
     #[serde(skip)]
     pub stamp: Option<Stamp>,
     #[serde(skip)]
-    pub role: Role,
+    pub role: MessageRole,
     /// The file and line that printed it.
     #[serde(skip)]
     pub source: Option<(String, u32)>,
@@ -61,7 +61,7 @@ fn serialize_lossy<S: serde::Serializer>(path: &std::path::Path, out: S) -> Resu
 }
 
 impl FirstError {
-    pub(crate) fn of_line(file: &Path, line: u64, role: Role, content: &[u8]) -> FirstError {
+    pub(crate) fn of_line(file: &Path, line: u64, role: MessageRole, content: &[u8]) -> FirstError {
         let (time, text) = log::leading_time(content).unwrap_or((b"", content));
         FirstError {
             file: file.to_owned(),
@@ -94,8 +94,8 @@ impl FirstError {
     /// How well the error explains a failure. The best rank wins, whatever the order in the log.
     pub(crate) fn rank(&self) -> CauseRank {
         match self.role {
-            Role::Prose => CauseRank::Prose,
-            Role::Trailer | Role::Noise => CauseRank::Trailer,
+            MessageRole::Prose => CauseRank::Prose,
+            MessageRole::Trailer | MessageRole::Noise => CauseRank::Trailer,
             _ => CauseRank::Cause,
         }
     }
@@ -142,7 +142,7 @@ pub struct FileEvidence {
     /// A line that may report a failure, and that no verdict in the file overrides.
     pub undecided: Option<Box<FirstError>>,
     /// The context of `failure`, or else of `kill` or `undecided`.
-    pub error_context: Option<Box<Clues>>,
+    pub error_context: Option<Box<ErrorContext>>,
     /// How many messages each waiver kept from failing the run.
     pub waived: BTreeMap<String, u64>,
     pub end: RunEnd,
@@ -169,7 +169,7 @@ pub struct FileEvidence {
     /// How many simulations were seen to start.
     pub simulations: u32,
     /// Set if its name alone shows that it is not a run.
-    pub not_a_run: Option<Reason>,
+    pub not_a_run: Option<LeftOutReason>,
     pub size: u64,
     /// It was written in the last few minutes.
     pub is_recent: bool,
@@ -204,7 +204,7 @@ impl FileEvidence {
         FileEvidence { path, kind, ..FileEvidence::default() }
     }
 
-    pub fn left_out(path: PathBuf, reason: Reason) -> FileEvidence {
+    pub fn left_out(path: PathBuf, reason: LeftOutReason) -> FileEvidence {
         FileEvidence { not_a_run: Some(reason), ..FileEvidence::of_name(path, FileKind::JobOutput) }
     }
 
@@ -220,7 +220,7 @@ impl FileEvidence {
     }
 
     /// Reads the file. Any problem is noted in `unread`, so that it does not stop the triage.
-    pub fn read(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), Cancelled> {
+    pub fn read(&mut self, patterns: &VerdictPatterns, progress: &Progress) -> Result<(), Cancelled> {
         match self.read_named(patterns, progress) {
             Err(RunError::Cancelled(cancelled)) => return Err(cancelled),
             Err(too_new) => self.unread = Some(too_new.to_string()),
@@ -230,10 +230,10 @@ impl FileEvidence {
     }
 
     /// Reads a file that the user named. A record in a newer format is an error.
-    pub fn read_named(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), RunError> {
+    pub fn read_named(&mut self, patterns: &VerdictPatterns, progress: &Progress) -> Result<(), RunError> {
         // Listing the folder may already have shown that the file cannot be read.
         if self.kind == FileKind::Wave
-            || self.not_a_run.is_some_and(Reason::needs_no_reading)
+            || self.not_a_run.is_some_and(LeftOutReason::needs_no_reading)
             || self.warnings().next().is_some()
         {
             return Ok(());
@@ -247,7 +247,7 @@ impl FileEvidence {
         Ok(())
     }
 
-    fn scan(&mut self, patterns: &Patterns, progress: &Progress) -> Result<(), ConfigError> {
+    fn scan(&mut self, patterns: &VerdictPatterns, progress: &Progress) -> Result<(), ConfigError> {
         let source = match Source::open(&self.path, progress) {
             // A run that prints the same line endlessly compresses this well, and its first error comes early.
             Err(InputError::TooDense(start)) => *start,
@@ -284,7 +284,7 @@ impl FileEvidence {
         at_hand: (u64, &[u8]),
     ) -> Result<(), InputError> {
         if let Some(error) = self.failure.as_ref().or(self.kill.as_ref()).or(self.undecided.as_ref()) {
-            self.error_context = Some(Box::new(Clues::around(error, source, layout, at_hand)?));
+            self.error_context = Some(Box::new(ErrorContext::around(error, source, layout, at_hand)?));
         }
         Ok(())
     }

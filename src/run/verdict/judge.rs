@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use super::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
 use crate::base::time::{Stamp, Time, Timescale};
-use crate::log::Role;
+use crate::log::MessageRole;
 use crate::run::discover::layout::RunFiles;
 use crate::run::discover::names::FileKind;
 use crate::run::framework::{CaseOutcome, Framework};
 use crate::run::identity::{self, Identity, NameSource, Setup};
-use crate::run::{Options, Run, Verdict};
+use crate::run::{ReadOptions, Run, Verdict};
 
 /// The index of the file that decided a verdict, and the deciding line.
 type DecidingLine = (usize, Option<Box<FirstError>>);
 
 impl Run {
-    pub(in crate::run) fn judge(group: RunFiles, options: &Options) -> Run {
+    pub(in crate::run) fn judge(group: RunFiles, options: &ReadOptions) -> Run {
         let mut run = Run::unjudged(&group);
         run.identify(&group);
         let mut files = group.files;
@@ -120,8 +120,9 @@ impl Run {
 /// Whether `other`, from a later file of the run, explains its failure better than `known`.
 fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> bool {
     // A build or licence error comes before any simulation.
-    let stage =
-        |error: &FirstError| (error.rank(), !matches!(error.role, Role::Build | Role::Licence), error.stamp.is_none());
+    let stage = |error: &FirstError| {
+        (error.rank(), !matches!(error.role, MessageRole::Build | MessageRole::Licence), error.stamp.is_none())
+    };
     if stage(other) != stage(known) {
         return stage(other) < stage(known);
     }
@@ -132,7 +133,7 @@ fn precedes(other: &FirstError, known: &FirstError, unit: Option<Timescale>) -> 
         // Without a unit the two times cannot be compared, so the main log wins.
         _ => return false,
     };
-    (times.0, other.role != Role::Assertion) < (times.1, known.role != Role::Assertion)
+    (times.0, other.role != MessageRole::Assertion) < (times.1, known.role != MessageRole::Assertion)
 }
 
 /// Why a run with no failure still did not pass.

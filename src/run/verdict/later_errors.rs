@@ -9,7 +9,7 @@ use crate::base::time::{Time, Timescale};
 use crate::fingerprint::{headline, masked_words};
 use crate::io::{InputError, Progress, Source};
 use crate::log::line::content;
-use crate::log::{self, Entry, Hit, Layout, Role, Severity, Span, Statement};
+use crate::log::{self, Entry, FileSpan, Hit, Layout, MessageRole, Severity, Statement};
 use crate::run::{FirstError, Run};
 
 /// An error's text with its values masked, by which it is recognised in another run or later in the same one.
@@ -19,20 +19,22 @@ pub fn wording(message: &str, run: &Run) -> String {
 
 /// What a run's logs and sidecars hold after its first error.
 #[derive(Clone, Debug, Default)]
-pub struct Later {
+pub struct LaterErrors {
     /// The masked texts that were searched for and found.
     pub errors: Vec<String>,
     /// The time of the last message.
     pub last_time: Option<Time>,
 }
 
-impl Later {
+impl LaterErrors {
     /// A file that cannot be read adds nothing.
-    pub fn of(run: &Run, wanted: &FxHashSet<&str>, progress: &Progress) -> Result<Later, InputError> {
+    pub fn of(run: &Run, wanted: &FxHashSet<&str>, progress: &Progress) -> Result<LaterErrors, InputError> {
         // A record may be all that is left of the run, and it keeps the next few errors.
         let echoes = run.clues().echoes.iter().map(|echo| wording(echo, run));
-        let mut later =
-            Later { errors: echoes.filter(|echo| wanted.contains(&**echo)).collect(), last_time: run.failure_time() };
+        let mut later = LaterErrors {
+            errors: echoes.filter(|echo| wanted.contains(&**echo)).collect(),
+            last_time: run.failure_time(),
+        };
         for file in run.logs.iter().chain(&run.sidecars) {
             if let Err(cancelled @ InputError::Cancelled(_)) = later.search(file, run, wanted, progress) {
                 return Err(cancelled);
@@ -52,7 +54,7 @@ impl Later {
     ) -> Result<(), InputError> {
         let source = Source::open(file, progress)?;
         let unit = run.time_unit.unwrap_or(Timescale::NANOSECOND);
-        let work = |span: Span| {
+        let work = |span: FileSpan| {
             let mut found = FxHashSet::default();
             let end = span.each_message(unit, |message, _, _| {
                 found.extend(error_text(message).and_then(|text| wanted.get(&*wording(&text, run)).copied()));
@@ -76,7 +78,7 @@ fn error_text(message: Hit) -> Option<String> {
         Hit::Text(entry) => {
             let line = content(entry.raw);
             let states_a_failure = matches!(log::statement_in(line), Some(Statement::Failure(_)));
-            states_a_failure.then(|| FirstError::of_line(Path::new(""), 0, Role::Prose, line).msg)
+            states_a_failure.then(|| FirstError::of_line(Path::new(""), 0, MessageRole::Prose, line).msg)
         }
     }
 }

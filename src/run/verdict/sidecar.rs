@@ -9,17 +9,17 @@ use super::error_context::names_assertion;
 use super::evidence::{FileEvidence, FirstError, RunEnd, message_text, non_empty_text};
 use crate::base::time::{Stamp, Timescale};
 use crate::io::{InputError, Progress, Source};
-use crate::log::bytes::Bytes;
-use crate::log::sidecar::{Fields, Record, torn_warning};
+use crate::log::bytes::ByteParsing;
+use crate::log::sidecar::{JsonFields, Record, torn_warning};
 use crate::log::waiver::Hits;
-use crate::log::{self, Layout, Role, Severity, Span};
+use crate::log::{self, FileSpan, Layout, MessageRole, Severity};
 use crate::run::identity::NameSource;
 
 static ERROR_SEVERITY: LazyLock<Regex> = LazyLock::new(|| log::pattern(r#""(?:UVM_)?(?:ERROR|FATAL)""#));
 
 /// The lines of one span that matter, numbered from 1 within it, with their offsets in the file.
 #[derive(Default)]
-struct Notable {
+struct NotableLines {
     lines: Vec<(u64, u64, Vec<u8>)>,
     line_count: u64,
 }
@@ -47,7 +47,7 @@ impl Simulations {
 
 pub fn read(
     source: &Source,
-    patterns: &crate::run::Patterns,
+    patterns: &crate::run::VerdictPatterns,
     progress: &Progress,
     evidence: &mut FileEvidence,
 ) -> Result<(), InputError> {
@@ -87,12 +87,12 @@ pub fn read(
 }
 
 /// Keeps the span's first record, which names the run, and every record but metrics and messages below `least`.
-fn notable(span: Span, least: Severity) -> Notable {
-    let mut part = Notable::default();
+fn notable(span: FileSpan, least: Severity) -> NotableLines {
+    let mut part = NotableLines::default();
     // An error's record may have been written onto the end of a torn one.
     let may_hide_error = ERROR_SEVERITY.is_match(span.raw);
     let end = span.each_json_line(|line, at| {
-        let is_routine = Fields::of(line).find_map(|(key, value)| match key {
+        let is_routine = JsonFields::of(line).find_map(|(key, value)| match key {
             b"sev" => Some(value.severity() < Some(least)),
             b"kind" if value.0 == b"\"metric\"" => Some(true),
             _ => None,
@@ -104,10 +104,10 @@ fn notable(span: Span, least: Severity) -> Notable {
         }
         true
     });
-    Notable { line_count: end.lines, ..part }
+    NotableLines { line_count: end.lines, ..part }
 }
 
-fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &mut FileEvidence) {
+fn take(record: &Record, line: u64, patterns: &crate::run::VerdictPatterns, evidence: &mut FileEvidence) {
     let field = |key| non_empty_text(&record.get(key)?.bytes());
     let (kind, sev) = (record.text("kind"), record.severity());
     // Other programs write JSON Lines too.
@@ -140,9 +140,9 @@ fn take(record: &Record, line: u64, patterns: &crate::run::Patterns, evidence: &
         return;
     }
     let role = match is_error {
-        true if names_assertion(&record.text("id")) => Role::Assertion,
-        true => Role::Report,
-        false => Role::Trailer,
+        true if names_assertion(&record.text("id")) => MessageRole::Assertion,
+        true => MessageRole::Report,
+        false => MessageRole::Trailer,
     };
     let mut error = FirstError::of_line(&evidence.path, line, role, b"the run ended with verdict fail");
     (error.stamp, error.offset) = (record.time().map(Stamp::Absolute), record.offset);

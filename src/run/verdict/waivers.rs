@@ -1,9 +1,9 @@
 //! Decides whether a message fails its run, given the waivers and `--warnings-fail`.
 
 use super::evidence::{FileEvidence, FirstError};
-use crate::log::waiver::{Action, Hits, Waiver, unmarked};
-use crate::log::{Gist, Message, Severity};
-use crate::run::Patterns;
+use crate::log::waiver::{Hits, Waiver, WaiverAction, unmarked};
+use crate::log::{Message, MessageKey, Severity};
+use crate::run::VerdictPatterns;
 
 const RECORDED_WAIVERS: &str = "waivers ";
 
@@ -19,7 +19,7 @@ pub struct WaiverDecision<'a> {
     waiver: Option<&'a Waiver>,
 }
 
-impl Patterns {
+impl VerdictPatterns {
     fn least_failing(&self) -> Severity {
         if self.warnings == Warnings::Fail { Severity::Warning } else { Severity::Error }
     }
@@ -49,7 +49,7 @@ impl Patterns {
 
     /// Decides whether the message fails the run, and counts it in `evidence` if a waiver excuses it. A fatal message
     /// has already stopped the simulation, so no waiver excuses it.
-    pub(in crate::run) fn apply_waivers(&self, gist: &Gist, evidence: &mut FileEvidence) -> WaiverDecision<'_> {
+    pub(in crate::run) fn apply_waivers(&self, gist: &MessageKey, evidence: &mut FileEvidence) -> WaiverDecision<'_> {
         let (waiver, least) = (self.waivers.find(gist), self.least_failing());
         let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
         let fails = gist.sev == Severity::Fatal || sev >= Some(least);
@@ -74,8 +74,8 @@ impl WaiverDecision<'_> {
     /// Makes `error` the same whether the waivers are applied here or were in the simulator.
     pub fn amend(&self, error: &mut FirstError) {
         match self.waiver.map(|waiver| &waiver.action) {
-            Some(&Action::Promote(to)) => error.sev = Some(to),
-            Some(Action::Rewrite { id, text }) => {
+            Some(&WaiverAction::Promote(to)) => error.sev = Some(to),
+            Some(WaiverAction::Rewrite { id, text }) => {
                 error.id = id.clone().or(error.id.take());
                 error.msg = text.clone().unwrap_or_else(|| std::mem::take(&mut error.msg));
             }

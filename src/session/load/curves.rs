@@ -8,7 +8,7 @@ use super::FilesOfRun;
 use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source, is_same_file};
 use crate::log::LogClock;
-use crate::metrics::{Metrics, Origin, RunFiles};
+use crate::metrics::{CurveSource, Metrics, RunFiles};
 use crate::run::{Run, Verdict};
 use crate::session::{Session, SessionError};
 use crate::triage::Triage;
@@ -53,7 +53,7 @@ fn read_curves(
 ) -> Result<Metrics, InputError> {
     let (unit, unit_note) = time_unit_of(run, unit, progress)?;
     let mut metrics = Metrics::read(&RunFiles::new(&run.logs, &run.sidecars), &passing.files, unit, progress)?;
-    metrics.warnings.extend(unit_note.filter(|_| metrics.origin == Origin::LogMessages));
+    metrics.warnings.extend(unit_note.filter(|_| metrics.origin == CurveSource::LogMessages));
     metrics.warnings.extend(passing.warning.clone());
     Ok(metrics)
 }

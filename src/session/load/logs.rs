@@ -8,10 +8,12 @@ use super::{FilesOfRun, OnDemand, WaveFiles};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
 use crate::log::waiver::{Waiver, Waivers};
-use crate::log::{BareUnit, Company, FileGrowth, Gist, LogFile, LogIndex, MergedIndex, Row, Writer, finished_end};
+use crate::log::{
+    BareUnit, FileGrowth, IndexUse, LogFile, LogIndex, LogRow, MergedIndex, MessageKey, WriterState, finished_end,
+};
 use crate::run::{FirstError, Run, run_of};
 use crate::session::{Session, SessionError};
-use crate::triage::Options;
+use crate::triage::TriageOptions;
 
 /// How often followed files are polled.
 pub const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
@@ -85,7 +87,7 @@ fn newcomers(files: &[PathBuf]) -> Run {
 
 impl RunLogs {
     /// `waves` are the waveforms being shown, which need not be the run's own.
-    pub fn of(run: &Run, options: &Options, waves: Option<&WaveFiles>) -> RunLogs {
+    pub fn of(run: &Run, options: &TriageOptions, waves: Option<&WaveFiles>) -> RunLogs {
         let waves = waves.iter().map(|waves| waves.bad().clone()).collect();
         RunLogs {
             files: [&run.logs[..], &run.sidecars].concat(),
@@ -95,10 +97,10 @@ impl RunLogs {
         }
     }
 
-    pub fn waiver(&self, row: &Row) -> Option<&Waiver> {
+    pub fn waiver(&self, row: &LogRow) -> Option<&Waiver> {
         let (id, comp) = (row.id.trim().as_bytes(), row.comp.as_bytes());
         let text = row.text.lines().next().unwrap_or_default().trim().as_bytes();
-        self.waivers.find(&Gist { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
+        self.waivers.find(&MessageKey { sev: row.sev.filter(|_| !row.continues)?, id, comp, text })
     }
 
     /// The same files after a rerun, to which the old first error does not apply.
@@ -109,7 +111,7 @@ impl RunLogs {
     /// Opens `only` one of the files, or all of them merged. It fails only if none can be read.
     pub fn open(self: &Arc<Self>, only: Option<usize>, progress: &Progress) -> Result<OpenLog, InputError> {
         let paths = only.map_or(&self.files[..], |file| &self.files[file..=file]);
-        let company = if paths.len() > 1 { Company::Others } else { Company::Alone };
+        let company = if paths.len() > 1 { IndexUse::Others } else { IndexUse::Alone };
         let missing = paths.iter().filter(|path| !path.exists()).cloned().collect();
         let (mut opened, mut failures) = (Vec::new(), Vec::new());
         for path in paths {
@@ -221,7 +223,7 @@ impl OpenLog {
         let mut next = OpenLog { files, ..spare.map_or_else(|| self.clone(), Arc::unwrap_or_clone) };
         let caught_up = next.index.grow(|nth, index| {
             let file = &mut next.files[nth];
-            let end = finished_end(&file.source, Writer::Paused)?.max(self.index.files()[nth].end());
+            let end = finished_end(&file.source, WriterState::Paused)?.max(self.index.files()[nth].end());
             index.catch_up(file, end, &self.logs.hints, progress)
         });
         match caught_up {

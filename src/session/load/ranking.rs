@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{FilesOfRun, OnDemand, Side};
 use crate::base::time::{Stamp, Timescale};
-use crate::cause::{self, Failure, IgnoreList, RankInputs, Ranking};
+use crate::cause::{self, FailurePoint, IgnoreList, RankInputs, Ranking};
 use crate::compare::{Comparison, Pair, Policy};
 use crate::io::Progress;
 use crate::log::{BareUnit, UnitOrigin};
@@ -109,11 +109,15 @@ impl Session {
     }
 
     /// The failure in the pair's ticks, and a sentence if its time is missing or needed a unit.
-    pub(super) fn failure(&self, pair: &Pair, progress: &Progress) -> Result<(Failure, Option<String>), WaveError> {
+    pub(super) fn failure(
+        &self,
+        pair: &Pair,
+        progress: &Progress,
+    ) -> Result<(FailurePoint, Option<String>), WaveError> {
         let unit = self.request.triage.reading.time_unit;
         let (failure, note) = self.run().map(|run| first_error(run, pair, unit, progress)).unwrap_or_default();
         Ok(match self.request.waves.at {
-            Some(at) => (Failure { time: Some(pair.ticks(at)?), ..failure }, None),
+            Some(at) => (FailurePoint { time: Some(pair.ticks(at)?), ..failure }, None),
             None => (failure, note),
         })
     }
@@ -125,11 +129,16 @@ fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) ->
     Ok(comparison.differences.iter().flat_map(|difference| difference.names()).map(str::to_owned).collect())
 }
 
-fn first_error(run: &Run, pair: &Pair, given: Option<Timescale>, progress: &Progress) -> (Failure, Option<String>) {
+fn first_error(
+    run: &Run,
+    pair: &Pair,
+    given: Option<Timescale>,
+    progress: &Progress,
+) -> (FailurePoint, Option<String>) {
     let unknown = |why: &str| {
         Some(format!("{} {why}, so the end of the runs is used as the time of the failure.", run.path.display()))
     };
-    let Some(error) = &run.first_error else { return (Failure::default(), unknown("shows no error")) };
+    let Some(error) = &run.first_error else { return (FailurePoint::default(), unknown("shows no error")) };
     let (time, note) = match (error.stamp, pair.timescale()) {
         (None, _) => (None, unknown("gives no time for its first error")),
         (Some(Stamp::Absolute(_)), None) => (None, unknown("has times with a unit and the waveforms have none")),
@@ -143,5 +152,5 @@ fn first_error(run: &Run, pair: &Pair, given: Option<Timescale>, progress: &Prog
             (Some(tick.ticks(bare.resolve(found.unit))), Some(format!("In the log, {found}.")))
         }
     };
-    (Failure { time, message: error.msg.clone() }, note)
+    (FailurePoint { time, message: error.msg.clone() }, note)
 }

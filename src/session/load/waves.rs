@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Agreement, FilePairs, OtherFiles, RankOptions};
 use crate::base::time::{Stamp, Time, Timescale};
-use crate::cause::Failure;
+use crate::cause::FailurePoint;
 use crate::compare::{Alignment, Comparison, MatchId, Pair, Policy, Probes, Track};
 use crate::io::Progress;
 use crate::run::{Run, Verdict};
@@ -184,7 +184,7 @@ pub struct OpenWaves {
     pub comparison: Option<Arc<Comparison>>,
     /// How the runs' other waveforms compare.
     pub others: OtherFiles,
-    pub failure: Failure,
+    pub failure: FailurePoint,
     /// Why the failure has no time, or where the unit of its time came from.
     pub failure_note: Option<String>,
     /// Why the bad run of a pair is shown alone.

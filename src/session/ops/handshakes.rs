@@ -13,7 +13,7 @@ use crate::compare::Edge;
 use crate::io::Progress;
 use crate::session::json::parsed;
 use crate::session::{Session, SessionError, Side};
-use crate::txn::{self, Activity, Ending, Handshakes, Interface, Sampling, Transfer};
+use crate::txn::{self, Activity, FinalState, Handshakes, Interface, Sampling, Transfer};
 use crate::wave::{Portion, Wave};
 
 #[derive(Default, Deserialize)]
@@ -66,7 +66,7 @@ pub struct HandshakeActivity {
     pub transfers: u64,
     pub last_transfer: Option<u64>,
     /// Its state at the last clock edge.
-    pub state: Ending,
+    pub state: FinalState,
     /// When it entered that state.
     pub since: u64,
     stuck: bool,
@@ -127,8 +127,8 @@ impl HandshakeReport {
         if let Some((interface, runs)) = stopped {
             let (run, valid) = (&runs[N - 1], name(interface.valid));
             let how = match (run.ending, interface.ready) {
-                (Ending::Waiting, Some(ready)) => format!("{valid} has waited for {}", name(ready)),
-                (Ending::Idle, _) => format!("{valid} has been low"),
+                (FinalState::Waiting, Some(ready)) => format!("{valid} has waited for {}", name(ready)),
+                (FinalState::Idle, _) => format!("{valid} has been low"),
                 _ => "its valid or its ready has been unknown".to_owned(),
             };
             let (since, cycles) = (time_text(timescale, run.since), counted(run.cycles as usize, "cycle"));

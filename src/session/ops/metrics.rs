@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::time::Time;
 use crate::io::Progress;
-use crate::metrics::{Diagnosis, Metrics, Origin, Series, Slope};
+use crate::metrics::{CurveSource, Diagnosis, Metrics, Series, Slope};
 use crate::session::json::Ns;
 use crate::session::{Session, SessionError};
 
@@ -29,7 +29,7 @@ pub struct MetricsReport<'a> {
     stuck_queue: Option<&'a str>,
     /// How many passing runs make the band.
     pub passing_runs: usize,
-    pub source: Origin,
+    pub source: CurveSource,
     series: Vec<Curve<'a>>,
 }
 

@@ -1,7 +1,7 @@
 //! The two commands that would repeat a run on both builds with dumping on. They are shown, and never run.
 
 use crate::io;
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, lines};
 use crate::rules::{Rules, Template, is_inert};
 use crate::run::Run;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::time::{Stamp, grouped};
-use crate::replay::{Link, Matched, Plan, Port, Role};
+use crate::replay::{Link, MatchedBy, Plan, Port, PortRole};
 use crate::wave::{Direction, SignalId, Wave};
 
 /// The most signals that can be ticked at once. No design has this many ports, so a wider selection is a mistake.
@@ -25,13 +25,14 @@ pub enum Ticked {
 
 /// Whether the RTL declares the ports, so that none can be added or change direction.
 fn is_declared(plan: &Plan) -> bool {
-    plan.ports.iter().any(|port| port.matched == Matched::Rtl)
+    plan.ports.iter().any(|port| port.matched == MatchedBy::Rtl)
 }
 
 /// Returns whether the port could be changed. A direction that is only a guess is changed to suit.
 fn set_drive(port: &mut Port, drive: bool, is_declared: bool) -> bool {
-    if !is_declared && matches!(port.matched, Matched::Guess | Matched::User) && port.direction != Direction::Inout {
-        (port.direction, port.matched) = (if drive { Direction::Input } else { Direction::Output }, Matched::User);
+    if !is_declared && matches!(port.matched, MatchedBy::Guess | MatchedBy::User) && port.direction != Direction::Inout
+    {
+        (port.direction, port.matched) = (if drive { Direction::Input } else { Direction::Output }, MatchedBy::User);
     }
     if port.direction == Direction::Output {
         (port.role, port.evidence, port.hold, port.patches) = Default::default();
@@ -54,7 +55,7 @@ pub fn tick(plan: &mut Plan, wave: &Wave, signals: &[SignalId]) -> Result<Ticked
     }
     let is_declared = is_declared(plan);
     let picked: Vec<_> =
-        signals.iter().map(|&signal| Port::of_signal(wave, signal, Direction::Input, Matched::User)).collect();
+        signals.iter().map(|&signal| Port::of_signal(wave, signal, Direction::Input, MatchedBy::User)).collect();
     let names: FxHashSet<_> = picked.iter().filter_map(|port| port.recorded.clone()).collect();
     let is_picked = |port: &Port| port.recorded.as_ref().is_some_and(|name| names.contains(name));
     let (mut count, mut passed_over) = (0, 0);
@@ -69,7 +70,7 @@ pub fn tick(plan: &mut Plan, wave: &Wave, signals: &[SignalId]) -> Result<Ticked
         let is_taken = namesake.is_some();
         match namesake.filter(|port| port.direction != Direction::Output && !is_picked(port)) {
             Some(port) => {
-                (port.recorded, port.matched, port.drive, port.hold) = (fresh.recorded, Matched::User, true, None)
+                (port.recorded, port.matched, port.drive, port.hold) = (fresh.recorded, MatchedBy::User, true, None)
             }
             None if is_declared => {
                 passed_over += 1;
@@ -101,7 +102,7 @@ pub fn is_confirmed(port: &Port) -> bool {
 }
 
 /// Giving a port the role that it already has, or the `hinted` one, confirms the evidence for that role.
-pub fn set_role(port: &mut Port, role: Role, hinted: Option<&(Role, String)>) {
+pub fn set_role(port: &mut Port, role: PortRole, hinted: Option<&(PortRole, String)>) {
     let own = port.evidence.as_ref().filter(|_| port.role == role);
     if own.is_none() || !is_confirmed(port) {
         let evidence = own.or(hinted.filter(|(hinted, _)| *hinted == role).map(|(_, evidence)| evidence));
@@ -119,8 +120,8 @@ pub(super) fn inherit(plan: &mut Plan, old: &Plan) {
         (port.hold, port.patches, port.target) = (old.hold.clone(), old.patches.clone(), old.target.clone());
         (port.drive, port.timing, port.first_edge) = (old.drive, old.timing, old.first_edge);
         (port.retimed, port.input_only) = (old.retimed, old.input_only);
-        if old.matched == Matched::User && old.recorded != port.recorded {
-            (port.recorded, port.matched) = (old.recorded.clone(), Matched::User);
+        if old.matched == MatchedBy::User && old.recorded != port.recorded {
+            (port.recorded, port.matched) = (old.recorded.clone(), MatchedBy::User);
         }
         if is_confirmed(old) {
             (port.role, port.evidence) = (old.role, old.evidence.clone());

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Sheet;
+use super::OpenPlan;
 use super::rewrite::rewritten;
 use crate::config;
-use crate::replay::{Guard, Output, Plan, ReplayError};
+use crate::replay::{Guard, Plan, ReplayError, ReplayOutput};
 
 /// A plan's file as it was last read or written.
 pub struct PlanFile {
@@ -29,7 +29,7 @@ impl PlanFile {
     }
 }
 
-impl Sheet {
+impl OpenPlan {
     /// A plan with faults is saved too, so that it can be corrected later. Returns the faults.
     ///
     /// It keeps the comments of the plan that it replaces, or else those of `origin`.
@@ -39,7 +39,7 @@ impl Sheet {
         origin: Option<&PlanFile>,
         if_changed: IfChanged,
     ) -> Result<Option<String>, ReplayError> {
-        Guard::of(&self.plan).allow(path, Output::Plan)?;
+        Guard::of(&self.plan).allow(path, ReplayOutput::Plan)?;
         let present = PlanFile::read(path);
         let has_changed = |origin: &PlanFile| {
             origin.path == path && path.exists() && present.as_ref().is_none_or(|now| now.plan != origin.plan)

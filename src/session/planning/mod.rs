@@ -9,6 +9,6 @@ mod trial;
 
 pub use edits::{MOST_SIGNALS, Ticked, is_confirmed, parse_link, set_role, tick, toggle_drive};
 pub use filing::{IfChanged, PlanFile};
-pub use review::{Outline, Part, Review};
-pub use sheet::{Inferred, Sheet};
+pub use review::{ChainSegment, Outline, Review};
+pub use sheet::{Inferred, OpenPlan};
 pub use trial::Trial;

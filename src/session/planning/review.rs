@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Sheet;
+use super::OpenPlan;
 use crate::base::time::{Stamp, Time};
 use crate::io::Progress;
-use crate::replay::{Link, Matched, Plan, Port, Reel, ReplayError, Role, Script, Span, Timing};
-use crate::session::replaying::Draft;
+use crate::replay::{Link, LinkSpan, MatchedBy, Plan, Port, PortRole, RecordedPorts, ReplayError, Script, Timing};
+use crate::session::replaying::DraftPlan;
 use crate::wave::{SignalId, Wave};
 
 pub struct Review {
     pub plan: Arc<Plan>,
-    pub(super) reel: Arc<Reel>,
+    pub(super) reel: Arc<RecordedPorts>,
     /// What is wrong with each port, by the port's name.
     pub(super) faults: FxHashMap<String, String>,
     /// The recording's signals that the plan uses, by name.
     pub(super) signals: FxHashMap<String, SignalId>,
     /// The role and evidence of each input that was picked by hand and behaves like a clock or a reset.
-    pub hints: FxHashMap<String, (Role, String)>,
+    pub hints: FxHashMap<String, (PortRole, String)>,
     /// The timing that each port has unless the plan gives one, by the port's name.
     pub(super) timings: FxHashMap<String, Timing>,
     /// The error says why the plan cannot be played.
@@ -29,13 +29,13 @@ pub struct Review {
 
 pub struct Outline {
     /// One for each link, or one for the whole recording.
-    pub parts: Vec<Part>,
+    pub parts: Vec<ChainSegment>,
     pub length: Time,
     pub cycles: Option<u64>,
     pub is_fragment: bool,
 }
 
-pub struct Part {
+pub struct ChainSegment {
     /// When it starts in the replay.
     pub start: Time,
     pub length: Time,
@@ -47,7 +47,7 @@ impl Review {
     pub(super) fn new(
         plan: Arc<Plan>,
         wave: &Wave,
-        reel: Arc<Reel>,
+        reel: Arc<RecordedPorts>,
         progress: &Progress,
     ) -> Result<Review, ReplayError> {
         let named = |(port, signal): (&Port, Option<SignalId>)| port.recorded.clone().zip(signal);
@@ -55,10 +55,11 @@ impl Review {
         let mut judged = Plan::clone(&plan);
         judged.ports.iter_mut().for_each(|port| port.timing = None);
         let timings = plan.ports.iter().map(|port| port.name.clone()).zip(judged.timings(&reel)).collect();
-        judged.ports.iter_mut().for_each(|port| port.role = Role::Data);
+        judged.ports.iter_mut().for_each(|port| port.role = PortRole::Data);
         judged.find_roles(&reel, wave, None)?;
         let hint = |port: Port| Some((port.name, (port.role, port.evidence?)));
-        let picked = judged.ports.into_iter().filter(|port| port.matched == Matched::User && port.role != Role::Data);
+        let picked =
+            judged.ports.into_iter().filter(|port| port.matched == MatchedBy::User && port.role != PortRole::Data);
         let outline = plan.validate(wave).and_then(|()| Outline::of(&Script::new(&plan, &reel, progress)?));
         progress.check()?;
         Ok(Review {
@@ -89,18 +90,18 @@ fn faults(plan: &Plan, wave: &Wave) -> FxHashMap<String, String> {
 impl Outline {
     fn of(script: &Script) -> Result<Outline, ReplayError> {
         let time = |ticks| script.tick().time(ticks);
-        let part = |&Span { start, length, recorded }: &Span| Part {
+        let part = |&LinkSpan { start, length, recorded }: &LinkSpan| ChainSegment {
             start: time(start),
             length: time(length),
             recorded: recorded.map(|from| time(from)..time(from + length)),
         };
-        let whole = [Span { start: 0, length: script.end, recorded: Some(0) }];
+        let whole = [LinkSpan { start: 0, length: script.end, recorded: Some(0) }];
         let parts = if script.spans.is_empty() { &whole[..] } else { &script.spans }.iter().map(part).collect();
         Ok(Outline { parts, length: time(script.end), cycles: script.cycles()?, is_fragment: script.is_fragment() })
     }
 }
 
-impl Sheet {
+impl OpenPlan {
     /// The review of the plan as it is now. The recording is read again only if other signals are needed from it.
     pub fn reviewed(&self, progress: &Progress) -> Result<Arc<Review>, ReplayError> {
         fn channel(port: &Port) -> impl PartialEq {
@@ -113,7 +114,7 @@ impl Sheet {
         let has_same_channels = plan.ports.iter().map(channel).eq(old.plan.ports.iter().map(channel));
         let reel = match has_same_channels && faults(plan, self.wave()) == old.faults {
             true => old.reel.clone(),
-            false => Arc::new(Draft::of_plan(Plan::clone(plan), progress)?.reel),
+            false => Arc::new(DraftPlan::of_plan(Plan::clone(plan), progress)?.reel),
         };
         Ok(Arc::new(Review::new(plan.clone(), self.wave(), reel, progress)?))
     }

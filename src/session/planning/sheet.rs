@@ -7,12 +7,12 @@ use super::{Review, edits};
 use crate::io::Progress;
 use crate::replay::{Plan, Port, ReplayError, Timing};
 use crate::rtl::DesignOptions;
-use crate::session::replaying::Draft;
+use crate::session::replaying::DraftPlan;
 use crate::session::{Side, Waves};
 use crate::wave::{ScopeId, SignalId, Wave};
 
 #[derive(Clone)]
-pub struct Sheet {
+pub struct OpenPlan {
     pub waves: Arc<Waves>,
     pub plan: Arc<Plan>,
     /// It may describe an earlier version of the plan, since a review has to read the recording.
@@ -21,7 +21,7 @@ pub struct Sheet {
 
 /// A plan as it was first read or inferred.
 pub struct Inferred {
-    pub sheet: Sheet,
+    pub sheet: OpenPlan,
     /// The options from which a command infers this plan. `None` if options alone cannot produce it.
     pub from: Option<DesignOptions>,
     pub notes: Vec<String>,
@@ -30,11 +30,11 @@ pub struct Inferred {
 impl Inferred {
     /// Where the RTL does not fit a recording, the waveform alone gives a plan to start from.
     pub fn open(path: &Path, design: &DesignOptions, progress: &Progress) -> Result<Inferred, ReplayError> {
-        let is_inferred = !Draft::is_plan(path);
-        match Draft::open(path, design, progress) {
+        let is_inferred = !DraftPlan::is_plan(path);
+        match DraftPlan::open(path, design, progress) {
             Ok(draft) => Inferred::of(draft, is_inferred.then(|| design.clone()), progress),
             Err(cause @ (ReplayError::Plan(_) | ReplayError::Config(_))) if is_inferred => {
-                let mut draft = Draft::open(path, &DesignOptions::default(), progress)?;
+                let mut draft = DraftPlan::open(path, &DesignOptions::default(), progress)?;
                 draft.plan.design = DesignOptions { dut: draft.plan.design.dut, ..design.clone() };
                 draft.notes.insert(0, format!("{cause}. The ports are taken from the waveform instead."));
                 Inferred::of(draft, None, progress)
@@ -43,22 +43,22 @@ impl Inferred {
         }
     }
 
-    fn of(draft: Draft, from: Option<DesignOptions>, progress: &Progress) -> Result<Inferred, ReplayError> {
-        let Draft { plan, wave, reel, notes } = draft;
+    fn of(draft: DraftPlan, from: Option<DesignOptions>, progress: &Progress) -> Result<Inferred, ReplayError> {
+        let DraftPlan { plan, wave, reel, notes } = draft;
         let plan = Arc::new(plan);
         let review = Arc::new(Review::new(plan.clone(), &wave, Arc::new(reel), progress)?);
-        Ok(Inferred { sheet: Sheet { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
+        Ok(Inferred { sheet: OpenPlan { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
     }
 }
 
-impl Sheet {
+impl OpenPlan {
     pub fn wave(&self) -> &Wave {
         self.waves.wave(Side::Bad)
     }
 
     /// The plan for another design in the same recording.
     pub fn infer(&self, design: DesignOptions, progress: &Progress) -> Result<Inferred, ReplayError> {
-        Inferred::of(Draft::open(&self.plan.recording, &design, progress)?, Some(design), progress)
+        Inferred::of(DraftPlan::open(&self.plan.recording, &design, progress)?, Some(design), progress)
     }
 
     /// Copies the chain of `old`. For the same instance, it also copies the user's port settings.

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Part, Review, Sheet};
+use super::{ChainSegment, OpenPlan, Review};
 use crate::base::time::{Stamp, Time};
-use crate::compare::{Mapping, Offset, Policy, Unknowns};
+use crate::compare::{NameMapping, Offset, Policy, Unknowns};
 use crate::io::Progress;
-use crate::replay::shrink::{self, Shrinking, Status};
-use crate::replay::{self, Departure, Port, ReplayError, Replayed};
+use crate::replay::shrink::{self, ShrinkProgress, Shrinking};
+use crate::replay::{self, Port, PortMismatch, ReplayError, Replayed};
 use crate::rtl::DesignOptions;
 use crate::session::{RankOptions, Request, WaveOptions};
 use crate::sim::Simulator;
@@ -24,7 +24,7 @@ pub struct Trial {
     pub dut: String,
 }
 
-impl Sheet {
+impl OpenPlan {
     fn playable(&self, progress: &Progress) -> Result<Arc<Review>, ReplayError> {
         let review = self.reviewed(progress)?;
         review.outline.as_ref().map_err(|why| ReplayError::Plan(why.clone()))?;
@@ -41,7 +41,7 @@ impl Sheet {
         &self,
         simulator: Simulator,
         out: &Path,
-        judging: &triage::Options,
+        judging: &triage::TriageOptions,
         progress: &Progress,
     ) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
@@ -54,9 +54,9 @@ impl Sheet {
 
     pub fn shrink(
         &self,
-        options: &shrink::Options,
+        options: &shrink::ShrinkOptions,
         progress: &Progress,
-        tell: &mut dyn FnMut(&Status),
+        tell: &mut dyn FnMut(&ShrinkProgress),
     ) -> Result<Shrinking, ReplayError> {
         shrink::shrink(&self.plan, &self.playable(progress)?.reel, options, progress, tell)
     }
@@ -64,23 +64,23 @@ impl Sheet {
 
 impl Trial {
     /// The recorded part in which a port first differs, or else the last recorded part.
-    pub fn part(&self, departure: Option<&Departure>) -> Option<&Part> {
+    pub fn part(&self, departure: Option<&PortMismatch>) -> Option<&ChainSegment> {
         let mut copied = self.review.outline.iter().flat_map(|outline| &outline.parts);
         copied.rfind(|part| part.recorded.is_some() && departure.is_none_or(|first| part.start <= first.time))
     }
 
     /// The recording as the good run and the replay as the bad one, lined up over `part`.
-    pub fn comparison(&self, part: &Part) -> Request {
+    pub fn comparison(&self, part: &ChainSegment) -> Request {
         let Replayed { plan, verdict, wave, .. } = &self.replayed;
         let recorded_dut = plan.design.dut.clone();
         let from_elsewhere = |port: &Port| {
             let is_own =
                 |name: &&String| recorded_dut.as_ref().is_some_and(|dut| **name == format!("{dut}.{}", port.name));
             let good = port.recorded.as_ref().filter(|name| !is_own(name) && !verdict.missing.contains(&port.name))?;
-            Some(Mapping { good: good.clone(), bad: format!("{}.{}", self.dut, port.name) })
+            Some(NameMapping { good: good.clone(), bad: format!("{}.{}", self.dut, port.name) })
         };
         let mut maps: Vec<_> = plan.ports.iter().filter_map(from_elsewhere).collect();
-        maps.extend(recorded_dut.map(|good| Mapping { good, bad: self.dut.clone() }));
+        maps.extend(recorded_dut.map(|good| NameMapping { good, bad: self.dut.clone() }));
         let has_two_states = verdict.inputs.bits_left_out + verdict.outputs.bits_left_out > 0;
         let unknowns = has_two_states.then_some(Unknowns::Any);
         let mut policy =

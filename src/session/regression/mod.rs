@@ -6,6 +6,6 @@ mod suspects;
 
 pub use rule_edits as tuning;
 pub use rule_edits::Revision;
-pub(crate) use rule_edits::{Saved, Sorted};
+pub(crate) use rule_edits::{SavedRules, TriageWithProposals};
 pub(crate) use settle::settle;
-pub(crate) use suspects::{Effort, add_suspects, has_pairs_to_rank};
+pub(crate) use suspects::{RankingEffort, add_suspects, has_pairs_to_rank};

@@ -4,29 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::base::text::counted;
-use crate::rules::{Change, EditError, Rules};
+use crate::rules::{EditError, RuleChange, Rules};
 use crate::triage::{Bucket, Proposal, Triage};
 
 /// A triage with its proposals for the rules.
-pub struct Sorted {
+pub struct TriageWithProposals {
     pub triage: Arc<Triage>,
     pub proposals: Vec<Proposal>,
 }
 
-impl From<Triage> for Sorted {
-    fn from(triage: Triage) -> Sorted {
-        Sorted { proposals: triage.proposals(), triage: Arc::new(triage) }
+impl From<Triage> for TriageWithProposals {
+    fn from(triage: Triage) -> TriageWithProposals {
+        TriageWithProposals { proposals: triage.proposals(), triage: Arc::new(triage) }
     }
 }
 
 /// A new state for the rules file.
 pub enum Revision {
     Text(String),
-    Change(Change),
+    Change(RuleChange),
 }
 
-pub struct Saved {
-    pub sorted: Sorted,
+pub struct SavedRules {
+    pub sorted: TriageWithProposals,
     /// The text that undoes it.
     pub before: String,
     pub effects: Vec<String>,
@@ -45,7 +45,7 @@ pub fn preview(triage: &Triage, text: String) -> Result<Vec<String>, EditError> 
 }
 
 /// Nothing is written unless the new rules work on these runs.
-pub fn save(triage: &Triage, revision: Revision) -> Result<Saved, EditError> {
+pub fn save(triage: &Triage, revision: Revision) -> Result<SavedRules, EditError> {
     let text = match revision {
         Revision::Text(text) => text,
         Revision::Change(change) => triage.rules.text_with(&change)?,
@@ -53,7 +53,7 @@ pub fn save(triage: &Triage, revision: Revision) -> Result<Saved, EditError> {
     let draft = triage.rules.draft(&text)?;
     let after = regrouped(triage.clone(), draft.rules.clone())?;
     draft.save()?;
-    Ok(Saved { effects: effects(triage, &after), before: triage.rules.text.clone(), sorted: after.into() })
+    Ok(SavedRules { effects: effects(triage, &after), before: triage.rules.text.clone(), sorted: after.into() })
 }
 
 fn effects(before: &Triage, after: &Triage) -> Vec<String> {
@@ -115,7 +115,7 @@ pub fn starting_point(triage: &Triage, bucket: Option<&Bucket>) -> (String, usiz
     if conditions.is_empty() {
         conditions.push(("default_id".to_owned(), failure.place.own_id.clone()));
     }
-    let text = rules.text_with(&Change::AddRule { conditions, fingerprint: "{{ default }}".to_owned() });
+    let text = rules.text_with(&RuleChange::AddRule { conditions, fingerprint: "{{ default }}".to_owned() });
     let text = text.unwrap_or_else(|_| rules.text.clone());
     let last_rule =
         text.lines().enumerate().filter(|(_, line)| line.contains(r#"fingerprint: "{{ default }}""#)).last();

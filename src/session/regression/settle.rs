@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::config::{Decision, Settings, line_pattern};
+use crate::config::{LineDecision, Settings, line_pattern};
 use crate::log;
-use crate::run::{Patterns, Run};
+use crate::run::{Run, VerdictPatterns};
 use crate::session::SessionError;
 use crate::triage::{Bucket, Triage};
 
@@ -31,8 +31,8 @@ fn pattern_for(line: &str) -> String {
 pub fn settle(
     triage: &Triage,
     bucket: &Bucket,
-    decision: Decision,
-    patterns: &mut Patterns,
+    decision: LineDecision,
+    patterns: &mut VerdictPatterns,
 ) -> Result<PathBuf, SessionError> {
     let runs = bucket.runs.iter().map(|&at| &triage.runs[at]).filter(|run| run.undecided_line().is_some());
     let lines = runs.filter_map(Run::raw_line);

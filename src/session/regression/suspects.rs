@@ -10,7 +10,7 @@ const UNASKED_BYTES: u64 = 256 << 20;
 const UNASKED_PAIRS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effort {
+pub enum RankingEffort {
     /// All pairs if the rules name a suspect's column, and else none.
     OnlyForRules,
     /// All pairs if the rules name a suspect's column, and else the smallest few.
@@ -33,12 +33,12 @@ pub fn has_pairs_to_rank(triage: &Triage) -> bool {
 pub fn add_suspects(
     triage: &mut Triage,
     options: &WaveOptions,
-    effort: Effort,
+    effort: RankingEffort,
     progress: &Progress,
 ) -> Result<(), SessionError> {
-    let is_asked = effort == Effort::AllPairs
+    let is_asked = effort == RankingEffort::AllPairs
         || triage.rules.columns.iter().any(|(name, _)| SUSPECT_COLUMNS.contains(&name.as_str()));
-    if effort == Effort::OnlyForRules && !is_asked {
+    if effort == RankingEffort::OnlyForRules && !is_asked {
         return Ok(());
     }
     let size =

@@ -5,4 +5,4 @@ mod places;
 
 pub(crate) use drafts::{DraftFile, Edits};
 pub use places::Places;
-pub(crate) use places::{Bookmark, Unsaved, Whereabouts};
+pub(crate) use places::{Bookmark, SavedPlace, Unsaved};

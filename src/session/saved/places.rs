@@ -16,7 +16,7 @@ const MOST_PLACES: usize = 1000;
 /// Times are in femtoseconds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Whereabouts {
+pub struct SavedPlace {
     /// The name of the pane that had the focus.
     pub pane: String,
     pub maximised: bool,
@@ -36,7 +36,7 @@ pub struct Bookmark {
 }
 
 /// Keyed by the absolute path of a run, or of a waveform that has no run. The most recently used comes last.
-type Entries = Vec<(PathBuf, Whereabouts)>;
+type Entries = Vec<(PathBuf, SavedPlace)>;
 
 /// The default keeps nothing beyond this process.
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Places {
         self.working_folder.join(path)
     }
 
-    pub fn of(&self, run: &Path) -> Option<&Whereabouts> {
+    pub fn of(&self, run: &Path) -> Option<&SavedPlace> {
         let run = self.absolute(run);
         self.entries.iter().find(|(path, _)| *path == run).map(|(_, place)| place)
     }
@@ -79,7 +79,7 @@ impl Places {
     }
 
     /// Adds to `unsaved` too, unless these places are not kept.
-    pub fn note(&mut self, run: &Path, place: Whereabouts, unsaved: &mut Option<Unsaved>) {
+    pub fn note(&mut self, run: &Path, place: SavedPlace, unsaved: &mut Option<Unsaved>) {
         let entry = (self.absolute(run), place);
         // JSON cannot hold such a path.
         if let Some(file) = self.file.as_ref().filter(|_| serde_json::to_string(&entry).is_ok()) {
@@ -104,7 +104,7 @@ impl Unsaved {
     }
 }
 
-fn put(entries: &mut Entries, entry: (PathBuf, Whereabouts)) {
+fn put(entries: &mut Entries, entry: (PathBuf, SavedPlace)) {
     entries.retain(|(path, _)| *path != entry.0);
     entries.push(entry);
     entries.drain(..entries.len().saturating_sub(MOST_PLACES));

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Effect, Proposal};
-use crate::fingerprint::Kind;
-use crate::rules::Change;
+use super::{Proposal, ProposalKind};
+use crate::fingerprint::FailureKind;
+use crate::rules::RuleChange;
 use crate::triage::{Bucket, Triage};
 
 /// The share of a message's words that must agree with a template's.
@@ -26,7 +26,9 @@ struct Cluster<'a> {
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     // Drain groups messages by length and first words. The checker is a more reliable key than those words.
     let mut leaves: BTreeMap<_, Vec<Cluster>> = BTreeMap::new();
-    for bucket in triage.buckets.iter().filter(|bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion)) {
+    for bucket in
+        triage.buckets.iter().filter(|bucket| matches!(bucket.kind, FailureKind::Check | FailureKind::Assertion))
+    {
         let Some(failure) = triage.runs[bucket.runs[0]].columns(&triage.rules) else { continue };
         if failure.place.ruling.fingerprint.is_some() || failure.place.evidence.is_by_shape_alone() {
             continue;
@@ -65,10 +67,10 @@ fn proposal(id: &str, comp: &str, Cluster { template, buckets }: &Cluster) -> Op
     let conditions =
         [("id", id), ("comp", comp), ("words", &template)].map(|(name, glob)| (name.to_owned(), glob.to_owned()));
     Some(Proposal {
-        effect: Effect::Merge,
+        effect: ProposalKind::Merge,
         buckets: buckets.iter().map(|bucket| bucket.id.clone()).collect(),
         why: format!("{} small buckets share one template: {template}", buckets.len()),
-        change: Some(Change::AddRule {
+        change: Some(RuleChange::AddRule {
             conditions: conditions.into(),
             fingerprint: format!("{id}|{comp}|{template}").replace('{', "(").replace('}', ")"),
         }),

@@ -6,11 +6,11 @@ mod skew;
 mod suspects;
 
 use super::Triage;
-use crate::rules::Change;
+use crate::rules::RuleChange;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Effect {
+pub enum ProposalKind {
     Merge,
     Split,
     /// An observation that needs no change.
@@ -19,13 +19,13 @@ pub enum Effect {
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Proposal {
-    pub effect: Effect,
+    pub effect: ProposalKind,
     /// The ids of the buckets that it is about.
     pub buckets: Vec<String>,
     pub why: String,
     /// What accepting it does to the rules file.
     #[serde(skip)]
-    pub change: Option<Change>,
+    pub change: Option<RuleChange>,
 }
 
 impl Triage {

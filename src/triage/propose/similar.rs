@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{Effect, Proposal};
-use crate::fingerprint::Kind;
-use crate::rules::Change;
-use crate::run::Failure;
+use super::{Proposal, ProposalKind};
+use crate::fingerprint::FailureKind;
+use crate::rules::RuleChange;
+use crate::run::FailureColumns;
 use crate::triage::{Bucket, Triage};
 
 /// The frames from the top of the stack down, each with its weight and the separators of its parts.
@@ -34,7 +34,7 @@ type Stack<'a> = [Option<Cow<'a, str>>; FRAMES.len()];
 
 struct Sampled<'a> {
     bucket: &'a Bucket,
-    lead: Failure<'a>,
+    lead: FailureColumns<'a>,
     stacks: Vec<Stack<'a>>,
 }
 
@@ -68,7 +68,8 @@ fn similarity(a: &Stack, b: &Stack) -> f64 {
 }
 
 pub fn proposals(triage: &Triage) -> Vec<Proposal> {
-    let is_comparable = |bucket: &&Bucket| matches!(bucket.kind, Kind::Check | Kind::Assertion | Kind::Hang);
+    let is_comparable =
+        |bucket: &&Bucket| matches!(bucket.kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang);
     let all: Vec<_> = triage
         .buckets
         .iter()
@@ -94,10 +95,10 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
         let (into, from) = (large.id.clone(), small.bucket.id.clone());
         let reason = format!("their failure stacks are {:.0}% alike", score * 100.0);
         Some(Proposal {
-            effect: Effect::Merge,
+            effect: ProposalKind::Merge,
             buckets: vec![into.clone(), from.clone()],
             why: format!("{from} may belong in {into}: {reason}"),
-            change: Some(Change::Merge { into, from, reason }),
+            change: Some(RuleChange::Merge { into, from, reason }),
         })
     };
     all.iter().enumerate().filter_map(nearest).take(MOST_PROPOSALS).collect()

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::{Effect, Proposal};
-use crate::rules::Change;
+use super::{Proposal, ProposalKind};
+use crate::rules::RuleChange;
 use crate::run::{Run, SUSPECT_COLUMNS, field_text};
 use crate::triage::{Bucket, Triage};
 
@@ -100,12 +100,13 @@ fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Attribute, count: 
     let is_default =
         bucket.merged.is_empty() && failure.is_some_and(|failure| failure.place.ruling.fingerprint.is_none());
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-    let change = (is_default && is_plain && (count as f64) < DEFINING_SHARE * hits as f64).then(|| Change::AddRule {
-        conditions: vec![("default_id".to_owned(), bucket.id.clone()), (name.to_string(), value.to_string())],
-        fingerprint: format!("{{{{ default }}}}|{name}={{{{ {name} }}}}"),
-    });
+    let change =
+        (is_default && is_plain && (count as f64) < DEFINING_SHARE * hits as f64).then(|| RuleChange::AddRule {
+            conditions: vec![("default_id".to_owned(), bucket.id.clone()), (name.to_string(), value.to_string())],
+            fingerprint: format!("{{{{ default }}}}|{name}={{{{ {name} }}}}"),
+        });
     Proposal {
-        effect: if change.is_some() { Effect::Split } else { Effect::Note },
+        effect: if change.is_some() { ProposalKind::Split } else { ProposalKind::Note },
         buckets: vec![bucket.id.clone()],
         why,
         change,

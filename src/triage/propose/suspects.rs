@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Effect, Proposal};
-use crate::rules::Change;
+use super::{Proposal, ProposalKind};
+use crate::rules::RuleChange;
 use crate::run::SUSPECT_COLUMNS;
 use crate::triage::{Bucket, Triage};
 
@@ -21,10 +21,10 @@ pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
     counts.retain(|_, count| *count > 0);
     let blamed: Vec<_> = counts.iter().map(|(signal, count)| format!("{signal} in {count}")).collect();
     (counts.len() > 1).then(|| Proposal {
-        effect: Effect::Split,
+        effect: ProposalKind::Split,
         buckets: vec![bucket.id.clone()],
         why: format!("the waveforms blame different signals: {}", blamed.join(", ")),
-        change: Some(Change::AddRule {
+        change: Some(RuleChange::AddRule {
             conditions: vec![
                 ("default_id".to_owned(), bucket.id.clone()),
                 (SUSPECT_COLUMNS[0].to_owned(), "?*".to_owned()),

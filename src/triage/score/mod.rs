@@ -47,11 +47,11 @@ pub struct Split {
     /// How many of its runs are outside its largest part.
     pub misplaced: usize,
     /// Largest first.
-    pub parts: Vec<Part>,
+    pub parts: Vec<SplitShare>,
 }
 
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct Part {
+pub struct SplitShare {
     pub name: String,
     pub runs: usize,
 }
@@ -61,7 +61,8 @@ fn splits<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Split> {
     let mut counts = BTreeMap::<_, BTreeMap<_, usize>>::new();
     pairs.for_each(|(whole, part)| *counts.entry(whole).or_default().entry(part).or_default() += 1);
     let split = |(name, parts): (&str, BTreeMap<&str, usize>)| {
-        let mut parts: Vec<_> = parts.into_iter().map(|(name, runs)| Part { name: name.to_owned(), runs }).collect();
+        let mut parts: Vec<_> =
+            parts.into_iter().map(|(name, runs)| SplitShare { name: name.to_owned(), runs }).collect();
         parts.sort_by_key(|part| Reverse(part.runs));
         Split { name: name.to_owned(), misplaced: parts[1..].iter().map(|part| part.runs).sum(), parts }
     };

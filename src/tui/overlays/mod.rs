@@ -18,7 +18,7 @@ pub use prompt::{Prompt, Question};
 pub use signal_picker::{SignalSearch, pick_signal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Next {
+pub enum AfterKey {
     Stay,
     Close,
 }
@@ -27,15 +27,15 @@ pub trait Overlay: Any {
     /// It draws the footer too.
     fn draw(&self, frame: &mut Buffer, cx: &Context);
 
-    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next>;
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<AfterKey>;
 
     /// Called after every event and finished job.
-    fn update(&mut self, screen: &mut Screen) -> Next;
+    fn update(&mut self, screen: &mut Screen) -> AfterKey;
 
     fn paste(&mut self, _text: &str) {}
 
-    fn point(&mut self, event: MouseEvent, _screen: &mut Screen) -> ActionResult<Next> {
-        Ok(if let MouseEventKind::Down(_) = event.kind { Next::Close } else { Next::Stay })
+    fn point(&mut self, event: MouseEvent, _screen: &mut Screen) -> ActionResult<AfterKey> {
+        Ok(if let MouseEventKind::Down(_) = event.kind { AfterKey::Close } else { AfterKey::Stay })
     }
 
     /// Whether `key`, and all input after it, must wait for a job to end.

@@ -64,10 +64,10 @@ impl Popup {
 }
 
 impl Overlay for Popup {
-    fn update(&mut self, screen: &mut Screen) -> Next {
+    fn update(&mut self, screen: &mut Screen) -> AfterKey {
         let size = screen.cx.size;
         if std::mem::replace(&mut self.size, size) == size {
-            return Next::Stay;
+            return AfterKey::Stay;
         }
         let around_text = self.label_width() + 4;
         let longest = self.entries.iter().flat_map(|(_, text)| text.lines()).map(columns).max().unwrap_or(0);
@@ -82,7 +82,7 @@ impl Overlay for Popup {
         let height = (self.lines.len() + 2).min(size.height.saturating_sub(2).into()) as u16;
         self.area = Rect::from(size).centered(Constraint::Length(width), Constraint::Length(height));
         self.scroll(0);
-        Next::Stay
+        AfterKey::Stay
     }
 
     fn draw(&self, frame: &mut Buffer, cx: &Context) {
@@ -105,7 +105,7 @@ impl Overlay for Popup {
         draw_footer(frame, cx, Footer::Text(format!("arrows scroll; {finding}any other key closes")));
     }
 
-    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<AfterKey> {
         match screen.look_up(key) {
             Lookup::NeedsMoreKeys => {}
             Lookup::Action(name) if let Some(motion) = Motion::of_action(name) => {
@@ -117,13 +117,13 @@ impl Overlay for Popup {
             }
             Lookup::Action("search" | "command") if self.is_help => screen.run("command")?,
             Lookup::Action(name @ ("suspend" | "redraw")) => screen.run(name)?,
-            _ => return Ok(Next::Close),
+            _ => return Ok(AfterKey::Close),
         }
-        Ok(Next::Stay)
+        Ok(AfterKey::Stay)
     }
 
-    fn point(&mut self, event: MouseEvent, _: &mut Screen) -> ActionResult<Next> {
+    fn point(&mut self, event: MouseEvent, _: &mut Screen) -> ActionResult<AfterKey> {
         self.scroll(wheel_rows(event));
-        Ok(if let MouseEventKind::Down(_) = event.kind { Next::Close } else { Next::Stay })
+        Ok(if let MouseEventKind::Down(_) = event.kind { AfterKey::Close } else { AfterKey::Stay })
     }
 }

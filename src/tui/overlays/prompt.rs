@@ -122,7 +122,7 @@ fn typed<'a>(text: &'a TextArea) -> &'a str {
 }
 
 impl Overlay for Prompt {
-    fn update(&mut self, screen: &mut Screen) -> Next {
+    fn update(&mut self, screen: &mut Screen) -> AfterKey {
         self.text.set_placeholder_style(screen.cx.theme()[Role::Faint]);
         self.text.set_selection_style(screen.cx.theme()[Role::Selected]);
         let changed = std::mem::take(&mut self.has_changed).then(|| typed(&self.text));
@@ -130,30 +130,30 @@ impl Overlay for Prompt {
             self.list = List::new(count);
         }
         self.list.fit(CHOICES_SHOWN);
-        Next::Stay
+        AfterKey::Stay
     }
 
     fn must_wait(&self, key: Key) -> bool {
         self.question.is_searching() && matches!(KeyEvent::from(key).into(), PromptKey::Accept | PromptKey::Move(_))
     }
 
-    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<AfterKey> {
         let key = KeyEvent::from(key);
         match key.into() {
             PromptKey::Accept => {
                 self.question.accept(typed(&self.text), self.list.selected(), screen)?;
-                return Ok(Next::Close);
+                return Ok(AfterKey::Close);
             }
             PromptKey::Cancel => {
                 self.question.cancel(screen);
-                return Ok(Next::Close);
+                return Ok(AfterKey::Close);
             }
             PromptKey::Move(motion) => self.question.apply(key.code, motion, &mut self.list, screen)?,
             PromptKey::Effect(effect) => screen.cx.emit(effect)?,
             PromptKey::ClearLine => self.has_changed = self.text.delete_line_by_head(),
             PromptKey::Edit => self.has_changed = self.text.input(key),
         }
-        Ok(Next::Stay)
+        Ok(AfterKey::Stay)
     }
 
     fn paste(&mut self, text: &str) {

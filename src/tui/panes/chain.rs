@@ -4,7 +4,7 @@ use super::mapping::port_details;
 use crate::compare::Alignment;
 use crate::replay::{Link, Port};
 use crate::report::replay::link_text;
-use crate::session::planning::{Outline, Part, Sheet, parse_link};
+use crate::session::planning::{ChainSegment, OpenPlan, Outline, parse_link};
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
 use crate::tui::widgets::waveform::{self, value_role};
@@ -15,19 +15,19 @@ pub const NAME: &str = "Chain";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(Chain::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(ChainPane::new(&cx.plan.as_ref()?.sheet))),
     actions: &[
         action("focus-chain", "Focus Chain", |s| s.focus(NAME)),
         action("mark-window", "Start a window, or end it and add it to the chain",
             |s| s.focus(NAME).and_then(|()| s.run("mark"))),
-        action("add-link", "Add a window, a reset, or idle or random cycles", |s| s.with(Chain::ask_new_link)),
-        action("change-link", "Change the link", |s| s.with(Chain::ask_link)),
-        action("remove-link", "Remove the link", |s| s.with(Chain::remove_link)),
-        action("link-earlier", "Play the link earlier", |s| s.with_value(Chain::move_link, Back)),
-        action("link-later", "Play the link later", |s| s.with_value(Chain::move_link, Forward)),
+        action("add-link", "Add a window, a reset, or idle or random cycles", |s| s.with(ChainPane::ask_new_link)),
+        action("change-link", "Change the link", |s| s.with(ChainPane::ask_link)),
+        action("remove-link", "Remove the link", |s| s.with(ChainPane::remove_link)),
+        action("link-earlier", "Play the link earlier", |s| s.with_value(ChainPane::move_link, Back)),
+        action("link-later", "Play the link later", |s| s.with_value(ChainPane::move_link, Forward)),
         action("previous-edge", "Go to the port's or the clock's previous edge",
-            |s| s.with_value(Chain::go_to_edge, Back)),
-        action("next-edge", "Go to the port's or the clock's next edge", |s| s.with_value(Chain::go_to_edge, Forward)),
+            |s| s.with_value(ChainPane::go_to_edge, Back)),
+        action("next-edge", "Go to the port's or the clock's next edge", |s| s.with_value(ChainPane::go_to_edge, Forward)),
         when_focused("open", |s| s.run("change-link")),
     ],
     hints: &[
@@ -49,23 +49,23 @@ enum ChainRow {
     Port(usize),
 }
 
-pub struct Chain {
-    sheet: Sheet,
+pub struct ChainPane {
+    sheet: OpenPlan,
     rows: Vec<ChainRow>,
     traces: TraceCache,
     list: List,
 }
 
-impl Chain {
-    fn new(sheet: &Sheet) -> Chain {
+impl ChainPane {
+    fn new(sheet: &OpenPlan) -> ChainPane {
         let (rows, traces, list) = Default::default();
-        let mut chain = Chain { sheet: sheet.clone(), rows, traces, list };
+        let mut chain = ChainPane { sheet: sheet.clone(), rows, traces, list };
         chain.show(sheet);
         chain.list.select(sheet.plan.chain.len().saturating_sub(1));
         chain
     }
 
-    fn show(&mut self, sheet: &Sheet) {
+    fn show(&mut self, sheet: &OpenPlan) {
         let ports = &sheet.plan.ports;
         let mut recorded: Vec<_> = (0..ports.len()).filter(|&row| ports[row].recorded.is_some()).collect();
         recorded.sort_by_key(|&row| !ports[row].drive);
@@ -101,14 +101,14 @@ impl Chain {
 
     fn ask_new_link(&mut self, cx: &mut Context) -> ActionResult {
         cx.show(Prompt::new("add: ", LINK_ADVICE, |screen, typed| {
-            screen.with(|chain: &mut Chain, cx| chain.add_link(parse_link(typed)?, cx))
+            screen.with(|chain: &mut ChainPane, cx| chain.add_link(parse_link(typed)?, cx))
         }))
     }
 
     fn ask_link(&mut self, cx: &mut Context) -> ActionResult {
         let Ok(row) = self.selected_link() else { return self.ask_new_link(cx) };
         let prompt = Prompt::new("link: ", LINK_ADVICE, |screen, typed| {
-            let (row, link) = (screen.panes.get::<Chain>()?.selected_link()?, parse_link(typed)?);
+            let (row, link) = (screen.panes.get::<ChainPane>()?.selected_link()?, parse_link(typed)?);
             screen.cx.editor().map(|editor| editor.edit(|plan| plan.chain[row] = link))
         });
         cx.show(prompt.with_default(&self.link_text(row)))
@@ -120,7 +120,7 @@ impl Chain {
         self.select_link(link, cx)
     }
 
-    fn move_link(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn move_link(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let link = self.selected_link()?;
         let other = (direction.shift(link as u128, 1) as usize).min(self.sheet.plan.chain.len() - 1);
         cx.editor()?.edit(|plan| plan.chain.swap(link, other));
@@ -132,7 +132,7 @@ impl Chain {
     }
 
     /// Goes to an edge of the selected port, or on a link's row to one of the first clock.
-    fn go_to_edge(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn go_to_edge(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let (plan, scale) = (&self.sheet.plan, self.sheet.waves.scale());
         let port = match self.list.selected().map(|row| self.rows[row]) {
             Some(ChainRow::Port(port)) => port,
@@ -149,7 +149,7 @@ impl Chain {
         (self.sheet.review.plan.chain == self.sheet.plan.chain).then(|| self.sheet.review.outline.as_ref())
     }
 
-    fn part(&self, link: usize) -> Option<&Part> {
+    fn part(&self, link: usize) -> Option<&ChainSegment> {
         self.outline()?.ok()?.parts.get(link)
     }
 
@@ -199,7 +199,7 @@ impl Chain {
     }
 }
 
-impl Pane for Chain {
+impl Pane for ChainPane {
     list_in!(list);
 
     fn has_plot(&self) -> bool {

@@ -1,8 +1,8 @@
 //! Mapping: for each port, the recorded signal that feeds it, what it drives in a testbench, and what is wrong.
 
-use crate::replay::{Link, Matched, Patch, Plan, Port};
+use crate::replay::{Link, MatchedBy, Patch, Plan, Port};
 use crate::report::replay::{link_text, word};
-use crate::session::planning::{self, Sheet};
+use crate::session::planning::{self, OpenPlan};
 use crate::tui::overlays::pick_signal;
 use crate::tui::prelude::*;
 use crate::wave::Direction;
@@ -12,15 +12,15 @@ pub const NAME: &str = "Mapping";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(Mapping::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(MappingPane::new(&cx.plan.as_ref()?.sheet))),
     actions: &[
         action("focus-mapping", "Focus Mapping", |s| s.focus(NAME)),
-        action("map-signal", "Choose the recorded signal that feeds the port", |s| s.with(Mapping::ask_signal)),
-        action("hold-port", "Drive the port with a constant", |s| s.with(Mapping::ask_constant)),
-        action("set-target", "Name the testbench signal to drive", |s| s.with(Mapping::ask_target)),
-        action("next-fault", "Go to the next port with a fault", |s| s.with(Mapping::next_fault)),
+        action("map-signal", "Choose the recorded signal that feeds the port", |s| s.with(MappingPane::ask_signal)),
+        action("hold-port", "Drive the port with a constant", |s| s.with(MappingPane::ask_constant)),
+        action("set-target", "Name the testbench signal to drive", |s| s.with(MappingPane::ask_target)),
+        action("next-fault", "Go to the next port with a fault", |s| s.with(MappingPane::next_fault)),
         action("drive-port", "Drive the port, or only compare it", |s| edit_plan(s, planning::toggle_drive)),
-        action("declare-port", "Change the port's name and width", |s| s.with(Mapping::ask_declaration)),
+        action("declare-port", "Change the port's name and width", |s| s.with(MappingPane::ask_declaration)),
         action("remove-port", "Remove the port from the plan", |s| edit_plan(s, remove_port)),
         when_focused("open", |s| s.run("map-signal")),
     ],
@@ -36,8 +36,8 @@ pub const PANE: PaneKind = PaneKind {
 const FIXED_WIDTH: u16 = 35;
 const HEADINGS: [&str; 3] = ["recorded signal", "port", "target"];
 
-pub struct Mapping {
-    sheet: Sheet,
+pub struct MappingPane {
+    sheet: OpenPlan,
     /// The longest name in each column.
     longest: [u16; 3],
     list: List,
@@ -57,15 +57,15 @@ fn usage(port: &Port) -> &'static str {
     }
 }
 
-impl Mapping {
-    fn new(sheet: &Sheet) -> Mapping {
-        let mut mapping = Mapping { sheet: sheet.clone(), longest: [0; 3], list: List::default() };
+impl MappingPane {
+    fn new(sheet: &OpenPlan) -> MappingPane {
+        let mut mapping = MappingPane { sheet: sheet.clone(), longest: [0; 3], list: List::default() };
         mapping.show(sheet);
         mapping.go_to_fault(0).ok();
         mapping
     }
 
-    fn show(&mut self, sheet: &Sheet) {
+    fn show(&mut self, sheet: &OpenPlan) {
         self.sheet = sheet.clone();
         self.longest = HEADINGS.map(columns);
         for names in sheet.plan.ports.iter().map(names) {
@@ -101,7 +101,7 @@ impl Mapping {
         let prompt = pick_signal(self.sheet.waves.clone(), move |screen, signal| {
             let name = Some(waves.name(signal));
             edit_port(screen, |port| {
-                port.matched = if port.recorded == name { port.matched } else { Matched::User };
+                port.matched = if port.recorded == name { port.matched } else { MatchedBy::User };
                 (port.recorded, port.hold) = (name, None);
                 Ok(())
             })
@@ -141,7 +141,7 @@ impl Mapping {
             let (name, width) = typed.rsplit_once(' ').unwrap_or((typed, ""));
             let width = width.parse().map_err(|_| "type a name and a width, such as data_i 32")?;
             edit_port(screen, |port| {
-                (port.name, port.width, port.matched) = (name.trim().to_owned(), width, Matched::User);
+                (port.name, port.width, port.matched) = (name.trim().to_owned(), width, MatchedBy::User);
                 Ok(())
             })
         });
@@ -172,7 +172,7 @@ fn non_empty(typed: &str) -> Option<String> {
 
 /// `edit` is given the row of the selected port.
 fn edit_plan(screen: &mut Screen, edit: impl FnOnce(&mut Plan, usize) -> ActionResult) -> ActionResult {
-    let row = screen.panes.get::<Mapping>()?.selected()?;
+    let row = screen.panes.get::<MappingPane>()?.selected()?;
     screen.cx.editor()?.try_edit(|plan| edit(plan, row))
 }
 
@@ -185,7 +185,7 @@ fn remove_port(plan: &mut Plan, row: usize) -> ActionResult {
     Ok(())
 }
 
-impl Pane for Mapping {
+impl Pane for MappingPane {
     list_in!(list);
 
     fn has_headings(&self) -> bool {
@@ -194,14 +194,18 @@ impl Pane for Mapping {
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
-            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) { self.show(sheet) } else { *self = Mapping::new(sheet) }
+            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) {
+                self.show(sheet)
+            } else {
+                *self = MappingPane::new(sheet)
+            }
         }
         Ok(())
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
         let (plan, faults) = (&self.sheet.plan, self.sheet.review.fault_count());
-        let guessed = plan.ports.iter().filter(|port| port.matched == Matched::Guess).count();
+        let guessed = plan.ports.iter().filter(|port| port.matched == MatchedBy::Guess).count();
         vec![
             if faults > 0 { format!("✗ {}", counted(faults, "fault")) } else { String::new() },
             format!("{} driven", grouped(&plan.driven().count())),
@@ -245,7 +249,7 @@ impl Pane for Mapping {
         }
         out.right(&self.width_text(port), 7, role).skip(2);
         out.left(usage(port), 9, if port.drive { Role::Pass } else { Role::Faint });
-        out.put(&word(port.matched), if port.matched == Matched::Guess { Role::Warning } else { Role::Faint });
+        out.put(&word(port.matched), if port.matched == MatchedBy::Guess { Role::Warning } else { Role::Faint });
     }
 
     fn text(&self, row: usize) -> String {
@@ -257,12 +261,12 @@ impl Pane for Mapping {
     }
 }
 
-pub fn port_details(sheet: &Sheet, port: &Port) -> Details {
+pub fn port_details(sheet: &OpenPlan, port: &Port) -> Details {
     let matched = match port.matched {
-        Matched::Rtl => "the RTL declares a port of this name",
-        Matched::Waveform => "the waveform gives its direction",
-        Matched::Guess => "its direction is guessed from names and connections",
-        Matched::User => "you set it",
+        MatchedBy::Rtl => "the RTL declares a port of this name",
+        MatchedBy::Waveform => "the waveform gives its direction",
+        MatchedBy::Guess => "its direction is guessed from names and connections",
+        MatchedBy::User => "you set it",
     };
     let patch =
         |patch: &Patch| format!("{} from {}", patch.value, link_text(&Link::Window { from: patch.from, to: patch.to }));

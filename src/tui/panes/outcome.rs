@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use crate::replay::shrink::{self, GoodBuild, Shrinking, Status};
-use crate::replay::{Departure, Outcome as ReplayOutcome};
+use crate::replay::shrink::{self, GoodBuild, ShrinkProgress, Shrinking};
+use crate::replay::{Outcome, PortMismatch};
 use crate::report::replay::{ReplayReport, link_text};
 use crate::report::shrink::{headline, remarks, status_line};
 use crate::session::planning::Trial;
@@ -17,16 +17,16 @@ pub const NAME: &str = "Outcome";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(cx.plan.as_ref().map(|_| Outcome::default())?)),
+    open: |cx| Some(Box::new(cx.plan.as_ref().map(|_| OutcomePane::default())?)),
     actions: &[
         action("focus-outcome", "Focus Outcome", |s| s.focus(NAME)),
         action("run-icarus", "Build the design alone and replay it on Icarus",
-            |s| s.with_value(Outcome::run, Simulator::Icarus)),
+            |s| s.with_value(OutcomePane::run, Simulator::Icarus)),
         action("run-verilator", "Build the design alone and replay it on Verilator",
-            |s| s.with_value(Outcome::run, Simulator::Verilator)),
-        action("shrink", "Shrink the failure to a few cycles", |s| s.with(Outcome::ask_good_build)),
-        action("compare-replay", "Compare the replay's waveform with its recording", |s| s.with(Outcome::compare)),
-        action("edit-log", "Open the replay's log in $EDITOR", |s| s.with(Outcome::edit_log)),
+            |s| s.with_value(OutcomePane::run, Simulator::Verilator)),
+        action("shrink", "Shrink the failure to a few cycles", |s| s.with(OutcomePane::ask_good_build)),
+        action("compare-replay", "Compare the replay's waveform with its recording", |s| s.with(OutcomePane::compare)),
+        action("edit-log", "Open the replay's log in $EDITOR", |s| s.with(OutcomePane::edit_log)),
         when_focused("open", |s| s.run("compare-replay")),
     ],
     hints: &[("shrink", "shrink"), ("export-testbench", "export"), ("compare-replay", "compare")],
@@ -40,11 +40,11 @@ const SHRINK_FOLDER: &str = "repro";
 struct Paragraph {
     text: String,
     role: Role,
-    departure: Option<Departure>,
+    departure: Option<PortMismatch>,
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct OutcomePane {
     title: String,
     trial: Option<Trial>,
     /// Whether the plan has changed since the replay.
@@ -54,7 +54,7 @@ pub struct Outcome {
     /// The arguments of the command that repeats the shrinking.
     command: Option<Vec<OsString>>,
     /// The progress of shrinking. It is drawn over the first rows, because it changes without an event.
-    status: Option<Arc<Mutex<Status>>>,
+    status: Option<Arc<Mutex<ShrinkProgress>>>,
     paragraphs: Vec<Paragraph>,
     /// The paragraphs wrapped to `width`, each line with the number of its paragraph.
     lines: Vec<(usize, String)>,
@@ -62,24 +62,22 @@ pub struct Outcome {
     list: List,
 }
 
-impl Outcome {
-    pub fn of_text(title: &str, text: &str, role: Role) -> Outcome {
-        let mut outcome = Outcome { title: title.to_owned(), ..Outcome::default() };
+impl OutcomePane {
+    pub fn of_text(title: &str, text: &str, role: Role) -> OutcomePane {
+        let mut outcome = OutcomePane { title: title.to_owned(), ..OutcomePane::default() };
         text.lines().for_each(|line| outcome.add(line, role, None));
         outcome
     }
 
-    fn of_trial(title: &str, trial: Trial) -> Outcome {
+    fn of_trial(title: &str, trial: Trial) -> OutcomePane {
         let (replayed, verdict) = (&trial.replayed, &trial.replayed.verdict);
         let report = ReplayReport::of_run(replayed);
         let role = match verdict.outcome() {
             outcome if outcome.is_success() => Role::Pass,
-            ReplayOutcome::NonEquivalent
-            | ReplayOutcome::NonEquivalentMissingSignals
-            | ReplayOutcome::AssertionsFailed => Role::Error,
+            Outcome::NonEquivalent | Outcome::NonEquivalentMissingSignals | Outcome::AssertionsFailed => Role::Error,
             _ => Role::Warning,
         };
-        let mut outcome = Outcome::of_text(title, &report.headline(), role);
+        let mut outcome = OutcomePane::of_text(title, &report.headline(), role);
         outcome.add_departures(&verdict.departures, Role::Differs);
         outcome.add_departures(&verdict.fragment_departures, Role::Differs);
         let files = format!("Wrote {} and {}.", replayed.wave.display(), replayed.log.display());
@@ -88,13 +86,13 @@ impl Outcome {
             outcome.add("Roles marks those timings with `?`. Choosing one there confirms it.", Role::Text, None);
         }
         outcome.add(&files, Role::Faint, None);
-        Outcome { trial: Some(trial), ..outcome }
+        OutcomePane { trial: Some(trial), ..outcome }
     }
 
-    fn of_shrinking(title: &str, shrinking: &Shrinking) -> Outcome {
+    fn of_shrinking(title: &str, shrinking: &Shrinking) -> OutcomePane {
         let repro = shrinking.repro.as_ref().ok();
         let role = repro.map_or(Role::Error, |repro| if repro.is_confirmed() { Role::Pass } else { Role::Warning });
-        let mut outcome = Outcome::of_text(title, &headline(shrinking), role);
+        let mut outcome = OutcomePane::of_text(title, &headline(shrinking), role);
         remarks(shrinking)
             .iter()
             .flat_map(|remark| remark.lines())
@@ -115,14 +113,14 @@ impl Outcome {
         }
     }
 
-    fn add(&mut self, text: &str, role: Role, departure: Option<Departure>) {
+    fn add(&mut self, text: &str, role: Role, departure: Option<PortMismatch>) {
         self.paragraphs.push(Paragraph { text: printable(text).into_owned(), role, departure });
     }
 
-    fn add_departures(&mut self, departures: &[Departure], role: Role) {
+    fn add_departures(&mut self, departures: &[PortMismatch], role: Role) {
         let width = departures.iter().map(|each| usize::from(columns(&each.port))).max().unwrap_or(0);
         for each in departures {
-            let Departure { port, time, expected, got, count, .. } = each;
+            let PortMismatch { port, time, expected, got, count, .. } = each;
             let times = counted(*count as usize, "time");
             let text = format!("≠ {port:width$}  at {time}  recorded {expected}  replayed {got}  {times}");
             self.add(&text, role, Some(each.clone()));
@@ -152,7 +150,7 @@ impl Outcome {
         let (options, editor) = (cx.request.triage.clone(), cx.editor()?);
         let (sheet, folder) = (editor.sheet.clone(), editor.replay_folder());
         editor.simulator = simulator;
-        *self = Outcome::of_text(&format!("replay on {simulator:?}"), "", Role::Text);
+        *self = OutcomePane::of_text(&format!("replay on {simulator:?}"), "", Role::Text);
         let kind = JobKind::shown(NAME, "running").on_stop(OnStop::Interrupt);
         self.running = cx.jobs.start(kind, move |progress| Ok(sheet.run(simulator, &folder, &options, progress)?));
         cx.focus = NAME;
@@ -167,7 +165,7 @@ impl Outcome {
         let prompt = Prompt::new("good build: ", advice, |screen, typed| {
             let good = GoodBuild::from_line(typed)?;
             screen.cx.editor()?.typed_good_build = typed.to_owned();
-            screen.with(|outcome: &mut Outcome, cx| outcome.shrink(good, cx))
+            screen.with(|outcome: &mut OutcomePane, cx| outcome.shrink(good, cx))
         });
         let prompt = prompt.with_default(&cx.editor()?.typed_good_build);
         cx.show(prompt)
@@ -177,13 +175,13 @@ impl Outcome {
         let advice = format!("\n\n{} stops the search, and keeps the best result so far.", cx.key_for("stop-loading"));
         let (judging, editor) = (cx.request.triage.clone(), cx.editor()?);
         let (sheet, folder) = (editor.sheet.clone(), editor.folder.clone().unwrap_or(SHRINK_FOLDER.into()));
-        *self = Outcome::of_text(&format!("shrink on {:?}", editor.simulator), &advice, Role::Faint);
+        *self = OutcomePane::of_text(&format!("shrink on {:?}", editor.simulator), &advice, Role::Faint);
         let command = editor.simulation_command("shrink", folder.clone()).ok();
         self.command = command.map(|words| [words, good_arguments(&good)].concat());
-        let options = shrink::Options { good, judging, ..shrink::Options::new(editor.simulator, folder) };
+        let options = shrink::ShrinkOptions { good, judging, ..shrink::ShrinkOptions::new(editor.simulator, folder) };
         let status = self.status.insert(Arc::default()).clone();
         self.shrinking = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Interrupt), move |progress| {
-            let mut show = |latest: &Status| _ = status.lock().map(|mut shown| shown.clone_from(latest));
+            let mut show = |latest: &ShrinkProgress| _ = status.lock().map(|mut shown| shown.clone_from(latest));
             Ok(sheet.shrink(&options, progress, &mut show)?)
         });
         cx.focus = NAME;
@@ -197,13 +195,13 @@ impl Outcome {
             if trial.review.plan == editor.sheet.plan {
                 editor.edit(|plan| plan.clone_from(&trial.replayed.plan));
             }
-            *self = Outcome::of_trial(&self.title, trial);
+            *self = OutcomePane::of_trial(&self.title, trial);
         }
         if let Some(shrinking) = self.shrinking.take().transpose()? {
             if let Ok(repro) = &shrinking.repro {
                 editor.edit(|plan| plan.clone_from(&repro.best.plan));
             }
-            *self = Outcome { command: self.command.take(), ..Outcome::of_shrinking(&self.title, &shrinking) };
+            *self = OutcomePane { command: self.command.take(), ..OutcomePane::of_shrinking(&self.title, &shrinking) };
         }
         editor.has_result = self.trial.is_some();
         self.is_stale = self.trial.as_ref().is_some_and(|trial| trial.replayed.plan != *editor.sheet.plan);
@@ -241,18 +239,18 @@ impl Outcome {
     }
 
     /// The selected mismatch, or else the first.
-    fn departure(&self) -> Option<&Departure> {
+    fn departure(&self) -> Option<&PortMismatch> {
         let selected = self.list.selected().map(|row| self.paragraph(row));
         selected.into_iter().chain(&self.paragraphs).find_map(|paragraph| paragraph.departure.as_ref())
     }
 }
 
-impl Pane for Outcome {
+impl Pane for OutcomePane {
     list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Err(why) = self.take_results(cx) {
-            *self = Outcome::of_text("no verdict", &why, Role::Error);
+            *self = OutcomePane::of_text("no verdict", &why, Role::Error);
         }
         if std::mem::replace(&mut self.width, cx.size.width) != cx.size.width {
             let lines = |(at, paragraph): (usize, &Paragraph)| {

@@ -1,9 +1,9 @@
 //! Roles: the clocks and resets with their evidence, then the other inputs, and when each changes.
 
 use super::mapping::port_details;
-use crate::replay::{Port, Role as PortRole, Timing};
+use crate::replay::{Port, PortRole, Timing};
 use crate::report::replay::word;
-use crate::session::planning::{self, Sheet, is_confirmed};
+use crate::session::planning::{self, OpenPlan, is_confirmed};
 use crate::tui::prelude::*;
 
 pub const NAME: &str = "Roles";
@@ -11,13 +11,13 @@ pub const NAME: &str = "Roles";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(Roles::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(RolesPane::new(&cx.plan.as_ref()?.sheet))),
     actions: &[
         action("focus-roles", "Focus Roles", |s| s.focus(NAME)),
-        action("confirm-role", "Confirm the input's role", |s| s.with(Roles::confirm)),
-        action("choose-role", "Make the input a clock, a reset or data", |s| s.with(Roles::choose_role)),
+        action("confirm-role", "Confirm the input's role", |s| s.with(RolesPane::confirm)),
+        action("choose-role", "Make the input a clock, a reset or data", |s| s.with(RolesPane::choose_role)),
         action("choose-timing", "Set when the input changes, relative to the clock edge",
-            |s| s.with(Roles::choose_timing)),
+            |s| s.with(RolesPane::choose_timing)),
         when_focused("open", |s| s.run("choose-role")),
     ],
     hints: &[("confirm-role", "confirm"), ("choose-role", "role"), ("choose-timing", "timing")],
@@ -28,23 +28,23 @@ pub const PANE: PaneKind = PaneKind {
 const ROLE_WIDTH: u16 = 12;
 const TIMING_WIDTH: u16 = 11;
 
-pub struct Roles {
-    sheet: Sheet,
+pub struct RolesPane {
+    sheet: OpenPlan,
     /// Rows of the plan.
     rows: Vec<usize>,
     longest_name: u16,
     list: List,
 }
 
-impl Roles {
-    fn new(sheet: &Sheet) -> Roles {
-        let mut roles = Roles { sheet: sheet.clone(), rows: Vec::new(), longest_name: 0, list: List::default() };
+impl RolesPane {
+    fn new(sheet: &OpenPlan) -> RolesPane {
+        let mut roles = RolesPane { sheet: sheet.clone(), rows: Vec::new(), longest_name: 0, list: List::default() };
         roles.show(sheet);
         roles
     }
 
     /// The selection stays with its port.
-    fn show(&mut self, sheet: &Sheet) {
+    fn show(&mut self, sheet: &OpenPlan) {
         let selected = self.list.selected().filter(|&row| row > 0).map(|row| self.text(row));
         self.sheet = sheet.clone();
         let mut rows: Vec<_> = sheet.plan.driven().collect();
@@ -111,7 +111,7 @@ impl Roles {
             (PortRole::Data, "Any other input"),
         ];
         let choices = roles.map(|(role, meaning)| {
-            let set = move |screen: &mut Screen| screen.with_value(Roles::set_role, role);
+            let set = move |screen: &mut Screen| screen.with_value(RolesPane::set_role, role);
             Choice::new(&word(role), current(port.role == role), meaning, set)
         });
         cx.choose(&format!("Role of {}", port.name), choices.into())
@@ -121,7 +121,7 @@ impl Roles {
         let port = self.selected_port()?;
         let choice = |name: &str, is_current, meaning, (timing, first_edge)| {
             let set = move |port: &mut Port| (port.timing, port.first_edge, port.retimed) = (timing, first_edge, false);
-            let edit = move |screen: &mut Screen| screen.with(|roles: &mut Roles, cx| roles.edit_port(cx, set));
+            let edit = move |screen: &mut Screen| screen.with(|roles: &mut RolesPane, cx| roles.edit_port(cx, set));
             Choice::new(name, current(is_current), meaning, edit)
         };
         let automatic = "Follows its role, unless a replay finds a better timing";
@@ -154,7 +154,7 @@ fn current(is_current: bool) -> &'static str {
     if is_current { " (current)" } else { "" }
 }
 
-impl Pane for Roles {
+impl Pane for RolesPane {
     list_in!(list);
 
     fn has_headings(&self) -> bool {

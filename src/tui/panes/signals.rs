@@ -3,11 +3,11 @@
 use crossterm::event::KeyCode;
 use rustc_hash::FxHashMap;
 
-use crate::replay::{Matched, Port};
+use crate::replay::{MatchedBy, Port};
 use crate::report::replay::word;
 use crate::rtl::DesignOptions;
 use crate::session::Picked;
-use crate::session::planning::{self, Sheet, Ticked};
+use crate::session::planning::{self, OpenPlan, Ticked};
 use crate::tui::overlays::SignalSearch;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::ReplayScreen;
@@ -18,17 +18,17 @@ pub const NAME: &str = "Signals";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(Signals::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(SignalsPane::new(&cx.plan.as_ref()?.sheet))),
     actions: &[
         action("focus-signals", "Focus Signals", |s| s.focus(NAME)),
-        action("tick", "Tick or untick the signal, or the scope's signals", |s| s.with(Signals::tick_selected)),
-        action("find-signals", "List signals by fuzzy name or glob", |s| s.with(Signals::find)),
-        action("tick-all", "Tick every listed signal, or none", |s| s.with(Signals::tick_listed)),
+        action("tick", "Tick or untick the signal, or the scope's signals", |s| s.with(SignalsPane::tick_selected)),
+        action("find-signals", "List signals by fuzzy name or glob", |s| s.with(SignalsPane::find)),
+        action("tick-all", "Tick every listed signal, or none", |s| s.with(SignalsPane::tick_listed)),
         action("choose-instance", "Make the scope the DUT, and infer the plan again", choose_instance),
-        action("enter-scope", "List the scope, or the one that the signal is in", |s| s.panes.get::<Signals>()?.enter()),
+        action("enter-scope", "List the scope, or the one that the signal is in", |s| s.panes.get::<SignalsPane>()?.enter()),
         when_focused("open", |s| s.run("enter-scope")),
         when_focused("search", |s| s.run("find-signals")),
-        when_focused("back", |s| if s.panes.get::<Signals>()?.clear_search() { Ok(()) } else { s.back() }),
+        when_focused("back", |s| if s.panes.get::<SignalsPane>()?.clear_search() { Ok(()) } else { s.back() }),
     ],
     hints: &[("tick", "tick"), ("find-signals", "find"), ("tick-all", "all"), ("choose-instance", "design")],
     weight: 2,
@@ -45,8 +45,8 @@ enum SignalRow {
     Signal(SignalId),
 }
 
-pub struct Signals {
-    sheet: Sheet,
+pub struct SignalsPane {
+    sheet: OpenPlan,
     /// The row in the plan that each recorded name feeds.
     uses: FxHashMap<String, usize>,
     /// How many signals each scope has, with those in the scopes below it.
@@ -58,20 +58,20 @@ pub struct Signals {
     list: List,
 }
 
-impl Signals {
-    fn new(sheet: &Sheet) -> Signals {
+impl SignalsPane {
+    fn new(sheet: &OpenPlan) -> SignalsPane {
         let hierarchy = sheet.wave().hierarchy();
         let mut sizes = vec![0; hierarchy.scopes().len()];
         sheet.wave().signals().for_each(|signal| sizes[hierarchy.scope_of(signal) as usize] += 1);
         (1..sizes.len()).rev().for_each(|scope| sizes[hierarchy.scopes()[scope].parent as usize] += sizes[scope]);
         let (uses, rows, found, list) = Default::default();
-        let mut signals = Signals { sheet: sheet.clone(), uses, sizes, scope: 0, rows, found, list };
+        let mut signals = SignalsPane { sheet: sheet.clone(), uses, sizes, scope: 0, rows, found, list };
         signals.show(sheet);
         signals.list_scope(sheet.instance(), None);
         signals
     }
 
-    fn show(&mut self, sheet: &Sheet) {
+    fn show(&mut self, sheet: &OpenPlan) {
         // A signal that is both driven and compared is ticked.
         let rows = sheet.plan.ports.iter().enumerate().chain(sheet.plan.driven());
         self.uses = rows.filter_map(|(row, port)| Some((port.recorded.clone()?, row))).collect();
@@ -179,12 +179,12 @@ impl Signals {
         let Some(port) = self.port(&self.hierarchy().name(signal)) else { return String::new() };
         let what = if port.role == Default::default() { word(port.direction) } else { word(port.role) };
         let name = if port.name == self.hierarchy().leaf(signal) { String::new() } else { format!(" {}", port.name) };
-        format!("{what}{name}{}", if port.matched == Matched::Guess { ", guessed" } else { "" })
+        format!("{what}{name}{}", if port.matched == MatchedBy::Guess { ", guessed" } else { "" })
     }
 }
 
 fn choose_instance(screen: &mut Screen) -> ActionResult {
-    let signals = screen.panes.get::<Signals>()?;
+    let signals = screen.panes.get::<SignalsPane>()?;
     let dut = Some(signals.hierarchy().scope_path(signals.scope_of(signals.selected()?)));
     let editor = screen.cx.editor()?;
     // Parameters belong to the module that they were given for.
@@ -205,7 +205,7 @@ impl Question for FindSignals {
     }
 
     fn update(&mut self, typed: Option<&str>, screen: &mut Screen) -> Option<usize> {
-        let (found, pane) = (self.0.update(typed, &mut screen.cx.jobs)?, screen.panes.get::<Signals>().ok()?);
+        let (found, pane) = (self.0.update(typed, &mut screen.cx.jobs)?, screen.panes.get::<SignalsPane>().ok()?);
         // The plan may have been inferred again meanwhile, from a recording with other signals.
         if self.0.is_of(&pane.sheet.waves) {
             (pane.list, pane.found) = (List::new(found.signals.len()), Some(found));
@@ -222,16 +222,20 @@ impl Question for FindSignals {
     }
 
     fn cancel(&mut self, screen: &mut Screen) {
-        screen.panes.get().map(Signals::clear_search).ok();
+        screen.panes.get().map(SignalsPane::clear_search).ok();
     }
 }
 
-impl Pane for Signals {
+impl Pane for SignalsPane {
     list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
-            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) { self.show(sheet) } else { *self = Signals::new(sheet) }
+            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) {
+                self.show(sheet)
+            } else {
+                *self = SignalsPane::new(sheet)
+            }
         }
         Ok(())
     }

@@ -89,7 +89,7 @@ impl Screen {
     }
 
     /// Skips the panes that have nothing to show.
-    fn cycle_focus(&mut self, direction: Direction) -> ActionResult {
+    fn cycle_focus(&mut self, direction: TimeDirection) -> ActionResult {
         let (names, cx) = (self.kind.pane_names(), &self.cx);
         let here = names.iter().position(|&name| name == cx.focus).unwrap_or(0);
         let has_content = |pane: &dyn Pane| pane.list().len() > 0 || pane.command(cx).is_some();
@@ -139,7 +139,7 @@ impl Screen {
     }
 
     /// Wraps around at either end.
-    fn go_to_match(&mut self, direction: Direction) -> ActionResult {
+    fn go_to_match(&mut self, direction: TimeDirection) -> ActionResult {
         let (pattern, (pane, from)) = (self.cx.pattern()?, self.selection()?);
         let row = direction.round(from, pane.list().len()).find(|&row| pattern.is_match(pane.text(row).as_bytes()));
         let row = row.ok_or(format!("no row matches {pattern}"))?;

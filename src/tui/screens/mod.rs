@@ -175,7 +175,7 @@ impl Screen {
             // Pasted text is never taken for keys.
             Event::Paste(text) => self.in_overlay(|overlay, _| {
                 overlay.paste(&text);
-                Ok(Next::Stay)
+                Ok(AfterKey::Stay)
             }),
             _ => Ok(()),
         };
@@ -195,10 +195,13 @@ impl Screen {
     }
 
     /// An error leaves the overlay open, so that the user can correct the mistake.
-    fn in_overlay(&mut self, act: impl FnOnce(&mut dyn Overlay, &mut Screen) -> ActionResult<Next>) -> ActionResult {
+    fn in_overlay(
+        &mut self,
+        act: impl FnOnce(&mut dyn Overlay, &mut Screen) -> ActionResult<AfterKey>,
+    ) -> ActionResult {
         let Some(mut overlay) = self.cx.overlay.take() else { return Ok(()) };
         let result = act(overlay.as_mut(), self);
-        if result == Ok(Next::Close) || self.cx.overlay.is_some() {
+        if result == Ok(AfterKey::Close) || self.cx.overlay.is_some() {
             overlay.closed(self);
         } else {
             self.cx.overlay = Some(overlay);

@@ -11,10 +11,10 @@ use regex::bytes::{Captures, Regex};
 
 use self::NoiseKind::{Folder, Host, JobField, SourceLine, ToolLine, WallClock};
 use crate::io::byte_masks::any_byte;
-use crate::log::bytes::Bytes;
-use crate::log::sidecar::{Fields, Value};
+use crate::log::bytes::ByteParsing;
+use crate::log::sidecar::{JsonFields, JsonValue};
 use crate::log::{self, pattern};
-use crate::txn::Options;
+use crate::txn::LogDiffOptions;
 
 const MONTH: &str = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)";
 const CLOCK: &str = r"[0-2]?\d:[0-5]\d:[0-5]\d(?:[.,]\d+)?";
@@ -135,7 +135,7 @@ impl Masked {
 
 /// The masks for one span.
 pub struct Masks<'a> {
-    options: &'a Options,
+    options: &'a LogDiffOptions,
     extra_masks: Vec<Regex>,
     /// One search of the whole span saves searching each text in it.
     may_name_host: bool,
@@ -145,7 +145,7 @@ pub struct Masks<'a> {
 }
 
 impl<'a> Masks<'a> {
-    pub fn new(options: &'a Options, span: &[u8]) -> Masks<'a> {
+    pub fn new(options: &'a LogDiffOptions, span: &[u8]) -> Masks<'a> {
         let times = options.ignore_time.then(|| TIMES.clone());
         let extra_masks = options.masks.iter().cloned().chain(times).collect();
         let may_name_host = memchr::memmem::find(span, b"ost").is_some();
@@ -176,17 +176,17 @@ impl<'a> Masks<'a> {
 
     /// Whether a field of the sidecar record on `line` is left out of the comparison.
     #[inline(always)]
-    pub fn hides_field(&self, name: &[u8], value: Value, line: &[u8]) -> bool {
+    pub fn hides_field(&self, name: &[u8], value: JsonValue, line: &[u8]) -> bool {
         // These fields either name the job or are compared separately.
         matches!(name, b"run" | b"ts" | b"comp" | b"id" | b"verbosity")
             || may_be_noise(name) && self.is_noisy_field(name, value, line)
             || !self.options.masks.is_empty() && self.is_masked_whole(name, value)
     }
 
-    fn is_noisy_field(&self, name: &[u8], value: Value, line: &[u8]) -> bool {
-        let field = |wanted: &[u8]| Fields::of(line).find(|(name, _)| *name == wanted).map(|(_, value)| value);
-        let is_source = |file: Value| SOURCE_ENDINGS.iter().any(|ending| file.bytes().ends_with(ending.as_bytes()));
-        let is_process = || field(b"hostname").is_some() && field(b"pid").and_then(Value::number).is_some();
+    fn is_noisy_field(&self, name: &[u8], value: JsonValue, line: &[u8]) -> bool {
+        let field = |wanted: &[u8]| JsonFields::of(line).find(|(name, _)| *name == wanted).map(|(_, value)| value);
+        let is_source = |file: JsonValue| SOURCE_ENDINGS.iter().any(|ending| file.bytes().ends_with(ending.as_bytes()));
+        let is_process = || field(b"hostname").is_some() && field(b"pid").and_then(JsonValue::number).is_some();
         let (kind, is_noise) = match name {
             b"file" if is_source(value) => {
                 self.located_record.set(line.as_ptr().addr());
@@ -208,7 +208,7 @@ impl<'a> Masks<'a> {
     }
 
     /// Whether a `--mask` covers the field as the report shows it.
-    fn is_masked_whole(&self, name: &[u8], value: Value) -> bool {
+    fn is_masked_whole(&self, name: &[u8], value: JsonValue) -> bool {
         let shown = [name, b"=", &value.bytes()].concat();
         self.options.masks.iter().any(|mask| mask.find(&shown).is_some_and(|found| found.len() == shown.len()))
     }

@@ -36,7 +36,7 @@ pub struct Log {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct LogDiffOptions {
     /// Only the messages that match this filter are compared.
     pub filter: Filter,
     pub ignore_time: bool,
@@ -60,7 +60,7 @@ pub enum TxnError {
 
 /// One transaction in one log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Side {
+pub struct DiffSide {
     /// From 1.
     pub line: u64,
     /// The transaction's own time or the last one before it, or `None` in a log without times. Bare times of unknown
@@ -72,11 +72,11 @@ pub struct Side {
 
 /// A row that has both sides and is not `changed` is context.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct DiffRow {
     /// `None` for a transaction that only the failing run has.
-    pub good: Option<Side>,
+    pub good: Option<DiffSide>,
     /// `None` for a transaction that the failing run lacks.
-    pub bad: Option<Side>,
+    pub bad: Option<DiffSide>,
     /// Both runs have the transaction, but its text or time differs.
     pub changed: bool,
     /// `component [id]`, or empty for lines that are not messages.
@@ -85,7 +85,7 @@ pub struct Row {
     pub hunk: usize,
 }
 
-impl Row {
+impl DiffRow {
     pub fn is_wrong(&self) -> bool {
         self.changed || self.good.is_none() || self.bad.is_none()
     }
@@ -138,7 +138,7 @@ pub struct LogDiff {
     /// Reasons why the logs are not equal although no transaction differs, apart from a `fault` of either file.
     pub doubts: Vec<String>,
     /// In time order.
-    pub rows: Vec<Row>,
+    pub rows: Vec<DiffRow>,
     /// An index into `rows`.
     pub first_wrong: Option<usize>,
     /// The earliest hunks, in order.
@@ -153,7 +153,7 @@ pub struct LogDiff {
 }
 
 /// This waits for the thread pool, so it must not be called from a pool thread.
-pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Result<LogDiff, TxnError> {
+pub fn compare(logs: &[Log; 2], options: &LogDiffOptions, progress: &Progress) -> Result<LogDiff, TxnError> {
     let unusable =
         |log: &Log, cause: &str| TxnError::Unusable { path: log.source.path().to_owned(), cause: cause.to_owned() };
     let layouts = [Layout::of(&logs[GOOD].source)?, Layout::of(&logs[BAD].source)?];
@@ -201,7 +201,7 @@ pub fn compare(logs: &[Log; 2], options: &Options, progress: &Progress) -> Resul
         let ((good, good_stream), (bad, bad_stream)) = (fetch(GOOD)?.unzip(), fetch(BAD)?.unzip());
         let changed = matches!(items, [Some(good), Some(bad)] if good.key != bad.key);
         hunks[hunk].rows[at] = rows.len();
-        rows.push(Row { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
+        rows.push(DiffRow { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
     }
     let first_wrong = raw_hunks.first().map(|raw_hunk| hunks[0].rows[raw_hunk.lead]);
     Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines, logs })

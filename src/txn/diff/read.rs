@@ -11,13 +11,14 @@ use super::masks::{Masked, Masks, times_in};
 use super::record_digest::RecordDigest;
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{InputError, Progress};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, lines, recognise, uncoloured};
-use crate::log::sidecar::{Fields, Record, Value};
+use crate::log::sidecar::{JsonFields, JsonValue, Record};
 use crate::log::{
-    self, Entry, FileRange, Filter, Hit, Layout, Mark, Position, Role, Severity, Span, leading_time, with_entry_at,
+    self, Entry, FileRange, FileSpan, Filter, Hit, Layout, MessageRole, Position, RunEvent, Severity, leading_time,
+    with_entry_at,
 };
-use crate::txn::{Log, Options, Side};
+use crate::txn::{DiffSide, Log, LogDiffOptions};
 
 /// How far from either end a log is searched for the signs that its test started and concluded.
 const END_BYTES: u64 = 256 << 10;
@@ -50,11 +51,11 @@ pub struct LogFacts {
 
 impl LogFacts {
     fn add_other_record(&mut self, digest: &RecordDigest) {
-        match &*digest.kind.map(Value::bytes).unwrap_or_default() {
-            b"end" => self.verdict = Some(digest.verdict.map(Value::text).unwrap_or_default()),
+        match &*digest.kind.map(JsonValue::bytes).unwrap_or_default() {
+            b"end" => self.verdict = Some(digest.verdict.map(JsonValue::text).unwrap_or_default()),
             // The simulator's speed depends on the wall clock.
             b"metric" if digest.name.is_none_or(|name| *name.bytes() != *b"sim_rate") => {
-                let sample = FxBuildHasher.hash_one((digest.ts.and_then(Value::time), digest.key));
+                let sample = FxBuildHasher.hash_one((digest.ts.and_then(JsonValue::time), digest.key));
                 self.metrics = self.metrics.wrapping_add(sample);
             }
             _ => {}
@@ -82,7 +83,7 @@ impl SpanItems {
 pub struct TxnReader<'a> {
     pub log: &'a Log,
     pub layout: Layout,
-    pub options: &'a Options,
+    pub options: &'a LogDiffOptions,
 }
 
 impl TxnReader<'_> {
@@ -94,7 +95,7 @@ impl TxnReader<'_> {
         mut send: impl FnMut(Vec<TxnItem>) -> ControlFlow<()>,
     ) -> Result<LogFacts, InputError> {
         let mut facts = LogFacts { end: start, ..LogFacts::default() };
-        let work = |span: Span| {
+        let work = |span: FileSpan| {
             let (filter, masks) = (self.options.filter.clone(), Masks::new(self.options, span.raw));
             let mut part = SpanItems::default();
             part.facts.end = match self.layout {
@@ -125,7 +126,7 @@ impl TxnReader<'_> {
         Ok(facts)
     }
 
-    fn read_text(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
+    fn read_text(&self, span: FileSpan, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
         span.each_entry(|entry, at| {
             let (time, headline) = timed_headline(entry);
             let stamp = Stamp::parse_prefix(time).map(|(stamp, _)| stamp);
@@ -141,7 +142,7 @@ impl TxnReader<'_> {
             key.write_u8(sev.map_or(u8::MAX, |sev| sev as u8));
             masks.apply(headline).hash(&mut key);
             // An assertion's start time is in neither its timestamp nor its text.
-            if !self.options.ignore_time && role == Some(Role::Assertion) {
+            if !self.options.ignore_time && role == Some(MessageRole::Assertion) {
                 times_in(entry.raw).for_each(|time| time.hash(&mut key));
             }
             if entry.line_count > 1 {
@@ -152,7 +153,7 @@ impl TxnReader<'_> {
         })
     }
 
-    fn read_sidecar(&self, span: Span, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
+    fn read_sidecar(&self, span: FileSpan, filter: &Filter, masks: &Masks, part: &mut SpanItems) -> Position {
         let (mut record, takes_all) = (Record::default(), filter.is_empty());
         span.each_json_line(|line, at| {
             // The first line may be a title.
@@ -161,16 +162,16 @@ impl TxnReader<'_> {
                 part.facts.add_other_record(&digest);
                 return true;
             }
-            let time = at.note_time(digest.ts.and_then(Value::time));
+            let time = at.note_time(digest.ts.and_then(JsonValue::time));
             if takes_all || record.read(line, at.offset) && filter.admits(Hit::Record(&record)) {
                 let (mut key, mut stream) = (self.hasher(time), FxHasher::default());
                 key.write_u64(digest.key);
                 // A time that cannot be parsed is still compared, as text.
                 if time.is_none() && !self.options.ignore_time {
-                    digest.ts.map(Value::bytes).hash(&mut key);
+                    digest.ts.map(JsonValue::bytes).hash(&mut key);
                 }
-                stream.write(&digest.comp.map(Value::bytes).unwrap_or_default());
-                stream.write(&digest.id.map(Value::bytes).unwrap_or_default());
+                stream.write(&digest.comp.map(JsonValue::bytes).unwrap_or_default());
+                stream.write(&digest.id.map(JsonValue::bytes).unwrap_or_default());
                 part.push(stream.finish(), key.finish(), at);
             }
             true
@@ -194,15 +195,17 @@ impl TxnReader<'_> {
         let tail =
             uncoloured(source.slice(source.len().saturating_sub(END_BYTES), END_BYTES as usize, bytes)?, scratch);
         let concludes = |(_, line)| {
-            use Mark::{Concluded, Counted, Failed, Finished, Stated};
+            use RunEvent::{Concluded, Counted, Failed, Finished, Stated};
             matches!(mark_of(line), Some(Counted(Severity::Fatal, _) | Concluded | Finished | Stated(_) | Failed))
         };
         // A test that starts must also report its end.
         let opens = || {
             let (bytes, scratch) = (&mut Vec::new(), &mut Vec::new());
             let is_opening = |(_, line): (usize, &[u8])| match self.layout {
-                Layout::Text => matches!(mark_of(line), Some(Mark::Opened(_))),
-                Layout::Sidecar => Fields::of(line).any(|(name, value)| name == b"kind" && *value.bytes() == *b"run"),
+                Layout::Text => matches!(mark_of(line), Some(RunEvent::Opened(_))),
+                Layout::Sidecar => {
+                    JsonFields::of(line).any(|(name, value)| name == b"kind" && *value.bytes() == *b"run")
+                }
             };
             Ok::<_, InputError>(lines(uncoloured(source.slice(0, END_BYTES as usize, bytes)?, scratch)).any(is_opening))
         };
@@ -229,7 +232,7 @@ impl TxnReader<'_> {
     }
 
     /// Reads an item's text for display, and the name of its stream.
-    pub fn fetch(&self, item: &TxnItem, facts: &LogFacts) -> Result<(Side, String), InputError> {
+    pub fn fetch(&self, item: &TxnItem, facts: &LogFacts) -> Result<(DiffSide, String), InputError> {
         let describe = |entry: &Entry| match self.layout {
             Layout::Text => {
                 let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
@@ -248,7 +251,7 @@ impl TxnReader<'_> {
         let more = if text.len() > SHOWN_BYTES { "..." } else { "" };
         let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
         let stream = if id.is_empty() { comp } else { format!("{comp} [{id}]").trim_start().to_owned() };
-        Ok((Side { line: item.line, time: facts.end.time.map(|_| item.time), text }, stream))
+        Ok((DiffSide { line: item.line, time: facts.end.time.map(|_| item.time), text }, stream))
     }
 
     /// The message, followed by each other compared field that the message does not already show.
@@ -269,7 +272,7 @@ impl TxnReader<'_> {
     }
 }
 
-fn mark_of(line: &[u8]) -> Option<Mark<'_>> {
+fn mark_of(line: &[u8]) -> Option<RunEvent<'_>> {
     recognise(content(line))?.mark()
 }
 

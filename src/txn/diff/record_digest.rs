@@ -5,17 +5,17 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 
 use super::masks::Masks;
-use crate::log::sidecar::{Fields, Value, is_log};
+use crate::log::sidecar::{JsonFields, JsonValue, is_log};
 
 #[derive(Default)]
 pub struct RecordDigest<'a> {
-    pub ts: Option<Value<'a>>,
-    pub kind: Option<Value<'a>>,
+    pub ts: Option<JsonValue<'a>>,
+    pub kind: Option<JsonValue<'a>>,
     has_severity: bool,
-    pub comp: Option<Value<'a>>,
-    pub id: Option<Value<'a>>,
-    pub name: Option<Value<'a>>,
-    pub verdict: Option<Value<'a>>,
+    pub comp: Option<JsonValue<'a>>,
+    pub id: Option<JsonValue<'a>>,
+    pub name: Option<JsonValue<'a>>,
+    pub verdict: Option<JsonValue<'a>>,
     /// The sum of the fields' hashes, so their order does not matter.
     pub key: u64,
 }
@@ -25,7 +25,7 @@ impl<'a> RecordDigest<'a> {
     #[inline]
     pub fn of(line: &'a [u8], masks: &Masks) -> Option<RecordDigest<'a>> {
         let mut digest = RecordDigest::default();
-        let is_whole = Fields::of(line).visit(
+        let is_whole = JsonFields::of(line).visit(
             #[inline(always)]
             |name, value| {
                 match name {
@@ -49,7 +49,8 @@ impl<'a> RecordDigest<'a> {
     /// Whether this is a log record, or a record of a user-defined kind.
     #[inline]
     pub fn is_transaction(&self) -> bool {
-        let is_from_dvlens = |kind: Value| matches!(&*kind.bytes(), b"metric" | b"run" | b"end" | b"phase" | b"waiver");
+        let is_from_dvlens =
+            |kind: JsonValue| matches!(&*kind.bytes(), b"metric" | b"run" | b"end" | b"phase" | b"waiver");
         is_log(self.kind, || self.has_severity) || !self.kind.is_some_and(is_from_dvlens)
     }
 }

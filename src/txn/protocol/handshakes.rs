@@ -11,7 +11,7 @@ use super::interfaces::{self, FoundInterfaces, Interface};
 use crate::base::time::Timescale;
 use crate::compare::{Edge, Pair};
 use crate::io::{InputError, Progress, Source, Spool};
-use crate::txn::{BAD, GOOD, Log, LogDiff, Options, TxnError, compare};
+use crate::txn::{BAD, GOOD, Log, LogDiff, LogDiffOptions, TxnError, compare};
 use crate::wave::{SignalId, State, Wave, WaveError};
 
 /// A final wait of at most this many cycles only shows where the run was stopped.
@@ -27,7 +27,7 @@ pub struct Sampling {
 /// The state of an interface at the last clock edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Ending {
+pub enum FinalState {
     /// Valid or ready is neither 0 nor 1, or the clock never ticks.
     #[default]
     Unknown,
@@ -43,7 +43,7 @@ pub enum Ending {
 pub struct Activity {
     pub transfers: u64,
     pub last_transfer: Option<u64>,
-    pub ending: Ending,
+    pub ending: FinalState,
     /// When the interface entered its final state, and for how many edges it has been in it.
     pub since: u64,
     pub cycles: u64,
@@ -59,7 +59,7 @@ pub struct Activity {
 impl Activity {
     /// Whether the interface ends in a wait far longer than any earlier one.
     pub fn is_stuck(&self) -> bool {
-        self.ending == Ending::Waiting && self.cycles > MAX_NORMAL_WAIT.max(2 * self.longest_wait)
+        self.ending == FinalState::Waiting && self.cycles > MAX_NORMAL_WAIT.max(2 * self.longest_wait)
     }
 
     /// Whether the interface ends in a gap longer than any in the reference run `good`, which made more transfers.
@@ -74,19 +74,19 @@ impl Activity {
             self.four_phase.sample([valid, ready], time);
         }
         let ending = match (valid, ready) {
-            (Some(false), _) => Ending::Idle,
-            (Some(true), Some(false)) => Ending::Waiting,
-            (Some(true), Some(true)) => Ending::Moving,
-            _ => Ending::Unknown,
+            (Some(false), _) => FinalState::Idle,
+            (Some(true), Some(false)) => FinalState::Waiting,
+            (Some(true), Some(true)) => FinalState::Moving,
+            _ => FinalState::Unknown,
         };
-        if (self.ending, ending) == (Ending::Waiting, Ending::Moving) {
+        if (self.ending, ending) == (FinalState::Waiting, FinalState::Moving) {
             self.longest_wait = self.longest_wait.max(self.cycles);
         }
         if std::mem::replace(&mut self.ending, ending) != ending || self.cycles == 0 {
             (self.since, self.cycles) = (time, 0);
         }
         (self.cycles, self.pause) = (self.cycles + 1, self.pause + 1);
-        if ending == Ending::Moving {
+        if ending == FinalState::Moving {
             self.longest_pause = self.longest_pause.max(std::mem::take(&mut self.pause));
             (self.transfers, self.last_transfer) = (self.transfers + 1, Some(time));
         }
@@ -202,7 +202,7 @@ pub fn transfers(
         for &index in ticking.flat_map(|(_, members)| members) {
             let (interface, activity) = (&interfaces[index], &mut activities[index]);
             activity.sample(wave, interface, step.before, step.time);
-            if activity.ending == Ending::Moving {
+            if activity.ending == FinalState::Moving {
                 describe(wave, interface, step.before, &mut text);
                 let mut digest = FxHasher::default();
                 let payload = FxBuildHasher.hash_one(&text);
@@ -248,7 +248,7 @@ fn describe(wave: &Wave, interface: &Interface, state: &State, text: &mut String
 pub fn compare_handshakes(
     pair: &Pair,
     sampling: Sampling,
-    options: &Options,
+    options: &LogDiffOptions,
     progress: &Progress,
 ) -> Result<(Handshakes<2>, LogDiff), TxnError> {
     let matches = || pair.ids().map(|id| pair.signals(id));
@@ -274,7 +274,7 @@ pub fn compare_handshakes(
     let log = |side: usize| spool(waves[side], pair.timescale(), &distinct[side], sampling.edge, progress);
     let (good, bad) = rayon::join(|| log(GOOD), || log(BAD));
 
-    let mut diff = compare(&[good?, bad?], &Options { keep_noise: true, ..options.clone() }, progress)?;
+    let mut diff = compare(&[good?, bad?], &LogDiffOptions { keep_noise: true, ..options.clone() }, progress)?;
     for (log, wave) in diff.logs.iter_mut().zip(waves) {
         log.is_unitless = pair.timescale().is_none();
         log.fault = wave.truncation().map(|cut| cut.cause.clone());

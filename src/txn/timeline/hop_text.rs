@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memchr::memchr;
 
 use crate::io::{InputError, Source};
-use crate::log::sidecar::Fields;
+use crate::log::sidecar::JsonFields;
 use crate::log::{self, Layout, with_entry_at};
 
 /// Hops are mostly requested in file order, so one read of this size serves many.
@@ -37,7 +37,7 @@ impl<'a> HopReader<'a> {
         let message = match file.layout {
             Layout::Text => with_entry_at(&file.source, offset - file.base, |entry| log::text(entry.headline()))?,
             Layout::Sidecar => {
-                Fields::of(self.line(file, offset)?).find(|(key, _)| key == b"msg").map(|(_, msg)| msg.text())
+                JsonFields::of(self.line(file, offset)?).find(|(key, _)| key == b"msg").map(|(_, msg)| msg.text())
             }
         };
         Ok((message.unwrap_or_default(), file))

@@ -50,7 +50,7 @@ pub struct Transaction {
 
 /// Every hop from one stage to another.
 #[derive(Clone, Debug)]
-pub struct Leg {
+pub struct HopStatistics {
     pub from: Stage,
     pub to: Stage,
     pub count: u64,
@@ -75,7 +75,7 @@ pub struct Traces {
     /// The transactions that never reach a component where the others end, oldest first.
     pub stalled: Vec<Txn>,
     /// Longest first.
-    pub slowest: Vec<Leg>,
+    pub slowest: Vec<HopStatistics>,
     /// The components where transactions end.
     pub ends_at: Vec<Arc<str>>,
     /// The time of the last message.
@@ -193,7 +193,7 @@ impl Traces {
         legs.sort_unstable_by_key(|(pair, leg)| (Reverse(leg.longest), leg.start, *pair));
         let leg = |((from, to), LegStats { count, total, longest, txn, start, .. })| {
             let [from, to] = [from, to].map(|stage: u32| stages[stage as usize].clone());
-            Leg { from, to, count, mean: rounded(total / u128::from(count)), longest, txn: Txn(txn), start }
+            HopStatistics { from, to, count, mean: rounded(total / u128::from(count)), longest, txn: Txn(txn), start }
         };
         self.slowest = legs.into_iter().take(SLOWEST_KEPT).map(leg).collect();
         (self.stages, self.txns) = (stages, links.txns);

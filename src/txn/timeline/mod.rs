@@ -10,4 +10,4 @@ mod link;
 mod reuse;
 mod scan;
 
-pub use index::{Detail, Hop, Leg, Stage, Traces, Transaction, Txn};
+pub use index::{Detail, Hop, HopStatistics, Stage, Traces, Transaction, Txn};

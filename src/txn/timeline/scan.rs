@@ -8,9 +8,9 @@ use regex::bytes::Regex;
 use super::hop_text::HopFile;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress};
-use crate::log::bytes::Bytes;
-use crate::log::sidecar::{Fields, Value};
-use crate::log::{self, Interner, Layout, Position, Span, TXN_LABEL};
+use crate::log::bytes::ByteParsing;
+use crate::log::sidecar::{JsonFields, JsonValue};
+use crate::log::{self, FileSpan, Interner, Layout, Position, TXN_LABEL};
 
 /// About the shortest line that holds a hop.
 const USUAL_LINE: usize = 150;
@@ -58,7 +58,7 @@ struct SpanHops {
 }
 
 impl SpanHops {
-    fn of(span: Span, id_source: TxnIdSource, unit: Timescale) -> SpanHops {
+    fn of(span: FileSpan, id_source: TxnIdSource, unit: Timescale) -> SpanHops {
         let hops = span.raw.len() / USUAL_LINE;
         let found = HopNames { txns: Interner::with_capacity(hops / 4), ..HopNames::default() };
         let mut part = SpanHops { hops: Vec::with_capacity(hops), found, ..SpanHops::default() };
@@ -82,7 +82,7 @@ impl SpanHops {
         self.hops.push(PackedHop { time, offset: at.offset, line: at.lines as u32, txn, stage });
     }
 
-    fn read_text(&mut self, span: Span, unit: Timescale) -> Position {
+    fn read_text(&mut self, span: FileSpan, unit: Timescale) -> Position {
         let mention = MENTION.clone();
         span.each_entry(|entry, at| {
             self.extend_to(at.note_stamp(entry.stamp(), unit));
@@ -95,11 +95,11 @@ impl SpanHops {
         })
     }
 
-    fn read_sidecar(&mut self, span: Span, id_source: TxnIdSource) -> Position {
+    fn read_sidecar(&mut self, span: FileSpan, id_source: TxnIdSource) -> Position {
         let mention = (id_source == TxnIdSource::Mention).then(|| MENTION.clone());
         span.each_json_line(|line, at| {
-            let mut fields = Fields::of(line);
-            let [ts, id, comp, txn] = hop_fields(&mut fields, id_source).map(|value| value.unwrap_or(Value(b"")));
+            let mut fields = JsonFields::of(line);
+            let [ts, id, comp, txn] = hop_fields(&mut fields, id_source).map(|value| value.unwrap_or(JsonValue(b"")));
             if fields.is_torn() {
                 return false;
             }
@@ -116,7 +116,7 @@ impl SpanHops {
 
 /// Parses only as far as needed for a record's time, id and component, and the field with its transaction id.
 #[inline(always)]
-fn hop_fields<'a>(fields: &mut Fields<'a>, id_source: TxnIdSource) -> [Option<Value<'a>>; 4] {
+fn hop_fields<'a>(fields: &mut JsonFields<'a>, id_source: TxnIdSource) -> [Option<JsonValue<'a>>; 4] {
     fields.next_if(b"\"run\":");
     let mut ts = fields.next_if(b"\"ts\":");
     fields.next_if(b"\"sev\":");
@@ -140,7 +140,7 @@ fn hop_fields<'a>(fields: &mut Fields<'a>, id_source: TxnIdSource) -> [Option<Va
 /// Decodes a stage's name. A span stores it as raw JSON, since decoding each stage is cheaper than decoding each hop.
 fn decoded(stage: &[u8], layout: Layout) -> Vec<u8> {
     let parts = stage.split(|&byte| byte == Interner::SEPARATOR);
-    let parts = parts.map(|part| if layout == Layout::Sidecar { Value(part).bytes() } else { part.into() });
+    let parts = parts.map(|part| if layout == Layout::Sidecar { JsonValue(part).bytes() } else { part.into() });
     parts.collect::<Vec<_>>().join(&Interner::SEPARATOR)
 }
 
@@ -158,7 +158,7 @@ impl HopNames {
         progress: &Progress,
         mut take: impl FnMut(PackedHop) -> ControlFlow<()>,
     ) -> Result<u64, InputError> {
-        let (work, mut read) = (|span: Span| SpanHops::of(span, id_source, unit), Position::default());
+        let (work, mut read) = (|span: FileSpan| SpanHops::of(span, id_source, unit), Position::default());
         log::scan(source, layout, progress, work, |SpanHops { hops, found, untimed, end }| {
             let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
             let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();

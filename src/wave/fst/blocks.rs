@@ -8,7 +8,7 @@ use super::cursor::NetEncoding;
 use super::{Fst, FstError, FstSection, SectionExtent, SectionLayout, names};
 use crate::base::time::{Time, Timescale};
 use crate::io::{Progress, Source};
-use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, ByteReader, Damage};
 use crate::wave::hierarchy::builder::{Declared, HierarchyBuilder};
 use crate::wave::{Truncation, WaveError};
 
@@ -105,7 +105,7 @@ impl Fst {
     /// Returns the end time that the header states.
     fn read_header(&mut self) -> Result<u64, FstError> {
         let header = self.read(0..HEADER_BYTES)?;
-        let mut header = Bytes(&header);
+        let mut header = ByteReader(&header);
         let (_tag_and_length, _start, end, euler) = (header.take(9)?, header.word()?, header.word()?, header.array()?);
         let is_order = |order: &ByteOrder| order.real(euler) == std::f64::consts::E;
         self.order = [ByteOrder::Little, ByteOrder::Big]
@@ -134,7 +134,7 @@ impl Fst {
         let mut contents = Contents { end: HEADER_BYTES, ..Contents::default() };
         while contents.end + 9 <= self.source.len() {
             let head = self.read(contents.end..contents.end + 9)?;
-            let (tag, length) = (head[0], Bytes(&head[1..]).word()?);
+            let (tag, length) = (head[0], ByteReader(&head[1..]).word()?);
             let block = contents.end + 9..(contents.end + 1).saturating_add(length);
             if tag == UNFINISHED || length < 8 || block.end > self.source.len() {
                 break;
@@ -143,10 +143,10 @@ impl Fst {
             match tag {
                 _ if CHANGES.contains(&tag) => self.add_section(block, SectionLayout::Plain)?,
                 CHANGES_WITH_SIGNED_ALIASES => self.add_section(block, SectionLayout::SignedAliases)?,
-                BLACKOUTS => self.switches = self.read_switches(Bytes(&self.read(block)?))?,
-                GEOMETRY => contents.net_count = Some(Bytes(&self.read(block.start + 8..block.end)?).word()?),
+                BLACKOUTS => self.switches = self.read_switches(ByteReader(&self.read(block)?))?,
+                GEOMETRY => contents.net_count = Some(ByteReader(&self.read(block.start + 8..block.end)?).word()?),
                 GZIP_HIERARCHY | LZ4_HIERARCHY | TWICE_LZ4_HIERARCHY => {
-                    contents.hierarchy = Some(unpack_hierarchy(tag, Bytes(&self.read(block)?))?);
+                    contents.hierarchy = Some(unpack_hierarchy(tag, ByteReader(&self.read(block)?))?);
                 }
                 _ => return Err(Damage::Corrupt("it holds an unknown kind of block").into()),
             }
@@ -158,7 +158,7 @@ impl Fst {
         // The block starts with its two times and the memory that its changes need.
         let bytes = block.start + 24..block.end;
         let head = self.read(block.start..bytes.start.min(block.end))?;
-        let mut head = Bytes(&head);
+        let mut head = ByteReader(&head);
         let (start, end, _memory) = (self.shifted(head.word()?)?, self.shifted(head.word()?)?, head.word()?);
         if self.extents.is_empty() {
             self.extents.push(SectionExtent {
@@ -175,7 +175,7 @@ impl Fst {
         Ok(())
     }
 
-    fn read_switches(&self, mut block: Bytes) -> Result<Vec<(u64, bool)>, Damage> {
+    fn read_switches(&self, mut block: ByteReader) -> Result<Vec<(u64, bool)>, Damage> {
         let (mut switches, mut time) = (Vec::new(), self.declared.time_shift());
         for _ in 0..block.varint()? {
             let is_on = block.byte()? != 0;
@@ -200,7 +200,7 @@ impl Fst {
     }
 }
 
-fn unpack_hierarchy(tag: u8, mut block: Bytes) -> Result<Vec<u8>, Damage> {
+fn unpack_hierarchy(tag: u8, mut block: ByteReader) -> Result<Vec<u8>, Damage> {
     let length = block.word()?;
     match tag {
         GZIP_HIERARCHY => Compression::Gzip.unpack(block.0, length),

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use flate2::{Decompress, FlushDecompress, Status};
 
-use crate::wave::binary_fields::{Bytes, Damage};
+use crate::wave::binary_fields::{ByteReader, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_BYTES;
 
 const GARBLED: Damage = Damage::Corrupt("compressed data is corrupt");
@@ -47,7 +47,7 @@ impl Compression {
                 // The checksum is verified only when the end is reached.
                 text.read_exact(out).is_ok() && matches!(text.read(&mut [0]), Ok(0))
             }
-            Compression::FastLz => fast_lz(Bytes(packed), length as usize, out).is_ok(),
+            Compression::FastLz => fast_lz(ByteReader(packed), length as usize, out).is_ok(),
         };
         if is_sound { Ok(unpacked) } else { Err(GARBLED) }
     }
@@ -66,7 +66,7 @@ pub fn table(stored: &[u8], length: u64) -> Result<Vec<u8>, Damage> {
 /// Unpacks FastLZ. The top three bits of an instruction are zero for literal bytes, or else the length of an earlier
 /// run to repeat. The first instruction is always literal, and its top bits say whether lengths and distances can be
 /// extended.
-fn fast_lz(mut packed: Bytes, length: usize, out: &mut Vec<u8>) -> Result<(), Damage> {
+fn fast_lz(mut packed: ByteReader, length: usize, out: &mut Vec<u8>) -> Result<(), Damage> {
     const FAR: usize = 0x1fff;
     out.clear();
     let first = packed.byte()?;

@@ -1,12 +1,12 @@
 //! Steps through the changes that one net has in one section.
 
 use super::compression::Compression;
-use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, ByteReader, Damage};
 use crate::wave::hierarchy::Net;
 use crate::wave::limits::MAX_TOKEN_BYTES;
 use crate::wave::value::evcd_ports;
 use crate::wave::value::packed::is_digit;
-use crate::wave::{Cell, Kind, Packed};
+use crate::wave::{Cell, Packed, PackedKind};
 
 /// The values of a single bit other than 0 and 1, in the order of their codes.
 const ODD_DIGITS: &[u8; 8] = b"xzhuwl-?";
@@ -112,7 +112,7 @@ impl FstCursor {
     }
 
     pub(super) fn forget(&mut self) {
-        self.cell = Cell::of(Kind::Unrecorded);
+        self.cell = Cell::of(PackedKind::Unrecorded);
     }
 
     #[inline]
@@ -129,7 +129,7 @@ impl FstCursor {
 
     /// Moves to the start of `chunk`, which is empty if the net does not change in the section.
     pub(super) fn load(&mut self, chunk: &[u8], compression: Compression, step_count: usize) -> Result<(), Damage> {
-        let mut chunk = Bytes(chunk);
+        let mut chunk = ByteReader(chunk);
         self.changes = match if chunk.0.is_empty() { 0 } else { chunk.varint()? } {
             0 => chunk.0.to_vec(),
             length => compression.unpack(chunk.0, length)?,
@@ -140,7 +140,7 @@ impl FstCursor {
 
     #[inline(always)]
     fn read_head(&mut self, position: usize) -> Result<(), Damage> {
-        let mut rest = Bytes(&self.changes[position..]);
+        let mut rest = ByteReader(&self.changes[position..]);
         if rest.0.is_empty() {
             // Otherwise each net would keep the memory of its busiest section.
             (self.step, self.changes) = (NO_STEP, Vec::new());
@@ -165,7 +165,7 @@ impl FstCursor {
         let is_binary = self.head & 1 == 0;
         let length = match (self.encoding, self.changes[self.position..].first_chunk()) {
             (NetEncoding::Bit | NetEncoding::Event, _) if is_binary => {
-                self.cell = Cell { kind: Kind::Binary, word: self.head >> 1 << 63 };
+                self.cell = Cell { kind: PackedKind::Binary, word: self.head >> 1 << 63 };
                 0
             }
             (NetEncoding::Vector(width @ ..=64), Some(&octet)) if is_binary => {
@@ -180,7 +180,7 @@ impl FstCursor {
     /// Returns how many bytes the value took.
     #[inline(never)]
     fn read_any_value(&mut self) -> Result<usize, Damage> {
-        let (mut rest, spill) = (Bytes(&self.changes[self.position..]), &mut self.spill);
+        let (mut rest, spill) = (ByteReader(&self.changes[self.position..]), &mut self.spill);
         let (is_binary, length) = (self.head & 1 == 0, self.encoding.stored_length());
         spill.clear();
         self.cell = match self.encoding {
@@ -191,7 +191,7 @@ impl FstCursor {
             NetEncoding::Vector(_) => {
                 let digits = rest.take(length)?;
                 let (cell, _) = Cell::digits(digits, spill);
-                if cell.kind == Kind::Digits && !digits.iter().all(|&digit| is_digit(digit)) {
+                if cell.kind == PackedKind::Digits && !digits.iter().all(|&digit| is_digit(digit)) {
                     return Err(STRAY_DIGIT);
                 }
                 cell

@@ -7,7 +7,7 @@ use super::{Fst, FstCursor, FstSection};
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::playback::{ChangeBlock, NetChange};
-use crate::wave::{Cell, Kind, NetId, WaveError};
+use crate::wave::{Cell, NetId, PackedKind, WaveError};
 
 /// A block holds about this many changes, or more if there are many nets to go through for each block.
 const BLOCK_CHANGES: usize = 48 << 10;
@@ -79,14 +79,14 @@ impl<'a> FstFeed<'a> {
                 if !is_event {
                     changes.push(NetChange::new(*net, cursor.value().store(&mut block.spill)));
                 } else if cursor.cell() == Cell::ONE {
-                    changes.push(NetChange::new(*net, Cell::of(Kind::Fired)));
+                    changes.push(NetChange::new(*net, Cell::of(PackedKind::Fired)));
                 }
             }
         }
         self.cursors.retain(|(_, cursor)| !cursor.is_done());
         for (changes, &time) in self.steps.iter_mut().zip(&self.section.times()[self.step..]) {
             if !changes.is_empty() {
-                block.changes.push(NetChange { net: 0, kind: Kind::Time, word: time });
+                block.changes.push(NetChange { net: 0, kind: PackedKind::Time, word: time });
                 block.changes.append(changes);
             }
         }

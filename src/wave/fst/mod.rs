@@ -21,7 +21,7 @@ pub use section::{ChunkLocation, FstSection};
 
 use super::binary_fields::{ByteOrder, Damage};
 use super::hierarchy::builder::Declared;
-use super::{Cell, Kind, NetId, State, Truncation, WaveError};
+use super::{Cell, NetId, PackedKind, State, Truncation, WaveError};
 use crate::io::{InputError, Progress, Source};
 use cursor::NetEncoding;
 
@@ -147,7 +147,7 @@ impl Fst {
         tick: u64,
         progress: &Progress,
     ) -> Result<State, WaveError> {
-        let mut state = State::new(&self.declared.hierarchy, Kind::Unrecorded);
+        let mut state = State::new(&self.declared.hierarchy, PackedKind::Unrecorded);
         let mut section = FstSection::new(self, 1, missing.len());
         let is_event = |net: NetId| self.encodings[net as usize] == NetEncoding::Event;
         for (index, extent) in extents.iter().enumerate().rev().filter(|(_, extent)| extent.start <= tick) {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::cursor::NetEncoding;
-use crate::wave::binary_fields::{Bytes, Damage};
+use crate::wave::binary_fields::{ByteReader, Damage};
 use crate::wave::hierarchy::builder::{Declaration, HierarchyBuilder, checked_width};
 use crate::wave::hierarchy::declared_name::{joined, reference};
 use crate::wave::vcd::Tokens;
@@ -37,7 +37,7 @@ pub struct FstNets {
 
 /// Declares every scope and variable in `block`.
 pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, String> {
-    let (mut bytes, mut encodings, mut words) = (Bytes(block), Vec::new(), Vec::new());
+    let (mut bytes, mut encodings, mut words) = (ByteReader(block), Vec::new(), Vec::new());
     let mut is_parameter = Vec::new();
     // For each open scope, the array that it stands for. An array adds no level: a VCD has `mem[0]`, not `mem.mem[0]`.
     let mut arrays: Vec<Option<String>> = Vec::new();

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::compression::{Compression, checked_length, table};
 use super::cursor::{FstCursor, NetEncoding};
 use super::{Fst, FstError, SectionExtent, SectionLayout};
-use crate::wave::binary_fields::{Bytes, Damage};
+use crate::wave::binary_fields::{ByteReader, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_TIMES;
-use crate::wave::{Cell, Kind, NetId, WaveError};
+use crate::wave::{Cell, NetId, PackedKind, WaveError};
 
 /// Reading this much more costs about as much as one more read.
 const BYTES_PER_READ: u64 = 4096;
@@ -81,7 +81,7 @@ impl<'a> FstSection<'a> {
             _ => Err(Damage::Short.into()),
         };
         let trailer = before(end, 24)?;
-        let mut trailer = Bytes(&trailer);
+        let mut trailer = ByteReader(&trailer);
         let (length, stored, count) = (trailer.word()?, trailer.word()?, trailer.word()?);
         // Each time is one varint.
         if count > MAX_FST_BLOCK_TIMES || length > 10 * count {
@@ -90,7 +90,7 @@ impl<'a> FstSection<'a> {
         self.read_times(&table(&before(end - 24, stored)?, length)?, count, extent)?;
 
         let head = fst.read(start..end.min(start + FRAME_HEAD_BYTES))?;
-        let mut rest = Bytes(&head);
+        let mut rest = ByteReader(&head);
         let (frame_length, frame_stored, _nets) = (rest.varint()?, rest.varint()?, rest.varint()?);
         let frame_start = start + (head.len() - rest.0.len()) as u64;
         let frame_end =
@@ -103,7 +103,7 @@ impl<'a> FstSection<'a> {
         }
 
         let head = fst.read(frame_end..end.min(frame_end + FRAME_HEAD_BYTES))?;
-        let mut rest = Bytes(&head);
+        let mut rest = ByteReader(&head);
         rest.varint()?;
         let offset = frame_end + (head.len() - rest.0.len()) as u64;
         self.compression = match rest.byte()? {
@@ -112,23 +112,23 @@ impl<'a> FstSection<'a> {
             _ => Compression::Zlib,
         };
         let index_end = (end - 24 - stored).saturating_sub(8);
-        let index = before(index_end, Bytes(&before(index_end + 8, 8)?).word()?)?;
+        let index = before(index_end, ByteReader(&before(index_end + 8, 8)?).word()?)?;
         let body_length = (index_end - index.len() as u64).checked_sub(offset).ok_or(Damage::Short)?;
-        self.read_index(Bytes(&index), extent.layout, body_length.try_into().map_err(|_| BAD_INDEX)?)?;
+        self.read_index(ByteReader(&index), extent.layout, body_length.try_into().map_err(|_| BAD_INDEX)?)?;
         self.offset = Some(offset);
         let reads_all = self.wanted_count * BYTES_PER_READ >= body_length;
         self.body.resize(if reads_all { body_length as usize } else { 0 }, 0);
         fst.source.read_at(offset, &mut self.body)?;
         if reads_all {
             // A chunk is unpacked once for each net that shares it.
-            let stated = |net| Bytes(self.body.get(self.range(net))?).varint().ok();
+            let stated = |net| ByteReader(self.body.get(self.range(net))?).varint().ok();
             checked_length((0..self.chunks.len() as NetId).filter_map(stated).fold(0, u64::saturating_add))?;
         }
         Ok(())
     }
 
     fn read_times(&mut self, table: &[u8], count: u64, extent: &SectionExtent) -> Result<(), Damage> {
-        let (mut table, mut time) = (Bytes(table), self.fst.declared.time_shift());
+        let (mut table, mut time) = (ByteReader(table), self.fst.declared.time_shift());
         for _ in 0..count {
             time = time.saturating_add(table.varint()?);
             self.times.push(time);
@@ -146,7 +146,7 @@ impl<'a> FstSection<'a> {
         let is_followed_at_once = self.times.first() == Some(&start);
         (self.times, self.offset) = (vec![start], None);
         self.body.clear();
-        let (mut frame, mut values) = (Bytes(frame), Vec::with_capacity(self.fst.encodings.len()));
+        let (mut frame, mut values) = (ByteReader(frame), Vec::with_capacity(self.fst.encodings.len()));
         for &encoding in &self.fst.encodings {
             // Nets may be added after the first section has begun.
             let value = if frame.0.is_empty() { &[] } else { frame.take(encoding.stored_length())? };
@@ -169,7 +169,7 @@ impl<'a> FstSection<'a> {
     }
 
     /// An entry is a run of nets without changes, the distance from the last chunk, or a net whose chunk is shared.
-    fn read_index(&mut self, mut index: Bytes, layout: SectionLayout, body_length: u32) -> Result<(), Damage> {
+    fn read_index(&mut self, mut index: ByteReader, layout: SectionLayout, body_length: u32) -> Result<(), Damage> {
         let net_count = self.fst.encodings.len();
         let (mut sharers, mut shared, mut last, mut position) = (Vec::new(), 0, None, 0u32);
         while let Some(&first) = index.0.first() {
@@ -245,7 +245,7 @@ impl<'a> FstSection<'a> {
         cursor.advance().map_err(|damage| self.fst.with_path(damage))?;
         // As in a VCD, the x that is written when dumping stops is not a value.
         if !self.stops.is_empty()
-            && (cursor.cell().kind == Kind::AllX || cursor.cell() == Cell::real(f64::NAN))
+            && (cursor.cell().kind == PackedKind::AllX || cursor.cell() == Cell::real(f64::NAN))
             && self.stops.binary_search(&self.times[step]).is_ok()
         {
             cursor.forget();

@@ -8,7 +8,7 @@ mod steps;
 mod types;
 
 use super::WaveError;
-use super::binary_fields::{ByteOrder, Bytes, Damage};
+use super::binary_fields::{ByteOrder, ByteReader, Damage};
 use super::limits::MAX_GHW_HEADER_BYTES;
 use super::vcd::generate_text;
 use crate::io::{Progress, Source};
@@ -42,9 +42,9 @@ struct Window<'a> {
 
 impl Window<'_> {
     /// The format has no record lengths, so `record` is retried on more bytes each time that it runs short.
-    fn parse<T>(&mut self, mut record: impl FnMut(&mut Bytes) -> Result<T, Damage>) -> Result<T, WaveError> {
+    fn parse<T>(&mut self, mut record: impl FnMut(&mut ByteReader) -> Result<T, Damage>) -> Result<T, WaveError> {
         let cause = loop {
-            let mut rest = Bytes(&self.bytes[self.position..]);
+            let mut rest = ByteReader(&self.bytes[self.position..]);
             match record(&mut rest) {
                 Ok(parsed) => {
                     self.position = self.bytes.len() - rest.0.len();
@@ -75,7 +75,7 @@ impl Window<'_> {
     }
 }
 
-fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, GhwSignals), Damage> {
+fn read_header(bytes: &mut ByteReader) -> Result<(ByteOrder, GhwSignals), Damage> {
     let [.., 16, 0, version @ (0 | 1), order @ (1 | 2), _, _, 0] = bytes.array::<16>()? else {
         return Err(Damage::Corrupt("it is of an unknown version"));
     };
@@ -99,6 +99,6 @@ fn read_header(bytes: &mut Bytes) -> Result<(ByteOrder, GhwSignals), Damage> {
     }
 }
 
-fn expect(bytes: &mut Bytes, mark: &[u8]) -> Result<(), Damage> {
+fn expect(bytes: &mut ByteReader, mark: &[u8]) -> Result<(), Damage> {
     if bytes.take(mark.len() as u64)? == mark { Ok(()) } else { Err(GARBLED) }
 }

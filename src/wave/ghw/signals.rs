@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::GARBLED;
 use super::types::{GhwTables, IndexRange, Scalar, TypeForm, VhdlType};
-use crate::wave::binary_fields::{Bytes, Damage};
+use crate::wave::binary_fields::{ByteReader, Damage};
 
 const END: u8 = 0;
 const FOR_GENERATE: u8 = 5;
@@ -28,7 +28,7 @@ pub struct GhwSignals {
 }
 
 impl GhwSignals {
-    pub fn read(bytes: &mut Bytes, tables: &GhwTables) -> Result<GhwSignals, Damage> {
+    pub fn read(bytes: &mut ByteReader, tables: &GhwTables) -> Result<GhwSignals, Damage> {
         let (_counts, mut reader) = (bytes.take(16)?, SignalReader { signals: GhwSignals::default(), tables });
         reader.write(format_args!("$version GHDL $end\n$timescale 1fs $end"))?;
         loop {
@@ -69,7 +69,7 @@ impl SignalReader<'_> {
         self.write(format_args!("$upscope $end"))
     }
 
-    fn declare(&mut self, name: &str, kind: &VhdlType, bytes: &mut Bytes) -> Result<(), Damage> {
+    fn declare(&mut self, name: &str, kind: &VhdlType, bytes: &mut ByteReader) -> Result<(), Damage> {
         self.tables.spend(name.len())?;
         match &kind.form {
             _ if kind.scalars.ok_or(GARBLED)? == 0 => Ok(()),
@@ -93,7 +93,7 @@ impl SignalReader<'_> {
         name: &str,
         scalar: &Scalar,
         range: Option<IndexRange>,
-        bytes: &mut Bytes,
+        bytes: &mut ByteReader,
     ) -> Result<(), Damage> {
         let GhwSignals { scalars, nets, .. } = &mut self.signals;
         let numbers = (0..range.map_or(1, IndexRange::length)).map(|_| {

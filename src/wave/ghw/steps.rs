@@ -5,7 +5,7 @@ use std::io::Write;
 use super::signals::{GhwSignals, code};
 use super::types::Scalar;
 use super::{GARBLED, expect};
-use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, ByteReader, Damage};
 
 struct ScalarValue {
     scalar: Scalar,
@@ -46,7 +46,7 @@ impl StepWriter {
     }
 
     /// Returns whether there is more. If `bytes` run short, it can be called again from the same position.
-    pub fn write_next(&mut self, bytes: &mut Bytes, text: &mut Vec<u8>) -> Result<bool, Damage> {
+    pub fn write_next(&mut self, bytes: &mut ByteReader, text: &mut Vec<u8>) -> Result<bool, Damage> {
         let time = match self.is_in_cycles.then(|| bytes.signed_varint()).transpose()? {
             Some(-1) => {
                 expect(bytes, b"ECY\0")?;
@@ -83,7 +83,7 @@ impl StepWriter {
     }
 
     /// Each scalar that changes is named by its distance from the last.
-    fn read_cycle(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
+    fn read_cycle(&mut self, bytes: &mut ByteReader) -> Result<(), Damage> {
         let mut place = 0usize;
         while let distance @ 1.. = bytes.varint()? {
             place = place.saturating_add(distance as usize);
@@ -92,7 +92,7 @@ impl StepWriter {
         Ok(())
     }
 
-    fn read_value(&mut self, slot: usize, bytes: &mut Bytes) -> Result<(), Damage> {
+    fn read_value(&mut self, slot: usize, bytes: &mut ByteReader) -> Result<(), Damage> {
         let slot = self.slots.get_mut(slot).ok_or(GARBLED)?;
         slot.value = slot.scalar.read(bytes, self.order)?;
         self.due.extend(slot.nets.iter().filter(|&&net| !std::mem::replace(&mut self.nets[net].is_due, true)));

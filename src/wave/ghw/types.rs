@@ -5,7 +5,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::{GARBLED, TOO_LARGE, expect};
-use crate::wave::binary_fields::{ByteOrder, Bytes, Damage};
+use crate::wave::binary_fields::{ByteOrder, ByteReader, Damage};
 use crate::wave::limits::{MAX_DEPTH, MAX_GHW_HEADER_BYTES};
 use crate::wave::value::packed::is_digit;
 
@@ -40,7 +40,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// Reads the index of a literal, a number, or the bits of a real.
-    pub fn read(&self, bytes: &mut Bytes, order: ByteOrder) -> Result<i64, Damage> {
+    pub fn read(&self, bytes: &mut ByteReader, order: ByteOrder) -> Result<i64, Damage> {
         let literals = match self {
             Scalar::Bit(digits) => digits.len(),
             Scalar::Boolean => 2,
@@ -105,16 +105,16 @@ impl GhwTables {
         Ok(())
     }
 
-    pub fn name(&self, bytes: &mut Bytes) -> Result<Rc<str>, Damage> {
+    pub fn name(&self, bytes: &mut ByteReader) -> Result<Rc<str>, Damage> {
         self.strings.get(bytes.varint()? as usize).cloned().ok_or(GARBLED)
     }
 
-    pub fn known_type(&self, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
+    pub fn known_type(&self, bytes: &mut ByteReader) -> Result<Rc<VhdlType>, Damage> {
         self.types.get((bytes.varint()? as usize).wrapping_sub(1)).cloned().ok_or(GARBLED)
     }
 
     /// Each string ends with the length of the prefix that the next one shares, in bytes that no name contains.
-    pub fn read_strings(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
+    pub fn read_strings(&mut self, bytes: &mut ByteReader) -> Result<(), Damage> {
         let (_zeros, count, _size) = (bytes.take(4)?, self.order.count(bytes.array()?), bytes.take(4)?);
         let mut text = Vec::new();
         self.strings = vec!["<anon>".into()];
@@ -136,7 +136,7 @@ impl GhwTables {
         expect(bytes, b"EOS\0")
     }
 
-    pub fn read_types(&mut self, bytes: &mut Bytes) -> Result<(), Damage> {
+    pub fn read_types(&mut self, bytes: &mut ByteReader) -> Result<(), Damage> {
         let (_zeros, count) = (bytes.take(4)?, self.order.count(bytes.array()?));
         for _ in 0..count {
             let read = self.read_type(bytes)?;
@@ -146,7 +146,7 @@ impl GhwTables {
         expect(bytes, &[0])
     }
 
-    fn read_type(&self, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
+    fn read_type(&self, bytes: &mut ByteReader) -> Result<Rc<VhdlType>, Damage> {
         let (kind, name) = (bytes.byte()?, self.name(bytes)?);
         if matches!(kind, PHYSICAL_32 | PHYSICAL_64) && self.version > 0 {
             for _unit in 0..bytes.varint()? {
@@ -177,7 +177,7 @@ impl GhwTables {
         }
     }
 
-    fn enumeration(&self, name: &str, bytes: &mut Bytes) -> Result<Scalar, Damage> {
+    fn enumeration(&self, name: &str, bytes: &mut ByteReader) -> Result<Scalar, Damage> {
         let count = bytes.varint()?;
         let literal = |_| self.name(bytes).and_then(|literal| self.spend(4 * literal.len()).map(|()| literal));
         let literals = (0..count).map(literal).collect::<Result<Vec<_>, _>>()?;
@@ -193,8 +193,8 @@ impl GhwTables {
     }
 
     /// `base` with the bounds that follow, from the outside in.
-    fn bounded(&self, base: &Rc<VhdlType>, bytes: &mut Bytes) -> Result<Rc<VhdlType>, Damage> {
-        let if_open = |part: &Rc<VhdlType>, bytes: &mut Bytes| match part.scalars {
+    fn bounded(&self, base: &Rc<VhdlType>, bytes: &mut ByteReader) -> Result<Rc<VhdlType>, Damage> {
+        let if_open = |part: &Rc<VhdlType>, bytes: &mut ByteReader| match part.scalars {
             Some(_) => Ok(part.clone()),
             None => self.bounded(part, bytes),
         };
@@ -227,7 +227,7 @@ impl GhwTables {
     }
 }
 
-fn read_range(bytes: &mut Bytes) -> Result<IndexRange, Damage> {
+fn read_range(bytes: &mut ByteReader) -> Result<IndexRange, Damage> {
     let kind = bytes.byte()?;
     let mut end = || match kind & !DOWNTO {
         TWO_VALUES | ENUMERATION => bytes.byte().map(i64::from),

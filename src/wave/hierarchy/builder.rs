@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId, unescaped};
-use crate::base::recording::notes::Note;
+use crate::base::recording::notes::RecorderNote;
 use crate::base::time::Timescale;
 use crate::wave::Direction;
 use crate::wave::limits::{
@@ -20,7 +20,7 @@ pub struct Declared {
     pub timescale: Option<Timescale>,
     pub time_zero: i64,
     pub writer: Option<String>,
-    pub recorder_notes: Vec<Note>,
+    pub recorder_notes: Vec<RecorderNote>,
     /// The number of declarations. Aliases and the bits of a split vector each count.
     pub count: usize,
 }

@@ -6,8 +6,8 @@ use super::play_until;
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::{
-    Feed, FormatReader, Kind, NetId, Packed, Playhead, SignalId, SkippedStart, State, VectorBuffer, Wave, WaveError,
-    fst,
+    Feed, FormatReader, NetId, Packed, PackedKind, Playhead, SignalId, SkippedStart, State, VectorBuffer, Wave,
+    WaveError, fst,
 };
 
 pub struct TimeStep<'a> {
@@ -27,7 +27,7 @@ impl Wave {
         mut visit: impl FnMut(TimeStep) -> ControlFlow<()> + Send,
     ) -> Result<(), WaveError> {
         let wanted = self.hierarchy().nets_of(signals.iter().copied());
-        let head = Playhead::new(self.hierarchy(), 1, Kind::Unrecorded);
+        let head = Playhead::new(self.hierarchy(), 1, PackedKind::Unrecorded);
         let mut before = head.state.clone();
         let report = |time, head: &mut Playhead| {
             if !head.touched.is_empty() {
@@ -86,8 +86,9 @@ impl Wave {
                 has_started = head.now() > start;
                 head.touched.clear();
                 if has_started {
-                    head.touched
-                        .extend(parts.clone().flatten().filter(|&&net| head.state.cell(net).kind != Kind::Inherited));
+                    head.touched.extend(
+                        parts.clone().flatten().filter(|&&net| head.state.cell(net).kind != PackedKind::Inherited),
+                    );
                 }
             }
             for &index in head.touched.iter().flat_map(|&net| &users[net as usize]) {
@@ -115,13 +116,14 @@ impl Wave {
                 if tick > 0
                     && let Some(mut skipped) = SkippedStart::before(vcd, tick, &needed, progress)? =>
             {
-                let mut head = head(Kind::Inherited);
+                let mut head = head(PackedKind::Inherited);
                 skipped.recall(&mut head.state, &needed)?;
                 Ok((skipped.feed(vcd, wanted), head))
             }
-            FormatReader::Vcd(_) => Ok((self.feed(wanted, progress), head(Kind::Unrecorded))),
+            FormatReader::Vcd(_) => Ok((self.feed(wanted, progress), head(PackedKind::Unrecorded))),
             FormatReader::Fst(fst) => {
-                let ((section, state), mut head) = (fst.seek(marked(wanted), tick, progress)?, head(Kind::Unrecorded));
+                let ((section, state), mut head) =
+                    (fst.seek(marked(wanted), tick, progress)?, head(PackedKind::Unrecorded));
                 head.state = state;
                 Ok((Feed::Fst(Box::new(fst::FstFeed::new(fst, section, wanted, progress))), head))
             }

@@ -12,13 +12,13 @@ use rayon::prelude::*;
 
 use super::value::evcd_ports::DrivingSides;
 use super::value::packed::Cell;
-use super::{Hierarchy, Kind, NetId, State, WaveError, fst, vcd};
+use super::{Hierarchy, NetId, PackedKind, State, WaveError, fst, vcd};
 
-/// A net takes a value, or with [`Kind::Time`], time moves on.
+/// A net takes a value, or with [`PackedKind::Time`], time moves on.
 #[derive(Clone, Copy)]
 pub struct NetChange {
     pub net: NetId,
-    pub kind: Kind,
+    pub kind: PackedKind,
     pub word: u64,
 }
 
@@ -87,7 +87,7 @@ pub struct Playhead {
 }
 
 impl Playhead {
-    pub fn new(hierarchy: &Hierarchy, scale: u64, initial: Kind) -> Playhead {
+    pub fn new(hierarchy: &Hierarchy, scale: u64, initial: PackedKind) -> Playhead {
         Playhead { state: State::new(hierarchy, initial), scale, ..Playhead::default() }
     }
 
@@ -111,12 +111,12 @@ impl Playhead {
                     apply_inline(&block.changes[self.position..], &mut self.state.cells, &mut self.touched);
                 let Some(&change) = block.changes.get(self.position) else { break };
                 match change.kind {
-                    Kind::Time if change.word * self.scale > self.now => {
+                    PackedKind::Time if change.word * self.scale > self.now => {
                         self.move_on(change.word * self.scale);
                         return Ok(true);
                     }
-                    Kind::Time => {}
-                    Kind::Fired => {
+                    PackedKind::Time => {}
+                    PackedKind::Fired => {
                         self.state.cells[change.net as usize] = Cell::ONE;
                         self.fired.push(change.net);
                         self.touched.push(change.net);

@@ -2,7 +2,7 @@
 
 use crate::wave::hierarchy::Net;
 use crate::wave::value::packed::Cell;
-use crate::wave::{Hierarchy, Kind, NetId, Packed, SignalId, Value};
+use crate::wave::{Hierarchy, NetId, Packed, PackedKind, SignalId, Value};
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -19,7 +19,7 @@ pub struct VectorBuffer {
 }
 
 impl State {
-    pub fn new(hierarchy: &Hierarchy, initial: Kind) -> State {
+    pub fn new(hierarchy: &Hierarchy, initial: PackedKind) -> State {
         let cell = |net: &Net| if *net == Net::Event { Cell::ZERO } else { Cell::of(initial) };
         State { cells: hierarchy.nets.iter().map(cell).collect(), spills: Vec::new() }
     }
@@ -54,14 +54,14 @@ impl State {
     }
 
     fn assemble<'a>(&self, hierarchy: &Hierarchy, parts: &[NetId], buffer: &'a mut VectorBuffer) -> Packed<'a> {
-        if parts.iter().all(|&net| self.cell(net).kind == Kind::Unrecorded) {
-            return Cell::of(Kind::Unrecorded).view(&[]);
+        if parts.iter().all(|&net| self.cell(net).kind == PackedKind::Unrecorded) {
+            return Cell::of(PackedKind::Unrecorded).view(&[]);
         }
         buffer.digits.clear();
         buffer.spill.clear();
         for &net in parts {
             match (hierarchy.net_width(net), self.cell(net)) {
-                (1, Cell { kind: Kind::Binary, word }) => buffer.digits.push(b'0' + (word >> 63) as u8),
+                (1, Cell { kind: PackedKind::Binary, word }) => buffer.digits.push(b'0' + (word >> 63) as u8),
                 (width, _) => self.net(net).write_digits(width, &mut buffer.digits),
             }
         }

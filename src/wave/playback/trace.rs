@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::io::Progress;
 use crate::wave::fst::{Fst, FstSection};
 use crate::wave::value::packed::Cell;
-use crate::wave::{Kind, Packed, SignalId, Value, Wave, WaveError};
+use crate::wave::{Packed, PackedKind, SignalId, Value, Wave, WaveError};
 
 /// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
 const LOW_BITS: u64 = u64::MAX >> 8;
@@ -18,7 +18,7 @@ pub struct Trace {
     width: u32,
     times: Vec<u64>,
     /// Each cell's kind and the top byte of its word.
-    heads: Vec<(Kind, u8)>,
+    heads: Vec<(PackedKind, u8)>,
     /// The rest of each word. It ends with the last that is not zero, so narrow signals need none.
     tails: Vec<u64>,
     spill: Vec<u8>,
@@ -54,7 +54,7 @@ impl Trace {
     /// The value of a change, or with `None` the one before the first.
     #[inline]
     pub(crate) fn packed(&self, index: Option<usize>) -> Packed<'_> {
-        let cell = index.map_or(Cell::of(Kind::Unrecorded), |index| {
+        let cell = index.map_or(Cell::of(PackedKind::Unrecorded), |index| {
             let (kind, top) = self.heads[index];
             Cell { kind, word: u64::from(top) << 56 | self.tails.get(index).copied().unwrap_or(0) }
         });

@@ -6,7 +6,7 @@ use super::play_until;
 use crate::base::time::{Stamp, Timescale};
 use crate::io::Progress;
 use crate::wave::hierarchy::marked;
-use crate::wave::{Feed, FormatReader, Kind, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError};
+use crate::wave::{Feed, FormatReader, PackedKind, Playhead, SignalId, SkippedStart, State, Value, Wave, WaveError};
 
 impl Wave {
     /// The last tick at or before a typed time.
@@ -33,9 +33,9 @@ impl Wave {
         let state = match &self.reader {
             FormatReader::Fst(fst) => fst.state_at(nets, tick, progress)?,
             FormatReader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
-                None => self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, tick)?,
+                None => self.play_to(self.feed(&wanted, progress), PackedKind::Unrecorded, tick)?,
                 Some(mut skipped) => {
-                    let mut state = self.play_to(skipped.feed(vcd, &wanted), Kind::Inherited, tick)?;
+                    let mut state = self.play_to(skipped.feed(vcd, &wanted), PackedKind::Inherited, tick)?;
                     skipped.recall(&mut state, &nets).map(|()| state)?
                 }
             },
@@ -49,10 +49,10 @@ impl Wave {
             return fst.verify(progress);
         }
         let wanted = vec![false; self.hierarchy().net_count()];
-        self.play_to(self.feed(&wanted, progress), Kind::Unrecorded, self.end_time()).map(drop)
+        self.play_to(self.feed(&wanted, progress), PackedKind::Unrecorded, self.end_time()).map(drop)
     }
 
-    fn play_to(&self, feed: Feed, initial: Kind, tick: u64) -> Result<State, WaveError> {
+    fn play_to(&self, feed: Feed, initial: PackedKind, tick: u64) -> Result<State, WaveError> {
         play_until(feed, Playhead::new(self.hierarchy(), 1, initial), tick, |_, _| ControlFlow::Continue(()))
     }
 }

@@ -8,7 +8,7 @@ use crate::wave::Value;
 const LENGTH_BITS: u32 = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum PackedKind {
     #[default]
     Unrecorded,
     /// Up to 64 known bits, mirrored: the least significant is the word's top bit. That is the order in which
@@ -30,30 +30,30 @@ pub enum Kind {
     Time,
 }
 
-impl Kind {
+impl PackedKind {
     /// Whether the word is the whole value.
     #[inline]
     pub fn is_inline(self) -> bool {
-        self <= Kind::Real
+        self <= PackedKind::Real
     }
 
     #[inline]
     fn is_spilled(self) -> bool {
-        matches!(self, Kind::Wide | Kind::Digits | Kind::Text)
+        matches!(self, PackedKind::Wide | PackedKind::Digits | PackedKind::Text)
     }
 }
 
 /// A stored value. One that does not fit the word is spilled into bytes that the cell's owner keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cell {
-    pub kind: Kind,
+    pub kind: PackedKind,
     pub word: u64,
 }
 
 /// A cell together with its spilled bytes.
 #[derive(Clone, Copy, Debug, Eq)]
 pub struct Packed<'a> {
-    pub kind: Kind,
+    pub kind: PackedKind,
     word: u64,
     bytes: &'a [u8],
 }
@@ -82,17 +82,17 @@ pub fn is_digit(byte: u8) -> bool {
 }
 
 impl Cell {
-    pub const ZERO: Cell = Cell::of(Kind::Binary);
-    pub const ONE: Cell = Cell { kind: Kind::Binary, word: 1 << 63 };
+    pub const ZERO: Cell = Cell::of(PackedKind::Binary);
+    pub const ONE: Cell = Cell { kind: PackedKind::Binary, word: 1 << 63 };
 
-    pub const fn of(kind: Kind) -> Cell {
+    pub const fn of(kind: PackedKind) -> Cell {
         Cell { kind, word: 0 }
     }
 
     /// Whether the cell holds the whole of a recorded value.
     #[inline]
     pub fn is_short_value(self) -> bool {
-        matches!(self.kind, Kind::Binary | Kind::AllX | Kind::AllZ | Kind::Real)
+        matches!(self.kind, PackedKind::Binary | PackedKind::AllX | PackedKind::AllZ | PackedKind::Real)
     }
 
     /// Compares two short values without a branch.
@@ -103,7 +103,7 @@ impl Cell {
 
     #[inline]
     pub fn number(number: u64) -> Cell {
-        Cell { kind: Kind::Binary, word: number.reverse_bits() }
+        Cell { kind: PackedKind::Binary, word: number.reverse_bits() }
     }
 
     /// Packs `width` known bits, given eight to a byte from the most significant.
@@ -116,11 +116,11 @@ impl Cell {
 
     pub fn real(number: f64) -> Cell {
         // Adding zero turns -0 into 0.
-        Cell { kind: Kind::Real, word: if number.is_nan() { f64::NAN } else { number + 0.0 }.to_bits() }
+        Cell { kind: PackedKind::Real, word: if number.is_nan() { f64::NAN } else { number + 0.0 }.to_bits() }
     }
 
     pub fn text(text: &[u8], spill: &mut Vec<u8>) -> Cell {
-        Packed { kind: Kind::Text, word: 0, bytes: text }.store(spill)
+        Packed { kind: PackedKind::Text, word: 0, bytes: text }.store(spill)
     }
 
     /// Packs one or more digits. Also returns how many are significant.
@@ -135,14 +135,14 @@ impl Cell {
         let first = digits[0].to_ascii_lowercase();
         let run = digits.iter().take_while(|digit| digit.to_ascii_lowercase() == first).count();
         let kept = match (first, digits.get(run)) {
-            (b'x', None) => return (Cell::of(Kind::AllX), 1),
-            (b'z', None) => return (Cell::of(Kind::AllZ), 1),
+            (b'x', None) => return (Cell::of(PackedKind::AllX), 1),
+            (b'z', None) => return (Cell::of(PackedKind::AllZ), 1),
             (b'1', _) => digits,
             (b'0', Some(b'1')) => &digits[run..],
             _ => &digits[run - 1..],
         };
         spill.extend(kept.iter().map(u8::to_ascii_lowercase));
-        (Cell::spilled(Kind::Digits, start, spill), kept.len())
+        (Cell::spilled(PackedKind::Digits, start, spill), kept.len())
     }
 
     /// Returns `None` if a digit is neither 0 nor 1.
@@ -168,13 +168,13 @@ impl Cell {
         spill.truncate(start + length);
         if length > 8 {
             let significant = length * 8 - spill[start + length - 1].leading_zeros() as usize;
-            return (Cell::spilled(Kind::Wide, start, spill), significant);
+            return (Cell::spilled(PackedKind::Wide, start, spill), significant);
         }
         let number = spill.drain(start..).rev().fold(0u64, |number, byte| number << 8 | u64::from(byte));
         (Cell::number(number), 64 - number.leading_zeros() as usize)
     }
 
-    fn spilled(kind: Kind, start: usize, spill: &[u8]) -> Cell {
+    fn spilled(kind: PackedKind, start: usize, spill: &[u8]) -> Cell {
         Cell { kind, word: (start as u64) << LENGTH_BITS | (spill.len() - start) as u64 }
     }
 
@@ -202,15 +202,15 @@ impl Packed<'_> {
     /// The value, if it is up to 64 known bits.
     #[inline]
     pub fn number(self) -> Option<u64> {
-        self.short_bits().filter(|_| self.kind == Kind::Binary)
+        self.short_bits().filter(|_| self.kind == PackedKind::Binary)
     }
 
     /// Like [`Packed::number`], but also gives the bits of a real.
     #[inline]
     pub fn short_bits(self) -> Option<u64> {
         match self.kind {
-            Kind::Binary => Some(self.word.reverse_bits()),
-            Kind::Real => Some(self.word),
+            PackedKind::Binary => Some(self.word.reverse_bits()),
+            PackedKind::Real => Some(self.word),
             _ => None,
         }
     }
@@ -223,16 +223,16 @@ impl Packed<'_> {
             out.extend((0..width.max(significant)).rev().map(|index| b'0' + bit(index)));
         };
         let kept: &[u8] = match self.kind {
-            Kind::Binary => {
+            PackedKind::Binary => {
                 return binary(&self.word.reverse_bits().to_le_bytes(), 64 - self.word.trailing_zeros() as usize);
             }
-            Kind::Wide => {
+            PackedKind::Wide => {
                 let unused = self.bytes.last().map_or(0, |byte| byte.leading_zeros() as usize);
                 return binary(self.bytes, self.bytes.len() * 8 - unused);
             }
-            Kind::AllX => b"x",
-            Kind::AllZ => b"z",
-            Kind::Digits => self.bytes,
+            PackedKind::AllX => b"x",
+            PackedKind::AllZ => b"z",
+            PackedKind::Digits => self.bytes,
             _ => b"?",
         };
         let padding = if kept[0] == b'1' { b'0' } else { kept[0] };
@@ -242,14 +242,14 @@ impl Packed<'_> {
 
     pub fn to_value(self, width: u32) -> Value {
         match self.kind {
-            Kind::Binary | Kind::AllX | Kind::AllZ | Kind::Wide | Kind::Digits => {
+            PackedKind::Binary | PackedKind::AllX | PackedKind::AllZ | PackedKind::Wide | PackedKind::Digits => {
                 let mut digits = Vec::new();
                 self.write_digits(width, &mut digits);
                 Value::Bits(digits.into_iter().map(char::from).collect())
             }
-            Kind::Real => Value::Real(f64::from_bits(self.word)),
-            Kind::Text => Value::Text(String::from_utf8_lossy(self.bytes).into_owned()),
-            Kind::Unrecorded | Kind::Inherited | Kind::Fired | Kind::Time => Value::NotRecorded,
+            PackedKind::Real => Value::Real(f64::from_bits(self.word)),
+            PackedKind::Text => Value::Text(String::from_utf8_lossy(self.bytes).into_owned()),
+            PackedKind::Unrecorded | PackedKind::Inherited | PackedKind::Fired | PackedKind::Time => Value::NotRecorded,
         }
     }
 }

@@ -5,13 +5,13 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use super::{MAX_TOKEN_BYTES, generate_text};
 use crate::base::recording::clock::{CLOCK_COMMENT, ClockPattern, MAX_UNWRITTEN_EDGES, RECORDING_MARK};
-use crate::base::recording::notes::{NOTE_COMMENT, Note};
+use crate::base::recording::notes::{NOTE_COMMENT, RecorderNote};
 use crate::io::{Progress, Source};
 use crate::wave::WaveError;
 use crate::wave::hierarchy::declared_name::number;
 
 /// A file that is not a dvlens recording is returned unchanged.
-pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, Vec<Note>), WaveError> {
+pub fn with_clock_edges(source: Source, progress: &Progress) -> Result<(Source, Vec<RecorderNote>), WaveError> {
     let scratch = &mut Vec::new();
     let head = source.slice(0, RECORDING_MARK.len(), scratch)?;
     if head != RECORDING_MARK.as_bytes() {
@@ -47,7 +47,7 @@ struct OmittedClock {
 struct Restorer {
     time: u64,
     clocks: Vec<OmittedClock>,
-    notes: Vec<Note>,
+    notes: Vec<RecorderNote>,
 }
 
 impl Restorer {
@@ -61,7 +61,7 @@ impl Restorer {
             let understood = self.note(&String::from_utf8_lossy(comment));
             understood.ok_or_else(|| io::Error::other("this clock comment is damaged"))?;
         } else if let Some(note) = words.strip_prefix(NOTE_COMMENT.as_bytes()).filter(|_| is_whole) {
-            self.notes.extend(Note::parse(&String::from_utf8_lossy(note)));
+            self.notes.extend(RecorderNote::parse(&String::from_utf8_lossy(note)));
         } else {
             text.extend(line);
         }

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use super::ids::{DirectTable, SHORT_ID_BYTES};
 use crate::io::byte_masks::{Digits, EACH, GROUP_BYTES, Group};
-use crate::wave::Kind;
+use crate::wave::PackedKind;
 use crate::wave::playback::NetChange;
 
 /// The most bytes that are read for one line: `b`, 64 digits, a space and an id, rounded up.
@@ -68,7 +68,7 @@ pub fn read(
 #[inline(always)]
 pub fn resolve(changes: &mut [NetChange], ids: &DirectTable, now: &mut u64) -> usize {
     let is_refused = |change: &mut NetChange| {
-        if change.kind == Kind::Time {
+        if change.kind == PackedKind::Time {
             *now = change.word.max(*now);
             return *now > change.word;
         }
@@ -93,7 +93,7 @@ fn change(line: &[u8; LINE_REACH], length: usize, digits: impl Fn(&Group) -> Dig
         return None;
     }
     let key = DirectTable::key(*line[id_start..].first_chunk()?, id_length);
-    Some(NetChange { net: key, kind: Kind::Binary, word: run.ones.wrapping_shl(64 - count) })
+    Some(NetChange { net: key, kind: PackedKind::Binary, word: run.ones.wrapping_shl(64 - count) })
 }
 
 /// Reads `#` and up to 16 digits.
@@ -104,7 +104,7 @@ fn time(line: &[u8; LINE_REACH], length: usize) -> Option<NetChange> {
         10..=17 => decimal(&line[1..], length - 9)? * 100_000_000 + decimal(&line[length - 8..], 8)?,
         _ => return None,
     };
-    Some(NetChange { net: 0, kind: Kind::Time, word })
+    Some(NetChange { net: 0, kind: PackedKind::Time, word })
 }
 
 /// The number in the first `count` bytes of `text`, which is from 1 to 8.

@@ -9,7 +9,7 @@ use super::{Vcd, VcdError};
 use crate::io::Progress;
 use crate::wave::playback::ChangeBlock;
 use crate::wave::value::evcd_ports::DrivingSides;
-use crate::wave::{Kind, WaveError};
+use crate::wave::{PackedKind, WaveError};
 
 /// Parses from some block to the end of the body.
 pub struct VcdFeed<'a> {
@@ -97,10 +97,10 @@ impl<'a> VcdFeed<'a> {
     fn parse(&self, index: u64, mode: VcdMode, block: &mut ChangeBlock) -> Result<BlockSummary, VcdError> {
         let summary = self.vcd.parse(self.vcd.block_range(index)?, mode, block)?;
         if let Some(wanted) = self.wanted {
-            block.changes.retain(|change| change.kind == Kind::Time || wanted[change.net as usize]);
+            block.changes.retain(|change| change.kind == PackedKind::Time || wanted[change.net as usize]);
             // If several times follow each other, only the last has changes.
             block.changes.dedup_by(|later, kept| {
-                let both_are_times = later.kind == Kind::Time && kept.kind == Kind::Time;
+                let both_are_times = later.kind == PackedKind::Time && kept.kind == PackedKind::Time;
                 if both_are_times {
                     *kept = *later;
                 }

@@ -11,7 +11,7 @@ use crate::io::byte_masks::{self, Digits, Group};
 use crate::wave::hierarchy::Net;
 use crate::wave::playback::{ChangeBlock, NetChange};
 use crate::wave::value::evcd_ports;
-use crate::wave::value::packed::{Cell, Kind, is_digit};
+use crate::wave::value::packed::{Cell, PackedKind, is_digit};
 
 #[derive(Default)]
 pub struct ParseBuffers {
@@ -201,7 +201,7 @@ impl<'a> BlockParser<'a> {
         if self.summary.end_mode == VcdMode::Listing {
             self.summary.end_mode = VcdMode::Values;
         }
-        self.block.changes.push(NetChange { net: 0, kind: Kind::Time, word: time });
+        self.block.changes.push(NetChange { net: 0, kind: PackedKind::Time, word: time });
         Ok(())
     }
 
@@ -232,7 +232,7 @@ impl<'a> BlockParser<'a> {
                     digit => digit,
                 };
                 let (cell, bits) = Cell::digits(digits, spill);
-                if cell.kind == Kind::Digits && !digits.iter().all(|digit| is_digit(*digit)) {
+                if cell.kind == PackedKind::Digits && !digits.iter().all(|digit| is_digit(*digit)) {
                     return Err(malformed());
                 }
                 (cell, Some(bits))
@@ -243,14 +243,16 @@ impl<'a> BlockParser<'a> {
             _ => format!("the id {} was not declared by a $var", quoted(id)),
         })?;
         let cell = match (self.header.declared.hierarchy.nets[net as usize], bits) {
-            (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == VcdMode::Values => Cell::of(Kind::Fired),
+            (Net::Event, _) if cell == Cell::ONE && self.summary.end_mode == VcdMode::Values => {
+                Cell::of(PackedKind::Fired)
+            }
             (Net::Event, _) => {
                 if cell == Cell::ONE && self.summary.end_mode == VcdMode::Listing {
                     self.summary.listings.push(self.summary.last_time);
                 }
                 return Ok(());
             }
-            _ if self.summary.end_mode == VcdMode::Off => Cell::of(Kind::Unrecorded),
+            _ if self.summary.end_mode == VcdMode::Off => Cell::of(PackedKind::Unrecorded),
             (Net::Bits(width) | Net::Slice(width), Some(bits)) if bits > width as usize => {
                 return Err(format!("the value has {bits} bits, but {} was declared with {width}", quoted(id)));
             }

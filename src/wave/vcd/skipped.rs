@@ -13,7 +13,7 @@ use super::{Vcd, VcdError};
 use crate::io::Progress;
 use crate::wave::playback::ChangeBlock;
 use crate::wave::value::packed::Cell;
-use crate::wave::{self, Kind, NetId, Packed, State, WaveError};
+use crate::wave::{self, NetId, Packed, PackedKind, State, WaveError};
 
 /// Searching a block for more ids than this takes longer than parsing it.
 const MAX_SOUGHT_IDS: usize = 4;
@@ -78,13 +78,13 @@ impl<'a> SkippedStart<'a> {
 
     fn new(vcd: &'a Vcd, skim: Skim, latest: u64, progress: &'a Progress) -> Result<Option<Self>, VcdError> {
         let unparsed = skim.block_count(vcd)?;
-        let values = State::new(&vcd.header.declared.hierarchy, Kind::Inherited);
+        let values = State::new(&vcd.header.declared.hierarchy, PackedKind::Inherited);
         let (resume, queue) = ((unparsed, VcdMode::Values), VecDeque::new());
         let mut skipped = SkippedStart { vcd, progress, skim, resume, unparsed, sought: None, queue, values };
         let mut last_time = None;
         while let Some(block) = skipped.earlier_block()? {
             skipped.resume.0 -= 1;
-            let mut times = block.changes.iter().rev().filter(|change| change.kind == Kind::Time);
+            let mut times = block.changes.iter().rev().filter(|change| change.kind == PackedKind::Time);
             if times.any(|time| time.word < latest.min(*last_time.get_or_insert(time.word))) {
                 break;
             }
@@ -101,7 +101,7 @@ impl<'a> SkippedStart<'a> {
     /// Fills in those of `nets` that were last written in the skipped start.
     pub fn recall(&mut self, state: &mut State, nets: &[NetId]) -> Result<(), WaveError> {
         for &net in nets {
-            if state.cell(net).kind == Kind::Inherited {
+            if state.cell(net).kind == PackedKind::Inherited {
                 state.set(net, self.value(net)?);
             }
         }
@@ -109,12 +109,12 @@ impl<'a> SkippedStart<'a> {
     }
 
     fn value(&mut self, net: NetId) -> Result<Packed<'_>, WaveError> {
-        while self.values.cell(net).kind == Kind::Inherited {
+        while self.values.cell(net).kind == PackedKind::Inherited {
             let Some(block) = self.earlier_block().map_err(|error| error.locate(&self.vcd.source))? else {
-                return Ok(Cell::of(Kind::Unrecorded).view(&[]));
+                return Ok(Cell::of(PackedKind::Unrecorded).view(&[]));
             };
             for change in block.changes.iter().rev() {
-                if change.kind != Kind::Time && self.values.cell(change.net).kind == Kind::Inherited {
+                if change.kind != PackedKind::Time && self.values.cell(change.net).kind == PackedKind::Inherited {
                     self.values.set(change.net, change.cell().view(&block.spill));
                 }
             }

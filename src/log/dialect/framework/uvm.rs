@@ -1,14 +1,14 @@
 //! UVM on any simulator, in its own layout and in OpenTitan's.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::dialect::{Dialect, body};
 use crate::log::line::content;
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "-", keywords: &[], read: summary };
 
 fn summary(line: &[u8]) -> Option<Line<'_>> {
-    line.starts("--- UVM Report Summary").then_some(Line::Mark(Mark::Summary))
+    line.starts("--- UVM Report Summary").then_some(Line::Mark(RunEvent::Summary))
 }
 
 /// Whether a raw line is an info message that neither starts a test nor counts a waiver's hits.
@@ -54,17 +54,17 @@ pub fn read(line: &[u8]) -> Option<Line<'_>> {
         comp: comp.trim_ascii(),
         place: place.trim_ascii(),
         body: body::until_next,
-        ..Message::new(sev, Role::Report, text.trim_ascii())
+        ..Message::new(sev, MessageRole::Report, text.trim_ascii())
     };
     if let [b'(', place @ .., b')'] = message.comp {
         (message.place, message.comp, message.id) = (place, id, b"");
         if id == b"ASSERT FAILED" {
-            (message.role, message.id, message.comp) = (Role::Assertion, message.text.word().0, b"");
+            (message.role, message.id, message.comp) = (MessageRole::Assertion, message.text.word().0, b"");
         }
     }
     if id == b"RNTST" {
         let name = text.past("Running test ").trim_ascii();
-        message.mark = Some(Mark::Opened(name.strip_suffix(b"...").unwrap_or(name)));
+        message.mark = Some(RunEvent::Opened(name.strip_suffix(b"...").unwrap_or(name)));
     }
     message.into()
 }
@@ -75,20 +75,20 @@ fn unusual(sev: Severity, rest: &[u8]) -> Option<Line<'_>> {
     let is_number = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
     let text = rest.after(":").unwrap_or(rest).trim_ascii();
     if is_number(text) {
-        return Mark::Counted(sev, text.count()?).into();
+        return RunEvent::Counted(sev, text.count()?).into();
     }
     let (label, value) = text.cut(":").or_else(|| text.cut("=")).unwrap_or((text, b""));
     let is_count = label.word().1.is_empty() && is_number(value.word().0) && !label.starts("[");
     if text.is_empty() || text.starts("=") || is_count {
         return None;
     }
-    Message { body: body::until_next, ..Message::new(sev, Role::Report, text) }.into()
+    Message { body: body::until_next, ..Message::new(sev, MessageRole::Report, text) }.into()
 }
 
 /// The meaning of a `$finish` called at `place`. One inside UVM proves that the test ran to its end, even with no
 /// summary.
-pub fn finish_at(place: &[u8]) -> Mark<'static> {
+pub fn finish_at(place: &[u8]) -> RunEvent<'static> {
     let library = ["uvm_root.svh", "uvm_pkg.sv", "uvm_pkg_all", "xlnx_uvm_package.sv"];
     let is_file = |name: &&str| place.cut(name).is_some_and(|(before, _)| !before.ends_with(b"_"));
-    if library.iter().any(is_file) { Mark::Concluded } else { Mark::Finished }
+    if library.iter().any(is_file) { RunEvent::Concluded } else { RunEvent::Finished }
 }

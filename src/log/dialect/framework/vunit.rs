@@ -1,8 +1,8 @@
 //! VUnit: its runner, and its logger inside the simulation.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::dialect::{Dialect, body};
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: " 0123456789SAf(", keywords: &[], read };
 
@@ -10,14 +10,14 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     // Newer versions put the time of day first.
     let line = line.after("(").and_then(|rest| rest.get(8..)?.after(") ")).unwrap_or(line);
     if line == b"All passed!" {
-        Mark::Concluded.into()
+        RunEvent::Concluded.into()
     } else if line == b"Some failed!" || line.starts("fail (P=") {
-        Mark::Failed.into()
+        RunEvent::Failed.into()
     } else if let Some(name) = line.after("Starting ") {
         let is_test =
             name.split(|&byte| byte == b'.').take(2).filter(|part| !part.is_empty() && !part.has(" ")).count() == 2
                 && name.past(".").has_any(&["tb_", "_tb"]);
-        is_test.then_some(Line::Mark(Mark::InSuite(name)))
+        is_test.then_some(Line::Mark(RunEvent::InSuite(name)))
     } else {
         logged(line)
     }
@@ -32,5 +32,6 @@ fn logged(line: &[u8]) -> Option<Line<'_>> {
         b"PASS" | b"TRACE" => Severity::Info,
         level => Severity::named(level)?,
     };
-    Message { time, comp: comp.trim_ascii(), body: body::indented, ..Message::new(sev, Role::Report, text) }.into()
+    Message { time, comp: comp.trim_ascii(), body: body::indented, ..Message::new(sev, MessageRole::Report, text) }
+        .into()
 }

@@ -1,9 +1,9 @@
 //! Siemens Questa and ModelSim.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
-use crate::log::message::{Line, Mark, Message, Role, Severity, Step};
+use crate::log::message::{Continuation, Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "*vESQMUBC ", keywords: &[], read };
 
@@ -13,23 +13,23 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(rest) = line.after("** ") {
         report(rest)
     } else if line.starts("vsim ") {
-        (!line.has(" -view")).then_some(Line::Mark(Mark::Launched))
+        (!line.has(" -view")).then_some(Line::Mark(RunEvent::Launched))
     } else if let Some(rest) = line.after("Errors: ").filter(|rest| rest.has(", Warnings: ")) {
-        Mark::StepErrors(rest.count()?).into()
+        RunEvent::StepErrors(rest.count()?).into()
     } else if line.starts_any(&["Error loading design", "Error in macro "]) {
-        Message::new(Severity::Error, Role::Trailer, line).into()
+        Message::new(Severity::Error, MessageRole::Trailer, line).into()
     } else if line.starts_any(NOISE) {
-        Mark::Remark.into()
+        RunEvent::Remark.into()
     } else if line.starts("Unable to checkout a license") {
-        Message::new(Severity::Fatal, Role::Licence, line).into()
+        Message::new(Severity::Fatal, MessageRole::Licence, line).into()
     } else if line.starts_any(&["QuestaSim", "Questa ", "Model Technology"]) && line.has(" Compiler ") {
-        Mark::Building.into()
+        RunEvent::Building.into()
     } else if line.starts_any(&["Break key hit", "Simulation stop requested"]) {
-        Mark::Killed { by: "signal", why: b"Interrupted" }.into()
+        RunEvent::Killed { by: "signal", why: b"Interrupted" }.into()
     } else if line.starts_any(&["         $stop ", "Break in Process ", "Break in Subprogram "]) {
-        Mark::Finished.into()
+        RunEvent::Finished.into()
     } else {
-        Mark::Seed(line.after("Sv_Seed = ")?.word().0).into()
+        RunEvent::Seed(line.after("Sv_Seed = ")?.word().0).into()
     }
 }
 
@@ -38,20 +38,20 @@ fn report(rest: &[u8]) -> Option<Line<'_>> {
     let (label, text) = rest.cut(":")?;
     let (word, qualifier) = label.word();
     let sev = Severity::named(word).filter(|_| qualifier.is_empty() || qualifier.starts("("))?;
-    let mut message = Message { body: details, ..Message::new(sev, Role::Report, b"") };
+    let mut message = Message { body: details, ..Message::new(sev, MessageRole::Report, b"") };
     take_text(&mut message, text.trim_ascii());
     let text = message.text;
     if text.starts_any(&["$finish", "$stop", "implicit $finish"]) {
         message.mark = Some(uvm::finish_at(text));
     } else if sev >= Severity::Error {
         if text.starts_any(NOISE) || message.id.starts("vsim-WLF") {
-            message.role = Role::Noise;
+            message.role = MessageRole::Noise;
         } else if message.id.starts_any(&["vlib-", "vmap-", "vdel-", "vdir-"]) {
-            message.mark = Some(Mark::Housekeeping);
+            message.mark = Some(RunEvent::Housekeeping);
         } else if text.has_any(&["Compiler exiting", "Vopt failed"]) || text.ends_with(b"vlog failed.") {
-            message.role = Role::Trailer;
+            message.role = MessageRole::Trailer;
         } else if text.has_any(&["icense checkout", "checkout a license", "Invalid license", "obtain a "]) {
-            message.role = Role::Licence;
+            message.role = MessageRole::Licence;
         }
     }
     message.into()
@@ -69,30 +69,30 @@ fn take_text<'a>(message: &mut Message<'a>, mut text: &'a [u8]) {
     }
     message.text = text;
     if message.id.starts_any(&["vlog", "vcom", "vopt"]) || text.starts("near \"") {
-        message.role = Role::Build;
+        message.role = MessageRole::Build;
     }
 }
 
-fn details<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Step {
+fn details<'a>(message: &mut Message<'a>, line: &'a [u8]) -> Continuation {
     if let Some(rest) = line.after("** at ") {
         message.place = b"";
         take_text(message, rest);
-        Step::Belongs
+        Continuation::Belongs
     } else if body::take_time(message, line) {
-        Step::Belongs
+        Continuation::Belongs
     } else if let Some(rest) = line.after("Fatal error in ") {
         // The frame in the user's code says more than the process that UVM forked.
         if let Some((frame, place)) = rest.cut(" at ") {
             (message.comp, message.place) = (frame.word().1, place);
         }
-        Step::Belongs
+        Continuation::Belongs
     } else if line.starts_any(&["** while parsing", "HDL call sequence", "Stopped at ", "called from ", "Break in "]) {
-        Step::Belongs
+        Continuation::Belongs
     } else if !message.time.is_empty() && !line.is_empty() {
-        Step::Outside
+        Continuation::Outside
     } else if line.starts("   ") && message.sev > Severity::Info {
-        Step::Probably
+        Continuation::Probably
     } else {
-        Step::Maybe
+        Continuation::Maybe
     }
 }

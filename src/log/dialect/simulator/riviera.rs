@@ -1,9 +1,9 @@
 //! Aldec Riviera-PRO and Active-HDL.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body, tagged};
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "EWIFNSTCK", keywords: &[], read };
 
@@ -39,20 +39,20 @@ pub fn without_subsystem(line: &[u8]) -> &[u8] {
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if line.starts("Simulation has finished") {
         // It says so after a `$finish` too, which has a line of its own.
-        if line.has("no more test vectors") { Mark::Starved } else { Mark::Remark }.into()
+        if line.has("no more test vectors") { RunEvent::Starved } else { RunEvent::Remark }.into()
     } else if line.starts("Kernel process initialization done") {
-        Mark::Launched.into()
+        RunEvent::Launched.into()
     } else if let Some(unit) = line.after("Time resolution set to ") {
-        Mark::Precision(unit.strip_suffix(b".").unwrap_or(unit)).into()
+        RunEvent::Precision(unit.strip_suffix(b".").unwrap_or(unit)).into()
     } else if line.starts_any(&["Compile failure ", "FAILURE \"Compile failure"]) {
-        Message::new(Severity::Error, Role::Trailer, line).into()
+        Message::new(Severity::Error, MessageRole::Trailer, line).into()
     } else if line.starts("Compile success ") {
-        Mark::Building.into()
+        RunEvent::Building.into()
     } else if line.starts_any(&["ERROR VCP", "COMP96 ERROR "]) {
         let (id, text) = line.past("ERROR ").word();
         let (text, place) = text.cut("\" \"").unwrap_or((text, b""));
         let (id, text) = (id.until(":"), text.after("\"").unwrap_or(text));
-        Message { id, place, ..Message::new(Severity::Error, Role::Build, text) }.into()
+        Message { id, place, ..Message::new(Severity::Error, MessageRole::Build, text) }.into()
     } else {
         report(line)
     }
@@ -68,13 +68,13 @@ fn report(line: &[u8]) -> Option<Line<'_>> {
         && code.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_');
     let (id, rest) = if is_code { (code, after_code) } else { (&b""[..], rest) };
     let (place, text) = body::split_place(rest);
-    let role = if id.starts_any(&["VCP", "ELAB", "ELBREAD"]) { Role::Build } else { Role::Report };
+    let role = if id.starts_any(&["VCP", "ELAB", "ELBREAD"]) { MessageRole::Build } else { MessageRole::Report };
     let mut message = Message { id, place, body: body::until_time, ..Message::new(sev, role, text) };
     if let Some((what, when)) = text.cut(" FAILED at time: ") {
         let name = what.split(|byte| b"'\"".contains(byte)).nth(1).filter(|_| !what.has("("));
         let scope = when.past("scope: ").word().0;
         message.comp = scope.strip_suffix(b",").or(scope.strip_suffix(b".")).unwrap_or(scope);
-        (message.role, message.id) = (Role::Assertion, name.unwrap_or_default());
+        (message.role, message.id) = (MessageRole::Assertion, name.unwrap_or_default());
         (message.text, message.time) = (&text[..what.len() + " FAILED".len()], when.time().unwrap_or_default().0);
         message.place = if place.is_empty() { when.past(", ") } else { place };
         message.body = body::none;

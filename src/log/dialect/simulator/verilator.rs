@@ -1,16 +1,16 @@
 //! Verilator.
 
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::dialect::framework::uvm;
 use crate::log::dialect::{Dialect, body};
-use crate::log::message::{Line, Mark, Message, Role, Severity};
+use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "%[-", keywords: &[], read };
 
 fn read(line: &[u8]) -> Option<Line<'_>> {
     if let Some(rest) = line.after("- ") {
         return if rest.starts("V e r i l a t i o n") {
-            Mark::Building.into()
+            RunEvent::Building.into()
         } else {
             (rest.has(": Verilog $finish") || rest.starts("Verilator: $finish"))
                 .then(|| Line::Mark(uvm::finish_at(rest)))
@@ -24,13 +24,13 @@ fn read(line: &[u8]) -> Option<Line<'_>> {
     let has_column =
         place.iter().rev().take_while(|byte| byte.is_ascii_digit() || **byte == b':').filter(|&&b| b == b':');
     let role = if text.starts_any(&["Verilog $stop", "Exiting due to", "Command Failed"]) {
-        Role::Trailer
+        MessageRole::Trailer
     } else if time.is_empty() && (has_column.count() > 1 || !id.is_empty()) {
-        Role::Build
+        MessageRole::Build
     } else {
-        Role::Report
+        MessageRole::Report
     };
-    let body = if role == Role::Build { body::indented } else { body::none };
+    let body = if role == MessageRole::Build { body::indented } else { body::none };
     let mut message = Message { time: time.trim_ascii(), id, place, body, ..Message::new(sev, role, text) };
     if let Some(rest) = text.after("Assertion failed in ") {
         let (scope, text) = rest.cut(": ").unwrap_or((rest, b""));

@@ -1,7 +1,7 @@
 //! Judges a plain line together with the message above it, to which it may belong.
 
 use crate::io::{InputError, Source};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::{self, Message, Severity, Statement, Trouble};
 use crate::run::discover::names::FileKind;
 

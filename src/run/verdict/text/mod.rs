@@ -15,10 +15,10 @@ use memchr::memrchr;
 pub use self::findings::{LinePosition, UNDECIDED};
 use self::reader::{Extent, VerdictReader};
 use crate::io::{InputError, Progress, Source, byte_masks};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, split_first, uncoloured};
 use crate::log::{self, Layout};
-use crate::run::Patterns;
+use crate::run::VerdictPatterns;
 use crate::run::discover::names::FileKind;
 use crate::run::discover::other_tools;
 use crate::run::framework;
@@ -48,26 +48,26 @@ thread_local! {
 
 /// Some whole lines of a log.
 #[derive(Clone, Debug)]
-pub struct Section {
+pub struct LogSection {
     pub bytes: Range<u64>,
     /// Lines are numbered from 1.
     pub first_line: u64,
 }
 
-impl Section {
-    pub fn all_of(source: &Source) -> Section {
-        Section { bytes: 0..source.len(), first_line: 1 }
+impl LogSection {
+    pub fn all_of(source: &Source) -> LogSection {
+        LogSection { bytes: 0..source.len(), first_line: 1 }
     }
 }
 
 /// Fills in `evidence`, unless the file turns out to be a sidecar.
 pub fn read(
     source: &Source,
-    patterns: &Patterns,
+    patterns: &VerdictPatterns,
     progress: &Progress,
     evidence: &mut FileEvidence,
 ) -> Result<Layout, InputError> {
-    let (layout, listed_by) = scan(source, &[Section::all_of(source)], Extent::Log, patterns, progress, evidence)?;
+    let (layout, listed_by) = scan(source, &[LogSection::all_of(source)], Extent::Log, patterns, progress, evidence)?;
     if layout == Layout::Text {
         framework::split_log(source, listed_by, patterns, progress, evidence)?;
         evidence.is_from_other_tool =
@@ -79,8 +79,8 @@ pub fn read(
 /// Fills in `evidence` from the lines that belong to one test.
 pub fn read_test(
     source: &Source,
-    sections: &[Section],
-    patterns: &Patterns,
+    sections: &[LogSection],
+    patterns: &VerdictPatterns,
     progress: &Progress,
     evidence: &mut FileEvidence,
 ) -> Result<(), InputError> {
@@ -89,9 +89,9 @@ pub fn read_test(
 
 fn scan(
     source: &Source,
-    sections: &[Section],
+    sections: &[LogSection],
     extent: Extent,
-    patterns: &Patterns,
+    patterns: &VerdictPatterns,
     progress: &Progress,
     evidence: &mut FileEvidence,
 ) -> Result<(Layout, Option<framework::Framework>), InputError> {
@@ -132,7 +132,7 @@ struct BlockScan<'a> {
 impl BlockScan<'_> {
     fn blocks(
         &mut self,
-        section: &Section,
+        section: &LogSection,
         buffer: &mut Vec<u8>,
         ends: &mut Vec<u32>,
         progress: &Progress,

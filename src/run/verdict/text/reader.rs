@@ -7,17 +7,20 @@ use regex::bytes::Regex;
 use super::findings::{Findings, LinePosition};
 use super::message_above::{MessageAbove, PlainLine};
 use crate::base::time::Stamp;
-use crate::config::Decision;
+use crate::config::LineDecision;
 use crate::io::{InputError, Source};
-use crate::log::bytes::Bytes;
+use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, recognise};
 use crate::log::waiver::Hits;
-use crate::log::{self, Claim, Entry, Gist, Line, Mark, Message, Role, Severity, StatedFailure, Statement, Trouble};
+use crate::log::{
+    self, Entry, Line, Message, MessageKey, MessageRole, PassClaim, RunEvent, Severity, StatedFailure, Statement,
+    Trouble,
+};
 use crate::run::framework::Framework;
 use crate::run::identity::IdentityReader;
-use crate::run::verdict::ending::Ending;
+use crate::run::verdict::ending::LogEnding;
 use crate::run::verdict::evidence::{CauseRank, FileEvidence, FirstError, RunEnd};
-use crate::run::{Patterns, Warnings};
+use crate::run::{VerdictPatterns, Warnings};
 
 /// An ignored timeout stopped its test if a `$finish` follows within this many lines.
 const LINES_AFTER_WATCHDOG: u64 = 3;
@@ -33,7 +36,7 @@ pub enum Extent {
 
 #[derive(Default)]
 struct ReaderState {
-    ending: Ending,
+    ending: LogEnding,
     identity_reader: IdentityReader,
     context: MessageAbove,
     is_in_counts_by_id: bool,
@@ -77,7 +80,7 @@ fn is_planned_stop(first_line: &[u8], error: &FirstError) -> bool {
     let is_vunit_stop = text == b"Stopping simulation with status 0"
         || error.comp.as_deref().is_some_and(|comp| comp.ends_with(":vunit_stop"));
     let says_it_is_over = || match log::statement_in(text) {
-        Some(Statement::Pass(claim)) => claim != Claim::OneCheck,
+        Some(Statement::Pass(claim)) => claim != PassClaim::OneCheck,
         statement => matches!(statement, Some(Statement::End(_))),
     };
     first_line.has_any(&["failure)", "** Failure", "FAILURE:", "/FAILURE "]) && (is_vunit_stop || says_it_is_over())
@@ -85,7 +88,7 @@ fn is_planned_stop(first_line: &[u8], error: &FirstError) -> bool {
 
 pub struct VerdictReader<'a> {
     source: &'a Source,
-    patterns: &'a Patterns,
+    patterns: &'a VerdictPatterns,
     extent: Extent,
     pub evidence: &'a mut FileEvidence,
     findings: Findings,
@@ -95,7 +98,7 @@ pub struct VerdictReader<'a> {
 impl<'a> VerdictReader<'a> {
     pub fn new(
         source: &'a Source,
-        patterns: &'a Patterns,
+        patterns: &'a VerdictPatterns,
         extent: Extent,
         evidence: &'a mut FileEvidence,
     ) -> VerdictReader<'a> {
@@ -116,7 +119,7 @@ impl<'a> VerdictReader<'a> {
 
     /// Whether even routine info messages must be read at this point.
     pub fn wants_every_line(&self) -> bool {
-        let Patterns { pass, fail, .. } = self.patterns;
+        let VerdictPatterns { pass, fail, .. } = self.patterns;
         self.state.identity_reader.needs_every_line()
             || self.state.ending.seems_over()
             || !pass.is_empty()
@@ -147,7 +150,7 @@ impl<'a> VerdictReader<'a> {
             Some(Line::Message(message)) => Some(message),
             _ => None,
         };
-        if let Some(hits) = message.and_then(|message| Hits::in_message(&Gist::of(message))) {
+        if let Some(hits) = message.and_then(|message| Hits::in_message(&MessageKey::of(message))) {
             // The waiver's reason is the user's own text, so it is not read as a verdict.
             self.evidence.note_excused(&hits);
             return Ok(());
@@ -159,21 +162,23 @@ impl<'a> VerdictReader<'a> {
         self.follow_progress(content, message, mark);
         let user_fails = matches_any(&self.patterns.fail, content);
         let may_fail = |message: &Message| {
-            message.sev >= Severity::Error || message.role == Role::Figure || self.patterns.may_fail(message)
+            message.sev >= Severity::Error || message.role == MessageRole::Figure || self.patterns.may_fail(message)
         };
         if !self.is_settled() && (user_fails || message.is_some_and(may_fail)) {
             let source = self.source;
-            log::with_entry_at(source, at.offset, |entry| self.error(entry, user_fails.then_some(Role::Report)))?;
+            log::with_entry_at(source, at.offset, |entry| {
+                self.error(entry, user_fails.then_some(MessageRole::Report))
+            })?;
         }
         match mark {
             Some(mark) if !matches_any(&self.patterns.ignore, content) => self.mark(mark, content, message),
-            Some(Mark::Stated(Statement::Failure(failure))) if failure.trouble == Trouble::Timeout => {
-                self.state.ignored_timeout = Some(self.describe(content, message, Role::Prose));
+            Some(RunEvent::Stated(Statement::Failure(failure))) if failure.trouble == Trouble::Timeout => {
+                self.state.ignored_timeout = Some(self.describe(content, message, MessageRole::Prose));
             }
             _ => {}
         }
         if self.state.excused_uvm > 0 && content.starts("Quit count reached") {
-            self.findings.fail(self.describe(content, None, Role::Trailer));
+            self.findings.fail(self.describe(content, None, MessageRole::Trailer));
         }
         if matches_any(&self.patterns.pass, content) {
             self.state.ending.conclude();
@@ -188,7 +193,7 @@ impl<'a> VerdictReader<'a> {
     }
 
     /// The line's milestone, or else what its words state.
-    fn mark_of<'b>(&mut self, content: &'b [u8], found: Option<&Line<'b>>) -> Result<Option<Mark<'b>>, InputError> {
+    fn mark_of<'b>(&mut self, content: &'b [u8], found: Option<&Line<'b>>) -> Result<Option<RunEvent<'b>>, InputError> {
         let statement = match found {
             Some(Line::Message(message)) => {
                 self.evidence.has_messages |= !message.time.is_empty();
@@ -198,14 +203,14 @@ impl<'a> VerdictReader<'a> {
                 }
                 // Routine lines are usually skipped, so reading one must give the same result.
                 let is_routine = log::is_routine(content) && !content.has(super::VERDICT_WORD);
-                let is_mute = message.sev >= Severity::Error || message.role == Role::Alert || is_routine;
+                let is_mute = message.sev >= Severity::Error || message.role == MessageRole::Alert || is_routine;
                 match message.mark {
                     Some(mark) => return Ok(Some(mark)),
                     None if is_mute => None,
                     None => log::statement_in_message(message.sev, message.text),
                 }
             }
-            Some(&Line::Mark(Mark::Stated(statement))) => self.in_context(statement, content)?,
+            Some(&Line::Mark(RunEvent::Stated(statement))) => self.in_context(statement, content)?,
             Some(&Line::Mark(mark)) => return Ok(Some(mark)),
             None if let Some(statement) = self.row_of_table(content) => Some(statement),
             None if self.findings.is_settled || self.is_in_printed_object(content) => None,
@@ -214,7 +219,7 @@ impl<'a> VerdictReader<'a> {
                 None => None,
             },
         };
-        Ok(statement.map(Mark::Stated))
+        Ok(statement.map(RunEvent::Stated))
     }
 
     fn row_of_table(&mut self, content: &[u8]) -> Option<Statement> {
@@ -222,7 +227,7 @@ impl<'a> VerdictReader<'a> {
         // A rule may stand between the heading and its rows.
         self.state.column_of_failures.take_if(|_| count.is_none() && content.iter().any(u8::is_ascii_alphanumeric));
         let failure = StatedFailure { trouble: Trouble::Fail, has_cause: false, is_label: true, is_verdict: true };
-        Some(if count? > 0 { Statement::Failure(failure) } else { Statement::Pass(Claim::Summary) })
+        Some(if count? > 0 { Statement::Failure(failure) } else { Statement::Pass(PassClaim::Summary) })
     }
 
     fn in_context(&mut self, statement: Statement, content: &[u8]) -> Result<Option<Statement>, InputError> {
@@ -238,7 +243,7 @@ impl<'a> VerdictReader<'a> {
     }
 
     /// Notes the run's identity, and whether the simulation goes on after what seemed its end.
-    fn follow_progress(&mut self, content: &[u8], message: Option<&Message>, mark: Option<Mark>) {
+    fn follow_progress(&mut self, content: &[u8], message: Option<&Message>, mark: Option<RunEvent>) {
         let ReaderState { ending, identity_reader, .. } = &mut self.state;
         if identity_reader.needs_every_line() && !self.evidence.has_bench_output {
             self.evidence.has_bench_output = log::leading_time(content).is_some();
@@ -257,52 +262,52 @@ impl<'a> VerdictReader<'a> {
         }
     }
 
-    fn error(&mut self, entry: &Entry, role: Option<Role>) {
+    fn error(&mut self, entry: &Entry, role: Option<MessageRole>) {
         let lines = || log::line::lines(entry.raw).map(|(_, line)| content(line));
         let first = lines().next().unwrap_or_default();
-        let mut error = self.describe(first, entry.message.as_ref(), Role::Figure);
+        let mut error = self.describe(first, entry.message.as_ref(), MessageRole::Figure);
         if lines().any(|line| matches_any(&self.patterns.ignore, line)) {
             return self.ignore(entry, first, error);
         }
         let is_open =
             |message: &&Message| role.is_none() && (message.sev >= Severity::Error || self.patterns.may_fail(message));
         if let Some(message) = entry.message.as_ref().filter(is_open) {
-            let decision = self.patterns.apply_waivers(&Gist::of(message), self.evidence);
+            let decision = self.patterns.apply_waivers(&MessageKey::of(message), self.evidence);
             if !decision.fails {
                 self.state.has_waived_uvm |= first.starts("UVM_ERROR");
                 return self.excuse(entry, first);
             }
-            error.role = if message.sev < Severity::Error { Role::Report } else { error.role };
+            error.role = if message.sev < Severity::Error { MessageRole::Report } else { error.role };
             decision.amend(&mut error);
         }
-        if error.role == Role::Build && self.evidence.has_messages {
-            error.role = Role::Report;
+        if error.role == MessageRole::Build && self.evidence.has_messages {
+            error.role = MessageRole::Report;
         }
-        let is_housekeeping = entry.message.is_some_and(|message| message.mark == Some(Mark::Housekeeping));
+        let is_housekeeping = entry.message.is_some_and(|message| message.mark == Some(RunEvent::Housekeeping));
         let text = error.msg.as_bytes();
         let by_signal =
             ["SIGTERM", "SIGKILL", "SIGXCPU", "SIGHUP", "SIGINT"].into_iter().find(|signal| text.has(signal));
         match error.role {
             _ if let Some(role) = role => self.findings.fail(FirstError { role, ..error }),
-            Role::Figure => {}
+            MessageRole::Figure => {}
             _ if let Some(signal) = by_signal.filter(|_| !first.starts("UVM_")) => {
                 self.kill("signal", signal.as_bytes())
             }
             _ if is_planned_stop(first, &error) => {
-                self.state.ending.mark(Mark::Finished, self.findings.at.line);
+                self.state.ending.mark(RunEvent::Finished, self.findings.at.line);
                 (self.state.stopped_itself, self.evidence.simulated) = (true, true);
                 self.state.excused += 1;
             }
-            Role::Trailer if self.state.stopped_itself || self.state.excused > 0 && text.has("$stop") => {}
+            MessageRole::Trailer if self.state.stopped_itself || self.state.excused > 0 && text.has("$stop") => {}
             // After the simulation, the program that is missing may be the one that checks its output.
-            _ if error.role == Role::Noise || is_housekeeping && !self.state.ending.seems_over() => {
+            _ if error.role == MessageRole::Noise || is_housekeeping && !self.state.ending.seems_over() => {
                 self.state.excused += 1;
                 if is_housekeeping && self.evidence.has_messages {
                     self.statement(Statement::Undecided, first, None);
                 }
                 self.findings.noise.get_or_insert(error);
             }
-            Role::Alert => _ = self.findings.alert.get_or_insert(error),
+            MessageRole::Alert => _ = self.findings.alert.get_or_insert(error),
             // An error that only announces the verdict does not replace the testbench's earlier description of the
             // cause.
             _ if self.findings.has(CauseRank::Prose) && is_verdict(text) => self.findings.is_settled = true,
@@ -316,7 +321,8 @@ impl<'a> VerdictReader<'a> {
         match error.sev {
             Some(Severity::Fatal) if first.starts("UVM_") => self.findings.fail(error),
             Some(Severity::Fatal)
-                if !matches!(error.role, Role::Build | Role::Licence) && !is_planned_stop(first, &error) =>
+                if !matches!(error.role, MessageRole::Build | MessageRole::Licence)
+                    && !is_planned_stop(first, &error) =>
             {
                 self.state.ignored_fatal = Some(error);
             }
@@ -336,7 +342,7 @@ impl<'a> VerdictReader<'a> {
         }
     }
 
-    fn mark(&mut self, mark: Mark, content: &[u8], message: Option<&Message>) {
+    fn mark(&mut self, mark: RunEvent, content: &[u8], message: Option<&Message>) {
         let (at, before_any_start) = (self.findings.at, !self.evidence.simulated && !self.evidence.built);
         if at.is_cut {
             self.state.ending.mark_cut(mark, at.line);
@@ -344,17 +350,19 @@ impl<'a> VerdictReader<'a> {
             self.state.ending.mark(mark, at.line);
         }
         match mark {
-            Mark::Building => (self.evidence.built, self.state.stale_count) = (true, None),
-            Mark::Launched | Mark::Dumping => {
-                if mark == Mark::Launched && !self.evidence.simulated {
+            RunEvent::Building => (self.evidence.built, self.state.stale_count) = (true, None),
+            RunEvent::Launched | RunEvent::Dumping => {
+                if mark == RunEvent::Launched && !self.evidence.simulated {
                     self.findings.forget_the_build();
                 }
-                self.evidence.has_banner |= mark == Mark::Launched;
+                self.evidence.has_banner |= mark == RunEvent::Launched;
                 (self.evidence.simulated, self.state.stale_count, self.state.stopped_itself) = (true, None, false)
             }
-            Mark::Opened(_) | Mark::InSuite(_) | Mark::Summary | Mark::Concluded => self.evidence.simulated = true,
-            Mark::Reconciled => (self.evidence.simulated, self.findings.alert) = (true, None),
-            Mark::Finished | Mark::Starved => {
+            RunEvent::Opened(_) | RunEvent::InSuite(_) | RunEvent::Summary | RunEvent::Concluded => {
+                self.evidence.simulated = true
+            }
+            RunEvent::Reconciled => (self.evidence.simulated, self.findings.alert) = (true, None),
+            RunEvent::Finished | RunEvent::Starved => {
                 self.evidence.simulated = true;
                 self.findings.uphold_alert();
                 let timeout = self.state.ignored_timeout.take();
@@ -362,38 +370,40 @@ impl<'a> VerdictReader<'a> {
                     self.findings.fail(timeout);
                 }
             }
-            Mark::StepErrors(1..) if before_any_start && self.state.excused == 0 => {
-                self.state.stale_count = Some(self.describe(content, None, Role::Trailer));
+            RunEvent::StepErrors(1..) if before_any_start && self.state.excused == 0 => {
+                self.state.stale_count = Some(self.describe(content, None, MessageRole::Trailer));
             }
-            Mark::Counted(Severity::Error | Severity::Fatal, count) if count > self.state.excused_uvm => {
-                self.findings.fail(self.describe(content, None, Role::Trailer));
+            RunEvent::Counted(Severity::Error | Severity::Fatal, count) if count > self.state.excused_uvm => {
+                self.findings.fail(self.describe(content, None, MessageRole::Trailer));
             }
-            Mark::Counted(Severity::Warning, count)
+            RunEvent::Counted(Severity::Warning, count)
                 if self.patterns.warnings == Warnings::Fail && count > self.state.excused_uvm_warnings =>
             {
-                self.findings.fail(self.describe(content, None, Role::Trailer));
+                self.findings.fail(self.describe(content, None, MessageRole::Trailer));
             }
-            Mark::StepErrors(count) if count > self.state.excused => {
-                self.findings.fail(self.describe(content, None, Role::Trailer));
+            RunEvent::StepErrors(count) if count > self.state.excused => {
+                self.findings.fail(self.describe(content, None, MessageRole::Trailer));
             }
-            Mark::Failed => {
+            RunEvent::Failed => {
                 self.findings.uphold_alert();
-                self.findings.fail(self.describe(content, message, Role::Trailer));
+                self.findings.fail(self.describe(content, message, MessageRole::Trailer));
             }
-            Mark::Stated(statement) => self.statement(statement, content, message),
+            RunEvent::Stated(statement) => self.statement(statement, content, message),
             // Questa also says this when a `$finish` hands control back to its script.
-            Mark::Killed { why: b"Interrupted", .. } if self.state.ending.is_reached() => {}
-            Mark::Killed { by, why } => self.kill(by, why),
-            Mark::Precision(unit) => self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision),
-            Mark::Counted(..)
-            | Mark::StepErrors(_)
-            | Mark::Seed(_)
-            | Mark::Unbounded
-            | Mark::Quit
-            | Mark::Housekeeping
-            | Mark::Remark
-            | Mark::CasePassed
-            | Mark::CaseFailed => {}
+            RunEvent::Killed { why: b"Interrupted", .. } if self.state.ending.is_reached() => {}
+            RunEvent::Killed { by, why } => self.kill(by, why),
+            RunEvent::Precision(unit) => {
+                self.evidence.precision = log::text(unit).parse().ok().or(self.evidence.precision)
+            }
+            RunEvent::Counted(..)
+            | RunEvent::StepErrors(_)
+            | RunEvent::Seed(_)
+            | RunEvent::Unbounded
+            | RunEvent::Quit
+            | RunEvent::Housekeeping
+            | RunEvent::Remark
+            | RunEvent::CasePassed
+            | RunEvent::CaseFailed => {}
         }
     }
 
@@ -401,26 +411,26 @@ impl<'a> VerdictReader<'a> {
         let has_count = || message.map_or(content, |message| message.text).iter().any(u8::is_ascii_digit);
         let is_verdict = matches!(
             statement,
-            Statement::Pass(Claim::Whole) | Statement::Failure(StatedFailure { is_verdict: true, .. })
+            Statement::Pass(PassClaim::Whole) | Statement::Failure(StatedFailure { is_verdict: true, .. })
         );
         self.evidence.has_test_verdict |= is_verdict && content.has_any(&["TEST ", "Test "]);
         match statement {
             Statement::Failure(failure) if failure.has_cause => {
-                self.findings.fail(self.describe(content, message, Role::Prose));
+                self.findings.fail(self.describe(content, message, MessageRole::Prose));
             }
             Statement::Failure(_) if self.state.has_waived_uvm && !has_count() => {}
             Statement::Failure(_) => {
                 self.findings.uphold_alert();
-                self.findings.fail(self.describe(content, message, Role::Trailer));
+                self.findings.fail(self.describe(content, message, MessageRole::Trailer));
             }
             Statement::Undecided => match self.patterns.decision_on(content) {
-                Some(Decision::Harmless) => {}
-                Some(Decision::Failure) => self.findings.fail(self.describe(content, message, Role::Prose)),
-                None => self.findings.doubt(self.describe(content, message, Role::Prose)),
+                Some(LineDecision::Harmless) => {}
+                Some(LineDecision::Failure) => self.findings.fail(self.describe(content, message, MessageRole::Prose)),
+                None => self.findings.doubt(self.describe(content, message, MessageRole::Prose)),
             },
             Statement::Pass(claim) => {
                 self.evidence.has_bench_output = true;
-                if claim == Claim::Whole {
+                if claim == PassClaim::Whole {
                     (self.state.ignored_fatal, self.state.ignored_timeout) = (None, None);
                 }
             }
@@ -430,7 +440,7 @@ impl<'a> VerdictReader<'a> {
     }
 
     /// Describes the current line. An error keeps its own role, and any other line gets `role`.
-    fn describe(&self, content: &[u8], message: Option<&Message>, role: Role) -> FirstError {
+    fn describe(&self, content: &[u8], message: Option<&Message>, role: MessageRole) -> FirstError {
         let (file, LinePosition { line, offset, .. }) = (self.source.path(), self.findings.at);
         let error = match message {
             Some(message) if message.sev >= Severity::Error => FirstError::of_message(file, line, message),
@@ -444,7 +454,7 @@ impl<'a> VerdictReader<'a> {
         // A scheduler gives the reason for a kill, while the shell only names the signal.
         if !self.is_settled() && self.evidence.kill.as_ref().is_none_or(|known| known.comp.as_deref() == Some("signal"))
         {
-            let kill = self.describe(why, None, Role::Trailer);
+            let kill = self.describe(why, None, MessageRole::Trailer);
             self.evidence.kill =
                 Some(Box::new(FirstError { id: Some("KILLED".into()), comp: Some(by.into()), ..kill }));
         }
@@ -458,11 +468,11 @@ impl<'a> VerdictReader<'a> {
         let never_ran = matches!(evidence.end, RunEnd::Unknown | RunEnd::Missing) && !evidence.has_messages;
         let explains = |noise: &FirstError| match &findings.failure {
             Some(failure)
-                if failure.rank() == CauseRank::Trailer && noise.role != Role::Noise && !evidence.simulated =>
+                if failure.rank() == CauseRank::Trailer && noise.role != MessageRole::Noise && !evidence.simulated =>
             {
                 true
             }
-            Some(failure) if failure.rank() == CauseRank::Prose => never_ran && noise.role == Role::Licence,
+            Some(failure) if failure.rank() == CauseRank::Prose => never_ran && noise.role == MessageRole::Licence,
             _ => never_ran,
         };
         let noise = findings.noise.clone().filter(explains);

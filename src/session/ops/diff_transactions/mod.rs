@@ -23,7 +23,7 @@ use crate::session::json::{GoodAndBad, each_parsed};
 use crate::session::{
     Agreement, CommandLine, FilePairs, FilesBesideLog, OtherFiles, RunPair, Session, SessionError, Waves,
 };
-use crate::txn::{self, Counts, Log, LogDiff, NoiseKind, Options, Row, Sampling, Summary};
+use crate::txn::{self, Counts, DiffRow, Log, LogDiff, LogDiffOptions, NoiseKind, Sampling, Summary};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -137,7 +137,7 @@ impl Session {
         progress: &Progress,
     ) -> Result<TransactionDiff, SessionError> {
         let TransactionRequest { source, ignore_time, keep_noise, masks, filter } = request.clone();
-        let options = Options { filter, ignore_time, keep_noise, masks, ..Options::default() };
+        let options = LogDiffOptions { filter, ignore_time, keep_noise, masks, ..LogDiffOptions::default() };
         let policy = &self.request.waves.policy;
         let ((diff, options, handshakes, files), mut others) = match source {
             TransactionSource::Handshakes => {
@@ -184,10 +184,10 @@ impl Session {
     pub(super) fn compare_logs(
         &self,
         files: &FilePairs,
-        options: &Options,
+        options: &LogDiffOptions,
         window: [Option<Stamp>; 2],
         progress: &Progress,
-    ) -> Result<((LogDiff, Options), OtherFiles), SessionError> {
+    ) -> Result<((LogDiff, LogDiffOptions), OtherFiles), SessionError> {
         let hints = FilesBesideLog { given: self.request.triage.reading.time_unit, named: Vec::new() };
         let open = |path: &PathBuf| {
             let source = Source::open(path, progress)?;
@@ -206,7 +206,7 @@ impl Session {
     fn compare_handshakes(
         &self,
         files @ [good, bad]: &[PathBuf; 2],
-        options: &Options,
+        options: &LogDiffOptions,
         progress: &Progress,
     ) -> Result<(Agreement, ComparedTransfers), SessionError> {
         let policy = &self.request.waves.policy;
@@ -218,7 +218,7 @@ impl Session {
         let pair = waves.pair().ok_or_else(SessionError::no_pair)?;
         let unit = pair.timescale().unwrap_or(Timescale::NANOSECOND);
         let options = within(options, [policy.from, policy.to], |stamp| Ok(unit.time(pair.ticks(stamp)?)))?;
-        let options = Options { keep_noise: true, ..options };
+        let options = LogDiffOptions { keep_noise: true, ..options };
         let clock = policy.clock.as_deref().map(|name| pair.bad().signal(name)).transpose()?;
         let sampling = Sampling { clock, edge: policy.edge.unwrap_or(Edge::Rising) };
         let (handshakes, diff) = txn::compare_handshakes(pair, sampling, &options, progress)?;
@@ -227,7 +227,7 @@ impl Session {
     }
 }
 
-type ComparedTransfers = (LogDiff, Options, Option<HandshakeReport>, [PathBuf; 2]);
+type ComparedTransfers = (LogDiff, LogDiffOptions, Option<HandshakeReport>, [PathBuf; 2]);
 
 impl TransactionSource {
     /// The options of `policy` that apply to this kind of transaction.
@@ -242,13 +242,13 @@ impl TransactionSource {
 }
 
 fn within(
-    options: &Options,
+    options: &LogDiffOptions,
     [from, to]: [Option<Stamp>; 2],
     resolve: impl Fn(Stamp) -> Result<Time, SessionError>,
-) -> Result<Options, SessionError> {
+) -> Result<LogDiffOptions, SessionError> {
     let (from, to) = (from.map(&resolve).transpose()?, to.map(&resolve).transpose()?);
     check_window(from, to)?;
-    Ok(Options { filter: Filter { from, to, ..options.filter.clone() }, ..options.clone() })
+    Ok(LogDiffOptions { filter: Filter { from, to, ..options.filter.clone() }, ..options.clone() })
 }
 
 fn time_text(log: &Summary, time: Time) -> String {
@@ -272,7 +272,7 @@ impl TransactionFile {
 }
 
 impl TransactionRow {
-    fn of(row: &Row, logs: &[Summary; 2]) -> TransactionRow {
+    fn of(row: &DiffRow, logs: &[Summary; 2]) -> TransactionRow {
         let [good, bad] = [(&row.good, &logs[0]), (&row.bad, &logs[1])].map(|(side, log)| {
             side.as_ref().map(|side| TransactionSide {
                 line: side.line,

@@ -2,7 +2,7 @@
 
 use super::time_text;
 use crate::base::text::counted;
-use crate::txn::{LogDiff, NoiseKind, Options, Row};
+use crate::txn::{DiffRow, LogDiff, LogDiffOptions, NoiseKind};
 
 /// Each kind of noise that either log had, with an example. `--keep-noise` compares it too.
 fn masked_note(diff: &LogDiff) -> Option<String> {
@@ -23,7 +23,7 @@ fn masked_note(diff: &LogDiff) -> Option<String> {
     (!kinds.is_empty()).then(|| format!("Masked, unless you add --keep-noise: {}.", kinds.join(", ")))
 }
 
-pub fn transaction_notes(diff: &LogDiff, options: &Options) -> Vec<String> {
+pub fn transaction_notes(diff: &LogDiff, options: &LogDiffOptions) -> Vec<String> {
     let left_out = [
         (options.ignore_time, "simulation time"),
         (!options.masks.is_empty(), "what --mask matches"),
@@ -43,7 +43,7 @@ pub fn transaction_notes(diff: &LogDiff, options: &Options) -> Vec<String> {
         notes.extend(log.fault.as_ref().map(|fault| format!("The {word} file is incomplete: {fault}.")));
     }
     let first = diff.first_wrong.map(|first| &diff.rows[first]);
-    if let Some(Row { good: Some(good), bad: Some(bad), .. }) = first
+    if let Some(DiffRow { good: Some(good), bad: Some(bad), .. }) = first
         && good.text == bad.text
         && !options.ignore_time
     {

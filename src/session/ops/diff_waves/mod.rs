@@ -12,7 +12,9 @@ pub use notes::comparison_notes;
 use super::{ComparedRuns, cut_notice};
 use crate::base::time::time_text;
 use crate::cause::{Basis, Ranking, Suspect};
-use crate::compare::{Comparison, Difference, Drift, Edge, Mapping, MatchId, Pair, Terms, Track, Unknowns};
+use crate::compare::{
+    Comparison, Difference, Drift, Edge, MatchId, NameMapping, Pair, ResolvedPolicy, Track, Unknowns,
+};
 use crate::io::Progress;
 use crate::session::json::{ByName, GoodAndBad, LazyRows};
 use crate::session::{RunPair, Session, SessionError};
@@ -133,7 +135,7 @@ struct AppliedPolicy<'a> {
     x: Unknowns,
     x_until: Option<u64>,
     common: bool,
-    map: &'a [Mapping],
+    map: &'a [NameMapping],
 }
 
 impl Session {
@@ -218,10 +220,10 @@ fn intervals_of<'a>(track: Track, compared_until: u64) -> LazyRows<'a, Interval>
 
 impl AppliedPolicy<'_> {
     fn of(pair: &Pair) -> AppliedPolicy<'_> {
-        let Terms { common_only, sampling, tolerance, offset, from, to, epsilon, unknowns, unknowns_until } =
+        let ResolvedPolicy { common_only, sampling, tolerance, offset, from, to, epsilon, unknowns, unknowns_until } =
             *pair.terms();
         AppliedPolicy {
-            exact: *pair.terms() == Terms::default(),
+            exact: *pair.terms() == ResolvedPolicy::default(),
             clock: sampling.map(|(clock, _)| pair.bad().name(clock)),
             edge: sampling.map(|(_, edge)| edge),
             tolerance,

@@ -7,11 +7,11 @@ use super::{EventTime, EvidenceKind, Explanation, Finding};
 use crate::base::text::counted;
 use crate::base::time::{Time, grouped};
 use crate::io::Progress;
-use crate::metrics::{Diagnosis, Metrics, Origin};
+use crate::metrics::{CurveSource, Diagnosis, Metrics};
 use crate::run::Run;
 use crate::session::{RunPair, Session, passing_runs};
 use crate::txn::timeline::{Detail, Transaction};
-use crate::txn::{self, Row};
+use crate::txn::{self, DiffRow};
 
 /// Unfinished transactions count as many if there are at least this number, and more than one in this number.
 const MANY: usize = 10;
@@ -25,7 +25,7 @@ pub struct StalledTransaction {
 
 /// The first transaction that differs from the reference run's.
 pub struct WrongTransaction {
-    pub row: Row,
+    pub row: DiffRow,
     /// The good run's file, then the bad one's.
     pub files: [PathBuf; 2],
 }
@@ -40,7 +40,7 @@ pub(super) fn look_at_curves(
     // Message rates change with each phase of a test, so only passing runs can show that one is abnormal.
     let is_informative = !run.sidecars.is_empty() || !passing_runs(run, &session.triage).files.is_empty();
     let curves = if is_informative { Some(found.readable(session.curves(progress))?.clone()) } else { None };
-    let has_records = curves.as_ref().is_some_and(|curves| curves.origin == Origin::MetricRecords);
+    let has_records = curves.as_ref().is_some_and(|curves| curves.origin == CurveSource::MetricRecords);
     if !has_records {
         found.note_missing(EvidenceKind::Metrics, "metrics: write them to a sidecar so that a hang can be diagnosed");
     }
@@ -116,7 +116,7 @@ pub(super) fn look_for_wrong(
     if files.pairs.is_empty() {
         return;
     }
-    let compared = session.compare_logs(&files, &txn::Options::default(), [None; 2], progress);
+    let compared = session.compare_logs(&files, &txn::LogDiffOptions::default(), [None; 2], progress);
     let Some(((diff, _), _)) = found.readable(compared) else { return };
     let files = diff.logs.each_ref().map(|log| log.path.clone());
     let name = files[1].file_name().unwrap_or_default().display().to_string();
@@ -125,13 +125,13 @@ pub(super) fn look_for_wrong(
     let until = failure.or(diff.logs[1].end.map(at));
     // The error itself is not worth reporting as a difference.
     let headline = pair.bad.first_error.as_ref().map(|error| error.msg.lines().next().unwrap_or_default().trim());
-    let is_the_error = |row: &Row| match (&row.good, &row.bad, headline) {
+    let is_the_error = |row: &DiffRow| match (&row.good, &row.bad, headline) {
         (None, Some(bad), Some(error)) => {
             bad.text.contains(error) && !failure.is_some_and(|failure| failure.is_after(bad.time.map(at)))
         }
         _ => false,
     };
-    let is_early = |row: &&Row| !row.time().is_some_and(|time| at(time).is_after(until));
+    let is_early = |row: &&DiffRow| !row.time().is_some_and(|time| at(time).is_after(until));
     let first = diff.first_wrong.map(|first| &diff.rows[first]);
     match first.into_iter().chain(&diff.rows).filter(is_early).find(|row| row.is_wrong() && !is_the_error(row)) {
         Some(row) => {

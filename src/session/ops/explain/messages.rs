@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::{EventTime, EvidenceKind, Explanation, Finding, own_time};
 use crate::io::{InputError, Progress};
-use crate::log::{self, Filter, Grades, Matches, NumberBase, PrintedNumber, Row, Severity, Shaping, Spot, numbers_in};
+use crate::log::{
+    self, ContextOptions, FileRow, Filter, LogRow, MatchCache, Matches, NumberBase, PrintedNumber, Severity, numbers_in,
+};
 use crate::run::Run;
 use crate::session::{OpenLog, RunLogs, Session};
 
@@ -44,11 +46,11 @@ pub enum Relevance {
 
 pub struct QuotedMessage {
     pub file: PathBuf,
-    pub row: Row,
+    pub row: LogRow,
 }
 
 /// A row with its index in the merged log.
-type IndexedRow = (u32, Row);
+type IndexedRow = (u32, LogRow);
 
 struct LogSearch<'a> {
     open: Arc<OpenLog>,
@@ -63,7 +65,7 @@ impl<'a> LogSearch<'a> {
     /// The first lines of the messages among the first `most` of `rows`.
     fn read(&self, rows: impl Iterator<Item = u32>, most: usize) -> Result<Vec<IndexedRow>, InputError> {
         let rows = rows.take(MOST_READ).map(|at| Ok((at, self.open.index.read(at)?)));
-        let is_start = |row: &Row| !row.continues && (row.sev.is_some() || !row.text.trim().is_empty());
+        let is_start = |row: &LogRow| !row.continues && (row.sev.is_some() || !row.text.trim().is_empty());
         rows.filter(|read| !matches!(read, Ok((_, row)) if !is_start(row))).take(most).collect()
     }
 
@@ -97,7 +99,8 @@ impl<'a> LogSearch<'a> {
 
     fn hops(&self, txn: &str, error: u32) -> Result<Vec<IndexedRow>, InputError> {
         let filter = Filter { txn: txn.parse().ok(), ..Filter::default() };
-        let rows = Grades::default().select(&self.open.index, &filter, Shaping::default(), self.progress)?.rows;
+        let rows =
+            MatchCache::default().select(&self.open.index, &filter, ContextOptions::default(), self.progress)?.rows;
         self.read(rows.into_iter().rev().filter(|&row| row < error), HOPS)
     }
 
@@ -176,7 +179,7 @@ impl<'a> LogSearch<'a> {
 }
 
 /// Messages with no id are distinguished by their text.
-fn kind(row: &Row) -> (String, String) {
+fn kind(row: &LogRow) -> (String, String) {
     let words = || row.text.replace(|c: char| c.is_ascii_digit(), "");
     (row.comp.replace(|c: char| c.is_ascii_digit(), ""), if row.id.is_empty() { words() } else { row.id.clone() })
 }
@@ -203,7 +206,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     let (later, earlier): (Vec<_>, _) =
         relevant.into_iter().partition(|(why, _)| matches!(why, Relevance::LaterError(_)));
     let quote = |found: &mut Explanation, (why, (at, row)): (Relevance, IndexedRow)| {
-        let Spot { file, .. } = index.spot(at);
+        let FileRow { file, .. } = index.spot(at);
         let file = index.files()[file as usize].path().to_owned();
         found.add(row.time.map(when), Finding::Message(why, Box::new(QuotedMessage { file, row })));
     };

@@ -15,7 +15,7 @@ pub use messages::{QuotedMessage, Relevance};
 pub use signals::{StuckHandshake, WaveEvidence};
 
 use crate::base::time::{Stamp, Time, grouped};
-use crate::fingerprint::Kind;
+use crate::fingerprint::FailureKind;
 use crate::io::Progress;
 use crate::metrics::Metrics;
 use crate::run::{Run, Verdict};
@@ -199,12 +199,12 @@ impl Explanation {
     }
 }
 
-fn kind_of(run: &Run) -> Option<Kind> {
+fn kind_of(run: &Run) -> Option<FailureKind> {
     run.place.as_ref().map(|place| place.evidence.kind)
 }
 
 fn never_simulated(run: &Run) -> bool {
-    matches!(kind_of(run), Some(Kind::Compile | Kind::Licence | Kind::Host))
+    matches!(kind_of(run), Some(FailureKind::Compile | FailureKind::Licence | FailureKind::Host))
 }
 
 /// When the run failed, according to the first error's own timestamp.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{EventTime, EvidenceKind, Explanation, Finding, kind_of};
 use crate::base::text::counted;
 use crate::base::time::Timescale;
-use crate::cause::{Ranking, Source, Suspect};
+use crate::cause::{DriverSource, Ranking, Suspect};
 use crate::compare::{Edge, MatchId, Pair, Track};
-use crate::fingerprint::Kind;
+use crate::fingerprint::FailureKind;
 use crate::io::{self, Progress};
 use crate::log::{self, line::lines};
 use crate::run::Run;
@@ -67,7 +67,10 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
         }
         Some(_) => {}
     }
-    let may_hang = matches!(kind_of(run), Some(Kind::Hang | Kind::Killed | Kind::Terminated | Kind::Incomplete));
+    let may_hang = matches!(
+        kind_of(run),
+        Some(FailureKind::Hang | FailureKind::Killed | FailureKind::Terminated | FailureKind::Incomplete)
+    );
     files.filter(|files| may_hang || matches!(files, WaveFiles::Pairs(_)))?;
     let open = found.readable(session.waves(progress))?;
     if let Some(problem) = &open.uncompared {
@@ -142,7 +145,7 @@ fn neighbours(suspect: &Suspect) -> Vec<(MatchId, String)> {
     signals
 }
 
-fn line_of(source: &Source) -> Option<String> {
+fn line_of(source: &DriverSource) -> Option<String> {
     let text = io::head(&source.file, LONGEST_SOURCE).ok()?;
     let (_, line) = lines(&text).nth(source.line.checked_sub(1)? as usize)?;
     Some(log::text(line).split_whitespace().collect::<Vec<_>>().join(" "))

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use super::{LogEvent, LogListing};
 use crate::base::time::Timescale;
 use crate::io::Progress;
-use crate::log::{Excerpt, FileGrowth, Hit, LogClock, LogFile, Position, UnitHints, Writer, finished_end};
+use crate::log::{Excerpt, FileGrowth, Hit, LogClock, LogFile, Position, UnitHints, WriterState, finished_end};
 use crate::session::{FilesBesideLog, SessionError, single_run};
 
 /// The logs and sidecars of the run in a folder, as they come.
-struct Folder<'a> {
+struct FollowedFolder<'a> {
     path: &'a Path,
     /// Finding the run's files means reading them, so it is repeated only when one appears or doubles in size.
     sizes: Vec<(PathBuf, Option<u32>)>,
     files: Vec<PathBuf>,
 }
 
-impl Folder<'_> {
+impl FollowedFolder<'_> {
     fn files(&mut self) -> &[PathBuf] {
         let entries = self.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let sizes: Vec<_> = entries.map(|file| (file.clone(), size(&file).checked_ilog2())).collect();
@@ -43,9 +43,9 @@ where
     /// Goes on until `emit` answers [`LogEvent::CaughtUp`] with a break.
     pub fn follow(mut self, progress: &Progress) -> Result<(), SessionError> {
         let mut excerpt = Excerpt::in_rounds(self.request.shaping);
-        let mut writers = vec![Writer::Busy; self.files.len()];
+        let mut writers = vec![WriterState::Busy; self.files.len()];
         let mut folder = match &self.request.paths[..] {
-            [path] if path.is_dir() => Some(Folder { path, sizes: Vec::new(), files: Vec::new() }),
+            [path] if path.is_dir() => Some(FollowedFolder { path, sizes: Vec::new(), files: Vec::new() }),
             _ => None,
         };
         loop {
@@ -55,7 +55,7 @@ where
             }
             let hints = self.request.hints(self.paths());
             for nth in 0..self.files.len() {
-                writers[nth] = Writer::Paused;
+                writers[nth] = WriterState::Paused;
                 let next = match self.files[nth].poll(hints.as_ref().map(|hints| hints as &dyn UnitHints), progress)? {
                     None => continue,
                     Some(FileGrowth::Grown(next)) => next,
@@ -73,14 +73,14 @@ where
                     }
                 };
                 self.announce_unit(nth, &next);
-                (self.files[nth], writers[nth]) = (next, Writer::Busy);
+                (self.files[nth], writers[nth]) = (next, WriterState::Busy);
             }
             round?;
-            for path in folder.iter_mut().flat_map(Folder::files) {
+            for path in folder.iter_mut().flat_map(FollowedFolder::files) {
                 // A file that cannot be merged yet is tried again, since it may come to show the unit of the log's
                 // times.
                 if !self.paths().contains(path) && self.add_file(path, &mut excerpt, progress).is_ok() {
-                    writers.push(Writer::Busy);
+                    writers.push(WriterState::Busy);
                 }
             }
         }
@@ -102,7 +102,7 @@ where
     fn read_finished(
         &mut self,
         excerpt: &mut Excerpt,
-        writers: &[Writer],
+        writers: &[WriterState],
         progress: &Progress,
     ) -> Result<(), SessionError> {
         let filter = self.filter()?;

@@ -14,8 +14,8 @@ use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::Progress;
 use crate::log::sidecar::flaws;
 use crate::log::{
-    BareUnit, Copies, Excerpt, Field, Filter, Glob, Hit, Layout, LogFile, MissingUnit, Position, Severity, Shaping,
-    Shown, Tally, Txn, UnitHints, Verbosity,
+    BareUnit, ContextOptions, Excerpt, Field, Filter, Glob, Hit, Layout, LogFile, MessageCopies, MissingUnit, Position,
+    QueryCounts, Severity, ShownMessage, TxnFilter, UnitHints, Verbosity,
 };
 use crate::session::error::check_window;
 use crate::session::json::{each_parsed, parsed};
@@ -33,7 +33,7 @@ pub struct LogRequest {
     #[serde(with = "FilterFields")]
     pub filter: Filter,
     #[serde(skip)]
-    pub shaping: Shaping,
+    pub shaping: ContextOptions,
     #[serde(deserialize_with = "parsed")]
     pub time_unit: Option<Timescale>,
     /// Asks only for the number of messages.
@@ -59,7 +59,7 @@ pub(super) struct FilterFields {
     #[serde(deserialize_with = "parsed")]
     comp: Option<Glob>,
     #[serde(deserialize_with = "parsed")]
-    txn: Option<Txn>,
+    txn: Option<TxnFilter>,
     #[serde(deserialize_with = "each_parsed")]
     fields: Vec<Field>,
     #[serde(deserialize_with = "grep_pattern")]
@@ -78,7 +78,7 @@ pub enum LogEvent<'a> {
     /// A match that has no context, with the number of its first line, as the caller rendered it.
     Match(u64, &'a [u8]),
     /// A match or its context, with its file if there are several.
-    Shown(&'a Shown<Copies>, Option<&'a Path>),
+    Shown(&'a ShownMessage<MessageCopies>, Option<&'a Path>),
     UnitFound(BareUnit),
     Notice(String),
     Warning(String),
@@ -129,7 +129,7 @@ where
         let (request, filter) = (self.request, self.filter()?);
         let tallies = match &self.files[..] {
             // Without context or merging, the unwanted messages need hardly be read.
-            [only] if request.shaping == Shaping::default() && filter.verbosity.is_none() => {
+            [only] if request.shaping == ContextOptions::default() && filter.verbosity.is_none() => {
                 let render = |hit: &Hit, out: &mut Vec<u8>| (self.render)(hit, only.clock.unit(), out);
                 let emit = |lines: Range<u64>, rendered: &[u8]| (self.emit)(LogEvent::Match(lines.start, rendered));
                 let query = only.query(&filter);
@@ -155,7 +155,7 @@ where
         excerpt: &mut Excerpt,
         filter: &Filter,
         progress: &Progress,
-    ) -> Result<Vec<Tally>, SessionError> {
+    ) -> Result<Vec<QueryCounts>, SessionError> {
         let LogListing { request, files, positions, render, emit } = self;
         let (files, render) = (&*files, &*render);
         let render = |file: usize, hit: &Hit, out: &mut Vec<u8>| {
@@ -163,7 +163,7 @@ where
                 render(hit, files[file].clock.unit(), out);
             }
         };
-        let emit = |shown: Shown<Copies>| match request.count {
+        let emit = |shown: ShownMessage<MessageCopies>| match request.count {
             true => ControlFlow::Continue(()),
             false => emit(LogEvent::Shown(&shown, (files.len() > 1).then(|| files[shown.message.record.file].path()))),
         };
@@ -171,7 +171,7 @@ where
         Ok(excerpt.read(parts.collect(), progress, render, emit)?)
     }
 
-    fn review(&mut self, tallies: &[Tally]) -> Result<(), SessionError> {
+    fn review(&mut self, tallies: &[QueryCounts]) -> Result<(), SessionError> {
         for (file, tally) in self.files.iter().zip(tallies) {
             if tally.met_bare_times {
                 self.request.require_unit(file, &self.files)?;

@@ -7,8 +7,8 @@ mod view;
 use super::{divergence, log};
 use crate::run::{Run, Verdict};
 use crate::session::explain::obscurity;
-use crate::session::{self, Effort, Opened, Saved, Sorted, WaveFiles};
-use crate::triage::{Bucket, Proposal, Status, Triage};
+use crate::session::{self, Opened, RankingEffort, SavedRules, TriageWithProposals, WaveFiles};
+use crate::triage::{Bucket, BucketStatus, Proposal, Triage};
 use crate::tui::prelude::*;
 pub use view::run_name;
 
@@ -70,8 +70,8 @@ pub struct BucketsPane {
     /// The inner error means that the paths cannot be read, and the outer one that the user cancelled.
     reading: Task<ActionResult<Opened>>,
     /// The same runs, with the top suspect of each pair of waveforms.
-    ranking: Task<Sorted>,
-    saving: Task<Saved>,
+    ranking: Task<TriageWithProposals>,
+    saving: Task<SavedRules>,
     is_undoing: bool,
     /// The rules file before each change that can be undone.
     undo_texts: Vec<String>,
@@ -115,7 +115,7 @@ fn groups(triage: &Triage) -> Vec<RunGroup> {
 /// Short enough for a title at 80 columns.
 fn summary(triage: &Triage) -> Vec<String> {
     let some = |count: usize, what: &str| (count > 0).then(|| format!("{} {what}", grouped(&count)));
-    let new = triage.buckets.iter().filter(|bucket| bucket.status == Some(Status::New)).count();
+    let new = triage.buckets.iter().filter(|bucket| bucket.status == Some(BucketStatus::New)).count();
     let parts = [
         Some(format!("{} of {} failed", grouped(&triage.count(Verdict::Fail)), grouped(&triage.runs.len()))),
         some(triage.count(Verdict::Incomplete), "incomplete"),
@@ -177,14 +177,14 @@ impl BucketsPane {
     }
 
     /// The suspects from the waveforms are added when they are known.
-    fn show_triage(&mut self, sorted: Sorted, cx: &mut Context) {
+    fn show_triage(&mut self, sorted: TriageWithProposals, cx: &mut Context) {
         cx.request.triage.rules = sorted.triage.rules.clone();
         self.ranking.cancel();
         if session::has_pairs_to_rank(&sorted.triage) {
             let (triage, options) = (sorted.triage.clone(), cx.request.waves.clone());
             self.ranking = cx.jobs.start(JobKind::shown(NAME, "ranking waveforms"), move |progress| {
                 let mut triage = Triage::clone(&triage);
-                session::add_suspects(&mut triage, &options, Effort::Usual, progress)?;
+                session::add_suspects(&mut triage, &options, RankingEffort::Usual, progress)?;
                 Ok(triage.into())
             });
         }
@@ -192,7 +192,7 @@ impl BucketsPane {
     }
 
     /// Keeps the selected run. At the start, it selects the one that the user last looked at.
-    fn list_buckets(&mut self, Sorted { triage, proposals }: Sorted, cx: &mut Context) {
+    fn list_buckets(&mut self, TriageWithProposals { triage, proposals }: TriageWithProposals, cx: &mut Context) {
         let before = self.selected_run().map(|run| (run.path.clone(), run.test.clone()));
         (self.groups, self.summary, self.proposals) = (groups(&triage), summary(&triage), proposals);
         discard(std::mem::replace(&mut self.triage, Load::Ready(triage.clone())));

@@ -2,13 +2,13 @@
 
 use super::rule_editor::RuleEditor;
 use super::{BucketsPane, NAME};
-use crate::config::{self, Decision};
-use crate::rules::Change;
+use crate::config::{self, LineDecision};
+use crate::rules::RuleChange;
 use crate::session::{Revision, settle};
 use crate::triage::Bucket;
 use crate::tui::prelude::*;
 
-fn save_change(screen: &mut Screen, change: Change) -> ActionResult {
+fn save_change(screen: &mut Screen, change: RuleChange) -> ActionResult {
     screen.with_value(BucketsPane::save, Revision::Change(change))
 }
 
@@ -17,7 +17,7 @@ fn ask_merge_reason(screen: &mut Screen, into: String, from: String) -> ActionRe
         if typed.is_empty() {
             return Err("a merge needs a reason".to_owned());
         }
-        save_change(screen, Change::Merge { into: into.clone(), from: from.clone(), reason: typed.to_owned() })
+        save_change(screen, RuleChange::Merge { into: into.clone(), from: from.clone(), reason: typed.to_owned() })
     }))
 }
 
@@ -101,26 +101,31 @@ impl BucketsPane {
         if !self.triage()?.rules.merges.iter().any(|merge| merge.into == id) {
             return Err("nothing is merged into this bucket".to_owned());
         }
-        self.save(Revision::Change(Change::Unmerge(id)), cx)
+        self.save(Revision::Change(RuleChange::Unmerge(id)), cx)
     }
 
     pub(super) fn ask_owner(&mut self, cx: &mut Context) -> ActionResult {
         let id = self.selected_bucket()?.id.clone();
         cx.show(Prompt::new("owner: ", "a person or a team; empty removes the owner", move |screen, typed| {
-            save_change(screen, Change::Assign { id: id.clone(), owner: typed.to_owned() })
+            save_change(screen, RuleChange::Assign { id: id.clone(), owner: typed.to_owned() })
         }))
     }
 
     pub(super) fn choose_decision(&mut self, cx: &mut Context) -> ActionResult {
         let decide = |decision| move |s: &mut Screen| s.with_value(BucketsPane::decide, decision);
         let choices = vec![
-            Choice::new("failure", "", "A line like this fails its run from now on", decide(Decision::Failure)),
-            Choice::new("harmless", "", "A line like this lets its run pass from now on", decide(Decision::Harmless)),
+            Choice::new("failure", "", "A line like this fails its run from now on", decide(LineDecision::Failure)),
+            Choice::new(
+                "harmless",
+                "",
+                "A line like this lets its run pass from now on",
+                decide(LineDecision::Harmless),
+            ),
         ];
         cx.choose(self.undecided_line().ok_or("this bucket has no undecided line")?, choices)
     }
 
-    fn decide(&mut self, decision: Decision, cx: &mut Context) -> ActionResult {
+    fn decide(&mut self, decision: LineDecision, cx: &mut Context) -> ActionResult {
         let file = settle(self.triage()?, self.selected_bucket()?, decision, &mut cx.request.triage.reading.patterns);
         cx.tell(format!("saved in {}", file.map_err(|error| error.to_string())?.display()));
         self.read_paths(cx)

@@ -55,7 +55,7 @@ impl RuleEditor {
 }
 
 impl Overlay for RuleEditor {
-    fn update(&mut self, screen: &mut Screen) -> Next {
+    fn update(&mut self, screen: &mut Screen) -> AfterKey {
         if !std::mem::replace(&mut self.is_previewed, true) {
             let (triage, text) = (self.triage.clone(), self.typed());
             self.previewing = screen.cx.jobs.start(JobKind::QUIET, move |_| Ok(rule_edits::preview(&triage, text)?));
@@ -63,10 +63,10 @@ impl Overlay for RuleEditor {
         if let Some(preview) = self.previewing.take() {
             self.preview = preview.into();
         }
-        Next::Stay
+        AfterKey::Stay
     }
 
-    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<AfterKey> {
         let key = KeyEvent::from(key);
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
             (KeyCode::Char('s'), true) => screen.with_value(BucketsPane::save, Revision::Text(self.typed()))?,
@@ -74,7 +74,7 @@ impl Overlay for RuleEditor {
             (KeyCode::Char('l'), true) => screen.cx.emit(Effect::Redraw)?,
             (KeyCode::Esc, _) | (KeyCode::Char('c' | 'g'), true) => {
                 if !self.is_unsaved || std::mem::replace(&mut self.is_leaving, true) {
-                    return Ok(Next::Close);
+                    return Ok(AfterKey::Close);
                 }
                 screen.cx.tell("this is not saved: ctrl-s saves it, and esc again discards it");
             }
@@ -86,7 +86,7 @@ impl Overlay for RuleEditor {
             }),
             _ => self.edit(|text| text.input(key)),
         }
-        Ok(Next::Stay)
+        Ok(AfterKey::Stay)
     }
 
     fn paste(&mut self, pasted: &str) {
@@ -96,8 +96,8 @@ impl Overlay for RuleEditor {
     }
 
     /// A stray click must not discard the text.
-    fn point(&mut self, _: MouseEvent, _: &mut Screen) -> ActionResult<Next> {
-        Ok(Next::Stay)
+    fn point(&mut self, _: MouseEvent, _: &mut Screen) -> ActionResult<AfterKey> {
+        Ok(AfterKey::Stay)
     }
 
     fn unsaved_edits(&self) -> Option<Edits> {

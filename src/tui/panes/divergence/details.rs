@@ -1,7 +1,7 @@
 //! The pane's text: its title, the reasoning below the list, a row's details and its command.
 
 use super::{DivergencePane, SignalLine};
-use crate::cause::Driver;
+use crate::cause::FanInSignal;
 use crate::report::diff::side_by_side;
 use crate::session::{OpenWaves, comparison_notes};
 use crate::tui::prelude::*;
@@ -63,7 +63,7 @@ impl DivergencePane {
             (None, None) => return (!self.ranking.suspects.is_empty()).then(String::new),
         };
         let assignment = self.source(line).map(|source| {
-            let brief = |input: &Driver| fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default());
+            let brief = |input: &FanInSignal| fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default());
             let fan_in = source.drivers.iter().map(brief);
             let file = source.file.file_name().unwrap_or_default().display();
             format!(" · {file}:{} {}", source.line, fan_in.collect::<Vec<_>>().join(", "))
@@ -132,7 +132,7 @@ impl DivergencePane {
     }
 }
 
-fn fan_in_text(Driver { good, bad, .. }: &Driver, name: &str) -> String {
+fn fan_in_text(FanInSignal { good, bad, .. }: &FanInSignal, name: &str) -> String {
     if good == bad { format!("{name}={good}") } else { format!("{name}={good}≠{bad}") }
 }
 

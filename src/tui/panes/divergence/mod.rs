@@ -130,8 +130,8 @@ struct DivergenceTasks {
 /// Moves the cursor to the time that `find` gives.
 fn go(
     screen: &mut Screen,
-    direction: Direction,
-    find: fn(&mut DivergencePane, Time, Direction) -> ActionResult<Time>,
+    direction: TimeDirection,
+    find: fn(&mut DivergencePane, Time, TimeDirection) -> ActionResult<Time>,
 ) -> ActionResult {
     let timeline = &mut screen.cx.timeline;
     timeline.move_to(find(screen.panes.get()?, timeline.cursor(), direction)?);
@@ -300,7 +300,7 @@ impl DivergencePane {
     }
 
     /// It runs as a job, because a million names take long to build.
-    fn search(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn search(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let pattern = cx.pattern()?;
         let (waves, from) = self.waves().cloned().zip(self.list.selected()).ok_or("this pane is empty")?;
         let lines = direction.round(from, self.lines.len()).map(|row| self.lines[row]);
@@ -346,7 +346,7 @@ impl DivergencePane {
     }
 
     /// On a signal's own line, a change on either side counts.
-    fn edge(&mut self, from: Time, direction: Direction) -> ActionResult<Time> {
+    fn edge(&mut self, from: Time, direction: TimeDirection) -> ActionResult<Time> {
         let (line, traces) = self.selected_traces()?;
         let sides = [Side::Good, Side::Bad].into_iter().filter(|&side| line.side.is_none_or(|only| only == side));
         let edges =
@@ -355,7 +355,7 @@ impl DivergencePane {
         nearest.ok_or_else(|| format!("this signal has no {} change", direction.word()))
     }
 
-    fn difference_start(&mut self, from: Time, direction: Direction) -> ActionResult<Time> {
+    fn difference_start(&mut self, from: Time, direction: TimeDirection) -> ActionResult<Time> {
         let intervals = self.selected_traces()?.1.intervals();
         // At the failure every difference lies behind, so the search wraps around.
         let wrapped = if direction == Forward { intervals.first() } else { intervals.last() };
@@ -364,7 +364,7 @@ impl DivergencePane {
     }
 
     /// Selects the signal that diverges next in time. Those that diverge together are visited one by one.
-    fn select_diverging(&mut self, from: Time, direction: Direction) -> ActionResult<Time> {
+    fn select_diverging(&mut self, from: Time, direction: TimeDirection) -> ActionResult<Time> {
         let divergence = |row: usize| {
             let line = Some(self.lines[row]).filter(|line| line.side.is_none())?;
             Some((self.time(self.difference(line)?.first), row))

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{DivergencePane, NAME, SignalLine, count_matching_again};
-use crate::cause::{self, Basis, Ranking, Source, Step, Suspect};
+use crate::cause::{self, Basis, DriverSource, PropagationStep, Ranking, Suspect};
 use crate::compare::{Comparison, Difference, MatchId};
 use crate::report::export::viewer::{View, Viewer};
 use crate::rtl::DesignOptions;
@@ -150,15 +150,15 @@ impl DivergencePane {
         self.ranking.suspects.get(self.path.as_ref()?.suspect as usize)
     }
 
-    pub(super) fn step(&self, line: SignalLine) -> Option<&Step> {
+    pub(super) fn step(&self, line: SignalLine) -> Option<&PropagationStep> {
         self.path_suspect()?.chain.get(line.step? as usize)
     }
 
-    pub(super) fn source(&self, line: SignalLine) -> Option<&Source> {
+    pub(super) fn source(&self, line: SignalLine) -> Option<&DriverSource> {
         self.step(line).map_or_else(|| self.suspect(line)?.source.as_ref(), |step| step.source.as_ref())
     }
 
-    pub(super) fn walk_path(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    pub(super) fn walk_path(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         self.select_step(direction)?;
         self.selection_moved(cx);
         cx.focus = NAME;
@@ -166,11 +166,11 @@ impl DivergencePane {
     }
 
     /// The first call opens the selected suspect's path at its start, or when going back at its end.
-    fn select_step(&mut self, direction: Direction) -> ActionResult {
+    fn select_step(&mut self, direction: TimeDirection) -> ActionResult {
         let here = self.selected_line()?;
         if self.path.is_none() {
             let (suspect, at) = self.suspect(here).zip(here.suspect).ok_or("this signal is not ranked")?;
-            let line = |(step, at): (&Step, u32)| SignalLine { step: Some(at), ..SignalLine::of(step.id.0) };
+            let line = |(step, at): (&PropagationStep, u32)| SignalLine { step: Some(at), ..SignalLine::of(step.id.0) };
             let steps: Vec<SignalLine> = suspect.chain.iter().zip(0..).map(line).collect();
             if steps.is_empty() {
                 return Err("no path leads from this signal to the failure".to_owned());

@@ -86,7 +86,7 @@ impl LogPane {
     }
 
     /// Wraps around at either end.
-    pub(super) fn go_to_bookmark(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    pub(super) fn go_to_bookmark(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let row = self.rows.step_through(&self.bookmarked_rows(), direction);
         self.go_to_row(row.ok_or("none of these lines is bookmarked")?, cx)
     }

@@ -2,12 +2,12 @@
 
 use super::LogPane;
 use crate::log::waiver::Waiver;
-use crate::log::{Repeats, Row};
+use crate::log::{LogRow, Repeats};
 use crate::tui::prelude::*;
 
 impl LogPane {
     /// The waiver that applies to the message which starts on `row`.
-    pub(super) fn waiver(&self, row: &Row) -> Option<&Waiver> {
+    pub(super) fn waiver(&self, row: &LogRow) -> Option<&Waiver> {
         self.logs.as_ref()?.waiver(row)
     }
 

@@ -2,13 +2,13 @@
 
 use super::query::TypedFilter;
 use super::{FileLine, LogPane, NAME};
-use crate::log::{Filter, Grades, Matches, Repeats, Row, Selection, Shaping};
+use crate::log::{ContextOptions, Filter, LogRow, MatchCache, Matches, Repeats, Selection};
 use crate::tui::prelude::*;
 
 /// What a filter keeps, and what it needs to continue when the files grow.
 pub struct FilterResult {
     pub(super) selection: Selection,
-    pub(super) grades: Grades,
+    pub(super) grades: MatchCache,
 }
 
 /// The same for a search.
@@ -76,7 +76,7 @@ impl LogPane {
     }
 
     pub(super) fn show_own_transaction(&mut self, cx: &mut Context) -> ActionResult {
-        let id = self.rows.selected().and_then(|row| self.message(row).into_iter().find_map(Row::transaction));
+        let id = self.rows.selected().and_then(|row| self.message(row).into_iter().find_map(LogRow::transaction));
         self.show_transaction(&id.ok_or("this message names no transaction")?, &mut cx.jobs);
         Ok(())
     }
@@ -103,7 +103,7 @@ impl LogPane {
     }
 
     /// `None` if every row is shown.
-    pub(super) fn active_filter(&self) -> Option<(Filter, Shaping)> {
+    pub(super) fn active_filter(&self) -> Option<(Filter, ContextOptions)> {
         let (filter, shaping) = self.settings.query.compile(self.settings.repeats).ok()?;
         let (from, to) = self.cut().cloned().map(RangeInclusive::into_inner).unzip();
         let filter = Filter { from, to, ..filter };
@@ -116,7 +116,7 @@ impl LogPane {
         self.tasks.filtering.cancel();
         let Some((filter, shaping)) = self.active_filter() else { return self.show_filtered(None) };
         self.tasks.filtering = jobs.start(JobKind::shown(NAME, "filtering"), move |progress| {
-            let mut grades = Grades::default();
+            let mut grades = MatchCache::default();
             Ok(FilterResult { selection: grades.select(&open.index, &filter, shaping, progress)?, grades })
         });
     }
@@ -146,7 +146,7 @@ impl LogPane {
     }
 
     /// The first call for a pattern starts the search, which goes to its first match when it ends.
-    pub(super) fn go_to_match(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    pub(super) fn go_to_match(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let (pattern, open) = (cx.pattern()?, self.open_log().ok_or("no log is open")?);
         self.drop_old_search(cx);
         if let Some(found) = &self.found {

@@ -2,7 +2,7 @@
 
 use super::filtering::SearchResult;
 use super::{LogPane, NAME};
-use crate::log::{Grades, Matches, Selection};
+use crate::log::{MatchCache, Matches, Selection};
 use crate::session::{Growth, OpenLog};
 use crate::tui::prelude::*;
 
@@ -15,7 +15,7 @@ pub(super) struct Following {
 /// What one poll of the files found, with the state that the job borrowed.
 pub struct PollResult {
     growth: Growth,
-    grades: Grades,
+    grades: MatchCache,
     matches: Matches,
     /// The results of the filter and the search on the grown files.
     selection: Option<Selection>,

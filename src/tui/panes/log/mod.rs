@@ -13,7 +13,7 @@ use std::collections::HashMap;
 
 use regex::bytes::Regex;
 
-use crate::log::{Grades, Repeats, Row, Spot};
+use crate::log::{FileRow, LogRow, MatchCache, Repeats};
 use crate::session::{OpenLog, RunLogs};
 use crate::tui::prelude::*;
 use bookmarks::LogBookmark;
@@ -91,12 +91,12 @@ pub struct LogPane {
     window: Option<RangeInclusive<Time>>,
     rows: LogRows,
     /// What the filter has found so far, unless a job has it.
-    grades: Grades,
+    grades: MatchCache,
     /// The row to select when the filter has changed, in place of the selected one.
     wanted_row: Option<u32>,
     before_transaction: Option<BeforeTransaction>,
     following: Option<Following>,
-    page: HashMap<u32, Row>,
+    page: HashMap<u32, LogRow>,
     /// The width of the longest time so far, so that the columns hold still.
     time_width: u16,
     requested: Vec<u32>,
@@ -114,7 +114,7 @@ struct LogTasks {
     reading: Task<Arc<OpenLog>>,
     filtering: Task<FilterResult>,
     searching: Task<SearchResult>,
-    paging: Task<Vec<(u32, Row)>>,
+    paging: Task<Vec<(u32, LogRow)>>,
     polling: Task<PollResult>,
 }
 
@@ -249,7 +249,7 @@ impl LogPane {
     }
 
     /// Wraps around at either end, like a search.
-    fn go_to_error(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn go_to_error(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let errors = self.open.ready().map_or(&[][..], |open| open.index.errors());
         self.go_to_row(self.rows.step_through(errors, direction).ok_or("none of these lines is an error")?, cx)
     }
@@ -276,13 +276,13 @@ impl LogPane {
         });
     }
 
-    fn show_page(&mut self, rows: Vec<(u32, Row)>) {
+    fn show_page(&mut self, rows: Vec<(u32, LogRow)>) {
         let times = rows.iter().filter_map(|(_, row)| row.time).chain(self.clock().map(|(end, _)| end));
         self.time_width = times.map(|time| columns(&self.time_text(time))).fold(self.time_width, u16::max);
         self.page = rows.into_iter().collect();
     }
 
-    fn scroll(&mut self, direction: Direction) {
+    fn scroll(&mut self, direction: TimeDirection) {
         self.sideways = direction.shift(self.sideways as u128, SIDEWAYS_STEP) as usize;
     }
 
@@ -293,7 +293,7 @@ impl LogPane {
 
     fn file_line(&self, row: u32) -> Option<FileLine> {
         let index = &self.open.ready()?.index;
-        let Spot { file, row } = index.spot(row);
+        let FileRow { file, row } = index.spot(row);
         let file = &index.files()[file as usize];
         Some((file.path().to_owned(), file.line_of_row(row as usize)))
     }
@@ -308,7 +308,7 @@ impl LogPane {
     }
 
     /// The rows of the message that `row` is in, as far as they are on the page.
-    fn message(&self, row: u32) -> Vec<&Row> {
+    fn message(&self, row: u32) -> Vec<&LogRow> {
         let first = self.first_row(row);
         let later = (first + 1..).map_while(|row| self.page.get(&row).filter(|row| row.continues));
         self.page.get(&first).into_iter().chain(later).collect()

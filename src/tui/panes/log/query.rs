@@ -2,7 +2,7 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::log::{Filter, Repeats, Severity, Shaping};
+use crate::log::{ContextOptions, Filter, Repeats, Severity};
 
 /// The terms that are options of the command. Any other name is a field.
 const OPTIONS: [&str; 6] = ["sev", "verbosity", "id", "comp", "txn", "context"];
@@ -52,7 +52,7 @@ impl TypedFilter {
         self.options().map(|(name, value)| format!("--{name}={value}")).chain(fields).chain(grep)
     }
 
-    pub fn compile(&self, repeats: Repeats) -> Result<(Filter, Shaping), String> {
+    pub fn compile(&self, repeats: Repeats) -> Result<(Filter, ContextOptions), String> {
         let [sev, verbosity, id, comp, txn, context] = &self.options;
         let filter = Filter {
             sev: parsed(sev)?,
@@ -68,9 +68,11 @@ impl TypedFilter {
             grep: self.regex.as_deref().map(smart_regex).transpose()?,
             ..Filter::default()
         };
-        let context = parsed(context).ok().map(Option::unwrap_or_default).filter(|&size| size <= Shaping::MOST_CONTEXT);
-        let size = context.ok_or(format!("context: takes a number of messages, up to {}", Shaping::MOST_CONTEXT))?;
-        Ok((filter, Shaping { before: size, after: size, repeats }))
+        let context =
+            parsed(context).ok().map(Option::unwrap_or_default).filter(|&size| size <= ContextOptions::MOST_CONTEXT);
+        let size =
+            context.ok_or(format!("context: takes a number of messages, up to {}", ContextOptions::MOST_CONTEXT))?;
+        Ok((filter, ContextOptions { before: size, after: size, repeats }))
     }
 
     pub fn cycle_severity(&mut self) {

@@ -70,7 +70,7 @@ impl LogRows {
     }
 
     /// The nearest of `candidates` on that side of `from` which passes the filter.
-    fn nearest(&self, candidates: &[u32], mut from: i64, direction: Direction) -> Option<u32> {
+    fn nearest(&self, candidates: &[u32], mut from: i64, direction: TimeDirection) -> Option<u32> {
         let Some(Selection { rows: passing, .. }) = &self.selection else {
             return direction.nearest(candidates, from, |&row| row.into()).copied();
         };
@@ -87,7 +87,7 @@ impl LogRows {
     }
 
     /// The next of the sorted `candidates` from the selected row, wrapping around at either end.
-    pub fn step_through(&self, candidates: &[u32], direction: Direction) -> Option<u32> {
+    pub fn step_through(&self, candidates: &[u32], direction: TimeDirection) -> Option<u32> {
         let far_end = if direction == Forward { -1 } else { i64::MAX };
         let next = self.nearest(candidates, self.selected()?.into(), direction);
         next.or_else(|| self.nearest(candidates, far_end, direction))

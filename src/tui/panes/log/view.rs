@@ -1,7 +1,7 @@
 //! Draws log lines in columns, or as they were written.
 
 use super::LogPane;
-use crate::log::{LogIndex, MergedIndex, Repeats, Row, Severity};
+use crate::log::{LogIndex, LogRow, MergedIndex, Repeats, Severity};
 use crate::tui::prelude::*;
 
 /// Narrower than this, a row leaves out its line number and shortens its component.
@@ -144,7 +144,7 @@ impl LogPane {
     }
 
     /// A letter says which file the line is in: the first has none, the second `b`, and so on.
-    fn draw_line_number(&self, out: &mut LineWriter, index: &MergedIndex, at: u32, row: &Row) {
+    fn draw_line_number(&self, out: &mut LineWriter, index: &MergedIndex, at: u32, row: &LogRow) {
         let label = |file: usize, line: u64| match ('a'..='z').nth(file).filter(|_| file > 0) {
             Some(letter) => format!("{letter}:{line}"),
             None => line.to_string(),
@@ -175,7 +175,7 @@ impl LogPane {
     }
 }
 
-pub(super) fn id_label(row: &Row) -> String {
+pub(super) fn id_label(row: &LogRow) -> String {
     if row.id.is_empty() { String::new() } else { format!("[{}] ", row.id) }
 }
 

@@ -80,7 +80,7 @@ impl MetricsPane {
         self.toggle_chart()
     }
 
-    fn go_to_sample(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn go_to_sample(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let next = direction.nearest(self.selected()?.times(), cx.timeline.cursor(), |&time| time);
         cx.timeline.move_to(*next.ok_or(format!("there is no {} sample", direction.word()))?);
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::chart;
 use super::{CHART_LINES, MetricsPane, NAME};
-use crate::metrics::{Diagnosis, Origin, Series, Slope, short_number};
+use crate::metrics::{CurveSource, Diagnosis, Series, Slope, short_number};
 use crate::tui::prelude::*;
 
 impl Pane for MetricsPane {
@@ -24,7 +24,7 @@ impl Pane for MetricsPane {
         if let Ok(curves) = &result {
             self.list = List::new(curves.series.len());
             // Message rates lie within the log, which knows whether their times have a unit.
-            if let Some(end) = curves.end().filter(|_| curves.origin == Origin::MetricRecords) {
+            if let Some(end) = curves.end().filter(|_| curves.origin == CurveSource::MetricRecords) {
                 cx.timeline.extend_to(end, Some(Timescale::NANOSECOND));
             }
         }
@@ -45,7 +45,7 @@ impl Pane for MetricsPane {
             if curves.series.is_empty() {
                 return vec!["no metrics: put a JSONL sidecar with metric records beside the log".to_owned()];
             }
-            let noun = if curves.origin == Origin::MetricRecords { "curve" } else { "message rate" };
+            let noun = if curves.origin == CurveSource::MetricRecords { "curve" } else { "message rate" };
             let parts = [
                 (curves.diagnosis == Diagnosis::Hang).then(|| "HANG".to_owned()),
                 (curves.diagnosis == Diagnosis::SimulatorSlowdown).then(|| "SLOW SIMULATOR".to_owned()),

@@ -5,7 +5,7 @@ mod view;
 use super::divergence::{DivergencePane, NAME};
 use crate::session::{TransactionDiff, TransactionRequest, TransactionSource};
 use crate::tui::prelude::*;
-use crate::txn::Row;
+use crate::txn::DiffRow;
 
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
@@ -76,7 +76,7 @@ impl TransactionsPane {
         self.request.source == TransactionSource::Logs
     }
 
-    fn rows(&self) -> &[Row] {
+    fn rows(&self) -> &[DiffRow] {
         self.compared.ready().map_or(&[], |compared| &compared.diff.rows)
     }
 
@@ -85,7 +85,7 @@ impl TransactionsPane {
         self.compared.ready().filter(|compared| !compared.diff.logs[1].is_unitless).map(|_| Timescale::NANOSECOND)
     }
 
-    fn go_to_wrong(&mut self, direction: Direction, cx: &mut Context) -> ActionResult {
+    fn go_to_wrong(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let wrong: Vec<usize> = (0..self.rows().len()).filter(|&row| self.rows()[row].is_wrong()).collect();
         let next = direction.nearest(&wrong, self.list.selected().unwrap_or(0), |&row| row);
         self.list.jump_to(*next.ok_or(format!("no {} transaction differs", direction.word()))?);

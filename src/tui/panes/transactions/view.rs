@@ -2,7 +2,7 @@
 
 use super::TransactionsPane;
 use crate::tui::prelude::*;
-use crate::txn::{Row, Side};
+use crate::txn::{DiffRow, DiffSide};
 
 /// Narrower than this, a log's row leaves out its stream, which the caption names.
 const STREAM_FROM_WIDTH: u16 = 130;
@@ -93,7 +93,7 @@ impl Pane for TransactionsPane {
 
     fn details(&self, row: usize, _: &Timeline) -> Details {
         let (Some(compared), row) = (self.compared.ready(), &self.rows()[row]) else { return Vec::new() };
-        let describe = |side: &Option<Side>, file: &Path| match side {
+        let describe = |side: &Option<DiffSide>, file: &Path| match side {
             Some(side) if self.is_of_logs() => {
                 format!("{}  {}:{}\n{}", self.when(side), file.display(), side.line, side.text)
             }
@@ -114,12 +114,19 @@ impl Pane for TransactionsPane {
 }
 
 impl TransactionsPane {
-    fn when(&self, side: &Side) -> String {
+    fn when(&self, side: &DiffSide) -> String {
         side.time.map(|time| time_text(time, self.tick())).unwrap_or_default()
     }
 
     /// Marks the words that `other` lacks, and starts near the first of them if the text does not fit.
-    fn draw_side(&self, row: &Row, own: Option<&Side>, other: Option<&Side>, out: &mut LineWriter, width: u16) {
+    fn draw_side(
+        &self,
+        row: &DiffRow,
+        own: Option<&DiffSide>,
+        other: Option<&DiffSide>,
+        out: &mut LineWriter,
+        width: u16,
+    ) {
         let after = out.room() - width;
         let Some(own) = own else {
             out.skip(width);

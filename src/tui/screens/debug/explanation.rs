@@ -6,7 +6,7 @@ use crossterm::event::{MouseEvent, MouseEventKind};
 
 use super::DebugScreen;
 use crate::report::explain::markdown;
-use crate::report::explain::page::{Line, Page, Room};
+use crate::report::explain::page::{Page, PageLine, PageSize};
 use crate::report::explain::words::Topic;
 use crate::session::TransactionSource;
 use crate::session::explain::{Explanation, Finding, Relevance};
@@ -30,7 +30,7 @@ pub struct ExplanationView {
     /// Whether it shows everything and scrolls, in place of what fits.
     is_full: bool,
     is_abridged: bool,
-    lines: Vec<Line>,
+    lines: Vec<PageLine>,
     list: List,
     /// The size of the screen that `lines` were laid out for.
     size: Size,
@@ -65,11 +65,11 @@ impl ExplanationView {
     fn lay_out(&mut self, size: Size) {
         let (width, most) = (size.width.min(WIDEST), size.height.saturating_sub(2));
         let room =
-            Room { width: width.saturating_sub(3), height: (!self.is_full).then(|| most.saturating_sub(2).into()) };
+            PageSize { width: width.saturating_sub(3), height: (!self.is_full).then(|| most.saturating_sub(2).into()) };
         let selected = self.topic();
         let page = self.explanation.as_ref().map(|explanation| Page::of(explanation, room));
         (self.lines, self.is_abridged) = page.map(|page| (page.lines, page.is_abridged)).unwrap_or_default();
-        let preference = |line: &Line| match self.finding(line.topic) {
+        let preference = |line: &PageLine| match self.finding(line.topic) {
             _ if selected.is_some() && line.topic == selected => 0,
             Some(Finding::Suspect) => 1,
             Some(_) => 2,
@@ -122,7 +122,7 @@ impl ExplanationView {
     }
 
     /// Goes to the selected line's pane, or copies the command that it shows.
-    fn follow(&self, debug: &mut DebugScreen, panes: &mut PaneSet, cx: &mut Context) -> ActionResult<Next> {
+    fn follow(&self, debug: &mut DebugScreen, panes: &mut PaneSet, cx: &mut Context) -> ActionResult<AfterKey> {
         let (topic, explanation) = self.topic().zip(self.explanation.as_ref()).ok_or(STILL_READING)?;
         cx.focus = match topic {
             Topic::Run => log::NAME,
@@ -136,11 +136,13 @@ impl ExplanationView {
                 panes.close_alternates();
                 go_to_event(explanation, nth, panes, cx)?
             }
-            Topic::Rerun if let Some(command) = explanation.rerun() => return cx.copy(&command).map(|()| Next::Stay),
+            Topic::Rerun if let Some(command) = explanation.rerun() => {
+                return cx.copy(&command).map(|()| AfterKey::Stay);
+            }
             _ => return Err("no pane shows more of this".to_owned()),
         };
         cx.tell(format!("{} returns to the explanation", cx.key_for("explain")));
-        Ok(Next::Close)
+        Ok(AfterKey::Close)
     }
 }
 
@@ -192,9 +194,9 @@ fn go_to_event(
 }
 
 impl Overlay for ExplanationView {
-    fn update(&mut self, Screen { panes, cx, .. }: &mut Screen) -> Next {
+    fn update(&mut self, Screen { panes, cx, .. }: &mut Screen) -> AfterKey {
         if let Some(result) = self.explaining.take() {
-            let Some(explanation) = cx.report(result) else { return Next::Close };
+            let Some(explanation) = cx.report(result) else { return AfterKey::Close };
             self.explanation = Some(explanation);
             self.lay_out(cx.size);
         }
@@ -211,11 +213,11 @@ impl Overlay for ExplanationView {
         let rest = &self.lines[self.list.selected().map_or(0, |row| row + 1)..];
         self.list.reveal_below(rest.iter().take_while(|line| !line.starts_entry()).count());
         self.list.fit(self.inner().height.into());
-        Next::Stay
+        AfterKey::Stay
     }
 
-    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<Next> {
-        let Lookup::Action(action) = screen.look_up(key) else { return Ok(Next::Stay) };
+    fn press(&mut self, key: Key, screen: &mut Screen) -> ActionResult<AfterKey> {
+        let Lookup::Action(action) = screen.look_up(key) else { return Ok(AfterKey::Stay) };
         match action {
             _ if let Some(motion) = Motion::of_action(action) => self.apply(motion),
             "maximise" => {
@@ -229,24 +231,24 @@ impl Overlay for ExplanationView {
             }
             "copy-command" => screen.cx.copy_command(&screen.cx.session.explain_command())?,
             "edit-source" => self.edit_source(screen)?,
-            "replay" => return screen.run(action).map(|()| Next::Close),
+            "replay" => return screen.run(action).map(|()| AfterKey::Close),
             "suspend" | "redraw" => screen.run(action)?,
-            _ => return Ok(Next::Close),
+            _ => return Ok(AfterKey::Close),
         }
-        Ok(Next::Stay)
+        Ok(AfterKey::Stay)
     }
 
     /// A click selects an entry, and a second click follows it.
-    fn point(&mut self, event: MouseEvent, screen: &mut Screen) -> ActionResult<Next> {
+    fn point(&mut self, event: MouseEvent, screen: &mut Screen) -> ActionResult<AfterKey> {
         let (inner, at) = (self.inner(), Position::new(event.column, event.row));
         match event.kind {
             MouseEventKind::ScrollUp => self.apply(Motion::Up),
             MouseEventKind::ScrollDown => self.apply(Motion::Down),
-            MouseEventKind::Down(_) if !self.area.contains(at) => return Ok(Next::Close),
+            MouseEventKind::Down(_) if !self.area.contains(at) => return Ok(AfterKey::Close),
             MouseEventKind::Down(_) if inner.contains(at) => {
                 let clicked = self.list.visible().nth(usize::from(at.y - inner.y));
                 let clicked = clicked.filter(|&row| self.lines[row].topic.is_some());
-                match clicked.and_then(|row| self.lines[..=row].iter().rposition(Line::starts_entry)) {
+                match clicked.and_then(|row| self.lines[..=row].iter().rposition(PageLine::starts_entry)) {
                     Some(row) if self.list.selected() != Some(row) => self.list.select(row),
                     Some(_) => return screen.control(|debug, panes, cx| self.follow(debug, panes, cx)),
                     None => {}
@@ -254,7 +256,7 @@ impl Overlay for ExplanationView {
             }
             _ => {}
         }
-        Ok(Next::Stay)
+        Ok(AfterKey::Stay)
     }
 
     fn closed(mut self: Box<Self>, screen: &mut Screen) {

@@ -1,7 +1,7 @@
 //! Takes the user back to where they were in a run, and records where they go.
 
 use super::SCREEN;
-use crate::session::Whereabouts;
+use crate::session::SavedPlace;
 use crate::tui::panes::divergence::DivergencePane;
 use crate::tui::panes::log::LogPane;
 use crate::tui::prelude::*;
@@ -11,7 +11,7 @@ pub struct PlaceTracker {
     /// The path of the run that is shown, or of its waveform if there is no run.
     run: Option<PathBuf>,
     /// Its place as last recorded. `None` until it has loaded and its old place is restored.
-    recorded: Option<Whereabouts>,
+    recorded: Option<SavedPlace>,
 }
 
 impl PlaceTracker {
@@ -56,7 +56,7 @@ impl PlaceTracker {
 }
 
 /// Keeps whatever the user did while the run was loading.
-fn restore(place: &Whereabouts, divergence: &mut DivergencePane, timeline: &mut Timeline) {
+fn restore(place: &SavedPlace, divergence: &mut DivergencePane, timeline: &mut Timeline) {
     place.signals.iter().for_each(|name| divergence.add_by_name(name));
     if let Some([from, to]) = place.window.filter(|_| timeline.window().is_none()) {
         timeline.set_window(Time(from), Time(to));

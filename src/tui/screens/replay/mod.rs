@@ -6,13 +6,13 @@ mod saving;
 
 use super::layout;
 use crate::base::time::Stamp;
-use crate::replay::{Link, Matched, Plan};
+use crate::replay::{Link, MatchedBy, Plan};
 use crate::rtl::DesignOptions;
 use crate::session::Request;
 use crate::session::planning::{Inferred, PlanFile, Review};
-use crate::session::replaying::Draft;
-use crate::tui::panes::chain::{self, Chain};
-use crate::tui::panes::outcome::{self, Outcome};
+use crate::session::replaying::DraftPlan;
+use crate::tui::panes::chain::{self, ChainPane};
+use crate::tui::panes::outcome::{self, OutcomePane};
 use crate::tui::panes::{mapping, roles, signals};
 use crate::tui::prelude::*;
 pub use command::good_arguments;
@@ -79,7 +79,7 @@ pub fn screen(Opening { path, design, out }: Opening, preferences: Rc<Preference
     let mut cx = Context::new(request, preferences, signals::NAME);
     let opening = cx.jobs.start(reading(), move |progress| {
         let Inferred { sheet, from, notes } = Inferred::open(&path, &design, progress)?;
-        let own_file = Draft::is_plan(&path).then_some(path);
+        let own_file = DraftPlan::is_plan(&path).then_some(path);
         let design = if own_file.is_some() { sheet.plan.design.clone() } else { design };
         let mut editor = PlanEditor::new(sheet, design, from, own_file.as_deref().and_then(PlanFile::read));
         editor.plan_in_file = editor.origin.as_ref().filter(|_| out.is_none()).map(|file| Arc::new(file.plan.clone()));
@@ -123,7 +123,7 @@ fn restore_draft(screen: &mut Screen, draft: &Path) -> ActionResult {
 }
 
 fn show_notes(notes: &[String], panes: &mut PaneSet) -> ActionResult {
-    panes.get().map(|outcome| *outcome = Outcome::of_text("not run yet", &notes.join("\n"), Role::Warning))
+    panes.get().map(|outcome| *outcome = OutcomePane::of_text("not run yet", &notes.join("\n"), Role::Warning))
 }
 
 impl ReplayScreen {
@@ -135,7 +135,7 @@ impl ReplayScreen {
         panes: &mut PaneSet,
         cx: &mut Context,
     ) -> ActionResult {
-        panes.get::<Outcome>()?.ensure_idle(cx)?;
+        panes.get::<OutcomePane>()?.ensure_idle(cx)?;
         cx.editor()?.typed_design = typed;
         let sheet = cx.editor()?.sheet.clone();
         let infer = move |progress: &_| Ok(sheet.infer(design().map_err(anyhow::Error::msg)?, progress)?);
@@ -152,7 +152,8 @@ impl ReplayScreen {
         cx: &mut Context,
     ) -> ActionResult {
         let (plan, has_faults) = (editor.sheet.plan.clone(), editor.sheet.review.fault_count() > 0);
-        let is_unsure = plan.driven().next().is_none() || plan.ports.iter().any(|port| port.matched == Matched::Guess);
+        let is_unsure =
+            plan.driven().next().is_none() || plan.ports.iter().any(|port| port.matched == MatchedBy::Guess);
         let lacks_rtl = editor.lacks_rtl();
         (cx.plan, self.reviewed) = (Some(editor), Some(plan));
         panes.update(cx);
@@ -177,7 +178,7 @@ impl ReplayScreen {
                 cx.tell(format!("inferred {inputs}; {} undoes that", cx.key_for("undo-edit")));
             }
             Some(Err(why)) => {
-                *panes.get()? = Outcome::of_text("the design is unchanged", &why, Role::Error);
+                *panes.get()? = OutcomePane::of_text("the design is unchanged", &why, Role::Error);
                 cx.focus = outcome::NAME;
             }
             None => {}
@@ -194,7 +195,7 @@ impl ReplayScreen {
         let window = Link::Window { from: Stamp::Absolute(*marked.start()), to: Stamp::Absolute(*marked.end()) };
         cx.timeline.clear_mark();
         cx.focus = chain::NAME;
-        let chain = panes.get::<Chain>()?;
+        let chain = panes.get::<ChainPane>()?;
         if is_from_below { chain.add_window_from_below(window, cx) } else { chain.add_link(window, cx) }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::replay::{Link, Plan};
 use crate::rtl::DesignOptions;
-use crate::session::planning::{Inferred, PlanFile, Sheet};
+use crate::session::planning::{Inferred, OpenPlan, PlanFile};
 use crate::sim::Simulator;
 use crate::tui::prelude::*;
 
@@ -10,7 +10,7 @@ use crate::tui::prelude::*;
 const REPLAY_FOLDER: &str = "replay";
 
 pub struct PlanEditor {
-    pub sheet: Sheet,
+    pub sheet: OpenPlan,
     /// The design as the user named it.
     pub design: DesignOptions,
     /// The same as it was typed, with its globs and any mistake.
@@ -40,7 +40,7 @@ pub struct PlanEditor {
 impl PlanEditor {
     /// `from` is given for an inferred plan, and `origin` for one that was read from a file.
     pub(super) fn new(
-        sheet: Sheet,
+        sheet: OpenPlan,
         design: DesignOptions,
         from: Option<DesignOptions>,
         origin: Option<PlanFile>,
@@ -65,7 +65,7 @@ impl PlanEditor {
     }
 
     /// The current sheet, if a pane's copy is out of date.
-    pub fn changed_since(&self, copy: &Sheet) -> Option<&Sheet> {
+    pub fn changed_since(&self, copy: &OpenPlan) -> Option<&OpenPlan> {
         let is_same = Arc::ptr_eq(&self.sheet.plan, &copy.plan) && Arc::ptr_eq(&self.sheet.review, &copy.review);
         (!is_same).then_some(&self.sheet)
     }

@@ -48,7 +48,7 @@ impl Painter {
     /// Empty if nothing has changed.
     pub fn paint(&mut self, frame: &Buffer) -> String {
         let rows: Vec<CellRow> = frame.content.chunks(frame.area.width.max(1).into()).map(plain_row).collect();
-        let mut output = Output::default();
+        let mut output = StyledOutput::default();
         if !rows.iter().map(Vec::len).eq(self.shown.iter().map(Vec::len)) {
             output.out.push_str("\x1b[m\x1b[2J");
             self.shown = rows.iter().map(|row| vec![Cell::EMPTY; row.len()]).collect();
@@ -126,14 +126,14 @@ fn row_unit((old, new): (&CellRow, &CellRow)) -> ShiftUnit {
 
 /// A frame starts and ends with the default style.
 #[derive(Default)]
-struct Output {
+struct StyledOutput {
     out: String,
     style: CellStyle,
     /// The cursor's column and row, while they are certain.
     at: Option<(usize, usize)>,
 }
 
-impl Output {
+impl StyledOutput {
     fn go_to(&mut self, x: usize, y: usize) {
         let along = |column: usize| match x.cmp(&column) {
             Ordering::Equal => String::new(),
