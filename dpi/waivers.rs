@@ -101,8 +101,8 @@ extern "C" fn dvlens_waiver_text(index: i32) -> *const c_char {
 #[unsafe(no_mangle)]
 extern "C" fn dvlens_waiver_find(severity: i32, id: Text, comp: Text, msg: Text) -> i32 {
     guard(-1, || {
-        let gist = MessageKey::of_parts(Severity::ALL[severity as usize], id.bytes(), comp.bytes(), msg.bytes());
-        let found = WAIVERS.get().and_then(|waivers| waivers.find(&gist));
+        let message_key = MessageKey::of_parts(Severity::ALL[severity as usize], id.bytes(), comp.bytes(), msg.bytes());
+        let found = WAIVERS.get().and_then(|waivers| waivers.find(&message_key));
         found.map_or(-1, |found| in_force().partition_point(|earlier| earlier.line < found.line) as i32)
     })
 }

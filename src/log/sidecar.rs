@@ -76,7 +76,7 @@ impl<'a> Record<'a> {
     /// Passes the record's key to `read`, or `None` unless it is a log record with a severity. The key cannot be
     /// returned, because it may borrow from decoded strings.
     #[inline]
-    pub fn with_gist<T>(&self, read: impl FnOnce(Option<MessageKey>) -> T) -> T {
+    pub fn with_message_key<T>(&self, read: impl FnOnce(Option<MessageKey>) -> T) -> T {
         let Some(sev) = self.severity().filter(|_| self.is_log()) else { return read(None) };
         let (id, comp, msg) = (self.bytes("id"), self.bytes("comp"), self.bytes("msg"));
         read(Some(MessageKey::of_parts(sev, &id, &comp, &msg)))

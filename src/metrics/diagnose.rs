@@ -94,7 +94,7 @@ impl Metrics {
         let sim_rate = self.series.iter_mut().zip(passing).find(|(series, _)| series.kind == SeriesKind::SimRate);
         let slowdown = sim_rate.and_then(|(series, runs)| {
             let Slowdown { at, factor } = slowdown::find(series, runs)?;
-            series.bend = Some(series.change_point_at((at, Slope::Down)));
+            series.change_point = Some(series.change_point_at((at, Slope::Down)));
             Some((series.times()[at], factor))
         });
         // When a message stops appearing, that does not show that the work stopped.
@@ -109,10 +109,17 @@ impl Metrics {
             }
             (None, stop) => stop.map(|stop| self.diagnose_stop(&stop)),
         };
-        if self.diagnosis != Diagnosis::SimulatorSlowdown && self.series.iter().any(|series| series.bend.is_some()) {
-            self.series.iter_mut().zip(likely).for_each(|(series, likely)| series.bend = series.bend.or(likely));
+        if self.diagnosis != Diagnosis::SimulatorSlowdown
+            && self.series.iter().any(|series| series.change_point.is_some())
+        {
+            self.series
+                .iter_mut()
+                .zip(likely)
+                .for_each(|(series, likely)| series.change_point = series.change_point.or(likely));
         }
-        self.series.sort_by_key(|series| (series.bend.is_none(), series.bend.map(|bend| bend.time)));
+        self.series.sort_by_key(|series| {
+            (series.change_point.is_none(), series.change_point.map(|change_point| change_point.time))
+        });
         self.departure = self.series.iter().filter_map(Series::departure).min();
         self.summary = diagnosed.unwrap_or_else(|| self.describe_first_change());
     }
@@ -126,8 +133,9 @@ impl Metrics {
         (self.diagnosis, self.stuck_queue) = (Diagnosis::Hang, Some(self.series[queue].name.clone()));
         // A watchdog may end the run before the CUSUM test reaches its threshold.
         for (at, slope) in [(counter, Slope::Down), (queue, Slope::Up)] {
-            let bend = &mut self.series[at].bend;
-            *bend = bend.filter(|bend| bend.time <= time).or(Some(ChangePoint { time, slope }));
+            let change_point = &mut self.series[at].change_point;
+            *change_point =
+                change_point.filter(|change_point| change_point.time <= time).or(Some(ChangePoint { time, slope }));
         }
         format!("Hang: {stopped}, and {} stopped draining and ends at {level}.", self.series[queue].name)
     }
@@ -138,7 +146,7 @@ impl Metrics {
             return "There are no metric records and no messages with a time.".to_owned();
         };
         let name = &first.name;
-        match first.bend.map(|bend| (bend.time, bend.slope)) {
+        match first.change_point.map(|change_point| (change_point.time, change_point.slope)) {
             Some((time, Slope::Up)) if first.has_band() => format!("{name} rises above the {runs} at {time}."),
             Some((time, Slope::Down)) if first.has_band() => format!("{name} falls below the {runs} at {time}."),
             Some((time, Slope::Up)) => format!("{name} is the first curve to change: it rises at {time}."),
@@ -163,7 +171,7 @@ fn find_change_point(series: &mut Series, runs: &[PassingCurve]) -> Option<Chang
         _ => baseline::departure(series, runs),
     };
     match departure? {
-        BandDeparture::Sure(change) => series.bend = Some(series.change_point_at(change)),
+        BandDeparture::Sure(change) => series.change_point = Some(series.change_point_at(change)),
         BandDeparture::Likely(change) => return Some(series.change_point_at(change)),
     }
     None

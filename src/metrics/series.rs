@@ -40,7 +40,7 @@ pub struct Series {
     pub unit: &'static str,
     /// Where the curve leaves the band of the passing runs. Without passing runs, where it departs from its own history
     /// and does not return.
-    pub bend: Option<ChangePoint>,
+    pub change_point: Option<ChangePoint>,
     pub(super) kind: SeriesKind,
     times: Vec<Time>,
     /// The usual time between samples.
@@ -73,7 +73,7 @@ impl Series {
         let step = step.or(times.first().copied().filter(|&only| only > Time::ZERO)).unwrap_or(Time::from_ns(1));
         let (unit, per, tree) = ("", 1.0, MinMaxTree::new(Vec::new()));
         let mut series =
-            Series { name, mtype, unit, bend: None, kind, times, step, tree, counts: None, per, band: None };
+            Series { name, mtype, unit, change_point: None, kind, times, step, tree, counts: None, per, band: None };
         if kind == SeriesKind::Counter {
             let nanosecond = Time::from_ns(1).0 as f64;
             let power = ((step.0 as f64 / nanosecond).log10() / 3.0).round().clamp(0.0, 3.0);
@@ -141,7 +141,7 @@ impl Series {
 
     /// When the curve leaves the band of the passing runs.
     pub fn departure(&self) -> Option<Time> {
-        self.bend.filter(|_| self.has_band()).map(|bend| bend.time)
+        self.change_point.filter(|_| self.has_band()).map(|change_point| change_point.time)
     }
 
     /// The lowest and the highest value.

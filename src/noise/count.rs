@@ -81,19 +81,20 @@ impl NoiseCounts {
         let (mut counts, mut record) = (NoiseCounts::default(), Record::default());
         let end = match span.layout {
             Layout::Text => span.each_entry(|entry, _| {
-                let (gist, is_uvm) = (entry.message.as_ref().map(MessageKey::of), || content(entry.raw).starts("UVM_"));
-                counts.add_simulator_hits(gist.as_ref().and_then(Hits::in_message), waivers);
-                counts.add(gist, entry.line_count, entry.raw, is_uvm, waivers);
+                let (message_key, is_uvm) =
+                    (entry.message.as_ref().map(MessageKey::of), || content(entry.raw).starts("UVM_"));
+                counts.add_simulator_hits(message_key.as_ref().and_then(Hits::in_message), waivers);
+                counts.add(message_key, entry.line_count, entry.raw, is_uvm, waivers);
             }),
             Layout::Sidecar => span.each_json_line(|line, at| {
                 let is_valid = record.read(line, at.offset);
-                record.with_gist(|gist| {
-                    let is_uvm = || gist.is_some_and(|gist| super::advice::is_uvm_name(gist.comp));
+                record.with_message_key(|message_key| {
+                    let is_uvm = || message_key.is_some_and(|message_key| super::advice::is_uvm_name(message_key.comp));
                     counts.add_simulator_hits(
-                        (is_valid && gist.is_none()).then(|| Hits::in_record(&record)).flatten(),
+                        (is_valid && message_key.is_none()).then(|| Hits::in_record(&record)).flatten(),
                         waivers,
                     );
-                    counts.add(gist.filter(|_| is_valid), 1, line, is_uvm, waivers);
+                    counts.add(message_key.filter(|_| is_valid), 1, line, is_uvm, waivers);
                 });
                 is_valid
             }),
@@ -119,33 +120,37 @@ impl NoiseCounts {
     #[inline]
     fn add(
         &mut self,
-        gist: Option<MessageKey>,
+        message_key: Option<MessageKey>,
         lines: u32,
         raw: &[u8],
         is_uvm: impl FnOnce() -> bool,
         waivers: &Waivers,
     ) {
-        let volume = Volume { messages: gist.is_some().into(), lines: lines.into(), bytes: raw.len() as u64 + 1 };
+        let volume =
+            Volume { messages: message_key.is_some().into(), lines: lines.into(), bytes: raw.len() as u64 + 1 };
         self.total += volume;
-        let Some(gist) = gist else { return self.plain += volume };
+        let Some(message_key) = message_key else { return self.plain += volume };
         // A sequence's messages are controlled through its sequencer.
-        let comp = gist.comp.until("@@");
+        let comp = message_key.comp.until("@@");
         self.key.clear();
-        [&[gist.sev as u8], gist.id, b"\n", comp].into_iter().for_each(|part| self.key.extend_from_slice(part));
+        [&[message_key.sev as u8], message_key.id, b"\n", comp]
+            .into_iter()
+            .for_each(|part| self.key.extend_from_slice(part));
         let source = match self.sources.get_mut(&self.key) {
             Some(source) => source,
             None => self.sources.entry(self.key.clone()).or_insert(MessageSource {
-                sev: gist.sev,
-                id: log::text(gist.id),
+                sev: message_key.sev,
+                id: log::text(message_key.id),
                 comp: log::text(comp),
                 is_uvm: is_uvm(),
                 volume: Volume::default(),
                 waivers: (0..waivers.in_force.len())
-                    .filter(|&at| waivers.in_force[at].may_match(gist.sev, gist.id))
+                    .filter(|&at| waivers.in_force[at].may_match(message_key.sev, message_key.id))
                     .collect(),
             }),
         };
-        if let Some(waiver) = Waivers::first_among(source.waivers.iter().map(|&at| &waivers.in_force[at]), &gist) {
+        if let Some(waiver) = Waivers::first_among(source.waivers.iter().map(|&at| &waivers.in_force[at]), &message_key)
+        {
             *self.waived.entry(waiver.line).or_default() += volume;
             if let WaiverAction::Drop = waiver.action {
                 return;

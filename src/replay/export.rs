@@ -172,7 +172,7 @@ impl TestbenchWriter<'_> {
             if next == time && tape.advance()? {
                 tape.changed
                     .iter()
-                    .try_for_each(|&place| visit(TestbenchStep::Set(drivers[place], &tape.values[place])))?;
+                    .try_for_each(|&slot| visit(TestbenchStep::Set(drivers[slot], &tape.values[slot])))?;
             }
             if outputs.next_time().is_some_and(|other| self.ticks(other) == time) && outputs.advance()? {
                 let is_recorded = self.script.recorded_time(outputs.time).is_some();

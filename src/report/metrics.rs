@@ -82,14 +82,14 @@ pub fn write_text(out: &mut impl Write, metrics: &MetricsReport, glyphs: Glyphs)
 }
 
 pub(super) fn change_point_text(series: &Series) -> String {
-    let Some(bend) = series.bend else { return String::new() };
-    let how = match (bend.slope, series.has_band()) {
+    let Some(change_point) = series.change_point else { return String::new() };
+    let how = match (change_point.slope, series.has_band()) {
         (Slope::Up, true) => "above the band from",
         (Slope::Down, true) => "below the band from",
         (Slope::Up, false) => "up at",
         (Slope::Down, false) => "down at",
     };
-    format!("{how} {}", bend.time)
+    format!("{how} {}", change_point.time)
 }
 
 fn sparkline(series: &Series, end: Time, glyphs: Glyphs) -> String {

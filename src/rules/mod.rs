@@ -102,18 +102,18 @@ impl Rules {
     /// The first matching rule that has a fingerprint wins. Rules with none only add a title or an owner, wherever they
     /// stand, so adding one never changes an id.
     pub fn apply(&self, columns: &impl RuleColumns) -> RuleOutcome {
-        let mut ruling = RuleOutcome::default();
+        let mut rule_outcome = RuleOutcome::default();
         for rule in &self.rules {
-            if (rule.fingerprint.is_some() && ruling.fingerprint.is_some()) || !rule.matches(columns) {
+            if (rule.fingerprint.is_some() && rule_outcome.fingerprint.is_some()) || !rule.matches(columns) {
                 continue;
             }
             if let Some(fingerprint) = &rule.fingerprint {
-                (ruling.fingerprint, ruling.line) = (Some(fingerprint.render(columns)), Some(rule.line));
+                (rule_outcome.fingerprint, rule_outcome.line) = (Some(fingerprint.render(columns)), Some(rule.line));
             }
-            ruling.title = ruling.title.or_else(|| Some(rule.title.as_ref()?.render(columns)));
-            ruling.owner = ruling.owner.or_else(|| rule.owner.clone());
+            rule_outcome.title = rule_outcome.title.or_else(|| Some(rule.title.as_ref()?.render(columns)));
+            rule_outcome.owner = rule_outcome.owner.or_else(|| rule.owner.clone());
         }
-        ruling
+        rule_outcome
     }
 
     /// The lines of rules that match none of `failures`, but would if letter case did not count.

@@ -53,7 +53,7 @@ pub struct Classification {
     /// The reporting component, with its indices masked and cut at the first library root.
     pub comp: String,
     pub evidence: Fingerprint,
-    pub ruling: RuleOutcome,
+    pub rule_outcome: RuleOutcome,
     pub fingerprint: String,
     /// The id of `fingerprint`, before any merge.
     pub own_id: String,
@@ -67,15 +67,15 @@ pub fn id_of(fingerprint: impl AsRef<[u8]>) -> String {
 }
 
 /// Classifies each run that did not pass.
-pub fn place_all(runs: &mut [Run], rules: &Rules) {
+pub fn classify_all(runs: &mut [Run], rules: &Rules) {
     // Starting threads costs more than classifying a few runs.
-    runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.place_under(rules, known));
+    runs.par_iter_mut().with_min_len(64).for_each_init(Default::default, |known, run| run.classify_under(rules, known));
 }
 
 impl Run {
     /// The id, component and message that the fingerprint is made from.
     pub fn cause(&self) -> (&str, &str, &str) {
-        match (&self.clues().assertion, &self.first_error) {
+        match (&self.error_context().assertion, &self.first_error) {
             (Some(assertion), _) => (&assertion.id, &assertion.comp, &assertion.msg),
             (None, Some(error)) => {
                 (error.id.as_deref().unwrap_or_default().trim(), error.comp.as_deref().unwrap_or_default(), &error.msg)
@@ -94,7 +94,7 @@ impl Run {
             Some(MessageRole::Crash) => FailureKind::Crash,
             Some(MessageRole::Assertion) => FailureKind::Assertion,
             Some(_)
-                if self.clues().assertion.is_some()
+                if self.error_context().assertion.is_some()
                     || super::verdict::error_context::names_assertion(self.cause().0) =>
             {
                 FailureKind::Assertion
@@ -108,39 +108,41 @@ impl Run {
     }
 
     /// `known` holds the classifications of earlier runs. Most runs share one of them, which saves memory.
-    fn place_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Classification>>) {
+    fn classify_under(&mut self, rules: &Rules, known: &mut FxHashSet<Arc<Classification>>) {
         if self.verdict == Verdict::Pass {
             return;
         }
-        let mut place = self.unruled_place(rules);
-        self.address = place.evidence.address.take().map(Into::into);
-        let columns = FailureColumns { run: self, place: &place, default: rules.default };
-        let ruling = rules.apply(&columns);
-        place.fingerprint = ruling.fingerprint.clone().unwrap_or_else(|| columns.default_fingerprint().to_owned());
-        place.own_id = id_of(&place.fingerprint);
-        (place.bucket, place.ruling) = (rules.bucket_of(&place.own_id).to_owned(), ruling);
-        self.place = known.get(&place).cloned().or_else(|| {
-            let place = Arc::new(place);
-            known.insert(place.clone());
-            Some(place)
+        let mut classification = self.classify_without_rules(rules);
+        self.address = classification.evidence.address.take().map(Into::into);
+        let columns = FailureColumns { run: self, classification: &classification, default: rules.default };
+        let rule_outcome = rules.apply(&columns);
+        classification.fingerprint =
+            rule_outcome.fingerprint.clone().unwrap_or_else(|| columns.default_fingerprint().to_owned());
+        classification.own_id = id_of(&classification.fingerprint);
+        (classification.bucket, classification.rule_outcome) =
+            (rules.bucket_of(&classification.own_id).to_owned(), rule_outcome);
+        self.classification = known.get(&classification).cloned().or_else(|| {
+            let classification = Arc::new(classification);
+            known.insert(classification.clone());
+            Some(classification)
         });
     }
 
-    fn unruled_place(&self, rules: &Rules) -> Classification {
+    fn classify_without_rules(&self, rules: &Rules) -> Classification {
         let (id, printed_comp, msg) = self.cause();
         let [recorded, sequence, last_sequence] = ["library_roots", "seq[0]", "last_seq"].map(|name| self.field(name));
         let recorded = recorded.iter().filter_map(Value::as_array).flatten();
         let recorded = recorded.filter_map(Value::as_str).map(crate::log::Glob::new);
         let roots: Vec<_> = rules.library_roots.iter().cloned().chain(recorded).collect();
         let comp = fingerprint::component(printed_comp, &roots);
-        let has_body = !self.clues().body.is_empty() && self.clues().assertion.is_none();
-        let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.clues().body)) } else { msg.into() };
+        let has_body = !self.error_context().body.is_empty() && self.error_context().assertion.is_none();
+        let text = if has_body { Cow::Owned(format!("{msg}\n{}", self.error_context().body)) } else { msg.into() };
         let evidence = Fingerprint::of(&Symptom {
             kind: self.kind_by_grammar(),
             id,
             comp: &comp,
             text: &text,
-            echoes: &self.clues().echoes,
+            echoes: &self.error_context().echoes,
             file: self.source_file(),
             sequence: sequence.as_ref().and_then(Value::as_str),
             last_sequence: last_sequence.as_ref().and_then(Value::as_str),
@@ -152,46 +154,46 @@ impl Run {
 
     /// The columns that rules can match. `None` for a pass.
     pub fn columns(&self, rules: &Rules) -> Option<FailureColumns<'_>> {
-        Some(FailureColumns { run: self, place: self.place.as_deref()?, default: rules.default })
+        Some(FailureColumns { run: self, classification: self.classification.as_deref()?, default: rules.default })
     }
 
     pub fn bucket(&self) -> Option<&str> {
-        self.place.as_ref().map(|place| place.bucket.as_str())
+        self.classification.as_ref().map(|classification| classification.bucket.as_str())
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct FailureColumns<'a> {
     pub run: &'a Run,
-    pub place: &'a Classification,
+    pub classification: &'a Classification,
     default: DefaultFingerprint,
 }
 
 impl<'a> FailureColumns<'a> {
     fn default_fingerprint(&self) -> &'a str {
         match self.default {
-            DefaultFingerprint::Evidence => &self.place.evidence.text,
-            DefaultFingerprint::Label => &self.place.label,
+            DefaultFingerprint::Evidence => &self.classification.evidence.text,
+            DefaultFingerprint::Label => &self.classification.label,
         }
     }
 
     pub fn column(&self, name: &str) -> Option<Cow<'a, str>> {
-        let FailureColumns { run, place, .. } = *self;
+        let FailureColumns { run, classification, .. } = *self;
         let (id, _, msg) = run.cause();
         Some(match name {
             "id" => id.into(),
-            "comp" => place.comp.as_str().into(),
+            "comp" => classification.comp.as_str().into(),
             "sev" => run.first_error.as_ref()?.sev?.to_string().into(),
             "msg" => msg.into(),
             "template" => label::template(fingerprint::headline(msg)).into(),
             "words" => fingerprint::masked_words(fingerprint::headline(msg), run.test.as_deref()).into(),
-            "label" => place.label.as_str().into(),
+            "label" => classification.label.as_str().into(),
             "default" => self.default_fingerprint().into(),
             "default_id" => id_of(self.default_fingerprint()).into(),
-            "kind" => place.evidence.kind.name().into(),
-            "env" => fingerprint::environment(&place.comp)?.into(),
-            "shape" => place.evidence.shape?.to_string().into(),
-            "blocked" => place.evidence.blocked.as_deref()?.into(),
+            "kind" => classification.evidence.kind.name().into(),
+            "env" => fingerprint::environment(&classification.comp)?.into(),
+            "shape" => classification.evidence.shape?.to_string().into(),
+            "blocked" => classification.evidence.blocked.as_deref()?.into(),
             "address" => run.address.as_deref()?.into(),
             "test" => run.test.as_deref()?.into(),
             "seed" => run.seed.as_deref()?.into(),

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use classify::{COLUMNS, Classification, FailureColumns, SUSPECT_COLUMNS, id_of, place_all};
+pub use classify::{COLUMNS, Classification, FailureColumns, SUSPECT_COLUMNS, classify_all, id_of};
 pub use discover::companions::run_of;
 pub(crate) use discover::layout::name_of;
 pub use discover::left_out::{LeftOut, LeftOutReason};

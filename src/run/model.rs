@@ -51,14 +51,14 @@ pub struct Run {
     pub may_be_running: bool,
     /// Filled in only when its first error may be hiding a bucket from an earlier night.
     pub later: Option<Box<LaterErrors>>,
-    pub(crate) clues: Option<Box<ErrorContext>>,
+    pub(crate) error_context: Option<Box<ErrorContext>>,
     /// The number of messages that each waiver excused before the first error, by the waiver's label.
     pub waived: BTreeMap<String, u64>,
     /// Its fingerprint and bucket, shared with the runs that fail in the same way. `None` for a pass.
-    pub place: Option<Arc<Classification>>,
+    pub classification: Option<Arc<Classification>>,
     /// The address in its error message, as printed. Classifying the run fills this in.
     pub(crate) address: Option<Box<str>>,
-    pub twin: Option<Box<ReferenceRun>>,
+    pub reference_run: Option<Box<ReferenceRun>>,
     /// `None` if the baseline did not run this test and seed to a verdict.
     pub passed_in_baseline: Option<bool>,
     /// The unit of times that are printed without one, if the user or the log gives it.
@@ -97,18 +97,18 @@ impl Run {
         run
     }
 
-    pub fn clues(&self) -> &ErrorContext {
+    pub fn error_context(&self) -> &ErrorContext {
         static NONE: ErrorContext = ErrorContext::NONE;
-        self.clues.as_deref().unwrap_or(&NONE)
+        self.error_context.as_deref().unwrap_or(&NONE)
     }
 
     /// One of the run's fields, or a part of one such as `seq[0]` or `dut.state`.
     pub fn field(&self, name: &str) -> Option<Value> {
-        self.clues().fields.at(name)
+        self.error_context().fields.at(name)
     }
 
     pub fn set_field(&mut self, name: &str, value: &str) {
-        self.clues.get_or_insert_default().fields.set(name, value);
+        self.error_context.get_or_insert_default().fields.set(name, value);
     }
 
     /// The line that keeps the run from passing because dvlens cannot tell whether it reports a failure.
@@ -120,7 +120,7 @@ impl Run {
 
     /// The first line of its first error, as the design or the tool printed it.
     pub fn raw_line(&self) -> Option<&[u8]> {
-        Some(crate::log::line::content(self.clues().raw.lines().next()?.as_bytes()))
+        Some(crate::log::line::content(self.error_context().raw.lines().next()?.as_bytes()))
     }
 
     /// Its logs, sidecars, waves and result files.

@@ -41,11 +41,11 @@ pub fn find_references<'a>(runs: impl Iterator<Item = &'a mut Run>, baseline: &[
         let good = same().filter(|other| other.verdict == Verdict::Pass).min_by_key(|other| other.waves.is_empty());
         let failed_too = same().any(|other| other.verdict == Verdict::Fail && other.test == run.test);
         run.passed_in_baseline = (good.is_some() || failed_too).then_some(good.is_some());
-        run.twin = good.map(|good| twin_of(good));
+        run.reference_run = good.map(|good| reference_of(good));
     }
 }
 
-fn twin_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<ReferenceRun> {
+fn reference_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<ReferenceRun> {
     Box::new(ReferenceRun {
         path: path.clone(),
         test: test.clone(),
@@ -60,7 +60,7 @@ pub fn pair_two_runs(runs: &mut [Run]) {
     if let [one, other] = runs {
         let (good, bad) = if one.verdict == Verdict::Pass { (one, other) } else { (other, one) };
         if good.verdict == Verdict::Pass && bad.verdict != Verdict::Pass {
-            bad.twin = Some(twin_of(good));
+            bad.reference_run = Some(reference_of(good));
         }
     }
 }

@@ -116,7 +116,7 @@ impl Session {
     /// The run and its reference run.
     pub fn pair(&self) -> Option<&RunPair> {
         let find = || {
-            let RunPair { good, bad } = RunPair::with_twin(self.run()?, &self.triage)?;
+            let RunPair { good, bad } = RunPair::with_reference(self.run()?, &self.triage)?;
             Some(RunPair { good: with_waves_beside(good), bad })
         };
         self.pair.get_or_init(find).as_ref()

@@ -14,7 +14,7 @@ use crate::wave::Wave;
 pub struct DraftPlan {
     pub plan: Plan,
     pub wave: Wave,
-    pub reel: RecordedPorts,
+    pub recorded_ports: RecordedPorts,
     /// Notes on how the plan was inferred, where the user might not expect it.
     pub notes: Vec<String>,
 }
@@ -50,11 +50,11 @@ impl DraftPlan {
             (inject::plan_for(&wave, instance, ports, design.dut.as_deref(), progress)?, wave, Vec::new())
         };
         notes.extend(inject::fit(&mut plan, &wave, ports));
-        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
+        let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
         if !has_roles {
-            plan.find_roles(&reel, &wave, None)?;
+            plan.find_roles(&recorded_ports, &wave, None)?;
         }
-        Ok(DraftPlan { plan, wave, reel, notes })
+        Ok(DraftPlan { plan, wave, recorded_ports, notes })
     }
 
     /// Checks the waveform of a replay that was run elsewhere. Any error in its log counts too.
@@ -70,9 +70,9 @@ impl DraftPlan {
         let beside = beside.filter(|log| replayed.ends_with(Simulation::WAVE) && log.is_file());
         if !self.plan.left_out.is_empty() {
             self.plan.compare_left_out(&self.wave);
-            self.reel = RecordedPorts::record(&self.plan, &mut self.wave, progress)?;
+            self.recorded_ports = RecordedPorts::record(&self.plan, &mut self.wave, progress)?;
         }
-        let script = Script::new(&self.plan, &self.reel, progress)?;
+        let script = Script::new(&self.plan, &self.recorded_ports, progress)?;
         let mut replayed = Wave::open(replayed, progress)?;
         let mut verdict = replay::check(&script, &mut replayed, dut, progress)?;
         match log.or(beside.as_deref()) {
@@ -91,8 +91,8 @@ impl DraftPlan {
 
     pub fn of_plan(plan: Plan, progress: &Progress) -> Result<DraftPlan, ReplayError> {
         let mut wave = Wave::open(&plan.recording, progress)?;
-        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
-        Ok(DraftPlan { plan, wave, reel, notes: Vec::new() })
+        let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
+        Ok(DraftPlan { plan, wave, recorded_ports, notes: Vec::new() })
     }
 
     pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<DraftPlan, ReplayError> {
@@ -122,9 +122,9 @@ impl DraftPlan {
         if plan.ports.iter().any(|port| port.matched == crate::replay::MatchedBy::Guess) {
             notes.push("The waveform does not say which signals are inputs, so check the guess.".into());
         }
-        let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
-        plan.find_roles(&reel, &wave, rtl.as_ref())?;
-        Ok(DraftPlan { plan, wave, reel, notes })
+        let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
+        plan.find_roles(&recorded_ports, &wave, rtl.as_ref())?;
+        Ok(DraftPlan { plan, wave, recorded_ports, notes })
     }
 }
 

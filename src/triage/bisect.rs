@@ -43,7 +43,7 @@ impl Triage {
         let was_cut_off =
             |kind: FailureKind| !matches!(kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang);
         let mut kinds =
-            self.runs.iter().filter(matters).filter_map(|run| Some((run, run.place.as_ref()?.evidence.kind)));
+            self.runs.iter().filter(matters).filter_map(|run| Some((run, run.classification.as_ref()?.evidence.kind)));
         if let Some((run, kind)) = kinds.find(|(_, kind)| was_cut_off(*kind)) {
             return (Presence::Untestable, format!("{} could not show it ({})", run.path.display(), kind.name()));
         }

@@ -49,7 +49,7 @@ pub struct Bucket {
 
 /// Classifies each run under `rules`, and returns the buckets, largest first.
 pub fn group_into_buckets(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
-    run::place_all(runs, rules);
+    run::classify_all(runs, rules);
     let mut members = FxHashMap::<&str, Vec<usize>>::default();
     for (at, run) in runs.iter().enumerate() {
         if let Some(id) = run.bucket() {
@@ -70,18 +70,26 @@ pub fn group_into_buckets(runs: &mut [Run], rules: &Rules) -> Vec<Bucket> {
 impl Bucket {
     fn of(id: &str, mut members: Vec<usize>, runs: &[Run], rules: &Rules) -> Option<Bucket> {
         members.sort_by_cached_key(|&at| runs[at].failure_time().map_or(u128::MAX, |time| time.0));
-        let placed = || members.iter().filter_map(|&at| Some((&runs[at], runs[at].place.as_deref()?)));
+        let classified = || members.iter().filter_map(|&at| Some((&runs[at], runs[at].classification.as_deref()?)));
         // If the target of a merge has no run tonight, the lowest merged id supplies the title and the kind.
-        let (_, lead) = placed().min_by_key(|(_, place)| (place.own_id != id, &place.own_id))?;
-        let own: Vec<_> = placed().filter(|(_, place)| place.own_id == lead.own_id).collect();
-        let mut merged: Vec<&String> = placed().map(|(_, place)| &place.own_id).filter(|own| *own != id).collect();
+        let (_, lead) =
+            classified().min_by_key(|(_, classification)| (classification.own_id != id, &classification.own_id))?;
+        let own: Vec<_> = classified().filter(|(_, classification)| classification.own_id == lead.own_id).collect();
+        let mut merged: Vec<&String> =
+            classified().map(|(_, classification)| &classification.own_id).filter(|own| *own != id).collect();
         merged.sort_unstable();
         merged.dedup();
         let merge_title = rules.merges.iter().filter(|merge| merge.into == id).find_map(|merge| merge.title.clone());
-        let by_rule = own.iter().copied().chain(placed()).find_map(|(_, place)| place.ruling.owner.as_deref());
+        let by_rule = own
+            .iter()
+            .copied()
+            .chain(classified())
+            .find_map(|(_, classification)| classification.rule_outcome.owner.as_deref());
         Some(Bucket {
             id: id.to_owned(),
-            title: merge_title.or_else(|| lead.ruling.title.clone()).unwrap_or_else(|| shortened(&title(&own, rules))),
+            title: merge_title
+                .or_else(|| lead.rule_outcome.title.clone())
+                .unwrap_or_else(|| shortened(&title(&own, rules))),
             fingerprint: lead.fingerprint.clone(),
             kind: lead.evidence.kind,
             owner: rules.owner(id, &lead.fingerprint, by_rule).map(str::to_owned),
@@ -103,11 +111,11 @@ pub fn shortened(line: &str) -> String {
 
 /// A title that says what the runs of one fingerprint have in common.
 fn title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
-    let (run, place) = members[0];
-    let found = &place.evidence;
-    if let Some(fingerprint) = &place.ruling.fingerprint {
+    let (run, classification) = members[0];
+    let found = &classification.evidence;
+    if let Some(fingerprint) = &classification.rule_outcome.fingerprint {
         // A rule that extends the default fingerprint keeps the default title. Any other fingerprint is its own title.
-        let default = if rules.default == DefaultFingerprint::Label { &place.label } else { &found.text };
+        let default = if rules.default == DefaultFingerprint::Label { &classification.label } else { &found.text };
         return match fingerprint.strip_prefix(default.as_str()) {
             Some("") => default_title(members, rules),
             Some(added) => format!("{} [{}]", default_title(members, rules), added.trim_start_matches(['|', ' '])),
@@ -119,10 +127,10 @@ fn title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
 }
 
 fn default_title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
-    let (run, place) = members[0];
-    let found = &place.evidence;
-    let checker = |(run, place): &(&Run, &Classification)| match run.cause().0 {
-        "" => place.comp.rsplit('.').next().unwrap_or_default().to_owned(),
+    let (run, classification) = members[0];
+    let found = &classification.evidence;
+    let checker = |(run, classification): &(&Run, &Classification)| match run.cause().0 {
+        "" => classification.comp.rsplit('.').next().unwrap_or_default().to_owned(),
         id => id.to_owned(),
     };
     let sample = members.iter().step_by(members.len().div_ceil(TITLE_SAMPLE));
@@ -131,7 +139,7 @@ fn default_title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
     let message =
         if name.is_empty() || words.is_empty() { format!("{name}{words}") } else { format!("{name}: {words}") };
     // These names are typical of a testbench with one environment, where naming it adds nothing.
-    let block = fingerprint::environment(&place.comp).map(|path| path.rsplit('.').next().unwrap_or(path));
+    let block = fingerprint::environment(&classification.comp).map(|path| path.rsplit('.').next().unwrap_or(path));
     let block = block
         .filter(|name| !["env", "m_env", "tb", "top", "uvm_test_top"].contains(name))
         .map(|name| format!(" in {name}"));

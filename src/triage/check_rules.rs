@@ -11,7 +11,7 @@ impl Triage {
     /// mistake away from a built-in column.
     pub(super) fn check_rules(&self) -> Result<Vec<String>, ConfigError> {
         let (rules, mut notes) = (&self.rules, Vec::new());
-        let failures = || self.every_run().filter(|run| run.place.is_some());
+        let failures = || self.every_run().filter(|run| run.classification.is_some());
         for (name, line) in &rules.columns {
             let root = name.strip_prefix("fields.").unwrap_or(name).split(['.', '[']).next().unwrap_or_default();
             if COLUMNS.contains(&root)
@@ -42,7 +42,7 @@ impl Triage {
             return Ok(notes);
         }
         let mut seen: FxHashSet<&str> =
-            failures().filter_map(|run| Some(run.place.as_ref()?.own_id.as_str())).collect();
+            failures().filter_map(|run| Some(run.classification.as_ref()?.own_id.as_str())).collect();
         let nights = self.history.iter().flat_map(|history| &history.nights);
         seen.extend(
             nights.flat_map(|night| night.sightings.iter()).flat_map(|each| &each.bucket.merged).map(String::as_str),

@@ -152,6 +152,6 @@ pub fn triage(paths: &[PathBuf], options: &TriageOptions, progress: &Progress) -
 /// Reads and classifies the runs under `path`. Their jobs are known to have ended, so no log is watched for growth.
 pub fn ended_runs(path: &Path, options: &TriageOptions, progress: &Progress) -> Result<Vec<Run>, RunError> {
     let mut runs = run::read_logs(&[path.to_owned()], &options.reading, progress)?.ended;
-    run::place_all(&mut runs, &options.rules);
+    run::classify_all(&mut runs, &options.rules);
     Ok(runs)
 }

@@ -79,7 +79,10 @@ impl NightResults {
                     continue;
                 }
                 // Time passes in a hang, but the test gets no further.
-                let is_hang = run.place.as_ref().is_some_and(|place| place.evidence.kind == FailureKind::Hang);
+                let is_hang = run
+                    .classification
+                    .as_ref()
+                    .is_some_and(|classification| classification.evidence.kind == FailureKind::Hang);
                 let later = run.later.as_deref();
                 results.not_passed.push((
                     seed_of(run),
@@ -108,8 +111,8 @@ impl BucketFailures {
         for run in runs.filter(|run| !run.is_shared_build()) {
             by_test.entry((&run.test, run.setup())).or_default().push((seed_of(run), run.failure_time()));
             // Runs that share a label have the same words, and masking each would slow a long history.
-            if let Some((error, place)) = run.first_error.as_ref().zip(run.place.as_ref()) {
-                messages.entry(&place.label).or_insert((&error.msg, run));
+            if let Some((error, classification)) = run.first_error.as_ref().zip(run.classification.as_ref()) {
+                messages.entry(&classification.label).or_insert((&error.msg, run));
             }
         }
         let hits = |((test, setup), seeds): ((&Option<String>, &Setup), Vec<_>)| {

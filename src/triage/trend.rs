@@ -86,7 +86,8 @@ impl Run {
     }
 
     pub(super) fn was_simulated(&self) -> bool {
-        let is_host_fault = self.place.as_ref().is_some_and(|place| place.evidence.kind.is_infrastructure());
+        let is_host_fault =
+            self.classification.as_ref().is_some_and(|classification| classification.evidence.kind.is_infrastructure());
         self.verdict != Verdict::Incomplete && !self.never_started() && !is_host_fault
     }
 }

@@ -62,8 +62,8 @@ pub fn print_first_differences(good: &Path, bad: &Path) -> Result<()> {
     let in_bad = signals_by_name(&bad);
     let mut pairs: HashMap<(SignalRef, SignalRef), Vec<String>> = HashMap::new();
     for (name, signal) in signals_by_name(&good) {
-        if let Some(&twin) = in_bad.get(&name) {
-            pairs.entry((signal, twin)).or_default().push(name);
+        if let Some(&reference_run) = in_bad.get(&name) {
+            pairs.entry((signal, reference_run)).or_default().push(name);
         }
     }
 
@@ -71,9 +71,9 @@ pub fn print_first_differences(good: &Path, bad: &Path) -> Result<()> {
     let mut found: Vec<_> = pairs
         .into_par_iter()
         // Most nets are the same byte for byte, which is much quicker to see than where they part.
-        .filter(|((signal, twin), _)| !same_times || packed(&good, *signal) != packed(&bad, *twin))
-        .filter_map(|((signal, twin), names)| {
-            Some((first_difference(changes(&good, signal), changes(&bad, twin))?, names))
+        .filter(|((signal, reference_run), _)| !same_times || packed(&good, *signal) != packed(&bad, *reference_run))
+        .filter_map(|((signal, reference_run), names)| {
+            Some((first_difference(changes(&good, signal), changes(&bad, reference_run))?, names))
         })
         .collect();
     found.sort();

@@ -108,9 +108,9 @@ fn play(path: &Path) -> anyhow::Result<usize> {
     let (plan, progress) = (Plan::load(path)?, &Progress::default());
     let mut wave = Wave::open(Path::new("good.vcd"), progress)?;
     plan.validate(&wave)?;
-    let reel = RecordedPorts::record(&plan, &mut wave, progress)?;
-    let target = TargetSimulation { tick: reel.tick(), states: LogicStates::Four };
-    Ok(Script::new(&plan, &reel, progress)?.write_tape(target, io::sink())?)
+    let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
+    let target = TargetSimulation { tick: recorded_ports.tick(), states: LogicStates::Four };
+    Ok(Script::new(&plan, &recorded_ports, progress)?.write_tape(target, io::sink())?)
 }
 
 fn read_tape(path: &Path) -> io::Result<()> {

@@ -80,9 +80,10 @@ fn no_cut_of_a_replay_or_its_recording_hides_a_wrong_value() {
     let progress = &Progress::default();
     let open = |text: &str| Wave::from_source(Source::from_bytes("cut.vcd", text.as_bytes()), progress);
     let is_equivalent = |recording: &str, replayed: &str| {
-        let DraftPlan { plan, wave, reel, .. } = DraftPlan::infer(open(recording)?, &Default::default(), progress)?;
+        let DraftPlan { plan, wave, recorded_ports, .. } =
+            DraftPlan::infer(open(recording)?, &Default::default(), progress)?;
         plan.validate(&wave)?;
-        let verdict = check(&Script::new(&plan, &reel, progress)?, &mut open(replayed)?, None, progress)?;
+        let verdict = check(&Script::new(&plan, &recorded_ports, progress)?, &mut open(replayed)?, None, progress)?;
         Ok::<_, ReplayError>((verdict.outcome() == Outcome::Equivalent).then_some(verdict.end))
     };
     let (good, bad) = (dump("Icarus", 12, counting), dump("Icarus", 12, with_output(|cycle| cycle == 9, "1010")));
@@ -245,7 +246,7 @@ fn vector(digits: &str) -> Vector {
 /// The value of `a_i` that each rising edge finds.
 fn sampled(plan: &Plan, draft: &DraftPlan) -> Vec<u32> {
     let (mut bytes, mut found, mut was_high) = (Vec::new(), Vec::new(), false);
-    let script = Script::new(plan, &draft.reel, &Progress::default()).unwrap();
+    let script = Script::new(plan, &draft.recorded_ports, &Progress::default()).unwrap();
     script.write_tape(TargetSimulation { states: LogicStates::Four, tick: Timescale::NANOSECOND }, &mut bytes).unwrap();
     let (_, mut tape) = TapeReader::open(&bytes[..]).unwrap();
     while tape.advance().unwrap() {
@@ -353,7 +354,7 @@ fn a_tape_for_a_coarser_simulation_warns_of_lost_precision() {
     let scratch = Scratch::new();
     let path = scratch.write("recording.vcd", dump("Icarus", 40, counting));
     let draft = DraftPlan::open(&path, &Default::default(), &Progress::default()).unwrap();
-    let script = Script::new(&draft.plan, &draft.reel, &Progress::default()).unwrap();
+    let script = Script::new(&draft.plan, &draft.recorded_ports, &Progress::default()).unwrap();
     let warning = |tick: &str| {
         script.save_tape(
             TargetSimulation { states: LogicStates::Two, tick: tick.parse().unwrap() },

@@ -358,8 +358,9 @@ proptest! {
 
 #[test]
 fn ticking_more_signals_than_the_limit_is_refused() {
-    let sheet = Inferred::open(RECORDING.as_ref(), &DesignOptions::default(), &Default::default()).unwrap().sheet;
-    let signals = vec![sheet.wave().signals().next().unwrap(); MOST_SIGNALS + 1];
-    let refusal = tick(&mut Plan::clone(&sheet.plan), sheet.wave(), &signals).unwrap_err();
+    let open_plan =
+        Inferred::open(RECORDING.as_ref(), &DesignOptions::default(), &Default::default()).unwrap().open_plan;
+    let signals = vec![open_plan.wave().signals().next().unwrap(); MOST_SIGNALS + 1];
+    let refusal = tick(&mut Plan::clone(&open_plan.plan), open_plan.wave(), &signals).unwrap_err();
     assert!(refusal.contains("limit of 50,000 signals"), "{refusal}");
 }

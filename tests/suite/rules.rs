@@ -36,7 +36,7 @@ fn two_runs() -> Scratch {
 }
 
 fn fingerprints(scratch: &Scratch, rules: &str) -> Vec<String> {
-    under(scratch, rules).unwrap().runs.into_iter().map(|run| run.place.unwrap().fingerprint.clone()).collect()
+    under(scratch, rules).unwrap().runs.into_iter().map(|run| run.classification.unwrap().fingerprint.clone()).collect()
 }
 
 #[test]

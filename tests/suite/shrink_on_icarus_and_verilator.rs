@@ -289,13 +289,14 @@ fn the_library_tells_each_gain_and_gives_the_best_when_cancelled() {
     let (scratch, progress, mut told) = (spooler("BUG_LIMIT"), &Progress::default(), Vec::new());
     let (rtl, defines) = (vec![scratch.path().join("spooler.sv")], vec!["BUG_LIMIT".to_owned()]);
     let design = DesignOptions { rtl, defines, ..DesignOptions::default() };
-    let DraftPlan { plan, reel, .. } = DraftPlan::open(&scratch.path().join("dump.vcd"), &design, progress).unwrap();
+    let DraftPlan { plan, recorded_ports, .. } =
+        DraftPlan::open(&scratch.path().join("dump.vcd"), &design, progress).unwrap();
     let tell = &mut |status: &ShrinkProgress| {
         told.extend(status.best.as_ref().map(|best| best.cycles));
         told.last().filter(|&&cycles| cycles < 100).iter().for_each(|_| progress.cancel());
     };
     let options = ShrinkOptions::new(Simulator::Icarus, scratch.path().join("repro"));
-    let repro = shrink::shrink(&plan, &reel, &options, progress, tell).unwrap().repro.unwrap();
+    let repro = shrink::shrink(&plan, &recorded_ports, &options, progress, tell).unwrap().repro.unwrap();
     assert!(told[0] == 1301 && told.is_sorted_by(|earlier, later| earlier >= later), "{told:?}");
     assert_eq!((repro.end, Some(&repro.best.cycles)), (ShrinkEnd::Stopped, told.last()));
 }

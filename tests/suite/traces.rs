@@ -81,8 +81,8 @@ fn records_out_of_order_give_the_same_report() {
     let forwards = sidecar(&[(5, WHOLE), (1, "seq:NEW drv:SEND"), (5, WHOLE), (1, "seq:NEW")]);
     let backwards: String = forwards.split_inclusive('\n').rev().collect();
     let [forwards, backwards] = [forwards, backwards].map(|text| ask("run.jsonl", &text, &[]));
-    let gist = |report: &Value| (ids(&report["stalled"]), report["slowest"].clone());
-    assert_eq!(gist(&forwards), gist(&backwards));
+    let message_key = |report: &Value| (ids(&report["stalled"]), report["slowest"].clone());
+    assert_eq!(message_key(&forwards), message_key(&backwards));
 }
 
 #[test]
@@ -163,8 +163,8 @@ fn the_slowest_hop_comes_first_with_its_transaction() {
 #[test]
 fn the_credit_leak_leads_from_its_first_bend_to_the_responder() {
     let scratch = Scratch::new();
-    let bend = scratch.json(&["metrics", LEAK])["series"][0]["bend_ns"].to_string();
-    let oldest = &scratch.json(&["trace", LEAK, "--from", &bend])["in_window"][0];
+    let change_point = scratch.json(&["metrics", LEAK])["series"][0]["bend_ns"].to_string();
+    let oldest = &scratch.json(&["trace", LEAK, "--from", &change_point])["in_window"][0];
     let waterfall = scratch.run(&["trace", LEAK, "--txn", oldest["txn"].as_str().unwrap()]).stdout;
     let last = waterfall.lines().last().unwrap();
     assert!(["never", "responder", "credits=0"].iter().all(|word| last.contains(word)), "{waterfall}");

@@ -212,7 +212,7 @@ fn each_tools_first_error_is_found_however_the_log_was_saved() {
             assert_eq!(run.verdict, Verdict::Fail, "{log}");
             let error = run.first_error.unwrap();
             assert_eq!(
-                (error.line, run.place.unwrap().label.clone(), error.time.unwrap_or_default()),
+                (error.line, run.classification.unwrap().label.clone(), error.time.unwrap_or_default()),
                 (line, label.to_owned(), time.to_owned())
             );
         }
@@ -254,7 +254,7 @@ fn a_pass_needs_an_end() {
         &format!("{UVM_START}Simulation complete via $finish(1) at time 9 NS + 4\n/u/uvm_root.svh:457     $finish;\n"),
     ];
     for log in passes {
-        assert_eq!(judge(log).place.map(|place| place.label.clone()), None, "{log}");
+        assert_eq!(judge(log).classification.map(|place| place.label.clone()), None, "{log}");
     }
     let goes_on = "[10] a\n[20] b\n[30] c\n";
     let unfinished = [
@@ -402,7 +402,10 @@ fn a_kill_is_incomplete_under_its_own_label() {
     ];
     for (lines, label) in kills {
         let run = judge(format!("{UVM_START}{lines}\n"));
-        assert_eq!((run.verdict, run.place.unwrap().label.clone()), (Verdict::Incomplete, format!("KILLED|{label}")));
+        assert_eq!(
+            (run.verdict, run.classification.unwrap().label.clone()),
+            (Verdict::Incomplete, format!("KILLED|{label}"))
+        );
     }
 }
 

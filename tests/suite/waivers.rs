@@ -74,8 +74,8 @@ proptest! {
     #[test]
     fn a_quoted_value_is_read_back(text in "[a#= \"\\\\é“\t]{0,8}x") {
         let waivers = parse(&format!("drop id=A text={0} reason={0}", quoted(&text))).unwrap();
-        let gist = MessageKey { sev: Severity::Info, id: b"A", comp: b"", text: text.as_bytes() };
-        prop_assert_eq!(&waivers.find(&gist).unwrap().reason, &text);
+        let message_key = MessageKey { sev: Severity::Info, id: b"A", comp: b"", text: text.as_bytes() };
+        prop_assert_eq!(&waivers.find(&message_key).unwrap().reason, &text);
         let written = waivers.in_force[0].to_string();
         prop_assert_eq!(parse(&written).unwrap().digest(), waivers.digest());
     }

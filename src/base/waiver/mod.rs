@@ -88,10 +88,10 @@ impl Waiver {
     }
 
     #[inline]
-    pub fn matches(&self, gist: &MessageKey) -> bool {
-        self.may_match(gist.sev, gist.id)
-            && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(gist.comp))
-            && self.text.as_ref().is_none_or(|text| text.matches(gist.text))
+    pub fn matches(&self, message_key: &MessageKey) -> bool {
+        self.may_match(message_key.sev, message_key.id)
+            && self.comp.as_ref().is_none_or(|comp| comp.matches_comp(message_key.comp))
+            && self.text.as_ref().is_none_or(|text| text.matches(message_key.text))
     }
 
     /// Whether both waivers apply the same action to the same messages.
@@ -121,16 +121,16 @@ impl Waivers {
 
     /// The first unexpired waiver that matches. No other waiver applies to the message.
     #[inline]
-    pub fn find(&self, gist: &MessageKey) -> Option<&Waiver> {
-        Waivers::first_among(&self.in_force, gist)
+    pub fn find(&self, message_key: &MessageKey) -> Option<&Waiver> {
+        Waivers::first_among(&self.in_force, message_key)
     }
 
     /// Like [`Waivers::find`], among candidates that the caller has already selected.
     #[inline]
-    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, gist: &MessageKey) -> Option<&'a Waiver> {
+    pub fn first_among<'a>(some: impl IntoIterator<Item = &'a Waiver>, message_key: &MessageKey) -> Option<&'a Waiver> {
         some.into_iter()
-            .find(|waiver| waiver.matches(gist))
-            .filter(|_| !gist.text.starts_with(WAIVED_PREFIX.as_bytes()))
+            .find(|waiver| waiver.matches(message_key))
+            .filter(|_| !message_key.text.starts_with(WAIVED_PREFIX.as_bytes()))
     }
 
     /// The waivers that can turn a warning or an info message into a failure.

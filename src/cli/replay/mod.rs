@@ -130,7 +130,7 @@ fn plan(
     out: Option<&Path>,
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
-    let (DraftPlan { plan, wave, reel, .. }, injector) = testbench.draft(source)?;
+    let (DraftPlan { plan, wave, recorded_ports, .. }, injector) = testbench.draft(source)?;
     if let Some(out) = out {
         Guard::of(&plan).allow(out, ReplayOutput::Plan)?;
         plan.save(out)?;
@@ -141,7 +141,7 @@ fn plan(
     })?;
     front.out.flush()?;
     plan.validate(&wave)?;
-    plan.check_chain(&reel)?;
+    plan.check_chain(&recorded_ports)?;
     Ok(Conclusion::NothingWrong)
 }
 
@@ -152,13 +152,13 @@ fn play(
     judging: &triage::TriageOptions,
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
-    let DraftPlan { plan, reel, .. } = source.valid_draft()?;
+    let DraftPlan { plan, recorded_ports, .. } = source.valid_draft()?;
     let saved = Some(out.join(Simulation::PLAN)).filter(|saved| !is_same_file(&source.path, saved));
     if let Some(saved) = &saved {
         Guard::of(&plan).allow(saved, ReplayOutput::ResultingPlan)?;
     }
     let (replayed, _claim) = front::with_progress("replaying", |progress| {
-        signals::until_signalled(progress, || replay::run(&plan, &reel, simulator, out, judging, progress))
+        signals::until_signalled(progress, || replay::run(&plan, &recorded_ports, simulator, out, judging, progress))
     })??;
     if let Some(saved) = &saved {
         replayed.plan.save(saved)?;
@@ -172,8 +172,8 @@ fn conclude(report: &ReplayReport, front: &mut Front) -> anyhow::Result<Conclusi
 }
 
 fn export(source: &SourceArgs, out: &Path, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let DraftPlan { plan, reel, .. } = source.valid_draft()?;
-    let data = front::with_progress("exporting", |progress| replay::export(&plan, &reel, out, progress))?;
+    let DraftPlan { plan, recorded_ports, .. } = source.valid_draft()?;
+    let data = front::with_progress("exporting", |progress| replay::export(&plan, &recorded_ports, out, progress))?;
     if plan.design.module.is_none() {
         front::warn("the module's name is not known; give --module, or compile with -DREPLAY_MODULE=NAME");
     }

@@ -120,10 +120,11 @@ impl Args {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let options = args.options()?;
-    let DraftPlan { plan, reel, .. } = args.source.valid_draft()?;
+    let DraftPlan { plan, recorded_ports, .. } = args.source.valid_draft()?;
     let (progress, line) = (&Progress::default(), Mutex::new(String::new()));
     let line = || line.lock().unwrap_or_else(PoisonError::into_inner);
-    let work = || shrink::shrink(&plan, &reel, &options, progress, &mut |status| *line() = status_line(status));
+    let work =
+        || shrink::shrink(&plan, &recorded_ports, &options, progress, &mut |status| *line() = status_line(status));
     let shrinking = until_signalled(progress, || front::with_status(|| line().clone(), work))??;
     front.print(&ShrinkReport::of(&shrinking), |out, _| write_text(out, &shrinking))?;
     front.out.flush()?;

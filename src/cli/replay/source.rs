@@ -74,7 +74,7 @@ impl SourceArgs {
         apply(plan, &inouts, |port, ()| port.input_only = port.direction == Direction::Inout)?;
         apply(plan, &self.hold, |port, value| port.hold = Some(value.clone()))?;
         if self.from.or(self.to).is_some() {
-            plan.chain = plan.fragment(&draft.reel, self.from, self.to)?;
+            plan.chain = plan.fragment(&draft.recorded_ports, self.from, self.to)?;
         }
         Ok(draft)
     }

@@ -193,7 +193,9 @@ impl BenchReplay<'_> {
         if let Some(text) = self.settings.fragment.as_deref().filter(|text| !text.is_empty()) {
             let mut chain = inject::chain(text)?;
             match chain[0] {
-                Link::Window { from, to } => _ = chain.splice(..1, plan.fragment(&draft.reel, Some(from), Some(to))?),
+                Link::Window { from, to } => {
+                    _ = chain.splice(..1, plan.fragment(&draft.recorded_ports, Some(from), Some(to))?)
+                }
                 Link::Idle { .. } | Link::Random { .. } if plan.resets().next().is_some() => {
                     chain.insert(0, Link::Reset {})
                 }
@@ -233,7 +235,7 @@ impl BenchReplay<'_> {
             self.require_all(&draft)?;
             draft.plan.save(&plan)?;
         }
-        let script = Script::new(&draft.plan, &draft.reel, &Progress::default())?;
+        let script = Script::new(&draft.plan, &draft.recorded_ports, &Progress::default())?;
         script
             .save_tape(TargetSimulation { states: self.states, tick: self.bench.tick }, &tape)?
             .iter()

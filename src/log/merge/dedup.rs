@@ -15,14 +15,14 @@ pub struct CopyKey(NonZeroU32);
 impl CopyKey {
     #[inline]
     pub fn of(message: Hit) -> Option<CopyKey> {
-        let hash = |gist: MessageKey| {
-            let mut hasher = hash_sender(Some(gist.sev), gist.id, gist.comp.until("@@"));
-            hasher.write(gist.text);
+        let hash = |message_key: MessageKey| {
+            let mut hasher = hash_sender(Some(message_key.sev), message_key.id, message_key.comp.until("@@"));
+            hasher.write(message_key.text);
             CopyKey(NonZeroU32::new(finish(&hasher)).unwrap_or(NonZeroU32::MIN))
         };
         match message {
             Hit::Text(entry) => entry.message.as_ref().map(MessageKey::of).map(hash),
-            Hit::Record(record) => record.with_gist(|gist| gist.map(hash)),
+            Hit::Record(record) => record.with_message_key(|message_key| message_key.map(hash)),
         }
     }
 }

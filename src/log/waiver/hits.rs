@@ -19,8 +19,8 @@ pub struct Hits {
 
 impl Hits {
     #[inline]
-    pub fn in_message(gist: &MessageKey) -> Option<Hits> {
-        let text = (gist.id == HITS_ID.as_bytes()).then(|| log::text(gist.text))?;
+    pub fn in_message(message_key: &MessageKey) -> Option<Hits> {
+        let text = (message_key.id == HITS_ID.as_bytes()).then(|| log::text(message_key.text))?;
         let (messages, rest) = text.strip_prefix("hits=")?.split_once(" excused=")?;
         let (excused, waiver) = rest.split_once(' ')?;
         Hits::read(messages, excused, waiver)

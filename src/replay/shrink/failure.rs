@@ -61,18 +61,19 @@ pub fn of_logs(
     };
     let worst = runs.iter().min_by_key(|run| (run.verdict != Verdict::Fail, run.verdict == Verdict::Pass));
     let Some(run) = worst else { return Ok(TrialEnding::Broken("it left no log".into())) };
-    let Some(place) = &run.place else { return Ok(TrialEnding::Passed) };
+    let Some(classification) = &run.classification else { return Ok(TrialEnding::Passed) };
     let message = headline(run.cause().2).to_owned();
     let is_of_replay = run.cause().0 == "W2S" || ["W2S: ", "dvlens: "].iter().any(|start| message.starts_with(start));
     let is_of_design =
-        matches!(place.evidence.kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang) && !is_of_replay;
+        matches!(classification.evidence.kind, FailureKind::Check | FailureKind::Assertion | FailureKind::Hang)
+            && !is_of_replay;
     let Some(error) = run.first_error.as_ref().filter(|_| is_of_design) else {
         return Ok(TrialEnding::Broken(message));
     };
     Ok(TrialEnding::Failed(TargetFailure {
         checker: Checker::Log,
-        bucket: place.bucket.clone(),
-        fingerprint: place.fingerprint.clone(),
+        bucket: classification.bucket.clone(),
+        fingerprint: classification.fingerprint.clone(),
         message,
         source: error.source.clone(),
         scope: run.cause().1.to_owned(),

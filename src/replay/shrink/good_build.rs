@@ -72,12 +72,12 @@ impl GoodBuild {
         for file in Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?.arguments {
             let modules = declared(file.as_ref());
             let is_replaced = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
-            let replaced: Vec<_> = (0..arguments.len()).filter(|&place| is_replaced(&arguments[place])).collect();
+            let replaced: Vec<_> = (0..arguments.len()).filter(|&index| is_replaced(&arguments[index])).collect();
             match replaced.split_first() {
                 // The file takes the position of the one it replaces, because the order of packages matters.
                 Some((&first, others)) => {
                     arguments[first] = file;
-                    others.iter().rev().for_each(|&place| _ = arguments.remove(place));
+                    others.iter().rev().for_each(|&index| _ = arguments.remove(index));
                 }
                 None => arguments.push(file),
             }

@@ -54,7 +54,7 @@ pub fn cuts(best: &Candidate, size: usize, cycles: &Cycles) -> Vec<Reduction> {
     for end in (1..=kept.len()).rev().step_by(size) {
         let (start, last) = (end.saturating_sub(size), kept[end - 1]);
         let is_alike = |&start: &usize| {
-            let before = start.checked_sub(1).map_or(kept[0].saturating_sub(1), |place| kept[place]);
+            let before = start.checked_sub(1).map_or(kept[0].saturating_sub(1), |index| kept[index]);
             cycles.handshakes[before] == cycles.handshakes[last]
         };
         let extended = (start.saturating_sub(MAX_SLACK)..=start).rfind(is_alike).filter(|&other| other != start);

@@ -40,8 +40,8 @@ pub struct TrialSite<'a> {
 
 /// A testbench runs in a folder of its own, so the words that name files here are made absolute.
 pub fn anchored(words: &[String]) -> Vec<OsString> {
-    let anchor = |(place, word): (usize, &String)| {
-        let is_file = Path::new(word).is_file() && (place > 0 || word.contains('/'));
+    let anchor = |(index, word): (usize, &String)| {
+        let is_file = Path::new(word).is_file() && (index > 0 || word.contains('/'));
         std::path::absolute(word).ok().filter(|_| is_file).map_or_else(|| word.into(), PathBuf::into_os_string)
     };
     words.iter().enumerate().map(anchor).collect()

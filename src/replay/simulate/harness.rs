@@ -24,8 +24,8 @@ pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts) -> String {
     let tick = verilog::unit_for(recording.tick());
     let channels: Vec<_> =
         plan.driven().map(|(_, port)| TapeChannel { name: port.name.clone(), width: port.width }).collect();
-    let places: FxHashMap<_, _> = plan.driven().enumerate().map(|(place, (index, _))| (index, place)).collect();
-    let instance = instance(plan, &identifier(module), recording, |index| match places.get(&index).copied() {
+    let slots: FxHashMap<_, _> = plan.driven().enumerate().map(|(slot, (index, _))| (index, slot)).collect();
+    let instance = instance(plan, &identifier(module), recording, |index| match slots.get(&index).copied() {
         Some(channel) if plan.ports[index].direction == Direction::Input => {
             Connection::Variable(player::value(channel))
         }

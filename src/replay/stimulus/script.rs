@@ -131,37 +131,37 @@ impl<'a> Script<'a> {
             driven.iter().map(|(_, port)| TapeChannel { name: port.name.clone(), width: port.width }).collect();
         let mut tape = TapeWriter::new(out, &TapeHeader { tick: target.tick, channels })?;
         let mut cursor = self.played().before(1)?;
-        let mut places = vec![None; cursor.values.len()];
+        let mut slots = vec![None; cursor.values.len()];
         let mut scratch = Vector::unknown(1);
-        let mut set = |tape: &mut TapeWriter<_>, place, value: &Vector| {
+        let mut set = |tape: &mut TapeWriter<_>, slot, value: &Vector| {
             scratch.clone_from(value);
             if target.states == LogicStates::Two {
                 scratch.clear_unknown_bits();
             }
-            tape.set(place, &scratch);
+            tape.set(slot, &scratch);
         };
         let timings = self.plan.timings(self.recording);
-        for ((place, &(channel, port)), (index, _)) in driven.iter().enumerate().zip(self.plan.driven()) {
-            places[channel] = Some((place, timings[index]));
+        for ((slot, &(channel, port)), (index, _)) in driven.iter().enumerate().zip(self.plan.driven()) {
+            slots[channel] = Some((slot, timings[index]));
             let first = &cursor.values[channel];
             match first.level().filter(|_| port.width == 1 && port.starts_with_edge(self.recording)) {
-                Some(level) => tape.set(place, &Vector::number(1, (!level).into())),
-                None => set(&mut tape, place, first),
+                Some(level) => tape.set(slot, &Vector::number(1, (!level).into())),
+                None => set(&mut tape, slot, first),
             }
         }
         tape.step(0)?;
         (cursor.time, cursor.changed) = (0, driven.iter().map(|&(channel, _)| channel).collect());
         let mut rounded = 0;
         while cursor.time <= self.end {
-            let changes = || cursor.changed.iter().filter_map(|&channel| Some((channel, places[channel]?)));
+            let changes = || cursor.changed.iter().filter_map(|&channel| Some((channel, slots[channel]?)));
             let timings = || changes().map(|(_, (_, timing))| timing);
             if let Some((first, last)) = timings().min().zip(timings().max()) {
                 let exact = self.tick().time(cursor.time);
                 let time = nearest(exact, target.tick);
                 rounded += usize::from(target.tick.time(time) != exact);
                 for round in Timing::ALL.into_iter().filter(|round| (first.min(Timing::After)..=last).contains(round)) {
-                    for (channel, (place, _)) in changes().filter(|(_, (_, timing))| *timing == round) {
-                        set(&mut tape, place, &cursor.values[channel]);
+                    for (channel, (slot, _)) in changes().filter(|(_, (_, timing))| *timing == round) {
+                        set(&mut tape, slot, &cursor.values[channel]);
                     }
                     tape.step(time)?;
                 }

@@ -29,7 +29,7 @@ pub struct ExplanationReport<'a> {
     /// Its `hits` count only the runs that were named.
     bucket_details: Option<BucketReport<'a>>,
     /// What happened, in order of time.
-    story: Vec<StoryEvent<'a>>,
+    story: Vec<ExplanationEvent<'a>>,
     /// Null if the run has no curves.
     diagnosis: Option<Diagnosis>,
     timescale: Option<String>,
@@ -55,7 +55,7 @@ struct MissingEvidence<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct StoryEvent<'a> {
+struct ExplanationEvent<'a> {
     #[schemars(extend("enum" = [
         "suspect", "onset", "chain", "drift", "wrong-transaction", "stuck-handshake", "metric", "completions-stop",
         "stalled", "message", "first-error",
@@ -130,7 +130,7 @@ impl<'a> ExplanationReport<'a> {
             let (kind, fields) = kind_and_fields(explanation, &event.finding)?;
             let ts = event.when.filter(|when| !when.is_bare).map(|when| Ns(when.time));
             let time = event.when.map(|when| when.to_string());
-            Some(StoryEvent { kind, ts, time, text: texts.next()?, details: texts.collect(), fields })
+            Some(ExplanationEvent { kind, ts, time, text: texts.next()?, details: texts.collect(), fields })
         };
         let suspects = causes.as_ref().map_or(&[][..], |causes| causes.accused());
         let running = explanation.is_running();
@@ -171,7 +171,7 @@ fn kind_and_fields<'a>(explanation: &'a Explanation, finding: &'a Finding) -> Op
         Finding::Stuck(stuck) => {
             ("stuck-handshake", EventFields::Stuck { valid: &stuck.valid, ready: &stuck.ready, cycles: stuck.cycles })
         }
-        Finding::Bend => ("metric", EventFields::Metric { name: &curves?.series.first()?.name }),
+        Finding::ChangePoint => ("metric", EventFields::Metric { name: &curves?.series.first()?.name }),
         Finding::Stop => ("completions-stop", EventFields::Stop { stuck_queue: curves?.stuck_queue.as_deref() }),
         Finding::Stall(stall) => {
             let (txn, last_comp) = (&stall.oldest.id, &stall.oldest.last.stage.comp);

@@ -76,7 +76,8 @@ pub fn time_text(when: Option<EventTime>) -> String {
 pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
     let mut entries = vec![run(explanation)];
     entries.extend(explanation.bucket().map(|own| bucket(explanation, own)));
-    let reference_run = explanation.run.twin.as_ref().map(|reference_run| reference_run.path.display().to_string());
+    let reference_run =
+        explanation.run.reference_run.as_ref().map(|reference_run| reference_run.path.display().to_string());
     entries
         .extend(reference_run.map(|path| ExplanationEntry::new(Topic::GoodRun, "good run", Priority::Essential, path)));
     entries.extend((0..explanation.events.len()).filter_map(|nth| event(explanation, nth)));
@@ -189,7 +190,7 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
             let text = format!("{valid} never gets {ready}, in {} cycles", grouped(cycles));
             ExplanationEntry::new(topic, "stuck", Priority::High, text)
         }
-        Finding::Bend => change_point(topic, explanation.curves.as_ref()?)?,
+        Finding::ChangePoint => change_point(topic, explanation.curves.as_ref()?)?,
         Finding::Stop => stop(topic, explanation.curves.as_ref()?),
         Finding::Stall(stall) => {
             let StalledTransaction { oldest, count } = &**stall;
@@ -309,7 +310,7 @@ fn change_point(topic: Topic, curves: &Metrics) -> Option<ExplanationEntry> {
         format!("the rate of {}", first.name)
     };
     let mut slowdown = (curves.diagnosis == Diagnosis::SimulatorSlowdown).then(|| curves.summary.clone());
-    let text = match (first.bend?.slope, first.has_band()) {
+    let text = match (first.change_point?.slope, first.has_band()) {
         _ if let Some(summary) = slowdown.take_if(|_| first.name == "sim_rate") => summary,
         (Slope::Up, true) => format!("{name} rises above the {runs}"),
         (Slope::Down, true) => format!("{name} falls below the {runs}"),

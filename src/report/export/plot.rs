@@ -36,7 +36,7 @@ const FAINT: &str = "#616e7c";
 const RULE: &str = "#e4e7eb";
 const BAND: &str = "#b7dfc6";
 const RUN: &str = "#1f4e9e";
-const BEND: &str = "#c2410c";
+const CHANGE_POINT: &str = "#c2410c";
 
 #[derive(Clone, Copy)]
 pub enum PlotFormat {
@@ -192,9 +192,9 @@ fn panel(series: &Series, axis: &TimeAxis) -> Markup {
         }
         @if !band.is_empty() { path.band d=(band) fill=(BAND) stroke=(BAND) stroke-width="3" stroke-linejoin="round" {} }
         path.curve d=(curve) fill="none" stroke=(RUN) stroke-opacity=(opacity) stroke-width="1.6" stroke-linejoin="round" stroke-linecap="round" {}
-        @if let Some(bend) = series.bend {
-            line.bend x1=(axis.x(bend.time)) x2=(axis.x(bend.time)) y1="-4" y2=(CURVE) stroke=(BEND) stroke-width="1.5" stroke-dasharray="4 3" {}
-            text x=(RIGHT) y="-10" text-anchor="end" fill=(BEND) { (change_point_text(series)) }
+        @if let Some(change_point) = series.change_point {
+            line.bend x1=(axis.x(change_point.time)) x2=(axis.x(change_point.time)) y1="-4" y2=(CURVE) stroke=(CHANGE_POINT) stroke-width="1.5" stroke-dasharray="4 3" {}
+            text x=(RIGHT) y="-10" text-anchor="end" fill=(CHANGE_POINT) { (change_point_text(series)) }
         }
     }
 }

@@ -158,6 +158,6 @@ fn run_line(run: &Run) -> Markup {
         b { (printable(run.test.as_deref().unwrap_or_default())) }
         @if let Some(seed) = &run.seed { " seed " (printable(seed)) }
         " " code.faint { (printable(&location(run))) }
-        @if let Some(twin) = &run.twin { " passed in " code.faint { (printable(&twin.path.to_string_lossy())) } }
+        @if let Some(reference_run) = &run.reference_run { " passed in " code.faint { (printable(&reference_run.path.to_string_lossy())) } }
     }
 }

@@ -200,8 +200,11 @@ impl<'a> TriageReport<'a> {
 
 impl<'a> BucketInFull<'a> {
     pub fn of(bucket: &'a Bucket, triage: &'a Triage) -> BucketInFull<'a> {
-        let member =
-            |run| BucketMember { run: RunReport::of(run), raw: &run.clues().raw, rerun: triage.rerun_command(run) };
+        let member = |run| BucketMember {
+            run: RunReport::of(run),
+            raw: &run.error_context().raw,
+            rerun: triage.rerun_command(run),
+        };
         let (proposals, runs) = (proposals_for(triage, bucket), members(triage, bucket).map(member).collect());
         BucketInFull { bucket: BucketReport::of(bucket, triage), proposals, runs }
     }
@@ -220,10 +223,10 @@ impl<'a> RunReport<'a> {
             waived: &run.waived,
             test: run.test.as_deref(),
             seed: run.seed.as_deref(),
-            label: run.place.as_ref().map(|place| place.label.as_str()),
+            label: run.classification.as_ref().map(|classification| classification.label.as_str()),
             bucket: run.bucket(),
             first_error: run.first_error.as_deref(),
-            good_run: run.twin.as_ref().map(|twin| twin.path.to_string_lossy()),
+            good_run: run.reference_run.as_ref().map(|reference_run| reference_run.path.to_string_lossy()),
             logs: &run.logs,
             sidecars: &run.sidecars,
             waves: &run.waves,

@@ -141,7 +141,8 @@ fn location(run: &Run) -> String {
 
 fn run_summary(run: &Run) -> String {
     let seed = run.seed.as_ref().map(|seed| format!("seed {seed}"));
-    let reference = run.twin.as_ref().map(|twin| format!("(passed in {})", twin.path.display()));
+    let reference =
+        run.reference_run.as_ref().map(|reference_run| format!("(passed in {})", reference_run.path.display()));
     let running = run.may_be_running.then(|| "(possibly still running)".to_owned());
     [Some(location(run)), run.test.clone(), seed, reference, running]
         .into_iter()
@@ -179,5 +180,5 @@ pub fn left_out_rows(triage: &Triage) -> Vec<String> {
 
 /// The lines that put a run in its bucket, as they stand in its file.
 pub(super) fn raw_lines(run: &Run) -> std::str::Lines<'_> {
-    if run.clues().raw.is_empty() { run.cause().2.lines() } else { run.clues().raw.lines() }
+    if run.error_context().raw.is_empty() { run.cause().2.lines() } else { run.error_context().raw.lines() }
 }

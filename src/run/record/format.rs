@@ -181,7 +181,7 @@ pub fn joined(path: &Path, name: impl AsRef<Path>) -> PathBuf {
 impl From<Run> for StoredRun {
     fn from(run: Run) -> StoredRun {
         let name = |file: &PathBuf| file.strip_prefix(&run.path).unwrap_or(file).to_string_lossy().into_owned();
-        let ErrorContext { raw, body, echoes, assertion, fields } = *run.clues.unwrap_or_default();
+        let ErrorContext { raw, body, echoes, assertion, fields } = *run.error_context.unwrap_or_default();
         let error = run.first_error.map(|error| {
             let FirstError { file, line, offset, sev, id, comp, msg, time, stamp, role, source } = *error;
             let (time_fs, time_millionths) = match stamp {
@@ -248,7 +248,7 @@ impl From<StoredRun> for Run {
                 Box::new(ErrorContext { raw, body, echoes: echoes.into_boxed_slice().into(), assertion, fields }),
             )
         });
-        let (first_error, clues) = failure.unzip();
+        let (first_error, error_context) = failure.unzip();
         Run {
             waived: stored.waived,
             logs: files(stored.logs),
@@ -267,7 +267,7 @@ impl From<StoredRun> for Run {
             revision: stored.revision,
             first_error,
             shortfall: stored.shortfall,
-            clues,
+            error_context,
             passed_in_baseline: stored.passed_in_baseline,
             time_unit: stored.unit_fs.and_then(|fs| Timescale::new(Time(fs))),
             ..Run::default()

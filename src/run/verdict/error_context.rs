@@ -137,17 +137,17 @@ impl ErrorContext {
         let window = held.map_or_else(|| source.slice(start, (end - start) as usize, &mut bytes), Ok)?;
         let (before, after) = window.split_at((lead as usize).min(window.len()));
         let before = if lead < error.offset { &before[memchr(b'\n', before).unwrap_or(0)..] } else { before };
-        let mut clues = ErrorContext::default();
-        clues.look_back(uncoloured(before, &mut scratch), layout);
-        clues.name_sequences(error.comp.as_deref().unwrap_or_default());
+        let mut error_context = ErrorContext::default();
+        error_context.look_back(uncoloured(before, &mut scratch), layout);
+        error_context.name_sequences(error.comp.as_deref().unwrap_or_default());
         // A line that is cut short could be misread, so it is dropped.
         let is_cut = error.offset + (after.len() as u64) < source.len();
         let after = &after[..memchr::memrchr(b'\n', after).filter(|_| is_cut).unwrap_or(after.len())];
         match layout {
-            Layout::Text => clues.read_text(error, uncoloured(after, &mut scratch)),
-            Layout::Sidecar => clues.read_records(error, after),
+            Layout::Text => error_context.read_text(error, uncoloured(after, &mut scratch)),
+            Layout::Sidecar => error_context.read_records(error, after),
         }
-        Ok(clues)
+        Ok(error_context)
     }
 
     fn read_text(&mut self, error: &FirstError, text: &[u8]) {

@@ -27,7 +27,7 @@ impl Run {
         }
         let (verdict, quoted) = run.decide(&mut files);
         if let Some((at, line)) = quoted {
-            (run.first_error, run.clues) = (line, files[at].error_context.take());
+            (run.first_error, run.error_context) = (line, files[at].error_context.take());
         }
         run.verdict = verdict;
         run.gather_fields(files);
@@ -75,7 +75,7 @@ impl Run {
     /// A sidecar knows more about the same error than the log does, so its fields win.
     fn gather_fields(&mut self, files: Vec<FileEvidence>) {
         let Some(error) = &self.first_error else { return };
-        let fields = &mut self.clues.get_or_insert_default().fields;
+        let fields = &mut self.error_context.get_or_insert_default().fields;
         for file in files {
             let is_same_error =
                 file.kind == FileKind::Sidecar && file.failure.is_some_and(|other| other.id == error.id);

@@ -30,7 +30,7 @@ impl LaterErrors {
     /// A file that cannot be read adds nothing.
     pub fn of(run: &Run, wanted: &FxHashSet<&str>, progress: &Progress) -> Result<LaterErrors, InputError> {
         // A record may be all that is left of the run, and it keeps the next few errors.
-        let echoes = run.clues().echoes.iter().map(|echo| wording(echo, run));
+        let echoes = run.error_context().echoes.iter().map(|echo| wording(echo, run));
         let mut later = LaterErrors {
             errors: echoes.filter(|echo| wanted.contains(&**echo)).collect(),
             last_time: run.failure_time(),

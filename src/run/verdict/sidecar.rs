@@ -112,7 +112,8 @@ fn take(record: &Record, line: u64, patterns: &crate::run::VerdictPatterns, evid
     let (kind, sev) = (record.text("kind"), record.severity());
     // Other programs write JSON Lines too.
     evidence.has_messages |= sev.is_some() || matches!(&*kind, "metric" | "run" | "end");
-    let decision = record.with_gist(|gist| gist.map(|gist| patterns.apply_waivers(&gist, evidence)));
+    let decision = record
+        .with_message_key(|message_key| message_key.map(|message_key| patterns.apply_waivers(&message_key, evidence)));
     let is_error = decision.as_ref().is_some_and(|decision| decision.fails);
     let identity = &mut evidence.identity;
     identity.run = identity.run.take().or_else(|| field("run"));

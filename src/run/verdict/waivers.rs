@@ -49,11 +49,15 @@ impl VerdictPatterns {
 
     /// Decides whether the message fails the run, and counts it in `evidence` if a waiver excuses it. A fatal message
     /// has already stopped the simulation, so no waiver excuses it.
-    pub(in crate::run) fn apply_waivers(&self, gist: &MessageKey, evidence: &mut FileEvidence) -> WaiverDecision<'_> {
-        let (waiver, least) = (self.waivers.find(gist), self.least_failing());
-        let sev = waiver.map_or(Some(gist.sev), |waiver| waiver.action.severity(gist.sev));
-        let fails = gist.sev == Severity::Fatal || sev >= Some(least);
-        if let Some(waiver) = waiver.filter(|_| gist.sev >= least && !fails) {
+    pub(in crate::run) fn apply_waivers(
+        &self,
+        message_key: &MessageKey,
+        evidence: &mut FileEvidence,
+    ) -> WaiverDecision<'_> {
+        let (waiver, least) = (self.waivers.find(message_key), self.least_failing());
+        let sev = waiver.map_or(Some(message_key.sev), |waiver| waiver.action.severity(message_key.sev));
+        let fails = message_key.sev == Severity::Fatal || sev >= Some(least);
+        if let Some(waiver) = waiver.filter(|_| message_key.sev >= least && !fails) {
             *evidence.waived.entry(waiver.label()).or_default() += 1;
         }
         WaiverDecision { fails, waiver }

@@ -14,14 +14,14 @@ pub struct RunPair {
 
 impl RunPair {
     /// `run` is in `triage`. Its reference run is in the baseline, or in `triage` too.
-    pub fn with_twin(run: &Run, triage: &Triage) -> Option<RunPair> {
-        let twin = run.twin.as_ref()?;
+    pub fn with_reference(run: &Run, triage: &Triage) -> Option<RunPair> {
+        let reference_run = run.reference_run.as_ref()?;
         let good = triage
             .baseline
             .iter()
             .flatten()
             .chain(&triage.runs)
-            .find(|good| good.path == twin.path && good.test == twin.test)?;
+            .find(|good| good.path == reference_run.path && good.test == reference_run.test)?;
         Some(RunPair { good: good.clone(), bad: run.clone() })
     }
 

@@ -28,7 +28,7 @@ pub enum WaveFiles {
 
 impl WaveFiles {
     pub fn with_reference(run: &Run) -> Option<WaveFiles> {
-        let files = FilePairs::of(&run.twin.as_ref()?.waves, &run.waves);
+        let files = FilePairs::of(&run.reference_run.as_ref()?.waves, &run.waves);
         (!files.pairs.is_empty()).then_some(WaveFiles::Pairs(files))
     }
 

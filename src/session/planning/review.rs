@@ -14,7 +14,7 @@ use crate::wave::{SignalId, Wave};
 
 pub struct Review {
     pub plan: Arc<Plan>,
-    pub(super) reel: Arc<RecordedPorts>,
+    pub(super) recorded_ports: Arc<RecordedPorts>,
     /// What is wrong with each port, by the port's name.
     pub(super) faults: FxHashMap<String, String>,
     /// The recording's signals that the plan uses, by name.
@@ -47,20 +47,20 @@ impl Review {
     pub(super) fn new(
         plan: Arc<Plan>,
         wave: &Wave,
-        reel: Arc<RecordedPorts>,
+        recorded_ports: Arc<RecordedPorts>,
         progress: &Progress,
     ) -> Result<Review, ReplayError> {
         let named = |(port, signal): (&Port, Option<SignalId>)| port.recorded.clone().zip(signal);
         let signals = plan.ports.iter().zip(plan.signals(wave)).filter_map(named).collect();
         let mut judged = Plan::clone(&plan);
         judged.ports.iter_mut().for_each(|port| port.timing = None);
-        let timings = plan.ports.iter().map(|port| port.name.clone()).zip(judged.timings(&reel)).collect();
+        let timings = plan.ports.iter().map(|port| port.name.clone()).zip(judged.timings(&recorded_ports)).collect();
         judged.ports.iter_mut().for_each(|port| port.role = PortRole::Data);
-        judged.find_roles(&reel, wave, None)?;
+        judged.find_roles(&recorded_ports, wave, None)?;
         let hint = |port: Port| Some((port.name, (port.role, port.evidence?)));
         let picked =
             judged.ports.into_iter().filter(|port| port.matched == MatchedBy::User && port.role != PortRole::Data);
-        let outline = plan.validate(wave).and_then(|()| Outline::of(&Script::new(&plan, &reel, progress)?));
+        let outline = plan.validate(wave).and_then(|()| Outline::of(&Script::new(&plan, &recorded_ports, progress)?));
         progress.check()?;
         Ok(Review {
             faults: faults(&plan, wave),
@@ -69,7 +69,7 @@ impl Review {
             hints: picked.filter_map(hint).collect(),
             outline: outline.map_err(|cause| cause.to_string()),
             plan,
-            reel,
+            recorded_ports,
         })
     }
 
@@ -79,7 +79,7 @@ impl Review {
 
     /// The chain that plays one window. It reads nothing that the review has not read already.
     pub fn fragment(&self, from: Stamp, to: Stamp) -> Result<Vec<Link>, ReplayError> {
-        Ok(self.plan.fragment(&self.reel, Some(from), Some(to))?)
+        Ok(self.plan.fragment(&self.recorded_ports, Some(from), Some(to))?)
     }
 }
 
@@ -112,10 +112,10 @@ impl OpenPlan {
             return Ok(old.clone());
         }
         let has_same_channels = plan.ports.iter().map(channel).eq(old.plan.ports.iter().map(channel));
-        let reel = match has_same_channels && faults(plan, self.wave()) == old.faults {
-            true => old.reel.clone(),
-            false => Arc::new(DraftPlan::of_plan(Plan::clone(plan), progress)?.reel),
+        let recorded_ports = match has_same_channels && faults(plan, self.wave()) == old.faults {
+            true => old.recorded_ports.clone(),
+            false => Arc::new(DraftPlan::of_plan(Plan::clone(plan), progress)?.recorded_ports),
         };
-        Ok(Arc::new(Review::new(plan.clone(), self.wave(), reel, progress)?))
+        Ok(Arc::new(Review::new(plan.clone(), self.wave(), recorded_ports, progress)?))
     }
 }

@@ -34,7 +34,10 @@ impl OpenPlan {
     /// Returns the files that were written.
     pub fn export(&self, path: &Path, progress: &Progress) -> Result<Vec<PathBuf>, ReplayError> {
         let review = self.playable(progress)?;
-        Ok([path.to_owned()].into_iter().chain(replay::export(&self.plan, &review.reel, path, progress)?).collect())
+        Ok([path.to_owned()]
+            .into_iter()
+            .chain(replay::export(&self.plan, &review.recorded_ports, path, progress)?)
+            .collect())
     }
 
     pub fn run(
@@ -45,7 +48,7 @@ impl OpenPlan {
         progress: &Progress,
     ) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
-        let (replayed, _claim) = replay::run(&self.plan, &review.reel, simulator, out, judging, progress)?;
+        let (replayed, _claim) = replay::run(&self.plan, &review.recorded_ports, simulator, out, judging, progress)?;
         let wave = Wave::open(&replayed.wave, progress)?;
         let dut = (0..).zip(wave.hierarchy().scopes()).find(|(_, scope)| &*scope.name == "dut");
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();
@@ -58,7 +61,7 @@ impl OpenPlan {
         progress: &Progress,
         tell: &mut dyn FnMut(&ShrinkProgress),
     ) -> Result<Shrinking, ReplayError> {
-        shrink::shrink(&self.plan, &self.playable(progress)?.reel, options, progress, tell)
+        shrink::shrink(&self.plan, &self.playable(progress)?.recorded_ports, options, progress, tell)
     }
 }
 

@@ -104,16 +104,17 @@ pub fn starting_point(triage: &Triage, bucket: Option<&Bucket>) -> (String, usiz
     let rules = &triage.rules;
     let failure = bucket.and_then(|bucket| triage.runs[*bucket.runs.first()?].columns(rules));
     let Some(failure) = failure else { return (rules.text.clone(), 1) };
-    if let Some(line) = failure.place.ruling.line {
+    if let Some(line) = failure.classification.rule_outcome.line {
         return (rules.text.clone(), line);
     }
-    let names: &[&str] = if failure.place.evidence.is_by_shape_alone() { &["env", "shape"] } else { &["id", "comp"] };
+    let names: &[&str] =
+        if failure.classification.evidence.is_by_shape_alone() { &["env", "shape"] } else { &["id", "comp"] };
     let known = names.iter().filter_map(|&name| {
         Some((name.to_owned(), failure.column(name).filter(|value| !value.is_empty())?.into_owned()))
     });
     let mut conditions: Vec<_> = known.collect();
     if conditions.is_empty() {
-        conditions.push(("default_id".to_owned(), failure.place.own_id.clone()));
+        conditions.push(("default_id".to_owned(), failure.classification.own_id.clone()));
     }
     let text = rules.text_with(&RuleChange::AddRule { conditions, fingerprint: "{{ default }}".to_owned() });
     let text = text.unwrap_or_else(|_| rules.text.clone());

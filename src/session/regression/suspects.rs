@@ -20,8 +20,8 @@ pub enum RankingEffort {
 
 /// The runs that have a pair of waveforms and no suspect yet.
 fn unranked(triage: &Triage) -> impl Iterator<Item = (usize, WaveFiles)> {
-    let failing = triage.runs.iter().enumerate().filter(|(_, run)| run.place.is_some());
-    let lacking = failing.filter(|(_, run)| run.twin.is_some() && run.field(SUSPECT_COLUMNS[0]).is_none());
+    let failing = triage.runs.iter().enumerate().filter(|(_, run)| run.classification.is_some());
+    let lacking = failing.filter(|(_, run)| run.reference_run.is_some() && run.field(SUSPECT_COLUMNS[0]).is_none());
     lacking.filter_map(|(at, run)| Some((at, WaveFiles::with_reference(run)?)))
 }
 

@@ -30,11 +30,13 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
         triage.buckets.iter().filter(|bucket| matches!(bucket.kind, FailureKind::Check | FailureKind::Assertion))
     {
         let Some(failure) = triage.runs[bucket.runs[0]].columns(&triage.rules) else { continue };
-        if failure.place.ruling.fingerprint.is_some() || failure.place.evidence.is_by_shape_alone() {
+        if failure.classification.rule_outcome.fingerprint.is_some()
+            || failure.classification.evidence.is_by_shape_alone()
+        {
             continue;
         }
         let words: Vec<String> = failure.column("words").unwrap_or_default().split(' ').map(str::to_owned).collect();
-        let clusters = leaves.entry((failure.run.cause().0, &failure.place.comp, words.len())).or_default();
+        let clusters = leaves.entry((failure.run.cause().0, &failure.classification.comp, words.len())).or_default();
         let agreeing = |cluster: &Cluster| {
             cluster.template.iter().zip(&words).filter(|(known, word)| known.as_ref() == Some(word)).count()
         };

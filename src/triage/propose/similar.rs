@@ -79,12 +79,21 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
         .collect();
     let nearest = |(at, small): (usize, &Sampled)| {
         let is_stray = small.bucket.runs.len() <= STRAY_HITS;
-        let may_join = |large: &&Sampled| match small.lead.place.evidence.shape.or(large.lead.place.evidence.shape) {
-            _ if small.bucket.kind != large.bucket.kind || small.lead.place.ruling.fingerprint.is_some() => false,
+        let may_join = |large: &&Sampled| match small.lead.classification.evidence.shape.or(large
+            .lead
+            .classification
+            .evidence
+            .shape)
+        {
+            _ if small.bucket.kind != large.bucket.kind
+                || small.lead.classification.rule_outcome.fingerprint.is_some() =>
+            {
+                false
+            }
             _ if is_stray && large.bucket.runs.len() > 2 * STRAY_HITS => true,
             None => {
                 small.stacks[0][1] == large.stacks[0][1]
-                    && small.lead.place.evidence.blocked == large.lead.place.evidence.blocked
+                    && small.lead.classification.evidence.blocked == large.lead.classification.evidence.blocked
             }
             Some(_) => false,
         };

@@ -28,7 +28,7 @@ fn attributes(run: &Run) -> impl Iterator<Item = Attribute<'_>> {
     let known = [("address", run.address.as_deref()), ("test", run.test.as_deref())]
         .into_iter()
         .filter_map(|(name, value)| Some((name.into(), value?.into())));
-    let fields = &run.clues().fields;
+    let fields = &run.error_context().fields;
     let settings = fields.names().filter(|name| !NO_SETTINGS.contains(name) && !SUSPECT_COLUMNS.contains(name));
     known.chain(settings.flat_map(|name| match fields.get(name).unwrap_or_default() {
         Value::Object(parts) => {
@@ -74,7 +74,8 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     });
     // A pass has a test, but no address or state at a failure.
     let (all, failing) = (triage.runs.len(), triage.buckets.iter().map(|bucket| bucket.runs.len()).sum::<usize>());
-    let has_address = |run: &&Run| run.address.is_some() || run.clues().fields.names().any(|name| name == "address");
+    let has_address =
+        |run: &&Run| run.address.is_some() || run.error_context().fields.names().any(|name| name == "address");
     let with_address = triage.runs.iter().filter(has_address).count();
     let of_bucket = |(bucket, common): (&Bucket, &BTreeMap<Attribute, usize>)| {
         let hits = bucket.runs.len();
@@ -97,8 +98,8 @@ fn proposal(triage: &Triage, bucket: &Bucket, (name, value): &Attribute, count: 
     let hits = bucket.runs.len();
     let why = format!("{count} of {hits} have {name} {value}, against {:.0}% elsewhere", rate * 100.0);
     let failure = triage.runs[bucket.runs[0]].columns(&triage.rules);
-    let is_default =
-        bucket.merged.is_empty() && failure.is_some_and(|failure| failure.place.ruling.fingerprint.is_none());
+    let is_default = bucket.merged.is_empty()
+        && failure.is_some_and(|failure| failure.classification.rule_outcome.fingerprint.is_none());
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     let change =
         (is_default && is_plain && (count as f64) < DEFINING_SHARE * hits as f64).then(|| RuleChange::AddRule {

@@ -13,8 +13,9 @@ pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
     let mut counts = BTreeMap::<String, usize>::new();
     for run in bucket.runs.iter().map(|&at| &triage.runs[at]) {
         if let Some(Value::String(signal)) = run.field(SUSPECT_COLUMNS[0]).filter(|name| name != "") {
-            let is_default =
-                run.place.as_ref().is_some_and(|place| place.ruling.fingerprint.is_none() && place.own_id == bucket.id);
+            let is_default = run.classification.as_ref().is_some_and(|classification| {
+                classification.rule_outcome.fingerprint.is_none() && classification.own_id == bucket.id
+            });
             *counts.entry(signal).or_default() += usize::from(is_default);
         }
     }

@@ -78,7 +78,7 @@ fn named_runs(labels: &[Label], runs: &[Run], bases: &[&Path]) -> Vec<Vec<usize>
         for path in run.logs.iter().chain(&run.sidecars).chain(&run.results).chain([&run.path]) {
             // Of the tests that share a log, its path names the first that did not pass.
             let named = by_path.entry(anchored(path)).or_insert(at);
-            if runs[*named].place.is_none() {
+            if runs[*named].classification.is_none() {
                 *named = at;
             }
         }

@@ -15,7 +15,7 @@ pub const NAME: &str = "Chain";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(ChainPane::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(ChainPane::new(&cx.plan.as_ref()?.open_plan))),
     actions: &[
         action("focus-chain", "Focus Chain", |s| s.focus(NAME)),
         action("mark-window", "Start a window, or end it and add it to the chain",
@@ -50,46 +50,46 @@ enum ChainRow {
 }
 
 pub struct ChainPane {
-    sheet: OpenPlan,
+    open_plan: OpenPlan,
     rows: Vec<ChainRow>,
     traces: TraceCache,
     list: List,
 }
 
 impl ChainPane {
-    fn new(sheet: &OpenPlan) -> ChainPane {
+    fn new(open_plan: &OpenPlan) -> ChainPane {
         let (rows, traces, list) = Default::default();
-        let mut chain = ChainPane { sheet: sheet.clone(), rows, traces, list };
-        chain.show(sheet);
-        chain.list.select(sheet.plan.chain.len().saturating_sub(1));
+        let mut chain = ChainPane { open_plan: open_plan.clone(), rows, traces, list };
+        chain.show(open_plan);
+        chain.list.select(open_plan.plan.chain.len().saturating_sub(1));
         chain
     }
 
-    fn show(&mut self, sheet: &OpenPlan) {
-        let ports = &sheet.plan.ports;
+    fn show(&mut self, open_plan: &OpenPlan) {
+        let ports = &open_plan.plan.ports;
         let mut recorded: Vec<_> = (0..ports.len()).filter(|&row| ports[row].recorded.is_some()).collect();
         recorded.sort_by_key(|&row| !ports[row].drive);
-        let links = (0..sheet.plan.chain.len().max(1)).map(ChainRow::Link);
+        let links = (0..open_plan.plan.chain.len().max(1)).map(ChainRow::Link);
         self.rows = links.chain([ChainRow::Played]).chain(recorded.into_iter().map(ChainRow::Port)).collect();
         self.list.set_len(self.rows.len());
-        self.sheet = sheet.clone();
+        self.open_plan = open_plan.clone();
     }
 
     fn selected_link(&self) -> ActionResult<usize> {
-        let row = self.list.selected().filter(|&row| row < self.sheet.plan.chain.len());
+        let row = self.list.selected().filter(|&row| row < self.open_plan.plan.chain.len());
         Ok(row.ok_or("no link is selected; mark a window, or add one")?)
     }
 
     fn select_link(&mut self, link: usize, cx: &mut Context) -> ActionResult {
         self.update(cx)?;
-        self.list.jump_to(link.min(self.sheet.plan.chain.len().saturating_sub(1)));
+        self.list.jump_to(link.min(self.open_plan.plan.chain.len().saturating_sub(1)));
         cx.focus = NAME;
         Ok(())
     }
 
     /// Adds it after the selected link, or else at the end.
     pub fn add_link(&mut self, link: Link, cx: &mut Context) -> ActionResult {
-        let chain = self.sheet.plan.chain.clone();
+        let chain = self.open_plan.plan.chain.clone();
         let at = self.selected_link().map_or(chain.len(), |selected| selected + 1);
         let added = cx.editor()?.insert_link(link, chain, at)?;
         self.select_link(added, cx)
@@ -122,18 +122,18 @@ impl ChainPane {
 
     fn move_link(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let link = self.selected_link()?;
-        let other = (direction.shift(link as u128, 1) as usize).min(self.sheet.plan.chain.len() - 1);
+        let other = (direction.shift(link as u128, 1) as usize).min(self.open_plan.plan.chain.len() - 1);
         cx.editor()?.edit(|plan| plan.chain.swap(link, other));
         self.select_link(other, cx)
     }
 
     fn trace(&self, port: &Port) -> Option<&Trace> {
-        Some(self.traces.get(self.sheet.signal(port)?.0)?.trace(Side::Bad))
+        Some(self.traces.get(self.open_plan.signal(port)?.0)?.trace(Side::Bad))
     }
 
     /// Goes to an edge of the selected port, or on a link's row to one of the first clock.
     fn go_to_edge(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
-        let (plan, scale) = (&self.sheet.plan, self.sheet.waves.scale());
+        let (plan, scale) = (&self.open_plan.plan, self.open_plan.waves.scale());
         let port = match self.list.selected().map(|row| self.rows[row]) {
             Some(ChainRow::Port(port)) => port,
             _ => plan.clocks().next().ok_or("select a signal first")?,
@@ -146,7 +146,7 @@ impl ChainPane {
 
     /// `None` while the chain is being reviewed.
     fn outline(&self) -> Option<Result<&Outline, &String>> {
-        (self.sheet.review.plan.chain == self.sheet.plan.chain).then(|| self.sheet.review.outline.as_ref())
+        (self.open_plan.review.plan.chain == self.open_plan.plan.chain).then(|| self.open_plan.review.outline.as_ref())
     }
 
     fn part(&self, link: usize) -> Option<&ChainSegment> {
@@ -154,12 +154,12 @@ impl ChainPane {
     }
 
     fn link_text(&self, link: usize) -> String {
-        self.sheet.plan.chain.get(link).map_or("the whole recording".to_owned(), link_text)
+        self.open_plan.plan.chain.get(link).map_or("the whole recording".to_owned(), link_text)
     }
 
     /// The glyphs differ too, for terminals without colour.
     fn link_style(&self, link: usize) -> (char, Role) {
-        match self.sheet.plan.chain.get(link) {
+        match self.open_plan.plan.chain.get(link) {
             Some(Link::Reset {}) => ('▌', Role::Id),
             Some(Link::Idle { .. }) => ('▁', Role::Component),
             Some(Link::Random { .. }) => ('▒', Role::Bad),
@@ -168,8 +168,8 @@ impl ChainPane {
     }
 
     fn link_strip(&self, link: usize, axis: Axis) -> Strip {
-        let scale = self.sheet.waves.scale();
-        let span = match (self.part(link), self.sheet.plan.chain.get(link)) {
+        let scale = self.open_plan.waves.scale();
+        let span = match (self.part(link), self.open_plan.plan.chain.get(link)) {
             (Some(part), _) => part.recorded.clone(),
             (None, Some(Link::Window { from, to })) => Some(from.resolve(scale)..to.resolve(scale)),
             (None, _) => return vec![BLANK; axis.columns.into()],
@@ -208,20 +208,20 @@ impl Pane for ChainPane {
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
         let signal = |row: usize| match self.rows[row] {
-            ChainRow::Port(port) => self.sheet.signal(&self.sheet.plan.ports[port]).map(|signal| signal.0),
+            ChainRow::Port(port) => self.open_plan.signal(&self.open_plan.plan.ports[port]).map(|signal| signal.0),
             _ => None,
         };
         let signals = |rows: Range<usize>| rows.filter_map(signal).collect();
-        self.traces.request(&self.list, signals, &self.sheet.waves, &Alignment::default(), JobKind::QUIET, jobs);
+        self.traces.request(&self.list, signals, &self.open_plan.waves, &Alignment::default(), JobKind::QUIET, jobs);
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
+        if let Some(open_plan) = cx.editor()?.changed_since(&self.open_plan) {
             // A plan that is inferred again reads the recording again, which may have changed.
-            if !Arc::ptr_eq(&sheet.waves, &self.sheet.waves) {
+            if !Arc::ptr_eq(&open_plan.waves, &self.open_plan.waves) {
                 self.traces = TraceCache::default();
             }
-            self.show(sheet);
+            self.show(open_plan);
         }
         self.traces.update()
     }
@@ -255,7 +255,7 @@ impl Pane for ChainPane {
                 out.skip(8);
                 match self.outline() {
                     Some(Ok(outline)) => self.draw_played(&mut out, outline),
-                    Some(Err(_)) if self.sheet.review.fault_count() > 0 => {
+                    Some(Err(_)) if self.open_plan.review.fault_count() > 0 => {
                         out.put("nothing, while Mapping has a fault", Role::Error);
                     }
                     Some(Err(why)) => _ = out.put(&format!("nothing: {}", why.replace('\n', "; ")), Role::Error),
@@ -263,7 +263,7 @@ impl Pane for ChainPane {
                 }
             }
             ChainRow::Port(port) => {
-                let (port, waves) = (&self.sheet.plan.ports[port], &self.sheet.waves);
+                let (port, waves) = (&self.open_plan.plan.ports[port], &self.open_plan.waves);
                 let (text, curve) = if port.drive { (Role::Text, Role::Curve) } else { (Role::Faint, Role::Faint) };
                 let mut out = view.label_writer(frame, line);
                 out.skip(2).left(&clip_start(&port.name, widths.name - 2), widths.name - 2, text);
@@ -279,11 +279,11 @@ impl Pane for ChainPane {
     fn text(&self, row: usize) -> String {
         match self.rows[row] {
             ChainRow::Link(link) => self.link_text(link),
-            ChainRow::Played => (0..self.sheet.plan.chain.len().max(1))
+            ChainRow::Played => (0..self.open_plan.plan.chain.len().max(1))
                 .map(|link| self.link_text(link))
                 .collect::<Vec<_>>()
                 .join(", then "),
-            ChainRow::Port(port) => self.sheet.plan.ports[port].name.clone(),
+            ChainRow::Port(port) => self.open_plan.plan.ports[port].name.clone(),
         }
     }
 
@@ -304,7 +304,7 @@ impl Pane for ChainPane {
                 let problem = self.outline().and_then(Result::err).cloned().unwrap_or_default();
                 vec![("plays", self.text(row)), ("problem", problem)]
             }
-            ChainRow::Port(port) => port_details(&self.sheet, &self.sheet.plan.ports[port]),
+            ChainRow::Port(port) => port_details(&self.open_plan, &self.open_plan.plan.ports[port]),
         }
     }
 }

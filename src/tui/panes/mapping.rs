@@ -12,7 +12,7 @@ pub const NAME: &str = "Mapping";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(MappingPane::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(MappingPane::new(&cx.plan.as_ref()?.open_plan))),
     actions: &[
         action("focus-mapping", "Focus Mapping", |s| s.focus(NAME)),
         action("map-signal", "Choose the recorded signal that feeds the port", |s| s.with(MappingPane::ask_signal)),
@@ -37,7 +37,7 @@ const FIXED_WIDTH: u16 = 35;
 const HEADINGS: [&str; 3] = ["recorded signal", "port", "target"];
 
 pub struct MappingPane {
-    sheet: OpenPlan,
+    open_plan: OpenPlan,
     /// The longest name in each column.
     longest: [u16; 3],
     list: List,
@@ -58,20 +58,20 @@ fn usage(port: &Port) -> &'static str {
 }
 
 impl MappingPane {
-    fn new(sheet: &OpenPlan) -> MappingPane {
-        let mut mapping = MappingPane { sheet: sheet.clone(), longest: [0; 3], list: List::default() };
-        mapping.show(sheet);
+    fn new(open_plan: &OpenPlan) -> MappingPane {
+        let mut mapping = MappingPane { open_plan: open_plan.clone(), longest: [0; 3], list: List::default() };
+        mapping.show(open_plan);
         mapping.go_to_fault(0).ok();
         mapping
     }
 
-    fn show(&mut self, sheet: &OpenPlan) {
-        self.sheet = sheet.clone();
+    fn show(&mut self, open_plan: &OpenPlan) {
+        self.open_plan = open_plan.clone();
         self.longest = HEADINGS.map(columns);
-        for names in sheet.plan.ports.iter().map(names) {
+        for names in open_plan.plan.ports.iter().map(names) {
             self.longest = [0, 1, 2].map(|column| self.longest[column].max(columns(&names[column])));
         }
-        self.list.set_len(sheet.plan.ports.len());
+        self.list.set_len(open_plan.plan.ports.len());
     }
 
     fn selected(&self) -> ActionResult<usize> {
@@ -80,9 +80,9 @@ impl MappingPane {
 
     /// The first from row `start` on, wrapping around at the end.
     fn go_to_fault(&mut self, start: usize) -> ActionResult {
-        let ports = &self.sheet.plan.ports;
+        let ports = &self.open_plan.plan.ports;
         let mut rows = (0..ports.len()).map(|turn| (start + turn) % ports.len());
-        self.list.jump_to(rows.find(|&row| self.sheet.fault(&ports[row]).is_some()).ok_or("no port has a fault")?);
+        self.list.jump_to(rows.find(|&row| self.open_plan.fault(&ports[row]).is_some()).ok_or("no port has a fault")?);
         Ok(())
     }
 
@@ -93,12 +93,12 @@ impl MappingPane {
     }
 
     fn selected_port(&self) -> ActionResult<&Port> {
-        Ok(&self.sheet.plan.ports[self.selected()?])
+        Ok(&self.open_plan.plan.ports[self.selected()?])
     }
 
     fn ask_signal(&mut self, cx: &mut Context) -> ActionResult {
-        let waves = self.sheet.waves.clone();
-        let prompt = pick_signal(self.sheet.waves.clone(), move |screen, signal| {
+        let waves = self.open_plan.waves.clone();
+        let prompt = pick_signal(self.open_plan.waves.clone(), move |screen, signal| {
             let name = Some(waves.name(signal));
             edit_port(screen, |port| {
                 port.matched = if port.recorded == name { port.matched } else { MatchedBy::User };
@@ -158,7 +158,7 @@ impl MappingPane {
 
     /// The port's width, after the recorded signal's if they differ.
     fn width_text(&self, port: &Port) -> String {
-        match self.sheet.signal(port).map(|signal| self.sheet.wave().width(signal)) {
+        match self.open_plan.signal(port).map(|signal| self.open_plan.wave().width(signal)) {
             _ if port.real => "real".to_owned(),
             Some(recorded) if recorded != port.width => format!("{recorded}≠{}", port.width),
             _ => port.width.to_string(),
@@ -193,18 +193,18 @@ impl Pane for MappingPane {
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
-            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) {
-                self.show(sheet)
+        if let Some(open_plan) = cx.editor()?.changed_since(&self.open_plan) {
+            if Arc::ptr_eq(&open_plan.waves, &self.open_plan.waves) {
+                self.show(open_plan)
             } else {
-                *self = MappingPane::new(sheet)
+                *self = MappingPane::new(open_plan)
             }
         }
         Ok(())
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let (plan, faults) = (&self.sheet.plan, self.sheet.review.fault_count());
+        let (plan, faults) = (&self.open_plan.plan, self.open_plan.review.fault_count());
         let guessed = plan.ports.iter().filter(|port| port.matched == MatchedBy::Guess).count();
         vec![
             if faults > 0 { format!("✗ {}", counted(faults, "fault")) } else { String::new() },
@@ -215,15 +215,15 @@ impl Pane for MappingPane {
     }
 
     fn caption(&self, _: &Timeline) -> Option<String> {
-        let port = &self.sheet.plan.ports[self.list.selected()?];
-        let fault = match self.sheet.fault(port) {
+        let port = &self.open_plan.plan.ports[self.list.selected()?];
+        let fault = match self.open_plan.fault(port) {
             Some(_) if port.drive && port.recorded.is_none() && port.hold.is_none() => {
                 "this input was not recorded: choose its signal, hold it at a constant, or leave it undriven"
             }
             fault => fault.unwrap_or_default(),
         };
         // The line is reserved, so that the rows do not jump as the selection moves.
-        (self.sheet.review.fault_count() > 0).then(|| fault.to_owned())
+        (self.open_plan.review.fault_count() > 0).then(|| fault.to_owned())
     }
 
     fn draw_headings(&self, out: &mut LineWriter, _: Columns) {
@@ -236,8 +236,8 @@ impl Pane for MappingPane {
     }
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
-        let port = &self.sheet.plan.ports[row];
-        let (mark, role) = match self.sheet.fault(port) {
+        let port = &self.open_plan.plan.ports[row];
+        let (mark, role) = match self.open_plan.fault(port) {
             Some(_) => ("✗", Role::Error),
             None if port.recorded.is_none() && port.hold.is_none() => ("?", Role::Warning),
             None => ("", Role::Text),
@@ -253,15 +253,15 @@ impl Pane for MappingPane {
     }
 
     fn text(&self, row: usize) -> String {
-        names(&self.sheet.plan.ports[row]).join(" ").trim_end().to_owned()
+        names(&self.open_plan.plan.ports[row]).join(" ").trim_end().to_owned()
     }
 
     fn details(&self, row: usize, _: &Timeline) -> Details {
-        port_details(&self.sheet, &self.sheet.plan.ports[row])
+        port_details(&self.open_plan, &self.open_plan.plan.ports[row])
     }
 }
 
-pub fn port_details(sheet: &OpenPlan, port: &Port) -> Details {
+pub fn port_details(open_plan: &OpenPlan, port: &Port) -> Details {
     let matched = match port.matched {
         MatchedBy::Rtl => "the RTL declares a port of this name",
         MatchedBy::Waveform => "the waveform gives its direction",
@@ -273,7 +273,7 @@ pub fn port_details(sheet: &OpenPlan, port: &Port) -> Details {
     let first_edge = port.first_edge.map(|is_edge| if is_edge { "an edge" } else { "no edge" });
     vec![
         ("port", format!("{}, {} of {}", port.name, word(port.direction), counted(port.width as usize, "bit"))),
-        ("fault", sheet.fault(port).unwrap_or_default().to_owned()),
+        ("fault", open_plan.fault(port).unwrap_or_default().to_owned()),
         ("recorded", port.recorded.clone().unwrap_or("not recorded".to_owned())),
         ("held at", port.hold.clone().unwrap_or_default()),
         ("patched", port.patches.iter().map(patch).collect::<Vec<_>>().join("\n")),
@@ -282,7 +282,7 @@ pub fn port_details(sheet: &OpenPlan, port: &Port) -> Details {
         ("use", usage(port).to_owned()),
         ("role", if port.drive { word(port.role) } else { String::new() }),
         ("evidence", port.evidence.clone().unwrap_or_default()),
-        ("timing", if port.drive { word(sheet.timing(port)) } else { String::new() }),
+        ("timing", if port.drive { word(open_plan.timing(port)) } else { String::new() }),
         ("first value", first_edge.unwrap_or_default().to_owned()),
     ]
 }

@@ -135,7 +135,7 @@ impl OutcomePane {
     /// Asks for the RTL, and returns false, if none is named.
     fn can_simulate(&self, cx: &mut Context) -> ActionResult<bool> {
         self.ensure_idle(cx)?;
-        let has_rtl = cx.editor()?.sheet.plan.design.names_rtl();
+        let has_rtl = cx.editor()?.open_plan.plan.design.names_rtl();
         if !has_rtl {
             replay::ask_design(cx)?;
             cx.tell("a replay needs the RTL; saving and exporting work without it");
@@ -148,11 +148,11 @@ impl OutcomePane {
             return Ok(());
         }
         let (options, editor) = (cx.request.triage.clone(), cx.editor()?);
-        let (sheet, folder) = (editor.sheet.clone(), editor.replay_folder());
+        let (open_plan, folder) = (editor.open_plan.clone(), editor.replay_folder());
         editor.simulator = simulator;
         *self = OutcomePane::of_text(&format!("replay on {simulator:?}"), "", Role::Text);
         let kind = JobKind::shown(NAME, "running").on_stop(OnStop::Interrupt);
-        self.running = cx.jobs.start(kind, move |progress| Ok(sheet.run(simulator, &folder, &options, progress)?));
+        self.running = cx.jobs.start(kind, move |progress| Ok(open_plan.run(simulator, &folder, &options, progress)?));
         cx.focus = NAME;
         Ok(())
     }
@@ -174,7 +174,7 @@ impl OutcomePane {
     fn shrink(&mut self, good: GoodBuild, cx: &mut Context) -> ActionResult {
         let advice = format!("\n\n{} stops the search, and keeps the best result so far.", cx.key_for("stop-loading"));
         let (judging, editor) = (cx.request.triage.clone(), cx.editor()?);
-        let (sheet, folder) = (editor.sheet.clone(), editor.folder.clone().unwrap_or(SHRINK_FOLDER.into()));
+        let (open_plan, folder) = (editor.open_plan.clone(), editor.folder.clone().unwrap_or(SHRINK_FOLDER.into()));
         *self = OutcomePane::of_text(&format!("shrink on {:?}", editor.simulator), &advice, Role::Faint);
         let command = editor.simulation_command("shrink", folder.clone()).ok();
         self.command = command.map(|words| [words, good_arguments(&good)].concat());
@@ -182,7 +182,7 @@ impl OutcomePane {
         let status = self.status.insert(Arc::default()).clone();
         self.shrinking = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Interrupt), move |progress| {
             let mut show = |latest: &ShrinkProgress| _ = status.lock().map(|mut shown| shown.clone_from(latest));
-            Ok(sheet.shrink(&options, progress, &mut show)?)
+            Ok(open_plan.shrink(&options, progress, &mut show)?)
         });
         cx.focus = NAME;
         Ok(())
@@ -192,7 +192,7 @@ impl OutcomePane {
         let editor = cx.editor()?;
         if let Some(trial) = self.running.take().transpose()? {
             // The plan takes over the timings that the replay found, unless it has been edited meanwhile.
-            if trial.review.plan == editor.sheet.plan {
+            if trial.review.plan == editor.open_plan.plan {
                 editor.edit(|plan| plan.clone_from(&trial.replayed.plan));
             }
             *self = OutcomePane::of_trial(&self.title, trial);
@@ -204,7 +204,7 @@ impl OutcomePane {
             *self = OutcomePane { command: self.command.take(), ..OutcomePane::of_shrinking(&self.title, &shrinking) };
         }
         editor.has_result = self.trial.is_some();
-        self.is_stale = self.trial.as_ref().is_some_and(|trial| trial.replayed.plan != *editor.sheet.plan);
+        self.is_stale = self.trial.as_ref().is_some_and(|trial| trial.replayed.plan != *editor.open_plan.plan);
         Ok(())
     }
 

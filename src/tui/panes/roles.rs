@@ -11,7 +11,7 @@ pub const NAME: &str = "Roles";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(RolesPane::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(RolesPane::new(&cx.plan.as_ref()?.open_plan))),
     actions: &[
         action("focus-roles", "Focus Roles", |s| s.focus(NAME)),
         action("confirm-role", "Confirm the input's role", |s| s.with(RolesPane::confirm)),
@@ -29,7 +29,7 @@ const ROLE_WIDTH: u16 = 12;
 const TIMING_WIDTH: u16 = 11;
 
 pub struct RolesPane {
-    sheet: OpenPlan,
+    open_plan: OpenPlan,
     /// Rows of the plan.
     rows: Vec<usize>,
     longest_name: u16,
@@ -37,17 +37,18 @@ pub struct RolesPane {
 }
 
 impl RolesPane {
-    fn new(sheet: &OpenPlan) -> RolesPane {
-        let mut roles = RolesPane { sheet: sheet.clone(), rows: Vec::new(), longest_name: 0, list: List::default() };
-        roles.show(sheet);
+    fn new(open_plan: &OpenPlan) -> RolesPane {
+        let mut roles =
+            RolesPane { open_plan: open_plan.clone(), rows: Vec::new(), longest_name: 0, list: List::default() };
+        roles.show(open_plan);
         roles
     }
 
     /// The selection stays with its port.
-    fn show(&mut self, sheet: &OpenPlan) {
+    fn show(&mut self, open_plan: &OpenPlan) {
         let selected = self.list.selected().filter(|&row| row > 0).map(|row| self.text(row));
-        self.sheet = sheet.clone();
-        let mut rows: Vec<_> = sheet.plan.driven().collect();
+        self.open_plan = open_plan.clone();
+        let mut rows: Vec<_> = open_plan.plan.driven().collect();
         rows.sort_by_key(|(_, port)| (self.role(port).0 == PortRole::Data, self.role(port).0 != PortRole::Clock));
         self.longest_name = rows.iter().map(|(_, port)| columns(&port.name)).max().unwrap_or(0);
         self.list.set_len(rows.len());
@@ -61,13 +62,13 @@ impl RolesPane {
     }
 
     fn port(&self, row: usize) -> &Port {
-        &self.sheet.plan.ports[self.rows[row]]
+        &self.open_plan.plan.ports[self.rows[row]]
     }
 
     /// Its role and the evidence. For an input that the user ticked, it is the role that the waveform suggests.
     fn role<'a>(&'a self, port: &'a Port) -> (PortRole, &'a str) {
         let is_open = port.role == PortRole::Data && port.evidence.is_none();
-        match self.sheet.review.hints.get(&port.name).filter(|_| is_open) {
+        match self.open_plan.review.hints.get(&port.name).filter(|_| is_open) {
             Some((role, evidence)) => (*role, evidence),
             None => (port.role, port.evidence.as_deref().unwrap_or_default()),
         }
@@ -79,7 +80,7 @@ impl RolesPane {
     }
 
     fn selected_port(&self) -> ActionResult<&Port> {
-        Ok(&self.sheet.plan.ports[self.selected()?])
+        Ok(&self.open_plan.plan.ports[self.selected()?])
     }
 
     fn edit_port(&mut self, cx: &mut Context, edit: impl FnOnce(&mut Port)) -> ActionResult {
@@ -89,7 +90,7 @@ impl RolesPane {
     }
 
     fn set_role(&mut self, role: PortRole, cx: &mut Context) -> ActionResult {
-        let review = self.sheet.review.clone();
+        let review = self.open_plan.review.clone();
         self.edit_port(cx, |port| planning::set_role(port, role, review.hints.get(&port.name)))
     }
 
@@ -166,14 +167,14 @@ impl Pane for RolesPane {
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
-            self.show(sheet);
+        if let Some(open_plan) = cx.editor()?.changed_since(&self.open_plan) {
+            self.show(open_plan);
         }
         Ok(())
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let plan = &self.sheet.plan;
+        let plan = &self.open_plan.plan;
         let tally = |count, noun| if count == 0 { format!("no {noun}") } else { counted(count, noun) };
         let ports = (0..self.leading_rows()).map(|row| self.port(row));
         let open = ports.filter(|port| !is_confirmed(port)).count();
@@ -207,7 +208,7 @@ impl Pane for RolesPane {
             Some(_) => ("", Role::Id),
             None => ("", Role::Faint),
         };
-        out.left(&format!("{}{mark}", self.sheet.timing(port).name()), TIMING_WIDTH, style);
+        out.left(&format!("{}{mark}", self.open_plan.timing(port).name()), TIMING_WIDTH, style);
         out.put(evidence, Role::Faint);
     }
 
@@ -216,6 +217,6 @@ impl Pane for RolesPane {
     }
 
     fn details(&self, row: usize, _: &Timeline) -> Details {
-        port_details(&self.sheet, self.port(row))
+        port_details(&self.open_plan, self.port(row))
     }
 }

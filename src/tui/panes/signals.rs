@@ -18,7 +18,7 @@ pub const NAME: &str = "Signals";
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
     name: NAME,
-    open: |cx| Some(Box::new(SignalsPane::new(&cx.plan.as_ref()?.sheet))),
+    open: |cx| Some(Box::new(SignalsPane::new(&cx.plan.as_ref()?.open_plan))),
     actions: &[
         action("focus-signals", "Focus Signals", |s| s.focus(NAME)),
         action("tick", "Tick or untick the signal, or the scope's signals", |s| s.with(SignalsPane::tick_selected)),
@@ -46,7 +46,7 @@ enum SignalRow {
 }
 
 pub struct SignalsPane {
-    sheet: OpenPlan,
+    open_plan: OpenPlan,
     /// The row in the plan that each recorded name feeds.
     uses: FxHashMap<String, usize>,
     /// How many signals each scope has, with those in the scopes below it.
@@ -59,31 +59,31 @@ pub struct SignalsPane {
 }
 
 impl SignalsPane {
-    fn new(sheet: &OpenPlan) -> SignalsPane {
-        let hierarchy = sheet.wave().hierarchy();
+    fn new(open_plan: &OpenPlan) -> SignalsPane {
+        let hierarchy = open_plan.wave().hierarchy();
         let mut sizes = vec![0; hierarchy.scopes().len()];
-        sheet.wave().signals().for_each(|signal| sizes[hierarchy.scope_of(signal) as usize] += 1);
+        open_plan.wave().signals().for_each(|signal| sizes[hierarchy.scope_of(signal) as usize] += 1);
         (1..sizes.len()).rev().for_each(|scope| sizes[hierarchy.scopes()[scope].parent as usize] += sizes[scope]);
         let (uses, rows, found, list) = Default::default();
-        let mut signals = SignalsPane { sheet: sheet.clone(), uses, sizes, scope: 0, rows, found, list };
-        signals.show(sheet);
-        signals.list_scope(sheet.instance(), None);
+        let mut signals = SignalsPane { open_plan: open_plan.clone(), uses, sizes, scope: 0, rows, found, list };
+        signals.show(open_plan);
+        signals.list_scope(open_plan.instance(), None);
         signals
     }
 
-    fn show(&mut self, sheet: &OpenPlan) {
+    fn show(&mut self, open_plan: &OpenPlan) {
         // A signal that is both driven and compared is ticked.
-        let rows = sheet.plan.ports.iter().enumerate().chain(sheet.plan.driven());
+        let rows = open_plan.plan.ports.iter().enumerate().chain(open_plan.plan.driven());
         self.uses = rows.filter_map(|(row, port)| Some((port.recorded.clone()?, row))).collect();
-        self.sheet = sheet.clone();
+        self.open_plan = open_plan.clone();
     }
 
     fn hierarchy(&self) -> &Hierarchy {
-        self.sheet.wave().hierarchy()
+        self.open_plan.wave().hierarchy()
     }
 
     fn members(&self, scope: ScopeId) -> impl Iterator<Item = SignalId> {
-        self.sheet.wave().signals().filter(move |&signal| self.hierarchy().scope_of(signal) == scope)
+        self.open_plan.wave().signals().filter(move |&signal| self.hierarchy().scope_of(signal) == scope)
     }
 
     /// The scopes in it come first, then what is driven, then what is compared.
@@ -91,8 +91,9 @@ impl SignalsPane {
         let scopes = self.hierarchy().scopes();
         let up = (scope != 0).then(|| SignalRow::Up(scopes[scope as usize].parent));
         let inner = (1..scopes.len()).filter(|&inner| scopes[inner].parent == scope && self.sizes[inner] > 0);
-        let ports = self.sheet.plan.ports.iter();
-        let drives: FxHashMap<_, _> = ports.filter_map(|port| Some((self.sheet.signal(port)?, port.drive))).collect();
+        let ports = self.open_plan.plan.ports.iter();
+        let drives: FxHashMap<_, _> =
+            ports.filter_map(|port| Some((self.open_plan.signal(port)?, port.drive))).collect();
         let mut own: Vec<_> = self.members(scope).collect();
         own.sort_by_key(|signal| std::cmp::Reverse(drives.get(signal)));
         let inner = inner.map(|inner| SignalRow::Scope(inner as ScopeId));
@@ -136,7 +137,7 @@ impl SignalsPane {
 
     fn find(&mut self, cx: &mut Context) -> ActionResult {
         let advice = "letters of a name, or a glob such as *.axi_*; tab ticks";
-        let prompt = Prompt::asking("find: ", advice, FindSignals(SignalSearch::new(self.sheet.waves.clone())));
+        let prompt = Prompt::asking("find: ", advice, FindSignals(SignalSearch::new(self.open_plan.waves.clone())));
         cx.focus = NAME;
         cx.show(prompt.with_default(self.found.as_ref().map_or("", |found| found.query())))
     }
@@ -156,7 +157,7 @@ impl SignalsPane {
     }
 
     fn tick(&self, signals: &[SignalId], cx: &mut Context) -> ActionResult {
-        let message = match cx.editor()?.try_edit(|plan| planning::tick(plan, self.sheet.wave(), signals))? {
+        let message = match cx.editor()?.try_edit(|plan| planning::tick(plan, self.open_plan.wave(), signals))? {
             _ if signals.len() == 1 => return Ok(()),
             Ticked::On { count, passed_over: 0 } => format!("ticked {}", counted(count, "signal")),
             Ticked::On { count, passed_over } => {
@@ -172,7 +173,7 @@ impl SignalsPane {
     }
 
     fn port(&self, name: &str) -> Option<&Port> {
-        self.uses.get(name).map(|&row| &self.sheet.plan.ports[row])
+        self.uses.get(name).map(|&row| &self.open_plan.plan.ports[row])
     }
 
     fn usage(&self, signal: SignalId) -> String {
@@ -207,7 +208,7 @@ impl Question for FindSignals {
     fn update(&mut self, typed: Option<&str>, screen: &mut Screen) -> Option<usize> {
         let (found, pane) = (self.0.update(typed, &mut screen.cx.jobs)?, screen.panes.get::<SignalsPane>().ok()?);
         // The plan may have been inferred again meanwhile, from a recording with other signals.
-        if self.0.is_of(&pane.sheet.waves) {
+        if self.0.is_of(&pane.open_plan.waves) {
             (pane.list, pane.found) = (List::new(found.signals.len()), Some(found));
         }
         None
@@ -230,24 +231,24 @@ impl Pane for SignalsPane {
     list_in!(list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        if let Some(sheet) = cx.editor()?.changed_since(&self.sheet) {
-            if Arc::ptr_eq(&sheet.waves, &self.sheet.waves) {
-                self.show(sheet)
+        if let Some(open_plan) = cx.editor()?.changed_since(&self.open_plan) {
+            if Arc::ptr_eq(&open_plan.waves, &self.open_plan.waves) {
+                self.show(open_plan)
             } else {
-                *self = SignalsPane::new(sheet)
+                *self = SignalsPane::new(open_plan)
             }
         }
         Ok(())
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let all = self.sheet.wave().signal_count();
+        let all = self.open_plan.wave().signal_count();
         let listed = match &self.found {
             Some(found) => format!("{} of {} match {}", grouped(&found.signals.len()), grouped(&all), found.query()),
             None if self.scope == 0 => counted(all, "signal"),
             None => format!("in {}", self.hierarchy().scope_path(self.scope)),
         };
-        vec![format!("{} ticked", grouped(&self.sheet.plan.driven().count())), listed]
+        vec![format!("{} ticked", grouped(&self.open_plan.plan.driven().count())), listed]
     }
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
@@ -268,7 +269,7 @@ impl Pane for SignalsPane {
                 let own = &self.hierarchy().scopes()[scope as usize].name;
                 let name = if let SignalRow::Up(_) = row { format!(".. {path}") } else { own.to_string() };
                 out.put(" ▸  ", Role::Faint).left(&name, width, Role::Component).skip(8);
-                if self.sheet.plan.design.dut.as_ref() == Some(&path) {
+                if self.open_plan.plan.design.dut.as_ref() == Some(&path) {
                     out.put("the DUT, ", Role::Pass);
                 }
                 out.put(&counted(self.sizes[scope as usize], "signal"), Role::Faint);

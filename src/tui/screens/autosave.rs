@@ -25,7 +25,7 @@ impl Context {
     fn unsaved_edits(&self) -> Option<Edits> {
         self.autosave.folder.as_ref()?;
         match &self.plan {
-            Some(editor) => editor.has_unsaved_edits().then(|| Edits::Plan(editor.sheet.plan.clone())),
+            Some(editor) => editor.has_unsaved_edits().then(|| Edits::Plan(editor.open_plan.plan.clone())),
             None => self.overlay.as_ref()?.unsaved_edits(),
         }
     }

@@ -50,17 +50,17 @@ pub(super) fn look_at_curves(
     let unreported: Vec<_> = curves.warnings.iter().filter(|warning| !is_reported(warning)).cloned().collect();
     found.assumed.extend(unreported);
     let is_bare = !has_records && found.is_missing(EvidenceKind::TimeUnit);
-    let bend = curves.series[0].bend.map(|bend| EventTime { is_bare, time: bend.time });
+    let change_point = curves.series[0].change_point.map(|change_point| EventTime { is_bare, time: change_point.time });
     let what = if has_records { "curve" } else { "message rate" };
-    match (bend.filter(|bend| !bend.is_after(failure)), curves.passing_runs) {
-        (Some(when), _) => found.add(when, Finding::Bend),
+    match (change_point.filter(|change_point| !change_point.is_after(failure)), curves.passing_runs) {
+        (Some(when), _) => found.add(when, Finding::ChangePoint),
         (None, runs) => {
             let does = if runs == 0 {
                 "has a change point".to_owned()
             } else {
                 format!("leaves the {}", counted(runs, "passing run"))
             };
-            let until = if bend.is_some() { " before the failure" } else { "" };
+            let until = if change_point.is_some() { " before the failure" } else { "" };
             found.inconclusive.push(format!("found no {what} that {does}{until}"));
         }
     }

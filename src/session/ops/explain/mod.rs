@@ -58,7 +58,7 @@ pub enum Finding {
     Wrong(Box<WrongTransaction>),
     Stuck(StuckHandshake),
     /// The change point of the first of [`Explanation::curves`].
-    Bend,
+    ChangePoint,
     /// Completions stop.
     Stop,
     Stall(Box<StalledTransaction>),
@@ -109,14 +109,14 @@ pub struct Explanation {
 }
 
 /// A sort key that puts the run with the most evidence first.
-pub fn obscurity(run: &Run) -> impl Ord + use<> {
-    let twin_lacks_waves = run.twin.as_ref().is_none_or(|reference_run| reference_run.waves.is_empty());
-    (run.waves.is_empty(), twin_lacks_waves, run.twin.is_none(), run.sidecars.is_empty())
+pub fn missing_evidence(run: &Run) -> impl Ord + use<> {
+    let reference_lacks_waves = run.reference_run.as_ref().is_none_or(|reference_run| reference_run.waves.is_empty());
+    (run.waves.is_empty(), reference_lacks_waves, run.reference_run.is_none(), run.sidecars.is_empty())
 }
 
 /// Among the bucket's runs with the most evidence, returns the one that fails soonest.
 pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> {
-    bucket.runs.iter().map(|&at| &triage.runs[at]).min_by_key(|run| obscurity(run))
+    bucket.runs.iter().map(|&at| &triage.runs[at]).min_by_key(|run| missing_evidence(run))
 }
 
 impl Session {
@@ -200,7 +200,7 @@ impl Explanation {
 }
 
 fn kind_of(run: &Run) -> Option<FailureKind> {
-    run.place.as_ref().map(|place| place.evidence.kind)
+    run.classification.as_ref().map(|classification| classification.evidence.kind)
 }
 
 fn never_simulated(run: &Run) -> bool {

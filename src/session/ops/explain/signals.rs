@@ -62,7 +62,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
         None => {
             found.note_missing(EvidenceKind::Waveform, "waveforms: rerun with dumping on, on this build and a good one")
         }
-        Some(WaveFiles::Lone(_)) if run.twin.is_some() => {
+        Some(WaveFiles::Lone(_)) if run.reference_run.is_some() => {
             found.note_missing(EvidenceKind::Waveform, "the good run's waveform: rerun it with dumping on");
         }
         Some(_) => {}

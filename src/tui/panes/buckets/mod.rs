@@ -6,7 +6,7 @@ mod view;
 
 use super::{divergence, log};
 use crate::run::{Run, Verdict};
-use crate::session::explain::obscurity;
+use crate::session::explain::missing_evidence;
 use crate::session::{self, Opened, RankingEffort, SavedRules, TriageWithProposals, WaveFiles};
 use crate::triage::{Bucket, BucketStatus, Proposal, Triage};
 use crate::tui::prelude::*;
@@ -107,7 +107,7 @@ fn groups(triage: &Triage) -> Vec<RunGroup> {
     ));
     groups.extend(triage.fixed.iter().map(|each| bucket(each, None, ("fixed", Role::Pass))));
     for group in &mut groups {
-        group.runs.sort_by_key(|&at| obscurity(run_at(triage, at)));
+        group.runs.sort_by_key(|&at| missing_evidence(run_at(triage, at)));
     }
     groups
 }

@@ -61,7 +61,7 @@ impl Pane for BucketsPane {
         let mut details = vec![("bucket", group.id.clone()), ("title", group.title.clone())];
         if let Ok(bucket) = self.selected_bucket() {
             let proposed = self.proposals.iter().filter(|proposal| proposal.buckets.contains(&bucket.id));
-            let first_line = |&at: &usize| triage.runs[at].clues().raw.lines().next().unwrap_or_default();
+            let first_line = |&at: &usize| triage.runs[at].error_context().raw.lines().next().unwrap_or_default();
             let raw = bucket.runs.iter().take(RAW_LINES).map(first_line);
             let [share, cumulative] = [bucket.share, bucket.cumulative_share].map(percent);
             details.extend([
@@ -90,10 +90,15 @@ impl Pane for BucketsPane {
             }
             details.push(("files", paths(&[&run.logs[..], &run.sidecars, &run.waves, &run.results].concat())));
             details.push(("rerun", triage.rerun_command(run).unwrap_or_default()));
-            let fields =
-                run.clues().fields.names().filter_map(|name| Some(format!("{name}: {}", field_text(run.field(name)?))));
+            let fields = run
+                .error_context()
+                .fields
+                .names()
+                .filter_map(|name| Some(format!("{name}: {}", field_text(run.field(name)?))));
             details.push(("fields", fields.collect::<Vec<_>>().join("\n")));
-            details.extend(run.twin.iter().map(|reference| ("reference run", reference.path.display().to_string())));
+            details.extend(
+                run.reference_run.iter().map(|reference| ("reference run", reference.path.display().to_string())),
+            );
         }
         details.push(("left out", left_out_rows(triage).join("\n")));
         details.push(("warnings", triage.all_warnings().cloned().collect::<Vec<_>>().join("\n")));
@@ -168,7 +173,7 @@ fn draw_run(run: &Run, out: &mut LineWriter, width: u16) {
         Verdict::Incomplete if run.may_be_running => out.left("run?", 5, Role::Warning),
         Verdict::Incomplete => out.left("cut", 5, Role::Warning),
     };
-    let evidence = match &run.twin {
+    let evidence = match &run.reference_run {
         _ if run.waves.is_empty() => "",
         Some(reference) if !reference.waves.is_empty() => "pair",
         _ => "wave",

@@ -14,7 +14,7 @@ fn role(series: &Series, axis: Axis, column: u16) -> Role {
 }
 
 fn change_point_column(series: &Series, axis: Axis) -> Option<u16> {
-    axis.column(series.bend?.time)
+    axis.column(series.change_point?.time)
 }
 
 /// Each column shows its highest sample, so spikes survive.

@@ -88,16 +88,16 @@ impl MetricsPane {
 
     /// The time of the selected curve's change point. If it has none, the curve that changes first is selected.
     pub fn select_change_point(&mut self) -> ActionResult<Time> {
-        if self.selected()?.bend.is_none() {
+        if self.selected()?.change_point.is_none() {
             self.list.jump_to(0);
         }
-        Ok(self.selected()?.bend.ok_or("no curve has a change point; mark a window to start from")?.time)
+        Ok(self.selected()?.change_point.ok_or("no curve has a change point; mark a window to start from")?.time)
     }
 
     /// From a little before the selected curve's change point to a little after it, or after completions stopped.
     pub fn window_around_change_point(&self) -> Option<RangeInclusive<Time>> {
         let series = self.selected().ok()?;
-        let (change, times) = (series.bend?.time, series.times());
+        let (change, times) = (series.change_point?.time, series.times());
         let until = self.curves.ready()?.stopped.map_or(change, |stopped| stopped.max(change));
         let place = |time: Time| times.partition_point(|&sampled| sampled < time);
         let end = times.get(place(until) + MARGIN_SAMPLES).or(times.last())?;

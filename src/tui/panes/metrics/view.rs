@@ -137,11 +137,11 @@ fn extent(series: &Series) -> String {
 }
 
 fn change_point(series: &Series, timeline: &Timeline) -> Option<String> {
-    let words = match (series.has_band(), series.bend?.slope) {
+    let words = match (series.has_band(), series.change_point?.slope) {
         (true, Slope::Up) => "above band",
         (true, Slope::Down) => "below band",
         (false, Slope::Up) => "rises",
         (false, Slope::Down) => "falls",
     };
-    Some(format!("{words} at {}", timeline.show(series.bend?.time)))
+    Some(format!("{words} at {}", timeline.show(series.change_point?.time)))
 }

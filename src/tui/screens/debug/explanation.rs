@@ -172,7 +172,7 @@ fn go_to_event(
         Finding::Stuck(stuck) => Some(&stuck.ready),
         Finding::Wrong(_) => return compare_logs(panes, cx),
         Finding::Stall(_) => return traces::show(panes, cx).map(|()| metrics::NAME),
-        Finding::Bend | Finding::Stop => {
+        Finding::ChangePoint | Finding::Stop => {
             let curves = explanation.curves.as_ref().ok_or("there are no curves")?;
             let queue = curves.stuck_queue.as_ref().filter(|_| matches!(event.finding, Finding::Stop));
             panes.get::<MetricsPane>()?.open_chart(queue.unwrap_or(&curves.series[0].name))?;
@@ -274,7 +274,7 @@ impl Overlay for ExplanationView {
             let role = match (line.topic, self.finding(line.topic)) {
                 (_, Some(Finding::Failure)) => Role::Error,
                 (_, Some(Finding::Suspect | Finding::Wrong(_))) => Role::Differs,
-                (_, Some(Finding::Stall(_) | Finding::Stop | Finding::Stuck(_) | Finding::Bend))
+                (_, Some(Finding::Stall(_) | Finding::Stop | Finding::Stuck(_) | Finding::ChangePoint))
                 | (_, Some(Finding::Message(Relevance::Warning, _)))
                 | (Some(Topic::Missing | Topic::Caveat | Topic::Inconclusive), _) => Role::Warning,
                 (_, Some(_)) => Role::Component,

@@ -9,7 +9,7 @@ use crate::tui::prelude::*;
 impl PlanEditor {
     /// The arguments of the command that runs the plan, or with no RTL exports it.
     pub fn command(&self) -> ActionResult<Vec<OsString>> {
-        match self.sheet.plan.design.names_rtl() {
+        match self.open_plan.plan.design.names_rtl() {
             true => self.simulation_command("run", self.replay_folder()),
             false => self.arguments("export"),
         }
@@ -21,7 +21,7 @@ impl PlanEditor {
     }
 
     fn arguments(&self, verb: &str) -> ActionResult<Vec<OsString>> {
-        let file = self.file.as_ref().filter(|_| self.plan_in_file.as_ref() == Some(&self.sheet.plan));
+        let file = self.file.as_ref().filter(|_| self.plan_in_file.as_ref() == Some(&self.open_plan.plan));
         let source = file.map(|file| vec![file.into()]).or_else(|| self.options());
         let source = source.ok_or("options cannot describe this plan; save it first")?;
         Ok([vec!["replay".into(), verb.into()], source].concat())
@@ -29,7 +29,7 @@ impl PlanEditor {
 
     /// The options that describe this plan without a file. `None` if it differs too much from the inferred one.
     fn options(&self) -> Option<Vec<OsString>> {
-        let ((design, inferred), plan) = (self.inferred.as_ref()?, &self.sheet.plan);
+        let ((design, inferred), plan) = (self.inferred.as_ref()?, &self.open_plan.plan);
         if plan.design != inferred.design || plan.ports.len() != inferred.ports.len() {
             return None;
         }
@@ -49,7 +49,7 @@ impl PlanEditor {
         }
         match *plan.chain.as_slice() {
             [] => {}
-            [.., Link::Window { from, to }] if self.sheet.review.fragment(from, to).ok()? == plan.chain => {
+            [.., Link::Window { from, to }] if self.open_plan.review.fragment(from, to).ok()? == plan.chain => {
                 words.extend(
                     [("from", from), ("to", to)].map(|(name, at)| format!("--{name}={}", at.argument()).into()),
                 );

@@ -78,10 +78,10 @@ pub fn screen(Opening { path, design, out }: Opening, preferences: Rc<Preference
     request.waves.ranking.design = design.clone();
     let mut cx = Context::new(request, preferences, signals::NAME);
     let opening = cx.jobs.start(reading(), move |progress| {
-        let Inferred { sheet, from, notes } = Inferred::open(&path, &design, progress)?;
+        let Inferred { open_plan, from, notes } = Inferred::open(&path, &design, progress)?;
         let own_file = DraftPlan::is_plan(&path).then_some(path);
-        let design = if own_file.is_some() { sheet.plan.design.clone() } else { design };
-        let mut editor = PlanEditor::new(sheet, design, from, own_file.as_deref().and_then(PlanFile::read));
+        let design = if own_file.is_some() { open_plan.plan.design.clone() } else { design };
+        let mut editor = PlanEditor::new(open_plan, design, from, own_file.as_deref().and_then(PlanFile::read));
         editor.plan_in_file = editor.origin.as_ref().filter(|_| out.is_none()).map(|file| Arc::new(file.plan.clone()));
         editor.file = out.or(own_file);
         Ok((editor, notes))
@@ -118,7 +118,7 @@ fn go_to_failure(screen: &mut Screen) -> ActionResult {
 fn restore_draft(screen: &mut Screen, draft: &Path) -> ActionResult {
     let (plan, editor) = (Plan::load(draft).map_err(|error| error.to_string())?, screen.cx.editor()?);
     editor.replace(plan);
-    editor.design = editor.sheet.plan.design.clone();
+    editor.design = editor.open_plan.plan.design.clone();
     Ok(())
 }
 
@@ -137,8 +137,8 @@ impl ReplayScreen {
     ) -> ActionResult {
         panes.get::<OutcomePane>()?.ensure_idle(cx)?;
         cx.editor()?.typed_design = typed;
-        let sheet = cx.editor()?.sheet.clone();
-        let infer = move |progress: &_| Ok(sheet.infer(design().map_err(anyhow::Error::msg)?, progress)?);
+        let open_plan = cx.editor()?.open_plan.clone();
+        let infer = move |progress: &_| Ok(open_plan.infer(design().map_err(anyhow::Error::msg)?, progress)?);
         self.inferring = cx.jobs.start(reading(), infer);
         Ok(())
     }
@@ -151,7 +151,7 @@ impl ReplayScreen {
         panes: &mut PaneSet,
         cx: &mut Context,
     ) -> ActionResult {
-        let (plan, has_faults) = (editor.sheet.plan.clone(), editor.sheet.review.fault_count() > 0);
+        let (plan, has_faults) = (editor.open_plan.plan.clone(), editor.open_plan.review.fault_count() > 0);
         let is_unsure =
             plan.driven().next().is_none() || plan.ports.iter().any(|port| port.matched == MatchedBy::Guess);
         let lacks_rtl = editor.lacks_rtl();
@@ -174,7 +174,7 @@ impl ReplayScreen {
             Some(Ok(inferred)) => {
                 show_notes(&inferred.notes, panes)?;
                 cx.editor()?.take_inferred(inferred);
-                let inputs = counted(cx.editor()?.sheet.plan.driven().count(), "input");
+                let inputs = counted(cx.editor()?.open_plan.plan.driven().count(), "input");
                 cx.tell(format!("inferred {inputs}; {} undoes that", cx.key_for("undo-edit")));
             }
             Some(Err(why)) => {
@@ -188,7 +188,7 @@ impl ReplayScreen {
 
     /// A window joins the chain as soon as it has both ends, however it was marked.
     fn take_window(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
-        let waves = cx.editor()?.sheet.waves.clone();
+        let waves = cx.editor()?.open_plan.waves.clone();
         cx.timeline.extend_to(waves.scale().time(waves.end(Side::Bad)), waves.timescale());
         let is_from_below = std::mem::take(&mut self.is_window_from_below);
         let Some(marked) = cx.timeline.window().filter(|_| !cx.timeline.is_marking()) else { return Ok(()) };
@@ -201,13 +201,13 @@ impl ReplayScreen {
 
     /// Checks each new state of the plan against the recording.
     fn review(&mut self, cx: &mut Context) -> ActionResult {
-        let sheet = cx.editor()?.sheet.clone();
-        if !self.reviewed.replace(sheet.plan.clone()).is_some_and(|last| Arc::ptr_eq(&last, &sheet.plan)) {
+        let open_plan = cx.editor()?.open_plan.clone();
+        if !self.reviewed.replace(open_plan.plan.clone()).is_some_and(|last| Arc::ptr_eq(&last, &open_plan.plan)) {
             let kind = JobKind::shown(mapping::NAME, "checking").on_stop(OnStop::CancelUnlessByUser);
-            self.reviewing = cx.jobs.start(kind, move |progress| Ok(sheet.reviewed(progress)?));
+            self.reviewing = cx.jobs.start(kind, move |progress| Ok(open_plan.reviewed(progress)?));
         }
         if let Some(review) = self.reviewing.take() {
-            cx.editor()?.sheet.review = review?;
+            cx.editor()?.open_plan.review = review?;
         }
         Ok(())
     }
@@ -216,7 +216,7 @@ impl ReplayScreen {
 impl Controller for ReplayScreen {
     fn heading(&self, cx: &Context) -> String {
         let Some(editor) = &cx.plan else { return String::new() };
-        let design = &editor.sheet.plan.design;
+        let design = &editor.open_plan.plan.design;
         let module = design.module.as_deref().unwrap_or("design");
         let rtl = if editor.lacks_rtl() { ", no RTL" } else { "" };
         let state = if editor.has_unsaved_edits() { " · unsaved" } else { "" };

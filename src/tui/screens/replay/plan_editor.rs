@@ -10,7 +10,7 @@ use crate::tui::prelude::*;
 const REPLAY_FOLDER: &str = "replay";
 
 pub struct PlanEditor {
-    pub sheet: OpenPlan,
+    pub open_plan: OpenPlan,
     /// The design as the user named it.
     pub design: DesignOptions,
     /// The same as it was typed, with its globs and any mistake.
@@ -40,7 +40,7 @@ pub struct PlanEditor {
 impl PlanEditor {
     /// `from` is given for an inferred plan, and `origin` for one that was read from a file.
     pub(super) fn new(
-        sheet: OpenPlan,
+        open_plan: OpenPlan,
         design: DesignOptions,
         from: Option<DesignOptions>,
         origin: Option<PlanFile>,
@@ -48,9 +48,9 @@ impl PlanEditor {
         PlanEditor {
             design,
             typed_design: None,
-            inferred: from.map(|from| (from, sheet.plan.clone())),
+            inferred: from.map(|from| (from, open_plan.plan.clone())),
             undo: Vec::new(),
-            clean: sheet.plan.clone(),
+            clean: open_plan.plan.clone(),
             file: None,
             plan_in_file: None,
             origin: origin.map(Arc::new),
@@ -60,19 +60,20 @@ impl PlanEditor {
             typed_good_build: String::new(),
             simulator: Simulator::Icarus,
             window_from_below: None,
-            sheet,
+            open_plan,
         }
     }
 
     /// The current sheet, if a pane's copy is out of date.
     pub fn changed_since(&self, copy: &OpenPlan) -> Option<&OpenPlan> {
-        let is_same = Arc::ptr_eq(&self.sheet.plan, &copy.plan) && Arc::ptr_eq(&self.sheet.review, &copy.review);
-        (!is_same).then_some(&self.sheet)
+        let is_same =
+            Arc::ptr_eq(&self.open_plan.plan, &copy.plan) && Arc::ptr_eq(&self.open_plan.review, &copy.review);
+        (!is_same).then_some(&self.open_plan)
     }
 
     /// A plan with targets is for a testbench, which brings its own RTL.
     pub(super) fn lacks_rtl(&self) -> bool {
-        let plan = &self.sheet.plan;
+        let plan = &self.open_plan.plan;
         !plan.design.names_rtl() && plan.ports.iter().all(|port| port.target.is_none())
     }
 
@@ -81,7 +82,7 @@ impl PlanEditor {
     }
 
     pub fn has_unsaved_edits(&self) -> bool {
-        self.sheet.plan != self.clean
+        self.open_plan.plan != self.clean
     }
 
     pub fn has_work(&self) -> bool {
@@ -89,31 +90,31 @@ impl PlanEditor {
     }
 
     pub(super) fn mark_clean(&mut self) {
-        self.clean = self.sheet.plan.clone();
+        self.clean = self.open_plan.plan.clone();
     }
 
     /// An edit that fails leaves the plan as it was.
     pub fn try_edit<T>(&mut self, edit: impl FnOnce(&mut Plan) -> ActionResult<T>) -> ActionResult<T> {
-        let mut plan = Plan::clone(&self.sheet.plan);
+        let mut plan = Plan::clone(&self.open_plan.plan);
         let result = edit(&mut plan)?;
         self.replace(plan);
         Ok(result)
     }
 
     pub fn edit(&mut self, edit: impl FnOnce(&mut Plan)) {
-        let mut plan = Plan::clone(&self.sheet.plan);
+        let mut plan = Plan::clone(&self.open_plan.plan);
         edit(&mut plan);
         self.replace(plan);
     }
 
     pub(super) fn replace(&mut self, plan: Plan) {
-        if plan != *self.sheet.plan {
-            self.undo.push((std::mem::replace(&mut self.sheet.plan, Arc::new(plan)), self.design.clone()));
+        if plan != *self.open_plan.plan {
+            self.undo.push((std::mem::replace(&mut self.open_plan.plan, Arc::new(plan)), self.design.clone()));
         }
     }
 
     pub(super) fn undo(&mut self) -> ActionResult {
-        (self.sheet.plan, self.design) = self.undo.pop().ok_or("there is nothing to undo")?;
+        (self.open_plan.plan, self.design) = self.undo.pop().ok_or("there is nothing to undo")?;
         self.typed_design = None;
         Ok(())
     }
@@ -121,10 +122,10 @@ impl PlanEditor {
     /// Makes `chain` the plan's, with `link` inserted at `at`, and returns the link's row. The first link of a chain
     /// brings the reset that it needs.
     pub fn insert_link(&mut self, link: Link, mut chain: Vec<Link>, at: usize) -> ActionResult<usize> {
-        let has_reset = self.sheet.plan.resets().next().is_some();
+        let has_reset = self.open_plan.plan.resets().next().is_some();
         let links = match link {
             _ if !chain.is_empty() => vec![link],
-            Link::Window { from, to } => self.sheet.review.fragment(from, to).map_err(|cause| cause.to_string())?,
+            Link::Window { from, to } => self.open_plan.review.fragment(from, to).map_err(|cause| cause.to_string())?,
             Link::Idle { .. } | Link::Random { .. } if has_reset => vec![Link::Reset {}, link],
             _ => vec![link],
         };
@@ -139,9 +140,9 @@ impl PlanEditor {
         if self.window_from_below == Some(window) {
             return Ok(None);
         }
-        let (own, is_untouched) = (&self.sheet.plan.chain, !self.has_work());
+        let (own, is_untouched) = (&self.open_plan.plan.chain, !self.has_work());
         let is_from_below = matches!(self.window_from_below, Some(Link::Window { from, to })
-            if self.sheet.review.fragment(from, to).is_ok_and(|made| made == *own));
+            if self.open_plan.review.fragment(from, to).is_ok_and(|made| made == *own));
         let chain = if is_from_below { Vec::new() } else { own.clone() };
         let end = chain.len();
         let row = self.insert_link(window, chain, end)?;
@@ -152,11 +153,11 @@ impl PlanEditor {
         Ok(Some(row))
     }
 
-    pub(super) fn take_inferred(&mut self, Inferred { sheet, from, .. }: Inferred) {
-        let old = std::mem::replace(&mut self.sheet, sheet);
+    pub(super) fn take_inferred(&mut self, Inferred { open_plan, from, .. }: Inferred) {
+        let old = std::mem::replace(&mut self.open_plan, open_plan);
         let design = std::mem::replace(&mut self.design, from.clone().unwrap_or_default());
-        self.inferred = from.map(|from| (from, self.sheet.plan.clone()));
-        self.sheet.inherit(&old.plan);
+        self.inferred = from.map(|from| (from, self.open_plan.plan.clone()));
+        self.open_plan.inherit(&old.plan);
         self.undo.push((old.plan, design));
     }
 

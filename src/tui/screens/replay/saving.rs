@@ -67,20 +67,21 @@ impl ReplayScreen {
             return Err("the last save has not ended; try again in a moment".to_owned());
         }
         let editor = cx.editor()?;
-        let (sheet, origin) = (editor.sheet.clone(), editor.origin.clone());
+        let (open_plan, origin) = (editor.open_plan.clone(), editor.origin.clone());
         self.after_saving = then;
         self.saving = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Finish), move |_| {
-            let faults = sheet.save(&path, origin.as_deref(), if_changed)?;
-            Ok(SavedPlan { written: PlanFile::read(&path), faults, path, plan: sheet.plan })
+            let faults = open_plan.save(&path, origin.as_deref(), if_changed)?;
+            Ok(SavedPlan { written: PlanFile::read(&path), faults, path, plan: open_plan.plan })
         });
         Ok(())
     }
 
     fn export_to(&mut self, path: PathBuf, cx: &mut Context) -> ActionResult {
-        let sheet = cx.editor()?.sheet.clone();
+        let open_plan = cx.editor()?.open_plan.clone();
         self.exporting = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Interrupt), move |progress| {
-            let names: Vec<_> = sheet.export(&path, progress)?.iter().map(|file| file.display().to_string()).collect();
-            let module = sheet.plan.design.module.as_ref().map_or("; compile it with -DREPLAY_MODULE=NAME", |_| "");
+            let names: Vec<_> =
+                open_plan.export(&path, progress)?.iter().map(|file| file.display().to_string()).collect();
+            let module = open_plan.plan.design.module.as_ref().map_or("; compile it with -DREPLAY_MODULE=NAME", |_| "");
             Ok(format!("wrote {}{module}", names.join(" and ")))
         });
         Ok(())

@@ -21,7 +21,7 @@ pub struct OpenPlan {
 
 /// A plan as it was first read or inferred.
 pub struct Inferred {
-    pub sheet: OpenPlan,
+    pub open_plan: OpenPlan,
     /// The options from which a command infers this plan. `None` if options alone cannot produce it.
     pub from: Option<DesignOptions>,
     pub notes: Vec<String>,
@@ -44,10 +44,10 @@ impl Inferred {
     }
 
     fn of(draft: DraftPlan, from: Option<DesignOptions>, progress: &Progress) -> Result<Inferred, ReplayError> {
-        let DraftPlan { plan, wave, reel, notes } = draft;
+        let DraftPlan { plan, wave, recorded_ports, notes } = draft;
         let plan = Arc::new(plan);
-        let review = Arc::new(Review::new(plan.clone(), &wave, Arc::new(reel), progress)?);
-        Ok(Inferred { sheet: OpenPlan { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
+        let review = Arc::new(Review::new(plan.clone(), &wave, Arc::new(recorded_ports), progress)?);
+        Ok(Inferred { open_plan: OpenPlan { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
     }
 }
 
