@@ -106,10 +106,10 @@ impl SuspectStanding {
     pub fn words(self) -> &'static str {
         match self {
             SuspectStanding::Unknown => "X from the bad run",
-            SuspectStanding::Open => "open when used",
+            SuspectStanding::Open => "still wrong when read",
             SuspectStanding::Follows => "follows another",
             SuspectStanding::Drift => "drift",
-            SuspectStanding::Healed => "healed before use",
+            SuspectStanding::Healed => "matches again before use",
             SuspectStanding::Noise => "noise",
             SuspectStanding::Later => "after the failure",
             SuspectStanding::Dismissed => "dismissed",

@@ -16,9 +16,10 @@ pub fn suspect(pair: &Pair, difference: &Difference, inputs: &RankInputs) -> Sco
         (_, MismatchKind::GoodUnknown, _) => {
             (SuspectStanding::Noise, "starts as X in the good run, which passed anyway".to_owned())
         }
-        (_, _, Some(end)) if is_start_up(pair, *end) => {
-            (SuspectStanding::Healed, format!("healed during start-up, at {}", time_text(pair.timescale(), *end)))
-        }
+        (_, _, Some(end)) if is_start_up(pair, *end) => (
+            SuspectStanding::Healed,
+            format!("matches again during start-up, at {}", time_text(pair.timescale(), *end)),
+        ),
         (_, MismatchKind::BadUnknown, _) => (SuspectStanding::Unknown, "X in the bad run only".to_owned()),
         (_, _, None) if is_start_up(pair, *first) => {
             (SuspectStanding::Noise, "differs from start-up to the end".to_owned())

@@ -240,12 +240,12 @@ impl Classifier<'_> {
         let (standing, opening) = match (table.alignment.slipping_at(event.start), event.kind) {
             (Some(drift), _) => (SuspectStanding::Drift, format!("the bad run is {} from here", drift.words())),
             (_, MismatchKind::BadUnknown) if is_known => {
-                (SuspectStanding::Unknown, "the X starts here: none of its drivers differs".into())
+                (SuspectStanding::Unknown, "the X starts here: nothing in its fan-in differs".into())
             }
             (_, MismatchKind::BadUnknown) => {
                 (SuspectStanding::Unknown, "X in the bad run only, with no earlier X to explain it".into())
             }
-            _ if is_known => (SuspectStanding::Open, "differs while none of its drivers does".into()),
+            _ if is_known => (SuspectStanding::Open, "differs while nothing in its fan-in does".into()),
             _ if self.fan_in.is_some_and(|fan_in| fan_in.is_outside(event.net)) => {
                 (SuspectStanding::Open, "differs outside the design".into())
             }
@@ -257,7 +257,7 @@ impl Classifier<'_> {
         clauses.extend(
             (table.has_failure && self.propagation.reaches_failure(id)).then(|| "it leads to the failure".to_owned()),
         );
-        clauses.extend((peers > 1).then(|| format!("{} part at the same time", counted(peers, "net"))));
+        clauses.extend((peers > 1).then(|| format!("{} diverge at the same time", counted(peers, "net"))));
         let since = table.since(event.net);
         clauses.extend((since < event.start).then(|| format!("it first differs at {}", table.time_text(since))));
         let (standing, why) = match table.nets[event.net].known_noise.map(standing_of_noise) {
@@ -305,7 +305,10 @@ impl Classifier<'_> {
             _ if end < table.span.end && !table.is_steady(net)
                 || end.saturating_add(table.period.saturating_mul(2)) < table.span.end =>
             {
-                (SuspectStanding::Healed, format!("healed at {}, with little or no effect", table.time_text(end)))
+                (
+                    SuspectStanding::Healed,
+                    format!("matches again at {}, with little or no effect", table.time_text(end)),
+                )
             }
             _ if table.is_steady(net) => {
                 (SuspectStanding::Noise, "differs most of the time, with little or no effect".to_owned())

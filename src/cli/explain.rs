@@ -14,7 +14,7 @@ use crate::report::explain::page::{Page, PageSize};
 use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
-use crate::session::explain::{Explanation, clearest_run};
+use crate::session::explain::{Explanation, clearest_run, main_failure};
 use crate::session::{Request, Session, WaveOptions, copy_pipes};
 use crate::triage::Triage;
 use crate::tui::Charset;
@@ -76,18 +76,14 @@ fn write_text(out: &mut impl Write, explanation: &Explanation, args: &Args) -> s
 }
 
 fn choose<'a>(triage: &'a Triage, id: Option<&str>) -> anyhow::Result<&'a Run> {
-    let bucket = match id {
-        Some(id) => Some(bucket_with_id(id, triage)?),
-        None => triage.buckets.first(),
-    };
-    if let Some(bucket) = bucket {
-        if id.is_none() && triage.buckets.len() > 1 {
-            front::notify(format_args!("the largest of {} buckets; --bucket ID picks another", triage.buckets.len()));
-        }
+    if let Some(id) = id {
+        let bucket = bucket_with_id(id, triage)?;
         return clearest_run(triage, bucket).with_context(|| format!("no run is in bucket {} now", bucket.id));
     }
-    let count = triage.runs.len() + triage.running.len();
-    let failing = triage.running.iter().find(|job| job.verdict == Verdict::Fail);
-    ensure!(count == 1 || failing.is_some(), "none of the {count} runs has failed, so there is nothing to explain");
-    failing.or(triage.runs.first()).or(triage.running.first()).context("no run was found")
+    if triage.buckets.len() > 1 {
+        front::notify(format_args!("the largest of {} buckets; --bucket ID picks another", triage.buckets.len()));
+    }
+    let (count, failure) = (triage.runs.len() + triage.running.len(), main_failure(triage));
+    ensure!(count == 1 || failure.is_some(), "none of the {count} runs has failed, so there is nothing to explain");
+    failure.or(triage.runs.first()).or(triage.running.first()).context("no run was found")
 }

@@ -7,7 +7,7 @@ use super::front::{self, Front, OutputFormat};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
 use super::{Conclusion, diff, triage, wave};
 use crate::config::{self, Settings};
-use crate::session::explain::clearest_run;
+use crate::session::explain::main_failure;
 use crate::session::{Places, RankingEffort, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
 
@@ -76,13 +76,13 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
         let triage = triage::read(&runs, &request.triage, &request.waves, RankingEffort::Usual)?;
         of_runs = triage::show(triage, front)?;
         // The waveforms are ranked against the failure that the screen would open at.
-        if let Some(run) = triage.buckets.first().and_then(|bucket| clearest_run(triage, bucket)) {
+        if let Some(run) = main_failure(triage) {
             session = session.with_run(run.clone());
         }
     }
     let of_waves = match waves {
         None => Conclusion::NothingWrong,
-        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file), front)?,
+        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file, request.waves.policy.scope.clone()), front)?,
         pair => diff::print_signals(&session.with_waves(pair), &Default::default(), diff::DEFAULT_TOP, front)?,
     };
     Ok(of_runs.max(of_waves))

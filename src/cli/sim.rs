@@ -31,19 +31,10 @@ pub enum Command {
     },
 }
 
-const SIMULATORS: [(&str, Simulator); 5] = [
-    ("icarus", Simulator::Icarus),
-    ("verilator", Simulator::Verilator),
-    ("vcs", Simulator::Vcs),
-    ("xcelium", Simulator::Xcelium),
-    ("questa", Simulator::Questa),
-];
-
 /// Parses the name of a simulator for which `is_allowed` holds.
 pub fn simulator_parser(is_allowed: fn(Simulator) -> bool) -> impl TypedValueParser<Value = Simulator> {
-    let names = SIMULATORS.iter().filter(|(_, simulator)| is_allowed(*simulator)).map(|(name, _)| name);
-    let named =
-        |typed: String| SIMULATORS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&typed)).map(|found| found.1);
+    let names = Simulator::ALL.into_iter().filter(|&simulator| is_allowed(simulator)).map(Simulator::name);
+    let named = |typed: String| Simulator::ALL.into_iter().find(|each| each.name().eq_ignore_ascii_case(&typed));
     PossibleValuesParser::new(names).try_map(move |typed| named(typed).ok_or("there is no such simulator"))
 }
 

@@ -43,8 +43,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn new(file: PathBuf) -> Args {
-        Args { file, ..Args::default() }
+    pub fn new(file: PathBuf, scope: Option<String>) -> Args {
+        Args { file, scope, ..Args::default() }
     }
 }
 

@@ -6,11 +6,11 @@ use super::check::{check, unknown_outputs};
 use super::simulate::Compiler;
 use super::simulate::timing_search::{TimingSearch, agreement};
 use super::{
-    FolderLock, Guard, Outcome, Plan, RecordedPorts, ReplayError, ReplayVerdict, ReportedError, Script, Simulation,
+    Guard, Outcome, Plan, RecordedPorts, ReplayError, ReplayOutput, ReplayVerdict, ReportedError, Script, Simulation,
     remove_stale,
 };
 use crate::fingerprint::headline;
-use crate::io::Progress;
+use crate::io::{Progress, is_same_file};
 use crate::run::{self, RunError};
 use crate::sim::Simulator;
 use crate::triage;
@@ -27,16 +27,17 @@ pub struct Replayed {
     pub log: PathBuf,
 }
 
-/// The plan must be valid, and `recording` must hold its ports. No other replay writes into `out` until the claim is
-/// dropped.
+/// The plan must be valid, and `recording` must hold its ports. The plan that was played is saved in `out`, unless that
+/// would replace `plan_file`, the user's own.
 pub fn run(
     plan: &Plan,
+    plan_file: Option<&Path>,
     recording: &RecordedPorts,
     simulator: Simulator,
     out: &Path,
     judging: &triage::TriageOptions,
     progress: &Progress,
-) -> Result<(Replayed, FolderLock), ReplayError> {
+) -> Result<Replayed, ReplayError> {
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
     let (mut script, build) = (Script::new(plan, recording, progress)?, out.join("build"));
     let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, progress };
@@ -47,7 +48,11 @@ pub fn run(
         &Simulation::built_files(&second_build),
     ]
     .concat();
-    let claim = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
+    let saved = Some(out.join(Simulation::PLAN)).filter(|saved| plan_file.is_none_or(|own| !is_same_file(own, saved)));
+    if let Some(saved) = &saved {
+        Guard::of(plan).allow(saved, ReplayOutput::ResultingPlan)?;
+    }
+    let _lock = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
     [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
     let simulation = &compiler.harness(plan, recording, &build)?;
     let plan = &simulation.with_design_ports(plan, progress)?;
@@ -75,7 +80,10 @@ pub fn run(
         verdict.never_compared =
             unknown_outputs::unproven(&verdict.never_compared, &script, &wave, &compiler, &second_build)?;
     }
-    Ok((Replayed { plan: found, verdict, wave, log }, claim))
+    if let Some(saved) = &saved {
+        found.save(saved)?;
+    }
+    Ok(Replayed { plan: found, verdict, wave, log })
 }
 
 /// The first error in the log of a replay, as triage finds it, with its time and place.

@@ -29,7 +29,7 @@ pub fn write_text(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: usiz
     write_list(out, "Different widths", &diff.resized, top, |row| {
         format!("{}  good {}, bad {}", row.signal, row.good, row.bad)
     })?;
-    write_list(out, "For a while recorded in one run only", &diff.unrecorded, top, |row| {
+    write_list(out, "Missing from one run for part of the time", &diff.unrecorded, top, |row| {
         format!("{}  from {}", row.signal, time(row.first))
     })?;
     write_list(out, "Recorded in neither run", &diff.never_recorded, top, String::clone)?;

@@ -260,7 +260,7 @@ impl<'a> ReplayReport<'a> {
     pub fn headline(&self) -> String {
         let verdict = self.verdict;
         let reason = match (verdict.departures.first(), verdict.deciding_doubt()) {
-            (Some(first), _) => format!("{} departs at {}", first.port, first.time),
+            (Some(first), _) => format!("{} first differs at {}", first.port, first.time),
             (_, Some(doubt)) => doubt.to_string(),
             _ if !verdict.is_finished() => format!("the replay stops at {} of {}", verdict.compared_until, verdict.end),
             _ if verdict.compared_nothing() => "nothing could be compared".to_owned(),

@@ -18,6 +18,20 @@ pub enum Methodology {
 }
 
 impl Simulator {
+    pub(crate) const ALL: [Simulator; 5] =
+        [Simulator::Icarus, Simulator::Verilator, Simulator::Vcs, Simulator::Xcelium, Simulator::Questa];
+
+    /// Its name on the command line.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Simulator::Icarus => "icarus",
+            Simulator::Verilator => "verilator",
+            Simulator::Vcs => "vcs",
+            Simulator::Xcelium => "xcelium",
+            Simulator::Questa => "questa",
+        }
+    }
+
     /// The arguments for the other simulators follow their manuals, and have never been run.
     pub(crate) fn is_tested(self) -> bool {
         matches!(self, Simulator::Icarus | Simulator::Verilator)

@@ -17,13 +17,21 @@ pub struct Action {
     /// `None` for an entry that overrides another table's action.
     pub help: Option<&'static str>,
     pub(super) run: Handler,
+    /// Whether the keys that follow it are meant for the prompt or the screen that it opens.
+    pub(super) takes_keys: bool,
 }
 
 pub const fn action(name: &'static str, help: &'static str, run: Handler) -> Action {
-    Action { name, help: Some(help), run }
+    Action { name, help: Some(help), run, takes_keys: false }
+}
+
+/// An action that opens a prompt or a screen. If it comes before its files are read, it waits for them, so that what is
+/// typed after it is not taken for commands.
+pub const fn prompting(name: &'static str, help: &'static str, run: Handler) -> Action {
+    Action { takes_keys: true, ..action(name, help, run) }
 }
 
 /// Overrides the action of that name while this pane, or this screen, has the focus.
 pub const fn when_focused(name: &'static str, run: Handler) -> Action {
-    Action { name, help: None, run }
+    Action { name, help: None, run, takes_keys: false }
 }

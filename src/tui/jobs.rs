@@ -23,13 +23,18 @@ pub struct JobKind {
     /// The pane whose title reports the job, and the word that it shows, such as `reading`.
     report: Option<(&'static str, &'static str)>,
     on_stop: OnStop,
+    is_reading: bool,
 }
 
 impl JobKind {
-    pub const QUIET: JobKind = JobKind { report: None, on_stop: OnStop::Cancel };
+    pub const QUIET: JobKind = JobKind { report: None, on_stop: OnStop::Cancel, is_reading: false };
 
     pub fn shown(pane: &'static str, word: &'static str) -> JobKind {
         JobKind { report: Some((pane, word)), ..JobKind::QUIET }
+    }
+
+    pub fn reading(pane: &'static str) -> JobKind {
+        JobKind { is_reading: true, ..JobKind::shown(pane, "reading") }
     }
 
     pub fn on_stop(self, on_stop: OnStop) -> JobKind {
@@ -156,6 +161,10 @@ impl Jobs {
 
     pub fn is_busy(&self) -> bool {
         self.running().next().is_some()
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.running().any(|ticket| ticket.kind.is_reading)
     }
 
     pub fn stop_for_user(&self) {

@@ -88,6 +88,14 @@ impl Screen {
         self
     }
 
+    /// Presses the keys while no job makes progress.
+    pub fn type_ahead(&mut self, keys: &str) -> &mut Screen {
+        for key in keys.split(' ') {
+            self.effects.extend(self.app.handle(Event::Key(key.parse::<Key>().unwrap().into())));
+        }
+        self
+    }
+
     /// Opens a prompt with `key`, and enters `text`.
     pub fn enter(&mut self, key: &str, text: &str) -> &mut Screen {
         self.press(key).send(Event::Paste(text.to_owned())).press("enter")

@@ -202,6 +202,17 @@ fn a_clock_and_a_reset_are_found_without_their_names() {
 }
 
 #[test]
+fn amending_a_plan_on_the_command_line_keeps_its_comments() {
+    let scratch = Scratch::new();
+    scratch.write("recording.vcd", dump("Icarus", 80, counting));
+    scratch.json(&["replay", "plan", "recording.vcd", "-o", "plan.toml"]);
+    let read = || std::fs::read_to_string(scratch.path().join("plan.toml")).unwrap();
+    scratch.write("plan.toml", read().replacen("[[port]]", "# bug 418\n[[port]]", 1));
+    scratch.json(&["replay", "plan", "plan.toml", "--timing", "a*=after", "-o", "plan.toml"]);
+    assert!(read().contains("# bug 418\n[[port]]") && read().contains("timing = \"after\""), "{}", read());
+}
+
+#[test]
 fn a_plan_of_version_1_opens_whole_as_it_was_saved_and_as_an_editor_leaves_it() {
     let (scratch, text) = (Scratch::new(), std::fs::read_to_string(format!("{FIXTURES}/version-1.toml")).unwrap());
     let plan = Plan::load(&scratch.write("plan.toml", &text)).unwrap();

@@ -181,7 +181,7 @@ fn faults_are_flagged_and_put_right_in_the_mapping() {
     let (recorded, target) = (plan.ports[3].recorded.as_deref(), plan.ports[3].target.as_deref());
     assert_eq!((recorded, target), (Some("tb.dut.host_addr"), Some("tb.bus.addr")));
     assert!(screen.press("down space").text().contains("host_rdata is an output"));
-    assert!(screen.press("1").enter("/", "u_dma.pad_q").press("space").text().contains("no input of soc"));
+    assert!(screen.press("1").enter("/", "u_dma.pad_q").press("space").text().contains("not an input of soc"));
 }
 
 #[test]
@@ -268,7 +268,8 @@ fn a_mismatch_on_icarus_or_verilator_opens_at_its_first_departure() {
     for run in ["r", "R"] {
         let scratch = Scratch::new();
         let mut screen = with_rtl(&scratch, "");
-        assert!(screen.press(run).selected("Outcome").contains("non-equivalent: host_rdata departs at 7,775 ns"));
+        assert!(screen.press(run).selected("Outcome").contains("non-equivalent: host_rdata first differs at 7,775 ns"));
+        assert!(std::fs::read_to_string(scratch.path().join("replay.toml")).unwrap().contains(RECORDING));
         let row = screen.press("enter").selected("Divergence");
         assert!(row.contains("84a6a6d8 ≠ 848ea6d8") && screen.cursor() == "7,775 ns", "{}", screen.text());
         assert!(

@@ -274,11 +274,22 @@ fn a_result_for_a_run_that_was_left_is_dropped() {
 fn keys_that_are_typed_ahead_wait_for_the_pickers_search() {
     let scratch = Scratch::new();
     let mut screen = Screen::open(small_nights(&scratch), WIDE);
-    for key in "a c l k enter : 2 0 0 enter".split(' ') {
-        screen.app.handle(Event::Key(key.parse::<Key>().unwrap().into()));
-    }
-    screen.finish_jobs();
+    screen.type_ahead("a c l k enter : 2 0 0 enter").finish_jobs();
     assert!(screen.selected("Divergence").contains("clk") && screen.cursor() == "200 ns", "{}", screen.text());
+}
+
+#[test]
+fn text_for_a_prompt_that_waits_for_its_files_is_not_taken_for_commands() {
+    let loading = || Screen::unloaded(nightly(), preferences("default", None), WIDE);
+    let mut screen = loading();
+    screen.type_ahead("a p a d _ q enter").finish_jobs();
+    assert!(screen.effects.is_empty() && screen.selected("Divergence").contains("pad_q"), "{}", screen.text());
+
+    let mut screen = loading();
+    screen.type_ahead("r D q . s v").finish_jobs();
+    assert!(screen.effects.is_empty() && screen.text().contains("design: q.sv"), "{}", screen.text());
+
+    assert_eq!(loading().type_ahead("a q ctrl-c").effects, [Effect::Quit]);
 }
 
 #[test]

@@ -131,6 +131,12 @@ fn without_a_terminal_a_pair_is_ranked_against_the_failure_in_the_log_beside_it(
 }
 
 #[test]
+fn without_a_terminal_a_lone_waveform_must_have_the_scope_that_is_named() {
+    let statuses = ["/tb/dut", "/tb/nope"].map(|scope| two_dumps().run(&["bad.vcd", "--scope", scope]).status);
+    assert_eq!(statuses, [0, 2]);
+}
+
+#[test]
 fn the_scope_of_wave_may_be_written_with_slashes() {
     let listed = two_dumps().json(&["wave", "good.vcd", "--list", "--scope", "/tb/dut"]);
     assert_eq!(listed["signals"], json!([{"name": "tb.dut.busy", "width": 1}]));

@@ -213,7 +213,7 @@ fn fragments_and_selections_need_no_rebuild_on_icarus_or_verilator() {
         let kinds: Vec<_> = plan["chain"].as_array().unwrap().iter().map(|link| &link["kind"]).collect();
         assert_eq!(kinds, ["reset", "window", "idle", "random"]);
         // The testbench keeps `enable` high, which the recording did not.
-        bench.run(&scratch, "+W2S_REPLAY=rec.vcd +W2S_SKIP=en*").assert(1, "W2S: non-equivalent: enable departs");
+        bench.run(&scratch, "+W2S_REPLAY=rec.vcd +W2S_SKIP=en*").assert(1, "W2S: non-equivalent: enable first differs");
     }
 }
 
@@ -222,7 +222,7 @@ fn fragments_and_selections_need_no_rebuild_on_icarus_or_verilator() {
 fn a_replay_that_departs_or_is_cut_short_fails_on_icarus_and_verilator() {
     let (scratch, _) = SYSTEM_ON_ICARUS.record("");
     let buggy = BUGGY_BLOCK_ON_ICARUS.run(&scratch, "+W2S_REPLAY=rec.vcd");
-    buggy.assert(1, "W2S: non-equivalent: sum departs");
+    buggy.assert(1, "W2S: non-equivalent: sum first differs");
     let short =
         [SYSTEM_ON_ICARUS, SYSTEM_ON_VERILATOR].map(|bench| bench.run(&scratch, "+W2S_REPLAY=rec.vcd +cycles=50"));
     short.iter().for_each(|ran| ran.assert(1, "W2S: non-equivalent: the replay stops at 505 ns of 4,005 ns"));
@@ -247,7 +247,7 @@ fn a_replay_that_cannot_start_is_no_pass_on_icarus_or_verilator() {
             ("+W2S_REPLAY=wide.vcd", "port data: its width is 8"),
             ("+W2S_REPLAY=rec.vcd +W2S_FRAGMENT", "the fragment has no window"),
             ("+W2S_REPLY=rec.vcd", "is not a setting"),
-            ("+W2S_RECORD=notes.txt", "notes.txt is not"),
+            ("+W2S_RECORD=notes.txt", "refusing to overwrite notes.txt"),
             ("+W2S_RECORD=no/folder.vcd", "cannot write no/folder.vcd"),
             ("+W2S_REPLAY=rec.vcd +W2S_RECORD=./rec.vcd +W2S_FALLBACK=original", "would overwrite"),
         ] {

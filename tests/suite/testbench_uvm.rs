@@ -63,9 +63,9 @@ fn uvm_finds_a_planted_bug_in_what_another_testbench_and_simulator_dumped() {
     let replay = format!("+W2S_REPLAY={ROOT}/samples/nights/yesterday/dma_copy/305/dump.vcd.gz");
     let stopped = run(&Scratch::new(), "w2s_test", 1, &replay);
     stopped.assert(1, "scoreboard [RAM_DATA] read of 'h04ee");
-    stopped.assert(1, "W2S: non-equivalent: host_rdata departs");
+    stopped.assert(1, "W2S: non-equivalent: host_rdata first differs");
     let to_the_end = run(&Scratch::new(), "w2s_test", 1, &format!("{replay} +UVM_MAX_QUIT_COUNT=999,NO"));
-    to_the_end.assert(1, "uvm_test_top [W2S] non-equivalent: host_rdata departs");
+    to_the_end.assert(1, "uvm_test_top [W2S] non-equivalent: host_rdata first differs");
     assert!(!to_the_end.log.contains("The replay stops"));
 }
 

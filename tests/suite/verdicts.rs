@@ -432,3 +432,11 @@ fn a_template_masks_data_and_keeps_codes() {
     let masked = template("lane 4 of q[11] in  BUSY got 0x00ab_cdef not 'hffee txn: 90 seed=81 len 256 @ 77 ns");
     assert_eq!(masked, "lane 4 of q[*] in BUSY got <HEX> not <HEX> txn=<ID> seed=<SEED> len <N> @<T>");
 }
+
+#[test]
+fn the_librarys_own_summary_table_states_no_failure_but_a_line_after_it_may() {
+    let table = "UVM_INFO @ 9 ns: reporter [DVLENS/SUMMARY] UVM reports by id\n  |        1  info     TIMEOUT\n  \
+                 |        2  warning  MISMATCH\n  | verdict: pass\n";
+    let verdict = |after: &str| judge(format!("{UVM_START}{table}{after}{UVM_CLEAN_END}")).verdict;
+    assert_eq!([verdict(""), verdict("dut: checksum FAILED\n")], [Verdict::Pass, Verdict::Fail]);
+}

@@ -13,10 +13,10 @@ use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{TriageArgs, VerdictArgs};
 use super::sim::simulator_parser;
-use crate::io::is_same_file;
-use crate::replay::{self, Guard, ReplayOutput, Simulation};
+use crate::replay;
 use crate::report::replay::{Exported, ReplayReport, write_plan};
 use crate::report::write_lines;
+use crate::session::planning::{IfChanged, save_plan};
 use crate::session::replaying::DraftPlan;
 use crate::sim::Simulator;
 use crate::triage;
@@ -132,8 +132,7 @@ fn plan(
 ) -> anyhow::Result<Conclusion> {
     let (DraftPlan { plan, wave, recorded_ports, .. }, injector) = testbench.draft(source)?;
     if let Some(out) = out {
-        Guard::of(&plan).allow(out, ReplayOutput::Plan)?;
-        plan.save(out)?;
+        save_plan(&plan, out, None, IfChanged::Replace)?;
     }
     front.print(&plan, |out, plan| {
         write_plan(out, plan)?;
@@ -153,16 +152,10 @@ fn play(
     front: &mut Front,
 ) -> anyhow::Result<Conclusion> {
     let DraftPlan { plan, recorded_ports, .. } = source.valid_draft()?;
-    let saved = Some(out.join(Simulation::PLAN)).filter(|saved| !is_same_file(&source.path, saved));
-    if let Some(saved) = &saved {
-        Guard::of(&plan).allow(saved, ReplayOutput::ResultingPlan)?;
-    }
-    let (replayed, _claim) = front::with_progress("replaying", |progress| {
-        signals::until_signalled(progress, || replay::run(&plan, &recorded_ports, simulator, out, judging, progress))
+    let replayed = front::with_progress("replaying", |progress| {
+        let run = || replay::run(&plan, Some(&source.path), &recorded_ports, simulator, out, judging, progress);
+        signals::until_signalled(progress, run)
     })??;
-    if let Some(saved) = &saved {
-        replayed.plan.save(saved)?;
-    }
     conclude(&ReplayReport::of_run(&replayed), front)
 }
 

@@ -92,7 +92,7 @@ pub fn tick(plan: &mut Plan, wave: &Wave, signals: &[SignalId]) -> Result<Ticked
     let driven = plan.ports.iter_mut().filter(|port| port.drive && is_picked(port));
     match driven.map(|port| set_drive(port, false, is_declared)).count() {
         0 if signals.is_empty() => Err("no signal is selected".to_owned()),
-        0 => Err(format!("that is no input of {}", plan.design.module.as_deref().unwrap_or("the design"))),
+        0 => Err(format!("that is not an input of {}", plan.design.module.as_deref().unwrap_or("the design"))),
         count => Ok(Ticked::Off(count)),
     }
 }

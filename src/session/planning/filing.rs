@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::OpenPlan;
 use super::rewrite::rewritten;
 use crate::config;
 use crate::replay::{Guard, Plan, ReplayError, ReplayOutput};
@@ -29,33 +28,27 @@ impl PlanFile {
     }
 }
 
-impl OpenPlan {
-    /// A plan with faults is saved too, so that it can be corrected later. Returns the faults.
-    ///
-    /// It keeps the comments of the plan that it replaces, or else those of `origin`.
-    pub fn save(
-        &self,
-        path: &Path,
-        origin: Option<&PlanFile>,
-        if_changed: IfChanged,
-    ) -> Result<Option<String>, ReplayError> {
-        Guard::of(&self.plan).allow(path, ReplayOutput::Plan)?;
-        let present = PlanFile::read(path);
-        let has_changed = |origin: &PlanFile| {
-            origin.path == path && path.exists() && present.as_ref().is_none_or(|now| now.plan != origin.plan)
-        };
-        if if_changed == IfChanged::Refuse && origin.is_some_and(has_changed) {
-            let name = path.file_name().unwrap_or_default().display();
-            let problem = format!("{name} has changed on disk; :save-plan-as can replace it, or take another name");
-            return Err(ReplayError::Plan(problem));
-        }
-        let mut text = self.plan.text_at(path)?;
-        if let Some(own) = present.as_ref().or(origin) {
-            let merged = rewritten(&own.text, &own.plan.text_at(&own.path)?, &text);
-            text = merged.map_err(|cause| ReplayError::Plan(cause.to_string()))?;
-        }
-        crate::io::replace(path, text.as_bytes())
-            .map_err(|cause| ReplayError::File { path: path.to_owned(), cause })?;
-        Ok(self.plan.validate(self.wave()).err().map(|faults| faults.to_string()))
+/// Keeps the comments of the plan that it replaces, or else those of `origin`.
+pub fn save_plan(
+    plan: &Plan,
+    path: &Path,
+    origin: Option<&PlanFile>,
+    if_changed: IfChanged,
+) -> Result<(), ReplayError> {
+    Guard::of(plan).allow(path, ReplayOutput::Plan)?;
+    let present = PlanFile::read(path);
+    let has_changed = |origin: &PlanFile| {
+        origin.path == path && path.exists() && present.as_ref().is_none_or(|now| now.plan != origin.plan)
+    };
+    if if_changed == IfChanged::Refuse && origin.is_some_and(has_changed) {
+        let name = path.file_name().unwrap_or_default().display();
+        let problem = format!("{name} has changed on disk; :save-plan-as can replace it, or take another name");
+        return Err(ReplayError::Plan(problem));
     }
+    let mut text = plan.text_at(path)?;
+    if let Some(own) = present.as_ref().or(origin) {
+        let merged = rewritten(&own.text, &own.plan.text_at(&own.path)?, &text);
+        text = merged.map_err(|cause| ReplayError::Plan(cause.to_string()))?;
+    }
+    crate::io::replace(path, text.as_bytes()).map_err(|cause| ReplayError::File { path: path.to_owned(), cause })
 }

@@ -42,13 +42,14 @@ impl OpenPlan {
 
     pub fn run(
         &self,
+        plan_file: Option<&Path>,
         simulator: Simulator,
         out: &Path,
         judging: &triage::TriageOptions,
         progress: &Progress,
     ) -> Result<Trial, ReplayError> {
         let review = self.playable(progress)?;
-        let (replayed, _claim) = replay::run(&self.plan, &review.recorded_ports, simulator, out, judging, progress)?;
+        let replayed = replay::run(&self.plan, plan_file, &review.recorded_ports, simulator, out, judging, progress)?;
         let wave = Wave::open(&replayed.wave, progress)?;
         let dut = (0..).zip(wave.hierarchy().scopes()).find(|(_, scope)| &*scope.name == "dut");
         let dut = dut.map(|(scope, _)| wave.hierarchy().scope_path(scope)).unwrap_or_default();

@@ -24,7 +24,7 @@ pub const PANE: PaneKind = PaneKind {
             |s| s.with_value(OutcomePane::run, Simulator::Icarus)),
         action("run-verilator", "Build the design alone and replay it on Verilator",
             |s| s.with_value(OutcomePane::run, Simulator::Verilator)),
-        action("shrink", "Shrink the failure to a few cycles", |s| s.with(OutcomePane::ask_good_build)),
+        prompting("shrink", "Shrink the failure to a few cycles", |s| s.with(OutcomePane::ask_good_build)),
         action("compare-replay", "Compare the replay's waveform with its recording", |s| s.with(OutcomePane::compare)),
         action("edit-log", "Open the replay's log in $EDITOR", |s| s.with(OutcomePane::edit_log)),
         when_focused("open", |s| s.run("compare-replay")),
@@ -148,11 +148,13 @@ impl OutcomePane {
             return Ok(());
         }
         let (options, editor) = (cx.request.triage.clone(), cx.editor()?);
-        let (open_plan, folder) = (editor.open_plan.clone(), editor.replay_folder());
+        let (open_plan, file, folder) = (editor.open_plan.clone(), editor.file.clone(), editor.replay_folder());
         editor.simulator = simulator;
         *self = OutcomePane::of_text(&format!("replay on {simulator:?}"), "", Role::Text);
         let kind = JobKind::shown(NAME, "running").on_stop(OnStop::Interrupt);
-        self.running = cx.jobs.start(kind, move |progress| Ok(open_plan.run(simulator, &folder, &options, progress)?));
+        self.running = cx
+            .jobs
+            .start(kind, move |progress| Ok(open_plan.run(file.as_deref(), simulator, &folder, &options, progress)?));
         cx.focus = NAME;
         Ok(())
     }

@@ -22,7 +22,7 @@ pub const PANE: PaneKind = PaneKind {
     actions: &[
         action("focus-signals", "Focus Signals", |s| s.focus(NAME)),
         action("tick", "Tick or untick the signal, or the scope's signals", |s| s.with(SignalsPane::tick_selected)),
-        action("find-signals", "List signals by fuzzy name or glob", |s| s.with(SignalsPane::find)),
+        prompting("find-signals", "List signals by fuzzy name or glob", |s| s.with(SignalsPane::find)),
         action("tick-all", "Tick every listed signal, or none", |s| s.with(SignalsPane::tick_listed)),
         action("choose-instance", "Make the scope the DUT, and infer the plan again", choose_instance),
         action("enter-scope", "List the scope, or the one that the signal is in", |s| s.panes.get::<SignalsPane>()?.enter()),

@@ -12,7 +12,7 @@ mod view;
 
 use std::any::Any;
 
-use crossterm::event::{Event, KeyEventKind};
+use crossterm::event::{Event, KeyEventKind, KeyModifiers};
 
 use super::prelude::*;
 pub use autosave::Autosave;
@@ -105,13 +105,15 @@ pub struct Screen {
     controller: Box<dyn Controller>,
     /// The start of a key sequence.
     pressed: Vec<Key>,
+    /// An action that is tried again until the files that it needs are read.
+    postponed: Option<&'static Action>,
     drag: Option<mouse::Drag>,
 }
 
 impl Screen {
     fn new(kind: &'static ScreenKind, controller: impl Controller, mut cx: Context) -> Screen {
         let panes = PaneSet::new(kind.panes, &mut cx);
-        Screen { kind, panes, cx, controller: Box::new(controller), pressed: Vec::new(), drag: None }
+        Screen { kind, panes, cx, controller: Box::new(controller), pressed: Vec::new(), postponed: None, drag: None }
     }
 
     /// Runs `act` on the pane of type `P`.
@@ -149,7 +151,14 @@ impl Screen {
     }
 
     pub fn run(&mut self, name: &str) -> ActionResult {
-        (self.find_action(name).ok_or(format!("{name} does not work on this screen"))?.run)(self)
+        let action = self.find_action(name).ok_or(format!("{name} does not work on this screen"))?;
+        let result = (action.run)(self);
+        if result.is_err() && action.takes_keys && self.cx.jobs.is_reading() {
+            self.postponed = Some(action);
+            self.cx.tell(format!("waiting for the files to be read; {} stops that", self.cx.key_for("stop-loading")));
+            return Ok(());
+        }
+        result
     }
 
     /// Adds `key` to the sequence that is being typed, and looks that up.
@@ -164,7 +173,17 @@ impl Screen {
 
     /// Whether `event` acts on a result that has not arrived yet.
     pub fn must_wait(&self, event: &Event) -> bool {
-        matches!((event, &self.cx.overlay), (Event::Key(key), Some(overlay)) if overlay.must_wait((*key).into()))
+        let Event::Key(key) = event else { return self.postponed.is_some() };
+        self.postponed.is_some() || self.cx.overlay.as_ref().is_some_and(|overlay| overlay.must_wait((*key).into()))
+    }
+
+    /// Gives up a postponed action if `event` quits or stops loading, and cannot be text for its prompt.
+    pub fn is_interrupted_by(&mut self, event: &Event) -> bool {
+        let Some(key) = event.as_key_event().filter(|key| key.modifiers.contains(KeyModifiers::CONTROL)) else {
+            return false;
+        };
+        let found = self.cx.preferences.keymap.lookup(self.cx.focus, &[key.into()]);
+        matches!(found, Lookup::Action("quit" | "stop-loading")) && self.postponed.take().is_some()
     }
 
     pub fn handle(&mut self, event: Event) {
@@ -222,6 +241,11 @@ impl Screen {
             }
             self.cx.timeline.columns = self.columns().plot;
             let result = self.controller.update(&mut self.panes, &mut self.cx);
+            self.cx.report(result);
+        }
+        if let Some(action) = self.postponed.take() {
+            self.cx.message = None;
+            let result = self.run(action.name);
             self.cx.report(result);
         }
         self.in_overlay(|overlay, screen| Ok(overlay.update(screen))).ok();

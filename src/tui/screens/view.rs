@@ -63,6 +63,7 @@ impl Screen {
         if let Some((_, pane)) = self.panes.shown(name) {
             let role = if pane.list().len() == 0 { Role::Faint } else { Role::Title };
             for part in pane.summary(&self.cx.timeline).iter().filter(|part| !part.is_empty()) {
+                let part = &part.replace('\n', " ");
                 out.put(" · ", Role::Faint).put(part, role);
             }
         }

@@ -11,7 +11,7 @@ fn summary(line: &[u8]) -> Option<Line<'_>> {
     line.starts("--- UVM Report Summary").then_some(Line::Mark(RunEvent::Summary))
 }
 
-/// Whether a raw line is an info message that neither starts a test nor counts a waiver's hits.
+/// Whether a raw line is an info message that is not a test's start, a waiver's hits or dvlens's summary.
 /// Most lines are, and a verdict need not read them.
 #[inline(always)]
 pub fn is_routine(line: &[u8]) -> bool {
@@ -20,7 +20,9 @@ pub fn is_routine(line: &[u8]) -> bool {
 
 fn is_routine_in_any_form(line: &[u8]) -> bool {
     match line.after("UVM_INFO ").or_else(|| content(line).after("UVM_INFO ")) {
-        Some(rest @ [b'@', ..]) => !rest.has("[RNTST]") && !rest.has("[DVLENS/WAIVER]"),
+        Some(rest @ [b'@', ..]) => {
+            !rest.has("[RNTST]") && !rest.has("[DVLENS/WAIVER]") && !rest.has("[DVLENS/SUMMARY]")
+        }
         rest => rest.is_some(),
     }
 }

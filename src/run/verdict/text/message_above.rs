@@ -16,6 +16,8 @@ pub enum MessageAbove {
     /// A UVM message has no end marker, so the next lines may belong to it or come from the design.
     UvmInfo,
     UvmWarningOrError,
+    /// The table that `+DVLENS_SUMMARY` prints. Its rows only count messages that have been judged already.
+    OwnSummary,
 }
 
 pub struct PlainLine<'a> {
@@ -41,6 +43,7 @@ impl MessageAbove {
     pub fn after_message(content: &[u8], message: &Message, offset: u64) -> MessageAbove {
         match message.sev {
             _ if !content.starts("UVM_") => MessageAbove::Unmeasured(offset),
+            Severity::Info if message.id == b"DVLENS/SUMMARY" => MessageAbove::OwnSummary,
             Severity::Info => MessageAbove::UvmInfo,
             _ => MessageAbove::UvmWarningOrError,
         }
@@ -73,6 +76,7 @@ impl MessageAbove {
         let is_timeout = failure.is_some_and(|failure| failure.trouble == Trouble::Timeout);
         Ok(match *self {
             MessageAbove::EndsAt(end) if line.offset < end => None,
+            MessageAbove::OwnSummary if line.content.trim_ascii_start().starts("| ") => None,
             MessageAbove::UvmInfo | MessageAbove::UvmWarningOrError if is_table_row(line.content) && !is_label => None,
             _ if is_unmistakable => Some(line.statement),
             // Compilers quote source code, and describe what they merely warn of.

@@ -87,7 +87,7 @@ pub(super) fn look_for_stalls(
     };
     let is_bare = traces.is_from_text() && found.is_missing(EvidenceKind::TimeUnit);
     let Some(oldest) = traces.describe(&traces.stalled, progress).next() else {
-        return found.inconclusive.push("found no transaction that stalls before the others' last hop".to_owned());
+        return found.inconclusive.push("found no transaction that stalls while the others go on".to_owned());
     };
     let Some(oldest) = found.readable(oldest) else { return };
     let (when, count) = (EventTime { is_bare, time: oldest.last.time }, traces.stalled.len());

@@ -119,6 +119,14 @@ pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> 
     bucket.runs.iter().map(|&at| &triage.runs[at]).min_by_key(|run| missing_evidence(run))
 }
 
+/// The run to look at first: the clearest of the largest bucket, or else a job that has failed and is still running.
+pub fn main_failure(triage: &Triage) -> Option<&Run> {
+    match triage.buckets.first() {
+        Some(bucket) => clearest_run(triage, bucket),
+        None => triage.running.iter().find(|job| job.verdict == Verdict::Fail),
+    }
+}
+
 impl Session {
     /// This waits for the thread pool, so it must not be called from inside it.
     pub fn explain(&self, progress: &Progress) -> Result<Explanation, SessionError> {

@@ -142,7 +142,7 @@ where
         };
         self.review(&tallies)?;
         if filter.verbosity.is_some() && !tallies.iter().any(|tally| tally.met_verbosity) {
-            let warning = "--verbosity left nothing out, because no message states its verbosity; a sidecar's do";
+            let warning = "--verbosity left nothing out, because only a sidecar records each message's verbosity";
             _ = (self.emit)(LogEvent::Warning(warning.to_owned()));
         }
         Ok(tallies.iter().map(|tally| tally.messages).sum())

@@ -20,11 +20,11 @@ pub const PANE: PaneKind = PaneKind {
     open: |cx| Some(Box::new(BucketsPane { reading: start_reading(cx), ..BucketsPane::default() })),
     actions: &[
         action("focus-buckets", "Focus Buckets", |s| s.focus(NAME)),
-        action("edit-rules", "Edit the bucket's rule, with a live preview", |s| s.with(BucketsPane::edit_rules)),
-        action("proposals", "Accept a proposed merge or split", |s| s.with(BucketsPane::choose_proposal)),
-        action("merge", "Merge the bucket into another", |s| s.with(BucketsPane::choose_merge)),
+        prompting("edit-rules", "Edit the bucket's rule, with a live preview", |s| s.with(BucketsPane::edit_rules)),
+        prompting("proposals", "Accept a proposed merge or split", |s| s.with(BucketsPane::choose_proposal)),
+        prompting("merge", "Merge the bucket into another", |s| s.with(BucketsPane::choose_merge)),
         action("unmerge", "Separate the buckets that were merged into this one", |s| s.with(BucketsPane::unmerge)),
-        action("assign-owner", "Give the bucket an owner", |s| s.with(BucketsPane::ask_owner)),
+        prompting("assign-owner", "Give the bucket an owner", |s| s.with(BucketsPane::ask_owner)),
         action("settle", "Decide whether lines like the undecided one are failures",
             |s| s.with(BucketsPane::choose_decision)),
         action("undo", "Undo the last change to the rules", |s| s.with(BucketsPane::undo)),
@@ -128,7 +128,7 @@ fn summary(triage: &Triage) -> Vec<String> {
 }
 
 fn start_reading(cx: &mut Context) -> Task<ActionResult<Opened>> {
-    let (request, kind) = (cx.request.clone(), JobKind::shown(NAME, "reading"));
+    let (request, kind) = (cx.request.clone(), JobKind::reading(NAME));
     cx.jobs.start(kind, move |progress| Ok(request.open(progress).map_err(|error| error.to_string())))
 }
 

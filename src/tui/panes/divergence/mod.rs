@@ -47,7 +47,7 @@ pub const PANE: PaneKind = PaneKind {
         action("dismiss", "Add the signal to the ignore file, as noise", |s| on_signals(s, DivergencePane::dismiss)),
         action("name-rtl", "Name the RTL and its defines, and rank the suspects with it",
             |s| ask_for_rtl(&mut s.cx, |_| Ok(()))),
-        action("add-signal", "Add any signal, by fuzzy name", |s| s.with(DivergencePane::ask_signal)),
+        prompting("add-signal", "Add any signal, by fuzzy name", |s| s.with(DivergencePane::ask_signal)),
         action("remove-signal", "Remove the signal from the list", |s| on_signals(s, DivergencePane::remove_selected)),
         action("radix", "Show the signal in hex, binary, decimal or ASCII", |s| on_signals(s, DivergencePane::cycle_radix)),
         action("export-gtkwave", "Write the listed signals and the cursor for GTKWave",
@@ -156,7 +156,7 @@ impl DivergencePane {
         let session = cx.session.clone();
         self.advice = session.wave_advice();
         if session.wave_files().is_some() {
-            let kind = JobKind::shown(NAME, "reading");
+            let kind = JobKind::reading(NAME);
             self.tasks.reading = cx.jobs.start(kind, move |progress| Ok(session.waves(progress)?.clone()));
         } else {
             self.waves = Load::Missing(self.advice.pop().unwrap_or("no run".to_owned()));

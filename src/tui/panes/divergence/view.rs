@@ -32,7 +32,7 @@ impl Pane for DivergencePane {
         let Some(open) = self.waves.ready() else { return };
         let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).chain(open.cycle).collect();
         let drifts = self.drifts().clone();
-        self.traces.request(&self.list, signals, &open.waves, &drifts, JobKind::shown(NAME, "reading"), jobs);
+        self.traces.request(&self.list, signals, &open.waves, &drifts, JobKind::reading(NAME), jobs);
     }
 
     fn has_plot(&self) -> bool {

@@ -144,7 +144,7 @@ impl LogPane {
         (self.logs, self.window, self.following) =
             (session.run_logs().filter(|logs| !logs.files.is_empty()), None, None);
         if self.logs.is_some() {
-            let kind = JobKind::shown(NAME, "reading");
+            let kind = JobKind::reading(NAME);
             self.tasks.reading = cx.jobs.start(kind, move |progress| Ok(session.log(progress)?.clone()));
         } else {
             self.open = Load::Missing("no run".to_owned());
@@ -154,8 +154,7 @@ impl LogPane {
     fn read_again(&mut self, only: Option<usize>, jobs: &mut Jobs) {
         let Some(logs) = self.logs.clone() else { return };
         self.reset(only);
-        self.tasks.reading =
-            jobs.start(JobKind::shown(NAME, "reading"), move |progress| Ok(logs.open(only, progress)?.into()));
+        self.tasks.reading = jobs.start(JobKind::reading(NAME), move |progress| Ok(logs.open(only, progress)?.into()));
     }
 
     /// Goes through the files one at a time, and then back to all of them.

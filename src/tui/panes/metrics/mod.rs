@@ -21,7 +21,7 @@ pub const PANE: PaneKind = PaneKind {
         when_focused("transactions", |s| traces::show(&mut s.panes, &mut s.cx)),
     ],
     hints: &[
-        ("open", "open"), ("pivot", "pivot"), ("transactions", "transactions"), ("step-forward", "step"),
+        ("open", "open"), ("pivot", "drill down"), ("transactions", "transactions"), ("step-forward", "step"),
         ("next-edge", "edge"), ("zoom-in", "zoom"), ("mark", "mark"), ("copy", "copy"),
     ],
     weight: 3,

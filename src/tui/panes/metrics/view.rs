@@ -14,7 +14,7 @@ impl Pane for MetricsPane {
         if session.run().is_none() {
             self.curves = Load::Missing("no run".to_owned());
         } else {
-            let kind = JobKind::shown(NAME, "reading");
+            let kind = JobKind::reading(NAME);
             self.reading = cx.jobs.start(kind, move |progress| Ok(session.curves(progress)?.clone()));
         }
     }

@@ -50,7 +50,7 @@ pub fn show(panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
     cx.session.run().ok_or("no run is open")?;
     let (session, window) = (cx.session.clone(), cx.timeline.window());
     let mut pane = TracesPane { window: window.clone(), ..TracesPane::default() };
-    pane.reading = cx.jobs.start(JobKind::shown(NAME, "reading"), move |progress| list(&session, window, progress));
+    pane.reading = cx.jobs.start(JobKind::reading(NAME), move |progress| list(&session, window, progress));
     panes.set_alternate(NAME, Some(Box::new(pane)));
     Ok(())
 }

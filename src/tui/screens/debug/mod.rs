@@ -27,7 +27,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("explain", "Summarise the failure; each line leads to its pane", explanation::show),
         action("pivot", "Drill down: change point, window, transaction, log, waveform",
             |s| s.control(|debug: &mut DebugScreen, panes, cx| debug.drill_down.go_deeper(panes, cx))),
-        action("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
+        prompting("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
         action("copy-twin-reruns", "Copy the commands that dump a good and a bad run", copy_reruns),
         when_focused("mark", mark),
     ],

@@ -16,7 +16,7 @@ impl PlanEditor {
     }
 
     pub fn simulation_command(&self, verb: &str, folder: PathBuf) -> ActionResult<Vec<OsString>> {
-        let simulator = format!("--sim={:?}", self.simulator).to_lowercase();
+        let simulator = format!("--sim={}", self.simulator.name());
         Ok([self.arguments(verb)?, vec![simulator.into(), "--out".into(), folder.into()]].concat())
     }
 

@@ -27,10 +27,10 @@ pub const SCREEN: ScreenKind = ScreenKind {
     panes: &[&signals::PANE, &roles::PANE, &mapping::PANE, &chain::PANE, &outcome::PANE],
     actions: &[
         action("save-plan", "Save the plan", |s| saving::save(AfterSaving::Stay, s)),
-        action("save-plan-as", "Save the plan under another name", |s| saving::save_as(AfterSaving::Stay, &mut s.cx)),
-        action("export-testbench", "Write a testbench that needs only the RTL", saving::export),
-        action("name-design", "Name the RTL and its defines, and infer the plan again", |s| ask_design(&mut s.cx)),
-        action("name-folder", "Name the folder that a replay writes into", ask_folder),
+        prompting("save-plan-as", "Save the plan under another name", |s| saving::save_as(AfterSaving::Stay, &mut s.cx)),
+        prompting("export-testbench", "Write a testbench that needs only the RTL", saving::export),
+        prompting("name-design", "Name the RTL and its defines, and infer the plan again", |s| ask_design(&mut s.cx)),
+        prompting("name-folder", "Name the folder that a replay writes into", ask_folder),
         action("undo-edit", "Undo the last change to the plan", |s| s.cx.editor()?.undo()),
         action("go-to-failure", "Go to the time of the run's first error", go_to_failure),
     ],
@@ -70,7 +70,7 @@ pub struct ReplayScreen {
 }
 
 fn reading() -> JobKind {
-    JobKind::shown(signals::NAME, "reading").on_stop(OnStop::Interrupt)
+    JobKind::reading(signals::NAME).on_stop(OnStop::Interrupt)
 }
 
 pub fn screen(Opening { path, design, out }: Opening, preferences: Rc<Preferences>) -> Screen {

@@ -20,7 +20,7 @@ pub struct PlanEditor {
     undo: Vec<(Arc<Plan>, DesignOptions)>,
     /// The plan as it was opened, saved or discarded. Any other has unsaved edits.
     clean: Arc<Plan>,
-    pub(super) file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// The plan that `file` holds, where that is known.
     pub(super) plan_in_file: Option<Arc<Plan>>,
     /// The file that the plan was read from or last saved in, for its comments.

@@ -2,7 +2,7 @@
 
 use super::ReplayScreen;
 use crate::replay::Plan;
-use crate::session::planning::{IfChanged, PlanFile};
+use crate::session::planning::{IfChanged, PlanFile, save_plan};
 use crate::tui::prelude::*;
 
 pub struct SavedPlan {
@@ -70,7 +70,9 @@ impl ReplayScreen {
         let (open_plan, origin) = (editor.open_plan.clone(), editor.origin.clone());
         self.after_saving = then;
         self.saving = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Finish), move |_| {
-            let faults = open_plan.save(&path, origin.as_deref(), if_changed)?;
+            // A plan with faults is saved too, so that it can be corrected later.
+            save_plan(&open_plan.plan, &path, origin.as_deref(), if_changed)?;
+            let faults = open_plan.plan.validate(open_plan.wave()).err().map(|faults| faults.to_string());
             Ok(SavedPlan { written: PlanFile::read(&path), faults, path, plan: open_plan.plan })
         });
         Ok(())
