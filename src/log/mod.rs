@@ -18,7 +18,7 @@ mod statement;
 mod time_unit;
 pub mod waiver;
 
-pub(crate) use dialect::{is_routine, leading_time, pattern};
+pub(crate) use dialect::{SUMMARY_ID, is_routine, leading_time, pattern};
 pub use follow::{FileGrowth, LogFile, WriterState, finished_end};
 pub use index::columns::IndexUse;
 pub use index::merged::{FileRow, MergedIndex};

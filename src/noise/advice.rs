@@ -5,15 +5,15 @@
 
 use super::MessageGroup;
 use super::count::{MessageSource, Volume};
-use crate::log::Severity;
 use crate::log::bytes::ByteParsing;
 use crate::log::waiver::{HITS_ID, is_catch_all, quoted};
+use crate::log::{SUMMARY_ID, Severity};
 use crate::run::Run;
 
 /// What UVM prints for its root component, whose full name is empty.
 const ROOT: &str = "reporter";
 /// The verdict depends on the messages that start the test and give its summary. No plusarg affects the others.
-const UNSILENCEABLE_IDS: [&str; 5] = ["RNTST", "UVM/REPORT/SERVER", HITS_ID, "DVLENS/EXPIRED", "DVLENS/SUMMARY"];
+const UNSILENCEABLE_IDS: [&str; 5] = ["RNTST", "UVM/REPORT/SERVER", HITS_ID, "DVLENS/EXPIRED", SUMMARY_ID];
 
 pub fn is_uvm_name(comp: &[u8]) -> bool {
     comp.starts("uvm_test_top") || comp.until("@@") == ROOT.as_bytes()

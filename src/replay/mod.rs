@@ -65,7 +65,7 @@ pub enum ReplayError {
 }
 
 impl ReplayError {
-    fn at(path: &Path) -> impl Fn(io::Error) -> ReplayError {
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> ReplayError {
         move |cause| ReplayError::File { path: path.to_owned(), cause }
     }
 }

@@ -49,10 +49,11 @@ pub fn run(
     ]
     .concat();
     let saved = Some(out.join(Simulation::PLAN)).filter(|saved| plan_file.is_none_or(|own| !is_same_file(own, saved)));
+    let guard = Guard::of(plan);
     if let Some(saved) = &saved {
-        Guard::of(plan).allow(saved, ReplayOutput::ResultingPlan)?;
+        guard.allow(saved, ReplayOutput::ResultingPlan)?;
     }
-    let _lock = Guard::of(plan).claim(out, Simulation::JOB, &files)?;
+    let _lock = guard.claim(out, Simulation::JOB, &files)?;
     [&wave, &log].into_iter().try_for_each(|path| remove_stale(path))?;
     let simulation = &compiler.harness(plan, recording, &build)?;
     let plan = &simulation.with_design_ports(plan, progress)?;

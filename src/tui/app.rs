@@ -80,7 +80,7 @@ impl App {
     pub fn handle(&mut self, event: Event) -> Vec<Effect> {
         match event {
             Event::Resize(width, height) => self.resize(Size::new(width, height)),
-            event if self.top().is_interrupted_by(&event) => self.typed_ahead = [event].into(),
+            event if self.top().cancel_postponed(&event) => self.typed_ahead = [event].into(),
             event => self.typed_ahead.push_back(event),
         }
         self.handle_input()

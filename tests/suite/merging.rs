@@ -108,7 +108,11 @@ fn verbosity_is_read_from_a_log_that_prints_it_and_its_absence_is_reported() {
     let scratch = small_run();
     scratch.write("shown.log", "UVM_INFO(UVM_HIGH) @ 1 ns: a [A] x\nUVM_INFO(150) @ 2 ns: a [B] y\n");
     assert_eq!(ids(&scratch, "shown.log --verbosity UVM_MEDIUM"), "B");
-    assert!(log(&scratch, "run/sim.log --verbosity low").stderr.contains("--verbosity left nothing out"));
+    assert!(
+        log(&scratch, "run/sim.log --verbosity low")
+            .stderr
+            .contains("--verbosity left nothing out, because only a sidecar records each message's verbosity")
+    );
 }
 
 #[test]

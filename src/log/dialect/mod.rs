@@ -17,7 +17,7 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
 pub use bench::leading_time;
-pub use framework::uvm::is_routine;
+pub use framework::uvm::{SUMMARY_ID, is_routine};
 pub use simulator::riviera::without_subsystem;
 
 use super::message::Line;

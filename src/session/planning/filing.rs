@@ -50,5 +50,5 @@ pub fn save_plan(
         let merged = rewritten(&own.text, &own.plan.text_at(&own.path)?, &text);
         text = merged.map_err(|cause| ReplayError::Plan(cause.to_string()))?;
     }
-    crate::io::replace(path, text.as_bytes()).map_err(|cause| ReplayError::File { path: path.to_owned(), cause })
+    crate::io::replace(path, text.as_bytes()).map_err(ReplayError::at(path))
 }

@@ -173,12 +173,13 @@ impl Screen {
 
     /// Whether `event` acts on a result that has not arrived yet.
     pub fn must_wait(&self, event: &Event) -> bool {
-        let Event::Key(key) = event else { return self.postponed.is_some() };
-        self.postponed.is_some() || self.cx.overlay.as_ref().is_some_and(|overlay| overlay.must_wait((*key).into()))
+        self.postponed.is_some()
+            || matches!((event, &self.cx.overlay), (Event::Key(key), Some(overlay)) if overlay.must_wait((*key).into()))
     }
 
-    /// Gives up a postponed action if `event` quits or stops loading, and cannot be text for its prompt.
-    pub fn is_interrupted_by(&mut self, event: &Event) -> bool {
+    /// Gives up a postponed action if `event` quits or stops loading, and cannot be text for its prompt. Returns
+    /// whether it did.
+    pub fn cancel_postponed(&mut self, event: &Event) -> bool {
         let Some(key) = event.as_key_event().filter(|key| key.modifiers.contains(KeyModifiers::CONTROL)) else {
             return false;
         };

@@ -7,6 +7,9 @@ use crate::log::message::{Line, Message, MessageRole, RunEvent, Severity};
 
 pub const DIALECT: Dialect = Dialect { initials: "-", keywords: &[], read: summary };
 
+/// The id of the table that `+DVLENS_SUMMARY` prints.
+pub const SUMMARY_ID: &str = "DVLENS/SUMMARY";
+
 fn summary(line: &[u8]) -> Option<Line<'_>> {
     line.starts("--- UVM Report Summary").then_some(Line::Mark(RunEvent::Summary))
 }

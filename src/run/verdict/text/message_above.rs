@@ -43,7 +43,7 @@ impl MessageAbove {
     pub fn after_message(content: &[u8], message: &Message, offset: u64) -> MessageAbove {
         match message.sev {
             _ if !content.starts("UVM_") => MessageAbove::Unmeasured(offset),
-            Severity::Info if message.id == b"DVLENS/SUMMARY" => MessageAbove::OwnSummary,
+            Severity::Info if message.id == log::SUMMARY_ID.as_bytes() => MessageAbove::OwnSummary,
             Severity::Info => MessageAbove::UvmInfo,
             _ => MessageAbove::UvmWarningOrError,
         }
