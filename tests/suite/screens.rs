@@ -293,6 +293,16 @@ fn text_for_a_prompt_that_waits_for_its_files_is_not_taken_for_commands() {
 }
 
 #[test]
+fn the_key_that_settles_a_line_waits_for_the_runs_to_be_read() {
+    let scratch = Scratch::new();
+    scratch.write_aged("n/a/1/sim.log", "[40] (rx) CRC errors: 3\ntb.sv:9: $finish called at 90 (1ns)\n");
+    let night = request(&[scratch.path().join("n").to_str().unwrap()]);
+    let mut screen = Screen::unloaded(night, preferences("default", None), WIDE);
+    screen.type_ahead("S").finish_jobs();
+    assert!(screen.text().contains("A line like this fails its run from now on"), "{}", screen.text());
+}
+
+#[test]
 fn ctrl_l_redraws_from_a_prompt_and_from_the_rule_editor() {
     let mut screen = Screen::open(nightly(), SMALL);
     assert!(

@@ -15,8 +15,8 @@ pub const PANE: PaneKind = PaneKind {
     actions: &[
         action("focus-roles", "Focus Roles", |s| s.focus(NAME)),
         action("confirm-role", "Confirm the input's role", |s| s.with(RolesPane::confirm)),
-        action("choose-role", "Make the input a clock, a reset or data", |s| s.with(RolesPane::choose_role)),
-        action("choose-timing", "Set when the input changes, relative to the clock edge",
+        prompting("choose-role", "Make the input a clock, a reset or data", |s| s.with(RolesPane::choose_role)),
+        prompting("choose-timing", "Set when the input changes, relative to the clock edge",
             |s| s.with(RolesPane::choose_timing)),
         when_focused("open", |s| s.run("choose-role")),
     ],

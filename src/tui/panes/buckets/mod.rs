@@ -25,7 +25,7 @@ pub const PANE: PaneKind = PaneKind {
         prompting("merge", "Merge the bucket into another", |s| s.with(BucketsPane::choose_merge)),
         action("unmerge", "Separate the buckets that were merged into this one", |s| s.with(BucketsPane::unmerge)),
         prompting("assign-owner", "Give the bucket an owner", |s| s.with(BucketsPane::ask_owner)),
-        action("settle", "Decide whether lines like the undecided one are failures",
+        prompting("settle", "Decide whether lines like the undecided one are failures",
             |s| s.with(BucketsPane::choose_decision)),
         action("undo", "Undo the last change to the rules", |s| s.with(BucketsPane::undo)),
         action("copy-rerun", "Copy the command that repeats this run", |s| s.with(BucketsPane::copy_rerun)),

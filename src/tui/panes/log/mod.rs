@@ -47,7 +47,7 @@ pub const PANE: PaneKind = PaneKind {
         action("next-file", "Show the run's files one at a time, or merged", |s| s.with(LogPane::next_file)),
         action("follow", "Follow the files as they grow, or stop", |s| s.with(LogPane::toggle_following)),
         action("bookmark", "Set or clear a bookmark", |s| s.panes.get::<LogPane>()?.toggle_bookmark()),
-        action("bookmarks", "List the bookmarks", |s| s.with(LogPane::choose_bookmark)),
+        prompting("bookmarks", "List the bookmarks", |s| s.with(LogPane::choose_bookmark)),
         action("next-bookmark", "Go to the next bookmark", |s| s.with_value(LogPane::go_to_bookmark, Forward)),
         action("previous-bookmark", "Go to the previous bookmark", |s| s.with_value(LogPane::go_to_bookmark, Back)),
         action("edit-source", "Open the source line that printed or assigned this in $EDITOR",
