@@ -9,8 +9,10 @@ mod expressions;
 mod hierarchy;
 mod influence;
 mod logic;
+pub mod model;
 mod netlist;
 mod options;
+mod slang;
 mod sources;
 mod statements;
 mod tree;
@@ -20,12 +22,14 @@ mod wiring;
 pub(crate) use bind::{BoundDesign, VarElement};
 pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
+pub use model::Model;
 pub use netlist::Design;
 pub(crate) use netlist::{
     Assignment, AssignmentTiming, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape, array_element,
 };
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
+pub use slang::CompileJob;
 pub use sources::{MAX_NESTING, Sources};
 pub use verilator::MAX_TREE_MIB;
 pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};

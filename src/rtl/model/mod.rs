@@ -1,0 +1,175 @@
+//! The elaborated design: its instances, and the variables and logic of each.
+//!
+//! Instances with the same module and parameters share one [`Body`], whose [`Contents`] are decoded on first use. So
+//! work follows what is asked, and not the size of the design.
+//!
+//! The shim in `slang/` writes these types in postcard's wire format. That format has no names, so the order of fields
+//! and variants here must stay the same as there.
+
+mod contents;
+mod instances;
+mod logic;
+mod types;
+mod uses;
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+
+pub use contents::{Contents, Function, Process, ProcessKind, Trigger, TriggerEdge, Var, VarKind};
+pub use instances::{InstanceId, MAX_INSTANCES, Variable};
+pub use logic::{
+    BinaryOp, CaseItem, CaseKind, Delay, Expr, ExprKind, LoopIndex, SliceKind, Statement, StatementKind, UnaryOp,
+};
+pub use types::{EnumMember, Field, Type, TypeShape};
+pub use uses::{Access, ProcessRef};
+
+use super::DesignError;
+use instances::Instances;
+
+pub type BodyId = u32;
+pub type TypeId = u32;
+/// These four count within one body's [`Contents`].
+pub type VarId = u32;
+pub type ExprId = u32;
+pub type StatementId = u32;
+pub type FunctionId = u32;
+
+#[derive(Debug, Deserialize)]
+pub struct Model {
+    /// Every file that was read, with an absolute path.
+    pub files: Vec<PathBuf>,
+    pub errors: Vec<CompileError>,
+    /// The finest time precision of any module, in femtoseconds. It is `None` if no source has a timescale.
+    pub precision_fs: Option<u64>,
+    types: Vec<Type>,
+    bodies: Vec<Body>,
+    /// The top modules, and then the packages whose variables the design uses.
+    roots: Vec<Child>,
+    /// The encoded contents of all bodies, followed by the fields above.
+    #[serde(skip)]
+    encoded: Vec<u8>,
+    #[serde(skip)]
+    instances: Instances,
+    #[serde(skip)]
+    visitors: OnceLock<uses::Visitors>,
+}
+
+/// Where something is written. Within a macro, it is where the macro is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+pub struct Place {
+    /// An index into [`Model::files`].
+    pub file: u32,
+    /// From 1. It is 0 for what is written nowhere, such as an error in an option.
+    pub line: u32,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CompileError {
+    pub at: Place,
+    pub message: String,
+}
+
+/// A module with its parameters set and its generate blocks unrolled.
+#[derive(Debug, Deserialize)]
+pub struct Body {
+    pub module: String,
+    pub kind: BodyKind,
+    pub at: Place,
+    pub children: Vec<Child>,
+    /// An array of interfaces has an entry for each element, such as `bus[1]`.
+    pub interface_ports: Vec<InterfacePort>,
+    /// The other instances whose variables this body names. See [`ExprKind::Outer`].
+    reaches: Vec<Reach>,
+    encoded: Range<usize>,
+    #[serde(skip)]
+    contents: OnceLock<Contents>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum BodyKind {
+    Module,
+    Interface,
+    Program,
+    Package,
+    /// A module that is missing or encrypted. What it drives is unknown.
+    BlackBox,
+}
+
+/// An instantiation. Each element of an instance array is one.
+#[derive(Debug, Deserialize)]
+pub struct Child {
+    /// The path within the parent's body, such as `g_lane[2].u_fifo`.
+    pub name: String,
+    pub body: BodyId,
+    pub at: Place,
+    /// What each of the body's [`Body::interface_ports`] is connected to, as seen from the parent.
+    interfaces: Vec<InstancePath>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct InterfacePort {
+    pub name: String,
+    pub modport: Option<Modport>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Modport {
+    pub name: String,
+    pub members: Vec<(String, crate::wave::Direction)>,
+}
+
+#[derive(Debug, Deserialize)]
+enum Reach {
+    /// The child at this position, whose ports the body connects.
+    Child(u32),
+    Path(InstancePath),
+}
+
+/// The way from one instance to another. Each step names a child or an interface port.
+#[derive(Debug, Deserialize)]
+struct InstancePath {
+    /// Whether the first step names a top module or a package.
+    is_absolute: bool,
+    steps: Vec<String>,
+}
+
+impl Model {
+    /// `encoded` ends with eight bytes that say where the model's own fields start.
+    pub(super) fn decode(encoded: Vec<u8>) -> Result<Model, DesignError> {
+        let fields = encoded.split_last_chunk().and_then(|(rest, &start)| rest.get(usize::from_le_bytes(start)..));
+        let fields = postcard::from_bytes::<Model>(fields.unwrap_or_default());
+        let mut model = fields.map_err(|cause| DesignError::Unusable(cause.to_string()))?;
+        model.instances = Instances::expand(&model)?;
+        model.encoded = encoded;
+        Ok(model)
+    }
+
+    pub fn ty(&self, id: TypeId) -> &Type {
+        &self.types[id as usize]
+    }
+
+    pub fn body(&self, instance: InstanceId) -> &Body {
+        &self.bodies[self.instantiation(instance).body as usize]
+    }
+
+    pub fn contents(&self, instance: InstanceId) -> &Contents {
+        let body = self.body(instance);
+        let decode = || postcard::from_bytes(&self.encoded[body.encoded.clone()]);
+        body.contents.get_or_init(|| decode().expect("the shim writes what the model reads"))
+    }
+
+    pub fn var(&self, variable: Variable) -> &Var {
+        self.contents(variable.instance).var(variable.var)
+    }
+
+    pub fn type_of(&self, variable: Variable) -> &Type {
+        self.ty(self.var(variable).ty)
+    }
+
+    pub fn file(&self, place: Place) -> &PathBuf {
+        &self.files[place.file as usize]
+    }
+}
