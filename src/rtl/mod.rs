@@ -5,6 +5,7 @@
 //! `wiring` follows the inputs of one instance out into its testbench.
 
 mod bind;
+pub mod eval;
 mod expressions;
 mod hierarchy;
 mod influence;
