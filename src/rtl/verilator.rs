@@ -93,7 +93,10 @@ fn modified(path: &Path) -> Option<SystemTime> {
 fn run(sources: &Sources, folder: &Path, progress: &Progress) -> Result<(), DesignError> {
     let messages = folder.join("messages");
     let mut command = Command::new("verilator");
-    command.args(OPTIONS).args(["--prefix", "V", "--Mdir"]).arg(folder).args(&sources.arguments);
+    command.args(OPTIONS).args(["--prefix", "V", "--Mdir"]).arg(folder).args(sources.for_verilator());
+    let job = sources.job();
+    command.args(job.params.iter().map(|param| format!("-G{param}")));
+    command.args(job.tops.iter().take(1).flat_map(|top| ["--top-module", top]));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&messages).map_err(unusable)?);
     let verilator = ProcessGroup::spawn(&mut command).map_err(DesignError::NoVerilator)?;
     let status = verilator.wait(progress)?.map_err(unusable)?;
@@ -135,9 +138,9 @@ fn cache_key(sources: &Sources) -> Option<String> {
     let on_path = std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|folder| folder.join("verilator"))
         .find(|program| program.is_file())?;
-    let mut key = format!("{CACHE_FORMAT} {on_path:?} {:?} {:?}", modified(&on_path), sources.arguments);
+    let mut key = format!("{CACHE_FORMAT} {on_path:?} {:?} {:?}", modified(&on_path), sources.job());
     key += &format!("{:?}", std::env::current_dir().ok()?);
-    for folder in &sources.folders {
+    for folder in &sources.job().include_folders {
         let mut names: Vec<_> =
             fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.file_name()).collect();
         names.sort_unstable();

@@ -14,7 +14,7 @@ fn gathered(scratch: &Scratch, list: impl AsRef<[u8]>) -> Result<String, String>
     let options = DesignOptions { file_lists: vec![scratch.write("all.f", list)], ..DesignOptions::default() };
     let short = |text: String| text.replace(&format!("{}/", scratch.path().display()), "");
     let sources = Sources::gather(&options).map_err(|error| short(error.to_string()))?;
-    Ok(short(sources.arguments.join(" ".as_ref()).into_string().unwrap()))
+    Ok(short(sources.for_verilator().join(" ".as_ref()).into_string().unwrap()))
 }
 
 const LIST: &str = "// The core\n+incdir+ip+gone\n+define+A+B=2 -DC\n-sverilog -timescale 1ns/1ps\n/* old.sv\n*/\n\
@@ -33,7 +33,7 @@ fn sources() -> Scratch {
 fn a_file_list_gives_the_same_sources_however_it_is_saved() {
     let scratch = sources();
     for list in [LIST.to_owned(), format!("\u{feff}{}", LIST.replace('\n', "\r\n")), LIST.replace("ip/ip", "ip\\ip")] {
-        assert_eq!(gathered(&scratch, list).unwrap(), "-y ip -DA -DB=2 -DC ip/alu.sv -v ip/cells.v my top.sv");
+        assert_eq!(gathered(&scratch, list).unwrap(), "-y ip -DA -DB=2 -DC ip/alu.sv my top.sv -v ip/cells.v");
     }
     for length in 0..LIST.len() {
         let outcome = gathered(&scratch, &LIST[..length]);

@@ -56,7 +56,7 @@ impl TestbenchArgs {
     fn trace(&self, module: Option<&str>) -> anyhow::Result<Wiring> {
         let mut sources = Sources::of_command(&self.compile)?;
         // The command may hold an earlier version of the file, which this leaves empty.
-        sources.arguments.push("-DW2S_PLANNING".into());
+        sources.define("W2S_PLANNING");
         let wanted = DutChoice { instance: self.instance.as_deref(), module };
         let wiring =
             front::with_progress("reading the testbench", |progress| Wiring::trace(&sources, wanted, progress))?;

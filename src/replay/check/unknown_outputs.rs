@@ -27,9 +27,9 @@ pub fn unproven(
     let zeros = always_filled(ports, replayed, 0, end, progress)?;
     let mut unknown = zeros.into_iter().filter(|name| outputs.contains(name)).collect::<Vec<_>>();
     if !unknown.is_empty() {
-        let mut sources = Compiler::sources(&script.plan.design)?;
-        sources.arguments.extend(BUILD_OPTIONS.map(Into::into));
-        let mut simulation = Compiler { sources, ..*compiler }.harness(script.plan, script.recording, build)?;
+        let sources = Compiler::sources(&script.plan.design)?;
+        let mut simulation =
+            Compiler { sources, options: &BUILD_OPTIONS, ..*compiler }.harness(script.plan, script.recording, build)?;
         simulation.plusarg = Some(START_WITH_ONES);
         let folder = Workspace::within(&std::env::temp_dir())?;
         let ones = match simulation.play(script, folder.path(), progress) {

@@ -1,6 +1,5 @@
 //! The good build, described by how it differs from the failing one.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -57,30 +56,16 @@ impl GoodBuild {
 
     pub(super) fn sources(&self, failing: &DesignOptions) -> Result<Sources, ReplayError> {
         let mut sources = Compiler::sources(&self.design(failing))?;
-        let arguments = &mut sources.arguments;
-        let defines = |argument: &OsString, wanted: &str| {
-            argument
-                .to_str()
-                .and_then(|text| text.strip_prefix("-D"))
-                .is_some_and(|own| setting_name(own) == setting_name(wanted))
-        };
-        if let Some(unknown) = self.undefines.iter().find(|name| !arguments.iter().any(|it| defines(it, name))) {
+        if let Some(unknown) = self.undefines.iter().find(|name| !sources.undefine(setting_name(name))) {
             return Err(ReplayError::Plan(format!("--good-undefine: the failing build does not define {unknown}")));
         }
-        arguments.retain(|argument| !self.defines.iter().chain(&self.undefines).any(|name| defines(argument, name)));
-        arguments.extend(self.defines.iter().map(|define| format!("-D{define}").into()));
-        for file in Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?.arguments {
-            let modules = declared(file.as_ref());
-            let is_replaced = |old: &OsString| declared(old.as_ref()).iter().any(|module| modules.contains(module));
-            let replaced: Vec<_> = (0..arguments.len()).filter(|&index| is_replaced(&arguments[index])).collect();
-            match replaced.split_first() {
-                // The file takes the position of the one it replaces, because the order of packages matters.
-                Some((&first, others)) => {
-                    arguments[first] = file;
-                    others.iter().rev().for_each(|&index| _ = arguments.remove(index));
-                }
-                None => arguments.push(file),
-            }
+        for define in &self.defines {
+            sources.define(define);
+        }
+        let replacements = Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?;
+        for file in replacements.job().files {
+            let modules = declared(&file);
+            sources.substitute(file, |old| declared(old).iter().any(|module| modules.contains(module)));
         }
         Ok(sources)
     }

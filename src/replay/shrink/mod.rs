@@ -177,7 +177,8 @@ pub fn shrink(
     report(&status);
     let cycles = &Cycles::read(plan, recording, progress)?;
     let whole = Candidate::of(plan, &unpatched_spans(plan, recording, progress)?, cycles)?;
-    let compiler = &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, progress };
+    let compiler =
+        &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, options: &[], progress };
     let _claim = claim(plan, options)?;
     let mut builds = set_up(plan, cycles, options, compiler)?;
     status.stage = ShrinkStage::Confirming;

@@ -47,6 +47,8 @@ pub struct Simulation {
 pub(super) struct Compiler<'a> {
     pub simulator: Simulator,
     pub sources: Sources,
+    /// More options for Verilator.
+    pub options: &'static [&'static str],
     pub progress: &'a Progress,
 }
 
@@ -173,7 +175,7 @@ impl Compiler<'_> {
         recording: &RecordedPorts,
         folder: &Path,
     ) -> Result<Simulation, ReplayError> {
-        let Compiler { simulator, ref sources, progress } = *self;
+        let Compiler { simulator, ref sources, options, progress } = *self;
         refuse_unquotable(sources)?;
         let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
@@ -194,9 +196,9 @@ impl Compiler<'_> {
             }
             Simulator::Verilator => {
                 let mut command = Command::new("verilator");
-                command.args(VERILATOR_OPTIONS.split_whitespace()).args(["--top-module", top]);
+                command.args(VERILATOR_OPTIONS.split_whitespace()).args(options).args(["--top-module", top]);
                 command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(folder);
-                (command, folder.join(VERILATOR_PROGRAM), LogicStates::Two, sources.arguments.clone())
+                (command, folder.join(VERILATOR_PROGRAM), LogicStates::Two, sources.for_verilator())
             }
             _ => return Err(ReplayError::Plan("dvlens builds with Icarus or Verilator; use `replay export`".into())),
         };
@@ -220,7 +222,7 @@ impl Compiler<'_> {
 fn refuse_unquotable(sources: &Sources) -> Result<(), ReplayError> {
     let is_unquotable =
         |text: &str| text.contains(['\n', '\r']) || text.starts_with('/') && text.contains('"') || text == "-D";
-    match sources.arguments.iter().map(|argument| argument.to_string_lossy()).find(|text| is_unquotable(text)) {
+    match sources.for_verilator().iter().map(|argument| argument.to_string_lossy()).find(|text| is_unquotable(text)) {
         Some(text) => Err(ReplayError::Plan(format!(
             "a compiler cannot take {text:?}: a define needs a name and one line, and a path no quote or line break"
         ))),

@@ -1,12 +1,14 @@
 //! The files, defines and folders of a design, from the command line and from file lists.
 
-use std::ffi::OsString;
+mod arguments;
+
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::options::{DesignOption, DesignOptions};
+use super::CompileJob;
+use super::options::{DesignOption, DesignOptions, setting_name};
 use crate::config::{self, ConfigError};
 use crate::io::InputError;
 
@@ -22,13 +24,20 @@ static TOKEN: LazyLock<Regex> =
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$(?:(\w+)|\{(\w+)\}|\((\w+)\))").expect("a valid pattern"));
 
-/// Only what describes the design is passed on, so a file list cannot make Verilator run or write anything.
-#[derive(Debug, Default)]
+/// Only what describes the design is kept, so a file list cannot make a simulator run or write anything.
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
-    /// The arguments for Verilator, with absolute paths.
-    pub arguments: Vec<OsString>,
-    /// Where includes and modules are looked for.
-    pub folders: Vec<PathBuf>,
+    job: CompileJob,
+    skipped: Vec<SkippedEntry>,
+}
+
+/// An entry of a list or a folder that is not compiled.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+pub struct SkippedEntry {
+    /// The file or the option.
+    pub entry: String,
+    /// Why it is left out, as a sentence without its full stop.
+    pub reason: String,
 }
 
 #[derive(Clone, Copy)]
@@ -51,25 +60,44 @@ impl Sources {
             sources.read_list(&existing(list)?, RelativeTo::WorkingFolder, 0)?;
         }
         for file in &options.rtl {
-            sources.arguments.push(existing(file)?.into());
+            sources.job.files.push(existing(file)?);
         }
-        sources.arguments.extend(options.defines.iter().map(|define| format!("-D{define}").into()));
-        sources.arguments.extend(options.params.iter().map(|param| format!("-G{param}").into()));
-        sources.arguments.extend(options.module.iter().flat_map(|module| ["--top-module".into(), module.into()]));
+        sources.job.defines.extend(options.defines.iter().cloned());
+        sources.job.params.extend(options.params.iter().cloned());
+        sources.job.tops.extend(options.module.clone());
         Ok(sources)
     }
 
-    /// The arguments as Icarus takes them. They must hold no top module and no parameter.
-    pub(crate) fn for_icarus(&self) -> Vec<OsString> {
-        let mut arguments = vec!["-Y.sv".into()];
-        for argument in &self.arguments {
-            match argument.to_str().and_then(|text| text.strip_prefix("+libext+")) {
-                Some(endings) => arguments.extend(endings.split_terminator('+').map(|end| format!("-Y{end}").into())),
-                None => arguments.push(if argument == "-v" { "-l".into() } else { argument.clone() }),
-            }
+    /// What the compiler is told.
+    pub fn job(&self) -> CompileJob {
+        self.job.clone()
+    }
+
+    /// The entries that are left out.
+    pub fn skipped(&self) -> &[SkippedEntry] {
+        &self.skipped
+    }
+
+    /// Defines a macro, given as `NAME` or `NAME=VALUE`, in place of any earlier definition.
+    pub(crate) fn define(&mut self, setting: &str) {
+        self.undefine(setting_name(setting));
+        self.job.defines.push(setting.to_owned());
+    }
+
+    /// Returns whether the macro was defined.
+    pub(crate) fn undefine(&mut self, name: &str) -> bool {
+        self.job.defines.extract_if(.., |own| setting_name(own) == name).count() > 0
+    }
+
+    /// Puts `file` in the place of the files that it `replaces`, since the order of packages matters, or else last.
+    pub(crate) fn substitute(&mut self, file: PathBuf, replaces: impl Fn(&Path) -> bool) {
+        let CompileJob { files, library_files, .. } = &mut self.job;
+        let first = files.iter().position(|old| replaces(old));
+        files.retain(|old| !replaces(old));
+        match library_files.iter_mut().find(|old| first.is_none() && replaces(old)) {
+            Some(library) => *library = file,
+            None => files.insert(first.unwrap_or(files.len()), file),
         }
-        arguments.extend(self.folders.iter().flat_map(|folder| ["-I".into(), folder.into()]));
-        arguments
     }
 
     /// Reads a testbench's compile command like a file list. If it names several tops, the first is taken.
@@ -78,25 +106,29 @@ impl Sources {
         let quoted = |word: &String| if word.contains(' ') { format!("\"{word}\"") } else { word.clone() };
         let text = words.iter().map(quoted).collect::<Vec<_>>().join("\n");
         sources.read_words(&text, Path::new("compile argument"), RelativeTo::WorkingFolder, 0)?;
-        let kept = [("--top-module", "-s -top --top --top-module"), ("--timescale", "-timescale --timescale")];
-        for (option, spellings) in kept {
+        let value = |spellings: &str| {
             let given = words.windows(2).find(|pair| spellings.split(' ').any(|spelling| spelling == pair[0]));
-            sources.arguments.extend(given.into_iter().flat_map(|pair| [option.into(), pair[1].as_str().into()]));
-        }
-        sources.arguments.extend(words.iter().filter(|word| word.starts_with("-G")).map(Into::into));
+            given.map(|pair| pair[1].clone())
+        };
+        sources.job.tops.extend(value("-s -top --top --top-module"));
+        sources.job.timescale = value("-timescale --timescale");
+        sources.job.params.extend(words.iter().filter_map(|word| word.strip_prefix("-G")).map(Into::into));
         Ok(sources)
     }
 
     fn add_source(&mut self, file: PathBuf) {
-        // Verilator would try to compile these.
-        if !file.extension().is_some_and(|end| ["c", "cc", "cpp", "so"].iter().any(|other| end == *other)) {
-            self.arguments.push(file.into());
-        }
+        let language = match file.extension().and_then(|ending| ending.to_str()) {
+            Some("c" | "cc" | "cpp" | "so") => "C",
+            Some("vhd" | "vhdl") => "VHDL",
+            Some("tcl") => "Tcl",
+            _ => return self.job.files.push(file),
+        };
+        self.skipped.push(SkippedEntry { entry: file.display().to_string(), reason: format!("It is {language}") });
     }
 
     fn search(&mut self, folder: PathBuf) {
-        self.arguments.extend(["-y".into(), folder.clone().into()]);
-        self.folders.push(folder);
+        self.job.library_folders.push(folder.clone());
+        self.job.include_folders.push(folder);
     }
 
     fn read_list(&mut self, list: &Path, relative_to: RelativeTo, depth: usize) -> Result<(), ConfigError> {
@@ -118,8 +150,8 @@ impl Sources {
             let Some((option, values)) = read else {
                 if TAKE_A_WORD.split(' ').any(|known| known == word.as_str()) {
                     words.next().ok_or_else(|| error(format!("{} needs a value", word.as_str())))?;
-                } else if word.as_str().starts_with("+libext+") {
-                    self.arguments.push(word.as_str().into());
+                } else if let Some(endings) = word.as_str().strip_prefix("+libext+") {
+                    self.job.library_endings.extend(endings.split_terminator('+').map(Into::into));
                 }
                 continue;
             };
@@ -132,10 +164,10 @@ impl Sources {
                     }
                     DesignOption::FileList => self.read_list(&find(value)?, RelativeTo::WorkingFolder, depth + 1)?,
                     DesignOption::RelativeFileList => self.read_list(&find(value)?, RelativeTo::List, depth + 1)?,
-                    DesignOption::Library => self.arguments.extend(["-v".into(), find(value)?.into()]),
+                    DesignOption::Library => self.job.library_files.push(find(value)?),
                     // Simulators ignore a folder that does not exist.
                     DesignOption::Folder if let Ok(folder) = find(value) => self.search(folder),
-                    DesignOption::Define => self.arguments.push(format!("-D{value}").into()),
+                    DesignOption::Define => self.job.defines.push(value.to_owned()),
                     DesignOption::Source => self.add_source(find(value)?),
                     _ => {}
                 }
