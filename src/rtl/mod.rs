@@ -5,6 +5,7 @@
 //! `wiring` follows the inputs of one instance out into its testbench.
 
 mod bind;
+pub mod binding;
 pub mod eval;
 mod expressions;
 mod hierarchy;
@@ -21,6 +22,7 @@ mod verilator;
 mod wiring;
 
 pub(crate) use bind::{BoundDesign, VarElement};
+pub use binding::Binding;
 pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
 pub use model::Model;

@@ -44,10 +44,13 @@ pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, Str
     while let Ok(tag) = bytes.byte() {
         match tag {
             SCOPE => {
-                let (kind, name, _module) = (bytes.byte()?, bytes.text()?, bytes.text()?);
+                let (kind, name, module) = (bytes.byte()?, bytes.text()?, bytes.text()?);
                 split(name, &mut words);
                 let name = within(&arrays, joined(&words)).into_owned();
                 builder.enter(if kind == ARRAY { "" } else { &name })?;
+                if kind != ARRAY && !name.is_empty() && !module.is_empty() {
+                    builder.name_module(&String::from_utf8_lossy(module));
+                }
                 arrays.push((kind == ARRAY).then_some(name));
             }
             SCOPE_END => {

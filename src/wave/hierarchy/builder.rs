@@ -56,7 +56,7 @@ pub struct HierarchyBuilder {
 
 impl HierarchyBuilder {
     pub fn new() -> HierarchyBuilder {
-        let root = Scope { parent: 0, name: "".into(), is_escaped: false };
+        let root = Scope { parent: 0, name: "".into(), is_escaped: false, module: None };
         let hierarchy = Hierarchy { scopes: vec![root], ..Hierarchy::default() };
         HierarchyBuilder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
     }
@@ -85,12 +85,18 @@ impl HierarchyBuilder {
         let scope = match name {
             "" => parent,
             _ => *self.scope_ids.entry((parent, name.into())).or_insert_with(|| {
-                scopes.push(Scope { parent, name: name.into(), is_escaped: name != written });
+                scopes.push(Scope { parent, name: name.into(), is_escaped: name != written, module: None });
                 scopes.len() as ScopeId - 1
             }),
         };
         self.open_scopes.push((scope, length));
         Ok(())
+    }
+
+    /// Records the module that the current scope is an instance of.
+    pub fn name_module(&mut self, module: &str) {
+        let scope = self.current_scope() as usize;
+        self.hierarchy.scopes[scope].module = Some(unescaped(module).into());
     }
 
     pub fn leave(&mut self) {

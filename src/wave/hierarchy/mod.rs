@@ -54,6 +54,8 @@ pub struct Scope {
     pub name: Box<str>,
     /// Whether the file has a backslash before the name.
     pub is_escaped: bool,
+    /// The module that it is an instance of, if the file says.
+    pub module: Option<Box<str>>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -203,7 +205,7 @@ impl Hierarchy {
         let mut names = vec![spell(self.leaf(signal), self.signals[signal.0 as usize].is_escaped)];
         let mut scope = self.scope_of(signal);
         while scope != 0 {
-            let Scope { parent, name, is_escaped } = &self.scopes[scope as usize];
+            let Scope { parent, name, is_escaped, .. } = &self.scopes[scope as usize];
             names.push(spell(name, *is_escaped));
             scope = *parent;
         }
