@@ -12,6 +12,7 @@ mod options;
 mod plots;
 mod reduce;
 mod replay;
+mod rtl;
 mod score;
 mod screen;
 mod shell;
@@ -91,6 +92,8 @@ enum Command {
     Diff(Box<diff::Args>),
     /// List the valid/ready interfaces of a waveform, and which stopped first
     Handshakes(handshakes::Args),
+    /// Load a design, and show its errors and what a waveform has of it
+    Rtl(rtl::Args),
     /// Replay a waveform's inputs into a design, and check its outputs
     #[command(subcommand)]
     Replay(Box<replay::Command>),
@@ -176,6 +179,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<Conclusion> {
         Some(Command::Trace(args)) => trace::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
+        Some(Command::Rtl(args)) => rtl::run(args, front),
         Some(Command::Sim(command)) => sim::run(command, front),
         Some(Command::Replay(command)) => replay::run(command, front),
         Some(Command::Completions { shell }) => shell::completions(*shell, front),

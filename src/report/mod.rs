@@ -11,6 +11,7 @@ pub(crate) mod log;
 pub(crate) mod metrics;
 pub(crate) mod noise;
 pub(crate) mod replay;
+pub(crate) mod rtl;
 mod schema;
 pub(crate) mod score;
 pub(crate) mod shrink;

@@ -7,7 +7,8 @@ use super::json::Versioned;
 use super::{explain, log, noise, replay, shrink, triage};
 use crate::replay::Plan;
 use crate::session::{
-    ComparedRuns, HandshakeReport, MetricsReport, TraceOverview, TransactionDiff, Waterfall, WaveDiff, WaveReport,
+    ComparedRuns, DesignSummary, HandshakeReport, MetricsReport, TraceOverview, TransactionDiff, Waterfall, WaveDiff,
+    WaveReport,
 };
 use crate::triage::score::Score;
 
@@ -28,6 +29,7 @@ pub fn schema() -> Value {
         ("wave", versioned![WaveReport]),
         ("diff", versioned![WaveDiff, TransactionDiff, ComparedRuns]),
         ("handshakes", versioned![HandshakeReport]),
+        ("rtl", versioned![DesignSummary]),
         ("replay", versioned![replay::ReplayReport, shrink::ShrinkReport, Plan, replay::Exported, replay::Injected]),
         ("sim", versioned![replay::SimFlags, replay::SimExport]),
     ];

@@ -38,7 +38,7 @@ pub use verilator::MAX_TREE_MIB;
 pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};
 
 use crate::io::Cancelled;
-use crate::wave::Direction;
+use crate::wave::{Direction, WaveError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DesignError {
@@ -52,4 +52,15 @@ pub enum DesignError {
     NoInstance(String),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+    #[error(transparent)]
+    Wave(WaveError),
+}
+
+impl From<WaveError> for DesignError {
+    fn from(error: WaveError) -> DesignError {
+        match error {
+            WaveError::Cancelled(cancelled) => cancelled.into(),
+            error => DesignError::Wave(error),
+        }
+    }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::config::ConfigError;
 use crate::io::{Cancelled, InputError};
 use crate::log::MissingUnit;
+use crate::rtl::DesignError;
 use crate::run::RunError;
 use crate::txn::TxnError;
 use crate::wave::WaveError;
@@ -19,6 +20,8 @@ pub enum SessionError {
     Config(#[from] ConfigError),
     #[error(transparent)]
     Wave(#[from] WaveError),
+    #[error(transparent)]
+    Design(#[from] DesignError),
     #[error(transparent)]
     Transactions(#[from] TxnError),
     #[error(transparent)]

@@ -32,6 +32,7 @@ pub(crate) use request::{Opened, Subject, is_waveform, single_run};
 pub use saved::*;
 
 use crate::metrics::Metrics;
+use crate::rtl::{Binding, Model, Sources};
 use crate::run::{Run, run_of};
 use crate::triage::Triage;
 use crate::txn::timeline::Traces;
@@ -55,6 +56,10 @@ pub struct Session {
     lone_wave: OnDemand<Waves>,
     compared_waves: OnDemand<OpenWaves>,
     lone_fallback: OnDemand<OpenWaves>,
+    sources: OnDemand<Sources>,
+    /// Only of a design that no waveform has.
+    model: OnDemand<Model>,
+    binding: OnDemand<Binding>,
     rtl: OnDemand<Rtl>,
     ranking: OnDemand<Ranked>,
 }

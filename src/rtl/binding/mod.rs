@@ -2,7 +2,9 @@
 //!
 //! `levels` and `names` put both sides in one spelling. `walk` matches them from a given start, `locate` chooses that
 //! start, and `leftovers` says what did not match. `typed` and `selects` go between names and bits.
+//! `as_simulated` loads the design with the parameters that the waveform records.
 
+mod as_simulated;
 mod leftovers;
 mod levels;
 mod locate;
@@ -45,6 +47,7 @@ pub struct Binding {
     pieces: FxHashMap<Variable, Vec<Piece>>,
     dumped: FxHashSet<InstanceId>,
     unbound: Vec<SignalId>,
+    dumped_params: Vec<String>,
 }
 
 impl Binding {
@@ -90,7 +93,17 @@ impl Binding {
         let scopes = matches.instances.iter().rev().map(|&(instance, level)| (instance, levels.path(level))).collect();
         let respelled = matches.respelled.into_iter().rev().collect();
         drop(walker);
-        Ok(Binding { model, root: fit.instance, scopes, respelled, selections, pieces, dumped, unbound })
+        Ok(Binding {
+            model,
+            root: fit.instance,
+            scopes,
+            respelled,
+            selections,
+            pieces,
+            dumped,
+            unbound,
+            dumped_params: Vec::new(),
+        })
     }
 
     pub fn model(&self) -> &Arc<Model> {

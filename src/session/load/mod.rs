@@ -1,6 +1,7 @@
 //! The evidence of a run, with a file for each kind. Each adds its loaders to [`Session`](super::Session).
 
 mod curves;
+mod design;
 mod file_pairs;
 mod logs;
 mod on_demand;

@@ -55,6 +55,7 @@ impl Session {
         let is_bound = self.rtl.get().is_some_and(|rtl| matches!(**rtl, Rtl::Bound(_)));
         if !is_bound || options.design != self.request.waves.ranking.design {
             next.rtl = OnDemand::default();
+            (next.sources, next.model, next.binding) = Default::default();
         }
         next.request.waves.ranking = options;
         next

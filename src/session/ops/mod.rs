@@ -5,6 +5,7 @@
 //! that serde skips are there for the text report and the screen.
 
 mod compared_runs;
+mod design_summary;
 mod diff_transactions;
 mod diff_waves;
 pub(crate) mod explain;
@@ -17,6 +18,7 @@ mod trace;
 mod wave_query;
 
 pub(crate) use compared_runs::{ComparedRuns, RunsNamed};
+pub use design_summary::DesignSummary;
 pub use diff_transactions::{TransactionDiff, TransactionRequest, TransactionSource};
 pub(crate) use diff_transactions::{TransactionRow, TransactionSide};
 pub(crate) use diff_waves::comparison_notes;

@@ -43,6 +43,21 @@ impl Wave {
         Ok(signals.iter().map(|&signal| state.value(hierarchy, signal)).collect())
     }
 
+    /// The first value of each of `signals`, which is later than time 0 if dumping started late.
+    pub(crate) fn opening_values(&self, signals: &[SignalId], progress: &Progress) -> Result<Vec<Value>, WaveError> {
+        let (mut values, mut start) = (vec![Value::NotRecorded; signals.len()], None);
+        let mut missing = signals.len();
+        self.watch(signals, 1, progress, |index, time, value| {
+            if *start.get_or_insert(time) < time {
+                return ControlFlow::Break(());
+            }
+            values[index] = value.to_value(self.width(signals[index]));
+            missing -= 1;
+            if missing == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        Ok(values)
+    }
+
     /// Reads the whole file, and fails at its first error.
     pub fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
         if let Some(fst) = self.fst() {
