@@ -4,13 +4,14 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-fn main() {
+use super::from_cargo;
+
+pub fn compile() {
     // `sv` is embedded by a macro, which cannot tell Cargo what it read.
     for folder in ["dpi", "src/base", "sv"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     println!("cargo::rustc-check-cfg=cfg(plug_in)");
-    let from_cargo = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo did not set {name}"));
     let mut rustc = Command::new(from_cargo("RUSTC"));
     rustc.args(["dpi/lib.rs", "--crate-name=dvlens", "--crate-type=cdylib", "--edition=2024"]);
     // Without Cargo there are no crates, so this leaves out the derives that need them.

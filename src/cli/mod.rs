@@ -114,6 +114,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::rtl::serve_or_allow_children();
     match run(&parse()) {
         Ok(Conclusion::NothingWrong) => ExitCode::SUCCESS,
         Ok(Conclusion::FailuresOrDifferences) => ExitCode::from(1),

@@ -32,7 +32,7 @@ pub(crate) use netlist::{
 };
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
-pub use slang::CompileJob;
+pub use slang::{CompileJob, serve_or_allow_children};
 pub use sources::{MAX_NESTING, SkippedEntry, Sources};
 pub use verilator::MAX_TREE_MIB;
 pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};
@@ -44,9 +44,9 @@ use crate::wave::{Direction, WaveError};
 pub enum DesignError {
     #[error("Verilator could not be started ({0}); put it on PATH")]
     NoVerilator(std::io::Error),
-    #[error("Verilator rejects the design: {0}")]
+    #[error("the design does not compile: {0}")]
     Rejected(String),
-    #[error("Verilator's output cannot be used: {0}")]
+    #[error("the design cannot be loaded: {0}")]
     Unusable(String),
     #[error("{0}")]
     NoInstance(String),

@@ -46,6 +46,7 @@ mod replay_files;
 mod replay_on_icarus_and_verilator;
 mod replay_screen;
 mod reports;
+mod rtl_model;
 mod rules;
 mod saving;
 mod schema;

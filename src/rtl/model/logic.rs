@@ -155,6 +155,7 @@ pub enum SliceKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Delay {
     None,
+    /// If the design has no timescale, this counts the simulation's ticks instead.
     Femtoseconds(u64),
     /// An event, a delay that is not constant, or one that differs for rising and falling.
     Unknown,

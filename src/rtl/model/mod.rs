@@ -147,6 +147,18 @@ impl Model {
         Ok(model)
     }
 
+    pub(super) fn encoded(&self) -> &[u8] {
+        &self.encoded
+    }
+
+    /// The message, after its file and line if it has them.
+    pub fn error_text(&self, error: &CompileError) -> String {
+        match error.at.line {
+            0 => error.message.clone(),
+            line => format!("{}:{line}: {}", self.file(error.at).display(), error.message),
+        }
+    }
+
     pub fn ty(&self, id: TypeId) -> &Type {
         &self.types[id as usize]
     }

@@ -1,0 +1,92 @@
+//! Has slang elaborate a design. `shim` calls it, `child` gives it a process of its own, and `cache` keeps the result.
+
+mod cache;
+mod child;
+mod shim;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub use child::serve_or_allow_children;
+
+use super::{DesignError, Model};
+use crate::io::{Progress, Workspace};
+
+/// These make slang accept what simulators accept, and go on after errors.
+const OPTIONS: &str = "--compat all --single-unit --libraries-inherit-macros --ignore-unknown-modules --error-limit 0 \
+                       -Wnone -Wno-missing-timescale --enable-legacy-protect --allow-missing-protected-scope-end \
+                       --allow-toplevel-iface-ports --color-diagnostics=false --threads 1";
+
+/// All that slang is told. Paths are absolute.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CompileJob {
+    /// In the order in which they are compiled, as one compilation unit.
+    pub files: Vec<PathBuf>,
+    /// Files whose modules are used only where they are instantiated, as with `-v`.
+    pub library_files: Vec<PathBuf>,
+    /// Where a missing module is looked for by its name, as with `-y`.
+    pub library_folders: Vec<PathBuf>,
+    /// The endings of files in those folders besides `.v` and `.sv`, as with `+libext+`.
+    pub library_endings: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+    /// Each is `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// Each is `NAME=VALUE` for the top module, or `top.u_sub.NAME=VALUE`.
+    pub params: Vec<String>,
+    /// If it is empty, every module that nothing instantiates is a top.
+    pub tops: Vec<String>,
+    /// For modules that have none, such as `1ns/1ps`.
+    pub timescale: Option<String>,
+}
+
+impl CompileJob {
+    fn arguments(&self) -> Vec<OsString> {
+        let mut words: Vec<OsString> = OPTIONS.split_whitespace().map(Into::into).collect();
+        for (option, paths) in
+            [("-v", &self.library_files), ("-y", &self.library_folders), ("-I", &self.include_folders)]
+        {
+            words.extend(paths.iter().flat_map(|path| [option.into(), path.into()]));
+        }
+        let texts = [
+            ("-Y", &self.library_endings[..]),
+            ("-D", &self.defines),
+            ("-G", &self.params),
+            ("--top", &self.tops),
+            ("--timescale", self.timescale.as_slice()),
+        ];
+        for (option, values) in texts {
+            words.extend(values.iter().flat_map(|value| [option.into(), value.into()]));
+        }
+        words.extend(self.files.iter().map(Into::into));
+        words
+    }
+}
+
+impl Model {
+    /// Elaborates a design, or takes it from the cache if none of its files has changed. Errors in the sources are
+    /// listed in the model, unless they leave no top module.
+    pub fn load(job: &CompileJob, progress: &Progress) -> Result<Model, DesignError> {
+        cache::load_or(job, || Model::elaborate(job, progress))
+    }
+
+    /// Elaborates one source text, which is named `source.sv`.
+    pub fn of_text(text: &str, progress: &Progress) -> Result<Model, DesignError> {
+        let folder = Workspace::within(&std::env::temp_dir()).map_err(unusable)?;
+        let file = folder.path().join("source.sv");
+        std::fs::write(&file, text).map_err(unusable)?;
+        Model::elaborate(&CompileJob { files: vec![file], ..CompileJob::default() }, progress)
+    }
+
+    fn elaborate(job: &CompileJob, progress: &Progress) -> Result<Model, DesignError> {
+        let model = Model::decode(child::elaborate(&job.arguments(), progress)?)?;
+        if model.tops().next().is_none() {
+            let first_error = model.errors.first().map(|error| model.error_text(error));
+            return Err(DesignError::Rejected(first_error.unwrap_or_else(|| "it has no top module".to_owned())));
+        }
+        Ok(model)
+    }
+}
+
+fn unusable(cause: impl ToString) -> DesignError {
+    DesignError::Unusable(cause.to_string())
+}
