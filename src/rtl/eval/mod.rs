@@ -1,3 +1,102 @@
 //! A four-state interpreter of the elaborated design, as IEEE 1800 defines it.
+//!
+//! It runs one process on values that the caller supplies, and records why each write got its value. What it cannot
+//! evaluate is [`Unknown`], which is not x: an x is a fact about the simulation.
 
+mod builtins;
+mod calls;
+mod execution;
+mod expressions;
 pub mod operators;
+mod run;
+mod segments;
+mod selects;
+mod statements;
+mod typed;
+
+use std::sync::Arc;
+
+pub use execution::{Decision, DecisionId, Execution, Outcome, Read, Step, StepId, Write, WriteId};
+pub use run::{MAX_CALL_DEPTH, MAX_STEPS, MAX_VALUE_BITS};
+
+use super::model::{ExprId, InstanceId, Model, Place, ProcessRef, Variable};
+use crate::base::vector::Vector;
+use run::Run;
+
+/// Some bits of a variable, which is flattened into one run of bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Part {
+    pub variable: Variable,
+    pub low: u64,
+    pub width: u64,
+}
+
+/// Why dvlens could not evaluate something.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    pub reason: Arc<str>,
+    pub at: Option<Place>,
+}
+
+pub type Evaluated = Result<Vector, Unknown>;
+
+/// Supplies the signals that a process reads. It is never asked for a constant or a local variable.
+pub trait Values {
+    /// The value before the process runs.
+    fn read(&mut self, part: Part) -> Evaluated;
+
+    /// The value once the process has waited for a fixed delay. By default nothing changes in the meantime.
+    fn read_after(&mut self, part: Part, _delay_fs: u64) -> Evaluated {
+        self.read(part)
+    }
+}
+
+impl<F: FnMut(Part) -> Evaluated> Values for F {
+    fn read(&mut self, part: Part) -> Evaluated {
+        self(part)
+    }
+}
+
+impl Part {
+    pub fn whole(model: &Model, variable: Variable) -> Part {
+        Part { variable, low: 0, width: model.type_of(variable).width }
+    }
+
+    /// The number of the first bit above it.
+    pub fn end(self) -> u64 {
+        self.low + self.width
+    }
+
+    /// The bits that are in both.
+    pub fn overlap(self, other: Part) -> Option<Part> {
+        let (low, end) = (self.low.max(other.low), self.end().min(other.end()));
+        (self.variable == other.variable && low < end).then(|| Part { low, width: end - low, ..self })
+    }
+}
+
+impl Unknown {
+    pub fn new(reason: impl Into<Arc<str>>, at: Option<Place>) -> Unknown {
+        Unknown { reason: reason.into(), at }
+    }
+}
+
+pub fn evaluate(model: &Model, instance: InstanceId, expr: ExprId, values: &mut dyn Values) -> Evaluated {
+    let mut run = Run::new(model, instance, values);
+    let step = run.expr(expr);
+    run.finish().steps.swap_remove(step).value
+}
+
+/// The bits that a name with selects can refer to, whatever its indices that are not constant may be. It is `None` for
+/// any other expression, and for a select that is out of range.
+pub fn constant_part(model: &Model, instance: InstanceId, expr: ExprId) -> Option<Part> {
+    let varies = Unknown::new("it is not constant", None);
+    let mut values = |_| Err(varies.clone());
+    Run::new(model, instance, &mut values).select(expr).part()
+}
+
+/// Runs the body of a process once. The caller deals with its triggers.
+pub fn run_process(model: &Model, process: ProcessRef, values: &mut dyn Values) -> Execution {
+    let mut run = Run::new(model, process.instance, values);
+    run.statement(model.process(process).body);
+    run.finish()
+}

@@ -92,7 +92,7 @@ pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Vector, IntoIter: Clone>) 
     let parts = parts.into_iter();
     let width = parts.clone().map(Vector::width).sum();
     let mut low = width;
-    assemble(width, Bit::Zero, |words| {
+    assemble(width, |words| {
         for part in parts {
             low -= part.width();
             part.write_into(words, low);
@@ -100,9 +100,9 @@ pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Vector, IntoIter: Clone>) 
     })
 }
 
-/// Starts with `fill` in every bit, and lets `write` put parts in with [`Vector::write_into`].
-pub fn assemble(width: u32, fill: Bit, write: impl FnOnce(&mut [Word])) -> Vector {
-    let mut words = smallvec::SmallVec::<[Word; 8]>::from_elem(repeated(fill), width.div_ceil(32) as usize);
+/// Starts with zeros, and lets `write` put parts in with [`Vector::write_into`].
+pub fn assemble(width: u32, write: impl FnOnce(&mut [Word])) -> Vector {
+    let mut words = smallvec::SmallVec::<[Word; 8]>::from_elem([0; 2], width.div_ceil(32) as usize);
     write(&mut words);
     from_words(width, |index| words[index])
 }

@@ -251,6 +251,13 @@ pub struct LoopIndex {
     pub to: i32,
 }
 
+impl UnaryOp {
+    /// Whether it is `++` or `--`.
+    pub fn is_assignment(self) -> bool {
+        self as u8 >= UnaryOp::PreIncrement as u8
+    }
+}
+
 impl ExprKind {
     /// The expressions directly within this one, in the order written.
     pub fn operands(&self) -> Vec<ExprId> {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Contents, ExprId, ExprKind, InstanceId, Model, Place, Process, StatementId, StatementKind, UnaryOp, VarId, Variable,
+    Contents, ExprId, ExprKind, InstanceId, Model, Place, Process, StatementId, StatementKind, VarId, Variable,
 };
 use crate::wave::Direction;
 
@@ -135,9 +135,7 @@ impl UseFinder<'_> {
                 }
                 ExprKind::Assign { .. } => write_first(1),
                 ExprKind::Unsupported { writes, .. } => write_first(writes.len()),
-                &ExprKind::Unary(op, operand) if op as u8 >= UnaryOp::PreIncrement as u8 => {
-                    operands.push((operand, operand, true))
-                }
+                &ExprKind::Unary(op, operand) if op.is_assignment() => operands.push((operand, operand, true)),
                 ExprKind::Call { function, arguments } => {
                     let called = &self.contents.functions[*function as usize];
                     operands.clear();
