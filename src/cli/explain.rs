@@ -9,13 +9,12 @@ use terminal_size::{Height, Width};
 use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{CompareArgs, RankingArgs, TriageArgs};
-use super::triage::bucket_with_id;
+use crate::report::explain::markdown;
 use crate::report::explain::page::{Page, PageSize};
-use crate::report::explain::{json::ExplanationReport, markdown};
 use crate::rules::parse_id;
 use crate::run::{Run, Verdict};
 use crate::session::explain::{Explanation, clearest_run, main_failure};
-use crate::session::{Request, Session, WaveOptions, copy_pipes};
+use crate::session::{Request, Session, WaveOptions, bucket_with_id, copy_pipes};
 use crate::triage::Triage;
 use crate::tui::Charset;
 
@@ -57,9 +56,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let session = Session::of_run(&request, triage.clone(), run).with_waves(opened.waves);
     let explanation = &front::with_progress("explaining", |progress| session.explain(progress))?;
     // What is wrong with this run's own files is part of its explanation.
-    let is_explained = |warning: &&String| explanation.missing.iter().any(|(_, advice)| advice == *warning);
-    triage.all_warnings().filter(|warning| !is_explained(warning)).for_each(front::warn);
-    front.print(&ExplanationReport::of(explanation), |out, _| write_text(out, explanation, args))?;
+    triage.warnings.iter().filter(|warning| !explanation.covers(warning)).for_each(front::warn);
+    triage.rule_warnings.iter().for_each(front::warn);
+    front.print(explanation, |out, explanation| write_text(out, explanation, args))?;
     Ok(Conclusion::clean_if(run.verdict == Verdict::Pass))
 }
 

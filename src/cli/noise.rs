@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::front::{self, OutputFormat};
 use super::options::VerdictArgs;
 use super::{Conclusion, Front};
-use crate::noise::{Measure, Noise};
-use crate::report::noise::{NoiseReport, write_text};
+use crate::noise::Measure;
+use crate::report::noise::write_text;
+use crate::session::{NoiseRequest, Session};
 
 const TOP_IN_TEXT: usize = 10;
 
@@ -16,8 +19,8 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What to rank by
-    #[arg(long, value_enum, default_value = "lines")]
-    by: MeasureName,
+    #[arg(long, value_parser = measure_parser(), default_value = "lines")]
+    by: Measure,
     /// List this many ids and components [default: 10, or all with --json]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
@@ -25,25 +28,19 @@ pub struct Args {
     reading: VerdictArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum MeasureName {
-    Lines,
-    Bytes,
+fn measure_parser() -> impl TypedValueParser<Value = Measure> {
+    PossibleValuesParser::new(["lines", "bytes"])
+        .map(|name| if name == "bytes" { Measure::Bytes } else { Measure::Lines })
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     args.paths.iter().try_for_each(|path| front::refuse_pipe(path))?;
-    let options = args.reading.options()?.reading;
-    let by = match args.by {
-        MeasureName::Lines => Measure::Lines,
-        MeasureName::Bytes => Measure::Bytes,
-    };
-    let noise = front::with_progress("counting", |progress| Noise::of(&args.paths, &options, by, progress))?;
-    noise.warnings.iter().for_each(front::warn);
-    anyhow::ensure!(noise.total.lines > 0 || noise.warnings.is_empty(), "nothing could be counted");
+    let session = Session::of_paths(&args.paths, args.reading.options()?, Default::default());
     // The text report says how many it leaves out, so it needs them all.
-    let listed = args.top.filter(|_| front.format == OutputFormat::Json).unwrap_or(usize::MAX);
-    let report = NoiseReport::of(&noise, &options.patterns.waivers, listed);
+    let request = NoiseRequest { by: args.by, top: args.top.filter(|_| front.format == OutputFormat::Json) };
+    let report = front::with_progress("counting", |progress| session.noise(&request, progress))?;
+    report.warnings.iter().for_each(front::warn);
+    anyhow::ensure!(report.total.lines > 0 || report.warnings.is_empty(), "nothing could be counted");
     front.print(&report, |out, report| write_text(out, report, args.top.unwrap_or(TOP_IN_TEXT)))?;
     Ok(Conclusion::NothingWrong)
 }

@@ -39,7 +39,7 @@ pub fn write_files(folder: &Path, triage: &Triage, unit: Option<Timescale>) -> a
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let (mut runs, mut names, mut uses) = (Vec::new(), FxHashMap::default(), FxHashMap::<String, u32>::default());
     for bucket in &triage.buckets {
-        for run in bucket.runs.iter().map(|&at| &triage.runs[at]) {
+        for run in triage.members(bucket) {
             let parts = [Some(&bucket.id), run.test.as_ref(), run.seed.as_ref()];
             let stem = parts.into_iter().flatten().map(|part| file_safe(part)).collect::<Vec<_>>().join("-");
             let nth = *uses.entry(stem.to_lowercase()).and_modify(|uses| *uses += 1).or_insert(1);

@@ -7,8 +7,7 @@ use super::options::TriageArgs;
 use super::{Conclusion, Front};
 use crate::base::text::counted;
 use crate::report;
-use crate::session::RankingEffort;
-use crate::triage::score::{Score, read_labels};
+use crate::session::{ScoreReport, ScoreRequest, Session};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,16 +28,15 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let labels = read_labels(&args.labels)?;
     let options = args.judging.options()?;
-    let triage = super::triage::read(
-        std::slice::from_ref(&args.path),
-        &options,
-        &Default::default(),
-        RankingEffort::OnlyForRules,
-    )?;
-    let score = Score::of(triage, &args.path, &labels, &args.labels)?;
-    front.print(&score, |out, score| report::score::write_text(out, score, triage))?;
+    super::triage::grow_heap_in_steps(&options);
+    let session = Session::of_paths(std::slice::from_ref(&args.path), options, Default::default());
+    let request = ScoreRequest { labels: args.labels.clone() };
+    let scored =
+        front::with_progress("reading runs", |progress| session.score(&request, progress, |text| front::warn(text)))?;
+    // Freeing a million runs would take longer than printing the score.
+    let ScoreReport { score, triage } = &*Box::leak(Box::new(scored));
+    front.print(score, |out, score| report::score::write_text(out, score, triage))?;
     if let [first, ..] = &score.unmatched_labels[..] {
         front::warn(format_args!("found no run for {}, from {first}", counted(score.unmatched_labels.len(), "label")));
     }

@@ -73,7 +73,9 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
     request.waves.probes = true;
     let mut session = Session::new(&request);
     if !runs.is_empty() {
-        let triage = triage::read(&runs, &request.triage, &request.waves, RankingEffort::Usual)?;
+        triage::grow_heap_in_steps(&request.triage);
+        let regression = Session::of_paths(&runs, request.triage.clone(), request.waves.clone());
+        let triage = triage::read(&regression, RankingEffort::Usual)?;
         of_runs = triage::show(triage, front)?;
         // The waveforms are ranked against the failure that the screen would open at.
         if let Some(run) = main_failure(triage) {
@@ -82,7 +84,7 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
     }
     let of_waves = match waves {
         None => Conclusion::NothingWrong,
-        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file, request.waves.policy.scope.clone()), front)?,
+        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file, &request.waves.policy), front)?,
         pair => diff::print_signals(&session.with_waves(pair), &Default::default(), diff::DEFAULT_TOP, front)?,
     };
     Ok(of_runs.max(of_waves))

@@ -12,11 +12,12 @@ use crate::base::text::printable;
 use crate::config::LineDecision;
 use crate::io::{OutputKind, destination, refuse_input};
 use crate::report::triage as forms;
-use crate::report::triage::json::{Bisection, BucketInFull};
 use crate::rules::parse_id;
-use crate::run::{RunError, Verdict};
-use crate::session::{RankingEffort, WaveOptions, add_suspects, settle};
-use crate::triage::{self, Bucket, Presence, Triage, TriageOptions};
+use crate::run::Verdict;
+use crate::session::{
+    Bisection, BucketInFull, RankingEffort, Session, SessionError, TriageRequest, WaveOptions, bucket_with_id,
+};
+use crate::triage::{Presence, Triage, TriageOptions};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,23 +62,21 @@ pub struct Args {
 }
 
 /// Prints the warnings too. The result is never freed, which for a million runs would take longer than printing them.
-pub fn read(
-    paths: &[PathBuf],
-    options: &TriageOptions,
-    waves: &WaveOptions,
-    effort: RankingEffort,
-) -> anyhow::Result<&'static Triage> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    grow_heap_in_steps(options);
-    let mut triage = front::with_progress("reading runs", |progress| triage::triage(paths, options, progress))?;
-    front::with_progress("comparing waveforms", |progress| add_suspects(&mut triage, waves, effort, progress))?;
+pub fn read(session: &Session, suspects: RankingEffort) -> Result<&'static Triage, SessionError> {
+    let request = TriageRequest { suspects, pair_two_runs: false };
+    let doing =
+        if suspects == RankingEffort::AllPairs { "reading runs and comparing waveforms" } else { "reading runs" };
+    let triage = front::with_progress(doing, |progress| session.triage(&request, progress))?;
     triage.all_warnings().for_each(front::warn);
     Ok(Box::leak(Box::new(triage)))
 }
 
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn grow_heap_in_steps(_: &TriageOptions) {}
+
 /// glibc otherwise grows each thread's heap a page at a time, with a system call that stalls the other threads.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn grow_heap_in_steps(options: &TriageOptions) {
+pub fn grow_heap_in_steps(options: &TriageOptions) {
     use std::ffi::c_int;
     const M_TOP_PAD: c_int = -2;
     #[allow(unsafe_code)]
@@ -95,24 +94,29 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     options.tonight.will_record = args.record;
     let waves = WaveOptions { ranking: args.ranking.options(), ..WaveOptions::default() };
     let effort = if args.suspects { RankingEffort::AllPairs } else { RankingEffort::Usual };
+    let time_unit = options.reading.time_unit;
+    grow_heap_in_steps(&options);
+    let mut session = Session::of_paths(&args.paths, options, waves);
     if !args.settle.is_empty() {
-        settle_lines(args, &mut options)?;
+        let saved =
+            |id: &str, file: &Path| front::notify(format_args!("saved the decision on {id} in {}", file.display()));
+        front::with_progress("reading runs", |progress| session.settle(&args.settle, progress, saved))?;
     }
-    let triage = match (read(&args.paths, &options, &waves, effort), &args.bisect) {
-        (Err(error), Some(id)) if error.downcast_ref().is_some_and(|error| nothing_ran(error, args)) => {
+    let triage = match (read(&session, effort), &args.bisect) {
+        (Err(error), Some(id)) if session.nothing_ran(&error) => {
             return bisect(id, (Presence::Untestable, error.to_string()), front);
         }
         (triage, _) => triage?,
     };
     ensure_outputs_are_free(args, triage)?;
-    if let Some(history) = triage.history.as_ref().filter(|_| args.record && !triage.runs.is_empty()) {
-        history.record(&triage.runs, &options)?;
+    if args.record {
+        session.record(triage)?;
     }
     save(OutputKind::MarkdownReport, args.markdown.as_deref(), || Ok(forms::markdown::render(triage)))?;
     save(OutputKind::JunitReport, args.junit.as_deref(), || Ok(forms::junit::render(triage)?))?;
-    save(OutputKind::HtmlReport, args.html.as_deref(), || Ok(plots::html_report(triage, options.reading.time_unit)))?;
+    save(OutputKind::HtmlReport, args.html.as_deref(), || Ok(plots::html_report(triage, time_unit)))?;
     if let Some(folder) = &args.plots {
-        plots::write_files(folder, triage, options.reading.time_unit)?;
+        plots::write_files(folder, triage, time_unit)?;
     }
     match (&args.bisect, &args.bucket) {
         (Some(id), _) => bisect(id, triage.presence(id), front),
@@ -130,28 +134,10 @@ fn parse_settlement(text: &str) -> Result<(String, LineDecision), String> {
     Ok((parse_id(id).map_err(|problem| problem.to_string())?, decision.parse()?))
 }
 
-fn settle_lines(args: &Args, options: &mut TriageOptions) -> anyhow::Result<()> {
-    let before = front::with_progress("reading runs", |progress| triage::triage(&args.paths, options, progress))?;
-    for (id, decision) in &args.settle {
-        let bucket = bucket_with_id(id, &before);
-        let bucket = bucket.context("to change an earlier decision, edit [settled] in your settings.toml")?;
-        let file = settle(&before, bucket, *decision, &mut options.reading.patterns)?;
-        front::notify(format_args!("saved the decision on {id} in {}", file.display()));
-    }
-    Ok(())
-}
-
-pub fn bucket_with_id<'a>(id: &str, triage: &'a Triage) -> anyhow::Result<&'a Bucket> {
-    let bucket = triage.every_bucket().find(|bucket| bucket.id == triage.rules.bucket_of(id));
-    bucket.with_context(|| {
-        format!("no bucket has the id {id}; `dvlens triage` lists them, but other --rules can give other ids")
-    })
-}
-
 pub fn show(triage: &Triage, front: &mut Front) -> anyhow::Result<Conclusion> {
     match front.format {
         OutputFormat::Text => forms::text::write(&mut front.out, triage),
-        OutputFormat::Json => forms::json::write(&mut front.out, triage),
+        OutputFormat::Json => forms::write_json(&mut front.out, triage),
     }?;
     conclusion(triage)
 }
@@ -168,15 +154,6 @@ fn show_bucket(id: &str, triage: &Triage, front: &mut Front) -> anyhow::Result<C
     let bucket = bucket_with_id(id, triage)?;
     front.print(&BucketInFull::of(bucket, triage), |out, _| forms::text::write_bucket(out, triage, bucket))?;
     Ok(Conclusion::clean_if(bucket.runs.is_empty()))
-}
-
-/// Whether the commit left no runs behind, as when its build fails. A missing baseline is the user's mistake instead.
-fn nothing_ran(error: &RunError, args: &Args) -> bool {
-    match error {
-        RunError::Missing { path, .. } => args.paths.contains(path),
-        RunError::NoRuns { paths, .. } => *paths == args.paths,
-        _ => false,
-    }
 }
 
 fn bisect(id: &str, (presence, why): (Presence, String), front: &mut Front) -> anyhow::Result<Conclusion> {

@@ -8,6 +8,7 @@ use super::Conclusion;
 use super::front::{self, Front};
 use super::options::ViewerArgs;
 use crate::base::time::Stamp;
+use crate::compare::Policy;
 use crate::report::export::viewer::View;
 use crate::report::wave::write_text;
 use crate::session::{Session, WaveRequest};
@@ -43,17 +44,24 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn new(file: PathBuf, scope: Option<String>) -> Args {
-        Args { file, scope, ..Args::default() }
+    pub fn new(file: PathBuf, policy: &Policy) -> Args {
+        Args { file, scope: policy.scope.clone(), from: policy.from, to: policy.to, ..Args::default() }
     }
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let Args { at, from, to, .. } = *args;
-    let request =
+    let mut request =
         WaveRequest { signals: args.signals.clone(), at, from, to, list: args.list.clone(), scope: args.scope.clone() };
-    let report =
-        front::with_progress("reading", |progress| Session::of_wave(&args.file).query_wave(&request, progress))?;
+    let session = Session::of_wave(&args.file);
+    let query =
+        |request: &WaveRequest| front::with_progress("reading", |progress| session.query_wave(request, progress));
+    let mut report = query(&request)?;
+    // Only `dvlens FILE` can give a window and no signal, and there it applies to them all.
+    if request.signals.is_empty() && from.or(to).is_some() {
+        request.signals = report.selected.iter().map(|&signal| report.wave().name(signal)).collect();
+        report = query(&request)?;
+    }
     report.warnings.iter().for_each(front::warn);
     if args.viewers.are_given() {
         let cursor = at.or(from).map(|stamp| report.wave().tick(stamp)).transpose()?;

@@ -1,5 +1,7 @@
 //! Recognises a watchdog's message, and finds what was blocked.
 
+use std::fmt;
+
 use super::operands::Operands;
 use super::tokens::{Token, TokenClass, has_part, tokens};
 use super::wording::without_numbers;
@@ -102,6 +104,21 @@ const BOILERPLATE: &[&str] = &[
 const STATES: &[&str] = &["state", "st", "fsm"];
 const MOST_WORDS: usize = 4;
 
+/// What a hang was blocked on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Blocked {
+    /// Whether the `words` are the states that the design is stuck in.
+    pub is_state: bool,
+    /// There is at least one.
+    pub words: Vec<String>,
+}
+
+impl fmt::Display for Blocked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.is_state { "state " } else { "" }, self.words.join(" "))
+    }
+}
+
 fn names_watchdog(name: &str) -> bool {
     has_part(name, WATCHDOG_NAMES)
 }
@@ -123,11 +140,12 @@ pub fn is_sequence_name(word: &str) -> bool {
 
 /// Returns the first that is known of: the blocked sequence, the state that the design is stuck in, what the message
 /// says was awaited, the message's other words, and the last sequence that ran.
-pub fn blocked(symptom: &Symptom) -> Option<String> {
+pub fn blocked(symptom: &Symptom) -> Option<Blocked> {
+    let on_sequence = |name| Blocked { is_state: false, words: vec![without_numbers(name).into_owned()] };
     let tokens = tokens(symptom.text);
     let named = tokens.iter().map(|token| token.text).find(|word| is_sequence_name(word));
     if let Some(sequence) = symptom.sequence.or(named) {
-        return Some(without_numbers(sequence).into_owned());
+        return Some(on_sequence(sequence));
     }
     let states = tokens.windows(3).filter_map(|three| match three {
         [key, mark, name] if key.has_part(STATES) && mark.is_any(&["=", ":"]) && name.class == TokenClass::Word => {
@@ -138,9 +156,9 @@ pub fn blocked(symptom: &Symptom) -> Option<String> {
         }
         _ => None,
     });
-    let states: Vec<_> = states.take(MOST_WORDS).collect();
+    let states: Vec<_> = states.take(MOST_WORDS).map(str::to_owned).collect();
     if !states.is_empty() {
-        return Some(format!("state {}", states.join(" ")));
+        return Some(Blocked { is_state: true, words: states });
     }
     let tells = |token: &&Token| {
         let is_stock = token.is_any(BOILERPLATE) || token.is_any(WAITS) || names_watchdog(token.text);
@@ -148,13 +166,13 @@ pub fn blocked(symptom: &Symptom) -> Option<String> {
     };
     let phrase = |tokens: &[Token]| {
         let words: Vec<_> =
-            tokens.iter().filter(tells).take(MOST_WORDS).map(|word| without_numbers(word.text)).collect();
-        (!words.is_empty()).then(|| words.join(" "))
+            tokens.iter().filter(tells).take(MOST_WORDS).map(|word| without_numbers(word.text).into_owned()).collect();
+        (!words.is_empty()).then_some(Blocked { is_state: false, words })
     };
     let awaited = tokens.iter().position(|token| token.is_any(WAITS)).and_then(|at| {
         let clause = tokens[at + 1..].split(|token| token.is_any(&[",", ";", "(", "after", "since"])).next()?;
         phrase(clause)
     });
     let first_line = super::tokens(headline(symptom.text));
-    awaited.or_else(|| phrase(&first_line)).or_else(|| Some(without_numbers(symptom.last_sequence?).into_owned()))
+    awaited.or_else(|| phrase(&first_line)).or_else(|| symptom.last_sequence.map(on_sequence))
 }

@@ -9,7 +9,7 @@ mod tokens;
 mod wording;
 
 pub use component::{LibraryRoots, component, cut_at_library, environment};
-pub use hang::is_sequence_name;
+pub use hang::{Blocked, is_sequence_name};
 pub use shape::ErrorShape;
 pub use wording::{common_wording, masked_words};
 
@@ -89,13 +89,13 @@ pub struct Fingerprint {
     pub kind: FailureKind,
     /// How a value is wrong, if that is part of `text`.
     pub shape: Option<ErrorShape>,
-    /// For a hang, what was blocked.
-    pub blocked: Option<String>,
+    /// Whether `text` leaves out the checker and its message, so that several checkers can share it.
+    pub is_by_shape_alone: bool,
+    pub blocked: Option<Blocked>,
     /// The address that the message names, as written.
     pub address: Option<String>,
 }
 
-const BY_SHAPE: &str = "value|";
 const HOST_FAULTS: [&str; 10] = [
     "command not found",
     "unable to locate command",
@@ -118,11 +118,6 @@ pub fn headline(text: &str) -> &str {
 }
 
 impl Fingerprint {
-    /// Whether the fingerprint leaves out the checker and its message, so that several checkers can share it.
-    pub fn is_by_shape_alone(&self) -> bool {
-        self.shape.is_some() && self.text.starts_with(BY_SHAPE)
-    }
-
     pub fn of(symptom: &Symptom) -> Fingerprint {
         let Symptom { comp, text, .. } = *symptom;
         let operands = Operands::of(&tokens(text));
@@ -146,15 +141,20 @@ impl Fingerprint {
                     })
                 };
                 found.shape = ErrorShape::of(&operands).or_else(echoed);
+                found.is_by_shape_alone = place.is_some() && found.shape.is_some_and(|shape| shape.is_distinctive());
                 match (&found.shape, place) {
-                    (Some(shape), Some(place)) if shape.is_distinctive() => format!("{BY_SHAPE}{place}|{shape}"),
+                    (Some(shape), Some(place)) if found.is_by_shape_alone => format!("value|{place}|{shape}"),
                     (Some(shape), _) => format!("{id}|{comp}|{words}|{shape}"),
                     (None, _) => format!("{id}|{comp}|{words}"),
                 }
             }
             FailureKind::Hang => {
                 found.blocked = hang::blocked(symptom);
-                format!("{kind}|{}|{}", place.unwrap_or_default(), found.blocked.as_deref().unwrap_or_default())
+                format!(
+                    "{kind}|{}|{}",
+                    place.unwrap_or_default(),
+                    found.blocked.as_ref().map(Blocked::to_string).unwrap_or_default()
+                )
             }
             // The same error in two files is two mistakes. Line numbers are left out, because they move with every
             // edit.

@@ -3,11 +3,13 @@
 pub(crate) mod byte_masks;
 mod cache;
 mod decompress;
+pub(crate) mod from_text;
 mod overwrite;
 mod process;
 mod progress;
 mod source;
 mod spool;
+mod warning;
 mod workspace;
 mod write;
 
@@ -17,5 +19,6 @@ pub(crate) use process::ProcessGroup;
 pub use progress::{Cancelled, Progress};
 pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
 pub(crate) use spool::Spool;
+pub use warning::{Concern, Warning};
 pub(crate) use workspace::Workspace;
 pub(crate) use write::{destination, remove_leftovers, replace, replace_privately, replace_with};

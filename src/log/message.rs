@@ -192,3 +192,13 @@ impl<'a> From<RunEvent<'a>> for Option<Line<'a>> {
         Some(Line::Mark(mark))
     }
 }
+
+/// A component's path without the root that every UVM component shares.
+pub fn short_component(comp: &str) -> &str {
+    comp.strip_prefix("uvm_test_top.").unwrap_or(comp)
+}
+
+/// As `component [id]`. Either may be empty.
+pub fn sender_text(comp: &str, id: &str) -> String {
+    if id.is_empty() { comp.to_owned() } else { format!("{comp} [{id}]").trim_start().to_owned() }
+}

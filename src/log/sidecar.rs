@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 pub use super::json::{JsonFields, JsonValue};
 use super::message::{MessageKey, Severity};
 use crate::base::time::Time;
-use crate::io::{InputError, Source};
+use crate::io::{Concern, InputError, Source, Warning};
 
 /// The newest `sidecar_version` that this release reads.
 const VERSION: u32 = 1;
@@ -119,13 +119,16 @@ pub(super) fn refuse_unknown_version(source: &Source, offset: u64, text: &[u8]) 
 }
 
 /// The warning for `torn` lines that are not valid JSON.
-pub fn torn_warning(source: &Source, torn: u64) -> Option<String> {
+pub fn torn_warning(source: &Source, torn: u64) -> Option<Warning> {
     let lines = if torn == 1 { "line that is" } else { "lines that are" };
-    (torn > 0).then(|| format!("{}: skipped {torn} {lines} not valid JSON", source.path().display()))
+    (torn > 0).then(|| Warning {
+        text: format!("{}: skipped {torn} {lines} not valid JSON", source.path().display()),
+        concern: Concern::TornLines(source.path().to_owned()),
+    })
 }
 
 /// The warnings for a file: damaged compression, and `torn` lines.
-pub fn flaws(source: &Source, torn: u64) -> impl Iterator<Item = String> {
+pub fn flaws(source: &Source, torn: u64) -> impl Iterator<Item = Warning> {
     let damage = source.damage().map(|damage| format!("{}: {damage}", source.path().display()));
-    damage.into_iter().chain(torn_warning(source, torn))
+    damage.map(|text| Warning::unreadable(source.path(), text)).into_iter().chain(torn_warning(source, torn))
 }

@@ -10,7 +10,7 @@ use super::slowdown::{self, Slowdown};
 use super::{ChangePoint, RunFiles, Series, Slope, cusum, read, short_number};
 use crate::base::text::counted;
 use crate::base::time::{Time, Timescale};
-use crate::io::{InputError, Progress};
+use crate::io::{Concern, InputError, Progress, Warning};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -48,7 +48,7 @@ pub struct Metrics {
     /// The finding in a sentence.
     pub summary: String,
     /// Warnings about unreadable data and about assumptions.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Metrics {
@@ -76,11 +76,11 @@ impl Metrics {
                     metrics.passing_runs += usize::from(curves.iter().any(Option::is_some));
                     by_series.iter_mut().zip(curves).for_each(|(runs, curve)| runs.extend(curve));
                 }
-                Err(error) => metrics.warnings.push(format!("a passing run was left out of the band: {error}")),
+                Err(error) => metrics.warnings.push(format!("a passing run was left out of the band: {error}").into()),
             }
         }
         if metrics.passing_runs == 0 && !passing.is_empty() && !metrics.series.is_empty() {
-            metrics.warnings.push("no passing run of the baseline has these curves".to_owned());
+            metrics.warnings.push("no passing run of the baseline has these curves".to_owned().into());
         }
         metrics.warnings.sort();
         metrics.warnings.dedup();
@@ -154,6 +154,11 @@ impl Metrics {
             None if self.passing_runs > 0 => format!("Every curve stays within the band of the {runs}."),
             None => "No curve has a change point.".to_owned(),
         }
+    }
+
+    /// Whether its times are a log's bare numbers, of no known unit.
+    pub fn lacks_time_unit(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.concern == Concern::MissingUnit)
     }
 
     /// When the last sample was taken.

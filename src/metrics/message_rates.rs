@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Series;
 use crate::base::time::{Time, Timescale};
-use crate::io::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source, Warning};
 use crate::log::sidecar::flaws;
 use crate::log::{self, FileSpan, Hit, Interner, Layout, Severity};
 
@@ -61,7 +61,7 @@ impl MessageRates {
     pub fn read(
         files: &[PathBuf],
         unit: Timescale,
-        warnings: &mut Vec<String>,
+        warnings: &mut Vec<Warning>,
         progress: &Progress,
     ) -> Result<MessageRates, InputError> {
         let rows = TOTALS.into_iter().map(str::to_owned).zip(0..).collect();

@@ -8,7 +8,7 @@ use memchr::{memchr, memrchr};
 
 use super::Series;
 use crate::base::time::Time;
-use crate::io::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source, Warning};
 use crate::log::sidecar::{JsonValue, Record, flaws};
 use crate::log::{self, FileSpan, Interner, Layout};
 
@@ -87,7 +87,7 @@ impl CurveSet {
     }
 }
 
-pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progress) -> Result<Vec<Series>, InputError> {
+pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<Warning>, progress: &Progress) -> Result<Vec<Series>, InputError> {
     let mut all = CurveSet::default();
     for path in sidecars {
         let source = Source::open(path, progress)?;
@@ -111,7 +111,7 @@ pub fn read(sidecars: &[PathBuf], warnings: &mut Vec<String>, progress: &Progres
         let path = path.display();
         warnings.extend(flaws(&source, torn));
         if unusable > 0 {
-            warnings.push(format!("{path}: skipped metric records with no ts, name or value: {unusable}"));
+            warnings.push(format!("{path}: skipped metric records with no ts, name or value: {unusable}").into());
         }
     }
     let series =

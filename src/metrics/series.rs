@@ -9,6 +9,7 @@ use crate::base::time::Time;
 const SIM_RATE: &str = "sim_rate";
 /// Each is a thousand times the one before.
 const RATE_UNITS: [&str; 4] = ["/ns", "/us", "/ms", "/s"];
+const RATES_IN_TICKS: [&str; 4] = ["/tick", "/1k ticks", "/1M ticks", "/1G ticks"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +84,11 @@ impl Series {
         }
         series.tree = MinMaxTree::new(values);
         series
+    }
+
+    /// Its `unit`, for times that were bare numbers.
+    pub fn unit_in_ticks(&self) -> &'static str {
+        RATE_UNITS.iter().position(|unit| *unit == self.unit).map_or("", |power| RATES_IN_TICKS[power])
     }
 
     /// The interval that sample `at` covers.

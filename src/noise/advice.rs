@@ -3,7 +3,7 @@
 //! UVM splits an argument at commas, compares its id exactly, and matches its component as a glob against each
 //! component's full name.
 
-use super::MessageGroup;
+use super::NoiseSource;
 use super::count::{MessageSource, Volume};
 use crate::log::bytes::ByteParsing;
 use crate::log::waiver::{HITS_ID, is_catch_all, quoted};
@@ -26,7 +26,7 @@ fn total(sources: &[&MessageSource]) -> Volume {
 }
 
 /// An action silences an id even at UVM_NONE, which a verbosity cannot. Errors get no advice, because they need fixing.
-pub fn for_id(sources: &[&MessageSource]) -> MessageGroup {
+pub fn for_id(sources: &[&MessageSource]) -> NoiseSource {
     let MessageSource { sev, id, .. } = sources[0];
     let can_silence = *sev < Severity::Error
         && !id.is_empty()
@@ -37,8 +37,8 @@ pub fn for_id(sources: &[&MessageSource]) -> MessageGroup {
     let uvm_comp = if comp.starts_with("uvm_test_top") { uvm_glob(&comp) } else { "*".to_owned() };
     let (id_glob, sev_word) = (id.replace('*', "?"), sev.name().to_ascii_lowercase());
     let comp_term = if matches!(&*comp, "" | "*") { String::new() } else { format!(" comp={}", quoted(&comp)) };
-    MessageGroup {
-        name: id.clone(),
+    NoiseSource {
+        name: Some(id.clone()).filter(|id| !id.is_empty()),
         sev: Some(*sev),
         volume: total(sources),
         plusarg: (can_silence && fits_uvm).then(|| format!("+uvm_set_action={uvm_comp},{id},UVM_{sev},UVM_NO_ACTION")),
@@ -48,12 +48,13 @@ pub fn for_id(sources: &[&MessageSource]) -> MessageGroup {
 }
 
 /// A verbosity set in the build phase is inherited by child components, so this sets it in the connect phase.
-pub fn for_component(sources: &[&MessageSource]) -> MessageGroup {
+pub fn for_component(sources: &[&MessageSource]) -> NoiseSource {
     let comp = &sources[0].comp;
     let can_silence =
         comp.starts_with("uvm_test_top") && sources.iter().any(|source| source.is_uvm && source.sev == Severity::Info);
     let plusarg = can_silence.then(|| format!("+uvm_set_verbosity={},_ALL_,UVM_NONE,connect", uvm_glob(comp)));
-    MessageGroup { name: comp.clone(), sev: None, volume: total(sources), plusarg, waiver: None }
+    let name = Some(comp.clone()).filter(|comp| !comp.is_empty());
+    NoiseSource { name, sev: None, volume: total(sources), plusarg, waiver: None }
 }
 
 /// The plusargs that give full verbosity to the component of a run's first error, and to its children.

@@ -73,7 +73,7 @@ impl NoiseCounts {
         for (line, messages) in std::mem::take(&mut counts.simulator_hits) {
             counts.waived.entry(line).or_default().messages += messages;
         }
-        counts.warnings.extend(flaws(&source, counts.torn));
+        counts.warnings.extend(flaws(&source, counts.torn).map(|flaw| flaw.text));
         Ok(counts)
     }
 

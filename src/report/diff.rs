@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::compared_runs::{write_reruns, write_runs};
-use super::wave::value_text;
 use super::{suspects, write_lines};
 use crate::base::text::{counted, printable};
 use crate::base::time::{grouped, time_text};
 use crate::compare::{ResolvedPolicy, StateAtFailure};
 use crate::session::WaveDiff;
+use crate::session::wording::side_by_side;
 use crate::wave::{Radix, Value};
 
 /// Two values that are longer than this together go on a line each.
@@ -103,17 +103,6 @@ fn write_differences(out: &mut impl Write, diff: &WaveDiff, radix: Radix, top: u
         }
     }
     write_rest(out, diff.differences.len(), top)
-}
-
-/// Formats two values in `radix`, or in binary if that would hide how they differ.
-pub fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
-    let texts = values.map(|value| value_text(value, radix));
-    match values {
-        [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {
-            [good, bad].map(|digits| format!("'b{digits}"))
-        }
-        _ => texts,
-    }
 }
 
 fn write_values(

@@ -1,123 +1,13 @@
 //! What `dvlens noise` prints.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, Write};
-
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::triage::percent;
 use super::write_lines;
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
-use crate::log::Severity;
-use crate::log::waiver::Waivers;
-use crate::noise::{Noise, Volume, louder_rerun};
-use crate::run::Verdict;
-
-#[derive(Serialize, JsonSchema)]
-pub struct NoiseReport<'a> {
-    /// How many runs were counted.
-    runs: usize,
-    total: Volume,
-    /// The lines that are part of no message.
-    plain: Volume,
-    /// The loudest first.
-    ids: Vec<NoiseSource<'a>>,
-    /// The loudest first.
-    components: Vec<NoiseSource<'a>>,
-    waivers: Vec<WaiverUse<'a>>,
-    /// One for each run that failed in a UVM component.
-    reruns: Vec<VerboseRerun<'a>>,
-    /// What could not be read.
-    warnings: &'a [String],
-}
-
-/// The messages of one id and severity, or of one component.
-#[derive(Serialize, JsonSchema)]
-struct NoiseSource<'a> {
-    name: Option<&'a str>,
-    sev: Option<Severity>,
-    #[serde(flatten)]
-    volume: Volume,
-    /// The simulator argument that would silence it.
-    plusarg: Option<&'a str>,
-    /// The waiver that would drop it.
-    waiver: Option<&'a str>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct WaiverUse<'a> {
-    /// In the waiver file.
-    line: usize,
-    #[schemars(extend("enum" = ["drop", "demote", "promote", "rewrite"]))]
-    action: &'static str,
-    id: String,
-    reason: &'a str,
-    expires: Option<String>,
-    #[schemars(extend("enum" = ["used", "stale", "expired"]))]
-    status: &'static str,
-    #[serde(flatten)]
-    volume: Volume,
-    #[serde(skip)]
-    label: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct VerboseRerun<'a> {
-    path: Cow<'a, str>,
-    test: Option<&'a str>,
-    seed: Option<&'a str>,
-    /// Plusargs that make the failing component print everything.
-    arguments: Vec<String>,
-}
-
-impl<'a> NoiseReport<'a> {
-    /// It lists the `top` loudest ids and components.
-    pub fn of(noise: &'a Noise, waivers: &'a Waivers, top: usize) -> NoiseReport<'a> {
-        let [ids, components] = [&noise.ids, &noise.components].map(|speakers| {
-            let sources = speakers.iter().take(top).map(|speaker| NoiseSource {
-                name: Some(speaker.name.as_str()).filter(|name| !name.is_empty()),
-                sev: speaker.sev,
-                volume: speaker.volume,
-                plusarg: speaker.plusarg.as_deref(),
-                waiver: speaker.waiver.as_deref(),
-            });
-            sources.collect()
-        });
-        let status = |volume: &Volume| if volume.messages == 0 { "stale" } else { "used" };
-        let in_force = noise.waived.iter().map(|(waiver, volume)| (waiver, *volume, status(volume)));
-        let expired = waivers.expired.iter().map(|waiver| (waiver, Volume::default(), "expired"));
-        let waivers = in_force.chain(expired).map(|(waiver, volume, status)| WaiverUse {
-            line: waiver.line,
-            action: waiver.action.name(),
-            id: waiver.id.to_string(),
-            reason: &waiver.reason,
-            expires: waiver.expires.map(|day| day.to_string()),
-            status,
-            volume,
-            label: waiver.label(),
-        });
-        let mut waivers: Vec<_> = waivers.collect();
-        waivers.sort_by_key(|waiver| waiver.line);
-        let reruns = noise.runs.iter().filter(|run| run.verdict == Verdict::Fail).filter_map(|run| {
-            let (path, test, seed) = (run.path.to_string_lossy(), run.test.as_deref(), run.seed.as_deref());
-            Some(VerboseRerun { path, test, seed, arguments: louder_rerun(run)? })
-        });
-        let Noise { total, plain, ref warnings, .. } = *noise;
-        NoiseReport {
-            runs: noise.runs.len(),
-            total,
-            plain,
-            ids,
-            components,
-            waivers,
-            reruns: reruns.collect(),
-            warnings,
-        }
-    }
-}
+use crate::noise::{NoiseReport, NoiseSource, VerboseRerun, Volume, WaiverUse};
 
 pub fn write_text(out: &mut impl Write, noise: &NoiseReport, top: usize) -> io::Result<()> {
     let Volume { messages, lines, bytes } = noise.total;
@@ -134,11 +24,11 @@ pub fn write_text(out: &mut impl Write, noise: &NoiseReport, top: usize) -> io::
     for (noun, speakers) in [("id", &noise.ids), ("component", &noise.components)] {
         rows.extend(heading(noun).into_iter().filter(|_| !speakers.is_empty()));
         for NoiseSource { name, sev, volume, plusarg, waiver } in speakers.iter().take(top) {
-            let name = name.map_or_else(|| format!("(no {noun})"), str::to_owned);
+            let name = name.clone().unwrap_or_else(|| format!("(no {noun})"));
             let sev = sev.map(|sev| format!(" ({sev})")).unwrap_or_default();
             rows.push(format!("{}  {name}{sev}", figures(*volume)));
-            let plusarg = plusarg.map(|plusarg| for_shell([plusarg]));
-            rows.extend([plusarg.as_deref(), *waiver].iter().flatten().map(|advice| format!("{:13}{advice}", "")));
+            let plusarg = plusarg.as_deref().map(|plusarg| for_shell([plusarg]));
+            rows.extend([&plusarg, waiver].into_iter().flatten().map(|advice| format!("{:13}{advice}", "")));
         }
         rows.extend((speakers.len() > top).then(|| format!("{:13}and {} more", "", grouped(&(speakers.len() - top)))));
     }
@@ -160,7 +50,7 @@ pub fn write_text(out: &mut impl Write, noise: &NoiseReport, top: usize) -> io::
         rows.extend([String::new(), "To see more of a failure, rerun with:".to_owned()]);
     }
     for VerboseRerun { path, seed, arguments, .. } in distinct.iter().take(top) {
-        let seed = seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
+        let seed = seed.as_ref().map(|seed| format!(", seed {seed}")).unwrap_or_default();
         rows.extend([
             format!("    {path}{seed}"),
             format!("        {}", for_shell(arguments.iter().map(String::as_str))),

@@ -4,11 +4,13 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::json::Versioned;
-use super::{explain, log, noise, replay, shrink, triage};
+use super::{log, replay, shrink};
+use crate::noise::NoiseReport;
 use crate::replay::Plan;
+use crate::session::explain::ExplanationReport;
 use crate::session::{
-    ComparedRuns, DesignSummary, HandshakeReport, MetricsReport, TraceOverview, TransactionDiff, Waterfall, WaveDiff,
-    WaveReport,
+    Bisection, BucketInFull, ComparedRuns, DesignSummary, HandshakeReport, MetricsReport, TraceOverview,
+    TransactionDiff, TriageReport, Waterfall, WaveDiff, WaveReport,
 };
 use crate::triage::score::Score;
 
@@ -19,11 +21,11 @@ pub fn schema() -> Value {
         ($($result:ty),+) => { vec![$(generator.subschema_for::<Versioned<$result>>()),+] };
     }
     let commands = [
-        ("triage", versioned![triage::json::TriageReport, triage::json::BucketInFull, triage::json::Bisection]),
+        ("triage", versioned![TriageReport, BucketInFull, Bisection]),
         ("score", versioned![Score]),
-        ("explain", versioned![explain::json::ExplanationReport]),
+        ("explain", versioned![ExplanationReport]),
         ("log", vec![generator.subschema_for::<log::LogMessage>()]),
-        ("noise", versioned![noise::NoiseReport]),
+        ("noise", versioned![NoiseReport]),
         ("metrics", versioned![MetricsReport]),
         ("trace", versioned![TraceOverview, Waterfall]),
         ("wave", versioned![WaveReport]),

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::diff::{side_by_side, write_rest};
+use super::diff::write_rest;
 use crate::base::text::printable;
 use crate::base::time::time_text;
 use crate::cause::{DriverSource, PropagationStep, Ranking, Suspect};
 use crate::compare::Pair;
+use crate::session::wording::{place_of, side_by_side};
 use crate::wave::{Radix, Value};
 
 pub fn write_text(out: &mut impl Write, pair: &Pair, ranking: &Ranking, radix: Radix, top: usize) -> io::Result<()> {
@@ -55,12 +56,6 @@ fn values(good: &Value, bad: &Value, radix: Radix) -> String {
         [same, _] if good == bad => format!("both {same}"),
         [good, bad] => format!("good {good}  bad {bad}"),
     }
-}
-
-/// As `file:line`, from the working folder if it is below that.
-pub(super) fn place_of(source: &DriverSource) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
 }
 
 fn write_source(out: &mut impl Write, source: &DriverSource, radix: Radix) -> io::Result<()> {

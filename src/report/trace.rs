@@ -7,6 +7,7 @@ use super::metrics::Glyphs;
 use super::{json, write_table};
 use crate::base::text::{counted, printable};
 use crate::base::time::{Time, grouped};
+use crate::log::sender_text;
 use crate::session::json::LazyRows;
 use crate::session::{TraceOverview, TraceReport, TransactionSummary, Waterfall};
 
@@ -45,7 +46,7 @@ fn write_overview(out: &mut impl Write, overview: &TraceOverview) -> io::Result<
         return Ok(());
     }
     let rows = overview.slowest.iter().map(|hop| {
-        let (from, to) = (stage_text(hop.from_comp, hop.from_id), stage_text(hop.to_comp, hop.to_id));
+        let (from, to) = (sender_text(hop.from_comp, hop.from_id), sender_text(hop.to_comp, hop.to_id));
         [hop.longest_ns.0.to_string(), hop.txn.clone(), hop.mean_ns.0.to_string(), grouped(&hop.count), from, to]
     });
     writeln!(out, "\nSlowest hops")?;
@@ -63,7 +64,7 @@ fn write_list(
     }
     let mut rows = Vec::new();
     shown.try_for_each(|row| {
-        let (first, last, stage) = (row.first_ns.0, row.last_ns.0, stage_text(&row.last_comp, &row.last_id));
+        let (first, last, stage) = (row.first_ns.0, row.last_ns.0, sender_text(&row.last_comp, &row.last_id));
         let took = if row.stalled { "stalled".to_owned() } else { last.saturating_sub(first).to_string() };
         rows.push([row.txn, first.to_string(), last.to_string(), took, stage, row.last_msg]);
         Ok(())
@@ -74,10 +75,6 @@ fn write_list(
         0 => Ok(()),
         more => writeln!(out, "and {} more; --top shows them", grouped(&more)),
     }
-}
-
-pub(super) fn stage_text(comp: &str, id: &str) -> String {
-    if id.is_empty() { comp.to_owned() } else { format!("{comp} [{id}]").trim_start().to_owned() }
 }
 
 /// Each hop's bar lasts until the next hop.
@@ -101,7 +98,7 @@ fn write_waterfall(out: &mut impl Write, waterfall: &Waterfall, glyphs: Glyphs) 
         let (from, to) = (column(hop.ts.0), column(until));
         let bar = " ".repeat(from) + &glyph.to_string().repeat((to - from).max(1));
         let place = format!("{}:{}", hop.file.file_name().unwrap_or_default().display(), hop.line);
-        [hop.ts.0.to_string(), took, bar, place, stage_text(&hop.comp, &hop.id), hop.msg.clone()]
+        [hop.ts.0.to_string(), took, bar, place, sender_text(&hop.comp, &hop.id), hop.msg.clone()]
     });
     write_table(out, [">time", ">to next", "", "line", "hop", "message"], rows)
 }

@@ -6,8 +6,8 @@ use super::compared_runs::{write_reruns, write_runs};
 use super::{handshakes, write_lines};
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
-use crate::session::{TransactionDiff, TransactionRow, TransactionSide};
-use crate::txn::Counts;
+use crate::session::TransactionDiff;
+use crate::txn::{Counts, DiffRow, DiffSide};
 
 /// How many wrong rows of each hunk are shown.
 const SHOWN_ROWS: usize = 4;
@@ -60,17 +60,17 @@ fn tally(counts: Counts) -> String {
 }
 
 /// The first wrong rows, after the last row that both runs have before them.
-fn write_rows(out: &mut impl Write, diff: &TransactionDiff, rows: &[TransactionRow]) -> io::Result<()> {
-    let mut write = |label: &str, side: &Option<TransactionSide>| {
-        let Some(TransactionSide { line, time, text, .. }) = side else { return Ok(()) };
+fn write_rows(out: &mut impl Write, diff: &TransactionDiff, rows: &[DiffRow]) -> io::Result<()> {
+    let mut write = |label: &str, side: &Option<DiffSide>| {
+        let Some(DiffSide { line, time_text, text, .. }) = side else { return Ok(()) };
         let line = if diff.handshakes.is_none() { format!("  line {line:<7}") } else { String::new() };
-        let time = time.as_ref().map(|time| format!("{time:>14}")).unwrap_or_default();
+        let time = time_text.as_ref().map(|time| format!("{time:>14}")).unwrap_or_default();
         writeln!(out, "{label}{line}{time}  {}", printable(text))
     };
-    if let Some(before) = rows.iter().take_while(|row| !row.is_wrong).last() {
+    if let Some(before) = rows.iter().take_while(|row| !row.is_wrong()).last() {
         write("  both", &before.bad)?;
     }
-    for row in rows.iter().filter(|row| row.is_wrong).take(SHOWN_ROWS) {
+    for row in rows.iter().filter(|row| row.is_wrong()).take(SHOWN_ROWS) {
         write("- good", &row.good)?;
         write("+ bad ", &row.bad)?;
     }

@@ -1,4 +1,4 @@
-//! What `dvlens wave` prints, and how a waveform's values are written in any report.
+//! What `dvlens wave` prints.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,8 @@ use super::write_lines;
 use crate::base::text::printable;
 use crate::base::time::{grouped, time_text};
 use crate::session::WaveReport;
-use crate::wave::{Radix, Value};
+use crate::session::wording::value_text;
+use crate::wave::Radix;
 
 const WIDEST_NAME_COLUMN: usize = 64;
 
@@ -41,11 +42,4 @@ pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io
         ("ends at", Some(time(report.end_time) + if report.truncated { ", cut short" } else { "" })),
     ];
     write_lines(out, facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:10} {}", fact?))))
-}
-
-pub(super) fn value_text(value: &Value, radix: Radix) -> String {
-    match value {
-        Value::NotRecorded => "not recorded".to_owned(),
-        value => printable(&value.show(radix)).into_owned(),
-    }
 }

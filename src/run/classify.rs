@@ -193,7 +193,7 @@ impl<'a> FailureColumns<'a> {
             "kind" => classification.evidence.kind.name().into(),
             "env" => fingerprint::environment(&classification.comp)?.into(),
             "shape" => classification.evidence.shape?.to_string().into(),
-            "blocked" => classification.evidence.blocked.as_deref()?.into(),
+            "blocked" => classification.evidence.blocked.as_ref()?.to_string().into(),
             "address" => run.address.as_deref()?.into(),
             "test" => run.test.as_deref()?.into(),
             "seed" => run.seed.as_deref()?.into(),

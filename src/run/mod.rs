@@ -45,7 +45,7 @@ use self::discover::find::{Discovered, find};
 use self::discover::layout::RunFiles;
 use self::discover::walk::RecordFiles;
 use crate::config::ConfigError;
-use crate::io::{Cancelled, Progress};
+use crate::io::{Cancelled, Progress, Warning};
 
 /// The runs that were found under the given paths.
 #[derive(Debug, Default)]
@@ -57,7 +57,7 @@ pub struct Runs {
     /// The files that look like logs but belong to no run, sorted by path.
     pub left_out: Vec<LeftOut>,
     /// Messages about files that could not be read.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// The files that recorded runs were read from.
     pub record_files: Vec<PathBuf>,
 }
@@ -129,7 +129,8 @@ impl Runs {
         let record_files = records.iter().map(|record| record.path.clone()).collect();
         let mut ended = judge(groups, options);
         if !records.is_empty() {
-            warnings.extend(record::stand_in::add(records, &mut ended, &running, options));
+            warnings
+                .extend(record::stand_in::add(records, &mut ended, &running, options).into_iter().map(Warning::from));
         }
         Runs { ended, running, left_out, warnings, record_files }
     }

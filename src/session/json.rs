@@ -1,17 +1,16 @@
 //! What requests and results share in their JSON form.
 
-use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
-use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::ser::{Error, SerializeSeq};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::base::time::Time;
 use crate::io::InputError;
+pub(super) use crate::io::from_text::{each_parsed, parsed};
 
 /// A time as nanoseconds, written digit for digit, since a float would round a long run's picoseconds.
 #[derive(Clone, Copy, JsonSchema)]
@@ -113,13 +112,4 @@ pub fn as_text<S: Serializer>(text: &impl AsRef<str>, to: S) -> Result<S::Ok, S:
 /// JSON cannot hold a file name that is not UTF-8, and one such name must not lose the whole report.
 pub fn lossy<S: Serializer>(path: &impl AsRef<Path>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&crate::log::borrowed_text(path.as_ref().as_os_str().as_encoded_bytes()))
-}
-
-/// Reads a request's field from the text that a user would type for it, such as `"30us"`.
-pub(super) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<Option<T>, D::Error> {
-    Option::<String>::deserialize(from)?.map(|text| text.parse().map_err(de::Error::custom)).transpose()
-}
-
-pub(super) fn each_parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<Vec<T>, D::Error> {
-    Vec::<String>::deserialize(from)?.iter().map(|text| text.parse().map_err(de::Error::custom)).collect()
 }

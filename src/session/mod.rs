@@ -16,8 +16,9 @@ mod regression;
 pub mod replaying;
 mod request;
 mod saved;
+pub(crate) mod wording;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use command_line::CommandLine;
@@ -34,7 +35,7 @@ pub use saved::*;
 use crate::metrics::Metrics;
 use crate::rtl::{Binding, Model, Sources};
 use crate::run::{Run, run_of};
-use crate::triage::Triage;
+use crate::triage::{Triage, TriageOptions};
 use crate::txn::timeline::Traces;
 
 /// Making one reads no file. Its clones share whatever any of them has loaded, on any thread.
@@ -69,6 +70,11 @@ impl Session {
     pub fn new(request: &Request) -> Session {
         let triage = Triage { rules: request.triage.rules.clone(), ..Triage::default() };
         Session { request: request.clone(), triage: triage.into(), ..Session::default() }
+    }
+
+    /// A session for the operations on all the runs under `paths`.
+    pub fn of_paths(paths: &[PathBuf], triage: TriageOptions, waves: WaveOptions) -> Session {
+        Session::new(&Request { paths: paths.to_vec(), triage, waves })
     }
 
     /// A session with one waveform and no run.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{RankingEffort, Session, SessionError, TriageWithProposals, WaveFiles, WaveOptions, add_suspects};
+use super::{RankingEffort, Session, SessionError, TriageRequest, TriageWithProposals, WaveFiles, WaveOptions};
 use crate::io::{self, InputError, Progress};
 use crate::log::Layout;
 use crate::log::waiver::Waivers;
@@ -77,19 +77,11 @@ impl Request {
         if let Some(path) = self.triage.reading.patterns.waivers.file() {
             options.reading.patterns.waivers = Waivers::load(path)?.into();
         }
-        let mut triage = (!runs.is_empty()).then(|| triage::triage(&runs, &options, progress)).transpose()?;
-        if let Some(triage) = &mut triage {
-            if runs.len() == 2 {
-                run::pair_two_runs(&mut triage.runs);
-            }
-            add_suspects(triage, &self.waves, RankingEffort::OnlyForRules, progress)?;
-        }
-        Ok(Opened {
-            sorted: triage.map(TriageWithProposals::from),
-            run_paths: runs,
-            waves,
-            waivers: options.reading.patterns.waivers,
-        })
+        let waivers = options.reading.patterns.waivers.clone();
+        let session = Session::of_paths(&runs, options, self.waves.clone());
+        let request = TriageRequest { suspects: RankingEffort::OnlyForRules, pair_two_runs: true };
+        let triage = (!runs.is_empty()).then(|| session.triage(&request, progress)).transpose()?;
+        Ok(Opened { sorted: triage.map(TriageWithProposals::from), run_paths: runs, waves, waivers })
     }
 
     pub(super) fn rules_file(&self) -> Option<&Path> {

@@ -152,17 +152,17 @@ fn default_title(members: &[(&Run, &Classification)], rules: &Rules) -> String {
         (FailureKind::Licence, ..) => format!("Licence: {words}"),
         (FailureKind::Crash, ..) => format!("Crash: {message}"),
         (FailureKind::Hang, _, Some(blocked))
-            if fingerprint::is_sequence_name(blocked)
-                || blocked.starts_with("state ")
+            if blocked.is_state
+                || blocked.words.last().is_some_and(|word| fingerprint::is_sequence_name(word))
                 || run.field("seq[0]").is_some() =>
         {
             format!("Hang in {blocked}")
         }
-        (FailureKind::Hang, _, Some(blocked)) if !words.contains(blocked.split(' ').next().unwrap_or_default()) => {
+        (FailureKind::Hang, _, Some(blocked)) if !words.contains(&blocked.words[0]) => {
             format!("Hang after {blocked}")
         }
         (FailureKind::Hang, ..) => format!("Hang: {words}"),
-        (_, Some(shape), _) if found.is_by_shape_alone() => {
+        (_, Some(shape), _) if found.is_by_shape_alone => {
             let mut checkers: Vec<_> = members.iter().map(|member| (member.0.cause().0, &member.1.comp)).collect();
             checkers.sort_unstable();
             checkers.dedup();

@@ -24,9 +24,12 @@ pub use propose::{Proposal, ProposalKind};
 pub use trend::{Night, Relapse, Trend};
 
 use crate::config::ConfigError;
-use crate::io::Progress;
+use crate::io::{Progress, Warning};
 use crate::rules::Rules;
 use crate::run::{self, LeftOut, Run, RunError, Runs, Verdict};
+
+/// How many runs are shown as examples of a bucket.
+pub const EXAMPLES: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct TriageOptions {
@@ -55,7 +58,7 @@ pub struct Triage {
     pub running: Vec<Run>,
     pub left_out: Vec<LeftOut>,
     /// Messages about files that could not be read.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub rules: Arc<Rules>,
     /// Messages about rules and merges that match nothing.
     pub rule_warnings: Vec<String>,
@@ -99,12 +102,31 @@ impl Triage {
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
-        self.warnings.iter().chain(&self.rule_warnings)
+        self.warnings.iter().map(|warning| &warning.text).chain(&self.rule_warnings)
     }
 
     /// The command that repeats a failing run, from the rules file's template.
     pub fn rerun_command(&self, run: &Run) -> Option<String> {
         self.rules.rerun.as_ref()?.render_command(&run.columns(&self.rules)?)
+    }
+
+    /// The bucket's runs, the one that fails soonest first.
+    pub fn members<'a>(&'a self, bucket: &'a Bucket) -> impl Iterator<Item = &'a Run> {
+        bucket.runs.iter().map(|&at| &self.runs[at])
+    }
+
+    /// The seeds that fail soonest.
+    pub fn seeds<'a>(&'a self, bucket: &'a Bucket) -> Vec<&'a str> {
+        self.members(bucket).filter_map(|run| run.seed.as_deref()).take(EXAMPLES).collect()
+    }
+
+    /// The command that repeats the bucket's shortest failure.
+    pub fn shortest_rerun(&self, bucket: &Bucket) -> Option<String> {
+        self.members(bucket).take(EXAMPLES).find_map(|run| self.rerun_command(run))
+    }
+
+    pub fn proposals_for(&self, bucket: &Bucket) -> Vec<Proposal> {
+        self.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id)).collect()
     }
 
     /// How many messages each waiver kept from failing a run, and in how many runs.
@@ -142,9 +164,9 @@ pub fn triage(paths: &[PathBuf], options: &TriageOptions, progress: &Progress) -
     if let Some(folder) = &options.history {
         let (history, damage) = History::open(folder, &triage.runs, options, progress)?;
         triage.history = Some(history);
-        triage.warnings.extend(damage);
+        triage.warnings.extend(damage.into_iter().map(Warning::from));
     }
-    triage.warnings.extend(options.reading.patterns.waivers.warnings());
+    triage.warnings.extend(options.reading.patterns.waivers.warnings().map(Warning::from));
     triage.group(progress)?;
     Ok(triage)
 }

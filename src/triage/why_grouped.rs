@@ -44,7 +44,7 @@ fn by_evidence(classification: &Classification) -> String {
             | FailureKind::Host,
             ..,
         ) => "They stop in the same way.".to_owned(),
-        (_, Some(shape), _) if found.is_by_shape_alone() => {
+        (_, Some(shape), _) if found.is_by_shape_alone => {
             format!(
                 "In their first errors a value is wrong in the same way{within}, whichever checker saw it: {shape}."
             )

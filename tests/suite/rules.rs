@@ -5,7 +5,7 @@ use std::path::Path;
 use dvlens::io::Progress;
 use dvlens::rules::{RuleChange, Rules};
 use dvlens::run::id_of;
-use dvlens::session::{Revision, tuning};
+use dvlens::session::{Revision, rule_edits};
 use dvlens::triage::{self, ProposalKind, Triage, TriageOptions};
 use proptest::prelude::*;
 
@@ -174,16 +174,16 @@ fn saving_keeps_comments_raises_the_version_and_never_overwrites_another_edit() 
     let triage = under(&scratch, written).unwrap();
     let [into, from] = [0, 1].map(|at| triage.buckets[at].id.clone());
     let merge = RuleChange::Merge { into: into.clone(), from, reason: "same: #1".to_owned() };
-    let saved = tuning::save(&triage, Revision::Change(merge.clone())).unwrap();
+    let saved = rule_edits::save(&triage, Revision::Change(merge.clone())).unwrap();
     let on_disk = || std::fs::read_to_string(scratch.path().join("rules.yaml")).unwrap();
     assert!(on_disk().starts_with(&written.replace("7 #", "8 #")) && on_disk().ends_with("reason: \"same: #1\"\r\n"));
     assert_eq!((saved.sorted.triage.buckets.len(), &saved.effects[0][..15]), (1, "merge 2 buckets"));
 
-    assert!(tuning::save(&triage, Revision::Change(merge)).err().unwrap().to_string().contains("changed on disk"));
+    assert!(rule_edits::save(&triage, Revision::Change(merge)).err().unwrap().to_string().contains("changed on disk"));
     assert!(
-        tuning::save(&saved.sorted.triage, Revision::Text("rules: [{match: {phse: a}, title: b}]".into())).is_err()
+        rule_edits::save(&saved.sorted.triage, Revision::Text("rules: [{match: {phse: a}, title: b}]".into())).is_err()
     );
-    let undone = tuning::save(&saved.sorted.triage, Revision::Text(saved.before)).unwrap();
+    let undone = rule_edits::save(&saved.sorted.triage, Revision::Text(saved.before)).unwrap();
     assert_eq!((on_disk(), undone.sorted.triage.buckets.len()), (written.replace("7 #", "9 #"), 2));
 }
 
@@ -202,7 +202,7 @@ fn failures(messages: impl Iterator<Item = (String, String)>) -> Scratch {
 fn sizes_after_accepting(triage: &Triage, effect: ProposalKind) -> Vec<usize> {
     let proposals: Vec<_> = triage.proposals().into_iter().filter(|proposal| proposal.effect == effect).collect();
     assert_eq!(proposals.len(), 1, "{proposals:?}");
-    let saved = tuning::save(triage, Revision::Change(proposals[0].change.clone().unwrap())).unwrap();
+    let saved = rule_edits::save(triage, Revision::Change(proposals[0].change.clone().unwrap())).unwrap();
     saved.sorted.triage.buckets.iter().map(|bucket| bucket.runs.len()).collect()
 }
 

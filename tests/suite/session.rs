@@ -8,6 +8,7 @@ use dvlens::io::Progress;
 use dvlens::session::{FilePairs, RankOptions, Request, Rtl, Session, WaveFiles};
 use serde_json::{Value, from_value, json, to_value};
 
+use crate::driver::{Screen, WIDE, request};
 use crate::support::Scratch;
 use crate::waves::dump;
 
@@ -84,15 +85,16 @@ fn a_cancelled_load_does_not_spoil_the_next() {
     assert!(session.waves(&Progress::default()).unwrap().comparison.is_some());
 }
 
+fn printed(words: &[&str]) -> Value {
+    let Value::Object(mut fields) = Scratch::new().json(words) else { unreachable!() };
+    fields.remove("json_version");
+    Value::Object(fields)
+}
+
 #[test]
 fn a_request_in_json_gives_the_result_that_the_command_prints() {
     let (session, progress) = (sample("job_parity/207"), &Progress::default());
     let [run, baseline] = ["tonight/job_parity/207", "yesterday"].map(|path| format!("{NIGHTS}/{path}"));
-    let printed = |words: &[&str]| {
-        let Value::Object(mut fields) = Scratch::new().json(words) else { unreachable!() };
-        fields.remove("json_version");
-        Value::Object(fields)
-    };
     let traced = session.trace(&from_value(json!({"from": "1us", "top": 300})).unwrap(), progress).unwrap();
     assert_eq!(to_value(traced).unwrap(), printed(&["trace", &run, "--from", "1us", "--top", "300"]));
     let values = session.query_wave(&from_value(json!({"at": "2us"})).unwrap(), progress).unwrap();
@@ -100,6 +102,23 @@ fn a_request_in_json_gives_the_result_that_the_command_prints() {
     let request = from_value(json!({"ignore_time": true, "filter": {"sev": "error"}})).unwrap();
     let options = ["diff", &run, "--baseline", &baseline, "--transactions", "--ignore-time", "--sev", "error"];
     assert_eq!(to_value(session.diff_transactions(&request, progress).unwrap()).unwrap(), printed(&options));
+    assert_eq!(
+        to_value(session.explain(progress).unwrap()).unwrap(),
+        printed(&["explain", &run, "--baseline", &baseline])
+    );
+}
+
+#[test]
+fn a_request_on_a_regression_gives_the_result_that_the_command_prints() {
+    let (night, progress, scratch) = (format!("{NIGHTS}/tonight"), &Progress::default(), Scratch::new());
+    let session = Session::of_paths(&[night.clone().into()], Default::default(), Default::default());
+    let triage = session.triage(&from_value(json!({"suspects": "usual"})).unwrap(), progress).unwrap();
+    assert_eq!(to_value(triage).unwrap(), printed(&["triage", &night]));
+    let noise = session.noise(&from_value(json!({"by": "bytes", "top": 2})).unwrap(), progress).unwrap();
+    assert_eq!(to_value(noise).unwrap(), printed(&["noise", &night, "--by", "bytes", "--top", "2"]));
+    let labels = scratch.write("labels.csv", "run,label\ndma_frames/101,padding\njob_parity/207,parity\n");
+    let score = session.score(&from_value(json!({"labels": labels})).unwrap(), progress, |_| {}).unwrap();
+    assert_eq!(to_value(score).unwrap(), printed(&["score", &night, "--labels", labels.to_str().unwrap()]));
 }
 
 #[test]
@@ -140,4 +159,41 @@ fn without_a_terminal_a_lone_waveform_must_have_the_scope_that_is_named() {
 fn the_scope_of_wave_may_be_written_with_slashes() {
     let listed = two_dumps().json(&["wave", "good.vcd", "--list", "--scope", "/tb/dut"]);
     assert_eq!(listed["signals"], json!([{"name": "tb.dut.busy", "width": 1}]));
+}
+
+#[test]
+fn without_a_terminal_a_lone_waveform_shows_the_changes_in_its_window() {
+    let scratch = two_dumps();
+    let found = scratch.json(&["bad.vcd", "--from", "23ns", "--to", "28ns"]);
+    let times = |signal: &str| {
+        Vec::from_iter(found["changes"][signal].as_array().unwrap().iter().map(|it| it["time"].as_u64().unwrap()))
+    };
+    assert_eq!((times("tb.clk"), times("tb.in_data")), (vec![20, 25], vec![22, 27]));
+    let in_scope = scratch.run(&["bad.vcd", "--from", "23ns", "--scope", "tb.dut"]).stdout;
+    assert_eq!(in_scope, scratch.run(&["wave", "bad.vcd", "tb.dut.busy", "--from", "23ns"]).stdout);
+    assert_eq!(scratch.run(&["bad.vcd", "--from", "28ns", "--to", "23ns"]).status, 2);
+}
+
+#[test]
+fn a_message_rate_is_per_tick_if_the_logs_times_have_no_unit() {
+    let rate_row = |unit: &str| {
+        let scratch = Scratch::new();
+        let beats: String = (1..=40).map(|time| format!("UVM_INFO @ {time}{unit}: env.mon [MON] beat\n")).collect();
+        scratch.write_aged("sim.log", format!("{beats}UVM_ERROR @ 41{unit}: env.sb [SB] wrong\n"));
+        Screen::open(request(&[scratch.path().join("sim.log")]), WIDE).line("▸messages")
+    };
+    let (bare, timed) = (rate_row(""), rate_row(" ns"));
+    assert!(bare.contains("/tick") && !bare.contains("/ns"), "{bare}");
+    assert!(timed.contains("/ns"), "{timed}");
+}
+
+#[test]
+fn explain_reports_a_torn_sidecar_once() {
+    let scratch = Scratch::new();
+    let metric = |ts| format!(r#"{{"kind":"metric","ts":{ts},"name":"depth","mtype":"gauge","value":1}}"#);
+    let error = r#"{"ts":30,"sev":"ERROR","id":"SB","comp":"env.sb","msg":"wrong"}"#;
+    scratch.write_aged("run.jsonl", format!("{}\n{{\"ts\":1\n{}\n{error}\n", metric(10), metric(20)));
+    let outcome = scratch.run(&["explain", "run.jsonl", "--full"]);
+    let count = |text: &str| text.matches("skipped 1 line").count();
+    assert_eq!((count(&outcome.stdout), count(&outcome.stderr)), (1, 0), "{}{}", outcome.stdout, outcome.stderr);
 }

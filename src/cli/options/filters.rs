@@ -2,8 +2,7 @@
 
 use regex::bytes::Regex;
 
-use crate::log::{Field, Filter, Glob, Severity, TxnFilter, Verbosity};
-use crate::session::multi_line_regex;
+use crate::log::{Field, Filter, Glob, Severity, TxnFilter, Verbosity, multi_line_regex};
 
 #[derive(Clone, Default, clap::Args)]
 pub struct FilterArgs {

@@ -17,7 +17,7 @@ use super::scan::entry::with_entry_at;
 use super::sidecar::{Record, flaws};
 use super::{FileRange, FileSpan, Layout, LogClock, LogFile, Position, Severity, TxnFilter, UnitHints, text};
 use crate::base::time::{Time, Timescale};
-use crate::io::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source, Warning};
 use columns::{IndexColumns, IndexUse, RowKind};
 
 /// [`LogIndex::read`] returns at most this many bytes of a line.
@@ -155,7 +155,7 @@ impl LogIndex {
     }
 
     /// Warnings about damaged compression and invalid JSON.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Warning> {
         flaws(&self.source, self.columns.end.torn).collect()
     }
 

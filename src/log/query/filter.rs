@@ -1,27 +1,48 @@
 //! The conditions that a query puts on messages.
 
-use regex::bytes::Regex;
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
 
 use crate::base::time::Time;
+use crate::io::from_text::{each_parsed, parsed};
 use crate::log::json::{JsonFields, JsonValue};
 use crate::log::sidecar::is_other_kind;
 use crate::log::{Entry, Field, Glob, Hit, Severity, TxnFilter, Verbosity};
 
 /// A message must meet every condition that is set. Bounds are inclusive.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Filter {
+    /// A request gives its window apart, since bare times depend on the file.
+    #[serde(skip)]
     pub from: Option<Time>,
+    #[serde(skip)]
     pub to: Option<Time>,
     /// This severity and worse.
+    #[serde(deserialize_with = "parsed")]
     pub sev: Option<Severity>,
     /// Excludes info messages that state a higher verbosity.
+    #[serde(deserialize_with = "parsed")]
     pub verbosity: Option<Verbosity>,
+    #[serde(deserialize_with = "parsed")]
     pub id: Option<Glob>,
+    #[serde(deserialize_with = "parsed")]
     pub comp: Option<Glob>,
+    #[serde(deserialize_with = "parsed")]
     pub txn: Option<TxnFilter>,
+    #[serde(deserialize_with = "each_parsed")]
     pub fields: Vec<Field>,
     /// Matched against the message's raw lines.
+    #[serde(deserialize_with = "grep_pattern")]
     pub grep: Option<Regex>,
+}
+
+fn grep_pattern<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Regex>, D::Error> {
+    multi_line_regex(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
+}
+
+pub fn multi_line_regex(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).multi_line(true).crlf(true).build()
 }
 
 impl Filter {

@@ -1,10 +1,10 @@
 //! An explanation as GitHub's Markdown, for a bug tracker.
 
 use super::sketch::sketch;
-use super::words::{ExplanationEntry, Topic, entries, time_text};
 use crate::base::text::printable;
 use crate::report::triage::markdown::{code, table};
 use crate::report::triage::raw_lines;
+use crate::session::explain::words::{ExplanationEntry, Topic, entries, time_text};
 use crate::session::explain::{EvidenceKind, Explanation};
 use crate::session::{Reruns, stimulus};
 
@@ -49,9 +49,7 @@ pub fn render(explanation: &Explanation) -> String {
         &(events + &section("Waveform around the suspect", sketch(explanation, WAVEFORM_WIDTH, usize::MAX)) + &limits);
     let Reruns { good, bad, notes } = &explanation.reruns;
     let own = explanation.triage.rerun_command(&explanation.run);
-    if explanation.rerun().is_some()
-        && (own.is_none() || explanation.missing.iter().any(|(kind, _)| *kind == EvidenceKind::Waveform))
-    {
+    if explanation.rerun().is_some() && (own.is_none() || explanation.is_missing(EvidenceKind::Waveform)) {
         let commands = ["# this build", bad, "# the last good build", good].map(str::to_owned);
         text +=
             &section("Rerun with dumping on", commands.into_iter().chain(notes.iter().map(|note| format!("# {note}"))));

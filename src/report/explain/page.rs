@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use super::sketch::sketch;
-use super::words::{ExplanationEntry, Priority, Topic, entries, time_text};
 use crate::base::text::printable;
 use crate::report::fit::{clip_end, columns, wrap};
 use crate::session::explain::Explanation;
+use crate::session::explain::words::{ExplanationEntry, Priority, Topic, entries, time_text};
 
 const LABEL: usize = 8;
 /// When space is short, no text takes more lines than this.

@@ -1,11 +1,11 @@
 //! The suspect's waveform in plain ASCII, with a column for each time at which a drawn signal changes.
 
-use super::words::time_text;
 use crate::base::text::printable;
 use crate::compare::Track;
 use crate::report::fit::{clip_start, columns};
-use crate::report::wave::value_text;
 use crate::session::explain::Explanation;
+use crate::session::explain::words::time_text;
+use crate::session::wording::value_text;
 use crate::wave::{Radix, Trace, Value};
 
 /// How many changes lead up to the suspect's time, and how many are drawn in all.

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::base::time::Time;
 use crate::io::Progress;
+use crate::log::sender_text;
 use crate::metrics::Metrics;
-use crate::report::trace::stage_text;
 use crate::txn::timeline::{Traces, Txn};
 
 const TRANSACTIONS: u32 = 1;
@@ -62,7 +62,8 @@ pub fn write(
     let mut open = FxHashMap::<Txn, OpenSlice>::default();
     for found in traces.all_hops(|txn| only.as_ref().is_none_or(|only| only.contains(&txn)), progress) {
         let (txn, hop) = found.map_err(io::Error::other)?;
-        let (id, stage, stalled) = (traces.id(txn), stage_text(&hop.stage.comp, &hop.stage.id), traces.is_stalled(txn));
+        let (id, stage, stalled) =
+            (traces.id(txn), sender_text(&hop.stage.comp, &hop.stage.id), traces.is_stalled(txn));
         let (name, hops_to_come) = match open.remove(&txn) {
             Some(before) => {
                 events.write_async('e', hop.time, &id, &before.hop, json!({}))?;

@@ -6,8 +6,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rustc_hash::FxHashMap;
 
 use super::{
-    EXAMPLES, absent_buckets, badge, left_out_rows, location, members, percent, raw_lines, recent, remarks,
-    run_summary, summary,
+    EXAMPLES, absent_buckets, badge, left_out_rows, location, percent, raw_lines, recent, remarks, run_summary, summary,
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
@@ -31,7 +30,7 @@ type Plots = FxHashMap<PathBuf, Markup>;
 
 /// Each bucket's first example comes before any bucket's second.
 pub fn plotted_runs(triage: &Triage) -> Vec<&Run> {
-    let nth_of_each = |nth| triage.buckets.iter().filter_map(move |bucket| members(triage, bucket).nth(nth));
+    let nth_of_each = |nth| triage.buckets.iter().filter_map(move |bucket| triage.members(bucket).nth(nth));
     (0..EXAMPLES).flat_map(nth_of_each).take(MOST_PLOTS).collect()
 }
 
@@ -131,7 +130,7 @@ fn trend(past: &Trend, history: &History) -> Markup {
 }
 
 fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal], plots: &Plots) -> Markup {
-    let others = || members(triage, bucket).skip(EXAMPLES).take(MOST_ROWS);
+    let others = || triage.members(bucket).skip(EXAMPLES).take(MOST_ROWS);
     html! {
         @for sentence in triage.why(bucket) { p { (printable(&sentence)) } }
         p.faint { "Fingerprint " code { (printable(&bucket.fingerprint)) } }
@@ -139,7 +138,7 @@ fn inside(triage: &Triage, bucket: &Bucket, proposals: &[Proposal], plots: &Plot
             p.proposal { b { (word(proposal.effect)) } " " (printable(&proposal.why)) }
         }
         h3 { "Shortest failures" }
-        @for run in members(triage, bucket).take(EXAMPLES) {
+        @for run in triage.members(bucket).take(EXAMPLES) {
             p { (run_line(run)) }
             pre { @for line in raw_lines(run) { (printable(line)) "\n" } }
             @if let Some(command) = triage.rerun_command(run) { pre.command { (printable(&command)) } }

@@ -1,8 +1,6 @@
 //! A triage as GitHub's Markdown, for a job summary or a comment.
 
-use super::{
-    absent_buckets, badge, has_returned, left_out_rows, percent, remarks, rerun, run_summary, seeds, sparkline, summary,
-};
+use super::{absent_buckets, badge, has_returned, left_out_rows, percent, remarks, run_summary, sparkline, summary};
 use crate::base::text::printable;
 use crate::base::time::grouped;
 use crate::triage::{Bucket, BucketStatus, Triage};
@@ -38,8 +36,8 @@ pub fn render(triage: &Triage) -> String {
             bucket.past.as_ref().map(sparkline).unwrap_or_default(),
             code(&bucket.title),
             code(bucket.owner.as_deref().unwrap_or_default()),
-            code(&seeds(triage, bucket).join(", ")),
-            code(&rerun(triage, bucket).unwrap_or_default()),
+            code(&triage.seeds(bucket).join(", ")),
+            code(&triage.shortest_rerun(bucket).unwrap_or_default()),
             notes(bucket),
         ]
     };

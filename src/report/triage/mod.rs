@@ -1,20 +1,19 @@
 //! A triage in each of its forms, and the wording that they share.
 
 pub mod html;
-pub mod json;
 pub mod junit;
 pub mod markdown;
 pub mod text;
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::run::{FirstError, LeftOut, LeftOutReason, Run, Verdict};
-use crate::triage::{Bucket, BucketStatus, Proposal, Relapse, Trend, Triage, shortened};
+use crate::session::TriageReport;
+use crate::triage::{Bucket, BucketStatus, EXAMPLES, Relapse, Trend, Triage, shortened};
 
-/// How many runs are shown as examples of a bucket.
-const EXAMPLES: usize = 3;
 /// How many nights a trend shows, with tonight.
 const TREND_NIGHTS: usize = 14;
 /// How many of the history's old buckets with a single hit are listed.
@@ -22,6 +21,12 @@ const OLD_ONE_HITS: usize = 10;
 
 /// How many of the left-out files that have an error are listed.
 const LEFT_OUT_ERRORS: usize = 5;
+
+pub fn write_json(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
+    let mut report = TriageReport::of(triage);
+    let runs = std::mem::take(&mut report.runs);
+    super::json::write_with_rows(out, &report, [("runs", runs)])
+}
 
 /// Such as `2,400 runs: 2,210 passed, 188 failed, 2 incomplete; 9 buckets; 3 new`.
 pub fn summary(triage: &Triage) -> String {
@@ -93,24 +98,6 @@ pub fn remarks(bucket: &Bucket) -> Vec<String> {
     remarks.extend(bucket.unproven.clone());
     remarks.extend(bucket.needs_rerun().then(|| "new with one hit: rerun it".to_owned()));
     remarks
-}
-
-fn members<'a>(triage: &'a Triage, bucket: &'a Bucket) -> impl Iterator<Item = &'a Run> {
-    bucket.runs.iter().map(|&at| &triage.runs[at])
-}
-
-fn proposals_for(triage: &Triage, bucket: &Bucket) -> Vec<Proposal> {
-    triage.proposals().into_iter().filter(|proposal| proposal.buckets.contains(&bucket.id)).collect()
-}
-
-/// The seeds that fail soonest.
-pub fn seeds<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Vec<&'a str> {
-    members(triage, bucket).filter_map(|run| run.seed.as_deref()).take(EXAMPLES).collect()
-}
-
-/// The command that repeats the shortest failure.
-fn rerun(triage: &Triage, bucket: &Bucket) -> Option<String> {
-    members(triage, bucket).take(EXAMPLES).find_map(|run| triage.rerun_command(run))
 }
 
 /// The lists of buckets that have no run tonight, with their headings.

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{
-    EXAMPLES, absent_buckets, badge, left_out_row, left_out_rows, members, percent, quote, raw_lines, remarks, rerun,
-    run_summary, sparkline, summary,
+    EXAMPLES, absent_buckets, badge, left_out_row, left_out_rows, percent, quote, raw_lines, remarks, run_summary,
+    sparkline, summary,
 };
 use crate::base::text::{counted, printable};
 use crate::base::time::grouped;
@@ -43,17 +43,17 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
     for bucket in &triage.buckets {
         writeln!(out)?;
         write_heading(out, bucket)?;
-        let first = members(triage, bucket).next();
+        let first = triage.members(bucket).next();
         let undecided = first.filter(|run| run.undecided_line().is_some());
         let error =
             first.and_then(|run| run.first_error.as_deref()).filter(|error| error.sev.is_some() && undecided.is_none());
         let mut rows: Vec<_> = error.map(quote).into_iter().collect();
         rows.extend(undecided.and_then(|run| raw_lines(run).next()).map(|line| format!("| {}", shortened(line))));
-        rows.extend(members(triage, bucket).take(EXAMPLES).map(run_summary));
+        rows.extend(triage.members(bucket).take(EXAMPLES).map(run_summary));
         rows.extend(
             (bucket.runs.len() > EXAMPLES).then(|| format!("and {} more", grouped(&(bucket.runs.len() - EXAMPLES)))),
         );
-        rows.extend(rerun(triage, bucket).map(|command| format!("rerun: {command}")));
+        rows.extend(triage.shortest_rerun(bucket).map(|command| format!("rerun: {command}")));
         rows.extend(undecided.map(|_| {
             format!(
                 "Is this line a failure? Record the answer with --settle {0}=failure or --settle {0}=harmless",
@@ -84,14 +84,14 @@ pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> i
     write_heading(out, bucket)?;
     line(out, format!("    fingerprint: {}", bucket.fingerprint))?;
     section(out, "Why its runs are together", triage.why(bucket))?;
-    let proposals = super::proposals_for(triage, bucket).into_iter();
+    let proposals = triage.proposals_for(bucket).into_iter();
     section(out, "Proposals", proposals.map(|proposal| format!("{}: {}", word(proposal.effect), proposal.why)))?;
     if let Some((history, past)) = triage.history.as_ref().zip(bucket.past.as_ref()) {
         let names = history.nights.iter().map(|night| &night.name).chain([&history.tonight]);
         let seen = names.zip(&past.hits).filter(|(_, hits)| **hits > 0);
         section(out, "Nights", seen.map(|(name, &hits)| format!("{name}  {}", counted(hits, "run"))))?;
     }
-    section(out, "Rerun", members(triage, bucket).take(EXAMPLES).filter_map(|run| triage.rerun_command(run)))?;
+    section(out, "Rerun", triage.members(bucket).take(EXAMPLES).filter_map(|run| triage.rerun_command(run)))?;
     let with_lines = |run| [run_summary(run)].into_iter().chain(raw_lines(run).map(|raw| format!("  | {raw}")));
-    section(out, "Runs, shortest failure first", members(triage, bucket).flat_map(with_lines))
+    section(out, "Runs, shortest failure first", triage.members(bucket).flat_map(with_lines))
 }

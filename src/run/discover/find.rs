@@ -11,7 +11,7 @@ use super::left_out::{LeftOut, LeftOutReason};
 use super::names::{self, FileKind};
 use super::walk::{RecordFiles, Walk, real_path};
 use super::{missing, strays};
-use crate::io::Progress;
+use crate::io::{Progress, Warning};
 use crate::run::framework::{merge, vunit};
 use crate::run::record::stand_in::FoundRecord;
 use crate::run::verdict::evidence::FileEvidence;
@@ -23,7 +23,7 @@ pub struct Discovered {
     pub records: Vec<FoundRecord>,
     pub left_out: Vec<LeftOut>,
     /// Messages about files that could not be read, whether or not they belong to a run.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 pub fn find(
@@ -65,7 +65,10 @@ pub fn find(
         let worst = all.left_out.iter().min_by_key(|file| (file.error.is_none(), file.reason));
         let left_out =
             worst.map(|file| format!("{} was left out, because {}", file.path.display(), file.reason.sentence()));
-        return Err(RunError::NoRuns { paths: paths.to_vec(), unread: all.warnings.into_iter().next().or(left_out) });
+        return Err(RunError::NoRuns {
+            paths: paths.to_vec(),
+            unread: all.warnings.first().map(Warning::to_string).or(left_out),
+        });
     }
     Ok(all)
 }

@@ -60,7 +60,7 @@ pub fn list(folder: &Path) -> io::Result<FolderListing> {
             (Some(FileKind::Wave | FileKind::Results), _) => {}
             // Reading a pipe or a device might never end.
             (Some(kind), Ok(_)) => {
-                let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()));
+                let flaw = Some(format!("{}: is a pipe or a device, and was not read", path.display()).into());
                 listing.files.push(FileEvidence { flaw, is_empty: true, ..FileEvidence::of_name(path, kind) });
             }
             (Some(kind), Err(cause)) => {
@@ -99,7 +99,7 @@ impl FolderListing {
             if is_for_a_seed(&link) || is_among_runs && has_seed(&link) {
                 self.folders.push((link, Reached::Directly));
             } else {
-                let flaw = Some(format!("{}: cannot follow this link: {cause}", link.display()));
+                let flaw = Some(format!("{}: cannot follow this link: {cause}", link.display()).into());
                 self.files.push(FileEvidence { flaw, ..FileEvidence::of_name(link, FileKind::Text) });
             }
         }

@@ -29,8 +29,10 @@ impl FoundRecord {
     }
 
     fn of(FileEvidence { path, recorded, unread, flaw, .. }: FileEvidence) -> FoundRecord {
-        let mut content =
-            recorded.map_or(RecordFile { damage: unread.or(flaw), ..RecordFile::default() }, |read| *read);
+        let mut content = recorded
+            .map_or(RecordFile { damage: unread.or(flaw.map(|flaw| flaw.text)), ..RecordFile::default() }, |read| {
+                *read
+            });
         let folder = anchored(path.parent().unwrap_or(&path));
         for batch in &mut content.batches {
             let Some(written_in) = batch.folder.take().filter(|written_in| *written_in != folder) else { continue };

@@ -11,7 +11,7 @@ use super::error_context::ErrorContext;
 use super::{sidecar, text};
 use crate::base::time::{Stamp, Timescale};
 use crate::config::ConfigError;
-use crate::io::{Cancelled, InputError, Progress, Source};
+use crate::io::{Cancelled, InputError, Progress, Source, Warning};
 use crate::log::{self, Layout, Message, MessageRole, Severity};
 use crate::run::discover::left_out::LeftOutReason;
 use crate::run::discover::names::FileKind;
@@ -185,7 +185,7 @@ pub struct FileEvidence {
     /// Why part of the file, which may hold an error, could not be read.
     pub unread: Option<String>,
     /// A problem with the file that cannot hide an error.
-    pub flaw: Option<String>,
+    pub flaw: Option<Warning>,
     /// Its size before it was read, if it had just been written.
     pub fresh_size: Option<u64>,
     pub revision: Option<u32>,
@@ -215,8 +215,8 @@ impl FileEvidence {
         }
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.unread.iter().chain(&self.flaw).cloned()
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        self.unread.clone().map(|text| Warning::unreadable(&self.path, text)).into_iter().chain(self.flaw.clone())
     }
 
     /// Reads the file. Any problem is noted in `unread`, so that it does not stop the triage.

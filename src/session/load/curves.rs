@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::FilesOfRun;
 use crate::base::time::Timescale;
-use crate::io::{InputError, Progress, Source, is_same_file};
+use crate::io::{Concern, InputError, Progress, Source, Warning, is_same_file};
 use crate::log::LogClock;
 use crate::metrics::{CurveSource, Metrics, RunFiles};
 use crate::run::{Run, Verdict};
@@ -16,6 +16,7 @@ use crate::txn::timeline::{Detail, Traces};
 
 /// More runs would cost time and memory without changing the band.
 const MOST_PASSING_RUNS: usize = 100;
+const NO_UNIT: &str = "the log's times have no unit and are shown as ns; give --time-unit";
 
 impl Session {
     /// The run's metrics or message rates, beside those of the passing runs of its test.
@@ -54,7 +55,7 @@ fn read_curves(
     let (unit, unit_note) = time_unit_of(run, unit, progress)?;
     let mut metrics = Metrics::read(&RunFiles::new(&run.logs, &run.sidecars), &passing.files, unit, progress)?;
     metrics.warnings.extend(unit_note.filter(|_| metrics.origin == CurveSource::LogMessages));
-    metrics.warnings.extend(passing.warning.clone());
+    metrics.warnings.extend(passing.warning.clone().map(Warning::from));
     Ok(metrics)
 }
 
@@ -63,15 +64,15 @@ fn time_unit_of(
     run: &Run,
     given: Option<Timescale>,
     progress: &Progress,
-) -> Result<(Timescale, Option<String>), InputError> {
+) -> Result<(Timescale, Option<Warning>), InputError> {
     let (None, Some(log)) = (given, run.logs.first()) else {
         return Ok((given.unwrap_or(Timescale::NANOSECOND), None));
     };
     let hints = FilesOfRun { given, sidecars: run.sidecars.clone(), waves: run.waves.clone() };
     let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
     let note = match clock.lacks_unit() {
-        true => Some("the log's times have no unit and are shown as ns; give --time-unit".to_owned()),
-        false => clock.bare_unit().map(|found| found.to_string()),
+        true => Some(Warning { text: NO_UNIT.to_owned(), concern: Concern::MissingUnit }),
+        false => clock.bare_unit().map(|found| Warning { text: found.to_string(), concern: Concern::AssumedUnit }),
     };
     Ok((clock.unit().or(clock.printed_unit).unwrap_or(Timescale::NANOSECOND), note))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{FilesOfRun, OnDemand, WaveFiles};
 use crate::base::time::{Time, Timescale};
-use crate::io::{InputError, Progress};
+use crate::io::{InputError, Progress, Warning};
 use crate::log::waiver::{Waiver, Waivers};
 use crate::log::{
     BareUnit, FileGrowth, IndexUse, LogFile, LogIndex, LogRow, MergedIndex, MessageKey, WriterState, finished_end,
@@ -52,7 +52,7 @@ pub struct OpenLog {
     logs: Arc<RunLogs>,
     files: Vec<LogFile>,
     /// Why some of the files that were asked for are not shown.
-    left_out: Vec<String>,
+    left_out: Vec<Warning>,
     /// The files that a rerun has removed and not yet written again.
     missing: Vec<PathBuf>,
 }
@@ -121,14 +121,15 @@ impl RunLogs {
             });
             match indexed {
                 Ok(indexed) => opened.push(indexed),
-                Err(failure) => failures.push(failure),
+                Err(failure) => failures.push((path, failure)),
             }
         }
         progress.check()?;
         if opened.is_empty() && !failures.is_empty() {
-            return Err(failures.swap_remove(0));
+            return Err(failures.swap_remove(0).1);
         }
-        let mut left_out: Vec<String> = failures.iter().map(ToString::to_string).collect();
+        let mut left_out: Vec<_> =
+            failures.iter().map(|(path, why)| Warning::unreadable(path, why.to_string())).collect();
         // Bare numbers cannot be merged with times that have a unit, so the file with the first error decides which
         // stay.
         let timed = || opened.iter().filter(|(index, _)| index.time_span().is_some());
@@ -140,7 +141,7 @@ impl RunLogs {
         };
         for (index, _) in opened.extract_if(.., clashes) {
             let name = index.path().file_name().unwrap_or_default().display();
-            left_out.push(format!("{name} is not merged in: that needs --time-unit"));
+            left_out.push(format!("{name} is not merged in: that needs --time-unit").into());
         }
         let (indexes, files) = opened.into_iter().unzip();
         Ok(OpenLog { index: MergedIndex::new(indexes), logs: self.clone(), files, left_out, missing })
@@ -177,11 +178,11 @@ impl OpenLog {
             Some(_) => self.bare_unit().map(|found| found.to_string()),
             None => Some("times have no unit: give --time-unit".to_owned()),
         };
-        self.flaws().chain(unit).collect()
+        self.flaws().map(|flaw| flaw.text).chain(unit).collect()
     }
 
     /// What could not be read or merged.
-    pub fn flaws(&self) -> impl Iterator<Item = String> {
+    pub fn flaws(&self) -> impl Iterator<Item = Warning> {
         self.index.files().iter().flat_map(LogIndex::warnings).chain(self.left_out.clone())
     }
 

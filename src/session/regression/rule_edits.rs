@@ -108,7 +108,7 @@ pub fn starting_point(triage: &Triage, bucket: Option<&Bucket>) -> (String, usiz
         return (rules.text.clone(), line);
     }
     let names: &[&str] =
-        if failure.classification.evidence.is_by_shape_alone() { &["env", "shape"] } else { &["id", "comp"] };
+        if failure.classification.evidence.is_by_shape_alone { &["env", "shape"] } else { &["id", "comp"] };
     let known = names.iter().filter_map(|&name| {
         Some((name.to_owned(), failure.column(name).filter(|value| !value.is_empty())?.into_owned()))
     });

@@ -34,7 +34,7 @@ pub fn settle(
     decision: LineDecision,
     patterns: &mut VerdictPatterns,
 ) -> Result<PathBuf, SessionError> {
-    let runs = bucket.runs.iter().map(|&at| &triage.runs[at]).filter(|run| run.undecided_line().is_some());
+    let runs = triage.members(bucket).filter(|run| run.undecided_line().is_some());
     let lines = runs.filter_map(Run::raw_line);
     let texts: BTreeSet<String> = lines.map(|line| pattern_for(&log::text(line))).collect();
     if texts.is_empty() {

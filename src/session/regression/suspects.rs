@@ -9,11 +9,13 @@ use crate::triage::Triage;
 const UNASKED_BYTES: u64 = 256 << 20;
 const UNASKED_PAIRS: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum RankingEffort {
     /// All pairs if the rules name a suspect's column, and else none.
     OnlyForRules,
     /// All pairs if the rules name a suspect's column, and else the smallest few.
+    #[default]
     Usual,
     AllPairs,
 }
@@ -63,7 +65,7 @@ pub fn add_suspects(
                 }
             }
             Err(problem) => {
-                let warning = format!("no suspect for {}: {problem}", triage.runs[*at].path.display());
+                let warning = format!("no suspect for {}: {problem}", triage.runs[*at].path.display()).into();
                 if !triage.warnings.contains(&warning) {
                     triage.warnings.push(warning);
                 }

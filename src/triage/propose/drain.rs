@@ -31,7 +31,7 @@ pub fn proposals(triage: &Triage) -> Vec<Proposal> {
     {
         let Some(failure) = triage.runs[bucket.runs[0]].columns(&triage.rules) else { continue };
         if failure.classification.rule_outcome.fingerprint.is_some()
-            || failure.classification.evidence.is_by_shape_alone()
+            || failure.classification.evidence.is_by_shape_alone
         {
             continue;
         }

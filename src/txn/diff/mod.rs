@@ -15,9 +15,11 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use regex::bytes::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{BAD, GOOD, Masked};
-use crate::base::time::{Time, Timescale};
+use crate::base::time::{Time, Timescale, grouped};
 use crate::io::{InputError, Progress, Source};
 use crate::log::{Filter, Layout, Position};
 use crate::wave::WaveError;
@@ -58,31 +60,34 @@ pub enum TxnError {
     Unusable { path: PathBuf, cause: String },
 }
 
-/// One transaction in one log.
-#[derive(Clone, Debug, PartialEq, Eq)]
+// One transaction in one log. Its text is on one line, and not yet made safe for a terminal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "TransactionSide")]
 pub struct DiffSide {
-    /// From 1.
     pub line: u64,
+    ts: Option<serde_json::Number>,
+    #[serde(rename = "time")]
+    pub time_text: Option<String>,
+    pub text: String,
     /// The transaction's own time or the last one before it, or `None` in a log without times. Bare times of unknown
     /// unit are read as nanoseconds.
+    #[serde(skip)]
     pub time: Option<Time>,
-    /// On one line, and not yet made safe for a terminal.
-    pub text: String,
 }
 
-/// A row that has both sides and is not `changed` is context.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "TransactionRow")]
 pub struct DiffRow {
-    /// `None` for a transaction that only the failing run has.
+    /// A row that is the `same` is there as context.
+    #[schemars(extend("enum" = ["changed", "missing", "extra", "same"]))]
+    pub kind: &'static str,
+    // As `component [id]`, or empty for lines that are not messages.
+    pub stream: String,
     pub good: Option<DiffSide>,
-    /// `None` for a transaction that the failing run lacks.
     pub bad: Option<DiffSide>,
     /// Both runs have the transaction, but its text or time differs.
+    #[serde(skip)]
     pub changed: bool,
-    /// `component [id]`, or empty for lines that are not messages.
-    pub stream: String,
-    /// An index into [`LogDiff::hunks`].
-    pub hunk: usize,
 }
 
 impl DiffRow {
@@ -96,7 +101,7 @@ impl DiffRow {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Counts {
     pub changed: u64,
     pub missing: u64,
@@ -128,6 +133,13 @@ pub struct Summary {
     /// Why the log may be incomplete.
     pub fault: Option<String>,
     pub masked: Masked,
+}
+
+impl Summary {
+    /// As this log prints its times.
+    pub fn time_text(&self, time: Time) -> String {
+        if self.is_unitless { grouped(&time.ns_decimal()) } else { time.to_string() }
+    }
 }
 
 /// The differences between two logs. Its size does not depend on the size of the logs.
@@ -197,11 +209,17 @@ pub fn compare(logs: &[Log; 2], options: &LogDiffOptions, progress: &Progress) -
     let mut rows = Vec::new();
     for (hunk, at) in row_order {
         let items = &raw_hunks[hunk].rows[at];
-        let fetch = |side: usize| items[side].map(|item| readers[side].fetch(&item, &facts[side])).transpose();
+        let fetch = |side: usize| items[side].map(|item| readers[side].fetch(&item, &logs[side])).transpose();
         let ((good, good_stream), (bad, bad_stream)) = (fetch(GOOD)?.unzip(), fetch(BAD)?.unzip());
         let changed = matches!(items, [Some(good), Some(bad)] if good.key != bad.key);
+        let kind = match items {
+            [_, None] => "missing",
+            [None, _] => "extra",
+            _ if changed => "changed",
+            _ => "same",
+        };
         hunks[hunk].rows[at] = rows.len();
-        rows.push(DiffRow { good, bad, changed, stream: bad_stream.or(good_stream).unwrap_or_default(), hunk });
+        rows.push(DiffRow { kind, stream: bad_stream.or(good_stream).unwrap_or_default(), good, bad, changed });
     }
     let first_wrong = raw_hunks.first().map(|raw_hunk| hunks[0].rows[raw_hunk.lead]);
     Ok(LogDiff { equal, doubts, rows, first_wrong, hunks, hunk_count, counts, shared_lines: start.lines, logs })

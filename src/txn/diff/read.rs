@@ -18,7 +18,7 @@ use crate::log::{
     self, Entry, FileRange, FileSpan, Filter, Hit, Layout, MessageRole, Position, RunEvent, Severity, leading_time,
     with_entry_at,
 };
-use crate::txn::{DiffSide, Log, LogDiffOptions};
+use crate::txn::{DiffSide, Log, LogDiffOptions, Summary};
 
 /// How far from either end a log is searched for the signs that its test started and concluded.
 const END_BYTES: u64 = 256 << 10;
@@ -232,7 +232,7 @@ impl TxnReader<'_> {
     }
 
     /// Reads an item's text for display, and the name of its stream.
-    pub fn fetch(&self, item: &TxnItem, facts: &LogFacts) -> Result<(DiffSide, String), InputError> {
+    pub fn fetch(&self, item: &TxnItem, log: &Summary) -> Result<(DiffSide, String), InputError> {
         let describe = |entry: &Entry| match self.layout {
             Layout::Text => {
                 let body = entry.body().map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
@@ -250,8 +250,10 @@ impl TxnReader<'_> {
         let sev = sev.filter(|&sev| sev > Severity::Info).map(|sev| format!("{sev} ")).unwrap_or_default();
         let more = if text.len() > SHOWN_BYTES { "..." } else { "" };
         let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
-        let stream = if id.is_empty() { comp } else { format!("{comp} [{id}]").trim_start().to_owned() };
-        Ok((DiffSide { line: item.line, time: facts.end.time.map(|_| item.time), text }, stream))
+        let (line, time) = (item.line, log.end.map(|_| item.time));
+        let ts = time.filter(|_| !log.is_unitless).and_then(|time| time.ns_decimal().parse().ok());
+        let time_text = time.map(|time| log.time_text(time));
+        Ok((DiffSide { line, ts, time_text, text, time }, log::sender_text(&comp, &id)))
     }
 
     /// The message, followed by each other compared field that the message does not already show.

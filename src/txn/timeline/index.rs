@@ -11,7 +11,7 @@ use super::scan::TxnIdSource::{Field, Mention};
 use super::scan::{HopNames, PackedHop};
 use super::{ends, reuse};
 use crate::base::time::{Time, Timescale};
-use crate::io::{InputError, Progress, Source};
+use crate::io::{InputError, Progress, Source, Warning};
 use crate::log::sidecar::flaws;
 use crate::log::{self, Interner, Layout};
 
@@ -81,7 +81,7 @@ pub struct Traces {
     /// The time of the last message.
     pub end: Time,
     /// Warnings about unreadable data and about assumptions.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     files: Vec<HopFile>,
     text_unit: Option<Timescale>,
     /// In time order. Empty unless every hop is kept.

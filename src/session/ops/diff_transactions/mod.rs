@@ -12,9 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use notes::transaction_notes;
 
-use super::log_query::FilterFields;
 use super::{ComparedRuns, HandshakeReport};
-use crate::base::time::{Stamp, Time, Timescale, grouped};
+use crate::base::time::{Stamp, Time, Timescale};
 use crate::compare::{Edge, Pair, Policy};
 use crate::io::{Progress, Source};
 use crate::log::{Filter, LogClock};
@@ -44,7 +43,6 @@ pub struct TransactionRequest {
     /// Text to leave out of each transaction.
     #[serde(deserialize_with = "each_parsed")]
     pub masks: Vec<Regex>,
-    #[serde(with = "FilterFields")]
     pub filter: Filter,
 }
 
@@ -57,7 +55,7 @@ pub struct TransactionDiff {
     files: GoodAndBad<TransactionFile>,
     #[serde(flatten)]
     pub counts: Counts,
-    pub first_wrong: Option<TransactionRow>,
+    pub first_wrong: Option<DiffRow>,
     /// Lines at the start that are the same in both files, and that `transactions` does not count.
     pub shared_lines: u64,
     pub hunk_count: u64,
@@ -99,27 +97,7 @@ pub struct TransactionHunk {
     pub stream: String,
     #[serde(flatten)]
     pub counts: Counts,
-    pub rows: Vec<TransactionRow>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct TransactionRow {
-    /// A row that is the `same` is there as context.
-    #[schemars(extend("enum" = ["changed", "missing", "extra", "same"]))]
-    pub kind: &'static str,
-    stream: String,
-    pub good: Option<TransactionSide>,
-    pub bad: Option<TransactionSide>,
-    #[serde(skip)]
-    pub is_wrong: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct TransactionSide {
-    pub line: u64,
-    ts: Option<serde_json::Number>,
-    pub time: Option<String>,
-    pub text: String,
+    pub rows: Vec<DiffRow>,
 }
 
 impl TransactionRequest {
@@ -156,7 +134,7 @@ impl Session {
         }
         let mut notes = handshakes.as_ref().map(|report| report.findings.clone()).unwrap_or_default();
         notes.extend(others.notes(&diff.logs[1].path).into_iter().chain(transaction_notes(&diff, &options)));
-        let row = |at: usize| TransactionRow::of(&diff.rows[at], &diff.logs);
+        let row = |at: usize| diff.rows[at].clone();
         let hunks = diff.hunks.iter().map(|hunk| TransactionHunk {
             stream: diff.rows[hunk.rows[0]].stream.clone(),
             counts: hunk.counts,
@@ -251,14 +229,10 @@ fn within(
     Ok(LogDiffOptions { filter: Filter { from, to, ..options.filter.clone() }, ..options.clone() })
 }
 
-fn time_text(log: &Summary, time: Time) -> String {
-    if log.is_unitless { grouped(&time.ns_decimal()) } else { time.to_string() }
-}
-
 impl TransactionDiff {
     /// The time of the first wrong transaction, as the bad run's file prints times.
     pub fn first_wrong_time(&self) -> Option<String> {
-        Some(time_text(&self.diff.logs[1], self.diff.rows[self.diff.first_wrong?].time()?))
+        Some(self.diff.logs[1].time_text(self.first_wrong.as_ref()?.time()?))
     }
 }
 
@@ -268,25 +242,5 @@ impl TransactionFile {
             log.masked.kinds().map(|(kind, count, text)| MaskedNoise { kind, count, example: text.to_owned() });
         let (path, fault) = (log.path.display().to_string(), log.fault.clone());
         TransactionFile { path, transactions: log.transactions, fault, masked: masked.collect() }
-    }
-}
-
-impl TransactionRow {
-    fn of(row: &DiffRow, logs: &[Summary; 2]) -> TransactionRow {
-        let [good, bad] = [(&row.good, &logs[0]), (&row.bad, &logs[1])].map(|(side, log)| {
-            side.as_ref().map(|side| TransactionSide {
-                line: side.line,
-                ts: side.time.filter(|_| !log.is_unitless).and_then(|time| time.ns_decimal().parse().ok()),
-                time: side.time.map(|time| time_text(log, time)),
-                text: side.text.clone(),
-            })
-        });
-        let kind = match (&good, &bad) {
-            (_, None) => "missing",
-            (None, _) => "extra",
-            _ if row.changed => "changed",
-            _ => "same",
-        };
-        TransactionRow { kind, stream: row.stream.clone(), good, bad, is_wrong: row.is_wrong() }
     }
 }

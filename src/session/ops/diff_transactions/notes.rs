@@ -1,6 +1,5 @@
 //! Sentences on what a comparison of transactions left out, and on what else the reader must know.
 
-use super::time_text;
 use crate::base::text::counted;
 use crate::txn::{DiffRow, LogDiff, LogDiffOptions, NoiseKind};
 
@@ -33,7 +32,7 @@ pub fn transaction_notes(diff: &LogDiff, options: &LogDiffOptions) -> Vec<String
     let mut notes = diff.doubts.clone();
     notes.extend((!left_out.is_empty()).then(|| format!("Not compared: {}.", left_out.join("; "))));
     notes.extend(masked_note(diff));
-    if let [Some(good), Some(bad)] = diff.logs.each_ref().map(|log| log.end.map(|end| time_text(log, end)))
+    if let [Some(good), Some(bad)] = diff.logs.each_ref().map(|log| log.end.map(|end| log.time_text(end)))
         && good != bad
         && !diff.equal
     {

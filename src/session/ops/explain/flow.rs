@@ -3,32 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{EventTime, EvidenceKind, Explanation, Finding};
+use super::{EventTime, EvidenceKind, Explanation, Finding, QuotedLine};
 use crate::base::text::counted;
 use crate::base::time::{Time, grouped};
 use crate::io::Progress;
 use crate::metrics::{CurveSource, Diagnosis, Metrics};
 use crate::run::Run;
 use crate::session::{RunPair, Session, passing_runs};
-use crate::txn::timeline::{Detail, Transaction};
-use crate::txn::{self, DiffRow};
+use crate::txn::timeline::{Detail, Hop};
+use crate::txn::{self, DiffRow, DiffSide};
 
 /// Unfinished transactions count as many if there are at least this number, and more than one in this number.
 const MANY: usize = 10;
-
-/// The oldest transaction that never ends, and that has been silent for longer than any hop took.
-pub struct StalledTransaction {
-    pub oldest: Transaction,
-    /// How many never end, including this one.
-    pub count: usize,
-}
-
-/// The first transaction that differs from the reference run's.
-pub struct WrongTransaction {
-    pub row: DiffRow,
-    /// The good run's file, then the bad one's.
-    pub files: [PathBuf; 2],
-}
 
 pub(super) fn look_at_curves(
     session: &Session,
@@ -45,15 +31,14 @@ pub(super) fn look_at_curves(
         found.note_missing(EvidenceKind::Metrics, "metrics: write them to a sidecar so that a hang can be diagnosed");
     }
     let curves = curves.filter(|curves| !curves.series.is_empty() && (has_records || curves.passing_runs > 0))?;
-    let is_reported =
-        |warning: &String| found.missing.iter().any(|(_, advice)| advice == warning) || found.assumed.contains(warning);
-    let unreported: Vec<_> = curves.warnings.iter().filter(|warning| !is_reported(warning)).cloned().collect();
+    let unreported: Vec<_> =
+        curves.warnings.iter().filter(|warning| !found.covers(warning)).map(|warning| warning.text.clone()).collect();
     found.assumed.extend(unreported);
     let is_bare = !has_records && found.is_missing(EvidenceKind::TimeUnit);
     let change_point = curves.series[0].change_point.map(|change_point| EventTime { is_bare, time: change_point.time });
     let what = if has_records { "curve" } else { "message rate" };
     match (change_point.filter(|change_point| !change_point.is_after(failure)), curves.passing_runs) {
-        (Some(when), _) => found.add(when, Finding::ChangePoint),
+        (Some(when), _) => found.add(when, Finding::ChangePoint { name: curves.series[0].name.clone() }),
         (None, runs) => {
             let does = if runs == 0 {
                 "has a change point".to_owned()
@@ -67,7 +52,7 @@ pub(super) fn look_at_curves(
     // A run that is stopped at its first errors also stops completing transactions.
     let stopped = curves.stopped.map(EventTime::at).filter(|when| !when.is_after(failure));
     if let Some(when) = stopped.filter(|_| curves.diagnosis != Diagnosis::SimulatorSlowdown) {
-        found.add(when, Finding::Stop);
+        found.add(when, Finding::Stop { stuck_queue: curves.stuck_queue.clone() });
     }
     Some(curves)
 }
@@ -101,7 +86,9 @@ pub(super) fn look_for_stalls(
     }
     // Any run that is stopped leaves some transactions in flight.
     if traces.end.saturating_sub(when.time) > longest && !when.is_after(failure) {
-        found.add(when, Finding::Stall(Box::new(StalledTransaction { oldest, count })));
+        let Hop { stage, msg: last_text, .. } = oldest.last;
+        let (last_comp, last_id) = (stage.comp.to_string(), stage.id.to_string());
+        found.add(when, Finding::Stall { txn: oldest.id.to_string(), last_comp, count, last_id, last_text });
     }
 }
 
@@ -135,7 +122,16 @@ pub(super) fn look_for_wrong(
     let first = diff.first_wrong.map(|first| &diff.rows[first]);
     match first.into_iter().chain(&diff.rows).filter(is_early).find(|row| row.is_wrong() && !is_the_error(row)) {
         Some(row) => {
-            found.add(row.time().map(at), Finding::Wrong(Box::new(WrongTransaction { row: row.clone(), files })))
+            let quote = |side: &Option<DiffSide>, file: &PathBuf| {
+                side.clone().map(|DiffSide { line, text, time, .. }| QuotedLine {
+                    file: file.clone(),
+                    line,
+                    text,
+                    time,
+                })
+            };
+            let (good, bad) = (quote(&row.good, &files[0]), quote(&row.bad, &files[1]));
+            found.add(row.time().map(at), Finding::Wrong { stream: row.stream.clone(), good, bad })
         }
         None if diff.logs[0].fault.is_none()
             && diff.logs.iter().all(|log| log.transactions + diff.shared_lines > 0) =>

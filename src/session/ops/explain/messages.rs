@@ -1,12 +1,11 @@
 //! Picks the few lines of a log that are relevant to its first error.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{EventTime, EvidenceKind, Explanation, Finding, own_time};
-use crate::io::{InputError, Progress};
+use super::{EventTime, EvidenceKind, Explanation, Finding, Relevance, own_time};
+use crate::io::{Concern, InputError, Progress};
 use crate::log::{
     self, ContextOptions, FileRow, Filter, LogRow, MatchCache, Matches, NumberBase, PrintedNumber, Severity, numbers_in,
 };
@@ -27,26 +26,6 @@ const COMMON: usize = 8;
 /// The numbers in `text` that are in hex, and have enough digits not to recur by chance.
 fn values_in(text: &str) -> impl Iterator<Item = PrintedNumber<'_>> {
     numbers_in(text).filter(|number| number.base == Some(NumberBase::Hex) && number.digits.len() >= 3)
-}
-
-/// Why a message is shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Relevance {
-    /// It is the first warning of its kind, and the reference run, if there is one, does not have it.
-    Warning,
-    /// It is about the same transaction as the error.
-    SameTransaction(String),
-    /// It is the last message before the error that has this value, given as the error prints it.
-    SameValue(String),
-    /// It is one of the last messages before the error, or of a run that has no error.
-    Last,
-    /// It is the first later error of another kind. The number counts all later errors.
-    LaterError(usize),
-}
-
-pub struct QuotedMessage {
-    pub file: PathBuf,
-    pub row: LogRow,
 }
 
 /// A row with its index in the merged log.
@@ -187,8 +166,10 @@ fn kind(row: &LogRow) -> (String, String) {
 /// Adds the relevant lines and the first error to `found`, and returns the time of that error.
 pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progress: &Progress) -> Option<EventTime> {
     let Some((open, logs)) = found.readable(session.log(progress)).cloned().zip(session.run_logs()) else {
+        // If no file can be read, the error is that of the first.
+        found.reported.extend(run.logs.iter().chain(&run.sidecars).next().cloned().map(Concern::Unreadable));
         if run.first_error.is_some() {
-            found.add(own_time(run), Finding::Failure);
+            found.add(own_time(run), Finding::Failure {});
         }
         return own_time(run);
     };
@@ -196,8 +177,14 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     let good = session.pair().map(|pair| RunLogs::of(&pair.good, &session.request.triage, None));
     let (index, is_bare) = (&log.open.index, log.open.tick().is_none());
     let when = |time| EventTime { is_bare, time };
-    log.open.flaws().for_each(|flaw| found.note_missing(EvidenceKind::Readable, flaw));
-    found.assumed.extend(log.open.bare_unit().map(|unit| unit.to_string()));
+    for flaw in log.open.flaws() {
+        found.note_missing(EvidenceKind::Readable, flaw.text);
+        found.reported.push(flaw.concern);
+    }
+    if let Some(unit) = log.open.bare_unit() {
+        found.assumed.push(unit.to_string());
+        found.reported.push(Concern::AssumedUnit);
+    }
     if is_bare {
         found.note_missing(EvidenceKind::TimeUnit, "the unit of the log's bare times: give --time-unit");
     }
@@ -208,11 +195,11 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     let quote = |found: &mut Explanation, (why, (at, row)): (Relevance, IndexedRow)| {
         let FileRow { file, .. } = index.spot(at);
         let file = index.files()[file as usize].path().to_owned();
-        found.add(row.time.map(when), Finding::Message(why, Box::new(QuotedMessage { file, row })));
+        found.add(row.time.map(when), Finding::Message { why, file, line: row.line, row: row.into() });
     };
     earlier.into_iter().for_each(|line| quote(found, line));
     if run.first_error.is_some() {
-        found.add(failure, Finding::Failure);
+        found.add(failure, Finding::Failure {});
     }
     later.into_iter().for_each(|line| quote(found, line));
     failure

@@ -1,22 +1,25 @@
 //! Summarises a failing run: what its evidence shows, in order of time, and what evidence is missing.
 //!
 //! `messages` picks the log lines that matter, `flow` looks at curves and transactions, and `signals` at waveforms.
-//! If one kind of evidence cannot be read, the others are still used.
+//! `words` puts the result into sentences. If one kind of evidence cannot be read, the others are still used.
 
+mod finding;
 mod flow;
+mod json;
 mod messages;
 mod signals;
+pub mod words;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use flow::{StalledTransaction, WrongTransaction};
-pub use messages::{QuotedMessage, Relevance};
-pub use signals::{StuckHandshake, WaveEvidence};
+pub use finding::{Finding, QuotedLine, Relevance, SignalRole};
+pub(crate) use json::ExplanationReport;
+pub use signals::WaveEvidence;
 
 use crate::base::time::{Stamp, Time, grouped};
 use crate::fingerprint::FailureKind;
-use crate::io::Progress;
+use crate::io::{Concern, Progress, Warning};
 use crate::metrics::Metrics;
 use crate::run::{Run, Verdict};
 use crate::session::{Reruns, RunPair, Session, SessionError};
@@ -46,27 +49,6 @@ impl fmt::Display for EventTime {
     }
 }
 
-pub enum Finding {
-    /// The first of [`Causes::ranking`].
-    Suspect,
-    /// Where it first differs, if it does more harm later.
-    Onset,
-    /// A later step of its chain.
-    Step(usize),
-    /// The first of the ranking's drifts.
-    Drift,
-    Wrong(Box<WrongTransaction>),
-    Stuck(StuckHandshake),
-    /// The change point of the first of [`Explanation::curves`].
-    ChangePoint,
-    /// Completions stop.
-    Stop,
-    Stall(Box<StalledTransaction>),
-    Message(Relevance, Box<QuotedMessage>),
-    /// The run's first error.
-    Failure,
-}
-
 pub struct Event {
     pub when: Option<EventTime>,
     pub finding: Finding,
@@ -86,6 +68,13 @@ pub enum EvidenceKind {
     Transactions,
 }
 
+#[derive(PartialEq, serde::Serialize, schemars::JsonSchema)]
+pub struct MissingEvidence {
+    pub what: EvidenceKind,
+    /// How to get it.
+    pub advice: String,
+}
+
 #[derive(Default)]
 pub struct Explanation {
     /// The regression that the run is in.
@@ -99,13 +88,15 @@ pub struct Explanation {
     /// Where a cause was looked for and not found, which does not prove that there is none.
     pub inconclusive: Vec<String>,
     /// The missing evidence with advice on getting it, the most important first.
-    pub missing: Vec<(EvidenceKind, String)>,
+    pub missing: Vec<MissingEvidence>,
     /// Why what is shown may mislead.
     pub caveats: Vec<String>,
     /// What dvlens inferred because the user did not give it, such as the unit of bare times.
     pub assumed: Vec<String>,
     /// How to get a pair of waveforms.
     pub reruns: Reruns,
+    /// The problems with the run's own files that it reports.
+    reported: Vec<Concern>,
 }
 
 /// A sort key that puts the run with the most evidence first.
@@ -115,8 +106,8 @@ pub fn missing_evidence(run: &Run) -> impl Ord + use<> {
 }
 
 /// Among the bucket's runs with the most evidence, returns the one that fails soonest.
-pub fn clearest_run<'a>(triage: &'a Triage, bucket: &Bucket) -> Option<&'a Run> {
-    bucket.runs.iter().map(|&at| &triage.runs[at]).min_by_key(|run| missing_evidence(run))
+pub fn clearest_run<'a>(triage: &'a Triage, bucket: &'a Bucket) -> Option<&'a Run> {
+    triage.members(bucket).min_by_key(|run| missing_evidence(run))
 }
 
 /// The run to look at first: the clearest of the largest bucket, or else a job that has failed and is still running.
@@ -134,7 +125,7 @@ impl Session {
         let reruns = Reruns::of(run, &triage.rules);
         let mut found = Explanation { triage: triage.clone(), run: run.clone(), reruns, ..Explanation::default() };
         if never_simulated(run) {
-            found.add(own_time(run), Finding::Failure);
+            found.add(own_time(run), Finding::Failure {});
         } else if run.verdict != Verdict::Pass {
             let mut in_waves = Explanation::default();
             std::thread::scope(|threads| {
@@ -156,16 +147,16 @@ impl Session {
             found.causes = in_waves.causes;
             // The lines that merely come before an error are of use only while there is nothing better.
             if run.first_error.is_some() && found.causes.as_ref().is_some_and(|causes| !causes.accused().is_empty()) {
-                found.events.retain(|event| !matches!(event.finding, Finding::Message(Relevance::Last, _)));
+                found.events.retain(|event| !matches!(event.finding, Finding::Message { why: Relevance::Last, .. }));
             }
         }
         progress.check()?;
         // The log's lines are in order already. They go after other events that have the same time.
-        let is_logged = |event: &Event| matches!(event.finding, Finding::Message(..) | Finding::Failure);
+        let is_logged = |event: &Event| matches!(event.finding, Finding::Message { .. } | Finding::Failure {});
         // A line has no time if it comes before all that have one. If no line has a time, the log goes last.
         let log_has_times = found.events.iter().any(|event| is_logged(event) && event.when.is_some());
         found.events.sort_by_key(|event| (event.when.is_none() && !log_has_times, event.when, is_logged(event)));
-        found.missing.sort_by_key(|(kind, _)| *kind);
+        found.missing.sort_by_key(|missing| missing.what);
         Ok(found)
     }
 }
@@ -176,18 +167,23 @@ impl Explanation {
     }
 
     fn note_missing(&mut self, what: EvidenceKind, advice: impl Into<String>) {
-        let entry = (what, advice.into());
+        let entry = MissingEvidence { what, advice: advice.into() };
         if !self.missing.contains(&entry) {
             self.missing.push(entry);
         }
     }
 
-    fn is_missing(&self, what: EvidenceKind) -> bool {
-        self.missing.iter().any(|(kind, _)| *kind == what)
+    pub fn is_missing(&self, what: EvidenceKind) -> bool {
+        self.missing.iter().any(|missing| missing.what == what)
     }
 
     fn readable<T>(&mut self, read: Result<T, impl ToString>) -> Option<T> {
         read.map_err(|problem| self.note_missing(EvidenceKind::Readable, problem.to_string())).ok()
+    }
+
+    /// Whether it already reports what `warning` is about.
+    pub fn covers(&self, warning: &Warning) -> bool {
+        warning.concern != Concern::Other && self.reported.contains(&warning.concern)
     }
 
     /// `None` for a run that passed or is still running.

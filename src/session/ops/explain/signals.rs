@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{EventTime, EvidenceKind, Explanation, Finding, kind_of};
+use super::{EventTime, EvidenceKind, Explanation, Finding, SignalRole, kind_of};
 use crate::base::text::counted;
 use crate::base::time::Timescale;
 use crate::cause::{DriverSource, Ranking, Suspect};
@@ -47,13 +47,6 @@ impl WaveEvidence {
     pub fn when(&self, tick: u64) -> EventTime {
         EventTime { is_bare: self.waves.timescale().is_none(), time: self.waves.scale().time(tick) }
     }
-}
-
-/// An interface whose valid is still waiting for ready at the end, far longer than it ever waited before.
-pub struct StuckHandshake {
-    pub valid: String,
-    pub ready: String,
-    pub cycles: u64,
 }
 
 pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progress: &Progress) -> Option<WaveEvidence> {
@@ -102,12 +95,12 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
         }
         return Some(causes);
     };
-    found.add(causes.when(suspect.time), Finding::Suspect);
+    found.add(causes.when(suspect.time), Finding::Signal { signal: suspect.signal.clone(), role: SignalRole::Suspect });
     if let Some(onset) = causes.onset().filter(|&onset| onset < suspect.time) {
-        found.add(causes.when(onset), Finding::Onset);
+        found.add(causes.when(onset), Finding::Signal { signal: suspect.signal.clone(), role: SignalRole::Onset });
     }
     for (nth, step) in suspect.chain.iter().enumerate().skip(1) {
-        found.add(causes.when(step.time), Finding::Step(nth));
+        found.add(causes.when(step.time), Finding::Signal { signal: step.signal.clone(), role: SignalRole::Step(nth) });
     }
     let Ranking { drifts, failure, .. } = &*causes.ranking;
     if let Some(drift) = drifts.0.first().filter(|drift| failure.is_none_or(|at| drift.time <= at)) {
@@ -119,6 +112,7 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     Some(causes)
 }
 
+/// Looks for an interface whose valid is still waiting for ready at the end, far longer than it ever waited before.
 /// A design may have no handshake at all, so failing to find any is not an error.
 fn look_for_stuck(wave: &Wave, found: &mut Explanation, progress: &Progress) {
     let handshakes = Handshakes::of(wave, wave.signals(), Sampling { clock: None, edge: Edge::Rising }, progress);
@@ -128,8 +122,8 @@ fn look_for_stuck(wave: &Wave, found: &mut Explanation, progress: &Progress) {
         let scale = wave.timescale();
         let time = scale.unwrap_or(Timescale::NANOSECOND).time(activity.since);
         let stuck =
-            StuckHandshake { valid: wave.name(interface.valid), ready: wave.name(ready), cycles: activity.cycles };
-        found.add(EventTime { is_bare: scale.is_none(), time }, Finding::Stuck(stuck));
+            Finding::Stuck { valid: wave.name(interface.valid), ready: wave.name(ready), cycles: activity.cycles };
+        found.add(EventTime { is_bare: scale.is_none(), time }, stuck);
     }
 }
 

@@ -7,18 +7,17 @@ mod follow;
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
-use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::base::time::{Stamp, Time, Timescale};
+use crate::base::time::{Stamp, Timescale};
 use crate::io::Progress;
 use crate::log::sidecar::flaws;
 use crate::log::{
-    BareUnit, ContextOptions, Excerpt, Field, Filter, Glob, Hit, Layout, LogFile, MessageCopies, MissingUnit, Position,
-    QueryCounts, Severity, ShownMessage, TxnFilter, UnitHints, Verbosity,
+    BareUnit, ContextOptions, Excerpt, Filter, Hit, Layout, LogFile, MessageCopies, MissingUnit, Position, QueryCounts,
+    ShownMessage, UnitHints,
 };
 use crate::session::error::check_window;
-use crate::session::json::{each_parsed, parsed};
+use crate::session::json::parsed;
 use crate::session::{FilesBesideLog, SessionError, single_run};
 
 #[derive(Default, Deserialize)]
@@ -30,7 +29,6 @@ pub struct LogRequest {
     pub from: Option<Stamp>,
     #[serde(deserialize_with = "parsed")]
     pub to: Option<Stamp>,
-    #[serde(with = "FilterFields")]
     pub filter: Filter,
     #[serde(skip)]
     pub shaping: ContextOptions,
@@ -40,38 +38,6 @@ pub struct LogRequest {
     pub count: bool,
     /// Whether the caller converts times to nanoseconds, and so needs their unit.
     pub needs_unit: bool,
-}
-
-/// How a [`Filter`] is read from a request. Its window is given apart, since bare times depend on the file.
-#[derive(Deserialize)]
-#[serde(remote = "Filter", default = "Filter::default", deny_unknown_fields)]
-pub(super) struct FilterFields {
-    #[serde(skip)]
-    from: Option<Time>,
-    #[serde(skip)]
-    to: Option<Time>,
-    #[serde(deserialize_with = "parsed")]
-    sev: Option<Severity>,
-    #[serde(deserialize_with = "parsed")]
-    verbosity: Option<Verbosity>,
-    #[serde(deserialize_with = "parsed")]
-    id: Option<Glob>,
-    #[serde(deserialize_with = "parsed")]
-    comp: Option<Glob>,
-    #[serde(deserialize_with = "parsed")]
-    txn: Option<TxnFilter>,
-    #[serde(deserialize_with = "each_parsed")]
-    fields: Vec<Field>,
-    #[serde(deserialize_with = "grep_pattern")]
-    grep: Option<Regex>,
-}
-
-fn grep_pattern<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Regex>, D::Error> {
-    multi_line_regex(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
-}
-
-pub fn multi_line_regex(pattern: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(pattern).multi_line(true).crlf(true).build()
 }
 
 pub enum LogEvent<'a> {
@@ -176,7 +142,7 @@ where
             if tally.met_bare_times {
                 self.request.require_unit(file, &self.files)?;
             }
-            flaws(&file.source, tally.torn).for_each(|flaw| _ = (self.emit)(LogEvent::Warning(flaw)));
+            flaws(&file.source, tally.torn).for_each(|flaw| _ = (self.emit)(LogEvent::Warning(flaw.text)));
         }
         Ok(())
     }

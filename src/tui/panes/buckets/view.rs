@@ -1,7 +1,7 @@
 //! Draws the buckets, or the runs of one.
 
 use super::{BucketsPane, RunGroup};
-use crate::report::triage::{left_out_rows, percent, remarks, seeds, sparkline};
+use crate::report::triage::{left_out_rows, percent, remarks, sparkline};
 use crate::run::{Run, Verdict, field_text};
 use crate::triage::Relapse;
 use crate::tui::prelude::*;
@@ -70,7 +70,7 @@ impl Pane for BucketsPane {
                 ("owner", bucket.owner.clone().unwrap_or_default()),
                 ("share", format!("{share} of the failures; {cumulative} with those above")),
                 ("history", remarks(bucket).join("\n")),
-                ("quickest seeds", seeds(triage, bucket).join(", ")),
+                ("quickest seeds", triage.seeds(bucket).join(", ")),
                 ("stands out", proposed.map(|proposal| proposal.why.as_str()).collect::<Vec<_>>().join("\n")),
                 ("raw lines", raw.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")),
             ]);

@@ -2,7 +2,7 @@
 
 use super::{DivergencePane, SignalLine};
 use crate::cause::FanInSignal;
-use crate::report::diff::side_by_side;
+use crate::session::wording::side_by_side;
 use crate::session::{OpenWaves, comparison_notes};
 use crate::tui::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Draws log lines in columns, or as they were written.
 
 use super::LogPane;
-use crate::log::{LogIndex, LogRow, MergedIndex, Repeats, Severity};
+use crate::log::{LogIndex, LogRow, MergedIndex, Repeats, Severity, short_component};
 use crate::tui::prelude::*;
 
 /// Narrower than this, a row leaves out its line number and shortens its component.
@@ -111,7 +111,7 @@ impl Pane for LogPane {
         if let Some(waiver) = self.waiver(row) {
             out.put(&format!("({}) ", waiver.action.name()), Role::Key);
         }
-        let comp = row.comp.strip_prefix("uvm_test_top.").unwrap_or(&row.comp);
+        let comp = short_component(&row.comp);
         let comp = if line.width >= WIDE { clip_start(comp, line.width / 5) } else { clip_start(last_name(comp), 14) };
         let comp = if comp.is_empty() { String::new() } else { format!("{comp} ") };
         let fields = row.fields.iter().filter(|_| self.settings.shows_fields);

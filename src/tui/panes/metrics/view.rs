@@ -75,7 +75,8 @@ impl Pane for MetricsPane {
         let Some(series) = self.series(row) else { return };
         let (widths, plot) = (view.columns, view.plot());
         // One value needs less room than two, so the name takes the rest.
-        let value_width = widths.value + series.unit.len() as u16;
+        let unit = self.unit(series);
+        let value_width = widths.value + unit.len() as u16;
         let name_width = widths.name + widths.values() - 1 - value_width;
         let mut out = view.label_writer(frame, area);
         let (curve, chart_line) = self.locate(row);
@@ -89,7 +90,7 @@ impl Pane for MetricsPane {
             return plot.draw(frame, area.y, chart::line(series, plot.axis, line));
         }
         let value = series.value_at(view.timeline.cursor());
-        let value = value.map_or("-".to_owned(), |value| format!("{}{}", short_number(value), series.unit));
+        let value = value.map_or("-".to_owned(), |value| format!("{}{unit}", short_number(value)));
         out.put(if self.charted == Some(curve) { "▾" } else { "▸" }, Role::Faint);
         out.left(&clip_start(&series.name, name_width.saturating_sub(1)), name_width, Role::Text);
         out.right(&value, value_width, Role::Text);
@@ -112,19 +113,30 @@ impl Pane for MetricsPane {
             ("at", timeline.show(cursor)),
             (
                 "value",
-                series.value_at(cursor).map_or("no sample".to_owned(), |value| format!("{value}{}", series.unit)),
+                series.value_at(cursor).map_or("no sample".to_owned(), |value| format!("{value}{}", self.unit(series))),
             ),
             ("passing runs", band.map(span).unwrap_or_default()),
             ("change point", change_point(series, timeline).unwrap_or_default()),
             ("range", extent(series)),
             ("samples", series.times().len().to_string()),
             ("finding", curves.summary.clone()),
-            ("note", curves.warnings.join("\n")),
+            ("note", curves.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
         ]
     }
 
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
         self.curves.ready().filter(|curves| !curves.series.is_empty()).map(|_| cx.session.metrics_command())
+    }
+}
+
+impl MetricsPane {
+    /// Bare times are held as nanoseconds, but all that is known of them is that they count ticks.
+    fn unit(&self, series: &Series) -> &'static str {
+        if self.curves.ready().is_some_and(|curves| curves.lacks_time_unit()) {
+            series.unit_in_ticks()
+        } else {
+            series.unit
+        }
     }
 }
 

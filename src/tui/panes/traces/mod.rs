@@ -73,7 +73,13 @@ fn list(session: &Session, window: Option<RangeInclusive<Time>>, progress: &Prog
         entries.push(ListedTrace { transaction, hops, slowest_in });
     }
     let (total, stalled) = (traces.len(), traces.stalled.len());
-    Ok(TraceListing { entries, total, stalled, end: traces.end, warnings: traces.warnings.clone() })
+    Ok(TraceListing {
+        entries,
+        total,
+        stalled,
+        end: traces.end,
+        warnings: traces.warnings.iter().map(ToString::to_string).collect(),
+    })
 }
 
 impl TracesPane {

@@ -1,6 +1,7 @@
 //! Draws each transaction's lifetime along the timeline, and the hops of those that are open.
 
 use super::TracesPane;
+use crate::log::short_component;
 use crate::tui::prelude::*;
 
 const TIME_WIDTH: u16 = 10;
@@ -63,13 +64,12 @@ impl Pane for TracesPane {
         let start = hop.map_or(transaction.first, |hop| entry.hops[hop].time);
         let moving_until = next.unwrap_or(transaction.last.time).max(start);
         let waiting_until = (transaction.stalled && next.is_none()).then_some(listing.end);
-        let short = |comp: &str| comp.strip_prefix("uvm_test_top.").unwrap_or(comp).to_owned();
         let mut out = view.label_writer(frame, area);
         let name_width = out.room().saturating_sub(TIME_WIDTH + 1);
         match hop {
             Some(hop) => {
                 let stage = &entry.hops[hop].stage;
-                let name = format!("{} {}", short(&stage.comp), stage.id);
+                let name = format!("{} {}", short_component(&stage.comp), stage.id);
                 out.put(if next.is_some() { " ├ " } else { " └ " }, Role::Faint);
                 out.left(
                     &clip_start(&name, name_width.saturating_sub(3)),
@@ -80,7 +80,7 @@ impl Pane for TracesPane {
             None => {
                 let fold = if self.lines.get(row + 1).is_some_and(|line| line.1.is_some()) { "▾" } else { "▸" };
                 out.put(fold, Role::Faint).left(
-                    &format!("{} at {}", transaction.id, short(&transaction.last.stage.comp)),
+                    &format!("{} at {}", transaction.id, short_component(&transaction.last.stage.comp)),
                     name_width,
                     Role::Text,
                 )

@@ -80,11 +80,6 @@ impl TransactionsPane {
         self.compared.ready().map_or(&[], |compared| &compared.diff.rows)
     }
 
-    /// `None` if the times are bare numbers.
-    fn tick(&self) -> Option<Timescale> {
-        self.compared.ready().filter(|compared| !compared.diff.logs[1].is_unitless).map(|_| Timescale::NANOSECOND)
-    }
-
     fn go_to_wrong(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let wrong: Vec<usize> = (0..self.rows().len()).filter(|&row| self.rows()[row].is_wrong()).collect();
         let next = direction.nearest(&wrong, self.list.selected().unwrap_or(0), |&row| row);

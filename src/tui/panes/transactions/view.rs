@@ -95,9 +95,9 @@ impl Pane for TransactionsPane {
         let (Some(compared), row) = (self.compared.ready(), &self.rows()[row]) else { return Vec::new() };
         let describe = |side: &Option<DiffSide>, file: &Path| match side {
             Some(side) if self.is_of_logs() => {
-                format!("{}  {}:{}\n{}", self.when(side), file.display(), side.line, side.text)
+                format!("{}  {}:{}\n{}", when(side), file.display(), side.line, side.text)
             }
-            Some(side) => format!("{}\n{}", self.when(side), side.text),
+            Some(side) => format!("{}\n{}", when(side), side.text),
             None => "this run has no such transaction".to_owned(),
         };
         vec![
@@ -114,10 +114,6 @@ impl Pane for TransactionsPane {
 }
 
 impl TransactionsPane {
-    fn when(&self, side: &DiffSide) -> String {
-        side.time.map(|time| time_text(time, self.tick())).unwrap_or_default()
-    }
-
     /// Marks the words that `other` lacks, and starts near the first of them if the text does not fit.
     fn draw_side(
         &self,
@@ -134,10 +130,10 @@ impl TransactionsPane {
         };
         let plain = if row.is_wrong() { Role::Text } else { Role::Faint };
         let widest =
-            self.compared.ready().and_then(|compared| compared.diff.logs[1].end).map(|end| time_text(end, self.tick()));
+            self.compared.ready().map(|compared| &compared.diff.logs[1]).and_then(|log| Some(log.time_text(log.end?)));
         let is_moved = row.changed && !self.request.ignore_time && other.is_some_and(|other| other.time != own.time);
-        let time_width = widest.map_or(0, |widest| columns(&widest).max(columns(&self.when(own)))).min(width / 2);
-        out.right(&self.when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);
+        let time_width = widest.map_or(0, |widest| columns(&widest).max(columns(when(own)))).min(width / 2);
+        out.right(when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);
         let mut theirs = other.filter(|_| row.changed).map(|other| other.text.split_inclusive(' '));
         let mut differs = |word: &str| {
             theirs.as_mut().is_some_and(|theirs| theirs.next().map(str::trim_end) != Some(word.trim_end()))
@@ -156,4 +152,8 @@ impl TransactionsPane {
         }
         out.skip(out.room().saturating_sub(after));
     }
+}
+
+fn when(side: &DiffSide) -> &str {
+    side.time_text.as_deref().unwrap_or_default()
 }

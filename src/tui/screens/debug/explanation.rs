@@ -7,9 +7,9 @@ use crossterm::event::{MouseEvent, MouseEventKind};
 use super::DebugScreen;
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Page, PageLine, PageSize};
-use crate::report::explain::words::Topic;
 use crate::session::TransactionSource;
-use crate::session::explain::{Explanation, Finding, Relevance};
+use crate::session::explain::words::Topic;
+use crate::session::explain::{Explanation, Finding, Relevance, SignalRole};
 use crate::tui::overlays::draw_box;
 use crate::tui::panes::divergence::{self, DivergencePane};
 use crate::tui::panes::log::{self, LogPane};
@@ -71,7 +71,7 @@ impl ExplanationView {
         (self.lines, self.is_abridged) = page.map(|page| (page.lines, page.is_abridged)).unwrap_or_default();
         let preference = |line: &PageLine| match self.finding(line.topic) {
             _ if selected.is_some() && line.topic == selected => 0,
-            Some(Finding::Suspect) => 1,
+            Some(finding) if finding.is_suspect() => 1,
             Some(_) => 2,
             None => 3,
         };
@@ -101,10 +101,10 @@ impl ExplanationView {
                 .map(|(file, line)| FileLocation { log: log.to_owned(), ..FileLocation::new(file.as_ref(), *line) })
         };
         let assigned = match self.finding(self.topic())? {
-            Finding::Suspect | Finding::Onset => suspect?.source.as_ref()?,
-            Finding::Step(nth) => suspect?.chain[*nth].source.as_ref()?,
-            Finding::Message(_, quote) => return printed(&quote.row.source, &quote.file),
-            Finding::Failure => {
+            Finding::Signal { role: SignalRole::Step(nth), .. } => suspect?.chain[*nth].source.as_ref()?,
+            Finding::Signal { .. } => suspect?.source.as_ref()?,
+            Finding::Message { file, row, .. } => return printed(&row.source, file),
+            Finding::Failure {} => {
                 return explanation.run.first_error.as_ref().and_then(|it| printed(&it.source, &it.file));
             }
             _ => return None,
@@ -113,8 +113,7 @@ impl ExplanationView {
     }
 
     fn edit_source(&self, Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
-        let is_signal =
-            matches!(self.finding(self.topic()), Some(Finding::Suspect | Finding::Onset | Finding::Step(_)));
+        let is_signal = matches!(self.finding(self.topic()), Some(Finding::Signal { .. }));
         if is_signal && panes.get::<DivergencePane>()?.lacks_rtl(cx) {
             return divergence::ask_for_rtl(cx, show);
         }
@@ -152,6 +151,11 @@ fn compare_logs(panes: &mut PaneSet, cx: &mut Context) -> ActionResult<&'static 
     Ok(divergence::NAME)
 }
 
+fn open_chart(curve: &str, panes: &mut PaneSet) -> ActionResult<&'static str> {
+    panes.get::<MetricsPane>()?.open_chart(curve)?;
+    Ok(metrics::NAME)
+}
+
 /// Returns the pane that shows the event.
 fn go_to_event(
     explanation: &Explanation,
@@ -167,19 +171,16 @@ fn go_to_event(
         |file: &Path, line| panes.get::<LogPane>()?.go_to_line(&(file.to_owned(), line), cx).map(|()| log::NAME);
     let suspect = explanation.causes.as_ref().and_then(|causes| causes.accused().first());
     let signal = match &event.finding {
-        Finding::Suspect | Finding::Onset | Finding::Drift => suspect.map(|suspect| &suspect.signal),
-        Finding::Step(nth) => suspect.map(|suspect| &suspect.chain[*nth].signal),
-        Finding::Stuck(stuck) => Some(&stuck.ready),
-        Finding::Wrong(_) => return compare_logs(panes, cx),
-        Finding::Stall(_) => return traces::show(panes, cx).map(|()| metrics::NAME),
-        Finding::ChangePoint | Finding::Stop => {
-            let curves = explanation.curves.as_ref().ok_or("there are no curves")?;
-            let queue = curves.stuck_queue.as_ref().filter(|_| matches!(event.finding, Finding::Stop));
-            panes.get::<MetricsPane>()?.open_chart(queue.unwrap_or(&curves.series[0].name))?;
-            return Ok(metrics::NAME);
+        Finding::Signal { signal, .. } | Finding::Stuck { ready: signal, .. } => Some(signal),
+        Finding::Drift => suspect.map(|suspect| &suspect.signal),
+        Finding::Wrong { .. } => return compare_logs(panes, cx),
+        Finding::Stall { .. } => return traces::show(panes, cx).map(|()| metrics::NAME),
+        Finding::ChangePoint { name } | Finding::Stop { stuck_queue: Some(name) } => return open_chart(name, panes),
+        Finding::Stop { stuck_queue: None } => {
+            return open_chart(&explanation.curves.as_ref().ok_or("there are no curves")?.series[0].name, panes);
         }
-        Finding::Message(_, quote) => return go_to_line(&quote.file, quote.row.line),
-        Finding::Failure => {
+        Finding::Message { file, line, .. } => return go_to_line(file, *line),
+        Finding::Failure {} => {
             let error = explanation.run.first_error.as_ref().ok_or("this run has no first error")?;
             return go_to_line(&error.file, error.line);
         }
@@ -272,10 +273,18 @@ impl Overlay for ExplanationView {
         for (row, area) in self.list.visible().zip(self.inner().rows()) {
             let line = &self.lines[row];
             let role = match (line.topic, self.finding(line.topic)) {
-                (_, Some(Finding::Failure)) => Role::Error,
-                (_, Some(Finding::Suspect | Finding::Wrong(_))) => Role::Differs,
-                (_, Some(Finding::Stall(_) | Finding::Stop | Finding::Stuck(_) | Finding::ChangePoint))
-                | (_, Some(Finding::Message(Relevance::Warning, _)))
+                (_, Some(Finding::Failure {})) => Role::Error,
+                (_, Some(Finding::Signal { role: SignalRole::Suspect, .. } | Finding::Wrong { .. })) => Role::Differs,
+                (
+                    _,
+                    Some(
+                        Finding::Stall { .. }
+                        | Finding::Stop { .. }
+                        | Finding::Stuck { .. }
+                        | Finding::ChangePoint { .. },
+                    ),
+                )
+                | (_, Some(Finding::Message { why: Relevance::Warning, .. }))
                 | (Some(Topic::Missing | Topic::Caveat | Topic::Inconclusive), _) => Role::Warning,
                 (_, Some(_)) => Role::Component,
                 (Some(Topic::RuledOut), _) => Role::Pass,

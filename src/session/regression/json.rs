@@ -1,17 +1,14 @@
-//! A triage as JSON.
+//! A triage, a bucket and a run as they are serialised.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::{members, proposals_for, rerun, seeds};
 use crate::fingerprint::{self, FailureKind};
 use crate::log::borrowed_text;
-use crate::report::json::write_with_rows;
 use crate::run::{FirstError, LeftOut, LeftOutReason, Run, Verdict};
 use crate::session::json::{LazyRows, lossy};
 use crate::triage::{Bucket, BucketStatus, History, Proposal, Relapse, Triage};
@@ -19,7 +16,7 @@ use crate::triage::{Bucket, BucketStatus, History, Proposal, Relapse, Triage};
 #[derive(Serialize, JsonSchema)]
 pub struct TriageReport<'a> {
     /// In the order of the paths given, and by name under each.
-    runs: LazyRows<'a, RunReport<'a>>,
+    pub runs: LazyRows<'a, RunReport<'a>>,
     /// Tonight's buckets, the largest first.
     buckets: Vec<BucketReport<'a>>,
     /// Buckets that tonight's runs show to be fixed.
@@ -34,7 +31,7 @@ pub struct TriageReport<'a> {
     proposals: Vec<Proposal>,
     history: Option<&'a History>,
     /// What could not be read.
-    warnings: &'a [String],
+    warnings: Vec<&'a str>,
     /// The entries of the rules file that match nothing.
     rule_warnings: &'a [String],
     rules_version: Option<u64>,
@@ -162,18 +159,18 @@ pub struct Bisection<'a> {
     pub why: &'a str,
 }
 
-pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
-    let mut report = TriageReport::of(triage);
-    let runs = std::mem::take(&mut report.runs);
-    write_with_rows(out, &report, [("runs", runs)])
-}
-
 fn all_lossy<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(paths.iter().map(|path| borrowed_text(path.as_os_str().as_encoded_bytes())))
 }
 
+impl Serialize for Triage {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        TriageReport::of(self).serialize(to)
+    }
+}
+
 impl<'a> TriageReport<'a> {
-    fn of(triage: &'a Triage) -> TriageReport<'a> {
+    pub fn of(triage: &'a Triage) -> TriageReport<'a> {
         let buckets = |buckets: &'a [Bucket]| buckets.iter().map(|bucket| BucketReport::of(bucket, triage)).collect();
         let left_out = triage.left_out.iter().map(|LeftOut { path, reason, test, error }| {
             let (error_line, error) = error.as_ref().map(|(line, text)| (*line, text.as_str())).unzip();
@@ -190,7 +187,7 @@ impl<'a> TriageReport<'a> {
             left_out: left_out.collect(),
             proposals: triage.proposals(),
             history: triage.history.as_ref(),
-            warnings: &triage.warnings,
+            warnings: triage.warnings.iter().map(|warning| &*warning.text).collect(),
             rule_warnings: &triage.rule_warnings,
             rules_version: triage.rules.version,
             fingerprint_version: fingerprint::VERSION,
@@ -205,7 +202,7 @@ impl<'a> BucketInFull<'a> {
             raw: &run.error_context().raw,
             rerun: triage.rerun_command(run),
         };
-        let (proposals, runs) = (proposals_for(triage, bucket), members(triage, bucket).map(member).collect());
+        let (proposals, runs) = (triage.proposals_for(bucket), triage.members(bucket).map(member).collect());
         BucketInFull { bucket: BucketReport::of(bucket, triage), proposals, runs }
     }
 }
@@ -250,8 +247,8 @@ impl<'a> BucketReport<'a> {
             share: bucket.share,
             cumulative_share: bucket.cumulative_share,
             status: bucket.status,
-            seeds: seeds(triage, bucket),
-            rerun: rerun(triage, bucket),
+            seeds: triage.seeds(bucket),
+            rerun: triage.shortest_rerun(bucket),
             owner: bucket.owner.as_deref(),
             merged: &bucket.merged,
             why: triage.why(bucket),

@@ -2,22 +2,18 @@
 
 use std::path::Path;
 
+use super::{
+    EventTime, EvidenceKind, Explanation, Finding, MissingEvidence, QuotedLine, Relevance, SignalRole, WaveEvidence,
+};
 use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::cause::Suspect;
-use crate::log::{LogRow, Severity};
+use crate::log::{LogRow, Severity, sender_text, short_component};
 use crate::metrics::{CurveSource, Diagnosis, Metrics, Slope, short_number};
-use crate::report::diff::side_by_side;
-use crate::report::suspects::place_of;
-use crate::report::trace::stage_text;
 use crate::run::Verdict;
-use crate::session::explain::{
-    EventTime, EvidenceKind, Explanation, Finding, QuotedMessage, Relevance, StalledTransaction, StuckHandshake,
-    WaveEvidence, WrongTransaction,
-};
 use crate::session::stimulus;
+use crate::session::wording::{place_of, side_by_side};
 use crate::triage::{Bucket, BucketStatus, Relapse};
-use crate::txn;
 use crate::wave::{Radix, Value};
 
 /// With more words than this that differ, two messages are shown whole.
@@ -93,7 +89,7 @@ pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
             .iter()
             .map(|text| ExplanationEntry::new(Topic::Inconclusive, "unclear", Priority::Low, text)),
     );
-    entries.extend(explanation.missing.iter().map(|(kind, advice)| {
+    entries.extend(explanation.missing.iter().map(|MissingEvidence { what: kind, advice }| {
         let priority = if matches!(kind, EvidenceKind::Metrics | EvidenceKind::Transactions) {
             Priority::Low
         } else {
@@ -161,16 +157,15 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
     let (topic, causes) = (Topic::Event(nth), explanation.causes.as_ref());
     let suspect = causes.and_then(|causes| causes.accused().first());
     Some(match &explanation.events[nth].finding {
-        Finding::Suspect => self::suspect(topic, causes?, suspect?),
-        Finding::Onset => {
+        Finding::Signal { role: SignalRole::Suspect, .. } => self::suspect(topic, causes?, suspect?),
+        Finding::Signal { role: SignalRole::Onset, .. } => {
             let ((name, track), tick) = (causes?.tracks.first()?, causes?.onset()?);
             // Without the onset, the events before the suspect would seem to precede their cause.
-            let is_needed =
-                explanation.events.get(nth + 1).is_some_and(|next| !matches!(next.finding, Finding::Suspect));
+            let is_needed = explanation.events.get(nth + 1).is_some_and(|next| !next.finding.is_suspect());
             let text = format!("{name} {}", is_not(&track.bad.value_at(tick), &track.good.value_at(tick)));
             ExplanationEntry::new(topic, "onset", if is_needed { Priority::High } else { Priority::Optional }, text)
         }
-        Finding::Step(nth) => {
+        Finding::Signal { role: SignalRole::Step(nth), .. } => {
             let (chain, step) = (&suspect?.chain, &suspect?.chain[*nth]);
             let priority = if *nth == 1 || nth + 1 == chain.len() { Priority::Normal } else { Priority::Low };
             let text = format!("{} {}", step.signal, is_not(&step.bad, &step.good));
@@ -184,25 +179,22 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
             let text = format!("from here the run is {}{}", drifts.first()?.words(), more.unwrap_or_default());
             ExplanationEntry::new(topic, "drift", Priority::High, text)
         }
-        Finding::Wrong(first) => wrong(topic, explanation, first),
-        Finding::Stuck(StuckHandshake { valid, ready, cycles }) => {
+        Finding::Wrong { stream, good, bad } => wrong(topic, explanation, stream, [good, bad]),
+        Finding::Stuck { valid, ready, cycles } => {
             let ready = ready.rsplit('.').next().unwrap_or(ready);
             let text = format!("{valid} never gets {ready}, in {} cycles", grouped(cycles));
             ExplanationEntry::new(topic, "stuck", Priority::High, text)
         }
-        Finding::ChangePoint => change_point(topic, explanation.curves.as_ref()?)?,
-        Finding::Stop => stop(topic, explanation.curves.as_ref()?),
-        Finding::Stall(stall) => {
-            let StalledTransaction { oldest, count } = &**stall;
-            let (stage, others) =
-                (&oldest.last.stage, (*count > 1).then(|| format!("; {} more never end", grouped(&(count - 1)))));
-            let text =
-                format!("txn {} stops at {}{}", oldest.id, sender(&stage.comp, &stage.id), others.unwrap_or_default());
+        Finding::ChangePoint { .. } => change_point(topic, explanation.curves.as_ref()?)?,
+        Finding::Stop { .. } => stop(topic, explanation.curves.as_ref()?),
+        Finding::Stall { txn, last_comp, count, last_id, last_text } => {
+            let others = (*count > 1).then(|| format!("; {} more never end", grouped(&(count - 1))));
+            let text = format!("txn {txn} stops at {}{}", sender(last_comp, last_id), others.unwrap_or_default());
             ExplanationEntry::new(topic, "stalled", Priority::Essential, text)
-                .and(Priority::High, unless_quoted(explanation, &oldest.last.msg))
+                .and(Priority::High, unless_quoted(explanation, last_text))
         }
-        Finding::Message(why, quote) => message(topic, why, quote),
-        Finding::Failure => {
+        Finding::Message { why, file, row, .. } => message(topic, why, file, row),
+        Finding::Failure {} => {
             let error = explanation.run.first_error.as_ref()?;
             let text = message_text(
                 error.comp.as_deref().unwrap_or_default(),
@@ -219,7 +211,7 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
 
 /// `None` if a line of the log that is shown says the same.
 fn unless_quoted(explanation: &Explanation, text: &str) -> Option<String> {
-    let quotes = |finding: &Finding| matches!(finding, Finding::Message(_, quote) if quote.row.text == text);
+    let quotes = |finding: &Finding| matches!(finding, Finding::Message { row, .. } if row.text == text);
     (!explanation.events.iter().any(|event| quotes(&event.finding))).then(|| text.to_owned())
 }
 
@@ -262,11 +254,10 @@ fn suspect(topic: Topic, causes: &WaveEvidence, first: &Suspect) -> ExplanationE
 fn wrong(
     topic: Topic,
     explanation: &Explanation,
-    WrongTransaction { row, files }: &WrongTransaction,
+    stream: &str,
+    [good, bad]: [&Option<QuotedLine>; 2],
 ) -> ExplanationEntry {
-    let txn::DiffRow { good, bad, stream, .. } = row;
-    let (comp, id) = stream.strip_suffix(']').and_then(|stream| stream.rsplit_once('[')).unwrap_or((stream, ""));
-    let who = sender(comp.trim_end(), id);
+    let who = sender(stream, "");
     let entry = |text: String| ExplanationEntry::new(topic, "wrong", Priority::Essential, text.trim_start());
     match (good, bad) {
         (Some(good), Some(bad)) => {
@@ -294,7 +285,7 @@ fn wrong(
                 _ => entry(format!("{who} {}", bad.text))
                     .and(Priority::Essential, format!("the good run has {}", good.text)),
             };
-            entry.and(Priority::Optional, place(&files[1], bad.line))
+            entry.and(Priority::Optional, place(&bad.file, bad.line))
         }
         (Some(good), None) => entry(format!("{who} is in the good run only:")).and(Priority::High, good.text.clone()),
         (None, bad) => entry(format!("{who} is not in the good run:"))
@@ -338,7 +329,7 @@ fn stop(topic: Topic, curves: &Metrics) -> ExplanationEntry {
     }
 }
 
-fn message(topic: Topic, why: &Relevance, QuotedMessage { file, row }: &QuotedMessage) -> ExplanationEntry {
+fn message(topic: Topic, why: &Relevance, file: &Path, row: &LogRow) -> ExplanationEntry {
     let LogRow { comp, id, text, line, .. } = row;
     let (label, priority, reason) = match why {
         Relevance::Warning => ("warning", Priority::High, "the first of its kind".to_owned()),
@@ -360,8 +351,8 @@ fn place(file: &Path, line: u64) -> String {
 
 /// Without the start of the path, which nearly all components share.
 fn sender(comp: &str, id: &str) -> String {
-    let comp = comp.strip_prefix("uvm_test_top.").map_or(comp, |rest| rest.strip_prefix("env.").unwrap_or(rest));
-    stage_text(comp, id)
+    let short = short_component(comp);
+    sender_text(short.strip_prefix("env.").filter(|_| short != comp).unwrap_or(short), id)
 }
 
 fn message_text(comp: &str, id: &str, text: &str) -> String {

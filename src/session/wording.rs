@@ -1,0 +1,29 @@
+//! How values and source lines are written, both in results and in reports.
+
+use crate::base::text::printable;
+use crate::cause::DriverSource;
+use crate::wave::{Radix, Value};
+
+pub fn value_text(value: &Value, radix: Radix) -> String {
+    match value {
+        Value::NotRecorded => "not recorded".to_owned(),
+        value => printable(&value.show(radix)).into_owned(),
+    }
+}
+
+/// Formats two values in `radix`, or in binary if that would hide how they differ.
+pub fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
+    let texts = values.map(|value| value_text(value, radix));
+    match values {
+        [Value::Bits(good), Value::Bits(bad)] if texts[0] == texts[1] && good != bad => {
+            [good, bad].map(|digits| format!("'b{digits}"))
+        }
+        _ => texts,
+    }
+}
+
+/// As `file:line`, from the working folder if it is below that.
+pub fn place_of(source: &DriverSource) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
+}
