@@ -2,6 +2,7 @@
 
 pub(crate) mod compared_runs;
 pub(crate) mod diff;
+pub(crate) mod drivers;
 pub(crate) mod explain;
 pub mod export;
 pub(crate) mod fit;
@@ -28,10 +29,18 @@ pub use schema::schema;
 use table::write_table;
 
 use crate::base::text::printable;
+use crate::base::time::grouped;
 
 /// Writes each on a line of its own, with any control characters escaped.
 pub(crate) fn write_lines(out: &mut impl Write, lines: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
     lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line.as_ref())))
+}
+
+/// The first `most` items, indented, and then how many are left out.
+fn first_items(items: &[String], most: usize) -> impl Iterator<Item = String> {
+    let more = items.len().checked_sub(most).filter(|&more| more > 0);
+    let rest = more.map(|more| format!("  and {} more, which --json lists", grouped(&more)));
+    items.iter().take(most).map(|item| format!("  {item}")).chain(rest)
 }
 
 /// The same as [`printable`] for XML, which also cannot hold the last two characters of Unicode's first plane.

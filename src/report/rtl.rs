@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::write_lines;
-use crate::base::time::grouped;
+use super::{first_items, write_lines};
+use crate::base::time::{grouped, time_text};
+use crate::rtl::history::Unverified;
 use crate::session::DesignSummary;
 
 /// How many items of a list are printed. The JSON has them all.
@@ -25,6 +26,11 @@ pub fn write_text(out: &mut impl Write, design: &DesignSummary) -> io::Result<()
         facts.push(("signals", format!("{} bound, {} unbound", grouped(&found.bound), grouped(&found.unbound.len()))));
         unbound = &found.unbound;
     }
+    let verification = design.in_wave.as_ref().and_then(|found| found.verification.as_ref());
+    if let Some(found) = verification {
+        let (agreeing, unknown) = (grouped(&found.agreeing), grouped(&found.unknown));
+        facts.push(("values", format!("{agreeing} agree with the RTL, {unknown} could not be computed")));
+    }
     write_lines(out, facts.iter().map(|(name, fact)| format!("{name:10} {fact}")))?;
 
     let errors = design.errors.iter().map(|error| match error.file.as_ref().zip(error.line) {
@@ -36,7 +42,13 @@ pub fn write_text(out: &mut impl Write, design: &DesignSummary) -> io::Result<()
     write_list(out, "Errors", &errors.collect::<Vec<_>>())?;
     write_list(out, "Black boxes", &design.black_boxes)?;
     write_list(out, "Skipped", &skipped.collect::<Vec<_>>())?;
-    write_list(out, "Dumped signals that the RTL lacks, or has with another width", unbound)
+    write_list(out, "Dumped signals that the RTL lacks, or has with another width", unbound)?;
+    let Some((found, wave)) = verification.zip(design.in_wave.as_ref()) else { return Ok(()) };
+    let listed = |all: &[Unverified]| -> Vec<_> {
+        all.iter().map(|it| format!("{} at {}: {}", it.signal, time_text(wave.timescale, it.time), it.why)).collect()
+    };
+    write_list(out, "Values that could not be computed", &listed(&found.unknowns))?;
+    write_list(out, "Values that the RTL does not give", &listed(&found.mismatches))
 }
 
 fn write_list(out: &mut impl Write, title: &str, items: &[String]) -> io::Result<()> {
@@ -44,9 +56,5 @@ fn write_list(out: &mut impl Write, title: &str, items: &[String]) -> io::Result
         return Ok(());
     }
     writeln!(out, "\n{title}")?;
-    write_lines(out, items.iter().take(MOST_LISTED).map(|item| format!("  {item}")))?;
-    match items.len().saturating_sub(MOST_LISTED) {
-        0 => Ok(()),
-        more => writeln!(out, "  and {} more, which --json lists", grouped(&more)),
-    }
+    write_lines(out, first_items(items, MOST_LISTED))
 }

@@ -9,7 +9,7 @@ use crate::noise::NoiseReport;
 use crate::replay::Plan;
 use crate::session::explain::ExplanationReport;
 use crate::session::{
-    Bisection, BucketInFull, ComparedRuns, DesignSummary, HandshakeReport, MetricsReport, TraceOverview,
+    Bisection, BucketInFull, ComparedRuns, DesignSummary, DriversReport, HandshakeReport, MetricsReport, TraceOverview,
     TransactionDiff, TriageReport, Waterfall, WaveDiff, WaveReport,
 };
 use crate::triage::score::Score;
@@ -32,6 +32,7 @@ pub fn schema() -> Value {
         ("diff", versioned![WaveDiff, TransactionDiff, ComparedRuns]),
         ("handshakes", versioned![HandshakeReport]),
         ("rtl", versioned![DesignSummary]),
+        ("drivers", versioned![DriversReport]),
         ("replay", versioned![replay::ReplayReport, shrink::ShrinkReport, Plan, replay::Exported, replay::Injected]),
         ("sim", versioned![replay::SimFlags, replay::SimExport]),
     ];

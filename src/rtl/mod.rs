@@ -6,9 +6,11 @@
 
 mod bind;
 pub mod binding;
+pub mod drivers;
 pub mod eval;
 mod expressions;
 mod hierarchy;
+pub mod history;
 mod influence;
 mod logic;
 pub mod model;

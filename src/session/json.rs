@@ -113,3 +113,7 @@ pub fn as_text<S: Serializer>(text: &impl AsRef<str>, to: S) -> Result<S::Ok, S:
 pub fn lossy<S: Serializer>(path: &impl AsRef<Path>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&crate::log::borrowed_text(path.as_ref().as_os_str().as_encoded_bytes()))
 }
+
+pub fn displayed<S: Serializer>(value: &Option<impl ToString>, to: S) -> Result<S::Ok, S::Error> {
+    value.as_ref().map(ToString::to_string).serialize(to)
+}

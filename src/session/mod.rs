@@ -33,6 +33,7 @@ pub(crate) use request::{Opened, Subject, is_waveform, single_run};
 pub use saved::*;
 
 use crate::metrics::Metrics;
+use crate::rtl::history::TraceStore;
 use crate::rtl::{Binding, Model, Sources};
 use crate::run::{Run, run_of};
 use crate::triage::{Triage, TriageOptions};
@@ -61,6 +62,7 @@ pub struct Session {
     /// Only of a design that no waveform has.
     model: OnDemand<Model>,
     binding: OnDemand<Binding>,
+    traces: Arc<TraceStore>,
     rtl: OnDemand<Rtl>,
     ranking: OnDemand<Ranked>,
 }

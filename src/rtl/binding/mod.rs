@@ -160,7 +160,12 @@ impl Binding {
     pub fn name(&self, variable: Variable, low: u64, width: u64) -> String {
         let var = self.model.var(variable);
         let name = joined(self.path(variable.instance), self.respelled.get(&variable).unwrap_or(&var.name));
-        name + &selects::spelled(&self.model, var.ty, low, width)
+        name + &selects::spelled(&self.model, var.ty, low, width).0
+    }
+
+    /// The type of the field or the element that these bits are, if they are one.
+    pub fn type_of(&self, variable: Variable, low: u64, width: u64) -> Option<TypeId> {
+        selects::spelled(&self.model, self.model.var(variable).ty, low, width).1
     }
 }
 

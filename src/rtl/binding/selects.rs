@@ -118,14 +118,16 @@ impl Selection {
 }
 
 /// The selects for these bits of a value of type `ty`. Bits that no select covers exactly get the nearest that has them.
-pub fn spelled(model: &Model, ty: TypeId, mut low: u64, width: u64) -> String {
-    let (mut text, mut ty) = (String::new(), model.ty(ty));
-    while (1..ty.width).contains(&width) {
+/// The type that they lead to comes with them, unless they end in a slice.
+pub fn spelled(model: &Model, mut id: TypeId, mut low: u64, width: u64) -> (String, Option<TypeId>) {
+    let mut text = String::new();
+    while (1..model.ty(id).width).contains(&width) {
+        let ty = model.ty(id);
         if let TypeShape::Struct { fields, .. } = &ty.shape
             && let Some(field) = fields.iter().find(|it| it.low <= low && low + width <= it.low + model.ty(it.ty).width)
         {
             _ = write!(text, ".{}", field.name);
-            (low, ty) = (low - field.low, model.ty(field.ty));
+            (low, id) = (low - field.low, field.ty);
             continue;
         }
         let Some((dimension, element)) = Dimension::of(model, ty) else { break };
@@ -136,7 +138,7 @@ pub fn spelled(model: &Model, ty: TypeId, mut low: u64, width: u64) -> String {
         }
         _ = write!(text, "[{}]", dimension.index(first));
         let Some(element) = element else { break };
-        (low, ty) = (low % dimension.stride, model.ty(element));
+        (low, id) = (low % dimension.stride, element);
     }
-    text
+    (text, (model.ty(id).width == width).then_some(id))
 }

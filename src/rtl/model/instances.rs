@@ -123,12 +123,14 @@ impl Model {
     pub fn variable(&self, instance: InstanceId, expr: ExprId) -> Option<Variable> {
         match &self.contents(instance).expr(expr).kind {
             &ExprKind::Var(var) => Some(Variable { instance, var }),
-            ExprKind::Outer { reach, name } => {
-                let instance = self.reached(instance, *reach)?;
-                Some(Variable { instance, var: self.contents(instance).find(name)? })
-            }
+            ExprKind::Outer { reach, name } => self.outer_variable(instance, *reach, name),
             _ => None,
         }
+    }
+
+    pub(super) fn outer_variable(&self, from: InstanceId, reach: u32, name: &str) -> Option<Variable> {
+        let instance = self.reached(from, reach)?;
+        Some(Variable { instance, var: self.contents(instance).find(name)? })
     }
 
     pub(super) fn reached(&self, from: InstanceId, reach: u32) -> Option<InstanceId> {

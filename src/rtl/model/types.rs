@@ -55,6 +55,12 @@ pub struct EnumMember {
 }
 
 impl Type {
+    /// The name of the enum member with this value.
+    pub fn label(&self, value: &Vector) -> Option<&str> {
+        let TypeShape::Enum { members, .. } = &self.shape else { return None };
+        members.iter().find(|member| member.value == *value).map(|member| member.name.as_str())
+    }
+
     /// Whether it is a plain vector of bits, which a waveform holds as one signal.
     pub fn is_packed(&self) -> bool {
         match self.shape {

@@ -57,6 +57,23 @@ impl Model {
         found
     }
 
+    /// Each variable that a statement names, and whether it writes it. This includes the functions that it calls, and
+    /// not the statements inside it.
+    pub fn named_by(&self, instance: InstanceId, statement: StatementId) -> Vec<(Variable, bool)> {
+        let mut finder = UseFinder::new(self.contents(instance));
+        finder.own_exprs(statement);
+        finder.walk_statements();
+        let mut named = Vec::new();
+        for (name, accesses) in finder.found {
+            let variable = match name {
+                Named::Own(var) => Some(Variable { instance, var }),
+                Named::Outer(reach, name) => self.outer_variable(instance, reach, &name),
+            };
+            named.extend(accesses.iter().filter_map(|access| Some((variable?, access.is_write))));
+        }
+        named
+    }
+
     fn find_visitors(&self) -> Visitors {
         let mut visitors = Visitors::default();
         for from in self.instances() {
@@ -80,10 +97,13 @@ struct UseFinder<'a> {
 }
 
 impl UseFinder<'_> {
-    fn all(contents: &Contents) -> BodyUses {
+    fn new(contents: &Contents) -> UseFinder<'_> {
         let (statements, called, found) = Default::default();
-        let process = ProcessRef { instance: InstanceId(0), process: 0 };
-        let mut finder = UseFinder { contents, process, statements, called, found };
+        UseFinder { contents, process: ProcessRef { instance: InstanceId(0), process: 0 }, statements, called, found }
+    }
+
+    fn all(contents: &Contents) -> BodyUses {
+        let mut finder = UseFinder::new(contents);
         for (index, process) in (0..).zip(&contents.processes) {
             finder.process.process = index;
             finder.called.clear();
@@ -91,27 +111,38 @@ impl UseFinder<'_> {
                 finder.expr(expr, false, process.at);
             }
             finder.statements.push(process.body);
-            while let Some(statement) = finder.statements.pop() {
-                finder.statement(statement);
-            }
+            finder.walk_statements();
         }
         finder.found
     }
 
-    fn statement(&mut self, id: StatementId) {
+    fn walk_statements(&mut self) {
+        while let Some(statement) = self.statements.pop() {
+            let inner = self.own_exprs(statement);
+            self.statements.extend(inner.into_iter().rev());
+        }
+    }
+
+    /// Returns the statements inside it.
+    fn own_exprs(&mut self, id: StatementId) -> Vec<StatementId> {
         let statement = self.contents.statement(id);
         let (mut exprs, inner) = statement.kind.parts();
         let mut written = 0;
         match &statement.kind {
             StatementKind::Unsupported { writes, .. } => written = writes.len(),
-            &StatementKind::Declare(var) => exprs.extend(self.contents.var(var).initial),
+            &StatementKind::Declare(var) => {
+                let initial = self.contents.var(var).initial;
+                let write = |expr| Access { process: self.process, is_write: true, expr, at: statement.at };
+                self.found.entry(Named::Own(var)).or_default().extend(initial.map(write));
+                exprs.extend(initial);
+            }
             _ => {}
         }
         let is_case = matches!(statement.kind, StatementKind::Case { .. });
         for (index, expr) in exprs.into_iter().enumerate() {
             self.expr(expr, index < written, if is_case { self.contents.expr(expr).at } else { statement.at });
         }
-        self.statements.extend(inner.into_iter().rev());
+        inner
     }
 
     fn expr(&mut self, root: ExprId, is_write: bool, at: Place) {

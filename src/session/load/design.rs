@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Side, WaveFiles, Waves};
 use crate::io::Progress;
+use crate::rtl::history::SignalHistory;
 use crate::rtl::{Binding, DesignError, DesignOptions, Model, Sources};
 use crate::session::{Session, SessionError};
 use crate::wave::Portion;
@@ -50,6 +51,19 @@ impl Session {
             let differing: Vec<_> = differences.flat_map(|each| each.names().map(|name| (name, each.first))).collect();
             Ok(Binding::load(&job, waves.wave(Side::Bad), self.design_options(), &differing, progress)?)
         })
+    }
+
+    /// Lends `work` the values of the design's signals in the bad run, dumped or not.
+    pub fn with_history<T>(
+        &self,
+        progress: &Progress,
+        work: impl FnOnce(&mut SignalHistory) -> T,
+    ) -> Result<T, SessionError> {
+        let (binding, waves) = (self.binding(progress)?, self.bound_waves(progress)?);
+        let mut history = SignalHistory::new(binding, waves.wave(Side::Bad), &self.traces, progress);
+        let result = work(&mut history);
+        history.finish()?;
+        Ok(result)
     }
 
     /// The waveforms whose bad side [`Session::binding`] refers to.

@@ -4,12 +4,22 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::base::time::Timescale;
 use crate::io::Progress;
+use crate::rtl::history::Verification;
 use crate::rtl::model::{BodyKind, InstanceId};
 use crate::rtl::{Model, SkippedEntry};
+use crate::session::json::displayed;
 use crate::session::{Session, SessionError, Side};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DesignRequest {
+    /// Asks whether the dumped values are what the RTL computes.
+    pub verify: bool,
+}
 
 /// A design, as it was elaborated.
 #[derive(Serialize, JsonSchema)]
@@ -53,16 +63,28 @@ pub struct DesignInWave {
     pub bound: usize,
     /// With `--wave`, the dumped names below `dut` that the RTL lacks, or has with another width.
     pub unbound: Vec<String>,
+    /// With `--wave`, the unit of its times.
+    #[serde(serialize_with = "displayed")]
+    #[schemars(with = "Option<String>")]
+    pub timescale: Option<Timescale>,
+    /// With `--verify`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
 }
 
 impl DesignSummary {
     pub fn is_clean(&self) -> bool {
-        self.errors.is_empty() && self.in_wave.as_ref().is_none_or(|found| found.unbound.is_empty())
+        let agrees = |found: &DesignInWave| found.verification.as_ref().is_none_or(|all| all.mismatches.is_empty());
+        self.errors.is_empty() && self.in_wave.as_ref().is_none_or(|found| found.unbound.is_empty() && agrees(found))
     }
 }
 
 impl Session {
-    pub fn summarise_design(&self, progress: &Progress) -> Result<DesignSummary, SessionError> {
+    pub fn summarise_design(
+        &self,
+        request: &DesignRequest,
+        progress: &Progress,
+    ) -> Result<DesignSummary, SessionError> {
         let binding = self.wave_files().map(|_| self.binding(progress)).transpose()?;
         let model = self.model(progress)?;
         let module = |instance| model.body(instance).module.clone();
@@ -83,6 +105,8 @@ impl Session {
                 dumped_params: binding.dumped_params().to_vec(),
                 bound: binding.bound_count(),
                 unbound: binding.unbound().iter().map(|&signal| waves.wave(Side::Bad).name(signal)).collect(),
+                timescale: waves.wave(Side::Bad).timescale(),
+                verification: request.verify.then(|| self.with_history(progress, |it| it.verify())).transpose()?,
             });
         }
         Ok(DesignSummary {

@@ -1,0 +1,309 @@
+//! Finds the assignment that each bit last got its value from.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use super::SignalHistory;
+use super::runs::{ProcessRun, Sampling};
+use crate::base::vector::{Bit, Vector};
+use crate::rtl::eval::{self, Evaluated, Part, Unknown, WriteId, operators};
+use crate::rtl::model::{Access, Delay, ProcessKind, ProcessRef, VarKind, Variable};
+use crate::wave::Direction;
+
+/// What gave some bits their value.
+#[derive(Clone)]
+pub enum Giver {
+    Write(Rc<ProcessRun>, WriteId),
+    /// The value in the declaration of a variable or a parameter.
+    Declaration,
+    /// Nothing has assigned the variable so far, or nothing drives the net.
+    Nothing,
+    /// It is an input of a top module.
+    Outside,
+}
+
+#[derive(Clone)]
+pub struct Assigned {
+    pub part: Part,
+    pub value: Evaluated,
+    /// When the value took effect.
+    pub time: u64,
+    pub giver: Giver,
+}
+
+#[derive(Default)]
+pub struct Assignments {
+    /// They cover all bits, and overlap only on a net with several drivers.
+    pub all: Vec<Assigned>,
+    /// The latest run of each process that has left some of the bits as they were.
+    pub holding: Vec<Rc<ProcessRun>>,
+    /// Why they cannot be trusted, if so.
+    pub doubt: Option<Unknown>,
+    /// Whether the doubt is that the waveform has another value.
+    pub is_contradicted: bool,
+    /// Whether they give the dumped value only if the inputs changed before the clock edge of the same tick.
+    pub is_racing: bool,
+    pub(super) since: u64,
+}
+
+impl SignalHistory<'_> {
+    /// The assignments behind the value at `time`, checked against the waveform if it has that value.
+    pub fn assignments(&mut self, part: Part, time: u64) -> Assignments {
+        if !self.is_dumped(part) {
+            let sampling = self.usual_sampling(part, time);
+            return self.search(part, time, sampling);
+        }
+        let mut standard = self.search(part, time, Sampling::Standard);
+        // A write at an unknown time may have happened. If the values agree, it did no harm.
+        let other_cause = standard.doubt.take();
+        let (Ok(computed), Ok(dumped)) = (combined(part, &standard.all), self.sample(part, time).value) else {
+            return standard;
+        };
+        if self.agrees(&computed, &dumped) {
+            return standard;
+        }
+        let racing = self.search(part, time, Sampling::Racing);
+        if combined(part, &racing.all).is_ok_and(|computed| self.agrees(&computed, &dumped)) {
+            return Assignments { doubt: None, is_racing: true, ..racing };
+        }
+        if other_cause.is_some() {
+            return Assignments { doubt: other_cause, ..standard };
+        }
+        let why = format!(
+            "is {} by the RTL and {} in the waveform; it may be forced, or the RTL may not be what was simulated",
+            computed.digits(),
+            dumped.digits()
+        );
+        Assignments { doubt: Some(self.unknown(part, &why)), is_contradicted: true, ..standard }
+    }
+
+    /// The processes that can write any of these bits.
+    pub fn writers_of(&mut self, part: Part) -> Vec<ProcessRef> {
+        let (model, variable) = (self.model, part.variable);
+        let all = self.writers.entry(variable).or_insert_with(|| {
+            let writes = model.accesses(variable).into_iter().filter(|access| access.is_write);
+            let part_of = |access: Access| {
+                Some((access.process, eval::constant_part(model, access.process.instance, access.expr)?))
+            };
+            writes.filter_map(part_of).collect()
+        });
+        let mut found: Vec<_> = all.iter().filter(|(_, own)| own.overlap(part).is_some()).map(|own| own.0).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    pub(super) fn search(&mut self, part: Part, time: u64, sampling: Sampling) -> Assignments {
+        let mut found = Assignments::default();
+        let mut possible = Vec::new();
+        for process in self.writers_of(part) {
+            match self.model.process(process).kind {
+                ProcessKind::Final | ProcessKind::Assertion => {}
+                ProcessKind::Initial => self.search_initial(process, part, time, &mut found, &mut possible),
+                ProcessKind::FreeRunning => {
+                    let doubt = self.driven_by(part, process, "a block with its own delays or waits");
+                    found.doubt = Some(doubt.clone());
+                    possible.push(Assigned { part, value: Err(doubt), time: 0, giver: Giver::Nothing });
+                }
+                ProcessKind::BlackBox { child } => {
+                    let box_name =
+                        self.model.children(process.instance).nth(child as usize).map(|it| self.model.body(it));
+                    let what = format!("the black box {}", box_name.map_or("", |body| &body.module));
+                    let value = Err(self.driven_by(part, process, &what));
+                    possible.push(Assigned { part, value, time: 0, giver: Giver::Nothing });
+                }
+                _ => self.search_process(process, part, time, sampling, &mut found),
+            }
+        }
+        let var = self.model.var(part.variable);
+        let is_net = matches!(var.kind, VarKind::Wire | VarKind::SpecialNet);
+        let mut candidates = std::mem::take(&mut found.all);
+        // Of two that take effect at once, the one of an initial block is the earlier.
+        candidates.sort_by_key(|assigned| Reverse((assigned.time, !self.is_initial(assigned))));
+        let mut gaps = vec![part];
+        for assigned in candidates {
+            let kept = claim(&mut gaps, assigned.part);
+            found
+                .all
+                .extend(if is_net { vec![assigned.part] } else { kept }.into_iter().map(|it| assigned.narrowed(it)));
+        }
+        if var.kind == VarKind::SpecialNet {
+            found.doubt = Some(self.unknown(part, "is a net with its own resolution, such as a wand or a tri1"));
+        }
+        for gap in gaps {
+            let unassigned = self.unassigned(gap);
+            let guess = possible.iter().find(|it| it.part.overlap(gap).is_some());
+            found.all.push(match guess.filter(|_| !matches!(unassigned.giver, Giver::Outside)) {
+                Some(guess) => Assigned { part: gap, ..guess.clone() },
+                None => unassigned,
+            });
+        }
+        found.since = found.all.iter().map(|assigned| assigned.time).fold(found.since, u64::max);
+        found
+    }
+
+    fn is_initial(&self, assigned: &Assigned) -> bool {
+        matches!(&assigned.giver, Giver::Write(run, _) if self.model.process(run.process).kind == ProcessKind::Initial)
+    }
+
+    fn driven_by(&self, part: Part, process: ProcessRef, what: &str) -> Unknown {
+        Unknown::new(format!("{} may be driven by {what}", self.name(part)), Some(self.model.process(process).at))
+    }
+
+    fn unassigned(&mut self, part: Part) -> Assigned {
+        let (model, variable) = (self.model, part.variable);
+        let (var, width) = (model.var(variable), part.width as u32);
+        let is_input = var.port.is_some_and(|direction| direction != Direction::Output);
+        let (giver, value) = if is_input && model.parent(variable.instance).is_none() {
+            (Giver::Outside, Err(self.unknown(part, "is an input of the design")))
+        } else if let Some(initial) = var.initial {
+            let whole = eval::evaluate(model, variable.instance, initial, &mut |read| self.sample(read, 0).value);
+            (Giver::Declaration, whole.map(|whole| operators::slice(&whole, part.low as i64, width)))
+        } else if var.kind == VarKind::Variable {
+            let is_four_state = model.type_of(variable).is_four_state || self.is_two_state;
+            (Giver::Nothing, Ok(if is_four_state { Vector::unknown(width) } else { Vector::number(width, 0) }))
+        } else {
+            (Giver::Nothing, Ok(Vector::filled(width, [0, u32::MAX])))
+        };
+        Assigned { part, value, time: 0, giver }
+    }
+
+    /// An initial block runs once. What it writes at a time that is not known goes to `possible`.
+    fn search_initial(
+        &mut self,
+        process: ProcessRef,
+        part: Part,
+        time: u64,
+        found: &mut Assignments,
+        possible: &mut Vec<Assigned>,
+    ) {
+        let run = self.initial_run(process, part.variable);
+        let mut writes = run.execution.writes.iter().filter(|write| write.part.overlap(part).is_some());
+        match writes.rfind(|write| !write.is_certain || write.delay == Delay::Unknown) {
+            None => self.collect(&run, time, &mut vec![part], &mut found.all),
+            Some(write) => {
+                let doubt = self.driven_by(part, process, "an initial block that dvlens cannot follow");
+                let doubt = write.value.clone().err().filter(|_| write.delay == Delay::None).unwrap_or(doubt);
+                found.doubt = found.doubt.take().or((write.delay != Delay::None).then(|| doubt.clone()));
+                possible.push(Assigned { part, value: Err(doubt), time: 0, giver: Giver::Nothing });
+            }
+        }
+    }
+
+    fn initial_run(&mut self, process: ProcessRef, variable: Variable) -> Rc<ProcessRun> {
+        if let Some(run) = self.initial_runs.get(&(process, variable)) {
+            return run.clone();
+        }
+        let run = Rc::new(self.run(process, variable, 0, Sampling::Standard));
+        self.initial_runs.insert((process, variable), run.clone());
+        run
+    }
+
+    /// Runs a process at earlier and earlier times, until it has assigned all of the bits that it can.
+    fn search_process(
+        &mut self,
+        process: ProcessRef,
+        part: Part,
+        time: u64,
+        sampling: Sampling,
+        found: &mut Assignments,
+    ) {
+        let (is_clocked, mut rest) = (self.is_clocked(process), vec![part]);
+        let has_triggers = !self.model.process(process).triggers.is_empty();
+        let waits = is_clocked || has_triggers && sampling == Sampling::Standard;
+        let own = self.writers[&part.variable].iter().filter(|(writer, _)| *writer == process);
+        let mut gaps: Vec<_> = own.flat_map(|&(_, own)| claim(&mut rest, own)).collect();
+        let (mut limit, mut is_latest) = (Some(time), true);
+        while let Some(before) = limit.filter(|_| !gaps.is_empty() && self.is_working()) {
+            let start = match if waits { self.last_trigger(process, before) } else { Ok(Some(before)) } {
+                Ok(Some(start)) => start,
+                Ok(None) => break,
+                Err(unknown) => {
+                    let lost =
+                        |part| Assigned { part, value: Err(unknown.clone()), time: before, giver: Giver::Nothing };
+                    return found.all.extend(gaps.into_iter().map(lost));
+                }
+            };
+            let mut run = self.run(process, part.variable, start, sampling);
+            // A combinational process ran when one of its inputs last changed.
+            let is_repeated = is_clocked && run.since < start;
+            if !waits {
+                run.time = run.since;
+            }
+            let run = Rc::new(run);
+            self.collect(&run, time, &mut gaps, &mut found.all);
+            if std::mem::take(&mut is_latest) && !gaps.is_empty() {
+                found.holding.push(run.clone());
+            }
+            // Earlier edges with the same inputs did the same, unless a write was only skipped for its delay.
+            let is_delayed =
+                run.execution.writes.iter().any(|write| write.delay != Delay::None && !self.is_due(&run, write, time));
+            limit = if is_repeated && !is_delayed { Some(run.since) } else { run.time.checked_sub(1) };
+        }
+    }
+
+    fn is_due(&self, run: &ProcessRun, write: &eval::Write, time: u64) -> bool {
+        run.time.saturating_add(self.ticks(write.delay).unwrap_or(0)) <= time
+    }
+
+    /// Takes from `gaps` the bits that the run has written by `time`.
+    fn collect(&self, run: &Rc<ProcessRun>, time: u64, gaps: &mut Vec<Part>, found: &mut Vec<Assigned>) {
+        let is_wanted = |write: &eval::Write| gaps.iter().any(|gap| gap.overlap(write.part).is_some());
+        let mut writes: Vec<_> = run.execution.writes.iter().enumerate().collect();
+        writes.retain(|(_, write)| is_wanted(write) && self.is_due(run, write, time));
+        writes.sort_by_key(|(_, write)| (self.ticks(write.delay), !write.is_blocking));
+        for (id, write) in writes.into_iter().rev() {
+            let (delay, giver) = (self.ticks(write.delay), Giver::Write(run.clone(), id));
+            let untimed = || Unknown::new("the assignment has a delay that dvlens cannot work out", Some(write.at));
+            let value = write.value.clone().and_then(|value| delay.map(|_| value).ok_or_else(untimed));
+            let whole = Assigned { part: write.part, value, time: run.time + delay.unwrap_or(0), giver };
+            found.extend(claim(gaps, write.part).into_iter().map(|kept| whole.narrowed(kept)));
+        }
+    }
+}
+
+impl Assigned {
+    /// `part` lies within its own.
+    pub fn narrowed(&self, part: Part) -> Assigned {
+        let slice = |value: &Vector| operators::slice(value, (part.low - self.part.low) as i64, part.width as u32);
+        let value = self.value.as_ref().map(slice).map_err(Unknown::clone);
+        Assigned { part, value, time: self.time, giver: self.giver.clone() }
+    }
+
+    /// Whether it leaves bit number `bit` of the variable to a net's other drivers.
+    pub fn floats(&self, bit: u64) -> bool {
+        self.value.as_ref().is_ok_and(|value| Bit::at(value.words(), (bit - self.part.low) as usize) == Bit::Floating)
+    }
+}
+
+/// Removes the bits of `part` from `gaps`, and returns those that were there.
+fn claim(gaps: &mut Vec<Part>, part: Part) -> Vec<Part> {
+    let (mut claimed, mut left) = (Vec::new(), Vec::new());
+    for gap in gaps.drain(..) {
+        let Some(shared) = gap.overlap(part) else {
+            left.push(gap);
+            continue;
+        };
+        claimed.push(shared);
+        let sides = [(gap.low, shared.low), (shared.end(), gap.end())].into_iter().filter(|(low, end)| low < end);
+        left.extend(sides.map(|(low, end)| Part { low, width: end - low, ..gap }));
+    }
+    *gaps = left;
+    claimed
+}
+
+/// The value that the assignments give together. Where they overlap they resolve as on a wire.
+pub(super) fn combined(part: Part, all: &[Assigned]) -> Evaluated {
+    if let [only] = all {
+        return only.value.clone();
+    }
+    let mut digits = vec![b'z'; part.width as usize];
+    for assigned in all {
+        let value = assigned.value.as_ref().map_err(Unknown::clone)?;
+        let first = (part.end() - assigned.part.end()) as usize;
+        for (digit, own) in digits[first..].iter_mut().zip(value.digits().bytes()).filter(|&(_, own)| own != b'z') {
+            *digit = if *digit == b'z' || *digit == own { own } else { b'x' };
+        }
+    }
+    Ok(Vector::of_digits(&digits))
+}

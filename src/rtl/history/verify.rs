@@ -1,0 +1,88 @@
+//! Checks that the RTL is what was simulated: each dumped value must be what its driver computes.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::assignments::combined;
+use super::{Giver, SignalHistory};
+use crate::rtl::eval::Part;
+use crate::wave::SignalId;
+
+/// A signal with more changes is checked at this many, evenly spread.
+pub const CHANGES_VERIFIED: usize = 200;
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Verification {
+    /// How many dumped values equal what the RTL computes.
+    pub agreeing: u64,
+    /// The first value of each signal that does not.
+    pub mismatches: Vec<Unverified>,
+    /// How many values could not be computed, such as those that a testbench drives. Inputs are not counted.
+    pub unknown: u64,
+    /// The first of those for each signal.
+    pub unknowns: Vec<Unverified>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Unverified {
+    pub signal: String,
+    pub time: u64,
+    pub why: String,
+}
+
+impl SignalHistory<'_> {
+    /// Checks each signal where it changes, just before that, and at the end.
+    pub fn verify(&mut self) -> Verification {
+        let mut verification = Verification::default();
+        let mut by_instance = BTreeMap::<_, Vec<_>>::new();
+        for signal in self.wave.signals() {
+            if let Some((variable, low, width, _)) = self.binding.part_of(signal).filter(|found| found.2 > 0) {
+                by_instance.entry(variable.instance).or_default().push((signal, Part { variable, low, width }));
+            }
+        }
+        self.progress.expect(by_instance.len() as u64);
+        for signals in by_instance.into_values() {
+            for (signal, part) in signals {
+                if self.model.var(part.variable).is_declared_here() {
+                    self.verify_signal(signal, part, &mut verification);
+                }
+            }
+            if self.progress.advance(1).is_err() {
+                break;
+            }
+        }
+        verification
+    }
+
+    fn verify_signal(&mut self, signal: SignalId, part: Part, verification: &mut Verification) {
+        let Some(trace) = self.trace(signal, part.variable) else { return };
+        let changes = trace.times().iter().step_by(trace.times().len().div_ceil(CHANGES_VERIFIED).max(1));
+        let mut times: Vec<_> = changes.flat_map(|&time| [time.saturating_sub(1), time]).collect();
+        times.push(self.wave.end_time());
+        times.dedup();
+        let (mut mismatch, mut unknown) = (None, None);
+        for time in times {
+            if self.sample(part, time).value.is_err() {
+                continue;
+            }
+            let found = self.assignments(part, time);
+            let unverified = |why: &str| Some(Unverified { signal: self.name(part), time, why: why.to_owned() });
+            match (combined(part, &found.all), found.doubt) {
+                _ if found.all.iter().any(|assigned| matches!(assigned.giver, Giver::Outside)) => {}
+                (Ok(_), Some(doubt)) if found.is_contradicted => {
+                    mismatch = unverified(&doubt.reason);
+                    break;
+                }
+                (Ok(_), None) => verification.agreeing += 1,
+                (Err(why), _) | (_, Some(why)) => {
+                    verification.unknown += 1;
+                    unknown = unknown.or_else(|| unverified(&why.reason));
+                }
+            }
+        }
+        verification.mismatches.extend(mismatch);
+        verification.unknowns.extend(unknown);
+    }
+}
