@@ -36,6 +36,11 @@ impl Time {
         decimal(self.0, NANOSECOND)
     }
 
+    /// With its unit, or as the number that a log printed if it `is_bare`. Such numbers are held as nanoseconds.
+    pub fn text(self, is_bare: bool) -> String {
+        if is_bare { grouped(&self.ns_decimal()) } else { self.to_string() }
+    }
+
     pub fn saturating_sub(self, other: Time) -> Time {
         Time(self.0.saturating_sub(other.0))
     }

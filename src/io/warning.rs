@@ -25,6 +25,10 @@ impl Warning {
     pub fn unreadable(file: &Path, text: String) -> Warning {
         Warning { text, concern: Concern::Unreadable(file.to_owned()) }
     }
+
+    pub fn lines(warnings: &[Warning]) -> String {
+        warnings.iter().map(Warning::to_string).collect::<Vec<_>>().join("\n")
+    }
 }
 
 impl From<String> for Warning {

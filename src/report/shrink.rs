@@ -114,11 +114,13 @@ pub fn remarks(shrinking: &Shrinking) -> Vec<String> {
     lines
 }
 
+pub fn files_written(repro: &Repro) -> String {
+    let files: Vec<_> = repro.files.iter().map(|file| file.to_string_lossy()).collect();
+    format!("Wrote {}.", files.join(", "))
+}
+
 pub fn write_text(out: &mut impl Write, shrinking: &Shrinking) -> io::Result<()> {
-    let files = shrinking.repro.as_ref().ok().map(|repro| {
-        let files: Vec<_> = repro.files.iter().map(|file| file.to_string_lossy()).collect();
-        format!("Wrote {}.", files.join(", "))
-    });
+    let files = shrinking.repro.as_ref().ok().map(files_written);
     let lines = [headline(shrinking)].into_iter().chain(remarks(shrinking)).chain(files);
     write_lines(out, lines.collect::<Vec<_>>().iter().flat_map(|text| text.lines()))
 }

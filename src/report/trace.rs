@@ -9,6 +9,7 @@ use crate::base::text::{counted, printable};
 use crate::base::time::{Time, grouped};
 use crate::log::sender_text;
 use crate::session::json::LazyRows;
+use crate::session::wording::short_place;
 use crate::session::{TraceOverview, TraceReport, TransactionSummary, Waterfall};
 
 const WATERFALL_COLUMNS: usize = 24;
@@ -97,7 +98,7 @@ fn write_waterfall(out: &mut impl Write, waterfall: &Waterfall, glyphs: Glyphs) 
         };
         let (from, to) = (column(hop.ts.0), column(until));
         let bar = " ".repeat(from) + &glyph.to_string().repeat((to - from).max(1));
-        let place = format!("{}:{}", hop.file.file_name().unwrap_or_default().display(), hop.line);
+        let place = short_place(&hop.file, hop.line);
         [hop.ts.0.to_string(), took, bar, place, sender_text(&hop.comp, &hop.id), hop.msg.clone()]
     });
     write_table(out, [">time", ">to next", "", "line", "hop", "message"], rows)

@@ -20,7 +20,7 @@ pub fn write_text(out: &mut impl Write, diff: &TransactionDiff, top: usize) -> i
     }
     for hunk in diff.hunks.iter().take(top) {
         let stream = if hunk.stream.is_empty() { "plain lines" } else { &hunk.stream };
-        writeln!(out, "\n{}: {}", printable(stream), tally(hunk.counts))?;
+        writeln!(out, "\n{}: {}", printable(stream), tally(hunk.counts).join(", "))?;
         write_rows(out, diff, &hunk.rows)?;
         if hunk.counts.total() > SHOWN_ROWS as u64 {
             writeln!(out, "  ... {} more", grouped(&(hunk.counts.total() - SHOWN_ROWS as u64)))?;
@@ -42,21 +42,20 @@ fn headline(diff: &TransactionDiff) -> String {
             all => format!("Not equal, but none of {all} differs."),
         };
     };
-    let time = diff.first_wrong_time().map(|time| format!(" at {time}")).unwrap_or_default();
+    let time = first.time().map(|time| format!(" at {}", time.text(diff.diff.logs[1].is_unitless))).unwrap_or_default();
     let among = (diff.shared_lines == 0).then(|| format!(", of {} good and {} bad", grouped(&good), grouped(&bad)));
     format!(
         "The first wrong transaction is {}{time}. In all {}{}.",
         first.kind,
-        tally(diff.counts),
+        tally(diff.counts).join(", "),
         among.unwrap_or_default()
     )
 }
 
-fn tally(counts: Counts) -> String {
+/// Such as `2 changed` and `1 missing`.
+pub fn tally(counts: Counts) -> Vec<String> {
     let kinds = [(counts.changed, "changed"), (counts.missing, "missing"), (counts.extra, "extra")];
-    let present =
-        kinds.into_iter().filter(|kind| kind.0 > 0).map(|(count, word)| format!("{} {word}", grouped(&count)));
-    present.collect::<Vec<_>>().join(", ")
+    kinds.into_iter().filter(|kind| kind.0 > 0).map(|(count, word)| format!("{} {word}", grouped(&count))).collect()
 }
 
 /// The first wrong rows, after the last row that both runs have before them.

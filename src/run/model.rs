@@ -74,8 +74,6 @@ pub struct Run {
 pub struct ReferenceRun {
     pub path: PathBuf,
     pub test: Option<String>,
-    pub logs: Vec<PathBuf>,
-    pub sidecars: Vec<PathBuf>,
     pub waves: Vec<PathBuf>,
 }
 

@@ -45,14 +45,8 @@ pub fn find_references<'a>(runs: impl Iterator<Item = &'a mut Run>, baseline: &[
     }
 }
 
-fn reference_of(Run { path, test, logs, sidecars, waves, .. }: &Run) -> Box<ReferenceRun> {
-    Box::new(ReferenceRun {
-        path: path.clone(),
-        test: test.clone(),
-        logs: logs.clone(),
-        sidecars: sidecars.clone(),
-        waves: waves.clone(),
-    })
+fn reference_of(Run { path, test, waves, .. }: &Run) -> Box<ReferenceRun> {
+    Box::new(ReferenceRun { path: path.clone(), test: test.clone(), waves: waves.clone() })
 }
 
 /// When exactly two runs are opened and one passed, it is the other's reference run, whatever their seeds.

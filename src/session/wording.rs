@@ -1,5 +1,7 @@
 //! How values and source lines are written, both in results and in reports.
 
+use std::path::Path;
+
 use crate::base::text::printable;
 use crate::cause::DriverSource;
 use crate::wave::{Radix, Value};
@@ -26,4 +28,9 @@ pub fn side_by_side(values: [&Value; 2], radix: Radix) -> [String; 2] {
 pub fn place_of(source: &DriverSource) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     format!("{}:{}", source.file.strip_prefix(here).unwrap_or(&source.file).display(), source.line)
+}
+
+/// As `file:line`, without the folder.
+pub fn short_place(file: &Path, line: u64) -> String {
+    format!("{}:{line}", file.file_name().unwrap_or_default().display())
 }

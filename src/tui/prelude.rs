@@ -20,7 +20,7 @@ pub use super::preferences::{Key, Lookup, Preferences, Role, Theme};
 pub use super::screens::{Columns, Controller, Footer, PaneSet, Screen, ScreenKind};
 pub use super::terminal::FileLocation;
 pub use super::timeline::TimeDirection::{self, Back, Forward};
-pub use super::timeline::{Axis, Timeline, time_text};
+pub use super::timeline::{Axis, Timeline};
 pub use super::widgets::line_writer::LineWriter;
 pub use super::widgets::list::{List, Motion};
 pub use super::widgets::plot::{BLANK, Strip};

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::base::time::{Stamp, Time, Timescale, grouped};
+use crate::base::time::{Stamp, Time, Timescale};
 
 /// Far past any simulation, and small enough to multiply by a column number.
 const LATEST: Time = Time(10u128.pow(33));
@@ -94,7 +94,7 @@ impl Timeline {
     }
 
     pub fn show(&self, time: Time) -> String {
-        time_text(time, self.tick)
+        time.text(!self.has_unit())
     }
 
     /// `time` as a command-line argument.
@@ -248,11 +248,6 @@ impl Timeline {
             tick: self.tick().time(1).0,
         }
     }
-}
-
-/// With no `tick` there is no unit, and the time shows as the bare number that it was read from.
-pub fn time_text(time: Time, tick: Option<Timescale>) -> String {
-    if tick.is_some() { time.to_string() } else { grouped(&time.ns_decimal()) }
 }
 
 /// The visible range, spread over a plot's columns.

@@ -15,11 +15,7 @@ const WIDEST_NAME: u16 = 18;
 
 /// As many signals as fit, or no lines at all.
 pub fn sketch(explanation: &Explanation, width: usize, height: usize) -> Vec<String> {
-    let Some((causes, suspect)) =
-        explanation.causes.as_ref().and_then(|causes| Some((causes, causes.accused().first()?)))
-    else {
-        return Vec::new();
-    };
+    let Some((causes, suspect)) = explanation.causes.as_ref().zip(explanation.suspect()) else { return Vec::new() };
     let tracks = &causes.tracks[..causes.tracks.len().min(height.saturating_sub(1) / 2)];
     let leaf =
         |name: &str| clip_start(&printable(name.rsplit('.').next().unwrap_or(name)), WIDEST_NAME).replace('…', "~");

@@ -6,21 +6,18 @@ use super::{
     EXAMPLES, absent_buckets, badge, left_out_row, left_out_rows, percent, quote, raw_lines, remarks, run_summary,
     sparkline, summary,
 };
-use crate::base::text::{counted, printable};
+use crate::base::text::counted;
 use crate::base::time::grouped;
 use crate::report::replay::word;
+use crate::report::write_lines;
 use crate::triage::{Bucket, Triage, shortened};
-
-fn line(out: &mut impl Write, text: impl AsRef<str>) -> io::Result<()> {
-    writeln!(out, "{}", printable(text.as_ref()))
-}
 
 fn section(out: &mut impl Write, heading: &str, rows: impl IntoIterator<Item = String>) -> io::Result<()> {
     for (at, row) in rows.into_iter().enumerate() {
         if at == 0 {
             writeln!(out, "\n{heading}:")?;
         }
-        line(out, format!("    {row}"))?;
+        write_lines(out, [format!("    {row}")])?;
     }
     Ok(())
 }
@@ -31,15 +28,15 @@ fn write_heading(out: &mut impl Write, bucket: &Bucket) -> io::Result<()> {
         0 => "gone".to_owned(),
         hits => format!("{} ({})", counted(hits, "run"), percent(bucket.share)),
     };
-    line(out, format!("{badge}{}  {size}  {}", bucket.id, bucket.title))?;
+    write_lines(out, [format!("{badge}{}  {size}  {}", bucket.id, bucket.title)])?;
     let trend = bucket.past.iter().filter(|past| past.hits.len() > 1).map(sparkline);
     let facts: Vec<_> =
         trend.chain(bucket.owner.iter().map(|owner| format!("owner {owner}"))).chain(remarks(bucket)).collect();
-    if facts.is_empty() { Ok(()) } else { line(out, format!("    {}", facts.join("  "))) }
+    if facts.is_empty() { Ok(()) } else { write_lines(out, [format!("    {}", facts.join("  "))]) }
 }
 
 pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
-    line(out, summary(triage))?;
+    write_lines(out, [summary(triage)])?;
     for bucket in &triage.buckets {
         writeln!(out)?;
         write_heading(out, bucket)?;
@@ -60,7 +57,7 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
                 bucket.id
             )
         }));
-        rows.iter().try_for_each(|row| line(out, format!("    {row}")))?;
+        write_lines(out, rows.iter().map(|row| format!("    {row}")))?;
     }
     for (heading, buckets) in absent_buckets(triage) {
         let row =
@@ -76,13 +73,13 @@ pub fn write(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
 }
 
 pub fn write_left_out(out: &mut impl Write, triage: &Triage) -> io::Result<()> {
-    line(out, summary(triage))?;
+    write_lines(out, [summary(triage)])?;
     section(out, "Left out", triage.left_out.iter().map(left_out_row))
 }
 
 pub fn write_bucket(out: &mut impl Write, triage: &Triage, bucket: &Bucket) -> io::Result<()> {
     write_heading(out, bucket)?;
-    line(out, format!("    fingerprint: {}", bucket.fingerprint))?;
+    write_lines(out, [format!("    fingerprint: {}", bucket.fingerprint)])?;
     section(out, "Why its runs are together", triage.why(bucket))?;
     let proposals = triage.proposals_for(bucket).into_iter();
     section(out, "Proposals", proposals.map(|proposal| format!("{}: {}", word(proposal.effect), proposal.why)))?;

@@ -11,7 +11,7 @@ use crate::triage::{Bucket, Triage};
 
 pub fn proposal(triage: &Triage, bucket: &Bucket) -> Option<Proposal> {
     let mut counts = BTreeMap::<String, usize>::new();
-    for run in bucket.runs.iter().map(|&at| &triage.runs[at]) {
+    for run in triage.members(bucket) {
         if let Some(Value::String(signal)) = run.field(SUSPECT_COLUMNS[0]).filter(|name| name != "") {
             let is_default = run.classification.as_ref().is_some_and(|classification| {
                 classification.rule_outcome.fingerprint.is_none() && classification.own_id == bucket.id

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use crate::replay::shrink::{self, GoodBuild, ShrinkProgress, Shrinking};
 use crate::replay::{Outcome, PortMismatch};
 use crate::report::replay::{ReplayReport, link_text};
-use crate::report::shrink::{headline, remarks, status_line};
+use crate::report::shrink::{files_written, headline, remarks, status_line};
 use crate::session::planning::Trial;
 use crate::sim::Simulator;
 use crate::tui::prelude::*;
@@ -98,8 +98,7 @@ impl OutcomePane {
             .flat_map(|remark| remark.lines())
             .for_each(|line| outcome.add(line, Role::Text, None));
         if let Some(repro) = repro {
-            let files: Vec<_> = repro.files.iter().map(|file| file.to_string_lossy()).collect();
-            outcome.add(&format!("Wrote {}.", files.join(", ")), Role::Faint, None);
+            outcome.add(&files_written(repro), Role::Faint, None);
         }
         outcome
     }

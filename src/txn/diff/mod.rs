@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BAD, GOOD, Masked};
-use crate::base::time::{Time, Timescale, grouped};
+use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::{Filter, Layout, Position};
 use crate::wave::WaveError;
@@ -133,13 +133,6 @@ pub struct Summary {
     /// Why the log may be incomplete.
     pub fault: Option<String>,
     pub masked: Masked,
-}
-
-impl Summary {
-    /// As this log prints its times.
-    pub fn time_text(&self, time: Time) -> String {
-        if self.is_unitless { grouped(&time.ns_decimal()) } else { time.to_string() }
-    }
 }
 
 /// The differences between two logs. Its size does not depend on the size of the logs.

@@ -252,7 +252,7 @@ impl TxnReader<'_> {
         let text = format!("{sev}{}{more}", log::text(text[..text.len().min(SHOWN_BYTES)].trim_ascii()));
         let (line, time) = (item.line, log.end.map(|_| item.time));
         let ts = time.filter(|_| !log.is_unitless).and_then(|time| time.ns_decimal().parse().ok());
-        let time_text = time.map(|time| log.time_text(time));
+        let time_text = time.map(|time| time.text(log.is_unitless));
         Ok((DiffSide { line, ts, time_text, text, time }, log::sender_text(&comp, &id)))
     }
 

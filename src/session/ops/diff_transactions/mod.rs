@@ -229,13 +229,6 @@ fn within(
     Ok(LogDiffOptions { filter: Filter { from, to, ..options.filter.clone() }, ..options.clone() })
 }
 
-impl TransactionDiff {
-    /// The time of the first wrong transaction, as the bad run's file prints times.
-    pub fn first_wrong_time(&self) -> Option<String> {
-        Some(self.diff.logs[1].time_text(self.first_wrong.as_ref()?.time()?))
-    }
-}
-
 impl TransactionFile {
     fn of(log: &Summary) -> TransactionFile {
         let masked =

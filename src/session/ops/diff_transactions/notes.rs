@@ -32,7 +32,7 @@ pub fn transaction_notes(diff: &LogDiff, options: &LogDiffOptions) -> Vec<String
     let mut notes = diff.doubts.clone();
     notes.extend((!left_out.is_empty()).then(|| format!("Not compared: {}.", left_out.join("; "))));
     notes.extend(masked_note(diff));
-    if let [Some(good), Some(bad)] = diff.logs.each_ref().map(|log| log.end.map(|end| log.time_text(end)))
+    if let [Some(good), Some(bad)] = diff.logs.each_ref().map(|log| log.end.map(|end| end.text(log.is_unitless)))
         && good != bad
         && !diff.equal
     {

@@ -17,7 +17,8 @@ pub use finding::{Finding, QuotedLine, Relevance, SignalRole};
 pub(crate) use json::ExplanationReport;
 pub use signals::WaveEvidence;
 
-use crate::base::time::{Stamp, Time, grouped};
+use crate::base::time::{Stamp, Time};
+use crate::cause::Suspect;
 use crate::fingerprint::FailureKind;
 use crate::io::{Concern, Progress, Warning};
 use crate::metrics::Metrics;
@@ -45,7 +46,7 @@ impl EventTime {
 
 impl fmt::Display for EventTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_bare { f.pad(&grouped(&self.time.ns_decimal())) } else { self.time.fmt(f) }
+        f.pad(&self.time.text(self.is_bare))
     }
 }
 
@@ -146,7 +147,7 @@ impl Session {
             found.assumed.extend(in_waves.assumed);
             found.causes = in_waves.causes;
             // The lines that merely come before an error are of use only while there is nothing better.
-            if run.first_error.is_some() && found.causes.as_ref().is_some_and(|causes| !causes.accused().is_empty()) {
+            if run.first_error.is_some() && found.suspect().is_some() {
                 found.events.retain(|event| !matches!(event.finding, Finding::Message { why: Relevance::Last, .. }));
             }
         }
@@ -179,6 +180,11 @@ impl Explanation {
 
     fn readable<T>(&mut self, read: Result<T, impl ToString>) -> Option<T> {
         read.map_err(|problem| self.note_missing(EvidenceKind::Readable, problem.to_string())).ok()
+    }
+
+    /// The likeliest cause in the waveforms.
+    pub fn suspect(&self) -> Option<&Suspect> {
+        self.causes.as_ref()?.accused().first()
     }
 
     /// Whether it already reports what `warning` is about.

@@ -12,7 +12,7 @@ use crate::log::{LogRow, Severity, sender_text, short_component};
 use crate::metrics::{CurveSource, Diagnosis, Metrics, Slope, short_number};
 use crate::run::Verdict;
 use crate::session::stimulus;
-use crate::session::wording::{place_of, side_by_side};
+use crate::session::wording::{place_of, short_place, side_by_side};
 use crate::triage::{Bucket, BucketStatus, Relapse};
 use crate::wave::{Radix, Value};
 
@@ -77,31 +77,23 @@ pub fn entries(explanation: &Explanation) -> Vec<ExplanationEntry> {
     entries
         .extend(reference_run.map(|path| ExplanationEntry::new(Topic::GoodRun, "good run", Priority::Essential, path)));
     entries.extend((0..explanation.events.len()).filter_map(|nth| event(explanation, nth)));
-    for (priority, notes) in [(Priority::High, &explanation.caveats), (Priority::Low, &explanation.assumed)] {
-        entries.extend(notes.iter().map(|text| ExplanationEntry::new(Topic::Caveat, "note", priority, text)));
+    let notes = [
+        (Topic::Caveat, "note", Priority::High, &explanation.caveats),
+        (Topic::Caveat, "note", Priority::Low, &explanation.assumed),
+        (Topic::RuledOut, "same", Priority::Low, &explanation.ruled_out),
+        (Topic::Inconclusive, "unclear", Priority::Low, &explanation.inconclusive),
+    ];
+    for (topic, label, priority, texts) in notes {
+        entries.extend(texts.iter().map(|text| ExplanationEntry::new(topic, label, priority, text)));
     }
-    entries.extend(
-        explanation.ruled_out.iter().map(|text| ExplanationEntry::new(Topic::RuledOut, "same", Priority::Low, text)),
-    );
-    entries.extend(
-        explanation
-            .inconclusive
-            .iter()
-            .map(|text| ExplanationEntry::new(Topic::Inconclusive, "unclear", Priority::Low, text)),
-    );
-    entries.extend(explanation.missing.iter().map(|MissingEvidence { what: kind, advice }| {
-        let priority = if matches!(kind, EvidenceKind::Metrics | EvidenceKind::Transactions) {
-            Priority::Low
-        } else {
-            Priority::Essential
+    for MissingEvidence { what, advice } in &explanation.missing {
+        let (label, priority) = match what {
+            EvidenceKind::Readable => ("unread", Priority::Essential),
+            EvidenceKind::Metrics | EvidenceKind::Transactions => ("missing", Priority::Low),
+            _ => ("missing", Priority::Essential),
         };
-        ExplanationEntry::new(
-            Topic::Missing,
-            if *kind == EvidenceKind::Readable { "unread" } else { "missing" },
-            priority,
-            advice,
-        )
-    }));
+        entries.push(ExplanationEntry::new(Topic::Missing, label, priority, advice));
+    }
     let is_guess = explanation.triage.rerun_command(&explanation.run).is_none();
     let doubt = is_guess.then(|| "check it, or set your own with rerun: in a --rules file".to_owned());
     let rerun =
@@ -154,8 +146,7 @@ fn bucket(explanation: &Explanation, bucket: &Bucket) -> ExplanationEntry {
 }
 
 fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
-    let (topic, causes) = (Topic::Event(nth), explanation.causes.as_ref());
-    let suspect = causes.and_then(|causes| causes.accused().first());
+    let (topic, causes, suspect) = (Topic::Event(nth), explanation.causes.as_ref(), explanation.suspect());
     Some(match &explanation.events[nth].finding {
         Finding::Signal { role: SignalRole::Suspect, .. } => self::suspect(topic, causes?, suspect?),
         Finding::Signal { role: SignalRole::Onset, .. } => {
@@ -204,7 +195,7 @@ fn event(explanation: &Explanation, nth: usize) -> Option<ExplanationEntry> {
             let source = error.source.as_ref().map(|(file, line)| format!(", from {file}:{line}"));
             let label = if error.sev == Some(Severity::Fatal) { "FATAL" } else { "ERROR" };
             ExplanationEntry::new(topic, label, Priority::Essential, text)
-                .and(Priority::Normal, place(&error.file, error.line) + &source.unwrap_or_default())
+                .and(Priority::Normal, short_place(&error.file, error.line) + &source.unwrap_or_default())
         }
     })
 }
@@ -285,7 +276,7 @@ fn wrong(
                 _ => entry(format!("{who} {}", bad.text))
                     .and(Priority::Essential, format!("the good run has {}", good.text)),
             };
-            entry.and(Priority::Optional, place(&bad.file, bad.line))
+            entry.and(Priority::Optional, short_place(&bad.file, bad.line))
         }
         (Some(good), None) => entry(format!("{who} is in the good run only:")).and(Priority::High, good.text.clone()),
         (None, bad) => entry(format!("{who} is not in the good run:"))
@@ -313,20 +304,11 @@ fn change_point(topic: Topic, curves: &Metrics) -> Option<ExplanationEntry> {
 
 fn stop(topic: Topic, curves: &Metrics) -> ExplanationEntry {
     let queue = curves.series.iter().find(|series| Some(&series.name) == curves.stuck_queue.as_ref());
-    match queue.and_then(|queue| Some((&queue.name, queue.samples().last()?.1?))) {
-        Some((name, level)) => ExplanationEntry::new(
-            topic,
-            "hang",
-            Priority::Essential,
-            format!("nothing more completes, and {name} ends at {}", short_number(level)),
-        ),
-        None => ExplanationEntry::new(
-            topic,
-            "metric",
-            Priority::High,
-            "nothing more completes, but no gauge shows work pending",
-        ),
-    }
+    let (label, priority, rest) = match queue.and_then(|queue| Some((&queue.name, queue.samples().last()?.1?))) {
+        Some((name, level)) => ("hang", Priority::Essential, format!("and {name} ends at {}", short_number(level))),
+        None => ("metric", Priority::High, "but no gauge shows work pending".to_owned()),
+    };
+    ExplanationEntry::new(topic, label, priority, format!("nothing more completes, {rest}"))
 }
 
 fn message(topic: Topic, why: &Relevance, file: &Path, row: &LogRow) -> ExplanationEntry {
@@ -340,13 +322,10 @@ fn message(topic: Topic, why: &Relevance, file: &Path, row: &LogRow) -> Explanat
         Relevance::LaterError(count) => ("later", Priority::Low, format!("{} in all", counted(*count, "later error"))),
     };
     let is_unobvious = matches!(why, Relevance::SameValue(_));
-    let detail = if reason.is_empty() { place(file, *line) } else { format!("{}; {reason}", place(file, *line)) };
+    let detail =
+        if reason.is_empty() { short_place(file, *line) } else { format!("{}; {reason}", short_place(file, *line)) };
     ExplanationEntry::new(topic, label, priority, message_text(comp, id, text))
         .and(if is_unobvious { Priority::Normal } else { Priority::Optional }, detail)
-}
-
-fn place(file: &Path, line: u64) -> String {
-    format!("{}:{line}", file.file_name().unwrap_or_default().display())
 }
 
 /// Without the start of the path, which nearly all components share.

@@ -1,8 +1,8 @@
 //! The filter that the user types, which has the same terms as `dvlens log`.
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
-use crate::log::{ContextOptions, Filter, Repeats, Severity};
+use crate::log::{ContextOptions, Filter, Repeats, Severity, multi_line_regex};
 
 /// The terms that are options of the command. Any other name is a field.
 const OPTIONS: [&str; 6] = ["sev", "verbosity", "id", "comp", "txn", "context"];
@@ -105,5 +105,5 @@ pub fn smart_regex(pattern: &str) -> Result<Regex, String> {
     // The last line of the library's message names the fault; the lines above only draw the pattern.
     let fault =
         |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error:", "not a regex:");
-    RegexBuilder::new(&with_smart_case(pattern)).multi_line(true).crlf(true).build().map_err(fault)
+    multi_line_regex(&with_smart_case(pattern)).map_err(fault)
 }

@@ -140,7 +140,7 @@ impl Pane for LogPane {
 
 impl LogPane {
     pub(super) fn time_text(&self, time: Time) -> String {
-        time_text(time, self.open.ready().and_then(|open| open.tick()))
+        time.text(self.open.ready().is_none_or(|open| open.tick().is_none()))
     }
 
     /// A letter says which file the line is in: the first has none, the second `b`, and so on.

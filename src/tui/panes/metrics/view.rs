@@ -2,6 +2,7 @@
 
 use super::chart;
 use super::{CHART_LINES, MetricsPane, NAME};
+use crate::io::Warning;
 use crate::metrics::{CurveSource, Diagnosis, Series, Slope, short_number};
 use crate::tui::prelude::*;
 
@@ -120,7 +121,7 @@ impl Pane for MetricsPane {
             ("range", extent(series)),
             ("samples", series.times().len().to_string()),
             ("finding", curves.summary.clone()),
-            ("note", curves.warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+            ("note", Warning::lines(&curves.warnings)),
         ]
     }
 

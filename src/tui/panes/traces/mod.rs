@@ -5,7 +5,7 @@ mod view;
 use super::metrics::{self, NAME};
 use crate::io::Progress;
 use crate::tui::prelude::*;
-use crate::txn::timeline::{Detail, Hop, Transaction};
+use crate::txn::timeline::{Detail, Hop, Traces, Transaction};
 
 pub const PANE: PaneKind = PaneKind {
     open: |_| None,
@@ -22,10 +22,7 @@ const SLOWEST_HOPS: usize = 10;
 
 struct TraceListing {
     entries: Vec<ListedTrace>,
-    total: usize,
-    stalled: usize,
-    end: Time,
-    warnings: Vec<String>,
+    traces: Arc<Traces>,
 }
 
 struct ListedTrace {
@@ -72,14 +69,7 @@ fn list(session: &Session, window: Option<RangeInclusive<Time>>, progress: &Prog
             leg.map(|leg| format!("{} → {} ({}; the mean is {})", leg.from.id, leg.to.id, leg.longest, leg.mean));
         entries.push(ListedTrace { transaction, hops, slowest_in });
     }
-    let (total, stalled) = (traces.len(), traces.stalled.len());
-    Ok(TraceListing {
-        entries,
-        total,
-        stalled,
-        end: traces.end,
-        warnings: traces.warnings.iter().map(ToString::to_string).collect(),
-    })
+    Ok(TraceListing { entries, traces: traces.clone() })
 }
 
 impl TracesPane {

@@ -1,6 +1,7 @@
 //! Draws each transaction's lifetime along the timeline, and the hops of those that are open.
 
 use super::TracesPane;
+use crate::io::Warning;
 use crate::log::short_component;
 use crate::tui::prelude::*;
 
@@ -31,11 +32,12 @@ impl Pane for TracesPane {
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        self.listing.summary(|listing| match listing.total {
+        self.listing.summary(|listing| match listing.traces.len() {
             0 => vec!["no transactions: no message has a txn_id or names an id".to_owned()],
             total => {
                 let which = if self.window.is_some() { "in the window" } else { "stalled or slowest" };
-                let all = format!("{} of {} stalled", grouped(&listing.stalled), counted(total, "transaction"));
+                let all =
+                    format!("{} of {} stalled", grouped(&listing.traces.stalled.len()), counted(total, "transaction"));
                 vec![all, format!("{} {which} listed", listing.entries.len())]
             }
         })
@@ -63,7 +65,7 @@ impl Pane for TracesPane {
         let next = hop.and_then(|hop| entry.hops.get(hop + 1)).map(|next| next.time);
         let start = hop.map_or(transaction.first, |hop| entry.hops[hop].time);
         let moving_until = next.unwrap_or(transaction.last.time).max(start);
-        let waiting_until = (transaction.stalled && next.is_none()).then_some(listing.end);
+        let waiting_until = (transaction.stalled && next.is_none()).then_some(listing.traces.end);
         let mut out = view.label_writer(frame, area);
         let name_width = out.room().saturating_sub(TIME_WIDTH + 1);
         match hop {
@@ -112,7 +114,7 @@ impl Pane for TracesPane {
             ("slowest in", entry.slowest_in.clone().unwrap_or_default()),
             ("hops", hops.collect::<Vec<_>>().join("\n")),
             ("at", format!("{}:{}", hop.file.display(), hop.line)),
-            ("note", listing.warnings.join("\n")),
+            ("note", Warning::lines(&listing.traces.warnings)),
         ]
     }
 

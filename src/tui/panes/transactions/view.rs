@@ -1,6 +1,7 @@
 //! Draws each transaction's good side at the left and its bad side at the right.
 
 use super::TransactionsPane;
+use crate::report::transactions::tally;
 use crate::tui::prelude::*;
 use crate::txn::{DiffRow, DiffSide};
 
@@ -38,13 +39,7 @@ impl Pane for TransactionsPane {
     fn summary(&self, _: &Timeline) -> Vec<String> {
         let origin = if self.is_of_logs() { "logs" } else { "handshakes" };
         let found = self.compared.summary(|compared| {
-            let (diff, counts) = (&compared.diff, compared.diff.counts);
-            let counts = [(counts.changed, "changed"), (counts.missing, "missing"), (counts.extra, "extra")];
-            let mut parts: Vec<_> = counts
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, word)| format!("{} {word}", grouped(count)))
-                .collect();
+            let (diff, mut parts) = (&compared.diff, tally(compared.counts));
             if parts.is_empty() {
                 let transactions = counted(diff.logs[1].transactions as usize, "transaction");
                 parts.push(if compared.equal {
@@ -129,8 +124,11 @@ impl TransactionsPane {
             return;
         };
         let plain = if row.is_wrong() { Role::Text } else { Role::Faint };
-        let widest =
-            self.compared.ready().map(|compared| &compared.diff.logs[1]).and_then(|log| Some(log.time_text(log.end?)));
+        let widest = self
+            .compared
+            .ready()
+            .map(|compared| &compared.diff.logs[1])
+            .and_then(|log| Some(log.end?.text(log.is_unitless)));
         let is_moved = row.changed && !self.request.ignore_time && other.is_some_and(|other| other.time != own.time);
         let time_width = widest.map_or(0, |widest| columns(&widest).max(columns(when(own)))).min(width / 2);
         out.right(when(own), time_width, if is_moved { Role::Differs } else { Role::Faint }).skip(1);

@@ -94,15 +94,16 @@ impl ExplanationView {
 
     fn source(&self) -> Option<FileLocation> {
         let explanation = self.explanation.as_ref()?;
-        let suspect = explanation.causes.as_ref().and_then(|causes| causes.accused().first());
         let printed = |source: &Option<(String, u32)>, log: &Path| {
             source
                 .as_ref()
                 .map(|(file, line)| FileLocation { log: log.to_owned(), ..FileLocation::new(file.as_ref(), *line) })
         };
         let assigned = match self.finding(self.topic())? {
-            Finding::Signal { role: SignalRole::Step(nth), .. } => suspect?.chain[*nth].source.as_ref()?,
-            Finding::Signal { .. } => suspect?.source.as_ref()?,
+            Finding::Signal { role: SignalRole::Step(nth), .. } => {
+                explanation.suspect()?.chain[*nth].source.as_ref()?
+            }
+            Finding::Signal { .. } => explanation.suspect()?.source.as_ref()?,
             Finding::Message { file, row, .. } => return printed(&row.source, file),
             Finding::Failure {} => {
                 return explanation.run.first_error.as_ref().and_then(|it| printed(&it.source, &it.file));
@@ -169,10 +170,9 @@ fn go_to_event(
     }
     let mut go_to_line =
         |file: &Path, line| panes.get::<LogPane>()?.go_to_line(&(file.to_owned(), line), cx).map(|()| log::NAME);
-    let suspect = explanation.causes.as_ref().and_then(|causes| causes.accused().first());
     let signal = match &event.finding {
         Finding::Signal { signal, .. } | Finding::Stuck { ready: signal, .. } => Some(signal),
-        Finding::Drift => suspect.map(|suspect| &suspect.signal),
+        Finding::Drift => explanation.suspect().map(|suspect| &suspect.signal),
         Finding::Wrong { .. } => return compare_logs(panes, cx),
         Finding::Stall { .. } => return traces::show(panes, cx).map(|()| metrics::NAME),
         Finding::ChangePoint { name } | Finding::Stop { stuck_queue: Some(name) } => return open_chart(name, panes),
