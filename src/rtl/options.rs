@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use globset::Glob;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::sources::paths::{matching, with_home, with_variables};
+use super::sources::vocabulary::{Entry, Meaning, entries, is_named_like_list, is_named_like_verilog};
+use super::sources::words::{Word, arguments_of, command_words};
 
 /// The RTL as the user named it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,57 +31,11 @@ pub struct DesignOptions {
     pub dut: Option<String>,
 }
 
-/// What an option sets, in a file list or on a typed line.
+/// An option that dvlens has no use for is a mistake only on a line that is meant for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DesignOption {
-    Source,
-    Library,
-    FileList,
-    /// A list whose paths are relative to its own folder.
-    RelativeFileList,
-    Folder,
-    Define,
-    Undefine,
-    Param,
-    Module,
-    Dut,
-}
-
-/// The spellings of dvlens and of the simulators.
-const SPELLINGS: [(DesignOption, &[&str]); 10] = [
-    (DesignOption::Source, &["--rtl"]),
-    (DesignOption::Library, &["-v"]),
-    (DesignOption::FileList, &["-f", "-file", "--file-list"]),
-    (DesignOption::RelativeFileList, &["-F"]),
-    (DesignOption::Folder, &["-I", "-y", "-incdir", "+incdir+", "--include"]),
-    (DesignOption::Define, &["-D", "-define", "+define+", "--define"]),
-    (DesignOption::Undefine, &["-U", "--undefine"]),
-    (DesignOption::Param, &["--param"]),
-    (DesignOption::Module, &["--module"]),
-    (DesignOption::Dut, &["--dut"]),
-];
-
-impl DesignOption {
-    /// Reads one word, and returns its option and values. A word that is no option is a source file, and an unknown
-    /// option gives `None`. An option with no value attached takes `next`.
-    pub(super) fn read<'a>(
-        word: &'a str,
-        next: impl FnOnce() -> Option<&'a str>,
-    ) -> Result<Option<(DesignOption, Vec<&'a str>)>, String> {
-        let (name, values) = match word.as_bytes() {
-            [b'+', ..] => {
-                let (name, values) = word.split_at(word[1..].find('+').map_or(word.len(), |plus| plus + 2));
-                (name, Some(values.split_terminator('+').collect()))
-            }
-            [b'-', b'-', ..] if let Some((name, value)) = word.split_once('=') => (name, Some(vec![value])),
-            [b'-', b'D' | b'I' | b'U', _, ..] => (&word[..2], Some(vec![&word[2..]])),
-            [b'-', ..] => (word, None),
-            _ => ("--rtl", Some(vec![word])),
-        };
-        let Some(&(option, _)) = SPELLINGS.iter().find(|(_, names)| names.contains(&name)) else { return Ok(None) };
-        let values = values.or_else(|| Some(vec![next()?])).ok_or_else(|| format!("{word} needs a value"))?;
-        Ok(Some((option, values)))
-    }
+enum WrittenFor {
+    Dvlens,
+    Simulator,
 }
 
 /// The name in a `NAME=VALUE`.
@@ -87,7 +44,8 @@ pub(crate) fn setting_name(setting: &str) -> &str {
 }
 
 impl DesignOptions {
-    /// Reads source files and options from one line, as a shell would split it. A file name may be a glob.
+    /// Reads source files and options from one line, as a shell would split it. A file name may be a glob. The line
+    /// may also be a simulator's whole compile command.
     pub fn from_line(typed: &str) -> Result<DesignOptions, String> {
         let (mut design, undefines) = DesignOptions::with_undefines(typed)?;
         design.defines.retain(|define| !undefines.iter().any(|name| name == setting_name(define)));
@@ -96,25 +54,53 @@ impl DesignOptions {
 
     /// Like [`DesignOptions::from_line`], but returns the macros that `-U` names and does not apply them.
     pub(crate) fn with_undefines(typed: &str) -> Result<(DesignOptions, Vec<String>), String> {
+        let words = Word::all(&shlex::split(typed).ok_or("a quote is not closed")?);
+        if words.first().is_some_and(Word::is_compiler) && words.len() > 1 && !Path::new(&words[0].text).is_dir() {
+            return DesignOptions::of_words(&arguments_of(words), Path::new(""), WrittenFor::Simulator);
+        }
+        DesignOptions::of_words(&words, Path::new(""), WrittenFor::Dvlens)
+    }
+
+    /// What the compile commands in `text` name, if there are any and all of it is there. They ran in `folder`.
+    pub(crate) fn of_commands(text: &str, folder: &Path) -> Option<Result<DesignOptions, String>> {
+        Some(DesignOptions::of_words(&command_words(text)?, folder, WrittenFor::Simulator).map(|(design, _)| design))
+    }
+
+    fn of_words(words: &[Word], folder: &Path, reader: WrittenFor) -> Result<(DesignOptions, Vec<String>), String> {
         let (mut design, mut undefines) = (DesignOptions::default(), Vec::new());
-        let words = shlex::split(typed).ok_or("a quote is not closed")?;
-        let mut words = words.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            let unknown = || format!("{word} is none of -f, -I, -D, -U, --param, --module and --dut");
-            let (option, values) = DesignOption::read(word, || words.next())?.ok_or_else(unknown)?;
-            for value in values {
-                match option {
-                    DesignOption::Source if value.ends_with(".f") => design.file_lists.push(with_home(value)),
-                    DesignOption::Source => design.rtl.extend(expand(value)?),
-                    DesignOption::FileList => design.file_lists.push(with_home(value)),
-                    DesignOption::Folder => design.include_folders.push(with_home(value)),
-                    DesignOption::Define => design.defines.push(value.to_owned()),
-                    DesignOption::Undefine => undefines.push(value.to_owned()),
-                    DesignOption::Param => design.params.push(value.to_owned()),
-                    DesignOption::Module => design.module = Some(value.to_owned()),
-                    DesignOption::Dut => design.dut = Some(value.to_owned()),
-                    DesignOption::Library | DesignOption::RelativeFileList => return Err(unknown()),
+        let entries = entries(words).map_err(|option| format!("{} needs a value", option.text))?;
+        for Entry { meaning, value, .. } in entries {
+            let path = || match with_home(&value) {
+                literal if folder.join(&literal).exists() => Ok(literal),
+                _ => with_variables(&value).map(|expanded| with_home(&expanded)),
+            };
+            let is_source = reader == WrittenFor::Dvlens || is_named_like_verilog(&value);
+            match meaning {
+                Meaning::Source if is_named_like_list(&value) => design.file_lists.push(folder.join(path()?)),
+                Meaning::Source | Meaning::SourceOrValue | Meaning::Library if is_source => {
+                    let files = matching(folder, &path()?);
+                    if files.is_empty() {
+                        return Err(format!("no file is named {value}"));
+                    }
+                    design.rtl.extend(files);
                 }
+                Meaning::FileList | Meaning::RelativeFileList | Meaning::CommandFile => {
+                    design.file_lists.push(folder.join(path()?));
+                }
+                Meaning::IncludeFolder | Meaning::LibraryFolder => {
+                    let include = path().map(|path| folder.join(path));
+                    // Simulators do not mind a folder that is missing.
+                    if reader == WrittenFor::Dvlens || include.as_ref().is_ok_and(|include| include.is_dir()) {
+                        design.include_folders.push(include?);
+                    }
+                }
+                Meaning::Define => design.defines.push(value),
+                Meaning::Undefine => undefines.push(value),
+                Meaning::Param => design.params.push(value),
+                Meaning::Top => design.module = Some(value),
+                Meaning::Dut => design.dut = Some(value),
+                _ if reader == WrittenFor::Simulator => {}
+                _ => return Err(format!("{value} is none of -f, -I, -D, -U, --param, --module and --dut")),
             }
         }
         Ok((design, undefines))
@@ -158,22 +144,4 @@ impl DesignOptions {
     pub(crate) fn names_rtl(&self) -> bool {
         !self.rtl.is_empty() || !self.file_lists.is_empty()
     }
-}
-
-fn with_home(word: &str) -> PathBuf {
-    word.strip_prefix("~/").zip(std::env::home_dir()).map_or(word.into(), |(rest, home)| home.join(rest))
-}
-
-/// The files that `word` names, sorted as a shell sorts them. Only its last component may be a glob.
-fn expand(word: &str) -> Result<Vec<PathBuf>, String> {
-    let whole = with_home(word);
-    if whole.exists() {
-        return Ok(vec![whole]);
-    }
-    let glob = Glob::new(&whole.file_name().unwrap_or_default().to_string_lossy()).map_err(|bad| bad.to_string())?;
-    let (matcher, folder) = (glob.compile_matcher(), whole.parent().unwrap_or(&whole));
-    let names = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut files: Vec<_> = names.filter(|name| matcher.is_match(name)).map(|name| folder.join(name)).collect();
-    files.sort();
-    if files.is_empty() { Err(format!("no file is named {word}")) } else { Ok(files) }
 }

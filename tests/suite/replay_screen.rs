@@ -242,7 +242,7 @@ fn the_design_is_typed_as_for_a_command_or_a_simulator() {
     );
     assert_eq!((&design.defines.join(" ")[..], &design.file_lists[..]), ("A B=1 C", &["my files.f".into()][..]));
     assert_eq!(DesignOptions::from_line(&design.line()), Ok(design));
-    for (typed, problem) in [("no/*.sv", "no file is named"), ("-D", "needs a value"), ("--top x", "is none of")] {
+    for (typed, problem) in [("no/*.sv", "no file is named"), ("-D", "needs a value"), ("--fast", "is none of")] {
         assert!(DesignOptions::from_line(typed).unwrap_err().contains(problem));
     }
     let mut screen = opened(RECORDING, None, SMALL);

@@ -8,10 +8,10 @@ use crate::session::RankOptions;
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Design")]
 pub struct DesignArgs {
-    /// A source file of the design, which Verilator reads to find assignments and ports (repeatable)
-    #[arg(long, value_name = "FILE")]
+    /// A source file of the design, or a folder from which the files that the top needs are taken (repeatable)
+    #[arg(long, value_name = "FILE|DIR")]
     rtl: Vec<PathBuf>,
-    /// A list of source files, with +incdir+, +define+, -y, -v and nested lists (repeatable)
+    /// A simulator's file list, or a script or a log with its compile command (repeatable)
     #[arg(short = 'f', long, value_name = "FILELIST")]
     file_list: Vec<PathBuf>,
     /// A folder with include files or modules (repeatable)

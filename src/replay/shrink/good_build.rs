@@ -1,18 +1,10 @@
 //! The good build, described by how it differs from the failing one.
 
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use std::path::PathBuf;
 
 use crate::replay::ReplayError;
 use crate::replay::simulate::Compiler;
 use crate::rtl::{DesignOptions, Sources, setting_name};
-
-static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?m-u)^(?:\xEF\xBB\xBF)?\s*(?:module|package|interface)\s+(?:(?:automatic|static)\s+)?(\w+)";
-    Regex::new(pattern).expect("a valid pattern")
-});
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GoodBuild {
@@ -25,11 +17,6 @@ pub struct GoodBuild {
     pub defines: Vec<String>,
     pub undefines: Vec<String>,
     pub params: Vec<String>,
-}
-
-fn declared(file: &Path) -> Vec<Vec<u8>> {
-    let text = std::fs::read(file).unwrap_or_default();
-    DECLARATION.captures_iter(&text).map(|found| found[1].to_vec()).collect()
 }
 
 impl GoodBuild {
@@ -55,18 +42,18 @@ impl GoodBuild {
     }
 
     pub(super) fn sources(&self, failing: &DesignOptions) -> Result<Sources, ReplayError> {
-        let mut sources = Compiler::sources(&self.design(failing))?;
+        let mut design = self.design(failing);
+        // A macro may decide which files of a folder are needed.
+        design.defines.extend(self.defines.iter().cloned());
+        let mut sources = Compiler::sources(&design)?;
         if let Some(unknown) = self.undefines.iter().find(|name| !sources.undefine(setting_name(name))) {
             return Err(ReplayError::Plan(format!("--good-undefine: the failing build does not define {unknown}")));
         }
         for define in &self.defines {
             sources.define(define);
         }
-        let replacements = Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), ..DesignOptions::default() })?;
-        for file in replacements.job().files {
-            let modules = declared(&file);
-            sources.substitute(file, |old| declared(old).iter().any(|module| modules.contains(module)));
-        }
+        let defines = sources.job().defines;
+        sources.substitute(Compiler::sources(&DesignOptions { rtl: self.rtl.clone(), defines, ..Default::default() })?);
         Ok(sources)
     }
 }

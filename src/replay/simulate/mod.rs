@@ -155,7 +155,7 @@ impl Simulation {
 
 impl Compiler<'_> {
     pub fn sources(design: &DesignOptions) -> Result<Sources, ReplayError> {
-        Ok(Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..design.clone() })?)
+        Ok(Sources::gather(design)?)
     }
 
     /// Builds the harness in `folder`, where Verilator reuses what has not changed since an earlier build.

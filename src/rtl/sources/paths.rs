@@ -1,0 +1,42 @@
+//! Turns a path as it is written in a list into files: variables, the home folder and globs.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use glob::{MatchOptions, Pattern};
+use regex::{Captures, Regex};
+
+/// As a shell, Make or Tcl writes it.
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$(?:(?:::)?env\((\w+)\)|(\w+)|\{(\w+)\}|\((\w+)\))").expect("a valid pattern"));
+
+/// The error is a sentence that names the variable that is not set.
+pub(in crate::rtl) fn with_variables(written: &str) -> Result<String, String> {
+    let mut unset = None;
+    let expanded = VARIABLE.replace_all(written, |variable: &Captures| {
+        let (_, [name]) = variable.extract();
+        std::env::var(name).inspect_err(|_| unset = Some(name.to_owned())).unwrap_or_default()
+    });
+    match unset {
+        Some(name) => Err(format!("{written} needs the environment variable {name}, which is not set")),
+        None => Ok(expanded.into_owned()),
+    }
+}
+
+pub(in crate::rtl) fn with_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").zip(std::env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
+}
+
+/// What `path` names from `folder`: itself if it exists, or else what it matches as a glob, sorted as a shell sorts.
+pub(in crate::rtl) fn matching(folder: &Path, path: &Path) -> Vec<PathBuf> {
+    let whole = folder.join(path);
+    if whole.exists() {
+        return vec![whole];
+    }
+    if !path.to_string_lossy().contains(['*', '?', '[']) {
+        return Vec::new();
+    }
+    let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(path);
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten().collect()
+}
