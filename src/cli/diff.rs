@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use regex::bytes::Regex;
 
-use super::Conclusion;
 use super::front::{self, Front};
 use super::options::{CompareArgs, FilterArgs, RankingArgs, TriageArgs, VerdictArgs, ViewerArgs};
+use super::{Conclusion, project};
 use crate::base::time::Stamp;
 use crate::compare::Policy;
 use crate::io::Progress;
@@ -181,7 +181,9 @@ fn refuse_signal_options(args: &Args, options: &WaveOptions, source: Transaction
         !args.signals.viewers.are_given(),
         "--gtkwave and --surfer apply only when two waveforms' signals are compared"
     );
-    if !options.ranking.arguments().is_empty() {
+    let (ranking, of_project) =
+        (options.ranking.arguments(), project::in_use().map(|project| project.design.arguments()));
+    if !ranking.is_empty() && Some(ranking) != of_project {
         front::warn("transactions are compared, so the options for suspects and the design are not used");
     }
     let [given, obeyed] = [&options.policy, &source.obeyed_part(&options.policy)].map(Policy::options);

@@ -11,6 +11,7 @@ mod metrics;
 mod noise;
 mod options;
 mod plots;
+mod project;
 mod reduce;
 mod replay;
 mod rtl;
@@ -65,6 +66,8 @@ pub struct Cli {
     /// Use at most this many threads [default: one per core]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten, next_help_heading = None)]
+    project: project::ProjectArgs,
 }
 
 #[derive(clap::Subcommand)]
@@ -118,7 +121,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     crate::rtl::serve_or_allow_children();
-    match run(&parse()) {
+    match parse().and_then(|cli| run(&cli)) {
         Ok(Conclusion::NothingWrong) => ExitCode::SUCCESS,
         Ok(Conclusion::FailuresOrDifferences) => ExitCode::from(1),
         Ok(Conclusion::Untestable) => ExitCode::from(125),
@@ -152,9 +155,10 @@ fn refuse(mut error: clap::Error) -> ! {
 }
 
 /// The screen's options are refused before a command's name, where they would be ignored.
-fn parse() -> Cli {
+fn parse() -> anyhow::Result<Cli> {
+    let words = project::with_project_options(Cli::command, std::env::args_os().collect())?;
     let mut grammar = Cli::command();
-    let matches = grammar.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| refuse(error));
+    let matches = grammar.try_get_matches_from_mut(words).unwrap_or_else(|error| refuse(error));
     let is_given = |arg: &&clap::Arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
     let own = grammar.get_arguments().filter(|arg| !arg.is_global_set() && arg.get_action().takes_values());
     let stray = own.into_iter().find(is_given).map(ToString::to_string);
@@ -162,7 +166,7 @@ fn parse() -> Cli {
         let problem = format!("{stray} cannot come before `{command}`");
         refuse(grammar.error(ErrorKind::ArgumentConflict, problem));
     }
-    Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(error))
+    Ok(Cli::from_arg_matches(&matches).unwrap_or_else(|error| refuse(error)))
 }
 
 pub fn run(cli: &Cli) -> anyhow::Result<Conclusion> {

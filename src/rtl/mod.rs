@@ -35,6 +35,7 @@ pub(crate) use netlist::{
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use slang::{CompileJob, serve_or_allow_children};
+pub(crate) use sources::paths::expand_path;
 pub use sources::{MAX_FOLDER_ENTRIES, MAX_NESTING, SkipKind, SkippedEntry, Sources};
 pub use verilator::MAX_TREE_MIB;
 pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};

@@ -108,8 +108,12 @@ impl DesignOptions {
 
     /// The line that [`DesignOptions::from_line`] reads back.
     pub fn line(&self) -> String {
-        let words: Vec<_> = self.arguments().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        shlex::try_join(words.iter().map(String::as_str).filter(|&word| word != "--rtl")).unwrap_or_default()
+        quoted(self.arguments().iter().filter(|&word| word != "--rtl"))
+    }
+
+    /// The arguments as they are typed in a shell.
+    pub(crate) fn options_line(&self) -> String {
+        quoted(self.arguments().iter())
     }
 
     /// The arguments that give a command these options.
@@ -144,4 +148,9 @@ impl DesignOptions {
     pub(crate) fn names_rtl(&self) -> bool {
         !self.rtl.is_empty() || !self.file_lists.is_empty()
     }
+}
+
+fn quoted<'a>(words: impl Iterator<Item = &'a OsString>) -> String {
+    let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
 }

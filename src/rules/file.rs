@@ -119,9 +119,9 @@ impl Rules {
             |text: Text| parsed(&text).map_err(|(line, _)| (line, "the version must be a whole number".to_owned()));
         (self.version, self.default) = (version.map(whole_number).transpose()?, default);
         self.library_roots = library_roots.iter().flatten().map(parsed).collect::<Result<_, _>>()?;
-        self.rerun = self.template(rerun)?;
-        self.rerun_with_waves = self.template(rerun_with_waves)?;
-        self.rerun_good_with_waves = self.template(rerun_good_with_waves)?;
+        self.reruns.rerun = self.template(rerun)?;
+        self.reruns.with_waves = self.template(rerun_with_waves)?;
+        self.reruns.good_with_waves = self.template(rerun_good_with_waves)?;
         for rule in rules.into_iter().flatten() {
             self.add_rule(line_of(&rule), rule.value)?;
         }

@@ -56,6 +56,27 @@ enum OwnedBy {
     Prefix(String),
 }
 
+/// The user's templates for running a test again.
+#[derive(Clone, Debug, Default)]
+pub struct RerunCommands {
+    pub rerun: Option<Template>,
+    /// The command that reruns with dumping on, and the same command for the last build that passed.
+    pub with_waves: Option<Template>,
+    pub good_with_waves: Option<Template>,
+}
+
+impl RerunCommands {
+    /// Takes each command that is not set from `others`.
+    pub fn or(&self, others: &RerunCommands) -> RerunCommands {
+        let first = |own: &Option<Template>, other: &Option<Template>| own.as_ref().or(other.as_ref()).cloned();
+        RerunCommands {
+            rerun: first(&self.rerun, &others.rerun),
+            with_waves: first(&self.with_waves, &others.with_waves),
+            good_with_waves: first(&self.good_with_waves, &others.good_with_waves),
+        }
+    }
+}
+
 /// The default is no rules at all.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
@@ -65,10 +86,7 @@ pub struct Rules {
     pub version: Option<u64>,
     pub default: DefaultFingerprint,
     pub library_roots: Vec<Glob>,
-    pub rerun: Option<Template>,
-    /// The command that reruns with dumping on, and the same command for the last build that passed.
-    pub rerun_with_waves: Option<Template>,
-    pub rerun_good_with_waves: Option<Template>,
+    pub reruns: RerunCommands,
     pub merges: Vec<Merge>,
     rules: Vec<Rule>,
     owners: Vec<(OwnedBy, String)>,

@@ -70,7 +70,7 @@ pub struct Session {
 impl Session {
     /// A session with no run yet. Add the run and any named files before anything is loaded.
     pub fn new(request: &Request) -> Session {
-        let triage = Triage { rules: request.triage.rules.clone(), ..Triage::default() };
+        let triage = Triage::empty(&request.triage);
         Session { request: request.clone(), triage: triage.into(), ..Session::default() }
     }
 

@@ -25,7 +25,7 @@ pub use trend::{Night, Relapse, Trend};
 
 use crate::config::ConfigError;
 use crate::io::{Progress, Warning};
-use crate::rules::Rules;
+use crate::rules::{RerunCommands, Rules};
 use crate::run::{self, LeftOut, Run, RunError, Runs, Verdict};
 
 /// How many runs are shown as examples of a bucket.
@@ -40,6 +40,8 @@ pub struct TriageOptions {
     pub history: Option<PathBuf>,
     pub tonight: Tonight,
     pub rules: Arc<Rules>,
+    /// For the commands that the rules do not have.
+    pub default_reruns: RerunCommands,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +62,7 @@ pub struct Triage {
     /// Messages about files that could not be read.
     pub warnings: Vec<Warning>,
     pub rules: Arc<Rules>,
+    pub default_reruns: RerunCommands,
     /// Messages about rules and merges that match nothing.
     pub rule_warnings: Vec<String>,
     /// The earlier regression's runs.
@@ -105,9 +108,18 @@ impl Triage {
         self.warnings.iter().map(|warning| &warning.text).chain(&self.rule_warnings)
     }
 
-    /// The command that repeats a failing run, from the rules file's template.
+    /// A regression with no runs yet.
+    pub fn empty(options: &TriageOptions) -> Triage {
+        Triage { rules: options.rules.clone(), default_reruns: options.default_reruns.clone(), ..Triage::default() }
+    }
+
+    pub fn reruns(&self) -> RerunCommands {
+        self.rules.reruns.or(&self.default_reruns)
+    }
+
+    /// The command that repeats a failing run, from the user's template.
     pub fn rerun_command(&self, run: &Run) -> Option<String> {
-        self.rules.rerun.as_ref()?.render_command(&run.columns(&self.rules)?)
+        self.reruns().rerun?.render_command(&run.columns(&self.rules)?)
     }
 
     /// The bucket's runs, the one that fails soonest first.
@@ -147,8 +159,7 @@ impl Triage {
 /// Each path may be a tree, a run's folder, a log, a sidecar or a record file.
 pub fn triage(paths: &[PathBuf], options: &TriageOptions, progress: &Progress) -> Result<Triage, RunError> {
     let Runs { ended, running, left_out, warnings, record_files } = run::read(paths, &options.reading, progress)?;
-    let rules = options.rules.clone();
-    let mut triage = Triage { runs: ended, running, left_out, warnings, record_files, rules, ..Triage::default() };
+    let mut triage = Triage { runs: ended, running, left_out, warnings, record_files, ..Triage::empty(options) };
     if options.baseline.is_some() || options.history.is_some() {
         run::locate(&mut triage.runs, paths);
         run::locate(&mut triage.running, paths);

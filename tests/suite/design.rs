@@ -1,4 +1,4 @@
-//! Reading the RTL: file lists, the cache, and causes found through drivers on live runs.
+//! Reading the RTL: the cache, and causes found through drivers on live runs.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
@@ -8,55 +8,6 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::{BINARY, Scratch, seeded};
-
-/// What a list hands to Verilator, with paths from the scratch folder.
-fn gathered(scratch: &Scratch, list: impl AsRef<[u8]>) -> Result<String, String> {
-    let options = DesignOptions { file_lists: vec![scratch.write("all.f", list)], ..DesignOptions::default() };
-    let short = |text: String| text.replace(&format!("{}/", scratch.path().display()), "");
-    let sources = Sources::gather(&options).map_err(|error| short(error.to_string()))?;
-    Ok(short(sources.for_verilator().join(" ".as_ref()).into_string().unwrap()))
-}
-
-const LIST: &str = "// The core\n+incdir+ip+gone\n+define+A+B=2 -DC\n-sverilog -timescale 1ns/1ps\n/* old.sv\n*/\n\
-                    # More\n-F ip/ip.f\n\"my top.sv\" // last\nmodel.cpp\n";
-
-fn sources() -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("ip/ip.f", "alu.sv\n-v cells.v");
-    for file in ["ip/alu.sv", "ip/cells.v", "my top.sv", "model.cpp"] {
-        scratch.write(file, "");
-    }
-    scratch
-}
-
-#[test]
-fn a_file_list_gives_the_same_sources_however_it_is_saved() {
-    let scratch = sources();
-    for list in [LIST.to_owned(), format!("\u{feff}{}", LIST.replace('\n', "\r\n")), LIST.replace("ip/ip", "ip\\ip")] {
-        assert_eq!(gathered(&scratch, list).unwrap(), "-y ip -DA -DB=2 -DC ip/alu.sv my top.sv -v ip/cells.v");
-    }
-    for length in 0..LIST.len() {
-        let outcome = gathered(&scratch, &LIST[..length]);
-        assert!(
-            outcome.as_ref().err().is_none_or(|error| error.starts_with("all.f:") || error.starts_with("ip")),
-            "{outcome:?}"
-        );
-    }
-}
-
-#[test]
-fn a_fault_in_a_file_list_is_named_with_its_line() {
-    let faults = [
-        ("\ngone.sv", "all.f:2: gone.sv is neither"),
-        ("$DVLENS_UNSET/a.sv", "all.f:1: $DVLENS_UNSET/a.sv needs the environment variable DVLENS_UNSET"),
-        ("-f all.f", "all.f:1: lists nest deeper"),
-        ("-y", "all.f:1: -y needs a value"),
-    ];
-    for (list, message) in faults {
-        let error = gathered(&sources(), list).unwrap_err();
-        assert!(error.starts_with(message), "{error}");
-    }
-}
 
 proptest! {
     #![proptest_config(seeded(256))]

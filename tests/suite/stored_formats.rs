@@ -59,3 +59,15 @@ fn a_sidecar_of_version_1_has_its_failure_metrics_and_transactions() {
     assert_eq!(["done", "depth", "latency.p50"].map(last), [3.0, 0.5, 7.5].map(|value| json!([1047.5, value])));
     assert_eq!(pick(&trace["stalled"][0], "txn last_comp"), json!(["2", "top.driver"]));
 }
+
+#[test]
+fn a_project_file_of_version_1_has_its_design_rules_baseline_history_and_reruns() {
+    let scratch = crate::project::checkout(include_str!("../fixtures/config/dvlens-format-1.toml"));
+    assert_eq!(pick(&scratch.json(&["rtl"]), "top instances errors black_boxes"), json!(["core", 4, [], []]));
+    let report = scratch.json(&["triage", "nights/bad", "--record"]);
+    assert_eq!(report["rules_version"], 7);
+    assert_eq!(pick(&report["buckets"][0], "status rerun"), json!(["new", "make TEST=smoke SEED=1"]));
+    assert!(scratch.path().join("nights/history").read_dir().unwrap().next().is_some());
+    let reruns = ["make -C ../good TEST=smoke SEED=1 WAVES=1", "make TEST=smoke SEED=1 WAVES=1"];
+    assert_eq!(pick(&scratch.json(&["explain", "nights/bad"])["rerun_with_waves"], "good bad"), json!(reruns));
+}

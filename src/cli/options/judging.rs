@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use regex::bytes::Regex;
 
 use crate::base::time::Timescale;
+use crate::cli::project;
 use crate::config::{ConfigError, Settings, line_pattern};
 use crate::log::waiver::Waivers;
 use crate::rules::Rules;
@@ -71,7 +72,8 @@ impl VerdictArgs {
             warnings: if self.warnings_fail { Warnings::Fail } else { Warnings::Pass },
         };
         let reading = crate::run::ReadOptions { patterns, time_unit: self.time_unit.or(settings.time_unit) };
-        Ok(TriageOptions { reading, ..TriageOptions::default() })
+        let default_reruns = project::in_use().map(|project| project.reruns.clone()).unwrap_or_default();
+        Ok(TriageOptions { reading, default_reruns, ..TriageOptions::default() })
     }
 }
 

@@ -119,12 +119,17 @@ impl Sources {
         }
         sources.finish();
         match (first_missing, folders.first(), sources.job.tops.first()) {
+            // A compiler finds the top by its name in a library folder.
+            (None, None, Some(_)) if !sources.job.library_folders.is_empty() => Ok(sources),
             _ if !sources.job.files.is_empty() || !sources.job.library_files.is_empty() => Ok(sources),
             (Some(missing), ..) => Err(missing),
             (_, Some(folder), Some(top)) => {
                 Err(refusal(folder, format!("no file of the design defines the module {top}")))
             }
             (_, Some(folder), None) => Err(refusal(folder, "no file in this folder defines a module".to_owned())),
+            _ if let Some(named) = lists.iter().chain(&options.rtl).next() => {
+                Err(refusal(named, "it names no Verilog source".to_owned()))
+            }
             _ => Ok(sources),
         }
     }

@@ -40,3 +40,11 @@ pub(in crate::rtl) fn matching(folder: &Path, path: &Path) -> Vec<PathBuf> {
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
     glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten().collect()
 }
+
+/// The same for a path with variables, in a file of `folder`. If it names nothing it is kept, so that whatever opens it
+/// says so.
+pub fn expand_path(folder: &Path, written: &Path) -> Vec<PathBuf> {
+    let text = written.to_string_lossy();
+    let path = with_home(&with_variables(&text).unwrap_or_else(|_| text.to_string()));
+    Some(matching(folder, &path)).filter(|found| !found.is_empty()).unwrap_or_else(|| vec![folder.join(path)])
+}

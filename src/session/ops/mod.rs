@@ -9,6 +9,7 @@ mod design_summary;
 mod diff_transactions;
 mod diff_waves;
 mod drivers;
+mod echoed_design;
 pub(crate) mod explain;
 mod handshakes;
 mod log_query;
@@ -24,6 +25,7 @@ pub use diff_transactions::{TransactionDiff, TransactionRequest, TransactionSour
 pub(crate) use diff_waves::comparison_notes;
 pub use diff_waves::{WaveDiff, WaveDiffRequest};
 pub use drivers::{DriversReport, DriversRequest};
+pub use echoed_design::EchoedDesign;
 pub use handshakes::{HandshakeReport, HandshakeRequest};
 pub(crate) use log_query::{LogEvent, LogListing, LogRequest};
 pub use metrics::{MetricsReport, MetricsRequest};

@@ -3,9 +3,10 @@
 use crate::io;
 use crate::log::bytes::ByteParsing;
 use crate::log::line::{content, lines};
-use crate::rules::{Rules, Template, is_inert};
+use crate::rules::{Template, is_inert};
 use crate::run::Run;
 use crate::session::Session;
+use crate::triage::Triage;
 
 /// How much of a log is searched for the simulator's name and its command line.
 const HEAD_BYTES: u64 = 1 << 20;
@@ -91,28 +92,29 @@ const DROPPED: [&str; 4] = ["+ntb_random_seed", "+vcs+dumpfile", "-voptargs", "-
 
 impl Session {
     pub fn reruns(&self) -> Option<Reruns> {
-        Some(Reruns::of(self.pair().map(|pair| &pair.bad).or(self.run())?, &self.triage.rules))
+        Some(Reruns::of(self.pair().map(|pair| &pair.bad).or(self.run())?, &self.triage))
     }
 }
 
 impl Reruns {
-    pub fn of(run: &Run, rules: &Rules) -> Reruns {
-        let mut reruns = Reruns::from_rules(run, rules).unwrap_or_else(|| Reruns::from_log(run));
+    pub fn of(run: &Run, triage: &Triage) -> Reruns {
+        let mut reruns = Reruns::from_templates(run, triage).unwrap_or_else(|| Reruns::from_log(run));
         if run.seed.is_none() {
             reruns.notes.push("The run does not state its seed; both reruns need the one that failed.".to_owned());
         }
         reruns
     }
 
-    fn from_rules(run: &Run, rules: &Rules) -> Option<Reruns> {
+    fn from_templates(run: &Run, triage: &Triage) -> Option<Reruns> {
+        let (rules, templates) = (&triage.rules, triage.reruns());
         let command = |template: &Option<Template>| template.as_ref()?.render_command(&run.columns(rules)?);
-        let (dumping, good) = (command(&rules.rerun_with_waves), command(&rules.rerun_good_with_waves));
+        let (dumping, good) = (command(&templates.with_waves), command(&templates.good_with_waves));
         let notes = [
             good.is_none().then_some("Run each in the folder of its build."),
             dumping.is_none().then_some("Add your option for dumping, or set rerun_with_waves in the rules."),
         ];
         let notes = notes.into_iter().flatten().map(str::to_owned).collect();
-        let bad = dumping.or_else(|| command(&rules.rerun))?;
+        let bad = dumping.or_else(|| command(&templates.rerun))?;
         Some(Reruns { good: good.unwrap_or_else(|| bad.clone()), bad, notes })
     }
 

@@ -123,7 +123,7 @@ impl Session {
     /// This waits for the thread pool, so it must not be called from inside it.
     pub fn explain(&self, progress: &Progress) -> Result<Explanation, SessionError> {
         let (run, triage) = (self.required_run()?, &self.triage);
-        let reruns = Reruns::of(run, &triage.rules);
+        let reruns = Reruns::of(run, triage);
         let mut found = Explanation { triage: triage.clone(), run: run.clone(), reruns, ..Explanation::default() };
         if never_simulated(run) {
             found.add(own_time(run), Finding::Failure {});

@@ -11,7 +11,7 @@ use crate::fingerprint::FailureKind;
 use crate::io::{self, Progress};
 use crate::log::{self, line::lines};
 use crate::run::Run;
-use crate::session::{Ranked, Session, Side, WaveFiles, Waves};
+use crate::session::{EchoedDesign, Ranked, Session, Side, WaveFiles, Waves};
 use crate::txn::{Handshakes, Sampling};
 use crate::wave::Wave;
 
@@ -107,7 +107,14 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
         found.add(causes.when(drift.time), Finding::Drift);
     }
     if !session.request.waves.ranking.design.names_rtl() {
-        found.note_missing(EvidenceKind::Rtl, "the suspect's source line: name the design with --rtl or -f");
+        let advice = match session.echoed_design() {
+            Some(EchoedDesign { log, design }) => {
+                let log = log.file_name().unwrap_or_default().display();
+                format!("add {}, which the compile command in {log} names", design.options_line())
+            }
+            None => "name the design with --rtl or -f".to_owned(),
+        };
+        found.note_missing(EvidenceKind::Rtl, format!("the suspect's source line: {advice}"));
     }
     Some(causes)
 }

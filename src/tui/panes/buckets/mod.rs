@@ -261,7 +261,7 @@ impl BucketsPane {
 
     fn copy_rerun(&mut self, cx: &mut Context) -> ActionResult {
         let (triage, run) = (self.triage()?, self.selected_run().ok_or("no run is selected")?);
-        cx.copy(&triage.rerun_command(run).ok_or(match triage.rules.rerun {
+        cx.copy(&triage.rerun_command(run).ok_or(match triage.reruns().rerun {
             Some(_) => "this run lacks a value for the rerun template, or has one that is unsafe in a shell",
             None => r#"add a template to the rules, such as rerun: "make TEST={{ test }} SEED={{ seed }}""#,
         })?)

@@ -7,7 +7,7 @@ use crate::cause::{self, Basis, DriverSource, PropagationStep, Ranking, Suspect}
 use crate::compare::{Comparison, Difference, MatchId};
 use crate::report::export::viewer::{View, Viewer};
 use crate::rtl::DesignOptions;
-use crate::session::Ranked;
+use crate::session::{EchoedDesign, Ranked};
 use crate::tui::action::Handler;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::DESIGN_ADVICE;
@@ -56,12 +56,22 @@ pub(super) struct PropagationPath {
 
 /// The RTL serves every run from here on. `then` runs once it has been named.
 pub fn ask_for_rtl(cx: &mut Context, then: Handler) -> ActionResult {
-    let current = cx.request.waves.ranking.design.line();
-    if current.is_empty() {
+    let mut current = cx.request.waves.ranking.design.line();
+    // This reads only the starts of logs and their lists, which is quick enough to wait for.
+    if current.is_empty()
+        && let Some(EchoedDesign { log, design }) = cx.session.echoed_design()
+    {
+        cx.tell(format!("these are the sources of the compile command in {}", log.display()));
+        current = design.line();
+    } else if current.is_empty() {
         cx.tell("name the RTL, and each suspect gets its source line");
     }
     let prompt = Prompt::new("design: ", DESIGN_ADVICE, move |screen, typed| {
-        screen.cx.request.waves.ranking.design = DesignOptions::from_line(typed)?;
+        let (cx, design) = (&mut screen.cx, DesignOptions::from_line(typed)?);
+        if design.names_rtl() && design != cx.request.waves.ranking.design {
+            cx.tell(format!("{} writes this design to dvlens.toml for next time", cx.key_for("save-project")));
+        }
+        cx.request.waves.ranking.design = design;
         screen.panes.get::<DivergencePane>()?.rank_again(None, &mut screen.cx);
         then(screen)
     });

@@ -29,6 +29,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
             |s| s.control(|debug: &mut DebugScreen, panes, cx| debug.drill_down.go_deeper(panes, cx))),
         prompting("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
         action("copy-twin-reruns", "Copy the commands that dump a good and a bad run", copy_reruns),
+        prompting("save-project", "Write the design, rules, baseline and history to dvlens.toml", ask_project_file),
         when_focused("mark", mark),
     ],
     hints: &[],
@@ -45,6 +46,7 @@ struct DebugScreen {
     explanation: Option<Box<ExplanationView>>,
     /// The RTL that was last named on the Replay screen, and the RTL that this screen had then.
     replay_design: Option<(DesignOptions, DesignOptions)>,
+    saving_project: Task<String>,
 }
 
 pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
@@ -66,7 +68,29 @@ fn copy_reruns(Screen { cx, .. }: &mut Screen) -> ActionResult {
     cx.show(Popup::details(vec![("good build", good), ("bad build", bad), ("note", notes.join("\n"))]))
 }
 
+fn ask_project_file(screen: &mut Screen) -> ActionResult {
+    let prompt = Prompt::new("write the options to: ", "dvlens.toml", |screen, typed| {
+        screen.control(|debug: &mut DebugScreen, _, cx| debug.save_project(typed.into(), cx))
+    });
+    screen.cx.show(prompt.with_default(&screen.cx.request.project_file().display().to_string()))
+}
+
 impl DebugScreen {
+    /// The RTL that was named last serves every run, whichever screen it was named on.
+    fn design(&self, cx: &Context) -> DesignOptions {
+        let own = &cx.request.waves.ranking.design;
+        self.replay_design.as_ref().filter(|(_, before)| before == own).map_or(own, |(named, _)| named).clone()
+    }
+
+    fn save_project(&mut self, file: PathBuf, cx: &mut Context) -> ActionResult {
+        let mut request = cx.request.clone();
+        request.waves.ranking.design = self.design(cx);
+        self.saving_project = cx.jobs.start(JobKind::QUIET.on_stop(OnStop::Finish), move |_| {
+            Ok(format!("{} now has: {}", file.display(), request.save_project(&file)?.join(", ")))
+        });
+        Ok(())
+    }
+
     fn open_replay(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
         let open = panes.get::<DivergencePane>()?.waves().map(|waves| waves.wave(Side::Bad).path().to_owned());
         let path = open.or_else(|| Some(cx.session.wave_files()?.bad().clone()));
@@ -74,11 +98,8 @@ impl DebugScreen {
         if cx.timeline.is_marking() {
             cx.timeline.mark();
         }
-        // The RTL that was named last serves every run, whichever screen it was named on.
-        let own = &cx.request.waves.ranking.design;
-        let design = self.replay_design.as_ref().filter(|(_, before)| before == own).map_or(own, |(named, _)| named);
         let screen =
-            replay::screen(replay::Opening { path, design: design.clone(), out: None }, cx.preferences.clone());
+            replay::screen(replay::Opening { path, design: self.design(cx), out: None }, cx.preferences.clone());
         cx.navigate(Navigation::Open(Box::new(screen)))
     }
 }
@@ -98,6 +119,9 @@ impl Controller for DebugScreen {
     }
 
     fn update(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
+        if let Some(saved) = self.saving_project.take() {
+            cx.tell(saved?);
+        }
         // With no log there is no first error to open at.
         if panes.get::<LogPane>()?.is_missing()
             && let Some(time) = panes.get::<DivergencePane>()?.time_of_cause()
