@@ -7,6 +7,7 @@ mod converters;
 mod design;
 mod diff;
 mod driver;
+mod drivers;
 mod explain;
 mod exports;
 mod farm;

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::SignalHistory;
 use super::runs::{ProcessRun, Sampling};
 use crate::base::vector::{Bit, Vector};
+use crate::rtl::Binding;
 use crate::rtl::eval::{self, Evaluated, Part, Unknown, WriteId, operators};
-use crate::rtl::model::{Access, Delay, ProcessKind, ProcessRef, VarKind, Variable};
+use crate::rtl::model::{Access, Delay, InstanceId, ProcessKind, ProcessRef, VarKind, Variable};
 use crate::wave::Direction;
 
 /// What gave some bits their value.
@@ -66,6 +67,12 @@ impl SignalHistory<'_> {
         if combined(part, &racing.all).is_ok_and(|computed| self.agrees(&computed, &dumped)) {
             return Assignments { doubt: None, is_racing: true, ..racing };
         }
+        // A class or a Python testbench can drive what the RTL does not, and anything can drive an outermost inout.
+        let is_inout = self.model.var(part.variable).port == Some(Direction::Inout);
+        if self.writers_of(part).is_empty() || is_inout && part.variable.instance == self.binding.root() {
+            let all = vec![Assigned { part, value: Ok(dumped), time: 0, giver: Giver::Outside }];
+            return Assignments { all, ..Assignments::default() };
+        }
         if other_cause.is_some() {
             return Assignments { doubt: other_cause, ..standard };
         }
@@ -81,7 +88,9 @@ impl SignalHistory<'_> {
     pub fn writers_of(&mut self, part: Part) -> Vec<ProcessRef> {
         let (model, variable) = (self.model, part.variable);
         let all = self.writers.entry(variable).or_insert_with(|| {
-            let writes = model.accesses(variable).into_iter().filter(|access| access.is_write);
+            let accesses = model.accesses(variable).into_iter();
+            let writes =
+                accesses.filter(|access| access.is_write && was_simulated(self.binding, access.process.instance));
             let part_of = |access: Access| {
                 Some((access.process, eval::constant_part(model, access.process.instance, access.expr)?))
             };
@@ -154,11 +163,14 @@ impl SignalHistory<'_> {
         let (model, variable) = (self.model, part.variable);
         let (var, width) = (model.var(variable), part.width as u32);
         let is_input = var.port.is_some_and(|direction| direction != Direction::Output);
-        let (giver, value) = if is_input && model.parent(variable.instance).is_none() {
+        let (giver, value) = if is_input && variable.instance == self.binding.root() {
             (Giver::Outside, Err(self.unknown(part, "is an input of the design")))
         } else if let Some(initial) = var.initial {
             let whole = eval::evaluate(model, variable.instance, initial, &mut |read| self.sample(read, 0).value);
             (Giver::Declaration, whole.map(|whole| operators::slice(&whole, part.low as i64, width)))
+        } else if var.kind == VarKind::Variable && self.is_dumped(part) && self.sample(part, 0).value.is_ok() {
+            // A simulator can start a variable at any value.
+            (Giver::Nothing, self.sample(part, 0).value)
         } else if var.kind == VarKind::Variable {
             let is_four_state = model.type_of(variable).is_four_state || self.is_two_state;
             (Giver::Nothing, Ok(if is_four_state { Vector::unknown(width) } else { Vector::number(width, 0) }))
@@ -210,6 +222,7 @@ impl SignalHistory<'_> {
     ) {
         let (is_clocked, mut rest) = (self.is_clocked(process), vec![part]);
         let has_triggers = !self.model.process(process).triggers.is_empty();
+        let is_procedural = has_triggers || self.model.process(process).kind == ProcessKind::Combinational;
         let waits = is_clocked || has_triggers && sampling == Sampling::Standard;
         let own = self.writers[&part.variable].iter().filter(|(writer, _)| *writer == process);
         let mut gaps: Vec<_> = own.flat_map(|&(_, own)| claim(&mut rest, own)).collect();
@@ -229,6 +242,9 @@ impl SignalHistory<'_> {
             let is_repeated = is_clocked && run.since < start;
             if !waits {
                 run.time = run.since;
+            }
+            if sampling == Sampling::Racing && run.time == 0 && is_procedural {
+                break;
             }
             let run = Rc::new(run);
             self.collect(&run, time, &mut gaps, &mut found.all);
@@ -274,6 +290,13 @@ impl Assigned {
     pub fn floats(&self, bit: u64) -> bool {
         self.value.as_ref().is_ok_and(|value| Bit::at(value.words(), (bit - self.part.low) as usize) == Bit::Floating)
     }
+}
+
+/// The RTL may have wrappers around the design that the simulation did not use.
+fn was_simulated(binding: &Binding, instance: InstanceId) -> bool {
+    let (model, root) = (binding.model(), binding.root());
+    model.ancestry(instance).any(|outer| outer == root)
+        || binding.is_dumped(instance) && !model.ancestry(root).any(|outer| outer == instance)
 }
 
 /// Removes the bits of `part` from `gaps`, and returns those that were there.

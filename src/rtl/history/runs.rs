@@ -33,7 +33,7 @@ pub(super) enum Sampling {
     /// A clock edge sees old values, and a sensitivity list is taken at its word.
     Standard,
     /// The testbench changed the inputs just before the edge, as a C++ harness often does. An incomplete sensitivity
-    /// list is taken as `@*`, as Verilator takes it.
+    /// list is taken as `@*`, as Verilator takes it. A block missed the first values of its signals, at time 0.
     Racing,
 }
 
@@ -189,17 +189,12 @@ impl SignalHistory<'_> {
         }
         self.racing.seen_at_edge.insert((part, time), old.clone());
         let (model, mut seen) = (self.model, old.clone());
-        let is_inside = |process: &ProcessRef| model.ancestry(process.instance).any(|it| it == self.binding.root());
-        let is_logic = |process: &ProcessRef| {
-            is_inside(process)
-                && !matches!(model.process(*process).kind, ProcessKind::Initial | ProcessKind::FreeRunning)
-        };
-        let is_set_by_logic = model.accesses(part.variable).iter().any(|it| it.is_write && is_logic(&it.process));
-        let writers = self.writers_of(part);
-        if !is_set_by_logic {
+        let mut writers = self.writers_of(part);
+        writers.retain(|&it| !matches!(model.process(it).kind, ProcessKind::Initial | ProcessKind::FreeRunning));
+        if writers.is_empty() {
             seen = self.sample(part, time).value;
         } else if !writers.iter().any(|&writer| self.is_clocked(writer)) {
-            for writer in writers.into_iter().filter(|&writer| model.process(writer).kind != ProcessKind::Initial) {
+            for writer in writers {
                 let slice = self.slices.of(model, writer, part.variable);
                 let mut read = |input: Part| match slice.reads.contains(&input.variable) {
                     true => stacker::maybe_grow(256 << 10, 8 << 20, || self.seen_at_racing_edge(input, time)),
