@@ -127,7 +127,7 @@ fn icarus_what_cannot_be_evaluated_or_is_contradicted_names_no_driver() {
         let found = drivers(&scratch, signal, 56);
         assert_eq!(json!([found["outcome"], found["driver"]]), json!(["unknown", null]), "{found}");
         assert!(found["why"].as_str().unwrap().contains(why), "{found}");
-        assert_eq!(scratch.run(&["drivers", "dump.vcd", &format!("tb.dut.{signal}"), "--rtl", "unit.sv"]).code, 1);
+        assert_eq!(scratch.run(&["drivers", "dump.vcd", &format!("tb.dut.{signal}"), "--rtl", "unit.sv"]).status, 1);
         found
     };
     let stale = unknown(UNIT.replace("gated <= data", "gated <= ~data"), "gated", "may not be what was simulated");
