@@ -42,9 +42,9 @@ public:
                 vars.add(var(*names.vars[vars.size()]));
         }
         const size_t start = encoded.size();
-        encoded += Wire::of(vars.wire(), ports, processes.wire(), functions.wire(), exprs.list.wire(),
-                            statements.list.wire())
-                       .bytes;
+        encoded +=
+            Wire::of(vars.wire(), ports, processes.wire(), functions.wire(), exprs.list.wire(), statements.list.wire())
+                .bytes;
         return Wire::of(children.wire(), interfacePorts(), names.reaches.wire(), start, encoded.size());
     }
 
@@ -233,7 +233,7 @@ private:
     }
 
     void proceduralBlock(const ProceduralBlockSymbol& block) {
-        const Statement* body = &unwrapped(block.getBody());
+        const Statement* body = unwrapped(&block.getBody());
         const auto* timed = body->as_if<TimedStatement>();
         WireList triggers;
         auto kind = ProcessKind::FreeRunning;

@@ -17,6 +17,10 @@ pub fn compile() {
     }
     shim.define("SLANG_ASSERT_ENABLED", None).define("SLANG_STATIC_DEFINE", None).define("SLANG_USE_THREADS", "1");
     shim.compile("dvlens_shim");
+    // clang-tidy reads the flags from this file.
+    let flags = shim.get_compiler().args().join("\n".as_ref());
+    let file = Path::new(&from_cargo("OUT_DIR")).join("shim_flags.txt");
+    std::fs::write(file, flags.as_encoded_bytes()).expect("the build folder can be written");
     println!("cargo::rustc-env=SHIM_DIGEST={:x}", digest(Path::new("slang")));
 }
 

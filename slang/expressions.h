@@ -133,7 +133,8 @@ private:
     static std::string description(const Expression& expr) {
         if (const auto* call = expr.as_if<CallExpression>())
             return "a call of " + std::string(call->getSubroutineName());
-        return expr.bad() ? "code that did not compile" : "an expression of the kind " + std::string(toString(expr.kind));
+        return expr.bad() ? "code that did not compile"
+                          : "an expression of the kind " + std::string(toString(expr.kind));
     }
 
     bool isSized(const Expression& expr) { return tables.width(*expr.type) != 0; }
@@ -230,11 +231,9 @@ private:
                 return ids ? node(Kind::Concat, *ids) : std::nullopt;
             }
             case ExpressionKind::SimpleAssignmentPattern:
-                return pattern(expr.as<SimpleAssignmentPatternExpression>());
             case ExpressionKind::StructuredAssignmentPattern:
-                return pattern(expr.as<StructuredAssignmentPatternExpression>());
             case ExpressionKind::ReplicatedAssignmentPattern:
-                return pattern(expr.as<ReplicatedAssignmentPatternExpression>());
+                return pattern(static_cast<const AssignmentPatternExpressionBase&>(expr));
             case ExpressionKind::Replication:
                 return isSized(expr) ? node(Kind::Replicate, write(expr.as<ReplicationExpression>().concat()))
                                      : std::nullopt;

@@ -29,7 +29,8 @@ inline std::string ownName(const Symbol& symbol) {
         SmallVector<ConstantRange> ranges;
         instance->getArrayDimensions(ranges);
         for (size_t level = 0; level < std::min(ranges.size(), instance->arrayPath.size()); level++)
-            name += '[' + std::to_string(ranges[level].lower() + static_cast<int64_t>(instance->arrayPath[level])) + ']';
+            name +=
+                '[' + std::to_string(ranges[level].lower() + static_cast<int64_t>(instance->arrayPath[level])) + ']';
         return name;
     }
     if (symbol.kind == SymbolKind::CompilationUnit)

@@ -6,9 +6,9 @@
 namespace dvlens {
 
 // slang wraps a statement as invalid for any error inside it, and the rest of it is still of use.
-inline const Statement& unwrapped(const Statement& statement) {
-    const auto* invalid = statement.as_if<InvalidStatement>();
-    return invalid && invalid->child ? unwrapped(*invalid->child) : statement;
+inline const Statement* unwrapped(const Statement* statement) {
+    const auto* invalid = statement->as_if<InvalidStatement>();
+    return invalid && invalid->child ? unwrapped(invalid->child) : statement;
 }
 
 class Statements {
@@ -41,7 +41,7 @@ public:
     }
 
     Id write(const Statement& written) {
-        const auto& statement = unwrapped(written);
+        const auto& statement = *unwrapped(&written);
         if (const auto id = supported(statement))
             return *id;
         Accesses accesses;
@@ -89,10 +89,11 @@ private:
     std::optional<Id> foreachLoop(const ForeachLoopStatement& loop) {
         WireList indices;
         for (const auto& dimension : loop.loopDims) {
-            if (dimension.loopVar && !dimension.range)
+            if (!dimension.loopVar)
+                continue;
+            if (!dimension.range)
                 return std::nullopt;
-            if (dimension.loopVar)
-                indices.add(Wire::of(names.var(*dimension.loopVar), dimension.range->left, dimension.range->right));
+            indices.add(Wire::of(names.var(*dimension.loopVar), dimension.range->left, dimension.range->right));
         }
         return add(loop.sourceRange.start(), Kind::Foreach, indices.wire(), write(loop.body));
     }

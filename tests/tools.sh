@@ -30,7 +30,8 @@ use_icarus() {
 use_verilator() {
     # Its FST writer is compiled against these.
     if use_tools packers lz4-c zlib; then
-        export CPATH="$prefix/include${CPATH:+:$CPATH}" LIBRARY_PATH="$prefix/lib${LIBRARY_PATH:+:$LIBRARY_PATH}"
+        # Only Verilator's makefiles read USER_CPPFLAGS. Setting CPATH would make Cargo compile slang again.
+        export USER_CPPFLAGS="-I$prefix/include" LIBRARY_PATH="$prefix/lib${LIBRARY_PATH:+:$LIBRARY_PATH}"
         export LD_RUN_PATH="$prefix/lib"
     fi
     use_tools verilator verilator=5.052 || verilator --version 2>/dev/null | grep -q '^Verilator 5\.052'
