@@ -11,7 +11,7 @@ use super::mismatch_events::{EventId, EventTable, MismatchKind};
 use super::without_rtl::TimingHeuristic;
 use crate::io::{Cancelled, Progress};
 use crate::log::numbers_in;
-use crate::rtl::VarId;
+use crate::rtl::model::Variable;
 use crate::wave::Value;
 
 /// The weights of kinds of harm. A net that starts to differ has weight 1.
@@ -31,7 +31,7 @@ pub enum CauseKind {
     /// The cause is in the fan-in of the effect.
     Drives,
     /// The cause reaches the effect through a register or memory that is not dumped.
-    Stored(VarId),
+    Stored(Variable),
     /// The cause is the previous event of the same net.
     Held,
     SameValues,

@@ -11,15 +11,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backtrace::{Cause, CauseKind};
 use super::binding::PairBinding;
+use super::both_runs::{BAD, BothRuns, GOOD, Moment, Overwriting};
 use super::mismatch_events::{self, EventId, EventTable, MismatchKind};
 use super::without_rtl::TimingHeuristic;
 use super::{DriverSource, FanInSignal};
-use crate::compare::MatchId;
-use crate::rtl::{Assignment, AssignmentTiming, Bits, Design, Expr, ExprId, Op, Read, ReadTime, VarElement, VarId};
-use crate::wave::split_path;
+use crate::base::time::{Time, Timescale};
+use crate::rtl::eval::Part;
+use crate::rtl::model::Variable;
+use crate::rtl::netlist::{Assignment, Netlist, Reference};
 
-/// A deeper expression is not evaluated, and counts as depending on all that it reads.
-const MAX_DEPTH: usize = 200;
 /// At how many clock edges a write to undumped state is looked for, within one event and in all.
 const EDGES_PER_EVENT: usize = 64;
 const EDGES_PER_STORE: usize = 20_000;
@@ -33,11 +33,11 @@ const DRIFT_SHARE: f32 = 0.7;
 const MAX_FAN_IN_SHOWN: usize = 8;
 
 /// A time at which the runs wrote differently to a register or memory that is not dumped.
-struct WrongWrite {
+pub struct WrongWrite {
     time: u64,
-    /// The elements that either run wrote. `None` stands for an unknown element, or a variable that is not an array.
-    elements: Vec<Option<u128>>,
-    causes: Vec<EventId>,
+    /// The bits that either run wrote, or may have.
+    written: Vec<Part>,
+    pub causes: Vec<EventId>,
 }
 
 /// A register or memory that is not dumped.
@@ -49,24 +49,28 @@ struct UndumpedState {
 }
 
 /// An entry is `None` where both runs wrote the same.
-type WritesByTime = FxHashMap<(VarId, u64), Option<Rc<WrongWrite>>>;
+type WritesByTime = FxHashMap<(Variable, u64), Option<Rc<WrongWrite>>>;
 
 pub struct FanInTracer<'a> {
-    binding: &'a PairBinding<'a>,
-    design: &'a Design,
-    table: &'a EventTable<'a>,
-    /// The variable of each net. It is `None` if the net is outside the design or the testbench drives it.
-    sources: Vec<Option<VarElement>>,
-    stores: RefCell<FxHashMap<VarId, Rc<UndumpedState>>>,
+    pub binding: &'a PairBinding<'a>,
+    pub netlist: &'a Netlist<'a>,
+    pub table: &'a EventTable<'a>,
+    /// The bits of each net. They are `None` if the RTL does not say what drives it, or the testbench does that.
+    sources: Vec<Option<Part>>,
+    stores: RefCell<FxHashMap<Variable, Rc<UndumpedState>>>,
     writes: RefCell<WritesByTime>,
 }
 
 impl<'a> FanInTracer<'a> {
     pub fn new(binding: &'a PairBinding<'a>, table: &'a EventTable<'a>) -> FanInTracer<'a> {
-        let differences = table.nets.iter().map(|net| net.difference);
-        let sources = differences.map(|each| binding.source(each).filter(|_| !binding.is_input(each))).collect();
+        let netlist = &binding.netlist;
+        let source = |difference| {
+            let (_, bits) = binding.source(difference).filter(|_| !binding.is_input(difference))?;
+            (!netlist.with_originals(bits).any(|original| netlist.comes_from_black_box(original))).then_some(bits)
+        };
+        let sources = table.nets.iter().map(|net| source(net.difference)).collect();
         let (stores, writes) = Default::default();
-        FanInTracer { binding, design: binding.rtl.design(), table, sources, stores, writes }
+        FanInTracer { binding, netlist, table, sources, stores, writes }
     }
 
     pub fn knows(&self, net: usize) -> bool {
@@ -75,24 +79,45 @@ impl<'a> FanInTracer<'a> {
 
     /// Whether the net belongs to the testbench or is driven by it.
     pub fn is_outside(&self, net: usize) -> bool {
-        !self.knows(net) && !self.binding.lacks(self.table.nets[net].difference)
+        !self.knows(net) && self.binding.is_outside(self.table.nets[net].difference)
     }
 
     pub fn module(&self, net: usize) -> Option<&str> {
-        Some(&self.design.var(self.sources[net]?.0).module)
+        Some(&self.netlist.model.body(self.sources[net]?.variable.instance).module)
     }
 
     /// The name of an undumped variable within its module.
-    pub fn leaf(&self, var: VarId) -> &str {
-        split_path(&self.design.var(var).path).1
+    pub fn leaf(&self, variable: Variable) -> &str {
+        &self.netlist.model.var(variable).name
+    }
+
+    /// When an assignment ran, if it changed its target at `time`.
+    pub fn start_of(&self, assignment: &Assignment, time: u64) -> Option<u64> {
+        let tick = self.table.pair.timescale().unwrap_or(Timescale::NANOSECOND);
+        let delay = match self.netlist.model.precision_fs {
+            Some(_) => Time(assignment.delay_fs.into()),
+            // RTL with no timescale inherits its testbench's, whose unit is seldom below a nanosecond.
+            None => tick.max(Timescale::NANOSECOND).time(assignment.delay_fs),
+        };
+        time.checked_sub(tick.ticks(delay))
+    }
+
+    /// The bits of the event's net, from the lowest that differs to the highest.
+    fn differing_bits(&self, id: EventId) -> Option<Part> {
+        let (bits, [good, bad]) = (self.sources[self.table.events[id].net]?, self.table.values(id));
+        let [good, bad] = [&good, &bad].map(|value| value.bit_string().unwrap_or_default().bytes().rev());
+        let differing = (0..bits.width).zip(good.zip(bad)).filter(|(_, (good, bad))| good != bad);
+        let range =
+            differing.fold(None, |range: Option<(u64, u64)>, (bit, _)| Some((range.map_or(bit, |it| it.0), bit)));
+        Some(range.map_or(bits, |(low, high)| bits.inner(low..high + 1)))
     }
 
     /// Returns `None` if the RTL does not drive the net, and an empty list if nothing in its fan-in differs.
     pub fn causes(&self, id: EventId, heuristic: &TimingHeuristic) -> Option<Vec<Cause>> {
-        let event = &self.table.events[id];
-        let (var, element) = self.sources[event.net]?;
-        let mut step = Evaluation::new(self, event.start);
-        if !step.collect_for_variable((var, element), 0) && self.design.var(var).is_clocked() {
+        let (event, bits) = (&self.table.events[id], self.differing_bits(id)?);
+        let mut step = BothRuns::new(self);
+        let overwriting = step.collect_for_bits(bits, Moment { time: event.start, depth: 0 });
+        if overwriting == Overwriting::Never || overwriting == Overwriting::Perhaps && self.netlist.is_clocked(bits) {
             step.found.extend(self.table.continued(id).map(|earlier| (earlier, CauseKind::Held)));
         }
         // A known value in the good run cannot have come from a signal that is X there.
@@ -134,56 +159,56 @@ impl<'a> FanInTracer<'a> {
 
     /// The assignment that ran in the bad run. If none did, it is the one that ran in the good run, or may have run.
     pub fn source(&self, id: EventId) -> Option<DriverSource> {
-        let event = &self.table.events[id];
-        let (var, _) = self.sources[event.net]?;
-        let mut step = Evaluation::new(self, event.start);
+        let (time, bits, model) = (self.table.events[id].start, self.differing_bits(id)?, self.netlist.model);
+        let mut step = BothRuns::new(self);
         let likelihood = |assignment: &&Assignment| {
-            let [good, bad] = step.runs(assignment, 0);
-            (bad != Some(false), good != Some(false))
+            let writes = |side| step.written_by(assignment, time, side).and_then(|(written, _)| written.overlap(bits));
+            [BAD, GOOD].map(writes).map(|written| written.is_some())
         };
-        let assignment = self.design.var(var).assignments.iter().max_by_key(likelihood);
-        let place = assignment.map_or(self.design.var(var).declared, |assignment| assignment.place)?;
-        let mut seen = FxHashSet::default();
-        let reads = self.design.reads(assignment.into_iter().flat_map(Assignment::operands));
-        let drivers = reads.into_iter().filter_map(|read| {
-            let id = step.signal(read, 1, 0).filter(|&id| seen.insert(id))?;
-            let [good, bad] =
-                mismatch_events::values(&self.table.tracks[*self.table.track_of.get(&id)?], step.time_of(read)?);
-            Some(FanInSignal { id, signal: self.table.pair.name(id), good, bad })
-        });
-        let drivers = drivers.take(MAX_FAN_IN_SHOWN).collect();
-        Some(DriverSource { file: self.design.files[place.file as usize].clone(), line: place.line, drivers })
+        let assignment = self.netlist.assignments_to(bits).max_by_key(likelihood);
+        let place = assignment.map_or(model.var(bits.variable).at, |assignment| assignment.at);
+        let start = assignment.and_then(|assignment| self.start_of(assignment, time)).unwrap_or(time);
+        let (mut seen, mut drivers) = (FxHashSet::default(), Vec::new());
+        for (read, when) in self.netlist.reads(assignment.into_iter().flat_map(Assignment::operands)) {
+            let signals = step.bits(read, start, BAD).map(|bits| self.binding.dumped(bits)).unwrap_or_default();
+            let shown = signals.into_iter().filter(|&(id, _)| seen.insert(id)).filter_map(|(id, _)| {
+                let track = &self.table.tracks[*self.table.track_of.get(&id)?];
+                let [good, bad] = mismatch_events::values(track, when.at(start)?);
+                Some(FanInSignal { id, signal: self.table.pair.name(id), good, bad })
+            });
+            drivers.extend(shown.take(MAX_FAN_IN_SHOWN - drivers.len()));
+        }
+        (place.line > 0).then(|| DriverSource { file: model.file(place).clone(), line: place.line, drivers })
     }
 
-    /// The latest wrong write by `time` that a read of one of `elements` can see.
-    fn wrong_write(
+    /// The latest wrong write by `time` to the bits that one of the runs `reads` at `step`.
+    pub fn wrong_write(
         &self,
-        var: VarId,
-        elements: [Option<u128>; 2],
-        step: u64,
+        reads: [Part; 2],
+        Moment { time: step, depth }: Moment,
         time: u64,
-        depth: usize,
     ) -> Option<Rc<WrongWrite>> {
-        let hits = |written: &Option<u128>| written.is_none() || elements.contains(&None) || elements.contains(written);
+        let (var, depth) = (reads[BAD].variable, depth + STORE_DEPTH);
+        let hits = |written: &Part| reads.iter().any(|read| read.overlap(*written).is_some());
         let store = self.store(var, depth);
         let edges = (0..EDGES_LOOKED_BACK).map_while(|back| step.checked_sub(back.checked_mul(self.table.period)?));
         let recent = edges
             .filter(|&edge| edge <= time && store.is_fed_by_stores)
             .filter_map(|edge| self.write_at(var, edge, depth));
         let earlier = store.writes[..store.writes.partition_point(|write| write.time <= time)].iter().rev().cloned();
-        recent.chain(earlier).find(|write| write.elements.iter().any(hits))
+        recent.chain(earlier).find(|write| write.written.iter().any(hits))
     }
 
-    fn store(&self, var: VarId, depth: usize) -> Rc<UndumpedState> {
+    fn store(&self, var: Variable, depth: usize) -> Rc<UndumpedState> {
         if let Some(known) = self.stores.borrow().get(&var) {
             return known.clone();
         }
-        let (table, (dumped, hidden)) = (self.table, self.binding.rtl.dumped_fan_in(vec![var]));
-        let is_fed_by_stores = hidden.into_iter().any(|inner| self.design.var(inner).is_clocked());
+        let (table, (dumped, hidden)) =
+            (self.table, self.binding.dumped_fan_in([Reference::whole(self.netlist.model, var).within]));
+        let is_fed_by_stores = hidden.into_iter().any(|inner| self.netlist.is_clocked(inner));
         // This placeholder ends the recursion for state that feeds itself.
         self.stores.borrow_mut().insert(var, Rc::new(UndumpedState { writes: Vec::new(), is_fed_by_stores }));
-        let nets =
-            dumped.iter().filter_map(|&signal| table.nets.get(*table.track_of.get(&table.pair.match_of(signal)?)?));
+        let nets = dumped.iter().filter_map(|id| table.nets.get(*table.track_of.get(id)?));
         let events = nets.flat_map(|net| &table.events[net.events.clone()]);
         let edges = events.filter(|event| event.kind != MismatchKind::GoodUnknown).flat_map(|event| {
             (event.start..event.end).step_by(table.period as usize).skip(1).take(EDGES_PER_EVENT).chain([event.end])
@@ -197,170 +222,20 @@ impl<'a> FanInTracer<'a> {
         store
     }
 
-    fn write_at(&self, var: VarId, time: u64, depth: usize) -> Option<Rc<WrongWrite>> {
+    fn write_at(&self, var: Variable, time: u64, depth: usize) -> Option<Rc<WrongWrite>> {
         match self.writes.borrow_mut().entry((var, time)) {
             Entry::Occupied(known) => return known.get().clone(),
             Entry::Vacant(new) => new.insert(None),
         };
-        let mut step = Evaluation::new(self, time);
-        step.collect_for_variable((var, None), depth);
+        let mut step = BothRuns::new(self);
+        step.collect_for_bits(Reference::whole(self.netlist.model, var).within, Moment { time, depth });
         let causes: BTreeSet<_> = step.found.into_iter().map(|(cause, _)| cause).collect();
         // State that feeds itself accumulates causes, so only the latest are kept.
         let mut causes: Vec<_> = causes.into_iter().collect();
         causes.sort_by_key(|&cause| Reverse(self.table.events[cause].start));
         causes.truncate(CAUSES_PER_WRITE);
-        let write = (!causes.is_empty()).then(|| Rc::new(WrongWrite { time, elements: step.written, causes }));
+        let write = (!causes.is_empty()).then(|| Rc::new(WrongWrite { time, written: step.written, causes }));
         self.writes.borrow_mut().insert((var, time), write.clone());
         write
-    }
-}
-
-/// The design at one time, in both runs.
-struct Evaluation<'a> {
-    fan_in: &'a FanInTracer<'a>,
-    time: u64,
-    values: FxHashMap<ExprId, [Bits; 2]>,
-    visited: FxHashSet<ExprId>,
-    found: Vec<(EventId, CauseKind)>,
-    /// The elements that clocked assignments wrote.
-    written: Vec<Option<u128>>,
-    /// Whether a register or memory that is not dumped was read.
-    reads_store: bool,
-}
-
-impl<'a> Evaluation<'a> {
-    fn new(fan_in: &'a FanInTracer<'a>, time: u64) -> Evaluation<'a> {
-        let (values, visited) = Default::default();
-        Evaluation { fan_in, time, values, visited, found: Vec::new(), written: Vec::new(), reads_store: false }
-    }
-
-    fn time_of(&self, read: Read) -> Option<u64> {
-        self.time.checked_sub(u64::from(read.when == ReadTime::Before))
-    }
-
-    fn elements(&mut self, element: Option<ExprId>, depth: usize) -> [Option<u128>; 2] {
-        element.map_or([None; 2], |index| self.value(index, depth + 1).map(Bits::number))
-    }
-
-    /// The dumped signal that one run reads.
-    fn signal(&mut self, read: Read, side: usize, depth: usize) -> Option<MatchId> {
-        match read.element {
-            None => self.fan_in.binding.signal((read.var, None)),
-            Some(_) => self.fan_in.binding.signal((read.var, Some(self.elements(read.element, depth)[side]?))),
-        }
-    }
-
-    fn value(&mut self, id: ExprId, depth: usize) -> [Bits; 2] {
-        if let Some(&known) = self.values.get(&id) {
-            return known;
-        }
-        let table = self.fan_in.table;
-        let value = match self.fan_in.design.expr(id) {
-            _ if depth > MAX_DEPTH => return [Bits::UNKNOWN; 2],
-            &Expr::Constant(bits) => [bits; 2],
-            &Expr::Read(read) => [0, 1].map(|side| {
-                let track = self.signal(read, side, depth).and_then(|id| table.track_of.get(&id));
-                let Some((&track, time)) = track.zip(self.time_of(read)) else { return Bits::UNKNOWN };
-                // Where a net has no event the comparison takes it as equal, whatever it holds.
-                let is_good = side == 0 && table.open_at(track, time).is_some();
-                let trace = if is_good { &table.tracks[track].good } else { &table.tracks[track].bad };
-                trace.value_at(time).bit_string().map_or(Bits::UNKNOWN, Bits::of_digits)
-            }),
-            Expr::Apply { op: Op::Opaque, width, .. } => [Op::Opaque.apply(*width, &[]); 2],
-            Expr::Apply { op, width, operands } => {
-                let operands: Vec<_> = operands.iter().map(|&operand| self.value(operand, depth + 1)).collect();
-                [0, 1].map(|side| op.apply(*width, &operands.iter().map(|both| both[side]).collect::<Vec<_>>()))
-            }
-        };
-        self.values.insert(id, value);
-        value
-    }
-
-    /// Whether each run executes it.
-    fn runs(&mut self, assignment: &Assignment, depth: usize) -> [Option<bool>; 2] {
-        assignment.guard.map_or([Some(true); 2], |guard| self.value(guard, depth + 1).map(Bits::truth))
-    }
-
-    /// Collects the events that make the assignments to a variable differ. Returns whether both runs surely overwrite
-    /// it.
-    fn collect_for_variable(&mut self, (var, element): VarElement, depth: usize) -> bool {
-        let mut is_settled = [false; 2];
-        for assignment in self.fan_in.design.var(var).assignments.iter().rev() {
-            let (runs, elements) = (self.runs(assignment, depth), self.elements(assignment.element, depth));
-            let misses = |side: usize| element.zip(elements[side]).is_some_and(|(wanted, written)| wanted != written);
-            let active: Vec<_> =
-                (0..2).filter(|&side| runs[side] != Some(false) && !is_settled[side] && !misses(side)).collect();
-            if active.is_empty() {
-                continue;
-            }
-            assignment.operands().for_each(|operand| self.collect_for_expr(operand, depth + 1));
-            for side in active {
-                self.written.extend((assignment.timing == AssignmentTiming::Clocked).then_some(elements[side]));
-                let hits = assignment.element.is_none() || element.is_some() && element == elements[side];
-                is_settled[side] = assignment.is_whole && hits && runs[side] == Some(true);
-            }
-        }
-        is_settled == [true; 2]
-    }
-
-    /// Collects the events that make an expression differ.
-    fn collect_for_expr(&mut self, id: ExprId, depth: usize) {
-        let [good, bad] = self.value(id, depth);
-        if good == bad && good.number().is_some() || !self.visited.insert(id) {
-            return;
-        }
-        let design = self.fan_in.design;
-        match design.expr(id) {
-            Expr::Constant(_) => {}
-            _ if depth > MAX_DEPTH => {
-                design.reads([id].into_iter()).into_iter().for_each(|read| self.collect_for_read(read, depth))
-            }
-            &Expr::Read(read) => {
-                if let Some(index) = read.element {
-                    self.collect_for_expr(index, depth + 1);
-                }
-                self.collect_for_read(read, depth);
-            }
-            Expr::Apply { op: Op::Choose, operands, .. } if let &[condition, yes, no] = &operands[..] => {
-                let taken = self.value(condition, depth + 1).map(Bits::truth);
-                self.collect_for_expr(condition, depth + 1);
-                for (branch, other) in [(yes, Some(false)), (no, Some(true))] {
-                    if taken != [other; 2] {
-                        self.collect_for_expr(branch, depth + 1);
-                    }
-                }
-            }
-            Expr::Apply { operands, .. } => {
-                operands.iter().for_each(|&operand| self.collect_for_expr(operand, depth + 1))
-            }
-        }
-    }
-
-    fn collect_for_read(&mut self, read: Read, depth: usize) {
-        let (fan_in, Some(time)) = (self.fan_in, self.time_of(read)) else { return };
-        let elements = self.elements(read.element, depth);
-        let element = elements[0].filter(|_| elements[0] == elements[1]);
-        if let Some(id) = self.signal(read, 1, depth) {
-            let event = fan_in.table.track_of.get(&id).and_then(|&net| fan_in.table.open_at(net, time));
-            self.found.extend(event.map(|event| (event, CauseKind::Drives)));
-            return;
-        }
-        if depth > MAX_DEPTH {
-            return;
-        }
-        if fan_in.design.var(read.var).is_clocked() {
-            self.reads_store = true;
-            let latest = fan_in.wrong_write(read.var, elements, self.time, time, depth + STORE_DEPTH);
-            self.found.extend(
-                latest.iter().flat_map(|write| &write.causes).map(|&cause| (cause, CauseKind::Stored(read.var))),
-            );
-        } else if time == self.time {
-            self.collect_for_variable((read.var, element), depth + 1);
-        } else {
-            let mut before = Evaluation::new(fan_in, time);
-            before.collect_for_variable((read.var, element), depth + 1);
-            self.found.append(&mut before.found);
-            self.reads_store |= before.reads_store;
-        }
     }
 }

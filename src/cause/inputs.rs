@@ -48,7 +48,7 @@ fn by_ports(binding: &PairBinding, difference: &Difference) -> NetLocation {
     match binding.source(difference) {
         None => NetLocation::Elsewhere,
         Some(_) if binding.is_input(difference) => NetLocation::Input,
-        Some((var, _)) if binding.rtl.design().var(var).is_clocked() => NetLocation::Inside,
+        Some((_, bits)) if binding.netlist.is_clocked(bits) => NetLocation::Inside,
         Some(_) => NetLocation::Wire,
     }
 }

@@ -125,11 +125,9 @@ impl<'a> EventTable<'a> {
         let mut fan_in = Vec::new();
         if let Some(binding) = binding {
             for (net, difference) in differences.iter().enumerate() {
-                track_of.extend(
-                    binding.variables(difference).into_iter().filter_map(|var| Some((binding.signal(var)?, net))),
-                );
+                track_of.extend(binding.parts(difference).into_iter().map(|(id, _)| (id, net)));
             }
-            fan_in = binding.fan_in(differences);
+            (fan_in, _) = binding.dumped_fan_in(differences.iter().filter_map(|each| Some(binding.source(each)?.1)));
         }
         let mut add = |id: MatchId| {
             *track_of.entry(id).or_insert_with(|| {

@@ -7,6 +7,7 @@
 
 mod backtrace;
 mod binding;
+mod both_runs;
 mod fan_in;
 mod ignore_file;
 mod inputs;
@@ -20,13 +21,12 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use binding::bind;
 pub use ignore_file::{IgnoreList, dismiss};
 
 use crate::base::time::time_text;
 use crate::compare::{Alignment, Comparison, Difference, MainClock, MatchId, Pair};
 use crate::io::Progress;
-use crate::rtl::BoundDesign;
+use crate::rtl::Binding;
 use crate::wave::{Value, WaveError};
 use binding::PairBinding;
 use fan_in::FanInTracer;
@@ -160,8 +160,8 @@ pub struct FailurePoint {
 /// What is known besides the waveforms.
 pub struct RankInputs<'a> {
     pub failure: &'a FailurePoint,
-    /// The design, as [`bind`] binds it to the pair.
-    pub rtl: Option<&'a BoundDesign>,
+    /// The design, bound to the pair's bad run.
+    pub rtl: Option<&'a Binding>,
     pub dut: Option<&'a str>,
     pub dismissed: &'a IgnoreList,
     /// The names that differ in a pair that passes on both builds.
@@ -200,10 +200,10 @@ pub(crate) fn rank_differences(
     if comparison.differences.is_empty() {
         return Ok(ranking);
     }
-    let binding = inputs.rtl.map(|rtl| PairBinding { rtl, pair });
-    ranking.refolded = binding.map(|binding| binding.refold(comparison, progress)).transpose()?;
+    let binding = inputs.rtl.map(|rtl| PairBinding::new(rtl, pair, comparison, progress)).transpose()?;
+    ranking.refolded = binding.as_ref().map(|binding| binding.refold(comparison, progress)).transpose()?;
     let comparison = ranking.refolded.as_ref().unwrap_or(comparison);
-    ranking.notes.extend(binding.as_ref().and_then(|binding| binding.warning(comparison)));
+    ranking.notes.extend(binding.iter().flat_map(|binding| binding.warnings(comparison)));
     ranking.notes.extend(inputs::warning(pair, comparison, binding.as_ref(), inputs));
 
     let mut scored = Vec::new();

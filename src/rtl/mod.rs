@@ -4,8 +4,8 @@
 //! `statements` and `expressions` flatten the syntax tree into a `netlist`, and `bind` finds that in a waveform.
 //! `wiring` follows the inputs of one instance out into its testbench.
 
-mod bind;
 pub mod binding;
+mod design;
 pub mod drivers;
 pub mod eval;
 mod expressions;
@@ -14,7 +14,7 @@ pub mod history;
 mod influence;
 mod logic;
 pub mod model;
-mod netlist;
+pub mod netlist;
 mod options;
 mod slang;
 mod sources;
@@ -23,15 +23,14 @@ mod tree;
 mod verilator;
 mod wiring;
 
-pub(crate) use bind::{BoundDesign, VarElement};
 pub use binding::Binding;
+pub use design::Design;
+pub(crate) use design::{
+    Assignment, AssignmentTiming, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape, array_element,
+};
 pub use hierarchy::MAX_VARS;
 pub use logic::{Bits, Op};
 pub use model::Model;
-pub use netlist::Design;
-pub(crate) use netlist::{
-    Assignment, AssignmentTiming, Expr, ExprId, Read, ReadTime, SourceLine, Var, VarId, VarShape, array_element,
-};
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use slang::{CompileJob, serve_or_allow_children};

@@ -63,7 +63,6 @@ pub struct Session {
     model: OnDemand<Model>,
     binding: OnDemand<Binding>,
     traces: Arc<TraceStore>,
-    rtl: OnDemand<Rtl>,
     ranking: OnDemand<Ranked>,
 }
 

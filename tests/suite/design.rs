@@ -3,33 +3,9 @@
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use dvlens::rtl::{Bits, DesignOptions, Op, Sources};
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Scratch, seeded};
-
-proptest! {
-    #![proptest_config(seeded(256))]
-
-    /// Whatever an operator claims to know must hold for any values of the unknown bits.
-    #[test]
-    fn operators_know_only_what_is_certain(a in "[01x]{4}", b in "[01x]{4}", fills in any::<[u8; 2]>()) {
-        let filled = |digits: &str, fill: u8| {
-            digits.bytes().enumerate().fold(0u128, |all, (at, digit)| all << 1 | u128::from(if digit == b'x' { fill >> at & 1 } else { digit - b'0' }))
-        };
-        let (x, y) = (filled(&a, fills[0]), filled(&b, fills[1]));
-        let cases = [
-            (Op::And, 4, x & y), (Op::Or, 4, x | y), (Op::Xor, 4, x ^ y), (Op::Add, 4, (x + y) % 16),
-            (Op::Subtract, 4, (16 + x - y) % 16), (Op::Equal, 1, (x == y).into()), (Op::Less, 1, (x < y).into()),
-            (Op::Concat, 8, x << 4 | y),
-        ];
-        for (op, width, expected) in cases {
-            let number = op.apply(width, &[Bits::of_digits(&a), Bits::of_digits(&b)]).number();
-            prop_assert!(number.map_or(a.contains('x') || b.contains('x'), |number| number == expected), "{:?}", op);
-        }
-    }
-}
+use crate::support::{BINARY, Scratch};
 
 /// `spare_q` differs from the start, and is a driver of `sum` on a branch that is never taken.
 const CORE: &str = r#"`include "width.svh"
@@ -97,8 +73,8 @@ fn with_rtl(scratch: &Scratch, bad: &str, options: &[&str]) -> Value {
 }
 
 #[test]
-#[ignore = "needs Icarus and Verilator"]
-fn verilator_traces_an_icarus_run_through_the_branch_taken_and_an_undumped_memory() {
+#[ignore = "needs Icarus"]
+fn an_icarus_run_is_traced_through_the_branch_taken_and_an_undumped_memory() {
     let scratch = simulated();
     let report = with_rtl(&scratch, "bad.vcd", &["--at", "560ns"]);
     let cause = &report["suspects"][0];
@@ -125,8 +101,8 @@ fn verilator_traces_an_icarus_run_through_the_branch_taken_and_an_undumped_memor
 }
 
 #[test]
-#[ignore = "needs Icarus and Verilator"]
-fn verilator_runs_again_for_an_icarus_pair_only_when_a_file_that_it_read_changes() {
+#[ignore = "needs Icarus"]
+fn the_rtl_of_an_icarus_pair_is_read_again_only_when_a_file_changes_and_an_error_in_it_is_named() {
     let scratch = simulated();
     let entry = || {
         assert_eq!(with_rtl(&scratch, "bad.vcd", &[])["ranked_by"], "rtl");
@@ -134,7 +110,7 @@ fn verilator_runs_again_for_an_icarus_pair_only_when_a_file_that_it_read_changes
         entries.next().unwrap().unwrap().metadata().unwrap()
     };
     let [first, second] = [entry(), entry()];
-    // A hit renews the date of the entry, and only a new run of Verilator replaces the file.
+    // A hit renews the date of the entry, and only a new elaboration replaces the file.
     assert_eq!((first.ino(), first.permissions().mode() & 0o077), (second.ino(), 0));
 
     scratch.write("inc/width.svh", "`define WIDTH ]\n");
@@ -142,30 +118,6 @@ fn verilator_runs_again_for_an_icarus_pair_only_when_a_file_that_it_read_changes
     let output =
         command.args("diff good.vcd bad.vcd -f core.f --define TRIGGER=1040 --param LANES=1".split(' ')).output();
     let stdout = String::from_utf8(output.unwrap().stdout).unwrap();
-    assert!(stdout.contains("Verilator rejects the design: %Error") && stdout.contains("core.sv:13"), "{stdout}");
+    assert!(stdout.contains("some of its logic may be missing") && stdout.contains("core.sv:13"), "{stdout}");
     assert!(stdout.contains("\nSuspects\n"));
-}
-
-#[test]
-#[ignore = "needs Verilator"]
-fn verilator_connects_drivers_through_interfaces_functions_and_tasks() {
-    let scratch = Scratch::new();
-    let text = "interface link; logic v; endinterface
-        module sender (input logic clk, a, b, link l);
-          function automatic logic both(logic x); return x & b; endfunction
-          always_ff @(posedge clk) l.v <= both(a);
-        endmodule
-        module top (input logic clk, a, b, output logic y);
-          link l ();
-          sender u (.*);
-          task automatic invert(input logic x, output logic r); r = !x; endtask
-          always_comb invert(l.v, y);
-        endmodule";
-    let options = DesignOptions { rtl: vec![scratch.write("top.sv", text)], ..DesignOptions::default() };
-    let design = dvlens::rtl::Design::elaborate(&Sources::gather(&options).unwrap(), &Default::default()).unwrap();
-    let drivers = |path: &str| -> Vec<_> {
-        let var = design.vars.iter().position(|var| var.path == path).unwrap();
-        design.drivers(var as u32).iter().map(|read| design.var(read.var).path.as_str()).collect()
-    };
-    assert_eq!([drivers("top.y"), drivers("top.l.v")], [vec!["top.l.v"], vec!["top.u.a", "top.u.b"]]);
 }

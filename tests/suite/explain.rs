@@ -272,8 +272,7 @@ fn users_text_stays_text_on_a_terminal_and_in_markdown() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn verilator_adds_the_line_that_assigns_the_suspect() {
+fn the_rtl_adds_the_line_that_assigns_the_suspect() {
     let rtl = ["soc", "soc_bus", "soc_dma", "soc_ram", "soc_regs", "soc_responder"]
         .map(|name| format!("--rtl rtl/{name}.sv"));
     let text = explain(&with_samples(), &format!("{LEAK} -D BUG_CREDIT_LEAK {}", rtl.join(" "))).stdout;
@@ -284,8 +283,7 @@ fn verilator_adds_the_line_that_assigns_the_suspect() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn asking_for_the_source_asks_for_the_rtl_that_verilator_then_reads() {
+fn asking_for_the_source_asks_for_the_rtl() {
     let mut screen = on_the_leak(SMALL);
     assert!(screen.enter("o", "nowhere/*.sv").text().contains("no file is named"));
     assert!(screen.enter("ctrl-u", "samples/rtl/*.sv -D BUG_CREDIT_LEAK").text().contains("assign give_back ="));

@@ -31,6 +31,7 @@ mod log_pane;
 mod manual;
 mod merging;
 mod metrics;
+mod netlist;
 mod noise;
 mod pairing;
 mod picture;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dvlens::compare::Edge;
 use dvlens::io::Progress;
-use dvlens::session::{FilePairs, RankOptions, Request, Rtl, Session, WaveFiles};
+use dvlens::session::{FilePairs, RankOptions, Request, Session, WaveFiles};
 use serde_json::{Value, from_value, json, to_value};
 
 use crate::driver::{Screen, WIDE, request};
@@ -62,8 +62,7 @@ fn ranking_again_keeps_the_waveforms_open() {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn the_rtl_that_verilator_read_stays_bound_after_ranking() {
+fn the_rtl_stays_bound_after_ranking() {
     let (mut options, progress) = (RankOptions::default(), Progress::default());
     let sources = std::fs::read_dir(format!("{NIGHTS}/../rtl")).unwrap();
     options.design.rtl = sources.map(|entry| entry.unwrap().path()).collect();
@@ -72,9 +71,9 @@ fn the_rtl_that_verilator_read_stays_bound_after_ranking() {
     // Loading it again would fail.
     let cancelled = Progress::default();
     cancelled.cancel();
-    let rtl = session.reranked(options).rtl(&cancelled).unwrap().clone();
-    assert!(Arc::ptr_eq(&rtl, session.rtl(&cancelled).unwrap()));
-    assert!(matches!(&*rtl, Rtl::Bound(bound) if bound.module() == "soc"));
+    let rtl = session.reranked(options).binding(&cancelled).unwrap().clone();
+    assert!(Arc::ptr_eq(&rtl, session.binding(&cancelled).unwrap()));
+    assert_eq!(rtl.model().body(rtl.root()).module, "soc");
 }
 
 #[test]

@@ -349,13 +349,13 @@ fn large_files_are_read_again_only_when_the_failure_is_known() {
 }
 
 #[test]
-fn without_verilator_the_ranking_says_so_and_goes_on() {
+fn with_rtl_that_does_not_fit_the_ranking_says_so_and_goes_on() {
     let scratch = story();
     scratch.write("dut.sv", "module dut; endmodule");
     let mut command = scratch.command(crate::support::BINARY);
     let output = command.args(["diff", "good.vcd", "bad.vcd", "--rtl", "dut.sv"]).env("PATH", "").output().unwrap();
     let stdout = String::from_utf8(output.stdout).unwrap();
-    assert!(stdout.contains("Verilator could not be started") && stdout.contains("   1  tb.dut.sum "), "{stdout}");
+    assert!(stdout.contains("Ranked without the RTL: no scope") && stdout.contains("   1  tb.dut.sum "), "{stdout}");
 }
 
 #[test]

@@ -67,6 +67,16 @@ impl Part {
         self.low + self.width
     }
 
+    /// Those of its bits that `range` numbers, counting from its lowest.
+    pub fn inner(self, range: std::ops::Range<u64>) -> Part {
+        Part { low: self.low + range.start, width: range.end - range.start, ..self }
+    }
+
+    /// The inverse of [`Part::inner`].
+    pub fn relative_to(self, outer: Part) -> std::ops::Range<u64> {
+        self.low - outer.low..self.end() - outer.low
+    }
+
     /// The bits that are in both.
     pub fn overlap(self, other: Part) -> Option<Part> {
         let (low, end) = (self.low.max(other.low), self.end().min(other.end()));

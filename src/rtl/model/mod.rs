@@ -181,6 +181,16 @@ impl Model {
         self.ty(self.var(variable).ty)
     }
 
+    /// The value of a parameter or an enum member.
+    pub fn parameter_value(&self, variable: Variable) -> Option<&crate::base::vector::Vector> {
+        let initial = self.var(variable).initial.filter(|_| self.var(variable).is_constant())?;
+        if let ExprKind::Constant(value) = &self.contents(variable.instance).expr(initial).kind {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
     pub fn file(&self, place: Place) -> &PathBuf {
         &self.files[place.file as usize]
     }

@@ -87,6 +87,32 @@ impl Model {
     }
 }
 
+impl Contents {
+    /// What `exprs` and `statements` name, also in the functions that they call. [`Access::process`] is a placeholder.
+    pub fn accesses_within(&self, exprs: &[ExprId], statements: &[StatementId]) -> Vec<Access> {
+        let mut finder = UseFinder::new(self);
+        exprs.iter().for_each(|&expr| finder.expr(expr, false, self.expr(expr).at));
+        finder.statements.extend(statements);
+        finder.walk_statements();
+        let mut accesses: Vec<_> = finder.found.into_values().flatten().collect();
+        accesses.sort_by_key(|access| access.expr);
+        accesses
+    }
+
+    /// What an element, a slice or a member is taken from.
+    pub fn selected_from(&self, select: ExprId) -> Option<ExprId> {
+        match self.expr(select).kind {
+            ExprKind::Element { of, .. } | ExprKind::Slice { of, .. } | ExprKind::Member { of, .. } => Some(of),
+            _ => None,
+        }
+    }
+
+    /// `expr` without the selects around it.
+    pub fn name_within(&self, expr: ExprId) -> ExprId {
+        std::iter::successors(Some(expr), |&outer| self.selected_from(outer)).last().unwrap_or(expr)
+    }
+}
+
 /// Walks with work lists, since expressions and `else if` chains can nest very deeply.
 struct UseFinder<'a> {
     contents: &'a Contents,

@@ -16,7 +16,7 @@ pub use file_pairs::FilePairs;
 pub(crate) use file_pairs::{Agreement, OtherFiles};
 pub(crate) use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs};
 pub(super) use on_demand::OnDemand;
-pub use ranking::{RankOptions, Ranked, Rtl};
+pub use ranking::{RankOptions, Ranked};
 pub(crate) use run_pair::{RunPair, stimulus};
 pub(super) use unit_hints::{FilesBesideLog, FilesOfRun};
 pub use waves::WaveFiles;

@@ -1,17 +1,17 @@
-//! The RTL, bound to the waveform, and the ranking of a pair's differences by how likely each caused the failure.
+//! The ranking of a pair's differences by how likely each caused the failure.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{FilesOfRun, OnDemand, Side};
+use super::{FilesOfRun, OnDemand};
 use crate::base::time::{Stamp, Timescale};
 use crate::cause::{self, FailurePoint, IgnoreList, RankInputs, Ranking};
 use crate::compare::{Comparison, Pair, Policy};
 use crate::io::Progress;
 use crate::log::{BareUnit, UnitOrigin};
-use crate::rtl::{BoundDesign, Design, DesignError, DesignOptions, Sources};
+use crate::rtl::{Binding, DesignError, DesignOptions};
 use crate::run::Run;
 use crate::session::{Session, SessionError};
 use crate::wave::WaveError;
@@ -23,15 +23,6 @@ pub struct RankOptions {
     pub ignore_file: Option<PathBuf>,
     /// The good and the bad build's waveforms of a seed that passes on both.
     pub noise: Option<[PathBuf; 2]>,
-}
-
-pub enum Rtl {
-    NotNamed,
-    /// Verilator is missing, or rejects it.
-    Unreadable(DesignError),
-    /// No scope of the waveform matches it.
-    Unbound(DesignError),
-    Bound(BoundDesign),
 }
 
 pub struct Ranked {
@@ -52,33 +43,11 @@ impl Session {
     /// The same session with other options for the ranking, or after the ignore file has changed.
     pub fn reranked(&self, options: RankOptions) -> Session {
         let mut next = Session { ranking: OnDemand::default(), ..self.clone() };
-        let is_bound = self.rtl.get().is_some_and(|rtl| matches!(**rtl, Rtl::Bound(_)));
-        if !is_bound || options.design != self.request.waves.ranking.design {
-            next.rtl = OnDemand::default();
+        if self.binding.get().is_none() || options.design != self.request.waves.ranking.design {
             (next.sources, next.model, next.binding) = Default::default();
         }
         next.request.waves.ranking = options;
         next
-    }
-
-    pub fn rtl(&self, progress: &Progress) -> Result<&Arc<Rtl>, SessionError> {
-        let options = &self.request.waves.ranking.design;
-        self.rtl.get_or_load(|| {
-            if !options.names_rtl() {
-                return Ok(Rtl::NotNamed);
-            }
-            let design = match Design::load(&Sources::gather(options)?, progress) {
-                Ok(design) => Arc::new(design),
-                Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
-                Err(problem) => return Ok(Rtl::Unreadable(problem)),
-            };
-            let (open, dut) = (self.waves(progress)?, options.dut.as_deref());
-            let bound = match open.compared() {
-                Ok((pair, comparison)) => cause::bind(design, pair, comparison, dut),
-                Err(_) => BoundDesign::new(design, open.waves.wave(Side::Bad), dut),
-            };
-            Ok(bound.map_or_else(Rtl::Unbound, Rtl::Bound))
-        })
     }
 
     pub fn ranking(&self, progress: &Progress) -> Result<&Arc<Ranked>, SessionError> {
@@ -93,19 +62,26 @@ impl Session {
             }
             let noise = options.noise.as_ref().map(|[good, bad]| differing_names(good, bad, pair, progress));
             let (noise, mut rtl) = (noise.transpose()?.unwrap_or_default(), None);
-            match &**self.rtl(progress)? {
-                Rtl::Unreadable(problem) => notes.push(format!("Ranked without the RTL. {problem}")),
-                _ if comparison.differences.is_empty() => {}
-                Rtl::Unbound(problem) => notes.push(format!("Ranked without the RTL: {problem}.")),
-                Rtl::Bound(bound) => rtl = Some(bound),
-                Rtl::NotNamed => {}
+            if options.design.names_rtl() {
+                match self.binding(progress) {
+                    Ok(_) | Err(SessionError::Design(DesignError::NoInstance(_)))
+                        if comparison.differences.is_empty() => {}
+                    Ok(binding) => rtl = Some(&**binding),
+                    Err(SessionError::Design(DesignError::Cancelled(cancelled))) => return Err(cancelled.into()),
+                    Err(SessionError::Design(problem)) => notes.push(format!("Ranked without the RTL: {problem}.")),
+                    Err(other) => return Err(other),
+                }
             }
             let dut = options.design.dut.as_deref();
             let inputs = RankInputs { failure: &open.failure, rtl, dut, dismissed: &dismissed, noise: &noise };
             let mut ranking = cause::rank_differences(pair, comparison, &inputs, progress)?;
             ranking.notes.splice(0..0, notes);
             let comparison = ranking.refolded.take().map_or_else(|| comparison.clone(), Arc::new);
-            Ok(Ranked { ranking: ranking.into(), comparison, design_note: rtl.and_then(BoundDesign::found_note) })
+            Ok(Ranked {
+                ranking: ranking.into(),
+                comparison,
+                design_note: rtl.filter(|_| dut.is_none()).map(found_note),
+            })
         })
     }
 
@@ -122,6 +98,11 @@ impl Session {
             None => (failure, note),
         })
     }
+}
+
+fn found_note(binding: &Binding) -> String {
+    let place = if binding.scope().is_empty() { "the top level" } else { binding.scope() };
+    format!("Found module {} at {place}.", binding.model().body(binding.root()).module)
 }
 
 fn differing_names(good: &Path, bad: &Path, like: &Pair, progress: &Progress) -> Result<FxHashSet<String>, WaveError> {
