@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use regex::bytes::Regex;
 
+use super::Conclusion;
 use super::front::{self, Front};
+use super::options::project;
 use super::options::{CompareArgs, FilterArgs, RankingArgs, TriageArgs, VerdictArgs, ViewerArgs};
-use super::{Conclusion, project};
 use crate::base::time::Stamp;
 use crate::compare::Policy;
 use crate::io::Progress;

@@ -11,7 +11,6 @@ mod metrics;
 mod noise;
 mod options;
 mod plots;
-mod project;
 mod reduce;
 mod replay;
 mod rtl;
@@ -34,6 +33,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::base::text::printable;
 use front::{Front, OutputFormat};
+use options::project;
 
 /// The result of a command that could do its job, which decides the exit status.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

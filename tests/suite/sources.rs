@@ -51,6 +51,7 @@ fn design() -> Scratch {
         ("tb.sv", "module tb; alu u (); endmodule"),
         ("model.cpp", ""),
         ("hier.txt", "+tree tb"),
+        ("vcs.log", "recompiling module tb"),
         ("macros.h", "`define W 1"),
     ])
 }
@@ -119,7 +120,7 @@ fn the_compile_commands_of_a_script_or_a_log_are_a_list() {
     for text in [
         "#!/bin/sh\n# vcs old.sv\nrm -f x.sv\n/opt/vcs -sverilog ip/alu.sv\\\n  '+define+A=1' tb.sv 2>&1 | tee y.sv\n./simv\n",
         "Command: vcs -l vcs.log ip/alu.sv \\\r\n+define+A=1 tb.sv\r\nParsing design file 'x.sv'\r\n",
-        "TOOL:\txrun(64)\nxrun\n\tip/alu.sv\n\t-f empty.f\n\t\tx.sv\n\t-define A=1\n\ttb.sv\nfile: x.sv\n\terrors: 0\n",
+        "TOOL:\txrun(64)\nxrun\n\tip/alu.sv\n\t-f empty.f\n\t\tx.sv\n\t-define A=1\n\ttb.sv\n\tElaborating the design:\n\t\ttb\n",
         "# Start time: 1\n# vlog -reportprogress 300 {ip/alu.sv} \n# vlog +define+A=1 tb.sv \n# vsim -f x.f work.tb\n",
         "iverilog -v ip/alu.sv -DA=1 tb.sv && vvp a.out\n",
     ] {
@@ -275,7 +276,7 @@ proptest! {
     #[test]
     fn the_value_of_an_option_never_heard_of_is_no_file(
         option in "--?q[a-z_]{2,8}",
-        value in "[a-z0-9+:=,/-]{1,8}|ip|hier\\.txt|model\\.cpp|ip/ip\\.f",
+        value in "[a-z0-9+:=,/-]{1,8}|ip|hier\\.txt|vcs\\.log|model\\.cpp|ip/ip\\.f",
     ) {
         prop_assume!(!value.starts_with(['-', '+', '/']));
         let scratch = design();

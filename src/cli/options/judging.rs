@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use regex::bytes::Regex;
 
+use super::project;
 use crate::base::time::Timescale;
-use crate::cli::project;
 use crate::config::{ConfigError, Settings, line_pattern};
 use crate::log::waiver::Waivers;
 use crate::rules::Rules;

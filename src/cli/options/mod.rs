@@ -4,6 +4,7 @@ mod comparing;
 mod design;
 mod filters;
 mod judging;
+pub mod project;
 mod viewers;
 
 pub use comparing::CompareArgs;

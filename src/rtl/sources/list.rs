@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::outline::Outline;
 use super::paths::{matching, with_home, with_variables};
-use super::vocabulary::{Entry, Meaning, entries, is_named_like_list, is_named_like_verilog, other_language};
+use super::vocabulary::{
+    Entry, Meaning, entries, is_named_like_header, is_named_like_list, is_named_like_verilog, other_language,
+};
 use super::words::{Word, command_words, list_words};
 use super::{SkipKind, SkippedEntry, Sources};
 use crate::config::{self, ConfigError};
@@ -165,35 +167,26 @@ impl<'a> ListReader<'a> {
     }
 
     fn take_files(&mut self, entry: &Entry, list: &OpenList) {
-        let may_be_value = entry.meaning == Meaning::SourceOrValue;
-        if let Some(language) = other_language(&entry.value) {
+        let (written, may_be_value) = (&entry.value, entry.meaning == Meaning::SourceOrValue);
+        if let Some(language) = other_language(written) {
             return self.skip(entry, list, SkipKind::NotVerilog, format!("It is {language}"));
         }
-        let files = match list.find(&entry.value) {
-            Ok(files) if !is_named_like_verilog(&entry.value) => files,
-            Err(_) if may_be_value && !is_named_like_verilog(&entry.value) => return,
-            // Such as a top module or a test, which some simulators take without an option.
-            Err(_) if !entry.value.contains(['/', '.', '$']) => {
-                return self.skip(entry, list, SkipKind::NotVerilog, "It is neither a file nor an option".to_owned());
-            }
-            _ => self.files_named(entry, list),
-        };
-        for file in files {
-            let job = &mut self.sources.job;
-            if !file.is_file() || !is_named_like_verilog(&file) && Outline::of_file(&file).is_empty() {
-                if !may_be_value {
-                    let reason = format!("It is {}", other_language(&file).unwrap_or("not a Verilog file"));
-                    self.skip(
-                        &Entry { value: file.display().to_string(), ..*entry },
-                        list,
-                        SkipKind::NotVerilog,
-                        reason,
-                    );
-                }
+        if may_be_value && !is_named_like_verilog(written) && !is_named_like_header(written) {
+            return;
+        }
+        // Such as a top module, which some simulators take without an option.
+        if !written.contains(['/', '.', '$']) && list.find(written).is_err() {
+            return self.skip(entry, list, SkipKind::NotVerilog, "It is neither a file nor an option".to_owned());
+        }
+        for file in self.files_named(entry, list) {
+            if !is_named_like_verilog(&file) && (other_language(&file).is_some() || Outline::of_file(&file).is_empty())
+            {
+                let reason = format!("It is {}", other_language(&file).unwrap_or("not a Verilog file"));
+                self.skip(&Entry { value: file.display().to_string(), ..*entry }, list, SkipKind::NotVerilog, reason);
             } else if entry.meaning == Meaning::Library {
-                job.library_files.push(file);
+                self.sources.job.library_files.push(file);
             } else {
-                job.files.push(file);
+                self.sources.job.files.push(file);
             }
         }
     }

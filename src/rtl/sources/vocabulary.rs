@@ -87,6 +87,11 @@ pub(in crate::rtl) fn is_named_like_verilog(path: impl AsRef<Path>) -> bool {
     has_ending(path.as_ref(), VERILOG_ENDINGS)
 }
 
+/// Such a file may be Verilog or C.
+pub(super) fn is_named_like_header(path: impl AsRef<Path>) -> bool {
+    has_ending(path.as_ref(), "h inc def pkg")
+}
+
 pub(in crate::rtl) fn is_named_like_list(path: impl AsRef<Path>) -> bool {
     has_ending(path.as_ref(), "f flist")
 }

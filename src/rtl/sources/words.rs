@@ -91,7 +91,7 @@ pub(in crate::rtl) fn command_words(text: &str) -> Option<Vec<Word>> {
         let mut words = shell_words(&text[start..end], start);
         // Xcelium echoes an option on each line, and indents the contents of its lists further.
         while command.trim_end() == program.text
-            && let Some(option) = lines.next_if(|line| line.starts_with('\t'))
+            && let Some(option) = lines.next_if(|line| is_echoed_argument(line))
         {
             let own = list_words(option).into_iter().filter(|_| !option.starts_with("\t\t"));
             words.extend(own.map(|word| Word { offset: end + word.offset, ..word }));
@@ -106,6 +106,12 @@ pub(in crate::rtl) fn command_words(text: &str) -> Option<Vec<Word>> {
         }
     }
     has_compiler.then_some(arguments)
+}
+
+/// Xcelium's messages may follow its arguments at once, and are indented like them.
+fn is_echoed_argument(line: &str) -> bool {
+    let is_sentence = !line.trim().starts_with(['-', '+', '"']) && line.trim().contains(' ');
+    line.starts_with("\t\t") || line.starts_with('\t') && !is_sentence
 }
 
 /// The words of a command after its program.

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 
-use super::front;
+use crate::cli::front;
 use crate::config::ConfigError;
 use crate::rtl::{DesignOptions, setting_name};
 use crate::session::replaying::DraftPlan;
