@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::{first_items, write_lines};
 use crate::base::time::{grouped, time_text};
+use crate::rtl::SkipKind;
 use crate::rtl::history::Unverified;
 use crate::session::DesignSummary;
 
@@ -37,7 +38,13 @@ pub fn write_text(out: &mut impl Write, design: &DesignSummary) -> io::Result<()
         Some((file, line)) => format!("{file}:{line}: {}", error.message),
         None => error.message.clone(),
     });
-    let skipped = design.skipped.iter().map(|skipped| format!("{}: {}.", skipped.entry, skipped.reason));
+    let skipped = design.skipped.iter().map(|skipped| match &skipped.named_at {
+        Some(place) if matches!(skipped.kind, SkipKind::Missing | SkipKind::MissingFolder) => {
+            format!("{place}: {}.", skipped.reason)
+        }
+        Some(place) => format!("{place}: {}: {}.", skipped.entry, skipped.reason),
+        None => format!("{}: {}.", skipped.entry, skipped.reason),
+    });
     write_list(out, "Other top modules", &design.other_tops)?;
     write_list(out, "Errors", &errors.collect::<Vec<_>>())?;
     write_list(out, "Black boxes", &design.black_boxes)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::sources::paths::{matching, with_home, with_variables};
+use super::sources::paths::{matching, with_home, with_variables, without_detours};
 use super::sources::vocabulary::{Entry, Meaning, entries, is_named_like_list, is_named_like_verilog};
 use super::sources::words::{Word, arguments_of, command_words};
 
@@ -48,7 +48,7 @@ impl DesignOptions {
     /// may also be a simulator's whole compile command.
     pub fn from_line(typed: &str) -> Result<DesignOptions, String> {
         let (mut design, undefines) = DesignOptions::with_undefines(typed)?;
-        design.defines.retain(|define| !undefines.iter().any(|name| name == setting_name(define)));
+        design.undefine(&undefines);
         Ok(design)
     }
 
@@ -61,9 +61,22 @@ impl DesignOptions {
         DesignOptions::of_words(&words, Path::new(""), WrittenFor::Dvlens)
     }
 
-    /// What the compile commands in `text` name, if there are any and all of it is there. They ran in `folder`.
+    /// What the compile commands in `text` name, if it has any. They ran in `folder`. A missing source is an error.
     pub(crate) fn of_commands(text: &str, folder: &Path) -> Option<Result<DesignOptions, String>> {
-        Some(DesignOptions::of_words(&command_words(text)?, folder, WrittenFor::Simulator).map(|(design, _)| design))
+        let read = DesignOptions::of_words(&command_words(text)?, folder, WrittenFor::Simulator);
+        Some(read.map(|(mut design, undefines)| {
+            design.undefine(&undefines);
+            design.paths().for_each(|path| *path = without_detours(path));
+            design
+        }))
+    }
+
+    fn undefine(&mut self, names: &[String]) {
+        self.defines.retain(|define| !names.iter().any(|name| name == setting_name(define)));
+    }
+
+    pub(crate) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.rtl.iter_mut().chain(&mut self.file_lists).chain(&mut self.include_folders)
     }
 
     fn of_words(words: &[Word], folder: &Path, reader: WrittenFor) -> Result<(DesignOptions, Vec<String>), String> {

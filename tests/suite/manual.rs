@@ -236,6 +236,7 @@ fn the_files_that_are_shown_open() {
                 "rules" => triage(&["--rules", file]),
                 "waivers" => triage(&["--waivers", file]),
                 "settings" => triage(&[]),
+                "checkout" => drop(scratch.json(&["rtl", "--project", file, "--rtl", &format!("{ROOT}/samples/rtl")])),
                 _ => panic!("{}: nothing opens {name}", page.path.display()),
             }
             opened += 1;

@@ -296,8 +296,7 @@ impl Plan {
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let DesignOptions { rtl, file_lists, include_folders, .. } = &mut self.design;
-        rtl.iter_mut().chain(file_lists).chain(include_folders).chain([&mut self.recording])
+        self.design.paths().chain([&mut self.recording])
     }
 
     /// The recorded signal of each port.

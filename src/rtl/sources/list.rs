@@ -8,7 +8,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::outline::Outline;
-use super::paths::{matching, with_home, with_variables};
+use super::paths::{matching, with_home, with_variables, without_detours};
 use super::vocabulary::{
     Entry, Meaning, entries, is_named_like_header, is_named_like_list, is_named_like_verilog, other_language,
 };
@@ -60,7 +60,7 @@ impl OpenList<'_> {
             true => format!("{} does not exist", path.display()),
             false => format!("{} is neither in the working folder nor beside the list", path.display()),
         })?;
-        Ok(found.iter().map(|path| path.components().collect()).collect())
+        Ok(found.iter().map(|path| without_detours(path)).collect())
     }
 
     /// A list is often written for another working folder, so the place that has most of its files is tried first.

@@ -1,6 +1,6 @@
 //! Turns a path as it is written in a list into files: variables, the home folder and globs.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use glob::{MatchOptions, Pattern};
@@ -47,4 +47,17 @@ pub fn expand_path(folder: &Path, written: &Path) -> Vec<PathBuf> {
     let text = written.to_string_lossy();
     let path = with_home(&with_variables(&text).unwrap_or_else(|_| text.to_string()));
     Some(matching(folder, &path)).filter(|found| !found.is_empty()).unwrap_or_else(|| vec![folder.join(path)])
+}
+
+/// The same path without the folders that a `..` leaves again. Other links stay, since one such as `latest` may move.
+pub fn without_detours(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        let can_leave = || plain.file_name().is_some() && plain.symlink_metadata().is_ok_and(|found| found.is_dir());
+        match component {
+            Component::ParentDir if can_leave() => _ = plain.pop(),
+            _ => plain.push(component),
+        }
+    }
+    if plain.as_os_str().is_empty() { ".".into() } else { plain }
 }

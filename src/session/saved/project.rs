@@ -1,7 +1,7 @@
 //! `dvlens.toml`: the options that are the same for a whole project, so that nobody types them twice.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -9,7 +9,7 @@ use toml_edit::{Array, DocumentMut, Item, TableLike, Value};
 
 use crate::config::{self, ConfigError, FormatVersion};
 use crate::io::replace;
-use crate::rtl::{DesignOptions, expand_path};
+use crate::rtl::{DesignOptions, expand_path, without_detours};
 use crate::rules::RerunCommands;
 use crate::session::{Request, SessionError, is_waveform};
 
@@ -239,16 +239,8 @@ fn array(items: &[String]) -> Option<Value> {
     (!items.is_empty()).then(|| array.into())
 }
 
-/// It has no `..`, and follows no link but those that a `..` leaves, since a link such as `last_good` is meant to move.
 fn plain_absolute(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-        plain.push(component);
-        if component == Component::ParentDir {
-            plain = plain.canonicalize().unwrap_or(plain);
-        }
-    }
-    plain
+    without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 /// It is relative to `folder`, so that the file serves in any checkout, unless it was absolute and is outside.

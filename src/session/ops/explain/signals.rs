@@ -108,6 +108,9 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
     }
     if !session.request.waves.ranking.design.names_rtl() {
         let advice = match session.echoed_design() {
+            Some(EchoedDesign { log, design }) if design.file_lists.contains(&log) => {
+                format!("add {}, whose compile command names the design", design.options_line())
+            }
             Some(EchoedDesign { log, design }) => {
                 let log = log.file_name().unwrap_or_default().display();
                 format!("add {}, which the compile command in {log} names", design.options_line())
