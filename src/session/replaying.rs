@@ -100,6 +100,8 @@ impl DraftPlan {
         let design = options.names_rtl().then(|| elaborate(options, &mut notes, progress)).transpose()?.flatten();
         let (mut plan, rtl) = match &design {
             Some((design, sources)) => {
+                notes.extend(sources.warnings());
+                let options = &DesignOptions { params: sources.top_params(), ..options.clone() };
                 let (mut plan, mut rtl) = Plan::from_rtl(&wave, options, design)?;
                 plan.add_interfaces(&wave, &mut rtl, sources, progress)?;
                 plan.note_removed_ports(&wave, &rtl, progress)?;

@@ -56,6 +56,16 @@ fn it_is_found_from_below_and_its_paths_lead_from_its_own_folder() {
 }
 
 #[test]
+fn nights_that_are_not_there_yet_cost_a_warning_and_no_night_is_its_own_baseline() {
+    let scratch = checkout("baseline = 'nights/bad'\nhistory = 'nights/new'");
+    let outcome = run_in(&scratch, "", "triage nights/bad");
+    assert!(outcome.status == 1 && outcome.stderr.contains("history is not used"), "{}", outcome.stderr);
+    assert_eq!(json_in(&scratch, "", "triage nights/bad")["buckets"][0]["status"], Value::Null);
+    assert_eq!(run_in(&scratch, "", "triage nights/bad --record").stderr, "");
+    assert!(scratch.path().join("nights/new").is_dir());
+}
+
+#[test]
 fn typed_options_override_it() {
     let scratch = complete();
     let design = |options: &str| {

@@ -9,6 +9,7 @@ use clap::{ArgMatches, Command};
 
 use crate::cli::front;
 use crate::config::ConfigError;
+use crate::io::is_same_file;
 use crate::rtl::{DesignOptions, setting_name};
 use crate::session::replaying::DraftPlan;
 use crate::session::{Project, RunFolders};
@@ -96,7 +97,15 @@ impl TypedCommand<'_> {
         let mut options = self.design_from(&project.design).arguments();
         for (id, path) in [("rules", &project.rules), ("baseline", &project.baseline), ("history", &project.history)] {
             if let Some(path) = path.as_ref().filter(|_| self.can_take(id) && !self.is_given(id)) {
-                options.extend([format!("--{id}").into(), path.into()]);
+                // A new checkout has no earlier nights, and a regression is not its own baseline.
+                if id != "rules" && !path.exists() && !(id == "history" && self.is_given("record")) {
+                    front::warn(format_args!(
+                        "the project's {id} is not used, because {} does not exist",
+                        path.display()
+                    ));
+                } else if !self.positional_paths().iter().any(|typed| is_same_file(typed, path)) {
+                    options.extend([format!("--{id}").into(), path.into()]);
+                }
             }
         }
         // Joined to its option, a value cannot be taken for another option.

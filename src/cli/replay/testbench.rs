@@ -55,6 +55,7 @@ pub struct SessionArgs {
 impl TestbenchArgs {
     fn trace(&self, module: Option<&str>) -> anyhow::Result<Wiring> {
         let mut sources = Sources::of_command(&self.compile)?;
+        sources.warnings().iter().for_each(front::warn);
         // The command may hold an earlier version of the file, which this leaves empty.
         sources.define("W2S_PLANNING");
         let wanted = DutChoice { instance: self.instance.as_deref(), module };

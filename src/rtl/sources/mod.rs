@@ -153,6 +153,11 @@ impl Sources {
         self.job.clone()
     }
 
+    /// The parameters that the options and their lists give the top module itself.
+    pub(crate) fn top_params(&self) -> Vec<String> {
+        self.job.params.iter().filter(|param| !setting_name(param).contains('.')).cloned().collect()
+    }
+
     /// The entries that are left out.
     pub fn skipped(&self) -> &[SkippedEntry] {
         &self.skipped

@@ -55,6 +55,9 @@ impl Session {
             let (open, options) = (self.compared_waves(|_| Ok(()), progress)?, &self.request.waves.ranking);
             let (pair, comparison) = open.compared()?;
             let (mut notes, mut dismissed) = (Vec::new(), IgnoreList::default());
+            if options.design.names_rtl() {
+                notes = self.sources()?.warnings();
+            }
             match &options.ignore_file {
                 Some(path) if path.exists() => dismissed = IgnoreList::load(path)?,
                 Some(path) => notes.push(format!("There is no ignore file {}.", path.display())),

@@ -60,7 +60,8 @@ impl Session {
         }
         let model = binding.model();
         let first_error = model.errors.first().map(|error| model.error_text(error));
-        let warnings = Vec::from_iter(first_error.map(|error| format!("The RTL has errors, the first being {error}")));
+        let mut warnings = self.sources()?.warnings();
+        warnings.extend(first_error.map(|error| format!("The RTL has errors, the first being {error}")));
         self.with_history(progress, |history| {
             let mut tracer = Tracer::new(history);
             let (path, origin) = request.origin.then(|| tracer.origin(part, at)).unzip();
