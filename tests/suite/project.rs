@@ -76,6 +76,8 @@ fn typed_options_override_it() {
     assert_eq!(design("--module core -D LANE=other"), "core 4");
     assert_eq!(design("--module lane"), "lane 1");
     assert_eq!(design("--rtl rtl/other.sv"), "other 1");
+    let other_tops = |dut: &str| json_in(&scratch, "", &format!("rtl --dut {dut}"))["other_tops"].take();
+    assert_eq!([other_tops("tb.dut"), other_tops("tb.spare")], [json!([]), json!(["other"])]);
     scratch.write("own.yaml", "version: 9\nrerun: again {{ seed }}\n");
     let report = json_in(&scratch, "", "triage nights/bad --rules own.yaml");
     assert_eq!([&report["rules_version"], &report["buckets"][0]["rerun"]], [&json!(9), &json!("again 1")]);

@@ -126,7 +126,12 @@ impl TypedCommand<'_> {
             // They were meant for another top.
             (design.params, design.dut) = Default::default();
         }
-        design.dut.take_if(|_| self.is_given("dut"));
+        if let Some(dut) = self.values::<String>("dut").pop()
+            && design.dut.take() != Some(dut)
+        {
+            // It may be an instance of any module.
+            design.module = None;
+        }
         for (id, settings) in [("define", &mut design.defines), ("param", &mut design.params)] {
             let typed = self.values::<String>(id);
             settings.retain(|own| typed.iter().all(|other| setting_name(other) != setting_name(own)));

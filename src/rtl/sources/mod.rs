@@ -85,7 +85,8 @@ impl Sources {
     pub fn gather(options: &DesignOptions) -> Result<Sources, ConfigError> {
         let existing = |paths: &[PathBuf]| -> Result<Vec<PathBuf>, InputError> {
             let absolute = |path: &PathBuf| {
-                let found = path.metadata().and_then(|_| std::path::absolute(paths::without_detours(path)));
+                let found =
+                    path.metadata().and_then(|_| std::path::absolute(path)).map(|whole| paths::without_detours(&whole));
                 found.map_err(|cause| InputError::Unreadable { path: path.clone(), cause })
             };
             paths.iter().map(absolute).collect()
