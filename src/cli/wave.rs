@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Conclusion;
 use super::front::{self, Front};
-use super::options::ViewerArgs;
+use super::options::{DesignArgs, ViewerArgs};
 use crate::base::time::Stamp;
 use crate::compare::Policy;
 use crate::report::export::viewer::View;
@@ -15,25 +15,32 @@ use crate::session::{Session, WaveRequest};
 use crate::wave::Radix;
 
 #[derive(clap::Args, Default)]
+#[command(group(clap::ArgGroup::new("timed").args(["signals", "find"])))]
 pub struct Args {
     /// A VCD, EVCD, FST or GHW file; or FSDB, VPD, WLF or SHM, given a converter in the settings
     file: PathBuf,
-    /// Print the changes of these signals, such as tb.dut.count
+    /// Print the changes of these signals, such as tb.dut.count or tb.dut.count[3:0]. With the RTL, also of fields and of words that were not dumped
     #[arg(value_name = "SIGNAL")]
     signals: Vec<String>,
     /// Print only the values at this time, such as 30us. If no signal is named, print them all
     #[arg(long, value_name = "T", conflicts_with_all = ["from", "to"])]
     at: Option<Stamp>,
-    /// Print changes from this time on
-    #[arg(long, value_name = "T", requires = "signals")]
+    /// Print changes or matches from this time on
+    #[arg(long, value_name = "T", requires = "timed")]
     from: Option<Stamp>,
-    /// Print changes up to this time
-    #[arg(long, value_name = "T", requires = "signals")]
+    /// Print changes or matches up to this time
+    #[arg(long, value_name = "T", requires = "timed")]
     to: Option<Stamp>,
     /// List the signals' names and widths: all, or those that match a regular expression
     #[arg(long, value_name = "RE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["signals", "at"])]
     list: Option<Regex>,
-    /// If no signal is named, use only those in this scope, such as tb.dut. A converter then converts only this scope
+    /// Print the times at which a SystemVerilog expression is true, such as 'valid && state == SEND'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["at", "list"])]
+    find: Option<String>,
+    /// Sample --find just before each rising edge of this signal
+    #[arg(long, value_name = "NAME", requires = "find")]
+    clock: Option<String>,
+    /// If no signal is named, use only those in this scope, such as tb.dut. The names in --find start there. A converter then converts only this scope
     #[arg(long, value_name = "PATH")]
     scope: Option<String>,
     /// Print vectors as hex, binary, signed, unsigned or ascii; JSON always has bits
@@ -41,6 +48,8 @@ pub struct Args {
     radix: Radix,
     #[command(flatten)]
     viewers: ViewerArgs,
+    #[command(flatten)]
+    design: DesignArgs,
 }
 
 impl Args {
@@ -51,20 +60,29 @@ impl Args {
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let Args { at, from, to, .. } = *args;
-    let mut request =
-        WaveRequest { signals: args.signals.clone(), at, from, to, list: args.list.clone(), scope: args.scope.clone() };
-    let session = Session::of_wave(&args.file);
+    let mut request = WaveRequest {
+        signals: args.signals.clone(),
+        at,
+        from,
+        to,
+        list: args.list.clone(),
+        scope: args.scope.clone(),
+        find: args.find.clone(),
+        clock: args.clock.clone(),
+    };
+    let session = Session::of_design(args.design.options(), Some(&args.file));
     let query =
         |request: &WaveRequest| front::with_progress("reading", |progress| session.query_wave(request, progress));
     let mut report = query(&request)?;
     // Only `dvlens FILE` can give a window and no signal, and there it applies to them all.
-    if request.signals.is_empty() && from.or(to).is_some() {
+    if request.signals.is_empty() && request.find.is_none() && from.or(to).is_some() {
         request.signals = report.selected.iter().map(|&signal| report.wave().name(signal)).collect();
         report = query(&request)?;
     }
     report.warnings.iter().for_each(front::warn);
     if args.viewers.are_given() {
         let cursor = at.or(from).map(|stamp| report.wave().tick(stamp)).transpose()?;
+        let cursor = report.matches.iter().flatten().map(|found| found.from).next().or(cursor);
         let view = View { wave: report.wave(), signals: report.selected.to_vec(), cursor };
         args.viewers.write(|viewer, path| Ok(vec![viewer.export(&view, path)?]))?;
     }

@@ -9,12 +9,16 @@ use crate::base::text::printable;
 use crate::base::time::{grouped, time_text};
 use crate::session::WaveReport;
 use crate::session::wording::value_text;
-use crate::wave::Radix;
+use crate::wave::{Radix, Value};
 
 const WIDEST_NAME_COLUMN: usize = 64;
 
 pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io::Result<()> {
     let time = |tick| time_text(report.wave().timescale(), tick);
+    let labelled = |value: &Value, label: Option<&String>| match label {
+        Some(label) => format!("{}  {}", value_text(value, radix), printable(label)),
+        None => value_text(value, radix),
+    };
     if let Some(signals) = &report.signals {
         return signals.try_for_each(|signal| match signal.width {
             0 => writeln!(out, "{:>5}  {}", "-", printable(&signal.name)),
@@ -22,15 +26,26 @@ pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io
         });
     }
     if report.at.is_some() {
-        let mut rows = report.values.0.iter().map(|(name, value)| (printable(name), value));
-        let column = rows.clone().map(|(name, _)| name.width()).max().unwrap_or(0).min(WIDEST_NAME_COLUMN);
-        return rows.try_for_each(|(name, value)| writeln!(out, "{name:column$}  {}", value_text(value, radix)));
+        let widths = report.values.0.iter().map(|(name, _)| printable(name).width());
+        let (column, mut labels) =
+            (widths.max().unwrap_or(0).min(WIDEST_NAME_COLUMN), report.labels.0.iter().peekable());
+        return report.values.0.iter().try_for_each(|(name, value)| {
+            let label = labels.next_if(|(labelled, _)| labelled == name).map(|(_, label)| label);
+            writeln!(out, "{:column$}  {}", printable(name), labelled(value, label))
+        });
+    }
+    if let Some(matches) = &report.matches {
+        if matches.is_empty() {
+            return writeln!(out, "The expression is never true.");
+        }
+        return matches.iter().try_for_each(|found| writeln!(out, "{:>18}  to  {}", time(found.from), time(found.to)));
     }
     if let Some(changes) = &report.changes {
         return changes.0.iter().try_for_each(|(name, changes)| {
             write_lines(out, [name])?;
-            changes
-                .try_for_each(|change| writeln!(out, "{:>18}  {}", time(change.time), value_text(&change.value, radix)))
+            changes.try_for_each(|change| {
+                writeln!(out, "{:>18}  {}", time(change.time), labelled(&change.value, change.label.as_ref()))
+            })
         });
     }
     let facts = [

@@ -35,6 +35,7 @@ pub(crate) use playback::state::{State, VectorBuffer};
 pub(crate) use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
+pub(crate) use value::enum_table::EnumTable;
 pub(crate) use value::packed::{Cell, Packed, PackedKind};
 pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;

@@ -31,6 +31,11 @@ impl Binding {
         selection.narrowed(&self.model, selects).map_err(|cause| WaveError::Lookup(format!("{typed}: {cause}")))
     }
 
+    /// The innermost dumped instance whose scope `path` lies in. A scope lies in itself if a dot follows it.
+    pub fn instance_around(&self, path: &str) -> Option<InstanceId> {
+        self.starts(path).next().map(|(instance, _)| instance)
+    }
+
     /// The instances that `path` may start at, each with the rest of the path. The longest start comes first.
     fn starts<'p>(&self, path: &'p str) -> impl Iterator<Item = (InstanceId, &'p str)> {
         let below = |start: &str| {

@@ -163,6 +163,10 @@ impl Model {
         &self.types[id as usize]
     }
 
+    pub fn types(&self) -> &[Type] {
+        &self.types
+    }
+
     pub fn body(&self, instance: InstanceId) -> &Body {
         &self.bodies[self.instantiation(instance).body as usize]
     }

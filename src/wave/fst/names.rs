@@ -1,13 +1,15 @@
-//! The hierarchy block of an FST: its scopes and variables.
+//! The hierarchy block of an FST: its scopes, variables and enums.
 
 use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
 
 use super::cursor::NetEncoding;
 use crate::wave::binary_fields::{ByteReader, Damage};
 use crate::wave::hierarchy::builder::{Declaration, HierarchyBuilder, checked_width};
 use crate::wave::hierarchy::declared_name::{joined, reference};
 use crate::wave::vcd::Tokens;
-use crate::wave::{Direction, NetId};
+use crate::wave::{Direction, EnumTable, NetId};
 
 const EVENT: u8 = 0;
 const PARAMETERS: [u8; 2] = [2, 4];
@@ -19,6 +21,8 @@ const LAST_VARIABLE_TYPE: u8 = 29;
 /// The kind of scope that Verilator puts around the elements of an array.
 const ARRAY: u8 = 22;
 const ATTRIBUTE: u8 = 252;
+/// The kind of attribute that defines an enum, or without any text says that the next variable is one.
+const ENUM_TABLE: [u8; 2] = [0, 7];
 const ATTRIBUTE_END: u8 = 253;
 const SCOPE: u8 = 254;
 const SCOPE_END: u8 = 255;
@@ -38,7 +42,7 @@ pub struct FstNets {
 /// Declares every scope and variable in `block`.
 pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, String> {
     let (mut bytes, mut encodings, mut words) = (ByteReader(block), Vec::new(), Vec::new());
-    let mut is_parameter = Vec::new();
+    let (mut is_parameter, mut enum_tables) = (Vec::new(), FxHashMap::default());
     // For each open scope, the array that it stands for. An array adds no level: a VCD has `mem[0]`, not `mem.mem[0]`.
     let mut arrays: Vec<Option<String>> = Vec::new();
     while let Ok(tag) = bytes.byte() {
@@ -57,7 +61,14 @@ pub fn read(block: &[u8], builder: &mut HierarchyBuilder) -> Result<FstNets, Str
                 builder.leave();
                 arrays.pop();
             }
-            ATTRIBUTE => _ = (bytes.take(2)?, bytes.text()?, bytes.varint()?),
+            ATTRIBUTE => match (bytes.take(2)? == ENUM_TABLE, bytes.text()?, bytes.varint()?) {
+                (true, b"", handle) => builder.next_enum_table = enum_tables.get(&handle).copied(),
+                (true, text, handle) => {
+                    let table = EnumTable::of_fst(&String::from_utf8_lossy(text));
+                    enum_tables.extend(table.and_then(|table| Some((handle, builder.add_enum_table(table)?))));
+                }
+                _ => {}
+            },
             ATTRIBUTE_END => {}
             0..=LAST_VARIABLE_TYPE => {
                 let (direction, name, length, alias) = (bytes.byte()?, bytes.text()?, bytes.varint()?, bytes.varint()?);

@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Hierarchy, Net, NetId, Scope, ScopeId, Select, Signal, SignalId, unescaped};
 use crate::base::recording::notes::RecorderNote;
 use crate::base::time::Timescale;
-use crate::wave::Direction;
 use crate::wave::limits::{
     MAX_DECLARATIONS, MAX_DEPTH, MAX_NAME_BYTES, MAX_TOTAL_BITS, MAX_TOTAL_NAME_BYTES, MAX_WIDTH,
 };
+use crate::wave::{Direction, EnumTable};
 
 /// What a file declares before its first change.
 #[derive(Default)]
@@ -52,13 +52,21 @@ pub struct HierarchyBuilder {
     /// The open scopes, each with the length of its path.
     open_scopes: Vec<(ScopeId, usize)>,
     bits: u64,
+    /// The table of the variable that is declared next.
+    pub next_enum_table: Option<u16>,
 }
 
 impl HierarchyBuilder {
     pub fn new() -> HierarchyBuilder {
         let root = Scope { parent: 0, name: "".into(), is_escaped: false, module: None };
         let hierarchy = Hierarchy { scopes: vec![root], ..Hierarchy::default() };
-        HierarchyBuilder { hierarchy, scope_ids: FxHashMap::default(), open_scopes: Vec::new(), bits: 0 }
+        HierarchyBuilder {
+            hierarchy,
+            scope_ids: FxHashMap::default(),
+            open_scopes: Vec::new(),
+            bits: 0,
+            next_enum_table: None,
+        }
     }
 
     fn current_scope(&self) -> ScopeId {
@@ -142,8 +150,16 @@ impl HierarchyBuilder {
             is_escaped,
             direction,
             select,
+            enum_table: self.next_enum_table.take(),
         });
         Ok(())
+    }
+
+    /// Returns the table's index, unless there are too many to keep.
+    pub fn add_enum_table(&mut self, table: EnumTable) -> Option<u16> {
+        let index = u16::try_from(self.hierarchy.enum_tables.len()).ok()?;
+        self.hierarchy.enum_tables.push(table.into());
+        Some(index)
     }
 
     fn add_leaf(&mut self, name: &str) -> Range<u32> {

@@ -7,8 +7,9 @@ pub(super) mod declared_name;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::Direction;
+use super::{Direction, EnumTable};
 
 /// Ids count from 0, in order of declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,6 +70,8 @@ pub(super) struct Signal {
     pub direction: Option<Direction>,
     /// The range of the whole signal.
     pub select: Option<Select>,
+    /// An index into [`Hierarchy::enum_tables`].
+    pub enum_table: Option<u16>,
 }
 
 impl Signal {
@@ -85,6 +88,7 @@ pub struct Hierarchy {
     pub(super) signals: Vec<Signal>,
     pub(super) parts: Vec<NetId>,
     pub(super) leaves: String,
+    pub(super) enum_tables: Vec<Arc<EnumTable>>,
 }
 
 impl Hierarchy {
@@ -132,6 +136,15 @@ impl Hierarchy {
     /// Whether it was declared as something that holds its own value, such as a `reg`, and not as a wire.
     pub fn is_variable(&self, signal: SignalId) -> bool {
         self.signals[signal.0 as usize].is_variable
+    }
+
+    /// The names of the signal's values, if the file has them.
+    pub fn enum_table(&self, signal: SignalId) -> Option<&Arc<EnumTable>> {
+        self.enum_tables.get(usize::from(self.signals[signal.0 as usize].enum_table?))
+    }
+
+    pub fn enum_tables(&self) -> &[Arc<EnumTable>] {
+        &self.enum_tables
     }
 
     /// The name within its scope.

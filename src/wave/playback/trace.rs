@@ -73,6 +73,18 @@ impl Trace {
         trace
     }
 
+    /// Like [`Trace::note`], for a value that was worked out and not read.
+    pub(crate) fn note_value(&mut self, time: u64, value: &Value) {
+        let mut spill = Vec::new();
+        let cell = match value {
+            Value::Bits(digits) => Cell::digits(digits.as_bytes(), &mut spill).0,
+            &Value::Real(number) => Cell::real(number),
+            Value::Text(text) => Cell::text(text.as_bytes(), &mut spill),
+            Value::NotRecorded => Cell::of(PackedKind::Unrecorded),
+        };
+        self.note(time, cell.view(&spill));
+    }
+
     #[inline]
     pub(crate) fn note(&mut self, time: u64, value: Packed) {
         if value == self.packed(self.times.len().checked_sub(1)) {

@@ -1,5 +1,6 @@
 //! One value of one signal, in the form that is shown to people.
 
+pub(super) mod enum_table;
 pub(super) mod evcd_ports;
 mod json;
 pub(super) mod packed;

@@ -1,0 +1,254 @@
+//! A SystemVerilog expression over the names in a waveform.
+//!
+//! It is compiled as a small module that declares each of its names, so slang sizes and signs it as a simulator would.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::probes::{Probe, ProbeSource, Prober};
+use crate::base::vector::Vector;
+use crate::io::Progress;
+use crate::rtl::Model;
+use crate::rtl::eval::{self, Part, Unknown};
+use crate::rtl::model::{ExprId, ExprKind, InstanceId, Type, TypeId, TypeShape, VarId, VarKind, Variable};
+use crate::session::SessionError;
+use crate::wave::{Value, WaveError};
+
+/// What is not a name but has letters, or else a name with its constant selects.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let identifier = r"(?:[A-Za-z_][\w$]*|\\\S+\s?)";
+    let other = r#""(?:\\.|[^"\\])*"|'[sS]?[bodhBODH]\s*[\w?]+|'[01xXzZ]|\d[\w.]*|[$.]\w+|inside\b|[a-z]+'\("#;
+    let name = format!(r"(?:\w+::)?{identifier}(?:\.{identifier}|\[\s*-?\d+\s*(?:[+-]?:\s*-?\d+\s*)?\])*");
+    Regex::new(&format!("{other}|({name})")).expect("a valid pattern")
+});
+
+/// No name in an expression is spelled like this.
+const RESULT: &str = "=result";
+
+pub struct Condition {
+    /// The names whose values change.
+    pub operands: Vec<Probe>,
+    /// The variable that stands for each operand.
+    vars: Vec<Option<VarId>>,
+    model: Model,
+    top: InstanceId,
+    expr: ExprId,
+}
+
+/// A value that never changes, such as an enum member or a parameter.
+#[derive(PartialEq)]
+struct NamedConstant {
+    bits: String,
+    is_signed: bool,
+}
+
+impl Condition {
+    /// A name is looked for in `scope`, which is empty or ends with a dot, then as a full path, and then among constants.
+    pub fn compile(
+        text: &str,
+        scope: &str,
+        prober: &mut Prober,
+        progress: &Progress,
+    ) -> Result<Condition, SessionError> {
+        if text.contains([';', '`']) || text.trim().is_empty() {
+            return Err(SessionError::refusal("--find takes one expression, without semicolons or macros"));
+        }
+        let mut names = Vec::new();
+        let rewritten = TOKEN.replace_all(text, |token: &regex::Captures| {
+            let Some(name) = token.get(1) else { return token[0].to_owned() };
+            let name = name.as_str().replace(char::is_whitespace, "");
+            if !names.contains(&name) {
+                names.push(name.clone());
+            }
+            format!("\\{name} ")
+        });
+        let probes: Vec<_> = names.iter().map(|name| prober.named_within(scope, name)).collect();
+        let (mut source, mut known) = (Declarations::default(), Vec::new());
+        for (name, probe) in names.iter().zip(&probes) {
+            match probe {
+                Ok(probe) if let Some(parameter) = parameter(prober, probe) => source.constant(name, &parameter),
+                Ok(probe) => source.variable(name, probe, prober, progress)?,
+                Err(cause) => match constant(name, scope, prober, &probes)? {
+                    Some(constant) => source.constant(name, &constant),
+                    None => return Err(unknown_name(cause, prober)),
+                },
+            }
+        }
+        for (name, probe) in names.iter().zip(probes) {
+            known.extend(probe.ok().filter(|probe| parameter(prober, probe).is_none()).map(|probe| (name, probe)));
+        }
+
+        let text =
+            format!("module find;\n{}logic \\{RESULT} = ({rewritten}\n) ? 1'b1 : 1'b0;\nendmodule\n", source.text);
+        let model = Model::of_text(&text, progress)?;
+        let invalid = |why: &str| SessionError::refusal(format!("the expression of --find is not valid: {why}"));
+        if let Some(error) = model.errors.first() {
+            return Err(invalid(&error.message));
+        }
+        let top = model.tops().next().ok_or_else(|| invalid("it is no expression"))?;
+        let contents = model.contents(top);
+        let expr = contents.find(RESULT).and_then(|result| contents.var(result).initial);
+        let expr = expr.ok_or_else(|| invalid("it is no expression"))?;
+        let (vars, operands) = known.into_iter().map(|(name, probe)| (contents.find(name), probe)).unzip();
+        Ok(Condition { operands, vars, model, top, expr })
+    }
+
+    /// Whether it is true, and not false or x, when the operands have these values.
+    pub fn holds(&self, values: &[Value]) -> Result<bool, Unknown> {
+        let mut read = |Part { variable, low, width }| {
+            let operand = self.vars.iter().position(|&var| var == Some(variable.var));
+            let bits = match operand.map(|operand| &values[operand]) {
+                Some(Value::Real(number)) => return Ok(Vector::number(64, number.to_bits())),
+                Some(Value::Bits(bits)) => bits.as_bytes(),
+                _ => &[],
+            };
+            Ok(match bits.len().checked_sub((low + width) as usize) {
+                Some(start) => Vector::of_digits(&bits[start..][..width as usize]),
+                None => Vector::unknown(width as u32),
+            })
+        };
+        Ok(eval::evaluate(&self.model, self.top, self.expr, &mut read)?.level() == Some(true))
+    }
+}
+
+fn unknown_name(cause: &WaveError, prober: &Prober) -> SessionError {
+    let advice = if prober.binding.is_some() { "" } else { "\nEnum members, fields and parameters may need --rtl." };
+    SessionError::refusal(format!("in --find, {cause}{advice}"))
+}
+
+/// The value of a probe that is a parameter. It is declared as one, since the bounds of a slice must be constant.
+fn parameter(prober: &Prober, probe: &Probe) -> Option<NamedConstant> {
+    let (model, selection) = (prober.binding?.model(), probe.selection?);
+    let whole = declared_constant(model, selection.variable)?;
+    let end = whole.bits.len().checked_sub(selection.low as usize)?;
+    let bits = whole.bits.get(end.checked_sub(selection.width as usize)?..end)?.to_owned();
+    let is_plain = selection.ty.is_none_or(|ty| is_vector(model, model.ty(ty)));
+    is_plain.then(|| NamedConstant { bits, is_signed: selection.ty.is_some_and(|ty| model.ty(ty).is_signed) })
+}
+
+/// Whether its bits are numbered from 0 on the right, and it has no parts but those.
+fn is_vector(model: &Model, ty: &Type) -> bool {
+    match ty.shape {
+        TypeShape::Array { element, right, left, is_packed } => {
+            is_packed && right == 0 && left >= 0 && model.ty(element).width == 1
+        }
+        TypeShape::Enum { base, .. } => is_vector(model, model.ty(base)),
+        TypeShape::Bit => true,
+        _ => false,
+    }
+}
+
+fn declared_constant(model: &Model, variable: Variable) -> Option<NamedConstant> {
+    let (var, ty) = (model.var(variable), model.type_of(variable));
+    let ExprKind::Constant(value) = &model.contents(variable.instance).expr(var.initial?).kind else { return None };
+    (var.is_constant() && ty.is_packed()).then(|| NamedConstant { bits: value.digits(), is_signed: ty.is_signed })
+}
+
+/// An enum member or a package's parameter. The enums of the other operands come first, then what the scope's module
+/// uses, and then every enum.
+fn constant(
+    typed: &str,
+    scope: &str,
+    prober: &Prober,
+    probes: &[Result<Probe, WaveError>],
+) -> Result<Option<NamedConstant>, SessionError> {
+    let name = typed.rsplit("::").next().unwrap_or(typed);
+    let model = prober.binding.map(|binding| &**binding.model());
+    let padded = |bits: &str, width: usize, is_signed| NamedConstant { bits: format!("{bits:0>width$}"), is_signed };
+    let of_operand = |probe: &Probe| {
+        let ty = model.zip(probe.selection.and_then(|selection| selection.ty)).map(|(model, ty)| model.ty(ty));
+        Some(padded(probe.labels.as_ref()?.bits(name)?, probe.width as usize, ty.is_some_and(|ty| ty.is_signed)))
+    };
+    let mut found: Vec<_> = probes.iter().flatten().filter_map(of_operand).collect();
+    if let (true, Some(binding)) = (found.is_empty(), prober.binding) {
+        let (model, instance) = (binding.model(), binding.instance_around(scope).unwrap_or(binding.root()));
+        let vars = (0..).zip(&model.contents(instance).vars);
+        let imported = vars.filter(|(_, var)| var.kind == VarKind::ImportedConstant && var.name == name);
+        found.extend(imported.filter_map(|(var, _)| declared_constant(model, Variable { instance, var })));
+    }
+    if found.is_empty() {
+        for ty in model.into_iter().flat_map(Model::types) {
+            let TypeShape::Enum { members, .. } = &ty.shape else { continue };
+            let member = members.iter().find(|member| member.name == name);
+            found.extend(member.map(|member| NamedConstant { bits: member.value.digits(), is_signed: ty.is_signed }));
+        }
+    }
+    if found.is_empty() {
+        let tables = prober.wave.hierarchy().enum_tables().iter();
+        found.extend(tables.filter_map(|table| Some(padded(table.bits(name)?, 1, false))));
+    }
+    if found.iter().any(|other| other.bits.trim_start_matches('0') != found[0].bits.trim_start_matches('0')) {
+        return Err(SessionError::refusal(format!("in --find, several constants are named {name}; write its value")));
+    }
+    Ok(found.pop())
+}
+
+/// The declarations of the small module.
+#[derive(Default)]
+struct Declarations {
+    text: String,
+    type_count: usize,
+}
+
+impl Declarations {
+    fn constant(&mut self, name: &str, NamedConstant { bits, is_signed }: &NamedConstant) {
+        _ = writeln!(self.text, "localparam \\{name} = {}'{}b{bits};", bits.len(), if *is_signed { "s" } else { "" });
+    }
+
+    fn variable(
+        &mut self,
+        name: &str,
+        probe: &Probe,
+        prober: &Prober,
+        progress: &Progress,
+    ) -> Result<(), SessionError> {
+        let typed = prober.binding.zip(probe.selection.and_then(|selection| selection.ty));
+        let ty = match (typed, &probe.source) {
+            (Some((binding, ty)), _) if matches!(binding.model().ty(ty).shape, TypeShape::Real) => "real".to_owned(),
+            (Some((binding, ty)), _) if probe.width > 0 && binding.model().ty(ty).width > 0 => {
+                self.packed(binding.model(), ty)
+            }
+            (None, &ProbeSource::Signal(signal))
+                if probe.width == 0
+                    && matches!(prober.wave.opening_values(&[signal], progress)?[..], [Value::Real(_)]) =>
+            {
+                "real".to_owned()
+            }
+            _ if probe.width == 0 => {
+                return Err(SessionError::refusal(format!("--find cannot compare {name}, which is text")));
+            }
+            (_, &ProbeSource::Signal(signal)) => {
+                let range = prober.range(signal);
+                format!("logic [{}:{}]", range.left, range.right)
+            }
+            _ => format!("logic [{}:0]", probe.width - 1),
+        };
+        _ = writeln!(self.text, "{ty} \\{name} ;");
+        Ok(())
+    }
+
+    /// Declares a packed four-state type with the same indices and fields, and returns its name.
+    fn packed(&mut self, model: &Model, ty: TypeId) -> String {
+        let ty = model.ty(ty);
+        let sign = if ty.is_signed { "signed" } else { "" };
+        let definition = match &ty.shape {
+            &TypeShape::Enum { base, .. } => return self.packed(model, base),
+            &TypeShape::Array { element, left, right, .. } => match model.ty(element).shape {
+                TypeShape::Bit => format!("logic {sign} [{left}:{right}]"),
+                _ => format!("{} [{left}:{right}]", self.packed(model, element)),
+            },
+            TypeShape::Struct { fields, .. } => {
+                let is_union = fields.iter().map(|field| model.ty(field.ty).width).sum::<u64>() > ty.width;
+                let fields: String =
+                    fields.iter().map(|it| format!("{} \\{} ; ", self.packed(model, it.ty), it.name)).collect();
+                format!("{} packed {sign} {{{fields}}}", if is_union { "union" } else { "struct" })
+            }
+            _ => format!("logic {sign} [{}:0]", ty.width.saturating_sub(1)),
+        };
+        self.type_count += 1;
+        _ = writeln!(self.text, "typedef {definition} \\={} ;", self.type_count);
+        format!("\\={} ", self.type_count)
+    }
+}

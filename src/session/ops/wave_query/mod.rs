@@ -1,0 +1,268 @@
+//! Describes a waveform, lists its signals, reads their values or changes, or finds when a condition holds.
+
+mod condition;
+mod find;
+mod probes;
+mod reading;
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::time::{Stamp, grouped, time_text};
+use crate::io::Progress;
+use crate::rtl::{Binding, DesignError};
+use crate::session::error::check_window;
+use crate::session::json::{ByName, LazyRows, parsed};
+use crate::session::{Session, SessionError, Side, Waves};
+use crate::wave::{Portion, SignalId, Trace, Value, Wave, WaveError};
+use condition::Condition;
+use find::MatchedInterval;
+use probes::{Probe, Prober};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WaveRequest {
+    pub signals: Vec<String>,
+    /// Asks for the values at this time, in place of the changes.
+    #[serde(deserialize_with = "parsed")]
+    pub at: Option<Stamp>,
+    #[serde(deserialize_with = "parsed")]
+    pub from: Option<Stamp>,
+    #[serde(deserialize_with = "parsed")]
+    pub to: Option<Stamp>,
+    /// Asks for the names that match.
+    #[serde(deserialize_with = "parsed")]
+    pub list: Option<Regex>,
+    /// Limits the signals when none is named. The names in `find` are relative to it.
+    pub scope: Option<String>,
+    /// Asks for the times at which this SystemVerilog expression is true.
+    pub find: Option<String>,
+    /// Samples `find` just before each rising edge of this signal.
+    pub clock: Option<String>,
+}
+
+/// One waveform. Times count the `timescale`.
+#[derive(Serialize, JsonSchema)]
+pub struct WaveReport {
+    /// Such as `vcd`.
+    pub format: String,
+    /// The program that wrote it, if the file says.
+    pub writer: Option<String>,
+    pub timescale: Option<String>,
+    /// How many declarations it has. Aliases and split bits each count.
+    pub vars: usize,
+    pub signal_count: usize,
+    pub end_time: u64,
+    pub truncated: bool,
+    /// With `--list`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signals: Option<LazyRows<'static, ListedSignal>>,
+    /// With `--at`, the time of the `values`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<u64>,
+    pub values: ByName<Value>,
+    /// The enum member of each of the `values` that is one. The names come from the RTL or from an FST.
+    pub labels: ByName<String>,
+    /// For each signal that was named, starting with the change that is in force at `--from`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ByName<LazyRows<'static, ValueChange>>>,
+    /// With `--find`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matches: Option<Vec<MatchedInterval>>,
+    #[serde(skip)]
+    waves: Arc<Waves>,
+    #[serde(skip)]
+    pub selected: Arc<[SignalId]>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ListedSignal {
+    pub name: String,
+    /// It is 0 for a real or a string.
+    pub width: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ValueChange {
+    pub time: u64,
+    pub value: Value,
+    /// The enum member, if the value is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+impl WaveReport {
+    pub fn wave(&self) -> &Wave {
+        self.waves.wave(Side::Bad)
+    }
+}
+
+impl Session {
+    pub fn query_wave(&self, request: &WaveRequest, progress: &Progress) -> Result<WaveReport, SessionError> {
+        let reads_values = !request.signals.is_empty() || request.at.is_some() || request.find.is_some();
+        if !reads_values || !self.design_options().names_rtl() {
+            let [from, to] = [request.from, request.to].map(|stamp| stamp.and_then(Stamp::absolute));
+            let waves = self.lone_wave(&Portion { scope: request.scope.clone(), from, to }, progress)?;
+            return answer(request, waves, None, progress);
+        }
+        let waves = self.bound_waves(progress)?;
+        match self.binding(progress) {
+            Ok(binding) => answer(request, waves, Some(binding), progress),
+            Err(SessionError::Design(DesignError::NoInstance(problem))) => {
+                let warning = format!("the RTL is not used: {problem}");
+                let report = answer(request, waves, None, progress);
+                let mut report = report.map_err(|error| SessionError::refusal(format!("{warning}\n{error}")))?;
+                report.warnings.push(warning);
+                Ok(report)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn answer(
+    request: &WaveRequest,
+    waves: Arc<Waves>,
+    binding: Option<&Binding>,
+    progress: &Progress,
+) -> Result<WaveReport, SessionError> {
+    let wave = waves.wave(Side::Bad);
+    let mut report = WaveReport {
+        format: wave.format().to_owned(),
+        writer: wave.writer().map(str::to_owned),
+        timescale: wave.timescale().map(|timescale| timescale.to_string()),
+        vars: wave.declaration_count(),
+        signal_count: wave.signal_count(),
+        end_time: wave.end_time(),
+        truncated: wave.truncation().is_some(),
+        signals: None,
+        at: None,
+        values: ByName(Vec::new()),
+        labels: ByName(Vec::new()),
+        changes: None,
+        matches: None,
+        waves: waves.clone(),
+        selected: Arc::default(),
+        warnings: Vec::from_iter(cut_notice(wave)),
+    };
+    let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| wave.tick(stamp)).transpose();
+    let (from, to) = (tick_of(request.from)?, tick_of(request.to)?);
+    check_window(from, to)?;
+    let window = from.unwrap_or(0)..=to.unwrap_or(u64::MAX);
+    let mut prober = Prober::new(wave, binding);
+    if let Some(expression) = &request.find {
+        report.find(request, expression, window, &mut prober, progress)?;
+        return Ok(report);
+    }
+    let mut probes = request.signals.iter().map(|name| prober.named(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut seen = HashSet::new();
+    probes.retain(|probe| seen.insert(probe.name.clone()));
+    report.selected = if probes.is_empty() { unnamed(request, wave)?.into() } else { signals_of(&probes) };
+    if request.list.is_some() {
+        let (waves, selected) = (waves.clone(), report.selected.clone());
+        report.signals = Some(LazyRows::new(selected.len(), move |nth| {
+            let wave = waves.wave(Side::Bad);
+            ListedSignal { name: wave.name(selected[nth]), width: wave.width(selected[nth]) }
+        }));
+    } else if let Some(at) = tick_of(request.at)? {
+        if probes.is_empty() {
+            probes = report.selected.iter().map(|&signal| prober.signal(signal)).collect();
+        }
+        report.read_values(probes, at, &mut prober, progress)?;
+    } else if probes.is_empty() {
+        wave.verify(progress)?;
+    } else {
+        let traces = prober.traces(&probes, &window, progress)?;
+        let named = |(probe, trace): (Probe, _)| (probe.name.clone(), changes_within(probe, trace, &window));
+        report.changes = Some(ByName(probes.into_iter().zip(traces).map(named).collect()));
+    }
+    Ok(report)
+}
+
+impl WaveReport {
+    fn read_values(
+        &mut self,
+        probes: Vec<Probe>,
+        at: u64,
+        prober: &mut Prober,
+        progress: &Progress,
+    ) -> Result<(), SessionError> {
+        let wave = prober.wave;
+        if at > wave.end_time() {
+            let end = time_text(wave.timescale(), wave.end_time());
+            self.warnings.push(format!("{} ends at {end}; these are its last values", wave.path().display()));
+        }
+        let at = *self.at.insert(at.min(wave.end_time()));
+        let values = prober.values_at(&probes, at, progress)?;
+        for (probe, value) in probes.into_iter().zip(values) {
+            self.labels.0.extend(probe.label(&value).map(|label| (probe.name.clone(), label)));
+            self.values.0.push((probe.name, value));
+        }
+        Ok(())
+    }
+
+    fn find(
+        &mut self,
+        request: &WaveRequest,
+        expression: &str,
+        window: RangeInclusive<u64>,
+        prober: &mut Prober,
+        progress: &Progress,
+    ) -> Result<(), SessionError> {
+        let scope = request.scope.as_deref().or(prober.binding.map(Binding::scope));
+        let scope = scope.map(|scope| prober.wave.scope_prefix(scope)).transpose()?.unwrap_or_default();
+        let condition = Condition::compile(expression, &scope, prober, progress)?;
+        let clock = request.clock.as_deref().map(|clock| prober.named_within(&scope, clock)).transpose()?;
+        if let Some(clock) = clock.as_ref().filter(|clock| clock.width != 1) {
+            return Err(SessionError::refusal(format!("{} cannot be a clock, as it is not one bit", clock.name)));
+        }
+        self.selected = signals_of(clock.iter().chain(&condition.operands));
+        let window = *window.start()..=self.end_time.min(*window.end());
+        self.matches = Some(match window.is_empty() {
+            true => Vec::new(),
+            false => find::find(prober, &condition, clock.as_ref(), window, progress)?,
+        });
+        Ok(())
+    }
+}
+
+/// The dumped signals that hold the probes, each once.
+fn signals_of<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> Arc<[SignalId]> {
+    let mut seen = HashSet::new();
+    probes.into_iter().flat_map(Probe::signals).filter(|&signal| seen.insert(signal)).collect()
+}
+
+/// All the signals that the scope and the pattern leave.
+fn unnamed(request: &WaveRequest, wave: &Wave) -> Result<Vec<SignalId>, WaveError> {
+    let mut signals = match &request.scope {
+        Some(scope) => wave.signals_in(scope)?,
+        None => wave.signals().collect(),
+    };
+    signals.retain(|&signal| request.list.as_ref().is_none_or(|pattern| pattern.is_match(&wave.name(signal))));
+    Ok(signals)
+}
+
+/// The changes in `window`, led by the one that is in force when it opens.
+fn changes_within(probe: Probe, trace: Trace, window: &RangeInclusive<u64>) -> LazyRows<'static, ValueChange> {
+    let first = trace.index_at(*window.start()).unwrap_or(0);
+    let end = trace.index_at(*window.end()).map_or(0, |last| last + 1);
+    LazyRows::new(end - first, move |nth| {
+        let value = trace.value(first + nth);
+        ValueChange { time: trace.times()[first + nth], label: probe.label(&value), value }
+    })
+}
+
+/// A sentence on where and why the file stops, if it is truncated.
+pub fn cut_notice(wave: &Wave) -> Option<String> {
+    wave.truncation().map(|cut| {
+        let (time, offset) = (time_text(wave.timescale(), cut.time), grouped(&cut.offset));
+        format!("{} is cut short at {time}, after {offset} bytes: {}", wave.path().display(), cut.cause)
+    })
+}
