@@ -42,9 +42,9 @@ public:
                 vars.add(var(*names.vars[vars.size()]));
         }
         const size_t start = encoded.size();
-        encoded +=
-            Wire::of(vars.wire(), ports, processes.wire(), functions.wire(), exprs.list.wire(), statements.list.wire())
-                .bytes;
+        encoded += Wire::of(vars.wire(), ports, processes.wire(), functions.wire(), otherNames, exprs.list.wire(),
+                            statements.list.wire())
+                       .bytes;
         return Wire::of(children.wire(), interfacePorts(), names.reaches.wire(), start, encoded.size());
     }
 
@@ -71,6 +71,7 @@ private:
     BodyOf bodyOf;
     WireList children;
     WireList processes;
+    std::vector<std::string> otherNames;
     std::unordered_map<const Symbol*, ArgumentDirection> directions;
 
     std::vector<Id> declarePorts(const InstanceBodySymbol& body) {
@@ -146,6 +147,9 @@ private:
         for (const auto& member : scope.members()) {
             if (member.kind == SymbolKind::Parameter || isSignal(member))
                 names.var(member.as<ValueSymbol>());
+            if (member.kind == SymbolKind::Genvar || member.kind == SymbolKind::Subroutine ||
+                member.kind == SymbolKind::Modport || member.kind == SymbolKind::ClockingBlock)
+                otherNames.push_back(pathWithinOwner(member));
             if (const auto* block = member.as_if<GenerateBlockSymbol>(); block && !block->isUninstantiated)
                 members(*block);
             else if (member.kind == SymbolKind::GenerateBlockArray || member.kind == SymbolKind::InstanceArray ||

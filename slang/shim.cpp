@@ -23,6 +23,13 @@ public:
         };
         for (const auto* top : compilation.getRoot().topInstances)
             addRoot(*top);
+        // Waveforms and users name the parameters of packages. A package of classes, such as UVM, has none of interest.
+        for (const auto* package : compilation.getPackages()) {
+            const bool isPlain = package->getSyntax() && package->name != "std" &&
+                                 package->membersOfType<ClassType>().empty();
+            if (isPlain && std::ranges::find(packages, package) == packages.end())
+                packages.push_back(package);
+        }
         // A package can add others to the list.
         for (size_t done = 0; done < packages.size();)
             addRoot(*packages[done++]);
@@ -85,7 +92,7 @@ private:
         if (isNew) {
             const auto none = WireList().wire();
             const size_t start = encoded.size();
-            encoded += Wire::of(none, none, none, none, none, none).bytes;
+            encoded += Wire::of(none, none, none, none, none, none, none).bytes;
             bodies.add(Wire::of(missing.definitionName, BodyKind::BlackBox, tables.place(missing.location), none, none,
                                 none, start, encoded.size()));
         }

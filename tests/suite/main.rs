@@ -2,6 +2,7 @@
 
 mod bad_trees;
 mod bends;
+mod binding;
 mod causes_on_screen;
 mod converters;
 mod design;
@@ -78,6 +79,7 @@ mod verdicts;
 mod viewers;
 mod waivers;
 mod walk;
+mod wave_find;
 mod wave_formats;
 mod wave_model;
 mod waves;

@@ -7,7 +7,7 @@ use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::rtl::model::{ExprKind, Model, TypeShape, VarKind, Variable};
 use crate::rtl::{CompileJob, DesignError, DesignOptions, setting_name};
-use crate::wave::{Value, Wave};
+use crate::wave::{Radix, Value, Wave};
 
 /// A parameter's default may depend on another one, and shows as different only once that has been set.
 const MAX_ROUNDS: usize = 3;
@@ -107,6 +107,9 @@ fn other_literal(model: &Model, param: Variable, own: &Vector, dumped: &[Value])
     }
     Some(match u32::from_str_radix(&digits, 2) {
         Ok(number) if digits.len() == 32 => (number as i32).to_string(),
-        _ => format!("{}'{}b{digits}", digits.len(), if ty.is_signed { "s" } else { "" }),
+        _ => {
+            let hex = Value::Bits(digits.clone()).show(Radix::Hex);
+            format!("{}'{}h{hex}", digits.len(), if ty.is_signed { "s" } else { "" })
+        }
     })
 }

@@ -3,13 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::levels::LevelId;
-use super::names::{is_unnamed_procedural, key, stem};
+use super::names::{Declared, Member, is_unnamed_procedural, key, name_ends};
 use super::walk::Walker;
-use crate::rtl::model::InstanceId;
-use crate::wave::SignalId;
-
-/// How the names of the temporaries of Verilator and Icarus start.
-const TEMPORARIES: [&str; 3] = ["__V", "_V", "_ivl_"];
+use crate::rtl::model::{InstanceId, VarKind};
+use crate::wave::{SignalId, split_path};
 
 impl Walker<'_> {
     /// The signals below the first of `instances` that are not bound, and that nothing in the RTL explains.
@@ -36,14 +33,18 @@ impl Walker<'_> {
         unbound
     }
 
-    /// Whether a path within an instance names a temporary, or something that lives only while a process runs.
+    /// Whether a path within an instance names a temporary, a genvar, a view of other signals such as a modport, or
+    /// something that lives only while a process runs.
     fn is_explained(&mut self, instance: InstanceId, path: &str) -> bool {
-        let (names, functions, key) = (self.names(instance), &self.model.contents(instance).functions, key(path));
-        let is_temporary = |name: &str| TEMPORARIES.iter().any(|start| name.starts_with(start));
-        let is_function = |name: &str| functions.iter().any(|function| function.name == name);
+        let (names, contents, key) = (self.names(instance), self.model.contents(instance), key(path));
+        let is_temporary = |name: &str| name.contains("__V") || name.starts_with("_ivl_");
+        // Icarus gives the index of a generate loop as few bits as it needs.
+        let is_loop_index = |member: &Member| {
+            let is_constant = |var| contents.var(var).kind == VarKind::LocalParameter;
+            matches!(member.declared, Declared::Var(var) if is_constant(var)) && split_path(path).0.ends_with(']')
+        };
         path.split('.').any(|name| is_unnamed_procedural(name) || is_temporary(name))
-            || path.rsplit('.').skip(1).any(is_function)
-            || names.locals.contains(stem(&key))
-            || names.locals.contains(&key)
+            || name_ends(&key).any(|end| names.locals.contains(&key[..end]) || names.others.contains(&key[..end]))
+            || self.wave.is_from_icarus() && names.members.get(&key).into_iter().flatten().any(is_loop_index)
     }
 }

@@ -30,6 +30,8 @@ pub struct BodyNames<'m> {
     pub blocks: FxHashSet<String>,
     /// The keys of automatic variables.
     pub locals: FxHashSet<Cow<'m, str>>,
+    /// The keys of what a waveform may have though it is no variable, such as a genvar or a function.
+    pub others: FxHashSet<Cow<'m, str>>,
 }
 
 impl<'m> BodyNames<'m> {
@@ -56,7 +58,8 @@ impl<'m> BodyNames<'m> {
             namesakes.sort_by_cached_key(|member| block_numbers(member.name));
         }
         let locals = contents.vars.iter().filter(|var| !var.is_declared_here() && !var.is_constant());
-        BodyNames { members, blocks, locals: locals.map(|var| key(&var.name)).collect() }
+        let others = contents.other_names.iter().map(|name| key(name)).collect();
+        BodyNames { members, blocks, others, locals: locals.map(|var| key(&var.name)).collect() }
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Contents {
     pub processes: Vec<Process>,
     /// A copy of each function and task that the body calls, wherever that is declared.
     pub functions: Vec<Function>,
+    /// The paths of its genvars, functions, tasks, modports and clocking blocks, which some simulators dump.
+    pub other_names: Vec<String>,
     /// An operand comes before the expression that uses it.
     pub(super) exprs: Vec<Expr>,
     pub(super) statements: Vec<Statement>,

@@ -46,7 +46,7 @@ pub struct Model {
     pub precision_fs: Option<u64>,
     types: Vec<Type>,
     bodies: Vec<Body>,
-    /// The top modules, and then the packages whose variables the design uses.
+    /// The top modules, and then the packages. One that has classes is left out unless the design uses its variables.
     roots: Vec<Child>,
     /// The encoded contents of all bodies, followed by the fields above.
     #[serde(skip)]

@@ -12,7 +12,9 @@ use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::rtl::Model;
 use crate::rtl::eval::{self, Part, Unknown};
-use crate::rtl::model::{ExprId, ExprKind, InstanceId, Type, TypeId, TypeShape, VarId, VarKind, Variable};
+use crate::rtl::model::{
+    BodyKind, Contents, ExprId, ExprKind, InstanceId, Type, TypeId, TypeShape, UnaryOp, VarId, VarKind, Variable,
+};
 use crate::session::SessionError;
 use crate::wave::{Value, WaveError};
 
@@ -91,26 +93,49 @@ impl Condition {
         let contents = model.contents(top);
         let expr = contents.find(RESULT).and_then(|result| contents.var(result).initial);
         let expr = expr.ok_or_else(|| invalid("it is no expression"))?;
+        if assigns(contents, expr) {
+            return Err(invalid("it assigns a value; compare with =="));
+        }
         let (vars, operands) = known.into_iter().map(|(name, probe)| (contents.find(name), probe)).unzip();
         Ok(Condition { operands, vars, model, top, expr })
     }
 
-    /// Whether it is true, and not false or x, when the operands have these values.
+    /// Whether it is true when the operands have these values. It is not if it is x, or needs a value that is missing.
     pub fn holds(&self, values: &[Value]) -> Result<bool, Unknown> {
+        let mut lacks_a_value = false;
         let mut read = |Part { variable, low, width }| {
             let operand = self.vars.iter().position(|&var| var == Some(variable.var));
-            let bits = match operand.map(|operand| &values[operand]) {
-                Some(Value::Real(number)) => return Ok(Vector::number(64, number.to_bits())),
-                Some(Value::Bits(bits)) => bits.as_bytes(),
-                _ => &[],
-            };
-            Ok(match bits.len().checked_sub((low + width) as usize) {
-                Some(start) => Vector::of_digits(&bits[start..][..width as usize]),
-                None => Vector::unknown(width as u32),
-            })
+            match operand.map(|operand| &values[operand]) {
+                Some(Value::Real(number)) => Ok(Vector::number(u64::BITS, number.to_bits())),
+                Some(Value::Bits(bits)) if let Some(start) = bits.len().checked_sub((low + width) as usize) => {
+                    Ok(Vector::of_digits(&bits.as_bytes()[start..][..width as usize]))
+                }
+                _ => {
+                    lacks_a_value = true;
+                    Err(Unknown::new("an operand has no value", None))
+                }
+            }
         };
-        Ok(eval::evaluate(&self.model, self.top, self.expr, &mut read)?.level() == Some(true))
+        match eval::evaluate(&self.model, self.top, self.expr, &mut read) {
+            Err(_) if lacks_a_value => Ok(false),
+            result => Ok(result?.level() == Some(true)),
+        }
     }
+}
+
+fn assigns(contents: &Contents, expr: ExprId) -> bool {
+    use UnaryOp::{PostDecrement, PostIncrement, PreDecrement, PreIncrement};
+    let mut waiting = vec![expr];
+    while let Some(expr) = waiting.pop() {
+        match &contents.expr(expr).kind {
+            ExprKind::Assign { .. }
+            | ExprKind::Unary(PreIncrement | PreDecrement | PostIncrement | PostDecrement, _) => {
+                return true;
+            }
+            other => waiting.extend(other.operands()),
+        }
+    }
+    false
 }
 
 fn unknown_name(cause: &WaveError, prober: &Prober) -> SessionError {
@@ -147,7 +172,7 @@ fn declared_constant(model: &Model, variable: Variable) -> Option<NamedConstant>
 }
 
 /// An enum member or a package's parameter. The enums of the other operands come first, then what the scope's module
-/// uses, and then every enum.
+/// uses, and then every package and enum.
 fn constant(
     typed: &str,
     scope: &str,
@@ -168,8 +193,12 @@ fn constant(
         let imported = vars.filter(|(_, var)| var.kind == VarKind::ImportedConstant && var.name == name);
         found.extend(imported.filter_map(|(var, _)| declared_constant(model, Variable { instance, var })));
     }
-    if found.is_empty() {
-        for ty in model.into_iter().flat_map(Model::types) {
+    if let (true, Some(model)) = (found.is_empty(), model) {
+        for instance in model.instances().take_while(|&root| model.parent(root).is_none()) {
+            let var = (model.body(instance).kind == BodyKind::Package).then(|| model.contents(instance).find(name));
+            found.extend(var.flatten().and_then(|var| declared_constant(model, Variable { instance, var })));
+        }
+        for ty in model.types() {
             let TypeShape::Enum { members, .. } = &ty.shape else { continue };
             let member = members.iter().find(|member| member.name == name);
             found.extend(member.map(|member| NamedConstant { bits: member.value.digits(), is_signed: ty.is_signed }));

@@ -24,7 +24,7 @@ pub struct MatchedInterval {
 
 /// With a `clock`, the condition is sampled just before each of its rising edges. `window` lies within the waveform.
 pub fn find(
-    prober: &Prober,
+    prober: &mut Prober,
     condition: &Condition,
     clock: Option<&Probe>,
     window: RangeInclusive<u64>,
@@ -68,7 +68,7 @@ pub fn find(
         }
         if problem.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    prober.follow(&probes, &(first.saturating_sub(1)..=last), progress, step)?;
+    prober.follow(&probes, first.saturating_sub(1)..=last, progress, step)?;
     if let Some(unknown) = problem {
         return Err(unevaluated(&unknown.reason));
     }

@@ -159,6 +159,7 @@ fn answer(
     let mut prober = Prober::new(wave, binding);
     if let Some(expression) = &request.find {
         report.find(request, expression, window, &mut prober, progress)?;
+        report.warnings.append(&mut prober.warnings);
         return Ok(report);
     }
     let mut probes = request.signals.iter().map(|name| prober.named(name)).collect::<Result<Vec<_>, _>>()?;
@@ -183,6 +184,7 @@ fn answer(
         let named = |(probe, trace): (Probe, _)| (probe.name.clone(), changes_within(probe, trace, &window));
         report.changes = Some(ByName(probes.into_iter().zip(traces).map(named).collect()));
     }
+    report.warnings.append(&mut prober.warnings);
     Ok(report)
 }
 

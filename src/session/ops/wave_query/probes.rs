@@ -72,12 +72,14 @@ impl Probe {
 pub struct Prober<'a> {
     pub wave: &'a Wave,
     pub binding: Option<&'a Binding>,
+    /// Why some values that were read are unknown.
+    pub warnings: Vec<String>,
     tables: FxHashMap<TypeId, Option<Arc<EnumTable>>>,
 }
 
 impl<'a> Prober<'a> {
     pub fn new(wave: &'a Wave, binding: Option<&'a Binding>) -> Prober<'a> {
-        Prober { wave, binding, tables: FxHashMap::default() }
+        Prober { wave, binding, warnings: Vec::new(), tables: FxHashMap::default() }
     }
 
     pub fn signal(&mut self, signal: SignalId) -> Probe {
@@ -139,11 +141,13 @@ impl<'a> Prober<'a> {
         });
         let slices: Vec<_> = slices.collect();
         let is_whole = slices.iter().map(|slice| slice.width).sum::<u64>() == width;
-        let (width, source) = match slices.as_slice() {
-            [real] if is_whole && self.wave.width(real.signal) == 0 => (0, ProbeSource::Signal(real.signal)),
-            _ if is_whole => (width as u32, ProbeSource::Slices(slices)),
-            _ => (width as u32, ProbeSource::Undumped(Part { variable, low, width })),
+        let is_real = selection.ty.is_some_and(|ty| matches!(binding.model().ty(ty).shape, TypeShape::Real));
+        let source = match slices.as_slice() {
+            [real] if is_whole && is_real => ProbeSource::Signal(real.signal),
+            _ if is_whole => ProbeSource::Slices(slices),
+            _ => ProbeSource::Undumped(Part { variable, low, width }),
         };
+        let width = if is_real { 0 } else { width as u32 };
         Ok(Probe {
             name: dotted_path(typed),
             width,

@@ -3,82 +3,176 @@
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::probes::{Probe, ProbeSource, Prober};
+use crate::base::time::time_text;
 use crate::io::Progress;
-use crate::session::SessionError;
-use crate::wave::{Trace, Value};
+use crate::rtl::eval::Part;
+use crate::rtl::history::{SignalHistory, TraceStore};
+use crate::wave::{Trace, Value, WaveError};
 
-impl Prober<'_> {
-    pub fn values_at(&self, probes: &[Probe], tick: u64, progress: &Progress) -> Result<Vec<Value>, SessionError> {
+impl<'a> Prober<'a> {
+    pub fn values_at(&mut self, probes: &[Probe], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
         let signals: Vec<_> = probes.iter().flat_map(Probe::signals).collect();
-        let dumped = self.wave.values_at(&signals, tick, progress)?;
+        let (dumped, traces) = (self.wave.values_at(&signals, tick, progress)?, TraceStore::default());
         let (mut values, mut rest) = (Vec::new(), dumped.as_slice());
         for probe in probes {
-            values.push(probe.value(rest.split_off(..probe.signals().len()).unwrap_or_default()));
+            values.push(match probe.source {
+                ProbeSource::Undumped(part) => self.work_out(probe, part, tick..=tick, &traces, progress)?.remove(0).1,
+                _ => probe.value(rest.split_off(..probe.signals().len()).unwrap_or_default()),
+            });
         }
         Ok(values)
     }
 
     /// The changes of each probe. They cover at least `window`, and the change that is in force when it opens.
     pub fn traces(
-        &self,
+        &mut self,
         probes: &[Probe],
         window: &RangeInclusive<u64>,
         progress: &Progress,
-    ) -> Result<Vec<Trace>, SessionError> {
-        let is_signal = |probe: &&Probe| matches!(probe.source, ProbeSource::Signal(_));
-        let (signals, others): (Vec<_>, Vec<_>) = probes.iter().partition(is_signal);
-        let signals: Vec<_> = signals.into_iter().flat_map(Probe::signals).collect();
-        let mut derived: Vec<_> = others.iter().map(|probe| Trace::new(probe.width)).collect();
-        let note = |time, values: &[Value]| {
-            derived.iter_mut().zip(values).for_each(|(trace, value)| trace.note_value(time, value));
+    ) -> Result<Vec<Trace>, WaveError> {
+        let (wave, store) = (self.wave, TraceStore::default());
+        let [start, end] = [window.start(), window.end()].map(|&time| time.min(wave.end_time()));
+        let whole = probes.iter().filter(|probe| matches!(probe.source, ProbeSource::Signal(_)));
+        let mut whole = wave.traces(&whole.flat_map(Probe::signals).collect::<Vec<_>>(), progress)?.into_iter();
+        let sliced: Vec<_> = probes.iter().filter(|probe| matches!(probe.source, ProbeSource::Slices(_))).collect();
+        let mut slices: Vec<_> = sliced.iter().map(|probe| Trace::new(probe.width)).collect();
+        self.follow(&sliced, 0..=end, progress, |time, values| {
+            slices.iter_mut().zip(values).for_each(|(trace, value)| trace.note_value(time, value));
             ControlFlow::Continue(())
-        };
-        self.follow(&others, &(0..=*window.end()), progress, note)?;
-        let (mut signals, mut derived) = (self.wave.traces(&signals, progress)?.into_iter(), derived.into_iter());
-        Ok(probes.iter().filter_map(|probe| if is_signal(&probe) { signals.next() } else { derived.next() }).collect())
+        })?;
+        let (mut slices, mut traces) = (slices.into_iter(), Vec::new());
+        for probe in probes {
+            match probe.source {
+                ProbeSource::Signal(_) => traces.extend(whole.next()),
+                ProbeSource::Slices(_) => traces.extend(slices.next()),
+                ProbeSource::Undumped(part) => {
+                    let (since, _) = self.history(&store, progress).last_change(part, start);
+                    let mut trace = Trace::new(probe.width);
+                    for (time, value) in self.work_out(probe, part, since..=end, &store, progress)?.iter().rev() {
+                        trace.note_value(*time, value);
+                    }
+                    traces.push(trace);
+                }
+            }
+        }
+        Ok(traces)
     }
 
-    /// Calls `see` with the settled values of all `probes`: first for a time no later than the start of `window`, if they
-    /// have values by then, and then for each time in it at which one may have changed.
+    /// Calls `see` with the settled values of all `probes`: first as they are when `window` opens, and then for each time
+    /// in it at which one may have changed. Only the changes of what was not dumped are held in memory.
     pub fn follow(
-        &self,
+        &mut self,
         probes: &[&Probe],
-        window: &RangeInclusive<u64>,
+        window: RangeInclusive<u64>,
         progress: &Progress,
-        mut see: impl FnMut(u64, &[Value]) -> ControlFlow<()> + Send,
-    ) -> Result<(), SessionError> {
+        see: impl FnMut(u64, &[Value]) -> ControlFlow<()> + Send,
+    ) -> Result<(), WaveError> {
         let (mut signals, mut owners, mut spans) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut undumped, traces) = (Vec::new(), TraceStore::default());
         for (index, probe) in probes.iter().enumerate() {
             let start = signals.len();
             signals.extend(probe.signals());
             owners.resize(signals.len(), index);
             spans.push(start..signals.len());
+            if let ProbeSource::Undumped(part) = probe.source {
+                let changes = self.work_out(probe, part, window.clone(), &traces, progress)?;
+                undumped.extend(changes.into_iter().map(|(time, value)| (time, index, value)));
+            }
         }
-        let (mut dumped, mut values) =
-            (vec![Value::NotRecorded; signals.len()], vec![Value::NotRecorded; probes.len()]);
-        let mut settle = |time, changed: &mut Vec<usize>, dumped: &[Value]| {
-            changed.sort_unstable();
-            changed.dedup();
-            for probe in changed.drain(..) {
-                values[probe] = probes[probe].value(&dumped[spans[probe].clone()]);
-            }
-            see(time, &values)
-        };
-        let (mut now, mut changed) = (0, Vec::new());
-        self.wave.watch_from(*window.start(), 0..0, &signals, 1, progress, |index, time, value| {
-            if time != now && !changed.is_empty() {
-                settle(now, &mut changed, &dumped)?;
-            }
+        undumped.sort_by_key(|&(time, ..)| std::cmp::Reverse(time));
+        let mut steps = Steps { see, values: vec![Value::NotRecorded; probes.len()], now: None, undumped };
+        let (mut dumped, mut flow) = (vec![Value::NotRecorded; signals.len()], ControlFlow::Continue(()));
+        let wave = self.wave;
+        wave.watch_from(*window.start(), 0..0, &signals, 1, progress, |index, time, value| {
             if time > *window.end() {
                 return ControlFlow::Break(());
             }
-            (now, dumped[index]) = (time, value.to_value(self.wave.width(signals[index])));
-            changed.push(owners[index]);
-            ControlFlow::Continue(())
+            let (probe, time) = (owners[index], time.max(*window.start()));
+            flow = steps.advance(time);
+            dumped[index] = value.to_value(wave.width(signals[index]));
+            steps.values[probe] = probes[probe].value(&dumped[spans[probe].clone()]);
+            flow
         })?;
-        if !changed.is_empty() {
-            _ = settle(now, &mut changed, &dumped);
+        if flow.is_continue() {
+            _ = steps.advance(u64::MAX);
         }
         Ok(())
+    }
+
+    fn history<'h>(&self, traces: &'h TraceStore, progress: &'h Progress) -> SignalHistory<'h>
+    where
+        'a: 'h,
+    {
+        SignalHistory::new(self.binding.expect("only the RTL names what was not dumped"), self.wave, traces, progress)
+    }
+
+    /// The values of bits that were not dumped, latest first. What cannot be worked out has none, and gets a warning.
+    fn work_out(
+        &mut self,
+        probe: &Probe,
+        part: Part,
+        window: RangeInclusive<u64>,
+        traces: &TraceStore,
+        progress: &Progress,
+    ) -> Result<Vec<(u64, Value)>, WaveError> {
+        let mut history = self.history(traces, progress);
+        let (mut changes, mut doubt, mut time) = (Vec::new(), None, *window.end());
+        loop {
+            let sample = history.sample(part, time);
+            let since = sample.since.max(*window.start());
+            let value = match sample.value {
+                Ok(bits)
+                    if probe.width == 0
+                        && let Ok(number) = u64::from_str_radix(&bits.digits(), 2) =>
+                {
+                    Value::Real(f64::from_bits(number))
+                }
+                Ok(bits) => Value::Bits(bits.digits()),
+                Err(unknown) => {
+                    doubt.get_or_insert((time, unknown.reason));
+                    Value::NotRecorded
+                }
+            };
+            changes.pop_if(|(_, later)| *later == value);
+            changes.push((since, value));
+            if since == *window.start() || progress.check().is_err() {
+                break;
+            }
+            time = since - 1;
+        }
+        history.finish()?;
+        if let Some((time, reason)) = doubt {
+            let time = time_text(self.wave.timescale(), time);
+            self.warnings.push(format!("the value of {} at {time} is unknown: {reason}", probe.name));
+        }
+        Ok(changes)
+    }
+}
+
+/// Gathers the changes of one time, and merges in those of what was not dumped.
+struct Steps<F> {
+    see: F,
+    values: Vec<Value>,
+    /// The time of the changes that `see` has not been told of.
+    now: Option<u64>,
+    /// The time, the probe and the value of each change that is still to come, latest first.
+    undumped: Vec<(u64, usize, Value)>,
+}
+
+impl<F: FnMut(u64, &[Value]) -> ControlFlow<()>> Steps<F> {
+    /// Reports every step before `time`, and starts that one.
+    fn advance(&mut self, time: u64) -> ControlFlow<()> {
+        while let Some((earlier, probe, value)) = self.undumped.pop_if(|change| change.0 <= time) {
+            self.start(earlier)?;
+            self.values[probe] = value;
+        }
+        self.start(time)
+    }
+
+    fn start(&mut self, time: u64) -> ControlFlow<()> {
+        match self.now.replace(time) {
+            Some(before) if before != time => (self.see)(before, &self.values),
+            _ => ControlFlow::Continue(()),
+        }
     }
 }
