@@ -4,6 +4,7 @@
 //! signals wins.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -61,7 +62,8 @@ impl Walker<'_> {
             model.parent(it).is_none() || hints.contains(stem(name)) || hints.contains(model.body(it).module.as_str())
         };
         let all: Vec<_> = model.instances().filter(|&it| model.body(it).kind != BodyKind::Package).collect();
-        fits = self.fits(&all.iter().copied().filter(is_hinted).collect::<Vec<_>>(), &places, total);
+        let hinted: BTreeSet<_> = all.iter().copied().filter(is_hinted).flat_map(|it| model.ancestry(it)).collect();
+        fits = self.fits(&Vec::from_iter(hinted), &places, total);
         if fits.first().is_some_and(|fit| is_convincing(fit) && is_half(fit, total)) {
             return fits;
         }

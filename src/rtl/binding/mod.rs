@@ -43,6 +43,7 @@ pub struct Binding {
     scopes: FxHashMap<InstanceId, String>,
     /// The path within its instance of each variable that the waveform spells differently from the model.
     respelled: FxHashMap<Variable, String>,
+    renumbered: FxHashSet<SignalId>,
     selections: FxHashMap<SignalId, Selection>,
     pieces: FxHashMap<Variable, Vec<Piece>>,
     dumped: FxHashSet<InstanceId>,
@@ -98,6 +99,7 @@ impl Binding {
             root: fit.instance,
             scopes,
             respelled,
+            renumbered: matches.renumbered,
             selections,
             pieces,
             dumped,
@@ -130,6 +132,12 @@ impl Binding {
     pub fn part_of(&self, signal: SignalId) -> Option<(Variable, u64, u64, TypeId)> {
         let &Selection { variable, low, width, ty } = self.selections.get(&signal)?;
         Some((variable, low, width, ty?))
+    }
+
+    /// Whether it is a word of an array of several dimensions, which Icarus numbers in one row. In the RTL, its name means
+    /// something else or nothing.
+    pub fn is_renumbered(&self, signal: SignalId) -> bool {
+        self.renumbered.contains(&signal)
     }
 
     /// Whether it, or an instance below it, has a dumped signal.

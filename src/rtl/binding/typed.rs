@@ -13,15 +13,23 @@ impl Binding {
         let names = [typed].into_iter().chain(ends.iter().map(|&end| &path[..end]));
         let signals = wave.find_each(&names.map(Some).collect::<Vec<_>>());
         let dumped = [path.len()].into_iter().chain(ends).zip(signals).find_map(|(end, signal)| Some((signal?, end)));
+        let in_rtl = || self.starts(&path).find_map(|(instance, rest)| self.declared(instance, rest));
+        let selects_bits = |&(whole, selects): &(Selection, &str)| whole.narrowed(&self.model, selects).is_ok();
         let found = match dumped {
-            Some((signal, end)) => match self.selections.get(&signal) {
-                Some(&selection) => Some((selection, &path[end..])),
-                None => {
-                    let problem = format!("{} is in the waveform, but matches nothing in the RTL", &path[..end]);
-                    return Err(WaveError::Lookup(problem));
-                }
-            },
-            None => self.starts(&path).find_map(|(instance, rest)| self.declared(instance, rest)),
+            Some((signal, _))
+                if self.is_renumbered(signal)
+                    && let Some(found) = in_rtl().filter(selects_bits) =>
+            {
+                Some(found)
+            }
+            Some((signal, end)) if let Some(&selection) = self.selections.get(&signal) => {
+                Some((selection, &path[end..]))
+            }
+            Some((_, end)) => {
+                let problem = format!("{} is in the waveform, but matches nothing in the RTL", &path[..end]);
+                return Err(WaveError::Lookup(problem));
+            }
+            None => in_rtl(),
         };
         let Some((selection, selects)) = found else {
             let close = wave.close_names(typed);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::levels::{LevelId, Levels};
 use super::names::{
@@ -20,6 +20,8 @@ pub struct Matches {
     pub instances: Vec<(InstanceId, LevelId)>,
     /// The path within its instance of each variable that the waveform spells differently from the model.
     pub respelled: Vec<(Variable, String)>,
+    /// See [`super::Binding::is_renumbered`].
+    pub renumbered: FxHashSet<SignalId>,
 }
 
 pub struct Walker<'a> {
@@ -116,9 +118,7 @@ impl<'a> Walker<'a> {
         let mut waiting = vec![(dumped, selects)];
         while let Some((dumped, selects)) = waiting.pop() {
             match dumped {
-                Dumped::Signal(signal) => {
-                    matches.signals.extend(self.selection(variable, signal, &selects).map(|bits| (signal, bits)));
-                }
+                Dumped::Signal(signal) => self.bind_signal(variable, signal, &selects, matches),
                 Dumped::Level(level) => {
                     let level = &self.levels.0[level];
                     let signals = level.signals.iter().map(|&(signal, name)| (Dumped::Signal(signal), name));
@@ -133,17 +133,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// The bits that `signal` holds, if its width agrees with them.
-    fn selection(&self, variable: Variable, signal: SignalId, mut selects: &str) -> Option<Selection> {
+    /// Binds `signal` to the bits that it names, if its width agrees with them.
+    fn bind_signal(&self, variable: Variable, signal: SignalId, mut selects: &str, matches: &mut Matches) {
         // Some simulators write each packed dimension after the name.
         while let Some((before, _)) = selects.rsplit_once('[').filter(|(_, last)| last.contains(':')) {
             selects = before;
         }
-        let whole = Selection::whole(self.model, variable);
-        let word = || whole.nth_word(self.model, selects.strip_prefix('[')?.strip_suffix(']')?.parse().ok()?);
-        let agrees = |selection: &Selection| self.agrees(signal, selection);
-        let as_written = whole.narrowed(self.model, selects).ok().filter(agrees);
-        as_written.or_else(|| self.wave.is_from_icarus().then(word)?.filter(agrees))
+        let (whole, agrees) = (Selection::whole(self.model, variable), |bits: &Selection| self.agrees(signal, bits));
+        if let Some(bits) = whole.narrowed(self.model, selects).ok().filter(agrees) {
+            matches.signals.push((signal, bits));
+        } else if self.wave.is_from_icarus()
+            && let Some(Ok(number)) = selects.strip_prefix('[').and_then(|it| it.strip_suffix(']')).map(str::parse)
+            && let Some(word) = whole.nth_word(self.model, number).filter(agrees)
+        {
+            matches.signals.push((signal, word));
+            matches.renumbered.insert(signal);
+        }
     }
 
     fn agrees(&self, signal: SignalId, selection: &Selection) -> bool {

@@ -21,7 +21,8 @@ use crate::wave::{Value, WaveError};
 /// What is not a name but has letters, or else a name with its constant selects.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let identifier = r"(?:[A-Za-z_][\w$]*|\\\S+\s?)";
-    let other = r#""(?:\\.|[^"\\])*"|'[sS]?[bodhBODH]\s*[\w?]+|'[01xXzZ]|\d[\w.]*|[$.]\w+|inside\b|[a-z]+'\("#;
+    let other =
+        r#"//.*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'[sS]?[bodhBODH]\s*[\w?]+|'[01xXzZ]|\d[\w.]*|[$.]\w+|inside\b|[a-z]+'\("#;
     let name = format!(r"(?:\w+::)?{identifier}(?:\.{identifier}|\[\s*-?\d+\s*(?:[+-]?:\s*-?\d+\s*)?\])*");
     Regex::new(&format!("{other}|({name})")).expect("a valid pattern")
 });

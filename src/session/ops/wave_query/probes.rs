@@ -91,7 +91,8 @@ impl<'a> Prober<'a> {
     }
 
     pub fn named(&mut self, typed: &str) -> Result<Probe, WaveError> {
-        if let Some(signal) = self.wave.find(typed) {
+        let is_named_as_in_rtl = |&signal: &SignalId| self.binding.is_none_or(|binding| !binding.is_renumbered(signal));
+        if let Some(signal) = self.wave.find(typed).filter(is_named_as_in_rtl) {
             return Ok(self.signal(signal));
         }
         let select = typed.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
