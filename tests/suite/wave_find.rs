@@ -105,12 +105,14 @@ fn a_faulty_expression_gets_its_reason() {
 }
 
 #[test]
-fn rtl_that_is_not_in_the_waveform_costs_only_a_warning() {
+fn rtl_that_is_broken_or_not_in_the_waveform_costs_only_a_warning() {
     let scratch = mailbox();
-    scratch.write("other.sv", "module other; logic p, q, r; endmodule");
-    let read = scratch.run(&["wave", "dump.vcd", "--rtl", "other.sv", "tb.dut.data", "--at", "5ns"]);
-    assert_eq!((read.status, read.stdout.as_str()), (0, "tb.dut.data  3\n"));
-    assert!(read.stderr.contains("the RTL is not used"), "{}", read.stderr);
+    for rtl in ["module other; logic p, q, r; endmodule", "wire ;"] {
+        scratch.write("other.sv", rtl);
+        let read = scratch.run(&["wave", "dump.vcd", "--rtl", "other.sv", "tb.dut.data", "--at", "5ns"]);
+        assert_eq!((read.status, read.stdout.as_str()), (0, "tb.dut.data  3\n"));
+        assert!(read.stderr.contains("the RTL is not used"), "{}", read.stderr);
+    }
 }
 
 proptest! {

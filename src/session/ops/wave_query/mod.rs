@@ -115,7 +115,8 @@ impl Session {
         let waves = self.bound_waves(progress)?;
         match self.binding(progress) {
             Ok(binding) => answer(request, waves, Some(binding), progress),
-            Err(SessionError::Design(DesignError::NoInstance(problem))) => {
+            // The design may only be a project's default, and the dumped signals do not need it.
+            Err(SessionError::Design(problem @ (DesignError::NoInstance(_) | DesignError::Rejected(_)))) => {
                 let warning = format!("the RTL is not used: {problem}");
                 let report = answer(request, waves, None, progress);
                 let mut report = report.map_err(|error| SessionError::refusal(format!("{warning}\n{error}")))?;
