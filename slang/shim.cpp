@@ -25,8 +25,8 @@ public:
             addRoot(*top);
         // Waveforms and users name the parameters of packages. A package of classes, such as UVM, has none of interest.
         for (const auto* package : compilation.getPackages()) {
-            const bool isPlain = package->getSyntax() && package->name != "std" &&
-                                 package->membersOfType<ClassType>().empty();
+            const bool isPlain =
+                package->getSyntax() && package->name != "std" && package->membersOfType<ClassType>().empty();
             if (isPlain && std::ranges::find(packages, package) == packages.end())
                 packages.push_back(package);
         }
