@@ -45,7 +45,7 @@ public:
         encoded += Wire::of(vars.wire(), ports, processes.wire(), functions.wire(), otherNames, exprs.list.wire(),
                             statements.list.wire())
                        .bytes;
-        return Wire::of(children.wire(), interfacePorts(), names.reaches.wire(), start, encoded.size());
+        return Wire::of(children.wire(), interfacePorts(), givenTypes(), names.reaches.wire(), start, encoded.size());
     }
 
     [[nodiscard]] bool isEmpty() const { return children.size() == 0 && processes.size() == 0; }
@@ -99,6 +99,15 @@ private:
             ports.add(Wire::of(each.name, modport));
         }
         return ports.wire();
+    }
+
+    Wire givenTypes() {
+        WireList types;
+        for (const auto& parameter : names.owner.as<Scope>().membersOfType<TypeParameterSymbol>()) {
+            if (parameter.isOverridden())
+                types.add(Wire::of(parameter.name, tables.type(parameter.targetType.getType())));
+        }
+        return types.wire();
     }
 
     [[nodiscard]] VarKind kindOf(const ValueSymbol& symbol) const {

@@ -94,7 +94,7 @@ private:
             const size_t start = encoded.size();
             encoded += Wire::of(none, none, none, none, none, none, none).bytes;
             bodies.add(Wire::of(missing.definitionName, BodyKind::BlackBox, tables.place(missing.location), none, none,
-                                none, start, encoded.size()));
+                                none, none, start, encoded.size()));
         }
         return entry->second;
     }

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::options::TriageArgs;
+use super::options::{RankingArgs, TriageArgs};
 use super::screen::{self, AppearanceArgs};
 use super::{Conclusion, Front};
 use crate::base::text::printable;
-use crate::session::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
+use crate::session::{DEMO_BASELINE, DEMO_NIGHT, demo_design, write_samples};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     if let Some(folder) = &args.export {
         write_samples(folder).with_context(|| format!("cannot write the samples into {}", folder.display()))?;
         let name = folder.to_string_lossy();
-        writeln!(front.out, "In {}, try: dvlens {DEMO_NIGHT} --baseline {DEMO_BASELINE}", printable(&name))?;
+        let (name, design) = (printable(&name), demo_design().line());
+        writeln!(front.out, "In {name}, try: dvlens {DEMO_NIGHT} --baseline {DEMO_BASELINE} --rtl {design}")?;
         return Ok(Conclusion::NothingWrong);
     }
     // Real files, so that the demo takes the same path as a user's own regression and the editor can open them.
@@ -36,6 +37,8 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let folder = folder.context("cannot unpack the samples; point TMPDIR at a folder with room")?;
     std::env::set_current_dir(folder.path())?;
     let judging = TriageArgs { baseline: Some(DEMO_BASELINE.into()), ..TriageArgs::default() };
-    let night = screen::Args { paths: vec![DEMO_NIGHT.into()], judging, fresh: true, ..screen::Args::default() };
+    let ranking = RankingArgs::of_design(demo_design());
+    let night =
+        screen::Args { paths: vec![DEMO_NIGHT.into()], judging, ranking, fresh: true, ..screen::Args::default() };
     screen::run(&night, &args.appearance, front)
 }

@@ -67,10 +67,10 @@ pub fn export(
     let mut plan = plan.clone();
     if plan.design.names_rtl() && plan.design.module.is_some() {
         match unplanned_ports::ports_in_rtl(&plan, progress) {
-            Ok(Some(ports)) => plan.note_design_ports(&ports),
+            Ok(ports) => plan.note_design_ports(&ports),
             Err(cancelled @ ReplayError::Cancelled(_)) => return Err(cancelled),
             // A plan can be exported on a machine that does not have its RTL.
-            Ok(None) | Err(_) => {}
+            Err(_) => {}
         }
     }
     let script = Script::new(&plan, recording, progress)?;

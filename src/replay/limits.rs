@@ -3,6 +3,7 @@
 use super::{Link, Plan, Port, RecordedPorts, ReplayError};
 use crate::base::recording::tape::{MAX_TOTAL_WIDTH, MAX_WIDTH};
 use crate::base::time::grouped;
+pub use crate::rtl::ports::MAX_ELEMENTS;
 
 pub const MAX_LINKS: usize = 10_000;
 /// The most patches in all ports together.
@@ -11,8 +12,6 @@ pub const MAX_PATCHES: usize = 10_000;
 pub const MAX_MADE_UP_CYCLES: u64 = 100_000_000;
 /// The most data that a chain may play beyond one pass of its recording.
 pub const MAX_CHAIN_GIB: u64 = 4;
-/// The most elements in an unpacked array port. A larger array is a memory, which simulators do not dump.
-pub const MAX_ELEMENTS: u64 = 4096;
 
 /// The bytes of tape for one clock cycle, and for one word of random bits.
 const CYCLE_BYTES: u128 = 8;

@@ -14,6 +14,17 @@ pub fn can_name(name: &str) -> bool {
         && !name.contains("/*")
 }
 
+/// Whether `text` can stand in a `typedef` and be nothing but a type: it calls nothing, and ends no statement.
+pub fn is_type(text: &str) -> bool {
+    let depth = text.bytes().try_fold(0_usize, |depth, byte| match byte {
+        b'{' => Some(depth + 1),
+        b'}' => depth.checked_sub(1),
+        b';' => (depth > 0).then_some(depth),
+        _ => (byte.is_ascii_alphanumeric() || b"_ []:-".contains(&byte)).then_some(depth),
+    });
+    depth == Some(0) && !text.trim().is_empty()
+}
+
 pub fn string(text: &str) -> String {
     let mut literal = String::from('"');
     for byte in text.bytes() {

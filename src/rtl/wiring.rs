@@ -1,17 +1,20 @@
 //! Follows each input of one instance up through ports, continuous assignments and interfaces, bit by bit, to where
 //! its testbench drives it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::hierarchy::{DesignBuilder, ModuleItem, direction, element_names};
-use super::tree::{Node, Tree};
-use super::{DesignError, Direction, Sources, VarId, VarShape, array_element, verilator};
-use crate::base::time::Timescale;
+use super::eval::Part;
+use super::model::{BodyKind, InstanceId, ProcessKind, TypeShape, VarKind, Variable};
+use super::netlist::{Assignment, Netlist};
+use super::ports::{PortSignal, index_at, split_indices};
+use super::{DesignError, Model, Sources};
+use crate::base::recording::tape::MAX_WIDTH;
+use crate::base::time::{Time, Timescale};
 use crate::io::Progress;
-use crate::wave::{dotted_path, is_dut_name, path_ends_with};
+use crate::wave::{Direction, dotted_path, is_dut_name, path_ends_with};
 
-/// Wider signals are memories, which no port is wired to.
-const MAX_BITS: u64 = 1 << 20;
+/// Ends a loop of assignments.
+const MAX_COPIES: usize = 256;
 
 /// An instance, and how its testbench is wired to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,33 +64,58 @@ pub struct DutChoice<'a> {
     pub module: Option<&'a str>,
 }
 
-/// An array's bits are numbered on from one element to the next.
-type VarBit = (VarId, u32);
-
 impl Wiring {
-    /// Runs Verilator on the whole testbench.
+    /// Elaborates the whole testbench.
     pub fn trace(sources: &Sources, wanted: DutChoice, progress: &Progress) -> Result<Wiring, DesignError> {
-        verilator::with_tree(sources, progress, |tree, _| {
-            let builder = DesignBuilder::declare_all(tree, Vec::new())?;
-            let instance = choose(&builder, wanted).map_err(DesignError::NoInstance)?;
-            Ok(WireTracer::new(&builder, instance).wiring())
-        })
+        let model = &Model::load(&sources.job(), progress)?;
+        let instance = choose(model, wanted).map_err(|problem| match model.errors.first() {
+            Some(error) => {
+                DesignError::NoInstance(format!("{problem}. Its first error is {}", model.error_text(error)))
+            }
+            None => DesignError::NoInstance(problem),
+        })?;
+        let (body, path) = (model.body(instance), model.path(instance));
+        if body.kind == BodyKind::BlackBox {
+            return Err(DesignError::NoInstance(format!("the sources lack {}, the module of {path}", body.module)));
+        } else if let Some(error) = model.error_among_ports(instance) {
+            return Err(DesignError::Rejected(model.error_text(error)));
+        }
+        let (mut signals, mut left_out) = (Vec::new(), model.modport_expressions(instance));
+        for port in &body.interface_ports {
+            match model.interface_members(instance, &port.name) {
+                Some((_, members)) => signals.extend(members),
+                None => left_out.push(port.name.clone()),
+            }
+        }
+        signals.extend(model.plain_ports(instance));
+        let inputs = signals.iter().filter(|port| port.direction == Direction::Input).map(|port| port.variable);
+        let is_outside = |variable: Variable| !model.ancestry(variable.instance).any(|each| each == instance);
+        let netlist = Netlist::feeding(model, inputs, is_outside, progress)?;
+        let (mut tracer, mut ports) =
+            (WireTracer { model, netlist, instance, claimed: FxHashSet::default() }, Vec::new());
+        for signal in signals {
+            match tracer.wired(&signal) {
+                Some(wired) => ports.extend(wired),
+                None => left_out.push(signal.name),
+            }
+        }
+        let precision = model.precision_fs.and_then(|precision| Timescale::new(Time(precision.into())));
+        Ok(Wiring { instance: path, module: body.module.clone(), precision, ports, left_out })
     }
 }
 
-fn choose(builder: &DesignBuilder, wanted: DutChoice) -> Result<usize, String> {
-    let (path, module) = (|at: usize| &builder.instances[at].path, |at: usize| builder.instances[at].module);
-    let below_top = |at: &usize| module(*at).kind() == "MODULE" && path(*at).contains('.');
-    let all: Vec<_> = (0..builder.instances.len()).filter(below_top).collect();
-    let among = |test: &dyn Fn(usize) -> bool| all.iter().copied().filter(|&at| test(at)).collect::<Vec<_>>();
-    let outermost = among(&|at| path(at).matches('.').count() == 1);
+fn choose(model: &Model, wanted: DutChoice) -> Result<InstanceId, String> {
+    let is_module = |&at: &InstanceId| matches!(model.body(at).kind, BodyKind::Module | BodyKind::BlackBox);
+    let all: Vec<_> = model.instances().filter(|&at| model.parent(at).is_some()).filter(is_module).collect();
+    let among = |test: &dyn Fn(InstanceId) -> bool| all.iter().copied().filter(|&at| test(at)).collect::<Vec<_>>();
+    let outermost = among(&|at| model.ancestry(at).count() == 2);
     let found = match (wanted.instance, wanted.module) {
-        (Some(name), _) => among(&|at| path_ends_with(path(at), &dotted_path(name))),
-        (None, Some(name)) => among(&|at| module(at).module_name() == name),
+        (Some(name), _) => among(&|at| path_ends_with(&model.path(at), &dotted_path(name))),
+        (None, Some(name)) => among(&|at| model.body(at).module == name),
         (None, None) if outermost.len() == 1 => outermost.clone(),
-        (None, None) => among(&|at| path(at).rsplit('.').next().is_some_and(is_dut_name)),
+        (None, None) => among(&|at| model.instantiation(at).name.rsplit('.').next().is_some_and(is_dut_name)),
     };
-    let listed = |some: &[usize]| some.iter().take(8).map(|&at| path(at).as_str()).collect::<Vec<_>>().join(", ");
+    let listed = |some: &[InstanceId]| some.iter().take(8).map(|&at| model.path(at)).collect::<Vec<_>>().join(", ");
     match (found.as_slice(), wanted.instance.or(wanted.module)) {
         (&[only], _) => Ok(only),
         ([], _) if outermost.is_empty() => Err("the testbench instantiates no module".to_owned()),
@@ -97,220 +125,119 @@ fn choose(builder: &DesignBuilder, wanted: DutChoice) -> Result<usize, String> {
     }
 }
 
-struct WireTracer<'a, 'b> {
-    builder: &'b DesignBuilder<'a>,
-    tree: &'a Tree<'a>,
-    instance: usize,
-    /// Each bit with a continuous driver, and the one bit that it copies, if it does.
-    drivers: FxHashMap<VarBit, Option<VarBit>>,
-    written_by_design: FxHashSet<VarId>,
-    claimed: FxHashSet<VarBit>,
+struct WireTracer<'a> {
+    model: &'a Model,
+    netlist: Netlist<'a>,
+    instance: InstanceId,
+    /// The single bits at which an earlier port is driven.
+    claimed: FxHashSet<Part>,
 }
 
-impl<'a, 'b> WireTracer<'a, 'b> {
-    fn new(builder: &'b DesignBuilder<'a>, instance: usize) -> Self {
-        let (drivers, written_by_design, claimed) = Default::default();
-        let mut tracer = WireTracer { builder, tree: builder.tree, instance, drivers, written_by_design, claimed };
-        let inside = format!("{}.", builder.instances[instance].path);
-        for item in &builder.items {
-            if format!("{}.", item.scope).starts_with(&inside) {
-                let written = builder.tree.references(item.node).into_iter().filter(|node| node.is_written());
-                tracer
-                    .written_by_design
-                    .extend(written.filter_map(|node| builder.resolve(node, item.instance, &item.scope)));
-            } else if let Some(child) = item.child {
-                tracer.connect(item, child);
-            } else {
-                tracer.assign(item);
-            }
-        }
-        tracer
-    }
-
-    fn connect(&mut self, item: &ModuleItem<'a>, child: usize) {
-        for pin in item.node.list("pinsp") {
-            let (Some(port), Some(outer)) = (self.builder.declared(child, pin.text("modVarp")), pin.child("exprp"))
-            else {
-                continue;
-            };
-            let (inner, outer_bits) = (self.bits_of(port), self.bits(outer, item));
-            let outer_bits = self.aligned(outer_bits, outer, self.builder.declarations[port as usize]);
-            match self.builder.design.var(port).port {
-                Some(Direction::Output) => self.link(outer_bits, inner),
-                _ => self.link(inner, outer_bits),
-            }
-        }
-    }
-
-    fn assign(&mut self, item: &ModuleItem<'a>) {
-        let statements = match (item.node.kind(), item.node.text("keyword")) {
-            ("ASSIGNW", _) => vec![item.node],
-            (_, "cont_assign" | "always_comb") => item.node.subtree(),
-            _ => return,
-        };
-        let is_conditional = statements.iter().any(|node| matches!(node.kind(), "IF" | "CASE" | "LOOP"));
-        for node in statements.into_iter().filter(|node| matches!(node.kind(), "ASSIGNW" | "ASSIGN")) {
-            let (Some(target), Some(value)) = (node.child("lhsp"), node.child("rhsp")) else { continue };
-            let is_copy = !is_conditional && node.child("timingControlp").is_none();
-            let from = if is_copy { self.aligned(self.bits(value, item), value, target) } else { Vec::new() };
-            self.link(self.bits(target, item), from);
-        }
-    }
-
-    fn link(&mut self, to: Vec<Option<VarBit>>, from: Vec<Option<VarBit>>) {
-        for (index, bit) in to.iter().enumerate() {
-            let copied = if from.len() == to.len() { from[index] } else { None };
-            bit.map(|bit| self.drivers.entry(bit).and_modify(|several| *several = None).or_insert(copied));
-        }
-    }
-
-    /// The `bits` of `node`, in the order of those of `other`.
-    fn aligned(&self, bits: Vec<Option<VarBit>>, node: Node, other: Node) -> Vec<Option<VarBit>> {
-        if !self.tree.run_opposite(node, other) {
-            return bits;
-        }
-        bits.rchunks(self.shape(node).1.max(1) as usize).flatten().copied().collect()
-    }
-
-    /// The number of elements and the width of each. Both are 0 for a type that cannot be traced.
-    fn shape(&self, node: Node) -> (u32, u32) {
-        let (count, width) = match self.tree.shape(node) {
-            VarShape::Bits(width) => (1, width),
-            VarShape::Array { width, left, right } => (left.abs_diff(right) + 1, width),
-            VarShape::Real | VarShape::Other => (0, 0),
-        };
-        if count.saturating_mul(width.into()) > MAX_BITS { (0, 0) } else { (count as u32, width) }
-    }
-
-    fn bits_of(&self, var: VarId) -> Vec<Option<VarBit>> {
-        let (count, width) = self.shape(self.builder.declarations[var as usize]);
-        (0..count * width).map(|bit| Some((var, bit))).collect()
-    }
-
-    /// The bits of an expression, lowest first. A computed bit is `None`.
-    fn bits(&self, node: Node<'a>, item: &ModuleItem) -> Vec<Option<VarBit>> {
-        let operand = |field| node.child(field).map(|operand| self.bits(operand, item)).unwrap_or_default();
-        let constant = |field| node.child(field)?.number();
-        let (count, width) = self.shape(node);
-        let from = |low: Option<usize>| low.map(|low| operand("fromp").into_iter().skip(low).collect());
-        let known = match node.kind() {
-            "VARREF" | "VARXREF" => self.builder.resolve(node, item.instance, &item.scope).map(|var| self.bits_of(var)),
-            "SEL" => from(constant("lsbp")),
-            "ARRAYSEL" => from(constant("bitp").map(|index| index.saturating_mul(width as usize))),
-            "CONCAT" => Some([operand("rhsp"), operand("lhsp")].concat()),
-            "EXTEND" | "EXTENDS" => Some(operand("lhsp")),
-            _ => None,
-        };
-        let mut bits: Vec<_> = known.unwrap_or_default();
-        bits.resize((count * width) as usize, None);
-        bits
-    }
-
-    fn wiring(mut self) -> Wiring {
-        let (builder, root) = (self.builder, self.tree.root);
-        let instance = &builder.instances[self.instance];
-        let (mut ports, mut left_out) = (Vec::new(), Vec::new());
-        for (name, var, direction) in self.declared_ports() {
-            let declaration = builder.declarations[var as usize];
-            let (_, width) = self.shape(declaration);
-            if width == 0 {
-                left_out.push(name);
-                continue;
-            }
-            for (element, name) in (0..).zip(element_names(&name, self.tree.array_range(declaration))) {
-                let bits: Vec<VarBit> = (element * width..(element + 1) * width).map(|bit| (var, bit)).collect();
-                let origins = if direction == Direction::Input { self.origins(&bits) } else { None };
-                let (own, origins) = (self.slice(bits[0], width), self.slices(&origins.unwrap_or_default()));
-                ports.push(WiredPort { name, direction, own, origins });
-            }
-        }
-        let precision = root.text("timeprecision").parse().ok().filter(|_| root.flag("timescaleSpecified"));
-        let module = instance.module.module_name();
-        Wiring { instance: instance.path.clone(), module, precision, ports, left_out }
-    }
-
-    fn declared_ports(&self) -> Vec<(String, VarId, Direction)> {
-        let instance = &self.builder.instances[self.instance];
-        let mut ports = Vec::new();
-        for node in instance.module.list("stmtsp").filter(|node| node.kind() == "VAR") {
-            let name = node.text("name");
-            if let Some((var, way)) = self.builder.declared(self.instance, node.text("addr")).zip(direction(node)) {
-                ports.push((name.to_owned(), var, way));
-            } else if node.text("varType") == "IFACEREF" {
-                ports.extend(
-                    element_names(name, self.tree.array_range(node)).iter().flat_map(|name| self.members(node, name)),
-                );
-            }
-        }
-        ports
-    }
-
-    /// Without a modport, what the design writes is an output and all else an input.
-    fn members(&self, port: Node<'a>, name: &str) -> Vec<(String, VarId, Direction)> {
-        let path = format!("{}.{name}", self.builder.instances[self.instance].path);
-        // An interface that the design holds itself stands for its own path.
-        let Some(connected) = self.builder.interfaces.get(&path).filter(|&connected| *connected != path) else {
-            return Vec::new();
-        };
-        let kind = self.tree.target(port, "dtypep").map(|kind| self.tree.target(kind, "refDTypep").unwrap_or(kind));
-        let listed = |pointer, field| Some(self.tree.target(kind?, pointer)?.list(field));
-        let members = listed("modportp", "varsp").or_else(|| listed("ifacep", "stmtsp")).into_iter().flatten();
-        let signals = members.filter(|node| node.kind().ends_with("VARREF") || node.kind() == "VAR");
-        let described = signals.filter(|node| node.text("varType") != "MODULETEMP").filter_map(|member| {
-            let var = *self.builder.by_path.get(&format!("{connected}.{}", member.text("name")))?;
-            let by_use = if self.written_by_design.contains(&var) { Direction::Output } else { Direction::Input };
-            let way = direction(member).filter(|_| member.kind() != "VAR").unwrap_or(by_use);
-            Some((format!("{name}.{}", member.text("name")), var, way))
+impl WireTracer<'_> {
+    /// A port for each element. It is `None` unless they are vectors.
+    fn wired(&mut self, port: &PortSignal) -> Option<Vec<WiredPort>> {
+        let elements = port.elements(self.model)?;
+        let fits = elements[0].ty.is_packed() && elements[0].ty.width <= MAX_WIDTH.into();
+        let wired = elements.into_iter().map(|element| {
+            let origins = if port.direction == Direction::Input { self.origins(element.bits) } else { None };
+            let (own, origins) = (self.slice(element.bits), origins.unwrap_or_default());
+            WiredPort { name: element.name, direction: port.direction, own, origins }
         });
-        described.collect()
+        fits.then(|| wired.collect())
     }
 
-    fn origins(&mut self, port: &[VarBit]) -> Option<Vec<VarBit>> {
-        let design = &self.builder.design;
-        let inside = format!("{}.", self.builder.instances[self.instance].path);
-        let mut origins = Vec::new();
-        for &own in port {
-            // The limit ends a loop of assignments.
-            let way = std::iter::successors(Some(own), |bit| *self.drivers.get(bit)?).take(self.drivers.len() + 1);
-            let origin = way.last().unwrap_or(own);
-            let var = design.var(origin.0);
-            let is_output = var.port != Some(Direction::Input) && var.path.starts_with(&inside);
-            if is_output || self.written_by_design.contains(&origin.0) {
-                return None;
+    /// The continuous assignments to `bits`. An inout's way out of its instance is not one.
+    fn drivers(&self, bits: Part) -> impl Iterator<Item = &Assignment> {
+        self.netlist.assignments_to(bits).filter(move |each| match self.model.process(each.process).kind {
+            ProcessKind::Connection { direction: Direction::Inout, child } => {
+                self.model.children(each.process.instance).nth(child as usize) == Some(bits.variable.instance)
             }
-            origins.push(if self.claimed.insert(origin) { origin } else { own });
-        }
-        Some(origins)
+            ProcessKind::Continuous | ProcessKind::Connection { .. } | ProcessKind::Combinational => true,
+            _ => false,
+        })
     }
 
-    fn slices(&self, bits: &[VarBit]) -> Vec<BitSlice> {
-        let width = |var: VarId| self.shape(self.builder.declarations[var as usize]).1;
-        let runs = bits.chunk_by(|low, high| *high == (low.0, low.1 + 1) && high.1 % width(high.0) != 0);
-        runs.map(|run| self.slice(run[0], run.len() as u32)).collect()
+    fn origins(&mut self, port: Part) -> Option<Vec<BitSlice>> {
+        let (model, mut runs) = (self.model, Vec::<Part>::new());
+        for own in (0..port.width).map(|bit| port.inner(bit..bit + 1)) {
+            let copied = |&bit: &Part| {
+                let mut drivers = self.drivers(bit);
+                let original = self.netlist.copied_by(drivers.next().filter(|_| drivers.next().is_none())?, bit)?;
+                (model.var(original.variable).kind != VarKind::Local).then_some(original)
+            };
+            let origin = std::iter::successors(Some(own), copied).take(MAX_COPIES).last().unwrap_or(own);
+            if runs.last().is_none_or(|run| run.variable != origin.variable) {
+                let is_inside = model.ancestry(origin.variable.instance).any(|each| each == self.instance);
+                let is_output = is_inside && model.var(origin.variable).port != Some(Direction::Input);
+                if is_output || model.is_written_within(origin.variable, self.instance) {
+                    return None;
+                }
+            }
+            let bit = if self.claimed.insert(origin) { origin } else { own };
+            match runs.last_mut() {
+                Some(run)
+                    if (run.variable, run.end()) == (bit.variable, bit.low)
+                        && self.vector_around(bit).1.low < bit.low =>
+                {
+                    run.width += 1
+                }
+                _ => runs.push(bit),
+            }
+        }
+        Some(runs.into_iter().map(|run| self.slice(run)).collect())
     }
 
-    fn slice(&self, (var, first): VarBit, width: u32) -> BitSlice {
-        let declaration = self.builder.declarations[var as usize];
-        let (_, signal_width) = self.shape(declaration);
-        let (found, leaf) = (self.builder.design.var(var), declaration.text("name"));
-        let scope = found.path.strip_suffix(leaf).unwrap_or_default().trim_end_matches('.');
-        let mut signal = format!("{}.{}", spelled_path(scope), spelled(leaf));
-        let is_element = self.tree.array_range(declaration).is_some();
-        if is_element {
-            signal += &format!("[{}]", found.first_element + i64::from(first / signal_width));
+    /// The packed value that holds the lowest of `bits`: the selects that lead to it, its bits and its declared range.
+    fn vector_around(&self, bits: Part) -> (String, Part, (i64, i64)) {
+        let (model, mut selects, mut low) = (self.model, String::new(), 0);
+        let mut ty = model.type_of(bits.variable);
+        loop {
+            match &ty.shape {
+                &TypeShape::Array { element, left, right, is_packed: false } => {
+                    ty = model.ty(element);
+                    let position = (bits.low - low) / ty.width;
+                    selects += &format!("[{}]", index_at(left, right, position));
+                    low += position * ty.width;
+                }
+                TypeShape::Struct { fields, is_packed: false }
+                    if let Some(field) = fields.iter().find(|field| low + field.low <= bits.low) =>
+                {
+                    selects += &format!(".{}", spelled(&field.name));
+                    (ty, low) = (model.ty(field.ty), low + field.low);
+                }
+                _ => break,
+            }
         }
-        let is_driven =
-            (0..signal_width).any(|bit| self.drivers.contains_key(&(var, first - first % signal_width + bit)));
-        let is_variable = declaration.text("varType") == "VAR" && found.port != Some(Direction::Input);
+        let range = match ty.shape {
+            TypeShape::Array { element, left, right, .. } if model.ty(element).width == 1 => {
+                (left.into(), right.into())
+            }
+            _ => (ty.width as i64 - 1, 0),
+        };
+        (selects, Part { low, width: ty.width, ..bits }, range)
+    }
+
+    fn slice(&self, bits: Part) -> BitSlice {
+        let (model, (selects, vector, range)) = (self.model, self.vector_around(bits));
+        let (var, owner) = (model.var(bits.variable), model.body(bits.variable.instance).kind);
+        // Only an escaped name can give a port a dot.
+        let (blocks, leaf) = var.name.rsplit_once('.').filter(|_| var.port.is_none()).unwrap_or(("", &var.name));
+        let scope = match (owner, model.path(bits.variable.instance)) {
+            (BodyKind::Package, name) if name == "$unit" => "$unit::".to_owned(),
+            (BodyKind::Package, name) => spelled(&name) + "::",
+            (_, path) if blocks.is_empty() => spelled_path(&path) + ".",
+            (_, path) => spelled_path(&format!("{path}.{blocks}")) + ".",
+        };
+        let is_variable = var.kind == VarKind::Variable && var.port != Some(Direction::Input);
         BitSlice {
-            signal,
-            signal_width,
-            range: self.tree.vector_range(declaration).unwrap_or((i64::from(signal_width) - 1, 0)),
-            low: first % signal_width,
-            width,
-            is_element,
-            is_writable: is_variable && !is_driven,
-            is_in_interface: self.builder.interfaces.contains_key(scope),
+            signal: scope + &spelled(leaf) + &selects,
+            signal_width: vector.width as u32,
+            range,
+            low: (bits.low - vector.low) as u32,
+            width: bits.width as u32,
+            is_element: !selects.is_empty(),
+            is_writable: is_variable && self.drivers(vector).next().is_none(),
+            is_in_interface: owner == BodyKind::Interface,
         }
     }
 }
@@ -318,7 +245,8 @@ impl<'a, 'b> WireTracer<'a, 'b> {
 /// A dotted path of instances and blocks, as SystemVerilog spells it.
 pub fn spelled_path(path: &str) -> String {
     let part = |part: &str| {
-        array_element(part).map_or_else(|| spelled(part), |(name, index)| format!("{}[{index}]", spelled(name)))
+        let (name, indices) = split_indices(part);
+        spelled(name) + indices
     };
     path.split('.').map(part).collect::<Vec<_>>().join(".")
 }

@@ -7,16 +7,27 @@ use std::time::{Duration, SystemTime};
 
 use include_dir::{Dir, include_dir};
 
+use crate::rtl::DesignOptions;
+
 pub const DEMO_NIGHT: &str = "nights/tonight";
 pub const DEMO_BASELINE: &str = "nights/yesterday";
 
-/// The sources come along, so that a message's `file:line` opens.
+/// The bugs that `samples/nights.sh` plants in that night's build.
+const DEMO_DEFINES: &str = "BUG_DOUBLE_GRANT BUG_WRONG_TAG BUG_NO_RESET BUG_CREDIT_LEAK BUG_BYTE_LANE";
+
+/// The sources come along, so that a message's `file:line` opens and suspects have their lines.
 static FOLDERS: [(&str, Dir<'static>); 4] = [
     ("nights", include_dir!("$CARGO_MANIFEST_DIR/samples/nights")),
     ("rtl", include_dir!("$CARGO_MANIFEST_DIR/samples/rtl")),
     ("tb", include_dir!("$CARGO_MANIFEST_DIR/samples/tb")),
     ("uvm", include_dir!("$CARGO_MANIFEST_DIR/samples/uvm")),
 ];
+
+/// The design of [`DEMO_NIGHT`], from the folder of the samples.
+pub fn demo_design() -> DesignOptions {
+    let defines = DEMO_DEFINES.split(' ').map(str::to_owned).collect();
+    DesignOptions { rtl: vec!["rtl".into()], defines, ..DesignOptions::default() }
+}
 
 /// Fails rather than write into a folder such as `rtl` that is already there.
 pub fn write_samples(into: &Path) -> io::Result<()> {

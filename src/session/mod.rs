@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use command_line::CommandLine;
-pub(crate) use demo::{DEMO_BASELINE, DEMO_NIGHT, write_samples};
+pub(crate) use demo::{DEMO_BASELINE, DEMO_NIGHT, demo_design, write_samples};
 pub use error::SessionError;
 pub use load::*;
 pub use ops::*;

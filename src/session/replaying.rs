@@ -5,8 +5,8 @@ use std::path::Path;
 use super::is_waveform;
 use crate::base::recording::bench;
 use crate::io::Progress;
-use crate::replay::{self, Plan, RecordedPorts, ReplayError, ReplayVerdict, Script, Simulation, inject};
-use crate::rtl::{Design, DesignError, DesignOptions, Sources};
+use crate::replay::{self, Plan, PlanRtl, RecordedPorts, ReplayError, ReplayVerdict, Script, Simulation, inject};
+use crate::rtl::DesignOptions;
 use crate::triage;
 use crate::wave::Wave;
 
@@ -52,7 +52,7 @@ impl DraftPlan {
         notes.extend(inject::fit(&mut plan, &wave, ports));
         let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
         if !has_roles {
-            plan.find_roles(&recorded_ports, &wave, None)?;
+            plan.find_roles(&recorded_ports, &wave, None, progress)?;
         }
         Ok(DraftPlan { plan, wave, recorded_ports, notes })
     }
@@ -97,17 +97,15 @@ impl DraftPlan {
 
     pub fn infer(mut wave: Wave, options: &DesignOptions, progress: &Progress) -> Result<DraftPlan, ReplayError> {
         let mut notes = Vec::new();
-        let design = options.names_rtl().then(|| elaborate(options, &mut notes, progress)).transpose()?.flatten();
-        let (mut plan, rtl) = match &design {
-            Some((design, sources)) => {
-                notes.extend(sources.warnings());
-                let options = &DesignOptions { params: sources.top_params(), ..options.clone() };
-                let (mut plan, mut rtl) = Plan::from_rtl(&wave, options, design)?;
-                plan.add_interfaces(&wave, &mut rtl, sources, progress)?;
-                plan.note_removed_ports(&wave, &rtl, progress)?;
-                (plan, Some(rtl))
+        let mut rtl =
+            options.names_rtl().then(|| PlanRtl::find(&wave, options, &mut notes, progress)).transpose()?.flatten();
+        let mut plan = match &mut rtl {
+            Some(rtl) => {
+                let mut plan = Plan::from_rtl(&wave, options, rtl)?;
+                plan.note_removed_ports(&wave, rtl, progress)?;
+                plan
             }
-            None => (Plan::from_waveform(&wave, options, progress)?, None),
+            None => Plan::from_waveform(&wave, options, progress)?,
         };
         let other =
             rtl.as_ref().map(|rtl| plan.other_parameters(&wave, rtl, progress)).transpose()?.unwrap_or_default();
@@ -125,33 +123,7 @@ impl DraftPlan {
             notes.push("The waveform does not say which signals are inputs, so check the guess.".into());
         }
         let recorded_ports = RecordedPorts::record(&plan, &mut wave, progress)?;
-        plan.find_roles(&recorded_ports, &wave, rtl.as_ref())?;
+        plan.find_roles(&recorded_ports, &wave, rtl.as_ref(), progress)?;
         Ok(DraftPlan { plan, wave, recorded_ports, notes })
     }
-}
-
-/// `None`, with a note, if Verilator is missing or rejects the design.
-fn elaborate(
-    options: &DesignOptions,
-    notes: &mut Vec<String>,
-    progress: &Progress,
-) -> Result<Option<(Design, Sources)>, ReplayError> {
-    let sources = Sources::gather(options)?;
-    match Design::load(&sources, progress) {
-        Ok(design) => return Ok(Some((design, sources))),
-        Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
-        // Only an instance of such a module can be elaborated.
-        Err(DesignError::Rejected(why)) if why.contains("as parent's interface not connected") => {
-            if options.module.is_some() {
-                return elaborate(
-                    &DesignOptions { module: None, params: Vec::new(), ..options.clone() },
-                    notes,
-                    progress,
-                );
-            }
-            notes.push("The design has an interface port, so add the file that instantiates it to the RTL.".into());
-        }
-        Err(cause) => notes.push(format!("{cause}. The ports are taken from the waveform instead.")),
-    }
-    Ok(None)
 }

@@ -389,3 +389,16 @@ fn a_message_of_several_lines_is_enough_to_tell_the_logs_unit() {
     let said = scratch.run(&["explain", "run"]).stdout;
     assert!(said.contains("301.5 ns ERROR") && !said.contains("--time-unit"), "{said}");
 }
+
+#[test]
+fn the_demos_design_is_that_of_its_night_and_gives_source_lines_with_no_other_program() {
+    let scratch = Scratch::new();
+    let hint = scratch.run(&["demo", "--export", "."]).stdout;
+    let options: Vec<_> = hint.split_whitespace().skip_while(|word| *word != "--baseline").collect();
+    let planted = options.iter().filter(|word| word.starts_with("BUG_")).copied().collect::<Vec<_>>().join(" ");
+    assert!(include_str!("../../samples/nights.sh").contains(&format!("TONIGHT='{planted}'")), "{hint}");
+    let mut command = scratch.command(crate::support::BINARY);
+    let output = command.args(["explain", "nights/tonight/job_parity/207"]).args(options).env("PATH", "").output();
+    let text = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(text.contains("assign give_back ="), "{text}");
+}

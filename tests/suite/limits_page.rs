@@ -78,8 +78,6 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
             &[
                 ("Depth of nested file lists", grouped(&rtl::MAX_NESTING)),
                 ("Files in a folder that is named as a design", grouped(&rtl::MAX_FOLDER_ENTRIES)),
-                ("Verilator's syntax tree of the design", bytes(rtl::MAX_TREE_MIB << 20)),
-                ("Variables in all instances", grouped(&rtl::MAX_VARS)),
             ],
         ),
         (

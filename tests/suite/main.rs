@@ -48,6 +48,7 @@ mod replay;
 mod replay_doubts;
 mod replay_files;
 mod replay_on_icarus_and_verilator;
+mod replay_rtl;
 mod replay_screen;
 mod reports;
 mod rtl_model;

@@ -73,7 +73,7 @@ fn the_rtl_gives_roles_and_parameters() {
     let scratch = bench();
     let recording = record(&scratch, "icarus", "shapes");
     let plan = scratch.json(&["replay", "plan", &recording, "--rtl", "shapes.sv", "--rtl", "shapes_tb.sv"]);
-    assert_eq!((&plan["design"]["dut"], &plan["design"]["params"]), (&json!("tb.u_shapes"), &json!(["WIDE=32'sh64"])));
+    assert_eq!((&plan["design"]["dut"], &plan["design"]["params"]), (&json!("tb.u_shapes"), &json!(["WIDE=100"])));
     let roles = plan["port"].as_array().unwrap().iter().filter_map(|port| Some([&port["name"], port.get("role")?]));
     let expected =
         [["clk", "clock"], ["init_b", "reset-low"], ["beat", "clock"], ["burst_clk", "clock"], ["half_clk", "clock"]];
@@ -300,4 +300,67 @@ fn a_damaged_tape_is_refused_before_time_advances() {
         !ran.status.success() && errors.contains("bad.tape: it is damaged") && out.contains("Time: 0 "),
         "{out}{errors}"
     );
+}
+
+/// The stage's ports are typed by a parameter that its instantiation sets to a struct.
+const TYPED: &str =
+    "package kinds; typedef struct packed { logic v; logic [2:0] tag; logic [7:0] d; } req_t; endpackage
+    module stage #(parameter type T = logic [3:0], parameter STEP = 0) (input logic clk, input T in, output T out = 0);
+      always @(posedge clk) out <= in + STEP `ifdef BUG + (in == 111) `endif;
+    endmodule";
+
+#[test]
+#[ignore = "needs Icarus"]
+fn a_port_that_is_typed_by_a_parameter_replays_on_icarus() {
+    let scratch = Scratch::new();
+    scratch.write("stage.sv", TYPED);
+    scratch.write(
+        "tb.sv",
+        r#"module tb; logic clk = 0; kinds::req_t in = 0; always #5 clk = !clk; always @(posedge clk) in <= in + 37;
+          stage #(kinds::req_t, -3) u (.clk, .in, .out());
+          initial begin $dumpfile("recording.vcd"); $dumpvars; #300 $finish; end
+        endmodule"#,
+    );
+    assert!(simulate(&scratch, "icarus", &["stage.sv", "tb.sv"]).0);
+    let plan =
+        scratch.json(&["replay", "plan", "recording.vcd", "--rtl", "stage.sv", "--rtl", "tb.sv", "-o", "p.toml"]);
+    let expected = json!([["T=struct packed { logic v; logic [2:0] tag; logic [7:0] d; }"], ["STEP=-3"]]);
+    assert_eq!(json!([plan["type_params"], plan["design"]["params"]]), expected);
+    assert_eq!(replay(&scratch, "p.toml", &[&["--rtl", "stage.sv"]])["outcome"], "equivalent");
+    assert_eq!(replay(&scratch, "p.toml", &[&["--rtl", "stage.sv", "-D", "BUG"]])["outcome"], "non-equivalent");
+}
+
+#[test]
+#[ignore = "needs Verilator"]
+fn structs_dumped_by_member_and_arrays_of_several_dimensions_replay_on_verilator() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "grid.sv",
+        "typedef struct packed { logic v; struct packed { logic [2:0] high, low; } d; } req_t;
+        module grid (input logic clk, input req_t req, input req_t [1:0] both, input logic [3:0] cells[2:1][3],
+                     input req_t queue[2], output req_t echo = 0, output logic [3:0] turned[3][1:2]);
+          always @(posedge clk) if (req.v) echo <= {both[1].v, req.d.low, queue[1].d.high ^ both[0].d.low};
+          always_comb foreach (turned[i, j]) turned[i][j] = cells[j][i] `ifdef BUG + 4'(i == 2 && j == 1) `endif;
+        endmodule",
+    );
+    scratch.write(
+        "tb.sv",
+        r#"module tb; logic clk = 0; req_t req = 0, queue[2]; req_t [1:0] both = 0; logic [3:0] cells[2:1][3];
+          grid dut (.*, .echo(), .turned());
+          always #5 clk = !clk;
+          always @(posedge clk) begin
+            {req, both, queue[1]} <= 28'($urandom);
+            foreach (cells[i, j]) cells[i][j] <= 4'($urandom);
+          end
+          initial begin $dumpfile("recording.vcd"); $dumpvars; #300 $finish; end
+        endmodule"#,
+    );
+    assert!(simulate(&scratch, "verilator", &["--trace-structs", "grid.sv", "tb.sv"]).0);
+    let plan = scratch.json(&["replay", "plan", "recording.vcd", "--rtl", "grid.sv", "-o", "p.toml"]);
+    let req = &plan["port"][1];
+    assert_eq!(json!([req["recorded"], req["members"]]), json!(["tb.dut.req", [".v", ".d.high", ".d.low"]]));
+    let report = replay(&scratch, "p.toml", &[&["--sim", "verilator"]]);
+    assert_eq!([&report["outcome"], &report["outputs"]["ports"]], [&json!("equivalent"), &json!(7)], "{report}");
+    let buggy = replay(&scratch, "p.toml", &[&["--sim", "verilator", "-D", "BUG"]]);
+    assert_eq!([&buggy["outcome"], &buggy["departures"][0]["port"]], ["non-equivalent", "turned[2][1]"]);
 }

@@ -301,8 +301,7 @@ fn targets(arguments: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs Verilator"]
-fn verilator_traces_each_input_to_where_the_testbench_drives_it() {
+fn each_input_is_traced_to_where_the_testbench_drives_it() {
     assert_eq!(
         targets("--instance core -- $FIXTURES/block_tb.sv $FIXTURES/mixer.sv"),
         "clk <- block_tb.ck

@@ -61,6 +61,15 @@ pub struct RankingArgs {
 }
 
 impl RankingArgs {
+    pub fn of_design(design: DesignOptions) -> RankingArgs {
+        let DesignOptions { rtl, file_lists, include_folders, defines, params, module, dut } = design;
+        let (file_list, include, define, param) = (file_lists, include_folders, defines, params);
+        RankingArgs {
+            design: DesignArgs { rtl, file_list, include, define, param, module, dut },
+            ..RankingArgs::default()
+        }
+    }
+
     pub fn options(&self) -> RankOptions {
         let RankingArgs { ignore_file, noise, design } = self.clone();
         RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok() }

@@ -55,7 +55,7 @@ fn select(slice: &BitSlice) -> String {
     }
 }
 
-/// Builds the wiring from a plan, for a testbench that Verilator cannot read. A port is driven at its `target` if that
+/// Builds the wiring from a plan, for a testbench that dvlens cannot read. A port is driven at its `target` if that
 /// is one whole signal, and otherwise at the port itself.
 pub fn wiring_of_plan(plan: &Plan, instance: &str, precision: Timescale) -> Wiring {
     let instance = dotted_path(instance);

@@ -1,5 +1,6 @@
 //! The plan of a replay, and the TOML file that keeps it.
 
+pub(super) mod instance;
 pub(super) mod interfaces;
 pub(super) mod parameters;
 pub(super) mod port_activity;
@@ -17,7 +18,8 @@ use crate::base::recording::tape::MAX_WIDTH;
 use crate::base::vector::Vector;
 use crate::config::{self, ConfigError};
 use crate::io::replace;
-use crate::rtl::{self, DesignOptions};
+use crate::rtl::DesignOptions;
+use crate::rtl::ports::split_indices;
 use crate::wave::{Direction, SignalId, Wave};
 
 const VERSION: u32 = 1;
@@ -35,6 +37,9 @@ pub struct Plan {
     /// The ports, and signals that may be ports, which have no row and so are not compared.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// The module's type parameters, each as `NAME=TYPE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub type_params: Vec<String>,
     /// The design. Its `dut` is the instance in the recording.
     #[serde(default)]
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
@@ -65,6 +70,9 @@ pub struct Port {
     pub real: bool,
     /// The signal of the recording that has its values.
     pub recorded: Option<String>,
+    /// For a port that was dumped member by member, what follows `recorded` in each signal's name, highest bits first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
     /// The signal that is driven for this port inside a testbench.
     pub target: Option<String>,
     #[serde(default)]
@@ -182,9 +190,14 @@ impl Port {
         Port { real: width == 0, recorded: Some(wave.name(signal)), ..port }
     }
 
-    /// The array and the index, if the port is an element of one.
-    pub(super) fn element(&self) -> Option<(&str, i64)> {
-        rtl::array_element(&self.name).filter(|_| !self.escaped)
+    /// The array and the indices, such as `[1][0]`, if the port is an element of one.
+    pub(super) fn element(&self) -> Option<(&str, &str)> {
+        Some(split_indices(&self.name)).filter(|(_, indices)| !indices.is_empty() && !self.escaped)
+    }
+
+    /// The full name of each of its `members`.
+    pub(super) fn member_names(&self) -> impl Iterator<Item = String> {
+        self.recorded.iter().flat_map(|whole| self.members.iter().map(move |member| format!("{whole}{member}")))
     }
 
     /// Whether it is an input that may be given any value: not a clock, a reset, an inout or a real.
@@ -219,15 +232,10 @@ impl Port {
         }
     }
 
-    fn problem(
-        &self,
-        wave: &Wave,
-        signal: Option<SignalId>,
-        similar: impl Fn(&str) -> Option<String>,
-    ) -> Option<String> {
+    fn problem(&self, wave: &Wave, signals: &[SignalId], similar: impl Fn(&str) -> Option<String>) -> Option<String> {
         let recorded = self.recorded.as_deref().unwrap_or_default();
         let width = if self.real { 0 } else { self.width };
-        Some(match signal {
+        Some(match signals.iter().map(|&signal| wave.width(signal)).reduce(u32::saturating_add) {
             _ if !(1..=MAX_WIDTH).contains(&self.width) => format!("a width must be from 1 to {MAX_WIDTH}"),
             _ if self.real && self.width != u64::BITS => "a real has a width of 64".to_owned(),
             _ if !verilog::can_name(&self.name) => "its name is not a legal Verilog identifier".to_owned(),
@@ -239,10 +247,9 @@ impl Port {
             _ if self.patches.iter().any(|patch| self.value_of(&patch.value).is_none()) => {
                 format!("a patch's `value` must be a number that fits {} bits", self.width)
             }
-            Some(signal) if wave.width(signal) != width => format!(
-                "its width is {}, but that of {recorded} is {}; check the parameters and defines",
-                self.width,
-                wave.width(signal)
+            Some(found) if found != width => format!(
+                "its width is {}, but that of {recorded} is {found}; check the parameters and defines",
+                self.width
             ),
             None if self.recorded.is_some() => {
                 let advice = similar(recorded).map(|name| format!("; {name} is close")).unwrap_or_default();
@@ -259,8 +266,8 @@ impl Port {
 
 impl Plan {
     pub fn new(recording: PathBuf, design: DesignOptions, ports: Vec<Port>) -> Plan {
-        let (inputs_only, left_out, chain, interfaces) = Default::default();
-        Plan { version: VERSION, recording, inputs_only, left_out, design, chain, interfaces, ports }
+        let (inputs_only, left_out, type_params, chain, interfaces) = Default::default();
+        Plan { version: VERSION, recording, inputs_only, left_out, type_params, design, chain, interfaces, ports }
     }
 
     pub fn load(path: &Path) -> Result<Plan, ConfigError> {
@@ -304,14 +311,26 @@ impl Plan {
         wave.find_each(&self.ports.iter().map(|port| port.recorded.as_deref()).collect::<Vec<_>>())
     }
 
+    /// Like [`Plan::signals`], but a port that was dumped member by member has them all, highest bits first.
+    pub(crate) fn signals_with_members(&self, wave: &Wave) -> Vec<Vec<SignalId>> {
+        let names: Vec<_> = self.ports.iter().flat_map(Port::member_names).collect();
+        let names: Vec<_> = names.iter().map(|name| Some(name.as_str())).collect();
+        let mut members = if names.is_empty() { Vec::new() } else { wave.find_each(&names) }.into_iter();
+        let of_port = |(port, whole): (&Port, Option<SignalId>)| {
+            let own: Vec<_> = members.by_ref().take(port.member_names().count()).collect();
+            whole.map(|whole| vec![whole]).or_else(|| own.into_iter().collect()).unwrap_or_default()
+        };
+        self.ports.iter().zip(self.signals(wave)).map(of_port).collect()
+    }
+
     pub(crate) fn faults(&self, wave: &Wave) -> Vec<PortFault> {
         let (mut seen, mut faults) = (FxHashSet::default(), Vec::new());
-        for (index, (port, signal)) in self.ports.iter().zip(self.signals(wave)).enumerate() {
+        for (index, (port, signals)) in self.ports.iter().zip(self.signals_with_members(wave)).enumerate() {
             let twice = (!seen.insert(&port.name)).then(|| "two ports have this name".to_owned());
             // Each search for a similar name reads the whole hierarchy, so only the first few get one.
             let similar =
                 |name: &str| (faults.len() < MAX_NAMED_FAULTS).then(|| wave.close_names(name).into_iter().next())?;
-            if let Some(problem) = twice.or_else(|| port.problem(wave, signal, similar)) {
+            if let Some(problem) = twice.or_else(|| port.problem(wave, &signals, similar)) {
                 faults.push(PortFault { port: index, problem });
             }
         }
@@ -336,6 +355,11 @@ impl Plan {
         let names = params.map(|param| param.split_once('=').map_or("", |(name, _)| name.trim()));
         if !names.chain(kinds).chain(self.design.module.as_deref()).all(verilog::can_name) {
             lines.push("a module or interface needs a legal Verilog name, and a parameter must be NAME=VALUE".into());
+        }
+        let mut types = self.interfaces.iter().flat_map(|interface| &interface.type_params).chain(&self.type_params);
+        let is_sound = |(name, ty): (&str, &str)| verilog::can_name(name.trim()) && verilog::is_type(ty);
+        if !types.all(|setting| setting.split_once('=').is_some_and(is_sound)) {
+            lines.push("a type parameter must be NAME=TYPE, such as T=logic [7:0]".into());
         }
         if lines.is_empty() { Ok(()) } else { Err(ReplayError::Plan(lines.join("\n"))) }
     }

@@ -1,58 +1,60 @@
-//! Finds the design's instance in a recording and lists its ports: from the RTL, or else from the waveform alone.
-
-use std::collections::BTreeMap;
+//! Lists the ports of the design's instance: from the RTL, or else from the waveform alone.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::io::Progress;
 use crate::replay::limits::MAX_ELEMENTS;
-use crate::replay::{MatchedBy, Plan, Port, ReplayError};
-use crate::rtl::{self, Design, DesignOptions, VarId, VarShape};
-use crate::wave::{
-    Direction, InstanceNames, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name, outwards, split_path,
-};
-
-const MAX_WRAPPERS: usize = 3;
-
-/// The elaborated design, and the variable of each of a plan's ports.
-pub struct PlanRtl<'a> {
-    pub design: &'a Design,
-    /// The path of the instance in the RTL.
-    pub path: &'a str,
-    pub vars: Vec<VarId>,
-}
+use crate::replay::{MatchedBy, Plan, PlanRtl, Port, ReplayError};
+use crate::rtl::eval::Part;
+use crate::rtl::model::TypeShape;
+use crate::rtl::ports::{PortSignal, split_indices};
+use crate::rtl::{Binding, DesignOptions};
+use crate::wave::{Direction, NetId, ScopeId, SignalId, Wave, is_clock_name, is_reset_name};
 
 impl Plan {
-    /// The instance that fits `wave` best, with the parameters that the RTL gives it.
-    pub(crate) fn from_rtl<'a>(
-        wave: &Wave,
-        options: &DesignOptions,
-        design: &'a Design,
-    ) -> Result<(Plan, PlanRtl<'a>), ReplayError> {
-        let within = options.dut.as_deref().map(|dut| wave.scope(dut)).transpose()?;
-        let instances = instances(design);
-        let Some((best, scope)) = fit(wave, design, &instances, within, options)? else {
-            let place = options.dut.as_deref().unwrap_or("any scope of the recording");
-            return Err(ReplayError::Plan(format!("no port of the design is in {place}; check --module and --dut")));
+    /// The ports of the instance, with the parameters that the RTL gives it.
+    pub(crate) fn from_rtl(wave: &Wave, options: &DesignOptions, rtl: &mut PlanRtl) -> Result<Plan, ReplayError> {
+        let (model, instance) = (rtl.binding.model().clone(), rtl.instance);
+        let (module, dut) = (Some(model.body(instance).module.clone()), Some(wave.hierarchy().scope_path(rtl.scope)));
+        let mut plan = Plan::new(wave.path().to_owned(), DesignOptions { module, dut, ..options.clone() }, Vec::new());
+        if model.parent(instance).is_some() {
+            plan.design.params = super::parameters::values(&model, instance);
+            plan.type_params = super::parameters::types(&model, instance);
+        } else {
+            plan.design.params.clone_from(&rtl.top_params);
+        }
+        for port in model.plain_ports(instance) {
+            plan.add_rows(&port, rtl)?;
+        }
+        plan.add_interfaces(rtl)?;
+        let names: Vec<_> = plan.ports.iter().map(|port| port.name.as_str()).collect();
+        for ((named, port), &bits) in wave.find_ports(rtl.scope, &names).into_iter().zip(&mut plan.ports).zip(&rtl.bits)
+        {
+            // A signal with the port's name counts even if its width is wrong, since that must be reported.
+            port.record_from(wave, &named.map_or_else(|| holders(&rtl.binding, bits), |signal| vec![signal]));
+        }
+        Ok(plan)
+    }
+
+    /// Adds a row for a port, or one for each element of an array.
+    pub(super) fn add_rows(&mut self, port: &PortSignal, rtl: &mut PlanRtl) -> Result<&mut [Port], ReplayError> {
+        let (first, name) = (self.ports.len(), &port.name);
+        let elements = port.elements(rtl.binding.model());
+        let Some(elements) = elements
+            .filter(|all| all[0].ty.is_packed() || matches!(all[0].ty.shape, TypeShape::Real) && all[0].name == *name)
+        else {
+            return Err(ReplayError::Plan(format!(
+                "port {name} cannot be replayed: only packed types, reals and arrays of up to {MAX_ELEMENTS} packed elements can"
+            )));
         };
-        let ((path, own_vars), members) = (&instances[best], wave.members(scope));
-        let (mut ports, mut vars) = (Vec::new(), Vec::new());
-        for &var in own_vars {
-            let Some(direction) = design.var(var).port else { continue };
-            for mut port in rows(own_name(design, path, var), direction, design.var(var).shape)? {
-                port.recorded = members.get(port.name.as_str()).map(|&signal| wave.name(signal));
-                ports.push(port);
-                vars.push(var);
-            }
+        for element in elements {
+            let escaped = element.name == *name && !split_indices(name).1.is_empty();
+            let width = element.bits.width.try_into().unwrap_or(u32::MAX);
+            let row = Port::new(element.name, port.direction, width, MatchedBy::Rtl);
+            self.ports.push(Port { escaped, real: !element.ty.is_packed(), ..row });
+            rtl.bits.push(element.bits);
         }
-        let mut options = options.clone();
-        options.module = Some(design.var(own_vars[0]).module.clone());
-        options.dut = Some(wave.hierarchy().scope_path(scope));
-        let rtl = PlanRtl { design, path, vars };
-        if path.contains('.') {
-            options.params = design.parameters_of(path).map(|(name, value)| format!("{name}={value}")).collect();
-        }
-        Ok((Plan::new(wave.path().to_owned(), options, ports), rtl))
+        Ok(&mut self.ports[first..])
     }
 
     /// The ports that the waveform declares, or else those that names and shared nets suggest.
@@ -87,106 +89,28 @@ impl Plan {
     }
 }
 
-/// The name of `var` within `instance`, which declares it.
-fn own_name<'a>(design: &'a Design, instance: &str, var: VarId) -> &'a str {
-    design.var(var).path.get(instance.len() + 1..).unwrap_or_default()
+/// The signals that together hold exactly `bits`, highest first. It is empty if there are none such.
+fn holders(binding: &Binding, bits: Part) -> Vec<SignalId> {
+    let pieces = binding.pieces(bits.variable);
+    let pieces = &pieces[pieces.partition_point(|piece| piece.low < bits.low)..];
+    let pieces = &pieces[..pieces.partition_point(|piece| piece.low + piece.width <= bits.end())];
+    let is_whole = pieces.iter().map(|piece| piece.width).sum::<u64>() == bits.width;
+    pieces.iter().rev().filter(|_| is_whole).map(|piece| piece.signal).collect()
 }
 
-/// The path of an instance, and the variables that it declares.
-type RtlInstance<'a> = (&'a str, Vec<VarId>);
-
-/// The outermost instance whose inputs the recording has, since RTL often comes with wrappers that were not used.
-/// With a scope named, any instance can be the one.
-fn fit(
-    wave: &Wave,
-    design: &Design,
-    instances: &[RtlInstance],
-    within: Option<ScopeId>,
-    options: &DesignOptions,
-) -> Result<Option<(usize, ScopeId)>, ReplayError> {
-    let mut tiers = BTreeMap::<usize, Vec<usize>>::new();
-    for (index, (path, vars)) in instances.iter().enumerate() {
-        if options.module.as_ref().is_none_or(|module| *module == design.var(vars[0]).module) {
-            tiers.entry(if within.is_some() { 0 } else { path.matches('.').count() }).or_default().push(index);
+impl Port {
+    /// `signals` hold its bits, highest first.
+    fn record_from(&mut self, wave: &Wave, signals: &[SignalId]) {
+        let names: Vec<_> = signals.iter().map(|&signal| wave.name(signal)).collect();
+        self.recorded = names.first().cloned();
+        if let [first, _, ..] = &names[..] {
+            let ends = first.rmatch_indices(['.', '[']).map(|(end, _)| end);
+            let shared =
+                ends.into_iter().find(|&end| names.iter().all(|name| name.starts_with(&first[..=end]))).unwrap_or(0);
+            self.recorded = Some(first[..shared].to_owned());
+            self.members = names.iter().map(|name| name[shared..].to_owned()).collect();
         }
     }
-    let mut first = None;
-    for tier in tiers.values().take(MAX_WRAPPERS) {
-        let name = |index: usize, var: VarId| own_name(design, instances[index].0, var);
-        let names = |index: usize| instances[index].1.iter().map(|&var| name(index, var)).collect();
-        let patterns: Vec<_> =
-            tier.iter().map(|&index| InstanceNames { path: instances[index].0, names: names(index) }).collect();
-        let Some((best, scope)) = wave.fit_instance(&patterns, within)? else { continue };
-        let members = wave.members(scope);
-        let is_plain_input =
-            |var: &rtl::Var| var.port == Some(Direction::Input) && matches!(var.shape, VarShape::Bits(_));
-        let mut inputs = instances[tier[best]].1.iter().filter(|&&var| is_plain_input(design.var(var)));
-        // A block inside the design fits too, but must not be chosen just because the recording lacks an input of the
-        // design.
-        let is_instead = |(_, outer)| outer == scope;
-        if first.is_none_or(is_instead) && inputs.all(|&var| members.contains_key(name(tier[best], var))) {
-            return Ok(Some((tier[best], scope)));
-        }
-        first = first.or(Some((tier[best], scope)));
-    }
-    Ok(first)
-}
-
-/// The instances of modules that have ports.
-fn instances(design: &Design) -> Vec<RtlInstance<'_>> {
-    let mut owners = BTreeMap::<&str, Vec<VarId>>::new();
-    for (var, id) in design.vars.iter().zip(0..) {
-        owners.entry(split_path(&var.path).0).or_default().push(id);
-    }
-    adopt_dotted_ports(design, &mut owners);
-    let (own, ports): (Vec<_>, Vec<_>) = design.interfaces.iter().partition(|(path, connected)| path == connected);
-    for (interface, _) in own {
-        owners.remove(interface.as_str());
-    }
-    let users: FxHashSet<_> = ports.iter().filter_map(|(port, _)| Some(port.rsplit_once('.')?.0)).collect();
-    let has_ports =
-        |(path, vars): &RtlInstance| users.contains(path) || vars.iter().any(|&var| design.var(var).port.is_some());
-    owners.into_iter().filter(has_ports).collect()
-}
-
-/// Going by its path, a port with the escaped name `\bus.valid ` belongs to an instance `bus` of the same module as its
-/// owner. This moves it to the owner. A module that really instantiates itself has the same ports in both.
-fn adopt_dotted_ports<'a>(design: &'a Design, owners: &mut BTreeMap<&'a str, Vec<VarId>>) {
-    let ports =
-        |vars: &[VarId]| Vec::from_iter(vars.iter().map(|&var| design.var(var)).filter(|var| var.port.is_some()));
-    let leaves = |ports: &[&'a rtl::Var]| Vec::from_iter(ports.iter().map(|var| var.path.rsplit('.').next()));
-    let owner = |(&path, vars): (&&'a str, &Vec<VarId>)| {
-        let own = ports(vars);
-        let module = &own.first()?.module;
-        let mut with_ports = outwards(path).skip(1).filter_map(|outer| Some((outer, ports(owners.get(outer)?))));
-        let (outer, theirs) = with_ports.find(|(_, theirs)| !theirs.is_empty())?;
-        (theirs[0].module == *module && leaves(&theirs) != leaves(&own)).then_some((path, outer))
-    };
-    // The innermost go first, so that each port ends up with the real instance.
-    for (path, outer) in Vec::from_iter(owners.iter().filter_map(owner)).into_iter().rev() {
-        let vars = owners.remove(path).unwrap_or_default();
-        owners.entry(outer).or_default().extend(vars);
-    }
-}
-
-/// A row for a port, or one for each element of an array.
-pub fn rows(name: &str, direction: Direction, shape: VarShape) -> Result<Vec<Port>, ReplayError> {
-    let port = |name: String, width| Port::new(name, direction, width, MatchedBy::Rtl);
-    Ok(match shape {
-        VarShape::Bits(width) => {
-            vec![Port { escaped: rtl::array_element(name).is_some(), ..port(name.to_owned(), width) }]
-        }
-        VarShape::Real => vec![Port { real: true, ..port(name.to_owned(), u64::BITS) }],
-        VarShape::Array { width, left, right } if left.abs_diff(right) < MAX_ELEMENTS => {
-            let indices = (0..=left.abs_diff(right) as i64).map(|step| left + step * (right - left).signum());
-            indices.map(|index| port(format!("{name}[{index}]"), width)).collect()
-        }
-        VarShape::Array { .. } | VarShape::Other => {
-            return Err(ReplayError::Plan(format!(
-                "port {name} cannot be replayed: only vectors, reals and arrays of up to {MAX_ELEMENTS} vectors can"
-            )));
-        }
-    })
 }
 
 /// What the other names of a net show about its direction.

@@ -1,12 +1,13 @@
 //! Tells clocks and resets from data, by periodicity, idle time and influence. A name only breaks a tie.
 
-use std::io;
-
 use rayon::prelude::*;
 
 use super::port_activity::PortActivity;
 use crate::base::text::counted;
-use crate::replay::{Plan, PlanRtl, PortRole, RecordedPorts};
+use crate::io::Progress;
+use crate::replay::{Plan, PlanRtl, PortRole, RecordedPorts, ReplayError};
+use crate::rtl::eval::Part;
+use crate::rtl::netlist::{Influence, Netlist};
 use crate::wave::{Direction, Wave, is_clock_name, is_reset_name};
 
 const MIN_CYCLES: u64 = 4;
@@ -20,6 +21,13 @@ struct RoleCandidate<'a> {
     activity: &'a PortActivity,
 }
 
+/// What the inputs do in the RTL.
+struct PortInfluence<'a> {
+    influence: Influence<'a>,
+    /// The bits of each port.
+    bits: &'a [Part],
+}
+
 type RoleFinding = (usize, PortRole, String);
 
 impl Plan {
@@ -29,7 +37,10 @@ impl Plan {
         recording: &RecordedPorts,
         wave: &Wave,
         rtl: Option<&PlanRtl>,
-    ) -> io::Result<()> {
+        progress: &Progress,
+    ) -> Result<(), ReplayError> {
+        let rtl = rtl.map(|rtl| PortInfluence::of(rtl, progress)).transpose()?;
+        let rtl = rtl.as_ref();
         let activity = recording.activity()?;
         let inputs =
             self.ports.iter().enumerate().filter(|(_, port)| port.direction == Direction::Input && port.width == 1);
@@ -48,24 +59,36 @@ impl Plan {
     }
 }
 
+impl<'a> PortInfluence<'a> {
+    fn of(rtl: &'a PlanRtl, progress: &Progress) -> Result<PortInfluence<'a>, ReplayError> {
+        // The ports belong to the instance and to its interfaces.
+        let owners: Vec<_> = rtl.bits.iter().map(|bits| bits.variable.instance).chain([rtl.instance]).collect();
+        Ok(PortInfluence {
+            influence: Influence::new(Netlist::within(rtl.model(), &owners, progress)?),
+            bits: &rtl.bits,
+        })
+    }
+}
+
 fn is_periodic(activity: &PortActivity) -> bool {
     activity.rises >= MIN_CYCLES && 5 * (activity.steady_cycles + 2) >= 3 * activity.rises
 }
 
-fn clocks(candidates: &[RoleCandidate], recording: &RecordedPorts, rtl: Option<&PlanRtl>) -> Vec<RoleFinding> {
+fn clocks(candidates: &[RoleCandidate], recording: &RecordedPorts, rtl: Option<&PortInfluence>) -> Vec<RoleFinding> {
     let period =
         |candidate: &RoleCandidate| candidate.activity.period_and_high().filter(|_| is_periodic(candidate.activity));
     let periods: Vec<_> = candidates.iter().filter_map(period).map(|(period, _)| period).collect();
-    let sources = rtl.map(|rtl| rtl.design.clock_sources());
     let judge = |candidate: &RoleCandidate| {
         let RoleCandidate { port, name, activity } = *candidate;
         // Data that toggles regularly has a period that is a multiple of a faster clock's.
         let leads =
             period(candidate).is_some_and(|(own, _)| periods.iter().all(|&other| other == own || own % other != 0));
         let is_named = is_clock_name(name) && activity.rises > 1;
-        let influence = match rtl.zip(sources.as_ref()) {
-            Some((rtl, sources)) => match rtl.design.clocked_by(rtl.vars[port]) {
-                0 if sources[rtl.vars[port] as usize] && (leads || is_named) => "clocks registers through logic".into(),
+        let influence = match rtl {
+            Some(rtl) => match rtl.influence.clocked_by(rtl.bits[port]) {
+                0 if rtl.influence.makes_a_clock(rtl.bits[port]) && (leads || is_named) => {
+                    "clocks registers through logic".into()
+                }
                 0 if leads && is_named => "named like a clock".to_owned(),
                 0 => return None,
                 count => format!("clocks {}", counted(count, "always block")),
@@ -103,17 +126,14 @@ fn resets<'a>(
     mut candidates: Vec<RoleCandidate<'a>>,
     cycles: u64,
     recording: &RecordedPorts,
-    rtl: Option<&PlanRtl>,
+    rtl: Option<&PortInfluence>,
     named_level: &(impl Fn(usize) -> Option<bool> + Sync),
 ) -> Vec<RoleFinding> {
     candidates.retain(|each| each.activity.first.is_some() && each.activity.rises <= 3.max(cycles / 50));
     candidates.sort_by_key(|each| (!is_reset_name(each.name), each.activity.turns[0].unwrap_or(u64::MAX)));
     candidates.truncate(MAX_RESET_CANDIDATES);
-    let constant = rtl.map_or(0, |rtl| rtl.design.settled_by(None));
     let weigh = |&candidate: &RoleCandidate<'a>| {
-        let settles = |level| {
-            rtl.map(|rtl| rtl.design.settled_by(Some((rtl.vars[candidate.port], level))).saturating_sub(constant))
-        };
+        let settles = |level| rtl.map(|rtl| rtl.influence.settled_by(rtl.bits[candidate.port], level));
         let options = [false, true].map(|level| ResetCandidate { candidate, level, settles: settles(level) });
         let rests_high = candidate.activity.time_at[1] >= candidate.activity.time_at[0];
         let by_name = named_level(candidate.port).filter(|_| is_reset_name(candidate.name));

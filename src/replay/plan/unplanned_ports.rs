@@ -11,8 +11,12 @@ use super::ports;
 use crate::base::recording::notes::RecorderNote;
 use crate::io::Progress;
 use crate::replay::{MatchedBy, Plan, PlanRtl, Port, ReplayError};
-use crate::rtl::{Design, DesignError, Sources};
+use crate::rtl::model::VarKind;
+use crate::rtl::{DesignError, Model, Sources};
 use crate::wave::{Direction, ScopeId, SignalId, Wave};
+
+/// How the entry of [`Plan::left_out`] starts that stands for ports which could not be read.
+const HIDDEN_PORTS: &str = "(any port that this error hides: ";
 
 impl Plan {
     fn instance_in(&self, wave: &Wave) -> Option<ScopeId> {
@@ -30,8 +34,9 @@ impl Plan {
         let is_port = |&signal: &SignalId| {
             directions[signal.0 as usize].is_some() && (has_only_ports || wave.hierarchy().scope_of(signal) == scope)
         };
-        let planned: FxHashSet<_> =
-            self.ports.iter().flat_map(|port| port.recorded.iter().chain([&port.name])).collect();
+        let names_of =
+            |port: &Port| Vec::from_iter(port.member_names().chain(port.recorded.clone()).chain([port.name.clone()]));
+        let planned: FxHashSet<_> = self.ports.iter().flat_map(names_of).collect();
         let inputs = self.ports.iter().filter(|port| port.direction == Direction::Input);
         let inputs: FxHashSet<_> = inputs.map(|port| &port.name).collect();
         for signal in wave.signals().filter(is_port) {
@@ -64,10 +69,9 @@ impl Plan {
         if wave.directions(progress)?.iter().any(Option::is_some) {
             return Ok(());
         }
-        let (instance, members) = (format!("{}.", rtl.path), wave.members(scope));
-        let variables = rtl.design.vars.iter().filter_map(|var| var.path.strip_prefix(&instance));
-        let declared: FxHashSet<_> =
-            variables.chain(rtl.design.parameters_of(rtl.path).map(|(name, _)| name)).collect();
+        let (members, vars) = (wave.members(scope), rtl.model().contents(rtl.instance).vars.iter());
+        let declared = vars.filter(|var| var.is_declared_here() && var.kind != VarKind::LocalParameter);
+        let declared: FxHashSet<_> = declared.map(|var| var.name.as_str()).collect();
         let (mut removed, connected) = (ports::guessed(wave, scope), self.connected_but_unplanned(wave, scope));
         removed.retain(|port| {
             let is_connected = members.get(port.name.as_str()).is_some_and(|signal| connected.contains(signal));
@@ -75,7 +79,7 @@ impl Plan {
             !is_connected && !declared.contains(port.name.as_str()) && !declared.contains(declared_name(port))
         });
         let signals: Vec<_> = removed.iter().filter_map(|port| members.get(port.name.as_str()).copied()).collect();
-        // The RTL's local parameters are not listed, and Verilator dumps them as nets that never change.
+        // A parameter may have been removed too, and Verilator dumps one as a net that never changes.
         let may_be_parameter = |signal| wave.hierarchy().is_variable(signal) || wave.is_from_verilator();
         let changing = changing(wave, &signals, progress)?;
         for (port, signal) in removed.into_iter().zip(signals) {
@@ -116,6 +120,7 @@ impl Plan {
         if self.ports.iter().any(|port| port.matched == MatchedBy::Guess) {
             self.left_out.clear();
         }
+        self.left_out.retain(|name| !name.starts_with(HIDDEN_PORTS));
         let rows = self.ports.iter().flat_map(|port| [port.name.as_str(), declared_name(port)]);
         let others = self.interfaces.iter().map(|interface| &interface.port).chain(&self.left_out);
         let known: FxHashSet<_> = rows.chain(others.map(String::as_str)).collect();
@@ -161,15 +166,21 @@ pub fn ports_in_icarus_program(program: &Path) -> Option<Vec<String>> {
     Some(lines.take_while(|line| line.starts_with(' ')).filter_map(name).collect())
 }
 
-/// The ports of the plan's module as Verilator reads them, unless it cannot elaborate that alone.
-pub fn ports_in_rtl(plan: &Plan, progress: &Progress) -> Result<Option<Vec<String>>, ReplayError> {
-    let design = match Design::load(&Sources::gather(&plan.design)?, progress) {
-        Ok(design) => design,
+/// The ports of the plan's module as Verilator sees them. If an error may hide some, a stand-in for those is added, so
+/// that the replay is not called equivalent.
+pub fn ports_in_rtl(plan: &Plan, progress: &Progress) -> Result<Vec<String>, ReplayError> {
+    let mut sources = Sources::gather(&plan.design)?;
+    sources.define("VERILATOR");
+    let hidden = |cause: String| format!("{HIDDEN_PORTS}{cause})");
+    let model = match Model::load(&sources.job(), progress) {
+        Ok(model) => model,
         Err(DesignError::Cancelled(cancelled)) => return Err(cancelled.into()),
-        Err(_) => return Ok(None),
+        Err(cause) => return Ok(vec![hidden(cause.to_string())]),
     };
-    let own = design.vars.iter().filter(|var| var.port.is_some() && Some(&var.module) == plan.design.module.as_ref());
-    Ok(Some(
-        own.filter_map(|var| Some(var.path.split_once('.')?.1.to_owned())).filter(|name| !name.contains('.')).collect(),
-    ))
+    let mut names = Vec::new();
+    for top in model.tops() {
+        names.extend(model.plain_ports(top).into_iter().map(|port| port.name));
+        names.extend(model.error_among_ports(top).map(|error| hidden(model.error_text(error))));
+    }
+    Ok(names)
 }

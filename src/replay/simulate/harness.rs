@@ -9,7 +9,7 @@ use crate::base::recording::tape::TapeChannel;
 use crate::base::time::Timescale;
 use crate::replay::verilog::{self, identifier};
 use crate::replay::{Plan, Port, RecordedPorts};
-use crate::rtl;
+use crate::rtl::ports::split_indices;
 use crate::wave::Direction;
 
 pub const TOP: &str = "dvlens_replay";
@@ -104,7 +104,7 @@ pub fn instance(plan: &Plan, module: &str, recording: &RecordedPorts, connect: i
     // Unless the recording says who drove an inout, the design must win.
     let strength = if recording.source.shows_driving_side { "" } else { "(weak0, weak1) " };
     let probed: FxHashSet<_> = probed_inouts(plan, recording).collect();
-    // The number of each array's first port, and the index of its last element.
+    // The number of each array's first port, and the indices of its last element.
     let mut arrays = FxHashMap::default();
     for (index, (array, element)) in plan.ports.iter().enumerate().filter_map(|(at, port)| Some((at, port.element()?)))
     {
@@ -124,8 +124,7 @@ pub fn instance(plan: &Plan, module: &str, recording: &RecordedPorts, connect: i
         };
         let is_input = port.direction == Direction::Input;
         if let Some((number, member)) = member_of(plan, port) {
-            let (base, element) =
-                rtl::array_element(member).map_or((member, String::new()), |(base, at)| (base, format!("[{at}]")));
+            let (base, element) = split_indices(member);
             let own = format!("tb_interface_{number}.{}{element}", identifier(base));
             match plan.interfaces[number].pins.iter().any(|pin| pin == member) {
                 true => interface_pins[number].push(format!(".{}({name})", identifier(member))),
@@ -141,10 +140,12 @@ pub fn instance(plan: &Plan, module: &str, recording: &RecordedPorts, connect: i
                 let (first, last) = arrays[array];
                 let holder = format!("tb_array_{first}");
                 if first == index {
-                    _ = writeln!(nets, "  wire {}{holder}[{element}:{last}];", verilog::range(port.width));
+                    let ends = element.split_terminator(']').zip(last.split('[').skip(1));
+                    let ranges: String = ends.map(|(left, right)| format!("{left}:{right}")).collect();
+                    _ = writeln!(nets, "  wire {}{holder}{ranges};", verilog::range(port.width));
                     pins.push(format!(".{}({holder})", identifier(array)));
                 }
-                let own = format!("{holder}[{element}]");
+                let own = format!("{holder}{element}");
                 let (to, from) = if is_input { (&own, &name) } else { (&name, &own) };
                 _ = writeln!(nets, "  assign {to} = {from};");
                 continue;
@@ -160,16 +161,23 @@ pub fn instance(plan: &Plan, module: &str, recording: &RecordedPorts, connect: i
     }
     for (number, (interface, own_pins)) in plan.interfaces.iter().zip(interface_pins).enumerate() {
         let name = format!("tb_interface_{number}");
-        nets += &instantiation(&identifier(&interface.kind), &interface.params, &name, &own_pins);
+        nets +=
+            &instantiation(&identifier(&interface.kind), &interface.params, &interface.type_params, &name, &own_pins);
         pins.push(format!(".{}({name})", identifier(&interface.port)));
     }
-    nets + &instantiation(module, &plan.design.params, "dut", &pins)
+    nets + &instantiation(module, &plan.design.params, &plan.type_params, "dut", &pins)
 }
 
-fn instantiation(kind: &str, params: &[String], name: &str, pins: &[String]) -> String {
-    let parameters: Vec<_> = params.iter().filter_map(|param| parameter(param)).collect();
+fn instantiation(kind: &str, params: &[String], types: &[String], name: &str, pins: &[String]) -> String {
+    let mut parameters: Vec<_> = params.iter().filter_map(|param| parameter(param)).collect();
+    let mut typedefs = String::new();
+    let types = types.iter().filter_map(|setting| setting.split_once('=')).filter(|(_, ty)| verilog::is_type(ty));
+    for (number, (parameter, ty)) in types.enumerate() {
+        _ = writeln!(typedefs, "  typedef {ty} tb_type_{number}_of_{name};");
+        parameters.push(format!(".{}(tb_type_{number}_of_{name})", identifier(parameter.trim())));
+    }
     let parameters = if parameters.is_empty() { String::new() } else { format!("#({}) ", parameters.join(", ")) };
-    format!("\n  {kind} {parameters}{name} (\n      {}\n  );\n", pins.join(",\n      "))
+    format!("\n{typedefs}  {kind} {parameters}{name} (\n      {}\n  );\n", pins.join(",\n      "))
 }
 
 /// The index of a port's interface, and the port's name within it.
@@ -178,10 +186,11 @@ fn member_of<'a>(plan: &Plan, port: &'a Port) -> Option<(usize, &'a str)> {
     Some((plan.interfaces.iter().position(|interface| interface.port == outer)?, member))
 }
 
-/// A value that is not a number or a name is passed as a string.
+/// A value that is not a number, a name or a pattern of those is passed as a string.
 fn parameter(given: &str) -> Option<String> {
     let (name, value) = given.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
-    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_'.:+-".contains(&byte));
+    let marks: &[u8] = if value.starts_with("'{") { b"_'.:+-{}," } else { b"_'.:+-" };
+    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte));
     let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
     let value = if is_plain { value.to_owned() } else { verilog::string(unquoted) };
     Some(format!(".{}({value})", identifier(name)))

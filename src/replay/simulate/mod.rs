@@ -80,7 +80,7 @@ impl Simulation {
     pub(super) fn with_design_ports(&self, plan: &Plan, progress: &Progress) -> Result<Plan, ReplayError> {
         let ports = match self.simulator {
             Simulator::Icarus => unplanned_ports::ports_in_icarus_program(&self.program),
-            _ => unplanned_ports::ports_in_rtl(plan, progress)?,
+            _ => Some(unplanned_ports::ports_in_rtl(plan, progress)?),
         };
         let mut plan = plan.clone();
         if let Some(ports) = ports {

@@ -110,9 +110,9 @@ impl RecordedPorts {
     /// Copies the plan's ports. The copy stays valid when a role, a timing, a `hold` or the chain changes.
     pub fn record(plan: &Plan, wave: &mut Wave, progress: &Progress) -> Result<RecordedPorts, ReplayError> {
         limits::refuse_large(plan)?;
-        let mut signals = plan.signals(wave);
-        plan.faults(wave).iter().for_each(|error| signals[error.port] = None);
-        let mut recording = RecordedPorts::copy(&plan.ports, &signals, wave, progress)?;
+        let mut signals = plan.signals_with_members(wave);
+        plan.faults(wave).iter().for_each(|error| signals[error.port].clear());
+        let mut recording = RecordedPorts::copy_joined(&plan.ports, &signals, wave, progress)?;
         recording.source.left_out = plan.declared_but_unplanned(wave, progress)?;
         recording.source.order = observations(plan, wave.recorder_notes());
         Ok(recording)
@@ -122,6 +122,17 @@ impl RecordedPorts {
     pub fn copy(
         ports: &[Port],
         signals: &[Option<SignalId>],
+        wave: &mut Wave,
+        progress: &Progress,
+    ) -> Result<RecordedPorts, ReplayError> {
+        let signals: Vec<_> = signals.iter().map(|signal| signal.as_slice().to_vec()).collect();
+        RecordedPorts::copy_joined(ports, &signals, wave, progress)
+    }
+
+    /// The signals of a port hold its bits, highest first.
+    fn copy_joined(
+        ports: &[Port],
+        signals: &[Vec<SignalId>],
         wave: &mut Wave,
         progress: &Progress,
     ) -> Result<RecordedPorts, ReplayError> {
@@ -258,20 +269,20 @@ impl RecordedPorts {
 struct Copier<'a> {
     wave: &'a Wave,
     output: PortWriter,
-    /// The channel, the signal and the driving channel of each port that a net is part of.
-    users: FxHashMap<NetId, Vec<(usize, SignalId, usize)>>,
+    /// The channel, the signals and the driving channel of each port that a net is part of.
+    users: FxHashMap<NetId, Vec<(usize, &'a [SignalId], usize)>>,
     values: Vec<Vector>,
     buffer: VectorBuffer,
     digits: Vec<u8>,
 }
 
 impl<'a> Copier<'a> {
-    fn new(ports: &[Port], signals: &[Option<SignalId>], wave: &'a Wave, output: PortWriter) -> Copier<'a> {
+    fn new(ports: &[Port], signals: &'a [Vec<SignalId>], wave: &'a Wave, output: PortWriter) -> Copier<'a> {
         let mut users = FxHashMap::<_, Vec<_>>::default();
-        for (index, &signal) in signals.iter().enumerate() {
-            let Some(signal) = signal else { continue };
-            let user = (index, signal, driving_channel(ports, index));
-            wave.hierarchy().parts(signal).iter().for_each(|&net| users.entry(net).or_default().push(user));
+        for (index, own) in signals.iter().enumerate() {
+            let user = (index, own.as_slice(), driving_channel(ports, index));
+            let nets = own.iter().flat_map(|&signal| wave.hierarchy().parts(signal));
+            nets.for_each(|&net| users.entry(net).or_default().push(user));
         }
         let values = output.header.channels.iter().map(|channel| Vector::unknown(channel.width)).collect();
         Copier { wave, output, users, values, buffer: VectorBuffer::default(), digits: Vec::new() }
@@ -280,16 +291,23 @@ impl<'a> Copier<'a> {
     /// Sets the ports that changed, and returns whether dumping is off.
     fn take(&mut self, touched: &[NetId], state: &State) -> bool {
         let mut is_off = false;
-        for &(channel, signal, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
+        for &(channel, signals, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
             let (packed, value) =
-                (state.signal(self.wave.hierarchy(), signal, &mut self.buffer), &mut self.values[channel]);
+                (state.signal(self.wave.hierarchy(), signals[0], &mut self.buffer), &mut self.values[channel]);
             is_off |= packed.kind == PackedKind::Unrecorded;
-            if let Some(bits) = packed.short_bits() {
+            if let Some(bits) = packed.short_bits().filter(|_| signals.len() == 1) {
                 value.set_number(bits);
                 self.output.writer.set(driving, value);
             } else {
                 self.digits.clear();
-                packed.write_digits(value.width(), &mut self.digits);
+                packed.write_digits(
+                    if signals.len() == 1 { value.width() } else { self.wave.width(signals[0]) },
+                    &mut self.digits,
+                );
+                for &member in &signals[1..] {
+                    let packed = state.signal(self.wave.hierarchy(), member, &mut self.buffer);
+                    packed.write_digits(self.wave.width(member), &mut self.digits);
+                }
                 if driving != channel {
                     let outside = |&digit: &u8| if b"lhw".contains(&digit) { b'z' } else { digit };
                     value.set_digits(&self.digits.iter().map(outside).collect::<Vec<_>>());

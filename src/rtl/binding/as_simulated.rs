@@ -12,6 +12,22 @@ use crate::wave::{Radix, Value, Wave};
 /// A parameter's default may depend on another one, and shows as different only once that has been set.
 const MAX_ROUNDS: usize = 3;
 
+fn is_set(settings: &[String], name: &str) -> bool {
+    settings.iter().any(|setting| setting_name(setting) == name)
+}
+
+impl CompileJob {
+    /// Adds the macro of the simulator that wrote `wave`.
+    pub(crate) fn as_in(mut self, wave: &Wave) -> CompileJob {
+        for (applies, name) in [(wave.is_from_verilator(), "VERILATOR"), (wave.is_from_icarus(), "__ICARUS__")] {
+            if applies && !is_set(&self.defines, name) {
+                self.defines.push(format!("{name}=1"));
+            }
+        }
+        self
+    }
+}
+
 impl Binding {
     /// Loads the design and binds it, like [`Binding::preferring`]. A parameter of the root that `job` does not set
     /// gets the value that the waveform records.
@@ -22,13 +38,7 @@ impl Binding {
         preferred: &[(&str, u64)],
         progress: &Progress,
     ) -> Result<Binding, DesignError> {
-        let mut job = job.clone();
-        let is_set = |settings: &[String], name: &str| settings.iter().any(|setting| setting_name(setting) == name);
-        for (applies, name) in [(wave.is_from_verilator(), "VERILATOR"), (wave.is_from_icarus(), "__ICARUS__")] {
-            if applies && !is_set(&job.defines, name) {
-                job.defines.push(format!("{name}=1"));
-            }
-        }
+        let mut job = job.clone().as_in(wave);
         let model = Arc::new(Model::load(&job, progress)?);
         let mut binding = Binding::preferring(model, wave, options, preferred.iter().copied())?;
         let there = DesignOptions { dut: Some(binding.scope().to_owned()), ..options.clone() };
@@ -58,7 +68,7 @@ impl Binding {
     }
 
     /// A `NAME=VALUE` for each parameter of the root that has another value in the waveform.
-    fn differing_params(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, DesignError> {
+    pub(crate) fn differing_params(&self, wave: &Wave, progress: &Progress) -> Result<Vec<String>, DesignError> {
         let (model, instance, contents) = (&self.model, self.root, self.model.contents(self.root));
         let vars = (0..).zip(&contents.vars).filter(|(_, var)| var.kind == VarKind::Parameter);
         let params: Vec<_> = vars.map(|(var, _)| Variable { instance, var }).collect();

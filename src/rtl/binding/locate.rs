@@ -30,7 +30,7 @@ const CONVINCING_PERCENT: usize = 98;
 pub struct Fit {
     pub instance: InstanceId,
     pub level: LevelId,
-    bound: usize,
+    pub bound: usize,
 }
 
 impl Walker<'_> {
@@ -96,9 +96,10 @@ impl Walker<'_> {
             }
             for module in self.likely_modules(level, &owners) {
                 for instance in self.likely_instances(level, &modules[module]) {
-                    let bound = self.walk([(instance, level)]).signals.len();
+                    let matches = self.walk([(instance, level)]);
+                    let bound = matches.signals.len();
                     let declared = model.contents(instance).vars.len() + MIN_SIGNALS * model.children(instance).count();
-                    if bound >= MIN_SIGNALS.min(total).min(declared).max(1) {
+                    if bound.max(matches.namesakes) >= MIN_SIGNALS.min(total).min(declared).max(1) {
                         most = most.max(bound);
                         fits.push(Fit { instance, level, bound });
                     }

@@ -39,6 +39,7 @@ pub struct Piece {
 pub struct Binding {
     model: Arc<Model>,
     root: InstanceId,
+    rivals: Vec<String>,
     /// The path of each instance that the waveform has.
     scopes: FxHashMap<InstanceId, String>,
     /// The path within its instance of each variable that the waveform spells differently from the model.
@@ -68,7 +69,8 @@ impl Binding {
         let levels = Levels::of(wave);
         let mut walker = Walker::new(&model, wave, &levels);
         let dut = options.dut.as_deref().map(|dut| named_level(wave, &levels, dut)).transpose()?;
-        let Some(fit) = earliest(walker.locate(options.module.as_deref(), dut), &levels, preferred) else {
+        let fits = walker.locate(options.module.as_deref(), dut);
+        let Some(fit) = earliest(fits.clone(), &levels, preferred) else {
             return Err(match &options.dut {
                 Some(dut) => nothing_under(dut),
                 None => DesignError::NoInstance(
@@ -76,6 +78,11 @@ impl Binding {
                 ),
             });
         };
+        let is_rival = |other: &&Fit| {
+            let is_nested = |outer, inner| levels.ancestry(inner).any(|level| level == outer);
+            other.bound == fit.bound && !is_nested(fit.level, other.level) && !is_nested(other.level, fit.level)
+        };
+        let rivals = fits.iter().filter(is_rival).map(|other| levels.path(other.level)).collect();
         let matches = walker.walk([(fit.instance, fit.level)].into_iter().chain(other_roots(&model, &levels, fit)));
 
         let (mut selections, mut pieces) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
@@ -97,6 +104,7 @@ impl Binding {
         Ok(Binding {
             model,
             root: fit.instance,
+            rivals,
             scopes,
             respelled,
             renumbered: matches.renumbered,
@@ -120,6 +128,11 @@ impl Binding {
     /// The path of the root in the waveform. It is empty at the top level.
     pub fn scope(&self) -> &str {
         &self.scopes[&self.root]
+    }
+
+    /// The other scopes that the design fits equally well.
+    pub fn rivals(&self) -> &[String] {
+        &self.rivals
     }
 
     /// The signals that hold a variable, from its lowest bit. They do not overlap, but may leave gaps. That of a real

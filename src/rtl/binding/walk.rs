@@ -17,6 +17,8 @@ use crate::wave::{SignalId, Wave};
 #[derive(Default)]
 pub struct Matches {
     pub signals: Vec<(SignalId, Selection)>,
+    /// How many dumped names are those of a variable, whether or not their widths agree.
+    pub namesakes: usize,
     pub instances: Vec<(InstanceId, LevelId)>,
     /// The path within its instance of each variable that the waveform spells differently from the model.
     pub respelled: Vec<(Variable, String)>,
@@ -69,6 +71,7 @@ impl<'a> Walker<'a> {
                     (Declared::Var(var), dumped) => {
                         let (variable, before) = (Variable { instance, var }, matches.signals.len());
                         self.bind(variable, dumped, sighting.selects.clone(), &mut matches);
+                        matches.namesakes += 1;
                         if sighting.spelling != member.name && matches.signals.len() > before {
                             matches.respelled.push((variable, sighting.spelling.clone()));
                         }

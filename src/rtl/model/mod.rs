@@ -81,6 +81,8 @@ pub struct Body {
     pub children: Vec<Child>,
     /// An array of interfaces has an entry for each element, such as `bus[1]`.
     pub interface_ports: Vec<InterfacePort>,
+    /// The type parameters that the instantiation sets.
+    pub given_types: Vec<(String, TypeId)>,
     /// The other instances whose variables this body names. See [`ExprKind::Outer`].
     reaches: Vec<Reach>,
     encoded: Range<usize>,

@@ -56,6 +56,7 @@ impl Session {
             let (pair, comparison) = open.compared()?;
             let (mut notes, mut dismissed) = (Vec::new(), IgnoreList::default());
             if options.design.names_rtl() {
+                notes.extend(self.sources()?.warnings());
                 notes = self.sources()?.warnings();
             }
             match &options.ignore_file {
@@ -66,6 +67,7 @@ impl Session {
             let noise = options.noise.as_ref().map(|[good, bad]| differing_names(good, bad, pair, progress));
             let (noise, mut rtl) = (noise.transpose()?.unwrap_or_default(), None);
             if options.design.names_rtl() {
+                notes.extend(self.sources()?.warnings());
                 match self.binding(progress) {
                     Ok(_) | Err(SessionError::Design(DesignError::NoInstance(_)))
                         if comparison.differences.is_empty() => {}

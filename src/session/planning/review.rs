@@ -56,7 +56,7 @@ impl Review {
         judged.ports.iter_mut().for_each(|port| port.timing = None);
         let timings = plan.ports.iter().map(|port| port.name.clone()).zip(judged.timings(&recorded_ports)).collect();
         judged.ports.iter_mut().for_each(|port| port.role = PortRole::Data);
-        judged.find_roles(&recorded_ports, wave, None)?;
+        judged.find_roles(&recorded_ports, wave, None, progress)?;
         let hint = |port: Port| Some((port.name, (port.role, port.evidence?)));
         let picked =
             judged.ports.into_iter().filter(|port| port.matched == MatchedBy::User && port.role != PortRole::Data);
