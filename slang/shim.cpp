@@ -5,6 +5,7 @@
 #include "bodies.h"
 
 #include "slang/ast/Compilation.h"
+#include "slang/diagnostics/CompilationDiags.h"
 #include "slang/driver/Driver.h"
 
 namespace dvlens {
@@ -56,6 +57,9 @@ private:
         WireList errors;
         for (const auto& diagnostic : compilation.getAllDiagnostics()) {
             if (driver.diagEngine.getSeverity(diagnostic.code, diagnostic.location) < DiagnosticSeverity::Error)
+                continue;
+            // Simulators accept a module with no timescale beside others that have one. No option of slang does.
+            if (diagnostic.code == diag::MissingTimeScale)
                 continue;
             // A message may quote source text in any encoding.
             auto message = driver.diagEngine.formatMessage(diagnostic);

@@ -14,7 +14,7 @@ use crate::io::{Progress, Workspace};
 
 /// These make slang accept what simulators accept, and go on after errors.
 const OPTIONS: &str = "--compat all --single-unit --libraries-inherit-macros --ignore-unknown-modules --error-limit 0 \
-                       -Wnone -Wno-missing-timescale --enable-legacy-protect --allow-missing-protected-scope-end \
+                       -Wnone --enable-legacy-protect --allow-missing-protected-scope-end \
                        --allow-toplevel-iface-ports --color-diagnostics=false --threads 1";
 
 /// All that slang is told. Paths are absolute.
