@@ -78,6 +78,12 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
             &[
                 ("Depth of nested file lists", grouped(&rtl::MAX_NESTING)),
                 ("Files in a folder that is named as a design", grouped(&rtl::MAX_FOLDER_ENTRIES)),
+                (
+                    "Steps in one run of a process (its later loops and calls are unknown)",
+                    grouped(&rtl::eval::MAX_STEPS),
+                ),
+                ("Depth of function calls (a deeper call is unknown)", grouped(&rtl::eval::MAX_CALL_DEPTH)),
+                ("Bits in one evaluated value (a memory is read by the word)", grouped(&rtl::eval::MAX_VALUE_BITS)),
             ],
         ),
         (

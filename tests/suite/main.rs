@@ -9,6 +9,7 @@ mod design;
 mod diff;
 mod driver;
 mod drivers;
+mod evaluator;
 mod explain;
 mod exports;
 mod farm;

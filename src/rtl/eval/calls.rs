@@ -67,7 +67,9 @@ impl Run<'_> {
         }
         let body = self.contents.functions[id as usize].body;
         let was_short_circuited = std::mem::take(&mut self.is_short_circuited);
+        let compound_target = self.compound_target.take();
         let flow = self.statement(body);
+        self.compound_target = compound_target;
         self.is_short_circuited = was_short_circuited;
         let flow = self.arrive(Flow::Return, outer_doubts, flow);
         if flow != Flow::Next {

@@ -124,8 +124,19 @@ impl<'a> Run<'a> {
 
     /// Gives the step of the value.
     pub fn assignment(&mut self, target: ExprId, value: ExprId, timing: Timing) -> StepId {
+        let leftmost = |&id: &ExprId| match self.contents.expr(id).kind {
+            ExprKind::Convert { operand, .. } | ExprKind::Binary(_, operand, _) => Some(operand),
+            _ => None,
+        };
+        let is_compound = matches!(
+            self.contents.expr(target).kind,
+            ExprKind::Element { .. } | ExprKind::Slice { .. } | ExprKind::Member { .. }
+        ) && std::iter::successors(Some(value), leftmost).any(|id| id == target);
+        let outer = self.compound_target.take();
+        self.compound_target = is_compound.then(|| (target, self.select(target)));
         let source = self.expr(value);
         self.assign(target, source, timing);
+        self.compound_target = outer;
         if timing.is_blocking && timing.delay != Delay::None {
             self.wait(timing.delay, timing.at);
         }
@@ -183,12 +194,7 @@ impl<'a> Run<'a> {
     }
 
     fn concat(&mut self, parts: &[ExprId], at: Place, operands: &mut Vec<StepId>) -> Evaluated {
-        for &part in parts {
-            // A replication by zero is left out.
-            if self.type_of(part).width > 0 || !matches!(self.contents.expr(part).kind, ExprKind::Replicate(_)) {
-                self.operand(part, operands);
-            }
-        }
+        operands.extend(parts.iter().map(|&part| self.expr(part)));
         let values = operands.iter().map(|&part| self.value(part)).collect::<Result<Vec<_>, _>>()?;
         checked_width(values.iter().map(|value| u64::from(value.width())).sum(), Some(at))?;
         Ok(operators::concat(values.iter().copied()))

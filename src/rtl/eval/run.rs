@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::segments::Segments;
+use super::selects::Selection;
 use super::{DecisionId, Evaluated, Execution, Read, Step, StepId, Unknown, Values, WriteId};
 use crate::base::vector::Vector;
 use crate::rtl::model::{Contents, Delay, ExprId, FunctionId, InstanceId, Model, Place, Type, Variable};
@@ -72,6 +73,8 @@ pub(super) struct Run<'a> {
     pub is_pure: FxHashMap<FunctionId, bool>,
     /// Whether this is an operand that the simulator skips, which is evaluated only to be shown.
     pub is_short_circuited: bool,
+    /// The target of the `+=` or the like that is running, whose indices are evaluated only once.
+    pub compound_target: Option<(ExprId, Selection<'a>)>,
     pub work: u64,
 }
 
@@ -95,6 +98,7 @@ impl<'a> Run<'a> {
             called_blindly: Vec::new(),
             is_pure: FxHashMap::default(),
             is_short_circuited: false,
+            compound_target: None,
             work: 0,
         }
     }

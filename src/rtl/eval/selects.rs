@@ -11,6 +11,7 @@ use crate::base::vector::{Bit, Vector};
 use crate::rtl::model::{Delay, ExprId, ExprKind, Place, SliceKind, Type, TypeShape, Var, VarId, VarKind, Variable};
 
 /// The bits that a chain of selects picks.
+#[derive(Clone)]
 pub(super) struct Selection<'a> {
     base: Base<'a>,
     ty: &'a Type,
@@ -78,6 +79,9 @@ impl<'a> Selection<'a> {
 
 impl<'a> Run<'a> {
     pub fn select(&mut self, id: ExprId) -> Selection<'a> {
+        if let Some((_, selection)) = self.compound_target.as_ref().filter(|target| target.0 == id) {
+            return selection.clone();
+        }
         let (expr, ty) = (self.contents.expr(id), self.type_of(id));
         let (of, index, kind) = match expr.kind {
             ExprKind::Var(var) => return self.select_var(var),
@@ -107,6 +111,11 @@ impl<'a> Run<'a> {
         let mut selection = with_stack(|| self.select(of));
         let index = self.index(index, &mut selection.operands);
         let offset = index.map(|index| Some(self.offset(selection.ty, index?, kind, ty.width)));
+        // slang gives an element of a signed array the range `[n:0]`, whatever the declaration says.
+        let ty = match (&expr.kind, &selection.ty.shape) {
+            (ExprKind::Element { .. }, &TypeShape::Array { element, .. }) => self.model.ty(element),
+            _ => ty,
+        };
         selection.narrow(checked_size(selection.ty, expr.at).and(offset), ty);
         selection
     }

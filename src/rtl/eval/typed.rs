@@ -46,7 +46,7 @@ pub(super) fn rounded(real: f64, width: u32) -> Vector {
         return Vector::unknown(width);
     }
     let size = real.abs().round();
-    let shift = (size.log2() as i32 - 60).max(0);
+    let shift = (size.log2() as i32).max(60) - 60;
     let digits = Vector::number(64, (size / 2f64.powi(shift)) as u64);
     let size = operators::window(&digits, (-shift).into(), width, Bit::Zero);
     if real < 0.0 { operators::negated(&size) } else { size }
