@@ -137,6 +137,15 @@ private:
                           : "an expression of the kind " + std::string(toString(expr.kind));
     }
 
+    // The target, if `expr` is an assignment with a hole. A change of both width and sign is two conversions.
+    static const Expression& withoutHole(const Expression& expr) {
+        const auto* output = expr.as_if<AssignmentExpression>();
+        const Expression* value = output ? &output->right() : nullptr;
+        while (value && value->kind == ExpressionKind::Conversion)
+            value = &value->as<ConversionExpression>().operand();
+        return value && value->kind == ExpressionKind::EmptyArgument ? output->left() : expr;
+    }
+
     bool isSized(const Expression& expr) { return tables.width(*expr.type) != 0; }
 
     // Zero replications have no bits, and are left out.
@@ -182,10 +191,8 @@ private:
         if (!isPlain(*called))
             return std::nullopt;
         std::vector<Id> arguments;
-        for (const auto* argument : expr.arguments()) {
-            const auto* output = argument->as_if<AssignmentExpression>();
-            arguments.push_back(write(output && output->isLValueArg() ? output->left() : *argument));
-        }
+        for (const auto* argument : expr.arguments())
+            arguments.push_back(write(withoutHole(*argument)));
         const auto index = static_cast<Id>(std::ranges::find(functions, called) - functions.begin());
         if (index == functions.size())
             functions.push_back(called);
@@ -310,8 +317,7 @@ private:
         while (width < tables.width(*expr.type)) {
             for (const auto* element : elements) {
                 // Where the pattern is a target, each element is an assignment to a part of it.
-                const auto* target = element->as_if<AssignmentExpression>();
-                const auto& part = target && target->isLValueArg() ? target->left() : *element;
+                const auto& part = withoutHole(*element);
                 if (!isSized(part) || tables.width(*part.type) != tables.width(*element->type))
                     return std::nullopt;
                 ids.push_back(write(part));
