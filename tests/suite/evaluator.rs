@@ -165,6 +165,7 @@ fn an_operand_that_decides_the_result_hides_the_others() {
         ("a ? b : c", "a=0 b=1 c=0", "0", "a c"),
         ("a ? b : c", "a='bx b='bz c='bz", "x", "a b c"),
         ("a inside {b, c}", "a=1 c=1", "1", "a b c"),
+        ("a inside {[b:$]}", "a=1 b=0", "1", "a b"),
         ("first(a, b)", "a=1 b=0", "1", "a"),
     ];
     for (expr, given, value, causes) in cases {
@@ -277,6 +278,13 @@ fn fixed_delays_add_up_and_an_event_makes_the_rest_unknown() {
     let after = |picoseconds: u64| (Delay::Femtoseconds(picoseconds * 1000), true);
     assert_eq!(delays, [after(1), after(2), after(5), (Delay::Unknown, false)]);
     assert_eq!((ran.value("b").as_str(), ran.asked.len()), ("1", 0));
+}
+
+#[test]
+fn an_unpacked_struct_takes_a_nested_pattern() {
+    let rtl = "struct {logic [7:0] p; logic [3:0] q [2];} s; logic [7:0] a, b; logic [15:0] y;
+               always begin s = '{a, '{b[3:0], 4'd2}}; y = {s.q[1], s.p, s.q[0]}; end";
+    assert_eq!(run(rtl, "a='h37 b='hc8").value("y"), format!("{:016b}", 0x2378));
 }
 
 #[test]

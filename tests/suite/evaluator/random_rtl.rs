@@ -261,15 +261,15 @@ impl Generator {
             7 | 8 => format!("({a} {} {b})", self.word("== != === !== < <= > >= && || <->")),
             9 | 10 => format!("({a} {} {narrow})", self.word("<< >> <<< >>>")),
             11 => format!("({a} {} {b})", self.word("<< >> <<< >>>")),
-            12 if is_verilator && self.one_in(2) => format!("(({a} | 2'sd1) ** {narrow})"),
             // Against table 11-4, Icarus gives 0 for a negative power of any number that is wider than 32 bits.
-            12 => format!("({a} ** {{{narrow}}})"),
+            // Verilator disagrees with both Icarus and dvlens on some powers.
+            12 if !is_verilator => format!("({a} ** {{{narrow}}})"),
             13 | 14 => format!("({c} ? {a} : {b})"),
             15 => format!("{{{a}, {b}}}"),
             16 => format!("{{{}{{{c}}}}}", self.rng.u32(1..4)),
             17 => format!("{}({a})", self.word("$signed $unsigned signed' unsigned' int' byte' integer'")),
             18 => format!("{}'({a})", self.width()),
-            19 => format!("({narrow} {} {})", self.word("==? !=?"), self.pattern("x z")),
+            19 => format!("({{{narrow}}} {} {})", self.word("==? !=?"), self.pattern("x z")),
             20 if !self.functions.is_empty() => format!("{}({a}, {b})", self.rng.choice(&self.functions).unwrap()),
             // Icarus counts bits beyond the width of an argument that is not a plain name.
             21 => format!(
@@ -278,7 +278,8 @@ impl Generator {
                 if is_verilator { a } else { narrow }
             ),
             // Icarus has no `inside`.
-            22 if is_verilator => format!("({narrow} inside {{{}, {}}})", self.pattern("x z"), self.range()),
+            // Verilator extends the sign of a subject even if the set is unsigned, against 11.8.2, hence the braces.
+            22 if is_verilator => format!("({{{narrow}}} inside {{{}, {}}})", self.pattern("x z"), self.range()),
             _ => format!("({a} {} {b})", self.word("& | ^ ~^")),
         }
     }
@@ -293,27 +294,26 @@ impl Generator {
         format!("[4'd{low}:4'd{}]", low + self.rng.u32(..5))
     }
 
-    fn target(&mut self) -> (String, bool) {
-        let signal = self.rng.choice(&self.writable).unwrap().clone();
-        (self.reference(&signal), signal.is_non_blocking)
-    }
-
     fn assignment(&mut self) -> String {
-        let ((target, is_non_blocking), other, value) = (self.target(), self.target(), self.expr(2));
-        let op = if is_non_blocking { "<=" } else { "=" };
-        // Icarus crashes on `+=` and its like at an index that is x.
-        let can_update = !is_non_blocking && (self.simulator == Verilator || !target.contains('['));
-        let variable = |target: &str| target.split(['[', '.']).next().map(str::to_owned);
-        match self.rng.u32(..10) {
-            // The order in which the parts of a concatenation are written is not defined.
-            0 | 1 if other.1 == is_non_blocking && variable(&other.0) != variable(&target) => {
-                format!("{{{target}, {}}} {op} {value};", other.0)
-            }
-            2 if can_update => format!("{target} {} {value};", self.word("+= -= *= &= |= ^= <<= >>= >>>=")),
-            3 if can_update => format!("{target}{};", self.word("++ --")),
-            4 if !is_non_blocking && self.task.is_some() => {
-                format!("{}({value}, {target});", self.task.as_ref().unwrap())
-            }
+        let [signal, other] = [(); 2].map(|()| self.rng.choice(&self.writable).unwrap().clone());
+        let (target, value, is_verilator) = (self.reference(&signal), self.expr(2), self.simulator == Verilator);
+        let op = if signal.is_non_blocking { "<=" } else { "=" };
+        // The order in which the parts of a concatenation are written is not defined. Icarus turns x into 0 in all of
+        // them if one has two states.
+        let can_join = other.is_non_blocking == signal.is_non_blocking
+            && other.name != signal.name
+            && (is_verilator || signal.ty.starts_with("logic") && other.ty.starts_with("logic"));
+        // Icarus crashes on `+=` and its like at an index that is x, and mishandles an x for a two-state target.
+        let can_update =
+            !signal.is_non_blocking && (is_verilator || !target.contains('[') && signal.ty.starts_with("logic"));
+        match (self.rng.u32(..12), self.task.clone()) {
+            (0 | 1, _) if can_join => format!("{{{target}, {}}} {op} {value};", self.reference(&other)),
+            (2, _) if can_update => format!("{target} {} {value};", self.word("+= -= *= &= |= ^=")),
+            // Against 11.4.10, Icarus sizes the count like the target.
+            (3, _) if can_update => format!("{target} {} {{1'({value})}};", self.word("<<= >>= >>>=")),
+            (4, _) if can_update => format!("{target}{};", self.word("++ --")),
+            // Icarus writes all of a task's output into a narrower select, and so over the bits beside it.
+            (5, Some(task)) if can_update => format!("{task}({value}, {target});"),
             _ => format!("{target} {op} {value};"),
         }
     }
@@ -323,7 +323,7 @@ impl Generator {
         let kind = self.word(if is_icarus { "case casez casex" } else { "case casez casex inside" });
         let subject = self.rng.choice(&self.narrow).unwrap().clone();
         let mut text =
-            if kind == "inside" { format!("case ({subject}) inside\n") } else { format!("{kind} ({subject})\n") };
+            if kind == "inside" { format!("case ({{{subject}}}) inside\n") } else { format!("{kind} ({subject})\n") };
         for _ in 0..self.rng.u32(1..5) {
             let labels = [(); 2].map(|()| match kind {
                 "inside" if self.one_in(2) => self.range(),

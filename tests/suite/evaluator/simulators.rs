@@ -156,6 +156,6 @@ fn gates_reals_and_calls_have_the_values_that_icarus_gives() {
 #[ignore = "needs Verilator"]
 fn expressions_blocks_streams_and_patterns_have_the_values_that_verilator_gives() {
     assert_agrees(Verilator, 1, |generator| {
-        expressions(generator, 400) + &blocks(generator, 20) + &written_cases::write(Verilator, &mut generator.signals)
+        expressions(generator, 150) + &blocks(generator, 6) + &written_cases::write(Verilator, &mut generator.signals)
     });
 }

@@ -65,11 +65,11 @@ const FOR_VERILATOR: &[(&str, &str)] = &[
     ("packed_t", "Y = '{default: 1};"),
     (
         "logic [15:0]",
-        "struct {logic [7:0] p; logic [3:0] q [2];} s; s = '{a, '{b[3:0], 4'd2}}; Y = {s.q[1], s.p, s.q[0]};",
+        "struct {logic [7:0] p; logic [3:0] q [2];} s; s = '{a, '{b[7:4], 4'd2}}; Y = {s.q[1], s.p, s.q[0]};",
     ),
     ("logic [7:0]", "union packed {packed_t p; logic [1:0][3:0] n;} u; u.p = a; Y = {u.n[0], u.p.high};"),
     ("logic [39:0]", "Y = {up.sum(), up.product(), down.and(), down.or(), down.xor()};"),
-    ("logic [3:0]", "Y = {up == down, up != up, a inside {up}, b inside {[8'd100:$], 8'b0000_00??}};"),
+    ("logic [3:0]", "Y = {up == down, up != up, a inside {up}, b inside {[8'd100:8'd255], 8'b0000_00??}};"),
     ("logic [7:0]", "logic [7:0] m [4]; m = a[0] ? up : down; Y = m[1];"),
     ("logic [31:0]", "logic [7:0] m [1:0][2]; Y = 0; foreach (m[i, j]) Y = {Y[23:0], 4'(i), 4'(j)};"),
     ("logic [15:0]", "int i; i = 1; Y[7:0] = 8'(i++); Y[15:8] = 8'(++i);"),
