@@ -1,5 +1,6 @@
 //! The benchmark: lists its rows, runs the chosen ones and prints their tables. Start it with `tests/bench/run`.
 
+mod designs;
 mod logs;
 mod race;
 mod records;
@@ -134,10 +135,12 @@ fn tables() -> [Table; 3] {
     races.push(("metrics".into(), Box::new(signals::race_on_metrics)));
     races.push(("trace".into(), Box::new(signals::race_on_trace)));
     races.push(("triage".into(), Box::new(regression::race)));
+    races.push(("rtl-load".into(), Box::new(designs::race_to_load)));
     let alone: Vec<(String, Measure)> = vec![
         ("records-million".into(), Box::new(records::a_million)),
         ("records-year".into(), Box::new(records::a_year)),
         ("explain".into(), Box::new(logs::explain)),
+        ("rtl-origin".into(), Box::new(designs::origin)),
         ("replay".into(), Box::new(replays::replay)),
         ("shrink".into(), Box::new(replays::shrink)),
     ];
