@@ -156,6 +156,8 @@ impl Generator {
             4 => {
                 let fields = lengths.map(|length| self.vector(length * 3));
                 let members: String = fields.iter().map(Signal::declaration).collect();
+                // Against 7.2.1, Icarus reads x from a two-state member of a four-state struct.
+                let members = if self.simulator == Icarus { members.replace("bit", "logic") } else { members };
                 let ty = format!("struct packed {} {{{members}}}", self.word("signed unsigned"));
                 Signal { name: self.name("v"), ty, fields: fields.to_vec(), ..Signal::default() }
             }
