@@ -2,7 +2,6 @@
 
 mod demo;
 mod diff;
-mod drivers;
 mod explain;
 mod front;
 mod handshakes;
@@ -99,7 +98,7 @@ enum Command {
     /// Load a design, and show its errors and what a waveform has of it
     Rtl(rtl::Args),
     /// Tell what drove a signal at one time, or follow an X back to its origin
-    Drivers(drivers::Args),
+    Drivers(rtl::drivers::Args),
     /// Replay a waveform's inputs into a design, and check its outputs
     #[command(subcommand)]
     Replay(Box<replay::Command>),
@@ -187,7 +186,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<Conclusion> {
         Some(Command::Trace(args)) => trace::run(args, front),
         Some(Command::Wave(args)) => wave::run(args, front),
         Some(Command::Handshakes(args)) => handshakes::run(args, front),
-        Some(Command::Drivers(args)) => drivers::run(args, front),
+        Some(Command::Drivers(args)) => rtl::drivers::run(args, front),
         Some(Command::Rtl(args)) => rtl::run(args, front),
         Some(Command::Sim(command)) => sim::run(command, front),
         Some(Command::Replay(command)) => replay::run(command, front),

@@ -2,7 +2,6 @@
 
 pub(crate) mod compared_runs;
 pub(crate) mod diff;
-pub(crate) mod drivers;
 pub(crate) mod explain;
 pub mod export;
 pub(crate) mod fit;

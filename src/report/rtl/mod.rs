@@ -1,5 +1,7 @@
 //! What `dvlens rtl` prints.
 
+pub mod drivers;
+
 use std::io::{self, Write};
 
 use super::{first_items, write_lines};

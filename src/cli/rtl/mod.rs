@@ -1,4 +1,6 @@
-//! `dvlens rtl`.
+//! `dvlens rtl`, and beside it the other command that needs the RTL.
+
+pub mod drivers;
 
 use std::path::PathBuf;
 

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::write_lines;
 use crate::base::time::time_text;
+use crate::report::{first_items, write_lines};
 use crate::rtl::drivers::{
     Branch, Condition, ConditionRole, Driver, DriverOutcome, Origin, OriginKind, SignalValue, SourceLine,
 };
@@ -67,7 +67,7 @@ impl Page<'_> {
     fn list(&mut self, title: &str, items: Vec<String>) {
         if !items.is_empty() {
             self.lines.extend([String::new(), title.to_owned()]);
-            self.lines.extend(super::first_items(&items, MOST_LISTED));
+            self.lines.extend(first_items(&items, MOST_LISTED));
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::Conclusion;
-use super::front::{self, Front};
-use super::options::DesignArgs;
 use crate::base::time::Stamp;
-use crate::report::drivers::write_text;
+use crate::cli::Conclusion;
+use crate::cli::front::{self, Front};
+use crate::cli::options::DesignArgs;
+use crate::report::rtl::drivers::write_text;
 use crate::session::{DriversRequest, Session};
 use crate::wave::Radix;
 
