@@ -156,6 +156,10 @@ private:
         for (const auto& member : scope.members()) {
             if (member.kind == SymbolKind::Parameter || isSignal(member))
                 names.var(member.as<ValueSymbol>());
+            // Users name a package's enum members, such as `pkg::IDLE`.
+            if (const auto* lent = member.as_if<TransparentMemberSymbol>();
+                lent && names.owner.kind == SymbolKind::Package && lent->wrapped.kind == SymbolKind::EnumValue)
+                names.var(lent->wrapped.as<ValueSymbol>());
             if (member.kind == SymbolKind::Genvar || member.kind == SymbolKind::Subroutine ||
                 member.kind == SymbolKind::Modport || member.kind == SymbolKind::ClockingBlock)
                 otherNames.push_back(pathWithinOwner(member));

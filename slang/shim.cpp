@@ -22,8 +22,11 @@ public:
         auto addRoot = [&](const Symbol& root) {
             roots.add(Wire::of(ownName(root), bodyOf(root), tables.place(root.location), WireList().wire()));
         };
-        for (const auto* top : compilation.getRoot().topInstances)
-            addRoot(*top);
+        // A module that instantiates itself has no end, so then there is only the error.
+        if (!compilation.hasFatalErrors()) {
+            for (const auto* top : compilation.getRoot().topInstances)
+                addRoot(*top);
+        }
         // Waveforms and users name the parameters of packages. A package of classes, such as UVM, has none of interest.
         for (const auto* package : compilation.getPackages()) {
             const bool isPlain =

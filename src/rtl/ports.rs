@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::eval::Part;
-use super::model::{BodyKind, CompileError, InstanceId, ProcessKind, Type, TypeShape, Variable};
+use super::model::{CompileError, InstanceId, ProcessKind, Type, TypeShape, Variable};
 use crate::wave::Direction;
 
 /// The most elements in an unpacked array port. A larger array is a memory, which simulators do not dump.
@@ -124,15 +124,9 @@ impl Model {
 
     /// The first error that may have cost `instance` a port: one in the text of its module.
     pub(crate) fn error_among_ports(&self, instance: InstanceId) -> Option<&CompileError> {
-        let start = self.body(instance).at;
-        let others = self.instances().map(|each| self.body(each)).filter(|body| body.kind != BodyKind::BlackBox);
-        let others = others.map(|body| body.at);
-        let end = others.filter(|other| other.file == start.file && other.line > start.line).min();
-        let ports = self.plain_ports(instance);
-        let is_included = |file| file != start.file && ports.iter().any(|port| self.var(port.variable).at.file == file);
-        self.errors.iter().filter(|error| error.at.line > 0).find(|error| {
-            is_included(error.at.file)
-                || error.at.file == start.file && start <= error.at && end.is_none_or(|end| error.at < end)
-        })
+        let (own_file, ports) = (self.body(instance).at.file, self.plain_ports(instance));
+        let is_included = |file| file != own_file && ports.iter().any(|port| self.var(port.variable).at.file == file);
+        let in_included = || self.errors.iter().find(|error| error.at.line > 0 && is_included(error.at.file));
+        self.error_within(instance).or_else(in_included)
     }
 }

@@ -140,8 +140,10 @@ fn icarus_what_cannot_be_evaluated_or_is_contradicted_names_no_driver() {
 #[test]
 #[ignore = "needs Icarus"]
 fn icarus_inputs_that_change_just_before_the_edge_are_seen_by_it() {
-    let design = "module unit(input clk, input [3:0] d); wire [3:0] e = ~d; reg [3:0] q, memory[2];
+    let design = "module unit(input clk, input [3:0] d); wire [3:0] e = ~d; reg [3:0] q, either, memory[2];
                     always @(posedge clk) begin q <= e; memory[0] <= e; end
+                    always @(posedge clk) if (d[0]) either <= d - 1;
+                      else either <= d;
                   endmodule";
     let bench = "`timescale 1ns/1ns
                  module tb; reg clk = 0; reg [3:0] d = 0; unit dut(clk, d);
@@ -153,6 +155,136 @@ fn icarus_inputs_that_change_just_before_the_edge_are_seen_by_it() {
         let found = drivers(&scratch, signal, 26);
         assert_eq!(json!([found["value"], found["fan_in"][0]["value"]]), json!(["1100", "1100"]), "{found}");
     }
+    // Both arms give the same value at the third edge, so only the other edges show which one ran.
+    assert_eq!(drivers(&scratch, "either", 26)["driver"]["line"], 3);
+}
+
+/// Runs `bench` around `design` twice. What is worked out from the bench's own signals must be what the full dump has.
+fn assert_worked_out_as_simulated(design: &str, bench: &str, signals: &[&str]) -> Scratch {
+    let bench = format!(
+        "module tb; reg clk = 0; always #5 clk = ~clk; {bench}
+           initial begin $dumpfile(\"dump.vcd\"); $dumpvars($test$plusargs(\"ports_only\"), tb); #99 $finish; end
+         endmodule"
+    );
+    let [partial, full] = ["+ports_only", ""].map(|plusarg| simulated(design, &bench, plusarg));
+    assert!(!partial.json(&["wave", "dump.vcd", "--list", "."]).to_string().contains("tb.dut."));
+    for signal in signals.iter().map(|signal| format!("tb.dut.{signal}")) {
+        let worked_out = partial.json(&["wave", "dump.vcd", &signal, "--rtl", "unit.sv", "--rtl", "tb.sv"]);
+        assert_eq!(worked_out["changes"], full.json(&["wave", "dump.vcd", &signal])["changes"]);
+    }
+    assert_all_agree(&verification(&full, &[]), 30);
+    full
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_a_reset_that_ends_on_a_clock_edge_still_holds_at_that_edge() {
+    let design = "module unit(input clk, rst_n); reg [3:0] count; reg flag;
+                    always @(posedge clk or negedge rst_n) if (!rst_n) count <= 0; else count <= count + 1;
+                    always @(posedge clk or negedge rst_n) if (!rst_n) flag <= 0;
+                      else flag <= count[3];
+                  endmodule";
+    let bench = "reg rst_n = 1; initial #2 rst_n = 0; unit dut(.*);
+                 always @(posedge clk) rst_n <= $time > 20 && $time != 65;";
+    let scratch = assert_worked_out_as_simulated(design, bench, &["count"]);
+    let found = scratch.json(&["drivers", "dump.vcd", "tb.dut.flag", "--at", "27", "--rtl", "unit.sv"]);
+    assert_eq!(found["driver"]["line"], 3);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_a_reset_that_ends_just_before_the_edge_is_known_from_a_dumped_register() {
+    let design = "module unit(input clk, rst_n); reg [3:0] count, word[1];
+                    always @(posedge clk or negedge rst_n) if (!rst_n) count <= 0; else count <= count + 1;
+                    always @(posedge clk or negedge rst_n) if (!rst_n) word[0] <= 0; else word[0] <= word[0] + 1;
+                  endmodule";
+    let bench = "module tb; reg clk = 0, rst_n = 0; unit dut(.*);
+                   initial begin $dumpfile(\"dump.vcd\"); $dumpvars;
+                     repeat (30) begin #5 rst_n = $time > 20; #0 clk = 1; #5 clk = 0; end end
+                 endmodule";
+    let arguments = ["wave", "dump.vcd", "tb.dut.count", "tb.dut.word[0]", "--at", "150", "--rtl", "unit.sv"];
+    let values = &simulated(design, bench, "").json(&arguments)["values"];
+    assert_eq!([&values["tb.dut.count"], &values["tb.dut.word[0]"]], ["1101", "1101"]);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_a_divided_clock_sees_the_registers_that_changed_with_it() {
+    let design = "module unit(input clk, input [4:0] pins);
+                    reg half = 0, quarter = 0; reg [3:0] fast = 0, slow = 0, slower, back, gated, from_pins;
+                    reg open = 0; wire half_wire = half, gated_clk = clk & open;
+                    always @(posedge clk) begin half <= ~half; fast <= fast + 1; back <= slow; end
+                    always @(negedge clk) open <= fast[1];
+                    always @(posedge half_wire) begin quarter <= ~quarter; slow <= slow + fast; end
+                    always @(posedge quarter) slower <= slow ^ fast;
+                    always @(posedge gated_clk) gated <= fast;
+                    always @(posedge pins[4]) from_pins <= pins[3:0];
+                  endmodule";
+    let bench = "reg [3:0] n = 0; always @(posedge clk) n <= n + 1; wire [4:0] pins = {clk, n}; unit dut(.*);";
+    assert_worked_out_as_simulated(design, bench, &["slow", "slower", "back", "gated", "from_pins"]);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_a_delayed_assignment_swallows_a_shorter_pulse() {
+    let design = "module unit(input a, b); wire y; assign #3 y = a | b; endmodule";
+    let bench = "reg a = 0, b = 0; unit dut(a, b);
+                 initial begin #10 a = 1; #1 a = 0; #9 a = 1; #2 b = 1; a = 0; #2 b = 0; end";
+    assert_worked_out_as_simulated(design, bench, &["y"]);
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_what_hidden_or_broken_code_may_drive_is_unknown() {
+    let design = "module unit(input a, output reg y); reg r;
+                    always @* begin y = 0; r = 0; DRIVER end
+                  endmodule";
+    let bench = "module tb; reg a = 0; wire y; unit dut(a, y);
+                   initial begin $dumpfile(\"dump.vcd\"); $dumpvars(1, tb); #5 a = 1; #5; end
+                 endmodule";
+    let scratch = simulated(&design.replace("DRIVER", "y = a; r = a;"), bench, "");
+    let encrypted = "module unit(input a, output reg y);\n`protected\nQUJD\n`endprotected\nendmodule";
+    for (source, signal, why) in
+        [(&*design.replace("DRIVER", "`VENDOR(r, a)"), "r", "does not compile"), (encrypted, "y", "black box")]
+    {
+        scratch.write("unit.sv", source);
+        let signal = format!("tb.dut.{signal}");
+        let found = scratch.json(&["drivers", "dump.vcd", &signal, "--rtl", "unit.sv", "--rtl", "tb.sv"]);
+        assert_eq!(json!([found["outcome"], found["value"]]), json!(["unknown", null]), "{found}");
+        assert!(found["why"].as_str().unwrap().contains(why), "{found}");
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_an_origin_lies_beyond_an_unknown_select_and_may_be_a_value_that_never_changed() {
+    let design = "module unit(input clk); reg select; reg [3:0] picked, held = 5;
+                    always @(posedge clk) case (select) 0: picked <= 1; 1: picked <= 2; default: picked <= 'x; endcase
+                    always @(posedge clk) held <= held[3] ? 0 : held;
+                    always @(posedge clk) if (held[3]) select <= 0;
+                  endmodule";
+    let scratch = assert_worked_out_as_simulated(design, "unit dut(clk);", &["held"]);
+    for (signal, origin, kind) in [("picked", "select", "never-assigned"), ("held", "held", "unchanged")] {
+        let found = scratch.json(&["drivers", "dump.vcd", &format!("tb.dut.{signal}"), "--origin", "--rtl", "unit.sv"]);
+        assert_eq!([&found["origin"]["signal"], &found["origin"]["kind"]], [&*format!("tb.dut.{origin}"), kind]);
+    }
+}
+
+#[test]
+#[ignore = "needs Icarus"]
+fn icarus_a_signal_that_should_have_changed_and_a_register_that_was_a_wire_are_reported() {
+    let design = "module unit(input clk, input [3:0] n); wire irq = 0; wire [3:0] q = n; endmodule";
+    let bench = "reg [3:0] n = 0; always @(posedge clk) n <= n + 1; unit dut(.*);";
+    let scratch = assert_worked_out_as_simulated(design, bench, &[]);
+    let edited = design
+        .replace("= 0", "= n == 3")
+        .replace("wire [3:0] q = n;", "reg [3:0] q = 0; always @(posedge clk) q <= n;");
+    scratch.write("unit.sv", edited);
+    let found = verification(&scratch, &[]);
+    assert_eq!(
+        [column(&found["mismatches"], "signal"), column(&found["races"], "signal")],
+        [json!(["tb.dut.irq"]), json!(["tb.dut.q"])]
+    );
 }
 
 fn assert_all_agree(found: &Value, at_least: u64) {

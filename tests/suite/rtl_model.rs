@@ -2,6 +2,9 @@
 
 use dvlens::rtl::Model;
 use dvlens::rtl::model::{BodyKind, InstanceId, Variable};
+use serde_json::json;
+
+use crate::support::Scratch;
 
 fn model(text: &str) -> Model {
     let model = Model::of_text(text, &Default::default()).unwrap();
@@ -98,4 +101,46 @@ fn a_uvm_bench_gives_its_dut_and_parameters_without_uvm() {
 fn a_very_long_expression_does_not_overflow_the_stack() {
     let model = model(&format!("module top(input a, output y); assign y = a{}; endmodule", " ^ a".repeat(20_000)));
     assert_eq!(accesses(&model, "top", "a").len(), 20_001);
+}
+
+#[test]
+fn a_file_that_is_cut_short_costs_no_other_file() {
+    let scratch = Scratch::new();
+    scratch.write("good.sv", "module good; endmodule\nmodule top; good g(); bad b(); endmodule\n");
+    for cut in
+        ["module bad;\n", "module bad; initial begin\n", "module bad;\n/* open\n", "`ifndef A\nmodule bad; endmodule\n"]
+    {
+        scratch.write("bad.sv", cut);
+        let found = scratch.json(&["rtl", "--rtl", "bad.sv", "--rtl", "good.sv", "--module", "top"]);
+        assert_eq!(found["instances"], 3, "{cut}: {found}");
+        assert!(found["errors"][0]["file"].as_str().unwrap().ends_with("bad.sv"), "{cut}: {found}");
+    }
+}
+
+#[test]
+fn a_module_that_instantiates_itself_is_refused_with_its_line() {
+    let scratch = Scratch::new();
+    scratch.write("endless.sv", "module endless;\n  endless again();\nendmodule\n");
+    let refused = scratch.run(&["rtl", "--rtl", "endless.sv", "--module", "endless"]);
+    assert!(refused.status == 2 && refused.stderr.contains("endless.sv:2"), "{}", refused.stderr);
+}
+
+#[test]
+fn the_cache_notices_a_header_that_appears_or_is_linked_anew() {
+    let scratch = Scratch::new();
+    scratch.write("top.sv", "module top;\n`include \"sub/parts.svh\"\n`include \"link.svh\"\nendmodule\n");
+    for name in ["first/sub/other", "second/sub/other", "targets/a", "targets/b"] {
+        scratch.write(&format!("{name}.svh"), format!("{} linked();\n", name.replace('/', "_")));
+    }
+    let link = |target: &str| std::os::unix::fs::symlink(target, scratch.path().join("first/link.svh")).unwrap();
+    let black_boxes = || scratch.json(&["rtl", "--rtl", "top.sv", "-I", "first", "-I", "second"])["black_boxes"].take();
+    link("../targets/a.svh");
+    assert_eq!(black_boxes(), json!(["targets_a"]));
+    for folder in ["second", "first"] {
+        scratch.write(&format!("{folder}/sub/parts.svh"), format!("{folder} part();\n"));
+        assert_eq!([black_boxes(), black_boxes()], [json!([folder, "targets_a"]), json!([folder, "targets_a"])]);
+    }
+    std::fs::remove_file(scratch.path().join("first/link.svh")).unwrap();
+    link("../targets/b.svh");
+    assert_eq!(black_boxes(), json!(["first", "targets_b"]));
 }

@@ -15,7 +15,7 @@ pub struct Args {
     /// Also find the design in this waveform, and list the dumped signals that the RTL lacks
     #[arg(long, value_name = "DUMP")]
     wave: Option<PathBuf>,
-    /// Check that each dumped value is what its driver computes, which shows that this RTL is what was simulated
+    /// Check a sample of the dumped values against what their drivers compute, to catch RTL that was not simulated
     #[arg(long, requires = "wave")]
     verify: bool,
     #[command(flatten)]

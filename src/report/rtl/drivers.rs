@@ -113,6 +113,7 @@ impl Page<'_> {
             OriginKind::Computed => format!("The value arises in the assignment to {signal} at {time}."),
             OriginKind::Declared => format!("{signal} has the value in its declaration."),
             OriginKind::NeverAssigned => format!("Nothing had given {signal} a value."),
+            OriginKind::Unchanged => format!("{signal} has had this value since the start."),
             OriginKind::Conflict => format!("The driver of {signal} conflicts with another on the same net."),
             OriginKind::Input => format!("The value entered the design through {signal} at {time}."),
             OriginKind::Unknown => {

@@ -57,6 +57,7 @@ pub fn write_text(out: &mut impl Write, design: &DesignSummary) -> io::Result<()
         all.iter().map(|it| format!("{} at {}: {}", it.signal, time_text(wave.timescale, it.time), it.why)).collect()
     };
     write_list(out, "Values that could not be computed", &listed(&found.unknowns))?;
+    write_list(out, "Values that agree only if inputs change just before the clock edge", &listed(&found.races))?;
     write_list(out, "Values that the RTL does not give", &listed(&found.mismatches))
 }
 

@@ -3,7 +3,7 @@
 use super::Tracer;
 use super::active::{Focus, highest_bit};
 use crate::base::vector::Bit;
-use crate::rtl::eval::{Part, Step, StepId, WriteId};
+use crate::rtl::eval::{Execution, Part, Step, StepId, Write, WriteId};
 use crate::rtl::history::ProcessRun;
 use crate::rtl::model::{BinaryOp, ExprKind, UnaryOp};
 
@@ -33,6 +33,7 @@ impl Tracer<'_, '_> {
         let write = &execution.writes[write];
         let Some(mut id) = write.source else { return Source::Here };
         let (mut bit, mut is_copy) = (focus.bit - write.part.low + write.source_low, true);
+        let mut unknown_condition = unknown_condition(execution, write).filter(|_| following == Following::UnknownBit);
         let read = loop {
             if let Some(read) = &execution.steps[id].read {
                 break read;
@@ -40,7 +41,7 @@ impl Tracer<'_, '_> {
             let copied = self.copied_bit(run, &execution.steps[id], bit, following);
             is_copy &= copied.is_some();
             let caused = || self.unknown_operand(run, id, bit).filter(|_| following == Following::UnknownBit);
-            let Some(next) = copied.or_else(caused) else { return Source::Here };
+            let Some(next) = copied.or_else(caused).or_else(|| unknown_condition.take()) else { return Source::Here };
             (id, bit) = next;
         };
         let within = bit.checked_sub(read.value_low).filter(|&within| within < read.part.width);
@@ -100,4 +101,12 @@ impl Tracer<'_, '_> {
             Some((operand, highest_bit(value, is_cause)?))
         })
     }
+}
+
+/// The innermost condition around the write that has an x or a z, with that bit. It leads to arms such as `default: 'x`.
+fn unknown_condition(execution: &Execution, write: &Write) -> Option<(StepId, u64)> {
+    let around = std::iter::successors(write.decision, |&inner| execution.decisions[inner].parent);
+    around.filter_map(|decision| execution.decisions[decision].tested.first()).find_map(|&step| {
+        Some((step, highest_bit(execution.steps[step].value.as_ref().ok()?, |_, bit| !bit.is_known())?))
+    })
 }

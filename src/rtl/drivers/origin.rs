@@ -43,8 +43,10 @@ pub enum OriginKind {
     Computed,
     /// It is the value in the signal's declaration.
     Declared,
-    /// The variable has had no other value since time 0, or nothing drives the net.
+    /// Nothing has given the variable a value, or nothing drives the net.
     NeverAssigned,
+    /// The register has had this value since time 0, and keeps loading it from itself.
+    Unchanged,
     /// Several assignments drive the net to different levels.
     Conflict,
     Input,
@@ -100,8 +102,11 @@ impl Tracer<'_, '_> {
             if before.is_none() || later == changed {
                 trail.steps.truncate(position);
                 self.add_declaration(trail, focus.part, changed);
-                let why = before.map(|_| "the value goes round a loop of logic".to_owned());
-                return Err((if why.is_some() { OriginKind::Unknown } else { OriginKind::NeverAssigned }, why));
+                return Err(match (before, trail.following) {
+                    (Some(_), _) => (OriginKind::Unknown, Some("the value goes round a loop of logic".to_owned())),
+                    (None, Following::UnknownBit) => (OriginKind::NeverAssigned, None),
+                    (None, _) => (OriginKind::Unchanged, None),
+                });
             }
             trail.steps.truncate(position);
             trail.met.retain(|_, &mut (met_at, _)| met_at < position);

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::SignalHistory;
-use super::runs::{ProcessRun, Sampling};
+use super::runs::ProcessRun;
+use super::same_tick::Sampling;
 use crate::base::vector::{Bit, Vector};
 use crate::rtl::Binding;
 use crate::rtl::eval::{self, Evaluated, Part, Unknown, WriteId, operators};
-use crate::rtl::model::{Access, Delay, InstanceId, ProcessKind, ProcessRef, VarKind, Variable};
+use crate::rtl::model::{Access, BodyKind, Delay, InstanceId, ProcessKind, ProcessRef, VarKind, Variable};
 use crate::wave::Direction;
 
 /// What gave some bits their value.
@@ -42,7 +43,7 @@ pub struct Assignments {
     pub doubt: Option<Unknown>,
     /// Whether the doubt is that the waveform has another value.
     pub is_contradicted: bool,
-    /// Whether they give the dumped value only if the inputs changed before the clock edge of the same tick.
+    /// Whether the inputs were taken to change before the clock edge of the same tick, as the waveform requires.
     pub is_racing: bool,
     pub(super) since: u64,
 }
@@ -50,38 +51,45 @@ pub struct Assignments {
 impl SignalHistory<'_> {
     /// The assignments behind the value at `time`, checked against the waveform if it has that value.
     pub fn assignments(&mut self, part: Part, time: u64) -> Assignments {
-        if !self.is_dumped(part) {
-            let sampling = self.usual_sampling(part, time);
-            return self.search(part, time, sampling);
+        let sampling = self.usual_sampling(part, time);
+        if self.is_dumped(part) {
+            self.checked_assignments(part, time, sampling)
+        } else {
+            self.search(part, time, sampling)
         }
-        let mut standard = self.search(part, time, Sampling::Standard);
+    }
+
+    /// Tries the other sampling if the `usual` one does not give the dumped value.
+    pub(super) fn checked_assignments(&mut self, part: Part, time: u64, usual: Sampling) -> Assignments {
+        let mut found = Assignments { is_racing: usual == Sampling::Racing, ..self.search(part, time, usual) };
         // A write at an unknown time may have happened. If the values agree, it did no harm.
-        let other_cause = standard.doubt.take();
-        let (Ok(computed), Ok(dumped)) = (combined(part, &standard.all), self.sample(part, time).value) else {
-            return standard;
+        let other_cause = found.doubt.take();
+        let (Ok(computed), Ok(dumped)) = (combined(part, &found.all), self.sample(part, time).value) else {
+            return found;
         };
         if self.agrees(&computed, &dumped) {
-            return standard;
+            return found;
         }
-        let racing = self.search(part, time, Sampling::Racing);
-        if combined(part, &racing.all).is_ok_and(|computed| self.agrees(&computed, &dumped)) {
-            return Assignments { doubt: None, is_racing: true, ..racing };
+        let other = self.search(part, time, if found.is_racing { Sampling::Standard } else { Sampling::Racing });
+        if combined(part, &other.all).is_ok_and(|computed| self.agrees(&computed, &dumped)) {
+            return Assignments { doubt: None, is_racing: !found.is_racing, ..other };
         }
         // A class or a Python testbench can drive what the RTL does not, and anything can drive an outermost inout.
         let is_inout = self.model.var(part.variable).port == Some(Direction::Inout);
-        if self.writers_of(part).is_empty() || is_inout && part.variable.instance == self.binding.root() {
+        let is_undriven = self.writers_of(part).is_empty() && self.missing_logic(part).is_none();
+        if is_undriven || is_inout && part.variable.instance == self.binding.root() {
             let all = vec![Assigned { part, value: Ok(dumped), time: 0, giver: Giver::Outside }];
             return Assignments { all, ..Assignments::default() };
         }
         if other_cause.is_some() {
-            return Assignments { doubt: other_cause, ..standard };
+            return Assignments { doubt: other_cause, ..found };
         }
         let why = format!(
             "is {} by the RTL and {} in the waveform; it may be forced, or the RTL may not be what was simulated",
             computed.digits(),
             dumped.digits()
         );
-        Assignments { doubt: Some(self.unknown(part, &why)), is_contradicted: true, ..standard }
+        Assignments { doubt: Some(self.unknown(part, &why)), is_contradicted: true, ..found }
     }
 
     /// The processes that can write any of these bits.
@@ -136,9 +144,7 @@ impl SignalHistory<'_> {
                 .all
                 .extend(if is_net { vec![assigned.part] } else { kept }.into_iter().map(|it| assigned.narrowed(it)));
         }
-        if var.kind == VarKind::SpecialNet {
-            found.doubt = Some(self.unknown(part, "is a net with its own resolution, such as a wand or a tri1"));
-        }
+        found.doubt = self.missing_logic(part).or(found.doubt).or_else(|| self.open_to_classes(part));
         for gap in gaps {
             let unassigned = self.unassigned(gap);
             let guess = possible.iter().find(|it| it.part.overlap(gap).is_some());
@@ -149,6 +155,32 @@ impl SignalHistory<'_> {
         }
         found.since = found.all.iter().map(|assigned| assigned.time).fold(found.since, u64::max);
         found
+    }
+
+    /// Why the model may lack some of what drives these bits.
+    fn missing_logic(&self, part: Part) -> Option<Unknown> {
+        let (model, instance, var) = (self.model, part.variable.instance, self.model.var(part.variable));
+        if var.kind == VarKind::SpecialNet {
+            return Some(self.unknown(part, "is a net with its own resolution, such as a wand, a tri1 or a supply"));
+        }
+        if var.is_constant() || var.port == Some(Direction::Input) {
+            return None;
+        }
+        if model.body(instance).kind == BodyKind::BlackBox {
+            return Some(self.unknown(part, &format!("is driven by the black box {}", model.body(instance).module)));
+        }
+        let error = model.error_within(instance)?;
+        let why = format!("{} may be driven by code that does not compile: {}", self.name(part), error.message);
+        Some(Unknown::new(why, Some(error.at)))
+    }
+
+    /// The model has no classes, and they reach these variables through a virtual interface or by their package's name.
+    fn open_to_classes(&mut self, part: Part) -> Option<Unknown> {
+        let (model, var) = (self.model, self.model.var(part.variable));
+        let is_open = matches!(model.body(part.variable.instance).kind, BodyKind::Interface | BodyKind::Package)
+            && !var.is_constant()
+            && self.writers_of(part).iter().all(|&writer| model.process(writer).kind == ProcessKind::Initial);
+        is_open.then(|| self.unknown(part, "has no driver in the RTL, so the testbench may drive it"))
     }
 
     fn is_initial(&self, assigned: &Assigned) -> bool {
@@ -227,6 +259,7 @@ impl SignalHistory<'_> {
         let own = self.writers[&part.variable].iter().filter(|(writer, _)| *writer == process);
         let mut gaps: Vec<_> = own.flat_map(|&(_, own)| claim(&mut rest, own)).collect();
         let (mut limit, mut is_latest) = (Some(time), true);
+        let mut inertia = (self.model.process(process).kind == ProcessKind::Continuous).then(Inertia::default);
         while let Some(before) = limit.filter(|_| !gaps.is_empty() && self.is_working()) {
             let start = match if waits { self.last_trigger(process, before) } else { Ok(Some(before)) } {
                 Ok(Some(start)) => start,
@@ -247,7 +280,9 @@ impl SignalHistory<'_> {
                 break;
             }
             let run = Rc::new(run);
-            self.collect(&run, time, &mut gaps, &mut found.all);
+            let due_by =
+                inertia.as_mut().and_then(|inertia| inertia.next_change(&run)).map_or(time, |next| next.min(time));
+            self.collect(&run, due_by, &mut gaps, &mut found.all);
             if std::mem::take(&mut is_latest) && !gaps.is_empty() {
                 found.holding.push(run.clone());
             }
@@ -255,6 +290,16 @@ impl SignalHistory<'_> {
             let is_delayed =
                 run.execution.writes.iter().any(|write| write.delay != Delay::None && !self.is_due(&run, write, time));
             limit = if is_repeated && !is_delayed { Some(run.since) } else { run.time.checked_sub(1) };
+            // Until its first delay has passed, a continuous assignment drives x.
+            if inertia.is_some() && is_delayed && limit.is_none() {
+                let unknown = |part: Part| Ok(Vector::unknown(part.width as u32));
+                found.all.extend(gaps.drain(..).map(|part| Assigned {
+                    part,
+                    value: unknown(part),
+                    time: 0,
+                    giver: Giver::Nothing,
+                }));
+            }
         }
     }
 
@@ -275,6 +320,26 @@ impl SignalHistory<'_> {
             let whole = Assigned { part: write.part, value, time: run.time + delay.unwrap_or(0), giver };
             found.extend(claim(gaps, write.part).into_iter().map(|kept| whole.narrowed(kept)));
         }
+    }
+}
+
+/// A continuous assignment drops a delayed value if it computes another before the delay has passed.
+#[derive(Default)]
+struct Inertia {
+    later: Option<Rc<ProcessRun>>,
+    next_change: Option<u64>,
+}
+
+impl Inertia {
+    /// When the assignment next computed another value than in `run`. Runs are given latest first.
+    fn next_change(&mut self, run: &Rc<ProcessRun>) -> Option<u64> {
+        if let Some(later) = self.later.replace(run.clone()) {
+            let [own, theirs] = [run, &later].map(|run| run.execution.writes.iter().map(|write| &write.value));
+            if !own.eq(theirs) {
+                self.next_change = Some(later.time);
+            }
+        }
+        self.next_change
     }
 }
 

@@ -2,11 +2,12 @@
 //!
 //! What the waveform has is read from it (`dumped`). Anything else is worked out by running the processes that drive it
 //! (`runs`), backwards in time until each bit has its last assignment (`assignments`). `slice` keeps that to what
-//! matters for those bits.
+//! matters for those bits, and `same_tick` orders the changes at one clock edge.
 
 mod assignments;
 mod dumped;
 mod runs;
+mod same_tick;
 mod slice;
 mod verify;
 
@@ -55,7 +56,7 @@ pub struct SignalHistory<'a> {
     writers: FxHashMap<Variable, Rc<[(ProcessRef, Part)]>>,
     initial_runs: FxHashMap<(ProcessRef, Variable), Rc<ProcessRun>>,
     slices: slice::Slices,
-    racing: runs::Racing,
+    same_tick: same_tick::SameTick,
 }
 
 impl<'a> SignalHistory<'a> {
@@ -66,7 +67,7 @@ impl<'a> SignalHistory<'a> {
         progress: &'a Progress,
     ) -> SignalHistory<'a> {
         let (model, is_two_state) = (&**binding.model(), wave.is_from_verilator());
-        let (failure, worked_out, waiting, writers, initial_runs, slices, racing) = Default::default();
+        let (failure, worked_out, waiting, writers, initial_runs, slices, same_tick) = Default::default();
         SignalHistory {
             binding,
             model,
@@ -80,7 +81,7 @@ impl<'a> SignalHistory<'a> {
             writers,
             initial_runs,
             slices,
-            racing,
+            same_tick,
         }
     }
 

@@ -4,16 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::same_tick::Sampling;
 use super::slice::Slice;
 use super::{Sample, SignalHistory};
 use crate::base::time::Time;
 use crate::base::vector::{Bit, Vector};
 use crate::rtl::eval::{self, Decision, Evaluated, Execution, Part, Unknown, Values, operators};
-use crate::rtl::model::{Delay, ExprId, InstanceId, ProcessKind, ProcessRef, Trigger, TriggerEdge, Variable};
-
-/// To tell whether inputs race with the clock, this many registers are checked at this many of their changes.
-const REGISTERS_CHECKED: usize = 16;
-const CHANGES_CHECKED: usize = 8;
+use crate::rtl::model::{Delay, ExprId, InstanceId, ProcessRef, Trigger, TriggerEdge, Variable};
 
 /// One run of a process, made to find one variable's value.
 pub struct ProcessRun {
@@ -27,22 +24,6 @@ pub struct ProcessRun {
     slice: Rc<Slice>,
 }
 
-/// What a process sees of signals that change in the tick that triggers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sampling {
-    /// A clock edge sees old values, and a sensitivity list is taken at its word.
-    Standard,
-    /// The testbench changed the inputs just before the edge, as a C++ harness often does. An incomplete sensitivity
-    /// list is taken as `@*`, as Verilator takes it. A block missed the first values of its signals, at time 0.
-    Racing,
-}
-
-#[derive(Default)]
-pub(super) struct Racing {
-    usual: Option<Sampling>,
-    seen_at_edge: FxHashMap<(Part, u64), Evaluated>,
-}
-
 impl ProcessRun {
     pub fn time_of_read(&self, variable: Variable) -> u64 {
         self.sampled.get(&variable).copied().unwrap_or(self.time)
@@ -54,12 +35,19 @@ impl ProcessRun {
     }
 }
 
+struct ClockEdge<'a> {
+    instance: InstanceId,
+    sampling: Sampling,
+    round: u32,
+    /// The clocks and asynchronous resets.
+    triggers: Vec<(&'a Trigger, Part)>,
+}
+
 struct RunValues<'a, 'b> {
     history: &'b mut SignalHistory<'a>,
     slice: &'b Slice,
     time: u64,
-    /// If a clock edge triggered the run, how it samples, and its clocks and asynchronous resets.
-    edge: Option<(Sampling, Vec<Variable>)>,
+    edge: Option<ClockEdge<'a>>,
     sampled: FxHashMap<Variable, u64>,
     since: u64,
     not_needed: Unknown,
@@ -83,18 +71,28 @@ impl RunValues<'_, '_> {
 
 impl Values for RunValues<'_, '_> {
     fn read(&mut self, part: Part) -> Evaluated {
-        match &self.edge {
-            Some((sampling, triggers)) if !triggers.contains(&part.variable) => {
-                let is_racing = *sampling == Sampling::Racing && self.slice.reads.contains(&part.variable);
-                let old = self.at(part, self.time.saturating_sub(1));
-                if !is_racing {
-                    return old;
-                }
-                let seen = self.history.seen_at_racing_edge(part, self.time);
-                if seen == old { old } else { self.at(part, self.time).and(seen) }
+        let Some(edge) = &self.edge else { return self.at(part, self.time) };
+        let (history, time) = (&mut *self.history, self.time);
+        let is_needed = self.slice.reads.contains(&part.variable);
+        let mut is_ordered = is_needed && (edge.sampling == Sampling::Racing || edge.round > 0);
+        let round = edge.round;
+        if let Some(&(trigger, _)) = edge.triggers.iter().find(|(_, own)| own.overlap(part) == Some(part)) {
+            if time == 0 || history.has_event(edge.instance, trigger, time) {
+                return self.at(part, time);
             }
-            _ => self.at(part, self.time),
+            let is_released = is_needed && history.sample(part, time).value != history.sample(part, time - 1).value;
+            is_ordered |= is_released && history.is_released_before_edge(edge.instance, time);
         }
+        let old = self.at(part, time.saturating_sub(1));
+        if !is_ordered {
+            return old;
+        }
+        let seen = self.history.seen_in_round(part, time, round);
+        if seen != old {
+            self.since = time;
+            self.sampled.remove(&part.variable);
+        }
+        seen
     }
 
     fn read_after(&mut self, part: Part, delay_fs: u64) -> Evaluated {
@@ -122,18 +120,44 @@ impl SignalHistory<'_> {
 
     pub(super) fn run(&mut self, process: ProcessRef, wanted: Variable, time: u64, sampling: Sampling) -> ProcessRun {
         let (model, slice) = (self.model, self.slices.of(self.model, process, wanted));
-        let triggers = model.process(process).triggers.iter().flat_map(|trigger| {
-            let named = |expr| eval::constant_part(model, process.instance, expr);
-            let operands = model.contents(process.instance).expr(trigger.signal).kind.operands();
-            [trigger.signal].into_iter().chain(operands).filter_map(named).map(|part| part.variable)
+        let edge = self.is_clocked(process).then(|| {
+            let (instance, mut triggers) = (process.instance, Vec::new());
+            for trigger in &model.process(process).triggers {
+                triggers.extend(self.parts_of_trigger(instance, trigger).into_iter().map(|part| (trigger, part)));
+            }
+            ClockEdge { instance, sampling, round: self.round_of(process, time), triggers }
         });
-        let edge = self.is_clocked(process).then(|| (sampling, triggers.collect()));
         let not_needed = Unknown::new("it has no effect on the signal in question", None);
         let sampled = FxHashMap::default();
         let mut values = RunValues { history: self, slice: &slice, time, edge, sampled, since: 0, not_needed };
         let execution = eval::run_process(model, process, &mut values);
         let RunValues { sampled, since, .. } = values;
         ProcessRun { process, time, execution, sampled, since, slice }
+    }
+
+    /// The signal of a trigger, or the operands of its expression.
+    pub(super) fn parts_of_trigger(&self, instance: InstanceId, trigger: &Trigger) -> Vec<Part> {
+        let named = |expr| eval::constant_part(self.model, instance, expr);
+        match named(trigger.signal) {
+            Some(part) => vec![part],
+            None => self
+                .model
+                .contents(instance)
+                .expr(trigger.signal)
+                .kind
+                .operands()
+                .into_iter()
+                .filter_map(named)
+                .collect(),
+        }
+    }
+
+    /// Whether the trigger's edge may have occurred at `time`, which is not 0.
+    pub(super) fn has_event(&mut self, instance: InstanceId, trigger: &Trigger, time: u64) -> bool {
+        match [time - 1, time].map(|time| self.evaluate(instance, trigger.signal, time)) {
+            [Ok((old, _)), Ok((new, _))] => is_event(trigger.edge, &old, &new),
+            _ => true,
+        }
     }
 
     /// The last time up to `time` at which one of the process's events occurred.
@@ -178,68 +202,6 @@ impl SignalHistory<'_> {
             sample.value
         })?;
         Ok((value, since))
-    }
-
-    /// The value that the old state and the new inputs give.
-    fn seen_at_racing_edge(&mut self, part: Part, time: u64) -> Evaluated {
-        let old = self.sample(part, time.saturating_sub(1)).value;
-        // Entering the old value first ends any loop.
-        if let Some(known) = self.racing.seen_at_edge.get(&(part, time)) {
-            return known.clone();
-        }
-        self.racing.seen_at_edge.insert((part, time), old.clone());
-        let (model, mut seen) = (self.model, old.clone());
-        let mut writers = self.writers_of(part);
-        writers.retain(|&it| !matches!(model.process(it).kind, ProcessKind::Initial | ProcessKind::FreeRunning));
-        if writers.is_empty() {
-            seen = self.sample(part, time).value;
-        } else if !writers.iter().any(|&writer| self.is_clocked(writer)) {
-            for writer in writers {
-                let slice = self.slices.of(model, writer, part.variable);
-                let mut read = |input: Part| match slice.reads.contains(&input.variable) {
-                    true => stacker::maybe_grow(256 << 10, 8 << 20, || self.seen_at_racing_edge(input, time)),
-                    false => Err(Unknown::new("it has no effect on the signal in question", None)),
-                };
-                let execution = eval::run_process(model, writer, &mut read);
-                let mut kept = |gap: Part| {
-                    seen.clone().map(|bits| operators::slice(&bits, (gap.low - part.low) as i64, gap.width as u32))
-                };
-                seen = execution.final_value(part, &mut kept);
-            }
-        }
-        self.racing.seen_at_edge.insert((part, time), seen.clone());
-        seen
-    }
-
-    /// How undumped logic samples. It races only if a dumped register near it can be explained in no other way.
-    pub(super) fn usual_sampling(&mut self, undumped: Part, time: u64) -> Sampling {
-        if self.racing.usual.is_none() && self.writers_of(undumped).iter().any(|&writer| self.is_clocked(writer)) {
-            self.racing.usual = Some(Sampling::Standard);
-            let instances = self.model.ancestry(undumped.variable.instance).filter(|&it| self.binding.is_dumped(it));
-            let variables = instances.flat_map(|instance| {
-                (0..self.model.contents(instance).vars.len() as u32).map(move |var| Variable { instance, var })
-            });
-            let mut registers: Vec<_> = variables.map(|variable| Part::whole(self.model, variable)).collect();
-            registers.retain(|&part| {
-                part.width > 0 && self.is_dumped(part) && self.writers_of(part).iter().any(|&it| self.is_clocked(it))
-            });
-            if registers.into_iter().take(REGISTERS_CHECKED).any(|register| self.shows_race(register, time)) {
-                self.racing.usual = Some(Sampling::Racing);
-            }
-            self.worked_out.clear();
-        }
-        self.racing.usual.unwrap_or(Sampling::Standard)
-    }
-
-    fn shows_race(&mut self, register: Part, mut time: u64) -> bool {
-        for _ in 0..CHANGES_CHECKED {
-            let (changed, Some(_)) = self.last_change(register, time) else { break };
-            if self.assignments(register, changed).is_racing {
-                return true;
-            }
-            time = changed - 1;
-        }
-        false
     }
 }
 

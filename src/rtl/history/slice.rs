@@ -12,6 +12,8 @@ pub(super) struct Slice {
     pub reads: FxHashSet<Variable>,
     /// The statements that assign the variable, and all those around them.
     pub around_writes: FxHashSet<StatementId>,
+    /// Whether every assignment of the variable is non-blocking.
+    pub is_non_blocking: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +84,7 @@ impl Outline {
                 pending.extend(writers_of(read).filter(|&writer| !self.statements[writer].is_non_blocking));
             }
         }
-        Slice { reads, around_writes }
+        let is_non_blocking = writers_of(variable).all(|writer| self.statements[writer].is_non_blocking);
+        Slice { reads, around_writes, is_non_blocking }
     }
 }

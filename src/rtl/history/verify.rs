@@ -1,4 +1,4 @@
-//! Checks that the RTL is what was simulated: each dumped value must be what its driver computes.
+//! Looks for signs that the RTL is not what was simulated: each dumped value must be what its driver computes.
 
 use std::collections::BTreeMap;
 
@@ -6,12 +6,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::assignments::combined;
+use super::same_tick::Sampling;
 use super::{Giver, SignalHistory};
 use crate::rtl::eval::Part;
 use crate::wave::SignalId;
 
 /// A signal with more changes is checked at this many, evenly spread.
 pub const CHANGES_VERIFIED: usize = 200;
+/// It is also checked at this many times spread over the run, in case it should have changed and did not.
+const OTHER_TIMES_VERIFIED: u64 = 31;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Verification {
@@ -23,6 +26,9 @@ pub struct Verification {
     pub unknown: u64,
     /// The first of those for each signal.
     pub unknowns: Vec<Unverified>,
+    /// The first value of each signal that agrees only if the testbench changed an input just before a clock edge. If it
+    /// does no such thing, the RTL has a register that the simulated design did not.
+    pub races: Vec<Unverified>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -33,7 +39,7 @@ pub struct Unverified {
 }
 
 impl SignalHistory<'_> {
-    /// Checks each signal where it changes, just before that, and at the end.
+    /// Checks each signal where it changes, just before that, and at times up to the end.
     pub fn verify(&mut self) -> Verification {
         let mut verification = Verification::default();
         let mut by_instance = BTreeMap::<_, Vec<_>>::new();
@@ -60,14 +66,16 @@ impl SignalHistory<'_> {
         let Some(trace) = self.trace(signal, part.variable) else { return };
         let changes = trace.times().iter().step_by(trace.times().len().div_ceil(CHANGES_VERIFIED).max(1));
         let mut times: Vec<_> = changes.flat_map(|&time| [time.saturating_sub(1), time]).collect();
-        times.push(self.wave.end_time());
+        let (end, parts) = (u128::from(self.wave.end_time()), u128::from(OTHER_TIMES_VERIFIED));
+        times.extend((1..=parts).map(|nth| (end * nth / parts) as u64));
+        times.sort_unstable();
         times.dedup();
-        let (mut mismatch, mut unknown) = (None, None);
+        let (mut mismatch, mut unknown, mut race) = (None, None, None);
         for time in times {
             if self.sample(part, time).value.is_err() {
                 continue;
             }
-            let found = self.assignments(part, time);
+            let found = self.checked_assignments(part, time, Sampling::Standard);
             let unverified = |why: &str| Some(Unverified { signal: self.name(part), time, why: why.to_owned() });
             match (combined(part, &found.all), found.doubt) {
                 _ if found.all.iter().any(|assigned| matches!(assigned.giver, Giver::Outside)) => {}
@@ -75,7 +83,13 @@ impl SignalHistory<'_> {
                     mismatch = unverified(&doubt.reason);
                     break;
                 }
-                (Ok(_), None) => verification.agreeing += 1,
+                (Ok(_), None) => {
+                    verification.agreeing += 1;
+                    // Which blocks see the first values of their signals differs between simulators.
+                    if found.is_racing && race.is_none() && found.all.iter().any(|assigned| assigned.time > 0) {
+                        race = unverified("it has the value that the inputs after the edge give");
+                    }
+                }
                 (Err(why), _) | (_, Some(why)) => {
                     verification.unknown += 1;
                     unknown = unknown.or_else(|| unverified(&why.reason));
@@ -84,5 +98,6 @@ impl SignalHistory<'_> {
         }
         verification.mismatches.extend(mismatch);
         verification.unknowns.extend(unknown);
+        verification.races.extend(race);
     }
 }

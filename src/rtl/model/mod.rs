@@ -88,6 +88,9 @@ pub struct Body {
     encoded: Range<usize>,
     #[serde(skip)]
     contents: OnceLock<Contents>,
+    /// The position in [`Model::errors`] of the first error in its text.
+    #[serde(skip)]
+    first_error: OnceLock<Option<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -159,6 +162,23 @@ impl Model {
             0 => error.message.clone(),
             line => format!("{}:{line}: {}", self.file(error.at).display(), error.message),
         }
+    }
+
+    /// The first error in the text of the instance's module, which is taken to reach up to the next one in its file.
+    pub fn error_within(&self, instance: InstanceId) -> Option<&CompileError> {
+        let body = self.body(instance);
+        let find = || {
+            let is_later = |place: &Place| place.file == body.at.file && place.line >= body.at.line;
+            let first = self
+                .errors
+                .iter()
+                .enumerate()
+                .filter(|(_, error)| is_later(&error.at))
+                .min_by_key(|(_, error)| error.at)?;
+            let mut others = self.bodies.iter().filter(|other| other.kind != BodyKind::BlackBox);
+            (!others.any(|other| body.at < other.at && other.at <= first.1.at)).then_some(first.0)
+        };
+        body.first_error.get_or_init(find).map(|first| &self.errors[first])
     }
 
     pub fn ty(&self, id: TypeId) -> &Type {

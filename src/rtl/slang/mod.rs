@@ -7,8 +7,11 @@ mod shim;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 pub use child::serve_or_allow_children;
 
+use super::sources::is_unclosed;
 use super::{DesignError, Model};
 use crate::io::{Progress, Workspace};
 
@@ -40,6 +43,13 @@ pub struct CompileJob {
 }
 
 impl CompileJob {
+    /// slang parses a library file by itself, so one that is cut short costs no other file.
+    fn with_unclosed_files_apart(&self) -> Option<CompileJob> {
+        let (unclosed, files): (Vec<_>, _) = self.files.par_iter().cloned().partition(|file| is_unclosed(file));
+        let job = CompileJob { files, library_files: [&unclosed[..], &self.library_files].concat(), ..self.clone() };
+        (!unclosed.is_empty() && !job.files.is_empty()).then_some(job)
+    }
+
     fn arguments(&self) -> Vec<OsString> {
         let mut words: Vec<OsString> = OPTIONS.split_whitespace().map(Into::into).collect();
         for (option, paths) in
@@ -55,7 +65,9 @@ impl CompileJob {
             ("--timescale", self.timescale.as_slice()),
         ];
         for (option, values) in texts {
-            words.extend(values.iter().flat_map(|value| [option.into(), value.into()]));
+            // slang aborts on an empty argument.
+            let given = values.iter().filter(|value| !value.is_empty());
+            words.extend(given.flat_map(|value| [option.into(), value.into()]));
         }
         words.extend(self.files.iter().map(Into::into));
         words
@@ -66,7 +78,12 @@ impl Model {
     /// Elaborates a design, or takes it from the cache if none of its files has changed. Errors in the sources are
     /// listed in the model, unless they leave no top module.
     pub fn load(job: &CompileJob, progress: &Progress) -> Result<Model, DesignError> {
-        cache::load_or(job, || Model::elaborate(job, progress))
+        cache::load_or(job, || match Model::elaborate(job, progress) {
+            faulty if has_errors(&faulty) => {
+                job.with_unclosed_files_apart().map_or(faulty, |job| Model::elaborate(&job, progress))
+            }
+            sound => sound,
+        })
     }
 
     /// Elaborates one source text, which is named `source.sv`.
@@ -85,6 +102,10 @@ impl Model {
         }
         Ok(model)
     }
+}
+
+fn has_errors(loaded: &Result<Model, DesignError>) -> bool {
+    loaded.as_ref().map_or_else(|failure| matches!(failure, DesignError::Rejected(_)), |model| !model.errors.is_empty())
 }
 
 fn unusable(cause: impl ToString) -> DesignError {

@@ -80,6 +80,11 @@ fn refusal(path: &Path, problem: String) -> ConfigError {
     InputError::Unreadable { path: path.to_owned(), cause: std::io::Error::other(problem) }.into()
 }
 
+/// Whether the file ends inside a module, a comment or an `ifdef`, which then takes in the files after it.
+pub(super) fn is_unclosed(file: &Path) -> bool {
+    outline::Outline::of_file(file).is_unclosed
+}
+
 impl Sources {
     /// What `options` name must exist. What their lists name need not, as long as any source is left.
     pub fn gather(options: &DesignOptions) -> Result<Sources, ConfigError> {

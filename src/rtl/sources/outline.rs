@@ -47,6 +47,8 @@ struct Condition {
 pub(super) struct Outline {
     pub mentions: Vec<Mention>,
     conditions: Vec<Condition>,
+    /// Whether the text ends inside a module, a comment or an `ifdef`.
+    pub is_unclosed: bool,
 }
 
 impl Outline {
@@ -155,6 +157,7 @@ impl<'a> Skimmer<'a> {
                 }
                 (b'/', Some(b'*')) => {
                     let length = memmem::find(&self.text[self.at + 2..], b"*/");
+                    self.outline.is_unclosed |= length.is_none();
                     self.at = length.map_or(self.text.len(), |length| self.at + length + 4);
                     continue;
                 }
@@ -192,6 +195,7 @@ impl<'a> Skimmer<'a> {
             self.recent = [token, self.recent[0], self.recent[1]];
         }
         self.end_macro();
+        self.outline.is_unclosed |= self.is_in_unit || !self.branches.is_empty();
     }
 
     fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a [u8] {
