@@ -29,6 +29,8 @@ const PRINTING: &[(&str, i32)] = &[
     ("trace BAD", 0),
     ("trace BAD --txn 1195", 0),
     ("wave a.vcd", 0),
+    ("rtl --rtl dut.sv", 0),
+    ("drivers a.vcd dut.in_ready_o --rtl dut.sv", 0),
     ("diff a.vcd b.vcd", 1),
     ("diff a.vcd b.vcd --handshakes", 1),
     ("diff GOOD/sim.log BAD/sim.log", 1),
@@ -75,6 +77,7 @@ $var wire 1 r in_ready_o $end $upscope $end $enddefinitions $end\n";
         let cycle = |nth: u32| format!("#{nth}0\n0c\n{}v\n{ready}r\n#{nth}5\n1c\n", nth % 2);
         scratch.write(name, header.to_owned() + &(0..20).map(cycle).collect::<String>());
     }
+    scratch.write("dut.sv", "module dut(input clk, in_valid_i, output in_ready_o); assign in_ready_o = 1; endmodule\n");
     scratch.write("labels.csv", "path,bug\nBAD,leak\n");
     scratch
 }
