@@ -3,14 +3,17 @@
 pub mod buckets;
 pub mod chain;
 pub mod divergence;
+pub mod hierarchy;
 pub mod log;
 pub mod mapping;
 pub mod metrics;
 pub mod outcome;
 pub mod roles;
 pub mod signals;
+pub mod source;
 pub mod traces;
 pub mod transactions;
+pub mod waves;
 
 use std::any::Any;
 
@@ -54,6 +57,11 @@ pub trait Pane: Any {
     fn text(&self, row: usize) -> String;
 
     fn details(&self, row: usize, timeline: &Timeline) -> Details;
+
+    /// The dotted name of the selected signal, with any selects and fields. It need not be dumped.
+    fn signal(&self) -> Option<String> {
+        None
+    }
 
     /// The arguments of the dvlens command that prints what the pane shows.
     fn command(&self, _cx: &Context) -> Option<Vec<OsString>> {

@@ -56,7 +56,7 @@ impl Keymap {
             let is_known = |name: &str| name == "inherits" || sections.iter().any(|(section, _)| section == name);
             if let Some(unknown) = table.keys().find(|name| !is_known(name.get_ref())) {
                 let problem =
-                    format!("[{}] is not [global], [replay] or the name of a pane in lower case", unknown.get_ref());
+                    format!("[{}] is not [global], [replay], [debugger] or the name of a pane in lower case", unknown.get_ref());
                 return Err(file.error(unknown, problem).into());
             }
             for (section, pane) in &sections {

@@ -8,6 +8,7 @@ mod layout;
 mod mouse;
 mod pane_set;
 pub mod replay;
+pub mod source;
 mod view;
 
 use std::any::Any;
@@ -20,7 +21,7 @@ pub use layout::Columns;
 pub use pane_set::PaneSet;
 pub use view::{Footer, draw_footer};
 
-pub const SCREENS: [&ScreenKind; 3] = [&debug::SCREEN, &replay::SCREEN, &comparison::SCREEN];
+pub const SCREENS: [&ScreenKind; 4] = [&debug::SCREEN, &replay::SCREEN, &comparison::SCREEN, &source::SCREEN];
 
 /// Every action of every screen. One that several screens have comes several times.
 pub fn specs() -> impl Iterator<Item = &'static Action> {

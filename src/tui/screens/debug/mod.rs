@@ -4,7 +4,7 @@ mod drill_down;
 mod explanation;
 mod places;
 
-use super::{layout, replay};
+use super::{layout, replay, source};
 use crate::rtl::DesignOptions;
 use crate::session::{Request, Reruns};
 use crate::tui::overlays::Popup;
@@ -27,6 +27,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("explain", "Summarise the failure; each line leads to its pane", explanation::show),
         action("pivot", "Drill down: change point, window, transaction, log, waveform",
             |s| s.control(|debug: &mut DebugScreen, panes, cx| debug.drill_down.go_deeper(panes, cx))),
+        prompting("open-source", "Follow the selected signal or message into the RTL and the waves", open_source),
         prompting("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
         action("copy-twin-reruns", "Copy the commands that dump a good and a bad run", copy_reruns),
         prompting("save-project", "Write the design, rules, baseline and history to dvlens.toml", ask_project_file),
@@ -51,6 +52,11 @@ struct DebugScreen {
 
 pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
     Screen::new(&SCREEN, DebugScreen::default(), Context::new(request, preferences, buckets::NAME))
+}
+
+fn open_source(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
+    let signal = panes.shown(cx.focus).and_then(|(_, pane)| pane.signal());
+    source::open(signal, cx)
 }
 
 fn mark(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
