@@ -1,5 +1,6 @@
 //! Code that uses only `std`, so that a simulator plug-in can share it.
 
+pub mod cycles;
 pub(crate) mod direction;
 pub mod glob;
 pub(crate) mod identifier;

@@ -194,6 +194,60 @@ impl FromStr for Stamp {
     }
 }
 
+/// A time as a user typed it. A cycle becomes a time only once a waveform has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypedTime {
+    Stamp(Stamp),
+    Cycle(u64),
+}
+
+impl TypedTime {
+    pub fn stamp(self) -> Option<Stamp> {
+        if let TypedTime::Stamp(stamp) = self { Some(stamp) } else { None }
+    }
+
+    pub fn cycle(self) -> Option<u64> {
+        if let TypedTime::Cycle(number) = self { Some(number) } else { None }
+    }
+
+    /// Formats the time as a command-line argument.
+    pub fn argument(self) -> String {
+        match self {
+            TypedTime::Stamp(stamp) => stamp.argument(),
+            TypedTime::Cycle(number) => format!("{number}cyc"),
+        }
+    }
+}
+
+impl From<Stamp> for TypedTime {
+    fn from(stamp: Stamp) -> TypedTime {
+        TypedTime::Stamp(stamp)
+    }
+}
+
+impl FromStr for TypedTime {
+    type Err = BadTime;
+
+    /// A cycle is `124cyc`, or as logs and dvlens print it: `cycle 124`, `cycle=124` or `124 cycles`.
+    fn from_str(text: &str) -> Result<TypedTime, BadTime> {
+        let lower = text.trim().to_ascii_lowercase();
+        let without = |word| {
+            let after = lower.strip_prefix(word).map(|rest| rest.trim_start_matches([' ', '=', ':', '#']));
+            after.or_else(|| lower.strip_suffix(word))
+        };
+        let bad = |expected| BadTime { text: text.to_owned(), expected };
+        let Some(number) = ["cycles", "cycle", "cyc"].into_iter().find_map(without) else {
+            let expected = "a time such as 30us, 1.5 ms or 128340, or a cycle such as 124cyc";
+            return text.parse().map(TypedTime::Stamp).map_err(|_| bad(expected));
+        };
+        let whole = match number.parse() {
+            Ok(Stamp::Bare(millionths)) if !number.contains('.') => u64::try_from(millionths / NANOSECOND).ok(),
+            _ => None,
+        };
+        whole.map(TypedTime::Cycle).ok_or_else(|| bad("a whole number of cycles, such as 124cyc"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadTime {
     text: String,

@@ -10,7 +10,7 @@ use super::Conclusion;
 use super::front::{self, Front};
 use super::options::project;
 use super::options::{CompareArgs, FilterArgs, RankingArgs, TriageArgs, VerdictArgs, ViewerArgs};
-use crate::base::time::Stamp;
+use crate::base::time::TypedTime;
 use crate::compare::Policy;
 use crate::io::Progress;
 use crate::report::{self, compared_runs::write_reruns};
@@ -37,13 +37,10 @@ pub struct Args {
     rules: Option<PathBuf>,
     /// The time of the failure: show each difference's values then, and whether it still differs
     #[arg(long, value_name = "T")]
-    at: Option<Stamp>,
+    at: Option<TypedTime>,
     /// The bad run's log, whose first error gives the time of the failure and the values that were wrong
     #[arg(long, value_name = "BAD_LOG")]
     log: Option<PathBuf>,
-    /// A cycle counter in the bad run, whose value is shown beside each time
-    #[arg(long, value_name = "NAME")]
-    cycle: Option<String>,
     /// Show this many rows of each list in the text report, and this many suspects in JSON
     #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
     top: usize,
@@ -95,7 +92,7 @@ struct TransactionArgs {
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (baseline, rules, reading) = (args.baseline.clone(), args.rules.clone(), args.reading.clone());
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
-    let waves = WaveOptions { policy, cycle: args.cycle.clone(), at: args.at, probes: true, ranking };
+    let waves = WaveOptions { policy, at: args.at, probes: true, ranking };
     let request = Request::new(&[], TriageArgs { baseline, rules, reading, ..TriageArgs::default() }.options()?, waves);
     let mut session = front::with_progress("reading runs", |progress| open(args, &request, progress))?;
     if args.bad.is_none() {
@@ -175,8 +172,8 @@ fn require_reference(args: &Args, session: &Session, front: &mut Front) -> anyho
 
 fn refuse_signal_options(args: &Args, options: &WaveOptions, source: TransactionSource) -> anyhow::Result<()> {
     ensure!(
-        args.at.is_none() && args.log.is_none() && args.cycle.is_none() && args.signals.intervals.is_empty(),
-        "--at, --log, --cycle and --intervals apply when two waveforms' signals are compared"
+        args.at.is_none() && args.log.is_none() && args.signals.intervals.is_empty(),
+        "--at, --log and --intervals apply when two waveforms' signals are compared"
     );
     ensure!(
         !args.signals.viewers.are_given(),

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use super::front::{self, OutputFormat};
-use super::options::FilterArgs;
+use super::options::{CycleArgs, FilterArgs};
 use super::{Conclusion, Front};
-use crate::base::time::{Stamp, Timescale};
+use crate::base::time::{Timescale, TypedTime};
 use crate::config::Settings;
 use crate::io::Progress;
-use crate::log::{ContextOptions, Hit, Repeats};
+use crate::log::{ContextOptions, Hit, LogClock, Repeats};
 use crate::report::log::{render_json, render_text, write_json_record, write_shown_json, write_shown_text};
 use crate::session::{FOLLOW_INTERVAL, LogEvent, LogListing, LogRequest};
 
@@ -20,12 +20,12 @@ pub struct Args {
     /// A run's folder, or its logs and sidecars, which are merged by time
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// From this time on, such as 30us; a bare number is in the file's own unit
+    /// From this time on, such as 30us or 124cyc; a bare number is in the file's own unit
     #[arg(long, value_name = "T")]
-    from: Option<Stamp>,
+    from: Option<TypedTime>,
     /// Up to and including this time
     #[arg(long, value_name = "T")]
-    to: Option<Stamp>,
+    to: Option<TypedTime>,
     #[command(flatten)]
     filters: FilterArgs,
     /// Also print N messages before and after each match
@@ -49,6 +49,8 @@ pub struct Args {
     /// The unit of times that a log prints as bare numbers, such as 1ps
     #[arg(long, value_name = "UNIT")]
     time_unit: Option<Timescale>,
+    #[command(flatten)]
+    cycles: CycleArgs,
 }
 
 fn context_size() -> clap::builder::RangedU64ValueParser<usize> {
@@ -67,6 +69,7 @@ impl Args {
             filter: self.filters.filter(),
             shaping: if self.count { ContextOptions::default() } else { shaping },
             time_unit: self.time_unit.or(Settings::load()?.time_unit),
+            cycles: self.cycles.options(),
             count: self.count,
             needs_unit: format == OutputFormat::Json && !self.count,
         })
@@ -78,9 +81,9 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
         ensure!(!front::is_pipe(path), "{}: only a file can be followed, not a pipe", path.display());
     }
     let (format, request, mut written) = (front.format, args.request(front.format)?, Ok(()));
-    let render = |hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>| match format {
+    let render = |hit: &Hit, clock: &LogClock, out: &mut Vec<u8>| match format {
         OutputFormat::Text => render_text(hit, out),
-        OutputFormat::Json => render_json(hit, unit, out),
+        OutputFormat::Json => render_json(hit, clock, out),
     };
     let emit = |event: LogEvent| {
         if written.is_ok() {

@@ -18,9 +18,6 @@ pub struct Args {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub judging: TriageArgs,
-    /// A cycle counter in the waveform, whose value is shown beside the cursor
-    #[arg(long, value_name = "NAME")]
-    pub cycle: Option<String>,
     /// Open each run at its failure instead of where you left it
     #[arg(long)]
     pub fresh: bool,
@@ -42,7 +39,7 @@ pub struct AppearanceArgs {
 
 pub fn run(args: &Args, appearance: &AppearanceArgs, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
-    let waves = WaveOptions { policy, cycle: args.cycle.clone(), ranking, ..WaveOptions::default() };
+    let waves = WaveOptions { policy, ranking, ..WaveOptions::default() };
     let mut request = Request::new(&args.paths, args.judging.options()?, waves);
     let copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     if !can_open(front) {

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use regex::Regex;
 
 use super::Conclusion;
 use super::front::{self, Front};
-use super::options::{DesignArgs, ViewerArgs};
-use crate::base::time::Stamp;
+use super::options::{DesignArgs, ViewerArgs, resolve_times};
+use crate::base::time::TypedTime;
 use crate::compare::Policy;
 use crate::report::export::viewer::View;
 use crate::report::wave::write_text;
-use crate::session::{Session, WaveRequest};
-use crate::wave::Radix;
+use crate::session::{ResolvedTimes, Session, WaveRequest};
+use crate::wave::{CycleOptions, Radix};
 
 #[derive(clap::Args, Default)]
 #[command(group(clap::ArgGroup::new("timed").args(["signals", "find"])))]
@@ -22,24 +23,27 @@ pub struct Args {
     /// Print the changes of these signals, such as tb.dut.count or tb.dut.count[3:0]. With the RTL, also of fields and of words that were not dumped
     #[arg(value_name = "SIGNAL")]
     signals: Vec<String>,
-    /// Print only the values at this time, such as 30us. If no signal is named, print them all
+    /// Print only the values at this time, such as 30us or 124cyc. If no signal is named, print them all
     #[arg(long, value_name = "T", conflicts_with_all = ["from", "to"])]
-    at: Option<Stamp>,
+    at: Option<TypedTime>,
     /// Print changes or matches from this time on
     #[arg(long, value_name = "T", requires = "timed")]
-    from: Option<Stamp>,
+    from: Option<TypedTime>,
     /// Print changes or matches up to this time
     #[arg(long, value_name = "T", requires = "timed")]
-    to: Option<Stamp>,
+    to: Option<TypedTime>,
     /// List the signals' names and widths: all, or those that match a regular expression
     #[arg(long, value_name = "RE", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["signals", "at"])]
     list: Option<Regex>,
     /// Print the times at which a SystemVerilog expression is true, such as 'valid && state == SEND'
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["at", "list"])]
     find: Option<String>,
-    /// Sample --find just before each rising edge of this signal
-    #[arg(long, value_name = "NAME", requires = "find")]
+    /// Sample --find just before each rising edge of this signal, and count cycles by it
+    #[arg(long, value_name = "NAME")]
     clock: Option<String>,
+    /// The counter that numbers the cycles, or `reset` to count from its release
+    #[arg(long, value_name = "NAME")]
+    cycle: Option<String>,
     /// If no signal is named, use only those in this scope, such as tb.dut. The names in --find start there. A converter then converts only this scope
     #[arg(long, value_name = "PATH")]
     scope: Option<String>,
@@ -54,12 +58,25 @@ pub struct Args {
 
 impl Args {
     pub fn new(file: PathBuf, policy: &Policy) -> Args {
-        Args { file, scope: policy.scope.clone(), from: policy.from, to: policy.to, ..Args::default() }
+        let Policy { scope, from, to, clock, cycle, .. } = policy.clone();
+        let (clock, cycle) = if any_cycle(&[from, to]) { (clock, cycle) } else { (None, None) };
+        Args { file, scope, from, to, clock, cycle, ..Args::default() }
     }
 }
 
+fn any_cycle(times: &[Option<TypedTime>]) -> bool {
+    times.iter().flatten().any(|typed| typed.cycle().is_some())
+}
+
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let Args { at, from, to, .. } = *args;
+    let typed = [args.at, args.from, args.to];
+    ensure!(
+        any_cycle(&typed) || args.cycle.is_none() && (args.clock.is_none() || args.find.is_some()),
+        "--clock and --cycle apply to a time in cycles, such as --at 124cyc, and --clock also to --find"
+    );
+    let session = Session::of_design(args.design.options(), Some(&args.file))
+        .with_cycle_options(CycleOptions { clock: args.clock.clone(), cycle: args.cycle.clone() });
+    let ResolvedTimes { at, from, to, .. } = resolve_times(&session, typed)?;
     let mut request = WaveRequest {
         signals: args.signals.clone(),
         at,
@@ -70,7 +87,6 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
         find: args.find.clone(),
         clock: args.clock.clone(),
     };
-    let session = Session::of_design(args.design.options(), Some(&args.file));
     let query =
         |request: &WaveRequest| front::with_progress("reading", |progress| session.query_wave(request, progress));
     let mut report = query(&request)?;

@@ -2,15 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::{BAD, Comparison, Edge, ExcerptRange, Pair};
+use super::{BAD, Comparison, ExcerptRange, Pair};
 use crate::io::Progress;
-use crate::wave::{SignalId, Trace, WaveError, is_clock_name};
+use crate::wave::{CANDIDATE_CHANGES, CLOCK_CANDIDATES, SignalId, WaveError, is_clock_name, regular_period};
 
-const CANDIDATES: usize = 256;
 /// Only the start of the bad run is read.
 const REACH: ExcerptRange =
-    ExcerptRange { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: 128 * CANDIDATES };
-const MIN_CYCLES: usize = 6;
+    ExcerptRange { start: 0, witnesses: 0, anchor: 0, end: u64::MAX, changes: CANDIDATE_CHANGES };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MainClock {
@@ -32,7 +30,8 @@ impl Pair {
         progress: &Progress,
     ) -> Result<Option<MainClock>, WaveError> {
         let has_name = |signal: &SignalId| is_clock_name(self.bad().hierarchy().leaf(*signal));
-        let signals = self.named_clock.map_or_else(|| self.bad().clock_candidates(CANDIDATES), |named| vec![named]);
+        let signals =
+            self.named_clock.map_or_else(|| self.bad().clock_candidates(CLOCK_CANDIDATES), |named| vec![named]);
         let (traces, _) = self.bounded_traces(BAD, &signals, 0..0, REACH, progress)?;
         let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
             let (rise, period) = regular_period(trace)?;
@@ -41,14 +40,4 @@ impl Pair {
         });
         Ok(regular.min().map(|(_, period, signal)| MainClock { signal, period }))
     }
-}
-
-/// Returns the time of one rising edge and the usual period, if the signal is periodic.
-fn regular_period(trace: &Trace) -> Option<(u64, u64)> {
-    let rises = Edge::Rising.times_in(trace);
-    let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    gaps.sort_unstable();
-    let period = *gaps.get(gaps.len() / 2)?;
-    let usual = gaps.iter().filter(|&&gap| gap == period).count();
-    (usual >= MIN_CYCLES && usual * 4 >= gaps.len() * 3).then(|| (rises[rises.len() / 2], period))
 }

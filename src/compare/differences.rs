@@ -45,7 +45,7 @@ pub struct Difference {
     pub bad: Value,
     /// When the signal last started to match again. It is null if the signal still differs at the end.
     pub healed: Option<u64>,
-    /// What the `--cycle` counter read at `first`.
+    /// The cycle of `first`, if `--cycle` was given or a time was in cycles.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_cycle: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,15 +1,17 @@
 //! Two waveforms to compare: which of their names match, and their common timescale.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use regex::Regex;
 
 use super::matching_names::{Matching, match_names};
 use super::{BAD, GOOD, NameMapping, Policy, ResolvedPolicy};
+use crate::base::cycles::Cycles;
 use crate::base::time::Timescale;
 use crate::io::{Progress, is_same_file};
-use crate::wave::{SignalId, Wave, WaveError};
+use crate::wave::{CycleOptions, SignalId, Wave, WaveError};
 
 /// A signal that both runs have. Ids count from 0, in the bad run's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +33,8 @@ pub struct Pair {
     pub(super) terms: ResolvedPolicy,
     /// The signal of the bad run that the user named as its clock.
     pub(super) named_clock: Option<SignalId>,
+    pub(super) cycle_options: CycleOptions,
+    pub(super) cycles: OnceLock<Cycles>,
     maps: Vec<NameMapping>,
     timescale: Option<Timescale>,
     tops: Option<[String; 2]>,
@@ -104,7 +108,22 @@ impl Pair {
         let resized = (0..).zip(widths).filter(|(_, [good, bad])| good != bad && good + bad > 1);
         let resized = resized.map(|(id, [good, bad])| Resized { id: MatchId(id), good, bad }).collect();
         let (terms, maps, named_clock) = (ResolvedPolicy::default(), maps.to_vec(), None);
-        Ok(Pair { waves, matches, scales, terms, named_clock, maps, timescale, tops, unmatched, resized, skipped })
+        let (cycle_options, cycles) = Default::default();
+        Ok(Pair {
+            waves,
+            matches,
+            scales,
+            terms,
+            named_clock,
+            cycle_options,
+            cycles,
+            maps,
+            timescale,
+            tops,
+            unmatched,
+            resized,
+            skipped,
+        })
     }
 
     pub fn good(&self) -> &Wave {

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use crate::base::time::{BadTime, Stamp};
-use crate::wave::{Portion, Trace};
+use crate::base::time::{BadTime, TypedTime};
+use crate::wave::{CycleOptions, Portion, Trace};
 
 /// The default compares every name at every time, exactly.
 #[derive(Clone, Debug, Default)]
@@ -20,13 +20,15 @@ pub struct Policy {
     pub common_only: bool,
     /// The bad run's clock. It changes the comparison only together with `edge`.
     pub clock: Option<String>,
+    /// The counter that numbers the bad run's cycles, or the reset from which they are counted.
+    pub cycle: Option<String>,
     /// Only what differs just before such an edge of the clock counts.
     pub edge: Option<Edge>,
     /// Shorter differences do not count.
-    pub tolerance: Option<Stamp>,
+    pub tolerance: Option<TypedTime>,
     pub offset: Option<Offset>,
-    pub from: Option<Stamp>,
-    pub to: Option<Stamp>,
+    pub from: Option<TypedTime>,
+    pub to: Option<TypedTime>,
     /// Reals that are no further apart than this agree.
     pub epsilon: Option<f64>,
     pub unknowns: Option<Unknowns>,
@@ -37,14 +39,20 @@ pub struct Policy {
 impl Policy {
     /// Whether the policy leaves out signals, times or kinds of difference.
     pub(crate) fn narrows(&self) -> bool {
-        !Policy { clock: None, maps: Vec::new(), ..self.clone() }.options().is_empty()
+        !Policy { clock: None, cycle: None, maps: Vec::new(), ..self.clone() }.options().is_empty()
+    }
+
+    pub fn cycle_options(&self) -> CycleOptions {
+        CycleOptions { clock: self.clock.clone(), cycle: self.cycle.clone() }
     }
 
     /// The portions of the good and the bad run that a converter must produce.
     pub(super) fn portions(&self) -> [Portion; 2] {
         // The end of a reset may lie before the window.
         let from = self.from.filter(|_| self.unknowns_until.is_none());
-        let [from, to] = [from, self.to].map(|stamp| stamp.and_then(Stamp::absolute));
+        // Cycles are counted from the start.
+        let from = from.filter(|_| self.to.and_then(TypedTime::cycle).is_none());
+        let [from, to] = [from, self.to].map(|typed| typed?.stamp()?.absolute());
         let good = Portion {
             scope: self.scope.clone().filter(|_| self.maps.is_empty()),
             from: from.filter(|_| self.offset.is_none()),
@@ -55,7 +63,7 @@ impl Policy {
 
     /// The policy as command-line options, each as `--name=value` or `--name`.
     pub fn options(&self) -> Vec<String> {
-        let typed = Stamp::argument;
+        let typed = TypedTime::argument;
         let offset = |offset| match offset {
             Offset::Late(amount) => typed(amount),
             Offset::Early(amount) => format!("-{}", typed(amount)),
@@ -68,6 +76,7 @@ impl Policy {
             ("skip", self.skip.as_ref().map(Regex::to_string)),
             ("scope", self.scope.clone()),
             ("clock", self.clock.clone()),
+            ("cycle", self.cycle.clone()),
             ("edge", self.edge.map(|edge| EDGES[edge as usize].0.to_owned())),
             ("tolerance", self.tolerance.map(typed)),
             ("offset", self.offset.map(offset)),
@@ -126,13 +135,13 @@ pub enum Unknowns {
 /// How much later or earlier the bad run is than the good one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Offset {
-    Late(Stamp),
-    Early(Stamp),
+    Late(TypedTime),
+    Early(TypedTime),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Until {
-    Time(Stamp),
+    Time(TypedTime),
     /// The first release of this reset in the bad run. With no name, the outermost reset is used.
     Reset(Option<String>),
 }
@@ -191,6 +200,7 @@ impl FromStr for Until {
         match text.trim() {
             "reset" => Ok(Until::Reset(None)),
             time if time.starts_with(|c: char| c.is_ascii_digit()) => time.parse().map(Until::Time),
+            cycle if cycle.contains([' ', '=']) => cycle.parse().map(Until::Time),
             name => Ok(Until::Reset(Some(name.to_owned()))),
         }
     }

@@ -3,10 +3,11 @@
 use std::ops::ControlFlow;
 
 use super::{BAD, Edge, Offset, Pair, Policy, Unknowns, Until, ValueMatch};
-use crate::base::time::{Stamp, Timescale};
+use crate::base::cycles::{CycleEnd, Cycles};
+use crate::base::time::{Stamp, Timescale, TypedTime};
 use crate::base::vector::Bit;
 use crate::io::Progress;
-use crate::wave::{Packed, PackedKind, SignalId, Value, WaveError};
+use crate::wave::{CycleOptions, CycleSignal, Packed, PackedKind, SignalId, Value, WaveError};
 
 /// Times are in the pair's ticks, on the bad run's clock. The default is the exact comparison.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -87,14 +88,17 @@ fn from_the_right(digits: &str) -> impl Iterator<Item = u8> {
 
 impl Pair {
     pub(super) fn resolve_policy(&mut self, policy: &Policy, progress: &Progress) -> Result<(), WaveError> {
-        let ticks = |stamp: Option<Stamp>| stamp.map(|stamp| self.ticks(stamp)).transpose();
+        let [clock, cycle] = [&policy.clock, &policy.cycle].map(|name| self.name_in_bad_run(name.as_deref()));
+        self.cycle_options = CycleOptions { clock, cycle };
+        let instant = |typed: Option<_>, end| typed.map(|typed| self.instant(typed, end, progress)).transpose();
+        let length = |typed| self.in_time(typed, |cycles| cycles.length(typed), progress);
         let offset = match policy.offset {
-            Some(Offset::Late(amount)) => self.whole_ticks(amount)?,
-            Some(Offset::Early(amount)) => -self.whole_ticks(amount)?,
+            Some(Offset::Late(amount)) => self.whole_ticks(length(amount)?)?,
+            Some(Offset::Early(amount)) => -self.whole_ticks(length(amount)?)?,
             None => 0,
         };
         let unknowns_until = match &policy.unknowns_until {
-            Some(Until::Time(time)) => Some(self.ticks(*time)?),
+            Some(Until::Time(time)) => instant(Some(*time), CycleEnd::First)?,
             Some(Until::Reset(name)) => Some(self.release(name.as_deref(), progress)?),
             None => None,
         };
@@ -104,11 +108,11 @@ impl Pair {
         self.terms = ResolvedPolicy {
             common_only: policy.common_only,
             sampling: policy.edge.map(|edge| clock().map(|clock| (clock, edge))).transpose()?,
-            tolerance: ticks(policy.tolerance)?.unwrap_or(0),
+            tolerance: policy.tolerance.map_or(Ok(0), |typed| self.ticks(length(typed)?))?,
             offset,
             // A late run has nothing to be compared with until the good one starts.
-            from: ticks(policy.from)?.unwrap_or(0).max(offset.max(0).unsigned_abs()),
-            to: ticks(policy.to)?,
+            from: instant(policy.from, CycleEnd::First)?.unwrap_or(0).max(offset.max(0).unsigned_abs()),
+            to: instant(policy.to, CycleEnd::Last)?,
             epsilon: policy.epsilon.unwrap_or(0.0),
             unknowns: policy.unknowns.unwrap_or(unstated),
             unknowns_until,
@@ -128,6 +132,40 @@ impl Pair {
     /// The last tick at or before a typed time.
     pub fn ticks(&self, stamp: Stamp) -> Result<u64, WaveError> {
         self.bad().tick_counting(self.timescale(), stamp)
+    }
+
+    /// The same for a time that may be a cycle.
+    pub fn instant(&self, typed: TypedTime, end: CycleEnd, progress: &Progress) -> Result<u64, WaveError> {
+        self.ticks(self.in_time(typed, |cycles| cycles.instant(typed, end), progress)?)
+    }
+
+    /// The clock is read only if a cycle was typed.
+    fn in_time(
+        &self,
+        typed: TypedTime,
+        convert: impl FnOnce(&Cycles) -> Result<Stamp, String>,
+        progress: &Progress,
+    ) -> Result<Stamp, WaveError> {
+        typed.stamp().map_or_else(|| convert(self.cycles(progress)?).map_err(|why| self.unusable(why)), Ok)
+    }
+
+    /// The bad run's cycles, which are read once.
+    pub(crate) fn cycles(&self, progress: &Progress) -> Result<&Cycles, WaveError> {
+        if let Some(cycles) = self.cycles.get() {
+            return Ok(cycles);
+        }
+        let cycles = self.bad().cycles(&self.cycle_options, progress)?.assuming(self.timescale());
+        Ok(self.cycles.get_or_init(|| cycles))
+    }
+
+    /// The same, if something has needed them.
+    pub(crate) fn cycles_in_use(&self) -> Option<&Cycles> {
+        self.cycles.get()
+    }
+
+    /// What `--cycle` names in the bad run.
+    pub(crate) fn cycle_signal(&self) -> Result<Option<CycleSignal>, WaveError> {
+        self.cycle_options.cycle.as_deref().map(|name| self.bad().cycle_signal(name)).transpose()
     }
 
     fn whole_ticks(&self, amount: Stamp) -> Result<i64, WaveError> {

@@ -9,7 +9,6 @@ use std::time::SystemTime;
 use super::line::lines;
 use super::scan::cuts::{line_start, starts_entry};
 use super::{Filter, Layout, LogClock, Query, UnitHints};
-use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
 
 /// This many bytes from each end of the text are kept, to detect a rerun whose log is already longer than the old one.
@@ -53,8 +52,7 @@ impl LogFile {
     }
 
     pub fn query<'a>(&'a self, filter: &'a Filter) -> Query<'a> {
-        let unit = self.clock.unit().unwrap_or(Timescale::NANOSECOND);
-        Query { source: &self.source, layout: self.layout, filter, unit }
+        Query { source: &self.source, layout: self.layout, filter, times: self.clock.reading() }
     }
 
     /// Returns `None` if the file is unchanged. One that is missing or being truncated is left for the next poll.
@@ -72,7 +70,8 @@ impl LogFile {
         let Ok((sample, has_same_start, source)) = reopen() else { return Ok(None) };
         let inode = |version: Option<FileVersion>| version.map(|version| version.inode);
         let has_restarted = !has_same_start || inode(version) != inode(self.version);
-        let mut file = LogFile { source: source.into(), version, sample, ..*self };
+        let mut file =
+            LogFile { source: source.into(), version, sample, layout: self.layout, clock: self.clock.clone() };
         if has_restarted || old_len < YOUNG_BYTES {
             file.layout = Layout::of(&file.source)?;
             if let Some(hints) = hints.filter(|_| has_restarted || self.clock.bare_unit().is_none()) {

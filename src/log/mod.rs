@@ -1,6 +1,7 @@
 //! Reads simulator logs and JSON Lines sidecars: what each line means, queries over them, and an index for the screen.
 
 pub(crate) mod bytes;
+mod cycle_numbers;
 mod dialect;
 mod follow;
 mod index;
@@ -18,6 +19,7 @@ mod statement;
 mod time_unit;
 pub mod waiver;
 
+pub use cycle_numbers::cycle_in;
 pub(crate) use dialect::{SUMMARY_ID, is_routine, leading_time, pattern};
 pub use follow::{FileGrowth, LogFile, WriterState, finished_end};
 pub use index::columns::IndexUse;
@@ -40,7 +42,7 @@ pub(crate) use sniff::Layout;
 pub use statement::{
     PassClaim, StatedFailure, Statement, Trouble, count_in_column, statement_in, statement_in_message,
 };
-pub use time_unit::{BareUnit, LogClock, MissingUnit, UnitHints, UnitOrigin};
+pub use time_unit::{BareUnit, LogClock, MissingUnit, TimeReading, UnitHints, UnitOrigin};
 
 /// Converts bytes from a log to text. Logs are not always valid UTF-8.
 pub fn text(bytes: &[u8]) -> String {

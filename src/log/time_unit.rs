@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::cycle_numbers::CycleTally;
 use super::dialect::leading_time;
 use super::line::{content, lines, recognise, uncoloured};
 use super::{Layout, Line, LogIndex, RunEvent};
+use crate::base::cycles::Cycles;
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{self, InputError, Progress, Source};
 
@@ -31,6 +34,11 @@ pub trait UnitHints {
 
     fn waveform_timescale(&self, _log: &Path, _: &Progress) -> Option<Timescale> {
         None
+    }
+
+    /// It is asked only for a log that gives cycles in place of times. The error says why there are none.
+    fn cycles(&self, _log: &Path, _: &Progress) -> Result<Arc<Cycles>, String> {
+        Err("there is no waveform to count cycles in".to_owned())
     }
 }
 
@@ -87,8 +95,23 @@ impl fmt::Display for BareUnit {
 #[error("{} prints times without a unit; give it with --time-unit, such as --time-unit 1ps", .0.display())]
 pub struct MissingUnit(pub PathBuf);
 
+/// How what a log prints becomes times.
+#[derive(Clone, Copy)]
+pub struct TimeReading<'a> {
+    /// The unit of bare times.
+    pub unit: Timescale,
+    /// It places the lines that have a cycle and no time.
+    pub cycles: Option<&'a Cycles>,
+}
+
+impl From<Timescale> for TimeReading<'_> {
+    fn from(unit: Timescale) -> Self {
+        TimeReading { unit, cycles: None }
+    }
+}
+
 /// How one log or sidecar prints times. The default is for a caller that reads no times.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct LogClock {
     /// The precision that the simulator states.
     pub precision: Option<Timescale>,
@@ -96,6 +119,10 @@ pub struct LogClock {
     /// The unit of the first time that has one. A sidecar's is the nanosecond.
     pub printed_unit: Option<Timescale>,
     found: Option<BareUnit>,
+    /// Set for a log that gives cycles in place of times.
+    pub cycles: Option<Arc<Cycles>>,
+    /// Why its cycles could not be found in a waveform.
+    unplaced: Option<String>,
 }
 
 impl LogClock {
@@ -106,12 +133,52 @@ impl LogClock {
             return Ok(LogClock { printed_unit: Some(Timescale::NANOSECOND), ..clock });
         }
         let mut bytes = Vec::new();
-        clock.sample(source.slice(0, HEAD_BYTES, &mut bytes)?);
+        let times = clock.sample(source.slice(0, HEAD_BYTES, &mut bytes)?);
         clock.sample(source.slice(source.len().saturating_sub(TAIL_BYTES as u64), TAIL_BYTES, &mut bytes)?);
         if clock.has_bare_times || hints.given().is_some() {
             clock.found = BareUnit::find(source.path(), clock.precision, hints, progress);
         }
+        if times < ENOUGH_TIMES {
+            clock.look_for_cycles(source, hints, progress)?;
+        }
         Ok(clock)
+    }
+
+    fn look_for_cycles(
+        &mut self,
+        source: &Source,
+        hints: &dyn UnitHints,
+        progress: &Progress,
+    ) -> Result<(), InputError> {
+        let (mut bytes, mut scratch, mut tally) = (Vec::new(), Vec::new(), CycleTally::default());
+        tally.add(uncoloured(source.slice(0, HEAD_BYTES, &mut bytes)?, &mut scratch));
+        if source.len() > HEAD_BYTES as u64 {
+            tally
+                .add(uncoloured(source.slice(source.len() - TAIL_BYTES as u64, TAIL_BYTES, &mut bytes)?, &mut scratch));
+        }
+        if tally.by_cycle == 0 || tally.by_cycle < tally.timed {
+            return Ok(());
+        }
+        match hints.cycles(source.path(), progress) {
+            // Times with a unit and times without one cannot be put in order.
+            Ok(cycles) if tally.timed > 0 && cycles.timescale().is_some() != self.tick().is_some() => {}
+            Ok(cycles) => self.cycles = Some(cycles),
+            Err(why) if tally.timed == 0 && hints.sidecars(source.path()).is_empty() => {
+                (self.cycles, self.unplaced) = (Some(Cycles::as_printed().into()), Some(why));
+            }
+            Err(_) => {}
+        }
+        Ok(progress.check()?)
+    }
+
+    /// Where the times of a log that gives cycles came from.
+    pub fn cycle_note(&self) -> Option<String> {
+        let unplaced = self.unplaced.as_ref().map(|why| format!("times are cycle numbers, since {why}"));
+        unplaced.or_else(|| Some(self.cycles.as_ref()?.placement()))
+    }
+
+    pub fn reading(&self) -> TimeReading<'_> {
+        TimeReading { unit: self.unit().unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() }
     }
 
     /// Updates the clock when a full read of `log` has met bare times that [`LogClock::of`] did not see.
@@ -132,12 +199,16 @@ impl LogClock {
     }
 
     pub fn lacks_unit(&self) -> bool {
-        self.has_bare_times && self.unit().is_none()
+        self.has_bare_times && self.unit().is_none() || self.cycles.as_ref().is_some_and(|it| it.timescale().is_none())
     }
 
     /// The unit of a bare number that the user types for this file, as in `--from 4100`.
     pub fn typed_unit(&self) -> Timescale {
-        self.printed_unit.filter(|_| !self.has_bare_times).or(self.unit()).unwrap_or(Timescale::NANOSECOND)
+        match &self.cycles {
+            Some(cycles) if !self.has_bare_times => cycles.timescale(),
+            _ => self.printed_unit.filter(|_| !self.has_bare_times).or(self.unit()),
+        }
+        .unwrap_or(Timescale::NANOSECOND)
     }
 
     /// Converts a time that the user typed. One with a unit cannot be compared with bare times of unknown unit.
@@ -151,10 +222,12 @@ impl LogClock {
     /// The finest step of the file's times, or `None` if they are bare numbers of unknown unit.
     pub fn tick(&self) -> Option<Timescale> {
         let printed = self.printed_unit.map_or(Timescale::NANOSECOND, |unit| unit.min(Timescale::NANOSECOND));
-        if self.has_bare_times { self.unit() } else { Some(printed) }
+        let own = if self.has_bare_times { self.unit() } else { Some(printed) };
+        self.cycles.as_ref().map_or(own, |cycles| own.min(cycles.timescale()))
     }
 
-    fn sample(&mut self, text: &[u8]) {
+    /// Returns how many times it saw.
+    fn sample(&mut self, text: &[u8]) -> usize {
         let (mut scratch, mut times) = (Vec::new(), 0);
         for (_, line) in lines(text) {
             let line = content(uncoloured(line, &mut scratch));
@@ -181,6 +254,7 @@ impl LogClock {
                 break;
             }
         }
+        times
     }
 }
 

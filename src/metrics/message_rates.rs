@@ -33,7 +33,7 @@ struct SpanMessages {
 impl SpanMessages {
     fn of(span: FileSpan, unit: Timescale) -> SpanMessages {
         let mut found = SpanMessages::default();
-        let end = span.each_message(unit, |hit, time, _| {
+        let end = span.each_message(unit.into(), |hit, time, _| {
             let id = match hit {
                 Hit::Text(entry) => entry.message.as_ref().map_or(&b""[..], |message| message.id.trim_ascii()).into(),
                 Hit::Record(record) => record.bytes("id"),

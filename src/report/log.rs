@@ -11,7 +11,7 @@ use crate::base::text::{counted, printable};
 use crate::base::time::{Stamp, Timescale};
 use crate::log::line::{lines, without_return};
 use crate::log::sidecar::{JsonValue, Record};
-use crate::log::{Entry, Hit, MessageCopies, Severity, ShownAs, ShownMessage};
+use crate::log::{Entry, Hit, LogClock, MessageCopies, Severity, ShownAs, ShownMessage};
 
 /// One message of a text log. `log` prints one a line, with no `json_version`, so that its output is a sidecar. A
 /// sidecar's own records are printed as they are, with the last three fields added.
@@ -22,6 +22,9 @@ pub(super) struct LogMessage {
     line: u64,
     /// Null if it has no time, or a bare one of unknown unit.
     ts: Option<f64>,
+    /// In a log that gives cycles in place of times. The waveform's clock then gives `ts`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycle: Option<u64>,
     /// As printed.
     time: Option<String>,
     sev: Option<Severity>,
@@ -90,11 +93,11 @@ fn render_record(record: &Record, out: &mut Vec<u8>) {
 }
 
 /// A sidecar's record as it is, or the part of a text log's record that follows its line number.
-pub fn render_json(hit: &Hit, unit: Option<Timescale>, out: &mut Vec<u8>) {
+pub fn render_json(hit: &Hit, clock: &LogClock, out: &mut Vec<u8>) {
     match hit {
         Hit::Record(record) if is_surely_json(record) => out.extend_from_slice(record.raw),
         Hit::Record(record) => render_mended(record, out),
-        Hit::Text(entry) => render_fields(entry, unit, out),
+        Hit::Text(entry) => render_fields(entry, clock, out),
     }
     out.push(b'\n');
 }
@@ -178,11 +181,18 @@ pub fn write_shown_json(
     out.write_all(b"}\n")
 }
 
-fn render_fields(entry: &Entry, unit: Option<Timescale>, out: &mut Vec<u8>) {
+fn render_fields(entry: &Entry, clock: &LogClock, out: &mut Vec<u8>) {
     out.extend_from_slice(b",\"ts\":");
-    match (entry.stamp(), unit) {
+    let (stamp, unit) = (entry.stamp(), clock.unit());
+    let cycle = clock.cycles.as_ref().filter(|_| stamp.is_none()).and_then(|cycles| Some((cycles, entry.cycle()?)));
+    let placed = cycle.and_then(|(cycles, number)| cycles.stamp(cycles.start_of(number)?).absolute());
+    match (stamp.or(placed.map(Stamp::Absolute)), unit) {
         (Some(Stamp::Bare(1..)), None) | (None, _) => out.extend_from_slice(b"null"),
         (Some(stamp), _) => out.extend(stamp.resolve(unit.unwrap_or(Timescale::NANOSECOND)).ns_decimal().bytes()),
+    }
+    if let Some((_, number)) = cycle {
+        out.extend_from_slice(b",\"cycle\":");
+        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     }
     let fields = entry.message.as_ref().map(|message| (message.sev.name().as_bytes(), message.id, message.comp));
     let (sev, id, comp) = fields.unwrap_or_default();

@@ -135,6 +135,12 @@ impl Run {
         Some(self.time_of(self.first_error.as_ref()?.stamp?))
     }
 
+    /// The cycle that its first error names, if that has no time.
+    pub fn failure_cycle(&self) -> Option<u64> {
+        let error = self.first_error.as_ref().filter(|error| error.stamp.is_none())?;
+        crate::log::cycle_in(self.raw_line().unwrap_or(error.msg.as_bytes()))
+    }
+
     pub(crate) fn main_file(&self) -> Option<&Path> {
         self.logs.first().or(self.sidecars.first()).or(self.results.first()).map(PathBuf::as_path)
     }

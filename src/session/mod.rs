@@ -32,6 +32,7 @@ pub use request::Request;
 pub(crate) use request::{Opened, Subject, is_waveform, single_run};
 pub use saved::*;
 
+use crate::base::cycles::Cycles;
 use crate::metrics::Metrics;
 use crate::rtl::history::TraceStore;
 use crate::rtl::{Binding, Model, Sources};
@@ -58,6 +59,7 @@ pub struct Session {
     lone_wave: OnDemand<Waves>,
     compared_waves: OnDemand<OpenWaves>,
     lone_fallback: OnDemand<OpenWaves>,
+    cycles: OnDemand<Cycles>,
     sources: OnDemand<Sources>,
     /// Only of a design that no waveform has.
     model: OnDemand<Model>,

@@ -114,6 +114,7 @@ impl App {
                 break;
             }
             self.top().handle(event);
+            self.stack[0].follow_markers();
             effects.extend(self.serve_screens());
         }
         effects

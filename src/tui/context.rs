@@ -28,8 +28,8 @@ pub struct Context {
     /// On the Replay screen, once the plan has loaded.
     pub plan: Option<PlanEditor>,
     pub timeline: Timeline,
-    /// The value of the `--cycle` signal at the cursor.
-    pub cycle: Option<u64>,
+    /// Set if its times are not those of the screen below, so that the two share no markers.
+    pub has_own_times: bool,
     /// The last pattern that was searched for.
     pub search: Option<Regex>,
     pub jobs: Jobs,

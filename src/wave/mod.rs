@@ -7,6 +7,7 @@
 mod binary_fields;
 mod clock_reset;
 mod convert;
+mod cycles;
 mod dump_gaps;
 mod dut;
 mod error;
@@ -26,6 +27,8 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use clock_reset::{is_clock_name, is_reset_name};
 pub(crate) use convert::Portion;
+pub use cycles::CycleOptions;
+pub(crate) use cycles::{CANDIDATE_CHANGES, CLOCK_CANDIDATES, CycleSignal, regular_period};
 pub(crate) use dut::{InstanceNames, is_dut_name};
 pub use error::WaveError;
 pub use format::is_waveform;

@@ -60,7 +60,7 @@ fn driven(plan: &Plan) -> Vec<&str> {
 }
 
 fn links(typed: &[&str]) -> Vec<Link> {
-    typed.iter().map(|link| parse_link(link).unwrap()).collect()
+    typed.iter().map(|link| parse_link(link, Err("no clock".to_owned())).unwrap()).collect()
 }
 
 #[test]

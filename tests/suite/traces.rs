@@ -209,7 +209,7 @@ fn a_sidecar_cut_anywhere_keeps_its_whole_lines() {
             cut.lines().filter(|line| line.contains(word) && serde_json::from_str::<Value>(line).is_ok()).count()
         };
         assert_eq!(
-            Traces::read(&[], &paths, Timescale::NANOSECOND, Detail::LastHop, &progress).unwrap().len(),
+            Traces::read(&[], &paths, Timescale::NANOSECOND.into(), Detail::LastHop, &progress).unwrap().len(),
             has("NEW")
         );
         let metrics = Metrics::read(&RunFiles::new(&[], &paths), &[], Timescale::NANOSECOND, &progress).unwrap();

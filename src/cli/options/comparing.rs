@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::base::time::Stamp;
+use crate::base::time::TypedTime;
 use crate::compare::{Edge, NameMapping, Offset, Policy, Unknowns, Until};
 
 #[derive(Clone, Default, clap::Args)]
@@ -22,21 +22,24 @@ pub struct CompareArgs {
     /// The bad run's clock [default: found in the waveform]
     #[arg(long, value_name = "NAME")]
     clock: Option<String>,
+    /// The counter that numbers the bad run's cycles, or `reset` to count from its release
+    #[arg(long, value_name = "NAME")]
+    cycle: Option<String>,
     /// Count only what differs just before these edges of the clock: rising, falling or both
     #[arg(long, value_name = "EDGE")]
     edge: Option<Edge>,
     /// Ignore differences that are shorter than this
     #[arg(long, value_name = "T")]
-    tolerance: Option<Stamp>,
+    tolerance: Option<TypedTime>,
     /// How much later the bad run is than the good one; negative if it is earlier
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     offset: Option<Offset>,
-    /// Compare from this time on
+    /// Compare from this time on, such as 30us or 124cyc
     #[arg(long, value_name = "T")]
-    from: Option<Stamp>,
+    from: Option<TypedTime>,
     /// Compare up to and including this time
     #[arg(long, value_name = "T")]
-    to: Option<Stamp>,
+    to: Option<TypedTime>,
     /// Treat real values as equal if they differ by no more than this
     #[arg(long, value_name = "E", value_parser = distance)]
     epsilon: Option<f64>,
@@ -55,14 +58,29 @@ fn distance(text: &str) -> Result<f64, &'static str> {
 
 impl CompareArgs {
     pub fn policy(&self) -> Policy {
-        let CompareArgs { skip, scope, map, common, clock, edge, tolerance, offset, from, to, epsilon, x, x_until } =
-            self.clone();
+        let CompareArgs {
+            skip,
+            scope,
+            map,
+            common,
+            clock,
+            cycle,
+            edge,
+            tolerance,
+            offset,
+            from,
+            to,
+            epsilon,
+            x,
+            x_until,
+        } = self.clone();
         Policy {
             skip,
             scope,
             maps: map,
             common_only: common,
             clock,
+            cycle,
             edge,
             tolerance,
             offset,

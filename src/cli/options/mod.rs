@@ -1,6 +1,7 @@
 //! Groups of options that several commands take.
 
 mod comparing;
+mod cycles;
 mod design;
 mod filters;
 mod judging;
@@ -8,6 +9,7 @@ pub mod project;
 mod viewers;
 
 pub use comparing::CompareArgs;
+pub use cycles::{CycleArgs, resolve_times};
 pub use design::{DesignArgs, RankingArgs};
 pub use filters::FilterArgs;
 pub use judging::{TriageArgs, VerdictArgs};

@@ -6,10 +6,11 @@ use anyhow::{Context, ensure};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::base::glob::Glob;
-use crate::base::time::Stamp;
+use crate::base::time::TypedTime;
 use crate::cli::front;
-use crate::cli::options::DesignArgs;
+use crate::cli::options::{CycleArgs, DesignArgs};
 use crate::replay::{Plan, Port, PortRole, Timing};
+use crate::session::ResolvedTimes;
 use crate::session::replaying::DraftPlan;
 use crate::wave::Direction;
 
@@ -18,12 +19,14 @@ pub struct SourceArgs {
     /// A waveform, or a plan
     #[arg(value_name = "RECORDING|PLAN")]
     pub path: PathBuf,
-    /// Play a fragment: the reset, and then the recording from this time on
+    /// Play a fragment: the reset, and then the recording from this time on, such as 30us or 124cyc
     #[arg(long, value_name = "T")]
-    from: Option<Stamp>,
+    from: Option<TypedTime>,
     /// Play up to this time
     #[arg(long, value_name = "T")]
-    to: Option<Stamp>,
+    to: Option<TypedTime>,
+    #[command(flatten)]
+    cycles: CycleArgs,
     /// Set the role of the inputs that match a glob: clock, reset-low, reset-high or data (repeatable)
     #[arg(long, value_name = "PORT=ROLE", value_parser = setting::<PortRole>)]
     role: Vec<(Glob, PortRole)>,
@@ -74,7 +77,11 @@ impl SourceArgs {
         apply(plan, &inouts, |port, ()| port.input_only = port.direction == Direction::Inout)?;
         apply(plan, &self.hold, |port, value| port.hold = Some(value.clone()))?;
         if self.from.or(self.to).is_some() {
-            plan.chain = plan.fragment(&draft.recorded_ports, self.from, self.to)?;
+            let read = |progress: &_| draft.wave.cycles(&self.cycles.options(), progress);
+            let cycles = || Ok(front::with_progress("counting cycles", read)?.into());
+            let ResolvedTimes { from, to, note, .. } = ResolvedTimes::of([None, self.from, self.to], cycles)?;
+            note.iter().for_each(front::notify);
+            plan.chain = plan.fragment(&draft.recorded_ports, from, to)?;
         }
         Ok(draft)
     }

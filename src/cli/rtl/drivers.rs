@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::base::time::Stamp;
+use crate::base::time::TypedTime;
 use crate::cli::Conclusion;
 use crate::cli::front::{self, Front};
-use crate::cli::options::DesignArgs;
+use crate::cli::options::{CycleArgs, DesignArgs, resolve_times};
 use crate::report::rtl::drivers::write_text;
 use crate::session::{DriversRequest, Session};
 use crate::wave::Radix;
@@ -17,9 +17,9 @@ pub struct Args {
     file: PathBuf,
     /// A signal, a struct field, a slice or a memory word, such as tb.dut.mem[3]; it need not be dumped
     signal: String,
-    /// The time of the value, such as 30us [default: the end of the waveform]
+    /// The time of the value, such as 30us or 124cyc [default: the end of the waveform]
     #[arg(long, value_name = "T")]
-    at: Option<Stamp>,
+    at: Option<TypedTime>,
     /// Follow an X, or a value that was only copied, back to where it began
     #[arg(long)]
     origin: bool,
@@ -27,12 +27,15 @@ pub struct Args {
     #[arg(long, value_name = "RADIX", default_value_t)]
     radix: Radix,
     #[command(flatten)]
+    cycles: CycleArgs,
+    #[command(flatten)]
     design: DesignArgs,
 }
 
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
-    let session = Session::of_design(args.design.options(), Some(&args.file));
-    let request = DriversRequest { signal: args.signal.clone(), at: args.at, origin: args.origin };
+    let session = Session::of_design(args.design.options(), Some(&args.file)).with_cycle_options(args.cycles.options());
+    let at = resolve_times(&session, [args.at, None, None])?.at;
+    let request = DriversRequest { signal: args.signal.clone(), at, origin: args.origin };
     let report = front::with_progress("tracing", |progress| session.drivers(&request, progress))?;
     report.warnings.iter().for_each(front::warn);
     front.print(&report, |out, report| write_text(out, report, args.radix))?;

@@ -1,10 +1,9 @@
 //! The columns that an index stores for each row, and how they are extended when the file grows.
 
 use super::row_times::RowTimes;
-use crate::base::time::Timescale;
 use crate::log::line::lines;
 use crate::log::merge::dedup::CopyKey;
-use crate::log::{FileSpan, Hit, Layout, Position, Severity};
+use crate::log::{FileSpan, Hit, Layout, Position, Severity, TimeReading};
 
 /// A message with more lines than this after it is considered complete, and is not read again when the file grows.
 const LONGEST_REREAD: usize = 4096;
@@ -54,11 +53,11 @@ pub struct IndexColumns {
 }
 
 impl IndexColumns {
-    pub fn of(span: FileSpan, unit: Timescale, company: IndexUse) -> IndexColumns {
+    pub fn of(span: FileSpan, times: TimeReading, company: IndexUse) -> IndexColumns {
         let (start, raw, layout) = (span.offset, span.raw, span.layout);
         let mut part = IndexColumns { has_unfinished_line: !raw.ends_with(b"\n"), ..IndexColumns::default() };
         part.resume.position.offset = start;
-        part.end = span.each_message(unit, |hit, time, at| {
+        part.end = span.each_message(times, |hit, time, at| {
             let (row, sev) = (part.kinds.len() as u32, hit.severity());
             part.kinds.push(sev.map_or(RowKind::Plain, RowKind::Starts));
             part.kinds.extend((1..hit.line_count()).filter_map(|_| sev.map(RowKind::Continues)));

@@ -15,7 +15,10 @@ use super::follow::YOUNG_BYTES;
 use super::line::{content, lines, split_first, uncoloured, without_return};
 use super::scan::entry::with_entry_at;
 use super::sidecar::{Record, flaws};
-use super::{FileRange, FileSpan, Layout, LogClock, LogFile, Position, Severity, TxnFilter, UnitHints, text};
+use super::{
+    FileRange, FileSpan, Layout, LogClock, LogFile, Position, Severity, TimeReading, TxnFilter, UnitHints, text,
+};
+use crate::base::cycles::Cycles;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source, Warning};
 use columns::{IndexColumns, IndexUse, RowKind};
@@ -57,6 +60,7 @@ pub struct LogIndex {
     pub(super) source: Arc<Source>,
     pub(super) layout: Layout,
     unit: Option<Timescale>,
+    cycles: Option<Arc<Cycles>>,
     company: IndexUse,
     pub(super) columns: IndexColumns,
 }
@@ -76,9 +80,19 @@ impl LogIndex {
         unit: Option<Timescale>,
         progress: &Progress,
     ) -> Result<LogIndex, InputError> {
-        let layout = Layout::of(&source)?;
         let unit = if unit.is_none() { LogClock::of(&source, &unit, progress)?.precision } else { unit };
-        let mut index = LogIndex { source: source.clone(), layout, unit, company, columns: IndexColumns::default() };
+        LogIndex::build(company, source, end, (unit, None), progress)
+    }
+
+    fn build(
+        company: IndexUse,
+        source: Arc<Source>,
+        end: u64,
+        (unit, cycles): (Option<Timescale>, Option<Arc<Cycles>>),
+        progress: &Progress,
+    ) -> Result<LogIndex, InputError> {
+        let (layout, columns) = (Layout::of(&source)?, IndexColumns::default());
+        let mut index = LogIndex { source: source.clone(), layout, unit, cycles, company, columns };
         index.grow(source, end, progress)?;
         Ok(index)
     }
@@ -91,7 +105,9 @@ impl LogIndex {
         hints: &dyn UnitHints,
         progress: &Progress,
     ) -> Result<LogIndex, InputError> {
-        let build = |file: &LogFile| LogIndex::among(company, file.source.clone(), end, file.clock.unit(), progress);
+        let build = |LogFile { source, clock, .. }: &LogFile| {
+            LogIndex::build(company, source.clone(), end, (clock.unit(), clock.cycles.clone()), progress)
+        };
         let index = build(file)?;
         if index.columns.end.has_bare_times {
             file.clock.note_bare_times(index.path(), hints, progress);
@@ -120,9 +136,10 @@ impl LogIndex {
         if end <= self.end() {
             return Ok(self.len() as u32);
         }
-        let (company, unit, rewound) = (self.company, self.unit_or_ns(), self.columns.rewind());
+        let (company, rewound) = (self.company, self.columns.rewind());
+        let times = TimeReading { unit: self.unit.unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() };
         let added = FileRange { source: &self.source, layout: self.layout, range: self.end()..end };
-        for part in added.map(1, progress, |span| IndexColumns::of(span, unit, company)) {
+        for part in added.map(1, progress, |span| IndexColumns::of(span, times, company)) {
             if !self.columns.append(&part?) {
                 let cause =
                     io::Error::other("more than the limit of four billion lines; `dvlens log` can still query it");
@@ -138,8 +155,8 @@ impl LogIndex {
         self.columns.end.offset
     }
 
-    pub(super) fn unit_or_ns(&self) -> Timescale {
-        self.unit.unwrap_or(Timescale::NANOSECOND)
+    pub(super) fn times(&self) -> TimeReading<'_> {
+        TimeReading { unit: self.unit.unwrap_or(Timescale::NANOSECOND), cycles: self.cycles.as_deref() }
     }
 
     pub fn path(&self) -> &Path {

@@ -65,7 +65,7 @@ impl MatchCache {
         let options = SummaryOptions { repeats: shaping.repeats, files: 1, render: &|_, _| {} };
         for (per_file, file) in per_file_results(&mut self.0, index) {
             let ResumePoint { mut position, row } = std::mem::replace(&mut per_file.resume, file.columns.resume);
-            let query = Query { source: &file.source, layout: file.layout, filter, unit: file.unit_or_ns() };
+            let query = Query { source: &file.source, layout: file.layout, filter, times: file.times() };
             per_file.values.truncate(row as usize);
             for span in query.summaries(&mut position, file.columns.end.offset, options, progress) {
                 for summary in span?.messages {

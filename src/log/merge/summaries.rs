@@ -82,7 +82,7 @@ impl<'a> Query<'a> {
     fn summarise(&self, span: FileSpan, options: SummaryOptions) -> SpanSummary {
         // Threads that share a regex contend for its scratch space.
         let (mut summary, filter) = (SpanSummary::default(), &self.filter.clone());
-        summary.end = span.each_message(self.unit, |hit, _, at| {
+        summary.end = span.each_message(self.times, |hit, _, at| {
             let text_lines = if let Hit::Text(entry) = hit { entry.line_count } else { 0 };
             summary.states_verbosity |= filter.verbosity.is_some() && Verbosity::of(hit).is_some();
             let repeat_key = if options.repeats == Repeats::Folded { RepeatKey::of(hit) } else { RepeatKey::default() };

@@ -14,9 +14,8 @@ use super::json::JsonFields;
 use super::line::uncoloured;
 use super::scan::{FileSpan, scan};
 use super::sidecar::{Record, is_other_kind};
-use super::{Hit, Layout, Position};
+use super::{Hit, Layout, Position, TimeReading};
 use crate::base::text::ESCAPE;
-use crate::base::time::Timescale;
 use crate::io::{InputError, Progress, Source};
 use filter::{Filter, HeadMatch};
 
@@ -25,8 +24,7 @@ pub struct Query<'a> {
     pub source: &'a Source,
     pub layout: Layout,
     pub filter: &'a Filter,
-    /// The unit of bare times.
-    pub unit: Timescale,
+    pub times: TimeReading<'a>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,7 +70,7 @@ impl SpanHits {
         self.hits.push(RenderedHit { lines, rendered_end, has_severity, inherits_time: at.time.is_none() });
     }
 
-    fn read_text(&mut self, span: FileSpan, filter: &Filter, unit: Timescale, render: Render) -> Position {
+    fn read_text(&mut self, span: FileSpan, filter: &Filter, times: TimeReading, render: Render) -> Position {
         // A colour code may split the id.
         let is_plain = || memchr::memchr(ESCAPE, span.raw).is_none();
         if lacks_txn(filter, span.raw) && (is_plain() || lacks_txn(filter, uncoloured(span.raw, &mut Vec::new()))) {
@@ -80,7 +78,7 @@ impl SpanHits {
         }
         span.each_entry(|entry, at| {
             if filter.bounds_time() {
-                at.note_stamp(entry.stamp(), unit);
+                at.note_entry(entry, times);
             }
             if at.time.is_none_or(|time| filter.admits_time(time)) && filter.admits(Hit::Text(entry)) {
                 self.render(Hit::Text(entry), at, render);
@@ -142,7 +140,7 @@ impl Query<'_> {
             // Threads that share a regex contend for its scratch space.
             let filter = &self.filter.clone();
             let end = match self.layout {
-                Layout::Text => found.read_text(span, filter, self.unit, render),
+                Layout::Text => found.read_text(span, filter, self.times, render),
                 Layout::Sidecar => found.read_sidecar(span, filter, render),
             };
             (found, end)

@@ -5,7 +5,7 @@ use super::entry::{Entry, each_entry};
 use crate::base::time::{Stamp, Time, Timescale};
 use crate::log::line::lines;
 use crate::log::sidecar::Record;
-use crate::log::{Layout, Severity};
+use crate::log::{Layout, Severity, TimeReading};
 
 /// One message of a text log or of a sidecar.
 #[derive(Clone, Copy)]
@@ -73,6 +73,15 @@ impl Position {
         self.note_time(stamp.map(|stamp| stamp.resolve(unit)))
     }
 
+    /// Records an entry's own time, or else that of the cycle that it names, and returns it.
+    #[inline]
+    pub fn note_entry(&mut self, entry: &Entry, times: TimeReading) -> Option<Time> {
+        match (entry.stamp(), times.cycles) {
+            (None, Some(cycles)) => self.note_time(entry.cycle().map(|number| cycles.estimate(number))),
+            (stamp, _) => self.note_stamp(stamp, times.unit),
+        }
+    }
+
     #[inline]
     pub fn note_time(&mut self, time: Option<Time>) -> Option<Time> {
         if time.is_some() {
@@ -86,9 +95,9 @@ impl Position {
 impl<'a> FileSpan<'a> {
     /// Visits each entry of a text log, or each log record of a sidecar, with its own time.
     #[inline]
-    pub fn each_message(self, unit: Timescale, mut visit: impl FnMut(Hit, Option<Time>, &Position)) -> Position {
+    pub fn each_message(self, times: TimeReading, mut visit: impl FnMut(Hit, Option<Time>, &Position)) -> Position {
         if self.layout == Layout::Text {
-            return self.each_entry(|entry, at| visit(Hit::Text(entry), at.note_stamp(entry.stamp(), unit), at));
+            return self.each_entry(|entry, at| visit(Hit::Text(entry), at.note_entry(entry, times), at));
         }
         self.each_record(|record, at| {
             if record.is_log() {

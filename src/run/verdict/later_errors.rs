@@ -56,7 +56,7 @@ impl LaterErrors {
         let unit = run.time_unit.unwrap_or(Timescale::NANOSECOND);
         let work = |span: FileSpan| {
             let mut found = FxHashSet::default();
-            let end = span.each_message(unit, |message, _, _| {
+            let end = span.each_message(unit.into(), |message, _, _| {
                 found.extend(error_text(message).and_then(|text| wanted.get(&*wording(&text, run)).copied()));
             });
             (found, end.time)

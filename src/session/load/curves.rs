@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::FilesOfRun;
+use super::{CycleReader, FilesOfRun};
 use crate::base::time::Timescale;
 use crate::io::{Concern, InputError, Progress, Source, Warning, is_same_file};
-use crate::log::LogClock;
+use crate::log::{LogClock, TimeReading};
 use crate::metrics::{CurveSource, Metrics, RunFiles};
 use crate::run::{Run, Verdict};
 use crate::session::{Session, SessionError};
@@ -30,11 +30,26 @@ impl Session {
         let traces = if has_every_hop { &self.every_hop } else { &self.last_hops };
         traces.get_or_load(|| {
             let run = self.required_run()?;
-            let (unit, unit_note) = time_unit_of(run, self.request.triage.reading.time_unit, progress)?;
-            let mut traces = Traces::read(&run.logs, &run.sidecars, unit, detail, progress)?;
-            traces.warnings.extend(unit_note.filter(|_| traces.is_from_text()));
+            let given = self.request.triage.reading.time_unit;
+            let (unit, unit_note) = time_unit_of(run, given, progress)?;
+            let clock = self.main_log_clock(progress)?;
+            let times = TimeReading { unit, cycles: clock.cycles.as_deref() };
+            let mut traces = Traces::read(&run.logs, &run.sidecars, times, detail, progress)?;
+            let concern = if clock.lacks_unit() { Concern::MissingUnit } else { Concern::AssumedUnit };
+            let note = clock.cycle_note().map(|text| Warning { text, concern }).or(unit_note);
+            traces.warnings.extend(note.filter(|_| traces.is_from_text()));
             Ok(traces)
         })
+    }
+
+    /// How the run's first log gives its times. A run that has only sidecars has the default.
+    pub(in crate::session) fn main_log_clock(&self, progress: &Progress) -> Result<LogClock, SessionError> {
+        let run = self.required_run()?;
+        let Some(log) = run.logs.first() else { return Ok(LogClock::default()) };
+        let (given, sidecars) = (self.request.triage.reading.time_unit, run.sidecars.clone());
+        let waves = self.wave_files().iter().map(|files| files.bad().clone()).collect();
+        let hints = FilesOfRun { given, sidecars, waves, cycles: self.cycle_reader() };
+        Ok(LogClock::of(&Source::open(log, progress)?, &hints, progress)?)
     }
 }
 
@@ -68,9 +83,10 @@ fn time_unit_of(
     let (None, Some(log)) = (given, run.logs.first()) else {
         return Ok((given.unwrap_or(Timescale::NANOSECOND), None));
     };
-    let hints = FilesOfRun { given, sidecars: run.sidecars.clone(), waves: run.waves.clone() };
+    let hints =
+        FilesOfRun { given, sidecars: run.sidecars.clone(), waves: run.waves.clone(), cycles: CycleReader::default() };
     let clock = LogClock::of(&Source::open(log, progress)?, &hints, progress)?;
-    let note = match clock.lacks_unit() {
+    let note = match clock.has_bare_times && clock.unit().is_none() {
         true => Some(Warning { text: NO_UNIT.to_owned(), concern: Concern::MissingUnit }),
         false => clock.bare_unit().map(|found| Warning { text: found.to_string(), concern: Concern::AssumedUnit }),
     };

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{FilesOfRun, OnDemand, WaveFiles};
+use super::{CycleReader, FilesOfRun, OnDemand, WaveFiles};
+use crate::base::cycles::Cycles;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Warning};
 use crate::log::waiver::{Waiver, Waivers};
@@ -20,7 +21,9 @@ pub const FOLLOW_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Session {
     pub fn run_logs(&self) -> Option<Arc<RunLogs>> {
-        Some(RunLogs::of(self.run()?, &self.request.triage, self.wave_files().as_ref()).into())
+        let mut logs = RunLogs::of(self.run()?, &self.request.triage, self.wave_files().as_ref());
+        logs.hints.cycles = self.cycle_reader();
+        Some(logs.into())
     }
 
     /// The run's logs and sidecars, merged by time.
@@ -93,7 +96,12 @@ impl RunLogs {
             files: [&run.logs[..], &run.sidecars].concat(),
             waivers: options.reading.patterns.waivers.clone(),
             first_error: run.first_error.as_deref().cloned(),
-            hints: FilesOfRun { given: options.reading.time_unit, sidecars: run.sidecars.clone(), waves },
+            hints: FilesOfRun {
+                given: options.reading.time_unit,
+                sidecars: run.sidecars.clone(),
+                waves,
+                cycles: CycleReader::default(),
+            },
         }
     }
 
@@ -159,6 +167,19 @@ impl OpenLog {
         self.files.iter().find_map(|file| file.clock.bare_unit())
     }
 
+    /// The cycles that placed its lines, if it gives cycles in place of times.
+    pub fn cycles(&self) -> Option<&Arc<Cycles>> {
+        self.files.iter().find_map(|file| file.clock.cycles.as_ref())
+    }
+
+    /// Where its times came from, if it gives cycles.
+    pub fn cycle_note(&self) -> Option<String> {
+        let note = self.files.iter().find_map(|file| file.clock.cycle_note())?;
+        let outlasts_waveform =
+            self.index.time_span().zip(self.cycles()).is_some_and(|((_, last), it)| last > it.end());
+        Some(if outlasts_waveform { format!("{note}; those after the waveform's end are estimated") } else { note })
+    }
+
     /// The row of the run's first error, if its file is among these.
     pub fn failure_row(&self) -> Option<u32> {
         let error = self.logs.first_error.as_ref()?;
@@ -176,9 +197,9 @@ impl OpenLog {
     pub fn notes(&self) -> Vec<String> {
         let unit = match self.tick() {
             Some(_) => self.bare_unit().map(|found| found.to_string()),
-            None => Some("times have no unit: give --time-unit".to_owned()),
+            None => self.cycles().is_none().then(|| "times have no unit: give --time-unit".to_owned()),
         };
-        self.flaws().map(|flaw| flaw.text).chain(unit).collect()
+        self.flaws().map(|flaw| flaw.text).chain(self.cycle_note()).chain(unit).collect()
     }
 
     /// What could not be read or merged.

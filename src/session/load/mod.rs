@@ -1,6 +1,7 @@
 //! The evidence of a run, with a file for each kind. Each adds its loaders to [`Session`](super::Session).
 
 mod curves;
+mod cycles;
 mod design;
 mod file_pairs;
 mod logs;
@@ -12,6 +13,8 @@ mod waves;
 
 pub(crate) use curves::each_with_curves;
 pub(super) use curves::passing_runs;
+pub(super) use cycles::CycleReader;
+pub use cycles::ResolvedTimes;
 pub use file_pairs::FilePairs;
 pub(crate) use file_pairs::{Agreement, OtherFiles};
 pub(crate) use logs::{FOLLOW_INTERVAL, Growth, OpenLog, RunLogs};

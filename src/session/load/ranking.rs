@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{FilesOfRun, OnDemand};
-use crate::base::time::{Stamp, Timescale};
+use super::{CycleReader, FilesOfRun, OnDemand};
+use crate::base::cycles::CycleEnd;
+use crate::base::time::{Stamp, Timescale, grouped};
 use crate::cause::{self, FailurePoint, IgnoreList, RankInputs, Ranking};
 use crate::compare::{Comparison, Pair, Policy};
 use crate::io::Progress;
@@ -99,9 +100,22 @@ impl Session {
         let unit = self.request.triage.reading.time_unit;
         let (failure, note) = self.run().map(|run| first_error(run, pair, unit, progress)).unwrap_or_default();
         Ok(match self.request.waves.at {
-            Some(at) => (FailurePoint { time: Some(pair.ticks(at)?), ..failure }, None),
+            Some(at) => {
+                let time = Some(pair.instant(at, CycleEnd::First, progress)?);
+                let note = at.cycle().and_then(|number| pair.cycles_in_use()?.start_note(number));
+                (FailurePoint { time, ..failure }, note.map(|note| format!("The failure's {note}.")))
+            }
             None => (failure, note),
         })
+    }
+
+    /// A log that names only the cycle does not say when in that cycle the check failed. If the runs agree at its start
+    /// and then differ within it, the failure must be that late.
+    pub(super) fn failure_within_cycle(&self, pair: &Pair, found: &Comparison, failure: &FailurePoint) -> Option<u64> {
+        let number = self.run()?.failure_cycle().filter(|_| self.request.waves.at.is_none())?;
+        let cycles = pair.cycles_in_use()?;
+        let cycle = failure.time? + 1..=pair.ticks(cycles.stamp(cycles.end_of(number)?)).ok()?;
+        found.differences.iter().map(|each| each.first).take_while(|first| cycle.contains(first)).last()
     }
 }
 
@@ -127,12 +141,17 @@ fn first_error(
     };
     let Some(error) = &run.first_error else { return (FailurePoint::default(), unknown("shows no error")) };
     let (time, note) = match (error.stamp, pair.timescale()) {
-        (None, _) => (None, unknown("gives no time for its first error")),
+        (None, _) => match run.failure_cycle().map(|number| in_cycle(number, pair, progress)) {
+            Some(Ok((time, note))) => (Some(time), Some(note)),
+            Some(Err(why)) => (None, unknown(&format!("gives only a cycle for its first error, but {why}"))),
+            None => (None, unknown("gives no time for its first error")),
+        },
         (Some(Stamp::Absolute(_)), None) => (None, unknown("has times with a unit and the waveforms have none")),
         (Some(Stamp::Absolute(time)), Some(tick)) => (Some(tick.ticks(time)), None),
         (Some(bare), None) => (Some(Timescale::NANOSECOND.ticks(bare.resolve(Timescale::NANOSECOND))), None),
         (Some(bare), Some(tick)) => {
-            let hints = FilesOfRun { given, sidecars: crate::run::run_of(&error.file).sidecars, waves: Vec::new() };
+            let sidecars = crate::run::run_of(&error.file).sidecars;
+            let hints = FilesOfRun { given, sidecars, waves: Vec::new(), cycles: CycleReader::default() };
             let found = BareUnit::find(&error.file, run.time_unit, &hints, progress);
             let found = found
                 .unwrap_or(BareUnit { unit: pair.bad().timescale().unwrap_or(tick), origin: UnitOrigin::Waveform });
@@ -140,4 +159,19 @@ fn first_error(
         }
     };
     (FailurePoint { time, message: error.msg.clone() }, note)
+}
+
+/// The tick at which the log's cycle starts, and a sentence on how that was found.
+fn in_cycle(number: u64, pair: &Pair, progress: &Progress) -> Result<(u64, String), String> {
+    let cycles = pair.cycles(progress).map_err(|why| why.to_string())?;
+    let start = cycles.time_of(number, CycleEnd::First)?;
+    let tick = pair.ticks(cycles.stamp(start)).map_err(|why| why.to_string())?;
+    let (number, start) = (grouped(&number), start.text(cycles.timescale().is_none()));
+    let doubt = match cycles.is_guess() {
+        true => {
+            " That numbering is a guess: give --cycle the testbench's counter, or `reset` to count from its release."
+        }
+        false => "",
+    };
+    Ok((tick, format!("The log fails in cycle {number}, which starts at {start}, {}.{doubt}", cycles.basis())))
 }

@@ -1,7 +1,10 @@
-//! Where to look for the unit of the times that a log prints as bare numbers.
+//! Where to look for the unit of the times that a log prints as bare numbers, and for the cycles that it names.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::CycleReader;
+use crate::base::cycles::Cycles;
 use crate::base::time::Timescale;
 use crate::io::{Progress, Source};
 use crate::log::UnitHints;
@@ -14,6 +17,7 @@ pub struct FilesOfRun {
     pub given: Option<Timescale>,
     pub sidecars: Vec<PathBuf>,
     pub waves: Vec<PathBuf>,
+    pub cycles: CycleReader,
 }
 
 impl UnitHints for FilesOfRun {
@@ -28,12 +32,17 @@ impl UnitHints for FilesOfRun {
     fn waveform_timescale(&self, _: &Path, progress: &Progress) -> Option<Timescale> {
         first_timescale(&self.waves, progress)
     }
+
+    fn cycles(&self, _: &Path, progress: &Progress) -> Result<Arc<Cycles>, String> {
+        self.cycles.read(self.waves.first(), progress).cloned().map_err(|why| why.to_string())
+    }
 }
 
 /// For a log that is named by itself, or together with the files in `named`.
 pub struct FilesBesideLog {
     pub given: Option<Timescale>,
     pub named: Vec<PathBuf>,
+    pub cycles: CycleReader,
 }
 
 impl UnitHints for FilesBesideLog {
@@ -48,6 +57,10 @@ impl UnitHints for FilesBesideLog {
 
     fn waveform_timescale(&self, log: &Path, progress: &Progress) -> Option<Timescale> {
         first_timescale(&run_of(log).waves, progress)
+    }
+
+    fn cycles(&self, log: &Path, progress: &Progress) -> Result<Arc<Cycles>, String> {
+        self.cycles.read(run_of(log).waves.first(), progress).cloned().map_err(|why| why.to_string())
     }
 }
 

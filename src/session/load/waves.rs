@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Agreement, FilePairs, OtherFiles, RankOptions};
-use crate::base::time::{Stamp, Time, Timescale};
+use crate::base::time::{Time, Timescale, TypedTime};
 use crate::cause::FailurePoint;
 use crate::compare::{Alignment, Comparison, MatchId, Pair, Policy, Probes, Track};
 use crate::io::Progress;
 use crate::run::{Run, Verdict};
 use crate::session::{Session, SessionError};
-use crate::wave::{Portion, SignalId, Trace, Wave, WaveError};
+use crate::wave::{CycleSignal, Portion, SignalId, Trace, Wave, WaveError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -52,10 +52,8 @@ impl WaveFiles {
 #[derive(Clone, Default)]
 pub struct WaveOptions {
     pub policy: Policy,
-    /// The name of a signal that counts cycles.
-    pub cycle: Option<String>,
     /// The time of the failure, in place of that of the run's first error.
-    pub at: Option<Stamp>,
+    pub at: Option<TypedTime>,
     /// Whether each difference is given its cycle and its values at the failure, which slows the comparison.
     pub probes: bool,
     pub ranking: RankOptions,
@@ -189,7 +187,6 @@ pub struct OpenWaves {
     pub failure_note: Option<String>,
     /// Why the bad run of a pair is shown alone.
     pub uncompared: Option<String>,
-    pub cycle: Option<u32>,
     /// The scopes that all differences share, or all of a lone waveform's signals, with the dot that follows them.
     pub scope: String,
     pub warnings: Vec<String>,
@@ -257,13 +254,29 @@ impl Session {
         let compare = |[good, bad]: &[PathBuf; 2]| {
             let pair = Pair::open(good, bad, &options.policy, progress)?;
             check(&pair)?;
-            let (failure, failure_note) = self.failure(&pair, progress)?;
+            let (mut failure, failure_note) = self.failure(&pair, progress)?;
             let mut probes = Probes::default();
             if options.probes {
                 probes.at = failure.time;
-                probes.cycle = options.cycle.as_deref().map(|name| pair.bad().signal(name)).transpose()?;
+                match pair.cycle_signal()? {
+                    Some(CycleSignal::Counter(counter)) => probes.cycle = Some(counter),
+                    Some(CycleSignal::Reset(_)) => _ = pair.cycles(progress)?,
+                    None => {}
+                }
             }
-            let comparison = pair.compare_with(probes, progress)?;
+            let mut comparison = pair.compare_with(probes, progress)?;
+            if let Some(later) = self.failure_within_cycle(&pair, &comparison, &failure) {
+                failure.time = Some(later);
+                if options.probes {
+                    comparison = pair.compare_with(Probes { at: Some(later), ..probes }, progress)?;
+                }
+            }
+            if let Some(cycles) = pair.cycles_in_use().filter(|_| options.probes && probes.cycle.is_none()) {
+                let number = |tick| cycles.number_at(pair.timescale().unwrap_or(Timescale::NANOSECOND).time(tick));
+                for each in &mut comparison.differences {
+                    (each.first_cycle, each.healed_cycle) = (number(each.first), each.healed.and_then(number));
+                }
+            }
             Ok((Agreement::of_waves(&pair, &comparison), (pair, comparison, failure, failure_note)))
         };
         self.compared_waves.get_or_load(|| {
@@ -290,7 +303,6 @@ impl OpenWaves {
             Some(found) => shared_scope(found.differences.iter().map(|difference| &difference.signal)),
             None => shared_scope((0..waves.signal_count() as u32).map(|signal| waves.name(signal))),
         };
-        let cycle = options.cycle.as_deref().and_then(|name| waves.find(name));
         let mut warnings = Vec::new();
         for (word, side) in waves.sides() {
             let which = if comparison.is_some() { format!("the {word} dump") } else { "the dump".to_owned() };
@@ -305,11 +317,15 @@ impl OpenWaves {
             ];
             warnings.extend(flaws.iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_string()));
         }
-        if let (Some(name), None) = (&options.cycle, cycle) {
+        if let Some(name) = &options.policy.cycle
+            && waves
+                .pair()
+                .map_or_else(|| waves.wave(Side::Bad).cycle_signal(name).is_err(), |pair| pair.cycle_signal().is_err())
+        {
             warnings.push(format!("no --cycle signal {name}"));
         }
         let (comparison, (others, failure)) = (comparison.map(Arc::new), Default::default());
-        OpenWaves { waves, comparison, others, failure, failure_note: None, uncompared: None, cycle, scope, warnings }
+        OpenWaves { waves, comparison, others, failure, failure_note: None, uncompared: None, scope, warnings }
     }
 
     pub(in crate::session) fn compared(&self) -> Result<(&Pair, &Arc<Comparison>), SessionError> {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::time::{Stamp, Time};
+use crate::base::time::{Stamp, Time, TypedTime};
 use crate::io::Progress;
 use crate::session::error::check_window;
 use crate::session::json::{LazyRows, Ns, as_text, lossy, parsed};
-use crate::session::{Session, SessionError};
+use crate::session::{ResolvedTimes, Session, SessionError};
 use crate::txn::timeline::{Detail, Hop, Stage, Traces, Transaction, Txn};
 
 #[derive(Default, Deserialize)]
@@ -20,9 +20,9 @@ pub struct TraceRequest {
     pub txn: Option<String>,
     /// With `to`, asks for the transactions that are in flight in a window.
     #[serde(deserialize_with = "parsed")]
-    pub from: Option<Stamp>,
+    pub from: Option<TypedTime>,
     #[serde(deserialize_with = "parsed")]
-    pub to: Option<Stamp>,
+    pub to: Option<TypedTime>,
     /// The most rows of each list.
     pub top: Option<usize>,
 }
@@ -49,6 +49,9 @@ pub struct TraceOverview<'a> {
     /// All that are in the window, however few are listed.
     #[serde(skip)]
     pub selected: Option<Vec<Txn>>,
+    /// Where a cycle that was typed lies.
+    #[serde(skip)]
+    pub cycle_note: Option<String>,
 }
 
 /// All steps from one component and message id to another.
@@ -135,7 +138,11 @@ impl Session {
                 lifetime: traces.lifetime(txn).into_inner(),
             }));
         }
-        let [from, to] = [request.from, request.to].map(|bound| bound.map(|bound| bound.resolve(traces.unit())));
+        let is_bounded_text = traces.is_from_text() && request.from.or(request.to).is_some();
+        let clock = is_bounded_text.then(|| self.main_log_clock(progress)).transpose()?.unwrap_or_default();
+        let window = ResolvedTimes::in_log([request.from, request.to], &clock, || self.cycles(progress).cloned())?;
+        let unit = if clock.cycles.is_some() { clock.typed_unit() } else { traces.unit() };
+        let [from, to] = [window.from, window.to].map(|bound| bound.map(|bound: Stamp| bound.resolve(unit)));
         check_window(from, to)?;
         let selected =
             from.or(to).map(|_| traces.overlapping(&(from.unwrap_or_default()..=to.unwrap_or(Time(u128::MAX)))));
@@ -160,6 +167,7 @@ impl Session {
             stalled: listed(&traces.stalled),
             in_window: selected.as_deref().map(listed),
             selected,
+            cycle_note: window.note,
         }))
     }
 }

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::time::{Stamp, grouped};
+use crate::base::cycles::{CycleEnd, Cycles};
+use crate::base::time::{TypedTime, grouped};
 use crate::replay::{Link, MatchedBy, Plan, Port, PortRole};
 use crate::wave::{Direction, SignalId, Wave};
 
@@ -130,11 +131,15 @@ pub(super) fn inherit(plan: &mut Plan, old: &Plan) {
 }
 
 /// Takes `reset`, `4us..5us`, `idle 20` and `random 100 seed 7`, and also the forms in which a plan prints them.
-pub fn parse_link(typed: &str) -> Result<Link, String> {
+/// With `cycles`, it takes `400cyc..500cyc` too.
+pub fn parse_link(typed: &str, cycles: Result<&Cycles, String>) -> Result<Link, String> {
     let text = typed.trim().to_lowercase();
     if let Some((from, to)) = ["..", " to ", "→"].into_iter().find_map(|joint| text.split_once(joint)) {
-        let stamp = |text: &str| text.trim().parse::<Stamp>().map_err(|bad| bad.to_string());
-        return Ok(Link::Window { from: stamp(from)?, to: stamp(to)? });
+        let stamp = |text: &str, end| match text.trim().parse::<TypedTime>().map_err(|bad| bad.to_string())? {
+            TypedTime::Stamp(stamp) => Ok(stamp),
+            cycle => cycles.clone()?.instant(cycle, end),
+        };
+        return Ok(Link::Window { from: stamp(from, CycleEnd::First)?, to: stamp(to, CycleEnd::Last)? });
     }
     let (mut kinds, mut numbers) = (Vec::new(), Vec::new());
     for word in text.replace(", ", " ").replace([',', '_'], "").split([' ', '=']) {

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Review, edits};
+use crate::base::cycles::Cycles;
 use crate::io::Progress;
 use crate::replay::{Plan, Port, ReplayError, Timing};
 use crate::rtl::DesignOptions;
 use crate::session::replaying::DraftPlan;
 use crate::session::{Side, Waves};
-use crate::wave::{ScopeId, SignalId, Wave};
+use crate::wave::{CycleOptions, ScopeId, SignalId, Wave, WaveError};
 
 #[derive(Clone)]
 pub struct OpenPlan {
@@ -52,6 +53,11 @@ impl Inferred {
 }
 
 impl OpenPlan {
+    /// The cycles of the recording.
+    pub fn cycles(&self, options: &CycleOptions, progress: &Progress) -> Result<Cycles, WaveError> {
+        self.wave().cycles(options, progress)
+    }
+
     pub fn wave(&self) -> &Wave {
         self.waves.wave(Side::Bad)
     }

@@ -90,10 +90,10 @@ impl Trial {
         let mut policy =
             Policy { maps, scope: Some(self.dut.clone()), common_only: true, unknowns, ..Policy::default() };
         if let Some(recorded) = part.recorded.as_ref().filter(|_| !plan.chain.is_empty()) {
-            let shift = Stamp::Absolute(Time(part.start.0.abs_diff(recorded.start.0)));
+            let shift = Stamp::Absolute(Time(part.start.0.abs_diff(recorded.start.0))).into();
             policy.offset = Some(if part.start < recorded.start { Offset::Early(shift) } else { Offset::Late(shift) });
-            policy.from = Some(Stamp::Absolute(part.start));
-            policy.to = Some(Stamp::Absolute(Time((part.start.0 + part.length.0).saturating_sub(1))));
+            policy.from = Some(Stamp::Absolute(part.start).into());
+            policy.to = Some(Stamp::Absolute(Time((part.start.0 + part.length.0).saturating_sub(1))).into());
         }
         let design = DesignOptions { dut: Some(self.dut.clone()), ..plan.design.clone() };
         let waves =

@@ -25,6 +25,8 @@ pub struct SavedPlace {
     pub window: Option<[u128; 2]>,
     pub signals: Vec<String>,
     pub bookmarks: Vec<Bookmark>,
+    /// Each marker's name and time. The one that was last used comes last.
+    pub markers: Vec<(String, u128)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

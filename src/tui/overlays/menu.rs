@@ -7,6 +7,8 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 
 use crate::tui::prelude::*;
 
+const WIDEST_COLUMN: u16 = 34;
+
 type OnChosen = Box<dyn Fn(&mut Screen) -> ActionResult>;
 
 pub struct Choice {
@@ -36,6 +38,8 @@ struct Menu {
     /// The palette also takes a time.
     is_palette: bool,
     is_time: bool,
+    needs_cycles: bool,
+    is_reading_cycles: bool,
 }
 
 impl Context {
@@ -52,7 +56,7 @@ pub fn palette(screen: &ScreenKind, cx: &Context) -> Prompt {
     };
     let choices = screen.actions().map(choice).collect();
     let menu = Menu { title: "Commands".to_owned(), choices, is_palette: true, ..Menu::default() };
-    Prompt::asking(":", "an action, a time such as 4.8us, or a window such as 4us..5us", menu)
+    Prompt::asking(":", "an action, a time (4.8us, 124cyc, +3cyc, @marker), or a window (4us..5us)", menu)
 }
 
 impl Question for Menu {
@@ -66,7 +70,8 @@ impl Question for Menu {
     }
 
     /// A match in a name ranks above any match in a description.
-    fn update(&mut self, typed: Option<&str>, _: &mut Screen) -> Option<usize> {
+    fn update(&mut self, typed: Option<&str>, screen: &mut Screen) -> Option<usize> {
+        self.is_reading_cycles = screen.cx.timeline.awaits_cycles() && screen.cx.jobs.is_busy();
         let (typed, matcher) = (typed?, SkimMatcherV2::default().ignore_case());
         let score = |(at, Choice { name, description, .. }): (usize, &Choice)| {
             let in_name = matcher.fuzzy_match(name, &typed.replace(' ', "-"));
@@ -76,8 +81,13 @@ impl Question for Menu {
         let mut scored: Vec<_> = self.choices.iter().enumerate().filter_map(score).collect();
         scored.sort_unstable();
         self.matching = scored.into_iter().map(|(_, at)| at).collect();
-        self.is_time = self.is_palette && typed.starts_with(|c: char| c.is_ascii_digit());
+        self.is_time = self.is_palette && Timeline::is_time(typed);
+        self.needs_cycles = self.is_time && typed.to_lowercase().contains("cyc");
         Some(self.matching.len())
+    }
+
+    fn is_searching(&self) -> bool {
+        self.needs_cycles && self.is_reading_cycles
     }
 
     fn title(&self) -> Option<String> {
@@ -86,7 +96,11 @@ impl Question for Menu {
 
     fn draw_choice(&self, row: usize, out: &mut LineWriter) {
         let Choice { name, remark, description, .. } = &self.choices[self.matching[row]];
-        let name_width = if self.is_palette { 24 } else { 10 };
-        out.left(name, name_width, Role::Text).left(remark, 10, Role::Key).put(description, Role::Text);
+        let width = |text: fn(&Choice) -> &String| {
+            let widest = self.choices.iter().map(|choice| columns(text(choice))).max().unwrap_or(0);
+            if widest == 0 { 0 } else { (widest + 2).min(WIDEST_COLUMN) }
+        };
+        out.left(name, width(|choice| &choice.name), Role::Text);
+        out.left(remark, width(|choice| &choice.remark), Role::Key).put(description, Role::Text);
     }
 }

@@ -56,6 +56,10 @@ pub struct ChainPane {
     list: List,
 }
 
+fn typed_link(typed: &str, cx: &Context) -> ActionResult<Link> {
+    parse_link(typed, cx.timeline.require_cycles().map(|cycles| &**cycles))
+}
+
 impl ChainPane {
     fn new(open_plan: &OpenPlan) -> ChainPane {
         let (rows, traces, list) = Default::default();
@@ -101,14 +105,14 @@ impl ChainPane {
 
     fn ask_new_link(&mut self, cx: &mut Context) -> ActionResult {
         cx.show(Prompt::new("add: ", LINK_ADVICE, |screen, typed| {
-            screen.with(|chain: &mut ChainPane, cx| chain.add_link(parse_link(typed)?, cx))
+            screen.with(|chain: &mut ChainPane, cx| chain.add_link(typed_link(typed, cx)?, cx))
         }))
     }
 
     fn ask_link(&mut self, cx: &mut Context) -> ActionResult {
         let Ok(row) = self.selected_link() else { return self.ask_new_link(cx) };
         let prompt = Prompt::new("link: ", LINK_ADVICE, |screen, typed| {
-            let (row, link) = (screen.panes.get::<ChainPane>()?.selected_link()?, parse_link(typed)?);
+            let (row, link) = (screen.panes.get::<ChainPane>()?.selected_link()?, typed_link(typed, &screen.cx)?);
             screen.cx.editor().map(|editor| editor.edit(|plan| plan.chain[row] = link))
         });
         cx.show(prompt.with_default(&self.link_text(row)))

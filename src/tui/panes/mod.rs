@@ -119,6 +119,21 @@ pub trait Pane: Any {
         None
     }
 
+    /// False if it has no part in what was opened, as the Log has none in a pair of waveforms. It is then left out.
+    fn applies(&self, _cx: &Context) -> bool {
+        true
+    }
+
+    /// A few facts about the selected row, for any lines that its list leaves empty. It is called at each frame.
+    fn preview(&self) -> Details {
+        Vec::new()
+    }
+
+    /// Whether `action` would work here and now. The hints leave it out if not.
+    fn offers(&self, _action: &str, _cx: &Context) -> bool {
+        true
+    }
+
     /// A hint for the selected row, which comes before all others.
     fn urgent_hint(&self) -> Option<Hint> {
         None
@@ -144,6 +159,8 @@ pub struct RowView<'a> {
     pub theme: &'a Theme,
     pub timeline: &'a Timeline,
     pub columns: Columns,
+    /// The column of the screen from which `columns` are measured.
+    pub left: u16,
     /// How the row is highlighted, if it is the selected one.
     pub selection: Option<Role>,
 }
@@ -167,11 +184,12 @@ impl RowView<'_> {
 
     /// Writes `text` after the plot, where a wide screen has room.
     pub fn note(&self, frame: &mut Buffer, line: Rect, text: &str) {
-        self.writer(frame, line).skip(self.columns.plot_start() + self.columns.plot + 1).put(text, Role::Faint);
+        let start = self.left + self.columns.plot_start() + self.columns.plot + 1;
+        self.writer(frame, line).skip(start.saturating_sub(line.x)).put(text, Role::Faint);
     }
 
     pub fn plot(&self) -> Plot<'_> {
-        Plot::new(self.columns, self.theme, self.timeline)
+        Plot::new(self.columns, self.theme, self.timeline).at(self.left)
     }
 }
 

@@ -55,8 +55,10 @@ impl Keymap {
             let table = DeTable::parse(&file.text)?.into_inner();
             let is_known = |name: &str| name == "inherits" || sections.iter().any(|(section, _)| section == name);
             if let Some(unknown) = table.keys().find(|name| !is_known(name.get_ref())) {
-                let problem =
-                    format!("[{}] is not [global], [replay], [debugger] or the name of a pane in lower case", unknown.get_ref());
+                let problem = format!(
+                    "[{}] is not [global], [replay], [debugger] or the name of a pane in lower case",
+                    unknown.get_ref()
+                );
                 return Err(file.error(unknown, problem).into());
             }
             for (section, pane) in &sections {

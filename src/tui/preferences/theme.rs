@@ -42,6 +42,7 @@ pub enum Role {
     Unknown,
     Floating,
     Cursor,
+    Marker,
     Window,
 }
 

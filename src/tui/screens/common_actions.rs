@@ -1,6 +1,5 @@
 //! The actions that every screen has.
 
-use crate::base::time::Stamp;
 use crate::tui::overlays::{Popup, palette};
 use crate::tui::panes::log::smart_regex;
 use crate::tui::prelude::*;
@@ -12,7 +11,7 @@ pub const GROUPS: &[(&str, &[Action])] = &[
     ("General", &[
         action("help", "List the keys", |s| s.cx.show(Popup::help(s.kind, &s.cx))),
         action("quit", "Quit", |s| s.cx.emit(Effect::Quit)),
-        action("command", "Run an action, go to a time, or mark FROM..TO", |s| s.cx.show(palette(s.kind, &s.cx))),
+        action("command", "Run an action, go to a time or cycle, or mark FROM..TO", |s| s.cx.show(palette(s.kind, &s.cx))),
         action("next-pane", "Focus the next pane", |s| s.cycle_focus(Forward)),
         action("previous-pane", "Focus the previous pane", |s| s.cycle_focus(Back)),
         action("maximise", "Give the pane the whole screen, or undo that", Screen::toggle_maximised),
@@ -37,6 +36,9 @@ pub const GROUPS: &[(&str, &[Action])] = &[
         action("leap-back", "Move the cursor back ten columns", |s| s.on_timeline(|t| t.step(Back, LEAP_COLUMNS))),
         action("leap-forward", "Move the cursor forward ten columns",
             |s| s.on_timeline(|t| t.step(Forward, LEAP_COLUMNS))),
+        action("previous-cycle", "Go to the clock's previous rising edge", |s| s.step_cycle(Back)),
+        action("next-cycle", "Go to the clock's next rising edge", |s| s.step_cycle(Forward)),
+        action("toggle-cycles", "Show cycles on the ruler, or time", Screen::toggle_cycles),
         action("zoom-in", "Zoom in on the cursor", |s| s.on_timeline(Timeline::zoom_in)),
         action("zoom-out", "Zoom out", |s| s.on_timeline(Timeline::zoom_out)),
         action("zoom-to-fit", "Fit the marked window, or the whole run", |s| s.on_timeline(Timeline::zoom_to_fit)),
@@ -44,6 +46,13 @@ pub const GROUPS: &[(&str, &[Action])] = &[
         action("pan-forward", "Show later times", |s| s.on_timeline(|t| t.pan(Forward))),
         action("mark", "Start or end a time window", |s| s.on_timeline(Timeline::mark)),
         action("clear-mark", "Clear the marked window", |s| s.on_timeline(|t| _ = t.clear_mark())),
+    ]),
+    ("Markers", &[
+        prompting("marker", "Name the cursor's time, or rename its marker", Screen::ask_marker),
+        action("next-marker", "Go to the next marker", |s| s.step_marker(Forward)),
+        action("previous-marker", "Go to the previous marker", |s| s.step_marker(Back)),
+        prompting("markers", "List the markers, with their distances", Screen::list_markers),
+        action("remove-marker", "Remove the marker at the cursor, or choose one", Screen::remove_marker),
     ]),
     ("Outside dvlens", &[
         action("copy", "Copy the selected row", Screen::copy_row),
@@ -88,15 +97,16 @@ impl Screen {
         Ok(selection.ok_or("this pane is empty")?)
     }
 
+    pub(super) fn is_in_use(&self, name: &str) -> bool {
+        let has_content = |pane: &dyn Pane| pane.list().len() > 0 || pane.command(&self.cx).is_some();
+        self.cx.jobs.activity(name).is_some() || self.panes.shown(name).is_some_and(|(_, pane)| has_content(pane))
+    }
+
     /// Skips the panes that have nothing to show.
     fn cycle_focus(&mut self, direction: TimeDirection) -> ActionResult {
         let (names, cx) = (self.kind.pane_names(), &self.cx);
         let here = names.iter().position(|&name| name == cx.focus).unwrap_or(0);
-        let has_content = |pane: &dyn Pane| pane.list().len() > 0 || pane.command(cx).is_some();
-        let is_in_use = |name: &&str| {
-            cx.jobs.activity(name).is_some() || self.panes.shown(name).is_some_and(|(_, pane)| has_content(pane))
-        };
-        let next = direction.round(here, names.len()).map(|at| names[at]).find(is_in_use);
+        let next = direction.round(here, names.len()).map(|at| names[at]).find(|name| self.is_in_use(name));
         self.focus(next.unwrap_or(self.cx.focus))
     }
 
@@ -144,23 +154,5 @@ impl Screen {
         let row = direction.round(from, pane.list().len()).find(|&row| pattern.is_match(pane.text(row).as_bytes()));
         let row = row.ok_or(format!("no row matches {pattern}"))?;
         self.move_selection(self.cx.focus, |list| list.jump_to(row))
-    }
-
-    /// Goes to a time such as `4us`, or marks a window such as `4us..5us`.
-    pub fn go_to_typed(&mut self, typed: &str) -> ActionResult {
-        let timeline = &mut self.cx.timeline;
-        let time = |text: &str| timeline.resolve(text.parse::<Stamp>().map_err(|bad| bad.to_string())?);
-        let (from, to) = match typed.split_once("..") {
-            Some((from, to)) => (time(from)?, Some(time(to)?)),
-            None => (time(typed)?, None),
-        };
-        timeline.move_to(from);
-        if let Some(to) = to {
-            timeline.set_window(from, to);
-        }
-        if timeline.cursor() < from {
-            self.cx.message = Some(format!("the run ends at {}", timeline.show(timeline.cursor())));
-        }
-        Ok(())
     }
 }

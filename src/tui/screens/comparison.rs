@@ -34,6 +34,7 @@ pub struct ComparisonScreen {
 /// The paths of `request` are the recording and the replay's waveform.
 pub fn open(request: Request, controller: ComparisonScreen, below: &mut Context) -> ActionResult {
     let mut cx = Context::new(request, below.preferences.clone(), divergence::NAME);
+    cx.has_own_times = true;
     read(&mut cx)?;
     cx.tell(format!("times are those of the replay; {} goes back", cx.key_for("back")));
     below.navigate(Navigation::Open(Box::new(Screen::new(&SCREEN, controller, cx))))

@@ -3,12 +3,14 @@
 mod autosave;
 mod common_actions;
 pub mod comparison;
+mod cycle_loader;
 pub mod debug;
 mod layout;
 mod mouse;
 mod pane_set;
 pub mod replay;
 pub mod source;
+mod time_actions;
 mod view;
 
 use std::any::Any;
@@ -16,6 +18,7 @@ use std::any::Any;
 use crossterm::event::{Event, KeyEventKind, KeyModifiers};
 
 use super::prelude::*;
+use super::timeline::Marker;
 pub use autosave::Autosave;
 pub use layout::Columns;
 pub use pane_set::PaneSet;
@@ -89,6 +92,11 @@ pub trait Controller: Any {
         Ok(())
     }
 
+    /// Whether `action` would work here and now. The hints leave it out if not.
+    fn offers(&self, _action: &str, _panes: &PaneSet, _cx: &Context) -> bool {
+        true
+    }
+
     fn open_over(&mut self, _below: &Context, _cx: &mut Context) {}
 
     fn return_from(&mut self, _above: &Context, _cx: &mut Context) {}
@@ -109,12 +117,16 @@ pub struct Screen {
     /// An action that is tried again until the files that it needs are read.
     postponed: Option<&'static Action>,
     drag: Option<mouse::Drag>,
+    cycles: cycle_loader::CycleLoader,
+    /// The markers as they were at the last update.
+    seen_markers: Vec<Marker>,
 }
 
 impl Screen {
     fn new(kind: &'static ScreenKind, controller: impl Controller, mut cx: Context) -> Screen {
         let panes = PaneSet::new(kind.panes, &mut cx);
-        Screen { kind, panes, cx, controller: Box::new(controller), pressed: Vec::new(), postponed: None, drag: None }
+        let (pressed, postponed, drag, cycles, seen_markers) = Default::default();
+        Screen { kind, panes, cx, controller: Box::new(controller), pressed, postponed, drag, cycles, seen_markers }
     }
 
     /// Runs `act` on the pane of type `P`.
@@ -236,11 +248,13 @@ impl Screen {
         for _ in 0..2 {
             self.panes.update(&mut self.cx);
             if std::mem::take(&mut self.cx.run_has_changed) {
-                (self.cx.timeline, self.cx.cycle) = (Timeline::default(), None);
+                self.cx.timeline = self.cx.timeline.for_another_run();
+                self.cycles.run_changed(&self.cx);
                 self.panes.run_changed(&mut self.cx);
                 let result = self.controller.run_changed(&mut self.panes, &mut self.cx);
                 self.cx.report(result);
             }
+            self.cycles.update(&mut self.cx);
             self.cx.timeline.columns = self.columns().plot;
             let result = self.controller.update(&mut self.panes, &mut self.cx);
             self.cx.report(result);
@@ -253,10 +267,26 @@ impl Screen {
         self.in_overlay(|overlay, screen| Ok(overlay.update(screen))).ok();
         self.cx.check_autosave();
         self.panes.lay_out(self.kind.arrange, &mut self.cx);
+        self.cx.timeline.columns = self.columns().plot;
+        self.seen_markers = self.cx.timeline.markers.by_use();
+    }
+
+    /// A screen above may have changed the markers, which this one saves.
+    pub fn follow_markers(&mut self) {
+        if self.seen_markers != self.cx.timeline.markers.by_use() {
+            self.update();
+        }
+    }
+
+    /// The area from which every plot of the screen takes its columns, so that their cursors line up.
+    fn plot_area(&self) -> Rect {
+        let has_plot = |name| self.panes.shown(name).is_some_and(|(_, pane)| pane.has_plot());
+        let mut areas = self.panes.areas().iter().filter(|(name, areas)| has_plot(name) && !areas.body.is_empty());
+        areas.next().map_or(self.cx.size.into(), |(_, areas)| areas.whole)
     }
 
     fn columns(&self) -> Columns {
-        (self.kind.columns)(self.cx.size.width)
+        (self.kind.columns)(self.plot_area().width)
     }
 
     pub fn open_over(&mut self, below: &Context) {
@@ -264,10 +294,16 @@ impl Screen {
         self.cx.autosave.folder.clone_from(&below.autosave.folder);
         self.controller.open_over(below, &mut self.cx);
         self.update();
+        if !self.cx.has_own_times {
+            self.cx.timeline.markers = below.timeline.markers.clone();
+        }
+        self.cx.timeline.is_in_cycles = below.timeline.is_in_cycles;
+        self.update();
     }
 
     pub fn return_from(&mut self, above: &Context) {
         self.controller.return_from(above, &mut self.cx);
+        self.cx.timeline.is_in_cycles = above.timeline.is_in_cycles;
         self.update();
     }
 

@@ -38,8 +38,13 @@ impl Screen {
         Ok(())
     }
 
+    fn plot_columns(&self) -> Range<u16> {
+        let start = self.plot_area().x + self.columns().plot_start();
+        start..start + self.columns().plot
+    }
+
     fn move_cursor_under(&mut self, at: Position) {
-        let time = self.cx.timeline.axis().time_at(at.x.saturating_sub(self.columns().plot_start()));
+        let time = self.cx.timeline.axis().time_at(at.x.saturating_sub(self.plot_columns().start));
         self.cx.timeline.move_to(time);
     }
 
@@ -47,10 +52,10 @@ impl Screen {
         self.cx.message = None;
         let had_focus = std::mem::replace(&mut self.cx.focus, name) == name;
         let Some((_, pane)) = self.panes.shown(name) else { return Ok(()) };
-        let (list, columns) = (*pane.list(), self.columns());
+        let list = *pane.list();
         let row = areas.rows.contains(at).then(|| list.visible().nth(usize::from(at.y - areas.rows.y))).flatten();
         let is_second_click = had_focus && row.is_some() && row == list.selected();
-        let on_plot = (columns.plot_start()..columns.plot_start() + columns.plot).contains(&at.x);
+        let on_plot = self.plot_columns().contains(&at.x);
         let on_strip = row.is_some_and(|row| pane.is_time_strip(row, &self.cx.timeline));
         if (pane.has_plot() || on_strip) && on_plot && areas.body.contains(at) {
             self.move_cursor_under(at);

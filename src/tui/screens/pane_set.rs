@@ -8,6 +8,8 @@ use crate::tui::widgets::plot;
 
 /// A pane keeps this many rows before it gives any to its caption.
 const ROWS_BEFORE_CAPTION: u16 = 4;
+/// The rules and blanks around a title.
+const TITLE_RULES: u16 = 4;
 
 pub struct PaneSet {
     /// `None` for a pane that is not open.
@@ -42,6 +44,10 @@ impl PaneSet {
     pub fn get<P: Pane>(&mut self) -> ActionResult<&mut P> {
         let found = self.open_panes().find_map(|pane| (pane.as_mut() as &mut dyn Any).downcast_mut());
         Ok(found.ok_or("that pane is not open")?)
+    }
+
+    pub fn find<P: Pane>(&self) -> Option<&P> {
+        self.panes.iter().find_map(|(_, pane)| (pane.as_deref()? as &dyn Any).downcast_ref())
     }
 
     /// Of the open panes with this name, the last one.
@@ -114,7 +120,9 @@ impl PaneSet {
 
     fn demand(&self, name: &str, before: PaneAreas, cx: &Context) -> Demand {
         let (is_focused, caption) = (name == cx.focus, usize::from(self.caption_lines(name, cx)));
-        let Some((kind, pane)) = self.shown(name) else { return Demand { rows: 0, weight: 1, is_focused } };
+        let Some((kind, pane)) = self.shown(name) else {
+            return Demand { rows: 0, weight: 1, is_focused, title_width: columns(name) + TITLE_RULES };
+        };
         let rows = match pane.list().len() {
             // A pane keeps its height while it reloads, so that the others do not jump about.
             0 if cx.jobs.activity(name).is_some() => before.body.height.into(),
@@ -123,7 +131,14 @@ impl PaneSet {
             rows if pane.has_headings() => plot::with_ruler(rows) + caption,
             rows => rows + caption,
         };
-        Demand { rows, weight: if is_focused { kind.focused_weight } else { kind.weight }, is_focused }
+        let weight = if is_focused { kind.focused_weight } else { kind.weight };
+        let mut title_width = 0;
+        if rows == 0 && pane.applies(cx) {
+            let parts = pane.summary(&cx.timeline).into_iter().chain(cx.jobs.activity(name));
+            title_width = columns(&parts.fold(name.to_owned(), |title, part| format!("{title} · {part}")))
+                .saturating_add(TITLE_RULES);
+        }
+        Demand { rows, weight, is_focused, title_width }
     }
 
     pub(super) fn lay_out(&mut self, arrange: fn(Rect, &[Demand]) -> Vec<Rect>, cx: &mut Context) {

@@ -4,6 +4,10 @@ use super::pane_set::PaneAreas;
 use crate::tui::prelude::*;
 
 const SMALLEST: Size = Size::new(40, 10);
+/// Of one entry, in the details that fill a pane.
+const MOST_DETAIL_LINES: usize = 4;
+/// What the header keeps for the title and the run, however much there is to say of the cursor.
+const TITLE_ROOM: u16 = 20;
 const COMMON_HINTS: [Hint; 3] = [("help", "help"), ("quit", "quit"), ("next-pane", "pane")];
 
 /// What the last line shows while there is no message.
@@ -24,6 +28,7 @@ impl Screen {
                 self.draw_title(name, areas.whole, &mut frame);
                 self.draw_body(name, areas, &mut frame);
             }
+            self.draw_dividers(&mut frame);
             match &cx.overlay {
                 Some(overlay) => overlay.draw(&mut frame, cx),
                 None => draw_footer(&mut frame, cx, self.footer()),
@@ -35,13 +40,8 @@ impl Screen {
 
     /// The cursor's time stays at the right, and the paths are shortened first.
     fn draw_header(&self, frame: &mut Buffer) {
-        let (cx, timeline) = (&self.cx, &self.cx.timeline);
-        let cycle = cx.cycle.map(|cycle| format!(" · cycle {}", grouped(&cycle))).unwrap_or_default();
-        let cursor = if timeline.is_empty() {
-            String::new()
-        } else {
-            format!("▼ {}{cycle} ", timeline.show(timeline.cursor()))
-        };
+        let cx = &self.cx;
+        let cursor = self.cursor_text(cx.size.width.saturating_sub(TITLE_ROOM));
         let heading = self.controller.heading(cx);
         let paths: Vec<_> = cx.request.paths.iter().map(|path| path.display().to_string()).collect();
         let mut out = LineWriter::new(frame, cx.theme(), cx.size.into());
@@ -50,6 +50,40 @@ impl Screen {
         let path_room = left.saturating_sub(columns(&heading) + 2).max(left / 4);
         out.left(&format!("{}  {heading}", clip_start(&paths.join(" "), path_room)), left, Role::Text);
         out.right(&cursor, out.room(), Role::Text);
+    }
+
+    /// The cursor's time and cycle, and its distance from a marker, in as much detail as `room` allows.
+    fn cursor_text(&self, room: u16) -> String {
+        let (timeline, cursor) = (&self.cx.timeline, self.cx.timeline.cursor());
+        let here = timeline.show_with_cycle(cursor);
+        let mut texts = Vec::new();
+        if let Some(marker) = timeline.markers.reference(cursor) {
+            let (distance, side) =
+                (timeline.distance(marker.time, cursor), if cursor < marker.time { "before" } else { "after" });
+            texts.push(format!("{here} · Δ {distance} {side} {}", marker.name));
+            texts.push(format!("{here} · Δ {distance}"));
+        }
+        texts.push(here);
+        let text = texts.into_iter().find(|text| columns(text) + 3 <= room).unwrap_or_else(|| timeline.label(cursor));
+        if timeline.is_empty() { String::new() } else { format!("▼ {text} ") }
+    }
+
+    /// A pane that stands beside another has a line at its left, joined to the rules above and below.
+    fn draw_dividers(&self, frame: &mut Buffer) {
+        let (style, areas) = (self.cx.theme()[Role::Rule], self.panes.areas().iter().map(|(_, areas)| areas.whole));
+        for area in areas.filter(|area| area.x > 0 && area.height > 1 && area.width > 0) {
+            for y in area.y..=area.bottom() {
+                let Some(cell) = frame.cell_mut((area.x - 1, y)) else { continue };
+                match cell.symbol() {
+                    "┴" if y == area.y => cell.set_char('├'),
+                    _ if y == area.y => cell.set_char('┬').set_style(style),
+                    "┬" if y == area.bottom() => cell.set_char('├'),
+                    "─" if y == area.bottom() => cell.set_char('┴'),
+                    _ if y == area.bottom() => continue,
+                    _ => cell.set_char('│').set_style(style),
+                };
+            }
+        }
     }
 
     fn draw_title(&self, name: &str, area: Rect, frame: &mut Buffer) {
@@ -73,7 +107,7 @@ impl Screen {
     fn draw_body(&self, name: &str, &PaneAreas { ruler, rows, caption, .. }: &PaneAreas, frame: &mut Buffer) {
         let Some((_, pane)) = self.panes.shown(name) else { return };
         let (theme, timeline) = (self.cx.theme(), &self.cx.timeline);
-        let mut view = RowView { theme, timeline, columns: self.columns(), selection: None };
+        let mut view = RowView { theme, timeline, columns: self.columns(), left: self.plot_area().x, selection: None };
         let width = if pane.has_plot() { view.columns.plot_start() } else { ruler.width };
         if !ruler.is_empty() {
             pane.draw_headings(&mut view.writer(frame, Rect { width, ..ruler }), view.columns);
@@ -85,6 +119,10 @@ impl Screen {
         for (row, line) in pane.list().visible().zip(rows.rows()) {
             view.selection = (pane.list().selected() == Some(row)).then_some(highlight);
             pane.draw_row(row, frame, line, &view);
+        }
+        let used = (pane.list().visible().len() as u16 + 1).min(rows.height);
+        if used < rows.height {
+            draw_details(&pane.preview(), frame, Rect { y: rows.y + used, height: rows.height - used, ..rows }, theme);
         }
         let text = printable(&pane.caption(timeline).unwrap_or_default()).into_owned();
         let mut rest = text.as_str();
@@ -102,13 +140,48 @@ impl Screen {
         let timeline = &self.cx.timeline;
         if let Some(window) = timeline.window().filter(|_| timeline.is_marking()) {
             let (from, to) = (timeline.show(*window.start()), timeline.show(*window.end()));
-            return Footer::Text(format!("marking {from} → {to}: move the cursor, then mark again"));
+            let length = timeline.distance(*window.start(), *window.end());
+            return Footer::Text(format!("marking {from} → {to}, {length}: move the cursor, then mark again"));
         }
         let (urgent, own) =
             self.panes.shown(self.cx.focus).map(|(kind, pane)| (pane.urgent_hint(), kind.hints)).unzip();
         let mut hints = [urgent.flatten().as_slice(), &COMMON_HINTS, self.kind.hints, own.unwrap_or_default()].concat();
-        hints.retain(|(action, _)| self.find_action(action).is_some());
+        hints.retain(|(action, _)| self.offers(action));
         Footer::Hints(hints)
+    }
+
+    /// Whether `action` would work here and now.
+    fn offers(&self, action: &str) -> bool {
+        let (cx, pane) = (&self.cx, self.panes.shown(self.cx.focus).map(|(_, pane)| pane));
+        let is_possible = match action {
+            "next-pane" => self.kind.pane_names().into_iter().any(|name| name != cx.focus && self.is_in_use(name)),
+            "open" | "details" | "search" | "copy" => pane.is_some_and(|pane| pane.list().len() > 0),
+            "mark" | "marker" | "zoom-in" => !cx.timeline.is_empty(),
+            "toggle-cycles" | "next-cycle" => cx.timeline.cycles().is_some(),
+            "next-marker" | "markers" => !cx.timeline.markers.is_empty(),
+            _ => true,
+        };
+        is_possible
+            && self.find_action(action).is_some()
+            && pane.is_none_or(|pane| pane.offers(action, cx))
+            && self.controller.offers(action, &self.panes, cx)
+    }
+}
+
+/// As much of `details` as fits, each text wrapped beside its label.
+fn draw_details(details: &Details, frame: &mut Buffer, area: Rect, theme: &Theme) {
+    let known = || details.iter().filter(|(_, text)| !text.is_empty());
+    let label_width = known().map(|(label, _)| columns(label)).max().unwrap_or(0) + 2;
+    let mut lines = area.rows();
+    for (label, text) in known() {
+        let wrapped = text.lines().flat_map(|line| wrap(&printable(line), area.width.saturating_sub(label_width + 2)));
+        for ((nth, text), line) in wrapped.take(MOST_DETAIL_LINES).enumerate().zip(&mut lines) {
+            let label = if nth == 0 { label } else { "" };
+            LineWriter::new(frame, theme, line)
+                .skip(1)
+                .left(label, label_width, Role::Faint)
+                .put(&text, Role::Component);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod record_digest;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc;
 
 use regex::bytes::Regex;
@@ -19,6 +20,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BAD, GOOD, Masked};
+use crate::base::cycles::Cycles;
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source};
 use crate::log::{Filter, Layout, Position};
@@ -46,6 +48,8 @@ pub struct LogDiffOptions {
     pub keep_noise: bool,
     /// Patterns for more text to ignore in each message.
     pub masks: Vec<Regex>,
+    /// It places the lines that have a cycle and no time.
+    pub cycles: Option<Arc<Cycles>>,
     /// Overrides the limit on transactions that wait for a match in the other log.
     pub waiting_limit: Option<usize>,
 }

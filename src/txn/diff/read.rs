@@ -132,6 +132,9 @@ impl TxnReader<'_> {
             let stamp = Stamp::parse_prefix(time).map(|(stamp, _)| stamp);
             part.facts.has_units |= matches!(stamp, Some(Stamp::Absolute(Time(1..))));
             let time = at.note_stamp(stamp, self.log.unit.unwrap_or(Timescale::NANOSECOND));
+            if let Some(cycles) = self.options.cycles.as_ref().filter(|_| time.is_none()) {
+                at.note_time(entry.cycle().map(|number| cycles.estimate(number)));
+            }
             let (sev, role) = entry.message.as_ref().map(|message| (message.sev, message.role)).unzip();
             let may_be_chatter = time.is_none() && sev <= Some(Severity::Info);
             let is_chatter = may_be_chatter && masks.is_chatter(content(entry.raw).trim_ascii());

@@ -13,7 +13,7 @@ use super::{ends, reuse};
 use crate::base::time::{Time, Timescale};
 use crate::io::{InputError, Progress, Source, Warning};
 use crate::log::sidecar::flaws;
-use crate::log::{self, Interner, Layout};
+use crate::log::{self, Interner, Layout, TimeReading};
 
 const SLOWEST_KEPT: usize = 100;
 
@@ -105,15 +105,15 @@ fn stages_of(names: &HopNames) -> Vec<Stage> {
 
 impl Traces {
     /// Uses the first of these sources that has any transaction: the sidecars' `txn_id`, ids in the logs' text, and ids
-    /// in the sidecars' message text. `unit` is the unit of the logs' bare times.
+    /// in the sidecars' message text. `times` is for the logs.
     pub fn read(
         logs: &[PathBuf],
         sidecars: &[PathBuf],
-        unit: Timescale,
+        times: TimeReading,
         detail: Detail,
         progress: &Progress,
     ) -> Result<Traces, InputError> {
-        let mut traces = Traces { text_unit: Some(unit), ..Traces::default() };
+        let mut traces = Traces { text_unit: Some(times.unit), ..Traces::default() };
         for (paths, id_source) in [(sidecars, Field), (logs, Mention), (sidecars, Mention)] {
             let (mut names, mut links, mut base) = (HopNames::default(), Links::default(), 0);
             // Hops can be linked while reading only if they come in time order, which those of several files do not.
@@ -125,7 +125,7 @@ impl Traces {
                 let id_source = if layout == Layout::Text { Mention } else { id_source };
                 let file = HopFile { path: path.as_path().into(), source, layout, base };
                 let mut order = Ok(());
-                let torn = names.scan(&file, id_source, unit, progress, |hop| {
+                let torn = names.scan(&file, id_source, times, progress, |hop| {
                     match detail {
                         Detail::LastHop => order = links.add(hop),
                         Detail::EveryHop => traces.hops.push(hop),
@@ -133,7 +133,7 @@ impl Traces {
                     if order.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 })?;
                 if order.is_err() {
-                    return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
+                    return Traces::read(logs, sidecars, times, Detail::EveryHop, progress);
                 }
                 let new_warnings: Vec<_> =
                     flaws(&file.source, torn).filter(|flaw| !traces.warnings.contains(flaw)).collect();
@@ -147,7 +147,7 @@ impl Traces {
                 let mut ends = ends::find(&stages, &links);
                 if ends.is_guess && reuse::are_ids_reused(&links) {
                     if detail == Detail::LastHop {
-                        return Traces::read(logs, sidecars, unit, Detail::EveryHop, progress);
+                        return Traces::read(logs, sidecars, times, Detail::EveryHop, progress);
                     }
                     traces.reused_ids = reuse::split(&mut traces.hops, names.txns.len());
                     links = traces.link_hops(Links::default());

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::hop_text::HopFile;
-use crate::base::time::{Time, Timescale};
+use crate::base::time::Time;
 use crate::io::{InputError, Progress};
 use crate::log::bytes::ByteParsing;
 use crate::log::sidecar::{JsonFields, JsonValue};
-use crate::log::{self, FileSpan, Interner, Layout, Position, TXN_LABEL};
+use crate::log::{self, FileSpan, Interner, Layout, Position, TXN_LABEL, TimeReading};
 
 /// About the shortest line that holds a hop.
 const USUAL_LINE: usize = 150;
@@ -58,12 +58,12 @@ struct SpanHops {
 }
 
 impl SpanHops {
-    fn of(span: FileSpan, id_source: TxnIdSource, unit: Timescale) -> SpanHops {
+    fn of(span: FileSpan, id_source: TxnIdSource, times: TimeReading) -> SpanHops {
         let hops = span.raw.len() / USUAL_LINE;
         let found = HopNames { txns: Interner::with_capacity(hops / 4), ..HopNames::default() };
         let mut part = SpanHops { hops: Vec::with_capacity(hops), found, ..SpanHops::default() };
         part.end = match span.layout {
-            Layout::Text => part.read_text(span, unit),
+            Layout::Text => part.read_text(span, times),
             Layout::Sidecar => part.read_sidecar(span, id_source),
         };
         part
@@ -82,10 +82,10 @@ impl SpanHops {
         self.hops.push(PackedHop { time, offset: at.offset, line: at.lines as u32, txn, stage });
     }
 
-    fn read_text(&mut self, span: FileSpan, unit: Timescale) -> Position {
+    fn read_text(&mut self, span: FileSpan, times: TimeReading) -> Position {
         let mention = MENTION.clone();
         span.each_entry(|entry, at| {
-            self.extend_to(at.note_stamp(entry.stamp(), unit));
+            self.extend_to(at.note_entry(entry, times));
             let (comp, id) = entry.message.as_ref().map(|message| (message.comp, message.id)).unwrap_or_default();
             // The file and component that UVM prints first are half of a line, and never name a transaction.
             let text = if !id.is_empty() && entry.raw.starts("UVM_") { entry.raw.past(" [") } else { entry.raw };
@@ -154,11 +154,11 @@ impl HopNames {
         &mut self,
         &HopFile { ref source, layout, base, .. }: &HopFile,
         id_source: TxnIdSource,
-        unit: Timescale,
+        times: TimeReading,
         progress: &Progress,
         mut take: impl FnMut(PackedHop) -> ControlFlow<()>,
     ) -> Result<u64, InputError> {
-        let (work, mut read) = (|span: FileSpan| SpanHops::of(span, id_source, unit), Position::default());
+        let (work, mut read) = (|span: FileSpan| SpanHops::of(span, id_source, times), Position::default());
         log::scan(source, layout, progress, work, |SpanHops { hops, found, untimed, end }| {
             let txns: Vec<u32> = found.txns.iter().map(|name| self.txns.number(name)).collect();
             let stages: Vec<u32> = found.stages.iter().map(|name| self.stages.number(&decoded(name, layout))).collect();

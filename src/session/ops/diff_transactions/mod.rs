@@ -13,14 +13,15 @@ use serde::{Deserialize, Serialize};
 use notes::transaction_notes;
 
 use super::{ComparedRuns, HandshakeReport};
-use crate::base::time::{Stamp, Time, Timescale};
+use crate::base::time::{Stamp, Time, Timescale, TypedTime};
 use crate::compare::{Edge, Pair, Policy};
 use crate::io::{Progress, Source};
-use crate::log::{Filter, LogClock};
+use crate::log::{Filter, LogClock, UnitHints};
 use crate::session::error::check_window;
 use crate::session::json::{GoodAndBad, each_parsed};
 use crate::session::{
-    Agreement, CommandLine, FilePairs, FilesBesideLog, OtherFiles, RunPair, Session, SessionError, Waves,
+    Agreement, CommandLine, CycleReader, FilePairs, FilesBesideLog, OtherFiles, ResolvedTimes, RunPair, Session,
+    SessionError, Waves,
 };
 use crate::txn::{self, Counts, DiffRow, Log, LogDiff, LogDiffOptions, NoiseKind, Sampling, Summary};
 
@@ -163,19 +164,26 @@ impl Session {
         &self,
         files: &FilePairs,
         options: &LogDiffOptions,
-        window: [Option<Stamp>; 2],
+        window: [Option<TypedTime>; 2],
         progress: &Progress,
     ) -> Result<((LogDiff, LogDiffOptions), OtherFiles), SessionError> {
-        let hints = FilesBesideLog { given: self.request.triage.reading.time_unit, named: Vec::new() };
+        // Lines are compared as they are printed, so their cycles are needed only to tell which are in the window.
+        let is_bounded = window.iter().any(Option::is_some);
+        let cycles = is_bounded.then(|| CycleReader::new(self.request.waves.policy.cycle_options()));
+        let (given, cycles) = (self.request.triage.reading.time_unit, cycles.unwrap_or_default());
+        let hints = FilesBesideLog { given, named: Vec::new(), cycles };
         let open = |path: &PathBuf| {
             let source = Source::open(path, progress)?;
             let clock = LogClock::of(&source, &hints, progress)?;
             Ok::<_, SessionError>((Log { source, unit: clock.unit() }, clock))
         };
         files.compare(|[good_path, bad_path]| {
-            let (good, bad) = rayon::join(|| open(good_path), || open(bad_path));
-            let ((good, _), (bad, clock)) = (good?, bad?);
-            let options = within(options, window, |stamp| Ok(clock.resolve(stamp, bad_path)?))?;
+            // The bad log goes first, so that both are placed by the cycles of its waveform.
+            let ((bad, clock), (good, _)) = (open(bad_path)?, open(good_path)?);
+            let cycles = || hints.cycles(bad_path, progress).map_err(SessionError::refusal);
+            let ResolvedTimes { from, to, .. } = ResolvedTimes::in_log(window, &clock, cycles)?;
+            let options = within(options, [from, to], |stamp| Ok(clock.resolve(stamp, bad_path)?))?;
+            let options = LogDiffOptions { cycles: clock.cycles.filter(|_| is_bounded), ..options };
             let diff = txn::compare(&[good, bad], &options, progress)?;
             Ok((Agreement::of_logs(&diff), (diff, options)))
         })
@@ -195,7 +203,9 @@ impl Session {
         };
         let pair = waves.pair().ok_or_else(SessionError::no_pair)?;
         let unit = pair.timescale().unwrap_or(Timescale::NANOSECOND);
-        let options = within(options, [policy.from, policy.to], |stamp| Ok(unit.time(pair.ticks(stamp)?)))?;
+        let ResolvedTimes { from, to, .. } =
+            ResolvedTimes::of([None, policy.from, policy.to], || Ok(pair.cycles(progress)?.clone().into()))?;
+        let options = within(options, [from, to], |stamp| Ok(unit.time(pair.ticks(stamp)?)))?;
         let options = LogDiffOptions { keep_noise: true, ..options };
         let clock = policy.clock.as_deref().map(|name| pair.bad().signal(name)).transpose()?;
         let sampling = Sampling { clock, edge: policy.edge.unwrap_or(Edge::Rising) };
@@ -210,8 +220,10 @@ type ComparedTransfers = (LogDiff, LogDiffOptions, Option<HandshakeReport>, [Pat
 impl TransactionSource {
     /// The options of `policy` that apply to this kind of transaction.
     pub fn obeyed_part(self, policy: &Policy) -> Policy {
-        let Policy { skip, scope, maps, common_only, clock, edge, from, to, .. } = policy.clone();
+        let Policy { skip, scope, maps, common_only, clock, cycle, edge, from, to, .. } = policy.clone();
         let window = Policy { from, to, ..Policy::default() };
+        let is_in_cycles = [from, to].iter().flatten().any(|typed| typed.cycle().is_some());
+        let window = if is_in_cycles { Policy { clock: clock.clone(), cycle, ..window } } else { window };
         match self {
             TransactionSource::Logs => window,
             TransactionSource::Handshakes => Policy { skip, scope, maps, common_only, clock, edge, ..window },

@@ -185,7 +185,10 @@ pub(super) fn look(session: &Session, run: &Run, found: &mut Explanation, progre
         found.assumed.push(unit.to_string());
         found.reported.push(Concern::AssumedUnit);
     }
-    if is_bare {
+    if let Some(note) = log.open.cycle_note() {
+        found.assumed.push(note);
+        found.reported.push(Concern::AssumedUnit);
+    } else if is_bare {
         found.note_missing(EvidenceKind::TimeUnit, "the unit of the log's bare times: give --time-unit");
     }
     let failure = log.open.failure_time().map(when).or_else(|| own_time(run));

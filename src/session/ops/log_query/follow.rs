@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::{LogEvent, LogListing};
-use crate::base::time::Timescale;
 use crate::io::Progress;
 use crate::log::{Excerpt, FileGrowth, Hit, LogClock, LogFile, Position, UnitHints, WriterState, finished_end};
 use crate::session::{FilesBesideLog, SessionError, single_run};
@@ -37,7 +36,7 @@ fn size(file: &Path) -> u64 {
 
 impl<Render, Emit> LogListing<'_, Render, Emit>
 where
-    Render: Fn(&Hit, Option<Timescale>, &mut Vec<u8>) + Sync,
+    Render: Fn(&Hit, &LogClock, &mut Vec<u8>) + Sync,
     Emit: FnMut(LogEvent) -> ControlFlow<()>,
 {
     /// Goes on until `emit` answers [`LogEvent::CaughtUp`] with a break.
@@ -53,7 +52,7 @@ where
             if (self.emit)(LogEvent::CaughtUp).is_break() {
                 return round;
             }
-            let hints = self.request.hints(self.paths());
+            let hints = self.request.hints(self.paths(), &self.cycles);
             for nth in 0..self.files.len() {
                 writers[nth] = WriterState::Paused;
                 let next = match self.files[nth].poll(hints.as_ref().map(|hints| hints as &dyn UnitHints), progress)? {
@@ -118,14 +117,14 @@ where
     /// Adds a file that the run has opened since, or changes nothing. What was passed on is read again silently, so
     /// that `excerpt` recognises the copies of those messages in the new file.
     fn add_file(&mut self, path: &Path, excerpt: &mut Excerpt, progress: &Progress) -> Result<(), SessionError> {
-        let hints =
-            FilesBesideLog { given: self.request.time_unit, named: [self.paths(), vec![path.to_owned()]].concat() };
+        let named = [self.paths(), vec![path.to_owned()]].concat();
+        let hints = FilesBesideLog { given: self.request.time_unit, named, cycles: self.cycles.clone() };
         let mut files = self.files.clone();
         for file in files.iter_mut().filter(|file| file.clock.bare_unit().is_none()) {
             file.clock = LogClock::of(&file.source, &hints, progress)?;
         }
         files.push(LogFile::open(path, Some(&hints), progress)?);
-        let (filter, mut replayed) = (self.request.filter_for(&files)?, Excerpt::in_rounds(self.request.shaping));
+        let (filter, mut replayed) = (self.filter_for(&files)?, Excerpt::in_rounds(self.request.shaping));
         let mut positions = vec![Position::default(); files.len()];
         let ends = self.positions.iter().map(|position| position.offset).chain([0]);
         let parts = files.iter().zip(&mut positions).zip(ends).map(|((file, at), end)| (file.query(&filter), at, end));

@@ -123,10 +123,7 @@ impl DivergencePane {
                 let end_of_options = name.as_ref().filter(|name| name.starts_with('-')).map(|_| "--");
                 CommandLine::new("wave").words([wave.path()]).option("at", at).words(end_of_options).words(name)
             }
-            Waves::Pair(pair) => {
-                let line = CommandLine(cx.session.diff_command(pair)).option("at", at);
-                line.option("cycle", &cx.request.waves.cycle).option("intervals", name)
-            }
+            Waves::Pair(pair) => CommandLine(cx.session.diff_command(pair)).option("at", at).option("intervals", name),
         };
         Some(line.0)
     }

@@ -243,12 +243,6 @@ impl DivergencePane {
         Some(self.time(suspect.or(self.differences().first().map(|difference| difference.first))?))
     }
 
-    /// The value of the `--cycle` signal.
-    fn cycle_at(&self, time: Time) -> Option<u64> {
-        let open = self.waves.ready()?;
-        self.traces.get(open.cycle?)?.trace(Side::Bad).value_at(open.waves.scale().ticks(time)).to_u64()
-    }
-
     /// The lines of the selected signal: its own, and those that it is opened into.
     fn selected_lines(&self) -> Option<Range<usize>> {
         let start = self.lines[..=self.list.selected()?].iter().rposition(|line| line.side.is_none())?;

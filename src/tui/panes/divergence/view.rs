@@ -14,7 +14,6 @@ impl Pane for DivergencePane {
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        cx.cycle = self.cycle_at(cx.timeline.cursor());
         self.take_results(cx)
     }
 
@@ -30,7 +29,7 @@ impl Pane for DivergencePane {
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
         let Some(open) = self.waves.ready() else { return };
-        let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).chain(open.cycle).collect();
+        let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).collect();
         let drifts = self.drifts().clone();
         self.traces.request(&self.list, signals, &open.waves, &drifts, JobKind::reading(NAME), jobs);
     }

@@ -46,6 +46,7 @@ impl PlaceTracker {
             place.cursor = timeline.moved().then(|| timeline.cursor().0);
         }
         place.window = timeline.window().map(|window| [window.start().0, window.end().0]);
+        place.markers = timeline.markers.by_use().into_iter().map(|marker| (marker.name, marker.time.0)).collect();
         place.signals = panes.get::<DivergencePane>()?.added_names().unwrap_or(place.signals);
         if self.recorded.as_ref() != Some(&place) {
             autosave.places.note(run, place.clone(), &mut autosave.unsaved_places);
@@ -58,6 +59,11 @@ impl PlaceTracker {
 /// Keeps whatever the user did while the run was loading.
 fn restore(place: &SavedPlace, divergence: &mut DivergencePane, timeline: &mut Timeline) {
     place.signals.iter().for_each(|name| divergence.add_by_name(name));
+    for (name, time) in &place.markers {
+        if timeline.markers.named(name).is_none() {
+            timeline.markers.set(name, Time(*time)).ok();
+        }
+    }
     if let Some([from, to]) = place.window.filter(|_| timeline.window().is_none()) {
         timeline.set_window(Time(from), Time(to));
     }

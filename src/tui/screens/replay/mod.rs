@@ -245,6 +245,8 @@ impl Controller for ReplayScreen {
     fn open_over(&mut self, below: &Context, cx: &mut Context) {
         cx.request.triage.rules = below.request.triage.rules.clone();
         cx.request.triage.reading.patterns = below.request.triage.reading.patterns.clone();
+        let (own, policy) = (&mut cx.request.waves.policy, &below.request.waves.policy);
+        (own.clock, own.cycle) = (policy.clock.clone(), policy.cycle.clone());
         (cx.timeline, self.is_window_from_below) = (below.timeline.clone(), true);
     }
 

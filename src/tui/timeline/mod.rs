@@ -1,8 +1,14 @@
-//! The time axis that the panes of a screen share: the cursor, the marked window and the visible range.
+//! The time axis that the panes of a screen share: the cursor, the marked window, the markers and the visible range.
+
+mod cycles;
+mod markers;
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
+use crate::base::cycles::Cycles;
 use crate::base::time::{Stamp, Time, Timescale};
+pub use markers::{Marker, Markers};
 
 /// Far past any simulation, and small enough to multiply by a column number.
 const LATEST: Time = Time(10u128.pow(33));
@@ -66,6 +72,11 @@ pub struct Timeline {
     tick: Option<Timescale>,
     /// The width of the plots.
     pub columns: u16,
+    pub markers: Markers,
+    /// `None` until the clock has been looked for.
+    cycles: Option<Result<Arc<Cycles>, String>>,
+    /// Whether the ruler counts cycles, where there are any.
+    pub is_in_cycles: bool,
 }
 
 impl Timeline {
@@ -73,12 +84,18 @@ impl Timeline {
     /// those with a unit win.
     pub fn extend_to(&mut self, end: Time, unit: Option<Timescale>) {
         if unit.is_some() && !self.has_unit() {
-            *self = Timeline { columns: self.columns, ..Timeline::default() };
+            let Timeline { columns, markers, cycles, is_in_cycles, .. } = std::mem::take(self);
+            *self = Timeline { columns, markers, cycles, is_in_cycles, ..Timeline::default() };
         }
         if unit.is_some() || !self.has_unit() {
             self.end = self.end.max(end.min(LATEST));
             self.tick = self.tick.into_iter().chain(unit).min();
         }
+    }
+
+    /// A timeline for another run, with the ruler that the user chose.
+    pub fn for_another_run(&self) -> Timeline {
+        Timeline { is_in_cycles: self.is_in_cycles, ..Timeline::default() }
     }
 
     pub fn has_unit(&self) -> bool {
@@ -147,14 +164,15 @@ impl Timeline {
         (self.cursor, self.mark, self.zoom) = (earlier.cursor, earlier.mark, earlier.zoom.clone());
     }
 
-    /// Moves by about `count` of the plot's columns, and lands on a round time.
+    /// Moves by about `count` of the plot's columns, and lands on a round time or on a cycle.
     pub fn step(&mut self, direction: TimeDirection, count: u128) {
         let step = self.axis().round_step(1);
         let from = match direction {
             TimeDirection::Forward => self.cursor.0 / step,
             TimeDirection::Back => self.cursor.0.div_ceil(step),
         };
-        self.move_to(Time(direction.shift(from, count) * step));
+        let target = Time(direction.shift(from, count) * step);
+        self.move_to(self.on_an_edge(target, direction).unwrap_or(target));
     }
 
     /// The last instant takes up one tick, so that it has a column.
@@ -281,8 +299,12 @@ impl Axis {
     /// The shortest span of 1, 2 or 5 ticks times a power of ten that is at least `columns` wide.
     pub fn round_step(&self, columns: u16) -> u128 {
         let ticks = (self.span * u128::from(columns)).div_ceil(u128::from(self.columns) * self.tick).max(1);
-        let power = 10u128.pow(ticks.ilog10());
-        let factor = [1, 2, 5].into_iter().find(|factor| factor * power >= ticks).unwrap_or(10);
-        factor * power * self.tick
+        round_number(ticks) * self.tick
     }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is at least `least`.
+pub fn round_number(least: u128) -> u128 {
+    let power = 10u128.pow(least.max(1).ilog10());
+    power * [1, 2, 5].into_iter().find(|factor| factor * power >= least).unwrap_or(10)
 }

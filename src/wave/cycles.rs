@@ -1,0 +1,152 @@
+//! Reads a waveform's clock cycles, and finds how the testbench numbers them.
+
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{SignalId, Trace, Wave, WaveError, is_clock_name, is_reset_name};
+use crate::base::cycles::{Counter, Cycles, Numbering, Ticks};
+use crate::io::Progress;
+
+/// How many signals are checked for a period, and how many of their changes are read for that.
+pub(crate) const CLOCK_CANDIDATES: usize = 256;
+pub(crate) const CANDIDATE_CHANGES: usize = 128 * CLOCK_CANDIDATES;
+const MIN_CYCLES: usize = 6;
+const COUNTER_CANDIDATES: usize = 4;
+/// A narrower counter is more likely a part of the stimulus.
+const MIN_COUNTER_BITS: u32 = 8;
+
+static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"(?i-u)^(?:(?:tb|sim|clk|clock|cur|curr|n|num)_?)?(?:cyc|cycles?)(?:_?(?:cnt|count|counter|ctr|num|no))?(?:_[qr])?$";
+    Regex::new(name).expect("a pattern in the source")
+});
+
+/// What the user has said about the cycles. The rest is found in the waveform.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CycleOptions {
+    pub clock: Option<String>,
+    /// A counter, or else a reset to count from: its name, or the word `reset`.
+    pub cycle: Option<String>,
+}
+
+/// What `--cycle` names.
+#[derive(Clone, Copy)]
+pub(crate) enum CycleSignal {
+    Counter(SignalId),
+    Reset(SignalId),
+}
+
+impl Wave {
+    pub(crate) fn cycle_signal(&self, name: &str) -> Result<CycleSignal, WaveError> {
+        let refusal = |cause: String| WaveError::unusable(self.path(), cause);
+        if name.eq_ignore_ascii_case("reset") && self.find(name).is_none() {
+            let missing = |_| refusal("no reset found; give --cycle its name".to_owned());
+            return self.reset(None).map(CycleSignal::Reset).map_err(missing);
+        }
+        let signal = self.signal(name)?;
+        match self.width(signal) {
+            1 if is_reset_name(self.hierarchy().leaf(signal)) => Ok(CycleSignal::Reset(signal)),
+            1 => {
+                Err(refusal(format!("--cycle needs a counter or a reset; if {name} is the clock, give it to --clock")))
+            }
+            _ => Ok(CycleSignal::Counter(signal)),
+        }
+    }
+
+    /// Reads the clock and the counter in one pass.
+    pub(crate) fn cycles(&self, options: &CycleOptions, progress: &Progress) -> Result<Cycles, WaveError> {
+        let named = options.cycle.as_deref().map(|name| self.cycle_signal(name)).transpose()?;
+        let clock = match options.clock.as_deref() {
+            Some(name) => Some(self.clock(Some(name))?),
+            None => self.clock(None).ok(),
+        };
+        let others = match named {
+            Some(CycleSignal::Counter(signal) | CycleSignal::Reset(signal)) => vec![signal],
+            // A counter that nobody named may well count another clock than the one that they did.
+            None if options.clock.is_some() => Vec::new(),
+            None => self.counter_candidates(),
+        };
+        let traces = self.traces(&[&others[..], clock.as_slice()].concat(), progress)?;
+        let with_edges = |signal, trace: &Trace| {
+            Some((self.name(signal), rises(trace).collect::<Ticks>())).filter(|(_, edges)| edges.count() > 0)
+        };
+        let mut clock = clock.and_then(|signal| with_edges(signal, traces.last()?));
+        if let (Some(name), None) = (&options.clock, &clock) {
+            return Err(WaveError::unusable(self.path(), format!("{name} never rises, so it has no cycles")));
+        }
+        if clock.is_none()
+            && let Some(signal) = self.toggling_clock(progress)?
+        {
+            clock = with_edges(signal, &self.traces(&[signal], progress)?[0]);
+        }
+        let mut counters = others.iter().zip(&traces).map(|(&signal, trace)| counter(self.name(signal), trace));
+        let numbering = match (named, &clock) {
+            (Some(CycleSignal::Counter(_)), _) => counters.next().map(Numbering::Counter),
+            (_, None) => return Err(WaveError::unusable(self.path(), "no clock found; name one with --clock NAME")),
+            (Some(CycleSignal::Reset(reset)), _) => Some(self.counted_from(reset, &traces[0])?),
+            (None, Some((_, edges))) => counters.find(|counter| counter.follows(edges)).map(Numbering::Counter),
+        };
+        Ok(Cycles::new(self.timescale(), self.end_time(), clock, numbering.unwrap_or(Numbering::FromFirstEdge)))
+    }
+
+    /// Only the testbench's own signals count, since a design's cycle counter seldom numbers the lines of the log.
+    fn counter_candidates(&self) -> Vec<SignalId> {
+        let hierarchy = self.hierarchy();
+        let is_outer = |path: String| !path.strip_prefix("TOP.").unwrap_or(&path).contains('.');
+        let fits = |&signal: &SignalId| {
+            self.width(signal) >= MIN_COUNTER_BITS
+                && COUNTER.is_match(hierarchy.leaf(signal))
+                && is_outer(hierarchy.scope_path(hierarchy.scope_of(signal)))
+        };
+        self.signals().filter(fits).take(COUNTER_CANDIDATES).collect()
+    }
+
+    /// The fastest signal that toggles regularly at the start of the file, or the fastest that is named like a clock.
+    fn toggling_clock(&self, progress: &Progress) -> Result<Option<SignalId>, WaveError> {
+        let signals = self.clock_candidates(CLOCK_CANDIDATES);
+        let (mut traces, mut left) = (vec![Trace::new(1); signals.len()], CANDIDATE_CHANGES);
+        self.watch(&signals, 1, progress, |index, time, value| {
+            traces[index].note(time, value);
+            left -= 1;
+            if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let regular = signals.into_iter().zip(&traces).filter_map(|(signal, trace)| {
+            Some((!is_clock_name(self.hierarchy().leaf(signal)), regular_period(trace)?.1, signal))
+        });
+        Ok(regular.min().map(|(.., signal)| signal))
+    }
+
+    fn counted_from(&self, reset: SignalId, trace: &Trace) -> Result<Numbering, WaveError> {
+        let name = self.name(reset);
+        match changes_to(!self.active_level(reset), trace).next() {
+            Some(release) => Ok(Numbering::FromReset { name, release }),
+            None => Err(WaveError::unusable(self.path(), format!("{name} is never released, so no cycle follows it"))),
+        }
+    }
+}
+
+fn counter(name: String, trace: &Trace) -> Counter {
+    Counter::new(name, trace.times().iter().enumerate().map(|(at, &tick)| (tick, trace.packed(Some(at)).number())))
+}
+
+/// When one bit goes to `level` from the other level.
+fn changes_to(level: bool, trace: &Trace) -> impl Iterator<Item = u64> {
+    let is = |index, level| trace.packed(Some(index)).level() == Some(level);
+    (1..trace.times().len()).filter(move |&at| is(at - 1, !level) && is(at, level)).map(|at| trace.times()[at])
+}
+
+fn rises(trace: &Trace) -> impl Iterator<Item = u64> {
+    changes_to(true, trace)
+}
+
+/// Returns the time of one rising edge and the usual period, if the signal is periodic.
+pub(crate) fn regular_period(trace: &Trace) -> Option<(u64, u64)> {
+    let rises: Vec<_> = rises(trace).collect();
+    let mut gaps: Vec<_> = rises.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    gaps.sort_unstable();
+    let period = *gaps.get(gaps.len() / 2)?;
+    let usual = gaps.iter().filter(|&&gap| gap == period).count();
+    (usual >= MIN_CYCLES && usual * 4 >= gaps.len() * 3).then(|| (rises[rises.len() / 2], period))
+}
