@@ -215,6 +215,12 @@ impl Cycles {
         self.edges.through(self.scale().ticks(time))
     }
 
+    /// The times between edge number `edges` and the next, where the first edge is number 1.
+    pub fn span(&self, edges: u64) -> std::ops::RangeInclusive<Time> {
+        let start = edges.checked_sub(1).and_then(|index| self.edge(index)).unwrap_or_default();
+        start..=self.scale().time(self.edges.get(edges).map_or(self.end, |next| next.saturating_sub(1)))
+    }
+
     pub fn edge_before(&self, time: Time) -> Option<Time> {
         self.edge(self.edges_through(Time(time.0.checked_sub(1)?)).checked_sub(1)?)
     }

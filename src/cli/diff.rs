@@ -92,7 +92,7 @@ struct TransactionArgs {
 pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (baseline, rules, reading) = (args.baseline.clone(), args.rules.clone(), args.reading.clone());
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
-    let waves = WaveOptions { policy, at: args.at, probes: true, ranking };
+    let waves = WaveOptions { policy, at: args.at, probes: true, ranking, signal_list: None };
     let request = Request::new(&[], TriageArgs { baseline, rules, reading, ..TriageArgs::default() }.options()?, waves);
     let mut session = front::with_progress("reading runs", |progress| open(args, &request, progress))?;
     if args.bad.is_none() {

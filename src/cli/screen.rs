@@ -8,16 +8,20 @@ use super::options::{CompareArgs, RankingArgs, TriageArgs};
 use super::{Conclusion, diff, triage, wave};
 use crate::config::{self, Settings};
 use crate::session::explain::main_failure;
+use crate::session::signal_list::take_list;
 use crate::session::{Places, RankingEffort, Request, Session, Subject, WaveFiles, WaveOptions, copy_pipes};
 use crate::tui::{self, App, Charset, Keymap, Preferences, Theme};
 
 #[derive(Default, clap::Args)]
 pub struct Args {
-    /// Regression trees, run folders, logs or sidecars; one waveform, or a good and a bad one
+    /// Regression trees, run folders, logs or sidecars; one waveform, or a good and a bad one; a GTKWave save file
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub judging: TriageArgs,
+    /// Open the waves with a signal list, given by its name or path, or with a GTKWave save file
+    #[arg(long = "signals", value_name = "LIST")]
+    pub signal_list: Option<PathBuf>,
     /// Open each run at its failure instead of where you left it
     #[arg(long)]
     pub fresh: bool,
@@ -39,8 +43,9 @@ pub struct AppearanceArgs {
 
 pub fn run(args: &Args, appearance: &AppearanceArgs, front: &mut Front) -> anyhow::Result<Conclusion> {
     let (policy, ranking) = (args.comparing.policy(), args.ranking.options());
-    let waves = WaveOptions { policy, ranking, ..WaveOptions::default() };
-    let mut request = Request::new(&args.paths, args.judging.options()?, waves);
+    let (paths, signal_list) = take_list(&args.paths, args.signal_list.as_deref())?;
+    let waves = WaveOptions { policy, ranking, signal_list, ..WaveOptions::default() };
+    let mut request = Request::new(&paths, args.judging.options()?, waves);
     let copies = front::with_progress("reading", |progress| copy_pipes(&mut request.paths, progress))?;
     if !can_open(front) {
         return report(&request, front);
@@ -81,7 +86,7 @@ fn report(request: &Request, front: &mut Front) -> anyhow::Result<Conclusion> {
     }
     let of_waves = match waves {
         None => Conclusion::NothingWrong,
-        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file, &request.waves.policy), front)?,
+        Some(WaveFiles::Lone(file)) => wave::run(&wave::Args::new(file, &request.waves), front)?,
         pair => diff::print_signals(&session.with_waves(pair), &Default::default(), diff::DEFAULT_TOP, front)?,
     };
     Ok(of_runs.max(of_waves))

@@ -54,6 +54,21 @@ impl Pair {
         Ok(good.into_par_iter().zip(bad).map(track).collect())
     }
 
+    /// The intervals in which each of `traces` differs. They were worked out from tracks along the same `drifts`.
+    pub(crate) fn intervals_along(
+        &self,
+        traces: &[[&Trace; 2]],
+        drifts: &Alignment,
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Range<u64>>>, WaveError> {
+        let edges = match self.terms.sampling.filter(|_| !traces.is_empty()) {
+            Some((clock, edge)) => edge.times_in(&self.bad().scaled_traces(&[clock], self.scales[BAD], progress)?[0]),
+            None => Vec::new(),
+        };
+        let horizon = self.horizon().min(drifts.bad_time_at_end(self.end_times()[GOOD]).saturating_add(1));
+        Ok(traces.par_iter().map(|&traces| self.intervals(traces, &edges, horizon)).collect())
+    }
+
     pub(super) fn intervals(&self, traces: [&Trace; 2], edges: &[u64], horizon: u64) -> Vec<Range<u64>> {
         let terms = &self.terms;
         let instant = |time, latest| {

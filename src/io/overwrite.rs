@@ -50,6 +50,7 @@ pub enum OutputKind {
     PerfettoTrace,
     GtkWaveFile,
     SurferFile,
+    SignalList,
     Records,
     ManualPage,
 }
@@ -77,6 +78,7 @@ impl OutputKind {
             OutputKind::SurferFile => {
                 ("a Surfer command file", r"(?:(?:load_file|cursor_set|variable_add) [^\n]*\n)+[^\n]*\z|\n\z")
             }
+            OutputKind::SignalList => ("a signal list", r"(?:\xef\xbb\xbf)?# A dvlens signal list"),
             OutputKind::Records => ("a file of run records", r#"\s*\{\s*"dvlens_records""#),
             OutputKind::ManualPage => ("a manual page", r"(?:\.[^\n]*\n)*\.TH dvlens"),
         }

@@ -16,5 +16,6 @@ mod slowdown;
 
 pub use diagnose::{CurveSource, Diagnosis, Metrics};
 pub use files::RunFiles;
+pub(crate) use min_max::MinMaxTree;
 pub use read::MOST_CURVES;
 pub use series::{ChangePoint, Series, Slope, short_number};

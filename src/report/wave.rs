@@ -7,8 +7,9 @@ use unicode_width::UnicodeWidthStr;
 use super::write_lines;
 use crate::base::text::printable;
 use crate::base::time::{grouped, time_text};
-use crate::session::WaveReport;
+use crate::session::json::LazyRows;
 use crate::session::wording::value_text;
+use crate::session::{CycleValues, WaveReport, shared_scope};
 use crate::wave::{Radix, Value};
 
 const WIDEST_NAME_COLUMN: usize = 64;
@@ -34,6 +35,20 @@ pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io
             writeln!(out, "{:column$}  {}", printable(name), labelled(value, label))
         });
     }
+    if let Some(cycles) = &report.cycles {
+        let cells = |row: CycleValues| {
+            let label = |name: &String| row.labels.0.iter().find(|(own, _)| own == name).map(|(_, label)| label);
+            let values = row.values.0.iter().map(|(name, value)| match label(name) {
+                Some(label) => printable(label).into_owned(),
+                None => value_text(value, radix),
+            });
+            [row.cycle.map_or("?".to_owned(), |cycle| grouped(&cycle)), time(row.time)]
+                .into_iter()
+                .chain(values)
+                .collect()
+        };
+        return write_cycles(out, cycles, cells);
+    }
     if let Some(matches) = &report.matches {
         if matches.is_empty() {
             return writeln!(out, "The expression is never true.");
@@ -57,4 +72,31 @@ pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io
         ("ends at", Some(time(report.end_time) + if report.truncated { ", cut short" } else { "" })),
     ];
     write_lines(out, facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:10} {}", fact?))))
+}
+
+/// A run may have millions of cycles, so they are made once to measure the columns and once more to be written.
+fn write_cycles(
+    out: &mut impl Write,
+    cycles: &LazyRows<CycleValues>,
+    cells: impl Fn(CycleValues) -> Vec<String>,
+) -> io::Result<()> {
+    let Some(first) = cycles.batch(0)?.into_iter().next() else {
+        return writeln!(out, "The waveform has ended by then.");
+    };
+    let names = || first.values.0.iter().map(|(name, _)| name.as_str());
+    let scope = shared_scope(names());
+    let short = names().map(|name| printable(&name[scope.len()..]).into_owned());
+    let headings: Vec<_> = ["cycle", "time"].map(str::to_owned).into_iter().chain(short).collect();
+    let mut widths: Vec<_> = headings.iter().map(|heading| heading.width()).collect();
+    cycles.try_for_each(|row| {
+        widths.iter_mut().zip(cells(row)).for_each(|(width, cell)| *width = cell.width().max(*width));
+        Ok(())
+    })?;
+    let mut write = |cells: Vec<String>| {
+        let padded: Vec<_> =
+            cells.iter().zip(&widths).map(|(cell, width)| " ".repeat(width - cell.width()) + cell).collect();
+        writeln!(out, "{}", padded.join("  "))
+    };
+    write(headings)?;
+    cycles.try_for_each(|row| write(cells(row)))
 }

@@ -16,6 +16,7 @@ mod regression;
 pub mod replaying;
 mod request;
 mod saved;
+pub mod signal_list;
 pub(crate) mod wording;
 
 use std::path::{Path, PathBuf};

@@ -39,6 +39,8 @@ pub(crate) use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
 pub use value::Value;
 pub(crate) use value::enum_table::EnumTable;
+pub use value::format::{Colour, ValueFormat};
+pub use value::mapping::ValueMapping;
 pub(crate) use value::packed::{Cell, Packed, PackedKind};
 pub use value::radix::Radix;
 pub(crate) use vcd::SkippedStart;

@@ -23,4 +23,4 @@ pub use ranking::{RankOptions, Ranked};
 pub(crate) use run_pair::{RunPair, stimulus};
 pub(super) use unit_hints::{FilesBesideLog, FilesOfRun};
 pub use waves::WaveFiles;
-pub(crate) use waves::{Lanes, OpenWaves, Side, WaveOptions, Waves};
+pub(crate) use waves::{Lanes, OpenWaves, Side, WaveOptions, Waves, shared_scope};

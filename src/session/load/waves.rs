@@ -57,6 +57,8 @@ pub struct WaveOptions {
     /// Whether each difference is given its cycle and its values at the failure, which slows the comparison.
     pub probes: bool,
     pub ranking: RankOptions,
+    /// A signal list or a GTKWave save file, with which the Waves pane opens.
+    pub signal_list: Option<PathBuf>,
 }
 
 /// Signals are numbered from 0. A lone waveform answers for both sides.
@@ -342,7 +344,8 @@ impl OpenWaves {
     }
 }
 
-fn shared_scope(mut names: impl Iterator<Item = impl AsRef<str>>) -> String {
+/// The scopes that all `names` lie in, with the dot that follows them.
+pub(crate) fn shared_scope(mut names: impl Iterator<Item = impl AsRef<str>>) -> String {
     let through_last_dot = |name: &[u8]| name.iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1);
     let mut scope = names.next().map(|name| name.as_ref().to_owned()).unwrap_or_default();
     scope.truncate(through_last_dot(scope.as_bytes()));

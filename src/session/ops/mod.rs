@@ -34,4 +34,6 @@ pub(crate) use signal_search::Picked;
 pub(crate) use trace::{TraceOverview, TransactionSummary, Waterfall};
 pub use trace::{TraceReport, TraceRequest};
 pub(crate) use wave_query::cut_notice;
-pub use wave_query::{WaveReport, WaveRequest};
+pub(crate) use wave_query::{Awaited, EnumNames, RowBasis, RowContent, RowTraces, RunTrace, TypedName, Undumped};
+pub use wave_query::{CycleValues, RowSource, WaveReport, WaveRequest};
+pub(super) use wave_query::{split_range, with_names};

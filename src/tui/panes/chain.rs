@@ -7,7 +7,7 @@ use crate::report::replay::link_text;
 use crate::session::planning::{ChainSegment, OpenPlan, Outline, parse_link};
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
-use crate::tui::widgets::waveform::{self, value_role};
+use crate::tui::widgets::waveform::{Waveform, value_role};
 use crate::wave::{Radix, Trace};
 
 pub const NAME: &str = "Chain";
@@ -274,7 +274,11 @@ impl Pane for ChainPane {
                 let Some(trace) = self.trace(port) else { return };
                 let (value, radix) = (trace.value_at(waves.scale().ticks(view.timeline.cursor())), Radix::default());
                 out.right(&clip_start(&value.show(radix), out.room()), out.room(), value_role(&value, Role::Faint));
-                let strip = waveform::strip(trace, waves.end(Side::Bad), waves.scale(), plot.axis, curve, radix);
+                let strip = Waveform::new(trace, waves.scale(), waves.end(Side::Bad)).strip(
+                    plot.axis,
+                    curve,
+                    &Default::default(),
+                );
                 plot.draw(frame, line.y, strip);
             }
         }

@@ -41,6 +41,13 @@ pub enum Role {
     Differs,
     Unknown,
     Floating,
+    WaveRed,
+    WaveOrange,
+    WaveYellow,
+    WaveGreen,
+    WaveBlue,
+    WaveIndigo,
+    WaveViolet,
     Cursor,
     Marker,
     Window,
@@ -54,8 +61,13 @@ struct ThemeFile {
     styles: BTreeMap<Role, Spanned<String>>,
 }
 
-#[derive(Default)]
 pub struct Theme([Style; Role::Window as usize + 1]);
+
+impl Default for Theme {
+    fn default() -> Theme {
+        Theme([Style::new(); _])
+    }
+}
 
 impl Theme {
     pub fn load(name: &str, config_folder: Option<&Path>) -> anyhow::Result<Theme> {

@@ -263,6 +263,10 @@ impl Screen {
             self.cx.message = None;
             let result = self.run(action.name);
             self.cx.report(result);
+            if self.postponed.is_none() {
+                // The panes have yet to see what it did.
+                return self.update();
+            }
         }
         self.in_overlay(|overlay, screen| Ok(overlay.update(screen))).ok();
         self.cx.check_autosave();

@@ -2,7 +2,9 @@
 
 pub(super) mod enum_table;
 pub(super) mod evcd_ports;
+pub(super) mod format;
 mod json;
+pub(super) mod mapping;
 pub(super) mod packed;
 pub(super) mod radix;
 

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::probes::{Probe, ProbeSource, Prober};
+use super::reading::value_of;
 use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::rtl::Model;
@@ -16,6 +17,7 @@ use crate::rtl::model::{
     BodyKind, Contents, ExprId, ExprKind, InstanceId, Type, TypeId, TypeShape, UnaryOp, VarId, VarKind, Variable,
 };
 use crate::session::SessionError;
+use crate::wave::limits::MAX_WIDTH;
 use crate::wave::{Value, WaveError};
 
 /// What is not a name but has letters, or else a name with its constant selects.
@@ -29,6 +31,35 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// No name in an expression is spelled like this.
 const RESULT: &str = "=result";
+
+/// What is wanted of an expression.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// Whether it is true, for `--find`.
+    Find,
+    /// Its value, in its own width.
+    Value,
+}
+
+impl Purpose {
+    fn subject(self) -> &'static str {
+        match self {
+            Purpose::Find => "the expression of --find",
+            Purpose::Value => "the expression",
+        }
+    }
+
+    pub fn unevaluated(self, unknown: &Unknown) -> SessionError {
+        SessionError::refusal(format!("{} cannot be evaluated: {}", self.subject(), unknown.reason))
+    }
+}
+
+/// `text` with each of its names replaced by what `rename` makes of it.
+pub fn with_names(text: &str, mut rename: impl FnMut(&str) -> String) -> String {
+    let replace =
+        |token: &regex::Captures| token.get(1).map_or_else(|| token[0].to_owned(), |name| rename(name.as_str()));
+    TOKEN.replace_all(text, replace).into_owned()
+}
 
 pub struct Condition {
     /// The names whose values change.
@@ -52,16 +83,17 @@ impl Condition {
     pub fn compile(
         text: &str,
         scope: &str,
+        purpose: Purpose,
         prober: &mut Prober,
         progress: &Progress,
     ) -> Result<Condition, SessionError> {
+        let invalid = |why: &str| SessionError::refusal(format!("{} is not valid: {why}", purpose.subject()));
         if text.contains([';', '`']) || text.trim().is_empty() {
-            return Err(SessionError::refusal("--find takes one expression, without semicolons or macros"));
+            return Err(invalid("give one expression, without semicolons or macros"));
         }
         let mut names = Vec::new();
-        let rewritten = TOKEN.replace_all(text, |token: &regex::Captures| {
-            let Some(name) = token.get(1) else { return token[0].to_owned() };
-            let name = name.as_str().replace(char::is_whitespace, "");
+        let rewritten = with_names(text, |name| {
+            let name = name.replace(char::is_whitespace, "");
             if !names.contains(&name) {
                 names.push(name.clone());
             }
@@ -75,7 +107,7 @@ impl Condition {
                 Ok(probe) => source.variable(name, probe, prober, progress)?,
                 Err(cause) => match constant(name, scope, prober, &probes)? {
                     Some(constant) => source.constant(name, &constant),
-                    None => return Err(unknown_name(cause, prober)),
+                    None => return Err(unknown_name(cause, purpose, prober)),
                 },
             }
         }
@@ -83,10 +115,11 @@ impl Condition {
             known.extend(probe.ok().filter(|probe| parameter(prober, probe).is_none()).map(|probe| (name, probe)));
         }
 
-        let text =
-            format!("module find;\n{}logic \\{RESULT} = ({rewritten}\n) ? 1'b1 : 1'b0;\nendmodule\n", source.text);
-        let model = Model::of_text(&text, progress)?;
-        let invalid = |why: &str| SessionError::refusal(format!("the expression of --find is not valid: {why}"));
+        let result = match purpose {
+            Purpose::Find => format!("logic \\{RESULT} = ({rewritten}\n) ? 1'b1 : 1'b0"),
+            Purpose::Value => format!("var type({rewritten}\n) \\{RESULT} = ({rewritten}\n)"),
+        };
+        let model = Model::of_text(&format!("module find;\n{}{result};\nendmodule\n", source.text), progress)?;
         if let Some(error) = model.errors.first() {
             return Err(invalid(&error.message));
         }
@@ -97,12 +130,38 @@ impl Condition {
         if assigns(contents, expr) {
             return Err(invalid("it assigns a value; compare with =="));
         }
+        let ty = model.ty(contents.expr(expr).ty);
+        if !(1..=u64::from(MAX_WIDTH)).contains(&ty.width) {
+            return Err(invalid("its value is neither a real nor a vector that a waveform can hold"));
+        }
         let (vars, operands) = known.into_iter().map(|(name, probe)| (contents.find(name), probe)).unzip();
         Ok(Condition { operands, vars, model, top, expr })
     }
 
+    fn ty(&self) -> &Type {
+        self.model.ty(self.model.contents(self.top).expr(self.expr).ty)
+    }
+
+    /// The width of its value, which is 0 for a real.
+    pub fn width(&self) -> u32 {
+        if matches!(self.ty().shape, TypeShape::Real) { 0 } else { self.ty().width as u32 }
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.ty().is_signed
+    }
+
     /// Whether it is true when the operands have these values. It is not if it is x, or needs a value that is missing.
     pub fn holds(&self, values: &[Value]) -> Result<bool, Unknown> {
+        Ok(self.evaluate(values)?.is_some_and(|bits| bits.level() == Some(true)))
+    }
+
+    /// Its value when the operands have these. It has none if it needs one that is missing.
+    pub fn value(&self, values: &[Value]) -> Result<Value, Unknown> {
+        Ok(self.evaluate(values)?.map_or(Value::NotRecorded, |bits| value_of(&bits, self.width())))
+    }
+
+    fn evaluate(&self, values: &[Value]) -> Result<Option<Vector>, Unknown> {
         let mut lacks_a_value = false;
         let mut read = |Part { variable, low, width }| {
             let operand = self.vars.iter().position(|&var| var == Some(variable.var));
@@ -118,8 +177,8 @@ impl Condition {
             }
         };
         match eval::evaluate(&self.model, self.top, self.expr, &mut read) {
-            Err(_) if lacks_a_value => Ok(false),
-            result => Ok(result?.level() == Some(true)),
+            Err(_) if lacks_a_value => Ok(None),
+            result => result.map(Some),
         }
     }
 }
@@ -139,9 +198,9 @@ fn assigns(contents: &Contents, expr: ExprId) -> bool {
     false
 }
 
-fn unknown_name(cause: &WaveError, prober: &Prober) -> SessionError {
+fn unknown_name(cause: &WaveError, purpose: Purpose, prober: &Prober) -> SessionError {
     let advice = if prober.binding.is_some() { "" } else { "\nEnum members, fields and parameters may need --rtl." };
-    SessionError::refusal(format!("in --find, {cause}{advice}"))
+    SessionError::refusal(format!("in {}, {cause}{advice}", purpose.subject()))
 }
 
 /// The value of a probe that is a parameter. It is declared as one, since the bounds of a slice must be constant.
@@ -210,7 +269,7 @@ fn constant(
         found.extend(tables.filter_map(|table| Some(padded(table.bits(name)?, 1, false))));
     }
     if found.iter().any(|other| other.bits.trim_start_matches('0') != found[0].bits.trim_start_matches('0')) {
-        return Err(SessionError::refusal(format!("in --find, several constants are named {name}; write its value")));
+        return Err(SessionError::refusal(format!("several constants are named {name}; write its value")));
     }
     Ok(found.pop())
 }
@@ -247,7 +306,7 @@ impl Declarations {
                 "real".to_owned()
             }
             _ if probe.width == 0 => {
-                return Err(SessionError::refusal(format!("--find cannot compare {name}, which is text")));
+                return Err(SessionError::refusal(format!("an expression cannot compare {name}, which is text")));
             }
             (_, &ProbeSource::Signal(signal)) => {
                 let range = prober.range(signal);

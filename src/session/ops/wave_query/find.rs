@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::condition::Condition;
+use super::condition::{Condition, Purpose};
 use super::probes::{Probe, Prober};
 use crate::base::vector::Bit;
 use crate::compare::Edge;
@@ -45,7 +45,7 @@ pub fn find(
     let (mut before, mut held) = (vec![Value::NotRecorded; probes.len()], None);
     let operands = ..condition.operands.len();
     if condition.operands.is_empty() && clock.is_none() {
-        note(first, condition.holds(&[]).map_err(|unknown| unevaluated(&unknown.reason))?);
+        note(first, condition.holds(&[]).map_err(|unknown| Purpose::Find.unevaluated(&unknown))?);
     }
     let mut problem = None;
     let step = |time: u64, values: &[Value]| {
@@ -70,7 +70,7 @@ pub fn find(
     };
     prober.follow(&probes, first.saturating_sub(1)..=last, progress, step)?;
     if let Some(unknown) = problem {
-        return Err(unevaluated(&unknown.reason));
+        return Err(Purpose::Find.unevaluated(&unknown));
     }
     matches.extend(since.map(|from| MatchedInterval { from, to: last }));
     Ok(matches)
@@ -79,8 +79,4 @@ pub fn find(
 fn level(clock: Option<&Value>) -> Option<bool> {
     let bit = Bit::of_digit(clock?.bit_string()?.bytes().next_back()?);
     bit.is_known().then_some(bit == Bit::One)
-}
-
-fn unevaluated(reason: &str) -> SessionError {
-    SessionError::refusal(format!("the expression of --find cannot be evaluated: {reason}"))
 }

@@ -1,33 +1,52 @@
 //! Describes a waveform, lists its signals, reads their values or changes, or finds when a condition holds.
 
 mod condition;
+mod derived;
 mod find;
+mod members;
 mod probes;
 mod reading;
+mod row_traces;
+mod rows;
+mod table;
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::cycles::Cycles;
 use crate::base::time::{Stamp, grouped, time_text};
 use crate::io::Progress;
 use crate::rtl::{Binding, DesignError};
 use crate::session::error::check_window;
 use crate::session::json::{ByName, LazyRows, parsed};
 use crate::session::{Session, SessionError, Side, Waves};
-use crate::wave::{Portion, SignalId, Trace, Value, Wave, WaveError};
-use condition::Condition;
+use crate::wave::{EnumTable, Portion, SignalId, Trace, Value, Wave, WaveError};
+pub(in crate::session) use condition::with_names;
+use condition::{Condition, Purpose};
 use find::MatchedInterval;
+pub use members::TypedName;
+pub(in crate::session) use members::split_range;
 use probes::{Probe, Prober};
+pub use row_traces::{RowTraces, RunTrace};
+pub use rows::{Awaited, EnumNames, RowBasis, RowContent, RowSource, Undumped};
+pub use table::CycleValues;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WaveRequest {
     pub signals: Vec<String>,
+    /// SystemVerilog expressions, which are read like signals.
+    pub expressions: Vec<String>,
+    /// A signal list or a GTKWave save file, whose rows are read too.
+    pub signal_list: Option<PathBuf>,
+    /// Asks for the values in each clock cycle, in place of the changes.
+    pub table: bool,
     /// Asks for the values at this time, in place of the changes.
     #[serde(deserialize_with = "parsed")]
     pub at: Option<Stamp>,
@@ -38,7 +57,7 @@ pub struct WaveRequest {
     /// Asks for the names that match.
     #[serde(deserialize_with = "parsed")]
     pub list: Option<Regex>,
-    /// Limits the signals when none is named. The names in `find` are relative to it.
+    /// Limits the signals when none is named. The names in `find` and `expressions` are relative to it.
     pub scope: Option<String>,
     /// Asks for the times at which this SystemVerilog expression is true.
     pub find: Option<String>,
@@ -71,6 +90,9 @@ pub struct WaveReport {
     /// For each signal that was named, starting with the change that is in force at `--from`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<ByName<LazyRows<'static, ValueChange>>>,
+    /// With `--table`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycles: Option<LazyRows<'static, CycleValues>>,
     /// With `--find`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matches: Option<Vec<MatchedInterval>>,
@@ -104,13 +126,45 @@ impl WaveReport {
     }
 }
 
+/// The changes of a signal or an expression.
+struct NamedTrace {
+    name: String,
+    trace: Trace,
+    labels: Option<Arc<EnumTable>>,
+}
+
+impl NamedTrace {
+    fn label(&self, value: &Value) -> Option<String> {
+        self.labels.as_ref()?.label(value).map(str::to_owned)
+    }
+}
+
+/// What a request needs from the session, apart from the waveform and the RTL.
+#[derive(Default)]
+struct Prepared {
+    /// The rows of its list that this waveform has.
+    listed: Vec<RowSource>,
+    warnings: Vec<String>,
+    cycles: Option<Arc<Cycles>>,
+}
+
 impl Session {
     pub fn query_wave(&self, request: &WaveRequest, progress: &Progress) -> Result<WaveReport, SessionError> {
-        let reads_values = !request.signals.is_empty() || request.at.is_some() || request.find.is_some();
+        let mut prepared = Prepared::default();
+        if let Some(path) = &request.signal_list {
+            (prepared.listed, prepared.warnings) =
+                self.row_basis(Awaited::Rtl, progress)?.readable_rows(path, progress)?;
+        }
+        prepared.cycles = request.table.then(|| self.cycles(progress).cloned()).transpose()?;
+        let answer = |request, waves, binding, progress| answer(request, &prepared, waves, binding, progress);
+        let names_rows = !(request.signals.is_empty() && request.expressions.is_empty() && prepared.listed.is_empty());
+        let reads_values = names_rows || request.at.is_some() || request.find.is_some();
         if !reads_values || !self.design_options().names_rtl() {
             let [from, to] = [request.from, request.to].map(|stamp| stamp.and_then(Stamp::absolute));
-            let waves = self.lone_wave(&Portion { scope: request.scope.clone(), from, to }, progress)?;
-            return answer(request, waves, None, progress);
+            // A list and the clock have been read from the whole waveform.
+            let is_open = request.signal_list.is_some() || request.table;
+            let portion = if is_open { Portion::default() } else { Portion { scope: request.scope.clone(), from, to } };
+            return answer(request, self.lone_wave(&portion, progress)?, None, progress);
         }
         let waves = self.bound_waves(progress)?;
         match self.binding(progress) {
@@ -130,6 +184,7 @@ impl Session {
 
 fn answer(
     request: &WaveRequest,
+    prepared: &Prepared,
     waves: Arc<Waves>,
     binding: Option<&Binding>,
     progress: &Progress,
@@ -148,10 +203,11 @@ fn answer(
         values: ByName(Vec::new()),
         labels: ByName(Vec::new()),
         changes: None,
+        cycles: None,
         matches: None,
         waves: waves.clone(),
         selected: Arc::default(),
-        warnings: Vec::from_iter(cut_notice(wave)),
+        warnings: cut_notice(wave).into_iter().chain(prepared.warnings.clone()).collect(),
     };
     let tick_of = |stamp: Option<Stamp>| stamp.map(|stamp| wave.tick(stamp)).transpose();
     let (from, to) = (tick_of(request.from)?, tick_of(request.to)?);
@@ -163,10 +219,11 @@ fn answer(
         report.warnings.append(&mut prober.warnings);
         return Ok(report);
     }
-    let mut probes = request.signals.iter().map(|name| prober.named(name)).collect::<Result<Vec<_>, _>>()?;
-    let mut seen = HashSet::new();
-    probes.retain(|probe| seen.insert(probe.name.clone()));
-    report.selected = if probes.is_empty() { unnamed(request, wave)?.into() } else { signals_of(&probes) };
+    let (mut probes, computed) = named_rows(request, &prepared.listed, &mut prober, progress)?;
+    let names_nothing = probes.is_empty() && computed.is_empty();
+    let operands = computed.iter().flat_map(|(_, condition)| &condition.operands);
+    report.selected =
+        if names_nothing { unnamed(request, wave)?.into() } else { signals_of(probes.iter().chain(operands)) };
     if request.list.is_some() {
         let (waves, selected) = (waves.clone(), report.selected.clone());
         report.signals = Some(LazyRows::new(selected.len(), move |nth| {
@@ -174,25 +231,76 @@ fn answer(
             ListedSignal { name: wave.name(selected[nth]), width: wave.width(selected[nth]) }
         }));
     } else if let Some(at) = tick_of(request.at)? {
-        if probes.is_empty() {
+        if names_nothing {
             probes = report.selected.iter().map(|&signal| prober.signal(signal)).collect();
         }
-        report.read_values(probes, at, &mut prober, progress)?;
-    } else if probes.is_empty() {
+        report.read_values(probes, computed, at, &mut prober, progress)?;
+    } else if names_nothing {
         wave.verify(progress)?;
     } else {
-        let traces = prober.traces(&probes, &window, progress)?;
-        let named = |(probe, trace): (Probe, _)| (probe.name.clone(), changes_within(probe, trace, &window));
-        report.changes = Some(ByName(probes.into_iter().zip(traces).map(named).collect()));
+        // The last cycle ends after the window.
+        let read = if request.table { *window.start()..=u64::MAX } else { window.clone() };
+        let traces = prober.traces(&probes, &read, progress)?;
+        let named = |(Probe { name, labels, .. }, trace)| NamedTrace { name, trace, labels };
+        let mut all: Vec<_> = probes.into_iter().zip(traces).map(named).collect();
+        for (name, condition) in computed {
+            let operands = prober.traces(&condition.operands, &read, progress)?;
+            let trace = derived::of_expression(&condition, &Vec::from_iter(&operands), progress)?;
+            all.push(NamedTrace { name, trace, labels: None });
+        }
+        match &prepared.cycles {
+            Some(cycles) => report.cycles = Some(table::by_cycle(all, cycles.clone(), &window)),
+            None => {
+                report.changes =
+                    Some(ByName(all.into_iter().map(|it| (it.name.clone(), changes_within(it, &window))).collect()))
+            }
+        }
     }
     report.warnings.append(&mut prober.warnings);
     Ok(report)
+}
+
+/// An expression, with the text by which it is reported.
+type Computed = (String, Condition);
+
+/// The signals and the expressions that are asked for, each once.
+fn named_rows(
+    request: &WaveRequest,
+    listed: &[RowSource],
+    prober: &mut Prober,
+    progress: &Progress,
+) -> Result<(Vec<Probe>, Vec<Computed>), SessionError> {
+    let mut probes = request.signals.iter().map(|name| prober.named(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut expressions = Vec::new();
+    for source in listed {
+        match source {
+            RowSource::Signal(name) => probes.push(prober.named(name)?),
+            RowSource::Expression { text, scope } => expressions.push((text, rows::prefix_of(scope))),
+        }
+    }
+    for text in &request.expressions {
+        expressions.push((text, expression_scope(request, prober)?));
+    }
+    let mut seen = HashSet::new();
+    probes.retain(|probe| seen.insert(probe.name.clone()));
+    expressions.retain(|&(text, _)| seen.insert(text.clone()));
+    let compile = |(text, scope): (&String, String)| {
+        Ok((text.clone(), Condition::compile(text, &scope, Purpose::Value, prober, progress)?))
+    };
+    Ok((probes, expressions.into_iter().map(compile).collect::<Result<_, SessionError>>()?))
+}
+
+/// How the names in the request's expressions start.
+fn expression_scope(request: &WaveRequest, prober: &Prober) -> Result<String, WaveError> {
+    let scope = request.scope.as_deref().or(prober.binding.map(Binding::scope));
+    Ok(scope.map(|scope| prober.wave.scope_prefix(scope)).transpose()?.unwrap_or_default())
 }
 
 impl WaveReport {
     fn read_values(
         &mut self,
         probes: Vec<Probe>,
+        computed: Vec<Computed>,
         at: u64,
         prober: &mut Prober,
         progress: &Progress,
@@ -208,6 +316,10 @@ impl WaveReport {
             self.labels.0.extend(probe.label(&value).map(|label| (probe.name.clone(), label)));
             self.values.0.push((probe.name, value));
         }
+        for (text, condition) in computed {
+            let value = condition.value(&prober.values_at(&condition.operands, at, progress)?);
+            self.values.0.push((text, value.map_err(|unknown| Purpose::Value.unevaluated(&unknown))?));
+        }
         Ok(())
     }
 
@@ -219,9 +331,8 @@ impl WaveReport {
         prober: &mut Prober,
         progress: &Progress,
     ) -> Result<(), SessionError> {
-        let scope = request.scope.as_deref().or(prober.binding.map(Binding::scope));
-        let scope = scope.map(|scope| prober.wave.scope_prefix(scope)).transpose()?.unwrap_or_default();
-        let condition = Condition::compile(expression, &scope, prober, progress)?;
+        let scope = expression_scope(request, prober)?;
+        let condition = Condition::compile(expression, &scope, Purpose::Find, prober, progress)?;
         let clock = request.clock.as_deref().map(|clock| prober.named_within(&scope, clock)).transpose()?;
         if let Some(clock) = clock.as_ref().filter(|clock| clock.width != 1) {
             return Err(SessionError::refusal(format!("{} cannot be a clock, as it is not one bit", clock.name)));
@@ -253,12 +364,12 @@ fn unnamed(request: &WaveRequest, wave: &Wave) -> Result<Vec<SignalId>, WaveErro
 }
 
 /// The changes in `window`, led by the one that is in force when it opens.
-fn changes_within(probe: Probe, trace: Trace, window: &RangeInclusive<u64>) -> LazyRows<'static, ValueChange> {
-    let first = trace.index_at(*window.start()).unwrap_or(0);
-    let end = trace.index_at(*window.end()).map_or(0, |last| last + 1);
+fn changes_within(named: NamedTrace, window: &RangeInclusive<u64>) -> LazyRows<'static, ValueChange> {
+    let first = named.trace.index_at(*window.start()).unwrap_or(0);
+    let end = named.trace.index_at(*window.end()).map_or(0, |last| last + 1);
     LazyRows::new(end - first, move |nth| {
-        let value = trace.value(first + nth);
-        ValueChange { time: trace.times()[first + nth], label: probe.label(&value), value }
+        let value = named.trace.value(first + nth);
+        ValueChange { time: named.trace.times()[first + nth], label: named.label(&value), value }
     })
 }
 

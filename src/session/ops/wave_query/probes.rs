@@ -29,9 +29,9 @@ pub enum ProbeSource {
 }
 
 pub struct SignalSlice {
-    signal: SignalId,
-    low: u64,
-    width: u64,
+    pub signal: SignalId,
+    pub low: u64,
+    pub width: u64,
 }
 
 impl Probe {

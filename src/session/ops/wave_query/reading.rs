@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use super::probes::{Probe, ProbeSource, Prober};
 use crate::base::time::time_text;
+use crate::base::vector::Vector;
 use crate::io::Progress;
 use crate::rtl::eval::Part;
 use crate::rtl::history::{SignalHistory, TraceStore};
@@ -121,13 +122,7 @@ impl<'a> Prober<'a> {
             let sample = history.sample(part, time);
             let since = sample.since.max(*window.start());
             let value = match sample.value {
-                Ok(bits)
-                    if probe.width == 0
-                        && let Ok(number) = u64::from_str_radix(&bits.digits(), 2) =>
-                {
-                    Value::Real(f64::from_bits(number))
-                }
-                Ok(bits) => Value::Bits(bits.digits()),
+                Ok(bits) => value_of(&bits, probe.width),
                 Err(unknown) => {
                     doubt.get_or_insert((time, unknown.reason));
                     Value::NotRecorded
@@ -147,6 +142,13 @@ impl<'a> Prober<'a> {
         }
         Ok(changes)
     }
+}
+
+/// What the evaluator's `bits` stand for. A real has a `width` of 0.
+pub fn value_of(bits: &Vector, width: u32) -> Value {
+    let digits = bits.digits();
+    let real = (width == 0).then(|| u64::from_str_radix(&digits, 2).ok()).flatten();
+    real.map_or(Value::Bits(digits), |number| Value::Real(f64::from_bits(number)))
 }
 
 /// Gathers the changes of one time, and merges in those of what was not dumped.

@@ -5,6 +5,7 @@ use crate::cause::FanInSignal;
 use crate::session::wording::side_by_side;
 use crate::session::{OpenWaves, comparison_notes};
 use crate::tui::prelude::*;
+use crate::wave::Value;
 
 const MOST_LISTED: usize = 200;
 /// The title must keep room for the counts. The details have the whole warning.
@@ -51,8 +52,11 @@ impl DivergencePane {
 
     /// Why the line is ranked where it is, or how it follows from the step before; then its assignment.
     pub(super) fn reasoning(&self, line: SignalLine, timeline: &Timeline) -> Option<String> {
-        let sentence = |tick, values, why: &str| {
-            let [good, bad] = side_by_side(values, self.radix(line));
+        let format = self.format(line);
+        let sentence = |tick, values: [&Value; 2], why: &str| {
+            let [good, bad] = side_by_side(values, format.radix.unwrap_or_default());
+            let named = |value, text| format.label(value).map_or(text, str::to_owned);
+            let [good, bad] = [named(values[0], good), named(values[1], bad)];
             format!("{} {good} ≠ {bad}: {why}", timeline.show(self.time(tick)))
         };
         let why = match (self.step(line), self.suspect(line)) {
@@ -93,7 +97,7 @@ impl DivergencePane {
         for (label, side) in open.waves.sides() {
             let Some(value) = self.value(line, side, timeline) else { continue };
             let bits = value.bit_string().filter(|bits| bits.len() > 1).map(|bits| format!("  ({bits})"));
-            details.push((label, format!("{}{}", value.show(self.radix(line)), bits.unwrap_or_default())));
+            details.push((label, format!("{}{}", self.format(line).text(&value), bits.unwrap_or_default())));
         }
         if let Some(traces) = self.traces.get(line.signal) {
             let end = |tick: u64| if tick > open.compared_until() { "end".to_owned() } else { show(tick) };

@@ -14,11 +14,11 @@ use super::transactions::TransactionsPane;
 use crate::cause::Ranking;
 use crate::compare::{Alignment, Comparison, Difference};
 use crate::report::export::viewer::Viewer;
-use crate::session::{Lanes, OpenWaves};
+use crate::session::{EnumNames, Lanes, OpenWaves};
 use crate::tui::overlays::pick_signal;
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
-use crate::wave::Radix;
+use crate::wave::{Radix, ValueFormat};
 pub use suspects::ask_for_rtl;
 use suspects::{PropagationPath, RankedLines, SignalOrders};
 
@@ -112,7 +112,8 @@ pub struct DivergencePane {
     by_time: bool,
     added: Vec<u32>,
     removed: FxHashSet<u32>,
-    radixes: HashMap<u32, Radix>,
+    radixes: HashMap<u32, Option<Radix>>,
+    enum_names: EnumNames,
     lines: Vec<SignalLine>,
     list: List,
     traces: TraceCache,
@@ -123,6 +124,7 @@ pub struct DivergencePane {
 struct DivergenceTasks {
     reading: Task<Arc<OpenWaves>>,
     ranking: Task<RankedLines>,
+    naming: Task<EnumNames>,
     searching: Task<u32>,
     exporting: Task<String>,
 }
@@ -172,6 +174,9 @@ impl DivergencePane {
         if let Some(ranked) = self.tasks.ranking.take() {
             self.show_ranking(ranked?, cx);
         }
+        if let Some(Ok(names)) = self.tasks.naming.take() {
+            self.enum_names = names;
+        }
         if let Some(signal) = self.tasks.searching.take() {
             self.select(signal?);
             self.selection_moved(cx);
@@ -209,16 +214,22 @@ impl DivergencePane {
         if self.by_time { &NONE } else { &self.ranking.drifts }
     }
 
-    fn radix(&self, line: SignalLine) -> Radix {
-        self.radixes.get(&line.signal).copied().unwrap_or_default()
+    fn format(&self, line: SignalLine) -> ValueFormat {
+        let labels =
+            self.waves().and_then(|waves| self.enum_names.of(waves.wave(Side::Bad), waves.signal_id(line.signal)));
+        ValueFormat { radix: self.radixes.get(&line.signal).copied().flatten(), labels, mapping: None }
     }
 
     fn cycle_radix(&mut self, cx: &mut Context) -> ActionResult {
         let line = self.selected_line()?;
-        let next = Radix::ALL[(self.radix(line) as usize + 1) % Radix::ALL.len()];
-        self.radixes.insert(line.signal, next);
-        cx.tell(next.to_string());
+        self.radixes.insert(line.signal, self.format(line).next_radix());
+        cx.tell(self.format(line).words());
         Ok(())
+    }
+
+    fn start_naming_enums(&mut self, cx: &mut Context) {
+        let session = cx.session.clone();
+        self.tasks.naming = cx.jobs.start(JobKind::QUIET, move |progress| Ok(session.enum_names(progress)));
     }
 
     fn selected_line(&self) -> ActionResult<SignalLine> {

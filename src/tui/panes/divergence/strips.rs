@@ -3,7 +3,7 @@
 use super::{DivergencePane, SignalLine};
 use crate::session::OpenWaves;
 use crate::tui::prelude::*;
-use crate::tui::widgets::waveform;
+use crate::tui::widgets::waveform::{Cover, Waveform, cover};
 
 impl DivergencePane {
     /// A run's last tick, on the bad run's clock.
@@ -26,8 +26,8 @@ impl DivergencePane {
         let differs = bar(traces.intervals(), until, scale, axis);
         let Some(side) = side else { return differs };
         let role = if side == Side::Good || open.comparison.is_none() { Role::Good } else { Role::Bad };
-        let mut strip =
-            waveform::strip(traces.trace(side), self.end(&open.waves, side), scale, axis, role, self.radix(line));
+        let waveform = Waveform::new(traces.trace(side), scale, self.end(&open.waves, side));
+        let mut strip = waveform.strip(axis, role, &self.format(line));
         for ((_, role), (_, verdict)) in strip.iter_mut().zip(differs) {
             if *role == Role::Bad && verdict == Role::Differs {
                 *role = Role::Differs;
@@ -41,10 +41,9 @@ impl DivergencePane {
 fn bar(intervals: &[Range<u64>], compared_until: u64, scale: Timescale, axis: Axis) -> Strip {
     let cell = |column| {
         let times = axis.times(column);
-        let next = intervals.get(intervals.partition_point(|interval| scale.time(interval.end) <= times.start));
-        match next.map(|interval| scale.time(interval.start)..scale.time(interval.end)) {
-            Some(span) if span.start <= times.start && span.end >= times.end => ('▇', Role::Differs),
-            Some(span) if span.start < times.end => ('▌', Role::Differs),
+        match cover(intervals, scale, times.clone()) {
+            Cover::Whole => ('▇', Role::Differs),
+            Cover::Part => ('▌', Role::Differs),
             _ if scale.ticks(times.start) <= compared_until => ('·', Role::Rule),
             _ => BLANK,
         }

@@ -5,13 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{DivergencePane, NAME, SignalLine, count_matching_again};
 use crate::cause::{self, Basis, DriverSource, PropagationStep, Ranking, Suspect};
 use crate::compare::{Comparison, Difference, MatchId};
-use crate::report::export::viewer::{View, Viewer};
+use crate::report::export::viewer::Viewer;
 use crate::rtl::DesignOptions;
 use crate::session::{EchoedDesign, Ranked};
 use crate::tui::action::Handler;
+use crate::tui::panes::waves::write_for_viewer;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::DESIGN_ADVICE;
-use crate::wave::SignalId;
 
 /// The ignore file, when no `--ignore-file` was named.
 const NEW_IGNORE_FILE: &str = "dvlens.ignore";
@@ -86,6 +86,7 @@ impl DivergencePane {
 
     /// The `dismissed` signal is first added to the ignore file.
     pub(super) fn start_ranking(&mut self, dismissed: Option<String>, cx: &mut Context) {
+        self.start_naming_enums(cx);
         if self.differences().is_empty() {
             return;
         }
@@ -229,22 +230,8 @@ impl DivergencePane {
         let (waves, cursor) = (self.waves().ok_or("no waveform is open")?.clone(), cx.timeline.cursor());
         let own = self.lines.iter().filter(|line| line.side.is_none()).map(|line| line.signal);
         let signals: Vec<u32> = own.take(EXPORTED_SIGNALS).collect();
-        let path = PathBuf::from(if viewer == Viewer::GtkWave { "dvlens.gtkw" } else { "dvlens.sucl" });
-        self.tasks.exporting = cx.jobs.start(JobKind::shown(NAME, "writing"), move |_| {
-            let cursor = Some(waves.scale().ticks(cursor));
-            let written = match &*waves {
-                Waves::Lone(wave) => vec![
-                    viewer
-                        .export(&View { wave, signals: signals.into_iter().map(SignalId).collect(), cursor }, &path)?,
-                ],
-                Waves::Pair(pair) => viewer
-                    .export_pair(pair, &signals.into_iter().map(MatchId).collect::<Vec<_>>(), cursor, &path)?
-                    .into(),
-            };
-            let names: Vec<_> = written.iter().map(|export| export.path.display().to_string()).collect();
-            let left_out = written[0].left_out.iter().map(|name| format!("; left out {name}"));
-            Ok(format!("wrote {}{}", names.join(" and "), left_out.collect::<String>()))
-        });
+        let write = move |_: &_| Ok(write_for_viewer(viewer, &waves, signals, cursor)?);
+        self.tasks.exporting = cx.jobs.start(JobKind::shown(NAME, "writing"), write);
         Ok(())
     }
 }

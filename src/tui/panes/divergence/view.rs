@@ -61,7 +61,7 @@ impl Pane for DivergencePane {
     fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
         let Some(open) = self.waves.ready() else { return };
         let (line, widths) = (self.lines[row], view.columns);
-        let radix = self.radix(line);
+        let format = self.format(line);
         let mut out = view.label_writer(frame, area);
         match line.side {
             Some(Side::Good) => _ = out.skip(1).left("├ good", widths.name - 1, Role::Good),
@@ -78,13 +78,13 @@ impl Pane for DivergencePane {
                     true => (" = ", Role::Faint),
                     false => (" ≠ ", Role::Differs),
                 };
-                let [left, right] = clip_pair([good.show(radix), bad.show(radix)], widths.value.into());
+                let [left, right] = clip_pair([format.text(&good), format.text(&bad)], widths.value.into());
                 let plain = if role == Role::Differs { Role::Text } else { Role::Faint };
                 out.right(&left, widths.value, value_role(&good, plain)).put(sign, role);
                 out.put(&right, value_role(&bad, plain));
             }
             (Some(side), [Some(good), Some(bad)]) => {
-                let [left, right] = clip_pair([good.show(radix), bad.show(radix)], widths.values().into());
+                let [left, right] = clip_pair([format.text(&good), format.text(&bad)], widths.values().into());
                 let (text, value) = if side == Side::Good { (left, good) } else { (right, bad) };
                 out.right(&text, widths.values(), value_role(&value, Role::Text));
             }

@@ -17,7 +17,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
     ],
     hints: &[],
     arrange: layout::stacked,
-    columns: Columns::with_one_value,
+    columns: waves::columns,
     is_resumed: false,
 };
 
