@@ -18,7 +18,7 @@ pub(crate) use overwrite::{OutputKind, OverwriteError, is_same_file, refuse_inpu
 pub(crate) use process::ProcessGroup;
 pub use progress::{Cancelled, Progress};
 pub use source::{ALWAYS_UNPACKED_MIB, InputError, MOST_EXPANSION, MOST_UNPACKED_GIB, Source, head};
-pub(crate) use spool::Spool;
+pub(crate) use spool::{SharedSpool, Spool};
 pub use warning::{Concern, Warning};
 pub(crate) use workspace::Workspace;
 pub(crate) use write::{destination, remove_leftovers, replace, replace_privately, replace_with};

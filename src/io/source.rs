@@ -181,6 +181,11 @@ impl Source {
         self.metadata.as_ref()
     }
 
+    /// Whether each read goes to the user's file, and not to an unpacked copy.
+    pub fn is_read_in_place(&self) -> bool {
+        matches!(self.store, SourceBytes::File(_))
+    }
+
     /// The reason why a compressed file could not be read to its end.
     pub fn damage(&self) -> Option<&str> {
         self.damage.as_deref()

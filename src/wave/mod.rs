@@ -11,10 +11,12 @@ mod cycles;
 mod dump_gaps;
 mod dut;
 mod error;
+mod file_change;
 mod format;
 pub(crate) mod fst;
 mod ghw;
 mod hierarchy;
+mod index;
 pub mod limits;
 mod lookup;
 mod playback;
@@ -22,8 +24,9 @@ mod value;
 mod vcd;
 
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 pub(crate) use clock_reset::{is_clock_name, is_reset_name};
 pub(crate) use convert::Portion;
@@ -31,9 +34,11 @@ pub use cycles::CycleOptions;
 pub(crate) use cycles::{CANDIDATE_CHANGES, CLOCK_CANDIDATES, CycleSignal, regular_period};
 pub(crate) use dut::{InstanceNames, is_dut_name};
 pub use error::WaveError;
+pub(crate) use file_change::FileChange;
 pub use format::is_waveform;
 pub(crate) use hierarchy::{Hierarchy, NetId, ScopeId, Select, SignalId};
 pub(crate) use lookup::{dotted_path, outwards, path_ends_with, split_path};
+pub use playback::excerpt::TraceExcerpt;
 pub(crate) use playback::state::{State, VectorBuffer};
 pub(crate) use playback::trace::Trace;
 pub(crate) use playback::{Feed, Playhead, play};
@@ -65,6 +70,10 @@ pub struct Wave {
     converted: Option<PathBuf>,
     format: &'static str,
     reader: FormatReader,
+    sample: file_change::FileSample,
+    /// Only of a VCD.
+    index: OnceLock<index::ChangeIndex>,
+    wants_index: AtomicBool,
 }
 
 enum FormatReader {
@@ -80,14 +89,6 @@ pub struct Truncation {
     /// How many bytes of the file could be used.
     pub offset: u64,
     pub cause: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum FileChange {
-    Grown,
-    /// The file was removed or replaced. The open handle can still be read.
-    Gone,
-    Rewritten,
 }
 
 impl Wave {
@@ -121,25 +122,12 @@ impl Wave {
             NativeFormat::Fst => ("fst", FormatReader::Fst(Box::new(fst::Fst::open(source, progress)?))),
             NativeFormat::Ghw => ("ghw", FormatReader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
         };
-        Ok(Wave { path, opened, converted: None, format, reader })
+        let (sample, (index, wants_index)) = (reader.sample()?, Default::default());
+        Ok(Wave { path, opened, converted: None, format, reader, sample, index, wants_index })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
-    }
-
-    /// How the file has changed since it was opened, if it has.
-    pub(crate) fn file_change(&self) -> Option<FileChange> {
-        let then = self.opened.as_ref()?;
-        let same_file = |now: &Metadata| (now.dev(), now.ino()) == (then.dev(), then.ino());
-        match self.path.metadata().ok().filter(same_file) {
-            None => Some(FileChange::Gone),
-            Some(now) if now.len() > then.len() => Some(FileChange::Grown),
-            Some(now) if now.len() < then.len() || now.modified().ok() != then.modified().ok() => {
-                Some(FileChange::Rewritten)
-            }
-            Some(_) => None,
-        }
     }
 
     /// The size in bytes of VCD text. For an FST, this is an estimate.
@@ -219,7 +207,7 @@ impl Wave {
         self.hierarchy().width(signal)
     }
 
-    /// The changes of each of `signals`, from one pass over the file.
+    /// The changes of each of `signals`, from one pass over the file, or from its [index](Wave::build_index).
     pub fn traces(&self, signals: &[SignalId], progress: &Progress) -> Result<Vec<Trace>, WaveError> {
         self.scaled_traces(signals, 1, progress)
     }
@@ -305,6 +293,9 @@ impl Wave {
     /// The changes of the `wanted` nets, from the start.
     pub(crate) fn feed<'a>(&'a self, wanted: &'a [bool], progress: &'a Progress) -> Feed<'a> {
         match &self.reader {
+            _ if let Some(index) = self.index_for(wanted) => {
+                Feed::Index(index::IndexFeed::new(index, 0, wanted, progress))
+            }
             FormatReader::Vcd(vcd) => Feed::Vcd(vcd::VcdFeed::new(vcd, wanted, progress)),
             FormatReader::Fst(fst) => Feed::Fst(Box::new(fst::FstFeed::new(fst, 0, wanted, progress))),
         }

@@ -71,9 +71,10 @@ pub fn race_to_load(lab: &Lab) -> Result<Vec<String>> {
     .run(lab)
 }
 
-pub fn origin(lab: &Lab) -> Result<Vec<String>> {
+/// Writes `chain.sv` and its `dump.vcd`, in which an X reaches `tb.dut.q` after about `cycles`.
+pub fn simulate_chain(lab: &Lab, cycles: u64) -> Result<()> {
     write_chain(lab, STAGES_TRACED)?;
-    let (clean, poisoned) = (lab.scaled(CYCLES), 3 * STAGES_TRACED);
+    let (clean, poisoned) = (lab.scaled(cycles), 3 * STAGES_TRACED);
     lab.generate("tb.sv", |out| {
         writeln!(
             out,
@@ -88,6 +89,11 @@ pub fn origin(lab: &Lab) -> Result<Vec<String>> {
     })?;
     let simulate = "iverilog -g2012 -o sim chain.sv tb.sv && vvp sim";
     ensure!(Command::new("sh").args(["-c", simulate]).current_dir(lab.folder).output()?.status.success());
+    Ok(())
+}
+
+pub fn origin(lab: &Lab) -> Result<Vec<String>> {
+    simulate_chain(lab, CYCLES)?;
     let read_answer = |printed: &str| Some(serde_json::from_str::<Value>(printed).ok()?["origin"]["signal"].take());
     let command = lab.dvlens(&["drivers", "dump.vcd", "tb.dut.q", "--origin", "--rtl", "chain.sv", "--json"])?;
     Runner { name: "dvlens", command, read_answer }.alone(lab, &"tb.dut.never_reset".into(), None)

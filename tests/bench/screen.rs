@@ -28,16 +28,16 @@ pub const COLUMNS: &[&str] = &[
 ];
 
 const FIRST_FRAME_TARGET: Duration = Duration::from_millis(100);
-const KEY_TARGET: Duration = Duration::from_millis(16);
+pub const KEY_TARGET: Duration = Duration::from_millis(16);
 const ROUNDS: usize = 5;
 const IDLE: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(300);
 const BYTES_TARGET: usize = 4000;
 const SMALL: PtySize = PtySize { rows: 24, cols: 80, pixel_width: 0, pixel_height: 0 };
-const WIDE: PtySize = PtySize { rows: 48, cols: 160, ..SMALL };
-const PANE_TITLES: [&str; 4] = ["Buckets", "Log", "Metrics", "Divergence"];
+pub const WIDE: PtySize = PtySize { rows: 48, cols: 160, ..SMALL };
+const PANE_TITLES: [&str; 5] = ["Buckets", "Log", "Metrics", "Divergence", "Hierarchy"];
 
-const KEYS: [(&str, &str); 8] = [
+pub const KEYS: [(&str, &str); 8] = [
     ("Down", "\x1b[B"),
     ("PageDown", "\x1b[6~"),
     ("Right", "\x1b[C"),
@@ -60,7 +60,7 @@ const SCRUBBING: [(&str, &str, usize); 8] = [
     ("Down", "\x1b[B", 50),
 ];
 
-struct Session {
+pub struct Session {
     child: Box<dyn Child + Send + Sync>,
     keyboard: Box<dyn Write + Send>,
     output: Receiver<(Instant, Vec<u8>)>,
@@ -70,14 +70,14 @@ struct Session {
 }
 
 /// When output began and ended, and how much came.
-struct Burst {
-    first: Instant,
-    last: Instant,
+pub struct Burst {
+    pub first: Instant,
+    pub last: Instant,
     bytes: usize,
 }
 
 impl Session {
-    fn start(lab: &Lab, args: &[&str], size: PtySize) -> Result<Session> {
+    pub fn start(lab: &Lab, args: &[&str], size: PtySize) -> Result<Session> {
         let home = tempfile::tempdir_in(lab.folder)?;
         let mut command = CommandBuilder::from_argv(lab.dvlens(args)?.into_iter().map(Into::into).collect());
         command.cwd(lab.folder);
@@ -137,9 +137,23 @@ impl Session {
         }
     }
 
-    fn press(&mut self, code: &str) -> Result<Option<Burst>> {
+    pub fn press(&mut self, code: &str) -> Result<Option<Burst>> {
         self.keyboard.write_all(code.as_bytes())?;
         self.settle(Duration::from_millis(150))
+    }
+
+    /// Waits until all is read, and returns how long that took from the start.
+    pub fn load(&mut self) -> Result<Duration> {
+        let drawn = self.first_frame()?;
+        Ok(self.settle(Duration::from_secs(1))?.map_or(drawn, |burst| burst.last - self.started))
+    }
+
+    pub fn text(&self) -> String {
+        self.terminal.screen().contents()
+    }
+
+    pub fn peak_mib(&self) -> Result<u64> {
+        proc_mib(&self.proc_file("status")?, "VmHWM")
     }
 
     fn proc_file(&self, name: &str) -> Result<String> {
@@ -162,13 +176,13 @@ impl Drop for Session {
     }
 }
 
-fn median<T: Ord + Copy>(values: impl Iterator<Item = T>) -> T {
+pub fn median<T: Ord + Copy>(values: impl Iterator<Item = T>) -> T {
     let mut sorted: Vec<T> = values.collect();
     sorted.sort();
     sorted[sorted.len() / 2]
 }
 
-fn milliseconds(time: Duration) -> String {
+pub fn milliseconds(time: Duration) -> String {
     format!("{:.1} ms", time.as_secs_f64() * 1e3)
 }
 
@@ -192,8 +206,7 @@ fn measure(lab: &Lab, args: &[&str], focus: &str) -> Result<Vec<String>> {
     let first_frame = median(starts?.into_iter());
 
     let mut session = Session::start(lab, args, WIDE)?;
-    let drawn = session.first_frame()?;
-    let loaded = session.settle(Duration::from_secs(1))?.map_or(drawn, |burst| burst.last - session.started);
+    let loaded = session.load()?;
 
     // A key that changes nothing sends nothing, and has no time to count.
     let mut answers = Vec::new();
@@ -226,7 +239,7 @@ fn measure(lab: &Lab, args: &[&str], focus: &str) -> Result<Vec<String>> {
         format!("{} (`{}`)", wide.0, wide.1),
         idle_bytes.to_string(),
         idle_ticks.to_string(),
-        format!("{} MiB", proc_mib(&session.proc_file("status")?, "VmHWM")?),
+        format!("{} MiB", session.peak_mib()?),
         if met { "yes" } else { "NO" }.into(),
     ])
 }

@@ -8,6 +8,7 @@ mod regression;
 mod replays;
 mod screen;
 mod signals;
+mod source_screen;
 mod waves;
 mod wellen_peer;
 
@@ -99,7 +100,7 @@ struct Table {
     rows: Vec<(String, Measure)>,
 }
 
-fn tables() -> [Table; 3] {
+fn tables() -> [Table; 4] {
     let mut races: Vec<(String, Measure)> = Vec::new();
     for (size, format, failure, infix) in [
         (Size::SMALL, Format::Vcd, Failure::Unstated, ""),
@@ -150,10 +151,18 @@ fn tables() -> [Table; 3] {
         ("screen-pair".into(), Box::new(screen::on_pair)),
         ("screen-log".into(), Box::new(screen::on_log)),
     ];
+    let steps: Vec<(String, Measure)> = vec![
+        ("source-add-vcd".into(), Box::new(|lab| source_screen::add_signals(lab, Format::Vcd))),
+        ("source-add-fst".into(), Box::new(|lab| source_screen::add_signals(lab, Format::Fst))),
+        ("source-driver-vcd".into(), Box::new(|lab| source_screen::driver_steps(lab, Format::Vcd))),
+        ("source-driver-fst".into(), Box::new(|lab| source_screen::driver_steps(lab, Format::Fst))),
+        ("source-tree-million".into(), Box::new(source_screen::keys_in_tree)),
+    ];
     [
         Table { columns: race::COLUMNS, rows: races },
         Table { columns: race::CLOCK_COLUMNS, rows: alone },
         Table { columns: screen::COLUMNS, rows: screens },
+        Table { columns: source_screen::COLUMNS, rows: steps },
     ]
 }
 

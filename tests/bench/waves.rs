@@ -13,7 +13,7 @@ use crate::{Lab, words};
 
 pub const PAIR: [&str; 2] = ["good.vcd", "bad.vcd"];
 const PERIOD_PS: u64 = 10_000;
-const NETS_IN_A_UNIT: usize = 40;
+pub const NETS_IN_A_UNIT: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Size {
@@ -48,7 +48,7 @@ pub enum Format {
 
 impl Format {
     /// The name of `vcd` in this format, converting it if need be.
-    fn file(self, lab: &Lab, vcd: &str) -> Result<String> {
+    pub fn file(self, lab: &Lab, vcd: &str) -> Result<String> {
         if self == Format::Vcd {
             return Ok(vcd.to_owned());
         }
@@ -212,6 +212,14 @@ pub fn generate_pair(lab: &Lab, size: Size, shape: Shape) -> Result<FirstDiffere
     let wrong = bad.iter().enumerate().filter_map(|(index, net)| Some((index, net.first_wrong?)));
     let named = |(index, time)| names(index).map(move |name| (format!("tb.{}.{name}", scope(index)), time));
     Ok(wrong.flat_map(named).collect())
+}
+
+/// Writes one run, and returns its file's name.
+pub fn generate_one(lab: &Lab, size: Size, format: Format) -> Result<String> {
+    let mut rng = lab.rng();
+    let mut nets: Vec<Net> = (0..size.nets).map(|index| Net::new(index, &mut rng)).collect();
+    lab.generate(PAIR[1], |out| simulate(out, &mut nets, lab.scaled(size.bytes), rng))?;
+    format.file(lab, PAIR[1])
 }
 
 fn read_ours(printed: &str) -> Option<FirstDifferences> {

@@ -76,6 +76,10 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
         (
             "RTL",
             &[
+                (
+                    "Names that the Hierarchy pane adds from the RTL (it says so past that)",
+                    grouped(&session::MOST_UNDUMPED_NAMES),
+                ),
                 ("Depth of nested file lists", grouped(&rtl::MAX_NESTING)),
                 ("Files in a folder that is named as a design", grouped(&rtl::MAX_FOLDER_ENTRIES)),
                 (

@@ -20,6 +20,7 @@ mod frameworks;
 mod frameworks_for_real;
 mod fst_writer;
 mod handshakes;
+mod hierarchy;
 mod history;
 mod input;
 mod keeping;

@@ -112,7 +112,7 @@ fn signals_are_ticked_by_name_glob_and_scope_and_export_needs_no_rtl() {
     assert_eq!(driven(&saved(&mut screen, &out)), ["clk", "rst_n", "reply_ready", "job_data"]);
     assert!(screen.press("A").text().contains("[ ] tb.dut.job_data"));
 
-    screen.enter("/", "u_ram.stored").press("enter home enter");
+    screen.enter("/", "u_ram.stored").press("enter enter");
     assert!(screen.selected("Signals").contains("u_ram"));
     assert!(screen.press("space").text().contains("ticked 7 signals"));
     let plan = saved(&mut screen, &out);

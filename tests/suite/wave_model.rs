@@ -93,6 +93,18 @@ impl Dice {
     }
 }
 
+impl Dice {
+    /// Long enough for an index of several segments.
+    fn long_run(&mut self) -> Run {
+        let [mut run, _] = self.runs();
+        for _ in 0..150 {
+            let step = (run.end() + self.pick(&[0, 1, 1, 3]), self.actions(&run.shapes));
+            run.steps.push(step);
+        }
+        run
+    }
+}
+
 impl Run {
     fn end(&self) -> u64 {
         self.steps.last().unwrap().0
@@ -514,6 +526,29 @@ proptest! {
     }
 
     #[test]
+    fn an_index_gives_what_the_plain_reader_does_also_when_the_file_has_grown(
+        content in dice(),
+        block_bytes in prop::sample::select(vec![1, 2, 7, 1 << 20]),
+        cut in any::<prop::sample::Index>(),
+        is_fst in prop::bool::weighted(0.25),
+    ) {
+        let mut dice = Dice(content);
+        let mut run = dice.long_run();
+        if is_fst {
+            run.fit_for_fst();
+        }
+        let file = if is_fst { run.fst(&mut dice) } else { run.text(&mut dice).into_bytes() };
+        let progress = &Progress::default();
+        let open = |bytes: &[u8]| Wave::with_block_size(Source::from_bytes("run", bytes), block_bytes, progress);
+        // The start of a file may lack its header, or end inside a comment that hides its last time.
+        let earlier = open(&file[..cut.index(file.len())]).ok().filter(|wave| wave.build_index(None, progress).is_ok());
+        let [plain, indexed] = [(); 2].map(|()| open(&file).unwrap());
+        prop_assert!(earlier.as_ref().is_none_or(|earlier| indexed.continues(earlier)));
+        indexed.build_index(earlier.as_ref(), progress).unwrap();
+        check_index(plain, indexed, cut.index(run.end() as usize + 1) as u64);
+    }
+
+    #[test]
     fn an_fst_reads_as_wellen_reads_it(content in dice()) {
         let mut dice = Dice(content);
         let [mut run, _] = dice.runs();
@@ -555,6 +590,36 @@ fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
                 format!("{:?}", [&track.good, &track.bad].map(|trace| trace.value_at(time)))
             };
             assert_eq!(values(part), values(&whole), "at {time}, from {start}");
+        }
+    }
+}
+
+fn check_index(plain: Wave, indexed: Wave, start: u64) {
+    let (progress, signals) = (&Progress::default(), plain.signals().collect::<Vec<_>>());
+    assert!(indexed.is_indexed() && !plain.is_indexed());
+    let [expected, traces] = [&plain, &indexed].map(|wave| wave.traces(&signals, progress).unwrap());
+    assert_eq!(format!("{traces:?}"), format!("{expected:?}"));
+    for tick in (start % 11..plain.end_time()).step_by(11).chain([plain.end_time()]) {
+        let values: Vec<_> = expected.iter().map(|trace| trace.value_at(tick)).collect();
+        assert_eq!(indexed.values_at(&signals, tick, progress).unwrap(), values, "at {tick}");
+        for (&signal, whole) in signals.iter().zip(&expected) {
+            let near = indexed.trace_near(signal, tick, progress).unwrap();
+            assert!(near.covers.contains(&tick));
+            for time in [near.covers.start, tick, (near.covers.end - 1).min(plain.end_time())] {
+                let [found, wanted] = [&near.trace, whole]
+                    .map(|trace| (trace.value_at(time), trace.times().iter().rfind(|&&change| change <= time)));
+                assert_eq!(found, wanted, "at {time}, near {tick}");
+            }
+        }
+    }
+    // An excerpt is played in time order from its start.
+    let pair = Pair::new(plain, indexed, None).unwrap();
+    let ids: Vec<_> = (0..signals.len() as u32).map(MatchId).collect();
+    let reach = dvlens::compare::ExcerptRange { start, witnesses: 0, anchor: start, end: u64::MAX, changes: 1 << 20 };
+    let excerpt = pair.excerpt(&ids, reach, progress).unwrap();
+    for (track, whole) in excerpt.tracks.iter().zip(&expected) {
+        for time in excerpt.span().take(300) {
+            assert_eq!(track.bad.value_at(time), whole.value_at(time), "at {time}, from {start}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads the bits of variables from the waveform.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -10,16 +11,58 @@ use crate::rtl::Binding;
 use crate::rtl::binding::Piece;
 use crate::rtl::eval::Part;
 use crate::rtl::model::Variable;
-use crate::wave::{SignalId, Trace, Value};
+use crate::wave::{SignalId, TraceExcerpt, Value};
 
-/// Each read passes over the whole file, so a small file is read once and for all.
+/// Without an index each read passes over the whole file, so a small file is read once and for all.
 const SMALL_WAVE_BYTES: u64 = 8 << 20;
 /// From a larger one, this many other signals of the same instance come along, since they are needed next.
 const MAX_NEIGHBOURS: usize = 2000;
+/// The most bytes in a generation of a [`TraceStore`]. A command has no index, and pays a pass for each trace it forgets.
+const GENERATION_BYTES: usize = 1 << 30;
+const INDEXED_GENERATION_BYTES: usize = 48 << 20;
+/// What an excerpt takes apart from its changes.
+const EXCERPT_BYTES: usize = 256;
 
-/// The changes of the signals that have been needed so far.
+/// The changes of the signals that have been needed lately.
 #[derive(Debug, Default)]
-pub struct TraceStore(Mutex<FxHashMap<SignalId, Arc<Trace>>>);
+pub struct TraceStore(Mutex<Generations>);
+
+/// When the newer generation is full, it replaces the older. So what has not been used for that long is forgotten.
+#[derive(Debug, Default)]
+struct Generations {
+    newer: FxHashMap<SignalId, Vec<Arc<TraceExcerpt>>>,
+    older: FxHashMap<SignalId, Vec<Arc<TraceExcerpt>>>,
+    newer_bytes: usize,
+}
+
+impl Generations {
+    fn find(&mut self, signal: SignalId, times: &Range<u64>) -> Option<Arc<TraceExcerpt>> {
+        let covers =
+            |excerpt: &Arc<TraceExcerpt>| excerpt.covers.start <= times.start && times.end <= excerpt.covers.end;
+        if let Some(excerpt) = self.newer.get(&signal).and_then(|all| all.iter().rfind(|&each| covers(each))) {
+            return Some(excerpt.clone());
+        }
+        let older = self.older.get_mut(&signal)?;
+        let excerpt = older.swap_remove(older.iter().position(covers)?);
+        Some(self.keep(signal, excerpt))
+    }
+
+    fn has(&self, signal: SignalId) -> bool {
+        self.newer.contains_key(&signal) || self.older.contains_key(&signal)
+    }
+
+    fn keep(&mut self, signal: SignalId, excerpt: Arc<TraceExcerpt>) -> Arc<TraceExcerpt> {
+        self.newer_bytes += excerpt.trace.bytes() + EXCERPT_BYTES;
+        self.newer.entry(signal).or_default().push(excerpt.clone());
+        excerpt
+    }
+
+    fn make_room(&mut self, most_bytes: usize) {
+        if self.newer_bytes > most_bytes {
+            (self.older, self.newer_bytes) = (std::mem::take(&mut self.newer), 0);
+        }
+    }
+}
 
 /// Splits `part`, from its lowest bit, into runs that one dumped signal holds or that none does.
 pub(super) fn runs_of(binding: &Binding, part: Part) -> Vec<(Part, Option<Piece>)> {
@@ -47,9 +90,10 @@ impl SignalHistory<'_> {
 
     /// `part` lies within `piece`.
     pub(super) fn dumped(&mut self, part: Part, piece: Piece, time: u64) -> Sample {
-        let Some(trace) = self.trace(piece.signal, part.variable) else {
+        let Some(excerpt) = self.excerpt(piece.signal, part.variable, time..time.saturating_add(1)) else {
             return Sample { value: Err(self.unknown(part, "could not be read")), since: 0 };
         };
+        let trace = &excerpt.trace;
         let index = trace.index_at(time);
         let value = match index.map(|index| trace.value(index)) {
             Some(Value::Real(number)) => Some(Vector::number(u64::BITS, number.to_bits())),
@@ -64,26 +108,47 @@ impl SignalHistory<'_> {
         Sample { value, since: index.map_or(0, |index| trace.times()[index]) }
     }
 
-    pub(super) fn trace(&mut self, signal: SignalId, owner: Variable) -> Option<Arc<Trace>> {
-        let mut traces = self.traces.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !traces.contains_key(&signal) && self.failure.is_none() {
-            let mut wanted: Vec<_> = if self.wave.size() <= SMALL_WAVE_BYTES {
-                self.wave.signals().filter(|&each| self.binding.part_of(each).is_some()).collect()
-            } else {
-                let vars = 0..self.model.contents(owner.instance).vars.len() as u32;
-                let pieces = vars.flat_map(|var| self.binding.pieces(Variable { var, ..owner }));
-                pieces
-                    .map(|piece| piece.signal)
-                    .filter(|each| !traces.contains_key(each))
-                    .take(MAX_NEIGHBOURS)
-                    .collect()
-            };
-            wanted.extend((!wanted.contains(&signal)).then_some(signal));
-            match self.wave.traces(&wanted, self.progress) {
-                Ok(read) => traces.extend(wanted.into_iter().zip(read.into_iter().map(Arc::new))),
-                Err(failure) => self.failure = Some(failure),
-            }
+    /// All the changes of a signal that holds bits of `owner`.
+    pub(super) fn trace(&mut self, signal: SignalId, owner: Variable) -> Option<Arc<TraceExcerpt>> {
+        self.excerpt(signal, owner, 0..u64::MAX)
+    }
+
+    /// `times` is one tick, or all of them.
+    fn excerpt(&mut self, signal: SignalId, owner: Variable, times: Range<u64>) -> Option<Arc<TraceExcerpt>> {
+        let mut kept = self.traces.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = kept.find(signal, &times);
+        if found.is_some() || self.failure.is_some() {
+            return found;
         }
-        traces.get(&signal).cloned()
+        let most_bytes = if self.wave.wants_index() { INDEXED_GENERATION_BYTES } else { GENERATION_BYTES };
+        kept.make_room(most_bytes);
+        let is_indexed = self.wave.is_indexed();
+        let read = if is_indexed && times.end - times.start <= 1 {
+            let excerpt = self.wave.trace_near(signal, times.start, self.progress);
+            excerpt.map(|excerpt| Some(kept.keep(signal, excerpt.into())))
+        } else {
+            let mut wanted = vec![signal];
+            wanted.extend(if is_indexed { Vec::new() } else { self.neighbours(signal, owner, &kept) });
+            self.wave.traces_within(&wanted, most_bytes, self.progress).map(|traces| {
+                for (signal, trace) in wanted.into_iter().zip(traces) {
+                    if let Some(trace) = trace {
+                        kept.keep(signal, TraceExcerpt::whole(trace).into());
+                    }
+                }
+                kept.find(signal, &times)
+            })
+        };
+        read.map_err(|failure| self.failure = Some(failure)).ok().flatten()
+    }
+
+    /// The other signals that are worth reading in the same pass.
+    fn neighbours(&self, signal: SignalId, owner: Variable, kept: &Generations) -> Vec<SignalId> {
+        let is_new = |&each: &SignalId| each != signal && !kept.has(each);
+        if self.wave.size() <= SMALL_WAVE_BYTES {
+            return self.wave.signals().filter(|&each| self.binding.part_of(each).is_some()).filter(is_new).collect();
+        }
+        let vars = 0..self.model.contents(owner.instance).vars.len() as u32;
+        let pieces = vars.flat_map(|var| self.binding.pieces(Variable { var, ..owner }));
+        pieces.map(|piece| piece.signal).filter(is_new).take(MAX_NEIGHBOURS).collect()
     }
 }

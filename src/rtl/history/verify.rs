@@ -57,7 +57,8 @@ impl SignalHistory<'_> {
     }
 
     fn verify_signal(&mut self, signal: SignalId, part: Part, verification: &mut Verification) {
-        let Some(trace) = self.trace(signal, part.variable) else { return };
+        let Some(whole) = self.trace(signal, part.variable) else { return };
+        let trace = &whole.trace;
         let changes = trace.times().iter().step_by(trace.times().len().div_ceil(CHANGES_VERIFIED).max(1));
         let mut times: Vec<_> = changes.flat_map(|&time| [time.saturating_sub(1), time]).collect();
         times.push(self.wave.end_time());

@@ -16,11 +16,41 @@ use crate::session::{Side, Waves};
 const NAMES_PER_TASK: usize = 4096;
 const CLOSELY_SCORED: usize = 2000;
 
+/// Names to search, numbered from 0. Neighbours mostly share a scope.
+pub trait SearchedNames: Send + Sync + 'static {
+    fn name_count(&self) -> usize;
+
+    /// The name's scope, where 0 is the nameless root, and its last part.
+    fn split_name(&self, number: u32) -> (u32, &str);
+
+    fn scope_path(&self, scope: u32) -> String;
+}
+
+impl SearchedNames for Waves {
+    fn name_count(&self) -> usize {
+        self.signal_count()
+    }
+
+    fn split_name(&self, number: u32) -> (u32, &str) {
+        let (hierarchy, signal) = (self.wave(Side::Bad).hierarchy(), self.signal_id(number));
+        (hierarchy.scope_of(signal), hierarchy.leaf(signal))
+    }
+
+    fn scope_path(&self, scope: u32) -> String {
+        self.wave(Side::Bad).hierarchy().scope_path(scope)
+    }
+}
+
+/// What comes before the last part of each name in `scope`.
+fn prefix(names: &impl SearchedNames, scope: u32) -> String {
+    if scope == 0 { String::new() } else { names.scope_path(scope) + "." }
+}
+
 pub struct Picked {
     query: String,
     /// Best first.
     pub signals: Vec<u32>,
-    /// The same signals in the waveform's order, in which neighbours share a scope.
+    /// The same signals in the order of their numbers, in which neighbours share a scope.
     in_order: Vec<u32>,
 }
 
@@ -32,13 +62,13 @@ enum Pattern<'a> {
 
 impl Picked {
     /// Each word of `query` must match. A query that extends the `earlier` one searches only that one's matches.
-    pub fn find(
-        waves: &Waves,
+    pub fn find_among(
+        names: &impl SearchedNames,
         query: String,
         earlier: Option<&Picked>,
         progress: &Progress,
     ) -> Result<Picked, Cancelled> {
-        let all = || (0..waves.signal_count() as u32).collect::<Vec<_>>();
+        let all = || (0..names.name_count() as u32).collect::<Vec<_>>();
         let earlier = earlier.filter(|earlier| query.starts_with(&earlier.query) && !has_wildcard(&query));
         let candidates = earlier.map_or_else(all, |earlier| earlier.in_order.clone());
         if query.is_empty() {
@@ -53,14 +83,14 @@ impl Picked {
             Pattern::Words(lower.split_whitespace().map(Finder::new).collect())
         };
         let tasks =
-            candidates.par_chunks(NAMES_PER_TASK).map(|some| progress.check().map(|()| pattern.hits(waves, some)));
+            candidates.par_chunks(NAMES_PER_TASK).map(|some| progress.check().map(|()| pattern.hits(names, some)));
         let mut hits = tasks.collect::<Result<Vec<_>, _>>()?.concat();
         let in_order = hits.iter().map(|&(_, signal)| signal).collect();
         hits.par_sort_by_key(|&(rank, _)| rank);
         let mut signals: Vec<_> = hits.into_iter().map(|(_, signal)| signal).collect();
         if let Pattern::Words(_) = pattern {
             let best = signals.len().min(CLOSELY_SCORED);
-            sort_closely(&mut signals[..best], waves, &lower);
+            sort_closely(&mut signals[..best], names, &lower);
         }
         Ok(Picked { query, signals, in_order })
     }
@@ -72,17 +102,16 @@ impl Picked {
 
 impl Pattern<'_> {
     /// Returns the matching signals, each with its rough rank.
-    fn hits(&self, waves: &Waves, signals: &[u32]) -> Vec<(u32, u32)> {
-        let hierarchy = waves.wave(Side::Bad).hierarchy();
+    fn hits(&self, names: &impl SearchedNames, signals: &[u32]) -> Vec<(u32, u32)> {
         let (mut name, mut scope, mut leaf_start) = (String::new(), 0, 0);
         let hit = |&signal: &u32| {
-            let id = waves.signal_id(signal);
-            if std::mem::replace(&mut scope, hierarchy.scope_of(id)) != scope {
-                name = if scope == 0 { String::new() } else { hierarchy.scope_path(scope).to_ascii_lowercase() + "." };
+            let (own_scope, leaf) = names.split_name(signal);
+            if std::mem::replace(&mut scope, own_scope) != scope {
+                name = prefix(names, scope).to_ascii_lowercase();
                 leaf_start = name.len();
             }
             name.truncate(leaf_start);
-            name.push_str(hierarchy.leaf(id));
+            name.push_str(leaf);
             name[leaf_start..].make_ascii_lowercase();
             Some((self.rank(&name, leaf_start)?, signal))
         };
@@ -113,10 +142,11 @@ impl Pattern<'_> {
     }
 }
 
-fn sort_closely(signals: &mut [u32], waves: &Waves, query: &str) {
+fn sort_closely(signals: &mut [u32], names: &impl SearchedNames, query: &str) {
     let matcher = SkimMatcherV2::default().ignore_case();
     signals.sort_by_cached_key(|&signal| {
-        let name = waves.name(signal);
+        let (scope, leaf) = names.split_name(signal);
+        let name = prefix(names, scope) + leaf;
         let score: Option<i64> = query.split_whitespace().map(|word| matcher.fuzzy_match(&name, word)).sum();
         let lower = name.to_ascii_lowercase();
         let is_whole_name = lower.strip_suffix(query).is_some_and(|scope| scope.is_empty() || scope.ends_with('.'));

@@ -9,12 +9,14 @@ use crate::io::Progress;
 use crate::replay::{Plan, Port, ReplayError, Timing};
 use crate::rtl::DesignOptions;
 use crate::session::replaying::DraftPlan;
-use crate::session::{Side, Waves};
-use crate::wave::{CycleOptions, ScopeId, SignalId, Wave, WaveError};
+use crate::session::{NameTree, Side, Waves};
+use crate::wave::{CycleOptions, Direction, SignalId, Wave, WaveError};
 
 #[derive(Clone)]
 pub struct OpenPlan {
     pub waves: Arc<Waves>,
+    /// The recording's names, with the ports as they were when the plan was opened.
+    pub(crate) names: Arc<NameTree>,
     pub plan: Arc<Plan>,
     /// It may describe an earlier version of the plan, since a review has to read the recording.
     pub review: Arc<Review>,
@@ -48,7 +50,16 @@ impl Inferred {
         let DraftPlan { plan, wave, recorded_ports, notes } = draft;
         let plan = Arc::new(plan);
         let review = Arc::new(Review::new(plan.clone(), &wave, Arc::new(recorded_ports), progress)?);
-        Ok(Inferred { open_plan: OpenPlan { waves: Arc::new(Waves::Lone(Box::new(wave))), plan, review }, from, notes })
+        let dut = plan.design.dut.as_deref().and_then(|dut| wave.scope(dut).ok());
+        let dut = wave.hierarchy().scope_path(dut.unwrap_or(0));
+        // A signal that is both driven and compared is listed with the driven ones.
+        let ports = plan.ports.iter().chain(plan.driven().map(|(_, port)| port)).filter_map(|port| {
+            let direction = if port.drive { Direction::Input } else { Direction::Output };
+            Some((*review.signals.get(port.recorded.as_ref()?)?, direction))
+        });
+        let waves = Arc::new(Waves::Lone(Box::new(wave)));
+        let names = NameTree::of_recording(waves.clone(), &dut, ports, progress).map_err(WaveError::from)?.into();
+        Ok(Inferred { open_plan: OpenPlan { waves, names, plan, review }, from, notes })
     }
 }
 
@@ -70,11 +81,6 @@ impl OpenPlan {
     /// Copies the chain of `old`. For the same instance, it also copies the user's port settings.
     pub fn inherit(&mut self, old: &Plan) {
         edits::inherit(Arc::make_mut(&mut self.plan), old);
-    }
-
-    /// The scope of the design's instance, or else the root.
-    pub fn instance(&self) -> ScopeId {
-        self.plan.design.dut.as_deref().and_then(|dut| self.wave().scope(dut).ok()).unwrap_or(0)
     }
 
     pub fn signal(&self, port: &Port) -> Option<SignalId> {

@@ -1,32 +1,33 @@
 //! Finds a signal by name as the user types.
 
-use crate::session::Picked;
+use crate::session::{Picked, SearchedNames};
 use crate::tui::prelude::*;
 
 /// It runs as a job, because a dump can have a million names.
-pub struct SignalSearch {
-    waves: Arc<Waves>,
+pub struct SignalSearch<N = Waves> {
+    names: Arc<N>,
     found: Option<Arc<Picked>>,
     task: Task<Picked>,
 }
 
-impl SignalSearch {
-    pub fn new(waves: Arc<Waves>) -> SignalSearch {
-        SignalSearch { waves, found: None, task: Task::default() }
+impl<N: SearchedNames> SignalSearch<N> {
+    pub fn new(names: Arc<N>) -> SignalSearch<N> {
+        SignalSearch { names, found: None, task: Task::default() }
     }
 
     /// Searches for `typed`, if that is given. Returns the matches when a search has just ended.
     pub fn update(&mut self, typed: Option<&str>, jobs: &mut Jobs) -> Option<Arc<Picked>> {
         if let Some(typed) = typed {
-            let (waves, typed, earlier) = (self.waves.clone(), typed.to_owned(), self.found.clone());
-            self.task = jobs
-                .start(JobKind::QUIET, move |progress| Ok(Picked::find(&waves, typed, earlier.as_deref(), progress)?));
+            let (names, typed, earlier) = (self.names.clone(), typed.to_owned(), self.found.clone());
+            self.task = jobs.start(JobKind::QUIET, move |progress| {
+                Ok(Picked::find_among(&*names, typed, earlier.as_deref(), progress)?)
+            });
         }
         Some(self.found.insert(Arc::new(self.task.take()?.ok()?)).clone())
     }
 
-    pub fn is_of(&self, waves: &Arc<Waves>) -> bool {
-        Arc::ptr_eq(&self.waves, waves)
+    pub fn cancel(&mut self) {
+        self.task.cancel();
     }
 
     pub fn is_pending(&self) -> bool {
@@ -56,12 +57,12 @@ impl<F: Fn(&mut Screen, u32) -> ActionResult + 'static> Question for SignalPicke
 
     fn title(&self) -> Option<String> {
         let Some(found) = &self.0.found else { return Some("Signals".to_owned()) };
-        Some(format!("{} of {} signals", grouped(&found.signals.len()), grouped(&self.0.waves.signal_count())))
+        Some(format!("{} of {} signals", grouped(&found.signals.len()), grouped(&self.0.names.signal_count())))
     }
 
     fn draw_choice(&self, row: usize, out: &mut LineWriter) {
         if let Some(found) = &self.0.found {
-            out.put(&clip_start(&self.0.waves.name(found.signals[row]), out.room()), Role::Text);
+            out.put(&clip_start(&self.0.names.name(found.signals[row]), out.room()), Role::Text);
         }
     }
 }

@@ -1,17 +1,16 @@
-//! Signals: the recording's hierarchy, one scope at a time or as a search finds it, with a tick on what is driven.
+//! Signals: the recording's hierarchy, as a tree or as a search finds it, with a tick on what is driven.
 
-use crossterm::event::KeyCode;
 use rustc_hash::FxHashMap;
 
 use crate::replay::{MatchedBy, Port};
 use crate::report::replay::word;
 use crate::rtl::DesignOptions;
-use crate::session::Picked;
+use crate::session::TreeNode;
 use crate::session::planning::{self, OpenPlan, Ticked};
-use crate::tui::overlays::SignalSearch;
+use crate::tui::panes::hierarchy::{FindInTree, TreeView};
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::ReplayScreen;
-use crate::wave::{Hierarchy, ScopeId, SignalId};
+use crate::wave::{Hierarchy, SignalId};
 
 pub const NAME: &str = "Signals";
 
@@ -25,10 +24,10 @@ pub const PANE: PaneKind = PaneKind {
         prompting("find-signals", "List signals by fuzzy name or glob", |s| s.with(SignalsPane::find)),
         action("tick-all", "Tick every listed signal, or none", |s| s.with(SignalsPane::tick_listed)),
         action("choose-instance", "Make the scope the DUT, and infer the plan again", choose_instance),
-        action("enter-scope", "List the scope, or the one that the signal is in", |s| s.panes.get::<SignalsPane>()?.enter()),
+        action("enter-scope", "Fold or unfold the scope, or go to the signal's", |s| s.panes.get::<SignalsPane>()?.enter()),
         when_focused("open", |s| s.run("enter-scope")),
         when_focused("search", |s| s.run("find-signals")),
-        when_focused("back", |s| if s.panes.get::<SignalsPane>()?.clear_search() { Ok(()) } else { s.back() }),
+        when_focused("back", |s| if s.panes.get::<SignalsPane>()?.view.clear_search() { Ok(()) } else { s.back() }),
     ],
     hints: &[("tick", "tick"), ("find-signals", "find"), ("tick-all", "all"), ("choose-instance", "design")],
     weight: 2,
@@ -37,37 +36,21 @@ pub const PANE: PaneKind = PaneKind {
 
 const WIDEST_NAME: u16 = 72;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum SignalRow {
-    /// The scope around the listed one.
-    Up(ScopeId),
-    Scope(ScopeId),
-    Signal(SignalId),
-}
-
 pub struct SignalsPane {
     open_plan: OpenPlan,
     /// The row in the plan that each recorded name feeds.
     uses: FxHashMap<String, usize>,
-    /// How many signals each scope has, with those in the scopes below it.
-    sizes: Vec<usize>,
-    scope: ScopeId,
-    rows: Vec<SignalRow>,
-    /// Listed in place of the rows.
-    found: Option<Arc<Picked>>,
-    list: List,
+    view: TreeView,
 }
 
 impl SignalsPane {
     fn new(open_plan: &OpenPlan) -> SignalsPane {
-        let hierarchy = open_plan.wave().hierarchy();
-        let mut sizes = vec![0; hierarchy.scopes().len()];
-        open_plan.wave().signals().for_each(|signal| sizes[hierarchy.scope_of(signal) as usize] += 1);
-        (1..sizes.len()).rev().for_each(|scope| sizes[hierarchy.scopes()[scope].parent as usize] += sizes[scope]);
-        let (uses, rows, found, list) = Default::default();
-        let mut signals = SignalsPane { open_plan: open_plan.clone(), uses, sizes, scope: 0, rows, found, list };
+        let (tree, mut view) = (&open_plan.names, TreeView::new(open_plan.names.clone()));
+        if let Some(first) = tree.scope(tree.dut()).members.clone().next() {
+            view.reveal(TreeNode::Member(first));
+        }
+        let mut signals = SignalsPane { open_plan: open_plan.clone(), uses: FxHashMap::default(), view };
         signals.show(open_plan);
-        signals.list_scope(open_plan.instance(), None);
         signals
     }
 
@@ -82,78 +65,57 @@ impl SignalsPane {
         self.open_plan.wave().hierarchy()
     }
 
-    fn members(&self, scope: ScopeId) -> impl Iterator<Item = SignalId> {
-        self.open_plan.wave().signals().filter(move |&signal| self.hierarchy().scope_of(signal) == scope)
+    /// The signals of a scope, with the words of its arrays, in the recording's order.
+    fn signals_in(&self, scope: u32) -> Vec<SignalId> {
+        let tree = &self.view.tree;
+        let arrays = tree.scope(scope).scopes.clone().filter(|&inner| tree.scope(inner).is_array);
+        let members = arrays.chain([scope]).flat_map(|scope| tree.scope(scope).members.clone());
+        let mut signals: Vec<_> = members.filter_map(|member| tree.dumped_signal(member)).collect();
+        signals.sort_unstable();
+        signals
     }
 
-    /// The scopes in it come first, then what is driven, then what is compared.
-    fn list_scope(&mut self, scope: ScopeId, selected: Option<SignalRow>) {
-        let scopes = self.hierarchy().scopes();
-        let up = (scope != 0).then(|| SignalRow::Up(scopes[scope as usize].parent));
-        let inner = (1..scopes.len()).filter(|&inner| scopes[inner].parent == scope && self.sizes[inner] > 0);
-        let ports = self.open_plan.plan.ports.iter();
-        let drives: FxHashMap<_, _> =
-            ports.filter_map(|port| Some((self.open_plan.signal(port)?, port.drive))).collect();
-        let mut own: Vec<_> = self.members(scope).collect();
-        own.sort_by_key(|signal| std::cmp::Reverse(drives.get(signal)));
-        let inner = inner.map(|inner| SignalRow::Scope(inner as ScopeId));
-        self.rows = up.into_iter().chain(inner).chain(own.into_iter().map(SignalRow::Signal)).collect();
-        (self.scope, self.found, self.list) = (scope, None, List::new(self.rows.len()));
-        let is_driven = |row: &SignalRow| matches!(row, SignalRow::Signal(signal) if drives.get(signal) == Some(&true));
-        let first = self.rows.iter().position(|row| selected.map_or(is_driven(row), |selected| *row == selected));
-        self.list.jump_to(first.unwrap_or(up.iter().len()));
+    fn signal_at(&self, row: usize) -> Option<SignalId> {
+        self.view.tree.dumped_signal(self.view.members(row..row + 1).next()?)
     }
 
-    /// False if there was no search.
-    fn clear_search(&mut self) -> bool {
-        self.found.take().map(|_| self.list_scope(self.scope, None)).is_some()
-    }
-
-    fn row(&self, row: usize) -> SignalRow {
-        self.found.as_ref().map_or_else(|| self.rows[row], |found| SignalRow::Signal(SignalId(found.signals[row])))
-    }
-
-    fn selected(&self) -> ActionResult<SignalRow> {
-        Ok(self.row(self.list.selected().ok_or("no signal is listed")?))
-    }
-
-    fn scope_of(&self, row: SignalRow) -> ScopeId {
-        match row {
-            SignalRow::Up(scope) | SignalRow::Scope(scope) => scope,
-            SignalRow::Signal(signal) => self.hierarchy().scope_of(signal),
-        }
+    fn selected_scope(&self) -> ActionResult<u32> {
+        Ok(self.view.selected_scope().ok_or("no signal is listed")?)
     }
 
     fn enter(&mut self) -> ActionResult {
-        let row = self.selected()?;
-        let selected = match row {
-            SignalRow::Up(_) => Some(SignalRow::Scope(self.scope)),
-            SignalRow::Scope(_) => None,
-            SignalRow::Signal(_) => Some(row),
-        };
-        self.list_scope(self.scope_of(row), selected);
+        match self.view.selected().ok_or("no signal is listed")? {
+            member @ TreeNode::Member(_) if self.view.query().is_none() => {
+                self.view.reveal(TreeNode::Scope(self.view.tree.parent(member)));
+            }
+            _ => self.view.toggle(),
+        }
         Ok(())
     }
 
     fn find(&mut self, cx: &mut Context) -> ActionResult {
         let advice = "letters of a name, or a glob such as *.axi_*; tab ticks";
-        let prompt = Prompt::asking("find: ", advice, FindSignals(SignalSearch::new(self.open_plan.waves.clone())));
+        let question = FindInTree::new(|panes| Some(&mut panes.get::<SignalsPane>().ok()?.view), "tick", |_, _| Ok(()));
         cx.focus = NAME;
-        cx.show(prompt.with_default(self.found.as_ref().map_or("", |found| found.query())))
+        cx.show(Prompt::asking("find: ", advice, question).with_default(self.view.query().unwrap_or_default()))
     }
 
     fn tick_selected(&mut self, cx: &mut Context) -> ActionResult {
-        let signals = match self.selected()? {
-            SignalRow::Up(scope) | SignalRow::Scope(scope) => self.members(scope).collect(),
-            SignalRow::Signal(signal) => vec![signal],
+        let signals = match self.view.selected().ok_or("no signal is listed")? {
+            TreeNode::Scope(scope) => self.signals_in(scope),
+            TreeNode::Member(member) => Vec::from_iter(self.view.tree.dumped_signal(member)),
         };
-        self.list.apply(Motion::Down);
+        self.view.list.apply(Motion::Down);
         self.tick(&signals, cx)
     }
 
+    /// In the tree, the listed signals are those of the scope that the selection is in.
     fn tick_listed(&mut self, cx: &mut Context) -> ActionResult {
-        let signal = |row| if let SignalRow::Signal(signal) = self.row(row) { Some(signal) } else { None };
-        self.tick(&Vec::from_iter((0..self.list.len()).filter_map(signal)), cx)
+        let signals = match self.view.query() {
+            Some(_) => (0..self.view.list.len()).filter_map(|row| self.signal_at(row)).collect(),
+            None => self.signals_in(self.selected_scope()?),
+        };
+        self.tick(&signals, cx)
     }
 
     fn tick(&self, signals: &[SignalId], cx: &mut Context) -> ActionResult {
@@ -186,7 +148,7 @@ impl SignalsPane {
 
 fn choose_instance(screen: &mut Screen) -> ActionResult {
     let signals = screen.panes.get::<SignalsPane>()?;
-    let dut = Some(signals.hierarchy().scope_path(signals.scope_of(signals.selected()?)));
+    let dut = Some(signals.view.tree.path(TreeNode::Scope(signals.selected_scope()?)));
     let editor = screen.cx.editor()?;
     // Parameters belong to the module that they were given for.
     let params = if editor.design.module.is_some() { Vec::new() } else { editor.design.params.clone() };
@@ -194,41 +156,8 @@ fn choose_instance(screen: &mut Screen) -> ActionResult {
     screen.control(|replay: &mut ReplayScreen, panes, cx| replay.infer(None, || Ok(design), panes, cx))
 }
 
-/// A search whose matches are listed in the pane itself.
-struct FindSignals(SignalSearch);
-
-impl Question for FindSignals {
-    fn accept(&mut self, typed: &str, _: Option<usize>, screen: &mut Screen) -> ActionResult {
-        if typed.is_empty() {
-            self.cancel(screen);
-        }
-        Ok(())
-    }
-
-    fn update(&mut self, typed: Option<&str>, screen: &mut Screen) -> Option<usize> {
-        let (found, pane) = (self.0.update(typed, &mut screen.cx.jobs)?, screen.panes.get::<SignalsPane>().ok()?);
-        // The plan may have been inferred again meanwhile, from a recording with other signals.
-        if self.0.is_of(&pane.open_plan.waves) {
-            (pane.list, pane.found) = (List::new(found.signals.len()), Some(found));
-        }
-        None
-    }
-
-    fn is_searching(&self) -> bool {
-        self.0.is_pending()
-    }
-
-    fn apply(&mut self, key: KeyCode, motion: Motion, _: &mut List, screen: &mut Screen) -> ActionResult {
-        if key == KeyCode::Tab { screen.run("tick") } else { screen.apply(motion) }
-    }
-
-    fn cancel(&mut self, screen: &mut Screen) {
-        screen.panes.get().map(SignalsPane::clear_search).ok();
-    }
-}
-
 impl Pane for SignalsPane {
-    list_in!(list);
+    list_in!(view.list);
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Some(open_plan) = cx.editor()?.changed_since(&self.open_plan) {
@@ -242,57 +171,48 @@ impl Pane for SignalsPane {
     }
 
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let all = self.open_plan.wave().signal_count();
-        let listed = match &self.found {
-            Some(found) => format!("{} of {} match {}", grouped(&found.signals.len()), grouped(&all), found.query()),
-            None if self.scope == 0 => counted(all, "signal"),
-            None => format!("in {}", self.hierarchy().scope_path(self.scope)),
-        };
-        vec![format!("{} ticked", grouped(&self.open_plan.plan.driven().count())), listed]
+        vec![format!("{} ticked", grouped(&self.open_plan.plan.driven().count())), self.view.summary()]
     }
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, line: Rect, view: &RowView) {
-        let (row, path) = (self.row(row), self.text(row));
-        let width = line.width.saturating_sub(if self.found.is_some() { 26 } else { 36 }).clamp(16, WIDEST_NAME);
+        let path = self.text(row);
+        let width = line.width.saturating_sub(if self.view.query().is_some() { 26 } else { 36 }).clamp(16, WIDEST_NAME);
         let mut out = view.row_writer(frame, line);
-        match row {
-            SignalRow::Signal(signal) => {
-                let is_ticked = self.port(&path).is_some_and(|port| port.drive);
-                let (mark, role) = if is_ticked { ("[x] ", Role::Pass) } else { ("[ ] ", Role::Faint) };
-                let name = if self.found.is_some() { &path } else { self.hierarchy().leaf(signal) };
-                let bits = Some(self.hierarchy().width(signal)).filter(|&bits| bits > 0);
-                out.put(mark, role).left(&clip_start(name, width), width, Role::Text);
-                out.right(&bits.map_or("real".to_owned(), |bits| bits.to_string()), 6, Role::Faint);
-                out.skip(2).put(&self.usage(signal), role);
+        // Whatever the indent, names end at the same column.
+        let after = out.room().saturating_sub(width + 4);
+        self.view.draw_indent(row, &mut out);
+        if let Some(signal) = self.signal_at(row) {
+            let is_ticked = self.port(&path).is_some_and(|port| port.drive);
+            let (mark, role) = if is_ticked { ("[x] ", Role::Pass) } else { ("[ ] ", Role::Faint) };
+            let width = out.put(mark, role).room().saturating_sub(after);
+            let bits = Some(self.hierarchy().width(signal)).filter(|&bits| bits > 0);
+            out.left(&self.view.label(row, width), width, Role::Text);
+            out.right(&bits.map_or("real".to_owned(), |bits| bits.to_string()), 6, Role::Faint);
+            out.skip(2).put(&self.usage(signal), role);
+        } else if let TreeNode::Scope(scope) = self.view.node(row) {
+            let width = out.room().saturating_sub(after);
+            out.left(&self.view.label(row, width), width, Role::Component).skip(8);
+            if self.open_plan.plan.design.dut.as_ref() == Some(&path) {
+                out.put("the DUT, ", Role::Pass);
             }
-            SignalRow::Up(scope) | SignalRow::Scope(scope) => {
-                let own = &self.hierarchy().scopes()[scope as usize].name;
-                let name = if let SignalRow::Up(_) = row { format!(".. {path}") } else { own.to_string() };
-                out.put(" ▸  ", Role::Faint).left(&name, width, Role::Component).skip(8);
-                if self.open_plan.plan.design.dut.as_ref() == Some(&path) {
-                    out.put("the DUT, ", Role::Pass);
-                }
-                out.put(&counted(self.sizes[scope as usize], "signal"), Role::Faint);
-            }
+            out.put(&counted(self.view.tree.scope(scope).dumped as usize, "signal"), Role::Faint);
         }
     }
 
     fn text(&self, row: usize) -> String {
-        match self.row(row) {
-            SignalRow::Up(scope) | SignalRow::Scope(scope) => self.hierarchy().scope_path(scope),
-            SignalRow::Signal(signal) => self.hierarchy().name(signal),
-        }
+        self.view.tree.path(self.view.node(row))
     }
 
     fn details(&self, row: usize, _: &Timeline) -> Details {
-        match self.row(row) {
-            SignalRow::Up(scope) | SignalRow::Scope(scope) => {
-                vec![("scope", self.text(row)), ("signals", grouped(&self.sizes[scope as usize]))]
-            }
-            SignalRow::Signal(signal) => {
+        match (self.view.node(row), self.signal_at(row)) {
+            (_, Some(signal)) => {
                 let width = self.hierarchy().width(signal).to_string();
                 vec![("signal", self.text(row)), ("width", width), ("port", self.usage(signal))]
             }
+            (TreeNode::Scope(scope), _) => {
+                vec![("scope", self.text(row)), ("signals", grouped(&self.view.tree.scope(scope).dumped))]
+            }
+            (TreeNode::Member(_), None) => Vec::new(),
         }
     }
 }

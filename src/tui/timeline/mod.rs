@@ -98,6 +98,14 @@ impl Timeline {
         Timeline { is_in_cycles: self.is_in_cycles, ..Timeline::default() }
     }
 
+    /// A rerun may be shorter than the run before it, or not have got as far yet. The cursor stays where it is.
+    pub fn shorten_to(&mut self, end: Time) {
+        self.end = self.end.min(end.max(self.cursor));
+        if let Some(view) = self.zoom.clone() {
+            self.set_view(view.start, view.end - view.start);
+        }
+    }
+
     pub fn has_unit(&self) -> bool {
         self.tick.is_some()
     }

@@ -53,10 +53,16 @@ impl Fst {
             stops: Vec::new(),
             switches: Vec::new(),
             listings: Vec::new(),
+            kept_tables: Default::default(),
         };
         fst.read_all_but_changes(progress).map_err(|error| fst.with_path(error))?;
         fst.listings = fst.find_listings()?;
         Ok(fst)
+    }
+
+    /// The blocks that a writer has finished. It writes the header again when it closes the file.
+    pub(in crate::wave) fn whole_blocks(&self) -> Range<u64> {
+        HEADER_BYTES..self.truncation.as_ref().map_or(self.source.len(), |cut| cut.offset)
     }
 
     fn read_all_but_changes(&mut self, progress: &Progress) -> Result<(), FstError> {

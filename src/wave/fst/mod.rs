@@ -12,6 +12,7 @@ mod names;
 mod section;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -41,6 +42,8 @@ pub struct Fst {
     pub(super) switches: Vec<(u64, bool)>,
     /// The times, in order, at which every net is listed, so that an event looks as if it fired.
     pub(super) listings: Vec<u64>,
+    /// For each section, its tables if there was room for them. Only the screen keeps any.
+    kept_tables: OnceLock<Vec<Option<section::SectionTables>>>,
 }
 
 /// Where a section is in the file and in time.
@@ -97,19 +100,24 @@ impl Fst {
         self.extents.len()
     }
 
+    pub(super) fn section_starts(&self) -> impl Iterator<Item = u64> {
+        self.extents.iter().map(|extent| extent.start)
+    }
+
     pub fn cursor(&self, net: NetId) -> FstCursor {
         FstCursor::new(self.encodings[net as usize], self.order)
     }
 
-    /// Calls `visit` with each section in turn.
+    /// Calls `visit` with each of some sections in turn.
     pub(super) fn each_section(
         &self,
         mut section: FstSection,
+        mut indices: Range<usize>,
         progress: &Progress,
         mut visit: impl FnMut(&FstSection) -> Result<(), WaveError>,
     ) -> Result<(), WaveError> {
-        progress.expect(self.section_count() as u64);
-        (0..self.section_count()).try_for_each(|index| {
+        progress.expect(indices.len() as u64);
+        indices.try_for_each(|index| {
             section.load(index)?;
             visit(&section)?;
             Ok(progress.advance(1)?)
@@ -117,16 +125,21 @@ impl Fst {
     }
 
     pub(super) fn verify(&self, progress: &Progress) -> Result<(), WaveError> {
-        self.each_section(FstSection::new(self, 1, self.encodings.len()), progress, |section| {
-            (0..self.encodings.len() as NetId).into_par_iter().try_for_each(|net| {
-                let cursor = &mut self.cursor(net);
-                section.rewind(net, cursor)?;
-                while !cursor.is_done() {
-                    section.advance(cursor)?;
-                }
-                Ok(())
-            })
-        })
+        self.each_section(
+            FstSection::new(self, 1, self.encodings.len()),
+            0..self.section_count(),
+            progress,
+            |section| {
+                (0..self.encodings.len() as NetId).into_par_iter().try_for_each(|net| {
+                    let cursor = &mut self.cursor(net);
+                    section.rewind(net, cursor)?;
+                    while !cursor.is_done() {
+                        section.advance(cursor)?;
+                    }
+                    Ok(())
+                })
+            },
+        )
     }
 
     /// The last section that starts before `tick`, and the values of `nets` before it.

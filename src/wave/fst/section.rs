@@ -1,18 +1,24 @@
 //! One interval of time in an FST: a table of its times, and a compressed chunk of changes for each net.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::compression::{Compression, checked_length, table};
 use super::cursor::{FstCursor, NetEncoding};
 use super::{Fst, FstError, SectionExtent, SectionLayout};
+use crate::io::Progress;
 use crate::wave::binary_fields::{ByteReader, Damage};
 use crate::wave::limits::MAX_FST_BLOCK_TIMES;
 use crate::wave::{Cell, NetId, PackedKind, WaveError};
 
 /// Reading this much more costs about as much as one more read.
 const BYTES_PER_READ: u64 = 4096;
+/// The chunks of this many nets are read one by one in less time than the tables of any section.
+const FEW_NETS: u64 = 64;
 /// The most bytes that three varints take.
 const FRAME_HEAD_BYTES: u64 = 30;
+/// The most memory for the tables of one file's sections.
+const MOST_KEPT_BYTES: usize = 64 << 20;
 const BAD_INDEX: Damage = Damage::Corrupt("the index of a block does not fit its nets");
 
 /// Where a chunk is in the file, so that it can be read after its section has been left.
@@ -29,16 +35,60 @@ pub struct FstSection<'a> {
     /// How many of the caller's ticks make one tick of the file.
     scale: u64,
     wanted_count: u64,
-    times: Vec<u64>,
+    times: Cow<'a, [u64]>,
     /// The times at which dumping stops.
     stops: Vec<u64>,
     compression: Compression,
     /// Each net's chunk, counted from `offset`. Nets with the same changes share one.
-    chunks: Vec<Range<u32>>,
+    chunks: Cow<'a, [Range<u32>]>,
     /// The offset of the chunks in the file. It is `None` for the initial values, whose chunks are built here.
     offset: Option<u64>,
     /// All chunks, or nothing if so few are wanted that each is read on its own.
     body: Vec<u8>,
+}
+
+/// What a section needs before any chunk can be read. For a few nets, reading this is most of the work.
+pub(super) struct SectionTables {
+    times: Vec<u64>,
+    compression: Compression,
+    chunks: Vec<Range<u32>>,
+    offset: u64,
+    body_length: u64,
+}
+
+impl Fst {
+    /// Keeps the tables of as many sections as fit, starting with the last, since that is where runs fail.
+    pub(in crate::wave) fn keep_tables(&self, progress: &Progress) -> Result<(), WaveError> {
+        let (mut kept, mut bytes) = (Vec::from_iter(self.extents.iter().map(|_| None)), 0);
+        progress.expect(self.section_count() as u64);
+        for index in (0..self.section_count()).rev() {
+            let mut section = FstSection::new(self, 1, 0);
+            section.load(index)?;
+            progress.advance(1)?;
+            bytes += size_of_val(&*section.times) + size_of_val(&*section.chunks);
+            if bytes > MOST_KEPT_BYTES {
+                break;
+            }
+            let FstSection { times, compression, chunks, offset, .. } = section;
+            let body_length = chunks.iter().map(|chunk| u64::from(chunk.end)).max().unwrap_or(0);
+            let (times, chunks) = (times.into_owned(), chunks.into_owned());
+            kept[index] = offset.map(|offset| SectionTables { times, compression, chunks, offset, body_length });
+        }
+        self.kept_tables.get_or_init(|| kept);
+        Ok(())
+    }
+
+    pub(in crate::wave) fn has_kept_tables(&self) -> bool {
+        self.kept_tables.get().is_some()
+    }
+}
+
+/// Empties a table, and keeps its memory if it has any of its own.
+fn clear<T: Clone>(table: &mut Cow<[T]>) {
+    match table {
+        Cow::Owned(own) => own.clear(),
+        Cow::Borrowed(_) => *table = Cow::default(),
+    }
 }
 
 impl<'a> FstSection<'a> {
@@ -47,10 +97,10 @@ impl<'a> FstSection<'a> {
             fst,
             scale,
             wanted_count: wanted_count as u64,
-            times: Vec::new(),
+            times: Cow::default(),
             stops: Vec::new(),
             compression: Compression::default(),
-            chunks: Vec::new(),
+            chunks: Cow::default(),
             offset: None,
             body: Vec::new(),
         }
@@ -58,13 +108,22 @@ impl<'a> FstSection<'a> {
 
     /// Past the last section, there are no times and no changes.
     pub fn load(&mut self, index: usize) -> Result<(), WaveError> {
-        self.times.clear();
-        self.chunks.clear();
+        clear(&mut self.times);
+        clear(&mut self.chunks);
         let Some(extent) = self.fst.extents.get(index) else { return Ok(()) };
-        self.read(extent).map_err(|error| self.fst.with_path(error))?;
+        match self.fst.kept_tables.get().and_then(|kept| kept[index].as_ref()) {
+            Some(kept) if self.wanted_count <= FEW_NETS || self.wanted_count * BYTES_PER_READ < kept.body_length => {
+                (self.times, self.chunks) = (Cow::from(&kept.times), Cow::from(&kept.chunks));
+                (self.compression, self.offset) = (kept.compression, Some(kept.offset));
+                self.body.clear();
+            }
+            _ => self.read(extent).map_err(|error| self.fst.with_path(error))?,
+        }
         let stops = &self.fst.stops[self.fst.stops.partition_point(|&time| time < extent.start)..];
         self.stops = stops.iter().take_while(|&&time| time <= extent.end).map(|time| time * self.scale).collect();
-        self.times.iter_mut().for_each(|time| *time *= self.scale);
+        if self.scale != 1 {
+            self.times.to_mut().iter_mut().for_each(|time| *time *= self.scale);
+        }
         Ok(())
     }
 
@@ -129,9 +188,10 @@ impl<'a> FstSection<'a> {
 
     fn read_times(&mut self, table: &[u8], count: u64, extent: &SectionExtent) -> Result<(), Damage> {
         let (mut table, mut time) = (ByteReader(table), self.fst.declared.time_shift());
+        let times = self.times.to_mut();
         for _ in 0..count {
             time = time.saturating_add(table.varint()?);
-            self.times.push(time);
+            times.push(time);
         }
         let is_in_order = self.times.first().is_none_or(|&first| first >= extent.start);
         if is_in_order && (time <= extent.end || extent.layout == SectionLayout::StartingValues) {
@@ -144,7 +204,7 @@ impl<'a> FstSection<'a> {
     /// changes follow at once, or if only parameters were written, as Icarus does before it starts to dump.
     fn read_frame(&mut self, frame: &[u8], start: u64) -> Result<(), Damage> {
         let is_followed_at_once = self.times.first() == Some(&start);
-        (self.times, self.offset) = (vec![start], None);
+        (self.times, self.offset) = (vec![start].into(), None);
         self.body.clear();
         let (mut frame, mut values) = (ByteReader(frame), Vec::with_capacity(self.fst.encodings.len()));
         for &encoding in &self.fst.encodings {
@@ -163,17 +223,17 @@ impl<'a> FstSection<'a> {
             if !(value.is_empty() || is_blank && (is_followed_at_once || has_only_parameters)) {
                 encoding.write_chunk(value, &mut self.body);
             }
-            self.chunks.push(from as u32..self.body.len().try_into().map_err(|_| BAD_INDEX)?);
+            self.chunks.to_mut().push(from as u32..self.body.len().try_into().map_err(|_| BAD_INDEX)?);
         }
         Ok(())
     }
 
     /// An entry is a run of nets without changes, the distance from the last chunk, or a net whose chunk is shared.
     fn read_index(&mut self, mut index: ByteReader, layout: SectionLayout, body_length: u32) -> Result<(), Damage> {
-        let net_count = self.fst.encodings.len();
+        let (net_count, chunks) = (self.fst.encodings.len(), self.chunks.to_mut());
         let (mut sharers, mut shared, mut last, mut position) = (Vec::new(), 0, None, 0u32);
         while let Some(&first) = index.0.first() {
-            let net = self.chunks.len();
+            let net = chunks.len();
             let entry = match layout {
                 SectionLayout::SignedAliases if first & 1 == 1 => index.signed_varint()? >> 1,
                 SectionLayout::Plain if first == 0 => {
@@ -182,28 +242,28 @@ impl<'a> FstSection<'a> {
                 _ if first & 1 == 1 => (index.varint()? >> 1) as i64,
                 _ => {
                     let count = (index.varint()? >> 1) as usize;
-                    self.chunks.resize(Some(net + count).filter(|&end| end <= net_count).ok_or(BAD_INDEX)?, 0..0);
+                    chunks.resize(Some(net + count).filter(|&end| end <= net_count).ok_or(BAD_INDEX)?, 0..0);
                     continue;
                 }
             };
             if entry > 0 {
                 position = u32::try_from(entry).ok().and_then(|step| position.checked_add(step)).ok_or(BAD_INDEX)?;
                 if let Some(last) = last.replace(net) {
-                    self.chunks[last].end = position;
+                    chunks[last].end = position;
                 }
-                self.chunks.push(position..body_length);
+                chunks.push(position..body_length);
             } else {
                 // Zero repeats the last shared net.
                 shared = if entry < 0 { entry.unsigned_abs() as usize } else { shared };
                 sharers.push((net, shared.wrapping_sub(1)));
-                self.chunks.push(0..0);
+                chunks.push(0..0);
             }
         }
-        if position > body_length || self.chunks.len() > net_count {
+        if position > body_length || chunks.len() > net_count {
             return Err(BAD_INDEX);
         }
         for (net, owner) in sharers {
-            self.chunks[net] = self.chunks.get(owner).ok_or(BAD_INDEX)?.clone();
+            chunks[net] = chunks.get(owner).ok_or(BAD_INDEX)?.clone();
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::io::Progress;
 use crate::wave::hierarchy::marked;
 use crate::wave::{
     Feed, FormatReader, NetId, Packed, PackedKind, Playhead, SignalId, SkippedStart, State, VectorBuffer, Wave,
-    WaveError, fst,
+    WaveError, fst, index,
 };
 
 pub struct TimeStep<'a> {
@@ -98,7 +98,9 @@ impl Wave {
             }
             ControlFlow::Continue(())
         };
-        play_until(feed, head, self.end_time() * scale, report).map(drop)
+        let is_indexed = matches!(feed, Feed::Index(_));
+        let played = play_until(feed, head, self.end_time() * scale, report).map(drop);
+        if is_indexed { played } else { self.unless_rewritten(played) }
     }
 
     /// A feed that resumes before the scaled time `start`, and a playhead that has the values of the `needed` nets.
@@ -112,6 +114,11 @@ impl Wave {
     ) -> Result<(Feed<'a>, Playhead), WaveError> {
         let (tick, head) = (start / scale, |initial| Playhead::new(self.hierarchy(), scale, initial));
         match &self.reader {
+            _ if let Some(index) = self.index_for(wanted) => {
+                let (segment, state) = index.seek(self.hierarchy(), &marked(wanted), tick)?;
+                let feed = index::IndexFeed::new(index, segment, wanted, progress);
+                Ok((Feed::Index(feed), Playhead { state, scale, ..Playhead::default() }))
+            }
             FormatReader::Vcd(vcd)
                 if tick > 0
                     && let Some(mut skipped) = SkippedStart::before(vcd, tick, &needed, progress)? =>

@@ -1,5 +1,6 @@
 //! Steps through the changes of one or more waveforms, while other threads decode what comes next.
 
+pub(super) mod excerpt;
 mod follow;
 pub(super) mod state;
 pub(super) mod trace;
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use super::value::evcd_ports::DrivingSides;
 use super::value::packed::Cell;
-use super::{Hierarchy, NetId, PackedKind, State, WaveError, fst, vcd};
+use super::{Hierarchy, NetId, PackedKind, State, WaveError, fst, index, vcd};
 
 /// A net takes a value, or with [`PackedKind::Time`], time moves on.
 #[derive(Clone, Copy)]
@@ -47,6 +48,7 @@ pub struct ChangeBlock {
 pub enum Feed<'a> {
     Vcd(vcd::VcdFeed<'a>),
     Fst(Box<fst::FstFeed<'a>>),
+    Index(index::IndexFeed<'a>),
 }
 
 impl Feed<'_> {
@@ -56,6 +58,7 @@ impl Feed<'_> {
             _ if blocks.is_empty() || self.is_finished() => Vec::new(),
             Feed::Vcd(feed) => feed.fill(blocks),
             Feed::Fst(feed) => feed.fill(blocks),
+            Feed::Index(feed) => feed.fill(blocks),
         }
     }
 
@@ -63,6 +66,7 @@ impl Feed<'_> {
         match self {
             Feed::Vcd(feed) => feed.is_finished(),
             Feed::Fst(feed) => feed.is_finished(),
+            Feed::Index(feed) => feed.is_finished(),
         }
     }
 }

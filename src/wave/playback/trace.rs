@@ -1,6 +1,6 @@
 //! The whole history of one signal, held in memory.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
@@ -11,6 +11,8 @@ use crate::wave::{Packed, PackedKind, SignalId, Value, Wave, WaveError};
 
 /// The bits of a cell's word below its top byte. Values of up to eight bits leave them zero.
 const LOW_BITS: u64 = u64::MAX >> 8;
+/// A guess that sets how many traces of unknown size are read at once.
+const BYTES_PER_BUSY_TRACE: usize = 512 << 10;
 
 /// A signal's settled changes. There is at most one for each time, and each has a new value.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +37,12 @@ impl Trace {
 
     pub fn times(&self) -> &[u64] {
         &self.times
+    }
+
+    /// The memory that its changes take.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.times) + size_of_val(&*self.heads) + size_of_val(&*self.tails) + self.spill.len()
     }
 
     /// The value from `times()[index]` on.
@@ -108,10 +116,13 @@ impl Wave {
         scale: u64,
         progress: &Progress,
     ) -> Result<Vec<Trace>, WaveError> {
-        let Some(fst) = self.fst() else { return self.played_traces(signals, scale, progress) };
+        let stretches = self.stretch_starts().len();
+        if stretches == 0 {
+            return self.played_traces(signals, scale, progress);
+        }
         let stands_alone = |signal: &SignalId| self.hierarchy().stands_alone(*signal);
         let (alone, others): (Vec<_>, Vec<_>) = signals.iter().copied().partition(stands_alone);
-        let mut alone = self.netwise_traces(fst, &alone, scale, progress)?.into_iter();
+        let mut alone = self.netwise_traces(&alone, 0..stretches, scale, progress)?.into_iter();
         let mut others = self.played_traces(&others, scale, progress)?.into_iter();
         Ok(signals
             .iter()
@@ -119,10 +130,79 @@ impl Wave {
             .collect())
     }
 
-    fn netwise_traces(
+    /// Like [`Wave::traces`], where only the first signal is needed. The others come along for as long as all fit in
+    /// `most_bytes`, and the busiest are left out first.
+    pub(crate) fn traces_within(
+        &self,
+        signals: &[SignalId],
+        most_bytes: usize,
+        progress: &Progress,
+    ) -> Result<Vec<Option<Trace>>, WaveError> {
+        if self.fst().is_some() {
+            let (mut traces, mut bytes) = (Vec::new(), 0);
+            for batch in signals.chunks((most_bytes / BYTES_PER_BUSY_TRACE).max(1)) {
+                if bytes <= most_bytes {
+                    let read = self.traces(batch, progress)?;
+                    bytes += read.iter().map(Trace::bytes).sum::<usize>();
+                    traces.extend(read.into_iter().map(Some));
+                }
+            }
+            traces.resize(signals.len(), None);
+            return Ok(traces);
+        }
+        let mut traces: Vec<_> = signals.iter().map(|&signal| Some(Trace::new(self.width(signal)))).collect();
+        let mut bytes = 0;
+        self.watch(signals, 1, progress, |index, time, value| {
+            if let Some(trace) = &mut traces[index] {
+                let before = trace.bytes();
+                trace.note(time, value);
+                bytes += if index == 0 { 0 } else { trace.bytes() - before };
+            }
+            if bytes > most_bytes {
+                let busiest = traces[1..].iter_mut().max_by_key(|trace| trace.as_ref().map(Trace::bytes));
+                bytes -= busiest.and_then(Option::take).map_or(0, |trace| trace.bytes());
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(traces)
+    }
+
+    /// When each stretch starts in which a net's changes can be read apart from all others: the sections of an FST, or
+    /// the segments of an index. A VCD without an index has none.
+    pub(super) fn stretch_starts(&self) -> Vec<u64> {
+        match (self.fst(), self.index.get()) {
+            (Some(fst), _) => fst.section_starts().collect(),
+            (None, Some(index)) => index.starts().collect(),
+            (None, None) => Vec::new(),
+        }
+    }
+
+    /// The changes within some stretches of signals that each stand alone.
+    pub(super) fn netwise_traces(
+        &self,
+        signals: &[SignalId],
+        stretches: Range<usize>,
+        scale: u64,
+        progress: &Progress,
+    ) -> Result<Vec<Trace>, WaveError> {
+        match (self.fst(), self.index.get()) {
+            (Some(fst), _) => self.unless_rewritten(self.fst_traces(fst, signals, stretches, scale, progress)),
+            (None, Some(index)) => {
+                let read = |&signal: &SignalId| {
+                    progress.check()?;
+                    index.trace(self.hierarchy().parts(signal)[0], self.width(signal), stretches.clone(), scale)
+                };
+                signals.par_iter().map(read).collect()
+            }
+            (None, None) => self.played_traces(signals, scale, progress),
+        }
+    }
+
+    fn fst_traces(
         &self,
         fst: &Fst,
         signals: &[SignalId],
+        sections: Range<usize>,
         scale: u64,
         progress: &Progress,
     ) -> Result<Vec<Trace>, WaveError> {
@@ -134,7 +214,7 @@ impl Wave {
             (net, fst.cursor(net), 0, Trace::new(self.width(signal)))
         };
         let mut readers: Vec<_> = signals.iter().map(start).collect();
-        fst.each_section(FstSection::new(fst, scale, signals.len()), progress, |section| {
+        fst.each_section(FstSection::new(fst, scale, signals.len()), sections, progress, |section| {
             readers.par_iter_mut().try_for_each(|(net, cursor, now, trace)| {
                 section.rewind(*net, cursor)?;
                 while !cursor.is_done() {

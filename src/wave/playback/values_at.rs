@@ -29,18 +29,25 @@ impl Wave {
     pub fn values_at(&self, signals: &[SignalId], tick: u64, progress: &Progress) -> Result<Vec<Value>, WaveError> {
         let (hierarchy, tick) = (self.hierarchy(), tick.min(self.end_time()));
         let wanted = hierarchy.nets_of(signals.iter().copied());
-        let nets = marked(&wanted);
-        let state = match &self.reader {
-            FormatReader::Fst(fst) => fst.state_at(nets, tick, progress)?,
-            FormatReader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
-                None => self.play_to(self.feed(&wanted, progress), PackedKind::Unrecorded, tick)?,
-                Some(mut skipped) => {
-                    let mut state = self.play_to(skipped.feed(vcd, &wanted), PackedKind::Inherited, tick)?;
-                    skipped.recall(&mut state, &nets).map(|()| state)?
-                }
-            },
+        let state = match self.index.get() {
+            Some(index) => index.state_at(hierarchy, &marked(&wanted), tick)?,
+            None => self.unless_rewritten(self.read_state(&wanted, tick, progress))?,
         };
         Ok(signals.iter().map(|&signal| state.value(hierarchy, signal)).collect())
+    }
+
+    fn read_state(&self, wanted: &[bool], tick: u64, progress: &Progress) -> Result<State, WaveError> {
+        let nets = marked(wanted);
+        match &self.reader {
+            FormatReader::Fst(fst) => fst.state_at(nets, tick, progress),
+            FormatReader::Vcd(vcd) => match SkippedStart::before(vcd, tick, &nets, progress)? {
+                None => self.play_to(self.feed(wanted, progress), PackedKind::Unrecorded, tick),
+                Some(mut skipped) => {
+                    let mut state = self.play_to(skipped.feed(vcd, wanted), PackedKind::Inherited, tick)?;
+                    skipped.recall(&mut state, &nets).map(|()| state)
+                }
+            },
+        }
     }
 
     /// The first value of each of `signals`, which is later than time 0 if dumping started late.

@@ -174,7 +174,8 @@ impl Cell {
         (Cell::number(number), 64 - number.leading_zeros() as usize)
     }
 
-    fn spilled(kind: PackedKind, start: usize, spill: &[u8]) -> Cell {
+    /// The value that is spilled from `start` to the end of `spill`.
+    pub(in crate::wave) fn spilled(kind: PackedKind, start: usize, spill: &[u8]) -> Cell {
         Cell { kind, word: (start as u64) << LENGTH_BITS | (spill.len() - start) as u64 }
     }
 
@@ -188,7 +189,12 @@ impl Cell {
     }
 }
 
-impl Packed<'_> {
+impl<'a> Packed<'a> {
+    /// They are empty for a value that fits a cell.
+    pub(in crate::wave) fn spilled_bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
     #[inline]
     pub fn store(self, spill: &mut Vec<u8>) -> Cell {
         if !self.kind.is_spilled() {

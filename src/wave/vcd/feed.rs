@@ -7,9 +7,12 @@ use super::skim::Skim;
 use super::tokens::VcdMode;
 use super::{Vcd, VcdError};
 use crate::io::Progress;
+use crate::wave::file_change::FileSample;
 use crate::wave::playback::ChangeBlock;
 use crate::wave::value::evcd_ports::DrivingSides;
 use crate::wave::{PackedKind, WaveError};
+
+const RESUME_SAMPLE_BYTES: u64 = 4096;
 
 /// Parses from some block to the end of the body.
 pub struct VcdFeed<'a> {
@@ -20,6 +23,21 @@ pub struct VcdFeed<'a> {
     next: u64,
     /// The combined summary of all blocks so far.
     pub(super) summary: BlockSummary,
+}
+
+/// The start of a block, from which a file that has grown can be parsed on.
+pub struct ResumePoint {
+    block: u64,
+    offset: u64,
+    mode: VcdMode,
+    time: Option<u64>,
+    text_before: FileSample,
+}
+
+impl ResumePoint {
+    pub fn time(&self) -> u64 {
+        self.time.unwrap_or(0)
+    }
 }
 
 impl<'a> VcdFeed<'a> {
@@ -37,6 +55,24 @@ impl<'a> VcdFeed<'a> {
         progress.expect((vcd.block_count() - next) * vcd.block_bytes);
         let wanted = wanted.contains(&false).then_some(wanted);
         VcdFeed { vcd, wanted, progress, next, summary: BlockSummary { end_mode: mode, ..BlockSummary::default() } }
+    }
+
+    /// The point must be one that the file [can resume at](Vcd::can_resume_at).
+    pub fn resume(vcd: &'a Vcd, point: &ResumePoint, wanted: &'a [bool], progress: &'a Progress) -> VcdFeed<'a> {
+        let mut feed = VcdFeed::at_block(vcd, point.block, point.mode, wanted, progress);
+        feed.summary.last_time = point.time;
+        feed
+    }
+
+    /// Where the next block starts, or `None` at the end.
+    pub fn resume_point(&self) -> Result<Option<ResumePoint>, WaveError> {
+        let VcdFeed { vcd, next, summary, .. } = self;
+        let offset = vcd.block_start(*next).map_err(|error| error.locate(&vcd.source))?;
+        if offset == vcd.body.end {
+            return Ok(None);
+        }
+        let text_before = FileSample::of(&vcd.source, offset.saturating_sub(RESUME_SAMPLE_BYTES)..offset)?;
+        Ok(Some(ResumePoint { block: *next, offset, mode: summary.end_mode, time: summary.last_time, text_before }))
     }
 
     pub fn is_finished(&self) -> bool {
@@ -112,6 +148,12 @@ impl<'a> VcdFeed<'a> {
 }
 
 impl Vcd {
+    /// Whether a point of this file, as it was before it grew, still starts a block after the same text.
+    pub fn can_resume_at(&self, point: &ResumePoint) -> Result<bool, WaveError> {
+        let offset = self.block_start(point.block).map_err(|error| error.locate(&self.source))?;
+        Ok(offset == point.offset && offset < self.body.end && point.text_before.is_in(&self.source))
+    }
+
     /// For each net, who drives it at any time.
     pub fn drivers(&self, progress: &Progress) -> Result<Vec<DrivingSides>, WaveError> {
         let mut drivers = vec![0; self.header.declared.hierarchy.net_count()];

@@ -18,7 +18,7 @@ mod tokens;
 use std::cell::RefCell;
 use std::ops::Range;
 
-pub use feed::VcdFeed;
+pub use feed::{ResumePoint, VcdFeed};
 pub use generated::generate_text;
 pub use skipped::SkippedStart;
 pub use tokens::Tokens;
@@ -36,7 +36,7 @@ pub struct Vcd {
     pub ending: tail::VcdEnding,
     /// The byte range of the changes, without a truncated last one.
     body: Range<u64>,
-    block_bytes: u64,
+    pub(super) block_bytes: u64,
 }
 
 /// An error and its offset. Finding the line means reading the file again, so that waits until the error is certain.
