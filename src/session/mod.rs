@@ -16,6 +16,7 @@ mod regression;
 pub mod replaying;
 mod request;
 mod saved;
+pub mod signal_list;
 pub(crate) mod wording;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub use request::Request;
 pub(crate) use request::{Opened, Subject, is_waveform, single_run};
 pub use saved::*;
 
+use crate::base::cycles::Cycles;
 use crate::metrics::Metrics;
 use crate::rtl::history::TraceStore;
 use crate::rtl::{Binding, Model, Sources};
@@ -58,6 +60,7 @@ pub struct Session {
     lone_wave: OnDemand<Waves>,
     compared_waves: OnDemand<OpenWaves>,
     lone_fallback: OnDemand<OpenWaves>,
+    cycles: OnDemand<Cycles>,
     sources: OnDemand<Sources>,
     /// Only of a design that no waveform has.
     model: OnDemand<Model>,

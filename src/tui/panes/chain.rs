@@ -7,7 +7,7 @@ use crate::report::replay::link_text;
 use crate::session::planning::{ChainSegment, OpenPlan, Outline, parse_link};
 use crate::tui::prelude::*;
 use crate::tui::widgets::trace_cache::TraceCache;
-use crate::tui::widgets::waveform::{self, value_role};
+use crate::tui::widgets::waveform::{Waveform, value_role};
 use crate::wave::{Radix, Trace};
 
 pub const NAME: &str = "Chain";
@@ -56,6 +56,10 @@ pub struct ChainPane {
     list: List,
 }
 
+fn typed_link(typed: &str, cx: &Context) -> ActionResult<Link> {
+    parse_link(typed, cx.timeline.require_cycles().map(|cycles| &**cycles))
+}
+
 impl ChainPane {
     fn new(open_plan: &OpenPlan) -> ChainPane {
         let (rows, traces, list) = Default::default();
@@ -101,14 +105,14 @@ impl ChainPane {
 
     fn ask_new_link(&mut self, cx: &mut Context) -> ActionResult {
         cx.show(Prompt::new("add: ", LINK_ADVICE, |screen, typed| {
-            screen.with(|chain: &mut ChainPane, cx| chain.add_link(parse_link(typed)?, cx))
+            screen.with(|chain: &mut ChainPane, cx| chain.add_link(typed_link(typed, cx)?, cx))
         }))
     }
 
     fn ask_link(&mut self, cx: &mut Context) -> ActionResult {
         let Ok(row) = self.selected_link() else { return self.ask_new_link(cx) };
         let prompt = Prompt::new("link: ", LINK_ADVICE, |screen, typed| {
-            let (row, link) = (screen.panes.get::<ChainPane>()?.selected_link()?, parse_link(typed)?);
+            let (row, link) = (screen.panes.get::<ChainPane>()?.selected_link()?, typed_link(typed, &screen.cx)?);
             screen.cx.editor().map(|editor| editor.edit(|plan| plan.chain[row] = link))
         });
         cx.show(prompt.with_default(&self.link_text(row)))
@@ -270,7 +274,11 @@ impl Pane for ChainPane {
                 let Some(trace) = self.trace(port) else { return };
                 let (value, radix) = (trace.value_at(waves.scale().ticks(view.timeline.cursor())), Radix::default());
                 out.right(&clip_start(&value.show(radix), out.room()), out.room(), value_role(&value, Role::Faint));
-                let strip = waveform::strip(trace, waves.end(Side::Bad), waves.scale(), plot.axis, curve, radix);
+                let strip = Waveform::new(trace, waves.scale(), waves.end(Side::Bad)).strip(
+                    plot.axis,
+                    curve,
+                    &Default::default(),
+                );
                 plot.draw(frame, line.y, strip);
             }
         }

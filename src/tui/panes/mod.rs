@@ -3,14 +3,17 @@
 pub mod buckets;
 pub mod chain;
 pub mod divergence;
+pub mod hierarchy;
 pub mod log;
 pub mod mapping;
 pub mod metrics;
 pub mod outcome;
 pub mod roles;
 pub mod signals;
+pub mod source;
 pub mod traces;
 pub mod transactions;
+pub mod waves;
 
 use std::any::Any;
 
@@ -54,6 +57,11 @@ pub trait Pane: Any {
     fn text(&self, row: usize) -> String;
 
     fn details(&self, row: usize, timeline: &Timeline) -> Details;
+
+    /// The dotted name of the selected signal, with any selects and fields. It need not be dumped.
+    fn signal(&self) -> Option<String> {
+        None
+    }
 
     /// The arguments of the dvlens command that prints what the pane shows.
     fn command(&self, _cx: &Context) -> Option<Vec<OsString>> {
@@ -111,6 +119,21 @@ pub trait Pane: Any {
         None
     }
 
+    /// False if it has no part in what was opened, as the Log has none in a pair of waveforms. It is then left out.
+    fn applies(&self, _cx: &Context) -> bool {
+        true
+    }
+
+    /// A few facts about the selected row, for any lines that its list leaves empty. It is called at each frame.
+    fn preview(&self) -> Details {
+        Vec::new()
+    }
+
+    /// Whether `action` would work here and now. The hints leave it out if not.
+    fn offers(&self, _action: &str, _cx: &Context) -> bool {
+        true
+    }
+
     /// A hint for the selected row, which comes before all others.
     fn urgent_hint(&self) -> Option<Hint> {
         None
@@ -136,6 +159,8 @@ pub struct RowView<'a> {
     pub theme: &'a Theme,
     pub timeline: &'a Timeline,
     pub columns: Columns,
+    /// The column of the screen from which `columns` are measured.
+    pub left: u16,
     /// How the row is highlighted, if it is the selected one.
     pub selection: Option<Role>,
 }
@@ -159,11 +184,12 @@ impl RowView<'_> {
 
     /// Writes `text` after the plot, where a wide screen has room.
     pub fn note(&self, frame: &mut Buffer, line: Rect, text: &str) {
-        self.writer(frame, line).skip(self.columns.plot_start() + self.columns.plot + 1).put(text, Role::Faint);
+        let start = self.left + self.columns.plot_start() + self.columns.plot + 1;
+        self.writer(frame, line).skip(start.saturating_sub(line.x)).put(text, Role::Faint);
     }
 
     pub fn plot(&self) -> Plot<'_> {
-        Plot::new(self.columns, self.theme, self.timeline)
+        Plot::new(self.columns, self.theme, self.timeline).at(self.left)
     }
 }
 

@@ -14,7 +14,6 @@ impl Pane for DivergencePane {
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
-        cx.cycle = self.cycle_at(cx.timeline.cursor());
         self.take_results(cx)
     }
 
@@ -30,7 +29,7 @@ impl Pane for DivergencePane {
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
         let Some(open) = self.waves.ready() else { return };
-        let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).chain(open.cycle).collect();
+        let signals = |rows: Range<usize>| self.lines[rows].iter().map(|line| line.signal).collect();
         let drifts = self.drifts().clone();
         self.traces.request(&self.list, signals, &open.waves, &drifts, JobKind::reading(NAME), jobs);
     }
@@ -62,7 +61,7 @@ impl Pane for DivergencePane {
     fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
         let Some(open) = self.waves.ready() else { return };
         let (line, widths) = (self.lines[row], view.columns);
-        let radix = self.radix(line);
+        let format = self.format(line);
         let mut out = view.label_writer(frame, area);
         match line.side {
             Some(Side::Good) => _ = out.skip(1).left("├ good", widths.name - 1, Role::Good),
@@ -79,13 +78,13 @@ impl Pane for DivergencePane {
                     true => (" = ", Role::Faint),
                     false => (" ≠ ", Role::Differs),
                 };
-                let [left, right] = clip_pair([good.show(radix), bad.show(radix)], widths.value.into());
+                let [left, right] = clip_pair([format.text(&good), format.text(&bad)], widths.value.into());
                 let plain = if role == Role::Differs { Role::Text } else { Role::Faint };
                 out.right(&left, widths.value, value_role(&good, plain)).put(sign, role);
                 out.put(&right, value_role(&bad, plain));
             }
             (Some(side), [Some(good), Some(bad)]) => {
-                let [left, right] = clip_pair([good.show(radix), bad.show(radix)], widths.values().into());
+                let [left, right] = clip_pair([format.text(&good), format.text(&bad)], widths.values().into());
                 let (text, value) = if side == Side::Good { (left, good) } else { (right, bad) };
                 out.right(&text, widths.values(), value_role(&value, Role::Text));
             }
