@@ -117,5 +117,5 @@ pub fn run(args: &Args, front: &mut Front) -> anyhow::Result<Conclusion> {
         args.viewers.write(|viewer, path| Ok(vec![viewer.export(&view, path)?]))?;
     }
     front.print(&report, |out, report| write_text(out, report, args.radix))?;
-    Ok(Conclusion::NothingWrong)
+    Ok(Conclusion::clean_if(!report.is_undecided()))
 }

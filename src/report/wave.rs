@@ -50,10 +50,17 @@ pub fn write_text(out: &mut impl Write, report: &WaveReport, radix: Radix) -> io
         return write_cycles(out, cycles, cells);
     }
     if let Some(matches) = &report.matches {
-        if matches.is_empty() {
+        let undecided = report.undecided.as_deref().unwrap_or_default();
+        if matches.is_empty() && undecided.is_empty() {
             return writeln!(out, "The expression is never true.");
         }
-        return matches.iter().try_for_each(|found| writeln!(out, "{:>18}  to  {}", time(found.from), time(found.to)));
+        for (heading, intervals) in
+            [(None, &matches[..]), (Some("It is unknown, because an operand has no value:"), undecided)]
+        {
+            write_lines(out, heading.filter(|_| !intervals.is_empty()))?;
+            intervals.iter().try_for_each(|each| writeln!(out, "{:>18}  to  {}", time(each.from), time(each.to)))?;
+        }
+        return Ok(());
     }
     if let Some(changes) = &report.changes {
         return changes.0.iter().try_for_each(|(name, changes)| {

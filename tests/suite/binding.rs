@@ -285,3 +285,27 @@ fn the_module_names_in_an_fst_from_icarus_tell_lookalikes_apart() {
     simulate(&scratch, "iverilog -g2012 design.sv tb.sv; vvp a.out -fst");
     assert_eq!(summary(&scratch, &[])["dut"], "tb.b");
 }
+
+#[test]
+fn find_takes_an_enum_member_from_the_package_that_is_named() {
+    let rtl = "package first; typedef enum logic [1:0] {IDLE, RUN} state_t; endpackage
+               package second; typedef enum logic [1:0] {IDLE = 2} state_t; endpackage
+               module dut(input clk); first::state_t state; endmodule";
+    let scratch = design_and_dump(rtl, "dut{ clk=0 state=00 }");
+    let find = |expression| scratch.run(&["wave", "dump.wave", "--rtl", "design.sv", "--find", expression]);
+    assert!(find("state == first::IDLE").stdout.contains("0 ns  to  10 ns"));
+    assert_eq!(find("state == second::IDLE").stdout, "The expression is never true.\n");
+    assert_eq!([find("state == absent::IDLE").status, find("state == second::RUN").status], [2, 2]);
+}
+
+#[test]
+fn find_does_not_say_never_of_an_operand_that_has_no_value() {
+    let scratch = design_and_dump(
+        "module dut(input clk, output y); wire hidden; absent u(hidden); endmodule",
+        "dut{ clk=0 y=0 }",
+    );
+    let arguments = ["wave", "dump.wave", "--rtl", "design.sv", "--find", "hidden"];
+    let found = scratch.run(&arguments);
+    assert!(found.status == 1 && found.stdout.starts_with("It is unknown"), "{}", found.stdout);
+    assert_eq!(scratch.json(&arguments)["undecided"], json!([{"from": 0, "to": 10}]));
+}

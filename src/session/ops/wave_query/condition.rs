@@ -151,9 +151,9 @@ impl Condition {
         self.ty().is_signed
     }
 
-    /// Whether it is true when the operands have these values. It is not if it is x, or needs a value that is missing.
-    pub fn holds(&self, values: &[Value]) -> Result<bool, Unknown> {
-        Ok(self.evaluate(values)?.is_some_and(|bits| bits.level() == Some(true)))
+    /// Whether it is true when the operands have these values. It is not if it is x. `None` if it needs a missing value.
+    pub fn holds(&self, values: &[Value]) -> Result<Option<bool>, Unknown> {
+        Ok(self.evaluate(values)?.map(|bits| bits.level() == Some(true)))
     }
 
     /// Its value when the operands have these. It has none if it needs one that is missing.
@@ -239,8 +239,11 @@ fn constant(
     prober: &Prober,
     probes: &[Result<Probe, WaveError>],
 ) -> Result<Option<NamedConstant>, SessionError> {
-    let name = typed.rsplit("::").next().unwrap_or(typed);
+    let (package, name) = typed.split_once("::").map_or((None, typed), |(package, name)| (Some(package), name));
     let model = prober.binding.map(|binding| &**binding.model());
+    if let Some((model, package)) = model.zip(package) {
+        return only_constant(name, in_packages(model, name, |own| own == package));
+    }
     let padded = |bits: &str, width: usize, is_signed| NamedConstant { bits: format!("{bits:0>width$}"), is_signed };
     let of_operand = |probe: &Probe| {
         let ty = model.zip(probe.selection.and_then(|selection| selection.ty)).map(|(model, ty)| model.ty(ty));
@@ -254,10 +257,7 @@ fn constant(
         found.extend(imported.filter_map(|(var, _)| declared_constant(model, Variable { instance, var })));
     }
     if let (true, Some(model)) = (found.is_empty(), model) {
-        for instance in model.instances().take_while(|&root| model.parent(root).is_none()) {
-            let var = (model.body(instance).kind == BodyKind::Package).then(|| model.contents(instance).find(name));
-            found.extend(var.flatten().and_then(|var| declared_constant(model, Variable { instance, var })));
-        }
+        found = in_packages(model, name, |_| true);
         for ty in model.types() {
             let TypeShape::Enum { members, .. } = &ty.shape else { continue };
             let member = members.iter().find(|member| member.name == name);
@@ -268,6 +268,25 @@ fn constant(
         let tables = prober.wave.hierarchy().enum_tables().iter();
         found.extend(tables.filter_map(|table| Some(padded(table.bits(name)?, 1, false))));
     }
+    only_constant(name, found)
+}
+
+fn in_packages(model: &Model, name: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<NamedConstant> {
+    let mut found = Vec::new();
+    for instance in model.instances().take_while(|&root| model.parent(root).is_none()) {
+        let body = model.body(instance);
+        if body.kind == BodyKind::Package && is_wanted(&body.module) {
+            let contents = model.contents(instance);
+            // A package's enum members are listed among the constants that it uses.
+            let named = (0..).zip(&contents.vars).filter(|(_, var)| var.name == name).map(|(var, _)| var);
+            let vars = contents.find(name).map_or_else(|| named.collect(), |own| vec![own]);
+            found.extend(vars.into_iter().filter_map(|var| declared_constant(model, Variable { instance, var })));
+        }
+    }
+    found
+}
+
+fn only_constant(name: &str, mut found: Vec<NamedConstant>) -> Result<Option<NamedConstant>, SessionError> {
     if found.iter().any(|other| other.bits.trim_start_matches('0') != found[0].bits.trim_start_matches('0')) {
         return Err(SessionError::refusal(format!("several constants are named {name}; write its value")));
     }

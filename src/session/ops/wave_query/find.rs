@@ -22,6 +22,34 @@ pub struct MatchedInterval {
     pub to: u64,
 }
 
+#[derive(Default)]
+pub struct Found {
+    pub matches: Vec<MatchedInterval>,
+    /// The times at which it needs a value that is missing.
+    pub undecided: Vec<MatchedInterval>,
+}
+
+#[derive(Default)]
+struct Intervals {
+    ended: Vec<MatchedInterval>,
+    since: Option<u64>,
+}
+
+impl Intervals {
+    fn note(&mut self, time: u64, is_within: bool) {
+        if is_within {
+            self.since.get_or_insert(time);
+        } else if let Some(from) = self.since.take().filter(|&from| from < time) {
+            self.ended.push(MatchedInterval { from, to: time });
+        }
+    }
+
+    fn up_to(mut self, last: u64) -> Vec<MatchedInterval> {
+        self.ended.extend(self.since.map(|from| MatchedInterval { from, to: last }));
+        self.ended
+    }
+}
+
 /// With a `clock`, the condition is sampled just before each of its rising edges. `window` lies within the waveform.
 pub fn find(
     prober: &mut Prober,
@@ -29,23 +57,19 @@ pub fn find(
     clock: Option<&Probe>,
     window: RangeInclusive<u64>,
     progress: &Progress,
-) -> Result<Vec<MatchedInterval>, SessionError> {
+) -> Result<Found, SessionError> {
     let (first, last) = (*window.start(), *window.end());
-    let (mut matches, mut since) = (Vec::new(), None);
-    let mut note = |time: u64, holds| match (since, holds) {
-        (None, true) => since = Some(time),
-        (Some(from), false) => {
-            matches.extend((from < time).then_some(MatchedInterval { from, to: time }));
-            since = None;
-        }
-        _ => {}
+    let (mut matches, mut undecided) = (Intervals::default(), Intervals::default());
+    let mut note = |time: u64, holds: Option<bool>| {
+        matches.note(time, holds == Some(true));
+        undecided.note(time, holds.is_none());
     };
     let probes: Vec<_> = condition.operands.iter().chain(clock).collect();
     // The values before this step, and whether they satisfy the condition, once that was needed.
     let (mut before, mut held) = (vec![Value::NotRecorded; probes.len()], None);
     let operands = ..condition.operands.len();
-    if condition.operands.is_empty() && clock.is_none() {
-        note(first, condition.holds(&[]).map_err(|unknown| Purpose::Find.unevaluated(&unknown))?);
+    if clock.is_none() {
+        note(first, condition.holds(&before).map_err(|unknown| Purpose::Find.unevaluated(&unknown))?);
     }
     let mut problem = None;
     let step = |time: u64, values: &[Value]| {
@@ -72,8 +96,7 @@ pub fn find(
     if let Some(unknown) = problem {
         return Err(Purpose::Find.unevaluated(&unknown));
     }
-    matches.extend(since.map(|from| MatchedInterval { from, to: last }));
-    Ok(matches)
+    Ok(Found { matches: matches.up_to(last), undecided: undecided.up_to(last) })
 }
 
 fn level(clock: Option<&Value>) -> Option<bool> {

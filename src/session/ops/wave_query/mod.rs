@@ -29,7 +29,7 @@ use crate::session::{Session, SessionError, Side, Waves};
 use crate::wave::{EnumTable, Portion, SignalId, Trace, Value, Wave, WaveError};
 pub(in crate::session) use condition::with_names;
 use condition::{Condition, Purpose};
-use find::MatchedInterval;
+use find::{Found, MatchedInterval};
 pub use members::TypedName;
 pub(in crate::session) use members::split_range;
 use probes::{Probe, Prober};
@@ -96,6 +96,9 @@ pub struct WaveReport {
     /// With `--find`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matches: Option<Vec<MatchedInterval>>,
+    /// With `--find`, the times at which the expression needs a value that was not dumped and cannot be worked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undecided: Option<Vec<MatchedInterval>>,
     #[serde(skip)]
     waves: Arc<Waves>,
     #[serde(skip)]
@@ -121,6 +124,14 @@ pub struct ValueChange {
 }
 
 impl WaveReport {
+    /// Whether `--find` has no match, but could not look at all times.
+    pub fn is_undecided(&self) -> bool {
+        self.matches
+            .as_ref()
+            .zip(self.undecided.as_ref())
+            .is_some_and(|(found, left)| found.is_empty() && !left.is_empty())
+    }
+
     pub fn wave(&self) -> &Wave {
         self.waves.wave(Side::Bad)
     }
@@ -205,6 +216,7 @@ fn answer(
         changes: None,
         cycles: None,
         matches: None,
+        undecided: None,
         waves: waves.clone(),
         selected: Arc::default(),
         warnings: cut_notice(wave).into_iter().chain(prepared.warnings.clone()).collect(),
@@ -339,10 +351,11 @@ impl WaveReport {
         }
         self.selected = signals_of(clock.iter().chain(&condition.operands));
         let window = *window.start()..=self.end_time.min(*window.end());
-        self.matches = Some(match window.is_empty() {
-            true => Vec::new(),
+        let found = match window.is_empty() {
+            true => Found::default(),
             false => find::find(prober, &condition, clock.as_ref(), window, progress)?,
-        });
+        };
+        (self.matches, self.undecided) = (Some(found.matches), Some(found.undecided));
         Ok(())
     }
 }
