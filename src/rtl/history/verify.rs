@@ -49,7 +49,10 @@ impl SignalHistory<'_> {
             }
         }
         self.progress.expect(by_instance.len() as u64);
-        for signals in by_instance.into_values() {
+        for mut signals in by_instance.into_values() {
+            // An interface's signal is dumped again under each port that it is connected to.
+            signals.sort_by_key(|&(_, part)| part);
+            signals.dedup_by_key(|&mut (_, part)| part);
             for (signal, part) in signals {
                 if self.model.var(part.variable).is_declared_here() {
                     self.verify_signal(signal, part, &mut verification);
