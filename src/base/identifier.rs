@@ -21,10 +21,19 @@ const KEYWORDS: &str = "\
     type typedef union unique unique0 unsigned until until_with untyped use uwire var vectored virtual void wait \
     wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor xor";
 
+pub fn is_keyword(word: &str) -> bool {
+    static SORTED: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
+        let mut keywords: Vec<_> = KEYWORDS.split(' ').collect();
+        keywords.sort_unstable();
+        keywords
+    });
+    SORTED.binary_search(&word).is_ok()
+}
+
 /// Escapes `name` unless it is a simple identifier. It must have no white space, which ends an escaped identifier.
 pub fn identifier(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte))
-        && !KEYWORDS.split(' ').any(|keyword| keyword == name);
+        && !is_keyword(name);
     if is_plain { name.to_owned() } else { format!("\\{name} ") }
 }

@@ -8,6 +8,7 @@ pub mod binding;
 pub mod drivers;
 pub mod eval;
 pub mod history;
+pub mod listing;
 pub mod model;
 pub mod netlist;
 mod options;

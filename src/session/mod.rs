@@ -66,6 +66,7 @@ pub struct Session {
     model: OnDemand<Model>,
     binding: OnDemand<Binding>,
     traces: Arc<TraceStore>,
+    source_cache: Arc<ops::SourceCache>,
     ranking: OnDemand<Ranked>,
 }
 

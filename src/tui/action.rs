@@ -35,3 +35,8 @@ pub const fn prompting(name: &'static str, help: &'static str, run: Handler) -> 
 pub const fn when_focused(name: &'static str, run: Handler) -> Action {
     Action { name, help: None, run, takes_keys: false }
 }
+
+/// Like [`when_focused`], for an action that waits for its files as a [`prompting`] one does.
+pub const fn waiting_when_focused(name: &'static str, run: Handler) -> Action {
+    Action { takes_keys: true, ..when_focused(name, run) }
+}

@@ -6,7 +6,7 @@ use crossterm::event::Event;
 
 use super::jobs::{FinishedJob, Job};
 use super::prelude::*;
-use super::screens::{debug, replay};
+use super::screens::{debug, replay, source};
 use crate::session::{Places, Request};
 
 /// What the event loop must do for the app.
@@ -123,9 +123,20 @@ impl App {
     /// Carries out what the screens have asked for, and returns what is left for the event loop.
     fn serve_screens(&mut self) -> Vec<Effect> {
         let mut effects: Vec<_> = self.screens_mut().flat_map(|screen| screen.cx.effects.drain(..)).collect();
+        if let [.., below, top] = &mut self.stack[..] {
+            source::share_timeline(top, below);
+        }
         match self.top().cx.navigation.take() {
             Some(Navigation::Open(screen)) => self.open(*screen),
             Some(Navigation::Back) => self.go_back(),
+            Some(Navigation::BackAndRun(action)) => {
+                self.go_back();
+                let screen = self.top();
+                let result = screen.run(action);
+                screen.cx.report(result);
+                screen.update();
+                effects.extend(self.serve_screens());
+            }
             Some(Navigation::Fail(why)) if self.stack.len() > 1 => {
                 self.stack.pop();
                 self.tell(why);
@@ -139,7 +150,10 @@ impl App {
     /// Resumes a hidden screen that is the same as `new`, if there is one.
     fn open(&mut self, new: Screen) {
         let known = self.hidden.iter().position(|old| old.can_stand_for(&new));
-        let screen = known.map_or(new, |at| self.hidden.remove(at));
+        let screen = match known {
+            Some(at) => self.hidden.remove(at).resumed_as(new),
+            None => new,
+        };
         // Each hidden screen holds a waveform open, so only those with work in them are kept.
         self.hidden.retain(Screen::has_work);
         self.push(screen);

@@ -13,6 +13,8 @@ use crate::session::Request;
 pub enum Navigation {
     Open(Box<Screen>),
     Back,
+    /// Goes back, and runs this action of the screen below.
+    BackAndRun(&'static str),
     /// The screen has nothing to show, for this reason.
     Fail(String),
 }

@@ -9,7 +9,7 @@ pub use std::sync::Arc;
 pub use ratatui::buffer::Buffer;
 pub use ratatui::layout::{Margin, Position, Rect, Size};
 
-pub use super::action::{Action, ActionResult, Hint, action, prompting, when_focused};
+pub use super::action::{Action, ActionResult, Hint, action, prompting, waiting_when_focused, when_focused};
 pub use super::app::Effect;
 pub use super::context::{Context, Navigation};
 pub use super::jobs::{JobKind, Jobs, OnStop, Task, discard};

@@ -10,8 +10,14 @@ use crate::rtl::model::{Access, ExprKind, Model, ProcessKind, StatementKind};
 
 impl Tracer<'_, '_> {
     pub(super) fn loads(&mut self, part: Part) -> Vec<SourceLine> {
+        let places: BTreeSet<_> = self.readers(part).into_iter().map(|(access, _)| access.at).collect();
+        places.into_iter().map(|place| self.source_line(place)).collect()
+    }
+
+    /// Each place that reads the bits, with the bits under their name there.
+    pub fn readers(&self, part: Part) -> Vec<(Access, Part)> {
         let model = self.history.model;
-        let (mut pending, mut seen, mut places) = (vec![part], FxHashSet::from_iter([part]), BTreeSet::new());
+        let (mut pending, mut seen, mut readers) = (vec![part], FxHashSet::from_iter([part]), Vec::new());
         while let Some(part) = pending.pop() {
             for access in model.accesses(part.variable).into_iter().filter(|access| !access.is_write) {
                 let Some(read) = constant_part(model, access.process.instance, access.expr) else { continue };
@@ -21,11 +27,11 @@ impl Tracer<'_, '_> {
                         let passed = Part { low: port.low + shared.low - read.low, width: shared.width, ..port };
                         pending.extend(seen.insert(passed).then_some(passed));
                     }
-                    None => _ = places.insert(access.at),
+                    None => readers.push((access, shared)),
                 }
             }
         }
-        places.into_iter().map(|place| self.source_line(place)).collect()
+        readers
     }
 }
 

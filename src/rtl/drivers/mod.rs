@@ -1,7 +1,8 @@
 //! Tells what drove a signal at one time: the assignment, the conditions that chose it, and what it read.
 //!
 //! `active` finds the assignment through ports, `reasons` lists its conditions and fan-in, and `loads` the places that
-//! read the signal. `origin` repeats the step, with `dataflow`, until it reaches where the value began.
+//! read the signal. `origin` repeats the step, with `dataflow`, until it reaches where the value began. `step` says
+//! where the screen goes for a driver, and which operand to follow from there.
 
 mod active;
 mod dataflow;
@@ -9,6 +10,7 @@ mod loads;
 mod origin;
 mod reasons;
 mod source_text;
+mod step;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,6 +18,7 @@ use serde::Serialize;
 pub use origin::{MAX_PATH_STEPS, Origin, OriginKind, PathStep};
 pub use reasons::{Branch, Condition, ConditionRole, FanIn};
 pub use source_text::SourceLine;
+pub use step::{DriverStep, Operand, Site};
 
 use super::eval::{Evaluated, Part, Unknown};
 use super::history::{Giver, SignalHistory};
@@ -34,6 +37,22 @@ pub struct SignalValue {
     pub value: Value,
     /// The enum member that the value stands for.
     pub label: Option<String>,
+}
+
+impl SignalValue {
+    pub fn of(history: &SignalHistory, part: Part, value: &Evaluated) -> SignalValue {
+        let model = history.model;
+        let ty = history.binding.type_of(part.variable, part.low, part.width).map(|ty| model.ty(ty));
+        let label = ty.zip(value.as_ref().ok()).and_then(|(ty, value)| ty.label(value));
+        let value = match value {
+            Ok(bits) if ty.is_some_and(|ty| matches!(ty.shape, TypeShape::Real)) => {
+                Value::Real(f64::from_bits(bits.words().iter().rfold(0, |all, word| all << 32 | u64::from(word[0]))))
+            }
+            Ok(bits) => Value::Bits(bits.digits()),
+            Err(_) => Value::NotRecorded,
+        };
+        SignalValue { signal: history.name(part), value, label: label.map(str::to_owned) }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -138,17 +157,7 @@ impl<'a, 'h> Tracer<'a, 'h> {
     }
 
     fn signal_value(&self, part: Part, value: &Evaluated) -> SignalValue {
-        let model = self.history.model;
-        let ty = self.history.binding.type_of(part.variable, part.low, part.width).map(|ty| model.ty(ty));
-        let label = ty.zip(value.as_ref().ok()).and_then(|(ty, value)| ty.label(value));
-        let value = match value {
-            Ok(bits) if ty.is_some_and(|ty| matches!(ty.shape, TypeShape::Real)) => {
-                Value::Real(f64::from_bits(bits.words().iter().rfold(0, |all, word| all << 32 | u64::from(word[0]))))
-            }
-            Ok(bits) => Value::Bits(bits.digits()),
-            Err(_) => Value::NotRecorded,
-        };
-        SignalValue { signal: self.history.name(part), value, label: label.map(str::to_owned) }
+        SignalValue::of(self.history, part, value)
     }
 
     fn explained(&mut self, unknown: &Unknown) -> String {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::active::{Focus, highest_bit};
 use super::dataflow::{Following, Source};
-use super::{DriverOutcome, SignalValue, SourceLine, Tracer};
+use super::{DriverOutcome, SignalValue, Site, SourceLine, Tracer};
 use crate::base::time::grouped;
 use crate::base::vector::Bit;
 use crate::rtl::eval::{Evaluated, Part, WriteId, operators};
@@ -25,6 +25,11 @@ pub struct PathStep {
     /// The assignment that gave it, or else the signal's declaration.
     #[serde(flatten)]
     pub source: SourceLine,
+    #[serde(skip)]
+    pub site: Site,
+    /// The time that the step was asked about.
+    #[serde(skip)]
+    pub asked_at: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -125,7 +130,8 @@ impl Tracer<'_, '_> {
         let is_clocked = self.history.is_clocked(run.process);
         let given_at = if is_clocked { active.assigned.time } else { self.history.last_change(part, time).0 };
         let (held, place) = (self.signal_value(part, &active.assigned.value), run.execution.writes[*write].at);
-        trail.steps.push(PathStep { held, time: given_at, source: self.source_line(place) });
+        let site = Site { part, ..Site::of_write(run, *write) };
+        trail.steps.push(PathStep { held, time: given_at, source: self.source_line(place), site, asked_at: time });
         let own_bit = active.assigned.narrowed(active.focus().single_bit()).value;
         if trail.following == Following::UnknownBit && own_bit.is_ok_and(|bit| bit.is_known()) {
             return Err((OriginKind::Conflict, None));
@@ -163,16 +169,17 @@ impl Tracer<'_, '_> {
             if self.history.model.var(focus.part.variable).kind != VarKind::Local {
                 let held = self.signal_value(focus.part, &bits_of(write, focus.part));
                 let source = self.source_line(run.execution.writes[write].at);
-                trail.steps.push(PathStep { held, time: run.time, source });
+                let site = Site { part: focus.part, ..Site::of_write(run, write) };
+                trail.steps.push(PathStep { held, time: run.time, source, site, asked_at: run.time });
             }
         }
     }
 
-    fn add_declaration(&mut self, trail: &mut Trail, part: Part, time: u64) {
-        let value = self.history.sample(part, time).value;
-        let (held, time) = (self.signal_value(part, &value), self.history.last_change(part, time).0);
-        let source = self.source_line(self.history.model.var(part.variable).at);
-        trail.steps.push(PathStep { held, time, source });
+    fn add_declaration(&mut self, trail: &mut Trail, part: Part, asked_at: u64) {
+        let value = self.history.sample(part, asked_at).value;
+        let (held, time) = (self.signal_value(part, &value), self.history.last_change(part, asked_at).0);
+        let site = Site::of_declaration(self.history.model, part, asked_at);
+        trail.steps.push(PathStep { held, time, source: self.source_line(site.at), site, asked_at });
     }
 }
 

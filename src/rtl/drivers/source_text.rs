@@ -29,7 +29,7 @@ impl fmt::Display for SourceLine {
 }
 
 impl Tracer<'_, '_> {
-    pub(super) fn source_line(&mut self, place: Place) -> SourceLine {
+    pub fn source_line(&mut self, place: Place) -> SourceLine {
         let file = self.history.model.file(place);
         let lines = self.texts.entry(place.file).or_insert_with(|| {
             // A `line directive can name a file that is not there, or a device.

@@ -91,9 +91,14 @@ impl Unknown {
 }
 
 pub fn evaluate(model: &Model, instance: InstanceId, expr: ExprId, values: &mut dyn Values) -> Evaluated {
+    evaluate_step(model, instance, expr, values).value
+}
+
+/// For a name with selects, the step also tells which bits they pick.
+pub fn evaluate_step(model: &Model, instance: InstanceId, expr: ExprId, values: &mut dyn Values) -> Step {
     let mut run = Run::new(model, instance, values);
     let step = run.expr(expr);
-    run.finish().steps.swap_remove(step).value
+    run.finish().steps.swap_remove(step)
 }
 
 /// The bits that a name with selects can refer to, whatever its indices that are not constant may be. It is `None` for

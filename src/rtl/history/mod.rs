@@ -6,6 +6,7 @@
 
 mod assignments;
 mod dumped;
+mod latest;
 mod runs;
 mod slice;
 mod verify;
@@ -56,6 +57,8 @@ pub struct SignalHistory<'a> {
     initial_runs: FxHashMap<(ProcessRef, Variable), Rc<ProcessRun>>,
     slices: slice::Slices,
     racing: runs::Racing,
+    /// While it is set, what is not dumped is unknown. It then tells whether any such value was asked for.
+    pub skipped_undumped: Option<bool>,
 }
 
 impl<'a> SignalHistory<'a> {
@@ -81,6 +84,7 @@ impl<'a> SignalHistory<'a> {
             initial_runs,
             slices,
             racing,
+            skipped_undumped: None,
         }
     }
 
@@ -125,6 +129,21 @@ impl<'a> SignalHistory<'a> {
         (0, None)
     }
 
+    /// The first time after `time`, and up to `end`, at which the value changes.
+    pub fn next_change(&mut self, part: Part, mut time: u64, end: u64) -> Option<u64> {
+        let (value, mut stride) = (self.sample(part, time).value, 1u64);
+        while time < end && self.is_working() {
+            let ahead = time.saturating_add(stride).min(end);
+            match self.sample(part, ahead) {
+                Sample { since, .. } if since <= time => (time, stride) = (ahead, stride.saturating_mul(2)),
+                _ if ahead > time + 1 => stride = (ahead - time) / 2,
+                later if later.value != value => return Some(ahead),
+                _ => time = ahead,
+            }
+        }
+        None
+    }
+
     fn is_working(&self) -> bool {
         self.failure.is_none() && self.progress.check().is_ok()
     }
@@ -134,6 +153,10 @@ impl<'a> SignalHistory<'a> {
     }
 
     fn work_out(&mut self, part: Part, time: u64) -> Sample {
+        if let Some(has_skipped) = &mut self.skipped_undumped {
+            *has_skipped = true;
+            return Sample { value: Err(self.unknown(part, "is not dumped")), since: 0 };
+        }
         let known = self.worked_out.get(&part).and_then(|samples| samples.range(time..).next());
         if let Some((_, sample)) = known.filter(|(_, sample)| sample.since <= time) {
             return sample.clone();

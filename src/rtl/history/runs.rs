@@ -91,7 +91,11 @@ impl Values for RunValues<'_, '_> {
                     return old;
                 }
                 let seen = self.history.seen_at_racing_edge(part, self.time);
-                if seen == old { old } else { self.at(part, self.time).and(seen) }
+                if seen == old {
+                    return old;
+                }
+                self.sampled.remove(&part.variable);
+                self.at(part, self.time).and(seen)
             }
             _ => self.at(part, self.time),
         }
@@ -121,7 +125,18 @@ impl SignalHistory<'_> {
     }
 
     pub(super) fn run(&mut self, process: ProcessRef, wanted: Variable, time: u64, sampling: Sampling) -> ProcessRun {
-        let (model, slice) = (self.model, self.slices.of(self.model, process, wanted));
+        let slice = self.slices.of(self.model, process, wanted);
+        self.run_slice(process, slice, time, sampling)
+    }
+
+    pub(super) fn run_slice(
+        &mut self,
+        process: ProcessRef,
+        slice: Rc<Slice>,
+        time: u64,
+        sampling: Sampling,
+    ) -> ProcessRun {
+        let model = self.model;
         let triggers = model.process(process).triggers.iter().flat_map(|trigger| {
             let named = |expr| eval::constant_part(model, process.instance, expr);
             let operands = model.contents(process.instance).expr(trigger.signal).kind.operands();

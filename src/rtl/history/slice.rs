@@ -42,6 +42,13 @@ impl Slices {
         let outline = self.outlines.entry(process).or_insert_with(|| Outline::of(model, process));
         self.slices.entry((process, variable)).or_insert_with(|| Rc::new(outline.slice(variable))).clone()
     }
+
+    /// All that the process reads, and the variables that it writes.
+    pub fn whole(&mut self, model: &Model, process: ProcessRef) -> (Rc<Slice>, Vec<Variable>) {
+        let outline = self.outlines.entry(process).or_insert_with(|| Outline::of(model, process));
+        let reads = outline.statements.iter().flat_map(|statement| &statement.reads).copied().collect();
+        (Rc::new(Slice { reads, around_writes: FxHashSet::default() }), outline.writers.keys().copied().collect())
+    }
 }
 
 impl Outline {

@@ -153,6 +153,11 @@ impl Model {
         &self.encoded
     }
 
+    /// Whether every id means the same in both.
+    pub fn is_same_as(&self, other: &Model) -> bool {
+        self.encoded == other.encoded
+    }
+
     /// The message, after its file and line if it has them.
     pub fn error_text(&self, error: &CompileError) -> String {
         match error.at.line {

@@ -17,6 +17,7 @@ mod metrics;
 mod name_tree;
 mod rerun;
 mod signal_search;
+mod source;
 mod trace;
 mod wave_query;
 
@@ -34,6 +35,11 @@ pub use name_tree::MOST_UNDUMPED_NAMES;
 pub(crate) use name_tree::{MemberKind, MemberValue, NameTree, ReferenceTracks, TreeNode};
 pub(crate) use rerun::Reruns;
 pub(crate) use signal_search::{Picked, SearchedNames};
+pub(super) use source::SourceCache;
+pub use source::{
+    Blame, CursorRule, Landing, LineCommit, LogMessage, PageEffort, SignalAt, SignalLoad, SourcePage, Stop, StopReason,
+    locate_source,
+};
 pub(crate) use trace::{TraceOverview, TransactionSummary, Waterfall};
 pub use trace::{TraceReport, TraceRequest};
 pub(crate) use wave_query::cut_notice;

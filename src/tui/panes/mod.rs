@@ -78,6 +78,9 @@ pub trait Pane: Any {
 
     fn selection_moved(&mut self, _cx: &mut Context) {}
 
+    /// Called at each layout, before its list is fitted to its rows.
+    fn set_width(&mut self, _width: u16) {}
+
     /// Starts to read what the visible rows need. Called after each layout.
     fn request_visible(&mut self, _jobs: &mut Jobs) {}
 

@@ -97,6 +97,9 @@ pub trait Controller: Any {
         true
     }
 
+    /// Called on a hidden screen's controller, when that screen is resumed in place of the one that `new` is for.
+    fn resume_as(&mut self, _new: Box<dyn Controller>) {}
+
     fn open_over(&mut self, _below: &Context, _cx: &mut Context) {}
 
     fn return_from(&mut self, _above: &Context, _cx: &mut Context) {}
@@ -291,6 +294,11 @@ impl Screen {
 
     fn columns(&self) -> Columns {
         (self.kind.columns)(self.plot_area().width)
+    }
+
+    pub fn resumed_as(mut self, new: Screen) -> Screen {
+        self.controller.resume_as(new.controller);
+        self
     }
 
     pub fn open_over(&mut self, below: &Context) {

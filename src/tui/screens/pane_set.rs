@@ -155,6 +155,7 @@ impl PaneSet {
                 if pane.has_headings() && pane.list().len() > 0 {
                     (ruler, rows) = plot::split_ruler(rows);
                 }
+                pane.set_width(rows.width);
                 pane.list_mut().fit(rows.height.into());
             }
             self.areas[at].1 = PaneAreas { whole, body, ruler, rows, caption };

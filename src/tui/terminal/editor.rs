@@ -5,6 +5,8 @@ use std::process::Command;
 
 use anyhow::{Context, bail};
 
+use crate::session::locate_source;
+
 /// A line of a file, as a log or the RTL names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileLocation {
@@ -20,13 +22,8 @@ impl FileLocation {
         FileLocation { file: file.to_owned(), line: line.into(), log: ".".into() }
     }
 
-    /// A relative name is relative to where the design was compiled, which is usually above the log or right here.
     fn find(&self) -> anyhow::Result<PathBuf> {
-        let log = std::path::absolute(&self.log)?;
-        let here = std::env::current_dir()?;
-        let folders = log.ancestors().skip(1).chain([here.as_path()]);
-        let found = folders.map(|folder| folder.join(&self.file)).find(|path| path.is_file());
-        found.with_context(|| {
+        locate_source(&self.file, &self.log).with_context(|| {
             format!("{} was not found in a folder above the log or in the current folder", self.file.display())
         })
     }

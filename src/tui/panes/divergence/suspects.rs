@@ -72,14 +72,17 @@ pub fn ask_for_rtl(cx: &mut Context, then: Handler) -> ActionResult {
             cx.tell(format!("{} writes this design to dvlens.toml for next time", cx.key_for("save-project")));
         }
         cx.request.waves.ranking.design = design;
-        screen.panes.get::<DivergencePane>()?.rank_again(None, &mut screen.cx);
+        match screen.panes.get::<DivergencePane>() {
+            Ok(pane) => pane.rank_again(None, cx),
+            Err(_) => cx.open_session(cx.session.reranked(cx.request.waves.ranking.clone())),
+        }
         then(screen)
     });
     cx.show(prompt.with_text(&current))
 }
 
 impl DivergencePane {
-    fn rank_again(&mut self, dismissed: Option<String>, cx: &mut Context) {
+    pub fn rank_again(&mut self, dismissed: Option<String>, cx: &mut Context) {
         cx.session = cx.session.reranked(cx.request.waves.ranking.clone()).into();
         self.start_ranking(dismissed, cx);
     }

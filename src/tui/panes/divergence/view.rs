@@ -107,6 +107,10 @@ impl Pane for DivergencePane {
         self.waves().map(|waves| waves.name(self.lines[row].signal)).unwrap_or_default()
     }
 
+    fn signal(&self) -> Option<String> {
+        Some(self.waves()?.name(self.selected_line().ok()?.signal))
+    }
+
     fn details(&self, row: usize, timeline: &Timeline) -> Details {
         self.describe(row, timeline)
     }

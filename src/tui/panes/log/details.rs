@@ -3,12 +3,28 @@
 use super::LogPane;
 use crate::log::waiver::Waiver;
 use crate::log::{LogRow, Repeats};
+use crate::session::LogMessage;
 use crate::tui::prelude::*;
 
 impl LogPane {
     /// The waiver that applies to the message which starts on `row`.
     pub(super) fn waiver(&self, row: &LogRow) -> Option<&Waiver> {
         self.logs.as_ref()?.waiver(row)
+    }
+
+    /// `None` if no line is listed.
+    pub fn selected_message(&self, timeline: &Timeline) -> ActionResult<Option<LogMessage>> {
+        let Some(row) = self.rows.selected().or(self.is_loading().then_some(0)) else { return Ok(None) };
+        let rows = self.message(row);
+        let (first, log) = rows.first().zip(self.path(row)).ok_or("the log is still being read")?;
+        Ok(Some(LogMessage {
+            text: rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n"),
+            comp: first.comp.clone(),
+            source: rows.iter().find_map(|row| row.source.clone()),
+            selected_line: self.page.get(&row).filter(|row| row.continues).map(|row| row.text.clone()),
+            log: log.to_owned(),
+            time: self.selected_time().filter(|_| self.shares_axis(timeline)),
+        }))
     }
 
     pub(super) fn describe(&self, row: u32) -> Details {

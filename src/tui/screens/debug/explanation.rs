@@ -7,9 +7,9 @@ use crossterm::event::{MouseEvent, MouseEventKind};
 use super::DebugScreen;
 use crate::report::explain::markdown;
 use crate::report::explain::page::{Page, PageLine, PageSize};
-use crate::session::TransactionSource;
 use crate::session::explain::words::Topic;
 use crate::session::explain::{Explanation, Finding, Relevance, SignalRole};
+use crate::session::{LogMessage, TransactionSource};
 use crate::tui::overlays::draw_box;
 use crate::tui::panes::divergence::{self, DivergencePane};
 use crate::tui::panes::log::{self, LogPane};
@@ -17,6 +17,7 @@ use crate::tui::panes::metrics::{self, MetricsPane};
 use crate::tui::panes::{buckets, traces, transactions};
 use crate::tui::prelude::*;
 use crate::tui::screens::draw_footer;
+use crate::tui::screens::source::{self, Opening};
 
 const WIDEST: u16 = 120;
 const STILL_READING: &str = "the evidence is still being read";
@@ -119,6 +120,33 @@ impl ExplanationView {
             return divergence::ask_for_rtl(cx, show);
         }
         cx.emit(Effect::Edit(self.source().ok_or("no source line is known for this")?))
+    }
+
+    /// Opens the Source screen at the selected line's signal or message, or else at the failure.
+    fn open_source(&self, Screen { cx, .. }: &mut Screen) -> ActionResult {
+        let (topic, explanation) = self.topic().zip(self.explanation.as_ref()).ok_or(STILL_READING)?;
+        let event = if let Topic::Event(nth) = topic { explanation.events.get(nth) } else { None };
+        let when = event.and_then(|event| event.when).filter(|when| when.is_bare != cx.timeline.has_unit());
+        let message = |text: &str, comp: &str, source: &Option<(String, u32)>, log: &Path| {
+            let (text, comp, source, log) = (text.to_owned(), comp.to_owned(), source.clone(), log.to_owned());
+            Opening::Message(LogMessage { text, comp, source, log, ..LogMessage::default() }.into())
+        };
+        let (opening, time) = match (event.map(|event| &event.finding), &explanation.run.first_error) {
+            (Some(Finding::Signal { signal, .. } | Finding::Stuck { ready: signal, .. }), _) => {
+                (Opening::Signal(signal.clone()), None)
+            }
+            (Some(Finding::Message { file, row, .. }), _) => (message(&row.text, &row.comp, &row.source, file), None),
+            (Some(Finding::Wrong { bad: Some(line), .. }), _) => (message(&line.text, "", &None, &line.file), None),
+            (Some(Finding::Failure {}) | None, Some(error)) => {
+                let comp = error.comp.as_deref().unwrap_or_default();
+                (message(&error.msg, comp, &error.source, &error.file), cx.timeline.failure)
+            }
+            _ => (Opening::Design, None),
+        };
+        if let Some(time) = when.map(|when| when.time).or(time) {
+            cx.timeline.move_to(time);
+        }
+        source::open(opening, cx)
     }
 
     /// Goes to the selected line's pane, or copies the command that it shows.
@@ -232,6 +260,7 @@ impl Overlay for ExplanationView {
             }
             "copy-command" => screen.cx.copy_command(&screen.cx.session.explain_command())?,
             "edit-source" => self.edit_source(screen)?,
+            "open-source" => return self.open_source(screen).map(|()| AfterKey::Close),
             "replay" => return screen.run(action).map(|()| AfterKey::Close),
             "suspend" | "redraw" => screen.run(action)?,
             _ => return Ok(AfterKey::Close),
@@ -296,7 +325,7 @@ impl Overlay for ExplanationView {
             out.put(&line.time, Role::Faint).put(&line.label, role).put(&line.text, text_role);
         }
         let size = if self.is_full { Some("fit") } else { self.is_abridged.then_some("everything") };
-        let mut hints = vec![("open", "go there"), ("back", "close")];
+        let mut hints = vec![("open", "go there"), ("open-source", "trace"), ("back", "close")];
         hints.extend(size.map(|label| ("maximise", label)));
         hints.extend([("edit-source", "source"), ("copy", "copy as Markdown")]);
         draw_footer(frame, cx, Footer::Hints(hints));

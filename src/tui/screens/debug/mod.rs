@@ -3,8 +3,9 @@
 mod drill_down;
 mod explanation;
 mod places;
+mod to_source;
 
-use super::{layout, replay, source};
+use super::{layout, replay};
 use crate::rtl::DesignOptions;
 use crate::session::{Request, Reruns};
 use crate::tui::overlays::Popup;
@@ -27,13 +28,13 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("explain", "Summarise the failure; each line leads to its pane", explanation::show),
         action("pivot", "Drill down: change point, window, transaction, log, waveform",
             |s| s.control(|debug: &mut DebugScreen, panes, cx| debug.drill_down.go_deeper(panes, cx))),
-        prompting("open-source", "Follow the selected signal or message into the RTL and the waves", open_source),
+        prompting("open-source", "Follow the signal or message on the Source screen", to_source::open),
         prompting("replay", "Replay the run's waveform, or its marked window", |s| s.control(DebugScreen::open_replay)),
         action("copy-twin-reruns", "Copy the commands that dump a good and a bad run", copy_reruns),
         prompting("save-project", "Write the design, rules, baseline and history to dvlens.toml", ask_project_file),
         when_focused("mark", mark),
     ],
-    hints: &[],
+    hints: &[("open-source", "trace")],
     arrange: layout::stacked,
     columns: Columns::new,
     is_resumed: false,
@@ -48,15 +49,14 @@ struct DebugScreen {
     /// The RTL that was last named on the Replay screen, and the RTL that this screen had then.
     replay_design: Option<(DesignOptions, DesignOptions)>,
     saving_project: Task<String>,
+    /// Whether any run or waveform has been shown yet.
+    has_started: bool,
+    /// Set when the Source screen comes back with other RTL, until the suspects are ranked with it.
+    has_new_design: bool,
 }
 
 pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
     Screen::new(&SCREEN, DebugScreen::default(), Context::new(request, preferences, buckets::NAME))
-}
-
-fn open_source(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
-    let signal = panes.shown(cx.focus).and_then(|(_, pane)| pane.signal());
-    source::open(signal, cx)
 }
 
 fn mark(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
@@ -121,12 +121,18 @@ impl Controller for DebugScreen {
         if panes.get::<BucketsPane>()?.is_on_running_job() {
             panes.get::<LogPane>()?.start_following();
         }
+        if !std::mem::replace(&mut self.has_started, true) {
+            to_source::open_lone_waveform(cx)?;
+        }
         self.place.arrive(panes, cx)
     }
 
     fn update(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
         if let Some(saved) = self.saving_project.take() {
             cx.tell(saved?);
+        }
+        if std::mem::take(&mut self.has_new_design) {
+            panes.get::<DivergencePane>()?.rank_again(None, cx);
         }
         // With no log there is no first error to open at.
         if panes.get::<LogPane>()?.is_missing()
@@ -153,7 +159,13 @@ impl Controller for DebugScreen {
     }
 
     fn return_from(&mut self, above: &Context, cx: &mut Context) {
-        cx.timeline.move_to(above.timeline.cursor());
+        if above.plan.is_some() || above.timeline.moved() {
+            cx.timeline.move_to(above.timeline.cursor());
+        }
+        let design = &above.request.waves.ranking.design;
+        if above.plan.is_none() && *design != cx.request.waves.ranking.design {
+            (cx.request.waves.ranking.design, self.has_new_design) = (design.clone(), true);
+        }
         if let Some(editor) = above.plan.as_ref().filter(|editor| editor.design.names_rtl()) {
             self.replay_design = Some((editor.design.clone(), cx.request.waves.ranking.design.clone()));
         }
