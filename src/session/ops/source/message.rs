@@ -27,8 +27,8 @@ const PLAIN_ENGLISH: &str = "actual at cycle error errors exp expect expected fa
     test time to value";
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let one = r"[A-Za-z_][\w$]*(?:\[\d+\])*";
-    Regex::new(&format!(r"(?-u)(?:^|[^\w'$])({one}(?:[./]{one})*)")).expect("a valid pattern")
+    let one = r"[A-Za-z_][[:word:]$]*(?:\[[0-9]+\])*";
+    Regex::new(&format!(r"(?:^|[^[:word:]'$])({one}(?:[./]{one})*)")).expect("a valid pattern")
 });
 /// The value that the design gave, as opposed to the expected one.
 static OBSERVED: LazyLock<Regex> = LazyLock::new(|| {

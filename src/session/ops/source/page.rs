@@ -118,7 +118,7 @@ impl Session {
                 }
                 let asked: Vec<_> = values.iter().map(|(asked, _)| *asked).collect();
                 for (((part, _), value), good) in
-                    values.into_iter().zip(self.reference_values(history, &asked, progress)?)
+                    values.into_iter().zip(self.bits_in_reference(history, &asked, progress)?)
                 {
                     let label = |good| index.labelled(history, viewpoint.instance, part, &Ok(good));
                     value.reference = good.differing().map(label);

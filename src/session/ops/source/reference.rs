@@ -39,7 +39,7 @@ impl InReference {
 
 impl Session {
     /// Each of `asked` has a tick of the bad run's waveform.
-    pub(super) fn reference_values(
+    pub(super) fn bits_in_reference(
         &self,
         history: &mut SignalHistory,
         asked: &[(Part, u64)],

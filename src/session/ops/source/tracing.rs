@@ -234,7 +234,7 @@ impl Inquiry<'_, '_> {
     }
 
     fn reference(&mut self, asked: &[(Part, u64)]) -> Result<Vec<InReference>, SessionError> {
-        self.session.reference_values(self.history, asked, self.progress)
+        self.session.bits_in_reference(self.history, asked, self.progress)
     }
 
     fn driver(&mut self, part: Part, tick: u64, mut rule: CursorRule) -> Result<Stop, SessionError> {

@@ -26,8 +26,10 @@ pub fn open(Screen { panes, cx, .. }: &mut Screen) -> ActionResult {
     source::open(opening, cx)
 }
 
-/// With only a waveform there is no failure to show, so the user starts in its hierarchy.
+/// With only a waveform there is no failure to show, so the user starts in its hierarchy. A signal list that was
+/// named is shown at once too.
 pub fn open_lone_waveform(cx: &mut Context) -> ActionResult {
     let is_lone = cx.session.run().is_none() && matches!(cx.session.wave_files(), Some(WaveFiles::Lone(_)));
-    if is_lone && cx.request.paths.len() == 1 { source::open(Opening::Design, cx) } else { Ok(()) }
+    let has_list = cx.request.waves.signal_list.is_some() && cx.session.wave_files().is_some();
+    if is_lone && cx.request.paths.len() == 1 || has_list { source::open(Opening::Design, cx) } else { Ok(()) }
 }

@@ -91,6 +91,10 @@ pub fn open(opening: Opening, below: &mut Context) -> ActionResult {
     below.navigate(Navigation::Open(Box::new(Screen::new(&SCREEN, controller, cx))))
 }
 
+fn focus_without_source(cx: &Context) -> &'static str {
+    if cx.request.waves.signal_list.is_some() { waves::NAME } else { hierarchy::NAME }
+}
+
 fn shared(timeline: &Timeline) -> CursorAndWindow {
     (timeline.cursor(), timeline.window().filter(|_| !timeline.is_marking()))
 }
@@ -132,7 +136,7 @@ impl SourceScreen {
         panes.get::<TrailPane>()?.truncate(0);
         panes.get::<SourcePane>()?.show_nothing(String::new());
         let has_source = cx.session.design_options().names_rtl() && !matches!(opening, Opening::Design);
-        cx.focus = if has_source { source::NAME } else { hierarchy::NAME };
+        cx.focus = if has_source { source::NAME } else { focus_without_source(cx) };
         self.start(panes, cx, move |session, progress| {
             let dump = session.wave_files().map(|_| session.waves(progress)).transpose()?;
             let landing = match &opening {
@@ -172,7 +176,7 @@ impl SourceScreen {
                 cx.navigate(Navigation::Fail(why.to_owned()))
             }
             (None, problem) => {
-                cx.focus = if signals.is_empty() { hierarchy::NAME } else { waves::NAME };
+                cx.focus = if signals.is_empty() { focus_without_source(cx) } else { waves::NAME };
                 let notice = match problem {
                     Some(problem) => format!("{problem}; {} changes the RTL", cx.key_for("name-rtl")),
                     None => format!("no RTL; {} asks for it, as does --rtl or -f", cx.key_for("driver")),
