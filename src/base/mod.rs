@@ -5,6 +5,7 @@ pub(crate) mod direction;
 pub mod glob;
 pub(crate) mod identifier;
 pub(crate) mod lock;
+pub mod long_values;
 pub(crate) mod message_key;
 pub mod recording;
 pub(crate) mod severity;

@@ -121,7 +121,7 @@ impl Metrics {
             (series.change_point.is_none(), series.change_point.map(|change_point| change_point.time))
         });
         self.departure = self.series.iter().filter_map(Series::departure).min();
-        self.summary = diagnosed.unwrap_or_else(|| self.describe_first_change());
+        self.summary = diagnosed.unwrap_or_else(|| self.describe_first_change(Time::to_string));
     }
 
     fn diagnose_stop(&mut self, &CompletionStop { counter, time, queue }: &CompletionStop) -> String {
@@ -140,13 +140,18 @@ impl Metrics {
         format!("Hang: {stopped}, and {} stopped draining and ends at {level}.", self.series[queue].name)
     }
 
-    fn describe_first_change(&self) -> String {
+    /// The summary with its time as the log printed it, where that has no unit.
+    pub fn summary_as_printed(&self) -> String {
+        if self.lacks_time_unit() { self.describe_first_change(|time| time.text(true)) } else { self.summary.clone() }
+    }
+
+    fn describe_first_change(&self, show: fn(&Time) -> String) -> String {
         let runs = counted(self.passing_runs, "passing run");
         let Some(first) = self.series.first() else {
             return "There are no metric records and no messages with a time.".to_owned();
         };
         let name = &first.name;
-        match first.change_point.map(|change_point| (change_point.time, change_point.slope)) {
+        match first.change_point.map(|change_point| (show(&change_point.time), change_point.slope)) {
             Some((time, Slope::Up)) if first.has_band() => format!("{name} rises above the {runs} at {time}."),
             Some((time, Slope::Down)) if first.has_band() => format!("{name} falls below the {runs} at {time}."),
             Some((time, Slope::Up)) => format!("{name} is the first curve to change: it rises at {time}."),

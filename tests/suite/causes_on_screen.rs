@@ -48,7 +48,7 @@ fn a_propagation_path_moves_the_cursor_towards_the_failure_and_back() {
     assert_ne!(screen.press("c c c c c c c c c c c c c c c c").cursor(), start);
     screen.line("the path ends here");
     assert_eq!(screen.press("C C C C C C C C C C C C C C C C C").cursor(), start);
-    assert_eq!(screen.press("esc !").selected("Divergence"), list);
+    assert_eq!(screen.press("esc").selected("Divergence"), list);
 }
 
 #[test]

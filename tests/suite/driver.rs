@@ -119,15 +119,28 @@ impl Screen {
 
     /// The selected row of a pane.
     pub fn selected(&self, pane: &str) -> String {
-        let text = self.text();
+        let (text, name) = (self.text(), format!(" {pane} ·"));
+        // It may stand beside another pane.
+        let title = self.line(&name);
+        let (left, width) = match title.split_once('┬') {
+            Some((first, _)) if first.contains(&name) => (0, first.chars().count()),
+            Some((first, _)) => (first.chars().count() + 1, usize::MAX),
+            None => (0, usize::MAX),
+        };
         text.lines()
-            .skip_while(|line| !line.contains(&format!(" {pane} ·")))
+            .skip_while(|line| !line.contains(&name))
+            .map(|line| line.chars().skip(left).take(width).collect::<String>().trim_end().to_owned())
             .find(|line| line.starts_with('▶'))
             .unwrap()
-            .to_owned()
     }
 
+    /// The cursor's time.
     pub fn cursor(&self) -> String {
+        self.position().split(" · ").next().unwrap().to_owned()
+    }
+
+    /// All that the header says of the cursor: its time, its cycle and its distance from a marker.
+    pub fn position(&self) -> String {
         self.line("dvlens").split_once("▼ ").unwrap().1.to_owned()
     }
 

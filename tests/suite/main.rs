@@ -1,10 +1,12 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
+mod appearance;
 mod bad_trees;
 mod bends;
 mod binding;
 mod causes_on_screen;
 mod converters;
+mod cycles;
 mod design;
 mod diff;
 mod driver;

@@ -412,6 +412,6 @@ fn a_history_adds_each_buckets_trend() {
     let mut request = request(&["samples/nights/tonight"]);
     request.triage.history = Some(scratch.path().to_owned());
     let mut screen = Screen::open(request, WIDE);
-    assert!(screen.selected("Buckets").starts_with("▶NEW   397febba  7  28% ·█  unknown bits"), "{}", screen.text());
+    assert!(screen.selected("Buckets").starts_with("▶NEW    7 ·█  unknown bits"), "{}", screen.text());
     assert!(screen.press("down down down down i").text().contains("first seen eve"));
 }

@@ -26,6 +26,7 @@ pub struct SavedPlace {
     pub signals: Vec<String>,
     pub bookmarks: Vec<Bookmark>,
     /// Each marker's name and time. The one that was last used comes last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub markers: Vec<(String, u128)>,
 }
 

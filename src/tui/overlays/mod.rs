@@ -1,5 +1,6 @@
 //! An overlay is drawn over a screen's panes, and takes all input while it is open.
 
+mod help;
 mod menu;
 mod popup;
 mod prompt;

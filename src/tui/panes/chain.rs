@@ -206,6 +206,16 @@ impl ChainPane {
 impl Pane for ChainPane {
     list_in!(list);
 
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        let link = self.selected_link().ok();
+        match action {
+            "change-link" | "remove-link" => link.is_some(),
+            "link-earlier" => link.is_some_and(|link| link > 0),
+            "link-later" => link.is_some_and(|link| link + 1 < self.open_plan.plan.chain.len()),
+            _ => true,
+        }
+    }
+
     fn has_plot(&self) -> bool {
         true
     }

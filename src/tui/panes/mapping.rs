@@ -188,6 +188,14 @@ fn remove_port(plan: &mut Plan, row: usize) -> ActionResult {
 impl Pane for MappingPane {
     list_in!(list);
 
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        match action {
+            "next-fault" => self.open_plan.review.fault_count() > 0,
+            "map-signal" | "hold-port" | "set-target" | "drive-port" => self.selected().is_ok(),
+            _ => true,
+        }
+    }
+
     fn has_headings(&self) -> bool {
         true
     }

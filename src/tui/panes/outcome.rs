@@ -249,6 +249,10 @@ impl OutcomePane {
 impl Pane for OutcomePane {
     list_in!(list);
 
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        action != "compare-replay" || self.trial.is_some()
+    }
+
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         if let Err(why) = self.take_results(cx) {
             *self = OutcomePane::of_text("no verdict", &why, Role::Error);

@@ -86,7 +86,7 @@ pub fn stacked_with_pair(area: Rect, panes: &[Demand], [left, right]: [usize; 2]
     if one.rows == 0 || other.rows == 0 || left_width + 1 >= area.width {
         return stacked(area, panes);
     }
-    let (rows, weight) = (one.rows.max(other.rows), one.weight.max(other.weight));
+    let (rows, weight) = (one.rows.max(other.rows), one.weight + other.weight);
     bands[left] = Demand { rows, weight, is_focused: one.is_focused || other.is_focused, title_width: 0 };
     bands[right] = Demand::HIDDEN;
     let mut areas = stacked(area, &bands);
@@ -97,7 +97,11 @@ pub fn stacked_with_pair(area: Rect, panes: &[Demand], [left, right]: [usize; 2]
 }
 
 pub fn stacked_if_tall(area: Rect, panes: &[Demand]) -> Vec<Rect> {
-    if area.height < MANY_PANES_HEIGHT { focused_only(area, panes) } else { stacked(area, panes) }
+    if is_tall(area) { stacked(area, panes) } else { focused_only(area, panes) }
+}
+
+pub fn is_tall(area: Rect) -> bool {
+    area.height >= MANY_PANES_HEIGHT
 }
 
 /// Widths, from the left: a name, two values and the plot. A wide screen has a note after them.

@@ -33,7 +33,7 @@ pub fn specs() -> impl Iterator<Item = &'static Action> {
 
 pub struct ScreenKind {
     /// The heading of its own actions in the help.
-    name: &'static str,
+    pub name: &'static str,
     /// The keymap section that applies to all of its panes, if it has one.
     pub keymap_section: Option<&'static str>,
     /// The first word of the header.

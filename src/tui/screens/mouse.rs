@@ -58,6 +58,11 @@ impl Screen {
         let on_plot = self.plot_columns().contains(&at.x);
         let on_strip = row.is_some_and(|row| pane.is_time_strip(row, &self.cx.timeline));
         if (pane.has_plot() || on_strip) && on_plot && areas.body.contains(at) {
+            // Selecting a row may move the cursor, so it comes first. A row that has scrolled under the strip is not
+            // what the user clicked.
+            if let Some(row) = row.filter(|_| !on_strip) {
+                self.move_selection(name, |list| list.select(row))?;
+            }
             self.move_cursor_under(at);
             self.drag = Some(Drag::Cursor);
             if button == MouseButton::Right {
@@ -65,10 +70,11 @@ impl Screen {
                 self.cx.timeline.mark();
                 self.drag = Some(Drag::Window);
             }
-        } else if is_second_click {
+            return Ok(());
+        }
+        if is_second_click {
             return self.run("open");
         }
-        // The row that has scrolled under the strip is not what the user clicked.
         row.filter(|_| !on_strip).map_or(Ok(()), |row| self.move_selection(name, |list| list.select(row)))
     }
 }

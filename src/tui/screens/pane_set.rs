@@ -8,6 +8,8 @@ use crate::tui::widgets::plot;
 
 /// A pane keeps this many rows before it gives any to its caption.
 const ROWS_BEFORE_CAPTION: u16 = 4;
+/// Where there are lines to spare, a caption may take this many.
+const MOST_CAPTION_LINES: usize = 6;
 /// The rules and blanks around a title.
 const TITLE_RULES: u16 = 4;
 
@@ -112,14 +114,20 @@ impl PaneSet {
         }
     }
 
-    /// Only the focused pane gets two lines.
-    fn caption_lines(&self, name: &str, cx: &Context) -> u16 {
-        let caption = self.shown(name).and_then(|(_, pane)| pane.caption(&cx.timeline));
-        caption.map_or(0, |_| if name == cx.focus { 2 } else { 1 })
+    /// Only the focused pane gets two lines. It keeps them once it has needed them, so that its rows do not jump.
+    fn caption_lines(&self, name: &str, before: PaneAreas, cx: &Context) -> u16 {
+        let needed = self.caption_needs(name, before.whole.width, cx);
+        needed.map_or(0, |needed| if name == cx.focus { needed.max(before.caption.height).min(2) } else { 1 })
+    }
+
+    /// The lines that the whole caption takes, if the pane has one.
+    fn caption_needs(&self, name: &str, width: u16, cx: &Context) -> Option<u16> {
+        let caption = self.shown(name)?.1.caption(&cx.timeline)?;
+        Some(wrap(&caption, width.saturating_sub(2)).len().min(MOST_CAPTION_LINES) as u16)
     }
 
     fn demand(&self, name: &str, before: PaneAreas, cx: &Context) -> Demand {
-        let (is_focused, caption) = (name == cx.focus, usize::from(self.caption_lines(name, cx)));
+        let (is_focused, caption) = (name == cx.focus, usize::from(self.caption_lines(name, before, cx)));
         let Some((kind, pane)) = self.shown(name) else {
             return Demand { rows: 0, weight: 1, is_focused, title_width: columns(name) + TITLE_RULES };
         };
@@ -128,7 +136,7 @@ impl PaneSet {
             0 if cx.jobs.activity(name).is_some() => before.body.height.into(),
             0 => 0,
             _ if !is_focused && let Some(rows) = pane.rows_when_unfocused() => rows,
-            rows if pane.has_headings() => plot::with_ruler(rows) + caption,
+            rows if pane.has_headings() => rows + 1 + caption,
             rows => rows + caption,
         };
         let weight = if is_focused { kind.focused_weight } else { kind.weight };
@@ -148,12 +156,16 @@ impl PaneSet {
         for (at, whole) in arrange(all, &demands).into_iter().enumerate() {
             let name = self.areas[at].0;
             let body = Rect { y: whole.y + 1, height: whole.height.saturating_sub(1), ..whole };
-            let height = self.caption_lines(name, cx).min(body.height.saturating_sub(ROWS_BEFORE_CAPTION));
+            let listed = self.shown(name).map_or(0, |(_, pane)| pane.list().len() + usize::from(pane.has_headings()));
+            let spare = body.height.saturating_sub(listed.min(u16::MAX.into()) as u16);
+            let usual =
+                self.caption_lines(name, self.areas[at].1, cx).min(body.height.saturating_sub(ROWS_BEFORE_CAPTION));
+            let height = usual.max(self.caption_needs(name, whole.width, cx).unwrap_or(0).min(spare));
             let caption = Rect { y: body.bottom() - height, height, ..body };
             let (mut ruler, mut rows) = (Rect::ZERO, Rect { height: body.height - height, ..body });
             if let Ok(pane) = self.shown_mut(name) {
                 if pane.has_headings() && pane.list().len() > 0 {
-                    (ruler, rows) = plot::split_ruler(rows);
+                    (ruler, rows) = plot::split_ruler(rows, pane.list().len());
                 }
                 pane.set_width(rows.width);
                 pane.list_mut().fit(rows.height.into());

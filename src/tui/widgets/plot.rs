@@ -12,18 +12,13 @@ pub const BLANK: (char, Role) = (' ', Role::Text);
 
 const MARKER: char = '┊';
 
-/// A pane shorter than this has no ruler.
+/// A pane shorter than this has a ruler only if that hides none of its rows.
 const RULED_HEIGHT: u16 = 4;
 
-/// Splits a timeline pane's body into its ruler, which may be empty, and its rows.
-pub fn split_ruler(body: Rect) -> (Rect, Rect) {
-    let height = u16::from(body.height >= RULED_HEIGHT);
+/// Splits the body of a pane with `rows` into its ruler, which may be empty, and its rows.
+pub fn split_ruler(body: Rect, rows: usize) -> (Rect, Rect) {
+    let height = u16::from(body.height >= RULED_HEIGHT || usize::from(body.height) > rows);
     (Rect { height, ..body }, Rect { y: body.y + height, height: body.height - height, ..body })
-}
-
-/// The rows that a pane of `rows` needs with its ruler.
-pub fn with_ruler(rows: usize) -> usize {
-    (rows + 1).max(RULED_HEIGHT.into())
 }
 
 pub struct Plot<'a> {
@@ -67,7 +62,9 @@ impl<'a> Plot<'a> {
                 style = style.patch(self.theme[Role::Cursor]);
                 match glyph {
                     // In reverse video a high level would look like a low one.
-                    _ if glyph == ' ' || glyph == MARKER || matches!(role, Role::Rule | Role::Curve) => glyph = '│',
+                    _ if matches!(glyph, ' ' | '═' | MARKER) || matches!(role, Role::Rule | Role::Curve) => {
+                        glyph = '│'
+                    }
                     '▁'..='▄' if role == Role::Faint => glyph = '│',
                     '▼' => {}
                     '▇' | '▌' => glyph = '┃',

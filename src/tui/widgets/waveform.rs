@@ -1,5 +1,6 @@
 //! One trace on one line, and values cut to fit a column.
 
+pub use crate::base::long_values::clip_pair;
 use crate::session::RunTrace;
 use crate::tui::prelude::*;
 use crate::wave::{Colour, Radix, Trace, Value, ValueFormat};
@@ -167,21 +168,4 @@ fn fitted(value: &Value, width: usize, format: &ValueFormat) -> String {
         SHORTEST_CUT_NUMBER.. if is_digits => clip_start(&full, width as u16).into_owned(),
         _ => String::new(),
     }
-}
-
-/// Two values cut to `width` at the same place, which is where they first differ if they do.
-pub fn clip_pair(texts: [String; 2], width: usize) -> [String; 2] {
-    let [good, bad] = texts.map(|text| text.chars().collect::<Vec<_>>());
-    let first_difference = good.iter().zip(&bad).position(|(good, bad)| good != bad).unwrap_or(usize::MAX);
-    [good, bad].map(|text| {
-        let start = first_difference.saturating_sub(1).min(text.len().saturating_sub(width));
-        let mut shown: Vec<char> = text[start..].iter().copied().take(width).collect();
-        if start + width < text.len() {
-            shown[width - 1] = '…';
-        }
-        if start > 0 {
-            shown[0] = '…';
-        }
-        shown.into_iter().collect()
-    })
 }

@@ -12,7 +12,7 @@ use crate::log::{LogRow, Severity, sender_text, short_component};
 use crate::metrics::{CurveSource, Diagnosis, Metrics, Slope, short_number};
 use crate::run::Verdict;
 use crate::session::stimulus;
-use crate::session::wording::{place_of, short_place, side_by_side};
+use crate::session::wording::{briefly, place_of, short_place};
 use crate::triage::{Bucket, BucketStatus, Relapse};
 use crate::wave::{Radix, Value};
 
@@ -207,9 +207,9 @@ fn unless_quoted(explanation: &Explanation, text: &str) -> Option<String> {
 }
 
 fn is_not(bad: &Value, good: &Value) -> String {
-    match side_by_side([good, bad], Radix::Hex) {
-        [same, _] if good == bad => format!("is {same} in both runs"),
-        [good, bad] => format!("is {bad}, not {good}"),
+    match briefly([good, bad], Radix::Hex) {
+        [same, ..] if good == bad => format!("is {same} in both runs"),
+        [good, bad, place] => format!("is {bad}, not {good}{place}"),
     }
 }
 
@@ -221,10 +221,8 @@ fn suspect(topic: Topic, causes: &WaveEvidence, first: &Suspect) -> ExplanationE
         (!names.is_empty()).then(|| names[..names.len().min(OTHER_SUSPECTS)].join(", ") + &more.unwrap_or_default())
     };
     let reads = first.source.iter().flat_map(|source| &source.drivers).map(|driver| {
-        let (name, [good, bad]) = (
-            driver.signal.rsplit('.').next().unwrap_or_default(),
-            side_by_side([&driver.good, &driver.bad], Radix::Hex),
-        );
+        let (name, [good, bad, _]) =
+            (driver.signal.rsplit('.').next().unwrap_or_default(), briefly([&driver.good, &driver.bad], Radix::Hex));
         if driver.good == driver.bad { format!("{name}={bad}") } else { format!("{name}={bad} (good {good})") }
     });
     let reads: Vec<_> = reads.collect();

@@ -10,6 +10,8 @@ use crate::tui::prelude::*;
 const RAW_LINES: usize = 8;
 /// With less room than this, the title needs all of it.
 const SHARE_FROM_WIDTH: u16 = 70;
+/// A narrower pane leaves the id to the preview and the details.
+const ID_FROM_WIDTH: u16 = 70;
 
 impl Pane for BucketsPane {
     fn list(&self) -> &List {
@@ -34,6 +36,37 @@ impl Pane for BucketsPane {
         self.undecided_line().map(|_| ("settle", "settle"))
     }
 
+    fn applies(&self, _: &Context) -> bool {
+        self.named_waves.is_none() || !self.run_paths.is_empty()
+    }
+
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        let bucket = self.selected_bucket().ok();
+        match action {
+            "back" => self.entered,
+            "edit-rules" | "assign-owner" => bucket.is_some(),
+            "merge" => bucket.is_some() && self.triage.ready().is_some_and(|triage| triage.buckets.len() > 1),
+            "proposals" => self.proposals.iter().any(|proposal| proposal.change.is_some()),
+            _ => true,
+        }
+    }
+
+    fn preview(&self) -> Details {
+        let (Some(triage), Some(run)) = (self.triage.ready(), self.selected_run()) else { return Vec::new() };
+        let (bucket, error) = (self.selected_bucket().ok(), run.first_error.as_ref());
+        vec![
+            ("bucket", bucket.map(|bucket| format!("{}  {}", bucket.id, bucket.title)).unwrap_or_default()),
+            ("owner", bucket.and_then(|bucket| bucket.owner.clone()).unwrap_or_default()),
+            ("history", bucket.map(|bucket| remarks(bucket).join("\n")).unwrap_or_default()),
+            ("run", run_name(run)),
+            ("error", error.map(|error| error.msg.clone()).unwrap_or_default()),
+            ("from", error.and_then(|error| error.comp.clone()).unwrap_or_default()),
+            ("path", run.path.display().to_string()),
+            ("good run", run.reference_run.iter().map(|reference| reference.path.display().to_string()).collect()),
+            ("rerun", triage.rerun_command(run).unwrap_or_default()),
+        ]
+    }
+
     fn summary(&self, _: &Timeline) -> Vec<String> {
         self.triage.summary(|_| match self.group().filter(|_| self.entered) {
             Some(group) => vec![group.id.clone(), counted(group.runs.len(), "run"), group.title.clone()],
@@ -45,7 +78,7 @@ impl Pane for BucketsPane {
         let mut out = view.row_writer(frame, line);
         match self.listed_run(row) {
             Some(run) => draw_run(run, &mut out, line.width),
-            None => self.draw_group(&self.groups[row], &mut out),
+            None => self.draw_group(&self.groups[row], &mut out, line.width),
         }
     }
 
@@ -115,7 +148,7 @@ impl BucketsPane {
         self.run(self.group().filter(|_| self.entered)?.runs[row])
     }
 
-    fn draw_group(&self, group: &RunGroup, out: &mut LineWriter) {
+    fn draw_group(&self, group: &RunGroup, out: &mut LineWriter, width: u16) {
         let Some(triage) = self.triage.ready() else { return };
         let (badge, role) = group.badge;
         if !triage.fixed.is_empty() || triage.buckets.first().is_some_and(|bucket| bucket.status.is_some()) {
@@ -123,7 +156,10 @@ impl BucketsPane {
         }
         let hits = if group.runs.is_empty() { String::new() } else { grouped(&group.runs.len()) };
         let widest = columns(&grouped(&(triage.runs.len() + triage.running.len())));
-        out.left(&group.id, 9, Role::Faint).right(&hits, widest, Role::Text).skip(1);
+        if width >= ID_FROM_WIDTH {
+            out.left(&group.id, 9, Role::Faint);
+        }
+        out.right(&hits, widest, Role::Text).skip(1);
         let bucket = group.bucket.map(|at| &triage.buckets[at]);
         if triage.buckets.len() > 1 && out.room() > SHARE_FROM_WIDTH {
             out.right(&bucket.map(|bucket| percent(bucket.share)).unwrap_or_default(), 4, Role::Faint).skip(1);

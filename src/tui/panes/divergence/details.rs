@@ -1,13 +1,17 @@
 //! The pane's text: its title, the reasoning below the list, a row's details and its command.
 
 use super::{DivergencePane, SignalLine};
+use crate::base::long_values::clip_pair;
 use crate::cause::FanInSignal;
-use crate::session::wording::side_by_side;
+use crate::session::wording::{briefly, first_difference};
 use crate::session::{OpenWaves, comparison_notes};
 use crate::tui::prelude::*;
 use crate::wave::Value;
 
 const MOST_LISTED: usize = 200;
+const LONGEST_INPUT: usize = 18;
+/// The bits of a wider value would fill the details. The radix can still show them.
+const MOST_BITS: usize = 64;
 /// The title must keep room for the counts. The details have the whole warning.
 const WIDEST_WARNING: u16 = 40;
 
@@ -54,10 +58,10 @@ impl DivergencePane {
     pub(super) fn reasoning(&self, line: SignalLine, timeline: &Timeline) -> Option<String> {
         let format = self.format(line);
         let sentence = |tick, values: [&Value; 2], why: &str| {
-            let [good, bad] = side_by_side(values, format.radix.unwrap_or_default());
+            let [good, bad, place] = briefly(values, format.radix.unwrap_or_default());
             let named = |value, text| format.label(value).map_or(text, str::to_owned);
             let [good, bad] = [named(values[0], good), named(values[1], bad)];
-            format!("{} {good} ≠ {bad}: {why}", timeline.show(self.time(tick)))
+            format!("{} {good} ≠ {bad}{place}: {why}", timeline.show(self.time(tick)))
         };
         let why = match (self.step(line), self.suspect(line)) {
             (Some(step), _) => sentence(step.time, [&step.good, &step.bad], &step.note),
@@ -93,10 +97,18 @@ impl DivergencePane {
             details.push(("assigned at", format!("{}:{}", source.file.display(), source.line)));
             details.push(("fan-in", listed(source.drivers.iter().map(|input| fan_in_text(input, &input.signal)))));
         }
-        details.push(("at", timeline.show(timeline.cursor())));
+        details.push(("at", timeline.show_with_cycle(timeline.cursor())));
+        if let [Some(good), Some(bad)] = [Side::Good, Side::Bad].map(|side| self.value(line, side, timeline)) {
+            let [left, right, _] = briefly([&good, &bad], self.format(line).radix.unwrap_or_default());
+            details
+                .extend(first_difference([&good, &bad]).map(|place| ("differ", format!("{place}: {left} ≠ {right}"))));
+        }
         for (label, side) in open.waves.sides() {
             let Some(value) = self.value(line, side, timeline) else { continue };
-            let bits = value.bit_string().filter(|bits| bits.len() > 1).map(|bits| format!("  ({bits})"));
+            let bits = value
+                .bit_string()
+                .filter(|bits| (2..=MOST_BITS).contains(&bits.len()))
+                .map(|bits| format!("  ({bits})"));
             details.push((label, format!("{}{}", self.format(line).text(&value), bits.unwrap_or_default())));
         }
         if let Some(traces) = self.traces.get(line.signal) {
@@ -134,7 +146,8 @@ impl DivergencePane {
 }
 
 fn fan_in_text(FanInSignal { good, bad, .. }: &FanInSignal, name: &str) -> String {
-    if good == bad { format!("{name}={good}") } else { format!("{name}={good}≠{bad}") }
+    let [left, right] = clip_pair([good.to_string(), bad.to_string()], LONGEST_INPUT);
+    if good == bad { format!("{name}={left}") } else { format!("{name}={left}≠{right}") }
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {

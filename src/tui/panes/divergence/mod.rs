@@ -110,6 +110,10 @@ pub struct DivergencePane {
     path: Option<PropagationPath>,
     /// Lists the differences in the order that they diverge, and does not correct for drift.
     by_time: bool,
+    /// The signal that was selected when the cursor was last taken to a difference.
+    followed: Option<u32>,
+    /// Whether the pane has placed a cursor that the user has not moved yet.
+    has_lent_cursor: bool,
     added: Vec<u32>,
     removed: FxHashSet<u32>,
     radixes: HashMap<u32, Option<Radix>>,

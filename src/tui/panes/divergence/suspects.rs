@@ -12,6 +12,7 @@ use crate::tui::action::Handler;
 use crate::tui::panes::waves::write_for_viewer;
 use crate::tui::prelude::*;
 use crate::tui::screens::replay::DESIGN_ADVICE;
+use crate::wave::Value;
 
 /// The ignore file, when no `--ignore-file` was named.
 const NEW_IGNORE_FILE: &str = "dvlens.ignore";
@@ -170,6 +171,45 @@ impl DivergencePane {
 
     pub(super) fn source(&self, line: SignalLine) -> Option<&DriverSource> {
         self.step(line).map_or_else(|| self.suspect(line)?.source.as_ref(), |step| step.source.as_ref())
+    }
+
+    /// Where the cursor shows best how `line` differs. `None` if it may stay where it is.
+    fn telling_time(&self, line: SignalLine, timeline: &Timeline) -> Option<Time> {
+        let is_accused = line.suspect.is_some_and(|at| (at as usize) < self.ranking.accused);
+        let [good, bad] = [Side::Good, Side::Bad].map(|side| self.value(line, side, timeline));
+        let is_dumped = |value: &Option<Value>| *value != Some(Value::NotRecorded);
+        let differs_now = good != bad && is_dumped(&good) && is_dumped(&bad);
+        let tick = match (self.step(line), self.suspect(line).filter(|_| self.drifts() == &self.ranking.drifts)) {
+            (Some(step), _) => step.time,
+            _ if differs_now && !is_accused => return None,
+            (_, Some(suspect)) => suspect.time,
+            _ => self.difference(line)?.first,
+        };
+        Some(self.time(tick))
+    }
+
+    /// Moving among the lines of one signal leaves the cursor alone, and so does any move while a window is marked.
+    pub(super) fn go_to_difference(&mut self, timeline: &mut Timeline) {
+        let Ok(line) = self.selected_line() else { return };
+        let is_new = self.followed.replace(line.signal) != Some(line.signal) && !timeline.is_marking();
+        if let Some(time) = self.telling_time(line, timeline).filter(|_| is_new || line.step.is_some()) {
+            timeline.move_to(time);
+        }
+    }
+
+    /// Until the user moves the cursor, it is at the selected suspect while this pane has the focus, and otherwise at
+    /// the failure.
+    pub(super) fn follow_focus(&mut self, cx: &mut Context) {
+        let (line, timeline) = (self.selected_line().ok(), &mut cx.timeline);
+        if cx.focus == NAME {
+            self.followed = line.map(|line| line.signal);
+            if let Some(time) = line.and_then(|line| self.telling_time(line, timeline)) {
+                timeline.suggest(time);
+                self.has_lent_cursor = true;
+            }
+        } else if let Some(failure) = timeline.failure.filter(|_| std::mem::take(&mut self.has_lent_cursor)) {
+            timeline.suggest(failure);
+        }
     }
 
     pub(super) fn walk_path(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {

@@ -1,9 +1,10 @@
 //! Draws each signal's name and values beside its strip.
 
 use super::{DivergencePane, NAME, SignalLine};
+use crate::base::long_values::clip_pair;
 use crate::session::OpenWaves;
 use crate::tui::prelude::*;
-use crate::tui::widgets::waveform::{clip_pair, value_role};
+use crate::tui::widgets::waveform::value_role;
 use crate::wave::Value;
 
 impl Pane for DivergencePane {
@@ -14,6 +15,7 @@ impl Pane for DivergencePane {
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
+        self.follow_focus(cx);
         self.take_results(cx)
     }
 
@@ -22,8 +24,20 @@ impl Pane for DivergencePane {
     }
 
     fn selection_moved(&mut self, cx: &mut Context) {
-        if let Some(step) = self.selected_line().ok().and_then(|line| self.step(line)) {
-            cx.timeline.move_to(self.time(step.time));
+        self.go_to_difference(&mut cx.timeline);
+    }
+
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        let line = self.selected_line().ok();
+        match action {
+            "next-step" => {
+                self.path.is_some() || line.and_then(|line| self.suspect(line)).is_some_and(|it| !it.chain.is_empty())
+            }
+            "next-difference" => line.is_some_and(|line| self.difference(line).is_some()),
+            "edit-source" => line.is_some_and(|line| self.source(line).is_some()),
+            "next-edge" => line.is_some(),
+            "add-signal" => self.waves().is_some(),
+            _ => true,
         }
     }
 

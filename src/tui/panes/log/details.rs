@@ -1,6 +1,7 @@
 //! The details of one message, and the command that prints the pane.
 
 use super::LogPane;
+use crate::base::long_values::LongPair;
 use crate::log::waiver::Waiver;
 use crate::log::{LogRow, Repeats};
 use crate::session::LogMessage;
@@ -39,6 +40,7 @@ impl LogPane {
             let until = open.index.time(fold.last).map(|time| format!(", the last at {}", self.time_text(time)));
             format!("{} more{}", grouped(&fold.repeats), until.unwrap_or_default())
         });
+        let message = rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n");
         vec![
             ("at", format!("{}:{}", path.display(), first.line)),
             ("time", first.time.map(|time| self.time_text(time)).unwrap_or_default()),
@@ -46,7 +48,8 @@ impl LogPane {
             ("component", first.comp.clone()),
             ("id", first.id.clone()),
             ("source", source.unwrap_or_default()),
-            ("message", rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>().join("\n")),
+            ("values differ", LongPair::find(&message).map(|pair| pair.difference()).unwrap_or_default()),
+            ("message", message),
             ("fields", fields.join("\n")),
             ("waiver", self.waiver(first).map(Waiver::label).unwrap_or_default()),
             ("repeats", repeats.unwrap_or_default()),
@@ -55,14 +58,16 @@ impl LogPane {
         ]
     }
 
-    pub(super) fn arguments(&self, timeline: &Timeline) -> Option<Vec<OsString>> {
-        let open = self.open.ready()?;
+    pub(super) fn arguments(&self, cx: &Context) -> Option<Vec<OsString>> {
+        let (open, timeline, policy) = (self.open.ready()?, &cx.timeline, &cx.request.waves.policy);
         let files = open.index.files();
         let (from, to) = self.cut().map(|cut| (timeline.argument(*cut.start()), timeline.argument(*cut.end()))).unzip();
         let bare_unit = open.bare_unit().filter(|_| self.cut().is_some() || files.len() > 1);
         let line =
             CommandLine::new("log").words(files.iter().map(|file| file.path())).words(self.settings.query.arguments());
         let line = line.option("from", from).option("to", to).option("time-unit", bare_unit.map(|found| found.unit));
+        let counting = open.cycles().map(|_| policy.cycle_options()).unwrap_or_default();
+        let line = line.option("clock", counting.clock).option("cycle", counting.cycle);
         Some(line.flag("fold", self.settings.repeats == Repeats::Folded).flag("follow", self.is_following()).0)
     }
 }

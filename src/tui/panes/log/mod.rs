@@ -4,6 +4,7 @@ mod bookmarks;
 mod details;
 mod filtering;
 mod following;
+mod legibility;
 mod query;
 mod rows;
 mod strip;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 
 use regex::bytes::Regex;
 
+use crate::base::cycles::Cycles;
 use crate::log::{FileRow, LogRow, MatchCache, Repeats};
 use crate::session::{OpenLog, RunLogs};
 use crate::tui::prelude::*;
@@ -104,6 +106,10 @@ pub struct LogPane {
     /// `None` until the search has ended.
     found: Option<SearchResult>,
     sideways: usize,
+    /// Set by a jump to an error, until the selection moves: all the lines of its message are kept in view.
+    reveals_message: bool,
+    /// What the times are shown in, if the ruler counts cycles.
+    cycles: Option<Arc<Cycles>>,
     /// The cursor as this pane last saw or moved it.
     followed: Option<Time>,
     tasks: LogTasks,
@@ -192,7 +198,7 @@ impl LogPane {
     fn show_log(&mut self, open: Arc<OpenLog>, cx: &mut Context) {
         self.rows.replace(None, open.index.len());
         self.rows.select(open.failure_row().filter(|_| !self.is_following()).unwrap_or(u32::MAX));
-        self.open = Load::Ready(open.clone());
+        (self.open, self.reveals_message) = (Load::Ready(open.clone()), true);
         self.refilter(&mut cx.jobs);
         let timeline = &mut cx.timeline;
         if let Some((end, unit)) = self.clock() {
@@ -243,17 +249,23 @@ impl LogPane {
     fn go_to_failure(&mut self, cx: &mut Context) -> ActionResult {
         cx.timeline.move_to(cx.timeline.failure.unwrap_or(cx.timeline.cursor()));
         self.select_row(self.open.ready().and_then(|open| open.failure_row()).ok_or("this log has no first error")?);
-        self.followed = Some(cx.timeline.cursor());
+        (self.followed, self.reveals_message) = (Some(cx.timeline.cursor()), true);
         Ok(())
     }
 
     /// Wraps around at either end, like a search.
     fn go_to_error(&mut self, direction: TimeDirection, cx: &mut Context) -> ActionResult {
         let errors = self.open.ready().map_or(&[][..], |open| open.index.errors());
-        self.go_to_row(self.rows.step_through(errors, direction).ok_or("none of these lines is an error")?, cx)
+        self.go_to_row(self.rows.step_through(errors, direction).ok_or("none of these lines is an error")?, cx)?;
+        self.reveals_message = true;
+        Ok(())
     }
 
     fn request_page(&mut self, jobs: &mut Jobs) {
+        if let Some(row) = self.rows.selected().filter(|_| self.reveals_message) {
+            self.rows
+                .reveal_below((row + 1..).take_while(|row| self.page.get(row).is_some_and(|it| it.continues)).count());
+        }
         self.rows.clear_the_strip();
         let Some(open) = self.open.ready().cloned() else { return };
         if self.rows.around(READ_AHEAD / 3).all(|row| self.requested.binary_search(&row).is_ok()) {
@@ -276,9 +288,21 @@ impl LogPane {
     }
 
     fn show_page(&mut self, rows: Vec<(u32, LogRow)>) {
-        let times = rows.iter().filter_map(|(_, row)| row.time).chain(self.clock().map(|(end, _)| end));
+        self.page = legibility::unindented(rows).collect();
+        self.widen_times();
+    }
+
+    fn widen_times(&mut self) {
+        let times = self.page.values().filter_map(|row| row.time).chain(self.clock().map(|(end, _)| end));
         self.time_width = times.map(|time| columns(&self.time_text(time))).fold(self.time_width, u16::max);
-        self.page = rows.into_iter().collect();
+    }
+
+    fn follow_ruler(&mut self, timeline: &Timeline) {
+        let cycles = timeline.ruler_cycles().filter(|_| self.shares_axis(timeline)).cloned();
+        if std::mem::replace(&mut self.cycles, cycles).is_some() != self.cycles.is_some() {
+            self.time_width = 0;
+            self.widen_times();
+        }
     }
 
     fn scroll(&mut self, direction: TimeDirection) {

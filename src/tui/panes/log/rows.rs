@@ -56,6 +56,12 @@ impl LogRows {
         self.has_jumped = true;
     }
 
+    /// Scrolls so that `count` rows after the selected one show too, as far as that leaves it below the strip.
+    pub fn reveal_below(&mut self, count: usize) {
+        self.list.reveal_below(count.min(self.list.visible().len().saturating_sub(2)));
+        self.has_jumped = true;
+    }
+
     pub fn has_context(&self) -> bool {
         self.selection.as_ref().is_some_and(|selection| !selection.context.is_empty())
     }

@@ -7,22 +7,30 @@ use crate::tui::prelude::*;
 
 /// Low, so that the letters stand out.
 const LEVELS: [char; 4] = ['▁', '▂', '▃', '▄'];
+const LABEL_WIDTH: u16 = 10;
 
 impl LogPane {
     pub(super) fn draw_strip(&self, frame: &mut Buffer, line: Rect, view: &RowView) {
         let Some(open) = self.open.ready() else { return };
         let mut out = view.writer(frame, line);
-        out.skip(2).put("severity", Role::Faint);
+        let label_room = (view.left + view.columns.plot_start()).saturating_sub(line.x);
+        if label_room > LABEL_WIDTH || !self.shares_axis(view.timeline) {
+            out.skip(2).put("severity", Role::Faint);
+        } else {
+            // Beside another pane there is room only after the strip.
+            view.note(frame, line, "severity");
+            out = view.writer(frame, line);
+        }
         if !self.shares_axis(view.timeline) {
             out.put(if self.clock().is_none() { ": no line has a time" } else { ": times have no unit" }, Role::Faint);
             return;
         }
         let plot = view.plot();
-        let room = view.columns.plot_start().saturating_sub(line.width - out.room() + 1);
+        let room = label_room.saturating_sub(line.width - out.room() + 1);
         // The last column's own time is rounded, which would misstate where the log ends.
         let end = self.clock().map(|(end, _)| end).filter(|&end| plot.axis.column(end) == Some(plot.axis.columns - 1));
         let (from, to) = (plot.axis.time_at(0), end.unwrap_or(plot.axis.time_at(plot.axis.columns)));
-        let extent = format!("{} → {}", view.timeline.show(from), view.timeline.show(to));
+        let extent = format!("{} → {}", view.timeline.label(from), view.timeline.label(to));
         if columns(&extent) < room {
             out.right(&extent, room, Role::Faint);
         }

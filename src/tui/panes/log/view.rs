@@ -1,7 +1,7 @@
 //! Draws log lines in columns, or as they were written.
 
-use super::LogPane;
-use crate::log::{LogIndex, LogRow, MergedIndex, Repeats, Severity, short_component};
+use super::{LogPane, legibility};
+use crate::log::{LogIndex, LogRow, MergedIndex, Repeats, Severity, cycle_in, short_component};
 use crate::tui::prelude::*;
 
 /// Narrower than this, a row leaves out its line number and shortens its component.
@@ -17,6 +17,7 @@ impl Pane for LogPane {
     fn update(&mut self, cx: &mut Context) -> ActionResult {
         let result = self.take_results(cx);
         self.follow_cursor(&cx.timeline);
+        self.follow_ruler(&cx.timeline);
         if !cx.timeline.is_marking() {
             self.cut_to(cx.timeline.window(), &mut cx.jobs);
         }
@@ -27,7 +28,24 @@ impl Pane for LogPane {
         self.tasks.reading.is_pending()
     }
 
+    fn applies(&self, cx: &Context) -> bool {
+        !self.is_missing() || cx.session.run().is_some()
+    }
+
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        let Some(open) = self.open.ready() else {
+            return !matches!(action, "filter" | "severity" | "fold-repeats" | "next-error" | "edit-source");
+        };
+        let message = || self.rows.selected().map(|row| self.message(row)).unwrap_or_default();
+        match action {
+            "edit-source" => message().iter().any(|row| row.source.is_some()),
+            "next-error" => !open.index.errors().is_empty(),
+            _ => true,
+        }
+    }
+
     fn selection_moved(&mut self, cx: &mut Context) {
+        self.reveals_message = false;
         if let Some(time) = self.selected_time().filter(|_| self.shares_axis(&cx.timeline)) {
             cx.timeline.move_to(time);
             self.followed = Some(cx.timeline.cursor());
@@ -98,8 +116,13 @@ impl Pane for LogPane {
             return self.draw_text(out.put(&repeats, Role::Key), &[(&row.raw, text_role)]);
         }
         let starts_message = row.sev.is_some() && !row.continues;
-        if self.time_width > 0 {
-            let time = row.time.filter(|_| starts_message).map(|time| self.time_text(time)).unwrap_or_default();
+        // A narrow pane gives a traceback the time's columns too.
+        if self.time_width > 0 && (!row.continues || line.width >= WIDE) {
+            let time = row
+                .time
+                .filter(|_| starts_message || self.is_placed_by_cycle(row))
+                .map(|time| self.time_text(time))
+                .unwrap_or_default();
             out.right(&time, self.time_width, Role::Faint).skip(1);
         }
         match line.width {
@@ -116,10 +139,12 @@ impl Pane for LogPane {
         let comp = if comp.is_empty() { String::new() } else { format!("{comp} ") };
         let fields = row.fields.iter().filter(|_| self.settings.shows_fields);
         let fields: String = fields.map(|(name, value)| format!("  {name}={value}")).collect();
+        let room = out.room().saturating_sub(columns(&comp) + columns(&id_label(row)));
+        let text = if self.sideways == 0 { legibility::fitted(&row.text, room) } else { row.text.as_str().into() };
         let pieces = [
             (&*comp, dimmed(Role::Component)),
             (&id_label(row), dimmed(Role::Id)),
-            (&row.text, text_role),
+            (&text, text_role),
             (&fields, Role::Faint),
         ];
         self.draw_text(&mut out, &pieces);
@@ -134,13 +159,22 @@ impl Pane for LogPane {
     }
 
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
-        self.arguments(&cx.timeline)
+        self.arguments(cx)
     }
 }
 
 impl LogPane {
     pub(super) fn time_text(&self, time: Time) -> String {
-        time.text(self.open.ready().is_none_or(|open| open.tick().is_none()))
+        match self.cycles.as_ref().and_then(|cycles| cycles.number_at(time)) {
+            Some(number) => format!("{} cyc", grouped(&number)),
+            None => time.text(self.open.ready().is_none_or(|open| open.tick().is_none())),
+        }
+    }
+
+    /// Such a line does not print its time, so the time's column is the only place to see it.
+    fn is_placed_by_cycle(&self, row: &LogRow) -> bool {
+        let is_placed = self.open.ready().and_then(|open| open.cycles()).is_some_and(|cycles| !cycles.is_as_printed());
+        is_placed && !row.continues && cycle_in(row.text.as_bytes()).is_some()
     }
 
     /// A letter says which file the line is in: the first has none, the second `b`, and so on.

@@ -86,6 +86,10 @@ impl MetricsPane {
         Ok(())
     }
 
+    pub fn has_change_point(&self) -> bool {
+        self.curves.ready().is_some_and(|curves| curves.series.iter().any(|series| series.change_point.is_some()))
+    }
+
     /// The time of the selected curve's change point. If it has none, the curve that changes first is selected.
     pub fn select_change_point(&mut self) -> ActionResult<Time> {
         if self.selected()?.change_point.is_none() {

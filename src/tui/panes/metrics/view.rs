@@ -41,6 +41,19 @@ impl Pane for MetricsPane {
         true
     }
 
+    fn applies(&self, cx: &Context) -> bool {
+        !matches!(self.curves, Load::Missing(_)) || cx.session.run().is_some()
+    }
+
+    /// A log's own message rates only repeat its severity strip, unless they differ from those of passing runs.
+    fn rows_when_unfocused(&self) -> Option<usize> {
+        self.curves.ready().filter(|it| it.origin == CurveSource::LogMessages && it.departure.is_none()).map(|_| 0)
+    }
+
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        !matches!(action, "next-edge" | "step-forward") || self.list.len() > 0
+    }
+
     fn summary(&self, timeline: &Timeline) -> Vec<String> {
         self.curves.summary(|curves| {
             if curves.series.is_empty() {
@@ -65,7 +78,7 @@ impl Pane for MetricsPane {
 
     fn caption(&self, _: &Timeline) -> Option<String> {
         let curves = self.curves.ready()?;
-        (curves.diagnosis != Diagnosis::None || curves.departure.is_some()).then(|| curves.summary.clone())
+        (curves.diagnosis != Diagnosis::None || curves.departure.is_some()).then(|| curves.summary_as_printed())
     }
 
     fn draw_headings(&self, out: &mut LineWriter, columns: Columns) {
@@ -111,7 +124,7 @@ impl Pane for MetricsPane {
         vec![
             ("metric", series.name.clone()),
             ("type", series.mtype.clone()),
-            ("at", timeline.show(cursor)),
+            ("at", timeline.show_with_cycle(cursor)),
             (
                 "value",
                 series.value_at(cursor).map_or("no sample".to_owned(), |value| format!("{value}{}", self.unit(series))),
@@ -120,7 +133,7 @@ impl Pane for MetricsPane {
             ("change point", change_point(series, timeline).unwrap_or_default()),
             ("range", extent(series)),
             ("samples", series.times().len().to_string()),
-            ("finding", curves.summary.clone()),
+            ("finding", curves.summary_as_printed()),
             ("note", Warning::lines(&curves.warnings)),
         ]
     }

@@ -1,6 +1,7 @@
 //! Draws each transaction's good side at the left and its bad side at the right.
 
 use super::TransactionsPane;
+use crate::base::long_values::LongPair;
 use crate::report::transactions::tally;
 use crate::tui::prelude::*;
 use crate::txn::{DiffRow, DiffSide};
@@ -53,6 +54,10 @@ impl Pane for TransactionsPane {
             parts
         });
         [format!("{origin}, good │ bad")].into_iter().chain(found).collect()
+    }
+
+    fn offers(&self, action: &str, _: &Context) -> bool {
+        action != "next-difference" || self.rows().iter().any(DiffRow::is_wrong)
     }
 
     fn caption(&self, _: &Timeline) -> Option<String> {
@@ -136,7 +141,11 @@ impl TransactionsPane {
         let mut differs = |word: &str| {
             theirs.as_mut().is_some_and(|theirs| theirs.next().map(str::trim_end) != Some(word.trim_end()))
         };
-        let words: Vec<(&str, bool)> = own.text.split_inclusive(' ').map(|word| (word, differs(word))).collect();
+        let own_words = own.text.split_inclusive(' ').map(|word| (word, differs(word)));
+        let their_words = other.into_iter().flat_map(|other| other.text.split(' ')).chain(std::iter::repeat(""));
+        let shortened: Vec<_> =
+            own_words.zip(their_words).map(|((word, differs), theirs)| (shorten(word, theirs), differs)).collect();
+        let words: Vec<(&str, bool)> = shortened.iter().map(|(word, differs)| (word.as_str(), *differs)).collect();
         let room = usize::from(out.room().saturating_sub(after));
         let first_wrong = words.iter().position(|(_, differs)| *differs);
         let length = |words: &[(&str, bool)]| words.iter().map(|(word, _)| word.len()).sum::<usize>();
@@ -150,6 +159,14 @@ impl TransactionsPane {
         }
         out.skip(out.room().saturating_sub(after));
     }
+}
+
+/// Cuts a long value down to where it first differs from the other run's.
+fn shorten(word: &str, theirs: &str) -> String {
+    let both = format!("{word} {theirs}");
+    let shortened = LongPair::find(&both).map(|pair| pair.shortened());
+    let own = shortened.as_ref().and_then(|both| Some(both.rsplit_once(' ')?.0));
+    own.unwrap_or(word).to_owned()
 }
 
 fn when(side: &DiffSide) -> &str {

@@ -1,11 +1,12 @@
 //! The Debug screen, on which dvlens opens: from a regression's buckets to one run's metrics, waveforms and log.
 
+mod appearance;
 mod drill_down;
 mod explanation;
 mod places;
 mod to_source;
 
-use super::{layout, replay};
+use super::replay;
 use crate::rtl::DesignOptions;
 use crate::session::{Request, Reruns};
 use crate::tui::overlays::Popup;
@@ -35,7 +36,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         when_focused("mark", mark),
     ],
     hints: &[("open-source", "trace")],
-    arrange: layout::stacked,
+    arrange: appearance::arrange,
     columns: Columns::new,
     is_resumed: false,
 };
@@ -113,6 +114,10 @@ impl DebugScreen {
 impl Controller for DebugScreen {
     fn heading(&self, cx: &Context) -> String {
         cx.session.run().map(buckets::run_name).unwrap_or_default()
+    }
+
+    fn offers(&self, action: &str, panes: &PaneSet, cx: &Context) -> bool {
+        appearance::offers(action, panes, cx)
     }
 
     fn run_changed(&mut self, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {

@@ -35,12 +35,23 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("go-to-failure", "Go to the time of the run's first error", go_to_failure),
     ],
     hints: &[("run-icarus", "run"), ("save-plan", "save")],
-    arrange: layout::stacked_if_tall,
+    arrange,
     columns: Columns::with_one_value,
     is_resumed: true,
 };
 
 pub const DESIGN_ADVICE: &str = "rtl/*.sv  -f files.f  -I DIR  -D NAME  --module NAME  --param N=V";
+
+/// From this width on, the signals and the ports that they map to each have a half that shows whole names.
+const SIDE_BY_SIDE_WIDTH: u16 = 150;
+const SIGNALS_AND_MAPPING: [usize; 2] = [0, 2];
+
+fn arrange(area: Rect, panes: &[layout::Demand]) -> Vec<Rect> {
+    match area.width >= SIDE_BY_SIDE_WIDTH && layout::is_tall(area) {
+        true => layout::stacked_with_pair(area, panes, SIGNALS_AND_MAPPING, area.width * 9 / 20),
+        false => layout::stacked_if_tall(area, panes),
+    }
+}
 
 /// What the Replay screen is opened on.
 #[derive(Clone, Default)]
@@ -235,6 +246,10 @@ impl Controller for ReplayScreen {
         let results =
             [self.take_inferred(panes, cx), self.take_window(panes, cx), self.review(cx), self.take_written(cx)];
         results.into_iter().try_for_each(|result| result.map_err(|why| why.replace('\n', "; ")))
+    }
+
+    fn offers(&self, action: &str, _: &PaneSet, cx: &Context) -> bool {
+        cx.plan.is_some() || !matches!(action, "run-icarus" | "save-plan")
     }
 
     fn back(&mut self, _: &mut PaneSet, cx: &mut Context) -> ActionResult {
