@@ -84,8 +84,9 @@ fn write_cycles(
         return writeln!(out, "The waveform has ended by then.");
     };
     let names = || first.values.0.iter().map(|(name, _)| name.as_str());
-    let scope = shared_scope(names());
-    let short = names().map(|name| printable(&name[scope.len()..]).into_owned());
+    // An expression is in no scope.
+    let scope = shared_scope(names().filter(|name| name.contains('.') && !name.contains(' ')));
+    let short = names().map(|name| printable(name.strip_prefix(&scope).unwrap_or(name)).into_owned());
     let headings: Vec<_> = ["cycle", "time"].map(str::to_owned).into_iter().chain(short).collect();
     let mut widths: Vec<_> = headings.iter().map(|heading| heading.width()).collect();
     cycles.try_for_each(|row| {

@@ -70,6 +70,8 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("One token, command in a header, or text value", bytes(wave::MAX_TOKEN_BYTES as u64)),
                 ("One block of an FST, unpacked", bytes(wave::MAX_FST_BLOCK_BYTES)),
                 ("Times in one block of an FST", grouped(&wave::MAX_FST_BLOCK_TIMES)),
+                ("Rows in the Waves pane or a signal list", grouped(&session::signal_list::MAX_ROWS)),
+                ("Depth of groups and opened rows", grouped(&session::signal_list::MAX_ROW_DEPTH)),
                 ("The names and types of a GHW", bytes(wave::MAX_GHW_HEADER_BYTES as u64)),
             ],
         ),

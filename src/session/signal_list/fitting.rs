@@ -13,6 +13,9 @@ use crate::wave::{dotted_path, outwards, split_path};
 
 /// So many names are enough to find the design by.
 const MOST_VOTERS: usize = 200;
+/// Any two designs share a few names such as `clk`. Unless the list says where its design was, one name in this many
+/// must be found.
+const NAMES_PER_VOTE: usize = 5;
 
 /// What the list had in the scope `old`, the run has in `new`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,8 +84,12 @@ impl RowBasis {
                 || list.design.as_ref() == Some(old)
                 || !is_scope(old) && (holds_design(new) || !outwards(old).any(is_scope))
         };
+        let listed = list.rows.iter().take(MOST_VOTERS).filter_map(ListRow::source).count();
+        let is_convincing = |it: &Move, votes: usize| {
+            votes > 2 * unmoved && (votes * NAMES_PER_VOTE >= listed || list.design.as_ref() == Some(&it.old))
+        };
         let mut moves: Vec<_> =
-            votes.iter().filter(|(it, voters)| it.old != it.new && voters.len() > 2 * unmoved).collect();
+            votes.iter().filter(|(it, voters)| it.old != it.new && is_convincing(it, voters.len())).collect();
         moves.sort_by_cached_key(|&(it, voters)| {
             let leads_to_design = holds_design(&it.new) || below(&it.new, &design).is_some();
             (Reverse((voters.len(), leads_to_design)), it.old.len(), it.new != design, it.new.len(), it)

@@ -1,5 +1,7 @@
 //! Traces that are worked out from other traces: those of fields and slices, and of expressions.
 
+use std::sync::Arc;
+
 use super::condition::{Condition, Purpose};
 use super::probes::{Probe, ProbeSource};
 use crate::io::Progress;
@@ -10,7 +12,7 @@ use crate::wave::{Cell, Trace, Value};
 const CHANGES_PER_CHECK: usize = 4096;
 
 /// The changes of a dumped probe, given those of its [`Probe::signals`].
-pub fn of_probe(probe: &Probe, signals: &[&Trace], progress: &Progress) -> Result<Trace, SessionError> {
+pub fn of_probe(probe: &Probe, signals: &[&Arc<Trace>], progress: &Progress) -> Result<Arc<Trace>, SessionError> {
     match (&probe.source, signals) {
         (ProbeSource::Signal(_), &[whole]) => Ok(whole.clone()),
         (ProbeSource::Slices(slices), &[whole]) if (1..=u64::BITS).contains(&whole.width()) => {
@@ -24,9 +26,12 @@ pub fn of_probe(probe: &Probe, signals: &[&Trace], progress: &Progress) -> Resul
                     None => trace.note_value(time, &probe.value(&[whole.value(index)])),
                 }
             }
-            Ok(trace)
+            Ok(trace.into())
         }
-        _ => combined(signals, probe.width, progress, |values| Ok(probe.value(values))),
+        _ => {
+            let signals: Vec<&Trace> = signals.iter().map(|signal| &***signal).collect();
+            combined(&signals, probe.width, progress, |values| Ok(probe.value(values))).map(Arc::new)
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::{RowBasis, prefix_of};
 use crate::base::glob::{SignalGlobs, has_wildcard};
+use crate::io::Progress;
 use crate::rtl::Binding;
 use crate::rtl::model::{InstanceId, TypeShape};
 use crate::session::SessionError;
@@ -47,21 +48,13 @@ impl RowBasis {
         }
     }
 
-    /// A name or a glob, which is looked for in `scope` and then from the top.
-    pub fn look_up(&self, typed: &str, scope: &str) -> Result<TypedName, SessionError> {
-        let wave = self.wave();
-        if has_wildcard(typed) {
-            let mut globs = SignalGlobs::default();
-            globs.add(&dotted_path(typed));
-            let names: Vec<_> =
-                wave.signals().map(|signal| wave.name(signal)).filter(|name| globs.matches(name)).collect();
-            if names.is_empty() {
-                return Err(SessionError::refusal(format!("no dumped signal matches {typed}")));
-            }
-            return Ok(TypedName::Signals(names));
-        }
-        let mut prober = self.prober();
-        for name in [prefix_of(scope) + &dotted_path(typed), dotted_path(typed)] {
+    /// A name is looked for in `scope`, from the top, in the design, and then as the end of a longer one. A glob matches
+    /// whole names or their ends.
+    pub fn look_up(&self, typed: &str, scope: &str, progress: &Progress) -> Result<TypedName, SessionError> {
+        let (wave, mut prober, path) = (self.wave(), self.prober(), dotted_path(typed));
+        let design = self.design_scope(progress)?;
+        let places = [scope, "", &design].into_iter().filter(|_| !has_wildcard(typed));
+        for name in places.map(|scope| prefix_of(scope) + &path) {
             if self.is_unpacked(&name) || prober.named(&name).is_ok() || !self.words(&name).is_empty() {
                 return Ok(TypedName::Signals(vec![name]));
             }
@@ -69,7 +62,18 @@ impl RowBasis {
                 return Ok(TypedName::Scope(name));
             }
         }
-        Ok(TypedName::Signals(vec![prober.named_within(&prefix_of(scope), typed)?.name]))
+        let mut globs = SignalGlobs::default();
+        globs.add(&path);
+        let names: Vec<_> = wave.signals().map(|signal| wave.name(signal)).filter(|name| globs.matches(name)).collect();
+        match (names.len(), has_wildcard(typed)) {
+            (1, _) | (2.., true) => Ok(TypedName::Signals(names)),
+            (0, true) => Err(SessionError::refusal(format!("no dumped signal matches {typed}"))),
+            (0, false) => Ok(TypedName::Signals(vec![prober.named_within(&prefix_of(scope), typed)?.name])),
+            (count, _) => Err(SessionError::refusal(format!(
+                "{count} signals are named {typed}, such as {}; type more of the path, or *.{typed} for them all",
+                names[0]
+            ))),
+        }
     }
 
     /// Whether the RTL declares it as an unpacked array or struct, or it is a range of such an array.

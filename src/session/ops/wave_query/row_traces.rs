@@ -11,7 +11,7 @@ use crate::wave::{EnumTable, PackedKind, Radix, Trace, Value, ValueFormat};
 
 /// A row's changes in one run.
 pub struct RunTrace {
-    pub trace: Trace,
+    pub trace: Arc<Trace>,
     pub scale: Timescale,
     /// The run's last tick.
     pub end: u64,
@@ -32,7 +32,7 @@ pub struct RowTraces {
 }
 
 impl RunTrace {
-    pub(super) fn new(trace: Trace, scale: Timescale, end: u64) -> RunTrace {
+    pub(super) fn new(trace: Arc<Trace>, scale: Timescale, end: u64) -> RunTrace {
         let (mut unknown_starts, mut was_unknown) = (Vec::new(), false);
         for (index, &time) in trace.times().iter().enumerate() {
             let kind = trace.packed(Some(index)).kind;

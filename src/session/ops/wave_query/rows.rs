@@ -104,16 +104,19 @@ impl Recipe {
     }
 
     /// `probed` has the changes of each of its probes.
-    fn trace(&self, mut probed: Vec<Trace>, progress: &Progress) -> Result<Trace, SessionError> {
+    fn trace(&self, mut probed: Vec<Arc<Trace>>, progress: &Progress) -> Result<Arc<Trace>, SessionError> {
         match self {
             Recipe::Probe(_) => Ok(probed.remove(0)),
-            Recipe::Expression(condition) => derived::of_expression(condition, &Vec::from_iter(&probed), progress),
+            Recipe::Expression(condition) => {
+                let operands: Vec<&Trace> = probed.iter().map(Arc::as_ref).collect();
+                derived::of_expression(condition, &operands, progress).map(Arc::new)
+            }
         }
     }
 }
 
 /// The changes of dumped signals in the good run, if that has them, and in the bad run.
-type DumpedTraces = FxHashMap<SignalId, (Option<Trace>, Trace)>;
+type DumpedTraces = FxHashMap<SignalId, (Option<Arc<Trace>>, Arc<Trace>)>;
 
 impl RowBasis {
     pub(super) fn prober(&self) -> Prober<'_> {
@@ -160,7 +163,7 @@ impl RowBasis {
         }
         if let Some(pair) = self.waves.pair() {
             let mut compared: Vec<_> = rows.iter_mut().flatten().filter(|row| row.good.is_some()).collect();
-            let traces = compared.iter().filter_map(|row| Some([&row.good.as_ref()?.trace, &row.bad.trace]));
+            let traces = compared.iter().filter_map(|row| Some([&*row.good.as_ref()?.trace, &*row.bad.trace]));
             let differences = pair.intervals_along(&traces.collect::<Vec<_>>(), &self.drifts, progress)?;
             compared.iter_mut().zip(differences).for_each(|(row, differences)| row.differences = differences);
         }
@@ -272,7 +275,7 @@ impl RowBasis {
             let tracks =
                 if matched.is_empty() { Vec::new() } else { pair.tracks_along(&matched, &self.drifts, progress)? };
             for (id, track) in matched.into_iter().zip(tracks) {
-                traces.insert(pair.bad_signal(id), (Some(track.good), track.bad));
+                traces.insert(pair.bad_signal(id), (Some(track.good.into()), track.bad.into()));
             }
             signals.retain(|signal| !traces.contains_key(signal));
         }
@@ -284,10 +287,10 @@ impl RowBasis {
     }
 
     /// A pair's ticks may be shorter than those of the bad run's file.
-    fn in_common_ticks(&self, trace: Trace) -> Trace {
+    fn in_common_ticks(&self, trace: Trace) -> Arc<Trace> {
         match self.wave().timescale().map_or(1, |own| self.waves.scale().ticks(own.time(1))) {
-            1 => trace,
-            factor => trace.retimed(|tick| tick * factor),
+            1 => trace.into(),
+            factor => trace.retimed(|tick| tick * factor).into(),
         }
     }
 
@@ -305,6 +308,7 @@ impl RowBasis {
                 bad.push(self.in_common_ticks(traces.remove(0)));
                 notes.push(format!("{} is not dumped, and is worked out from the RTL", probe.name));
                 notes.append(&mut prober.warnings);
+                // The RTL is that of the bad run, so it cannot say what the good one did.
                 good = None;
                 continue;
             }

@@ -71,7 +71,8 @@ impl DivergencePane {
             (None, None) => return (!self.ranking.suspects.is_empty()).then(String::new),
         };
         let assignment = self.source(line).map(|source| {
-            let brief = |input: &FanInSignal| fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default());
+            let brief =
+                |input: &FanInSignal| self.fan_in_text(input, input.signal.rsplit('.').next().unwrap_or_default());
             let fan_in = source.drivers.iter().map(brief);
             let file = source.file.file_name().unwrap_or_default().display();
             format!(" · {file}:{} {}", source.line, fan_in.collect::<Vec<_>>().join(", "))
@@ -95,7 +96,7 @@ impl DivergencePane {
         details.extend(self.step(line).map(|step| ("step", step.note.clone())));
         if let Some(source) = self.source(line) {
             details.push(("assigned at", format!("{}:{}", source.file.display(), source.line)));
-            details.push(("fan-in", listed(source.drivers.iter().map(|input| fan_in_text(input, &input.signal)))));
+            details.push(("fan-in", listed(source.drivers.iter().map(|input| self.fan_in_text(input, &input.signal)))));
         }
         details.push(("at", timeline.show_with_cycle(timeline.cursor())));
         if let [Some(good), Some(bad)] = [Side::Good, Side::Bad].map(|side| self.value(line, side, timeline)) {
@@ -143,11 +144,12 @@ impl DivergencePane {
         };
         Some(line.0)
     }
-}
 
-fn fan_in_text(FanInSignal { good, bad, .. }: &FanInSignal, name: &str) -> String {
-    let [left, right] = clip_pair([good.to_string(), bad.to_string()], LONGEST_INPUT);
-    if good == bad { format!("{name}={left}") } else { format!("{name}={left}≠{right}") }
+    fn fan_in_text(&self, input: &FanInSignal, name: &str) -> String {
+        let format = self.format(SignalLine::of(input.id.0));
+        let [good, bad] = clip_pair([&input.good, &input.bad].map(|value| format.text(value)), LONGEST_INPUT);
+        if input.good == input.bad { format!("{name}={good}") } else { format!("{name}={good}≠{bad}") }
+    }
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {

@@ -126,8 +126,8 @@ impl WavesPane {
             move |screen, typed| {
                 let (typed, scope) =
                     (Some(typed.to_owned()).filter(|it| !it.is_empty()).ok_or("type a name")?, scope.clone());
-                screen.panes.get::<WavesPane>()?.start(Awaited::Rtl, &mut screen.cx, move |basis, _| {
-                    Ok(match basis.look_up(&typed, &scope).map_err(on_one_line)? {
+                screen.panes.get::<WavesPane>()?.start(Awaited::Rtl, &mut screen.cx, move |basis, progress| {
+                    Ok(match basis.look_up(&typed, &scope, progress).map_err(on_one_line)? {
                         TypedName::Signals(names) => Arrival::Signals(names),
                         TypedName::Scope(path) => Arrival::Scope(path.clone(), basis.members(&path)),
                     })

@@ -134,5 +134,7 @@ impl WavesPane {
 }
 
 fn write_over_plot(text: &str, frame: &mut Buffer, area: Rect, view: &RowView) {
-    view.writer(frame, area).skip(view.columns.plot_start()).put(text, Role::Faint);
+    view.writer(frame, area)
+        .skip((view.left + view.columns.plot_start()).saturating_sub(area.x))
+        .put(text, Role::Faint);
 }

@@ -1,5 +1,7 @@
 //! The rows as a table, with a column for each and a line for each clock cycle.
 
+use std::collections::VecDeque;
+
 use super::WavesPane;
 use super::outline::LinePart;
 use crate::base::cycles::Cycles;
@@ -22,8 +24,6 @@ pub struct CycleTable {
     first_column: usize,
     /// The widths of the cycle's number and of its time.
     margins: [u16; 2],
-    /// The width of the pane, as last seen.
-    width: u16,
 }
 
 impl CycleTable {
@@ -61,7 +61,7 @@ impl WavesPane {
         if self.table.take().is_none() {
             self.selected()?;
             let cycles = cx.timeline.require_cycles()?.clone();
-            self.table = Some(CycleTable { list: List::default(), cycles, first_column: 0, margins: [0; 2], width: 0 });
+            self.table = Some(CycleTable { list: List::default(), cycles, first_column: 0, margins: [0; 2] });
             cx.focus = super::NAME;
         }
         Ok(())
@@ -89,16 +89,8 @@ impl WavesPane {
         // The last cycle may start at a rounder time than those before it.
         let times = [last, last.saturating_sub(1), last / 3].map(|line| columns(&cx.timeline.show(table.start(line))));
         table.margins = [columns(&table.number(last)).max(5), times.into_iter().fold(4, u16::max)];
-        (table.first_column, table.width) = (table.first_column.min(self.settled_line), cx.size.width);
-        let hides_selected = |table: &CycleTable| {
-            let shown = self.table_columns(table, table.width);
-            shown.last().is_some_and(|&(last, _)| {
-                self.column_lines(last + 1).next().is_some_and(|next| next <= self.settled_line)
-            })
-        };
-        while hides_selected(&table) {
-            table.first_column = (table.first_column + 1).max(self.settled_line.saturating_sub(table.width.into()));
-        }
+        let shown = self.table_columns(&table, cx.size.width);
+        table.first_column = shown.first().map_or(0, |&(line, _)| line);
         self.table = Some(table);
     }
 
@@ -112,24 +104,33 @@ impl WavesPane {
         })
     }
 
-    /// The columns that fit, as lines of the waves with their widths. There is room for one, however wide.
+    /// The columns that fit, as lines of the waves with their widths. The selected one is among them, however wide.
     pub(super) fn table_columns(&self, table: &CycleTable, width: u16) -> Vec<(usize, u16)> {
-        let (mut room, mut shown) = (width.saturating_sub(1 + table.margins[0] + GAP + table.margins[1]), Vec::new());
-        for line in self.column_lines(table.first_column) {
-            let width = self.column_width(line);
-            if room < GAP + width && !shown.is_empty() {
+        let room = width.saturating_sub(1 + table.margins[0] + GAP + table.margins[1]);
+        let first = table.first_column.clamp(self.settled_line.saturating_sub(room.into()), self.settled_line);
+        let (mut shown, mut used) = (VecDeque::<(usize, u16)>::new(), 0);
+        for line in self.column_lines(first) {
+            let width = self.column_width(line).min(room.saturating_sub(GAP)).max(1);
+            while used + GAP + width > room
+                && line <= self.settled_line
+                && let Some((_, dropped)) = shown.pop_front()
+            {
+                used -= GAP + dropped;
+            }
+            if used + GAP + width > room && !shown.is_empty() {
                 break;
             }
-            shown.push((line, width.min(room.saturating_sub(GAP)).max(1)));
-            room = room.saturating_sub(GAP + width);
+            shown.push_back((line, width));
+            used += GAP + width;
         }
-        shown
+        shown.into()
     }
 
     fn column_width(&self, line: usize) -> u16 {
         let (index, heading) = (self.lines[line].row, columns(self.outline.short_name(&self.lines[line])));
         let Some(traces) = self.traces(index) else { return heading.clamp(1, WIDEST_HEADING) };
         let (format, bits) = (self.format(index), traces.bad.trace.width().min(8 * u32::from(WIDEST_VALUE)) as usize);
+        // Among these is the longest text of each radix, or one near it.
         let samples = [
             "1".repeat(bits),
             "1".to_owned() + &"0".repeat(bits.saturating_sub(1)),
@@ -146,12 +147,13 @@ impl WavesPane {
     }
 
     pub(super) fn draw_table_headings(&self, table: &CycleTable, out: &mut LineWriter) {
+        let shown = self.table_columns(table, out.room());
         out.skip(1).right("cycle", table.margins[0], Role::Faint).skip(GAP).right(
             "time",
             table.margins[1],
             Role::Faint,
         );
-        for (line, width) in self.table_columns(table, table.width) {
+        for (line, width) in shown {
             let colour = self.row(self.lines[line].row).style.colour.map_or(Role::Faint, colour_role);
             let name = clip_start(self.outline.short_name(&self.lines[line]), width);
             out.skip(GAP).right(&name, width, if line == self.settled_line { Role::Match } else { colour });
@@ -163,7 +165,7 @@ impl WavesPane {
         let (mut out, at) = (view.row_writer(frame, area), table.sample_time(cycle));
         out.right(&table.number(cycle), table.margins[0], Role::Text).skip(GAP);
         out.right(&view.timeline.show(table.start(cycle)), table.margins[1], Role::Faint);
-        for (line, width) in self.table_columns(table, table.width) {
+        for (line, width) in self.table_columns(table, area.width) {
             let index = self.lines[line].row;
             let Some(traces) = self.traces(index) else {
                 out.skip(GAP).right(
@@ -187,14 +189,14 @@ impl WavesPane {
         }
     }
 
-    /// The columns on view, as they are copied.
+    /// As it is copied, with every column that has been read.
     pub(super) fn cycle_text(&self, table: &CycleTable, cycle: usize) -> String {
-        let cell = |(line, _): (usize, u16)| {
+        let cell = |line: usize| {
             let index = self.lines[line].row;
             let value = self.format(index).text(&self.traces(index)?.bad.value_at(table.sample_time(cycle)));
             Some(format!(" {}={value}", self.outline.short_name(&self.lines[line])))
         };
-        let cells: String = self.table_columns(table, table.width).into_iter().filter_map(cell).collect();
+        let cells: String = self.column_lines(0).filter_map(cell).collect();
         format!("cycle {}:{cells}", table.number(cycle))
     }
 }

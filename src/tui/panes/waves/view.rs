@@ -108,6 +108,27 @@ impl Pane for WavesPane {
         self.selected().map(|index| self.describe(index, at, timeline)).unwrap_or_default()
     }
 
+    fn offers(&self, action: &str, cx: &Context) -> bool {
+        let (selected, shows_waves) = (self.selected().ok(), self.table.is_none());
+        let traces = selected.and_then(|index| self.traces(index));
+        match action {
+            "add-signal" | "add-expression" | "load-signals" => self.store.basis.ready().is_some(),
+            "open" => selected.is_some_and(|index| self.outline.has_inner_rows(index) || self.has_members(index)),
+            "next-edge" | "find-value" => traces.is_some(),
+            "next-unknown" => traces.is_some_and(|traces| !traces.bad.unknown_starts.is_empty()),
+            "radix" => traces.is_some_and(|traces| traces.bad.trace.width() > 1),
+            "analog" => shows_waves && traces.is_some_and(|traces| traces.bad.trace.width() != 1),
+            "show-reference" => shows_waves && traces.is_some_and(|traces| !traces.differences.is_empty()),
+            "cycle-table" => shows_waves && selected.is_some() && cx.timeline.cycles().is_some(),
+            "zoom-in" | "group-rows" | "remove-signal" | "save-signals" => shows_waves && selected.is_some(),
+            _ => true,
+        }
+    }
+
+    fn urgent_hint(&self) -> Option<Hint> {
+        self.table.as_ref().map(|_| ("cycle-table", "waves"))
+    }
+
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
         self.arguments(cx)
     }
