@@ -66,6 +66,11 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>, ConfigError> {
     path.symlink_metadata().is_ok().then(|| read(path)).transpose()
 }
 
+/// The trimmed lines of such a file with their numbers, whether they end in LF, CRLF or CR.
+pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
+}
+
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {
     toml::from_str(text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);

@@ -6,6 +6,7 @@ mod settings;
 
 pub(crate) use converter::{CommandTemplate, Conversion, Placeholder, VendorFormat};
 pub use files::{
-    ConfigError, FormatVersion, LARGEST_FILE_MIB, folder, parse_toml, pasting_hint, read, read_if_present,
+    ConfigError, FormatVersion, LARGEST_FILE_MIB, folder, numbered_lines, parse_toml, pasting_hint, read,
+    read_if_present,
 };
 pub(crate) use settings::{LineDecision, Settings, line_pattern};

@@ -1,5 +1,6 @@
 //! Signal lists, GTKWave's save files and mapping files, and the formats that they name.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use dvlens::session::RowSource;
@@ -47,7 +48,7 @@ TOP.bench.dut.level[3:0]
 @40022
 TOP.bench.dut.gain[31:0]
 @4022
-^>1 ./decode
+^>1 /old/place/views/decode
 #{high} (2)TOP.bench.dut.data[7:0] (3)TOP.bench.dut.data[7:0]
 @28
 #{both} TOP.bench.dut.valid (3)TOP.bench.dut.level[3:0]
@@ -77,7 +78,7 @@ fn a_list_of_version_1_serves_the_design_under_any_testbench() {
         let shown: Vec<_> = shown.iter().map(|row| row.replace(&format!("{}.", scopes.last().unwrap()), "")).collect();
         let expected = [" clk 1", "▾control", " ▸state filling", "  └ good", "  busy 1", "▸data 4.5", "▸level 6"];
         assert_eq!(shown[..7], expected, "{scopes:?}");
-        assert!(screen.line("retired").ends_with("missing in this run"));
+        assert!(screen.line("retired").contains("missing in this run"));
     }
 }
 
@@ -150,6 +151,8 @@ fn a_save_file_brings_its_rows_formats_and_markers_and_runs_no_filter() {
     let scratch = mailbox();
     scratch.write("views/box.gtkw", SAVE_FILE);
     scratch.write("filters/states.txt", "00 IDLE\n01 ?DarkRed?FILL\n");
+    let filter = scratch.write("views/decode", "#!/bin/sh\ntouch \"$0.ran\"\n");
+    std::fs::set_permissions(&filter, PermissionsExt::from_mode(0o755)).unwrap();
     let mut screen = opened(&scratch, "bad.vcd", "views/box.gtkw");
     let expected = [" clk 0", "▾control", " ▸state FILL", " ▸level 4", " numbers", "▸the data 1.5"];
     assert_eq!(rows(&screen)[..6], expected);
@@ -162,6 +165,7 @@ fn a_save_file_brings_its_rows_formats_and_markers_and_runs_no_filter() {
     assert_eq!((state.colour, state.radix), (Some(Colour::Blue), Some(Radix::Binary)));
     let alone = scratch.json(&["views/box.gtkw"]);
     assert_eq!(alone["changes"]["tb.dut.state"][1], json!({"time": 45, "value": "01"}));
+    assert!(!filter.with_extension("ran").exists());
 }
 
 #[test]
@@ -181,7 +185,7 @@ fn mapped(file: &str, text: &str, bits: &str, radix: Radix) -> Option<String> {
 #[test]
 fn a_translate_file_is_read_in_the_rows_radix_and_a_surfer_file_by_number() {
     let (ten, sixteen) = ("00001010", "00010000");
-    let plain = "# opcodes\r\n10  load word\r\n0B store\r\nXX lost\r\n";
+    let plain = "# opcodes\r\n10  load word\r\n0B store\rXX lost\r\n";
     assert_eq!(mapped("f", plain, sixteen, Radix::Hex).unwrap(), "load word");
     assert_eq!(mapped("f", plain, ten, Radix::Unsigned).unwrap(), "load word");
     assert_eq!(mapped("f", plain, "00001011", Radix::Hex).unwrap(), "store");

@@ -144,7 +144,7 @@ fn an_ascii_terminal_still_tells_levels_and_differences_apart() {
     let mut screen = Screen::with(with_rtl(&scratch, &["good.vcd", "bad.vcd"]), ascii, SMALL);
     to_waves(&mut screen);
     screen.enter("a", "state").enter("a", "state[1]").enter("a", "level").press("~ home").enter(":", "0ns");
-    assert!(screen.line(" state  ").contains("FILL=====!!!!!!!!!"), "{}", screen.text());
+    assert!(screen.line("+state  ").contains("FILL=====!!!!!!!!!"), "{}", screen.text());
     assert!(screen.line(" state[1]").contains("____.........."), "{}", screen.text());
     assert!(!screen.text().lines().rev().skip(1).any(|line| line.contains('?')), "{}", screen.text());
 }
@@ -158,7 +158,7 @@ fn without_the_rtl_a_bus_opens_into_bits_and_a_scope_into_its_signals() {
         ["▾state 1", "  [1] 0", "  [0] 1", "▾data[7:4] 6", "  data[7] 0", "  data[6] 1", "  data[5] 1", "  data[4] 0"];
     assert_eq!(rows(&screen), bits);
     screen.press("x x").enter("a", "wires").enter("a", "*.g?in").enter("e", "{level, level} + 1'b1");
-    assert_eq!(rows(&screen), ["▾tb.dut.wires", "  req 0", "  ack 0", "▸gain 3fc00000", " {level, level} + … 9a"]);
+    assert_eq!(rows(&screen), ["▾tb.dut.wires", "  req 0", "  ack 0", "▸gain 3fc00000", " {level, level} + 1… 9a"]);
 }
 
 #[test]
@@ -301,9 +301,42 @@ fn the_rows_come_back_with_the_waveform_and_outlast_a_rerun_that_lacks_one() {
     open().enter("a", "gain").enter("F", "float").enter("a", "level").enter("g", "kept");
     assert_eq!(rows(&open()), ["▸gain 1.5", "▾kept", " ▸level 0"]);
     scratch.write("bad.vcd", dump(&["tb", "dut"], Build::Good).replace(" gain ", " boost "));
-    assert!(open().line(" gain  ").ends_with("missing in this run"));
+    assert!(open().line(" gain  ").contains("missing in this run"));
     scratch.write("bad.vcd", dump(&["tb", "dut"], Build::Good));
     assert_eq!(rows(&open())[0], "▸gain 1.5");
+}
+
+#[test]
+fn a_reload_keeps_the_rows_and_shows_the_new_values() {
+    let scratch = mailbox();
+    let mut screen = waves(with_rtl(&scratch, &["bad.vcd"]), SMALL, &["letter"]);
+    assert_eq!(rows(screen.press("enter end").enter(":", "100ns")), ["▾letter 05", " ▸.tag 1", " ▸.phase FILL"]);
+    scratch.write("bad.vcd", dump(&["tb", "dut"], Build::Good));
+    assert_eq!(rows(screen.press("ctrl-r")), ["▾letter 06", " ▸.tag 1", " ▸.phase SEND"]);
+    assert!(screen.line("▶").contains(".phase"));
+}
+
+#[test]
+fn every_key_of_the_pane_works_at_any_size_with_any_rows() {
+    let keys = "enter x u U space K J G # c ~ R X * n N . , t left right up down home end pagedown i esc + - y Y";
+    let (scratch, keys, mut random) = (mailbox(), Vec::from_iter(keys.split(' ')), fastrand::Rng::with_seed(1));
+    let mut screen = waves(with_rtl(&scratch, &["good.vcd", "bad.vcd"]), SMALL, &[]);
+    for step in 0..1500 {
+        match step % 100 {
+            0 => _ = screen.press("3").enter("a", "tb.dut").enter("g", "all"),
+            50 => screen.app.resize(Size::new(random.u16(40..200), random.u16(10..50))),
+            _ => {}
+        }
+        let key = keys[random.usize(..keys.len())];
+        if screen.press(key).text().contains(" Details ") {
+            screen.press("esc");
+        }
+        // Esc leaves the screen once it has nothing else to undo.
+        if screen.text().contains(" Divergence") {
+            to_waves(&mut screen);
+        }
+        assert!(screen.press("3").text().contains(" Waves"), "{}", screen.text());
+    }
 }
 
 #[test]

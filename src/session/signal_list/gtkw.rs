@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{ANALOG_HEIGHTS, ListItem, ListRow, MAX_ROW_DEPTH, MAX_ROWS, RowStyle, SignalList};
 use crate::base::time::{Time, Timescale};
-use crate::config::ConfigError;
+use crate::config::{ConfigError, numbered_lines};
 use crate::session::{RowSource, split_range};
 use crate::wave::{Colour, Radix, Wave};
 
@@ -79,7 +79,7 @@ struct Reader {
 impl ViewFile {
     pub fn of_gtkw(path: &Path, text: &str) -> Result<ViewFile, ConfigError> {
         let mut reader = Reader::default();
-        for (line, content) in (1..).zip(text.split('\n').map(str::trim)) {
+        for (line, content) in numbered_lines(text) {
             reader.read(content, path).map_err(|problem| ConfigError::Invalid { path: path.into(), line, problem })?;
         }
         let dump = reader.file.dump.take().map(|dump| reader.moved(&dump, path));

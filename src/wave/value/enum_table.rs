@@ -30,6 +30,10 @@ impl EnumTable {
         self.names.get(significant(value.bit_string()?)).map(String::as_str)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.values().map(String::as_str)
+    }
+
     /// The bits of the member with this name, without leading zeros.
     pub fn bits(&self, member: &str) -> Option<&str> {
         self.names.iter().find(|(_, name)| *name == member).map(|(bits, _)| bits.as_str())

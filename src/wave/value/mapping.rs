@@ -32,8 +32,7 @@ impl ValueMapping {
 
     pub fn parse(path: &Path, text: &str) -> Result<ValueMapping, ConfigError> {
         let invalid = |line, problem: String| ConfigError::Invalid { path: path.to_owned(), line, problem };
-        let lines = (1..).zip(text.split('\n').map(str::trim));
-        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let lines = config::numbered_lines(text).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let (headers, entries): (Vec<_>, Vec<_>) = lines.partition(|(_, line)| is_header(line));
         let keys = || entries.iter().filter_map(|(_, line)| line.split_whitespace().next());
         let is_by_number = !headers.is_empty()

@@ -94,7 +94,11 @@ impl RowTraces {
     /// Each of its values as a number, for an analog row. One that is not a finite number leaves a gap.
     pub fn numbers(&self, radix: Option<Radix>) -> MinMaxTree {
         let (trace, radix) = (&self.bad.trace, self.numeric_radix(radix));
-        let number = |index| trace.value(index).to_f64(radix).filter(|number| number.is_finite()).unwrap_or(f64::NAN);
+        let is_plain = matches!(radix, Radix::Hex | Radix::Binary | Radix::Octal | Radix::Unsigned);
+        let number = |index| match trace.packed(Some(index)).number() {
+            Some(number) if is_plain => number as f64,
+            _ => trace.value(index).to_f64(radix).filter(|number| number.is_finite()).unwrap_or(f64::NAN),
+        };
         MinMaxTree::new((0..trace.times().len()).map(number).collect())
     }
 

@@ -11,7 +11,7 @@ use crate::tui::widgets::waveform::{clip_pair, colour_role, value_role};
 use crate::wave::Value;
 
 const GAP: u16 = 2;
-/// For names, reals and text, whose length the row's width does not tell.
+/// For mapped names, reals and text, whose length the row's width does not tell.
 const USUAL_WIDTH: u16 = 10;
 const WIDEST_HEADING: u16 = 14;
 const WIDEST_VALUE: u16 = 32;
@@ -106,7 +106,7 @@ impl WavesPane {
 
     /// The columns that fit, as lines of the waves with their widths. The selected one is among them, however wide.
     pub(super) fn table_columns(&self, table: &CycleTable, width: u16) -> Vec<(usize, u16)> {
-        let room = width.saturating_sub(1 + table.margins[0] + GAP + table.margins[1]);
+        let room = width.saturating_sub(1 + table.margins[0] + GAP + table.margins[1] + GAP);
         let first = table.first_column.clamp(self.settled_line.saturating_sub(room.into()), self.settled_line);
         let (mut shown, mut used) = (VecDeque::<(usize, u16)>::new(), 0);
         for line in self.column_lines(first) {
@@ -140,8 +140,11 @@ impl WavesPane {
             .map(|bits| columns(&Value::Bits(bits).show(format.radix.unwrap_or_default())))
             .into_iter()
             .fold(1, u16::max);
-        let has_words = bits == 0 || format.mapping.is_some() || format.labels.is_some() && format.radix.is_none();
-        let value = if has_words { widest.max(USUAL_WIDTH) } else { widest };
+        let value = match format.labels.as_ref().filter(|_| format.radix.is_none()) {
+            _ if bits == 0 || format.mapping.is_some() => widest.max(USUAL_WIDTH),
+            Some(labels) => labels.names().map(columns).fold(widest, u16::max),
+            None => widest,
+        };
         let both = if traces.differences.is_empty() { value } else { 2 * value.min(WIDEST_VALUE) + 1 };
         both.min(WIDEST_VALUE).max(heading.min(WIDEST_HEADING))
     }
@@ -153,11 +156,20 @@ impl WavesPane {
             table.margins[1],
             Role::Faint,
         );
+        let (first, last) = (shown.first().map_or(0, |it| it.0), shown.last().map_or(0, |it| it.0));
+        // An ellipsis stands for the columns that are out of sight.
+        let more = |has_more| if has_more { "…" } else { "" };
+        out.right(more(self.column_lines(0).next() != Some(first)), GAP, Role::Key);
         for (line, width) in shown {
             let colour = self.row(self.lines[line].row).style.colour.map_or(Role::Faint, colour_role);
             let name = clip_start(self.outline.short_name(&self.lines[line]), width);
-            out.skip(GAP).right(&name, width, if line == self.settled_line { Role::Match } else { colour });
+            out.skip(if line == first { 0 } else { GAP }).right(
+                &name,
+                width,
+                if line == self.settled_line { Role::Match } else { colour },
+            );
         }
+        out.right(more(self.column_lines(last + 1).next().is_some()), GAP, Role::Key);
     }
 
     /// A value that has not changed since the cycle before is faint.

@@ -1,6 +1,6 @@
 //! What the screen asks of the pane. Its rows are lines of waves, or the cycles of the table while that is shown.
 
-use super::{PANE, WavesPane};
+use super::{NAME, WavesPane};
 use crate::tui::prelude::*;
 
 /// Rows are read this many lines beyond the view, and kept this many.
@@ -18,13 +18,9 @@ impl Pane for WavesPane {
 
     fn run_changed(&mut self, cx: &mut Context) {
         self.store.open(cx);
-        let key =
-            |action| cx.preferences.keymap.keys(PANE.name, action).into_iter().next().unwrap_or(format!(":{action}"));
-        self.advice = format!(
-            "{} adds a signal or a scope; here, {} loads a list or a .gtkw",
-            key("add-signal"),
-            key("load-signals")
-        );
+        let add = cx.key_for(if cx.focus == NAME { "add-signal" } else { "add-to-waves" });
+        let load = cx.key_for("load-signals");
+        self.advice = format!("{add} adds a signal or a scope; {load} loads a list or a .gtkw");
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
@@ -126,7 +122,7 @@ impl Pane for WavesPane {
     }
 
     fn urgent_hint(&self) -> Option<Hint> {
-        self.table.as_ref().map(|_| ("cycle-table", "waves"))
+        self.table.as_ref().map(|_| ("back", "waves"))
     }
 
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
