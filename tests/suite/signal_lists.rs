@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::driver::{Screen, WIDE};
 use crate::support::{Scratch, seeded};
-use crate::waves_pane::{Build, dump, footer, mailbox, rows, time, waves, without_rtl};
+use crate::waves_pane::{Build, dump, footer, mailbox, rows, waves, without_rtl};
 
 const LIST: &str = include_str!("../fixtures/viewer/list-format-1.toml");
 const SAVE_FILE: &str = r#"[*]
@@ -157,7 +157,7 @@ fn a_save_file_brings_its_rows_formats_and_markers_and_runs_no_filter() {
     let expected = [" clk 0", "▾control", " ▸state FILL", " ▸level 4", " numbers", "▸the data 1.5"];
     assert_eq!(rows(&screen)[..6], expected);
     assert_eq!(rows(&screen)[7..], ["▸gain 1.5", "▸high 3", " both 00"]);
-    assert_eq!([time(&screen), time(screen.enter(":", "@stuck"))], ["50 ns", "85 ns"]);
+    assert_eq!([screen.cursor(), screen.enter(":", "@stuck").cursor()], ["50 ns", "85 ns"]);
     screen.enter("ctrl-o", scratch.path().join("views/box.gtkw").to_str().unwrap());
     assert_eq!(footer(&screen), "loaded box.gtkw; its TOP.bench is tb here; its filter processes are not run");
 

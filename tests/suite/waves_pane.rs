@@ -7,7 +7,7 @@ use dvlens::tui::Charset;
 use insta::assert_snapshot;
 use ratatui::layout::Size;
 
-use crate::driver::{SMALL, Screen, WIDE, preferences, request};
+use crate::driver::{SMALL, Screen, WIDE, nightly, preferences, request};
 use crate::support::Scratch;
 
 const RTL: &str = "
@@ -82,7 +82,9 @@ pub fn to_waves(screen: &mut Screen) {
     if screen.text().contains(" Divergence") {
         screen.press("3 s");
     }
-    screen.press("3 z");
+    if screen.press("3").text().contains(" Hierarchy") {
+        screen.press("z");
+    }
 }
 
 pub fn waves(request: Request, size: Size, names: &[&str]) -> Screen {
@@ -90,6 +92,7 @@ pub fn waves(request: Request, size: Size, names: &[&str]) -> Screen {
     let mut screen = Screen::open(request, size);
     to_waves(&mut screen);
     if !has_list && !rows(&screen).is_empty() {
+        // The screen has opened on a suspect.
         screen.enter(":", "remove-all-rows");
     }
     names.iter().for_each(|name| _ = screen.enter("a", name));
@@ -113,10 +116,6 @@ pub fn rows(screen: &Screen) -> Vec<String> {
 
 pub fn footer(screen: &Screen) -> String {
     screen.text().lines().last().unwrap().trim().to_owned()
-}
-
-pub fn time(screen: &Screen) -> String {
-    screen.cursor().split(" ·").next().unwrap().to_owned()
 }
 
 /// From the pane's title down, since the header has the scratch folder's name.
@@ -143,7 +142,13 @@ fn an_ascii_terminal_still_tells_levels_and_differences_apart() {
     ascii.charset = Charset::Ascii;
     let mut screen = Screen::with(with_rtl(&scratch, &["good.vcd", "bad.vcd"]), ascii, SMALL);
     to_waves(&mut screen);
-    screen.enter("a", "state").enter("a", "state[1]").enter("a", "level").press("~ home").enter(":", "0ns");
+    screen
+        .enter(":", "remove-all-rows")
+        .enter("a", "state")
+        .enter("a", "state[1]")
+        .enter("a", "level")
+        .press("~ home")
+        .enter(":", "0ns");
     assert!(screen.line("+state  ").contains("FILL=====!!!!!!!!!"), "{}", screen.text());
     assert!(screen.line(" state[1]").contains("____.........."), "{}", screen.text());
     assert!(!screen.text().lines().rev().skip(1).any(|line| line.contains('?')), "{}", screen.text());
@@ -230,19 +235,19 @@ fn a_value_is_shown_by_name_in_any_radix_or_by_a_mapping() {
 fn the_cursor_goes_to_edges_values_unknowns_differences_and_matches() {
     let scratch = mailbox();
     let mut screen = waves(with_rtl(&scratch, &["good.vcd", "bad.vcd"]), SMALL, &["data", "state"]);
-    assert_eq!(time(screen.enter(":", "0ns").press("n")), "85 ns");
-    assert_eq!([".", ",", ","].map(|key| time(screen.press(key))), ["125 ns", "45 ns", "0 ns"]);
-    assert_eq!(time(screen.enter("@", "fill")), "45 ns");
+    assert_eq!(screen.enter(":", "0ns").press("n").cursor(), "85 ns");
+    assert_eq!([".", ",", ","].map(|key| screen.press(key).cursor()), ["125 ns", "45 ns", "0 ns"]);
+    assert_eq!(screen.enter("@", "fill").cursor(), "45 ns");
     assert_eq!(
-        [time(screen.press("n")), time(screen.press("N")), time(screen.press("*"))],
+        [screen.press("n").cursor(), screen.press("N").cursor(), screen.press("*").cursor()],
         ["165 ns", "45 ns", "165 ns"]
     );
     assert_eq!(footer(screen.press("up X")), "no later x; N goes to the one at 142 ns");
-    assert_eq!(time(screen.press("N")), "142 ns");
-    assert_eq!(time(screen.enter(":", "0ns").enter("@", "'d72")), "65 ns");
-    assert_eq!(time(screen.enter("&", "valid && state == FILL && data > 100")), "105 ns");
+    assert_eq!(screen.press("N").cursor(), "142 ns");
+    assert_eq!(screen.enter(":", "0ns").enter("@", "'d72").cursor(), "65 ns");
+    assert_eq!(screen.enter("&", "valid && state == FILL && data > 100").cursor(), "105 ns");
     assert!(footer(screen.enter("&", "valud")).contains("valud"));
-    assert_eq!(time(&screen), "105 ns");
+    assert_eq!(screen.cursor(), "105 ns");
 }
 
 #[test]
@@ -250,7 +255,7 @@ fn keys_that_are_typed_ahead_of_a_search_wait_for_it() {
     let scratch = mailbox();
     let mut screen = waves(without_rtl(&scratch, &["bad.vcd"]), SMALL, &["state", "valid"]);
     screen.enter(":", "0ns").type_ahead("@ 1 enter n n up .").finish_jobs();
-    assert_eq!(time(&screen), "125 ns");
+    assert_eq!(screen.cursor(), "125 ns");
 }
 
 #[test]
@@ -269,10 +274,10 @@ fn the_table_follows_the_cursor_and_its_command_prints_the_same_values() {
     let scratch = mailbox();
     let mut screen = waves(with_rtl(&scratch, &["bad.vcd"]), SMALL, &["state", "data"]);
     screen.enter("e", "level + 1'b1").enter(":", "47ns").press("t down");
-    assert_eq!(time(&screen), "55 ns");
+    assert_eq!(screen.cursor(), "55 ns");
     let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(words(&screen.line("▶")), "▶ 6 55 ns FILL 30 6");
-    assert_eq!(time(screen.press("left .")), "65 ns");
+    assert_eq!(screen.press("left .").cursor(), "65 ns");
     let command = shlex::split(&screen.press("Y").copied()).unwrap();
     let printed = scratch.run(&command[1..].iter().map(String::as_str).collect::<Vec<_>>());
     assert!(
@@ -314,6 +319,15 @@ fn a_reload_keeps_the_rows_and_shows_the_new_values() {
     scratch.write("bad.vcd", dump(&["tb", "dut"], Build::Good));
     assert_eq!(rows(screen.press("ctrl-r")), ["▾letter 06", " ▸.tag 1", " ▸.phase SEND"]);
     assert!(screen.line("▶").contains(".phase"));
+}
+
+#[test]
+fn the_next_run_of_a_night_starts_with_the_rows_of_the_last() {
+    let mut screen = waves(nightly(), WIDE, &["tb.dut.u_dma.count_q"]);
+    let first = screen.line("▶");
+    screen.press("s 1 enter down");
+    to_waves(&mut screen);
+    assert!(screen.line("dvlens").contains("143") && screen.line("▸u_dma.count_q") != first, "{}", screen.text());
 }
 
 #[test]

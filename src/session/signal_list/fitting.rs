@@ -18,7 +18,7 @@ const MOST_VOTERS: usize = 200;
 const NAMES_PER_VOTE: usize = 5;
 
 /// What the list had in the scope `old`, the run has in `new`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Move {
     old: String,
     new: String,
@@ -42,7 +42,13 @@ impl RowBasis {
         }
     }
 
-    pub fn fitted(&self, mut list: SignalList) -> LoadedList {
+    /// The `rows` of another run, or none if this run has none of their signals.
+    pub fn inherited(&self, rows: Vec<ListRow>) -> Vec<ListRow> {
+        let list = SignalList { design: None, rows: self.fitted(SignalList { design: None, rows }).rows };
+        if self.votes(&list).contains_key(&Move::default()) { list.rows } else { Vec::new() }
+    }
+
+    pub(super) fn fitted(&self, mut list: SignalList) -> LoadedList {
         let Some(found) = self.best_move(&list) else { return LoadedList { rows: list.rows, ..LoadedList::default() } };
         // The testbench's own signals may still be beside the design.
         let beside = Move { old: split_path(&found.old).0.to_owned(), new: split_path(&found.new).0.to_owned() };
@@ -74,7 +80,10 @@ impl RowBasis {
     /// `None` if the names are best left as they are.
     fn best_move(&self, list: &SignalList) -> Option<Move> {
         let (votes, hierarchy) = (self.votes(list), self.wave().hierarchy());
-        let unmoved = votes.get(&Move { old: String::new(), new: String::new() }).map_or(0, FxHashSet::len);
+        let unmoved = votes.get(&Move::default()).map_or(0, FxHashSet::len);
+        if votes.is_empty() {
+            return None;
+        }
         let design = self.design_scope(&Progress::default()).unwrap_or_default();
         let is_scope = |path: &str| self.wave().scope(path).is_ok_and(|scope| hierarchy.scope_path(scope) == path);
         let holds_design = |scope: &str| below(&design, scope).is_some();
@@ -119,6 +128,9 @@ impl RowBasis {
             }
         }
         let (hierarchy, mut votes) = (self.wave().hierarchy(), FxHashMap::<_, FxHashSet<_>>::default());
+        if by_leaf.is_empty() {
+            return votes;
+        }
         for signal in self.wave().signals() {
             let Some(voters) = by_leaf.get(hierarchy.leaf(signal)) else { continue };
             let found_in = hierarchy.scope_path(hierarchy.scope_of(signal));

@@ -88,7 +88,7 @@ impl WavesPane {
     pub(super) fn arguments(&self, cx: &Context) -> Option<Vec<OsString>> {
         let (basis, selected, timeline) = (self.store.basis.ready()?, self.selected().ok()?, &cx.timeline);
         let lines = match &self.table {
-            Some(table) => self.table_columns(table, cx.size.width).into_iter().map(|(line, _)| line).collect(),
+            Some(table) => self.table_columns(table, self.width).into_iter().map(|(line, _)| line).collect(),
             None => Vec::from_iter(self.list.visible().filter(|&line| self.lines[line].part == LinePart::Own(0))),
         };
         let rows = lines.into_iter().map(|line| self.lines[line].row).filter(|&index| self.traces(index).is_some());

@@ -14,8 +14,9 @@ use crate::wave::SignalId;
 /// Keeps the rows for the next time that this waveform is opened.
 #[derive(Default)]
 pub struct Remembering {
-    /// The waveform whose earlier rows have been asked for.
     dump: Option<PathBuf>,
+    /// The rows of the run that was shown before, until this waveform's own have been asked for.
+    inherited: Option<Vec<ListRow>>,
     /// Nothing is written until those have come, or ever if they could not be read.
     is_restored: bool,
     pub has_changed: bool,
@@ -29,16 +30,26 @@ impl Remembering {
 }
 
 impl WavesPane {
-    /// Brings back the rows of a waveform that has just been opened, and keeps each change to them.
+    /// Each waveform has its own rows, so the pane starts afresh if the session has another one.
+    pub(super) fn follow_dump(&mut self, cx: &Context) {
+        let dump = cx.session.wave_files().map(|files| files.bad().clone());
+        if dump != self.remembering.dump {
+            let inherited = self.remembering.inherited.take().unwrap_or_else(|| self.outline.listed());
+            let remembering = Remembering { dump, inherited: Some(inherited), ..Remembering::default() };
+            *self = WavesPane { remembering, ..WavesPane::default() };
+        }
+    }
+
+    /// Brings back the rows of a waveform that has just been opened, and keeps each change to them. One that has never
+    /// had any takes those of the run before, if that was of the same design.
     pub(super) fn remember(&mut self, cx: &mut Context) -> ActionResult {
-        let Some(dump) = self.store.basis.ready().map(|basis| basis.wave().path()) else { return Ok(()) };
-        if self.remembering.dump.as_deref() != Some(dump) {
-            (self.remembering.dump, self.remembering.is_restored) = (Some(dump.to_owned()), false);
+        if let Some(inherited) = self.remembering.inherited.take_if(|_| self.store.basis.ready().is_some()) {
             let (file, list) = (self.remembering.file(cx), cx.request.waves.signal_list.clone());
             self.start(Awaited::Dump, cx, move |basis, _| {
-                let remembered = file.map(|file| file.read()).transpose()?.flatten().unwrap_or_default();
+                let remembered = file.map(|file| file.read()).transpose()?.flatten();
+                let rows = remembered.map_or_else(|| basis.inherited(inherited), |list| list.rows);
                 let load = |path: PathBuf| Ok((path.clone(), basis.load_list(&path).map_err(|why| why.to_string())?));
-                Ok(Arrival::Opening(remembered.rows, list.map(load)))
+                Ok(Arrival::Opening(rows, list.map(load)))
             });
         }
         if let Some(Err(why)) = self.remembering.writing.take() {

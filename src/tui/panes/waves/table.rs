@@ -89,7 +89,7 @@ impl WavesPane {
         // The last cycle may start at a rounder time than those before it.
         let times = [last, last.saturating_sub(1), last / 3].map(|line| columns(&cx.timeline.show(table.start(line))));
         table.margins = [columns(&table.number(last)).max(5), times.into_iter().fold(4, u16::max)];
-        let shown = self.table_columns(&table, cx.size.width);
+        let shown = self.table_columns(&table, self.width);
         table.first_column = shown.first().map_or(0, |&(line, _)| line);
         self.table = Some(table);
     }

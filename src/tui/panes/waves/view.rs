@@ -17,6 +17,7 @@ impl Pane for WavesPane {
     }
 
     fn run_changed(&mut self, cx: &mut Context) {
+        self.follow_dump(cx);
         self.store.open(cx);
         let add = cx.key_for(if cx.focus == NAME { "add-signal" } else { "add-to-waves" });
         let load = cx.key_for("load-signals");
@@ -41,6 +42,10 @@ impl Pane for WavesPane {
             Some(table) => table.move_cursor(&mut cx.timeline),
             None => self.settle_selection(),
         }
+    }
+
+    fn set_width(&mut self, width: u16) {
+        self.width = width;
     }
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
