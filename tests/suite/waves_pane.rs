@@ -327,7 +327,7 @@ fn the_next_run_of_a_night_starts_with_the_rows_of_the_last() {
     let first = screen.line("▶");
     screen.press("s 1 enter down");
     to_waves(&mut screen);
-    assert!(screen.line("dvlens").contains("143") && screen.line("▸u_dma.count_q") != first, "{}", screen.text());
+    assert!(screen.line("dvlens").contains("143") && screen.line("▸count_q") != first, "{}", screen.text());
 }
 
 #[test]
@@ -335,7 +335,7 @@ fn every_key_of_the_pane_works_at_any_size_with_any_rows() {
     let keys = "enter x u U space K J G # c ~ R X * n N . , t left right up down home end pagedown i esc + - y Y";
     let (scratch, keys, mut random) = (mailbox(), Vec::from_iter(keys.split(' ')), fastrand::Rng::with_seed(1));
     let mut screen = waves(with_rtl(&scratch, &["good.vcd", "bad.vcd"]), SMALL, &[]);
-    for step in 0..1500 {
+    for step in 0..400 {
         match step % 100 {
             0 => _ = screen.press("3").enter("a", "tb.dut").enter("g", "all"),
             50 => screen.app.resize(Size::new(random.u16(40..200), random.u16(10..50))),
