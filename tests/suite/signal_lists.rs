@@ -82,6 +82,18 @@ fn a_list_of_version_1_serves_the_design_under_any_testbench() {
     }
 }
 
+/// Verilator wrote `unit.fst` with `--trace-structs`, from `fixtures/drivers` with the bench and the instance renamed.
+#[test]
+fn a_list_from_icarus_serves_an_fst_from_verilator_which_names_its_enums() {
+    let scratch = Scratch::new();
+    scratch.write("unit.fst", include_bytes!("../fixtures/viewer/unit.fst"));
+    let listed = "['state', 'item.tag', 'memory[1]', { expression = 'state == BUSY' }]";
+    scratch.write("list.toml", format!("design = 'tb.dut'\nrows = [{{ group = 'tb.dut', rows = {listed} }}]"));
+    let mut screen = opened(&scratch, "unit.fst", "list.toml");
+    let expected = ["▾bench.u_unit", " ▸state DONE", " ▸item.tag 2", " ▸memory[1] 32", "  state == BUSY 0"];
+    assert_eq!(rows(screen.enter(":", "40ns")), expected);
+}
+
 #[test]
 fn a_saved_list_keeps_what_is_missing_and_replaces_no_other_file() {
     let scratch = mailbox();

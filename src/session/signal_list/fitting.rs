@@ -66,6 +66,10 @@ impl RowBasis {
                     }
                     *scope = found.apply(scope).unwrap_or_else(|| scope.clone());
                 }
+                // The group of a scope is named by its path.
+                ListItem::Group(name) if found.old.contains('.') => {
+                    *name = found.apply(name).unwrap_or_else(|| name.clone())
+                }
                 ListItem::Group(_) => {}
             }
         }

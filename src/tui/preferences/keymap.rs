@@ -104,6 +104,10 @@ impl Keymap {
         let works = |bound: &&Binding| self.lookup(pane, &bound.keys) == Lookup::Action(action);
         let in_force = self.0.iter().filter(|bound| bound.pane.is_none_or(|own| own == pane));
         let bindings = in_force.filter(|bound| bound.action == Some(action)).filter(works);
-        bindings.map(|bound| bound.keys.iter().map(Key::to_string).collect::<Vec<_>>().join(" ")).collect()
+        let mut keys: Vec<_> =
+            bindings.map(|bound| bound.keys.iter().map(Key::to_string).collect::<Vec<_>>().join(" ")).collect();
+        // A pane may bind a key again to its global action, in place of its screen's.
+        keys.dedup();
+        keys
     }
 }

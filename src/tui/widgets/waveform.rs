@@ -61,6 +61,8 @@ impl<'a> Waveform<'a> {
                 }
                 1 => strip.push((edge(&value), role)),
                 _ if self.becomes_unknown(axis.times(strip.len() as u16)) => strip.push(('x', Role::Unknown)),
+                // A busy stretch says least, so it is the quietest, unless the user has coloured it.
+                _ if matches!(role, Role::Good | Role::Bad) => strip.push(('▒', Role::Faint)),
                 _ => strip.push(('▒', role)),
             }
         }

@@ -29,7 +29,7 @@ impl DivergencePane {
         let waveform = Waveform::new(traces.trace(side), scale, self.end(&open.waves, side));
         let mut strip = waveform.strip(axis, role, &self.format(line));
         for ((_, role), (_, verdict)) in strip.iter_mut().zip(differs) {
-            if *role == Role::Bad && verdict == Role::Differs {
+            if side == Side::Bad && matches!(role, Role::Bad | Role::Faint) && verdict == Role::Differs {
                 *role = Role::Differs;
             }
         }

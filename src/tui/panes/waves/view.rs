@@ -120,14 +120,10 @@ impl Pane for WavesPane {
             "radix" => traces.is_some_and(|traces| traces.bad.trace.width() > 1),
             "analog" => shows_waves && traces.is_some_and(|traces| traces.bad.trace.width() != 1),
             "show-reference" => shows_waves && traces.is_some_and(|traces| !traces.differences.is_empty()),
-            "cycle-table" => shows_waves && selected.is_some() && cx.timeline.cycles().is_some(),
+            "cycle-table" => selected.is_some() && cx.timeline.cycles().is_some(),
             "zoom-in" | "group-rows" | "remove-signal" | "save-signals" => shows_waves && selected.is_some(),
             _ => true,
         }
-    }
-
-    fn urgent_hint(&self) -> Option<Hint> {
-        self.table.as_ref().map(|_| ("back", "waves"))
     }
 
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
