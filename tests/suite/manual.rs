@@ -233,6 +233,8 @@ fn the_files_that_are_shown_open() {
                 "keymaps" => drop(Keymap::load(stem, Some(&config)).unwrap()),
                 "themes" => drop(Theme::load(stem, Some(&config)).unwrap()),
                 "plan" => drop(Plan::load(&path).unwrap()),
+                "dma" => drop(scratch.json(&["wave", &format!("{log}/dump.vcd.gz"), "--signals", file, "--at", "5us"])),
+                "dma_states" => drop(dvlens::wave::ValueMapping::load(&path).unwrap()),
                 "rules" => triage(&["--rules", file]),
                 "waivers" => triage(&["--waivers", file]),
                 "settings" => triage(&[]),
