@@ -7,7 +7,7 @@ const SMALLEST: Size = Size::new(40, 10);
 /// Of one entry, in the details that fill a pane.
 const MOST_DETAIL_LINES: usize = 4;
 /// What the header keeps for the title and the run, however much there is to say of the cursor.
-const TITLE_ROOM: u16 = 20;
+const TITLE_ROOM: u16 = 24;
 const COMMON_HINTS: [Hint; 3] = [("help", "help"), ("quit", "quit"), ("next-pane", "pane")];
 
 /// What the last line shows while there is no message.
@@ -46,7 +46,7 @@ impl Screen {
         let paths: Vec<_> = cx.request.paths.iter().map(|path| path.display().to_string()).collect();
         let mut out = LineWriter::new(frame, cx.theme(), cx.size.into());
         out.highlight(Role::Header).put(&format!(" {}  ", self.kind.title), Role::Text);
-        let left = out.room().saturating_sub(columns(&cursor).max(18) + 1);
+        let left = out.room().saturating_sub(columns(&cursor).max(18) + 2);
         let path_room = left.saturating_sub(columns(&heading) + 2).max(left / 4);
         out.left(&format!("{}  {heading}", clip_start(&paths.join(" "), path_room)), left, Role::Text);
         out.right(&cursor, out.room(), Role::Text);

@@ -337,6 +337,13 @@ impl LogPane {
         self.page.get(&first).into_iter().chain(later).collect()
     }
 
+    /// Whether the selected message names its source line, or has further lines, which may be a traceback.
+    pub fn may_name_source(&self) -> bool {
+        self.rows
+            .selected()
+            .is_some_and(|row| self.message(row).iter().any(|row| row.source.is_some() || row.continues))
+    }
+
     fn own_location(&self) -> ActionResult<FileLocation> {
         let (log, line) = self.rows.selected().and_then(|row| self.file_line(row)).ok_or("no log line is selected")?;
         Ok(FileLocation { file: log.file_name().unwrap_or_default().into(), line, log })

@@ -2,6 +2,7 @@
 
 use crate::run::Verdict;
 use crate::tui::panes::divergence::DivergencePane;
+use crate::tui::panes::log::LogPane;
 use crate::tui::panes::metrics::MetricsPane;
 use crate::tui::prelude::*;
 use crate::tui::screens::layout::{self, Demand};
@@ -25,7 +26,8 @@ pub fn offers(action: &str, panes: &PaneSet, cx: &Context) -> bool {
     let divergence = panes.find::<DivergencePane>();
     match action {
         "explain" => cx.session.run().is_some_and(|run| run.verdict != Verdict::Pass),
-        "replay" => divergence.is_some_and(|pane| pane.waves().is_some()),
+        "open-source" if panes.find::<LogPane>().is_some_and(LogPane::may_name_source) => true,
+        "replay" | "open-source" => divergence.is_some_and(|pane| pane.waves().is_some()),
         "pivot" => {
             cx.timeline.window().is_some() || panes.find::<MetricsPane>().is_some_and(|it| it.has_change_point())
         }
