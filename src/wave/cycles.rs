@@ -128,7 +128,10 @@ impl Wave {
 }
 
 fn counter(name: String, trace: &Trace) -> Counter {
-    Counter::new(name, trace.times().iter().enumerate().map(|(at, &tick)| (tick, trace.packed(Some(at)).number())))
+    // A counter that starts at -1 has not begun to count.
+    let minus_one = u64::MAX >> 64u32.saturating_sub(trace.width()).min(63);
+    let value = |at| trace.packed(Some(at)).number().filter(|&number| at > 1 || number != minus_one);
+    Counter::new(name, trace.times().iter().enumerate().map(|(at, &tick)| (tick, value(at))))
 }
 
 /// When one bit goes to `level` from the other level.

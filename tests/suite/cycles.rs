@@ -95,6 +95,9 @@ fn the_testbenchs_counter_numbers_the_cycles_if_it_is_named_or_has_a_telling_nam
     assert_eq!(at(&runs("seq", 0), &["--at", "121cyc", "--cycle", "tb.seq"]), 305);
     assert_eq!(at(&runs("cycle_cnt", 0), &["--at", "121cyc"]), 305);
     assert_eq!(at(&runs("cycle_cnt", 0), &["--at", "21cyc", "--clock", "tb.clk"]), 305);
+    let from_minus_one = Scratch::new();
+    from_minus_one.write("good.vcd", dump("cycle", 0).replacen("b1100100 n", &format!("b{:b} n", u32::MAX), 1));
+    assert_eq!(at(&from_minus_one, &["--at", "121cyc"]), 305);
 }
 
 #[test]

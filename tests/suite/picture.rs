@@ -1,4 +1,4 @@
-//! Draws a terminal's screen as SVG, for the README.
+//! Draws a terminal's screen as SVG, for the README and the manual.
 
 use std::fmt::Write;
 

@@ -179,7 +179,7 @@ fn a_message_rate_is_per_tick_if_the_logs_times_have_no_unit() {
         let scratch = Scratch::new();
         let beats: String = (1..=40).map(|time| format!("UVM_INFO @ {time}{unit}: env.mon [MON] beat\n")).collect();
         scratch.write_aged("sim.log", format!("{beats}UVM_ERROR @ 41{unit}: env.sb [SB] wrong\n"));
-        Screen::open(request(&[scratch.path().join("sim.log")]), WIDE).line("▸messages")
+        Screen::open(request(&[scratch.path().join("sim.log")]), WIDE).press("2").line("▸messages")
     };
     let (bare, timed) = (rate_row(""), rate_row(" ns"));
     assert!(bare.contains("/tick") && !bare.contains("/ns"), "{bare}");

@@ -359,19 +359,39 @@ fn no_color_and_a_plain_locale_are_honoured() {
     );
 }
 
+/// Writes the screen as it is once nothing more arrives.
+fn assert_pictured(path: &str, session: &mut Session) {
+    session.wait("the last page", |text| !text.contains("reading"));
+    while let Ok(chunk) = session.output.recv_timeout(Duration::from_secs(1)) {
+        session.screen.process(&chunk);
+    }
+    assert_up_to_date(path, &crate::picture::svg(session.screen.screen()));
+}
+
 #[test]
-fn the_readme_shows_the_real_screen() {
+fn the_readme_shows_the_real_source_screen() {
+    let mut session = Session::demo("");
+    session
+        .press("s")
+        .expect("Trace · host_rdata")
+        .wait("its values", |text| text.contains("xx≠") || text.contains("≠xx"));
+    session.press("O").expect("pad_q (never assigned)").press("3");
+    for signal in ["clk", "state_q", "word_q"] {
+        session.press(&format!("atb.dut.u_dma.{signal}\r")).expect(&format!("Waves · tb.dut.u_dma.{signal}"));
+    }
+    session.press("2:448cyc\rmread\r:451cyc\r++++++++").expect("Δ 30 ns (3 cyc) after read").expect("│4,450 ns");
+    assert_pictured("docs/source.svg", &mut session);
+}
+
+#[test]
+fn the_manual_shows_the_real_main_screen() {
     let mut session = Session::demo("");
     session
         .press("/Hang\r")
         .expect("job_parity")
         .wait("the run", |text| text.contains("FATAL") && !text.contains("reading"));
     session.press("3acredits_q\r").expect("└ bad").press(":22us\r").expect("▼ 22,000 ns");
-    session.wait("the last page", |text| !text.contains("reading"));
-    while let Ok(chunk) = session.output.recv_timeout(Duration::from_millis(300)) {
-        session.screen.process(&chunk);
-    }
-    assert_up_to_date("docs/screen.svg", &crate::picture::svg(session.screen.screen()));
+    assert_pictured("docs/screen.svg", &mut session);
 }
 
 #[test]

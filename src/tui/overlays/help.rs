@@ -32,7 +32,7 @@ impl HelpLine {
         let differing = own.iter().zip(&other).filter(|(own, other)| own != other).count();
         let is_pair =
             own.len() == other.len() && differing == 1 && self.pane == next.pane && !self.keys.contains(" / ");
-        let have_keys = [&self.keys, &next.keys].iter().all(|keys| keys.len() == 1 || !keys.starts_with(':'));
+        let have_keys = [&self.keys, &next.keys].iter().all(|keys| !keys.starts_with(':'));
         if is_pair && have_keys {
             let word =
                 |(own, other): (&&str, &&str)| if own == other { (*own).to_owned() } else { format!("{own}/{other}") };

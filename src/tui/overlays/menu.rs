@@ -33,6 +33,8 @@ impl Choice {
 struct Menu {
     title: String,
     choices: Vec<Choice>,
+    /// Of the columns for the names and the remarks.
+    widths: [u16; 2],
     /// Indices of the choices that match, best first.
     matching: Vec<usize>,
     /// The palette also takes a time.
@@ -42,9 +44,20 @@ struct Menu {
     is_reading_cycles: bool,
 }
 
+impl Menu {
+    fn new(title: &str, choices: Vec<Choice>) -> Menu {
+        let width = |text: fn(&Choice) -> &String| match choices.iter().map(|choice| columns(text(choice))).max() {
+            None | Some(0) => 0,
+            Some(widest) => widest.saturating_add(2).min(WIDEST_COLUMN),
+        };
+        let widths = [width(|choice| &choice.name), width(|choice| &choice.remark)];
+        Menu { title: title.to_owned(), choices, widths, ..Menu::default() }
+    }
+}
+
 impl Context {
     pub fn choose(&mut self, title: &str, choices: Vec<Choice>) -> ActionResult {
-        let menu = Menu { title: title.to_owned(), choices, ..Menu::default() };
+        let menu = Menu::new(title, choices);
         self.show(Prompt::asking("> ", "type to narrow the list; enter chooses", menu))
     }
 }
@@ -55,7 +68,7 @@ pub fn palette(screen: &ScreenKind, cx: &Context) -> Prompt {
         Choice::new(action.name, &key, action.help.unwrap_or_default(), |screen| screen.run(action.name))
     };
     let choices = screen.actions().map(choice).collect();
-    let menu = Menu { title: "Commands".to_owned(), choices, is_palette: true, ..Menu::default() };
+    let menu = Menu { is_palette: true, ..Menu::new("Commands", choices) };
     Prompt::asking(":", "an action, a time (4.8us, 124cyc, +3cyc, @marker), or a window (4us..5us)", menu)
 }
 
@@ -96,11 +109,7 @@ impl Question for Menu {
 
     fn draw_choice(&self, row: usize, out: &mut LineWriter) {
         let Choice { name, remark, description, .. } = &self.choices[self.matching[row]];
-        let width = |text: fn(&Choice) -> &String| {
-            let widest = self.choices.iter().map(|choice| columns(text(choice))).max().unwrap_or(0);
-            if widest == 0 { 0 } else { (widest + 2).min(WIDEST_COLUMN) }
-        };
-        out.left(name, width(|choice| &choice.name), Role::Text);
-        out.left(remark, width(|choice| &choice.remark), Role::Key).put(description, Role::Text);
+        let [name_width, remark_width] = self.widths;
+        out.left(name, name_width, Role::Text).left(remark, remark_width, Role::Key).put(description, Role::Text);
     }
 }

@@ -27,11 +27,12 @@ pub fn fitted(text: &str, room: u16) -> Cow<'_, str> {
     if text.len() <= room.into() {
         return text.into();
     }
-    if let Some((before, rest)) = text.split_once("File \"").filter(|(before, _)| before.trim().is_empty())
+    let (indent, written) = text.split_at(text.len() - text.trim_start().len());
+    if let Some(rest) = written.strip_prefix("File \"")
         && let Some((path, after)) = rest.split_once("\", line ")
     {
         let path_room = room.saturating_sub(columns(text) - columns(path)).max(SHORTEST_PATH);
-        return format!("{before}File \"{}\", line {after}", clip_start(path, path_room)).into();
+        return format!("{indent}File \"{}\", line {after}", clip_start(path, path_room)).into();
     }
     LongPair::find(text).map_or(text.into(), |pair| pair.shortened())
 }
