@@ -20,3 +20,4 @@ pub use preferences::{Key, Keymap, Preferences, Theme};
 pub use screens::replay::Opening;
 pub use screens::{SCREENS, ScreenKind, specs};
 pub use terminal::{Charset, Painter, run};
+pub use timeline::{LONGEST_MARKER_NAME, MOST_MARKERS};

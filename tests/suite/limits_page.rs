@@ -38,7 +38,7 @@ fn bytes(count: u64) -> String {
 fn the_page_of_limits_has_the_figures_that_are_enforced() {
     let expansion =
         format!("{} times its size, once above {} MiB", grouped(&io::MOST_EXPANSION), io::ALWAYS_UNPACKED_MIB);
-    let sections: [(&str, &[(&str, String)]); 5] = [
+    let sections: [(&str, &[(&str, String)]); 6] = [
         (
             "Any file",
             &[
@@ -92,6 +92,13 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Bits in one evaluated value (a memory is read by the word)", grouped(&rtl::eval::MAX_VALUE_BITS)),
                 ("Undumped values that one value may depend on in a row", grouped(&rtl::history::MAX_UNDUMPED_DEPTH)),
                 ("Steps in the path to an origin", grouped(&rtl::drivers::MAX_PATH_STEPS)),
+            ],
+        ),
+        (
+            "The screen",
+            &[
+                ("Markers in one run", grouped(&dvlens::tui::MOST_MARKERS)),
+                ("Characters in a marker's name", grouped(&dvlens::tui::LONGEST_MARKER_NAME)),
             ],
         ),
         (

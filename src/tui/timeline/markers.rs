@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::base::text::printable;
 use crate::base::time::Time;
 
-const MOST_MARKERS: usize = 100;
-const LONGEST_NAME: usize = 32;
+pub const MOST_MARKERS: usize = 100;
+pub const LONGEST_MARKER_NAME: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Marker {
@@ -55,8 +55,8 @@ impl Markers {
     /// Adds a marker, or moves the one of that name.
     pub fn set(&self, name: &str, time: Time) -> Result<(), String> {
         let name = printable(name.trim()).into_owned();
-        if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains("..") {
-            return Err(format!("a marker's name has 1 to {LONGEST_NAME} characters, and no `..`"));
+        if name.is_empty() || name.chars().count() > LONGEST_MARKER_NAME || name.contains("..") {
+            return Err(format!("a marker's name has 1 to {LONGEST_MARKER_NAME} characters, and no `..`"));
         }
         self.remove(&name);
         let mut markers = self.lock();

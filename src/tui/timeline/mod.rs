@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::base::cycles::Cycles;
 use crate::base::time::{Stamp, Time, Timescale};
-pub use markers::{Marker, Markers};
+pub use markers::{LONGEST_MARKER_NAME, MOST_MARKERS, Marker, Markers};
 
 /// Far past any simulation, and small enough to multiply by a column number.
 const LATEST: Time = Time(10u128.pow(33));
