@@ -67,6 +67,7 @@ pub struct Session {
     binding: OnDemand<Binding>,
     traces: Arc<TraceStore>,
     source_cache: Arc<ops::SourceCache>,
+    stamps_when_read: Arc<OnceLock<DumpStamps>>,
     ranking: OnDemand<Ranked>,
 }
 

@@ -3,11 +3,13 @@
 //! Every option takes `/tb/dut` and `tb.dut` alike. A name is first tried as it stands, because an escaped identifier
 //! may contain a slash.
 
+use std::hash::BuildHasher;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::hierarchy::unescaped_path;
-use super::{ScopeId, SignalId, Wave, WaveError};
+use super::{Hierarchy, ScopeId, SignalId, Wave, WaveError};
 
 const MAX_SUGGESTIONS: usize = 5;
 /// Only the end of a name is compared, which bounds the cost of the edit distance.
@@ -33,11 +35,49 @@ pub(crate) fn path_ends_with(path: &str, ending: &str) -> bool {
     path.strip_suffix(ending).is_some_and(|outer| outer.is_empty() || outer.ends_with('.'))
 }
 
+/// The signals in order of a hash of their paths. The screen builds it, because it looks names up again and again.
+pub(super) struct NameIndex(Vec<(u32, SignalId)>);
+
+impl NameIndex {
+    pub(super) fn of(hierarchy: &Hierarchy) -> NameIndex {
+        let (mut path, mut scope, mut leaf_start) = (String::new(), 0, 0);
+        let entry = |signal| {
+            if std::mem::replace(&mut scope, hierarchy.scope_of(signal)) != scope {
+                path = if scope == 0 { String::new() } else { hierarchy.scope_path(scope) + "." };
+                leaf_start = path.len();
+            }
+            path.truncate(leaf_start);
+            path.push_str(hierarchy.leaf(signal));
+            (NameIndex::hash(&path), signal)
+        };
+        let mut entries: Vec<_> = hierarchy.signal_ids().map(entry).collect();
+        entries.sort_unstable();
+        NameIndex(entries)
+    }
+
+    fn hash(path: &str) -> u32 {
+        FxBuildHasher.hash_one(path) as u32
+    }
+
+    /// The signals with this path, in order. There can be several, because a name may itself contain dots.
+    fn named(&self, hierarchy: &Hierarchy, path: &str) -> impl Iterator<Item = SignalId> {
+        let hash = NameIndex::hash(path);
+        let alike = self.0[self.0.partition_point(|entry| entry.0 < hash)..].iter();
+        alike
+            .take_while(move |entry| entry.0 == hash)
+            .map(|entry| entry.1)
+            .filter(move |&it| hierarchy.name(it) == path)
+    }
+}
+
 impl Wave {
     /// Finds a signal by its full path.
     pub fn find(&self, name: &str) -> Option<SignalId> {
-        let with_dots = || name.contains('/').then(|| self.hierarchy().find(&dotted_path(name)))?;
-        self.hierarchy().find(name).or_else(with_dots)
+        let find = |name: &str| match self.name_index.get() {
+            Some(index) => index.named(self.hierarchy(), &unescaped_path(name)).next(),
+            None => self.hierarchy().find(name),
+        };
+        find(name).or_else(|| name.contains('/').then(|| find(&dotted_path(name)))?)
     }
 
     /// Like [`Wave::find`], with an error that suggests similar names.
@@ -53,6 +93,10 @@ impl Wave {
 
     /// Like [`Wave::find`] for each name, in one pass over the hierarchy.
     pub(crate) fn find_each(&self, names: &[Option<&str>]) -> Vec<Option<SignalId>> {
+        if let Some(index) = self.name_index.get() {
+            let find = |name| spellings(name).iter().flat_map(|path| index.named(self.hierarchy(), path)).max();
+            return names.iter().map(|name| name.and_then(find)).collect();
+        }
         let mut wanted = FxHashMap::<String, Vec<(usize, String)>>::default();
         for (index, name) in names.iter().enumerate() {
             for path in name.iter().flat_map(|name| spellings(name)) {

@@ -74,6 +74,7 @@ pub struct Wave {
     /// Only of a VCD.
     index: OnceLock<index::ChangeIndex>,
     wants_index: AtomicBool,
+    name_index: OnceLock<lookup::NameIndex>,
 }
 
 enum FormatReader {
@@ -122,8 +123,8 @@ impl Wave {
             NativeFormat::Fst => ("fst", FormatReader::Fst(Box::new(fst::Fst::open(source, progress)?))),
             NativeFormat::Ghw => ("ghw", FormatReader::Vcd(text(ghw::as_vcd(&source, progress)?, 0)?)),
         };
-        let (sample, (index, wants_index)) = (reader.sample()?, Default::default());
-        Ok(Wave { path, opened, converted: None, format, reader, sample, index, wants_index })
+        let (sample, (index, wants_index, name_index)) = (reader.sample()?, Default::default());
+        Ok(Wave { path, opened, converted: None, format, reader, sample, index, wants_index, name_index })
     }
 
     pub fn path(&self) -> &Path {
@@ -141,6 +142,10 @@ impl Wave {
     /// The file that an open-source viewer can read: this one, or what the converter made of it.
     pub(crate) fn viewable_path(&self) -> &Path {
         self.converted.as_deref().unwrap_or(&self.path)
+    }
+
+    pub(crate) fn is_converted(&self) -> bool {
+        !matches!(self.format, "vcd" | "evcd" | "fst" | "ghw")
     }
 
     /// The format's name in lower case, such as `vcd` or `fsdb`.

@@ -526,29 +526,6 @@ proptest! {
     }
 
     #[test]
-    fn an_index_gives_what_the_plain_reader_does_also_when_the_file_has_grown(
-        content in dice(),
-        block_bytes in prop::sample::select(vec![1, 2, 7, 1 << 20]),
-        cut in any::<prop::sample::Index>(),
-        is_fst in prop::bool::weighted(0.25),
-    ) {
-        let mut dice = Dice(content);
-        let mut run = dice.long_run();
-        if is_fst {
-            run.fit_for_fst();
-        }
-        let file = if is_fst { run.fst(&mut dice) } else { run.text(&mut dice).into_bytes() };
-        let progress = &Progress::default();
-        let open = |bytes: &[u8]| Wave::with_block_size(Source::from_bytes("run", bytes), block_bytes, progress);
-        // The start of a file may lack its header, or end inside a comment that hides its last time.
-        let earlier = open(&file[..cut.index(file.len())]).ok().filter(|wave| wave.build_index(None, progress).is_ok());
-        let [plain, indexed] = [(); 2].map(|()| open(&file).unwrap());
-        prop_assert!(earlier.as_ref().is_none_or(|earlier| indexed.continues(earlier)));
-        indexed.build_index(earlier.as_ref(), progress).unwrap();
-        check_index(plain, indexed, cut.index(run.end() as usize + 1) as u64);
-    }
-
-    #[test]
     fn an_fst_reads_as_wellen_reads_it(content in dice()) {
         let mut dice = Dice(content);
         let [mut run, _] = dice.runs();
@@ -594,9 +571,38 @@ fn check_excerpt(files: &[Vec<u8>; 2], start: u64) {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(80))]
+
+    #[test]
+    fn an_index_gives_what_the_plain_reader_does_also_when_the_file_has_grown(
+        content in dice(),
+        block_bytes in prop::sample::select(vec![1, 2, 7, 1 << 20]),
+        cut in any::<prop::sample::Index>(),
+        is_fst in prop::bool::weighted(0.25),
+    ) {
+        let mut dice = Dice(content);
+        let mut run = dice.long_run();
+        if is_fst {
+            run.fit_for_fst();
+        }
+        let file = if is_fst { run.fst(&mut dice) } else { run.text(&mut dice).into_bytes() };
+        let progress = &Progress::default();
+        let open = |bytes: &[u8]| Wave::with_block_size(Source::from_bytes("run", bytes), block_bytes, progress);
+        // The start of a file may lack its header, or end inside a comment that hides its last time.
+        let earlier = open(&file[..cut.index(file.len())]).ok().filter(|wave| wave.build_index(None, progress).is_ok());
+        let [plain, indexed] = [(); 2].map(|()| open(&file).unwrap());
+        prop_assert!(earlier.as_ref().is_none_or(|earlier| indexed.continues(earlier)));
+        indexed.build_index(earlier.as_ref(), progress).unwrap();
+        check_index(plain, indexed, cut.index(run.end() as usize + 1) as u64);
+    }
+}
+
 fn check_index(plain: Wave, indexed: Wave, start: u64) {
     let (progress, signals) = (&Progress::default(), plain.signals().collect::<Vec<_>>());
     assert!(indexed.is_indexed() && !plain.is_indexed());
+    assert!(signals.iter().all(|&signal| indexed.find(&plain.name(signal).replace('.', "/")) == Some(signal)));
+    assert_eq!(indexed.find("tb.s"), None);
     let [expected, traces] = [&plain, &indexed].map(|wave| wave.traces(&signals, progress).unwrap());
     assert_eq!(format!("{traces:?}"), format!("{expected:?}"));
     for tick in (start % 11..plain.end_time()).step_by(11).chain([plain.end_time()]) {

@@ -21,6 +21,8 @@ pub enum DumpNews {
     Rerun(Session),
     /// Why the file cannot be read as it is now, as when only a part of its header has been written.
     Unreadable(DumpStamps, String),
+    /// The file has changed, and needs a converter. That is slow and may take a licence, so it is not run unasked.
+    Unconverted,
 }
 
 impl Waves {
@@ -46,6 +48,11 @@ impl Session {
         self.lone_fallback.get().or(self.compared_waves.get()).map(|open| &*open.waves)
     }
 
+    /// Call it before the waveforms are opened. If that fails or is cancelled, it is tried again only once they change.
+    pub(in crate::session) fn note_dump_stamps(&self) {
+        self.stamps_when_read.get_or_init(|| self.dump_stamps());
+    }
+
     fn dump_stamps(&self) -> DumpStamps {
         let stamp = |path: &PathBuf| path.metadata().ok().map(|file| (file.ino(), file.len(), file.modified().ok()));
         DumpStamps(self.wave_files().iter().flat_map(|files| files.paths()).map(stamp).collect())
@@ -59,9 +66,15 @@ impl Session {
         progress: &Progress,
     ) -> Result<DumpNews, SessionError> {
         let (stamps, old) = (self.dump_stamps(), self.open_waves());
-        let is_current = old.is_some_and(|old| old.files().all(|wave| wave.file_change().is_none()));
-        if is_current || stamps.0.is_empty() || unreadable == Some(&stamps) {
+        let is_current = match old {
+            Some(old) => old.files().all(|wave| wave.file_change().is_none()),
+            None => self.stamps_when_read.get().is_none_or(|tried| *tried == stamps),
+        };
+        if is_current || unreadable == Some(&stamps) {
             return Ok(DumpNews::Unchanged);
+        }
+        if old.is_some_and(|old| old.files().any(Wave::is_converted)) {
+            return Ok(DumpNews::Unconverted);
         }
         let mut next = self.unloaded();
         let new = match next.waves(progress) {

@@ -19,6 +19,7 @@ use rayon::prelude::*;
 pub use feed::IndexFeed;
 
 use super::hierarchy::Net;
+use super::lookup::NameIndex;
 use super::vcd::ResumePoint;
 use super::{Cell, FormatReader, Hierarchy, NetId, PackedKind, State, Trace, Wave, WaveError};
 use crate::io::{Progress, SharedSpool};
@@ -134,6 +135,7 @@ impl Wave {
     /// file is `earlier` with more at its end, little more than the new part is read.
     pub fn build_index(&self, earlier: Option<&Wave>, progress: &Progress) -> Result<(), WaveError> {
         self.wants_index.store(true, Relaxed);
+        self.name_index.get_or_init(|| NameIndex::of(self.hierarchy()));
         match &self.reader {
             _ if self.is_indexed() => Ok(()),
             FormatReader::Fst(fst) => self.unless_rewritten(fst.keep_tables(progress)),

@@ -12,7 +12,7 @@ use crate::io::{Cancelled, Progress};
 use crate::rtl::Binding;
 use crate::rtl::model::{BodyKind, Var, Variable};
 use crate::session::{Side, Waves};
-use crate::wave::{Direction, split_path};
+use crate::wave::{Direction, SignalId, split_path};
 
 /// An array with fewer dumped words is listed word by word.
 const FEWEST_FOLDED_WORDS: usize = 5;
@@ -62,9 +62,9 @@ impl NameTree {
             (0..self.scopes.len() as u32).map(|id| (hierarchy.scope_path(id), id)).collect();
         let dumped: FxHashSet<_> =
             hierarchy.signal_ids().filter_map(|signal| Some(binding.part_of(signal)?.0)).collect();
-        // A signal whose width is not the RTL's is unbound, and is still listed only once.
-        let unbound: FxHashSet<_> =
-            binding.unbound().iter().map(|&it| (hierarchy.scope_of(it), hierarchy.leaf(it))).collect();
+        // A signal whose width is not the RTL's is unbound, and is still listed only once. Icarus widens parameters.
+        let place = |&signal: &SignalId| ((hierarchy.scope_of(signal), hierarchy.leaf(signal)), signal.0 as usize);
+        let unbound: FxHashMap<_, _> = binding.unbound().iter().map(place).collect();
         let limit = self.scopes.len() + self.members.len() + MOST_UNDUMPED_NAMES;
         let is_listed = |&instance: &_| model.body(instance).kind != BodyKind::Package || binding.is_dumped(instance);
         for instance in model.instances().filter(is_listed) {
@@ -86,7 +86,9 @@ impl NameTree {
                     "" => own,
                     _ => self.scope_at(format!("{path}.{block}").trim_start_matches('.'), &mut by_path),
                 };
-                if !unbound.contains(&(scope, name)) {
+                if let Some(&member) = unbound.get(&(scope, name)) {
+                    self.members[member].kind = kind_of(var);
+                } else {
                     self.members.push(TreeMember {
                         scope,
                         origin: MemberOrigin::Undumped(variable),

@@ -98,6 +98,7 @@ impl Session {
     }
 
     fn names(&self, binding: Option<Arc<Binding>>, progress: &Progress) -> Result<NameTree, SessionError> {
+        self.note_dump_stamps();
         let open = self.waves(progress)?;
         let wave = open.waves.wave(Side::Bad);
         let mut directions = wave.directions(progress)?;

@@ -149,6 +149,12 @@ impl Session {
         })
     }
 
+    /// How the reference run is realigned. It is not, until the differences have been ranked.
+    pub fn drifts(&self) -> &Alignment {
+        static NONE: Alignment = Alignment(Vec::new());
+        self.ranking.get().map_or(&NONE, |ranked| &ranked.ranking.drifts)
+    }
+
     /// For each member, its value in the reference run if the two runs differ at `time`.
     pub fn reference_values(
         &self,
@@ -163,8 +169,7 @@ impl Session {
         let mut tracks = kept.0.lock().unwrap_or_else(PoisonError::into_inner);
         tracks.retain(|&id, _| ids.contains(&Some(id)));
         let missing: Vec<_> = ids.iter().flatten().copied().filter(|id| !tracks.contains_key(id)).collect();
-        let drifts = self.ranking.get().map_or_else(Alignment::default, |ranked| ranked.ranking.drifts.clone());
-        let read = pair.tracks_along(&missing, &drifts, progress)?;
+        let read = pair.tracks_along(&missing, self.drifts(), progress)?;
         tracks.extend(missing.into_iter().zip(read.into_iter().map(Arc::new)));
 
         let tick = tree.waves.scale().ticks(time);

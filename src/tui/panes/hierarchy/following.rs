@@ -8,6 +8,8 @@ use crate::tui::prelude::*;
 
 /// After a reload, following rests for this many times as long as that took, to leave the processor to the simulator.
 const REST_PER_WORK: u32 = 3;
+/// A file that has not been seen to grow is looked at about once a second.
+const LOOKS_SKIPPED_AT_REST: u128 = 3;
 
 #[derive(Default)]
 pub struct Following {
@@ -19,6 +21,7 @@ pub struct Following {
     /// The file as it was when it could not be read, and why.
     unreadable: Option<(DumpStamps, String)>,
     has_grown: bool,
+    is_unconverted: bool,
 }
 
 impl Following {
@@ -37,7 +40,7 @@ impl Following {
     }
 
     pub fn look(&mut self, cx: &mut Context) {
-        if self.indexing.is_pending() || self.looking.is_pending() {
+        if self.indexing.is_pending() || self.looking.is_pending() || self.is_unconverted {
             return;
         }
         if self.looks_to_skip > 0 {
@@ -56,7 +59,9 @@ impl Following {
         if let Some(Ok((news, rest))) = self.looking.take() {
             self.looks_to_skip = rest;
             match news {
-                DumpNews::Unchanged => {}
+                DumpNews::Unchanged if self.has_grown => {}
+                DumpNews::Unchanged => self.looks_to_skip += LOOKS_SKIPPED_AT_REST,
+                DumpNews::Unconverted => self.is_unconverted = true,
                 DumpNews::Unreadable(stamps, why) => self.unreadable = Some((stamps, why)),
                 DumpNews::Grown(session) => {
                     (self.unreadable, self.has_grown) = (None, true);
@@ -78,6 +83,7 @@ impl Following {
     pub fn summary(&self) -> Option<&'static str> {
         match self.unreadable {
             Some(_) => Some("old dump, waiting for the new one"),
+            None if self.is_unconverted => Some("old dump; reload converts the new one"),
             None => self.has_grown.then_some("following"),
         }
     }

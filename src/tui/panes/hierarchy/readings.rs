@@ -65,6 +65,8 @@ pub struct Readings {
     references: Facts<Option<MemberValue>>,
     registers: Facts<Option<bool>>,
     tracks: Arc<ReferenceTracks>,
+    /// How many drifts were known when the references were read.
+    drift_count: usize,
 }
 
 impl Readings {
@@ -81,6 +83,10 @@ impl Readings {
             own.undumped_values(tree, members, time, progress)
         });
 
+        let drift_count = session.drifts().0.len();
+        if std::mem::replace(&mut self.drift_count, drift_count) != drift_count {
+            (self.references, self.tracks) = Default::default();
+        }
         let (own, tracks) = (session.clone(), self.tracks.clone());
         let has_differed = |member| has_differed(tree, TreeNode::Member(member), time);
         self.references.request(view, time, jobs, has_differed, move |tree, members, progress| {

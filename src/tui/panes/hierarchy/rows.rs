@@ -12,8 +12,8 @@ const VALUES_END: u16 = 52;
 const MATCHES_END: u16 = 96;
 /// A value is cut to leave this much of a longer name.
 const LEAST_NAME: u16 = 10;
-/// A smaller parameter is most likely a count, and is shown in decimal.
-const LEAST_HEX_PARAMETER: u64 = 1 << 16;
+/// After the values of a search, this share of the line is kept for the reference run's.
+const REFERENCE_SHARE: u16 = 6;
 
 pub struct HierarchyRows<'a> {
     pub view: &'a TreeView,
@@ -26,7 +26,9 @@ impl HierarchyRows<'_> {
         let node = self.view.node(row);
         let end = if self.view.query().is_some() { MATCHES_END } else { VALUES_END };
         // The last column is for the mark of a difference.
-        let after = out.room().saturating_sub(end).max(1);
+        let has_references = self.view.query().is_some() && self.view.tree.waves().pair().is_some();
+        let after =
+            out.room().saturating_sub(end).max(if has_references { out.room() / REFERENCE_SHARE } else { 0 }).max(1);
         self.view.draw_indent(row, out);
         match node {
             TreeNode::Scope(scope) => self.draw_scope(row, scope, after, out),
@@ -66,19 +68,13 @@ impl HierarchyRows<'_> {
     fn draw_member(&self, row: usize, member: u32, after: u16, out: &mut LineWriter) {
         let tree = &self.view.tree;
         let is_dumped = tree.dumped_signal(member).is_some();
-        let is_parameter = tree.member(member).kind == MemberKind::Parameter;
+        let is_integer_parameter = tree.member(member).kind == MemberKind::Parameter && tree.width(member) >= 32;
         out.left(self.kind(member).0, 4, Role::Faint);
         let (value, role) = match (tree.aggregate(member), self.readings.value(member)) {
             (Some(aggregate), _) => (aggregate, Role::Faint),
             (None, None) => ("…".to_owned(), Role::Faint),
             (None, Some(read)) if read.doubt.is_some() => ("?".to_owned(), Role::Faint),
-            (None, Some(read))
-                if is_parameter
-                    && read.label.is_none()
-                    && let Some(number) = read.value.to_u64() =>
-            {
-                (if number < LEAST_HEX_PARAMETER { number.to_string() } else { format!("'h{number:x}") }, Role::Id)
-            }
+            (None, Some(read)) if is_integer_parameter && let Some(count) = as_count(read) => (count, Role::Id),
             (None, Some(read)) => (printable(&read.text()).into_owned(), value_role(&read.value, Role::Id)),
         };
         let room = out.room().saturating_sub(after);
@@ -148,6 +144,13 @@ impl HierarchyRows<'_> {
         details.push(("differs from", first.unwrap_or_default()));
         details
     }
+}
+
+/// An integer parameter that fits 16 bits is most likely a count, and so is shown in decimal.
+fn as_count(read: &MemberValue) -> Option<String> {
+    let digits = read.value.bit_string().filter(|_| read.label.is_none())?;
+    let count = u16::from_str_radix(digits, 2).ok()?;
+    Some(if count < 10 { count.to_string() } else { format!("'d{count}") })
 }
 
 fn in_every_radix(read: &MemberValue) -> String {
