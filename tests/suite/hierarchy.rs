@@ -132,9 +132,9 @@ fn a_difference_is_marked_while_it_lasts_and_on_the_scopes_around_it() {
     let good = scratch.write("good.vcd", header() + &cycles(0x10, 1..=9));
     let bad = scratch.write("bad.vcd", header() + &cycles(0x10, 1..=9).replace("b10011 l", "b11111 l"));
     let mut screen = opened(request(&[good, bad]), SMALL);
-    assert_eq!(row(&screen, "level"), "var level [7:0] 1f≠ 13");
+    assert_eq!(row(&screen, "level"), "var level [7:0] 1f ≠ 13");
     assert_eq!([row(&screen, "dut"), row(&screen, "data")], ["▾ dut ≠", "sig data [7:0] 13"]);
-    assert_eq!(row(screen.enter(":", "40"), "level"), "var level [7:0] 14·");
+    assert_eq!(row(screen.enter(":", "40"), "level"), "var level [7:0] 14 ·");
     assert_eq!([row(screen.enter(":", "29"), "level"), row(&screen, "dut")], ["var level [7:0] 12", "▾ dut"]);
 }
 

@@ -22,10 +22,16 @@ const GENERATION_BYTES: usize = 1 << 30;
 const INDEXED_GENERATION_BYTES: usize = 48 << 20;
 /// What an excerpt takes apart from its changes.
 const EXCERPT_BYTES: usize = 256;
+const MOST_KEPT_RACES: usize = 100_000;
 
-/// The changes of the signals that have been needed lately.
+/// The changes of the signals that have been needed lately, for one waveform and one design.
 #[derive(Debug, Default)]
-pub struct TraceStore(Mutex<Generations>);
+pub struct TraceStore {
+    changes: Mutex<Generations>,
+    /// Whether a register's change at a time raced with its clock. Each question about undumped logic checks many of
+    /// these, and mostly the same ones as the last question did.
+    races: Mutex<FxHashMap<(Part, u64), bool>>,
+}
 
 /// When the newer generation is full, it replaces the older. So what has not been used for that long is forgotten.
 #[derive(Debug, Default)]
@@ -108,6 +114,24 @@ impl SignalHistory<'_> {
         Sample { value, since: index.map_or(0, |index| trace.times()[index]) }
     }
 
+    /// Whether the change of a dumped register at `time` can be explained only by a race with its clock.
+    pub(super) fn is_racing_change(&mut self, register: Part, time: u64) -> bool {
+        let store = self.traces;
+        let races = || store.races.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = races().get(&(register, time)) {
+            return known;
+        }
+        let is_racing = self.assignments(register, time).is_racing;
+        if self.is_working() && self.skipped_undumped.is_none() {
+            let mut races = races();
+            if races.len() == MOST_KEPT_RACES {
+                races.clear();
+            }
+            races.insert((register, time), is_racing);
+        }
+        is_racing
+    }
+
     /// All the changes of a signal that holds bits of `owner`.
     pub(super) fn trace(&mut self, signal: SignalId, owner: Variable) -> Option<Arc<TraceExcerpt>> {
         self.excerpt(signal, owner, 0..u64::MAX)
@@ -115,7 +139,7 @@ impl SignalHistory<'_> {
 
     /// `times` is one tick, or all of them.
     fn excerpt(&mut self, signal: SignalId, owner: Variable, times: Range<u64>) -> Option<Arc<TraceExcerpt>> {
-        let mut kept = self.traces.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.traces.changes.lock().unwrap_or_else(PoisonError::into_inner);
         let found = kept.find(signal, &times);
         if found.is_some() || self.failure.is_some() {
             return found;

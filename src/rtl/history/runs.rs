@@ -249,7 +249,7 @@ impl SignalHistory<'_> {
     fn shows_race(&mut self, register: Part, mut time: u64) -> bool {
         for _ in 0..CHANGES_CHECKED {
             let (changed, Some(_)) = self.last_change(register, time) else { break };
-            if self.assignments(register, changed).is_racing {
+            if self.is_racing_change(register, changed) {
                 return true;
             }
             time = changed - 1;

@@ -45,7 +45,7 @@ impl Session {
     pub fn reranked(&self, options: RankOptions) -> Session {
         let mut next = Session { ranking: OnDemand::default(), ..self.clone() };
         if self.binding.get().is_none() || options.design != self.request.waves.ranking.design {
-            (next.sources, next.model, next.binding) = Default::default();
+            (next.sources, next.model, next.binding, next.traces) = Default::default();
         }
         next.request.waves.ranking = options;
         next

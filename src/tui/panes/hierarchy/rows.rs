@@ -14,6 +14,8 @@ const MATCHES_END: u16 = 96;
 const LEAST_NAME: u16 = 10;
 /// After the values of a search, this share of the line is kept for the reference run's.
 const REFERENCE_SHARE: u16 = 6;
+/// The mark of a difference, with a blank on each side.
+const MARK_COLUMNS: u16 = 3;
 
 pub struct HierarchyRows<'a> {
     pub view: &'a TreeView,
@@ -25,16 +27,17 @@ impl HierarchyRows<'_> {
     pub fn draw(&self, row: usize, out: &mut LineWriter) {
         let node = self.view.node(row);
         let end = if self.view.query().is_some() { MATCHES_END } else { VALUES_END };
-        // The last column is for the mark of a difference.
-        let has_references = self.view.query().is_some() && self.view.tree.waves().pair().is_some();
-        let after =
-            out.room().saturating_sub(end).max(if has_references { out.room() / REFERENCE_SHARE } else { 0 }).max(1);
+        let after = out.room().saturating_sub(end).max(match self.view.tree.waves().pair() {
+            None => 1,
+            Some(_) if self.view.query().is_some() => (out.room() / REFERENCE_SHARE).max(MARK_COLUMNS),
+            Some(_) => MARK_COLUMNS,
+        });
         self.view.draw_indent(row, out);
         match node {
             TreeNode::Scope(scope) => self.draw_scope(row, scope, after, out),
             TreeNode::Member(member) => self.draw_member(row, member, after, out),
         }
-        out.skip(out.room().saturating_sub(after));
+        out.skip(out.room().saturating_sub(after) + 1);
         match node {
             _ if !has_differed(&self.view.tree, node, self.timeline.cursor()) => {}
             TreeNode::Scope(_) => _ = out.put("≠", Role::Differs),
