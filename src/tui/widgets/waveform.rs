@@ -32,8 +32,15 @@ impl<'a> Waveform<'a> {
 
     /// How many changes come before each column that the dump reaches, and before the end of the last.
     pub fn changes_before_columns(&self, axis: Axis) -> Vec<usize> {
-        let dumped = (0..axis.columns).take_while(|&column| axis.times(column).start <= self.scale.time(self.end));
-        (0..=dumped.count() as u16).map(|column| self.before(self.trace.times(), axis.times(column).start)).collect()
+        let (mut counts, mut passed) = (Vec::with_capacity(usize::from(axis.columns) + 1), 0);
+        for start in (0..=axis.columns).map(|column| axis.times(column).start) {
+            passed += self.before(&self.trace.times()[passed..], start);
+            counts.push(passed);
+            if start > self.scale.time(self.end) {
+                break;
+            }
+        }
+        counts
     }
 
     fn before(&self, ticks: &[u64], time: Time) -> usize {
@@ -60,7 +67,9 @@ impl<'a> Waveform<'a> {
                     strip.extend(level(&value, steady, format).map(|glyph| (glyph, role)));
                 }
                 1 => strip.push((edge(&value), role)),
-                _ if self.becomes_unknown(axis.times(strip.len() as u16)) => strip.push(('x', Role::Unknown)),
+                _ if !self.unknown_starts.is_empty() && self.becomes_unknown(axis.times(strip.len() as u16)) => {
+                    strip.push(('x', Role::Unknown))
+                }
                 // A busy stretch says least, so it is the quietest, unless the user has coloured it.
                 _ if matches!(role, Role::Good | Role::Bad) => strip.push(('▒', Role::Faint)),
                 _ => strip.push(('▒', role)),
@@ -90,6 +99,9 @@ pub fn cover(intervals: &[Range<u64>], scale: Timescale, times: Range<Time>) -> 
 
 /// Marks the columns in which the runs differ, in a way that also shows without colour.
 pub fn mark_differences(strip: &mut Strip, intervals: &[Range<u64>], scale: Timescale, axis: Axis) {
+    if intervals.is_empty() {
+        return;
+    }
     for (column, (glyph, role)) in (0..).zip(strip) {
         if cover(intervals, scale, axis.times(column)) == Cover::None || matches!(role, Role::Unknown | Role::Floating)
         {
