@@ -66,6 +66,8 @@ pub struct Session {
     model: OnDemand<Model>,
     binding: OnDemand<Binding>,
     traces: Arc<TraceStore>,
+    source_cache: Arc<ops::SourceCache>,
+    stamps_when_read: Arc<OnceLock<DumpStamps>>,
     ranking: OnDemand<Ranked>,
 }
 

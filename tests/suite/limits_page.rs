@@ -38,7 +38,7 @@ fn bytes(count: u64) -> String {
 fn the_page_of_limits_has_the_figures_that_are_enforced() {
     let expansion =
         format!("{} times its size, once above {} MiB", grouped(&io::MOST_EXPANSION), io::ALWAYS_UNPACKED_MIB);
-    let sections: [(&str, &[(&str, String)]); 5] = [
+    let sections: [(&str, &[(&str, String)]); 6] = [
         (
             "Any file",
             &[
@@ -70,6 +70,8 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("One token, command in a header, or text value", bytes(wave::MAX_TOKEN_BYTES as u64)),
                 ("One block of an FST, unpacked", bytes(wave::MAX_FST_BLOCK_BYTES)),
                 ("Times in one block of an FST", grouped(&wave::MAX_FST_BLOCK_TIMES)),
+                ("Rows in the Waves pane or a signal list", grouped(&session::signal_list::MAX_ROWS)),
+                ("Depth of groups and opened rows", grouped(&session::signal_list::MAX_ROW_DEPTH)),
                 ("The names and types of a GHW", bytes(wave::MAX_GHW_HEADER_BYTES as u64)),
             ],
         ),
@@ -91,6 +93,13 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Instances in a design", grouped(&rtl::model::MAX_INSTANCES)),
                 ("Undumped values that one value may depend on in a row", grouped(&rtl::history::MAX_UNDUMPED_DEPTH)),
                 ("Steps in the path to an origin", grouped(&rtl::drivers::MAX_PATH_STEPS)),
+            ],
+        ),
+        (
+            "The screen",
+            &[
+                ("Markers in one run", grouped(&dvlens::tui::MOST_MARKERS)),
+                ("Characters in a marker's name", grouped(&dvlens::tui::LONGEST_MARKER_NAME)),
             ],
         ),
         (

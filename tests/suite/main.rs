@@ -1,10 +1,12 @@
 //! Every test that goes through the public interface, in one binary so that it links once.
 
+mod appearance;
 mod bad_trees;
 mod bends;
 mod binding;
 mod causes_on_screen;
 mod converters;
+mod cycles;
 mod design;
 mod diff;
 mod driver;
@@ -61,6 +63,7 @@ mod score;
 mod screens;
 mod session;
 mod shrink_on_icarus_and_verilator;
+mod signal_lists;
 mod simulators;
 mod sources;
 mod stored_formats;
@@ -86,4 +89,5 @@ mod wave_find;
 mod wave_formats;
 mod wave_model;
 mod waves;
+mod waves_pane;
 mod wording;

@@ -70,14 +70,14 @@ impl PlanRtl {
 
 /// Only an instance of a module shows the parameters of the interfaces on its ports.
 fn load(sources: &Sources, wave: &Wave, options: &DesignOptions, progress: &Progress) -> Result<Model, DesignError> {
-    let alone = Model::load(&sources.job().as_in(wave), progress)?;
+    let alone = Model::load(&sources.job().simulated_like(wave), progress)?;
     let Some(module) = &options.module else { return Ok(alone) };
     if alone.tops().all(|top| alone.body(top).interface_ports.is_empty()) {
         return Ok(alone);
     }
     let all = Sources::gather(&DesignOptions { module: None, params: Vec::new(), ..options.clone() });
     let Ok(all) = all else { return Ok(alone) };
-    let whole = Model::load(&all.job().as_in(wave), progress)?;
+    let whole = Model::load(&all.job().simulated_like(wave), progress)?;
     let is_instantiated = whole.instances().any(|it| whole.parent(it).is_some() && whole.body(it).module == *module);
     Ok(if is_instantiated { whole } else { alone })
 }

@@ -265,12 +265,20 @@ impl RecordedPorts {
     }
 }
 
+#[derive(Clone, Copy)]
+struct CopiedPort<'a> {
+    channel: usize,
+    signals: &'a [SignalId],
+    /// The channel that drives it.
+    driving: usize,
+}
+
 /// Copies a waveform's changes to a tape.
 struct Copier<'a> {
     wave: &'a Wave,
     output: PortWriter,
-    /// The channel, the signals and the driving channel of each port that a net is part of.
-    users: FxHashMap<NetId, Vec<(usize, &'a [SignalId], usize)>>,
+    /// The ports that each net is part of.
+    users: FxHashMap<NetId, Vec<CopiedPort<'a>>>,
     values: Vec<Vector>,
     buffer: VectorBuffer,
     digits: Vec<u8>,
@@ -280,7 +288,7 @@ impl<'a> Copier<'a> {
     fn new(ports: &[Port], signals: &'a [Vec<SignalId>], wave: &'a Wave, output: PortWriter) -> Copier<'a> {
         let mut users = FxHashMap::<_, Vec<_>>::default();
         for (index, own) in signals.iter().enumerate() {
-            let user = (index, own.as_slice(), driving_channel(ports, index));
+            let user = CopiedPort { channel: index, signals: own, driving: driving_channel(ports, index) };
             let nets = own.iter().flat_map(|&signal| wave.hierarchy().parts(signal));
             nets.for_each(|&net| users.entry(net).or_default().push(user));
         }
@@ -291,7 +299,8 @@ impl<'a> Copier<'a> {
     /// Sets the ports that changed, and returns whether dumping is off.
     fn take(&mut self, touched: &[NetId], state: &State) -> bool {
         let mut is_off = false;
-        for &(channel, signals, driving) in touched.iter().filter_map(|net| self.users.get(net)).flatten() {
+        for &CopiedPort { channel, signals, driving } in touched.iter().filter_map(|net| self.users.get(net)).flatten()
+        {
             let (packed, value) =
                 (state.signal(self.wave.hierarchy(), signals[0], &mut self.buffer), &mut self.values[channel]);
             is_off |= packed.kind == PackedKind::Unrecorded;

@@ -18,7 +18,7 @@ fn is_set(settings: &[String], name: &str) -> bool {
 
 impl CompileJob {
     /// Adds the macro of the simulator that wrote `wave`.
-    pub(crate) fn as_in(mut self, wave: &Wave) -> CompileJob {
+    pub(crate) fn simulated_like(mut self, wave: &Wave) -> CompileJob {
         for (applies, name) in [(wave.is_from_verilator(), "VERILATOR"), (wave.is_from_icarus(), "__ICARUS__")] {
             if applies && !is_set(&self.defines, name) {
                 self.defines.push(format!("{name}=1"));
@@ -38,7 +38,7 @@ impl Binding {
         preferred: &[(&str, u64)],
         progress: &Progress,
     ) -> Result<Binding, DesignError> {
-        let mut job = job.clone().as_in(wave);
+        let mut job = job.clone().simulated_like(wave);
         let model = Arc::new(Model::load(&job, progress)?);
         let mut binding = Binding::preferring(model, wave, options, preferred.iter().copied())?;
         let there = DesignOptions { dut: Some(binding.scope().to_owned()), ..options.clone() };

@@ -119,7 +119,18 @@ impl SignalHistory<'_> {
     }
 
     pub(super) fn run(&mut self, process: ProcessRef, wanted: Variable, time: u64, sampling: Sampling) -> ProcessRun {
-        let (model, slice) = (self.model, self.slices.of(self.model, process, wanted));
+        let slice = self.slices.of(self.model, process, wanted);
+        self.run_slice(process, slice, time, sampling)
+    }
+
+    pub(super) fn run_slice(
+        &mut self,
+        process: ProcessRef,
+        slice: Rc<Slice>,
+        time: u64,
+        sampling: Sampling,
+    ) -> ProcessRun {
+        let model = self.model;
         let edge = self.is_clocked(process).then(|| {
             let (instance, mut triggers) = (process.instance, Vec::new());
             for trigger in &model.process(process).triggers {

@@ -188,12 +188,19 @@ impl SignalHistory<'_> {
         if self.same_tick.usual.is_none() && self.is_register(part) {
             self.same_tick.usual = Some(Sampling::Standard);
             let registers = self.registers_around(part.variable.instance);
-            if registers.into_iter().take(REGISTERS_CHECKED).any(|register| self.shows_race(register, time)) {
+            if self.any_shows_race(registers.into_iter().map(|register| register.variable), time) {
                 self.same_tick.usual = Some(Sampling::Racing);
                 self.forget_worked_out();
             }
         }
         self.same_tick.usual.unwrap_or(Sampling::Standard)
+    }
+
+    pub(super) fn any_shows_race(&mut self, registers: impl Iterator<Item = Variable>, time: u64) -> bool {
+        let whole = registers.map(|register| Part::whole(self.model, register));
+        let dumped: Vec<_> =
+            whole.filter(|&part| part.width > 0 && self.is_dumped(part)).take(REGISTERS_CHECKED).collect();
+        dumped.into_iter().any(|register| self.shows_race(register, time))
     }
 
     fn shows_race(&mut self, register: Part, time: u64) -> bool {
@@ -204,16 +211,12 @@ impl SignalHistory<'_> {
         for mut before in [time, self.wave.end_time()] {
             for _ in 0..CHANGES_CHECKED / 2 {
                 let (changed, Some(_)) = self.last_change(register, before) else { break };
-                races = races || self.needs_race(register, changed);
+                races = races || self.is_racing_change(register, changed);
                 before = changed - 1;
             }
         }
         self.same_tick.racing_registers.insert(register, races);
         races
-    }
-
-    fn needs_race(&mut self, register: Part, time: u64) -> bool {
-        self.checked_assignments(register, time, Sampling::Standard).is_racing
     }
 
     /// Whether an asynchronous reset that ends in the tick of a clock edge ended before that edge. It did if a dumped
@@ -225,7 +228,8 @@ impl SignalHistory<'_> {
         self.same_tick.racing_releases.insert(time, false);
         let mut registers = self.registers_around(instance);
         registers.retain(|&register| self.sample(register, time).value != self.sample(register, time - 1).value);
-        let races = registers.into_iter().take(REGISTERS_CHECKED).any(|register| self.needs_race(register, time));
+        registers.truncate(REGISTERS_CHECKED);
+        let races = registers.iter().any(|&it| self.checked_assignments(it, time, Sampling::Standard).is_racing);
         if races {
             self.same_tick.racing_releases.insert(time, true);
             self.forget_worked_out();

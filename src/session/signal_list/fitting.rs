@@ -13,9 +13,12 @@ use crate::wave::{dotted_path, outwards, split_path};
 
 /// So many names are enough to find the design by.
 const MOST_VOTERS: usize = 200;
+/// Any two designs share a few names such as `clk`. Unless the list says where its design was, one name in this many
+/// must be found.
+const NAMES_PER_VOTE: usize = 5;
 
 /// What the list had in the scope `old`, the run has in `new`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Move {
     old: String,
     new: String,
@@ -39,7 +42,13 @@ impl RowBasis {
         }
     }
 
-    pub fn fitted(&self, mut list: SignalList) -> LoadedList {
+    /// The `rows` of another run, or none if this run has none of their signals.
+    pub fn inherited(&self, rows: Vec<ListRow>) -> Vec<ListRow> {
+        let list = SignalList { design: None, rows: self.fitted(SignalList { design: None, rows }).rows };
+        if self.votes(&list).contains_key(&Move::default()) { list.rows } else { Vec::new() }
+    }
+
+    pub(super) fn fitted(&self, mut list: SignalList) -> LoadedList {
         let Some(found) = self.best_move(&list) else { return LoadedList { rows: list.rows, ..LoadedList::default() } };
         // The testbench's own signals may still be beside the design.
         let beside = Move { old: split_path(&found.old).0.to_owned(), new: split_path(&found.new).0.to_owned() };
@@ -57,6 +66,10 @@ impl RowBasis {
                     }
                     *scope = found.apply(scope).unwrap_or_else(|| scope.clone());
                 }
+                // The group of a scope is named by its path.
+                ListItem::Group(name) if found.old.contains('.') => {
+                    *name = found.apply(name).unwrap_or_else(|| name.clone())
+                }
                 ListItem::Group(_) => {}
             }
         }
@@ -71,7 +84,10 @@ impl RowBasis {
     /// `None` if the names are best left as they are.
     fn best_move(&self, list: &SignalList) -> Option<Move> {
         let (votes, hierarchy) = (self.votes(list), self.wave().hierarchy());
-        let unmoved = votes.get(&Move { old: String::new(), new: String::new() }).map_or(0, FxHashSet::len);
+        let unmoved = votes.get(&Move::default()).map_or(0, FxHashSet::len);
+        if votes.is_empty() {
+            return None;
+        }
         let design = self.design_scope(&Progress::default()).unwrap_or_default();
         let is_scope = |path: &str| self.wave().scope(path).is_ok_and(|scope| hierarchy.scope_path(scope) == path);
         let holds_design = |scope: &str| below(&design, scope).is_some();
@@ -81,8 +97,12 @@ impl RowBasis {
                 || list.design.as_ref() == Some(old)
                 || !is_scope(old) && (holds_design(new) || !outwards(old).any(is_scope))
         };
+        let listed = list.rows.iter().take(MOST_VOTERS).filter_map(ListRow::source).count();
+        let is_convincing = |it: &Move, votes: usize| {
+            votes > 2 * unmoved && (votes * NAMES_PER_VOTE >= listed || list.design.as_ref() == Some(&it.old))
+        };
         let mut moves: Vec<_> =
-            votes.iter().filter(|(it, voters)| it.old != it.new && voters.len() > 2 * unmoved).collect();
+            votes.iter().filter(|(it, voters)| it.old != it.new && is_convincing(it, voters.len())).collect();
         moves.sort_by_cached_key(|&(it, voters)| {
             let leads_to_design = holds_design(&it.new) || below(&it.new, &design).is_some();
             (Reverse((voters.len(), leads_to_design)), it.old.len(), it.new != design, it.new.len(), it)
@@ -112,6 +132,9 @@ impl RowBasis {
             }
         }
         let (hierarchy, mut votes) = (self.wave().hierarchy(), FxHashMap::<_, FxHashSet<_>>::default());
+        if by_leaf.is_empty() {
+            return votes;
+        }
         for signal in self.wave().signals() {
             let Some(voters) = by_leaf.get(hierarchy.leaf(signal)) else { continue };
             let found_in = hierarchy.scope_path(hierarchy.scope_of(signal));

@@ -33,7 +33,7 @@ pub fn specs() -> impl Iterator<Item = &'static Action> {
 
 pub struct ScreenKind {
     /// The heading of its own actions in the help.
-    name: &'static str,
+    pub name: &'static str,
     /// The keymap section that applies to all of its panes, if it has one.
     pub keymap_section: Option<&'static str>,
     /// The first word of the header.
@@ -96,6 +96,9 @@ pub trait Controller: Any {
     fn offers(&self, _action: &str, _panes: &PaneSet, _cx: &Context) -> bool {
         true
     }
+
+    /// Called on a hidden screen's controller, when that screen is resumed in place of the one that `new` is for.
+    fn resume_as(&mut self, _new: Box<dyn Controller>) {}
 
     fn open_over(&mut self, _below: &Context, _cx: &mut Context) {}
 
@@ -291,6 +294,11 @@ impl Screen {
 
     fn columns(&self) -> Columns {
         (self.kind.columns)(self.plot_area().width)
+    }
+
+    pub fn resumed_as(mut self, new: Screen) -> Screen {
+        self.controller.resume_as(new.controller);
+        self
     }
 
     pub fn open_over(&mut self, below: &Context) {

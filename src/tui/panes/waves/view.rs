@@ -1,6 +1,6 @@
 //! What the screen asks of the pane. Its rows are lines of waves, or the cycles of the table while that is shown.
 
-use super::{PANE, WavesPane};
+use super::{NAME, WavesPane};
 use crate::tui::prelude::*;
 
 /// Rows are read this many lines beyond the view, and kept this many.
@@ -17,14 +17,11 @@ impl Pane for WavesPane {
     }
 
     fn run_changed(&mut self, cx: &mut Context) {
+        self.follow_dump(cx);
         self.store.open(cx);
-        let key =
-            |action| cx.preferences.keymap.keys(PANE.name, action).into_iter().next().unwrap_or(format!(":{action}"));
-        self.advice = format!(
-            "{} adds a signal or a scope; here, {} loads a list or a .gtkw",
-            key("add-signal"),
-            key("load-signals")
-        );
+        let add = cx.key_for(if cx.focus == NAME { "add-signal" } else { "add-to-waves" });
+        let load = cx.key_for("load-signals");
+        self.advice = format!("{add} adds a signal or a scope; {load} loads a list or a .gtkw");
     }
 
     fn update(&mut self, cx: &mut Context) -> ActionResult {
@@ -45,6 +42,10 @@ impl Pane for WavesPane {
             Some(table) => table.move_cursor(&mut cx.timeline),
             None => self.settle_selection(),
         }
+    }
+
+    fn set_width(&mut self, width: u16) {
+        self.width = width;
     }
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
@@ -106,6 +107,23 @@ impl Pane for WavesPane {
     fn details(&self, row: usize, timeline: &Timeline) -> Details {
         let at = self.table.as_ref().map_or(timeline.cursor(), |table| table.sample_time(row));
         self.selected().map(|index| self.describe(index, at, timeline)).unwrap_or_default()
+    }
+
+    fn offers(&self, action: &str, cx: &Context) -> bool {
+        let (selected, shows_waves) = (self.selected().ok(), self.table.is_none());
+        let traces = selected.and_then(|index| self.traces(index));
+        match action {
+            "add-signal" | "add-expression" | "load-signals" => self.store.basis.ready().is_some(),
+            "open" => selected.is_some_and(|index| self.outline.has_inner_rows(index) || self.has_members(index)),
+            "next-edge" | "find-value" => traces.is_some(),
+            "next-unknown" => traces.is_some_and(|traces| !traces.bad.unknown_starts.is_empty()),
+            "radix" => traces.is_some_and(|traces| traces.bad.trace.width() > 1),
+            "analog" => shows_waves && traces.is_some_and(|traces| traces.bad.trace.width() != 1),
+            "show-reference" => shows_waves && traces.is_some_and(|traces| !traces.differences.is_empty()),
+            "cycle-table" => selected.is_some() && cx.timeline.cycles().is_some(),
+            "zoom-in" | "group-rows" | "remove-signal" | "save-signals" => shows_waves && selected.is_some(),
+            _ => true,
+        }
     }
 
     fn command(&self, cx: &Context) -> Option<Vec<OsString>> {
