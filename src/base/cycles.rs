@@ -77,6 +77,8 @@ pub struct Counter {
     is_unordered: bool,
     /// When it first goes back, because it was reset or has overflowed.
     restart: Option<u64>,
+    /// Set if neither the user nor its name says that it counts cycles.
+    pub is_guess: bool,
 }
 
 impl Counter {
@@ -101,6 +103,10 @@ impl Counter {
     pub fn follows(&self, edges: &Ticks) -> bool {
         let steps = self.changes.len - self.jumps.len() as u64;
         self.restart.is_none() && steps <= edges.len + 1 && steps * 2 > edges.len
+    }
+
+    pub fn lowest(&self) -> Option<u64> {
+        self.lowest
     }
 
     fn value(&self, change: u64) -> Option<u64> {
@@ -339,7 +345,11 @@ impl Cycles {
 
     /// Whether the testbench may well number its cycles otherwise.
     pub fn is_guess(&self) -> bool {
-        matches!(self.numbering, Numbering::FromFirstEdge | Numbering::FromReset { .. })
+        match &self.numbering {
+            Numbering::FromFirstEdge | Numbering::FromReset { .. } => true,
+            Numbering::Counter(counter) => counter.is_guess,
+            Numbering::AsPrinted => false,
+        }
     }
 
     /// Where the numbers come from, as in "counted by tb.cycle".

@@ -13,7 +13,7 @@ use crate::io::Progress;
 pub(crate) const CLOCK_CANDIDATES: usize = 256;
 pub(crate) const CANDIDATE_CHANGES: usize = 128 * CLOCK_CANDIDATES;
 const MIN_CYCLES: usize = 6;
-const COUNTER_CANDIDATES: usize = 4;
+const COUNTER_CANDIDATES: usize = 8;
 /// A narrower counter is more likely a part of the stimulus.
 const MIN_COUNTER_BITS: u32 = 8;
 
@@ -86,21 +86,37 @@ impl Wave {
             (Some(CycleSignal::Counter(_)), _) => counters.next().map(Numbering::Counter),
             (_, None) => return Err(WaveError::unusable(self.path(), "no clock found; name one with --clock NAME")),
             (Some(CycleSignal::Reset(reset)), _) => Some(self.counted_from(reset, &traces[0])?),
-            (None, Some((_, edges))) => counters.find(|counter| counter.follows(edges)).map(Numbering::Counter),
+            (None, Some((_, edges))) => {
+                let mut found = counters.zip(&others).filter_map(|(mut counter, &signal)| {
+                    counter.is_guess = !self.has_counter_name(signal);
+                    // An address may go up with every edge too, but seldom from zero.
+                    let starts_well = !counter.is_guess || counter.lowest().is_some_and(|lowest| lowest <= 1);
+                    (starts_well && counter.follows(edges)).then_some(counter)
+                });
+                found.next().map(Numbering::Counter)
+            }
         };
         Ok(Cycles::new(self.timescale(), self.end_time(), clock, numbering.unwrap_or(Numbering::FromFirstEdge)))
     }
 
-    /// Only the testbench's own signals count, since a design's cycle counter seldom numbers the lines of the log.
+    fn has_counter_name(&self, signal: SignalId) -> bool {
+        self.width(signal) >= MIN_COUNTER_BITS && COUNTER.is_match(self.hierarchy().leaf(signal))
+    }
+
+    /// The signals that are named like a cycle counter, and then those as wide as an `int` or a `longint`. Only the
+    /// testbench's own count, since a design's cycle counter seldom numbers the lines of the log.
     fn counter_candidates(&self) -> Vec<SignalId> {
         let hierarchy = self.hierarchy();
-        let is_outer = |path: String| !path.strip_prefix("TOP.").unwrap_or(&path).contains('.');
-        let fits = |&signal: &SignalId| {
-            self.width(signal) >= MIN_COUNTER_BITS
-                && COUNTER.is_match(hierarchy.leaf(signal))
-                && is_outer(hierarchy.scope_path(hierarchy.scope_of(signal)))
+        let scopes = hierarchy.scopes();
+        let is_outer = |signal| {
+            let parent = scopes[hierarchy.scope_of(signal) as usize].parent;
+            let above = &scopes[parent as usize];
+            parent == 0 || above.parent == 0 && &*above.name == "TOP"
         };
-        self.signals().filter(fits).take(COUNTER_CANDIDATES).collect()
+        let outer = self.signals().filter(|&signal| is_outer(signal));
+        let (named, mut others): (Vec<_>, Vec<_>) = outer.partition(|&signal| self.has_counter_name(signal));
+        others.retain(|&signal| matches!(self.width(signal), 32 | 64));
+        named.into_iter().chain(others).take(COUNTER_CANDIDATES).collect()
     }
 
     /// The fastest signal that toggles regularly at the start of the file, or the fastest that is named like a clock.

@@ -212,6 +212,26 @@ fn a_difference_that_starts_late_in_the_failing_cycle_is_still_the_suspect() {
 }
 
 #[test]
+fn a_guess_that_puts_the_failure_before_every_difference_gives_way() {
+    let report = runs("seq", edge(33)).json(&["diff", "good.vcd", "bad/dump.vcd", "--log", "bad/sim.log"]);
+    assert_eq!((&report["at"], &report["suspects"][0]["signal"]), (&json!(500), &json!("tb.dut.data")));
+    assert!(report["notes"].to_string().contains("Nothing differs that early"), "{}", report["notes"]);
+}
+
+#[test]
+fn an_integer_of_the_testbench_that_counts_edges_from_reset_is_taken_for_its_counter() {
+    let scratch = runs("n", 0);
+    let recount = |line: &str| match line.strip_suffix(" n").map(|bits| u64::from_str_radix(&bits[1..], 2).unwrap()) {
+        Some(value) => format!("b{:b} n\n", value.saturating_sub(103)),
+        None => format!("{line}\n"),
+    };
+    scratch.write("bad/dump.vcd", dump("n", 0).lines().map(recount).collect::<String>());
+    let listed = scratch.run(&["log", "bad/sim.log", "--json"]);
+    assert!(listed.stdout.contains(r#""ts":425,"cycle":30"#), "{}", listed.stdout);
+    assert!(listed.stderr.contains("a guess from cycles, counted by tb.n"), "{}", listed.stderr);
+}
+
+#[test]
 fn two_such_logs_are_compared_within_a_window_of_cycles() {
     let scratch = Scratch::new();
     scratch.write("good.log", "cycle 1: a\ncycle 2: b\ncycle 3: c\n");

@@ -109,13 +109,28 @@ impl Session {
         })
     }
 
-    /// A log that names only the cycle does not say when in that cycle the check failed. If the runs agree at its start
-    /// and then differ within it, the failure must be that late.
-    pub(super) fn failure_within_cycle(&self, pair: &Pair, found: &Comparison, failure: &FailurePoint) -> Option<u64> {
+    /// A log that names only the cycle does not say when in that cycle the check failed, and a guess at its numbering
+    /// may be early. If the runs still agree where the failure was put, it must be later: returns when, and a sentence.
+    pub(super) fn later_failure(
+        &self,
+        pair: &Pair,
+        found: &Comparison,
+        failure: &FailurePoint,
+    ) -> Option<(u64, String)> {
         let number = self.run()?.failure_cycle().filter(|_| self.request.waves.at.is_none())?;
-        let cycles = pair.cycles_in_use()?;
-        let cycle = failure.time? + 1..=pair.ticks(cycles.stamp(cycles.end_of(number)?)).ok()?;
-        found.differences.iter().map(|each| each.first).take_while(|first| cycle.contains(first)).last()
+        let (cycles, start) = (pair.cycles_in_use()?, failure.time?);
+        let end = pair.ticks(cycles.stamp(cycles.end_of(number)?)).ok()?;
+        let firsts = found.differences.iter().map(|each| each.first);
+        firsts.clone().next().filter(|&first| first > start)?;
+        match firsts.take_while(|&first| first <= end).last() {
+            Some(within) => {
+                Some((within, "Nothing differs until later in that cycle, so that time is used.".to_owned()))
+            }
+            None if cycles.is_guess() => {
+                Some((found.compared_until, "Nothing differs that early, so the end of the runs is used.".to_owned()))
+            }
+            None => None,
+        }
     }
 }
 
@@ -168,9 +183,7 @@ fn in_cycle(number: u64, pair: &Pair, progress: &Progress) -> Result<(u64, Strin
     let tick = pair.ticks(cycles.stamp(start)).map_err(|why| why.to_string())?;
     let (number, start) = (grouped(&number), start.text(cycles.timescale().is_none()));
     let doubt = match cycles.is_guess() {
-        true => {
-            " That numbering is a guess: give --cycle the testbench's counter, or `reset` to count from its release."
-        }
+        true => " That numbering is a guess: --cycle names the testbench's counter, or the reset to count from.",
         false => "",
     };
     Ok((tick, format!("The log fails in cycle {number}, which starts at {start}, {}.{doubt}", cycles.basis())))

@@ -256,7 +256,7 @@ impl Session {
         let compare = |[good, bad]: &[PathBuf; 2]| {
             let pair = Pair::open(good, bad, &options.policy, progress)?;
             check(&pair)?;
-            let (mut failure, failure_note) = self.failure(&pair, progress)?;
+            let (mut failure, mut failure_note) = self.failure(&pair, progress)?;
             let mut probes = Probes::default();
             if options.probes {
                 probes.at = failure.time;
@@ -267,8 +267,8 @@ impl Session {
                 }
             }
             let mut comparison = pair.compare_with(probes, progress)?;
-            if let Some(later) = self.failure_within_cycle(&pair, &comparison, &failure) {
-                failure.time = Some(later);
+            if let Some((later, why)) = self.later_failure(&pair, &comparison, &failure) {
+                (failure.time, failure_note) = (Some(later), failure_note.map(|note| format!("{note} {why}")));
                 if options.probes {
                     comparison = pair.compare_with(Probes { at: Some(later), ..probes }, progress)?;
                 }
