@@ -65,6 +65,7 @@ mod session;
 mod shrink_on_icarus_and_verilator;
 mod signal_lists;
 mod simulators;
+mod source_screen;
 mod sources;
 mod stored_formats;
 mod support;

@@ -9,9 +9,9 @@ use super::dataflow::{Following, Source};
 use super::{DriverOutcome, SignalValue, Site, SourceLine, Tracer};
 use crate::base::time::grouped;
 use crate::base::vector::Bit;
-use crate::rtl::eval::{Evaluated, Part, WriteId, operators};
+use crate::rtl::eval::{Evaluated, Part, Step, WriteId, operators};
 use crate::rtl::history::{Giver, ProcessRun};
-use crate::rtl::model::VarKind;
+use crate::rtl::model::{ExprId, VarKind};
 
 pub const MAX_PATH_STEPS: usize = 100_000;
 
@@ -30,6 +30,9 @@ pub struct PathStep {
     /// The time that the step was asked about.
     #[serde(skip)]
     pub asked_at: u64,
+    /// The name on that line from which the value came.
+    #[serde(skip)]
+    pub operand: Option<ExprId>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -131,7 +134,14 @@ impl Tracer<'_, '_> {
         let given_at = if is_clocked { active.assigned.time } else { self.history.last_change(part, time).0 };
         let (held, place) = (self.signal_value(part, &active.assigned.value), run.execution.writes[*write].at);
         let site = Site { part, ..Site::of_write(run, *write) };
-        trail.steps.push(PathStep { held, time: given_at, source: self.source_line(place), site, asked_at: time });
+        trail.steps.push(PathStep {
+            held,
+            time: given_at,
+            source: self.source_line(place),
+            site,
+            asked_at: time,
+            operand: None,
+        });
         let own_bit = active.assigned.narrowed(active.focus().single_bit()).value;
         if trail.following == Following::UnknownBit && own_bit.is_ok_and(|bit| bit.is_known()) {
             return Err((OriginKind::Conflict, None));
@@ -161,6 +171,13 @@ impl Tracer<'_, '_> {
                 let why = value.err().map(|unknown| self.explained(&unknown));
                 return Err((if why.is_some() { OriginKind::Unknown } else { OriginKind::Computed }, why));
             };
+            let (steps, own) = (&run.execution.steps, &run.execution.writes[write]);
+            if let Some(step) = trail.steps.last_mut().filter(|step| step.operand.is_none()) {
+                let reads_next =
+                    |step: &&Step| step.read.as_ref().is_some_and(|it| it.part.overlap(next.single_bit()).is_some());
+                step.operand =
+                    own.source.and_then(|source| steps[..=source].iter().rfind(reads_next)).map(|read| read.expr);
+            }
             if trail.following == Following::Copy && !keeps_every_one(&value, focus, next) {
                 return Err((OriginKind::Computed, None));
             }
@@ -170,7 +187,7 @@ impl Tracer<'_, '_> {
                 let held = self.signal_value(focus.part, &bits_of(write, focus.part));
                 let source = self.source_line(run.execution.writes[write].at);
                 let site = Site { part: focus.part, ..Site::of_write(run, write) };
-                trail.steps.push(PathStep { held, time: run.time, source, site, asked_at: run.time });
+                trail.steps.push(PathStep { held, time: run.time, source, site, asked_at: run.time, operand: None });
             }
         }
     }
@@ -179,7 +196,7 @@ impl Tracer<'_, '_> {
         let value = self.history.sample(part, asked_at).value;
         let (held, time) = (self.signal_value(part, &value), self.history.last_change(part, asked_at).0);
         let site = Site::of_declaration(self.history.model, part, asked_at);
-        trail.steps.push(PathStep { held, time, source: self.source_line(site.at), site, asked_at });
+        trail.steps.push(PathStep { held, time, source: self.source_line(site.at), site, asked_at, operand: None });
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Operand {
     /// The time of the value that was read.
     pub time: u64,
     pub is_unknown: bool,
+    /// Of a copied value, the bit that is being followed, by its number within the variable.
+    pub bit: Option<u64>,
 }
 
 impl Site {
@@ -122,7 +124,7 @@ impl Tracer<'_, '_> {
         let own = write.source.map(|step| (step, 0)).into_iter().chain(write.indices.iter().map(|&step| (step, 1)));
         let source = [Following::UnknownBit, Following::Copy].into_iter().find_map(|following| {
             match self.source(run, id, focus, following) {
-                Source::Signal(source) | Source::Earlier(_, source) => Some(source.part),
+                Source::Signal(source) | Source::Earlier(_, source) => Some(source),
                 Source::Here => None,
             }
         });
@@ -138,7 +140,7 @@ impl Tracer<'_, '_> {
         run: &ProcessRun,
         mut steps: Vec<(StepId, usize)>,
         target: Part,
-        source: Option<Part>,
+        source: Option<Focus>,
     ) -> Vec<Operand> {
         let (model, execution, instance) = (self.history.model, &run.execution, run.process.instance);
         let contents = model.contents(instance);
@@ -163,13 +165,19 @@ impl Tracer<'_, '_> {
                 }
             } else if !var.is_constant() {
                 let (copied, time) =
-                    (source.and_then(|it| it.overlap(read.part)), run.time_of_read(read.part.variable));
+                    (source.and_then(|it| it.part.overlap(read.part)), run.time_of_read(read.part.variable));
                 let is_unknown = step.value.as_ref().is_ok_and(|value| !value.is_known());
+                let bit = copied.and(source).map(|source| source.bit);
                 let leaf = split_path(&var.name).1;
-                let is_dull = read.part == target && read.is_from_outside || is_clock_name(leaf) || is_reset_name(leaf);
+                let is_dull = read.part == target && copied.is_none() && read.is_from_outside
+                    || is_clock_name(leaf)
+                    || is_reset_name(leaf);
                 let since = if read.is_from_outside { self.history.sample(read.part, time).since } else { run.time };
                 let rank = (!is_unknown, is_dull && !is_unknown, copied.is_none(), distance, Reverse(since));
-                found.push((rank, Operand { expr: step.expr, part: copied.unwrap_or(read.part), time, is_unknown }));
+                found.push((
+                    rank,
+                    Operand { expr: step.expr, part: copied.unwrap_or(read.part), time, is_unknown, bit },
+                ));
             }
         }
         found.sort_by_key(|(rank, _)| *rank);

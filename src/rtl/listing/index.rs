@@ -222,6 +222,10 @@ impl BodyIndex {
         held
     }
 
+    pub(super) fn is_state(&self, constant: VarId) -> bool {
+        self.states.values().any(|states| states.contains(&constant))
+    }
+
     pub fn block_of(&self, process: u32) -> &str {
         &self.blocks[process as usize]
     }

@@ -120,9 +120,19 @@ impl<'a, 'h> Lister<'a, 'h> {
             });
         }
         line.names.sort_by_key(|name| name.span.start);
-        if at.line == number && (is_in_macro || text.contains(".*")) {
+        if at.line == number && is_in_macro {
             let hidden = (0..mentions.len()).filter(|at| !paired.contains(&Some(*at)));
             self.add_hidden_names(&mut line, number, hidden.map(|at| mentions[at].0).collect());
+        }
+
+        if let Some(cause) =
+            self.view.cause.filter(|_| self.view.anchor.is_some_and(|site| site.at == Place { line: number, ..at }))
+        {
+            let there = self.index.line(self.contents.expr(self.contents.name_within(cause)).at);
+            let mention = there.and_then(|there| there.mentions.iter().find(|mention| mention.expr == cause));
+            if let Some(name) = mention.and_then(|mention| self.mentioned(0..0, mention)) {
+                self.append(&mut line, number, name);
+            }
         }
 
         let (reach, process) = self.reach(here, &mentions);
@@ -186,18 +196,23 @@ impl<'a, 'h> Lister<'a, 'h> {
         let arguments = (number + 1..).take_while(|&later| self.file.macro_start(later) == Some(number));
         let words = arguments.flat_map(|later| self.file.tokens(later).into_iter().map(move |it| (later, it.span)));
         let below: Vec<_> = words.map(|(later, span)| &self.file.text(later)[span]).collect();
-        let (scope, most) = (self.history.binding.path(self.view.instance) + ".", line.names.len() + MOST_HIDDEN_NAMES);
+        let most = line.names.len() + MOST_HIDDEN_NAMES;
         for mention in hidden {
             let Some(name) = self.mentioned(0..0, &mention).filter(|_| line.names.len() < most) else { continue };
-            let short = name.path.strip_prefix(&scope).unwrap_or(&name.path);
             let is_signal = matches!(&name.meaning, Meaning::Signal(bits) if bits.has_history);
-            if is_signal && !below.contains(&short) && line.names.iter().all(|known| known.path != name.path) {
-                line.suffix += if line.suffix.is_empty() { "  » " } else { " " };
-                let start = self.file.text(number).len() + line.suffix.len();
-                line.suffix += &super::as_shown(short);
-                line.names.push(ListedName { span: start..self.file.text(number).len() + line.suffix.len(), ..name });
+            let is_new = line.names.iter().all(|known| known.path != name.path);
+            if is_signal && is_new && !below.contains(&split_path(&name.path).1) {
+                self.append(line, number, name);
             }
         }
+    }
+
+    fn append(&self, line: &mut ListedLine, number: u32, name: ListedName) {
+        let (scope, text) = (self.history.binding.path(self.view.instance) + ".", self.file.text(number));
+        line.suffix += if line.suffix.is_empty() { "  » " } else { " " };
+        let start = text.len() + line.suffix.len();
+        line.suffix += &super::as_shown(name.path.strip_prefix(&scope).unwrap_or(&name.path));
+        line.names.push(ListedName { span: start..text.len() + line.suffix.len(), ..name });
     }
 
     /// A name that no expression accounts for. It may be a field or a type that is only spelled like a signal, so it

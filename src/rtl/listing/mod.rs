@@ -31,12 +31,14 @@ pub struct Viewpoint {
     pub block: String,
     /// An assignment in a procedural loop, whose pass is shown.
     pub anchor: Option<Site>,
+    /// A name from another line, such as that of a condition, to list after the anchor's line.
+    pub cause: Option<ExprId>,
 }
 
 #[derive(Clone, Default)]
 pub struct ListedLine {
     pub reach: Reach,
-    /// What follows the text: the names that a macro or `.*` hides.
+    /// What follows the text: the names that a macro hides, or the condition that led here.
     pub suffix: String,
     /// From the left.
     pub names: Vec<ListedName>,
@@ -90,6 +92,8 @@ pub struct Reading {
     pub before: Option<TimedValue>,
     /// Whether it is an `int`, which people count with.
     pub is_integer: bool,
+    /// Whether it is the parameter of a state, whose name says more than its number.
+    pub is_state: bool,
 }
 
 #[derive(Clone)]
@@ -103,6 +107,6 @@ pub struct TimedValue {
 
 impl Viewpoint {
     pub fn of(instance: InstanceId) -> Viewpoint {
-        Viewpoint { instance, block: String::new(), anchor: None }
+        Viewpoint { instance, block: String::new(), anchor: None, cause: None }
     }
 }

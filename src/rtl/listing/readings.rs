@@ -91,13 +91,24 @@ impl Lister<'_, '_> {
 
         let is_local = model.var(variable).kind == VarKind::Local;
         let own_value = write.map(|write| &write.value).or(step.map(|step| &step.value));
-        let reading = match (part, found) {
-            (Some(part), _) if is_local || bits.given_by.is_some() => own_value.map(|it| self.within_run(part, it)),
+        // A later assignment of the same run has replaced this one's value, which no waveform has.
+        let is_replaced = shown.zip(write).is_some_and(|(shown, write)| {
+            let mut later = shown.run.execution.writes.iter().rev().take_while(|other| !std::ptr::eq(*other, write));
+            write.is_blocking && later.any(|other| other.is_certain && other.part.overlap(write.part).is_some())
+        });
+        let mut reading = match (part, found) {
+            (Some(part), _) if is_local || is_replaced || bits.given_by.is_some() => {
+                own_value.map(|it| self.within_run(part, it))
+            }
             (Some(part), _) => self.reading(part, seen_at.or(self.time.checked_sub(1))),
             // Its index is x, out of range or unknown.
             (None, Some(found)) if found.value.is_ok() || step.is_some() => Some(self.within_run(widest, &found.value)),
             (None, _) => None,
         };
+        if let Some(reading) = &mut reading {
+            reading.is_state =
+                variable.instance == instance && model.var(variable).is_constant() && self.index.is_state(variable.var);
+        }
         let is_dead = shown.is_some_and(|shown| self.is_dead(shown, mention, model.var(variable).is_constant()));
         Some(ListedName { span, path: self.history.name(bits.part), meaning: Meaning::Signal(bits), is_dead, reading })
     }
@@ -125,7 +136,7 @@ impl Lister<'_, '_> {
 
     fn within_run(&self, part: Part, value: &Evaluated) -> Reading {
         let now = TimedValue { held: self.labelled(part, value), time: None, reference: None };
-        Reading { now, before: None, is_integer: self.is_integer(part) }
+        Reading { now, before: None, is_integer: self.is_integer(part), is_state: false }
     }
 
     /// `None` for what has no value to show.
@@ -147,7 +158,7 @@ impl Lister<'_, '_> {
             TimedValue { held: self.labelled(part, &value), time: Some(time), reference: None }
         };
         let (now, before) = (at(now), before.map(at));
-        Some(Reading { now, before, is_integer: self.is_integer(part) })
+        Some(Reading { now, before, is_integer: self.is_integer(part), is_state: false })
     }
 
     fn is_integer(&self, part: Part) -> bool {

@@ -23,7 +23,7 @@ pub(super) fn viewpoint_of(binding: &Binding, scope: &str) -> Option<Viewpoint> 
     while let Some((child, end)) = inner(instance, rest) {
         (instance, rest) = (child, &rest[end..]);
     }
-    Some(Viewpoint { instance, block: rest.trim_end_matches('.').replace('(', "[").replace(')', "]"), anchor: None })
+    Some(Viewpoint { block: rest.trim_end_matches('.').replace('(', "[").replace(')', "]"), ..Viewpoint::of(instance) })
 }
 
 pub(super) fn declaration_of(binding: &Binding, variable: Variable) -> Result<Stop, SessionError> {
@@ -139,7 +139,7 @@ impl Session {
         let next = here.map_or(0, |here| (here as isize + by).rem_euclid(blocks.len() as isize) as usize);
         let block = blocks.get(next).ok_or_else(no_loop)?.to_string();
         let wanted = name.map(|name| WantedName::At(name.span.start));
-        Ok(Stop { wanted, ..Stop::in_rtl(binding, Viewpoint { instance, block, anchor: None }, at)? })
+        Ok(Stop { wanted, ..Stop::in_rtl(binding, Viewpoint { block, ..Viewpoint::of(instance) }, at)? })
     }
 }
 

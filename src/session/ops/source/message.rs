@@ -30,16 +30,19 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
     let one = r"[A-Za-z_][[:word:]$]*(?:\[[0-9]+\])*";
     Regex::new(&format!(r"(?:^|[^[:word:]'$])({one}(?:[./]{one})*)")).expect("a valid pattern")
 });
-/// The value that the design gave, as opposed to the expected one.
-static OBSERVED: LazyLock<Regex> = LazyLock::new(|| {
-    let word = "got|actual|act|observed|obs|returned|received|seen|saw|was|is|dut";
-    let number = r"\d*'[bodh][0-9a-fxz_]+|0x[0-9a-fxz_]+|[0-9a-fxz_]+";
-    Regex::new(&format!(r"(?i-u)\b(?:{word})\b[\s:=]*({number})\b")).expect("a valid pattern")
-});
+/// The value that the design gave.
+static OBSERVED: LazyLock<Regex> =
+    LazyLock::new(|| number_after("got|actual|act|observed|obs|returned|received|seen|saw|was|is|dut"));
+static EXPECTED: LazyLock<Regex> = LazyLock::new(|| number_after("expected|expect|exp|wanted|want|should be"));
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     let file = r"[\w./+-]+\.(?i:s?vh?|svi|py|vhdl?|c|cc|cpp)";
     Regex::new(&format!(r#"(?-u)({file})(?:"?, ?(?:line )?|[:(])(\d+)"#)).expect("a valid pattern")
 });
+
+fn number_after(words: &str) -> Regex {
+    let number = r"\d*'[bodh][0-9a-fxz_]+|0x[0-9a-fxz_]+|[0-9a-fxz_]+";
+    Regex::new(&format!(r"(?i-u)\b(?:{words})\b[\s:=]*({number})\b")).expect("a valid pattern")
+}
 
 #[derive(Clone, Default)]
 pub struct LogMessage {
@@ -99,14 +102,19 @@ impl LogMessage {
         words.filter(|word| !PLAIN_ENGLISH.split(' ').any(|plain| plain.eq_ignore_ascii_case(word))).collect()
     }
 
-    /// Whether it prints these bits as what the design gave. A number with no base may be in any.
-    fn observes(&self, bits: &str) -> bool {
+    /// If it prints these bits as what the design gave, the prefix that its numbers lack, since they may be in any base.
+    fn base_if_observed(&self, bits: &str) -> Option<&'static str> {
         let own = Vector::of_digits(bits.as_bytes());
-        OBSERVED.captures_iter(&self.text).any(|found| {
-            ["", "'h", "'b"]
-                .iter()
-                .any(|base| Vector::parse(&format!("{base}{}", &found[1]), own.width()).as_ref() == Some(&own))
-        })
+        let is_own = |number: String| Vector::parse(&number, own.width()).as_ref() == Some(&own);
+        let mut numbers = OBSERVED.captures_iter(&self.text);
+        numbers.find_map(|found| ["", "'h", "'b"].into_iter().find(|base| is_own(format!("{base}{}", &found[1]))))
+    }
+
+    /// The highest of these bits that is not as the message expects, counted from the lowest.
+    fn wrong_bit(&self, bits: &str) -> Option<u64> {
+        let number = format!("{}{}", self.base_if_observed(bits)?, &EXPECTED.captures(&self.text)?[1]);
+        let expected = Vector::parse(&number, bits.len() as u32)?.digits();
+        Some((bits.len() - 1 - bits.bytes().zip(expected.bytes()).position(|(own, wanted)| own != wanted)?) as u64)
     }
 }
 
@@ -183,9 +191,13 @@ impl Session {
                 let (signals, revealed) = (found.into_iter().map(|found| found.0).collect(), Some(stop.scope.clone()));
                 Ok(Landing { stop: Some(stop), signals, revealed, problem: None })
             }
-            (Some((name, tick)), place) => {
+            (Some((name, tick, wrong_bit)), place) => {
                 let rule = if clock.scale.ticks(time) == tick { CursorRule::Stay } else { CursorRule::Move };
-                let landing = self.landing(Some(&SignalAt::named(&name, clock.time(tick))), rule, progress)?;
+                let landing = self.landing(
+                    Some(&SignalAt { wrong_bit, ..SignalAt::named(&name, clock.time(tick)) }),
+                    rule,
+                    progress,
+                )?;
                 Ok(Landing { stop: landing.stop.or(place), ..landing })
             }
             (None, place) => {
@@ -269,7 +281,7 @@ fn outputs(wave: &Wave, binding: Option<&Binding>, progress: &Progress) -> Resul
     Ok(if own.is_empty() { model.children(binding.root()).flat_map(of).collect() } else { own })
 }
 
-/// The signal, and the tick of the value that the message saw. A monitor samples just before a clock edge.
+/// The signal, the tick of the value that the message saw, and its wrong bit. A monitor samples just before a clock edge.
 fn best_candidate(
     message: &LogMessage,
     wave: &Wave,
@@ -277,7 +289,7 @@ fn best_candidate(
     outputs: &[SignalId],
     tick: u64,
     progress: &Progress,
-) -> Result<Option<(String, u64)>, SessionError> {
+) -> Result<Option<(String, u64, Option<u64>)>, SessionError> {
     let mut candidates = candidates(&message.names(), wave, outputs);
     let is_bound = |signal| binding.is_some_and(|binding| binding.part_of(signal).is_some());
     let standing =
@@ -287,15 +299,19 @@ fn best_candidate(
     let traces = wave.traces(&candidates.iter().map(|candidate| candidate.signal).collect::<Vec<_>>(), progress)?;
     let judged = candidates.iter().zip(&traces).filter_map(|(candidate, trace)| {
         let seen = [tick, tick.saturating_sub(1)].into_iter().find_map(|tick| {
-            Some((trace.value_at(tick).bit_string().filter(|bits| message.observes(bits))?.to_owned(), tick))
+            Some((
+                trace.value_at(tick).bit_string().filter(|bits| message.base_if_observed(bits).is_some())?.to_owned(),
+                tick,
+            ))
         });
         // Any signal may be 0 or 1.
         let is_telling = seen.as_ref().is_some_and(|(bits, _)| bits.trim_start_matches('0').len() >= 8);
+        let wrong_bit = seen.as_ref().and_then(|(bits, _)| message.wrong_bit(bits));
         let is_named = candidate.naming > Naming::None;
         let rank = (is_named && is_telling, candidate.naming > Naming::Word, is_telling, standing(candidate));
-        (is_named || is_telling).then(|| (rank, candidate.name.clone(), seen.map_or(tick, |seen| seen.1)))
+        (is_named || is_telling).then(|| (rank, candidate.name.clone(), seen.map_or(tick, |seen| seen.1), wrong_bit))
     });
-    Ok(judged.rev().max_by_key(|judged| judged.0).map(|(_, name, tick)| (name, tick)))
+    Ok(judged.rev().max_by_key(|judged| judged.0).map(|(_, name, tick, wrong_bit)| (name, tick, wrong_bit)))
 }
 
 fn candidates(words: &[String], wave: &Wave, outputs: &[SignalId]) -> Vec<Candidate> {
@@ -349,8 +365,9 @@ mod tests {
     #[test]
     fn the_value_that_the_design_gave_is_told_from_the_expected_one() {
         let mismatch = message("rdata mismatch: expected 0x5a, got 0xa5");
-        assert!(mismatch.observes("10100101") && !mismatch.observes("01011010"));
-        assert!(message("read returned 'hxx, expected 'h00").observes("xxxxxxxx"));
+        assert_eq!((mismatch.wrong_bit("10100101"), mismatch.wrong_bit("01011010")), (Some(7), None));
+        assert_eq!(message("exp=1c act=1e").wrong_bit("00011110"), Some(1));
+        assert!(message("read returned 'hxx, expected 'h00").base_if_observed("xxxxxxxx").is_some());
         assert_eq!(message("expected 8'hff at tb/dut/q[3] in a_b.sv:7").names(), ["tb.dut.q[3]"]);
     }
 

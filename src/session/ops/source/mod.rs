@@ -34,10 +34,7 @@ use crate::session::{Session, SessionError, Side, Waves};
 pub struct Stop {
     pub reason: StopReason,
     pub file: PathBuf,
-    /// The line to select. That of an operand may be another than the driver's.
     pub line: u32,
-    /// The line that the stop is about.
-    pub marked_line: u32,
     /// `None` for a file that is shown without values.
     pub viewpoint: Option<InModel<Viewpoint>>,
     /// The path of the instance.
@@ -82,7 +79,6 @@ pub struct InModel<T> {
 #[derive(Clone, Copy)]
 enum WantedName {
     Expr(ExprId),
-    Bits(Part),
     Written(Part),
     Instance(InstanceId),
     /// The one that starts at this byte.
@@ -112,16 +108,13 @@ impl Stop {
     }
 
     fn in_file(file: &Path, line: u32) -> Stop {
-        Stop { file: file.to_owned(), line, marked_line: line, ..Stop::default() }
+        Stop { file: file.to_owned(), line, ..Stop::default() }
     }
 
     /// Whether this is the name to select on the stop's line.
     pub fn wants(&self, name: &ListedName) -> bool {
         match (self.wanted, &name.meaning) {
             (Some(WantedName::Expr(expr)), Meaning::Signal(bits)) => bits.expr == Some(expr),
-            (Some(WantedName::Bits(part)), Meaning::Signal(bits)) => {
-                bits.part.overlap(part).is_some() && !bits.is_written || bits.part == part && bits.port.is_some()
-            }
             (Some(WantedName::Written(part)), Meaning::Signal(bits)) => bits.part.variable == part.variable,
             (Some(WantedName::Instance(wanted)), &Meaning::Instance(instance)) => instance == wanted,
             (Some(WantedName::At(start)), _) => name.span.start == start,

@@ -43,16 +43,18 @@ impl SourcePage {
     pub fn signal_at(&self, name: &ListedName, stop: &Stop) -> Option<SignalAt> {
         let (Meaning::Signal(bits), Some(viewpoint)) = (&name.meaning, &self.viewpoint) else { return None };
         let (mut bits, mut time) = (bits.clone(), Time(self.tick.0 * u128::from(bits.time)));
+        let mut wrong_bit = None;
         let is_unmoved = stop.time.or(stop.subject.as_ref().map(|subject| subject.1)) == Some(self.time);
         let mut leads = stop.leads.iter().filter(|_| is_unmoved && bits.given_by.is_none());
         if let Some((lead, then)) =
             leads.find(|(lead, _)| Some(lead.expr) == bits.expr && lead.part.overlap(bits.part).is_some())
         {
-            (bits.part, time) = (lead.part, *then);
+            (bits.part, time, wrong_bit) = (lead.part, *then, lead.bit.and_then(|bit| bit.checked_sub(lead.part.low)));
         }
         Some(SignalAt {
             name: name.path.clone(),
             time,
+            wrong_bit,
             bits: Some(InModel { model: viewpoint.model.clone(), item: bits }),
         })
     }

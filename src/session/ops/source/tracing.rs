@@ -27,6 +27,8 @@ pub struct SignalAt {
     pub time: Time,
     /// A name that was selected in the source is known to the bit.
     pub(super) bits: Option<InModel<NamedBits>>,
+    /// The bit to follow where they have several drivers, counted from the lowest.
+    pub(super) wrong_bit: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +47,7 @@ pub struct SignalLoad {
 
 impl SignalAt {
     pub fn named(name: &str, time: Time) -> SignalAt {
-        SignalAt { name: name.to_owned(), time, bits: None }
+        SignalAt { name: name.to_owned(), time, bits: None, wrong_bit: None }
     }
 }
 
@@ -96,7 +98,12 @@ impl Session {
                     inquiry.stop_at(step, tick, CursorRule::Stay, None).map(|stop| Stop { time: None, ..stop })
                 }
                 None if bits.is_some_and(|bits| !bits.has_history) => self.declaration_stop(signal, progress),
-                None => inquiry.driver(part, tick, rule),
+                None => {
+                    let stop = inquiry.driver(part, tick, rule, signal.wrong_bit)?;
+                    // The user is on the line that never ran already, so the next question is why it did not.
+                    let is_there = stop.reason == StopReason::NeverAssigned && bits.is_some_and(|bits| bits.is_written);
+                    if is_there { inquiry.driver(part, tick, CursorRule::StayAtHold, None) } else { Ok(stop) }
+                }
             }
         })
     }
@@ -112,14 +119,13 @@ impl Session {
             let (path, origin) = Tracer::new(inquiry.history).origin(part, tick);
             let left_out = MOST_ORIGIN_STOPS / 2..path.len().saturating_sub(MOST_ORIGIN_STOPS / 2);
             let mut stops = Vec::new();
-            for (_, pair) in path.windows(2).enumerate().filter(|(at, _)| !left_out.contains(at)) {
-                let (step, time) = (&pair[0], Some(inquiry.clock.time(pair[0].site.time)));
+            for (_, step) in path[..path.len() - 1].iter().enumerate().filter(|(at, _)| !left_out.contains(at)) {
+                let time = Some(inquiry.clock.time(step.site.time));
                 let subject = Some((step.held.clone(), inquiry.clock.time(step.asked_at)));
-                let stop = Stop { reason: StopReason::Driver, subject, time, ..inquiry.stop_on(step.site)? };
-                let traced = inquiry.traced_operand(step.site.part, step.asked_at, stops.len() < MOST_TRACED);
-                stops.push(Stop { wanted: Some(traced.unwrap_or(WantedName::Bits(pair[1].site.part))), ..stop });
+                let wanted = Some(step.operand.map_or(WantedName::Written(step.site.part), WantedName::Expr));
+                stops.push(Stop { reason: StopReason::Driver, subject, time, wanted, ..inquiry.stop_on(step.site)? });
             }
-            let mut last = inquiry.driver(origin.step.site.part, origin.step.asked_at, CursorRule::Move)?;
+            let mut last = inquiry.driver(origin.step.site.part, origin.step.asked_at, CursorRule::Move, None)?;
             if last.reason == StopReason::Driver {
                 last.reason = if origin.kind == OriginKind::Unknown { StopReason::Driver } else { StopReason::Origin };
                 last.remark = match origin.kind {
@@ -208,9 +214,6 @@ impl Session {
     }
 }
 
-/// The way to an origin selects the operand at this many stops. At later ones it does so only if no port lies between.
-const MOST_TRACED: usize = 30;
-
 impl Inquiry<'_, '_> {
     fn stop_on(&self, site: Site) -> Result<Stop, SessionError> {
         let (binding, variable) = (self.history.binding, site.part.variable);
@@ -218,7 +221,7 @@ impl Inquiry<'_, '_> {
             Some(process) => {
                 let index = self.session.source_cache.index(binding.model(), process.instance);
                 let block = index.block_of(process.process).to_owned();
-                Viewpoint { instance: process.instance, block, anchor: Some(site) }
+                Viewpoint { instance: process.instance, block, anchor: Some(site), cause: None }
             }
             None => {
                 let block = loop_block(split_path(&binding.model().var(variable).name).0).to_owned();
@@ -228,22 +231,27 @@ impl Inquiry<'_, '_> {
         Ok(Stop { wanted: Some(WantedName::Written(site.part)), ..Stop::in_rtl(binding, viewpoint, site.at)? })
     }
 
-    fn traced_operand(&mut self, part: Part, tick: u64, is_worth_it: bool) -> Option<WantedName> {
-        let step = is_worth_it.then(|| Tracer::new(self.history).driver_step(part, tick, None))?;
-        Some(WantedName::Expr(step.operands.first()?.expr))
-    }
-
     fn reference(&mut self, asked: &[(Part, u64)]) -> Result<Vec<InReference>, SessionError> {
         self.session.bits_in_reference(self.history, asked, self.progress)
     }
 
-    fn driver(&mut self, part: Part, tick: u64, mut rule: CursorRule) -> Result<Stop, SessionError> {
+    fn driver(
+        &mut self,
+        part: Part,
+        tick: u64,
+        mut rule: CursorRule,
+        suspect_bit: Option<u64>,
+    ) -> Result<Stop, SessionError> {
         let (good, own) =
             (self.reference(&[(part, tick)])?.remove(0).differing(), self.history.sample(part, tick).value);
         let wrong_bit = good.zip(own.ok()).and_then(|(good, own)| {
             (0..part.width).rev().find(|&bit| Bit::at(good.words(), bit as usize) != Bit::at(own.words(), bit as usize))
         });
-        let step = Tracer::new(self.history).driver_step(part, tick, wrong_bit);
+        let step = Tracer::new(self.history).driver_step(
+            part,
+            tick,
+            wrong_bit.or(suspect_bit.filter(|&bit| bit < part.width)),
+        );
         // The reference run has changed since, so the question is why this one has not.
         if wrong_bit.is_some()
             && rule == CursorRule::Move
@@ -273,7 +281,7 @@ impl Inquiry<'_, '_> {
             DriverOutcome::Declared => (StopReason::Origin, format!("{name} has the value in its declaration.")),
             DriverOutcome::NeverAssigned if site.process.is_some() => (
                 StopReason::NeverAssigned,
-                format!("Nothing has assigned it since its declaration at {declared}; this line could have."),
+                format!("This line could have assigned {name} ({declared}), and nothing has."),
             ),
             DriverOutcome::NeverAssigned => (StopReason::NeverAssigned, "Nothing in the RTL assigns it.".to_owned()),
             DriverOutcome::Input => (StopReason::Input, "It comes from outside the RTL that was given.".to_owned()),
@@ -287,8 +295,7 @@ impl Inquiry<'_, '_> {
             Some((_, guards)) if rule == CursorRule::StayAtHold => {
                 if outcome == DriverOutcome::Assigned {
                     let since = self.clock.text(site.time);
-                    (stop.reason, stop.remark) =
-                        (StopReason::Held, format!("Line {} last assigned it, at {since}.", site.at.line));
+                    (stop.reason, stop.remark) = (StopReason::Held, format!("This line last assigned it, at {since}."));
                 }
                 operands = guards;
             }
@@ -310,10 +317,13 @@ impl Inquiry<'_, '_> {
         if wrong_bit.is_some() && compared.iter().all(|each| *each == InReference::Same) {
             stop.remark += " It differs from the reference run, though all that decided it is the same.";
         }
-        let in_file = operands.iter().zip(&compared).filter(|(operand, _)| place(operand).file == site.at.file);
-        let best = in_file.min_by_key(|(operand, good)| (!matches!(good, InReference::Other(_)), !operand.is_unknown));
-        if let Some((best, _)) = best {
-            (stop.wanted, stop.line) = (Some(WantedName::Expr(best.expr)), place(best).line);
+        let best = operands.iter().zip(&compared);
+        if let Some((best, _)) = best.min_by_key(|(it, good)| (!matches!(good, InReference::Other(_)), !it.is_unknown))
+        {
+            stop.wanted = Some(WantedName::Expr(best.expr));
+            if let Some(viewpoint) = stop.viewpoint.as_mut().filter(|_| place(best) != site.at) {
+                viewpoint.item.cause = Some(best.expr);
+            }
         }
         stop.remark = stop.remark.trim().to_owned();
         stop.leads = operands.into_iter().map(|operand| (operand, self.clock.time(operand.time))).collect();

@@ -35,7 +35,7 @@ pub const PANE: PaneKind = PaneKind {
         waiting_when_focused("previous-edge", |s| s.with_value(SourcePane::go_to_change, Back)),
     ],
     hints: &[
-        ("next-name", "name"), ("next-pass", "pass"), ("open", "enter"), ("leave-instance", "up"), ("declaration", "declaration"),
+        ("next-name", "next name"), ("why-held", "why not"), ("next-pass", "pass"), ("open", "enter"), ("leave-instance", "up"), ("declaration", "declaration"),
         ("add-fan-in", "fan-in"), ("edit-source", "editor"), ("next-edge", "change"), ("search", "search"),
     ],
     weight: 5,
@@ -254,7 +254,8 @@ impl SourcePane {
     fn request_page(&mut self, jobs: &mut Jobs) {
         let (line, reach) = (self.caret.line, u32::from(self.height));
         let visible = self.list.visible();
-        let needed = match self.is_page_own && !visible.is_empty() {
+        let is_in_view = self.is_page_own && visible.contains(&self.rows.of_line(line).start);
+        let needed = match is_in_view {
             true => self.rows.line_at(visible.start).min(line)..=self.rows.line_at(visible.end - 1).max(line),
             false => line..=line,
         };
@@ -263,7 +264,7 @@ impl SourcePane {
             (*time == self.cursor || !has_values) && lines.contains(needed.start()) && lines.contains(needed.end())
         };
         if !self.asked.as_ref().is_some_and(is_enough) {
-            let around = if self.is_page_own && !visible.is_empty() { READ_AHEAD } else { reach };
+            let around = if is_in_view { READ_AHEAD } else { reach };
             let lines = needed.start().saturating_sub(around).max(1)..needed.end().saturating_add(around + 1);
             // Going back to a quick page would make what is not dumped flicker.
             let is_moving_on = self.is_page_own && self.page.as_ref().is_some_and(|page| page.is_complete);
@@ -328,6 +329,8 @@ impl SourcePane {
         let has_values = self.stop.as_ref().is_some_and(|stop| stop.viewpoint.is_some());
         self.is_page_current =
             self.is_page_own && self.page.as_ref().is_some_and(|page| page.time == self.cursor || !has_values);
+        // A key that waits for the page is tried again before the next layout, and must find it being read.
+        self.request_page(&mut cx.jobs);
         sought.transpose().map(drop)
     }
 }

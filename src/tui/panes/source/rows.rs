@@ -4,7 +4,7 @@
 
 use super::values::{ValueLabel, label};
 use crate::report::fit::fitting;
-use crate::rtl::listing::ListedLine;
+use crate::rtl::listing::{ListedLine, ListedName, Reach};
 use crate::session::SourcePage;
 use crate::tui::prelude::*;
 use crate::wave::Radix;
@@ -81,16 +81,40 @@ impl SourceRows {
     }
 }
 
-fn rows_of(line: u32, text: &str, listed: &ListedLine, room: u16, radix: Radix) -> Vec<SourceRow> {
-    let valued =
-        listed.names.iter().enumerate().filter_map(|(at, name)| Some((at, name, label(name.reading.as_ref()?, radix))));
-    let mut labels = valued.collect::<Vec<_>>().into_iter().peekable();
-    if labels.len() == 1
-        && let Some((at, _, only)) = labels.next_if(|(.., only)| columns(text) + 4 + width_of(only) <= room)
-    {
-        let beside = [vec![("= ".to_owned(), Role::Faint)], only].concat();
-        return vec![SourceRow { line, text: 0..text.len(), indent: 0, labels: vec![(columns(text) + 2, at, beside)] }];
+/// A line with one value, or a dead one, saves a row by having its values after it. They are named there, unless the
+/// line ends in their name.
+fn beside(text: &str, labels: &[(usize, &ListedName, ValueLabel)], room: u16) -> Option<Vec<(u16, usize, ValueLabel)>> {
+    let (mut column, mut placed) = (columns(text), Vec::<(u16, usize, ValueLabel)>::new());
+    for (nth, (at, name, label)) in labels.iter().enumerate() {
+        let (own, after) = (&text[name.span.clone()], &text[name.span.end..]);
+        if after.starts_with('[') && labels.len() > 1 {
+            return None;
+        }
+        if labels[..nth].iter().any(|(_, earlier, value)| earlier.path == name.path && value == label) {
+            continue;
+        }
+        let is_last = labels.len() == 1 && after.trim_matches([' ', ',', ';', ')']).is_empty();
+        let selects = after.strip_prefix('[').and_then(|rest| after.get(..rest.find(']')? + 2)).unwrap_or_default();
+        let heading = if is_last { "= ".to_owned() } else { format!("{own}{selects}=") };
+        let named = [vec![(heading, Role::Faint)], label.clone()].concat();
+        let start = column + 2;
+        column = start + width_of(&named);
+        placed.push((start, *at, named));
     }
+    (column <= room).then_some(placed)
+}
+
+fn rows_of(line: u32, text: &str, listed: &ListedLine, room: u16, radix: Radix) -> Vec<SourceRow> {
+    let valued = listed.names.iter().enumerate().filter_map(|(at, name)| {
+        Some((at, name, label(name.reading.as_ref().filter(|reading| !reading.is_state)?, radix)))
+    });
+    let labels: Vec<_> = valued.collect();
+    if (labels.len() == 1 || listed.reach == Reach::Dead)
+        && let Some(labels) = beside(text, &labels, room)
+    {
+        return vec![SourceRow { line, text: 0..text.len(), indent: 0, labels }];
+    }
+    let mut labels = labels.into_iter().peekable();
     let own_indent = columns(&text[..text.len() - text.trim_start().len()]);
     let (mut rows, mut start) = (Vec::new(), 0);
     loop {

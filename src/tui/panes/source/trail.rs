@@ -86,7 +86,7 @@ impl TrailPane {
             // The screen opens at a driver without moving the cursor, and a first step may only move it there.
             let same = |last: &mut Visit| {
                 let about = |stop: &Stop| stop.subject.as_ref().map(|(held, time)| (held.signal.clone(), *time));
-                about(&stop).is_some() && (about(&last.stop), last.stop.marked_line) == (about(&stop), stop.marked_line)
+                about(&stop).is_some() && (about(&last.stop), last.stop.line) == (about(&stop), stop.line)
             };
             self.visits.pop_if(same);
             self.visits.push(Visit { stop, left_at: None, is_preview });
@@ -118,8 +118,7 @@ impl TrailPane {
     fn cells(&self, row: usize) -> [String; 3] {
         let stop = self.stop(row);
         let Some((held, asked)) = &stop.subject else { return Default::default() };
-        let place =
-            format!("{}:{}  {}", stop.file.file_name().unwrap_or_default().display(), stop.marked_line, ending(stop));
+        let place = format!("{}:{}  {}", stop.file.file_name().unwrap_or_default().display(), stop.line, ending(stop));
         let value = format!("{} = {}", held.signal, value_text(held, Radix::Hex));
         [self.timeline.show(stop.time.unwrap_or(*asked)), value, place.trim_end().to_owned()]
     }
@@ -133,18 +132,27 @@ impl Pane for TrailPane {
         Ok(())
     }
 
-    /// A long path loses its start, since the user is at its end.
+    /// A name that is only passed on is given once. A long path keeps its start and its end.
     fn summary(&self, _: &Timeline) -> Vec<String> {
-        let mut line = String::new();
-        for row in self.traced.len().saturating_sub(self.width.into())..self.traced.len() {
-            let stop = self.stop(row);
+        let mut steps = Vec::<(&str, &str)>::new();
+        for stop in (0..self.traced.len()).map(|row| self.stop(row)) {
+            let name = stop.subject.as_ref().map_or("", |(held, _)| short_name(&held.signal, &stop.scope));
             let arrow = if stop.reason == StopReason::Load { " → " } else { " ← " };
-            line += if line.is_empty() { "" } else { arrow };
-            line += stop.subject.as_ref().map_or("", |(held, _)| short_name(&held.signal, &stop.scope));
+            steps.extend(steps.last().is_none_or(|last| last.1 != name).then_some((arrow, name)));
         }
-        let ending = self.traced.len().checked_sub(1).map_or("", |last| ending(self.stop(last)));
-        let line = if ending.is_empty() { line } else { format!("{line} ({ending})") };
-        vec![clip_start(&line, self.width.saturating_sub(TITLE_MARGIN)).into_owned()]
+        let Some(((_, first), later)) = steps.split_first() else { return Vec::new() };
+        let ending = ending(self.stop(self.traced.len() - 1));
+        let mut end = if ending.is_empty() { String::new() } else { format!(" ({ending})") };
+        let room = self.width.saturating_sub(TITLE_MARGIN);
+        for (nth, (arrow, name)) in later.iter().rev().enumerate() {
+            let longer = format!("{arrow}{name}{end}");
+            if nth > 0 && columns(first) + columns(" ← …") + columns(&longer) > room {
+                end.insert_str(0, " ← …");
+                break;
+            }
+            end = longer;
+        }
+        vec![clip_start(&format!("{first}{end}"), room).into_owned()]
     }
 
     fn applies(&self, _: &Context) -> bool {
@@ -172,7 +180,7 @@ impl Pane for TrailPane {
 
     fn details(&self, row: usize, _: &Timeline) -> Details {
         let ([time, value, _], stop) = (self.cells(row), self.stop(row));
-        let line = format!("{}:{}", stop.file.display(), stop.marked_line);
+        let line = format!("{}:{}", stop.file.display(), stop.line);
         vec![("time", time), ("signal", value), ("line", line), ("note", stop.remark.clone())]
     }
 

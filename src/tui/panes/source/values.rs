@@ -34,7 +34,7 @@ pub fn short_name<'a>(name: &'a str, scope: &str) -> &'a str {
     scopes.filter_map(|scope| name.strip_prefix(scope)?.strip_prefix('.')).next().unwrap_or(name)
 }
 
-/// `00→xx` for a value that has changed, and `xx≠5a` for one that the reference run has otherwise.
+/// `00→xx` for a value that has changed, and `xx(good 5a)` for one that the reference run has otherwise.
 pub(super) fn label(reading: &Reading, radix: Radix) -> ValueLabel {
     let mut pieces = Vec::new();
     let differs = |before: &&TimedValue| {
@@ -68,11 +68,7 @@ fn one_value(value: &TimedValue, is_integer: bool, radix: Radix) -> ValueLabel {
                 }
                 short => short,
             };
-            vec![
-                (bad, value_role(&value.held.value, Role::Differs)),
-                ("≠".to_owned(), Role::Differs),
-                (good, Role::Good),
-            ]
+            vec![(bad, value_role(&value.held.value, Role::Differs)), (format!("(good {good})"), Role::Good)]
         }
     }
 }

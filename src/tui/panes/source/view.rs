@@ -10,6 +10,9 @@ use crate::tui::prelude::*;
 use crate::wave::{Radix, Value};
 
 const SHORT_HASH: usize = 8;
+/// The pane's name and the rules and dots of its title.
+const TITLE_MARGIN: u16 = 16;
+const SHORTEST_FILE_NAME: u16 = 16;
 
 impl Pane for SourcePane {
     list_in!(list);
@@ -38,6 +41,7 @@ impl Pane for SourcePane {
             "open" => meaning.is_some_and(|it| !matches!(it, Meaning::Signal(bits) if bits.port.is_none())),
             "declaration" => matches!(meaning, Some(Meaning::Signal(_))),
             "next-name" | "leave-instance" => has_values,
+            "why-held" => self.stop.as_ref().is_some_and(|stop| stop.reason == StopReason::NeverAssigned),
             "next-pass" => {
                 self.page.as_ref().and_then(|page| page.line(self.caret.line)).is_some_and(|it| !it.block.is_empty())
             }
@@ -61,21 +65,21 @@ impl Pane for SourcePane {
 
     fn summary(&self, timeline: &Timeline) -> Vec<String> {
         let Some(stop) = &self.stop else { return vec![self.notice.clone()] };
-        let mut parts = vec![stop.file.file_name().unwrap_or_default().display().to_string()];
-        parts.extend(self.page.iter().filter(|_| self.is_page_own).flat_map(|page| page.warnings.clone()));
-        parts.push(purpose(stop, timeline));
-        parts
+        let (title, has_room) = self.title(stop, timeline);
+        title.into_iter().chain(self.warnings().filter(|_| has_room)).collect()
     }
 
-    fn caption(&self, _: &Timeline) -> Option<String> {
+    /// It starts with the warnings if the title has no room for them.
+    fn caption(&self, timeline: &Timeline) -> Option<String> {
         let stop = self.stop.as_ref()?;
-        let is_at_stop = [stop.line, stop.marked_line].contains(&self.caret.line) && !stop.remark.is_empty();
+        let is_at_stop = stop.line == self.caret.line && !stop.remark.is_empty();
         let about = if is_at_stop { Some(stop.remark.clone()) } else { self.selected_value() };
         let commit = self.commit().map(|commit| match commit {
             Some(it) => format!("{:.SHORT_HASH$} {} {}: {}", it.hash, it.date, it.author, it.subject),
             None => "this line is not committed".to_owned(),
         });
-        Some(about.into_iter().chain(commit).collect::<Vec<_>>().join(" · "))
+        let has_room = self.title(stop, timeline).1;
+        Some(self.warnings().filter(|_| !has_room).chain(about).chain(commit).collect::<Vec<_>>().join(" · "))
     }
 
     fn draw_row(&self, row: usize, frame: &mut Buffer, area: Rect, view: &RowView) {
@@ -85,7 +89,7 @@ impl Pane for SourcePane {
         let (own, listed) = (self.rows.get(row).unwrap_or(&whole), page.line(line).unwrap_or(&nothing));
         let (mut out, digits) = (view.writer(frame, area), number_width(page.file.line_count()));
         if self.rows.of_line(line).start == row {
-            let is_marked = |stop: &Stop| stop.marked_line == line && stop.reason != StopReason::Browsing;
+            let is_marked = |stop: &Stop| stop.line == line && stop.reason != StopReason::Browsing;
             let is_marked = self.is_page_own && self.stop.as_ref().is_some_and(is_marked);
             out.put(if view.selection.is_some() { "▶" } else { " " }, Role::Focus);
             out.put(if is_marked { "◆" } else { " " }, Role::Key);
@@ -104,7 +108,8 @@ impl Pane for SourcePane {
         for (column, at, label) in &own.labels {
             out.skip(column.saturating_sub(room - out.room()));
             // The values of another time stay until the new ones come, but must not pass for them.
-            let is_faint = !self.is_page_current || listed.reach == Reach::Dead || listed.names[*at].is_dead;
+            let is_dead = listed.reach == Reach::Dead || listed.names[*at].is_dead;
+            let is_faint = !self.is_page_current || is_dead && line != self.caret.line;
             for (text, role) in label {
                 out.put(text, if is_faint { Role::Dead } else { *role });
             }
@@ -179,6 +184,20 @@ fn purpose(stop: &Stop, timeline: &Timeline) -> String {
 }
 
 impl SourcePane {
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        self.page.iter().filter(|_| self.is_page_own).flat_map(|page| page.warnings.clone())
+    }
+
+    /// The file and the reason for the stop, and whether the warnings fit after them.
+    fn title(&self, stop: &Stop, timeline: &Timeline) -> ([String; 2], bool) {
+        let (file, purpose) =
+            (stop.file.file_name().unwrap_or_default().display().to_string(), purpose(stop, timeline));
+        let room = self.width.saturating_sub(TITLE_MARGIN + columns(&purpose));
+        let warnings: u16 = self.warnings().map(|warning| columns(&warning) + 3).sum();
+        let has_room = columns(&file) + warnings <= room;
+        ([clip_end(&file, room.max(SHORTEST_FILE_NAME)).into_owned(), purpose], has_room)
+    }
+
     /// The outer `None` means that git has said nothing of the file.
     fn commit(&self) -> Option<Option<&LineCommit>> {
         let (_, blame) = self.blame.as_ref().filter(|_| self.is_page_own)?;
@@ -189,7 +208,9 @@ impl SourcePane {
         match (&held.label, &held.value) {
             (_, Value::NotRecorded) => "unknown".to_owned(),
             (Some(label), value) => format!("{label} ({})", value.show(self.radix)),
-            (None, value) if self.radix == Radix::Hex => value.show(self.radix),
+            (None, value) if self.radix == Radix::Hex && value.bit_string().is_some_and(|bits| bits.len() <= 64) => {
+                value.show(self.radix)
+            }
             (None, _) => value_text(held, self.radix),
         }
     }

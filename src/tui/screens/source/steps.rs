@@ -15,7 +15,9 @@ use crate::tui::prelude::*;
 pub(super) enum Arrival {
     /// With the end of the waveform and its unit, if there is one.
     Landing(Landing, Option<(Time, Option<Timescale>)>),
-    Stops(Vec<Stop>),
+    Stop(Box<Stop>),
+    /// The way to an origin.
+    Origin(Vec<Stop>),
     Preview(Option<Stop>),
     /// The signal, its loads, and how many more it has.
     Loads(String, Vec<SignalLoad>, usize),
@@ -27,7 +29,7 @@ pub(super) enum Arrival {
 
 impl From<Stop> for Arrival {
     fn from(stop: Stop) -> Arrival {
-        Arrival::Stops(vec![stop])
+        Arrival::Stop(stop.into())
     }
 }
 
@@ -81,7 +83,7 @@ pub fn driver(screen: &mut Screen, rule: CursorRule) -> ActionResult {
 }
 
 pub fn origin(screen: &mut Screen) -> ActionResult {
-    with_signal(screen, |session, signal, progress| Ok(Arrival::Stops(session.origin_stops(signal, progress)?)))
+    with_signal(screen, |session, signal, progress| Ok(Arrival::Origin(session.origin_stops(signal, progress)?)))
 }
 
 pub fn loads(screen: &mut Screen) -> ActionResult {
@@ -195,7 +197,12 @@ impl SourceScreen {
     pub(super) fn arrive(&mut self, arrival: Arrival, panes: &mut PaneSet, cx: &mut Context) -> ActionResult {
         match arrival {
             Arrival::Landing(landing, dump) => self.land(landing, dump, panes, cx),
-            Arrival::Stops(stops) => self.go_to(stops, false, panes, cx),
+            Arrival::Stop(stop) => self.go_to(vec![*stop], false, panes, cx),
+            Arrival::Origin(stops) => {
+                let origin = stops.last().and_then(|stop| stop.subject.as_ref()).map(|(held, _)| held.signal.clone());
+                panes.get::<WavesPane>()?.add(origin.as_slice(), None, cx);
+                self.go_to(stops, false, panes, cx)
+            }
             Arrival::Preview(stop) => stop.map_or(Ok(()), |stop| self.go_to(vec![stop], true, panes, cx)),
             Arrival::Loads(signal, loads, _) if loads.is_empty() => Err(format!("nothing in the RTL reads {signal}")),
             Arrival::Loads(_, mut loads, _) if loads.len() == 1 => {
