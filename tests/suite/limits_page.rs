@@ -91,6 +91,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Depth of function calls (a deeper call is unknown)", grouped(&rtl::eval::MAX_CALL_DEPTH)),
                 ("Bits in one evaluated value (a memory is read by the word)", grouped(&rtl::eval::MAX_VALUE_BITS)),
                 ("Undumped values that one value may depend on in a row", grouped(&rtl::history::MAX_UNDUMPED_DEPTH)),
+                ("A file that the Source pane shows", bytes(rtl::listing::MAX_SOURCE_BYTES)),
                 ("Steps in the path to an origin", grouped(&rtl::drivers::MAX_PATH_STEPS)),
             ],
         ),

@@ -44,7 +44,7 @@ fn help_palette_picker_and_details_float_over_the_panes() {
 
 #[test]
 fn a_lone_waveform_and_a_pair_open_without_a_run() {
-    assert_snapshot!("lone", Screen::open(request(&[BAD]), Size::new(120, 20)).press("+ + + + + + + +").text());
+    assert_snapshot!("lone", Screen::open(request(&[BAD]), Size::new(120, 20)).press("esc + + + + + + + +").text());
     assert_snapshot!("pair", Screen::open(request(&[GOOD, BAD]), Size::new(120, 20)).press("enter").text());
 }
 

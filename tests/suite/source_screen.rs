@@ -80,7 +80,8 @@ impl Screen {
         let text = self.text();
         let (row, line) = text.lines().enumerate().find(|(_, line)| line.contains(part)).unwrap();
         let column = line[..line.find(part).unwrap()].chars().count();
-        self.app.frame()[(column as u16, row as u16)].fg == ratatui::style::Color::Indexed(243)
+        let dead = include_str!("../../themes/dark.toml").lines().find_map(|line| line.strip_prefix("dead = "));
+        self.app.frame()[(column as u16, row as u16)].fg == dead.unwrap().trim_matches('"').parse().unwrap()
     }
 
     fn go_to(&mut self, pattern: &str) -> &mut Screen {
@@ -229,6 +230,52 @@ fn a_constant_leads_on_to_the_condition_that_chose_it() {
     let line = screen.go_to("state_q <= LOAD").press("d").source_line();
     assert!(line.contains("state_q <= LOAD;  » ") && line.contains("valid"), "{line}");
     screen.press("d").line("valid is an input");
+    assert_eq!(screen.source_line(), line);
+}
+
+#[test]
+fn the_source_follows_the_selection_in_the_hierarchy() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(lanes(&scratch, ""), WIDE);
+    assert!(screen.source_line().contains("module lanes"));
+    assert!(screen.enter("f", "dut.state_q").source_line().contains("state_e state_q"));
+    assert!(screen.press("1 up").source_line().contains("slot_q;"), "{}", screen.text());
+}
+
+/// `held` takes `d` at 15 ns, and its own value at each later edge.
+fn holding_register(scratch: &Scratch) -> Screen {
+    let design = "module top(input clk, en, d, output reg held, output reg gated);\n  wire next = en ? d : held;\n  \
+        always @(posedge clk) held <= next;\n  always @(posedge clk)\n    if (en)\n      gated <= d;\nendmodule\n";
+    let names = ["clk", "en", "d", "held", "gated"].iter().zip('a'..);
+    let names: String = names.map(|(name, id)| format!("$var wire 1 {id} {name} $end ")).collect();
+    let idle: String = (2..9).map(|cycle| format!("#{cycle}0\n0a\n0b\n#{cycle}5\n1a\n")).collect();
+    let changes = format!("#0\n0a\n1b\n0c\nxd\nxe\n#5\n1a\n0d\n0e\n#10\n0a\n1c\n#15\n1a\n1d\n1e\n{idle}");
+    let dump =
+        format!("$timescale 1ns $end $scope module top $end {names}$upscope $end $enddefinitions $end\n{changes}");
+    let mut request = request(&[scratch.write("top.vcd", dump)]);
+    request.waves.ranking.design.rtl = vec![scratch.write("top.v", design)];
+    let mut screen = Screen::open(request, SMALL);
+    screen.enter(":", "85ns").press("2");
+    screen
+}
+
+#[test]
+fn a_register_that_reloads_its_own_value_is_not_followed_cycle_by_cycle() {
+    let scratch = Scratch::new();
+    let mut screen = holding_register(&scratch);
+    assert_eq!(screen.go_to("held <=").press("d").cursor(), "85 ns");
+    assert_eq!(screen.press("d d").cursor(), "15 ns");
+    screen.line("it only kept its value");
+}
+
+#[test]
+fn a_register_that_is_not_enabled_leads_to_its_last_assignment_or_to_the_enable() {
+    let scratch = Scratch::new();
+    let mut screen = holding_register(&scratch);
+    assert_eq!(screen.go_to("gated <=").press("d").cursor(), "15 ns");
+    assert_eq!(screen.press("esc D").cursor(), "85 ns");
+    assert!(screen.source_line().contains("gated <= d;  » en"), "{}", screen.text());
+    screen.line("what holds gated");
 }
 
 #[test]
@@ -313,7 +360,7 @@ fn a_lone_waveform_opens_in_the_tree_and_asks_for_the_rtl_when_it_is_needed() {
     assert!(screen.source_line().contains("assign picked"), "{}", screen.text());
     screen.press("esc").line("one waveform");
     assert!(screen.cursor().starts_with("45 ns"));
-    screen.press("s r").line("replay");
+    screen.press("s r").line(" Replay ");
 }
 
 #[test]

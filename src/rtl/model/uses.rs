@@ -42,6 +42,11 @@ impl Model {
         &self.contents(process.instance).processes[process.process as usize]
     }
 
+    /// Does ahead of time what makes the first call of [`Model::accesses`] slow in a large design.
+    pub fn prepare_accesses(&self) {
+        self.visitors.get_or_init(|| self.find_visitors());
+    }
+
     /// Every place that writes or reads `variable`.
     pub fn accesses(&self, variable: Variable) -> Vec<Access> {
         let visitors = self.visitors.get_or_init(|| self.find_visitors()).get(&variable.instance);

@@ -155,7 +155,10 @@ impl Session {
     ) -> Result<Landing, SessionError> {
         let name = signal.map(|signal| signal.name.clone());
         let mut landing = Landing { signals: Vec::from_iter(name.clone()), revealed: name, ..Landing::default() };
-        if self.optional_binding(progress).is_some() {
+        if let Some(binding) = self.optional_binding(progress) {
+            if let Ok(binding) = binding {
+                binding.model().prepare_accesses();
+            }
             let driver = signal.map(|signal| self.driver_stop(signal, rule, progress)).transpose();
             let driver = driver.unwrap_or_else(|problem| landing.problem.replace(problem.to_string()).and(None));
             match driver.map_or_else(|| self.scope_stop(None, progress), Ok) {

@@ -35,6 +35,8 @@ pub struct Stop {
     pub reason: StopReason,
     pub file: PathBuf,
     pub line: u32,
+    /// Where the `always` block around it starts, since its events are worth a look too.
+    pub block_start: Option<u32>,
     /// `None` for a file that is shown without values.
     pub viewpoint: Option<InModel<Viewpoint>>,
     /// The path of the instance.

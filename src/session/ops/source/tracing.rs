@@ -108,6 +108,39 @@ impl Session {
         })
     }
 
+    /// The next stop of a path that has `passed` these values.
+    ///
+    /// A register that is loaded with its own value would be met at every cycle. So the second time, this goes to where
+    /// it got that value.
+    pub fn next_driver_stop(
+        &self,
+        signal: &SignalAt,
+        rule: CursorRule,
+        passed: &[SignalValue],
+        progress: &Progress,
+    ) -> Result<Stop, SessionError> {
+        let stop = self.driver_stop(signal, rule, progress)?;
+        let is_met_again = |(held, _): &(SignalValue, Time)| {
+            passed.iter().rev().skip(1).any(|earlier| (&earlier.signal, &earlier.value) == (&held.signal, &held.value))
+        };
+        let site = stop.viewpoint.as_ref().and_then(|viewpoint| viewpoint.item.anchor);
+        let is_in_loop = rule == CursorRule::Move
+            && stop.reason == StopReason::Driver
+            && stop.subject.as_ref().is_some_and(is_met_again);
+        let Some(site) = site.filter(|_| is_in_loop) else { return Ok(stop) };
+        self.inquire(progress, |inquiry| {
+            let is_register = site.process.is_some_and(|process| inquiry.history.is_clocked(process));
+            match inquiry.history.last_change(site.part, site.time) {
+                (changed, Some(_)) if is_register && changed < site.time => {
+                    let earlier = inquiry.driver(site.part, changed, rule, signal.wrong_bit)?;
+                    let remark = format!("From here on it only kept its value. {}", earlier.remark);
+                    Ok(Stop { remark: remark.trim_end().to_owned(), ..earlier })
+                }
+                _ => Ok(stop),
+            }
+        })
+    }
+
     /// A stop for each signal that the value came through. The last is its origin.
     pub fn origin_stops(&self, signal: &SignalAt, progress: &Progress) -> Result<Vec<Stop>, SessionError> {
         let (part, binding) = (self.bits_of(signal, progress)?, self.binding(progress)?);
@@ -228,7 +261,10 @@ impl Inquiry<'_, '_> {
                 Viewpoint { block, ..Viewpoint::of(variable.instance) }
             }
         };
-        Ok(Stop { wanted: Some(WantedName::Written(site.part)), ..Stop::in_rtl(binding, viewpoint, site.at)? })
+        let start =
+            site.process.map(|process| binding.model().process(process).at).filter(|at| at.file == site.at.file);
+        let (wanted, block_start) = (Some(WantedName::Written(site.part)), start.map(|at| at.line));
+        Ok(Stop { wanted, block_start, ..Stop::in_rtl(binding, viewpoint, site.at)? })
     }
 
     fn reference(&mut self, asked: &[(Part, u64)]) -> Result<Vec<InReference>, SessionError> {

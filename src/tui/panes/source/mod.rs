@@ -35,7 +35,7 @@ pub const PANE: PaneKind = PaneKind {
         waiting_when_focused("previous-edge", |s| s.with_value(SourcePane::go_to_change, Back)),
     ],
     hints: &[
-        ("next-name", "next name"), ("why-held", "why not"), ("next-pass", "pass"), ("open", "enter"), ("leave-instance", "up"), ("declaration", "declaration"),
+        ("next-name", "next name"), ("why-held", "why not"), ("next-pass", "pass"), ("open", "go in"), ("leave-instance", "up"), ("declaration", "declaration"),
         ("add-fan-in", "fan-in"), ("edit-source", "editor"), ("next-edge", "change"), ("search", "search"),
     ],
     weight: 5,
@@ -67,6 +67,8 @@ pub struct SourcePane {
     caret: Caret,
     /// Set until the name that the stop is about has been selected.
     seeks_name: bool,
+    /// Set from a jump until the next layout.
+    has_jumped: bool,
     rows: SourceRows,
     list: List,
     width: u16,
@@ -231,6 +233,19 @@ impl SourcePane {
         self.list.reveal_below(rows.len() - 1);
     }
 
+    /// Scrolls up to the start of the block that a jump has led into, if the selected line stays in sight.
+    fn show_block_start(&mut self) {
+        let has_jumped = std::mem::take(&mut self.has_jumped);
+        let start = self.stop.as_ref().and_then(|stop| stop.block_start).filter(|_| has_jumped);
+        let (Some(start), visible) = (start.map(|line| self.rows.of_line(line).start), self.list.visible()) else {
+            return;
+        };
+        if start < visible.start && self.rows.of_line(self.caret.line).end < start + visible.len() {
+            self.list.scroll(start as isize - visible.start as isize);
+            self.select_row();
+        }
+    }
+
     /// The selected line stays where it is on the screen, however the rows above it change.
     fn lay_out(&mut self) {
         let Some(page) = &self.page else { return };
@@ -305,7 +320,7 @@ impl SourcePane {
         self.lay_out();
         if is_new_place && !was_in_view {
             // A new list puts its selection in the middle.
-            self.list = List::new(self.rows.len());
+            (self.list, self.has_jumped) = (List::new(self.rows.len()), true);
             self.list.select(self.rows.of_line(self.caret.line).start);
         }
     }

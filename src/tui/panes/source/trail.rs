@@ -1,6 +1,7 @@
 //! Trace: the stops that led to the one that the Source pane shows. Its title is the path in one line.
 
 use super::{Caret, short_name, value_text};
+use crate::rtl::drivers::SignalValue;
 use crate::session::{Stop, StopReason};
 use crate::tui::prelude::*;
 use crate::wave::Radix;
@@ -70,6 +71,11 @@ fn ending(stop: &Stop) -> &'static str {
 impl TrailPane {
     pub fn last(&self) -> Option<&Visit> {
         self.visits.last()
+    }
+
+    /// The signals and values on the path, in order.
+    pub fn passed(&self) -> Vec<SignalValue> {
+        self.visits.iter().filter_map(|visit| Some(visit.stop.subject.as_ref()?.0.clone())).collect()
     }
 
     pub fn len(&self) -> usize {

@@ -50,6 +50,7 @@ impl Pane for SourcePane {
     }
 
     fn request_visible(&mut self, jobs: &mut Jobs) {
+        self.show_block_start();
         self.request_page(jobs);
     }
 
@@ -111,6 +112,7 @@ impl Pane for SourcePane {
             let is_dead = listed.reach == Reach::Dead || listed.names[*at].is_dead;
             let is_faint = !self.is_page_current || is_dead && line != self.caret.line;
             for (text, role) in label {
+                let text = if text == "?" && !page.is_complete { "…" } else { text };
                 out.put(text, if is_faint { Role::Dead } else { *role });
             }
         }

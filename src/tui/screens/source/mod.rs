@@ -43,6 +43,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("replay", "Replay the waveform, or its marked window", |s| s.cx.navigate(Navigation::BackAndRun("replay"))),
         action("explain", "Summarise the failure", |s| s.cx.navigate(Navigation::BackAndRun("explain"))),
         action("save-project", "Write the design to dvlens.toml", |s| s.cx.navigate(Navigation::BackAndRun("save-project"))),
+        when_focused("back", back),
     ],
     hints: &[
         ("driver", "driver"), ("origin", "origin"), ("loads", "loads"), ("add-to-waves", "wave"), ("back", "back"),
@@ -89,6 +90,18 @@ pub fn open(opening: Opening, below: &mut Context) -> ActionResult {
     let cx = Context::new(below.request.clone(), below.preferences.clone(), hierarchy::NAME);
     let controller = SourceScreen { opening, ..SourceScreen::default() };
     below.navigate(Navigation::Open(Box::new(Screen::new(&SCREEN, controller, cx))))
+}
+
+/// In the source, a step back comes before leaving a search, which shows nowhere, or a maximised pane.
+fn back(screen: &mut Screen) -> ActionResult {
+    if screen.cx.focus != source::NAME || screen.cx.timeline.is_marking() {
+        return screen.back();
+    }
+    screen.cx.search = None;
+    match screen.panes.get::<TrailPane>()?.len() {
+        0 | 1 => screen.back(),
+        _ => screen.control(SourceScreen::back),
+    }
 }
 
 fn focus_without_source(cx: &Context) -> &'static str {

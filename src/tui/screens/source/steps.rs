@@ -3,7 +3,7 @@
 use super::{Opening, SourceScreen};
 use crate::io::Progress;
 use crate::rtl::listing::Meaning;
-use crate::session::{CursorRule, Landing, SessionError, SignalAt, SignalLoad, Stop};
+use crate::session::{CursorRule, Landing, SessionError, SignalAt, SignalLoad, Stop, StopReason};
 use crate::tui::panes::divergence::ask_for_rtl;
 use crate::tui::panes::hierarchy::{self, HierarchyPane};
 use crate::tui::panes::source::trail::TrailPane;
@@ -79,7 +79,17 @@ pub fn name_rtl(screen: &mut Screen) -> ActionResult {
 }
 
 pub fn driver(screen: &mut Screen, rule: CursorRule) -> ActionResult {
-    with_signal(screen, move |session, signal, progress| session.driver_stop(signal, rule, progress))
+    let (passed, is_in_source) = (screen.panes.get::<TrailPane>()?.passed(), screen.cx.focus == source::NAME);
+    with_signal(screen, move |session, signal, progress| {
+        let stop = session.next_driver_stop(signal, rule, &passed, progress)?;
+        // The line that reads an input tells more than the list of ports.
+        match stop.subject.as_ref().filter(|_| is_in_source && stop.reason == StopReason::Input) {
+            Some((held, _)) => {
+                Err(SessionError::Refused(format!("{} is an input; the RTL does not drive it", held.signal)))
+            }
+            None => Ok(stop),
+        }
+    })
 }
 
 pub fn origin(screen: &mut Screen) -> ActionResult {
