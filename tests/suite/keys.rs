@@ -45,24 +45,28 @@ fn table(heading: &str, rows: Vec<(String, &Action)>) -> String {
 
 #[test]
 fn the_reference_has_every_action_with_its_keys() {
-    let (default, debug, replay) = (Keymap::load("default", None).unwrap(), SCREENS[0], SCREENS[1]);
+    let (default, [debug, replay, _, source]) = (Keymap::load("default", None).unwrap(), SCREENS);
     let usual = |screen, action: &Action| keys(screen, |pane| default.keys(pane, action.name));
-    let is_as_on_debug = |action: &Action| {
+    let is_as_on_debug = |screen, action: &Action| {
         let is_same = |other: &Action| (other.name, other.help) == (action.name, action.help);
-        debug.actions().any(is_same) && usual(debug, action) == usual(replay, action)
+        debug.actions().any(is_same) && usual(debug, action) == usual(screen, action)
     };
 
     let mut page = format!("{OPENING}\n## The main screen\n");
     for (heading, actions) in debug.groups() {
         page += &table(heading, actions.into_iter().map(|action| (usual(debug, action), action)).collect());
     }
-    page += "\n## The Replay screen\n";
-    for (heading, actions) in replay.groups() {
-        let own = actions.into_iter().filter(|action| !is_as_on_debug(action));
-        page += &table(heading, own.map(|action| (usual(replay, action), action)).collect());
+    for (name, screen) in [("Source", source), ("Replay", replay)] {
+        page += &format!("\n## The {name} screen\n");
+        for (heading, actions) in screen.groups() {
+            let own = actions.into_iter().filter(|action| !is_as_on_debug(screen, action));
+            page += &table(heading, own.map(|action| (usual(screen, action), action)).collect());
+        }
+        let same = screen.actions().filter(|action| is_as_on_debug(screen, action)).map(|it| usual(screen, it));
+        let same: Vec<_> = same.filter(|keys| !keys.is_empty()).collect();
+        page += &format!("\nThese work as on the main screen: {}.\n", same.join(" "));
     }
-    let same: Vec<_> = replay.actions().filter(|action| is_as_on_debug(action)).map(|it| usual(replay, it)).collect();
-    page += &format!("\nThese work as on the main screen: {}.\n\n## What the other keymaps add\n", same.join(" "));
+    page += "\n## What the other keymaps add\n";
     for name in ["vim", "emacs"] {
         let keymap = Keymap::load(name, None).unwrap();
         let added = |pane: &str, action: &Action| {
@@ -70,7 +74,9 @@ fn the_reference_has_every_action_with_its_keys() {
             keys.retain(|key| !default.keys(pane, action.name).contains(key));
             keys
         };
-        let rows = debug.actions().map(|action| (keys(debug, |pane| added(pane, action)), action));
+        let only_on_source = source.actions().filter(|action| debug.actions().all(|other| other.name != action.name));
+        let all = debug.actions().map(|action| (debug, action)).chain(only_on_source.map(|action| (source, action)));
+        let rows = all.map(|(screen, action)| (keys(screen, |pane| added(pane, action)), action));
         page += &table(name, rows.filter(|(keys, _)| !keys.is_empty()).collect());
     }
     assert_up_to_date("docs/keys.md", &page);

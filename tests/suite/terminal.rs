@@ -371,10 +371,7 @@ fn assert_pictured(path: &str, session: &mut Session) {
 #[test]
 fn the_readme_shows_the_real_source_screen() {
     let mut session = Session::demo("");
-    session
-        .press("s")
-        .expect("Trace · host_rdata")
-        .wait("its values", |text| text.contains("xx≠") || text.contains("≠xx"));
+    session.press("s").expect("Trace · host_rdata").wait("its values", |text| text.contains("xx(good"));
     session.press("O").expect("pad_q (never assigned)").press("3");
     for signal in ["clk", "state_q", "word_q"] {
         session.press(&format!("atb.dut.u_dma.{signal}\r")).expect(&format!("Waves · tb.dut.u_dma.{signal}"));
