@@ -70,6 +70,10 @@ impl Pair {
     }
 
     pub(super) fn intervals(&self, traces: [&Trace; 2], edges: &[u64], horizon: u64) -> Vec<Range<u64>> {
+        // Most busy signals, such as clocks, are the same in both runs.
+        if traces[GOOD] == traces[BAD] {
+            return Vec::new();
+        }
         let terms = &self.terms;
         let instant = |time, latest| {
             let edge = edges[..edges.partition_point(|&edge| edge <= latest)].last();

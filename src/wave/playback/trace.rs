@@ -15,7 +15,7 @@ const LOW_BITS: u64 = u64::MAX >> 8;
 const BYTES_PER_BUSY_TRACE: usize = 512 << 10;
 
 /// A signal's settled changes. There is at most one for each time, and each has a new value.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trace {
     width: u32,
     times: Vec<u64>,

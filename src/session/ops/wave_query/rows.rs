@@ -269,6 +269,20 @@ impl RowBasis {
     fn dumped(&self, mut signals: Vec<SignalId>, progress: &Progress) -> Result<DumpedTraces, SessionError> {
         signals.sort_unstable();
         signals.dedup();
+        // A clock has a name in every instance. All the names of a net share one trace.
+        let nets = |signal: SignalId| {
+            let good = self.waves.pair().and_then(|pair| {
+                let [good, _] = pair.signals(pair.match_of(signal)?);
+                Some(pair.good().hierarchy().parts(good))
+            });
+            (good, self.wave().hierarchy().parts(signal))
+        };
+        let (mut first_names, mut aliases) = (FxHashMap::default(), Vec::new());
+        signals.retain(|&signal| {
+            let first = *first_names.entry(nets(signal)).or_insert(signal);
+            aliases.extend((first != signal).then_some((signal, first)));
+            first == signal
+        });
         let mut traces = DumpedTraces::default();
         if let Some(pair) = self.waves.pair() {
             let matched: Vec<_> = signals.iter().filter_map(|&signal| pair.match_of(signal)).collect();
@@ -282,6 +296,9 @@ impl RowBasis {
         if !signals.is_empty() {
             let alone = self.wave().traces(&signals, progress)?;
             traces.extend(signals.into_iter().zip(alone.into_iter().map(|trace| (None, self.in_common_ticks(trace)))));
+        }
+        for (alias, first) in aliases {
+            traces.insert(alias, traces[&first].clone());
         }
         Ok(traces)
     }
