@@ -92,6 +92,7 @@ fn the_page_of_limits_has_the_figures_that_are_enforced() {
                 ("Bits in one evaluated value (a memory is read by the word)", grouped(&rtl::eval::MAX_VALUE_BITS)),
                 ("Instances in a design", grouped(&rtl::model::MAX_INSTANCES)),
                 ("Undumped values that one value may depend on in a row", grouped(&rtl::history::MAX_UNDUMPED_DEPTH)),
+                ("A file that the Source pane shows", bytes(rtl::listing::MAX_SOURCE_BYTES)),
                 ("Steps in the path to an origin", grouped(&rtl::drivers::MAX_PATH_STEPS)),
             ],
         ),
