@@ -14,7 +14,7 @@ const ADD_TARGET: Duration = Duration::from_millis(200);
 const DRIVER_TARGET: Duration = Duration::from_millis(50);
 const PEAK_TARGET_MIB: u64 = 512;
 /// This many make a VCD of about 1 GB.
-const CHAIN_CYCLES: u64 = 55_000;
+const CHAIN_CYCLES: u64 = 60_000;
 const DRIVER_STEPS: usize = 30;
 
 fn cells(session: &Session, loaded: Duration, times: &[Duration], target: Duration) -> Result<Vec<String>> {
@@ -61,7 +61,8 @@ pub fn driver_steps(lab: &Lab, format: Format) -> Result<Vec<String>> {
     let file = format.file(lab, "dump.vcd")?;
     let mut session = Session::start(lab, &[&file, "--rtl", "chain.sv"], WIDE)?;
     let loaded = session.load()?;
-    session.press(":1s\r")?;
+    // A time past the end puts the cursor at the end.
+    session.press(":999999999\r")?;
     session.press("ftb.dut.q\r")?;
     let times = (0..DRIVER_STEPS).map(|_| until_drawn(&mut session, "d")).collect::<Result<Vec<_>>>()?;
     ensure!(session.text().contains("tb.dut.u9"), "the steps did not lead into the chain:\n{}", session.text());
