@@ -374,6 +374,7 @@ fn an_ascii_terminal_and_the_smallest_one_show_the_same_path() {
         screen.press("1 j 2 j l h G g g 3 4 2");
     }
     screen.line("picked < words[2]");
+    screen.go_to("total = total").press("d").line("picked < words[2]; total");
 }
 
 #[test]

@@ -113,6 +113,11 @@ impl Stop {
         Stop { file: file.to_owned(), line, ..Stop::default() }
     }
 
+    /// Whether `name` is one of those that decided the stop's assignment.
+    pub fn has_operand(&self, name: &ListedName) -> bool {
+        matches!(&name.meaning, Meaning::Signal(bits) if self.leads.iter().any(|(lead, _)| Some(lead.expr) == bits.expr))
+    }
+
     /// Whether this is the name to select on the stop's line.
     pub fn wants(&self, name: &ListedName) -> bool {
         match (self.wanted, &name.meaning) {

@@ -130,6 +130,12 @@ impl SourcePane {
         Some(line.filter(|line| !line.block.is_empty()).map_or(scope.clone(), |line| format!("{scope}.{}", line.block)))
     }
 
+    /// Whether the selected name has a part in the statement that the stop is about.
+    pub fn is_on_path(&self) -> bool {
+        let is_own = |(stop, name): (&Stop, &ListedName)| stop.line == self.caret.line || stop.has_operand(name);
+        self.has_focus && self.stop.as_ref().filter(|stop| stop.subject.is_some()).zip(self.name()).is_some_and(is_own)
+    }
+
     pub fn location(&self) -> ActionResult<FileLocation> {
         Ok(FileLocation::new(&self.stop.as_ref().ok_or("no source is shown")?.file, self.caret.line))
     }

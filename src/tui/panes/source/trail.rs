@@ -32,6 +32,8 @@ pub struct Visit {
     pub left_at: Option<(Caret, Time)>,
     /// It only follows the selection in the hierarchy, so the next such stop takes its place.
     pub is_preview: bool,
+    /// Whether it goes on from the stop before it, and is not about some other signal.
+    is_connected: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +42,7 @@ pub struct TrailPane {
     visits: Vec<Visit>,
     /// The places in `visits` of those that followed a value. The others were only a look around.
     traced: Vec<usize>,
+    is_next_connected: bool,
     list: List,
     width: u16,
     /// For writing times where no timeline is at hand.
@@ -82,20 +85,25 @@ impl TrailPane {
         self.visits.len()
     }
 
+    /// Whether the next stop goes on from the one that is shown.
+    pub fn set_connected(&mut self, is_connected: bool) {
+        self.is_next_connected = is_connected;
+    }
+
     /// `left_at` is for the stop that was shown until now.
     pub fn extend(&mut self, left_at: Option<(Caret, Time)>, stops: Vec<Stop>, is_preview: bool) {
         if let Some(last) = self.visits.last_mut() {
             last.left_at = left_at;
         }
         self.visits.pop_if(|last| last.is_preview && is_preview);
-        for stop in stops {
+        for (nth, stop) in stops.into_iter().enumerate() {
             // The screen opens at a driver without moving the cursor, and a first step may only move it there.
             let same = |last: &mut Visit| {
                 let about = |stop: &Stop| stop.subject.as_ref().map(|(held, time)| (held.signal.clone(), *time));
                 about(&stop).is_some() && (about(&last.stop), last.stop.line) == (about(&stop), stop.line)
             };
-            self.visits.pop_if(same);
-            self.visits.push(Visit { stop, left_at: None, is_preview });
+            let is_connected = self.visits.pop_if(same).map_or(nth > 0 || self.is_next_connected, |it| it.is_connected);
+            self.visits.push(Visit { stop, left_at: None, is_preview, is_connected });
         }
         self.relist();
     }
@@ -141,9 +149,13 @@ impl Pane for TrailPane {
     /// A name that is only passed on is given once. A long path keeps its start and its end.
     fn summary(&self, _: &Timeline) -> Vec<String> {
         let mut steps = Vec::<(&str, &str)>::new();
-        for stop in (0..self.traced.len()).map(|row| self.stop(row)) {
+        for Visit { stop, is_connected, .. } in self.traced.iter().map(|&at| &self.visits[at]) {
             let name = stop.subject.as_ref().map_or("", |(held, _)| short_name(&held.signal, &stop.scope));
-            let arrow = if stop.reason == StopReason::Load { " → " } else { " ← " };
+            let arrow = match stop.reason {
+                _ if !is_connected => "; ",
+                StopReason::Load => " → ",
+                _ => " ← ",
+            };
             steps.extend(steps.last().is_none_or(|last| last.1 != name).then_some((arrow, name)));
         }
         let Some(((_, first), later)) = steps.split_first() else { return Vec::new() };

@@ -66,6 +66,8 @@ fn with_signal<T: Into<Arrival>>(
         return name_rtl(screen);
     }
     let signal = selected_signal(screen)?;
+    let is_on_path = screen.panes.get::<SourcePane>()?.is_on_path();
+    screen.panes.get::<TrailPane>()?.set_connected(is_on_path);
     start(screen, move |session, progress| find(session, &signal, progress))
 }
 
