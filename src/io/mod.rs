@@ -22,3 +22,8 @@ pub(crate) use spool::{SharedSpool, Spool};
 pub use warning::{Concern, Warning};
 pub(crate) use workspace::Workspace;
 pub(crate) use write::{destination, remove_leftovers, replace, replace_privately, replace_with};
+
+/// Expands a leading `~/`, for a path that no shell has seen.
+pub(crate) fn with_home(path: &str) -> std::path::PathBuf {
+    path.strip_prefix("~/").zip(std::env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
+}

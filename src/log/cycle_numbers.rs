@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::line::{content, split_first};
+use super::line::{content, split_first, uncoloured};
 use super::scan::entry::{Entry, each_entry};
+use super::time_unit::{HEAD_BYTES, TAIL_BYTES};
 use crate::base::time::{Stamp, Time};
+use crate::io::{InputError, Source};
 
 /// This many entries with a time or a cycle are enough to show which of the two a log gives.
 const ENOUGH_ENTRIES: usize = 100;
@@ -53,22 +55,50 @@ impl Entry<'_> {
     }
 }
 
-/// How many entries of a sample have a time, and how many have only a cycle.
+/// What the first entries of a log say about when they were printed.
 #[derive(Default)]
 pub struct CycleTally {
+    /// How many have a time.
     pub timed: usize,
-    pub by_cycle: usize,
+    /// The cycles of those that have no time.
+    cycles: Vec<u64>,
+    has_time_before_cycle: bool,
 }
 
 impl CycleTally {
-    pub fn add(&mut self, uncoloured: &[u8]) {
+    pub fn of(source: &Source) -> Result<CycleTally, InputError> {
+        let (mut bytes, mut scratch, mut tally) = (Vec::new(), Vec::new(), CycleTally::default());
+        tally.add(uncoloured(source.slice(0, HEAD_BYTES, &mut bytes)?, &mut scratch));
+        if source.len() > HEAD_BYTES as u64 {
+            let tail = source.slice(source.len() - TAIL_BYTES as u64, TAIL_BYTES, &mut bytes)?;
+            tally.add(uncoloured(tail, &mut scratch));
+        }
+        Ok(tally)
+    }
+
+    pub fn cycle_count(&self) -> usize {
+        self.cycles.len()
+    }
+
+    /// Whether the cycles stand for times. A message may also count the cycles of a burst, so they must mostly rise, and
+    /// only the closing lines may have times.
+    pub fn gives_cycles(&self) -> bool {
+        let falls = self.cycles.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        !self.cycles.is_empty() && !self.has_time_before_cycle && falls * 10 <= self.cycles.len()
+    }
+
+    fn add(&mut self, uncoloured: &[u8]) {
         let mut seen = 0;
         each_entry(uncoloured, |entry| {
             match entry.stamp() {
                 // Zero is zero in any unit, and a start-up message has it in any log.
                 Some(Stamp::Bare(0) | Stamp::Absolute(Time(0))) => {}
                 Some(_) => (self.timed, seen) = (self.timed + 1, seen + 1),
-                None if entry.cycle().is_some() => (self.by_cycle, seen) = (self.by_cycle + 1, seen + 1),
+                None if let Some(cycle) = entry.cycle() => {
+                    self.cycles.push(cycle);
+                    self.has_time_before_cycle |= self.timed > 0;
+                    seen += 1;
+                }
                 None => {}
             }
             seen < ENOUGH_ENTRIES

@@ -19,6 +19,7 @@ mod statement;
 mod time_unit;
 pub mod waiver;
 
+pub(crate) use cycle_numbers::CycleTally;
 pub use cycle_numbers::cycle_in;
 pub(crate) use dialect::{SUMMARY_ID, is_routine, leading_time, pattern};
 pub use follow::{FileGrowth, LogFile, WriterState, finished_end};

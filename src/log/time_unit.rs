@@ -15,9 +15,9 @@ use crate::base::time::{Stamp, Time, Timescale};
 use crate::io::{self, InputError, Progress, Source};
 
 /// Build output can fill this many bytes before the simulator prints anything.
-const HEAD_BYTES: usize = 1 << 20;
+pub(super) const HEAD_BYTES: usize = 1 << 20;
 /// DSim prints its precision at the end of the log.
-const TAIL_BYTES: usize = 2 << 10;
+pub(super) const TAIL_BYTES: usize = 2 << 10;
 /// This many timestamps are enough to show how a log prints them.
 const ENOUGH_TIMES: usize = 50;
 /// How much of a log and of its sidecar is searched for messages that are in both.
@@ -150,20 +150,15 @@ impl LogClock {
         hints: &dyn UnitHints,
         progress: &Progress,
     ) -> Result<(), InputError> {
-        let (mut bytes, mut scratch, mut tally) = (Vec::new(), Vec::new(), CycleTally::default());
-        tally.add(uncoloured(source.slice(0, HEAD_BYTES, &mut bytes)?, &mut scratch));
-        if source.len() > HEAD_BYTES as u64 {
-            tally
-                .add(uncoloured(source.slice(source.len() - TAIL_BYTES as u64, TAIL_BYTES, &mut bytes)?, &mut scratch));
-        }
-        if tally.by_cycle == 0 || tally.by_cycle < tally.timed {
+        let tally = CycleTally::of(source)?;
+        if !tally.gives_cycles() {
             return Ok(());
         }
         match hints.cycles(source.path(), progress) {
             // Times with a unit and times without one cannot be put in order.
             Ok(cycles) if tally.timed > 0 && cycles.timescale().is_some() != self.tick().is_some() => {}
             Ok(cycles) => self.cycles = Some(cycles),
-            Err(why) if tally.timed == 0 && hints.sidecars(source.path()).is_empty() => {
+            Err(why) if tally.timed == 0 && tally.cycle_count() > 1 && hints.sidecars(source.path()).is_empty() => {
                 (self.cycles, self.unplaced) = (Some(Cycles::as_printed().into()), Some(why));
             }
             Err(_) => {}

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::sources::paths::{matching, with_home, with_variables, without_detours};
+use super::sources::paths::{matching, with_variables, without_detours};
 use super::sources::vocabulary::{Entry, Meaning, entries, is_named_like_list, is_named_like_verilog};
 use super::sources::words::{Word, arguments_of, command_words};
+use crate::io::with_home;
 
 /// The RTL as the user named it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

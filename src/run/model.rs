@@ -66,7 +66,7 @@ pub struct Run {
     /// Changes whenever its main file is written.
     pub(crate) revision: Option<u32>,
     /// For a run of an earlier night, its path as it was typed then.
-    pub(crate) typed_path: Option<Box<str>>,
+    pub(crate) with_home: Option<Box<str>>,
 }
 
 /// The passing run of the same test and seed in the baseline.

@@ -111,7 +111,7 @@ impl StoredNight {
         contents.into_iter().rev().for_each(|content| record::append(&mut runs, content.runs));
         let shared = runs.iter().filter_map(stamp_of).filter(|mark| tonight.contains(mark)).count();
         for run in &mut runs {
-            if let Some(typed) = run.typed_path.take() {
+            if let Some(typed) = run.with_home.take() {
                 run.path = String::from(typed).into();
             }
         }

@@ -109,6 +109,7 @@ fn a_signal_is_shown_in_the_chosen_radix() {
     let scratch = Scratch::new();
     let vcd = "$timescale 1ns $end $scope module t $end $var wire 8 ! v $end $upscope $end $enddefinitions $end\n#0\nb11000001 !\n#9\n";
     let mut screen = Screen::open(request(&[scratch.write("a.vcd", vcd)]), WIDE);
+    screen.press("esc");
     for shown in ["c1", "1100", "-63", "193"] {
         assert!(screen.selected("Divergence").contains(shown), "{}", screen.text());
         screen.press("#");

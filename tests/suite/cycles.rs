@@ -187,6 +187,29 @@ fn a_log_with_times_keeps_them_and_is_cut_by_the_cycles_of_its_waveform() {
 }
 
 #[test]
+fn the_cycles_of_a_burst_are_not_taken_for_times() {
+    let scratch = runs("count", 255);
+    scratch.write_aged("bad/sim.log", "[400 ns] burst 2\nwrite cycle 2 of burst\nERROR: burst cycle 3 data mismatch\n");
+    assert_eq!(scratch.run(&["log", "bad/sim.log", "--from", "300ns"]).stdout.lines().count(), 3);
+    let compared = scratch.run(&["diff", "good.vcd", "bad/dump.vcd", "--log", "bad/sim.log"]);
+    assert!(compared.stdout.contains("gives no time for its first error"), "{}", compared.stdout);
+
+    scratch.write("alone/sim.log", "config: refresh cycle 64\ndone\n");
+    assert_eq!(scratch.run(&["log", "alone/sim.log", "--to", "10ns"]).status, 0);
+}
+
+#[test]
+fn each_runs_log_is_placed_by_its_own_waveform() {
+    let scratch = runs("count", 255);
+    scratch.write("slow/dump.vcd", dump("count", 255).replace("1ns", "10ns"));
+    scratch.write_aged("slow/sim.log", LOG);
+    let both = scratch
+        .run(&["log", "bad/sim.log", "slow/sim.log", "--clock", "tb.clk", "--grep", "write 11", "--json"])
+        .stdout;
+    assert!(both.contains(r#""ts":45,"#) && both.contains(r#""ts":450,"#), "{both}");
+}
+
+#[test]
 fn the_failure_of_such_a_log_is_where_diff_and_explain_look() {
     let scratch = runs("seq", edge(25));
     let report = scratch.json(&["diff", "good.vcd", "bad/dump.vcd", "--log", "bad/sim.log"]);

@@ -226,6 +226,20 @@ fn icarus_a_divided_clock_sees_the_registers_that_changed_with_it() {
 
 #[test]
 #[ignore = "needs Icarus"]
+fn icarus_of_two_writes_at_one_edge_only_the_waveform_shows_the_last() {
+    let design = "module unit(input clk); reg [3:0] dumped, word[1]; wire [3:0] copy = dumped;
+                    always @(posedge clk) begin dumped <= 1; word[0] <= 1; end
+                    always @(posedge clk) begin dumped <= 2; word[0] <= 2; end
+                  endmodule";
+    let scratch = assert_worked_out_as_simulated(design, "unit dut(clk);", &[]);
+    let driver = |signal| scratch.json(&["drivers", "dump.vcd", signal, "--rtl", "unit.sv"]);
+    let dumped = driver("tb.dut.dumped");
+    assert_eq!(dumped["driver"]["line"], if dumped["value"] == "0001" { 2 } else { 3 });
+    assert_eq!(driver("tb.dut.word[0]")["outcome"], "unknown");
+}
+
+#[test]
+#[ignore = "needs Icarus"]
 fn icarus_a_delayed_assignment_swallows_a_shorter_pulse() {
     let design = "module unit(input a, b); wire y; assign #3 y = a | b; endmodule";
     let bench = "reg a = 0, b = 0; unit dut(a, b);

@@ -224,6 +224,18 @@ fn a_rerun_replaces_every_value_and_keeps_the_place() {
 }
 
 #[test]
+fn the_main_screen_has_the_rerun_that_the_source_screen_followed() {
+    let scratch = Scratch::new();
+    let path = scratch.write("dump.vcd", header() + &cycles(0x10, 1..=5));
+    let mut screen = opened(request(&[&path]), WIDE);
+    screen.enter(":", "40");
+    std::fs::write(&path, header() + &cycles(0x20, 1..=6)).unwrap();
+    follow_until(&mut screen, "has been reloaded");
+    assert!(screen.press("s").line("level").contains("24"), "{}", screen.text());
+    assert!(screen.text().contains("Divergence") && screen.cursor().starts_with("40 ns"), "{}", screen.text());
+}
+
+#[test]
 fn reload_reads_a_file_that_looks_unchanged_and_a_search_stays_listed() {
     let scratch = Scratch::new();
     let path = dump(&scratch);

@@ -101,6 +101,11 @@ fn a_saved_list_keeps_what_is_missing_and_replaces_no_other_file() {
     let (copy, mut screen) = (scratch.path().join("copy.toml"), opened(&scratch, "bad.vcd", "list.toml"));
     screen.enter("S", copy.to_str().unwrap());
     assert_eq!(std::fs::read_to_string(&copy).unwrap(), LIST);
+    let other = scratch.write("other.toml", format!("{LIST}# by hand\n"));
+    assert!(screen.enter("S", other.to_str().unwrap()).text().contains("Enter replaces it"), "{}", screen.text());
+    assert_ne!(std::fs::read_to_string(&other).unwrap(), LIST);
+    screen.press("enter");
+    assert_eq!(std::fs::read_to_string(&other).unwrap(), LIST);
     screen.enter("S", scratch.path().join("box.sv").to_str().unwrap());
     assert!(footer(&screen).contains("is not a signal list that dvlens created"), "{}", footer(&screen));
     let before = rows(&screen);

@@ -260,12 +260,35 @@ fn holding_register(scratch: &Scratch) -> Screen {
 }
 
 #[test]
+fn a_loop_marks_only_the_arm_of_the_pass_that_it_shows_and_a_negated_name_is_named() {
+    let scratch = Scratch::new();
+    let design = "module top(input [1:0] mask, input idle, output reg [3:0] sum);\n  always @* begin\n    sum = 0;\n    \
+        if (!idle)\n      for (int i = 0; i < 2; i++)\n        if (mask[i])\n          sum = sum + 1;\n        else\n          \
+        sum = sum + 4;\n  end\nendmodule\n";
+    let dump = "$timescale 1ns $end $scope module top $end $var wire 2 m mask $end $var wire 1 i idle $end \
+        $var reg 4 s sum $end $upscope $end $enddefinitions $end\n#0\nb10 m\n0i\nb101 s\n#9\n";
+    let mut request = request(&[scratch.write("top.vcd", dump)]);
+    request.waves.ranking.design.rtl = vec![scratch.write("top.sv", design)];
+    let mut screen = Screen::open(request, TALL);
+    screen.enter(":", "5ns").press("2 z");
+    assert_eq!(["sum + 1", "sum + 4"].map(|arm| screen.line(arm).contains('✓')), [true, false], "{}", screen.text());
+    assert!(screen.line("if (!idle)").contains("idle=0"), "{}", screen.text());
+}
+
+#[test]
+fn a_message_that_names_line_zero_opens_at_the_first_line() {
+    let scratch = Scratch::new();
+    let mut screen = Screen::open(lanes(&scratch, "ERROR: lanes.sv:0: bad"), WIDE);
+    assert!(screen.press("4 S").source_line().contains("`include"), "{}", screen.text());
+}
+
+#[test]
 fn a_register_that_reloads_its_own_value_is_not_followed_cycle_by_cycle() {
     let scratch = Scratch::new();
     let mut screen = holding_register(&scratch);
     assert_eq!(screen.go_to("held <=").press("d").cursor(), "85 ns");
     assert_eq!(screen.press("d d").cursor(), "15 ns");
-    screen.line("it only kept its value");
+    screen.line("driver of held at 15 ns");
 }
 
 #[test]

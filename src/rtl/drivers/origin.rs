@@ -137,7 +137,8 @@ impl Tracer<'_, '_> {
         };
         let is_clocked = self.history.is_clocked(run.process);
         let given_at = if is_clocked { active.assigned.time } else { self.history.last_change(part, time).0 };
-        let (held, place) = (self.signal_value(part, &active.assigned.value), run.execution.writes[*write].at);
+        let value = active.assigned.value.clone().or_else(|_| self.history.sample(part, time).value);
+        let (held, place) = (self.signal_value(part, &value), run.execution.writes[*write].at);
         let site = Site { part, ..Site::of_write(run, *write) };
         trail.steps.push(PathStep {
             held,

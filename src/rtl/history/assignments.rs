@@ -137,6 +137,9 @@ impl SignalHistory<'_> {
         let mut candidates = std::mem::take(&mut found.all);
         // Of two that take effect at once, the one of an initial block is the earlier.
         candidates.sort_by_key(|assigned| Reverse((assigned.time, !self.is_initial(assigned))));
+        if !is_net && self.writers_of(part).len() > 1 {
+            found.doubt = self.order_rival_writes(&mut candidates, time).or(found.doubt);
+        }
         let mut gaps = vec![part];
         for assigned in candidates {
             let kept = claim(&mut gaps, assigned.part);
@@ -183,7 +186,7 @@ impl SignalHistory<'_> {
         is_open.then(|| self.unknown(part, "has no driver in the RTL, so the testbench may drive it"))
     }
 
-    fn is_initial(&self, assigned: &Assigned) -> bool {
+    pub(super) fn is_initial(&self, assigned: &Assigned) -> bool {
         matches!(&assigned.giver, Giver::Write(run, _) if self.model.process(run.process).kind == ProcessKind::Initial)
     }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::SignalHistory;
+use super::{Assigned, Giver, SignalHistory};
 use crate::rtl::eval::{self, Evaluated, Part, Unknown, operators};
 use crate::rtl::model::{InstanceId, ProcessKind, ProcessRef, Variable};
 
@@ -235,6 +235,37 @@ impl SignalHistory<'_> {
             self.forget_worked_out();
         }
         races
+    }
+
+    /// Two processes that write the same bits at once may run in either order. This puts first the write that the
+    /// waveform shows, or says that it cannot. `writes` are sorted, latest first.
+    pub(super) fn order_rival_writes(&mut self, writes: &mut [Assigned], time: u64) -> Option<Unknown> {
+        let process = |write: &Assigned| if let Giver::Write(run, _) = &write.giver { Some(run.process) } else { None };
+        for first in 0..writes.len() {
+            for second in first + 1..writes.len() {
+                let (one, other) = (&writes[first], &writes[second]);
+                if other.time != one.time || self.is_initial(other) {
+                    break;
+                }
+                let Some(shared) = one.part.overlap(other.part).filter(|_| process(one) != process(other)) else {
+                    continue;
+                };
+                let rival = other.narrowed(shared).value;
+                let is_overwritten = writes[..first].iter().any(|later| later.part.overlap(shared) == Some(shared));
+                if is_overwritten || one.narrowed(shared).value == rival {
+                    continue;
+                }
+                if !self.is_dumped(shared) {
+                    return Some(
+                        self.unknown(shared, "is written by two blocks at once, and either may have run last"),
+                    );
+                }
+                if self.sample(shared, time).value == rival {
+                    writes.swap(first, second);
+                }
+            }
+        }
+        None
     }
 
     fn forget_worked_out(&mut self) {

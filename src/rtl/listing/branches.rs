@@ -84,15 +84,19 @@ fn reached(
     for (source, write) in execution.writes.iter().filter_map(|write| Some((write.source?, write))) {
         *assigned.entry(execution.steps[source].expr).or_default() |= write.is_certain;
     }
+    let is_shown = |decision: &Decision| {
+        decision.tested.first().is_none_or(|step| steps.get(&execution.steps[*step].expr) == Some(step))
+    };
     let by_certainty = |is_certain| if is_certain { Reach::Ran } else { Reach::Neither };
     // After a jump, a statement that leaves no record of its own may have been skipped.
-    let (mut found, mut pending, mut has_jumped) = (FxHashMap::default(), vec![(body, Reach::Ran)], false);
-    while let Some((id, around)) = pending.pop() {
+    let (mut found, mut pending, mut has_jumped) = (FxHashMap::default(), vec![(body, Reach::Ran, Reach::Ran)], false);
+    // `most` keeps the mark from an arm that ran only in another pass of a loop than the one that is shown.
+    while let Some((id, around, most)) = pending.pop() {
         let (kind, decided) = (&contents.statement(id).kind, decisions.get(&id).map_or(&[][..], Vec::as_slice));
         let arm = |outcome: Outcome| {
             let takes = |decision: &&Decision| match decision.outcome {
                 Outcome::Unknown => Reach::Neither,
-                taken if taken == outcome => by_certainty(decision.is_certain),
+                taken if taken == outcome => by_certainty(decision.is_certain && is_shown(decision)),
                 _ => Reach::Dead,
             };
             decided.iter().map(takes).max().unwrap_or(Reach::Dead)
@@ -108,14 +112,19 @@ fn reached(
             _ if has_jumped => around.min(Reach::Neither),
             _ => around,
         };
+        let own = own.min(most);
         found.insert(id, own);
         let inner = kind.parts().1.into_iter().enumerate().rev();
-        pending.extend(inner.map(|(position, inner)| match kind {
-            StatementKind::If { .. } => (inner, arm(if position == 0 { Outcome::True } else { Outcome::False })),
-            StatementKind::Case { items, .. } if position < items.len() => (inner, arm(Outcome::Item(position))),
-            StatementKind::Case { .. } => (inner, arm(Outcome::Default)),
-            StatementKind::Block { .. } => (inner, own),
-            _ => (inner, own.min(Reach::Neither)),
+        pending.extend(inner.map(|(position, inner)| {
+            let outcome = match kind {
+                StatementKind::If { .. } if position == 0 => Outcome::True,
+                StatementKind::If { .. } => Outcome::False,
+                StatementKind::Case { items, .. } if position < items.len() => Outcome::Item(position),
+                StatementKind::Case { .. } => Outcome::Default,
+                StatementKind::Block { .. } => return (inner, own, most),
+                _ => return (inner, own.min(Reach::Neither), most),
+            };
+            (inner, arm(outcome), arm(outcome).min(most))
         }));
         let is_jump = matches!(kind, StatementKind::Break | StatementKind::Continue | StatementKind::Disable { .. });
         has_jumped |= is_jump && own != Reach::Dead;

@@ -192,13 +192,22 @@ impl<'a, 'h> Lister<'a, 'h> {
         }
     }
 
-    fn add_hidden_names(&mut self, line: &mut ListedLine, number: u32, hidden: Vec<Mention>) {
+    fn add_hidden_names(&mut self, line: &mut ListedLine, number: u32, mut hidden: Vec<Mention>) {
+        // Of a macro that holds many assignments, the one that a step led to is what matters.
+        let anchor = self.view.anchor.and_then(|site| site.process).map(|process| process.process);
+        if hidden.len() > MOST_HIDDEN_NAMES && anchor.is_some() && hidden.iter().any(|it| it.process == anchor) {
+            hidden.retain(|mention| mention.process == anchor);
+        }
         let arguments = (number + 1..).take_while(|&later| self.file.macro_start(later) == Some(number));
         let words = arguments.flat_map(|later| self.file.tokens(later).into_iter().map(move |it| (later, it.span)));
         let below: Vec<_> = words.map(|(later, span)| &self.file.text(later)[span]).collect();
         let most = line.names.len() + MOST_HIDDEN_NAMES;
         for mention in hidden {
-            let Some(name) = self.mentioned(0..0, &mention).filter(|_| line.names.len() < most) else { continue };
+            if line.names.len() == most {
+                line.suffix += " …";
+                break;
+            }
+            let Some(name) = self.mentioned(0..0, &mention) else { continue };
             let is_signal = matches!(&name.meaning, Meaning::Signal(bits) if bits.has_history);
             let is_new = line.names.iter().all(|known| known.path != name.path);
             if is_signal && is_new && !below.contains(&split_path(&name.path).1) {

@@ -8,13 +8,14 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::outline::Outline;
-use super::paths::{matching, with_home, with_variables, without_detours};
+use super::paths::{matching, with_variables, without_detours};
 use super::vocabulary::{
     Entry, Meaning, entries, is_named_like_header, is_named_like_list, is_named_like_verilog, other_language,
 };
 use super::words::{Word, command_words, list_words};
 use super::{SkipKind, SkippedEntry, Sources};
 use crate::config::{self, ConfigError};
+use crate::io::with_home;
 
 /// File lists that name one another.
 pub const MAX_NESTING: usize = 32;

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use glob::{MatchOptions, Pattern};
 use regex::{Captures, Regex};
 
+use crate::io::with_home;
+
 /// As a shell, Make or Tcl writes it.
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$(?:(?:::)?env\((\w+)\)|(\w+)|\{(\w+)\}|\((\w+)\))").expect("a valid pattern"));
@@ -21,10 +23,6 @@ pub(in crate::rtl) fn with_variables(written: &str) -> Result<String, String> {
         Some(name) => Err(format!("{written} needs the environment variable {name}, which is not set")),
         None => Ok(expanded.into_owned()),
     }
-}
-
-pub(in crate::rtl) fn with_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/").zip(std::env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
 }
 
 /// What `path` names from `folder`: itself if it exists, or else what it matches as a glob, sorted as a shell sorts.

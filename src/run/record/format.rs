@@ -98,7 +98,7 @@ pub struct StoredRun {
     path: String,
     /// The path as it was typed, which rules may match.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub typed_path: Option<Box<str>>,
+    pub with_home: Option<Box<str>>,
     verdict: StoredVerdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     test: Option<String>,
@@ -213,7 +213,7 @@ impl From<Run> for StoredRun {
         });
         StoredRun {
             path: run.path.to_string_lossy().into_owned(),
-            typed_path: None,
+            with_home: None,
             verdict: run.verdict.into(),
             tests: if run.tests == run.test.as_slice() { Vec::new() } else { run.tests },
             test: run.test,
@@ -259,7 +259,7 @@ impl From<StoredRun> for Run {
             later: (!stored.later_errors.is_empty())
                 .then(|| Box::new(LaterErrors { errors: stored.later_errors, last_time: None })),
             path,
-            typed_path: stored.typed_path,
+            with_home: stored.with_home,
             verdict: stored.verdict.into(),
             test: stored.test,
             tests: stored.tests,

@@ -59,7 +59,7 @@ pub fn encode(runs: &[Run], options: &ReadOptions, purpose: RecordPurpose) -> io
         });
         let mut stored = StoredRun::from(copy);
         if header.night.is_some() && run.path != *path {
-            stored.typed_path = Some(run.path.to_string_lossy().into());
+            stored.with_home = Some(run.path.to_string_lossy().into());
         }
         write_line(&mut out, &stored)?;
     }

@@ -1,12 +1,12 @@
 //! The clock cycles of the run being debugged, and the times that are typed in cycles.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{OnDemand, Side};
 use crate::base::cycles::{CycleEnd, Cycles};
 use crate::base::time::{Stamp, TypedTime};
-use crate::io::Progress;
+use crate::io::{Progress, Source};
 use crate::log::LogClock;
 use crate::session::{Session, SessionError};
 use crate::wave::{CycleOptions, Portion, Wave};
@@ -15,17 +15,33 @@ use crate::wave::{CycleOptions, Portion, Wave};
 #[derive(Clone, Default)]
 pub struct CycleReader {
     options: Option<CycleOptions>,
+    /// The waveform that `found` is of. The logs of other runs have others.
+    file: Arc<OnceLock<PathBuf>>,
     found: OnDemand<Cycles>,
 }
 
 impl CycleReader {
     pub fn new(options: CycleOptions) -> CycleReader {
-        CycleReader { options: Some(options), found: OnDemand::default() }
+        CycleReader { options: Some(options), ..CycleReader::default() }
     }
 
-    pub fn read(&self, file: Option<&PathBuf>, progress: &Progress) -> Result<&Arc<Cycles>, SessionError> {
+    pub fn read(&self, file: Option<&PathBuf>, progress: &Progress) -> Result<Arc<Cycles>, SessionError> {
         let (file, options) = file.zip(self.options.as_ref()).ok_or_else(no_waveform)?;
-        self.found.get_or_load(|| Ok(Wave::open(file, progress)?.cycles(options, progress)?))
+        let read = || {
+            // A converter is slow and may take a licence, so it runs only for a user who asks for cycles.
+            let wave = match options.clock.is_some() || options.cycle.is_some() {
+                true => Wave::open(file, progress)?,
+                false => Wave::from_source(Source::open(file, progress)?, progress).map_err(|why| {
+                    SessionError::refusal(format!("no converter is run without --clock or --cycle, and {why}"))
+                })?,
+            };
+            Ok(wave.cycles(options, progress)?)
+        };
+        if self.file.get_or_init(|| file.clone()) == file {
+            self.found.get_or_load(read).cloned()
+        } else {
+            read().map(Arc::new)
+        }
     }
 }
 
@@ -116,7 +132,7 @@ impl Session {
 
     /// It shares the cycles with this session.
     pub(in crate::session) fn cycle_reader(&self) -> CycleReader {
-        CycleReader { options: Some(self.request.waves.policy.cycle_options()), found: self.cycles.clone() }
+        CycleReader { found: self.cycles.clone(), ..CycleReader::new(self.request.waves.policy.cycle_options()) }
     }
 
     /// Turns the cycles among a typed instant and the two ends of a window into times of the waveform.

@@ -10,8 +10,8 @@ use crate::base::cycles::CycleEnd;
 use crate::base::time::{Stamp, Timescale, grouped};
 use crate::cause::{self, FailurePoint, IgnoreList, RankInputs, Ranking};
 use crate::compare::{Comparison, Pair, Policy};
-use crate::io::Progress;
-use crate::log::{BareUnit, UnitOrigin};
+use crate::io::{Progress, Source};
+use crate::log::{BareUnit, CycleTally, UnitOrigin};
 use crate::rtl::{Binding, DesignError, DesignOptions};
 use crate::run::Run;
 use crate::session::{Session, SessionError};
@@ -156,7 +156,7 @@ fn first_error(
     };
     let Some(error) = &run.first_error else { return (FailurePoint::default(), unknown("shows no error")) };
     let (time, note) = match (error.stamp, pair.timescale()) {
-        (None, _) => match run.failure_cycle().map(|number| in_cycle(number, pair, progress)) {
+        (None, _) => match failure_cycle(run, progress).map(|number| in_cycle(number, pair, progress)) {
             Some(Ok((time, note))) => (Some(time), Some(note)),
             Some(Err(why)) => (None, unknown(&format!("gives only a cycle for its first error, but {why}"))),
             None => (None, unknown("gives no time for its first error")),
@@ -174,6 +174,12 @@ fn first_error(
         }
     };
     (FailurePoint { time, message: error.msg.clone() }, note)
+}
+
+/// The cycle of the first error, if its log gives cycles in place of times.
+fn failure_cycle(run: &Run, progress: &Progress) -> Option<u64> {
+    let (number, log) = (run.failure_cycle()?, &run.first_error.as_ref()?.file);
+    CycleTally::of(&Source::open(log, progress).ok()?).ok()?.gives_cycles().then_some(number)
 }
 
 /// The tick at which the log's cycle starts, and a sentence on how that was found.

@@ -9,6 +9,9 @@ use crate::io::Progress;
 use crate::session::{Session, SessionError};
 use crate::wave::{Wave, WaveError};
 
+/// Growth is told from a rerun by samples of the text, so a file that is quick to read again is not trusted to that.
+const ALWAYS_REREAD_BYTES: u64 = 64 << 20;
+
 /// The inode, the length and the time of last change of each waveform that exists.
 #[derive(Clone, PartialEq, Eq)]
 pub struct DumpStamps(Vec<Option<(u64, u64, Option<SystemTime>)>>);
@@ -29,6 +32,11 @@ impl Waves {
     /// The failing run's comes first.
     fn files(&self) -> impl Iterator<Item = &Wave> {
         [self.wave(Side::Bad)].into_iter().chain(self.pair().map(|pair| pair.good()))
+    }
+
+    /// Whether a file has grown or been replaced since it was opened.
+    pub fn is_outdated(&self) -> bool {
+        self.files().any(|wave| wave.file_change().is_some())
     }
 
     /// Reads each file once, after which any signal is quick to read.
@@ -67,7 +75,7 @@ impl Session {
     ) -> Result<DumpNews, SessionError> {
         let (stamps, old) = (self.dump_stamps(), self.open_waves());
         let is_current = match old {
-            Some(old) => old.files().all(|wave| wave.file_change().is_none()),
+            Some(old) => !old.is_outdated(),
             None => self.stamps_when_read.get().is_none_or(|tried| *tried == stamps),
         };
         if is_current || unreadable == Some(&stamps) {
@@ -85,7 +93,8 @@ impl Session {
         for (wave, earlier) in new.files().zip(old.files()) {
             if earlier.is_indexed() && wave.continues(earlier) {
                 // The index only makes reading faster, and whoever asks for it next hears why there is none.
-                wave.build_index(Some(earlier), progress).or_else(|_| progress.check())?;
+                wave.build_index(Some(earlier).filter(|it| it.size() > ALWAYS_REREAD_BYTES), progress)
+                    .or_else(|_| progress.check())?;
             }
         }
         let (wave, earlier) = (new.wave(Side::Bad), old.wave(Side::Bad));

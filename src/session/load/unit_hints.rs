@@ -34,7 +34,7 @@ impl UnitHints for FilesOfRun {
     }
 
     fn cycles(&self, _: &Path, progress: &Progress) -> Result<Arc<Cycles>, String> {
-        self.cycles.read(self.waves.first(), progress).cloned().map_err(|why| why.to_string())
+        self.cycles.read(self.waves.first(), progress).map_err(|why| why.to_string())
     }
 }
 
@@ -60,7 +60,7 @@ impl UnitHints for FilesBesideLog {
     }
 
     fn cycles(&self, log: &Path, progress: &Progress) -> Result<Arc<Cycles>, String> {
-        self.cycles.read(run_of(log).waves.first(), progress).cloned().map_err(|why| why.to_string())
+        self.cycles.read(run_of(log).waves.first(), progress).map_err(|why| why.to_string())
     }
 }
 

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 /// Below this height there are too few rows to share, so the focused pane takes most of them.
-const ROOMY_HEIGHT: u16 = 34;
+pub const ROOMY_HEIGHT: u16 = 34;
 /// Below this height a screen of many panes shows one at a time.
 const MANY_PANES_HEIGHT: u16 = 16;
 

@@ -115,3 +115,9 @@ impl Screen {
         }
     }
 }
+
+pub(super) fn go_to_failure(screen: &mut Screen) -> ActionResult {
+    let timeline = &mut screen.cx.timeline;
+    timeline.move_to(timeline.failure.ok_or("the time of the failure is not known")?);
+    Ok(())
+}

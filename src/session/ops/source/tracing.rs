@@ -163,7 +163,9 @@ impl Session {
                 last.reason = if origin.kind == OriginKind::Unknown { StopReason::Driver } else { StopReason::Origin };
                 last.remark = match origin.kind {
                     OriginKind::Conflict => "This driver conflicts with another on the same net.".to_owned(),
-                    OriginKind::NeverAssigned => "It has had no other value since time 0.".to_owned(),
+                    OriginKind::NeverAssigned | OriginKind::Unchanged => {
+                        "It has had no other value since time 0.".to_owned()
+                    }
                     OriginKind::Unknown => {
                         format!("It cannot be followed further: {}.", origin.why.unwrap_or_default())
                     }
@@ -336,16 +338,23 @@ impl Inquiry<'_, '_> {
                 operands = guards;
             }
             // The operands had their values at another time, to which the next step from the target goes.
-            Some(_) if rule == CursorRule::Stay => operands.clear(),
+            Some(_) if rule == CursorRule::Stay => {
+                if outcome == DriverOutcome::Assigned {
+                    stop.remark = format!("This line last assigned it, at {}.", self.clock.text(site.time));
+                }
+                operands.clear();
+            }
             _ => {}
         }
         let Some(process) = site.process.filter(|_| !operands.is_empty()) else { return Ok(stop) };
         let contents = model.contents(process.instance);
         let place = |operand: &Operand| contents.expr(contents.name_within(operand.expr)).at;
         let is_clocked = self.history.is_clocked(process);
+        // Logic holds its value up to the time in question, which is the one to ask about next. Once the cursor has gone
+        // back to when the logic ran, only a difference from the reference run leads forward again.
+        let keeps_time = !is_clocked && (rule != CursorRule::Move || wrong_bit.is_some());
         for operand in &mut operands {
-            // Logic holds its value up to the time in question, which is the one to ask about next.
-            if !is_clocked && self.history.sample(operand.part, tick).since <= operand.time {
+            if keeps_time && self.history.sample(operand.part, tick).since <= operand.time {
                 operand.time = tick;
             }
         }

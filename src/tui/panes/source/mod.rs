@@ -102,6 +102,8 @@ impl SourcePane {
     /// With no caret, it selects the name that the stop is about.
     pub fn show(&mut self, stop: Stop, caret: Option<Caret>) {
         (self.caret, self.seeks_name) = (caret.unwrap_or(Caret { line: stop.line, column: 0 }), caret.is_none());
+        // A message can name any number.
+        self.caret.line = self.caret.line.clamp(1, u32::MAX - 1);
         self.stop = Some(stop);
         self.read_again();
     }

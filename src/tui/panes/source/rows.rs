@@ -93,7 +93,9 @@ fn beside(text: &str, labels: &[(usize, &ListedName, ValueLabel)], room: u16) ->
         if labels[..nth].iter().any(|(_, earlier, value)| earlier.path == name.path && value == label) {
             continue;
         }
-        let is_last = labels.len() == 1 && after.trim_matches([' ', ',', ';', ')']).is_empty();
+        // After a condition such as `(!empty)`, a bare value would read as the condition's.
+        let is_alone = labels.len() == 1 && !text[..name.span.start].contains(['!', '~', '=', '&', '|', '^', '<', '>']);
+        let is_last = is_alone && after.trim_matches([' ', ',', ';', ')']).is_empty();
         let selects = after.strip_prefix('[').and_then(|rest| after.get(..rest.find(']')? + 2)).unwrap_or_default();
         let heading = if is_last { "= ".to_owned() } else { format!("{own}{selects}=") };
         let named = [vec![(heading, Role::Faint)], label.clone()].concat();

@@ -221,7 +221,9 @@ impl SourcePane {
         let name = self.name().filter(|_| self.is_page_own)?;
         let mut text = short_name(&name.path, &self.stop.as_ref()?.scope).to_owned();
         if let Some(reading) = &name.reading {
-            text += &format!(" = {}", self.whole_value(&reading.now.held));
+            let before = reading.before.as_ref().filter(|before| before.held.value != reading.now.held.value);
+            let before = before.map(|before| self.whole_value(&before.held) + "→").unwrap_or_default();
+            text += &format!(" = {before}{}", self.whole_value(&reading.now.held));
             text.extend(
                 reading.now.reference.iter().map(|good| format!(", in the reference run {}", self.whole_value(good))),
             );

@@ -165,7 +165,7 @@ impl WavesPane {
                     return pane.restyle(&rows, |style| style.mapping = None);
                 }
                 let (ids, path) =
-                    (rows.iter().map(|&index| pane.outline.rows[index].id).collect(), super::files::typed_path(typed));
+                    (rows.iter().map(|&index| pane.outline.rows[index].id).collect(), crate::io::with_home(typed));
                 pane.arrivals.push(screen.cx.jobs.start(JobKind::reading(NAME), move |_| {
                     Ok(Arrival::Mapping(ids, path.clone(), ValueMapping::load(&path)?.into()))
                 }));

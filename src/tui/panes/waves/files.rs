@@ -1,10 +1,12 @@
 //! The rows as files: signal lists, GTKWave's save files, the rows that a waveform was left with, and exports.
 
+use std::cell::RefCell;
 use std::io;
 
 use super::adding::Arrival;
 use super::{NAME, WavesPane};
 use crate::compare::MatchId;
+use crate::io::with_home;
 use crate::report::export::viewer::{View, Viewer};
 use crate::session::Awaited;
 use crate::session::signal_list::{ListRow, LoadedList, RememberedRows, list_path, lists_on_offer};
@@ -124,10 +126,16 @@ impl WavesPane {
     pub(super) fn ask_to_save(&mut self, cx: &mut Context) -> ActionResult {
         self.selected()?;
         let advice = "a name, or a path such as tb/fifo.signals.toml";
-        let prompt = Prompt::new("save the rows as: ", advice, |screen, typed| {
+        // The list that is open may be replaced at once, and any other after a second Enter.
+        let replaceable = RefCell::new(self.list_name.clone());
+        let prompt = Prompt::new("save the rows as: ", advice, move |screen, typed| {
             let pane = screen.panes.get::<WavesPane>()?;
-            pane.list_name = Some(typed.to_owned()).filter(|name| !name.is_empty()).ok_or("type a name or a path")?;
-            let (path, rows) = (list_path(&typed_path(typed)), pane.outline.listed());
+            let name = Some(typed.to_owned()).filter(|name| !name.is_empty()).ok_or("type a name or a path")?;
+            let (path, rows) = (list_path(&with_home(typed)), pane.outline.listed());
+            if replaceable.replace(name.clone()) != name && path.extension() == Some("toml".as_ref()) && path.exists() {
+                return Err("that list exists; Enter replaces it".to_owned());
+            }
+            pane.list_name = name;
             let basis = pane.store.basis.ready().ok_or("no waveform is open")?.clone();
             pane.arrivals.push(screen.cx.jobs.start(
                 JobKind::shown(NAME, "writing").on_stop(OnStop::Finish),
@@ -149,7 +157,7 @@ impl WavesPane {
     }
 
     fn load(&mut self, typed: &str, cx: &mut Context) {
-        let path = list_path(&typed_path(typed));
+        let path = list_path(&with_home(typed));
         self.list_name =
             if crate::session::signal_list::is_save_file(&path) { String::new() } else { typed.to_owned() };
         self.start(Awaited::Dump, cx, move |basis, _| Ok(Arrival::List(path.clone(), basis.load_list(&path)?)));
@@ -195,11 +203,6 @@ fn show_times_and_notes(path: &Path, LoadedList { cursor, markers, mut notes, ..
     notes.extend(markers.into_iter().filter_map(|(name, time)| cx.timeline.markers.set(&name, time).err()));
     let notes: String = notes.iter().map(|note| format!("; {note}")).collect();
     cx.tell(format!("loaded {}{notes}", path.file_name().unwrap_or_default().display()));
-}
-
-/// No shell has expanded what is typed at a prompt.
-pub(super) fn typed_path(typed: &str) -> PathBuf {
-    typed.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| typed.into())
 }
 
 /// Offers the lists that are at hand, and takes any other path too.

@@ -54,6 +54,10 @@ struct DebugScreen {
     has_started: bool,
     /// Set when the Source screen comes back with other RTL, until the suspects are ranked with it.
     has_new_design: bool,
+    /// Set when the Source screen comes back, which may have followed the waveform to a newer one.
+    may_be_outdated: bool,
+    /// Where the cursor was when the run began to be read again.
+    cursor_to_restore: Option<Time>,
 }
 
 pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
@@ -136,6 +140,15 @@ impl Controller for DebugScreen {
         if let Some(saved) = self.saving_project.take() {
             cx.tell(saved?);
         }
+        let divergence = panes.get::<DivergencePane>()?;
+        if std::mem::take(&mut self.may_be_outdated) && divergence.waves().is_some_and(|waves| waves.is_outdated()) {
+            self.cursor_to_restore = Some(cx.timeline.cursor());
+            cx.open_session(cx.session.unloaded());
+        } else if let Some(cursor) =
+            self.cursor_to_restore.take_if(|_| divergence.waves().is_some() && !cx.run_has_changed)
+        {
+            cx.timeline.move_to(cursor);
+        }
         if std::mem::take(&mut self.has_new_design) {
             panes.get::<DivergencePane>()?.rank_again(None, cx);
         }
@@ -167,6 +180,7 @@ impl Controller for DebugScreen {
         if above.plan.is_some() || above.timeline.moved() {
             cx.timeline.move_to(above.timeline.cursor());
         }
+        self.may_be_outdated = above.plan.is_none();
         let design = &above.request.waves.ranking.design;
         if above.plan.is_none() && *design != cx.request.waves.ranking.design {
             (cx.request.waves.ranking.design, self.has_new_design) = (design.clone(), true);

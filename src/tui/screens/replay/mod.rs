@@ -32,7 +32,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         prompting("name-design", "Name the RTL and its defines, and infer the plan again", |s| ask_design(&mut s.cx)),
         prompting("name-folder", "Name the folder that a replay writes into", ask_folder),
         action("undo-edit", "Undo the last change to the plan", |s| s.cx.editor()?.undo()),
-        action("go-to-failure", "Go to the time of the run's first error", go_to_failure),
+        action("go-to-failure", "Go to the time of the run's first error", super::time_actions::go_to_failure),
     ],
     hints: &[("run-icarus", "run"), ("save-plan", "save")],
     arrange,
@@ -118,12 +118,6 @@ fn ask_folder(screen: &mut Screen) -> ActionResult {
         screen.cx.editor().map(|editor| editor.folder = (!typed.is_empty()).then(|| typed.into()))
     });
     screen.cx.show(prompt.with_default(&folder.display().to_string()))
-}
-
-fn go_to_failure(screen: &mut Screen) -> ActionResult {
-    let timeline = &mut screen.cx.timeline;
-    timeline.move_to(timeline.failure.ok_or("the time of the failure is not known")?);
-    Ok(())
 }
 
 fn restore_draft(screen: &mut Screen, draft: &Path) -> ActionResult {

@@ -1,17 +1,18 @@
 //! How the Source screen shares its room among the hierarchy, the source, the waves and the trace.
 
 use crate::tui::prelude::*;
-use crate::tui::screens::layout::Demand;
+use crate::tui::screens::layout::{Demand, ROOMY_HEIGHT};
 
 /// From this width on, the hierarchy stands at the left.
 const SIDE_BY_SIDE_WIDTH: u16 = 110;
-/// Below this height, the hierarchy shows rows beside no other pane unless it has the focus.
-const ROOMY_HEIGHT: u16 = 34;
+/// Below this height the focused pane needs all the rows.
+const SHARED_HEIGHT: u16 = 12;
 
 /// The panes come in the screen's order.
 pub fn arrange(area: Rect, panes: &[Demand]) -> Vec<Rect> {
     let [tree, source, waves, trace] = panes else { return vec![area; panes.len()] };
-    let most = |pane: &Demand, share: u16| if pane.is_focused { u16::MAX } else { area.height / share };
+    let to_share = if area.height < SHARED_HEIGHT { 0 } else { area.height };
+    let most = |pane: &Demand, share: u16| if pane.is_focused { u16::MAX } else { to_share / share };
     let (for_source, for_waves) = ((source.rows, most(source, 3)), (waves.rows, most(waves, 4)));
     // Until a value has been traced it has no title either. With the focus it leaves the source in sight.
     let trace_height = match trace.is_focused {

@@ -38,6 +38,7 @@ pub const SCREEN: ScreenKind = ScreenKind {
         action("return-to-step", "Go back to the step that is selected in Trace", steps::return_to_step),
         action("edit-source", "Open this line in $EDITOR",
             |s| s.with(|pane: &mut SourcePane, cx| cx.emit(Effect::Edit(pane.location()?)))),
+        action("go-to-failure", "Go to the time of the run's first error", super::time_actions::go_to_failure),
         action("name-rtl", "Name the RTL and its defines", steps::name_rtl),
         action("leave-source", "Go back to the main screen at once", |s| s.cx.navigate(Navigation::Back)),
         action("replay", "Replay the waveform, or its marked window", |s| s.cx.navigate(Navigation::BackAndRun("replay"))),
