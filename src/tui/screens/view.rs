@@ -47,7 +47,11 @@ impl Screen {
         let mut out = LineWriter::new(frame, cx.theme(), cx.size.into());
         out.highlight(Role::Header).put(&format!(" {}  ", self.kind.title), Role::Text);
         let left = out.room().saturating_sub(columns(&cursor).max(18) + 2);
-        let path_room = left.saturating_sub(columns(&heading) + 2).max(left / 4);
+        let path_room = match left.saturating_sub(columns(&heading) + 2) {
+            // The heading does not fit anyway.
+            ..4 => left / 4,
+            spare => spare,
+        };
         out.left(&format!("{}  {heading}", clip_start(&paths.join(" "), path_room)), left, Role::Text);
         out.right(&cursor, out.room(), Role::Text);
     }

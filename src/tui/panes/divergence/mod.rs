@@ -195,7 +195,7 @@ impl DivergencePane {
         let listed = |signal, difference| SignalLine { difference, ..SignalLine::of(signal) };
         self.lines = match &open.comparison {
             Some(found) => found.differences.iter().zip(0..).map(|(each, at)| listed(each.id.0, Some(at))).collect(),
-            None => (0..open.waves.signal_count().min(FIRST_SIGNALS) as u32).map(|id| listed(id, None)).collect(),
+            None => open.waves.first_signals(FIRST_SIGNALS).map(|id| listed(id, None)).collect(),
         };
         cx.timeline.extend_to(open.end(), open.waves.timescale());
         (self.list, self.comparison, self.waves) =
