@@ -138,12 +138,12 @@ private:
     }
 
     // The target, if `expr` is an assignment with a hole. A change of both width and sign is two conversions.
-    static const Expression& withoutHole(const Expression& expr) {
-        const auto* output = expr.as_if<AssignmentExpression>();
+    static const Expression& withoutHole(const Expression* expr) {
+        const auto* output = expr->as_if<AssignmentExpression>();
         const Expression* value = output ? &output->right() : nullptr;
         while (value && value->kind == ExpressionKind::Conversion)
             value = &value->as<ConversionExpression>().operand();
-        return value && value->kind == ExpressionKind::EmptyArgument ? output->left() : expr;
+        return value && value->kind == ExpressionKind::EmptyArgument ? output->left() : *expr;
     }
 
     bool isSized(const Expression& expr) { return tables.width(*expr.type) != 0; }
@@ -192,7 +192,7 @@ private:
             return std::nullopt;
         std::vector<Id> arguments;
         for (const auto* argument : expr.arguments())
-            arguments.push_back(write(withoutHole(*argument)));
+            arguments.push_back(write(withoutHole(argument)));
         const auto index = static_cast<Id>(std::ranges::find(functions, called) - functions.begin());
         if (index == functions.size())
             functions.push_back(called);
@@ -317,7 +317,7 @@ private:
         while (width < tables.width(*expr.type)) {
             for (const auto* element : elements) {
                 // Where the pattern is a target, each element is an assignment to a part of it.
-                const auto& part = withoutHole(*element);
+                const auto& part = withoutHole(element);
                 if (!isSized(part) || tables.width(*part.type) != tables.width(*element->type))
                     return std::nullopt;
                 ids.push_back(write(part));
