@@ -113,7 +113,7 @@ fn a_design_that_dumps_by_itself_leaves_its_recording_alone() {
     scratch.write("spooler.sv", read(&scratch, "spooler.sv").replacen("endmodule", dumper, 1));
     let recording = read(&scratch, "dump.vcd");
     for simulator in ["icarus", "verilator"] {
-        let report = shrink(&scratch, &[&LIMIT, &["--sim", simulator, "--trials", "6"]]);
+        let report = shrink(&scratch, &[&LIMIT, &["--sim", simulator, "--trials", "30"]]);
         assert_eq!(report["repro_fails"], true, "{report}");
         assert!(!recording.is_empty() && read(&scratch, "dump.vcd") == recording, "on {simulator}");
     }
