@@ -124,12 +124,18 @@ private:
         return parameter->isLocalParam() ? VarKind::LocalParameter : VarKind::Parameter;
     }
 
+    // Where a constant gets its value, which for a parameter may be in the instantiation.
+    static SourceRange valueText(const ValueSymbol& symbol) {
+        const auto* value = symbol.getInitializer();
+        return value ? value->sourceRange : SourceRange(symbol.location, symbol.location);
+    }
+
     Wire var(const ValueSymbol& symbol) {
         std::optional<Id> initial;
         if (const auto* parameter = symbol.as_if<ParameterSymbol>())
-            initial = exprs.constant(symbol.getType(), symbol.location, parameter->getValue());
+            initial = exprs.constant(symbol.getType(), valueText(symbol), parameter->getValue());
         else if (const auto* member = symbol.as_if<EnumValueSymbol>())
-            initial = exprs.constant(symbol.getType(), symbol.location, member->getValue());
+            initial = exprs.constant(symbol.getType(), valueText(symbol), member->getValue());
         else if (symbol.kind != SymbolKind::Net)
             initial = exprs.optional(symbol.getInitializer());
         std::optional<ArgumentDirection> direction;

@@ -39,11 +39,17 @@ public:
     Expressions(Tables& tables, Names& names) : tables(tables), names(names), scope(names.owner.as<Scope>()) {}
 
     template<typename... Fields>
-    Id add(const Type& type, SourceLocation at, Kind kind, const Fields&... fields) {
-        return list.add(Wire::of(tables.type(type), tables.place(at), kind, fields...));
+    Id add(const Type& type, SourceRange at, Kind kind, const Fields&... fields) {
+        return list.add(Wire::of(tables.type(type), tables.placeAndSpan(at), kind, fields...));
     }
 
-    std::optional<Id> constant(const Type& type, SourceLocation at, const ConstantValue& value) {
+    // For what has no text of its own.
+    template<typename... Fields>
+    Id add(const Type& type, SourceLocation at, Kind kind, const Fields&... fields) {
+        return add(type, SourceRange(at, at), kind, fields...);
+    }
+
+    std::optional<Id> constant(const Type& type, SourceRange at, const ConstantValue& value) {
         const auto bits = flattened(value);
         return bits ? std::optional(add(type, at, Kind::Constant, vector(*bits))) : std::nullopt;
     }
@@ -51,7 +57,7 @@ public:
     Id write(const Expression& expr) {
         if (const auto id = expr.bad() ? std::nullopt : supported(expr))
             return *id;
-        const auto at = expr.sourceRange.start();
+        const auto at = expr.sourceRange;
         if (const auto id = expr.bad() ? std::nullopt : constant(*expr.type, at, evaluated(expr)))
             return *id;
         Accesses accesses;
@@ -97,7 +103,7 @@ public:
         const auto outer = std::exchange(compoundTarget, target);
         const Id value = write(expr.right());
         compoundTarget = outer;
-        return add(*expr.type, expr.sourceRange.start(), Kind::Assign, target, value, expr.isBlocking(), delay(timing));
+        return add(*expr.type, expr.sourceRange, Kind::Assign, target, value, expr.isBlocking(), delay(timing));
     }
 
     Wire delay(const TimingControl* timing) {
@@ -171,14 +177,14 @@ private:
         }
         if (!isConstant(*symbol) && !isSignal(*symbol))
             return std::nullopt;
-        const auto at = expr.sourceRange.start();
+        const auto at = expr.sourceRange;
         if (isConstant(*symbol) || isLocal(*symbol) || ownerOf(*symbol) == &names.owner)
             return add(*expr.type, at, Kind::Var, names.var(symbol->as<ValueSymbol>()));
         return add(*expr.type, at, Kind::Outer, names.reachOwner(*ownerOf(*symbol), viaPort), pathWithinOwner(*symbol));
     }
 
     std::optional<Id> call(const CallExpression& expr) {
-        const auto at = expr.sourceRange.start();
+        const auto at = expr.sourceRange;
         if (const auto* system = std::get_if<CallExpression::SystemCallInfo>(&expr.subroutine)) {
             if (const auto id = constant(*expr.type, at, evaluated(expr)))
                 return id;
@@ -211,7 +217,7 @@ private:
 
     std::optional<Id> supported(const Expression& expr) {
         auto node = [&](Kind kind, const auto&... fields) {
-            return std::optional(add(*expr.type, expr.sourceRange.start(), kind, fields...));
+            return std::optional(add(*expr.type, expr.sourceRange, kind, fields...));
         };
         switch (expr.kind) {
             case ExpressionKind::NamedValue:

@@ -36,8 +36,14 @@ public:
     Statements(Tables& tables, Names& names, Expressions& exprs) : tables(tables), names(names), exprs(exprs) {}
 
     template<typename... Fields>
+    Id add(SourceRange at, Kind kind, const Fields&... fields) {
+        return list.add(Wire::of(tables.placeAndSpan(at), kind, fields...));
+    }
+
+    // For what has no text of its own.
+    template<typename... Fields>
     Id add(SourceLocation at, Kind kind, const Fields&... fields) {
-        return list.add(Wire::of(tables.place(at), kind, fields...));
+        return add(SourceRange(at, at), kind, fields...);
     }
 
     Id write(const Statement& written) {
@@ -102,7 +108,7 @@ private:
         const std::vector<Id> none;
         const std::optional<Id> unlabelled;
         auto node = [&](Kind kind, const auto&... fields) {
-            return std::optional(add(statement.sourceRange.start(), kind, fields...));
+            return std::optional(add(statement.sourceRange, kind, fields...));
         };
         auto simpleLoop = [&](const Expression* condition, bool testsFirst, const Statement& body) {
             return node(Kind::Loop, none, exprs.optional(condition), none, testsFirst, write(body));

@@ -81,6 +81,21 @@ public:
         return lastFile ? Wire::of(*lastFile, sources.getLineNumber(location)) : Wire::of(0U, 0U);
     }
 
+    // The place of its start, and its bytes in that file. A macro stands for all that it expands to.
+    Wire placeAndSpan(SourceRange written) {
+        auto start = written.start();
+        auto end = written.end();
+        if (!start.valid() || !end.valid() || start == end || start == SourceLocation::NoLocation ||
+            end == SourceLocation::NoLocation)
+            return Wire::of(place(start), 0U, 0U);
+        start = sources.getFullyExpandedLoc(start);
+        while (sources.isMacroLoc(end))
+            end = sources.getExpansionRange(end).end();
+        const bool isPlain = start.buffer() == end.buffer() && start.offset() < end.offset() &&
+                             sources.getFileName(start) == sources.getRawFileName(start.buffer());
+        return isPlain ? Wire::of(place(start), start.offset(), end.offset()) : Wire::of(place(start), 0U, 0U);
+    }
+
     Id type(const Type& written) { return described(written.getCanonicalType()).id; }
 
     uint64_t width(const Type& written) { return described(written.getCanonicalType()).width; }

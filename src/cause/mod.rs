@@ -11,6 +11,7 @@ mod both_runs;
 mod fan_in;
 mod ignore_file;
 mod inputs;
+pub mod lines;
 mod mismatch_events;
 mod propagation;
 mod quick_rank;

@@ -72,6 +72,6 @@ impl RankingArgs {
 
     pub fn options(&self) -> RankOptions {
         let RankingArgs { ignore_file, noise, design } = self.clone();
-        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok() }
+        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines: Default::default() }
     }
 }

@@ -2,13 +2,15 @@
 
 use serde::Deserialize;
 
-use super::{ExprId, FunctionId, Place, StatementId, TypeId, VarId};
+use super::{ExprId, FunctionId, Place, Span, StatementId, TypeId, VarId};
 use crate::base::vector::Vector;
 
 #[derive(Debug, Deserialize)]
 pub struct Expr {
     pub ty: TypeId,
     pub at: Place,
+    /// It leaves out the brackets around it.
+    pub span: Span,
     pub kind: ExprKind,
 }
 
@@ -164,6 +166,7 @@ pub enum Delay {
 #[derive(Debug, Deserialize)]
 pub struct Statement {
     pub at: Place,
+    pub span: Span,
     pub kind: StatementKind,
 }
 

@@ -66,6 +66,14 @@ pub struct Place {
     pub line: u32,
 }
 
+/// Some bytes of the file that a [`Place`] names. It is empty for what has no text of its own. Whatever a macro expands
+/// to has the bytes of the macro's use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
 #[derive(Debug, Deserialize)]
 pub struct CompileError {
     pub at: Place,

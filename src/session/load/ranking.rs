@@ -14,7 +14,7 @@ use crate::io::{Progress, Source};
 use crate::log::{BareUnit, CycleTally, UnitOrigin};
 use crate::rtl::{Binding, DesignError, DesignOptions};
 use crate::run::Run;
-use crate::session::{Session, SessionError};
+use crate::session::{LineOptions, Session, SessionError};
 use crate::wave::WaveError;
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,7 @@ pub struct RankOptions {
     pub ignore_file: Option<PathBuf>,
     /// The good and the bad build's waveforms of a seed that passes on both.
     pub noise: Option<[PathBuf; 2]>,
+    pub lines: LineOptions,
 }
 
 pub struct Ranked {
@@ -56,10 +57,6 @@ impl Session {
             let (open, options) = (self.compared_waves(|_| Ok(()), progress)?, &self.request.waves.ranking);
             let (pair, comparison) = open.compared()?;
             let (mut notes, mut dismissed) = (Vec::new(), IgnoreList::default());
-            if options.design.names_rtl() {
-                notes.extend(self.sources()?.warnings());
-                notes = self.sources()?.warnings();
-            }
             match &options.ignore_file {
                 Some(path) if path.exists() => dismissed = IgnoreList::load(path)?,
                 Some(path) => notes.push(format!("There is no ignore file {}.", path.display())),
