@@ -63,53 +63,85 @@ impl Bit {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Vector {
     width: u32,
-    words: Vec<Word>,
+    words: Words,
+}
+
+/// Nearly every value fits 64 bits, and so needs no allocation. Words that it does not use are zero.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Words {
+    Inline([Word; 2]),
+    Allocated(Vec<Word>),
 }
 
 impl Clone for Vector {
+    #[inline]
     fn clone(&self) -> Vector {
         Vector { width: self.width, words: self.words.clone() }
     }
 
-    /// The derived `clone_from` would allocate at every value change.
+    /// The derived `clone_from` would allocate at every change of a wide value.
+    #[inline]
     fn clone_from(&mut self, other: &Vector) {
         self.width = other.width;
-        self.words.clone_from(&other.words);
+        match (&mut self.words, &other.words) {
+            (Words::Allocated(own), Words::Allocated(theirs)) => own.clone_from(theirs),
+            (own, theirs) => *own = theirs.clone(),
+        }
     }
 }
 
 impl Vector {
     /// A value in which every word is `word`.
+    #[inline]
     pub fn filled(width: u32, word: Word) -> Vector {
-        let mut vector = Vector { width, words: vec![[0; 2]; width.div_ceil(32) as usize] };
+        let words = match width.div_ceil(32) {
+            ..=2 => Words::Inline([[0; 2]; 2]),
+            count => Words::Allocated(vec![[0; 2]; count as usize]),
+        };
+        let mut vector = Vector { width, words };
         vector.fill_with(|_| word);
         vector
     }
 
+    #[inline]
     pub fn unknown(width: u32) -> Vector {
         Vector::filled(width, [u32::MAX; 2])
     }
 
+    #[inline]
     pub fn number(width: u32, number: u64) -> Vector {
-        let mut vector = Vector::unknown(width);
+        let mut vector = Vector::filled(width, [0; 2]);
         vector.set_number(number);
         vector
     }
 
+    #[inline]
     pub fn width(&self) -> u32 {
         self.width
     }
 
+    #[inline]
     pub fn words(&self) -> &[Word] {
-        &self.words
+        match &self.words {
+            Words::Inline(words) => &words[..self.width.div_ceil(32).min(2) as usize],
+            Words::Allocated(words) => words,
+        }
+    }
+
+    #[inline]
+    fn words_mut(&mut self) -> &mut [Word] {
+        match &mut self.words {
+            Words::Inline(words) => &mut words[..self.width.div_ceil(32).min(2) as usize],
+            Words::Allocated(words) => words,
+        }
     }
 
     /// Sets each word to what `word` returns for its index.
     #[inline]
     pub fn fill_with(&mut self, mut word: impl FnMut(usize) -> Word) {
-        self.words.iter_mut().enumerate().for_each(|(index, own)| *own = word(index));
-        let unused = self.words.len() as u32 * 32 - self.width;
-        if let Some(last) = self.words.last_mut() {
+        let (unused, words) = (self.width.wrapping_neg() % 32, self.words_mut());
+        words.iter_mut().enumerate().for_each(|(index, own)| *own = word(index));
+        if let Some(last) = words.last_mut() {
             *last = last.map(|plane| plane & u32::MAX >> unused);
         }
     }
@@ -160,35 +192,55 @@ impl Vector {
 
     /// Replaces each x and z by 0, as a two-state simulator does.
     pub fn clear_unknown_bits(&mut self) {
-        for [aval, bval] in &mut self.words {
+        for [aval, bval] in self.words_mut() {
             *aval &= !std::mem::take(bval);
         }
     }
 
     /// One digit for each bit, most significant first.
     pub fn digits(&self) -> String {
-        (0..self.width as usize).rev().map(|index| char::from(Bit::at(&self.words, index).digit())).collect()
+        (0..self.width as usize).rev().map(|index| char::from(Bit::at(self.words(), index).digit())).collect()
     }
 
+    #[inline]
     pub fn is_known(&self) -> bool {
-        self.words.iter().all(|word| word[1] == 0)
+        self.words().iter().all(|word| word[1] == 0)
     }
 
     /// The level of the lowest bit, if it is 0 or 1.
     #[inline]
     pub fn level(&self) -> Option<bool> {
-        self.words.first().filter(|word| word[1] & 1 == 0).map(|word| word[0] & 1 == 1)
+        self.words().first().filter(|word| word[1] & 1 == 0).map(|word| word[0] & 1 == 1)
     }
 
     /// Copies this value into `whole`, starting at bit `offset`.
     pub fn write_into(&self, whole: &mut [Word], offset: u32) {
-        for (index, word) in self.words.iter().enumerate() {
+        for (index, word) in self.words().iter().enumerate() {
             let (at, shift) = (offset as usize / 32 + index, offset % 32);
             let mask = u64::from(u32::MAX >> 32u32.saturating_sub(self.width - 32 * index as u32)) << shift;
             for (half, target) in whole[at..].iter_mut().take(2).enumerate() {
                 let part = |bits: u64| (bits >> (32 * half)) as u32;
                 *target = [0, 1].map(|plane| target[plane] & !part(mask) | part(u64::from(word[plane]) << shift));
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_the_same_whatever_width_it_had_before() {
+        let widths = [0u32, 1, 32, 33, 64, 65, 200];
+        for (before, width) in widths.into_iter().flat_map(|before| widths.map(|width| (before, width))) {
+            let digits: String = "1x0z".chars().cycle().take(width as usize).collect();
+            let (mut copy, original) = (Vector::unknown(before), Vector::of_digits(digits.as_bytes()));
+            copy.clone_from(&original);
+            assert_eq!((copy.digits(), copy.words().len()), (digits, width.div_ceil(32) as usize));
+            copy.set_number(u64::MAX);
+            assert_eq!(copy, Vector::number(width, u64::MAX));
+            assert_eq!(copy.digits().matches('1').count(), width.min(64) as usize);
         }
     }
 }

@@ -100,7 +100,7 @@ impl Tracer<'_, '_> {
             Outcome::Unknown => return,
         };
         self.add_condition(run, (decision.at, decision.label_at), role, taken, reasons);
-        self.add_reads(run, decision.tested.clone(), true, reasons);
+        self.add_reads(run, decision.tested.to_vec(), true, reasons);
     }
 
     fn add_condition(

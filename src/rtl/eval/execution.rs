@@ -1,10 +1,14 @@
 //! The record of one run of a process: what it evaluated, decided and wrote.
 
+use smallvec::SmallVec;
+
 use super::segments::{Segments, compose};
 use super::{Evaluated, Part, Values, builtins, typed};
 use crate::rtl::model::{Delay, ExprId, ExprKind, InstanceId, Model, Place, StatementId};
 
 pub type StepId = usize;
+/// An operator has at most three operands, which need no allocation.
+pub type StepIds = SmallVec<[StepId; 3]>;
 pub type WriteId = usize;
 pub type DecisionId = usize;
 
@@ -23,7 +27,7 @@ pub struct Step {
     pub value: Evaluated,
     /// Those that were evaluated, in order. A read has its indices that are not literals, a select from anything but a
     /// name has that first, and a call has the read of its result.
-    pub operands: Vec<StepId>,
+    pub operands: StepIds,
     /// It is `None` for a name whose index is out of range, x or unknown.
     pub read: Option<Read>,
 }
@@ -68,7 +72,7 @@ pub struct Decision {
     /// Where the case label that matched is.
     pub label_at: Option<Place>,
     /// The condition; or the subject, and then the labels that were tried and are not literals.
-    pub tested: Vec<StepId>,
+    pub tested: StepIds,
     pub outcome: Outcome,
     /// Whether it is known to have been reached.
     pub is_certain: bool,
@@ -115,7 +119,7 @@ impl Execution {
         };
         let operands = step.operands.iter().copied().enumerate();
         let deciding: Vec<_> = operands.filter(|&(at, id)| decides(at, &self.steps[id])).map(|found| found.1).collect();
-        if deciding.is_empty() { step.operands.clone() } else { deciding }
+        if deciding.is_empty() { step.operands.to_vec() } else { deciding }
     }
 
     /// The writes whose bits survive in `part`, in the order in which they take effect. A write that is not certain is

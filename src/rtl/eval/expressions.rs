@@ -4,7 +4,7 @@ use super::operators::{self, either, of_truth};
 use super::run::{Flow, Run, checked_width, unsupported, with_stack};
 use super::selects::Timing;
 use super::typed::{self, StreamRole};
-use super::{Evaluated, StepId, Unknown, builtins};
+use super::{Evaluated, StepId, StepIds, Unknown, builtins};
 use crate::base::vector::Vector;
 use crate::rtl::model::{BinaryOp, Delay, ExprId, ExprKind, Place, UnaryOp};
 
@@ -18,7 +18,7 @@ impl<'a> Run<'a> {
 
     fn expr_on_this_stack(&mut self, id: ExprId) -> StepId {
         let (expr, ty) = (self.contents.expr(id), self.type_of(id));
-        let mut operands = Vec::new();
+        let mut operands = StepIds::new();
         let value = match &expr.kind {
             ExprKind::Constant(value) => Ok(value.clone()),
             ExprKind::Var(_)
@@ -85,14 +85,14 @@ impl<'a> Run<'a> {
         self.step(id, value, operands, None)
     }
 
-    fn operand(&mut self, id: ExprId, operands: &mut Vec<StepId>) -> StepId {
+    fn operand(&mut self, id: ExprId, operands: &mut StepIds) -> StepId {
         let step = self.expr(id);
         operands.push(step);
         step
     }
 
     /// A literal index or label explains nothing, so it gets no step.
-    pub fn literal_or_operand(&mut self, id: ExprId, operands: &mut Vec<StepId>) -> Result<&Vector, Unknown> {
+    pub fn literal_or_operand(&mut self, id: ExprId, operands: &mut StepIds) -> Result<&Vector, Unknown> {
         if let ExprKind::Constant(value) = &self.contents.expr(id).kind {
             return Ok(value);
         }
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
         reads: &[ExprId],
         writes: &[ExprId],
         at: Place,
-        operands: &mut Vec<StepId>,
+        operands: &mut StepIds,
     ) -> Unknown {
         let reason = unsupported(what, at);
         self.blindly(&reason, |run| {
@@ -147,12 +147,12 @@ impl<'a> Run<'a> {
         let selection = self.select(target);
         let before = self.read(target, &selection);
         let value = self.typed_value(before).map(|value| typed::unary(op, value));
-        let after = self.step(id, value.clone(), vec![before], None);
+        let after = self.step(id, value.clone(), StepIds::from_slice(&[before]), None);
         self.store(selection, &value, Some(after), self.contents.expr(id).at);
         if matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement) { after } else { before }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, operands: &mut Vec<StepId>) -> Evaluated {
+    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, operands: &mut StepIds) -> Evaluated {
         let left = self.operand(left, operands);
         let is_logical = matches!(op, BinaryOp::LogicalAnd | BinaryOp::LogicalOr | BinaryOp::Implies);
         let right = match self.typed_value(left) {
@@ -175,7 +175,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], operands: &mut Vec<StepId>) -> Evaluated {
+    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], operands: &mut StepIds) -> Evaluated {
         let condition = self.operand(condition, operands);
         match self.truth(condition) {
             Ok(Some(is_true)) => {
@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn concat(&mut self, parts: &[ExprId], at: Place, operands: &mut Vec<StepId>) -> Evaluated {
+    fn concat(&mut self, parts: &[ExprId], at: Place, operands: &mut StepIds) -> Evaluated {
         operands.extend(parts.iter().map(|&part| self.expr(part)));
         let values = operands.iter().map(|&part| self.value(part)).collect::<Result<Vec<_>, _>>()?;
         checked_width(values.iter().map(|value| u64::from(value.width())).sum(), Some(at))?;
@@ -201,7 +201,7 @@ impl<'a> Run<'a> {
     }
 
     /// Tests one member of a set: a value with wildcards, a range, or an unpacked array of values.
-    pub fn is_inside(&mut self, subject: StepId, member: ExprId, operands: &mut Vec<StepId>) -> Truth {
+    pub fn is_inside(&mut self, subject: StepId, member: ExprId, operands: &mut StepIds) -> Truth {
         let ExprKind::ValueRange { low, high } = self.contents.expr(member).kind else {
             return self.compare(subject, BinaryOp::WildcardEqual, member, operands);
         };
@@ -210,7 +210,7 @@ impl<'a> Run<'a> {
         Ok(any(is_below, is_above)?.map(|is_outside| !is_outside))
     }
 
-    fn compare(&mut self, subject: StepId, op: BinaryOp, other: ExprId, operands: &mut Vec<StepId>) -> Truth {
+    fn compare(&mut self, subject: StepId, op: BinaryOp, other: ExprId, operands: &mut StepIds) -> Truth {
         let (element, at) = (typed::innermost_element(self.model, self.type_of(other)), self.contents.expr(other).at);
         let values = self.literal_or_operand(other, operands)?.clone();
         let subject = self.typed_value(subject)?;

@@ -16,7 +16,7 @@ mod typed;
 
 use std::sync::Arc;
 
-pub use execution::{Decision, DecisionId, Execution, Outcome, Read, Step, StepId, Write, WriteId};
+pub use execution::{Decision, DecisionId, Execution, Outcome, Read, Step, StepId, StepIds, Write, WriteId};
 pub use run::{MAX_CALL_DEPTH, MAX_STEPS, MAX_VALUE_BITS};
 
 use super::model::{ExprId, InstanceId, Model, Place, ProcessRef, Variable};

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::segments::Segments;
 use super::selects::Selection;
-use super::{DecisionId, Evaluated, Execution, Read, Step, StepId, Unknown, Values, WriteId};
+use super::{DecisionId, Evaluated, Execution, Read, Step, StepId, StepIds, Unknown, Values, WriteId};
 use crate::base::vector::Vector;
 use crate::rtl::model::{Contents, Delay, ExprId, FunctionId, InstanceId, Model, Place, Type, Variable};
 
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
         Ok((self.value(step)?, self.type_of(self.execution.steps[step].expr)))
     }
 
-    pub fn step(&mut self, expr: ExprId, value: Evaluated, operands: Vec<StepId>, read: Option<Read>) -> StepId {
+    pub fn step(&mut self, expr: ExprId, value: Evaluated, operands: StepIds, read: Option<Read>) -> StepId {
         self.count_work(&value);
         self.execution.steps.push(Step { expr, value, operands, read });
         self.execution.steps.len() - 1

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::run::{Flow, Run, checked_width, unsupported, with_stack};
 use super::segments::compose;
-use super::{Evaluated, Part, Read, StepId, Unknown, Write, operators, typed};
+use super::{Evaluated, Part, Read, StepId, StepIds, Unknown, Write, operators, typed};
 use crate::base::vector::{Bit, Vector};
 use crate::rtl::model::{Delay, ExprId, ExprKind, Place, SliceKind, Type, TypeShape, Var, VarId, VarKind, Variable};
 
@@ -20,7 +20,7 @@ pub(super) struct Selection<'a> {
     /// The selected bits of the base that are in range. After an unknown index, they are all that it might select.
     in_range: Range<i64>,
     unknown_index: Option<Unknown>,
-    operands: Vec<StepId>,
+    operands: StepIds,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl Timing {
 
 impl<'a> Selection<'a> {
     fn all(base: Base<'a>, ty: &'a Type) -> Selection<'a> {
-        Selection { base, ty, low: 0, in_range: 0..ty.width as i64, unknown_index: None, operands: Vec::new() }
+        Selection { base, ty, low: 0, in_range: 0..ty.width as i64, unknown_index: None, operands: StepIds::new() }
     }
 
     pub fn part(&self) -> Option<Part> {
@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
                     Some(variable) => Base::Variable(variable, self.model.var(variable)),
                     None => {
                         let unknown = Unknown::new(format!("{name} is not in the loaded RTL"), Some(expr.at));
-                        Base::Value(self.step(id, Err(unknown), Vec::new(), None))
+                        Base::Value(self.step(id, Err(unknown), StepIds::new(), None))
                     }
                 };
                 return Selection::all(base, ty);
@@ -125,7 +125,7 @@ impl<'a> Run<'a> {
         Selection::all(Base::Variable(Variable { instance: self.instance, var }, declared), self.model.ty(declared.ty))
     }
 
-    fn index(&mut self, id: ExprId, operands: &mut Vec<StepId>) -> Result<Option<i64>, Unknown> {
+    fn index(&mut self, id: ExprId, operands: &mut StepIds) -> Result<Option<i64>, Unknown> {
         let is_signed = self.type_of(id).is_signed;
         Ok(operators::integer(self.literal_or_operand(id, operands)?, is_signed))
     }
@@ -323,7 +323,7 @@ impl<'a> Run<'a> {
             at: timing.at,
             source: source.step,
             source_low,
-            indices: selection.operands,
+            indices: selection.operands.into_vec(),
             is_blocking: timing.is_blocking,
             delay: self.due(timing.delay),
             is_certain,

@@ -2,7 +2,7 @@
 
 use super::run::{Flow, Run, with_stack};
 use super::selects::Timing;
-use super::{Decision, Outcome, StepId, Unknown, operators, typed};
+use super::{Decision, Outcome, StepId, StepIds, Unknown, operators, typed};
 use crate::base::vector::Vector;
 use crate::rtl::model::{CaseItem, CaseKind, ExprId, ExprKind, LoopIndex, Place, StatementId, StatementKind, VarId};
 
@@ -57,7 +57,7 @@ impl Run<'_> {
             // A `disable` of a block that is not around it stops another process.
             StatementKind::Observe { .. } | StatementKind::Disable { .. } => {}
             StatementKind::Unsupported { what, reads, writes } => {
-                self.skip(what, reads, writes, at, &mut Vec::new());
+                self.skip(what, reads, writes, at, &mut StepIds::new());
             }
         }
         Flow::Next
@@ -101,7 +101,7 @@ impl Run<'_> {
         otherwise: Option<StatementId>,
     ) -> Flow {
         let tested = self.expr(condition);
-        let decision = self.decision_on(id, condition, vec![tested]);
+        let decision = self.decision_on(id, condition, StepIds::from_slice(&[tested]));
         match self.truth(tested) {
             Ok(Some(true)) => self.take(Decision { outcome: Outcome::True, ..decision }, Some(then)),
             Ok(_) => self.take(Decision { outcome: Outcome::False, ..decision }, otherwise),
@@ -118,7 +118,7 @@ impl Run<'_> {
         default: Option<StatementId>,
     ) -> Flow {
         let step = self.expr(subject);
-        let mut decision = self.decision_on(id, subject, vec![step]);
+        let mut decision = self.decision_on(id, subject, StepIds::from_slice(&[step]));
         let subject_value = self.value(step).cloned();
         // The arms whose labels may have matched, and why that is not known.
         let (mut possible, mut doubt) = (Vec::new(), None);
@@ -154,7 +154,7 @@ impl Run<'_> {
     }
 
     /// A decision whose outcome is not known yet.
-    fn decision_on(&self, statement: StatementId, subject: ExprId, tested: Vec<StepId>) -> Decision {
+    fn decision_on(&self, statement: StatementId, subject: ExprId, tested: StepIds) -> Decision {
         let (at, is_certain) = (self.contents.expr(subject).at, self.doubts.is_empty());
         Decision { statement, at, label_at: None, tested, outcome: Outcome::Unknown, is_certain, parent: self.decision }
     }

@@ -258,7 +258,7 @@ impl SignalHistory<'_> {
         let (is_clocked, mut rest) = (self.is_clocked(process), vec![part]);
         let has_triggers = !self.model.process(process).triggers.is_empty();
         let is_procedural = has_triggers || self.model.process(process).kind == ProcessKind::Combinational;
-        let waits = is_clocked || has_triggers && sampling == Sampling::Standard;
+        let waits = self.waits_for_trigger(process, sampling);
         let own = self.writers[&part.variable].iter().filter(|(writer, _)| *writer == process);
         let mut gaps: Vec<_> = own.flat_map(|&(_, own)| claim(&mut rest, own)).collect();
         let (mut limit, mut is_latest) = (Some(time), true);

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::same_tick::Sampling;
 use super::{Sample, SignalHistory};
 use crate::base::vector::Vector;
 use crate::rtl::Binding;
@@ -23,15 +23,11 @@ const GENERATION_BYTES: usize = 1 << 30;
 const INDEXED_GENERATION_BYTES: usize = 48 << 20;
 /// What an excerpt takes apart from its changes.
 const EXCERPT_BYTES: usize = 256;
-const MOST_KEPT_RACES: usize = 100_000;
 
 /// The changes of the signals that have been needed lately, for one waveform and one design.
 #[derive(Debug, Default)]
 pub struct TraceStore {
     changes: Mutex<Generations>,
-    /// Whether a register's change at a time raced with its clock. Each question about undumped logic checks many of
-    /// these, and mostly the same ones as the last question did.
-    races: Mutex<FxHashMap<(Part, u64), bool>>,
 }
 
 /// When the newer generation is full, it replaces the older. So what has not been used for that long is forgotten.
@@ -72,10 +68,10 @@ impl Generations {
 }
 
 /// Splits `part`, from its lowest bit, into runs that one dumped signal holds or that none does.
-pub(super) fn runs_of(binding: &Binding, part: Part) -> Vec<(Part, Option<Piece>)> {
+pub(super) fn runs_of(binding: &Binding, part: Part) -> SmallVec<[(Part, Option<Piece>); 2]> {
     let pieces = binding.pieces(part.variable);
     let first = pieces.partition_point(|piece| piece.low + piece.width <= part.low);
-    let (mut runs, mut low) = (Vec::new(), part.low);
+    let (mut runs, mut low) = (SmallVec::new(), part.low);
     let mut add = |end: u64, piece| {
         if end > low {
             runs.push((Part { low, width: end - low, ..part }, piece));
@@ -102,6 +98,12 @@ impl SignalHistory<'_> {
         };
         let trace = &excerpt.trace;
         let index = trace.index_at(time);
+        let since = index.map_or(0, |index| trace.times()[index]);
+        let fits = |number: &u64| u64::from(trace.width()) == piece.width && number.unbounded_shr(trace.width()) == 0;
+        if let Some(number) = trace.packed(index).number().filter(fits) {
+            let value = Vector::number(part.width as u32, number.unbounded_shr((part.low - piece.low) as u32));
+            return Sample { value: Ok(value), since };
+        }
         let value = match index.map(|index| trace.value(index)) {
             Some(Value::Real(number)) => Some(Vector::number(u64::BITS, number.to_bits())),
             Some(Value::Bits(digits)) if digits.len() as u64 == piece.width => {
@@ -112,25 +114,7 @@ impl SignalHistory<'_> {
             _ => None,
         };
         let value = value.ok_or_else(|| self.unknown(part, "was not being dumped at that time"));
-        Sample { value, since: index.map_or(0, |index| trace.times()[index]) }
-    }
-
-    /// Whether the change of a dumped register at `time` can be explained only by a race with its clock.
-    pub(super) fn is_racing_change(&mut self, register: Part, time: u64) -> bool {
-        let store = self.traces;
-        let races = || store.races.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&known) = races().get(&(register, time)) {
-            return known;
-        }
-        let is_racing = self.checked_assignments(register, time, Sampling::Standard).is_racing;
-        if self.is_working() && self.skipped_undumped.is_none() {
-            let mut races = races();
-            if races.len() == MOST_KEPT_RACES {
-                races.clear();
-            }
-            races.insert((register, time), is_racing);
-        }
-        is_racing
+        Sample { value, since }
     }
 
     /// All the changes of a signal that holds bits of `owner`.

@@ -13,13 +13,12 @@ impl SignalHistory<'_> {
     /// `None` if it has not run by `time`, or if the waveform shows that it did not do what its RTL says.
     pub fn latest_run(&mut self, process: ProcessRef, time: u64) -> Option<ProcessRun> {
         let (slice, written) = self.slices.whole(self.model, process);
-        let has_triggers = !self.model.process(process).triggers.is_empty();
         let mut samplings = [Sampling::Standard, Sampling::Racing];
         if self.is_clocked(process) && self.any_shows_race(written.iter().copied(), time) {
             samplings.reverse();
         }
         samplings.into_iter().find_map(|sampling| {
-            let waits = self.is_clocked(process) || has_triggers && sampling == Sampling::Standard;
+            let waits = self.waits_for_trigger(process, sampling);
             let start = if waits { self.last_trigger(process, time).ok()?? } else { time };
             let run = self.run_slice(process, slice.clone(), start, sampling);
             written.iter().all(|&variable| self.bears_out(&run, variable)).then_some(run)

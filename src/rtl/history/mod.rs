@@ -23,7 +23,7 @@ pub use runs::ProcessRun;
 pub use verify::{CHANGES_VERIFIED, Unverified, Verification};
 
 use super::eval::{Evaluated, Part, Unknown, operators};
-use super::model::{Model, ProcessRef, Variable};
+use super::model::{ExprId, InstanceId, Model, ProcessRef, Variable};
 use super::{Binding, eval};
 use crate::base::time::grouped;
 use crate::base::vector::Vector;
@@ -56,6 +56,9 @@ pub struct SignalHistory<'a> {
     waiting: FxHashSet<(Part, u64)>,
     writers: FxHashMap<Variable, Rc<[(ProcessRef, Part)]>>,
     initial_runs: FxHashMap<(ProcessRef, Variable), Rc<ProcessRun>>,
+    trigger_parts: FxHashMap<(InstanceId, ExprId), Rc<[Part]>>,
+    /// Stands for a value that a run reads and that cannot matter.
+    not_needed: Unknown,
     slices: slice::Slices,
     same_tick: same_tick::SameTick,
     /// While it is set, what is not dumped is unknown. It then tells whether any such value was asked for.
@@ -83,6 +86,8 @@ impl<'a> SignalHistory<'a> {
             waiting,
             writers,
             initial_runs,
+            trigger_parts: FxHashMap::default(),
+            not_needed: Unknown::new("it has no effect on the signal in question", None),
             slices,
             same_tick,
             skipped_undumped: None,
@@ -104,13 +109,15 @@ impl<'a> SignalHistory<'a> {
             let why = if part.width == 0 { "has no fixed size" } else { "is too wide; name a part of it" };
             return Sample { value: Err(self.unknown(part, why)), since: 0 };
         }
-        let mut samples = Vec::new();
-        for (run, piece) in dumped::runs_of(self.binding, part) {
-            samples.push(match piece {
-                Some(piece) => self.dumped(run, piece, time),
-                None => self.work_out(run, time),
-            });
+        let runs = dumped::runs_of(self.binding, part);
+        let mut sample_run = |(run, piece)| match piece {
+            Some(piece) => self.dumped(run, piece, time),
+            None => self.work_out(run, time),
+        };
+        if let [only] = runs[..] {
+            return sample_run(only);
         }
+        let samples: Vec<_> = runs.into_iter().map(sample_run).collect();
         let since = samples.iter().map(|sample| sample.since).max().unwrap_or(0);
         let values: Result<Vec<_>, _> = samples.into_iter().rev().map(|sample| sample.value).collect();
         Sample { value: values.map(|values| operators::concat(&values)), since }

@@ -50,7 +50,6 @@ struct RunValues<'a, 'b> {
     edge: Option<ClockEdge<'a>>,
     sampled: FxHashMap<Variable, u64>,
     since: u64,
-    not_needed: Unknown,
 }
 
 impl RunValues<'_, '_> {
@@ -58,7 +57,11 @@ impl RunValues<'_, '_> {
         if !self.slice.reads.contains(&part.variable) {
             // A known value is cheaper than an unknown one, for which both arms of a branch run.
             let is_at_hand = self.history.is_dumped(part) && part.width > 0;
-            return if is_at_hand { self.history.sample(part, time).value } else { Err(self.not_needed.clone()) };
+            return if is_at_hand {
+                self.history.sample(part, time).value
+            } else {
+                Err(self.history.not_needed.clone())
+            };
         }
         let Sample { value, since } = self.history.sample(part, time);
         self.since = self.since.max(since);
@@ -118,6 +121,11 @@ impl SignalHistory<'_> {
         self.model.process(process).triggers.iter().any(|trigger| trigger.edge != TriggerEdge::AnyChange)
     }
 
+    /// Whether the process runs only at its events, and not whenever something that it reads changes.
+    pub(super) fn waits_for_trigger(&self, process: ProcessRef, sampling: Sampling) -> bool {
+        self.is_clocked(process) || sampling == Sampling::Standard && !self.model.process(process).triggers.is_empty()
+    }
+
     pub(super) fn run(&mut self, process: ProcessRef, wanted: Variable, time: u64, sampling: Sampling) -> ProcessRun {
         let slice = self.slices.of(self.model, process, wanted);
         self.run_slice(process, slice, time, sampling)
@@ -134,33 +142,28 @@ impl SignalHistory<'_> {
         let edge = self.is_clocked(process).then(|| {
             let (instance, mut triggers) = (process.instance, Vec::new());
             for trigger in &model.process(process).triggers {
-                triggers.extend(self.parts_of_trigger(instance, trigger).into_iter().map(|part| (trigger, part)));
+                triggers.extend(self.parts_of_trigger(instance, trigger).iter().map(|&part| (trigger, part)));
             }
             ClockEdge { instance, sampling, round: self.round_of(process, time), triggers }
         });
-        let not_needed = Unknown::new("it has no effect on the signal in question", None);
         let sampled = FxHashMap::default();
-        let mut values = RunValues { history: self, slice: &slice, time, edge, sampled, since: 0, not_needed };
+        let mut values = RunValues { history: self, slice: &slice, time, edge, sampled, since: 0 };
         let execution = eval::run_process(model, process, &mut values);
         let RunValues { sampled, since, .. } = values;
         ProcessRun { process, time, execution, sampled, since, slice }
     }
 
     /// The signal of a trigger, or the operands of its expression.
-    pub(super) fn parts_of_trigger(&self, instance: InstanceId, trigger: &Trigger) -> Vec<Part> {
-        let named = |expr| eval::constant_part(self.model, instance, expr);
-        match named(trigger.signal) {
-            Some(part) => vec![part],
-            None => self
-                .model
-                .contents(instance)
-                .expr(trigger.signal)
-                .kind
-                .operands()
-                .into_iter()
-                .filter_map(named)
-                .collect(),
-        }
+    pub(super) fn parts_of_trigger(&mut self, instance: InstanceId, trigger: &Trigger) -> Rc<[Part]> {
+        let model = self.model;
+        let named = |expr| eval::constant_part(model, instance, expr);
+        let find = || match named(trigger.signal) {
+            Some(part) => Rc::from([part]),
+            None => {
+                model.contents(instance).expr(trigger.signal).kind.operands().into_iter().filter_map(named).collect()
+            }
+        };
+        self.trigger_parts.entry((instance, trigger.signal)).or_insert_with(find).clone()
     }
 
     /// Whether the trigger's edge may have occurred at `time`, which is not 0.

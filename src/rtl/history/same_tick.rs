@@ -44,6 +44,8 @@ pub(super) struct SameTick {
     racing_releases: FxHashMap<u64, bool>,
     seen_in_round: FxHashMap<(Part, u64, u32), Evaluated>,
     clock_sources: FxHashMap<Part, Rc<ClockSources>>,
+    /// The processes whose clocks come from no register, so that they always run in round 0.
+    in_first_round: FxHashSet<ProcessRef>,
     /// The processes whose round is being worked out further up the stack.
     asking: Vec<ProcessRef>,
 }
@@ -86,16 +88,17 @@ impl SignalHistory<'_> {
 
     /// The round in which the process is triggered at `time`.
     pub(super) fn round_of(&mut self, process: ProcessRef, time: u64) -> u32 {
-        if time == 0 || self.same_tick.asking.contains(&process) {
+        if time == 0 || self.same_tick.in_first_round.contains(&process) || self.same_tick.asking.contains(&process) {
             return 0;
         }
         let triggers = &self.model.process(process).triggers;
         let mut sources = Vec::new();
         for trigger in triggers {
             let parts = self.parts_of_trigger(process.instance, trigger);
-            sources.extend(parts.into_iter().map(|part| (trigger, self.clock_sources(part))));
+            sources.extend(parts.iter().map(|&part| (trigger, self.clock_sources(part))));
         }
         if sources.iter().all(|(_, sources)| sources.registers.is_empty()) {
+            self.same_tick.in_first_round.insert(process);
             return 0;
         }
         sources.retain(|(trigger, _)| self.has_event(process.instance, trigger, time));
@@ -150,7 +153,7 @@ impl SignalHistory<'_> {
                 let slice = self.slices.of(model, writer, part.variable);
                 let mut read = |input: Part| match slice.reads.contains(&input.variable) {
                     true => stacker::maybe_grow(256 << 10, 8 << 20, || self.seen_in_round(input, time, round)),
-                    false => Err(Unknown::new("it has no effect on the signal in question", None)),
+                    false => Err(self.not_needed.clone()),
                 };
                 let execution = eval::run_process(model, writer, &mut read);
                 let mut kept = |gap: Part| {
@@ -211,7 +214,7 @@ impl SignalHistory<'_> {
         for mut before in [time, self.wave.end_time()] {
             for _ in 0..CHANGES_CHECKED / 2 {
                 let (changed, Some(_)) = self.last_change(register, before) else { break };
-                races = races || self.is_racing_change(register, changed);
+                races = races || self.checked_assignments(register, changed, Sampling::Standard).is_racing;
                 before = changed - 1;
             }
         }
