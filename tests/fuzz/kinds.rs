@@ -61,6 +61,8 @@ impl Kind {
             "plan" => ("plan.toml", &[], Some(|path| drop(play(path)))),
             "tape" => ("tape", &[], Some(|path| drop(read_tape(path)))),
             "filelist" => ("files.f", &[], Some(gather_sources)),
+            "signals" => ("own.signals.toml", &["wave good.vcd --signals own.signals.toml --at 25"], None),
+            "gtkw" => ("own.gtkw", &["wave good.vcd --signals own.gtkw --at 25 --json"], None),
             "keymap" => ("keymaps/own.toml", &[], Some(|_| drop(Keymap::load("own", Some(Path::new(".")))))),
             "theme" => ("themes/own.toml", &[], Some(|_| drop(Theme::load("own", Some(Path::new(".")))))),
             _ => panic!("no kind of file is called {name}"),
