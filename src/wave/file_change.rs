@@ -4,12 +4,17 @@ use std::fs::Metadata;
 use std::hash::Hasher;
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
 use super::{FormatReader, Wave, WaveError};
 use crate::io::{InputError, Source};
 
 /// This much is compared at each end of what a file held. A rerun has another date or, if it ran longer, another end.
 const SAMPLED_BYTES: u64 = 32 << 10;
+/// A simulator that is still running writes again within this time.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// A large file is looked at less often, so its pause may be a second for each this many bytes.
+const BYTES_PER_SECOND_OF_PAUSE: u64 = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileChange {
@@ -84,6 +89,15 @@ impl Wave {
             && (length > earlier_length || length == earlier_length && modified(self) == modified(earlier))
             && earlier.sample.is_in(self.reader.source())
             && self.hierarchy().nets == earlier.hierarchy().nets
+    }
+
+    /// Whether what was read from `earlier` may be kept. Samples cannot tell growth from a longer run that was copied
+    /// over the file and differs only between them, so they are trusted only while the file is being written.
+    pub(super) fn continues_without_pause(&self, earlier: &Wave) -> bool {
+        let modified = |wave: &Wave| wave.opened.as_ref()?.modified().ok();
+        let pause = modified(self).zip(modified(earlier)).and_then(|(now, then)| now.duration_since(then).ok());
+        let longest = Duration::from_secs(earlier.reader.source().len() / BYTES_PER_SECOND_OF_PAUSE).max(LONGEST_PAUSE);
+        pause.is_some_and(|pause| pause <= longest) && self.continues(earlier)
     }
 
     /// Passes on the result of reading the file, unless another run has written over it since it was opened.

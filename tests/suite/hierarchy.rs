@@ -5,7 +5,7 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use crossterm::event::Event;
-use dvlens::io::Progress;
+use dvlens::io::{Progress, Source};
 use dvlens::session::Request;
 use dvlens::wave::{Value, Wave};
 use ratatui::layout::Size;
@@ -233,6 +233,74 @@ fn the_main_screen_has_the_rerun_that_the_source_screen_followed() {
     follow_until(&mut screen, "has been reloaded");
     assert!(screen.press("s").line("level").contains("24"), "{}", screen.text());
     assert!(screen.text().contains("Divergence") && screen.cursor().starts_with("40 ns"), "{}", screen.text());
+}
+
+/// Opening it could run a converter.
+#[test]
+fn the_main_screen_does_not_open_a_waveform_that_the_source_screen_has_not_followed() {
+    let scratch = Scratch::new();
+    let path = dump(&scratch);
+    let mut screen = opened(request(&[&path]), WIDE);
+    screen.press("s s");
+    std::fs::write(&path, header() + &cycles(0x20, 1..=12)).unwrap();
+    assert!(screen.press("s").line("level").contains("13"), "{}", screen.text());
+}
+
+#[test]
+fn a_longer_run_that_is_copied_over_a_finished_one_is_indexed_afresh() {
+    let (scratch, progress) = (Scratch::new(), &Progress::default());
+    let run = |length: u32, odd_one: u32| {
+        let steps =
+            (1..length).map(|step| format!("#{step}\nb1{:07b} l\n", (step + u32::from(step == odd_one) * 64) % 128));
+        header() + &steps.collect::<String>()
+    };
+    let open = |path: &Path| Wave::with_block_size(Source::open(path, progress).unwrap(), 4096, progress).unwrap();
+    scratch.write_aged("dump.vcd", run(40_000, 0));
+    let path = scratch.path().join("dump.vcd");
+    let earlier = open(&path);
+    earlier.build_index(None, progress).unwrap();
+    std::fs::write(&path, run(41_000, 6400)).unwrap();
+    let later = open(&path);
+    assert!(later.continues(&earlier), "the samples must not show the difference");
+    later.build_index(Some(&earlier), progress).unwrap();
+    let level = later.traces(&[later.find("tb.dut.level").unwrap()], progress).unwrap();
+    assert_eq!(level[0].value_at(6400).to_string(), "c0");
+}
+
+#[test]
+fn a_struct_that_is_dumped_field_by_field_has_its_whole_value_and_a_driver() {
+    let scratch = Scratch::new();
+    let design = "module top(input [7:0] raw);\n  typedef struct packed { logic [3:0] tag, body; } item_t;\n  \
+        item_t item, pair[2];\n  assign item = raw;\n  assign pair = '{raw, ~raw};\nendmodule\n";
+    let fields = |name: &str, [tag, body]: [char; 2]| {
+        format!("$scope struct {name} $end $var wire 4 {tag} tag $end $var wire 4 {body} body $end $upscope $end")
+    };
+    let scopes = [fields("item", ['a', 'b']), fields("pair[0]", ['a', 'b']), fields("pair[1]", ['c', 'd'])].join(" ");
+    let dump = format!(
+        "$timescale 1ns $end $scope module top $end $var wire 8 r raw $end {scopes} $upscope $end \
+        $enddefinitions $end\n#0\nb1011010 r\nb101 a\nb1010 b\nb1010 c\nb101 d\n#40\n"
+    );
+    let mut request = request(&[scratch.write("top.vcd", dump)]);
+    request.waves.ranking.design.rtl = vec![scratch.write("top.sv", design)];
+    let mut screen = opened(request, SMALL);
+    assert_eq!([row(&screen, "item"), row(&screen, "pair[1]")], ["▸ item 5a", "▸ pair[1] a5"]);
+    assert!(screen.press("down d").selected("Source").contains("assign item"), "{}", screen.text());
+}
+
+#[test]
+fn the_main_screen_lists_a_large_lone_waveform_from_its_design_on() {
+    let scratch = Scratch::new();
+    let nets = |name: &str, count| {
+        (0..count).map(|at| format!("$var wire 1 {name}{at} {name}{at} $end\n")).collect::<String>()
+    };
+    let dump = format!(
+        "$scope module bench $end {} $scope module core $end {} $upscope $end $upscope $end $enddefinitions $end\n#0\n",
+        nets("probe", 250),
+        nets("state", 300)
+    );
+    let mut screen = Screen::open(request(&[scratch.write("dump.vcd", dump)]), SMALL);
+    assert_eq!(selected(screen.press("s 3")), "bench.core.state0");
+    assert_eq!(selected(screen.press("end")), "bench.core.state199");
 }
 
 #[test]

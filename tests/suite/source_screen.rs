@@ -244,8 +244,14 @@ fn the_source_follows_the_selection_in_the_hierarchy() {
 
 /// `held` takes `d` at 15 ns, and its own value at each later edge.
 fn holding_register(scratch: &Scratch) -> Screen {
-    let design = "module top(input clk, en, d, output reg held, output reg gated);\n  wire next = en ? d : held;\n  \
-        always @(posedge clk) held <= next;\n  always @(posedge clk)\n    if (en)\n      gated <= d;\nendmodule\n";
+    register_with(scratch, "wire next = en ? d : held;\n  always @(posedge clk) held <= next;")
+}
+
+fn register_with(scratch: &Scratch, logic: &str) -> Screen {
+    let design = format!(
+        "module top(input clk, en, d, output reg held, output reg gated);\n  {logic}\n  \
+        always @(posedge clk)\n    if (en)\n      gated <= d;\nendmodule\n"
+    );
     let names = ["clk", "en", "d", "held", "gated"].iter().zip('a'..);
     let names: String = names.map(|(name, id)| format!("$var wire 1 {id} {name} $end ")).collect();
     let idle: String = (2..9).map(|cycle| format!("#{cycle}0\n0a\n0b\n#{cycle}5\n1a\n")).collect();
@@ -289,6 +295,28 @@ fn a_register_that_reloads_its_own_value_is_not_followed_cycle_by_cycle() {
     assert_eq!(screen.go_to("held <=").press("d").cursor(), "85 ns");
     assert_eq!(screen.press("d d").cursor(), "15 ns");
     screen.line("driver of held at 15 ns");
+}
+
+#[test]
+fn a_register_that_is_met_again_with_the_same_value_leads_to_where_it_got_that_value() {
+    let scratch = Scratch::new();
+    let mut screen = register_with(&scratch, "always @(posedge clk) held <= en ? d : held;");
+    let mut cursors = vec![screen.go_to("held <=").press("d").cursor()];
+    while !screen.text().contains("it only kept its value") && cursors.len() < 5 {
+        cursors.push(screen.press("d").cursor());
+    }
+    assert_eq!(cursors, ["85 ns", "75 ns", "15 ns"], "{}", screen.text());
+}
+
+#[test]
+fn logic_whose_inputs_never_changed_leaves_the_cursor_where_it_is() {
+    let scratch = Scratch::new();
+    let logic = "wire tied = 1'b1;\n  wire spare = !tied;\n  always @(posedge clk) held <= en ? d : held;";
+    let mut screen = register_with(&scratch, logic);
+    assert_eq!(screen.go_to("spare").press("d").cursor(), "85 ns");
+    screen.line("has changed since time 0");
+    assert_eq!(screen.press("d").cursor(), "85 ns");
+    assert!(screen.source_line().contains("wire tied"), "{}", screen.text());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{OnDemand, Side, Waves};
@@ -35,7 +36,7 @@ impl Waves {
     }
 
     /// Whether a file has grown or been replaced since it was opened.
-    pub fn is_outdated(&self) -> bool {
+    fn is_outdated(&self) -> bool {
         self.files().any(|wave| wave.file_change().is_some())
     }
 
@@ -50,6 +51,11 @@ impl Session {
     pub fn unloaded(&self) -> Session {
         let Session { request, triage, named_run, named_waves, named_logs, pair, .. } = self.clone();
         Session { request, triage, named_run, named_waves, named_logs, pair, ..Session::default() }
+    }
+
+    /// Whether `other` is of the same waveforms, and has opened them anew.
+    pub fn is_reloaded_in(&self, other: &Session) -> bool {
+        !Arc::ptr_eq(&self.stamps_when_read, &other.stamps_when_read) && self.wave_files() == other.wave_files()
     }
 
     fn open_waves(&self) -> Option<&Waves> {

@@ -11,7 +11,7 @@ use crate::compare::{Alignment, Comparison, MatchId, Pair, Policy, Probes, Track
 use crate::io::Progress;
 use crate::run::{Run, Verdict};
 use crate::session::{Session, SessionError};
-use crate::wave::{CycleSignal, Portion, ScopeId, SignalId, Trace, Wave, WaveError, is_dut_name};
+use crate::wave::{CycleSignal, Portion, SignalId, Trace, Wave, WaveError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -131,13 +131,16 @@ impl Waves {
         }
     }
 
-    /// Up to `count` signals to list. Of a longer waveform, they start at the design under test, if a scope is named so.
-    pub fn first_signals(&self, count: usize) -> Range<u32> {
-        let (wave, total) = (self.wave(Side::Bad), self.signal_count());
-        let dut = wave.hierarchy().scopes().iter().position(|scope| is_dut_name(&scope.name));
-        let first = dut.filter(|_| self.pair().is_none()).and_then(|dut| wave.declared_in(dut as ScopeId).next());
-        let start = first.map_or(0, |first| (first.0 as usize).min(total.saturating_sub(count)));
-        start as u32..total.min(start + count) as u32
+    /// Up to `count` signals to list. Of a lone waveform that has more, they start at the design under test.
+    pub fn first_signals(&self, count: usize, progress: &Progress) -> Result<Range<u32>, WaveError> {
+        let (total, mut start) = (self.signal_count(), 0);
+        if let Waves::Lone(wave) = self
+            && total > count
+        {
+            let first = wave.declared_in(wave.likeliest_dut(&wave.directions(progress)?)).next();
+            start = first.map_or(0, |first| (first.0 as usize).min(total - count));
+        }
+        Ok(start as u32..total.min(start + count) as u32)
     }
 
     pub fn signal_count(&self) -> usize {

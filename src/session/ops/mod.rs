@@ -35,7 +35,7 @@ pub use handshakes::{HandshakeReport, HandshakeRequest};
 pub(crate) use log_query::{LogEvent, LogListing, LogRequest};
 pub use metrics::{MetricsReport, MetricsRequest};
 pub use name_tree::MOST_UNDUMPED_NAMES;
-pub(crate) use name_tree::{MemberKind, MemberValue, NameTree, ReferenceTracks, TreeNode};
+pub(crate) use name_tree::{MemberKind, MemberValue, NameTree, TreeNode};
 pub(crate) use rerun::Reruns;
 pub(crate) use signal_search::{Picked, SearchedNames};
 pub(super) use source::SourceCache;

@@ -140,7 +140,9 @@ impl Wave {
             _ if self.is_indexed() => Ok(()),
             FormatReader::Fst(fst) => self.unless_rewritten(fst.keep_tables(progress)),
             FormatReader::Vcd(vcd) => {
-                let earlier = earlier.filter(|earlier| self.continues(earlier)).and_then(|earlier| earlier.index.get());
+                let earlier = earlier
+                    .filter(|earlier| self.continues_without_pause(earlier))
+                    .and_then(|earlier| earlier.index.get());
                 let index = self.unless_rewritten(ChangeIndex::build(vcd, earlier, progress))?;
                 self.index.get_or_init(|| index);
                 Ok(())

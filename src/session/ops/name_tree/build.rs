@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::natural_order;
-use super::{MOST_UNDUMPED_NAMES, MemberKind, MemberOrigin, NameTree, TreeMember, TreeScope};
+use super::{MOST_UNDUMPED_NAMES, MemberKind, MemberOrigin, NameTree, TreeMember, TreeNode, TreeScope};
 use crate::compare::Comparison;
 use crate::io::{Cancelled, Progress};
 use crate::rtl::Binding;
-use crate::rtl::model::{BodyKind, Var, Variable};
+use crate::rtl::eval::Part;
+use crate::rtl::model::{BodyKind, TypeShape, Var, Variable};
 use crate::session::{Side, Waves};
 use crate::wave::{Direction, SignalId, split_path};
 
@@ -52,6 +53,7 @@ impl NameTree {
         tree.sort_members();
         tree.fold_arrays();
         tree.number_scopes();
+        tree.find_packed_scopes();
         Ok(tree)
     }
 
@@ -78,7 +80,13 @@ impl NameTree {
             self.scopes[own as usize].module = Some(model.body(instance).module.as_str().into());
             for (id, var) in (0..).zip(&model.contents(instance).vars) {
                 let variable = Variable { instance, var: id };
-                if !var.is_declared_here() || dumped.contains(&variable) || !binding.pieces(variable).is_empty() {
+                let (pieces, ty) = (binding.pieces(variable), model.ty(var.ty));
+                if (pieces.len() > 1 || pieces.len() == 1 && matches!(ty.shape, TypeShape::Struct { .. }))
+                    && let Some(&scope) = by_path.get(&binding.name(variable, 0, ty.width))
+                {
+                    self.scopes[scope as usize].is_variable = true;
+                }
+                if !var.is_declared_here() || dumped.contains(&variable) || !pieces.is_empty() {
                     continue;
                 }
                 let (block, name) = split_path(&var.name);
@@ -190,6 +198,35 @@ impl NameTree {
             let end = start + members.len() as u32;
             self.scopes[members[0].scope as usize].members = std::mem::replace(&mut start, end)..end;
         }
+    }
+
+    /// Verilator dumps a struct, and each element of an array of them, as a scope.
+    fn find_packed_scopes(&mut self) {
+        let Some(binding) = self.binding.clone() else { return };
+        for id in 1..self.scopes.len() {
+            let TreeScope { parent, is_array, is_variable, ref name, ref module, .. } = self.scopes[id];
+            let is_element = module.is_none() && name.ends_with(']') && self.holds_fields(&binding, id as u32);
+            if is_array || !(is_variable || is_element || self.scopes[parent as usize].is_variable) {
+                continue;
+            }
+            let found = binding.resolve(self.wave(), &self.path(TreeNode::Scope(id as u32))).ok();
+            let packed = found.filter(|found| {
+                let shape = found.ty.map(|ty| &binding.model().ty(ty).shape);
+                matches!(
+                    shape,
+                    Some(TypeShape::Struct { is_packed: true, .. } | TypeShape::Array { is_packed: true, .. })
+                )
+            });
+            self.scopes[id].is_variable = found.is_some();
+            self.scopes[id].packed = packed.map(|it| Part { variable: it.variable, low: it.low, width: it.width });
+        }
+    }
+
+    /// Whether the scope's first signal is only a part of a variable, which is seldom so in a generate block.
+    fn holds_fields(&self, binding: &Binding, scope: u32) -> bool {
+        let first = self.scope(scope).members.clone().next().and_then(|member| self.dumped_signal(member));
+        let part = first.and_then(|signal| binding.part_of(signal));
+        part.is_some_and(|(variable, _, width, _)| width < binding.model().type_of(variable).width)
     }
 
     /// A comparison lists each net once, so its other names are found by their nets in the two runs.

@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use values::{MemberValue, ReferenceTracks};
+pub use values::MemberValue;
 
 use super::signal_search::SearchedNames;
 use crate::io::Progress;
 use crate::rtl::Binding;
+use crate::rtl::eval::Part;
 use crate::rtl::model::{Model, Variable};
 use crate::session::{Session, SessionError, Side, Waves};
 use crate::wave::{Direction, SignalId, Wave, dotted_path, split_path};
@@ -36,6 +37,10 @@ pub struct TreeScope {
     pub module: Option<Box<str>>,
     /// Whether it only gathers the dumped words of an array, which adds no level to their names.
     pub is_array: bool,
+    /// Whether it is a variable of the RTL, or a part of one, that the waveform has field by field.
+    is_variable: bool,
+    /// The bits of such a scope, if it is packed and so has a value.
+    pub packed: Option<Part>,
     /// The root has depth 0.
     pub depth: u16,
     pub scopes: Range<u32>,

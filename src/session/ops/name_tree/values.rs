@@ -1,9 +1,5 @@
 //! What the members of the tree are, and their values at one time.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rustc_hash::FxHashMap;
-
 use super::{MemberOrigin, NameTree};
 use crate::base::time::Time;
 use crate::base::vector::Vector;
@@ -32,10 +28,6 @@ impl MemberValue {
         self.label.clone().unwrap_or_else(|| self.value.to_string())
     }
 }
-
-/// The tracks that [`Session::reference_values`] read last, which the next call mostly needs again.
-#[derive(Default)]
-pub struct ReferenceTracks(Mutex<FxHashMap<MatchId, Arc<Track>>>);
 
 impl NameTree {
     fn variable(&self, member: u32) -> Option<Variable> {
@@ -149,6 +141,25 @@ impl Session {
         })
     }
 
+    /// The values of scopes that hold the fields of a packed struct or array.
+    pub fn packed_values(
+        &self,
+        tree: &NameTree,
+        scopes: &[u32],
+        time: Time,
+        progress: &Progress,
+    ) -> Result<Vec<MemberValue>, SessionError> {
+        let Some(tick) = tree.tick(time) else { return Ok(after_the_end(scopes)) };
+        self.with_history(progress, |history| {
+            let value = |&scope: &u32| match tree.scope(scope).packed.map(|part| history.sample(part, tick).value) {
+                Some(Ok(bits)) => MemberValue { value: Value::Bits(bits.digits()), label: None, doubt: None },
+                Some(Err(unknown)) => MemberValue::unknown(&*unknown.reason),
+                None => MemberValue::unknown("only the members of a scope have values"),
+            };
+            scopes.iter().map(value).collect()
+        })
+    }
+
     /// How the reference run is realigned. It is not, until the differences have been ranked.
     pub fn drifts(&self) -> &Alignment {
         static NONE: Alignment = Alignment(Vec::new());
@@ -161,17 +172,11 @@ impl Session {
         tree: &NameTree,
         members: &[u32],
         time: Time,
-        kept: &ReferenceTracks,
         progress: &Progress,
     ) -> Result<Vec<Option<MemberValue>>, SessionError> {
         let pair = tree.waves.pair().ok_or_else(SessionError::no_pair)?;
         let ids: Vec<_> = members.iter().map(|&member| pair.match_of(tree.dumped_signal(member)?)).collect();
-        let mut tracks = kept.0.lock().unwrap_or_else(PoisonError::into_inner);
-        tracks.retain(|&id, _| ids.contains(&Some(id)));
-        let missing: Vec<_> = ids.iter().flatten().copied().filter(|id| !tracks.contains_key(id)).collect();
-        let read = pair.tracks_along(&missing, self.drifts(), progress)?;
-        tracks.extend(missing.into_iter().zip(read.into_iter().map(Arc::new)));
-
+        let tracks = self.reference_tracks(&tree.waves, ids.iter().flatten().copied(), progress)?;
         let tick = tree.waves.scale().ticks(time);
         let reference = |(&member, id): (&u32, Option<MatchId>)| {
             let Track { good, intervals, .. } = &*tracks[&id?];

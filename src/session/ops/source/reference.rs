@@ -13,14 +13,19 @@ use crate::rtl::eval::Part;
 use crate::rtl::history::SignalHistory;
 use crate::session::{Session, SessionError, Waves};
 
-/// The cache starts afresh when it has more signals.
-const MOST_KEPT: usize = 4000;
+/// The cache starts afresh when it holds more.
+const MOST_KEPT_BYTES: usize = 96 << 20;
+/// What a track takes apart from its changes.
+const TRACK_BYTES: usize = 256;
+
+type Tracks = FxHashMap<MatchId, Arc<Track>>;
 
 #[derive(Default)]
 pub(super) struct TrackCache {
     waves: Weak<Waves>,
     drifts: Alignment,
-    tracks: FxHashMap<MatchId, Arc<Track>>,
+    tracks: Tracks,
+    bytes: usize,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -38,6 +43,47 @@ impl InReference {
 }
 
 impl Session {
+    /// Both runs' changes of each of `signals`, realigned as far as the drifts are known.
+    pub(in crate::session) fn reference_tracks(
+        &self,
+        waves: &Arc<Waves>,
+        signals: impl Iterator<Item = MatchId>,
+        progress: &Progress,
+    ) -> Result<Tracks, SessionError> {
+        let (pair, drifts) = (waves.pair().ok_or_else(SessionError::no_pair)?, self.drifts());
+        // The lock is not held while the files are read, so that one pane does not wait for another's signals.
+        let lock = || {
+            let mut cache = self.source_cache.tracks.lock().unwrap_or_else(PoisonError::into_inner);
+            if cache.waves.as_ptr() != Arc::as_ptr(waves) || cache.drifts != *drifts {
+                *cache = TrackCache { waves: Arc::downgrade(waves), drifts: drifts.clone(), ..TrackCache::default() };
+            }
+            cache
+        };
+        let (mut found, mut missing, cache) = (Tracks::default(), Vec::new(), lock());
+        for signal in signals {
+            match cache.tracks.get(&signal) {
+                Some(track) => _ = found.insert(signal, track.clone()),
+                None => missing.push(signal),
+            }
+        }
+        drop(cache);
+        missing.sort_unstable_by_key(|signal| signal.0);
+        missing.dedup();
+        if !missing.is_empty() {
+            let read = pair.tracks_along(&missing, drifts, progress)?;
+            let mut cache = lock();
+            if cache.bytes > MOST_KEPT_BYTES {
+                (cache.tracks, cache.bytes) = (found.clone(), 0);
+            }
+            for (signal, track) in missing.into_iter().zip(read.into_iter().map(Arc::new)) {
+                cache.bytes += track.good.bytes() + track.bad.bytes() + TRACK_BYTES;
+                cache.tracks.insert(signal, track.clone());
+                found.insert(signal, track);
+            }
+        }
+        Ok(found)
+    }
+
     /// Each of `asked` has a tick of the bad run's waveform.
     pub(super) fn bits_in_reference(
         &self,
@@ -52,25 +98,13 @@ impl Session {
             binding.pieces(part.variable).iter().filter(is_within)
         };
         let signals = asked.iter().flat_map(|&(part, _)| pieces(part)).filter_map(|piece| pair.match_of(piece.signal));
-        let drifts = self.ranking.get().map(|ranked| ranked.ranking.drifts.clone()).unwrap_or_default();
-        let mut cache = self.source_cache.tracks.lock().unwrap_or_else(PoisonError::into_inner);
-        if cache.waves.as_ptr() != Arc::as_ptr(&clock.waves) || cache.drifts != drifts || cache.tracks.len() > MOST_KEPT
-        {
-            *cache = TrackCache { waves: Arc::downgrade(&clock.waves), drifts, tracks: FxHashMap::default() };
-        }
-        let mut missing: Vec<_> = signals.filter(|signal| !cache.tracks.contains_key(signal)).collect();
-        missing.sort_unstable_by_key(|signal| signal.0);
-        missing.dedup();
-        if !missing.is_empty() {
-            let read = pair.tracks_along(&missing, &cache.drifts, progress)?;
-            cache.tracks.extend(missing.into_iter().zip(read.into_iter().map(Arc::new)));
-        }
+        let tracks = self.reference_tracks(&clock.waves, signals, progress)?;
         let mut compared = |(part, tick): (Part, u64)| {
             let own = history.is_dumped(part).then(|| history.sample(part, tick).value.ok())??;
             let tick = Some(clock.waves.scale().ticks(clock.time(tick))).filter(|&it| it <= pair.compared_until())?;
             let mut digits = own.digits().into_bytes();
             for piece in pieces(part) {
-                let track = cache.tracks.get(&pair.match_of(piece.signal)?)?;
+                let track = tracks.get(&pair.match_of(piece.signal)?)?;
                 let next = track.intervals.partition_point(|interval| interval.end <= tick);
                 if track.intervals.get(next).is_some_and(|interval| interval.contains(&tick)) {
                     let good = track.good.value_at(tick);

@@ -12,7 +12,7 @@ use crate::rtl::drivers::{DriverOutcome, DriverStep, Operand, OriginKind, Signal
 use crate::rtl::eval::Part;
 use crate::rtl::history::SignalHistory;
 use crate::rtl::listing::{NamedBits, Viewpoint, loop_block};
-use crate::rtl::model::Variable;
+use crate::rtl::model::{ProcessKind, Variable};
 use crate::session::{CommandLine, Session, SessionError, Side};
 use crate::wave::split_path;
 
@@ -304,7 +304,7 @@ impl Inquiry<'_, '_> {
         &mut self,
         step: DriverStep,
         tick: u64,
-        rule: CursorRule,
+        mut rule: CursorRule,
         wrong_bit: Option<u64>,
     ) -> Result<Stop, SessionError> {
         let DriverStep { site, held, outcome, why, mut operands, holding } = step;
@@ -327,6 +327,13 @@ impl Inquiry<'_, '_> {
                 (StopReason::UnknownDriver, format!("Its driver is unknown: {}.", why.unwrap_or_default()))
             }
         };
+        // Logic whose inputs have never changed is as true now as at time 0, where the user would lose their place.
+        let is_logic =
+            |process| !self.history.is_clocked(process) && model.process(process).kind != ProcessKind::Initial;
+        let is_constant = outcome == DriverOutcome::Assigned && site.time == 0 && tick > 0 && holding.is_none();
+        if rule == CursorRule::Move && is_constant && site.process.is_some_and(is_logic) {
+            (rule, stop.remark) = (CursorRule::Stay, "Nothing that it reads has changed since time 0.".to_owned());
+        }
         let ran_at = if outcome == DriverOutcome::Assigned { site.time } else { tick };
         stop.time = Some(self.clock.time(if rule == CursorRule::Move { ran_at } else { tick }));
         match holding.filter(|(process, _)| Some(*process) == site.process && outcome != DriverOutcome::Unknown) {

@@ -126,7 +126,8 @@ pub struct DivergencePane {
 
 #[derive(Default)]
 struct DivergenceTasks {
-    reading: Task<Arc<OpenWaves>>,
+    /// With the signals to list if there is no comparison.
+    reading: Task<(Arc<OpenWaves>, Range<u32>)>,
     ranking: Task<RankedLines>,
     naming: Task<EnumNames>,
     searching: Task<u32>,
@@ -163,7 +164,10 @@ impl DivergencePane {
         self.advice = session.wave_advice();
         if session.wave_files().is_some() {
             let kind = JobKind::reading(NAME);
-            self.tasks.reading = cx.jobs.start(kind, move |progress| Ok(session.waves(progress)?.clone()));
+            self.tasks.reading = cx.jobs.start(kind, move |progress| {
+                let open = session.waves(progress)?;
+                Ok((open.clone(), open.waves.first_signals(FIRST_SIGNALS, progress)?))
+            });
         } else {
             self.waves = Load::Missing(self.advice.pop().unwrap_or("no run".to_owned()));
         }
@@ -171,7 +175,7 @@ impl DivergencePane {
 
     fn take_results(&mut self, cx: &mut Context) -> ActionResult {
         match self.tasks.reading.take() {
-            Some(Ok(open)) => self.show_waves(open, cx),
+            Some(Ok((open, first))) => self.show_waves(open, first, cx),
             Some(Err(why)) => self.waves = Load::Missing(why),
             None => {}
         }
@@ -191,11 +195,11 @@ impl DivergencePane {
         self.traces.update()
     }
 
-    fn show_waves(&mut self, open: Arc<OpenWaves>, cx: &mut Context) {
+    fn show_waves(&mut self, open: Arc<OpenWaves>, first_signals: Range<u32>, cx: &mut Context) {
         let listed = |signal, difference| SignalLine { difference, ..SignalLine::of(signal) };
         self.lines = match &open.comparison {
             Some(found) => found.differences.iter().zip(0..).map(|(each, at)| listed(each.id.0, Some(at))).collect(),
-            None => open.waves.first_signals(FIRST_SIGNALS).map(|id| listed(id, None)).collect(),
+            None => first_signals.map(|id| listed(id, None)).collect(),
         };
         cx.timeline.extend_to(open.end(), open.waves.timescale());
         (self.list, self.comparison, self.waves) =

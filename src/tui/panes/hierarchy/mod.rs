@@ -98,11 +98,11 @@ impl HierarchyPane {
         self.selected_path(true)
     }
 
-    /// An array counts as a signal.
+    /// An array or a packed struct counts as a signal.
     fn selected_path(&self, wants_scope: bool) -> Option<String> {
         let view = self.view.ready()?;
         let node = view.selected()?;
-        let is_scope = matches!(node, TreeNode::Scope(scope) if !view.tree.scope(scope).is_array);
+        let is_scope = matches!(node, TreeNode::Scope(scope) if !view.tree.scope(scope).is_array && view.tree.scope(scope).packed.is_none());
         (is_scope == wants_scope).then(|| view.tree.path(node))
     }
 

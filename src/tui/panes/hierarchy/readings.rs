@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::TreeView;
 use crate::io::Progress;
-use crate::session::{MemberKind, MemberValue, NameTree, ReferenceTracks, SessionError, TreeNode};
+use crate::session::{MemberKind, MemberValue, NameTree, SessionError, TreeNode};
 use crate::tui::prelude::*;
 
 /// Rows are read this far beyond the view, so that scrolling by lines shows no gaps.
@@ -27,23 +27,26 @@ impl<T> Default for Facts<T> {
 }
 
 impl<T: Send + 'static> Facts<T> {
-    /// Reads the members near the view that the fact `applies` to, if one in sight lacks it.
+    /// Reads the nodes near the view that have the fact, if one in sight lacks it. `number` tells which those are.
     fn request(
         &mut self,
         view: &TreeView,
         time: Time,
         jobs: &mut Jobs,
-        applies: impl Fn(u32) -> bool,
+        number: impl Fn(TreeNode) -> Option<u32>,
         read: impl FnOnce(&NameTree, &[u32], &Progress) -> Result<Vec<T>, SessionError> + Send + 'static,
     ) {
         if time != self.time || self.known.len() > MOST_KEPT {
             *self = Facts { time, ..Facts::default() };
         }
-        let is_missing = |member: &u32| applies(*member) && !self.known.contains_key(member);
-        if view.members(view.list.around(1)).filter(is_missing).all(|member| self.requested.contains(&member)) {
+        let missing = |extra| {
+            let numbers = view.list.around(extra).filter_map(|row| number(view.node(row)));
+            numbers.filter(|number| !self.known.contains_key(number)).collect::<Vec<_>>()
+        };
+        if missing(1).iter().all(|number| self.requested.contains(number)) {
             return;
         }
-        self.requested = view.members(view.list.around(READ_AHEAD)).filter(is_missing).collect();
+        self.requested = missing(READ_AHEAD);
         let (tree, members) = (view.tree.clone(), self.requested.clone());
         self.reading = jobs.start(JobKind::QUIET, move |progress| Ok(read(&tree, &members, progress)?));
     }
@@ -64,7 +67,8 @@ pub struct Readings {
     undumped: Facts<MemberValue>,
     references: Facts<Option<MemberValue>>,
     registers: Facts<Option<bool>>,
-    tracks: Arc<ReferenceTracks>,
+    /// By scope.
+    packed: Facts<MemberValue>,
     /// How many drifts were known when the references were read.
     drift_count: usize,
 }
@@ -74,28 +78,37 @@ impl Readings {
     pub fn request(&mut self, view: &TreeView, session: &Arc<Session>, time: Time, jobs: &mut Jobs) {
         let tree = &view.tree;
         let is_dumped = |member| tree.dumped_signal(member).is_some();
-        self.dumped.request(view, time, jobs, is_dumped, move |tree, members, progress| {
+        self.dumped.request(view, time, jobs, members_with(is_dumped), move |tree, members, progress| {
             tree.dumped_values(members, time, progress)
         });
 
         let (own, has_value) = (session.clone(), |member| !is_dumped(member) && tree.aggregate(member).is_none());
-        self.undumped.request(view, time, jobs, has_value, move |tree, members, progress| {
+        self.undumped.request(view, time, jobs, members_with(has_value), move |tree, members, progress| {
             own.undumped_values(tree, members, time, progress)
         });
 
         let drift_count = session.drifts().0.len();
         if std::mem::replace(&mut self.drift_count, drift_count) != drift_count {
-            (self.references, self.tracks) = Default::default();
+            self.references = Facts::default();
         }
-        let (own, tracks) = (session.clone(), self.tracks.clone());
+        let own = session.clone();
         let has_differed = |member| has_differed(tree, TreeNode::Member(member), time);
-        self.references.request(view, time, jobs, has_differed, move |tree, members, progress| {
-            own.reference_values(tree, members, time, &tracks, progress)
+        self.references.request(view, time, jobs, members_with(has_differed), move |tree, members, progress| {
+            own.reference_values(tree, members, time, progress)
         });
 
         let may_be_register = |member| tree.has_rtl() && tree.member(member).kind == MemberKind::Signal;
-        self.registers.request(view, Time::ZERO, jobs, may_be_register, |tree, members, _| {
+        self.registers.request(view, Time::ZERO, jobs, members_with(may_be_register), |tree, members, _| {
             Ok(members.iter().map(|&member| tree.is_register(member)).collect())
+        });
+
+        let own = session.clone();
+        let packed_scope = |node| match node {
+            TreeNode::Scope(scope) => tree.scope(scope).packed.map(|_| scope),
+            TreeNode::Member(_) => None,
+        };
+        self.packed.request(view, time, jobs, packed_scope, move |tree, scopes, progress| {
+            own.packed_values(tree, scopes, time, progress)
         });
     }
 
@@ -103,12 +116,17 @@ impl Readings {
         self.dumped.update(|why| MemberValue::unknown(why));
         self.undumped.update(|why| MemberValue::unknown(why));
         self.references.update(|why| Some(MemberValue::unknown(why)));
+        self.packed.update(|why| MemberValue::unknown(why));
         self.registers.update(|_| None);
     }
 
     /// `None` while it is being read.
     pub fn value(&self, member: u32) -> Option<&MemberValue> {
         self.dumped.known.get(&member).or_else(|| self.undumped.known.get(&member))
+    }
+
+    pub fn packed_value(&self, scope: u32) -> Option<&MemberValue> {
+        self.packed.known.get(&scope)
     }
 
     /// The reference run's value, if it differs at the cursor.
@@ -118,6 +136,13 @@ impl Readings {
 
     pub fn is_register(&self, member: u32) -> Option<bool> {
         *self.registers.known.get(&member)?
+    }
+}
+
+fn members_with(has_fact: impl Fn(u32) -> bool) -> impl Fn(TreeNode) -> Option<u32> {
+    move |node| match node {
+        TreeNode::Member(member) if has_fact(member) => Some(member),
+        _ => None,
     }
 }
 

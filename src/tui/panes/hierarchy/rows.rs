@@ -34,6 +34,9 @@ impl HierarchyRows<'_> {
         });
         self.view.draw_indent(row, out);
         match node {
+            TreeNode::Scope(scope) if self.view.tree.scope(scope).packed.is_some() => {
+                self.draw_packed(row, scope, after, out)
+            }
             TreeNode::Scope(scope) => self.draw_scope(row, scope, after, out),
             TreeNode::Member(member) => self.draw_member(row, member, after, out),
         }
@@ -68,6 +71,14 @@ impl HierarchyRows<'_> {
         }
     }
 
+    fn draw_packed(&self, row: usize, scope: u32, after: u16, out: &mut LineWriter) {
+        let (value, role) = shown(self.readings.packed_value(scope));
+        let room = out.room().saturating_sub(after);
+        let name = self.view.label(row, room.saturating_sub(columns(&value) + 1).max(LEAST_NAME.min(room)));
+        let room = room.saturating_sub(columns(&name));
+        out.put(&name, Role::Text).right(&clip_start(&value, room.saturating_sub(1)), room, role);
+    }
+
     fn draw_member(&self, row: usize, member: u32, after: u16, out: &mut LineWriter) {
         let tree = &self.view.tree;
         let is_dumped = tree.dumped_signal(member).is_some();
@@ -75,10 +86,8 @@ impl HierarchyRows<'_> {
         out.left(self.kind(member).0, 4, Role::Faint);
         let (value, role) = match (tree.aggregate(member), self.readings.value(member)) {
             (Some(aggregate), _) => (aggregate, Role::Faint),
-            (None, None) => ("…".to_owned(), Role::Faint),
-            (None, Some(read)) if read.doubt.is_some() => ("?".to_owned(), Role::Faint),
             (None, Some(read)) if is_integer_parameter && let Some(count) = as_count(read) => (count, Role::Id),
-            (None, Some(read)) => (printable(&read.text()).into_owned(), value_role(&read.value, Role::Id)),
+            (None, read) => shown(read),
         };
         let room = out.room().saturating_sub(after);
         let name = self.view.label(row, room.saturating_sub(columns(&value) + 1).max(LEAST_NAME.min(room)));
@@ -123,10 +132,11 @@ impl HierarchyRows<'_> {
         let first = tree.first_difference(node).map(|tick| self.timeline.show(tree.waves().scale().time(tick)));
         let mut details = match node {
             TreeNode::Scope(scope) => {
-                let scope = tree.scope(scope);
+                let (value, scope) = (self.readings.packed_value(scope), tree.scope(scope));
                 vec![
                     (if scope.is_array { "array" } else { "scope" }, tree.path(node)),
                     ("module", scope.module.as_deref().unwrap_or_default().to_owned()),
+                    ("value", value.map(in_every_radix).unwrap_or_default()),
                     ("dumped", counted(scope.dumped as usize, "signal")),
                 ]
             }
@@ -146,6 +156,15 @@ impl HierarchyRows<'_> {
         };
         details.push(("differs from", first.unwrap_or_default()));
         details
+    }
+}
+
+/// `None` is a value that is still being read.
+fn shown(read: Option<&MemberValue>) -> (String, Role) {
+    match read {
+        None => ("…".to_owned(), Role::Faint),
+        Some(read) if read.doubt.is_some() => ("?".to_owned(), Role::Faint),
+        Some(read) => (printable(&read.text()).into_owned(), value_role(&read.value, Role::Id)),
     }
 }
 

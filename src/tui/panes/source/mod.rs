@@ -16,7 +16,6 @@ pub const NAME: &str = "Source";
 const STILL_READING: &str = "the source is still being read";
 /// A page reaches this many lines beyond those in view, so that scrolling seldom waits.
 const READ_AHEAD: u32 = 8;
-const RADIXES: [Radix; 4] = [Radix::Hex, Radix::Unsigned, Radix::Signed, Radix::Binary];
 
 #[rustfmt::skip]
 pub const PANE: PaneKind = PaneKind {
@@ -223,8 +222,7 @@ impl SourcePane {
     }
 
     fn cycle_radix(&mut self, cx: &mut Context) -> ActionResult {
-        let here = RADIXES.iter().position(|&radix| radix == self.radix).unwrap_or(0);
-        self.radix = RADIXES[(here + 1) % RADIXES.len()];
+        self.radix = self.radix.next();
         self.lay_out();
         cx.tell(self.radix.to_string());
         Ok(())

@@ -54,10 +54,6 @@ struct DebugScreen {
     has_started: bool,
     /// Set when the Source screen comes back with other RTL, until the suspects are ranked with it.
     has_new_design: bool,
-    /// Set when the Source screen comes back, which may have followed the waveform to a newer one.
-    may_be_outdated: bool,
-    /// Where the cursor was when the run began to be read again.
-    cursor_to_restore: Option<Time>,
 }
 
 pub fn screen(request: Request, preferences: Rc<Preferences>) -> Screen {
@@ -140,15 +136,6 @@ impl Controller for DebugScreen {
         if let Some(saved) = self.saving_project.take() {
             cx.tell(saved?);
         }
-        let divergence = panes.get::<DivergencePane>()?;
-        if std::mem::take(&mut self.may_be_outdated) && divergence.waves().is_some_and(|waves| waves.is_outdated()) {
-            self.cursor_to_restore = Some(cx.timeline.cursor());
-            cx.open_session(cx.session.unloaded());
-        } else if let Some(cursor) =
-            self.cursor_to_restore.take_if(|_| divergence.waves().is_some() && !cx.run_has_changed)
-        {
-            cx.timeline.move_to(cursor);
-        }
         if std::mem::take(&mut self.has_new_design) {
             panes.get::<DivergencePane>()?.rank_again(None, cx);
         }
@@ -180,10 +167,14 @@ impl Controller for DebugScreen {
         if above.plan.is_some() || above.timeline.moved() {
             cx.timeline.move_to(above.timeline.cursor());
         }
-        self.may_be_outdated = above.plan.is_none();
         let design = &above.request.waves.ranking.design;
         if above.plan.is_none() && *design != cx.request.waves.ranking.design {
             (cx.request.waves.ranking.design, self.has_new_design) = (design.clone(), true);
+        }
+        // The Source screen may have followed the waveform to a newer one.
+        if above.plan.is_none() && cx.session.is_reloaded_in(&above.session) {
+            cx.open_session(above.session.reranked(cx.request.waves.ranking.clone()));
+            self.has_new_design = false;
         }
         if let Some(editor) = above.plan.as_ref().filter(|editor| editor.design.names_rtl()) {
             self.replay_design = Some((editor.design.clone(), cx.request.waves.ranking.design.clone()));
