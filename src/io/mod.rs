@@ -4,6 +4,8 @@ pub(crate) mod byte_masks;
 mod cache;
 mod decompress;
 pub(crate) mod from_text;
+pub(crate) mod git;
+pub(crate) mod line_pairs;
 mod overwrite;
 mod process;
 mod progress;

@@ -45,6 +45,7 @@ mod plug_in;
 mod plumbing;
 mod policy;
 mod project;
+mod recent_changes;
 mod recorder;
 mod records;
 mod reference;
