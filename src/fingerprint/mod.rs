@@ -4,13 +4,17 @@ mod component;
 mod hang;
 mod number;
 mod operands;
+mod printed;
 mod shape;
 mod tokens;
 mod wording;
 
 pub use component::{LibraryRoots, component, cut_at_library, environment};
 pub use hang::{Blocked, is_sequence_name};
+pub use number::likely_radix;
+pub use printed::{PrintedFacts, PrintedPair, PrintedValue};
 pub use shape::ErrorShape;
+pub use tokens::parts as name_parts;
 pub use wording::{common_wording, masked_words};
 
 use operands::Operands;

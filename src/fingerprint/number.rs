@@ -69,7 +69,7 @@ fn bits_of(value: i128, width: usize) -> impl Iterator<Item = Bit> {
 }
 
 /// Binary and hex are padded to their width, and decimal is not.
-fn likely_radix(texts: [&str; 2]) -> NumberBase {
+pub fn likely_radix(texts: [&str; 2]) -> NumberBase {
     let all = |allowed: &[u8]| texts.iter().all(|text| text.bytes().all(|byte| allowed.contains(&byte)));
     let (length, is_even) = (texts[0].len(), texts[0].len() == texts[1].len());
     let is_padded = texts.iter().any(|text| text.len() > 1 && text.starts_with('0'));

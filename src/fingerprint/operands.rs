@@ -2,7 +2,7 @@
 
 use super::tokens::{Token, TokenClass};
 
-const EXPECTED: &[&str] = &[
+pub(super) const EXPECTED: &[&str] = &[
     "exp",
     "expect",
     "expects",
@@ -31,7 +31,7 @@ const EXPECTED: &[&str] = &[
     "needed",
     "shadow",
 ];
-const ACTUAL: &[&str] = &[
+pub(super) const ACTUAL: &[&str] = &[
     "act", "actual", "got", "get", "obs", "observed", "returned", "received", "recv", "rcvd", "saw", "seen", "found",
     "dut", "rtl", "but", "was", "have", "real", "hw",
 ];
@@ -66,15 +66,15 @@ pub struct Operands<'a> {
 }
 
 /// A value, or a list of them, and the tokens around it that may describe it.
-struct Operand<'a, 't> {
-    items: Vec<&'a str>,
+pub(super) struct Operand<'a, 't> {
+    pub items: Vec<&'a str>,
     line: usize,
-    before: &'t [Token<'a>],
-    after: &'t [Token<'a>],
+    pub before: &'t [Token<'a>],
+    pub after: &'t [Token<'a>],
 }
 
 impl<'a> Operand<'a, '_> {
-    fn label(&self) -> Option<&Token<'a>> {
+    pub fn label(&self) -> Option<&Token<'a>> {
         self.before.iter().rev().find(|token| !token.is_any(&["=", ":", "(", "{", "'", "\"", "<"]))
     }
 
@@ -84,7 +84,7 @@ impl<'a> Operand<'a, '_> {
         })
     }
 
-    fn is_time(&self) -> bool {
+    pub fn is_time(&self) -> bool {
         self.items[0].ends_with('s')
             || self.after.first().is_some_and(|unit| unit.is_any(&["ns", "ps", "us", "fs", "ms"]))
     }
@@ -104,7 +104,7 @@ impl<'a> Operand<'a, '_> {
     }
 
     /// How many words back one of `keywords` stands. In `0067 (predicted)` it follows, and counts as furthest.
-    fn distance_to(&self, keywords: &[&str]) -> Option<usize> {
+    pub fn distance_to(&self, keywords: &[&str]) -> Option<usize> {
         let words = self.before.iter().rev().filter(|token| token.class == TokenClass::Word);
         let nearest = words
             .take(REACH)
@@ -129,7 +129,7 @@ fn names_quantity(word: &Token) -> bool {
     word.has_part(ADDRESSES) || word.has_part(QUANTITIES) || word.text.ends_with("cnt")
 }
 
-fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
+pub(super) fn operands<'a, 't>(tokens: &'t [Token<'a>]) -> Vec<Operand<'a, 't>> {
     let (mut found, mut start) = (Vec::<Operand>::new(), 0);
     for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.class == TokenClass::Value) {
         let (before, rest) = (&tokens[start..at], &tokens[at + 1..]);
@@ -183,7 +183,7 @@ impl<'a> Operands<'a> {
 
 /// Lists of bytes are joined into 32-bit words, low byte first, so that they show the same error shape as a checker of
 /// words. If every lane has a wrong byte, the bus is more likely one byte wide.
-fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
+pub(super) fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
     let differing = || (0..expected.len().min(actual.len())).filter(|&at| expected[at] != actual[at]);
     let first = differing().next()?;
     let lanes = differing().fold(0u8, |lanes, at| lanes | 1 << (at % 4));
@@ -201,7 +201,7 @@ fn first_difference(expected: &[&str], actual: &[&str]) -> Option<[String; 2]> {
 }
 
 /// The indices of the expected and the actual value.
-fn compared(all: &[Operand]) -> Option<[usize; 2]> {
+pub(super) fn compared(all: &[Operand]) -> Option<[usize; 2]> {
     let nearest = |keywords: &[&str], beside: Option<usize>| {
         let marked = all.iter().enumerate().filter(|(at, _)| Some(*at) != beside).filter_map(|(at, operand)| {
             let distance = operand.distance_to(keywords)?;

@@ -37,7 +37,7 @@ pub fn has_part(name: &str, words: &[&str]) -> bool {
     parts(name).any(|part| words.iter().any(|word| word.eq_ignore_ascii_case(part)))
 }
 
-fn parts(mut name: &str) -> impl Iterator<Item = &str> {
+pub fn parts(mut name: &str) -> impl Iterator<Item = &str> {
     let splits = |pair: &[u8]| {
         !pair[1].is_ascii_alphabetic() && pair[1].is_ascii()
             || pair[1].is_ascii_uppercase() && pair[0].is_ascii_lowercase()

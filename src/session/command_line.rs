@@ -53,6 +53,8 @@ impl CommandLine {
 impl RankOptions {
     pub fn arguments(&self) -> Vec<OsString> {
         let line = CommandLine(self.design.arguments()).path("ignore-file", &self.ignore_file);
+        let limit = self.lines.time_limit.map(|limit| format!("{}s", limit.as_secs_f64()));
+        let line = line.option("expect", &self.lines.expected).option("search-time", limit);
         line.flag("noise", self.noise.is_some()).words(self.noise.iter().flatten()).0
     }
 }

@@ -11,7 +11,7 @@ pub use diff::{Counts, DiffRow, DiffSide, Hunk, Log, LogDiff, LogDiffOptions, Su
 pub(crate) use protocol::handshakes::{
     Activity, FinalState, Handshakes, Sampling, Transfer, compare_handshakes, transfers,
 };
-pub(crate) use protocol::interfaces::Interface;
+pub(crate) use protocol::interfaces::{Interface, find as find_interfaces, undirected};
 
 const GOOD: usize = 0;
 const BAD: usize = 1;

@@ -1,9 +1,11 @@
 //! The options that name the RTL, and the others that steer the ranking of suspects.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use super::duration;
 use crate::rtl::DesignOptions;
-use crate::session::RankOptions;
+use crate::session::{Expectation, LineOptions, RankOptions};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Design")]
@@ -56,6 +58,12 @@ pub struct RankingArgs {
     /// The waveforms of a seed that passes on both builds; what differs there is ranked as noise
     #[arg(long, num_args = 2, value_names = ["GOOD", "BAD"], action = clap::ArgAction::Set)]
     noise: Vec<PathBuf>,
+    /// Say what was wrong, in place of the error's message; TIME defaults to the failure (repeatable)
+    #[arg(long, value_name = "SIGNAL=VALUE[@TIME]", value_parser = expectation)]
+    expect: Vec<String>,
+    /// How long to try edits of the RTL, such as 30s or 5m
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    search_time: Option<Duration>,
     #[command(flatten)]
     design: DesignArgs,
 }
@@ -71,7 +79,12 @@ impl RankingArgs {
     }
 
     pub fn options(&self) -> RankOptions {
-        let RankingArgs { ignore_file, noise, design } = self.clone();
-        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines: Default::default() }
+        let RankingArgs { ignore_file, noise, expect, search_time, design } = self.clone();
+        let lines = LineOptions { expected: expect, time_limit: search_time, ..LineOptions::default() };
+        RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines }
     }
+}
+
+fn expectation(typed: &str) -> Result<String, String> {
+    typed.parse::<Expectation>().map(|_| typed.to_owned())
 }

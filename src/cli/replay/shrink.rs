@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "WORDS", value_parser = words)]
     launcher: Option<Words>,
     /// The time limit of each simulation [default: 5 times as long as the whole recording takes]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::cli::options::duration)]
     timeout: Option<Duration>,
     /// Stop after this many trials
     #[arg(long, value_name = "N", default_value_t = MOST_TRIALS)]
@@ -85,13 +85,6 @@ fn words(text: &str) -> anyhow::Result<Words> {
     let words = shlex::split(text).context("a quote is not closed")?;
     ensure!(!words.is_empty(), "it names no program");
     Ok(Words(words))
-}
-
-fn seconds(text: &str) -> anyhow::Result<Duration> {
-    let number = text.trim().trim_end_matches('s').trim().parse().context("give a number of seconds, such as 90")?;
-    let limit = Duration::try_from_secs_f64(number)?;
-    ensure!(!limit.is_zero(), "it must be above 0");
-    Ok(limit)
 }
 
 impl Args {

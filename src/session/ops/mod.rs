@@ -45,6 +45,7 @@ pub use source::{
     Blame, CursorRule, Landing, LineCommit, LogMessage, PageEffort, SignalAt, SignalLoad, SourcePage, Stop, StopReason,
     locate_source,
 };
+pub use symptoms::Expectation;
 pub(crate) use trace::{TraceOverview, TransactionSummary, Waterfall};
 pub use trace::{TraceReport, TraceRequest};
 pub(crate) use wave_query::cut_notice;

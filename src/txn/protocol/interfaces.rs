@@ -81,9 +81,7 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
     signals.for_each(|signal| members[hierarchy.scope_of(signal) as usize].push(signal));
     let mut candidates = Vec::new();
     for (scope, signals) in (0..).zip(&members) {
-        let plain = |&signal: &SignalId| {
-            (DIRECTION.replace_all(&hierarchy.leaf(signal).to_ascii_lowercase(), "").into_owned(), signal)
-        };
+        let plain = |&signal: &SignalId| (undirected(hierarchy.leaf(signal)), signal);
         let names: Vec<_> = signals.iter().map(plain).collect();
         for Channel { stem, suffix, valid, ready, payload } in channels(wave, &names) {
             let own = format!("{}{suffix}", stem.trim_end_matches('_'));
@@ -110,6 +108,11 @@ pub fn find(wave: &Wave, signals: impl Iterator<Item = SignalId>, clock: Option<
         }
     }
     found
+}
+
+/// A port's name in lower case, without the prefix or suffix that gives its direction.
+pub fn undirected(leaf: &str) -> String {
+    DIRECTION.replace_all(&leaf.to_ascii_lowercase(), "").into_owned()
 }
 
 fn channels<'a>(wave: &Wave, names: &'a [(String, SignalId)]) -> Vec<Channel<'a>> {

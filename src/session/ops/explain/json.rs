@@ -30,6 +30,10 @@ pub struct ExplanationReport<'a> {
     timescale: Option<String>,
     /// Only those that may be the cause, up to 12.
     suspects: &'a [Suspect],
+    /// The lines of RTL that may be at fault, the likeliest first, up to 12.
+    statements: &'a [crate::cause::lines::FaultyLine],
+    /// A sentence for each symptom that the search for them started from.
+    symptoms: &'a [String],
     drifts: &'a [Drift],
     /// What was compared with the good run and is the same.
     ruled_out: &'a [String],
@@ -94,6 +98,11 @@ impl<'a> ExplanationReport<'a> {
             diagnosis: explanation.curves.as_ref().map(|curves| curves.diagnosis),
             timescale: causes.as_ref().and_then(|causes| Some(causes.pair()?.timescale()?.to_string())),
             suspects: &suspects[..suspects.len().min(MOST_SUSPECTS)],
+            statements: explanation
+                .lines
+                .as_ref()
+                .map_or(&[], |lines| &lines.statements[..lines.statements.len().min(MOST_SUSPECTS)]),
+            symptoms: explanation.lines.as_ref().map_or(&[], |lines| &lines.symptoms),
             drifts: causes.as_ref().map_or(&[], |causes| &causes.ranking.drifts.0),
             ruled_out: &explanation.ruled_out,
             inconclusive: &explanation.inconclusive,

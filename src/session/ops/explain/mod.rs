@@ -84,6 +84,8 @@ pub struct Explanation {
     pub events: Vec<Event>,
     pub curves: Option<Arc<Metrics>>,
     pub causes: Option<WaveEvidence>,
+    /// The search for the faulty line, if there is RTL and a waveform.
+    pub lines: Option<Arc<crate::cause::lines::LineSearch>>,
     /// What was compared with the good run and is the same.
     pub ruled_out: Vec<String>,
     /// Where a cause was looked for and not found, which does not prove that there is none.
@@ -146,6 +148,9 @@ impl Session {
             found.missing.extend(in_waves.missing);
             found.assumed.extend(in_waves.assumed);
             found.causes = in_waves.causes;
+            if self.design_options().names_rtl() && self.wave_files().is_some() {
+                found.lines = found.readable(self.faulty_lines(crate::cause::lines::SearchEffort::TryEdits, progress));
+            }
             // The lines that merely come before an error are of use only while there is nothing better.
             if run.first_error.is_some() && found.suspect().is_some() {
                 found.events.retain(|event| !matches!(event.finding, Finding::Message { why: Relevance::Last, .. }));
