@@ -20,6 +20,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use check::check;
+pub(crate) use check::sampling::{SamplingEdges, SettledValues};
 pub use check::verdict::Outcome;
 pub(crate) use check::verdict::{ComparedCounts, Doubt, PortMismatch, ReplayVerdict, ReportedError};
 pub(crate) use export::{Checking, export};
@@ -29,7 +30,8 @@ pub(crate) use plan::interfaces::InterfacePort;
 pub(crate) use plan::{MatchedBy, Port};
 pub use plan::{Plan, PortRole, Timing};
 pub(crate) use run::{Replayed, first_error, run};
-pub(crate) use simulate::{Dump, Simulation};
+pub(crate) use simulate::probed::{InnerName, Preset, ProbedBuild, ProbedJob, Probing};
+pub(crate) use simulate::{Confinement, Dump, Simulation};
 pub use stimulus::chain::Link;
 pub(crate) use stimulus::chain::Patch;
 pub use stimulus::recorded_ports::RecordedPorts;

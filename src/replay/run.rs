@@ -40,7 +40,7 @@ pub fn run(
 ) -> Result<Replayed, ReplayError> {
     let [wave, log, tape] = [Simulation::WAVE, Simulation::LOG, Simulation::TAPE].map(|name| out.join(name));
     let (mut script, build) = (Script::new(plan, recording, progress)?, out.join("build"));
-    let compiler = Compiler { simulator, sources: Compiler::sources(&plan.design)?, options: &[], progress };
+    let compiler = Compiler::new(simulator, Compiler::sources(&plan.design)?, progress);
     let second_build = out.join("build-x-as-1");
     let files = [
         &[wave.clone(), log.clone(), tape][..],

@@ -22,6 +22,7 @@ pub use model::Model;
 pub use options::DesignOptions;
 pub(crate) use options::setting_name;
 pub use slang::{CompileJob, serve_or_allow_children};
+pub(crate) use sources::PrivateCopy;
 pub(crate) use sources::paths::{expand_path, without_detours};
 pub use sources::{MAX_FOLDER_ENTRIES, MAX_NESTING, SkipKind, SkippedEntry, Sources};
 pub(crate) use wiring::{BitSlice, DutChoice, WiredPort, Wiring, spelled_path};

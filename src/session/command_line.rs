@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::{RankOptions, Request, Session};
+use super::{RankOptions, Request, Session, SimulatorChoice};
 use crate::compare::Pair;
 
 /// The arguments of a dvlens command, without the program's name.
@@ -55,6 +55,11 @@ impl RankOptions {
         let line = CommandLine(self.design.arguments()).path("ignore-file", &self.ignore_file);
         let limit = self.lines.time_limit.map(|limit| format!("{}s", limit.as_secs_f64()));
         let line = line.option("expect", &self.lines.expected).option("search-time", limit);
+        let line = match self.lines.confirm {
+            Some(SimulatorChoice::Named(simulator)) => line.option("confirm", [simulator.name()]),
+            other => line.flag("confirm", other.is_some()),
+        };
+        let line = line.option("good-commit", &self.lines.good_commit);
         line.flag("noise", self.noise.is_some()).words(self.noise.iter().flatten()).0
     }
 }

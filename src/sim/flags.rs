@@ -32,6 +32,21 @@ impl Simulator {
         }
     }
 
+    /// Its name in a sentence.
+    pub(crate) fn title(self) -> &'static str {
+        ["Icarus", "Verilator", "VCS", "Xcelium", "Questa"][self as usize]
+    }
+
+    /// The program that compiles a design.
+    pub(crate) fn compiler(self) -> &'static str {
+        ["iverilog", "verilator", "vcs", "xrun", "vlog"][self as usize]
+    }
+
+    pub(crate) fn is_installed(self) -> bool {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&path).any(|folder| folder.join(self.compiler()).is_file())
+    }
+
     /// The arguments for the other simulators follow their manuals, and have never been run.
     pub(crate) fn is_tested(self) -> bool {
         matches!(self, Simulator::Icarus | Simulator::Verilator)

@@ -5,6 +5,7 @@ mod bad_trees;
 mod bends;
 mod binding;
 mod causes_on_screen;
+mod confirm_fix;
 mod converters;
 mod cycles;
 mod design;

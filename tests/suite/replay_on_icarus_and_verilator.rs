@@ -364,3 +364,25 @@ fn structs_dumped_by_member_and_arrays_of_several_dimensions_replay_on_verilator
     let buggy = replay(&scratch, "p.toml", &[&["--sim", "verilator", "-D", "BUG"]]);
     assert_eq!([&buggy["outcome"], &buggy["departures"][0]["port"]], ["non-equivalent", "turned[2][1]"]);
 }
+
+#[test]
+#[ignore = "needs Icarus"]
+fn first_values_that_an_initial_block_gave_wake_the_design() {
+    let scratch = Scratch::new();
+    let choice = "module choice(input [1:0] a, output reg [1:0] y);\n  always @(a) y = ~a;\nendmodule\n";
+    let falling = "module falling(input clk, rst_n, input [1:0] a, output reg [1:0] y);
+        always @(negedge clk) y <= rst_n ? a : 1;
+        endmodule\n";
+    for (module, text) in [("choice", choice), ("falling", falling)] {
+        let bench = format!(
+            "module tb; reg clk, rst_n; reg [1:0] a; wire [1:0] y; {module} dut(.*);
+            initial begin $dumpfile(\"dump.vcd\"); $dumpvars; #0 rst_n = 0; a = 0; clk = 0; #22 rst_n = 1; #41 a = 2; end
+            initial repeat (20) #5 clk = !clk;
+            endmodule\n"
+        );
+        scratch.write("tb.sv", bench);
+        scratch.write("design.sv", text);
+        assert!(simulate(&scratch, "icarus", &["tb.sv", "design.sv"]).0);
+        assert_eq!(replay(&scratch, "dump.vcd", &[&["--rtl", "design.sv"]])["outcome"], "equivalent", "{module}");
+    }
+}

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::duration;
+use crate::cli::sim::simulator_parser;
 use crate::rtl::DesignOptions;
-use crate::session::{Expectation, LineOptions, RankOptions};
+use crate::session::{Expectation, LineOptions, RankOptions, SimulatorChoice};
+use crate::sim::Simulator;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Design")]
@@ -64,6 +66,12 @@ pub struct RankingArgs {
     /// How long to try edits of the RTL, such as 30s or 5m
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     search_time: Option<Duration>,
+    /// The last commit at which the test passed; lines changed since then rank higher [default: the good run's]
+    #[arg(long, value_name = "REV")]
+    good_commit: Option<String>,
+    /// Replay the first few edits on a real simulator, in a private copy [default: the one that wrote the waveform]
+    #[arg(long, value_name = "SIMULATOR", ignore_case = true, value_parser = simulator_parser(Simulator::is_tested))]
+    confirm: Option<Option<Simulator>>,
     #[command(flatten)]
     design: DesignArgs,
 }
@@ -79,8 +87,9 @@ impl RankingArgs {
     }
 
     pub fn options(&self) -> RankOptions {
-        let RankingArgs { ignore_file, noise, expect, search_time, design } = self.clone();
-        let lines = LineOptions { expected: expect, time_limit: search_time, ..LineOptions::default() };
+        let RankingArgs { ignore_file, noise, expect, search_time, good_commit, confirm, design } = self.clone();
+        let confirm = confirm.map(|named| named.map_or(SimulatorChoice::Fitting, SimulatorChoice::Named));
+        let lines = LineOptions { expected: expect, time_limit: search_time, good_commit, confirm };
         RankOptions { design: design.options(), ignore_file, noise: noise.try_into().ok(), lines }
     }
 }

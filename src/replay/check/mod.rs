@@ -1,5 +1,6 @@
 //! Checks the waveform of a replay against its script.
 
+pub(super) mod sampling;
 pub(super) mod unknown_outputs;
 pub(super) mod verdict;
 

@@ -369,6 +369,15 @@ impl Plan {
         self.ports.iter().enumerate().filter(|(_, port)| port.drive)
     }
 
+    /// The plan in which each data input is x at first and gets its value at time zero, unless that has been decided.
+    pub(crate) fn with_data_arriving_at_start(&self) -> Plan {
+        let mut plan = self.clone();
+        for port in plan.ports.iter_mut().filter(|port| port.drive && port.is_data_input()) {
+            port.first_edge.get_or_insert(true);
+        }
+        plan
+    }
+
     /// The number and active level of each reset.
     pub(crate) fn resets(&self) -> impl Iterator<Item = (usize, bool)> {
         self.ports.iter().enumerate().filter_map(|(index, port)| Some((index, port.role.active_level()?)))

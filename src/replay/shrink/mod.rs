@@ -177,8 +177,7 @@ pub fn shrink(
     report(&status);
     let cycles = &Cycles::read(plan, recording, progress)?;
     let whole = Candidate::of(plan, &unpatched_spans(plan, recording, progress)?, cycles)?;
-    let compiler =
-        &Compiler { simulator: options.simulator, sources: Compiler::sources(&plan.design)?, options: &[], progress };
+    let compiler = &Compiler::new(options.simulator, Compiler::sources(&plan.design)?, progress);
     let _claim = claim(plan, options)?;
     let mut builds = set_up(plan, cycles, options, compiler)?;
     status.stage = ShrinkStage::Confirming;

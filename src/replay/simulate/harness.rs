@@ -19,8 +19,16 @@ pub fn default_timescale(tick: Timescale) -> String {
     format!("`timescale {} / {tick}\n", tick.max(Timescale::NANOSECOND))
 }
 
+/// What a harness has besides the player and the design.
+#[derive(Default)]
+pub struct Additions {
+    pub items: String,
+    /// The nets among `items` to dump. With these, nothing below the design's own signals is dumped.
+    pub dumped: Option<Vec<String>>,
+}
+
 /// The harness takes `+dvlens_tape=FILE`, and `+dvlens_dump=FILE` for a waveform.
-pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts) -> String {
+pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts, additions: &Additions) -> String {
     let tick = verilog::unit_for(recording.tick());
     let channels: Vec<_> =
         plan.driven().map(|(_, port)| TapeChannel { name: port.name.clone(), width: port.width }).collect();
@@ -31,11 +39,13 @@ pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts) -> String {
         }
         channel => Connection::Net(format!("net_{index}"), channel.map(player::value)),
     });
-    let probes: String = probed_inouts(plan, recording).map(|index| format!(", {}", drive_probe(index))).collect();
+    let Additions { items, dumped } = additions;
+    let probes = probed_inouts(plan, recording).map(drive_probe).chain(dumped.iter().flatten().cloned());
+    let (probes, depth): (String, _) = (probes.map(|name| format!(", {name}")).collect(), u8::from(dumped.is_some()));
     format!(
         r#"{}module {TOP};
 {}
-{instance}
+{instance}{items}
   function automatic string plusarg(string format);
     string found;
     if ($value$plusargs(format, found)) return found;
@@ -45,7 +55,7 @@ pub fn harness(plan: &Plan, module: &str, recording: &RecordedPorts) -> String {
   function automatic bit dump_into(string file);
     if (file == "") return 0;
     $dumpfile(file);
-    $dumpvars(0, dut, done{probes});
+    $dumpvars({depth}, dut, done{probes});
     return 1;
   endfunction
 

@@ -2,6 +2,7 @@
 
 pub(super) mod harness;
 pub mod player;
+pub(super) mod probed;
 pub(super) mod process;
 pub(super) mod timing_search;
 
@@ -41,6 +42,16 @@ pub struct Simulation {
     pub target: TargetSimulation,
     /// An extra plusarg for each run.
     pub(super) plusarg: Option<&'static str>,
+    confinement: Option<Confinement>,
+}
+
+/// Keeps a compiler and its simulation out of the user's working folder, and ends them if they take too long.
+#[derive(Clone)]
+pub struct Confinement {
+    /// Where they run.
+    pub folder: PathBuf,
+    pub build_limit: Duration,
+    pub run_limit: Duration,
 }
 
 /// Builds a testbench around some sources.
@@ -49,6 +60,7 @@ pub(super) struct Compiler<'a> {
     pub sources: Sources,
     /// More options for Verilator.
     pub options: &'static [&'static str],
+    pub confinement: Option<&'a Confinement>,
     pub progress: &'a Progress,
 }
 
@@ -116,13 +128,16 @@ impl Simulation {
         // Icarus takes only printable ASCII in a file name. Given any other, it would overwrite dump.vcd instead.
         let is_plain =
             |path: &&Path| path.as_os_str().as_encoded_bytes().iter().all(|byte| (b' '..=b'~').contains(byte));
-        let below_here = std::env::current_dir().ok().and_then(|here| folder.strip_prefix(here).ok());
+        let below_here = std::env::current_dir().ok().filter(|_| self.confinement.is_none());
+        let below_here = below_here.and_then(|here| folder.strip_prefix(here).ok());
         let plain = [folder.as_path()].into_iter().chain(below_here).find(is_plain);
         let [tape, wave] = [Self::TAPE, Self::WAVE].map(|name| plain.unwrap_or(Path::new("")).join(name));
         let mut command = self.command("dvlens_dump", (dump == Dump::On).then_some(&wave));
         command.arg(format!("+dvlens_tape={}", tape.display()));
         if plain.is_none() {
             command.current_dir(folder);
+        } else if let Some(confinement) = &self.confinement {
+            command.current_dir(&confinement.folder);
         }
         Ok(command)
     }
@@ -134,14 +149,15 @@ impl Simulation {
         let command = self.prepare(script, folder, Dump::On)?;
         let (end, mut counted) = (self.target.tick.ticks(script.tick().time(script.end)), 0);
         progress.expect(PROGRESS_UNITS);
-        let status = process::run(command, &log, Duration::MAX, progress, || {
+        let limit = self.confinement.as_ref().map_or(Duration::MAX, |confinement| confinement.run_limit);
+        let status = process::run(command, &log, limit, progress, || {
             let reached = last_time(&wave)
                 .map_or(0, |time| time / end.div_ceil(PROGRESS_UNITS).max(1))
                 .clamp(counted, PROGRESS_UNITS);
             progress.advance(reached - std::mem::replace(&mut counted, reached)).ok();
         });
         remove_stale(&folder.join(Self::TAPE))?;
-        let status = status?.unwrap_or_default();
+        let status = status?.ok_or_else(|| overdue("the simulation", limit))?;
         progress.advance(PROGRESS_UNITS - counted)?;
         let problem = match wave.metadata() {
             // Verilator aborts at a failed assertion.
@@ -153,18 +169,32 @@ impl Simulation {
     }
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    pub fn new(simulator: Simulator, sources: Sources, progress: &'a Progress) -> Compiler<'a> {
+        Compiler { simulator, sources, options: &[], confinement: None, progress }
+    }
+
     pub fn sources(design: &DesignOptions) -> Result<Sources, ReplayError> {
         Ok(Sources::gather(design)?)
     }
 
     /// Builds the harness in `folder`, where Verilator reuses what has not changed since an earlier build.
     pub fn harness(&self, plan: &Plan, recording: &RecordedPorts, folder: &Path) -> Result<Simulation, ReplayError> {
+        self.harness_with(plan, recording, &harness::Additions::default(), folder)
+    }
+
+    fn harness_with(
+        &self,
+        plan: &Plan,
+        recording: &RecordedPorts,
+        additions: &harness::Additions,
+        folder: &Path,
+    ) -> Result<Simulation, ReplayError> {
         let module = plan.design.module.as_deref().filter(|_| plan.design.names_rtl());
         let Some(module) = module else {
             return Err(ReplayError::Plan("name the design: --rtl FILE or -f FILELIST, and --module NAME".into()));
         };
-        self.testbench(harness::TOP, &harness::harness(plan, module, recording), recording, folder)
+        self.testbench(harness::TOP, &harness::harness(plan, module, recording, additions), recording, folder)
     }
 
     /// `text` declares the module `top`.
@@ -175,7 +205,7 @@ impl Compiler<'_> {
         recording: &RecordedPorts,
         folder: &Path,
     ) -> Result<Simulation, ReplayError> {
-        let Compiler { simulator, ref sources, options, progress } = *self;
+        let Compiler { simulator, ref sources, options, confinement, progress } = *self;
         refuse_unquotable(sources)?;
         let home = std::path::absolute(folder).map_err(ReplayError::at(folder))?;
         fs::create_dir_all(&home).map_err(ReplayError::at(&home))?;
@@ -190,12 +220,12 @@ impl Compiler<'_> {
         }
         let (mut command, program, states, arguments) = match simulator {
             Simulator::Icarus => {
-                let (mut command, program) = (Command::new("iverilog"), folder.join(ICARUS_PROGRAM));
+                let (mut command, program) = (Command::new(simulator.compiler()), folder.join(ICARUS_PROGRAM));
                 command.args(["-g2012", "-grelative-include", "-s", top, "-o"]).arg(&program);
                 (command, program, LogicStates::Four, sources.for_icarus())
             }
             Simulator::Verilator => {
-                let mut command = Command::new("verilator");
+                let mut command = Command::new(simulator.compiler());
                 command.args(VERILATOR_OPTIONS.split_whitespace()).args(options).args(["--top-module", top]);
                 command.args(["-j", &rayon::current_num_threads().to_string(), "--Mdir"]).arg(folder);
                 (command, folder.join(VERILATOR_PROGRAM), LogicStates::Two, sources.for_verilator())
@@ -204,7 +234,12 @@ impl Compiler<'_> {
         };
         command.args(Kit::cached()?.plug_in_flags(simulator)?).arg(&source).args(arguments);
         let log = home.join(BUILD_LOG);
-        if !process::run(command, &log, Duration::MAX, progress, || ())?.is_some_and(|status| status.success()) {
+        if let Some(confinement) = confinement {
+            // A compiler that is ended leaves its temporary files behind.
+            command.current_dir(&confinement.folder).envs([("TMPDIR", folder), ("TMP", folder)]);
+        }
+        let limit = confinement.map_or(Duration::MAX, |confinement| confinement.build_limit);
+        if !process::run(command, &log, limit, progress, || ())?.ok_or_else(|| overdue("the build", limit))?.success() {
             return Err(ReplayError::Simulator(format!("the design does not compile:\n{}", error_excerpt(&log))));
         }
         let target = TargetSimulation { states, tick: verilog::unit_for(recording.tick()) };
@@ -214,8 +249,12 @@ impl Compiler<'_> {
             fs::copy(&program, &kept).map_err(ReplayError::at(&kept))?;
         }
         let recording = std::path::absolute(&recording.source.path).map_err(ReplayError::at(&recording.source.path))?;
-        Ok(Simulation { simulator, program: kept, recording, target, plusarg: None })
+        Ok(Simulation { simulator, program: kept, recording, target, plusarg: None, confinement: confinement.cloned() })
     }
+}
+
+fn overdue(what: &str, limit: Duration) -> ReplayError {
+    ReplayError::Simulator(format!("{what} did not end within {} s", limit.as_secs()))
 }
 
 /// Icarus passes its arguments on as the lines of a file, and both compilers put paths between quotes unescaped.

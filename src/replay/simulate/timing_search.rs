@@ -20,6 +20,10 @@ const MAX_TRIALS: usize = 160;
 enum Move {
     Retime(Vec<usize>, Timing),
     FlipFirstEdge(usize),
+    /// The data's first values arrive at time zero, as from an `initial` block, which wakes combinational logic.
+    DataArrives,
+    /// So do those of the clocks, while the resets are asserted already.
+    ClocksArrive,
 }
 
 pub struct TimingSearch<'a> {
@@ -85,7 +89,7 @@ impl TimingSearch<'_> {
         Ok(agreement(&self.trial(plan, horizon)?, self.recording))
     }
 
-    fn trial(&self, plan: &Plan, horizon: u64) -> Result<ReplayVerdict, ReplayError> {
+    pub(super) fn trial(&self, plan: &Plan, horizon: u64) -> Result<ReplayVerdict, ReplayError> {
         self.progress.check()?;
         let (folder, unseen) = (Workspace::within(&std::env::temp_dir())?, &Progress::default());
         let mut script = Script::new(plan, self.recording, self.progress)?;
@@ -101,6 +105,13 @@ impl TimingSearch<'_> {
             Move::Retime(ref ports, timing) => {
                 for &port in ports {
                     moved.ports[port].timing = Some(timing).filter(|_| timing != plan.ports[port].role.usual_timing());
+                }
+            }
+            Move::DataArrives => return plan.with_data_arriving_at_start(),
+            Move::ClocksArrive => {
+                moved = plan.with_data_arriving_at_start();
+                for port in moved.ports.iter_mut().filter(|port| port.role != PortRole::Data) {
+                    port.first_edge.get_or_insert(port.role == PortRole::Clock);
                 }
             }
             Move::FlipFirstEdge(port) => {
@@ -137,7 +148,8 @@ impl TimingSearch<'_> {
         let all = retime(Timing::Before)
             .chain(clocks.iter().map(late))
             .chain(starts.map(|(port, _)| Move::FlipFirstEdge(port)));
-        let mut moves = Vec::new();
+        let arrivals = [Move::DataArrives, Move::ClocksArrive].into_iter();
+        let mut moves: Vec<_> = arrivals.filter(|each| departs == 0 && self.moved(plan, each) != *plan).collect();
         for each in all.chain(retime(Timing::After)).chain(retime(Timing::Last)) {
             let changes = |ports: &[usize], timing| ports.iter().any(|&port| timings[port] != timing);
             if !moves.contains(&each) && !matches!(&each, Move::Retime(ports, timing) if !changes(ports, *timing)) {

@@ -141,15 +141,24 @@ impl<'a> Script<'a> {
             tape.set(slot, &scratch);
         };
         let timings = self.plan.timings(self.recording);
+        let mut arriving = Vec::new();
         for ((slot, &(channel, port)), (index, _)) in driven.iter().enumerate().zip(self.plan.driven()) {
             slots[channel] = Some((slot, timings[index]));
             let first = &cursor.values[channel];
             match first.level().filter(|_| port.width == 1 && port.starts_with_edge(self.recording)) {
+                _ if port.is_data_input() && port.first_edge == Some(true) && target.states == LogicStates::Four => {
+                    tape.set(slot, &Vector::unknown(port.width));
+                    arriving.push((slot, first));
+                }
                 Some(level) => tape.set(slot, &Vector::number(1, (!level).into())),
                 None => set(&mut tape, slot, first),
             }
         }
         tape.step(0)?;
+        if !arriving.is_empty() {
+            arriving.into_iter().for_each(|(slot, first)| tape.set(slot, first));
+            tape.step(0)?;
+        }
         (cursor.time, cursor.changed) = (0, driven.iter().map(|&(channel, _)| channel).collect());
         let mut rounded = 0;
         while cursor.time <= self.end {

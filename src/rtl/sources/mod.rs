@@ -6,8 +6,10 @@
 mod arguments;
 mod index;
 mod list;
+mod needed;
 mod outline;
 pub(super) mod paths;
+mod private_copy;
 mod selection;
 pub(super) mod vocabulary;
 pub(super) mod words;
@@ -20,6 +22,7 @@ use rustc_hash::FxHashSet;
 
 pub use index::MAX_FOLDER_ENTRIES;
 pub use list::MAX_NESTING;
+pub(crate) use private_copy::PrivateCopy;
 
 use super::CompileJob;
 use super::options::{DesignOptions, setting_name};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::base::time::Time;
 use crate::cause::lines::{LineSearch, SearchEffort, WhatIf};
 use crate::io::Progress;
-use crate::session::{Session, SessionError};
+use crate::session::{Session, SessionError, SimulatorChoice};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LineOptions {
@@ -16,6 +16,8 @@ pub struct LineOptions {
     pub time_limit: Option<Duration>,
     /// The last commit at which the test passed.
     pub good_commit: Option<String>,
+    /// The simulator on which to try the first fixes. With none, no simulator runs.
+    pub confirm: Option<SimulatorChoice>,
 }
 
 pub struct WhatIfRequest {
@@ -28,7 +30,9 @@ pub struct WhatIfRequest {
 impl Session {
     pub fn faulty_lines(&self, _: SearchEffort, progress: &Progress) -> Result<Arc<LineSearch>, SessionError> {
         let symptoms = self.symptoms(progress)?.symptoms.into_iter().map(|symptom| symptom.basis).collect();
-        Ok(Arc::new(LineSearch { symptoms, ..LineSearch::default() }))
+        let mut search = LineSearch { symptoms, ..LineSearch::default() };
+        self.confirm_fixes(&mut search, progress)?;
+        Ok(Arc::new(search))
     }
 
     pub fn what_if(&self, _: &WhatIfRequest, _: &Progress) -> Result<WhatIf, SessionError> {

@@ -5,6 +5,7 @@
 //! that serde skips are there for the text report and the screen.
 
 mod compared_runs;
+mod confirm_fix;
 mod design_summary;
 mod diff_transactions;
 mod diff_waves;
@@ -25,6 +26,7 @@ mod trace;
 mod wave_query;
 
 pub(crate) use compared_runs::{ComparedRuns, RunsNamed};
+pub use confirm_fix::{Confirmation, FixOutcome, SimulatorChoice};
 pub use design_summary::{DesignRequest, DesignSummary};
 pub use diff_transactions::{TransactionDiff, TransactionRequest, TransactionSource};
 pub(crate) use diff_waves::comparison_notes;
