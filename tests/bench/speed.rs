@@ -1,7 +1,9 @@
 //! The benchmark: lists its rows, runs the chosen ones and prints their tables. Start it with `tests/bench/run`.
 
 mod designs;
+mod lines;
 mod logs;
+mod mutants;
 mod race;
 mod records;
 mod regression;
@@ -20,6 +22,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
+use lines::Evidence;
 use logs::Query;
 use waves::{Failure, Format, Shape, Size, Sought};
 
@@ -100,7 +103,7 @@ struct Table {
     rows: Vec<(String, Measure)>,
 }
 
-fn tables() -> [Table; 4] {
+fn tables() -> [Table; 5] {
     let mut races: Vec<(String, Measure)> = Vec::new();
     for (size, format, failure, infix) in [
         (Size::SMALL, Format::Vcd, Failure::Unstated, ""),
@@ -158,11 +161,16 @@ fn tables() -> [Table; 4] {
         ("source-driver-fst".into(), Box::new(|lab| source_screen::driver_steps(lab, Format::Fst))),
         ("source-tree-million".into(), Box::new(source_screen::keys_in_tree)),
     ];
+    let ranks: Vec<(String, Measure)> = vec![
+        ("lines-alone".into(), Box::new(|lab| lines::rank_planted_bugs(lab, Evidence::FailingRun))),
+        ("lines-paired".into(), Box::new(|lab| lines::rank_planted_bugs(lab, Evidence::ReferenceRunToo))),
+    ];
     [
         Table { columns: race::COLUMNS, rows: races },
         Table { columns: race::CLOCK_COLUMNS, rows: alone },
         Table { columns: screen::COLUMNS, rows: screens },
         Table { columns: source_screen::COLUMNS, rows: steps },
+        Table { columns: lines::COLUMNS, rows: ranks },
     ]
 }
 
