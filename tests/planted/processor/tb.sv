@@ -30,6 +30,12 @@ module tb;
 
   // The program
 
+  // Often the last one written, to bring about hazards.
+  logic [4:0] last_rd = 1;
+  function automatic logic [4:0] register();
+    return below(5) < 2 ? last_rd : 1 + below(WORKING);
+  endfunction
+
   task automatic emit(input logic [11:0] top, input logic [4:0] rs1, input logic [2:0] funct3,
                       input logic [4:0] rd, input logic [6:0] opcode);
     memory[length] = {top, rs1, funct3, rd, opcode};
@@ -50,9 +56,10 @@ module tb;
     logic [11:0] offset;
     logic alternate;
     repeat (count) begin
-      rd = 1 + below(WORKING);
-      rs1 = 1 + below(WORKING);
-      rs2 = 1 + below(WORKING);
+      rs1 = register();
+      rs2 = register();
+      rd = register();
+      last_rd = rd;
       funct3 = below(8);
       alternate = below(2) && (funct3 == 0 || funct3 == 5);
       size = below(3);
