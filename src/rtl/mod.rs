@@ -1,10 +1,11 @@
 //! The RTL, as slang elaborates it.
 //!
 //! `options` and `sources` gather the files, and `slang` compiles them into a `model`. `binding` finds that in a
-//! waveform, `eval` runs its processes, and `history` and `drivers` explain a signal's value. `netlist` says what depends
+//! waveform, `eval` runs its processes, and `history` and `drivers` explain a signal's value. `circuit` simulates it again with edits. `netlist` says what depends
 //! on what. `ports` lists the ports of one instance, and `wiring` follows its inputs out into its testbench.
 
 pub mod binding;
+pub mod circuit;
 pub mod drivers;
 pub mod eval;
 pub mod history;

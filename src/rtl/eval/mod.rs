@@ -7,6 +7,7 @@ mod builtins;
 mod calls;
 mod execution;
 mod expressions;
+mod indexing;
 pub mod operators;
 mod run;
 mod segments;
@@ -17,9 +18,10 @@ mod typed;
 use std::sync::Arc;
 
 pub use execution::{Decision, DecisionId, Execution, Outcome, Read, Step, StepId, StepIds, Write, WriteId};
+pub use indexing::{Indexing, field_offset};
 pub use run::{MAX_CALL_DEPTH, MAX_STEPS, MAX_VALUE_BITS};
 
-use super::model::{ExprId, InstanceId, Model, Place, ProcessRef, Variable};
+use super::model::{ExprId, ExprKind, InstanceId, Model, Place, ProcessRef, Variable};
 use crate::base::vector::Vector;
 use run::Run;
 
@@ -107,6 +109,25 @@ pub fn constant_part(model: &Model, instance: InstanceId, expr: ExprId) -> Optio
     let varies = Unknown::new("it is not constant", None);
     let mut values = |_| Err(varies.clone());
     Run::new(model, instance, &mut values).select(expr).part()
+}
+
+pub fn is_builtin(name: &str) -> bool {
+    builtins::find(name).is_some()
+}
+
+/// The value of a system function, a gate or a stream, given those of its operands.
+pub fn apply_builtin(model: &Model, instance: InstanceId, expr: ExprId, operands: &[Vector]) -> Option<Vector> {
+    let contents = model.contents(instance);
+    let type_of = |expr| model.ty(contents.expr(expr).ty);
+    match &contents.expr(expr).kind {
+        ExprKind::Stream { size: 0, .. } => Some(operators::concat(operands)),
+        &ExprKind::Stream { size, .. } => Some(typed::reverse_blocks(&operators::concat(operands), size, typed::StreamRole::Source)),
+        ExprKind::Builtin { name, arguments } => {
+            let values: Vec<_> = operands.iter().zip(arguments).map(|(value, &each)| Ok((value, type_of(each)))).collect();
+            builtins::find(name)?.apply(model, &values, type_of(expr), contents.expr(expr).at).ok()
+        }
+        _ => None,
+    }
 }
 
 /// Runs the body of a process once. The caller deals with its triggers.

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::run::{Flow, Run, checked_width, unsupported, with_stack};
 use super::segments::compose;
-use super::{Evaluated, Part, Read, StepId, StepIds, Unknown, Write, operators, typed};
+use super::{Evaluated, Indexing, field_offset, Part, Read, StepId, StepIds, Unknown, Write, operators, typed};
 use crate::base::vector::{Bit, Vector};
 use crate::rtl::model::{Delay, ExprId, ExprKind, Place, SliceKind, Type, TypeShape, Var, VarId, VarKind, Variable};
 
@@ -89,10 +89,8 @@ impl<'a> Run<'a> {
             ExprKind::Slice { of, kind, left, .. } => (of, left, kind),
             ExprKind::Member { of, field } => {
                 let mut selection = with_stack(|| self.select(of));
-                let offset = match &typed::without_enum(self.model, selection.ty).shape {
-                    TypeShape::Struct { fields, .. } => Ok(Some(fields[field as usize].low as i64)),
-                    _ => Err(unsupported("a member of this type", expr.at)),
-                };
+                let offset = field_offset(self.model, selection.ty, field).map(Some);
+                let offset = offset.ok_or_else(|| unsupported("a member of this type", expr.at));
                 selection.narrow(offset, ty);
                 return selection;
             }
@@ -110,7 +108,7 @@ impl<'a> Run<'a> {
         };
         let mut selection = with_stack(|| self.select(of));
         let index = self.index(index, &mut selection.operands);
-        let offset = index.map(|index| Some(self.offset(selection.ty, index?, kind, ty.width)));
+        let offset = index.map(|index| Some(Indexing::new(self.model, selection.ty, kind, ty.width).offset(index?)));
         // slang gives an element of a signed array the range `[n:0]`, whatever the declaration says.
         let ty = match (&expr.kind, &selection.ty.shape) {
             (ExprKind::Element { .. }, &TypeShape::Array { element, .. }) => self.model.ty(element),
@@ -128,21 +126,6 @@ impl<'a> Run<'a> {
     fn index(&mut self, id: ExprId, operands: &mut StepIds) -> Result<Option<i64>, Unknown> {
         let is_signed = self.type_of(id).is_signed;
         Ok(operators::integer(self.literal_or_operand(id, operands)?, is_signed))
-    }
-
-    /// The lowest bit within `array` of a slice of `width` bits, whose left or base index is `index`.
-    fn offset(&self, array: &Type, index: i64, kind: SliceKind, width: u64) -> i64 {
-        let (left, right, stride) = match typed::without_enum(self.model, array).shape {
-            TypeShape::Array { element, left, right, .. } => {
-                (left.into(), right.into(), self.model.ty(element).width.max(1) as i64)
-            }
-            _ => (array.width as i64 - 1, 0, 1),
-        };
-        let (count, is_descending) = (width as i64 / stride, left >= right);
-        let position = if is_descending { index - right } else { right - index };
-        let is_lowest = kind == if is_descending { SliceKind::Upwards } else { SliceKind::Downwards };
-        let lowest = if is_lowest { position } else { position - (count - 1) };
-        lowest.clamp(-count, array.width as i64 / stride) * stride
     }
 
     /// Gives the step in which `expr` reads the selection.

@@ -100,6 +100,11 @@ impl<'a> SignalHistory<'a> {
         self.failure.map_or(Ok(()), Err)
     }
 
+    /// Whether the simulator had only 0 and 1.
+    pub fn is_two_state(&self) -> bool {
+        self.is_two_state
+    }
+
     pub fn name(&self, part: Part) -> String {
         self.binding.name(part.variable, part.low, part.width)
     }

@@ -108,7 +108,7 @@ impl Values for RunValues<'_, '_> {
 }
 
 impl SignalHistory<'_> {
-    pub(super) fn ticks(&self, delay: Delay) -> Option<u64> {
+    pub fn ticks(&self, delay: Delay) -> Option<u64> {
         match (delay, self.model.precision_fs.and(self.wave.timescale())) {
             (Delay::None, _) => Some(0),
             (Delay::Femtoseconds(delay), Some(tick)) => Some(tick.ticks(Time(delay.into()))),
