@@ -69,6 +69,8 @@ pub struct Session {
     source_cache: Arc<ops::SourceCache>,
     stamps_when_read: Arc<OnceLock<DumpStamps>>,
     ranking: OnDemand<Ranked>,
+    /// By [`crate::cause::lines::SearchEffort`].
+    line_searches: [OnDemand<crate::cause::lines::LineSearch>; 2],
 }
 
 impl Session {

@@ -20,6 +20,8 @@ pub struct LineSearch {
     /// A sentence for each symptom that the search started from.
     pub symptoms: Vec<String>,
     pub edits_tried: usize,
+    /// Whether the time limit ended the trial of edits.
+    pub is_out_of_time: bool,
     /// Why the result may mislead, such as a time limit that was reached.
     pub notes: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::simulate::{Checkpoint, RunLog};
-use super::{Bits, Circuit, Correction, InputTiming, Logic, Recording, Simulator, Store};
+use super::{Bits, Circuit, Correction, InputTiming, LogEntry, Logic, Recording, Simulator, Store};
 use crate::io::{Cancelled, Progress};
 
 /// The run is cut into at most this many stretches, so that a set of them fits one word.
@@ -80,6 +80,20 @@ impl<'a> Baseline<'a> {
         }
         let (log, last) = (simulator.log.take().unwrap_or_default(), simulator.store().clone());
         Ok(Baseline { circuit, recording, early, corrections, log, last, checkpoints, stretch_length })
+    }
+
+    /// The corrections that show the RTL not to be what was simulated. The index of a loop may never be dumped again.
+    pub fn contradictions(&self) -> impl Iterator<Item = &Correction> {
+        let is_signal = |each: &&Correction| !self.circuit.is_loop_index(self.circuit.net_at(u64::from(each.recorded.word) * 64));
+        self.corrections.iter().filter(|each| each.moment > 0 && each.contradicted() != 0).filter(is_signal)
+    }
+
+    /// The tick from which the log has all that ran.
+    pub fn first_logged_time(&self) -> Option<u64> {
+        self.log.entries.iter().find_map(|entry| match entry.0 {
+            LogEntry::Settled(moment) => Some(self.recording.times[moment as usize]),
+            _ => None,
+        })
     }
 
     pub fn stretch_of(&self, moment: usize) -> usize {

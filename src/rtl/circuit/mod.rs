@@ -118,6 +118,11 @@ impl Circuit<'_> {
         crate::wave::split_path(&self.model.var(self.nets[net as usize].variable).name).1
     }
 
+    /// An `integer`, which synthesisable code keeps for loops.
+    pub fn is_loop_index(&self, net: &Net) -> bool {
+        net.width() == 32 && self.model.type_of(net.variable).is_signed
+    }
+
     /// The word in which a clocked block remembers the levels of its triggers.
     fn trigger_word(&self, block: BlockId) -> usize {
         self.net_of_word.len() + block as usize

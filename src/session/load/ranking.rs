@@ -44,7 +44,7 @@ impl Ranked {
 impl Session {
     /// The same session with other options for the ranking, or after the ignore file has changed.
     pub fn reranked(&self, options: RankOptions) -> Session {
-        let mut next = Session { ranking: OnDemand::default(), ..self.clone() };
+        let mut next = Session { ranking: OnDemand::default(), line_searches: Default::default(), ..self.clone() };
         if self.binding.get().is_none() || options.design != self.request.waves.ranking.design {
             (next.sources, next.model, next.binding, next.traces) = Default::default();
         }

@@ -42,7 +42,17 @@ impl Session {
         progress: &Progress,
     ) -> Result<Symptom, SessionError> {
         let refusal = |why: String| SessionError::refusal(format!("--expect {typed}: {why}"));
-        let wanted: Expectation = typed.parse().map_err(refusal)?;
+        self.unmet(&typed.parse().map_err(refusal)?, failure, &refusal, progress)
+    }
+
+    /// The symptom of an expectation that the run does not meet.
+    pub(in crate::session::ops) fn unmet(
+        &self,
+        wanted: &Expectation,
+        failure: Option<u64>,
+        refusal: &dyn Fn(String) -> SessionError,
+        progress: &Progress,
+    ) -> Result<Symptom, SessionError> {
         let (binding, waves) = (self.binding(progress)?, self.bound_waves(progress)?);
         let wave = waves.wave(Side::Bad);
         let text = |tick| crate::base::time::time_text(wave.timescale().or(waves.timescale()), tick);

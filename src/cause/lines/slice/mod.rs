@@ -1,0 +1,15 @@
+//! Goes backwards through a run, and finds what led to the wrong values and what led to right ones.
+//!
+//! `needs` holds the bits that later values depend on. `sweep` passes them back through each statement that ran,
+//! `operands` through each operator, and `guards` says what a decision keeps from being assigned. `evidence` is the result.
+
+mod evidence;
+mod guards;
+mod needs;
+mod operands;
+mod sweep;
+
+pub use evidence::{Evidence, Hold, Hop, Origin, OriginCause, Probe, Sighting, Tally};
+pub use guards::Guards;
+pub use needs::{Lead, Needs, Side};
+pub use sweep::{Seeds, sweep};
