@@ -15,8 +15,8 @@ use crate::wave::{Wave, dotted_path, path_ends_with, split_path};
 /// `SIGNAL=VALUE[@TIME]`.
 #[derive(Debug, PartialEq)]
 pub struct Expectation {
-    signal: String,
-    value: String,
+    pub signal: String,
+    pub value: String,
     pub time: Option<TypedTime>,
 }
 
