@@ -53,7 +53,8 @@ pub fn search_alone(
 ) -> Result<LineSearch, WaveError> {
     let (symptoms, timescale) = (failing.symptoms, failing.wave.timescale());
     let qualifiers = symptoms.iter().flat_map(|symptom| &symptom.checked_when).map(|qualifier| qualifier.0);
-    let signals: Vec<_> = symptoms.iter().map(|symptom| symptom.part).chain(qualifiers).chain(outputs.iter().copied()).collect();
+    let signals: Vec<_> =
+        symptoms.iter().map(|symptom| symptom.part).chain(qualifiers).chain(outputs.iter().copied()).collect();
     let circuit = &Circuit::gather(history, &signals, Reach::Inputs);
     let search = Search { circuit, guards: Guards::of(circuit), outputs, progress };
     let recording = search.recording(failing, MOST_CHANGES)?;
@@ -67,7 +68,8 @@ pub fn search_alone(
 
     let mut ranker = Ranker::new(Blamer { circuit, evidence: &evidence, guards: &search.guards }, &mut files);
     if terms.effort == SearchEffort::TryEdits {
-        let blocks = checks.wrong_bits().flat_map(|bits| circuit.wiring.writers[circuit.net_index(bits.start) as usize].clone());
+        let blocks =
+            checks.wrong_bits().flat_map(|bits| circuit.wiring.writers[circuit.net_index(bits.start) as usize].clone());
         let hints = (checks.expected_values(), blocks.collect());
         found.is_out_of_time = ranker.try_edits(&baseline, &checks, hints, terms.allowance(1.0), progress)?;
         found.edits_tried = ranker.trials.iter().filter(|trial| trial.outcome.is_some()).count();
@@ -78,7 +80,15 @@ pub fn search_alone(
     };
     let lines = ranker.lines(super::trial::Judge::chance_of_a_cure(&checks), &weigh);
     let (yardstick, failing_time) = (Yardstick::EarlierOutputs, &|time| time);
-    let mut explainer = Explainer { baseline: &baseline, evidence: &evidence, history, files: &mut files, yardstick, timescale, failing_time };
+    let mut explainer = Explainer {
+        baseline: &baseline,
+        evidence: &evidence,
+        history,
+        files: &mut files,
+        yardstick,
+        timescale,
+        failing_time,
+    };
     found.statements = lines.iter().take(MOST_LINES).map(|line| explainer.line(line)).collect();
     found.conclude(terms);
 
@@ -89,11 +99,14 @@ pub fn search_alone(
         let (net, when) = (&circuit.nets[net as usize], time_text(timescale, recording.times[origin.moment as usize]));
         let name = history.name(circuit.part_of(&net.bits));
         if net.has_driver {
-            found.notes.push(format!("The wrong value comes from {name} at {when}, whose driver dvlens cannot simulate."));
+            found
+                .notes
+                .push(format!("The wrong value comes from {name} at {when}, whose driver dvlens cannot simulate."));
         } else if is_unknown && checks.has_unknown() || !has_fix && most_blame < 0.1 && !checks.has_unknown() {
             let what = if is_unknown { "x" } else { "wrong value" };
             found.conclusion = LineConclusion::Inputs;
-            found.answer = format!("The {what} comes in on {name} at {when}, so the input looks wrong, and not the design.");
+            found.answer =
+                format!("The {what} comes in on {name} at {when}, so the input looks wrong, and not the design.");
         }
     }
     found.notes.extend(doubts(&baseline, history, timescale));
@@ -104,7 +117,8 @@ impl<'a> Search<'a> {
     fn recording(&self, run: &Witness, most_changes: usize) -> Result<Recording, WaveError> {
         let focus = run.symptoms.iter().map(|symptom| symptom.time).max();
         // The clock edge at which the checker looked comes one tick later.
-        let window = RecordingWindow { focus: focus.unwrap_or(0), end: focus.map_or(u64::MAX, |time| time + 1), most_changes };
+        let window =
+            RecordingWindow { focus: focus.unwrap_or(0), end: focus.map_or(u64::MAX, |time| time + 1), most_changes };
         Recording::read(self.circuit, run.binding, run.wave, Some, window, self.progress)
     }
 
@@ -116,7 +130,8 @@ impl<'a> Search<'a> {
     ) -> Result<(Baseline<'b>, Checks<'b>, Evidence), Cancelled> {
         let mut checks = Checks::new(self.circuit, recording, symptoms, self.outputs, is_passing);
         let timing = InputTiming::of(self.circuit, recording);
-        let baseline = Baseline::run(self.circuit, recording, timing, self.progress, |moment, store| checks.see(moment, store))?;
+        let baseline =
+            Baseline::run(self.circuit, recording, timing, self.progress, |moment, store| checks.see(moment, store))?;
         checks.doubt_the_last_values();
         let evidence = sweep(&baseline, &self.guards, &checks, self.progress)?;
         Ok((baseline, checks, evidence))
@@ -134,13 +149,15 @@ impl<'a> Search<'a> {
         let (mut shares, mut passing) = (Vec::new(), 0);
         for other in others {
             let (recording, is_passing) = (self.recording(other, MOST_CHANGES_OF_OTHERS)?, other.symptoms.is_empty());
-            let (baseline, _, own) = self.go_through(&recording, if is_passing { symptoms } else { other.symptoms }, is_passing)?;
+            let (baseline, _, own) =
+                self.go_through(&recording, if is_passing { symptoms } else { other.symptoms }, is_passing)?;
             if baseline.contradictions().count() > recording.times.len() / MOMENTS_PER_CONTRADICTION {
                 continue;
             }
             evidence.add_passes(&own, TRUST_IN_OTHERS);
             passing += usize::from(is_passing);
-            let mut by_line = Ranker::new(Blamer { circuit: self.circuit, evidence: &own, guards: &self.guards }, files).by_line;
+            let mut by_line =
+                Ranker::new(Blamer { circuit: self.circuit, evidence: &own, guards: &self.guards }, files).by_line;
             let most = by_line.values().copied().fold(0.0, f32::max);
             by_line.values_mut().for_each(|blame| *blame /= most);
             shares.extend((most > 0.0).then_some(by_line));
@@ -154,17 +171,26 @@ impl<'a> Search<'a> {
 }
 
 /// How the simulation here falls short of the real one.
-fn doubts(baseline: &Baseline, history: &SignalHistory, timescale: Option<crate::base::time::Timescale>) -> Vec<String> {
+fn doubts(
+    baseline: &Baseline,
+    history: &SignalHistory,
+    timescale: Option<crate::base::time::Timescale>,
+) -> Vec<String> {
     let (circuit, recording, mut notes) = (baseline.circuit, baseline.recording, Vec::new());
     if let Some(start) = baseline.first_logged_time().filter(|&start| start > 0) {
         notes.push(format!("To limit memory, only what ran from {} on was searched.", time_text(timescale, start)));
     }
     if circuit.is_cut_short {
-        notes.push("The design is too large to simulate whole, so only the logic nearest the failure was searched.".to_owned());
+        notes.push(
+            "The design is too large to simulate whole, so only the logic nearest the failure was searched.".to_owned(),
+        );
     }
     if let Some(first) = baseline.contradictions().next() {
         let name = history.name(circuit.part_of(&circuit.net_at(u64::from(first.recorded.word) * 64).bits));
-        let (count, when) = (counted(baseline.contradictions().count(), "value"), time_text(timescale, recording.times[first.moment as usize]));
+        let (count, when) = (
+            counted(baseline.contradictions().count(), "value"),
+            time_text(timescale, recording.times[first.moment as usize]),
+        );
         notes.push(format!("The RTL does not give {count} of the waveform, the first of {name} at {when}. It may not be what was simulated."));
     }
     notes

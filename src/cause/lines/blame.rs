@@ -31,7 +31,10 @@ pub enum Cause {
     /// The statement as a whole.
     Ran,
     /// One of its expressions. `is_novel` tells that it never had such a value on the way to a right one.
-    Computed { node: NodeId, is_novel: bool },
+    Computed {
+        node: NodeId,
+        is_novel: bool,
+    },
     /// A parameter that it names.
     Named(NodeId),
     /// An arm did not assign these bits.
@@ -39,7 +42,10 @@ pub enum Cause {
     /// A `case` has no item for its subject's value.
     NoItem,
     MadeUnknown(NodeId),
-    NeverAssigned { net: NetIndex, hop: Option<u32> },
+    NeverAssigned {
+        net: NetIndex,
+        hop: Option<u32>,
+    },
     /// The bits of this net are too few for a value.
     TooNarrow(NetIndex),
     Triggered,
@@ -86,7 +92,8 @@ impl<'a> Blamer<'a> {
         holds.sort_by_key(|(key, _)| **key);
         for (&(decision, arm, net), hold) in holds {
             let Some(site) = self.circuit.sites.of_action(decision) else { continue };
-            let (is_reset, passes) = (self.guards.is_reset(decision, arm), self.evidence.tallies[site as usize].passes[arm.min(3) as usize]);
+            let (is_reset, passes) =
+                (self.guards.is_reset(decision, arm), self.evidence.tallies[site as usize].passes[arm.min(3) as usize]);
             let is_unknown = self.evidence.origins.iter().any(|origin| origin.cause == OriginCause::NeverAssigned(net));
             let score = match is_reset {
                 true if is_unknown => ORIGIN_OF_UNKNOWN * hold.sighting.suspicion,
@@ -95,7 +102,14 @@ impl<'a> Blamer<'a> {
             };
             let kind = if is_reset { FaultKind::MissingReset } else { FaultKind::MissingAssignment };
             let (at, cause) = (self.place_in_arm(decision, arm, net, files), Cause::Held(hold.bits.clone()));
-            blames.push(Blame { at, kind, score, cause, sighting: Some(&hold.sighting), block: hold.sighting.probe.block });
+            blames.push(Blame {
+                at,
+                kind,
+                score,
+                cause,
+                sighting: Some(&hold.sighting),
+                block: hold.sighting.probe.block,
+            });
         }
         blames.extend(self.evidence.origins.iter().filter_map(|origin| self.of_origin(origin)));
         blames.retain(|blame| blame.at.line > 0);
@@ -131,7 +145,9 @@ impl<'a> Blamer<'a> {
         let Some(site) = sites.of_action(first.action) else { return };
         let (kind, own) = (self.kind_of(first.action, block), self.evidence.tallies[site as usize].scores());
         let share = if kind == FaultKind::PortConnection { tuned("pport", 0.15) } else { 1.0 };
-        let mut add = |at, kind, score: f32, cause, sighting| blames.push(Blame { at, kind, score: share * score, cause, sighting: Some(sighting), block });
+        let mut add = |at, kind, score: f32, cause, sighting| {
+            blames.push(Blame { at, kind, score: share * score, cause, sighting: Some(sighting), block })
+        };
         add(sites.site(site).at, kind, tuned("pstmt", 0.6) * own[0], Cause::Ran, first);
         let is_case = matches!(logic.action(first.action), Action::Case { .. });
         for (position, root) in logic.roots(first.action).into_iter().enumerate() {
@@ -141,10 +157,18 @@ impl<'a> Blamer<'a> {
                 let tally = &self.evidence.tallies[site as usize];
                 let [whole, of_class] = tally.scores();
                 let is_read = matches!(logic.node(node).op, Op::Read(_));
-                let novelty = if logic.node(node).width > 1 { tuned("nwide", 0.1) } else if is_read { tuned("nread", 0.15) } else { tuned("nbit", 0.5) };
+                let novelty = if logic.node(node).width > 1 {
+                    tuned("nwide", 0.1)
+                } else if is_read {
+                    tuned("nread", 0.15)
+                } else {
+                    tuned("nbit", 0.5)
+                };
                 let score = fallibility(circuit, node) * (whole + novelty * (of_class - whole));
                 if score > 0.0 {
-                    let is_novel = logic.node(node).width == 1 && of_class > 3.0 * whole && (0..4).any(|class| tally.suspicion[class] > 0.0 && tally.passes[class] < 0.5);
+                    let is_novel = logic.node(node).width == 1
+                        && of_class > 3.0 * whole
+                        && (0..4).any(|class| tally.suspicion[class] > 0.0 && tally.passes[class] < 0.5);
                     add(sites.site(site).at, kind, score, Cause::Computed { node, is_novel }, first);
                     if let Some(at) = self.declaration_of(node) {
                         add(at, FaultKind::Parameter, tuned("pparam", 0.15) * score, Cause::Named(node), first);
@@ -155,16 +179,30 @@ impl<'a> Blamer<'a> {
         let action = logic.action(first.action);
         if let &Action::Case { subject, ref arms, .. } = action {
             let is_new = |each: &&Sighting| {
-                let value = each.value_of(subject).filter(|value| value.is_known()).map(|value| Bits::of_vector(value, 0));
-                each.arm as usize + 1 == arms.len() && value.is_some_and(|value| !self.evidence.right_defaults.contains(&(each.action, value)))
+                let value =
+                    each.value_of(subject).filter(|value| value.is_known()).map(|value| Bits::of_vector(value, 0));
+                each.arm as usize + 1 == arms.len()
+                    && value.is_some_and(|value| !self.evidence.right_defaults.contains(&(each.action, value)))
             };
             let default = arms.last().and_then(|&arm| self.default_line(first.action, arm, files));
             if let Some((sighting, at)) = sightings.iter().find(is_new).zip(default) {
-                add(at, FaultKind::MissingAssignment, tuned("pitem", 1.5) * sighting.suspicion, Cause::NoItem, sighting);
+                add(
+                    at,
+                    FaultKind::MissingAssignment,
+                    tuned("pitem", 1.5) * sighting.suspicion,
+                    Cause::NoItem,
+                    sighting,
+                );
             }
         }
         if let Some(net) = self.too_narrow(first) {
-            add(circuit.model.var(circuit.nets[net as usize].variable).at, FaultKind::Declaration, tuned("pnarrow", 1.0) * own[0], Cause::TooNarrow(net), first);
+            add(
+                circuit.model.var(circuit.nets[net as usize].variable).at,
+                FaultKind::Declaration,
+                tuned("pnarrow", 1.0) * own[0],
+                Cause::TooNarrow(net),
+                first,
+            );
         }
     }
 
@@ -198,7 +236,8 @@ impl<'a> Blamer<'a> {
             OriginCause::MadeUnknown(node) => {
                 let action = circuit.wiring.action_of[node as usize]?;
                 let sighting = self.evidence.statements[circuit.sites.of_action(action)? as usize].sightings.first()?;
-                let at = circuit.sites.of_node(node).map(|site| circuit.sites.site(site).at).or(self.place_of(action))?;
+                let at =
+                    circuit.sites.of_node(node).map(|site| circuit.sites.site(site).at).or(self.place_of(action))?;
                 let (block, cause) = (sighting.probe.block, Cause::MadeUnknown(node));
                 Some(Blame { at, kind: self.kind_of(action, block), score, cause, sighting: Some(sighting), block })
             }
@@ -209,13 +248,21 @@ impl<'a> Blamer<'a> {
                 if writer.is_none() && own.has_driver {
                     return None;
                 }
-                let is_held = |&(decision, arm, held): &(ActionId, u32, NetIndex)| held == net && self.guards.is_reset(decision, arm);
+                let is_held = |&(decision, arm, held): &(ActionId, u32, NetIndex)| {
+                    held == net && self.guards.is_reset(decision, arm)
+                };
                 let is_register = writer.is_some_and(|writer| circuit.logic.block(writer).kind == BlockKind::Clocked);
                 // A word of a memory needs no reset, so it is more likely the wrong word.
-                let share = if !circuit.model.type_of(own.variable).is_packed() || self.evidence.holds.keys().any(is_held) { 0.02 } else { 0.5 };
+                let share =
+                    if !circuit.model.type_of(own.variable).is_packed() || self.evidence.holds.keys().any(is_held) {
+                        0.02
+                    } else {
+                        0.5
+                    };
                 let kind = if is_register { FaultKind::MissingReset } else { FaultKind::MissingAssignment };
                 let (at, cause) = (circuit.model.var(own.variable).at, Cause::NeverAssigned { net, hop: origin.hop });
-                let block = writer.or_else(|| circuit.wiring.block_of[self.evidence.path(origin.hop).next()?.action as usize])?;
+                let block = writer
+                    .or_else(|| circuit.wiring.block_of[self.evidence.path(origin.hop).next()?.action as usize])?;
                 Some(Blame { at, kind, score: share * score, cause, sighting: None, block })
             }
             OriginCause::Outside { .. } => None,

@@ -50,7 +50,13 @@ pub struct Checks<'a> {
 
 impl<'a> Checks<'a> {
     /// With `is_passing`, the symptoms only say which outputs were checked.
-    pub fn new(circuit: &'a Circuit<'a>, recording: &'a Recording, symptoms: &'a [Symptom], outputs: &[Part], is_passing: bool) -> Checks<'a> {
+    pub fn new(
+        circuit: &'a Circuit<'a>,
+        recording: &'a Recording,
+        symptoms: &'a [Symptom],
+        outputs: &[Part],
+        is_passing: bool,
+    ) -> Checks<'a> {
         let sign = |symptom: &'a Symptom| {
             let (bits, mut expected) = (circuit.bits_of(symptom.part)?, Vec::new());
             if let SymptomKind::Wrong { expected: Some(value) } = &symptom.kind {
@@ -64,7 +70,8 @@ impl<'a> Checks<'a> {
         let of_signs = signs.iter().enumerate().map(|(index, sign)| (sign.bits.clone(), Some(index)));
         for (bits, symptom) in of_signs.chain(outputs.iter().filter_map(|&part| Some((circuit.bits_of(part)?, None)))) {
             for (word, mask) in words_under(bits) {
-                let mask = watched.iter().filter(|other| other.word == word).fold(mask, |mask, other| mask & !other.mask);
+                let mask =
+                    watched.iter().filter(|other| other.word == word).fold(mask, |mask, other| mask & !other.mask);
                 watched.extend((mask != 0).then_some(Watched { word, mask, symptom }));
             }
         }
@@ -73,7 +80,8 @@ impl<'a> Checks<'a> {
             _ => sign.moment,
         };
         let trusted_until = signs.first().map_or(usize::MAX, end);
-        let rows = sampled_moments(circuit, recording, signs.first().filter(|_| !is_passing).map(|sign| sign.symptom.time));
+        let rows =
+            sampled_moments(circuit, recording, signs.first().filter(|_| !is_passing).map(|sign| sign.symptom.time));
         Checks { circuit, recording, signs, watched, rows, samples: Vec::new(), trusted_until, is_passing }
     }
 
@@ -84,7 +92,8 @@ impl<'a> Checks<'a> {
     /// Is shown each moment of the unedited run.
     pub fn see(&mut self, moment: usize, store: &Store) {
         for sign in self.signs.iter_mut().filter(|sign| sign.moment == moment) {
-            let change = |(word, mask): (usize, u64)| WordChange { word: word as u32, mask, bits: store.0[word].masked(mask) };
+            let change =
+                |(word, mask): (usize, u64)| WordChange { word: word as u32, mask, bits: store.0[word].masked(mask) };
             sign.actual = words_under(sign.bits.clone()).map(change).collect();
         }
         if self.rows[moment].is_none() {
@@ -93,11 +102,15 @@ impl<'a> Checks<'a> {
         for watched in &self.watched {
             let sign = watched.symptom.map(|index| &self.signs[index]);
             let is_qualified = |&(part, level): &(Part, bool)| {
-                self.circuit.bits_of(part).is_none_or(|bits| store.read(bits.start, bits.end.min(bits.start + 64) - bits.start).truth() == Some(level))
+                self.circuit.bits_of(part).is_none_or(|bits| {
+                    store.read(bits.start, bits.end.min(bits.start + 64) - bits.start).truth() == Some(level)
+                })
             };
             let trust = match sign {
                 _ if moment >= self.trusted_until || sign.is_some_and(|sign| moment >= sign.moment) => 0.0,
-                Some(sign) if sign.symptom.checked_when.iter().all(is_qualified) => sign.symptom.confidence.max(tuned("weak", 0.25)).sqrt(),
+                Some(sign) if sign.symptom.checked_when.iter().all(is_qualified) => {
+                    sign.symptom.confidence.max(tuned("weak", 0.25)).sqrt()
+                }
                 Some(_) => 0.2 * tuned("weak", 0.25),
                 None if self.is_passing => CHECKED,
                 None => tuned("weak", 0.25),
@@ -118,7 +131,9 @@ impl<'a> Checks<'a> {
             for row in self.rows[..=sign.moment].iter().rev().flatten().map(|&row| row as usize * count) {
                 let is_actual = |&at: &usize| {
                     let Watched { word, mask, .. } = self.watched[at];
-                    sign.actual.iter().any(|each| each.word as usize == word && each.bits.masked(mask) == self.samples[row + at].0)
+                    sign.actual
+                        .iter()
+                        .any(|each| each.word as usize == word && each.bits.masked(mask) == self.samples[row + at].0)
                 };
                 if !own.iter().all(is_actual) {
                     break;
@@ -179,7 +194,9 @@ fn significant_bits(value: &[WordChange]) -> u32 {
 fn sampled_moments(circuit: &Circuit, recording: &Recording, failure: Option<u64>) -> Vec<Option<u32>> {
     let clocks = || recording.clocks.iter().map(|&clock| &circuit.nets[clock as usize].bits);
     let mut choices = [true, false].into_iter().flat_map(|level| clocks().map(move |clock| (clock, level)));
-    let at_failure = choices.find(|&(clock, level)| recording.edges(clock, level).any(|edge| Some(recording.times[edge]) == failure.map(|time| time + 1)));
+    let at_failure = choices.find(|&(clock, level)| {
+        recording.edges(clock, level).any(|edge| Some(recording.times[edge]) == failure.map(|time| time + 1))
+    });
     let mut moments: Vec<_> = match at_failure.or(clocks().next().map(|clock| (clock, true))) {
         Some((clock, level)) => recording.edges(clock, level).filter_map(|edge| edge.checked_sub(1)).collect(),
         None => Vec::new(),
@@ -198,7 +215,9 @@ impl Sign<'_> {
         self.actual.iter().map(|actual| {
             let of_word = self.expected.iter().filter(|expected| expected.word == actual.word);
             actual.within(match self.symptom.kind {
-                SymptomKind::Wrong { expected: Some(_) } => of_word.fold(0, |mask, it| mask | it.bits.differences(actual.bits) & it.mask),
+                SymptomKind::Wrong { expected: Some(_) } => {
+                    of_word.fold(0, |mask, it| mask | it.bits.differences(actual.bits) & it.mask)
+                }
                 SymptomKind::Unknown => actual.bits.unknown,
                 _ => u64::MAX,
             })
@@ -221,7 +240,8 @@ impl Sign<'_> {
     fn shows_at(&self, moment: usize, checks: &Checks) -> bool {
         match self.symptom.kind {
             SymptomKind::Stopped { since } if !checks.is_passing => {
-                moment == self.moment || moment < self.moment && checks.rows[moment].is_some() && checks.recording.times[moment] > since
+                moment == self.moment
+                    || moment < self.moment && checks.rows[moment].is_some() && checks.recording.times[moment] > since
             }
             _ => moment == self.moment,
         }
@@ -247,7 +267,8 @@ impl Seeds for Checks<'_> {
     /// A wrong decision brings in an unrelated value, which seldom has most of the expected bits.
     fn suspicion_of_control(&self) -> f32 {
         let Some(sign) = self.signs.first().filter(|_| self.is_telling()) else { return 1.0 };
-        let wrong: Vec<_> = sign.wrong_bits().map(|each| WordChange { bits: Bits::known(each.mask), mask: u64::MAX, ..each }).collect();
+        let wrong: Vec<_> =
+            sign.wrong_bits().map(|each| WordChange { bits: Bits::known(each.mask), mask: u64::MAX, ..each }).collect();
         let alike = significant_bits(&sign.expected).saturating_sub(significant_bits(&wrong));
         if alike >= 6 && significant_bits(&sign.actual) >= TELLING_BITS { tuned("alike", 0.3) } else { 1.0 }
     }
@@ -281,7 +302,13 @@ impl Judge for Checks<'_> {
         let cure = if is_broken { 0.0 } else { cure };
         let of_checked = if changed[0] == 0 { 1.0 } else { 0.04 * 0.5f32.powi(changed[0] as i32) };
         let of_others = if changed[1] == 0 { 1.0 } else { (0.25 * 0.85f32.powi(changed[1].min(99) as i32)).max(0.03) };
-        Outcome { credit: cure * of_checked * of_others, cures: cure >= 1.0, is_harmless: changed == [0, 0], work, debug: (cure, changed) }
+        Outcome {
+            credit: cure * of_checked * of_others,
+            cures: cure >= 1.0,
+            is_harmless: changed == [0, 0],
+            work,
+            debug: (cure, changed),
+        }
     }
 
     fn chance_of_a_cure(&self) -> f32 {

@@ -33,7 +33,12 @@ fn identity(correction: &Correction) -> (u32, u32) {
 impl<'a> Mismatches<'a> {
     /// `names` are the bits of the signal under each of its names. `has_unknown` tells whether the failing run has an x in
     /// it. If not, an x that the circuit gives is only something that it could not work out.
-    pub fn of(baseline: &'a Baseline<'a>, names: &[Range<u64>], time: u64, has_unknown: bool) -> Option<Mismatches<'a>> {
+    pub fn of(
+        baseline: &'a Baseline<'a>,
+        names: &[Range<u64>],
+        time: u64,
+        has_unknown: bool,
+    ) -> Option<Mismatches<'a>> {
         let (circuit, recording) = (baseline.circuit, baseline.recording);
         let words: Vec<_> = names.iter().flat_map(|bits| words_under(bits.clone())).collect();
         let is_own = |each: &&Correction| {
@@ -43,14 +48,19 @@ impl<'a> Mismatches<'a> {
         let own: Vec<_> = baseline.corrections.iter().filter(is_own).copied().collect();
         let key = *own.iter().min_by_key(|each| recording.times[each.moment as usize].abs_diff(time))?;
         let writers = &circuit.wiring.writers[circuit.net_index(u64::from(key.recorded.word) * 64) as usize];
-        let targets = writers.iter().flat_map(|&block| &circuit.wiring.targets[block as usize]).flat_map(|bits| words_under(bits.clone()));
-        let checked = targets.map(|(word, mask)| (word, mask & recording.dumped[word])).filter(|each| each.1 != 0).collect();
+        let targets = writers
+            .iter()
+            .flat_map(|&block| &circuit.wiring.targets[block as usize])
+            .flat_map(|bits| words_under(bits.clone()));
+        let checked =
+            targets.map(|(word, mask)| (word, mask & recording.dumped[word])).filter(|each| each.1 != 0).collect();
         Some(Mismatches { baseline, own, key, checked })
     }
 
     pub fn expected_values(&self) -> Vec<(u64, u64)> {
         let right = self.key.recorded;
-        let held = self.baseline.recording.changes_at(self.key.moment as usize).iter().rfind(|each| each.word == right.word);
+        let held =
+            self.baseline.recording.changes_at(self.key.moment as usize).iter().rfind(|each| each.word == right.word);
         vec![(held.unwrap_or(&right).bits.level, right.mask)]
     }
 }
@@ -68,7 +78,11 @@ impl Seeds for Mismatches<'_> {
         for each in self.own[first..].iter().take_while(|each| each.moment as usize == moment) {
             let (word, mask) = (each.recorded.word as usize, wrong_mask(each));
             needs[Side::Right as usize].take(word, u64::MAX);
-            needs[Side::Wrong as usize].add(word, mask, Lead::start(if each.moment == self.key.moment { 1.0 } else { 0.5 }));
+            needs[Side::Wrong as usize].add(
+                word,
+                mask,
+                Lead::start(if each.moment == self.key.moment { 1.0 } else { 0.5 }),
+            );
         }
     }
 
@@ -94,10 +108,16 @@ impl Judge for Mismatches<'_> {
             found.retain(|each| wrong_mask(each) != 0);
             let is_among = |all: &[Correction], one: &Correction| {
                 let first = all.partition_point(|each| each.moment < one.moment);
-                all[first..].iter().take_while(|each| each.moment == one.moment).any(|each| identity(each) == identity(one))
+                all[first..]
+                    .iter()
+                    .take_while(|each| each.moment == one.moment)
+                    .any(|each| identity(each) == identity(one))
             };
-            caused += found.iter().filter(|each| !is_among(&baseline.corrections, each)).count() + MOST_CAUSED * usize::from(simulator.is_stuck);
-            for each in self.own.iter().filter(|each| moments.contains(&(each.moment as usize)) && !is_among(&found, each)) {
+            caused += found.iter().filter(|each| !is_among(&baseline.corrections, each)).count()
+                + MOST_CAUSED * usize::from(simulator.is_stuck);
+            for each in
+                self.own.iter().filter(|each| moments.contains(&(each.moment as usize)) && !is_among(&found, each))
+            {
                 removed += 1;
                 removes_key |= identity(each) == identity(&self.key);
             }
@@ -106,7 +126,13 @@ impl Judge for Mismatches<'_> {
         let share = if caused >= MOST_CAUSED { 0.0 } else { removed as f32 / self.own.len() as f32 };
         let of_share = if share == 1.0 { 1.0 } else { 0.2 * share };
         let credit = of_share * if removes_key { 1.0 } else { 0.1 } * 0.1f32.powi(caused.min(MOST_CAUSED) as i32);
-        Outcome { credit, cures: removes_key && share == 1.0, is_harmless: caused == 0, work, debug: (share, [caused as u32, u32::from(removes_key)]) }
+        Outcome {
+            credit,
+            cures: removes_key && share == 1.0,
+            is_harmless: caused == 0,
+            work,
+            debug: (share, [caused as u32, u32::from(removes_key)]),
+        }
     }
 
     fn chance_of_a_cure(&self) -> f32 {

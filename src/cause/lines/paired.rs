@@ -36,11 +36,16 @@ pub fn search_paired(
 ) -> Result<LineSearch, WaveError> {
     let (binding, mut found) = (history.binding, LineSearch::default());
     let parts_of = |suspect: &Suspect| -> Vec<Part> {
-        let signals = [&suspect.signal].into_iter().chain(&suspect.aliases).filter_map(|name| pair.find(name)).chain([suspect.id]);
+        let signals = [&suspect.signal]
+            .into_iter()
+            .chain(&suspect.aliases)
+            .filter_map(|name| pair.find(name))
+            .chain([suspect.id]);
         let bound = signals.filter_map(|id| binding.part_of(pair.bad_signal(id)));
         bound.map(|(variable, low, width, _)| Part { variable, low, width }).collect()
     };
-    let suspects: Vec<_> = suspects.iter().map(|it| (it, parts_of(it))).filter(|it| !it.1.is_empty()).take(MOST_SUSPECTS).collect();
+    let suspects: Vec<_> =
+        suspects.iter().map(|it| (it, parts_of(it))).filter(|it| !it.1.is_empty()).take(MOST_SUSPECTS).collect();
     let Some(focus) = suspects.first().map(|first| first.0.time) else { return Ok(found) };
     let signals: Vec<_> = suspects.iter().flat_map(|suspect| suspect.1.clone()).collect();
     let circuit = &Circuit::gather(history, &signals, Reach::DumpedRegisters);
@@ -60,7 +65,10 @@ pub fn search_paired(
     for (suspect, parts) in &suspects {
         let names: Vec<_> = parts.iter().filter_map(|&part| circuit.bits_of(part)).collect();
         let has_unknown = suspect.bad.has_x() || suspect.bad.has_z();
-        let Some(mismatches) = Mismatches::of(&baseline, &names, tick_in(pair.good(), suspect.time), has_unknown) else { continue };
+        let Some(mismatches) = Mismatches::of(&baseline, &names, tick_in(pair.good(), suspect.time), has_unknown)
+        else {
+            continue;
+        };
         if explained.len() == MOST_EXPLAINED || explained.contains(&mismatches.key.recorded.word) {
             continue;
         }
@@ -68,9 +76,12 @@ pub fn search_paired(
         let evidence = sweep(&baseline, &guards, &mismatches, progress)?;
         let mut ranker = Ranker::new(Blamer { circuit, evidence: &evidence, guards: &guards }, &mut files);
         if terms.effort == SearchEffort::TryEdits {
-            let blocks = circuit.wiring.writers[circuit.net_index(u64::from(mismatches.key.recorded.word) * 64) as usize].clone();
+            let blocks = circuit.wiring.writers
+                [circuit.net_index(u64::from(mismatches.key.recorded.word) * 64) as usize]
+                .clone();
             let hints = (mismatches.expected_values(), blocks);
-            found.is_out_of_time |= ranker.try_edits(&baseline, &mismatches, hints, terms.allowance(0.5 * share), progress)?;
+            found.is_out_of_time |=
+                ranker.try_edits(&baseline, &mismatches, hints, terms.allowance(0.5 * share), progress)?;
             found.edits_tried += ranker.trials.iter().filter(|trial| trial.outcome.is_some()).count();
         }
         let lines = ranker.lines(mismatches.chance_of_a_cure(), &|at: Place| terms.weight_of(history.model, at));
@@ -78,8 +89,17 @@ pub fn search_paired(
         let (key_time, bad_time) = (recording.times[mismatches.key.moment as usize], tick_in(pair.bad(), suspect.time));
         let in_bad = |time| converted(time, pair.good().timescale(), pair.bad().timescale());
         let delay = if terms.has_drift { bad_time as i64 - in_bad(key_time) as i64 } else { 0 };
-        let (yardstick, timescale, failing_time) = (Yardstick::ReferenceRun, pair.bad().timescale(), &|time| in_bad(time).saturating_add_signed(delay));
-        let mut explainer = Explainer { baseline: &baseline, evidence: &evidence, history, files: &mut files, yardstick, timescale, failing_time };
+        let (yardstick, timescale, failing_time) =
+            (Yardstick::ReferenceRun, pair.bad().timescale(), &|time| in_bad(time).saturating_add_signed(delay));
+        let mut explainer = Explainer {
+            baseline: &baseline,
+            evidence: &evidence,
+            history,
+            files: &mut files,
+            yardstick,
+            timescale,
+            failing_time,
+        };
         for line in lines.iter().take(MOST_LINES) {
             let mut line = FaultyLine { share: share * line.score, ..explainer.line(line) };
             line.path.extend(later_hops(suspect, |time| tick_in(pair.bad(), time), history, explainer.files));
@@ -103,7 +123,12 @@ fn converted(time: u64, from: Option<Timescale>, to: Option<Timescale>) -> u64 {
 }
 
 /// The rest of the suspect's propagation path.
-fn later_hops(suspect: &Suspect, in_bad: impl Fn(u64) -> u64, history: &SignalHistory, files: &mut SourceFiles) -> Vec<PathHop> {
+fn later_hops(
+    suspect: &Suspect,
+    in_bad: impl Fn(u64) -> u64,
+    history: &SignalHistory,
+    files: &mut SourceFiles,
+) -> Vec<PathHop> {
     let mut line = |file: &std::path::Path, line| -> Option<SourceLine> {
         Some(files.line(Place { file: history.model.files.iter().position(|known| known == file)? as u32, line }))
     };

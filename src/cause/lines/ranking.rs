@@ -76,12 +76,17 @@ impl<'a> Ranker<'a> {
         let most = blocks.first().map_or(1.0, |first| first.1);
         blocks.extend(wrong_blocks.into_iter().map(|block| (block, most)));
         let mut places = FxHashSet::default();
-        for (block, weight) in blocks.into_iter().filter(|&(block, _)| places.insert(self.blamer.circuit.logic.block(block).at)).collect::<Vec<_>>() {
+        for (block, weight) in blocks
+            .into_iter()
+            .filter(|&(block, _)| places.insert(self.blamer.circuit.logic.block(block).at))
+            .collect::<Vec<_>>()
+        {
             self.propose_for_block(&proposer, block, weight);
         }
         self.trials.sort_by(|a, b| b.promise.total_cmp(&a.promise));
         self.trials.truncate(MOST_TRIALS);
-        Bench { baseline, scopes: &proposer.scopes, grounds: &self.grounds, judge, progress }.run(&mut self.trials, allowance)
+        Bench { baseline, scopes: &proposer.scopes, grounds: &self.grounds, judge, progress }
+            .run(&mut self.trials, allowance)
     }
 
     fn weight_of(&self, blame: usize) -> f32 {
@@ -89,7 +94,9 @@ impl<'a> Ranker<'a> {
     }
 
     fn add_ground(&mut self, action: Option<ActionId>, wrong: &[Sighting]) -> usize {
-        let runs = action.and_then(|action| self.blamer.circuit.sites.of_action(action)).map(|site| &self.blamer.evidence.statements[site as usize]);
+        let runs = action
+            .and_then(|action| self.blamer.circuit.sites.of_action(action))
+            .map(|site| &self.blamer.evidence.statements[site as usize]);
         self.grounds.push(Ground {
             wrong: wrong.iter().map(|sighting| sighting.probe.clone()).collect(),
             right: runs.iter().flat_map(|runs| runs.checks()).cloned().collect(),
@@ -99,7 +106,14 @@ impl<'a> Ranker<'a> {
     }
 
     fn add_trial(&mut self, edit: Edit, prior: f32, ground: usize, blame: usize, weight: f32) {
-        self.trials.push(Trial { edit, prior, ground, blame, promise: prior * weight.powf(tuned("promise", 0.7)), outcome: None });
+        self.trials.push(Trial {
+            edit,
+            prior,
+            ground,
+            blame,
+            promise: prior * weight.powf(tuned("promise", 0.7)),
+            outcome: None,
+        });
     }
 
     /// A blame that scores nothing by itself, for the edits of a line.
@@ -112,14 +126,24 @@ impl<'a> Ranker<'a> {
     fn propose_insertions(&mut self, proposer: &Proposer, blame: usize, sighting: &Sighting) {
         let Blame { cause: Cause::Held(bits), kind, score, .. } = &self.blames[blame] else { return };
         let (net, weight) = (self.blamer.circuit.net_index(bits.start), *score);
-        let edits = proposer.of_hold(&self.blamer.evidence.holds[&(sighting.action, sighting.arm, net)], net, *kind == FaultKind::MissingReset);
+        let edits = proposer.of_hold(
+            &self.blamer.evidence.holds[&(sighting.action, sighting.arm, net)],
+            net,
+            *kind == FaultKind::MissingReset,
+        );
         let ground = self.add_ground(Some(sighting.action), std::slice::from_ref(sighting));
         for (edit, prior) in edits {
             self.add_trial(edit, prior, ground, blame, 5.0 * weight);
         }
     }
 
-    fn propose_for_statement(&mut self, proposer: &Proposer, first: usize, action: ActionId, parameters: &mut FxHashSet<(Place, u64)>) {
+    fn propose_for_statement(
+        &mut self,
+        proposer: &Proposer,
+        first: usize,
+        action: ActionId,
+        parameters: &mut FxHashSet<(Place, u64)>,
+    ) {
         let (circuit, model) = (self.blamer.circuit, self.blames[first].clone());
         let Some(site) = circuit.sites.of_action(action) else { return };
         let sightings = &self.blamer.evidence.statements[site as usize].sightings;
@@ -127,7 +151,9 @@ impl<'a> Ranker<'a> {
         self.grounds[everywhere].right = self.grounds[ground].right.clone();
         let (weight, own_kind) = (self.weight_of(first), self.blamer.kind_of(action, model.block));
         let is_label = |node: NodeId| match circuit.logic.action(action) {
-            Action::Case { labels, .. } => circuit.logic.nodes_within(labels.iter().map(|label| label.0)).contains(&node),
+            Action::Case { labels, .. } => {
+                circuit.logic.nodes_within(labels.iter().map(|label| label.0)).contains(&node)
+            }
             _ => false,
         };
         let mut blames = FxHashMap::default();
@@ -142,7 +168,13 @@ impl<'a> Ranker<'a> {
                 _ => (own_place, ground, Cause::Ran),
             };
             let blame = *blames.entry(at).or_insert_with(|| {
-                let kind = if ground == everywhere { FaultKind::Parameter } else if node.is_some_and(is_label) { FaultKind::CaseLabel } else { own_kind };
+                let kind = if ground == everywhere {
+                    FaultKind::Parameter
+                } else if node.is_some_and(is_label) {
+                    FaultKind::CaseLabel
+                } else {
+                    own_kind
+                };
                 self.add_blame(Blame { at, kind, cause, ..model.clone() })
             });
             self.add_trial(edit, share * prior, ground, blame, self.weight_of(blame).max(0.3 * weight));
@@ -154,13 +186,22 @@ impl<'a> Ranker<'a> {
         let of_block = || self.blames.iter().filter(|blame| blame.block == block);
         let sighting = of_block().max_by(|a, b| a.score.total_cmp(&b.score)).and_then(|blame| blame.sighting);
         let blocking = blocking_assignments(circuit, block);
-        let is_blocking = |blame: &&Blame| matches!(blame.cause, Cause::Ran) && blame.sighting.is_some_and(|it| blocking.contains(&it.action));
+        let is_blocking = |blame: &&Blame| {
+            matches!(blame.cause, Cause::Ran) && blame.sighting.is_some_and(|it| blocking.contains(&it.action))
+        };
         let first_blocking = of_block().filter(is_blocking).max_by(|a, b| a.score.total_cmp(&b.score)).cloned();
         for (edit, prior) in proposer.of_block(block) {
             let at = circuit.logic.block(block).at;
             let blame = match edit {
                 Edit::Block(_, BlockEdit::NonBlocking) => first_blocking.clone(),
-                _ => Some(Blame { at, kind: FaultKind::SensitivityList, score: 0.0, cause: Cause::Triggered, sighting, block }),
+                _ => Some(Blame {
+                    at,
+                    kind: FaultKind::SensitivityList,
+                    score: 0.0,
+                    cause: Cause::Triggered,
+                    sighting,
+                    block,
+                }),
             };
             if let Some(blame) = blame.map(|blame| self.add_blame(blame)) {
                 self.add_trial(edit, prior, ground, blame, weight);
@@ -172,7 +213,11 @@ impl<'a> Ranker<'a> {
     pub fn lines(&'a self, chance_of_a_cure: f32, weigh: &dyn Fn(Place) -> f32) -> Vec<RankedLine<'a>> {
         let mut lines = FxHashMap::<Place, RankedLine>::default();
         for blame in &self.blames {
-            let line = lines.entry(blame.at).or_insert_with(|| RankedLine { blame: blame.clone(), score: 0.0, edits: Vec::new() });
+            let line = lines.entry(blame.at).or_insert_with(|| RankedLine {
+                blame: blame.clone(),
+                score: 0.0,
+                edits: Vec::new(),
+            });
             if blame.score > line.blame.score {
                 line.blame = blame.clone();
             }
@@ -189,7 +234,11 @@ impl<'a> Ranker<'a> {
             let cured: f32 = line.edits.iter().map(|trial| merit(trial)).sum();
             let cured = cured * blame.max(tuned("floor", 0.05)).powf(tuned("gamma", 0.3));
             let uncured = tuned("eps", 0.5) * chance_of_a_cure * blame;
-            if let Some(best) = line.edits.first().filter(|_| cured > uncured && line.blame.kind != self.blames[line.edits[0].blame].kind) {
+            if let Some(best) = line
+                .edits
+                .first()
+                .filter(|_| cured > uncured && line.blame.kind != self.blames[line.edits[0].blame].kind)
+            {
                 line.blame = self.blames[best.blame].clone();
             }
             line.score = (uncured + cured) * weigh(line.blame.at);

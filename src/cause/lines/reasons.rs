@@ -61,13 +61,16 @@ impl<'b> Explainer<'_, 'b> {
 
     fn shown(&self, bits: &Range<u64>, value: Vector) -> String {
         let held = self.held(bits, value);
-        held.label.unwrap_or_else(|| if bits.end - bits.start > 1 { format!("'h{}", held.value) } else { held.value.to_string() })
+        held.label.unwrap_or_else(|| {
+            if bits.end - bits.start > 1 { format!("'h{}", held.value) } else { held.value.to_string() }
+        })
     }
 
     pub fn line(&mut self, ranked: &RankedLine) -> FaultyLine {
         let (blame, circuit) = (&ranked.blame, self.circuit());
         let (fix, of_edit) = self.edit(ranked);
-        let first_hop = if let Cause::NeverAssigned { hop, .. } = blame.cause { hop } else { blame.sighting.and_then(|it| it.hop) };
+        let first_hop =
+            if let Cause::NeverAssigned { hop, .. } = blame.cause { hop } else { blame.sighting.and_then(|it| it.hop) };
         let mut path = self.path(first_hop);
         let source = self.files.line(blame.at);
         if let Cause::NeverAssigned { net, .. } = blame.cause {
@@ -93,9 +96,14 @@ impl<'b> Explainer<'_, 'b> {
     /// Of a statement on several lines, the signals of the blamed line come first.
     fn values(&self, sighting: &Sighting, blame: &Blame) -> Vec<SignalValue> {
         let (circuit, mut values) = (self.circuit(), Vec::<SignalValue>::new());
-        let mut reads: Vec<_> = sighting.values.iter().filter_map(|(node, value, bits)| Some((*node, value, bits.as_ref()?))).collect();
-        reads.retain(|(_, value, bits)| !circuit.net_at(bits.start).is_local && u64::from(value.width()) == bits.end - bits.start);
-        reads.sort_by_key(|read| circuit.sites.of_node(read.0).is_none_or(|site| circuit.sites.site(site).at != blame.at));
+        let mut reads: Vec<_> =
+            sighting.values.iter().filter_map(|(node, value, bits)| Some((*node, value, bits.as_ref()?))).collect();
+        reads.retain(|(_, value, bits)| {
+            !circuit.net_at(bits.start).is_local && u64::from(value.width()) == bits.end - bits.start
+        });
+        reads.sort_by_key(|read| {
+            circuit.sites.of_node(read.0).is_none_or(|site| circuit.sites.site(site).at != blame.at)
+        });
         for (_, value, bits) in reads {
             let held = self.held(bits, value.clone());
             values.extend(values.iter().all(|known| known.signal != held.signal).then_some(held));
@@ -108,8 +116,11 @@ impl<'b> Explainer<'_, 'b> {
     fn path(&mut self, first: Option<u32>) -> Vec<PathHop> {
         let (circuit, mut hops) = (self.circuit(), Vec::<&Hop>::new());
         for hop in self.evidence.path(first) {
-            let is_port = circuit.wiring.block_of[hop.action as usize].is_some_and(|block| circuit.logic.block(block).is_connection);
-            let is_repeat = hops.last().is_some_and(|last| last.bits == hop.bits && (last.value == hop.value || last.action == hop.action));
+            let is_port = circuit.wiring.block_of[hop.action as usize]
+                .is_some_and(|block| circuit.logic.block(block).is_connection);
+            let is_repeat = hops
+                .last()
+                .is_some_and(|last| last.bits == hop.bits && (last.value == hop.value || last.action == hop.action));
             hops.extend((hops.is_empty() || !is_repeat && (!is_port || hop.next.is_none())).then_some(hop));
         }
         if hops.len() > 2 * HOPS_AT_EACH_END {
@@ -130,7 +141,9 @@ impl<'b> Explainer<'_, 'b> {
             Yardstick::EarlierOutputs => "removes the failure",
             Yardstick::ReferenceRun => "gives the reference run's values",
         };
-        let curing = || ranked.edits.iter().filter_map(|trial| Some((trial.edit, trial.outcome.filter(|outcome| outcome.cures)?)));
+        let curing = || {
+            ranked.edits.iter().filter_map(|trial| Some((trial.edit, trial.outcome.filter(|outcome| outcome.cures)?)))
+        };
         let harmless = curing().filter(|(_, outcome)| outcome.is_harmless);
         if let Some(fix) = harmless.clone().take(EDITS_WRITTEN).find_map(|(edit, _)| self.files.fix(circuit, edit)) {
             let others = match harmless.count() - 1 {
@@ -141,9 +154,14 @@ impl<'b> Explainer<'_, 'b> {
             return (Some(fix), format!("An edit of it {goal} and changes no right value{others}."));
         }
         let sentence = match curing().next() {
-            Some((_, outcome)) if outcome.is_harmless => format!("An edit of it {goal}, but cannot be written as text here."),
+            Some((_, outcome)) if outcome.is_harmless => {
+                format!("An edit of it {goal}, but cannot be written as text here.")
+            }
             Some((edit, _)) => match self.files.fix(circuit, edit).filter(|fix| fix.after.len() == 1) {
-                Some(fix) => format!("Written as `{}` it {goal}, but also changes values that may have been right.", fix.after[0].trim()),
+                Some(fix) => format!(
+                    "Written as `{}` it {goal}, but also changes values that may have been right.",
+                    fix.after[0].trim()
+                ),
                 None => format!("An edit of it {goal}, but also changes values that may have been right."),
             },
             None => String::new(),
@@ -156,13 +174,18 @@ impl<'b> Explainer<'_, 'b> {
     }
 
     fn quoted(&mut self, node: u32) -> Option<String> {
-        self.files.expression(self.circuit(), node).filter(|text| text.len() <= LONGEST_QUOTE).map(|text| format!("`{text}`"))
+        self.files
+            .expression(self.circuit(), node)
+            .filter(|text| text.len() <= LONGEST_QUOTE)
+            .map(|text| format!("`{text}`"))
     }
 
     fn reason(&mut self, blame: &Blame) -> String {
         let Some(sighting) = blame.sighting else {
             return match blame.cause {
-                Cause::NeverAssigned { net, .. } => format!("The x began in {}, which nothing had assigned.", self.net_name(net)),
+                Cause::NeverAssigned { net, .. } => {
+                    format!("The x began in {}, which nothing had assigned.", self.net_name(net))
+                }
                 _ => "This list decides when the wrong signal is assigned.".to_owned(),
             };
         };
@@ -182,18 +205,29 @@ impl<'b> Explainer<'_, 'b> {
         };
         let kept = first_hop.map(value_of).unwrap_or_default();
         let subject = if blame.kind == FaultKind::CaseLabel { "its case" } else { "it" };
-        let runs = circuit.sites.of_action(sighting.action).map_or(0, |site| self.evidence.statements[site as usize].right_runs);
+        let runs = circuit
+            .sites
+            .of_action(sighting.action)
+            .map_or(0, |site| self.evidence.statements[site as usize].right_runs);
         let record = match runs {
             0 => " No run of it led to a right value.".to_owned(),
             count => format!(" {} of it led to right values.", counted(count as usize, "run")),
         };
         match blame.cause {
-            Cause::Computed { node, is_novel: true } if let Some((text, value)) = self.quoted(node).zip(sighting.value_of(node)) => {
-                format!("At {when} {subject} {did}, {outcome}. {text} was {} then, as in no run that is known to be right.", value.digits())
+            Cause::Computed { node, is_novel: true }
+                if let Some((text, value)) = self.quoted(node).zip(sighting.value_of(node)) =>
+            {
+                format!(
+                    "At {when} {subject} {did}, {outcome}. {text} was {} then, as in no run that is known to be right.",
+                    value.digits()
+                )
             }
             Cause::Ran | Cause::Computed { .. } => format!("At {when} {subject} {did}, {outcome}.{record}"),
             Cause::Named(node) => {
-                let (name, used) = (self.quoted(node).unwrap_or("It".to_owned()), circuit.sites.of_node(node).map(|site| circuit.sites.site(site).at));
+                let (name, used) = (
+                    self.quoted(node).unwrap_or("It".to_owned()),
+                    circuit.sites.of_node(node).map(|site| circuit.sites.site(site).at),
+                );
                 format!("{name} was used at {when} on {}, {outcome}.", self.files.line(used.unwrap_or(blame.at)))
             }
             Cause::Held(ref bits) => {
@@ -202,10 +236,17 @@ impl<'b> Explainer<'_, 'b> {
             }
             Cause::NoItem => format!("At {when} the case had no item for its value, {outcome}."),
             Cause::MadeUnknown(node) => {
-                format!("The x began here at {when}: {} gave it, although nothing that it read had one.", self.quoted(node).unwrap_or("the line".to_owned()))
+                format!(
+                    "The x began here at {when}: {} gave it, although nothing that it read had one.",
+                    self.quoted(node).unwrap_or("the line".to_owned())
+                )
             }
-            Cause::TooNarrow(net) => format!("At {when} {} was too narrow for the value assigned to it, {outcome}.", self.net_name(net)),
-            Cause::Triggered | Cause::NeverAssigned { .. } => format!("This list decides when its block runs, as at {when}, {outcome}."),
+            Cause::TooNarrow(net) => {
+                format!("At {when} {} was too narrow for the value assigned to it, {outcome}.", self.net_name(net))
+            }
+            Cause::Triggered | Cause::NeverAssigned { .. } => {
+                format!("This list decides when its block runs, as at {when}, {outcome}.")
+            }
         }
     }
 }

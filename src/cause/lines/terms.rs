@@ -38,7 +38,11 @@ pub struct SearchTerms<'a> {
 
 impl SearchTerms<'_> {
     pub(super) fn allowance(&self, share: f32) -> Allowance {
-        let work = if self.time_limit.is_some() { u64::MAX } else { (super::tuned("work", 1.0) * USUAL_WORK as f32 * share) as u64 };
+        let work = if self.time_limit.is_some() {
+            u64::MAX
+        } else {
+            (super::tuned("work", 1.0) * USUAL_WORK as f32 * share) as u64
+        };
         Allowance { work, deadline: self.started + self.time_limit.unwrap_or(USUAL_TIME_LIMIT) }
     }
 
@@ -75,7 +79,8 @@ impl LineSearch {
         (self.conclusion, self.answer) = match &self.statements[..] {
             [] => (LineConclusion::Undecided, "No line of the RTL was found to lead to the failure.".to_owned()),
             [first, second, ..] if first.share < DECISIVE_SHARE || first.share < DECISIVE_LEAD * second.share => {
-                let answer = format!("The evidence does not decide: {} is likeliest, then {}.", first.phrase(), second.source);
+                let answer =
+                    format!("The evidence does not decide: {} is likeliest, then {}.", first.phrase(), second.source);
                 (LineConclusion::Undecided, answer)
             }
             [first, ..] => (LineConclusion::Line, format!("The fault is most likely {}.", first.phrase())),

@@ -98,11 +98,17 @@ impl Bench<'_> {
                 let patch = Patch::new(circuit, self.scopes, &mut logic, trial.edit);
                 let edited = &*patch.logic;
                 let is_in_time = Instant::now() < allowance.deadline;
-                trial.outcome = is_in_time.then(|| with_stack(|| self.judge.judge(self.baseline, edited, self.grounds[trial.ground].stretches)));
+                trial.outcome = is_in_time.then(|| {
+                    with_stack(|| self.judge.judge(self.baseline, edited, self.grounds[trial.ground].stretches))
+                });
                 drop(patch);
                 copies().push(logic);
             });
-            work += batch.iter().filter_map(|trial| trial.outcome).map(|outcome| outcome.work + circuit.word_count() as u64).sum::<u64>();
+            work += batch
+                .iter()
+                .filter_map(|trial| trial.outcome)
+                .map(|outcome| outcome.work + circuit.word_count() as u64)
+                .sum::<u64>();
             self.progress.advance(batch.len() as u64)?;
         }
         Ok(false)
@@ -111,13 +117,23 @@ impl Bench<'_> {
     /// An edit must change something that led to the failure, and had better change nothing that led to a right value.
     fn probe(&self, trials: &mut [Trial]) {
         let (mut logic, mut changes_wrong) = (self.baseline.circuit.logic.clone(), vec![false; trials.len()]);
-        self.each_probe(trials, &mut logic, |ground| &ground.wrong, |index, probe, changes| {
-            changes_wrong[index] = changes_wrong[index] || probe.is_incomplete || changes(1);
-        });
+        self.each_probe(
+            trials,
+            &mut logic,
+            |ground| &ground.wrong,
+            |index, probe, changes| {
+                changes_wrong[index] = changes_wrong[index] || probe.is_incomplete || changes(1);
+            },
+        );
         let mut broken = vec![0u32; trials.len()];
-        self.each_probe(trials, &mut logic, |ground| &ground.right, |index, _, changes| {
-            broken[index] += u32::from(changes_wrong[index] && broken[index] < 3 && changes(0));
-        });
+        self.each_probe(
+            trials,
+            &mut logic,
+            |ground| &ground.right,
+            |index, _, changes| {
+                broken[index] += u32::from(changes_wrong[index] && broken[index] < 3 && changes(0));
+            },
+        );
         for ((trial, changes_wrong), broken) in trials.iter_mut().zip(changes_wrong).zip(broken) {
             if !self.grounds[trial.ground].wrong.is_empty() {
                 trial.promise *= if changes_wrong { tuned("broken", 0.15).powi(broken as i32) } else { 0.002 };
@@ -135,10 +151,13 @@ impl Bench<'_> {
         mut visit: impl FnMut(usize, &Probe, &mut dyn FnMut(usize) -> bool),
     ) {
         let (baseline, circuit) = (self.baseline, self.baseline.circuit);
-        let of_trial = |(index, trial): (usize, &Trial)| probes(&self.grounds[trial.ground]).iter().map(move |probe| (probe, index));
+        let of_trial = |(index, trial): (usize, &Trial)| {
+            probes(&self.grounds[trial.ground]).iter().map(move |probe| (probe, index))
+        };
         let mut visits: Vec<_> = trials.iter().enumerate().flat_map(of_trial).collect();
         visits.sort_by_key(|(probe, _)| (std::cmp::Reverse(probe.position), probe.block));
-        let (mut machine, mut undone_to) = (Machine::new(circuit.model, baseline.last.clone()), baseline.log.old_values.len());
+        let (mut machine, mut undone_to) =
+            (Machine::new(circuit.model, baseline.last.clone()), baseline.log.old_values.len());
         let (mut unedited, mut edited) = (Vec::new(), Vec::new());
         for together in visits.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
             let probe = together[0].0;
@@ -149,7 +168,12 @@ impl Bench<'_> {
             effect(&mut machine, &circuit.logic, probe, &mut unedited);
             for &(_, index) in together {
                 visit(index, probe, &mut |side| {
-                    effect(&mut machine, Patch::new(circuit, self.scopes, logic, trials[index].edit).logic, probe, &mut edited);
+                    effect(
+                        &mut machine,
+                        Patch::new(circuit, self.scopes, logic, trials[index].edit).logic,
+                        probe,
+                        &mut edited,
+                    );
                     let mut words = probe.words.iter().zip(unedited.iter().zip(&edited));
                     words.any(|((_, masks), (&own, &other))| own.differences(other) & masks[side] != 0)
                 });

@@ -2,14 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use super::WhatIf;
 use super::alone::{MOST_CHANGES, Witness};
 use super::checks::Checks;
-use super::WhatIf;
 use crate::base::text::counted;
 use crate::base::time::time_text;
 use crate::base::vector::Vector;
 use crate::io::Progress;
-use crate::rtl::circuit::{Baseline, BlockKind, Circuit, InputTiming, NetIndex, Reach, Recording, RecordingWindow, Store, WordChange};
+use crate::rtl::circuit::{
+    Baseline, BlockKind, Circuit, InputTiming, NetIndex, Reach, Recording, RecordingWindow, Store, WordChange,
+};
 use crate::rtl::eval::Part;
 use crate::rtl::history::SignalHistory;
 use crate::rtl::model::Variable;
@@ -29,17 +31,30 @@ pub fn what_if(
     progress: &Progress,
 ) -> Result<WhatIf, WaveError> {
     let (model, instance) = (history.model, part.variable.instance);
-    let near = (0..model.contents(instance).vars.len() as u32).map(|var| Variable { instance, var }).filter(|&it| !model.var(it).is_constant());
+    let near = (0..model.contents(instance).vars.len() as u32)
+        .map(|var| Variable { instance, var })
+        .filter(|&it| !model.var(it).is_constant());
     let wrong = run.symptoms.iter().map(|symptom| symptom.part);
-    let signals: Vec<_> = [part].into_iter().chain(wrong).chain(outputs.iter().copied()).chain(near.map(|it| Part::whole(model, it))).collect();
+    let signals: Vec<_> = [part]
+        .into_iter()
+        .chain(wrong)
+        .chain(outputs.iter().copied())
+        .chain(near.map(|it| Part::whole(model, it)))
+        .collect();
     let circuit = &Circuit::gather(history, &signals, Reach::Inputs);
     let window = RecordingWindow { focus: time, end: u64::MAX, most_changes: MOST_CHANGES };
     let recording = &Recording::read(circuit, run.binding, run.wave, Some, window, progress)?;
     let (Some(bits), Some(first)) = (circuit.bits_of(part), recording.moment_at(time)) else {
-        return Ok(WhatIf { answer: format!("{} cannot be simulated at that time.", history.name(part)), ..WhatIf::default() });
+        return Ok(WhatIf {
+            answer: format!("{} cannot be simulated at that time.", history.name(part)),
+            ..WhatIf::default()
+        });
     };
     let mut checks = Checks::new(circuit, recording, run.symptoms, outputs, false);
-    let baseline = Baseline::run(circuit, recording, InputTiming::of(circuit, recording), progress, |moment, store| checks.see(moment, store))?;
+    let baseline =
+        Baseline::run(circuit, recording, InputTiming::of(circuit, recording), progress, |moment, store| {
+            checks.see(moment, store)
+        })?;
 
     let stretch = baseline.stretch_of(first);
     let [mut recorded, mut changed] = [(); 2].map(|()| baseline.resume(&circuit.logic, stretch));
@@ -58,18 +73,31 @@ pub fn what_if(
         if (first..=last_forced).contains(&moment) {
             changed.deposit(forced.iter().copied(), now);
         } else if moment == last_forced + 1 {
-            let as_recorded = |change: &WordChange| WordChange { bits: recorded.store().0[change.word as usize].masked(change.mask), ..*change };
+            let as_recorded = |change: &WordChange| WordChange {
+                bits: recorded.store().0[change.word as usize].masked(change.mask),
+                ..*change
+            };
             changed.deposit(forced.iter().map(as_recorded).filter(|_| writers.is_empty()), now);
             for &writer in writers.iter().filter(|&&writer| circuit.logic.block(writer).kind != BlockKind::Clocked) {
                 changed.rerun(writer, now);
             }
         }
-        let mut words: Vec<_> = [&recorded, &changed].into_iter().flat_map(|it| it.changed.iter().flatten()).copied().collect();
+        let mut words: Vec<_> =
+            [&recorded, &changed].into_iter().flat_map(|it| it.changed.iter().flatten()).copied().collect();
         words.sort_by_key(|&word| (circuit.net_index(u64::from(word) * 64) != circuit.net_index(bits.start), word));
         for word in words {
-            let (index, differs) = (circuit.net_index(u64::from(word) * 64), recorded.store().0[word as usize] != changed.store().0[word as usize]);
+            let (index, differs) = (
+                circuit.net_index(u64::from(word) * 64),
+                recorded.store().0[word as usize] != changed.store().0[word as usize],
+            );
             let net = &circuit.nets[index as usize];
-            if differs && !net.is_local && differing.insert(index) && traces.len() < MOST_TRACES && net.width() <= WIDEST_TRACE && model.type_of(net.variable).is_packed() {
+            if differs
+                && !net.is_local
+                && differing.insert(index)
+                && traces.len() < MOST_TRACES
+                && net.width() <= WIDEST_TRACE
+                && model.type_of(net.variable).is_packed()
+            {
                 positions.insert(index, traces.len());
                 traces.push((index, Trace::new(net.width() as u32)));
             }
@@ -82,10 +110,16 @@ pub fn what_if(
     let until = recording.times.last().copied().unwrap_or(time).max(time);
     let effect = match differing.len() {
         0 => "It has that value already, so nothing would change.".to_owned(),
-        count => format!("{} would change up to {}, with the inputs as recorded.", counted(count, "signal"), time_text(run.wave.timescale(), until)),
+        count => format!(
+            "{} would change up to {}, with the inputs as recorded.",
+            counted(count, "signal"),
+            time_text(run.wave.timescale(), until)
+        ),
     };
-    let verdict = cures.map_or("", |cures| if cures { " The failure would be gone." } else { " The failure would remain." });
-    let named = |(net, trace): (NetIndex, Trace)| (history.name(circuit.part_of(&circuit.nets[net as usize].bits)), trace);
+    let verdict =
+        cures.map_or("", |cures| if cures { " The failure would be gone." } else { " The failure would remain." });
+    let named =
+        |(net, trace): (NetIndex, Trace)| (history.name(circuit.part_of(&circuit.nets[net as usize].bits)), trace);
     Ok(WhatIf { changed: traces.into_iter().map(named).collect(), until, cures, answer: effect + verdict })
 }
 

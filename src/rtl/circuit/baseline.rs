@@ -84,7 +84,8 @@ impl<'a> Baseline<'a> {
 
     /// The corrections that show the RTL not to be what was simulated. The index of a loop may never be dumped again.
     pub fn contradictions(&self) -> impl Iterator<Item = &Correction> {
-        let is_signal = |each: &&Correction| !self.circuit.is_loop_index(self.circuit.net_at(u64::from(each.recorded.word) * 64));
+        let is_signal =
+            |each: &&Correction| !self.circuit.is_loop_index(self.circuit.net_at(u64::from(each.recorded.word) * 64));
         self.corrections.iter().filter(|each| each.moment > 0 && each.contradicted() != 0).filter(is_signal)
     }
 

@@ -44,7 +44,8 @@ impl Evaluator<'_> {
                 Bits::of_truth(if right == deciding { deciding } else { left.and(right) })
             }
             Op::Binary(op, left, right) if is_narrow(left) && is_narrow(right) => {
-                let (nodes, [a, b]) = ([left, right].map(|id| self.logic.node(id)), [self.bits(left), self.bits(right)]);
+                let (nodes, [a, b]) =
+                    ([left, right].map(|id| self.logic.node(id)), [self.bits(left), self.bits(right)]);
                 match (a.unknown | b.unknown == 0).then(|| known_binary(op, [a.level, b.level], nodes)).flatten() {
                     Some(level) => Bits::known(level & mask),
                     None => {
@@ -59,7 +60,9 @@ impl Evaluator<'_> {
             Op::Unary(UnaryOp::ReduceOr, operand) => Bits::of_truth(self.truth(operand)),
             Op::Unary(op, operand) if is_narrow(operand) => match (op, self.bits(operand)) {
                 (UnaryOp::Not, Bits { level, unknown }) => Bits { level: !level & mask | unknown, unknown },
-                (_, value) => Bits::of_vector(&operators::unary(op, &value.to_vector(self.logic.node(operand).width)), 0),
+                (_, value) => {
+                    Bits::of_vector(&operators::unary(op, &value.to_vector(self.logic.node(operand).width)), 0)
+                }
             },
             Op::Choice { condition, then, otherwise } if let Some(is_true) = self.truth(condition) => {
                 self.bits(if is_true { then } else { otherwise })
@@ -72,7 +75,8 @@ impl Evaluator<'_> {
             }
             Op::Resize { operand, extends_sign, is_two_state } if is_narrow(operand) => {
                 let width = self.logic.node(operand).width;
-                let value = self.bits(operand).map(|plane| if extends_sign { signed(plane, width) as u64 } else { plane });
+                let value =
+                    self.bits(operand).map(|plane| if extends_sign { signed(plane, width) as u64 } else { plane });
                 if is_two_state { Bits::known(value.level & !value.unknown) } else { value }.masked(mask)
             }
             Op::Select(ref select) if matches!(select.base, SelectBase::Stored(_)) => match self.picked(select) {
@@ -133,7 +137,9 @@ impl Evaluator<'_> {
                 Some(is_true) => self.vector(if is_true { then } else { otherwise }),
                 None => operators::merge(&self.vector(then), &self.vector(otherwise)),
             },
-            Op::Concat(ref parts) => operators::concat(&parts.iter().map(|&part| self.vector(part)).collect::<Vec<_>>()),
+            Op::Concat(ref parts) => {
+                operators::concat(&parts.iter().map(|&part| self.vector(part)).collect::<Vec<_>>())
+            }
             Op::Replicate(operand) => {
                 let value = self.vector(operand);
                 operators::concat(std::iter::repeat_n(&value, (width / value.width()) as usize))

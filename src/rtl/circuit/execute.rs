@@ -142,7 +142,8 @@ impl<'a> Machine<'a> {
         for &target in targets {
             low -= u64::from(logic.node(target).width);
             let Some(Picked { bits, value_low }) = self.evaluator(logic).place(target) else { continue };
-            let mut write = |change| if is_blocking && due == 0 { self.write(change) } else { self.scheduled.push((due, change)) };
+            let mut write =
+                |change| if is_blocking && due == 0 { self.write(change) } else { self.scheduled.push((due, change)) };
             let Some(wide) = &wide else {
                 let value = narrow.map(|plane| plane >> (low + value_low));
                 WordChange::each(bits.start, bits.end - bits.start, value, write);

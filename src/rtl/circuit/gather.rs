@@ -39,7 +39,8 @@ impl<'a> Circuit<'a> {
             is_two_state: history.is_two_state(),
             is_cut_short: false,
         };
-        let mut pending: VecDeque<_> = signals.iter().copied().filter(|part| circuit.net(part.variable).is_some()).collect();
+        let mut pending: VecDeque<_> =
+            signals.iter().copied().filter(|part| circuit.net(part.variable).is_some()).collect();
         let (mut seen, mut lowered): (FxHashSet<_>, _) = (pending.iter().copied().collect(), FxHashSet::default());
         while let Some(part) = pending.pop_front() {
             let mut writers = history.writers_of(part);
@@ -48,7 +49,8 @@ impl<'a> Circuit<'a> {
             }
             for writer in writers.into_iter().filter(|&writer| lowered.insert(writer)) {
                 circuit.is_cut_short |= circuit.logic.nodes.len() > MAX_NODES;
-                let Some(block) = (!circuit.is_cut_short).then(|| Lowerer::process(&mut circuit, history, writer)).flatten()
+                let Some(block) =
+                    (!circuit.is_cut_short).then(|| Lowerer::process(&mut circuit, history, writer)).flatten()
                 else {
                     continue;
                 };
@@ -76,7 +78,8 @@ impl<'a> Circuit<'a> {
         for instance in instances {
             for var in 0..self.model.contents(instance).vars.len() as u32 {
                 let part = Part::whole(self.model, Variable { instance, var });
-                if part.width <= WIDEST_SPARE && !self.model.var(part.variable).is_constant() && history.is_dumped(part) {
+                if part.width <= WIDEST_SPARE && !self.model.var(part.variable).is_constant() && history.is_dumped(part)
+                {
                     self.net(part.variable);
                 }
             }

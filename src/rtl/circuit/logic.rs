@@ -87,15 +87,35 @@ pub struct SelectStep {
 pub enum Action {
     Sequence(Arc<[ActionId]>),
     /// Each target is a [`Op::Read`] or a [`Op::Select`] of stored bits, the highest first. `delay` is in ticks.
-    Assign { targets: Arc<[NodeId]>, value: NodeId, is_blocking: bool, delay: u64 },
+    Assign {
+        targets: Arc<[NodeId]>,
+        value: NodeId,
+        is_blocking: bool,
+        delay: u64,
+    },
     /// Its arms are for true, and for anything else. `can_leave` tells whether a jump in one may skip later statements.
-    If { condition: NodeId, arms: [ActionId; 2], can_leave: bool },
+    If {
+        condition: NodeId,
+        arms: [ActionId; 2],
+        can_leave: bool,
+    },
     /// Each label comes with the index of its arm. The last arm is the default.
-    Case { kind: CaseKind, subject: NodeId, labels: Arc<[(NodeId, u32)]>, arms: Arc<[ActionId]>, can_leave: bool },
+    Case {
+        kind: CaseKind,
+        subject: NodeId,
+        labels: Arc<[(NodeId, u32)]>,
+        arms: Arc<[ActionId]>,
+        can_leave: bool,
+    },
     /// Runs until something leaves it.
     Forever(ActionId),
-    Labelled { label: u32, body: ActionId },
-    Leave { label: u32 },
+    Labelled {
+        label: u32,
+        body: ActionId,
+    },
+    Leave {
+        label: u32,
+    },
     /// Delays the assignments after it by this many ticks.
     Wait(u64),
 }

@@ -7,7 +7,9 @@ use super::lower_statements::{Lowerer, MAX_DEPTH};
 use super::sites::SiteRole;
 use super::{Bits, Evaluator, Node, NodeId, Op, Picked, Select, SelectBase, Store};
 use crate::rtl::eval::{self, Indexing, MAX_VALUE_BITS};
-use crate::rtl::model::{BinaryOp, ExprId, ExprKind, SliceKind, Span, Type, TypeShape, UnaryOp, VarId, VarKind, Variable};
+use crate::rtl::model::{
+    BinaryOp, ExprId, ExprKind, SliceKind, Span, Type, TypeShape, UnaryOp, VarId, VarKind, Variable,
+};
 
 impl<'a> Lowerer<'a, '_> {
     pub fn node(&mut self, node: Node) -> NodeId {
@@ -137,7 +139,9 @@ impl<'a> Lowerer<'a, '_> {
                 let tests: Vec<_> = set.iter().map(|&member| self.is_inside(subject, member)).collect();
                 Op::Unary(UnaryOp::ReduceOr, self.node(Node::new(Op::Concat(tests.into()), set.len() as u32)))
             }
-            ExprKind::Call { function, ref arguments } => return self.call(function, arguments).map(|it| self.node(it)),
+            ExprKind::Call { function, ref arguments } => {
+                return self.call(function, arguments).map(|it| self.node(it));
+            }
             ExprKind::Builtin { ref name, ref arguments } => match (name.as_str(), &arguments[..]) {
                 ("$signed" | "$unsigned", &[operand]) => {
                     Op::Resize { operand: self.expr(operand), extends_sign: false, is_two_state: false }
@@ -153,7 +157,8 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Op {
-        let (is_logical, deciding) = (matches!(op, BinaryOp::LogicalAnd | BinaryOp::LogicalOr), op == BinaryOp::LogicalOr);
+        let (is_logical, deciding) =
+            (matches!(op, BinaryOp::LogicalAnd | BinaryOp::LogicalOr), op == BinaryOp::LogicalOr);
         let mut operands = [0; 2];
         for (node, expr) in operands.iter_mut().zip([left, right]) {
             *node = self.expr(expr);
@@ -217,7 +222,9 @@ impl<'a> Lowerer<'a, '_> {
             stride = None;
             let (index, kind, other_end) = match contents.expr(each).kind {
                 ExprKind::Element { index, .. } => (Some(index), SliceKind::Upwards, None),
-                ExprKind::Slice { kind, left, right, .. } => (Some(left), kind, (kind == SliceKind::Range).then_some(right)),
+                ExprKind::Slice { kind, left, right, .. } => {
+                    (Some(left), kind, (kind == SliceKind::Range).then_some(right))
+                }
                 ExprKind::Member { field, .. } => {
                     step.offset = eval::field_offset(model, outer, field)?;
                     (None, SliceKind::Range, None)
@@ -229,14 +236,17 @@ impl<'a> Lowerer<'a, '_> {
                 match self.fold(node, |values| values.integer(node)).flatten() {
                     Some(number) => {
                         step.offset = indexing.offset(number);
-                        let ends = [Some(index), other_end].map(|end| end.map_or(Span::default(), |end| contents.expr(end).span));
+                        let ends = [Some(index), other_end]
+                            .map(|end| end.map_or(Span::default(), |end| contents.expr(end).span));
                         stride = Some((indexing.step(), ends));
                     }
                     None => step.index = Some((node, indexing)),
                 }
             }
             // slang gives an element of a signed array the range `[n:0]`, whatever the declaration says.
-            if let (ExprKind::Element { .. }, &TypeShape::Array { element, .. }) = (&contents.expr(each).kind, &outer.shape) {
+            if let (ExprKind::Element { .. }, &TypeShape::Array { element, .. }) =
+                (&contents.expr(each).kind, &outer.shape)
+            {
                 ty = model.ty(element);
             }
             outer = ty;

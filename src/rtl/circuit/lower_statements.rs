@@ -86,7 +86,8 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         let has_too_many_edges = triggers.iter().skip(64).any(|trigger| trigger.edge != TriggerEdge::AnyChange);
         let body = lowerer.statement(process.body);
         let is_connection = matches!(process.kind, ProcessKind::Connection { .. });
-        let block = Block { kind, body, instance: id.instance, at: process.at, triggers: triggers.into(), is_connection };
+        let block =
+            Block { kind, body, instance: id.instance, at: process.at, triggers: triggers.into(), is_connection };
         (lowerer.is_usable && !is_opaque && !has_too_many_edges).then(|| lowerer.add_block(block))
     }
 
@@ -345,7 +346,12 @@ impl<'a, 'b> Lowerer<'a, 'b> {
     fn placed_effect(&mut self, id: ExprId) -> ActionId {
         self.with_calls(|lowerer| {
             let action = lowerer.effect(id);
-            lowerer.circuit.sites.note_action(action, lowerer.contents.expr(id).at, Span::default(), SiteRole::Hidden(id));
+            lowerer.circuit.sites.note_action(
+                action,
+                lowerer.contents.expr(id).at,
+                Span::default(),
+                SiteRole::Hidden(id),
+            );
             action
         })
     }
@@ -388,7 +394,13 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         if self.inlined.iter().any(|call| call.function == id) {
             return None;
         }
-        let pairs = || function.arguments.iter().zip(arguments).map(|(&formal, &actual)| (formal, contents.var(formal).port, actual));
+        let pairs = || {
+            function
+                .arguments
+                .iter()
+                .zip(arguments)
+                .map(|(&formal, &actual)| (formal, contents.var(formal).port, actual))
+        };
         let inputs = pairs().filter(|pair| pair.1 != Some(Direction::Output));
         let inputs: Vec<_> = inputs.map(|(formal, _, actual)| (formal, self.expr(actual))).collect();
 

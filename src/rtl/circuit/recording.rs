@@ -123,8 +123,10 @@ impl Recording {
             store.apply(change);
         }
         let words = (0..).zip(&self.dumped).zip(store.0).filter(|((_, mask), _)| **mask != 0);
-        let opening: Vec<_> = words.map(|((word, &mask), bits)| WordChange { word, mask, bits: bits.masked(mask) }).collect();
-        self.starts = [0].into_iter().chain(self.starts[first + 1..].iter().map(|start| start - end + opening.len())).collect();
+        let opening: Vec<_> =
+            words.map(|((word, &mask), bits)| WordChange { word, mask, bits: bits.masked(mask) }).collect();
+        self.starts =
+            [0].into_iter().chain(self.starts[first + 1..].iter().map(|start| start - end + opening.len())).collect();
         self.changes.splice(..end, opening);
         self.times.drain(..first);
     }
@@ -135,7 +137,9 @@ impl Recording {
         for change in &self.changes {
             counts[circuit.net_index(u64::from(change.word) * 64) as usize] += 1;
         }
-        let is_input = |&net: &NetIndex| circuit.wiring.writers[net as usize].is_empty() && circuit.nets[net as usize].width() == 1;
+        let is_input = |&net: &NetIndex| {
+            circuit.wiring.writers[net as usize].is_empty() && circuit.nets[net as usize].width() == 1
+        };
         let is_named = |&net: &NetIndex| is_clock_name(circuit.leaf_name(net));
         let mut clocks: Vec<_> = (0..circuit.nets.len() as NetIndex).filter(is_input).filter(is_named).collect();
         let mut asked = FxHashSet::default();

@@ -366,7 +366,9 @@ impl<'a> Simulator<'a> {
 
     pub(super) fn note_settled(&mut self, moment: usize) {
         self.note(LogEntry::Settled(moment as u32));
-        if let Some(log) = self.log.as_mut().filter(|log| log.old_values.len().max(log.entries.len()) > MAX_LOGGED_CHANGES) {
+        if let Some(log) =
+            self.log.as_mut().filter(|log| log.old_values.len().max(log.entries.len()) > MAX_LOGGED_CHANGES)
+        {
             let dropped = log.entries.drain(..log.entries.len() / 2).next_back().map_or(0, |entry| entry.1);
             log.old_values.drain(..dropped as usize);
             for entry in &mut log.entries {
@@ -390,7 +392,9 @@ impl<'a> Simulator<'a> {
         };
         for round in 1..=MAX_CORRECTION_ROUNDS {
             let store = &self.machine.store;
-            let wrong = |word: u32| store.0[word as usize].differences(recorded.0[word as usize]) & recording.dumped[word as usize];
+            let wrong = |word: u32| {
+                store.0[word as usize].differences(recorded.0[word as usize]) & recording.dumped[word as usize]
+            };
             words.retain(|&word| wrong(word) != 0);
             words.sort_unstable();
             words.dedup();

@@ -77,7 +77,9 @@ impl Wiring {
                 set_at_once.contains(&circuit.net_index(read.start))
                     && targets.iter().any(|own| own.start <= read.start && read.end <= own.end)
             };
-            reads.retain(|read| !(circuit.net_at(read.start).is_local || block.kind == BlockKind::Combinational && is_own(read)));
+            reads.retain(|read| {
+                !(circuit.net_at(read.start).is_local || block.kind == BlockKind::Combinational && is_own(read))
+            });
             for read in distinct(reads) {
                 wiring.note_reader(id, circuit.net_index(read.start), read);
             }
@@ -150,7 +152,9 @@ fn running_order(circuit: &Circuit) -> Vec<BlockId> {
             pending.push((block, true));
             for read in distinct(logic.reads_within(logic.block(block).body)) {
                 let writers = writers[circuit.net_index(read.start) as usize].iter();
-                let feeding = writers.filter(|(writer, bits)| !is_met[*writer as usize] && bits.start < read.end && read.start < bits.end);
+                let feeding = writers.filter(|(writer, bits)| {
+                    !is_met[*writer as usize] && bits.start < read.end && read.start < bits.end
+                });
                 pending.extend(feeding.map(|&(writer, _)| (writer, false)));
             }
         }

@@ -121,9 +121,12 @@ pub fn apply_builtin(model: &Model, instance: InstanceId, expr: ExprId, operands
     let type_of = |expr| model.ty(contents.expr(expr).ty);
     match &contents.expr(expr).kind {
         ExprKind::Stream { size: 0, .. } => Some(operators::concat(operands)),
-        &ExprKind::Stream { size, .. } => Some(typed::reverse_blocks(&operators::concat(operands), size, typed::StreamRole::Source)),
+        &ExprKind::Stream { size, .. } => {
+            Some(typed::reverse_blocks(&operators::concat(operands), size, typed::StreamRole::Source))
+        }
         ExprKind::Builtin { name, arguments } => {
-            let values: Vec<_> = operands.iter().zip(arguments).map(|(value, &each)| Ok((value, type_of(each)))).collect();
+            let values: Vec<_> =
+                operands.iter().zip(arguments).map(|(value, &each)| Ok((value, type_of(each)))).collect();
             builtins::find(name)?.apply(model, &values, type_of(expr), contents.expr(expr).at).ok()
         }
         _ => None,

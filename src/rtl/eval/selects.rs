@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::run::{Flow, Run, checked_width, unsupported, with_stack};
 use super::segments::compose;
-use super::{Evaluated, Indexing, field_offset, Part, Read, StepId, StepIds, Unknown, Write, operators, typed};
+use super::{Evaluated, Indexing, Part, Read, StepId, StepIds, Unknown, Write, field_offset, operators, typed};
 use crate::base::vector::{Bit, Vector};
 use crate::rtl::model::{Delay, ExprId, ExprKind, Place, SliceKind, Type, TypeShape, Var, VarId, VarKind, Variable};
 

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::symptoms::{Expectation, Symptoms, design_outputs};
 use crate::base::time::{Stamp, Time, TypedTime};
-use crate::cause::lines::{self, LineConclusion, LineSearch, SearchEffort, SearchTerms, Symptom, SymptomKind, WhatIf, Witness};
+use crate::cause::lines::{
+    self, LineConclusion, LineSearch, SearchEffort, SearchTerms, Symptom, SymptomKind, WhatIf, Witness,
+};
 use crate::io::Progress;
 use crate::rtl::Binding;
 use crate::rtl::eval::Part;
@@ -44,7 +46,9 @@ struct OtherRun {
 
 impl Session {
     pub fn faulty_lines(&self, effort: SearchEffort, progress: &Progress) -> Result<Arc<LineSearch>, SessionError> {
-        self.line_searches[effort as usize].get_or_load(|| lines::with_stack(|| self.search_lines(effort, progress))).cloned()
+        self.line_searches[effort as usize]
+            .get_or_load(|| lines::with_stack(|| self.search_lines(effort, progress)))
+            .cloned()
     }
 
     fn search_lines(&self, effort: SearchEffort, progress: &Progress) -> Result<LineSearch, SessionError> {
@@ -53,7 +57,8 @@ impl Session {
         let is_paired = matches!(self.wave_files(), Some(WaveFiles::Pairs(_))) && options.expected.is_empty();
         let compared = if is_paired { self.waves(progress)?.compared().ok() } else { None };
         let ranked = compared.map(|_| self.ranking(progress)).transpose()?;
-        let (Symptoms { symptoms, checker_doubt, problem, .. }, changes) = (self.symptoms(progress)?, self.recent_changes(progress)?);
+        let (Symptoms { symptoms, checker_doubt, problem, .. }, changes) =
+            (self.symptoms(progress)?, self.recent_changes(progress)?);
         let terms = SearchTerms {
             effort,
             started: Instant::now(),
@@ -64,12 +69,15 @@ impl Session {
         let mut search = LineSearch::default();
         if let Some(((pair, _), ranked)) = compared.zip(ranked) {
             let suspects = &ranked.ranking.suspects;
-            search = self.with_history(progress, |history| lines::search_paired(history, pair, suspects, &terms, progress))??;
+            search = self
+                .with_history(progress, |history| lines::search_paired(history, pair, suspects, &terms, progress))??;
         }
         if search.statements.is_empty() {
             search = match checker_doubt {
                 Some(answer) => LineSearch { conclusion: LineConclusion::Checker, answer, ..LineSearch::default() },
-                None if symptoms.is_empty() => LineSearch { answer: problem.unwrap_or_default(), ..LineSearch::default() },
+                None if symptoms.is_empty() => {
+                    LineSearch { answer: problem.unwrap_or_default(), ..LineSearch::default() }
+                }
                 None => self.search_alone(&symptoms, &terms, progress)?,
             };
         }
@@ -78,13 +86,26 @@ impl Session {
         Ok(search)
     }
 
-    fn search_alone(&self, symptoms: &[Symptom], terms: &SearchTerms, progress: &Progress) -> Result<LineSearch, SessionError> {
+    fn search_alone(
+        &self,
+        symptoms: &[Symptom],
+        terms: &SearchTerms,
+        progress: &Progress,
+    ) -> Result<LineSearch, SessionError> {
         let (binding, waves) = (self.binding(progress)?, self.bound_waves(progress)?);
-        let (failing, outputs) = (Witness { binding, wave: waves.wave(Side::Bad), symptoms }, self.output_parts(progress)?);
-        let others = if terms.effort == SearchEffort::TryEdits { self.other_runs(binding, progress) } else { Vec::new() };
-        let others = others.iter().map(|run| Witness { binding: &run.binding, wave: run.waves.wave(Side::Bad), symptoms: &run.symptoms });
+        let (failing, outputs) =
+            (Witness { binding, wave: waves.wave(Side::Bad), symptoms }, self.output_parts(progress)?);
+        let others =
+            if terms.effort == SearchEffort::TryEdits { self.other_runs(binding, progress) } else { Vec::new() };
+        let others = others.iter().map(|run| Witness {
+            binding: &run.binding,
+            wave: run.waves.wave(Side::Bad),
+            symptoms: &run.symptoms,
+        });
         let others: Vec<_> = others.collect();
-        Ok(self.with_history(progress, |history| lines::search_alone(history, &failing, &outputs, &others, terms, progress))??)
+        Ok(self.with_history(progress, |history| {
+            lines::search_alone(history, &failing, &outputs, &others, terms, progress)
+        })??)
     }
 
     fn output_parts(&self, progress: &Progress) -> Result<Vec<Part>, SessionError> {
@@ -96,12 +117,22 @@ impl Session {
 
     /// A run that cannot be read or has another design is left out, since it only adds to the evidence.
     fn other_runs(&self, binding: &Binding, progress: &Progress) -> Vec<OtherRun> {
-        let Some(own) = self.run().filter(|_| self.request.waves.ranking.lines.expected.is_empty()) else { return Vec::new() };
+        let Some(own) = self.run().filter(|_| self.request.waves.ranking.lines.expected.is_empty()) else {
+            return Vec::new();
+        };
         let open = |run: &Run| {
-            let session = Session::of_run(&self.request, self.triage.clone(), run).with_waves(Some(WaveFiles::Lone(run.waves[0].clone())));
+            let session = Session::of_run(&self.request, self.triage.clone(), run)
+                .with_waves(Some(WaveFiles::Lone(run.waves[0].clone())));
             let session = Session { sources: self.sources.clone(), ..session };
-            let theirs = session.binding(progress).ok().filter(|it| it.model().is_same_as(binding.model()) && it.root() == binding.root())?;
-            let symptoms = if run.verdict == Verdict::Pass { Vec::new() } else { session.symptoms(progress).ok().filter(|it| !it.symptoms.is_empty())?.symptoms };
+            let theirs = session
+                .binding(progress)
+                .ok()
+                .filter(|it| it.model().is_same_as(binding.model()) && it.root() == binding.root())?;
+            let symptoms = if run.verdict == Verdict::Pass {
+                Vec::new()
+            } else {
+                session.symptoms(progress).ok().filter(|it| !it.symptoms.is_empty())?.symptoms
+            };
             Some(OtherRun { waves: session.bound_waves(progress).ok()?, binding: theirs.clone(), symptoms })
         };
         let dumped = || self.triage.runs.iter().filter(|run| run.path != own.path && !run.waves.is_empty());
@@ -113,13 +144,22 @@ impl Session {
 
     pub fn what_if(&self, request: &WhatIfRequest, progress: &Progress) -> Result<WhatIf, SessionError> {
         let (binding, waves) = (self.binding(progress)?, self.bound_waves(progress)?);
-        let stamp = if waves.timescale().is_some() { Stamp::Absolute(request.time) } else { Stamp::Bare(request.time.0) };
-        let wanted = Expectation { signal: request.signal.clone(), value: request.value.clone(), time: Some(TypedTime::Stamp(stamp)) };
+        let stamp =
+            if waves.timescale().is_some() { Stamp::Absolute(request.time) } else { Stamp::Bare(request.time.0) };
+        let wanted = Expectation {
+            signal: request.signal.clone(),
+            value: request.value.clone(),
+            time: Some(TypedTime::Stamp(stamp)),
+        };
         let Symptom { part, time, kind, .. } = self.unmet(&wanted, None, &SessionError::refusal, progress)?;
-        let SymptomKind::Wrong { expected: Some(value) } = kind else { return Err(SessionError::refusal("no value was given")) };
+        let SymptomKind::Wrong { expected: Some(value) } = kind else {
+            return Err(SessionError::refusal("no value was given"));
+        };
         let (symptoms, outputs) = (self.symptoms(progress)?.symptoms, self.output_parts(progress)?);
         let run = Witness { binding, wave: waves.wave(Side::Bad), symptoms: &symptoms };
         let change = (part, &value, time);
-        Ok(lines::with_stack(|| self.with_history(progress, |history| lines::what_if(history, &run, &outputs, change, progress)))??)
+        Ok(lines::with_stack(|| {
+            self.with_history(progress, |history| lines::what_if(history, &run, &outputs, change, progress))
+        })??)
     }
 }

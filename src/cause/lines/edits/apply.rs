@@ -47,7 +47,9 @@ impl<'a> Patch<'a> {
             }
             Edit::Statement(described, edit) => {
                 for id in copies(sites.of_action(described)) {
-                    if let Some(action) = wiring.block_of[id as usize].and_then(|block| patch.edited_action(id, block, edit)) {
+                    if let Some(action) =
+                        wiring.block_of[id as usize].and_then(|block| patch.edited_action(id, block, edit))
+                    {
                         patch.set_action(id, action);
                     }
                 }
@@ -62,7 +64,9 @@ impl<'a> Patch<'a> {
                 }
             }
             Edit::Parameter(described, value) => {
-                let declared = |node| sites.named_constants.get(&node).map(|&it| circuit.model.var(it)).map(|it| (it.at, &it.name));
+                let declared = |node| {
+                    sites.named_constants.get(&node).map(|&it| circuit.model.var(it)).map(|it| (it.at, &it.name))
+                };
                 for &id in sites.named_constants.keys().filter(|&&id| declared(id) == declared(described)) {
                     patch.set_node(id, constant_like(circuit.logic.node(id), value));
                 }
@@ -93,7 +97,11 @@ impl<'a> Patch<'a> {
     fn term(&mut self, term: Term, block: BlockId) -> Option<NodeId> {
         let read = Node::new(Op::Read(self.read(term.net, block)?), 1);
         let read = self.logic.add_node(read);
-        Some(if term.is_inverted { self.logic.add_node(Node::new(Op::Unary(UnaryOp::LogicalNot, read), 1)) } else { read })
+        Some(if term.is_inverted {
+            self.logic.add_node(Node::new(Op::Unary(UnaryOp::LogicalNot, read), 1))
+        } else {
+            read
+        })
     }
 
     fn edited_node(&mut self, id: NodeId, block: BlockId, edit: ExpressionEdit) -> Option<Node> {
@@ -102,16 +110,22 @@ impl<'a> Patch<'a> {
         let op = match (edit, &old.op) {
             (ExpressionEdit::Constant(constant), _) => return Some(constant_like(old, constant.value)),
             (ExpressionEdit::Name(net), _) => {
-                let within = old.stored_bits().map_or(0, |bits| bits.start - self.circuit.net_at(bits.start).bits.start);
+                let within =
+                    old.stored_bits().map_or(0, |bits| bits.start - self.circuit.net_at(bits.start).bits.start);
                 let start = self.read(net, block)?;
-                (within + u64::from(old.width) <= self.circuit.net_at(start).width()).then_some(Op::Read(start + within))?
+                (within + u64::from(old.width) <= self.circuit.net_at(start).width())
+                    .then_some(Op::Read(start + within))?
             }
             (ExpressionEdit::Operator(op), &Op::Binary(_, left, right)) => Op::Binary(op, left, right),
             (ExpressionEdit::Reduction(op), &Op::Unary(_, operand)) => Op::Unary(op, operand),
             (ExpressionEdit::Keep(position), _) => {
                 let operand = *operands.get(position)?;
                 let is_truth = old.width == 1 && self.logic.node(operand).width > 1;
-                if is_truth { Op::Unary(UnaryOp::ReduceOr, operand) } else { Op::Resize { operand, extends_sign: false, is_two_state: false } }
+                if is_truth {
+                    Op::Unary(UnaryOp::ReduceOr, operand)
+                } else {
+                    Op::Resize { operand, extends_sign: false, is_two_state: false }
+                }
             }
             (ExpressionEdit::Swap(position), op) if position + 1 < operands.len() => {
                 operands.swap(position, position + 1);
@@ -124,11 +138,16 @@ impl<'a> Patch<'a> {
             (ExpressionEdit::Invert, _) => Op::Unary(UnaryOp::Not, self.logic.add_node(old.clone())),
             (ExpressionEdit::Add(amount), _) => {
                 let one = self.logic.add_node(Node::constant(&Vector::number(old.width, 1)));
-                Op::Binary(if amount < 0 { BinaryOp::Subtract } else { BinaryOp::Add }, self.logic.add_node(old.clone()), one)
+                Op::Binary(
+                    if amount < 0 { BinaryOp::Subtract } else { BinaryOp::Add },
+                    self.logic.add_node(old.clone()),
+                    one,
+                )
             }
             (ExpressionEdit::Move(amount), &Op::Read(bit)) => {
                 let (net, stride) = (self.circuit.net_index(bit), self.circuit.sites.strides.get(&id)?.0);
-                let (moved, bits) = (bit.checked_add_signed(stride * i64::from(amount))?, &self.circuit.nets[net as usize].bits);
+                let (moved, bits) =
+                    (bit.checked_add_signed(stride * i64::from(amount))?, &self.circuit.nets[net as usize].bits);
                 self.read(net, block);
                 (bits.start <= moved && moved + u64::from(old.width) <= bits.end).then_some(Op::Read(moved))?
             }
@@ -137,10 +156,13 @@ impl<'a> Patch<'a> {
             }
             (ExpressionEdit::Sign, &Op::Binary(op, left, right)) => {
                 let is_signed = !self.logic.node(left).is_signed;
-                let [left, right] = [left, right].map(|id| self.logic.add_node(Node { is_signed, ..self.logic.node(id).clone() }));
+                let [left, right] =
+                    [left, right].map(|id| self.logic.add_node(Node { is_signed, ..self.logic.node(id).clone() }));
                 Op::Binary(if op == BinaryOp::ShiftRight { BinaryOp::ArithmeticShiftRight } else { op }, left, right)
             }
-            (ExpressionEdit::Join(op, term), _) => Op::Binary(op, self.logic.add_node(old.clone()), self.term(term, block)?),
+            (ExpressionEdit::Join(op, term), _) => {
+                Op::Binary(op, self.logic.add_node(old.clone()), self.term(term, block)?)
+            }
             _ => return None,
         };
         Some(Node { op, ..*old })
@@ -165,9 +187,11 @@ impl<'a> Patch<'a> {
                 let net = self.scopes.counterpart(self.circuit, net, block)?;
                 let bits = self.circuit.nets[net as usize].bits.clone();
                 let target = Node::new(Op::Read(bits.start), (bits.end - bits.start) as u32);
-                let (value, target) = (self.logic.add_node(constant_like(&target, value.value)), self.logic.add_node(target));
+                let (value, target) =
+                    (self.logic.add_node(constant_like(&target, value.value)), self.logic.add_node(target));
                 let (is_blocking, delay) = timing_of(self.circuit, block, net);
-                let added = self.logic.add_action(Action::Assign { targets: [target].into(), value, is_blocking, delay });
+                let added =
+                    self.logic.add_action(Action::Assign { targets: [target].into(), value, is_blocking, delay });
                 let arm = match &mut action {
                     Action::If { arms, .. } => arms.get_mut(arm as usize)?,
                     Action::Case { arms, .. } => std::sync::Arc::make_mut(arms).get_mut(arm as usize)?,
@@ -183,7 +207,9 @@ impl<'a> Patch<'a> {
     fn edited_block(&mut self, id: BlockId, mut block: Block, edit: BlockEdit) -> Option<Block> {
         let (circuit, mut triggers) = (self.circuit, block.triggers.to_vec());
         match edit {
-            BlockEdit::Edge(position, edge) => (triggers.get_mut(position)?.edge, block.kind) = (edge, BlockKind::Clocked),
+            BlockEdit::Edge(position, edge) => {
+                (triggers.get_mut(position)?.edge, block.kind) = (edge, BlockKind::Clocked)
+            }
             BlockEdit::DropEdge(position) => triggers.truncate(position),
             BlockEdit::AddEdge(edge, net) => {
                 let net = self.scopes.counterpart(circuit, net, id)?;
@@ -192,7 +218,8 @@ impl<'a> Patch<'a> {
                 self.logic.added_reads.push((net, id));
             }
             BlockEdit::AnyInput => {
-                let reads = circuit.logic.reads_within(block.body).into_iter().map(|bits| (circuit.net_index(bits.start), id));
+                let reads =
+                    circuit.logic.reads_within(block.body).into_iter().map(|bits| (circuit.net_index(bits.start), id));
                 self.logic.added_reads.extend(reads);
             }
             BlockEdit::NonBlocking => {
@@ -209,15 +236,21 @@ impl<'a> Patch<'a> {
 
 fn constant_like(node: &Node, value: crate::rtl::circuit::Bits) -> Node {
     let value = value.masked(ones(node.width.into())).to_vector(node.width.min(64));
-    Node { is_signed: node.is_signed, ..Node::constant(&crate::rtl::eval::operators::resize(&value, node.width, false)) }
+    Node {
+        is_signed: node.is_signed,
+        ..Node::constant(&crate::rtl::eval::operators::resize(&value, node.width, false))
+    }
 }
 
 /// Whether a block assigns a net at once, and with what delay.
 pub(super) fn timing_of(circuit: &Circuit, block: BlockId, net: NetIndex) -> (bool, u64) {
     let logic = &circuit.logic;
-    let is_net = |&target: &NodeId| logic.node(target).stored_bits().is_some_and(|bits| circuit.net_index(bits.start) == net);
+    let is_net =
+        |&target: &NodeId| logic.node(target).stored_bits().is_some_and(|bits| circuit.net_index(bits.start) == net);
     let timing = |id: ActionId| match *logic.action(id) {
-        Action::Assign { ref targets, is_blocking, delay, .. } if targets.iter().any(is_net) => Some((is_blocking, delay)),
+        Action::Assign { ref targets, is_blocking, delay, .. } if targets.iter().any(is_net) => {
+            Some((is_blocking, delay))
+        }
         _ => None,
     };
     logic.actions_within(logic.block(block).body).into_iter().find_map(timing).unwrap_or((true, 0))

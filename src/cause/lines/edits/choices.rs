@@ -56,10 +56,15 @@ impl Scopes {
         let nets = self.nets_of.get(&own.instance).into_iter().flatten().copied();
         let is_usable = |&net: &NetIndex| {
             let leaf = circuit.leaf_name(net);
-            circuit.nets[net as usize].width() == width && scope.starts_with(scope_of(name_of(circuit, net))) && leaf != like && !is_clock_name(leaf)
+            circuit.nets[net as usize].width() == width
+                && scope.starts_with(scope_of(name_of(circuit, net)))
+                && leaf != like
+                && !is_clock_name(leaf)
         };
-        let mut nets: Vec<_> = nets.filter(is_usable).map(|net| (net, likeness(like, circuit.leaf_name(net)))).collect();
-        let used: FxHashSet<_> = circuit.logic.reads_within(own.body).iter().map(|bits| circuit.net_index(bits.start)).collect();
+        let mut nets: Vec<_> =
+            nets.filter(is_usable).map(|net| (net, likeness(like, circuit.leaf_name(net)))).collect();
+        let used: FxHashSet<_> =
+            circuit.logic.reads_within(own.body).iter().map(|bits| circuit.net_index(bits.start)).collect();
         for (net, weight) in &mut nets {
             *weight *= if used.contains(net) { 2.0 } else { 1.0 };
         }
@@ -97,7 +102,8 @@ pub fn numbers(old: Bits, width: u32, hints: &[u64]) -> Weighted<Constant> {
 /// The other constants of the same type as a parameter or an enum member, or as a variable.
 pub fn named_constants(circuit: &Circuit, instance: InstanceId, like: Variable) -> Weighted<Constant> {
     let (model, own) = (circuit.model, circuit.model.var(like));
-    let vars = (0..).zip(&model.contents(instance).vars).filter(|(_, var)| var.is_constant() && !var.name.contains('.'));
+    let vars =
+        (0..).zip(&model.contents(instance).vars).filter(|(_, var)| var.is_constant() && !var.name.contains('.'));
     let siblings = vars.filter(|(_, var)| model.ty(var.ty).width == model.ty(own.ty).width && var.name != own.name);
     let constant = |(var, declared): (u32, &crate::rtl::model::Var)| {
         let name = Variable { instance, var };

@@ -55,7 +55,11 @@ pub enum StatementEdit {
     /// Turns the `else if` of this `if` into an `if` of its own.
     Unchain,
     /// Adds an assignment of a whole net to an arm of this decision.
-    Insert { arm: u32, net: NetIndex, value: Constant },
+    Insert {
+        arm: u32,
+        net: NetIndex,
+        value: Constant,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

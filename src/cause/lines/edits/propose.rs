@@ -109,7 +109,9 @@ impl<'a> Proposer<'a> {
                 }
                 edits
             }
-            Action::If { arms, .. } if matches!(logic.action(arms[1]), Action::If { .. }) => vec![(StatementEdit::Unchain, 0.15)],
+            Action::If { arms, .. } if matches!(logic.action(arms[1]), Action::If { .. }) => {
+                vec![(StatementEdit::Unchain, 0.15)]
+            }
             _ => Vec::new(),
         }
     }
@@ -117,7 +119,13 @@ impl<'a> Proposer<'a> {
     /// The values that a node was compared with in the runs that led to the failure.
     fn partners(&self, node: NodeId, parent: Option<NodeId>, action: &Action, sightings: &[Sighting]) -> Vec<u64> {
         let other = match (parent.map(|parent| &self.circuit.logic.node(parent).op), action) {
-            (Some(&Op::Binary(_, left, right)), _) => if left == node { right } else { left },
+            (Some(&Op::Binary(_, left, right)), _) => {
+                if left == node {
+                    right
+                } else {
+                    left
+                }
+            }
             (None, &Action::Case { subject, .. }) => subject,
             _ => return Vec::new(),
         };
@@ -136,7 +144,8 @@ impl<'a> Proposer<'a> {
 
     fn terms(&self, block: BlockId, like: &str) -> Weighted<Term> {
         let nets = self.scopes.nets(self.circuit, block, 1, like, MOST_TERMS).into_iter();
-        nets.flat_map(|(net, share)| [false, true].map(|is_inverted| (Term { net, is_inverted }, share / 2.0))).collect()
+        nets.flat_map(|(net, share)| [false, true].map(|is_inverted| (Term { net, is_inverted }, share / 2.0)))
+            .collect()
     }
 
     fn of_name(&self, id: NodeId, block: BlockId) -> Weighted<ExpressionEdit> {
@@ -167,7 +176,11 @@ impl<'a> Proposer<'a> {
                     edits.extend(shared(0.8, siblings, ExpressionEdit::Constant));
                     edits.extend([-1, 1].map(|amount| (ExpressionEdit::Add(amount), 0.05)));
                 } else {
-                    edits.extend(shared(1.0, numbers(old, node.width, &self.hints(old, partners)), ExpressionEdit::Constant));
+                    edits.extend(shared(
+                        1.0,
+                        numbers(old, node.width, &self.hints(old, partners)),
+                        ExpressionEdit::Constant,
+                    ));
                 }
                 if is_root && matches!(logic.action(sightings[0].action), Action::Assign { .. }) {
                     let target = self.name_in(logic.action(sightings[0].action).targets()[0]);
@@ -185,7 +198,11 @@ impl<'a> Proposer<'a> {
             }
             Op::Binary(op, left, right) => {
                 use BinaryOp::*;
-                edits.extend((1u8..).zip(rivals(op)).map(|(rank, &rival)| (ExpressionEdit::Operator(rival), 0.4 / f32::from(rank * rank))));
+                edits.extend(
+                    (1u8..)
+                        .zip(rivals(op))
+                        .map(|(rank, &rival)| (ExpressionEdit::Operator(rival), 0.4 / f32::from(rank * rank))),
+                );
                 let is_ordering = matches!(op, Less | LessOrEqual | Greater | GreaterOrEqual);
                 let is_shift = matches!(op, ShiftLeft | ShiftRight | ArithmeticShiftLeft | ArithmeticShiftRight);
                 if !is_ordering && !matches!(op, Equal | NotEqual | CaseEqual | CaseNotEqual) {
@@ -200,16 +217,25 @@ impl<'a> Proposer<'a> {
                 }
             }
             Op::Choice { .. } => {
-                edits.extend([(ExpressionEdit::Keep(1), 0.2), (ExpressionEdit::Keep(2), 0.2), (ExpressionEdit::Swap(1), 0.2)]);
+                edits.extend([
+                    (ExpressionEdit::Keep(1), 0.2),
+                    (ExpressionEdit::Keep(2), 0.2),
+                    (ExpressionEdit::Swap(1), 0.2),
+                ]);
             }
-            Op::Concat(ref parts) => edits.extend((1..parts.len().min(16)).map(|next| (ExpressionEdit::Swap(next - 1), 0.15))),
+            Op::Concat(ref parts) => {
+                edits.extend((1..parts.len().min(16)).map(|next| (ExpressionEdit::Swap(next - 1), 0.15)))
+            }
             Op::Resize { operand, .. } if is_root && logic.node(operand).width < node.width => {
                 return vec![(ExpressionEdit::Sign, 0.3)];
             }
             Op::Resize { .. } | Op::WideConstant(_) | Op::Unsupported => return edits,
             _ => {}
         }
-        let is_inverse = matches!(node.op, Op::Unary(UnaryOp::Not | UnaryOp::LogicalNot, _) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..));
+        let is_inverse = matches!(
+            node.op,
+            Op::Unary(UnaryOp::Not | UnaryOp::LogicalNot, _) | Op::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..)
+        );
         if !is_inverse && (is_root || node.width == 1 || matches!(node.op, Op::Read(_))) {
             edits.push((ExpressionEdit::Invert, if node.width == 1 { 0.25 } else { 0.08 }));
         }
@@ -217,14 +243,18 @@ impl<'a> Proposer<'a> {
             edits.extend([-1, 1].map(|amount| (ExpressionEdit::Add(amount), 0.08)));
         }
         if is_root && node.width <= 64 {
-            edits.extend([0, ones(node.width.into())].map(|level| (ExpressionEdit::Constant(Constant::number(level)), 0.04)));
+            edits.extend(
+                [0, ones(node.width.into())].map(|level| (ExpressionEdit::Constant(Constant::number(level)), 0.04)),
+            );
         }
         if is_root && node.width == 1 {
             // A term with `&&` can only turn a 1 into a 0, and one with `||` the reverse.
             for (op, class) in [(BinaryOp::LogicalAnd, 1), (BinaryOp::LogicalOr, 0)] {
                 if tally.suspicion[class] > 0.0 {
                     let weight = if op == BinaryOp::LogicalAnd { 0.7 } else { 0.4 };
-                    edits.extend(shared(weight, self.terms(block, self.name_in(id)), |term| ExpressionEdit::Join(op, term)));
+                    edits.extend(shared(weight, self.terms(block, self.name_in(id)), |term| {
+                        ExpressionEdit::Join(op, term)
+                    }));
                 }
             }
         }
@@ -233,7 +263,8 @@ impl<'a> Proposer<'a> {
 
     fn of_parameter(&self, id: NodeId, partners: &[u64]) -> impl Iterator<Item = (Edit, f32)> {
         let (sites, model) = (&self.circuit.sites, self.circuit.model);
-        let named = sites.named_constants.get(&id).filter(|&&name| !sites.folded_constants.contains(&model.var(name).at));
+        let named =
+            sites.named_constants.get(&id).filter(|&&name| !sites.folded_constants.contains(&model.var(name).at));
         let value = named.and_then(|&name| model.parameter_value(name)).filter(|value| value.width() <= 64);
         let values = value.map(|value| (Bits::of_vector(value, 0), value.width()));
         let values = values.map(|(old, width)| numbers(old, width, &self.hints(old, partners))).unwrap_or_default();
@@ -242,7 +273,10 @@ impl<'a> Proposer<'a> {
 
     pub fn of_hold(&self, hold: &Hold, net: NetIndex, is_reset: bool) -> Weighted<Edit> {
         let (own, Sighting { action, arm, .. }) = (&self.circuit.nets[net as usize], &hold.sighting);
-        if own.bits != hold.bits || own.is_local || own.variable.instance != self.circuit.logic.block(hold.sighting.probe.block).instance {
+        if own.bits != hold.bits
+            || own.is_local
+            || own.variable.instance != self.circuit.logic.block(hold.sighting.probe.block).instance
+        {
             return Vec::new();
         }
         let mask = ones(own.width());
@@ -265,23 +299,32 @@ impl<'a> Proposer<'a> {
         reads.retain(|read| !listed.iter().any(|own| own.start <= read.start && read.end <= own.end));
         match (block.kind, &block.triggers[..]) {
             (BlockKind::Listed, triggers) => {
-                let is_own = |read: &std::ops::Range<u64>| circuit.wiring.writers[circuit.net_index(read.start) as usize] == [id];
+                let is_own = |read: &std::ops::Range<u64>| {
+                    circuit.wiring.writers[circuit.net_index(read.start) as usize] == [id]
+                };
                 edits.extend(reads.iter().any(|read| !is_own(read)).then_some((BlockEdit::AnyInput, 3.0)));
                 if triggers.len() == 1 && circuit.logic.node(triggers[0].signal).width == 1 {
-                    edits.extend([(BlockEdit::Edge(0, TriggerEdge::Rising), 3.0), (BlockEdit::Edge(0, TriggerEdge::Falling), 0.5)]);
+                    edits.extend([
+                        (BlockEdit::Edge(0, TriggerEdge::Rising), 3.0),
+                        (BlockEdit::Edge(0, TriggerEdge::Falling), 0.5),
+                    ]);
                 }
             }
             (BlockKind::Clocked, triggers) => {
                 for (position, trigger) in triggers.iter().enumerate() {
                     let is_odd = position == 0 && trigger.edge != TriggerEdge::Rising;
-                    let other = if trigger.edge == TriggerEdge::Rising { TriggerEdge::Falling } else { TriggerEdge::Rising };
+                    let other =
+                        if trigger.edge == TriggerEdge::Rising { TriggerEdge::Falling } else { TriggerEdge::Rising };
                     edits.push((BlockEdit::Edge(position, other), if is_odd { 2.0 } else { 0.05 }));
                 }
                 edits.extend((triggers.len() == 2).then_some((BlockEdit::DropEdge(1), 0.1)));
                 let nets = reads.iter().map(|read| circuit.net_index(read.start));
-                let mut resets = nets.filter(|&net| circuit.nets[net as usize].width() == 1 && is_reset_name(circuit.leaf_name(net)));
+                let mut resets = nets
+                    .filter(|&net| circuit.nets[net as usize].width() == 1 && is_reset_name(circuit.leaf_name(net)));
                 if let Some(reset) = resets.next().filter(|_| triggers.len() == 1) {
-                    edits.extend([TriggerEdge::Rising, TriggerEdge::Falling].map(|edge| (BlockEdit::AddEdge(edge, reset), 0.4)));
+                    edits.extend(
+                        [TriggerEdge::Rising, TriggerEdge::Falling].map(|edge| (BlockEdit::AddEdge(edge, reset), 0.4)),
+                    );
                 }
                 edits.extend((!blocking_assignments(circuit, id).is_empty()).then_some((BlockEdit::NonBlocking, 2.0)));
             }

@@ -78,14 +78,19 @@ fn range(span: Span) -> Option<Range<usize>> {
 pub fn neighbour_in_arm(circuit: &Circuit, arm: ActionId, net: NetIndex) -> Option<(ActionId, bool)> {
     let (logic, own) = (&circuit.logic, circuit.nets[net as usize].variable.var);
     let mut list = arm;
-    while let (Action::Sequence(_) | Action::Labelled { .. }, &[only]) = (logic.action(list), logic.action(list).inner()) {
+    while let (Action::Sequence(_) | Action::Labelled { .. }, &[only]) =
+        (logic.action(list), logic.action(list).inner())
+    {
         list = only;
     }
     let statements = if let Action::Sequence(inner) = logic.action(list) { inner } else { std::slice::from_ref(&list) };
-    let declared = |&statement: &ActionId| Some(circuit.net_at(circuit.targets_within(statement).first()?.start).variable.var);
+    let declared =
+        |&statement: &ActionId| Some(circuit.net_at(circuit.targets_within(statement).first()?.start).variable.var);
     let placed = statements.iter().copied().filter(|&statement| circuit.sites.of_action(statement).is_some());
     let before = placed.clone().filter(|each| declared(each).is_some_and(|var| var < own)).max_by_key(declared);
-    before.map(|statement| (statement, true)).or_else(|| Some((placed.min_by_key(|each| declared(each).unwrap_or(u32::MAX))?, false)))
+    before
+        .map(|statement| (statement, true))
+        .or_else(|| Some((placed.min_by_key(|each| declared(each).unwrap_or(u32::MAX))?, false)))
 }
 
 impl<'a> SourceFiles<'a> {
@@ -103,7 +108,11 @@ impl<'a> SourceFiles<'a> {
     pub fn line(&mut self, at: Place) -> SourceLine {
         let text = self.text(at);
         let line = text.split(|&byte| byte == b'\n').nth((at.line as usize).wrapping_sub(1)).unwrap_or_default();
-        SourceLine { file: self.model.file(at).clone(), line: at.line, text: String::from_utf8_lossy(line).trim().to_owned() }
+        SourceLine {
+            file: self.model.file(at).clone(),
+            line: at.line,
+            text: String::from_utf8_lossy(line).trim().to_owned(),
+        }
     }
 
     /// The text of a node, on one line.
@@ -156,7 +165,12 @@ impl<'a> SourceFiles<'a> {
         text.get(start..end).filter(|_| replacements.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start))?;
         let first = memchr::memrchr(b'\n', &text[..start]).map_or(0, |newline| newline + 1);
         let rest = text.len() - memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |newline| end + newline);
-        let lines = |text: &[u8]| String::from_utf8_lossy(&text[first..text.len() - rest]).lines().map(|line| line.trim_end().to_owned()).collect();
+        let lines = |text: &[u8]| {
+            String::from_utf8_lossy(&text[first..text.len() - rest])
+                .lines()
+                .map(|line| line.trim_end().to_owned())
+                .collect()
+        };
         let mut fix = Fix {
             file: model.file(at).clone(),
             line: memchr::memchr_iter(b'\n', &text[..first]).count() as u32 + 1,
@@ -181,7 +195,8 @@ impl Writer<'_> {
     }
 
     fn action_range(&self, action: ActionId) -> Option<Range<usize>> {
-        range(self.circuit.sites.site(self.circuit.sites.of_action(action)?).span).filter(|own| own.end <= self.text.len())
+        range(self.circuit.sites.site(self.circuit.sites.of_action(action)?).span)
+            .filter(|own| own.end <= self.text.len())
     }
 
     /// The range with one more pair of brackets, if it has any.
@@ -192,7 +207,8 @@ impl Writer<'_> {
 
     /// An operand with its brackets.
     fn operand_range(&self, node: NodeId, within: &Range<usize>) -> Option<Range<usize>> {
-        let wider = |inner: &Range<usize>| self.bracketed(inner).filter(|it| within.start <= it.start && it.end <= within.end);
+        let wider =
+            |inner: &Range<usize>| self.bracketed(inner).filter(|it| within.start <= it.start && it.end <= within.end);
         std::iter::successors(self.node_range(node), wider).last()
     }
 
@@ -212,7 +228,8 @@ impl Writer<'_> {
     fn in_place_of(&self, node: NodeId, own: Range<usize>, compound: String) -> Vec<Replacement> {
         let logic = &self.circuit.logic;
         let roots = self.circuit.wiring.action_of[node as usize].map(|action| logic.roots(action)).unwrap_or_default();
-        let is_bare = roots.iter().any(|&root| logic.unresized(root) == logic.unresized(node)) || self.bracketed(&own).is_some();
+        let is_bare =
+            roots.iter().any(|&root| logic.unresized(root) == logic.unresized(node)) || self.bracketed(&own).is_some();
         vec![(own, if is_bare { compound } else { format!("({compound})") })]
     }
 
@@ -234,7 +251,11 @@ impl Writer<'_> {
             (b'd', _) => format!("d{level}"),
             (_, size) => format!("h{level:0count$x}", count = size.div_ceil(4)),
         };
-        Some(format!("{}'{}{digits}", size.map_or(String::new(), |size| size.to_string()), str::from_utf8(&parts[2]).ok()?))
+        Some(format!(
+            "{}'{}{digits}",
+            size.map_or(String::new(), |size| size.to_string()),
+            str::from_utf8(&parts[2]).ok()?
+        ))
     }
 
     fn term(&self, term: Term) -> String {
@@ -264,18 +285,27 @@ impl Writer<'_> {
                     let start = between.start + self.at(between)?.find(old)?;
                     return Some(vec![(start..start + old.len(), new.to_owned())]);
                 }
-                let (left, right) = (self.operand(left, range_of(0)?, tightness)?, self.operand(right, range_of(1)?, tightness + 1)?);
-                return Some(self.in_place_of(id, own, format!("{left}{}{right}", self.at(between)?.replacen(old, new, 1))));
+                let (left, right) =
+                    (self.operand(left, range_of(0)?, tightness)?, self.operand(right, range_of(1)?, tightness + 1)?);
+                return Some(self.in_place_of(
+                    id,
+                    own,
+                    format!("{left}{}{right}", self.at(between)?.replacen(old, new, 1)),
+                ));
             }
             (ExpressionEdit::Reduction(op), _) => {
-                let symbol = [(UnaryOp::ReduceAnd, '&'), (UnaryOp::ReduceOr, '|')].into_iter().find(|each| each.0 == op);
+                let symbol =
+                    [(UnaryOp::ReduceAnd, '&'), (UnaryOp::ReduceOr, '|')].into_iter().find(|each| each.0 == op);
                 format!("{}{}", symbol.map_or('^', |each| each.1), self.at(range_of(0)?)?)
             }
             (ExpressionEdit::Keep(position), _) => self.at(range_of(position)?)?.to_owned(),
             (ExpressionEdit::Swap(position), op) => {
                 let tightness = if let &Op::Binary(op, ..) = op { symbol(op).1 + 1 } else { 0 };
                 let [first, second] = [range_of(position)?, range_of(position + 1)?];
-                let texts = [self.operand(operands[position], first.clone(), tightness)?, self.operand(operands[position + 1], second.clone(), tightness)?];
+                let texts = [
+                    self.operand(operands[position], first.clone(), tightness)?,
+                    self.operand(operands[position + 1], second.clone(), tightness)?,
+                ];
                 return Some([second, first].into_iter().zip(texts).collect());
             }
             (ExpressionEdit::Invert, _) => format!("{}{}", if node.width == 1 { '!' } else { '~' }, whole(u8::MAX)?),
@@ -287,7 +317,10 @@ impl Writer<'_> {
                 let moved = |end: Range<usize>| {
                     let old = self.at(end.clone())?;
                     let sum = || format!("{old}{}", if amount < 0 { " - 1" } else { " + 1" });
-                    Some((end, old.parse::<i64>().map_or_else(|_| sum(), |number| (number + i64::from(amount)).to_string())))
+                    Some((
+                        end,
+                        old.parse::<i64>().map_or_else(|_| sum(), |number| (number + i64::from(amount)).to_string()),
+                    ))
                 };
                 return self.circuit.sites.strides.get(&id)?.1.into_iter().filter_map(range).map(moved).collect();
             }
@@ -302,7 +335,9 @@ impl Writer<'_> {
                     _ => format!("{cast}({left}) {} {cast}({right})", symbol(op).0),
                 }
             }
-            (ExpressionEdit::Join(op, term), _) => format!("{} {} {}", whole(symbol(op).1)?, symbol(op).0, self.term(term)),
+            (ExpressionEdit::Join(op, term), _) => {
+                format!("{} {} {}", whole(symbol(op).1)?, symbol(op).0, self.term(term))
+            }
             _ => return None,
         };
         Some(vec![(own, text)])
@@ -310,7 +345,8 @@ impl Writer<'_> {
 
     /// Whether a statement can be followed by another, or left out, with no `begin` and `end` added.
     fn is_in_list(&self, action: ActionId, own: &Range<usize>) -> bool {
-        let is_list = |each: &Action| matches!(each, Action::Sequence(inner) if inner.len() > 1 && inner.contains(&action));
+        let is_list =
+            |each: &Action| matches!(each, Action::Sequence(inner) if inner.len() > 1 && inner.contains(&action));
         let before = self.text[..own.start].trim_ascii_end();
         before.ends_with(b"begin") || !before.ends_with(b")") && self.circuit.logic.actions.iter().any(is_list)
     }
@@ -320,11 +356,17 @@ impl Writer<'_> {
         let (action, text) = (logic.action(id), self.at(own.clone())?);
         Some(vec![match edit {
             StatementEdit::Delete => (own.clone(), if self.is_in_list(id, &own) { "" } else { ";" }.to_owned()),
-            StatementEdit::Guard(term) if self.is_in_list(id, &own) => (own, format!("if ({}) {text}", self.term(term))),
+            StatementEdit::Guard(term) if self.is_in_list(id, &own) => {
+                (own, format!("if ({}) {text}", self.term(term)))
+            }
             StatementEdit::Guard(term) => (own, format!("begin if ({}) {text} end", self.term(term))),
             StatementEdit::SwapTargets(position) => {
-                let [first, second] = [self.node_range(action.targets()[position])?, self.node_range(action.targets()[position + 1])?];
-                return Some(vec![(first.clone(), self.at(second.clone())?.to_owned()), (second, self.at(first)?.to_owned())]);
+                let [first, second] =
+                    [self.node_range(action.targets()[position])?, self.node_range(action.targets()[position + 1])?];
+                return Some(vec![
+                    (first.clone(), self.at(second.clone())?.to_owned()),
+                    (second, self.at(first)?.to_owned()),
+                ]);
             }
             StatementEdit::Unchain => {
                 let second = self.action_range(action.inner()[1]).filter(|_| self.is_in_list(id, &own))?.start;
@@ -333,13 +375,21 @@ impl Writer<'_> {
             StatementEdit::Insert { arm, net, value } => {
                 let (is_blocking, _) = timing_of(self.circuit, self.circuit.wiring.block_of[id as usize]?, net);
                 let value = self.literal(0..0, value, self.circuit.nets[net as usize].width() as u32)?;
-                let added = format!("{} {} {value};", self.circuit.leaf_name(net), if is_blocking { "=" } else { "<=" });
+                let added =
+                    format!("{} {} {value};", self.circuit.leaf_name(net), if is_blocking { "=" } else { "<=" });
                 self.insertion(id, own, arm, net, added)?
             }
         }])
     }
 
-    fn insertion(&self, id: ActionId, own: Range<usize>, arm: u32, net: NetIndex, added: String) -> Option<Replacement> {
+    fn insertion(
+        &self,
+        id: ActionId,
+        own: Range<usize>,
+        arm: u32,
+        net: NetIndex,
+        added: String,
+    ) -> Option<Replacement> {
         let (logic, arms) = (&self.circuit.logic, self.circuit.logic.action(id).inner());
         let new_line = |at: usize| {
             let line = &self.text[memchr::memrchr(b'\n', &self.text[..at]).map_or(0, |newline| newline + 1)..at];
@@ -351,12 +401,18 @@ impl Writer<'_> {
             let mut pair = [self.at(beside.clone())?, &added];
             pair.rotate_left(usize::from(!is_after));
             let is_in_list = self.is_in_list(neighbour, &beside);
-            return Some((beside.clone(), if is_in_list { pair.join(&new_line(beside.start)) } else { format!("begin {} end", pair.join(" ")) }));
+            return Some((
+                beside.clone(),
+                if is_in_list { pair.join(&new_line(beside.start)) } else { format!("begin {} end", pair.join(" ")) },
+            ));
         }
         let is_absent = arm as usize + 1 == arms.len() && self.circuit.sites.of_action(arms[arm as usize]).is_none();
         match logic.action(id) {
             // After another `if`, the `else` would be that one's.
-            Action::If { .. } if is_absent && (self.at(own.clone())?.ends_with("end") || !logic.action(arms[0]).targets().is_empty()) => {
+            Action::If { .. }
+                if is_absent
+                    && (self.at(own.clone())?.ends_with("end") || !logic.action(arms[0]).targets().is_empty()) =>
+            {
                 Some((own.end..own.end, format!("{}else {added}", new_line(own.start))))
             }
             Action::Case { .. } if is_absent => {
@@ -378,14 +434,20 @@ impl Writer<'_> {
                 let near = start.saturating_sub(32);
                 (near + EDGE.find(&self.text[near..start])?.start()..start, format!("{} ", keyword(edge)))
             }
-            BlockEdit::AddEdge(edge, net) => (last.end..last.end, format!(" or {} {}", keyword(edge), self.circuit.leaf_name(net))),
+            BlockEdit::AddEdge(edge, net) => {
+                (last.end..last.end, format!(" or {} {}", keyword(edge), self.circuit.leaf_name(net)))
+            }
             BlockEdit::DropEdge(position) => (signal(position - 1)?.end..last.end, String::new()),
             BlockEdit::AnyInput => (signal(0)?.start..last.end, "*".to_owned()),
             BlockEdit::NonBlocking => {
                 let operator = |action: ActionId| {
                     let after = self.node_range(*self.circuit.logic.action(action).targets().last()?)?.end;
-                    let start = after + memchr::memchr(b'=', &self.text[after..self.action_range(action)?.end.max(after)])?;
-                    self.text[after..start].iter().all(|byte| b" \t}".contains(byte)).then(|| (start..start, "<".to_owned()))
+                    let start =
+                        after + memchr::memchr(b'=', &self.text[after..self.action_range(action)?.end.max(after)])?;
+                    self.text[after..start]
+                        .iter()
+                        .all(|byte| b" \t}".contains(byte))
+                        .then(|| (start..start, "<".to_owned()))
                 };
                 return blocking_assignments(self.circuit, id).into_iter().map(operator).collect();
             }

@@ -90,7 +90,10 @@ pub enum OriginCause {
     MadeUnknown(NodeId),
     NeverAssigned(NetIndex),
     /// It came from outside the circuit, with or without an x.
-    Outside { net: NetIndex, is_unknown: bool },
+    Outside {
+        net: NetIndex,
+        is_unknown: bool,
+    },
 }
 
 pub struct Evidence {
@@ -152,7 +155,8 @@ impl Evidence {
     pub fn new(circuit: &Circuit) -> Evidence {
         let sites = circuit.sites.all.len();
         let (holds, right_defaults, hops, origins) = Default::default();
-        let (tallies, statements) = (vec![Tally::default(); sites], (0..sites).map(|_| StatementRuns::default()).collect());
+        let (tallies, statements) =
+            (vec![Tally::default(); sites], (0..sites).map(|_| StatementRuns::default()).collect());
         Evidence { tallies, statements, holds, right_defaults, hops, origins }
     }
 

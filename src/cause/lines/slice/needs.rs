@@ -62,7 +62,8 @@ impl Lead {
 
 impl<'a> Needs<'a> {
     pub fn new(circuit: &'a Circuit<'a>) -> Needs<'a> {
-        let (words, nets) = (vec![WordNeed::default(); circuit.word_count()], vec![Default::default(); circuit.nets.len()]);
+        let (words, nets) =
+            (vec![WordNeed::default(); circuit.word_count()], vec![Default::default(); circuit.nets.len()]);
         Needs { circuit, words, nets }
     }
 
@@ -99,7 +100,8 @@ impl<'a> Needs<'a> {
     pub fn take(&mut self, word: usize, mask: u64) -> (u64, Lead) {
         let found = self.of_word(word, mask);
         if found.0 != 0 {
-            let (need, net) = (&mut self.words[word], &mut self.nets[self.circuit.net_index(word as u64 * 64) as usize]);
+            let (need, net) =
+                (&mut self.words[word], &mut self.nets[self.circuit.net_index(word as u64 * 64) as usize]);
             need.mask &= !mask;
             for (own, half) in need.leads.iter_mut().zip(HALVES) {
                 if need.mask & half == 0 {

@@ -49,7 +49,9 @@ impl<'a> Operands<'a> {
                     operands.add_all(index, Bearing::Chooses(1.0));
                 }
             }
-            Op::Unary(UnaryOp::Plus | UnaryOp::Not, operand) => operands.add(operand, low, mask, Bearing::Computed(1.0)),
+            Op::Unary(UnaryOp::Plus | UnaryOp::Not, operand) => {
+                operands.add(operand, low, mask, Bearing::Computed(1.0))
+            }
             Op::Unary(UnaryOp::ReduceOr | UnaryOp::ReduceNor | UnaryOp::LogicalNot, operand) => {
                 operands.add_truth(operand, 1.0, compared)
             }
@@ -64,7 +66,8 @@ impl<'a> Operands<'a> {
                 for (arm, _) in arms.into_iter().filter(|arm| truth != Some(!arm.1)) {
                     operands.add(arm, low, mask, Bearing::Copied);
                 }
-                let agree = node.width <= 64 && values.bits(then).differences(values.bits(otherwise)) >> low & mask == 0;
+                let agree =
+                    node.width <= 64 && values.bits(then).differences(values.bits(otherwise)) >> low & mask == 0;
                 operands.add_all(condition, Bearing::Chooses(if agree { HIDDEN } else { 1.0 }));
             }
             Op::Concat(ref parts) => {
@@ -147,7 +150,9 @@ impl<'a> Operands<'a> {
         let is_narrow = self.width(pair[0]) <= 64;
         match op {
             And | Or if is_narrow => {
-                let deciding = pair.map(|node| values.bits(node)).map(|it| if op == Or { it.level } else { !it.level } & !it.unknown);
+                let deciding = pair
+                    .map(|node| values.bits(node))
+                    .map(|it| if op == Or { it.level } else { !it.level } & !it.unknown);
                 for (own, other) in [(0, 1), (1, 0)] {
                     match mask & !deciding[other] {
                         0 => self.add(pair[own], 0, mask & deciding[own], Bearing::Computed(HIDDEN)),
@@ -163,7 +168,9 @@ impl<'a> Operands<'a> {
                     }
                 }
             }
-            And | Or | Xor | Xnor => pair.into_iter().for_each(|node| self.add(node, low, mask, Bearing::Computed(1.0))),
+            And | Or | Xor | Xnor => {
+                pair.into_iter().for_each(|node| self.add(node, low, mask, Bearing::Computed(1.0)))
+            }
             Add | Subtract | Multiply if is_narrow => {
                 let with_carries = ones(u64::from(64 - mask.leading_zeros()));
                 pair.into_iter().for_each(|node| self.add(node, 0, with_carries, Bearing::Computed(1.0)));

@@ -65,7 +65,12 @@ struct Sweep<'a> {
     doubt: f32,
 }
 
-pub fn sweep(baseline: &Baseline, guards: &Guards, seeds: &dyn Seeds, progress: &Progress) -> Result<Evidence, Cancelled> {
+pub fn sweep(
+    baseline: &Baseline,
+    guards: &Guards,
+    seeds: &dyn Seeds,
+    progress: &Progress,
+) -> Result<Evidence, Cancelled> {
     let (circuit, log, control) = (baseline.circuit, &baseline.log, seeds.suspicion_of_control());
     let mut sweep = Sweep {
         baseline,
@@ -155,7 +160,8 @@ impl Sweep<'_> {
                     &Action::Assign { ref targets, value, .. } => self.assignment(ran, targets, value),
                     _ => self.decision(ran, self.controlled[position]),
                 };
-                let above = if ran.parent == NO_PARENT { &mut overall } else { &mut self.controlled[ran.parent as usize] };
+                let above =
+                    if ran.parent == NO_PARENT { &mut overall } else { &mut self.controlled[ran.parent as usize] };
                 above.iter_mut().zip(passed_up).for_each(|(own, lead)| own.keep_stronger(lead));
             }
             self.machine.undo_to(0);
@@ -225,14 +231,20 @@ impl Sweep<'_> {
                     cleared = cleared.max(taken[0].1.weight);
                 }
                 if taken[1].1.weight > strongest[1].weight {
-                    let shown = if bits.end - bits.start <= 64 { bits.clone() } else { first..first + u64::from(mask.count_ones()) };
+                    let shown = if bits.end - bits.start <= 64 {
+                        bits.clone()
+                    } else {
+                        first..first + u64::from(mask.count_ones())
+                    };
                     wrong_bits = Some((low + value_low + shown.start - bits.start, shown));
                 }
                 for (side, (mask, lead)) in taken.into_iter().enumerate().filter(|(_, taken)| taken.0 != 0) {
                     let (low, mask) = (low + value_low + first - bits.start, mask >> (first % 64));
                     strongest[side].keep_stronger(lead);
                     match &mut wanted[side][..] {
-                        [] if logic.node(value).width <= 64 => wanted[side].push((Wanted { node: value, low: 0, mask: mask << low }, lead)),
+                        [] if logic.node(value).width <= 64 => {
+                            wanted[side].push((Wanted { node: value, low: 0, mask: mask << low }, lead))
+                        }
                         [(all, own)] if logic.node(value).width <= 64 => {
                             all.mask |= mask << low;
                             own.keep_stronger(lead);
@@ -246,7 +258,8 @@ impl Sweep<'_> {
         if let Some((value_low, bits)) = wrong_bits {
             let held = self.machine.evaluator(logic).chunk(value, value_low).masked(ones(bits.end - bits.start));
             strongest[1].hop = self.hop(ran.action, bits, held, strongest[1].hop);
-            let is_register = !self.circuit.wiring.is_blocking[self.circuit.net_index(self.first_bit(targets)) as usize];
+            let is_register =
+                !self.circuit.wiring.is_blocking[self.circuit.net_index(self.first_bit(targets)) as usize];
             let factor = if is_register && held.unknown == 0 { self.factors.per_register } else { 1.0 };
             for (_, lead) in &mut wanted[1] {
                 (lead.hop, lead.weight) = (strongest[1].hop, lead.weight * factor);
@@ -315,7 +328,12 @@ impl Sweep<'_> {
             }
         }
         if let Some(bits) = held_bits.filter(|bits| bits.end - bits.start <= 64 && leads[1].weight > WEAKEST[1]) {
-            leads[1].hop = self.hop(ran.action, bits.clone(), self.machine.store.read(bits.start, bits.end - bits.start), leads[1].hop);
+            leads[1].hop = self.hop(
+                ran.action,
+                bits.clone(),
+                self.machine.store.read(bits.start, bits.end - bits.start),
+                leads[1].hop,
+            );
         }
         self.doubt = self.doubt_given(leads[0].weight);
         self.note_run(ran, leads);
@@ -339,7 +357,9 @@ impl Sweep<'_> {
                     self.evidence.right_defaults.insert((ran.action, values.chunk(subject, 0)));
                 }
                 self.visit_all(subject, lead.through(if matched.is_some() { 1.0 } else { 0.6 }), side);
-                for (position, &(label, arm)) in labels.iter().enumerate().take(matched.map_or(usize::MAX, |last| last + 1)) {
+                for (position, &(label, arm)) in
+                    labels.iter().enumerate().take(matched.map_or(usize::MAX, |last| last + 1))
+                {
                     let factor = match side {
                         _ if Some(position) == matched => 1.0,
                         _ if logic.node(subject).is_constant() => 0.7,
@@ -354,11 +374,15 @@ impl Sweep<'_> {
     }
 
     fn note_hold(&mut self, ran: &Ran, bits: &Range<u64>, wrong: Lead, right: f32) {
-        let (key, suspicion) = ((ran.action, ran.arm, self.circuit.net_index(bits.start)), wrong.weight * self.doubt_given(right));
-        if bits.end - bits.start > 64 || self.evidence.holds.get(&key).is_some_and(|known| known.sighting.suspicion >= suspicion) {
+        let (key, suspicion) =
+            ((ran.action, ran.arm, self.circuit.net_index(bits.start)), wrong.weight * self.doubt_given(right));
+        if bits.end - bits.start > 64
+            || self.evidence.holds.get(&key).is_some_and(|known| known.sighting.suspicion >= suspicion)
+        {
             return;
         }
-        let hop = self.hop(ran.action, bits.clone(), self.machine.store.read(bits.start, bits.end - bits.start), wrong.hop);
+        let hop =
+            self.hop(ran.action, bits.clone(), self.machine.store.read(bits.start, bits.end - bits.start), wrong.hop);
         let sighting = self.sighting(ran, suspicion, hop);
         self.evidence.holds.insert(key, Hold { sighting, bits: bits.clone() });
     }
@@ -367,7 +391,8 @@ impl Sweep<'_> {
         let Some(site) = self.circuit.sites.of_action(ran.action).map(|site| site as usize) else { return };
         if right.weight >= WEAKEST[0] {
             self.evidence.tallies[site].passes[ran.arm.min(3) as usize] += right.weight;
-            let draw = (self.probe.position.wrapping_add(1).wrapping_mul(0x9e37_79b9) >> 8) as f32 / (right.weight * right.weight);
+            let draw = (self.probe.position.wrapping_add(1).wrapping_mul(0x9e37_79b9) >> 8) as f32
+                / (right.weight * right.weight);
             let Sweep { evidence, probe, shared_probe, .. } = self;
             evidence.statements[site].right_runs += u32::from(wrong.weight * self.doubt < 0.1);
             evidence.statements[site].offer_check(ran.arm, draw, || shared(probe, shared_probe));
@@ -387,7 +412,8 @@ impl Sweep<'_> {
         let (logic, values) = (&self.circuit.logic, self.machine.evaluator(&self.circuit.logic));
         let nodes = logic.nodes_within(logic.roots(ran.action)).into_iter();
         let shown = nodes.filter(|&node| !logic.node(node).is_constant() && logic.node(node).width <= 256);
-        let values = shown.map(|node| (node, values.vector(node), values.place(node).map(|picked| picked.bits))).collect();
+        let values =
+            shown.map(|node| (node, values.vector(node), values.place(node).map(|picked| picked.bits))).collect();
         let probe = shared(&self.probe, &mut self.shared_probe);
         Sighting { action: ran.action, suspicion, moment: self.moment, arm: ran.arm, hop, probe, values }
     }
@@ -429,7 +455,8 @@ impl Sweep<'_> {
         let mut leads = SmallVec::<[Lead; 4]>::new();
         let mut is_explained = place.is_some() || matches!(node.op, Op::Unsupported);
         for (operand, bearing) in &mut operands {
-            let unknown = if has_unknown && side == Side::Wrong { values.chunk(operand.node, operand.low).unknown } else { 0 };
+            let unknown =
+                if has_unknown && side == Side::Wrong { values.chunk(operand.node, operand.low).unknown } else { 0 };
             is_explained |= unknown & operand.mask != 0;
             let usual = match *bearing {
                 Bearing::Copied => lead,
@@ -470,7 +497,10 @@ impl Sweep<'_> {
             self.note_origin(OriginCause::Outside { net, is_unknown }, lead);
         }
         let is_at_once = wiring.is_blocking[net as usize];
-        if self.is_local && side == Side::Wrong && !(is_at_once && wiring.writers[net as usize].contains(&self.probe.block)) {
+        if self.is_local
+            && side == Side::Wrong
+            && !(is_at_once && wiring.writers[net as usize].contains(&self.probe.block))
+        {
             mask &= !recording.dumped[word];
         }
         if is_at_once {
